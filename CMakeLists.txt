@@ -1,0 +1,53 @@
+cmake_minimum_required(VERSION 3.20)
+project(inflight VERSION 0.1.0 LANGUAGES C)
+
+option(INFLIGHT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(INFLIGHT_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
+add_compile_definitions(_GNU_SOURCE)
+if(INFLIGHT_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(INFLIGHT_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.70)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libelf libdw libzstd zlib jansson)
+pkg_search_module(MSGPACK REQUIRED IMPORTED_TARGET msgpack-c msgpack)
+
+set(generated ${CMAKE_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${generated})
+file(GLOB amdgpu_tables CONFIGURE_DEPENDS tables/amdgpu/*.txt)
+add_custom_command(
+  OUTPUT ${generated}/amdgpu_ids.h ${generated}/amdgpu_tables.c
+  COMMAND Python3::Interpreter -B ${CMAKE_SOURCE_DIR}/tools/amdgpu_tables/compile.py ${generated}
+  DEPENDS ${amdgpu_tables} tools/amdgpu_tables/compile.py tools/amdgpu_tables/tables.py
+  COMMENT "Compiling the AMDGPU tables")
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
+file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
+list(REMOVE_ITEM library_sources ${command_sources})
+
+add_library(inflight_library STATIC ${library_sources} ${generated}/amdgpu_tables.c)
+set_target_properties(inflight_library PROPERTIES OUTPUT_NAME inflight)
+target_include_directories(inflight_library PUBLIC include src ${generated})
+target_compile_definitions(inflight_library PRIVATE IFL_VERSION="${PROJECT_VERSION}")
+# libstdc++ supplies the demangler.
+target_link_libraries(inflight_library
+  PUBLIC PkgConfig::GLIB PkgConfig::LIBRARIES PRIVATE PkgConfig::MSGPACK stdc++)
+
+add_executable(inflight ${command_sources})
+target_link_libraries(inflight PRIVATE inflight_library)
+
+enable_testing()
+add_subdirectory(tests)

@@ -1,0 +1,165 @@
+/*
+ * inflight: checks and reads GPU assembly with no GPU.
+ *
+ * The library never prints or exits. Every job returns a report, which owns all that it points to.
+ * Structures may gain members at the end, so zero those that you fill in.
+ */
+#ifndef INFLIGHT_INFLIGHT_H
+#define INFLIGHT_INFLIGHT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+const char *ifl_version(void);
+
+/* Inputs and options */
+
+typedef struct ifl_input {
+    const char *path; /* a file, a folder, or "-" for standard input; with data, only a name */
+    const void *data; /* NULL to read the path */
+    size_t size;
+} ifl_input;
+
+typedef struct ifl_progress {
+    uint64_t bytes_done, bytes_total;
+    uint64_t kernels;
+} ifl_progress;
+
+typedef struct ifl_options {
+    const char *target;              /* "gfx90a" or "gfx90a:xnack+", for files that name none */
+    unsigned wave_size;              /* 32 or 64, for code that does not say */
+    const char *kernel;              /* only this kernel or function, mangled or not */
+    const char *const *include_dirs; /* ends with NULL */
+    const char *const *defines;      /* "NAME" or "NAME=VALUE"; ends with NULL */
+    bool pedantic;
+    unsigned threads; /* 0 for one on each processor */
+    /* Called from any of the job's threads, one at a time. */
+    void (*progress)(void *context, const ifl_progress *progress);
+    void *progress_context;
+} ifl_options;
+
+/* Findings */
+
+typedef enum ifl_severity { IFL_NOTE, IFL_WARNING, IFL_ERROR } ifl_severity;
+
+/* A place in source has a line; a place in a binary has a symbol. */
+typedef struct ifl_place {
+    const char *file;
+    uint32_t line;
+    uint32_t column, length; /* the part of text that is meant, in bytes from 1 */
+    const char *text;        /* the source line or the disassembled instruction, or NULL */
+    const char *symbol, *demangled, *target;
+    uint64_t offset; /* from the symbol */
+} ifl_place;
+
+typedef struct ifl_note {
+    ifl_place place;
+    const char *message;
+    const char *label; /* a few words for the excerpt, or NULL */
+} ifl_note;
+
+typedef struct ifl_finding {
+    const char *rule; /* "family/rule" */
+    ifl_severity severity;
+    const char *message;
+    ifl_place place;
+    const char *label;
+    const ifl_note *notes;
+    size_t note_count;
+    const char *fix;      /* what to do, or NULL */
+    const char *fix_code; /* the lines to write, or NULL */
+} ifl_finding;
+
+/* A file, or a part of one, that could not be read. */
+typedef struct ifl_failure {
+    const char *file; /* NULL if it is the job as a whole that failed */
+    const char *message;
+} ifl_failure;
+
+typedef struct ifl_summary {
+    uint64_t files, kernels, functions, instructions;
+    uint64_t errors, warnings, notes;
+    uint64_t unchecked; /* places that could not be decoded or followed */
+    uint64_t failed;    /* files and code objects that could not be read or assembled */
+} ifl_summary;
+
+/* Each list has the same order at any thread count. */
+typedef struct ifl_report {
+    const ifl_finding *findings;
+    size_t finding_count;
+    const ifl_finding *unchecked;
+    size_t unchecked_count;
+    const ifl_failure *failures;
+    size_t failure_count;
+    ifl_summary summary;
+} ifl_report;
+
+void ifl_report_free(ifl_report *report);
+
+/* Output */
+
+typedef struct ifl_writer {
+    void (*write)(void *context, const char *text, size_t size);
+    void *context;
+} ifl_writer;
+
+/* Writes the findings and the unchecked places with excerpts. */
+void ifl_write_findings(const ifl_report *report, bool color, ifl_writer writer);
+void ifl_write_failures(const ifl_report *report, ifl_writer writer);
+void ifl_write_summary(const ifl_report *report, ifl_writer writer);
+void ifl_write_json(const ifl_report *report, ifl_writer writer);
+
+/* Jobs. options may be NULL. */
+
+ifl_report *ifl_check(const ifl_input *inputs, size_t count, const ifl_options *options);
+
+ifl_report *ifl_disassemble(const ifl_input *input, const ifl_options *options, ifl_writer writer);
+
+typedef struct ifl_argument {
+    const char *name, *type, *address_space; /* NULL where the file does not say */
+    const char *kind;
+    uint64_t offset, size;
+} ifl_argument;
+
+typedef struct ifl_kernel {
+    const char *file, *name, *demangled, *target;
+    unsigned wave_size;
+    unsigned vgprs, agprs, sgprs;
+    uint64_t lds_bytes, scratch_bytes, argument_bytes;
+    unsigned max_workgroup_size; /* 0 where the file does not say */
+    const ifl_argument *arguments;
+    size_t argument_count;
+} ifl_kernel;
+
+/* Calls visit for each kernel in order. The kernel is valid during the call. */
+ifl_report *ifl_list_kernels(const ifl_input *input, const ifl_options *options,
+                             void (*visit)(void *context, const ifl_kernel *kernel), void *context);
+
+void ifl_write_kernel(const ifl_kernel *kernel, ifl_writer writer);
+void ifl_write_kernel_json(const ifl_kernel *kernel, ifl_writer writer);
+
+/* Rules */
+
+typedef struct ifl_rule {
+    const char *name; /* "family/rule" */
+    const char *summary;
+    const char *explanation;
+    const char *faulty, *correct; /* whole files that can be checked as they are */
+} ifl_rule;
+
+/* Returns NULL past the last rule. */
+const ifl_rule *ifl_rule_at(size_t index);
+
+/* Tells whether name is the rule's own or its family's. */
+bool ifl_rule_matches(const char *rule, const char *name);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,96 @@
+#include "amdgpu/descriptor.h"
+
+enum { WAVE32_PROPERTY = 10, MEM_ORDERED_BIT = 30, FILE_SIZE = 256 };
+
+amd_descriptor amd_descriptor_read(const uint8_t bytes[AMD_DESCRIPTOR_SIZE])
+{
+    return (amd_descriptor){
+        .lds_bytes = read_u32(bytes),
+        .scratch_bytes = read_u32(bytes + 4),
+        .argument_bytes = read_u32(bytes + 8),
+        .entry_offset = (int64_t)read_u64(bytes + 16),
+        .rsrc3 = read_u32(bytes + 44),
+        .rsrc1 = read_u32(bytes + 48),
+        .rsrc2 = read_u32(bytes + 52),
+        .wave32 = bit_field(read_u32(bytes + 56), WAVE32_PROPERTY, 1),
+    };
+}
+
+amd_descriptor amd_descriptor_read_old(const uint8_t bytes[AMD_OLD_HEADER_SIZE])
+{
+    amd_descriptor descriptor = amd_descriptor_read(bytes);
+    descriptor.rsrc3 = 0;
+    descriptor.scratch_bytes = read_u32(bytes + 60);
+    descriptor.lds_bytes = read_u32(bytes + 64);
+    descriptor.argument_bytes = read_u32(bytes + 72);
+    return descriptor;
+}
+
+amd_mode amd_descriptor_mode(const amd_descriptor *descriptor, amd_target target)
+{
+    bool is_rdna = target.processor->isa >= ISA_1010;
+    return (amd_mode){target, is_rdna && descriptor->wave32 ? 32 : 64,
+                      is_rdna && !bit_field(descriptor->rsrc1, MEM_ORDERED_BIT, 1)};
+}
+
+static uint32_t declared_within(uint64_t declared, uint32_t allocated)
+{
+    return declared ? (uint32_t)MIN(declared, allocated) : allocated;
+}
+
+static ir_allocation scalar_allocation(const amd_descriptor *descriptor, amd_target target, uint64_t declared)
+{
+    unsigned isa = target.processor->isa;
+    uint32_t allocated = (bit_field(descriptor->rsrc1, 6, 4) + 1) * 8;
+    if (isa >= ISA_900)
+        allocated = (allocated + 15) & ~15U;
+    /* VCC, the XNACK mask and flat scratch stack down from the top, in that order. */
+    bool is_old = isa <= ISA_700;
+    return (ir_allocation){
+        0, is_old ? AMD_XNACK_MASK : AMD_FLAT_SCRATCH, allocated, declared_within(declared, allocated),
+        "SGPRs", ".amdhsa_next_free_sgpr",
+        {{AMD_VCC, 2}, {AMD_XNACK_MASK, 4}, {AMD_FLAT_SCRATCH, is_old ? 0 : 6}},
+    };
+}
+
+void amd_descriptor_allocations(const amd_descriptor *descriptor, const amd_kernel_metadata *metadata,
+                                amd_target target, ir_allocation files[IR_MAX_ALLOCATIONS])
+{
+    static const amd_kernel_metadata unknown = {0};
+    const char *const setting = ".amdhsa_next_free_vgpr";
+    unsigned isa = target.processor->isa;
+    bool unified = amd_isa_in(isa, ISAS(90A, 950));
+    uint32_t block = unified || amd_descriptor_mode(descriptor, target).wave_size == 32 ? 8 : 4;
+    uint32_t total = (bit_field(descriptor->rsrc1, 0, 6) + 1) * block;
+    uint32_t vgprs = unified ? MIN(total, (bit_field(descriptor->rsrc3, 0, 6) + 1) * 4) : total;
+    uint32_t agprs = unified ? total - vgprs : total;
+    metadata = metadata ? metadata : &unknown;
+
+    memset(files, 0, sizeof(ir_allocation) * IR_MAX_ALLOCATIONS);
+    files[AMD_VGPR_FILE] = (ir_allocation){AMD_V0, FILE_SIZE, vgprs, declared_within(metadata->vgprs, vgprs), "VGPRs",
+                                           unified ? ".amdhsa_accum_offset" : setting, {{0}}};
+    if (amd_isa_in(isa, ISAS(908, 950)))
+        files[AMD_AGPR_FILE] = (ir_allocation){AMD_A0, FILE_SIZE, agprs, declared_within(metadata->agprs, agprs), "AGPRs", setting, {{0}}};
+    if (isa < ISA_1010)
+        files[AMD_SGPR_FILE] = scalar_allocation(descriptor, target, metadata->sgprs);
+}
+
+void amd_descriptor_defined(const amd_descriptor *descriptor, unsigned isa,
+                            uint64_t defined[SET_WORDS(AMD_REGISTER_COUNT)])
+{
+    uint32_t rsrc2 = descriptor->rsrc2;
+    /* After the user SGPRs: three workgroup ids, group information, and the scratch offset. */
+    uint32_t group_ids = isa >= ISA_1200 ? 0 : (uint32_t)__builtin_popcount(bit_field(rsrc2, 7, 3));
+    uint32_t sgprs = bit_field(rsrc2, 1, 5) + group_ids + bit_field(rsrc2, 10, 1) + bit_field(rsrc2, 0, 1);
+    if (isa >= ISA_900 && isa < ISA_1200)
+        sgprs += bit_field(rsrc2, 27, 1) * 32;
+    bool packed_ids = amd_isa_in(isa, ISAS(90A, 950) | ISAS(1100, 1200));
+
+    memset(defined, 0, sizeof(uint64_t) * SET_WORDS(AMD_REGISTER_COUNT));
+    set_put_range(defined, 0, sgprs, true);
+    set_put_range(defined, AMD_V0, packed_ids ? 1 : 1 + bit_field(rsrc2, 11, 2), true);
+    /* The trap temporaries and EXEC; m0 has a rule of its own. */
+    set_put_range(defined, AMD_TTMP0, AMD_SCC - AMD_TTMP0, true);
+    if (amd_isa_in(isa, ISAS(803, 950)))
+        set_put_range(defined, AMD_FLAT_SCRATCH, 4, true);
+}

@@ -1,0 +1,31 @@
+/* A kernel descriptor, and the state that it makes the hardware start a wave in. */
+#pragma once
+
+#include "amdgpu/machine.h"
+#include "amdgpu/metadata.h"
+#include "ir/function.h"
+
+enum { AMD_DESCRIPTOR_SIZE = 64, AMD_OLD_HEADER_SIZE = 256 };
+
+typedef struct {
+    int64_t entry_offset; /* from the descriptor */
+    uint32_t lds_bytes, scratch_bytes, argument_bytes;
+    uint32_t rsrc1, rsrc2, rsrc3;
+    bool wave32;
+} amd_descriptor;
+
+amd_descriptor amd_descriptor_read(const uint8_t bytes[AMD_DESCRIPTOR_SIZE]);
+
+/* The amd_kernel_code_t that stands before the code in code object version 2 and in Mesa's. */
+amd_descriptor amd_descriptor_read_old(const uint8_t bytes[AMD_OLD_HEADER_SIZE]);
+
+amd_mode amd_descriptor_mode(const amd_descriptor *descriptor, amd_target target);
+
+enum { AMD_VGPR_FILE, AMD_AGPR_FILE, AMD_SGPR_FILE };
+
+/* metadata may be NULL. A file that has no limit is left zeroed. */
+void amd_descriptor_allocations(const amd_descriptor *descriptor, const amd_kernel_metadata *metadata,
+                                amd_target target, ir_allocation files[IR_MAX_ALLOCATIONS]);
+
+void amd_descriptor_defined(const amd_descriptor *descriptor, unsigned isa,
+                            uint64_t defined[SET_WORDS(AMD_REGISTER_COUNT)]);

@@ -1,0 +1,144 @@
+#include "amdgpu/machine.h"
+
+#include "amdgpu/print.h"
+#include "amdgpu/waitcnt.h"
+
+#define Q(name) (1 << Q_##name)
+
+/* As on gfx12, where the fewest things keep order. add_queues says what older ones add. */
+static const ir_queue queues[IR_MAX_QUEUES] = {
+    [Q_LOAD] = {"load", AMD_LOAD_COUNTER, Q(LOAD) | Q(FLAT_MEMORY)},
+    [Q_SAMPLE] = {"image sample", AMD_SAMPLE_COUNTER, Q(SAMPLE)},
+    [Q_BVH] = {"ray intersection", AMD_BVH_COUNTER, Q(BVH)},
+    [Q_STORE] = {"store", AMD_STORE_COUNTER, Q(STORE)},
+    [Q_FLAT_MEMORY] = {"flat load", AMD_LOAD_COUNTER, Q(LOAD) | Q(FLAT_MEMORY)},
+    [Q_FLAT_LDS] = {"flat load", AMD_DS_COUNTER, Q(LDS) | Q(FLAT_LDS), .doubtful = true},
+    [Q_LDS] = {"LDS read", AMD_DS_COUNTER, Q(LDS) | Q(FLAT_LDS), Q(LDS)},
+    [Q_GDS] = {"GDS read", AMD_DS_COUNTER, Q(GDS), Q(GDS)},
+    [Q_SMEM] = {"scalar load", AMD_SCALAR_COUNTER},
+    [Q_MESSAGE] = {"message", AMD_SCALAR_COUNTER},
+    [Q_LDS_DIRECT] = {"parameter load", AMD_EXPORT_COUNTER, Q(LDS_DIRECT), Q(LDS_DIRECT)},
+    [Q_COLOR_EXPORT] = {"export", AMD_EXPORT_COUNTER, Q(COLOR_EXPORT), 0, true, true},
+    [Q_POSITION_EXPORT] = {"export", AMD_EXPORT_COUNTER, Q(POSITION_EXPORT), 0, true, true},
+    [Q_PARAMETER_EXPORT] = {"export", AMD_EXPORT_COUNTER, Q(PARAMETER_EXPORT), 0, true, true},
+    [Q_GDS_SOURCES] = {"GDS access", AMD_EXPORT_COUNTER, Q(GDS_SOURCES), 0, true, true},
+    [Q_STORE_SOURCES] = {"store", AMD_EXPORT_COUNTER, Q(STORE_SOURCES), 0, true},
+};
+
+/* The return address and the stack and frame pointers, s30 to s33, are never in flight. */
+static const ir_inherited inherited[] = {
+    {AMD_V0, 512, Q_LOAD},
+    {AMD_V0, 512, Q_LDS},
+    {0, 30, Q_SMEM},
+    {34, AMD_FLAT_SCRATCH - 34, Q_SMEM},
+};
+
+static void add_queues(ir_machine *machine, unsigned isa, amd_mode mode)
+{
+    ir_queue *queue = memcpy(machine->queues, queues, sizeof queues);
+    for (unsigned q = Q_LOAD; q <= Q_FLAT_MEMORY; q++)
+        queue[q].ignores_lanes = isa >= ISA_1100;
+    if (isa >= ISA_1200)
+        return;
+    queue[Q_SMEM].counter = queue[Q_MESSAGE].counter = AMD_DS_COUNTER;
+    for (unsigned q = Q_LOAD; q <= Q_BVH; q++) {
+        queue[q].counter = AMD_LOAD_COUNTER;
+        queue[q].lands_before = (uint16_t)(1 << q);
+    }
+    uint16_t in_order = Q(LOAD) | Q(SAMPLE) | Q(BVH) | Q(FLAT_MEMORY);
+    if (isa < ISA_1010) {
+        queue[Q_STORE].counter = AMD_LOAD_COUNTER;
+        in_order |= Q(STORE);
+    } else if (mode.samples_out_of_order) {
+        return;
+    }
+    /* gfx7 and gfx8 reach global memory by flat instructions, and that is what we take them for. */
+    if (amd_isa_in(isa, ISAS(900, 950))) {
+        in_order &= (uint16_t)~Q(FLAT_MEMORY);
+        queue[Q_FLAT_MEMORY].ordered_with = queue[Q_FLAT_LDS].ordered_with = 0;
+        queue[Q_LDS].ordered_with = Q(LDS);
+    }
+    for (unsigned q = Q_LOAD; q <= Q_FLAT_MEMORY; q++)
+        if (in_order >> q & 1)
+            queue[q].ordered_with = in_order;
+}
+
+static void decode(const ir_machine *machine, const uint8_t *bytes, size_t size, uint32_t address,
+                   ir_insn *insn, ir_operand operands[IR_MAX_OPERANDS])
+{
+    amd_insn decoded;
+    if (amd_decode(((const amd_machine *)machine)->decoder, bytes, size, &decoded))
+        amd_lower(&decoded, address, insn, operands);
+    else
+        *insn = (ir_insn){.operands = operands, .address = address, .size = 4, .flow = IR_UNDECODED};
+}
+
+static const char *mnemonic(const ir_machine *machine, const ir_insn *insn, arena *memory)
+{
+    (void)machine;
+    const char *name = amd_rows[insn->opcode].mnemonic;
+    bool has_suffix = g_str_has_suffix(name, "_e32") || g_str_has_suffix(name, "_e64");
+    return arena_slice(memory, name, strlen(name) - (has_suffix ? strlen("_e32") : 0));
+}
+
+static const char *spell_registers(const ir_machine *machine, uint32_t reg, uint32_t count, arena *memory)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    amd_print_registers(text, ((const amd_machine *)machine)->isa, reg, count);
+    return arena_string(memory, text->str);
+}
+
+static const char *spell_wait(const ir_machine *machine, const uint8_t waits[IR_MAX_COUNTERS], arena *memory)
+{
+    bool one_each = ((const amd_machine *)machine)->isa >= ISA_1200;
+    g_autoptr(GString) text = g_string_new(one_each ? "" : "s_waitcnt");
+    for (unsigned counter = 0; counter < AMD_COUNTER_COUNT; counter++) {
+        const char *name = machine->counters[counter].name;
+        if (waits[counter] == IR_NO_WAIT)
+            continue;
+        if (one_each)
+            g_string_append_printf(text, "%ss_wait_%s 0x%x", text->len ? "\n" : "", name, waits[counter]);
+        else
+            g_string_append_printf(text, " %s(%u)", name, waits[counter]);
+    }
+    return arena_string(memory, text->str);
+}
+
+static const char *spell_pause(unsigned wait_states, arena *memory)
+{
+    enum { LONGEST = 8 }; /* that every manual allows */
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (; wait_states; wait_states -= MIN(wait_states, LONGEST))
+        g_string_append_printf(text, "%ss_nop %u", text->len ? "\n" : "", MIN(wait_states, LONGEST) - 1);
+    return arena_string(memory, text->str);
+}
+
+void amd_machine_init(amd_machine *machine, amd_mode mode)
+{
+    unsigned isa = mode.target.processor->isa;
+    *machine = (amd_machine){
+        .ir = {.register_count = AMD_REGISTER_COUNT,
+               .uniform_count = AMD_SCC + 1,
+               .lane_mask = AMD_EXEC,
+               .lane_mask_size = mode.wave_size / 32U,
+               .bound = AMD_M0,
+               .return_address = 30,
+               .instruction_alignment = 4,
+               .inherited = inherited,
+               .inherited_count = G_N_ELEMENTS(inherited),
+               .decode = decode,
+               .mnemonic = mnemonic,
+               .spell_registers = spell_registers,
+               .spell_wait = spell_wait,
+               .spell_pause = spell_pause,
+               .unbounded = "s_mov_b32 m0, -1"},
+        .decoder = amd_decoder_for(isa, mode.wave_size),
+        .isa = (uint8_t)isa,
+        .wave_size = mode.wave_size,
+    };
+    for (unsigned counter = 0; counter < AMD_COUNTER_COUNT; counter++)
+        machine->ir.counters[counter] =
+            (ir_counter){amd_counter_name(isa, counter), (uint8_t)amd_counter_maximum(isa, counter)};
+    add_queues(&machine->ir, isa, mode);
+    amd_add_hazards(machine, mode);
+}

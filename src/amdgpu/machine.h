@@ -1,0 +1,44 @@
+/* An AMD processor as the analyses see it. */
+#pragma once
+
+#include "amdgpu/decode.h"
+#include "ir/machine.h"
+
+enum {
+    Q_LOAD,
+    Q_SAMPLE,
+    Q_BVH,
+    Q_STORE,
+    Q_FLAT_MEMORY, /* a generic flat load is in this and the next */
+    Q_FLAT_LDS,
+    Q_LDS,
+    Q_GDS,
+    Q_SMEM,
+    Q_MESSAGE,
+    Q_LDS_DIRECT,
+    Q_COLOR_EXPORT,
+    Q_POSITION_EXPORT,
+    Q_PARAMETER_EXPORT,
+    Q_GDS_SOURCES,
+    Q_STORE_SOURCES,
+};
+
+typedef struct {
+    ir_machine ir; /* first, so that its callbacks lead back here */
+    const amd_decoder *decoder;
+    uint8_t isa, wave_size;
+} amd_machine;
+
+typedef struct {
+    amd_target target;
+    uint8_t wave_size;
+    bool samples_out_of_order; /* the descriptor's MEM_ORDERED bit is off */
+} amd_mode;
+
+void amd_machine_init(amd_machine *machine, amd_mode mode);
+
+/* From hazards.c. */
+void amd_add_hazards(amd_machine *machine, amd_mode mode);
+
+/* From lower.c. */
+void amd_lower(const amd_insn *from, uint32_t address, ir_insn *insn, ir_operand *operands);

@@ -1,0 +1,75 @@
+#include "amdgpu/metadata.h"
+
+#include "base/error.h"
+
+#include <msgpack.h>
+
+static const msgpack_object *member(const msgpack_object *map, const char *key, msgpack_object_type type)
+{
+    size_t length = strlen(key);
+    for (uint32_t i = 0; map->type == MSGPACK_OBJECT_MAP && i < map->via.map.size; i++) {
+        const msgpack_object_kv *pair = &map->via.map.ptr[i];
+        if (pair->key.type == MSGPACK_OBJECT_STR && pair->key.via.str.size == length &&
+            memcmp(pair->key.via.str.ptr, key, length) == 0)
+            return pair->val.type == type ? &pair->val : NULL;
+    }
+    return NULL;
+}
+
+static uint64_t number(const msgpack_object *map, const char *key)
+{
+    const msgpack_object *value = member(map, key, MSGPACK_OBJECT_POSITIVE_INTEGER);
+    return value ? value->via.u64 : 0;
+}
+
+static char *string(const msgpack_object *map, const char *key, arena *memory)
+{
+    const msgpack_object *value = member(map, key, MSGPACK_OBJECT_STR);
+    return value && value->via.str.size ? arena_slice(memory, value->via.str.ptr, value->via.str.size) : NULL;
+}
+
+static amd_kernel_metadata read_kernel(const msgpack_object *map, arena *memory)
+{
+    const msgpack_object *list = member(map, ".args", MSGPACK_OBJECT_ARRAY);
+    size_t count = list ? list->via.array.size : 0;
+    ifl_argument *arguments = ARENA_ARRAY(memory, ifl_argument, count);
+    for (size_t i = 0; i < count; i++) {
+        const msgpack_object *argument = &list->via.array.ptr[i];
+        arguments[i] = (ifl_argument){
+            .name = string(argument, ".name", memory),
+            .type = string(argument, ".type_name", memory),
+            .address_space = string(argument, ".address_space", memory),
+            .kind = string(argument, ".value_kind", memory),
+            .offset = number(argument, ".offset"),
+            .size = number(argument, ".size"),
+        };
+    }
+    return (amd_kernel_metadata){
+        .from_compiler = member(map, ".uses_dynamic_stack", MSGPACK_OBJECT_BOOLEAN) != NULL,
+        .vgprs = number(map, ".vgpr_count"),
+        .agprs = number(map, ".agpr_count"),
+        .sgprs = number(map, ".sgpr_count"),
+        .argument_bytes = number(map, ".kernarg_segment_size"),
+        .max_workgroup_size = number(map, ".max_flat_workgroup_size"),
+        .arguments = arguments,
+        .argument_count = count,
+    };
+}
+
+bool amd_metadata_read(GHashTable *kernels, const uint8_t *bytes, size_t size, arena *memory,
+                       GError **error)
+{
+    msgpack_unpacked note;
+    msgpack_unpacked_init(&note);
+    bool whole = msgpack_unpack_next(&note, (const char *)bytes, size, NULL) > 0 &&
+                 note.data.type == MSGPACK_OBJECT_MAP;
+    const msgpack_object *list = whole ? member(&note.data, "amdhsa.kernels", MSGPACK_OBJECT_ARRAY) : NULL;
+    for (uint32_t i = 0; list && i < list->via.array.size; i++) {
+        amd_kernel_metadata kernel = read_kernel(&list->via.array.ptr[i], memory);
+        char *symbol = string(&list->via.array.ptr[i], ".symbol", memory);
+        if (symbol)
+            g_hash_table_insert(kernels, symbol, arena_copy(memory, &kernel, sizeof kernel));
+    }
+    msgpack_unpacked_destroy(&note);
+    return whole || fail(error, "the metadata note is corrupt");
+}

@@ -1,0 +1,122 @@
+#include "amdgpu/source/statement.h"
+
+#include <glib.h>
+#include <string.h>
+
+static const char *skip_blanks(const char *text)
+{
+    return text + strspn(text, " \t\f\v");
+}
+
+static char *skip_quoted(char *at)
+{
+    if (*at == '\'')
+        return at[1] && at[2] == '\'' ? at + 2 : at;
+    for (at++; *at && *at != '"'; at++)
+        at += at[0] == '\\' && at[1];
+    return *at ? at : at - 1;
+}
+
+char *statement_strip(arena *memory, const char *line, bool *in_comment)
+{
+    static const char no_break_space[] = "\xc2\xa0"; /* from text pasted out of a web page */
+    char *code = arena_string(memory, line);
+    for (char *at = code; *at; at++) {
+        if (at[0] == (*in_comment ? '*' : '/') && at[1] == (*in_comment ? '/' : '*')) {
+            *in_comment = !*in_comment;
+            *at++ = ' ';
+            *at = ' ';
+        } else if (*in_comment) {
+            *at = ' ';
+        } else if (*at == ';' || (at[0] == '/' && at[1] == '/')) {
+            *at = '\0';
+            break;
+        } else if (*at == '"' || *at == '\'') {
+            at = skip_quoted(at);
+        } else if (at[0] == no_break_space[0] && at[1] == no_break_space[1]) {
+            at[0] = at[1] = ' ';
+        }
+    }
+    return g_strchomp(code);
+}
+
+size_t statement_word_length(const char *text)
+{
+    size_t length = 0;
+    while (g_ascii_isalnum(text[length]) || (text[length] && strchr("_.$\\@", text[length])))
+        length++;
+    return length;
+}
+
+const char *statement_start(const char *code)
+{
+    for (;;) {
+        code = skip_blanks(code);
+        size_t length = statement_word_length(code);
+        if (!length || code[length] != ':')
+            return code;
+        code += length + 1;
+    }
+}
+
+bool statement_is(const char *code, const char *words)
+{
+    const char *start = statement_start(code);
+    size_t length = statement_word_length(start);
+    while (length && *words) {
+        size_t candidate = strcspn(words, " ");
+        if (candidate == length && g_ascii_strncasecmp(start, words, length) == 0)
+            return true;
+        words += candidate + (words[candidate] == ' ');
+    }
+    return false;
+}
+
+const char *statement_rest(const char *code)
+{
+    const char *start = statement_start(code);
+    return skip_blanks(start + statement_word_length(start));
+}
+
+statement_span statement_whole(const char *code)
+{
+    const char *start = statement_start(code);
+    return (statement_span){(uint32_t)(start - code), (uint32_t)strlen(start)};
+}
+
+/* An operand ends at a comma, or at a blank before a word, outside any brackets. */
+static const char *operand_end(const char *at, bool *more)
+{
+    const char *end = NULL;
+    for (int depth = 0; *at && (depth > 0 || (*at != ',' && strncmp(at, "::", 2) != 0)); at++) {
+        depth += (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
+        bool after_value = g_ascii_isalnum(at[-1]) || at[-1] == ']' || at[-1] == ')' || at[-1] == '|';
+        char next = *skip_blanks(at);
+        if (!end && depth <= 0 && next != *at && after_value && (g_ascii_isalpha(next) || next == ',' || next == ':'))
+            end = at;
+    }
+    *more = *at != '\0';
+    return end && !*more ? end : at;
+}
+
+statement_span statement_operand(const char *code, unsigned position)
+{
+    const char *at = statement_rest(code);
+    for (bool more = *at != '\0'; more; position--) {
+        const char *end = operand_end(at, &more);
+        if (position == 0) {
+            while (end > at && g_ascii_isspace(end[-1]))
+                end--;
+            return (statement_span){(uint32_t)(at - code), (uint32_t)(end - at)};
+        }
+        if (more)
+            at = *end == ',' ? skip_blanks(end + 1) : statement_rest(end + 2);
+    }
+    return (statement_span){0};
+}
+
+char *statement_quoted(arena *memory, const char *code)
+{
+    const char *open = strchr(code, '"'), *close = open ? strchr(open + 1, '"') : NULL;
+    return close ? arena_slice(memory, open + 1, (size_t)(close - open - 1)) : NULL;
+}

@@ -1,0 +1,64 @@
+/* Memory that is handed out in pieces and taken back all at once. */
+#pragma once
+
+#include <stddef.h>
+
+typedef struct arena_chunk arena_chunk;
+
+/* A zeroed arena is ready for use. */
+typedef struct {
+    arena_chunk *chunks;
+    char *next;
+    size_t left;
+} arena;
+
+void arena_grow(arena *memory, size_t size);
+
+/* Returns where the next piece will be if it is no larger than size, which is a multiple of 8. */
+static inline void *arena_reserve(arena *memory, size_t size)
+{
+    if (size >= memory->left)
+        arena_grow(memory, size);
+    return memory->next;
+}
+
+static inline void *arena_take(arena *memory, size_t size)
+{
+    size = (size + 7) & ~(size_t)7;
+    void *piece = arena_reserve(memory, size);
+    memory->next += size;
+    memory->left -= size;
+    return piece;
+}
+
+void *arena_zeroed(arena *memory, size_t size);
+void *arena_copy(arena *memory, const void *data, size_t size);
+
+/* Returns NULL for NULL. */
+char *arena_string(arena *memory, const char *text);
+char *arena_slice(arena *memory, const char *text, size_t length);
+char *arena_printf(arena *memory, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Takes everything back, and keeps the largest chunk for what comes next. */
+void arena_reset(arena *memory);
+void arena_free(arena *memory);
+
+#define ARENA_ARRAY(memory, type, count) ((type *)arena_take(memory, sizeof(type) * (count)))
+#define ARENA_ZEROED(memory, type, count) ((type *)arena_zeroed(memory, sizeof(type) * (count)))
+
+/* A growing array in an arena. A zeroed one is empty. */
+#define LIST(type)                                                                                 \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        size_t count, room;                                                                        \
+    }
+
+void *arena_widen(arena *memory, const void *items, size_t count, size_t *room, size_t item_size);
+
+/* Adds an item, and gives a pointer to it. */
+#define LIST_ADD(memory, list)                                                                     \
+    ((list).count == (list).room                                                                   \
+         ? (void)((list).items = arena_widen(memory, (list).items, (list).count, &(list).room,     \
+                                             sizeof(__typeof__(*(list).items))))                   \
+         : (void)0,                                                                                \
+     &(list).items[(list).count++])

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "base/arena.h"
+
+/* Returns the C++ name that a symbol stands for, or the symbol itself. */
+const char *demangle(arena *memory, const char *symbol);

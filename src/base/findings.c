@@ -1,0 +1,143 @@
+#include "base/findings.h"
+
+#include <glib.h>
+#include <string.h>
+
+typedef struct {
+    findings_order order;
+    size_t arrival;
+    ifl_finding finding;
+    ifl_failure failure; /* in its place, if it has a message */
+} entry;
+
+struct findings {
+    ifl_report report; /* first, so that the report leads back here */
+    GMutex lock;
+    arena memory;
+    GStringChunk *strings;
+    GArray *entries;
+};
+
+findings *findings_new(void)
+{
+    findings *self = g_new0(findings, 1);
+    g_mutex_init(&self->lock);
+    self->strings = g_string_chunk_new(4096);
+    self->entries = g_array_new(FALSE, FALSE, sizeof(entry));
+    return self;
+}
+
+static void keep(findings *self, const char **text)
+{
+    if (*text)
+        *text = g_string_chunk_insert_const(self->strings, *text);
+}
+
+static void keep_place(findings *self, ifl_place *place)
+{
+    keep(self, &place->file);
+    keep(self, &place->text);
+    keep(self, &place->symbol);
+    keep(self, &place->demangled);
+    keep(self, &place->target);
+}
+
+void findings_add(findings *self, findings_order order, const ifl_finding *finding)
+{
+    g_mutex_lock(&self->lock);
+    entry added = {.order = order, .arrival = self->entries->len, .finding = *finding};
+    ifl_note *notes = arena_copy(&self->memory, finding->notes, finding->note_count * sizeof *notes);
+    for (size_t i = 0; i < finding->note_count; i++) {
+        keep_place(self, &notes[i].place);
+        keep(self, &notes[i].message);
+        keep(self, &notes[i].label);
+    }
+    added.finding.notes = notes;
+    keep_place(self, &added.finding.place);
+    keep(self, &added.finding.message);
+    keep(self, &added.finding.label);
+    keep(self, &added.finding.fix);
+    keep(self, &added.finding.fix_code);
+    g_array_append_val(self->entries, added);
+    g_mutex_unlock(&self->lock);
+}
+
+void findings_add_failure(findings *self, findings_order order, const char *file,
+                          const char *message)
+{
+    g_mutex_lock(&self->lock);
+    entry added = {.order = order, .arrival = self->entries->len, .failure = {file, message}};
+    keep(self, &added.failure.file);
+    keep(self, &added.failure.message);
+    g_array_append_val(self->entries, added);
+    self->report.summary.failed++;
+    g_mutex_unlock(&self->lock);
+}
+
+bool findings_has_failure(const findings *self)
+{
+    return self->report.summary.failed != 0;
+}
+
+void findings_count(findings *self, const ifl_summary *more)
+{
+    g_mutex_lock(&self->lock);
+    ifl_summary *summary = &self->report.summary;
+    summary->files += more->files;
+    summary->kernels += more->kernels;
+    summary->functions += more->functions;
+    summary->instructions += more->instructions;
+    g_mutex_unlock(&self->lock);
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+    const entry *a = left, *b = right;
+    if (a->order.file != b->order.file)
+        return a->order.file < b->order.file ? -1 : 1;
+    if (a->order.part != b->order.part)
+        return a->order.part < b->order.part ? -1 : 1;
+    return a->arrival < b->arrival ? -1 : 1;
+}
+
+ifl_report *findings_finish(findings *self)
+{
+    LIST(ifl_finding) found = {0}, unchecked = {0};
+    LIST(ifl_failure) failures = {0};
+    ifl_summary summary = self->report.summary;
+    g_array_sort(self->entries, compare_entries);
+    for (guint i = 0; i < self->entries->len; i++) {
+        const entry *next = &g_array_index(self->entries, entry, i);
+        if (next->failure.message) {
+            *LIST_ADD(&self->memory, failures) = next->failure;
+        } else if (ifl_rule_matches(next->finding.rule, "unchecked")) {
+            *LIST_ADD(&self->memory, unchecked) = next->finding;
+        } else {
+            *LIST_ADD(&self->memory, found) = next->finding;
+            summary.errors += next->finding.severity == IFL_ERROR;
+            summary.warnings += next->finding.severity == IFL_WARNING;
+            summary.notes += next->finding.severity == IFL_NOTE;
+        }
+    }
+    g_array_free(self->entries, TRUE);
+    summary.unchecked = unchecked.count;
+    self->report = (ifl_report){found.items,    found.count,    unchecked.items, unchecked.count,
+                                failures.items, failures.count, summary};
+    return &self->report;
+}
+
+void ifl_report_free(ifl_report *report)
+{
+    findings *self = (findings *)report;
+    if (!self)
+        return;
+    g_mutex_clear(&self->lock);
+    g_string_chunk_free(self->strings);
+    arena_free(&self->memory);
+    g_free(self);
+}
+
+bool ifl_rule_matches(const char *rule, const char *name)
+{
+    return g_str_has_prefix(rule, name) && (rule[strlen(name)] == '\0' || rule[strlen(name)] == '/');
+}

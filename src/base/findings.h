@@ -1,0 +1,26 @@
+/* Gathers findings from many threads into a report with a fixed order. */
+#pragma once
+
+#include "base/arena.h"
+
+#include <inflight/inflight.h>
+
+typedef struct findings findings;
+
+/* Orders what is added: by file, by the part of it, and then by arrival. */
+typedef struct {
+    uint32_t file;
+    uint64_t part;
+} findings_order;
+
+findings *findings_new(void);
+
+/* These copy what they are given. A rule of the family "unchecked" goes to a list of its own. */
+void findings_add(findings *self, findings_order order, const ifl_finding *finding);
+void findings_add_failure(findings *self, findings_order order, const char *file,
+                          const char *message);
+bool findings_has_failure(const findings *self);
+void findings_count(findings *self, const ifl_summary *more);
+
+/* The report takes over; ifl_report_free releases both. */
+ifl_report *findings_finish(findings *self);

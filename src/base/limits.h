@@ -1,0 +1,16 @@
+/* Input past these limits is refused. docs/inputs.md lists them for users. */
+#pragma once
+
+#include <stdint.h>
+
+enum {
+    LIMIT_SOURCE_MIB = 256, /* with its includes */
+    LIMIT_INCLUDE_DEPTH = 64,
+    LIMIT_INCLUDES = 100000,
+    LIMIT_CODE_OBJECT_MIB = 2048, /* also a bundle after decompression */
+    LIMIT_TOOL_MEMORY_MIB = 2048, /* for the assembler and the preprocessor */
+    LIMIT_TOOL_SECONDS = 60,
+    LIMIT_ASSEMBLER_ERRORS = 50, /* shown for one file */
+};
+
+#define MIB(count) ((uint64_t)(count) << 20)

@@ -1,0 +1,72 @@
+/*
+ * Whoever runs a loop takes trips itself, and starts a helper whenever a thread is spare and trips
+ * are left. A thread that has run out of work is spare again, so an inner loop picks it up.
+ */
+#include "base/parallel.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+enum { MOST_THREADS = 256 };
+
+typedef struct {
+    thread_budget *budget;
+    size_t count;
+    atomic_size_t next;
+    void (*trip)(void *context, size_t index);
+    void *context;
+} loop;
+
+void thread_budget_init(thread_budget *budget, unsigned threads)
+{
+    atomic_init(&budget->spare, (int)MIN(threads ? threads : g_get_num_processors(), MOST_THREADS) - 1);
+}
+
+static bool take_spare(thread_budget *budget)
+{
+    int spare = atomic_load(&budget->spare);
+    return spare > 0 && atomic_compare_exchange_strong(&budget->spare, &spare, spare - 1);
+}
+
+static void *help(void *data);
+
+/* Returns the helpers that it started. */
+static GSList *take_trips(loop *self)
+{
+    GSList *helpers = NULL;
+    for (size_t index; (index = atomic_fetch_add(&self->next, 1)) < self->count;) {
+        if (index + 1 < self->count && take_spare(self->budget)) {
+            GThread *helper = g_thread_try_new("inflight", help, self, NULL);
+            if (helper)
+                helpers = g_slist_prepend(helpers, helper);
+        }
+        self->trip(self->context, index);
+    }
+    return helpers;
+}
+
+static void rest_until_done(thread_budget *budget, GSList *helpers)
+{
+    atomic_fetch_add(&budget->spare, 1);
+    for (GSList *helper = helpers; helper; helper = helper->next)
+        g_thread_join(helper->data);
+    g_slist_free(helpers);
+}
+
+static void *help(void *data)
+{
+    loop *self = data;
+    rest_until_done(self->budget, take_trips(self));
+    return NULL;
+}
+
+void parallel_for(thread_budget *budget, size_t count, void (*trip)(void *context, size_t index),
+                  void *context)
+{
+    loop self = {.budget = budget, .count = count, .trip = trip, .context = context};
+    GSList *helpers = take_trips(&self);
+    if (helpers) {
+        rest_until_done(budget, helpers);
+        atomic_fetch_sub(&budget->spare, 1);
+    }
+}

@@ -1,0 +1,15 @@
+/* Loops whose trips run on several threads. Loops may nest, and then share one count of threads. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stddef.h>
+
+typedef struct {
+    atomic_int spare; /* how many more threads may run */
+} thread_budget;
+
+/* 0 threads means one for each processor. */
+void thread_budget_init(thread_budget *budget, unsigned threads);
+
+void parallel_for(thread_budget *budget, size_t count, void (*trip)(void *context, size_t index),
+                  void *context);

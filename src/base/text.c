@@ -1,0 +1,76 @@
+#include "base/text.h"
+
+#include "base/error.h"
+#include "base/limits.h"
+
+#include <glib/gstdio.h>
+#include <string.h>
+
+static bool starts_with(const char *bytes, size_t size, const char *mark)
+{
+    return size >= strlen(mark) && memcmp(bytes, mark, strlen(mark)) == 0;
+}
+
+static bool size_allowed(uint64_t size, GError **error)
+{
+    return size <= MIB(LIMIT_SOURCE_MIB) ||
+           fail(error, "source is limited to %d MiB", LIMIT_SOURCE_MIB);
+}
+
+static bool is_text(const char *bytes, size_t size, GError **error)
+{
+    if (starts_with(bytes, size, "\xff\xfe") || starts_with(bytes, size, "\xfe\xff"))
+        return fail(error, "the file is UTF-16; save it as UTF-8");
+    if (size && memchr(bytes, 0, size))
+        return fail(error, "not assembly text, a code object, an offload bundle or a file that "
+                           "embeds one (it has NUL bytes)");
+    return true;
+}
+
+text_file *text_split(arena *memory, const char *path, const char *bytes, size_t size,
+                      GError **error)
+{
+    if (!size_allowed(size, error) || !is_text(bytes, size, error))
+        return NULL;
+    size_t mark = starts_with(bytes, size, "\xef\xbb\xbf") ? 3 : 0;
+    LIST(char *) lines = {0};
+    for (char *at = arena_slice(memory, size ? bytes + mark : "", size - mark); *at;) {
+        *LIST_ADD(memory, lines) = at;
+        char *end = at + strcspn(at, "\r\n");
+        at = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
+        *end = '\0';
+    }
+    text_file file = {arena_string(memory, path), lines.items, (uint32_t)lines.count};
+    return arena_copy(memory, &file, sizeof file);
+}
+
+text_file *text_read(arena *memory, const char *path, GError **error)
+{
+    GStatBuf status;
+    if (g_stat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
+        (void)fail(error, "not a file that can be read");
+        return NULL;
+    }
+    g_autofree char *bytes = NULL;
+    gsize size;
+    if (!size_allowed((uint64_t)status.st_size, error) ||
+        !g_file_get_contents(path, &bytes, &size, error))
+        return NULL;
+    return text_split(memory, path, bytes, size, error);
+}
+
+const char *text_line(const text_file *file, uint32_t number)
+{
+    return number >= 1 && number <= file->line_count ? file->lines[number - 1] : NULL;
+}
+
+void text_append_visible(GString *out, const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        gunichar letter = g_utf8_get_char(at);
+        GUnicodeType type = g_unichar_type(letter);
+        bool acts = (type == G_UNICODE_CONTROL && letter != '\t') || type == G_UNICODE_FORMAT;
+        g_string_append_unichar(out, acts ? 0xfffd : letter);
+    }
+}

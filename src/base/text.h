@@ -1,0 +1,25 @@
+/* A source file as lines. */
+#pragma once
+
+#include "base/arena.h"
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    const char *path;
+    char **lines; /* without line ends; line n is lines[n - 1] */
+    uint32_t line_count;
+} text_file;
+
+/* Drops a byte-order mark and takes LF, CRLF or CR as the line end. Fails on what is not text. */
+text_file *text_split(arena *memory, const char *path, const char *bytes, size_t size,
+                      GError **error);
+text_file *text_read(arena *memory, const char *path, GError **error);
+
+/* Returns NULL for a line that the file does not have. */
+const char *text_line(const text_file *file, uint32_t number);
+
+/* Appends text so that a terminal shows it and does not act on it. */
+void text_append_visible(GString *out, const char *text);

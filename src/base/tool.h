@@ -1,0 +1,18 @@
+/* Finds and runs the outside programs that we lean on. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Returns the path of an LLVM tool under any version suffix or in ROCm's folder, or NULL. */
+char *tool_find_llvm(const char *name);
+
+/*
+ * Runs a program within the limits of time and memory. Returns false if it could not start or was
+ * stopped; otherwise succeeded tells its exit status, and messages holds its standard error.
+ */
+bool tool_run(GPtrArray *arguments, bool *succeeded, char **messages, GError **error);
+
+/* A private folder for a tool's input and output. Removing it removes the files in it. */
+char *scratch_folder_new(GError **error);
+void scratch_folder_remove(char *folder);

@@ -1,0 +1,82 @@
+#include "check/check.h"
+
+#include <glib.h>
+
+static check_place place_of(const ir_insn *insn, const ir_operand *operand, const char *label, const char *message)
+{
+    return (check_place){insn->address, operand ? operand->position : IR_IMPLICIT, label, message};
+}
+
+check_draft *check_report(checker *self, rule_id rule, ifl_severity severity, const ir_insn *insn,
+                          const ir_operand *operand, const char *label, const char *message)
+{
+    check_draft *draft = LIST_ADD(&self->results->memory, self->results->drafts);
+    *draft = (check_draft){.rule = rule_name(rule), .severity = severity, .at = place_of(insn, operand, label, message)};
+    return draft;
+}
+
+void check_note(check_draft *draft, const ir_insn *insn, const ir_operand *operand, const char *label, const char *message)
+{
+    if (draft->note_count < CHECK_MOST_NOTES)
+        draft->notes[draft->note_count++] = place_of(insn, operand, label, message);
+}
+
+const char *check_mnemonic(checker *self, const ir_insn *insn)
+{
+    return self->machine->mnemonic(self->machine, insn, &self->results->memory);
+}
+
+const char *check_registers_text(checker *self, uint32_t reg, uint32_t count)
+{
+    return self->machine->spell_registers(self->machine, reg, count, &self->results->memory);
+}
+
+const char *check_overlap_text(checker *self, const ir_operand *operand, uint32_t reg, uint32_t count)
+{
+    uint32_t first = MAX(operand->reg, reg);
+    return check_registers_text(self, first, MIN(operand->reg + operand->count, reg + count) - first);
+}
+
+const char *check_count_text(checker *self, unsigned count, const char *noun)
+{
+    return check_text(self, "%u %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+ifl_severity check_severity_for(const checker *self, ir_audience audience)
+{
+    if (audience == IR_FOR_ALL)
+        return IFL_ERROR;
+    return audience == (self->function->entry->compiled ? IR_FOR_COMPILED : IR_FOR_HAND_WRITTEN) ? IFL_WARNING : IFL_NOTE;
+}
+
+static void report_gaps(checker *self)
+{
+    static const struct {
+        rule_id rule;
+        const char *message;
+    } texts[] = {
+        [IR_GAP_UNDECODED] = {RULE_UNDECODED, "these bytes are no instruction of this target, so the path that reaches them is unchecked from here"},
+        [IR_GAP_UNMODELLED] = {RULE_UNMODELLED, "not all the effects of this instruction are modelled"},
+        [IR_GAP_JUMP] = {RULE_UNFOLLOWED, "the target of this jump is computed in a way that cannot be followed"},
+        [IR_GAP_CALL] = {RULE_UNFOLLOWED, "this call cannot be followed, and is taken to keep the calling convention"},
+        [IR_GAP_OUTSIDE] = {RULE_UNFOLLOWED, "this leads outside the code"},
+        [IR_GAP_RUNS_OFF] = {RULE_UNFOLLOWED, "the kernel runs past its end here, without ending the program"},
+    };
+    for (size_t i = 0; i < self->function->gaps.count; i++) {
+        ir_gap gap = self->function->gaps.items[i];
+        check_report(self, texts[gap.kind].rule, IFL_NOTE, &(ir_insn){.address = gap.address}, NULL, NULL, texts[gap.kind].message);
+    }
+}
+
+void check_function(checker *self)
+{
+    report_gaps(self);
+    check_waits(self);
+    check_hazards(self);
+    check_stale_reads(self);
+    check_split_forwarding(self);
+    check_replay(self);
+    check_bound(self);
+    check_registers(self);
+    check_undefined(self);
+}

@@ -1,0 +1,76 @@
+/* Runs the analyses on one function. Their findings name code addresses; the driver finds the source. */
+#pragma once
+
+#include "check/rules.h"
+#include "ir/function.h"
+
+#include <inflight/inflight.h>
+
+typedef struct {
+    uint32_t address;
+    uint8_t position; /* the operand that is meant, or IR_IMPLICIT for the whole instruction */
+    const char *label;
+    const char *message;
+} check_place;
+
+enum { CHECK_MOST_NOTES = 3 };
+
+typedef struct {
+    const char *rule;
+    ifl_severity severity; /* notes are for pedants, but for those about what is unchecked */
+    check_place at;
+    check_place notes[CHECK_MOST_NOTES];
+    size_t note_count;
+    const char *fix, *fix_code;
+} check_draft;
+
+/* A zeroed one is empty. */
+typedef struct {
+    arena memory;
+    LIST(check_draft) drafts;
+} check_results;
+
+typedef struct {
+    const ir_function *function;
+    const ir_machine *machine;
+    arena *scratch; /* lasts as long as the function */
+    check_results *results;
+    bool pedantic;
+} checker;
+
+void check_function(checker *self);
+
+/* The analyses. */
+void check_waits(checker *self);
+void check_hazards(checker *self);
+void check_stale_reads(checker *self);
+void check_split_forwarding(checker *self);
+void check_replay(checker *self);
+void check_bound(checker *self);
+void check_registers(checker *self);
+void check_undefined(checker *self);
+
+/* Checks a function that a kernel calls opaquely against that kernel's allocation. */
+void check_callee_registers(checker *self, const ir_entry *kernel, const char *kernel_name);
+
+/* For the analyses. The strings that these return last as long as the results. */
+
+/* operand may be NULL. The draft is valid until the next is added. */
+check_draft *check_report(checker *self, rule_id rule, ifl_severity severity, const ir_insn *insn,
+                          const ir_operand *operand, const char *label, const char *message);
+void check_note(check_draft *draft, const ir_insn *insn, const ir_operand *operand,
+                const char *label, const char *message);
+
+#define check_text(self, ...) arena_printf(&(self)->results->memory, __VA_ARGS__)
+
+const char *check_mnemonic(checker *self, const ir_insn *insn);
+const char *check_registers_text(checker *self, uint32_t reg, uint32_t count);
+
+/* Names the registers that an operand has in common with a range. */
+const char *check_overlap_text(checker *self, const ir_operand *operand, uint32_t reg, uint32_t count);
+
+/* Gives "1 load" or "2 loads". */
+const char *check_count_text(checker *self, unsigned count, const char *noun);
+
+/* IFL_NOTE where the audience is not that of this function. */
+ifl_severity check_severity_for(const checker *self, ir_audience audience);

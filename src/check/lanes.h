@@ -1,0 +1,11 @@
+/* Proves that two instructions run on different lanes, as in the two arms of a divergent if. */
+#pragma once
+
+#include "ir/function.h"
+
+/*
+ * Tells whether every lane that was active for first, which is in block and joined queue, is off
+ * whenever second is reached with first still in flight.
+ */
+bool lanes_are_disjoint(const ir_function *function, const ir_block *block, const ir_insn *first,
+                        uint8_t queue, const ir_insn *second);

@@ -1,0 +1,89 @@
+/* Finds registers past the share that a kernel declares. */
+#include "check/check.h"
+
+#include <glib.h>
+
+
+typedef struct {
+    const ir_insn *insn;
+    const ir_operand *operand;
+} use;
+
+static const ir_operand *operand_in(const ir_insn *insn, uint32_t first, uint32_t count)
+{
+    IR_EACH_OPERAND (operand, insn) {
+        if (operand->access && !(operand->roles & IR_UNUSED) && ir_overlaps(operand, first, count))
+            return operand;
+    }
+    return NULL;
+}
+
+static use first_use(const ir_function *function, uint32_t first, uint32_t count)
+{
+    use found = {0};
+    for (const ir_insn *insn = function->insns; insn < function->insns + function->insn_count; insn++) {
+        const ir_operand *operand = operand_in(insn, first, count);
+        if (operand && (!found.insn || insn->address < found.insn->address))
+            found = (use){insn, operand};
+    }
+    return found;
+}
+
+/* For each register, whether an operand ends with it. */
+static bool *last_registers(const checker *check)
+{
+    const ir_function *function = check->function;
+    bool *ends = ARENA_ZEROED(check->scratch, bool, check->machine->register_count);
+    for (const ir_insn *insn = function->insns; insn < function->insns + function->insn_count; insn++) {
+        IR_EACH_OPERAND (operand, insn) {
+            if (operand->access && !(operand->roles & IR_UNUSED))
+                ends[operand->reg + operand->count - 1] = true;
+        }
+    }
+    return ends;
+}
+
+static void check_file(checker *check, const ir_allocation *file, const bool *ends, const char *owner)
+{
+    uint32_t needed = file->size, reserved = 0;
+    while (needed && !ends[file->first + needed - 1])
+        needed--;
+    for (size_t i = 0; i < G_N_ELEMENTS(file->reserved); i++)
+        if (ends[file->reserved[i].reg] || ends[file->reserved[i].reg + 1])
+            reserved = MAX(reserved, file->reserved[i].takes);
+    uint32_t usable = file->allocated - MIN(reserved, file->allocated);
+    uint32_t limit = needed > usable ? usable : file->declared;
+    if (needed <= limit || (needed <= usable && !check->pedantic))
+        return;
+
+    use found = first_use(check->function, file->first + limit, file->size - limit);
+    const char *name = check_overlap_text(check, found.operand, file->first + limit, file->size - limit);
+    const char *message;
+    if (needed <= usable)
+        message = check_text(check, "%s is past the %u %s that %s declares, and works only because they are allocated in blocks", name, limit, file->noun, owner);
+    else if (found.operand->reg + found.operand->count <= file->first + file->allocated)
+        message = check_text(check, "%s is among the top %u of the %u %s that %s is given, which hold special registers that it uses", name, reserved, file->allocated, file->noun, owner);
+    else
+        message = check_text(check, "%s is past the %u %s that %s is given: a write is lost, and a read gives another register", name, file->allocated, file->noun, owner);
+    check_draft *draft = check_report(check, needed > usable ? RULE_PAST_ALLOCATION : RULE_PAST_COUNT, needed > usable ? IFL_ERROR : IFL_NOTE,
+                                      found.insn, found.operand, "first used here", message);
+    draft->fix = check_text(check, "the code uses %u %s; raise %s and the metadata's count to hold them", needed, file->noun, file->setting);
+}
+
+static void check_allocations(checker *check, const ir_entry *kernel, const char *owner)
+{
+    const bool *ends = last_registers(check);
+    for (size_t i = 0; i < IR_MAX_ALLOCATIONS; i++)
+        check_file(check, &kernel->allocations[i], ends, owner);
+}
+
+void check_registers(checker *check)
+{
+    if (check->function->entry->kind == IR_KERNEL)
+        check_allocations(check, check->function->entry, "the kernel");
+}
+
+void check_callee_registers(checker *check, const ir_entry *kernel, const char *kernel_name)
+{
+    check_allocations(check, kernel, check_text(check, "the calling kernel %s", kernel_name));
+}

@@ -1,0 +1,165 @@
+#include "check/rules.h"
+
+#include <inflight/inflight.h>
+#include <string.h>
+
+/* The examples are whole files, which the tests check. */
+#define TARGET(name) ".amdgcn_target \"amdgcn-amd-amdhsa--" name "\"\n"
+#define KERNEL(target, body, vgprs)                                                                \
+    TARGET(target) "example:\n" body "    s_endpgm\n.rodata\n.amdhsa_kernel example\n"            \
+    "    .amdhsa_user_sgpr_kernarg_segment_ptr 1\n    .amdhsa_next_free_vgpr " #vgprs "\n"         \
+    "    .amdhsa_next_free_sgpr 8\n.end_amdhsa_kernel\n"
+#define FUNCTION(target, body)                                                                     \
+    TARGET(target) ".type example,@function\nexample:\n" body "    s_setpc_b64 s[30:31]\n"
+#define COUNTED(vgprs)                                                                             \
+    ".amdgpu_metadata\namdhsa.version: [1, 2]\namdhsa.kernels:\n"                                  \
+    "  - {.name: example, .symbol: example.kd, .vgpr_count: " #vgprs ", .sgpr_count: 14,\n"        \
+    "     .kernarg_segment_size: 0, .kernarg_segment_align: 8, .wavefront_size: 64,\n"             \
+    "     .group_segment_fixed_size: 0, .private_segment_fixed_size: 0,\n"                         \
+    "     .max_flat_workgroup_size: 64}\n.end_amdgpu_metadata\n"
+#define I(text) "    " text "\n"
+
+/* clang-format off */
+static const ifl_rule rules[RULE_COUNT] = {
+    [RULE_EARLY_READ] = {
+        "wait/early-read", "A register is read while a load to it is in flight.",
+        "A wave goes on past a load, and the hardware does not hold back an instruction that reads\n"
+        "the result. A wait for count N lets the last N operations stay in flight, so it covers a\n"
+        "load only if N or more of the same kind came after it. Scalar loads finish in any order,\n"
+        "so only a count of 0 covers one.",
+        TARGET("gfx900") I("global_load_dword v1, v0, s[0:1]") I("global_load_dword v2, v0, s[2:3]")
+        I("s_waitcnt vmcnt(1)") I("v_add_f32 v3, v1, v2"),
+        TARGET("gfx900") I("global_load_dword v1, v0, s[0:1]") I("global_load_dword v2, v0, s[2:3]")
+        I("s_waitcnt vmcnt(0)") I("v_add_f32 v3, v1, v2")},
+    [RULE_EARLY_WRITE] = {
+        "wait/early-write", "A register is overwritten while a load to it is in flight.",
+        "The load can land after the write and replace it. Two loads of one kind that land in\n"
+        "order need no wait between them, and before gfx11 neither do writes to other lanes.",
+        TARGET("gfx900") I("global_load_dword v1, v0, s[0:1]") I("v_mov_b32 v1, 7"),
+        TARGET("gfx900") I("global_load_dword v1, v0, s[0:1]") I("s_waitcnt vmcnt(0)") I("v_mov_b32 v1, 7")},
+    [RULE_SOURCE_OVERWRITTEN] = {
+        "wait/source-overwritten", "A source is overwritten before a GDS access, an export or a gfx6 store has read it.",
+        "These read their registers some time after they issue, and lower expcnt when they have.\n"
+        "GDS accesses and exports read EXEC late too. An LDS write reads its sources at once.",
+        TARGET("gfx700") I("ds_write_b32 v0, v1 gds") I("v_mov_b32 v1, 7"),
+        TARGET("gfx700") I("ds_write_b32 v0, v1 gds") I("s_waitcnt expcnt(0)") I("v_mov_b32 v1, 7")},
+    [RULE_CONVENTION] = {
+        "wait/calling-convention", "A function does not wait on entry, or returns with a load in flight.",
+        "By LLVM's calling convention the callee waits, on entry and before it returns, and the\n"
+        "caller does not. This applies to compiled functions and to those that no kernel in the\n"
+        "file calls. A subroutine that hand-written code calls is checked in each caller instead.",
+        FUNCTION("gfx900", I("v_add_f32 v0, v0, v1")),
+        FUNCTION("gfx900", I("s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)") I("v_add_f32 v0, v0, v1"))},
+    [RULE_WAIT_STATES] = {
+        "hazard/wait-states", "Two instructions are closer than the hardware allows.",
+        "Up to gfx950 some dependences have no interlock, and the second instruction gets an old\n"
+        "value unless enough others come between. Each instruction is one wait state, and s_nop N\n"
+        "is N + 1.",
+        TARGET("gfx906") I("v_readfirstlane_b32 s4, v1") I("buffer_load_dword v2, v0, s[0:3], s4 offen"),
+        TARGET("gfx906") I("v_readfirstlane_b32 s4, v1") I("s_nop 4") I("buffer_load_dword v2, v0, s[0:3], s4 offen")},
+    [RULE_MATRIX] = {
+        "hazard/matrix", "A register of a matrix or dot instruction is used too soon.",
+        "An MFMA runs for 2 to 16 passes while the wave goes on. How many wait states must pass\n"
+        "depends on the passes, on the target, and on how the other instruction uses the register.",
+        TARGET("gfx942") I("v_mfma_f32_16x16x16_f16 v[4:7], v[0:1], v[2:3], 0") I("s_nop 3") I("v_add_f32 v8, v4, v5"),
+        TARGET("gfx942") I("v_mfma_f32_16x16x16_f16 v[4:7], v[0:1], v[2:3], 0") I("s_nop 6") I("v_add_f32 v8, v4, v5")},
+    [RULE_UNCLEARED] = {
+        "hazard/uncleared", "A hazard that only certain instructions clear is still open.",
+        "gfx10 and later interlock most dependences, but have hazards that s_nop does not help\n"
+        "with. The finding names an instruction that clears this one.",
+        TARGET("gfx1100") I("v_rcp_f32 v1, v0") I("v_mul_f32 v2, v1, v1"),
+        TARGET("gfx1100") I("v_rcp_f32 v1, v0") I("s_waitcnt_depctr 0x0fff") I("v_mul_f32 v2, v1, v1")},
+    [RULE_REPLAY] = {
+        "hazard/replay", "With XNACK on, a run of memory instructions overwrites its own sources.",
+        "After a page fault the hardware issues a whole run of adjacent memory instructions again,\n"
+        "which needs their addresses intact. For hand-written code that does not say xnack+, this\n"
+        "shows only with --pedantic.",
+        TARGET("gfx90a:xnack+") I("s_load_dword s4, s[0:1], 0x0") I("s_load_dwordx2 s[0:1], s[0:1], 0x8"),
+        TARGET("gfx90a:xnack+") I("s_load_dword s4, s[0:1], 0x0") I("s_load_dwordx2 s[2:3], s[0:1], 0x8")},
+    [RULE_M0_UNSET] = {
+        "m0/unset", "An instruction depends on m0, and nothing has set it.",
+        "m0 starts undefined. Up to gfx8 it limits the address of every LDS access. On all targets\n"
+        "it steers GDS accesses, loads straight to LDS, addtid and movrel instructions and messages.",
+        KERNEL("gfx803", I("ds_write_b32 v0, v0"), 1),
+        KERNEL("gfx803", I("s_mov_b32 m0, -1") I("ds_write_b32 v0, v0"), 1)},
+    [RULE_M0_LOW] = {
+        "m0/too-low", "m0 limits an LDS or GDS access to less than it needs.",
+        "Past the limit writes vanish and reads give 0, with no fault. It is an error where the\n"
+        "instruction's own offset is past the limit, and a warning where the limit is less than\n"
+        "the LDS that the kernel declares.",
+        TARGET("gfx803") I("s_mov_b32 m0, 0") I("ds_write_b32 v0, v1"),
+        TARGET("gfx803") I("s_mov_b32 m0, -1") I("ds_write_b32 v0, v1")},
+    [RULE_PAST_ALLOCATION] = {
+        "registers/past-allocation", "A register lies outside those that the kernel descriptor asks for.",
+        "A write there is lost, and a read gives another register. Up to gfx950, VCC and flat\n"
+        "scratch take the top SGPRs, and from gfx90a the VGPRs end where the AGPRs start.",
+        KERNEL("gfx900", I("v_mov_b32 v4, 0"), 4),
+        KERNEL("gfx900", I("v_mov_b32 v4, 0"), 5)},
+    [RULE_PAST_COUNT] = {
+        "registers/past-count", "A register lies past the metadata's count, but inside the allocated block.",
+        "This works, since registers are allocated in blocks, but tools that read the metadata are\n"
+        "misled. It shows only with --pedantic.",
+        KERNEL("gfx900", I("v_mov_b32 v2, 0"), 2) COUNTED(2),
+        KERNEL("gfx900", I("v_mov_b32 v2, 0"), 3) COUNTED(3)},
+    [RULE_NEVER_WRITTEN] = {
+        "uninitialized/never-written", "A value that nothing wrote reaches a store, an address or a branch.",
+        "A wave starts with EXEC, its ids and the SGPRs that the descriptor enables. Every other\n"
+        "register holds what an earlier wave left. Reading one is harmless until the value matters.",
+        KERNEL("gfx900", I("v_add_u32 v1, v1, v0") I("ds_write_b32 v0, v1"), 2),
+        KERNEL("gfx900", I("v_mov_b32 v1, 0") I("v_add_u32 v1, v1, v0") I("ds_write_b32 v0, v1"), 2)},
+    [RULE_MAYBE_UNWRITTEN] = {
+        "uninitialized/some-paths", "On some path, a value that nothing wrote reaches a store, an address or a branch.",
+        "This is reported only with a path whose branches do not contradict each other. Compilers\n"
+        "do it on purpose, so for their code it shows only with --pedantic.",
+        KERNEL("gfx900", I("s_cmp_eq_u32 s2, 0") I("s_cbranch_scc1 store") I("v_mov_b32 v1, 1") "store:\n" I("ds_write_b32 v0, v1"), 2),
+        KERNEL("gfx900", I("v_mov_b32 v1, 0") I("s_cmp_eq_u32 s2, 0") I("s_cbranch_scc1 store") I("v_mov_b32 v1, 1") "store:\n" I("ds_write_b32 v0, v1"), 2)},
+    [RULE_UNUSED_IGNORE] = {
+        "ignore/unused", "A comment silences a finding that is not there.",
+        "A comment `inflight: ignore[RULE]` silences a rule or a family on its line or, if it stands\n"
+        "alone, on the next line of code. One that is left over would hide a new fault.",
+        TARGET("gfx900") I("v_mov_b32 v1, 7 ; inflight: ignore[wait]"),
+        TARGET("gfx900") I("ds_read_b32 v1, v0") I("v_mov_b32 v1, 7 ; inflight: ignore[wait]")},
+    [RULE_ASSEMBLER] = {
+        "assembler/error", "The source does not assemble.",
+        "Source goes through the C preprocessor where it needs to, and then through llvm-mc.\n"
+        "Nothing in a file that does not assemble is checked, and the exit status is 2.",
+        TARGET("gfx900") I("s_mov_b32 s0, $FFFF"),
+        TARGET("gfx900") I("s_mov_b32 s0, 0xFFFF")},
+    [RULE_UNDECODED] = {
+        "unchecked/undecoded", "Control reaches bytes that are no instruction of the target.",
+        "The path is unchecked from there. Data that control never reaches is not decoded at all.\n"
+        "With --strict, anything unchecked makes the exit status 1.",
+        TARGET("gfx900") I(".long 0xffffffff") I("s_endpgm"),
+        TARGET("gfx900") I("s_endpgm") I(".long 0xffffffff")},
+    [RULE_UNFOLLOWED] = {
+        "unchecked/unfollowed", "A jump or call leads somewhere that cannot be worked out.",
+        "Targets are found by following constants and s_getpc_b64 through moves, selects and\n"
+        "arithmetic. Code that only such a jump reaches is checked from its labels, on its own.",
+        TARGET("gfx900") I("s_getpc_b64 s[0:1]") I("s_add_u32 s0, s0, s2") I("s_setpc_b64 s[0:1]"),
+        TARGET("gfx900") I("s_getpc_b64 s[0:1]") I("s_add_u32 s0, s0, 8") I("s_setpc_b64 s[0:1]") I("s_endpgm")},
+    [RULE_UNMODELLED] = {
+        "unchecked/unmodelled", "An instruction has effects that the checks do not model.",
+        "These are fork and join, subvector loops, dynamic VGPR allocation, block loads and stores,\n"
+        "and waits whose count is in a register.",
+        TARGET("gfx1010") I("s_waitcnt_vscnt s0, 0"),
+        TARGET("gfx1010") I("s_waitcnt_vscnt null, 0")},
+};
+/* clang-format on */
+
+const char *rule_name(rule_id rule)
+{
+    return rules[rule].name;
+}
+
+const ifl_rule *ifl_rule_at(size_t index)
+{
+    return index < RULE_COUNT ? &rules[index] : NULL;
+}
+
+bool rule_is_known(const char *name)
+{
+    for (size_t i = 0; i < RULE_COUNT; i++)
+        if (ifl_rule_matches(rules[i].name, name))
+            return true;
+    return false;
+}

@@ -1,0 +1,353 @@
+/*
+ * Finds registers that are used while an operation on them is in flight.
+ *
+ * The state lists what is in flight, each with the number of later operations that cannot finish
+ * before it. A wait that lets no more than that number stay in flight proves it done. Where paths
+ * meet, the lists unite and the smaller number holds.
+ */
+#include "check/check.h"
+#include "check/lanes.h"
+#include "ir/dataflow.h"
+
+#include <glib.h>
+
+/* One way to know that an operation is done with its registers. */
+typedef struct {
+    uint8_t queue;
+    uint8_t younger;
+} proof;
+
+typedef struct {
+    uint32_t reg;
+    uint16_t count;
+    uint8_t halves;
+    proof proofs[2]; /* the second is for a held source: its operation has finished altogether */
+    const ir_insn *insn; /* NULL for what a caller may have left */
+    const ir_operand *operand;
+    const ir_block *block;
+    /* For the message: on the path with the smallest number, the last wait and the last branch. */
+    const ir_insn *wait, *branch;
+} pending;
+
+typedef LIST(pending) pending_list;
+
+typedef struct {
+    checker *checker;
+    const ir_queue *queues;
+    pending_list now;
+    const ir_block *block;
+    bool report;
+} analysis;
+
+static uint8_t counter_of(const analysis *self, proof which)
+{
+    return self->queues[which.queue].counter;
+}
+
+static void drop(analysis *self, size_t index)
+{
+    self->now.items[index] = self->now.items[--self->now.count];
+}
+
+static bool proves(const analysis *self, const ir_insn *wait, proof which)
+{
+    return which.queue != IR_NO_QUEUE && wait->waits[counter_of(self, which)] <= which.younger;
+}
+
+static void apply_wait(analysis *self, const ir_insn *wait)
+{
+    for (size_t i = self->now.count; i-- > 0;) {
+        pending *entry = &self->now.items[i];
+        uint8_t counter = counter_of(self, entry->proofs[0]);
+        if (proves(self, wait, entry->proofs[0]) || proves(self, wait, entry->proofs[1]))
+            drop(self, i);
+        else if (!entry->wait || wait->waits[counter] != IR_NO_WAIT || entry->wait->waits[counter] == IR_NO_WAIT)
+            entry->wait = wait;
+    }
+}
+
+/* Tells whether the counter is now so full that the operation must have finished. */
+static bool count_younger(const analysis *self, proof *which, uint16_t queues)
+{
+    if (which->queue == IR_NO_QUEUE || !(self->queues[which->queue].ordered_with & queues))
+        return false;
+    return ++which->younger >= self->checker->machine->counters[counter_of(self, *which)].maximum;
+}
+
+static bool same_registers(const pending *a, const pending *b)
+{
+    return a->reg == b->reg && a->count == b->count && a->halves == b->halves && a->proofs[0].queue == b->proofs[0].queue;
+}
+
+static pending *find(const pending_list *list, const pending *like)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (same_registers(&list->items[i], like))
+            return &list->items[i];
+    return NULL;
+}
+
+static void start(analysis *self, pending entry)
+{
+    pending *older = find(&self->now, &entry);
+    *(older ? older : LIST_ADD(self->checker->scratch, self->now)) = entry;
+}
+
+static void start_in_queue(analysis *self, const ir_insn *insn, uint8_t queue)
+{
+    const ir_queue *kind = &self->queues[queue];
+    pending entry = {.proofs = {{queue, 0}, {IR_NO_QUEUE, 0}}, .insn = insn, .block = self->block};
+    uint16_t others = insn->queues & (uint16_t) ~(1 << queue);
+    if (kind->holds_sources && others)
+        entry.proofs[1].queue = (uint8_t)__builtin_ctz(others);
+    IR_EACH_OPERAND (operand, insn) {
+        bool busy = kind->holds_sources ? operand->roles & IR_HELD : operand->access & IR_WRITE;
+        if (busy && !(operand->roles & IR_UNUSED)) {
+            entry.reg = operand->reg;
+            entry.count = operand->count;
+            entry.halves = operand->halves;
+            entry.operand = operand;
+            start(self, entry);
+        }
+    }
+    if (kind->holds_lanes) {
+        entry.reg = self->checker->machine->lane_mask;
+        entry.count = (uint16_t)self->checker->machine->lane_mask_size;
+        entry.halves = IR_BOTH_HALVES;
+        entry.operand = NULL;
+        start(self, entry);
+    }
+}
+
+static void issue(analysis *self, const ir_insn *insn)
+{
+    for (size_t i = self->now.count; i-- > 0;) {
+        proof *proofs = self->now.items[i].proofs;
+        if (count_younger(self, &proofs[0], insn->queues) || count_younger(self, &proofs[1], insn->queues))
+            drop(self, i);
+    }
+    for (unsigned queues = insn->queues; queues; queues &= queues - 1)
+        start_in_queue(self, insn, (uint8_t)__builtin_ctz(queues));
+}
+
+static bool conflicts(analysis *self, const pending *entry, const ir_insn *insn, const ir_operand *operand)
+{
+    const ir_queue *queue = &self->queues[entry->proofs[0].queue];
+    if (!(operand->halves & entry->halves) || operand->roles & IR_UNUSED)
+        return false;
+    bool reads = operand->access & IR_READ && !queue->holds_sources;
+    bool lands_after = entry->insn && insn->queues & queue->lands_before;
+    if (!reads && (!(operand->access & IR_WRITE) || lands_after))
+        return false;
+    bool lanes_matter = entry->insn && insn->flags & entry->insn->flags & IR_PER_LANE && !queue->ignores_lanes &&
+                        entry->reg >= self->checker->machine->uniform_count;
+    return !lanes_matter || !lanes_are_disjoint(self->checker->function, entry->block, entry->insn, entry->proofs[0].queue, insn);
+}
+
+/* The conflicts of one instruction: the one to show, and the wait that would cure them all. */
+typedef struct {
+    pending worst;
+    const ir_operand *operand;
+    uint8_t needed[IR_MAX_COUNTERS];
+    bool found;
+} conflict;
+
+static void add_conflict(analysis *self, conflict *all, size_t index, const ir_operand *operand)
+{
+    const pending *entry = &self->now.items[index];
+    proof own = entry->proofs[0], shown = all->worst.proofs[0];
+    if (!all->found)
+        memset(all->needed, IR_NO_WAIT, sizeof all->needed);
+    bool doubtful = self->queues[own.queue].doubtful, shown_doubtful = self->queues[shown.queue].doubtful;
+    if (!all->found || (doubtful == shown_doubtful ? own.younger < shown.younger : shown_doubtful)) {
+        all->worst = *entry;
+        all->operand = operand;
+    }
+    all->found = true;
+    all->needed[counter_of(self, own)] = MIN(all->needed[counter_of(self, own)], own.younger);
+    drop(self, index);
+}
+
+static void explain_operation(analysis *self, check_draft *draft, const pending *entry)
+{
+    checker *check = self->checker;
+    proof own = entry->proofs[0];
+    const ir_queue *queue = &self->queues[own.queue];
+    const char *counter = check->machine->counters[queue->counter].name;
+    const char *mnemonic = check_mnemonic(check, entry->insn);
+    const char *message;
+    if (queue->doubtful)
+        message = check_text(check, "%s counts in %s as well, where its address is in LDS", mnemonic, counter);
+    else if (!queue->ordered_with)
+        message = check_text(check, "%s counts in %s and can finish out of order, so only 0 shows that it is done", mnemonic, counter);
+    else if (!own.younger)
+        message = check_text(check, "%s counts in %s, and nothing that keeps order with it comes after it", mnemonic, counter);
+    else
+        message = check_text(check, "%s counts in %s, in order with %s after it", mnemonic, counter, check_count_text(check, own.younger, "operation"));
+    check_note(draft, entry->insn, entry->operand, queue->holds_sources ? "read some time after this issues" : "issued here", message);
+}
+
+static void explain_wait(analysis *self, check_draft *draft, const pending *entry)
+{
+    checker *check = self->checker;
+    uint8_t counter = counter_of(self, entry->proofs[0]);
+    const char *name = check->machine->counters[counter].name;
+    if (entry->wait && entry->wait->waits[counter] != IR_NO_WAIT)
+        check_note(draft, entry->wait, NULL, "falls short",
+                   check_text(check, "this wait lets %s stay in flight on %s", check_count_text(check, entry->wait->waits[counter], "operation"), name));
+    else if (entry->wait)
+        check_note(draft, entry->wait, NULL, "falls short", check_text(check, "this wait says nothing of %s", name));
+    if (entry->branch)
+        check_note(draft, entry->branch, NULL, "by way of this branch", "it is still in flight on the path that takes this branch");
+}
+
+static void report_conflict(analysis *self, const ir_insn *insn, const conflict *all)
+{
+    checker *check = self->checker;
+    const pending *entry = &all->worst;
+    const ir_queue *queue = &self->queues[entry->proofs[0].queue];
+    const ir_operand *operand = all->operand;
+    const char *registers = operand ? check_overlap_text(check, operand, entry->reg, entry->count)
+                                    : check_registers_text(check, entry->reg, entry->count);
+    bool reads = operand && operand->access & IR_READ && !(operand->roles & IR_KEPT) && !queue->holds_sources;
+    ifl_severity severity = queue->doubtful || !entry->insn || !operand ? IFL_WARNING : IFL_ERROR;
+    const char *label = !operand ? "returns here" : reads ? "read here" : "overwritten here";
+    rule_id rule = !operand || !entry->insn ? RULE_CONVENTION : queue->holds_sources ? RULE_SOURCE_OVERWRITTEN
+                   : reads                  ? RULE_EARLY_READ : RULE_EARLY_WRITE;
+    const char *message;
+    if (!entry->insn)
+        message = check_text(check, "%s is %s before the function has waited for what its caller left in flight", registers, reads ? "read" : "overwritten");
+    else if (!operand)
+        message = check_text(check, "the function returns while its %s is still using %s, and callers do not wait", queue->operation, registers);
+    else if (queue->holds_sources)
+        message = check_text(check, "%s is overwritten before the %s has read it", registers, queue->operation);
+    else
+        message = check_text(check, "%s is %s while the %s to it is still in flight", registers, reads ? "read" : "overwritten", queue->operation);
+
+    check_draft *draft = check_report(check, rule, severity, insn, operand, label, message);
+    if (entry->insn)
+        explain_operation(self, draft, entry);
+    explain_wait(self, draft, entry);
+    draft->fix = "wait before this instruction";
+    draft->fix_code = check->machine->spell_wait(check->machine, all->needed, &check->results->memory);
+}
+
+static void check_operands(analysis *self, const ir_insn *insn)
+{
+    conflict all;
+    all.found = false;
+    all.worst.proofs[0] = (proof){0};
+    IR_EACH_OPERAND (operand, insn) {
+        for (size_t i = self->now.count; i-- > 0;) {
+            const pending *entry = &self->now.items[i];
+            if (ir_overlaps(operand, entry->reg, entry->count) && conflicts(self, entry, insn, operand))
+                add_conflict(self, &all, i, operand);
+        }
+    }
+    /* One finding is enough for a missing wait on entry. */
+    for (size_t i = self->now.count; all.found && !all.worst.insn && i-- > 0;)
+        if (!self->now.items[i].insn)
+            add_conflict(self, &all, i, all.operand);
+    if (all.found && self->report)
+        report_conflict(self, insn, &all);
+}
+
+static void check_return(analysis *self, const ir_insn *insn)
+{
+    conflict all = {0};
+    for (size_t i = self->now.count; i-- > 0;)
+        if (self->now.items[i].insn)
+            add_conflict(self, &all, i, NULL);
+    /* The caller counts on the callee to have waited for its operations too. */
+    if (all.found) {
+        report_conflict(self, insn, &all);
+    } else if (self->now.count) {
+        while (self->now.count)
+            add_conflict(self, &all, 0, NULL);
+        check_draft *draft = check_report(self->checker, RULE_CONVENTION, IFL_WARNING, insn, NULL, "returns here",
+                                          "the function returns without having waited for what its caller left in flight");
+        draft->fix = "wait at the start of the function";
+        draft->fix_code = self->checker->machine->spell_wait(self->checker->machine, all.needed, &self->checker->results->memory);
+    }
+}
+
+static void step(void *data, const ir_block *block, bool report)
+{
+    analysis *self = data;
+    const ir_function *function = self->checker->function;
+    self->block = block;
+    self->report = report;
+    IR_EACH_INSN (insn, function, block) {
+        if (insn->flags & IR_WAITS)
+            apply_wait(self, insn);
+        if (self->now.count)
+            check_operands(self, insn);
+        if (insn->queues)
+            issue(self, insn);
+    }
+    if (report && block->returns && function->entry->kind == IR_FUNCTION)
+        check_return(self, ir_last(function, block));
+    /* By the convention the callee waits. If other callees are followed, they need the state. */
+    if (block->calls_opaque && block->successor_count < 2)
+        self->now.count = 0;
+}
+
+static void restore(void *data, const void *stored)
+{
+    analysis *self = data;
+    const pending_list *list = stored;
+    self->now.count = 0;
+    for (size_t i = 0; i < list->count; i++)
+        *LIST_ADD(self->checker->scratch, self->now) = list->items[i];
+}
+
+static bool join_entry(analysis *self, pending_list *list, pending entry)
+{
+    pending *known = find(list, &entry);
+    if (!known) {
+        *LIST_ADD(self->checker->scratch, *list) = entry;
+        return true;
+    }
+    uint8_t least_other = MIN(entry.proofs[1].younger, known->proofs[1].younger);
+    bool changed = entry.proofs[0].younger < known->proofs[0].younger || least_other < known->proofs[1].younger;
+    if (entry.proofs[0].younger < known->proofs[0].younger)
+        *known = entry;
+    known->proofs[1].younger = least_other;
+    return changed;
+}
+
+static bool join(void *data, void **stored, const ir_block *from, ir_edge edge)
+{
+    analysis *self = data;
+    const ir_insn *last = from ? ir_last(self->checker->function, from) : NULL;
+    const ir_insn *branch = last && edge.kind == IR_TAKEN && ir_is_conditional(last) ? last : NULL;
+    bool changed = !*stored;
+    if (!*stored) {
+        pending_list *list = *stored = ARENA_ARRAY(self->checker->scratch, pending_list, 1);
+        list->items = arena_copy(self->checker->scratch, self->now.items, self->now.count * sizeof(pending));
+        list->count = list->room = self->now.count;
+        for (size_t i = 0; branch && i < list->count; i++)
+            list->items[i].branch = branch;
+        return true;
+    }
+    for (size_t i = 0; i < self->now.count; i++) {
+        pending entry = self->now.items[i];
+        entry.branch = branch ? branch : entry.branch;
+        changed |= join_entry(self, *stored, entry);
+    }
+    return changed;
+}
+
+void check_waits(checker *check)
+{
+    static const ir_dataflow problem = {restore, step, join};
+    const ir_function *function = check->function;
+    analysis self = {.checker = check, .queues = check->machine->queues};
+    bool is_called = function->entry->kind == IR_FUNCTION && function->returns;
+    for (size_t i = 0; is_called && i < check->machine->inherited_count; i++) {
+        const ir_inherited *left = &check->machine->inherited[i];
+        start(&self, (pending){.reg = left->reg, .count = (uint16_t)left->count, .halves = IR_BOTH_HALVES,
+                               .proofs = {{left->queue, 0}, {IR_NO_QUEUE, 0}}});
+    }
+    ir_solve(function, &problem, &self, check->scratch);
+}

@@ -1,0 +1,138 @@
+/*
+ * A depth-first walk that keeps each path's branches consistent. To stay linear it enters a block
+ * a few times, and after that only with an undefined register that the block has not yet seen.
+ */
+#include "check/witness.h"
+
+#include "base/bits.h"
+#include "check/conditions.h"
+#include "check/taint.h"
+
+enum { FREE_VISITS = 8, MOST_VISITS = 64 };
+
+typedef struct {
+    uint32_t reg;
+    const ir_insn *reader, *branch;
+} origin;
+
+typedef struct {
+    uint32_t reg;
+    origin old;
+} origin_change;
+
+/* A block on the current path, with the state at its end. */
+typedef struct {
+    const ir_block *block;
+    uint32_t edges_left;
+    size_t condition_changes, origin_changes;
+    const ir_insn *branch;
+    uint64_t *undefined;
+} frame;
+
+typedef struct {
+    checker *checker;
+    witness *witnesses;
+    size_t words;
+    conditions conditions;
+    origin *origins; /* of each undefined register */
+    LIST(origin_change) changes;
+    frame *frames;
+    size_t depth, room;
+    uint8_t *visits;
+    uint64_t *seen; /* for each block, the undefined registers that it was entered with */
+} search;
+
+static origin origin_of(const search *self, const ir_operand *operand, const frame *top, const ir_insn *reader)
+{
+    uint32_t reg = operand->reg;
+    while (!set_has(top->undefined, reg))
+        reg++;
+    return self->origins[reg].reader ? self->origins[reg] : (origin){reg, reader, top->branch};
+}
+
+static void step_insn(search *self, frame *top, const ir_insn *insn)
+{
+    checker *check = self->checker;
+    witness *wanted = &self->witnesses[insn - check->function->insns];
+    const ir_operand *sink = wanted->suspected && !wanted->found ? taint_sink(check->machine, insn, top->undefined, TAINT_POSSIBLE) : NULL;
+    if (sink) {
+        origin from = origin_of(self, sink, top, NULL);
+        *wanted = (witness){true, wanted->certain, sink, true, from.reg, from.reader, from.branch};
+    }
+    IR_EACH_OPERAND (result, insn) {
+        const ir_operand *source = result->access & IR_WRITE ? taint_source(insn, result, top->undefined, TAINT_POSSIBLE) : NULL;
+        origin from = source ? origin_of(self, source, top, insn) : (origin){0};
+        for (uint32_t reg = result->reg; source && reg < result->reg + result->count; reg++) {
+            *LIST_ADD(check->scratch, self->changes) = (origin_change){reg, self->origins[reg]};
+            self->origins[reg] = from;
+        }
+    }
+    taint_step(check->machine, insn, top->undefined, TAINT_POSSIBLE);
+    conditions_step(&self->conditions, insn);
+}
+
+static void enter(search *self, const uint64_t *undefined, const ir_block *from, ir_edge edge, const ir_insn *branch)
+{
+    checker *check = self->checker;
+    if (self->depth == self->room) {
+        self->frames = arena_widen(check->scratch, self->frames, self->depth, &self->room, sizeof(frame));
+        for (size_t i = self->depth; i < self->room; i++)
+            self->frames[i].undefined = ARENA_ARRAY(check->scratch, uint64_t, self->words);
+    }
+    frame *top = &self->frames[self->depth];
+    memcpy(top->undefined, undefined, self->words * sizeof *undefined);
+    if (taint_edge_skips_lanes(check->function, from, edge))
+        taint_put_lanes(check->machine, top->undefined, false);
+    bool is_new = set_unite(self->seen + edge.block * self->words, top->undefined, self->words);
+    if (self->visits[edge.block] >= (is_new ? MOST_VISITS : FREE_VISITS))
+        return;
+    self->visits[edge.block]++;
+    self->depth++;
+    top->block = &check->function->blocks[edge.block];
+    top->branch = branch;
+    IR_EACH_INSN (insn, check->function, top->block)
+        step_insn(self, top, insn);
+    top->edges_left = top->block->calls_opaque ? 0 : top->block->successor_count;
+    top->condition_changes = self->conditions.changes.count;
+    top->origin_changes = self->changes.count;
+}
+
+/* Tries the next way on from the end of the path, or backs up. */
+static void advance(search *self)
+{
+    frame *top = &self->frames[self->depth - 1];
+    if (!top->edges_left) {
+        self->depth--;
+        return;
+    }
+    conditions_undo(&self->conditions, top->condition_changes);
+    while (self->changes.count > top->origin_changes) {
+        const origin_change *change = &self->changes.items[--self->changes.count];
+        self->origins[change->reg] = change->old;
+    }
+    /* A branch that skips code is tried first, and the way out of a loop before the way round. */
+    const ir_insn *last = ir_last(self->checker->function, top->block);
+    uint32_t index = --top->edges_left;
+    ir_edge edge = top->block->successors[last->value > last->address ? index : top->block->successor_count - 1 - index];
+    bool skips = edge.kind == IR_TAKEN && ir_is_conditional(last) && last->value > last->address;
+    if (conditions_take(&self->conditions, last, edge.kind))
+        enter(self, top->undefined, top->block, edge, skips ? last : top->branch);
+}
+
+void find_witnesses(checker *check, const uint64_t *undefined, witness *witnesses)
+{
+    size_t words = SET_WORDS(check->machine->register_count), blocks = check->function->block_count;
+    search self = {
+        .checker = check,
+        .witnesses = witnesses,
+        .words = words,
+        .origins = ARENA_ZEROED(check->scratch, origin, check->machine->register_count),
+        .visits = ARENA_ZEROED(check->scratch, uint8_t, blocks),
+        .seen = ARENA_ZEROED(check->scratch, uint64_t, blocks * words),
+    };
+    conditions_init(&self.conditions, check->machine, check->scratch);
+    enter(&self, undefined, NULL, (ir_edge){0, IR_FALLS}, NULL);
+    while (self.depth)
+        advance(&self);
+    conditions_free(&self.conditions);
+}

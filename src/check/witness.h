@@ -1,0 +1,17 @@
+/* Looks for a path that control can really take and on which an undefined value reaches a sink. */
+#pragma once
+
+#include "check/check.h"
+
+typedef struct {
+    bool suspected, certain; /* certain: wholly undefined on every path */
+    const ir_operand *sink;
+    /* Filled in if such a path is found: */
+    bool found;
+    uint32_t origin;       /* the register that nothing wrote */
+    const ir_insn *reader; /* what first read it, if not the sink itself */
+    const ir_insn *branch; /* the last branch that the path took before that */
+} witness;
+
+/* witnesses has one item for each instruction. undefined is the set on entry. */
+void find_witnesses(checker *check, const uint64_t *undefined, witness *witnesses);

@@ -1,0 +1,44 @@
+/* What the subcommands share. The command line uses only the public header. */
+#pragma once
+
+#include <glib.h>
+#include <inflight/inflight.h>
+#include <stdio.h>
+
+enum { EXIT_CLEAN = 0, EXIT_FINDINGS = 1, EXIT_FAILED = 2 };
+
+int cli_check(char ***arguments);
+int cli_dis(char ***arguments);
+int cli_info(char ***arguments);
+int cli_rules(char ***arguments);
+
+/* The inputs of a subcommand that reads files, and the options for reading them. */
+typedef struct {
+    ifl_options options;
+    ifl_input *inputs;
+    size_t input_count;
+    bool json;
+    /* What the parser filled in. */
+    char *target, *kernel, *format;
+    char **include_dirs, **defines, **paths;
+    int wave_size;
+} cli_request;
+
+typedef struct {
+    const char *operands, *summary;
+    const GOptionEntry *options; /* its own, or NULL */
+    bool many_paths, has_formats;
+} cli_syntax;
+
+/* Prints what is wrong and returns false. Needs cli_request_free either way. */
+bool cli_parse(cli_request *request, const cli_syntax *syntax, char ***arguments);
+void cli_request_free(cli_request *request);
+
+/* Prints "inflight: " and the message, with nothing in it that acts on a terminal. */
+void cli_complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+ifl_writer cli_writer(FILE *stream);
+bool cli_wants_color(FILE *stream);
+
+/* For dis and info: prints the report's errors and failures, frees it, and gives the exit status. */
+int cli_finish(ifl_report *report);

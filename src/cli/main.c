@@ -1,0 +1,61 @@
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <locale.h>
+
+static const struct {
+    const char *name;
+    int (*run)(char ***arguments);
+    const char *summary;
+} commands[] = {
+    {"check", cli_check, "find missing waits, hazards and register faults"},
+    {"dis", cli_dis, "print machine code in LLVM's syntax"},
+    {"info", cli_info, "list kernels with their arguments and resources"},
+    {"rules", cli_rules, "list the rules, or explain one"},
+};
+
+static void print_usage(FILE *stream)
+{
+    fputs("Usage: inflight COMMAND [OPTION...] [PATH...]\n\n"
+          "Tells what GPU assembly does, and when, with no GPU needed.\n\nCommands:\n", stream);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(stream, "  %-7s %s\n", commands[i].name, commands[i].summary);
+    fputs("\n`inflight COMMAND --help` shows a command's options.\n"
+          "The exit status is 0 if clean, 1 with findings, and 2 if the job could not be done.\n", stream);
+}
+
+static int dispatch(char **words)
+{
+    if (!*words) {
+        print_usage(stderr);
+        return EXIT_FAILED;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (strcmp(*words, commands[i].name) == 0) {
+            g_autofree char *name = g_strconcat("inflight ", *words, NULL);
+            g_auto(GStrv) arguments = g_strdupv(words);
+            g_set_prgname(name);
+            return commands[i].run(&arguments);
+        }
+    }
+    if (strcmp(*words, "--version") == 0) {
+        printf("inflight %s\n", ifl_version());
+    } else if (g_strv_contains((const char *const[]){"--help", "-h", "help", NULL}, *words)) {
+        print_usage(stdout);
+    } else {
+        cli_complain("there is no command %s; try: inflight --help", *words);
+        return EXIT_FAILED;
+    }
+    return EXIT_CLEAN;
+}
+
+int main(int count, char **words)
+{
+    setlocale(LC_CTYPE, "");
+    int status = dispatch(words + (count > 0));
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        cli_complain("cannot write the output: %s", g_strerror(errno));
+        return EXIT_FAILED;
+    }
+    return status;
+}

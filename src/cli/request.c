@@ -1,0 +1,118 @@
+#include "cli/cli.h"
+
+#include <unistd.h>
+
+void cli_complain(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    ifl_write_failures(&(ifl_report){.failures = &(ifl_failure){NULL, message}, .failure_count = 1}, cli_writer(stderr));
+}
+
+static void write_to_stream(void *stream, const char *text, size_t size)
+{
+    fwrite(text, 1, size, stream);
+}
+
+ifl_writer cli_writer(FILE *stream)
+{
+    return (ifl_writer){write_to_stream, stream};
+}
+
+bool cli_wants_color(FILE *stream)
+{
+    const char *refusal = g_getenv("NO_COLOR");
+    return isatty(fileno(stream)) && !(refusal && *refusal) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
+int cli_finish(ifl_report *report)
+{
+    int status = report->summary.failed ? EXIT_FAILED : EXIT_CLEAN;
+    fflush(stdout);
+    ifl_write_findings(report, cli_wants_color(stderr), cli_writer(stderr));
+    ifl_write_failures(report, cli_writer(stderr));
+    ifl_report_free(report);
+    return status;
+}
+
+/* Compilers take -Ifolder and -DNAME=1 as one word, and GLib does not. */
+static void split_joined_options(char ***arguments)
+{
+    g_autoptr(GStrvBuilder) split = g_strv_builder_new();
+    bool in_options = true;
+    for (char **word = *arguments; *word; word++) {
+        bool joined = in_options && (g_str_has_prefix(*word, "-I") || g_str_has_prefix(*word, "-D")) && (*word)[2];
+        in_options = in_options && strcmp(*word, "--") != 0;
+        if (joined)
+            g_strv_builder_add(split, (*word)[1] == 'I' ? "-I" : "-D");
+        g_strv_builder_add(split, joined ? *word + 2 : *word);
+    }
+    g_strfreev(*arguments);
+    *arguments = g_strv_builder_end(split);
+}
+
+static bool check_request(cli_request *request, const cli_syntax *syntax)
+{
+    request->json = g_strcmp0(request->format, "json") == 0;
+    if (request->format && !request->json && strcmp(request->format, "text") != 0)
+        cli_complain("--format takes text or json, not %s", request->format);
+    else if (!request->paths)
+        cli_complain("name a file to read; try: %s --help", g_get_prgname());
+    else if (request->paths[1] && !syntax->many_paths)
+        cli_complain("%s reads one file", g_get_prgname());
+    else
+        return true;
+    return false;
+}
+
+bool cli_parse(cli_request *request, const cli_syntax *syntax, char ***arguments)
+{
+    const GOptionEntry shared[] = {
+        {"target", 0, 0, G_OPTION_ARG_FILENAME, &request->target, "The target of source that names none; in a bundle, the one to read", "gfxNNN"},
+        {"wave-size", 0, 0, G_OPTION_ARG_INT, &request->wave_size, "The wave size of gfx10 and later code that does not say", "32|64"},
+        {"kernel", 0, 0, G_OPTION_ARG_FILENAME, &request->kernel, "Only this kernel or function, mangled or not", "NAME"},
+        {"include", 'I', 0, G_OPTION_ARG_FILENAME_ARRAY, &request->include_dirs, "Look for included files here", "DIR"},
+        {"define", 'D', 0, G_OPTION_ARG_FILENAME_ARRAY, &request->defines, "Define a symbol or a macro", "NAME=VALUE"},
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request->paths, NULL, syntax->operands},
+        G_OPTION_ENTRY_NULL,
+    };
+    const GOptionEntry formats[] = {
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &request->format, "The form of the output", "text|json"},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_autoptr(GOptionContext) parser = g_option_context_new(NULL);
+    g_autoptr(GError) error = NULL;
+    g_option_context_set_summary(parser, syntax->summary);
+    g_option_context_add_main_entries(parser, shared, NULL);
+    if (syntax->has_formats)
+        g_option_context_add_main_entries(parser, formats, NULL);
+    if (syntax->options)
+        g_option_context_add_main_entries(parser, syntax->options, NULL);
+    split_joined_options(arguments);
+    if (!g_option_context_parse_strv(parser, arguments, &error)) {
+        cli_complain("%s; try: %s --help", error->message, g_get_prgname());
+        return false;
+    }
+    if (!check_request(request, syntax))
+        return false;
+    request->options = (ifl_options){.target = request->target, .wave_size = (unsigned)request->wave_size, .kernel = request->kernel,
+                                     .include_dirs = (const char *const *)request->include_dirs, .defines = (const char *const *)request->defines};
+    request->input_count = g_strv_length(request->paths);
+    request->inputs = g_new0(ifl_input, request->input_count);
+    for (size_t i = 0; i < request->input_count; i++)
+        request->inputs[i].path = request->paths[i];
+    return true;
+}
+
+void cli_request_free(cli_request *request)
+{
+    g_free(request->inputs);
+    g_free(request->target);
+    g_free(request->kernel);
+    g_free(request->format);
+    g_strfreev(request->include_dirs);
+    g_strfreev(request->defines);
+    g_strfreev(request->paths);
+}

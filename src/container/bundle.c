@@ -1,0 +1,219 @@
+#include "container/bundle.h"
+
+#include "base/bits.h"
+#include "base/error.h"
+#include "base/limits.h"
+#include "container/image.h"
+
+#include <gelf.h>
+#include <zlib.h>
+#include <zstd.h>
+
+static const char bundle_magic[] = "__CLANG_OFFLOAD_BUNDLE__";
+static const char compressed_magic[] = "CCOB";
+static const char archive_magic[] = "!<arch>\n";
+
+enum { ZLIB = 0, ZSTD = 1, NEWEST_COMPRESSED_VERSION = 3 };
+
+typedef struct {
+    part_list *parts;
+    arena *memory;
+    GError **error;
+} finder;
+
+static bool starts_with(const uint8_t *bytes, size_t size, const char *magic)
+{
+    return size >= strlen(magic) && memcmp(bytes, magic, strlen(magic)) == 0;
+}
+
+static bool is_compressed(const uint8_t *bytes, size_t size)
+{
+    /* The magic is short, and is followed by a small version number. */
+    return starts_with(bytes, size, compressed_magic) && (size < 6 || bytes[5] == 0);
+}
+
+bool bundle_is_container(const uint8_t *bytes, size_t size)
+{
+    return is_elf(bytes, size) || starts_with(bytes, size, bundle_magic) || is_compressed(bytes, size) ||
+           starts_with(bytes, size, archive_magic);
+}
+
+static void add_device_code(finder *self, const uint8_t *bytes, size_t size, const char *id)
+{
+    if (size && !g_str_has_prefix(id, "host-"))
+        *LIST_ADD(self->memory, *self->parts) = (part){is_elf(bytes, size) ? PART_CODE_OBJECT : PART_OTHER, bytes, size, id};
+}
+
+/* Each of these reads one thing at the start of the bytes, and returns its size, or 0 on failure. */
+
+static size_t read_bundle(finder *self, const uint8_t *bytes, size_t size)
+{
+    enum { ENTRY_HEAD = 24 };
+    size_t at = strlen(bundle_magic) + 8, end = at;
+    bool whole = size >= at;
+    for (uint64_t left = whole ? read_u64(bytes + at - 8) : 0; left && whole; left--) {
+        whole = range_fits(at, ENTRY_HEAD, size);
+        uint64_t offset = whole ? read_u64(bytes + at) : 0, length = whole ? read_u64(bytes + at + 8) : 0;
+        uint64_t id_length = whole ? read_u64(bytes + at + 16) : 0;
+        whole = whole && range_fits(at + ENTRY_HEAD, id_length, size) && (!length || range_fits(offset, length, size));
+        if (!whole)
+            break;
+        const char *id = arena_slice(self->memory, (const char *)bytes + at + ENTRY_HEAD, id_length);
+        at += ENTRY_HEAD + id_length;
+        end = MAX(end, at);
+        if (length) {
+            add_device_code(self, bytes + offset, length, id);
+            end = MAX(end, offset + length);
+        }
+    }
+    return whole ? end : fail(self->error, "an offload bundle is truncated or corrupt");
+}
+
+typedef struct {
+    unsigned method;
+    uint64_t header_size, total_size, plain_size;
+} compressed_header;
+
+static bool read_compressed_header(const uint8_t *bytes, size_t size, compressed_header *header)
+{
+    static const uint8_t header_sizes[] = {0, 20, 24, 32};
+    unsigned version = size >= 8 ? read_u16(bytes + 4) : 0;
+    if (!version || version > NEWEST_COMPRESSED_VERSION || size < header_sizes[version])
+        return false;
+    *header = (compressed_header){read_u16(bytes + 6), header_sizes[version], 0, 0};
+    header->total_size = version == 1 ? size : version == 2 ? read_u32(bytes + 8) : read_u64(bytes + 8);
+    header->plain_size = version == 3 ? read_u64(bytes + 16) : read_u32(bytes + (version == 1 ? 8 : 12));
+    /* Version 1 does not give its size, and another bundle may follow. */
+    if (version == 1 && header->method == ZSTD) {
+        size_t frame = ZSTD_findFrameCompressedSize(bytes + header->header_size, size - header->header_size);
+        header->total_size = ZSTD_isError(frame) ? 0 : header->header_size + frame;
+    }
+    return header->method <= ZSTD && header->total_size > header->header_size && header->total_size <= size;
+}
+
+static size_t read_compressed(finder *self, const uint8_t *bytes, size_t size)
+{
+    compressed_header header;
+    if (!read_compressed_header(bytes, size, &header))
+        return fail(self->error, "a compressed offload bundle is truncated, corrupt or of a version past %d", NEWEST_COMPRESSED_VERSION);
+    *LIST_ADD(self->memory, *self->parts) = (part){PART_COMPRESSED, bytes, header.total_size, NULL};
+    return header.total_size;
+}
+
+/* LLVM puts the section headers last. */
+static size_t read_embedded_elf(finder *self, const uint8_t *bytes, size_t size)
+{
+    if (size < sizeof(Elf64_Ehdr))
+        return fail(self->error, "an embedded code object is truncated");
+    uint64_t table = read_u64(bytes + offsetof(Elf64_Ehdr, e_shoff));
+    uint64_t table_size = read_u16(bytes + offsetof(Elf64_Ehdr, e_shnum)) * sizeof(Elf64_Shdr);
+    if (table < sizeof(Elf64_Ehdr) || !range_fits(table, table_size, size))
+        return fail(self->error, "an embedded code object is truncated or corrupt");
+    *LIST_ADD(self->memory, *self->parts) = (part){PART_CODE_OBJECT, bytes, table + table_size, NULL};
+    return table + table_size;
+}
+
+/* Bundles one after another, with zeros between. */
+static bool read_bundles(finder *self, const uint8_t *bytes, size_t size)
+{
+    for (size_t at = 0, taken; at < size; at += taken) {
+        if (bytes[at] == 0)
+            taken = 1;
+        else if (starts_with(bytes + at, size - at, bundle_magic))
+            taken = read_bundle(self, bytes + at, size - at);
+        else if (is_compressed(bytes + at, size - at))
+            taken = read_compressed(self, bytes + at, size - at);
+        else if (is_gpu_elf(bytes + at, size - at))
+            taken = read_embedded_elf(self, bytes + at, size - at);
+        else
+            return fail(self->error, "the offload bundles are corrupt: byte %zu starts none", at);
+        if (!taken)
+            return false;
+    }
+    return true;
+}
+
+/* Code that a program embeds as plain data. Programs that only name the magic are common. */
+static bool search_data(finder *self, const uint8_t *bytes, size_t size)
+{
+    enum { MOST_ENTRIES = 1024 };
+    const size_t magic_size = strlen(bundle_magic);
+    for (size_t at = 0, taken; at < size; at += taken) {
+        const uint8_t *here = bytes + at;
+        size_t left = size - at;
+        compressed_header header;
+        taken = 1;
+        if (*here == ELFMAG0 && is_gpu_elf(here, left))
+            taken = read_embedded_elf(self, here, left);
+        else if (*here == '_' && left > magic_size + 8 && starts_with(here, left, bundle_magic) &&
+                 read_u64(here + magic_size) - 1 < MOST_ENTRIES)
+            taken = read_bundle(self, here, left);
+        else if (*here == 'C' && is_compressed(here, left) && read_compressed_header(here, left, &header))
+            taken = read_compressed(self, here, left);
+        if (!taken)
+            return false;
+    }
+    return true;
+}
+
+static bool read_host_elf(finder *self, const uint8_t *bytes, size_t size)
+{
+    Elf *elf = open_elf(bytes, size, self->error);
+    size_t names = 0;
+    bool whole = elf != NULL;
+    elf_getshdrstrndx(elf, &names);
+    for (Elf_Scn *next = NULL; whole && (next = elf_nextscn(elf, next));) {
+        GElf_Shdr header;
+        const char *name = elf_strptr(elf, names, gelf_getshdr(next, &header)->sh_name);
+        if (!name) {
+            whole = fail(self->error, "the ELF file is corrupt: a section has no name");
+        } else if (header.sh_type == SHT_NOBITS || header.sh_flags & SHF_EXECINSTR || g_str_has_prefix(name, ".debug")) {
+            continue;
+        } else if (strcmp(name, ".hip_fatbin") == 0) {
+            whole = read_bundles(self, bytes + header.sh_offset, header.sh_size);
+        } else if (g_str_has_prefix(name, bundle_magic)) {
+            add_device_code(self, bytes + header.sh_offset, header.sh_size, arena_string(self->memory, name + strlen(bundle_magic)));
+        } else if (header.sh_type == SHT_PROGBITS || strcmp(name, ".llvm.offloading") == 0) {
+            whole = search_data(self, bytes + header.sh_offset, header.sh_size);
+        }
+    }
+    elf_end(elf);
+    return whole;
+}
+
+bool bundle_find_parts(const uint8_t *bytes, size_t size, part_list *parts, arena *memory, GError **error)
+{
+    finder self = {parts, memory, error};
+    if (is_gpu_elf(bytes, size)) {
+        *LIST_ADD(memory, *parts) = (part){PART_CODE_OBJECT, bytes, size, NULL};
+        return true;
+    }
+    if (is_elf(bytes, size))
+        return read_host_elf(&self, bytes, size);
+    if (starts_with(bytes, size, archive_magic))
+        return search_data(&self, bytes, size);
+    return read_bundles(&self, bytes, size);
+}
+
+GBytes *bundle_decompress(const part *compressed, GError **error)
+{
+    compressed_header header = {0};
+    read_compressed_header(compressed->bytes, compressed->size, &header);
+    uint8_t *plain = header.plain_size <= MIB(LIMIT_CODE_OBJECT_MIB) ? g_try_malloc(header.plain_size + 1) : NULL;
+    if (!plain) {
+        (void)fail(error, "a compressed offload bundle claims %" G_GUINT64_FORMAT " bytes; the limit is %d MiB",
+                   header.plain_size, LIMIT_CODE_OBJECT_MIB);
+        return NULL;
+    }
+    const uint8_t *packed = compressed->bytes + header.header_size;
+    uLongf size = header.plain_size, packed_size = header.total_size - header.header_size;
+    if (header.method == ZSTD)
+        size = ZSTD_decompress(plain, size, packed, packed_size);
+    else if (uncompress(plain, &size, packed, packed_size) != Z_OK)
+        size = 0;
+    if (size == header.plain_size && starts_with(plain, size, bundle_magic))
+        return g_bytes_new_take(plain, size);
+    g_free(plain);
+    (void)fail(error, "a compressed offload bundle is corrupt");
+    return NULL;
+}

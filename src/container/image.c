@@ -1,0 +1,325 @@
+#include "container/image.h"
+
+#include "base/bits.h"
+#include "base/error.h"
+#include "base/limits.h"
+
+#include <gelf.h>
+#include <stdlib.h>
+
+/* Far enough from 0 that a small constant is never taken for an address in the code. */
+enum { FIRST_ADDRESS = 0x100000, SECTION_ALIGNMENT = 256, MOST_CODE_PADDING = 1 << 24 };
+
+/* Relocation types. */
+enum { PLAIN_RELATIVE = 4, PLAIN_ABSOLUTE = 6, BRANCH = 14 };
+
+typedef struct {
+    GElf_Shdr header;
+    Elf_Scn *handle;
+    const char *name;
+} section;
+
+typedef struct {
+    image *image;
+    uint8_t *bytes; /* written only if relocatable, when they are a copy */
+    bool relocatable;
+    section *sections;
+    size_t section_count;
+} loader;
+
+bool is_elf(const uint8_t *bytes, size_t size)
+{
+    return size >= SELFMAG && memcmp(bytes, ELFMAG, SELFMAG) == 0;
+}
+
+bool is_gpu_elf(const uint8_t *bytes, size_t size)
+{
+    return size >= offsetof(Elf64_Ehdr, e_version) && is_elf(bytes, size) &&
+           bytes[EI_CLASS] == ELFCLASS64 && bytes[EI_DATA] == ELFDATA2LSB &&
+           read_u16(bytes + offsetof(Elf64_Ehdr, e_machine)) == ELF_MACHINE_AMDGPU;
+}
+
+static bool sections_fit(Elf *elf, size_t size)
+{
+    GElf_Ehdr header;
+    size_t count;
+    /* libelf reports no sections at all where the table is cut short. */
+    if (!gelf_getehdr(elf, &header) || elf_getshdrnum(elf, &count) != 0 || (header.e_shoff && !count))
+        return false;
+    for (Elf_Scn *next = NULL; (next = elf_nextscn(elf, next));) {
+        GElf_Shdr found;
+        if (!gelf_getshdr(next, &found) ||
+            (found.sh_type != SHT_NOBITS && !range_fits(found.sh_offset, found.sh_size, size)))
+            return false;
+    }
+    return true;
+}
+
+Elf *open_elf(const uint8_t *bytes, size_t size, GError **error)
+{
+    static gsize started;
+    if (g_once_init_enter(&started))
+        g_once_init_leave(&started, elf_version(EV_CURRENT));
+    Elf *elf = elf_memory((char *)bytes, size);
+    if (elf && sections_fit(elf, size))
+        return elf;
+    elf_end(elf);
+    (void)fail(error, "the ELF file is truncated or corrupt: its sections lie outside it");
+    return NULL;
+}
+
+static bool is_code(const section *candidate)
+{
+    return candidate->header.sh_flags & SHF_EXECINSTR && candidate->header.sh_type == SHT_PROGBITS &&
+           candidate->header.sh_size;
+}
+
+static bool read_sections(loader *self, GError **error)
+{
+    Elf *elf = self->image->elf;
+    size_t names;
+    if (elf_getshdrnum(elf, &self->section_count) != 0 || elf_getshdrstrndx(elf, &names) != 0 || self->section_count < 2)
+        return fail(error, "the code object is corrupt or has no section headers");
+    self->sections = ARENA_ZEROED(&self->image->memory, section, self->section_count);
+    for (size_t i = 1; i < self->section_count; i++) {
+        section *next = &self->sections[i];
+        next->handle = elf_getscn(elf, i);
+        gelf_getshdr(next->handle, &next->header);
+        next->name = elf_strptr(elf, names, next->header.sh_name);
+        if (!next->name)
+            return fail(error, "the code object is corrupt: a section has no name");
+        if (next->header.sh_type == SHT_NOBITS)
+            next->header.sh_size = 0;
+    }
+    return true;
+}
+
+/* Code comes first, so that it is one span. */
+static void assign_addresses(loader *self)
+{
+    uint64_t address = FIRST_ADDRESS;
+    for (int code = 1; code >= 0; code--) {
+        for (size_t i = 1; i < self->section_count; i++) {
+            GElf_Shdr *header = &self->sections[i].header;
+            if (is_code(&self->sections[i]) == code && (code || header->sh_flags & SHF_ALLOC)) {
+                header->sh_addr = address;
+                address = (address + header->sh_size + SECTION_ALIGNMENT) & ~(uint64_t)(SECTION_ALIGNMENT - 1);
+            }
+        }
+    }
+}
+
+static const section *section_of(const loader *self, const GElf_Sym *symbol)
+{
+    bool has_one = symbol->st_shndx != SHN_UNDEF && symbol->st_shndx < SHN_LORESERVE &&
+                   symbol->st_shndx < self->section_count;
+    return has_one ? &self->sections[symbol->st_shndx] : NULL;
+}
+
+static uint64_t address_of(const loader *self, const GElf_Sym *symbol)
+{
+    const section *home = section_of(self, symbol);
+    if (symbol->st_shndx == SHN_UNDEF)
+        return IR_EXTERNAL_ADDRESS;
+    return symbol->st_value + (self->relocatable && home ? home->header.sh_addr : 0);
+}
+
+static bool relocate_one(loader *self, const section *target, const GElf_Rela *entry, uint64_t symbol, image_relocation wanted)
+{
+    static const struct {
+        uint8_t size, shift;
+        bool relative;
+    } types[] = {
+        [1] = {4, 0, false}, [2] = {4, 32, false}, [3] = {8, 0, false}, [4] = {4, 0, true},
+        [5] = {8, 0, true},  [6] = {4, 0, false},  [10] = {4, 0, true}, [11] = {4, 32, true},
+        [BRANCH] = {2, 2, true},
+    };
+    uint64_t type = GELF_R_TYPE(entry->r_info);
+    if (type >= G_N_ELEMENTS(types) || (wanted == IMAGE_RELOCATE_BRANCHES && type != BRANCH && is_code(target)))
+        return true;
+    if (!range_fits(entry->r_offset, types[type].size, target->header.sh_size))
+        return false;
+    uint64_t value = symbol + (uint64_t)entry->r_addend;
+    if (types[type].relative)
+        value -= target->header.sh_addr + entry->r_offset + (type == BRANCH ? 4 : 0);
+    value = GUINT64_TO_LE(value >> types[type].shift);
+    memcpy(self->bytes + target->header.sh_offset + entry->r_offset, &value, types[type].size);
+    return true;
+}
+
+static bool read_relocation(const loader *self, const section *table, Elf_Data *data, int index, GElf_Rela *entry)
+{
+    GElf_Rel plain;
+    if (table->header.sh_type == SHT_RELA)
+        return gelf_getrela(data, index, entry);
+    if (!gelf_getrel(data, index, &plain))
+        return false;
+    /* Without an addend of its own, it is what the place holds. */
+    const GElf_Shdr *target = &self->sections[table->header.sh_info].header;
+    bool has_addend = range_fits(plain.r_offset, 4, target->sh_size) && GELF_R_TYPE(plain.r_info) != BRANCH;
+    int32_t addend = has_addend ? (int32_t)read_u32(self->bytes + target->sh_offset + plain.r_offset) : 0;
+    *entry = (GElf_Rela){plain.r_offset, plain.r_info, addend};
+    return true;
+}
+
+static bool relocate(loader *self, const section *table, image_relocation wanted)
+{
+    const GElf_Shdr *header = &table->header;
+    if (header->sh_info >= self->section_count || header->sh_link >= self->section_count)
+        return false;
+    const section *target = &self->sections[header->sh_info];
+    Elf_Data *entries = elf_getdata(table->handle, NULL);
+    Elf_Data *symbols = elf_getdata(self->sections[header->sh_link].handle, NULL);
+    GElf_Rela entry;
+    /* Offsets into compressed debug data mean nothing here, so its lines are lost. */
+    if (target->header.sh_flags & SHF_COMPRESSED)
+        return true;
+    if (target->header.sh_type == SHT_STRTAB)
+        return false;
+    for (int i = 0; entries && read_relocation(self, table, entries, i, &entry); i++) {
+        GElf_Sym symbol;
+        if (GELF_R_SYM(entry.r_info) > INT_MAX || !gelf_getsym(symbols, (int)GELF_R_SYM(entry.r_info), &symbol) ||
+            !relocate_one(self, target, &entry, address_of(self, &symbol), wanted))
+            return false;
+        uint64_t type = GELF_R_TYPE(entry.r_info);
+        const char *name = elf_strptr(self->image->elf, self->sections[header->sh_link].header.sh_link, symbol.st_name);
+        if (symbol.st_shndx == SHN_UNDEF && name && *name && is_code(target) && (type == PLAIN_RELATIVE || type == PLAIN_ABSOLUTE))
+            *LIST_ADD(&self->image->memory, self->image->unresolved) = (image_unresolved){name, (uint32_t)(target->header.sh_addr + entry.r_offset)};
+    }
+    return entries != NULL;
+}
+
+static bool gather_code(loader *self, GError **error)
+{
+    image *out = self->image;
+    uint64_t low = UINT64_MAX, high = 0, total = 0;
+    for (size_t i = 1; i < self->section_count; i++) {
+        const GElf_Shdr *header = &self->sections[i].header;
+        if (!is_code(&self->sections[i]))
+            continue;
+        if (!range_fits(header->sh_addr, header->sh_size, IR_EXTERNAL_ADDRESS / 2) || header->sh_addr % 4)
+            return fail(error, "the code object is corrupt: its code has an impossible address");
+        low = MIN(low, header->sh_addr);
+        high = MAX(high, header->sh_addr + header->sh_size);
+        total += header->sh_size + SECTION_ALIGNMENT;
+        *LIST_ADD(&out->memory, out->code_sections) = (image_section){self->sections[i].name, (uint32_t)header->sh_addr, (uint32_t)header->sh_size};
+        out->code = (ir_code){self->bytes + header->sh_offset, (uint32_t)low, (uint32_t)(high - low)};
+    }
+    if (out->code_sections.count < 2)
+        return true;
+    if (high - low > total + MOST_CODE_PADDING)
+        return fail(error, "the code object is corrupt: its code sections are far apart");
+    uint8_t *joined = arena_zeroed(&out->memory, high - low);
+    for (size_t i = 1; i < self->section_count; i++) {
+        const GElf_Shdr *header = &self->sections[i].header;
+        if (is_code(&self->sections[i]))
+            memcpy(joined + (header->sh_addr - low), self->bytes + header->sh_offset, header->sh_size);
+    }
+    out->code.bytes = joined;
+    return true;
+}
+
+static int compare_symbols(const void *left, const void *right)
+{
+    const image_symbol *a = left, *b = right;
+    if (a->address != b->address)
+        return a->address < b->address ? -1 : 1;
+    return a->type != b->type ? b->type - a->type : strcmp(a->name, b->name);
+}
+
+static bool read_symbols(loader *self, const section *table, GError **error)
+{
+    image *out = self->image;
+    Elf_Data *data = elf_getdata(table->handle, NULL);
+    GElf_Sym symbol;
+    if (!data)
+        return fail(error, "the code object's symbol table is corrupt");
+    for (int i = 1; gelf_getsym(data, i, &symbol); i++) {
+        const char *name = elf_strptr(out->elf, table->header.sh_link, symbol.st_name);
+        const section *home = section_of(self, &symbol);
+        if (!name)
+            return fail(error, "the code object's symbol table is corrupt");
+        out->made_by_compiler |= strcmp(name, "amdgpu.max_num_vgpr") == 0;
+        if (!home || !*name || GELF_ST_TYPE(symbol.st_info) == STT_SECTION)
+            continue;
+        uint64_t address = address_of(self, &symbol), offset = address - home->header.sh_addr;
+        bool inside = offset < home->header.sh_size;
+        *LIST_ADD(&out->memory, out->symbols) = (image_symbol){
+            .name = name,
+            .address = (uint32_t)address,
+            .size = range_fits(offset, symbol.st_size, home->header.sh_size) ? (uint32_t)symbol.st_size : 0,
+            .type = GELF_ST_TYPE(symbol.st_info),
+            .in_code = inside && is_code(home) && address % 4 == 0,
+            .bytes = inside ? self->bytes + home->header.sh_offset + offset : NULL,
+            .available = inside ? home->header.sh_size - offset : 0,
+        };
+    }
+    if (out->symbols.count)
+        qsort(out->symbols.items, out->symbols.count, sizeof(image_symbol), compare_symbols);
+    return true;
+}
+
+static bool read_notes(image *out, const section *notes, GError **error)
+{
+    Elf_Data *data = elf_getdata(notes->handle, NULL);
+    GElf_Nhdr header;
+    size_t offset = 0, owner, payload;
+    while (data && offset < data->d_size && (offset = gelf_getnote(data, offset, &header, &owner, &payload))) {
+        const char *bytes = data->d_buf;
+        *LIST_ADD(&out->memory, out->notes) = (image_note){arena_slice(&out->memory, bytes + owner, header.n_namesz), header.n_type,
+                                                          (const uint8_t *)bytes + payload, header.n_descsz};
+    }
+    return offset || !notes->header.sh_size || fail(error, "the code object's notes are corrupt");
+}
+
+static bool is_compilers_mark(const loader *self, const section *candidate)
+{
+    static const char mark[] = "clang version";
+    if (strcmp(candidate->name, ".comment") == 0)
+        return memmem(self->bytes + candidate->header.sh_offset, candidate->header.sh_size, mark, strlen(mark));
+    return strcmp(candidate->name, ".AMDGPU.csdata") == 0 || strcmp(candidate->name, ".AMDGPU.gpr_maximums") == 0;
+}
+
+static bool read_contents(loader *self, image_relocation relocation, GError **error)
+{
+    const section *symbols = NULL;
+    for (size_t i = 1; i < self->section_count; i++) {
+        const section *next = &self->sections[i];
+        uint32_t type = next->header.sh_type;
+        if (type == SHT_SYMTAB || (type == SHT_DYNSYM && !symbols))
+            symbols = next;
+        if ((type == SHT_RELA || type == SHT_REL) && self->relocatable && !relocate(self, next, relocation))
+            return fail(error, "the code object's relocations are corrupt");
+        if (type == SHT_NOTE && !read_notes(self->image, next, error))
+            return false;
+        self->image->made_by_compiler |= type != SHT_NOBITS && is_compilers_mark(self, next);
+    }
+    return gather_code(self, error) && (!symbols || read_symbols(self, symbols, error));
+}
+
+bool image_open(image *self, const uint8_t *bytes, size_t size, image_relocation relocation,
+                GError **error)
+{
+    *self = (image){0};
+    if (size < sizeof(Elf64_Ehdr))
+        return fail(error, "the code object is truncated");
+    if (size > MIB(LIMIT_CODE_OBJECT_MIB))
+        return fail(error, "a code object is limited to %d MiB", LIMIT_CODE_OBJECT_MIB);
+    loader load = {.image = self, .relocatable = read_u16(bytes + offsetof(Elf64_Ehdr, e_type)) == ET_REL};
+    bool aligned = (uintptr_t)bytes % sizeof(uint64_t) == 0;
+    load.bytes = load.relocatable || !aligned ? arena_copy(&self->memory, bytes, size) : (uint8_t *)bytes;
+    self->flags = read_u32(bytes + offsetof(Elf64_Ehdr, e_flags));
+    self->abi_version = bytes[EI_ABIVERSION];
+    self->elf = open_elf(load.bytes, size, error);
+    if (!self->elf || !read_sections(&load, error))
+        return false;
+    if (load.relocatable)
+        assign_addresses(&load);
+    return read_contents(&load, relocation, error);
+}
+
+void image_close(image *self)
+{
+    elf_end(self->elf);
+    arena_free(&self->memory);
+}

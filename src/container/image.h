@@ -1,0 +1,68 @@
+/* One GPU ELF file as it would be in memory: its code, symbols and notes. */
+#pragma once
+
+#include "base/arena.h"
+#include "ir/function.h"
+
+#include <glib.h>
+#include <libelf.h>
+
+enum { ELF_MACHINE_AMDGPU = 224 };
+
+typedef struct {
+    const char *name;
+    uint32_t address, size;
+    uint8_t type;
+    bool in_code;
+    const uint8_t *bytes; /* at its address, or NULL */
+    size_t available;     /* from there to the end of its section */
+} image_symbol;
+
+typedef struct {
+    const char *name;
+    uint32_t address, size;
+} image_section;
+
+typedef struct {
+    const char *owner;
+    uint32_t type;
+    const uint8_t *bytes;
+    size_t size;
+} image_note;
+
+/* A place in the code that uses an undefined symbol as a plain number. */
+typedef struct {
+    const char *symbol;
+    uint32_t address;
+} image_unresolved;
+
+typedef struct {
+    arena memory;
+    Elf *elf;
+    uint32_t flags;
+    uint8_t abi_version;
+    ir_code code; /* every executable section, each at its address */
+    LIST(image_section) code_sections;
+    LIST(image_symbol) symbols; /* by address */
+    LIST(image_note) notes;
+    LIST(image_unresolved) unresolved;
+    bool made_by_compiler;
+} image;
+
+typedef enum {
+    IMAGE_RELOCATE_ALL,
+    IMAGE_RELOCATE_BRANCHES, /* so that literals stay as the file has them */
+} image_relocation;
+
+bool is_elf(const uint8_t *bytes, size_t size);
+bool is_gpu_elf(const uint8_t *bytes, size_t size);
+
+/* Opens any ELF file, and fails if its section headers do not all lie in it. */
+Elf *open_elf(const uint8_t *bytes, size_t size, GError **error);
+
+/* The sections of a relocatable file are given addresses. The bytes must outlive the image. */
+bool image_open(image *self, const uint8_t *bytes, size_t size, image_relocation relocation,
+                GError **error);
+
+/* Also after a failed image_open. */
+void image_close(image *self);

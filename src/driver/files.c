@@ -1,0 +1,94 @@
+#include "driver/files.h"
+
+#include <errno.h>
+#include <glib.h>
+#include <glib/gstdio.h>
+
+typedef struct {
+    file_list files;
+    arena *memory;
+    GHashTable *seen; /* "device:inode" */
+} walker;
+
+name_kind files_kind_by_name(const char *path)
+{
+    static const struct {
+        const char *ending;
+        name_kind kind;
+    } endings[] = {
+        {".s", NAMED_SOURCE},         {".asm", NAMED_SOURCE},     {".amdgcn", NAMED_SOURCE},
+        {".co", NAMED_GPU_BINARY},    {".hsaco", NAMED_GPU_BINARY}, {".hipfb", NAMED_GPU_BINARY},
+        {".o", NAMED_ANY_BINARY},     {".so", NAMED_ANY_BINARY},
+    };
+    const char *ending = strrchr(path, '.');
+    for (size_t i = 0; ending && i < G_N_ELEMENTS(endings); i++)
+        if (g_ascii_strcasecmp(ending, endings[i].ending) == 0)
+            return endings[i].kind;
+    return NAMED_OTHER;
+}
+
+static void add_trouble(walker *self, const char *path, const char *trouble)
+{
+    *LIST_ADD(self->memory, self->files) = (input_file){.input.path = path, .named = true, .trouble = arena_string(self->memory, trouble)};
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static void add_path(walker *self, const char *path, bool named);
+
+static void add_folder(walker *self, const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GDir) folder = g_dir_open(path, 0, &error);
+    g_autoptr(GPtrArray) children = g_ptr_array_new();
+    if (!folder) {
+        add_trouble(self, path, error->message);
+        return;
+    }
+    for (const char *name; (name = g_dir_read_name(folder));) {
+        g_autofree char *child = g_build_filename(path, name, NULL);
+        if (*name != '.')
+            g_ptr_array_add(children, arena_string(self->memory, child));
+    }
+    g_ptr_array_sort(children, compare_names);
+    for (guint i = 0; i < children->len; i++)
+        add_path(self, children->pdata[i], false);
+}
+
+static void add_path(walker *self, const char *path, bool named)
+{
+    GStatBuf status;
+    if (g_stat(path, &status) != 0) {
+        int cause = errno;
+        if (named || files_kind_by_name(path) != NAMED_OTHER)
+            add_trouble(self, path, g_strerror(cause));
+        return;
+    }
+    bool is_folder = S_ISDIR(status.st_mode);
+    if (!named && (is_folder ? g_file_test(path, G_FILE_TEST_IS_SYMLINK) : !S_ISREG(status.st_mode)))
+        return;
+    if (!g_hash_table_add(self->seen, g_strdup_printf("%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino)))
+        return;
+    if (is_folder)
+        add_folder(self, path);
+    else
+        *LIST_ADD(self->memory, self->files) = (input_file){.input.path = path, .size = (uint64_t)status.st_size, .named = named};
+}
+
+file_list files_list(const ifl_input *inputs, size_t count, arena *memory)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    walker self = {.memory = memory, .seen = seen};
+    for (size_t i = 0; i < count; i++) {
+        if (inputs[i].data)
+            *LIST_ADD(memory, self.files) = (input_file){inputs[i], inputs[i].size, true, false, NULL};
+        else if (strcmp(inputs[i].path, "-") == 0)
+            *LIST_ADD(memory, self.files) = (input_file){.input.path = "<stdin>", .named = true, .is_standard_input = true};
+        else
+            add_path(&self, inputs[i].path, true);
+    }
+    return self.files;
+}

@@ -1,0 +1,28 @@
+/* Turns the paths that the user gave into the files to read. */
+#pragma once
+
+#include "base/arena.h"
+
+#include <inflight/inflight.h>
+
+typedef struct {
+    ifl_input input;
+    uint64_t size;
+    bool named;          /* by the user, and not merely found in a folder */
+    bool is_standard_input;
+    const char *trouble; /* why it cannot be read, or NULL */
+} input_file;
+
+typedef LIST(input_file) file_list;
+
+/* Folders are walked in the order of their names. A file that two names lead to is listed once. */
+file_list files_list(const ifl_input *inputs, size_t count, arena *memory);
+
+typedef enum {
+    NAMED_OTHER,
+    NAMED_SOURCE,
+    NAMED_GPU_BINARY,
+    NAMED_ANY_BINARY, /* which may as well be for the host */
+} name_kind;
+
+name_kind files_kind_by_name(const char *path);

@@ -1,0 +1,42 @@
+/* Reads each input down to its code objects, assembling what is source, and hands them to a job. */
+#pragma once
+
+#include "amdgpu/program.h"
+#include "amdgpu/source/trace.h"
+#include "base/findings.h"
+#include "base/parallel.h"
+
+typedef struct {
+    const char *path;
+    findings_order order;
+    image image;
+    amd_program program;
+    const listing *source; /* NULL for a binary */
+    trace trace;           /* of the source */
+    uint64_t bytes;        /* its share of the progress */
+} module;
+
+typedef struct job job;
+
+struct job {
+    ifl_options options;
+    image_relocation relocation;
+    bool in_order; /* visit one module at a time */
+    void (*visit)(job *self, module *loaded);
+    void *context;
+
+    /* Set by job_run. */
+    findings *found;
+    thread_budget threads;
+    GMutex lock;
+    ifl_progress progress;
+    atomic_bool has_code, has_kernel, has_other_target;
+};
+
+/* options may be NULL. */
+ifl_report *job_run(job *self, const ifl_input *inputs, size_t count, const ifl_options *options);
+
+/* Tells whether the options leave a routine in: by its symbol, its C++ name, or that name alone. */
+bool job_selects(job *self, const amd_routine *routine);
+
+void job_advance(job *self, uint64_t bytes, uint64_t kernels);

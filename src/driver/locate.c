@@ -1,0 +1,167 @@
+#include "driver/locate.h"
+
+#include "amdgpu/print.h"
+#include "amdgpu/source/statement.h"
+#include "base/demangle.h"
+#include "driver/ignore.h"
+
+enum { MOST_NOTES = 64 };
+
+typedef struct {
+    const module *module;
+    arena memory;
+    line_table lines; /* of a binary */
+    GHashTable *sources; /* path to text_file, or to NULL where it cannot be read */
+    ifl_note notes[MOST_NOTES];
+    size_t note_count;
+} locator;
+
+static void narrow_to_operand(ifl_place *place, const char *code, unsigned position)
+{
+    statement_span span = position == IR_IMPLICIT ? (statement_span){0} : statement_operand(code, position);
+    if (span.length) {
+        place->column = span.start + 1;
+        place->length = span.length;
+    }
+}
+
+static const char *disassembled(locator *self, uint32_t address, const amd_routine *routine)
+{
+    const ir_code *code = &self->module->image.code;
+    amd_mode mode = routine ? routine->mode : self->module->program.mode;
+    uint32_t offset = address - code->address;
+    g_autoptr(GString) text = g_string_new(NULL);
+    amd_insn insn;
+    if (amd_decode(amd_decoder_for(mode.target.processor->isa, mode.wave_size), code->bytes + offset, code->size - offset, &insn))
+        amd_print(text, &insn, NULL);
+    else if (code->size - offset >= 4)
+        g_string_printf(text, ".long 0x%08x", read_u32(code->bytes + offset));
+    return arena_string(&self->memory, text->str);
+}
+
+static ifl_place place_in_binary(locator *self, check_place at)
+{
+    const module *loaded = self->module;
+    const amd_routine *routine = amd_routine_at(&loaded->program, at.address);
+    const char *symbol = routine ? routine->name : loaded->image.code_sections.items[0].name;
+    const char *text = disassembled(self, at.address, routine);
+    ifl_place place = {.file = loaded->path, .column = 1, .length = (uint32_t)strlen(text), .text = text,
+                       .symbol = symbol, .demangled = demangle(&self->memory, symbol), .target = loaded->program.target_name,
+                       .offset = at.address - (routine ? routine->address : loaded->image.code.address)};
+    narrow_to_operand(&place, text, at.position);
+    return place;
+}
+
+static const trace_origin *origin_of(const locator *self, check_place at)
+{
+    return self->module->source ? trace_at(&self->module->trace, at.address) : NULL;
+}
+
+static ifl_place place_of(locator *self, check_place at)
+{
+    const trace_origin *origin = origin_of(self, at);
+    if (!origin)
+        return place_in_binary(self, at);
+    ifl_place place = listing_place(origin->line, &self->memory);
+    if (origin->line->role != LINE_STATEMENT || !place.text)
+        return place;
+    /* Operands are where we expect them only if the line is the instruction, not a name for it. */
+    const char *code = arena_slice(&self->memory, place.text, place.column - 1 + place.length);
+    const char *printed = disassembled(self, at.address, amd_routine_at(&self->module->program, at.address));
+    if (g_ascii_strncasecmp(statement_start(code), printed, strcspn(printed, "_") + 1) == 0)
+        narrow_to_operand(&place, code, at.position);
+    return place;
+}
+
+static void add_note(locator *self, ifl_note note)
+{
+    if (self->note_count < MOST_NOTES)
+        self->notes[self->note_count++] = note;
+}
+
+static void add_compiled_from(locator *self, const char *path, uint32_t line, uint32_t column)
+{
+    const text_file *file;
+    if (!g_hash_table_lookup_extended(self->sources, path, NULL, (void **)&file)) {
+        file = text_read(&self->memory, path, NULL);
+        g_hash_table_insert(self->sources, (void *)path, (void *)file);
+    }
+    const char *text = file ? text_line(file, line) : NULL;
+    column = column ? column : 1 + (text ? (uint32_t)strspn(text, " \t") : 0);
+    add_note(self, (ifl_note){{.file = path, .line = line, .column = column, .length = 1, .text = text}, "the instruction comes from this line", NULL});
+}
+
+static void add_call_notes(locator *self, const trace_origin *origin)
+{
+    self->note_count += trace_call_notes(self->module->source, origin, self->notes + self->note_count, MOST_NOTES - self->note_count, &self->memory);
+}
+
+static ifl_finding finding_of(locator *self, const check_draft *draft)
+{
+    const trace_origin *origin = origin_of(self, draft->at);
+    self->note_count = 0;
+    if (origin)
+        add_call_notes(self, origin);
+    for (size_t i = 0; i < draft->note_count; i++) {
+        check_place at = draft->notes[i];
+        const trace_origin *other = origin_of(self, at);
+        add_note(self, (ifl_note){place_of(self, at), at.message, at.label});
+        if (other && (!origin || other->call != origin->call))
+            add_call_notes(self, other);
+    }
+    ptrdiff_t row = lines_find(&self->lines, draft->at.address);
+    if (origin && origin->line->loc)
+        add_compiled_from(self, origin->line->loc->file, origin->line->loc->line, origin->line->loc->column);
+    else if (row >= 0 && self->lines.items[row].line)
+        add_compiled_from(self, self->lines.items[row].file, self->lines.items[row].line, self->lines.items[row].column);
+    return (ifl_finding){draft->rule, draft->severity, draft->at.message, place_of(self, draft->at), draft->at.label,
+                         self->notes, self->note_count, draft->fix, draft->fix_code};
+}
+
+static int compare_drafts(const void *left, const void *right, void *unused)
+{
+    (void)unused;
+    const check_draft *a = left, *b = right;
+    if (a->at.address != b->at.address)
+        return a->at.address < b->at.address ? -1 : 1;
+    return a->severity != b->severity ? (int)b->severity - (int)a->severity : strcmp(a->rule, b->rule);
+}
+
+/* One finding stands for each call of a subroutine, and for each turn of a .rept. */
+static char *identity_of(const locator *self, const check_draft *draft)
+{
+    const trace_origin *origin = origin_of(self, draft->at);
+    GString *identity = g_string_new(draft->rule);
+    if (!origin || origin->line->role != LINE_STATEMENT)
+        g_string_append_printf(identity, " at %u", draft->at.address);
+    g_string_append(identity, draft->severity == IFL_NOTE ? " note" : "");
+    g_string_append(identity, g_str_has_prefix(draft->rule, "registers/") ? draft->fix : "");
+    for (; origin; origin = origin->call)
+        g_string_append_printf(identity, " %p", (const void *)origin->line);
+    return g_string_free(identity, FALSE);
+}
+
+void locate_and_report(job *owner, module *loaded, check_draft *drafts, size_t count)
+{
+    g_autoptr(GHashTable) sources = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) reported = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    locator self = {.module = loaded, .sources = sources};
+    ignores comments = ignores_read(loaded->source, &self.memory);
+    if (count && !loaded->source)
+        self.lines = lines_read(&loaded->image, &self.memory);
+    /* This sort is stable, and the drafts arrive in the order of their routines. */
+    g_qsort_with_data(drafts, (int)count, sizeof *drafts, compare_drafts, NULL);
+    for (size_t i = 0; i < count; i++) {
+        const check_draft *draft = &drafts[i];
+        bool for_pedants = draft->severity == IFL_NOTE && !ifl_rule_matches(draft->rule, "unchecked");
+        if (ignores_silence(&comments, origin_of(&self, draft->at), draft->rule) || (for_pedants && !owner->options.pedantic) ||
+            !g_hash_table_add(reported, identity_of(&self, draft)))
+            continue;
+        ifl_finding finding = finding_of(&self, draft);
+        findings_add(owner->found, loaded->order, &finding);
+    }
+    if (!owner->options.kernel)
+        ignores_report_unused(&comments, loaded, owner->found, &self.memory);
+    ignores_free(&comments);
+    arena_free(&self.memory);
+}

@@ -1,0 +1,8 @@
+/* Turns a module's drafts, which name addresses, into findings that name lines or symbols. */
+#pragma once
+
+#include "check/check.h"
+#include "driver/load.h"
+
+/* Sorts the drafts, drops repeats and those that comments silence, and adds the rest to the job. */
+void locate_and_report(job *owner, module *loaded, check_draft *drafts, size_t count);

@@ -1,0 +1,313 @@
+/*
+ * Decoding and the search for the targets of indirect jumps feed each other, so they alternate
+ * until no new code turns up. In that graph a call has two successors, the callee and the
+ * instruction after it; calls.c then gives each call its own copy of the callee.
+ *
+ * Compiled code keeps the calling convention, so there the callees stay out of the graph and are
+ * checked on their own.
+ */
+#include "ir/build.h"
+
+#include "ir/calls.h"
+#include "ir/values.h"
+
+#include <glib.h>
+
+enum { MOST_ROUNDS = 64 };
+
+typedef struct {
+    ir_workspace *workspace;
+    arena *memory;
+    const ir_code *code;
+    ir_function *function;
+    LIST(uint32_t) open;       /* addresses to decode from */
+    LIST(uint32_t) leaders;    /* instructions that are known to start a block */
+    const ir_values **answers; /* by instruction: the targets of an indirect jump or call */
+    bool has_indirect;
+} builder;
+
+static bool in_code(const builder *self, uint32_t address)
+{
+    return address - self->code->address < self->code->size &&
+           address % self->function->machine->instruction_alignment == 0;
+}
+
+static uint32_t *place_of(const builder *self, uint32_t address)
+{
+    uint32_t offset = address - self->code->address;
+    return &self->workspace->decoded_at[offset / self->function->machine->instruction_alignment];
+}
+
+static bool is_indirect(const ir_insn *insn)
+{
+    return insn->flow == IR_JUMP_INDIRECT || insn->flow == IR_CALL_INDIRECT;
+}
+
+/* Tells whether control goes on from insn to target within this graph. */
+static bool follows(const builder *self, const ir_insn *insn, uint32_t target)
+{
+    const ir_entry *entry = self->function->entry;
+    if (!in_code(self, target))
+        return false;
+    if (!entry->compiled)
+        return true;
+    bool inside = !entry->end || (target > entry->address && target < entry->end);
+    return !ir_is_call(insn) && (inside || !is_indirect(insn));
+}
+
+static bool falls_through(const builder *self, const ir_insn *insn)
+{
+    uint32_t next = insn->address + insn->size;
+    bool goes_on = insn->flow == IR_NEXT || ir_is_conditional(insn) || ir_is_call(insn);
+    return goes_on && next != self->function->entry->end && in_code(self, next);
+}
+
+/* The addresses that an instruction names or is known to compute. */
+static uint32_t targets_of(const builder *self, const ir_insn *insn, const uint32_t **targets)
+{
+    if (is_indirect(insn)) {
+        const ir_values *answer = self->answers[insn - self->function->insns];
+        *targets = answer ? answer->constants : NULL;
+        return answer ? answer->count : 0;
+    }
+    *targets = &insn->value;
+    return insn->flow == IR_JUMP || insn->flow == IR_CALL || ir_is_conditional(insn);
+}
+
+static void open_targets(builder *self, const ir_insn *insn, const uint32_t *targets, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        if (follows(self, insn, targets[i]))
+            *LIST_ADD(self->memory, self->open) = targets[i];
+}
+
+static const ir_insn *decode_at(builder *self, uint32_t address)
+{
+    ir_workspace *workspace = self->workspace;
+    ir_function *function = self->function;
+    if (function->insn_count == workspace->insn_room) {
+        workspace->insn_room = MAX(workspace->insn_room * 2, 1024);
+        workspace->insns = g_renew(ir_insn, workspace->insns, workspace->insn_room);
+        function->insns = workspace->insns;
+    }
+    ir_insn *insn = &workspace->insns[function->insn_count++];
+    uint32_t offset = address - self->code->address;
+    ir_operand *operands = arena_reserve(self->memory, sizeof(ir_operand) * IR_MAX_OPERANDS);
+    function->machine->decode(function->machine, self->code->bytes + offset,
+                              self->code->size - offset, address, insn, operands);
+    arena_take(self->memory, sizeof(ir_operand) * insn->operand_count);
+    *place_of(self, address) = function->insn_count;
+    function->classes |= insn->classes;
+    function->roles |= insn->roles;
+    if (insn->flags & IR_UNMODELLED)
+        *LIST_ADD(self->memory, function->gaps) = (ir_gap){address, IR_GAP_UNMODELLED};
+    return insn;
+}
+
+/* A long branch computes its target just before it jumps, which saves a round for each. */
+static void open_nearby_targets(builder *self, const ir_insn *insn, uint32_t block_start)
+{
+    ir_block block = {.first = block_start, .count = self->function->insn_count - block_start};
+    ir_function alone = {.insns = self->function->insns, .blocks = &block, .block_count = 1};
+    ir_values found = ir_values_nearby(&alone, &block, insn, ir_with_role(insn, IR_CONDITION));
+    open_targets(self, insn, found.constants, found.count);
+    self->has_indirect = true;
+}
+
+static void decode_from(builder *self, uint32_t address)
+{
+    uint32_t block_start = self->function->insn_count;
+    *LIST_ADD(self->memory, self->leaders) = address;
+    while (!*place_of(self, address)) {
+        const ir_insn *insn = decode_at(self, address);
+        address += insn->size;
+        if (insn->flow != IR_NEXT) {
+            const uint32_t *targets = NULL;
+            if (is_indirect(insn))
+                open_nearby_targets(self, insn, block_start);
+            else if (targets_of(self, insn, &targets))
+                open_targets(self, insn, targets, 1);
+            block_start = self->function->insn_count;
+        }
+        if (!falls_through(self, insn))
+            return;
+        if (insn->flow != IR_NEXT || *place_of(self, address))
+            *LIST_ADD(self->memory, self->leaders) = address;
+    }
+}
+
+static void link_block(builder *self, ir_block *block, const uint32_t *block_at)
+{
+    const ir_insn *last = ir_last(self->function, block);
+    const uint32_t *targets;
+    uint32_t target_count = targets_of(self, last, &targets);
+    block->successors = ARENA_ARRAY(self->memory, ir_edge, target_count + 1);
+    if (falls_through(self, last)) {
+        uint32_t next = *place_of(self, last->address + last->size) - 1;
+        block->successors[block->successor_count++] = (ir_edge){block_at[next] - 1, IR_FALLS};
+    }
+    for (uint32_t i = 0; i < target_count; i++) {
+        if (follows(self, last, targets[i])) {
+            uint32_t to = block_at[*place_of(self, targets[i]) - 1] - 1;
+            block->successors[block->successor_count++] =
+                (ir_edge){to, ir_is_call(last) ? IR_ENTERS : IR_TAKEN};
+        }
+    }
+}
+
+static void form_blocks(builder *self)
+{
+    ir_function *function = self->function;
+    uint32_t *block_at = ARENA_ZEROED(self->memory, uint32_t, function->insn_count);
+    for (size_t i = 0; i < self->leaders.count; i++)
+        block_at[*place_of(self, self->leaders.items[i]) - 1] = 1;
+    function->blocks = ARENA_ZEROED(self->memory, ir_block, self->leaders.count);
+    function->block_count = 0;
+    for (uint32_t i = 0; i < function->insn_count; i++) {
+        if (block_at[i]) {
+            function->blocks[function->block_count++].first = i;
+            block_at[i] = function->block_count;
+        }
+        function->blocks[function->block_count - 1].count++;
+    }
+    for (uint32_t b = 0; b < function->block_count; b++)
+        link_block(self, &function->blocks[b], block_at);
+}
+
+/* Asks again where each indirect jump goes. Tells whether any has new targets. */
+static bool resolve_targets(builder *self, bool give_up)
+{
+    ir_function *function = self->function;
+    const ir_values **fresh = ARENA_ZEROED(self->memory, const ir_values *, function->insn_count);
+    bool grew = false;
+    ir_link_predecessors(function, self->memory);
+    for (uint32_t b = 0; b < function->block_count; b++) {
+        const ir_block *block = &function->blocks[b];
+        const ir_insn *last = ir_last(function, block);
+        if (!is_indirect(last))
+            continue;
+        const ir_values *before = self->answers[last - function->insns];
+        ir_values found = ir_values_of(function, block, last, ir_with_role(last, IR_CONDITION), fresh);
+        if (found.count > (before ? before->count : 0) && !give_up) {
+            open_targets(self, last, found.constants, found.count);
+            grew = true;
+        } else {
+            /* The edges stay as they are, so whatever else was found cannot be followed. */
+            ir_values kept = before ? *before : (ir_values){0};
+            found.unknown |= found.count != kept.count;
+            found.count = kept.count;
+            memcpy(found.constants, kept.constants, sizeof found.constants);
+        }
+        fresh[last - function->insns] = arena_copy(self->memory, &found, sizeof found);
+    }
+    self->answers = fresh;
+    return grew;
+}
+
+static void add_gap(builder *self, const ir_insn *insn, ir_gap_kind kind)
+{
+    *LIST_ADD(self->memory, self->function->gaps) = (ir_gap){insn->address, kind};
+}
+
+/* Decides what an indirect jump or call does where its target is not a constant. */
+static void judge_unresolved(builder *self, ir_block *block, const ir_insn *last)
+{
+    const ir_entry *entry = self->function->entry;
+    const ir_values *answer = self->answers[last - self->function->insns];
+    uint32_t link = self->function->machine->return_address;
+    bool lost = answer->unknown || answer->from_entry;
+    if (ir_is_call(last)) {
+        block->calls_opaque |= lost || answer->return_address;
+        bool by_pointer = answer->from_entry && !answer->unknown && entry->kind != IR_KERNEL;
+        if (block->calls_opaque && !entry->compiled && !by_pointer)
+            add_gap(self, last, IR_GAP_CALL);
+        return;
+    }
+    /* A return address that was saved to memory and restored is unknown, but in its usual place. */
+    bool restored = answer->unknown && ir_with_role(last, IR_CONDITION)->reg == link;
+    bool inherited = answer->from_entry && entry->kind != IR_KERNEL;
+    block->returns = answer->return_address || restored ||
+                     (inherited && (answer->entry_register == link || !entry->compiled));
+    bool tail_call = entry->compiled && entry->kind != IR_KERNEL;
+    if (lost && !restored && !tail_call && (answer->unknown || !inherited))
+        add_gap(self, last, IR_GAP_JUMP);
+}
+
+static void judge_exit(builder *self, ir_block *block)
+{
+    ir_function *function = self->function;
+    const ir_insn *last = ir_last(function, block);
+    const uint32_t *targets;
+    uint32_t target_count = targets_of(self, last, &targets);
+    for (uint32_t i = 0; i < target_count; i++) {
+        if (follows(self, last, targets[i]))
+            continue;
+        block->calls_opaque = ir_is_call(last);
+        if (in_code(self, targets[i]))
+            *LIST_ADD(self->memory, function->callees) = targets[i];
+        else if (function->entry->kind != IR_FRAGMENT && !ir_is_external(targets[i]))
+            add_gap(self, last, IR_GAP_OUTSIDE);
+    }
+    if (is_indirect(last))
+        judge_unresolved(self, block, last);
+    if (last->flow == IR_UNDECODED)
+        add_gap(self, last, IR_GAP_UNDECODED);
+
+    /* A compiler ends a function early where it knows that control cannot get there. */
+    bool goes_on = last->flow == IR_NEXT || ir_is_conditional(last);
+    if (goes_on && !falls_through(self, last) && function->entry->kind == IR_KERNEL &&
+        !function->entry->compiled)
+        add_gap(self, last, IR_GAP_RUNS_OFF);
+}
+
+static void prepare(ir_workspace *workspace, size_t places)
+{
+    arena_reset(&workspace->memory);
+    if (places > workspace->place_room) {
+        g_free(workspace->decoded_at);
+        workspace->decoded_at = g_new0(uint32_t, places);
+        workspace->place_room = places;
+    }
+}
+
+ir_function *ir_build(ir_workspace *workspace, const ir_machine *machine, const ir_code *code,
+                      const ir_entry *entry)
+{
+    prepare(workspace, code->size / machine->instruction_alignment + 1);
+    arena *memory = &workspace->memory;
+    ir_function *function = ARENA_ZEROED(memory, ir_function, 1);
+    *function = (ir_function){.machine = machine, .entry = entry, .insns = workspace->insns};
+    builder self = {.workspace = workspace, .memory = memory, .code = code, .function = function};
+
+    *LIST_ADD(memory, self.open) = entry->address;
+    for (unsigned round = 1;; round++) {
+        uint32_t known = function->insn_count;
+        while (self.open.count)
+            decode_from(&self, self.open.items[--self.open.count]);
+        if (self.has_indirect) {
+            const ir_values **answers = ARENA_ZEROED(memory, const ir_values *, function->insn_count);
+            for (uint32_t i = 0; self.answers && i < known; i++)
+                answers[i] = self.answers[i];
+            self.answers = answers;
+        }
+        form_blocks(&self);
+        if (!self.has_indirect || !resolve_targets(&self, round == MOST_ROUNDS))
+            break;
+    }
+    for (uint32_t b = 0; b < function->block_count; b++)
+        judge_exit(&self, &function->blocks[b]);
+    for (uint32_t i = 0; i < function->insn_count; i++)
+        *place_of(&self, function->insns[i].address) = 0;
+
+    if (self.has_indirect || !entry->compiled)
+        ir_copy_callees(function, memory);
+    ir_order_blocks(function, 0, memory);
+    return function;
+}
+
+void ir_workspace_free(ir_workspace *workspace)
+{
+    arena_free(&workspace->memory);
+    g_free(workspace->insns);
+    g_free(workspace->decoded_at);
+}

@@ -1,0 +1,23 @@
+/* Solves a forward dataflow problem over a function, and lets the analysis report on the result. */
+#pragma once
+
+#include "ir/function.h"
+
+/*
+ * An analysis has one current state, which starts as that of the entry. The solver keeps a stored
+ * state for the start of each block, in a form that is the analysis's own.
+ */
+typedef struct {
+    /* Makes a stored state the current one. */
+    void (*restore)(void *analysis, const void *stored);
+    /* Carries the current state through a block. report is true once for each block. */
+    void (*step)(void *analysis, const ir_block *block, bool report);
+    /*
+     * Joins the current state to *stored, which is NULL at first, and tells whether that changed.
+     * from is NULL for the entry. Leaving *stored NULL means that the edge is not taken.
+     */
+    bool (*join)(void *analysis, void **stored, const ir_block *from, ir_edge edge);
+} ir_dataflow;
+
+void ir_solve(const ir_function *function, const ir_dataflow *problem, void *analysis,
+              arena *memory);

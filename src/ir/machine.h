@@ -1,0 +1,141 @@
+/* What the analyses need to know of a processor. A front end fills it in from its tables. */
+#pragma once
+
+#include "base/arena.h"
+#include "ir/insn.h"
+
+enum { IR_NO_QUEUE = 0xff, IR_MAX_HAZARDS = 64, IR_WEIGHTS = 4 };
+
+typedef struct {
+    const char *name;
+    uint8_t maximum; /* issue stalls rather than pass it */
+} ir_counter;
+
+/* Operations of one kind that are in flight. Several queues may raise one counter. */
+typedef struct {
+    const char *operation; /* a noun for messages: "load" */
+    uint8_t counter;
+    uint16_t ordered_with; /* the queues whose later operations cannot finish before this one */
+    uint16_t lands_before; /* the queues whose later results cannot be overwritten by this one */
+    bool holds_sources;    /* what it keeps busy is the held sources, not the results */
+    bool holds_lanes;      /* and the lane mask */
+    bool ignores_lanes;    /* writing other lanes of its registers is not safe either */
+    bool doubtful;         /* matters only for some addresses */
+} ir_queue;
+
+/* Instructions with all of one set of classes, one of a second, none of a third, and a role. */
+typedef struct {
+    uint64_t all, any, none;
+    uint32_t roles; /* where both of a pair have roles, operands with them must overlap */
+} ir_selector;
+
+/* What must hold of the pair besides overlapping operands. */
+enum {
+    IR_SAME_REGISTERS = 1 << 0,
+    IR_OTHER_REGISTERS = 1 << 1,
+    IR_SAME_OPCODE = 1 << 2,
+    IR_OTHER_OPCODE = 1 << 3,
+};
+
+/* What an instruction of the class `between` does to an open hazard. */
+typedef enum {
+    IR_BETWEEN_ARMS,         /* there is no hazard without one */
+    IR_BETWEEN_TWO_CLEAR,    /* the second one clears it */
+    IR_BETWEEN_ALLOWS_CLEAR, /* cleared_by works only after one */
+} ir_between;
+
+/* Whom a hazard is reported to by default, where the manuals and the compiler disagree. */
+typedef enum { IR_FOR_ALL, IR_FOR_HAND_WRITTEN, IR_FOR_COMPILED, IR_FOR_PEDANTS } ir_audience;
+
+/* A pair of instructions that must be kept apart by software. */
+typedef struct {
+    uint32_t targets; /* the front end's own mask */
+    ir_selector first, second;
+    uint8_t distance[IR_WEIGHTS]; /* by the first one's weight; IR_UNTIL_CLEARED never runs out */
+    uint8_t link;
+    uint8_t audience;
+    uint8_t between_mode;
+    uint64_t counted; /* the classes that make distance; 0 for wait states */
+    uint64_t cleared_by;
+    uint64_t between;
+    const char *what;   /* a clause that describes the pair */
+    const char *remedy; /* the instruction that clears it, where wait states do not */
+} ir_hazard;
+
+enum { IR_UNTIL_CLEARED = 0xff };
+
+/* A register that one unit has read goes stale for later readers when it is rewritten. */
+typedef struct {
+    uint64_t writer;  /* the class that leaves the register stale */
+    uint64_t readers; /* the classes that then see the old value */
+    uint64_t cleared_by;
+    uint64_t cleared_by_reader; /* a read of any watched register by these clears it too */
+    uint32_t first, count;      /* the registers */
+    const char *remedy;
+} ir_stale_kind;
+
+typedef struct {
+    uint64_t watcher;      /* the class whose reads start the watch */
+    uint32_t watch_roles;  /* 0 if the processor has no such hazard */
+    uint32_t forget_roles; /* the watcher's other reads end every watch */
+    bool in_pairs;         /* a watch covers an aligned pair, and never ends by a write */
+    ir_stale_kind kinds[3];
+} ir_stale_reads;
+
+/* An instruction reads results from either side of a write to the lane mask, all close together. */
+typedef struct {
+    uint64_t unit; /* 0 if the processor has no such hazard */
+    uint64_t mask_writer, cleared_by;
+    uint32_t source_role;
+    uint8_t apart, recent; /* at most so many of unit between the results, and after the second */
+    const char *remedy;
+} ir_split_forwarding;
+
+/* With replay on, a run of memory instructions of one class may be issued again. */
+typedef struct {
+    uint64_t classes[2];
+    uint64_t stores;
+    uint8_t audience;
+} ir_replay;
+
+typedef struct {
+    uint32_t reg, count;
+    uint8_t queue;
+} ir_inherited;
+
+typedef struct ir_machine ir_machine;
+
+struct ir_machine {
+    uint32_t register_count;
+    uint32_t uniform_count; /* registers below this hold one value for the whole wave */
+    uint32_t lane_mask, lane_mask_size;
+    uint32_t bound;          /* the register that IR_BOUND and IR_SETTING operands name */
+    uint32_t return_address; /* by the calling convention */
+    uint8_t instruction_alignment;
+
+    ir_counter counters[IR_MAX_COUNTERS];
+    ir_queue queues[IR_MAX_QUEUES];
+    /* What a caller may leave in flight, by the calling convention. */
+    const ir_inherited *inherited;
+    size_t inherited_count;
+
+    const ir_hazard *hazards[IR_MAX_HAZARDS];
+    size_t hazard_count;
+    uint64_t matrix_classes;
+    const ir_stale_reads *stale_reads;
+    const ir_split_forwarding *split_forwarding;
+    ir_replay replay;
+
+    /* Always gives an instruction, if only an IR_UNDECODED one. */
+    void (*decode)(const ir_machine *machine, const uint8_t *bytes, size_t size, uint32_t address,
+                   ir_insn *insn, ir_operand operands[IR_MAX_OPERANDS]);
+
+    /* Words for messages, in the syntax that users write. */
+    const char *(*mnemonic)(const ir_machine *machine, const ir_insn *insn, arena *memory);
+    const char *(*spell_registers)(const ir_machine *machine, uint32_t reg, uint32_t count,
+                                   arena *memory);
+    const char *(*spell_wait)(const ir_machine *machine, const uint8_t waits[IR_MAX_COUNTERS],
+                              arena *memory);
+    const char *(*spell_pause)(unsigned wait_states, arena *memory);
+    const char *unbounded; /* the instruction that lifts the bound */
+};

@@ -1,0 +1,140 @@
+/* Reports and kernels as JSON. docs/output.md lists the members, which are a contract. */
+#include "report/severity.h"
+
+#include <glib.h>
+#include <jansson.h>
+
+static json_t *string_or_null(const char *text)
+{
+    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
+    return valid ? json_string(valid) : json_null();
+}
+
+static void set_string(json_t *object, const char *key, const char *text)
+{
+    json_object_set_new(object, key, string_or_null(text));
+}
+
+static void set_number(json_t *object, const char *key, uint64_t number)
+{
+    json_object_set_new(object, key, json_integer((json_int_t)MIN(number, INT64_MAX)));
+}
+
+static void set_place(json_t *object, const ifl_place *place)
+{
+    set_string(object, "file", place->file);
+    if (place->symbol) {
+        set_string(object, "symbol", place->symbol);
+        set_number(object, "offset", place->offset);
+        set_string(object, "demangled", place->demangled);
+        set_string(object, "target", place->target);
+    } else if (place->line) {
+        set_number(object, "line", place->line);
+        set_number(object, "column", place->column);
+    }
+    set_string(object, "text", place->text);
+}
+
+static json_t *finding_in_json(const ifl_finding *finding)
+{
+    json_t *object = json_object(), *notes = json_array(), *fix = finding->fix ? json_object() : json_null();
+    set_string(object, "rule", finding->rule);
+    set_string(object, "severity", severity_name(finding->severity));
+    set_string(object, "message", finding->message);
+    set_place(object, &finding->place);
+    for (size_t i = 0; i < finding->note_count; i++) {
+        json_t *note = json_object();
+        set_string(note, "message", finding->notes[i].message);
+        set_place(note, &finding->notes[i].place);
+        json_array_append_new(notes, note);
+    }
+    if (finding->fix) {
+        set_string(fix, "message", finding->fix);
+        set_string(fix, "code", finding->fix_code);
+    }
+    json_object_set_new(object, "notes", notes);
+    json_object_set_new(object, "fix", fix);
+    return object;
+}
+
+static json_t *summary_in_json(const ifl_summary *summary)
+{
+    json_t *object = json_object();
+    set_number(object, "files", summary->files);
+    set_number(object, "kernels", summary->kernels);
+    set_number(object, "functions", summary->functions);
+    set_number(object, "instructions", summary->instructions);
+    set_number(object, "errors", summary->errors);
+    set_number(object, "warnings", summary->warnings);
+    set_number(object, "notes", summary->notes);
+    set_number(object, "unchecked", summary->unchecked);
+    set_number(object, "failed", summary->failed);
+    return object;
+}
+
+static void send_text(ifl_writer writer, const char *text)
+{
+    writer.write(writer.context, text, strlen(text));
+}
+
+/* Takes the value. ASCII only, so that nothing in it can act on a terminal. */
+static void send(ifl_writer writer, const char *before, json_t *value)
+{
+    char *text = json_dumps(value, JSON_ENSURE_ASCII);
+    send_text(writer, before);
+    send_text(writer, text);
+    free(text);
+    json_decref(value);
+}
+
+/* One at a time, since a large library can have very many. */
+static void send_findings(ifl_writer writer, const char *opening, const ifl_finding *findings, size_t count)
+{
+    send_text(writer, opening);
+    for (size_t i = 0; i < count; i++)
+        send(writer, i ? ",\n  " : "\n  ", finding_in_json(&findings[i]));
+}
+
+void ifl_write_json(const ifl_report *report, ifl_writer writer)
+{
+    send_findings(writer, "{\"findings\": [", report->findings, report->finding_count);
+    send_findings(writer, "],\n \"unchecked\": [", report->unchecked, report->unchecked_count);
+    send_text(writer, "],\n \"failures\": [");
+    for (size_t i = 0; i < report->failure_count; i++) {
+        json_t *failure = json_object();
+        set_string(failure, "file", report->failures[i].file);
+        set_string(failure, "message", report->failures[i].message);
+        send(writer, i ? ",\n  " : "\n  ", failure);
+    }
+    send(writer, "],\n \"summary\": ", summary_in_json(&report->summary));
+    send_text(writer, "}\n");
+}
+
+void ifl_write_kernel_json(const ifl_kernel *kernel, ifl_writer writer)
+{
+    json_t *object = json_object(), *arguments = json_array();
+    set_string(object, "file", kernel->file);
+    set_string(object, "name", kernel->name);
+    set_string(object, "demangled", kernel->demangled);
+    set_string(object, "target", kernel->target);
+    set_number(object, "wave_size", kernel->wave_size);
+    set_number(object, "vgprs", kernel->vgprs);
+    set_number(object, "agprs", kernel->agprs);
+    set_number(object, "sgprs", kernel->sgprs);
+    set_number(object, "lds_bytes", kernel->lds_bytes);
+    set_number(object, "scratch_bytes", kernel->scratch_bytes);
+    set_number(object, "argument_bytes", kernel->argument_bytes);
+    set_number(object, "max_workgroup_size", kernel->max_workgroup_size);
+    for (const ifl_argument *from = kernel->arguments; from < kernel->arguments + kernel->argument_count; from++) {
+        json_t *argument = json_object();
+        set_string(argument, "name", from->name);
+        set_string(argument, "type", from->type);
+        set_string(argument, "kind", from->kind);
+        set_string(argument, "address_space", from->address_space);
+        set_number(argument, "offset", from->offset);
+        set_number(argument, "size", from->size);
+        json_array_append_new(arguments, argument);
+    }
+    json_object_set_new(object, "arguments", arguments);
+    send(writer, "", object);
+}
