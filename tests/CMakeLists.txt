@@ -1,0 +1,2 @@
+add_executable(print_words decoder/print_words.c)
+target_link_libraries(print_words PRIVATE inflight_library)

@@ -109,6 +109,9 @@
 #define T_ALWAYS_NAMES_HALVES BIT(37)
 #define T_LANE_SWAP BIT(38) /* spells the bits of op_sel as DPP does */
 #define T_ONE_PART_EACH BIT(39) /* of its packed sources */
+#define T_NO_RESULT_SELECT BIT(40) /* its SDWA form has no dst_sel */
+#define T_IMAGE_SAMPLES BIT(41) /* gives four from gfx11 on */
+#define T_HIDDEN_THIRD_SOURCE BIT(42) /* op_sel has a place for the accumulator */
 
 /* Roles of operands, which the hazard table matches. */
 enum {

@@ -7,7 +7,8 @@ static const uint8_t gradients[] = {2, 4, 6, 4, 2, 4, 4, 4};
 
 bool amd_add_texels(amd_insn *insn, const amd_operand_spec *spec)
 {
-    unsigned count = insn->row->traits & T_IMAGE_FOUR_TEXELS
+    uint64_t gives_four = T_IMAGE_FOUR_TEXELS | (insn->isa >= ISA_1100 ? T_IMAGE_SAMPLES : 0);
+    unsigned count = insn->row->traits & gives_four
                          ? 4
                          : MAX(1U, (unsigned)__builtin_popcount(amd_get(insn, F_DMASK)));
     if (amd_get(insn, F_D16) && insn->isa >= ISA_810)

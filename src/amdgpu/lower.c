@@ -353,6 +353,9 @@ static void lower_vmem(lowering *self)
         insn->classes |= C_M0_INDEX;
     }
     bool is_buffer = from->format->kind == AMD_BUFFER || from->format->kind == AMD_TBUFFER;
+    /* Before scratch instructions, the stack is a buffer that needs no address register. */
+    if (is_buffer && only_stores && !amd_get(from, F_OFFEN) && !amd_get(from, F_IDXEN) && !amd_get(from, F_ADDR64))
+        insn->flags |= IR_SPILLS;
     insn->classes |= is_buffer && amd_get(from, F_OFFSET) & 6 ? C_ODD_BUFFER_OFFSET : 0;
     insn->classes |= amd_get(from, F_NSA) >= 2 ? C_LONG_IMAGE : 0;
 }

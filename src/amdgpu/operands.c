@@ -103,6 +103,9 @@ static void add_long_marks(amd_insn *insn, const amd_operand_spec *spec, int sou
     if (source < 0)
         return;
     uint32_t neg = amd_get(insn, F_NEG) >> source & 1, abs = amd_get(insn, F_ABS) >> source & 1;
+    /* A scalar result takes the place of the abs bits. */
+    if (insn->operand_count > 2 && insn->operands[1].spec->field == F_SDST)
+        abs = 0;
     if (spec->flags & AMD_TAKES_NEG_ABS)
         operand->marks |= neg * AMD_NEG | abs * AMD_ABS;
     else if (spec->flags & AMD_TAKES_SEXT)
@@ -176,7 +179,7 @@ static bool add_scalar_offset(amd_insn *insn, const amd_operand_spec *spec)
         else if (!has_number || (!offset && insn->isa >= ISA_1010 && insn->isa < ISA_1200))
             return true;
     } else if (!has_number) {
-        return amd_add_source(insn, spec, offset & (insn->isa <= ISA_700 ? 0xff : 0x7f), 1);
+        return offset < AMD_CODE_ZERO && add_scalar(insn, spec, offset, 1);
     }
     if (insn->isa >= ISA_900)
         offset = (uint32_t)sign_extend(offset, insn->format->fields[F_OFFSET].width);
@@ -217,10 +220,11 @@ static bool add_export_source(amd_insn *insn, const amd_operand_spec *spec)
 {
     static const uint8_t fields[] = {F_SRC0, F_SRC1, F_SRC2, F_SRC3};
     unsigned channel = insn->operand_count - 1U;
-    if (!(amd_get(insn, F_ENABLE) >> channel & 1))
-        return add(insn, spec, AMD_IS_OFF, 0, 0);
     /* Compressed, each register holds two channels. */
-    return amd_add_vector(insn, spec, amd_get(insn, fields[channel >> amd_get(insn, F_COMPR)]), 1, false);
+    unsigned compressed = amd_get(insn, F_COMPR), source = channel >> compressed;
+    if (!bit_field(amd_get(insn, F_ENABLE), source << compressed, 1 + compressed))
+        return add(insn, spec, AMD_IS_OFF, 0, 0);
+    return amd_add_vector(insn, spec, amd_get(insn, fields[source]), 1, false);
 }
 
 static bool add_operand(amd_insn *insn, const amd_operand_spec *spec)

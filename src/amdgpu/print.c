@@ -76,12 +76,12 @@ static bool has_inline_form(const amd_insn *insn, unsigned type, uint32_t bits)
     bool is_16_bit = type <= AMD_BF16;
     int32_t number = is_16_bit ? sign_extend(bits, 16) : (int32_t)bits;
     if (type == AMD_F64 || type == AMD_I64)
-        return type == AMD_I64 ? bits <= 64 : bits == 0;
+        return bits <= 64;
     for (size_t i = 0; i < G_N_ELEMENTS(float_bits) - (insn->isa < ISA_803); i++) {
         uint32_t inline_bits = type == AMD_F16 || type == AMD_F16X2     ? half_bits[i]
                                : type == AMD_BF16 || type == AMD_BF16X2 ? float_bits[i] >> 16
                                                                         : float_bits[i];
-        if (bits == inline_bits)
+        if ((is_16_bit ? bits & 0xffff : bits) == inline_bits)
             return true;
     }
     return number >= -16 && number <= 64;
@@ -128,10 +128,10 @@ static void print_value(GString *out, const amd_insn *insn, const amd_operand *o
     }
 }
 
-static bool is_constant(const amd_operand *operand)
+static bool is_bare_constant(const amd_insn *insn, const amd_operand *operand)
 {
     uint32_t code = operand->value;
-    return operand->kind == AMD_IS_LITERAL ||
+    return (operand->kind == AMD_IS_LITERAL && !has_inline_form(insn, operand->spec->type, code)) ||
            (operand->kind == AMD_IS_CODE &&
             (amd_is_integer_code(code) || (code >= AMD_CODE_FIRST_FLOAT && code <= AMD_CODE_INVERSE_TWO_PI)));
 }
@@ -140,7 +140,7 @@ static void print_operand(GString *out, const amd_insn *insn, const amd_operand 
 {
     uint8_t marks = operand->marks;
     /* A minus before a constant would make another constant. */
-    bool spelled_neg = (marks & (AMD_NEG | AMD_ABS)) == AMD_NEG && is_constant(operand);
+    bool spelled_neg = (marks & (AMD_NEG | AMD_ABS)) == AMD_NEG && is_bare_constant(insn, operand);
     g_string_append(out, marks & AMD_SEXT ? "sext(" : "");
     g_string_append(out, spelled_neg ? "neg(" : marks & AMD_NEG ? "-" : "");
     g_string_append(out, marks & AMD_ABS ? "|" : "");

@@ -45,11 +45,14 @@ static void print_op_sel(GString *out, const amd_insn *insn, uint32_t bits)
         print_bits(out, "op_sel", bits, 2, 0);
         return;
     }
-    if (insn->row->traits & T_BYTE_RESULT || insn->row->traits & T_NIBBLE_RESULT)
+    if (insn->row->traits & (T_BYTE_RESULT | T_NIBBLE_RESULT | T_HIDDEN_THIRD_SOURCE))
         count = 3;
-    bool selects_result = insn->format->kind != AMD_VOP3P && insn->operand_count &&
-                          insn->operands[0].spec->field == F_VDST && insn->operands[0].spec->type == AMD_VGPR;
-    bits = bit_field(bits, 0, count) | (bits >> 3) << count;
+    if (insn->row->traits & T_HIDDEN_THIRD_SOURCE && insn->isa >= ISA_1100)
+        bits = (bits & ~4U) | (bits >> 1 & 4);
+    /* LLVM gives a comparison's result a place in the list, unless it is v_cmpx or DPP. */
+    bool compares = g_str_has_prefix(insn->row->mnemonic, "v_cmp");
+    bool selects_result = insn->format->kind != AMD_VOP3P && !(compares && (insn->row->classes & C_CMPX || insn->extension));
+    bits = bit_field(bits, 0, count) | (compares ? 0 : bits >> 3) << count;
     print_bits(out, "op_sel", bits, count + selects_result, 0);
 }
 
@@ -210,9 +213,10 @@ static void print_sdwa(GString *out, const amd_insn *insn)
     bool compares = insn->format->kind == AMD_VOPC;
     if (bit_field(word, 13, 1) && !(compares && insn->isa >= ISA_900))
         g_string_append(out, " clamp");
-    if (!compares && insn->operand_count)
-        g_string_append_printf(out, "%s dst_sel:%s dst_unused:%s",
-                               output_scales[insn->isa >= ISA_900 ? bit_field(word, 14, 2) : 0],
+    if (!compares && insn->isa >= ISA_900)
+        g_string_append(out, output_scales[bit_field(word, 14, 2)]);
+    if (!compares && insn->operand_count && !(insn->row->traits & T_NO_RESULT_SELECT))
+        g_string_append_printf(out, " dst_sel:%s dst_unused:%s",
                                parts[amd_sdwa_result_select(insn)], rests[bit_field(word, 11, 2)]);
     for (int source = 0; source < (int)count_sources(insn); source++)
         g_string_append_printf(out, " src%d_sel:%s", source, parts[amd_sdwa_source_select(insn, source)]);

@@ -95,6 +95,21 @@ static void add_functions(reader *self)
     }
 }
 
+/* With no descriptor to say, the first scalar instruction that writes EXEC shows the wave size. */
+static uint8_t wave_size_in_code(const ir_code *code, unsigned isa)
+{
+    const amd_decoder *decoder = amd_decoder_for(isa, 32);
+    amd_insn insn;
+    for (uint32_t at = 0; at + 4 <= code->size; at += insn.size) {
+        if (!amd_decode(decoder, code->bytes + at, code->size - at, &insn))
+            insn.size = 4;
+        else if (insn.row->classes & C_SALU && insn.operand_count && insn.operands[0].access & AMD_WRITE &&
+                 (insn.row->implicit & AMD_WRITES_EXEC || insn.operands[0].value == AMD_EXEC))
+            return insn.operands[0].count == 2 ? 64 : 32;
+    }
+    return 32;
+}
+
 static int compare_routines(const void *left, const void *right)
 {
     const amd_routine *a = left, *b = right;
@@ -114,6 +129,8 @@ bool amd_program_read(amd_program *program, image *from, amd_target target, unsi
     reader self = {program, metadata, in_code, entries};
     if (!read_metadata(&self, error) || !add_kernels(&self, error))
         return false;
+    if (narrow && !wave_size && !program->routines.count)
+        program->mode.wave_size = wave_size_in_code(&from->code, target.processor->isa);
     add_functions(&self);
     if (program->routines.count)
         qsort(program->routines.items, program->routines.count, sizeof(amd_routine), compare_routines);

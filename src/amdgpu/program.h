@@ -21,7 +21,7 @@ typedef struct {
     LIST(amd_routine) routines; /* by address */
 } amd_program;
 
-/* wave_size is for gfx10 and later code with no kernel to go by; 0 means 32. Uses image's memory. */
+/* wave_size is for gfx10 and later code with no kernel to go by, or 0. Uses image's memory. */
 bool amd_program_read(amd_program *program, image *from, amd_target target, unsigned wave_size,
                       GError **error);
 

@@ -13,9 +13,9 @@ OLD_IMAGES = r"^IMAGE.*_V[0-9]+$"
 NAME_ENDINGS = {
     "600 700": rf"_(si|ci|gfx6|gfx7)(_|$)|{OLD_IMAGES}",
     "803 810 900 904 906 908 90a 942 950": rf"_(vi|gfx8|gfx9)|{OLD_IMAGES}",
-    "1010 1011 1013 1030": "_gfx10",
-    "1100 1150": "_gfx11",
-    "1200": "_gfx12(_|$)",
+    "1010 1011 1013 1030": "_gfx10|^V_ILLEGAL",
+    "1100 1150": "_gfx11|^V_ILLEGAL",
+    "1200": "_gfx12(_|$)|^V_ILLEGAL",
 }
 
 # A sample has every immediate 0, which some instructions refuse without one of these.
@@ -45,7 +45,7 @@ def assemble(isa: str, features: str, lines: list[str]) -> list[str]:
 def accepts(opcode: Opcode, answer: str) -> bool:
     # The operands of these depend on each other, so it is enough that the mnemonic is known.
     if opcode["name"].startswith(("IMAGE", "V_DUAL", "EXP")):
-        return not re.search("not supported on this GPU|invalid instruction", answer)
+        return not re.search("not supported on this GPU|invalid instruction|requires wave", answer)
     # These complaints come after the instruction has been matched.
     if re.search("constant bus|must be null|invalid op_sel", answer):
         return True

@@ -1,0 +1,43 @@
+"""Compiles tests/kernels with clang for every generation.
+
+Usage: corpus.py CLANG OUTPUT_FOLDER
+"""
+
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+KERNELS = Path(__file__).resolve().parent / "kernels"
+WAVE64_ONLY = ["gfx600", "gfx700", "gfx803", "gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950"]
+EITHER_WAVE = ["gfx1010", "gfx1030", "gfx1100", "gfx1150", "gfx1201"]
+
+VARIANTS = {target: [f"-mcpu={target}"] for target in WAVE64_ONLY + EITHER_WAVE}
+VARIANTS |= {f"{t}-wave64": [f"-mcpu={t}", "-mwavefrontsize64", "-DWAVE64"] for t in EITHER_WAVE}
+VARIANTS["gfx90a-xnack"] = ["-mcpu=gfx90a:xnack+", "-g"]
+# So few bits for an offset that ordinary kernels need long branches.
+for target in ("gfx900", "gfx1201"):
+    VARIANTS[f"{target}-far"] = [f"-mcpu={target}", "-mllvm", "-amdgpu-s-branch-bits=5"]
+
+
+def compile_kernel(clang, folder, source, variant, level):
+    output = folder / f"{source.stem}-{variant}{level}.s"
+    command = [clang, "-x", "cl", "-cl-std=CL2.0", "-target", "amdgcn-amd-amdhsa", "-nogpulib"]
+    subprocess.run([*command, *VARIANTS[variant], level, "-S", source, "-o", output], check=True)
+
+
+def main():
+    clang, folder = sys.argv[1], Path(sys.argv[2])
+    folder.mkdir(parents=True, exist_ok=True)
+    with ThreadPoolExecutor(4) as pool:
+        jobs = [
+            pool.submit(compile_kernel, clang, folder, source, variant, level)
+            for source in sorted(KERNELS.glob("*.cl"))
+            for variant in VARIANTS
+            for level in ("-O0", "-O2")
+        ]
+    for job in jobs:
+        job.result()
+
+
+main()
