@@ -22,7 +22,8 @@ for target in ("gfx900", "gfx1201"):
 
 def compile_kernel(clang, folder, source, variant, level):
     output = folder / f"{source.stem}-{variant}{level}.s"
-    command = [clang, "-x", "cl", "-cl-std=CL2.0", "-target", "amdgcn-amd-amdhsa", "-nogpulib"]
+    standard = "CL1.2" if variant == "gfx600" else "CL2.0"  # gfx6 has no generic pointers
+    command = [clang, "-x", "cl", "-w", f"-cl-std={standard}", "-target", "amdgcn-amd-amdhsa", "-nogpulib"]
     subprocess.run([*command, *VARIANTS[variant], level, "-S", source, "-o", output], check=True)
 
 

@@ -49,7 +49,7 @@ static ir_allocation scalar_allocation(const amd_descriptor *descriptor, amd_tar
     return (ir_allocation){
         0, is_old ? AMD_XNACK_MASK : AMD_FLAT_SCRATCH, allocated, declared_within(declared, allocated),
         "SGPRs", ".amdhsa_next_free_sgpr",
-        {{AMD_VCC, 2}, {AMD_XNACK_MASK, 4}, {AMD_FLAT_SCRATCH, is_old ? 0 : 6}},
+        {{AMD_VCC, 2, 2}, {AMD_XNACK_MASK, 2, 4}, {AMD_FLAT_SCRATCH, 2, is_old ? 0 : 6}},
     };
 }
 
@@ -66,9 +66,10 @@ void amd_descriptor_allocations(const amd_descriptor *descriptor, const amd_kern
     uint32_t agprs = unified ? total - vgprs : total;
     metadata = metadata ? metadata : &unknown;
 
+    /* VGPRs past the accumulation offset are the AGPRs by another name, which MIOpen relies on. */
     memset(files, 0, sizeof(ir_allocation) * IR_MAX_ALLOCATIONS);
-    files[AMD_VGPR_FILE] = (ir_allocation){AMD_V0, FILE_SIZE, vgprs, declared_within(metadata->vgprs, vgprs), "VGPRs",
-                                           unified ? ".amdhsa_accum_offset" : setting, {{0}}};
+    files[AMD_VGPR_FILE] = (ir_allocation){AMD_V0, FILE_SIZE, total, declared_within(metadata->vgprs, vgprs), "VGPRs",
+                                           unified ? ".amdhsa_accum_offset and .amdhsa_next_free_vgpr" : setting, {{AMD_A0, FILE_SIZE, total - vgprs}}};
     if (amd_isa_in(isa, ISAS(908, 950)))
         files[AMD_AGPR_FILE] = (ir_allocation){AMD_A0, FILE_SIZE, agprs, declared_within(metadata->agprs, agprs), "AGPRs", setting, {{0}}};
     if (isa < ISA_1010)

@@ -72,10 +72,10 @@ static const ir_hazard wait_states[] = {
     {ISAS(803, 950), IS(C_VALU | C_WRITES_EXEC), IS(C_DPP), STATES(5),
      .what = "DPP follows a VALU write to EXEC"},
 
-    {CDNA3_ON, WITH(C_VALU, R_SCALAR_RESULT), WITH(C_VALU, R_SCALAR_DATA | R_SELECT_MASK), STATES(2),
+    {CDNA3_ON, WITH(C_VALU, R_SCALAR_RESULT), WITH(C_VALU, R_SCALAR_DATA), STATES(2),
      .what = "the VALU reads an SGPR that it wrote"},
-    {CDNA3_ON, WITH(C_VALU, R_SCALAR_RESULT), WITH(C_VALU, R_CARRY_IN), STATES(2),
-     .audience = IR_FOR_PEDANTS, .what = "the VALU reads a carry that it wrote"},
+    {CDNA3_ON, WITH(C_VALU, R_SCALAR_RESULT), WITH(C_VALU, R_CARRY_IN | R_SELECT_MASK), STATES(2),
+     .audience = IR_FOR_COMPILED, .what = "the VALU reads a lane mask that it wrote"},
     {CDNA3_ON, IS(C_VALU | C_WRITES_EXEC), IS_ANY(C_READLANE | C_WRITELANE), STATES(4),
      .what = "a single lane is read or written after a VALU write to EXEC"},
     {CDNA3_ON, WITH(C_VALU, R_VECTOR_RESULT), WITH(C_READLANE, R_VECTOR_SOURCE), STATES(1),
@@ -103,11 +103,12 @@ static const ir_hazard wait_states[] = {
 #define AS_OTHER_C .link = IR_OTHER_REGISTERS, \
     .what = "a matrix result overlaps the C of another matrix instruction without matching it"
 #define AS_SAME_C .link = IR_SAME_REGISTERS, .what = "a matrix result is accumulated into again"
+#define FROM_AGPR .what = "a memory instruction reads a VGPR that was copied from an AGPR"
 #define AS_OTHER_USE .what = "the result of a matrix instruction is read or overwritten"
 
 static const ir_hazard matrix[] = {
     {ISA(908), IS(C_VALU | C_WRITES_EXEC), IS_ANY(C_MFMA | C_ACC_WRITE), STATES(4),
-     .what = "the matrix unit starts after a VALU write to EXEC"},
+     .cleared_by = C_WRITES_EXEC, .what = "the matrix unit starts after a VALU write to EXEC"},
     {ISA(908), BUT(C_VALU, C_MFMA | C_ACC_WRITE, R_VECTOR_RESULT), ANY_WITH(C_MFMA | C_ACC_WRITE, R_VECTOR_SOURCE), STATES(2),
      .what = "the matrix unit reads a VGPR that the VALU wrote"},
     {ISA(908), RESULT(C_MFMA), READS_C(C_MFMA), STATES(2), AS_OTHER_C},
@@ -122,14 +123,15 @@ static const ir_hazard matrix[] = {
      .what = "an AGPR that was just written becomes the A or B of a matrix instruction"},
     {ISA(908), RESULT(C_ACC_WRITE), WITH(C_ACC_READ, R_VECTOR_SOURCE), STATES(3),
      .what = "an AGPR that was just written is read back"},
-    {ISA(908), RESULT(C_ACC_READ), ANY_WITH(C_VMEM | C_DS, R_VECTOR_SOURCE), STATES(2),
-     .what = "a memory instruction reads a VGPR that was copied from an AGPR"},
+    {ISA(908), RESULT(C_ACC_READ), WITH(C_VMEM, R_VECTOR_SOURCE), STATES(2), FROM_AGPR},
+    {ISA(908), RESULT(C_ACC_READ), WITH(C_DS, IR_ADDRESS), STATES(2), FROM_AGPR},
+    {ISA(908), RESULT(C_ACC_READ), WITH(C_DS, R_VECTOR_SOURCE), STATES(2), .audience = IR_FOR_COMPILED, FROM_AGPR},
     {ISA(908), BUT(C_VALU, C_MFMA | C_ACC_READ | C_ACC_WRITE, R_VECTOR_RESULT), ANY_WITH(C_VMEM | C_DS, R_VECTOR_SOURCE), STATES(2),
      .between = C_ACC_READ | C_ACC_WRITE,
      .what = "a memory instruction reads a VALU result with only an AGPR move between"},
 
     {CDNA2_ON, IS(C_VALU | C_WRITES_EXEC), IS(C_MFMA), STATES(4),
-     .what = "a matrix instruction follows a VALU write to EXEC"},
+     .cleared_by = C_WRITES_EXEC, .what = "a matrix instruction follows a VALU write to EXEC"},
     {CDNA2_ON, BUT(C_VALU, C_MFMA | C_DOT, R_VECTOR_RESULT), WITH(C_MFMA, R_VECTOR_SOURCE), STATES(2),
      .what = "a matrix instruction reads a register that the VALU wrote"},
     {CDNA2_ON, RESULT(C_DOT), WITH(C_DOT, R_MATRIX_AB), STATES(3), IR_SAME_OPCODE,
@@ -205,10 +207,10 @@ static const ir_hazard uncleared[] = {
      .cleared_by = C_WRITES_SGPR | C_SA_SDST_ZERO, .remedy = SA_SDST,
      .what = "the VALU overwrites EXEC, which a scalar instruction may not have read"},
     {GFX10_1, IS(C_DS), IS(C_SEGMENT_VMEM), UNTIL_CLEARED, .between = C_BRANCH,
-     .cleared_by = C_DS | C_SEGMENT_VMEM | C_VSCNT_ZERO, .remedy = "s_waitcnt_vscnt null, 0",
+     .cleared_by = C_DS | C_VMEM | C_VSCNT_ZERO, .remedy = "s_waitcnt_vscnt null, 0",
      .what = "a vector memory instruction follows an LDS access and a branch"},
     {GFX10_1, IS(C_SEGMENT_VMEM), IS(C_DS), UNTIL_CLEARED, .between = C_BRANCH,
-     .cleared_by = C_DS | C_SEGMENT_VMEM | C_VSCNT_ZERO, .remedy = "s_waitcnt_vscnt null, 0",
+     .cleared_by = C_DS | C_VMEM | C_VSCNT_ZERO, .remedy = "s_waitcnt_vscnt null, 0",
      .what = "an LDS access follows a vector memory instruction and a branch"},
     {GFX10_1, IS(C_LONG_IMAGE), IS(C_ODD_BUFFER_OFFSET), STATES(1),
      .what = "a buffer access with bit 1 or 2 of its offset set follows a long image instruction"},

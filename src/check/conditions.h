@@ -1,28 +1,36 @@
-/* What one path has decided: which uniform values are equal, and which tests came out true. */
+/* What one path has decided: which uniform values are equal, and what tests have shown of them. */
 #pragma once
 
 #include "ir/function.h"
 
 #include <glib.h>
 
-/* Two values with the same number are equal. */
-typedef struct {
-    uint64_t number; /* the value itself, if constant */
-    bool constant;
-    bool boolean;  /* all zeros or not, as the value with this number is zero or not */
-    bool inverted; /* of a boolean: the other way round */
-} path_value;
+typedef enum {
+    VALUE_OPAQUE,
+    VALUE_CONSTANT,
+    VALUE_TEST, /* nonzero if comparing the value `number` with `constant` gives one of `outcomes` */
+} value_kind;
 
 typedef struct {
-    uint32_t reg; /* UINT32_MAX for a decided test */
+    uint64_t number; /* opaque values with the same number are equal */
+    uint32_t constant;
+    uint8_t kind;
+    uint8_t outcomes; /* IR_LESS, IR_EQUAL, IR_GREATER and IR_SIGNED */
+} path_value;
+
+typedef struct path_fact path_fact;
+
+typedef struct {
+    uint32_t reg;
     path_value old;
+    path_fact *fact; /* instead, if the change was to add this */
 } path_change;
 
 typedef struct {
     const ir_machine *machine;
     arena *memory;
     path_value *values; /* of each uniform register */
-    GHashTable *tests;  /* a value's number to whether it is nonzero, plus 1 */
+    GHashTable *facts;  /* a value's number to the latest fact about it */
     LIST(path_change) changes;
     uint64_t next_number;
 } conditions;
@@ -31,6 +39,9 @@ void conditions_init(conditions *self, const ir_machine *machine, arena *memory)
 void conditions_free(conditions *self);
 
 void conditions_step(conditions *self, const ir_insn *insn);
+
+/* Gives a register a value of which nothing is known. */
+void conditions_forget(conditions *self, uint32_t reg);
 
 /* Decides a branch. Returns false if the path so far rules that out. */
 bool conditions_take(conditions *self, const ir_insn *branch, ir_edge_kind kind);

@@ -49,7 +49,7 @@ static void check_file(checker *check, const ir_allocation *file, const bool *en
     while (needed && !ends[file->first + needed - 1])
         needed--;
     for (size_t i = 0; i < G_N_ELEMENTS(file->reserved); i++)
-        if (ends[file->reserved[i].reg] || ends[file->reserved[i].reg + 1])
+        if (memchr(ends + file->reserved[i].first, true, file->reserved[i].count))
             reserved = MAX(reserved, file->reserved[i].takes);
     uint32_t usable = file->allocated - MIN(reserved, file->allocated);
     uint32_t limit = needed > usable ? usable : file->declared;
@@ -60,9 +60,9 @@ static void check_file(checker *check, const ir_allocation *file, const bool *en
     const char *name = check_overlap_text(check, found.operand, file->first + limit, file->size - limit);
     const char *message;
     if (needed <= usable)
-        message = check_text(check, "%s is past the %u %s that %s declares, and works only because they are allocated in blocks", name, limit, file->noun, owner);
+        message = check_text(check, "%s is past the %u %s that %s declares, and works only because more are allocated", name, limit, file->noun, owner);
     else if (found.operand->reg + found.operand->count <= file->first + file->allocated)
-        message = check_text(check, "%s is among the top %u of the %u %s that %s is given, which hold special registers that it uses", name, reserved, file->allocated, file->noun, owner);
+        message = check_text(check, "%s is among the top %u of the %u %s that %s is given, which other registers that it uses take up", name, reserved, file->allocated, file->noun, owner);
     else
         message = check_text(check, "%s is past the %u %s that %s is given: a write is lost, and a read gives another register", name, file->allocated, file->noun, owner);
     check_draft *draft = check_report(check, needed > usable ? RULE_PAST_ALLOCATION : RULE_PAST_COUNT, needed > usable ? IFL_ERROR : IFL_NOTE,

@@ -7,9 +7,12 @@
  */
 #include "check/check.h"
 #include "check/lanes.h"
+#include "check/reach.h"
 #include "ir/dataflow.h"
 
 #include <glib.h>
+
+enum { MOST_ALIKE = 4 };
 
 /* One way to know that an operation is done with its registers. */
 typedef struct {
@@ -22,6 +25,7 @@ typedef struct {
     uint16_t count;
     uint8_t halves;
     proof proofs[2]; /* the second is for a held source: its operation has finished altogether */
+    bool stands_for_others; /* operations on the same registers that came by other paths */
     const ir_insn *insn; /* NULL for what a caller may have left */
     const ir_operand *operand;
     const ir_block *block;
@@ -37,6 +41,7 @@ typedef struct {
     pending_list now;
     const ir_block *block;
     bool report;
+    reach reach;
 } analysis;
 
 static uint8_t counter_of(const analysis *self, proof which)
@@ -79,18 +84,28 @@ static bool same_registers(const pending *a, const pending *b)
     return a->reg == b->reg && a->count == b->count && a->halves == b->halves && a->proofs[0].queue == b->proofs[0].queue;
 }
 
+/* Operations are kept apart, since one may be excused and another not, unless there are too many. */
 static pending *find(const pending_list *list, const pending *like)
 {
-    for (size_t i = 0; i < list->count; i++)
-        if (same_registers(&list->items[i], like))
-            return &list->items[i];
-    return NULL;
+    pending *alike = NULL;
+    unsigned count = 0;
+    for (pending *known = list->items; known < list->items + list->count; known++) {
+        if (!same_registers(known, like))
+            continue;
+        if (known->stands_for_others || (known->insn == like->insn && known->block == like->block))
+            return known;
+        alike = known;
+        count++;
+    }
+    return count < MOST_ALIKE ? NULL : alike;
 }
 
 static void start(analysis *self, pending entry)
 {
-    pending *older = find(&self->now, &entry);
-    *(older ? older : LIST_ADD(self->checker->scratch, self->now)) = entry;
+    for (size_t i = self->now.count; i-- > 0;)
+        if (same_registers(&self->now.items[i], &entry))
+            drop(self, i);
+    *LIST_ADD(self->checker->scratch, self->now) = entry;
 }
 
 static void start_in_queue(analysis *self, const ir_insn *insn, uint8_t queue)
@@ -139,7 +154,11 @@ static bool conflicts(analysis *self, const pending *entry, const ir_insn *insn,
     bool lands_after = entry->insn && insn->queues & queue->lands_before;
     if (!reads && (!(operand->access & IR_WRITE) || lands_after))
         return false;
-    bool lanes_matter = entry->insn && insn->flags & entry->insn->flags & IR_PER_LANE && !queue->ignores_lanes &&
+    /* A compiler's waits hold on every path, whether it can be taken or not. */
+    if (!entry->stands_for_others && entry->insn && !self->checker->function->entry->compiled &&
+        !reach_is_possible(&self->reach, self->checker, (reach_origin){entry->block, entry->insn, entry->proofs[0].queue}, self->block, insn))
+        return false;
+    bool lanes_matter = !entry->stands_for_others && entry->insn && insn->flags & entry->insn->flags & IR_PER_LANE && !queue->ignores_lanes &&
                         entry->reg >= self->checker->machine->uniform_count;
     return !lanes_matter || !lanes_are_disjoint(self->checker->function, entry->block, entry->insn, entry->proofs[0].queue, insn);
 }
@@ -310,8 +329,11 @@ static bool join_entry(analysis *self, pending_list *list, pending entry)
     }
     uint8_t least_other = MIN(entry.proofs[1].younger, known->proofs[1].younger);
     bool changed = entry.proofs[0].younger < known->proofs[0].younger || least_other < known->proofs[1].younger;
+    bool several = known->stands_for_others || entry.stands_for_others || known->insn != entry.insn || known->block != entry.block;
+    changed |= several != known->stands_for_others;
     if (entry.proofs[0].younger < known->proofs[0].younger)
         *known = entry;
+    known->stands_for_others = several;
     known->proofs[1].younger = least_other;
     return changed;
 }
@@ -350,4 +372,5 @@ void check_waits(checker *check)
                                .proofs = {{left->queue, 0}, {IR_NO_QUEUE, 0}}});
     }
     ir_solve(function, &problem, &self, check->scratch);
+    reach_free(&self.reach);
 }

@@ -18,7 +18,7 @@ static ifl_kernel describe(const module *loaded, const amd_routine *routine, are
         .demangled = demangle(memory, routine->name),
         .target = loaded->program.target_name,
         .wave_size = routine->mode.wave_size,
-        .vgprs = files[AMD_VGPR_FILE].allocated,
+        .vgprs = files[AMD_VGPR_FILE].declared,
         .agprs = files[AMD_AGPR_FILE].allocated,
         .sgprs = routine->mode.target.processor->isa >= ISA_1010 ? AMD_VCC : files[AMD_SGPR_FILE].allocated,
         .lds_bytes = routine->descriptor.lds_bytes,

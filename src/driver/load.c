@@ -1,6 +1,7 @@
 #include "driver/load.h"
 
 #include "amdgpu/source/errors.h"
+#include "amdgpu/source/newer.h"
 #include "base/demangle.h"
 #include "base/error.h"
 #include "base/limits.h"
@@ -151,7 +152,10 @@ static void load_container(container *self, const uint8_t *bytes, size_t size)
 static bool assemble(job *self, listing *source, module *loaded, error_list *errors, GError **error)
 {
     assembly result = {0};
-    bool done = assembly_choose_target(&result, source, error) && assembly_run(&result, source, error);
+    if (!assembly_choose_target(&result, source, error))
+        return false;
+    newer_adapt(source, result.target);
+    bool done = assembly_run(&result, source, error);
     if (done && !result.object) {
         errors_of_assembler(source, result.messages, errors, &source->memory);
         done = errors->count ? false : fail(error, "llvm-mc failed: %.*s", (int)strcspn(result.messages, "\n"), result.messages);
@@ -159,6 +163,7 @@ static bool assemble(job *self, listing *source, module *loaded, error_list *err
     done = done && image_open(&loaded->image, g_bytes_get_data(result.object, NULL), g_bytes_get_size(result.object), self->relocation, error);
     if (done) {
         loaded->trace = trace_read(source, &loaded->image, &source->memory);
+        newer_restore(&loaded->trace, &loaded->image);
         errors_of_symbols(source, &loaded->image, &loaded->trace, errors, &source->memory);
     }
     done = done && !errors->count && amd_program_read(&loaded->program, &loaded->image, result.target, result.wave_size, error);

@@ -104,12 +104,18 @@ static const ir_insn *decode_at(builder *self, uint32_t address)
     return insn;
 }
 
+/* What decides a jump or a branch, as far as its own block tells. */
+static ir_values values_in_block(const builder *self, uint32_t block_start, const ir_insn *last)
+{
+    ir_block block = {.first = block_start, .count = (uint32_t)(last - self->function->insns) + 1 - block_start};
+    ir_function alone = {.insns = self->function->insns, .blocks = &block, .block_count = 1};
+    return ir_values_nearby(&alone, &block, last, ir_with_role(last, IR_CONDITION));
+}
+
 /* A long branch computes its target just before it jumps, which saves a round for each. */
 static void open_nearby_targets(builder *self, const ir_insn *insn, uint32_t block_start)
 {
-    ir_block block = {.first = block_start, .count = self->function->insn_count - block_start};
-    ir_function alone = {.insns = self->function->insns, .blocks = &block, .block_count = 1};
-    ir_values found = ir_values_nearby(&alone, &block, insn, ir_with_role(insn, IR_CONDITION));
+    ir_values found = values_in_block(self, block_start, insn);
     open_targets(self, insn, found.constants, found.count);
     self->has_indirect = true;
 }
@@ -136,18 +142,33 @@ static void decode_from(builder *self, uint32_t address)
     }
 }
 
+/*
+ * Generators write a long branch as two, one forwards and one back, behind a test of a constant.
+ * The one that is never taken would compute a wrong target.
+ */
+static bool can_take(const builder *self, const ir_block *block, ir_edge_kind kind)
+{
+    const ir_insn *last = ir_last(self->function, block);
+    if (!self->has_indirect || self->function->entry->compiled || (last->flow != IR_IF_ZERO && last->flow != IR_IF_NONZERO))
+        return true;
+    ir_values tested = values_in_block(self, block->first, last);
+    if (tested.unknown || tested.from_entry || tested.count != 1)
+        return true;
+    return (tested.constants[0] == 0) == ((last->flow == IR_IF_ZERO) == (kind == IR_TAKEN));
+}
+
 static void link_block(builder *self, ir_block *block, const uint32_t *block_at)
 {
     const ir_insn *last = ir_last(self->function, block);
     const uint32_t *targets;
     uint32_t target_count = targets_of(self, last, &targets);
     block->successors = ARENA_ARRAY(self->memory, ir_edge, target_count + 1);
-    if (falls_through(self, last)) {
+    if (falls_through(self, last) && can_take(self, block, IR_FALLS)) {
         uint32_t next = *place_of(self, last->address + last->size) - 1;
         block->successors[block->successor_count++] = (ir_edge){block_at[next] - 1, IR_FALLS};
     }
     for (uint32_t i = 0; i < target_count; i++) {
-        if (follows(self, last, targets[i])) {
+        if (follows(self, last, targets[i]) && can_take(self, block, IR_TAKEN)) {
             uint32_t to = block_at[*place_of(self, targets[i]) - 1] - 1;
             block->successors[block->successor_count++] =
                 (ir_edge){to, ir_is_call(last) ? IR_ENTERS : IR_TAKEN};

@@ -35,8 +35,7 @@ static bool visit(solver *self, uint32_t index, bool report, bool pass_on)
     return went_back;
 }
 
-/* Returns the block after the loops that start at first, or first if none does. */
-static uint32_t end_of_loops(const ir_function *function, uint32_t first)
+uint32_t ir_end_of_loops(const ir_function *function, uint32_t first)
 {
     uint32_t end = first;
     for (uint32_t b = first; b == first || b < end; b++) {
@@ -55,7 +54,7 @@ void ir_solve(const ir_function *function, const ir_dataflow *problem, void *ana
                    ARENA_ZEROED(memory, bool, function->block_count)};
     self.changed[0] = problem->join(analysis, &self.stored[0], NULL, (ir_edge){0, IR_FALLS});
     for (uint32_t first = 0; first < function->block_count;) {
-        uint32_t end = end_of_loops(function, first);
+        uint32_t end = ir_end_of_loops(function, first);
         if (end == first) {
             visit(&self, first++, true, true);
             continue;

@@ -19,5 +19,8 @@ typedef struct {
     bool (*join)(void *analysis, void **stored, const ir_block *from, ir_edge edge);
 } ir_dataflow;
 
+/* Returns the block after the loops that start at first, or first if none does. */
+uint32_t ir_end_of_loops(const ir_function *function, uint32_t first);
+
 void ir_solve(const ir_function *function, const ir_dataflow *problem, void *analysis,
               arena *memory);

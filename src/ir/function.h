@@ -31,9 +31,9 @@ typedef struct {
     uint32_t declared;    /* using more works only by the rounding of the allocation */
     const char *noun;     /* "VGPRs" */
     const char *setting;  /* what the user changes to get more */
-    /* Special registers that take the top of the allocation once the code names them. */
+    /* Other registers that take the top of the allocation once the code names one of them. */
     struct {
-        uint32_t reg, takes;
+        uint32_t first, count, takes;
     } reserved[3];
 } ir_allocation;
 

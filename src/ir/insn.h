@@ -63,6 +63,7 @@ typedef enum {
     IR_OP_SUBTRACT,
     IR_OP_MULTIPLY,
     IR_OP_SHIFT_LEFT,
+    IR_OP_ABSOLUTE,
     IR_OP_BITWISE,      /* detail is the truth table: bit 2a + b is the result for sources a, b */
     IR_OP_SELECT,       /* the first source if the third is set, else the second */
     IR_OP_COMPARE,      /* detail is the outcomes that give true */

@@ -34,6 +34,9 @@ bool ir_evaluate(const ir_insn *insn, uint32_t a, uint32_t b, uint32_t *result)
     case IR_OP_SHIFT_LEFT:
         *result = a << (b & 31);
         return true;
+    case IR_OP_ABSOLUTE:
+        *result = (int32_t)a < 0 ? -a : a;
+        return true;
     case IR_OP_BITWISE:
         *result = apply_truth_table(insn->detail, a, b);
         return true;

@@ -49,7 +49,7 @@ kernel void across_lanes(global int *values, global const int *table)
     if (value > 9)
         value += __builtin_amdgcn_permlanex16(value, value, 0x76543210, 0xfedcba98, false, false);
 #endif
-    values[GLOBAL_ID] = value + (int)__builtin_amdgcn_uicmp(value, 5, 36);
+    values[GLOBAL_ID] = value + (int)__builtin_amdgcn_ballot_w64(value > 5);
 }
 
 kernel void timed(global ulong *out)

@@ -26,6 +26,7 @@ typedef struct {
     const char *code; /* what the assembler is to see: preprocessed, and without comments */
     listing_role role;
     uint32_t macro;         /* 1 + the index of the .macro line that it is in, or 0 */
+    uint32_t flipped_bits;  /* see newer.c */
     const listing_loc *loc; /* or NULL */
 } listing_line;
 
