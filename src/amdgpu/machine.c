@@ -136,8 +136,8 @@ void amd_machine_init(amd_machine *machine, amd_mode mode)
         .isa = (uint8_t)isa,
         .wave_size = mode.wave_size,
     };
-    for (unsigned counter = 0; counter < AMD_COUNTER_COUNT; counter++)
-        machine->ir.counters[counter] =
+    machine->ir.dialect = machine->decoder;
+for (unsigned counter = 0; counter < AMD_COUNTER_COUNT; counter++) machine->ir.counters[counter] =
             (ir_counter){amd_counter_name(isa, counter), (uint8_t)amd_counter_maximum(isa, counter)};
     add_queues(&machine->ir, isa, mode);
     amd_add_hazards(machine, mode);

@@ -19,8 +19,19 @@ static inline void set_put(uint64_t *set, uint32_t member, bool present)
     set[member / 64] = (set[member / 64] & ~BIT(member % 64)) | (uint64_t)present << (member % 64);
 }
 
+/* The members of a range within their word, or 0 if they are in several. */
+static inline uint64_t set_range_in_word(uint32_t first, uint32_t count)
+{
+    return first % 64 + count < 64 ? (BIT(count) - 1) << first % 64 : 0;
+}
+
 static inline void set_put_range(uint64_t *set, uint32_t first, uint32_t count, bool present)
 {
+    uint64_t members = set_range_in_word(first, count);
+    if (members) {
+        set[first / 64] = (set[first / 64] & ~members) | (present ? members : 0);
+        return;
+    }
     for (uint32_t i = 0; i < count; i++)
         set_put(set, first + i, present);
 }
@@ -31,6 +42,12 @@ static inline uint32_t set_count_range(const uint64_t *set, uint32_t first, uint
     for (uint32_t i = 0; i < count; i++)
         present += set_has(set, first + i);
     return present;
+}
+
+static inline bool set_has_any(const uint64_t *set, uint32_t first, uint32_t count)
+{
+    uint64_t members = set_range_in_word(first, count);
+    return members ? set[first / 64] & members : set_count_range(set, first, count);
 }
 
 /* Adds the members of more, and tells whether any was new. */

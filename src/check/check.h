@@ -22,6 +22,7 @@ typedef struct {
     check_place notes[CHECK_MOST_NOTES];
     size_t note_count;
     const char *fix, *fix_code;
+uint32_t cause; /* an address, or 0. Of many findings of one rule and cause, a few are shown. */
 } check_draft;
 
 /* A zeroed one is empty. */

@@ -74,8 +74,7 @@ static path_value truth_of(path_value value, bool inverted)
 
 static path_value compared(unsigned outcomes, path_value a, path_value b)
 {
-    if (a.kind == VALUE_CONSTANT) {
-        bool is_ordered = !(outcomes & IR_LESS) != !(outcomes & IR_GREATER);
+    if (a.kind == VALUE_CONSTANT && b.kind != VALUE_CONSTANT) { bool is_ordered = !(outcomes & IR_LESS) != !(outcomes & IR_GREATER);
         return compared(is_ordered ? outcomes ^ UNEQUAL : outcomes, b, a);
     }
     if (a.kind == VALUE_TEST && b.kind == VALUE_CONSTANT && !b.constant && (outcomes == IR_EQUAL || outcomes == UNEQUAL))

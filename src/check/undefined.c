@@ -17,7 +17,8 @@ typedef struct {
     size_t words;
     taint_mode first_mode; /* the sets from this one on are tracked */
     uint64_t *now;         /* one set for each mode */
-    witness *witnesses;    /* NULL until there is a suspect */
+    witness *witnesses; /* NULL until there is a suspect */
+uint32_t *certain_copies; /* for each instruction, of those that calls have made of it */
 } analysis;
 
 static uint64_t *set_of(const analysis *self, uint64_t *state, taint_mode mode)
@@ -31,11 +32,13 @@ static void look_for_sink(analysis *self, const ir_insn *insn)
     const ir_operand *sink = taint_sink(check->machine, insn, set_of(self, self->now, self->first_mode), self->first_mode);
     if (!sink)
         return;
-    if (!self->witnesses)
+    if (!self->witnesses) {
         self->witnesses = ARENA_ZEROED(check->scratch, witness, check->function->insn_count);
+        self->certain_copies = ARENA_ZEROED(check->scratch, uint32_t, check->function->insn_count);
+    }
     witness *suspect = &self->witnesses[insn - check->function->insns];
     suspect->suspected = true;
-    suspect->certain |= taint_sink(check->machine, insn, set_of(self, self->now, TAINT_CERTAIN), TAINT_CERTAIN) != NULL;
+    self->certain_copies[insn - check->function->insns] += taint_sink(check->machine, insn, set_of(self, self->now, TAINT_CERTAIN), TAINT_CERTAIN) != NULL;
     suspect->sink = sink;
 }
 
@@ -43,7 +46,7 @@ static void look_for_sink(analysis *self, const ir_insn *insn)
 static bool reads_undefined(const ir_insn *insn, const uint64_t *set)
 {
     IR_EACH_OPERAND (operand, insn) {
-        if (operand->access & IR_READ && set_count_range(set, operand->reg, operand->count))
+        if (operand->access & IR_READ && set_has_any(set, operand->reg, operand->count))
             return true;
     }
     return false;
@@ -122,7 +125,8 @@ static void report_witness(checker *check, const ir_insn *insn, const witness *f
     }
     if (found->branch && !found->certain)
         check_note(draft, found->branch, NULL, "by way of this branch", check_text(check, "%s is unwritten on the path that takes this branch", origin));
-    draft->fix = check_text(check, "give %s a value first, or have the kernel descriptor enable it", origin);
+    draft->cause = found->certain ? 0 : check->function->entry->address;
+draft->fix = check_text(check, "give %s a value first, or have the kernel descriptor enable it", origin);
 }
 
 static ifl_severity severity_of(const checker *check, const ir_insn *insn, const witness *found)
@@ -151,6 +155,17 @@ static void report_witnesses(analysis *self)
     }
 }
 
+static void mark_certain(analysis *self)
+{
+    const ir_function *function = self->checker->function;
+    uint32_t *copies = ARENA_ZEROED(self->checker->scratch, uint32_t, function->insn_count);
+    for (const ir_block *block = function->blocks; block < function->blocks + function->block_count; block++)
+        for (uint32_t i = block->first; i < block->first + block->count; i++)
+            copies[i]++;
+    for (uint32_t i = 0; i < function->insn_count; i++)
+        self->witnesses[i].certain = self->certain_copies[i] == copies[i];
+}
+
 void check_undefined(checker *check)
 {
     static const ir_dataflow problem = {restore, step, join};
@@ -161,12 +176,13 @@ void check_undefined(checker *check)
     uint64_t *undefined = ARENA_ARRAY(check->scratch, uint64_t, words);
     /* The second half of now is where join prepares what it passes on. */
     analysis self = {check, words, entry->compiled && !check->pedantic ? TAINT_CERTAIN : TAINT_POSSIBLE,
-                     ARENA_ARRAY(check->scratch, uint64_t, 4 * words), NULL};
+                     ARENA_ARRAY(check->scratch, uint64_t, 4 * words), NULL, NULL};
     for (size_t i = 0; i < words; i++)
         self.now[i] = self.now[words + i] = undefined[i] = ~entry->defined[i];
     ir_solve(check->function, &problem, &self, check->scratch);
     if (!self.witnesses)
         return;
-    find_witnesses(check, undefined, self.witnesses);
+    mark_certain(&self);
+find_witnesses(check, undefined, self.witnesses);
     report_witnesses(&self);
 }

@@ -247,6 +247,7 @@ static void report_conflict(analysis *self, const ir_insn *insn, const conflict 
     if (entry->insn)
         explain_operation(self, draft, entry);
     explain_wait(self, draft, entry);
+draft->cause = entry->branch && entry->wait ? entry->branch->address : 0;
     draft->fix = "wait before this instruction";
     draft->fix_code = check->machine->spell_wait(check->machine, all->needed, &check->results->memory);
 }
@@ -307,8 +308,7 @@ static void step(void *data, const ir_block *block, bool report)
     if (report && block->returns && function->entry->kind == IR_FUNCTION)
         check_return(self, ir_last(function, block));
     /* By the convention the callee waits. If other callees are followed, they need the state. */
-    if (block->calls_opaque && block->successor_count < 2)
-        self->now.count = 0;
+    if (block->calls_opaque && block->successor_count < 2) self->now.count = 0;
 }
 
 static void restore(void *data, const void *stored)

@@ -5,7 +5,7 @@
 #include "base/demangle.h"
 #include "driver/ignore.h"
 
-enum { MOST_NOTES = 64 };
+enum { MOST_NOTES = 64, SHOWN_OF_ONE_CAUSE = 4 };
 
 typedef struct {
     const module *module;
@@ -141,25 +141,61 @@ static char *identity_of(const locator *self, const check_draft *draft)
     return g_string_free(identity, FALSE);
 }
 
+/* Keeps the drafts that are to be shown, in order, and returns how many. */
+static size_t sift(locator *self, ignores *comments, bool pedantic, check_draft *drafts, size_t count)
+{
+    g_autoptr(GHashTable) reported = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    size_t kept = 0;
+    /* This sort is stable, and the drafts arrive in the order of their routines. */
+    g_qsort_with_data(drafts, (int)count, sizeof *drafts, compare_drafts, NULL);
+    for (const check_draft *draft = drafts; draft < drafts + count; draft++) {
+        bool for_pedants = draft->severity == IFL_NOTE && !ifl_rule_matches(draft->rule, "unchecked");
+        if (!ignores_silence(comments, origin_of(self, draft->at), draft->rule) && (pedantic || !for_pedants) &&
+            g_hash_table_add(reported, identity_of(self, draft)))
+            drafts[kept++] = *draft;
+    }
+    return kept;
+}
+
+/* The findings of one rule that have one cause. */
+typedef struct {
+    unsigned total, seen;
+} alike;
+
+static alike *alike_of(locator *self, GHashTable *groups, const check_draft *draft)
+{
+    char *key = arena_printf(&self->memory, "%s %u", draft->rule, draft->cause);
+    if (!g_hash_table_contains(groups, key))
+        g_hash_table_insert(groups, key, ARENA_ZEROED(&self->memory, alike, 1));
+    return g_hash_table_lookup(groups, key);
+}
+
+static void report_drafts(locator *self, job *owner, const check_draft *drafts, size_t count)
+{
+    g_autoptr(GHashTable) groups = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < count && !owner->options.pedantic; i++)
+        alike_of(self, groups, &drafts[i])->total += drafts[i].cause != 0;
+    for (size_t i = 0; i < count; i++) {
+        alike *group = alike_of(self, groups, &drafts[i]);
+        bool folded = group->total > SHOWN_OF_ONE_CAUSE + 1;
+        if (++group->seen > SHOWN_OF_ONE_CAUSE && folded)
+            continue;
+        ifl_finding finding = finding_of(self, &drafts[i]);
+        if (group->seen == SHOWN_OF_ONE_CAUSE && folded)
+            finding.message = arena_printf(&self->memory, "%s (and %u more like it, which --pedantic lists)", finding.message, group->total - group->seen);
+        findings_add(owner->found, self->module->order, &finding);
+    }
+}
+
 void locate_and_report(job *owner, module *loaded, check_draft *drafts, size_t count)
 {
     g_autoptr(GHashTable) sources = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) reported = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     locator self = {.module = loaded, .sources = sources};
     ignores comments = ignores_read(loaded->source, &self.memory);
+    count = count ? sift(&self, &comments, owner->options.pedantic, drafts, count) : 0;
     if (count && !loaded->source)
         self.lines = lines_read(&loaded->image, &self.memory);
-    /* This sort is stable, and the drafts arrive in the order of their routines. */
-    g_qsort_with_data(drafts, (int)count, sizeof *drafts, compare_drafts, NULL);
-    for (size_t i = 0; i < count; i++) {
-        const check_draft *draft = &drafts[i];
-        bool for_pedants = draft->severity == IFL_NOTE && !ifl_rule_matches(draft->rule, "unchecked");
-        if (ignores_silence(&comments, origin_of(&self, draft->at), draft->rule) || (for_pedants && !owner->options.pedantic) ||
-            !g_hash_table_add(reported, identity_of(&self, draft)))
-            continue;
-        ifl_finding finding = finding_of(&self, draft);
-        findings_add(owner->found, loaded->order, &finding);
-    }
+    report_drafts(&self, owner, drafts, count);
     if (!owner->options.kernel)
         ignores_report_unused(&comments, loaded, owner->found, &self.memory);
     ignores_free(&comments);

@@ -23,7 +23,8 @@ typedef struct {
     LIST(uint32_t) open;       /* addresses to decode from */
     LIST(uint32_t) leaders;    /* instructions that are known to start a block */
     const ir_values **answers; /* by instruction: the targets of an indirect jump or call */
-    bool has_indirect;
+    LIST(uint32_t) distrusted; /* the addresses of jumps whose targets are not followed */
+bool has_indirect, starts_again;
 } builder;
 
 static bool in_code(const builder *self, uint32_t address)
@@ -92,11 +93,8 @@ static const ir_insn *decode_at(builder *self, uint32_t address)
     }
     ir_insn *insn = &workspace->insns[function->insn_count++];
     uint32_t offset = address - self->code->address;
-    ir_operand *operands = arena_reserve(self->memory, sizeof(ir_operand) * IR_MAX_OPERANDS);
-    function->machine->decode(function->machine, self->code->bytes + offset,
-                              self->code->size - offset, address, insn, operands);
-    arena_take(self->memory, sizeof(ir_operand) * insn->operand_count);
-    *place_of(self, address) = function->insn_count;
+    decode_cached(&workspace->cache, function->machine, self->code->bytes + offset, self->code->size - offset, address, insn);
+*place_of(self, address) = function->insn_count;
     function->classes |= insn->classes;
     function->roles |= insn->roles;
     if (insn->flags & IR_UNMODELLED)
@@ -195,6 +193,22 @@ static void form_blocks(builder *self)
         link_block(self, &function->blocks[b], block_at);
 }
 
+/*
+ * A jump back to one of several places that left their address is a return with no call to match
+ * it to. Following it would mix up the callers, and add up addresses and offsets of different ones.
+ */
+static bool trusts(builder *self, const ir_insn *jump, const ir_values *targets, bool give_up)
+{
+    for (size_t i = 0; i < self->distrusted.count; i++)
+        if (self->distrusted.items[i] == jump->address)
+            return false;
+    if (!targets->several_anchors || ir_is_call(jump) || self->function->entry->compiled)
+        return true;
+    *LIST_ADD(self->memory, self->distrusted) = jump->address;
+    self->starts_again = !give_up;
+    return false;
+}
+
 /* Asks again where each indirect jump goes. Tells whether any has new targets. */
 static bool resolve_targets(builder *self, bool give_up)
 {
@@ -209,6 +223,8 @@ static bool resolve_targets(builder *self, bool give_up)
             continue;
         const ir_values *before = self->answers[last - function->insns];
         ir_values found = ir_values_of(function, block, last, ir_with_role(last, IR_CONDITION), fresh);
+        if (!trusts(self, last, &found, give_up))
+            found = (ir_values){.unknown = true};
         if (found.count > (before ? before->count : 0) && !give_up) {
             open_targets(self, last, found.constants, found.count);
             grew = true;
@@ -222,7 +238,7 @@ static bool resolve_targets(builder *self, bool give_up)
         fresh[last - function->insns] = arena_copy(self->memory, &found, sizeof found);
     }
     self->answers = fresh;
-    return grew;
+    return grew || self->starts_again;
 }
 
 static void add_gap(builder *self, const ir_insn *insn, ir_gap_kind kind)
@@ -291,17 +307,35 @@ static void prepare(ir_workspace *workspace, size_t places)
     }
 }
 
+static void forget_places(builder *self)
+{
+    for (uint32_t i = 0; i < self->function->insn_count; i++)
+        *place_of(self, self->function->insns[i].address) = 0;
+}
+
+static void start(builder *self)
+{
+    ir_function *function = self->function;
+    forget_places(self);
+    *function = (ir_function){.machine = function->machine, .entry = function->entry, .insns = self->workspace->insns};
+    self->open.count = self->leaders.count = 0;
+    self->starts_again = false;
+    *LIST_ADD(self->memory, self->open) = function->entry->address;
+}
+
 ir_function *ir_build(ir_workspace *workspace, const ir_machine *machine, const ir_code *code,
                       const ir_entry *entry)
 {
     prepare(workspace, code->size / machine->instruction_alignment + 1);
-    arena *memory = &workspace->memory;
+    decode_cache_start(&workspace->cache, machine);
+arena *memory = &workspace->memory;
     ir_function *function = ARENA_ZEROED(memory, ir_function, 1);
-    *function = (ir_function){.machine = machine, .entry = entry, .insns = workspace->insns};
+    *function = (ir_function){.machine = machine, .entry = entry};
     builder self = {.workspace = workspace, .memory = memory, .code = code, .function = function};
 
-    *LIST_ADD(memory, self.open) = entry->address;
     for (unsigned round = 1;; round++) {
+        if (round == 1 || self.starts_again)
+            start(&self);
         uint32_t known = function->insn_count;
         while (self.open.count)
             decode_from(&self, self.open.items[--self.open.count]);
@@ -317,8 +351,7 @@ ir_function *ir_build(ir_workspace *workspace, const ir_machine *machine, const 
     }
     for (uint32_t b = 0; b < function->block_count; b++)
         judge_exit(&self, &function->blocks[b]);
-    for (uint32_t i = 0; i < function->insn_count; i++)
-        *place_of(&self, function->insns[i].address) = 0;
+    forget_places(&self);
 
     if (self.has_indirect || !entry->compiled)
         ir_copy_callees(function, memory);
@@ -329,6 +362,7 @@ ir_function *ir_build(ir_workspace *workspace, const ir_machine *machine, const 
 void ir_workspace_free(ir_workspace *workspace)
 {
     arena_free(&workspace->memory);
-    g_free(workspace->insns);
+    decode_cache_free(&workspace->cache);
+g_free(workspace->insns);
     g_free(workspace->decoded_at);
 }

@@ -1,12 +1,14 @@
 /* Builds a function's graph by following control from its entry, so data is never decoded. */
 #pragma once
 
+#include "ir/decode_cache.h"
 #include "ir/function.h"
 
 /* Memory that one thread reuses from function to function. A zeroed one is ready for use. */
 typedef struct {
     arena memory; /* holds the function, until the next is built */
-    ir_insn *insns;
+    decode_cache cache;
+ir_insn *insns;
     size_t insn_room;
     uint32_t *decoded_at; /* for each place in the code: 1 + the instruction there, or 0 */
     size_t place_room;

@@ -126,7 +126,9 @@ struct ir_machine {
     const ir_split_forwarding *split_forwarding;
     ir_replay replay;
 
-    /* Always gives an instruction, if only an IR_UNDECODED one. */
+    const void *dialect; /* the same for machines that decode alike */
+
+/* Always gives an instruction, if only an IR_UNDECODED one. */
     void (*decode)(const ir_machine *machine, const uint8_t *bytes, size_t size, uint32_t address,
                    ir_insn *insn, ir_operand operands[IR_MAX_OPERANDS]);
 

@@ -66,13 +66,20 @@ static void add_entry_value(ir_values *values, uint32_t reg)
     values->entry_register = reg;
 }
 
+static void add_anchor(ir_values *values, uint32_t anchor, bool several)
+{
+    values->several_anchors |= several || (anchor && values->anchor && anchor != values->anchor);
+    values->anchor = anchor ? anchor : values->anchor;
+}
+
 static void add_values(ir_values *values, const ir_values *more)
 {
     for (uint32_t i = 0; i < more->count; i++)
         add_constant(values, more->constants[i]);
     if (more->from_entry)
         add_entry_value(values, more->entry_register);
-    values->unknown |= more->unknown;
+    add_anchor(values, more->anchor, more->several_anchors);
+values->unknown |= more->unknown;
     values->return_address |= more->return_address;
 }
 
@@ -85,7 +92,8 @@ static void add_arithmetic(query *self, const ir_block *block, const ir_insn *in
     ir_values sources[2] = {0};
     for (unsigned n = 0; n < 2; n++) {
         add_operand(self, block, insn, ir_source(insn, n), depth, &sources[n]);
-        values->unknown |= sources[n].unknown || sources[n].from_entry || sources[n].return_address;
+        add_anchor(values, sources[n].anchor, sources[n].several_anchors);
+values->unknown |= sources[n].unknown || sources[n].from_entry || sources[n].return_address;
     }
     for (uint32_t a = 0; a < sources[0].count; a++) {
         for (uint32_t b = 0; b < sources[1].count; b++) {
@@ -109,6 +117,7 @@ static void add_written(query *self, const ir_block *block, const ir_insn *insn,
         break;
     case IR_OP_NEXT_ADDRESS:
         add_constant(values, insn->address + insn->size);
+add_anchor(values, insn->address + insn->size, false);
         break;
     case IR_OP_SELECT:
         add_operand(self, block, insn, ir_source(insn, 1), depth + 1, values);

@@ -34,6 +34,7 @@ LLVM_QUIRKS = re.compile(
     r"|(v_ldexp_f16|v_cvt_pk_f32).*sext|v_interp_p2_f16.*op_sel|\|lit\("  # and these
     r"|v_pk_fmac_f16_(sdwa|e64)|v_dot4_f32.*dpp.*neg_|(prefetch.*, |s_atc_probe\w* )(3[2-9]|[4-6]\d|0x[4-7].)\b"  # and these
     r"|v_pk_fmac_f16 .*\d\.\d|s_barrier.* (src_|lit|0x|-?\d\.)"  # changes these constants
+    r"|v_(nop|clrexcp|pipeflush)_e64"  # prints these without their suffix
     r"|/\*Invalid"  # takes a register of the wrong class
     r"|BITMASK_PERM|s_(delay_alu|sendmsg\w*) \d"  # gives several encodings one spelling
     r"|_mip\w* [^,]+, v\d+,"  # leaves the level out of a gfx90a address

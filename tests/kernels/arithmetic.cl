@@ -52,9 +52,15 @@ kernel void across_lanes(global int *values, global const int *table)
     values[GLOBAL_ID] = value + (int)__builtin_amdgcn_ballot_w64(value > 5);
 }
 
+#if defined(__GFX11__) || defined(__GFX12__)
+#define CLOCK() __builtin_amdgcn_s_getreg(29 | 19 << 11)
+#else
+#define CLOCK() __builtin_amdgcn_s_memtime()
+#endif
+
 kernel void timed(global ulong *out)
 {
-    ulong start = __builtin_readcyclecounter();
-    __builtin_amdgcn_s_setreg(1 | 3 << 11, (uint)out[1]);
-    out[LOCAL_ID] = __builtin_amdgcn_s_getreg(1 | 3 << 11) + __builtin_readcyclecounter() - start;
+    ulong start = CLOCK();
+    __builtin_amdgcn_s_setreg(1 | 3 << 11, 3);
+    out[LOCAL_ID] = __builtin_amdgcn_s_getreg(1 | 3 << 11) + CLOCK() - start;
 }

@@ -73,6 +73,10 @@ def rows_of(folder: Path, isa: str, wave: int) -> Found:
             continue  # its twin with halves was refused, so this set lacks the instruction
         mnemonic, signature = describe(opcode, group, wide_twin(format, opcode), format, wave)
         found[mnemonic, format.name, signature] = number, extensions[index, number]
+        # LLVM prints these long forms without their suffix, so the survey takes them for aliases.
+        if format.name == "vop1" and not signature:
+            first_long = 0x140 if ISAS.index("803") <= ISAS.index(isa) <= ISAS.index("950") else 0x180
+            found[f"{mnemonic}_e64", "vop3", ""] = first_long + number, set()
     return found
 
 

@@ -129,22 +129,31 @@ static unsigned likely_wave_size(const assembly *self, const listing *source)
     return any_line_matches(source, "exec", "saveexec_b64|_b64\\s+exec\\b") ? 64 : 32;
 }
 
-/* Nothing need say which wave size the lane masks are written for, so a refusal tries the other. */
-static bool run_in(assembly *self, const listing *source, const char *program, const char *folder, GError **error)
+/* Keeps the other way of assembling if it does better. */
+static void try_instead(assembly *self, assembly other, const listing *source, const char *program, const char *input)
 {
-    g_autofree char *input = g_build_filename(folder, "listing.s", NULL);
-    self->wave_size = likely_wave_size(self, source);
-    if (!write_marked(input, source, error) || !run_once(self, source, program, input, error))
-        return false;
-    if (self->object || self->target.processor->isa < ISA_1010 || source->options->wave_size)
-        return true;
-    assembly other = {.target = self->target, .wave_size = self->wave_size == 32 ? 64 : 32};
     if (run_once(&other, source, program, input, NULL) && (other.object || strlen(other.messages) < strlen(self->messages))) {
         assembly_free(self);
         *self = other;
     } else {
         assembly_free(&other);
     }
+}
+
+/* Nothing need say which wave size or XNACK setting the file is for, so a refusal tries the other. */
+static bool run_in(assembly *self, const listing *source, const char *program, const char *folder, GError **error)
+{
+    g_autofree char *input = g_build_filename(folder, "listing.s", NULL);
+    self->wave_size = likely_wave_size(self, source);
+    if (!write_marked(input, source, error) || !run_once(self, source, program, input, error))
+        return false;
+    if (!self->object && !self->target.xnack && strstr(self->messages, "xnack_mask does not match")) {
+        assembly other = {.target = self->target, .wave_size = self->wave_size};
+        other.target.xnack = AMD_FEATURE_OFF;
+        try_instead(self, other, source, program, input);
+    }
+    if (!self->object && self->target.processor->isa >= ISA_1010 && !source->options->wave_size)
+        try_instead(self, (assembly){.target = self->target, .wave_size = self->wave_size == 32 ? 64 : 32}, source, program, input);
     return true;
 }
 

@@ -77,8 +77,10 @@ void errors_of_assembler(const listing *source, const char *messages, error_list
         complaint found, call;
         if (!read_complaint(source, at, ": error: ", &found, memory))
             continue;
-        if (!found.line)
-            found.line = g_str_has_prefix(*at, "YAML") && metadata ? metadata : source->lines.items;
+        /* After one error in a descriptor the assembler has left it, and refuses its other lines. */
+        if (errors->count && strcmp(found.text, "unknown directive") == 0 && strstr(found.quoted, "amdhsa_"))
+            continue;
+        if (!found.line) found.line = g_str_has_prefix(*at, "YAML") && metadata ? metadata : source->lines.items;
         ifl_finding error = error_at(found.line, found.text, memory);
         ifl_note *notes = ARENA_ARRAY(memory, ifl_note, MOST_NOTES);
         error.notes = notes;
