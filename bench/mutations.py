@@ -16,6 +16,7 @@ from pathlib import Path
 WAIT = re.compile(r"\s+s_wait(cnt|cnt_vscnt|_\w+cnt)\b")
 PAUSE = re.compile(r"\s+(s_nop|v_nop|s_waitcnt_depctr|s_wait_alu)\b")
 INSTRUCTION = re.compile(r"\s+([a-z]\w+.*?)\s*(;.*)?$")
+MEMORY = re.compile(r"(buffer|global|flat|scratch|s)_(load|store|atomic)")
 FENCE = re.compile(r"s_barrier|buffer_(wb|gl._)?inv|buffer_wbl2|global_(inv|wb)|s_dcache")
 
 
@@ -42,11 +43,32 @@ def nearest(lines: list[str]) -> str:
     return ""
 
 
+def function_so_far(lines: list[str], at: int) -> str:
+    start = next((n for n in range(at, 0, -1) if re.match(r"[a-zA-Z_]\w*:", lines[n])), 0)
+    return "\n".join(lines[start:at])
+
+
 def kind_of_miss(lines: list[str], at: int) -> str:
     removed, before, after = lines[at], nearest(lines[at::-1]), nearest(lines[at:])
-    if WAIT.match(removed) and FENCE.match(after):
-        return "orders memory at a barrier or fence"
-    return "other"
+    if "s_trap 2" in function_so_far(lines, at) or after == "s_trap 2":
+        return "in a function that aborts first"
+    if WAIT.match(removed):
+        if FENCE.match(after) or FENCE.match(before) or "atomic" in before + after:
+            return "orders memory for other waves"
+        if not nearest(function_so_far(lines, at).split("\n")):
+            return "on entry, for counters that the function's registers do not depend on"
+        if re.match("s_setpc|s_swappc", after):
+            return "before a return, with only stores in flight"
+        return "covered by another wait, a full counter or a later barrier"
+    if "s_wait_alu" in removed:
+        return "gfx12: after an SGPR write that no path reads in time"
+    if re.search("sdst|va_vcc", removed):
+        return "gfx11 wave64: LLVM 22's wider lane-mask rule"
+    if before.startswith("v_writelane") and after.startswith("v_writelane"):
+        return "between the halves of an SGPR spill"
+    if MEMORY.match(before) and MEMORY.match(after):
+        return "splits a run that is safe to replay"
+    return "unexplained"
 
 
 def judge(inflight: str, change: Change) -> str:

@@ -68,7 +68,7 @@ static const ir_hazard wait_states[] = {
     {ISAS(803, 950), WITH(C_VALU, R_VECTOR_RESULT), WITH(C_DPP, R_SHUFFLED_SOURCE), STATES(2),
      .what = "DPP reads a VGPR that the VALU wrote"},
     {ISAS(803, 950), ANY_WITH(C_VALU | MEMORY, R_VECTOR_RESULT), WITH(C_DPP, R_VECTOR_SOURCE | R_VECTOR_RESULT), STATES(2),
-     .audience = IR_FOR_PEDANTS, .what = "DPP uses a VGPR that was just written, though not across lanes"},
+     .audience = IR_FOR_COMPILED, .what = "DPP uses a VGPR that was just written, though not across lanes"},
     {ISAS(803, 950), IS(C_VALU | C_WRITES_EXEC), IS(C_DPP), STATES(5),
      .what = "DPP follows a VALU write to EXEC"},
 
@@ -86,8 +86,10 @@ static const ir_hazard wait_states[] = {
      .what = "the VALU reads a result that SDWA or op_sel moved within its register"},
     {CDNA3_ON, WITH(C_VALU, R_SHIFTED_RESULT), WITH(C_VALU, R_VECTOR_RESULT), STATES(1),
      .what = "the VALU writes to a result that SDWA or op_sel moved within its register"},
-    {CDNA3_ON, WITH(C_VALU, R_PACKED_RESULT), WITH(C_VALU, R_VECTOR_SOURCE | R_VECTOR_RESULT), STATES(1),
-     .audience = IR_FOR_PEDANTS, .what = "the VALU uses the result of a packed instruction"},
+    {CDNA3_ON, WITH(C_VALU, R_PACKED_RESULT), WITH(C_VALU, R_VECTOR_SOURCE), STATES(1),
+     .audience = IR_FOR_COMPILED, .what = "the VALU reads the result of a packed instruction"},
+    {CDNA3_ON, WITH(C_VALU, R_PACKED_RESULT), WITH(C_VALU, R_VECTOR_RESULT), STATES(1),
+     .audience = IR_FOR_PEDANTS, .what = "the VALU overwrites the result of a packed instruction"},
     {ISA(950), IS(C_CMPX), IS(C_PERMLANE), STATES(4),
      .what = "lanes are permuted after v_cmpx"},
     {ISA(950), WITH(C_VALU, R_VECTOR_RESULT), WITH(C_PERMLANE, R_VECTOR_SOURCE), STATES(2),
@@ -219,7 +221,7 @@ static const ir_hazard uncleared[] = {
 
     {GFX10_1 | ISAS(1100, 1200), IS(C_CMPX), IS(C_PERMLANE), UNTIL_CLEARED, .cleared_by = C_VALU_WORK,
      .remedy = "v_mov_b32 v0, v0", .what = "lanes are permuted straight after v_cmpx"},
-    {ISA(1100), RESULT(C_TRANS), WITH(C_VALU, R_VECTOR_SOURCE), STATES(6), .counted = C_VALU,
+    {ISA(1100), RESULT(C_TRANS), WITH(C_VALU, R_VECTOR_SOURCE), STATES(6), IR_SAME_HALF, .counted = C_VALU,
      .cleared_by = MEMORY | C_VA_VDST_ZERO, .between = C_TRANS, .between_mode = IR_BETWEEN_TWO_CLEAR,
      .remedy = VA_VDST,
      .what = "a transcendental result is used within 6 VALU and 2 transcendental instructions"},
@@ -238,7 +240,9 @@ static const ir_hazard uncleared[] = {
 
 static const ir_stale_reads gfx11_lane_masks = {
     C_VALU, R_SELECT_MASK | R_CARRY_IN, R_SCALAR_DATA | R_LITERAL, false,
-    {{C_SALU, C_SALU | C_VALU, C_SA_SDST_ZERO, 0, 0, AMD_M0, SA_SDST}},
+    {{C_SALU, C_SALU | C_VALU, C_SA_SDST_ZERO, 0, 0, AMD_M0, SA_SDST},
+     {C_VALU, C_SALU | C_VALU, C_VA_SDST_ZERO, 0, 0, AMD_VCC, "s_waitcnt_depctr 0xf1ff", IR_FOR_PEDANTS},
+     {C_VALU, C_SALU | C_VALU, C_VA_VCC_ZERO, 0, AMD_VCC, 2, "s_waitcnt_depctr 0xfffd", IR_FOR_PEDANTS}},
 };
 
 #define SETTLES (C_RESOURCE_VMEM | C_SMEM)

@@ -77,7 +77,8 @@ static bool breaks(const ir_hazard *rule, const open_hazard *open, const ir_insn
         return true;
     IR_EACH_OPERAND (operand, insn) {
         bool same = operand->reg == open->operand->reg && operand->count == open->operand->count;
-        if (operand->roles & rule->second.roles && ir_overlaps(operand, open->operand->reg, open->operand->count) &&
+        bool other_half = rule->link & IR_SAME_HALF && !(operand->halves & open->operand->halves);
+if (operand->roles & rule->second.roles && !other_half && ir_overlaps(operand, open->operand->reg, open->operand->count) &&
             !(rule->link & (same ? IR_OTHER_REGISTERS : IR_SAME_REGISTERS))) {
             *through = operand;
             return true;
@@ -173,7 +174,7 @@ static open_hazard *find(const open_list *list, const open_hazard *like)
         open_hazard *open = &list->items[i];
         if (open->rule == like->rule && open->betweens == like->betweens && open->insn->opcode == like->insn->opcode &&
             open->insn->weight == like->insn->weight &&
-            (!like->operand || (open->operand->reg == like->operand->reg && open->operand->count == like->operand->count)))
+            (!like->operand || (open->operand->reg == like->operand->reg && open->operand->count == like->operand->count && open->operand->halves == like->operand->halves)))
             return open;
     }
     return NULL;

@@ -47,16 +47,17 @@ static bool check_run(checker *check, const ir_insn *first, const ir_insn *last,
         load = ir_result(earlier) ? earlier : load;
     if (!load)
         return false;
-    for (const ir_insn *earlier = first; earlier <= last; earlier++)
-        if (check_pair(check, last, last, earlier, severity) || (earlier == load && check_pair(check, last, load, load, severity)))
+    for (const ir_insn *reader = first; reader <= last; reader++)
+        if (check_pair(check, last, last, reader, severity) || (reader <= load && check_pair(check, last, load, reader, severity)))
             return true;
-    if (!check->pedantic || !(last->classes & check->machine->replay.stores))
+severity = check_severity_for(check, IR_FOR_COMPILED);
+if ((severity == IFL_NOTE && !check->pedantic) || !(last->classes & check->machine->replay.stores))
         return false;
-    check_draft *draft = check_report(check, RULE_REPLAY, IFL_NOTE, last, NULL, "joins the run",
+    check_draft *draft = check_report(check, RULE_REPLAY, severity, last, NULL, "joins the run",
                                       "this store is in one run with a load, which on a replay would see it if their addresses overlap");
     check_note(draft, load, NULL, "may be issued again", "with XNACK on, the whole run can be issued again");
     suggest_break(check, draft);
-    return false;
+return severity != IFL_NOTE;
 }
 
 void check_replay(checker *check)

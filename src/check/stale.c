@@ -45,7 +45,7 @@ static void report_stale(analysis *self, const ir_insn *insn, const ir_operand *
 {
     checker *check = self->checker;
     const char *name = check_registers_text(check, reg, 1);
-    check_draft *draft = check_report(check, RULE_UNCLEARED, IFL_ERROR, insn, operand, "not cleared before this",
+    check_draft *draft = check_report(check, RULE_UNCLEARED, check_severity_for(check, self->rule->kinds[kind].audience), insn, operand, "not cleared before this",
         check_text(check, "%s can %s with its old value: the VALU read it, and then it was rewritten", name,
                    operand ? "be read" : "reach the other function"));
     const ir_insn *writer = *writer_of(self, kind, reg);

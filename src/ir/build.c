@@ -266,7 +266,8 @@ static void judge_unresolved(builder *self, ir_block *block, const ir_insn *last
     block->returns = answer->return_address || restored ||
                      (inherited && (answer->entry_register == link || !entry->compiled));
     bool tail_call = entry->compiled && entry->kind != IR_KERNEL;
-    if (lost && !restored && !tail_call && (answer->unknown || !inherited))
+    self->function->returns |= tail_call && !block->successor_count;
+if (lost && !restored && !tail_call && (answer->unknown || !inherited))
         add_gap(self, last, IR_GAP_JUMP);
 }
 

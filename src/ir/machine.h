@@ -35,6 +35,7 @@ enum {
     IR_OTHER_REGISTERS = 1 << 1,
     IR_SAME_OPCODE = 1 << 2,
     IR_OTHER_OPCODE = 1 << 3,
+IR_SAME_HALF = 1 << 4,
 };
 
 /* What an instruction of the class `between` does to an open hazard. */
@@ -71,7 +72,8 @@ typedef struct {
     uint64_t cleared_by;
     uint64_t cleared_by_reader; /* a read of any watched register by these clears it too */
     uint32_t first, count;      /* the registers */
-    const char *remedy;
+const char *remedy;
+uint8_t audience;
 } ir_stale_kind;
 
 typedef struct {
