@@ -1,2 +1,49 @@
-add_executable(print_words decoder/print_words.c)
-target_link_libraries(print_words PRIVATE inflight_library)
+# The tests take their expected values from LLVM 22; with an older one, most are left out.
+file(GLOB llvm_folders /usr/lib/llvm-*)
+list(SORT llvm_folders COMPARE NATURAL ORDER DESCENDING)
+list(PREPEND llvm_folders /usr/lib/llvm-22)
+unset(lit CACHE)
+find_program(lit NAMES lit lit.py NAMES_PER_DIR PATHS ${llvm_folders}
+  PATH_SUFFIXES bin build/utils/lit NO_DEFAULT_PATH)
+
+add_custom_target(test_programs)
+function(add_test_program name source)
+  add_executable(${name} EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(${name} PRIVATE inflight_library)
+  add_dependencies(test_programs ${name})
+endfunction()
+
+add_test_program(print_words decoder/print_words.c)
+file(GLOB units CONFIGURE_DEPENDS unit/*.c)
+foreach(source ${units})
+  cmake_path(GET source STEM name)
+  add_test_program(${name} ${source})
+  add_test(NAME unit/${name} COMMAND ${name} --seed R02S00000001000000020000000300000004)
+endforeach()
+
+if(NOT lit)
+  return()
+endif()
+string(REGEX MATCH "/usr/lib/llvm-([0-9]+)" llvm ${lit})
+set(llvm_version ${CMAKE_MATCH_1})
+
+file(GLOB lit_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.test check/*.s)
+foreach(name ${lit_tests})
+  add_test(NAME ${name}
+    COMMAND Python3::Interpreter -B ${lit} -v ${CMAKE_CURRENT_SOURCE_DIR}/${name}
+            -Dbuild=${CMAKE_BINARY_DIR} -Dllvm=${llvm})
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "UNSUPPORTED: ")
+endforeach()
+
+if(llvm_version LESS 22)
+  message(WARNING "LLVM ${llvm_version} is older than 22, so the tests that need 22 are skipped")
+  return()
+endif()
+file(STRINGS ${CMAKE_SOURCE_DIR}/tables/amdgpu/formats.txt isas REGEX "^isas ")
+string(REGEX MATCHALL "[0-9][0-9a]+" isas ${isas})
+foreach(isa ${isas})
+  add_test(NAME decoder/gfx${isa}
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/decoder/against_llvm.py
+            $<TARGET_FILE:print_words> ${llvm}/bin/llvm-mc ${isa})
+  set_tests_properties(decoder/gfx${isa} PROPERTIES LABELS slow)
+endforeach()

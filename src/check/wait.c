@@ -220,12 +220,23 @@ static void explain_wait(analysis *self, check_draft *draft, const pending *entr
         check_note(draft, entry->branch, NULL, "by way of this branch", "it is still in flight on the path that takes this branch");
 }
 
+/* An instruction that both reads and writes the register goes wrong by the read first. */
+static const ir_operand *first_to_go_wrong(const ir_insn *insn, const ir_operand *found, const pending *entry)
+{
+    IR_EACH_OPERAND (operand, insn) {
+        if (operand->access & IR_READ && !(operand->roles & (IR_KEPT | IR_UNUSED)) &&
+            operand->halves & entry->halves && ir_overlaps(operand, entry->reg, entry->count))
+            return operand;
+    }
+    return found;
+}
+
 static void report_conflict(analysis *self, const ir_insn *insn, const conflict *all)
 {
     checker *check = self->checker;
     const pending *entry = &all->worst;
     const ir_queue *queue = &self->queues[entry->proofs[0].queue];
-    const ir_operand *operand = all->operand;
+    const ir_operand *operand = all->operand && !queue->holds_sources ? first_to_go_wrong(insn, all->operand, entry) : all->operand;
     const char *registers = operand ? check_overlap_text(check, operand, entry->reg, entry->count)
                                     : check_registers_text(check, entry->reg, entry->count);
     bool reads = operand && operand->access & IR_READ && !(operand->roles & IR_KEPT) && !queue->holds_sources;

@@ -1,0 +1,203 @@
+; Each pair stands one wait state short, and then just far enough apart.
+; REQUIRES: llvm-22
+; RUN: %expect %s
+
+;--- gfx600 gfx906 gfx942 : setreg, getreg
+s_setreg_b32 hwreg(HW_REG_MODE, 0, 4), s0
+s_nop 0
+s_getreg_b32 s1, hwreg(HW_REG_MODE) ; expect: hazard/wait-states
+s_setreg_b32 hwreg(HW_REG_MODE, 0, 4), s0
+s_nop 1
+s_getreg_b32 s1, hwreg(HW_REG_MODE)
+
+;--- gfx600 gfx906 gfx950 : a lane selector from the VALU
+v_readfirstlane_b32 s0, v0
+s_nop 2
+v_readlane_b32 s1, v1, s0 ; expect: hazard/wait-states
+v_readfirstlane_b32 s0, v0
+s_nop 3
+v_readlane_b32 s1, v1, s0
+
+;--- gfx700 gfx90a : VCC, v_div_fmas; any instruction is a wait state
+v_cmp_lt_f32 vcc, v0, v1
+s_mov_b32 s0, 0
+v_mov_b32 v9, 0
+s_nop 0
+v_div_fmas_f32 v2, v3, v4, v5 ; expect: hazard/wait-states
+v_cmp_lt_f32 vcc, v0, v1
+s_nop 3
+v_div_fmas_f32 v2, v3, v4, v5
+
+;--- gfx600 : a scalar load's address from the VALU
+v_readfirstlane_b32 s0, v0
+s_nop 2
+s_load_dword s4, s[0:1], 0 ; expect: hazard/wait-states
+
+;--- gfx803 gfx942 : a hazard across a branch
+v_readfirstlane_b32 s4, v0
+s_cbranch_scc1 near
+s_nop 7
+near:
+s_nop 2
+buffer_load_dword v1, off, s[0:3], s4 ; expect: hazard/wait-states
+
+;--- gfx803 : and round a loop
+again:
+v_mov_b32_dpp v1, v0 row_shr:1 ; expect: hazard/wait-states
+v_mov_b32 v0, v2
+s_cbranch_scc1 again
+
+;--- gfx1030 gfx1100 : gfx10 interlocks these
+v_readfirstlane_b32 s4, v0
+buffer_load_dword v1, off, s[0:3], s4
+v_mov_b32 v0, v2
+v_mov_b32_dpp v3, v0 row_shr:1
+
+;--- gfx700 gfx90a : the data of a wide store, unless it has an SGPR offset
+buffer_store_dwordx4 v[0:3], off, s[0:3], 0
+v_mov_b32 v3, 0 ; expect: hazard/wait-states
+buffer_store_dwordx4 v[0:3], off, s[0:3], s4
+v_mov_b32 v3, 0
+buffer_store_dwordx2 v[0:1], off, s[0:3], 0
+v_mov_b32 v1, 0
+
+;--- gfx900 gfx942 : m0, then a load to LDS
+s_mov_b32 m0, s4
+buffer_load_dword v0, s[0:3], 0 offen lds ; expect: hazard/wait-states
+
+;--- gfx906 : EXEC from the VALU, then DPP
+v_cmpx_lt_f32 vcc, v0, v1
+s_nop 3
+v_mov_b32_dpp v2, v3 row_shr:1 ; expect: hazard/wait-states
+
+;--- gfx942 gfx950 : what gfx942 adds
+v_exp_f32 v1, v0
+v_add_f32 v2, v1, v1 ; expect: hazard/wait-states
+v_exp_f32 v1, v0
+v_log_f32 v2, v1
+v_readfirstlane_b32 s0, v2 ; expect: hazard/wait-states
+s_nop 0
+v_add_f32 v3, s0, v0 ; expect: hazard/wait-states
+v_mov_b32_sdwa v4, v0 dst_sel:WORD_1 dst_unused:UNUSED_PAD
+v_add_f32 v5, v4, v0 ; expect: hazard/wait-states
+
+;--- gfx90a : gfx90a has none of those
+v_exp_f32 v1, v0
+v_add_f32 v2, v1, v1
+v_readfirstlane_b32 s0, v2
+v_add_f32 v3, s0, v0
+
+;--- gfx942 : the manual exempts a carry
+v_add_co_u32 v0, vcc, v1, v2
+v_addc_co_u32 v3, vcc, v4, v5, vcc
+
+;--- gfx950 : a permute of a fresh result
+v_mov_b32 v1, v2
+s_nop 0
+v_permlane32_swap_b32 v0, v1 ; expect: hazard/wait-states
+
+;--- gfx908 : an MFMA result is read after 18
+v_mfma_f32_32x32x8f16 a[0:15], v[0:1], v[2:3], a[0:15]
+s_nop 7
+s_nop 7
+s_nop 0
+v_accvgpr_read_b32 v4, a0 ; expect: hazard/matrix
+v_accvgpr_read_b32 v5, a1
+
+;--- gfx90a : 11 for 8 passes, and none to accumulate
+v_mfma_f32_16x16x16f16 v[4:7], v[0:1], v[2:3], v[4:7]
+v_mfma_f32_16x16x16f16 v[4:7], v[0:1], v[2:3], v[4:7]
+s_nop 9
+v_mov_b32 v8, v4 ; expect: hazard/matrix
+v_mfma_f32_16x16x16f16 v[4:7], v[0:1], v[2:3], v[4:7]
+s_nop 10
+v_mov_b32 v8, v4
+
+;--- gfx942 : 7 for 4 passes
+v_mfma_f32_16x16x16_f16 v[4:7], v[0:1], v[2:3], v[4:7]
+s_nop 6
+global_store_dword v9, v4, s[0:1]
+
+;--- gfx950 : but 8 on gfx950
+v_mfma_f32_16x16x16_f16 v[4:7], v[0:1], v[2:3], v[4:7]
+s_nop 6
+global_store_dword v9, v4, s[0:1] ; expect: hazard/matrix
+
+;--- gfx90a gfx942 : a fresh factor, and a result that only overlaps the next C
+v_mov_b32 v0, 0
+s_nop 0
+v_mfma_f32_16x16x16f16 v[4:7], v[0:1], v[2:3], 0 ; expect: hazard/matrix
+v_mfma_f32_16x16x16f16 v[12:15], v[0:1], v[2:3], v[6:9] ; expect: hazard/matrix
+
+;--- gfx1010 : a memory instruction's SGPR is overwritten
+global_load_dword v1, v0, s[0:1]
+s_mov_b32 s0, 0 ; expect: hazard/uncleared
+global_load_dword v2, v0, s[0:1]
+v_nop
+s_mov_b32 s0, 0
+
+;--- gfx1010 : LDS, a branch, vector memory
+ds_write_b32 v0, v1
+s_cbranch_scc1 next
+next:
+global_store_dword v0, v1, s[0:1] ; expect: hazard/uncleared
+
+;--- gfx1030 : gfx10.3 has neither
+global_load_dword v1, v0, s[0:1]
+s_mov_b32 s0, 0
+s_cbranch_scc1 next
+next:
+ds_write_b32 v0, v2
+
+;--- gfx1010 gfx1100 gfx1201 : v_cmpx, permlane; v_nop does not help
+v_cmpx_lt_f32 v0, v1
+v_nop
+v_permlane16_b32 v2, v3, s0, s1 ; expect: hazard/uncleared
+
+;--- gfx1100 : a transcendental result is safe after two more
+v_rcp_f32 v1, v0
+v_rcp_f32 v2, v0
+v_rcp_f32 v3, v0
+v_mov_b32 v4, v1
+v_mov_b32 v4, v2 ; expect: hazard/uncleared
+
+;--- gfx1100 : and does not hold up the other half of its register
+v_rcp_f16 v0.l, v0.l
+v_add_f16 v1.l, v0.h, v0.h
+v_add_f16 v1.l, v0.l, v0.l ; expect: hazard/uncleared
+
+;--- gfx1150 gfx1201 : later targets have no such hazard
+v_rcp_f32 v1, v0
+v_mov_b32 v4, v1
+
+;--- gfx1100 --wave-size=64 : a lane mask is read, rewritten and read
+v_cndmask_b32 v0, v1, v2, s[0:1]
+s_mov_b64 s[0:1], 0
+s_mov_b64 s[2:3], s[0:1] ; expect: hazard/uncleared
+v_cndmask_b32 v0, v1, v2, s[0:1]
+s_mov_b64 s[0:1], 0
+s_waitcnt_depctr 0xfffe
+s_mov_b64 s[2:3], s[0:1]
+
+;--- gfx1100 --wave-size=64 : results from either side of a write to EXEC
+v_mov_b32 v0, 0
+s_mov_b64 exec, s[0:1]
+v_mov_b32 v1, 0
+v_add_f32 v2, v0, v1 ; expect: hazard/uncleared
+
+;--- gfx1201 : an SGPR is read by the VALU, rewritten and read
+v_mov_b32 v0, s0
+s_mov_b32 s0, 1
+v_mov_b32 v1, s0 ; expect: hazard/uncleared
+s_mov_b32 s0, 2
+s_wait_alu 0xfffe
+v_mov_b32 v1, s0
+
+;--- gfx90a:xnack+ : a store and a load over its data, in a longer run
+global_store_dword v0, v1, s[0:1]
+global_load_dword v2, v0, s[0:1]
+global_load_dword v1, v0, s[0:1] ; expect: hazard/replay
+
+;--- gfx90a gfx90a:xnack- : hand-written code is for its own machine
+s_load_dword s4, s[0:1], 0
+s_load_dwordx2 s[0:1], s[0:1], 8

@@ -1,0 +1,22 @@
+"""Checks that each rule's faulty example breaks that rule, and that its correct one breaks none."""
+
+import json
+import re
+import subprocess
+
+
+def inflight(*arguments, source=""):
+    return subprocess.run(["inflight", *arguments], input=source, text=True, capture_output=True).stdout
+
+
+def rules_broken_by(source):
+    report = json.loads(inflight("check", "--pedantic", "--format", "json", "-", source=source))
+    return {found["rule"] for found in report["findings"] + report["unchecked"]}
+
+
+rules = [line.split()[0] for line in inflight("rules").splitlines()]
+for rule in rules:
+    _, faulty, correct = re.split("Faulty:|Correct:", inflight("rules", rule))
+    assert rules_broken_by(faulty) == {rule}, rule
+    assert not rules_broken_by(correct), rule
+print(*rules, sep="\n")

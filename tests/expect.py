@@ -1,0 +1,75 @@
+"""Checks that findings stand on the lines marked `expect: RULE...`, and on no others.
+
+Usage: expect.py FILE... [-- OPTION...]
+
+A file with no heading is checked as it is. A heading starts a case of its own:
+
+    ;--- gfx900 gfx1100 kernel next_free_vgpr=4 --pedantic : what the case shows
+
+It is checked on each target, with the options. `kernel` makes it the body of a kernel whose
+descriptor has the settings given.
+"""
+
+import json
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+FAMILIES_OF_THE_EMULATOR = {"lds-size"}
+
+
+def as_kernel(body, target, words):
+    settings = {"user_sgpr_kernarg_segment_ptr": 1, "next_free_vgpr": 64, "next_free_sgpr": 48}
+    if re.match("gfx9(0a|4|5)", target):
+        settings["accum_offset"] = 32
+    settings |= dict(word.split("=") for word in words if re.match(r"\w+=", word))
+    descriptor = "".join(f".amdhsa_{name} {value}\n" for name, value in settings.items())
+    return f"k:{body}\ns_endpgm\n.rodata\n.amdhsa_kernel k\n{descriptor}.end_amdhsa_kernel\n"
+
+
+def cases_in(path, options):
+    text = path.read_text()
+    headings = list(re.finditer(r"^;--- (.*?) : .*$", text, re.MULTILINE))
+    if not headings:
+        yield str(path), text, [*options, str(path)]
+    for heading, following in zip(headings, [*headings[1:], None], strict=False):
+        words = heading[1].split()
+        body = "\n" * text.count("\n", 0, heading.start())
+        body += text[heading.start() : following and following.start()]
+        flags = [word for word in words if word.startswith("-")]
+        for target in (word for word in words if word.startswith("gfx")):
+            source = as_kernel(body, target, words) if "kernel" in words else body
+            yield f"{target}: {heading[0]}", source, [*flags, "--target", target, "-"]
+
+
+def judge(case):
+    title, source, arguments = case
+    command = ["inflight", "check", "--format", "json", *arguments]
+    done = subprocess.run(command, input=source, text=True, capture_output=True)
+    if done.returncode not in (0, 1):
+        return [f"{title}\n  exit status {done.returncode}\n{done.stdout}{done.stderr}"]
+    report = json.loads(done.stdout)
+    found = report["findings"] + report["unchecked"]
+    faults = []
+    for number, line in enumerate(source.split("\n"), 1):
+        for rule in set(line.partition("expect:")[2].split()) - FAMILIES_OF_THE_EMULATOR:
+            met = [f for f in found if f["line"] == number and f"{f['rule']}/".startswith(f"{rule}/")]
+            found = [f for f in found if f not in met]
+            if not met:
+                faults.append(f"{title}\n  line {number} lacks {rule}")
+    return faults + [f"{title}\n  line {f['line']} has {f['rule']}: {f['message']}" for f in found]
+
+
+def main():
+    paths, _, options = "\0".join(sys.argv[1:]).partition("\0--\0")
+    options = options.split("\0") if options else []
+    cases = [case for path in paths.split("\0") for case in cases_in(Path(path), options)]
+    with ThreadPoolExecutor(4) as pool:
+        faults = [fault for found in pool.map(judge, cases) for fault in found]
+    print(*faults, f"{len(cases)} cases, {len(faults)} faults", sep="\n")
+    sys.exit(bool(faults))
+
+
+main()

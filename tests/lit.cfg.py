@@ -1,0 +1,29 @@
+import os
+import sys
+
+import lit.formats
+
+build, llvm = lit_config.params["build"], lit_config.params["llvm"]
+tests = os.path.dirname(__file__)
+
+config.name = "inflight"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".test", ".s"]
+config.test_source_root = tests
+config.test_exec_root = os.path.join(build, "tests", "lit")
+config.environment["PATH"] = os.pathsep.join([build, f"{llvm}/bin", os.environ["PATH"]])
+# The sanitizers' own status is 1, which would pass for findings.
+config.environment["ASAN_OPTIONS"] = config.environment["UBSAN_OPTIONS"] = "exitcode=70"
+config.environment["G_SLICE"] = "always-malloc"
+if int(llvm.rpartition("-")[2]) >= 22:
+    config.available_features.add("llvm-22")
+
+python = f"{sys.executable} -B"
+config.substitutions += [
+    ("%expect", f"{python} {tests}/expect.py"),
+    ("%exits", f"sh {tests}/exits.sh"),
+    ("%python", python),
+    ("%tests", tests),
+    ("%opencl", "clang -x cl -cl-std=CL2.0 -target amdgcn-amd-amdhsa -nogpulib"),
+    ("%assemble", "llvm-mc -triple=amdgcn-amd-amdhsa -filetype=obj"),
+]

@@ -1,0 +1,114 @@
+/* Random bytes must never upset the decoder, the printer or an analysis, on any instruction set. */
+#include "amdgpu/machine.h"
+#include "amdgpu/print.h"
+#include "check/check.h"
+#include "ir/build.h"
+
+enum { WORDS = 256, PROGRAMS = 60, ADDRESS = 0x1000 };
+
+static const char *const targets[] = {"gfx600", "gfx700", "gfx803", "gfx900", "gfx908", "gfx90a:xnack+",
+                                      "gfx950", "gfx1010", "gfx1030", "gfx1100", "gfx1150", "gfx1201"};
+
+static void random_machine(amd_machine *machine, const char *target)
+{
+    amd_mode mode = {0};
+    g_assert_true(amd_target_parse(target, &mode.target, NULL));
+    mode.wave_size = mode.target.processor->isa >= ISA_1010 && g_test_rand_bit() ? 32 : 64;
+    amd_machine_init(machine, mode);
+}
+
+/* Instructions that decode, with few registers, so that they depend on each other. */
+static void random_program(const amd_machine *machine, uint32_t words[WORDS])
+{
+    amd_insn insn;
+    for (size_t at = 0; at < WORDS;) {
+        for (size_t i = at; i < MIN(at + AMD_MAX_WORDS, WORDS); i++)
+            words[i] = (uint32_t)g_test_rand_int() & ((uint32_t)g_test_rand_int() | 0xff800000);
+        if (g_test_rand_int_range(0, 8) == 0)
+            words[at] = 0xbf800000 | (words[at] & 0x7f0000) | (uint16_t)g_test_rand_int_range(-16, 16);
+        if (amd_decode(machine->decoder, (const uint8_t *)(words + at), 4 * (WORDS - at), &insn))
+            at += insn.size / 4U;
+    }
+}
+
+static void assert_same(const ir_insn *a, const ir_insn *b)
+{
+    g_assert_true(a->classes == b->classes && a->address == b->address && a->value == b->value && a->size == b->size &&
+                  a->opcode == b->opcode && a->queues == b->queues && a->flags == b->flags);
+    g_assert_cmpmem(a->operands, a->operand_count * sizeof(ir_operand), b->operands, b->operand_count * sizeof(ir_operand));
+}
+
+static void test_cache_changes_nothing(const void *target)
+{
+    amd_machine machine;
+    decode_cache cache = {0};
+    uint32_t words[WORDS];
+    random_machine(&machine, target);
+    for (unsigned trial = 0; trial < PROGRAMS; trial++) {
+        random_program(&machine, words);
+        decode_cache_start(&cache, &machine.ir);
+        for (uint32_t turn = 0; turn < 2 * WORDS; turn++) {
+            ir_insn plain, cached;
+            ir_operand operands[IR_MAX_OPERANDS];
+            const uint8_t *bytes = (const uint8_t *)(words + turn % WORDS);
+            size_t size = 4 * (WORDS - turn % WORDS);
+            machine.ir.decode(&machine.ir, bytes, size, 4 * turn, &plain, operands);
+            decode_cached(&cache, &machine.ir, bytes, size, 4 * turn, &cached);
+            assert_same(&plain, &cached);
+            g_assert_cmpuint(plain.size, <=, size);
+            IR_EACH_OPERAND (operand, &plain) {
+                g_assert_true(!operand->count || operand->reg + operand->count <= machine.ir.register_count);
+            }
+        }
+    }
+    decode_cache_free(&cache);
+}
+
+static void assert_printable(const amd_machine *machine, const ir_code *code, const check_draft *draft)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    amd_insn insn;
+    uint32_t offset = draft->at.address - code->address;
+    g_assert_cmpuint(offset, <, code->size);
+    g_assert_nonnull(draft->at.message);
+    if (amd_decode(machine->decoder, code->bytes + offset, code->size - offset, &insn)) {
+        amd_print(text, &insn, NULL);
+        g_assert_cmpuint(text->len, >, 0);
+    }
+}
+
+static void test_analyses_end(const void *target)
+{
+    ir_workspace workspace = {0};
+    size_t findings = 0;
+    for (unsigned trial = 0; trial < PROGRAMS; trial++) {
+        amd_machine machine;
+        uint32_t words[WORDS];
+        random_machine(&machine, target);
+        random_program(&machine, words);
+        const uint64_t defined[SET_WORDS(AMD_REGISTER_COUNT)] = {0};
+        ir_code code = {(const uint8_t *)words, ADDRESS, sizeof words};
+        ir_entry entry = {.kind = trial % 3, .address = ADDRESS, .compiled = trial % 2, .defined = defined};
+        check_results results = {0};
+        checker check = {ir_build(&workspace, &machine.ir, &code, &entry), &machine.ir, &workspace.memory, &results, true};
+        check_function(&check);
+        for (size_t i = 0; i < results.drafts.count; i++)
+            assert_printable(&machine, &code, &results.drafts.items[i]);
+        findings += results.drafts.count;
+        arena_free(&results.memory);
+    }
+    g_assert_cmpuint(findings, >, 0);
+    ir_workspace_free(&workspace);
+}
+
+int main(int count, char **words)
+{
+    g_test_init(&count, &words, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {
+        g_autofree char *cache = g_strconcat("/random/cache/", targets[i], NULL);
+        g_autofree char *analyses = g_strconcat("/random/analyses/", targets[i], NULL);
+        g_test_add_data_func(cache, targets[i], test_cache_changes_nothing);
+        g_test_add_data_func(analyses, targets[i], test_analyses_end);
+    }
+    return g_test_run();
+}

@@ -1,0 +1,67 @@
+#!/bin/sh
+# Installs the Debian or Ubuntu packages that one job lacks. Usage: setup.sh build|test|lint
+set -eu
+
+if ! command -v dpkg-query >/dev/null; then
+    echo "setup: this is not Debian or Ubuntu, so install the packages in tools/setup.sh yourself" >&2
+    exit 0
+fi
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+is_installed() {
+    [ "$(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null)" = installed ]
+}
+
+updated=no
+update_once() {
+    [ $updated = yes ] || as_root apt-get update -qq
+    updated=yes
+}
+
+install() {
+    missing=
+    for package; do
+        is_installed "$package" || missing="$missing $package"
+    done
+    [ -n "$missing" ] || return 0
+    echo "setup: installing$missing"
+    update_once
+    # shellcheck disable=SC2086
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
+}
+
+# The tables and the tests follow LLVM 22. An older one assembles for the targets that it knows.
+newest_llvm() {
+    for version in 22 21 20 19 18 17 16 15 14; do
+        if apt-cache show "llvm-$version" >/dev/null 2>&1; then
+            echo $version
+            return
+        fi
+    done
+}
+
+llvm=22
+if ! is_installed llvm-22; then
+    is_installed "llvm-$(newest_llvm)" && is_installed libmsgpack-dev || update_once
+    llvm=$(newest_llvm)
+fi
+
+case $1 in
+build)
+    install gcc g++ cpp cmake ninja-build pkg-config python3 libglib2.0-dev libelf-dev libdw-dev \
+        libmsgpack-dev libzstd-dev zlib1g-dev libjansson-dev "llvm-$llvm"
+    ;;
+test)
+    install "llvm-$llvm-tools" "clang-$llvm" "clang-tools-$llvm" "lld-$llvm" time
+    ;;
+lint)
+    install clang-format-14 clang-tidy-14 python3-venv
+    ;;
+*)
+    echo "usage: setup.sh build|test|lint" >&2
+    exit 2
+    ;;
+esac
