@@ -1,4 +1,4 @@
-"""Times `check` beside `llvm-objdump -d` on Debian's ROCm libraries, and on kernels of growing size.
+"""Times `check` beside `llvm-objdump -d` on Debian's ROCm libraries, and on growing kernels.
 
 Usage: speed.py INFLIGHT WORK_FOLDER [libraries|growth]
 """
@@ -25,6 +25,10 @@ class Run:
     wall_seconds: float
     peak_mib: float
 
+    def __str__(self) -> str:
+        times = f"{self.cpu_seconds:.2f} s of processor time, {self.wall_seconds:.2f} s in all"
+        return f"{times}, {self.peak_mib:.0f} MiB"
+
 
 def measure(command: list[str], through: list[str]) -> Run:
     """The filter's own time is not counted."""
@@ -35,7 +39,9 @@ def measure(command: list[str], through: list[str]) -> Run:
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         sys.exit(f"{command[0]} exited with {process.returncode}\n{output[:2000]}")
-    return Run(output, usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss / 1024)
+    return Run(
+        output, usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss / 1024
+    )
 
 
 def check(inflight: str, path: Path, *options: str) -> tuple[Run, dict[str, int]]:
@@ -52,7 +58,7 @@ def download(package: str, folder: Path) -> Path:
 
 
 def code_objects(library: Path, folder: Path) -> list[str]:
-    """llvm-objdump cannot read the library itself, so it is given the code objects ready cut out."""
+    """llvm-objdump cannot read the library itself, so it is given the code objects."""
     folder.mkdir(exist_ok=True)
     paths: list[str] = []
     with library.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
@@ -73,15 +79,21 @@ def code_objects(library: Path, folder: Path) -> list[str]:
 def libraries(inflight: str, folder: Path) -> None:
     paths = {name: download(package, folder) for name, package in PACKAGES.items()}
     # Before anything large is mapped here: a child's peak counts what it had as a copy of us.
-    ours = {name: (check(inflight, path, "--threads", "1"), check(inflight, path)[0]) for name, path in paths.items()}
+    ours = {
+        name: (check(inflight, path, "--threads", "1"), check(inflight, path)[0])
+        for name, path in paths.items()
+    }
     for name, ((alone, summary), together) in ours.items():
         objects = code_objects(paths[name], folder / f"{name}-objects")
         peer = measure(["llvm-objdump-22", "-d", *objects], ["grep", "-c", "// [0-9A-F]*:"])
-        speed, peer_speed = summary["instructions"] / alone.cpu_seconds, int(peer.output) / peer.cpu_seconds
+        speed, peer_speed = (
+            summary["instructions"] / alone.cpu_seconds,
+            int(peer.output) / peer.cpu_seconds,
+        )
         print(f"{name}: {summary}")
-        print(f"  check --threads 1: {alone.cpu_seconds:.2f} s, {speed / 1e6:.2f} M instructions/s, {alone.peak_mib:.0f} MiB")
-        print(f"  check on {os.cpu_count()} threads: {together.wall_seconds:.2f} s, {together.peak_mib:.0f} MiB")
-        print(f"  llvm-objdump -d: {peer.cpu_seconds:.2f} s, {peer_speed / 1e6:.2f} M instructions/s")
+        print(f"  check --threads 1: {alone}, {speed / 1e6:.2f} M instructions/s")
+        print(f"  check on {os.cpu_count()} threads: {together}")
+        print(f"  llvm-objdump -d: {peer}, {peer_speed / 1e6:.2f} M instructions/s")
         print(f"  ratio: {speed / peer_speed:.1f}")
 
 
@@ -116,7 +128,14 @@ SHAPES: dict[str, Callable[[int], str]] = {
 
 def growth(inflight: str, folder: Path) -> None:
     path = folder / "grown.o"
-    assemble = ["llvm-mc-22", "-triple=amdgcn-amd-amdhsa", "-mcpu=gfx900", "-filetype=obj", "-o", str(path)]
+    assemble = [
+        "llvm-mc-22",
+        "-triple=amdgcn-amd-amdhsa",
+        "-mcpu=gfx900",
+        "-filetype=obj",
+        "-o",
+        str(path),
+    ]
     for name, body in SHAPES.items():
         seconds = []
         for size in 10_000, 100_000:
@@ -124,8 +143,8 @@ def growth(inflight: str, folder: Path) -> None:
             runs = [check(inflight, path, "--threads", "1") for _ in range(3)]
             seconds.append(min(run.cpu_seconds for run, _ in runs))
         run, summary = runs[0]
-        print(f"{name}: {summary['instructions']} instructions take {seconds[1]:.2f} s and {run.peak_mib:.0f} MiB,", end=" ")
-        print(f"{seconds[1] / seconds[0]:.1f} times as long as a tenth of them")
+        print(f"{name}: {summary['instructions']} instructions: {run}")
+        print(f"  {seconds[1] / seconds[0]:.1f} times as long as a tenth of them")
 
 
 def main() -> None:

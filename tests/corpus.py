@@ -9,7 +9,17 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 KERNELS = Path(__file__).resolve().parent / "kernels"
-WAVE64_ONLY = ["gfx600", "gfx700", "gfx803", "gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950"]
+WAVE64_ONLY = [
+    "gfx600",
+    "gfx700",
+    "gfx803",
+    "gfx900",
+    "gfx906",
+    "gfx908",
+    "gfx90a",
+    "gfx942",
+    "gfx950",
+]
 EITHER_WAVE = ["gfx1010", "gfx1030", "gfx1100", "gfx1150", "gfx1201"]
 
 VARIANTS = {target: [f"-mcpu={target}"] for target in WAVE64_ONLY + EITHER_WAVE}
@@ -23,7 +33,16 @@ for target in ("gfx900", "gfx1201"):
 def compile_kernel(clang, folder, source, variant, level):
     output = folder / f"{source.stem}-{variant}{level}.s"
     standard = "CL1.2" if variant == "gfx600" else "CL2.0"  # gfx6 has no generic pointers
-    command = [clang, "-x", "cl", "-w", f"-cl-std={standard}", "-target", "amdgcn-amd-amdhsa", "-nogpulib"]
+    command = [
+        clang,
+        "-x",
+        "cl",
+        "-w",
+        f"-cl-std={standard}",
+        "-target",
+        "amdgcn-amd-amdhsa",
+        "-nogpulib",
+    ]
     subprocess.run([*command, *VARIANTS[variant], level, "-S", source, "-o", output], check=True)
 
 

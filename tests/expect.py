@@ -55,7 +55,9 @@ def judge(case):
     faults = []
     for number, line in enumerate(source.split("\n"), 1):
         for rule in set(line.partition("expect:")[2].split()) - FAMILIES_OF_THE_EMULATOR:
-            met = [f for f in found if f["line"] == number and f"{f['rule']}/".startswith(f"{rule}/")]
+            met = [
+                f for f in found if f["line"] == number and f"{f['rule']}/".startswith(f"{rule}/")
+            ]
             found = [f for f in found if f not in met]
             if not met:
                 faults.append(f"{title}\n  line {number} lacks {rule}")

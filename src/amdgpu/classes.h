@@ -12,7 +12,7 @@
 #define C_SMEM BIT(4)
 #define C_VMEM BIT(5)
 #define C_RESOURCE_VMEM BIT(6) /* through a descriptor */
-#define C_SEGMENT_VMEM BIT(7) /* all but generic flat */
+#define C_SEGMENT_VMEM BIT(7)  /* all but generic flat */
 #define C_DS BIT(8)
 #define C_EXPORT BIT(9)
 #define C_LDS_DIRECT BIT(10)
@@ -42,7 +42,7 @@
 #define C_SCALAR_BUFFER BIT(34)
 #define C_STORE BIT(35) /* or atomic */
 #define C_FLOAT_ATOMIC BIT(36)
-#define C_M0_INDEX BIT(37) /* takes an index or an LDS address from m0 */
+#define C_M0_INDEX BIT(37)   /* takes an index or an LDS address from m0 */
 #define C_M0_MESSAGE BIT(38) /* sends m0 to another unit */
 /* These depend on the operands. */
 #define C_DPP BIT(39)
@@ -53,7 +53,7 @@
 #define C_SETS_TRAPSTS BIT(44)
 #define C_SETS_VSKIP BIT(45)
 #define C_GETS_MODE BIT(46)
-#define C_LONG_IMAGE BIT(47) /* four words or more */
+#define C_LONG_IMAGE BIT(47)        /* four words or more */
 #define C_ODD_BUFFER_OFFSET BIT(48) /* bit 1 or 2 is set */
 #define C_FREES_VGPRS BIT(49)
 #define C_WAIT BIT(50) /* on any memory counter */
@@ -72,7 +72,7 @@
 #define T_NEEDS_M0 BIT(0)
 #define T_ONE_SOURCE BIT(1) /* of an op that takes two */
 #define T_UNSIGNED_IMMEDIATE BIT(2)
-#define T_CANCELS BIT(3) /* when both sources are one register */
+#define T_CANCELS BIT(3)      /* when both sources are one register */
 #define T_KEEPS_RESULT BIT(4) /* reads its result only to leave part of it alone */
 #define T_HALF_RESULT BIT(5)
 #define T_HIGH_RESULT BIT(6)
@@ -84,14 +84,14 @@
 #define T_LANE_OPTIONS BIT(12) /* op_sel holds options, not halves */
 #define T_CARRY_IN BIT(13)
 #define T_MATRIX_FORMATS BIT(14) /* cbsz and blgp give the input types */
-#define T_UNCOUNTED BIT(15) /* raises no counter */
-#define T_COMPARE_SWAP BIT(16) /* returns half as much as it takes */
+#define T_UNCOUNTED BIT(15)      /* raises no counter */
+#define T_COMPARE_SWAP BIT(16)   /* returns half as much as it takes */
 #define T_LOW_DATA BIT(17)
 #define T_HIGH_DATA BIT(18)
 #define T_WHOLE_REGISTERS BIT(19) /* overrides LOW_DATA */
 #define T_THROUGH_LDS BIT(20)
-#define T_UNBOUNDED BIT(21) /* m0 is no limit on its address */
-#define T_SHUFFLE BIT(22) /* moves data between lanes and stores nothing */
+#define T_UNBOUNDED BIT(21)    /* m0 is no limit on its address */
+#define T_SHUFFLE BIT(22)      /* moves data between lanes and stores nothing */
 #define T_MASKED_BLOCK BIT(23) /* m0 tells which registers move */
 #define T_IMAGE_OFFSET BIT(24)
 #define T_IMAGE_BIAS BIT(25)
@@ -107,10 +107,10 @@
 #define T_RAY_INSTANCE BIT(35)
 #define T_TWO_NODES BIT(36)
 #define T_ALWAYS_NAMES_HALVES BIT(37)
-#define T_LANE_SWAP BIT(38) /* spells the bits of op_sel as DPP does */
-#define T_ONE_PART_EACH BIT(39) /* of its packed sources */
-#define T_NO_RESULT_SELECT BIT(40) /* its SDWA form has no dst_sel */
-#define T_IMAGE_SAMPLES BIT(41) /* gives four from gfx11 on */
+#define T_LANE_SWAP BIT(38)           /* spells the bits of op_sel as DPP does */
+#define T_ONE_PART_EACH BIT(39)       /* of its packed sources */
+#define T_NO_RESULT_SELECT BIT(40)    /* its SDWA form has no dst_sel */
+#define T_IMAGE_SAMPLES BIT(41)       /* gives four from gfx11 on */
 #define T_HIDDEN_THIRD_SOURCE BIT(42) /* op_sel has a place for the accumulator */
 
 /* Roles of operands, which the hazard table matches. */

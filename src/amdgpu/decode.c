@@ -100,8 +100,8 @@ static void find_extension(amd_insn *insn)
 
 static bool sdwa_selects_are_legal(const amd_insn *insn)
 {
-    bool result_is_legal = amd_sdwa_result_select(insn) <= AMD_SDWA_DWORD &&
-                           bit_field(insn->extra[0], 11, 2) != 3;
+    bool result_is_legal =
+        amd_sdwa_result_select(insn) <= AMD_SDWA_DWORD && bit_field(insn->extra[0], 11, 2) != 3;
     return amd_sdwa_source_select(insn, 0) <= AMD_SDWA_DWORD &&
            amd_sdwa_source_select(insn, 1) <= AMD_SDWA_DWORD &&
            (result_is_legal || insn->format->kind == AMD_VOPC);

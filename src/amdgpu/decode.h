@@ -126,7 +126,8 @@ static inline uint32_t amd_sdwa_source_select(const amd_insn *insn, int source)
 
 static inline uint32_t amd_sdwa_result_select(const amd_insn *insn)
 {
-    return insn->row->traits & T_NO_RESULT_SELECT ? AMD_SDWA_DWORD : bit_field(insn->extra[0], 8, 3);
+    return insn->row->traits & T_NO_RESULT_SELECT ? AMD_SDWA_DWORD
+                                                  : bit_field(insn->extra[0], 8, 3);
 }
 
 typedef enum { AMD_GENERIC, AMD_SCRATCH, AMD_GLOBAL } amd_segment;

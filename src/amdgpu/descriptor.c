@@ -38,7 +38,8 @@ static uint32_t declared_within(uint64_t declared, uint32_t allocated)
     return declared ? (uint32_t)MIN(declared, allocated) : allocated;
 }
 
-static ir_allocation scalar_allocation(const amd_descriptor *descriptor, amd_target target, uint64_t declared)
+static ir_allocation scalar_allocation(const amd_descriptor *descriptor, amd_target target,
+                                       uint64_t declared)
 {
     unsigned isa = target.processor->isa;
     uint32_t allocated = (bit_field(descriptor->rsrc1, 6, 4) + 1) * 8;
@@ -47,14 +48,19 @@ static ir_allocation scalar_allocation(const amd_descriptor *descriptor, amd_tar
     /* VCC, the XNACK mask and flat scratch stack down from the top, in that order. */
     bool is_old = isa <= ISA_700;
     return (ir_allocation){
-        0, is_old ? AMD_XNACK_MASK : AMD_FLAT_SCRATCH, allocated, declared_within(declared, allocated),
-        "SGPRs", ".amdhsa_next_free_sgpr",
+        0,
+        is_old ? AMD_XNACK_MASK : AMD_FLAT_SCRATCH,
+        allocated,
+        declared_within(declared, allocated),
+        "SGPRs",
+        ".amdhsa_next_free_sgpr",
         {{AMD_VCC, 2, 2}, {AMD_XNACK_MASK, 2, 4}, {AMD_FLAT_SCRATCH, 2, is_old ? 0 : 6}},
     };
 }
 
-void amd_descriptor_allocations(const amd_descriptor *descriptor, const amd_kernel_metadata *metadata,
-                                amd_target target, ir_allocation files[IR_MAX_ALLOCATIONS])
+void amd_descriptor_allocations(const amd_descriptor *descriptor,
+                                const amd_kernel_metadata *metadata, amd_target target,
+                                ir_allocation files[IR_MAX_ALLOCATIONS])
 {
     static const amd_kernel_metadata unknown = {0};
     const char *const setting = ".amdhsa_next_free_vgpr";
@@ -68,10 +74,18 @@ void amd_descriptor_allocations(const amd_descriptor *descriptor, const amd_kern
 
     /* VGPRs past the accumulation offset are the AGPRs by another name, which MIOpen relies on. */
     memset(files, 0, sizeof(ir_allocation) * IR_MAX_ALLOCATIONS);
-    files[AMD_VGPR_FILE] = (ir_allocation){AMD_V0, FILE_SIZE, total, declared_within(metadata->vgprs, vgprs), "VGPRs",
-                                           unified ? ".amdhsa_accum_offset and .amdhsa_next_free_vgpr" : setting, {{AMD_A0, FILE_SIZE, total - vgprs}}};
+    files[AMD_VGPR_FILE] =
+        (ir_allocation){AMD_V0,
+                        FILE_SIZE,
+                        total,
+                        declared_within(metadata->vgprs, vgprs),
+                        "VGPRs",
+                        unified ? ".amdhsa_accum_offset and .amdhsa_next_free_vgpr" : setting,
+                        {{AMD_A0, FILE_SIZE, total - vgprs}}};
     if (amd_isa_in(isa, ISAS(908, 950)))
-        files[AMD_AGPR_FILE] = (ir_allocation){AMD_A0, FILE_SIZE, agprs, declared_within(metadata->agprs, agprs), "AGPRs", setting, {{0}}};
+        files[AMD_AGPR_FILE] =
+            (ir_allocation){AMD_A0,  FILE_SIZE, agprs, declared_within(metadata->agprs, agprs),
+                            "AGPRs", setting,   {{0}}};
     if (isa < ISA_1010)
         files[AMD_SGPR_FILE] = scalar_allocation(descriptor, target, metadata->sgprs);
 }
@@ -82,7 +96,8 @@ void amd_descriptor_defined(const amd_descriptor *descriptor, unsigned isa,
     uint32_t rsrc2 = descriptor->rsrc2;
     /* After the user SGPRs: three workgroup ids, group information, and the scratch offset. */
     uint32_t group_ids = isa >= ISA_1200 ? 0 : (uint32_t)__builtin_popcount(bit_field(rsrc2, 7, 3));
-    uint32_t sgprs = bit_field(rsrc2, 1, 5) + group_ids + bit_field(rsrc2, 10, 1) + bit_field(rsrc2, 0, 1);
+    uint32_t sgprs =
+        bit_field(rsrc2, 1, 5) + group_ids + bit_field(rsrc2, 10, 1) + bit_field(rsrc2, 0, 1);
     if (isa >= ISA_900 && isa < ISA_1200)
         sgprs += bit_field(rsrc2, 27, 1) * 32;
     bool packed_ids = amd_isa_in(isa, ISAS(90A, 950) | ISAS(1100, 1200));

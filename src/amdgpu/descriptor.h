@@ -24,8 +24,9 @@ amd_mode amd_descriptor_mode(const amd_descriptor *descriptor, amd_target target
 enum { AMD_VGPR_FILE, AMD_AGPR_FILE, AMD_SGPR_FILE };
 
 /* metadata may be NULL. A file that has no limit is left zeroed. */
-void amd_descriptor_allocations(const amd_descriptor *descriptor, const amd_kernel_metadata *metadata,
-                                amd_target target, ir_allocation files[IR_MAX_ALLOCATIONS]);
+void amd_descriptor_allocations(const amd_descriptor *descriptor,
+                                const amd_kernel_metadata *metadata, amd_target target,
+                                ir_allocation files[IR_MAX_ALLOCATIONS]);
 
 void amd_descriptor_defined(const amd_descriptor *descriptor, unsigned isa,
                             uint64_t defined[SET_WORDS(AMD_REGISTER_COUNT)]);

@@ -12,13 +12,31 @@
 #define MEMORY (C_VMEM | C_DS | C_EXPORT)
 
 /* Selectors: the classes, then the operands that link the pair. */
-#define IS(classes) {.all = (classes)}
-#define IS_ANY(classes) {.any = (classes)}
-#define WITH(classes, operands) {.all = (classes), .roles = (operands)}
-#define ANY_WITH(classes, operands) {.any = (classes), .roles = (operands)}
-#define BUT(classes, excluded, operands) {.any = (classes), .none = (excluded), .roles = (operands)}
+#define IS(classes)                                                                                \
+    {                                                                                              \
+        .all = (classes)                                                                           \
+    }
+#define IS_ANY(classes)                                                                            \
+    {                                                                                              \
+        .any = (classes)                                                                           \
+    }
+#define WITH(classes, operands)                                                                    \
+    {                                                                                              \
+        .all = (classes), .roles = (operands)                                                      \
+    }
+#define ANY_WITH(classes, operands)                                                                \
+    {                                                                                              \
+        .any = (classes), .roles = (operands)                                                      \
+    }
+#define BUT(classes, excluded, operands)                                                           \
+    {                                                                                              \
+        .any = (classes), .none = (excluded), .roles = (operands)                                  \
+    }
 
-#define STATES(count) {count, count, count, count}
+#define STATES(count)                                                                              \
+    {                                                                                              \
+        count, count, count, count                                                                 \
+    }
 #define UNTIL_CLEARED STATES(IR_UNTIL_CLEARED)
 
 /* clang-format off */
@@ -280,6 +298,8 @@ void amd_add_hazards(amd_machine *machine, amd_mode mode)
     }
     /* A compiler makes code for "any" safe with replay on; people mean it for their own machine. */
     if (amd_can_replay(mode.target))
-        machine->ir.replay = (ir_replay){{C_SMEM, machine->isa <= ISA_950 ? C_VMEM : 0}, C_STORE,
-                                         mode.target.xnack == AMD_FEATURE_ON ? IR_FOR_ALL : IR_FOR_COMPILED};
+        machine->ir.replay =
+            (ir_replay){{C_SMEM, machine->isa <= ISA_950 ? C_VMEM : 0},
+                        C_STORE,
+                        mode.target.xnack == AMD_FEATURE_ON ? IR_FOR_ALL : IR_FOR_COMPILED};
 }

@@ -23,8 +23,10 @@ static unsigned address_size(const amd_insn *insn)
     uint64_t traits = insn->row->traits;
     unsigned dim = amd_get(insn, F_DIM);
     bool half = amd_get(insn, F_A16);
-    unsigned size = (unsigned)__builtin_popcountll(traits & (T_IMAGE_OFFSET | T_IMAGE_BIAS | T_IMAGE_COMPARE));
-    unsigned position = (traits & T_IMAGE_NO_COORDINATES ? 0 : coordinates[dim]) + !!(traits & T_IMAGE_LEVEL);
+    unsigned size =
+        (unsigned)__builtin_popcountll(traits & (T_IMAGE_OFFSET | T_IMAGE_BIAS | T_IMAGE_COMPARE));
+    unsigned position =
+        (traits & T_IMAGE_NO_COORDINATES ? 0 : coordinates[dim]) + !!(traits & T_IMAGE_LEVEL);
     size += half ? (position + 1) / 2 : position;
     if (traits & T_IMAGE_GRADIENTS)
         size += traits & T_IMAGE_HALF_GRADIENTS ? (gradients[dim] / 2U + 1) & ~1U : gradients[dim];
@@ -42,9 +44,10 @@ static unsigned address_slots(const amd_insn *insn)
 static bool add_listed(amd_insn *insn, const amd_operand_spec *spec, unsigned slot, unsigned count)
 {
     unsigned byte = insn->isa >= ISA_1200 ? slot : slot - 1;
-    uint32_t number = slot == 0                             ? amd_get(insn, F_VADDR)
-                      : slot == 4 && amd_has(insn, F_VADDR4) ? amd_get(insn, F_VADDR4)
-                                                             : insn->words[2 + byte / 4] >> byte % 4 * 8 & 0xff;
+    uint32_t number = slot == 0 ? amd_get(insn, F_VADDR)
+                      : slot == 4 && amd_has(insn, F_VADDR4)
+                          ? amd_get(insn, F_VADDR4)
+                          : insn->words[2 + byte / 4] >> byte % 4 * 8 & 0xff;
     bool legal = amd_add_vector(insn, spec, number, count, false);
     insn->operands[insn->operand_count - 1].marks = AMD_LISTED;
     return legal;
@@ -73,7 +76,8 @@ bool amd_add_ray(amd_insn *insn, const amd_operand_spec *spec)
         parts[1] = 2;
         parts[4] = traits & T_TWO_NODES ? 2 : 1;
     }
-    unsigned size = parts[0] + parts[1] + parts[2] + parts[3] + parts[4], slots = address_slots(insn);
+    unsigned size = parts[0] + parts[1] + parts[2] + parts[3] + parts[4],
+             slots = address_slots(insn);
     if (slots == 1)
         return amd_add_vector(insn, spec, amd_get(insn, F_VADDR), size, false);
     bool grouped = insn->isa >= ISA_1100;

@@ -10,14 +10,16 @@ typedef struct {
     ir_operand *operands;
 } lowering;
 
-static ir_operand *add(lowering *self, uint32_t reg, unsigned count, unsigned access, uint32_t roles)
+static ir_operand *add(lowering *self, uint32_t reg, unsigned count, unsigned access,
+                       uint32_t roles)
 {
     if (access & IR_READ && reg != AMD_SCC)
         roles |= reg >= AMD_V0 ? R_VECTOR_SOURCE : R_SCALAR_SOURCE;
     if (access & IR_WRITE && reg != AMD_SCC)
         roles |= reg >= AMD_V0 ? R_VECTOR_RESULT : R_SCALAR_RESULT;
     ir_operand *operand = &self->operands[self->insn->operand_count++];
-    *operand = (ir_operand){reg, roles, (uint8_t)count, (uint8_t)access, IR_BOTH_HALVES, IR_IMPLICIT};
+    *operand =
+        (ir_operand){reg, roles, (uint8_t)count, (uint8_t)access, IR_BOTH_HALVES, IR_IMPLICIT};
     return operand;
 }
 
@@ -28,11 +30,13 @@ static uint8_t half(bool high)
 
 static uint8_t halves_of_sdwa_select(uint32_t select)
 {
-    return select == AMD_SDWA_DWORD ? IR_BOTH_HALVES : half(select == 2 || select == 3 || select == 5);
+    return select == AMD_SDWA_DWORD ? IR_BOTH_HALVES
+                                    : half(select == 2 || select == 3 || select == 5);
 }
 
 /* Narrows a source of the vector ALU to the part that it reads. */
-static void narrow_source(const amd_insn *from, const amd_operand *named, int source, ir_operand *operand)
+static void narrow_source(const amd_insn *from, const amd_operand *named, int source,
+                          ir_operand *operand)
 {
     const amd_operand_spec *spec = named->spec;
     bool for_low = amd_op_sel(from) >> source & 1;
@@ -41,7 +45,8 @@ static void narrow_source(const amd_insn *from, const amd_operand *named, int so
     } else if (from->format->kind != AMD_VOP3P) {
         if (spec->flags & AMD_IS_16_BIT)
             operand->halves = half(named->marks & AMD_HIGH || for_low);
-    } else if (from->row->modifiers & BIT(F_OP_SEL_HI) && !(from->row->classes & (C_DOT | C_WMMA))) {
+    } else if (from->row->modifiers & BIT(F_OP_SEL_HI) &&
+               !(from->row->classes & (C_DOT | C_WMMA))) {
         bool for_high = amd_op_sel_hi(from) >> source & 1;
         if (from->row->traits & T_MIXED_PRECISION) {
             operand->halves = for_high ? half(for_low) : IR_BOTH_HALVES;
@@ -54,12 +59,14 @@ static void narrow_source(const amd_insn *from, const amd_operand *named, int so
     }
 }
 
-static void describe_vector_result(const amd_insn *from, const amd_operand *named, ir_operand *operand)
+static void describe_vector_result(const amd_insn *from, const amd_operand *named,
+                                   ir_operand *operand)
 {
     enum { PRESERVE = 2 };
     uint64_t traits = from->row->traits;
     uint32_t op_sel = amd_op_sel(from);
-    bool high = named->marks & AMD_HIGH || traits & T_HIGH_RESULT || (op_sel & 8 && from->format->kind == AMD_VOP3);
+    bool high = named->marks & AMD_HIGH || traits & T_HIGH_RESULT ||
+                (op_sel & 8 && from->format->kind == AMD_VOP3);
     bool shifted = high || traits & T_NIBBLE_RESULT || (traits & T_BYTE_RESULT && op_sel & 4);
     /* gfx8 and gfx9 clear the other half, but for the instructions that can choose a half. */
     bool keeps_other_half = from->isa >= ISA_1010 || from->row->modifiers & BIT(F_OP_SEL);
@@ -67,14 +74,17 @@ static void describe_vector_result(const amd_insn *from, const amd_operand *name
         shifted = amd_sdwa_result_select(from) != AMD_SDWA_DWORD;
         if (bit_field(from->extra[0], 11, 2) == PRESERVE)
             operand->halves = halves_of_sdwa_select(amd_sdwa_result_select(from));
-    } else if (named->spec->flags & AMD_NAMES_HALF || (traits & T_HALF_RESULT && keeps_other_half)) {
+    } else if (named->spec->flags & AMD_NAMES_HALF ||
+               (traits & T_HALF_RESULT && keeps_other_half)) {
         operand->halves = half(high);
     }
     operand->roles |= shifted ? R_SHIFTED_RESULT : 0;
-    operand->roles |= from->row->modifiers & BIT(F_OP_SEL_HI) && amd_op_sel_hi(from) & 1 ? R_PACKED_RESULT : 0;
+    operand->roles |=
+        from->row->modifiers & BIT(F_OP_SEL_HI) && amd_op_sel_hi(from) & 1 ? R_PACKED_RESULT : 0;
 }
 
-static void describe_valu_operand(const amd_insn *from, const amd_operand *named, ir_operand *operand)
+static void describe_valu_operand(const amd_insn *from, const amd_operand *named,
+                                  ir_operand *operand)
 {
     uint64_t classes = from->row->classes;
     int source = amd_source_number(named->spec);
@@ -103,7 +113,8 @@ static void describe_memory_data(const amd_insn *from, ir_operand *operand)
 {
     uint64_t traits = from->row->traits;
     /* From gfx11 a load into one half can disturb the other. */
-    bool whole = traits & T_WHOLE_REGISTERS || (operand->access & IR_WRITE && from->isa >= ISA_1100);
+    bool whole =
+        traits & T_WHOLE_REGISTERS || (operand->access & IR_WRITE && from->isa >= ISA_1100);
     if (traits & (T_LOW_DATA | T_HIGH_DATA) && !whole)
         operand->halves = half(traits & T_HIGH_DATA);
     if (traits & T_MASKED_BLOCK)
@@ -113,7 +124,8 @@ static void describe_memory_data(const amd_insn *from, ir_operand *operand)
     operand->roles |= IR_STORED;
     bool is_buffer = from->format->kind == AMD_BUFFER || from->format->kind == AMD_TBUFFER;
     bool has_offset_register = is_buffer && amd_get(from, F_SOFFSET) < AMD_CODE_ZERO;
-    if (operand->count > 2 && ((is_buffer && !has_offset_register) || from->format->kind == AMD_FLAT))
+    if (operand->count > 2 &&
+        ((is_buffer && !has_offset_register) || from->format->kind == AMD_FLAT))
         operand->roles |= R_WIDE_DATA;
     if (from->isa == ISA_600 && from->row->classes & C_VMEM)
         operand->roles |= IR_HELD;
@@ -123,8 +135,9 @@ static void describe_memory_operand(lowering *self, const amd_operand *named, ir
 {
     const amd_insn *from = self->from;
     unsigned field = named->spec->field;
-    bool is_address = field == F_VADDR || field == F_SADDR || field == F_SBASE || field == F_SRSRC ||
-                      field == F_SSAMP || field == F_SOFFSET || field == F_OFFSET;
+    bool is_address = field == F_VADDR || field == F_SADDR || field == F_SBASE ||
+                      field == F_SRSRC || field == F_SSAMP || field == F_SOFFSET ||
+                      field == F_OFFSET;
     if (!is_address)
         describe_memory_data(from, operand);
     else if (!(from->row->traits & T_SHUFFLE))
@@ -135,7 +148,8 @@ static void describe_memory_operand(lowering *self, const amd_operand *named, ir
         operand->roles |= IR_HELD;
     /* An atomic that returns into its data takes that at issue, and gives the result later. */
     if (operand->access == (IR_READ | IR_WRITE) && !is_address) {
-        unsigned returned = from->row->traits & T_COMPARE_SWAP ? MAX(operand->count / 2, 1) : operand->count;
+        unsigned returned =
+            from->row->traits & T_COMPARE_SWAP ? MAX(operand->count / 2, 1) : operand->count;
         operand->access = IR_READ;
         operand->roles &= ~(uint32_t)(R_VECTOR_RESULT | R_SCALAR_RESULT);
         add(self, operand->reg, returned, IR_WRITE, 0)->position = operand->position;
@@ -154,7 +168,8 @@ static void add_register(lowering *self, const amd_operand *named, unsigned posi
         describe_memory_operand(self, named, operand);
     else if (named->access & AMD_WRITE && named->value >= AMD_EXEC)
         operand->roles |= R_NAMED_EXEC_RESULT;
-    else if (named->access == AMD_READ && (from->row->flow == IR_JUMP_INDIRECT || from->row->flow == IR_CALL_INDIRECT))
+    else if (named->access == AMD_READ &&
+             (from->row->flow == IR_JUMP_INDIRECT || from->row->flow == IR_CALL_INDIRECT))
         operand->roles |= IR_CONDITION;
     if (traits & T_KEEPS_RESULT && named->access == (AMD_READ | AMD_WRITE))
         operand->roles |= IR_KEPT;
@@ -182,7 +197,8 @@ static void add_other_operand(lowering *self, const amd_operand *named, unsigned
     unsigned mask_size = self->from->wave_size / 32U;
     uint32_t code = named->kind == AMD_IS_CODE ? named->value : 0;
     if (code == AMD_CODE_VCCZ || code == AMD_CODE_EXECZ)
-        add(self, code == AMD_CODE_VCCZ ? AMD_VCC : AMD_EXEC, mask_size, IR_READ, R_ZERO_FLAG)->position = (uint8_t)position;
+        add(self, code == AMD_CODE_VCCZ ? AMD_VCC : AMD_EXEC, mask_size, IR_READ, R_ZERO_FLAG)
+            ->position = (uint8_t)position;
     else if (code == AMD_CODE_SCC)
         add(self, AMD_SCC, 1, IR_READ, 0)->position = (uint8_t)position;
     else if (code == AMD_CODE_LDS_DIRECT)
@@ -208,7 +224,9 @@ static void add_implicit(lowering *self)
     unsigned mask_size = from->wave_size / 32U;
     uint32_t branch = ir_is_conditional(self->insn) ? IR_CONDITION : 0;
     /* A scalar instruction that saves the lane mask has a width of its own. */
-    unsigned exec_size = from->format->kind == AMD_SOP1 && from->operand_count ? from->operands[0].spec->count : mask_size;
+    unsigned exec_size = from->format->kind == AMD_SOP1 && from->operand_count
+                             ? from->operands[0].spec->count
+                             : mask_size;
     if (implicit & AMD_READS_EXEC && from->row->kind != AMD_KIND_MESSAGE)
         add(self, AMD_EXEC, exec_size, IR_READ, branch);
     if (implicit & AMD_READS_VCC)
@@ -227,7 +245,8 @@ static void add_implicit(lowering *self)
 
 static void wait_for(lowering *self, unsigned counter, unsigned count)
 {
-    static const uint64_t classes_at_zero[AMD_COUNTER_COUNT] = {C_VMCNT_ZERO, C_VSCNT_ZERO, C_LGKMCNT_ZERO};
+    static const uint64_t classes_at_zero[AMD_COUNTER_COUNT] = {C_VMCNT_ZERO, C_VSCNT_ZERO,
+                                                                C_LGKMCNT_ZERO};
     ir_insn *insn = self->insn;
     unsigned maximum = amd_counter_maximum(self->from->isa, counter);
     if (!(insn->flags & IR_WAITS))
@@ -258,17 +277,20 @@ static void lower_wait(lowering *self, uint32_t immediate)
         self->insn->classes |= immediate ? 0 : C_ALL_COUNTS_ZERO;
     } else {
         /* On gfx12 s_waitcnt ignores its operand and is s_wait_idle. */
-        for (unsigned counter = 0; kind != AMD_KIND_WAIT_ALU && counter < AMD_COUNTER_COUNT; counter++)
+        for (unsigned counter = 0; kind != AMD_KIND_WAIT_ALU && counter < AMD_COUNTER_COUNT;
+             counter++)
             wait_for(self, counter, 0);
         for (size_t i = 0; i < AMD_DEPCTR_FIELDS; i++)
-            if (kind != AMD_KIND_WAIT_ALU || !bit_field(immediate, amd_depctr_fields[i].low, amd_depctr_fields[i].width))
+            if (kind != AMD_KIND_WAIT_ALU ||
+                !bit_field(immediate, amd_depctr_fields[i].low, amd_depctr_fields[i].width))
                 self->insn->classes |= amd_depctr_fields[i].class_at_zero;
     }
 }
 
 static void lower_hardware_register(lowering *self, uint32_t immediate)
 {
-    uint32_t id = immediate & 63, offset = bit_field(immediate, 6, 5), width = bit_field(immediate, 11, 5) + 1;
+    uint32_t id = immediate & 63, offset = bit_field(immediate, 6, 5),
+             width = bit_field(immediate, 11, 5) + 1;
     add(self, AMD_HWREG0 + id, 1, 0, R_HARDWARE_REGISTER);
     if (self->insn->classes & C_GETREG)
         self->insn->classes |= id == HWREG_MODE ? C_GETS_MODE : 0;
@@ -328,7 +350,8 @@ static void lower_ds(lowering *self)
         return;
     add(self, AMD_M0, 1, IR_READ, IR_SETTING | IR_BOUND);
     /* A pair of offsets counts elements, which have at least four bytes. */
-    insn->value = amd_modifier(from, F_OFFSET) + 4 * MAX(amd_modifier(from, F_OFFSET0), amd_modifier(from, F_OFFSET1));
+    insn->value = amd_modifier(from, F_OFFSET) +
+                  4 * MAX(amd_modifier(from, F_OFFSET0), amd_modifier(from, F_OFFSET1));
     insn->detail = global ? 16 : 32;
 }
 
@@ -338,7 +361,11 @@ static void lower_vmem(lowering *self)
     ir_insn *insn = self->insn;
     uint64_t traits = from->row->traits;
     bool only_stores = insn->classes & C_STORE && !(ir_result(insn));
-    unsigned queue = only_stores ? Q_STORE : traits & T_SAMPLES && (from->isa >= ISA_1200 || amd_has(from, F_SSAMP)) ? Q_SAMPLE : traits & T_TRACES_RAY ? Q_BVH : Q_LOAD;
+    unsigned queue = only_stores ? Q_STORE
+                     : traits & T_SAMPLES && (from->isa >= ISA_1200 || amd_has(from, F_SSAMP))
+                         ? Q_SAMPLE
+                     : traits & T_TRACES_RAY ? Q_BVH
+                                             : Q_LOAD;
     insn->queues = (uint16_t)(1 << queue);
     if (!(insn->classes & C_SEGMENT_VMEM)) {
         /* On gfx9 even a flat store may finish early, so it keeps order with nothing. */
@@ -354,7 +381,8 @@ static void lower_vmem(lowering *self)
     }
     bool is_buffer = from->format->kind == AMD_BUFFER || from->format->kind == AMD_TBUFFER;
     /* Before scratch instructions, the stack is a buffer that needs no address register. */
-    if (is_buffer && only_stores && !amd_get(from, F_OFFEN) && !amd_get(from, F_IDXEN) && !amd_get(from, F_ADDR64))
+    if (is_buffer && only_stores && !amd_get(from, F_OFFEN) && !amd_get(from, F_IDXEN) &&
+        !amd_get(from, F_ADDR64))
         insn->flags |= IR_SPILLS;
     insn->classes |= is_buffer && amd_get(from, F_OFFSET) & 6 ? C_ODD_BUFFER_OFFSET : 0;
     insn->classes |= amd_get(from, F_NSA) >= 2 ? C_LONG_IMAGE : 0;
@@ -364,7 +392,7 @@ static void lower_export(lowering *self)
 {
     enum { FIRST_POSITION = 12, FIRST_PARAMETER = 32, PRIMITIVE = 20 };
     uint32_t target = amd_get(self->from, F_TARGET);
-    unsigned queue = target >= FIRST_PARAMETER                          ? Q_PARAMETER_EXPORT
+    unsigned queue = target >= FIRST_PARAMETER                         ? Q_PARAMETER_EXPORT
                      : target >= FIRST_POSITION && target <= PRIMITIVE ? Q_POSITION_EXPORT
                                                                        : Q_COLOR_EXPORT;
     self->insn->queues = (uint16_t)(1 << queue);
@@ -385,7 +413,9 @@ static void lower_valu(lowering *self)
         wait_for(self, AMD_EXPORT_COUNTER, amd_get(from, F_WAIT_EXP));
     if (from->second_row) {
         insn->classes |= from->second_row->classes;
-        insn->flags = IR_PER_LANE | IR_PAIRED | ((insn->flags | from->second_row->flags) & (IR_MASKS | IR_CHOOSES) ? IR_MIXES : 0);
+        insn->flags =
+            IR_PER_LANE | IR_PAIRED |
+            ((insn->flags | from->second_row->flags) & (IR_MASKS | IR_CHOOSES) ? IR_MIXES : 0);
         insn->detail = from->first_of_second;
     }
 }
@@ -406,9 +436,12 @@ static void lower_unit(lowering *self)
     else if (insn->classes & C_LDS_DIRECT) {
         insn->queues = 1 << Q_LDS_DIRECT;
         /* The hazard table takes it that these wait for nothing, or else for enough. */
-        bool waits_for_valu = MAX(amd_get(self->from, F_WAIT_VDST), amd_get(self->from, F_WAIT_VA_VDST)) < 15;
-        bool waits_for_memory = amd_has(self->from, F_WAIT_VM_VSRC) && !amd_get(self->from, F_WAIT_VM_VSRC);
-        insn->classes |= (waits_for_valu ? C_VA_VDST_ZERO : 0) | (waits_for_memory ? C_VM_VSRC_ZERO : 0);
+        bool waits_for_valu =
+            MAX(amd_get(self->from, F_WAIT_VDST), amd_get(self->from, F_WAIT_VA_VDST)) < 15;
+        bool waits_for_memory =
+            amd_has(self->from, F_WAIT_VM_VSRC) && !amd_get(self->from, F_WAIT_VM_VSRC);
+        insn->classes |=
+            (waits_for_valu ? C_VA_VDST_ZERO : 0) | (waits_for_memory ? C_VM_VSRC_ZERO : 0);
     }
 }
 
@@ -437,16 +470,24 @@ static bool has_twin_sources(const amd_insn *from)
 {
     const amd_operand *second = &from->operands[from->operand_count - 1], *first = second - 1;
     return first->kind == AMD_IS_REGISTER && second->kind == AMD_IS_REGISTER &&
-           first->value == second->value && first->marks == second->marks && from->extension == AMD_PLAIN;
+           first->value == second->value && first->marks == second->marks &&
+           from->extension == AMD_PLAIN;
 }
 
 void amd_lower(const amd_insn *from, uint32_t address, ir_insn *insn, ir_operand *operands)
 {
     const amd_row *row = from->row;
     lowering self = {from, insn, operands};
-    *insn = (ir_insn){.classes = row->classes, .operands = operands, .address = address,
-                      .opcode = row->first_of_name, .flags = row->flags, .size = from->size,
-                      .flow = row->flow, .op = row->op, .detail = row->detail, .wait_states = 1,
+    *insn = (ir_insn){.classes = row->classes,
+                      .operands = operands,
+                      .address = address,
+                      .opcode = row->first_of_name,
+                      .flags = row->flags,
+                      .size = from->size,
+                      .flow = row->flow,
+                      .op = row->op,
+                      .detail = row->detail,
+                      .wait_states = 1,
                       .weight = row->weight};
     if (row->flow != IR_NEXT)
         insn->value = amd_branch_target(from, address);

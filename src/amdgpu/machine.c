@@ -70,7 +70,8 @@ static void decode(const ir_machine *machine, const uint8_t *bytes, size_t size,
     if (amd_decode(((const amd_machine *)machine)->decoder, bytes, size, &decoded))
         amd_lower(&decoded, address, insn, operands);
     else
-        *insn = (ir_insn){.operands = operands, .address = address, .size = 4, .flow = IR_UNDECODED};
+        *insn =
+            (ir_insn){.operands = operands, .address = address, .size = 4, .flow = IR_UNDECODED};
 }
 
 static const char *mnemonic(const ir_machine *machine, const ir_insn *insn, arena *memory)
@@ -81,14 +82,16 @@ static const char *mnemonic(const ir_machine *machine, const ir_insn *insn, aren
     return arena_slice(memory, name, strlen(name) - (has_suffix ? strlen("_e32") : 0));
 }
 
-static const char *spell_registers(const ir_machine *machine, uint32_t reg, uint32_t count, arena *memory)
+static const char *spell_registers(const ir_machine *machine, uint32_t reg, uint32_t count,
+                                   arena *memory)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     amd_print_registers(text, ((const amd_machine *)machine)->isa, reg, count);
     return arena_string(memory, text->str);
 }
 
-static const char *spell_wait(const ir_machine *machine, const uint8_t waits[IR_MAX_COUNTERS], arena *memory)
+static const char *spell_wait(const ir_machine *machine, const uint8_t waits[IR_MAX_COUNTERS],
+                              arena *memory)
 {
     bool one_each = ((const amd_machine *)machine)->isa >= ISA_1200;
     g_autoptr(GString) text = g_string_new(one_each ? "" : "s_waitcnt");
@@ -97,7 +100,8 @@ static const char *spell_wait(const ir_machine *machine, const uint8_t waits[IR_
         if (waits[counter] == IR_NO_WAIT)
             continue;
         if (one_each)
-            g_string_append_printf(text, "%ss_wait_%s 0x%x", text->len ? "\n" : "", name, waits[counter]);
+            g_string_append_printf(text, "%ss_wait_%s 0x%x", text->len ? "\n" : "", name,
+                                   waits[counter]);
         else
             g_string_append_printf(text, " %s(%u)", name, waits[counter]);
     }
@@ -109,7 +113,8 @@ static const char *spell_pause(unsigned wait_states, arena *memory)
     enum { LONGEST = 8 }; /* that every manual allows */
     g_autoptr(GString) text = g_string_new(NULL);
     for (; wait_states; wait_states -= MIN(wait_states, LONGEST))
-        g_string_append_printf(text, "%ss_nop %u", text->len ? "\n" : "", MIN(wait_states, LONGEST) - 1);
+        g_string_append_printf(text, "%ss_nop %u", text->len ? "\n" : "",
+                               MIN(wait_states, LONGEST) - 1);
     return arena_string(memory, text->str);
 }
 
@@ -137,8 +142,9 @@ void amd_machine_init(amd_machine *machine, amd_mode mode)
         .wave_size = mode.wave_size,
     };
     machine->ir.dialect = machine->decoder;
-for (unsigned counter = 0; counter < AMD_COUNTER_COUNT; counter++) machine->ir.counters[counter] =
-            (ir_counter){amd_counter_name(isa, counter), (uint8_t)amd_counter_maximum(isa, counter)};
+    for (unsigned counter = 0; counter < AMD_COUNTER_COUNT; counter++)
+        machine->ir.counters[counter] = (ir_counter){amd_counter_name(isa, counter),
+                                                     (uint8_t)amd_counter_maximum(isa, counter)};
     add_queues(&machine->ir, isa, mode);
     amd_add_hazards(machine, mode);
 }

@@ -4,7 +4,8 @@
 
 #include <msgpack.h>
 
-static const msgpack_object *member(const msgpack_object *map, const char *key, msgpack_object_type type)
+static const msgpack_object *member(const msgpack_object *map, const char *key,
+                                    msgpack_object_type type)
 {
     size_t length = strlen(key);
     for (uint32_t i = 0; map->type == MSGPACK_OBJECT_MAP && i < map->via.map.size; i++) {
@@ -25,7 +26,9 @@ static uint64_t number(const msgpack_object *map, const char *key)
 static char *string(const msgpack_object *map, const char *key, arena *memory)
 {
     const msgpack_object *value = member(map, key, MSGPACK_OBJECT_STR);
-    return value && value->via.str.size ? arena_slice(memory, value->via.str.ptr, value->via.str.size) : NULL;
+    return value && value->via.str.size
+               ? arena_slice(memory, value->via.str.ptr, value->via.str.size)
+               : NULL;
 }
 
 static amd_kernel_metadata read_kernel(const msgpack_object *map, arena *memory)
@@ -63,7 +66,8 @@ bool amd_metadata_read(GHashTable *kernels, const uint8_t *bytes, size_t size, a
     msgpack_unpacked_init(&note);
     bool whole = msgpack_unpack_next(&note, (const char *)bytes, size, NULL) > 0 &&
                  note.data.type == MSGPACK_OBJECT_MAP;
-    const msgpack_object *list = whole ? member(&note.data, "amdhsa.kernels", MSGPACK_OBJECT_ARRAY) : NULL;
+    const msgpack_object *list =
+        whole ? member(&note.data, "amdhsa.kernels", MSGPACK_OBJECT_ARRAY) : NULL;
     for (uint32_t i = 0; list && i < list->via.array.size; i++) {
         amd_kernel_metadata kernel = read_kernel(&list->via.array.ptr[i], memory);
         char *symbol = string(&list->via.array.ptr[i], ".symbol", memory);

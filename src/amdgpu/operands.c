@@ -8,7 +8,8 @@ static bool add(amd_insn *insn, const amd_operand_spec *spec, amd_operand_kind k
     uint8_t access = spec->access;
     if (access & AMD_WRITE_IF_RETURNS)
         access = (access & AMD_READ) | (amd_get(insn, F_RETURNS) ? AMD_WRITE : 0);
-    insn->operands[insn->operand_count++] = (amd_operand){value, spec, kind, (uint8_t)count, access, 0};
+    insn->operands[insn->operand_count++] =
+        (amd_operand){value, spec, kind, (uint8_t)count, access, 0};
     return true;
 }
 
@@ -62,7 +63,8 @@ static bool is_constant_or_special(const amd_insn *insn, uint32_t code)
         return true;
     if (code < AMD_CODE_FIRST_FLOAT)
         return code >= AMD_CODE_SHARED_BASE && insn->isa >= ISA_900;
-    return code < AMD_CODE_INVERSE_TWO_PI || (code == AMD_CODE_INVERSE_TWO_PI && insn->isa >= ISA_803);
+    return code < AMD_CODE_INVERSE_TWO_PI ||
+           (code == AMD_CODE_INVERSE_TWO_PI && insn->isa >= ISA_803);
 }
 
 bool amd_add_source(amd_insn *insn, const amd_operand_spec *spec, uint32_t code, unsigned count)
@@ -138,14 +140,16 @@ static bool add_register_or_constant(amd_insn *insn, const amd_operand_spec *spe
     unsigned count = spec->type == AMD_MATRIX ? matrix_size(insn, source) : spec->count;
     uint32_t code = amd_get(insn, spec->field);
     bool legal;
-    if (insn->extension != AMD_PLAIN && (source == 0 || (source == 1 && insn->format->words == 1))) {
+    if (insn->extension != AMD_PLAIN &&
+        (source == 0 || (source == 1 && insn->format->words == 1))) {
         legal = add_extended_source(insn, spec, source);
     } else if (insn->format->fields[spec->field].width == 9 ? code < FILE_SIZE
                                                             : spec->type <= AMD_SGPR) {
         legal = (spec->type <= AMD_SGPR || code == AMD_CODE_LDS_DIRECT) &&
                 amd_add_source(insn, spec, code, count);
     } else {
-        bool has_status = spec->field == F_VDATA && spec->access == AMD_WRITE && amd_get(insn, F_TFE);
+        bool has_status =
+            spec->field == F_VDATA && spec->access == AMD_WRITE && amd_get(insn, F_TFE);
         legal = amd_add_vector(insn, spec, code % FILE_SIZE, count + has_status,
                                in_accumulators(insn, spec, source));
     }
@@ -195,7 +199,9 @@ static bool add_address(amd_insn *insn, const amd_operand_spec *spec, unsigned c
 static bool has_flat_base(const amd_insn *insn)
 {
     uint32_t code = amd_get(insn, F_SADDR);
-    uint32_t null = insn->isa >= ISA_1100 ? AMD_M0 : insn->isa >= ISA_1010 ? NULL_BEFORE_GFX11 : NO_BASE;
+    uint32_t null = insn->isa >= ISA_1100   ? AMD_M0
+                    : insn->isa >= ISA_1010 ? NULL_BEFORE_GFX11
+                                            : NO_BASE;
     return amd_flat_segment(insn) != AMD_GENERIC && code != null && code != NO_BASE;
 }
 
@@ -213,7 +219,8 @@ static bool add_flat_base(amd_insn *insn, const amd_operand_spec *spec)
 {
     if (!has_flat_base(insn))
         return add(insn, spec, AMD_IS_OFF, 0, 0);
-    return add_scalar(insn, spec, amd_get(insn, F_SADDR), amd_flat_segment(insn) == AMD_GLOBAL ? 2 : 1);
+    return add_scalar(insn, spec, amd_get(insn, F_SADDR),
+                      amd_flat_segment(insn) == AMD_GLOBAL ? 2 : 1);
 }
 
 static bool add_export_source(amd_insn *insn, const amd_operand_spec *spec)
@@ -237,7 +244,9 @@ static bool add_operand(amd_insn *insn, const amd_operand_spec *spec)
     case AMD_SCALAR_OFFSET:
         return add_scalar_offset(insn, spec);
     case AMD_BUFFER_ADDRESS:
-        return add_address(insn, spec, amd_get(insn, F_ADDR64) ? 2 : amd_get(insn, F_IDXEN) + amd_get(insn, F_OFFEN));
+        return add_address(
+            insn, spec,
+            amd_get(insn, F_ADDR64) ? 2 : amd_get(insn, F_IDXEN) + amd_get(insn, F_OFFEN));
     case AMD_FLAT_ADDRESS:
         return add_address(insn, spec, flat_address_size(insn));
     case AMD_FLAT_BASE:
@@ -259,7 +268,8 @@ static bool add_operand(amd_insn *insn, const amd_operand_spec *spec)
 
 bool amd_resolve_operands(amd_insn *insn, const amd_row *row)
 {
-    const amd_operand_spec *spec = &amd_operands[row->first_operand], *end = spec + row->operand_count;
+    const amd_operand_spec *spec = &amd_operands[row->first_operand],
+                           *end = spec + row->operand_count;
     /* An atomic that returns nothing, or a load into LDS, has no result. */
     if (spec < end && ((spec->access == AMD_WRITE_IF_RETURNS && !amd_get(insn, F_RETURNS)) ||
                        (spec->access == AMD_WRITE && amd_get(insn, F_LDS))))

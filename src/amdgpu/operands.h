@@ -3,7 +3,8 @@
 
 #include "amdgpu/decode.h"
 
-/* Appends the operands of a row, whose fields insn->format gives. Returns false if one is illegal. */
+/* Appends the operands of a row, whose fields insn->format gives. Returns false if one is illegal.
+ */
 bool amd_resolve_operands(amd_insn *insn, const amd_row *row);
 
 /* Appends one operand from the 9-bit encoding of a source. */

@@ -15,9 +15,26 @@ static const struct {
 
 /* From AMD_CODE_SHARED_BASE on. */
 static const char *const code_names[] = {
-    "src_shared_base", "src_shared_limit", "src_private_base", "src_private_limit",
-    "src_pops_exiting_wave_id", "0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0",
-    "0.15915494", NULL, NULL, "src_vccz", "src_execz", "src_scc", "src_lds_direct",
+    "src_shared_base",
+    "src_shared_limit",
+    "src_private_base",
+    "src_private_limit",
+    "src_pops_exiting_wave_id",
+    "0.5",
+    "-0.5",
+    "1.0",
+    "-1.0",
+    "2.0",
+    "-2.0",
+    "4.0",
+    "-4.0",
+    "0.15915494",
+    NULL,
+    NULL,
+    "src_vccz",
+    "src_execz",
+    "src_scc",
+    "src_lds_direct",
 };
 
 /* The inline floats, from AMD_CODE_FIRST_FLOAT on. */
@@ -133,7 +150,8 @@ static bool is_bare_constant(const amd_insn *insn, const amd_operand *operand)
     uint32_t code = operand->value;
     return (operand->kind == AMD_IS_LITERAL && !has_inline_form(insn, operand->spec->type, code)) ||
            (operand->kind == AMD_IS_CODE &&
-            (amd_is_integer_code(code) || (code >= AMD_CODE_FIRST_FLOAT && code <= AMD_CODE_INVERSE_TWO_PI)));
+            (amd_is_integer_code(code) ||
+             (code >= AMD_CODE_FIRST_FLOAT && code <= AMD_CODE_INVERSE_TWO_PI)));
 }
 
 static void print_operand(GString *out, const amd_insn *insn, const amd_operand *operand)
@@ -204,7 +222,8 @@ void amd_print_mnemonic(GString *out, const amd_insn *insn)
 void amd_print(GString *out, const amd_insn *insn, const char *label)
 {
     amd_print_mnemonic(out, insn);
-    print_operands(out, insn, 0, insn->second_row ? insn->first_of_second : insn->operand_count, label);
+    print_operands(out, insn, 0, insn->second_row ? insn->first_of_second : insn->operand_count,
+                   label);
     if (insn->second_row) {
         g_string_append_printf(out, " :: %s", insn->second_row->mnemonic);
         print_operands(out, insn, insn->first_of_second, insn->operand_count, NULL);

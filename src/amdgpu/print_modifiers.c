@@ -3,13 +3,37 @@
 
 /* A field of one bit prints its name if set; a wider one prints name:value unless it is 0. */
 static const char *const plain_names[F_COUNT] = {
-    [F_GLC] = "glc", [F_SLC] = "slc", [F_DLC] = "dlc", [F_SCC] = "scc", [F_SC0] = "sc0",
-    [F_SC1] = "sc1", [F_NT] = "nt", [F_LDS] = "lds", [F_TFE] = "tfe", [F_LWE] = "lwe",
-    [F_GDS] = "gds", [F_IDXEN] = "idxen", [F_OFFEN] = "offen", [F_ADDR64] = "addr64",
-    [F_UNORM] = "unorm", [F_R128] = "r128", [F_A16] = "a16", [F_D16] = "d16", [F_DA] = "da",
-    [F_DONE] = "done", [F_COMPR] = "compr", [F_VM] = "vm", [F_ROW_EN] = "row_en",
-    [F_CLAMP] = "clamp", [F_HIGH] = "high", [F_OFFSET0] = "offset0", [F_OFFSET1] = "offset1",
-    [F_CBSZ] = "cbsz", [F_ABID] = "abid", [F_BLGP] = "blgp", [F_BYTE_SEL] = "byte_sel",
+    [F_GLC] = "glc",
+    [F_SLC] = "slc",
+    [F_DLC] = "dlc",
+    [F_SCC] = "scc",
+    [F_SC0] = "sc0",
+    [F_SC1] = "sc1",
+    [F_NT] = "nt",
+    [F_LDS] = "lds",
+    [F_TFE] = "tfe",
+    [F_LWE] = "lwe",
+    [F_GDS] = "gds",
+    [F_IDXEN] = "idxen",
+    [F_OFFEN] = "offen",
+    [F_ADDR64] = "addr64",
+    [F_UNORM] = "unorm",
+    [F_R128] = "r128",
+    [F_A16] = "a16",
+    [F_D16] = "d16",
+    [F_DA] = "da",
+    [F_DONE] = "done",
+    [F_COMPR] = "compr",
+    [F_VM] = "vm",
+    [F_ROW_EN] = "row_en",
+    [F_CLAMP] = "clamp",
+    [F_HIGH] = "high",
+    [F_OFFSET0] = "offset0",
+    [F_OFFSET1] = "offset1",
+    [F_CBSZ] = "cbsz",
+    [F_ABID] = "abid",
+    [F_BLGP] = "blgp",
+    [F_BYTE_SEL] = "byte_sel",
     [F_INDEX_KEY] = "index_key",
 };
 
@@ -23,7 +47,8 @@ static unsigned count_sources(const amd_insn *insn)
     return count;
 }
 
-static void print_list(GString *out, const char *name, uint32_t bits, unsigned count, unsigned width)
+static void print_list(GString *out, const char *name, uint32_t bits, unsigned count,
+                       unsigned width)
 {
     g_string_append_printf(out, " %s:[", name);
     for (unsigned i = 0; i < count; i++)
@@ -32,7 +57,8 @@ static void print_list(GString *out, const char *name, uint32_t bits, unsigned c
 }
 
 /* One bit for each source, unless they are as usual. */
-static void print_bits(GString *out, const char *name, uint32_t bits, unsigned count, uint32_t usual)
+static void print_bits(GString *out, const char *name, uint32_t bits, unsigned count,
+                       uint32_t usual)
 {
     if (bit_field(bits ^ usual, 0, count))
         print_list(out, name, bits, count, 1);
@@ -51,18 +77,21 @@ static void print_op_sel(GString *out, const amd_insn *insn, uint32_t bits)
         bits = (bits & ~4U) | (bits >> 1 & 4);
     /* LLVM gives a comparison's result a place in the list, unless it is v_cmpx or DPP. */
     bool compares = g_str_has_prefix(insn->row->mnemonic, "v_cmp");
-    bool selects_result = insn->format->kind != AMD_VOP3P && !(compares && (insn->row->classes & C_CMPX || insn->extension));
+    bool selects_result = insn->format->kind != AMD_VOP3P &&
+                          !(compares && (insn->row->classes & C_CMPX || insn->extension));
     bits = bit_field(bits, 0, count) | (compares ? 0 : bits >> 3) << count;
     print_bits(out, "op_sel", bits, count + selects_result, 0);
 }
 
 static void print_offset(GString *out, const amd_insn *insn, uint32_t value)
 {
-    bool is_signed = insn->format->kind == AMD_FLAT ? amd_flat_segment(insn) != AMD_GENERIC || insn->isa >= ISA_1200
-                                                    : insn->format->words == 3;
+    bool is_signed = insn->format->kind == AMD_FLAT
+                         ? amd_flat_segment(insn) != AMD_GENERIC || insn->isa >= ISA_1200
+                         : insn->format->words == 3;
     if (value)
         g_string_append_printf(out, " offset:%d",
-                               is_signed ? sign_extend(value, insn->format->fields[F_OFFSET].width) : (int32_t)value);
+                               is_signed ? sign_extend(value, insn->format->fields[F_OFFSET].width)
+                                         : (int32_t)value);
 }
 
 static void print_swizzle_mask(GString *out, uint32_t value)
@@ -99,9 +128,11 @@ static void print_swizzle(GString *out, const amd_insn *insn, uint32_t value)
     if (value >= 0xe000)
         g_string_append_printf(out, "FFT,%u", value & 31);
     else if (value >= 0xc000)
-        g_string_append_printf(out, "ROTATE,%u,%u", bit_field(value, 10, 1), bit_field(value, 5, 5));
+        g_string_append_printf(out, "ROTATE,%u,%u", bit_field(value, 10, 1),
+                               bit_field(value, 5, 5));
     else if (value >= 0x8000)
-        g_string_append_printf(out, "QUAD_PERM,%u,%u,%u,%u", value & 3, value >> 2 & 3, value >> 4 & 3, value >> 6 & 3);
+        g_string_append_printf(out, "QUAD_PERM,%u,%u,%u,%u", value & 3, value >> 2 & 3,
+                               value >> 4 & 3, value >> 6 & 3);
     else
         print_swizzle_mask(out, value);
     g_string_append_c(out, ')');
@@ -109,8 +140,10 @@ static void print_swizzle(GString *out, const amd_insn *insn, uint32_t value)
 
 static void print_temporal_hint(GString *out, const amd_insn *insn, uint32_t value)
 {
-    static const char *const atomics[] = {NULL, "RETURN", "NT", "NT_RETURN", "CASCADE_RT", NULL, "CASCADE_NT", NULL};
-    static const char *const others[] = {NULL, "NT", "HT", "LU", "NT_RT", "RT_NT", "NT_HT", "NT_WB"};
+    static const char *const atomics[] = {NULL,         "RETURN", "NT",         "NT_RETURN",
+                                          "CASCADE_RT", NULL,     "CASCADE_NT", NULL};
+    static const char *const others[] = {NULL,    "NT",    "HT",    "LU",
+                                         "NT_RT", "RT_NT", "NT_HT", "NT_WB"};
     enum { DEVICE = 2, SYSTEM = 3, LAST_USE = 3, CASCADE = 4, WRITE_BACK = 7 };
     bool is_atomic = strstr(insn->row->mnemonic, "_atomic_"), stores = insn->row->classes & C_STORE;
     uint32_t scope = amd_get(insn, F_SCOPE);
@@ -120,7 +153,11 @@ static void print_temporal_hint(GString *out, const amd_insn *insn, uint32_t val
     if (!is_atomic && value == LAST_USE)
         name = scope == SYSTEM ? "BYPASS" : stores ? "WB" : name;
     if (name)
-        g_string_append_printf(out, " th:TH_%s_%s", is_atomic ? "ATOMIC" : stores ? "STORE" : "LOAD", name);
+        g_string_append_printf(out, " th:TH_%s_%s",
+                               is_atomic ? "ATOMIC"
+                               : stores  ? "STORE"
+                                         : "LOAD",
+                               name);
     else if (value)
         g_string_append_printf(out, " th:0x%x", value);
 }
@@ -137,8 +174,10 @@ static void print_buffer_format(GString *out, const amd_insn *insn, uint32_t val
 
 static void print_modifier(GString *out, const amd_insn *insn, unsigned field, uint32_t value)
 {
-    static const char *const scopes[] = {"", " scope:SCOPE_SE", " scope:SCOPE_DEV", " scope:SCOPE_SYS"};
-    static const char *const dimensions[] = {"1D", "2D", "3D", "CUBE", "1D_ARRAY", "2D_ARRAY", "2D_MSAA", "2D_MSAA_ARRAY"};
+    static const char *const scopes[] = {"", " scope:SCOPE_SE", " scope:SCOPE_DEV",
+                                         " scope:SCOPE_SYS"};
+    static const char *const dimensions[] = {"1D",       "2D",       "3D",      "CUBE",
+                                             "1D_ARRAY", "2D_ARRAY", "2D_MSAA", "2D_MSAA_ARRAY"};
     unsigned sources = count_sources(insn);
     switch (field) {
     case F_OP_SEL:
@@ -146,12 +185,17 @@ static void print_modifier(GString *out, const amd_insn *insn, unsigned field, u
         print_op_sel(out, insn, value);
         break;
     case F_OP_SEL_HI:
-        print_bits(out, "op_sel_hi", amd_op_sel_hi(insn), sources, insn->row->traits & T_MIXED_PRECISION ? 0 : 7);
+        print_bits(out, "op_sel_hi", amd_op_sel_hi(insn), sources,
+                   insn->row->traits & T_MIXED_PRECISION ? 0 : 7);
         break;
     case F_NEG_LO:
     case F_NEG_HI:
     case F_MATRIX_NEG:
-        print_bits(out, field == F_NEG_LO ? "neg_lo" : field == F_NEG_HI ? "neg_hi" : "neg", value, sources, 0);
+        print_bits(out,
+                   field == F_NEG_LO   ? "neg_lo"
+                   : field == F_NEG_HI ? "neg_hi"
+                                       : "neg",
+                   value, sources, 0);
         break;
     case F_OMOD:
         g_string_append(out, output_scales[value]);
@@ -192,7 +236,8 @@ static void print_modifier(GString *out, const amd_insn *insn, unsigned field, u
         break;
     case F_WAIT_VDST:
     case F_WAIT_VA_VDST:
-        g_string_append_printf(out, field == F_WAIT_VDST ? " wait_vdst:%u" : " wait_va_vdst:%u", value);
+        g_string_append_printf(out, field == F_WAIT_VDST ? " wait_vdst:%u" : " wait_va_vdst:%u",
+                               value);
         break;
     case F_WAIT_VM_VSRC:
         g_string_append_printf(out, " wait_vm_vsrc:%u", value);
@@ -207,7 +252,8 @@ static void print_modifier(GString *out, const amd_insn *insn, unsigned field, u
 
 static void print_sdwa(GString *out, const amd_insn *insn)
 {
-    static const char *const parts[] = {"BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD"};
+    static const char *const parts[] = {"BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3",
+                                        "WORD_0", "WORD_1", "DWORD"};
     static const char *const rests[] = {"UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE"};
     uint32_t word = insn->extra[0];
     bool compares = insn->format->kind == AMD_VOPC;
@@ -219,7 +265,8 @@ static void print_sdwa(GString *out, const amd_insn *insn)
         g_string_append_printf(out, " dst_sel:%s dst_unused:%s",
                                parts[amd_sdwa_result_select(insn)], rests[bit_field(word, 11, 2)]);
     for (int source = 0; source < (int)count_sources(insn); source++)
-        g_string_append_printf(out, " src%d_sel:%s", source, parts[amd_sdwa_source_select(insn, source)]);
+        g_string_append_printf(out, " src%d_sel:%s", source,
+                               parts[amd_sdwa_source_select(insn, source)]);
 }
 
 static void print_dpp_control(GString *out, const amd_insn *insn, uint32_t control)
@@ -228,20 +275,28 @@ static void print_dpp_control(GString *out, const amd_insn *insn, uint32_t contr
         uint32_t isas, first, count, least;
         const char *name; /* ends in a colon if it takes a number */
     } controls[] = {
-        {ISAS(803, 1200), 0x101, 15, 1, "row_shl:"},      {ISAS(803, 1200), 0x111, 15, 1, "row_shr:"},
-        {ISAS(803, 1200), 0x121, 15, 1, "row_ror:"},      {ISAS(803, 950), 0x130, 1, 1, "wave_shl:"},
-        {ISAS(803, 950), 0x134, 1, 1, "wave_rol:"},       {ISAS(803, 950), 0x138, 1, 1, "wave_shr:"},
-        {ISAS(803, 950), 0x13c, 1, 1, "wave_ror:"},       {ISAS(803, 1200), 0x140, 1, 0, "row_mirror"},
-        {ISAS(803, 1200), 0x141, 1, 0, "row_half_mirror"}, {ISAS(803, 950), 0x142, 1, 15, "row_bcast:"},
-        {ISAS(803, 950), 0x143, 1, 31, "row_bcast:"},     {ISAS(90A, 950), 0x150, 16, 0, "row_newbcast:"},
-        {ISAS(1010, 1200), 0x150, 16, 0, "row_share:"},   {ISAS(1010, 1200), 0x160, 16, 0, "row_xmask:"},
+        {ISAS(803, 1200), 0x101, 15, 1, "row_shl:"},
+        {ISAS(803, 1200), 0x111, 15, 1, "row_shr:"},
+        {ISAS(803, 1200), 0x121, 15, 1, "row_ror:"},
+        {ISAS(803, 950), 0x130, 1, 1, "wave_shl:"},
+        {ISAS(803, 950), 0x134, 1, 1, "wave_rol:"},
+        {ISAS(803, 950), 0x138, 1, 1, "wave_shr:"},
+        {ISAS(803, 950), 0x13c, 1, 1, "wave_ror:"},
+        {ISAS(803, 1200), 0x140, 1, 0, "row_mirror"},
+        {ISAS(803, 1200), 0x141, 1, 0, "row_half_mirror"},
+        {ISAS(803, 950), 0x142, 1, 15, "row_bcast:"},
+        {ISAS(803, 950), 0x143, 1, 31, "row_bcast:"},
+        {ISAS(90A, 950), 0x150, 16, 0, "row_newbcast:"},
+        {ISAS(1010, 1200), 0x150, 16, 0, "row_share:"},
+        {ISAS(1010, 1200), 0x160, 16, 0, "row_xmask:"},
     };
     if (control <= 0xff) {
         print_list(out, "quad_perm", control, 4, 2);
         return;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(controls); i++) {
-        if (amd_isa_in(insn->isa, controls[i].isas) && control - controls[i].first < controls[i].count) {
+        if (amd_isa_in(insn->isa, controls[i].isas) &&
+            control - controls[i].first < controls[i].count) {
             g_string_append_printf(out, " %s", controls[i].name);
             if (g_str_has_suffix(controls[i].name, ":"))
                 g_string_append_printf(out, "%u", control - controls[i].first + controls[i].least);
@@ -258,7 +313,8 @@ static void print_extension(GString *out, const amd_insn *insn)
         print_sdwa(out, insn);
     } else if (insn->extension == AMD_DPP) {
         print_dpp_control(out, insn, bit_field(word, 8, 9));
-        g_string_append_printf(out, " row_mask:0x%x bank_mask:0x%x%s%s", word >> 28, bit_field(word, 24, 4),
+        g_string_append_printf(out, " row_mask:0x%x bank_mask:0x%x%s%s", word >> 28,
+                               bit_field(word, 24, 4),
                                bit_field(word, 19, 1) ? " bound_ctrl:1" : "",
                                bit_field(word, 18, 1) && insn->isa >= ISA_1010 ? " fi:1" : "");
     } else if (insn->extension == AMD_DPP8) {

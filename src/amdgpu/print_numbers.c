@@ -5,7 +5,8 @@
 const char *amd_find_name(unsigned isa, unsigned kind, uint32_t number)
 {
     for (size_t i = 0; i < amd_name_count; i++)
-        if (amd_names[i].kind == kind && amd_names[i].number == number && amd_isa_in(isa, amd_names[i].isas))
+        if (amd_names[i].kind == kind && amd_names[i].number == number &&
+            amd_isa_in(isa, amd_names[i].isas))
             return amd_names[i].name;
     return NULL;
 }
@@ -62,9 +63,18 @@ static void print_depctr(GString *out, unsigned isa, uint32_t value)
 
 static void print_delay(GString *out, uint32_t value)
 {
-    static const char *const dependences[] = {
-        NULL,            "VALU_DEP_1",    "VALU_DEP_2",        "VALU_DEP_3",   "VALU_DEP_4",   "TRANS32_DEP_1",
-        "TRANS32_DEP_2", "TRANS32_DEP_3", "FMA_ACCUM_CYCLE_1", "SALU_CYCLE_1", "SALU_CYCLE_2", "SALU_CYCLE_3"};
+    static const char *const dependences[] = {NULL,
+                                              "VALU_DEP_1",
+                                              "VALU_DEP_2",
+                                              "VALU_DEP_3",
+                                              "VALU_DEP_4",
+                                              "TRANS32_DEP_1",
+                                              "TRANS32_DEP_2",
+                                              "TRANS32_DEP_3",
+                                              "FMA_ACCUM_CYCLE_1",
+                                              "SALU_CYCLE_1",
+                                              "SALU_CYCLE_2",
+                                              "SALU_CYCLE_3"};
     static const char *const skips[] = {NULL, "NEXT", "SKIP_1", "SKIP_2", "SKIP_3", "SKIP_4"};
     static const char *const names[] = {"instid0", "instskip", "instid1"};
     uint32_t first = bit_field(value, 0, 4), skip = bit_field(value, 4, 3), second = value >> 7;
@@ -89,7 +99,8 @@ static void print_message(GString *out, unsigned isa, uint32_t value)
     else if (isa >= ISA_1100 && value <= 0xff)
         g_string_append_printf(out, "sendmsg(%u, 0, 0)", value);
     else if (isa < ISA_1100 && !(value & ~0x37fU))
-        g_string_append_printf(out, "sendmsg(%u, %u, %u)", value & 15, bit_field(value, 4, 3), value >> 8);
+        g_string_append_printf(out, "sendmsg(%u, %u, %u)", value & 15, bit_field(value, 4, 3),
+                               value >> 8);
     else
         g_string_append_printf(out, "%u", value);
 }
@@ -127,10 +138,14 @@ static void print_export_target(GString *out, unsigned isa, uint32_t value)
         uint32_t isas, first, count;
         const char *name;
     } targets[] = {
-        {ISAS(600, 1200), 0, 8, "mrt"},   {ISAS(600, 1200), 8, 1, "mrtz"},
-        {ISAS(600, 1030), 9, 1, "null"},  {ISAS(600, 950), 12, 4, "pos"},
-        {ISAS(1010, 1200), 12, 5, "pos"}, {ISAS(1010, 1200), 20, 1, "prim"},
-        {ISAS(1100, 1200), 21, 2, "dual_src_blend"}, {ISAS(600, 1030), 32, 32, "param"},
+        {ISAS(600, 1200), 0, 8, "mrt"},
+        {ISAS(600, 1200), 8, 1, "mrtz"},
+        {ISAS(600, 1030), 9, 1, "null"},
+        {ISAS(600, 950), 12, 4, "pos"},
+        {ISAS(1010, 1200), 12, 5, "pos"},
+        {ISAS(1010, 1200), 20, 1, "prim"},
+        {ISAS(1100, 1200), 21, 2, "dual_src_blend"},
+        {ISAS(600, 1030), 32, 32, "param"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {
         if (amd_isa_in(isa, targets[i].isas) && value - targets[i].first < targets[i].count) {
@@ -145,7 +160,8 @@ static void print_export_target(GString *out, unsigned isa, uint32_t value)
 
 static void print_signed(GString *out, int32_t value)
 {
-    g_string_append_printf(out, "%s0x%x", value < 0 ? "-" : "", value < 0 ? -(uint32_t)value : (uint32_t)value);
+    g_string_append_printf(out, "%s0x%x", value < 0 ? "-" : "",
+                           value < 0 ? -(uint32_t)value : (uint32_t)value);
 }
 
 void amd_print_number(GString *out, const amd_insn *insn, const amd_operand *operand)
@@ -201,6 +217,7 @@ void amd_print_number(GString *out, const amd_insn *insn, const amd_operand *ope
         g_string_append_printf(out, "%u", value);
         break;
     default:
-        g_string_append_printf(out, "0x%x", operand->spec->type == AMD_K16 ? value & 0xffff : value);
+        g_string_append_printf(out, "0x%x",
+                               operand->spec->type == AMD_K16 ? value & 0xffff : value);
     }
 }

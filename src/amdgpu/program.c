@@ -43,9 +43,11 @@ static bool add_kernel(reader *self, const image_symbol *symbol, bool is_old, GE
     if (symbol->available < (is_old ? AMD_OLD_HEADER_SIZE : AMD_DESCRIPTOR_SIZE))
         return fail(error, "the kernel descriptor %s is cut short", symbol->name);
     amd_routine kernel = {
-        .name = arena_slice(&program->image->memory, symbol->name, strlen(symbol->name) - (is_old ? 0 : strlen(".kd"))),
+        .name = arena_slice(&program->image->memory, symbol->name,
+                            strlen(symbol->name) - (is_old ? 0 : strlen(".kd"))),
         .kind = IR_KERNEL,
-        .descriptor = is_old ? amd_descriptor_read_old(symbol->bytes) : amd_descriptor_read(symbol->bytes),
+        .descriptor =
+            is_old ? amd_descriptor_read_old(symbol->bytes) : amd_descriptor_read(symbol->bytes),
         .metadata = g_hash_table_lookup(self->metadata, symbol->name),
     };
     uint64_t address = symbol->address + (uint64_t)kernel.descriptor.entry_offset;
@@ -66,11 +68,13 @@ static bool add_kernels(reader *self, GError **error)
     const image *from = self->program->image;
     for (size_t i = 0; i < from->symbols.count; i++)
         if (from->symbols.items[i].in_code)
-            g_hash_table_insert(self->in_code, (void *)from->symbols.items[i].name, &from->symbols.items[i]);
+            g_hash_table_insert(self->in_code, (void *)from->symbols.items[i].name,
+                                &from->symbols.items[i]);
     for (size_t i = 0; i < from->symbols.count; i++) {
         const image_symbol *symbol = &from->symbols.items[i];
         bool is_old = symbol->type == SYMBOL_OLD_KERNEL;
-        if ((is_old || g_str_has_suffix(symbol->name, ".kd")) && !add_kernel(self, symbol, is_old, error))
+        if ((is_old || g_str_has_suffix(symbol->name, ".kd")) &&
+            !add_kernel(self, symbol, is_old, error))
             return false;
     }
     return true;
@@ -83,15 +87,23 @@ static void add_functions(reader *self)
     bool has_kernels = program->routines.count;
     for (size_t i = 0; i < from->symbols.count; i++) {
         const image_symbol *symbol = &from->symbols.items[i];
-        if (symbol->type == STT_FUNC && symbol->in_code && !g_hash_table_contains(self->entries, GUINT_TO_POINTER(symbol->address)))
-            add_routine(self, (amd_routine){.name = symbol->name, .kind = IR_FUNCTION, .address = symbol->address,
-                                            .end = end_of(symbol), .mode = program->mode});
+        if (symbol->type == STT_FUNC && symbol->in_code &&
+            !g_hash_table_contains(self->entries, GUINT_TO_POINTER(symbol->address)))
+            add_routine(self, (amd_routine){.name = symbol->name,
+                                            .kind = IR_FUNCTION,
+                                            .address = symbol->address,
+                                            .end = end_of(symbol),
+                                            .mode = program->mode});
     }
     for (size_t i = 0; !has_kernels && i < from->code_sections.count; i++) {
         const image_section *section = &from->code_sections.items[i];
-        if (!g_hash_table_contains(self->entries, GUINT_TO_POINTER(section->address)) && !(program->compiled && program->routines.count))
-            add_routine(self, (amd_routine){.name = section->name, .kind = IR_FRAGMENT, .address = section->address,
-                                            .end = section->address + section->size, .mode = program->mode});
+        if (!g_hash_table_contains(self->entries, GUINT_TO_POINTER(section->address)) &&
+            !(program->compiled && program->routines.count))
+            add_routine(self, (amd_routine){.name = section->name,
+                                            .kind = IR_FRAGMENT,
+                                            .address = section->address,
+                                            .end = section->address + section->size,
+                                            .mode = program->mode});
     }
 }
 
@@ -103,7 +115,8 @@ static uint8_t wave_size_in_code(const ir_code *code, unsigned isa)
     for (uint32_t at = 0; at + 4 <= code->size; at += insn.size) {
         if (!amd_decode(decoder, code->bytes + at, code->size - at, &insn))
             insn.size = 4;
-        else if (insn.row->classes & C_SALU && insn.operand_count && insn.operands[0].access & AMD_WRITE &&
+        else if (insn.row->classes & C_SALU && insn.operand_count &&
+                 insn.operands[0].access & AMD_WRITE &&
                  (insn.row->implicit & AMD_WRITES_EXEC || insn.operands[0].value == AMD_EXEC))
             return insn.operands[0].count == 2 ? 64 : 32;
     }
@@ -121,8 +134,10 @@ bool amd_program_read(amd_program *program, image *from, amd_target target, unsi
 {
     g_autofree char *target_name = amd_target_name(target);
     bool narrow = target.processor->isa >= ISA_1010 && wave_size != 64;
-    *program = (amd_program){.image = from, .mode = {target, narrow ? 32 : 64, false},
-                             .target_name = arena_string(&from->memory, target_name), .compiled = from->made_by_compiler};
+    *program = (amd_program){.image = from,
+                             .mode = {target, narrow ? 32 : 64, false},
+                             .target_name = arena_string(&from->memory, target_name),
+                             .compiled = from->made_by_compiler};
     g_autoptr(GHashTable) metadata = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) in_code = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) entries = g_hash_table_new(NULL, NULL);
@@ -133,7 +148,8 @@ bool amd_program_read(amd_program *program, image *from, amd_target target, unsi
         program->mode.wave_size = wave_size_in_code(&from->code, target.processor->isa);
     add_functions(&self);
     if (program->routines.count)
-        qsort(program->routines.items, program->routines.count, sizeof(amd_routine), compare_routines);
+        qsort(program->routines.items, program->routines.count, sizeof(amd_routine),
+              compare_routines);
     return true;
 }
 
@@ -153,11 +169,15 @@ const amd_routine *amd_routine_at(const amd_program *program, uint32_t address)
 void amd_launch_init(amd_launch *launch, const amd_program *program, const amd_routine *routine)
 {
     amd_machine_init(&launch->machine, routine->mode);
-    launch->entry = (ir_entry){.kind = routine->kind, .address = routine->address, .end = routine->end, .compiled = program->compiled};
+    launch->entry = (ir_entry){.kind = routine->kind,
+                               .address = routine->address,
+                               .end = routine->end,
+                               .compiled = program->compiled};
     if (routine->kind != IR_KERNEL)
         return;
     amd_descriptor_defined(&routine->descriptor, launch->machine.isa, launch->defined);
-    amd_descriptor_allocations(&routine->descriptor, routine->metadata, routine->mode.target, launch->entry.allocations);
+    amd_descriptor_allocations(&routine->descriptor, routine->metadata, routine->mode.target,
+                               launch->entry.allocations);
     launch->entry.defined = launch->defined;
     launch->entry.shared_bytes = routine->descriptor.lds_bytes;
 }

@@ -3,31 +3,31 @@
 #include "base/error.h"
 
 static const amd_processor processors[] = {
-    {"gfx600", 0x20, ISA_600, NULL},   {"gfx601", 0x21, ISA_600, NULL},
-    {"gfx602", 0x3a, ISA_600, NULL},   {"gfx700", 0x22, ISA_700, NULL},
-    {"gfx701", 0x23, ISA_700, NULL},   {"gfx702", 0x24, ISA_700, NULL},
-    {"gfx703", 0x25, ISA_700, NULL},   {"gfx704", 0x26, ISA_700, NULL},
-    {"gfx705", 0x3b, ISA_700, NULL},   {"gfx801", 0x28, ISA_803, NULL},
-    {"gfx802", 0x29, ISA_803, NULL},   {"gfx803", 0x2a, ISA_803, NULL},
-    {"gfx805", 0x3c, ISA_803, NULL},   {"gfx810", 0x2b, ISA_810, NULL},
-    {"gfx900", 0x2c, ISA_900, NULL},   {"gfx902", 0x2d, ISA_900, NULL},
-    {"gfx904", 0x2e, ISA_904, NULL},   {"gfx906", 0x2f, ISA_906, NULL},
-    {"gfx908", 0x30, ISA_908, NULL},   {"gfx909", 0x31, ISA_900, NULL},
-    {"gfx90a", 0x3f, ISA_90A, NULL},   {"gfx90c", 0x32, ISA_900, NULL},
-    {"gfx940", 0x40, ISA_942, "gfx942"}, {"gfx941", 0x4b, ISA_942, "gfx942"},
-    {"gfx942", 0x4c, ISA_942, NULL},   {"gfx950", 0x4f, ISA_950, NULL},
-    {"gfx1010", 0x33, ISA_1010, NULL}, {"gfx1011", 0x34, ISA_1011, NULL},
-    {"gfx1012", 0x35, ISA_1011, NULL}, {"gfx1013", 0x42, ISA_1013, NULL},
-    {"gfx1030", 0x36, ISA_1030, NULL}, {"gfx1031", 0x37, ISA_1030, NULL},
-    {"gfx1032", 0x38, ISA_1030, NULL}, {"gfx1033", 0x39, ISA_1030, NULL},
-    {"gfx1034", 0x3e, ISA_1030, NULL}, {"gfx1035", 0x3d, ISA_1030, NULL},
-    {"gfx1036", 0x45, ISA_1030, NULL}, {"gfx1100", 0x41, ISA_1100, NULL},
-    {"gfx1101", 0x46, ISA_1100, NULL}, {"gfx1102", 0x47, ISA_1100, NULL},
-    {"gfx1103", 0x44, ISA_1100, NULL}, {"gfx1150", 0x43, ISA_1150, NULL},
-    {"gfx1151", 0x4a, ISA_1150, NULL}, {"gfx1152", 0x55, ISA_1150, NULL},
-    {"gfx1153", 0x58, ISA_1150, NULL}, {"gfx1200", 0x48, ISA_1200, NULL},
-    {"gfx1201", 0x4e, ISA_1200, NULL}, {"gfx9-generic", 0x51, ISA_900, NULL},
-    {"gfx9-4-generic", 0x5f, ISA_942, NULL}, {"gfx10-1-generic", 0x52, ISA_1010, NULL},
+    {"gfx600", 0x20, ISA_600, NULL},           {"gfx601", 0x21, ISA_600, NULL},
+    {"gfx602", 0x3a, ISA_600, NULL},           {"gfx700", 0x22, ISA_700, NULL},
+    {"gfx701", 0x23, ISA_700, NULL},           {"gfx702", 0x24, ISA_700, NULL},
+    {"gfx703", 0x25, ISA_700, NULL},           {"gfx704", 0x26, ISA_700, NULL},
+    {"gfx705", 0x3b, ISA_700, NULL},           {"gfx801", 0x28, ISA_803, NULL},
+    {"gfx802", 0x29, ISA_803, NULL},           {"gfx803", 0x2a, ISA_803, NULL},
+    {"gfx805", 0x3c, ISA_803, NULL},           {"gfx810", 0x2b, ISA_810, NULL},
+    {"gfx900", 0x2c, ISA_900, NULL},           {"gfx902", 0x2d, ISA_900, NULL},
+    {"gfx904", 0x2e, ISA_904, NULL},           {"gfx906", 0x2f, ISA_906, NULL},
+    {"gfx908", 0x30, ISA_908, NULL},           {"gfx909", 0x31, ISA_900, NULL},
+    {"gfx90a", 0x3f, ISA_90A, NULL},           {"gfx90c", 0x32, ISA_900, NULL},
+    {"gfx940", 0x40, ISA_942, "gfx942"},       {"gfx941", 0x4b, ISA_942, "gfx942"},
+    {"gfx942", 0x4c, ISA_942, NULL},           {"gfx950", 0x4f, ISA_950, NULL},
+    {"gfx1010", 0x33, ISA_1010, NULL},         {"gfx1011", 0x34, ISA_1011, NULL},
+    {"gfx1012", 0x35, ISA_1011, NULL},         {"gfx1013", 0x42, ISA_1013, NULL},
+    {"gfx1030", 0x36, ISA_1030, NULL},         {"gfx1031", 0x37, ISA_1030, NULL},
+    {"gfx1032", 0x38, ISA_1030, NULL},         {"gfx1033", 0x39, ISA_1030, NULL},
+    {"gfx1034", 0x3e, ISA_1030, NULL},         {"gfx1035", 0x3d, ISA_1030, NULL},
+    {"gfx1036", 0x45, ISA_1030, NULL},         {"gfx1100", 0x41, ISA_1100, NULL},
+    {"gfx1101", 0x46, ISA_1100, NULL},         {"gfx1102", 0x47, ISA_1100, NULL},
+    {"gfx1103", 0x44, ISA_1100, NULL},         {"gfx1150", 0x43, ISA_1150, NULL},
+    {"gfx1151", 0x4a, ISA_1150, NULL},         {"gfx1152", 0x55, ISA_1150, NULL},
+    {"gfx1153", 0x58, ISA_1150, NULL},         {"gfx1200", 0x48, ISA_1200, NULL},
+    {"gfx1201", 0x4e, ISA_1200, NULL},         {"gfx9-generic", 0x51, ISA_900, NULL},
+    {"gfx9-4-generic", 0x5f, ISA_942, NULL},   {"gfx10-1-generic", 0x52, ISA_1010, NULL},
     {"gfx10-3-generic", 0x53, ISA_1030, NULL}, {"gfx11-generic", 0x54, ISA_1100, NULL},
     {"gfx12-generic", 0x59, ISA_1200, NULL},
 };
@@ -66,7 +66,8 @@ bool amd_target_parse(const char *text, amd_target *target, GError **error)
         return fail_unknown(text, error);
     for (char **feature = parts + 1; *feature; feature++)
         if (!parse_feature(*feature, target))
-            return fail(error, "unknown feature in target %s; the features are xnack and sramecc", text);
+            return fail(error, "unknown feature in target %s; the features are xnack and sramecc",
+                        text);
     return true;
 }
 

@@ -10,7 +10,8 @@ char *runtime_demangle(const char *name, char *buffer, size_t *length,
 const char *demangle(arena *memory, const char *symbol)
 {
     int status;
-    char *name = strncmp(symbol, "_Z", 2) == 0 ? runtime_demangle(symbol, NULL, NULL, &status) : NULL;
+    char *name =
+        strncmp(symbol, "_Z", 2) == 0 ? runtime_demangle(symbol, NULL, NULL, &status) : NULL;
     const char *kept = name ? arena_string(memory, name) : symbol;
     free(name);
     return kept;

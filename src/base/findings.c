@@ -46,7 +46,8 @@ void findings_add(findings *self, findings_order order, const ifl_finding *findi
 {
     g_mutex_lock(&self->lock);
     entry added = {.order = order, .arrival = self->entries->len, .finding = *finding};
-    ifl_note *notes = arena_copy(&self->memory, finding->notes, finding->note_count * sizeof *notes);
+    ifl_note *notes =
+        arena_copy(&self->memory, finding->notes, finding->note_count * sizeof *notes);
     for (size_t i = 0; i < finding->note_count; i++) {
         keep_place(self, &notes[i].place);
         keep(self, &notes[i].message);
@@ -139,5 +140,6 @@ void ifl_report_free(ifl_report *report)
 
 bool ifl_rule_matches(const char *rule, const char *name)
 {
-    return g_str_has_prefix(rule, name) && (rule[strlen(name)] == '\0' || rule[strlen(name)] == '/');
+    return g_str_has_prefix(rule, name) &&
+           (rule[strlen(name)] == '\0' || rule[strlen(name)] == '/');
 }

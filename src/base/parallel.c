@@ -19,7 +19,8 @@ typedef struct {
 
 void thread_budget_init(thread_budget *budget, unsigned threads)
 {
-    atomic_init(&budget->spare, (int)MIN(threads ? threads : g_get_num_processors(), MOST_THREADS) - 1);
+    atomic_init(&budget->spare,
+                (int)MIN(threads ? threads : g_get_num_processors(), MOST_THREADS) - 1);
 }
 
 static bool take_spare(thread_budget *budget)

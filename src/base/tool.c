@@ -29,7 +29,8 @@ char *tool_find_llvm(const char *name)
 static void set_limits(void *unused)
 {
     (void)unused;
-    setrlimit(RLIMIT_DATA, &(struct rlimit){MIB(LIMIT_TOOL_MEMORY_MIB), MIB(LIMIT_TOOL_MEMORY_MIB)});
+    setrlimit(RLIMIT_DATA,
+              &(struct rlimit){MIB(LIMIT_TOOL_MEMORY_MIB), MIB(LIMIT_TOOL_MEMORY_MIB)});
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){MIB(LIMIT_SOURCE_MIB), MIB(LIMIT_SOURCE_MIB)});
     setrlimit(RLIMIT_CPU, &(struct rlimit){LIMIT_TOOL_SECONDS, LIMIT_TOOL_SECONDS});
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
@@ -41,7 +42,8 @@ static char *read_messages(int descriptor, bool *flooded)
     GString *messages = g_string_new(NULL);
     char buffer[4096];
     ssize_t size;
-    while (messages->len < MOST_MESSAGE_BYTES && (size = read(descriptor, buffer, sizeof buffer)) > 0)
+    while (messages->len < MOST_MESSAGE_BYTES &&
+           (size = read(descriptor, buffer, sizeof buffer)) > 0)
         g_string_append_len(messages, buffer, size);
     *flooded = messages->len >= MOST_MESSAGE_BYTES;
     close(descriptor);

@@ -2,7 +2,8 @@
 
 #include <glib.h>
 
-static check_place place_of(const ir_insn *insn, const ir_operand *operand, const char *label, const char *message)
+static check_place place_of(const ir_insn *insn, const ir_operand *operand, const char *label,
+                            const char *message)
 {
     return (check_place){insn->address, operand ? operand->position : IR_IMPLICIT, label, message};
 }
@@ -11,11 +12,14 @@ check_draft *check_report(checker *self, rule_id rule, ifl_severity severity, co
                           const ir_operand *operand, const char *label, const char *message)
 {
     check_draft *draft = LIST_ADD(&self->results->memory, self->results->drafts);
-    *draft = (check_draft){.rule = rule_name(rule), .severity = severity, .at = place_of(insn, operand, label, message)};
+    *draft = (check_draft){.rule = rule_name(rule),
+                           .severity = severity,
+                           .at = place_of(insn, operand, label, message)};
     return draft;
 }
 
-void check_note(check_draft *draft, const ir_insn *insn, const ir_operand *operand, const char *label, const char *message)
+void check_note(check_draft *draft, const ir_insn *insn, const ir_operand *operand,
+                const char *label, const char *message)
 {
     if (draft->note_count < CHECK_MOST_NOTES)
         draft->notes[draft->note_count++] = place_of(insn, operand, label, message);
@@ -31,10 +35,12 @@ const char *check_registers_text(checker *self, uint32_t reg, uint32_t count)
     return self->machine->spell_registers(self->machine, reg, count, &self->results->memory);
 }
 
-const char *check_overlap_text(checker *self, const ir_operand *operand, uint32_t reg, uint32_t count)
+const char *check_overlap_text(checker *self, const ir_operand *operand, uint32_t reg,
+                               uint32_t count)
 {
     uint32_t first = MAX(operand->reg, reg);
-    return check_registers_text(self, first, MIN(operand->reg + operand->count, reg + count) - first);
+    return check_registers_text(self, first,
+                                MIN(operand->reg + operand->count, reg + count) - first);
 }
 
 const char *check_count_text(checker *self, unsigned count, const char *noun)
@@ -46,7 +52,9 @@ ifl_severity check_severity_for(const checker *self, ir_audience audience)
 {
     if (audience == IR_FOR_ALL)
         return IFL_ERROR;
-    return audience == (self->function->entry->compiled ? IR_FOR_COMPILED : IR_FOR_HAND_WRITTEN) ? IFL_WARNING : IFL_NOTE;
+    return audience == (self->function->entry->compiled ? IR_FOR_COMPILED : IR_FOR_HAND_WRITTEN)
+               ? IFL_WARNING
+               : IFL_NOTE;
 }
 
 static void report_gaps(checker *self)
@@ -55,16 +63,23 @@ static void report_gaps(checker *self)
         rule_id rule;
         const char *message;
     } texts[] = {
-        [IR_GAP_UNDECODED] = {RULE_UNDECODED, "these bytes are no instruction of this target, so the path that reaches them is unchecked from here"},
-        [IR_GAP_UNMODELLED] = {RULE_UNMODELLED, "not all the effects of this instruction are modelled"},
-        [IR_GAP_JUMP] = {RULE_UNFOLLOWED, "the target of this jump is computed in a way that cannot be followed"},
-        [IR_GAP_CALL] = {RULE_UNFOLLOWED, "this call cannot be followed, and is taken to keep the calling convention"},
+        [IR_GAP_UNDECODED] = {RULE_UNDECODED, "these bytes are no instruction of this target, so "
+                                              "the path that reaches them is unchecked from here"},
+        [IR_GAP_UNMODELLED] = {RULE_UNMODELLED,
+                               "not all the effects of this instruction are modelled"},
+        [IR_GAP_JUMP] = {RULE_UNFOLLOWED,
+                         "the target of this jump is computed in a way that cannot be followed"},
+        [IR_GAP_CALL] =
+            {RULE_UNFOLLOWED,
+             "this call cannot be followed, and is taken to keep the calling convention"},
         [IR_GAP_OUTSIDE] = {RULE_UNFOLLOWED, "this leads outside the code"},
-        [IR_GAP_RUNS_OFF] = {RULE_UNFOLLOWED, "the kernel runs past its end here, without ending the program"},
+        [IR_GAP_RUNS_OFF] = {RULE_UNFOLLOWED,
+                             "the kernel runs past its end here, without ending the program"},
     };
     for (size_t i = 0; i < self->function->gaps.count; i++) {
         ir_gap gap = self->function->gaps.items[i];
-        check_report(self, texts[gap.kind].rule, IFL_NOTE, &(ir_insn){.address = gap.address}, NULL, NULL, texts[gap.kind].message);
+        check_report(self, texts[gap.kind].rule, IFL_NOTE, &(ir_insn){.address = gap.address}, NULL,
+                     NULL, texts[gap.kind].message);
     }
 }
 

@@ -1,4 +1,5 @@
-/* Runs the analyses on one function. Their findings name code addresses; the driver finds the source. */
+/* Runs the analyses on one function. Their findings name code addresses; the driver finds the
+ * source. */
 #pragma once
 
 #include "check/rules.h"
@@ -22,7 +23,7 @@ typedef struct {
     check_place notes[CHECK_MOST_NOTES];
     size_t note_count;
     const char *fix, *fix_code;
-uint32_t cause; /* an address, or 0. Of many findings of one rule and cause, a few are shown. */
+    uint32_t cause; /* an address, or 0. Of many findings of one rule and cause, a few are shown. */
 } check_draft;
 
 /* A zeroed one is empty. */
@@ -42,17 +43,17 @@ typedef struct {
 void check_function(checker *self);
 
 /* The analyses. */
-void check_waits(checker *self);
-void check_hazards(checker *self);
-void check_stale_reads(checker *self);
-void check_split_forwarding(checker *self);
-void check_replay(checker *self);
-void check_bound(checker *self);
-void check_registers(checker *self);
-void check_undefined(checker *self);
+void check_waits(checker *check);
+void check_hazards(checker *check);
+void check_stale_reads(checker *check);
+void check_split_forwarding(checker *check);
+void check_replay(checker *check);
+void check_bound(checker *check);
+void check_registers(checker *check);
+void check_undefined(checker *check);
 
 /* Checks a function that a kernel calls opaquely against that kernel's allocation. */
-void check_callee_registers(checker *self, const ir_entry *kernel, const char *kernel_name);
+void check_callee_registers(checker *check, const ir_entry *kernel, const char *kernel_name);
 
 /* For the analyses. The strings that these return last as long as the results. */
 
@@ -68,7 +69,8 @@ const char *check_mnemonic(checker *self, const ir_insn *insn);
 const char *check_registers_text(checker *self, uint32_t reg, uint32_t count);
 
 /* Names the registers that an operand has in common with a range. */
-const char *check_overlap_text(checker *self, const ir_operand *operand, uint32_t reg, uint32_t count);
+const char *check_overlap_text(checker *self, const ir_operand *operand, uint32_t reg,
+                               uint32_t count);
 
 /* Gives "1 load" or "2 loads". */
 const char *check_count_text(checker *self, unsigned count, const char *noun);

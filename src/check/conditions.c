@@ -2,7 +2,11 @@
 
 #include "ir/values.h"
 
-enum { ANY_OUTCOME = IR_LESS | IR_EQUAL | IR_GREATER, UNEQUAL = IR_LESS | IR_GREATER, FACTS_WEIGHED = 16 };
+enum {
+    ANY_OUTCOME = IR_LESS | IR_EQUAL | IR_GREATER,
+    UNEQUAL = IR_LESS | IR_GREATER,
+    FACTS_WEIGHED = 16
+};
 
 /* A test that came out true on this path. */
 struct path_fact {
@@ -34,7 +38,9 @@ static path_value constant(uint32_t value)
 
 void conditions_init(conditions *self, const ir_machine *machine, arena *memory)
 {
-    *self = (conditions){.machine = machine, .memory = memory, .values = ARENA_ARRAY(memory, path_value, machine->uniform_count),
+    *self = (conditions){.machine = machine,
+                         .memory = memory,
+                         .values = ARENA_ARRAY(memory, path_value, machine->uniform_count),
                          .facts = g_hash_table_new(g_int64_hash, g_int64_equal)};
     for (uint32_t reg = 0; reg < machine->uniform_count; reg++)
         self->values[reg] = fresh(self);
@@ -49,7 +55,8 @@ static uint64_t identity(path_value value)
 {
     if (value.kind == VALUE_OPAQUE)
         return value.number;
-    return mix(value.number, (uint64_t)value.constant << 16 | (uint64_t)value.kind << 8 | value.outcomes);
+    return mix(value.number,
+               (uint64_t)value.constant << 16 | (uint64_t)value.kind << 8 | value.outcomes);
 }
 
 /* A pair that was written as one has its value in both registers. */
@@ -57,7 +64,8 @@ static path_value value_of(const conditions *self, const ir_operand *operand)
 {
     if (operand->roles & IR_CONSTANT)
         return constant(operand->reg);
-    path_value low = self->values[operand->reg], high = self->values[operand->reg + operand->count - 1];
+    path_value low = self->values[operand->reg],
+               high = self->values[operand->reg + operand->count - 1];
     return identity(low) == identity(high) ? low : opaque(mix(identity(low), identity(high)));
 }
 
@@ -74,16 +82,19 @@ static path_value truth_of(path_value value, bool inverted)
 
 static path_value compared(unsigned outcomes, path_value a, path_value b)
 {
-    if (a.kind == VALUE_CONSTANT && b.kind != VALUE_CONSTANT) { bool is_ordered = !(outcomes & IR_LESS) != !(outcomes & IR_GREATER);
+    if (a.kind == VALUE_CONSTANT && b.kind != VALUE_CONSTANT) {
+        bool is_ordered = !(outcomes & IR_LESS) != !(outcomes & IR_GREATER);
         return compared(is_ordered ? outcomes ^ UNEQUAL : outcomes, b, a);
     }
-    if (a.kind == VALUE_TEST && b.kind == VALUE_CONSTANT && !b.constant && (outcomes == IR_EQUAL || outcomes == UNEQUAL))
+    if (a.kind == VALUE_TEST && b.kind == VALUE_CONSTANT && !b.constant &&
+        (outcomes == IR_EQUAL || outcomes == UNEQUAL))
         return truth_of(a, outcomes == IR_EQUAL);
     if (b.kind == VALUE_CONSTANT)
         return (path_value){identity(a), b.constant, VALUE_TEST, (uint8_t)outcomes};
     /* Two unknown values: the sign of their difference, as a value of its own. */
     bool is_ordered = outcomes != IR_EQUAL && outcomes != UNEQUAL;
-    return (path_value){mix(mix(identity(a), identity(b)), is_ordered && outcomes & IR_SIGNED), 0, VALUE_TEST, (uint8_t)(outcomes | IR_SIGNED)};
+    return (path_value){mix(mix(identity(a), identity(b)), is_ordered && outcomes & IR_SIGNED), 0,
+                        VALUE_TEST, (uint8_t)(outcomes | IR_SIGNED)};
 }
 
 static path_value selected(const conditions *self, const ir_insn *insn, path_value a, path_value b)
@@ -91,7 +102,8 @@ static path_value selected(const conditions *self, const ir_insn *insn, path_val
     path_value choice = value_of(self, ir_source(insn, 2));
     if (choice.kind == VALUE_CONSTANT)
         return choice.constant ? a : b;
-    if (a.kind == VALUE_CONSTANT && b.kind == VALUE_CONSTANT && !a.constant != !b.constant && MAX(a.constant, b.constant) + 1 <= 2)
+    if (a.kind == VALUE_CONSTANT && b.kind == VALUE_CONSTANT && !a.constant != !b.constant &&
+        MAX(a.constant, b.constant) + 1 <= 2)
         return truth_of(choice, !a.constant);
     return opaque(mix(mix(identity(a), identity(b)), identity(choice)));
 }
@@ -103,8 +115,10 @@ static bool masked_flag(const conditions *self, const ir_insn *insn, path_value 
     for (unsigned n = 0; n < 2 && !ir_writer(insn, self->machine->lane_mask); n++) {
         const ir_operand *lanes = ir_source(insn, n);
         path_value flag = value_of(self, ir_source(insn, 1 - n));
-        bool is_flag = flag.kind == VALUE_TEST || (flag.kind == VALUE_CONSTANT && flag.constant + 1 <= 1);
-        if (lanes->count && lanes->reg == self->machine->lane_mask && is_flag && (insn->detail == AND || (insn->detail == AND_NOT && n == 0))) {
+        bool is_flag =
+            flag.kind == VALUE_TEST || (flag.kind == VALUE_CONSTANT && flag.constant + 1 <= 1);
+        if (lanes->count && lanes->reg == self->machine->lane_mask && is_flag &&
+            (insn->detail == AND || (insn->detail == AND_NOT && n == 0))) {
             *result = truth_of(flag, insn->detail == AND_NOT);
             return true;
         }
@@ -122,7 +136,8 @@ static path_value computed(conditions *self, const ir_insn *insn)
     path_value b = value_of(self, ir_source(insn, 1));
     uint32_t folded;
     /* Counting is not folded: a search that visits a block a few times would never leave a loop. */
-    bool folds = (insn->op == IR_OP_COMPARE || insn->op == IR_OP_BITWISE) && a.kind == VALUE_CONSTANT && b.kind == VALUE_CONSTANT;
+    bool folds = (insn->op == IR_OP_COMPARE || insn->op == IR_OP_BITWISE) &&
+                 a.kind == VALUE_CONSTANT && b.kind == VALUE_CONSTANT;
     if (folds && ir_evaluate(insn, a.constant, b.constant, &folded))
         return constant(folded);
     if (insn->op == IR_OP_COMPARE)
@@ -154,16 +169,22 @@ void conditions_step(conditions *self, const ir_insn *insn)
         /* The flag that a bitwise operation sets tells whether its result is nonzero. */
         bool is_first = operand == ir_result(insn);
         bool is_known = insn->op != IR_OP_OTHER && (is_first || insn->op == IR_OP_BITWISE);
-        uint32_t end = operand->roles & IR_INDEXED ? self->machine->uniform_count : operand->reg + operand->count;
+        uint32_t end = operand->roles & IR_INDEXED ? self->machine->uniform_count
+                                                   : operand->reg + operand->count;
         for (uint32_t reg = operand->reg; reg < end; reg++)
-            assign(self, reg, !is_known ? fresh(self) : is_first && insn->flags & IR_SAVES_LANES ? lanes : result);
+            assign(self, reg,
+                   !is_known                                  ? fresh(self)
+                   : is_first && insn->flags & IR_SAVES_LANES ? lanes
+                                                              : result);
     }
 }
 
 static bool passes(path_value test, uint32_t value)
 {
     uint32_t result = 0;
-    return ir_evaluate(&(ir_insn){.op = IR_OP_COMPARE, .detail = test.outcomes}, value, test.constant, &result) && result;
+    return ir_evaluate(&(ir_insn){.op = IR_OP_COMPARE, .detail = test.outcomes}, value,
+                       test.constant, &result) &&
+           result;
 }
 
 static bool all_pass(const path_fact *facts, uint32_t value)
@@ -178,7 +199,8 @@ static bool all_pass(const path_fact *facts, uint32_t value)
 static bool can_all_pass(const path_fact *facts)
 {
     unsigned weighed = 0;
-    for (const path_fact *fact = facts; fact && weighed < FACTS_WEIGHED; fact = fact->earlier, weighed++)
+    for (const path_fact *fact = facts; fact && weighed < FACTS_WEIGHED;
+         fact = fact->earlier, weighed++)
         for (uint32_t step = 0; step < 3; step++)
             if (all_pass(facts, fact->test.constant + step - 1))
                 return true;

@@ -8,7 +8,8 @@
 typedef enum {
     VALUE_OPAQUE,
     VALUE_CONSTANT,
-    VALUE_TEST, /* nonzero if comparing the value `number` with `constant` gives one of `outcomes` */
+    VALUE_TEST, /* nonzero if comparing the value `number` with `constant` gives one of `outcomes`
+                 */
 } value_kind;
 
 typedef struct {

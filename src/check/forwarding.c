@@ -28,7 +28,8 @@ static uint32_t sources_written(const search *self, const ir_insn *insn)
     uint32_t written = 0;
     IR_EACH_OPERAND (source, self->reader) {
         IR_EACH_OPERAND (result, insn) {
-            if (source->roles & self->rule->source_role && result->access & IR_WRITE && ir_overlaps(result, source->reg, source->count))
+            if (source->roles & self->rule->source_role && result->access & IR_WRITE &&
+                ir_overlaps(result, source->reg, source->count))
                 written |= 1U << (source - self->reader->operands);
         }
     }
@@ -37,17 +38,22 @@ static uint32_t sources_written(const search *self, const ir_insn *insn)
 
 static void report(search *self, const ir_insn *earlier, const walk *state)
 {
-    check_draft *draft = check_report(self->checker, RULE_UNCLEARED, IFL_ERROR, self->reader, NULL, "not cleared before this",
-        "this reads two fresh results from either side of a write to the lane mask, and can get half of one stale");
-    check_note(draft, earlier, ir_result(earlier), "one result", "this result is from before the write");
+    check_draft *draft = check_report(self->checker, RULE_UNCLEARED, IFL_ERROR, self->reader, NULL,
+                                      "not cleared before this",
+                                      "this reads two fresh results from either side of a write to "
+                                      "the lane mask, and can get half of one stale");
+    check_note(draft, earlier, ir_result(earlier), "one result",
+               "this result is from before the write");
     check_note(draft, state->mask_write, NULL, "the lanes change", "the lane mask is written here");
-    check_note(draft, state->later, ir_result(state->later), "the other result", "this result is from after it");
+    check_note(draft, state->later, ir_result(state->later), "the other result",
+               "this result is from after it");
     draft->fix = "clear the hazard before this instruction";
     draft->fix_code = self->rule->remedy;
 }
 
 /* Tells whether it found the hazard. */
-static bool walk_back(search *self, const ir_block *block, const ir_insn *end, walk state, unsigned depth)
+static bool walk_back(search *self, const ir_block *block, const ir_insn *end, walk state,
+                      unsigned depth)
 {
     const ir_function *function = self->checker->function;
     const ir_split_forwarding *rule = self->rule;
@@ -55,7 +61,8 @@ static bool walk_back(search *self, const ir_block *block, const ir_insn *end, w
         if (self->steps++ > MOST_STEPS || insn->classes & rule->cleared_by || ir_is_call(insn) ||
             state.passed > (state.later ? rule->apart : rule->recent))
             return false;
-        if ((insn->classes & rule->mask_writer) == rule->mask_writer && state.later && !state.mask_write)
+        if ((insn->classes & rule->mask_writer) == rule->mask_writer && state.later &&
+            !state.mask_write)
             state.mask_write = insn;
         if (!(insn->classes & rule->unit))
             continue;
@@ -82,7 +89,8 @@ void check_split_forwarding(checker *check)
     const ir_split_forwarding *rule = check->machine->split_forwarding;
     if (!rule || (function->classes & rule->mask_writer) != rule->mask_writer)
         return;
-    for (const ir_block *block = function->blocks; block < function->blocks + function->block_count; block++) {
+    for (const ir_block *block = function->blocks; block < function->blocks + function->block_count;
+         block++) {
         IR_EACH_INSN (insn, function, block) {
             search self = {check, rule, insn, 0};
             if (insn->classes & rule->unit && insn->roles & rule->source_role)

@@ -37,7 +37,8 @@ typedef struct {
 
 static bool may_select(const ir_selector *selector, uint64_t classes, uint32_t roles)
 {
-    return (classes & selector->all) == selector->all && (!selector->any || classes & selector->any) &&
+    return (classes & selector->all) == selector->all &&
+           (!selector->any || classes & selector->any) &&
            (!selector->roles || roles & selector->roles);
 }
 
@@ -66,7 +67,8 @@ static unsigned needed_by(const analysis *self, const open_hazard *open)
 }
 
 /* Tells whether insn breaks the hazard, and through which operand if any. */
-static bool breaks(const ir_hazard *rule, const open_hazard *open, const ir_insn *insn, const ir_operand **through)
+static bool breaks(const ir_hazard *rule, const open_hazard *open, const ir_insn *insn,
+                   const ir_operand **through)
 {
     bool same_opcode = insn->opcode == open->insn->opcode;
     if ((rule->between && rule->between_mode == IR_BETWEEN_ARMS && !open->betweens) ||
@@ -78,7 +80,8 @@ static bool breaks(const ir_hazard *rule, const open_hazard *open, const ir_insn
     IR_EACH_OPERAND (operand, insn) {
         bool same = operand->reg == open->operand->reg && operand->count == open->operand->count;
         bool other_half = rule->link & IR_SAME_HALF && !(operand->halves & open->operand->halves);
-if (operand->roles & rule->second.roles && !other_half && ir_overlaps(operand, open->operand->reg, open->operand->count) &&
+        if (operand->roles & rule->second.roles && !other_half &&
+            ir_overlaps(operand, open->operand->reg, open->operand->count) &&
             !(rule->link & (same ? IR_OTHER_REGISTERS : IR_SAME_REGISTERS))) {
             *through = operand;
             return true;
@@ -99,21 +102,28 @@ static void report_breach(analysis *self, const ir_insn *insn, const breach *fou
     checker *check = self->checker;
     const ir_hazard *rule = self->rules[found->open.rule];
     const ir_operand *first = found->open.operand;
-    const char *registers = first ? check_text(check, " (%s)", check_overlap_text(check, found->operand, first->reg, first->count)) : "";
+    const char *registers =
+        first ? check_text(check, " (%s)",
+                           check_overlap_text(check, found->operand, first->reg, first->count))
+              : "";
     const char *opener = check_mnemonic(check, found->open.insn);
     check_draft *draft;
     if (rule->remedy) {
-        draft = check_report(check, RULE_UNCLEARED, found->severity, insn, found->operand, "not cleared before this",
+        draft = check_report(check, RULE_UNCLEARED, found->severity, insn, found->operand,
+                             "not cleared before this",
                              check_text(check, "%s%s", rule->what, registers));
         draft->fix = "clear the hazard before this instruction";
         draft->fix_code = rule->remedy;
     } else {
         unsigned needed = needed_by(self, &found->open);
-        bool is_matrix = (insn->classes | found->open.insn->classes) & check->machine->matrix_classes;
-        draft = check_report(check, is_matrix ? RULE_MATRIX : RULE_WAIT_STATES, found->severity, insn, found->operand,
-                             check_text(check, "%s too soon", check_count_text(check, found->missing, "wait state")),
-                             check_text(check, "%s%s: this needs %s and has %u", rule->what, registers,
-                                        check_count_text(check, needed, "wait state"), found->open.distance));
+        bool is_matrix =
+            (insn->classes | found->open.insn->classes) & check->machine->matrix_classes;
+        draft = check_report(
+            check, is_matrix ? RULE_MATRIX : RULE_WAIT_STATES, found->severity, insn,
+            found->operand,
+            check_text(check, "%s too soon", check_count_text(check, found->missing, "wait state")),
+            check_text(check, "%s%s: this needs %s and has %u", rule->what, registers,
+                       check_count_text(check, needed, "wait state"), found->open.distance));
         draft->fix = "add wait states, or move other instructions, before this one";
         draft->fix_code = check->machine->spell_pause(found->missing, &check->results->memory);
     }
@@ -135,7 +145,8 @@ static void advance(analysis *self, const ir_insn *insn, unsigned wait_states)
         const ir_hazard *rule = self->rules[open->rule];
         unsigned needed = needed_by(self, open), distance = open->distance;
         bool may_clear = rule->between_mode != IR_BETWEEN_ALLOWS_CLEAR || open->betweens;
-        bool second_between = rule->between_mode == IR_BETWEEN_TWO_CLEAR && open->betweens && classes & rule->between;
+        bool second_between =
+            rule->between_mode == IR_BETWEEN_TWO_CLEAR && open->betweens && classes & rule->between;
         if (needed != IR_UNTIL_CLEARED)
             distance += rule->counted ? (classes & rule->counted) != 0 : wait_states;
         open->betweens |= (classes & rule->between) != 0;
@@ -154,8 +165,10 @@ static void check_insn(analysis *self, const ir_insn *insn, uint64_t closes, boo
         const ir_operand *operand;
         if (!(closes >> open.rule & 1) || !breaks(rule, &open, insn, &operand))
             continue;
-        breach found = {open, operand, needed_by(self, &open) - open.distance, check_severity_for(self->checker, rule->audience)};
-        if (found.severity != worst.severity ? found.severity > worst.severity : found.missing > worst.missing)
+        breach found = {open, operand, needed_by(self, &open) - open.distance,
+                        check_severity_for(self->checker, rule->audience)};
+        if (found.severity != worst.severity ? found.severity > worst.severity
+                                             : found.missing > worst.missing)
             worst = found;
         if (rule->remedy)
             drop(self, i);
@@ -172,9 +185,11 @@ static open_hazard *find(const open_list *list, const open_hazard *like)
 {
     for (size_t i = 0; i < list->count; i++) {
         open_hazard *open = &list->items[i];
-        if (open->rule == like->rule && open->betweens == like->betweens && open->insn->opcode == like->insn->opcode &&
-            open->insn->weight == like->insn->weight &&
-            (!like->operand || (open->operand->reg == like->operand->reg && open->operand->count == like->operand->count && open->operand->halves == like->operand->halves)))
+        if (open->rule == like->rule && open->betweens == like->betweens &&
+            open->insn->opcode == like->insn->opcode && open->insn->weight == like->insn->weight &&
+            (!like->operand || (open->operand->reg == like->operand->reg &&
+                                open->operand->count == like->operand->count &&
+                                open->operand->halves == like->operand->halves)))
             return open;
     }
     return NULL;

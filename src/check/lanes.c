@@ -37,7 +37,8 @@ static unsigned truth_table(const ir_insn *insn)
 
 static bool is_mask_arithmetic(const ir_function *function, const ir_insn *insn)
 {
-    return (insn->op == IR_OP_MOVE || insn->op == IR_OP_BITWISE) && ir_result(insn)->count == function->machine->lane_mask_size;
+    return (insn->op == IR_OP_MOVE || insn->op == IR_OP_BITWISE) &&
+           ir_result(insn)->count == function->machine->lane_mask_size;
 }
 
 /* The rows of the truth table that the sources allow. */
@@ -64,7 +65,8 @@ static void apply(const ir_function *function, lane *state, const ir_insn *insn)
         uint32_t first = operand->reg & ~(function->machine->lane_mask_size - 1U);
         memset(state->bit + first, UNKNOWN, operand->reg + operand->count - first);
         if (operand->count == function->machine->lane_mask_size)
-            state->bit[operand->reg] = insn->flags & IR_SAVES_LANES && operand->reg != mask ? before : result;
+            state->bit[operand->reg] =
+                insn->flags & IR_SAVES_LANES && operand->reg != mask ? before : result;
     }
 }
 
@@ -74,7 +76,8 @@ static void infer_sources(const ir_function *function, lane *state, const ir_ins
     if (!is_mask_arithmetic(function, insn))
         return;
     unsigned rows = possible_rows(state, insn) & truth_table(insn);
-    uint8_t bits[2] = {(rows & 3 ? OFF : 0) | (rows & 12 ? ON : 0), (rows & 5 ? OFF : 0) | (rows & 10 ? ON : 0)};
+    uint8_t bits[2] = {(rows & 3 ? OFF : 0) | (rows & 12 ? ON : 0),
+                       (rows & 5 ? OFF : 0) | (rows & 10 ? ON : 0)};
     for (unsigned n = 0; rows && n < (insn->op == IR_OP_MOVE ? 1U : 2U); n++) {
         const ir_operand *source = ir_source(insn, n);
         if (source->count && source->reg < MOST_REGISTERS)
@@ -154,7 +157,8 @@ static void follow(search *self, lane state, const ir_insn *insn)
 {
     const ir_function *function = self->function;
     for (; insn <= ir_last(function, state.block); insn++, self->steps++) {
-        if (insn->flags & IR_WAITS && insn->waits[self->queue->counter] <= MIN(state.younger, IR_NO_WAIT - 1))
+        if (insn->flags & IR_WAITS &&
+            insn->waits[self->queue->counter] <= MIN(state.younger, IR_NO_WAIT - 1))
             return;
         if (insn == self->second) {
             self->met = true;
@@ -174,7 +178,8 @@ bool lanes_are_disjoint(const ir_function *function, const ir_block *block, cons
 {
     g_autoptr(GHashTable) entered = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GPtrArray) open = g_ptr_array_new();
-    search self = {function, &function->machine->queues[queue], first, second, entered, open, 0, false, false};
+    search self = {
+        function, &function->machine->queues[queue], first, second, entered, open, 0, false, false};
     follow(&self, lane_at(function, block, first), first + 1);
     while (open->len && !self.overlapped && self.steps <= MOST_STEPS) {
         const lane *next = g_ptr_array_steal_index(open, open->len - 1);

@@ -9,11 +9,18 @@
 #include "check/conditions.h"
 #include "ir/dataflow.h"
 
-enum { STEPS_FOR_ONE = 1 << 16, STEPS_FOR_EACH_INSN = 64, STEPS_ANYWAY = 1 << 22, DEEPEST = 256, FURTHEST_BACK = 8 };
+enum {
+    STEPS_FOR_ONE = 1 << 16,
+    STEPS_FOR_EACH_INSN = 64,
+    STEPS_ANYWAY = 1 << 22,
+    DEEPEST = 256,
+    FURTHEST_BACK = 8
+};
 
 typedef struct {
     reach_origin origin;
-    GHashTable *furthest; /* block to the first instruction that it does not reach; NULL if unknown */
+    GHashTable
+        *furthest; /* block to the first instruction that it does not reach; NULL if unknown */
 } result;
 
 typedef struct {
@@ -32,7 +39,8 @@ static const uint64_t *written_in_loop(search *self, uint32_t head, uint32_t end
     uint64_t **written = &self->owner->loop_writes[head];
     if (*written)
         return *written;
-    *written = ARENA_ZEROED(self->checker->scratch, uint64_t, SET_WORDS(function->machine->register_count));
+    *written = ARENA_ZEROED(self->checker->scratch, uint64_t,
+                            SET_WORDS(function->machine->register_count));
     for (const ir_block *block = function->blocks + head; block < function->blocks + end; block++) {
         IR_EACH_INSN (insn, function, block) {
             IR_EACH_OPERAND (operand, insn) {
@@ -64,7 +72,8 @@ static bool enter_loop(search *self, const ir_block *block, unsigned depth)
 }
 
 /* Returns false if the search has to give up. */
-static bool follow(search *self, const ir_block *block, const ir_insn *insn, unsigned younger, unsigned depth)
+static bool follow(search *self, const ir_block *block, const ir_insn *insn, unsigned younger,
+                   unsigned depth)
 {
     const ir_function *function = self->checker->function;
     const ir_queue *queue = &function->machine->queues[self->origin.queue];
@@ -86,7 +95,8 @@ static bool follow(search *self, const ir_block *block, const ir_insn *insn, uns
     size_t changes = self->conditions.changes.count;
     for (uint32_t e = 0; insn > last && !block->calls_opaque && e < block->successor_count; e++) {
         const ir_block *next = &function->blocks[block->successors[e].block];
-        if (conditions_take(&self->conditions, last, block->successors[e].kind) && enter_loop(self, next, depth + 1) &&
+        if (conditions_take(&self->conditions, last, block->successors[e].kind) &&
+            enter_loop(self, next, depth + 1) &&
             !follow(self, next, function->insns + next->first, younger, depth + 1))
             return false;
         conditions_undo(&self->conditions, changes);
@@ -102,10 +112,12 @@ static void lead_up_to(search *self, const ir_block *block, const ir_insn *end, 
         const ir_block *from = &function->blocks[block->predecessors[0].block];
         if (!from->calls_opaque) {
             lead_up_to(self, from, ir_last(function, from) + 1, depth + 1);
-            conditions_take(&self->conditions, ir_last(function, from), block->predecessors[0].kind);
+            conditions_take(&self->conditions, ir_last(function, from),
+                            block->predecessors[0].kind);
         }
     }
-    for (const ir_insn *insn = function->insns + block->first; insn < end; insn++, self->owner->steps++)
+    for (const ir_insn *insn = function->insns + block->first; insn < end;
+         insn++, self->owner->steps++)
         conditions_step(&self->conditions, insn);
 }
 
@@ -114,7 +126,10 @@ static GHashTable *search_from(reach *owner, checker *check, reach_origin origin
     if (owner->steps > (uint64_t)check->function->insn_count * STEPS_FOR_EACH_INSN + STEPS_ANYWAY)
         return NULL;
     arena memory = {0};
-    search self = {.owner = owner, .checker = check, .origin = origin, .furthest = g_hash_table_new(NULL, NULL)};
+    search self = {.owner = owner,
+                   .checker = check,
+                   .origin = origin,
+                   .furthest = g_hash_table_new(NULL, NULL)};
     conditions_init(&self.conditions, check->machine, &memory);
     lead_up_to(&self, origin.block, origin.insn + 1, 0);
     self.last_step = owner->steps + STEPS_FOR_ONE;
@@ -142,7 +157,8 @@ static void free_result(void *data)
     g_free(data);
 }
 
-bool reach_is_possible(reach *self, checker *check, reach_origin origin, const ir_block *block, const ir_insn *use)
+bool reach_is_possible(reach *self, checker *check, reach_origin origin, const ir_block *block,
+                       const ir_insn *use)
 {
     if (block == origin.block && use > origin.insn)
         return true;
@@ -156,7 +172,8 @@ bool reach_is_possible(reach *self, checker *check, reach_origin origin, const i
         *found = (result){origin, search_from(self, check, origin)};
         g_hash_table_add(self->searches, found);
     }
-    return !found->furthest || (uintptr_t)use < (uintptr_t)g_hash_table_lookup(found->furthest, block);
+    return !found->furthest ||
+           (uintptr_t)use < (uintptr_t)g_hash_table_lookup(found->furthest, block);
 }
 
 void reach_free(reach *self)

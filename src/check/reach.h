@@ -22,7 +22,9 @@ typedef struct {
     uint64_t **loop_writes; /* for each block that heads a loop, once it is needed */
 } reach;
 
-/* Returns false only if it is certain that origin is no longer in flight at use, which is in block. */
-bool reach_is_possible(reach *self, checker *check, reach_origin origin, const ir_block *block, const ir_insn *use);
+/* Returns false only if it is certain that origin is no longer in flight at use, which is in block.
+ */
+bool reach_is_possible(reach *self, checker *check, reach_origin origin, const ir_block *block,
+                       const ir_insn *use);
 
 void reach_free(reach *self);

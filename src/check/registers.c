@@ -3,7 +3,6 @@
 
 #include <glib.h>
 
-
 typedef struct {
     const ir_insn *insn;
     const ir_operand *operand;
@@ -21,7 +20,8 @@ static const ir_operand *operand_in(const ir_insn *insn, uint32_t first, uint32_
 static use first_use(const ir_function *function, uint32_t first, uint32_t count)
 {
     use found = {0};
-    for (const ir_insn *insn = function->insns; insn < function->insns + function->insn_count; insn++) {
+    for (const ir_insn *insn = function->insns; insn < function->insns + function->insn_count;
+         insn++) {
         const ir_operand *operand = operand_in(insn, first, count);
         if (operand && (!found.insn || insn->address < found.insn->address))
             found = (use){insn, operand};
@@ -34,7 +34,8 @@ static bool *last_registers(const checker *check)
 {
     const ir_function *function = check->function;
     bool *ends = ARENA_ZEROED(check->scratch, bool, check->machine->register_count);
-    for (const ir_insn *insn = function->insns; insn < function->insns + function->insn_count; insn++) {
+    for (const ir_insn *insn = function->insns; insn < function->insns + function->insn_count;
+         insn++) {
         IR_EACH_OPERAND (operand, insn) {
             if (operand->access && !(operand->roles & IR_UNUSED))
                 ends[operand->reg + operand->count - 1] = true;
@@ -43,7 +44,8 @@ static bool *last_registers(const checker *check)
     return ends;
 }
 
-static void check_file(checker *check, const ir_allocation *file, const bool *ends, const char *owner)
+static void check_file(checker *check, const ir_allocation *file, const bool *ends,
+                       const char *owner)
 {
     uint32_t needed = file->size, reserved = 0;
     while (needed && !ends[file->first + needed - 1])
@@ -57,17 +59,32 @@ static void check_file(checker *check, const ir_allocation *file, const bool *en
         return;
 
     use found = first_use(check->function, file->first + limit, file->size - limit);
-    const char *name = check_overlap_text(check, found.operand, file->first + limit, file->size - limit);
+    g_assert(found.operand);
+    const char *name =
+        check_overlap_text(check, found.operand, file->first + limit, file->size - limit);
     const char *message;
     if (needed <= usable)
-        message = check_text(check, "%s is past the %u %s that %s declares, and works only because more are allocated", name, limit, file->noun, owner);
+        message = check_text(
+            check,
+            "%s is past the %u %s that %s declares, and works only because more are allocated",
+            name, limit, file->noun, owner);
     else if (found.operand->reg + found.operand->count <= file->first + file->allocated)
-        message = check_text(check, "%s is among the top %u of the %u %s that %s is given, which other registers that it uses take up", name, reserved, file->allocated, file->noun, owner);
+        message = check_text(check,
+                             "%s is among the top %u of the %u %s that %s is given, which other "
+                             "registers that it uses take up",
+                             name, reserved, file->allocated, file->noun, owner);
     else
-        message = check_text(check, "%s is past the %u %s that %s is given: a write is lost, and a read gives another register", name, file->allocated, file->noun, owner);
-    check_draft *draft = check_report(check, needed > usable ? RULE_PAST_ALLOCATION : RULE_PAST_COUNT, needed > usable ? IFL_ERROR : IFL_NOTE,
-                                      found.insn, found.operand, "first used here", message);
-    draft->fix = check_text(check, "the code uses %u %s; raise %s and the metadata's count to hold them", needed, file->noun, file->setting);
+        message = check_text(check,
+                             "%s is past the %u %s that %s is given: a write is lost, and a read "
+                             "gives another register",
+                             name, file->allocated, file->noun, owner);
+    check_draft *draft =
+        check_report(check, needed > usable ? RULE_PAST_ALLOCATION : RULE_PAST_COUNT,
+                     needed > usable ? IFL_ERROR : IFL_NOTE, found.insn, found.operand,
+                     "first used here", message);
+    draft->fix =
+        check_text(check, "the code uses %u %s; raise %s and the metadata's count to hold them",
+                   needed, file->noun, file->setting);
 }
 
 static void check_allocations(checker *check, const ir_entry *kernel, const char *owner)

@@ -6,11 +6,13 @@
 /* LLVM looks only so far back, so what lies further is not its promise. */
 enum { COMPILERS_WINDOW = 5, WINDOW = 64 };
 
-static const ir_operand *overwritten_source(const ir_insn *writer, const ir_insn *reader, const ir_operand **result)
+static const ir_operand *overwritten_source(const ir_insn *writer, const ir_insn *reader,
+                                            const ir_operand **result)
 {
     IR_EACH_OPERAND (written, writer) {
         IR_EACH_OPERAND (source, reader) {
-            if (written->access & IR_WRITE && source->access & IR_READ && ir_overlaps(source, written->reg, written->count)) {
+            if (written->access & IR_WRITE && source->access & IR_READ &&
+                ir_overlaps(source, written->reg, written->count)) {
                 *result = written;
                 return source;
             }
@@ -26,21 +28,27 @@ static void suggest_break(checker *check, check_draft *draft)
 }
 
 /* Tells whether it reported. last is the instruction that made the run unsafe. */
-static bool check_pair(checker *check, const ir_insn *last, const ir_insn *writer, const ir_insn *reader, ifl_severity severity)
+static bool check_pair(checker *check, const ir_insn *last, const ir_insn *writer,
+                       const ir_insn *reader, ifl_severity severity)
 {
     const ir_operand *result, *source = overwritten_source(writer, reader, &result);
     if (!source)
         return false;
-    check_draft *draft = check_report(check, RULE_REPLAY, severity, last, writer == last ? result : NULL, "joins the run",
-        check_text(check, "this run of memory instructions overwrites its own source %s, so a replay after a page fault would go wrong",
+    check_draft *draft = check_report(
+        check, RULE_REPLAY, severity, last, writer == last ? result : NULL, "joins the run",
+        check_text(check,
+                   "this run of memory instructions overwrites its own source %s, so a replay "
+                   "after a page fault would go wrong",
                    check_overlap_text(check, source, result->reg, result->count)));
-    check_note(draft, reader, source, "needed again for a replay", "with XNACK on, the whole run can be issued again");
+    check_note(draft, reader, source, "needed again for a replay",
+               "with XNACK on, the whole run can be issued again");
     suggest_break(check, draft);
     return true;
 }
 
 /* Tells whether last may not join the run that starts at first. */
-static bool check_run(checker *check, const ir_insn *first, const ir_insn *last, ifl_severity severity)
+static bool check_run(checker *check, const ir_insn *first, const ir_insn *last,
+                      ifl_severity severity)
 {
     const ir_insn *load = NULL;
     for (const ir_insn *earlier = first; earlier < last; earlier++)
@@ -48,16 +56,20 @@ static bool check_run(checker *check, const ir_insn *first, const ir_insn *last,
     if (!load)
         return false;
     for (const ir_insn *reader = first; reader <= last; reader++)
-        if (check_pair(check, last, last, reader, severity) || (reader <= load && check_pair(check, last, load, reader, severity)))
+        if (check_pair(check, last, last, reader, severity) ||
+            (reader <= load && check_pair(check, last, load, reader, severity)))
             return true;
-severity = check_severity_for(check, IR_FOR_COMPILED);
-if ((severity == IFL_NOTE && !check->pedantic) || !(last->classes & check->machine->replay.stores))
+    severity = check_severity_for(check, IR_FOR_COMPILED);
+    if ((severity == IFL_NOTE && !check->pedantic) ||
+        !(last->classes & check->machine->replay.stores))
         return false;
     check_draft *draft = check_report(check, RULE_REPLAY, severity, last, NULL, "joins the run",
-                                      "this store is in one run with a load, which on a replay would see it if their addresses overlap");
-    check_note(draft, load, NULL, "may be issued again", "with XNACK on, the whole run can be issued again");
+                                      "this store is in one run with a load, which on a replay "
+                                      "would see it if their addresses overlap");
+    check_note(draft, load, NULL, "may be issued again",
+               "with XNACK on, the whole run can be issued again");
     suggest_break(check, draft);
-return severity != IFL_NOTE;
+    return severity != IFL_NOTE;
 }
 
 void check_replay(checker *check)
@@ -68,11 +80,13 @@ void check_replay(checker *check)
     ptrdiff_t window = function->entry->compiled ? COMPILERS_WINDOW : WINDOW;
     if (!replay->classes[0] || (severity == IFL_NOTE && !check->pedantic))
         return;
-    for (const ir_block *block = function->blocks; block < function->blocks + function->block_count; block++) {
+    for (const ir_block *block = function->blocks; block < function->blocks + function->block_count;
+         block++) {
         const ir_insn *first = NULL;
         IR_EACH_INSN (insn, function, block) {
             uint64_t kind = insn->classes & (replay->classes[0] | replay->classes[1]);
-            if (!first || !(first->classes & kind) || check_run(check, insn - MIN(insn - first, window), insn, severity))
+            if (!first || !(first->classes & kind) ||
+                check_run(check, insn - MIN(insn - first, window), insn, severity))
                 first = insn;
         }
     }

@@ -6,7 +6,8 @@
 /* The examples are whole files, which the tests check. */
 #define TARGET(name) ".amdgcn_target \"amdgcn-amd-amdhsa--" name "\"\n"
 #define KERNEL(target, body, vgprs)                                                                \
-    TARGET(target) "example:\n" body "    s_endpgm\n.rodata\n.amdhsa_kernel example\n"            \
+    TARGET(target)                                                                                 \
+    "example:\n" body "    s_endpgm\n.rodata\n.amdhsa_kernel example\n"                            \
     "    .amdhsa_user_sgpr_kernarg_segment_ptr 1\n    .amdhsa_next_free_vgpr " #vgprs "\n"         \
     "    .amdhsa_next_free_sgpr 8\n.end_amdhsa_kernel\n"
 #define FUNCTION(target, body)                                                                     \

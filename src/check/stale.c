@@ -6,7 +6,11 @@
 #include "check/check.h"
 #include "ir/dataflow.h"
 
-enum { KINDS = G_N_ELEMENTS(((ir_stale_reads *)0)->kinds), REGISTERS = 128, WORDS = SET_WORDS(REGISTERS) };
+enum {
+    KINDS = G_N_ELEMENTS(((ir_stale_reads *)0)->kinds),
+    REGISTERS = 128,
+    WORDS = SET_WORDS(REGISTERS)
+};
 
 typedef struct {
     uint64_t watched[WORDS];
@@ -27,7 +31,8 @@ static bool is_tracked(const analysis *self, const ir_operand *operand)
 
 static bool is_watched(const analysis *self, const ir_operand *operand)
 {
-    return set_count_range(self->now.watched, operand->reg, self->rule->in_pairs ? 1 : operand->count);
+    return set_count_range(self->now.watched, operand->reg,
+                           self->rule->in_pairs ? 1 : operand->count);
 }
 
 static const ir_insn **writer_of(analysis *self, size_t kind, uint32_t reg)
@@ -41,21 +46,27 @@ static void clear(analysis *self, size_t kind)
 }
 
 /* operand is NULL where control leaves for code that knows nothing of the hazard. */
-static void report_stale(analysis *self, const ir_insn *insn, const ir_operand *operand, size_t kind, uint32_t reg)
+static void report_stale(analysis *self, const ir_insn *insn, const ir_operand *operand,
+                         size_t kind, uint32_t reg)
 {
     checker *check = self->checker;
     const char *name = check_registers_text(check, reg, 1);
-    check_draft *draft = check_report(check, RULE_UNCLEARED, check_severity_for(check, self->rule->kinds[kind].audience), insn, operand, "not cleared before this",
-        check_text(check, "%s can %s with its old value: the VALU read it, and then it was rewritten", name,
-                   operand ? "be read" : "reach the other function"));
+    check_draft *draft = check_report(
+        check, RULE_UNCLEARED, check_severity_for(check, self->rule->kinds[kind].audience), insn,
+        operand, "not cleared before this",
+        check_text(check,
+                   "%s can %s with its old value: the VALU read it, and then it was rewritten",
+                   name, operand ? "be read" : "reach the other function"));
     const ir_insn *writer = *writer_of(self, kind, reg);
     if (writer && ir_writer(writer, reg))
-        check_note(draft, writer, ir_writer(writer, reg), "rewritten here", "the hardware does not wait for this write");
+        check_note(draft, writer, ir_writer(writer, reg), "rewritten here",
+                   "the hardware does not wait for this write");
     draft->fix = "clear the hazard before this instruction";
     draft->fix_code = self->rule->kinds[kind].remedy;
 }
 
-static void check_range(analysis *self, const ir_insn *insn, const ir_operand *operand, size_t kind, bool report)
+static void check_range(analysis *self, const ir_insn *insn, const ir_operand *operand, size_t kind,
+                        bool report)
 {
     uint32_t first = operand ? operand->reg : 0, end = operand ? first + operand->count : REGISTERS;
     for (uint32_t reg = first; reg < end; reg++) {
@@ -67,7 +78,8 @@ static void check_range(analysis *self, const ir_insn *insn, const ir_operand *o
     }
 }
 
-static void read_operand(analysis *self, const ir_insn *insn, const ir_operand *operand, bool report)
+static void read_operand(analysis *self, const ir_insn *insn, const ir_operand *operand,
+                         bool report)
 {
     const ir_stale_reads *rule = self->rule;
     for (size_t k = 0; k < KINDS && (!rule->in_pairs || is_watched(self, operand)); k++) {
@@ -91,7 +103,8 @@ static void write_operand(analysis *self, const ir_insn *insn, const ir_operand 
         return;
     for (size_t k = 0; k < KINDS; k++) {
         const ir_stale_kind *kind = &self->rule->kinds[k];
-        bool leaves_stale = insn->classes & kind->writer && operand->reg - kind->first < kind->count;
+        bool leaves_stale =
+            insn->classes & kind->writer && operand->reg - kind->first < kind->count;
         set_put_range(self->now.stale[k], operand->reg, operand->count, leaves_stale);
         if (leaves_stale)
             *writer_of(self, k, operand->reg) = insn;
@@ -164,7 +177,8 @@ void check_stale_reads(checker *check)
     if (!self.rule)
         return;
     /* A caller may have read any register. */
-    if (self.rule->in_pairs && check->function->entry->kind == IR_FUNCTION && check->function->returns)
+    if (self.rule->in_pairs && check->function->entry->kind == IR_FUNCTION &&
+        check->function->returns)
         memset(self.now.watched, 0xff, sizeof self.now.watched);
     ir_solve(check->function, &problem, &self, check->scratch);
 }

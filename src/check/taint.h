@@ -1,4 +1,5 @@
-/* How undefined values pass through one instruction. A set of registers holds the undefined ones. */
+/* How undefined values pass through one instruction. A set of registers holds the undefined ones.
+ */
 #pragma once
 
 #include "ir/function.h"
@@ -9,15 +10,18 @@ typedef enum {
 } taint_mode;
 
 /* The source that makes a result undefined, or NULL. */
-const ir_operand *taint_source(const ir_insn *insn, const ir_operand *result, const uint64_t *set, taint_mode mode);
+const ir_operand *taint_source(const ir_insn *insn, const ir_operand *result, const uint64_t *set,
+                               taint_mode mode);
 
 /* The undefined operand that is stored, is an address, or steers control; or NULL. */
-const ir_operand *taint_sink(const ir_machine *machine, const ir_insn *insn, const uint64_t *set, taint_mode mode);
+const ir_operand *taint_sink(const ir_machine *machine, const ir_insn *insn, const uint64_t *set,
+                             taint_mode mode);
 
 /* A sink counts as defined afterwards, so that one fault gives one finding. */
 void taint_step(const ir_machine *machine, const ir_insn *insn, uint64_t *set, taint_mode mode);
 
-/* Tells whether an edge skips code because no lane is active, which leaves no lane's value unset. */
+/* Tells whether an edge skips code because no lane is active, which leaves no lane's value unset.
+ */
 bool taint_edge_skips_lanes(const ir_function *function, const ir_block *from, ir_edge edge);
 
 /* Puts or removes all the registers that hold a value for each lane. */

@@ -15,10 +15,10 @@
 typedef struct {
     checker *checker;
     size_t words;
-    taint_mode first_mode; /* the sets from this one on are tracked */
-    uint64_t *now;         /* one set for each mode */
-    witness *witnesses; /* NULL until there is a suspect */
-uint32_t *certain_copies; /* for each instruction, of those that calls have made of it */
+    taint_mode first_mode;    /* the sets from this one on are tracked */
+    uint64_t *now;            /* one set for each mode */
+    witness *witnesses;       /* NULL until there is a suspect */
+    uint32_t *certain_copies; /* for each instruction, of those that calls have made of it */
 } analysis;
 
 static uint64_t *set_of(const analysis *self, uint64_t *state, taint_mode mode)
@@ -29,7 +29,8 @@ static uint64_t *set_of(const analysis *self, uint64_t *state, taint_mode mode)
 static void look_for_sink(analysis *self, const ir_insn *insn)
 {
     checker *check = self->checker;
-    const ir_operand *sink = taint_sink(check->machine, insn, set_of(self, self->now, self->first_mode), self->first_mode);
+    const ir_operand *sink = taint_sink(
+        check->machine, insn, set_of(self, self->now, self->first_mode), self->first_mode);
     if (!sink)
         return;
     if (!self->witnesses) {
@@ -38,7 +39,9 @@ static void look_for_sink(analysis *self, const ir_insn *insn)
     }
     witness *suspect = &self->witnesses[insn - check->function->insns];
     suspect->suspected = true;
-    self->certain_copies[insn - check->function->insns] += taint_sink(check->machine, insn, set_of(self, self->now, TAINT_CERTAIN), TAINT_CERTAIN) != NULL;
+    self->certain_copies[insn - check->function->insns] +=
+        taint_sink(check->machine, insn, set_of(self, self->now, TAINT_CERTAIN), TAINT_CERTAIN) !=
+        NULL;
     suspect->sink = sink;
 }
 
@@ -108,31 +111,43 @@ static const char *use_of(const ir_operand *sink)
     return sink->roles & IR_CONDITION ? "decides a branch" : "decides which lanes run";
 }
 
-static void report_witness(checker *check, const ir_insn *insn, const witness *found, ifl_severity severity)
+static void report_witness(checker *check, const ir_insn *insn, const witness *found,
+                           ifl_severity severity)
 {
     const char *name = check_registers_text(check, found->sink->reg, found->sink->count);
     const char *origin = found->found ? check_registers_text(check, found->origin, 1) : "it";
-    const char *when = found->certain || (found->found && !found->branch) ? "nothing has written" : "on some path nothing has written";
-    const char *message = found->reader ? check_text(check, "%s %s, but comes from %s, which %s", name, use_of(found->sink), origin, when)
-                                        : check_text(check, "%s %s, but %s %s", name, use_of(found->sink), when, strcmp(name, origin) ? origin : "it");
-    check_draft *draft = check_report(check, found->certain ? RULE_NEVER_WRITTEN : RULE_MAYBE_UNWRITTEN, severity, insn, found->sink, "used here", message);
+    const char *when = found->certain || (found->found && !found->branch)
+                           ? "nothing has written"
+                           : "on some path nothing has written";
+    const char *message = found->reader
+                              ? check_text(check, "%s %s, but comes from %s, which %s", name,
+                                           use_of(found->sink), origin, when)
+                              : check_text(check, "%s %s, but %s %s", name, use_of(found->sink),
+                                           when, strcmp(name, origin) ? origin : "it");
+    check_draft *draft =
+        check_report(check, found->certain ? RULE_NEVER_WRITTEN : RULE_MAYBE_UNWRITTEN, severity,
+                     insn, found->sink, "used here", message);
     if (found->reader) {
         const ir_operand *read = NULL;
         IR_EACH_OPERAND (operand, found->reader) {
             read = operand->access & IR_READ && ir_covers(operand, found->origin) ? operand : read;
         }
-        check_note(draft, found->reader, read, "read before any write", check_text(check, "%s holds whatever an earlier wave left in it", origin));
+        check_note(draft, found->reader, read, "read before any write",
+                   check_text(check, "%s holds whatever an earlier wave left in it", origin));
     }
     if (found->branch && !found->certain)
-        check_note(draft, found->branch, NULL, "by way of this branch", check_text(check, "%s is unwritten on the path that takes this branch", origin));
+        check_note(draft, found->branch, NULL, "by way of this branch",
+                   check_text(check, "%s is unwritten on the path that takes this branch", origin));
     draft->cause = found->certain ? 0 : check->function->entry->address;
-draft->fix = check_text(check, "give %s a value first, or have the kernel descriptor enable it", origin);
+    draft->fix =
+        check_text(check, "give %s a value first, or have the kernel descriptor enable it", origin);
 }
 
 static ifl_severity severity_of(const checker *check, const ir_insn *insn, const witness *found)
 {
     if (check->function->entry->compiled)
-        return found->certain && found->found && !(insn->flags & IR_SPILLS) ? IFL_WARNING : IFL_NOTE;
+        return found->certain && found->found && !(insn->flags & IR_SPILLS) ? IFL_WARNING
+                                                                            : IFL_NOTE;
     return !found->found ? IFL_NOTE : found->certain ? IFL_ERROR : IFL_WARNING;
 }
 
@@ -141,11 +156,13 @@ static void report_witnesses(analysis *self)
     checker *check = self->checker;
     const ir_function *function = check->function;
     uint64_t *reported = ARENA_ZEROED(check->scratch, uint64_t, self->words);
-    for (const ir_block *block = function->blocks; block < function->blocks + function->block_count; block++) {
+    for (const ir_block *block = function->blocks; block < function->blocks + function->block_count;
+         block++) {
         IR_EACH_INSN (insn, function, block) {
             witness *found = &self->witnesses[insn - function->insns];
             ifl_severity severity = severity_of(check, insn, found);
-            if (!found->suspected || (severity == IFL_NOTE && !check->pedantic) || (found->found && set_has(reported, found->origin)))
+            if (!found->suspected || (severity == IFL_NOTE && !check->pedantic) ||
+                (found->found && set_has(reported, found->origin)))
                 continue;
             if (severity != IFL_NOTE)
                 set_put(reported, found->origin, true);
@@ -159,7 +176,8 @@ static void mark_certain(analysis *self)
 {
     const ir_function *function = self->checker->function;
     uint32_t *copies = ARENA_ZEROED(self->checker->scratch, uint32_t, function->insn_count);
-    for (const ir_block *block = function->blocks; block < function->blocks + function->block_count; block++)
+    for (const ir_block *block = function->blocks; block < function->blocks + function->block_count;
+         block++)
         for (uint32_t i = block->first; i < block->first + block->count; i++)
             copies[i]++;
     for (uint32_t i = 0; i < function->insn_count; i++)
@@ -175,14 +193,18 @@ void check_undefined(checker *check)
     size_t words = SET_WORDS(check->machine->register_count);
     uint64_t *undefined = ARENA_ARRAY(check->scratch, uint64_t, words);
     /* The second half of now is where join prepares what it passes on. */
-    analysis self = {check, words, entry->compiled && !check->pedantic ? TAINT_CERTAIN : TAINT_POSSIBLE,
-                     ARENA_ARRAY(check->scratch, uint64_t, 4 * words), NULL, NULL};
+    analysis self = {check,
+                     words,
+                     entry->compiled && !check->pedantic ? TAINT_CERTAIN : TAINT_POSSIBLE,
+                     ARENA_ARRAY(check->scratch, uint64_t, 4 * words),
+                     NULL,
+                     NULL};
     for (size_t i = 0; i < words; i++)
         self.now[i] = self.now[words + i] = undefined[i] = ~entry->defined[i];
     ir_solve(check->function, &problem, &self, check->scratch);
     if (!self.witnesses)
         return;
     mark_certain(&self);
-find_witnesses(check, undefined, self.witnesses);
+    find_witnesses(check, undefined, self.witnesses);
     report_witnesses(&self);
 }

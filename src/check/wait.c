@@ -26,7 +26,7 @@ typedef struct {
     uint8_t halves;
     proof proofs[2]; /* the second is for a held source: its operation has finished altogether */
     bool stands_for_others; /* operations on the same registers that came by other paths */
-    const ir_insn *insn; /* NULL for what a caller may have left */
+    const ir_insn *insn;    /* NULL for what a caller may have left */
     const ir_operand *operand;
     const ir_block *block;
     /* For the message: on the path with the smallest number, the last wait and the last branch. */
@@ -66,7 +66,8 @@ static void apply_wait(analysis *self, const ir_insn *wait)
         uint8_t counter = counter_of(self, entry->proofs[0]);
         if (proves(self, wait, entry->proofs[0]) || proves(self, wait, entry->proofs[1]))
             drop(self, i);
-        else if (!entry->wait || wait->waits[counter] != IR_NO_WAIT || entry->wait->waits[counter] == IR_NO_WAIT)
+        else if (!entry->wait || wait->waits[counter] != IR_NO_WAIT ||
+                 entry->wait->waits[counter] == IR_NO_WAIT)
             entry->wait = wait;
     }
 }
@@ -81,18 +82,28 @@ static bool count_younger(const analysis *self, proof *which, uint16_t queues)
 
 static bool same_registers(const pending *a, const pending *b)
 {
-    return a->reg == b->reg && a->count == b->count && a->halves == b->halves && a->proofs[0].queue == b->proofs[0].queue;
+    return a->reg == b->reg && a->count == b->count && a->halves == b->halves &&
+           a->proofs[0].queue == b->proofs[0].queue;
 }
 
-/* Operations are kept apart, since one may be excused and another not, unless there are too many. */
-static pending *find(const pending_list *list, const pending *like)
+static bool stands_for(const pending *known, const pending *like)
 {
+    return known->stands_for_others || (known->insn == like->insn && known->block == like->block);
+}
+
+/* Operations are kept apart, since one may be excused and another not, unless there are too many.
+ */
+static pending *find(const pending_list *list, const pending *like, size_t likely)
+{
+    if (likely < list->count && same_registers(&list->items[likely], like) &&
+        stands_for(&list->items[likely], like))
+        return &list->items[likely];
     pending *alike = NULL;
     unsigned count = 0;
     for (pending *known = list->items; known < list->items + list->count; known++) {
         if (!same_registers(known, like))
             continue;
-        if (known->stands_for_others || (known->insn == like->insn && known->block == like->block))
+        if (stands_for(known, like))
             return known;
         alike = known;
         count++;
@@ -138,14 +149,16 @@ static void issue(analysis *self, const ir_insn *insn)
 {
     for (size_t i = self->now.count; i-- > 0;) {
         proof *proofs = self->now.items[i].proofs;
-        if (count_younger(self, &proofs[0], insn->queues) || count_younger(self, &proofs[1], insn->queues))
+        if (count_younger(self, &proofs[0], insn->queues) ||
+            count_younger(self, &proofs[1], insn->queues))
             drop(self, i);
     }
     for (unsigned queues = insn->queues; queues; queues &= queues - 1)
         start_in_queue(self, insn, (uint8_t)__builtin_ctz(queues));
 }
 
-static bool conflicts(analysis *self, const pending *entry, const ir_insn *insn, const ir_operand *operand)
+static bool conflicts(analysis *self, const pending *entry, const ir_insn *insn,
+                      const ir_operand *operand)
 {
     const ir_queue *queue = &self->queues[entry->proofs[0].queue];
     if (!(operand->halves & entry->halves) || operand->roles & IR_UNUSED)
@@ -156,11 +169,15 @@ static bool conflicts(analysis *self, const pending *entry, const ir_insn *insn,
         return false;
     /* A compiler's waits hold on every path, whether it can be taken or not. */
     if (!entry->stands_for_others && entry->insn && !self->checker->function->entry->compiled &&
-        !reach_is_possible(&self->reach, self->checker, (reach_origin){entry->block, entry->insn, entry->proofs[0].queue}, self->block, insn))
+        !reach_is_possible(&self->reach, self->checker,
+                           (reach_origin){entry->block, entry->insn, entry->proofs[0].queue},
+                           self->block, insn))
         return false;
-    bool lanes_matter = !entry->stands_for_others && entry->insn && insn->flags & entry->insn->flags & IR_PER_LANE && !queue->ignores_lanes &&
+    bool lanes_matter = !entry->stands_for_others && entry->insn &&
+                        insn->flags & entry->insn->flags & IR_PER_LANE && !queue->ignores_lanes &&
                         entry->reg >= self->checker->machine->uniform_count;
-    return !lanes_matter || !lanes_are_disjoint(self->checker->function, entry->block, entry->insn, entry->proofs[0].queue, insn);
+    return !lanes_matter || !lanes_are_disjoint(self->checker->function, entry->block, entry->insn,
+                                                entry->proofs[0].queue, insn);
 }
 
 /* The conflicts of one instruction: the one to show, and the wait that would cure them all. */
@@ -177,8 +194,10 @@ static void add_conflict(analysis *self, conflict *all, size_t index, const ir_o
     proof own = entry->proofs[0], shown = all->worst.proofs[0];
     if (!all->found)
         memset(all->needed, IR_NO_WAIT, sizeof all->needed);
-    bool doubtful = self->queues[own.queue].doubtful, shown_doubtful = self->queues[shown.queue].doubtful;
-    if (!all->found || (doubtful == shown_doubtful ? own.younger < shown.younger : shown_doubtful)) {
+    bool doubtful = self->queues[own.queue].doubtful,
+         shown_doubtful = self->queues[shown.queue].doubtful;
+    if (!all->found ||
+        (doubtful == shown_doubtful ? own.younger < shown.younger : shown_doubtful)) {
         all->worst = *entry;
         all->operand = operand;
     }
@@ -196,14 +215,21 @@ static void explain_operation(analysis *self, check_draft *draft, const pending 
     const char *mnemonic = check_mnemonic(check, entry->insn);
     const char *message;
     if (queue->doubtful)
-        message = check_text(check, "%s counts in %s as well, where its address is in LDS", mnemonic, counter);
+        message = check_text(check, "%s counts in %s as well, where its address is in LDS",
+                             mnemonic, counter);
     else if (!queue->ordered_with)
-        message = check_text(check, "%s counts in %s and can finish out of order, so only 0 shows that it is done", mnemonic, counter);
+        message = check_text(
+            check, "%s counts in %s and can finish out of order, so only 0 shows that it is done",
+            mnemonic, counter);
     else if (!own.younger)
-        message = check_text(check, "%s counts in %s, and nothing that keeps order with it comes after it", mnemonic, counter);
+        message = check_text(check,
+                             "%s counts in %s, and nothing that keeps order with it comes after it",
+                             mnemonic, counter);
     else
-        message = check_text(check, "%s counts in %s, in order with %s after it", mnemonic, counter, check_count_text(check, own.younger, "operation"));
-    check_note(draft, entry->insn, entry->operand, queue->holds_sources ? "read some time after this issues" : "issued here", message);
+        message = check_text(check, "%s counts in %s, in order with %s after it", mnemonic, counter,
+                             check_count_text(check, own.younger, "operation"));
+    check_note(draft, entry->insn, entry->operand,
+               queue->holds_sources ? "read some time after this issues" : "issued here", message);
 }
 
 static void explain_wait(analysis *self, check_draft *draft, const pending *entry)
@@ -213,15 +239,20 @@ static void explain_wait(analysis *self, check_draft *draft, const pending *entr
     const char *name = check->machine->counters[counter].name;
     if (entry->wait && entry->wait->waits[counter] != IR_NO_WAIT)
         check_note(draft, entry->wait, NULL, "falls short",
-                   check_text(check, "this wait lets %s stay in flight on %s", check_count_text(check, entry->wait->waits[counter], "operation"), name));
+                   check_text(check, "this wait lets %s stay in flight on %s",
+                              check_count_text(check, entry->wait->waits[counter], "operation"),
+                              name));
     else if (entry->wait)
-        check_note(draft, entry->wait, NULL, "falls short", check_text(check, "this wait says nothing of %s", name));
+        check_note(draft, entry->wait, NULL, "falls short",
+                   check_text(check, "this wait says nothing of %s", name));
     if (entry->branch)
-        check_note(draft, entry->branch, NULL, "by way of this branch", "it is still in flight on the path that takes this branch");
+        check_note(draft, entry->branch, NULL, "by way of this branch",
+                   "it is still in flight on the path that takes this branch");
 }
 
 /* An instruction that both reads and writes the register goes wrong by the read first. */
-static const ir_operand *first_to_go_wrong(const ir_insn *insn, const ir_operand *found, const pending *entry)
+static const ir_operand *first_to_go_wrong(const ir_insn *insn, const ir_operand *found,
+                                           const pending *entry)
 {
     IR_EACH_OPERAND (operand, insn) {
         if (operand->access & IR_READ && !(operand->roles & (IR_KEPT | IR_UNUSED)) &&
@@ -236,31 +267,43 @@ static void report_conflict(analysis *self, const ir_insn *insn, const conflict 
     checker *check = self->checker;
     const pending *entry = &all->worst;
     const ir_queue *queue = &self->queues[entry->proofs[0].queue];
-    const ir_operand *operand = all->operand && !queue->holds_sources ? first_to_go_wrong(insn, all->operand, entry) : all->operand;
+    const ir_operand *operand = all->operand && !queue->holds_sources
+                                    ? first_to_go_wrong(insn, all->operand, entry)
+                                    : all->operand;
     const char *registers = operand ? check_overlap_text(check, operand, entry->reg, entry->count)
                                     : check_registers_text(check, entry->reg, entry->count);
-    bool reads = operand && operand->access & IR_READ && !(operand->roles & IR_KEPT) && !queue->holds_sources;
+    bool reads = operand && operand->access & IR_READ && !(operand->roles & IR_KEPT) &&
+                 !queue->holds_sources;
     ifl_severity severity = queue->doubtful || !entry->insn || !operand ? IFL_WARNING : IFL_ERROR;
     const char *label = !operand ? "returns here" : reads ? "read here" : "overwritten here";
-    rule_id rule = !operand || !entry->insn ? RULE_CONVENTION : queue->holds_sources ? RULE_SOURCE_OVERWRITTEN
-                   : reads                  ? RULE_EARLY_READ : RULE_EARLY_WRITE;
+    rule_id rule = !operand || !entry->insn ? RULE_CONVENTION
+                   : queue->holds_sources   ? RULE_SOURCE_OVERWRITTEN
+                   : reads                  ? RULE_EARLY_READ
+                                            : RULE_EARLY_WRITE;
     const char *message;
     if (!entry->insn)
-        message = check_text(check, "%s is %s before the function has waited for what its caller left in flight", registers, reads ? "read" : "overwritten");
+        message = check_text(
+            check, "%s is %s before the function has waited for what its caller left in flight",
+            registers, reads ? "read" : "overwritten");
     else if (!operand)
-        message = check_text(check, "the function returns while its %s is still using %s, and callers do not wait", queue->operation, registers);
+        message = check_text(
+            check, "the function returns while its %s is still using %s, and callers do not wait",
+            queue->operation, registers);
     else if (queue->holds_sources)
-        message = check_text(check, "%s is overwritten before the %s has read it", registers, queue->operation);
+        message = check_text(check, "%s is overwritten before the %s has read it", registers,
+                             queue->operation);
     else
-        message = check_text(check, "%s is %s while the %s to it is still in flight", registers, reads ? "read" : "overwritten", queue->operation);
+        message = check_text(check, "%s is %s while the %s to it is still in flight", registers,
+                             reads ? "read" : "overwritten", queue->operation);
 
     check_draft *draft = check_report(check, rule, severity, insn, operand, label, message);
     if (entry->insn)
         explain_operation(self, draft, entry);
     explain_wait(self, draft, entry);
-draft->cause = entry->branch && entry->wait ? entry->branch->address : 0;
+    draft->cause = entry->branch && entry->wait ? entry->branch->address : 0;
     draft->fix = "wait before this instruction";
-    draft->fix_code = check->machine->spell_wait(check->machine, all->needed, &check->results->memory);
+    draft->fix_code =
+        check->machine->spell_wait(check->machine, all->needed, &check->results->memory);
 }
 
 static void check_operands(analysis *self, const ir_insn *insn)
@@ -271,7 +314,8 @@ static void check_operands(analysis *self, const ir_insn *insn)
     IR_EACH_OPERAND (operand, insn) {
         for (size_t i = self->now.count; i-- > 0;) {
             const pending *entry = &self->now.items[i];
-            if (ir_overlaps(operand, entry->reg, entry->count) && conflicts(self, entry, insn, operand))
+            if (ir_overlaps(operand, entry->reg, entry->count) &&
+                conflicts(self, entry, insn, operand))
                 add_conflict(self, &all, i, operand);
         }
     }
@@ -295,10 +339,12 @@ static void check_return(analysis *self, const ir_insn *insn)
     } else if (self->now.count) {
         while (self->now.count)
             add_conflict(self, &all, 0, NULL);
-        check_draft *draft = check_report(self->checker, RULE_CONVENTION, IFL_WARNING, insn, NULL, "returns here",
-                                          "the function returns without having waited for what its caller left in flight");
+        check_draft *draft = check_report(
+            self->checker, RULE_CONVENTION, IFL_WARNING, insn, NULL, "returns here",
+            "the function returns without having waited for what its caller left in flight");
         draft->fix = "wait at the start of the function";
-        draft->fix_code = self->checker->machine->spell_wait(self->checker->machine, all.needed, &self->checker->results->memory);
+        draft->fix_code = self->checker->machine->spell_wait(self->checker->machine, all.needed,
+                                                             &self->checker->results->memory);
     }
 }
 
@@ -319,7 +365,8 @@ static void step(void *data, const ir_block *block, bool report)
     if (report && block->returns && function->entry->kind == IR_FUNCTION)
         check_return(self, ir_last(function, block));
     /* By the convention the callee waits. If other callees are followed, they need the state. */
-    if (block->calls_opaque && block->successor_count < 2) self->now.count = 0;
+    if (block->calls_opaque && block->successor_count < 2)
+        self->now.count = 0;
 }
 
 static void restore(void *data, const void *stored)
@@ -331,16 +378,18 @@ static void restore(void *data, const void *stored)
         *LIST_ADD(self->checker->scratch, self->now) = list->items[i];
 }
 
-static bool join_entry(analysis *self, pending_list *list, pending entry)
+static bool join_entry(analysis *self, pending_list *list, pending entry, size_t index)
 {
-    pending *known = find(list, &entry);
+    pending *known = find(list, &entry, index);
     if (!known) {
         *LIST_ADD(self->checker->scratch, *list) = entry;
         return true;
     }
     uint8_t least_other = MIN(entry.proofs[1].younger, known->proofs[1].younger);
-    bool changed = entry.proofs[0].younger < known->proofs[0].younger || least_other < known->proofs[1].younger;
-    bool several = known->stands_for_others || entry.stands_for_others || known->insn != entry.insn || known->block != entry.block;
+    bool changed = entry.proofs[0].younger < known->proofs[0].younger ||
+                   least_other < known->proofs[1].younger;
+    bool several = known->stands_for_others || entry.stands_for_others ||
+                   known->insn != entry.insn || known->block != entry.block;
     changed |= several != known->stands_for_others;
     if (entry.proofs[0].younger < known->proofs[0].younger)
         *known = entry;
@@ -357,7 +406,8 @@ static bool join(void *data, void **stored, const ir_block *from, ir_edge edge)
     bool changed = !*stored;
     if (!*stored) {
         pending_list *list = *stored = ARENA_ARRAY(self->checker->scratch, pending_list, 1);
-        list->items = arena_copy(self->checker->scratch, self->now.items, self->now.count * sizeof(pending));
+        list->items =
+            arena_copy(self->checker->scratch, self->now.items, self->now.count * sizeof(pending));
         list->count = list->room = self->now.count;
         for (size_t i = 0; branch && i < list->count; i++)
             list->items[i].branch = branch;
@@ -366,7 +416,7 @@ static bool join(void *data, void **stored, const ir_block *from, ir_edge edge)
     for (size_t i = 0; i < self->now.count; i++) {
         pending entry = self->now.items[i];
         entry.branch = branch ? branch : entry.branch;
-        changed |= join_entry(self, *stored, entry);
+        changed |= join_entry(self, *stored, entry, i);
     }
     return changed;
 }
@@ -379,7 +429,9 @@ void check_waits(checker *check)
     bool is_called = function->entry->kind == IR_FUNCTION && function->returns;
     for (size_t i = 0; is_called && i < check->machine->inherited_count; i++) {
         const ir_inherited *left = &check->machine->inherited[i];
-        start(&self, (pending){.reg = left->reg, .count = (uint16_t)left->count, .halves = IR_BOTH_HALVES,
+        start(&self, (pending){.reg = left->reg,
+                               .count = (uint16_t)left->count,
+                               .halves = IR_BOTH_HALVES,
                                .proofs = {{left->queue, 0}, {IR_NO_QUEUE, 0}}});
     }
     ir_solve(function, &problem, &self, check->scratch);

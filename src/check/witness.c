@@ -42,7 +42,8 @@ typedef struct {
     uint64_t *seen; /* for each block, the undefined registers that it was entered with */
 } search;
 
-static origin origin_of(const search *self, const ir_operand *operand, const frame *top, const ir_insn *reader)
+static origin origin_of(const search *self, const ir_operand *operand, const frame *top,
+                        const ir_insn *reader)
 {
     uint32_t reg = operand->reg;
     while (!set_has(top->undefined, reg))
@@ -54,13 +55,17 @@ static void step_insn(search *self, frame *top, const ir_insn *insn)
 {
     checker *check = self->checker;
     witness *wanted = &self->witnesses[insn - check->function->insns];
-    const ir_operand *sink = wanted->suspected && !wanted->found ? taint_sink(check->machine, insn, top->undefined, TAINT_POSSIBLE) : NULL;
+    const ir_operand *sink = wanted->suspected && !wanted->found
+                                 ? taint_sink(check->machine, insn, top->undefined, TAINT_POSSIBLE)
+                                 : NULL;
     if (sink) {
         origin from = origin_of(self, sink, top, NULL);
         *wanted = (witness){true, wanted->certain, sink, true, from.reg, from.reader, from.branch};
     }
     IR_EACH_OPERAND (result, insn) {
-        const ir_operand *source = result->access & IR_WRITE ? taint_source(insn, result, top->undefined, TAINT_POSSIBLE) : NULL;
+        const ir_operand *source = result->access & IR_WRITE
+                                       ? taint_source(insn, result, top->undefined, TAINT_POSSIBLE)
+                                       : NULL;
         origin from = source ? origin_of(self, source, top, insn) : (origin){0};
         for (uint32_t reg = result->reg; source && reg < result->reg + result->count; reg++) {
             *LIST_ADD(check->scratch, self->changes) = (origin_change){reg, self->origins[reg]};
@@ -71,11 +76,13 @@ static void step_insn(search *self, frame *top, const ir_insn *insn)
     conditions_step(&self->conditions, insn);
 }
 
-static void enter(search *self, const uint64_t *undefined, const ir_block *from, ir_edge edge, const ir_insn *branch)
+static void enter(search *self, const uint64_t *undefined, const ir_block *from, ir_edge edge,
+                  const ir_insn *branch)
 {
     checker *check = self->checker;
     if (self->depth == self->room) {
-        self->frames = arena_widen(check->scratch, self->frames, self->depth, &self->room, sizeof(frame));
+        self->frames =
+            arena_widen(check->scratch, self->frames, self->depth, &self->room, sizeof(frame));
         for (size_t i = self->depth; i < self->room; i++)
             self->frames[i].undefined = ARENA_ARRAY(check->scratch, uint64_t, self->words);
     }
@@ -113,7 +120,10 @@ static void advance(search *self)
     /* A branch that skips code is tried first, and the way out of a loop before the way round. */
     const ir_insn *last = ir_last(self->checker->function, top->block);
     uint32_t index = --top->edges_left;
-    ir_edge edge = top->block->successors[last->value > last->address ? index : top->block->successor_count - 1 - index];
+    ir_edge edge =
+        top->block
+            ->successors[last->value > last->address ? index
+                                                     : top->block->successor_count - 1 - index];
     bool skips = edge.kind == IR_TAKEN && ir_is_conditional(last) && last->value > last->address;
     if (conditions_take(&self->conditions, last, edge.kind))
         enter(self, top->undefined, top->block, edge, skips ? last : top->branch);

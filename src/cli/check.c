@@ -17,7 +17,8 @@ static void show_progress(void *context, const ifl_progress *progress)
     line->next_time = now + G_USEC_PER_SEC / 10;
     line->shown = true;
     fprintf(stderr, "\rchecking: %3.0f%%, %" G_GUINT64_FORMAT " kernels",
-            100.0 * (double)progress->bytes_done / (double)MAX(progress->bytes_total, 1), progress->kernels);
+            100.0 * (double)progress->bytes_done / (double)MAX(progress->bytes_total, 1),
+            progress->kernels);
 }
 
 static int check(cli_request *request, bool strict)
@@ -42,7 +43,8 @@ static int check(cli_request *request, bool strict)
     ifl_report_free(report);
     if (summary.failed)
         return EXIT_FAILED;
-    return summary.errors || summary.warnings || (strict && summary.unchecked) ? EXIT_FINDINGS : EXIT_CLEAN;
+    return summary.errors || summary.warnings || (strict && summary.unchecked) ? EXIT_FINDINGS
+                                                                               : EXIT_CLEAN;
 }
 
 int cli_check(char ***arguments)
@@ -50,13 +52,18 @@ int cli_check(char ***arguments)
     gboolean pedantic = FALSE, strict = FALSE;
     int threads = 0, status = EXIT_FAILED;
     const GOptionEntry options[] = {
-        {"pedantic", 0, 0, G_OPTION_ARG_NONE, &pedantic, "Also show what is doubtful but probably works", NULL},
+        {"pedantic", 0, 0, G_OPTION_ARG_NONE, &pedantic,
+         "Also show what is doubtful but probably works", NULL},
         {"strict", 0, 0, G_OPTION_ARG_NONE, &strict, "Exit with 1 if anything is unchecked", NULL},
-        {"threads", 0, 0, G_OPTION_ARG_INT, &threads, "How many threads to use (default: one for each processor)", "N"},
+        {"threads", 0, 0, G_OPTION_ARG_INT, &threads,
+         "How many threads to use (default: one for each processor)", "N"},
         G_OPTION_ENTRY_NULL,
     };
-    cli_syntax syntax = {"PATH...", "Finds missing waits, hazards and register faults in AMD assembly, code objects and libraries.\n"
-                                    "A PATH is a file, a folder, or - for standard input.", options, true, true};
+    cli_syntax syntax = {"PATH...",
+                         "Finds missing waits, hazards and register faults in AMD assembly, code "
+                         "objects and libraries.\n"
+                         "A PATH is a file, a folder, or - for standard input.",
+                         options, true, true};
     cli_request request = {0};
     if (cli_parse(&request, &syntax, arguments)) {
         request.options.pedantic = pedantic;

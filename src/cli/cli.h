@@ -40,5 +40,6 @@ void cli_complain(const char *format, ...) __attribute__((format(printf, 1, 2)))
 ifl_writer cli_writer(FILE *stream);
 bool cli_wants_color(FILE *stream);
 
-/* For dis and info: prints the report's errors and failures, frees it, and gives the exit status. */
+/* For dis and info: prints the report's errors and failures, frees it, and gives the exit status.
+ */
 int cli_finish(ifl_report *report);

@@ -2,7 +2,8 @@
 
 int cli_dis(char ***arguments)
 {
-    cli_syntax syntax = {.operands = "FILE", .summary = "Prints AMD machine code in LLVM's syntax, with labels."};
+    cli_syntax syntax = {.operands = "FILE",
+                         .summary = "Prints AMD machine code in LLVM's syntax, with labels."};
     cli_request request = {0};
     int status = EXIT_FAILED;
     if (cli_parse(&request, &syntax, arguments))

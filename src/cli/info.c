@@ -31,7 +31,10 @@ static int list_kernels(const cli_request *request)
 
 int cli_info(char ***arguments)
 {
-    cli_syntax syntax = {.operands = "FILE", .summary = "Lists kernels with their target, arguments, registers, LDS and scratch.", .has_formats = true};
+    cli_syntax syntax = {
+        .operands = "FILE",
+        .summary = "Lists kernels with their target, arguments, registers, LDS and scratch.",
+        .has_formats = true};
     cli_request request = {0};
     int status = cli_parse(&request, &syntax, arguments) ? list_kernels(&request) : EXIT_FAILED;
     cli_request_free(&request);

@@ -17,11 +17,13 @@ static const struct {
 static void print_usage(FILE *stream)
 {
     fputs("Usage: inflight COMMAND [OPTION...] [PATH...]\n\n"
-          "Tells what GPU assembly does, and when, with no GPU needed.\n\nCommands:\n", stream);
+          "Tells what GPU assembly does, and when, with no GPU needed.\n\nCommands:\n",
+          stream);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         fprintf(stream, "  %-7s %s\n", commands[i].name, commands[i].summary);
     fputs("\n`inflight COMMAND --help` shows a command's options.\n"
-          "The exit status is 0 if clean, 1 with findings, and 2 if the job could not be done.\n", stream);
+          "The exit status is 0 if clean, 1 with findings, and 2 if the job could not be done.\n",
+          stream);
 }
 
 static int dispatch(char **words)

@@ -8,7 +8,8 @@ void cli_complain(const char *format, ...)
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    ifl_write_failures(&(ifl_report){.failures = &(ifl_failure){NULL, message}, .failure_count = 1}, cli_writer(stderr));
+    ifl_write_failures(&(ifl_report){.failures = &(ifl_failure){NULL, message}, .failure_count = 1},
+                       cli_writer(stderr));
 }
 
 static void write_to_stream(void *stream, const char *text, size_t size)
@@ -24,7 +25,8 @@ ifl_writer cli_writer(FILE *stream)
 bool cli_wants_color(FILE *stream)
 {
     const char *refusal = g_getenv("NO_COLOR");
-    return isatty(fileno(stream)) && !(refusal && *refusal) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+    return isatty(fileno(stream)) && !(refusal && *refusal) &&
+           g_strcmp0(g_getenv("TERM"), "dumb") != 0;
 }
 
 int cli_finish(ifl_report *report)
@@ -43,7 +45,9 @@ static void split_joined_options(char ***arguments)
     g_autoptr(GStrvBuilder) split = g_strv_builder_new();
     bool in_options = true;
     for (char **word = *arguments; *word; word++) {
-        bool joined = in_options && (g_str_has_prefix(*word, "-I") || g_str_has_prefix(*word, "-D")) && (*word)[2];
+        bool joined = in_options &&
+                      (g_str_has_prefix(*word, "-I") || g_str_has_prefix(*word, "-D")) &&
+                      (*word)[2];
         in_options = in_options && strcmp(*word, "--") != 0;
         if (joined)
             g_strv_builder_add(split, (*word)[1] == 'I' ? "-I" : "-D");
@@ -70,16 +74,23 @@ static bool check_request(cli_request *request, const cli_syntax *syntax)
 bool cli_parse(cli_request *request, const cli_syntax *syntax, char ***arguments)
 {
     const GOptionEntry shared[] = {
-        {"target", 0, 0, G_OPTION_ARG_FILENAME, &request->target, "The target of source that names none; in a bundle, the one to read", "gfxNNN"},
-        {"wave-size", 0, 0, G_OPTION_ARG_INT, &request->wave_size, "The wave size of gfx10 and later code that does not say", "32|64"},
-        {"kernel", 0, 0, G_OPTION_ARG_FILENAME, &request->kernel, "Only this kernel or function, mangled or not", "NAME"},
-        {"include", 'I', 0, G_OPTION_ARG_FILENAME_ARRAY, &request->include_dirs, "Look for included files here", "DIR"},
-        {"define", 'D', 0, G_OPTION_ARG_FILENAME_ARRAY, &request->defines, "Define a symbol or a macro", "NAME=VALUE"},
-        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request->paths, NULL, syntax->operands},
+        {"target", 0, 0, G_OPTION_ARG_FILENAME, &request->target,
+         "The target of source that names none; in a bundle, the one to read", "gfxNNN"},
+        {"wave-size", 0, 0, G_OPTION_ARG_INT, &request->wave_size,
+         "The wave size of gfx10 and later code that does not say", "32|64"},
+        {"kernel", 0, 0, G_OPTION_ARG_FILENAME, &request->kernel,
+         "Only this kernel or function, mangled or not", "NAME"},
+        {"include", 'I', 0, G_OPTION_ARG_FILENAME_ARRAY, &request->include_dirs,
+         "Look for included files here", "DIR"},
+        {"define", 'D', 0, G_OPTION_ARG_FILENAME_ARRAY, &request->defines,
+         "Define a symbol or a macro", "NAME=VALUE"},
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request->paths, NULL,
+         syntax->operands},
         G_OPTION_ENTRY_NULL,
     };
     const GOptionEntry formats[] = {
-        {"format", 0, 0, G_OPTION_ARG_FILENAME, &request->format, "The form of the output", "text|json"},
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &request->format, "The form of the output",
+         "text|json"},
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(GOptionContext) parser = g_option_context_new(NULL);
@@ -97,8 +108,11 @@ bool cli_parse(cli_request *request, const cli_syntax *syntax, char ***arguments
     }
     if (!check_request(request, syntax))
         return false;
-    request->options = (ifl_options){.target = request->target, .wave_size = (unsigned)request->wave_size, .kernel = request->kernel,
-                                     .include_dirs = (const char *const *)request->include_dirs, .defines = (const char *const *)request->defines};
+    request->options = (ifl_options){.target = request->target,
+                                     .wave_size = (unsigned)request->wave_size,
+                                     .kernel = request->kernel,
+                                     .include_dirs = (const char *const *)request->include_dirs,
+                                     .defines = (const char *const *)request->defines};
     request->input_count = g_strv_length(request->paths);
     request->inputs = g_new0(ifl_input, request->input_count);
     for (size_t i = 0; i < request->input_count; i++)

@@ -15,7 +15,8 @@ static int explain(const char *name)
     for (size_t i = 0; (rule = ifl_rule_at(i)); i++) {
         if (!ifl_rule_matches(rule->name, name) && strcmp(strchr(rule->name, '/') + 1, name) != 0)
             continue;
-        printf("%s%s\n\n%s\n\n%s\n", found++ ? "\n" : "", rule->name, rule->summary, rule->explanation);
+        printf("%s%s\n\n%s\n\n%s\n", found++ ? "\n" : "", rule->name, rule->summary,
+               rule->explanation);
         print_example("Faulty", rule->faulty);
         print_example("Correct", rule->correct);
     }
@@ -28,7 +29,9 @@ int cli_rules(char ***arguments)
 {
     g_autoptr(GOptionContext) parser = g_option_context_new("[RULE]");
     g_autoptr(GError) error = NULL;
-    g_option_context_set_summary(parser, "Lists the rules, or explains a rule or a family with a faulty and a correct example.");
+    g_option_context_set_summary(
+        parser,
+        "Lists the rules, or explains a rule or a family with a faulty and a correct example.");
     if (!g_option_context_parse_strv(parser, arguments, &error) || g_strv_length(*arguments) > 2) {
         cli_complain("%s", error ? error->message : "rules takes one name at most");
         return EXIT_FAILED;

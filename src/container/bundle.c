@@ -34,17 +34,19 @@ static bool is_compressed(const uint8_t *bytes, size_t size)
 
 bool bundle_is_container(const uint8_t *bytes, size_t size)
 {
-    return is_elf(bytes, size) || starts_with(bytes, size, bundle_magic) || is_compressed(bytes, size) ||
-           starts_with(bytes, size, archive_magic);
+    return is_elf(bytes, size) || starts_with(bytes, size, bundle_magic) ||
+           is_compressed(bytes, size) || starts_with(bytes, size, archive_magic);
 }
 
 static void add_device_code(finder *self, const uint8_t *bytes, size_t size, const char *id)
 {
     if (size && !g_str_has_prefix(id, "host-"))
-        *LIST_ADD(self->memory, *self->parts) = (part){is_elf(bytes, size) ? PART_CODE_OBJECT : PART_OTHER, bytes, size, id};
+        *LIST_ADD(self->memory, *self->parts) =
+            (part){is_elf(bytes, size) ? PART_CODE_OBJECT : PART_OTHER, bytes, size, id};
 }
 
-/* Each of these reads one thing at the start of the bytes, and returns its size, or 0 on failure. */
+/* Each of these reads one thing at the start of the bytes, and returns its size, or 0 on failure.
+ */
 
 static size_t read_bundle(finder *self, const uint8_t *bytes, size_t size)
 {
@@ -53,12 +55,15 @@ static size_t read_bundle(finder *self, const uint8_t *bytes, size_t size)
     bool whole = size >= at;
     for (uint64_t left = whole ? read_u64(bytes + at - 8) : 0; left && whole; left--) {
         whole = range_fits(at, ENTRY_HEAD, size);
-        uint64_t offset = whole ? read_u64(bytes + at) : 0, length = whole ? read_u64(bytes + at + 8) : 0;
+        uint64_t offset = whole ? read_u64(bytes + at) : 0,
+                 length = whole ? read_u64(bytes + at + 8) : 0;
         uint64_t id_length = whole ? read_u64(bytes + at + 16) : 0;
-        whole = whole && range_fits(at + ENTRY_HEAD, id_length, size) && (!length || range_fits(offset, length, size));
+        whole = whole && range_fits(at + ENTRY_HEAD, id_length, size) &&
+                (!length || range_fits(offset, length, size));
         if (!whole)
             break;
-        const char *id = arena_slice(self->memory, (const char *)bytes + at + ENTRY_HEAD, id_length);
+        const char *id =
+            arena_slice(self->memory, (const char *)bytes + at + ENTRY_HEAD, id_length);
         at += ENTRY_HEAD + id_length;
         end = MAX(end, at);
         if (length) {
@@ -81,21 +86,28 @@ static bool read_compressed_header(const uint8_t *bytes, size_t size, compressed
     if (!version || version > NEWEST_COMPRESSED_VERSION || size < header_sizes[version])
         return false;
     *header = (compressed_header){read_u16(bytes + 6), header_sizes[version], 0, 0};
-    header->total_size = version == 1 ? size : version == 2 ? read_u32(bytes + 8) : read_u64(bytes + 8);
-    header->plain_size = version == 3 ? read_u64(bytes + 16) : read_u32(bytes + (version == 1 ? 8 : 12));
+    header->total_size = version == 1   ? size
+                         : version == 2 ? read_u32(bytes + 8)
+                                        : read_u64(bytes + 8);
+    header->plain_size =
+        version == 3 ? read_u64(bytes + 16) : read_u32(bytes + (version == 1 ? 8 : 12));
     /* Version 1 does not give its size, and another bundle may follow. */
     if (version == 1 && header->method == ZSTD) {
-        size_t frame = ZSTD_findFrameCompressedSize(bytes + header->header_size, size - header->header_size);
+        size_t frame =
+            ZSTD_findFrameCompressedSize(bytes + header->header_size, size - header->header_size);
         header->total_size = ZSTD_isError(frame) ? 0 : header->header_size + frame;
     }
-    return header->method <= ZSTD && header->total_size > header->header_size && header->total_size <= size;
+    return header->method <= ZSTD && header->total_size > header->header_size &&
+           header->total_size <= size;
 }
 
 static size_t read_compressed(finder *self, const uint8_t *bytes, size_t size)
 {
     compressed_header header;
     if (!read_compressed_header(bytes, size, &header))
-        return fail(self->error, "a compressed offload bundle is truncated, corrupt or of a version past %d", NEWEST_COMPRESSED_VERSION);
+        return fail(self->error,
+                    "a compressed offload bundle is truncated, corrupt or of a version past %d",
+                    NEWEST_COMPRESSED_VERSION);
     *LIST_ADD(self->memory, *self->parts) = (part){PART_COMPRESSED, bytes, header.total_size, NULL};
     return header.total_size;
 }
@@ -109,7 +121,8 @@ static size_t read_embedded_elf(finder *self, const uint8_t *bytes, size_t size)
     uint64_t table_size = read_u16(bytes + offsetof(Elf64_Ehdr, e_shnum)) * sizeof(Elf64_Shdr);
     if (table < sizeof(Elf64_Ehdr) || !range_fits(table, table_size, size))
         return fail(self->error, "an embedded code object is truncated or corrupt");
-    *LIST_ADD(self->memory, *self->parts) = (part){PART_CODE_OBJECT, bytes, table + table_size, NULL};
+    *LIST_ADD(self->memory, *self->parts) =
+        (part){PART_CODE_OBJECT, bytes, table + table_size, NULL};
     return table + table_size;
 }
 
@@ -148,7 +161,8 @@ static bool search_data(finder *self, const uint8_t *bytes, size_t size)
         else if (*here == '_' && left > magic_size + 8 && starts_with(here, left, bundle_magic) &&
                  read_u64(here + magic_size) - 1 < MOST_ENTRIES)
             taken = read_bundle(self, here, left);
-        else if (*here == 'C' && is_compressed(here, left) && read_compressed_header(here, left, &header))
+        else if (*here == 'C' && is_compressed(here, left) &&
+                 read_compressed_header(here, left, &header))
             taken = read_compressed(self, here, left);
         if (!taken)
             return false;
@@ -167,12 +181,14 @@ static bool read_host_elf(finder *self, const uint8_t *bytes, size_t size)
         const char *name = elf_strptr(elf, names, gelf_getshdr(next, &header)->sh_name);
         if (!name) {
             whole = fail(self->error, "the ELF file is corrupt: a section has no name");
-        } else if (header.sh_type == SHT_NOBITS || header.sh_flags & SHF_EXECINSTR || g_str_has_prefix(name, ".debug")) {
+        } else if (header.sh_type == SHT_NOBITS || header.sh_flags & SHF_EXECINSTR ||
+                   g_str_has_prefix(name, ".debug")) {
             continue;
         } else if (strcmp(name, ".hip_fatbin") == 0) {
             whole = read_bundles(self, bytes + header.sh_offset, header.sh_size);
         } else if (g_str_has_prefix(name, bundle_magic)) {
-            add_device_code(self, bytes + header.sh_offset, header.sh_size, arena_string(self->memory, name + strlen(bundle_magic)));
+            add_device_code(self, bytes + header.sh_offset, header.sh_size,
+                            arena_string(self->memory, name + strlen(bundle_magic)));
         } else if (header.sh_type == SHT_PROGBITS || strcmp(name, ".llvm.offloading") == 0) {
             whole = search_data(self, bytes + header.sh_offset, header.sh_size);
         }
@@ -181,7 +197,8 @@ static bool read_host_elf(finder *self, const uint8_t *bytes, size_t size)
     return whole;
 }
 
-bool bundle_find_parts(const uint8_t *bytes, size_t size, part_list *parts, arena *memory, GError **error)
+bool bundle_find_parts(const uint8_t *bytes, size_t size, part_list *parts, arena *memory,
+                       GError **error)
 {
     finder self = {parts, memory, error};
     if (is_gpu_elf(bytes, size)) {
@@ -199,9 +216,13 @@ GBytes *bundle_decompress(const part *compressed, GError **error)
 {
     compressed_header header = {0};
     read_compressed_header(compressed->bytes, compressed->size, &header);
-    uint8_t *plain = header.plain_size <= MIB(LIMIT_CODE_OBJECT_MIB) ? g_try_malloc(header.plain_size + 1) : NULL;
+    uint8_t *plain = header.plain_size <= MIB(LIMIT_CODE_OBJECT_MIB)
+                         ? g_try_malloc(header.plain_size + 1)
+                         : NULL;
     if (!plain) {
-        (void)fail(error, "a compressed offload bundle claims %" G_GUINT64_FORMAT " bytes; the limit is %d MiB",
+        (void)fail(error,
+                   "a compressed offload bundle claims %" G_GUINT64_FORMAT
+                   " bytes; the limit is %d MiB",
                    header.plain_size, LIMIT_CODE_OBJECT_MIB);
         return NULL;
     }

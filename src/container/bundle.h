@@ -26,6 +26,7 @@ typedef LIST(part) part_list;
 bool bundle_is_container(const uint8_t *bytes, size_t size);
 
 /* On failure, parts has those that were found before the damage. */
-bool bundle_find_parts(const uint8_t *bytes, size_t size, part_list *parts, arena *memory, GError **error);
+bool bundle_find_parts(const uint8_t *bytes, size_t size, part_list *parts, arena *memory,
+                       GError **error);
 
 GBytes *bundle_decompress(const part *compressed, GError **error);

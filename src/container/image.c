@@ -44,7 +44,8 @@ static bool sections_fit(Elf *elf, size_t size)
     GElf_Ehdr header;
     size_t count;
     /* libelf reports no sections at all where the table is cut short. */
-    if (!gelf_getehdr(elf, &header) || elf_getshdrnum(elf, &count) != 0 || (header.e_shoff && !count))
+    if (!gelf_getehdr(elf, &header) || elf_getshdrnum(elf, &count) != 0 ||
+        (header.e_shoff && !count))
         return false;
     for (Elf_Scn *next = NULL; (next = elf_nextscn(elf, next));) {
         GElf_Shdr found;
@@ -70,15 +71,16 @@ Elf *open_elf(const uint8_t *bytes, size_t size, GError **error)
 
 static bool is_code(const section *candidate)
 {
-    return candidate->header.sh_flags & SHF_EXECINSTR && candidate->header.sh_type == SHT_PROGBITS &&
-           candidate->header.sh_size;
+    return candidate->header.sh_flags & SHF_EXECINSTR &&
+           candidate->header.sh_type == SHT_PROGBITS && candidate->header.sh_size;
 }
 
 static bool read_sections(loader *self, GError **error)
 {
     Elf *elf = self->image->elf;
     size_t names;
-    if (elf_getshdrnum(elf, &self->section_count) != 0 || elf_getshdrstrndx(elf, &names) != 0 || self->section_count < 2)
+    if (elf_getshdrnum(elf, &self->section_count) != 0 || elf_getshdrstrndx(elf, &names) != 0 ||
+        self->section_count < 2)
         return fail(error, "the code object is corrupt or has no section headers");
     self->sections = ARENA_ZEROED(&self->image->memory, section, self->section_count);
     for (size_t i = 1; i < self->section_count; i++) {
@@ -103,7 +105,8 @@ static void assign_addresses(loader *self)
             GElf_Shdr *header = &self->sections[i].header;
             if (is_code(&self->sections[i]) == code && (code || header->sh_flags & SHF_ALLOC)) {
                 header->sh_addr = address;
-                address = (address + header->sh_size + SECTION_ALIGNMENT) & ~(uint64_t)(SECTION_ALIGNMENT - 1);
+                address = (address + header->sh_size + SECTION_ALIGNMENT) &
+                          ~(uint64_t)(SECTION_ALIGNMENT - 1);
             }
         }
     }
@@ -124,18 +127,20 @@ static uint64_t address_of(const loader *self, const GElf_Sym *symbol)
     return symbol->st_value + (self->relocatable && home ? home->header.sh_addr : 0);
 }
 
-static bool relocate_one(loader *self, const section *target, const GElf_Rela *entry, uint64_t symbol, image_relocation wanted)
+static bool relocate_one(loader *self, const section *target, const GElf_Rela *entry,
+                         uint64_t symbol, image_relocation wanted)
 {
     static const struct {
         uint8_t size, shift;
         bool relative;
     } types[] = {
-        [1] = {4, 0, false}, [2] = {4, 32, false}, [3] = {8, 0, false}, [4] = {4, 0, true},
-        [5] = {8, 0, true},  [6] = {4, 0, false},  [10] = {4, 0, true}, [11] = {4, 32, true},
-        [BRANCH] = {2, 2, true},
+        [1] = {4, 0, false}, [2] = {4, 32, false}, [3] = {8, 0, false},
+        [4] = {4, 0, true},  [5] = {8, 0, true},   [6] = {4, 0, false},
+        [10] = {4, 0, true}, [11] = {4, 32, true}, [BRANCH] = {2, 2, true},
     };
     uint64_t type = GELF_R_TYPE(entry->r_info);
-    if (type >= G_N_ELEMENTS(types) || (wanted == IMAGE_RELOCATE_BRANCHES && type != BRANCH && is_code(target)))
+    if (type >= G_N_ELEMENTS(types) ||
+        (wanted == IMAGE_RELOCATE_BRANCHES && type != BRANCH && is_code(target)))
         return true;
     if (!range_fits(entry->r_offset, types[type].size, target->header.sh_size))
         return false;
@@ -147,7 +152,8 @@ static bool relocate_one(loader *self, const section *target, const GElf_Rela *e
     return true;
 }
 
-static bool read_relocation(const loader *self, const section *table, Elf_Data *data, int index, GElf_Rela *entry)
+static bool read_relocation(const loader *self, const section *table, Elf_Data *data, int index,
+                            GElf_Rela *entry)
 {
     GElf_Rel plain;
     if (table->header.sh_type == SHT_RELA)
@@ -156,8 +162,10 @@ static bool read_relocation(const loader *self, const section *table, Elf_Data *
         return false;
     /* Without an addend of its own, it is what the place holds. */
     const GElf_Shdr *target = &self->sections[table->header.sh_info].header;
-    bool has_addend = range_fits(plain.r_offset, 4, target->sh_size) && GELF_R_TYPE(plain.r_info) != BRANCH;
-    int32_t addend = has_addend ? (int32_t)read_u32(self->bytes + target->sh_offset + plain.r_offset) : 0;
+    bool has_addend =
+        range_fits(plain.r_offset, 4, target->sh_size) && GELF_R_TYPE(plain.r_info) != BRANCH;
+    int32_t addend =
+        has_addend ? (int32_t)read_u32(self->bytes + target->sh_offset + plain.r_offset) : 0;
     *entry = (GElf_Rela){plain.r_offset, plain.r_info, addend};
     return true;
 }
@@ -178,13 +186,17 @@ static bool relocate(loader *self, const section *table, image_relocation wanted
         return false;
     for (int i = 0; entries && read_relocation(self, table, entries, i, &entry); i++) {
         GElf_Sym symbol;
-        if (GELF_R_SYM(entry.r_info) > INT_MAX || !gelf_getsym(symbols, (int)GELF_R_SYM(entry.r_info), &symbol) ||
+        if (GELF_R_SYM(entry.r_info) > INT_MAX ||
+            !gelf_getsym(symbols, (int)GELF_R_SYM(entry.r_info), &symbol) ||
             !relocate_one(self, target, &entry, address_of(self, &symbol), wanted))
             return false;
         uint64_t type = GELF_R_TYPE(entry.r_info);
-        const char *name = elf_strptr(self->image->elf, self->sections[header->sh_link].header.sh_link, symbol.st_name);
-        if (symbol.st_shndx == SHN_UNDEF && name && *name && is_code(target) && (type == PLAIN_RELATIVE || type == PLAIN_ABSOLUTE))
-            *LIST_ADD(&self->image->memory, self->image->unresolved) = (image_unresolved){name, (uint32_t)(target->header.sh_addr + entry.r_offset)};
+        const char *name = elf_strptr(
+            self->image->elf, self->sections[header->sh_link].header.sh_link, symbol.st_name);
+        if (symbol.st_shndx == SHN_UNDEF && name && *name && is_code(target) &&
+            (type == PLAIN_RELATIVE || type == PLAIN_ABSOLUTE))
+            *LIST_ADD(&self->image->memory, self->image->unresolved) =
+                (image_unresolved){name, (uint32_t)(target->header.sh_addr + entry.r_offset)};
     }
     return entries != NULL;
 }
@@ -197,13 +209,16 @@ static bool gather_code(loader *self, GError **error)
         const GElf_Shdr *header = &self->sections[i].header;
         if (!is_code(&self->sections[i]))
             continue;
-        if (!range_fits(header->sh_addr, header->sh_size, IR_EXTERNAL_ADDRESS / 2) || header->sh_addr % 4)
+        if (!range_fits(header->sh_addr, header->sh_size, IR_EXTERNAL_ADDRESS / 2) ||
+            header->sh_addr % 4)
             return fail(error, "the code object is corrupt: its code has an impossible address");
         low = MIN(low, header->sh_addr);
         high = MAX(high, header->sh_addr + header->sh_size);
         total += header->sh_size + SECTION_ALIGNMENT;
-        *LIST_ADD(&out->memory, out->code_sections) = (image_section){self->sections[i].name, (uint32_t)header->sh_addr, (uint32_t)header->sh_size};
-        out->code = (ir_code){self->bytes + header->sh_offset, (uint32_t)low, (uint32_t)(high - low)};
+        *LIST_ADD(&out->memory, out->code_sections) = (image_section){
+            self->sections[i].name, (uint32_t)header->sh_addr, (uint32_t)header->sh_size};
+        out->code =
+            (ir_code){self->bytes + header->sh_offset, (uint32_t)low, (uint32_t)(high - low)};
     }
     if (out->code_sections.count < 2)
         return true;
@@ -213,7 +228,8 @@ static bool gather_code(loader *self, GError **error)
     for (size_t i = 1; i < self->section_count; i++) {
         const GElf_Shdr *header = &self->sections[i].header;
         if (is_code(&self->sections[i]))
-            memcpy(joined + (header->sh_addr - low), self->bytes + header->sh_offset, header->sh_size);
+            memcpy(joined + (header->sh_addr - low), self->bytes + header->sh_offset,
+                   header->sh_size);
     }
     out->code.bytes = joined;
     return true;
@@ -247,7 +263,9 @@ static bool read_symbols(loader *self, const section *table, GError **error)
         *LIST_ADD(&out->memory, out->symbols) = (image_symbol){
             .name = name,
             .address = (uint32_t)address,
-            .size = range_fits(offset, symbol.st_size, home->header.sh_size) ? (uint32_t)symbol.st_size : 0,
+            .size = range_fits(offset, symbol.st_size, home->header.sh_size)
+                        ? (uint32_t)symbol.st_size
+                        : 0,
             .type = GELF_ST_TYPE(symbol.st_info),
             .in_code = inside && is_code(home) && address % 4 == 0,
             .bytes = inside ? self->bytes + home->header.sh_offset + offset : NULL,
@@ -264,10 +282,12 @@ static bool read_notes(image *out, const section *notes, GError **error)
     Elf_Data *data = elf_getdata(notes->handle, NULL);
     GElf_Nhdr header;
     size_t offset = 0, owner, payload;
-    while (data && offset < data->d_size && (offset = gelf_getnote(data, offset, &header, &owner, &payload))) {
+    while (data && offset < data->d_size &&
+           (offset = gelf_getnote(data, offset, &header, &owner, &payload))) {
         const char *bytes = data->d_buf;
-        *LIST_ADD(&out->memory, out->notes) = (image_note){arena_slice(&out->memory, bytes + owner, header.n_namesz), header.n_type,
-                                                          (const uint8_t *)bytes + payload, header.n_descsz};
+        *LIST_ADD(&out->memory, out->notes) =
+            (image_note){arena_slice(&out->memory, bytes + owner, header.n_namesz), header.n_type,
+                         (const uint8_t *)bytes + payload, header.n_descsz};
     }
     return offset || !notes->header.sh_size || fail(error, "the code object's notes are corrupt");
 }
@@ -276,8 +296,10 @@ static bool is_compilers_mark(const loader *self, const section *candidate)
 {
     static const char mark[] = "clang version";
     if (strcmp(candidate->name, ".comment") == 0)
-        return memmem(self->bytes + candidate->header.sh_offset, candidate->header.sh_size, mark, strlen(mark));
-    return strcmp(candidate->name, ".AMDGPU.csdata") == 0 || strcmp(candidate->name, ".AMDGPU.gpr_maximums") == 0;
+        return memmem(self->bytes + candidate->header.sh_offset, candidate->header.sh_size, mark,
+                      strlen(mark));
+    return strcmp(candidate->name, ".AMDGPU.csdata") == 0 ||
+           strcmp(candidate->name, ".AMDGPU.gpr_maximums") == 0;
 }
 
 static bool read_contents(loader *self, image_relocation relocation, GError **error)
@@ -288,7 +310,8 @@ static bool read_contents(loader *self, image_relocation relocation, GError **er
         uint32_t type = next->header.sh_type;
         if (type == SHT_SYMTAB || (type == SHT_DYNSYM && !symbols))
             symbols = next;
-        if ((type == SHT_RELA || type == SHT_REL) && self->relocatable && !relocate(self, next, relocation))
+        if ((type == SHT_RELA || type == SHT_REL) && self->relocatable &&
+            !relocate(self, next, relocation))
             return fail(error, "the code object's relocations are corrupt");
         if (type == SHT_NOTE && !read_notes(self->image, next, error))
             return false;
@@ -305,9 +328,11 @@ bool image_open(image *self, const uint8_t *bytes, size_t size, image_relocation
         return fail(error, "the code object is truncated");
     if (size > MIB(LIMIT_CODE_OBJECT_MIB))
         return fail(error, "a code object is limited to %d MiB", LIMIT_CODE_OBJECT_MIB);
-    loader load = {.image = self, .relocatable = read_u16(bytes + offsetof(Elf64_Ehdr, e_type)) == ET_REL};
+    loader load = {.image = self,
+                   .relocatable = read_u16(bytes + offsetof(Elf64_Ehdr, e_type)) == ET_REL};
     bool aligned = (uintptr_t)bytes % sizeof(uint64_t) == 0;
-    load.bytes = load.relocatable || !aligned ? arena_copy(&self->memory, bytes, size) : (uint8_t *)bytes;
+    load.bytes =
+        load.relocatable || !aligned ? arena_copy(&self->memory, bytes, size) : (uint8_t *)bytes;
     self->flags = read_u32(bytes + offsetof(Elf64_Ehdr, e_flags));
     self->abi_version = bytes[EI_ABIVERSION];
     self->elf = open_elf(load.bytes, size, error);

@@ -19,7 +19,8 @@ static void add_rows(line_table *table, Dwarf_Lines *lines, size_t count, arena 
             last_name = name;
             last_copy = arena_string(memory, name);
         }
-        *LIST_ADD(memory, *table) = (line_row){(uint32_t)address, ends || !name ? 0 : (uint32_t)line, (uint32_t)column, last_copy};
+        *LIST_ADD(memory, *table) = (line_row){
+            (uint32_t)address, ends || !name ? 0 : (uint32_t)line, (uint32_t)column, last_copy};
     }
 }
 
@@ -40,7 +41,8 @@ line_table lines_read(const image *from, arena *memory)
     Dwarf_CU *unit = NULL;
     Dwarf_Lines *lines;
     size_t count;
-    for (Dwarf_Off offset = 0; dwarf && dwarf_next_lines(dwarf, offset, &offset, &unit, NULL, NULL, &lines, &count) == 0;)
+    for (Dwarf_Off offset = 0;
+         dwarf && dwarf_next_lines(dwarf, offset, &offset, &unit, NULL, NULL, &lines, &count) == 0;)
         add_rows(&table, lines, count, memory);
     dwarf_end(dwarf);
     /* This sort is stable. */

@@ -56,13 +56,17 @@ static atomic_uchar *mark_at(const module_check *self, uint32_t address)
 }
 
 /* Builds a routine's graph and hands it to use. */
-static void with_graph(module_check *self, unit *subject, void (*use)(module_check *self, unit *subject, checker *check, const void *data), const void *data)
+static void with_graph(module_check *self, unit *subject,
+                       void (*use)(module_check *self, unit *subject, checker *check,
+                                   const void *data),
+                       const void *data)
 {
     ir_workspace *workspace = take_workspace(self->job);
     amd_launch launch;
     amd_launch_init(&launch, &self->module->program, &subject->routine);
-    checker check = {ir_build(workspace, &launch.machine.ir, &self->module->image.code, &launch.entry),
-                     &launch.machine.ir, &workspace->memory, &subject->results, self->pedantic};
+    checker check = {
+        ir_build(workspace, &launch.machine.ir, &self->module->image.code, &launch.entry),
+        &launch.machine.ir, &workspace->memory, &subject->results, self->pedantic};
     use(self, subject, &check, data);
     g_async_queue_push(self->job->context, workspace);
 }
@@ -77,8 +81,10 @@ static void run_checks(module_check *self, unit *subject, checker *check, const 
             return;
     check_function(check);
     subject->callee_count = function->callees.count;
-    subject->callees = g_memdup2(function->callees.items, function->callees.count * sizeof(uint32_t));
-    for (const ir_insn *insn = function->insns; insn < function->insns + function->insn_count; insn++) {
+    subject->callees =
+        g_memdup2(function->callees.items, function->callees.count * sizeof(uint32_t));
+    for (const ir_insn *insn = function->insns; insn < function->insns + function->insn_count;
+         insn++) {
         if (self->marks) {
             atomic_fetch_or_explicit(mark_at(self, insn->address), REACHED, memory_order_relaxed);
         } else if (subject->routine.kind == IR_KERNEL) {
@@ -122,7 +128,10 @@ static amd_routine routine_at(const module_check *self, uint32_t address, ir_ent
     const amd_routine *around = amd_routine_at(&self->module->program, address);
     if (around && around->address == address)
         return *around;
-    return (amd_routine){.name = "", .kind = kind, .address = address, .mode = around ? around->mode : self->module->program.mode};
+    return (amd_routine){.name = "",
+                         .kind = kind,
+                         .address = address,
+                         .mode = around ? around->mode : self->module->program.mode};
 }
 
 /* Callees that have no symbol, or that --kernel left out. */
@@ -138,7 +147,8 @@ static void check_callees(module_check *self)
     }
 }
 
-static void check_against_kernel(module_check *self, unit *callee, checker *check, const void *kernel)
+static void check_against_kernel(module_check *self, unit *callee, checker *check,
+                                 const void *kernel)
 {
     (void)callee;
     amd_launch launch;
@@ -149,7 +159,9 @@ static void check_against_kernel(module_check *self, unit *callee, checker *chec
 static bool may_exceed(const unit *callee, const ir_allocation files[IR_MAX_ALLOCATIONS])
 {
     for (const ir_allocation *file = files; file < files + IR_MAX_ALLOCATIONS; file++)
-        if (file->allocated < file->size && set_count_range(callee->registers, file->first + file->allocated, file->size - file->allocated))
+        if (file->allocated < file->size &&
+            set_count_range(callee->registers, file->first + file->allocated,
+                            file->size - file->allocated))
             return true;
     return false;
 }
@@ -160,14 +172,16 @@ static void check_allocation_of_callees(module_check *self, size_t index)
     unit *kernel = self->units->pdata[index];
     ir_allocation files[IR_MAX_ALLOCATIONS];
     g_autoptr(GPtrArray) open = g_ptr_array_new();
-    amd_descriptor_allocations(&kernel->routine.descriptor, kernel->routine.metadata, kernel->routine.mode.target, files);
+    amd_descriptor_allocations(&kernel->routine.descriptor, kernel->routine.metadata,
+                               kernel->routine.mode.target, files);
     g_ptr_array_add(open, kernel);
     while (open->len) {
         unit *next = g_ptr_array_steal_index_fast(open, open->len - 1);
         if (may_exceed(next, files))
             with_graph(self, next, check_against_kernel, &kernel->routine);
         for (size_t c = 0; c < next->callee_count; c++) {
-            unit *callee = g_hash_table_lookup(self->by_address, GUINT_TO_POINTER(next->callees[c]));
+            unit *callee =
+                g_hash_table_lookup(self->by_address, GUINT_TO_POINTER(next->callees[c]));
             if (callee->seen_by != index + 1)
                 g_ptr_array_add(open, callee);
             callee->seen_by = index + 1;
@@ -206,7 +220,8 @@ static bool check_leftover(module_check *self, uint32_t address, bool tentative,
     if (!*budget) {
         checker check = {.results = &added->results};
         check_report(&check, RULE_UNFOLLOWED, IFL_NOTE, &(ir_insn){.address = address}, NULL, NULL,
-                     "there are too many pieces of code that nothing is known to reach; from here on they are unchecked");
+                     "there are too many pieces of code that nothing is known to reach; from here "
+                     "on they are unchecked");
         return false;
     }
     check_new_units(self);
@@ -218,13 +233,16 @@ static void check_leftovers(module_check *self)
 {
     const module *loaded = self->module;
     const line_table *rows = &loaded->trace.rows;
-    uint64_t budget = (uint64_t)loaded->image.code.size * LEFTOVER_INSNS_FOR_EACH_BYTE + LEFTOVER_INSNS_ANYWAY;
+    uint64_t budget =
+        (uint64_t)loaded->image.code.size * LEFTOVER_INSNS_FOR_EACH_BYTE + LEFTOVER_INSNS_ANYWAY;
     bool more = true;
     /* Source says where its instructions are. In a binary a label may as well be one of data. */
     for (size_t i = 0; more && i + 1 < rows->count; i++) {
         const trace_origin *origin = loaded->trace.origins[i];
-        if (origin && origin->line->role == LINE_STATEMENT && rows->items[i + 1].address > rows->items[i].address)
-            more = check_leftover(self, rows->items[i].address, *origin->line->code == '.', &budget);
+        if (origin && origin->line->role == LINE_STATEMENT &&
+            rows->items[i + 1].address > rows->items[i].address)
+            more =
+                check_leftover(self, rows->items[i].address, *origin->line->code == '.', &budget);
     }
     for (size_t i = 0; more && !loaded->source && i < loaded->image.symbols.count; i++) {
         const image_symbol *symbol = &loaded->image.symbols.items[i];
@@ -264,9 +282,12 @@ static void check_module(job *owner, module *loaded)
     const amd_program *program = &loaded->program;
     g_autoptr(GPtrArray) units = g_ptr_array_new_with_free_func(free_unit);
     g_autoptr(GHashTable) by_address = g_hash_table_new(NULL, NULL);
-    g_autofree atomic_uchar *marks = program->compiled ? NULL : g_new0(atomic_uchar, loaded->image.code.size / 4 + 1);
+    g_autofree atomic_uchar *marks =
+        program->compiled ? NULL : g_new0(atomic_uchar, loaded->image.code.size / 4 + 1);
     /* A comment that silences a pedantic finding is in use, even when those are not shown. */
-    module_check self = {owner, loaded, owner->options.pedantic || ignores_are_in(loaded->source), units, 0, by_address, marks, 0};
+    module_check self = {owner, loaded, owner->options.pedantic || ignores_are_in(loaded->source),
+                         units, 0,      by_address,
+                         marks, 0};
     for (size_t i = 0; i < program->routines.count; i++) {
         const amd_routine *routine = &program->routines.items[i];
         bool comes_later = marks && routine->kind == IR_FUNCTION && !owner->options.kernel;
@@ -277,7 +298,8 @@ static void check_module(job *owner, module *loaded)
     if (program->compiled) {
         check_callees(&self);
         for (size_t i = 0; i < units->len; i++)
-            if (((unit *)units->pdata[i])->routine.kind == IR_KERNEL && ((unit *)units->pdata[i])->callee_count)
+            if (((unit *)units->pdata[i])->routine.kind == IR_KERNEL &&
+                ((unit *)units->pdata[i])->callee_count)
                 check_allocation_of_callees(&self, i);
     } else if (!owner->options.kernel) {
         check_uncalled_functions(&self);
@@ -289,5 +311,7 @@ static void check_module(job *owner, module *loaded)
 ifl_report *ifl_check(const ifl_input *inputs, size_t count, const ifl_options *options)
 {
     g_autoptr(GAsyncQueue) workspaces = g_async_queue_new_full(free_workspace);
-    return job_run(&(job){.relocation = IMAGE_RELOCATE_ALL, .visit = check_module, .context = workspaces}, inputs, count, options);
+    return job_run(
+        &(job){.relocation = IMAGE_RELOCATE_ALL, .visit = check_module, .context = workspaces},
+        inputs, count, options);
 }

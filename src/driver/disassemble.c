@@ -20,14 +20,15 @@ typedef struct {
 /* A stretch of code that no symbol of a function or of data divides. */
 typedef struct {
     uint32_t start, end;
-    uint32_t base; /* offsets count from here */
+    uint32_t base;              /* offsets count from here */
     const amd_decoder *decoder; /* NULL for data */
 } stretch;
 
 static uint8_t *mark_at(const printer *self, uint32_t address)
 {
     const ir_code *code = &self->module->image.code;
-    return address - code->address < code->size ? &self->marks[(address - code->address) / 4] : NULL;
+    return address - code->address < code->size ? &self->marks[(address - code->address) / 4]
+                                                : NULL;
 }
 
 static const uint8_t *bytes_at(const printer *self, uint32_t address)
@@ -37,12 +38,14 @@ static const uint8_t *bytes_at(const printer *self, uint32_t address)
 
 static bool decode_at(const printer *self, stretch range, uint32_t address, amd_insn *insn)
 {
-    return range.decoder && amd_decode(range.decoder, bytes_at(self, address), range.end - address, insn);
+    return range.decoder &&
+           amd_decode(range.decoder, bytes_at(self, address), range.end - address, insn);
 }
 
 static uint8_t *target_mark(const printer *self, const amd_insn *insn, uint32_t address)
 {
-    bool branches = insn->operand_count && insn->operands[insn->operand_count - 1].spec->type == AMD_LABEL;
+    bool branches =
+        insn->operand_count && insn->operands[insn->operand_count - 1].spec->type == AMD_LABEL;
     return branches ? mark_at(self, amd_branch_target(insn, address)) : NULL;
 }
 
@@ -61,7 +64,8 @@ static void mark_stretch(printer *self, stretch range)
 
 static void print_name(printer *self, const char *name)
 {
-    bool is_plain = !g_ascii_isdigit(*name) && !name[strspn(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_.$")];
+    bool is_plain = !g_ascii_isdigit(*name) &&
+                    !name[strspn(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_.$")];
     g_autofree char *escaped = is_plain ? NULL : g_strescape(name, NULL);
     g_string_append_printf(self->out, is_plain ? "%s" : "\"%s\"", is_plain ? name : escaped);
 }
@@ -69,7 +73,9 @@ static void print_name(printer *self, const char *name)
 static void print_symbols(printer *self, uint32_t address)
 {
     const image *from = &self->module->image;
-    for (; self->next_symbol < from->symbols.count && from->symbols.items[self->next_symbol].address <= address; self->next_symbol++) {
+    for (; self->next_symbol < from->symbols.count &&
+           from->symbols.items[self->next_symbol].address <= address;
+         self->next_symbol++) {
         const image_symbol *symbol = &from->symbols.items[self->next_symbol];
         if (symbol->address != address || !symbol->in_code)
             continue;
@@ -113,12 +119,14 @@ static void print_stretch(printer *self, stretch range)
     for (uint32_t address = range.start; address < range.end;) {
         print_symbols(self, address);
         if (*mark_at(self, address) == (IS_TARGET | STARTS_INSN))
-            g_string_append_printf(self->out, ".L%x:\n", address - self->module->image.code.address);
+            g_string_append_printf(self->out, ".L%x:\n",
+                                   address - self->module->image.code.address);
         size_t line_start = self->out->len;
         g_string_append(self->out, "    ");
         uint32_t size = print_statement(self, range, address);
         int width = (int)(self->out->len - line_start);
-        g_string_append_printf(self->out, "%*s; +0x%x\n", MAX(COMMENT_COLUMN - width, 1), "", address - range.base);
+        g_string_append_printf(self->out, "%*s; +0x%x\n", MAX(COMMENT_COLUMN - width, 1), "",
+                               address - range.base);
         address += size;
         if (self->out->len > FLUSH_SIZE)
             flush(self);
@@ -128,30 +136,39 @@ static void print_stretch(printer *self, stretch range)
 typedef LIST(stretch) stretch_list;
 
 /* Divides a section at its routines, and sets apart the symbols that are data. */
-static void divide_section(printer *self, job *owner, const image_section *section, size_t *symbol, stretch_list *stretches)
+static void divide_section(printer *self, job *owner, const image_section *section, size_t *symbol,
+                           stretch_list *stretches)
 {
     const amd_program *program = &self->module->program;
     const image *from = &self->module->image;
-    for (uint32_t start = section->address, section_end = start + section->size, end; start < section_end; start = end) {
+    for (uint32_t start = section->address, section_end = start + section->size, end;
+         start < section_end; start = end) {
         const amd_routine *routine = amd_routine_at(program, start);
         const amd_routine *next = routine ? routine + 1 : program->routines.items;
         bool is_data = false;
-        end = next && next < program->routines.items + program->routines.count ? MIN(next->address, section_end) : section_end;
-        for (; *symbol < from->symbols.count && from->symbols.items[*symbol].address < end; ++*symbol) {
+        end = next && next < program->routines.items + program->routines.count
+                  ? MIN(next->address, section_end)
+                  : section_end;
+        for (; *symbol < from->symbols.count && from->symbols.items[*symbol].address < end;
+             ++*symbol) {
             const image_symbol *found = &from->symbols.items[*symbol];
-            if (!found->in_code || found->type == STT_NOTYPE || found->type == STT_FUNC || found->address < start)
+            if (!found->in_code || found->type == STT_NOTYPE || found->type == STT_FUNC ||
+                found->address < start)
                 continue;
             is_data = found->address == start;
-            end = is_data ? (found->size ? MIN(end, start + ((found->size + 3) & ~3U)) : end) : found->address;
+            end = is_data ? (found->size ? MIN(end, start + ((found->size + 3) & ~3U)) : end)
+                          : found->address;
             *symbol += is_data;
             break;
         }
         amd_mode mode = routine ? routine->mode : program->mode;
-        if (owner->options.kernel && (!routine || !job_selects(owner, routine) || (routine->end && start >= routine->end)))
+        if (owner->options.kernel &&
+            (!routine || !job_selects(owner, routine) || (routine->end && start >= routine->end)))
             continue;
-        stretch range = {start, owner->options.kernel && routine->end ? MIN(end, routine->end) : end,
-                         routine ? routine->address : section->address,
-                         is_data ? NULL : amd_decoder_for(mode.target.processor->isa, mode.wave_size)};
+        stretch range = {
+            start, owner->options.kernel && routine->end ? MIN(end, routine->end) : end,
+            routine ? routine->address : section->address,
+            is_data ? NULL : amd_decoder_for(mode.target.processor->isa, mode.wave_size)};
         *LIST_ADD(&self->memory, *stretches) = range;
         mark_stretch(self, range);
     }
@@ -161,12 +178,14 @@ static void print_module(job *owner, module *loaded)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     g_autofree uint8_t *marks = g_malloc0(loaded->image.code.size / 4 + 1);
-    printer self = {.module = loaded, .writer = *(ifl_writer *)owner->context, .out = out, .marks = marks};
+    printer self = {
+        .module = loaded, .writer = *(ifl_writer *)owner->context, .out = out, .marks = marks};
     stretch_list stretches = {0};
     for (size_t i = 0, symbol = 0; i < loaded->image.code_sections.count; i++)
         divide_section(&self, owner, &loaded->image.code_sections.items[i], &symbol, &stretches);
     if (stretches.count)
-        g_string_printf(out, ".amdgcn_target \"amdgcn-amd-amdhsa--%s\" ; wave%u\n.text\n", loaded->program.target_name, loaded->program.mode.wave_size);
+        g_string_printf(out, ".amdgcn_target \"amdgcn-amd-amdhsa--%s\" ; wave%u\n.text\n",
+                        loaded->program.target_name, loaded->program.mode.wave_size);
     for (size_t i = 0; i < stretches.count; i++)
         print_stretch(&self, stretches.items[i]);
     g_string_append(out, stretches.count ? "\n" : "");
@@ -176,5 +195,9 @@ static void print_module(job *owner, module *loaded)
 
 ifl_report *ifl_disassemble(const ifl_input *input, const ifl_options *options, ifl_writer writer)
 {
-    return job_run(&(job){.relocation = IMAGE_RELOCATE_BRANCHES, .in_order = true, .visit = print_module, .context = &writer}, input, 1, options);
+    return job_run(&(job){.relocation = IMAGE_RELOCATE_BRANCHES,
+                          .in_order = true,
+                          .visit = print_module,
+                          .context = &writer},
+                   input, 1, options);
 }

@@ -16,9 +16,9 @@ name_kind files_kind_by_name(const char *path)
         const char *ending;
         name_kind kind;
     } endings[] = {
-        {".s", NAMED_SOURCE},         {".asm", NAMED_SOURCE},     {".amdgcn", NAMED_SOURCE},
-        {".co", NAMED_GPU_BINARY},    {".hsaco", NAMED_GPU_BINARY}, {".hipfb", NAMED_GPU_BINARY},
-        {".o", NAMED_ANY_BINARY},     {".so", NAMED_ANY_BINARY},
+        {".s", NAMED_SOURCE},      {".asm", NAMED_SOURCE},       {".amdgcn", NAMED_SOURCE},
+        {".co", NAMED_GPU_BINARY}, {".hsaco", NAMED_GPU_BINARY}, {".hipfb", NAMED_GPU_BINARY},
+        {".o", NAMED_ANY_BINARY},  {".so", NAMED_ANY_BINARY},
     };
     const char *ending = strrchr(path, '.');
     for (size_t i = 0; ending && i < G_N_ELEMENTS(endings); i++)
@@ -29,7 +29,8 @@ name_kind files_kind_by_name(const char *path)
 
 static void add_trouble(walker *self, const char *path, const char *trouble)
 {
-    *LIST_ADD(self->memory, self->files) = (input_file){.input.path = path, .named = true, .trouble = arena_string(self->memory, trouble)};
+    *LIST_ADD(self->memory, self->files) = (input_file){
+        .input.path = path, .named = true, .trouble = arena_string(self->memory, trouble)};
 }
 
 static int compare_names(const void *left, const void *right)
@@ -68,14 +69,17 @@ static void add_path(walker *self, const char *path, bool named)
         return;
     }
     bool is_folder = S_ISDIR(status.st_mode);
-    if (!named && (is_folder ? g_file_test(path, G_FILE_TEST_IS_SYMLINK) : !S_ISREG(status.st_mode)))
+    if (!named &&
+        (is_folder ? g_file_test(path, G_FILE_TEST_IS_SYMLINK) : !S_ISREG(status.st_mode)))
         return;
-    if (!g_hash_table_add(self->seen, g_strdup_printf("%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino)))
+    if (!g_hash_table_add(self->seen, g_strdup_printf("%ju:%ju", (uintmax_t)status.st_dev,
+                                                      (uintmax_t)status.st_ino)))
         return;
     if (is_folder)
         add_folder(self, path);
     else
-        *LIST_ADD(self->memory, self->files) = (input_file){.input.path = path, .size = (uint64_t)status.st_size, .named = named};
+        *LIST_ADD(self->memory, self->files) =
+            (input_file){.input.path = path, .size = (uint64_t)status.st_size, .named = named};
 }
 
 file_list files_list(const ifl_input *inputs, size_t count, arena *memory)
@@ -84,9 +88,11 @@ file_list files_list(const ifl_input *inputs, size_t count, arena *memory)
     walker self = {.memory = memory, .seen = seen};
     for (size_t i = 0; i < count; i++) {
         if (inputs[i].data)
-            *LIST_ADD(memory, self.files) = (input_file){inputs[i], inputs[i].size, true, false, NULL};
+            *LIST_ADD(memory, self.files) =
+                (input_file){inputs[i], inputs[i].size, true, false, NULL};
         else if (strcmp(inputs[i].path, "-") == 0)
-            *LIST_ADD(memory, self.files) = (input_file){.input.path = "<stdin>", .named = true, .is_standard_input = true};
+            *LIST_ADD(memory, self.files) =
+                (input_file){.input.path = "<stdin>", .named = true, .is_standard_input = true};
         else
             add_path(&self, inputs[i].path, true);
     }

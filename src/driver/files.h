@@ -8,7 +8,7 @@
 typedef struct {
     ifl_input input;
     uint64_t size;
-    bool named;          /* by the user, and not merely found in a folder */
+    bool named; /* by the user, and not merely found in a folder */
     bool is_standard_input;
     const char *trouble; /* why it cannot be read, or NULL */
 } input_file;

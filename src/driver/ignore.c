@@ -22,14 +22,21 @@ bool ignores_are_in(const listing *source)
     return false;
 }
 
-static void add(ignores *self, const text_file *file, uint32_t index, const char *rule, const char *start, size_t length, arena *memory)
+static void add(ignores *self, const text_file *file, uint32_t index, const char *rule,
+                const char *start, size_t length, arena *memory)
 {
     const char *text = file->lines[index];
-    ignore added = {.rule = rule, .place = {.file = file->path, .line = index + 1, .column = (uint32_t)(start - text) + 1, .length = (uint32_t)length, .text = text}};
+    ignore added = {.rule = rule,
+                    .place = {.file = file->path,
+                              .line = index + 1,
+                              .column = (uint32_t)(start - text) + 1,
+                              .length = (uint32_t)length,
+                              .text = text}};
     *LIST_ADD(memory, self->all) = arena_copy(memory, &added, sizeof added);
 }
 
-static void read_comment(ignores *self, const text_file *file, uint32_t index, const char *mark, arena *memory)
+static void read_comment(ignores *self, const text_file *file, uint32_t index, const char *mark,
+                         arena *memory)
 {
     const char *word = mark + strlen(MARK) + strspn(mark + strlen(MARK), " \t");
     if (g_ascii_strncasecmp(word, "ignore", strlen("ignore")) != 0)
@@ -90,7 +97,8 @@ bool ignores_silence(ignores *self, const trace_origin *origin, const char *rule
 {
     bool silenced = false;
     for (; origin && self->by_line; origin = origin->call) {
-        for (ignore *next = g_hash_table_lookup(self->by_line, text_of(origin->line)); next; next = next->next) {
+        for (ignore *next = g_hash_table_lookup(self->by_line, text_of(origin->line)); next;
+             next = next->next) {
             bool applies = next->rule && ifl_rule_matches(rule, next->rule);
             next->used |= applies;
             silenced |= applies;
@@ -122,7 +130,8 @@ static GHashTable *lines_listed(const listing *source)
     return lines;
 }
 
-void ignores_report_unused(const ignores *self, const module *loaded, findings *found, arena *memory)
+void ignores_report_unused(const ignores *self, const module *loaded, findings *found,
+                           arena *memory)
 {
     if (!self->all.count)
         return;
@@ -130,16 +139,21 @@ void ignores_report_unused(const ignores *self, const module *loaded, findings *
     g_autoptr(GHashTable) listed = lines_listed(loaded->source);
     for (size_t i = 0; i < self->all.count; i++) {
         const ignore *next = self->all.items[i];
-        ifl_finding finding = {.rule = rule_name(RULE_UNUSED_IGNORE), .severity = IFL_WARNING, .place = next->place};
-        bool is_live = !next->silenced || (g_hash_table_contains(listed, next->silenced) && !g_hash_table_contains(left_out, next->silenced));
+        ifl_finding finding = {
+            .rule = rule_name(RULE_UNUSED_IGNORE), .severity = IFL_WARNING, .place = next->place};
+        bool is_live = !next->silenced || (g_hash_table_contains(listed, next->silenced) &&
+                                           !g_hash_table_contains(left_out, next->silenced));
         if (!next->rule) {
             finding.message = "this comment names no rule, so it silences nothing";
             finding.fix = "name a rule or a family, as in: inflight: ignore[wait]";
         } else if (!rule_is_known(next->rule)) {
-            finding.message = arena_printf(memory, "there is no rule or family named %s, so this comment is unused", next->rule);
+            finding.message = arena_printf(
+                memory, "there is no rule or family named %s, so this comment is unused",
+                next->rule);
             finding.fix = "`inflight rules` lists the names";
         } else if (!next->used && is_live) {
-            finding.message = arena_printf(memory, "this ignore comment is unused: its line has no %s finding", next->rule);
+            finding.message = arena_printf(
+                memory, "this ignore comment is unused: its line has no %s finding", next->rule);
             finding.fix = "remove it";
         }
         if (finding.message)

@@ -19,4 +19,5 @@ bool ignores_are_in(const listing *source);
 /* Tells whether a comment at origin, or at a macro call that leads there, names the rule. */
 bool ignores_silence(ignores *self, const trace_origin *origin, const char *rule);
 
-void ignores_report_unused(const ignores *self, const module *loaded, findings *found, arena *memory);
+void ignores_report_unused(const ignores *self, const module *loaded, findings *found,
+                           arena *memory);

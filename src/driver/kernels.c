@@ -20,7 +20,8 @@ static ifl_kernel describe(const module *loaded, const amd_routine *routine, are
         .wave_size = routine->mode.wave_size,
         .vgprs = files[AMD_VGPR_FILE].declared,
         .agprs = files[AMD_AGPR_FILE].allocated,
-        .sgprs = routine->mode.target.processor->isa >= ISA_1010 ? AMD_VCC : files[AMD_SGPR_FILE].allocated,
+        .sgprs = routine->mode.target.processor->isa >= ISA_1010 ? AMD_VCC
+                                                                 : files[AMD_SGPR_FILE].allocated,
         .lds_bytes = routine->descriptor.lds_bytes,
         .scratch_bytes = routine->descriptor.scratch_bytes,
         .argument_bytes = routine->descriptor.argument_bytes,
@@ -54,5 +55,9 @@ ifl_report *ifl_list_kernels(const ifl_input *input, const ifl_options *options,
                              void (*visit)(void *context, const ifl_kernel *kernel), void *context)
 {
     visitor to = {visit, context};
-    return job_run(&(job){.relocation = IMAGE_RELOCATE_BRANCHES, .in_order = true, .visit = list_module, .context = &to}, input, 1, options);
+    return job_run(&(job){.relocation = IMAGE_RELOCATE_BRANCHES,
+                          .in_order = true,
+                          .visit = list_module,
+                          .context = &to},
+                   input, 1, options);
 }

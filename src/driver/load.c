@@ -47,8 +47,10 @@ bool job_selects(job *self, const amd_routine *routine)
         return true;
     arena memory = {0};
     const char *name = demangle(&memory, routine->name);
-    name += g_str_has_prefix(name, "void ") && !g_str_has_prefix(wanted, "void ") ? strlen("void ") : 0;
-    bool selected = strcmp(routine->name, wanted) == 0 || (g_str_has_prefix(name, wanted) && strchr("(<", name[strlen(wanted)]));
+    name +=
+        g_str_has_prefix(name, "void ") && !g_str_has_prefix(wanted, "void ") ? strlen("void ") : 0;
+    bool selected = strcmp(routine->name, wanted) == 0 ||
+                    (g_str_has_prefix(name, wanted) && strchr("(<", name[strlen(wanted)]));
     arena_free(&memory);
     if (selected)
         self->has_kernel = true;
@@ -63,7 +65,8 @@ static void visit(job *self, module *loaded)
 }
 
 /* Among several code objects, --target picks. */
-static bool load_code_object(const container *from, const part *object, module *loaded, GError **error)
+static bool load_code_object(const container *from, const part *object, module *loaded,
+                             GError **error)
 {
     job *self = from->loader->job;
     const amd_processor *asked = from->loader->asked.processor;
@@ -71,7 +74,8 @@ static bool load_code_object(const container *from, const part *object, module *
     bool one_of_several = object->id || from->parts.count > 1;
     if (!is_gpu_elf(object->bytes, object->size))
         return fail(error, "not an AMD GPU code object");
-    if (asked && one_of_several && object->size >= sizeof(Elf64_Ehdr) && object->bytes[offsetof(Elf64_Ehdr, e_flags)] != asked->elf_machine) {
+    if (asked && one_of_several && object->size >= sizeof(Elf64_Ehdr) &&
+        object->bytes[offsetof(Elf64_Ehdr, e_flags)] != asked->elf_machine) {
         self->has_other_target = true;
         return true;
     }
@@ -90,7 +94,8 @@ static void release_pages(const part *done)
 {
     uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE), skipped = -(uintptr_t)done->bytes % page;
     if (done->size > skipped + page)
-        madvise((void *)(done->bytes + skipped), (done->size - skipped) / page * page, MADV_DONTNEED);
+        madvise((void *)(done->bytes + skipped), (done->size - skipped) / page * page,
+                MADV_DONTNEED);
 }
 
 static void load_part(void *context, size_t index)
@@ -101,21 +106,30 @@ static void load_part(void *context, size_t index)
     job *self = from->loader->job;
     bool is_inner = from->order.part != 0;
     g_autoptr(GError) error = NULL;
-    module loaded = {.path = from->file->input.path, .order = from->order,
-                     .bytes = (uint64_t)((double)from->bytes * (double)next->size / (double)from->part_bytes)};
+    module loaded = {
+        .path = from->file->input.path,
+        .order = from->order,
+        .bytes = (uint64_t)((double)from->bytes * (double)next->size / (double)from->part_bytes)};
     loaded.order.part += (uint64_t)(index + 1) << (is_inner ? 0 : BITS_FOR_INNER_PARTS);
     if (next->kind == PART_CODE_OBJECT) {
         load_code_object(from, next, &loaded, &error);
         image_close(&loaded.image);
     } else if (next->kind == PART_OTHER) {
-        g_autofree char *message = g_strdup_printf("the bundle entry %s is not machine code", next->id);
-        findings_add(self->found, loaded.order, &(ifl_finding){.rule = rule_name(RULE_UNDECODED), .message = message, .place.file = loaded.path});
+        g_autofree char *message =
+            g_strdup_printf("the bundle entry %s is not machine code", next->id);
+        findings_add(self->found, loaded.order,
+                     &(ifl_finding){.rule = rule_name(RULE_UNDECODED),
+                                    .message = message,
+                                    .place.file = loaded.path});
         self->has_code = true;
     } else if (is_inner) {
         (void)fail(&error, "a compressed offload bundle holds another");
     } else {
         g_autoptr(GBytes) plain = bundle_decompress(next, &error);
-        container inner = {.loader = from->loader, .file = from->file, .order = loaded.order, .bytes = plain ? loaded.bytes : 0};
+        container inner = {.loader = from->loader,
+                           .file = from->file,
+                           .order = loaded.order,
+                           .bytes = plain ? loaded.bytes : 0};
         loaded.bytes -= inner.bytes;
         if (plain)
             load_container(&inner, g_bytes_get_data(plain, NULL), g_bytes_get_size(plain));
@@ -137,7 +151,8 @@ static void load_container(container *self, const uint8_t *bytes, size_t size)
     if (!bundle_find_parts(bytes, size, &self->parts, &memory, &error))
         findings_add_failure(owner->found, self->order, self->file->input.path, error->message);
     else if (!self->parts.count && self->file->named && !self->order.part)
-        findings_add_failure(owner->found, self->order, self->file->input.path, "the file holds no AMD GPU code");
+        findings_add_failure(owner->found, self->order, self->file->input.path,
+                             "the file holds no AMD GPU code");
     for (size_t i = 0; i < self->parts.count; i++)
         self->part_bytes += self->parts.items[i].size;
     if (!self->parts.count)
@@ -158,25 +173,32 @@ static bool assemble(job *self, listing *source, module *loaded, error_list *err
     bool done = assembly_run(&result, source, error);
     if (done && !result.object) {
         errors_of_assembler(source, result.messages, errors, &source->memory);
-        done = errors->count ? false : fail(error, "llvm-mc failed: %.*s", (int)strcspn(result.messages, "\n"), result.messages);
+        done = errors->count ? false
+                             : fail(error, "llvm-mc failed: %.*s",
+                                    (int)strcspn(result.messages, "\n"), result.messages);
     }
-    done = done && image_open(&loaded->image, g_bytes_get_data(result.object, NULL), g_bytes_get_size(result.object), self->relocation, error);
+    done = done && image_open(&loaded->image, g_bytes_get_data(result.object, NULL),
+                              g_bytes_get_size(result.object), self->relocation, error);
     if (done) {
         loaded->trace = trace_read(source, &loaded->image, &source->memory);
         newer_restore(&loaded->trace, &loaded->image);
         errors_of_symbols(source, &loaded->image, &loaded->trace, errors, &source->memory);
     }
-    done = done && !errors->count && amd_program_read(&loaded->program, &loaded->image, result.target, result.wave_size, error);
+    done =
+        done && !errors->count &&
+        amd_program_read(&loaded->program, &loaded->image, result.target, result.wave_size, error);
     assembly_free(&result);
     return done;
 }
 
-static void load_source(job *self, const input_file *file, findings_order order, const char *bytes, size_t size)
+static void load_source(job *self, const input_file *file, findings_order order, const char *bytes,
+                        size_t size)
 {
     listing source;
     error_list errors = {0};
     g_autoptr(GError) error = NULL;
-    module loaded = {.path = file->input.path, .order = order, .source = &source, .bytes = file->size};
+    module loaded = {
+        .path = file->input.path, .order = order, .source = &source, .bytes = file->size};
     bool read = listing_read(&source, loaded.path, bytes, size, &self->options, &error);
     /* A folder may hold assembly for the host as well. */
     bool is_ours = file->named || !read || source.targets.count || assembly_looks_like_amd(&source);
@@ -189,7 +211,8 @@ static void load_source(job *self, const input_file *file, findings_order order,
     for (size_t i = 0; i < errors.count; i++)
         findings_add(self->found, order, &errors.items[i]);
     if (error || errors.count)
-        findings_add_failure(self->found, order, loaded.path, error ? error->message : "the source does not assemble");
+        findings_add_failure(self->found, order, loaded.path,
+                             error ? error->message : "the source does not assemble");
     job_advance(self, loaded.bytes, 0);
     image_close(&loaded.image);
     listing_free(&source);
@@ -200,9 +223,11 @@ static GBytes *read_stream(const input_file *file, GError **error)
 {
     g_autoptr(GByteArray) all = g_byte_array_new();
     uint8_t buffer[1 << 16];
-    int descriptor = file->is_standard_input ? dup(STDIN_FILENO) : open(file->input.path, O_RDONLY | O_CLOEXEC);
+    int descriptor =
+        file->is_standard_input ? dup(STDIN_FILENO) : open(file->input.path, O_RDONLY | O_CLOEXEC);
     ssize_t size = descriptor < 0 ? -1 : 1;
-    while (size > 0 && all->len <= MIB(LIMIT_SOURCE_MIB) && (size = read(descriptor, buffer, sizeof buffer)) > 0)
+    while (size > 0 && all->len <= MIB(LIMIT_SOURCE_MIB) &&
+           (size = read(descriptor, buffer, sizeof buffer)) > 0)
         g_byte_array_append(all, buffer, (guint)size);
     if (size < 0)
         (void)fail(error, "%s", g_strerror(errno));
@@ -238,15 +263,24 @@ static void load_file(void *context, size_t index)
     g_autoptr(GBytes) contents = read_file(file, &error);
     gsize size = 0;
     const uint8_t *bytes = contents ? g_bytes_get_data(contents, &size) : NULL;
-    bool is_bitcode = size >= 2 && memcmp(bytes, "BC", 2) == 0, is_binary = !size || memchr(bytes, 0, MIN(size, 4096));
+    bool is_bitcode = size >= 2 && memcmp(bytes, "BC", 2) == 0,
+         is_binary = !size || memchr(bytes, 0, MIN(size, 4096));
     if (error) {
         if (file->named || kind != NAMED_OTHER)
             findings_add_failure(self->job->found, order, path, error->message);
     } else if (size && bundle_is_container(bytes, size)) {
-        load_container(&(container){.loader = self, .file = file, .order = order, .mapped = !file->input.data && file->size, .bytes = file->size}, bytes, size);
+        load_container(&(container){.loader = self,
+                                    .file = file,
+                                    .order = order,
+                                    .mapped = !file->input.data && file->size,
+                                    .bytes = file->size},
+                       bytes, size);
         return;
-    } else if (kind == NAMED_GPU_BINARY || (kind == NAMED_ANY_BINARY && (file->named || (is_binary && !is_bitcode)))) {
-        findings_add_failure(self->job->found, order, path, "not an ELF file or an offload bundle: it is truncated or corrupt, or of another kind");
+    } else if (kind == NAMED_GPU_BINARY ||
+               (kind == NAMED_ANY_BINARY && (file->named || (is_binary && !is_bitcode)))) {
+        findings_add_failure(
+            self->job->found, order, path,
+            "not an ELF file or an offload bundle: it is truncated or corrupt, or of another kind");
     } else if (file->named || kind == NAMED_SOURCE) {
         load_source(self->job, file, order, (const char *)bytes, size);
         return;
@@ -262,11 +296,14 @@ static void check_something_was_read(job *self, const char *path)
     if (findings_has_failure(self->found))
         return;
     if (!self->has_code && self->has_other_target)
-        message = g_strdup_printf("no code object is for %s; `inflight info` shows the targets", options->target);
+        message = g_strdup_printf("no code object is for %s; `inflight info` shows the targets",
+                                  options->target);
     else if (!self->has_code)
         message = g_strdup("found no AMD GPU code");
     else if (options->kernel && !self->has_kernel)
-        message = g_strdup_printf("no kernel or function is named %s; `inflight info` lists the kernels", options->kernel);
+        message =
+            g_strdup_printf("no kernel or function is named %s; `inflight info` lists the kernels",
+                            options->kernel);
     if (message)
         findings_add_failure(self->found, (findings_order){UINT32_MAX, 0}, path, message);
 }

@@ -10,7 +10,7 @@ enum { MOST_NOTES = 64, SHOWN_OF_ONE_CAUSE = 4 };
 typedef struct {
     const module *module;
     arena memory;
-    line_table lines; /* of a binary */
+    line_table lines;    /* of a binary */
     GHashTable *sources; /* path to text_file, or to NULL where it cannot be read */
     ifl_note notes[MOST_NOTES];
     size_t note_count;
@@ -18,7 +18,8 @@ typedef struct {
 
 static void narrow_to_operand(ifl_place *place, const char *code, unsigned position)
 {
-    statement_span span = position == IR_IMPLICIT ? (statement_span){0} : statement_operand(code, position);
+    statement_span span =
+        position == IR_IMPLICIT ? (statement_span){0} : statement_operand(code, position);
     if (span.length) {
         place->column = span.start + 1;
         place->length = span.length;
@@ -32,7 +33,8 @@ static const char *disassembled(locator *self, uint32_t address, const amd_routi
     uint32_t offset = address - code->address;
     g_autoptr(GString) text = g_string_new(NULL);
     amd_insn insn;
-    if (amd_decode(amd_decoder_for(mode.target.processor->isa, mode.wave_size), code->bytes + offset, code->size - offset, &insn))
+    if (amd_decode(amd_decoder_for(mode.target.processor->isa, mode.wave_size),
+                   code->bytes + offset, code->size - offset, &insn))
         amd_print(text, &insn, NULL);
     else if (code->size - offset >= 4)
         g_string_printf(text, ".long 0x%08x", read_u32(code->bytes + offset));
@@ -45,9 +47,15 @@ static ifl_place place_in_binary(locator *self, check_place at)
     const amd_routine *routine = amd_routine_at(&loaded->program, at.address);
     const char *symbol = routine ? routine->name : loaded->image.code_sections.items[0].name;
     const char *text = disassembled(self, at.address, routine);
-    ifl_place place = {.file = loaded->path, .column = 1, .length = (uint32_t)strlen(text), .text = text,
-                       .symbol = symbol, .demangled = demangle(&self->memory, symbol), .target = loaded->program.target_name,
-                       .offset = at.address - (routine ? routine->address : loaded->image.code.address)};
+    ifl_place place = {.file = loaded->path,
+                       .column = 1,
+                       .length = (uint32_t)strlen(text),
+                       .text = text,
+                       .symbol = symbol,
+                       .demangled = demangle(&self->memory, symbol),
+                       .target = loaded->program.target_name,
+                       .offset =
+                           at.address - (routine ? routine->address : loaded->image.code.address)};
     narrow_to_operand(&place, text, at.position);
     return place;
 }
@@ -67,7 +75,8 @@ static ifl_place place_of(locator *self, check_place at)
         return place;
     /* Operands are where we expect them only if the line is the instruction, not a name for it. */
     const char *code = arena_slice(&self->memory, place.text, place.column - 1 + place.length);
-    const char *printed = disassembled(self, at.address, amd_routine_at(&self->module->program, at.address));
+    const char *printed =
+        disassembled(self, at.address, amd_routine_at(&self->module->program, at.address));
     if (g_ascii_strncasecmp(statement_start(code), printed, strcspn(printed, "_") + 1) == 0)
         narrow_to_operand(&place, code, at.position);
     return place;
@@ -88,12 +97,17 @@ static void add_compiled_from(locator *self, const char *path, uint32_t line, ui
     }
     const char *text = file ? text_line(file, line) : NULL;
     column = column ? column : 1 + (text ? (uint32_t)strspn(text, " \t") : 0);
-    add_note(self, (ifl_note){{.file = path, .line = line, .column = column, .length = 1, .text = text}, "the instruction comes from this line", NULL});
+    add_note(self,
+             (ifl_note){{.file = path, .line = line, .column = column, .length = 1, .text = text},
+                        "the instruction comes from this line",
+                        NULL});
 }
 
 static void add_call_notes(locator *self, const trace_origin *origin)
 {
-    self->note_count += trace_call_notes(self->module->source, origin, self->notes + self->note_count, MOST_NOTES - self->note_count, &self->memory);
+    self->note_count +=
+        trace_call_notes(self->module->source, origin, self->notes + self->note_count,
+                         MOST_NOTES - self->note_count, &self->memory);
 }
 
 static ifl_finding finding_of(locator *self, const check_draft *draft)
@@ -111,11 +125,15 @@ static ifl_finding finding_of(locator *self, const check_draft *draft)
     }
     ptrdiff_t row = lines_find(&self->lines, draft->at.address);
     if (origin && origin->line->loc)
-        add_compiled_from(self, origin->line->loc->file, origin->line->loc->line, origin->line->loc->column);
+        add_compiled_from(self, origin->line->loc->file, origin->line->loc->line,
+                          origin->line->loc->column);
     else if (row >= 0 && self->lines.items[row].line)
-        add_compiled_from(self, self->lines.items[row].file, self->lines.items[row].line, self->lines.items[row].column);
-    return (ifl_finding){draft->rule, draft->severity, draft->at.message, place_of(self, draft->at), draft->at.label,
-                         self->notes, self->note_count, draft->fix, draft->fix_code};
+        add_compiled_from(self, self->lines.items[row].file, self->lines.items[row].line,
+                          self->lines.items[row].column);
+    return (ifl_finding){
+        draft->rule,     draft->severity, draft->at.message, place_of(self, draft->at),
+        draft->at.label, self->notes,     self->note_count,  draft->fix,
+        draft->fix_code};
 }
 
 static int compare_drafts(const void *left, const void *right, void *unused)
@@ -124,7 +142,8 @@ static int compare_drafts(const void *left, const void *right, void *unused)
     const check_draft *a = left, *b = right;
     if (a->at.address != b->at.address)
         return a->at.address < b->at.address ? -1 : 1;
-    return a->severity != b->severity ? (int)b->severity - (int)a->severity : strcmp(a->rule, b->rule);
+    return a->severity != b->severity ? (int)b->severity - (int)a->severity
+                                      : strcmp(a->rule, b->rule);
 }
 
 /* One finding stands for each call of a subroutine, and for each turn of a .rept. */
@@ -142,16 +161,18 @@ static char *identity_of(const locator *self, const check_draft *draft)
 }
 
 /* Keeps the drafts that are to be shown, in order, and returns how many. */
-static size_t sift(locator *self, ignores *comments, bool pedantic, check_draft *drafts, size_t count)
+static size_t sift(locator *self, ignores *comments, bool pedantic, check_draft *drafts,
+                   size_t count)
 {
     g_autoptr(GHashTable) reported = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     size_t kept = 0;
     /* This sort is stable, and the drafts arrive in the order of their routines. */
     g_qsort_with_data(drafts, (int)count, sizeof *drafts, compare_drafts, NULL);
     for (const check_draft *draft = drafts; draft < drafts + count; draft++) {
-        bool for_pedants = draft->severity == IFL_NOTE && !ifl_rule_matches(draft->rule, "unchecked");
-        if (!ignores_silence(comments, origin_of(self, draft->at), draft->rule) && (pedantic || !for_pedants) &&
-            g_hash_table_add(reported, identity_of(self, draft)))
+        bool for_pedants =
+            draft->severity == IFL_NOTE && !ifl_rule_matches(draft->rule, "unchecked");
+        if (!ignores_silence(comments, origin_of(self, draft->at), draft->rule) &&
+            (pedantic || !for_pedants) && g_hash_table_add(reported, identity_of(self, draft)))
             drafts[kept++] = *draft;
     }
     return kept;
@@ -182,7 +203,9 @@ static void report_drafts(locator *self, job *owner, const check_draft *drafts, 
             continue;
         ifl_finding finding = finding_of(self, &drafts[i]);
         if (group->seen == SHOWN_OF_ONE_CAUSE && folded)
-            finding.message = arena_printf(&self->memory, "%s (and %u more like it, which --pedantic lists)", finding.message, group->total - group->seen);
+            finding.message =
+                arena_printf(&self->memory, "%s (and %u more like it, which --pedantic lists)",
+                             finding.message, group->total - group->seen);
         findings_add(owner->found, self->module->order, &finding);
     }
 }

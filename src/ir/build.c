@@ -24,7 +24,7 @@ typedef struct {
     LIST(uint32_t) leaders;    /* instructions that are known to start a block */
     const ir_values **answers; /* by instruction: the targets of an indirect jump or call */
     LIST(uint32_t) distrusted; /* the addresses of jumps whose targets are not followed */
-bool has_indirect, starts_again;
+    bool has_indirect, starts_again;
 } builder;
 
 static bool in_code(const builder *self, uint32_t address)
@@ -75,7 +75,8 @@ static uint32_t targets_of(const builder *self, const ir_insn *insn, const uint3
     return insn->flow == IR_JUMP || insn->flow == IR_CALL || ir_is_conditional(insn);
 }
 
-static void open_targets(builder *self, const ir_insn *insn, const uint32_t *targets, uint32_t count)
+static void open_targets(builder *self, const ir_insn *insn, const uint32_t *targets,
+                         uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++)
         if (follows(self, insn, targets[i]))
@@ -93,8 +94,9 @@ static const ir_insn *decode_at(builder *self, uint32_t address)
     }
     ir_insn *insn = &workspace->insns[function->insn_count++];
     uint32_t offset = address - self->code->address;
-    decode_cached(&workspace->cache, function->machine, self->code->bytes + offset, self->code->size - offset, address, insn);
-*place_of(self, address) = function->insn_count;
+    decode_cached(&workspace->cache, function->machine, self->code->bytes + offset,
+                  self->code->size - offset, address, insn);
+    *place_of(self, address) = function->insn_count;
     function->classes |= insn->classes;
     function->roles |= insn->roles;
     if (insn->flags & IR_UNMODELLED)
@@ -105,7 +107,8 @@ static const ir_insn *decode_at(builder *self, uint32_t address)
 /* What decides a jump or a branch, as far as its own block tells. */
 static ir_values values_in_block(const builder *self, uint32_t block_start, const ir_insn *last)
 {
-    ir_block block = {.first = block_start, .count = (uint32_t)(last - self->function->insns) + 1 - block_start};
+    ir_block block = {.first = block_start,
+                      .count = (uint32_t)(last - self->function->insns) + 1 - block_start};
     ir_function alone = {.insns = self->function->insns, .blocks = &block, .block_count = 1};
     return ir_values_nearby(&alone, &block, last, ir_with_role(last, IR_CONDITION));
 }
@@ -147,7 +150,8 @@ static void decode_from(builder *self, uint32_t address)
 static bool can_take(const builder *self, const ir_block *block, ir_edge_kind kind)
 {
     const ir_insn *last = ir_last(self->function, block);
-    if (!self->has_indirect || self->function->entry->compiled || (last->flow != IR_IF_ZERO && last->flow != IR_IF_NONZERO))
+    if (!self->has_indirect || self->function->entry->compiled ||
+        (last->flow != IR_IF_ZERO && last->flow != IR_IF_NONZERO))
         return true;
     ir_values tested = values_in_block(self, block->first, last);
     if (tested.unknown || tested.from_entry || tested.count != 1)
@@ -222,7 +226,8 @@ static bool resolve_targets(builder *self, bool give_up)
         if (!is_indirect(last))
             continue;
         const ir_values *before = self->answers[last - function->insns];
-        ir_values found = ir_values_of(function, block, last, ir_with_role(last, IR_CONDITION), fresh);
+        ir_values found =
+            ir_values_of(function, block, last, ir_with_role(last, IR_CONDITION), fresh);
         if (!trusts(self, last, &found, give_up))
             found = (ir_values){.unknown = true};
         if (found.count > (before ? before->count : 0) && !give_up) {
@@ -267,7 +272,7 @@ static void judge_unresolved(builder *self, ir_block *block, const ir_insn *last
                      (inherited && (answer->entry_register == link || !entry->compiled));
     bool tail_call = entry->compiled && entry->kind != IR_KERNEL;
     self->function->returns |= tail_call && !block->successor_count;
-if (lost && !restored && !tail_call && (answer->unknown || !inherited))
+    if (lost && !restored && !tail_call && (answer->unknown || !inherited))
         add_gap(self, last, IR_GAP_JUMP);
 }
 
@@ -318,7 +323,8 @@ static void start(builder *self)
 {
     ir_function *function = self->function;
     forget_places(self);
-    *function = (ir_function){.machine = function->machine, .entry = function->entry, .insns = self->workspace->insns};
+    *function = (ir_function){
+        .machine = function->machine, .entry = function->entry, .insns = self->workspace->insns};
     self->open.count = self->leaders.count = 0;
     self->starts_again = false;
     *LIST_ADD(self->memory, self->open) = function->entry->address;
@@ -329,7 +335,7 @@ ir_function *ir_build(ir_workspace *workspace, const ir_machine *machine, const 
 {
     prepare(workspace, code->size / machine->instruction_alignment + 1);
     decode_cache_start(&workspace->cache, machine);
-arena *memory = &workspace->memory;
+    arena *memory = &workspace->memory;
     ir_function *function = ARENA_ZEROED(memory, ir_function, 1);
     *function = (ir_function){.machine = machine, .entry = entry};
     builder self = {.workspace = workspace, .memory = memory, .code = code, .function = function};
@@ -341,7 +347,8 @@ arena *memory = &workspace->memory;
         while (self.open.count)
             decode_from(&self, self.open.items[--self.open.count]);
         if (self.has_indirect) {
-            const ir_values **answers = ARENA_ZEROED(memory, const ir_values *, function->insn_count);
+            const ir_values **answers =
+                ARENA_ZEROED(memory, const ir_values *, function->insn_count);
             for (uint32_t i = 0; self.answers && i < known; i++)
                 answers[i] = self.answers[i];
             self.answers = answers;
@@ -364,6 +371,6 @@ void ir_workspace_free(ir_workspace *workspace)
 {
     arena_free(&workspace->memory);
     decode_cache_free(&workspace->cache);
-g_free(workspace->insns);
+    g_free(workspace->insns);
     g_free(workspace->decoded_at);
 }

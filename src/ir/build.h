@@ -8,7 +8,7 @@
 typedef struct {
     arena memory; /* holds the function, until the next is built */
     decode_cache cache;
-ir_insn *insns;
+    ir_insn *insns;
     size_t insn_room;
     uint32_t *decoded_at; /* for each place in the code: 1 + the instruction there, or 0 */
     size_t place_room;

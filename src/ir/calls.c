@@ -54,7 +54,8 @@ static void add_gap(copier *self, const ir_block *block, ir_gap_kind kind)
 static void add_edge(copier *self, ir_block *copy, origin to, ir_edge_kind kind)
 {
     if (to.block != NO_BLOCK)
-        copy->successors[copy->successor_count++] = (ir_edge){copy_of(self, to.frame, to.block), kind};
+        copy->successors[copy->successor_count++] =
+            (ir_edge){copy_of(self, to.frame, to.block), kind};
 }
 
 static void link_call(copier *self, const ir_block *block, uint32_t frame_index, ir_block *copy)

@@ -1,4 +1,5 @@
-/* Remembers lowered instructions by their bytes, since compiled code repeats itself a great deal. */
+/* Remembers lowered instructions by their bytes, since compiled code repeats itself a great deal.
+ */
 #pragma once
 
 #include "ir/machine.h"

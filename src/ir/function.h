@@ -91,7 +91,7 @@ typedef struct {
     /* Of all its instructions together, so that an analysis can tell that it has no work. */
     uint64_t classes;
     uint32_t roles;
-bool returns; /* itself, or by a tail call */
+    bool returns; /* itself, or by a tail call */
 } ir_function;
 
 #define IR_EACH_INSN(insn, function, block)                                                        \

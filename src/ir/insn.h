@@ -75,16 +75,16 @@ enum { IR_LESS = 1, IR_EQUAL = 2, IR_GREATER = 4, IR_SIGNED = 8 };
 
 enum {
     IR_WAITS = 1 << 0,
-    IR_SAVES_LANES = 1 << 1,   /* the result is the old lane mask; op gives the new one */
-    IR_MASKS = 1 << 2, /* one source can hide parts of another */
-IR_PER_LANE = 1 << 3,      /* acts on the active lanes alone */
-    IR_MIXES = 1 << 4,         /* the result takes parts of its sources, perhaps of one alone */
-    IR_CHOOSES = 1 << 5,       /* the result is one of the first two sources */
-    IR_CANCELS = 1 << 6,       /* the result does not depend on the sources, as in x ^ x */
-    IR_SPILLS = 1 << 7,        /* stores to the thread's own stack */
-    IR_UNMODELLED = 1 << 8,    /* has effects that this form does not give */
-    IR_PAIRED = 1 << 9,        /* two operations; detail is the first position of the second */
-    IR_PREFIX = 1 << 10, /* before certain others, it would have been part of them */
+    IR_SAVES_LANES = 1 << 1, /* the result is the old lane mask; op gives the new one */
+    IR_MASKS = 1 << 2,       /* one source can hide parts of another */
+    IR_PER_LANE = 1 << 3,    /* acts on the active lanes alone */
+    IR_MIXES = 1 << 4,       /* the result takes parts of its sources, perhaps of one alone */
+    IR_CHOOSES = 1 << 5,     /* the result is one of the first two sources */
+    IR_CANCELS = 1 << 6,     /* the result does not depend on the sources, as in x ^ x */
+    IR_SPILLS = 1 << 7,      /* stores to the thread's own stack */
+    IR_UNMODELLED = 1 << 8,  /* has effects that this form does not give */
+    IR_PAIRED = 1 << 9,      /* two operations; detail is the first position of the second */
+    IR_PREFIX = 1 << 10,     /* before certain others, it would have been part of them */
 };
 
 enum { IR_NO_WAIT = 0xff };

@@ -35,7 +35,7 @@ enum {
     IR_OTHER_REGISTERS = 1 << 1,
     IR_SAME_OPCODE = 1 << 2,
     IR_OTHER_OPCODE = 1 << 3,
-IR_SAME_HALF = 1 << 4,
+    IR_SAME_HALF = 1 << 4,
 };
 
 /* What an instruction of the class `between` does to an open hazard. */
@@ -72,8 +72,8 @@ typedef struct {
     uint64_t cleared_by;
     uint64_t cleared_by_reader; /* a read of any watched register by these clears it too */
     uint32_t first, count;      /* the registers */
-const char *remedy;
-uint8_t audience;
+    const char *remedy;
+    uint8_t audience;
 } ir_stale_kind;
 
 typedef struct {
@@ -130,7 +130,7 @@ struct ir_machine {
 
     const void *dialect; /* the same for machines that decode alike */
 
-/* Always gives an instruction, if only an IR_UNDECODED one. */
+    /* Always gives an instruction, if only an IR_UNDECODED one. */
     void (*decode)(const ir_machine *machine, const uint8_t *bytes, size_t size, uint32_t address,
                    ir_insn *insn, ir_operand operands[IR_MAX_OPERANDS]);
 

@@ -79,7 +79,7 @@ static void add_values(ir_values *values, const ir_values *more)
     if (more->from_entry)
         add_entry_value(values, more->entry_register);
     add_anchor(values, more->anchor, more->several_anchors);
-values->unknown |= more->unknown;
+    values->unknown |= more->unknown;
     values->return_address |= more->return_address;
 }
 
@@ -93,7 +93,7 @@ static void add_arithmetic(query *self, const ir_block *block, const ir_insn *in
     for (unsigned n = 0; n < 2; n++) {
         add_operand(self, block, insn, ir_source(insn, n), depth, &sources[n]);
         add_anchor(values, sources[n].anchor, sources[n].several_anchors);
-values->unknown |= sources[n].unknown || sources[n].from_entry || sources[n].return_address;
+        values->unknown |= sources[n].unknown || sources[n].from_entry || sources[n].return_address;
     }
     for (uint32_t a = 0; a < sources[0].count; a++) {
         for (uint32_t b = 0; b < sources[1].count; b++) {
@@ -117,7 +117,7 @@ static void add_written(query *self, const ir_block *block, const ir_insn *insn,
         break;
     case IR_OP_NEXT_ADDRESS:
         add_constant(values, insn->address + insn->size);
-add_anchor(values, insn->address + insn->size, false);
+        add_anchor(values, insn->address + insn->size, false);
         break;
     case IR_OP_SELECT:
         add_operand(self, block, insn, ir_source(insn, 1), depth + 1, values);

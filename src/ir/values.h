@@ -12,8 +12,8 @@ typedef struct {
     bool return_address; /* it may hold what the call that led here left in it */
     bool from_entry;     /* it may hold, unchanged, what entry_register held at the start */
     uint32_t entry_register;
-uint32_t anchor; /* a code address that it may be worked out from, or 0 */
-bool several_anchors;
+    uint32_t anchor; /* a code address that it may be worked out from, or 0 */
+    bool several_anchors;
 } ir_values;
 
 /*

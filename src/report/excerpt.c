@@ -6,7 +6,8 @@ enum { TAB_WIDTH = 4, WIDEST_LINE = 160, CONTEXT = 40 };
 
 bool excerpt_can_join(const ifl_place *a, const ifl_place *b)
 {
-    return a->text && b->text && strcmp(a->file, b->file) == 0 && g_strcmp0(a->symbol, b->symbol) == 0;
+    return a->text && b->text && strcmp(a->file, b->file) == 0 &&
+           g_strcmp0(a->symbol, b->symbol) == 0;
 }
 
 static uint64_t position_of(const ifl_place *place)
@@ -17,7 +18,8 @@ static uint64_t position_of(const ifl_place *place)
 static int compare_marks(const void *left, const void *right, void *unused)
 {
     (void)unused;
-    uint64_t a = position_of(((const excerpt_mark *)left)->place), b = position_of(((const excerpt_mark *)right)->place);
+    uint64_t a = position_of(((const excerpt_mark *)left)->place),
+             b = position_of(((const excerpt_mark *)right)->place);
     return (a > b) - (a < b);
 }
 
@@ -29,7 +31,9 @@ static size_t append_shown(GString *out, const char *text, size_t length, size_t
     text_append_visible(visible, part);
     for (const char *at = visible->str; *at; at = g_utf8_next_char(at)) {
         gunichar letter = g_utf8_get_char(at);
-        size_t width = letter == '\t' ? TAB_WIDTH - column % TAB_WIDTH : g_unichar_iszerowidth(letter) ? 0 : 1U + g_unichar_iswide(letter);
+        size_t width = letter == '\t'                  ? TAB_WIDTH - column % TAB_WIDTH
+                       : g_unichar_iszerowidth(letter) ? 0
+                                                       : 1U + g_unichar_iswide(letter);
         if (letter == '\t')
             g_string_append_printf(out, "%*s", (int)width, "");
         else
@@ -52,11 +56,13 @@ typedef struct {
 static window window_for(const ifl_place *place)
 {
     size_t length = strlen(place->text);
-    size_t start = length > WIDEST_LINE && place->column > CONTEXT ? MIN(place->column - CONTEXT, length) : 0;
+    size_t start =
+        length > WIDEST_LINE && place->column > CONTEXT ? MIN(place->column - CONTEXT, length) : 0;
     return (window){start, MIN(length, start + WIDEST_LINE)};
 }
 
-static void draw_mark(GString *out, const excerpt_mark *mark, window shown, int width, const palette *colors)
+static void draw_mark(GString *out, const excerpt_mark *mark, window shown, int width,
+                      const palette *colors)
 {
     const ifl_place *place = mark->place;
     size_t start = CLAMP(place->column ? place->column - 1 : 0, shown.start, shown.end);
@@ -77,7 +83,9 @@ static void draw_mark(GString *out, const excerpt_mark *mark, window shown, int 
 
 static int spell_number(char number[24], const ifl_place *place)
 {
-    return g_snprintf(number, 24, place->symbol ? "+0x%" G_GINT64_MODIFIER "x" : "%" G_GUINT64_FORMAT, position_of(place));
+    return g_snprintf(number, 24,
+                      place->symbol ? "+0x%" G_GINT64_MODIFIER "x" : "%" G_GUINT64_FORMAT,
+                      position_of(place));
 }
 
 void excerpt_draw(GString *out, excerpt_mark *marks, size_t count, const palette *colors)

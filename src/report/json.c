@@ -37,7 +37,8 @@ static void set_place(json_t *object, const ifl_place *place)
 
 static json_t *finding_in_json(const ifl_finding *finding)
 {
-    json_t *object = json_object(), *notes = json_array(), *fix = finding->fix ? json_object() : json_null();
+    json_t *object = json_object(), *notes = json_array(),
+           *fix = finding->fix ? json_object() : json_null();
     set_string(object, "rule", finding->rule);
     set_string(object, "severity", severity_name(finding->severity));
     set_string(object, "message", finding->message);
@@ -88,7 +89,8 @@ static void send(ifl_writer writer, const char *before, json_t *value)
 }
 
 /* One at a time, since a large library can have very many. */
-static void send_findings(ifl_writer writer, const char *opening, const ifl_finding *findings, size_t count)
+static void send_findings(ifl_writer writer, const char *opening, const ifl_finding *findings,
+                          size_t count)
 {
     send_text(writer, opening);
     for (size_t i = 0; i < count; i++)
@@ -125,7 +127,8 @@ void ifl_write_kernel_json(const ifl_kernel *kernel, ifl_writer writer)
     set_number(object, "scratch_bytes", kernel->scratch_bytes);
     set_number(object, "argument_bytes", kernel->argument_bytes);
     set_number(object, "max_workgroup_size", kernel->max_workgroup_size);
-    for (const ifl_argument *from = kernel->arguments; from < kernel->arguments + kernel->argument_count; from++) {
+    for (const ifl_argument *from = kernel->arguments;
+         from < kernel->arguments + kernel->argument_count; from++) {
         json_t *argument = json_object();
         set_string(argument, "name", from->name);
         set_string(argument, "type", from->type);

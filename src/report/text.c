@@ -4,7 +4,8 @@
 #include "report/severity.h"
 
 static const palette plain = {"", "", "", "", {"", "", ""}};
-static const palette colored = {"\033[1m", "\033[1;34m", "\033[1;32m", "\033[0m", {"\033[1;36m", "\033[1;33m", "\033[1;31m"}};
+static const palette colored = {
+    "\033[1m", "\033[1;34m", "\033[1;32m", "\033[0m", {"\033[1;36m", "\033[1;33m", "\033[1;31m"}};
 
 static void send(GString *text, ifl_writer writer)
 {
@@ -12,7 +13,8 @@ static void send(GString *text, ifl_writer writer)
     g_string_truncate(text, 0);
 }
 
-static void append_heading(GString *out, const ifl_place *place, ifl_severity severity, const palette *colors)
+static void append_heading(GString *out, const ifl_place *place, ifl_severity severity,
+                           const palette *colors)
 {
     g_string_append(out, colors->bold);
     text_append_visible(out, place->file);
@@ -23,7 +25,8 @@ static void append_heading(GString *out, const ifl_place *place, ifl_severity se
     } else if (place->line) {
         g_string_append_printf(out, ":%u:%u", place->line, place->column);
     }
-    g_string_append_printf(out, ":%s %s%s:%s ", colors->reset, colors->severity[severity], severity_name(severity), colors->reset);
+    g_string_append_printf(out, ":%s %s%s:%s ", colors->reset, colors->severity[severity],
+                           severity_name(severity), colors->reset);
 }
 
 static void append_fix(GString *out, const ifl_finding *finding, const palette *colors)
@@ -53,14 +56,16 @@ static void append_finding(GString *out, const ifl_finding *finding, const palet
 
     g_autofree excerpt_mark *marks = g_new(excerpt_mark, finding->note_count + 1);
     size_t count = 0;
-    marks[count++] = (excerpt_mark){&finding->place, finding->label, colors->severity[finding->severity], '^'};
+    marks[count++] =
+        (excerpt_mark){&finding->place, finding->label, colors->severity[finding->severity], '^'};
     for (const ifl_note *note = finding->notes; note < finding->notes + finding->note_count; note++)
         if (note->label && excerpt_can_join(&finding->place, &note->place))
             marks[count++] = mark_of(note, colors);
     if (finding->place.text)
         excerpt_draw(out, marks, count, colors);
 
-    for (const ifl_note *note = finding->notes; note < finding->notes + finding->note_count; note++) {
+    for (const ifl_note *note = finding->notes; note < finding->notes + finding->note_count;
+         note++) {
         excerpt_mark alone = mark_of(note, colors);
         append_heading(out, &note->place, IFL_NOTE, colors);
         text_append_visible(out, note->message);
@@ -77,7 +82,10 @@ void ifl_write_findings(const ifl_report *report, bool color, ifl_writer writer)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     for (size_t i = 0; i < report->finding_count + report->unchecked_count; i++) {
-        append_finding(out, i < report->finding_count ? &report->findings[i] : &report->unchecked[i - report->finding_count], color ? &colored : &plain);
+        append_finding(out,
+                       i < report->finding_count ? &report->findings[i]
+                                                 : &report->unchecked[i - report->finding_count],
+                       color ? &colored : &plain);
         send(out, writer);
     }
 }
@@ -85,7 +93,8 @@ void ifl_write_findings(const ifl_report *report, bool color, ifl_writer writer)
 void ifl_write_failures(const ifl_report *report, ifl_writer writer)
 {
     g_autoptr(GString) out = g_string_new(NULL);
-    for (const ifl_failure *failure = report->failures; failure < report->failures + report->failure_count; failure++) {
+    for (const ifl_failure *failure = report->failures;
+         failure < report->failures + report->failure_count; failure++) {
         g_string_append(out, "inflight: ");
         text_append_visible(out, failure->file ? failure->file : "");
         g_string_append(out, failure->file ? ": " : "");
@@ -97,7 +106,8 @@ void ifl_write_failures(const ifl_report *report, ifl_writer writer)
 
 static void append_count(GString *out, const char *before, uint64_t count, const char *noun)
 {
-    g_string_append_printf(out, "%s%" G_GUINT64_FORMAT " %s%s", before, count, noun, count == 1 ? "" : "s");
+    g_string_append_printf(out, "%s%" G_GUINT64_FORMAT " %s%s", before, count, noun,
+                           count == 1 ? "" : "s");
 }
 
 void ifl_write_summary(const ifl_report *report, ifl_writer writer)
@@ -123,7 +133,8 @@ void ifl_write_summary(const ifl_report *report, ifl_writer writer)
 static void append_argument(GString *out, size_t index, const ifl_argument *argument)
 {
     const char *words[] = {argument->name, argument->type, argument->kind, argument->address_space};
-    g_string_append_printf(out, "    %2zu  offset %4" G_GUINT64_FORMAT "  size %3" G_GUINT64_FORMAT, index, argument->offset, argument->size);
+    g_string_append_printf(out, "    %2zu  offset %4" G_GUINT64_FORMAT "  size %3" G_GUINT64_FORMAT,
+                           index, argument->offset, argument->size);
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
         g_string_append(out, words[i] ? "  " : "");
         text_append_visible(out, words[i] ? words[i] : "");

@@ -6,7 +6,9 @@ import subprocess
 
 
 def inflight(*arguments, source=""):
-    return subprocess.run(["inflight", *arguments], input=source, text=True, capture_output=True).stdout
+    return subprocess.run(
+        ["inflight", *arguments], input=source, text=True, capture_output=True
+    ).stdout
 
 
 def rules_broken_by(source):

@@ -31,7 +31,9 @@ class Sampler:
             return 256 + self.register(220)
         if width > 7 and self.chance(0.6):
             specials = [255, 255, *range(235, 249), *range(251, 255)]
-            return self.random.choice([self.random.randrange(128, 209), self.random.choice(specials)])
+            return self.random.choice(
+                [self.random.randrange(128, 209), self.random.choice(specials)]
+            )
         return self.scalar()
 
     def number(self, width):
@@ -57,9 +59,13 @@ class Sampler:
             if field := format.fields.get(name):
                 bits = field.put(bits, self.operand_value(name, kind, field))
             if kind[-1] in "~^" and self.chance(0.5):
-                for sign in ["neg", "abs"][: 1 + (kind[-1] == "~" and ">sdst:mask" not in row.operands)]:
+                for sign in ["neg", "abs"][
+                    : 1 + (kind[-1] == "~" and ">sdst:mask" not in row.operands)
+                ]:
                     if sign in format.fields:
-                        bits |= self.random.getrandbits(1) << format.fields[sign].low + int(name[-1])
+                        bits |= self.random.getrandbits(1) << format.fields[sign].low + int(
+                            name[-1]
+                        )
         return bits
 
     def options(self, row, format, bits):
@@ -109,7 +115,9 @@ class Sampler:
             bits = format.fields["src0"].put(bits, self.random.choice(EXTENSION_CODES[extension]))
             tail = self.extension_word(extension, row)
         if format.name in ("image", "sample"):
-            bits |= sum(self.register(220) << 8 * byte for byte in range(9 if format.words == 3 else 8, 20))
+            bits |= sum(
+                self.register(220) << 8 * byte for byte in range(9 if format.words == 3 else 8, 20)
+            )
         else:
             bits |= tail << 32 * format.words
         if extension == "scale":

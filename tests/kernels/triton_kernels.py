@@ -76,10 +76,14 @@ def main():
     folder.mkdir(parents=True, exist_ok=True)
     for target in TARGETS:
         for number, (kernel, types, constants) in enumerate(JOBS):
-            signature = dict(zip(kernel.arg_names, types + ["constexpr"] * len(constants), strict=True))
+            signature = dict(
+                zip(kernel.arg_names, types + ["constexpr"] * len(constants), strict=True)
+            )
             # Alignment lets Triton vectorise, and a small range lets it use buffer instructions.
             known = [["tt.divisibility", 16], ["tt.pointer_range", 32]]
-            hints = {(i,): known[: 1 + (kind[0] == "*")] for i, kind in enumerate(types) if number != 2}
+            hints = {
+                (i,): known[: 1 + (kind[0] == "*")] for i, kind in enumerate(types) if number != 2
+            }
             gpu = GPUTarget("hip", target, 64 if len(target) == 6 else 32)
             compiled = triton.compile(ASTSource(kernel, signature, constants, hints), target=gpu)
             stem = f"{kernel.__name__}{number}-{target}"

@@ -10,7 +10,8 @@ static void test_ranges_of_sets(void)
         uint32_t first = (uint32_t)g_test_rand_int_range(0, MEMBERS);
         uint32_t count = (uint32_t)g_test_rand_int_range(0, MIN(80, MEMBERS + 1 - (int)first));
         bool present = g_test_rand_bit();
-        g_assert_cmpint(set_has_any(set, first, count), ==, memchr(plain + first, true, count) != NULL);
+        g_assert_cmpint(set_has_any(set, first, count), ==,
+                        memchr(plain + first, true, count) != NULL);
         set_put_range(set, first, count, present);
         memset(plain + first, present, count);
         for (uint32_t member = 0; member < MEMBERS; member++)

@@ -6,8 +6,9 @@
 
 enum { WORDS = 256, PROGRAMS = 60, ADDRESS = 0x1000 };
 
-static const char *const targets[] = {"gfx600", "gfx700", "gfx803", "gfx900", "gfx908", "gfx90a:xnack+",
-                                      "gfx950", "gfx1010", "gfx1030", "gfx1100", "gfx1150", "gfx1201"};
+static const char *const targets[] = {"gfx600",  "gfx700",        "gfx803",  "gfx900",
+                                      "gfx908",  "gfx90a:xnack+", "gfx950",  "gfx1010",
+                                      "gfx1030", "gfx1100",       "gfx1150", "gfx1201"};
 
 static void random_machine(amd_machine *machine, const char *target)
 {
@@ -25,7 +26,8 @@ static void random_program(const amd_machine *machine, uint32_t words[WORDS])
         for (size_t i = at; i < MIN(at + AMD_MAX_WORDS, WORDS); i++)
             words[i] = (uint32_t)g_test_rand_int() & ((uint32_t)g_test_rand_int() | 0xff800000);
         if (g_test_rand_int_range(0, 8) == 0)
-            words[at] = 0xbf800000 | (words[at] & 0x7f0000) | (uint16_t)g_test_rand_int_range(-16, 16);
+            words[at] =
+                0xbf800000 | (words[at] & 0x7f0000) | (uint16_t)g_test_rand_int_range(-16, 16);
         if (amd_decode(machine->decoder, (const uint8_t *)(words + at), 4 * (WORDS - at), &insn))
             at += insn.size / 4U;
     }
@@ -33,9 +35,11 @@ static void random_program(const amd_machine *machine, uint32_t words[WORDS])
 
 static void assert_same(const ir_insn *a, const ir_insn *b)
 {
-    g_assert_true(a->classes == b->classes && a->address == b->address && a->value == b->value && a->size == b->size &&
-                  a->opcode == b->opcode && a->queues == b->queues && a->flags == b->flags);
-    g_assert_cmpmem(a->operands, a->operand_count * sizeof(ir_operand), b->operands, b->operand_count * sizeof(ir_operand));
+    g_assert_true(a->classes == b->classes && a->address == b->address && a->value == b->value &&
+                  a->size == b->size && a->opcode == b->opcode && a->queues == b->queues &&
+                  a->flags == b->flags);
+    g_assert_cmpmem(a->operands, a->operand_count * sizeof(ir_operand), b->operands,
+                    b->operand_count * sizeof(ir_operand));
 }
 
 static void test_cache_changes_nothing(const void *target)
@@ -57,14 +61,16 @@ static void test_cache_changes_nothing(const void *target)
             assert_same(&plain, &cached);
             g_assert_cmpuint(plain.size, <=, size);
             IR_EACH_OPERAND (operand, &plain) {
-                g_assert_true(!operand->count || operand->reg + operand->count <= machine.ir.register_count);
+                g_assert_true(!operand->count ||
+                              operand->reg + operand->count <= machine.ir.register_count);
             }
         }
     }
     decode_cache_free(&cache);
 }
 
-static void assert_printable(const amd_machine *machine, const ir_code *code, const check_draft *draft)
+static void assert_printable(const amd_machine *machine, const ir_code *code,
+                             const check_draft *draft)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     amd_insn insn;
@@ -88,9 +94,11 @@ static void test_analyses_end(const void *target)
         random_program(&machine, words);
         const uint64_t defined[SET_WORDS(AMD_REGISTER_COUNT)] = {0};
         ir_code code = {(const uint8_t *)words, ADDRESS, sizeof words};
-        ir_entry entry = {.kind = trial % 3, .address = ADDRESS, .compiled = trial % 2, .defined = defined};
+        ir_entry entry = {
+            .kind = trial % 3, .address = ADDRESS, .compiled = trial % 2, .defined = defined};
         check_results results = {0};
-        checker check = {ir_build(&workspace, &machine.ir, &code, &entry), &machine.ir, &workspace.memory, &results, true};
+        checker check = {ir_build(&workspace, &machine.ir, &code, &entry), &machine.ir,
+                         &workspace.memory, &results, true};
         check_function(&check);
         for (size_t i = 0; i < results.drafts.count; i++)
             assert_printable(&machine, &code, &results.drafts.items[i]);

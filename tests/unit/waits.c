@@ -38,13 +38,15 @@ static bool joins_queue_of(step later, step load)
 }
 
 /* Follows one load, with so many operations behind it in its queue. */
-static bool can_be_used_early(const step *program, step load, unsigned at, unsigned behind, bool seen[LENGTH][SATURATION])
+static bool can_be_used_early(const step *program, step load, unsigned at, unsigned behind,
+                              bool seen[LENGTH][SATURATION])
 {
     if (at == LENGTH || behind == SATURATION || seen[at][behind])
         return false;
     seen[at][behind] = true;
     step next = program[at];
-    bool touches = next.number == load.number && (next.kind == USE || next.kind == LOAD || next.kind == LDS_READ);
+    bool touches = next.number == load.number &&
+                   (next.kind == USE || next.kind == LOAD || next.kind == LDS_READ);
     if (touches)
         return next.kind != load.kind;
     if (next.kind == (load.kind == LOAD ? WAIT_MEMORY : WAIT_LDS) && next.number <= behind)
@@ -58,20 +60,23 @@ static bool has_fault(const step *program)
 {
     for (unsigned at = 0; at < LENGTH; at++) {
         bool seen[LENGTH][SATURATION] = {0};
-        if ((program[at].kind == LOAD || program[at].kind == LDS_READ) && can_be_used_early(program, program[at], at + 1, 0, seen))
+        if ((program[at].kind == LOAD || program[at].kind == LDS_READ) &&
+            can_be_used_early(program, program[at], at + 1, 0, seen))
             return true;
     }
     return false;
 }
 
-static bool is_reported(const ir_machine *machine, ir_workspace *workspace, const step *program, bool compiled)
+static bool is_reported(const ir_machine *machine, ir_workspace *workspace, const step *program,
+                        bool compiled)
 {
     uint32_t words[2 * LENGTH + 1];
     encode(program, words);
     ir_code code = {(const uint8_t *)words, ADDRESS, sizeof words};
     ir_entry entry = {.kind = IR_FRAGMENT, .address = ADDRESS, .compiled = compiled};
     check_results results = {0};
-    checker check = {ir_build(workspace, machine, &code, &entry), machine, &workspace->memory, &results, false};
+    checker check = {ir_build(workspace, machine, &code, &entry), machine, &workspace->memory,
+                     &results, false};
     g_assert_cmpuint(check.function->gaps.count, ==, 0);
     check_waits(&check);
     arena_free(&results.memory);
@@ -90,7 +95,8 @@ static void test_agrees_with_search(void)
         step program[LENGTH];
         for (step *next = program; next < program + LENGTH; next++) {
             next->kind = (step_kind)g_test_rand_int_range(0, KINDS);
-            next->number = (unsigned)g_test_rand_int_range(0, next->kind == BRANCH ? LENGTH : REGISTERS);
+            next->number =
+                (unsigned)g_test_rand_int_range(0, next->kind == BRANCH ? LENGTH : REGISTERS);
         }
         bool expected = has_fault(program);
         faulty += expected;

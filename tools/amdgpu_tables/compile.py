@@ -110,7 +110,7 @@ def rows_in_c(rows: list[Row]) -> str:
     operands: list[str] = []
     starts: dict[tuple[str, ...], int] = {}
     mnemonics: dict[str, int] = {}
-    items = []
+    items: list[str] = []
     for row, extra in zip(rows, properties(rows), strict=True):
         if tuple(row.operands) not in starts:
             starts[tuple(row.operands)] = len(operands)

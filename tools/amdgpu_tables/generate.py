@@ -12,6 +12,7 @@ from pathlib import Path
 from names import name_lines
 from signature import describe, extension_of
 from survey import Opcode, build_probe, survey
+
 from tables import FOLDER, ISAS, Format, read_formats, spell_isas
 
 HEADER = """\
@@ -75,7 +76,9 @@ def rows_of(folder: Path, isa: str, wave: int) -> Found:
         found[mnemonic, format.name, signature] = number, extensions[index, number]
         # LLVM prints these long forms without their suffix, so the survey takes them for aliases.
         if format.name == "vop1" and not signature:
-            first_long = 0x140 if ISAS.index("803") <= ISAS.index(isa) <= ISAS.index("950") else 0x180
+            first_long = (
+                0x140 if ISAS.index("803") <= ISAS.index(isa) <= ISAS.index("950") else 0x180
+            )
             found[f"{mnemonic}_e64", "vop3", ""] = first_long + number, set()
     return found
 

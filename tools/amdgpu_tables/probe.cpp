@@ -24,7 +24,8 @@
 
 using namespace llvm;
 
-namespace {
+namespace
+{
 
 using Bits = unsigned __int128;
 

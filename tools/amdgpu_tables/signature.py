@@ -3,6 +3,7 @@
 import re
 
 from survey import Opcode
+
 from tables import Format
 
 # LLVM 22's AMDGPU::OperandType, for operands that take a constant as well as a register.
@@ -23,7 +24,21 @@ SOURCE_TYPES = {
 SOURCE_TYPE = {number: name for name, numbers in SOURCE_TYPES.items() for number in numbers}
 BRANCH_TARGET, LITERAL_16 = 4, 39
 
-REGISTER_FIELDS = "vdst sdst src0 src1 src2 vaddr data0 data1 vdata sdata sbase srsrc saddr".split()
+REGISTER_FIELDS = [
+    "vdst",
+    "sdst",
+    "src0",
+    "src1",
+    "src2",
+    "vaddr",
+    "data0",
+    "data1",
+    "vdata",
+    "sdata",
+    "sbase",
+    "srsrc",
+    "saddr",
+]
 
 # Operands whose presence or width follows from other bits, which the decoder works out.
 COMPUTED = {
@@ -49,8 +64,7 @@ RESULT_ACCESS = {"s_(cmov|bitset).*": "<>", "[sv]_movrel.*": ">"}
 
 # Rows whose operands cannot be told from the sample.
 IRREGULAR = {
-    "exp(ort)?": "target:export_target "
-    + " ".join(f"src{i}:export_source" for i in range(4)),
+    "exp(ort)?": "target:export_target " + " ".join(f"src{i}:export_source" for i in range(4)),
     "ds_gws_(init|barrier|sema_br)": "vaddr:av32",
     "s_setreg_imm32_b32": "simm:hwreg literal:i32",
     "s_set_gpr_idx_on": "src0:i32 src1:index_mode",

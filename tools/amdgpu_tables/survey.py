@@ -70,7 +70,9 @@ def survey(folder: Path, isa: str, wave: int) -> list[Opcode]:
     whole = re.compile(f"_fake16.*_gfx{isa[:2]}$")
     valid = {o["name"]: o for o in opcodes if whole.search(o["name"])}
     for ending in SAMPLE_ENDINGS:
-        left = [o for o in opcodes if o["name"] not in valid and (not ending or "_RTN" in o["name"])]
+        left = [
+            o for o in opcodes if o["name"] not in valid and (not ending or "_RTN" in o["name"])
+        ]
         answers = assemble(isa, features, [sample(opcode) + ending for opcode in left])
         valid |= {o["name"]: o for o, a in zip(left, answers, strict=True) if accepts(o, a)}
     return list(valid.values())

@@ -8,14 +8,17 @@ static bool any_line_matches(const listing *source, const char *clue, const char
 {
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
     for (size_t i = 0; i < source->lines.count; i++)
-        if (strstr(source->lines.items[i].code, clue) && g_regex_match(regex, source->lines.items[i].code, 0, NULL))
+        if (strstr(source->lines.items[i].code, clue) &&
+            g_regex_match(regex, source->lines.items[i].code, 0, NULL))
             return true;
     return false;
 }
 
 bool assembly_looks_like_amd(const listing *source)
 {
-    return any_line_matches(source, "_", "^\\s*(\\.amdhsa_|[sv]_\\w+\\s+[sv][\\[\\d]|s_endpgm|s_waitcnt|ds_(read|write|load|store))");
+    return any_line_matches(source, "_",
+                            "^\\s*(\\.amdhsa_|[sv]_\\w+\\s+[sv][\\[\\d]|s_endpgm|s_waitcnt|ds_("
+                            "read|write|load|store))");
 }
 
 bool assembly_choose_target(assembly *self, const listing *source, GError **error)
@@ -25,10 +28,13 @@ bool assembly_choose_target(assembly *self, const listing *source, GError **erro
         return false;
     self->target = asked;
     if (!source->targets.count)
-        return asked.processor || fail(error, "the file names no target; give one with --target, such as --target gfx90a");
+        return asked.processor ||
+               fail(error,
+                    "the file names no target; give one with --target, such as --target gfx90a");
     /* Conditional assembly may name several, and then the option chooses. */
     for (size_t i = 0; i < source->targets.count; i++) {
-        if (amd_target_parse(source->targets.items[i], &self->target, NULL) && self->target.processor == asked.processor) {
+        if (amd_target_parse(source->targets.items[i], &self->target, NULL) &&
+            self->target.processor == asked.processor) {
             self->target.xnack = self->target.xnack ? self->target.xnack : asked.xnack;
             self->target.sramecc = self->target.sramecc ? self->target.sramecc : asked.sramecc;
             return true;
@@ -43,7 +49,9 @@ static bool write_marked(const char *path, const listing *source, GError **error
     for (size_t i = 0; i < source->lines.count; i++) {
         const listing_line *line = &source->lines.items[i];
         if (line->role == LINE_STATEMENT || line->role == LINE_DATA || line->role == LINE_END_MACRO)
-            g_string_append_printf(text, ".loc 1 %zu %d\n", i + 1, line->role == LINE_END_MACRO ? MARK_LEAVE_MACRO : MARK_STATEMENT);
+            g_string_append_printf(text, ".loc 1 %zu %d\n", i + 1,
+                                   line->role == LINE_END_MACRO ? MARK_LEAVE_MACRO
+                                                                : MARK_STATEMENT);
         if (line->role == LINE_VERBATIM)
             g_string_append_printf(text, "%s\n", line->code);
         else if (*line->code)
@@ -51,7 +59,8 @@ static bool write_marked(const char *path, const listing *source, GError **error
         if (line->role == LINE_MACRO)
             g_string_append_printf(text, ".loc 1 %zu %d\n", i + 1, MARK_ENTER_MACRO);
     }
-    return g_file_set_contents_full(path, text->str, (gssize)text->len, G_FILE_SET_CONTENTS_NONE, 0600, error);
+    return g_file_set_contents_full(path, text->str, (gssize)text->len, G_FILE_SET_CONTENTS_NONE,
+                                    0600, error);
 }
 
 static const char *triple_for(const listing *source)
@@ -60,7 +69,8 @@ static const char *triple_for(const listing *source)
     if (strstr(named, "amdpal") || listing_find(source, ".amdgpu_pal_metadata"))
         return "amdgcn-amd-amdpal";
     /* Only for Mesa does LLVM still take the old kernel header. */
-    bool has_old_header = listing_find(source, ".amd_kernel_code_t") && !listing_find(source, ".amdhsa_kernel");
+    bool has_old_header =
+        listing_find(source, ".amd_kernel_code_t") && !listing_find(source, ".amdhsa_kernel");
     return strstr(named, "mesa3d") || has_old_header ? "amdgcn-mesa-mesa3d" : "amdgcn-amd-amdhsa";
 }
 
@@ -69,19 +79,25 @@ static char *features_for(const assembly *self, const listing *source)
     static const char *const xnack[] = {"", ",-xnack", ",+xnack"};
     static const char *const sramecc[] = {"", ",-sramecc", ",+sramecc"};
     unsigned isa = self->target.processor->isa;
-    bool names_halves = isa >= ISA_1100 && any_line_matches(source, ".", "(\\bv\\d+|\\])\\.[lh]\\b");
-    return g_strdup_printf("-mattr=+wavefrontsize%u%s%s%s", self->wave_size, xnack[self->target.xnack],
-                           sramecc[self->target.sramecc], names_halves ? ",+real-true16" : "");
+    bool names_halves =
+        isa >= ISA_1100 && any_line_matches(source, ".", "(\\bv\\d+|\\])\\.[lh]\\b");
+    return g_strdup_printf("-mattr=+wavefrontsize%u%s%s%s", self->wave_size,
+                           xnack[self->target.xnack], sramecc[self->target.sramecc],
+                           names_halves ? ",+real-true16" : "");
 }
 
-static GPtrArray *command_for(const assembly *self, const listing *source, const char *program, const char *input, const char *output)
+static GPtrArray *command_for(const assembly *self, const listing *source, const char *program,
+                              const char *input, const char *output)
 {
     const amd_processor *processor = self->target.processor;
     GPtrArray *command = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *folder = g_path_get_dirname(source->files.items[0]->path);
     g_ptr_array_add(command, g_strdup(program));
     g_ptr_array_add(command, g_strconcat("-triple=", triple_for(source), NULL));
-    g_ptr_array_add(command, g_strconcat("-mcpu=", processor->assembled_as ? processor->assembled_as : processor->name, NULL));
+    g_ptr_array_add(
+        command,
+        g_strconcat("-mcpu=", processor->assembled_as ? processor->assembled_as : processor->name,
+                    NULL));
     g_ptr_array_add(command, features_for(self, source));
     g_ptr_array_add(command, g_strdup("-filetype=obj"));
     g_ptr_array_add(command, g_strdup("-no-warn"));
@@ -90,13 +106,15 @@ static GPtrArray *command_for(const assembly *self, const listing *source, const
         g_ptr_array_add(command, g_strconcat("-I", *more, NULL));
     for (const char *const *define = source->options->defines; define && *define; define++)
         if (listing_define_is_number(*define))
-            g_ptr_array_add(command, g_strconcat("--defsym=", *define, strchr(*define, '=') ? "" : "=1", NULL));
+            g_ptr_array_add(
+                command, g_strconcat("--defsym=", *define, strchr(*define, '=') ? "" : "=1", NULL));
     g_ptr_array_add(command, g_strconcat("-o=", output, NULL));
     g_ptr_array_add(command, g_strdup(input));
     return command;
 }
 
-static bool run_once(assembly *self, const listing *source, const char *program, const char *input, GError **error)
+static bool run_once(assembly *self, const listing *source, const char *program, const char *input,
+                     GError **error)
 {
     g_autofree char *output = g_strconcat(input, ".o", NULL);
     g_autoptr(GPtrArray) command = command_for(self, source, program, input, output);
@@ -106,7 +124,9 @@ static bool run_once(assembly *self, const listing *source, const char *program,
     bool ran = tool_run(command, &succeeded, &self->messages, error);
     if (self->messages && strstr(self->messages, "is not a recognized processor")) {
         g_clear_error(error);
-        return fail(error, "%s does not know %s; install a newer one, such as with: apt install llvm-22", program, self->target.processor->name);
+        return fail(error,
+                    "%s does not know %s; install a newer one, such as with: apt install llvm-22",
+                    program, self->target.processor->name);
     }
     if (!ran || !succeeded)
         return ran;
@@ -130,9 +150,11 @@ static unsigned likely_wave_size(const assembly *self, const listing *source)
 }
 
 /* Keeps the other way of assembling if it does better. */
-static void try_instead(assembly *self, assembly other, const listing *source, const char *program, const char *input)
+static void try_instead(assembly *self, assembly other, const listing *source, const char *program,
+                        const char *input)
 {
-    if (run_once(&other, source, program, input, NULL) && (other.object || strlen(other.messages) < strlen(self->messages))) {
+    if (run_once(&other, source, program, input, NULL) &&
+        (other.object || strlen(other.messages) < strlen(self->messages))) {
         assembly_free(self);
         *self = other;
     } else {
@@ -140,20 +162,25 @@ static void try_instead(assembly *self, assembly other, const listing *source, c
     }
 }
 
-/* Nothing need say which wave size or XNACK setting the file is for, so a refusal tries the other. */
-static bool run_in(assembly *self, const listing *source, const char *program, const char *folder, GError **error)
+/* Nothing need say which wave size or XNACK setting the file is for, so a refusal tries the other.
+ */
+static bool run_in(assembly *self, const listing *source, const char *program, const char *folder,
+                   GError **error)
 {
     g_autofree char *input = g_build_filename(folder, "listing.s", NULL);
     self->wave_size = likely_wave_size(self, source);
     if (!write_marked(input, source, error) || !run_once(self, source, program, input, error))
         return false;
-    if (!self->object && !self->target.xnack && strstr(self->messages, "xnack_mask does not match")) {
+    if (!self->object && !self->target.xnack &&
+        strstr(self->messages, "xnack_mask does not match")) {
         assembly other = {.target = self->target, .wave_size = self->wave_size};
         other.target.xnack = AMD_FEATURE_OFF;
         try_instead(self, other, source, program, input);
     }
     if (!self->object && self->target.processor->isa >= ISA_1010 && !source->options->wave_size)
-        try_instead(self, (assembly){.target = self->target, .wave_size = self->wave_size == 32 ? 64 : 32}, source, program, input);
+        try_instead(
+            self, (assembly){.target = self->target, .wave_size = self->wave_size == 32 ? 64 : 32},
+            source, program, input);
     return true;
 }
 
@@ -161,7 +188,8 @@ bool assembly_run(assembly *self, const listing *source, GError **error)
 {
     g_autofree char *program = tool_find_llvm("llvm-mc");
     if (!program)
-        return fail(error, "assembly source needs llvm-mc, on the PATH or in ROCm's folder; install it with: apt install llvm-22");
+        return fail(error, "assembly source needs llvm-mc, on the PATH or in ROCm's folder; "
+                           "install it with: apt install llvm-22");
     char *folder = scratch_folder_new(error);
     bool done = folder && run_in(self, source, program, folder, error);
     if (folder)

@@ -9,7 +9,10 @@ enum { MOST_NOTES = 24 };
 
 static ifl_finding error_at(const listing_line *line, const char *message, arena *memory)
 {
-    return (ifl_finding){.rule = "assembler/error", .severity = IFL_ERROR, .message = message, .place = listing_place(line, memory)};
+    return (ifl_finding){.rule = "assembler/error",
+                         .severity = IFL_ERROR,
+                         .message = message,
+                         .place = listing_place(line, memory)};
 }
 
 void errors_of_preprocessor(const listing *source, error_list *errors, arena *memory)
@@ -25,7 +28,8 @@ typedef struct {
     uint32_t column;
 } complaint;
 
-static bool read_complaint(const listing *source, char **at, const char *kind, complaint *found, arena *memory)
+static bool read_complaint(const listing *source, char **at, const char *kind, complaint *found,
+                           arena *memory)
 {
     const char *head_end = strstr(*at, kind), *tag = at[1] ? g_strrstr(at[1], ASSEMBLER_TAG) : NULL;
     if (!head_end || strstr(*at, ASSEMBLER_TAG))
@@ -34,8 +38,10 @@ static bool read_complaint(const listing *source, char **at, const char *kind, c
     while (column > *at && g_ascii_isdigit(column[-1]))
         column--;
     size_t index = tag ? strtoul(tag + strlen(ASSEMBLER_TAG), NULL, 10) : SIZE_MAX;
-    *found = (complaint){arena_string(memory, head_end + strlen(kind)), index < source->lines.count ? &source->lines.items[index] : NULL,
-                         tag ? arena_slice(memory, at[1], (size_t)(tag - at[1])) : "", (uint32_t)strtoul(column, NULL, 10)};
+    *found = (complaint){arena_string(memory, head_end + strlen(kind)),
+                         index < source->lines.count ? &source->lines.items[index] : NULL,
+                         tag ? arena_slice(memory, at[1], (size_t)(tag - at[1])) : "",
+                         (uint32_t)strtoul(column, NULL, 10)};
     return true;
 }
 
@@ -43,33 +49,42 @@ static bool is_repeat(const error_list *errors, const ifl_finding *error)
 {
     for (size_t i = 0; i < errors->count; i++) {
         const ifl_finding *earlier = &errors->items[i];
-        if (earlier->place.file == error->place.file && earlier->place.line == error->place.line && strcmp(earlier->message, error->message) == 0)
+        if (earlier->place.file == error->place.file && earlier->place.line == error->place.line &&
+            strcmp(earlier->message, error->message) == 0)
             return true;
     }
     return false;
 }
 
-/* Points at the assembler's column if it saw the line as the user wrote it, or shows what it saw. */
-static size_t narrow_place(ifl_finding *error, const complaint *found, ifl_note *notes, arena *memory)
+/* Points at the assembler's column if it saw the line as the user wrote it, or shows what it saw.
+ */
+static size_t narrow_place(ifl_finding *error, const complaint *found, ifl_note *notes,
+                           arena *memory)
 {
     bool in_comment = false;
-    const char *written = statement_strip(memory, error->place.text ? error->place.text : "", &in_comment);
-    if (strcmp(written, found->line->code) == 0 && strcmp(statement_start(written), statement_start(found->quoted)) == 0) {
+    const char *written =
+        statement_strip(memory, error->place.text ? error->place.text : "", &in_comment);
+    if (strcmp(written, found->line->code) == 0 &&
+        strcmp(statement_start(written), statement_start(found->quoted)) == 0) {
         uint32_t start = statement_whole(found->quoted).start;
         uint32_t into = found->column > start ? found->column - 1 - start : 0;
         if (into < error->place.length) {
             error->place.column += into;
-            error->place.length = (uint32_t)MAX(strcspn(written + error->place.column - 1, ", \t"), 1);
+            error->place.length =
+                (uint32_t)MAX(strcspn(written + error->place.column - 1, ", \t"), 1);
         }
         return 0;
     }
     if (statement_is(found->quoted, ".error") || !*found->quoted)
         return 0;
-    notes[0] = (ifl_note){error->place, arena_printf(memory, "the assembler sees: %s", statement_start(found->quoted)), NULL};
+    notes[0] = (ifl_note){
+        error->place,
+        arena_printf(memory, "the assembler sees: %s", statement_start(found->quoted)), NULL};
     return 1;
 }
 
-void errors_of_assembler(const listing *source, const char *messages, error_list *errors, arena *memory)
+void errors_of_assembler(const listing *source, const char *messages, error_list *errors,
+                         arena *memory)
 {
     g_auto(GStrv) lines = g_strsplit(messages, "\n", -1);
     const listing_line *metadata = listing_find(source, ".amdgpu_metadata");
@@ -77,19 +92,26 @@ void errors_of_assembler(const listing *source, const char *messages, error_list
         complaint found, call;
         if (!read_complaint(source, at, ": error: ", &found, memory))
             continue;
-        /* After one error in a descriptor the assembler has left it, and refuses its other lines. */
-        if (errors->count && strcmp(found.text, "unknown directive") == 0 && strstr(found.quoted, "amdhsa_"))
+        /* After one error in a descriptor the assembler has left it, and refuses its other lines.
+         */
+        if (errors->count && strcmp(found.text, "unknown directive") == 0 &&
+            strstr(found.quoted, "amdhsa_"))
             continue;
-        if (!found.line) found.line = g_str_has_prefix(*at, "YAML") && metadata ? metadata : source->lines.items;
+        if (!found.line)
+            found.line = g_str_has_prefix(*at, "YAML") && metadata ? metadata : source->lines.items;
         ifl_finding error = error_at(found.line, found.text, memory);
         ifl_note *notes = ARENA_ARRAY(memory, ifl_note, MOST_NOTES);
         error.notes = notes;
         error.note_count = narrow_place(&error, &found, notes, memory);
         errors_add_hint(&error, found.quoted, memory);
         /* Each note is three lines: its text, the line that it quotes, and a caret. */
-        for (; at[1] && at[2] && at[3] && read_complaint(source, at + 3, ": note: ", &call, memory); at += 3)
+        for (; at[1] && at[2] && at[3] && read_complaint(source, at + 3, ": note: ", &call, memory);
+             at += 3)
             if (call.line && call.line->role == LINE_STATEMENT && error.note_count < MOST_NOTES)
-                notes[error.note_count++] = (ifl_note){listing_place(call.line, memory), strstr(call.text, "macro") ? "in this macro call" : call.text, "in this macro call"};
+                notes[error.note_count++] =
+                    (ifl_note){listing_place(call.line, memory),
+                               strstr(call.text, "macro") ? "in this macro call" : call.text,
+                               "in this macro call"};
         if (!is_repeat(errors, &error))
             *LIST_ADD(memory, *errors) = error;
     }
@@ -99,7 +121,8 @@ static bool is_declared(const listing *source, const char *symbol)
 {
     for (size_t i = 0; i < source->lines.count; i++) {
         const char *code = source->lines.items[i].code;
-        if (statement_is(code, ".globl .global .extern .weak .hidden .protected .amdgpu_lds") && statement_is(statement_rest(code), symbol))
+        if (statement_is(code, ".globl .global .extern .weak .hidden .protected .amdgpu_lds") &&
+            statement_is(statement_rest(code), symbol))
             return true;
     }
     return false;
@@ -109,12 +132,16 @@ void errors_of_symbols(const listing *source, const image *object, const trace *
                        error_list *errors, arena *memory)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < object->unresolved.count && errors->count < LIMIT_ASSEMBLER_ERRORS; i++) {
+    for (size_t i = 0; i < object->unresolved.count && errors->count < LIMIT_ASSEMBLER_ERRORS;
+         i++) {
         const char *symbol = object->unresolved.items[i].symbol;
         const trace_origin *origin = trace_at(origins, object->unresolved.items[i].address);
         if (!origin || !g_hash_table_add(seen, (void *)symbol) || is_declared(source, symbol))
             continue;
-        ifl_finding error = error_at(origin->line, arena_printf(memory, "%s is not a register, a number or a defined symbol", symbol), memory);
+        ifl_finding error = error_at(
+            origin->line,
+            arena_printf(memory, "%s is not a register, a number or a defined symbol", symbol),
+            memory);
         ifl_note *notes = ARENA_ARRAY(memory, ifl_note, MOST_NOTES);
         const char *statement = error.place.text ? error.place.text + error.place.column - 1 : "";
         const char *use = g_strrstr_len(statement, error.place.length, symbol);
@@ -124,8 +151,12 @@ void errors_of_symbols(const listing *source, const image *object, const trace *
         }
         error.notes = notes;
         error.note_count = trace_call_notes(source, origin, notes, MOST_NOTES, memory);
-        error.fix = arena_printf(memory, "define %s with .set or -D, or declare it with .globl if the linker is to supply it", symbol);
-        errors_add_hint(&error, use ? origin->line->code : arena_printf(memory, "_ %s", symbol), memory);
+        error.fix = arena_printf(
+            memory,
+            "define %s with .set or -D, or declare it with .globl if the linker is to supply it",
+            symbol);
+        errors_add_hint(&error, use ? origin->line->code : arena_printf(memory, "_ %s", symbol),
+                        memory);
         error.fix_code = use ? error.fix_code : NULL;
         *LIST_ADD(memory, *errors) = error;
     }

@@ -7,7 +7,8 @@
 typedef LIST(ifl_finding) error_list;
 
 void errors_of_preprocessor(const listing *source, error_list *errors, arena *memory);
-void errors_of_assembler(const listing *source, const char *messages, error_list *errors, arena *memory);
+void errors_of_assembler(const listing *source, const char *messages, error_list *errors,
+                         arena *memory);
 
 /* The assembler takes a mistyped register or number for a symbol that the linker will supply. */
 void errors_of_symbols(const listing *source, const image *object, const trace *origins,

@@ -23,12 +23,17 @@ static bool hint_ds_fields(ifl_finding *error, const char *code, arena *memory)
         return false;
     g_autoptr(GString) form = g_string_new(row->mnemonic), corrected = g_string_new(row->mnemonic);
     for (unsigned i = 0; i < row->operand_count; i++) {
-        const uint8_t *field = memchr(fields, amd_operands[row->first_operand + i].field, DS_FIELDS);
+        const uint8_t *field =
+            memchr(fields, amd_operands[row->first_operand + i].field, DS_FIELDS);
         statement_span span = statement_operand(code, (unsigned)(field - fields));
         g_string_append_printf(form, "%s %s", i ? "," : "", names[field - fields]);
-        g_string_append_printf(corrected, "%s %.*s", i ? "," : "", (int)span.length, code + span.start);
+        g_string_append_printf(corrected, "%s %.*s", i ? "," : "", (int)span.length,
+                               code + span.start);
     }
-    error->fix = arena_printf(memory, "the encoding has four register fields, but the syntax names only those that are used: %s", form->str);
+    error->fix = arena_printf(
+        memory,
+        "the encoding has four register fields, but the syntax names only those that are used: %s",
+        form->str);
     error->fix_code = arena_printf(memory, "%s%s", corrected->str, code + last.start + last.length);
     return true;
 }
@@ -38,7 +43,9 @@ static char *replaced(const char *code, const char *pattern, const char *replace
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
     const char *start = statement_start(code), *rest = statement_rest(code);
     g_autofree char *changed = g_regex_replace(regex, rest, -1, 0, replacement, 0, NULL);
-    return changed && strcmp(changed, rest) ? arena_printf(memory, "%.*s%s", (int)(rest - start), start, changed) : NULL;
+    return changed && strcmp(changed, rest)
+               ? arena_printf(memory, "%.*s%s", (int)(rest - start), start, changed)
+               : NULL;
 }
 
 static bool hint_spelling(ifl_finding *error, const char *code, arena *memory)
@@ -48,9 +55,13 @@ static bool hint_spelling(ifl_finding *error, const char *code, arena *memory)
         const char *pattern, *replacement, *fix;
     } slips[] = {
         {"(?<![\\w.$])\\$([[:xdigit:]]+)\\b", "0x\\1", "a hexadecimal number starts with 0x"},
-        {"(?<![\\w.$])([VSA](?=\\d+\\b|\\[)|(VCC|EXEC)(_LO|_HI)?\\b|M0\\b)", "\\L\\1", "register names are in lower case"},
-        {"(?<![\\w.$])([vsa])\\[(\\d+) *(?:-|\\.\\.|,) *(\\d+)\\]", "\\1[\\2:\\3]", "a range of registers has a colon between its ends"},
-        {"(?<![\\w.$:])(?!m0\\b|[vsa]\\d|[ad]16\\b|r128\\b|p[12]?0\\b)[a-zA-Z](\\d{1,3})\\b(?![:(])", is_scalar ? "s\\1" : "v\\1",
+        {"(?<![\\w.$])([VSA](?=\\d+\\b|\\[)|(VCC|EXEC)(_LO|_HI)?\\b|M0\\b)", "\\L\\1",
+         "register names are in lower case"},
+        {"(?<![\\w.$])([vsa])\\[(\\d+) *(?:-|\\.\\.|,) *(\\d+)\\]", "\\1[\\2:\\3]",
+         "a range of registers has a colon between its ends"},
+        {"(?<![\\w.$:])(?!m0\\b|[vsa]\\d|[ad]16\\b|r128\\b|p[12]?0\\b)[a-zA-Z](\\d{1,3})\\b(?![:(]"
+         ")",
+         is_scalar ? "s\\1" : "v\\1",
          "that is no register: VGPRs are v0 to v255 and SGPRs are s0 and up, so perhaps you meant"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(slips); i++) {
@@ -68,7 +79,8 @@ void errors_add_hint(ifl_finding *error, const char *code, arena *memory)
 {
     if (*statement_start(code) == '.' || hint_ds_fields(error, code, memory))
         return;
-    if (strcmp(error->message, "invalid instruction") == 0 || strstr(error->message, "unexpected token at start"))
+    if (strcmp(error->message, "invalid instruction") == 0 ||
+        strstr(error->message, "unexpected token at start"))
         error->fix = "if this line is not code, start it with ; or put a ``` fence round the code";
     else if (!strstr(error->message, "not supported"))
         hint_spelling(error, code, memory);

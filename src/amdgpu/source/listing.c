@@ -11,8 +11,8 @@ typedef struct {
     listing *listing;
     const text_file *open[LIMIT_INCLUDE_DEPTH];
     size_t depth, includes, bytes;
-    LIST(uint32_t) macros;   /* the definitions that are open */
-    const char *block_end;   /* the directive that ends the block that we are in, or NULL */
+    LIST(uint32_t) macros; /* the definitions that are open */
+    const char *block_end; /* the directive that ends the block that we are in, or NULL */
     listing_role block_role;
     bool block_dropped;
     GHashTable *loc_files; /* .file numbers to names */
@@ -58,8 +58,10 @@ static char *find_include(const listing *self, const text_file *from, const char
 {
     g_autofree char *beside = g_path_get_dirname(from->path);
     const char *const *more = self->options->include_dirs;
-    for (const char *folder = beside; folder && !g_path_is_absolute(name); folder = more && *more ? *more++ : NULL) {
-        char *path = strcmp(folder, ".") == 0 ? g_strdup(name) : g_build_filename(folder, name, NULL);
+    for (const char *folder = beside; folder && !g_path_is_absolute(name);
+         folder = more && *more ? *more++ : NULL) {
+        char *path =
+            strcmp(folder, ".") == 0 ? g_strdup(name) : g_build_filename(folder, name, NULL);
         if (g_file_test(path, G_FILE_TEST_EXISTS))
             return path;
         g_free(path);
@@ -85,10 +87,13 @@ static bool add_include(reader *self, listing_line *line, GError **error)
     size_t times_open = 0;
     for (size_t i = 0; i < self->depth; i++)
         times_open += self->open[i] == file;
-    const char *trouble = !path ? "not found; name its folder with -I"
-                          : !file ? unreadable->message
-                          : times_open > 1 ? "it includes itself without end"
-                          : self->depth == LIMIT_INCLUDE_DEPTH ? arena_printf(memory, "includes nest deeper than %d", LIMIT_INCLUDE_DEPTH) : NULL;
+    const char *trouble =
+        !path            ? "not found; name its folder with -I"
+        : !file          ? unreadable->message
+        : times_open > 1 ? "it includes itself without end"
+        : self->depth == LIMIT_INCLUDE_DEPTH
+            ? arena_printf(memory, "includes nest deeper than %d", LIMIT_INCLUDE_DEPTH)
+            : NULL;
     if (trouble) {
         line->code = arena_printf(memory, ".error \"cannot include %s: %s\"", name, trouble);
         return true;
@@ -110,11 +115,16 @@ static void read_line_directive(reader *self, listing_line *line)
         return;
     if (statement_is(line->code, ".file")) {
         const char *first = statement_quoted(memory, end);
-        const char *second = first ? statement_quoted(memory, strchr(end, '"') + strlen(first) + 2) : NULL;
+        const char *second =
+            first ? statement_quoted(memory, strchr(end, '"') + strlen(first) + 2) : NULL;
         bool joined = second && *first && !g_path_is_absolute(second);
-        g_hash_table_insert(self->loc_files, GSIZE_TO_POINTER(number), (void *)(joined ? arena_printf(memory, "%s/%s", first, second) : second ? second : first));
+        g_hash_table_insert(self->loc_files, GSIZE_TO_POINTER(number),
+                            (void *)(joined   ? arena_printf(memory, "%s/%s", first, second)
+                                     : second ? second
+                                              : first));
     } else {
-        listing_loc loc = {g_hash_table_lookup(self->loc_files, GSIZE_TO_POINTER(number)), (uint32_t)strtoul(end, &end, 10), 0};
+        listing_loc loc = {g_hash_table_lookup(self->loc_files, GSIZE_TO_POINTER(number)),
+                           (uint32_t)strtoul(end, &end, 10), 0};
         loc.column = (uint32_t)strtoul(end, NULL, 10);
         self->loc = loc.file && loc.line ? arena_copy(memory, &loc, sizeof loc) : NULL;
     }
@@ -129,7 +139,9 @@ static void read_target_directive(reader *self, listing_line *line)
     if (statement_is(line->code, ".hsa_code_object_isa")) {
         g_auto(GStrv) version = g_strsplit(statement_rest(line->code), ",", 4);
         bool named = g_strv_length(version) >= 3 && g_ascii_isdigit(*version[0]);
-        target = named ? arena_printf(memory, "gfx%ld%ld%lx", strtol(version[0], NULL, 10), strtol(version[1], NULL, 10), strtol(version[2], NULL, 10)) : NULL;
+        target = named ? arena_printf(memory, "gfx%ld%ld%lx", strtol(version[0], NULL, 10),
+                                      strtol(version[1], NULL, 10), strtol(version[2], NULL, 10))
+                       : NULL;
     }
     if (target)
         *LIST_ADD(memory, self->listing->targets) = target;
@@ -142,10 +154,12 @@ static void read_in_block(reader *self, listing_line *line)
     line->role = self->block_role;
     if (key && strstr(key, "gfx")) {
         const char *name = strstr(key, "gfx");
-        *LIST_ADD(&self->listing->memory, self->listing->targets) = arena_slice(&self->listing->memory, name, strcspn(name, "'\" \t"));
+        *LIST_ADD(&self->listing->memory, self->listing->targets) =
+            arena_slice(&self->listing->memory, name, strcspn(name, "'\" \t"));
     }
     /* In YAML a directive's name can look like a label, so this looks at the start of the line. */
-    if (g_str_has_prefix(line->code + strspn(line->code, " \t"), self->block_end) || statement_is(line->code, ".endm")) {
+    if (g_str_has_prefix(line->code + strspn(line->code, " \t"), self->block_end) ||
+        statement_is(line->code, ".endm")) {
         self->block_end = NULL;
         line->role = LINE_DIRECTIVE;
     }
@@ -166,7 +180,8 @@ static void read_directive(reader *self, listing_line *line)
     }
     if (statement_is(line->code, ".loc .file")) {
         read_line_directive(self, line);
-    } else if (statement_is(line->code, ".amdgcn_target .amd_amdgpu_isa .hsa_code_object_isa .hsa_code_object_version")) {
+    } else if (statement_is(line->code, ".amdgcn_target .amd_amdgpu_isa .hsa_code_object_isa "
+                                        ".hsa_code_object_version")) {
         read_target_directive(self, line);
     } else if (statement_is(line->code, ".macro")) {
         line->role = LINE_MACRO;
@@ -201,7 +216,9 @@ static bool add_line(reader *self, listing_line from, GError **error)
         read_directive(self, line);
     } else if (first == '#' || !first || *statement_rest(line->code) == '=') {
         line->role = LINE_DIRECTIVE;
-        line->code = first == '#' ? arena_slice(&self->listing->memory, line->code, statement_whole(line->code).start) : line->code;
+        line->code = first == '#' ? arena_slice(&self->listing->memory, line->code,
+                                                statement_whole(line->code).start)
+                                  : line->code;
     }
     return true;
 }
@@ -220,7 +237,8 @@ static bool add_file(reader *self, const text_file *file, GError **error)
 bool listing_read(listing *self, const char *path, const char *bytes, size_t size,
                   const ifl_options *options, GError **error)
 {
-    *self = (listing){.options = options, .files_by_path = g_hash_table_new(g_str_hash, g_str_equal)};
+    *self =
+        (listing){.options = options, .files_by_path = g_hash_table_new(g_str_hash, g_str_equal)};
     text_file *file = text_split(&self->memory, path, bytes, size, error);
     if (!file)
         return false;
@@ -251,7 +269,11 @@ ifl_place listing_place(const listing_line *line, arena *memory)
     const char *text = text_line(line->file, line->number);
     bool in_comment = false;
     statement_span span = statement_whole(statement_strip(memory, text ? text : "", &in_comment));
-    return (ifl_place){.file = line->file->path, .line = line->number, .column = span.start + 1, .length = span.length, .text = text};
+    return (ifl_place){.file = line->file->path,
+                       .line = line->number,
+                       .column = span.start + 1,
+                       .length = span.length,
+                       .text = text};
 }
 
 const char *listing_macro_name(const listing_line *line, arena *memory)

@@ -64,7 +64,8 @@ typedef LIST(listing_line) listing_lines;
 /* From pasted.c: a file's lines without comments, and without what surrounds a pasted listing. */
 listing_lines listing_clean(listing *self, const text_file *file);
 
-/* From preprocess.c: runs the C preprocessor on the lines if they need it. Fails as listing_read. */
+/* From preprocess.c: runs the C preprocessor on the lines if they need it. Fails as listing_read.
+ */
 bool listing_preprocess(listing *self, const text_file *file, listing_lines *lines, GError **error);
 
 /* Tells whether -D gives a number, which the assembler can take as a symbol. */

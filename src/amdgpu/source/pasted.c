@@ -13,9 +13,10 @@ static bool is_fence(const char *line)
 static const char *without_objdump_heading(const char *code)
 {
     size_t digits = strspn(code, "0123456789abcdef");
-    bool is_label = digits >= 8 && g_str_has_prefix(code + digits, " <") && g_str_has_suffix(code, ">:");
-    if (is_label || g_str_has_prefix(code, "Disassembly of section ") || strstr(code, ":\tfile format elf") ||
-        strcmp(code + strspn(code, " \t"), "...") == 0)
+    bool is_label =
+        digits >= 8 && g_str_has_prefix(code + digits, " <") && g_str_has_suffix(code, ">:");
+    if (is_label || g_str_has_prefix(code, "Disassembly of section ") ||
+        strstr(code, ":\tfile format elf") || strcmp(code + strspn(code, " \t"), "...") == 0)
         return "";
     return code;
 }
@@ -33,7 +34,10 @@ listing_lines listing_clean(listing *self, const text_file *file)
             code = statement_strip(&self->memory, text, &in_comment);
         in_metadata = !statement_is(code, ".end_amdgpu_metadata .end_amdgpu_pal_metadata") &&
                       (in_metadata || statement_is(code, ".amdgpu_metadata .amdgpu_pal_metadata"));
-        *LIST_ADD(&self->memory, lines) = (listing_line){.file = file, .number = i + 1, .code = in_metadata ? code : without_objdump_heading(code)};
+        *LIST_ADD(&self->memory, lines) =
+            (listing_line){.file = file,
+                           .number = i + 1,
+                           .code = in_metadata ? code : without_objdump_heading(code)};
     }
     return lines;
 }

@@ -35,6 +35,10 @@ char *statement_strip(arena *memory, const char *line, bool *in_comment)
             at = skip_quoted(at);
         } else if (at[0] == no_break_space[0] && at[1] == no_break_space[1]) {
             at[0] = at[1] = ' ';
+        } else if (at[0] == '\033' && at[1] == '[' &&
+                   at[2 + strspn(at + 2, "0123456789;")] == 'm') {
+            memset(at, ' ',
+                   3 + strspn(at + 2, "0123456789;")); /* a colour, from a terminal's log */
         }
     }
     return g_strchomp(code);
@@ -90,9 +94,11 @@ static const char *operand_end(const char *at, bool *more)
     const char *end = NULL;
     for (int depth = 0; *at && (depth > 0 || (*at != ',' && strncmp(at, "::", 2) != 0)); at++) {
         depth += (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
-        bool after_value = g_ascii_isalnum(at[-1]) || at[-1] == ']' || at[-1] == ')' || at[-1] == '|';
+        bool after_value =
+            g_ascii_isalnum(at[-1]) || at[-1] == ']' || at[-1] == ')' || at[-1] == '|';
         char next = *skip_blanks(at);
-        if (!end && depth <= 0 && next != *at && after_value && (g_ascii_isalpha(next) || next == ',' || next == ':'))
+        if (!end && depth <= 0 && next != *at && after_value &&
+            (g_ascii_isalpha(next) || next == ',' || next == ':'))
             end = at;
     }
     *more = *at != '\0';

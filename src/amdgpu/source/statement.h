@@ -1,4 +1,5 @@
-/* The little that we read of assembly text ourselves: comments, labels, first words and operands. */
+/* The little that we read of assembly text ourselves: comments, labels, first words and operands.
+ */
 #pragma once
 
 #include "base/arena.h"
@@ -6,7 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Copies a line without its comments, keeping the columns. in_comment carries a block comment on. */
+/* Copies a line without its comments, keeping the columns. in_comment carries a block comment on.
+ */
 char *statement_strip(arena *memory, const char *line, bool *in_comment);
 
 /* Skips blanks and labels. */
@@ -14,7 +16,8 @@ const char *statement_start(const char *code);
 
 size_t statement_word_length(const char *text);
 
-/* Tells whether the first word is one of those in a list with spaces between, in any letter case. */
+/* Tells whether the first word is one of those in a list with spaces between, in any letter case.
+ */
 bool statement_is(const char *code, const char *words);
 
 /* What follows the first word, without leading blanks. */

@@ -41,12 +41,16 @@ const trace_origin *trace_at(const trace *self, uint32_t address)
     return row < 0 ? NULL : self->origins[row];
 }
 
-size_t trace_call_notes(const listing *source, const trace_origin *origin, ifl_note *notes, size_t room, arena *memory)
+size_t trace_call_notes(const listing *source, const trace_origin *origin, ifl_note *notes,
+                        size_t room, arena *memory)
 {
     size_t count = 0;
     for (; origin->call && origin->line->macro && count < room; origin = origin->call) {
-        const char *name = listing_macro_name(&source->lines.items[origin->line->macro - 1], memory);
-        notes[count++] = (ifl_note){listing_place(origin->call->line, memory), arena_printf(memory, "in this call of the macro %s", name), "in this macro call"};
+        const char *name =
+            listing_macro_name(&source->lines.items[origin->line->macro - 1], memory);
+        notes[count++] = (ifl_note){listing_place(origin->call->line, memory),
+                                    arena_printf(memory, "in this call of the macro %s", name),
+                                    "in this macro call"};
     }
     return count;
 }

@@ -23,4 +23,5 @@ trace trace_read(const listing *source, const image *object, arena *memory);
 const trace_origin *trace_at(const trace *self, uint32_t address);
 
 /* A note for each macro call that leads to origin, innermost first. Returns how many. */
-size_t trace_call_notes(const listing *source, const trace_origin *origin, ifl_note *notes, size_t room, arena *memory);
+size_t trace_call_notes(const listing *source, const trace_origin *origin, ifl_note *notes,
+                        size_t room, arena *memory);
