@@ -342,9 +342,14 @@ void amd_print_modifiers(GString *out, const amd_insn *insn)
         print_bits(out, "op_sel", bit_field(insn->extra[0], 11, 2), 3, 0);
         print_list(out, "op_sel_hi", bit_field(insn->extra[1], 27, 2), 3, 1);
     }
-    for (const uint8_t *field = insn->format->modifiers; *field != F_NONE; field++)
-        if (takes(insn, *field))
+    /* Where lds is part of the opcode, it stands before the cache bits. */
+    bool lds_is_early = insn->row->traits & T_THROUGH_LDS && insn->format->kind == AMD_BUFFER;
+    for (const uint8_t *field = insn->format->modifiers; *field != F_NONE; field++) {
+        if (takes(insn, *field) && !(lds_is_early && *field == F_LDS))
             print_modifier(out, insn, *field, amd_get(insn, *field));
+        if (lds_is_early && *field == F_OFFSET)
+            print_modifier(out, insn, F_LDS, amd_get(insn, F_LDS));
+    }
     if (insn->row->traits & T_LANE_SWAP && insn->format->kind == AMD_VOP3) {
         g_string_append(out, amd_get(insn, F_OP_SEL) & 2 ? " bound_ctrl:1" : "");
         g_string_append(out, amd_get(insn, F_OP_SEL) & 1 ? " fi:1" : "");
