@@ -36,12 +36,18 @@ add_custom_command(
   COMMAND Python3::Interpreter -B ${CMAKE_SOURCE_DIR}/tools/amdgpu_tables/compile.py ${generated}
   DEPENDS ${amdgpu_tables} tools/amdgpu_tables/compile.py tools/amdgpu_tables/tables.py
   COMMENT "Compiling the AMDGPU tables")
+add_custom_command(
+  OUTPUT ${generated}/ptx_table.c
+  COMMAND Python3::Interpreter -B ${CMAKE_SOURCE_DIR}/tools/ptx_table.py ${generated}
+  DEPENDS tables/ptx/instructions.txt tools/ptx_table.py
+  COMMENT "Compiling the PTX table")
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
 list(REMOVE_ITEM library_sources ${command_sources})
 
-add_library(inflight_library STATIC ${library_sources} ${generated}/amdgpu_tables.c)
+add_library(inflight_library STATIC
+  ${library_sources} ${generated}/amdgpu_tables.c ${generated}/ptx_table.c)
 set_target_properties(inflight_library PROPERTIES OUTPUT_NAME inflight)
 target_include_directories(inflight_library PUBLIC include src ${generated})
 target_compile_definitions(inflight_library PRIVATE IFL_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,26 @@
+/* What an instruction does beyond reading and writing its operands, in any instruction set. */
+#pragma once
+
+enum {
+    EFFECT_READS = 1 << 0, /* memory */
+    EFFECT_WRITES = 1 << 1,
+    EFFECT_ORDERS = 1 << 2, /* a barrier, a fence or a wait */
+    EFFECT_ATOMIC = 1 << 3,
+    EFFECT_STRONG = 1 << 4,    /* meant to see, or be seen by, other threads */
+    EFFECT_READ_ONLY = 1 << 5, /* of memory that does not change, at an address that may be bad */
+    EFFECT_CONSTANT = 1 << 6,  /* of memory that C++ cannot write */
+    EFFECT_FENCED = 1 << 7,    /* its accesses are ordered by another instruction */
+    EFFECT_GENERIC = 1 << 8,   /* takes a generic address unless it names a state space */
+    EFFECT_ASYNCHRONOUS = 1 << 9,
+    EFFECT_ACTS = 1 << 10, /* has some other side effect */
+    EFFECT_HINT = 1 << 11,
+    EFFECT_VARIES = 1 << 12, /* gives a different result each time */
+    EFFECT_CLOCK = 1 << 13,
+    EFFECT_DRIFTS = 1 << 14,     /* changes only if the thread is moved */
+    EFFECT_COLLECTIVE = 1 << 15, /* depends on which threads run it together */
+    EFFECT_CARRY_IN = 1 << 16,
+    EFFECT_CARRY_OUT = 1 << 17,
+    EFFECT_JUMPS = 1 << 18,
+    EFFECT_CALLS = 1 << 19,
+    EFFECT_ENDS = 1 << 20,
+};

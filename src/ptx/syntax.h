@@ -1,0 +1,79 @@
+/*
+ * PTX text as a flat list of statements. Braces are statements too, so a whole module and the
+ * template of an asm statement, whose braces need not balance, are read alike.
+ */
+#pragma once
+
+#include "ptx/opcode.h"
+
+typedef struct {
+    uint32_t start, end; /* in bytes of the text */
+} ptx_span;
+
+typedef enum {
+    PTX_INTEGER,
+    PTX_REAL,    /* value has the bits of a double */
+    PTX_SINGLE,  /* value has the bits of a float, as 0f3F800000 gives them */
+    PTX_NAME,    /* plus value, as in table+8 */
+    PTX_SINK,    /* _ */
+    PTX_VECTOR,  /* {a, b} */
+    PTX_ADDRESS, /* [a+4] or [texture, {x, y}] */
+    PTX_PAIR,    /* a|b */
+    PTX_LIST,    /* (a, b) in a call */
+    PTX_FORMULA, /* of names, whose value is not known here; name is a function such as generic */
+} ptx_operand_kind;
+
+typedef struct ptx_operand ptx_operand;
+
+struct ptx_operand {
+    uint8_t kind;
+    bool inverted, negated; /* !a and -a */
+    uint32_t count;
+    ptx_operand *parts;
+    const char *name;
+    const char *selector; /* the x of %tid.x, or NULL */
+    uint64_t value;
+    ptx_span span;
+};
+
+typedef struct {
+    const char *name;
+    const ptx_type *type;
+    uint8_t space, vector;
+    bool is_extern, is_array;
+    uint32_t alignment;
+    uint32_t range;    /* the 8 of %r<8>, or 0 */
+    uint64_t elements; /* of an array; 0 if it is not given */
+    const ptx_operand *initial;
+    ptx_span span;
+} ptx_variable;
+
+typedef enum {
+    PTX_INSTRUCTION,
+    PTX_LABEL,
+    PTX_DECLARATION,
+    PTX_OPEN,
+    PTX_CLOSE,
+    PTX_FUNCTION,  /* its body, if it has one, follows as a block */
+    PTX_DIRECTIVE, /* any other, with the numbers and names that follow it as operands */
+} ptx_statement_kind;
+
+typedef struct {
+    uint8_t kind;
+    bool is_kernel;
+    ptx_span span;
+    const char *name; /* of a label, a function, or a directive without its dot */
+    const ptx_operand *guard;
+    ptx_opcode opcode;
+    LIST(ptx_operand) operands;
+    LIST(ptx_variable) variables; /* a function's results, and then its parameters */
+    size_t result_count;
+} ptx_statement;
+
+typedef struct {
+    LIST(ptx_statement) statements;
+    const char *error; /* NULL if all of the text was read */
+    uint32_t error_offset;
+} ptx_text;
+
+ptx_text ptx_parse(const char *text, arena *memory);
