@@ -44,7 +44,7 @@ text_file *text_split(arena *memory, const char *path, const char *bytes, size_t
     return arena_copy(memory, &file, sizeof file);
 }
 
-text_file *text_read(arena *memory, const char *path, GError **error)
+char *text_load(const char *path, size_t *size, GError **error)
 {
     GStatBuf status;
     if (g_stat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
@@ -52,11 +52,24 @@ text_file *text_read(arena *memory, const char *path, GError **error)
         return NULL;
     }
     g_autofree char *bytes = NULL;
-    gsize size;
-    if (!size_allowed((uint64_t)status.st_size, error) ||
-        !g_file_get_contents(path, &bytes, &size, error))
-        return NULL;
-    return text_split(memory, path, bytes, size, error);
+    return size_allowed((uint64_t)status.st_size, error) &&
+                   g_file_get_contents(path, &bytes, size, error) && is_text(bytes, *size, error)
+               ? g_steal_pointer(&bytes)
+               : NULL;
+}
+
+char *text_copy(const char *bytes, size_t size, GError **error)
+{
+    return size_allowed(size, error) && is_text(bytes, size, error)
+               ? g_strndup(size ? bytes : "", size)
+               : NULL;
+}
+
+text_file *text_read(arena *memory, const char *path, GError **error)
+{
+    size_t size;
+    g_autofree char *bytes = text_load(path, &size, error);
+    return bytes ? text_split(memory, path, bytes, size, error) : NULL;
 }
 
 const char *text_line(const text_file *file, uint32_t number)

@@ -18,6 +18,10 @@ text_file *text_split(arena *memory, const char *path, const char *bytes, size_t
                       GError **error);
 text_file *text_read(arena *memory, const char *path, GError **error);
 
+/* These give the text as it was saved, with a NUL after it, to be freed. */
+char *text_load(const char *path, size_t *size, GError **error);
+char *text_copy(const char *bytes, size_t size, GError **error);
+
 /* Returns NULL for a line that the file does not have. */
 const char *text_line(const text_file *file, uint32_t number);
 

@@ -1,0 +1,141 @@
+#include "cxx/tree.h"
+
+#include "base/limits.h"
+
+static guint hash_name(const void *key)
+{
+    const cxx_token *name = key;
+    guint hash = 0;
+    for (uint32_t i = 0; i < name->length; i++)
+        hash = hash * 33 + (uint8_t)name->text[i];
+    return hash;
+}
+
+static gboolean same_name(const void *left, const void *right)
+{
+    return cxx_same(left, right);
+}
+
+const cxx_macro *cxx_tree_macro(const cxx_tree *self, const cxx_token *name)
+{
+    return g_hash_table_lookup(self->macros, name);
+}
+
+cxx_source *cxx_tree_add(cxx_tree *self, const char *path, char *text, size_t size)
+{
+    cxx_source *source = g_new0(cxx_source, 1);
+    source->path = arena_string(&source->memory, path);
+    source->index = (uint32_t)self->sources.count;
+    cxx_source_skim(source, text, size);
+    return *LIST_ADD(&self->memory, self->sources) = source;
+}
+
+static void add_command_line(cxx_tree *self, const char *const *defines)
+{
+    GString *text = g_string_new(NULL);
+    for (; defines && *defines; defines++) {
+        int length = (int)strcspn(*defines, "=");
+        g_string_append_printf(text, "#define %.*s %s\n", length, *defines,
+                               (*defines)[length] ? *defines + length + 1 : "1");
+    }
+    size_t size = text->len;
+    self->command_line = cxx_tree_add(self, "<command line>", g_string_free(text, FALSE), size);
+}
+
+static void end_definitions(const cxx_macro *macro, const cxx_definition *undef)
+{
+    size_t count = macro->definitions.count;
+    for (size_t i = count; i-- > 0 && count - i < LIMIT_NESTING;) {
+        cxx_definition *earlier = macro->definitions.items[i];
+        if (earlier->source != undef->source)
+            return;
+        if (earlier->until == UINT32_MAX && cxx_branch_is_within(earlier->branch, undef->branch))
+            earlier->until = undef->name;
+    }
+}
+
+static void add_definition(cxx_tree *self, cxx_definition *definition)
+{
+    cxx_token name = {.text = definition->source->text + definition->name,
+                      .length = definition->name_length};
+    cxx_macro *macro = g_hash_table_lookup(self->macros, &name);
+    if (!macro) {
+        macro = arena_copy(&self->memory, &(cxx_macro){.name = name}, sizeof *macro);
+        /* Most have one definition. */
+        macro->definitions.items = ARENA_ARRAY(&self->memory, cxx_definition *, 1);
+        macro->definitions.room = 1;
+        g_hash_table_add(self->macros, macro);
+    }
+    if (definition->is_undef)
+        end_definitions(macro, definition);
+    *LIST_ADD(&self->memory, macro->definitions) = definition;
+}
+
+static void read_bodies(cxx_tree *self, cxx_macro *macro, GPtrArray *bearers)
+{
+    for (size_t i = 0; i < macro->definitions.count; i++) {
+        const cxx_definition *definition = macro->definitions.items[i];
+        const char *text = definition->source->text;
+        const char *at = text + definition->name + definition->name_length;
+        for (cxx_token word; at = cxx_lex(at, text + definition->end, &word), word.kind;) {
+            cxx_macro *used = word.kind == CXX_WORD ? g_hash_table_lookup(self->macros, &word) : NULL;
+            if (cxx_is_asm(&word) && !macro->bears_asm) {
+                macro->bears_asm = true;
+                g_ptr_array_add(bearers, macro);
+            } else if (used) {
+                *LIST_ADD(&self->memory, used->users) = macro;
+            }
+        }
+    }
+}
+
+static void find_bearers(cxx_tree *self)
+{
+    g_autoptr(GPtrArray) bearers = g_ptr_array_new();
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, self->macros);
+    for (void *macro; g_hash_table_iter_next(&all, &macro, NULL);)
+        read_bodies(self, macro, bearers);
+    for (guint i = 0; i < bearers->len; i++) {
+        const cxx_macro *macro = bearers->pdata[i];
+        self->may_bear_asm[cxx_filter_slot(macro->name.text, macro->name.length)] = true;
+        self->shares_asm = self->shares_asm || !cxx_is_asm(&macro->name);
+        for (size_t u = 0; u < macro->users.count; u++) {
+            cxx_macro *user = macro->users.items[u];
+            if (!user->bears_asm)
+                g_ptr_array_add(bearers, user);
+            user->bears_asm = true;
+        }
+    }
+}
+
+cxx_tree *cxx_tree_new(cxx_source **sources, size_t count, const ifl_options *options)
+{
+    cxx_tree *self = g_new0(cxx_tree, 1);
+    self->macros = g_hash_table_new(hash_name, same_name);
+    self->listed_count = count;
+    for (size_t i = 0; i < count; i++) {
+        sources[i]->index = (uint32_t)i;
+        *LIST_ADD(&self->memory, self->sources) = sources[i];
+    }
+    cxx_tree_follow_includes(self, options->include_dirs);
+    add_command_line(self, options->defines);
+    for (size_t i = 0; i < self->sources.count; i++)
+        for (size_t d = 0; d < self->sources.items[i]->definitions.count; d++)
+            add_definition(self, &self->sources.items[i]->definitions.items[d]);
+    find_bearers(self);
+    return self;
+}
+
+void cxx_tree_free(cxx_tree *self)
+{
+    for (size_t i = 0; i < self->sources.count; i++) {
+        cxx_source *source = self->sources.items[i];
+        g_free((void *)source->whole);
+        arena_free(&source->memory);
+        g_free(source);
+    }
+    g_hash_table_destroy(self->macros);
+    arena_free(&self->memory);
+    g_free(self);
+}
