@@ -82,10 +82,10 @@ bool ptx_base_is_known(const char *base)
     return first_row(base) != NULL;
 }
 
-static const ptx_row *find_row(const ptx_opcode *opcode)
+static const ptx_row *find_row(const ptx_opcode *opcode, const char *base)
 {
-    for (const ptx_row *row = first_row(opcode->base);
-         row && row < ptx_rows + ptx_row_count && same(row->base, opcode->base); row++) {
+    for (const ptx_row *row = first_row(base);
+         row && row < ptx_rows + ptx_row_count && same(row->base, base); row++) {
         bool matches = true;
         for (size_t i = 0; i < PTX_MAX_NEEDS && row->needs[i]; i++)
             matches = matches && ptx_has(opcode, row->needs[i]);
@@ -111,7 +111,7 @@ static void add_modifier(ptx_opcode *opcode, const char *word, arena *memory)
 
 ptx_opcode ptx_opcode_read(const char *text, arena *memory)
 {
-    char *words = arena_string(memory, text);
+    char *words = arena_slice(memory, text, strlen(text));
     ptx_opcode opcode = {.text = text, .base = words, .has_gaps = strchr(text, '%') != NULL};
     for (char *word; (word = strsep(&words, "."));) {
         if (opcode.has_gaps)
@@ -119,7 +119,7 @@ ptx_opcode ptx_opcode_read(const char *text, arena *memory)
         if (word != opcode.base)
             add_modifier(&opcode, word, memory);
     }
-    opcode.row = find_row(&opcode);
+    opcode.row = find_row(&opcode, opcode.base);
     opcode.effects |= opcode.row ? opcode.row->effects : 0;
     return opcode;
 }

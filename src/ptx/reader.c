@@ -216,9 +216,9 @@ static uint64_t fold(const char *sign, uint64_t a, uint64_t b)
     case '*':
         return a * b;
     case '/':
-        return right == -1 ? -a : (uint64_t)(left / right);
+        return right == -1 || !right ? -a : (uint64_t)(left / right);
     default:
-        return a % b;
+        return b ? a % b : 0;
     }
 }
 
