@@ -84,8 +84,11 @@ typedef struct ifl_failure {
 typedef struct ifl_summary {
     uint64_t files, kernels, functions, instructions;
     uint64_t errors, warnings, notes;
-    uint64_t unchecked; /* places that could not be decoded or followed */
-    uint64_t failed;    /* files and code objects that could not be read or assembled */
+    uint64_t unchecked;  /* places that could not be decoded or followed */
+    uint64_t failed;     /* files and code objects that could not be read or assembled */
+    uint64_t statements; /* asm statements for GPUs in C and C++, checked or not */
+    /* Volatile ones that touch memory and lack "memory", if pedantic is off and hides them. */
+    uint64_t without_memory;
 } ifl_summary;
 
 /* Each list has the same order at any thread count. */

@@ -112,6 +112,10 @@
 #define T_NO_RESULT_SELECT BIT(40)    /* its SDWA form has no dst_sel */
 #define T_IMAGE_SAMPLES BIT(41)       /* gives four from gfx11 on */
 #define T_HIDDEN_THIRD_SOURCE BIT(42) /* op_sel has a place for the accumulator */
+#define T_LOADS BIT(43)
+#define T_STORES BIT(44)
+#define T_ORDERS BIT(45) /* a barrier or a cache operation */
+#define T_CLOCK BIT(46)
 
 /* Roles of operands, which the hazard table matches. */
 enum {

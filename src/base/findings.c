@@ -88,6 +88,8 @@ void findings_count(findings *self, const ifl_summary *more)
     summary->kernels += more->kernels;
     summary->functions += more->functions;
     summary->instructions += more->instructions;
+    summary->statements += more->statements;
+    summary->without_memory += more->without_memory;
     g_mutex_unlock(&self->lock);
 }
 

@@ -10,8 +10,9 @@ enum {
     LIMIT_CODE_OBJECT_MIB = 2048, /* also a bundle after decompression */
     LIMIT_TOOL_MEMORY_MIB = 2048, /* for the assembler and the preprocessor */
     LIMIT_TOOL_SECONDS = 60,
-    LIMIT_NESTING = 200,              /* of macros in C++, and of operands in PTX */
-    LIMIT_VARIANTS = 256,             /* of one asm statement, by #if and by macro definitions */
+    LIMIT_NESTING = 200,  /* of macros in C++, and of operands in PTX */
+    LIMIT_VARIANTS = 256, /* of one asm statement, by #if and by macro definitions */
+    LIMIT_ASM_OPERANDS = 1024,
     LIMIT_EXPANSION_TOKENS = 1000000, /* for one asm statement or macro call */
     LIMIT_ASSEMBLER_ERRORS = 50,      /* shown for one file */
 };

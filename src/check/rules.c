@@ -21,7 +21,7 @@
 #define I(text) "    " text "\n"
 
 /* clang-format off */
-static const ifl_rule rules[RULE_COUNT] = {
+static const ifl_rule rules[RULE_FIRST_INLINE] = {
     [RULE_EARLY_READ] = {
         "wait/early-read", "A register is read while a load to it is in flight.",
         "A wave goes on past a load, and the hardware does not hold back an instruction that reads\n"
@@ -149,18 +149,20 @@ static const ifl_rule rules[RULE_COUNT] = {
 
 const char *rule_name(rule_id rule)
 {
-    return rules[rule].name;
+    return ifl_rule_at(rule)->name;
 }
 
 const ifl_rule *ifl_rule_at(size_t index)
 {
-    return index < RULE_COUNT ? &rules[index] : NULL;
+    return index < RULE_FIRST_INLINE ? &rules[index]
+           : index < RULE_COUNT      ? &inline_rules[index]
+                                     : NULL;
 }
 
 bool rule_is_known(const char *name)
 {
     for (size_t i = 0; i < RULE_COUNT; i++)
-        if (ifl_rule_matches(rules[i].name, name))
+        if (ifl_rule_matches(ifl_rule_at(i)->name, name))
             return true;
     return false;
 }

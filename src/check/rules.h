@@ -1,7 +1,7 @@
 /* The rules that findings cite. rules.c has their names, which are a contract, and their texts. */
 #pragma once
 
-#include <stdbool.h>
+#include <inflight/inflight.h>
 
 typedef enum {
     RULE_EARLY_READ,
@@ -23,8 +23,38 @@ typedef enum {
     RULE_UNDECODED,
     RULE_UNFOLLOWED,
     RULE_UNMODELLED,
+    RULE_FIRST_INLINE,
+    RULE_VARYING = RULE_FIRST_INLINE,
+    RULE_SIDE_EFFECT,
+    RULE_HOISTED_LOAD,
+    RULE_MEMORY_ONLY,
+    RULE_PLACE_DEPENDENT,
+    RULE_PLAIN_ACCESS,
+    RULE_NO_MEMORY_CLOBBER,
+    RULE_INPUT_WRITTEN,
+    RULE_OUTPUT_READ,
+    RULE_OUTPUT_UNSET,
+    RULE_NO_SUCH_OPERAND,
+    RULE_MISPLACED,
+    RULE_WIDTH,
+    RULE_UNUSED_OPERAND,
+    RULE_SINGLE_PERCENT,
+    RULE_EARLY_CLOBBER,
+    RULE_PLAIN_CARRY,
+    RULE_SPLIT_CARRY,
+    RULE_FLAG_REGISTER,
+    RULE_UNDECLARED_CLOBBER,
+    RULE_UNSCOPED_NAME,
+    RULE_GENERIC_AS_SHARED,
+    RULE_SHARED_AS_GENERIC,
+    RULE_NOT_AWAITED,
+    RULE_UNREAD_TEMPLATE,
     RULE_COUNT,
+
 } rule_id;
+
+/* Those from RULE_FIRST_INLINE on. */
+extern const ifl_rule inline_rules[RULE_COUNT];
 
 const char *rule_name(rule_id rule);
 

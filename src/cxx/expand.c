@@ -231,10 +231,10 @@ static bool expand(cxx_expander *self, cxx_token *name, cxx_mode mode)
         name->is_spent = name->is_spent || self->contexts.items[i].macro == macro;
     if (!macro || name->is_spent)
         return false;
-    cxx_question question = {
-        .offset = self->offset,
-        .is_needed = mode == CXX_IN_ASM && !cxx_is_among(name, " volatile __volatile__ inline "),
-        .any_will_do = mode == CXX_AROUND_ASM && !macro->bears_asm};
+    cxx_question question = {.offset = self->offset,
+                             .is_needed = mode == CXX_IN_ASM &&
+                                          !cxx_is_among(name, " volatile __volatile__ inline "),
+                             .any_will_do = mode == CXX_AROUND_ASM && !macro->bears_asm};
     call made = {.meaning = cxx_look_up(&self->lookup, macro, question, &self->variants)};
     if (!made.meaning)
         return false;
@@ -248,7 +248,8 @@ static bool expand(cxx_expander *self, cxx_token *name, cxx_mode mode)
     }
     cxx_expansion expansion = {made.meaning->definition, *name};
     made.expansion = arena_copy(self->memory, &expansion, sizeof expansion);
-    made.meaning->definition->is_expanded = true;
+    if (!self->is_rehearsal)
+        made.meaning->definition->is_expanded = true;
     if (made.meaning->body.count && !self->limit)
         substitute(self, &made);
     if (made.output.count)

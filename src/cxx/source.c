@@ -146,10 +146,12 @@ static bool mentions_asm(const char *text)
     return false;
 }
 
-void cxx_source_skim(cxx_source *self, const char *whole, size_t size)
+cxx_source *cxx_source_new(const char *path, char *whole, size_t size)
 {
+    cxx_source *self = g_new0(cxx_source, 1);
     static const char order_mark[] = "\xef\xbb\xbf";
     size_t skipped = strncmp(whole, order_mark, strlen(order_mark)) == 0 ? strlen(order_mark) : 0;
+    self->path = arena_string(&self->memory, path);
     self->whole = whole;
     self->text = whole + skipped;
     self->size = (uint32_t)(size - skipped);
@@ -160,6 +162,14 @@ void cxx_source_skim(cxx_source *self, const char *whole, size_t size)
         read_directive(&state, at, end);
         at = end;
     }
+    return self;
+}
+
+void cxx_source_free(cxx_source *self)
+{
+    g_free(self->whole);
+    arena_free(&self->memory);
+    g_free(self);
 }
 
 bool cxx_branch_is_within(const cxx_branch *inner, const cxx_branch *outer)

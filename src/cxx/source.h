@@ -52,8 +52,8 @@ typedef struct {
 
 struct cxx_source {
     const char *path;
-    const char *whole; /* as saved */
-    const char *text;  /* past any byte-order mark; offsets count from here */
+    char *whole;      /* as saved */
+    const char *text; /* past any byte-order mark; offsets count from here */
     uint32_t size;
     uint32_t index; /* in its tree */
     bool mentions_asm;
@@ -64,8 +64,9 @@ struct cxx_source {
     arena memory;
 };
 
-/* Reads the directives of whole, which must end with a NUL and outlive the source. */
-void cxx_source_skim(cxx_source *self, const char *whole, size_t size);
+/* Reads the directives of whole, which ends with a NUL and is g_free'd with the source. */
+cxx_source *cxx_source_new(const char *path, char *whole, size_t size);
+void cxx_source_free(cxx_source *self);
 
 /* Tells whether inner is outer or lies within it. */
 bool cxx_branch_is_within(const cxx_branch *inner, const cxx_branch *outer);

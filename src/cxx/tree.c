@@ -23,10 +23,8 @@ const cxx_macro *cxx_tree_macro(const cxx_tree *self, const cxx_token *name)
 
 cxx_source *cxx_tree_add(cxx_tree *self, const char *path, char *text, size_t size)
 {
-    cxx_source *source = g_new0(cxx_source, 1);
-    source->path = arena_string(&source->memory, path);
+    cxx_source *source = cxx_source_new(path, text, size);
     source->index = (uint32_t)self->sources.count;
-    cxx_source_skim(source, text, size);
     return *LIST_ADD(&self->memory, self->sources) = source;
 }
 
@@ -78,7 +76,8 @@ static void read_bodies(cxx_tree *self, cxx_macro *macro, GPtrArray *bearers)
         const char *text = definition->source->text;
         const char *at = text + definition->name + definition->name_length;
         for (cxx_token word; at = cxx_lex(at, text + definition->end, &word), word.kind;) {
-            cxx_macro *used = word.kind == CXX_WORD ? g_hash_table_lookup(self->macros, &word) : NULL;
+            cxx_macro *used =
+                word.kind == CXX_WORD ? g_hash_table_lookup(self->macros, &word) : NULL;
             if (cxx_is_asm(&word) && !macro->bears_asm) {
                 macro->bears_asm = true;
                 g_ptr_array_add(bearers, macro);
@@ -129,12 +128,8 @@ cxx_tree *cxx_tree_new(cxx_source **sources, size_t count, const ifl_options *op
 
 void cxx_tree_free(cxx_tree *self)
 {
-    for (size_t i = 0; i < self->sources.count; i++) {
-        cxx_source *source = self->sources.items[i];
-        g_free((void *)source->whole);
-        arena_free(&source->memory);
-        g_free(source);
-    }
+    for (size_t i = 0; i < self->sources.count; i++)
+        cxx_source_free(self->sources.items[i]);
     g_hash_table_destroy(self->macros);
     arena_free(&self->memory);
     g_free(self);

@@ -27,7 +27,7 @@ typedef struct {
     arena memory;
 } cxx_tree;
 
-/* Takes over sources that have been skimmed, and whose texts are g_free'd with the tree. */
+/* Takes over the sources. */
 cxx_tree *cxx_tree_new(cxx_source **sources, size_t count, const ifl_options *options);
 void cxx_tree_free(cxx_tree *self);
 

@@ -7,6 +7,7 @@
  */
 #include "driver/ignore.h"
 #include "driver/locate.h"
+#include "inline/survey.h"
 #include "ir/build.h"
 
 #include <elf.h>
@@ -308,10 +309,20 @@ static void check_module(job *owner, module *loaded)
     report_units(&self);
 }
 
+static void check_cxx(job *owner, const cxx_files *files)
+{
+    asm_survey survey = {&owner->options, files->isas, &owner->threads};
+    asm_survey_run(&survey, files->sources, files->count);
+    asm_survey_report(&survey, files->orders, owner->found);
+    asm_survey_free(&survey);
+}
+
 ifl_report *ifl_check(const ifl_input *inputs, size_t count, const ifl_options *options)
 {
     g_autoptr(GAsyncQueue) workspaces = g_async_queue_new_full(free_workspace);
-    return job_run(
-        &(job){.relocation = IMAGE_RELOCATE_ALL, .visit = check_module, .context = workspaces},
-        inputs, count, options);
+    return job_run(&(job){.relocation = IMAGE_RELOCATE_ALL,
+                          .visit = check_module,
+                          .visit_cxx = check_cxx,
+                          .context = workspaces},
+                   inputs, count, options);
 }

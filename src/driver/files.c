@@ -18,7 +18,13 @@ name_kind files_kind_by_name(const char *path)
     } endings[] = {
         {".s", NAMED_SOURCE},      {".asm", NAMED_SOURCE},       {".amdgcn", NAMED_SOURCE},
         {".co", NAMED_GPU_BINARY}, {".hsaco", NAMED_GPU_BINARY}, {".hipfb", NAMED_GPU_BINARY},
-        {".o", NAMED_ANY_BINARY},  {".so", NAMED_ANY_BINARY},
+        {".o", NAMED_ANY_BINARY},  {".so", NAMED_ANY_BINARY},    {".inc", NAMED_INCLUDE},
+        {".cu", NAMED_CXX},        {".cuh", NAMED_CXX},          {".hip", NAMED_CXX},
+        {".h", NAMED_CXX},         {".hh", NAMED_CXX},           {".hpp", NAMED_CXX},
+        {".hxx", NAMED_CXX},       {".h++", NAMED_CXX},          {".c", NAMED_CXX},
+        {".cc", NAMED_CXX},        {".cpp", NAMED_CXX},          {".cxx", NAMED_CXX},
+        {".c++", NAMED_CXX},       {".inl", NAMED_CXX},          {".ipp", NAMED_CXX},
+        {".tpp", NAMED_CXX},       {".tcc", NAMED_CXX},          {".cl", NAMED_CXX},
     };
     const char *ending = strrchr(path, '.');
     for (size_t i = 0; ending && i < G_N_ELEMENTS(endings); i++)

@@ -1,12 +1,11 @@
-/* Comments of the form `inflight: ignore[RULE, ...]`. */
+/* The ignore comments of assembly source. */
 #pragma once
 
+#include "check/ignore.h"
 #include "driver/load.h"
 
-typedef struct ignore ignore;
-
 typedef struct {
-    LIST(ignore *) all;
+    ignore_list all;
     GHashTable *by_line; /* the text of the line that is silenced, to the first ignore for it */
 } ignores;
 

@@ -16,6 +16,7 @@ typedef struct {
     job *job;
     file_list files;
     amd_target asked;
+    cxx_source **sources; /* by file; NULL for those of other kinds */
 } loader;
 
 /* The parts of one file, or of one compressed bundle in it. */
@@ -252,6 +253,47 @@ static GBytes *read_file(const input_file *file, GError **error)
     return mapped ? g_mapped_file_get_bytes(mapped) : NULL;
 }
 
+/* For files whose name does not tell. */
+static bool looks_like_cxx(const uint8_t *bytes, size_t size)
+{
+    g_autoptr(GRegex) sign = g_regex_new(
+        "\\b(__)?asm(__)?\\b[\\w\\s]{0,40}\\(\\s*R?\"|^[\\w \\t]*__(global|device)__\\b",
+        G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+    return size && size <= MIB(LIMIT_SOURCE_MIB) &&
+           g_regex_match_full(sign, (const char *)bytes, (gssize)size, 0, 0, NULL, NULL);
+}
+
+/* Takes over text, which is NULL if there is an error. */
+static void load_cxx(const loader *self, size_t index, char *text, size_t size, const GError *error)
+{
+    const input_file *file = &self->files.items[index];
+    if (text && self->job->visit_cxx) {
+        self->sources[index] = cxx_source_new(file->input.path, text, size);
+    } else {
+        findings_add_failure(
+            self->job->found, (findings_order){(uint32_t)index, 0}, file->input.path,
+            error ? error->message : "this is C or C++ source, which check, fix and explain read");
+        g_free(text);
+    }
+    job_advance(self->job, file->size, 0);
+}
+
+static void visit_cxx(const loader *self, arena *memory)
+{
+    const amd_processor *asked = self->asked.processor;
+    cxx_files files = {self->sources, ARENA_ARRAY(memory, findings_order, self->files.count), 0,
+                       asked ? UINT32_C(1) << asked->isa : UINT32_MAX};
+    for (size_t i = 0; i < self->files.count; i++) {
+        files.orders[files.count] = (findings_order){(uint32_t)i, 0};
+        if (self->sources[i])
+            files.sources[files.count++] = self->sources[i];
+    }
+    if (files.count) {
+        self->job->has_code = true;
+        self->job->visit_cxx(self->job, &files);
+    }
+}
+
 static void load_file(void *context, size_t index)
 {
     const loader *self = context;
@@ -260,8 +302,15 @@ static void load_file(void *context, size_t index)
     findings_order order = {(uint32_t)index, 0};
     name_kind kind = files_kind_by_name(path);
     g_autoptr(GError) error = NULL;
-    g_autoptr(GBytes) contents = read_file(file, &error);
     gsize size = 0;
+    if (kind == NAMED_INCLUDE || kind == NAMED_CXX)
+        kind = !file->named && !self->job->visit_cxx ? NAMED_OTHER : file->named ? kind : NAMED_CXX;
+    if (kind == NAMED_CXX && file->size && !file->input.data) {
+        char *text = text_load(path, &size, &error);
+        load_cxx(self, index, text, size, error);
+        return;
+    }
+    g_autoptr(GBytes) contents = read_file(file, &error);
     const uint8_t *bytes = contents ? g_bytes_get_data(contents, &size) : NULL;
     bool is_bitcode = size >= 2 && memcmp(bytes, "BC", 2) == 0,
          is_binary = !size || memchr(bytes, 0, MIN(size, 4096));
@@ -281,6 +330,11 @@ static void load_file(void *context, size_t index)
         findings_add_failure(
             self->job->found, order, path,
             "not an ELF file or an offload bundle: it is truncated or corrupt, or of another kind");
+    } else if (kind == NAMED_CXX ||
+               (file->named && kind != NAMED_SOURCE && !is_binary && looks_like_cxx(bytes, size))) {
+        char *text = text_copy((const char *)bytes, size, &error);
+        load_cxx(self, index, text, size, error);
+        return;
     } else if (file->named || kind == NAMED_SOURCE) {
         load_source(self->job, file, order, (const char *)bytes, size);
         return;
@@ -299,7 +353,8 @@ static void check_something_was_read(job *self, const char *path)
         message = g_strdup_printf("no code object is for %s; `inflight info` shows the targets",
                                   options->target);
     else if (!self->has_code)
-        message = g_strdup("found no AMD GPU code");
+        message = g_strdup(self->visit_cxx ? "found no GPU code, and no C or C++ source"
+                                           : "found no AMD GPU code");
     else if (options->kernel && !self->has_kernel)
         message =
             g_strdup_printf("no kernel or function is named %s; `inflight info` lists the kernels",
@@ -316,6 +371,9 @@ static bool check_options(loader *self, GError **error)
     for (const char *const *define = options->defines; define && *define; define++)
         if (!g_regex_match_simple("^[A-Za-z_.$][\\w.$]*(=|$)", *define, G_REGEX_RAW, 0))
             return fail(error, "-D takes NAME or NAME=VALUE, not %s", *define);
+    if (options->target &&
+        g_regex_match_simple("^(sm|compute)_\\d+[af]?$", options->target, G_REGEX_RAW, 0))
+        return true;
     return !options->target || amd_target_parse(options->target, &self->asked, error);
 }
 
@@ -332,7 +390,9 @@ ifl_report *job_run(job *self, const ifl_input *inputs, size_t count, const ifl_
         load.files = files_list(inputs, count, &memory);
         for (size_t i = 0; i < load.files.count; i++)
             self->progress.bytes_total += load.files.items[i].size;
+        load.sources = ARENA_ZEROED(&memory, cxx_source *, load.files.count);
         parallel_for(&self->threads, load.files.count, load_file, &load);
+        visit_cxx(&load, &memory);
         check_something_was_read(self, count == 1 ? inputs->path : NULL);
     } else {
         findings_add_failure(self->found, (findings_order){0}, NULL, error->message);

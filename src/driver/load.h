@@ -5,6 +5,7 @@
 #include "amdgpu/source/trace.h"
 #include "base/findings.h"
 #include "base/parallel.h"
+#include "cxx/source.h"
 
 typedef struct {
     const char *path;
@@ -16,6 +17,14 @@ typedef struct {
     uint64_t bytes;        /* its share of the progress */
 } module;
 
+/* The C and C++ files of a job. They come together, since one may call another's macros. */
+typedef struct {
+    cxx_source **sources;
+    findings_order *orders;
+    size_t count;
+    uint32_t isas; /* of AMD, that the target allows */
+} cxx_files;
+
 typedef struct job job;
 
 struct job {
@@ -23,6 +32,7 @@ struct job {
     image_relocation relocation;
     bool in_order; /* visit one module at a time */
     void (*visit)(job *self, module *loaded);
+    void (*visit_cxx)(job *self, const cxx_files *files); /* takes over the sources; may be NULL */
     void *context;
 
     /* Set by job_run. */

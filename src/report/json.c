@@ -70,6 +70,8 @@ static json_t *summary_in_json(const ifl_summary *summary)
     set_number(object, "notes", summary->notes);
     set_number(object, "unchecked", summary->unchecked);
     set_number(object, "failed", summary->failed);
+    set_number(object, "statements", summary->statements);
+    set_number(object, "without_memory", summary->without_memory);
     return object;
 }
 

@@ -114,11 +114,19 @@ void ifl_write_summary(const ifl_report *report, ifl_writer writer)
 {
     const ifl_summary *summary = &report->summary;
     g_autoptr(GString) out = g_string_new(NULL);
+    if (summary->without_memory) {
+        append_count(out, "note: ", summary->without_memory, "volatile asm statement");
+        g_string_append(out, " without a \"memory\" clobber; --pedantic lists and fixes them\n");
+    }
     append_count(out, "checked ", summary->files, "file");
-    append_count(out, ", ", summary->kernels, "kernel");
-    if (summary->functions)
-        append_count(out, ", ", summary->functions, "function");
-    append_count(out, ", ", summary->instructions, "instruction");
+    if (summary->instructions || summary->kernels) {
+        append_count(out, ", ", summary->kernels, "kernel");
+        if (summary->functions)
+            append_count(out, ", ", summary->functions, "function");
+        append_count(out, ", ", summary->instructions, "instruction");
+    }
+    if (summary->statements || !(summary->instructions || summary->kernels))
+        append_count(out, ", ", summary->statements, "asm statement");
     append_count(out, ": ", summary->errors, "error");
     append_count(out, ", ", summary->warnings, "warning");
     if (summary->notes)

@@ -1,0 +1,158 @@
+/* The rules for asm statements in C and C++. The examples are whole files, which the tests check.
+ */
+#include "check/rules.h"
+
+#define IN(parameters, body) "__device__ void f(" parameters ")\n{\n" body "}\n"
+#define S(...) "    " #__VA_ARGS__ "\n"
+
+/* clang-format off */
+const ifl_rule inline_rules[RULE_COUNT] = {
+    [RULE_VARYING] = {
+        "volatile/varying", "A clock, a timer or the mask of active threads is read without volatile.",
+        "A statement that has outputs and is not volatile claims to be a pure function of its inputs.\n"
+        "The compiler may then run it once for several reads, or before a loop. \"memory\" does not\n"
+        "promise otherwise.",
+        IN("unsigned &t", S(asm("mov.u32 %0, %%clock;" : "=r"(t));)),
+        IN("unsigned &t", S(asm volatile("mov.u32 %0, %%clock;" : "=r"(t));))},
+    [RULE_SIDE_EFFECT] = {
+        "volatile/side-effect", "An atomic, a polling load or a barrier is declared a pure function.",
+        "The compiler deletes such a statement when its result is unused, and may run it once where\n"
+        "the source runs it many times.",
+        IN("int *p, int &n", S(asm("atom.add.s32 %0, [%1], 1;" : "=r"(n) : "l"(p));)),
+        IN("int *p, int &n", S(asm volatile("atom.add.s32 %0, [%1], 1;" : "=r"(n) : "l"(p) : "memory");))},
+    [RULE_HOISTED_LOAD] = {
+        "volatile/hoisted-load", "A read-only load may run where its guard is false.",
+        "Its data does not change, but a pure function cannot fault, so nvcc moves the load out of\n"
+        "loops and ahead of the test that checks its address.",
+        IN("int *p, int &v", S(asm("ld.global.nc.s32 %0, [%1];" : "=r"(v) : "l"(p));)),
+        IN("int *p, int &v", S(asm volatile("ld.global.nc.s32 %0, [%1];" : "=r"(v) : "l"(p) : "memory");))},
+    [RULE_MEMORY_ONLY] = {
+        "volatile/memory-only", "A statement with an effect has \"memory\" but not volatile (pedantic).",
+        "Today's compilers do not delete or hoist it, but nothing promises that, and nvcc merges such\n"
+        "statements from the two arms of a branch.",
+        IN("int *p, int &n", S(asm("atom.add.s32 %0, [%1], 1;" : "=r"(n) : "l"(p) : "memory");)),
+        IN("int *p, int &n", S(asm volatile("atom.add.s32 %0, [%1], 1;" : "=r"(n) : "l"(p) : "memory");))},
+    [RULE_PLACE_DEPENDENT] = {
+        "volatile/place-dependent", "A result depends on where the statement runs (pedantic).",
+        "Shuffles, votes and matrix instructions depend on which threads run them, and %smid and\n"
+        "%warpid change if a thread is moved. Without volatile the compiler may move or merge them.",
+        IN("int &v", S(asm("shfl.sync.bfly.b32 %0, %0, 1, 31, -1;" : "+r"(v));)),
+        IN("int &v", S(asm volatile("shfl.sync.bfly.b32 %0, %0, 1, 31, -1;" : "+r"(v));))},
+    [RULE_PLAIN_ACCESS] = {
+        "memory/plain-access", "A load or a store has neither volatile nor \"memory\".",
+        "A pointer operand declares the address and not what lies there. The compiler may move the\n"
+        "statement across stores and barriers, and delete a store that only the statement reads.",
+        IN("int *p, int &v", S(asm("ld.s32 %0, [%1];" : "=r"(v) : "l"(p));)),
+        IN("int *p, int &v", S(asm volatile("ld.s32 %0, [%1];" : "=r"(v) : "l"(p) : "memory");))},
+    [RULE_NO_MEMORY_CLOBBER] = {
+        "memory/no-clobber", "A volatile statement touches memory and lacks \"memory\" (pedantic).",
+        "Today's compilers keep loads and stores on their side of any volatile statement, but only\n"
+        "\"memory\" promises it. Without --pedantic these are counted in one line of the summary.",
+        IN("", S(asm volatile("bar.sync 1, 64;");)),
+        IN("", S(asm volatile("bar.sync 1, 64;" ::: "memory");))},
+    [RULE_INPUT_WRITTEN] = {
+        "constraint/input-written", "The template writes an operand that is declared an input.",
+        "The compiler takes the register to be unchanged, and goes on using it for the variable and\n"
+        "for any other that has the same value.",
+        IN("int x, int &y", S(asm("shl.b32 %1, %1, 1; mov.b32 %0, %1;" : "=r"(y) : "r"(x));)),
+        IN("int x, int &y", S(asm("shl.b32 %0, %1, 1;" : "=r"(y) : "r"(x));))},
+    [RULE_OUTPUT_READ] = {
+        "constraint/output-read", "The template reads a \"=\" output before it writes it.",
+        "\"=\" says that the old value is not needed, so the compiler does not put it in the register.",
+        IN("int &n", S(asm("add.s32 %0, %0, 1;" : "=r"(n));)),
+        IN("int &n", S(asm("add.s32 %0, %0, 1;" : "+r"(n));))},
+    [RULE_OUTPUT_UNSET] = {
+        "constraint/output-unset", "A \"=\" output is not written on every path.",
+        "The compiler drops the value that the variable had, so on the other paths it holds garbage.",
+        IN("int x, int &y", S(asm("{ .reg .pred p; setp.eq.s32 p, %1, 0; @p mov.s32 %0, 1; }" : "=r"(y) : "r"(x));)),
+        IN("int x, int &y", S(asm("{ .reg .pred p; setp.eq.s32 p, %1, 0; @p mov.s32 %0, 1; }" : "+r"(y) : "r"(x));))},
+    [RULE_NO_SUCH_OPERAND] = {
+        "constraint/no-such-operand", "The template names an operand that the statement lacks.",
+        "Operands count from %0, outputs first, and a \"+\" operand takes one number. Beside one, clang\n"
+        "accepts the next number silently.",
+        IN("int x, int &y", S(asm("add.s32 %0, %0, %2;" : "+r"(y) : "r"(x));)),
+        IN("int x, int &y", S(asm("add.s32 %0, %0, %1;" : "+r"(y) : "r"(x));))},
+    [RULE_MISPLACED] = {
+        "constraint/misplaced", "An output, an input or a clobber stands in the wrong list.",
+        "The lists follow the first, second and third colon.",
+        IN("", S(asm volatile("membar.gl;" :: "memory");)),
+        IN("", S(asm volatile("membar.gl;" ::: "memory");))},
+    [RULE_WIDTH] = {
+        "constraint/width", "A variable, its constraint and the instruction disagree in width.",
+        "In PTX \"h\" is 16 bits, \"r\" and \"f\" are 32, and \"l\" and \"d\" are 64. For AMD the variable's type\n"
+        "gives the width, and the letter the kind of register.",
+        IN("unsigned &t", S(asm volatile("mov.u64 %0, %%clock64;" : "=r"(t));)),
+        IN("long long &t", S(asm volatile("mov.u64 %0, %%clock64;" : "=l"(t));))},
+    [RULE_UNUSED_OPERAND] = {
+        "constraint/unused", "The template never uses an input.",
+        "This is often a wrong number elsewhere in the template. Operands that only tie a wait or a\n"
+        "fence to a value are left alone, as are \"+\" and \"m\" operands.",
+        IN("int a, int b, int &y", S(asm("add.s32 %0, %1, %1;" : "=r"(y) : "r"(a), "r"(b));)),
+        IN("int a, int b, int &y", S(asm("add.s32 %0, %1, %2;" : "=r"(y) : "r"(a), "r"(b));))},
+    [RULE_SINGLE_PERCENT] = {
+        "constraint/single-percent", "A register's name has a single % beside operands (pedantic).",
+        "nvcc takes %laneid as it takes %%laneid. clang rejects it.",
+        IN("int &n", S(asm("mov.u32 %0, %laneid;" : "=r"(n));)),
+        IN("int &n", S(asm("mov.u32 %0, %%laneid;" : "=r"(n));))},
+    [RULE_EARLY_CLOBBER] = {
+        "early-clobber/output", "An output without \"&\" is written before an input is read.",
+        "The compiler takes all inputs to be read first, so it may give an output an input's register.\n"
+        "For AMD it does so anywhere. In PTX it happens when the result comes back round a loop. A \"+\"\n"
+        "operand shares with an input that holds the same value.",
+        IN("int a, int b, int &y", S(asm("add.s32 %0, %1, 1; mul.lo.s32 %0, %0, %2;" : "=r"(y) : "r"(a), "r"(b));)),
+        IN("int a, int b, int &y", S(asm("add.s32 %0, %1, 1; mul.lo.s32 %0, %0, %2;" : "=&r"(y) : "r"(a), "r"(b));))},
+    [RULE_PLAIN_CARRY] = {
+        "carry/plain", "PTX's carry flag passes between statements that are not volatile.",
+        "The flag is no operand, so the compiler may reorder the statements, or delete the first if\n"
+        "its sum is unused.",
+        IN("uint2 &a, uint2 b", S(asm("add.cc.u32 %0, %0, %1;" : "+r"(a.x) : "r"(b.x));) S(asm("addc.u32 %0, %0, %1;" : "+r"(a.y) : "r"(b.y));)),
+        IN("uint2 &a, uint2 b", S(asm("add.cc.u32 %0, %0, %2; addc.u32 %1, %1, %3;" : "+&r"(a.x), "+r"(a.y) : "r"(b.x), "r"(b.y));))},
+    [RULE_SPLIT_CARRY] = {
+        "carry/split", "PTX's carry flag passes between volatile statements (pedantic).",
+        "They keep their order, but the compiler's own arithmetic may come between them, and a 128-bit\n"
+        "addition overwrites the flag.",
+        IN("uint2 &a, uint2 b", S(asm volatile("add.cc.u32 %0, %0, %1;" : "+r"(a.x) : "r"(b.x));) S(asm volatile("addc.u32 %0, %0, %1;" : "+r"(a.y) : "r"(b.y));)),
+        IN("uint2 &a, uint2 b", S(asm("add.cc.u32 %0, %0, %2; addc.u32 %1, %1, %3;" : "+&r"(a.x), "+r"(a.y) : "r"(b.x), "r"(b.y));))},
+    [RULE_FLAG_REGISTER] = {
+        "carry/register", "An AMD template reads vcc or scc without writing it first.",
+        "The compiler uses both between any two statements, volatile or not.",
+        IN("int &y, int a", S(asm("v_cndmask_b32 %0, 0, %1, vcc" : "=v"(y) : "v"(a));)),
+        IN("int &y, int a, long long m", S(asm("v_cndmask_b32 %0, 0, %1, %2" : "=v"(y) : "v"(a), "s"(m));))},
+    [RULE_UNDECLARED_CLOBBER] = {
+        "clobber/undeclared", "An AMD template changes a register that it does not declare.",
+        "Most scalar arithmetic writes scc, and \"cc\" does not declare that. m0 and exec may be saved\n"
+        "and put back instead.",
+        IN("int &n", S(asm("s_add_u32 %0, %0, 1" : "+s"(n));)),
+        IN("int &n", S(asm("s_add_u32 %0, %0, 1" : "+s"(n) :: "scc");))},
+    [RULE_UNSCOPED_NAME] = {
+        "scope/exposed-name", "A label or a register's name collides if the statement is copied.",
+        "Inlining and unrolling copy a statement's text. In PTX, braces make names private. For AMD,\n"
+        "%= gives each copy its own number.",
+        IN("int &y", S(asm(".reg .s32 t; neg.s32 t, %0; max.s32 %0, %0, t;" : "+r"(y));)),
+        IN("int &y", S(asm("{ .reg .s32 t; neg.s32 t, %0; max.s32 %0, %0, t; }" : "+r"(y));))},
+    [RULE_GENERIC_AS_SHARED] = {
+        "address-space/generic-as-shared", "A C++ pointer is given where a shared offset is needed.",
+        "The compiler does not read the template, so it does not convert the pointer. It is followed\n"
+        "through casts, variables and calls within the file.",
+        IN("", S(__shared__ int s[1];) S(asm volatile("st.shared.s32 [%0], 0;" :: "l"(s) : "memory");)),
+        IN("", S(__shared__ int s[1];) S(asm volatile("st.shared.s32 [%0], 0;" :: "l"(__cvta_generic_to_shared(s)) : "memory");))},
+    [RULE_SHARED_AS_GENERIC] = {
+        "address-space/shared-as-generic", "A shared offset is given where a generic address is needed.",
+        "An instruction that names no state space takes a generic address.",
+        IN("int *p", S(asm volatile("st.s32 [%0], 0;" :: "l"(__cvta_generic_to_shared(p)) : "memory");)),
+        IN("int *p", S(asm volatile("st.s32 [%0], 0;" :: "l"(p) : "memory");))},
+    [RULE_NOT_AWAITED] = {
+        "wait/not-awaited", "An AMD template ends with a load to an output still in flight.",
+        "The compiler adds no wait for a load that it cannot see, and may use, copy or spill the\n"
+        "register at once. If a later statement waits and has the variable as a \"+\" operand, this is\n"
+        "pedantic.",
+        IN("long long &t", S(asm volatile("s_memtime %0" : "=s"(t));)),
+        IN("long long &t", S(asm volatile("s_memtime %0\n s_waitcnt lgkmcnt(0)" : "=s"(t));))},
+    [RULE_UNREAD_TEMPLATE] = {
+        "unchecked/template", "An asm statement could not be read.",
+        "Its template needs a macro that was not found, or has an instruction that the tables lack.\n"
+        "-I and -D supply macros.",
+        IN("int &n", S(asm("mov.u32 %0, " SOURCE ";" : "=r"(n));)),
+        "#define SOURCE \"%%laneid\"\n" IN("int &n", S(asm("mov.u32 %0, " SOURCE ";" : "=r"(n));))},
+};
+/* clang-format on */

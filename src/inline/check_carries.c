@@ -1,0 +1,126 @@
+/* PTX's carry flag, where it passes from one statement to another. */
+#include "inline/merge.h"
+#include "inline/repair.h"
+
+/* The instruction that takes a carry from before the statement, or NULL. */
+static const asm_step *taker(const asm_code *code)
+{
+    const asm_step *first = asm_step_with(code, EFFECT_CARRY_IN | EFFECT_CARRY_OUT);
+    return first && first->effects & EFFECT_CARRY_IN ? first : NULL;
+}
+
+/* The instruction whose carry nothing in the statement takes, or NULL. */
+static const asm_step *giver(const asm_code *code)
+{
+    const asm_step *last = NULL;
+    ASM_EACH_STEP (step, code)
+        last = step->effects & (EFFECT_CARRY_IN | EFFECT_CARRY_OUT) ? step : last;
+    return last && last->effects & EFFECT_CARRY_OUT ? last : NULL;
+}
+
+typedef LIST(const asm_code *) code_list;
+
+static void show_merged(asm_checker *self, asm_draft *draft, const code_list *chain)
+{
+    draft->fix_code = asm_merge(chain->items, chain->count, self->memory);
+    draft->fix = draft->fix_code ? "make every statement of the chain volatile, or better, make "
+                                   "the chain one statement"
+                                 : "make every statement of the chain volatile, or make them one";
+}
+
+static void report_plain(asm_checker *self, const asm_code *code, bool takes,
+                         const code_list *chain, const asm_code *partner)
+{
+    const asm_step *step = takes ? taker(code) : giver(code);
+    asm_draft *draft = asm_report(
+        self, code->statement, RULE_PLAIN_CARRY, ASM_ERROR,
+        takes ? "%s takes its carry from another statement, which the compiler cannot see: as this "
+                "one is not volatile, it may be moved away from that, or merged with one like it"
+              : "%s leaves a carry for another statement, which the compiler cannot see: as this "
+                "one is not volatile, it may be moved, or deleted if its result is unused",
+        step->name);
+    asm_note_at(self, draft, asm_span_spot(code, step->span),
+                takes ? "takes the carry" : "sets the carry", "the carry is %s here",
+                takes ? "taken" : "set");
+    const asm_step *other = !partner ? NULL : takes ? giver(partner) : taker(partner);
+    if (other)
+        asm_note_at(self, draft, asm_span_spot(partner, other->span),
+                    takes ? "sets the carry" : "takes the carry", "the carry is %s here",
+                    takes ? "set" : "taken");
+    show_merged(self, draft, chain);
+    asm_add_volatile((asm_repair){draft, code->statement, self->memory});
+}
+
+static void check_chain(asm_checker *self, const code_list *chain)
+{
+    const asm_code *const *links = chain->items;
+    bool is_all_volatile = true;
+    for (size_t i = 0; i < chain->count; i++) {
+        bool takes = taker(links[i]) != NULL;
+        if (asm_is_volatile(links[i]->statement) || (!takes && chain->count == 1))
+            continue;
+        is_all_volatile = false;
+        report_plain(self, links[i], takes, chain, i ? links[i - 1] : takes ? NULL : links[1]);
+    }
+    if (!is_all_volatile || chain->count == 1)
+        return;
+    asm_draft *draft = asm_report(
+        self, links[0]->statement, RULE_SPLIT_CARRY, ASM_PEDANTIC_NOTE,
+        "the carry passes through %zu volatile statements: they keep their order, but the compiler "
+        "may put arithmetic of its own between them, and a 128-bit addition overwrites the flag",
+        chain->count);
+    draft->fix_code = asm_merge(links, chain->count, self->memory);
+    draft->fix = "make the chain one statement";
+}
+
+static bool has_carry(const asm_code *code)
+{
+    return !code->trouble && code->effects & (EFFECT_CARRY_IN | EFFECT_CARRY_OUT);
+}
+
+/* Helpers of one instruction each may be defined in any order, and be called in any. */
+static const asm_code *find_open_helper(const asm_checker *self)
+{
+    const asm_code *before = NULL;
+    for (const asm_code *code = self->codes; code < self->codes + self->code_count; code++) {
+        if (!has_carry(code))
+            continue;
+        if (taker(code) && (!before || before->statement->function != code->statement->function))
+            return code;
+        before = code;
+    }
+    return NULL;
+}
+
+static void end_chain(asm_checker *self, code_list *chain, const asm_code *next,
+                      const asm_code *helper)
+{
+    const asm_code *last = chain->count ? chain->items[chain->count - 1] : NULL;
+    if (chain->count == 1 && helper && !taker(last) && giver(last) &&
+        !asm_is_volatile(last->statement) &&
+        (!next || next->statement->function != last->statement->function)) {
+        *LIST_ADD(self->scratch, *chain) = helper;
+        report_plain(self, last, false, chain, helper);
+    } else if (last) {
+        check_chain(self, chain);
+    }
+    chain->count = 0;
+}
+
+void asm_check_carries(asm_checker *self)
+{
+    const asm_code *helper = find_open_helper(self);
+    code_list chain = {0};
+    for (const asm_code *code = self->codes; code < self->codes + self->code_count; code++) {
+        if (!has_carry(code))
+            continue;
+        const asm_code *last = chain.count ? chain.items[chain.count - 1] : NULL;
+        bool continues = last && taker(code) &&
+                         (last->statement->function == code->statement->function ||
+                          (giver(last) && chain.count < 3));
+        if (!continues)
+            end_chain(self, &chain, code, helper);
+        *LIST_ADD(self->scratch, chain) = code;
+    }
+    end_chain(self, &chain, NULL, helper);
+}

@@ -1,0 +1,201 @@
+/* The operand lists against the template: numbers, sections, widths, and operands that are unused.
+ */
+#include "inline/origin.h"
+#include "inline/repair.h"
+
+static const char *const section_names[] = {"outputs", "inputs", "clobbers", "labels"};
+
+static void report_missing_operand(asm_checker *self, const asm_code *code, const asm_stray *stray)
+{
+    const asm_statement *statement = code->statement;
+    size_t count = statement->operands.count;
+    bool has_read_write = false;
+    for (size_t i = 0; i < statement->output_count; i++)
+        has_read_write |= strchr(statement->operands.items[i].constraint, '+') != NULL;
+    asm_draft *draft = asm_report(
+        self, statement, RULE_NO_SUCH_OPERAND, ASM_ERROR,
+        "%.*s names none of the statement's %zu operand%s: the compiler rejects it, or silently "
+        "puts another register there",
+        (int)stray->length, statement->text + stray->start, count, count == 1 ? "" : "s");
+    asm_note_at(self, draft,
+                asm_span_spot(code, (asm_span){stray->start, stray->start + stray->length}),
+                "no such operand", "it is used here");
+    draft->fix = has_read_write ? "number the operands from %0; a \"+\" operand takes one number"
+                                : "number the operands from %0, outputs first";
+}
+
+static void check_strays(asm_checker *self, const asm_code *code)
+{
+    enum { MOST_EDITS = 1000 };
+    const asm_statement *statement = code->statement;
+    asm_draft *single = NULL;
+    bool has_missing = false;
+    for (size_t i = 0; i < MIN(statement->strays.count, MOST_EDITS); i++) {
+        const asm_stray *stray = &statement->strays.items[i];
+        const char *name = statement->text + stray->start;
+        if (stray->is_operand && !has_missing)
+            report_missing_operand(self, code, stray);
+        has_missing |= stray->is_operand;
+        if (stray->is_operand || code->dialect != ASM_PTX || !statement->operands.count)
+            continue;
+        if (!single) {
+            int length = 1;
+            while (cxx_in_word(name[length]))
+                length++;
+            single = asm_report(self, statement, RULE_SINGLE_PERCENT, ASM_PEDANTIC_WARNING,
+                                "%.*s has a single %%: nvcc takes that, but clang rejects it",
+                                length, name);
+            single->fix = "write %% before a register's name";
+        }
+        asm_insert_in_template((asm_repair){single, statement, self->memory}, stray->start, false,
+                               "%");
+    }
+}
+
+static void check_sections(asm_checker *self, const asm_statement *statement)
+{
+    for (size_t i = 0; i < statement->clobbers.count; i++) {
+        const asm_operand *clobber = &statement->clobbers.items[i];
+        if (clobber->section == ASM_CLOBBERS)
+            continue;
+        asm_draft *draft = asm_report(
+            self, statement, RULE_MISPLACED, ASM_ERROR,
+            "\"%s\" stands among the %s, with no value: the compiler does not take it as a clobber",
+            clobber->constraint, section_names[clobber->section]);
+        asm_note_at(self, draft, asm_operand_spot(statement, clobber), "not a clobber here",
+                    "it follows %d colon%s", clobber->section + 1, clobber->section ? "s" : "");
+        draft->fix = "put clobbers after the third colon";
+        draft->is_unrepairable = clobber->section > ASM_CLOBBERS ||
+                                 strlen(clobber->constraint) < 2 || clobber->is_output;
+        asm_move_clobber((asm_repair){draft, statement, self->memory}, clobber);
+        return;
+    }
+    for (size_t i = 0; i < statement->operands.count; i++) {
+        const asm_operand *operand = &statement->operands.items[i];
+        if (operand->section == (operand->is_output ? ASM_OUTPUTS : ASM_INPUTS))
+            continue;
+        asm_draft *draft = asm_report(
+            self, statement, RULE_MISPLACED, ASM_ERROR,
+            "%s has the constraint \"%s\" of an %s, but stands among the %s, which the compiler "
+            "rejects",
+            asm_operand_label(statement, i, self->scratch), operand->constraint,
+            operand->is_output ? "output" : "input", section_names[operand->section]);
+        asm_note_at(self, draft, asm_operand_spot(statement, operand), "misplaced",
+                    "it is declared here");
+        draft->fix = "put outputs, with = or +, after the first colon, and inputs after the second";
+        return;
+    }
+}
+
+static unsigned ptx_register_bits(const asm_operand *operand)
+{
+    static const char letters[] = "hrfldq";
+    static const uint8_t bits[] = {16, 32, 32, 64, 64, 128};
+    const char *found = operand->letter ? strchr(letters, operand->letter) : NULL;
+    return found && operand->class == ASM_REGISTER ? bits[found - letters] : 0;
+}
+
+static asm_draft *report_width(asm_checker *self, const asm_code *code, const asm_step *step,
+                               const asm_use *use, const char *has, const char *needs)
+{
+    const asm_statement *statement = code->statement;
+    asm_draft *draft = asm_report(self, statement, RULE_WIDTH, ASM_ERROR,
+                                  "%s is %s, but %s takes %s there, so this does not assemble",
+                                  asm_operand_label(statement, use->operand, self->scratch), has,
+                                  step->name, needs);
+    asm_note_at(self, draft, asm_span_spot(code, use->span), needs, "it is used here");
+    asm_note_at(self, draft, asm_operand_spot(statement, &statement->operands.items[use->operand]),
+                has, "it is declared here");
+    draft->fix = "make the variable, the constraint and the instruction agree";
+    return draft;
+}
+
+/* Declarations are looked up only for statements of an ordinary size. */
+enum { MOST_LOOKUPS = 12 };
+
+static bool check_width(asm_checker *self, const asm_code *code, const asm_step *step,
+                        const asm_use *use)
+{
+    const asm_statement *statement = code->statement;
+    const asm_operand *operand = &statement->operands.items[use->operand];
+    unsigned bits = code->dialect == ASM_PTX ? ptx_register_bits(operand) : 0;
+    if (code->dialect == ASM_AMDGPU && operand->class == ASM_REGISTER) {
+        if (use->file && strchr("vs", operand->letter) && !strchr(operand->constraint, use->file))
+            return report_width(self, code, step, use, use->file == 'v' ? "an SGPR" : "a VGPR",
+                                use->file == 'v' ? "a VGPR" : "an SGPR");
+        if (use->bits && code->uses.count <= 4 * MOST_LOOKUPS)
+            bits = asm_operand_bits(self->file, statement, operand);
+        bits = bits == 16 ? 32 : bits;
+    }
+    if (!bits || !use->bits || bits == use->bits || (bits > use->bits && use->may_be_wider))
+        return false;
+    return report_width(self, code, step, use, arena_printf(self->scratch, "%u bits wide", bits),
+                        use->bits == 1 ? "a predicate"
+                                       : arena_printf(self->scratch, "%u bits", use->bits));
+}
+
+static void check_widths(asm_checker *self, const asm_code *code)
+{
+    const asm_statement *statement = code->statement;
+    ASM_EACH_STEP (step, code)
+        ASM_EACH_USE (use, code, step)
+            if (check_width(self, code, step, use))
+                return;
+    if (code->dialect != ASM_PTX || statement->operands.count > MOST_LOOKUPS)
+        return;
+    for (size_t i = 0; i < statement->operands.count; i++) {
+        const asm_operand *operand = &statement->operands.items[i];
+        /* A constraint that a macro gives may go with a type that #if chooses. */
+        unsigned declared = operand->literal.expansion == statement->anchor.expansion
+                                ? ptx_register_bits(operand)
+                                : 0;
+        unsigned actual = declared ? asm_operand_bits(self->file, statement, operand) : 0;
+        if (!actual || actual == declared)
+            continue;
+        asm_draft *draft = asm_report(
+            self, statement, RULE_WIDTH, ASM_ERROR,
+            "%s has %u bits, but \"%s\" is a register of %u: nvcc rejects this, and clang silently "
+            "cuts or widens the value",
+            asm_operand_label(statement, i, self->scratch), actual, operand->constraint, declared);
+        asm_note_at(self, draft, asm_operand_spot(statement, operand), "does not fit its variable",
+                    "it is declared here");
+        draft->fix = "use \"h\" for 16 bits, \"r\" or \"f\" for 32, and \"l\" or \"d\" for 64";
+        return;
+    }
+}
+
+/* An operand that the template leaves out is a common way to tie a wait or a fence to a value. */
+static void check_unused(asm_checker *self, const asm_code *code)
+{
+    const asm_statement *statement = code->statement;
+    if (statement->is_partial || !code->uses.count)
+        return;
+    for (size_t i = 0; i < statement->strays.count; i++)
+        if (statement->strays.items[i].is_operand)
+            return;
+    for (size_t i = 0; i < statement->operands.count; i++) {
+        const asm_operand *operand = &statement->operands.items[i];
+        if (operand->is_mentioned || operand->is_output || operand->class == ASM_MEMORY ||
+            operand->tie >= 0 || operand->letter == '{')
+            continue;
+        asm_draft *draft = asm_report(
+            self, statement, RULE_UNUSED_OPERAND, ASM_WARNING,
+            "the template never uses %s, so the value has no effect; another number may stand in "
+            "its place",
+            asm_operand_label(statement, i, self->scratch));
+        asm_note_at(self, draft, asm_operand_spot(statement, operand), "unused",
+                    "it is declared here");
+        draft->fix = "use it in the template, or remove it";
+        return;
+    }
+}
+
+void asm_check_operands(asm_checker *self, const asm_code *code)
+{
+    check_strays(self, code);
+    check_sections(self, code->statement);
+    if (code->trouble)
+        return;
+    check_widths(self, code);
+    check_unused(self, code);
+}

@@ -1,0 +1,107 @@
+/* Labels and declarations that collide when the compiler makes a second copy of a statement. */
+#include "inline/repair.h"
+
+static const char *find_word(const char *text, const char *at, const char *word)
+{
+    for (; (at = strstr(at, word)); at++)
+        if ((at == text || !(cxx_in_word(at[-1]) || at[-1] == '.')) &&
+            !cxx_in_word(at[strlen(word)]))
+            break;
+    return at;
+}
+
+static bool defines(const asm_code *code, const char *name)
+{
+    for (size_t i = 0; i < code->names.count; i++)
+        if (strcmp(code->names.items[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+/* Hiding the name would then break the other statement. */
+static bool is_used_elsewhere(asm_checker *self, const asm_code *code, const char *name)
+{
+    for (const asm_code *other = self->codes; other < self->codes + self->code_count; other++) {
+        const char *text = other->statement->text;
+        if ((self->file->effort -= 16 + (int64_t)other->names.count) < 0)
+            return true;
+        const char *found = strstr(text, name);
+        /* .reg .b32 t<4> declares t0 to t3. */
+        bool is_numbered = found && g_ascii_isdigit(found[strlen(name)]) &&
+                           (found == text || !cxx_in_word(found[-1]));
+        if (other != code && found && (is_numbered || find_word(text, found, name)) &&
+            !defines(other, name))
+            return true;
+    }
+    return false;
+}
+
+static bool is_exposed(const asm_name *name, int32_t depth)
+{
+    return depth + name->depth <= 0 && !strstr(name->name, ASM_UNIQUE) &&
+           !strchr(name->name + 1, '%');
+}
+
+static void add_braces(asm_repair repair, const asm_code *code)
+{
+    const char *text = code->statement->text;
+    uint32_t first = (uint32_t)strspn(text, " \t\r\n");
+    repair.draft->is_unrepairable |= code->braces != 0;
+    asm_insert_in_template(repair, first, false, "{ ");
+    asm_insert_in_template(repair, code->end, true, " }");
+}
+
+static void make_unique(asm_repair repair, const char *name)
+{
+    const char *text = repair.statement->text;
+    repair.draft->is_unrepairable |= !repair.statement->colons;
+    for (const char *at = text; (at = find_word(text, at, name)); at++)
+        asm_insert_in_template(repair, (uint32_t)(at - text + strlen(name)), true, "%=");
+}
+
+static void check_names(asm_checker *self, const asm_code *code, int32_t depth)
+{
+    enum { MOST_REPAIRED = 256 };
+    asm_draft *draft = NULL;
+    bool is_ptx = code->dialect == ASM_PTX;
+    for (size_t i = 0; i < code->names.count; i++) {
+        const asm_name *name = &code->names.items[i];
+        if (!is_exposed(name, depth))
+            continue;
+        if (!draft) {
+            draft =
+                asm_report(self, code->statement, RULE_UNSCOPED_NAME, ASM_WARNING,
+                           "%s%s is %s: if the compiler inlines the function twice or unrolls a "
+                           "loop, the copies collide and do not assemble",
+                           name->is_label ? "the label " : "", name->name,
+                           is_ptx ? "defined outside braces" : "the same in every copy");
+            asm_note_at(self, draft, asm_span_spot(code, name->span), "defined here",
+                        "it is defined here");
+            draft->fix = is_ptx ? "put { and } round all that uses it"
+                                : "end the label with %=, or use a number as the label";
+        }
+        draft->is_unrepairable |= i >= MOST_REPAIRED || is_used_elsewhere(self, code, name->name);
+        if (draft->is_unrepairable)
+            return;
+        if (!is_ptx)
+            make_unique((asm_repair){draft, code->statement, self->memory}, name->name);
+    }
+    if (draft && is_ptx)
+        add_braces((asm_repair){draft, code->statement, self->memory}, code);
+}
+
+void asm_check_scopes(asm_checker *self)
+{
+    int32_t depth = 0, before = 0;
+    for (const asm_code *code = self->codes; code < self->codes + self->code_count; code++) {
+        const asm_statement *statement = code->statement;
+        if (code > self->codes && code[-1].statement->function != statement->function)
+            depth = before = 0;
+        if (!statement->is_repeat) {
+            before = depth;
+            depth = MAX(0, depth + code->braces);
+        }
+        if (statement->function && !code->trouble)
+            check_names(self, code, before);
+    }
+}

@@ -1,0 +1,90 @@
+/* What a template really does, in one form for PTX and for AMD assembly. */
+#pragma once
+
+#include "inline/statement.h"
+#include "ir/effects.h"
+
+typedef enum { ASM_HOST, ASM_PTX, ASM_AMDGPU } asm_dialect;
+
+enum { ASM_READS = 1, ASM_WRITES = 2 };
+
+typedef enum { ASM_VALUE, ASM_SHARED_ADDRESS, ASM_GENERIC_ADDRESS, ASM_OTHER_ADDRESS } asm_purpose;
+
+typedef struct {
+    uint32_t start, end; /* in the template's text */
+} asm_span;
+
+typedef struct {
+    uint16_t operand; /* a tied input counts as its output */
+    uint8_t access, purpose;
+    uint16_t bits; /* that the instruction takes; 0 for any */
+    bool may_be_wider;
+    char file; /* the constraint letter that the instruction needs, or 0 for any */
+    asm_span span;
+} asm_use;
+
+typedef enum { ASM_FLAG, ASM_SETTING, ASM_LANE_MASK, ASM_NUMBERED } asm_register_kind;
+
+/* A register that the template names itself, or that an instruction implies. */
+typedef struct {
+    const char *name; /* as a clobber spells it */
+    uint8_t kind, access;
+    bool restores; /* the write puts back what was there before the statement */
+} asm_register;
+
+#define ASM_NEVER UINT32_MAX
+
+typedef struct {
+    const char *name; /* the opcode; NULL for a label */
+    asm_span span;
+    uint32_t effects;
+    const char *varying; /* the special register that it reads, or NULL */
+    int32_t guard;       /* 0 for none; equal for equal conditions, negated for opposite ones */
+    uint32_t target;     /* the step that it jumps to; ASM_NEVER if that is not in the statement */
+    uint32_t lands;      /* the step that waits for its result: 0 for no need, or ASM_NEVER */
+    const char *wait;    /* an instruction that would */
+    uint32_t first_use, use_count, first_register, register_count;
+} asm_step;
+
+/* A label or a declared name. */
+typedef struct {
+    const char *name;
+    asm_span span;
+    bool is_label;
+    int32_t depth; /* of braces, from that at the start of the statement */
+} asm_name;
+
+typedef struct {
+    const asm_statement *statement;
+    asm_dialect dialect;
+    const char *trouble; /* why it is unchecked, or NULL */
+    uint32_t effects;    /* of all steps */
+    LIST(asm_step) steps;
+    LIST(asm_use) uses;
+    LIST(asm_register) registers;
+    LIST(asm_name) names;
+    uint32_t end;   /* of its last statement, before any comment */
+    int32_t braces; /* how many more it opens than it closes */
+} asm_code;
+
+/* These return false if the template is not in their dialect. scratch is theirs until they return.
+ */
+bool asm_read_ptx(asm_code *self, bool file_is_cuda, arena *memory, arena *scratch);
+bool asm_read_amdgpu(asm_code *self, uint32_t isas, arena *memory, arena *scratch);
+
+asm_step *asm_add_step(asm_code *self, const char *name, asm_span span, arena *memory);
+
+/* Adds to the last step. Does nothing for a number that is no operand's. */
+void asm_add_use(asm_code *self, int number, asm_use use, arena *memory);
+void asm_add_register(asm_code *self, asm_register used, arena *memory);
+
+/* The first step that has any of the effects, or NULL. */
+const asm_step *asm_step_with(const asm_code *self, uint32_t effects);
+
+#define ASM_EACH_USE(use, code, step)                                                              \
+    for (const asm_use *use = (step)->use_count ? (code)->uses.items + (step)->first_use : NULL;   \
+         use && use < (code)->uses.items + (step)->first_use + (step)->use_count; use++)
+
+#define ASM_EACH_STEP(step, code)                                                                  \
+    for (const asm_step *step = (code)->steps.items;                                               \
+         step && step < (code)->steps.items + (code)->steps.count; step++)

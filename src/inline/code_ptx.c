@@ -1,0 +1,222 @@
+#include "inline/code.h"
+#include "ptx/syntax.h"
+
+enum { REMEMBERED_GUARDS = 16 };
+
+typedef struct {
+    asm_code *code;
+    arena *memory;
+    asm_step *step;
+    struct {
+        const char *name;
+        int32_t id;
+    } guards[REMEMBERED_GUARDS];
+    int32_t guard_count;
+} translator;
+
+static int32_t guard_id(translator *self, const ptx_operand *guard)
+{
+    int32_t id = 0;
+    for (int i = 0; i < MIN(self->guard_count, REMEMBERED_GUARDS); i++)
+        id = strcmp(self->guards[i].name, guard->name) == 0 ? self->guards[i].id : id;
+    if (!id) {
+        int slot = self->guard_count++ % REMEMBERED_GUARDS;
+        self->guards[slot].name = guard->name;
+        self->guards[slot].id = id = self->guard_count;
+    }
+    return guard->inverted ? -id : id;
+}
+
+static void add_name(translator *self, const ptx_operand *operand, asm_use use)
+{
+    int number = self->code->statement->colons ? asm_operand_number(operand->name) : -1;
+    uint32_t effects = number < 0 ? ptx_special_effects(operand->name) : 0;
+    use.span = (asm_span){operand->span.start, operand->span.end};
+    use.bits = operand->selector ? 0 : use.bits;
+    asm_add_use(self->code, number, use, self->memory);
+    self->step->effects |= effects;
+    if (effects)
+        self->step->varying = arena_string(self->memory, operand->name);
+    for (int i = 0; use.access & ASM_WRITES && i < MIN(self->guard_count, REMEMBERED_GUARDS); i++)
+        if (strcmp(self->guards[i].name, operand->name) == 0)
+            self->guards[i].name = "";
+}
+
+static void add_operand(translator *self, const ptx_operand *operand, asm_use use)
+{
+    if (operand->kind == PTX_NAME)
+        add_name(self, operand, use);
+    for (uint32_t i = 0; i < operand->count; i++) {
+        add_operand(self, &operand->parts[i], use);
+        if (operand->kind != PTX_VECTOR && operand->kind != PTX_LIST)
+            use = (asm_use){.access = use.access};
+    }
+}
+
+static asm_purpose purpose_of_address(const ptx_opcode *opcode, unsigned index)
+{
+    if (index < opcode->space_count)
+        return opcode->spaces[index] == PTX_SHARED ? ASM_SHARED_ADDRESS : ASM_OTHER_ADDRESS;
+    return opcode->effects & EFFECT_GENERIC && !opcode->space_count && !opcode->has_gaps
+               ? ASM_GENERIC_ADDRESS
+               : ASM_OTHER_ADDRESS;
+}
+
+/* wgmma's scale-d is its first operand that is a predicate, 0 or 1. Only 1 surely reads. */
+static bool accumulates(const ptx_statement *instruction)
+{
+    size_t scale = ptx_has(&instruction->opcode, "sp") ? 5 : 3;
+    return scale < instruction->operands.count &&
+           instruction->operands.items[scale].kind == PTX_INTEGER &&
+           instruction->operands.items[scale].value;
+}
+
+/* As in `xor.b32 %0, %0, %0`. */
+static bool cancels(const ptx_statement *instruction)
+{
+    const ptx_operand *operands = instruction->operands.items;
+    const char *base = instruction->opcode.base;
+    return instruction->operands.count == 3 && operands[1].kind == PTX_NAME &&
+           operands[2].kind == PTX_NAME && strcmp(operands[1].name, operands[2].name) == 0 &&
+           (strcmp(base, "xor") == 0 ||
+            (g_str_has_prefix(base, "sub") && instruction->opcode.type_count &&
+             instruction->opcode.types[0]->class != PTX_FLOAT));
+}
+
+static void add_operands(translator *self, const ptx_statement *instruction)
+{
+    const ptx_opcode *opcode = &instruction->opcode;
+    size_t count = cancels(instruction) ? 1 : instruction->operands.count;
+    unsigned addresses = 0;
+    for (size_t i = 0; i < count; i++) {
+        const ptx_operand *operand = &instruction->operands.items[i];
+        ptx_role role = ptx_role_of(opcode, i);
+        asm_use use = {.access = role.access == PTX_READ ? ASM_READS : ASM_WRITES,
+                       .bits = role.bits,
+                       .may_be_wider = role.fit == PTX_OR_WIDER || role.bits == 8};
+        if (role.access == PTX_ACCUMULATE && accumulates(instruction))
+            use.access |= ASM_READS;
+        if (opcode->effects & EFFECT_CALLS && !i && operand->kind == PTX_LIST)
+            use.access = ASM_WRITES;
+        if (role.fit == PTX_SPLIT && operand->kind == PTX_VECTOR && operand->count)
+            use.bits = opcode->modifiers.count == 1 ? (uint16_t)(use.bits / operand->count) : 0;
+        if (operand->kind == PTX_ADDRESS)
+            use =
+                (asm_use){.access = ASM_READS, .purpose = purpose_of_address(opcode, addresses++)};
+        add_operand(self, operand, use);
+    }
+}
+
+static void add_instruction(translator *self, const ptx_statement *instruction)
+{
+    const ptx_opcode *opcode = &instruction->opcode;
+    self->step->effects = opcode->effects;
+    if (!opcode->row && !self->code->trouble)
+        self->code->trouble =
+            arena_printf(self->memory, "%s is not a PTX instruction that we know", opcode->text);
+    if (instruction->guard) {
+        self->step->guard = guard_id(self, instruction->guard);
+        add_name(self, instruction->guard, (asm_use){.access = ASM_READS, .bits = 1});
+    }
+    if (opcode->row)
+        add_operands(self, instruction);
+    self->code->effects |= self->step->effects;
+}
+
+static void add_defined(translator *self, const char *name, ptx_span span, bool is_label)
+{
+    *LIST_ADD(self->memory, self->code->names) = (asm_name){
+        arena_string(self->memory, name), {span.start, span.end}, is_label, self->code->braces};
+}
+
+/* A name may be defined again in a later block, so a jump takes the label that is nearest. */
+static void link_jumps(asm_code *code, const ptx_text *text)
+{
+    g_autoptr(GHashTable) labels = g_hash_table_new(g_str_hash, g_str_equal);
+    for (int backwards = 0; backwards < 2; backwards++) {
+        uint32_t index = backwards ? (uint32_t)code->steps.count : 0;
+        for (size_t n = 0; n < text->statements.count; n++) {
+            const ptx_statement *next =
+                &text->statements.items[backwards ? text->statements.count - 1 - n : n];
+            if (next->kind != PTX_LABEL && next->kind != PTX_INSTRUCTION)
+                continue;
+            asm_step *step = &code->steps.items[backwards ? --index : index++];
+            if (next->kind == PTX_LABEL)
+                g_hash_table_insert(labels, (void *)next->name, step);
+            if (!(step->effects & EFFECT_JUMPS) || !next->operands.count ||
+                !next->operands.items->name)
+                continue;
+            const asm_step *label = g_hash_table_lookup(labels, next->operands.items->name);
+            if (label && (step->target == ASM_NEVER ||
+                          labs(label - step) < labs(code->steps.items + step->target - step)))
+                step->target = (uint32_t)(label - code->steps.items);
+        }
+    }
+}
+
+/* Other processors' assembly has dotted opcodes too, but seldom PTX's types or semicolons. */
+static bool looks_like_ptx(const char *text, const ptx_text *parsed, bool file_is_cuda,
+                           arena *scratch)
+{
+    for (size_t i = 0; i < parsed->statements.count; i++) {
+        const ptx_statement *next = &parsed->statements.items[i];
+        const ptx_opcode *opcode = &next->opcode;
+        if (next->kind == PTX_LABEL)
+            continue;
+        if (next->kind != PTX_INSTRUCTION || next->guard)
+            return next->kind != PTX_DIRECTIVE || strcmp(next->name, "pragma") == 0;
+        if (!opcode->modifiers.count)
+            return opcode->row &&
+                   (opcode->has_gaps || !opcode->row->role_count ||
+                    opcode->effects & (EFFECT_ACTS | EFFECT_JUMPS)) &&
+                   (file_is_cuda || !(opcode->effects & EFFECT_CALLS));
+        return strlen(opcode->modifiers.items[0]) > 1 &&
+               (file_is_cuda || (opcode->row && *opcode->base != 'v') ||
+                (opcode->type_count && *opcode->base != 'v') ||
+                (opcode->row && opcode->type_count > 1));
+    }
+    if (!parsed->error)
+        return parsed->statements.count && file_is_cuda;
+    text += strspn(text, " \t\r\n");
+    ptx_opcode first =
+        ptx_opcode_read(arena_slice(scratch, text, strcspn(text, " \t\r\n")), scratch);
+    return *text == '@' || g_str_has_prefix(text, ".reg") || (*text == '%' && file_is_cuda) ||
+           (ptx_base_is_known(first.base) && first.modifiers.count &&
+            (file_is_cuda || (first.type_count && *text != 'v')));
+}
+
+bool asm_read_ptx(asm_code *self, bool file_is_cuda, arena *memory, arena *scratch)
+{
+    const char *text = self->statement->text;
+    ptx_text parsed = ptx_parse(text, scratch);
+    if (!looks_like_ptx(text, &parsed, file_is_cuda, scratch))
+        return false;
+    translator state = {self, memory};
+    self->dialect = ASM_PTX;
+    if (parsed.error) {
+        const char *at = text + parsed.error_offset;
+        self->trouble = *at ? arena_printf(memory, "its PTX cannot be read at `%.*s`: %s",
+                                           (int)MIN(strcspn(at, "\r\n"), 30), at, parsed.error)
+                            : arena_printf(memory, "its PTX ends early: %s", parsed.error);
+        return true;
+    }
+    for (size_t i = 0; i < parsed.statements.count; i++) {
+        const ptx_statement *next = &parsed.statements.items[i];
+        asm_span span = {next->span.start, next->span.end};
+        self->end = span.end;
+        self->braces += (next->kind == PTX_OPEN) - (next->kind == PTX_CLOSE);
+        if (next->kind == PTX_LABEL || next->kind == PTX_INSTRUCTION)
+            state.step = asm_add_step(self, next->opcode.text, span, memory);
+        if (next->kind == PTX_LABEL)
+            add_defined(&state, next->name, next->span, true);
+        if (next->kind == PTX_INSTRUCTION)
+            add_instruction(&state, next);
+        for (size_t v = 0; next->kind == PTX_DECLARATION && v < next->variables.count; v++)
+            if (!next->variables.items[v].is_extern)
+                add_defined(&state, next->variables.items[v].name, next->variables.items[v].span,
+                            false);
+    }
+    if (self->effects & EFFECT_JUMPS)
+        link_jumps(self, &parsed);
+    return true;
+}

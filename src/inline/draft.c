@@ -1,0 +1,56 @@
+#include "inline/draft.h"
+
+static const char *format_text(arena *memory, const char *format, va_list arguments)
+{
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    return arena_string(memory, text);
+}
+
+asm_draft *asm_report(asm_checker *self, const asm_statement *statement, rule_id rule,
+                      asm_level level, const char *format, ...)
+{
+    asm_draft *draft = ARENA_ZEROED(self->memory, asm_draft, 1);
+    va_list arguments;
+    va_start(arguments, format);
+    *draft = (asm_draft){.rule = rule,
+                         .level = level,
+                         .spot = cxx_spot_of(&statement->anchor, statement->file),
+                         .message = format_text(self->memory, format, arguments)};
+    va_end(arguments);
+    draft->end = asm_statement_end(statement);
+    for (const cxx_expansion *from = statement->anchor.expansion; from && from->call.kind;
+         from = from->call.expansion)
+        *LIST_ADD(self->memory, draft->calls) = cxx_spot_of(&from->call, statement->file);
+    return *LIST_ADD(self->memory, *self->drafts) = draft;
+}
+
+void asm_note_at(asm_checker *self, asm_draft *draft, cxx_spot spot, const char *label,
+                 const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    *LIST_ADD(self->memory, draft->notes) = (asm_note){
+        spot, format_text(self->memory, format, arguments), arena_string(self->memory, label)};
+    va_end(arguments);
+}
+
+cxx_spot asm_span_spot(const asm_code *code, asm_span span)
+{
+    return asm_template_spot(code->statement, span.start, span.end);
+}
+
+cxx_spot asm_operand_spot(const asm_statement *statement, const asm_operand *operand)
+{
+    return cxx_spot_of(&operand->literal, statement->file);
+}
+
+const char *asm_operand_label(const asm_statement *statement, size_t number, arena *memory)
+{
+    enum { LONGEST = 40 };
+    const asm_operand *operand = &statement->operands.items[number];
+    char *text = cxx_spell(operand->expression, operand->expression_length, memory);
+    if (strlen(text) > LONGEST)
+        g_strlcpy(g_utf8_find_prev_char(text, text + LONGEST - 2), "...", sizeof "...");
+    return operand->name ? arena_printf(memory, "%%[%s] (%s)", operand->name, text)
+                         : arena_printf(memory, "%%%zu (%s)", number, text);
+}

@@ -1,0 +1,77 @@
+/* Findings about asm statements, before they are given lines, and the edits that repair them. */
+#pragma once
+
+#include "check/rules.h"
+#include "inline/code.h"
+#include "inline/scan.h"
+
+typedef struct {
+    cxx_spot spot;
+    const char *text; /* to stand there instead */
+} asm_edit;
+
+typedef struct {
+    cxx_spot spot;
+    const char *message, *label;
+} asm_note;
+
+typedef enum {
+    ASM_ERROR,
+    ASM_WARNING,
+    ASM_PEDANTIC_WARNING,
+    ASM_PEDANTIC_NOTE,
+    ASM_NOTE
+} asm_level;
+
+typedef struct {
+    rule_id rule;
+    asm_level level;
+    unsigned subject; /* tells apart findings of one rule in one statement */
+    cxx_spot spot;    /* the keyword */
+    uint32_t end;     /* of the statement, if that is in the same source */
+    const char *message, *fix, *fix_code;
+    LIST(asm_note) notes;
+    LIST(cxx_spot) calls; /* of the macros that gave the statement */
+    LIST(asm_edit) edits;
+    bool is_unrepairable; /* some edit that it needs cannot be made */
+    bool is_ignored;
+} asm_draft;
+
+typedef LIST(asm_draft *) asm_drafts;
+
+/* The checks of one file. */
+typedef struct {
+    asm_file *file;
+    asm_code *codes; /* of its statements for GPUs, in order */
+    size_t code_count;
+    asm_drafts *drafts;
+    arena *memory;  /* for drafts, which outlive the statements */
+    arena *scratch; /* for one statement */
+} asm_checker;
+
+asm_draft *asm_report(asm_checker *self, const asm_statement *statement, rule_id rule,
+                      asm_level level, const char *format, ...)
+    __attribute__((format(printf, 5, 6)));
+
+void asm_note_at(asm_checker *self, asm_draft *draft, cxx_spot spot, const char *label,
+                 const char *format, ...) __attribute__((format(printf, 5, 6)));
+
+cxx_spot asm_span_spot(const asm_code *code, asm_span span);
+cxx_spot asm_operand_spot(const asm_statement *statement, const asm_operand *operand);
+
+/* As in "%0 (sum)". */
+const char *asm_operand_label(const asm_statement *statement, size_t number, arena *memory);
+
+/* The instruction, or the special register that makes it vary. */
+static inline const char *asm_step_label(const asm_step *step)
+{
+    return step->varying ? step->varying : step->name;
+}
+
+void asm_check_operands(asm_checker *self, const asm_code *code);
+void asm_check_flow(asm_checker *self, const asm_code *code);
+void asm_check_effects(asm_checker *self, const asm_code *code);
+void asm_check_addresses(asm_checker *self, const asm_code *code);
+void asm_check_registers(asm_checker *self, const asm_code *code);
+void asm_check_carries(asm_checker *self);
+void asm_check_scopes(asm_checker *self);

@@ -1,0 +1,165 @@
+#include "inline/origin.h"
+
+#include "cxx/declaration.h"
+
+enum { DEEPEST = 12 }; /* casts, variables and calls to follow */
+
+static cxx_place place_in(asm_file *file, const asm_function *function, size_t position)
+{
+    const cxx_token *first = file->tokens.items;
+    return (cxx_place){first, function->parameters ? first + function->parameters : NULL,
+                       first + function->body, first + position, &file->effort};
+}
+
+typedef struct {
+    asm_file *file;
+    const asm_function *function;
+    size_t position;
+    unsigned depth;
+} search;
+
+static asm_origin trace(search from, cxx_range value);
+
+static asm_origin trace_arguments(search from, int parameter)
+{
+    asm_file *file = from.file;
+    const cxx_token *first = file->tokens.items, *name = first + from.function->name;
+    for (size_t i = 0; i < file->functions.count && file->effort > 0; i++) {
+        const asm_function *caller = file->functions.items[i];
+        const cxx_token *end = first + (caller->end ? caller->end : caller->body);
+        file->effort -= end - first - caller->body + 1;
+        for (const cxx_token *at = first + caller->body; at + 1 < end; at++) {
+            if (!cxx_same(at, name) || !cxx_is_mark(at + 1, '('))
+                continue;
+            cxx_range argument = {at + 2, cxx_find_mark((cxx_range){at + 2, end}, ",")};
+            for (int n = 0; n < parameter && argument.end < end; n++)
+                argument = (cxx_range){argument.end + 1,
+                                       cxx_find_mark((cxx_range){argument.end + 1, end}, ",")};
+            file->effort -= argument.end - at;
+            asm_origin given =
+                trace((search){file, caller, (size_t)(at - first), from.depth + 2}, argument);
+            if (given.value > ASM_SOME_POINTER)
+                return given;
+        }
+    }
+    return (asm_origin){0};
+}
+
+/* Overloads share their name, so calls cannot be told apart. */
+static bool is_only_one_of_its_name(search from)
+{
+    const asm_file *file = from.file;
+    from.file->effort -= (int64_t)file->functions.count;
+    for (size_t i = 0; i < file->functions.count && file->effort > 0; i++)
+        if (file->functions.items[i] != from.function &&
+            cxx_same(&file->tokens.items[file->functions.items[i]->name],
+                     &file->tokens.items[from.function->name]))
+            return false;
+    return true;
+}
+
+static asm_origin trace_variable(search from, const cxx_token *name, bool is_address,
+                                 bool is_indexed)
+{
+    cxx_declaration declared =
+        cxx_find_declaration(place_in(from.file, from.function, from.position), name, true);
+    if (!declared.name || declared.is_assigned)
+        return (asm_origin){0};
+    if (declared.is_shared)
+        return is_address || (declared.is_array && !is_indexed)
+                   ? (asm_origin){ASM_SHARED_POINTER, false, declared.name}
+                   : (asm_origin){0};
+    if (is_address != is_indexed || declared.is_array)
+        return (asm_origin){0};
+    asm_origin origin = {0};
+    from.position = (size_t)(declared.name - from.file->tokens.items);
+    if (declared.initializer.start)
+        origin = trace(from, declared.initializer);
+    else if (declared.parameter >= 0 && is_only_one_of_its_name(from))
+        origin = trace_arguments(from, declared.parameter);
+    bool is_pointer = declared.stars && cxx_type_is_plain(declared.type);
+    if (is_pointer && !origin.value)
+        return (asm_origin){ASM_SOME_POINTER, false, declared.name};
+    if (is_pointer || !cxx_is(declared.type.end - 1 - declared.stars, "auto"))
+        origin.is_cast = !is_pointer;
+    return origin;
+}
+
+static asm_origin trace_cast(search from, cxx_range type, cxx_range value)
+{
+    asm_origin origin = trace(from, value);
+    origin.is_cast = !cxx_is_mark(type.end - 1, '*') || !cxx_type_is_plain(type);
+    for (const cxx_token *word = type.start; word < type.end; word++)
+        if (cxx_is(word, "address_space"))
+            return (asm_origin){0};
+    return origin;
+}
+
+static asm_origin trace_call(search from, const cxx_token *name, const cxx_token *end)
+{
+    if (cxx_is_among(name,
+                     " __cvta_generic_to_shared __nvvm_get_smem_pointer cast_smem_ptr_to_uint "
+                     "cutlass_get_smem_pointer "))
+        return (asm_origin){ASM_SHARED_OFFSET, true, name};
+    cxx_range type = {name, name + 1};
+    if (cxx_type_bits(type) || cxx_is_among(name, " size_t uintptr_t "))
+        return trace_cast(from, type, (cxx_range){name + 1, end});
+    return (asm_origin){0};
+}
+
+/* A sum is what its first term is. A difference of two pointers is not a pointer. */
+static asm_origin trace(search from, cxx_range value)
+{
+    const cxx_token *at = value.start;
+    if (++from.depth > DEEPEST || at >= value.end || (from.file->effort -= value.end - at) < 0)
+        return (asm_origin){0};
+    const cxx_token *other = cxx_find_mark((cxx_range){at + 1, value.end}, "?-^|");
+    const cxx_token *end = cxx_find_mark((cxx_range){at + 1 - cxx_nesting(at), value.end}, "+");
+    if (other < value.end && !cxx_nesting(other))
+        return (asm_origin){0};
+    if (cxx_is_mark(at, '(')) {
+        const cxx_token *close = cxx_closing(at, end);
+        cxx_range inside = {at + 1, close};
+        return close + 1 >= end ? trace(from, inside)
+               : cxx_find_mark((cxx_range){close + 1, value.end}, "?-^|") < value.end
+                   ? (asm_origin){0}
+                   : trace_cast(from, inside, (cxx_range){close + 1, end});
+    }
+    if (cxx_is_among(at, " reinterpret_cast static_cast const_cast ")) {
+        const cxx_token *open = cxx_find_mark((cxx_range){at, end}, "(");
+        return open - at > 3 && cxx_closing(open, end) + 1 == end
+                   ? trace_cast(from, (cxx_range){at + 2, open - 1}, (cxx_range){open, end})
+                   : (asm_origin){0};
+    }
+    bool is_address = cxx_is_mark(at, '&');
+    for (at += is_address; at + 1 < end && (cxx_is_mark(at, ':') || cxx_is_mark(at + 1, ':'));)
+        at++;
+    if (at >= end || at->kind != CXX_WORD)
+        return (asm_origin){0};
+    if (at + 1 < end && cxx_is_mark(at + 1, '('))
+        return cxx_closing(at + 1, end) + 1 == end ? trace_call(from, at, end) : (asm_origin){0};
+    bool is_indexed = at + 1 < end;
+    return !is_indexed || cxx_is_among(at + 1, " [ . ")
+               ? trace_variable(from, at, is_address, is_indexed)
+               : (asm_origin){0};
+}
+
+asm_origin asm_origin_of(asm_file *file, const asm_statement *statement, const asm_operand *operand)
+{
+    if (!statement->function || !operand->expression_length || !file->tokens.count)
+        return (asm_origin){0};
+    return trace(
+        (search){file, statement->function, statement->position},
+        (cxx_range){operand->expression, operand->expression + operand->expression_length});
+}
+
+unsigned asm_operand_bits(asm_file *file, const asm_statement *statement,
+                          const asm_operand *operand)
+{
+    if (!statement->function || operand->expression_length != 1 || !file->tokens.count)
+        return 0;
+    cxx_declaration declared = cxx_find_declaration(
+        place_in(file, statement->function, statement->position), operand->expression, false);
+    return declared.name && !declared.stars && !declared.is_array ? cxx_type_bits(declared.type)
+                                                                  : 0;
+}

@@ -1,0 +1,24 @@
+/* What the C++ round a statement shows of an operand. */
+#pragma once
+
+#include "inline/scan.h"
+
+typedef enum {
+    ASM_UNKNOWN_VALUE,
+    ASM_SOME_POINTER,   /* an ordinary pointer, to who knows what */
+    ASM_SHARED_POINTER, /* an ordinary pointer to a shared variable */
+    ASM_SHARED_OFFSET,  /* one that has been converted */
+} asm_value;
+
+typedef struct {
+    asm_value value;
+    bool is_cast;              /* to an integer, or to a type that is not known */
+    const cxx_token *evidence; /* the variable or the conversion */
+} asm_origin;
+
+asm_origin asm_origin_of(asm_file *file, const asm_statement *statement,
+                         const asm_operand *operand);
+
+/* The size of an operand that is one variable of a built-in type, or 0. */
+unsigned asm_operand_bits(asm_file *file, const asm_statement *statement,
+                          const asm_operand *operand);

@@ -1,0 +1,190 @@
+/* Gives a survey's drafts their lines, drops those that comments silence, and reports the rest. */
+#include "inline/survey.h"
+
+static bool is_code(const char *line)
+{
+    line += strspn(line, " \t");
+    return *line && *line != '\\' && !g_str_has_prefix(line, "//") &&
+           !(g_str_has_prefix(line, "/*") &&
+             (!strstr(line, "*/") || !is_code(strstr(line, "*/") + 2)));
+}
+
+static bool is_in_comment(const char *line, const char *mark)
+{
+    size_t quotes = 0, length = (size_t)(mark - line);
+    for (size_t i = 0; i < length; i++)
+        quotes += line[i] == '"' && (!i || line[i - 1] != '\\');
+    return quotes % 2 == 0 && (memmem(line, length, "//", 2) || memmem(line, length, "/*", 2));
+}
+
+static void read_ignores(asm_file_survey *file)
+{
+    size_t waiting = 0;
+    for (uint32_t i = 0; i < file->lines->line_count; i++) {
+        const char *line = file->lines->lines[i], *mark = strstr(line, IGNORE_MARK);
+        if (mark && is_in_comment(line, mark))
+            ignore_read(&file->ignores, file->lines, i, mark, &file->memory);
+        for (; waiting < file->ignores.count && is_code(line); waiting++)
+            file->ignores.items[waiting]->silenced = line;
+    }
+}
+
+static asm_file_survey *with_lines(asm_survey *self, const cxx_source *source)
+{
+    asm_file_survey *file = &self->files[source->index];
+    if (!file->lines) {
+        file->lines = text_split(&file->memory, source->path, source->whole,
+                                 (size_t)(source->text - source->whole) + source->size, NULL);
+        if (strstr(source->text, IGNORE_MARK))
+            read_ignores(file);
+    }
+    return file;
+}
+
+/* The lines lie in one copy of the text, at their own offsets. */
+ifl_place asm_survey_place(asm_survey *self, cxx_spot spot)
+{
+    const text_file *file = with_lines(self, spot.source)->lines;
+    const char *at = file->lines[0] + spot.offset;
+    uint32_t low = 0, high = file->line_count;
+    while (high - low > 1) {
+        uint32_t middle = (low + high) / 2;
+        *(file->lines[middle] <= at ? &low : &high) = middle;
+    }
+    return (ifl_place){.file = file->path,
+                       .line = low + 1,
+                       .column = (uint32_t)(at - file->lines[low]) + 1,
+                       .length = spot.length,
+                       .text = file->lines[low]};
+}
+
+static bool silences(asm_survey *self, cxx_spot spot, uint32_t end, const char *rule)
+{
+    const ignore_list *all = &with_lines(self, spot.source)->ignores;
+    if (!all->count)
+        return false;
+    const char *first = asm_survey_place(self, spot).text;
+    const char *last = asm_survey_place(self, (cxx_spot){spot.source, end}).text;
+    size_t low = 0, high = all->count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        const char *line = all->items[middle]->silenced;
+        if (line && line < first)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    bool is_silenced = false;
+    for (; low < all->count && all->items[low]->silenced && all->items[low]->silenced <= last;
+         low++)
+        is_silenced |= ignore_use(all->items[low], rule);
+    return is_silenced;
+}
+
+void asm_survey_apply_ignores(asm_survey *self)
+{
+    for (size_t f = 0; f < self->tree->listed_count; f++) {
+        for (size_t i = 0; i < self->files[f].drafts.count; i++) {
+            asm_draft *draft = self->files[f].drafts.items[i];
+            const char *rule = rule_name(draft->rule);
+            draft->is_ignored |= silences(self, draft->spot, draft->end, rule);
+            for (size_t n = 0; n < draft->calls.count; n++)
+                draft->is_ignored |=
+                    silences(self, draft->calls.items[n], draft->calls.items[n].offset, rule);
+        }
+    }
+}
+
+bool asm_survey_shows(const asm_survey *self, const asm_draft *draft)
+{
+    return !draft->is_ignored &&
+           (self->options->pedantic ||
+            (draft->level != ASM_PEDANTIC_NOTE && draft->level != ASM_PEDANTIC_WARNING));
+}
+
+guint asm_draft_hash(const void *draft)
+{
+    const asm_draft *self = draft;
+    return (self->spot.source->index * 131071U + self->spot.offset) * 31U + self->rule;
+}
+
+gboolean asm_draft_equal(const void *left, const void *right)
+{
+    const asm_draft *a = left, *b = right;
+    return a->spot.source->index == b->spot.source->index && a->spot.offset == b->spot.offset &&
+           a->rule == b->rule && a->subject == b->subject && a->level == b->level;
+}
+
+static void report_draft(asm_survey *self, const asm_draft *draft, findings_order order,
+                         findings *found)
+{
+    static const ifl_severity severities[] = {[ASM_ERROR] = IFL_ERROR,
+                                              [ASM_WARNING] = IFL_WARNING,
+                                              [ASM_PEDANTIC_WARNING] = IFL_WARNING,
+                                              [ASM_PEDANTIC_NOTE] = IFL_NOTE,
+                                              [ASM_NOTE] = IFL_NOTE};
+    g_autofree ifl_note *notes = g_new(ifl_note, draft->notes.count + 1);
+    size_t count = 0;
+    for (; count < draft->notes.count; count++) {
+        const asm_note *note = &draft->notes.items[count];
+        notes[count] = (ifl_note){asm_survey_place(self, note->spot), note->message, note->label};
+    }
+    if (draft->calls.count)
+        notes[count++] =
+            (ifl_note){asm_survey_place(self, draft->calls.items[draft->calls.count - 1]),
+                       "the macro is called here", "called here"};
+    findings_add(found, order,
+                 &(ifl_finding){.rule = rule_name(draft->rule),
+                                .severity = severities[draft->level],
+                                .message = draft->message,
+                                .place = asm_survey_place(self, draft->spot),
+                                .notes = notes,
+                                .note_count = count,
+                                .fix = draft->fix,
+                                .fix_code = draft->fix_code});
+}
+
+/* A comment in a directive, or in code that #if 0 turns off, may be for another build. */
+static void report_unused_ignores(asm_survey *self, const cxx_source *source, findings_order order,
+                                  findings *found)
+{
+    if (!self->files[source->index].statements || !strstr(source->text, IGNORE_MARK))
+        return;
+    asm_file_survey *file = with_lines(self, source);
+    size_t directive = 0;
+    for (size_t i = 0; i < file->ignores.count; i++) {
+        const ignore *next = file->ignores.items[i];
+        size_t offset = (size_t)(next->place.text - file->lines->lines[0]);
+        while (directive < source->directives.count &&
+               source->directives.items[directive].end < offset)
+            directive++;
+        bool is_live = directive == source->directives.count ||
+                       source->directives.items[directive].start > offset + next->place.column;
+        order.part = offset;
+        ignore_report(next, is_live, found, order, &file->memory);
+    }
+}
+
+void asm_survey_report(asm_survey *self, const findings_order *orders, findings *found)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(asm_draft_hash, asm_draft_equal);
+    ifl_summary counts = {.files = self->tree->listed_count};
+    for (size_t f = 0; f < self->tree->listed_count; f++) {
+        const cxx_source *source = self->tree->sources.items[f];
+        counts.statements += self->files[f].statements;
+        for (size_t i = 0; i < self->files[f].drafts.count; i++) {
+            asm_draft *draft = self->files[f].drafts.items[i];
+            if (draft->is_ignored || !g_hash_table_add(seen, draft))
+                continue;
+            cxx_spot own = draft->spot.source == source || !draft->calls.count
+                               ? draft->spot
+                               : draft->calls.items[draft->calls.count - 1];
+            if (asm_survey_shows(self, draft))
+                report_draft(self, draft, (findings_order){orders[f].file, own.offset}, found);
+            else
+                counts.without_memory += draft->rule == RULE_NO_MEMORY_CLOBBER;
+        }
+        report_unused_ignores(self, source, orders[f], found);
+    }
+    findings_count(found, &counts);
+}

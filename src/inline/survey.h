@@ -1,0 +1,47 @@
+/* Checks the asm statements of a whole tree of sources. */
+#pragma once
+
+#include "base/findings.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "check/ignore.h"
+#include "inline/draft.h"
+
+typedef struct {
+    asm_drafts drafts;
+    uint64_t statements;
+    text_file *lines; /* made when first needed, as are the ignores */
+    ignore_list ignores;
+    arena memory;
+} asm_file_survey;
+
+typedef struct {
+    const ifl_options *options;
+    uint32_t isas; /* the AMD instruction sets to prefer */
+    thread_budget *threads;
+    /* Unless NULL, called with each checked file, from any thread. */
+    void (*visit)(void *context, const asm_checker *checked);
+    void *context;
+
+    cxx_tree *tree;
+    asm_file_survey *files; /* one for each source of the tree */
+} asm_survey;
+
+/* Takes over the sources. */
+void asm_survey_run(asm_survey *self, cxx_source **sources, size_t count);
+void asm_survey_free(asm_survey *self);
+
+/* Marks the drafts that a comment silences. */
+void asm_survey_apply_ignores(asm_survey *self);
+
+/* Tells whether the options ask for a draft. */
+bool asm_survey_shows(const asm_survey *self, const asm_draft *draft);
+
+/* orders has one for each listed source. */
+void asm_survey_report(asm_survey *self, const findings_order *orders, findings *found);
+
+ifl_place asm_survey_place(asm_survey *self, cxx_spot spot);
+
+/* For hash tables of drafts: each call of a macro gives the same finding again. */
+guint asm_draft_hash(const void *draft);
+gboolean asm_draft_equal(const void *left, const void *right);
