@@ -121,6 +121,30 @@ void ifl_write_json(const ifl_report *report, ifl_writer writer);
 
 ifl_report *ifl_check(const ifl_input *inputs, size_t count, const ifl_options *options);
 
+/* A source file before and after its repairs. */
+typedef struct ifl_change {
+    const char *path;
+    const char *before, *after;
+    size_t before_size, after_size;
+    size_t repairs; /* how many findings it puts right; 0 if the texts are the same */
+} ifl_change;
+
+/*
+ * Repairs what ifl_check would report, and writes no file. Calls visit for each source that can be
+ * repaired, changed or not, in order. The report is that of the repaired sources.
+ */
+ifl_report *ifl_fix(const ifl_input *inputs, size_t count, const ifl_options *options,
+                    void (*visit)(void *context, const ifl_change *change), void *context);
+
+/* Writes a unified diff, or nothing if there is no change. */
+void ifl_write_diff(const ifl_change *change, ifl_writer writer);
+
+typedef enum ifl_format { IFL_TEXT, IFL_JSON } ifl_format;
+
+/* Explains the asm statements at a line of C or C++ source, or with line 0 all in the file. */
+ifl_report *ifl_explain(const ifl_input *input, uint32_t line, const ifl_options *options,
+                        ifl_format format, ifl_writer writer);
+
 ifl_report *ifl_disassemble(const ifl_input *input, const ifl_options *options, ifl_writer writer);
 
 typedef struct ifl_argument {

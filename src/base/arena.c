@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { FIRST_CHUNK = 4096, LARGEST_STEP = 16 << 20, FIRST_ROOM = 16 };
+enum { FIRST_CHUNK = 4096, LARGEST_STEP = 16 << 20, FIRST_ROOM = 4 };
 
 struct arena_chunk {
     arena_chunk *older;

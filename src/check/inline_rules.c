@@ -98,7 +98,8 @@ const ifl_rule inline_rules[RULE_COUNT] = {
         "early-clobber/output", "An output without \"&\" is written before an input is read.",
         "The compiler takes all inputs to be read first, so it may give an output an input's register.\n"
         "For AMD it does so anywhere. In PTX it happens when the result comes back round a loop. A \"+\"\n"
-        "operand shares with an input that holds the same value.",
+        "operand shares with an input that holds the same value, which is pedantic unless the source\n"
+        "shows that they do.",
         IN("int a, int b, int &y", S(asm("add.s32 %0, %1, 1; mul.lo.s32 %0, %0, %2;" : "=r"(y) : "r"(a), "r"(b));)),
         IN("int a, int b, int &y", S(asm("add.s32 %0, %1, 1; mul.lo.s32 %0, %0, %2;" : "=&r"(y) : "r"(a), "r"(b));))},
     [RULE_PLAIN_CARRY] = {

@@ -21,7 +21,26 @@ static void show_progress(void *context, const ifl_progress *progress)
             progress->kernels);
 }
 
-static int check(cli_request *request, bool strict)
+int cli_conclude(ifl_report *report, const cli_request *request, FILE *stream)
+{
+    if (request->json)
+        ifl_write_json(report, cli_writer(stream));
+    else
+        ifl_write_findings(report, cli_wants_color(stream), cli_writer(stream));
+    fflush(stream);
+    ifl_write_failures(report, cli_writer(stderr));
+    ifl_summary summary = report->summary;
+    if (!request->json && summary.files)
+        ifl_write_summary(report, cli_writer(stream));
+    ifl_report_free(report);
+    if (summary.failed)
+        return EXIT_FAILED;
+    return summary.errors || summary.warnings || (request->strict && summary.unchecked)
+               ? EXIT_FINDINGS
+               : EXIT_CLEAN;
+}
+
+static int check(cli_request *request)
 {
     progress_line line = {.next_time = g_get_monotonic_time() + G_USEC_PER_SEC / 2};
     if (isatty(STDERR_FILENO)) {
@@ -31,48 +50,19 @@ static int check(cli_request *request, bool strict)
     ifl_report *report = ifl_check(request->inputs, request->input_count, &request->options);
     if (line.shown)
         fprintf(stderr, "\r%40s\r", "");
-    if (request->json)
-        ifl_write_json(report, cli_writer(stdout));
-    else
-        ifl_write_findings(report, cli_wants_color(stdout), cli_writer(stdout));
-    fflush(stdout);
-    ifl_write_failures(report, cli_writer(stderr));
-    ifl_summary summary = report->summary;
-    if (!request->json && summary.files)
-        ifl_write_summary(report, cli_writer(stdout));
-    ifl_report_free(report);
-    if (summary.failed)
-        return EXIT_FAILED;
-    return summary.errors || summary.warnings || (strict && summary.unchecked) ? EXIT_FINDINGS
-                                                                               : EXIT_CLEAN;
+    return cli_conclude(report, request, stdout);
 }
 
 int cli_check(char ***arguments)
 {
-    gboolean pedantic = FALSE, strict = FALSE;
-    int threads = 0, status = EXIT_FAILED;
-    const GOptionEntry options[] = {
-        {"pedantic", 0, 0, G_OPTION_ARG_NONE, &pedantic,
-         "Also show what is doubtful but probably works", NULL},
-        {"strict", 0, 0, G_OPTION_ARG_NONE, &strict, "Exit with 1 if anything is unchecked", NULL},
-        {"threads", 0, 0, G_OPTION_ARG_INT, &threads,
-         "How many threads to use (default: one for each processor)", "N"},
-        G_OPTION_ENTRY_NULL,
-    };
-    cli_syntax syntax = {"PATH...",
-                         "Finds missing waits, hazards and register faults in AMD assembly, code "
-                         "objects and libraries.\n"
-                         "A PATH is a file, a folder, or - for standard input.",
-                         options, true, true};
+    cli_syntax syntax = {
+        "PATH...",
+        "Finds faults in the inline asm of CUDA and HIP, and in AMD assembly, code "
+        "objects and libraries.\n"
+        "A PATH is a file, a folder, or - for standard input.",
+        .many_paths = true, .has_formats = true, .checks = true};
     cli_request request = {0};
-    if (cli_parse(&request, &syntax, arguments)) {
-        request.options.pedantic = pedantic;
-        request.options.threads = (unsigned)threads;
-        if (threads < 0)
-            cli_complain("--threads takes a number that is not negative");
-        else
-            status = check(&request, strict);
-    }
+    int status = cli_parse(&request, &syntax, arguments) ? check(&request) : EXIT_FAILED;
     cli_request_free(&request);
     return status;
 }

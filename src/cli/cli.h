@@ -8,6 +8,8 @@
 enum { EXIT_CLEAN = 0, EXIT_FINDINGS = 1, EXIT_FAILED = 2 };
 
 int cli_check(char ***arguments);
+int cli_fix(char ***arguments);
+int cli_explain(char ***arguments);
 int cli_dis(char ***arguments);
 int cli_info(char ***arguments);
 int cli_rules(char ***arguments);
@@ -21,13 +23,15 @@ typedef struct {
     /* What the parser filled in. */
     char *target, *kernel, *format;
     char **include_dirs, **defines, **paths;
-    int wave_size;
+    int wave_size, threads;
+    gboolean pedantic, strict;
 } cli_request;
 
 typedef struct {
     const char *operands, *summary;
     const GOptionEntry *options; /* its own, or NULL */
     bool many_paths, has_formats;
+    bool checks; /* takes the options of check */
 } cli_syntax;
 
 /* Prints what is wrong and returns false. Needs cli_request_free either way. */
@@ -39,6 +43,12 @@ void cli_complain(const char *format, ...) __attribute__((format(printf, 1, 2)))
 
 ifl_writer cli_writer(FILE *stream);
 bool cli_wants_color(FILE *stream);
+
+/* For check and fix: prints the report, frees it, and gives the exit status. */
+int cli_conclude(ifl_report *report, const cli_request *request, FILE *stream);
+
+/* Replaces a file all at once, keeping its mode and any link to it. Complains on failure. */
+bool cli_save(const char *path, const char *bytes, size_t size);
 
 /* For dis and info: prints the report's errors and failures, frees it, and gives the exit status.
  */

@@ -2,13 +2,17 @@
 
 #include <errno.h>
 #include <locale.h>
+#include <malloc.h>
 
 static const struct {
     const char *name;
     int (*run)(char ***arguments);
     const char *summary;
 } commands[] = {
-    {"check", cli_check, "find missing waits, hazards and register faults"},
+    {"check", cli_check, "find faults in inline asm and in AMD assembly"},
+    {"fix", cli_fix, "repair the faults that have a safe repair"},
+    {"explain", cli_explain,
+     "say what an asm statement does, and what the compiler may do with it"},
     {"dis", cli_dis, "print machine code in LLVM's syntax"},
     {"info", cli_info, "list kernels with their arguments and resources"},
     {"rules", cli_rules, "list the rules, or explain one"},
@@ -54,6 +58,9 @@ static int dispatch(char **words)
 int main(int count, char **words)
 {
     setlocale(LC_CTYPE, "");
+    /* One file's memory serves the next; giving it back and faulting it in again is slow. */
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
     int status = dispatch(words + (count > 0));
     if (fflush(stdout) != 0 || ferror(stdout)) {
         cli_complain("cannot write the output: %s", g_strerror(errno));

@@ -62,6 +62,8 @@ static bool check_request(cli_request *request, const cli_syntax *syntax)
     request->json = g_strcmp0(request->format, "json") == 0;
     if (request->format && !request->json && strcmp(request->format, "text") != 0)
         cli_complain("--format takes text or json, not %s", request->format);
+    else if (request->threads < 0)
+        cli_complain("--threads takes a number that is not negative");
     else if (!request->paths)
         cli_complain("name a file to read; try: %s --help", g_get_prgname());
     else if (request->paths[1] && !syntax->many_paths)
@@ -93,12 +95,23 @@ bool cli_parse(cli_request *request, const cli_syntax *syntax, char ***arguments
          "text|json"},
         G_OPTION_ENTRY_NULL,
     };
+    const GOptionEntry checks[] = {
+        {"pedantic", 0, 0, G_OPTION_ARG_NONE, &request->pedantic,
+         "Also what is doubtful but probably works", NULL},
+        {"strict", 0, 0, G_OPTION_ARG_NONE, &request->strict,
+         "Exit with 1 if anything is unchecked", NULL},
+        {"threads", 0, 0, G_OPTION_ARG_INT, &request->threads,
+         "How many threads to use (default: one for each processor)", "N"},
+        G_OPTION_ENTRY_NULL,
+    };
     g_autoptr(GOptionContext) parser = g_option_context_new(NULL);
     g_autoptr(GError) error = NULL;
     g_option_context_set_summary(parser, syntax->summary);
     g_option_context_add_main_entries(parser, shared, NULL);
     if (syntax->has_formats)
         g_option_context_add_main_entries(parser, formats, NULL);
+    if (syntax->checks)
+        g_option_context_add_main_entries(parser, checks, NULL);
     if (syntax->options)
         g_option_context_add_main_entries(parser, syntax->options, NULL);
     split_joined_options(arguments);
@@ -111,6 +124,8 @@ bool cli_parse(cli_request *request, const cli_syntax *syntax, char ***arguments
     request->options = (ifl_options){.target = request->target,
                                      .wave_size = (unsigned)request->wave_size,
                                      .kernel = request->kernel,
+                                     .pedantic = request->pedantic,
+                                     .threads = (unsigned)request->threads,
                                      .include_dirs = (const char *const *)request->include_dirs,
                                      .defines = (const char *const *)request->defines};
     request->input_count = g_strv_length(request->paths);

@@ -45,6 +45,11 @@ static condition read_condition(const char *at, const char *end)
     return read;
 }
 
+uint64_t cxx_condition_named(const char *name)
+{
+    return read_condition(name, name + strlen(name)).hash;
+}
+
 /* Past the limit, branches are no longer told apart. */
 static const cxx_branch *narrow(skimmer *self, const cxx_branch *outer, uint64_t hash, bool truth)
 {

@@ -68,6 +68,8 @@ struct cxx_source {
 cxx_source *cxx_source_new(const char *path, char *whole, size_t size);
 void cxx_source_free(cxx_source *self);
 
+uint64_t cxx_condition_named(const char *name);
+
 /* Tells whether inner is outer or lies within it. */
 bool cxx_branch_is_within(const cxx_branch *inner, const cxx_branch *outer);
 

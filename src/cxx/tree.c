@@ -30,7 +30,11 @@ cxx_source *cxx_tree_add(cxx_tree *self, const char *path, char *text, size_t si
 
 static void add_command_line(cxx_tree *self, const char *const *defines)
 {
-    GString *text = g_string_new(NULL);
+    /* The one macro of the compilers' own that templates are built from. */
+    GString *text = g_string_new("#if __AMDGCN_WAVEFRONT_SIZE == 64\n"
+                                 "#define __AMDGCN_WAVEFRONT_SIZE 64\n#else\n"
+                                 "#define __AMDGCN_WAVEFRONT_SIZE 32\n#endif\n"
+                                 "#define __AMDGCN_WAVEFRONT_SIZE__ __AMDGCN_WAVEFRONT_SIZE\n");
     for (; defines && *defines; defines++) {
         int length = (int)strcspn(*defines, "=");
         g_string_append_printf(text, "#define %.*s %s\n", length, *defines,
@@ -88,6 +92,43 @@ static void read_bodies(cxx_tree *self, cxx_macro *macro, GPtrArray *bearers)
     }
 }
 
+enum { RUN = sizeof(uint32_t) };
+
+static size_t run_slot(const char *text)
+{
+    uint32_t run;
+    memcpy(&run, text, sizeof run);
+    return (run * 0x9e3779b1U >> 16) % CXX_FILTER_SIZE;
+}
+
+static void add_runs(cxx_tree *self, const cxx_token *name)
+{
+    for (size_t i = 0; i + RUN <= name->length; i++)
+        self->has_run[run_slot(name->text + i)] = true;
+    if (!self->shortest_bearer || name->length < self->shortest_bearer)
+        self->shortest_bearer = name->length;
+}
+
+/* Samples the text at steps that cannot miss the shortest name. */
+bool cxx_tree_may_call_asm(const cxx_tree *self, const cxx_source *source)
+{
+    if (self->shortest_bearer < RUN)
+        return self->shortest_bearer != 0;
+    const char *text = source->text;
+    for (size_t i = 0; i + RUN <= source->size; i += self->shortest_bearer - RUN + 1) {
+        if (!self->has_run[run_slot(text + i)] || !cxx_in_word(text[i]))
+            continue;
+        size_t start = i;
+        while (start && cxx_in_word(text[start - 1]))
+            start--;
+        while (cxx_in_word(text[i + 1]))
+            i++;
+        if (cxx_tree_bears_asm(self, &(cxx_token){.text = text + start, .length = (uint32_t)(i + 1 - start)}))
+            return true;
+    }
+    return false;
+}
+
 static void find_bearers(cxx_tree *self)
 {
     g_autoptr(GPtrArray) bearers = g_ptr_array_new();
@@ -98,7 +139,8 @@ static void find_bearers(cxx_tree *self)
     for (guint i = 0; i < bearers->len; i++) {
         const cxx_macro *macro = bearers->pdata[i];
         self->may_bear_asm[cxx_filter_slot(macro->name.text, macro->name.length)] = true;
-        self->shares_asm = self->shares_asm || !cxx_is_asm(&macro->name);
+        if (!cxx_is_asm(&macro->name))
+            add_runs(self, &macro->name);
         for (size_t u = 0; u < macro->users.count; u++) {
             cxx_macro *user = macro->users.items[u];
             if (!user->bears_asm)

@@ -23,7 +23,9 @@ typedef struct {
     const cxx_source *command_line;
     GHashTable *macros;
     bool may_bear_asm[CXX_FILTER_SIZE];
-    bool shares_asm; /* some file may call a macro of another that bears asm */
+    /* For a quick search: the short runs of letters in those names, and the shortest name. */
+    bool has_run[CXX_FILTER_SIZE];
+    size_t shortest_bearer;
     arena memory;
 } cxx_tree;
 
@@ -38,6 +40,9 @@ void cxx_tree_follow_includes(cxx_tree *self, const char *const *include_dirs);
 cxx_source *cxx_tree_add(cxx_tree *self, const char *path, char *text, size_t size);
 
 const cxx_macro *cxx_tree_macro(const cxx_tree *self, const cxx_token *name);
+
+/* Tells whether a source names any macro that bears asm. */
+bool cxx_tree_may_call_asm(const cxx_tree *self, const cxx_source *source);
 
 static inline size_t cxx_filter_slot(const char *word, size_t length)
 {

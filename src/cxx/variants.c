@@ -24,6 +24,7 @@ void cxx_variant_begin(cxx_variants *self, const cxx_branch *branch)
 {
     self->asked = self->facts.count = 0;
     cxx_assume(self, branch);
+    cxx_assume(self, &self->likely);
 }
 
 bool cxx_variant_next(cxx_variants *self)

@@ -15,6 +15,7 @@ typedef struct {
     LIST(bool) answers;
     size_t asked;
     LIST(cxx_fact) facts;
+    cxx_branch likely; /* taken to hold unless the code lies where it does not */
     arena *memory;
 } cxx_variants;
 

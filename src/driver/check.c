@@ -5,6 +5,7 @@
  * together with what it calls; then come the functions that no kernel reached, and last any code
  * that nothing reached at all.
  */
+#include "driver/check.h"
 #include "driver/ignore.h"
 #include "driver/locate.h"
 #include "inline/survey.h"
@@ -317,12 +318,16 @@ static void check_cxx(job *owner, const cxx_files *files)
     asm_survey_free(&survey);
 }
 
-ifl_report *ifl_check(const ifl_input *inputs, size_t count, const ifl_options *options)
+ifl_report *check_run(job *self, const ifl_input *inputs, size_t count, const ifl_options *options)
 {
     g_autoptr(GAsyncQueue) workspaces = g_async_queue_new_full(free_workspace);
-    return job_run(&(job){.relocation = IMAGE_RELOCATE_ALL,
-                          .visit = check_module,
-                          .visit_cxx = check_cxx,
-                          .context = workspaces},
-                   inputs, count, options);
+    self->relocation = IMAGE_RELOCATE_ALL;
+    self->visit = check_module;
+    self->context = workspaces;
+    return job_run(self, inputs, count, options);
+}
+
+ifl_report *ifl_check(const ifl_input *inputs, size_t count, const ifl_options *options)
+{
+    return check_run(&(job){.visit_cxx = check_cxx}, inputs, count, options);
 }

@@ -2,6 +2,7 @@
  * The order in which a template reads and writes its operands. The compiler takes a statement to
  * read all inputs first, and then to write every output.
  */
+#include "inline/origin.h"
 #include "inline/repair.h"
 
 typedef struct {
@@ -19,9 +20,11 @@ typedef struct {
 typedef struct {
     witness overwritten, read_unset, clobbers;
     bool is_read_first;
+    bool clobbers_likely; /* and not only with some compilers, or for some values */
 } faults;
 
 typedef struct {
+    asm_file *file;
     const asm_code *code;
     const asm_operand *operands;
     size_t count, output_count;
@@ -46,14 +49,29 @@ static bool can_share(const flow *self, const asm_operand *output, const asm_ope
     return false;
 }
 
+static bool is_likely_to_share(const flow *self, size_t output, const asm_operand *input)
+{
+    enum { MOST_LOOKUPS = 24 };
+    if (self->operands[output].is_read && self->found[output].is_read_first)
+        return self->count <= MOST_LOOKUPS &&
+               asm_operands_are_equal(self->file, self->code->statement, &self->operands[output],
+                                      input);
+    return self->code->dialect == ASM_AMDGPU || self->operands[output].letter == input->letter;
+}
+
 static void read_input(flow *self, const asm_step *step, const asm_use *use)
 {
+    const asm_operand *input = &self->operands[use->operand];
     for (size_t i = 0; i < self->output_count; i++) {
         const written *state = &self->now[i];
-        if (state->writer && !self->found[i].clobbers.step &&
-            !(state->guard && state->guard == -step->guard) &&
-            can_share(self, &self->operands[i], &self->operands[use->operand]))
-            self->found[i].clobbers = (witness){step, state->writer, use};
+        faults *found = &self->found[i];
+        if (!state->writer || found->clobbers_likely ||
+            (state->guard && state->guard == -step->guard) ||
+            !can_share(self, &self->operands[i], input))
+            continue;
+        found->clobbers_likely = is_likely_to_share(self, i, input);
+        if (found->clobbers_likely || !found->clobbers.step)
+            found->clobbers = (witness){step, state->writer, use};
     }
 }
 
@@ -220,11 +238,11 @@ static void report_early_clobber(reporter *self, size_t number, const faults *fo
     const asm_operand *output = &statement->operands.items[number];
     bool is_amd = self->code->dialect == ASM_AMDGPU;
     bool needs_equal_values = output->is_read && found->is_read_first;
-    asm_level level = needs_equal_values ? ASM_WARNING : is_amd ? ASM_ERROR : ASM_WARNING;
+    asm_level level = !found->clobbers_likely ? ASM_PEDANTIC_WARNING
+                      : is_amd                ? ASM_ERROR
+                                              : ASM_WARNING;
     asm_draft **draft = &self->drafts[RULE_EARLY_CLOBBER];
-    if (!*draft || level < (*draft)->level) {
-        if (*draft)
-            (*draft)->is_ignored = true;
+    if (!*draft) {
         *draft = asm_report(
             self->checker, statement, RULE_EARLY_CLOBBER, level,
             "%s is written before %s is read, and has no \"&\": the compiler may give both one "
@@ -261,9 +279,12 @@ static void report(reporter *self, const flow *done)
         else if (!operand->is_read && done->is_reached && !done->now[i].is_set &&
                  operand->letter != '{' && (found->overwritten.step || !statement->is_partial))
             report_output_unset(self, i, found->overwritten);
-        if (found->clobbers.step)
-            report_early_clobber(self, i, found);
     }
+    /* One finding repairs all outputs, and speaks of the likeliest. */
+    for (int likely = 1; likely >= 0; likely--)
+        for (size_t i = 0; i < done->output_count; i++)
+            if (done->found[i].clobbers.step && done->found[i].clobbers_likely == likely)
+                report_early_clobber(self, i, &done->found[i]);
 }
 
 void asm_check_flow(asm_checker *self, const asm_code *code)
@@ -274,7 +295,8 @@ void asm_check_flow(asm_checker *self, const asm_code *code)
     size_t count = statement->operands.count;
     if (!count || !code->steps.count)
         return;
-    flow state = {.code = code,
+    flow state = {.file = self->file,
+                  .code = code,
                   .operands = statement->operands.items,
                   .count = count,
                   .output_count = statement->output_count,

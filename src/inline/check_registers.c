@@ -224,7 +224,7 @@ static void check_waits(asm_checker *self, const asm_code *code)
 
 void asm_check_registers(asm_checker *self, const asm_code *code)
 {
-    if (code->dialect != ASM_AMDGPU || !code->statement->function)
+    if (code->dialect != ASM_AMDGPU || asm_is_top_level(code->statement))
         return;
     if (code->registers.count)
         check_named_registers(self, code);

@@ -101,7 +101,7 @@ void asm_check_scopes(asm_checker *self)
             before = depth;
             depth = MAX(0, depth + code->braces);
         }
-        if (statement->function && !code->trouble)
+        if (!asm_is_top_level(statement) && !code->trouble)
             check_names(self, code, before);
     }
 }

@@ -12,7 +12,8 @@ asm_draft *asm_report(asm_checker *self, const asm_statement *statement, rule_id
     asm_draft *draft = ARENA_ZEROED(self->memory, asm_draft, 1);
     va_list arguments;
     va_start(arguments, format);
-    *draft = (asm_draft){.rule = rule,
+    *draft = (asm_draft){.statement = statement,
+                         .rule = rule,
                          .level = level,
                          .spot = cxx_spot_of(&statement->anchor, statement->file),
                          .message = format_text(self->memory, format, arguments)};

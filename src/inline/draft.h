@@ -24,6 +24,7 @@ typedef enum {
 } asm_level;
 
 typedef struct {
+    const asm_statement *statement; /* valid only while its file is checked */
     rule_id rule;
     asm_level level;
     unsigned subject; /* tells apart findings of one rule in one statement */

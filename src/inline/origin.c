@@ -20,27 +20,42 @@ typedef struct {
 
 static asm_origin trace(search from, cxx_range value);
 
+/* Moves on to the next call of callee, from a search whose function is NULL at first. */
+static bool next_call(search *call, size_t *caller, const asm_function *callee)
+{
+    asm_file *file = call->file;
+    const cxx_token *tokens = file->tokens.items;
+    for (; *caller < file->functions.count && file->effort > 0; ++*caller) {
+        const asm_function *function = file->functions.items[*caller];
+        call->position = call->function == function ? call->position : function->body;
+        call->function = function;
+        for (; ++call->position + 1 < function->end; file->effort--)
+            if (cxx_same(&tokens[call->position], &tokens[callee->name]) &&
+                cxx_is_mark(&tokens[call->position + 1], '('))
+                return true;
+    }
+    return false;
+}
+
+static cxx_range argument_of(search call, int number)
+{
+    const cxx_token *name = call.file->tokens.items + call.position;
+    const cxx_token *end = call.file->tokens.items + call.function->end;
+    cxx_range argument = {name + 2, cxx_find_mark((cxx_range){name + 2, end}, ",")};
+    for (; number && argument.end < end && cxx_is_mark(argument.end, ','); number--)
+        argument =
+            (cxx_range){argument.end + 1, cxx_find_mark((cxx_range){argument.end + 1, end}, ",")};
+    call.file->effort -= argument.end - name;
+    return number ? (cxx_range){end, end} : argument;
+}
+
 static asm_origin trace_arguments(search from, int parameter)
 {
-    asm_file *file = from.file;
-    const cxx_token *first = file->tokens.items, *name = first + from.function->name;
-    for (size_t i = 0; i < file->functions.count && file->effort > 0; i++) {
-        const asm_function *caller = file->functions.items[i];
-        const cxx_token *end = first + (caller->end ? caller->end : caller->body);
-        file->effort -= end - first - caller->body + 1;
-        for (const cxx_token *at = first + caller->body; at + 1 < end; at++) {
-            if (!cxx_same(at, name) || !cxx_is_mark(at + 1, '('))
-                continue;
-            cxx_range argument = {at + 2, cxx_find_mark((cxx_range){at + 2, end}, ",")};
-            for (int n = 0; n < parameter && argument.end < end; n++)
-                argument = (cxx_range){argument.end + 1,
-                                       cxx_find_mark((cxx_range){argument.end + 1, end}, ",")};
-            file->effort -= argument.end - at;
-            asm_origin given =
-                trace((search){file, caller, (size_t)(at - first), from.depth + 2}, argument);
-            if (given.value > ASM_SOME_POINTER)
-                return given;
-        }
+    search call = {from.file, .depth = from.depth + 2};
+    for (size_t caller = 0; next_call(&call, &caller, from.function);) {
+        asm_origin given = trace(call, argument_of(call, parameter));
+        if (given.value > ASM_SOME_POINTER)
+            return given;
     }
     return (asm_origin){0};
 }
@@ -162,4 +177,45 @@ unsigned asm_operand_bits(asm_file *file, const asm_statement *statement,
         place_in(file, statement->function, statement->position), operand->expression, false);
     return declared.name && !declared.stars && !declared.is_array ? cxx_type_bits(declared.type)
                                                                   : 0;
+}
+
+/* Follows a variable back to what it was given. Sets parameter if that is one, or else -1. */
+static cxx_range first_value(search from, cxx_range value, int *parameter)
+{
+    for (*parameter = -1; value.end - value.start == 1 && from.depth++ < DEEPEST;) {
+        cxx_declaration declared = cxx_find_declaration(
+            place_in(from.file, from.function, from.position), value.start, false);
+        *parameter = declared.name && !declared.is_assigned ? declared.parameter : -1;
+        if (!declared.name || declared.is_assigned || !declared.initializer.start)
+            break;
+        value = declared.initializer;
+        from.position = (size_t)(declared.name - from.file->tokens.items);
+    }
+    return value;
+}
+
+static bool are_equal(search from, cxx_range left, cxx_range right)
+{
+    int left_parameter, right_parameter;
+    left = first_value(from, left, &left_parameter);
+    right = first_value(from, right, &right_parameter);
+    bool is_same = left.start < left.end && left.end - left.start == right.end - right.start;
+    for (ptrdiff_t i = 0; is_same && i < left.end - left.start; i++)
+        is_same = cxx_same(left.start + i, right.start + i) && !cxx_is_mark(left.start + i, '(');
+    if (is_same || left_parameter < 0 || right_parameter < 0 || from.depth > DEEPEST)
+        return is_same;
+    search call = {from.file, .depth = from.depth + 4};
+    for (size_t caller = 0; next_call(&call, &caller, from.function);)
+        if (are_equal(call, argument_of(call, left_parameter), argument_of(call, right_parameter)))
+            return true;
+    return false;
+}
+
+bool asm_operands_are_equal(asm_file *file, const asm_statement *statement, const asm_operand *left,
+                            const asm_operand *right)
+{
+    return statement->function && file->tokens.count &&
+           are_equal((search){file, statement->function, statement->position},
+                     (cxx_range){left->expression, left->expression + left->expression_length},
+                     (cxx_range){right->expression, right->expression + right->expression_length});
 }

@@ -22,3 +22,7 @@ asm_origin asm_origin_of(asm_file *file, const asm_statement *statement,
 /* The size of an operand that is one variable of a built-in type, or 0. */
 unsigned asm_operand_bits(asm_file *file, const asm_statement *statement,
                           const asm_operand *operand);
+
+/* Tells whether the source shows two operands to hold one value, here or at some call. */
+bool asm_operands_are_equal(asm_file *file, const asm_statement *statement, const asm_operand *left,
+                            const asm_operand *right);

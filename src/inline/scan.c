@@ -3,14 +3,16 @@
 #include "base/limits.h"
 
 typedef struct {
-    uint32_t depth;  /* of braces, within a function */
-    uint32_t header; /* the first token of the declaration that is being read */
+    uint32_t depth;       /* of braces, within a function */
+    uint32_t parentheses; /* outside functions */
+    uint32_t header;      /* the first token of the declaration that is being read */
     asm_function *function;
 } nesting;
 
 typedef struct {
     asm_file *file;
     cxx_expander expander;
+    asm_operands operands; /* room for reading them */
     nesting now;
     LIST(nesting) at_if;
     int64_t fuel; /* for the whole file, so that many runaway statements cannot add up */
@@ -52,6 +54,11 @@ static void pass_token(scanner *self, const cxx_token *token)
     uint32_t index = (uint32_t)self->file->tokens.count;
     *LIST_ADD(self->file->memory, self->file->tokens) = *token;
     char mark = (char)(token->kind == CXX_MARK ? *token->text : '\0');
+    if (!now->function)
+        now->parentheses =
+            mark == ';' ? 0 : now->parentheses + (mark == '(') - (mark == ')' && now->parentheses);
+    if (now->parentheses)
+        return;
     if (mark == '{') {
         now->function = now->function ? now->function : function_before(self, index);
         now->depth += now->function != NULL;
@@ -98,7 +105,7 @@ static bool read_statement(scanner *self, const cxx_token *keyword, bool is_repe
                                .position = (uint32_t)file->tokens.count,
                                .function = self->now.function,
                                .branch = self->expander.cursor.branch};
-    if (!asm_statement_read(&statement, keyword, &self->expander))
+    if (!asm_statement_read(&statement, keyword, &self->expander, &self->operands))
         return false;
     if (!names_a_symbol(self, &statement))
         *LIST_ADD(file->memory, file->statements) =
@@ -206,21 +213,7 @@ static void read_trigger(scanner *self, const cxx_token *trigger, cxx_cursor *cu
     *cursor = after;
 }
 
-static bool mentions_bearer(const cxx_source *source, const cxx_tree *tree)
-{
-    for (const char *at = source->text; *at;) {
-        const char *start = at;
-        while (cxx_in_word(*at))
-            at++;
-        if (at > start &&
-            cxx_tree_bears_asm(tree, &(cxx_token){.text = start, .length = (uint32_t)(at - start)}))
-            return true;
-        while (*at && !cxx_in_word(*at))
-            at++;
-    }
-    return false;
-}
-
+/* HIP's pass for the host often gets macros with dummy instructions, which never run. */
 static scanner new_scanner(asm_file *file, const cxx_tree *tree)
 {
     enum { TOKENS_PER_BYTE = 16 };
@@ -229,14 +222,17 @@ static scanner new_scanner(asm_file *file, const cxx_tree *tree)
     return (scanner){.file = file,
                      .fuel = fuel,
                      .expander = {.lookup = {tree, file->source, file->memory},
-                                  .variants.memory = file->memory,
+                                  .variants = {.likely = {.condition = cxx_condition_named(
+                                                              "__HIP_DEVICE_COMPILE__"),
+                                                          .truth = true},
+                                               .memory = file->memory},
                                   .cursor = cxx_cursor_start(file->source),
                                   .memory = file->memory}};
 }
 
 void asm_scan_file(asm_file *self, const cxx_tree *tree)
 {
-    if (!self->source->mentions_asm && !(tree->shares_asm && mentions_bearer(self->source, tree)))
+    if (!self->source->mentions_asm && !cxx_tree_may_call_asm(tree, self->source))
         return;
     scanner state = new_scanner(self, tree);
     cxx_cursor cursor = cxx_cursor_start(self->source);
@@ -284,7 +280,7 @@ void asm_scan_uncalled_macros(asm_file *self, const cxx_tree *tree)
         asm_function *body = ARENA_ZEROED(self->memory, asm_function, 1);
         unsigned count = 0;
         body->body = start;
-        state.now = (nesting){1, start, body};
+        state.now = (nesting){.depth = 1, .header = start, .function = body};
         refuel(&state);
         do {
             cxx_expand_body(&state.expander, definition);

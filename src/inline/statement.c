@@ -146,6 +146,9 @@ static bool read_sections(reader *self)
         for (const cxx_token *comma = NULL; !is_at(self, ':') && !is_at(self, ')');) {
             if (!read_item(self, section, comma))
                 return false;
+            comma = NULL;
+            if (self->token.kind == CXX_STRING) /* nvcc does without the comma */
+                continue;
             if (!is_at(self, ','))
                 break;
             /* Only a repair needs it, and only before a clobber. */
@@ -179,7 +182,7 @@ static cxx_token find_anchor(const asm_statement *self)
     return anchor;
 }
 
-bool asm_statement_read(asm_statement *self, const cxx_token *keyword, cxx_expander *expander)
+bool asm_statement_read(asm_statement *self, const cxx_token *keyword, cxx_expander *expander, asm_operands *scratch)
 {
     reader state = {self, expander, expander->memory, *keyword};
     self->keyword = *keyword;
@@ -198,8 +201,12 @@ bool asm_statement_read(asm_statement *self, const cxx_token *keyword, cxx_expan
     self->open = state.token;
     for (advance(&state, CXX_IN_ASM); state.token.kind == CXX_STRING; advance(&state, CXX_IN_ASM))
         *LIST_ADD(state.memory, self->pieces) = (asm_piece){state.token};
+    self->operands = (asm_operands){scratch->items, 0, scratch->room};
     if (read_sections(&state))
         self->close = state.token;
+    *scratch = self->operands;
+    self->operands = (asm_operands){
+        arena_copy(state.memory, scratch->items, scratch->count * sizeof *scratch->items), scratch->count, scratch->count};
     self->is_partial = expander->crossed_if;
     self->anchor = find_anchor(self);
     asm_template_resolve(self, state.memory);

@@ -22,6 +22,8 @@ typedef struct {
     int16_t tie; /* the output whose register this input shares, or -1 */
 } asm_operand;
 
+typedef LIST(asm_operand) asm_operands;
+
 typedef struct {
     cxx_token literal;
     uint32_t start; /* in the joined text */
@@ -55,7 +57,7 @@ typedef struct {
     bool is_repeat;  /* a later variant of the statement before it */
     uint8_t colons;
     LIST(asm_piece) pieces;
-    LIST(asm_operand) operands, clobbers; /* operands by number */
+    asm_operands operands, clobbers; /* operands by number */
     uint32_t output_count, label_count;
 
     /* In text, each operand is %NUMBER, %% is %, and %= is ASM_UNIQUE. */
@@ -71,7 +73,7 @@ typedef struct {
 } asm_statement;
 
 /* Reads what follows the keyword. Returns false if that is no statement, as with MSVC's __asm. */
-bool asm_statement_read(asm_statement *self, const cxx_token *keyword, cxx_expander *expander);
+bool asm_statement_read(asm_statement *self, const cxx_token *keyword, cxx_expander *expander, asm_operands *scratch);
 
 /* Fills in text from the pieces and the operands. */
 void asm_template_resolve(asm_statement *self, arena *memory);
@@ -79,6 +81,12 @@ void asm_template_resolve(asm_statement *self, arena *memory);
 /* The literal that holds a character of text, and the character's offset in that token. */
 const cxx_token *asm_template_origin(const asm_statement *self, uint32_t offset, uint32_t *within);
 cxx_spot asm_template_spot(const asm_statement *self, uint32_t start, uint32_t end);
+
+/* A statement outside every function has no operands, and is copied to the output once. */
+static inline bool asm_is_top_level(const asm_statement *self)
+{
+    return !self->function && !self->colons && !self->is_volatile;
+}
 
 /* With no outputs, or with goto, a statement is volatile without saying so. */
 static inline bool asm_is_volatile(const asm_statement *self)

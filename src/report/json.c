@@ -1,10 +1,11 @@
 /* Reports and kernels as JSON. docs/output.md lists the members, which are a contract. */
+#include "report/json.h"
+
 #include "report/severity.h"
 
 #include <glib.h>
-#include <jansson.h>
 
-static json_t *string_or_null(const char *text)
+json_t *report_json_text(const char *text)
 {
     g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
     return valid ? json_string(valid) : json_null();
@@ -12,7 +13,7 @@ static json_t *string_or_null(const char *text)
 
 static void set_string(json_t *object, const char *key, const char *text)
 {
-    json_object_set_new(object, key, string_or_null(text));
+    json_object_set_new(object, key, report_json_text(text));
 }
 
 static void set_number(json_t *object, const char *key, uint64_t number)
@@ -88,6 +89,12 @@ static void send(ifl_writer writer, const char *before, json_t *value)
     send_text(writer, text);
     free(text);
     json_decref(value);
+}
+
+void report_json_write(json_t *value, ifl_writer writer)
+{
+    send(writer, "", value);
+    send_text(writer, "\n");
 }
 
 /* One at a time, since a large library can have very many. */

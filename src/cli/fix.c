@@ -1,0 +1,85 @@
+#include "cli/cli.h"
+
+typedef struct {
+    gboolean diff;
+    char *output;
+    size_t sources, files, repairs;
+    bool failed;
+} fixer;
+
+static void take_change(void *context, const ifl_change *change)
+{
+    fixer *self = context;
+    const char *path = self->output ? self->output : change->path;
+    self->sources++;
+    if (self->diff) {
+        ifl_write_diff(change, cli_writer(stdout));
+    } else if (g_strcmp0(self->output, "-") == 0) {
+        fwrite(change->after, 1, change->after_size, stdout);
+    } else if ((self->output || change->repairs) &&
+               !cli_save(path, change->after, change->after_size)) {
+        self->failed = true;
+        return;
+    }
+    self->files += change->repairs > 0;
+    self->repairs += change->repairs;
+}
+
+static bool check_destination(fixer *self, const cli_request *request)
+{
+    bool reads_input = g_strv_contains((const char *const *)request->paths, "-");
+    if (reads_input && !self->diff && !self->output)
+        self->output = g_strdup("-");
+    if (self->diff && self->output)
+        cli_complain("give --diff or -o, not both");
+    else if (self->output &&
+             (request->input_count > 1 || g_file_test(*request->paths, G_FILE_TEST_IS_DIR)))
+        cli_complain("-o and standard input go with a single file");
+    else
+        return true;
+    return false;
+}
+
+static int fix(fixer *self, const cli_request *request)
+{
+    FILE *stream = self->diff || g_strcmp0(self->output, "-") == 0 ? stderr : stdout;
+    ifl_report *report =
+        ifl_fix(request->inputs, request->input_count, &request->options, take_change, self);
+    int status = cli_conclude(report, request, stream);
+    if (self->output && !self->sources && status != EXIT_FAILED) {
+        cli_complain("%s: only C and C++ source is repaired, so nothing is written",
+                     *request->paths);
+        return EXIT_FAILED;
+    }
+    if (!request->json && self->sources)
+        fprintf(stream, "%s %zu finding%s in %zu file%s\n",
+                self->diff ? "the patch repairs" : "repaired", self->repairs,
+                self->repairs == 1 ? "" : "s", self->files, self->files == 1 ? "" : "s");
+    return self->failed ? EXIT_FAILED : status;
+}
+
+int cli_fix(char ***arguments)
+{
+    fixer self = {0};
+    const GOptionEntry options[] = {
+        {"diff", 0, 0, G_OPTION_ARG_NONE, &self.diff, "Print a patch, and change no file", NULL},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &self.output,
+         "Write the repaired file here, or with - to standard output", "OUT"},
+        G_OPTION_ENTRY_NULL,
+    };
+    cli_syntax syntax = {
+        "PATH...",
+        "Repairs in place what `inflight check` reports with the same options, and "
+        "then reports what is left.",
+        options,
+        .many_paths = true,
+        .has_formats = true,
+        .checks = true};
+    cli_request request = {0};
+    int status = cli_parse(&request, &syntax, arguments) && check_destination(&self, &request)
+                     ? fix(&self, &request)
+                     : EXIT_FAILED;
+    cli_request_free(&request);
+    g_free(self.output);
+    return status;
+}

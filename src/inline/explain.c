@@ -1,0 +1,201 @@
+#include "inline/explain.h"
+
+enum {
+    ACCESSES = EFFECT_READS | EFFECT_WRITES | EFFECT_ORDERS,
+    NOT_PURE = ACCESSES | EFFECT_VARIES | EFFECT_ACTS | EFFECT_CARRY_IN | EFFECT_CARRY_OUT |
+               EFFECT_COLLECTIVE | EFFECT_DRIFTS | EFFECT_HINT,
+};
+
+static void add_once(asm_phrases *phrases, const char *phrase, arena *memory)
+{
+    enum { MOST = 300 };
+    for (size_t i = 0; i < phrases->count; i++)
+        if (strcmp(phrases->items[i], phrase) == 0)
+            return;
+    phrase = phrases->count < MOST ? phrase : "...";
+    if (phrases->count <= MOST)
+        *LIST_ADD(memory, *phrases) = arena_string(memory, phrase);
+}
+
+static void add_accessed(asm_explanation *self, unsigned access, const char *phrase, arena *memory)
+{
+    if (access & ASM_READS)
+        add_once(&self->reads, phrase, memory);
+    if (access & ASM_WRITES)
+        add_once(&self->writes, phrase, memory);
+}
+
+static void add_step(asm_explanation *self, const asm_code *code, const asm_step *step,
+                     arena *memory)
+{
+    uint32_t effects = step->effects;
+    ASM_EACH_USE (use, code, step)
+        add_accessed(self, use->access, asm_operand_label(code->statement, use->operand, memory),
+                     memory);
+    for (uint32_t i = 0; i < step->register_count; i++)
+        add_accessed(self, code->registers.items[step->first_register + i].access,
+                     code->registers.items[step->first_register + i].name, memory);
+    add_accessed(self,
+                 (effects & EFFECT_CARRY_IN ? ASM_READS : 0) |
+                     (effects & EFFECT_CARRY_OUT ? ASM_WRITES : 0),
+                 "the carry flag", memory);
+    if (effects & (EFFECT_READS | EFFECT_WRITES))
+        add_accessed(
+            self,
+            (effects & EFFECT_READS ? ASM_READS : 0) | (effects & EFFECT_WRITES ? ASM_WRITES : 0),
+            arena_printf(memory, "memory (%s%s)", step->name,
+                         effects & EFFECT_ASYNCHRONOUS ? ", after the statement has ended" : ""),
+            memory);
+    if (effects & (EFFECT_VARIES | EFFECT_DRIFTS))
+        add_once(&self->reads,
+                 arena_printf(memory,
+                              effects & EFFECT_CLOCK ? "a clock (%s)" : "changing state (%s)",
+                              asm_step_label(step)),
+                 memory);
+    if (effects & EFFECT_ORDERS)
+        add_once(&self->orders, arena_printf(memory, "memory accesses (%s)", step->name), memory);
+}
+
+static void add_freedoms(asm_explanation *self)
+{
+    bool is_free = !self->is_volatile, has_memory = self->has_memory;
+    self->freedoms[0] = (asm_freedom){
+        "deleted", "May it be deleted?", is_free,
+        is_free ? "It is not volatile, so it may be deleted when its outputs are unused."
+                : "A volatile statement is kept even when its outputs are unused.",
+        !is_free     ? "nvcc and clang keep it."
+        : has_memory ? "nvcc and clang keep it, because of \"memory\"."
+                     : "nvcc and clang do delete it, even if it is an atomic."};
+    self->freedoms[1] = (asm_freedom){
+        "merged", "May it be merged with an identical statement?", is_free,
+        is_free ? "It is not volatile, so the same inputs are taken to give the same outputs."
+                : "A volatile statement runs each time that control reaches it.",
+        !is_free ? "nvcc and clang run each one."
+        : has_memory
+            ? "nvcc merges it from the two arms of a branch; neither merges it otherwise."
+            : "clang merges it even across a store or a barrier, and nvcc from the two arms "
+              "of a branch."};
+    self->freedoms[2] = (asm_freedom){
+        "hoisted", "May it be moved out of a loop?", is_free,
+        is_free
+            ? "It is not volatile, so it may run once, before a loop that leaves its inputs alone."
+            : "A volatile statement stays in its loop, and in order with other volatile ones.",
+        !is_free ? "nvcc and clang leave it there."
+        : has_memory
+            ? "nvcc and clang leave it there, because of \"memory\"."
+            : "nvcc does hoist it, even past __syncthreads and past a test that guards it."};
+    self->freedoms[3] = (asm_freedom){
+        "crossed", "May loads and stores cross it?", !has_memory,
+        has_memory
+            ? "\"memory\" keeps them on their side, except those through a __restrict__ pointer "
+              "that the statement is not given."
+        : is_free ? "It has no \"memory\" clobber, and a pointer operand does not declare what it "
+                    "points to."
+                  : "It has no \"memory\" clobber, and volatile does not imply one.",
+        has_memory || !is_free
+            ? "nvcc and clang hold ordinary loads and stores in place. Arithmetic still crosses."
+            : "nvcc and clang do move them, and delete a store that only this statement reads."};
+}
+
+static const char *effect_of_volatile(const asm_explanation *self, const asm_code *code)
+{
+    if (self->is_volatile_implied)
+        return "Nothing: a statement with no outputs is volatile already.";
+    const asm_step *step = asm_step_with(code, NOT_PURE);
+    if (self->is_volatile)
+        return step || code->trouble
+                   ? "It could then be deleted, merged or moved out of a loop, though its result "
+                     "is "
+                     "not a function of its inputs alone."
+                   : "It could then be deleted, merged or moved out of a loop. That is safe, since "
+                     "its result depends only on its inputs.";
+    return step || code->trouble
+               ? "It would run each time that control reaches it, and keep its order with other "
+                 "volatile statements."
+               : "It could no longer be deleted, merged or moved out of a loop. It needs none of "
+                 "that, "
+                 "since its result depends only on its inputs.";
+}
+
+static const char *effect_of_memory(const asm_explanation *self, const asm_code *code)
+{
+    bool matters = code->effects & ACCESSES || code->trouble, times = code->effects & EFFECT_CLOCK;
+    if (self->has_memory)
+        return times ? "Nothing would promise that the timed loads and stores stay on their side."
+               : matters
+                   ? "Nothing would promise that loads and stores stay on their side, or that "
+                     "values from memory are read again after it."
+                   : "Loads and stores could cross it. The template touches no memory, so that "
+                     "matters only if it is meant as a barrier to the compiler.";
+    return times ? "The timed loads and stores would be promised to stay on their side."
+           : matters
+               ? "Earlier stores would be promised to come before it, and later loads after. It "
+                 "would not make the statement volatile."
+               : "Loads and stores could no longer cross it. The template touches no memory, so "
+                 "it does not need that.";
+}
+
+static void add_remarks(asm_explanation *self, const asm_code *code, arena *memory)
+{
+    const asm_step *clock = asm_step_with(code, EFFECT_CLOCK);
+    const asm_step *load = asm_step_with(code, EFFECT_READS);
+    if (clock) {
+        add_once(
+            &self->remarks,
+            arena_printf(memory,
+                         "A clock read needs volatile: %s differs each time though no input does, "
+                         "so otherwise two reads may become one and the interval be zero.",
+                         asm_step_label(clock)),
+            memory);
+        add_once(
+            &self->remarks,
+            "\"memory\" is what promises to keep the timed loads and stores on their side of the "
+            "read. It does not replace volatile, and neither holds arithmetic on registers: pass "
+            "that through a volatile statement as a \"+\" operand.",
+            memory);
+    }
+    if (code->dialect == ASM_PTX && load && !(code->effects & (EFFECT_STRONG | EFFECT_WRITES)))
+        add_once(
+            &self->remarks,
+            "ptxas sees neither volatile nor \"memory\", and may merge this load with one like it. "
+            "To poll, put .volatile, .relaxed or .acquire on the instruction.",
+            memory);
+    if (code->effects & (EFFECT_CARRY_IN | EFFECT_CARRY_OUT))
+        add_once(&self->remarks,
+                 "The carry flag is no operand. It is safe only within one statement.", memory);
+    if (code->dialect == ASM_AMDGPU && load)
+        add_once(&self->remarks, "The compiler adds no wait for a load in a template.", memory);
+}
+
+asm_explanation asm_explain(const asm_code *code, arena *memory)
+{
+    static const char *const languages[] = {
+        [ASM_HOST] = "not GPU code", [ASM_PTX] = "PTX", [ASM_AMDGPU] = "AMDGPU"};
+    const asm_statement *statement = code->statement;
+    bool is_empty = !statement->text[strspn(statement->text, " \t\r\n")];
+    asm_explanation self = {.spot = cxx_spot_of(&statement->anchor, statement->file),
+                            .language = code->dialect   ? languages[code->dialect]
+                                        : code->trouble ? "unread"
+                                        : is_empty      ? "empty"
+                                                        : languages[ASM_HOST],
+                            .template_text = arena_string(memory, statement->joined),
+                            .trouble = code->trouble || code->dialect || is_empty
+                                           ? arena_string(memory, code->trouble)
+                                           : "it is not PTX or AMD assembly",
+                            .is_volatile = asm_is_volatile(statement),
+                            .is_volatile_implied = !statement->output_count || statement->is_goto,
+                            .has_memory = statement->has_memory};
+    asm_code known = *code;
+    known.trouble = self.trouble;
+    ASM_EACH_STEP (step, code)
+        add_step(&self, code, step, memory);
+    add_freedoms(&self);
+    self.alternatives[0] =
+        (asm_alternative){statement->is_volatile ? "Removing volatile" : "Adding volatile",
+                          effect_of_volatile(&self, &known)};
+    self.alternatives[1] =
+        (asm_alternative){self.has_memory ? "Removing \"memory\"" : "Adding \"memory\"",
+                          effect_of_memory(&self, &known)};
+    add_remarks(&self, code, memory);
+    return self;
+}

@@ -1,0 +1,139 @@
+/* A change as a patch that `git apply` and `patch -p1` take. */
+#include "base/arena.h"
+
+#include <glib.h>
+#include <inflight/inflight.h>
+#include <string.h>
+
+enum { CONTEXT = 3, FARTHEST_MATCH = 64 };
+
+typedef struct {
+    const char *text;
+    size_t length; /* with its line end */
+    char mark;
+} line;
+
+typedef LIST(line) line_list;
+
+static line_list split(const char *text, size_t size, arena *memory)
+{
+    line_list lines = {0};
+    for (const char *at = text, *end = text + size; at < end;) {
+        const char *stop = memchr(at, '\n', (size_t)(end - at));
+        stop = stop ? stop + 1 : end;
+        *LIST_ADD(memory, lines) = (line){at, (size_t)(stop - at), ' '};
+        at = stop;
+    }
+    return lines;
+}
+
+static bool match(const line_list *old, size_t i, const line_list *new, size_t j)
+{
+    if (i >= old->count || j >= new->count)
+        return i == old->count && j == new->count;
+    return old->items[i].length ==
+           new->items[j].length &&memcmp(old->items[i].text, new->items[j].text,
+                                         old->items[i].length) == 0;
+}
+
+/* Repairs are small, so the texts meet again soon. Where they do not, the patch is only longer. */
+static void find_meeting(const line_list *old, size_t i, const line_list *new, size_t j,
+                         size_t *removed, size_t *added)
+{
+    bool in_step = old->count == new->count;
+    for (size_t sum = 1; sum < FARTHEST_MATCH; sum++)
+        for (*removed = 0; *removed <= sum; ++*removed)
+            if (*added = sum - *removed,
+                (!in_step || *added == *removed) && match(old, i + *removed, new, j + *added))
+                return;
+    *removed = i < old->count;
+    *added = j < new->count;
+}
+
+static line_list compare(const line_list *old, const line_list *new, arena *memory)
+{
+    line_list marked = {0};
+    for (size_t i = 0, j = 0; i < old->count || j < new->count;) {
+        size_t removed = 0, added = 0;
+        if (match(old, i, new, j)) {
+            *LIST_ADD(memory, marked) = old->items[i++];
+            j++;
+            continue;
+        }
+        find_meeting(old, i, new, j, &removed, &added);
+        for (; removed && i < old->count; removed--, i++)
+            *LIST_ADD(memory, marked) = (line){old->items[i].text, old->items[i].length, '-'};
+        for (; added && j < new->count; added--, j++)
+            *LIST_ADD(memory, marked) = (line){new->items[j].text, new->items[j].length, '+'};
+    }
+    return marked;
+}
+
+/* git takes only paths below the current folder. */
+static void append_header(GString *out, const char *start, const char *side, const char *path)
+{
+    g_autofree char *here = g_get_current_dir();
+    g_autofree char *whole = g_canonicalize_filename(path, here);
+    bool is_below = g_str_has_prefix(whole, here) && whole[strlen(here)] == '/';
+    const char *name = whole + (is_below ? strlen(here) : 0);
+    g_autofree char *escaped = g_strescape(name, NULL);
+    if (strcmp(escaped, name) == 0)
+        g_string_append_printf(out, "%s %s%s%s\n", start, side, name,
+                               strchr(name, ' ') ? "\t" : "");
+    else
+        g_string_append_printf(out, "%s \"%s%s\"\n", start, side, escaped);
+}
+
+static size_t count_without(const line *start, const line *end, char mark)
+{
+    size_t count = 0;
+    for (; start < end; start++)
+        count += start->mark != mark;
+    return count;
+}
+
+static void append_hunks(GString *out, const line *done, const line *last)
+{
+    size_t old_line = 1, new_line = 1;
+    for (const line *at = done; at < last; at++) {
+        if (at->mark == ' ')
+            continue;
+        const line *start = at - MIN(CONTEXT, at - done), *changed = at;
+        for (; at < last && at - changed <= 2 * CONTEXT + 1; at++)
+            changed = at->mark == ' ' ? changed : at;
+        const line *end = changed + MIN(CONTEXT + 1, last - changed);
+        old_line += count_without(done, start, '+');
+        new_line += count_without(done, start, '-');
+        size_t old_count = count_without(start, end, '+'),
+               new_count = count_without(start, end, '-');
+        g_string_append_printf(out, "@@ -%zu,%zu +%zu,%zu @@\n", old_line, old_count, new_line,
+                               new_count);
+        for (done = start; done < end; done++) {
+            g_string_append_len(g_string_append_c(out, done->mark), done->text,
+                                (gssize)done->length);
+            if (done->text[done->length - 1] != '\n')
+                g_string_append(out, "\n\\ No newline at end of file\n");
+        }
+        old_line += old_count;
+        new_line += new_count;
+        at = end - 1;
+    }
+}
+
+void ifl_write_diff(const ifl_change *change, ifl_writer writer)
+{
+    if (change->before_size == change->after_size &&
+        memcmp(change->before, change->after, change->after_size) == 0)
+        return;
+    arena memory = {0};
+    g_autoptr(GString) out = g_string_new(NULL);
+    line_list old = split(change->before, change->before_size, &memory);
+    line_list new = split(change->after, change->after_size, &memory);
+    line_list marked = compare(&old, &new, &memory);
+    append_header(out, "---", "a", change->path);
+    append_header(out, "+++", "b", change->path);
+    if (marked.count)
+        append_hunks(out, marked.items, marked.items + marked.count);
+    writer.write(writer.context, out->str, out->len);
+    arena_free(&memory);
+}

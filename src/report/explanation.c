@@ -1,0 +1,121 @@
+/* Explanations of asm statements, as text and as JSON. */
+#include "report/explanation.h"
+
+#include "base/text.h"
+#include "report/json.h"
+
+enum { WIDTH = 96 };
+
+/* Appends a label and words, wrapped under one another. */
+static void append_wrapped(GString *out, const char *label, const char *text)
+{
+    g_auto(GStrv) words = g_strsplit(text, " ", -1);
+    size_t indent = strlen(label), column = indent;
+    g_string_append(out, label);
+    for (char **word = words; *word; word++) {
+        if (column > indent && column + strlen(*word) >= WIDTH) {
+            g_string_append_printf(out, "\n%*s", (int)indent, "");
+            column = indent;
+        }
+        g_string_append(out, column > indent ? " " : "");
+        text_append_visible(out, *word);
+        column += strlen(*word) + 1;
+    }
+    g_string_append_c(out, '\n');
+}
+
+static void append_phrases(GString *out, const char *label, const asm_phrases *phrases)
+{
+    g_autoptr(GString) joined = g_string_new(phrases->count ? "" : "nothing");
+    for (size_t i = 0; i < phrases->count; i++)
+        g_string_append_printf(joined, "%s%s", i ? ", " : "", phrases->items[i]);
+    append_wrapped(out, label, joined->str);
+}
+
+static void append_explanation(GString *out, const asm_explanation *self)
+{
+    g_auto(GStrv) lines = g_strsplit_set(self->template_text, "\r\n", -1);
+    text_append_visible(out, self->place.file);
+    g_string_append_printf(out, ":%u:%u: asm statement (%s)\n", self->place.line,
+                           self->place.column, self->language);
+    for (char **line = lines; *line; line++) {
+        if (*g_strstrip(*line)) {
+            text_append_visible(g_string_append(out, "    "), *line);
+            g_string_append_c(out, '\n');
+        }
+    }
+    g_string_append_printf(out, "\nDeclared: %s, %s\n",
+                           self->is_volatile_implied ? "volatile (it has no outputs)"
+                           : self->is_volatile       ? "volatile"
+                                                     : "not volatile",
+                           self->has_memory ? "with \"memory\"" : "without \"memory\"");
+    if (self->trouble) {
+        append_wrapped(out, "Its template is unchecked: ", self->trouble);
+    } else {
+        append_phrases(out, "Reads:    ", &self->reads);
+        append_phrases(out, "Writes:   ", &self->writes);
+        append_phrases(out, "Orders:   ", &self->orders);
+    }
+    for (const asm_freedom *next = self->freedoms; next < self->freedoms + ASM_FREEDOMS; next++) {
+        g_string_append_printf(out, "\n%s %s\n", next->question, next->may ? "Yes." : "No.");
+        append_wrapped(out, "  Promised: ", next->promised);
+        append_wrapped(out, "  Today:    ", next->observed);
+    }
+    for (size_t i = 0; i < ASM_ALTERNATIVES; i++) {
+        g_string_append_printf(out, "\n%s:\n", self->alternatives[i].change);
+        append_wrapped(out, "  ", self->alternatives[i].outcome);
+    }
+    for (size_t i = 0; i < self->remarks.count; i++)
+        append_wrapped(g_string_append_c(out, '\n'), "", self->remarks.items[i]);
+    g_string_append(out, self->findings.count ? "\n`inflight check --pedantic` reports:\n"
+                         : self->trouble      ? ""
+                                         : "\n`inflight check --pedantic` reports nothing here.\n");
+    for (size_t i = 0; i < self->findings.count; i++)
+        append_wrapped(out, "  - ", self->findings.items[i]);
+}
+
+static json_t *phrases_in_json(const asm_phrases *phrases)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < phrases->count; i++)
+        json_array_append_new(array, report_json_text(phrases->items[i]));
+    return array;
+}
+
+static json_t *explanation_in_json(const asm_explanation *self)
+{
+    json_t *freedoms = json_object(), *alternatives = json_array();
+    for (const asm_freedom *next = self->freedoms; next < self->freedoms + ASM_FREEDOMS; next++)
+        json_object_set_new(freedoms, next->key,
+                            json_pack("{sb ss ss}", "may", next->may, "promised", next->promised,
+                                      "today", next->observed));
+    for (size_t i = 0; i < ASM_ALTERNATIVES; i++)
+        json_array_append_new(alternatives,
+                              json_pack("{ss ss}", "change", self->alternatives[i].change,
+                                        "outcome", self->alternatives[i].outcome));
+    return json_pack("{so sI sI ss so so sb sb so so so so so so so}", "file",
+                     report_json_text(self->place.file), "line", (json_int_t)self->place.line,
+                     "column", (json_int_t)self->place.column, "language", self->language,
+                     "template", report_json_text(self->template_text), "unchecked",
+                     report_json_text(self->trouble), "volatile", self->is_volatile, "memory",
+                     self->has_memory, "reads", phrases_in_json(&self->reads), "writes",
+                     phrases_in_json(&self->writes), "orders", phrases_in_json(&self->orders),
+                     "freedoms", freedoms, "alternatives", alternatives, "remarks",
+                     phrases_in_json(&self->remarks), "findings", phrases_in_json(&self->findings));
+}
+
+void explanations_write(const asm_explanation *all, size_t count, ifl_format format,
+                        ifl_writer writer)
+{
+    if (format == IFL_JSON) {
+        json_t *statements = json_array();
+        for (size_t i = 0; i < count; i++)
+            json_array_append_new(statements, explanation_in_json(&all[i]));
+        report_json_write(json_pack("{so}", "statements", statements), writer);
+        return;
+    }
+    g_autoptr(GString) out = g_string_new(NULL);
+    for (size_t i = 0; i < count; i++)
+        append_explanation(g_string_append(out, i ? "\n" : ""), &all[i]);
+    writer.write(writer.context, out->str, out->len);
+}
