@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 
 import lit.formats
@@ -17,6 +18,8 @@ config.environment["ASAN_OPTIONS"] = config.environment["UBSAN_OPTIONS"] = "exit
 config.environment["G_SLICE"] = "always-malloc"
 if int(llvm.rpartition("-")[2]) >= 22:
     config.available_features.add("llvm-22")
+if shutil.which("nvcc"):
+    config.available_features.add("nvcc")
 
 python = f"{sys.executable} -B"
 config.substitutions += [

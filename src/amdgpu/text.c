@@ -101,7 +101,7 @@ const char *amd_text_modifier(const amd_text_insn *insn, const char *name)
 }
 
 /* Gives the words their roles. Short encodings may leave their vcc out. */
-static bool fits(amd_text_insn *insn, const amd_row *row, size_t count)
+static bool fits(amd_text_insn *insn, const amd_row *row, size_t count, bool may_omit_vcc)
 {
     const amd_operand_spec *spec = &amd_operands[row->first_operand];
     const amd_operand_spec *end = spec + row->operand_count;
@@ -109,7 +109,7 @@ static bool fits(amd_text_insn *insn, const amd_row *row, size_t count)
         (spec->access == AMD_WRITE_IF_RETURNS ||
          (spec->access == AMD_WRITE && amd_text_modifier(insn, "lds"))))
         spec++;
-    bool omits_vcc = count < (size_t)(end - spec);
+    bool omits_vcc = may_omit_vcc && count < (size_t)(end - spec);
     size_t taken = 0;
     insn->implicit = row->implicit;
     for (; spec < end; spec++) {
@@ -127,10 +127,10 @@ static bool fits(amd_text_insn *insn, const amd_row *row, size_t count)
     return taken == count || (taken && end[-1].type >= AMD_WAITCNT && end[-1].type <= AMD_DELAY);
 }
 
-static void choose_row(amd_text_insn *insn, const named_row *first, size_t count, uint32_t isas)
+static void choose_row(amd_text_insn *insn, const named_row *first, size_t count, uint32_t isas, bool may_omit_vcc)
 {
     for (const named_row *next = first; next; next = next->next) {
-        if (next->isas & isas && fits(insn, next->row, count)) {
+        if (next->isas & isas && fits(insn, next->row, count, may_omit_vcc)) {
             insn->row = insn->row ? insn->row : next->row;
             insn->isas |= next->isas & isas;
         }
@@ -138,7 +138,7 @@ static void choose_row(amd_text_insn *insn, const named_row *first, size_t count
     for (size_t i = 0; i < count; i++)
         insn->words.items[i].spec = NULL;
     if (insn->row)
-        fits(insn, insn->row, count);
+        fits(insn, insn->row, count, may_omit_vcc);
 }
 
 amd_text_insn amd_text_read(const char *line, uint32_t isas, arena *memory)
@@ -157,9 +157,8 @@ amd_text_insn amd_text_read(const char *line, uint32_t isas, arena *memory)
         count++;
     const named_row *first = rows_named(insn.mnemonic, memory);
     insn.is_known = first != NULL;
-    choose_row(&insn, first, count, isas);
-    if (!insn.row)
-        choose_row(&insn, first, count, UINT32_MAX);
+    for (int attempt = 0; attempt < 4 && !insn.row; attempt++)
+        choose_row(&insn, first, count, attempt % 2 ? UINT32_MAX : isas, attempt >= 2);
     const char *temporal = amd_text_modifier(&insn, "th");
     insn.returns = amd_text_modifier(&insn, "glc") || amd_text_modifier(&insn, "sc0") ||
                    (temporal && strstr(temporal, "return"));

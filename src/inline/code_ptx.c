@@ -170,10 +170,11 @@ static bool looks_like_ptx(const char *text, const ptx_text *parsed, bool file_i
                    (opcode->has_gaps || !opcode->row->role_count ||
                     opcode->effects & (EFFECT_ACTS | EFFECT_JUMPS)) &&
                    (file_is_cuda || !(opcode->effects & EFFECT_CALLS));
-        return strlen(opcode->modifiers.items[0]) > 1 &&
-               (file_is_cuda || (opcode->row && *opcode->base != 'v') ||
-                (opcode->type_count && *opcode->base != 'v') ||
-                (opcode->row && opcode->type_count > 1));
+        /* Arm has vadd.f32, where PTX has vadd.u32.u32.u32. */
+        if (opcode->type_count > (*opcode->base == 'v' && strcmp(opcode->base, "vote") != 0))
+            return true;
+        return strlen(opcode->modifiers.items[0]) > 1 && !(*opcode->base == 'v' && !file_is_cuda) &&
+               (file_is_cuda || opcode->row);
     }
     if (!parsed->error)
         return parsed->statements.count && file_is_cuda;

@@ -204,6 +204,8 @@ static bool are_equal(search from, cxx_range left, cxx_range right)
         is_same = cxx_same(left.start + i, right.start + i) && !cxx_is_mark(left.start + i, '(');
     if (is_same || left_parameter < 0 || right_parameter < 0 || from.depth > DEEPEST)
         return is_same;
+    if (!is_only_one_of_its_name(from))
+        return false;
     search call = {from.file, .depth = from.depth + 4};
     for (size_t caller = 0; next_call(&call, &caller, from.function);)
         if (are_equal(call, argument_of(call, left_parameter), argument_of(call, right_parameter)))

@@ -24,6 +24,8 @@ static bool give_up(reader *self, const char *expected)
 {
     const cxx_token *token = &self->token;
     int shown = (int)MIN(token->length, 60);
+    if (self->statement->trouble && !self->expander->limit)
+        return false;
     if (self->expander->limit)
         self->statement->trouble = self->expander->limit;
     else if (token->kind == CXX_END)
@@ -162,6 +164,20 @@ static bool read_sections(reader *self)
     return is_at(self, ')') || give_up(self, "a colon, a comma or a closing parenthesis");
 }
 
+/* What follows a macro that was not found still shows whose assembly this is. */
+static void read_template(reader *self)
+{
+    asm_statement *statement = self->statement;
+    for (advance(self, CXX_IN_ASM);; advance(self, CXX_IN_ASM)) {
+        if (self->token.kind == CXX_STRING)
+            *LIST_ADD(self->memory, statement->pieces) = (asm_piece){self->token};
+        else if (self->token.kind == CXX_WORD)
+            statement->has_gaps = !give_up(self, "a string");
+        else
+            return;
+    }
+}
+
 static bool has_string_from(const asm_statement *self, const cxx_expansion *expansion)
 {
     for (size_t i = 0; i < self->pieces.count; i++)
@@ -199,8 +215,7 @@ bool asm_statement_read(asm_statement *self, const cxx_token *keyword, cxx_expan
     if (!is_at(&state, '(') && !expander->limit)
         return false;
     self->open = state.token;
-    for (advance(&state, CXX_IN_ASM); state.token.kind == CXX_STRING; advance(&state, CXX_IN_ASM))
-        *LIST_ADD(state.memory, self->pieces) = (asm_piece){state.token};
+    read_template(&state);
     self->operands = (asm_operands){scratch->items, 0, scratch->room};
     if (read_sections(&state))
         self->close = state.token;

@@ -53,6 +53,7 @@ typedef struct {
     cxx_token last_colon, clobber_colon;
     cxx_token anchor; /* the keyword, or the call of a macro that only wraps it */
     bool is_volatile, is_goto, has_memory;
+    bool has_gaps; /* its template has a macro that was not found */
     bool is_partial; /* #if leaves out part of it */
     bool is_repeat;  /* a later variant of the statement before it */
     uint8_t colons;

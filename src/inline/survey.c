@@ -10,10 +10,11 @@ typedef struct {
     GAsyncQueue *workspaces; /* kept, since fresh memory costs more than the scan */
 } pass;
 
+/* Or HIP. Assembly that could be either is then taken to be for the GPU. */
 static bool is_cuda(const cxx_source *source)
 {
     const char *ending = strrchr(source->path, '.');
-    return (ending && g_ascii_strncasecmp(ending, ".cu", strlen(".cu")) == 0) ||
+    return (ending && g_ascii_strncasecmp(ending, ".cu", strlen(".cu")) == 0) || (ending && g_ascii_strcasecmp(ending, ".hip") == 0) ||
            strstr(source->text, "__device__") || strstr(source->text, "__global__") ||
            strstr(source->text, "_DEVICE") || strstr(source->text, "__CUDA");
 }
@@ -38,9 +39,10 @@ static bool read_code(asm_code *code, const asm_survey *survey, bool file_is_cud
     code->trouble = statement->trouble ? statement->trouble : code->trouble;
     if (is_for_gpu || !statement->trouble)
         return is_for_gpu;
-    /* A template that was read whole, and is not a GPU's, stays the host's. */
-    bool has_text = statement->text[strspn(statement->text, " \t\r\n{")] != '\0';
-    return !(has_text && statement->colons) && !declares_host_registers(statement);
+    const char *text = statement->text + strspn(statement->text, " \t\r\n{");
+    bool is_hosts = statement->has_gaps ? !file_is_cuda && g_ascii_isalpha(*text) && !strpbrk(text, ";_")
+                                        : *text && statement->colons;
+    return !is_hosts && !declares_host_registers(statement);
 }
 
 static void check_code(asm_checker *checker, const asm_code *code)

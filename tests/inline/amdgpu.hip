@@ -1,0 +1,55 @@
+__device__ void registers(int x, int y, long long m) {
+  asm("v_cmp_lt_u32 %0, %1\n v_cndmask_b32 %0, %0, %1" : "+v"(y) : "v"(x)); // expect: clobber
+  asm("v_cmp_lt_u32 vcc_lo, %0, %1\n v_cndmask_b32 %0, %0, %1, vcc_lo" : "+v"(y) : "v"(x) : "vcc_lo");
+  asm("v_cmp_lt_u32 %0, %1, %2" : "=s"(m) : "v"(x), "v"(y));
+  asm("v_add_u32 %0, %0, %1" : "+v"(y) : "v"(x));
+  asm("v_add_u32 %0, vcc, %0, %1" : "+v"(y) : "v"(x)); // expect: clobber
+  asm volatile("v_addc_co_u32 %0, vcc, 0, %0, vcc" : "+v"(y) :: "vcc"); // expect: carry/register
+  asm volatile("s_addc_u32 %0, %0, 0" : "+s"(y) :: "scc"); // expect: carry/register
+  asm("s_lshl_b32 %0, %0, 1" : "+s"(y) :: "cc"); // expect: clobber
+  asm("v_mov_b32 v7, %0\n v_mov_b32 %0, v7" : "+v"(y)); // expect: clobber
+  asm("v_mov_b32 v7, %0\n v_mov_b32 %0, v7" : "+v"(y) :: "v[6:7]");
+  asm volatile("v_mov_b32 v[%0], %1" :: "n"(7), "v"(x));
+  asm("V_FMAC_F32 %0, %1, %1" : "=v"(y) : "v"(x)); // expect: constraint/output-read
+  asm("v_fmac_f32 %0, %1, %1" : "=v"(y) : "v"(x), "0"(y));
+  asm("v_readfirstlane_b32 %0, %1" : "=v"(y) : "v"(x)); // expect: constraint/width
+  asm("v_mov_b32 %0, 1\n v_add_u32 %0, %0, %1" : "=v"(y) : "v"(x)); // expect: early-clobber
+  asm("v_mov_b32 %0, 1\n v_add_u32 %0, %1, %0" : "=v"(y) : "s"(x));
+  asm("v_dual_mov_b32 %0, %2 :: v_dual_mov_b32 %1, %2" : "=v"(y), "=v"(x) : "v"(y));
+  asm("v_add_f32_dpp %0, -%1, |%1| row_shr:1 bound_ctrl:0 ; v_nop, %1" : "=v"(y) : "v"(x));
+  asm("v_frobnicate %0" : "=v"(y)); // expect: unchecked
+}
+
+__device__ void lanes(int x, long long saved) {
+  asm("s_mov_b64 %0, exec" : "=s"(saved)); // expect: volatile/varying
+  asm volatile("s_mov_b64 %1, exec\n v_cmpx_le_u32 exec, 1, %0\n v_mov_b32 %0, 0\n s_mov_b64 exec, %1" : "+v"(x), "=s"(saved));
+  asm volatile("v_cmpx_le_u32 exec, 1, %0" :: "v"(x)); // expect: clobber
+}
+
+__device__ void waits(int a, int b, int *p, int *q, long long t) {
+  asm volatile("global_load_dword %0, %2, off\n global_load_dword %1, %3, off\n s_waitcnt vmcnt(0)" // expect: early-clobber
+               : "=v"(a), "=v"(b) : "v"(p), "v"(q) : "memory");
+  asm volatile("global_load_dword %0, %2, off\n global_load_dword %1, %3, off\n s_waitcnt vmcnt(1)" // expect: wait/not-awaited
+               : "=&v"(a), "=v"(b) : "v"(p), "v"(q) : "memory");
+  asm volatile("ds_read_b32 %0, %1\n s_waitcnt vmcnt(0)" : "=v"(a) : "v"(b) : "memory"); // expect: wait/not-awaited
+  asm volatile("ds_read_b32 %0, %1\n v_not_b32 %0, %0\n s_waitcnt 0" : "=v"(a) : "v"(b) : "memory"); // expect: wait/early-read
+  asm volatile("ds_read_b32 %0, %1 offset:%2\n s_waitcnt vmcnt(0) & lgkmcnt(%2)" : "=v"(a) : "v"(b), "n"(0) : "memory");
+  asm volatile("global_load_b32 %0, %1, off\n s_wait_loadcnt 0x0" : "=v"(a) : "v"(p) : "memory");
+  asm volatile("global_atomic_add %0, %1, off" :: "v"(p), "v"(a) : "memory");
+  asm("global_atomic_add %0, %1, %2, off glc\n s_waitcnt vmcnt(0)" : "=v"(b) : "v"(p), "v"(a)); // expect: volatile/side-effect
+  asm("global_load_dword %0, %1, off\n s_waitcnt vmcnt(0)" : "=v"(b) : "v"(p)); // expect: memory/plain-access
+  asm("ds_bpermute_b32 %0, %1, %1\n s_waitcnt lgkmcnt(0)" : "=v"(b) : "v"(a));
+  asm("s_memrealtime %0\n s_waitcnt lgkmcnt(0)" : "=s"(t) :: "memory"); // expect: volatile/varying
+  asm volatile("ds_write_b32 %0, %1" :: "v"(p), "v"(a) : "memory"); // expect: address-space
+  asm volatile("ds_write_b32 %0, %1" :: "v"((unsigned)(size_t)p), "v"(a) : "memory");
+}
+
+__device__ void paired(int a, int *p) {
+  asm volatile("global_load_dword %0, %1, off" : "=v"(a) : "v"(p) : "memory");
+  asm volatile("s_waitcnt vmcnt(0)" : "+v"(a) :: "memory");
+}
+
+__device__ void labels(int n) {
+  asm volatile("again: s_sub_u32 %0, %0, 1\n s_cbranch_scc0 again" : "+s"(n) :: "scc"); // expect: scope
+  asm volatile("1: s_sub_u32 %0, %0, 1\n s_cbranch_scc0 1b" : "+s"(n) :: "scc");
+}
