@@ -1,5 +1,7 @@
 # A thin front for CMake. Each target first installs the packages that it lacks.
 CMAKE_OPTIONS ?=
+# The source trees that `make bench` scans.
+TREES ?= $(firstword $(wildcard /usr/local/cuda*/include) /usr/include)
 
 .PHONY: all demo test lint bench clean
 
@@ -30,6 +32,7 @@ lint: all
 bench: all
 	@tools/setup.sh test
 	python3 bench/speed.py build/inflight build/bench
+	python3 bench/scan.py build/inflight $(TREES)
 
 clean:
 	rm -rf build

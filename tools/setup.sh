@@ -55,7 +55,7 @@ build)
         libmsgpack-dev libzstd-dev zlib1g-dev libjansson-dev "llvm-$llvm"
     ;;
 test)
-    install "llvm-$llvm-tools" "clang-$llvm" "clang-tools-$llvm" "lld-$llvm" time
+    install "llvm-$llvm-tools" "clang-$llvm" "clang-tools-$llvm" "lld-$llvm" time git
     ;;
 lint)
     install clang-format-14 clang-tidy-14 python3-venv

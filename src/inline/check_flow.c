@@ -49,6 +49,7 @@ static bool can_share(const flow *self, const asm_operand *output, const asm_ope
     return false;
 }
 
+/* In PTX a "=" output shares only with an input that it feeds round a loop. */
 static bool is_likely_to_share(const flow *self, size_t output, const asm_operand *input)
 {
     enum { MOST_LOOKUPS = 24 };
@@ -56,7 +57,9 @@ static bool is_likely_to_share(const flow *self, size_t output, const asm_operan
         return self->count <= MOST_LOOKUPS &&
                asm_operands_are_equal(self->file, self->code->statement, &self->operands[output],
                                       input);
-    return self->code->dialect == ASM_AMDGPU || self->operands[output].letter == input->letter;
+    return self->code->dialect == ASM_AMDGPU ||
+           (self->operands[output].letter == input->letter &&
+            !asm_operand_is_constant(self->file, self->code->statement, input));
 }
 
 static void read_input(flow *self, const asm_step *step, const asm_use *use)

@@ -221,3 +221,20 @@ bool asm_operands_are_equal(asm_file *file, const asm_statement *statement, cons
                      (cxx_range){left->expression, left->expression + left->expression_length},
                      (cxx_range){right->expression, right->expression + right->expression_length});
 }
+
+bool asm_operand_is_constant(asm_file *file, const asm_statement *statement,
+                             const asm_operand *operand)
+{
+    if (!statement->function || !operand->expression_length || !file->tokens.count)
+        return false;
+    const cxx_token *word = operand->expression;
+    if (operand->expression_length > 1 || word->kind != CXX_WORD)
+        return operand->expression_length == 1;
+    bool is_capitals = word->length > 1;
+    for (uint32_t i = 0; is_capitals && i < word->length; i++)
+        is_capitals = !g_ascii_islower(word->text[i]);
+    return is_capitals &&
+           !cxx_find_declaration(place_in(file, statement->function, statement->position), word,
+                                 false)
+                .name;
+}

@@ -26,3 +26,8 @@ unsigned asm_operand_bits(asm_file *file, const asm_statement *statement,
 /* Tells whether the source shows two operands to hold one value, here or at some call. */
 bool asm_operands_are_equal(asm_file *file, const asm_statement *statement, const asm_operand *left,
                             const asm_operand *right);
+
+/* Tells whether an operand is a number, or a name in capitals that the function does not declare.
+ */
+bool asm_operand_is_constant(asm_file *file, const asm_statement *statement,
+                             const asm_operand *operand);

@@ -3,6 +3,7 @@ __device__ void operands(int x, int y, float f, long long w, int *p) {
   asm("{ .reg .pred p; setp.eq.s32 p, %1, 0; @p mov.s32 %0, 1; not.pred p, p; @!p mov.s32 %0, 2; }" : "=r"(y) : "r"(x)); // expect: constraint/output-unset
   asm("{ .reg .pred p; setp.eq.s32 p, %1, 0; @p bra E; mov.s32 %0, 1; E: }" : "=r"(y) : "r"(x)); // expect: constraint/output-unset
   asm("{ .reg .pred p; L: setp.eq.s32 p, %1, 0; mov.s32 %0, 1; @p bra L; }" : "=r"(y) : "r"(x)); // expect: early-clobber
+  asm("mov.s32 %0, %1; mul.lo.s32 %0, %0, %2;" : "=r"(y) : "r"(x), "r"(MODULUS));
   asm("xor.b32 %0, %0, %0;" : "=r"(y));
   asm("add.s32 %0, %1, 1;" : "=r"(y) : "0"(x));
   asm("mov.s32 %0, 1; cvt.u32.u64 %0, %1;" : "=r"(y) : "l"(w));
