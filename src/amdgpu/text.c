@@ -127,7 +127,8 @@ static bool fits(amd_text_insn *insn, const amd_row *row, size_t count, bool may
     return taken == count || (taken && end[-1].type >= AMD_WAITCNT && end[-1].type <= AMD_DELAY);
 }
 
-static void choose_row(amd_text_insn *insn, const named_row *first, size_t count, uint32_t isas, bool may_omit_vcc)
+static void choose_row(amd_text_insn *insn, const named_row *first, size_t count, uint32_t isas,
+                       bool may_omit_vcc)
 {
     for (const named_row *next = first; next; next = next->next) {
         if (next->isas & isas && fits(insn, next->row, count, may_omit_vcc)) {

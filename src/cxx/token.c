@@ -2,9 +2,9 @@
 
 #include <glib.h>
 
-const bool cxx_word_characters[256] = {
-    ['0' ... '9'] = true, ['A' ... 'Z'] = true, ['a' ... 'z'] = true,
-    ['_'] = true,         ['$'] = true,         [0x80 ... 0xff] = true};
+const bool cxx_word_characters[256] = {['0' ... '9'] = true, ['A' ... 'Z'] = true,
+                                       ['a' ... 'z'] = true, ['_'] = true,
+                                       ['$'] = true,         [0x80 ... 0xff] = true};
 
 static bool is_line_end(char character)
 {

@@ -64,7 +64,8 @@ bool cxx_is_among(const cxx_token *token, const char *words);
 static inline int cxx_nesting(const cxx_token *token)
 {
     char mark = (char)(token->kind == CXX_MARK ? *token->text : '\0');
-    return (mark == '(' || mark == '[' || mark == '{') - (mark == ')' || mark == ']' || mark == '}');
+    return (mark == '(' || mark == '[' || mark == '{') -
+           (mark == ')' || mark == ']' || mark == '}');
 }
 
 /*

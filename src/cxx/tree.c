@@ -123,7 +123,8 @@ bool cxx_tree_may_call_asm(const cxx_tree *self, const cxx_source *source)
             start--;
         while (cxx_in_word(text[i + 1]))
             i++;
-        if (cxx_tree_bears_asm(self, &(cxx_token){.text = text + start, .length = (uint32_t)(i + 1 - start)}))
+        if (cxx_tree_bears_asm(
+                self, &(cxx_token){.text = text + start, .length = (uint32_t)(i + 1 - start)}))
             return true;
     }
     return false;

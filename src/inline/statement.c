@@ -198,7 +198,8 @@ static cxx_token find_anchor(const asm_statement *self)
     return anchor;
 }
 
-bool asm_statement_read(asm_statement *self, const cxx_token *keyword, cxx_expander *expander, asm_operands *scratch)
+bool asm_statement_read(asm_statement *self, const cxx_token *keyword, cxx_expander *expander,
+                        asm_operands *scratch)
 {
     reader state = {self, expander, expander->memory, *keyword};
     self->keyword = *keyword;
@@ -221,7 +222,8 @@ bool asm_statement_read(asm_statement *self, const cxx_token *keyword, cxx_expan
         self->close = state.token;
     *scratch = self->operands;
     self->operands = (asm_operands){
-        arena_copy(state.memory, scratch->items, scratch->count * sizeof *scratch->items), scratch->count, scratch->count};
+        arena_copy(state.memory, scratch->items, scratch->count * sizeof *scratch->items),
+        scratch->count, scratch->count};
     self->is_partial = expander->crossed_if;
     self->anchor = find_anchor(self);
     asm_template_resolve(self, state.memory);

@@ -53,7 +53,7 @@ typedef struct {
     cxx_token last_colon, clobber_colon;
     cxx_token anchor; /* the keyword, or the call of a macro that only wraps it */
     bool is_volatile, is_goto, has_memory;
-    bool has_gaps; /* its template has a macro that was not found */
+    bool has_gaps;   /* its template has a macro that was not found */
     bool is_partial; /* #if leaves out part of it */
     bool is_repeat;  /* a later variant of the statement before it */
     uint8_t colons;
@@ -74,7 +74,8 @@ typedef struct {
 } asm_statement;
 
 /* Reads what follows the keyword. Returns false if that is no statement, as with MSVC's __asm. */
-bool asm_statement_read(asm_statement *self, const cxx_token *keyword, cxx_expander *expander, asm_operands *scratch);
+bool asm_statement_read(asm_statement *self, const cxx_token *keyword, cxx_expander *expander,
+                        asm_operands *scratch);
 
 /* Fills in text from the pieces and the operands. */
 void asm_template_resolve(asm_statement *self, arena *memory);

@@ -14,7 +14,8 @@ typedef struct {
 static bool is_cuda(const cxx_source *source)
 {
     const char *ending = strrchr(source->path, '.');
-    return (ending && g_ascii_strncasecmp(ending, ".cu", strlen(".cu")) == 0) || (ending && g_ascii_strcasecmp(ending, ".hip") == 0) ||
+    return (ending && g_ascii_strncasecmp(ending, ".cu", strlen(".cu")) == 0) ||
+           (ending && g_ascii_strcasecmp(ending, ".hip") == 0) ||
            strstr(source->text, "__device__") || strstr(source->text, "__global__") ||
            strstr(source->text, "_DEVICE") || strstr(source->text, "__CUDA");
 }
@@ -40,8 +41,9 @@ static bool read_code(asm_code *code, const asm_survey *survey, bool file_is_cud
     if (is_for_gpu || !statement->trouble)
         return is_for_gpu;
     const char *text = statement->text + strspn(statement->text, " \t\r\n{");
-    bool is_hosts = statement->has_gaps ? !file_is_cuda && g_ascii_isalpha(*text) && !strpbrk(text, ";_")
-                                        : *text && statement->colons;
+    bool is_hosts = statement->has_gaps
+                        ? !file_is_cuda && g_ascii_isalpha(*text) && !strpbrk(text, ";_")
+                        : *text && statement->colons;
     return !is_hosts && !declares_host_registers(statement);
 }
 
