@@ -37,6 +37,13 @@ add_custom_command(
   DEPENDS ${amdgpu_tables} tools/amdgpu_tables/compile.py tools/amdgpu_tables/tables.py
   COMMENT "Compiling the AMDGPU tables")
 add_custom_command(
+  OUTPUT ${generated}/amdgpu_meanings.c
+  COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=${CMAKE_SOURCE_DIR}/tools
+    ${Python3_EXECUTABLE} -B ${CMAKE_SOURCE_DIR}/tools/amdgpu_tables/meanings.py ${generated}
+  DEPENDS ${amdgpu_tables} tools/amdgpu_tables/meanings.py tools/amdgpu_tables/tables.py
+    tools/formulas.py
+  COMMENT "Compiling the meanings of AMDGPU instructions")
+add_custom_command(
   OUTPUT ${generated}/ptx_table.c
   COMMAND Python3::Interpreter -B ${CMAKE_SOURCE_DIR}/tools/ptx_table.py ${generated}
   DEPENDS tables/ptx/instructions.txt tools/ptx_table.py
@@ -44,16 +51,33 @@ add_custom_command(
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
-list(REMOVE_ITEM library_sources ${command_sources})
+set(kit ${CMAKE_SOURCE_DIR}/src/run/lanes/kit.c)
+list(REMOVE_ITEM library_sources ${command_sources} ${kit})
+
+# The emulator's loops are built for each level of vector instructions; one is chosen at start-up.
+function(add_kit name)
+  add_library(kit_${name} OBJECT ${kit})
+  set_target_properties(kit_${name} PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF)
+  target_include_directories(kit_${name} PRIVATE src)
+  target_compile_definitions(kit_${name} PRIVATE KIT=${name})
+  target_compile_options(kit_${name} PRIVATE -fno-math-errno -fno-trapping-math ${ARGN})
+  set(library_sources ${library_sources} $<TARGET_OBJECTS:kit_${name}> PARENT_SCOPE)
+endfunction()
+add_kit(portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_kit(avx2 -march=x86-64-v3)
+  add_kit(avx512 -march=x86-64-v4 -mprefer-vector-width=512)
+endif()
 
 add_library(inflight_library STATIC
-  ${library_sources} ${generated}/amdgpu_tables.c ${generated}/ptx_table.c)
+  ${library_sources} ${generated}/amdgpu_tables.c ${generated}/amdgpu_meanings.c
+  ${generated}/ptx_table.c)
 set_target_properties(inflight_library PROPERTIES OUTPUT_NAME inflight)
 target_include_directories(inflight_library PUBLIC include src ${generated})
 target_compile_definitions(inflight_library PRIVATE IFL_VERSION="${PROJECT_VERSION}")
 # libstdc++ supplies the demangler.
 target_link_libraries(inflight_library
-  PUBLIC PkgConfig::GLIB PkgConfig::LIBRARIES PRIVATE PkgConfig::MSGPACK stdc++)
+  PUBLIC PkgConfig::GLIB PkgConfig::LIBRARIES m PRIVATE PkgConfig::MSGPACK stdc++)
 
 add_executable(inflight ${command_sources})
 target_link_libraries(inflight PRIVATE inflight_library)

@@ -17,8 +17,6 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-FAMILIES_OF_THE_EMULATOR = {"lds-size"}
-
 
 def as_kernel(body, target, words):
     settings = {"user_sgpr_kernarg_segment_ptr": 1, "next_free_vgpr": 64, "next_free_sgpr": 48}
@@ -54,7 +52,7 @@ def judge(case):
     found = report["findings"] + report["unchecked"]
     faults = []
     for number, line in enumerate(source.split("\n"), 1):
-        for rule in set(line.partition("expect:")[2].split()) - FAMILIES_OF_THE_EMULATOR:
+        for rule in set(line.partition("expect:")[2].split()):
             met = [
                 f for f in found if f["line"] == number and f"{f['rule']}/".startswith(f"{rule}/")
             ]

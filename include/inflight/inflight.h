@@ -1,5 +1,5 @@
 /*
- * inflight: checks and reads GPU assembly with no GPU.
+ * inflight: checks, runs and reads GPU assembly with no GPU.
  *
  * The library never prints or exits. Every job returns a report, which owns all that it points to.
  * Structures may gain members at the end, so zero those that you fill in.
@@ -41,6 +41,11 @@ typedef struct ifl_options {
     /* Called from any of the job's threads, one at a time. */
     void (*progress)(void *context, const ifl_progress *progress);
     void *progress_context;
+    /* For the dry run, which finds shared-memory faults with no input data. */
+    bool deep;         /* also for every kernel of a binary */
+    uint32_t block[3]; /* the threads of a workgroup, or zeros if not known */
+    bool has_shared_bytes;
+    uint32_t shared_bytes; /* the dynamic shared memory of the launch */
 } ifl_options;
 
 /* Findings */
@@ -89,6 +94,9 @@ typedef struct ifl_summary {
     uint64_t statements; /* asm statements for GPUs in C and C++, checked or not */
     /* Volatile ones that touch memory and lack "memory", if pedantic is off and hides them. */
     uint64_t without_memory;
+    /* Instructions that access shared memory in the kernels of the dry run, and those it judged. */
+    uint64_t shared_accesses, shared_resolved;
+    uint64_t workgroups, executed; /* of a run; an instruction counts once for each wave */
 } ifl_summary;
 
 /* Each list has the same order at any thread count. */
@@ -120,6 +128,39 @@ void ifl_write_json(const ifl_report *report, ifl_writer writer);
 /* Jobs. options may be NULL. */
 
 ifl_report *ifl_check(const ifl_input *inputs, size_t count, const ifl_options *options);
+
+typedef enum ifl_value_kind {
+    IFL_SCALAR, /* size bytes at data */
+    IFL_BUFFER, /* the kernel gets a pointer to data, and changes it in place */
+    IFL_STRUCT, /* members, laid out as a C compiler would */
+    IFL_SHARED, /* the kernel gets a pointer to size bytes of shared memory */
+} ifl_value_kind;
+
+typedef struct ifl_value {
+    ifl_value_kind kind;
+    void *data;
+    size_t size;
+    const struct ifl_value *members;
+    size_t member_count;
+} ifl_value;
+
+/* Registers are named as in "v0,v[2:3]:f32,exec"; docs/run.md gives the syntax. */
+typedef struct ifl_launch {
+    uint32_t grid[3], block[3]; /* 0 counts as 1. All zeros in block mean the size that the kernel requires. */
+    uint32_t shared_bytes;
+    const ifl_value *arguments; /* the explicit ones */
+    size_t argument_count;
+    bool no_checks;
+    uint64_t max_steps; /* of one workgroup; 0 for the default */
+    const char *const *settings; /* such as "s4=7", for each wave's start; ends with NULL */
+    /* The registers to write after each instruction of one wave, and at its end; or NULL. */
+    const char *trace, *show;
+    uint32_t watched_group, watched_wave;
+    ifl_writer writer;
+} ifl_launch;
+
+/* Runs a kernel or a fragment on the CPU. summary.workgroups is 0 if it did not start. */
+ifl_report *ifl_run(const ifl_input *input, const ifl_options *options, const ifl_launch *launch);
 
 /* A source file before and after its repairs. */
 typedef struct ifl_change {

@@ -1,6 +1,6 @@
 #include "amdgpu/descriptor.h"
 
-enum { WAVE32_PROPERTY = 10, MEM_ORDERED_BIT = 30, FILE_SIZE = 256 };
+enum { WAVE32_PROPERTY = 10, DYNAMIC_STACK_PROPERTY = 11, MEM_ORDERED_BIT = 30, FILE_SIZE = 256 };
 
 amd_descriptor amd_descriptor_read(const uint8_t bytes[AMD_DESCRIPTOR_SIZE])
 {
@@ -12,6 +12,10 @@ amd_descriptor amd_descriptor_read(const uint8_t bytes[AMD_DESCRIPTOR_SIZE])
         .rsrc3 = read_u32(bytes + 44),
         .rsrc1 = read_u32(bytes + 48),
         .rsrc2 = read_u32(bytes + 52),
+        .user_settings = bytes[56] & 0x7f,
+        .preloaded_words = read_u16(bytes + 58) & 0x7f,
+        .first_preloaded_word = read_u16(bytes + 58) >> 7,
+        .has_dynamic_stack = bit_field(read_u32(bytes + 56), DYNAMIC_STACK_PROPERTY, 1),
         .wave32 = bit_field(read_u32(bytes + 56), WAVE32_PROPERTY, 1),
     };
 }
@@ -19,7 +23,8 @@ amd_descriptor amd_descriptor_read(const uint8_t bytes[AMD_DESCRIPTOR_SIZE])
 amd_descriptor amd_descriptor_read_old(const uint8_t bytes[AMD_OLD_HEADER_SIZE])
 {
     amd_descriptor descriptor = amd_descriptor_read(bytes);
-    descriptor.rsrc3 = 0;
+    descriptor.rsrc3 = descriptor.preloaded_words = 0;
+    descriptor.is_old = true;
     descriptor.scratch_bytes = read_u32(bytes + 60);
     descriptor.lds_bytes = read_u32(bytes + 64);
     descriptor.argument_bytes = read_u32(bytes + 72);

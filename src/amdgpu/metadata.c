@@ -47,7 +47,7 @@ static amd_kernel_metadata read_kernel(const msgpack_object *map, arena *memory)
             .size = number(argument, ".size"),
         };
     }
-    return (amd_kernel_metadata){
+    amd_kernel_metadata kernel = {
         .from_compiler = member(map, ".uses_dynamic_stack", MSGPACK_OBJECT_BOOLEAN) != NULL,
         .vgprs = number(map, ".vgpr_count"),
         .agprs = number(map, ".agpr_count"),
@@ -57,6 +57,11 @@ static amd_kernel_metadata read_kernel(const msgpack_object *map, arena *memory)
         .arguments = arguments,
         .argument_count = count,
     };
+    const msgpack_object *block = member(map, ".reqd_workgroup_size", MSGPACK_OBJECT_ARRAY);
+    for (size_t i = 0; block && block->via.array.size == 3 && i < 3; i++)
+        if (block->via.array.ptr[i].type == MSGPACK_OBJECT_POSITIVE_INTEGER)
+            kernel.required_block[i] = (uint32_t)MIN(block->via.array.ptr[i].via.u64, UINT16_MAX);
+    return kernel;
 }
 
 bool amd_metadata_read(GHashTable *kernels, const uint8_t *bytes, size_t size, arena *memory,

@@ -9,6 +9,7 @@
 typedef struct {
     bool from_compiler; /* it has a key that only a compiler writes */
     uint64_t vgprs, agprs, sgprs, argument_bytes, max_workgroup_size;
+    uint32_t required_block[3]; /* or zeros */
     const ifl_argument *arguments;
     size_t argument_count;
 } amd_kernel_metadata;

@@ -90,6 +90,10 @@ void findings_count(findings *self, const ifl_summary *more)
     summary->instructions += more->instructions;
     summary->statements += more->statements;
     summary->without_memory += more->without_memory;
+    summary->shared_accesses += more->shared_accesses;
+    summary->shared_resolved += more->shared_resolved;
+    summary->workgroups += more->workgroups;
+    summary->executed += more->executed;
     g_mutex_unlock(&self->lock);
 }
 

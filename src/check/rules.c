@@ -1,15 +1,10 @@
 #include "check/rules.h"
 
+#include "check/examples.h"
+
 #include <inflight/inflight.h>
 #include <string.h>
 
-/* The examples are whole files, which the tests check. */
-#define TARGET(name) ".amdgcn_target \"amdgcn-amd-amdhsa--" name "\"\n"
-#define KERNEL(target, body, vgprs)                                                                \
-    TARGET(target)                                                                                 \
-    "example:\n" body "    s_endpgm\n.rodata\n.amdhsa_kernel example\n"                            \
-    "    .amdhsa_user_sgpr_kernarg_segment_ptr 1\n    .amdhsa_next_free_vgpr " #vgprs "\n"         \
-    "    .amdhsa_next_free_sgpr 8\n.end_amdhsa_kernel\n"
 #define FUNCTION(target, body)                                                                     \
     TARGET(target) ".type example,@function\nexample:\n" body "    s_setpc_b64 s[30:31]\n"
 #define COUNTED(vgprs)                                                                             \
@@ -18,10 +13,9 @@
     "     .kernarg_segment_size: 0, .kernarg_segment_align: 8, .wavefront_size: 64,\n"             \
     "     .group_segment_fixed_size: 0, .private_segment_fixed_size: 0,\n"                         \
     "     .max_flat_workgroup_size: 64}\n.end_amdgpu_metadata\n"
-#define I(text) "    " text "\n"
 
 /* clang-format off */
-static const ifl_rule rules[RULE_FIRST_INLINE] = {
+static const ifl_rule rules[RULE_FIRST_RUN] = {
     [RULE_EARLY_READ] = {
         "wait/early-read", "A register is read while a load to it is in flight.",
         "A wave goes on past a load, and the hardware does not hold back an instruction that reads\n"
@@ -154,7 +148,8 @@ const char *rule_name(rule_id rule)
 
 const ifl_rule *ifl_rule_at(size_t index)
 {
-    return index < RULE_FIRST_INLINE ? &rules[index]
+    return index < RULE_FIRST_RUN ? &rules[index]
+           : index < RULE_FIRST_INLINE ? &run_rules[index]
            : index < RULE_COUNT      ? &inline_rules[index]
                                      : NULL;
 }

@@ -23,6 +23,20 @@ typedef enum {
     RULE_UNDECODED,
     RULE_UNFOLLOWED,
     RULE_UNMODELLED,
+    RULE_FIRST_RUN,
+    RULE_PENDING_AT_BARRIER = RULE_FIRST_RUN,
+    RULE_PENDING_COPY,
+    RULE_PENDING_AT_FLAG,
+    RULE_SHARED_RACE,
+    RULE_GLOBAL_RACE,
+    RULE_GROUP_RACE,
+    RULE_DEADLOCK,
+    RULE_SHARED_SIZE,
+    RULE_SHARED_UNWRITTEN,
+    RULE_OUTSIDE_BUFFER,
+    RULE_OUTSIDE_SCRATCH,
+    RULE_STEP_LIMIT,
+    RULE_BANK_CONFLICT,
     RULE_FIRST_INLINE,
     RULE_VARYING = RULE_FIRST_INLINE,
     RULE_SIDE_EFFECT,
@@ -53,8 +67,8 @@ typedef enum {
 
 } rule_id;
 
-/* Those from RULE_FIRST_INLINE on. */
-extern const ifl_rule inline_rules[RULE_COUNT];
+/* Those from RULE_FIRST_RUN and from RULE_FIRST_INLINE on. */
+extern const ifl_rule run_rules[RULE_FIRST_INLINE], inline_rules[RULE_COUNT];
 
 const char *rule_name(rule_id rule);
 

@@ -9,6 +9,7 @@ enum { EXIT_CLEAN = 0, EXIT_FINDINGS = 1, EXIT_FAILED = 2 };
 
 int cli_check(char ***arguments);
 int cli_fix(char ***arguments);
+int cli_run(char ***arguments);
 int cli_explain(char ***arguments);
 int cli_dis(char ***arguments);
 int cli_info(char ***arguments);
@@ -21,10 +22,10 @@ typedef struct {
     size_t input_count;
     bool json;
     /* What the parser filled in. */
-    char *target, *kernel, *format;
+    char *target, *kernel, *format, *block, *shared;
     char **include_dirs, **defines, **paths;
     int wave_size, threads;
-    gboolean pedantic, strict;
+    gboolean pedantic, strict, deep;
 } cli_request;
 
 typedef struct {
@@ -32,11 +33,15 @@ typedef struct {
     const GOptionEntry *options; /* its own, or NULL */
     bool many_paths, has_formats;
     bool checks; /* takes the options of check */
+    bool runs;   /* but not those for what is left unchecked */
 } cli_syntax;
 
 /* Prints what is wrong and returns false. Needs cli_request_free either way. */
 bool cli_parse(cli_request *request, const cli_syntax *syntax, char ***arguments);
 void cli_request_free(cli_request *request);
+
+/* Reads X[,Y,Z], or nothing if text is NULL. Complains on failure. */
+bool cli_parse_sizes(const char *option, const char *text, uint32_t sizes[3]);
 
 /* Prints "inflight: " and the message, with nothing in it that acts on a terminal. */
 void cli_complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -44,7 +49,7 @@ void cli_complain(const char *format, ...) __attribute__((format(printf, 1, 2)))
 ifl_writer cli_writer(FILE *stream);
 bool cli_wants_color(FILE *stream);
 
-/* For check and fix: prints the report, frees it, and gives the exit status. */
+/* For check, fix and run: prints the report, frees it, and gives the exit status. */
 int cli_conclude(ifl_report *report, const cli_request *request, FILE *stream);
 
 /* Replaces a file all at once, keeping its mode and any link to it. Complains on failure. */

@@ -11,6 +11,7 @@ static const struct {
 } commands[] = {
     {"check", cli_check, "find faults in inline asm and in AMD assembly"},
     {"fix", cli_fix, "repair the faults that have a safe repair"},
+    {"run", cli_run, "run a kernel on the CPU, and find its races and missing waits"},
     {"explain", cli_explain,
      "say what an asm statement does, and what the compiler may do with it"},
     {"dis", cli_dis, "print machine code in LLVM's syntax"},

@@ -73,6 +73,40 @@ static bool check_request(cli_request *request, const cli_syntax *syntax)
     return false;
 }
 
+bool cli_parse_sizes(const char *option, const char *text, uint32_t sizes[3])
+{
+    g_auto(GStrv) parts = g_strsplit_set(text ? text : "", ",x", -1);
+    bool is_valid = !text || (*text && g_strv_length(parts) <= 3);
+    for (size_t i = 0; is_valid && parts[i]; i++) {
+        guint64 size = 0;
+        is_valid = g_ascii_string_to_unsigned(g_strstrip(parts[i]), 10, 1, UINT32_MAX, &size, NULL);
+        sizes[i] = (uint32_t)size;
+    }
+    if (!is_valid)
+        cli_complain("%s takes one to three positive numbers, as in 16,16; not %s", option, text);
+    return is_valid;
+}
+
+static bool read_launch(cli_request *request)
+{
+    enum { MOST_THREADS = 1024 };
+    ifl_options *options = &request->options;
+    guint64 shared = 0;
+    if (!cli_parse_sizes("--block", request->block, options->block))
+        return false;
+    if ((double)options->block[0] * MAX(options->block[1], 1) * MAX(options->block[2], 1) > MOST_THREADS) {
+        cli_complain("--block: a workgroup has at most %d threads", MOST_THREADS);
+        return false;
+    }
+    if (request->shared && !g_ascii_string_to_unsigned(request->shared, 10, 0, UINT32_MAX, &shared, NULL)) {
+        cli_complain("--shared takes a number of bytes, not %s", request->shared);
+        return false;
+    }
+    options->has_shared_bytes = request->shared;
+    options->shared_bytes = (uint32_t)shared;
+    return true;
+}
+
 bool cli_parse(cli_request *request, const cli_syntax *syntax, char ***arguments)
 {
     const GOptionEntry shared[] = {
@@ -98,10 +132,16 @@ bool cli_parse(cli_request *request, const cli_syntax *syntax, char ***arguments
     const GOptionEntry checks[] = {
         {"pedantic", 0, 0, G_OPTION_ARG_NONE, &request->pedantic,
          "Also what is doubtful but probably works", NULL},
-        {"strict", 0, 0, G_OPTION_ARG_NONE, &request->strict,
-         "Exit with 1 if anything is unchecked", NULL},
+        {"block", 0, 0, G_OPTION_ARG_FILENAME, &request->block, "The threads of a workgroup", "X[,Y,Z]"},
+        {"shared", 0, 0, G_OPTION_ARG_FILENAME, &request->shared, "The dynamic shared memory (LDS) of the launch", "BYTES"},
         {"threads", 0, 0, G_OPTION_ARG_INT, &request->threads,
          "How many threads to use (default: one for each processor)", "N"},
+        G_OPTION_ENTRY_NULL,
+    };
+    const GOptionEntry coverage[] = {
+        {"strict", 0, 0, G_OPTION_ARG_NONE, &request->strict,
+         "Exit with 1 if anything is unchecked", NULL},
+        {"deep", 0, 0, G_OPTION_ARG_NONE, &request->deep, "Give every kernel of a binary the dry run", NULL},
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(GOptionContext) parser = g_option_context_new(NULL);
@@ -112,6 +152,8 @@ bool cli_parse(cli_request *request, const cli_syntax *syntax, char ***arguments
         g_option_context_add_main_entries(parser, formats, NULL);
     if (syntax->checks)
         g_option_context_add_main_entries(parser, checks, NULL);
+    if (syntax->checks && !syntax->runs)
+        g_option_context_add_main_entries(parser, coverage, NULL);
     if (syntax->options)
         g_option_context_add_main_entries(parser, syntax->options, NULL);
     split_joined_options(arguments);
@@ -125,9 +167,12 @@ bool cli_parse(cli_request *request, const cli_syntax *syntax, char ***arguments
                                      .wave_size = (unsigned)request->wave_size,
                                      .kernel = request->kernel,
                                      .pedantic = request->pedantic,
+                                     .deep = request->deep,
                                      .threads = (unsigned)request->threads,
                                      .include_dirs = (const char *const *)request->include_dirs,
                                      .defines = (const char *const *)request->defines};
+    if (!read_launch(request))
+        return false;
     request->input_count = g_strv_length(request->paths);
     request->inputs = g_new0(ifl_input, request->input_count);
     for (size_t i = 0; i < request->input_count; i++)
@@ -141,6 +186,8 @@ void cli_request_free(cli_request *request)
     g_free(request->target);
     g_free(request->kernel);
     g_free(request->format);
+    g_free(request->block);
+    g_free(request->shared);
     g_strfreev(request->include_dirs);
     g_strfreev(request->defines);
     g_strfreev(request->paths);

@@ -11,12 +11,13 @@
 enum { FIRST_ADDRESS = 0x100000, SECTION_ALIGNMENT = 256, MOST_CODE_PADDING = 1 << 24 };
 
 /* Relocation types. */
-enum { PLAIN_RELATIVE = 4, PLAIN_ABSOLUTE = 6, BRANCH = 14 };
+enum { PLAIN_RELATIVE = 4, PLAIN_ABSOLUTE = 6, TABLE_ENTRY = 7, TABLE_ENTRY_HIGH = 9, BRANCH = 14 };
 
 typedef struct {
     GElf_Shdr header;
     Elf_Scn *handle;
     const char *name;
+    uint64_t memory_size; /* sh_size is 0 if the file holds none of it */
 } section;
 
 typedef struct {
@@ -25,6 +26,7 @@ typedef struct {
     bool relocatable;
     section *sections;
     size_t section_count;
+    uint64_t table_address; /* of the next entry of the global offset table, which a linker would make */
 } loader;
 
 bool is_elf(const uint8_t *bytes, size_t size)
@@ -90,26 +92,34 @@ static bool read_sections(loader *self, GError **error)
         next->name = elf_strptr(elf, names, next->header.sh_name);
         if (!next->name)
             return fail(error, "the code object is corrupt: a section has no name");
+        next->memory_size = next->header.sh_size;
         if (next->header.sh_type == SHT_NOBITS)
             next->header.sh_size = 0;
     }
     return true;
 }
 
-/* Code comes first, so that it is one span. */
+typedef enum { CODE, CONSTANTS, VARIABLES, NOT_LOADED } section_rank;
+
+static section_rank rank_of(const section *candidate)
+{
+    uint64_t flags = candidate->header.sh_flags;
+    return is_code(candidate) ? CODE : !(flags & SHF_ALLOC) ? NOT_LOADED : flags & SHF_WRITE ? VARIABLES : CONSTANTS;
+}
+
+/* Code comes first, so that it is one span; so is what can be written. */
 static void assign_addresses(loader *self)
 {
     uint64_t address = FIRST_ADDRESS;
-    for (int code = 1; code >= 0; code--) {
-        for (size_t i = 1; i < self->section_count; i++) {
-            GElf_Shdr *header = &self->sections[i].header;
-            if (is_code(&self->sections[i]) == code && (code || header->sh_flags & SHF_ALLOC)) {
-                header->sh_addr = address;
-                address = (address + header->sh_size + SECTION_ALIGNMENT) &
-                          ~(uint64_t)(SECTION_ALIGNMENT - 1);
+    for (section_rank rank = CODE; rank < NOT_LOADED; rank++) {
+        for (section *next = self->sections + 1; next < self->sections + self->section_count; next++) {
+            if (rank_of(next) == rank) {
+                next->header.sh_addr = address;
+                address = (address + next->memory_size + SECTION_ALIGNMENT) & ~(uint64_t)(SECTION_ALIGNMENT - 1);
             }
         }
     }
+    self->table_address = address;
 }
 
 static const section *section_of(const loader *self, const GElf_Sym *symbol)
@@ -127,6 +137,16 @@ static uint64_t address_of(const loader *self, const GElf_Sym *symbol)
     return symbol->st_value + (self->relocatable && home ? home->header.sh_addr : 0);
 }
 
+/* The two halves of a reference get an entry each, and the first is the one that is used. */
+static uint64_t add_table_entry(loader *self, uint64_t value)
+{
+    arena *memory = &self->image->memory;
+    *LIST_ADD(memory, self->image->segments) =
+        (image_segment){self->table_address, sizeof value, arena_copy(memory, &value, sizeof value)};
+    self->table_address += sizeof value;
+    return self->table_address - sizeof value;
+}
+
 static bool relocate_one(loader *self, const section *target, const GElf_Rela *entry,
                          uint64_t symbol, image_relocation wanted)
 {
@@ -136,7 +156,7 @@ static bool relocate_one(loader *self, const section *target, const GElf_Rela *e
     } types[] = {
         [1] = {4, 0, false}, [2] = {4, 32, false}, [3] = {8, 0, false},
         [4] = {4, 0, true},  [5] = {8, 0, true},   [6] = {4, 0, false},
-        [10] = {4, 0, true}, [11] = {4, 32, true}, [BRANCH] = {2, 2, true},
+        [7] = {4, 0, true}, [8] = {4, 0, true}, [9] = {4, 32, true}, [10] = {4, 0, true}, [11] = {4, 32, true}, [BRANCH] = {2, 2, true},
     };
     uint64_t type = GELF_R_TYPE(entry->r_info);
     if (type >= G_N_ELEMENTS(types) ||
@@ -144,6 +164,8 @@ static bool relocate_one(loader *self, const section *target, const GElf_Rela *e
         return true;
     if (!range_fits(entry->r_offset, types[type].size, target->header.sh_size))
         return false;
+    if (type >= TABLE_ENTRY && type <= TABLE_ENTRY_HIGH)
+        symbol = add_table_entry(self, symbol);
     uint64_t value = symbol + (uint64_t)entry->r_addend;
     if (types[type].relative)
         value -= target->header.sh_addr + entry->r_offset + (type == BRANCH ? 4 : 0);
@@ -313,6 +335,11 @@ static bool read_contents(loader *self, image_relocation relocation, GError **er
         if ((type == SHT_RELA || type == SHT_REL) && self->relocatable &&
             !relocate(self, next, relocation))
             return fail(error, "the code object's relocations are corrupt");
+        if (next->header.sh_flags & SHF_ALLOC || is_code(next))
+            *LIST_ADD(&self->image->memory, self->image->segments) =
+                (image_segment){next->header.sh_addr, next->memory_size,
+                                type == SHT_NOBITS ? NULL : self->bytes + next->header.sh_offset,
+                                next->header.sh_flags & SHF_WRITE};
         if (type == SHT_NOTE && !read_notes(self->image, next, error))
             return false;
         self->image->made_by_compiler |= type != SHT_NOBITS && is_compilers_mark(self, next);

@@ -23,6 +23,13 @@ typedef struct {
     uint32_t address, size;
 } image_section;
 
+/* Something that takes up memory when the code runs. */
+typedef struct {
+    uint64_t address, size;
+    const uint8_t *bytes; /* NULL for zeros */
+    bool is_writable;
+} image_segment;
+
 typedef struct {
     const char *owner;
     uint32_t type;
@@ -43,6 +50,7 @@ typedef struct {
     uint8_t abi_version;
     ir_code code; /* every executable section, each at its address */
     LIST(image_section) code_sections;
+    LIST(image_segment) segments;
     LIST(image_symbol) symbols; /* by address */
     LIST(image_note) notes;
     LIST(image_unresolved) unresolved;

@@ -6,6 +6,7 @@
  * that nothing reached at all.
  */
 #include "driver/check.h"
+#include "driver/dry.h"
 #include "driver/ignore.h"
 #include "driver/locate.h"
 #include "inline/survey.h"
@@ -23,6 +24,7 @@ typedef struct {
     uint32_t *callees;
     size_t callee_count;
     uint32_t insn_count;
+    ifl_summary shared; /* the dry run's counts */
     uint64_t registers[SET_WORDS(AMD_REGISTER_COUNT)]; /* the last one of each operand */
     size_t seen_by;                                    /* 1 + the last kernel found to call it */
 } unit;
@@ -36,6 +38,7 @@ typedef struct {
     GHashTable *by_address;
     atomic_uchar *marks; /* for each word of hand-written code */
     uint64_t bytes_for_each;
+    const image_mapping *mapping; /* if there are dry runs */
 } module_check;
 
 enum { REACHED = 1, CALLED = 2 };
@@ -82,6 +85,8 @@ static void run_checks(module_check *self, unit *subject, checker *check, const 
         if (function->gaps.items[i].kind == IR_GAP_UNDECODED)
             return;
     check_function(check);
+    if (self->mapping && subject->routine.kind == IR_KERNEL)
+        dry_check(&self->job->options, self->module, self->mapping, &subject->routine, function, &subject->results, &subject->shared);
     subject->callee_count = function->callees.count;
     subject->callees =
         g_memdup2(function->callees.items, function->callees.count * sizeof(uint32_t));
@@ -262,6 +267,8 @@ static void report_units(module_check *self)
         g_array_append_vals(drafts, done->results.drafts.items, (guint)done->results.drafts.count);
         summary.kernels += done->routine.kind == IR_KERNEL;
         summary.functions += done->routine.kind == IR_FUNCTION;
+        summary.shared_accesses += done->shared.shared_accesses;
+        summary.shared_resolved += done->shared.shared_resolved;
         if (!self->marks)
             summary.instructions += done->insn_count;
     }
@@ -296,6 +303,12 @@ static void check_module(job *owner, module *loaded)
         if (!comes_later && job_selects(owner, routine))
             add_unit(&self, *routine);
     }
+    image_mapping mapping = {0};
+    g_autoptr(GError) error = NULL;
+    if (units->len && dry_is_wanted(&owner->options, loaded) && image_map(&mapping, &loaded->image, &error))
+        self.mapping = &mapping;
+    if (error)
+        findings_add_failure(owner->found, loaded->order, loaded->path, error->message);
     check_new_units(&self);
     if (program->compiled) {
         check_callees(&self);
@@ -308,6 +321,7 @@ static void check_module(job *owner, module *loaded)
         check_leftovers(&self);
     }
     report_units(&self);
+    image_unmap(&mapping);
 }
 
 static void check_cxx(job *owner, const cxx_files *files)

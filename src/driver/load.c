@@ -394,6 +394,8 @@ ifl_report *job_run(job *self, const ifl_input *inputs, size_t count, const ifl_
         parallel_for(&self->threads, load.files.count, load_file, &load);
         visit_cxx(&load, &memory);
         check_something_was_read(self, count == 1 ? inputs->path : NULL);
+        if (self->conclude)
+            self->conclude(self, count == 1 ? inputs->path : NULL);
     } else {
         findings_add_failure(self->found, (findings_order){0}, NULL, error->message);
     }

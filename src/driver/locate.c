@@ -26,10 +26,11 @@ static void narrow_to_operand(ifl_place *place, const char *code, unsigned posit
     }
 }
 
-static const char *disassembled(locator *self, uint32_t address, const amd_routine *routine)
+const char *locate_disassemble(const module *loaded, uint32_t address, arena *memory)
 {
-    const ir_code *code = &self->module->image.code;
-    amd_mode mode = routine ? routine->mode : self->module->program.mode;
+    const ir_code *code = &loaded->image.code;
+    const amd_routine *routine = amd_routine_at(&loaded->program, address);
+    amd_mode mode = routine ? routine->mode : loaded->program.mode;
     uint32_t offset = address - code->address;
     g_autoptr(GString) text = g_string_new(NULL);
     amd_insn insn;
@@ -38,7 +39,18 @@ static const char *disassembled(locator *self, uint32_t address, const amd_routi
         amd_print(text, &insn, NULL);
     else if (code->size - offset >= 4)
         g_string_printf(text, ".long 0x%08x", read_u32(code->bytes + offset));
-    return arena_string(&self->memory, text->str);
+    return arena_string(memory, text->str);
+}
+
+const char *locate_briefly(const module *loaded, uint32_t address, arena *memory)
+{
+    const trace_origin *origin = loaded->source ? trace_at(&loaded->trace, address) : NULL;
+    const amd_routine *routine = amd_routine_at(&loaded->program, address);
+    if (!origin)
+        return arena_printf(memory, "%s+0x%x", routine ? routine->name : "", address - (routine ? routine->address : 0));
+    ifl_place place = listing_place(origin->line, memory);
+    return strcmp(place.file, loaded->path) == 0 ? arena_printf(memory, "line %u", place.line)
+                                                 : arena_printf(memory, "%s:%u", place.file, place.line);
 }
 
 static ifl_place place_in_binary(locator *self, check_place at)
@@ -46,7 +58,7 @@ static ifl_place place_in_binary(locator *self, check_place at)
     const module *loaded = self->module;
     const amd_routine *routine = amd_routine_at(&loaded->program, at.address);
     const char *symbol = routine ? routine->name : loaded->image.code_sections.items[0].name;
-    const char *text = disassembled(self, at.address, routine);
+    const char *text = locate_disassemble(loaded, at.address, &self->memory);
     ifl_place place = {.file = loaded->path,
                        .column = 1,
                        .length = (uint32_t)strlen(text),
@@ -76,7 +88,7 @@ static ifl_place place_of(locator *self, check_place at)
     /* Operands are where we expect them only if the line is the instruction, not a name for it. */
     const char *code = arena_slice(&self->memory, place.text, place.column - 1 + place.length);
     const char *printed =
-        disassembled(self, at.address, amd_routine_at(&self->module->program, at.address));
+        locate_disassemble(self->module, at.address, &self->memory);
     if (g_ascii_strncasecmp(statement_start(code), printed, strcspn(printed, "_") + 1) == 0)
         narrow_to_operand(&place, code, at.position);
     return place;
@@ -155,6 +167,10 @@ static char *identity_of(const locator *self, const check_draft *draft)
         g_string_append_printf(identity, " at %u", draft->at.address);
     g_string_append(identity, draft->severity == IFL_NOTE ? " note" : "");
     g_string_append(identity, g_str_has_prefix(draft->rule, "registers/") ? draft->fix : "");
+    const trace_origin *partner = draft->partner ? origin_of(self, (check_place){draft->partner}) : NULL;
+    if (draft->partner)
+        g_string_append_printf(identity, " with %p %u", partner ? (const void *)partner->line : NULL,
+                               partner ? 0 : draft->partner);
     for (; origin; origin = origin->call)
         g_string_append_printf(identity, " %p", (const void *)origin->line);
     return g_string_free(identity, FALSE);
@@ -170,7 +186,7 @@ static size_t sift(locator *self, ignores *comments, bool pedantic, check_draft 
     g_qsort_with_data(drafts, (int)count, sizeof *drafts, compare_drafts, NULL);
     for (const check_draft *draft = drafts; draft < drafts + count; draft++) {
         bool for_pedants =
-            draft->severity == IFL_NOTE && !ifl_rule_matches(draft->rule, "unchecked");
+            draft->severity == IFL_NOTE && !draft->for_everyone && !ifl_rule_matches(draft->rule, "unchecked");
         if (!ignores_silence(comments, origin_of(self, draft->at), draft->rule) &&
             (pedantic || !for_pedants) && g_hash_table_add(reported, identity_of(self, draft)))
             drafts[kept++] = *draft;
@@ -219,7 +235,7 @@ void locate_and_report(job *owner, module *loaded, check_draft *drafts, size_t c
     if (count && !loaded->source)
         self.lines = lines_read(&loaded->image, &self.memory);
     report_drafts(&self, owner, drafts, count);
-    if (!owner->options.kernel)
+    if (!owner->options.kernel && !owner->is_partial)
         ignores_report_unused(&comments, loaded, owner->found, &self.memory);
     ignores_free(&comments);
     arena_free(&self.memory);

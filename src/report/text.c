@@ -110,14 +110,15 @@ static void append_count(GString *out, const char *before, uint64_t count, const
                            count == 1 ? "" : "s");
 }
 
-void ifl_write_summary(const ifl_report *report, ifl_writer writer)
+static void append_checked(GString *out, const ifl_summary *summary)
 {
-    const ifl_summary *summary = &report->summary;
-    g_autoptr(GString) out = g_string_new(NULL);
     if (summary->without_memory) {
         append_count(out, "note: ", summary->without_memory, "volatile asm statement");
         g_string_append(out, " without a \"memory\" clobber; --pedantic lists and fixes them\n");
     }
+    if (summary->shared_accesses)
+        g_string_append_printf(out, "the dry run resolved %" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT " shared-memory accesses (%" G_GUINT64_FORMAT "%%)\n",
+                               summary->shared_resolved, summary->shared_accesses, 100 * summary->shared_resolved / summary->shared_accesses);
     append_count(out, "checked ", summary->files, "file");
     if (summary->instructions || summary->kernels) {
         append_count(out, ", ", summary->kernels, "kernel");
@@ -127,11 +128,24 @@ void ifl_write_summary(const ifl_report *report, ifl_writer writer)
     }
     if (summary->statements || !(summary->instructions || summary->kernels))
         append_count(out, ", ", summary->statements, "asm statement");
+}
+
+void ifl_write_summary(const ifl_report *report, ifl_writer writer)
+{
+    const ifl_summary *summary = &report->summary;
+    g_autoptr(GString) out = g_string_new(NULL);
+    if (summary->workgroups) {
+        append_count(out, "ran ", summary->workgroups, "workgroup");
+        append_count(out, ", ", summary->executed, "instruction");
+    } else {
+        append_checked(out, summary);
+    }
     append_count(out, ": ", summary->errors, "error");
     append_count(out, ", ", summary->warnings, "warning");
     if (summary->notes)
         append_count(out, ", ", summary->notes, "note");
-    g_string_append_printf(out, ", %" G_GUINT64_FORMAT " unchecked", summary->unchecked);
+    if (!summary->workgroups || summary->unchecked)
+        g_string_append_printf(out, ", %" G_GUINT64_FORMAT " unchecked", summary->unchecked);
     if (summary->failed)
         append_count(out, ", ", summary->failed, "failure");
     g_string_append_c(out, '\n');

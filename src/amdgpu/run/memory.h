@@ -1,0 +1,33 @@
+/* What the translations of memory instructions share. */
+#pragma once
+
+#include "amdgpu/run/translate.h"
+#include "run/memory/transfer.h"
+
+typedef struct {
+    run_transfer transfer;
+    /* Of a buffer. The address is then the index and the offset, or a whole one. */
+    uint32_t resource; /* the descriptor's first register */
+    bool has_index, has_offset, is_addr64;
+    uint8_t isa;
+    /* Of a typed buffer. */
+    int16_t format; /* or -1 to take the descriptor's */
+    uint8_t channels, channel_bits;
+    /* Of a load to LDS, or a transposing load. */
+    uint32_t shared_offset;
+    uint8_t transposed_bits, transposed_lanes;
+} amd_transfer;
+
+static inline const amd_transfer *amd_transfer_of(const run_transfer *transfer)
+{
+    return (const amd_transfer *)transfer;
+}
+
+/* From buffer.c and formats.c. */
+run_reach amd_reach_buffer, amd_reach_typed;
+
+/* From scalar_memory.c. */
+uint32_t amd_run_scalar_access(amd_translation *self, amd_transfer *transfer);
+
+/* From polling.c: whether this load is in a short loop that only another wave can end. */
+bool amd_polls(const amd_translation *self);

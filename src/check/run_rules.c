@@ -1,0 +1,103 @@
+/* The rules that need the emulator. Each example starts with the command that shows it. */
+#include "check/examples.h"
+#include "check/rules.h"
+
+#define CHECKED(block) "; inflight check FILE --block " #block "\n"
+#define RUN(grid, block) "; inflight run FILE --grid " #grid " --block " #block " --arg u32[256]=0\n"
+#define OFFSET I("v_lshlrev_b32 v1, 2, v0")
+#define BUFFER I("s_load_dwordx2 s[4:5], s[0:1], 0x0") OFFSET I("s_waitcnt lgkmcnt(0)")
+#define WITH_BUFFER(target, body, settings)                                                        \
+    KERNEL_WITH(target, BUFFER body, 4, I(".amdhsa_kernarg_size 8") settings)
+#define READ_MIRRORED I("v_xor_b32 v2, 0x1fc, v1") I("ds_read_b32 v3, v2")
+#define LOAD_MIRRORED I("v_xor_b32 v2, 0x1fc, v1") I("global_load_dword v3, v2, s[4:5]")
+#define STORE I("global_store_dword v1, v0, s[4:5]")
+#define ANNOUNCE_AND_READ                                                                          \
+    I("v_mov_b32 v2, 0") I("global_atomic_add v3, v2, v0, s[4:5] offset:512 glc")                  \
+    I("s_waitcnt vmcnt(0)") I("global_load_dword v3, v2, s[4:5]")
+#define OWN_WORD I("v_lshl_add_u32 v1, s2, 2, v1")
+#define STORE_LOADED I("s_waitcnt lgkmcnt(0)") I("global_store_dword v1, v2, s[4:5]")
+#define SCRATCH(bytes)                                                                             \
+    I(".amdhsa_private_segment_fixed_size " #bytes) I(".amdhsa_enable_private_segment 1")
+
+/* clang-format off */
+const ifl_rule run_rules[RULE_FIRST_INLINE] = {
+    [RULE_PENDING_AT_BARRIER] = {
+        "wait/pending-at-barrier", "An access is still in flight at the barrier that should order it.",
+        "A barrier waits for waves, and not for their memory accesses. Sharing LDS takes write, wait,\n"
+        "barrier, read. From gfx10 a global store needs a wait too, on the store counter.",
+        CHECKED(128) KERNEL("gfx1030", OFFSET I("ds_write_b32 v1, v0") I("s_barrier") READ_MIRRORED, 4),
+        CHECKED(128) KERNEL("gfx1030", OFFSET I("ds_write_b32 v1, v0") I("s_waitcnt lgkmcnt(0)") I("s_barrier") READ_MIRRORED, 4)},
+    [RULE_PENDING_COPY] = {
+        "wait/pending-copy", "A load straight to LDS and another access of the same wave overlap.",
+        "A load to LDS counts in vmcnt, and keeps no order with DS instructions. Wait for it before\n"
+        "reading what it writes, and wait for earlier reads before it overwrites their data.",
+        CHECKED(64) WITH_BUFFER("gfx900", I("s_mov_b32 m0, 0") I("s_nop 0") I("global_load_dword v1, s[4:5] lds") I("ds_read_b32 v2, v1"), LDS(256)),
+        CHECKED(64) WITH_BUFFER("gfx900", I("s_mov_b32 m0, 0") I("s_nop 0") I("global_load_dword v1, s[4:5] lds") I("s_waitcnt vmcnt(0)") I("ds_read_b32 v2, v1"), LDS(256))},
+    [RULE_PENDING_AT_FLAG] = {
+        "wait/pending-at-flag", "A store is still in flight at the atomic that tells other workgroups of it.",
+        "Accesses to different addresses reach memory in any order, so another workgroup can see the\n"
+        "flag and still read the old data. A release fence has the wait that this needs.",
+        RUN(2, 1) WITH_BUFFER("gfx900", OWN_WORD STORE ANNOUNCE_AND_READ, ),
+        RUN(2, 1) WITH_BUFFER("gfx900", OWN_WORD STORE I("s_waitcnt vmcnt(0)") ANNOUNCE_AND_READ, )},
+    [RULE_SHARED_RACE] = {
+        "barrier/lds-race", "Two waves access the same LDS, one writes, and no barrier lies between.",
+        "Waves run in any order, so the result depends on which gets there first. One wave's own\n"
+        "accesses stay in order. Atomics do not race with each other, and stores of equal values\n"
+        "show only with --pedantic.",
+        CHECKED(128) KERNEL("gfx900", OFFSET I("ds_write_b32 v1, v0") I("s_waitcnt lgkmcnt(0)") READ_MIRRORED, 4),
+        CHECKED(128) KERNEL("gfx900", OFFSET I("ds_write_b32 v1, v0") I("s_waitcnt lgkmcnt(0)") I("s_barrier") READ_MIRRORED, 4)},
+    [RULE_GLOBAL_RACE] = {
+        "barrier/global-race", "Two waves of a workgroup access the same global memory with no barrier between.",
+        "As for LDS, at least one of them writes, and the result depends on which gets there first.",
+        RUN(1, 128) WITH_BUFFER("gfx900", STORE I("s_waitcnt vmcnt(0)") LOAD_MIRRORED, ),
+        RUN(1, 128) WITH_BUFFER("gfx900", STORE I("s_waitcnt vmcnt(0)") I("s_barrier") LOAD_MIRRORED, )},
+    [RULE_GROUP_RACE] = {
+        "barrier/workgroup-race", "Two workgroups access the same memory, and one writes.",
+        "No barrier spans workgroups. Only an atomic or a flag that one writes and the other then\n"
+        "reads can order them.",
+        RUN(2, 1) WITH_BUFFER("gfx900", I("v_mov_b32 v0, s2") STORE, ),
+        RUN(2, 1) WITH_BUFFER("gfx900", I("v_mov_b32 v0, s2") OWN_WORD STORE, )},
+    [RULE_DEADLOCK] = {
+        "barrier/deadlock", "Every wave of a workgroup waits at a barrier that cannot open.",
+        "A split barrier opens when each wave that has not ended has signalled it. The run stops here.",
+        CHECKED(64) KERNEL("gfx1200", I("s_barrier_wait -1") I("ds_store_b32 v0, v0"), 1) ,
+        CHECKED(64) KERNEL("gfx1200", I("s_barrier_signal -1") I("s_barrier_wait -1"), 1)},
+    [RULE_SHARED_SIZE] = {
+        "lds-size/past-end", "An access lies past the LDS that the workgroup has.",
+        "There is no fault: writes vanish and reads give 0. A launch can add LDS that no file\n"
+        "mentions, so without --shared this is a warning in source and a note in compiled code.\n"
+        "A read past the end counts only if its value is used.",
+        CHECKED(64) KERNEL_WITH("gfx900", OFFSET I("ds_write_b32 v1, v0"), 2, LDS(0)),
+        CHECKED(64) KERNEL_WITH("gfx900", OFFSET I("ds_write_b32 v1, v0"), 2, LDS(256))},
+    [RULE_SHARED_UNWRITTEN] = {
+        "uninitialized/lds", "A value from LDS that nothing wrote reaches a store, an address or a branch.",
+        "LDS starts with what an earlier workgroup left. Reading it is harmless until the value matters.",
+        RUN(1, 64) WITH_BUFFER("gfx900", I("ds_read_b32 v2, v1") STORE_LOADED, LDS(256)),
+        RUN(1, 64) WITH_BUFFER("gfx900", I("ds_write_b32 v1, v0") I("ds_read_b32 v2, v1") STORE_LOADED, LDS(256))},
+    [RULE_OUTSIDE_BUFFER] = {
+        "bounds/buffer", "An access lies outside every buffer, or writes to one that is read-only.",
+        "In the run such a write is dropped and such a read gives 0. An access that a buffer\n"
+        "descriptor's own size cuts off is no fault: kernels rely on that.",
+        RUN(1, 257) WITH_BUFFER("gfx900", STORE, ),
+        RUN(1, 256) WITH_BUFFER("gfx900", STORE, )},
+    [RULE_OUTSIDE_SCRATCH] = {
+        "bounds/scratch", "An access lies outside the lane's private memory.",
+        "The size is the descriptor's private segment size. A kernel with a dynamic stack gets 64 KiB more.",
+        RUN(1, 32) KERNEL_WITH("gfx1100", I("scratch_store_b32 off, v0, off offset:16"), 1, I(".amdhsa_kernarg_size 8") SCRATCH(16)),
+        RUN(1, 32) KERNEL_WITH("gfx1100", I("scratch_store_b32 off, v0, off offset:12"), 1, I(".amdhsa_kernarg_size 8") SCRATCH(16))},
+    [RULE_STEP_LIMIT] = {
+        "bounds/step-limit", "A workgroup does not end.",
+        "The run stops when the waves of one workgroup have executed --max-steps instructions, or\n"
+        "when all that is left is loops that wait for each other.",
+        "; inflight run FILE --grid 1 --block 64 --max-steps 100000\n"
+        KERNEL("gfx900", I("s_mov_b32 s4, 9") "again:\n" I("s_sub_u32 s4, s4, 2") I("s_cmp_lg_u32 s4, 0") I("s_cbranch_scc1 again"), 1),
+        "; inflight run FILE --grid 1 --block 64 --max-steps 100000\n"
+        KERNEL("gfx900", I("s_mov_b32 s4, 8") "again:\n" I("s_sub_u32 s4, s4, 2") I("s_cmp_lg_u32 s4, 0") I("s_cbranch_scc1 again"), 1)},
+    [RULE_BANK_CONFLICT] = {
+        "bank-conflict/lds", "Lanes that are served together want different words of one LDS bank.",
+        "An N-way conflict makes the access take N times as long. Lanes that read the same word\n"
+        "share it, and do not conflict. This is a note, and leaves the exit status alone.",
+        CHECKED(32) KERNEL("gfx900", I("v_lshlrev_b32 v1, 4, v0") I("ds_write_b32 v1, v0"), 2),
+        CHECKED(32) KERNEL("gfx900", I("v_mul_u32_u24 v1, 20, v0") I("ds_write_b32 v1, v0"), 2)},
+};
+/* clang-format on */

@@ -1,0 +1,16 @@
+/* The values of --arg. */
+#pragma once
+
+#include "cli/arrays.h"
+
+#include <inflight/inflight.h>
+
+typedef struct {
+    GArray *values;       /* of ifl_value */
+    GHashTable *by_index; /* from "1", or "1.0" for a member, to its array */
+    GPtrArray *structs;   /* the arrays of members */
+} argument_list;
+
+/* Complains on failure. Needs arguments_free either way. */
+bool arguments_parse(argument_list *self, char *const *specs);
+void arguments_free(argument_list *self);

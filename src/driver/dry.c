@@ -1,0 +1,154 @@
+/*
+ * Where the size of the workgroup is not stated, a finding has to hold at every plausible size.
+ * A size is plausible if the kernel then stays inside its LDS and uses nothing that it has not
+ * written; if no size is, all of them count.
+ */
+#include "driver/dry.h"
+
+#include "amdgpu/run/dispatch.h"
+#include "run/schedule.h"
+
+enum { MADE_UP_GRID = 4 };
+
+typedef struct {
+    const ifl_options *options;
+    const module *module;
+    const image_mapping *image;
+    const amd_routine *routine;
+    run_dry_plan plan;
+    run_launch launch;
+    uint32_t dynamic_shared;
+} dry_job;
+
+bool dry_is_wanted(const ifl_options *options, const module *loaded)
+{
+    return loaded->source || options->deep || options->kernel;
+}
+
+static bool accesses_shared(const ir_insn *insn)
+{
+    if (insn->classes & C_VMEM)
+        return insn->classes & C_M0_INDEX;
+    return insn->queues == 1 << Q_LDS && ir_with_role(insn, IR_ADDRESS | IR_SETTING);
+}
+
+static int compare_addresses(const void *left, const void *right)
+{
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    return (a > b) - (a < b);
+}
+
+/* Tells whether there is anything for a dry run to judge. */
+static bool find_sites(const ir_function *graph, GArray *sites)
+{
+    bool has_barrier = false;
+    guint kept = 0;
+    for (const ir_insn *insn = graph->insns; insn < graph->insns + graph->insn_count; insn++) {
+        if (accesses_shared(insn))
+            g_array_append_val(sites, insn->address);
+        has_barrier |= amd_rows[insn->opcode].traits & T_ORDERS && insn->classes & C_SALU;
+    }
+    g_array_sort(sites, compare_addresses);
+    for (guint i = 0; i < sites->len; i++)
+        if (!kept || g_array_index(sites, uint32_t, kept - 1) != g_array_index(sites, uint32_t, i))
+            g_array_index(sites, uint32_t, kept++) = g_array_index(sites, uint32_t, i);
+    g_array_set_size(sites, kept);
+    return kept || has_barrier;
+}
+
+static run_dry_outcome try_block(dry_job *self, const uint32_t block[3], check_results *results)
+{
+    run_launch *launch = &self->launch;
+    memcpy(launch->block, block, sizeof launch->block);
+    amd_dispatch(launch, self->image, self->dynamic_shared, &self->plan.arguments, &self->plan.packet,
+                 self->plan.shape_is_guessed);
+    /* What lies past the declared size may be the launch's, so it has to work as memory. */
+    if (launch->shared_severity != IFL_ERROR)
+        launch->shared_allocated = amd_most_shared_bytes(self->routine);
+    return run_dry(launch, &self->plan, results);
+}
+
+static bool has_like(const check_draft *drafts, size_t count, const check_draft *draft)
+{
+    for (size_t i = 0; i < count; i++)
+        if (drafts[i].rule == draft->rule && (drafts[i].at.address == draft->at.address || drafts[i].partner == draft->at.address))
+            return true;
+    return false;
+}
+
+/* What a set of sizes agree on, as a range of the drafts. */
+typedef struct {
+    size_t first, count, resolved;
+    bool is_started;
+} agreement;
+
+static void agree(agreement *self, check_results *results, size_t first, size_t resolved)
+{
+    size_t count = results->drafts.count - first, kept = 0;
+    if (!self->is_started) {
+        *self = (agreement){results->drafts.count, count, resolved, true};
+        for (size_t i = 0; i < count; i++) {
+            check_draft copy = results->drafts.items[first + i];
+            *LIST_ADD(&results->memory, results->drafts) = copy;
+        }
+        return;
+    }
+    check_draft *agreed = results->drafts.items + self->first;
+    for (size_t i = 0; i < self->count; i++)
+        if (has_like(results->drafts.items + first, count, &agreed[i]))
+            agreed[kept++] = agreed[i];
+    self->count = kept;
+}
+
+static size_t try_all_sizes(dry_job *self, check_results *results)
+{
+    const amd_kernel_metadata *metadata = self->routine->metadata;
+    uint32_t most = metadata && metadata->max_workgroup_size ? (uint32_t)MIN(metadata->max_workgroup_size, AMD_MOST_THREADS) : AMD_MOST_THREADS;
+    size_t start = results->drafts.count;
+    agreement plausible = {0}, others = {0};
+    self->plan.shape_is_guessed = bit_field(self->routine->descriptor.rsrc2, 11, 2);
+    for (uint32_t size = MIN(self->routine->mode.wave_size, most);; size = MIN(2 * size, most)) {
+        size_t first = results->drafts.count;
+        run_dry_outcome outcome = try_block(self, (uint32_t[]){size, 1, 1}, results);
+        agree(outcome.is_plausible ? &plausible : &others, results, first, outcome.resolved);
+        if (size == most || (plausible.is_started && !plausible.count))
+            break;
+    }
+    const agreement *chosen = plausible.is_started ? &plausible : &others;
+    if (chosen->count)
+        memmove(results->drafts.items + start, results->drafts.items + chosen->first, chosen->count * sizeof(check_draft));
+    results->drafts.count = start + chosen->count;
+    return chosen->resolved;
+}
+
+static size_t try_sizes(dry_job *self, check_results *results)
+{
+    const amd_kernel_metadata *metadata = self->routine->metadata;
+    const uint32_t *stated = self->options->block[0] || !metadata ? self->options->block : metadata->required_block;
+    uint32_t block[3] = {stated[0], MAX(stated[1], 1), MAX(stated[2], 1)};
+    if (!block[0] || (double)block[0] * block[1] * block[2] > AMD_MOST_THREADS)
+        return try_all_sizes(self, results);
+    return try_block(self, block, results).resolved;
+}
+
+void dry_check(const ifl_options *options, const module *loaded, const image_mapping *image,
+               const amd_routine *kernel, const ir_function *graph, check_results *results,
+               ifl_summary *summary)
+{
+    g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    if (!find_sites(graph, sites))
+        return;
+    amd_kernel machine;
+    dry_job self = {options, loaded, image, kernel, {.sites = (uint32_t *)(void *)sites->data, .site_count = sites->len},
+                    {.grid = {MADE_UP_GRID, MADE_UP_GRID, MADE_UP_GRID}, .pedantic = options->pedantic, .is_dry = true},
+                    options->shared_bytes};
+    amd_kernel_init(&machine, &loaded->program, kernel);
+    run_launch_init(&self.launch, &machine.run);
+    run_signature signature = amd_signature_of(kernel, &self.launch.memory);
+    if (run_guess_arguments(&self.launch, &signature, &self.plan.arguments) && !options->has_shared_bytes)
+        self.dynamic_shared = amd_most_shared_bytes(kernel);
+    self.launch.shared_severity = options->has_shared_bytes ? IFL_ERROR : loaded->program.compiled || !loaded->source ? IFL_NOTE : IFL_WARNING;
+    summary->shared_accesses += sites->len;
+    summary->shared_resolved += try_sizes(&self, results);
+    run_launch_free(&self.launch);
+}

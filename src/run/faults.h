@@ -1,0 +1,45 @@
+/* Counts what goes wrong in a run. Each pair of places keeps one example, from its first group. */
+#pragma once
+
+#include "run/state.h"
+
+typedef struct run_fault {
+    rule_id rule;
+    uint32_t sites[2]; /* in order, and the same if there is one place */
+    uint64_t count;
+    uint32_t group, weight; /* of the example; a heavier one replaces it */
+    const char *example;    /* "workgroup 0, wave 1, lane 3" */
+    check_draft draft;
+} run_fault;
+
+/* Gives the fault if its example is to be described, and otherwise NULL. other may be NULL. */
+run_fault *run_count_fault(run_wave *wave, rule_id rule, const run_insn *insn,
+                           const run_insn *other, uint32_t weight);
+
+enum { RUN_NO_LANE = MOST_LANES };
+
+/* Sets the severity, the main place and its text, and the example. */
+check_draft *run_describe(run_wave *wave, run_fault *fault, ifl_severity severity, unsigned lane,
+                          const char *label, const char *message);
+
+void run_note(check_draft *draft, const run_insn *insn, const char *label, const char *message);
+
+/* Text that lasts as long as the faults. */
+#define run_text(wave, ...) arena_printf(&(wave)->group->worker->faults.memory, __VA_ARGS__)
+
+const char *run_group_text(run_wave *wave, uint32_t number);
+const char *run_mnemonic(run_wave *wave, const run_insn *insn);
+
+/* The wait that leaves only so many of a queue's operations in flight. */
+const char *run_wait_text(run_wave *wave, unsigned queue, unsigned left);
+
+void run_report_early(run_wave *wave, rule_id rule, const run_insn *insn, const ir_operand *operand,
+                      const run_pending *operation, unsigned queue, unsigned lane);
+void run_report_undefined(run_wave *wave, const run_origin *origin, const run_insn *insn,
+                          const char *use);
+void run_report_unset_bound(run_wave *wave, const run_insn *insn);
+
+/* Adds the faults of all workers to the results, in a fixed order. */
+void run_collect_faults(run_launch *launch, check_results *results);
+
+void run_faults_free(run_faults *self);

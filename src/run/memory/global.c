@@ -1,0 +1,535 @@
+/*
+ * Stamps are kept by the line of 64 bytes, as long as one reader and one writer describe the line.
+ * When they do not, the line is split into a cell for each word. A line has a lock, which also
+ * covers writes to its data.
+ */
+#include "run/memory/global.h"
+
+#include "run/dry.h"
+#include "run/faults.h"
+#include "run/flight.h"
+#include "run/memory/races.h"
+#include "run/taint.h"
+
+#include <inttypes.h>
+#include <sys/mman.h>
+
+enum { LINE = 64, LINE_WORDS = LINE / 4 };
+
+typedef struct run_cell {
+    run_stamp writer, reader;
+} run_cell;
+
+typedef struct run_line {
+    run_cell whole;
+    uint16_t written, read, read_by_many; /* sets of words */
+    bool is_split;
+    atomic_bool taken;
+} run_line;
+
+/* A dry run's buffers have no size, so their lines are found by a table. */
+typedef struct {
+    uint64_t address;
+    run_line line;
+    run_cell cells[LINE_WORDS];
+    uint8_t bytes[LINE];
+} sparse_line;
+
+static size_t line_count(const run_region *region)
+{
+    return region->size / LINE + 1;
+}
+
+static size_t shadow_size(const run_region *region)
+{
+    return line_count(region) * (sizeof(run_line) + LINE_WORDS * sizeof(run_cell));
+}
+
+bool run_region_open(run_region *region)
+{
+    void *shadow = mmap(NULL, shadow_size(region), PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (shadow == MAP_FAILED)
+        return false;
+    region->lines = shadow;
+    region->cells = (run_cell *)(void *)(region->lines + line_count(region));
+    return true;
+}
+
+void run_region_close(run_region *region)
+{
+    if (region->lines)
+        munmap(region->lines, shadow_size(region));
+}
+
+/* The part of an access that falls in one line. */
+typedef struct {
+    run_visit visit;
+    const uint32_t *offsets;
+    uint32_t high;
+    uint32_t start;
+    uint64_t bytes; /* as a set */
+    run_line *line;
+    run_cell *cells;
+    uint8_t *memory;
+    bool changed;
+} piece;
+
+static void open_line(piece *self)
+{
+    run_wave *wave = self->visit.wave;
+    const run_region *region = self->visit.region;
+    if (wave->launch->guesses) {
+        uint64_t address = (uint64_t)self->high << 32 | self->start;
+        sparse_line *found = g_hash_table_lookup(wave->launch->sparse_lines, &address);
+        if (!found) {
+            found = ARENA_ZEROED(&wave->launch->memory, sparse_line, 1);
+            found->address = address;
+            g_hash_table_add(wave->launch->sparse_lines, found);
+        }
+        self->line = &found->line;
+        self->cells = found->cells;
+        self->memory = found->bytes;
+        return;
+    }
+    self->line = &region->lines[self->start / LINE];
+    self->cells = &region->cells[self->start / 4];
+    self->memory = region->bytes + self->start;
+    while (wave->launch->worker_count > 1 &&
+           atomic_exchange_explicit(&self->line->taken, true, memory_order_acquire))
+        g_thread_yield();
+}
+
+static void close_line(piece *self)
+{
+    atomic_store_explicit(&self->line->taken, false, memory_order_release);
+}
+
+/* The words of a set of bytes, or 0 if a word is only partly in it. */
+static unsigned whole_words(uint64_t bytes)
+{
+    uint64_t firsts = bytes & 0x1111111111111111;
+    if (bytes == UINT64_MAX || firsts * 15 != bytes)
+        return bytes == UINT64_MAX ? UINT16_MAX : 0;
+    firsts = (firsts | firsts >> 3) & 0x0303030303030303;
+    firsts = (firsts | firsts >> 6) & 0x000f000f000f000f;
+    firsts = (firsts | firsts >> 12) & 0x000000ff000000ff;
+    return (unsigned)(firsts | firsts >> 24) & UINT16_MAX;
+}
+
+static void split(piece *self)
+{
+    run_line *line = self->line;
+    for (unsigned word = 0; !line->is_split && word < LINE_WORDS; word++) {
+        run_cell *cell = &self->cells[word];
+        cell->writer = line->written >> word & 1 ? line->whole.writer : (run_stamp){0};
+        cell->reader = line->read >> word & 1 ? line->whole.reader : (run_stamp){0};
+        cell->reader.and_other_groups = line->read_by_many >> word & 1;
+    }
+    line->is_split = true;
+}
+
+static unsigned lane_at(const piece *self, uint32_t address)
+{
+    const run_access *access = self->visit.access;
+    EACH_LANE (lane, access->lanes) {
+        if (self->offsets[lane] + access->operation->bytes - 1 - address < access->operation->bytes + 3U)
+            return lane;
+    }
+    return RUN_NO_LANE;
+}
+
+static bool may_race(const piece *self, run_stamp other)
+{
+    return other.time && (other.and_other_groups || !run_same_wave(other, self->visit.stamp));
+}
+
+static void raise_to(_Atomic uint32_t *time, uint32_t least)
+{
+    for (uint32_t now = *time; now < least && !atomic_compare_exchange_weak(time, &now, least);)
+        continue;
+}
+
+/* What is read coherently may be a flag, which orders the reader after its writer. */
+static void acquire(piece *self, run_stamp writer)
+{
+    run_wave *wave = self->visit.wave;
+    if (writer.group == wave->group->number) {
+        if (writer.strength != RUN_COMBINING)
+            run_acquire_from(wave, writer.wave, writer.time);
+        return;
+    }
+    wave->group->has_acquired = true;
+    if (writer.strength <= RUN_REPEAT)
+        raise_to(&wave->launch->released[writer.group].finished, writer.time);
+}
+
+static void check_read(piece *self, run_stamp writer, unsigned word)
+{
+    uint32_t address = self->start + 4 * word;
+    if (!may_race(self, writer))
+        return;
+    if (self->visit.access->operation->coherent)
+        acquire(self, writer);
+    else if (run_order_of_stamp(&self->visit, writer))
+        run_check_read(&self->visit, writer, address, lane_at(self, address));
+}
+
+/* The older reader stays if it is unordered: the newer one's own write would not race with it. */
+static bool keeps_reader(const piece *self, run_stamp reader)
+{
+    return reader.time && !run_same_wave(reader, self->visit.stamp) &&
+           run_order_of_stamp(&self->visit, reader);
+}
+
+static bool read_whole(piece *self, unsigned words)
+{
+    run_line *line = self->line;
+    run_stamp reader = line->whole.reader, own = self->visit.stamp;
+    bool kept = keeps_reader(self, reader), coherent = own.strength == RUN_COHERENT;
+    /* Reads of one wave with no barrier between them are alike for every other wave. */
+    bool joins = reader.time > self->visit.wave->barrier_time && run_same_wave(reader, own) &&
+                 reader.site == own.site;
+    if (!coherent && !joins && (kept ? words & ~line->read : line->read & ~words))
+        return false;
+    if (line->written & words)
+        check_read(self, line->whole.writer, first_lane(line->written & words));
+    if (kept && !coherent) {
+        line->read_by_many |= reader.group != own.group ? words : 0;
+    } else if (!coherent) {
+        line->whole.reader = own;
+        line->read |= words;
+    }
+    return true;
+}
+
+static void read_line(piece *self)
+{
+    unsigned words = whole_words(self->bytes);
+    open_line(self);
+    self->visit.stamp.bytes = 15;
+    if (self->line->is_split || !words || !read_whole(self, words)) {
+        split(self);
+        for (uint64_t left = self->bytes; left; left &= ~(UINT64_C(15) << (first_lane(left) & ~3U))) {
+            unsigned word = first_lane(left) / 4;
+            run_stamp *reader = &self->cells[word].reader, own = self->visit.stamp;
+            own.bytes = self->visit.stamp.bytes = self->bytes >> 4 * word & 15;
+            check_read(self, self->cells[word].writer, word);
+            if (own.strength == RUN_COHERENT)
+                continue;
+            own.and_other_groups = reader->and_other_groups && !(own.bytes & ~reader->bytes);
+            if (!keeps_reader(self, *reader))
+                *reader = own;
+            else if (reader->group != own.group && !(reader->bytes & ~own.bytes))
+                reader->and_other_groups = true;
+        }
+    }
+    close_line(self);
+}
+
+static bool differs(const piece *self, const uint8_t *data, uint64_t bytes)
+{
+    EACH_LANE (at, bytes) {
+        if (self->memory[at] != data[at])
+            return true;
+    }
+    return false;
+}
+
+/* Returns the stamp to leave. */
+static run_stamp check_write(piece *self, run_cell before, const uint8_t *data, uint64_t bytes)
+{
+    run_stamp own = self->visit.stamp;
+    uint32_t address = self->start + first_lane(bytes);
+    if (may_race(self, before.writer)) {
+        bool is_atomic = self->visit.access->operation->kind == RUN_ATOMIC;
+        bool changes = is_atomic || differs(self, data, bytes);
+        bool combines = own.strength == RUN_COMBINING && before.writer.strength == RUN_COMBINING;
+        if (!combines && run_check_write(&self->visit, before.writer, changes, address, lane_at(self, address)))
+            own.strength = RUN_REPEAT;
+        if (self->visit.access->operation->returns)
+            acquire(self, before.writer);
+    }
+    if (own.strength != RUN_REPEAT && may_race(self, before.reader))
+        run_check_write_after_read(&self->visit, before.reader, address, lane_at(self, address));
+    return own;
+}
+
+static uint64_t bytes_of_word(const piece *self, unsigned word)
+{
+    return self->bytes & UINT64_C(15) << 4 * word;
+}
+
+static void stamp_write(piece *self, const uint8_t *data)
+{
+    run_line *line = self->line;
+    unsigned words = whole_words(self->bytes);
+    bool is_quiet = !(line->written && may_race(self, line->whole.writer) &&
+                      run_order_of_stamp(&self->visit, line->whole.writer));
+    self->visit.stamp.bytes = 15;
+    if (!line->is_split && words && !(line->written & ~words) && is_quiet &&
+        self->visit.stamp.strength == RUN_PLAIN) {
+        run_cell before = {.reader = line->read & words ? line->whole.reader : (run_stamp){0}};
+        unsigned word = first_lane(line->read_by_many & words ? line->read_by_many & words : line->read & words);
+        before.reader.and_other_groups = (line->read_by_many & words) != 0;
+        line->whole.writer = check_write(self, before, data, bytes_of_word(self, word));
+        line->written = (uint16_t)words;
+        return;
+    }
+    split(self);
+    for (uint64_t left = self->bytes; left; left &= ~(UINT64_C(15) << (first_lane(left) & ~3U))) {
+        unsigned word = first_lane(left) / 4;
+        run_cell *cell = &self->cells[word];
+        self->visit.stamp.bytes = self->bytes >> 4 * word & 15;
+        run_stamp own = check_write(self, *cell, data, bytes_of_word(self, word));
+        if (run_same_wave(own, cell->writer) && cell->writer.time > self->visit.wave->barrier_time)
+            own.bytes |= cell->writer.bytes;
+        cell->writer = own;
+    }
+}
+
+static void write_line(piece *self, const uint8_t *data)
+{
+    open_line(self);
+    if (self->visit.wave->launch->checks)
+        stamp_write(self, data);
+    if (self->bytes == UINT64_MAX) {
+        memcpy(self->memory, data, LINE);
+    } else if (whole_words(self->bytes)) {
+        EACH_LANE (word, whole_words(self->bytes))
+            memcpy(self->memory + 4 * word, data + 4 * word, 4);
+    } else {
+        EACH_LANE (at, self->bytes)
+            self->memory[at] = data[at];
+    }
+    close_line(self);
+}
+
+/* A line that several groups have read, and none written, has nothing more to learn. */
+static bool is_widely_read(const piece *self)
+{
+    const run_line *lines = self->visit.region->lines;
+    if (!lines)
+        return false;
+    const run_line *line = &lines[self->start / LINE];
+    return __atomic_load_n(&line->read_by_many, __ATOMIC_RELAXED) == UINT16_MAX &&
+           !__atomic_load_n(&line->written, __ATOMIC_RELAXED) &&
+           !__atomic_load_n(&line->is_split, __ATOMIC_RELAXED);
+}
+
+static void finish_line(piece *self, const uint8_t *data)
+{
+    if (self->bytes && data)
+        write_line(self, data);
+    else if (self->bytes && !is_widely_read(self))
+        read_line(self);
+}
+
+/* For lanes at consecutive addresses. data is in the order of memory, or NULL for a load. */
+static void visit_range(piece *self, uint32_t first, uint32_t size, const uint8_t *data)
+{
+    for (uint64_t start = first / LINE * LINE; start < (uint64_t)first + size; start += LINE) {
+        uint32_t skipped = start < first ? first - (uint32_t)start : 0;
+        self->start = (uint32_t)start;
+        self->bytes = lanes_below((unsigned)MIN((uint64_t)first + size - start, LINE)) & ~lanes_below(skipped);
+        finish_line(self, data ? data + start - first : NULL);
+    }
+}
+
+static void visit_lanes(piece *self, uint64_t lanes, bool stores)
+{
+    const run_access *access = self->visit.access;
+    unsigned size = access->operation->bytes;
+    uint8_t data[LINE + 16];
+    self->bytes = 0;
+    EACH_LANE (lane, lanes) {
+        uint32_t offset = self->offsets[lane], within = offset % LINE;
+        if (offset - within != self->start) {
+            finish_line(self, stores ? data : NULL);
+            self->start = offset - within;
+            self->bytes = 0;
+        }
+        if (stores && size < 4)
+            memcpy(data + within, &access->data[0][lane], size);
+        else if (stores)
+            run_lane_data(self->visit.wave, access, lane, data + within);
+        self->bytes |= (BIT(size) - 1) << within;
+        if (within + size > LINE) {
+            finish_line(self, stores ? data : NULL);
+            memcpy(data, data + LINE, 16);
+            self->start += LINE;
+            self->bytes = BIT(within + size - LINE) - 1;
+        }
+    }
+    finish_line(self, stores ? data : NULL);
+}
+
+static bool is_consecutive(const run_wave *wave, const run_access *access, const uint32_t *offsets)
+{
+    unsigned size = access->operation->bytes;
+    return size >= 4 && access->lanes & 1 && !(access->lanes & (access->lanes + 1)) &&
+           !(access->lanes & ~wave->kit->follows(offsets, run_consecutive(size), *offsets, wave->lanes));
+}
+
+static void load(piece *self, run_access *access, lane_span span)
+{
+    run_wave *wave = self->visit.wave;
+    const run_region *region = self->visit.region;
+    unsigned size = access->operation->bytes, count = (unsigned)__builtin_popcountll(access->lanes);
+    bool consecutive = is_consecutive(wave, access, self->offsets);
+    if (consecutive && size == 4) {
+        memcpy(access->result, region->bytes + span.least, 4 * count);
+    } else if (span.most <= INT32_MAX) {
+        run_gather(wave, access, region->bytes, self->offsets, access->lanes);
+    } else {
+        EACH_LANE (lane, access->lanes)
+            run_set_lane_result(wave, access, lane, region->bytes + self->offsets[lane]);
+    }
+    if (!wave->launch->checks || wave->launch->guesses || span.most + size <= region->first_writable)
+        return;
+    atomic_thread_fence(memory_order_acquire);
+    if (consecutive || span.least == span.most)
+        visit_range(self, span.least, span.most - span.least + size, NULL);
+    else
+        visit_lanes(self, access->lanes, false);
+}
+
+static void store(piece *self, const run_access *access)
+{
+    run_wave *wave = self->visit.wave;
+    uint8_t data[LINE + RUN_MOST_ROWS * MOST_LANES * 4];
+    unsigned size = access->operation->bytes, count = (unsigned)__builtin_popcountll(access->lanes);
+    self->changed = true;
+    if (!is_consecutive(wave, access, self->offsets)) {
+        visit_lanes(self, access->lanes, true);
+        return;
+    }
+    if (size == 4)
+        memcpy(data + LINE, access->data[0], 4 * count);
+    for (unsigned lane = 0; size > 4 && lane < count; lane++)
+        run_lane_data(wave, access, lane, data + LINE + size * lane);
+    visit_range(self, *self->offsets, size * count, data + LINE);
+}
+
+static void update(piece *self, run_access *access)
+{
+    run_wave *wave = self->visit.wave;
+    unsigned size = access->operation->bytes;
+    uint8_t updated[16];
+    EACH_LANE (lane, access->lanes) {
+        uint32_t within = self->offsets[lane] % LINE & ~(size - 1);
+        self->start = self->offsets[lane] / LINE * LINE;
+        self->bytes = (BIT(size) - 1) << within;
+        open_line(self);
+        run_lane_update(wave, access, lane, self->memory + within, updated);
+        if (wave->launch->checks)
+            stamp_write(self, self->memory);
+        if (access->result)
+            run_set_lane_result(wave, access, lane, self->memory + within);
+        self->changed |= memcmp(self->memory + within, updated, size) != 0;
+        memcpy(self->memory + within, updated, size);
+        close_line(self);
+    }
+}
+
+static void release(run_wave *wave)
+{
+    run_release_times *times = &wave->launch->released[wave->group->number];
+    run_release(wave);
+    raise_to(&times->issued, wave->group->time);
+    raise_to(&times->finished, run_landed_until(wave, run_machine_of(wave)->store_queue));
+}
+
+static void report_outside(run_wave *wave, const run_access *access, uint32_t high,
+                           const uint32_t *offsets, uint64_t lanes)
+{
+    unsigned lane = first_lane(lanes), size = access->operation->bytes;
+    uint32_t nearest = (high + (1U << RUN_REGION_SHIFT) / 2) >> RUN_REGION_SHIFT << RUN_REGION_SHIFT;
+    const run_region *region = run_region_at(wave->launch, nearest);
+    int64_t offset = (int64_t)((uint64_t)(high - nearest) << 32 | offsets[lane]);
+    const char *verb = access->operation->kind == RUN_LOAD ? "reads" : "writes", *message;
+    run_fault *fault = run_count_fault(wave, RULE_OUTSIDE_BUFFER, access->insn, NULL, 0);
+    if (!fault)
+        return;
+    if (region && offset >= region->first_valid && range_fits((uint64_t)offset, size, region->size))
+        message = run_text(wave, "this writes to %s, which is read-only", region->name);
+    else if (region && nearest)
+        message = run_text(wave, "this %s %u byte%s at offset %" PRId64 " of %s, which has %u bytes",
+                           verb, size, size == 1 ? "" : "s", offset, region->name, region->size);
+    else
+        message = run_text(wave, "this %s address %#" PRIx64 ", which is in no buffer", verb,
+                           (uint64_t)high << 32 | offsets[lane]);
+    run_describe(wave, fault, IFL_ERROR, lane, NULL, message);
+}
+
+/* Leaves in the access the lanes that lie in the region. */
+static void clip(run_wave *wave, run_access *access, uint32_t high, const uint32_t *offsets)
+{
+    const run_region *region = run_region_at(wave->launch, high);
+    unsigned size = access->operation->bytes;
+    uint64_t inside = 0;
+    if (region && region->size >= size)
+        inside = wave->kit->below(offsets, region->size - size + 1, wave->lanes) &
+                 ~wave->kit->below(offsets, access->operation->kind == RUN_LOAD ? region->first_valid : region->first_writable,
+                                   wave->lanes);
+    if (access->lanes & ~inside && !wave->launch->guesses)
+        report_outside(wave, access, high, offsets, access->lanes & ~inside);
+    run_clear_results(wave, access, access->lanes & ~inside);
+    access->lanes &= inside;
+}
+
+static void access_dry(piece *self, run_access *access)
+{
+    run_wave *wave = self->visit.wave;
+    const run_region *region = self->visit.region;
+    uint64_t all = access->lanes, known = region && !region->bytes ? all & ~access->unresolved : 0;
+    if (access->operation->kind != RUN_ATOMIC && known && run_guesses_see_global(wave, access))
+        visit_lanes(self, known, access->operation->kind == RUN_STORE);
+    if (access->operation->returns || access->operation->coherent)
+        wave->has_read_flag = true;
+    if (!access->result)
+        return;
+    if (region && region->bytes && access->operation->kind == RUN_LOAD) {
+        clip(wave, access, self->high, self->offsets);
+        load(self, access, wave->kit->span(self->offsets, access->lanes, wave->lanes));
+    } else {
+        access->lanes = 0;
+    }
+    run_guess_loaded(wave, access, all, self->high, self->offsets);
+    access->lanes = all;
+}
+
+void run_access_global(run_wave *wave, run_access *access, uint32_t high, const uint32_t *offsets)
+{
+    const run_operation *operation = access->operation;
+    const run_region *region = run_region_at(wave->launch, high);
+    piece self = {run_begin_visit(wave, access, region), offsets, high};
+    uint64_t all = access->lanes;
+    for (unsigned word = 0; access->is_tainted && operation->kind != RUN_LOAD && word < run_words_in(operation); word++) {
+        run_taint taint = access->taints[word];
+        taint.undefined[1] = operation->bytes < 4 ? 0 : taint.undefined[1];
+        run_taint_use(wave, access->insn, taint, all, "is stored to memory");
+    }
+    if (wave->launch->guesses) {
+        access_dry(&self, access);
+        return;
+    }
+    lane_span span = wave->kit->span(offsets, all, wave->lanes);
+    if (!region || !range_fits(span.most, operation->bytes, region->size) ||
+        span.least < (operation->kind == RUN_LOAD ? region->first_valid : region->first_writable)) {
+        clip(wave, access, high, offsets);
+        span = wave->kit->span(offsets, access->lanes, wave->lanes);
+    }
+    if (operation->kind == RUN_ATOMIC && (operation->returns || !operation->commutes))
+        run_take_turn(wave);
+    if (wave->launch->checks && (operation->kind == RUN_ATOMIC || (operation->kind == RUN_STORE && operation->coherent)))
+        release(wave);
+    if (access->lanes && operation->kind == RUN_LOAD)
+        load(&self, access, span);
+    else if (access->lanes)
+        (operation->kind == RUN_STORE ? store(&self, access) : update(&self, access));
+    if (wave->launch->checks && (operation->returns || operation->coherent))
+        run_acquire(wave);
+    run_note_progress(wave, access, span.least, self.changed);
+    access->lanes = all;
+}

@@ -1,0 +1,208 @@
+#include "run/memory/races.h"
+
+#include "run/faults.h"
+
+run_visit run_begin_visit(run_wave *wave, const run_access *access, const run_region *region)
+{
+    const run_operation *operation = access->operation;
+    bool combines = operation->kind == RUN_ATOMIC && !operation->exchanges;
+    run_stamp stamp = {
+        .time = wave->group->time,
+        .track = region ? operation->global_track : operation->shared_track,
+        .group = wave->group->number,
+        .site = MIN(access->insn->site, RUN_LAST_SITE),
+        .wave = wave->index,
+        .bytes = 15,
+        .strength = combines                                     ? RUN_COMBINING
+                    : operation->coherent || operation->exchanges ? RUN_COHERENT
+                                                                  : RUN_PLAIN,
+    };
+    return (run_visit){wave, access, stamp, region, UINT32_MAX};
+}
+
+/*
+ * Between groups, order comes only from flags and atomics. We take a group that has read one to
+ * have seen whatever any other group finished before it wrote one.
+ */
+static run_verdict order_between_groups(const run_wave *wave, run_stamp other)
+{
+    if (!wave->group->has_acquired)
+        return RUN_UNORDERED;
+    const run_release_times *times = &wave->launch->released[other.group];
+    return other.time <= times->finished ? RUN_ORDERED
+           : other.time <= times->issued ? (other.strength == RUN_PLAIN ? RUN_UNAWAITED : RUN_ORDERED)
+                                         : RUN_UNORDERED;
+}
+
+run_verdict run_order_of_stamp(const run_visit *visit, run_stamp other)
+{
+    if (!other.time)
+        return RUN_ORDERED;
+    if (other.group != visit->stamp.group)
+        return visit->region ? order_between_groups(visit->wave, other) : RUN_ORDERED;
+    return run_order_of(visit->wave, visit->stamp.track, other.wave, other.track, other.time);
+}
+
+/* One of the two accesses of a race. */
+typedef struct {
+    const run_insn *insn;
+    const char *who;
+    bool writes;
+} party;
+
+static const char *place_text(const run_visit *visit, uint32_t address)
+{
+    run_wave *wave = visit->wave;
+    return visit->region
+               ? run_text(wave, "byte %u of %s", address, visit->region->name)
+               : run_text(wave, "%s address %u", run_machine_of(wave)->words.shared, address);
+}
+
+static void describe_unordered(const run_visit *visit, check_draft *draft, party first, party second,
+                               uint32_t address)
+{
+    run_wave *wave = visit->wave;
+    const run_words *words = &run_machine_of(wave)->words;
+    bool between_groups = draft->rule == rule_name(RULE_GROUP_RACE);
+    draft->at = (check_place){
+        second.insn->effects.address, IR_IMPLICIT, second.writes ? "written here" : "read here",
+        run_text(wave, "%s %s %s, which %s %s%s, with %s", second.who,
+                 second.writes ? "writes" : "reads", place_text(visit, address), first.who,
+                 first.writes && second.writes ? "also " : "", first.writes ? "writes" : "reads",
+                 between_groups ? "nothing to order them" : "no barrier between them")};
+    if (first.insn != second.insn)
+        run_note(draft, first.insn, first.writes ? "written here" : "read here",
+                 run_text(wave, "%s %s it here", first.who, first.writes ? "writes" : "reads"));
+    if (between_groups) {
+        draft->fix = run_text(wave, "use an atomic, or give each %s its own data", words->group);
+    } else if (first.insn == second.insn) {
+        draft->fix = run_text(wave, "use an atomic, or give each %s its own data", words->wave);
+    } else {
+        draft->fix = "wait for the earlier access, and put a barrier before this instruction";
+        draft->fix_code = words->barrier[visit->region != NULL];
+    }
+}
+
+static void describe_unawaited(const run_visit *visit, check_draft *draft, party first,
+                               party second, run_stamp other, uint32_t address)
+{
+    run_wave *wave = visit->wave;
+    const run_machine *machine = run_machine_of(wave);
+    bool by_flag = other.group != visit->stamp.group, is_own = run_same_wave(other, visit->stamp);
+    const char *noun = first.writes ? "write" : "read";
+    draft->at.label = second.writes ? "written here" : "read here";
+    draft->at.message = run_text(wave, "%s is %s while a %s of it by %s may still be in flight",
+                                 place_text(visit, address), second.writes ? "written" : "read",
+                                 noun, is_own ? run_text(wave, "this %s", machine->words.wave) : first.who);
+    run_note(draft, first.insn, "issued here", run_text(wave, "the %s is issued here", noun));
+    if (!is_own && !by_flag)
+        run_note(draft, wave->last_barrier, "does not wait for it",
+                 "a barrier does not wait for what is in flight");
+    draft->fix = is_own    ? "wait before this instruction"
+                 : by_flag ? "wait before the atomic or flag that announces the write"
+                           : "wait before the barrier";
+    draft->fix_code =
+        run_wait_text(wave, by_flag ? machine->store_queue : machine->track_queues[other.track], 0);
+}
+
+static rule_id rule_for(const run_visit *visit, run_stamp other, run_verdict verdict)
+{
+    bool between_groups = other.group != visit->stamp.group || other.and_other_groups;
+    if (verdict == RUN_UNAWAITED)
+        return between_groups                      ? RULE_PENDING_AT_FLAG
+               : other.wave == visit->stamp.wave ? RULE_PENDING_COPY
+                                                   : RULE_PENDING_AT_BARRIER;
+    return between_groups ? RULE_GROUP_RACE : visit->region ? RULE_GLOBAL_RACE : RULE_SHARED_RACE;
+}
+
+/* Which wave runs first is chance, so the later is the one further from the last barrier. */
+static bool comes_later(const run_wave *wave, const run_insn *insn, const run_insn *other)
+{
+    uint32_t start = wave->last_barrier ? wave->last_barrier->effects.address : 0;
+    return insn->effects.address - start >= other->effects.address - start;
+}
+
+static void report(run_visit *visit, run_stamp other, bool other_writes, run_verdict verdict,
+                   ifl_severity severity, uint32_t address, unsigned lane)
+{
+    run_wave *wave = visit->wave;
+    const run_words *words = &run_machine_of(wave)->words;
+    uint32_t key = (uint32_t)other.site << 4 | verdict << 2 | severity;
+    if (visit->last_reported == key)
+        return;
+    visit->last_reported = key;
+    rule_id rule = rule_for(visit, other, verdict);
+    party own = {visit->access->insn, NULL, visit->access->operation->kind != RUN_LOAD};
+    party earlier = {run_insn_at_site(wave->program, other.site), NULL, other_writes};
+    run_fault *fault = run_count_fault(wave, rule, own.insn, earlier.insn, severity);
+    if (!fault)
+        return;
+    bool between_groups = rule == RULE_GROUP_RACE || rule == RULE_PENDING_AT_FLAG;
+    own.who = between_groups ? run_group_text(wave, wave->group->number)
+                             : run_text(wave, "%s %u", words->wave, wave->index);
+    earlier.who = !between_groups ? run_text(wave, "%s %u", words->wave, (unsigned)other.wave)
+                  : other.group != visit->stamp.group ? run_group_text(wave, other.group)
+                                                      : run_text(wave, "another %s", words->group);
+    check_draft *draft = run_describe(wave, fault, severity, lane, NULL, NULL);
+    if (verdict == RUN_UNAWAITED)
+        describe_unawaited(visit, draft, earlier, own, other, address);
+    else if (comes_later(wave, own.insn, earlier.insn))
+        describe_unordered(visit, draft, earlier, own, address);
+    else
+        describe_unordered(visit, draft, own, earlier, address);
+    if (severity == IFL_NOTE)
+        draft->at.message = run_text(wave, "%s; the values are equal", draft->at.message);
+}
+
+run_verdict run_check_read(run_visit *visit, run_stamp writer, uint32_t address, unsigned lane)
+{
+    run_wave *wave = visit->wave;
+    if (!(writer.bytes & visit->stamp.bytes) || writer.strength == RUN_REPEAT ||
+        visit->stamp.strength == RUN_COHERENT)
+        return RUN_ORDERED;
+    run_verdict verdict = run_order_of_stamp(visit, writer);
+    /* The read before a compare-and-swap loop may be stale: the loop allows for that. */
+    if (!verdict || writer.strength == RUN_COHERENT)
+        return RUN_ORDERED;
+    /* In a dry run we cannot tell a flag from data. */
+    if (wave->launch->guesses && visit->region && writer.strength != RUN_PLAIN)
+        return RUN_ORDERED;
+    report(visit, writer, true, verdict, writer.strength == RUN_PLAIN ? IFL_ERROR : IFL_WARNING,
+           address, lane);
+    return verdict;
+}
+
+void run_check_write_after_read(run_visit *visit, run_stamp reader, uint32_t address, unsigned lane)
+{
+    if (!(reader.bytes & visit->stamp.bytes) || visit->stamp.strength == RUN_COHERENT)
+        return;
+    run_verdict verdict = run_order_of_stamp(visit, reader);
+    /* A read that was in flight when a flag was written is not a matter for the store counter. */
+    if (verdict == RUN_UNAWAITED && reader.group != visit->stamp.group)
+        return;
+    if (!verdict && reader.and_other_groups && !visit->wave->group->has_acquired)
+        verdict = RUN_UNORDERED;
+    else
+        reader.and_other_groups = false;
+    if (verdict)
+        report(visit, reader, false, verdict,
+               visit->stamp.strength == RUN_PLAIN ? IFL_ERROR : IFL_WARNING, address, lane);
+}
+
+bool run_check_write(run_visit *visit, run_stamp writer, bool changes, uint32_t address,
+                     unsigned lane)
+{
+    run_strength own = visit->stamp.strength;
+    bool is_store = visit->access->operation->kind == RUN_STORE;
+    if (!(writer.bytes & visit->stamp.bytes))
+        return false;
+    /* Not every target marks an atomic store, and one of those is how a lock is released. */
+    if (own == RUN_COHERENT || writer.strength == RUN_COHERENT ||
+        (own == RUN_COMBINING && writer.strength == RUN_COMBINING))
+        return false;
+    run_verdict verdict = run_order_of_stamp(visit, writer);
+    bool repeats = is_store && !changes && writer.strength != RUN_COMBINING;
+    if (verdict && (!repeats || visit->wave->launch->pedantic))
+        report(visit, writer, true, verdict, repeats ? IFL_NOTE : IFL_ERROR, address, lane);
+    return repeats && (verdict || writer.strength == RUN_REPEAT);
+}

@@ -1,0 +1,48 @@
+/* Who last touched each word, and whether a new access races with that. */
+#pragma once
+
+#include "run/memory/access.h"
+#include "run/order.h"
+
+typedef enum {
+    RUN_PLAIN,
+    RUN_REPEAT, /* wrote what another, unordered, had just written */
+    RUN_COHERENT,
+    RUN_COMBINING, /* an atomic that is no exchange */
+} run_strength;
+
+enum { RUN_LAST_TIME = (1 << 29) - 1, RUN_LAST_SITE = (1 << 18) - 1 };
+
+/* One access to one word. A time of 0 stands for none. */
+typedef struct {
+    uint32_t time : 29, track : 3;
+    uint32_t group : 31, and_other_groups : 1;
+    uint32_t site : 18, wave : 8, bytes : 4, strength : 2;
+} run_stamp;
+
+/* An access as it is being checked. */
+typedef struct {
+    run_wave *wave;
+    const run_access *access;
+    run_stamp stamp;
+    const run_region *region; /* NULL for shared memory */
+    /* Each earlier place counts once for the whole wave. */
+    uint32_t last_reported;
+} run_visit;
+
+run_visit run_begin_visit(run_wave *wave, const run_access *access, const run_region *region);
+
+run_verdict run_order_of_stamp(const run_visit *visit, run_stamp other);
+
+/* Reports a race with the earlier access, if there is one, and gives the verdict. */
+run_verdict run_check_read(run_visit *visit, run_stamp writer, uint32_t address, unsigned lane);
+void run_check_write_after_read(run_visit *visit, run_stamp reader, uint32_t address, unsigned lane);
+
+/* Tells whether this is a harmless repeat. */
+bool run_check_write(run_visit *visit, run_stamp writer, bool changes, uint32_t address,
+                     unsigned lane);
+
+static inline bool run_same_wave(run_stamp a, run_stamp b)
+{
+    return a.group == b.group && a.wave == b.wave;
+}

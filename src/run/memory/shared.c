@@ -1,0 +1,464 @@
+/*
+ * Most reads come after a barrier that follows every write, and most writes after one that follows
+ * every read. So a read only compares the times of its words with its wave's floor, and goes in a
+ * log. Its stamp is put on each word only if a write nearby is not ordered after it.
+ */
+#include "run/memory/shared.h"
+
+#include "run/dry.h"
+#include "run/faults.h"
+#include "run/memory/banks.h"
+#include "run/memory/races.h"
+#include "run/taint.h"
+
+enum { LOG_LENGTH = 1024, PADDING = 16 };
+enum { SAID_NO_MEMORY = 1, SAID_UNSET_BOUND = 2 };
+
+typedef struct {
+    run_stamp writers[2], readers[2];
+    uint32_t previous; /* the value before the last write */
+} cell;
+
+typedef struct {
+    run_stamp stamp;
+    lane_span span; /* of bytes */
+    uint32_t size;
+    uint64_t lanes;
+} logged_read;
+
+struct run_shared {
+    /* By word. */
+    uint32_t *written; /* when, or UINT32_MAX if a byte is unwritten or tainted */
+    uint32_t *touched; /* the latest time in its cell, which is stale if this is 0 */
+    cell *cells;
+    bool has_unresolved_write;
+    uint32_t log_length;
+    logged_read log[LOG_LENGTH];
+    uint32_t logged_offsets[LOG_LENGTH][MOST_LANES];
+};
+
+void run_shared_init(run_group *group, const run_launch *launch)
+{
+    size_t size = launch->shared_allocated + PADDING;
+    group->shared_store = (run_store){g_malloc(size), g_malloc(size), launch->shared_allocated,
+                                      .used = (uint32_t)size};
+    group->shared = g_new(run_shared, 1);
+    group->shared->written = g_malloc(size);
+    group->shared->touched = g_malloc(size);
+    group->shared->cells = g_new(cell, size / 4);
+}
+
+void run_shared_reset(run_group *group)
+{
+    run_store *store = &group->shared_store;
+    size_t used = (store->used + 3) & ~3U;
+    memset(store->bytes, 0, used);
+    memset(store->taints, RUN_UNWRITTEN, used);
+    memset(group->shared->written, 0xff, used);
+    memset(group->shared->touched, 0, used);
+    store->used = 0;
+    group->shared->log_length = 0;
+    group->shared->has_unresolved_write = false;
+}
+
+void run_shared_free(run_group *group)
+{
+    g_free(group->shared_store.bytes);
+    g_free(group->shared_store.taints);
+    g_free(group->shared->written);
+    g_free(group->shared->touched);
+    g_free(group->shared->cells);
+    g_free(group->shared);
+}
+
+static unsigned bytes_in_word(uint32_t word, uint32_t offset, uint32_t size)
+{
+    uint32_t bytes = (uint32_t)(BIT(size) - 1) << offset % 4;
+    return bytes >> 4 * (word - offset / 4) & 15;
+}
+
+static cell *cell_at(run_shared *self, uint32_t word, uint32_t time)
+{
+    if (!self->touched[word])
+        self->cells[word] = (cell){0};
+    self->touched[word] = MAX(self->touched[word], time);
+    return &self->cells[word];
+}
+
+/* Two readers from different waves are enough: a writer differs from one of them. */
+static void stamp_read(run_shared *self, uint32_t index)
+{
+    const logged_read *read = &self->log[index];
+    run_stamp stamp = read->stamp;
+    EACH_LANE (lane, read->lanes) {
+        uint32_t offset = self->logged_offsets[index][lane];
+        for (uint32_t word = offset / 4; word <= (offset + read->size - 1) / 4; word++) {
+            run_stamp *readers = cell_at(self, word, stamp.time)->readers;
+            run_stamp *slot = readers[0].wave == stamp.wave && readers[0].time ? &readers[0]
+                              : readers[1].wave == stamp.wave && readers[1].time
+                                  ? &readers[1]
+                                  : &readers[readers[1].time < readers[0].time];
+            stamp.bytes = bytes_in_word(word, offset, read->size);
+            if (slot->time == stamp.time)
+                slot->bytes |= stamp.bytes;
+            else if (slot->time < stamp.time)
+                *slot = stamp;
+        }
+    }
+}
+
+static void drop_read(run_shared *self, uint32_t index, unsigned lanes)
+{
+    uint32_t last = --self->log_length;
+    self->log[index] = self->log[last];
+    memmove(self->logged_offsets[index], self->logged_offsets[last], lanes * sizeof(uint32_t));
+}
+
+/* Stamps the logged reads that a write to these bytes may race with, or with no visit, all. */
+static void settle_log(run_wave *wave, const run_visit *visit, lane_span span)
+{
+    run_shared *self = wave->group->shared;
+    uint32_t floor = self->log_length ? run_group_floor(wave->group, wave->launch->wave_count) : 0;
+    for (uint32_t i = self->log_length; i-- > 0;) {
+        const logged_read *read = &self->log[i];
+        if (read->stamp.time > floor) {
+            if (visit && (read->span.most < span.least || read->span.least > span.most ||
+                          !run_order_of_stamp(visit, read->stamp)))
+                continue;
+            stamp_read(self, i);
+        }
+        if (i + 1 == self->log_length)
+            self->log_length--;
+        else
+            drop_read(self, i, wave->lanes);
+    }
+}
+
+static void log_read(const run_visit *visit, const uint32_t *offsets, uint64_t lanes, lane_span span)
+{
+    run_wave *wave = visit->wave;
+    run_shared *self = wave->group->shared;
+    if (self->log_length == LOG_LENGTH)
+        settle_log(wave, NULL, span);
+    self->log[self->log_length] = (logged_read){visit->stamp, span, visit->access->operation->bytes, lanes};
+    wave->kit->offset(self->logged_offsets[self->log_length++], offsets, 0, wave->lanes);
+}
+
+/* The lanes whose words are all written, clean and behind the wave's floor. */
+static uint64_t settled_lanes(const run_wave *wave, const uint32_t *offsets, uint64_t lanes,
+                              lane_span span, unsigned size)
+{
+    const uint32_t *written = wave->group->shared->written;
+    _Alignas(64) uint32_t aligned[MOST_LANES], times[MOST_LANES];
+    uint32_t words = span.most / 4 - span.least / 4 + 1;
+    if (words <= 8 * wave->lanes && wave->kit->largest(written + span.least / 4, words) <= wave->floor)
+        return lanes;
+    for (unsigned lane = 0; lane < wave->lanes; lane++)
+        aligned[lane] = offsets[lane] & ~3U;
+    EACH_LANE (lane, lanes)
+        lanes &= offsets[lane] % MIN(size, 4) ? ~BIT(lane) : UINT64_MAX;
+    wave->kit->fill(times, 0, wave->lanes);
+    for (unsigned word = 0; 4 * word < size; word++) {
+        wave->kit->gather(times, written + word, aligned, lanes, wave->lanes);
+        lanes &= wave->kit->below(times, wave->floor + 1, wave->lanes);
+    }
+    return lanes;
+}
+
+static void check_lane_read(run_visit *visit, run_access *access, unsigned lane, uint32_t offset)
+{
+    run_wave *wave = visit->wave;
+    run_shared *self = wave->group->shared;
+    const run_store *store = &wave->group->shared_store;
+    unsigned size = access->operation->bytes;
+    for (uint32_t word = offset / 4; word <= (offset + size - 1) / 4; word++) {
+        visit->stamp.bytes = bytes_in_word(word, offset, size);
+        for (unsigned i = 0; self->touched[word] && i < 2; i++) {
+            run_stamp writer = self->cells[word].writers[i];
+            if (writer.time <= wave->floor)
+                continue;
+            if (access->operation->coherent && writer.wave != wave->index)
+                run_acquire_from(wave, writer.wave, writer.time);
+            if (run_check_read(visit, writer, MAX(4 * word, offset), lane) != RUN_UNAWAITED || i)
+                continue;
+            /* The write has not landed, so the old value is what the read gets. */
+            const uint8_t *old = (const uint8_t *)&self->cells[word].previous;
+            if (size < 4 && offset % 4 + size <= 4)
+                run_set_lane_result(wave, access, lane, old + offset % 4);
+            else if (offset % 4 == 0)
+                access->result[(word - offset / 4) * wave->lanes + lane] = read_u32(old);
+        }
+    }
+    bool clean = self->written[offset / 4] != UINT32_MAX && (size <= 4 - offset % 4 ||
+                 !memcmp(store->taints + offset, (const uint8_t[16]){0}, size));
+    if (clean || run_load_taints(access, lane, store->taints + offset))
+        return;
+    /* Only the words that are unwritten: a wide read may take padding along. */
+    uint8_t origin = run_origin_for(wave, (run_origin){access->insn, RULE_SHARED_UNWRITTEN, offset, wave->index, lane});
+    for (unsigned at = 0; at < size; at += 4)
+        if (!run_taint_add_bytes(&(run_taint){0}, 0, store->taints + offset + at, MIN(size, 4)))
+            access->taints[at / 4] = run_taint_union(access->taints[at / 4],
+                                                     (run_taint){{BIT(lane), BIT(lane)}, .origin = origin});
+}
+
+static void load(run_visit *visit, run_access *access, const uint32_t *offsets, uint64_t lanes,
+                 uint64_t checked, lane_span span)
+{
+    run_wave *wave = visit->wave;
+    run_gather(wave, access, wave->group->shared_store.bytes, offsets, lanes);
+    if (!checked)
+        return;
+    if (!access->operation->coherent)
+        log_read(visit, offsets, checked, span);
+    EACH_LANE (lane, checked & ~settled_lanes(wave, offsets, checked, span, access->operation->bytes))
+        check_lane_read(visit, access, lane, offsets[lane]);
+}
+
+static void stamp_write(run_visit *visit, uint32_t word, bool changes, uint32_t offset, unsigned lane)
+{
+    run_wave *wave = visit->wave;
+    run_shared *self = wave->group->shared;
+    run_stamp stamp = visit->stamp;
+    cell *target = &self->cells[word];
+    if (self->touched[word] <= wave->floor) {
+        *target = (cell){{stamp}, .previous = read_u32(wave->group->shared_store.bytes + 4 * word)};
+        self->touched[word] = stamp.time;
+        return;
+    }
+    bool repeats = false;
+    for (unsigned i = 0; i < 2; i++)
+        repeats |= target->writers[i].time > wave->floor &&
+                   run_check_write(visit, target->writers[i], changes, offset, lane);
+    for (unsigned i = 0; i < 2 && !repeats; i++)
+        if (target->readers[i].time > wave->floor)
+            run_check_write_after_read(visit, target->readers[i], offset, lane);
+    stamp.strength = repeats ? RUN_REPEAT : stamp.strength;
+    run_stamp latest = target->writers[0];
+    if (latest.time == stamp.time) {
+        target->writers[0].bytes |= stamp.bytes;
+        return;
+    }
+    /* The one before is kept if it wrote other bytes, or is an atomic that a reader must follow. */
+    if (latest.bytes & ~stamp.bytes || (stamp.strength == RUN_COMBINING && latest.wave != stamp.wave))
+        target->writers[1] = latest;
+    if (stamp.strength != RUN_COMBINING)
+        target->writers[1].bytes &= ~stamp.bytes;
+    target->writers[0] = stamp;
+    target->previous = read_u32(wave->group->shared_store.bytes + 4 * word);
+    self->touched[word] = stamp.time;
+}
+
+static bool update_lane(run_visit *visit, run_access *access, unsigned lane, uint32_t offset,
+                        bool checked)
+{
+    run_wave *wave = visit->wave;
+    run_store *store = &wave->group->shared_store;
+    unsigned size = access->operation->bytes;
+    uint32_t last = (offset + size - 1) / 4;
+    uint8_t updated[16];
+    run_lane_update(wave, access, lane, store->bytes + offset, updated);
+    bool changes = memcmp(updated, store->bytes + offset, size) != 0;
+    for (uint32_t word = offset / 4; checked && word <= last; word++) {
+        visit->stamp.bytes = bytes_in_word(word, offset, size);
+        stamp_write(visit, word, changes, MAX(4 * word, offset), lane);
+    }
+    if (access->result)
+        run_set_lane_result(wave, access, lane, store->bytes + offset);
+    memcpy(store->bytes + offset, updated, size);
+    if (access->operation->kind == RUN_STORE)
+        run_store_taints(access, lane, store->taints + offset);
+    for (uint32_t word = offset / 4; word <= last; word++)
+        wave->group->shared->written[word] = read_u32(store->taints + 4 * word) ? UINT32_MAX : visit->stamp.time;
+    return changes;
+}
+
+/* An atomic's result and the new value are as doubtful as the old value and the data together. */
+static void mix_atomic_taints(run_wave *wave, run_access *access, unsigned lane, uint32_t offset)
+{
+    uint8_t *taints = wave->group->shared_store.taints + offset;
+    unsigned size = access->operation->bytes;
+    if (!access->is_tainted && !(read_u32(taints) | read_u32(taints + size - 4)))
+        return;
+    if (!run_load_taints(access, lane, taints) && (access->result || !access->operation->exchanges))
+        run_mark_undefined(wave, access, BIT(lane), RULE_SHARED_UNWRITTEN, offset);
+    if (access->operation->exchanges && !access->data[1] && !wave->launch->guesses)
+        memset(taints, 0, size);
+    else
+        run_store_taints(access, lane, taints);
+}
+
+/* The usual store: whole clean words that nothing has touched since the last barrier. */
+static uint64_t store_settled(run_visit *visit, const run_access *access, const uint32_t *offsets,
+                              uint64_t lanes)
+{
+    run_wave *wave = visit->wave;
+    run_shared *self = wave->group->shared;
+    run_store *store = &wave->group->shared_store;
+    uint32_t floor = wave->floor, time = visit->stamp.time, words = access->operation->bytes / 4U;
+    cell fresh = {{visit->stamp}};
+    uint64_t left = 0;
+    EACH_LANE (lane, lanes) {
+        uint32_t first = offsets[lane] / 4;
+        bool settled = offsets[lane] % 4 == 0;
+        for (uint32_t word = 0; word < words; word++)
+            settled &= self->touched[first + word] <= floor;
+        left |= settled ? 0 : BIT(lane);
+        for (uint32_t word = first; settled && word < first + words; word++) {
+            self->cells[word] = fresh;
+            self->cells[word].previous = read_u32(store->bytes + 4 * word);
+            self->touched[word] = self->written[word] = time;
+            memcpy(store->bytes + 4 * word, &access->data[0][(word - first) * wave->lanes + lane], 4);
+            memset(store->taints + 4 * word, 0, 4);
+        }
+    }
+    return left;
+}
+
+static bool update(run_visit *visit, run_access *access, const uint32_t *offsets, uint64_t lanes,
+                   uint64_t checked, lane_span span)
+{
+    const run_operation *operation = access->operation;
+    run_wave *wave = visit->wave;
+    bool changed = operation->kind == RUN_STORE;
+    if (checked)
+        settle_log(wave, visit, span);
+    if (changed && checked == lanes && !access->is_tainted && operation->bytes >= 4)
+        lanes = store_settled(visit, access, offsets, lanes);
+    EACH_LANE (lane, lanes) {
+        if (operation->kind == RUN_ATOMIC && wave->launch->checks)
+            mix_atomic_taints(wave, access, lane, offsets[lane]);
+        changed |= update_lane(visit, access, lane, offsets[lane], checked >> lane & 1);
+    }
+    if (operation->kind == RUN_ATOMIC && checked)
+        run_release(wave);
+    return changed;
+}
+
+/* Where one cause spoils every access, the first of them says so. */
+static bool is_first_to_say(run_wave *wave, unsigned cause)
+{
+    bool first = !(wave->group->reported_once & cause);
+    wave->group->reported_once |= cause;
+    return first;
+}
+
+static void report_size(run_wave *wave, run_access *access, const uint32_t *offsets, uint64_t lanes)
+{
+    const run_launch *launch = wave->launch;
+    const run_words *words = &run_machine_of(wave)->words;
+    unsigned lane = first_lane(lanes);
+    bool reads = access->operation->kind == RUN_LOAD;
+    bool is_lost = offsets[lane] >= launch->shared_allocated;
+    if (!launch->shared_declared && !is_first_to_say(wave, SAID_NO_MEMORY))
+        return;
+    /* Compilers let idle lanes read past the end, and drop what they get. */
+    if (reads && launch->shared_declared) {
+        run_mark_undefined(wave, access, lanes, RULE_SHARED_SIZE, offsets[lane]);
+        return;
+    }
+    run_fault *fault = run_count_fault(wave, RULE_SHARED_SIZE, access->insn, NULL, 0);
+    if (!fault)
+        return;
+    const char *message =
+        launch->shared_declared
+            ? run_text(wave, "this writes %s address %u, past the %u bytes that the %s has; %s",
+                       words->shared, offsets[lane], launch->shared_declared, words->group,
+                       is_lost ? "such writes vanish" : "only the rounding of the allocation saves it")
+            : run_text(wave, "this %s %s address %u, but the %s has no %s: writes vanish and reads give 0",
+                       reads ? "reads" : "writes", words->shared, offsets[lane], words->group, words->shared);
+    check_draft *draft = run_describe(wave, fault, launch->shared_severity, lane, NULL, message);
+    draft->for_everyone = true;
+    draft->fix = words->shared_size_setting;
+}
+
+static void report_bound(run_wave *wave, const run_access *access, const uint32_t *offsets,
+                         uint64_t lanes, uint32_t bound)
+{
+    const run_machine *machine = run_machine_of(wave);
+    if (run_undefined(run_taint_of(wave, machine->ir->bound))) {
+        if (is_first_to_say(wave, SAID_UNSET_BOUND))
+            run_report_unset_bound(wave, access->insn);
+        return;
+    }
+    run_fault *fault = run_count_fault(wave, RULE_M0_LOW, access->insn, NULL, 0);
+    if (!fault)
+        return;
+    unsigned lane = first_lane(lanes);
+    check_draft *draft = run_describe(
+        wave, fault, IFL_ERROR, lane, NULL,
+        run_text(wave, "%s address %u is past the limit of %u in %s, so %s", machine->words.shared,
+                 offsets[lane], bound, machine->words.bound,
+                 access->operation->kind == RUN_LOAD ? "the read gives 0" : "the write vanishes"));
+    draft->fix = "lift the limit before this instruction";
+    draft->fix_code = machine->ir->unbounded;
+}
+
+static uint64_t lanes_within(const run_wave *wave, const uint32_t *offsets, unsigned size, uint32_t limit)
+{
+    return limit < size ? 0 : wave->kit->below(offsets, limit - size + 1, wave->lanes);
+}
+
+/* Returns the lanes whose access takes effect. */
+static uint64_t check_limits(run_wave *wave, run_access *access, const uint32_t *offsets, uint32_t bound)
+{
+    const run_launch *launch = wave->launch;
+    unsigned size = access->operation->bytes;
+    uint64_t known = access->lanes & ~access->unresolved;
+    uint64_t allocated = lanes_within(wave, offsets, size, launch->shared_allocated);
+    uint64_t unbounded = bound == UINT32_MAX ? UINT64_MAX : lanes_within(wave, offsets, size, bound);
+    uint64_t undeclared = access->lanes & ~lanes_within(wave, offsets, size, launch->shared_declared);
+    run_clear_results(wave, access, access->lanes & ~(allocated & unbounded));
+    /* What a guessed input lets a lane do may be ruled out by the kernel's contract. */
+    if (launch->shared_declared)
+        undeclared &= known & ~(launch->shared_severity == IFL_ERROR ? 0 : wave->guessed_loops ? UINT64_MAX : access->doubtful);
+    if (undeclared)
+        report_size(wave, access, offsets, undeclared);
+    known &= ~unbounded & (bound ? allocated : UINT64_MAX);
+    if (known && !launch->guesses)
+        report_bound(wave, access, offsets, known, bound);
+    if (known & ~access->doubtful && launch->guesses && bound)
+        report_bound(wave, access, offsets, known & ~access->doubtful, bound);
+    return access->lanes & allocated & unbounded;
+}
+
+void run_access_shared(run_wave *wave, run_access *access, const uint32_t *offsets, uint32_t bound)
+{
+    const run_operation *operation = access->operation;
+    run_group *group = wave->group;
+    const run_launch *launch = wave->launch;
+    uint64_t lanes = access->lanes;
+    lane_span span = wave->kit->span(offsets, lanes, wave->lanes);
+    if (launch->guesses)
+        run_guesses_see_shared(wave, access);
+    if (lanes && !range_fits(span.most, operation->bytes, MIN(launch->shared_declared, bound))) {
+        lanes = check_limits(wave, access, offsets, bound);
+        span = wave->kit->span(offsets, lanes, wave->lanes);
+    }
+    if (!lanes)
+        return;
+    run_visit visit = run_begin_visit(wave, access, NULL);
+    uint64_t checked = launch->checks ? lanes & ~access->unresolved : 0;
+    bool changed = false;
+    span.most += operation->bytes - 1U;
+    group->shared_store.used = MAX(group->shared_store.used, span.most + 1);
+    if (checked) {
+        group->last_shared[wave->index * RUN_TRACKS + operation->shared_track] = group->time;
+        if (checked == lanes && !(run_machine_of(wave)->copy_tracks >> operation->shared_track & 1))
+            run_check_banks(wave, access, offsets, lanes);
+    }
+    if (operation->kind == RUN_LOAD)
+        load(&visit, access, offsets, lanes, checked, span);
+    else
+        changed = update(&visit, access, offsets, lanes, checked, span);
+    if (checked && (operation->returns || operation->coherent))
+        run_acquire(wave);
+    run_note_progress(wave, access, span.least, changed);
+    if (!launch->guesses)
+        return;
+    group->shared->has_unresolved_write |= operation->kind != RUN_LOAD && access->unresolved & lanes;
+    /* What an atomic returns depends on the order of the waves. */
+    if (access->result)
+        run_mark_guessed(access, group->shared->has_unresolved_write || operation->returns
+                                     ? access->lanes
+                                     : access->lanes & access->unresolved);
+}

@@ -1,0 +1,8 @@
+/* A group's shared memory. */
+#pragma once
+
+#include "run/state.h"
+
+void run_shared_init(run_group *group, const run_launch *launch);
+void run_shared_reset(run_group *group);
+void run_shared_free(run_group *group);

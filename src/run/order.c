@@ -1,0 +1,126 @@
+#include "run/order.h"
+
+#include "run/flight.h"
+
+run_verdict run_order_of(const run_wave *wave, unsigned track, unsigned other_wave,
+                         unsigned other_track, uint32_t other_time)
+{
+    const run_machine *machine = run_machine_of(wave);
+    if (other_wave == wave->index) {
+        bool keep_order = track == other_track || !(machine->copy_tracks & (BIT(track) | BIT(other_track)));
+        return keep_order || other_time <= run_landed_until(wave, machine->track_queues[other_track])
+                   ? RUN_ORDERED
+                   : RUN_UNAWAITED;
+    }
+    const uint32_t *seen = wave->clock + other_wave * RUN_TRACKS;
+    return other_time <= seen[other_track]    ? RUN_ORDERED
+           : other_time <= seen[RUN_AT_ISSUE] ? RUN_UNAWAITED
+                                              : RUN_UNORDERED;
+}
+
+static void merge(uint32_t *restrict clock, const uint32_t *restrict other, uint32_t size)
+{
+    for (uint32_t i = 0; i < size; i++)
+        clock[i] = MAX(clock[i], other[i]);
+}
+
+static void publish(run_wave *wave, uint32_t *to)
+{
+    const uint8_t *queues = run_machine_of(wave)->track_queues;
+    if (!wave->launch->checks)
+        return;
+    wave->barrier_time = wave->group->time;
+    for (unsigned track = 0; track < RUN_TRACKS; track++)
+        wave->clock[wave->index * RUN_TRACKS + track] = run_landed_until(wave, queues[track]);
+    merge(to, wave->clock, wave->launch->clock_size);
+}
+
+static void pass_barrier(run_wave *wave)
+{
+    const run_barrier *barrier = &wave->group->barrier;
+    merge(wave->clock, barrier->opened, wave->launch->clock_size);
+    wave->floor = barrier->floor;
+    wave->awaited_round = barrier->round + 1;
+}
+
+static void open_if_complete(run_group *group, const run_launch *launch)
+{
+    run_barrier *barrier = &group->barrier;
+    if (!barrier->arrived || barrier->arrived < group->live_waves)
+        return;
+    barrier->round++;
+    barrier->arrived = 0;
+    barrier->floor = group->time;
+    for (uint32_t i = 0; i < launch->clock_size; i++) {
+        uint32_t seen = barrier->opened[i] = barrier->gathering[i];
+        barrier->floor = MIN(barrier->floor, group->last_shared[i] > seen ? seen : UINT32_MAX);
+    }
+    for (run_wave *wave = group->waves; wave < group->waves + launch->wave_count; wave++) {
+        if (wave->is_at_barrier) {
+            pass_barrier(wave);
+            wave->is_at_barrier = false;
+            wave->state = WAVE_READY;
+            wave->resume++;
+        }
+    }
+}
+
+const run_step *run_arrive_step(run_wave *wave, const run_step *step)
+{
+    run_barrier *barrier = &wave->group->barrier;
+    publish(wave, barrier->gathering);
+    wave->last_barrier = step->insn;
+    wave->arrived_for = barrier->round + 1;
+    wave->polls = 0;
+    barrier->arrived++;
+    open_if_complete(wave->group, wave->launch);
+    return step + 1;
+}
+
+const run_step *run_await_step(run_wave *wave, const run_step *step)
+{
+    /* A group of one wave has no barrier at all. */
+    if (wave->group->barrier.round < wave->awaited_round && wave->launch->wave_count > 1) {
+        wave->is_at_barrier = true;
+        return run_block(wave, step);
+    }
+    pass_barrier(wave);
+    /* Waves take turns from the first, so that examples name them in the order a reader expects. */
+    wave->resume = step + 1;
+    return wave->index ? NULL : step + 1;
+}
+
+void run_barrier_leave(run_wave *wave)
+{
+    run_barrier *barrier = &wave->group->barrier;
+    if (!--wave->group->live_waves)
+        return;
+    publish(wave, barrier->gathering);
+    barrier->arrived -= wave->arrived_for > barrier->round;
+    open_if_complete(wave->group, wave->launch);
+}
+
+void run_release(run_wave *wave)
+{
+    publish(wave, wave->group->flag_clock);
+}
+
+void run_acquire(run_wave *wave)
+{
+    merge(wave->clock, wave->group->flag_clock, wave->launch->clock_size);
+}
+
+void run_acquire_from(run_wave *wave, unsigned other_wave, uint32_t time)
+{
+    uint32_t *seen = wave->clock + other_wave * RUN_TRACKS;
+    for (unsigned track = 0; track < RUN_TRACKS; track++)
+        seen[track] = MAX(seen[track], time);
+}
+
+uint32_t run_group_floor(const run_group *group, unsigned wave_count)
+{
+    uint32_t floor = UINT32_MAX;
+    for (const run_wave *wave = group->waves; wave < group->waves + wave_count; wave++)
+        floor = MIN(floor, wave->state == WAVE_ENDED ? UINT32_MAX : wave->floor);
+    return floor;
+}

@@ -1,0 +1,33 @@
+/*
+ * Happens-before among the waves of a group. Each access has a time and a track. A wave's clock
+ * says, for each wave and track, up to what time it knows the accesses there to be complete.
+ */
+#pragma once
+
+#include "run/state.h"
+
+typedef enum {
+    RUN_ORDERED,
+    RUN_UNAWAITED, /* it is known to have been issued, but not to have finished */
+    RUN_UNORDERED,
+} run_verdict;
+
+/* How an earlier access by a wave of this group stands to one that this wave makes now. */
+run_verdict run_order_of(const run_wave *wave, unsigned track, unsigned other_wave,
+                         unsigned other_track, uint32_t other_time);
+
+/* A split barrier is these two; a plain one has both as steps of one instruction. */
+run_function run_arrive_step, run_await_step;
+
+/* A wave that has ended counts as arrived from then on. */
+void run_barrier_leave(run_wave *wave);
+
+/* For atomics and flags: passes on what this wave has seen, and takes what others passed on. */
+void run_release(run_wave *wave);
+void run_acquire(run_wave *wave);
+
+/* The wave has read a flag that another wave of its group wrote at this time. */
+void run_acquire_from(run_wave *wave, unsigned other_wave, uint32_t time);
+
+/* Every wave that is still running has seen each shared access up to this time. */
+uint32_t run_group_floor(const run_group *group, unsigned wave_count);

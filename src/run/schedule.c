@@ -1,0 +1,389 @@
+#include "run/schedule.h"
+
+#include "run/dry.h"
+#include "run/faults.h"
+#include "run/flight.h"
+#include "run/memory/global.h"
+#include "run/memory/shared.h"
+
+#include <inttypes.h>
+#include <sys/mman.h>
+
+enum { TURN = 20000, MOST_RESIDENT_WAVES = 8192, MOST_THREADS = 256 };
+
+void run_launch_init(run_launch *self, const run_machine *machine)
+{
+    run_program_init(&self->program, machine);
+    g_mutex_init(&self->lock);
+}
+
+void run_launch_free(run_launch *self)
+{
+    run_program_free(&self->program);
+    g_mutex_clear(&self->lock);
+    arena_free(&self->memory);
+}
+
+void run_set_region(run_launch *self, uint32_t number, run_region region)
+{
+    while (self->regions.count <= number)
+        *LIST_ADD(&self->memory, self->regions) = (run_region){0};
+    self->regions.items[number] = region;
+}
+
+static void stop_at(run_wave *wave, const run_insn *insn, const char *failure)
+{
+    run_launch *launch = wave->launch;
+    g_mutex_lock(&launch->lock);
+    if (wave->group->number < launch->stopped_at) {
+        launch->stopped_at = wave->group->number;
+        launch->failure = arena_string(&launch->memory, failure);
+        launch->failed_at = insn;
+    }
+    g_mutex_unlock(&launch->lock);
+}
+
+const run_step *run_stop(run_wave *wave)
+{
+    stop_at(wave, NULL, NULL);
+    return NULL;
+}
+
+const run_step *run_fail(run_wave *wave, const run_insn *insn, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    stop_at(wave, insn, message);
+    return NULL;
+}
+
+/* Groups before the one that stopped go on, in case they stop for a reason that comes first. */
+static bool is_stopped(const run_group *group)
+{
+    const run_launch *launch = group->worker->launch;
+    uint32_t stopped_at = atomic_load_explicit(&launch->stopped_at, memory_order_relaxed);
+    return stopped_at <= group->number || (stopped_at != UINT32_MAX && launch->unordered);
+}
+
+void run_take_turn(run_wave *wave)
+{
+    run_launch *launch = wave->launch;
+    run_group *group = wave->group;
+    for (unsigned i = 0; !group->has_turn && i < launch->worker_count; i++)
+        while (&launch->workers[i] != group->worker && launch->workers[i].oldest_group < group->number &&
+               !launch->unordered && !is_stopped(group))
+            g_thread_yield();
+    group->has_turn = true;
+}
+
+static void *aligned_zeros(size_t size, void **block)
+{
+    char *piece = *block = g_malloc0(size + 64);
+    return piece + -(uintptr_t)piece % 64;
+}
+
+static run_group *new_group(run_worker *worker)
+{
+    run_launch *launch = worker->launch;
+    run_program *program = &launch->program;
+    uint32_t lanes = program->machine->lanes, registers = program->register_count;
+    run_group *group = g_new0(run_group, 1);
+    group->worker = worker;
+    group->waves = g_new0(run_wave, launch->wave_count);
+    group->flag_clock = g_new(uint32_t, (launch->wave_count + 4) * launch->clock_size);
+    group->last_shared = group->flag_clock + launch->clock_size;
+    group->barrier.gathering = group->last_shared + launch->clock_size;
+    group->barrier.opened = group->barrier.gathering + launch->clock_size;
+    run_shared_init(group, launch);
+    for (uint32_t i = 0; i < launch->wave_count; i++) {
+        run_wave *wave = &group->waves[i];
+        uint32_t scratch = (launch->scratch_bytes + 3) / 4 * 4 * lanes;
+        wave->words = aligned_zeros(run_offset_of(program, registers) * sizeof(uint32_t), &wave->block);
+        wave->busy = g_new(uint16_t, registers + 1);
+        wave->taints = g_new(run_taint, registers + 1);
+        wave->queues = g_new(run_queue, IR_MAX_QUEUES);
+        wave->scratch = (run_store){g_malloc0(scratch), g_malloc0(scratch), scratch};
+        for (unsigned queue = 0; queue < IR_MAX_QUEUES; queue++)
+            wave->queues[queue].count = wave->queues[queue].issued = 0;
+    }
+    return group;
+}
+
+static void free_group(void *data)
+{
+    run_group *group = data;
+    for (uint32_t i = 0; i < group->worker->launch->wave_count; i++) {
+        run_wave *wave = &group->waves[i];
+        g_free(wave->block);
+        g_free(wave->busy);
+        g_free(wave->taints);
+        g_free(wave->queues);
+        g_free(wave->scratch.bytes);
+        g_free(wave->scratch.taints);
+    }
+    run_shared_free(group);
+    g_free(group->flag_clock);
+    g_free(group->waves);
+    g_free(group);
+}
+
+static void clear_registers(run_wave *wave)
+{
+    const run_program *program = wave->program;
+    memset(wave->words, 0, program->uniform_words * sizeof *wave->words);
+    memset(wave->busy, 0, (program->register_count + 1) * sizeof *wave->busy);
+    for (uint32_t first = 0; first < program->every_lane; first += RUN_BANK_OF_ROWS) {
+        uint32_t end = first + program->rows_written[first / RUN_BANK_OF_ROWS];
+        uint32_t start = MAX(first, program->machine->first_row);
+        if (end > start)
+            memset(run_words_of(wave, start), 0, (size_t)(end - start) * wave->lanes * sizeof *wave->words);
+    }
+    run_set_pair(run_words_of(wave, program->every_lane), UINT64_MAX);
+}
+
+static void start_wave(run_group *group, uint32_t index, const run_step *first)
+{
+    run_launch *launch = group->worker->launch;
+    const run_machine *machine = launch->program.machine;
+    run_wave *wave = &group->waves[index];
+    uint32_t threads = launch->block[0] * launch->block[1] * launch->block[2];
+    run_abandon(wave);
+    run_scratch_reset(wave);
+    *wave = (run_wave){.words = wave->words,
+                       .block = wave->block,
+                       .busy = wave->busy,
+                       .taints = wave->taints,
+                       .queues = wave->queues,
+                       .scratch = wave->scratch,
+                       .kit = launch->program.kit,
+                       .all_lanes = lanes_below(machine->lanes),
+                       .lanes = machine->lanes,
+                       .resume = first,
+                       .program = &launch->program,
+                       .launch = launch,
+                       .group = group,
+                       .index = index,
+                       .live_lanes = lanes_below(MIN(threads - index * machine->lanes, machine->lanes)),
+                       .clock = group->flag_clock + (index + 4) * launch->clock_size,
+                       .awaited_round = 1};
+    clear_registers(wave);
+    machine->start(wave);
+    if (launch->begin)
+        launch->begin(wave);
+}
+
+static void start_group(run_group *group, uint32_t number, const run_step *first)
+{
+    const run_launch *launch = group->worker->launch;
+    group->number = number;
+    group->id[0] = number % launch->grid[0];
+    group->id[1] = number / launch->grid[0] % launch->grid[1];
+    group->id[2] = number / launch->grid[0] / launch->grid[1];
+    group->live_waves = launch->wave_count;
+    group->time = group->reported_once = group->origin_count = 0;
+    group->barrier.round = group->barrier.arrived = group->barrier.floor = 0;
+    group->steps = 0;
+    group->has_acquired = group->has_turn = false;
+    memset(group->flag_clock, 0, (launch->wave_count + 4) * launch->clock_size * sizeof(uint32_t));
+    run_shared_reset(group);
+    for (uint32_t i = 0; i < launch->wave_count; i++)
+        start_wave(group, i, first);
+}
+
+/* Returns how many instructions it executed. */
+static uint64_t take_turn(run_wave *wave)
+{
+    int64_t budget = wave->launch->guesses ? TURN / 10 : TURN;
+    wave->state = WAVE_READY;
+    wave->budget = budget;
+    wave->instructions_spared = 0;
+    for (const run_step *step = wave->resume; step; step = step->execute(wave, step))
+        continue;
+    return (uint64_t)(budget - wave->budget - wave->instructions_spared);
+}
+
+static void report_endless(run_group *group, run_wave *wave, bool waits)
+{
+    const run_words *words = &run_machine_of(wave)->words;
+    run_fault *fault = run_count_fault(wave, RULE_STEP_LIMIT, waits ? wave->polled_by : wave->resume->insn, NULL, 0);
+    if (fault && waits)
+        run_describe(wave, fault, IFL_ERROR, RUN_NO_LANE, NULL,
+                     "this loop waits for a value that nothing is left to write");
+    else if (fault)
+        run_describe(wave, fault, IFL_ERROR, RUN_NO_LANE, "still running here",
+                     run_text(wave, "the %s has not ended after %" PRIu64 " instructions, so this loop may be endless",
+                              words->group, group->worker->launch->step_limit))
+            ->fix = "if it is only long, raise --max-steps";
+    run_stop(wave);
+}
+
+static void report_deadlock(run_group *group, run_wave *wave)
+{
+    const run_words *words = &run_machine_of(wave)->words;
+    run_fault *fault = run_count_fault(wave, RULE_DEADLOCK, wave->resume->insn, NULL, 0);
+    if (fault) {
+        check_draft *draft = run_describe(
+            wave, fault, IFL_ERROR, RUN_NO_LANE, "waits for ever",
+            run_text(wave, "every %s is waiting, and only %u of %u have signalled the barrier",
+                     words->wave, group->barrier.arrived, group->live_waves));
+        for (uint32_t i = 0; i < wave->launch->wave_count && !draft->note_count; i++)
+            if (group->waves[i].state == WAVE_BLOCKED && group->waves[i].resume->insn != wave->resume->insn)
+                run_note(draft, group->waves[i].resume->insn, NULL,
+                         run_text(wave, "%s %u waits here", words->wave, i));
+    }
+    run_stop(wave);
+}
+
+/* Runs until the group ends, or until all that its waves do is to poll. Tells whether it is over. */
+static bool advance(run_group *group)
+{
+    run_launch *launch = group->worker->launch;
+    while (group->live_waves && !is_stopped(group)) {
+        run_wave *running = NULL, *polling = NULL, *blocked = NULL;
+        uint32_t round = group->barrier.round, live = group->live_waves;
+        for (run_wave *wave = group->waves; wave < group->waves + launch->wave_count; wave++) {
+            if (wave->state != WAVE_READY || is_stopped(group)) {
+                blocked = !blocked && wave->state == WAVE_BLOCKED ? wave : blocked;
+                continue;
+            }
+            uint64_t steps = take_turn(wave);
+            group->worker->instructions += steps;
+            if (wave->polls >= RUN_POLLS_WHEN_WAITING) {
+                polling = wave;
+            } else {
+                group->steps += steps;
+                running = !running || running->state != WAVE_READY ? wave : running;
+            }
+        }
+        if (is_stopped(group) || !group->live_waves)
+            break;
+        bool moved = running || round != group->barrier.round || live != group->live_waves;
+        if (launch->guesses && (polling || !run_guesses_go_on(launch->guesses, group->steps))) {
+            run_stop(group->waves);
+        } else if (!moved && !polling) {
+            report_deadlock(group, blocked);
+        } else if (!moved) {
+            /* Polling counts towards the limit only while no other thread can end the wait. */
+            group->steps += launch->working ? 0 : TURN;
+            if (group->steps < launch->step_limit)
+                return false;
+            report_endless(group, polling, true);
+        } else if (running && running->state != WAVE_ENDED && group->steps >= launch->step_limit) {
+            report_endless(group, running, false);
+        }
+    }
+    return true;
+}
+
+/* Groups that wait for others stay resident, and new ones start beside them. */
+static void *work(void *data)
+{
+    run_worker *worker = data;
+    run_launch *launch = worker->launch;
+    g_autoptr(GPtrArray) waiting = g_ptr_array_new(), spare = g_ptr_array_new_with_free_func(free_group);
+    const run_step *first = run_translate(&launch->program, run_target_at(&launch->program, launch->entry));
+    bool is_working = true;
+    for (;;) {
+        bool has_room = (waiting->len + 1) * launch->wave_count <= MOST_RESIDENT_WAVES;
+        uint64_t number = has_room && launch->stopped_at == UINT32_MAX ? launch->next_group++ : UINT64_MAX;
+        bool starts = number < launch->group_count;
+        if (starts != is_working)
+            launch->working += starts ? 1U : -1U;
+        is_working = starts;
+        if (starts) {
+            run_group *group = spare->len ? g_ptr_array_steal_index_fast(spare, 0) : new_group(worker);
+            worker->oldest_group = (uint32_t)number;
+            start_group(group, (uint32_t)number, first);
+            bool is_over = advance(group);
+            g_ptr_array_add(is_over ? spare : waiting, group);
+            if (is_over)
+                continue;
+            launch->unordered = true;
+            if (has_room && launch->next_group < launch->group_count && waiting->len & (waiting->len - 1))
+                continue;
+        }
+        if (!waiting->len)
+            break;
+        for (guint i = 0; i < waiting->len;) {
+            if (advance(waiting->pdata[i]))
+                g_ptr_array_add(spare, g_ptr_array_steal_index(waiting, i));
+            else
+                i++;
+        }
+        g_thread_yield();
+    }
+    worker->oldest_group = UINT32_MAX;
+    return NULL;
+}
+
+static size_t released_size(const run_launch *self)
+{
+    return ((size_t)self->group_count + 1) * sizeof *self->released;
+}
+
+static bool prepare(run_launch *self, unsigned threads)
+{
+    uint32_t lanes = self->program.machine->lanes;
+    self->wave_count = (self->block[0] * self->block[1] * self->block[2] + lanes - 1) / lanes;
+    self->clock_size = self->wave_count * RUN_TRACKS;
+    self->group_count = self->guesses ? 1 : self->grid[0] * self->grid[1] * self->grid[2];
+    threads = MIN(threads ? threads : g_get_num_processors(), MOST_THREADS);
+    self->working = self->worker_count = MIN(threads, self->group_count);
+    self->next_group = self->instructions = 0;
+    self->stopped_at = UINT32_MAX;
+    self->unordered = false;
+    self->failure = NULL;
+    self->failed_at = NULL;
+    self->released = mmap(NULL, released_size(self), PROT_READ | PROT_WRITE,
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    bool mapped = self->released != MAP_FAILED;
+    for (size_t i = 0; i < self->regions.count && !self->guesses; i++)
+        if (self->regions.items[i].first_writable < self->regions.items[i].size)
+            mapped = mapped && run_region_open(&self->regions.items[i]);
+    return mapped;
+}
+
+static void run_workers(run_launch *self, check_results *results)
+{
+    g_autofree void *block = NULL;
+    g_autofree GThread **threads = g_new0(GThread *, self->worker_count);
+    self->workers = aligned_zeros(self->worker_count * sizeof(run_worker), &block);
+    for (unsigned i = 0; i < self->worker_count; i++) {
+        self->workers[i].launch = self;
+        self->workers[i].bank_memos = g_ptr_array_new();
+    }
+    for (unsigned i = 1; i < self->worker_count; i++) {
+        threads[i] = g_thread_try_new("inflight", work, &self->workers[i], NULL);
+        if (!threads[i]) {
+            self->workers[i].oldest_group = UINT32_MAX;
+            self->working--;
+        }
+    }
+    work(self->workers);
+    for (unsigned i = 1; i < self->worker_count; i++)
+        if (threads[i])
+            g_thread_join(threads[i]);
+    run_collect_faults(self, results);
+    for (run_worker *worker = self->workers; worker < self->workers + self->worker_count; worker++) {
+        self->instructions += worker->instructions;
+        g_ptr_array_unref(worker->bank_memos);
+        run_faults_free(&worker->faults);
+        arena_free(&worker->memory);
+    }
+}
+
+void run_execute(run_launch *self, unsigned threads, check_results *results)
+{
+    g_autoptr(GHashTable) sparse_lines = g_hash_table_new(g_int64_hash, g_int64_equal);
+    self->sparse_lines = sparse_lines;
+    if (prepare(self, threads))
+        run_workers(self, results);
+    else
+        self->failure = "there is not enough memory for the run";
+    if (self->released != MAP_FAILED)
+        munmap(self->released, released_size(self));
+    for (size_t i = 0; i < self->regions.count; i++)
+        run_region_close(&self->regions.items[i]);
+}

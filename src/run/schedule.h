@@ -1,0 +1,16 @@
+/* Runs a launch: groups on several threads, and the waves of each group in turns. */
+#pragma once
+
+#include "run/state.h"
+
+/* For a zeroed launch. Its program is ready to be given an after_each. */
+void run_launch_init(run_launch *self, const run_machine *machine);
+void run_launch_free(run_launch *self);
+
+void run_set_region(run_launch *self, uint32_t number, run_region region);
+
+/*
+ * Adds the findings to the results. Afterwards failure says why the run could not be done, or is
+ * NULL. 0 threads means one for each processor. A launch may be executed again.
+ */
+void run_execute(run_launch *self, unsigned threads, check_results *results);
