@@ -100,7 +100,8 @@ static bool add_extended_source(amd_insn *insn, const amd_operand_spec *spec, in
 static void add_long_marks(amd_insn *insn, const amd_operand_spec *spec, int source)
 {
     amd_operand *operand = last_added(insn);
-    if (spec->flags & AMD_NAMES_HALF && amd_op_sel(insn) >> (source < 0 ? 3 : source) & 1)
+    /* The bits choose the halves even where the row prints no op_sel, as for v_cndmask_b16. */
+    if (spec->flags & AMD_NAMES_HALF && amd_get(insn, F_OP_SEL) >> (source < 0 ? 3 : source) & 1)
         operand->marks |= AMD_HIGH;
     if (source < 0)
         return;

@@ -160,6 +160,9 @@ run_value amd_source(amd_translation *self, const amd_operand *operand, amd_form
 bool amd_clamps(const amd_translation *self)
 {
     const amd_insn *insn = self->insn;
+    /* On gfx6 and gfx7 a scalar result takes the place of the bit. */
+    if (insn->isa <= ISA_700 && amd_operand_in(self, F_SDST))
+        return false;
     return insn->extension == AMD_SDWA ? bit_field(insn->extra[0], 13, 1) : amd_modifier(insn, F_CLAMP);
 }
 
