@@ -146,12 +146,13 @@ typedef struct ifl_value {
 
 /* Registers are named as in "v0,v[2:3]:f32,exec"; docs/run.md gives the syntax. */
 typedef struct ifl_launch {
-    uint32_t grid[3], block[3]; /* 0 counts as 1. All zeros in block mean the size that the kernel requires. */
+    uint32_t grid[3],
+        block[3]; /* 0 counts as 1. All zeros in block mean the size that the kernel requires. */
     uint32_t shared_bytes;
     const ifl_value *arguments; /* the explicit ones */
     size_t argument_count;
     bool no_checks;
-    uint64_t max_steps; /* of one workgroup; 0 for the default */
+    uint64_t max_steps;          /* of one workgroup; 0 for the default */
     const char *const *settings; /* such as "s4=7", for each wave's start; ends with NULL */
     /* The registers to write after each instruction of one wave, and at its end; or NULL. */
     const char *trace, *show;

@@ -11,7 +11,7 @@ typedef struct {
     int64_t entry_offset; /* from the descriptor */
     uint32_t lds_bytes, scratch_bytes, argument_bytes;
     uint32_t rsrc1, rsrc2, rsrc3;
-    uint8_t user_settings; /* the set of what the first SGPRs hold */
+    uint8_t user_settings;                          /* the set of what the first SGPRs hold */
     uint16_t preloaded_words, first_preloaded_word; /* of the arguments, in the SGPRs after those */
     bool wave32, has_dynamic_stack, is_old;
 } amd_descriptor;

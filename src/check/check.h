@@ -24,7 +24,7 @@ typedef struct {
     size_t note_count;
     const char *fix, *fix_code;
     uint32_t cause; /* an address, or 0. Of many findings of one rule and cause, a few are shown. */
-    uint32_t partner; /* the other address, if each pair of places is a finding; or 0 */
+    uint32_t partner;  /* the other address, if each pair of places is a finding; or 0 */
     bool for_everyone; /* though it is a note */
 } check_draft;
 

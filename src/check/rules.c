@@ -148,10 +148,10 @@ const char *rule_name(rule_id rule)
 
 const ifl_rule *ifl_rule_at(size_t index)
 {
-    return index < RULE_FIRST_RUN ? &rules[index]
+    return index < RULE_FIRST_RUN      ? &rules[index]
            : index < RULE_FIRST_INLINE ? &run_rules[index]
-           : index < RULE_COUNT      ? &inline_rules[index]
-                                     : NULL;
+           : index < RULE_COUNT        ? &inline_rules[index]
+                                       : NULL;
 }
 
 bool rule_is_known(const char *name)

@@ -3,7 +3,8 @@
 #include "check/rules.h"
 
 #define CHECKED(block) "; inflight check FILE --block " #block "\n"
-#define RUN(grid, block) "; inflight run FILE --grid " #grid " --block " #block " --arg u32[256]=0\n"
+#define RUN(grid, block)                                                                           \
+    "; inflight run FILE --grid " #grid " --block " #block " --arg u32[256]=0\n"
 #define OFFSET I("v_lshlrev_b32 v1, 2, v0")
 #define BUFFER I("s_load_dwordx2 s[4:5], s[0:1], 0x0") OFFSET I("s_waitcnt lgkmcnt(0)")
 #define WITH_BUFFER(target, body, settings)                                                        \
@@ -12,8 +13,9 @@
 #define LOAD_MIRRORED I("v_xor_b32 v2, 0x1fc, v1") I("global_load_dword v3, v2, s[4:5]")
 #define STORE I("global_store_dword v1, v0, s[4:5]")
 #define ANNOUNCE_AND_READ                                                                          \
-    I("v_mov_b32 v2, 0") I("global_atomic_add v3, v2, v0, s[4:5] offset:512 glc")                  \
-    I("s_waitcnt vmcnt(0)") I("global_load_dword v3, v2, s[4:5]")
+    I("v_mov_b32 v2, 0")                                                                           \
+    I("global_atomic_add v3, v2, v0, s[4:5] offset:512 glc") I("s_waitcnt vmcnt(0)")               \
+        I("global_load_dword v3, v2, s[4:5]")
 #define OWN_WORD I("v_lshl_add_u32 v1, s2, 2, v1")
 #define STORE_LOADED I("s_waitcnt lgkmcnt(0)") I("global_store_dword v1, v2, s[4:5]")
 #define SCRATCH(bytes)                                                                             \

@@ -24,11 +24,15 @@ static void fill_randomly(array *buffer, const char *index)
 {
     g_autoptr(GRand) generator = g_rand_new_with_seed(g_str_hash(index));
     const element_type *type = buffer->type;
-    for (uint8_t *element = buffer->data; element < buffer->data + buffer->size; element += type->size) {
+    for (uint8_t *element = buffer->data; element < buffer->data + buffer->size;
+         element += type->size) {
         uint64_t bits = (uint64_t)g_rand_int(generator) << 32;
         bits |= g_rand_int(generator);
         if (type->kind == 'f')
-            element_set(type, (double)(bits >> (64 - type->fraction_bits)) / (double)(UINT64_C(1) << type->fraction_bits), element);
+            element_set(type,
+                        (double)(bits >> (64 - type->fraction_bits)) /
+                            (double)(UINT64_C(1) << type->fraction_bits),
+                        element);
         else
             memcpy(element, &bits, type->size);
     }
@@ -51,7 +55,8 @@ static bool fill(array *buffer, const char *contents, const char *index)
     } else if (strcmp(contents, "0") != 0) {
         for (size_t i = 0; i < given; i++) {
             if (!element_parse(type, g_strstrip(numbers[i]), buffer->data + i * type->size)) {
-                cli_complain("argument %s: %s is not a number of type %s", index, numbers[i], type->name);
+                cli_complain("argument %s: %s is not a number of type %s", index, numbers[i],
+                             type->name);
                 return false;
             }
         }
@@ -61,22 +66,27 @@ static bool fill(array *buffer, const char *contents, const char *index)
     return true;
 }
 
-static bool parse_typed(argument_list *self, char *const *parts, const char *index, ifl_value *value)
+static bool parse_typed(argument_list *self, char *const *parts, const char *index,
+                        ifl_value *value)
 {
     array *made = add_array(self, index);
     const char *brackets = parts[2], *contents = parts[3] && *parts[3] ? parts[3] + 1 : "0";
     bool is_buffer = *brackets;
     made->type = element_named(parts[1]);
     if (!made->type || (!is_buffer && (!parts[3] || !*parts[3] || strchr(contents, ',')))) {
-        cli_complain("argument %s: a scalar is given as in i32=5, with a type of " ELEMENT_NAMES, index);
+        cli_complain("argument %s: a scalar is given as in i32=5, with a type of " ELEMENT_NAMES,
+                     index);
         return false;
     }
     g_auto(GStrv) numbers = g_strsplit(contents, ",", -1);
-    double count = !is_buffer ? 1 : brackets[1] == ']' ? g_strv_length(numbers) : g_ascii_strtod(brackets + 1, NULL);
+    double count = !is_buffer           ? 1
+                   : brackets[1] == ']' ? g_strv_length(numbers)
+                                        : g_ascii_strtod(brackets + 1, NULL);
     made->size = count * made->type->size < UINT32_MAX ? (size_t)count * made->type->size : 0;
     made->data = made->size || count == 0 ? g_try_malloc0(made->size + 1) : NULL;
     if (!made->data) {
-        cli_complain("argument %s is too large: a buffer has to fit in memory, and in 4 GiB", index);
+        cli_complain("argument %s is too large: a buffer has to fit in memory, and in 4 GiB",
+                     index);
         return false;
     }
     *value = (ifl_value){is_buffer ? IFL_BUFFER : IFL_SCALAR, made->data, made->size};
@@ -88,7 +98,9 @@ static char *end_of_member(char *text)
 {
     for (int depth = 0; *text; text++) {
         depth += (*text == '{') - (*text == '}');
-        if (!depth && (*text == ';' || (*text == ',' && g_regex_match_simple("^\\s*([{@]|[a-zA-Z]\\w*\\s*[=[])", text + 1, G_REGEX_RAW, 0))))
+        if (!depth && (*text == ';' ||
+                       (*text == ',' && g_regex_match_simple("^\\s*([{@]|[a-zA-Z]\\w*\\s*[=[])",
+                                                             text + 1, G_REGEX_RAW, 0))))
             break;
     }
     return text;
@@ -112,7 +124,8 @@ static bool parse_struct(argument_list *self, char *members, const char *index, 
             return false;
         g_array_append_val(values, parsed);
     }
-    *value = (ifl_value){IFL_STRUCT, .members = (ifl_value *)(void *)values->data, .member_count = values->len};
+    *value = (ifl_value){IFL_STRUCT, .members = (ifl_value *)(void *)values->data,
+                         .member_count = values->len};
     return true;
 }
 
@@ -130,14 +143,18 @@ static bool parse_value(argument_list *self, char *spec, const char *index, ifl_
         *value = (ifl_value){IFL_BUFFER, loaded->data, loaded->size};
         return done;
     }
-    if (g_str_has_prefix(spec, "shared=") && g_ascii_string_to_unsigned(spec + strlen("shared="), 10, 0, UINT32_MAX, &bytes, NULL)) {
+    if (g_str_has_prefix(spec, "shared=") &&
+        g_ascii_string_to_unsigned(spec + strlen("shared="), 10, 0, UINT32_MAX, &bytes, NULL)) {
         *value = (ifl_value){IFL_SHARED, .size = bytes};
         return true;
     }
-    g_auto(GStrv) parts = g_regex_split_simple("^(\\w+)\\s*((?:\\[\\d*\\])?)\\s*((?:=.*)?)$", spec, G_REGEX_RAW, 0);
+    g_auto(GStrv) parts =
+        g_regex_split_simple("^(\\w+)\\s*((?:\\[\\d*\\])?)\\s*((?:=.*)?)$", spec, G_REGEX_RAW, 0);
     if (g_strv_length(parts) > 2)
         return parse_typed(self, parts, index, value);
-    cli_complain("argument %s is not like i32=5, f32[64]=iota, @file.npy, shared=256 or {i32=1,@file.npy}: %s", index, spec);
+    cli_complain("argument %s is not like i32=5, f32[64]=iota, @file.npy, shared=256 or "
+                 "{i32=1,@file.npy}: %s",
+                 index, spec);
     return false;
 }
 

@@ -24,7 +24,8 @@ static char *header_value(const char *header, const char *key, const char *patte
 static double count_in(const char *shape)
 {
     double count = 1;
-    for (char *digits = strpbrk(shape, "0123456789"); digits; digits = strpbrk(digits, "0123456789"))
+    for (char *digits = strpbrk(shape, "0123456789"); digits;
+         digits = strpbrk(digits, "0123456789"))
         count *= (double)g_ascii_strtoull(digits, &digits, 10);
     return count;
 }
@@ -94,9 +95,11 @@ bool array_save(const array *self, const char *path)
     const element_type *type = array_type(self);
     g_autofree char *flat = g_strdup_printf("(%zu,)", self->size / type->size);
     g_autoptr(GString) file = g_string_new_len("\x93NUMPY\1\0\0\0", MAGIC_SIZE + 4);
-    g_string_append_printf(file, "{'descr': '%c%s', 'fortran_order': %s, 'shape': %s, }", type->size == 1 ? '|' : '<',
-                           type->numpy, self->is_column_major ? "True" : "False", self->shape ? self->shape : flat);
-    g_string_append_printf(file, "%*s\n", (int)(HEADER_ALIGNMENT - 1 - file->len % HEADER_ALIGNMENT), "");
+    g_string_append_printf(
+        file, "{'descr': '%c%s', 'fortran_order': %s, 'shape': %s, }", type->size == 1 ? '|' : '<',
+        type->numpy, self->is_column_major ? "True" : "False", self->shape ? self->shape : flat);
+    g_string_append_printf(file, "%*s\n",
+                           (int)(HEADER_ALIGNMENT - 1 - file->len % HEADER_ALIGNMENT), "");
     uint16_t length = GUINT16_TO_LE(file->len - MAGIC_SIZE - 4);
     memcpy(file->str + MAGIC_SIZE + 2, &length, sizeof length);
     g_string_append_len(file, (const char *)self->data, (gssize)self->size);
@@ -121,7 +124,8 @@ void array_print(const array *self, FILE *stream)
     }
 }
 
-static bool agree(const element_type *type, const uint8_t *found, const uint8_t *expected, tolerance allowed)
+static bool agree(const element_type *type, const uint8_t *found, const uint8_t *expected,
+                  tolerance allowed)
 {
     if (memcmp(found, expected, type->size) == 0)
         return true;
@@ -129,7 +133,8 @@ static bool agree(const element_type *type, const uint8_t *found, const uint8_t 
     /* Which NaN an operation gives differs between processors. */
     if (!isfinite(a) || !isfinite(b))
         return isnan(a) && isnan(b);
-    return (allowed.absolute > 0 || allowed.relative > 0) && fabs(a - b) <= allowed.absolute + allowed.relative * fabs(b);
+    return (allowed.absolute > 0 || allowed.relative > 0) &&
+           fabs(a - b) <= allowed.absolute + allowed.relative * fabs(b);
 }
 
 char *array_compare(const array *found, const array *expected, tolerance allowed)
@@ -137,16 +142,22 @@ char *array_compare(const array *found, const array *expected, tolerance allowed
     const element_type *type = array_type(found->type ? found : expected);
     size_t count = found->size / type->size, wrong = 0, first = 0;
     if (found->size != expected->size)
-        return g_strdup_printf("it has %zu bytes, and the file has %zu", found->size, expected->size);
-    if (expected->type && (expected->type->size != type->size || (type->size > 2 && (expected->type->kind == 'f') != (type->kind == 'f'))))
-        return g_strdup_printf("it holds %s, and the file holds %s", type->name, expected->type->name);
+        return g_strdup_printf("it has %zu bytes, and the file has %zu", found->size,
+                               expected->size);
+    if (expected->type &&
+        (expected->type->size != type->size ||
+         (type->size > 2 && (expected->type->kind == 'f') != (type->kind == 'f'))))
+        return g_strdup_printf("it holds %s, and the file holds %s", type->name,
+                               expected->type->name);
     for (size_t i = 0; i < count; i++)
-        if (!agree(type, found->data + i * type->size, expected->data + i * type->size, allowed) && !wrong++)
+        if (!agree(type, found->data + i * type->size, expected->data + i * type->size, allowed) &&
+            !wrong++)
             first = i;
     if (!wrong)
         return NULL;
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "%zu of %zu elements differ; the first is [%zu], which is ", wrong, count, first);
+    g_string_printf(text, "%zu of %zu elements differ; the first is [%zu], which is ", wrong, count,
+                    first);
     element_print(text, type, found->data + first * type->size);
     g_string_append(text, " and not ");
     element_print(text, type, expected->data + first * type->size);

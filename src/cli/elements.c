@@ -6,10 +6,11 @@
 
 /* NumPy has no bfloat16, so its files hold the bits. */
 static const element_type types[] = {
-    {"i8", "i1", 'i', 1},       {"u8", "u1", 'u', 1},      {"i16", "i2", 'i', 2},     {"u16", "u2", 'u', 2},
-    {"i32", "i4", 'i', 4},      {"u32", "u4", 'u', 4},     {"i64", "i8", 'i', 8},     {"u64", "u8", 'u', 8},
-    {"f16", "f2", 'f', 2, 10},  {"bf16", "u2", 'f', 2, 7}, {"f32", "f4", 'f', 4, 23}, {"f64", "f8", 'f', 8, 52},
-    {"bool", "b1", 'u', 1},     {"bf16", "V2", 'f', 2, 7},
+    {"i8", "i1", 'i', 1},      {"u8", "u1", 'u', 1},      {"i16", "i2", 'i', 2},
+    {"u16", "u2", 'u', 2},     {"i32", "i4", 'i', 4},     {"u32", "u4", 'u', 4},
+    {"i64", "i8", 'i', 8},     {"u64", "u8", 'u', 8},     {"f16", "f2", 'f', 2, 10},
+    {"bf16", "u2", 'f', 2, 7}, {"f32", "f4", 'f', 4, 23}, {"f64", "f8", 'f', 8, 52},
+    {"bool", "b1", 'u', 1},    {"bf16", "V2", 'f', 2, 7},
 };
 
 const element_type *element_named(const char *name)
@@ -43,18 +44,23 @@ static int bias_of(const element_type *type)
 
 static uint64_t narrow_bits(const element_type *type, double value)
 {
-    int bias = bias_of(type), exponent = value == 0 || !isfinite(value) ? 1 - bias : MAX(ilogb(value), 1 - bias);
+    int bias = bias_of(type),
+        exponent = value == 0 || !isfinite(value) ? 1 - bias : MAX(ilogb(value), 1 - bias);
     double one = 1 << type->fraction_bits, infinity = (2 * bias + 1) * one;
-    double magnitude = (exponent + bias - 1) * one + nearbyint(ldexp(fabs(value), type->fraction_bits - exponent));
-    return (uint64_t)(isnan(value) ? infinity + one / 2 : fmin(magnitude, infinity)) | (signbit(value) ? 0x8000 : 0);
+    double magnitude =
+        (exponent + bias - 1) * one + nearbyint(ldexp(fabs(value), type->fraction_bits - exponent));
+    return (uint64_t)(isnan(value) ? infinity + one / 2 : fmin(magnitude, infinity)) |
+           (signbit(value) ? 0x8000 : 0);
 }
 
 static double value_of_narrow(const element_type *type, uint64_t bits)
 {
-    int one = 1 << type->fraction_bits, exponent = (int)(bits & 0x7fff) / one, fraction = (int)bits % one;
+    int one = 1 << type->fraction_bits, exponent = (int)(bits & 0x7fff) / one,
+        fraction = (int)bits % one;
     double magnitude = exponent == 2 * bias_of(type) + 1
                            ? (fraction ? NAN : INFINITY)
-                           : ldexp(fraction + (exponent ? one : 0), MAX(exponent, 1) - bias_of(type) - type->fraction_bits);
+                           : ldexp(fraction + (exponent ? one : 0),
+                                   MAX(exponent, 1) - bias_of(type) - type->fraction_bits);
     return bits & 0x8000 ? -magnitude : magnitude;
 }
 
@@ -90,12 +96,15 @@ bool element_parse(const element_type *type, const char *text, void *to)
         return end != text && !*end;
     }
     bool is_hex = strpbrk(text, "xX"), is_negative = *text == '-';
-    uint64_t magnitude = g_ascii_strtoull(text + is_negative, &end, is_hex ? 16 : 10), most = UINT64_MAX >> (64 - 8 * type->size);
+    uint64_t magnitude = g_ascii_strtoull(text + is_negative, &end, is_hex ? 16 : 10),
+             most = UINT64_MAX >> (64 - 8 * type->size);
     uint64_t bits = is_negative ? -magnitude : magnitude;
     memcpy(to, &bits, type->size);
     /* Hex gives the bits, so it may have the sign bit set. */
     return g_ascii_isdigit(text[is_negative]) && !*end && !errno &&
-           magnitude <= (is_negative ? (type->kind == 'i' ? most / 2 + 1 : 0) : type->kind == 'i' && !is_hex ? most / 2 : most);
+           magnitude <= (is_negative                    ? (type->kind == 'i' ? most / 2 + 1 : 0)
+                         : type->kind == 'i' && !is_hex ? most / 2
+                                                        : most);
 }
 
 void element_print(GString *out, const element_type *type, const void *from)

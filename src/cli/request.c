@@ -94,11 +94,13 @@ static bool read_launch(cli_request *request)
     guint64 shared = 0;
     if (!cli_parse_sizes("--block", request->block, options->block))
         return false;
-    if ((double)options->block[0] * MAX(options->block[1], 1) * MAX(options->block[2], 1) > MOST_THREADS) {
+    if ((double)options->block[0] * MAX(options->block[1], 1) * MAX(options->block[2], 1) >
+        MOST_THREADS) {
         cli_complain("--block: a workgroup has at most %d threads", MOST_THREADS);
         return false;
     }
-    if (request->shared && !g_ascii_string_to_unsigned(request->shared, 10, 0, UINT32_MAX, &shared, NULL)) {
+    if (request->shared &&
+        !g_ascii_string_to_unsigned(request->shared, 10, 0, UINT32_MAX, &shared, NULL)) {
         cli_complain("--shared takes a number of bytes, not %s", request->shared);
         return false;
     }
@@ -132,8 +134,10 @@ bool cli_parse(cli_request *request, const cli_syntax *syntax, char ***arguments
     const GOptionEntry checks[] = {
         {"pedantic", 0, 0, G_OPTION_ARG_NONE, &request->pedantic,
          "Also what is doubtful but probably works", NULL},
-        {"block", 0, 0, G_OPTION_ARG_FILENAME, &request->block, "The threads of a workgroup", "X[,Y,Z]"},
-        {"shared", 0, 0, G_OPTION_ARG_FILENAME, &request->shared, "The dynamic shared memory (LDS) of the launch", "BYTES"},
+        {"block", 0, 0, G_OPTION_ARG_FILENAME, &request->block, "The threads of a workgroup",
+         "X[,Y,Z]"},
+        {"shared", 0, 0, G_OPTION_ARG_FILENAME, &request->shared,
+         "The dynamic shared memory (LDS) of the launch", "BYTES"},
         {"threads", 0, 0, G_OPTION_ARG_INT, &request->threads,
          "How many threads to use (default: one for each processor)", "N"},
         G_OPTION_ENTRY_NULL,
@@ -141,7 +145,8 @@ bool cli_parse(cli_request *request, const cli_syntax *syntax, char ***arguments
     const GOptionEntry coverage[] = {
         {"strict", 0, 0, G_OPTION_ARG_NONE, &request->strict,
          "Exit with 1 if anything is unchecked", NULL},
-        {"deep", 0, 0, G_OPTION_ARG_NONE, &request->deep, "Give every kernel of a binary the dry run", NULL},
+        {"deep", 0, 0, G_OPTION_ARG_NONE, &request->deep,
+         "Give every kernel of a binary the dry run", NULL},
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(GOptionContext) parser = g_option_context_new(NULL);

@@ -28,11 +28,13 @@ static bool add_output(run_command *self, GArray *outputs, const char *name, con
 {
     const char *equals = strchr(option, '=');
     g_autofree char *index = g_strndup(option, strcspn(option, "="));
-    output added = {option, equals ? equals + 1 : NULL, g_hash_table_lookup(self->arguments.by_index, index)};
+    output added = {option, equals ? equals + 1 : NULL,
+                    g_hash_table_lookup(self->arguments.by_index, index)};
     if (outputs != self->printed && (!equals || !equals[1]))
         cli_complain("%s takes INDEX=FILE, not %s", name, option);
     else if (!added.buffer)
-        cli_complain("%s: there is no buffer %s among the %u arguments, which count from 0", name, index, self->arguments.values->len);
+        cli_complain("%s: there is no buffer %s among the %u arguments, which count from 0", name,
+                     index, self->arguments.values->len);
     else
         return g_array_append_val(outputs, added);
     return false;
@@ -52,7 +54,8 @@ static bool read_outputs(run_command *self)
     }
     for (char **option = self->prints; option && *option; option++) {
         if (!g_ascii_isdigit(**option))
-            g_string_append_printf(self->registers, "%s%s", self->registers->len ? "," : "", *option);
+            g_string_append_printf(self->registers, "%s%s", self->registers->len ? "," : "",
+                                   *option);
         else if (!add_output(self, self->printed, "--print", *option))
             return false;
     }
@@ -63,7 +66,8 @@ static bool check_numbers(const run_command *self)
 {
     if (self->max_steps < 0 || self->watched_group < 0 || self->watched_wave < 0 ||
         !(self->allowed.absolute >= 0) || !(self->allowed.relative >= 0))
-        cli_complain("--max-steps, --trace-group, --trace-wave, --atol and --rtol are not negative");
+        cli_complain(
+            "--max-steps, --trace-group, --trace-wave, --atol and --rtol are not negative");
     else if (self->device && strcmp(self->device, "cpu") != 0)
         cli_complain("--device takes cpu");
     else
@@ -82,11 +86,13 @@ static int write_outputs(const run_command *self, FILE *stream)
         g_autofree char *difference = array_compare(next->buffer, &next->expected, self->allowed);
         fflush(stream);
         if (difference)
-            cli_complain("argument %.*s is not as in %s: %s", (int)strcspn(next->option, "="), next->option, next->path, difference);
+            cli_complain("argument %.*s is not as in %s: %s", (int)strcspn(next->option, "="),
+                         next->option, next->path, difference);
         status = difference ? EXIT_FINDINGS : status;
     }
     for (guint i = 0; i < self->saved->len; i++)
-        if (!array_save(g_array_index(self->saved, output, i).buffer, g_array_index(self->saved, output, i).path))
+        if (!array_save(g_array_index(self->saved, output, i).buffer,
+                        g_array_index(self->saved, output, i).path))
             status = EXIT_FAILED;
     return status;
 }
@@ -142,28 +148,47 @@ int cli_run(char ***arguments)
     g_autoptr(GArray) compared = g_array_new(FALSE, FALSE, sizeof(output));
     g_autoptr(GArray) printed = g_array_new(FALSE, FALSE, sizeof(output));
     g_autoptr(GString) registers = g_string_new(NULL);
-    run_command self = {.saved = saved, .compared = compared, .printed = printed, .registers = registers};
+    run_command self = {
+        .saved = saved, .compared = compared, .printed = printed, .registers = registers};
     const GOptionEntry options[] = {
-        {"grid", 0, 0, G_OPTION_ARG_FILENAME, &self.grid, "How many workgroups (default: 1)", "X[,Y,Z]"},
+        {"grid", 0, 0, G_OPTION_ARG_FILENAME, &self.grid, "How many workgroups (default: 1)",
+         "X[,Y,Z]"},
         {"arg", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self.specs,
-         "The next argument: i32=5, f32[64]=0|iota|random|1,2,3, @FILE, shared=BYTES or {SPEC,...}", "SPEC"},
-        {"save", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self.saves, "Write a buffer afterwards, as .npy or raw bytes", "INDEX=FILE"},
-        {"print", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self.prints, "Print a buffer afterwards, or registers as for --trace", "INDEX|REGISTERS"},
-        {"expect", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self.expects, "Compare a buffer with a file afterwards", "INDEX=FILE"},
-        {"atol", 0, 0, G_OPTION_ARG_DOUBLE, &self.allowed.absolute, "The absolute tolerance of --expect", "X"},
-        {"rtol", 0, 0, G_OPTION_ARG_DOUBLE, &self.allowed.relative, "The relative tolerance of --expect", "X"},
+         "The next argument: i32=5, f32[64]=0|iota|random|1,2,3, @FILE, shared=BYTES or {SPEC,...}",
+         "SPEC"},
+        {"save", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self.saves,
+         "Write a buffer afterwards, as .npy or raw bytes", "INDEX=FILE"},
+        {"print", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self.prints,
+         "Print a buffer afterwards, or registers as for --trace", "INDEX|REGISTERS"},
+        {"expect", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self.expects,
+         "Compare a buffer with a file afterwards", "INDEX=FILE"},
+        {"atol", 0, 0, G_OPTION_ARG_DOUBLE, &self.allowed.absolute,
+         "The absolute tolerance of --expect", "X"},
+        {"rtol", 0, 0, G_OPTION_ARG_DOUBLE, &self.allowed.relative,
+         "The relative tolerance of --expect", "X"},
         {"trace", 0, 0, G_OPTION_ARG_FILENAME, &self.trace,
-         "Show registers after each instruction: v0,v[2:3]:f32,exec or all for what changes", "REGISTERS"},
-        {"trace-group", 0, 0, G_OPTION_ARG_INT, &self.watched_group, "The workgroup to trace (default: 0)", "N"},
-        {"trace-wave", 0, 0, G_OPTION_ARG_INT, &self.watched_wave, "The wave to trace (default: 0)", "N"},
-        {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self.settings, "Set a register at the start: s4=7, v1=iota, v2:f32=0.5,1", "REGISTER=VALUES"},
-        {"no-checks", 0, 0, G_OPTION_ARG_NONE, &self.no_checks, "Only compute, which is faster", NULL},
-        {"max-steps", 0, 0, G_OPTION_ARG_INT64, &self.max_steps, "The most instructions of one workgroup (default: 100000000)", "N"},
+         "Show registers after each instruction: v0,v[2:3]:f32,exec or all for what changes",
+         "REGISTERS"},
+        {"trace-group", 0, 0, G_OPTION_ARG_INT, &self.watched_group,
+         "The workgroup to trace (default: 0)", "N"},
+        {"trace-wave", 0, 0, G_OPTION_ARG_INT, &self.watched_wave, "The wave to trace (default: 0)",
+         "N"},
+        {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self.settings,
+         "Set a register at the start: s4=7, v1=iota, v2:f32=0.5,1", "REGISTER=VALUES"},
+        {"no-checks", 0, 0, G_OPTION_ARG_NONE, &self.no_checks, "Only compute, which is faster",
+         NULL},
+        {"max-steps", 0, 0, G_OPTION_ARG_INT64, &self.max_steps,
+         "The most instructions of one workgroup (default: 100000000)", "N"},
         {"device", 0, 0, G_OPTION_ARG_FILENAME, &self.device, "Where to run", "cpu"},
         G_OPTION_ENTRY_NULL,
     };
-    cli_syntax syntax = {"FILE", "Runs a kernel or a fragment on the CPU, and finds its missing waits, races and stray accesses.",
-                         options, .has_formats = true, .checks = true, .runs = true};
+    cli_syntax syntax = {"FILE",
+                         "Runs a kernel or a fragment on the CPU, and finds its missing waits, "
+                         "races and stray accesses.",
+                         options,
+                         .has_formats = true,
+                         .checks = true,
+                         .runs = true};
     g_array_set_clear_func(compared, clear_output);
     int status = cli_parse(&self.request, &syntax, arguments) ? run(&self) : EXIT_FAILED;
     free_command(&self);

@@ -26,7 +26,8 @@ typedef struct {
     bool relocatable;
     section *sections;
     size_t section_count;
-    uint64_t table_address; /* of the next entry of the global offset table, which a linker would make */
+    uint64_t
+        table_address; /* of the next entry of the global offset table, which a linker would make */
 } loader;
 
 bool is_elf(const uint8_t *bytes, size_t size)
@@ -104,7 +105,10 @@ typedef enum { CODE, CONSTANTS, VARIABLES, NOT_LOADED } section_rank;
 static section_rank rank_of(const section *candidate)
 {
     uint64_t flags = candidate->header.sh_flags;
-    return is_code(candidate) ? CODE : !(flags & SHF_ALLOC) ? NOT_LOADED : flags & SHF_WRITE ? VARIABLES : CONSTANTS;
+    return is_code(candidate)     ? CODE
+           : !(flags & SHF_ALLOC) ? NOT_LOADED
+           : flags & SHF_WRITE    ? VARIABLES
+                                  : CONSTANTS;
 }
 
 /* Code comes first, so that it is one span; so is what can be written. */
@@ -112,10 +116,12 @@ static void assign_addresses(loader *self)
 {
     uint64_t address = FIRST_ADDRESS;
     for (section_rank rank = CODE; rank < NOT_LOADED; rank++) {
-        for (section *next = self->sections + 1; next < self->sections + self->section_count; next++) {
+        for (section *next = self->sections + 1; next < self->sections + self->section_count;
+             next++) {
             if (rank_of(next) == rank) {
                 next->header.sh_addr = address;
-                address = (address + next->memory_size + SECTION_ALIGNMENT) & ~(uint64_t)(SECTION_ALIGNMENT - 1);
+                address = (address + next->memory_size + SECTION_ALIGNMENT) &
+                          ~(uint64_t)(SECTION_ALIGNMENT - 1);
             }
         }
     }
@@ -141,8 +147,8 @@ static uint64_t address_of(const loader *self, const GElf_Sym *symbol)
 static uint64_t add_table_entry(loader *self, uint64_t value)
 {
     arena *memory = &self->image->memory;
-    *LIST_ADD(memory, self->image->segments) =
-        (image_segment){self->table_address, sizeof value, arena_copy(memory, &value, sizeof value)};
+    *LIST_ADD(memory, self->image->segments) = (image_segment){
+        self->table_address, sizeof value, arena_copy(memory, &value, sizeof value)};
     self->table_address += sizeof value;
     return self->table_address - sizeof value;
 }
@@ -154,9 +160,9 @@ static bool relocate_one(loader *self, const section *target, const GElf_Rela *e
         uint8_t size, shift;
         bool relative;
     } types[] = {
-        [1] = {4, 0, false}, [2] = {4, 32, false}, [3] = {8, 0, false},
-        [4] = {4, 0, true},  [5] = {8, 0, true},   [6] = {4, 0, false},
-        [7] = {4, 0, true}, [8] = {4, 0, true}, [9] = {4, 32, true}, [10] = {4, 0, true}, [11] = {4, 32, true}, [BRANCH] = {2, 2, true},
+        [1] = {4, 0, false}, [2] = {4, 32, false}, [3] = {8, 0, false},  [4] = {4, 0, true},
+        [5] = {8, 0, true},  [6] = {4, 0, false},  [7] = {4, 0, true},   [8] = {4, 0, true},
+        [9] = {4, 32, true}, [10] = {4, 0, true},  [11] = {4, 32, true}, [BRANCH] = {2, 2, true},
     };
     uint64_t type = GELF_R_TYPE(entry->r_info);
     if (type >= G_N_ELEMENTS(types) ||

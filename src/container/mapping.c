@@ -26,7 +26,8 @@ static void relocate(image_mapping *self, Elf *elf, Elf_Scn *table, const GElf_S
         else if (GELF_R_TYPE(entry.r_info) == ABSOLUTE && GELF_R_SYM(entry.r_info) <= INT_MAX &&
                  gelf_getsym(symbols, (int)GELF_R_SYM(entry.r_info), &symbol))
             put_address(self, entry.r_offset,
-                        (symbol.st_shndx == SHN_UNDEF ? IR_EXTERNAL_ADDRESS : symbol.st_value) + (uint64_t)entry.r_addend);
+                        (symbol.st_shndx == SHN_UNDEF ? IR_EXTERNAL_ADDRESS : symbol.st_value) +
+                            (uint64_t)entry.r_addend);
     }
 }
 
@@ -34,9 +35,11 @@ bool image_map(image_mapping *self, const image *from, GError **error)
 {
     uint64_t end = 0, first = UINT32_MAX, first_writable = UINT32_MAX;
     *self = (image_mapping){0};
-    for (const image_segment *segment = from->segments.items; segment < from->segments.items + from->segments.count; segment++) {
+    for (const image_segment *segment = from->segments.items;
+         segment < from->segments.items + from->segments.count; segment++) {
         if (!range_fits(segment->address, segment->size, IR_EXTERNAL_ADDRESS / 2))
-            return fail(error, "the code object's data are too large, or have an impossible address");
+            return fail(error,
+                        "the code object's data are too large, or have an impossible address");
         end = MAX(end, segment->address + segment->size);
         first = MIN(first, segment->address);
         first_writable = MIN(first_writable, segment->is_writable ? segment->address : UINT32_MAX);
@@ -47,12 +50,14 @@ bool image_map(image_mapping *self, const image *from, GError **error)
     self->bytes = g_try_malloc0(self->size);
     if (!self->bytes)
         return fail(error, "there is not enough memory for the code object's data");
-    for (const image_segment *segment = from->segments.items; segment < from->segments.items + from->segments.count; segment++)
+    for (const image_segment *segment = from->segments.items;
+         segment < from->segments.items + from->segments.count; segment++)
         if (segment->bytes)
             memcpy(self->bytes + segment->address, segment->bytes, segment->size);
     GElf_Shdr header;
     for (Elf_Scn *next = NULL; (next = elf_nextscn(from->elf, next));)
-        if (gelf_getshdr(next, &header) && header.sh_type == SHT_RELA && header.sh_flags & SHF_ALLOC)
+        if (gelf_getshdr(next, &header) && header.sh_type == SHT_RELA &&
+            header.sh_flags & SHF_ALLOC)
             relocate(self, from->elf, next, &header);
     return true;
 }

@@ -24,7 +24,7 @@ typedef struct {
     uint32_t *callees;
     size_t callee_count;
     uint32_t insn_count;
-    ifl_summary shared; /* the dry run's counts */
+    ifl_summary shared;                                /* the dry run's counts */
     uint64_t registers[SET_WORDS(AMD_REGISTER_COUNT)]; /* the last one of each operand */
     size_t seen_by;                                    /* 1 + the last kernel found to call it */
 } unit;
@@ -86,7 +86,8 @@ static void run_checks(module_check *self, unit *subject, checker *check, const 
             return;
     check_function(check);
     if (self->mapping && subject->routine.kind == IR_KERNEL)
-        dry_check(&self->job->options, self->module, self->mapping, &subject->routine, function, &subject->results, &subject->shared);
+        dry_check(&self->job->options, self->module, self->mapping, &subject->routine, function,
+                  &subject->results, &subject->shared);
     subject->callee_count = function->callees.count;
     subject->callees =
         g_memdup2(function->callees.items, function->callees.count * sizeof(uint32_t));
@@ -305,7 +306,8 @@ static void check_module(job *owner, module *loaded)
     }
     image_mapping mapping = {0};
     g_autoptr(GError) error = NULL;
-    if (units->len && dry_is_wanted(&owner->options, loaded) && image_map(&mapping, &loaded->image, &error))
+    if (units->len && dry_is_wanted(&owner->options, loaded) &&
+        image_map(&mapping, &loaded->image, &error))
         self.mapping = &mapping;
     if (error)
         findings_add_failure(owner->found, loaded->order, loaded->path, error->message);

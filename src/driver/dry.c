@@ -60,8 +60,8 @@ static run_dry_outcome try_block(dry_job *self, const uint32_t block[3], check_r
 {
     run_launch *launch = &self->launch;
     memcpy(launch->block, block, sizeof launch->block);
-    amd_dispatch(launch, self->image, self->dynamic_shared, &self->plan.arguments, &self->plan.packet,
-                 self->plan.shape_is_guessed);
+    amd_dispatch(launch, self->image, self->dynamic_shared, &self->plan.arguments,
+                 &self->plan.packet, self->plan.shape_is_guessed);
     /* What lies past the declared size may be the launch's, so it has to work as memory. */
     if (launch->shared_severity != IFL_ERROR)
         launch->shared_allocated = amd_most_shared_bytes(self->routine);
@@ -71,7 +71,8 @@ static run_dry_outcome try_block(dry_job *self, const uint32_t block[3], check_r
 static bool has_like(const check_draft *drafts, size_t count, const check_draft *draft)
 {
     for (size_t i = 0; i < count; i++)
-        if (drafts[i].rule == draft->rule && (drafts[i].at.address == draft->at.address || drafts[i].partner == draft->at.address))
+        if (drafts[i].rule == draft->rule &&
+            (drafts[i].at.address == draft->at.address || drafts[i].partner == draft->at.address))
             return true;
     return false;
 }
@@ -103,7 +104,9 @@ static void agree(agreement *self, check_results *results, size_t first, size_t 
 static size_t try_all_sizes(dry_job *self, check_results *results)
 {
     const amd_kernel_metadata *metadata = self->routine->metadata;
-    uint32_t most = metadata && metadata->max_workgroup_size ? (uint32_t)MIN(metadata->max_workgroup_size, AMD_MOST_THREADS) : AMD_MOST_THREADS;
+    uint32_t most = metadata && metadata->max_workgroup_size
+                        ? (uint32_t)MIN(metadata->max_workgroup_size, AMD_MOST_THREADS)
+                        : AMD_MOST_THREADS;
     size_t start = results->drafts.count;
     agreement plausible = {0}, others = {0};
     self->plan.shape_is_guessed = bit_field(self->routine->descriptor.rsrc2, 11, 2);
@@ -116,7 +119,8 @@ static size_t try_all_sizes(dry_job *self, check_results *results)
     }
     const agreement *chosen = plausible.is_started ? &plausible : &others;
     if (chosen->count)
-        memmove(results->drafts.items + start, results->drafts.items + chosen->first, chosen->count * sizeof(check_draft));
+        memmove(results->drafts.items + start, results->drafts.items + chosen->first,
+                chosen->count * sizeof(check_draft));
     results->drafts.count = start + chosen->count;
     return chosen->resolved;
 }
@@ -124,7 +128,8 @@ static size_t try_all_sizes(dry_job *self, check_results *results)
 static size_t try_sizes(dry_job *self, check_results *results)
 {
     const amd_kernel_metadata *metadata = self->routine->metadata;
-    const uint32_t *stated = self->options->block[0] || !metadata ? self->options->block : metadata->required_block;
+    const uint32_t *stated =
+        self->options->block[0] || !metadata ? self->options->block : metadata->required_block;
     uint32_t block[3] = {stated[0], MAX(stated[1], 1), MAX(stated[2], 1)};
     if (!block[0] || (double)block[0] * block[1] * block[2] > AMD_MOST_THREADS)
         return try_all_sizes(self, results);
@@ -139,15 +144,24 @@ void dry_check(const ifl_options *options, const module *loaded, const image_map
     if (!find_sites(graph, sites))
         return;
     amd_kernel machine;
-    dry_job self = {options, loaded, image, kernel, {.sites = (uint32_t *)(void *)sites->data, .site_count = sites->len},
-                    {.grid = {MADE_UP_GRID, MADE_UP_GRID, MADE_UP_GRID}, .pedantic = options->pedantic, .is_dry = true},
+    dry_job self = {options,
+                    loaded,
+                    image,
+                    kernel,
+                    {.sites = (uint32_t *)(void *)sites->data, .site_count = sites->len},
+                    {.grid = {MADE_UP_GRID, MADE_UP_GRID, MADE_UP_GRID},
+                     .pedantic = options->pedantic,
+                     .is_dry = true},
                     options->shared_bytes};
     amd_kernel_init(&machine, &loaded->program, kernel);
     run_launch_init(&self.launch, &machine.run);
     run_signature signature = amd_signature_of(kernel, &self.launch.memory);
-    if (run_guess_arguments(&self.launch, &signature, &self.plan.arguments) && !options->has_shared_bytes)
+    if (run_guess_arguments(&self.launch, &signature, &self.plan.arguments) &&
+        !options->has_shared_bytes)
         self.dynamic_shared = amd_most_shared_bytes(kernel);
-    self.launch.shared_severity = options->has_shared_bytes ? IFL_ERROR : loaded->program.compiled || !loaded->source ? IFL_NOTE : IFL_WARNING;
+    self.launch.shared_severity = options->has_shared_bytes                     ? IFL_ERROR
+                                  : loaded->program.compiled || !loaded->source ? IFL_NOTE
+                                                                                : IFL_WARNING;
     summary->shared_accesses += sites->len;
     summary->shared_resolved += try_sizes(&self, results);
     run_launch_free(&self.launch);

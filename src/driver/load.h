@@ -30,8 +30,9 @@ typedef struct job job;
 struct job {
     ifl_options options;
     image_relocation relocation;
-    bool in_order; /* visit one module at a time */
-    bool is_partial; /* it sees only some of the faults, so it cannot call an ignore comment unused */
+    bool in_order;   /* visit one module at a time */
+    bool is_partial; /* it sees only some of the faults, so it cannot call an ignore comment unused
+                      */
     void (*visit)(job *self, module *loaded);
     void (*visit_cxx)(job *self, const cxx_files *files); /* takes over the sources; may be NULL */
     void (*conclude)(job *self, const char *path);        /* may be NULL */

@@ -47,10 +47,12 @@ const char *locate_briefly(const module *loaded, uint32_t address, arena *memory
     const trace_origin *origin = loaded->source ? trace_at(&loaded->trace, address) : NULL;
     const amd_routine *routine = amd_routine_at(&loaded->program, address);
     if (!origin)
-        return arena_printf(memory, "%s+0x%x", routine ? routine->name : "", address - (routine ? routine->address : 0));
+        return arena_printf(memory, "%s+0x%x", routine ? routine->name : "",
+                            address - (routine ? routine->address : 0));
     ifl_place place = listing_place(origin->line, memory);
-    return strcmp(place.file, loaded->path) == 0 ? arena_printf(memory, "line %u", place.line)
-                                                 : arena_printf(memory, "%s:%u", place.file, place.line);
+    return strcmp(place.file, loaded->path) == 0
+               ? arena_printf(memory, "line %u", place.line)
+               : arena_printf(memory, "%s:%u", place.file, place.line);
 }
 
 static ifl_place place_in_binary(locator *self, check_place at)
@@ -87,8 +89,7 @@ static ifl_place place_of(locator *self, check_place at)
         return place;
     /* Operands are where we expect them only if the line is the instruction, not a name for it. */
     const char *code = arena_slice(&self->memory, place.text, place.column - 1 + place.length);
-    const char *printed =
-        locate_disassemble(self->module, at.address, &self->memory);
+    const char *printed = locate_disassemble(self->module, at.address, &self->memory);
     if (g_ascii_strncasecmp(statement_start(code), printed, strcspn(printed, "_") + 1) == 0)
         narrow_to_operand(&place, code, at.position);
     return place;
@@ -167,9 +168,11 @@ static char *identity_of(const locator *self, const check_draft *draft)
         g_string_append_printf(identity, " at %u", draft->at.address);
     g_string_append(identity, draft->severity == IFL_NOTE ? " note" : "");
     g_string_append(identity, g_str_has_prefix(draft->rule, "registers/") ? draft->fix : "");
-    const trace_origin *partner = draft->partner ? origin_of(self, (check_place){draft->partner}) : NULL;
+    const trace_origin *partner =
+        draft->partner ? origin_of(self, (check_place){draft->partner}) : NULL;
     if (draft->partner)
-        g_string_append_printf(identity, " with %p %u", partner ? (const void *)partner->line : NULL,
+        g_string_append_printf(identity, " with %p %u",
+                               partner ? (const void *)partner->line : NULL,
                                partner ? 0 : draft->partner);
     for (; origin; origin = origin->call)
         g_string_append_printf(identity, " %p", (const void *)origin->line);
@@ -185,8 +188,8 @@ static size_t sift(locator *self, ignores *comments, bool pedantic, check_draft 
     /* This sort is stable, and the drafts arrive in the order of their routines. */
     g_qsort_with_data(drafts, (int)count, sizeof *drafts, compare_drafts, NULL);
     for (const check_draft *draft = drafts; draft < drafts + count; draft++) {
-        bool for_pedants =
-            draft->severity == IFL_NOTE && !draft->for_everyone && !ifl_rule_matches(draft->rule, "unchecked");
+        bool for_pedants = draft->severity == IFL_NOTE && !draft->for_everyone &&
+                           !ifl_rule_matches(draft->rule, "unchecked");
         if (!ignores_silence(comments, origin_of(self, draft->at), draft->rule) &&
             (pedantic || !for_pedants) && g_hash_table_add(reported, identity_of(self, draft)))
             drafts[kept++] = *draft;

@@ -10,7 +10,8 @@ enum { LANES_IN_LINE = 16, MOST_NAMED = 1024 };
 
 typedef enum { NATURAL, HEX, U32, I32, F32, F16, U64, I64, F64 } register_type;
 
-static const char *const type_names[] = {"", "hex", "u32", "i32", "f32", "f16", "u64", "i64", "f64"};
+static const char *const type_names[] = {"",    "hex", "u32", "i32", "f32",
+                                         "f16", "u64", "i64", "f64"};
 
 static unsigned words_of(const watched_register *named)
 {
@@ -25,7 +26,8 @@ static bool find_register(run_launch *launch, watched_register *named, GError **
     for (uint32_t reg = 0; !is_found && reg + words_of(named) <= machine->register_count; reg++) {
         /* A pair with a name of its own is a lane mask. */
         for (uint32_t count = 1; !is_found && count <= 2; count++) {
-            is_found = strcmp(machine->spell_registers(machine, reg, count, &scratch), named->name) == 0;
+            is_found =
+                strcmp(machine->spell_registers(machine, reg, count, &scratch), named->name) == 0;
             named->reg = reg;
             named->is_mask = count == 2;
         }
@@ -38,15 +40,19 @@ static bool find_register(run_launch *launch, watched_register *named, GError **
 static bool add_named(run_launch *launch, register_list *list, const char *text, GError **error)
 {
     g_autofree char *lower = g_ascii_strdown(text, -1);
-    g_auto(GStrv) parts = g_regex_split_simple("^\\s*([%\\w$]+)(?:\\[(\\d{1,4})(?::(\\d{1,4}))?\\])?(?::(\\w+))?\\s*$", lower, G_REGEX_RAW, 0);
+    g_auto(GStrv) parts = g_regex_split_simple(
+        "^\\s*([%\\w$]+)(?:\\[(\\d{1,4})(?::(\\d{1,4}))?\\])?(?::(\\w+))?\\s*$", lower, G_REGEX_RAW,
+        0);
     const char *groups[5] = {"", "", "", "", ""};
     for (size_t i = 1; parts[0] && parts[i] && i < G_N_ELEMENTS(groups); i++)
         groups[i] = parts[i];
     watched_register named = {0};
     while (named.type < G_N_ELEMENTS(type_names) && strcmp(type_names[named.type], groups[4]) != 0)
         named.type++;
-    unsigned long first = strtoul(groups[2], NULL, 10), last = *groups[3] ? strtoul(groups[3], NULL, 10) : first;
-    if (!*groups[1] || named.type == G_N_ELEMENTS(type_names) || last < first || list->count > MOST_NAMED)
+    unsigned long first = strtoul(groups[2], NULL, 10),
+                  last = *groups[3] ? strtoul(groups[3], NULL, 10) : first;
+    if (!*groups[1] || named.type == G_N_ELEMENTS(type_names) || last < first ||
+        list->count > MOST_NAMED)
         return fail(error, "registers are named as in v0, v[2:5] or v2:f32, not %s", text);
     for (unsigned long number = first; number <= last; number += words_of(&named)) {
         named.name = *groups[2] ? arena_printf(&launch->memory, "%s%lu", groups[1], number)
@@ -69,7 +75,9 @@ static bool add_list(run_launch *launch, register_list *list, const char *text, 
 
 static uint64_t bits_of_real(double value, unsigned type)
 {
-    return type == F64 ? bits_of_double(value) : type == F16 ? narrow(value, 5, 10) : bits_of_float((float)value);
+    return type == F64   ? bits_of_double(value)
+           : type == F16 ? narrow(value, 5, 10)
+                         : bits_of_float((float)value);
 }
 
 static bool is_real(unsigned type)
@@ -88,7 +96,8 @@ static bool read_number(char *text, const watched_register *named, uint64_t *bit
     }
     *bits = g_ascii_strtoull(text, &end, is_hex ? 16 : 10);
     return end != text && !*end && !errno &&
-           (words_of(named) == 2 || named->is_mask || *bits <= UINT32_MAX || *bits >= (uint64_t)INT32_MIN);
+           (words_of(named) == 2 || named->is_mask || *bits <= UINT32_MAX ||
+            *bits >= (uint64_t)INT32_MIN);
 }
 
 static bool add_setting(watch *self, run_launch *launch, const char *text, GError **error)
@@ -106,7 +115,8 @@ static bool add_setting(watch *self, run_launch *launch, const char *text, GErro
     for (size_t i = 0; i < count && !counts_up; i++)
         if (!read_number(numbers[i], &self->set.items[first], &values[i]))
             return fail(error, "%s is no value for %s", numbers[i], sides[0]);
-    for (watched_register *named = self->set.items + first; named < self->set.items + self->set.count; named++) {
+    for (watched_register *named = self->set.items + first;
+         named < self->set.items + self->set.count; named++) {
         named->values = values;
         named->value_count = count;
         named->counts_up = counts_up;
@@ -117,8 +127,10 @@ static bool add_setting(watch *self, run_launch *launch, const char *text, GErro
 static void set_registers(run_wave *wave)
 {
     const watch *self = wave->launch->context;
-    for (const watched_register *named = self->set.items; named < self->set.items + self->set.count; named++) {
-        uint32_t *words = run_words_of(wave, named->reg), lanes = run_is_uniform(wave->program, named->reg) ? 1 : wave->lanes;
+    for (const watched_register *named = self->set.items; named < self->set.items + self->set.count;
+         named++) {
+        uint32_t *words = run_words_of(wave, named->reg),
+                 lanes = run_is_uniform(wave->program, named->reg) ? 1 : wave->lanes;
         for (uint32_t lane = 0; lane < lanes; lane++) {
             uint32_t thread = wave->index * lanes + lane;
             uint64_t value = !named->counts_up      ? named->values[thread % named->value_count]
@@ -139,16 +151,19 @@ static void append_value(GString *out, uint64_t bits, unsigned type)
     if (type == NATURAL)
         type = bits + LARGEST_PLAIN - (bits >> 31 << 32) < 2 * LARGEST_PLAIN ? I32 : HEX;
     if (is_real(type))
-        g_string_append(out, type == F64 ? g_ascii_dtostr(text, sizeof text, double_of(bits))
-                                         : g_ascii_formatd(text, sizeof text, type == F32 ? "%.9g" : "%.5g",
-                                                           type == F32 ? float_of((uint32_t)bits) : float_of_half((uint32_t)bits)));
+        g_string_append(out, type == F64
+                                 ? g_ascii_dtostr(text, sizeof text, double_of(bits))
+                                 : g_ascii_formatd(text, sizeof text, type == F32 ? "%.9g" : "%.5g",
+                                                   type == F32 ? float_of((uint32_t)bits)
+                                                               : float_of_half((uint32_t)bits)));
     else if (type == I32 || type == I64)
         g_string_append_printf(out, "%" PRId64, type == I32 ? (int32_t)bits : (int64_t)bits);
     else
         g_string_append_printf(out, type == HEX ? "0x%08" PRIx64 : "%" PRIu64, bits);
 }
 
-static void append_register(GString *out, const run_wave *wave, const watched_register *named, const char *indent)
+static void append_register(GString *out, const run_wave *wave, const watched_register *named,
+                            const char *indent)
 {
     const uint32_t *words = run_words_of(wave, named->reg);
     uint32_t lanes = run_is_uniform(wave->program, named->reg) ? 1 : wave->lanes;
@@ -157,10 +172,14 @@ static void append_register(GString *out, const run_wave *wave, const watched_re
     g_string_append_printf(out, "%s%s =", indent, named->name);
     int width = (int)(out->len - start);
     if (named->is_mask)
-        g_string_append_printf(out, " 0x%0*" PRIx64, (int)wave->lanes / 4, run_pair(words) & wave->all_lanes);
+        g_string_append_printf(out, " 0x%0*" PRIx64, (int)wave->lanes / 4,
+                               run_pair(words) & wave->all_lanes);
     for (uint32_t lane = 0; lane < shown && !named->is_mask; lane++) {
-        g_string_append_printf(out, lane && lane % LANES_IN_LINE == 0 ? "\n%*s " : "%*s ", lane && lane % LANES_IN_LINE == 0 ? width : 0, "");
-        append_value(out, words[lane] | (words_of(named) == 2 ? (uint64_t)words[lanes + lane] << 32 : 0), named->type);
+        g_string_append_printf(out, lane && lane % LANES_IN_LINE == 0 ? "\n%*s " : "%*s ",
+                               lane && lane % LANES_IN_LINE == 0 ? width : 0, "");
+        append_value(out,
+                     words[lane] | (words_of(named) == 2 ? (uint64_t)words[lanes + lane] << 32 : 0),
+                     named->type);
     }
     g_string_append(out, wave->busy[named->reg] & RUN_IN_FLIGHT ? "  (in flight)\n" : "\n");
 }
@@ -168,18 +187,24 @@ static void append_register(GString *out, const run_wave *wave, const watched_re
 static bool is_watched(const run_wave *wave)
 {
     const watch *self = wave->launch->context;
-    return wave->group->number == self->asked->watched_group && wave->index == self->asked->watched_wave;
+    return wave->group->number == self->asked->watched_group &&
+           wave->index == self->asked->watched_wave;
 }
 
-static void append_changes(GString *out, watch *self, run_wave *wave, const ir_insn *insn, arena *scratch)
+static void append_changes(GString *out, watch *self, run_wave *wave, const ir_insn *insn,
+                           arena *scratch)
 {
     const ir_machine *machine = run_machine_of(wave)->ir;
     for (uint32_t reg = 0; reg < machine->register_count; reg++) {
         size_t at = run_offset_of(wave->program, reg);
         size_t size = sizeof(uint32_t) * (run_is_uniform(wave->program, reg) ? 1 : wave->lanes);
         bool is_named = reg < machine->uniform_count || !run_is_uniform(wave->program, reg);
-        if (is_named && (ir_writer(insn, reg) || memcmp(self->before + at, wave->words + at, size) != 0))
-            append_register(out, wave, &(watched_register){machine->spell_registers(machine, reg, 1, scratch), reg}, "    ");
+        if (is_named &&
+            (ir_writer(insn, reg) || memcmp(self->before + at, wave->words + at, size) != 0))
+            append_register(
+                out, wave,
+                &(watched_register){machine->spell_registers(machine, reg, 1, scratch), reg},
+                "    ");
         memcpy(self->before + at, wave->words + at, size);
     }
 }
@@ -198,7 +223,8 @@ static const run_step *trace_step(run_wave *wave, const run_step *step)
     g_autoptr(GString) out = g_string_new(NULL);
     arena scratch = {0};
     text_append_visible(out, locate_briefly(self->module, step->insn->effects.address, &scratch));
-    g_string_append_printf(out, ": %s\n", locate_disassemble(self->module, step->insn->effects.address, &scratch));
+    g_string_append_printf(out, ": %s\n",
+                           locate_disassemble(self->module, step->insn->effects.address, &scratch));
     for (size_t i = 0; i < self->traced.count; i++)
         append_register(out, wave, &self->traced.items[i], "    ");
     if (self->traces_changes)
@@ -213,7 +239,8 @@ static void begin(run_wave *wave)
     watch *self = wave->launch->context;
     set_registers(wave);
     if (self->traces_changes && is_watched(wave))
-        memcpy(self->before, wave->words, run_offset_of(wave->program, wave->program->register_count) * sizeof(uint32_t));
+        memcpy(self->before, wave->words,
+               run_offset_of(wave->program, wave->program->register_count) * sizeof(uint32_t));
 }
 
 static void show(run_wave *wave)
@@ -239,7 +266,8 @@ bool watch_start(watch *self, run_launch *launch, const module *loaded, const if
         !add_list(launch, &self->shown, asked->show, error))
         return false;
     if (self->traces_changes)
-        self->before = ARENA_ARRAY(&launch->memory, uint32_t, run_offset_of(program, program->register_count));
+        self->before =
+            ARENA_ARRAY(&launch->memory, uint32_t, run_offset_of(program, program->register_count));
     launch->context = self;
     launch->begin = begin;
     launch->finish = show;

@@ -117,8 +117,11 @@ static void append_checked(GString *out, const ifl_summary *summary)
         g_string_append(out, " without a \"memory\" clobber; --pedantic lists and fixes them\n");
     }
     if (summary->shared_accesses)
-        g_string_append_printf(out, "the dry run resolved %" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT " shared-memory accesses (%" G_GUINT64_FORMAT "%%)\n",
-                               summary->shared_resolved, summary->shared_accesses, 100 * summary->shared_resolved / summary->shared_accesses);
+        g_string_append_printf(out,
+                               "the dry run resolved %" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT
+                               " shared-memory accesses (%" G_GUINT64_FORMAT "%%)\n",
+                               summary->shared_resolved, summary->shared_accesses,
+                               100 * summary->shared_resolved / summary->shared_accesses);
     append_count(out, "checked ", summary->files, "file");
     if (summary->instructions || summary->kernels) {
         append_count(out, ", ", summary->kernels, "kernel");

@@ -15,7 +15,8 @@ static uint64_t aligned(uint64_t offset, uint64_t alignment)
 
 run_inputs run_inputs_new(uint32_t size, arena *memory)
 {
-    return (run_inputs){arena_zeroed(memory, size), ARENA_ZEROED(memory, bool, size / 4 + RUN_MOST_ROWS),
+    return (run_inputs){arena_zeroed(memory, size),
+                        ARENA_ZEROED(memory, bool, size / 4 + RUN_MOST_ROWS),
                         ARENA_ZEROED(memory, bool, size / 4 + RUN_MOST_ROWS), size};
 }
 
@@ -41,12 +42,14 @@ static shape shape_of(const ifl_value *value, unsigned depth)
     if (value->kind == IFL_SHARED)
         return (shape){4, 4};
     if (value->kind == IFL_SCALAR)
-        return (shape){MIN(value->size, RUN_MOST_ARGUMENT_BYTES), value->size ? MIN(value->size & -value->size, POINTER) : 1};
+        return (shape){MIN(value->size, RUN_MOST_ARGUMENT_BYTES),
+                       value->size ? MIN(value->size & -value->size, POINTER) : 1};
     if (depth > DEEPEST_STRUCT)
         return (shape){RUN_MOST_ARGUMENT_BYTES, 1};
     for (size_t i = 0; i < value->member_count; i++) {
         shape member = shape_of(&value->members[i], depth + 1);
-        whole = (shape){aligned(whole.size, member.alignment) + member.size, MAX(whole.alignment, member.alignment)};
+        whole = (shape){aligned(whole.size, member.alignment) + member.size,
+                        MAX(whole.alignment, member.alignment)};
     }
     return (shape){aligned(whole.size, whole.alignment), whole.alignment};
 }
@@ -67,7 +70,8 @@ typedef struct {
     uint64_t next_shared;
 } placer;
 
-static bool place(placer *self, const ifl_value *value, uint64_t offset, const char *name, GError **error)
+static bool place(placer *self, const ifl_value *value, uint64_t offset, const char *name,
+                  GError **error)
 {
     static uint8_t nothing;
     uint64_t next = 0;
@@ -83,13 +87,17 @@ static bool place(placer *self, const ifl_value *value, uint64_t offset, const c
     case IFL_BUFFER:
         if (value->size > UINT32_MAX - PADDING || self->launch->regions.count == RUN_SHARED_REGION)
             return fail(error, "a launch is limited to 4000 buffers of less than 4 GiB each");
-        run_inputs_put(self->placed, offset, add_buffer(self->launch, name, value->size ? value->data : &nothing, (uint32_t)value->size), POINTER, false);
+        run_inputs_put(self->placed, offset,
+                       add_buffer(self->launch, name, value->size ? value->data : &nothing,
+                                  (uint32_t)value->size),
+                       POINTER, false);
         return true;
     default:
         for (size_t i = 0; i < value->member_count; i++) {
             shape member = shape_of(&value->members[i], 0);
             next = aligned(next, member.alignment);
-            if (!place(self, &value->members[i], offset + next, arena_printf(&self->launch->memory, "member %zu of %s", i, name), error))
+            if (!place(self, &value->members[i], offset + next,
+                       arena_printf(&self->launch->memory, "member %zu of %s", i, name), error))
                 return false;
             next += member.size;
         }
@@ -105,9 +113,11 @@ static bool is_of_kind(const ifl_argument *argument, const char *kind)
 static char *signature_text(const run_signature *signature)
 {
     GString *text = g_string_new(NULL);
-    for (const ifl_argument *argument = signature->arguments; argument < signature->arguments + signature->count; argument++) {
+    for (const ifl_argument *argument = signature->arguments;
+         argument < signature->arguments + signature->count; argument++) {
         g_string_append(text, text->len ? ", " : "");
-        g_string_append_printf(text, "%s%s", argument->name ? argument->name : "", argument->name ? ": " : "");
+        g_string_append_printf(text, "%s%s", argument->name ? argument->name : "",
+                               argument->name ? ": " : "");
         if (is_of_kind(argument, "global_buffer"))
             g_string_append(text, "buffer");
         else if (is_of_kind(argument, "dynamic_shared_pointer"))
@@ -123,48 +133,62 @@ static char *signature_text(const run_signature *signature)
 static bool fits(const ifl_value *value, const ifl_argument *argument)
 {
     uint64_t size = shape_of(value, 0).size;
-    /* A vector of three has the size of four, and a struct may be aligned further than its members. */
+    /* A vector of three has the size of four, and a struct may be aligned further than its members.
+     */
     if (value->kind == IFL_STRUCT)
         return size == argument->size || aligned(size, SHARED_ALIGNMENT) == argument->size;
-    return size == argument->size && (value->kind != IFL_SHARED || !is_of_kind(argument, "by_value"));
+    return size == argument->size &&
+           (value->kind != IFL_SHARED || !is_of_kind(argument, "by_value"));
 }
 
 static bool check_against(const run_signature *signature, const ifl_launch *given, GError **error)
 {
     g_autofree char *text = signature_text(signature);
     if (given->argument_count != signature->count)
-        return fail(error, "%s takes %zu argument%s, not %zu: (%s)", signature->name, signature->count,
-                    signature->count == 1 ? "" : "s", given->argument_count, text);
+        return fail(error, "%s takes %zu argument%s, not %zu: (%s)", signature->name,
+                    signature->count, signature->count == 1 ? "" : "s", given->argument_count,
+                    text);
     for (size_t i = 0; i < signature->count; i++) {
         const ifl_value *value = &given->arguments[i];
         g_autofree char *size = g_strdup_printf("%" PRIu64 " bytes", shape_of(value, 0).size);
         if (!fits(value, &signature->arguments[i]))
             return fail(error, "argument %zu is %s, which does not fit %s(%s)", i,
-                        value->kind == IFL_BUFFER ? "a buffer" : value->kind == IFL_SHARED ? "shared memory" : size,
+                        value->kind == IFL_BUFFER   ? "a buffer"
+                        : value->kind == IFL_SHARED ? "shared memory"
+                                                    : size,
                         signature->name, text);
     }
     return true;
 }
 
-bool run_place_arguments(run_launch *launch, const run_signature *signature, const ifl_launch *given,
-                         run_inputs *placed, uint32_t *shared_bytes, GError **error)
+bool run_place_arguments(run_launch *launch, const run_signature *signature,
+                         const ifl_launch *given, run_inputs *placed, uint32_t *shared_bytes,
+                         GError **error)
 {
-    ifl_value all = {IFL_STRUCT, .members = given->arguments, .member_count = given->argument_count};
+    ifl_value all = {IFL_STRUCT, .members = given->arguments,
+                     .member_count = given->argument_count};
     uint64_t size = shape_of(&all, 0).size, next = 0;
     if (MAX(size, signature->bytes) >= RUN_MOST_ARGUMENT_BYTES)
-        return fail(error, "the arguments are limited to 1 MiB, and structs to a depth of %d", DEEPEST_STRUCT);
+        return fail(error, "the arguments are limited to 1 MiB, and structs to a depth of %d",
+                    DEEPEST_STRUCT);
     if (signature->arguments && !check_against(signature, given, error))
         return false;
     if (!signature->arguments && signature->bytes &&
-        (size > aligned(signature->bytes, POINTER) || (size + POINTER <= signature->bytes && !signature->may_have_more)))
-        return fail(error, "%s takes %" PRIu64 " bytes of arguments, not %" PRIu64 "; a buffer counts as 8", signature->name, signature->bytes, size);
-    *placed = run_inputs_new((uint32_t)aligned(MAX(size, signature->bytes), PADDING) + PADDING, &launch->memory);
+        (size > aligned(signature->bytes, POINTER) ||
+         (size + POINTER <= signature->bytes && !signature->may_have_more)))
+        return fail(
+            error, "%s takes %" PRIu64 " bytes of arguments, not %" PRIu64 "; a buffer counts as 8",
+            signature->name, signature->bytes, size);
+    *placed = run_inputs_new((uint32_t)aligned(MAX(size, signature->bytes), PADDING) + PADDING,
+                             &launch->memory);
     placer self = {launch, placed, (uint64_t)signature->first_shared + *shared_bytes};
     for (size_t i = 0; i < given->argument_count; i++) {
         const ifl_argument *declared = signature->arguments ? &signature->arguments[i] : NULL;
         shape own = shape_of(&given->arguments[i], 0);
-        const char *name = declared && declared->name ? arena_printf(&launch->memory, "argument %zu (%s)", i, declared->name)
-                                                      : arena_printf(&launch->memory, "argument %zu", i);
+        const char *name =
+            declared && declared->name
+                ? arena_printf(&launch->memory, "argument %zu (%s)", i, declared->name)
+                : arena_printf(&launch->memory, "argument %zu", i);
         next = declared ? declared->offset : aligned(next, own.alignment);
         if (!place(&self, &given->arguments[i], next, name, error))
             return false;
@@ -177,7 +201,9 @@ bool run_place_arguments(run_launch *launch, const run_signature *signature, con
 bool run_guess_arguments(run_launch *launch, const run_signature *signature, run_inputs *placed)
 {
     enum { USUAL_SIZE = 256 };
-    uint64_t size = signature->arguments || signature->bytes ? MIN(signature->bytes, RUN_MOST_ARGUMENT_BYTES) : USUAL_SIZE;
+    uint64_t size = signature->arguments || signature->bytes
+                        ? MIN(signature->bytes, RUN_MOST_ARGUMENT_BYTES)
+                        : USUAL_SIZE;
     bool has_shared = false;
     *placed = run_inputs_new((uint32_t)aligned(size, PADDING) + PADDING, &launch->memory);
     memset(placed->is_guessed, !signature->arguments, placed->size / 4);
@@ -186,14 +212,18 @@ bool run_guess_arguments(run_launch *launch, const run_signature *signature, run
         if (!range_fits(argument->offset, argument->size, size))
             continue;
         if (is_of_kind(argument, "global_buffer") && launch->regions.count < RUN_SHARED_REGION) {
-            const char *name = argument->name ? argument->name : arena_printf(&launch->memory, "argument %zu", i);
-            run_inputs_put(placed, argument->offset, add_buffer(launch, name, NULL, 0), POINTER, false);
+            const char *name =
+                argument->name ? argument->name : arena_printf(&launch->memory, "argument %zu", i);
+            run_inputs_put(placed, argument->offset, add_buffer(launch, name, NULL, 0), POINTER,
+                           false);
         } else if (is_of_kind(argument, "dynamic_shared_pointer")) {
             /* The first such argument starts where the kernel's own shared memory ends. */
-            run_inputs_put(placed, argument->offset, aligned(signature->first_shared, SHARED_ALIGNMENT), 4, has_shared);
+            run_inputs_put(placed, argument->offset,
+                           aligned(signature->first_shared, SHARED_ALIGNMENT), 4, has_shared);
             has_shared = true;
         } else {
-            memset(placed->is_guessed + argument->offset / 4, true, (argument->offset % 4 + argument->size + 3) / 4);
+            memset(placed->is_guessed + argument->offset / 4, true,
+                   (argument->offset % 4 + argument->size + 3) / 4);
         }
     }
     return has_shared;

@@ -17,11 +17,13 @@ enum { RUN_MOST_ARGUMENT_BYTES = 1 << 20 };
 run_inputs run_inputs_new(uint32_t size, arena *memory);
 
 /* Writes what lies inside. A guess is the same in each trial of a dry run. */
-void run_inputs_put(run_inputs *self, uint64_t offset, uint64_t value, size_t size, bool is_guessed);
+void run_inputs_put(run_inputs *self, uint64_t offset, uint64_t value, size_t size,
+                    bool is_guessed);
 
 /* Makes each buffer a region. Adds to shared_bytes what the arguments ask for. */
-bool run_place_arguments(run_launch *launch, const run_signature *signature, const ifl_launch *given,
-                         run_inputs *placed, uint32_t *shared_bytes, GError **error);
+bool run_place_arguments(run_launch *launch, const run_signature *signature,
+                         const ifl_launch *given, run_inputs *placed, uint32_t *shared_bytes,
+                         GError **error);
 
 /* Tells whether the kernel has an argument for shared memory, whose size the launch decides. */
 bool run_guess_arguments(run_launch *launch, const run_signature *signature, run_inputs *placed);

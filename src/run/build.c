@@ -17,7 +17,8 @@ run_value run_temporary(run_builder *self, unsigned words, bool uniform)
 {
     uint32_t *next = uniform ? &self->next_uniform : &self->next_row;
     *next += words;
-    g_assert(*next <= (uniform ? self->program->first_row_temporary : self->program->register_count));
+    g_assert(*next <=
+             (uniform ? self->program->first_row_temporary : self->program->register_count));
     return run_register(*next - words, words);
 }
 
@@ -168,7 +169,8 @@ run_value run_apply(run_builder *self, lane_op op, run_value a, run_value b, run
             run_operand_of(self, uniform ? sources[i] : run_rows(self, sources[i], words), words);
     }
     result = run_temporary(self, lane_words(signature->result), uniform);
-    run_step *step = add_unary(self, uniform ? run_uniform_step : run_whole_step, result, operands[0]);
+    run_step *step =
+        add_unary(self, uniform ? run_uniform_step : run_whole_step, result, operands[0]);
     memcpy(step->sources, operands, sizeof operands);
     step->function = (uniform ? self->program->kit->uniform : self->program->kit->whole)[op];
     step->number = op;
@@ -179,7 +181,8 @@ run_value run_apply(run_builder *self, lane_op op, run_value a, run_value b, run
 
 run_value run_copy(run_builder *self, run_value value)
 {
-    return run_apply(self, value.words == 1 ? LANE_move_32 : LANE_move_64, value, RUN_NONE, RUN_NONE);
+    return run_apply(self, value.words == 1 ? LANE_move_32 : LANE_move_64, value, RUN_NONE,
+                     RUN_NONE);
 }
 
 void run_will_write(run_builder *self, uint32_t reg, unsigned count)
@@ -267,7 +270,8 @@ run_value run_formula(run_builder *self, const run_term *terms, const run_value 
     bool is_real[DEEPEST_FORMULA] = {0};
     size_t depth = 0;
     for (const run_term *term = terms; term->kind != TERM_END; term++) {
-        run_value value = term->kind == TERM_SOURCE ? sources[term->value] : run_constant(term->value);
+        run_value value =
+            term->kind == TERM_SOURCE ? sources[term->value] : run_constant(term->value);
         if (term->kind == TERM_OP) {
             size_t count = source_count(term->value);
             run_value given[3] = {{0}};

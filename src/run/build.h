@@ -54,7 +54,8 @@ bool run_value_is_uniform(const run_builder *self, run_value value);
 run_value run_apply(run_builder *self, lane_op op, run_value a, run_value b, run_value c);
 
 #define RUN_THREE(a, b, c, ...) a, b, c
-#define APPLY(self, op, ...) run_apply(self, LANE_##op, RUN_THREE(__VA_ARGS__, RUN_NONE, RUN_NONE, ))
+#define APPLY(self, op, ...)                                                                       \
+    run_apply(self, LANE_##op, RUN_THREE(__VA_ARGS__, RUN_NONE, RUN_NONE, ))
 
 /* mask is a uniform register with the lanes to write, and means nothing for a uniform result. */
 void run_assign(run_builder *self, run_value to, run_value value, uint32_t mask);

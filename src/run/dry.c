@@ -19,7 +19,7 @@ static const uint32_t first_guesses[] = {1024, 1, 0, 64};
 
 typedef struct {
     bool is_reached, is_resolved;
-    uint32_t trial; /* that the rest is for */
+    uint32_t trial;           /* that the rest is for */
     uint32_t trips, branches; /* of the first wave to get here */
     uint32_t wave;
 } site;
@@ -86,7 +86,8 @@ void run_guesses_see_comparison(run_wave *wave, const run_step *step)
             continue;
         uint32_t value = other.at || other.span ? *run_locate(wave, other) : 0;
         add_hint(self, (hint){input, value});
-        if (step->number != LANE_eq_u32 && step->number != LANE_ne_u32 && step->number != LANE_eq_i32)
+        if (step->number != LANE_eq_u32 && step->number != LANE_ne_u32 &&
+            step->number != LANE_eq_i32)
             add_hint(self, (hint){input, value + 1});
     }
 }
@@ -104,7 +105,8 @@ static uint32_t trips_to(run_wave *wave, const run_insn *insn)
     run_guesses *self = wave->launch->guesses;
     site *here = site_of(self, insn);
     if (here->trial != self->trial + 1)
-        *here = (site){here->is_reached, here->is_resolved, self->trial + 1, 0, wave->guessed_branches, wave->index};
+        *here = (site){here->is_reached,       here->is_resolved, self->trial + 1, 0,
+                       wave->guessed_branches, wave->index};
     if (here->wave == wave->index && here->branches != wave->guessed_branches) {
         here->trips++;
         here->branches = wave->guessed_branches;
@@ -157,7 +159,8 @@ void run_guess_loaded(run_wave *wave, run_access *access, uint64_t lanes, uint32
     for (unsigned word = 0; word < run_words_in(access->operation); word++)
         EACH_LANE (lane, made_up)
             access->result[word * wave->lanes + lane] =
-                (offsets[lane] / MIN(size, 4) + word) * self->loaded_scale & (uint32_t)(BIT(8 * MIN(size, 4)) - 1);
+                (offsets[lane] / MIN(size, 4) + word) * self->loaded_scale &
+                (uint32_t)(BIT(8 * MIN(size, 4)) - 1);
     EACH_LANE (lane, inputs ? 0 : access->lanes)
         guessed |= offsets[lane] >= region->first_writable ? BIT(lane) : 0;
     run_mark_guessed(access, guessed);
@@ -196,16 +199,17 @@ static size_t count_sites(const run_launch *launch, run_guesses *self, bool reso
     for (size_t i = 0; i < self->plan->site_count; i++) {
         const run_insn *insn = g_hash_table_lookup(launch->program.insns_by_address,
                                                    GUINT_TO_POINTER(self->plan->sites[i]));
-        count += insn && (resolved ? site_of(self, insn)->is_resolved : site_of(self, insn)->is_reached);
+        count +=
+            insn && (resolved ? site_of(self, insn)->is_resolved : site_of(self, insn)->is_reached);
     }
     return count;
 }
 
 static bool is_claimed(const check_draft *draft)
 {
-    static const rule_id rules[] = {RULE_PENDING_AT_BARRIER, RULE_PENDING_COPY, RULE_SHARED_RACE,
-                                    RULE_GLOBAL_RACE,        RULE_SHARED_SIZE,  RULE_BANK_CONFLICT,
-                                    RULE_M0_LOW,             RULE_DEADLOCK};
+    static const rule_id rules[] = {
+        RULE_PENDING_AT_BARRIER, RULE_PENDING_COPY,  RULE_SHARED_RACE, RULE_GLOBAL_RACE,
+        RULE_SHARED_SIZE,        RULE_BANK_CONFLICT, RULE_M0_LOW,      RULE_DEADLOCK};
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
         if (draft->rule == rule_name(rules[i]))
             return true;
@@ -221,12 +225,14 @@ run_dry_outcome run_dry(run_launch *launch, const run_dry_plan *plan, check_resu
     launch->guesses = &self;
     launch->checks = true;
     launch->step_limit = UINT64_MAX;
-    for (; self.trial < MOST_TRIALS && self.spent < MOST_STEPS && choose_values(&self); self.trial++) {
+    for (; self.trial < MOST_TRIALS && self.spent < MOST_STEPS && choose_values(&self);
+         self.trial++) {
         self.steps = self.steps_at_news = 0;
         run_execute(launch, 1, results);
         self.spent += launch->instructions;
         /* One more trial than reaches everything, for the other way of a branch round a barrier. */
-        if (!self.has_guessed_branch || (self.trial && count_sites(launch, &self, false) == plan->site_count))
+        if (!self.has_guessed_branch ||
+            (self.trial && count_sites(launch, &self, false) == plan->site_count))
             break;
     }
     for (size_t i = first; i < results->drafts.count; i++) {

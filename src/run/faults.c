@@ -140,7 +140,8 @@ void run_report_early(run_wave *wave, rule_id rule, const run_insn *insn, const 
             : run_text(wave, "%s is %s while the %s to it is still in flight", name, verb,
                        facts->operation));
     draft->at.position = operand->position;
-    run_note(draft, issuer, "issued here", run_text(wave, "the %s is issued here", facts->operation));
+    run_note(draft, issuer, "issued here",
+             run_text(wave, "the %s is issued here", facts->operation));
     if (wave->last_wait_time[facts->counter] >= operation->time)
         run_note(draft, wave->last_wait[facts->counter], "falls short",
                  run_text(wave, "this wait leaves the %s in flight", facts->operation));
@@ -180,7 +181,8 @@ void run_report_undefined(run_wave *wave, const run_origin *origin, const run_in
         unwritten ? run_text(wave, "this reads %s address %u, which nothing has written",
                              words->shared, origin->address)
         : origin->rule == RULE_SHARED_SIZE
-            ? run_text(wave, "this reads %s address %u, past the %u bytes that the %s has, and gets 0",
+            ? run_text(wave,
+                       "this reads %s address %u, past the %u bytes that the %s has, and gets 0",
                        words->shared, origin->address, wave->launch->shared_declared, words->group)
             : run_text(wave, "this reads past the end of a buffer, at offset %u", origin->address);
     check_draft *draft = run_describe(
@@ -264,11 +266,10 @@ void run_collect_faults(run_launch *launch, check_results *results)
         check_draft *draft = LIST_ADD(memory, results->drafts);
         *draft = fault->draft;
         draft->at = kept(draft->at, memory);
-        draft->at.message =
-            launch->guesses || fault->count == 1 || launch->stopped_at != UINT32_MAX
-                ? arena_printf(memory, "%s (%s)", draft->at.message, fault->example)
-                : arena_printf(memory, "%s (%" PRIu64 " times, as in %s)", draft->at.message,
-                               fault->count, fault->example);
+        draft->at.message = launch->guesses || fault->count == 1 || launch->stopped_at != UINT32_MAX
+                                ? arena_printf(memory, "%s (%s)", draft->at.message, fault->example)
+                                : arena_printf(memory, "%s (%" PRIu64 " times, as in %s)",
+                                               draft->at.message, fault->count, fault->example);
         for (size_t n = 0; n < draft->note_count; n++)
             draft->notes[n] = kept(draft->notes[n], memory);
         draft->fix = arena_string(memory, draft->fix);

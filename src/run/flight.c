@@ -51,7 +51,8 @@ static void land_taint(run_wave *wave, const run_pending *operation, unsigned ro
     uint32_t reg = operation->reg + row;
     run_taint taint = operation->is_tainted ? operation->taints[uniform ? 0 : row] : (run_taint){0};
     if (uniform) {
-        taint = run_taint_within(run_taint_everywhere(run_taint_within(taint, BIT(row))), UINT32_MAX);
+        taint =
+            run_taint_within(run_taint_everywhere(run_taint_within(taint, BIT(row))), UINT32_MAX);
         taint.inputs = operation->is_tainted ? operation->inputs[row] : 0;
     } else if (operation->bits != UINT32_MAX) {
         run_taint kept = run_taint_of(wave, reg);
@@ -225,11 +226,13 @@ static void check_result(run_wave *wave, const run_insn *insn, const ir_operand 
     bool reads = operand->access & IR_READ && !(operand->roles & (IR_KEPT | IR_UNUSED));
     uint64_t lanes = lanes_touched(wave, &insn->effects, operand);
     if (!operation->count || !ir_overlaps(operand, operation->reg, operation->count) ||
-        !(operand->halves & (loaded ? loaded->halves : halves_of(operation->bits))) || !operation->lanes)
+        !(operand->halves & (loaded ? loaded->halves : halves_of(operation->bits))) ||
+        !operation->lanes)
         return;
     if (reads || !facts->ignores_lanes)
         lanes &= operation->lanes;
-    if (!lanes || (!reads && (!(operand->access & IR_WRITE) || facts->lands_before & insn->effects.queues)))
+    if (!lanes ||
+        (!reads && (!(operand->access & IR_WRITE) || facts->lands_before & insn->effects.queues)))
         return;
     run_report_early(wave, reads ? RULE_EARLY_READ : RULE_EARLY_WRITE, insn, operand, operation,
                      (unsigned)queue, first_lane(lanes));
@@ -269,8 +272,8 @@ void run_check_in_flight(run_wave *wave, const run_step *step)
             const run_queue *line = &wave->queues[queue];
             for (uint32_t i = 0; i < line->count; i++)
                 (queue_facts(wave, queue)->holds_sources ? check_held : check_result)(
-                    wave, insn, operand, line->entries[(line->first + i) % RUN_QUEUE_LENGTH].operation,
-                    queue);
+                    wave, insn, operand,
+                    line->entries[(line->first + i) % RUN_QUEUE_LENGTH].operation, queue);
         }
     }
 }

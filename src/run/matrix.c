@@ -8,7 +8,12 @@
 #include "run/lanes/numbers.h"
 #include "run/taint.h"
 
-enum { LARGEST_INPUT = 4096, LARGEST_RESULT = 2048, LARGEST_RESULT_ROWS = 32, SCALED_TOGETHER = 32 };
+enum {
+    LARGEST_INPUT = 4096,
+    LARGEST_RESULT = 2048,
+    LARGEST_RESULT_ROWS = 32,
+    SCALED_TOGETHER = 32
+};
 
 typedef struct {
     unsigned lane, word, shift;
@@ -16,7 +21,8 @@ typedef struct {
 
 static inline place place_of(const run_matrix *matrix, uint32_t sum)
 {
-    return (place){((sum & matrix->lane_and) + matrix->lane_add) % MOST_LANES, sum >> 13, sum >> 8 & 31};
+    return (place){((sum & matrix->lane_and) + matrix->lane_add) % MOST_LANES, sum >> 13,
+                   sum >> 8 & 31};
 }
 
 static inline double value_of(const run_matrix *matrix, uint64_t bits)
@@ -42,30 +48,36 @@ static inline double value_of(const run_matrix *matrix, uint64_t bits)
 }
 
 /* Element [outer][inner] goes to values[outer * steps[0] + inner * steps[1]]. */
-static void gather(const run_wave *wave, const run_matrix *matrix, unsigned block, const unsigned sizes[2],
-                   const size_t steps[2], double *values)
+static void gather(const run_wave *wave, const run_matrix *matrix, unsigned block,
+                   const unsigned sizes[2], const size_t steps[2], double *values)
 {
     const uint32_t *rows = matrix->reg ? run_words_of(wave, matrix->reg) : NULL;
     for (unsigned outer = 0; outer < sizes[0]; outer++) {
         uint32_t start = matrix->by_block[block] + matrix->by_outer[outer];
         for (unsigned inner = 0; inner < sizes[1]; inner++) {
             place at = place_of(matrix, start + matrix->by_inner[inner]);
-            uint64_t bits = rows ? rows[at.word * wave->lanes + at.lane] >> at.shift : matrix->constant;
+            uint64_t bits =
+                rows ? rows[at.word * wave->lanes + at.lane] >> at.shift : matrix->constant;
             if (rows && at.shift + matrix->bits > 32)
                 bits |= (uint64_t)rows[(at.word + 1) * wave->lanes + at.lane] << (32 - at.shift);
-            double value = matrix->is_absolute ? fabs(value_of(matrix, bits)) : value_of(matrix, bits);
-            values[outer * steps[0] + inner * steps[1]] = matrix->negated >> inner % 2 & 1 ? -value : value;
+            double value =
+                matrix->is_absolute ? fabs(value_of(matrix, bits)) : value_of(matrix, bits);
+            values[outer * steps[0] + inner * steps[1]] =
+                matrix->negated >> inner % 2 & 1 ? -value : value;
         }
     }
 }
 
-static void scale(const run_wave *wave, run_scale by, const unsigned sizes[2], const size_t steps[2], double *values)
+static void scale(const run_wave *wave, run_scale by, const unsigned sizes[2],
+                  const size_t steps[2], double *values)
 {
     const uint32_t *exponents = run_locate(wave, by.exponents);
     for (unsigned outer = 0; outer < sizes[0]; outer++) {
         for (unsigned inner = 0; inner < sizes[1]; inner++) {
-            uint32_t exponent = exponents[outer + inner / SCALED_TOGETHER * sizes[0]] >> by.shift & 0xff;
-            values[outer * steps[0] + inner * steps[1]] *= exponent == 0xff ? NAN : power_of_two((int)exponent - 127);
+            uint32_t exponent =
+                exponents[outer + inner / SCALED_TOGETHER * sizes[0]] >> by.shift & 0xff;
+            values[outer * steps[0] + inner * steps[1]] *=
+                exponent == 0xff ? NAN : power_of_two((int)exponent - 127);
         }
     }
 }
@@ -75,8 +87,10 @@ static void multiply_fused(const run_product *self, double *sum, const double *a
     for (size_t m = 0; m < self->rows; m++) {
         for (size_t k = 0; k < self->depth; k++) {
             for (size_t n = 0; n < self->columns; n++) {
-                double *to = &sum[m * self->columns + n], x = a[m * self->depth + k], y = b[k * self->columns + n];
-                *to = self->d.element == RUN_F64 ? fma(x, y, *to) : fmaf((float)x, (float)y, (float)*to);
+                double *to = &sum[m * self->columns + n], x = a[m * self->depth + k],
+                       y = b[k * self->columns + n];
+                *to = self->d.element == RUN_F64 ? fma(x, y, *to)
+                                                 : fmaf((float)x, (float)y, (float)*to);
             }
         }
     }
@@ -98,7 +112,8 @@ static inline uint64_t bits_of(const run_product *self, double value)
     }
 }
 
-static void scatter(const run_wave *wave, const run_product *self, unsigned block, const double *sum)
+static void scatter(const run_wave *wave, const run_product *self, unsigned block,
+                    const double *sum)
 {
     const run_matrix *d = &self->d;
     uint32_t *rows = run_words_of(wave, d->reg), mask = d->bits == 16 ? UINT16_MAX : UINT32_MAX;
@@ -124,7 +139,8 @@ static void multiply(const run_wave *wave, const run_product *self)
         double *sum = sums + block * area;
         gather(wave, &self->a, block, a_sizes, a_steps, a);
         gather(wave, &self->b, block, b_sizes, b_steps, b);
-        gather(wave, &self->c, block, (unsigned[]){self->rows, self->columns}, (size_t[]){self->columns, 1}, sum);
+        gather(wave, &self->c, block, (unsigned[]){self->rows, self->columns},
+               (size_t[]){self->columns, 1}, sum);
         if (self->is_scaled) {
             scale(wave, self->scales[0], a_sizes, a_steps, a);
             scale(wave, self->scales[1], b_sizes, b_steps, b);
@@ -139,18 +155,21 @@ static void multiply(const run_wave *wave, const run_product *self)
 }
 
 /* Of some elements of a row or column, in every lane. */
-static run_taint taint_along(const run_wave *wave, const run_matrix *matrix, unsigned block, unsigned outer,
-                             unsigned first, unsigned count)
+static run_taint taint_along(const run_wave *wave, const run_matrix *matrix, unsigned block,
+                             unsigned outer, unsigned first, unsigned count)
 {
     run_taint all = {0};
     for (unsigned inner = first; matrix->reg && inner < first + count; inner++) {
-        place at = place_of(matrix, matrix->by_block[block] + matrix->by_outer[outer] + matrix->by_inner[inner]);
-        all = run_taint_union(all, run_taint_within(run_taint_of(wave, matrix->reg + at.word), BIT(at.lane)));
+        place at = place_of(matrix, matrix->by_block[block] + matrix->by_outer[outer] +
+                                        matrix->by_inner[inner]);
+        all = run_taint_union(
+            all, run_taint_within(run_taint_of(wave, matrix->reg + at.word), BIT(at.lane)));
     }
     return run_taint_everywhere(all);
 }
 
-/* Kernels leave rows and columns past the edge undefined, and those spoil only their own results. */
+/* Kernels leave rows and columns past the edge undefined, and those spoil only their own results.
+ */
 static void follow_taints(const run_wave *wave, const run_product *self, run_taint *taints)
 {
     run_taint by_column[RUN_LONGEST_SIDE];
@@ -160,10 +179,12 @@ static void follow_taints(const run_wave *wave, const run_product *self, run_tai
         for (unsigned m = 0; m < self->rows; m++) {
             run_taint of_row = taint_along(wave, &self->a, block, m, 0, self->depth);
             for (unsigned n = 0; n < self->columns; n++) {
-                place at = place_of(&self->d, self->d.by_block[block] + self->d.by_outer[m] + self->d.by_inner[n]);
+                place at = place_of(&self->d, self->d.by_block[block] + self->d.by_outer[m] +
+                                                  self->d.by_inner[n]);
                 run_taint taint = run_taint_union(run_taint_union(of_row, by_column[n]),
                                                   taint_along(wave, &self->c, block, m, n, 1));
-                taints[at.word] = run_taint_union(taints[at.word], run_taint_within(taint, BIT(at.lane)));
+                taints[at.word] =
+                    run_taint_union(taints[at.word], run_taint_within(taint, BIT(at.lane)));
             }
         }
     }
@@ -176,7 +197,8 @@ static const run_step *product_step(run_wave *wave, const run_step *step)
     bool is_tainted = run_check_operands(wave, step), is_dry = wave->launch->guesses;
     /* No address depends on a product, so a dry run does without. */
     for (unsigned i = 0; (is_tainted || is_dry) && i < self->result_registers; i++)
-        taints[i] = is_dry ? (run_taint){.guessed = wave->all_lanes, .inputs = RUN_LOADED_DATA} : (run_taint){0};
+        taints[i] = is_dry ? (run_taint){.guessed = wave->all_lanes, .inputs = RUN_LOADED_DATA}
+                           : (run_taint){0};
     if (is_tainted && !is_dry)
         follow_taints(wave, self, taints);
     if (!is_dry)

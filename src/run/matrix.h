@@ -21,7 +21,7 @@ enum { RUN_MOST_BLOCKS = 16, RUN_LONGEST_SIDE = 32, RUN_DEEPEST = 256 };
 
 /* The place of an element is the sum of what its block and its two indices give. */
 typedef struct {
-    uint32_t reg;       /* or 0 if every element is the constant */
+    uint32_t reg; /* or 0 if every element is the constant */
     uint64_t constant;
     uint8_t element, bits, small_format;
     uint8_t lane_and, lane_add; /* done to each lane number, in this order */

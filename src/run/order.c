@@ -7,8 +7,10 @@ run_verdict run_order_of(const run_wave *wave, unsigned track, unsigned other_wa
 {
     const run_machine *machine = run_machine_of(wave);
     if (other_wave == wave->index) {
-        bool keep_order = track == other_track || !(machine->copy_tracks & (BIT(track) | BIT(other_track)));
-        return keep_order || other_time <= run_landed_until(wave, machine->track_queues[other_track])
+        bool keep_order =
+            track == other_track || !(machine->copy_tracks & (BIT(track) | BIT(other_track)));
+        return keep_order ||
+                       other_time <= run_landed_until(wave, machine->track_queues[other_track])
                    ? RUN_ORDERED
                    : RUN_UNAWAITED;
     }

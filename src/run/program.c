@@ -19,7 +19,8 @@ void run_program_init(run_program *self, const run_machine *machine)
     self->register_count = self->first_row_temporary + RUN_ROW_TEMPORARIES;
     self->uniform_words = (machine->first_row + 2 + RUN_UNIFORM_TEMPORARIES + WORDS_IN_LINE) /
                           WORDS_IN_LINE * WORDS_IN_LINE;
-    self->rows_written = ARENA_ZEROED(&self->memory, _Atomic uint32_t, self->register_count / RUN_BANK_OF_ROWS + 1);
+    self->rows_written =
+        ARENA_ZEROED(&self->memory, _Atomic uint32_t, self->register_count / RUN_BANK_OF_ROWS + 1);
     g_mutex_init(&self->lock);
 }
 
@@ -131,7 +132,8 @@ uint32_t run_jump_indirect(run_builder *self, run_value address)
 
 uint32_t run_branch(run_builder *self, run_value condition, uint32_t if_nonzero, uint32_t if_zero)
 {
-    run_target *targets[] = {target_at(self->program, if_zero), target_at(self->program, if_nonzero)};
+    run_target *targets[] = {target_at(self->program, if_zero),
+                             target_at(self->program, if_nonzero)};
     run_operand operand = run_operand_of(self, condition, condition.words);
     add_last(self, run_branch_step, run_keep(self, targets, sizeof targets))->sources[0] = operand;
     return RUN_BLOCK_ENDS;

@@ -70,7 +70,7 @@ enum { RUN_AT_ISSUE, RUN_TRACKS = 8 };
 typedef struct {
     const char *wave, *group, *shared; /* "wave", "workgroup", "LDS" */
     const char *bound;                 /* the register that limits shared addresses */
-    const char *barrier[2];            /* the lines to write for one: for shared memory, for global */
+    const char *barrier[2]; /* the lines to write for one: for shared memory, for global */
     const char *shared_size_setting;
 } run_words;
 

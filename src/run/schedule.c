@@ -72,8 +72,9 @@ void run_take_turn(run_wave *wave)
     run_launch *launch = wave->launch;
     run_group *group = wave->group;
     for (unsigned i = 0; !group->has_turn && i < launch->worker_count; i++)
-        while (&launch->workers[i] != group->worker && launch->workers[i].oldest_group < group->number &&
-               !launch->unordered && !is_stopped(group))
+        while (&launch->workers[i] != group->worker &&
+               launch->workers[i].oldest_group < group->number && !launch->unordered &&
+               !is_stopped(group))
             g_thread_yield();
     group->has_turn = true;
 }
@@ -100,7 +101,8 @@ static run_group *new_group(run_worker *worker)
     for (uint32_t i = 0; i < launch->wave_count; i++) {
         run_wave *wave = &group->waves[i];
         uint32_t scratch = (launch->scratch_bytes + 3) / 4 * 4 * lanes;
-        wave->words = aligned_zeros(run_offset_of(program, registers) * sizeof(uint32_t), &wave->block);
+        wave->words =
+            aligned_zeros(run_offset_of(program, registers) * sizeof(uint32_t), &wave->block);
         wave->busy = g_new(uint16_t, registers + 1);
         wave->taints = g_new(run_taint, registers + 1);
         wave->queues = g_new(run_queue, IR_MAX_QUEUES);
@@ -138,7 +140,8 @@ static void clear_registers(run_wave *wave)
         uint32_t end = first + program->rows_written[first / RUN_BANK_OF_ROWS];
         uint32_t start = MAX(first, program->machine->first_row);
         if (end > start)
-            memset(run_words_of(wave, start), 0, (size_t)(end - start) * wave->lanes * sizeof *wave->words);
+            memset(run_words_of(wave, start), 0,
+                   (size_t)(end - start) * wave->lanes * sizeof *wave->words);
     }
     run_set_pair(run_words_of(wave, program->every_lane), UINT64_MAX);
 }
@@ -151,23 +154,24 @@ static void start_wave(run_group *group, uint32_t index, const run_step *first)
     uint32_t threads = launch->block[0] * launch->block[1] * launch->block[2];
     run_abandon(wave);
     run_scratch_reset(wave);
-    *wave = (run_wave){.words = wave->words,
-                       .block = wave->block,
-                       .busy = wave->busy,
-                       .taints = wave->taints,
-                       .queues = wave->queues,
-                       .scratch = wave->scratch,
-                       .kit = launch->program.kit,
-                       .all_lanes = lanes_below(machine->lanes),
-                       .lanes = machine->lanes,
-                       .resume = first,
-                       .program = &launch->program,
-                       .launch = launch,
-                       .group = group,
-                       .index = index,
-                       .live_lanes = lanes_below(MIN(threads - index * machine->lanes, machine->lanes)),
-                       .clock = group->flag_clock + (index + 4) * launch->clock_size,
-                       .awaited_round = 1};
+    *wave =
+        (run_wave){.words = wave->words,
+                   .block = wave->block,
+                   .busy = wave->busy,
+                   .taints = wave->taints,
+                   .queues = wave->queues,
+                   .scratch = wave->scratch,
+                   .kit = launch->program.kit,
+                   .all_lanes = lanes_below(machine->lanes),
+                   .lanes = machine->lanes,
+                   .resume = first,
+                   .program = &launch->program,
+                   .launch = launch,
+                   .group = group,
+                   .index = index,
+                   .live_lanes = lanes_below(MIN(threads - index * machine->lanes, machine->lanes)),
+                   .clock = group->flag_clock + (index + 4) * launch->clock_size,
+                   .awaited_round = 1};
     clear_registers(wave);
     machine->start(wave);
     if (launch->begin)
@@ -207,13 +211,16 @@ static uint64_t take_turn(run_wave *wave)
 static void report_endless(run_group *group, run_wave *wave, bool waits)
 {
     const run_words *words = &run_machine_of(wave)->words;
-    run_fault *fault = run_count_fault(wave, RULE_STEP_LIMIT, waits ? wave->polled_by : wave->resume->insn, NULL, 0);
+    run_fault *fault = run_count_fault(wave, RULE_STEP_LIMIT,
+                                       waits ? wave->polled_by : wave->resume->insn, NULL, 0);
     if (fault && waits)
         run_describe(wave, fault, IFL_ERROR, RUN_NO_LANE, NULL,
                      "this loop waits for a value that nothing is left to write");
     else if (fault)
         run_describe(wave, fault, IFL_ERROR, RUN_NO_LANE, "still running here",
-                     run_text(wave, "the %s has not ended after %" PRIu64 " instructions, so this loop may be endless",
+                     run_text(wave,
+                              "the %s has not ended after %" PRIu64
+                              " instructions, so this loop may be endless",
                               words->group, group->worker->launch->step_limit))
             ->fix = "if it is only long, raise --max-steps";
     run_stop(wave);
@@ -229,14 +236,16 @@ static void report_deadlock(run_group *group, run_wave *wave)
             run_text(wave, "every %s is waiting, and only %u of %u have signalled the barrier",
                      words->wave, group->barrier.arrived, group->live_waves));
         for (uint32_t i = 0; i < wave->launch->wave_count && !draft->note_count; i++)
-            if (group->waves[i].state == WAVE_BLOCKED && group->waves[i].resume->insn != wave->resume->insn)
+            if (group->waves[i].state == WAVE_BLOCKED &&
+                group->waves[i].resume->insn != wave->resume->insn)
                 run_note(draft, group->waves[i].resume->insn, NULL,
                          run_text(wave, "%s %u waits here", words->wave, i));
     }
     run_stop(wave);
 }
 
-/* Runs until the group ends, or until all that its waves do is to poll. Tells whether it is over. */
+/* Runs until the group ends, or until all that its waves do is to poll. Tells whether it is over.
+ */
 static bool advance(run_group *group)
 {
     run_launch *launch = group->worker->launch;
@@ -282,18 +291,22 @@ static void *work(void *data)
 {
     run_worker *worker = data;
     run_launch *launch = worker->launch;
-    g_autoptr(GPtrArray) waiting = g_ptr_array_new(), spare = g_ptr_array_new_with_free_func(free_group);
-    const run_step *first = run_translate(&launch->program, run_target_at(&launch->program, launch->entry));
+    g_autoptr(GPtrArray) waiting = g_ptr_array_new(),
+                         spare = g_ptr_array_new_with_free_func(free_group);
+    const run_step *first =
+        run_translate(&launch->program, run_target_at(&launch->program, launch->entry));
     bool is_working = true;
     for (;;) {
         bool has_room = (waiting->len + 1) * launch->wave_count <= MOST_RESIDENT_WAVES;
-        uint64_t number = has_room && launch->stopped_at == UINT32_MAX ? launch->next_group++ : UINT64_MAX;
+        uint64_t number =
+            has_room && launch->stopped_at == UINT32_MAX ? launch->next_group++ : UINT64_MAX;
         bool starts = number < launch->group_count;
         if (starts != is_working)
             launch->working += starts ? 1U : -1U;
         is_working = starts;
         if (starts) {
-            run_group *group = spare->len ? g_ptr_array_steal_index_fast(spare, 0) : new_group(worker);
+            run_group *group =
+                spare->len ? g_ptr_array_steal_index_fast(spare, 0) : new_group(worker);
             worker->oldest_group = (uint32_t)number;
             start_group(group, (uint32_t)number, first);
             bool is_over = advance(group);
@@ -301,7 +314,8 @@ static void *work(void *data)
             if (is_over)
                 continue;
             launch->unordered = true;
-            if (has_room && launch->next_group < launch->group_count && waiting->len & (waiting->len - 1))
+            if (has_room && launch->next_group < launch->group_count &&
+                waiting->len & (waiting->len - 1))
                 continue;
         }
         if (!waiting->len)
@@ -366,7 +380,8 @@ static void run_workers(run_launch *self, check_results *results)
         if (threads[i])
             g_thread_join(threads[i]);
     run_collect_faults(self, results);
-    for (run_worker *worker = self->workers; worker < self->workers + self->worker_count; worker++) {
+    for (run_worker *worker = self->workers; worker < self->workers + self->worker_count;
+         worker++) {
         self->instructions += worker->instructions;
         g_ptr_array_unref(worker->bank_memos);
         run_faults_free(&worker->faults);

@@ -38,7 +38,7 @@ struct run_pending {
     bool is_tainted;
     /* For an operation that reads its sources only when it must. */
     void (*late)(run_wave *wave, run_pending *self);
-    uint32_t setting; /* a register that late needs as it was at issue */
+    uint32_t setting;                /* a register that late needs as it was at issue */
     run_taint taints[RUN_MOST_ROWS]; /* of a uniform result, one with a lane for each word */
     uint64_t inputs[RUN_MOST_UNIFORM_WORDS]; /* of a uniform result, by word */
     _Alignas(64) uint32_t rows[RUN_MOST_ROWS * MOST_LANES];
@@ -99,7 +99,7 @@ struct run_wave {
     const run_insn *polled_by;
     uint32_t polled_address, polls;
     run_store scratch;
-    uint32_t barrier_time; /* when it last told others of what it had done */
+    uint32_t barrier_time;       /* when it last told others of what it had done */
     int64_t instructions_spared; /* of the budget, by ending its turn early */
     void *block;                 /* that words lies in */
 
@@ -208,7 +208,7 @@ struct run_launch {
     LIST(run_region) regions;
     uint64_t step_limit; /* for one group */
     bool checks, pedantic, is_dry;
-    run_guesses *guesses; /* in a dry run */
+    run_guesses *guesses;                                     /* in a dry run */
     void (*begin)(run_wave *wave), (*finish)(run_wave *wave); /* or NULL */
     void *context; /* of these and of the program's after_each */
 

@@ -36,7 +36,8 @@ static bool flushes(unsigned mode, unsigned type, unsigned which)
                           : (type == AS_f16 || type == AS_f64) && mode & which << RUN_NOT_SINGLE;
 }
 
-static void apply_in_mode(const run_wave *wave, const run_step *step, uint32_t *result, size_t lanes)
+static void apply_in_mode(const run_wave *wave, const run_step *step, uint32_t *result,
+                          size_t lanes)
 {
     static const int roundings[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
     const lane_signature *signature = &lane_signatures[step->number];
@@ -67,11 +68,12 @@ static bool examine(run_wave *wave, const run_step *step, uint32_t busy)
     return busy & ~(uint32_t)ANY_IN_FLIGHT;
 }
 
-__attribute__((noinline)) static const run_step *step_with_care(run_wave *wave, const run_step *step,
-                                                                size_t width, uint64_t lanes)
+__attribute__((noinline)) static const run_step *
+step_with_care(run_wave *wave, const run_step *step, size_t width, uint64_t lanes)
 {
     _Alignas(64) uint32_t rows[2 * MOST_LANES];
-    uint32_t *result = run_locate(wave, step->result), *to = lanes == wave->all_lanes ? result : rows;
+    uint32_t *result = run_locate(wave, step->result),
+             *to = lanes == wave->all_lanes ? result : rows;
     if (examine(wave, step, busy_in(wave, step)))
         run_taint_lane_step(wave, step, lanes);
     if (!lanes)
@@ -205,8 +207,8 @@ const run_step *run_indirect_step(run_wave *wave, const run_step *step)
     uint64_t address = run_pair(run_locate(wave, step->sources[0]));
     examine_condition(wave, step);
     if (address >= RUN_BLOCK_ENDS)
-        return run_fail(wave, step->insn, "this jumps to %#" G_GINT64_MODIFIER "x, outside the code",
-                        address);
+        return run_fail(wave, step->insn,
+                        "this jumps to %#" G_GINT64_MODIFIER "x, outside the code", address);
     wave->jumped_from = step->insn;
     return go_to(wave, step, run_target_at(wave->program, (uint32_t)address));
 }

@@ -39,16 +39,17 @@ static run_taint taint_of_bits(const run_wave *wave, uint32_t reg, bool pair)
 run_taint run_taint_of_mask(const run_wave *wave, const run_step *step)
 {
     uint32_t first_row = run_machine_of(wave)->first_row;
-    uint32_t reg = step->mask < first_row ? step->mask
-                                          : step->mask - first_row + wave->program->every_lane;
+    uint32_t reg =
+        step->mask < first_row ? step->mask : step->mask - first_row + wave->program->every_lane;
     return taint_of_bits(wave, reg, wave->lanes > 32);
 }
 
 void run_taint_set(run_wave *wave, uint32_t reg, run_taint taint, uint64_t lanes)
 {
     if (lanes != UINT64_MAX)
-        taint = run_taint_union(run_taint_within(taint, lanes),
-                                run_taint_within(run_taint_of(wave, reg), ~lanes & wave->all_lanes));
+        taint =
+            run_taint_union(run_taint_within(taint, lanes),
+                            run_taint_within(run_taint_of(wave, reg), ~lanes & wave->all_lanes));
     wave->taints[reg] = taint;
     wave->busy[reg] = (wave->busy[reg] & RUN_IN_FLIGHT) | (run_is_tainted(taint) ? RUN_TAINTED : 0);
 }
@@ -77,7 +78,8 @@ run_taint run_taint_of_test(const run_wave *wave, run_operand operand)
     const uint32_t *words = run_locate(wave, operand);
     uint64_t value = is_pair(operand) ? run_pair(words) : *words;
     run_taint taint = taint_of_bits(wave, operand.reg, is_pair(operand));
-    taint.undefined[0] = taint.undefined[1] = value & ~run_undefined(taint) ? 0 : run_undefined(taint);
+    taint.undefined[0] = taint.undefined[1] =
+        value & ~run_undefined(taint) ? 0 : run_undefined(taint);
     taint.guessed = value & ~taint.guessed ? 0 : taint.guessed;
     return run_taint_within(run_taint_everywhere(taint), UINT64_MAX);
 }
@@ -163,9 +165,9 @@ static run_taint taint_of_result(const run_wave *wave, const run_step *step, uns
     run_taint all =
         dependence == LANE_MULTIPLIES && !uniform && !is_pair(step->result)
             ? run_taint_union(taint_past(wave, step, 0, 0, 0), taint_past(wave, step, 0, 1, 0))
-            : run_taint_union(taint_of_all(wave, sources[0]),
-                              run_taint_union(taint_of_all(wave, sources[1]),
-                                              taint_of_all(wave, sources[2])));
+            : run_taint_union(
+                  taint_of_all(wave, sources[0]),
+                  run_taint_union(taint_of_all(wave, sources[1]), taint_of_all(wave, sources[2])));
     return uniform ? run_taint_everywhere(all) : run_taint_mixed(all);
 }
 
@@ -195,9 +197,9 @@ void run_taint_ballot(run_wave *wave, const run_step *step)
     run_taint mask = run_taint_of_mask(wave, step);
     run_taint condition = run_taint_mixed(taint_of_word(wave, step->sources[0], 0));
     uint64_t holds = wave->kit->nonzero(run_locate(wave, step->sources[0]), wave->lanes);
-    run_taint both = run_taint_union(
-        run_taint_within(condition, run_lanes_of(wave, step) | mask.guessed),
-        run_taint_within(mask, holds | condition.guessed));
+    run_taint both =
+        run_taint_union(run_taint_within(condition, run_lanes_of(wave, step) | mask.guessed),
+                        run_taint_within(mask, holds | condition.guessed));
     run_taint high = both;
     high.undefined[0] = high.undefined[1] >>= 32;
     high.guessed >>= 32;

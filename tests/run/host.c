@@ -1,4 +1,5 @@
-/* Runs a kernel that was compiled for the host: each thread is a coroutine, and yields at barriers. */
+/* Runs a kernel that was compiled for the host: each thread is a coroutine, and yields at barriers.
+ */
 #include <stdbool.h>
 #include <stddef.h>
 #include <ucontext.h>

@@ -31,7 +31,9 @@ class Writer:
             return f"({type}){pick([0.5, 1.0, -2.0, 4.0, 0.0, 3.25, -0.15625, 100.0])}"
         bits = INTEGERS[type]
         ones = (1 << self.random.randrange(1, bits + 1)) - 1
-        value = pick([self.random.randrange(65), ones, ones + 1, ~ones, self.random.getrandbits(bits)])
+        value = pick(
+            [self.random.randrange(65), ones, ones + 1, ~ones, self.random.getrandbits(bits)]
+        )
         return f"({type}){value % 2**bits}UL"
 
     def condition(self, depth):
@@ -60,7 +62,10 @@ class Writer:
             f"({signed})A >> {self.random.randrange(bits)}",
             "A / (A | 1)",
             f"({signed})A % ({signed})(A >> 1 | 1)",
-            *(f"__builtin_elementwise_{name}(A, A)" for name in ("min", "max", "add_sat", "sub_sat")),
+            *(
+                f"__builtin_elementwise_{name}(A, A)"
+                for name in ("min", "max", "add_sat", "sub_sat")
+            ),
             f"__builtin_elementwise_max(({signed})A, ({signed})A)",
             "__builtin_popcountl(A)",
             "__builtin_clzl(A | 1)",
@@ -81,7 +86,10 @@ class Writer:
             *(f"A {operator} A" for operator in "++--**/"),
             "-A",
             "__builtin_elementwise_fma(A, A, A)",
-            *(f"__builtin_elementwise_{name}(A)" for name in ("abs", "floor", "trunc", "roundeven", "sqrt")),
+            *(
+                f"__builtin_elementwise_{name}(A)"
+                for name in ("abs", "floor", "trunc", "roundeven", "sqrt")
+            ),
             f"<{self.random.choice(list(REALS))}>",
             f"(float)<{other}>",
             f"(float)({SIGNED[other]})<{other}>",
@@ -94,7 +102,9 @@ class Writer:
         form = self.random.choice([*forms, "? @ A : A", "? @ A : A"])
         text = ""
         for letter in form:
-            text += self.value(type, depth - 1) if letter == "A" else "\0" if letter == "?" else letter
+            text += (
+                self.value(type, depth - 1) if letter == "A" else "\0" if letter == "?" else letter
+            )
         for other in [*INTEGERS, *REALS]:
             if f"<{other}>" in form:
                 text = text.replace(f"<{other}>", self.value(other, depth - 1))

@@ -10,6 +10,7 @@ import textwrap
 from pathlib import Path
 
 from formulas import Compiler, read_table
+
 from tables import FOLDER, ISAS, Row, read_rows
 
 # In the order of the AMD_IN_ constants.

@@ -12,7 +12,8 @@ static parts parts_of(const amd_translation *self)
 {
     parts found = {0};
     size_t count = 0;
-    for (const amd_operand *operand = self->operands; operand < self->operands + self->operand_count; operand++) {
+    for (const amd_operand *operand = self->operands;
+         operand < self->operands + self->operand_count; operand++) {
         bool is_mask = operand->spec->type == AMD_MASK;
         if (operand->access & AMD_WRITE)
             *(is_mask ? &found.flag : &found.result) = operand;
@@ -47,8 +48,8 @@ static void add_constant_inputs(const amd_translation *self, run_value inputs[AM
     inputs[AMD_IN_NEG] = run_constant(amd_get(insn, F_NEG));
     inputs[AMD_IN_BYTE] =
         run_constant((amd_op_sel(insn) & 3) | swapped_byte >> 1 | (swapped_byte & 1) << 1);
-    inputs[AMD_IN_TRUTH_TABLE] =
-        run_constant(amd_get(insn, F_BITOP3) << 6 | amd_get(insn, F_ABS) << 3 | amd_get(insn, F_NEG));
+    inputs[AMD_IN_TRUTH_TABLE] = run_constant(amd_get(insn, F_BITOP3) << 6 |
+                                              amd_get(insn, F_ABS) << 3 | amd_get(insn, F_NEG));
     inputs[AMD_IN_FP8] = run_constant(has_one_zero ? SMALL_E4M3_FNUZ : SMALL_E4M3);
     inputs[AMD_IN_BF8] = run_constant(has_one_zero ? SMALL_E5M2_FNUZ : SMALL_E5M2);
 }
@@ -84,7 +85,8 @@ static void gather_inputs(amd_translation *self, const parts *named, unsigned wa
 
 static amd_formula formula_for_value(const amd_translation *self)
 {
-    return amd_clamps(self) && self->meaning->clamp.terms ? self->meaning->clamp : self->meaning->value;
+    return amd_clamps(self) && self->meaning->clamp.terms ? self->meaning->clamp
+                                                          : self->meaning->value;
 }
 
 static run_value compute(amd_translation *self, const parts *named, const run_value *inputs)
@@ -191,8 +193,9 @@ static run_value packed_half(amd_translation *self, const parts *named, const ru
     for (unsigned i = 0; i <= AMD_IN_OLD_RESULT; i++) {
         unsigned high = selects >> i & 1, marks = negates >> i & 1 ? AMD_NEG : 0;
         if (whole[i].words)
-            inputs[i] = is_wide ? amd_widen(self, run_word(whole[i], high), AMD_AS_REAL, marks)
-                                : amd_widen(self, whole[i], self->meaning->result, marks | high * AMD_HIGH);
+            inputs[i] =
+                is_wide ? amd_widen(self, run_word(whole[i], high), AMD_AS_REAL, marks)
+                        : amd_widen(self, whole[i], self->meaning->result, marks | high * AMD_HIGH);
     }
     run_value value = run_formula(self->builder, formula_for_value(self).terms, inputs);
     return amd_finish(self, value, self->meaning->result, 1);
@@ -210,7 +213,8 @@ uint32_t amd_run_packed(amd_translation *self)
     run_value low = packed_half(self, &named, whole, 0), high = packed_half(self, &named, whole, 1);
     if (to.words == 2)
         run_assign(self->builder, run_word(to, 1), high, self->mask);
-    run_assign(self->builder, run_word(to, 0), to.words == 2 ? low : DO(pack, low, high), self->mask);
+    run_assign(self->builder, run_word(to, 0), to.words == 2 ? low : DO(pack, low, high),
+               self->mask);
     return self->next;
 }
 
@@ -221,7 +225,8 @@ uint32_t amd_run_mixed(amd_translation *self)
     run_value inputs[AMD_INPUTS] = {{0}};
     for (unsigned i = 0; i < 3; i++) {
         amd_form form = amd_op_sel_hi(insn) >> i & 1 ? AMD_AS_F16 : AMD_AS_REAL;
-        unsigned marks = (amd_get(insn, F_NEG) >> i & 1) * AMD_NEG | (amd_get(insn, F_ABS) >> i & 1) * AMD_ABS |
+        unsigned marks = (amd_get(insn, F_NEG) >> i & 1) * AMD_NEG |
+                         (amd_get(insn, F_ABS) >> i & 1) * AMD_ABS |
                          (form == AMD_AS_F16 && amd_op_sel(insn) >> i & 1 ? AMD_HIGH : 0);
         inputs[i] = amd_widen(self, packed_source(self, named.sources[i], form), form, marks);
     }
@@ -234,7 +239,8 @@ uint32_t amd_run_exec(amd_translation *self)
     run_value exec = run_register(AMD_EXEC, self->operands->spec->count);
     run_value inputs[AMD_INPUTS] = {amd_value(self, &self->operands[1], AMD_AS_BITS), exec};
     run_value old = run_copy(self->builder, exec);
-    run_assign(self->builder, exec, run_formula(self->builder, self->meaning->value.terms, inputs), self->mask);
+    run_assign(self->builder, exec, run_formula(self->builder, self->meaning->value.terms, inputs),
+               self->mask);
     run_assign(self->builder, run_register(AMD_SCC, 1),
                exec.words == 1 ? DO(nonzero_32, exec) : DO(nonzero_64, exec), self->mask);
     amd_write(self, self->operands, self->row->flags & IR_SAVES_LANES ? old : exec, AMD_AS_BITS);

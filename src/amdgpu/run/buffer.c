@@ -2,12 +2,20 @@
 #include "amdgpu/run/memory.h"
 #include "run/taint.h"
 
-typedef enum { BY_INDEX_AND_OFFSET, BY_INDEX, BY_ANY_SIZE, BY_OFFSET, BY_BYTES, BY_NOTHING } range_check;
+typedef enum {
+    BY_INDEX_AND_OFFSET,
+    BY_INDEX,
+    BY_ANY_SIZE,
+    BY_OFFSET,
+    BY_BYTES,
+    BY_NOTHING
+} range_check;
 
 typedef struct {
     uint64_t base;
     uint32_t stride, records, scalar_offset;
-    uint32_t element, together; /* of a swizzled one: the bytes and the indices that are interleaved */
+    uint32_t element,
+        together; /* of a swizzled one: the bytes and the indices that are interleaved */
     bool adds_lane;
     range_check check;
 } buffer;
@@ -15,8 +23,11 @@ typedef struct {
 static buffer read_descriptor(const run_wave *wave, const amd_transfer *self)
 {
     const uint32_t *words = wave->words + self->resource;
-    buffer read = {run_pair(words) & (BIT(48) - 1), bit_field(words[1], 16, 14), words[2],
-                   *run_locate(wave, self->transfer.base), .together = 8U << bit_field(words[3], 21, 2),
+    buffer read = {run_pair(words) & (BIT(48) - 1),
+                   bit_field(words[1], 16, 14),
+                   words[2],
+                   *run_locate(wave, self->transfer.base),
+                   .together = 8U << bit_field(words[3], 21, 2),
                    .adds_lane = bit_field(words[3], 23, 1)};
     uint32_t swizzle = words[1] >> 30;
     if (self->isa >= ISA_1100)
@@ -25,7 +36,8 @@ static buffer read_descriptor(const run_wave *wave, const amd_transfer *self)
         read.element = self->isa >= ISA_900 ? 4 : 2U << bit_field(words[3], 19, 2);
     if (self->isa >= ISA_1010) {
         read.check = (range_check)bit_field(words[3], 28, 2);
-        read.check = read.check == BY_OFFSET && read.element && read.stride ? BY_INDEX_AND_OFFSET : read.check;
+        read.check = read.check == BY_OFFSET && read.element && read.stride ? BY_INDEX_AND_OFFSET
+                                                                            : read.check;
     } else if (self->is_addr64 || (read.adds_lane && !self->has_index)) {
         read.check = BY_NOTHING;
     } else if (read.stride && self->has_index) {
@@ -48,7 +60,8 @@ static bool is_inside(const buffer *self, uint32_t index, uint64_t offset, unsig
     case BY_OFFSET:
         return offset + self->scalar_offset + bytes <= self->records;
     case BY_BYTES:
-        return (uint64_t)index * self->stride + offset + self->scalar_offset + bytes <= self->records;
+        return (uint64_t)index * self->stride + offset + self->scalar_offset + bytes <=
+               self->records;
     default:
         return true;
     }
@@ -58,7 +71,8 @@ static uint32_t place_of(const buffer *self, uint32_t index, uint32_t offset)
 {
     if (!self->element)
         return index * self->stride + offset;
-    return (index / self->together * self->stride + offset / self->element * self->element) * self->together +
+    return (index / self->together * self->stride + offset / self->element * self->element) *
+               self->together +
            index % self->together * self->element + offset % self->element;
 }
 
@@ -77,9 +91,11 @@ static void find_addresses(const run_wave *wave, const amd_transfer *self, const
     memset(found->low, 0, sizeof found->low);
     memset(found->high, 0, sizeof found->high);
     EACH_LANE (lane, access->lanes) {
-        uint32_t index = (self->has_index ? rows[lane] : 0) + (through->adds_lane ? (uint32_t)lane : 0);
+        uint32_t index =
+            (self->has_index ? rows[lane] : 0) + (through->adds_lane ? (uint32_t)lane : 0);
         uint32_t offset = (self->has_offset ? offsets[lane] : 0) + added;
-        uint64_t address = through->base + through->scalar_offset + place_of(through, index, offset);
+        uint64_t address =
+            through->base + through->scalar_offset + place_of(through, index, offset);
         if (self->is_addr64)
             address += rows[lane] | (uint64_t)rows[wave->lanes + lane] << 32;
         found->low[lane] = (uint32_t)address;
@@ -128,16 +144,18 @@ static void reach_each_word(run_wave *wave, const amd_transfer *self, const buff
 }
 
 /* The usual buffer is a plain array of bytes. Tells whether the access has been made. */
-static bool reach_plain(run_wave *wave, const amd_transfer *self, const buffer *through, run_access *access,
-                        uint32_t offset)
+static bool reach_plain(run_wave *wave, const amd_transfer *self, const buffer *through,
+                        run_access *access, uint32_t offset)
 {
     _Alignas(64) uint32_t offsets[MOST_LANES];
     uint64_t start = through->base + through->scalar_offset, all = access->lanes;
     int64_t room = (int64_t)through->records - through->scalar_offset;
     unsigned bytes = access->operation->bytes;
     wave->kit->offset(offsets, run_locate(wave, self->transfer.address), offset, wave->lanes);
-    uint64_t inside = all & wave->kit->below(offsets, (uint32_t)MAX(room - bytes + 1, 0), wave->lanes);
-    if (inside != all && (all & ~inside & wave->kit->below(offsets, (uint32_t)MAX(room, 0), wave->lanes)))
+    uint64_t inside =
+        all & wave->kit->below(offsets, (uint32_t)MAX(room - bytes + 1, 0), wave->lanes);
+    if (inside != all &&
+        (all & ~inside & wave->kit->below(offsets, (uint32_t)MAX(room, 0), wave->lanes)))
         return false;
     wave->kit->offset(offsets, offsets, (uint32_t)start, wave->lanes);
     if ((uint32_t)start && inside & wave->kit->below(offsets, (uint32_t)start, wave->lanes))
@@ -148,7 +166,8 @@ static bool reach_plain(run_wave *wave, const amd_transfer *self, const buffer *
     return true;
 }
 
-void amd_reach_buffer(run_wave *wave, const run_transfer *transfer, run_access *access, uint64_t offset)
+void amd_reach_buffer(run_wave *wave, const run_transfer *transfer, run_access *access,
+                      uint64_t offset)
 {
     const amd_transfer *self = amd_transfer_of(transfer);
     buffer through = read_descriptor(wave, self);
@@ -158,8 +177,10 @@ void amd_reach_buffer(run_wave *wave, const run_transfer *transfer, run_access *
         return;
     find_addresses(wave, self, &through, access, (uint32_t)offset, &found);
     /* Scratch memory knows its own interleaving. */
-    bool is_interleaved = through.element && through.base >> 32 != RUN_SCRATCH_REGION << RUN_REGION_SHIFT;
-    if (access->operation->bytes > 4 && access->operation->bytes % 4 == 0 && access->operation->kind != RUN_ATOMIC &&
+    bool is_interleaved = through.element && through.base >> 32 != RUN_SCRATCH_REGION
+                                                                       << RUN_REGION_SHIFT;
+    if (access->operation->bytes > 4 && access->operation->bytes % 4 == 0 &&
+        access->operation->kind != RUN_ATOMIC &&
         (found.inside != found.partly_inside || is_interleaved))
         reach_each_word(wave, self, &through, access, (uint32_t)offset);
     else

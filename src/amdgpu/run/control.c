@@ -39,7 +39,8 @@ uint32_t amd_run_branch(amd_translation *self)
 uint32_t amd_run_trap(amd_translation *self)
 {
     return self->effects->flow == IR_END
-               ? run_refuse(self->builder, "the kernel traps here, as an abort or a failed assertion does")
+               ? run_refuse(self->builder,
+                            "the kernel traps here, as an abort or a failed assertion does")
                : self->next;
 }
 
@@ -95,7 +96,8 @@ uint32_t amd_run_clock(amd_translation *self)
     if (self->operands->kind != AMD_IS_REGISTER ||
         (self->operand_count > 1 && self->operands[1].value != GET_REALTIME))
         return amd_refuse(self);
-    run_deliver(self->builder, amd_value(self, self->operands, AMD_AS_BITS), read_clock(self), self->mask);
+    run_deliver(self->builder, amd_value(self, self->operands, AMD_AS_BITS), read_clock(self),
+                self->mask);
     return self->next;
 }
 
@@ -106,15 +108,19 @@ typedef struct {
 static hardware_field field_named(const amd_translation *self)
 {
     uint32_t immediate = amd_get(self->insn, F_SIMM);
-    return (hardware_field){immediate & 63, bit_field(immediate, 6, 5), bit_field(immediate, 11, 5) + 1};
+    return (hardware_field){immediate & 63, bit_field(immediate, 6, 5),
+                            bit_field(immediate, 11, 5) + 1};
 }
 
 uint32_t amd_run_get_hardware_register(amd_translation *self)
 {
     enum { SHADER_CYCLES = 29 };
     hardware_field field = field_named(self);
-    run_value whole = field.id == SHADER_CYCLES ? read_clock(self) : run_register(AMD_HWREG0 + field.id, 1);
-    amd_write(self, self->operands, DO(field_u32, whole, run_constant(field.start), run_constant(field.width)), AMD_AS_BITS);
+    run_value whole =
+        field.id == SHADER_CYCLES ? read_clock(self) : run_register(AMD_HWREG0 + field.id, 1);
+    amd_write(self, self->operands,
+              DO(field_u32, whole, run_constant(field.start), run_constant(field.width)),
+              AMD_AS_BITS);
     return self->next;
 }
 
@@ -128,7 +134,8 @@ static uint32_t set_field(amd_translation *self, hardware_field field, run_value
 {
     run_value whole = run_register(AMD_HWREG0 + field.id, 1);
     run_value bits = run_constant((uint32_t)((BIT(field.width) - 1) << field.start));
-    run_assign(self->builder, whole, DO(insert, bits, DO(shl_32, value, run_constant(field.start)), whole), self->mask);
+    run_assign(self->builder, whole,
+               DO(insert, bits, DO(shl_32, value, run_constant(field.start)), whole), self->mask);
     if (whole.reg == AMD_MODE)
         run_add(self->builder, heed_mode, NULL);
     return self->next;

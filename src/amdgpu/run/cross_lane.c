@@ -104,8 +104,10 @@ uint32_t amd_run_read_lane(amd_translation *self)
     if (self->operand_count > 2)
         lane = lane_named_by(self, 2);
     else
-        lane = DO(max_i32, exec.words == 1 ? DO(first_low_32, exec) : DO(first_low_64, exec), run_constant(0));
-    amd_write(self, self->operands, run_shuffle(self->builder, operand_value(self, 1), lane), AMD_AS_BITS);
+        lane = DO(max_i32, exec.words == 1 ? DO(first_low_32, exec) : DO(first_low_64, exec),
+                  run_constant(0));
+    amd_write(self, self->operands, run_shuffle(self->builder, operand_value(self, 1), lane),
+              AMD_AS_BITS);
     return self->next;
 }
 
@@ -126,13 +128,15 @@ uint32_t amd_run_permute_rows(amd_translation *self)
     uint32_t options = amd_op_sel(self->insn);
     run_value lane = run_lane_numbers(self->builder), within = operand_value(self, 2);
     if (self->operand_count > 3)
-        within = DO(shr_u64, DO(join, within, operand_value(self, 3)), DO(shl_32, lane, run_constant(2)));
+        within = DO(shr_u64, DO(join, within, operand_value(self, 3)),
+                    DO(shl_32, lane, run_constant(2)));
     run_value from = DO(insert, run_constant(ROW - 1), within,
                         DO(xor_32, lane, run_constant(self->meaning->detail)));
     run_value is_valid = options & FETCHES_INACTIVE ? run_constant(1) : is_active(self, from);
     if (!(options & READS_ZERO))
         write_only_where(self, is_valid);
-    amd_write(self, self->operands, fetch(self, operand_value(self, 1), from, is_valid), AMD_AS_BITS);
+    amd_write(self, self->operands, fetch(self, operand_value(self, 1), from, is_valid),
+              AMD_AS_BITS);
     return self->next;
 }
 
@@ -167,11 +171,13 @@ uint32_t amd_run_swap(amd_translation *self)
     run_value values[2];
     amd_form form = self->meaning->result;
     for (unsigned i = 0; i < 2; i++)
-        values[i] = run_copy(self->builder, amd_widen(self, operand_value(self, i), form, self->operands[i].marks));
+        values[i] = run_copy(
+            self->builder, amd_widen(self, operand_value(self, i), form, self->operands[i].marks));
     for (unsigned i = 0; i < 2; i++) {
         run_value to = operand_value(self, i), value = values[!i];
         if (form == AMD_AS_U16)
-            value = self->operands[i].marks & AMD_HIGH ? DO(pack, to, value) : DO(keep_high, value, to);
+            value =
+                self->operands[i].marks & AMD_HIGH ? DO(pack, to, value) : DO(keep_high, value, to);
         amd_write(self, &self->operands[i], value, AMD_AS_BITS);
     }
     return self->next;
@@ -220,7 +226,8 @@ uint32_t amd_run_pull(amd_translation *self)
 {
     run_value from = addressed_lane(self);
     run_value is_valid = self->meaning->detail ? run_constant(1) : is_active(self, from);
-    run_deliver(self->builder, operand_value(self, 0), fetch(self, operand_value(self, 2), from, is_valid), self->mask);
+    run_deliver(self->builder, operand_value(self, 0),
+                fetch(self, operand_value(self, 2), from, is_valid), self->mask);
     return self->next;
 }
 
@@ -229,7 +236,8 @@ static const run_step *find_senders(run_wave *wave, const run_step *step)
 {
     const uint32_t *to = run_locate(wave, step->sources[0]);
     uint32_t *from = run_locate(wave, step->result);
-    run_taint taint = run_taint_within(run_taint_of(wave, step->sources[0].reg), run_lanes_of(wave, step));
+    run_taint taint =
+        run_taint_within(run_taint_of(wave, step->sources[0].reg), run_lanes_of(wave, step));
     run_taint_set(wave, step->result.reg, run_taint_everywhere(taint), UINT64_MAX);
     wave->kit->fill(from, NO_LANE, wave->lanes);
     EACH_LANE (lane, run_lanes_of(wave, step))
@@ -246,6 +254,7 @@ uint32_t amd_run_push(amd_translation *self)
     step->result = run_operand_of(builder, from, 1);
     step->mask = AMD_EXEC;
     run_value is_valid = DO(ne_u32, from, run_constant(NO_LANE));
-    run_deliver(builder, operand_value(self, 0), fetch(self, operand_value(self, 2), from, is_valid), self->mask);
+    run_deliver(builder, operand_value(self, 0),
+                fetch(self, operand_value(self, 2), from, is_valid), self->mask);
     return self->next;
 }

@@ -22,13 +22,16 @@ run_signature amd_signature_of(const amd_routine *routine, arena *memory)
     run_signature signature = {routine->name, .bytes = routine->descriptor.argument_bytes,
                                .may_have_more = routine->descriptor.is_old,
                                .first_shared = routine->descriptor.lds_bytes};
-    if (!metadata || (!metadata->argument_count && metadata->argument_bytes && !metadata->from_compiler))
+    if (!metadata ||
+        (!metadata->argument_count && metadata->argument_bytes && !metadata->from_compiler))
         return signature;
     ifl_argument *explicit = ARENA_ARRAY(memory, ifl_argument, metadata->argument_count + 1);
     signature.arguments = explicit;
     signature.bytes = MAX(signature.bytes, metadata->argument_bytes);
-    for (const ifl_argument *argument = metadata->arguments; argument < metadata->arguments + metadata->argument_count; argument++) {
-        signature.bytes = MAX(signature.bytes, MIN(argument->offset, UINT32_MAX) + MIN(argument->size, UINT32_MAX));
+    for (const ifl_argument *argument = metadata->arguments;
+         argument < metadata->arguments + metadata->argument_count; argument++) {
+        signature.bytes = MAX(signature.bytes,
+                              MIN(argument->offset, UINT32_MAX) + MIN(argument->size, UINT32_MAX));
         if (!is_hidden(argument))
             explicit[signature.count++] = *argument;
     }
@@ -43,11 +46,13 @@ uint32_t amd_most_shared_bytes(const amd_routine *routine)
 
 static unsigned dimensions_of(const run_launch *launch)
 {
-    return launch->grid[2] > 1 || launch->block[2] > 1 ? 3 : launch->grid[1] > 1 || launch->block[1] > 1 ? 2 : 1;
+    return launch->grid[2] > 1 || launch->block[2] > 1   ? 3
+           : launch->grid[1] > 1 || launch->block[1] > 1 ? 2
+                                                         : 1;
 }
 
-static void fill_hidden(const run_launch *launch, const ifl_argument *argument, uint32_t dynamic_shared,
-                        run_inputs *arguments, bool shape_is_guessed)
+static void fill_hidden(const run_launch *launch, const ifl_argument *argument,
+                        uint32_t dynamic_shared, run_inputs *arguments, bool shape_is_guessed)
 {
     const char *kind = argument->kind + strlen("hidden_");
     unsigned axis = (unsigned)(kind[strlen(kind) - 1] - 'x') % 3;
@@ -66,32 +71,51 @@ static void fill_hidden(const run_launch *launch, const ifl_argument *argument, 
     };
     for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
         if (g_str_has_prefix(kind, known[i].prefix))
-            run_inputs_put(arguments, argument->offset, known[i].value, MIN(argument->size, 8), known[i].is_guessed);
+            run_inputs_put(arguments, argument->offset, known[i].value, MIN(argument->size, 8),
+                           known[i].is_guessed);
 }
 
 static void fill_packet(const run_launch *launch, run_inputs *packet, bool shape_is_guessed)
 {
-    enum { DIMENSIONS = 2, BLOCK = 4, GRID = 12, SCRATCH = 24, SHARED = 28, ARGUMENTS = 40, WINDOWS = AMD_QUEUE_OFFSET + 64 };
+    enum {
+        DIMENSIONS = 2,
+        BLOCK = 4,
+        GRID = 12,
+        SCRATCH = 24,
+        SHARED = 28,
+        ARGUMENTS = 40,
+        WINDOWS = AMD_QUEUE_OFFSET + 64
+    };
     run_inputs_put(packet, DIMENSIONS, dimensions_of(launch), 2, false);
     for (unsigned axis = 0; axis < 3; axis++) {
         run_inputs_put(packet, BLOCK + 2 * axis, launch->block[axis], 2, shape_is_guessed);
-        run_inputs_put(packet, GRID + 4 * axis, (uint64_t)launch->grid[axis] * launch->block[axis], 4, true);
+        run_inputs_put(packet, GRID + 4 * axis, (uint64_t)launch->grid[axis] * launch->block[axis],
+                       4, true);
     }
     run_inputs_put(packet, SCRATCH, launch->scratch_bytes, 4, false);
     run_inputs_put(packet, SHARED, launch->shared_declared, 4, true);
     run_inputs_put(packet, ARGUMENTS, run_address_of(RUN_ARGUMENT_REGION), 8, false);
-    run_inputs_put(packet, WINDOWS, run_address_of(RUN_SHARED_REGION) >> 32 | run_address_of(RUN_PRIVATE_REGION), 8, false);
+    run_inputs_put(packet, WINDOWS,
+                   run_address_of(RUN_SHARED_REGION) >> 32 | run_address_of(RUN_PRIVATE_REGION), 8,
+                   false);
 }
 
 static void allocate(run_launch *launch, const amd_routine *routine, uint32_t dynamic_shared)
 {
     const amd_descriptor *descriptor = &routine->descriptor;
     unsigned isa = routine->mode.target.processor->isa;
-    uint32_t granule = isa == ISA_600 ? 256 : isa == ISA_950 ? 1280 : 512, most = amd_most_shared_bytes(routine);
+    uint32_t granule = isa == ISA_600   ? 256
+                       : isa == ISA_950 ? 1280
+                                        : 512,
+             most = amd_most_shared_bytes(routine);
     bool is_kernel = routine->kind == IR_KERNEL;
-    launch->shared_declared = is_kernel || dynamic_shared ? (uint32_t)MIN((uint64_t)descriptor->lds_bytes + dynamic_shared, most) : most;
+    launch->shared_declared =
+        is_kernel || dynamic_shared
+            ? (uint32_t)MIN((uint64_t)descriptor->lds_bytes + dynamic_shared, most)
+            : most;
     launch->shared_allocated = (launch->shared_declared + granule - 1) / granule * granule;
-    launch->scratch_bytes = is_kernel ? MIN(descriptor->scratch_bytes, MOST_SCRATCH) + (descriptor->has_dynamic_stack ? DYNAMIC_STACK : 0)
+    launch->scratch_bytes = is_kernel ? MIN(descriptor->scratch_bytes, MOST_SCRATCH) +
+                                            (descriptor->has_dynamic_stack ? DYNAMIC_STACK : 0)
                                       : FRAGMENT_SCRATCH;
 }
 
@@ -102,15 +126,26 @@ void amd_dispatch(run_launch *launch, const image_mapping *image, uint32_t dynam
     const amd_kernel_metadata *metadata = routine->metadata;
     allocate(launch, routine, dynamic_shared);
     /* Processors that preload arguments skip the code that would otherwise load them. */
-    launch->entry = routine->address + (routine->descriptor.preloaded_words ? PRELOAD_HEADER_SIZE : 0);
+    launch->entry =
+        routine->address + (routine->descriptor.preloaded_words ? PRELOAD_HEADER_SIZE : 0);
     for (size_t i = 0; metadata && i < metadata->argument_count; i++)
         if (is_hidden(&metadata->arguments[i]))
-            fill_hidden(launch, &metadata->arguments[i], dynamic_shared, arguments, shape_is_guessed);
+            fill_hidden(launch, &metadata->arguments[i], dynamic_shared, arguments,
+                        shape_is_guessed);
     *packet = run_inputs_new(PACKET_REGION_SIZE, &launch->memory);
     fill_packet(launch, packet, shape_is_guessed);
     run_will_write(&(run_builder){&launch->program}, AMD_V0, 3);
-    run_set_region(launch, RUN_IMAGE_REGION, (run_region){"the code object", image->bytes, image->size, image->first_valid, image->first_writable});
-    run_set_region(launch, RUN_ARGUMENT_REGION, (run_region){"the kernel's arguments", arguments->bytes, arguments->size, 0, arguments->size});
-    run_set_region(launch, RUN_PACKET_REGION, (run_region){"the dispatch packet", packet->bytes, packet->size, 0, packet->size});
-    run_set_region(launch, RUN_DATA_SHARE_REGION, (run_region){"GDS", launch->is_dry ? NULL : arena_zeroed(&launch->memory, GDS_SIZE), GDS_SIZE});
+    run_set_region(launch, RUN_IMAGE_REGION,
+                   (run_region){"the code object", image->bytes, image->size, image->first_valid,
+                                image->first_writable});
+    run_set_region(launch, RUN_ARGUMENT_REGION,
+                   (run_region){"the kernel's arguments", arguments->bytes, arguments->size, 0,
+                                arguments->size});
+    run_set_region(
+        launch, RUN_PACKET_REGION,
+        (run_region){"the dispatch packet", packet->bytes, packet->size, 0, packet->size});
+    run_set_region(launch, RUN_DATA_SHARE_REGION,
+                   (run_region){"GDS",
+                                launch->is_dry ? NULL : arena_zeroed(&launch->memory, GDS_SIZE),
+                                GDS_SIZE});
 }

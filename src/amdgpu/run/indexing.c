@@ -25,7 +25,9 @@ static const run_step *displace_move(run_wave *wave, const run_step *step)
 
     /* So that a missing wait is judged by the register that is really touched. */
     run_insn insn = *step->insn;
-    ir_operand touched = {moved->reg, 0, (uint8_t)words, step->number ? IR_WRITE : IR_READ, IR_BOTH_HALVES, IR_IMPLICIT};
+    ir_operand touched = {moved->reg,     0,
+                          (uint8_t)words, step->number ? IR_WRITE : IR_READ,
+                          IR_BOTH_HALVES, IR_IMPLICIT};
     insn.effects.operands = &touched;
     insn.effects.operand_count = 1;
     move.insn = &insn;
@@ -89,12 +91,14 @@ uint32_t amd_run_set_index(amd_translation *self)
 {
     uint32_t mode = self->operands[1].value & 15, address = self->next;
     run_value index = DO(and_32, amd_value(self, self->operands, AMD_AS_BITS), run_constant(0xff));
-    run_assign(self->builder, run_register(AMD_M0, 1), DO(or_32, index, run_constant(mode << 12)), self->mask);
+    run_assign(self->builder, run_register(AMD_M0, 1), DO(or_32, index, run_constant(mode << 12)),
+               self->mask);
     amd_insn insn;
     while (address != RUN_BLOCK_ENDS && amd_kernel_decode(self->kernel, address, &insn) &&
            !g_str_has_prefix(insn.row->mnemonic, "s_set_gpr_idx_o")) {
         if (insn.row->flow != IR_NEXT)
-            return run_refuse(self->builder, "the emulator lacks branches while register indexing is on");
+            return run_refuse(self->builder,
+                              "the emulator lacks branches while register indexing is on");
         address = amd_translate_indexed(self->builder, address, mode);
     }
     return address;

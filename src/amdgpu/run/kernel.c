@@ -10,10 +10,13 @@ enum { DENORMALS_ALLOWED = 0xf0 };
 /* The lanes that LDS serves together, from published measurements. */
 static void add_bank_rules(run_machine *machine, unsigned isa)
 {
-    static const run_bank_rule halves = {32, false, {UINT32_MAX}}, quarters = {32, false, {0xffff, 0xffff0000}},
+    static const run_bank_rule halves = {32, false, {UINT32_MAX}},
+                               quarters = {32, false, {0xffff, 0xffff0000}},
                                eighths = {32, false, {0xff, 0xff00, 0xff0000, 0xff000000}},
-                               crossed = {32, false, {0x00f0000f, 0x000f00f0, 0xf0000f00, 0x0f00f000}};
-    static const run_bank_rule wide[] = {{64, true}, {64, false, {UINT32_MAX}}, {64, false, {0x0ff0f00f, 0xf00f0ff0}}};
+                               crossed = {
+                                   32, false, {0x00f0000f, 0x000f00f0, 0xf0000f00, 0x0f00f000}};
+    static const run_bank_rule wide[] = {
+        {64, true}, {64, false, {UINT32_MAX}}, {64, false, {0x0ff0f00f, 0xf00f0ff0}}};
     const run_bank_rule reads[] = {halves, quarters, isa >= ISA_1200 ? eighths : crossed};
     const run_bank_rule writes[] = {halves, quarters, eighths};
     memcpy(machine->banks[0], isa == ISA_950 ? wide : reads, sizeof reads);
@@ -27,7 +30,8 @@ static const char *barrier_text(unsigned isa, bool for_global)
                           : "s_wait_dscnt 0x0\ns_barrier_signal -1\ns_barrier_wait -1";
     if (!for_global)
         return "s_waitcnt lgkmcnt(0)\ns_barrier";
-    return isa >= ISA_1010 ? "s_waitcnt_vscnt null, 0x0\ns_barrier" : "s_waitcnt vmcnt(0)\ns_barrier";
+    return isa >= ISA_1010 ? "s_waitcnt_vscnt null, 0x0\ns_barrier"
+                           : "s_waitcnt vmcnt(0)\ns_barrier";
 }
 
 void amd_heed_mode(run_wave *wave)
@@ -46,8 +50,10 @@ static uint32_t set_user_registers(const amd_kernel *self, run_wave *wave)
     enum { SWIZZLES = 1U << 31, ADDS_LANE = 1 << 23, WORD_ELEMENTS = 1 << 19, ANY_SIZE = 2 << 28 };
     const amd_descriptor *descriptor = &self->routine->descriptor;
     unsigned isa = self->machine.isa, next = 0;
-    uint64_t scratch = run_address_of(RUN_SCRATCH_REGION), packet = run_address_of(RUN_PACKET_REGION);
-    uint64_t layout = ADDS_LANE | (wave->lanes / 32 + 1) << 21 | (isa >= ISA_1010 ? ANY_SIZE : WORD_ELEMENTS);
+    uint64_t scratch = run_address_of(RUN_SCRATCH_REGION),
+             packet = run_address_of(RUN_PACKET_REGION);
+    uint64_t layout =
+        ADDS_LANE | (wave->lanes / 32 + 1) << 21 | (isa >= ISA_1010 ? ANY_SIZE : WORD_ELEMENTS);
     /* In the order of their bits in the descriptor. */
     const struct {
         unsigned words;
@@ -98,7 +104,8 @@ static void set_group_ids(const amd_kernel *self, run_wave *wave)
         if (bit_field(rsrc2, 7 + axis, 1))
             wave->words[next++] = id[axis];
     if (bit_field(rsrc2, 10, 1))
-        wave->words[next] = (uint32_t)!wave->index << 31 | wave->index << (isa >= ISA_1010 ? 20 : 6) | wave->launch->wave_count;
+        wave->words[next] = (uint32_t)!wave->index << 31 |
+                            wave->index << (isa >= ISA_1010 ? 20 : 6) | wave->launch->wave_count;
 }
 
 static void set_thread_ids(const amd_kernel *self, run_wave *wave)
@@ -109,13 +116,15 @@ static void set_thread_ids(const amd_kernel *self, run_wave *wave)
     uint32_t *rows = run_words_of(wave, AMD_V0), first = wave->index * wave->lanes;
     uint32_t id[3] = {first % block[0], first / block[0] % block[1], first / block[0] / block[1]};
     for (unsigned lane = 0; lane < wave->lanes; lane++) {
-        rows[lane] = id[0] | (is_packed && axes > 1 ? id[1] << 10 : 0) | (is_packed && axes > 2 ? id[2] << 20 : 0);
+        rows[lane] = id[0] | (is_packed && axes > 1 ? id[1] << 10 : 0) |
+                     (is_packed && axes > 2 ? id[2] << 20 : 0);
         for (unsigned axis = 1; axis < axes && !is_packed; axis++)
             rows[axis * wave->lanes + lane] = id[axis];
         for (unsigned axis = 0; ++id[axis] == block[axis] && axis < 2; axis++)
             id[axis] = 0;
     }
-    for (unsigned axis = 0; run_shape_is_guessed(wave->launch) && axis < (is_packed ? 1 : axes); axis++)
+    for (unsigned axis = 0; run_shape_is_guessed(wave->launch) && axis < (is_packed ? 1 : axes);
+         axis++)
         guess(wave, AMD_V0 + axis, 0);
 }
 
@@ -137,7 +146,8 @@ static void start(run_wave *wave)
     const amd_kernel *self = (const amd_kernel *)run_machine_of(wave);
     const amd_descriptor *descriptor = &self->routine->descriptor;
     run_set_pair(wave->words + AMD_EXEC, wave->live_lanes);
-    wave->words[MEMORY_BASES] = (uint32_t)(run_address_of(RUN_SHARED_REGION) >> 48 << 16 | run_address_of(RUN_PRIVATE_REGION) >> 48);
+    wave->words[MEMORY_BASES] = (uint32_t)(run_address_of(RUN_SHARED_REGION) >> 48 << 16 |
+                                           run_address_of(RUN_PRIVATE_REGION) >> 48);
     if (self->routine->kind != IR_KERNEL) {
         start_fragment(self, wave);
         return;
@@ -145,7 +155,9 @@ static void start(run_wave *wave)
     preload_arguments(descriptor, wave, set_user_registers(self, wave));
     set_group_ids(self, wave);
     set_thread_ids(self, wave);
-    wave->words[AMD_MODE] = bit_field(descriptor->rsrc1, 12, 8) | bit_field(descriptor->rsrc1, 21, 1) << 8 | bit_field(descriptor->rsrc1, 23, 1) << 9;
+    wave->words[AMD_MODE] = bit_field(descriptor->rsrc1, 12, 8) |
+                            bit_field(descriptor->rsrc1, 21, 1) << 8 |
+                            bit_field(descriptor->rsrc1, 23, 1) << 9;
     amd_heed_mode(wave);
     run_taint unset = {{UINT32_MAX, UINT32_MAX}, .origin = run_origin_for(wave, (run_origin){0})};
     run_taint_set(wave, AMD_M0, unset, UINT64_MAX);
@@ -155,14 +167,22 @@ void amd_kernel_init(amd_kernel *self, const amd_program *program, const amd_rou
 {
     unsigned isa = routine->mode.target.processor->isa;
     uint32_t rsrc1 = routine->descriptor.rsrc1;
-    *self = (amd_kernel){
-        .run = {&self->machine.ir, AMD_V0, routine->mode.wave_size,
-                {"wave", "workgroup", "LDS", "m0", {barrier_text(isa, false), barrier_text(isa, true)},
-                 "raise .amdhsa_group_segment_fixed_size, or give the launch's dynamic LDS with --shared"},
-                .copy_tracks = 1 << AMD_COPY_TRACK, .store_queue = Q_STORE,
-                .translate = amd_translate, .start = start},
-        .program = program,
-        .routine = routine};
+    *self = (amd_kernel){.run = {&self->machine.ir,
+                                 AMD_V0,
+                                 routine->mode.wave_size,
+                                 {"wave",
+                                  "workgroup",
+                                  "LDS",
+                                  "m0",
+                                  {barrier_text(isa, false), barrier_text(isa, true)},
+                                  "raise .amdhsa_group_segment_fixed_size, or give the launch's "
+                                  "dynamic LDS with --shared"},
+                                 .copy_tracks = 1 << AMD_COPY_TRACK,
+                                 .store_queue = Q_STORE,
+                                 .translate = amd_translate,
+                                 .start = start},
+                         .program = program,
+                         .routine = routine};
     amd_machine_init(&self->machine, routine->mode);
     memset(self->run.track_queues, IR_NO_QUEUE, sizeof self->run.track_queues);
     self->run.track_queues[AMD_LDS_TRACK] = Q_LDS;
@@ -172,7 +192,8 @@ void amd_kernel_init(amd_kernel *self, const amd_program *program, const amd_rou
     add_bank_rules(&self->run, isa);
     /* Before gfx11 omod works only with IEEE mode off and denormal results flushed. */
     for (unsigned size = 0; size < 2; size++)
-        self->ignores_omod[size] = isa < ISA_1100 && (bit_field(rsrc1, 23, 1) || bit_field(rsrc1, 17 + 2 * size, 1));
+        self->ignores_omod[size] =
+            isa < ISA_1100 && (bit_field(rsrc1, 23, 1) || bit_field(rsrc1, 17 + 2 * size, 1));
 }
 
 bool amd_kernel_decode(const amd_kernel *self, uint32_t address, amd_insn *insn)

@@ -5,28 +5,34 @@
 
 enum { WMMA_SIDE = 16 };
 
-static run_matrix matrix_of(amd_translation *self, unsigned operand, amd_element type, unsigned format)
+static run_matrix matrix_of(amd_translation *self, unsigned operand, amd_element type,
+                            unsigned format)
 {
     static const struct {
         uint8_t element, bits;
     } types[] = {
-        [AMD_OF_f64] = {RUN_F64, 64},    [AMD_OF_f32] = {RUN_F32, 32},     [AMD_OF_xf32] = {RUN_TF32, 32},
-        [AMD_OF_f16] = {RUN_F16, 16},    [AMD_OF_bf16] = {RUN_BF16, 16},   [AMD_OF_fp8] = {RUN_SMALL, 8},
-        [AMD_OF_bf8] = {RUN_SMALL, 8},   [AMD_OF_f8f6f4] = {RUN_SMALL, 8}, [AMD_OF_i32] = {RUN_SIGNED, 32},
-        [AMD_OF_i8] = {RUN_SIGNED, 8},   [AMD_OF_iu8] = {RUN_UNSIGNED, 8}, [AMD_OF_iu4] = {RUN_UNSIGNED, 4},
+        [AMD_OF_f64] = {RUN_F64, 64},     [AMD_OF_f32] = {RUN_F32, 32},
+        [AMD_OF_xf32] = {RUN_TF32, 32},   [AMD_OF_f16] = {RUN_F16, 16},
+        [AMD_OF_bf16] = {RUN_BF16, 16},   [AMD_OF_fp8] = {RUN_SMALL, 8},
+        [AMD_OF_bf8] = {RUN_SMALL, 8},    [AMD_OF_f8f6f4] = {RUN_SMALL, 8},
+        [AMD_OF_i32] = {RUN_SIGNED, 32},  [AMD_OF_i8] = {RUN_SIGNED, 8},
+        [AMD_OF_iu8] = {RUN_UNSIGNED, 8}, [AMD_OF_iu4] = {RUN_UNSIGNED, 4},
     };
     const amd_operand *named = &self->operands[operand];
-    run_matrix matrix = {.element = types[type].element, .bits = types[type].bits, .lane_and = MOST_LANES - 1};
+    run_matrix matrix = {
+        .element = types[type].element, .bits = types[type].bits, .lane_and = MOST_LANES - 1};
     if (type == AMD_OF_f8f6f4) {
         matrix.small_format = (uint8_t)MIN(format, SMALL_E2M1);
         matrix.bits = small_layouts[matrix.small_format].bits;
     } else {
-        matrix.small_format = (self->insn->isa == ISA_942 ? SMALL_E4M3_FNUZ : SMALL_E4M3) + (type == AMD_OF_bf8);
+        matrix.small_format =
+            (self->insn->isa == ISA_942 ? SMALL_E4M3_FNUZ : SMALL_E4M3) + (type == AMD_OF_bf8);
     }
     run_value value = amd_value(self, named, AMD_AS_BITS);
     matrix.reg = value.is_constant ? 0 : value.reg;
     matrix.constant = value.constant;
-    self->is_refused |= !value.is_constant && (named->kind != AMD_IS_REGISTER || value.reg < AMD_V0);
+    self->is_refused |=
+        !value.is_constant && (named->kind != AMD_IS_REGISTER || value.reg < AMD_V0);
     return matrix;
 }
 
@@ -46,7 +52,8 @@ static run_product product_of(amd_translation *self)
 }
 
 /* Each lane has runs of so many elements along the depth; then come the next lanes. */
-static void lay_out_input(amd_translation *self, const run_product *product, run_matrix *matrix, unsigned run)
+static void lay_out_input(amd_translation *self, const run_product *product, run_matrix *matrix,
+                          unsigned run)
 {
     uint32_t by_depth[RUN_DEEPEST], side = product->rows;
     unsigned groups = self->insn->wave_size / (side * product->blocks);
@@ -65,7 +72,8 @@ static void share_layout(amd_translation *self, run_product *product)
     uint32_t by_column[RUN_LONGEST_SIDE];
     for (unsigned column = 0; column < product->columns; column++)
         by_column[column] = column;
-    product->c.by_inner = product->d.by_inner = run_keep(self->builder, by_column, product->columns * sizeof *by_column);
+    product->c.by_inner = product->d.by_inner =
+        run_keep(self->builder, by_column, product->columns * sizeof *by_column);
     memcpy(product->c.by_block, product->d.by_block, sizeof product->d.by_block);
     memcpy(product->c.by_outer, product->d.by_outer, sizeof product->d.by_outer);
 }
@@ -82,13 +90,15 @@ static void lay_out_mfma_result(run_product *product)
         d->by_block[block] = RUN_PLACE(block % blocks_abreast * side * (blocks_inside ? 1 : groups),
                                        block / blocks_abreast * side / groups * d->bits);
     for (unsigned row = 0; row < side; row++)
-        d->by_outer[row] = RUN_PLACE(row / together % groups * side * (blocks_inside ? blocks_abreast : 1),
-                                     (row % together + row / (together * groups) * together) * d->bits);
+        d->by_outer[row] =
+            RUN_PLACE(row / together % groups * side * (blocks_inside ? blocks_abreast : 1),
+                      (row % together + row / (together * groups) * together) * d->bits);
 }
 
 static void add_broadcasts(const amd_insn *insn, run_product *product)
 {
-    static const uint8_t patterns[8][2] = {{63, 0}, {31, 0}, {31, 32}, {63, 16}, {15, 0}, {15, 16}, {15, 32}, {15, 48}};
+    static const uint8_t patterns[8][2] = {{63, 0}, {31, 0},  {31, 32}, {63, 16},
+                                           {15, 0}, {15, 16}, {15, 32}, {15, 48}};
     uint32_t shared = (1U << amd_get(insn, F_CBSZ)) - 1, pattern = amd_get(insn, F_BLGP);
     if (product->d.element == RUN_F64) {
         run_matrix *inputs[] = {&product->a, &product->b, &product->c};
@@ -97,7 +107,8 @@ static void add_broadcasts(const amd_insn *insn, run_product *product)
         return;
     }
     for (unsigned block = 0; block < product->blocks; block++)
-        product->a.by_block[block] = ((block & ~shared) | (amd_get(insn, F_ABID) & shared)) % product->blocks * product->rows;
+        product->a.by_block[block] = ((block & ~shared) | (amd_get(insn, F_ABID) & shared)) %
+                                     product->blocks * product->rows;
     product->b.lane_and = patterns[pattern][0];
     product->b.lane_add = patterns[pattern][1];
 }
@@ -111,8 +122,9 @@ static void add_scales(amd_translation *self, run_product *product)
         run_value exponents = amd_value(self, named, AMD_AS_REAL);
         unsigned byte = bit_field(prefix[0], 11 + i, 1) | bit_field(prefix[1], 27 + i, 1) << 1;
         bool is_real = named->kind == AMD_IS_CODE && !amd_is_integer_code(named->value);
-        product->scales[i] = (run_scale){run_operand_of(self->builder, run_rows(self->builder, exponents, 1), 1),
-                                         (uint8_t)(is_real ? 23 : 8 * byte)};
+        product->scales[i] =
+            (run_scale){run_operand_of(self->builder, run_rows(self->builder, exponents, 1), 1),
+                        (uint8_t)(is_real ? 23 : 8 * byte)};
     }
 }
 
@@ -120,7 +132,8 @@ uint32_t amd_run_mfma(amd_translation *self)
 {
     run_product product = product_of(self);
     run_matrix *inputs[] = {&product.a, &product.b};
-    product.blocks = (uint16_t)(product.result_registers * 32 * MOST_LANES / (product.d.bits * product.rows * product.columns));
+    product.blocks = (uint16_t)(product.result_registers * 32 * MOST_LANES /
+                                (product.d.bits * product.rows * product.columns));
     unsigned each = (unsigned)product.depth * product.rows * product.blocks / MOST_LANES;
     /* A run is at most 16 bytes of 8-bit elements. */
     for (size_t i = 0; i < 2; i++)
@@ -139,7 +152,8 @@ static uint32_t place_of_wmma_row(const amd_insn *insn, unsigned row, unsigned b
 {
     unsigned groups = insn->wave_size / WMMA_SIDE, each = WMMA_SIDE / groups;
     if (insn->isa < ISA_1200)
-        return RUN_PLACE(row % groups * WMMA_SIDE, row / groups * 32 + (bits == 16 && amd_op_sel(insn) & 4 ? 16 : 0));
+        return RUN_PLACE(row % groups * WMMA_SIDE,
+                         row / groups * 32 + (bits == 16 && amd_op_sel(insn) & 4 ? 16 : 0));
     return RUN_PLACE(row / 8 * WMMA_SIDE + row % 8 / each * 32, row % each * bits);
 }
 

@@ -9,7 +9,9 @@
 static run_value register_in(const amd_translation *self, unsigned field)
 {
     const amd_operand *operand = amd_operand_in(self, field);
-    return operand && operand->kind == AMD_IS_REGISTER ? run_register(operand->value, operand->count) : RUN_NONE;
+    return operand && operand->kind == AMD_IS_REGISTER
+               ? run_register(operand->value, operand->count)
+               : RUN_NONE;
 }
 
 static bool is_coherent(const amd_insn *insn)
@@ -18,7 +20,8 @@ static bool is_coherent(const amd_insn *insn)
            amd_get(insn, F_SC1) || amd_get(insn, F_SCOPE);
 }
 
-static void set_data(amd_translation *self, run_transfer *transfer, run_value first, run_value second)
+static void set_data(amd_translation *self, run_transfer *transfer, run_value first,
+                     run_value second)
 {
     if (first.words && self->row->traits & T_HIGH_DATA)
         first = DO(high_u16, first);
@@ -39,17 +42,26 @@ static amd_transfer describe(amd_translation *self)
     run_value data = register_in(self, insn->format->kind == AMD_DS     ? F_DATA0
                                        : insn->format->kind == AMD_SMEM ? F_SDATA
                                                                         : F_VDATA);
-    unsigned kind = meaning->value.terms ? RUN_ATOMIC : ir_with_role(self->effects, IR_STORED) ? RUN_STORE : RUN_LOAD;
-    unsigned words = kind == RUN_LOAD ? (result ? (unsigned)result->count >> !!meaning->stride : 1U)
-                                      : MAX((unsigned)data.words >> !!(traits & T_COMPARE_SWAP), 1U);
+    unsigned kind = meaning->value.terms                     ? RUN_ATOMIC
+                    : ir_with_role(self->effects, IR_STORED) ? RUN_STORE
+                                                             : RUN_LOAD;
+    unsigned words = kind == RUN_LOAD
+                         ? (result ? (unsigned)result->count >> !!meaning->stride : 1U)
+                         : MAX((unsigned)data.words >> !!(traits & T_COMPARE_SWAP), 1U);
     bool is_half = traits & (T_LOW_DATA | T_HIGH_DATA) && !(traits & T_WHOLE_REGISTERS);
-    amd_transfer made = {
-        {{(uint8_t)kind, (uint8_t)(meaning->bytes ? meaning->bytes : 4 * words), meaning->is_signed,
-          .coherent = kind != RUN_ATOMIC && is_coherent(insn), .returns = kind == RUN_ATOMIC && result,
-          .exchanges = meaning->exchanges, .commutes = meaning->commutes, .formula = meaning->value.terms},
-         .is_pair = meaning->stride, .result = result ? result->reg : 0, .result_count = result ? result->count : 0,
-         .result_bits = !is_half || !result ? UINT32_MAX : traits & T_HIGH_DATA ? 0xffff0000 : 0xffff},
-        .isa = insn->isa, .transposed_bits = meaning->transposed_bits, .transposed_lanes = meaning->transposed_lanes};
+    amd_transfer made = {{{(uint8_t)kind, (uint8_t)(meaning->bytes ? meaning->bytes : 4 * words),
+                           meaning->is_signed, .coherent = kind != RUN_ATOMIC && is_coherent(insn),
+                           .returns = kind == RUN_ATOMIC && result, .exchanges = meaning->exchanges,
+                           .commutes = meaning->commutes, .formula = meaning->value.terms},
+                          .is_pair = meaning->stride,
+                          .result = result ? result->reg : 0,
+                          .result_count = result ? result->count : 0,
+                          .result_bits = !is_half || !result    ? UINT32_MAX
+                                         : traits & T_HIGH_DATA ? 0xffff0000
+                                                                : 0xffff},
+                         .isa = insn->isa,
+                         .transposed_bits = meaning->transposed_bits,
+                         .transposed_lanes = meaning->transposed_lanes};
     if (kind != RUN_LOAD && insn->format->kind != AMD_SMEM)
         set_data(self, &made.transfer, data, register_in(self, F_DATA1));
     if (kind == RUN_STORE && insn->isa >= ISA_1010)
@@ -61,17 +73,24 @@ static amd_transfer describe(amd_translation *self)
 static void transpose(run_wave *wave, const run_transfer *transfer, run_access *access)
 {
     const amd_transfer *self = amd_transfer_of(transfer);
-    unsigned bits = self->transposed_bits, group = self->transposed_lanes, words = run_words_in(access->operation);
+    unsigned bits = self->transposed_bits, group = self->transposed_lanes,
+             words = run_words_in(access->operation);
     unsigned each = 32 * words / bits;
     uint32_t rows[RUN_MOST_ROWS * MOST_LANES] = {0};
     run_taint taints[RUN_MOST_ROWS] = {0};
     for (unsigned lane = 0; lane < wave->lanes; lane++) {
         for (unsigned to = 0; to < 32 * words; to += bits) {
-            unsigned sender = lane - lane % group + to / bits * (group / each) + lane % group / each;
+            unsigned sender =
+                lane - lane % group + to / bits * (group / each) + lane % group / each;
             unsigned from = lane % each * bits;
-            rows[to / 32 * wave->lanes + lane] |= bit_field(access->result[from / 32 * wave->lanes + sender], from % 32, bits) << to % 32;
+            rows[to / 32 * wave->lanes + lane] |=
+                bit_field(access->result[from / 32 * wave->lanes + sender], from % 32, bits)
+                << to % 32;
             if (access->is_tainted)
-                taints[to / 32] = run_taint_union(taints[to / 32], run_taint_within(run_taint_everywhere(run_taint_within(access->taints[from / 32], BIT(sender))), BIT(lane)));
+                taints[to / 32] = run_taint_union(
+                    taints[to / 32], run_taint_within(run_taint_everywhere(run_taint_within(
+                                                          access->taints[from / 32], BIT(sender))),
+                                                      BIT(lane)));
         }
     }
     memcpy(access->result, rows, sizeof(uint32_t) * words * wave->lanes);
@@ -82,7 +101,8 @@ static uint32_t add(amd_translation *self, amd_transfer *made)
 {
     if (made->transposed_bits)
         made->transfer.finish = transpose;
-    if (made->transposed_bits && made->transposed_lanes * made->transposed_bits < 8 * made->transfer.operation.bytes)
+    if (made->transposed_bits &&
+        made->transposed_lanes * made->transposed_bits < 8 * made->transfer.operation.bytes)
         return amd_refuse(self);
     run_add_transfer(self->builder, &made->transfer, sizeof *made, self->mask);
     return self->next;
@@ -91,7 +111,8 @@ static uint32_t add(amd_translation *self, amd_transfer *made)
 static void reach_gds(run_wave *wave, const run_transfer *self, run_access *access, uint64_t offset)
 {
     _Alignas(64) uint32_t offsets[MOST_LANES];
-    uint32_t window = wave->words[AMD_GDS_WINDOW], size = window & 0xffff, bytes = self->operation.bytes;
+    uint32_t window = wave->words[AMD_GDS_WINDOW], size = window & 0xffff,
+             bytes = self->operation.bytes;
     uint64_t all = access->lanes;
     wave->kit->offset(offsets, run_locate(wave, self->address), (uint32_t)offset, wave->lanes);
     access->lanes &= size < bytes ? 0 : wave->kit->below(offsets, size - bytes + 1, wave->lanes);
@@ -111,7 +132,8 @@ static void perform_gds(run_wave *wave, run_pending *operation)
 static const run_step *gds_step(run_wave *wave, const run_step *step)
 {
     run_check_operands(wave, step);
-    run_taint_use(wave, step->insn, run_taint_by_lane(wave, AMD_M0, 1), UINT64_MAX, "is used as an address");
+    run_taint_use(wave, step->insn, run_taint_by_lane(wave, AMD_M0, 1), UINT64_MAX,
+                  "is used as an address");
     run_pending *operation = run_prepare_transfer(wave, step);
     operation->setting = wave->words[AMD_M0];
     operation->late = perform_gds;
@@ -153,7 +175,8 @@ static void give_to_all(run_wave *wave, const run_transfer *self, run_access *ac
 }
 
 /* One atomic for the wave, whose result each lane gets. */
-static void reach_once(run_wave *wave, const run_transfer *self, run_access *access, uint64_t offset)
+static void reach_once(run_wave *wave, const run_transfer *self, run_access *access,
+                       uint64_t offset)
 {
     access->lanes &= -access->lanes;
     run_reach_shared(wave, self, access, offset);
@@ -165,7 +188,10 @@ uint32_t amd_run_count_lanes(amd_translation *self)
     run_value exec = amd_exec(self);
     if (amd_modifier(self->insn, F_GDS))
         return amd_refuse(self);
-    made.transfer.data[0] = run_rows(self->builder, exec.words == 1 ? DO(count_ones_32, exec) : DO(count_ones_64, exec), 1).reg;
+    made.transfer.data[0] =
+        run_rows(self->builder, exec.words == 1 ? DO(count_ones_32, exec) : DO(count_ones_64, exec),
+                 1)
+            .reg;
     made.transfer.reach = reach_once;
     made.transfer.finish = give_to_all;
     made.transfer.offsets[0] = amd_get(self->insn, F_OFFSET);
@@ -189,7 +215,8 @@ static void copy_to_lds(run_wave *wave, const run_transfer *transfer, run_access
     store.result = NULL;
     store.unresolved = run_taint_by_lane(wave, AMD_M0, 1).guessed;
     uint32_t start = bit_field(wave->words[AMD_M0], 0, self->isa == ISA_950 ? 18 : 16);
-    wave->kit->offset(offsets, run_consecutive(bytes > 4 ? 16 : 4), start + self->shared_offset, wave->lanes);
+    wave->kit->offset(offsets, run_consecutive(bytes > 4 ? 16 : 4), start + self->shared_offset,
+                      wave->lanes);
     run_access_shared(wave, &store, offsets, UINT32_MAX);
 }
 
@@ -197,11 +224,14 @@ static uint32_t add_vector_access(amd_translation *self, amd_transfer *made)
 {
     const amd_insn *insn = self->insn;
     uint32_t offset = amd_get(insn, F_OFFSET);
-    bool is_signed = insn->isa >= ISA_1200 || (insn->format->kind == AMD_FLAT && amd_flat_segment(insn) != AMD_GENERIC);
-    made->transfer.offsets[0] = is_signed ? (uint64_t)sign_extend(offset, insn->format->fields[F_OFFSET].width) : offset;
+    bool is_signed = insn->isa >= ISA_1200 ||
+                     (insn->format->kind == AMD_FLAT && amd_flat_segment(insn) != AMD_GENERIC);
+    made->transfer.offsets[0] =
+        is_signed ? (uint64_t)sign_extend(offset, insn->format->fields[F_OFFSET].width) : offset;
     made->transfer.operation.shared_track = insn->isa >= ISA_900 ? AMD_FLAT_TRACK : RUN_AT_ISSUE;
     if (self->effects->classes & C_M0_INDEX) {
-        if (made->transfer.operation.kind != RUN_LOAD || self->meaning->is_typed || made->transfer.operation.bytes == 8)
+        if (made->transfer.operation.kind != RUN_LOAD || self->meaning->is_typed ||
+            made->transfer.operation.bytes == 8)
             return amd_refuse(self);
         made->shared_offset = (uint32_t)made->transfer.offsets[0];
         made->transfer.finish = copy_to_lds;
@@ -211,8 +241,10 @@ static uint32_t add_vector_access(amd_translation *self, amd_transfer *made)
 
 static uint32_t add_flat(amd_translation *self, amd_transfer *made)
 {
-    run_value address = amd_operand_in(self, F_VADDR) ? register_in(self, F_VADDR) : consecutive_words(self);
-    made->transfer.reach = amd_flat_segment(self->insn) == AMD_SCRATCH ? run_reach_private : run_reach_anywhere;
+    run_value address =
+        amd_operand_in(self, F_VADDR) ? register_in(self, F_VADDR) : consecutive_words(self);
+    made->transfer.reach =
+        amd_flat_segment(self->insn) == AMD_SCRATCH ? run_reach_private : run_reach_anywhere;
     run_set_address(self->builder, &made->transfer, address, register_in(self, F_SADDR));
     return add_vector_access(self, made);
 }
@@ -236,7 +268,8 @@ static uint32_t add_buffer(amd_translation *self, amd_transfer *made)
         /* Three halves leave the rest of the last register alone, which we do not model. */
         made->transfer.result_bits = made->channels == 1 ? made->transfer.result_bits : UINT32_MAX;
     }
-    run_set_address(self->builder, &made->transfer, register_in(self, F_VADDR), run_word(offset, 0));
+    run_set_address(self->builder, &made->transfer, register_in(self, F_VADDR),
+                    run_word(offset, 0));
     return add_vector_access(self, made);
 }
 

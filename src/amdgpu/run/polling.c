@@ -3,7 +3,8 @@
 
 enum { LONGEST_LOOP = 96 }; /* in bytes */
 
-static bool lower_at(const amd_kernel *kernel, uint32_t address, ir_insn *effects, ir_operand *operands)
+static bool lower_at(const amd_kernel *kernel, uint32_t address, ir_insn *effects,
+                     ir_operand *operands)
 {
     amd_insn insn;
     if (!amd_kernel_decode(kernel, address, &insn))

@@ -21,7 +21,8 @@ static const run_step *load_step(run_wave *wave, const run_step *step)
     const amd_transfer *self = step->detail;
     const run_transfer *transfer = &self->transfer;
     const uint32_t *base = wave->words + self->resource;
-    run_taint taint = run_check_operands(wave, step) ? run_taint_of_address(wave, step->insn) : (run_taint){0};
+    run_taint taint =
+        run_check_operands(wave, step) ? run_taint_of_address(wave, step->insn) : (run_taint){0};
     run_pending *operation = run_prepare_transfer(wave, step);
     uint64_t offset = *run_locate(wave, transfer->base) + transfer->offsets[0];
     unsigned valid = transfer->result_count, bytes = transfer->operation.bytes;
@@ -32,7 +33,8 @@ static const run_step *load_step(run_wave *wave, const run_step *step)
         valid = offset < size ? (unsigned)MIN(valid, (size - offset) / bytes) : 0;
     }
     uint64_t address = (self->has_offset ? buffer_base(base) : run_pair(base)) + offset;
-    run_load_uniform(wave, operation, &transfer->operation, address & -(uint64_t)bytes, valid, taint);
+    run_load_uniform(wave, operation, &transfer->operation, address & -(uint64_t)bytes, valid,
+                     taint);
     run_send(wave, operation);
     return step + 1;
 }
@@ -42,10 +44,12 @@ static uint32_t add_update(amd_translation *self, amd_transfer *made, run_value 
 {
     run_builder *builder = self->builder;
     run_transfer *transfer = &made->transfer;
-    run_value data = run_temporary(builder, self->operands->count, false), lane = run_temporary(builder, 2, true);
+    run_value data = run_temporary(builder, self->operands->count, false),
+              lane = run_temporary(builder, 2, true);
     run_value base = run_register(made->resource, 2);
     for (unsigned word = 0; word < data.words; word++)
-        run_assign(builder, run_word(data, word), run_register(self->operands->value + word, 1), builder->program->every_lane);
+        run_assign(builder, run_word(data, word), run_register(self->operands->value + word, 1),
+                   builder->program->every_lane);
     run_assign(builder, lane, run_constant(1), self->mask);
     transfer->data[0] = data.reg;
     transfer->data[1] = self->row->traits & T_COMPARE_SWAP ? data.reg + data.words / 2U : 0;
@@ -53,7 +57,8 @@ static uint32_t add_update(amd_translation *self, amd_transfer *made, run_value 
     if (made->has_offset)
         run_set_address(builder, transfer, RUN_NONE, offset);
     else
-        run_set_address(builder, transfer, RUN_NONE, DO(add_64, base, DO(join, offset, run_constant(0))));
+        run_set_address(builder, transfer, RUN_NONE,
+                        DO(add_64, base, DO(join, offset, run_constant(0))));
     run_add_transfer(builder, transfer, sizeof *made, lane.reg);
     return self->next;
 }
@@ -66,11 +71,13 @@ uint32_t amd_run_scalar_access(amd_translation *self, amd_transfer *made)
         return amd_refuse(self);
     made->resource = self->operands[1].value;
     made->has_offset = self->row->classes & C_SCALAR_BUFFER;
-    for (const amd_operand *part = self->operands + 2; part < self->operands + self->operand_count; part++) {
+    for (const amd_operand *part = self->operands + 2; part < self->operands + self->operand_count;
+         part++) {
         if (part->kind == AMD_IS_REGISTER)
             offset = run_register(part->value, 1);
         else if (part->kind == AMD_IS_NUMBER) /* gfx6 and gfx7 count words */
-            transfer->offsets[0] = made->isa <= ISA_700 ? 4 * (uint64_t)part->value : (uint64_t)(int32_t)part->value;
+            transfer->offsets[0] =
+                made->isa <= ISA_700 ? 4 * (uint64_t)part->value : (uint64_t)(int32_t)part->value;
     }
     if (transfer->operation.kind != RUN_LOAD)
         return add_update(self, made, offset);

@@ -94,9 +94,9 @@ struct amd_translation {
     unsigned operand_count;
 
     uint32_t next;
-    uint32_t mask;    /* the register with the lanes to write */
-    uint8_t indexed;  /* the set of sources, and then the result, that m0 is added to */
-    bool is_refused;  /* for an operand that we lack */
+    uint32_t mask;   /* the register with the lanes to write */
+    uint8_t indexed; /* the set of sources, and then the result, that m0 is added to */
+    bool is_refused; /* for an operand that we lack */
 };
 
 uint32_t amd_translate(run_builder *builder, uint32_t address);

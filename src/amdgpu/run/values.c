@@ -37,7 +37,8 @@ static run_value value_of_code(amd_translation *self, const amd_operand *operand
         return run_constant(run_address_of(window < 2 ? RUN_SHARED_REGION : RUN_PRIVATE_REGION) |
                             (window % 2 ? UINT32_MAX : 0));
     run_value flag = run_register(AMD_SCC, 1);
-    run_value lanes = run_register(code == AMD_CODE_VCCZ ? AMD_VCC : AMD_EXEC, amd_exec(self).words);
+    run_value lanes =
+        run_register(code == AMD_CODE_VCCZ ? AMD_VCC : AMD_EXEC, amd_exec(self).words);
     if (code == AMD_CODE_VCCZ || code == AMD_CODE_EXECZ)
         flag = lanes.words == 1 ? DO(is_zero_32, lanes) : DO(is_zero_64, lanes);
     else
@@ -163,10 +164,12 @@ bool amd_clamps(const amd_translation *self)
     /* On gfx6 and gfx7 a scalar result takes the place of the bit. */
     if (insn->isa <= ISA_700 && amd_operand_in(self, F_SDST))
         return false;
-    return insn->extension == AMD_SDWA ? bit_field(insn->extra[0], 13, 1) : amd_modifier(insn, F_CLAMP);
+    return insn->extension == AMD_SDWA ? bit_field(insn->extra[0], 13, 1)
+                                       : amd_modifier(insn, F_CLAMP);
 }
 
-static run_value scale_output(amd_translation *self, run_value value, bool is_single, unsigned words)
+static run_value scale_output(amd_translation *self, run_value value, bool is_single,
+                              unsigned words)
 {
     static const double scales[] = {1, 2, 4, 0.5};
     const amd_insn *insn = self->insn;
@@ -195,7 +198,8 @@ run_value amd_finish(amd_translation *self, run_value value, amd_form form, unsi
 
 static run_value place_by_sdwa(amd_translation *self, run_value value, run_value old)
 {
-    uint32_t select = amd_sdwa_result_select(self->insn), rest = bit_field(self->insn->extra[0], 11, 2);
+    uint32_t select = amd_sdwa_result_select(self->insn),
+             rest = bit_field(self->insn->extra[0], 11, 2);
     uint32_t width = select >= SDWA_WORD_0 ? 16 : 8, start = select % SDWA_WORD_0 * width;
     if (rest == SDWA_EXTENDS)
         return DO(shl_32, DO(signed_bits, value, run_constant(width)), run_constant(start));

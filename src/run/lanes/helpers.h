@@ -37,7 +37,8 @@ static inline uint32_t by_truth_table(uint64_t a_and_b, uint32_t c, uint32_t tab
 {
     uint32_t a = (uint32_t)a_and_b, b = (uint32_t)(a_and_b >> 32), result = 0;
     for (uint32_t row = 0; row < 8; row++)
-        result |= -(table >> row & 1) & (row & 4 ? a : ~a) & (row & 2 ? b : ~b) & (row & 1 ? c : ~c);
+        result |=
+            -(table >> row & 1) & (row & 4 ? a : ~a) & (row & 2 ? b : ~b) & (row & 1 ? c : ~c);
     return result;
 }
 
@@ -216,7 +217,8 @@ static inline double scaled_for_division(double subject, double denominator, dou
 {
     if (numerator == 0 || denominator == 0)
         return NAN;
-    return subject * power_of_two(scale_for_division(subject, denominator, numerator, limits).shift);
+    return subject *
+           power_of_two(scale_for_division(subject, denominator, numerator, limits).shift);
 }
 
 /* (a * b + c) scaled back, with one rounding: what is inexact before it is rounded to odd. */

@@ -146,7 +146,8 @@ static void flush(u32 *result, const u32 *from, lane_type type, size_t lanes)
         if (type == AS_f64)
             PUT_f64(wide);
         else
-            result[i] = type == AS_f16 ? flush_half(from[i]) : bits_of_float(flush_float(GET_f32(from)));
+            result[i] =
+                type == AS_f16 ? flush_half(from[i]) : bits_of_float(flush_float(GET_f32(from)));
     }
 }
 
@@ -170,8 +171,9 @@ static void gather(u32 *row, const void *base, const u32 *offsets, u64 chosen, s
 {
 #ifdef __AVX512F__
     for (size_t i = 0; i < lanes; i += 16)
-        _mm512_storeu_si512(row + i, _mm512_mask_i32gather_epi32(LOAD(row), (__mmask16)(chosen >> i),
-                                                                 LOAD(offsets), base, 1));
+        _mm512_storeu_si512(row + i,
+                            _mm512_mask_i32gather_epi32(LOAD(row), (__mmask16)(chosen >> i),
+                                                        LOAD(offsets), base, 1));
 #else
     if (chosen == lanes_below((unsigned)lanes)) {
         FOR_ALL_LANES(memcpy(&row[i], (const char *)base + offsets[i], sizeof *row))
@@ -205,5 +207,16 @@ EXPANDED(DEFINE_KIT, KIT) = {
 #define OP(name, ...) whole_##name,
 #include "run/lanes/operations.def"
     },
-    fill, blend, offset, below, nonzero, expand, flush, span, largest, follows, gather, multiply,
+    fill,
+    blend,
+    offset,
+    below,
+    nonzero,
+    expand,
+    flush,
+    span,
+    largest,
+    follows,
+    gather,
+    multiply,
 };

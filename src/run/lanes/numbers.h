@@ -120,8 +120,9 @@ static inline float float_of_small(uint32_t bits, uint32_t format)
     small_layout layout = small_layouts[format % SMALL_SATURATES];
     uint32_t sign = 1U << (layout.bits - 1), magnitude = bits & (sign - 1);
     uint32_t exponent = magnitude >> layout.fraction_bits, one = 1U << layout.fraction_bits;
-    double value = (magnitude % one + (exponent ? one : 0)) *
-                   power_of_two((int)(exponent ? exponent : 1) - layout.bias - layout.fraction_bits);
+    double value =
+        (magnitude % one + (exponent ? one : 0)) *
+        power_of_two((int)(exponent ? exponent : 1) - layout.bias - layout.fraction_bits);
     if (magnitude > layout.largest)
         value = magnitude == layout.overflow && magnitude != layout.not_a_number ? INFINITY : NAN;
     if ((bits & 0xff) == sign && layout.not_a_number == sign)

@@ -16,8 +16,8 @@
 
 const uint32_t *run_consecutive(unsigned bytes)
 {
-    static const _Alignas(64) uint32_t rows[][MOST_LANES] = {MULTIPLES(4), MULTIPLES(8),
-                                                             MULTIPLES(12), MULTIPLES(16)};
+    static const _Alignas(64)
+        uint32_t rows[][MOST_LANES] = {MULTIPLES(4), MULTIPLES(8), MULTIPLES(12), MULTIPLES(16)};
     return rows[bytes / 4 - 1];
 }
 
@@ -97,8 +97,9 @@ void run_lane_update(const run_wave *wave, const run_access *access, unsigned la
     }
     memcpy(sources, old, operation->bytes);
     for (unsigned i = 0; i < 2 && access->data[i]; i++)
-        sources[i + 1] = access->data[i][lane] |
-                         (operation->bytes > 4 ? (uint64_t)access->data[i][wave->lanes + lane] << 32 : 0);
+        sources[i + 1] =
+            access->data[i][lane] |
+            (operation->bytes > 4 ? (uint64_t)access->data[i][wave->lanes + lane] << 32 : 0);
     uint64_t value = run_evaluate(wave->kit, operation->formula, sources);
     memcpy(updated, &value, sizeof value);
 }
@@ -117,7 +118,8 @@ bool run_load_taints(run_access *access, unsigned lane, const uint8_t *taints)
     unsigned size = access->operation->bytes;
     bool written = true;
     for (unsigned at = 0; at < size; at += 4)
-        written &= run_taint_add_bytes(&run_taints_of(access)[at / 4], lane, taints + at, MIN(size, 4));
+        written &=
+            run_taint_add_bytes(&run_taints_of(access)[at / 4], lane, taints + at, MIN(size, 4));
     return written;
 }
 
@@ -200,8 +202,9 @@ void run_load_uniform(run_wave *wave, run_pending *into, const run_operation *op
     uint32_t high = (uint32_t)(address >> 32), low = (uint32_t)address;
     const run_region *region = run_region_at(wave->launch, high);
     memset(into->rows, 0, into->count * sizeof *into->rows);
-    if (region && !wave->launch->guesses && !run_is_tainted(address_taint) && operation->bytes == 4 &&
-        low >= region->first_valid && range_fits(low, 4 * valid, region->first_writable)) {
+    if (region && !wave->launch->guesses && !run_is_tainted(address_taint) &&
+        operation->bytes == 4 && low >= region->first_valid &&
+        range_fits(low, 4 * valid, region->first_writable)) {
         memcpy(into->rows, region->bytes + low, 4 * valid);
         return;
     }

@@ -61,21 +61,24 @@ static uint32_t common_divisor(uint32_t a, uint32_t b)
 static const char *padding_text(run_wave *wave, const run_bank_rule *rule, const uint32_t *offsets,
                                 uint64_t lanes, unsigned words, conflict found)
 {
-    uint32_t least = wave->kit->span(offsets, lanes, wave->lanes).least, apart = 0, padded[MOST_LANES];
+    uint32_t least = wave->kit->span(offsets, lanes, wave->lanes).least, apart = 0,
+             padded[MOST_LANES];
     uint32_t first = offsets[first_lane(found.lanes)] / 4, unit = words == 3 ? 16 : 4 * words;
     EACH_LANE (lane, found.lanes)
         apart = common_divisor(apart, 4 * (uint32_t)ABS((int32_t)(offsets[lane] / 4 - first)));
     /* The shortest step between lanes is the likeliest row; the banks' own cycle is the next. */
     uint32_t step = apart;
     EACH_LANE (lane, lanes)
-        step = offsets[lane] - least >= 16 * unit ? common_divisor(step, offsets[lane] - least) : step;
+        step =
+            offsets[lane] - least >= 16 * unit ? common_divisor(step, offsets[lane] - least) : step;
     const uint32_t rows[] = {step >= 16 * unit ? step : apart, apart, 4U * rule->banks};
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         for (uint32_t padding = unit; rows[i] && padding <= LONGEST_PADDING; padding += unit) {
             EACH_LANE (lane, lanes)
                 padded[lane] = offsets[lane] + (offsets[lane] - least) / rows[i] * padding;
             if (worst_conflict(rule, padded, lanes, words).ways == 1)
-                return run_text(wave, "add %u bytes of padding after every %u bytes", padding, rows[i]);
+                return run_text(wave, "add %u bytes of padding after every %u bytes", padding,
+                                rows[i]);
         }
     }
     return NULL;
@@ -89,7 +92,11 @@ static const char *lanes_text(run_wave *wave, uint64_t lanes)
     EACH_LANE (lane, lanes) {
         bool is_last = lanes >> lane == 1;
         if (++listed < MOST_LISTED || is_last)
-            g_string_append_printf(text, "%s%u", listed == 1 ? "" : is_last ? " and " : ", ", (unsigned)lane);
+            g_string_append_printf(text, "%s%u",
+                                   listed == 1 ? ""
+                                   : is_last   ? " and "
+                                               : ", ",
+                                   (unsigned)lane);
         else if (listed == MOST_LISTED)
             g_string_append(text, ", ...");
     }
@@ -129,17 +136,19 @@ void run_check_banks(run_wave *wave, const run_access *access, const uint32_t *o
 {
     unsigned words = run_words_in(access->operation);
     const run_bank_rule *rule =
-        &run_machine_of(wave)->banks[access->operation->kind != RUN_LOAD][MIN(words, RUN_BANK_WIDTHS) - 1];
+        &run_machine_of(wave)
+             ->banks[access->operation->kind != RUN_LOAD][MIN(words, RUN_BANK_WIDTHS) - 1];
     unsigned ways = rule->banks && lanes ? ways_of(wave, access, rule, offsets, lanes) : 1;
-    run_fault *fault = ways > 1 ? run_count_fault(wave, RULE_BANK_CONFLICT, access->insn, NULL, ways) : NULL;
+    run_fault *fault =
+        ways > 1 ? run_count_fault(wave, RULE_BANK_CONFLICT, access->insn, NULL, ways) : NULL;
     if (!fault)
         return;
     conflict found = worst_conflict(rule, offsets, lanes, words);
-    check_draft *draft = run_describe(
-        wave, fault, IFL_NOTE, RUN_NO_LANE, run_text(wave, "%u-way conflict", ways),
-        run_text(wave, "%u-way bank conflict: lanes %s %s different words of bank %u", ways,
-                 lanes_text(wave, found.lanes), access->operation->kind == RUN_LOAD ? "read" : "write",
-                 found.bank));
+    check_draft *draft =
+        run_describe(wave, fault, IFL_NOTE, RUN_NO_LANE, run_text(wave, "%u-way conflict", ways),
+                     run_text(wave, "%u-way bank conflict: lanes %s %s different words of bank %u",
+                              ways, lanes_text(wave, found.lanes),
+                              access->operation->kind == RUN_LOAD ? "read" : "write", found.bank));
     draft->for_everyone = true;
     draft->fix = padding_text(wave, rule, offsets, lanes, words, found);
 }

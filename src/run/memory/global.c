@@ -133,7 +133,8 @@ static unsigned lane_at(const piece *self, uint32_t address)
 {
     const run_access *access = self->visit.access;
     EACH_LANE (lane, access->lanes) {
-        if (self->offsets[lane] + access->operation->bytes - 1 - address < access->operation->bytes + 3U)
+        if (self->offsets[lane] + access->operation->bytes - 1 - address <
+            access->operation->bytes + 3U)
             return lane;
     }
     return RUN_NO_LANE;
@@ -210,7 +211,8 @@ static void read_line(piece *self)
     self->visit.stamp.bytes = 15;
     if (self->line->is_split || !words || !read_whole(self, words)) {
         split(self);
-        for (uint64_t left = self->bytes; left; left &= ~(UINT64_C(15) << (first_lane(left) & ~3U))) {
+        for (uint64_t left = self->bytes; left;
+             left &= ~(UINT64_C(15) << (first_lane(left) & ~3U))) {
             unsigned word = first_lane(left) / 4;
             run_stamp *reader = &self->cells[word].reader, own = self->visit.stamp;
             own.bytes = self->visit.stamp.bytes = self->bytes >> 4 * word & 15;
@@ -245,7 +247,8 @@ static run_stamp check_write(piece *self, run_cell before, const uint8_t *data, 
         bool is_atomic = self->visit.access->operation->kind == RUN_ATOMIC;
         bool changes = is_atomic || differs(self, data, bytes);
         bool combines = own.strength == RUN_COMBINING && before.writer.strength == RUN_COMBINING;
-        if (!combines && run_check_write(&self->visit, before.writer, changes, address, lane_at(self, address)))
+        if (!combines &&
+            run_check_write(&self->visit, before.writer, changes, address, lane_at(self, address)))
             own.strength = RUN_REPEAT;
         if (self->visit.access->operation->returns)
             acquire(self, before.writer);
@@ -270,7 +273,8 @@ static void stamp_write(piece *self, const uint8_t *data)
     if (!line->is_split && words && !(line->written & ~words) && is_quiet &&
         self->visit.stamp.strength == RUN_PLAIN) {
         run_cell before = {.reader = line->read & words ? line->whole.reader : (run_stamp){0}};
-        unsigned word = first_lane(line->read_by_many & words ? line->read_by_many & words : line->read & words);
+        unsigned word = first_lane(line->read_by_many & words ? line->read_by_many & words
+                                                              : line->read & words);
         before.reader.and_other_groups = (line->read_by_many & words) != 0;
         line->whole.writer = check_write(self, before, data, bytes_of_word(self, word));
         line->written = (uint16_t)words;
@@ -331,7 +335,8 @@ static void visit_range(piece *self, uint32_t first, uint32_t size, const uint8_
     for (uint64_t start = first / LINE * LINE; start < (uint64_t)first + size; start += LINE) {
         uint32_t skipped = start < first ? first - (uint32_t)start : 0;
         self->start = (uint32_t)start;
-        self->bytes = lanes_below((unsigned)MIN((uint64_t)first + size - start, LINE)) & ~lanes_below(skipped);
+        self->bytes = lanes_below((unsigned)MIN((uint64_t)first + size - start, LINE)) &
+                      ~lanes_below(skipped);
         finish_line(self, data ? data + start - first : NULL);
     }
 }
@@ -368,7 +373,8 @@ static bool is_consecutive(const run_wave *wave, const run_access *access, const
 {
     unsigned size = access->operation->bytes;
     return size >= 4 && access->lanes & 1 && !(access->lanes & (access->lanes + 1)) &&
-           !(access->lanes & ~wave->kit->follows(offsets, run_consecutive(size), *offsets, wave->lanes));
+           !(access->lanes &
+             ~wave->kit->follows(offsets, run_consecutive(size), *offsets, wave->lanes));
 }
 
 static void load(piece *self, run_access *access, lane_span span)
@@ -385,7 +391,8 @@ static void load(piece *self, run_access *access, lane_span span)
         EACH_LANE (lane, access->lanes)
             run_set_lane_result(wave, access, lane, region->bytes + self->offsets[lane]);
     }
-    if (!wave->launch->checks || wave->launch->guesses || span.most + size <= region->first_writable)
+    if (!wave->launch->checks || wave->launch->guesses ||
+        span.most + size <= region->first_writable)
         return;
     atomic_thread_fence(memory_order_acquire);
     if (consecutive || span.least == span.most)
@@ -444,7 +451,8 @@ static void report_outside(run_wave *wave, const run_access *access, uint32_t hi
                            const uint32_t *offsets, uint64_t lanes)
 {
     unsigned lane = first_lane(lanes), size = access->operation->bytes;
-    uint32_t nearest = (high + (1U << RUN_REGION_SHIFT) / 2) >> RUN_REGION_SHIFT << RUN_REGION_SHIFT;
+    uint32_t nearest = (high + (1U << RUN_REGION_SHIFT) / 2) >> RUN_REGION_SHIFT
+                                                                    << RUN_REGION_SHIFT;
     const run_region *region = run_region_at(wave->launch, nearest);
     int64_t offset = (int64_t)((uint64_t)(high - nearest) << 32 | offsets[lane]);
     const char *verb = access->operation->kind == RUN_LOAD ? "reads" : "writes", *message;
@@ -454,8 +462,9 @@ static void report_outside(run_wave *wave, const run_access *access, uint32_t hi
     if (region && offset >= region->first_valid && range_fits((uint64_t)offset, size, region->size))
         message = run_text(wave, "this writes to %s, which is read-only", region->name);
     else if (region && nearest)
-        message = run_text(wave, "this %s %u byte%s at offset %" PRId64 " of %s, which has %u bytes",
-                           verb, size, size == 1 ? "" : "s", offset, region->name, region->size);
+        message =
+            run_text(wave, "this %s %u byte%s at offset %" PRId64 " of %s, which has %u bytes",
+                     verb, size, size == 1 ? "" : "s", offset, region->name, region->size);
     else
         message = run_text(wave, "this %s address %#" PRIx64 ", which is in no buffer", verb,
                            (uint64_t)high << 32 | offsets[lane]);
@@ -470,7 +479,9 @@ static void clip(run_wave *wave, run_access *access, uint32_t high, const uint32
     uint64_t inside = 0;
     if (region && region->size >= size)
         inside = wave->kit->below(offsets, region->size - size + 1, wave->lanes) &
-                 ~wave->kit->below(offsets, access->operation->kind == RUN_LOAD ? region->first_valid : region->first_writable,
+                 ~wave->kit->below(offsets,
+                                   access->operation->kind == RUN_LOAD ? region->first_valid
+                                                                       : region->first_writable,
                                    wave->lanes);
     if (access->lanes & ~inside && !wave->launch->guesses)
         report_outside(wave, access, high, offsets, access->lanes & ~inside);
@@ -505,7 +516,9 @@ void run_access_global(run_wave *wave, run_access *access, uint32_t high, const 
     const run_region *region = run_region_at(wave->launch, high);
     piece self = {run_begin_visit(wave, access, region), offsets, high};
     uint64_t all = access->lanes;
-    for (unsigned word = 0; access->is_tainted && operation->kind != RUN_LOAD && word < run_words_in(operation); word++) {
+    for (unsigned word = 0;
+         access->is_tainted && operation->kind != RUN_LOAD && word < run_words_in(operation);
+         word++) {
         run_taint taint = access->taints[word];
         taint.undefined[1] = operation->bytes < 4 ? 0 : taint.undefined[1];
         run_taint_use(wave, access->insn, taint, all, "is stored to memory");
@@ -522,7 +535,8 @@ void run_access_global(run_wave *wave, run_access *access, uint32_t high, const 
     }
     if (operation->kind == RUN_ATOMIC && (operation->returns || !operation->commutes))
         run_take_turn(wave);
-    if (wave->launch->checks && (operation->kind == RUN_ATOMIC || (operation->kind == RUN_STORE && operation->coherent)))
+    if (wave->launch->checks &&
+        (operation->kind == RUN_ATOMIC || (operation->kind == RUN_STORE && operation->coherent)))
         release(wave);
     if (access->lanes && operation->kind == RUN_LOAD)
         load(&self, access, span);

@@ -13,7 +13,7 @@ run_visit run_begin_visit(run_wave *wave, const run_access *access, const run_re
         .site = MIN(access->insn->site, RUN_LAST_SITE),
         .wave = wave->index,
         .bytes = 15,
-        .strength = combines                                     ? RUN_COMBINING
+        .strength = combines                                      ? RUN_COMBINING
                     : operation->coherent || operation->exchanges ? RUN_COHERENT
                                                                   : RUN_PLAIN,
     };
@@ -30,8 +30,9 @@ static run_verdict order_between_groups(const run_wave *wave, run_stamp other)
         return RUN_UNORDERED;
     const run_release_times *times = &wave->launch->released[other.group];
     return other.time <= times->finished ? RUN_ORDERED
-           : other.time <= times->issued ? (other.strength == RUN_PLAIN ? RUN_UNAWAITED : RUN_ORDERED)
-                                         : RUN_UNORDERED;
+           : other.time <= times->issued
+               ? (other.strength == RUN_PLAIN ? RUN_UNAWAITED : RUN_ORDERED)
+               : RUN_UNORDERED;
 }
 
 run_verdict run_order_of_stamp(const run_visit *visit, run_stamp other)
@@ -58,8 +59,8 @@ static const char *place_text(const run_visit *visit, uint32_t address)
                : run_text(wave, "%s address %u", run_machine_of(wave)->words.shared, address);
 }
 
-static void describe_unordered(const run_visit *visit, check_draft *draft, party first, party second,
-                               uint32_t address)
+static void describe_unordered(const run_visit *visit, check_draft *draft, party first,
+                               party second, uint32_t address)
 {
     run_wave *wave = visit->wave;
     const run_words *words = &run_machine_of(wave)->words;
@@ -91,9 +92,10 @@ static void describe_unawaited(const run_visit *visit, check_draft *draft, party
     bool by_flag = other.group != visit->stamp.group, is_own = run_same_wave(other, visit->stamp);
     const char *noun = first.writes ? "write" : "read";
     draft->at.label = second.writes ? "written here" : "read here";
-    draft->at.message = run_text(wave, "%s is %s while a %s of it by %s may still be in flight",
-                                 place_text(visit, address), second.writes ? "written" : "read",
-                                 noun, is_own ? run_text(wave, "this %s", machine->words.wave) : first.who);
+    draft->at.message =
+        run_text(wave, "%s is %s while a %s of it by %s may still be in flight",
+                 place_text(visit, address), second.writes ? "written" : "read", noun,
+                 is_own ? run_text(wave, "this %s", machine->words.wave) : first.who);
     run_note(draft, first.insn, "issued here", run_text(wave, "the %s is issued here", noun));
     if (!is_own && !by_flag)
         run_note(draft, wave->last_barrier, "does not wait for it",
@@ -109,9 +111,9 @@ static rule_id rule_for(const run_visit *visit, run_stamp other, run_verdict ver
 {
     bool between_groups = other.group != visit->stamp.group || other.and_other_groups;
     if (verdict == RUN_UNAWAITED)
-        return between_groups                      ? RULE_PENDING_AT_FLAG
+        return between_groups                    ? RULE_PENDING_AT_FLAG
                : other.wave == visit->stamp.wave ? RULE_PENDING_COPY
-                                                   : RULE_PENDING_AT_BARRIER;
+                                                 : RULE_PENDING_AT_BARRIER;
     return between_groups ? RULE_GROUP_RACE : visit->region ? RULE_GLOBAL_RACE : RULE_SHARED_RACE;
 }
 

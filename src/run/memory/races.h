@@ -36,7 +36,8 @@ run_verdict run_order_of_stamp(const run_visit *visit, run_stamp other);
 
 /* Reports a race with the earlier access, if there is one, and gives the verdict. */
 run_verdict run_check_read(run_visit *visit, run_stamp writer, uint32_t address, unsigned lane);
-void run_check_write_after_read(run_visit *visit, run_stamp reader, uint32_t address, unsigned lane);
+void run_check_write_after_read(run_visit *visit, run_stamp reader, uint32_t address,
+                                unsigned lane);
 
 /* Tells whether this is a harmless repeat. */
 bool run_check_write(run_visit *visit, run_stamp writer, bool changes, uint32_t address,

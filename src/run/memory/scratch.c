@@ -19,7 +19,8 @@ static void report_outside(run_wave *wave, const run_access *access, unsigned la
     run_fault *fault = run_count_fault(wave, RULE_OUTSIDE_SCRATCH, access->insn, NULL, 0);
     if (fault)
         run_describe(wave, fault, IFL_ERROR, lane, NULL,
-                     run_text(wave, "this %s private address %d, outside the %u bytes that each lane has",
+                     run_text(wave,
+                              "this %s private address %d, outside the %u bytes that each lane has",
                               access->operation->kind == RUN_LOAD ? "reads" : "writes",
                               (int32_t)offset, wave->launch->scratch_bytes));
 }
@@ -57,7 +58,8 @@ static void access_lane(run_wave *wave, run_access *access, unsigned lane, unsig
     run_lane_update(wave, access, lane, bytes, updated);
     run_store_taints(access, lane, taints);
     store->has_taint |= access->is_tainted;
-    store->used = MAX(store->used, (uint32_t)place_of(wave, wave->lanes, offset + size - 1) / 4 * 4);
+    store->used =
+        MAX(store->used, (uint32_t)place_of(wave, wave->lanes, offset + size - 1) / 4 * 4);
     for (unsigned at = 0; at < size; at += unit) {
         memcpy(store->bytes + place_of(wave, owner, offset + at), updated + at, unit);
         if (store->has_taint)
@@ -85,9 +87,12 @@ static bool access_rows(run_wave *wave, run_access *access, uint32_t offset)
 
 static void finish(run_wave *wave, run_access *access)
 {
-    wave->has_unresolved_scratch |= access->operation->kind != RUN_LOAD && access->unresolved & access->lanes;
+    wave->has_unresolved_scratch |=
+        access->operation->kind != RUN_LOAD && access->unresolved & access->lanes;
     if (access->result)
-        run_mark_guessed(access, access->lanes & (wave->has_unresolved_scratch ? UINT64_MAX : access->unresolved));
+        run_mark_guessed(access,
+                         access->lanes &
+                             (wave->has_unresolved_scratch ? UINT64_MAX : access->unresolved));
 }
 
 void run_access_private(run_wave *wave, run_access *access, const uint32_t *offsets)
@@ -102,9 +107,11 @@ void run_access_private(run_wave *wave, run_access *access, const uint32_t *offs
 void run_access_scratch(run_wave *wave, run_access *access, const uint32_t *offsets)
 {
     uint32_t row = 4 * wave->lanes, first = offsets[first_lane(access->lanes)] / row;
-    bool is_spill = !(access->lanes & ~wave->kit->follows(offsets, run_consecutive(4), first * row, wave->lanes));
+    bool is_spill = !(access->lanes &
+                      ~wave->kit->follows(offsets, run_consecutive(4), first * row, wave->lanes));
     if (!is_spill || !access_rows(wave, access, 4 * first))
         EACH_LANE (lane, access->lanes)
-            access_lane(wave, access, lane, offsets[lane] % row / 4, offsets[lane] / row * 4 + offsets[lane] % 4);
+            access_lane(wave, access, lane, offsets[lane] % row / 4,
+                        offsets[lane] / row * 4 + offsets[lane] % 4);
     finish(wave, access);
 }

@@ -134,13 +134,15 @@ static void settle_log(run_wave *wave, const run_visit *visit, lane_span span)
     }
 }
 
-static void log_read(const run_visit *visit, const uint32_t *offsets, uint64_t lanes, lane_span span)
+static void log_read(const run_visit *visit, const uint32_t *offsets, uint64_t lanes,
+                     lane_span span)
 {
     run_wave *wave = visit->wave;
     run_shared *self = wave->group->shared;
     if (self->log_length == LOG_LENGTH)
         settle_log(wave, NULL, span);
-    self->log[self->log_length] = (logged_read){visit->stamp, span, visit->access->operation->bytes, lanes};
+    self->log[self->log_length] =
+        (logged_read){visit->stamp, span, visit->access->operation->bytes, lanes};
     wave->kit->offset(self->logged_offsets[self->log_length++], offsets, 0, wave->lanes);
 }
 
@@ -151,7 +153,8 @@ static uint64_t settled_lanes(const run_wave *wave, const uint32_t *offsets, uin
     const uint32_t *written = wave->group->shared->written;
     _Alignas(64) uint32_t aligned[MOST_LANES], times[MOST_LANES];
     uint32_t words = span.most / 4 - span.least / 4 + 1;
-    if (words <= 8 * wave->lanes && wave->kit->largest(written + span.least / 4, words) <= wave->floor)
+    if (words <= 8 * wave->lanes &&
+        wave->kit->largest(written + span.least / 4, words) <= wave->floor)
         return lanes;
     for (unsigned lane = 0; lane < wave->lanes; lane++)
         aligned[lane] = offsets[lane] & ~3U;
@@ -189,16 +192,18 @@ static void check_lane_read(run_visit *visit, run_access *access, unsigned lane,
                 access->result[(word - offset / 4) * wave->lanes + lane] = read_u32(old);
         }
     }
-    bool clean = self->written[offset / 4] != UINT32_MAX && (size <= 4 - offset % 4 ||
-                 !memcmp(store->taints + offset, (const uint8_t[16]){0}, size));
+    bool clean =
+        self->written[offset / 4] != UINT32_MAX &&
+        (size <= 4 - offset % 4 || !memcmp(store->taints + offset, (const uint8_t[16]){0}, size));
     if (clean || run_load_taints(access, lane, store->taints + offset))
         return;
     /* Only the words that are unwritten: a wide read may take padding along. */
-    uint8_t origin = run_origin_for(wave, (run_origin){access->insn, RULE_SHARED_UNWRITTEN, offset, wave->index, lane});
+    uint8_t origin = run_origin_for(
+        wave, (run_origin){access->insn, RULE_SHARED_UNWRITTEN, offset, wave->index, lane});
     for (unsigned at = 0; at < size; at += 4)
         if (!run_taint_add_bytes(&(run_taint){0}, 0, store->taints + offset + at, MIN(size, 4)))
-            access->taints[at / 4] = run_taint_union(access->taints[at / 4],
-                                                     (run_taint){{BIT(lane), BIT(lane)}, .origin = origin});
+            access->taints[at / 4] = run_taint_union(
+                access->taints[at / 4], (run_taint){{BIT(lane), BIT(lane)}, .origin = origin});
 }
 
 static void load(run_visit *visit, run_access *access, const uint32_t *offsets, uint64_t lanes,
@@ -210,11 +215,13 @@ static void load(run_visit *visit, run_access *access, const uint32_t *offsets, 
         return;
     if (!access->operation->coherent)
         log_read(visit, offsets, checked, span);
-    EACH_LANE (lane, checked & ~settled_lanes(wave, offsets, checked, span, access->operation->bytes))
+    EACH_LANE (lane,
+               checked & ~settled_lanes(wave, offsets, checked, span, access->operation->bytes))
         check_lane_read(visit, access, lane, offsets[lane]);
 }
 
-static void stamp_write(run_visit *visit, uint32_t word, bool changes, uint32_t offset, unsigned lane)
+static void stamp_write(run_visit *visit, uint32_t word, bool changes, uint32_t offset,
+                        unsigned lane)
 {
     run_wave *wave = visit->wave;
     run_shared *self = wave->group->shared;
@@ -239,7 +246,8 @@ static void stamp_write(run_visit *visit, uint32_t word, bool changes, uint32_t 
         return;
     }
     /* The one before is kept if it wrote other bytes, or is an atomic that a reader must follow. */
-    if (latest.bytes & ~stamp.bytes || (stamp.strength == RUN_COMBINING && latest.wave != stamp.wave))
+    if (latest.bytes & ~stamp.bytes ||
+        (stamp.strength == RUN_COMBINING && latest.wave != stamp.wave))
         target->writers[1] = latest;
     if (stamp.strength != RUN_COMBINING)
         target->writers[1].bytes &= ~stamp.bytes;
@@ -268,7 +276,8 @@ static bool update_lane(run_visit *visit, run_access *access, unsigned lane, uin
     if (access->operation->kind == RUN_STORE)
         run_store_taints(access, lane, store->taints + offset);
     for (uint32_t word = offset / 4; word <= last; word++)
-        wave->group->shared->written[word] = read_u32(store->taints + 4 * word) ? UINT32_MAX : visit->stamp.time;
+        wave->group->shared->written[word] =
+            read_u32(store->taints + 4 * word) ? UINT32_MAX : visit->stamp.time;
     return changes;
 }
 
@@ -307,7 +316,8 @@ static uint64_t store_settled(run_visit *visit, const run_access *access, const 
             self->cells[word] = fresh;
             self->cells[word].previous = read_u32(store->bytes + 4 * word);
             self->touched[word] = self->written[word] = time;
-            memcpy(store->bytes + 4 * word, &access->data[0][(word - first) * wave->lanes + lane], 4);
+            memcpy(store->bytes + 4 * word, &access->data[0][(word - first) * wave->lanes + lane],
+                   4);
             memset(store->taints + 4 * word, 0, 4);
         }
     }
@@ -363,9 +373,13 @@ static void report_size(run_wave *wave, run_access *access, const uint32_t *offs
         launch->shared_declared
             ? run_text(wave, "this writes %s address %u, past the %u bytes that the %s has; %s",
                        words->shared, offsets[lane], launch->shared_declared, words->group,
-                       is_lost ? "such writes vanish" : "only the rounding of the allocation saves it")
-            : run_text(wave, "this %s %s address %u, but the %s has no %s: writes vanish and reads give 0",
-                       reads ? "reads" : "writes", words->shared, offsets[lane], words->group, words->shared);
+                       is_lost ? "such writes vanish"
+                               : "only the rounding of the allocation saves it")
+            : run_text(
+                  wave,
+                  "this %s %s address %u, but the %s has no %s: writes vanish and reads give 0",
+                  reads ? "reads" : "writes", words->shared, offsets[lane], words->group,
+                  words->shared);
     check_draft *draft = run_describe(wave, fault, launch->shared_severity, lane, NULL, message);
     draft->for_everyone = true;
     draft->fix = words->shared_size_setting;
@@ -393,24 +407,30 @@ static void report_bound(run_wave *wave, const run_access *access, const uint32_
     draft->fix_code = machine->ir->unbounded;
 }
 
-static uint64_t lanes_within(const run_wave *wave, const uint32_t *offsets, unsigned size, uint32_t limit)
+static uint64_t lanes_within(const run_wave *wave, const uint32_t *offsets, unsigned size,
+                             uint32_t limit)
 {
     return limit < size ? 0 : wave->kit->below(offsets, limit - size + 1, wave->lanes);
 }
 
 /* Returns the lanes whose access takes effect. */
-static uint64_t check_limits(run_wave *wave, run_access *access, const uint32_t *offsets, uint32_t bound)
+static uint64_t check_limits(run_wave *wave, run_access *access, const uint32_t *offsets,
+                             uint32_t bound)
 {
     const run_launch *launch = wave->launch;
     unsigned size = access->operation->bytes;
     uint64_t known = access->lanes & ~access->unresolved;
     uint64_t allocated = lanes_within(wave, offsets, size, launch->shared_allocated);
-    uint64_t unbounded = bound == UINT32_MAX ? UINT64_MAX : lanes_within(wave, offsets, size, bound);
-    uint64_t undeclared = access->lanes & ~lanes_within(wave, offsets, size, launch->shared_declared);
+    uint64_t unbounded =
+        bound == UINT32_MAX ? UINT64_MAX : lanes_within(wave, offsets, size, bound);
+    uint64_t undeclared =
+        access->lanes & ~lanes_within(wave, offsets, size, launch->shared_declared);
     run_clear_results(wave, access, access->lanes & ~(allocated & unbounded));
     /* What a guessed input lets a lane do may be ruled out by the kernel's contract. */
     if (launch->shared_declared)
-        undeclared &= known & ~(launch->shared_severity == IFL_ERROR ? 0 : wave->guessed_loops ? UINT64_MAX : access->doubtful);
+        undeclared &= known & ~(launch->shared_severity == IFL_ERROR ? 0
+                                : wave->guessed_loops                ? UINT64_MAX
+                                                                     : access->doubtful);
     if (undeclared)
         report_size(wave, access, offsets, undeclared);
     known &= ~unbounded & (bound ? allocated : UINT64_MAX);
@@ -455,7 +475,8 @@ void run_access_shared(run_wave *wave, run_access *access, const uint32_t *offse
     run_note_progress(wave, access, span.least, changed);
     if (!launch->guesses)
         return;
-    group->shared->has_unresolved_write |= operation->kind != RUN_LOAD && access->unresolved & lanes;
+    group->shared->has_unresolved_write |=
+        operation->kind != RUN_LOAD && access->unresolved & lanes;
     /* What an atomic returns depends on the order of the waves. */
     if (access->result)
         run_mark_guessed(access, group->shared->has_unresolved_write || operation->returns

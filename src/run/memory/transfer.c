@@ -9,7 +9,8 @@ static uint64_t base_of(const run_wave *wave, const run_transfer *self)
     return self->base.span == UINT16_MAX ? *base : run_pair(base);
 }
 
-void run_reach_anywhere(run_wave *wave, const run_transfer *self, run_access *access, uint64_t offset)
+void run_reach_anywhere(run_wave *wave, const run_transfer *self, run_access *access,
+                        uint64_t offset)
 {
     static const _Alignas(64) uint32_t zeros[MOST_LANES];
     _Alignas(64) uint32_t low[MOST_LANES], high[MOST_LANES];
@@ -18,9 +19,11 @@ void run_reach_anywhere(run_wave *wave, const run_transfer *self, run_access *ac
     uint64_t added = base_of(wave, self) + offset, lanes = access->lanes;
     uint32_t first_high = given_high[first_lane(lanes)];
     wave->kit->offset(low, rows, (uint32_t)added, wave->lanes);
-    uint64_t carries = (uint32_t)added ? wave->kit->below(low, (uint32_t)added, wave->lanes) & lanes : 0;
+    uint64_t carries =
+        (uint32_t)added ? wave->kit->below(low, (uint32_t)added, wave->lanes) & lanes : 0;
     if ((!carries || carries == lanes) &&
-        (given_high == zeros || !(lanes & ~wave->kit->follows(given_high, zeros, first_high, wave->lanes)))) {
+        (given_high == zeros ||
+         !(lanes & ~wave->kit->follows(given_high, zeros, first_high, wave->lanes)))) {
         run_access_within(wave, access, first_high + (uint32_t)(added >> 32) + (carries != 0), low);
         return;
     }
@@ -29,7 +32,8 @@ void run_reach_anywhere(run_wave *wave, const run_transfer *self, run_access *ac
     run_access_anywhere(wave, access, high, low);
 }
 
-static const uint32_t *offsets_of(run_wave *wave, const run_transfer *self, uint64_t offset, uint32_t *room)
+static const uint32_t *offsets_of(run_wave *wave, const run_transfer *self, uint64_t offset,
+                                  uint32_t *room)
 {
     const uint32_t *rows = run_locate(wave, self->address);
     uint32_t added = (uint32_t)(base_of(wave, self) + offset);
@@ -45,7 +49,8 @@ void run_reach_shared(run_wave *wave, const run_transfer *self, run_access *acce
                       self->bound.span ? *run_locate(wave, self->bound) : UINT32_MAX);
 }
 
-void run_reach_private(run_wave *wave, const run_transfer *self, run_access *access, uint64_t offset)
+void run_reach_private(run_wave *wave, const run_transfer *self, run_access *access,
+                       uint64_t offset)
 {
     _Alignas(64) uint32_t room[MOST_LANES];
     if (access->lanes)
@@ -70,9 +75,11 @@ run_taint run_taint_of_address(const run_wave *wave, const run_insn *insn)
     return taint;
 }
 
-static void take_taints(run_wave *wave, const run_step *step, run_access *access, const uint32_t data[2])
+static void take_taints(run_wave *wave, const run_step *step, run_access *access,
+                        const uint32_t data[2])
 {
-    run_examine_address(wave, access, run_taint_of_address(wave, step->insn), run_taint_of_mask(wave, step));
+    run_examine_address(wave, access, run_taint_of_address(wave, step->insn),
+                        run_taint_of_mask(wave, step));
     for (unsigned i = 0; i < 2 && data[i]; i++) {
         for (unsigned word = 0; word < run_words_in(access->operation); word++) {
             run_taint taint = run_taint_within(run_taint_of(wave, data[i] + word), access->lanes);
@@ -87,7 +94,8 @@ static void keep_taints(run_pending *operation, const run_access *access, unsign
     if (!operation->is_tainted)
         memset(operation->taints, 0, sizeof operation->taints);
     operation->is_tainted = true;
-    memcpy(operation->taints + first, access->taints, run_words_in(access->operation) * sizeof(run_taint));
+    memcpy(operation->taints + first, access->taints,
+           run_words_in(access->operation) * sizeof(run_taint));
 }
 
 static void perform(run_wave *wave, run_pending *operation, bool is_tainted)
@@ -102,7 +110,8 @@ static void perform(run_wave *wave, run_pending *operation, bool is_tainted)
         run_access access = {&self->operation,
                              step->insn,
                              operation->lanes,
-                             {data[0] ? run_words_of(wave, data[0]) : NULL, data[1] ? run_words_of(wave, data[1]) : NULL},
+                             {data[0] ? run_words_of(wave, data[0]) : NULL,
+                              data[1] ? run_words_of(wave, data[1]) : NULL},
                              has_result ? operation->rows + (size_t)first * wave->lanes : NULL,
                              .taints = taints};
         if (is_tainted)
@@ -157,7 +166,8 @@ static const run_step *transfer_step(run_wave *wave, const run_step *step)
     return step + 1;
 }
 
-run_step *run_add_transfer(run_builder *builder, const run_transfer *self, size_t size, uint32_t mask)
+run_step *run_add_transfer(run_builder *builder, const run_transfer *self, size_t size,
+                           uint32_t mask)
 {
     run_step *step = run_add(builder, transfer_step, run_keep(builder, self, size));
     step->mask = (uint32_t)run_offset_of(builder->program, mask);
@@ -175,7 +185,8 @@ static const run_step *delivery_step(run_wave *wave, const run_step *step)
     operation->reg = step->result.reg;
     operation->count = step->number;
     if (operation->count)
-        memcpy(operation->rows, run_locate(wave, value), sizeof(uint32_t) * operation->count * (is_uniform ? 1 : wave->lanes));
+        memcpy(operation->rows, run_locate(wave, value),
+               sizeof(uint32_t) * operation->count * (is_uniform ? 1 : wave->lanes));
     operation->is_tainted = !is_uniform && run_busy(wave, value);
     for (unsigned word = 0; operation->is_tainted && word < operation->count; word++)
         operation->taints[word] = run_taint_of(wave, value.reg + word);

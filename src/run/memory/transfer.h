@@ -6,7 +6,8 @@
 typedef struct run_transfer run_transfer;
 
 /* Makes the access, with offset added to each lane's address. */
-typedef void run_reach(run_wave *wave, const run_transfer *self, run_access *access, uint64_t offset);
+typedef void run_reach(run_wave *wave, const run_transfer *self, run_access *access,
+                       uint64_t offset);
 
 /* A front end may put one at the start of a larger structure, for its own functions. */
 struct run_transfer {
@@ -30,9 +31,11 @@ run_reach run_reach_anywhere, run_reach_shared, run_reach_private;
 void run_set_address(run_builder *builder, run_transfer *self, run_value address, run_value base);
 
 /* Copies size bytes of the transfer. */
-run_step *run_add_transfer(run_builder *builder, const run_transfer *self, size_t size, uint32_t mask);
+run_step *run_add_transfer(run_builder *builder, const run_transfer *self, size_t size,
+                           uint32_t mask);
 
-/* For a transfer that reads its registers only when it must: does it, to be the operation's late. */
+/* For a transfer that reads its registers only when it must: does it, to be the operation's late.
+ */
 void run_perform_transfer(run_wave *wave, run_pending *operation);
 run_pending *run_prepare_transfer(run_wave *wave, const run_step *step);
 
