@@ -27,7 +27,7 @@ endif()
 string(REGEX MATCH "/usr/lib/llvm-([0-9]+)" llvm ${lit})
 set(llvm_version ${CMAKE_MATCH_1})
 
-file(GLOB lit_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.test check/*.s)
+file(GLOB lit_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.test check/*.s run/*.s)
 foreach(name ${lit_tests})
   add_test(NAME ${name}
     COMMAND Python3::Interpreter -B ${lit} -v ${CMAKE_CURRENT_SOURCE_DIR}/${name}

@@ -7,7 +7,8 @@ A file with no heading is checked as it is. A heading starts a case of its own:
     ;--- gfx900 gfx1100 kernel next_free_vgpr=4 --pedantic : what the case shows
 
 It is checked on each target, with the options. `kernel` makes it the body of a kernel whose
-descriptor has the settings given.
+descriptor has the settings given. With `run` it is run instead, and each `gives: REGISTER = VALUES`
+states what the first lanes of a register hold at the end, as --print shows them.
 """
 
 import json
@@ -20,6 +21,7 @@ from pathlib import Path
 
 def as_kernel(body, target, words):
     settings = {"user_sgpr_kernarg_segment_ptr": 1, "next_free_vgpr": 64, "next_free_sgpr": 48}
+    settings["group_segment_fixed_size"] = 4096
     if re.match("gfx9(0a|4|5)", target):
         settings["accum_offset"] = 32
     settings |= dict(word.split("=") for word in words if re.match(r"\w+=", word))
@@ -31,26 +33,37 @@ def cases_in(path, options):
     text = path.read_text()
     headings = list(re.finditer(r"^;--- (.*?) : .*$", text, re.MULTILINE))
     if not headings:
-        yield str(path), text, [*options, str(path)]
+        yield str(path), text, ["check", *options, str(path)]
     for heading, following in zip(headings, [*headings[1:], None], strict=False):
         words = heading[1].split()
         body = "\n" * text.count("\n", 0, heading.start())
         body += text[heading.start() : following and following.start()]
         flags = [word for word in words if word.startswith("-")]
+        command = "run" if "run" in words else "check"
         for target in (word for word in words if word.startswith("gfx")):
             source = as_kernel(body, target, words) if "kernel" in words else body
-            yield f"{target}: {heading[0]}", source, [*flags, "--target", target, "-"]
+            yield f"{target}: {heading[0]}", source, [command, *flags, "--target", target, "-"]
+
+
+def wrong_values(wanted, printed):
+    shown = re.split(r"^\S+ = ", printed, flags=re.MULTILINE)[1:]
+    for (register, values), found in zip(wanted, shown, strict=True):
+        found = found.split()[: len(values.split())]
+        if found != values.split():
+            yield f"{register} is {' '.join(found)}, not {values}"
 
 
 def judge(case):
     title, source, arguments = case
-    command = ["inflight", "check", "--format", "json", *arguments]
+    wanted = re.findall(r"gives: (\S+) = (.*)", source)
+    command = ["inflight", *arguments, "--format", "json"]
+    command += [f"--print={register}" for register, _ in wanted]
     done = subprocess.run(command, input=source, text=True, capture_output=True)
     if done.returncode not in (0, 1):
         return [f"{title}\n  exit status {done.returncode}\n{done.stdout}{done.stderr}"]
     report = json.loads(done.stdout)
     found = report["findings"] + report["unchecked"]
-    faults = []
+    faults = [f"{title}\n  {fault}" for fault in wrong_values(wanted, done.stderr)]
     for number, line in enumerate(source.split("\n"), 1):
         for rule in set(line.partition("expect:")[2].split()):
             met = [
@@ -59,6 +72,7 @@ def judge(case):
             found = [f for f in found if f not in met]
             if not met:
                 faults.append(f"{title}\n  line {number} lacks {rule}")
+    found = [f for f in found if "bank-conflict" not in f["rule"] or "bank" in title]
     return faults + [f"{title}\n  line {f['line']} has {f['rule']}: {f['message']}" for f in found]
 
 

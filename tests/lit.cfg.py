@@ -25,6 +25,7 @@ python = f"{sys.executable} -B"
 config.substitutions += [
     ("%expect", f"{python} {tests}/expect.py"),
     ("%exits", f"sh {tests}/exits.sh"),
+    ("%generations", "gfx700 gfx950 gfx1201" if "sanitize" in build else "all"),
     ("%python", python),
     ("%tests", tests),
     ("%opencl", "clang -x cl -cl-std=CL2.0 -target amdgcn-amd-amdhsa -nogpulib"),

@@ -54,7 +54,7 @@ void ignore_report(const ignore *self, bool is_live, findings *found, findings_o
         finding.message = arena_printf(
             memory, "there is no rule or family named %s, so this comment is unused", self->rule);
         finding.fix = "`inflight rules` lists the names";
-    } else if (!self->used && is_live) {
+    } else if (!self->used && is_live && !rule_depends_on_launch(self->rule)) {
         finding.message = arena_printf(
             memory, "this ignore comment is unused: its line has no %s finding", self->rule);
         finding.fix = "remove it";

@@ -161,3 +161,12 @@ bool rule_is_known(const char *name)
             return true;
     return false;
 }
+
+bool rule_depends_on_launch(const char *name)
+{
+    for (size_t i = 0; i < RULE_COUNT; i++)
+        if ((i < RULE_FIRST_RUN || i >= RULE_FIRST_INLINE) &&
+            ifl_rule_matches(ifl_rule_at(i)->name, name))
+            return false;
+    return true;
+}

@@ -64,7 +64,6 @@ typedef enum {
     RULE_NOT_AWAITED,
     RULE_UNREAD_TEMPLATE,
     RULE_COUNT,
-
 } rule_id;
 
 /* Those from RULE_FIRST_RUN and from RULE_FIRST_INLINE on. */
@@ -74,3 +73,6 @@ const char *rule_name(rule_id rule);
 
 /* Tells whether name is that of a rule or of a family. */
 bool rule_is_known(const char *name);
+
+/* Tells whether all its rules need the emulator, so that their findings depend on the launch. */
+bool rule_depends_on_launch(const char *name);

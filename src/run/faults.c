@@ -253,15 +253,17 @@ void run_collect_faults(run_launch *launch, check_results *results)
     g_autoptr(GPtrArray) all = merged_faults(launch);
     g_autofree bool *races = g_new0(bool, launch->program.insns->len + 1);
     arena *memory = &results->memory;
+    bool loses_writes = false;
     for (guint i = 0; i < all->len; i++) {
         const run_fault *fault = all->pdata[i];
+        loses_writes |= fault->rule == RULE_M0_UNSET || fault->rule == RULE_M0_LOW;
         if (is_race(fault))
             races[fault->sites[0]] = races[fault->sites[1]] = true;
     }
     for (guint i = 0; i < all->len; i++) {
         const run_fault *fault = all->pdata[i];
-        /* A read that overtakes its write finds nothing there, and that is one fault. */
-        if (fault->rule == RULE_SHARED_UNWRITTEN && races[fault->sites[0]])
+        /* A read that overtakes its write, or whose write vanished, has no fault of its own. */
+        if (fault->rule == RULE_SHARED_UNWRITTEN && (loses_writes || races[fault->sites[0]]))
             continue;
         check_draft *draft = LIST_ADD(memory, results->drafts);
         *draft = fault->draft;

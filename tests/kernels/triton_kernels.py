@@ -3,6 +3,7 @@
 Usage: triton_kernels.py OUTPUT_FOLDER
 """
 
+import json
 import sys
 from pathlib import Path
 
@@ -15,15 +16,15 @@ TARGETS = ["gfx908", "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1151", "gfx120
 
 
 @triton.jit
-def matmul(a, b, c, m, n, k, TILE: tl.constexpr, DEPTH: tl.constexpr):
+def matmul(a, b, c, m, n, k, TILE: tl.constexpr, DEPTH: tl.constexpr, SUM: tl.constexpr):
     rows = tl.program_id(0) * TILE + tl.arange(0, TILE)
     columns = tl.program_id(1) * TILE + tl.arange(0, TILE)
     inner = tl.arange(0, DEPTH)
-    total = tl.zeros((TILE, TILE), tl.float32)
+    total = tl.zeros((TILE, TILE), SUM)
     for start in range(0, k, DEPTH):
         left = tl.load(a + rows[:, None] * k + start + inner[None, :], rows[:, None] < m, 0.0)
         right = tl.load(b + (start + inner[:, None]) * n + columns[None, :])
-        total = tl.dot(left, right, total)
+        total = tl.dot(left, right, total, out_dtype=SUM)
     tl.store(c + rows[:, None] * n + columns[None, :], total, columns[None, :] < n)
 
 
@@ -62,18 +63,22 @@ def sort_and_count(keys, counts, seed, TILE: tl.constexpr):
 
 
 JOBS = [
-    (matmul, ["*fp16"] * 3 + ["i32"] * 3, {"TILE": 64, "DEPTH": 32}),
-    (matmul, ["*bf16"] * 3 + ["i32"] * 3, {"TILE": 128, "DEPTH": 64}),
-    (matmul, ["*fp32"] * 3 + ["i32"] * 3, {"TILE": 32, "DEPTH": 16}),
+    (matmul, ["*fp16"] * 3 + ["i32"] * 3, {"TILE": 64, "DEPTH": 32, "SUM": tl.float32}),
+    (matmul, ["*bf16"] * 3 + ["i32"] * 3, {"TILE": 128, "DEPTH": 64, "SUM": tl.float32}),
+    (matmul, ["*fp32"] * 3 + ["i32"] * 3, {"TILE": 32, "DEPTH": 16, "SUM": tl.float32}),
     (attention, ["*fp16"] * 4 + ["i32"], {"TILE": 64}),
     (layer_norm, ["*fp16"] * 3 + ["i32"], {"TILE": 1024}),
     (sort_and_count, ["*i32"] * 2 + ["i32"], {"TILE": 512}),
+    (matmul, ["*i8", "*i8", "*i32"] + ["i32"] * 3, {"TILE": 64, "DEPTH": 64, "SUM": tl.int32}),
+    (matmul, ["*fp8e5", "*fp8e5", "*fp32"] + ["i32"] * 3, {"TILE": 64, "DEPTH": 64, "SUM": tl.float32}),
+    (matmul, ["*fp16"] * 3 + ["i32"] * 3, {"TILE": 16, "DEPTH": 32, "SUM": tl.float32}),
 ]
 
 
 def main():
     folder = Path(sys.argv[1])
     folder.mkdir(parents=True, exist_ok=True)
+    launches = []
     for target in TARGETS:
         for number, (kernel, types, constants) in enumerate(JOBS):
             signature = dict(
@@ -89,6 +94,11 @@ def main():
             stem = f"{kernel.__name__}{number}-{target}"
             (folder / f"{stem}.s").write_text(compiled.asm["amdgcn"])
             (folder / f"{stem}.hsaco").write_bytes(compiled.asm["hsaco"])
+            launch = {"file": f"{stem}.hsaco", "kernel": kernel.__name__, "tile": constants["TILE"]}
+            launch["kinds"] = [kind.lstrip("*") for kind in types]
+            launch["block"] = compiled.metadata.num_warps * gpu.warp_size
+            launches.append(launch | {"shared": compiled.metadata.shared})
+    (folder / "launches.json").write_text(json.dumps(launches))
 
 
 main()

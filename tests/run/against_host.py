@@ -20,7 +20,8 @@ import random_programs
 
 HERE = Path(__file__).resolve().parent
 GROUPS, WORDS = 4, 4096
-ALL = "600 700 803 900 906 908 90a 942 950 1010 1030 1100 1150 1201 1030-wave64 1100-wave64 1201-wave64"
+ALL = "600 700 803 900 906 908 90a 942 950 1010 1030 1100 1150 1201"
+ALL += " 1030-wave64 1100-wave64 1201-wave64"
 EDGES = [0, 1, 2, 31, 64, 0xFFFF, 0x10000, 0x7FFFFF, 0x800000, 0x3C000000, 0x3F800000, 0x3FF00000]
 EDGES += [0x7BFF0000, 0x7C000000, 0x7F7FFFFF, 0x7F800000, 0x7FEFFFFF, 0x7FF00000, 0x7FFFFFFF]
 
@@ -79,7 +80,7 @@ def judge(folder, target, name, expected):
     wrong = [i for i in range(len(found)) if found[i] != expected[i]]
     if wrong:
         at = wrong[0]
-        return f"{target} {name}: {len(wrong)} wrong; word {at} is {found[at]:#x}, not {expected[at]:#x}"
+        return f"{target} {name}: word {at} is {found[at]:#x}, not {expected[at]:#x}"
     return None
 
 

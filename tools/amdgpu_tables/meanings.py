@@ -86,9 +86,9 @@ def coverage(rows: list[Row]) -> str:
     missing = " ".join(sorted(names([row for row in compute if not meaning_of(row)])))
     return (
         "# Instructions that the AMD emulator runs\n\n"
-        "`make docs` generates this page from `tables/amdgpu/meanings.txt`. It counts mnemonics.\n\n"
+        "`make docs` makes this page from `tables/amdgpu/meanings.txt`. It counts mnemonics.\n\n"
         + "\n".join(lines)
-        + "\n\nImage, export and interpolation instructions stop a run with their name. So do these:"
+        + "\n\nImage, export and interpolation instructions stop a run by name. So do these:"
         + f"\n\n```\n{textwrap.fill(missing, 100)}\n```\n"
     )
 
