@@ -3,15 +3,22 @@ CMAKE_OPTIONS ?=
 # The source trees that `make bench` scans.
 TREES ?= $(firstword $(wildcard /usr/local/cuda*/include) /usr/include)
 
-.PHONY: all demo test lint bench clean
+.PHONY: all demo test test-wide lint docs bench clean
 
 all:
 	@tools/setup.sh build
 	@cmake -G Ninja -B build --log-level=WARNING $(CMAKE_OPTIONS)
 	@cmake --build build
 
-# The example has faults, so the check is meant to exit with 1.
+# Each command that ends in a test of the status is meant to find a fault.
+NEIGHBOUR = --block 64 --arg 'u32[64]=0' --print 0
 demo: all
+	@echo "Each lane puts its number in LDS, and reads its neighbour's:"
+	build/inflight run examples/neighbour.s $(NEIGHBOUR)
+	@echo; echo "With no LDS declared, the same code gives zeros:"
+	sed 's/fixed_size 256/fixed_size 0/' examples/neighbour.s > build/no-lds.s
+	build/inflight run build/no-lds.s $(NEIGHBOUR); test $$? = 1
+	@echo; echo "Faults in waits need no run:"
 	build/inflight check examples/reduce.bad.s; test $$? = 1
 	build/inflight check examples/reduce.good.s
 
@@ -25,12 +32,24 @@ test: all
 	ctest --test-dir build --output-on-failure --no-tests=error -j $$(nproc)
 	ctest --test-dir build/sanitize --output-on-failure --no-tests=error -j $$(nproc) -LE slow
 
+# Needs what is too large to install for every test run.
+test-wide: all
+	@tools/setup.sh wide
+	build/venv/bin/python tests/kernels/triton_kernels.py build/triton
+	PATH=build:$$PATH build/venv/bin/python tests/run/triton_against_numpy.py build/triton
+	PATH=build:$$PATH python3 tests/run/against_host.py clang-22 build/random 0-199 all
+	PATH=build:$$PATH PYTHONPATH=bench python3 tests/run/rocrand.py build/bench
+
+docs:
+	PYTHONPATH=tools python3 -B tools/amdgpu_tables/meanings.py --coverage > docs/amdgpu-coverage.md
+
 lint: all
 	@tools/setup.sh lint
 	tools/lint.sh
 
 bench: all
-	@tools/setup.sh test
+	@tools/setup.sh bench
+	python3 bench/emulator.py build/inflight build/bench
 	python3 bench/speed.py build/inflight build/bench
 	python3 bench/scan.py build/inflight $(TREES)
 

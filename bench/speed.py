@@ -83,6 +83,10 @@ def libraries(inflight: str, folder: Path) -> None:
         name: (check(inflight, path, "--threads", "1"), check(inflight, path)[0])
         for name, path in paths.items()
     }
+    for name, path in paths.items():
+        deep, summary = check(inflight, path, "--deep")
+        share = summary["shared_resolved"] / summary["shared_accesses"]
+        print(f"{name}, check --deep: {deep}; {share:.0%} of shared accesses resolved")
     for name, ((alone, summary), together) in ours.items():
         objects = code_objects(paths[name], folder / f"{name}-objects")
         peer = measure(["llvm-objdump-22", "-d", *objects], ["grep", "-c", "// [0-9A-F]*:"])

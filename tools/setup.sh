@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the Debian or Ubuntu packages that one job lacks. Usage: setup.sh build|test|lint
+# Installs the Debian or Ubuntu packages that one job lacks. Usage: setup.sh build|test|wide|bench|lint
 set -eu
 
 if ! command -v dpkg-query >/dev/null; then
@@ -57,11 +57,19 @@ build)
 test)
     install "llvm-$llvm-tools" "clang-$llvm" "clang-tools-$llvm" "lld-$llvm" time git
     ;;
+wide)
+    install "clang-$llvm" python3-venv
+    [ -d build/venv ] || python3 -m venv build/venv
+    build/venv/bin/pip install --quiet numpy 'triton==3.9.*'
+    ;;
+bench)
+    install "clang-$llvm" oclgrind
+    ;;
 lint)
     install clang-format-14 clang-tidy-14 python3-venv
     ;;
 *)
-    echo "usage: setup.sh build|test|lint" >&2
+    echo "usage: setup.sh build|test|wide|bench|lint" >&2
     exit 2
     ;;
 esac

@@ -11,6 +11,7 @@ enum {
     /* A guessed loop may run further than any real input allows, so only its start is judged. */
     TRIPS_JUDGED = 3,
     STEPS_WITHOUT_NEWS = 20000,
+    MOST_TRIPS = 20,     /* of a guessed loop, before the trial is given up */
     MOST_STEPS = 400000, /* of all trials */
 };
 
@@ -38,6 +39,7 @@ struct run_guesses {
     size_t hint_count;
     bool has_guessed_branch; /* or lane mask */
     uint64_t steps, steps_at_news, spent;
+    uint32_t most_trips;
 };
 
 uint64_t run_input_at(uint32_t high, uint32_t offset)
@@ -60,7 +62,8 @@ bool run_argument_is_guessed(const run_launch *launch, uint32_t offset)
 bool run_guesses_go_on(run_guesses *self, uint64_t steps)
 {
     self->steps = steps;
-    return steps - self->steps_at_news < STEPS_WITHOUT_NEWS && self->spent + steps < MOST_STEPS;
+    return steps - self->steps_at_news < STEPS_WITHOUT_NEWS && self->most_trips < MOST_TRIPS &&
+           self->spent + steps < MOST_STEPS;
 }
 
 static void add_hint(run_guesses *self, hint added)
@@ -109,6 +112,7 @@ static uint32_t trips_to(run_wave *wave, const run_insn *insn)
                        wave->guessed_branches, wave->index};
     if (here->wave == wave->index && here->branches != wave->guessed_branches) {
         here->trips++;
+        self->most_trips = MAX(self->most_trips, here->trips);
         here->branches = wave->guessed_branches;
     }
     if (!here->trips)
@@ -120,6 +124,8 @@ void run_guesses_see_branch(run_wave *wave, const run_step *step)
 {
     wave->guessed_branches++;
     wave->guessed_loops |= trips_to(wave, step->insn) > 0;
+    if (wave->launch->guesses->most_trips >= MOST_TRIPS)
+        run_end_turn(wave);
     wave->launch->guesses->has_guessed_branch = true;
 }
 
@@ -155,12 +161,14 @@ void run_guess_loaded(run_wave *wave, run_access *access, uint64_t lanes, uint32
     const run_region *region = run_region_at(wave->launch, high);
     unsigned size = access->operation->bytes;
     uint64_t made_up = lanes & ~access->lanes, guessed = made_up | (lanes & access->unresolved);
+    uint32_t values[MOST_LANES], shift = MIN(size, 4) / 2,
+                                 kept = (uint32_t)(BIT(8 * MIN(size, 4)) - 1);
     /* Data counts up with its address, as a table of row starts does. */
-    for (unsigned word = 0; word < run_words_in(access->operation); word++)
-        EACH_LANE (lane, made_up)
-            access->result[word * wave->lanes + lane] =
-                (offsets[lane] / MIN(size, 4) + word) * self->loaded_scale &
-                (uint32_t)(BIT(8 * MIN(size, 4)) - 1);
+    for (unsigned word = 0; word < run_words_in(access->operation); word++) {
+        for (unsigned lane = 0; lane < wave->lanes; lane++)
+            values[lane] = ((offsets[lane] >> shift) + word) * self->loaded_scale & kept;
+        wave->kit->blend(access->result + word * wave->lanes, values, made_up, wave->lanes);
+    }
     EACH_LANE (lane, inputs ? 0 : access->lanes)
         guessed |= offsets[lane] >= region->first_writable ? BIT(lane) : 0;
     run_mark_guessed(access, guessed);
@@ -227,7 +235,7 @@ run_dry_outcome run_dry(run_launch *launch, const run_dry_plan *plan, check_resu
     launch->step_limit = UINT64_MAX;
     for (; self.trial < MOST_TRIALS && self.spent < MOST_STEPS && choose_values(&self);
          self.trial++) {
-        self.steps = self.steps_at_news = 0;
+        self.steps = self.steps_at_news = self.most_trips = 0;
         run_execute(launch, 1, results);
         self.spent += launch->instructions;
         /* One more trial than reaches everything, for the other way of a branch round a barrier. */

@@ -77,7 +77,7 @@ void run_begin(run_builder *self, const ir_insn *effects)
     *self = (run_builder){program,
                           self->steps,
                           insn,
-                          self->insn_count + 1,
+                          self->insn_count + (effects->size != 0),
                           program->first_uniform_temporary,
                           program->first_row_temporary,
                           .modes_heeded = UINT8_MAX};

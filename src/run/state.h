@@ -284,6 +284,13 @@ static inline const run_step *run_block(run_wave *wave, const run_step *step)
     return NULL;
 }
 
+/* Lets other waves run when this one reaches the end of its block. */
+static inline void run_end_turn(run_wave *wave)
+{
+    wave->instructions_spared += MAX(wave->budget, 0);
+    wave->budget = MIN(wave->budget, 0);
+}
+
 enum { RUN_POLLS_WHEN_WAITING = 4 };
 
 /* Waits until every earlier group has ended, so that results do not depend on threads. */

@@ -259,16 +259,6 @@ void run_taint_use(run_wave *wave, const run_insn *insn, run_taint taint, uint64
         run_report_undefined(wave, &wave->group->origins[taint.origin], insn, use);
 }
 
-uint32_t run_taint_to_bytes(run_taint taint, unsigned lane)
-{
-    uint32_t guess = !(taint.guessed >> lane & 1)     ? 0
-                     : taint.inputs & RUN_LOADED_DATA ? RUN_BYTE_GUESSED | RUN_BYTE_LOADED
-                                                      : RUN_BYTE_GUESSED;
-    uint32_t low = taint.undefined[0] >> lane & 1 ? taint.origin + 1U : 0;
-    uint32_t high = taint.undefined[1] >> lane & 1 ? taint.origin + 1U : 0;
-    return guess * 0x01010101 | low * 0x0101 | high * 0x01010000;
-}
-
 bool run_taint_add_bytes(run_taint *taint, unsigned lane, const uint8_t *bytes, unsigned size)
 {
     unsigned unwritten = 0;

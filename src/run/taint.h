@@ -71,11 +71,21 @@ uint8_t run_origin_for(run_wave *wave, run_origin origin);
 /* A byte of taint in memory: 0, or these flags with an origin plus 1. */
 enum { RUN_UNWRITTEN = 63, RUN_BYTE_ORIGIN = 63, RUN_BYTE_GUESSED = 64, RUN_BYTE_LOADED = 128 };
 
+#define RUN_WORD_GUESSED ((RUN_BYTE_GUESSED | RUN_BYTE_LOADED) * 0x01010101U)
+
 /* The input that stands for all data that vector loads bring. */
 #define RUN_LOADED_DATA BIT(63)
 
 /* The four bytes for one lane of a word. */
-uint32_t run_taint_to_bytes(run_taint taint, unsigned lane);
+static inline uint32_t run_taint_to_bytes(run_taint taint, unsigned lane)
+{
+    uint32_t guess = !(taint.guessed >> lane & 1)     ? 0
+                     : taint.inputs & RUN_LOADED_DATA ? RUN_BYTE_GUESSED | RUN_BYTE_LOADED
+                                                      : RUN_BYTE_GUESSED;
+    uint32_t low = taint.undefined[0] >> lane & 1 ? taint.origin + 1U : 0;
+    uint32_t high = taint.undefined[1] >> lane & 1 ? taint.origin + 1U : 0;
+    return guess * 0x01010101 | low * 0x0101 | high * 0x01010000;
+}
 
 /* Adds what size bytes (up to 4) say to one lane. Returns false if none was ever written. */
 bool run_taint_add_bytes(run_taint *taint, unsigned lane, const uint8_t *bytes, unsigned size);

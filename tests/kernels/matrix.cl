@@ -54,12 +54,12 @@ CHAIN(f64_16, double, double_4, F64_16)
 CHAIN(fp8_32, long, float_16, FP8)
 CHAIN(sparse, half_4, float_4, SPARSE)
 
-kernel void straight_to_lds(global int *data)
+kernel void straight_to_lds(global int *data, global const int *kept)
 {
     local int tile[256];
     __builtin_amdgcn_global_load_lds(data + GLOBAL_ID, tile + (LOCAL_ID & ~63), 4, 0, 0);
     group_barrier();
-    int packed = __builtin_amdgcn_cvt_pk_fp8_f32(tile[255 - LOCAL_ID], 2, data[0], true);
+    int packed = __builtin_amdgcn_cvt_pk_fp8_f32(tile[255 - LOCAL_ID], 2, *kept, true);
     data[GLOBAL_ID] = packed * 3;
 }
 #endif

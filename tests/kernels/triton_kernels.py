@@ -70,7 +70,11 @@ JOBS = [
     (layer_norm, ["*fp16"] * 3 + ["i32"], {"TILE": 1024}),
     (sort_and_count, ["*i32"] * 2 + ["i32"], {"TILE": 512}),
     (matmul, ["*i8", "*i8", "*i32"] + ["i32"] * 3, {"TILE": 64, "DEPTH": 64, "SUM": tl.int32}),
-    (matmul, ["*fp8e5", "*fp8e5", "*fp32"] + ["i32"] * 3, {"TILE": 64, "DEPTH": 64, "SUM": tl.float32}),
+    (
+        matmul,
+        ["*fp8e5", "*fp8e5", "*fp32"] + ["i32"] * 3,
+        {"TILE": 64, "DEPTH": 64, "SUM": tl.float32},
+    ),
     (matmul, ["*fp16"] * 3 + ["i32"] * 3, {"TILE": 16, "DEPTH": 32, "SUM": tl.float32}),
 ]
 

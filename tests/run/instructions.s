@@ -123,6 +123,17 @@ buffer_load_dword v2, s[4:7], 0 offen lds
 s_waitcnt vmcnt(0)
 ds_read_b32 v3, v1 offset:16 ; gives: v3 = 1 0 3 2
 
+;--- gfx950 run --arg=u32[256]=iota : a wide one moves 16 bytes for each lane
+s_load_dwordx2 s[4:5], s[0:1], 0
+s_mov_b32 s6, 1024
+s_mov_b32 s7, 0x27fac
+s_mov_b32 m0, 0
+v_lshlrev_b32 v1, 4, v0
+s_waitcnt lgkmcnt(0)
+buffer_load_dwordx4 v1, s[4:7], 0 offen lds
+s_waitcnt vmcnt(0)
+ds_read_b32 v3, v1 offset:12 ; gives: v3 = 3 7 11
+
 ;--- gfx600 gfx900 run : a GDS write reads its data late, and an LDS write does not
 s_mov_b32 m0, 0x400
 v_lshlrev_b32 v1, 2, v0

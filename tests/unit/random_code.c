@@ -1,8 +1,11 @@
-/* Random bytes must never upset the decoder, the printer or an analysis, on any instruction set. */
+/* Random bytes must never upset the decoder, the printer, an analysis or the emulator. */
 #include "amdgpu/machine.h"
 #include "amdgpu/print.h"
+#include "amdgpu/run/dispatch.h"
+#include "amdgpu/run/translate.h"
 #include "check/check.h"
 #include "ir/build.h"
+#include "run/schedule.h"
 
 enum { WORDS = 256, PROGRAMS = 60, ADDRESS = 0x1000 };
 
@@ -10,12 +13,13 @@ static const char *const targets[] = {"gfx600",  "gfx700",        "gfx803",  "gf
                                       "gfx908",  "gfx90a:xnack+", "gfx950",  "gfx1010",
                                       "gfx1030", "gfx1100",       "gfx1150", "gfx1201"};
 
-static void random_machine(amd_machine *machine, const char *target)
+static amd_mode random_machine(amd_machine *machine, const char *target)
 {
     amd_mode mode = {0};
     g_assert_true(amd_target_parse(target, &mode.target, NULL));
     mode.wave_size = mode.target.processor->isa >= ISA_1010 && g_test_rand_bit() ? 32 : 64;
     amd_machine_init(machine, mode);
+    return mode;
 }
 
 /* Instructions that decode, with few registers, so that they depend on each other. */
@@ -109,12 +113,83 @@ static void test_analyses_end(const void *target)
     ir_workspace_free(&workspace);
 }
 
+/* Small numbers and addresses near a buffer, so that accesses fall on both sides of each limit. */
+static void scramble(run_wave *wave)
+{
+    uint32_t high = (uint32_t)(run_address_of(RUN_FIRST_BUFFER_REGION) >> 32);
+    for (uint32_t reg = 0; reg < AMD_V0 + 256; reg = reg + 1 == AMD_VCC ? AMD_V0 : reg + 1) {
+        uint32_t kind = (uint32_t)g_test_rand_int_range(0, 4), seed = (uint32_t)g_test_rand_int();
+        for (uint32_t lane = 0; lane < (reg < AMD_V0 ? 1 : wave->lanes); lane++)
+            run_words_of(wave, reg)[lane] = kind < 2 && reg % 2 ? high
+                                            : kind < 3 ? (seed + lane * (seed >> 28)) % 1100
+                                                       : seed * lane;
+    }
+}
+
+static uint64_t run_code(const amd_machine *machine, amd_mode mode, const uint32_t *words,
+                         uint32_t size, bool is_dry)
+{
+    g_autofree uint8_t *buffer = g_malloc0(1000);
+    image code = {.code = {(const uint8_t *)words, ADDRESS, size}};
+    amd_program program = {&code};
+    amd_routine routine = {"random", IR_FUNCTION, ADDRESS, ADDRESS + size, mode};
+    amd_kernel kernel;
+    run_launch launch = {.grid = {2, 1, 1},
+                         .block = {70, 1, 1},
+                         .step_limit = 1000,
+                         .checks = true,
+                         .is_dry = is_dry,
+                         .begin = scramble};
+    check_results results = {0};
+    amd_kernel_init(&kernel, &program, &routine);
+    run_launch_init(&launch, &kernel.run);
+    run_dry_plan plan = {run_inputs_new(256, &launch.memory)};
+    amd_dispatch(&launch, &(image_mapping){0}, 1024, &plan.arguments, &plan.packet, false);
+    run_set_region(&launch, RUN_FIRST_BUFFER_REGION,
+                   (run_region){"buffer", is_dry ? NULL : buffer, is_dry ? 0 : 1000});
+    if (is_dry)
+        run_dry(&launch, &plan, &results);
+    else
+        run_execute(&launch, 1, &results);
+    for (size_t i = 0; i < results.drafts.count; i++)
+        assert_printable(machine, &code.code, &results.drafts.items[i]);
+    arena_free(&results.memory);
+    run_launch_free(&launch);
+    return launch.instructions;
+}
+
+static void test_runs_end(const void *target)
+{
+    uint64_t executed = 0;
+    for (unsigned trial = 0; trial < (g_test_thorough() ? 200 : 2) * PROGRAMS; trial++) {
+        amd_machine machine;
+        amd_insn insn;
+        uint32_t words[WORDS], size = 0;
+        amd_mode mode = random_machine(&machine, target);
+        random_program(&machine, words);
+        /* What has no meaning would end the run at once. */
+        for (uint32_t at = 0;
+             amd_decode(machine.decoder, (uint8_t *)words + at, sizeof words - at, &insn);
+             at += insn.size) {
+            if (amd_meaning_of(insn.row)->translate &&
+                (trial % 2 || !(insn.row->classes & C_SALU))) {
+                memmove((uint8_t *)words + size, (uint8_t *)words + at, insn.size);
+                size += insn.size;
+            }
+        }
+        executed += run_code(&machine, mode, words, size, trial % 3 == 0);
+    }
+    g_assert_cmpuint(executed, >, PROGRAMS * 100);
+}
+
 int main(int count, char **words)
 {
     g_test_init(&count, &words, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {
         g_autofree char *cache = g_strconcat("/random/cache/", targets[i], NULL);
         g_autofree char *analyses = g_strconcat("/random/analyses/", targets[i], NULL);
+        g_autofree char *runs = g_strconcat("/random/runs/", targets[i], NULL);
+        g_test_add_data_func(runs, targets[i], test_runs_end);
         g_test_add_data_func(cache, targets[i], test_cache_changes_nothing);
         g_test_add_data_func(analyses, targets[i], test_analyses_end);
     }

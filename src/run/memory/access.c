@@ -155,8 +155,7 @@ void run_note_progress(run_wave *wave, const run_access *access, uint32_t addres
         wave->polled_address = address;
         wave->polls = 1;
     } else if (wave->polled_by == access->insn && ++wave->polls >= RUN_POLLS_WHEN_WAITING) {
-        wave->instructions_spared += MAX(wave->budget, 0);
-        wave->budget = MIN(wave->budget, 0);
+        run_end_turn(wave);
     }
 }
 
@@ -164,6 +163,10 @@ void run_access_within(run_wave *wave, run_access *access, uint32_t high, const 
 {
     if (!access->lanes)
         return;
+    /* A made-up address may fall in the window by chance. */
+    if (access->unresolved & access->lanes && !wave->launch->shared_declared &&
+        high == RUN_SHARED_REGION << RUN_REGION_SHIFT)
+        high++;
     switch (high) {
     case RUN_SHARED_REGION << RUN_REGION_SHIFT:
         run_access_shared(wave, access, low, UINT32_MAX);
@@ -202,7 +205,7 @@ void run_load_uniform(run_wave *wave, run_pending *into, const run_operation *op
     uint32_t high = (uint32_t)(address >> 32), low = (uint32_t)address;
     const run_region *region = run_region_at(wave->launch, high);
     memset(into->rows, 0, into->count * sizeof *into->rows);
-    if (region && !wave->launch->guesses && !run_is_tainted(address_taint) &&
+    if (region && valid && !wave->launch->guesses && !run_is_tainted(address_taint) &&
         operation->bytes == 4 && low >= region->first_valid &&
         range_fits(low, 4 * valid, region->first_writable)) {
         memcpy(into->rows, region->bytes + low, 4 * valid);

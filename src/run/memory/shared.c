@@ -28,7 +28,7 @@ typedef struct {
 
 struct run_shared {
     /* By word. */
-    uint32_t *written; /* when, or UINT32_MAX if a byte is unwritten or tainted */
+    uint32_t *written; /* when, or UINT32_MAX if a byte is unwritten or undefined */
     uint32_t *touched; /* the latest time in its cell, which is stale if this is 0 */
     cell *cells;
     bool has_unresolved_write;
@@ -206,6 +206,26 @@ static void check_lane_read(run_visit *visit, run_access *access, unsigned lane,
                 access->taints[at / 4], (run_taint){{BIT(lane), BIT(lane)}, .origin = origin});
 }
 
+static void load_guesses(run_wave *wave, run_access *access, const uint32_t *offsets,
+                         uint64_t lanes)
+{
+    _Alignas(64) uint32_t bytes[MOST_LANES];
+    uint32_t kept = UINT32_MAX >> 8 * (4 - MIN(access->operation->bytes, 4));
+    for (unsigned word = 0; word < run_words_in(access->operation); word++) {
+        uint32_t all = 0;
+        wave->kit->fill(bytes, 0, wave->lanes);
+        wave->kit->gather(bytes, wave->group->shared_store.taints + 4 * word, offsets, lanes,
+                          wave->lanes);
+        for (unsigned lane = 0; lane < wave->lanes; lane++)
+            all |= bytes[lane] &= kept & RUN_WORD_GUESSED;
+        if (all) {
+            run_taints_of(access)[word].guessed |= wave->kit->nonzero(bytes, wave->lanes);
+            access->taints[word].inputs |=
+                all & RUN_BYTE_LOADED * 0x01010101U ? RUN_LOADED_DATA : 0;
+        }
+    }
+}
+
 static void load(run_visit *visit, run_access *access, const uint32_t *offsets, uint64_t lanes,
                  uint64_t checked, lane_span span)
 {
@@ -213,6 +233,8 @@ static void load(run_visit *visit, run_access *access, const uint32_t *offsets, 
     run_gather(wave, access, wave->group->shared_store.bytes, offsets, lanes);
     if (!checked)
         return;
+    if (wave->launch->guesses)
+        load_guesses(wave, access, offsets, checked);
     if (!access->operation->coherent)
         log_read(visit, offsets, checked, span);
     EACH_LANE (lane,
@@ -277,7 +299,7 @@ static bool update_lane(run_visit *visit, run_access *access, unsigned lane, uin
         run_store_taints(access, lane, store->taints + offset);
     for (uint32_t word = offset / 4; word <= last; word++)
         wave->group->shared->written[word] =
-            read_u32(store->taints + 4 * word) ? UINT32_MAX : visit->stamp.time;
+            read_u32(store->taints + 4 * word) & ~RUN_WORD_GUESSED ? UINT32_MAX : visit->stamp.time;
     return changes;
 }
 
@@ -296,7 +318,7 @@ static void mix_atomic_taints(run_wave *wave, run_access *access, unsigned lane,
         run_store_taints(access, lane, taints);
 }
 
-/* The usual store: whole clean words that nothing has touched since the last barrier. */
+/* The usual store: whole words that nothing has touched since the last barrier. */
 static uint64_t store_settled(run_visit *visit, const run_access *access, const uint32_t *offsets,
                               uint64_t lanes)
 {
@@ -315,10 +337,13 @@ static uint64_t store_settled(run_visit *visit, const run_access *access, const 
         for (uint32_t word = first; settled && word < first + words; word++) {
             self->cells[word] = fresh;
             self->cells[word].previous = read_u32(store->bytes + 4 * word);
-            self->touched[word] = self->written[word] = time;
+            self->touched[word] = time;
             memcpy(store->bytes + 4 * word, &access->data[0][(word - first) * wave->lanes + lane],
                    4);
-            memset(store->taints + 4 * word, 0, 4);
+            uint32_t taint =
+                access->is_tainted ? run_taint_to_bytes(access->taints[word - first], lane) : 0;
+            memcpy(store->taints + 4 * word, &taint, 4);
+            self->written[word] = taint & ~RUN_WORD_GUESSED ? UINT32_MAX : time;
         }
     }
     return left;
@@ -332,7 +357,7 @@ static bool update(run_visit *visit, run_access *access, const uint32_t *offsets
     bool changed = operation->kind == RUN_STORE;
     if (checked)
         settle_log(wave, visit, span);
-    if (changed && checked == lanes && !access->is_tainted && operation->bytes >= 4)
+    if (changed && checked == lanes && operation->bytes >= 4)
         lanes = store_settled(visit, access, offsets, lanes);
     EACH_LANE (lane, lanes) {
         if (operation->kind == RUN_ATOMIC && wave->launch->checks)
@@ -380,6 +405,8 @@ static void report_size(run_wave *wave, run_access *access, const uint32_t *offs
                   "this %s %s address %u, but the %s has no %s: writes vanish and reads give 0",
                   reads ? "reads" : "writes", words->shared, offsets[lane], words->group,
                   words->shared);
+    if (launch->shared_severity != IFL_ERROR)
+        message = run_text(wave, "%s, unless the launch adds %s", message, words->shared);
     check_draft *draft = run_describe(wave, fault, launch->shared_severity, lane, NULL, message);
     draft->for_everyone = true;
     draft->fix = words->shared_size_setting;
@@ -458,7 +485,7 @@ void run_access_shared(run_wave *wave, run_access *access, const uint32_t *offse
         return;
     run_visit visit = run_begin_visit(wave, access, NULL);
     uint64_t checked = launch->checks ? lanes & ~access->unresolved : 0;
-    bool changed = false;
+    bool changed = operation->kind == RUN_STORE;
     span.most += operation->bytes - 1U;
     group->shared_store.used = MAX(group->shared_store.used, span.most + 1);
     if (checked) {
@@ -468,7 +495,7 @@ void run_access_shared(run_wave *wave, run_access *access, const uint32_t *offse
     }
     if (operation->kind == RUN_LOAD)
         load(&visit, access, offsets, lanes, checked, span);
-    else
+    else if (checked || !launch->guesses)
         changed = update(&visit, access, offsets, lanes, checked, span);
     if (checked && (operation->returns || operation->coherent))
         run_acquire(wave);
