@@ -33,8 +33,8 @@ class Launch:
         return self.grid[0] * self.grid[1] * self.block[0] * self.block[1]
 
 
-def sgemm(size: int) -> Launch:
-    return Launch("sgemm", (size // 16, size // 16), (16, 16), "f32", 3, size)
+def sgemm(size: int, taller: int = 1) -> Launch:
+    return Launch("sgemm", (size // 16, taller * size // 16), (16, 16), "f32", 3, size)
 
 
 def hash_of(groups: int) -> Launch:
@@ -44,7 +44,7 @@ def hash_of(groups: int) -> Launch:
 def compile_for(target: str, folder: Path) -> Path:
     output = folder / f"kernels-{target}.o"
     flags = ["-target", "amdgcn-amd-amdhsa", f"-mcpu={target}", "-nogpulib", "-c"]
-    subprocess.run(["clang-22", "-O2", "-x", "cl", *flags, SOURCE, "-o", output], check=True)
+    subprocess.run(["clang-22", "-w", "-O2", "-x", "cl", *flags, SOURCE, "-o", output], check=True)
     return output
 
 
@@ -99,7 +99,7 @@ def main() -> None:
     }
     # First, as a child's peak memory counts what it had as a copy of us.
     for target, code in codes.items():
-        for launch in sgemm(512), sgemm(1632), hash_of(4096), hash_of(40960):
+        for launch in sgemm(384), sgemm(384, 10), hash_of(4096), hash_of(40960):
             at_scale(inflight, target, code, launch)
     for launch in sgemm(256), hash_of(1024):
         beside_peer(inflight, codes, launch, folder)

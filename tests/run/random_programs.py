@@ -62,9 +62,11 @@ class Writer:
             f"({signed})A >> {self.random.randrange(bits)}",
             "A / (A | 1)",
             f"({signed})A % ({signed})(A >> 1 | 1)",
+            *(f"__builtin_elementwise_{name}(A, A)" for name in ("min", "max")),
+            # With a literal, LLVM 22 drops the clamp on gfx803.
             *(
-                f"__builtin_elementwise_{name}(A, A)"
-                for name in ("min", "max", "add_sat", "sub_sat")
+                f"__builtin_elementwise_{name}_sat({self.variable(type)}, {self.variable(type)})"
+                for name in ("add", "sub")
             ),
             f"__builtin_elementwise_max(({signed})A, ({signed})A)",
             "__builtin_popcountl(A)",
@@ -87,7 +89,8 @@ class Writer:
             "-A",
             "__builtin_elementwise_fma(A, A, A)",
             *(
-                f"__builtin_elementwise_{name}(A)"
+                # Adding 0 hides the sign of a zero, which gfx6's rounding sequences lose.
+                f"__builtin_elementwise_{name}(A) + 0"
                 for name in ("abs", "floor", "trunc", "roundeven", "sqrt")
             ),
             f"<{self.random.choice(list(REALS))}>",

@@ -77,7 +77,7 @@ static uint32_t encode(const format *type, uint32_t bits, unsigned width)
         return width == 32   ? bits
                : width == 16 ? narrow(value, 5, 10)
                : value < 0   ? 0
-                             : narrow(fabs(value), 5, (int)width - 5);
+                             : narrow(fabs(value), 5, (int)MAX(width, 10) - 5);
     if (is_integer(type))
         value = is_signed(type) ? (double)(int32_t)bits : bits;
     value = value != value ? 0 : type->kind <= SNORM ? nearbyint(value * most) : value;

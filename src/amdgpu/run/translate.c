@@ -46,7 +46,7 @@ uint32_t amd_translate_indexed(run_builder *builder, uint32_t address, unsigned 
                             .next = address + insn.size,
                             .mask = AMD_EXEC,
                             .indexed = insn.row->classes & C_VALU ? (uint8_t)indexed : 0};
-    if (!self.meaning->translate || amd_modifier(&insn, F_TFE))
+    if (!self.meaning->translate || amd_get(&insn, F_TFE))
         return amd_refuse(&self);
     guint first_step = builder->steps->len;
     uint32_t next = insn.second_row ? amd_run_pair(&self) : self.meaning->translate(&self);

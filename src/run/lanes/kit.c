@@ -104,7 +104,13 @@ static void fill(u32 *row, u32 value, size_t lanes)
 
 static void blend(u32 *row, const u32 *from, u64 chosen, size_t lanes)
 {
+#ifdef __AVX512F__
+    for (size_t i = 0; i < lanes; i += 16, chosen >>= 16)
+        _mm512_storeu_si512(row + i,
+                            _mm512_mask_blend_epi32((__mmask16)chosen, LOAD(row), LOAD(from)));
+#else
     FOR_ALL_LANES(row[i] ^= (row[i] ^ from[i]) & IN(chosen))
+#endif
 }
 
 static void offset(u32 *row, const u32 *from, u32 added, size_t lanes)
@@ -153,10 +159,21 @@ static void flush(u32 *result, const u32 *from, lane_type type, size_t lanes)
 
 static lane_span span(const u32 *row, u64 chosen, size_t lanes)
 {
-    u32 least = UINT32_MAX, most = 0;
+#ifdef __AVX512F__
+    __m512i least = _mm512_set1_epi32(-1), most = _mm512_setzero_si512(), any = most;
+    for (size_t i = 0; i < lanes; i += 16, chosen >>= 16) {
+        least = _mm512_mask_min_epu32(least, (__mmask16)chosen, least, LOAD(row));
+        most = _mm512_mask_max_epu32(most, (__mmask16)chosen, most, LOAD(row));
+        any = _mm512_mask_or_epi32(any, (__mmask16)chosen, any, LOAD(row));
+    }
+    return (lane_span){_mm512_reduce_min_epu32(least), _mm512_reduce_max_epu32(most),
+                       (u32)_mm512_reduce_or_epi32(any)};
+#else
+    u32 least = UINT32_MAX, most = 0, any = 0;
     FOR_ALL_LANES(u32 high = row[i] | ~IN(chosen); u32 low = row[i] & IN(chosen);
-                  least = high < least ? high : least; most = low > most ? low : most)
-    return (lane_span){least, most};
+                  least = high < least ? high : least; most = low > most ? low : most; any |= low)
+    return (lane_span){least, most, any};
+#endif
 }
 
 static u32 largest(const u32 *words, size_t count)
@@ -181,6 +198,29 @@ static void gather(u32 *row, const void *base, const u32 *offsets, u64 chosen, s
     }
     EACH_LANE (i, chosen)
         memcpy(&row[i], (const char *)base + offsets[i], sizeof *row);
+#endif
+}
+
+static void gather_near(u32 *row, const void *base, const u32 *offsets, u32 least, u64 chosen,
+                        size_t lanes)
+{
+#ifdef __AVX512F__
+    const char *window = (const char *)base + least;
+    __m512i parts[4];
+    for (size_t i = 0; i < 4; i++)
+        parts[i] = _mm512_loadu_si512(window + 64 * i);
+    for (size_t i = 0; i < lanes; i += 16, chosen >>= 16) {
+        __m512i word =
+            _mm512_srli_epi32(_mm512_sub_epi32(LOAD(offsets), _mm512_set1_epi32((int)least)), 2);
+        __m512i picked =
+            _mm512_mask_blend_epi32(_mm512_test_epi32_mask(word, _mm512_set1_epi32(32)),
+                                    _mm512_permutex2var_epi32(parts[0], word, parts[1]),
+                                    _mm512_permutex2var_epi32(parts[2], word, parts[3]));
+        _mm512_storeu_si512(row + i, _mm512_mask_blend_epi32((__mmask16)chosen, LOAD(row), picked));
+    }
+#else
+    (void)least;
+    gather(row, base, offsets, chosen, lanes);
 #endif
 }
 
@@ -218,5 +258,6 @@ EXPANDED(DEFINE_KIT, KIT) = {
     largest,
     follows,
     gather,
+    gather_near,
     multiply,
 };

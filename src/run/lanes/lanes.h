@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { MOST_LANES = 64 };
+enum { MOST_LANES = 64, LANE_NEAR = 256 };
 
 #define EACH_LANE(lane, lanes)                                                                     \
     for (uint64_t lane##s_left = (lanes), lane;                                                    \
@@ -67,6 +67,7 @@ typedef void lane_function(uint32_t *result, const uint32_t *a, const uint32_t *
 
 typedef struct {
     uint32_t least, most;
+    uint32_t any; /* the bits that any has */
 } lane_span;
 
 /* The loops over rows, built for one level of the host's vector instructions. */
@@ -88,6 +89,10 @@ typedef struct {
     /* Reads a word at each offset, in bytes and below 2 GiB. Leaves the other lanes alone. */
     void (*gather)(uint32_t *row, const void *base, const uint32_t *offsets, uint64_t chosen,
                    size_t lanes);
+    /* Likewise, for offsets that are multiples of 4 and lie less than LANE_NEAR past least. It may
+       read all of those bytes. */
+    void (*gather_near)(uint32_t *row, const void *base, const uint32_t *offsets, uint32_t least,
+                        uint64_t chosen, size_t lanes);
     /* sum[m][n] += a[m][k] * b[k][n], where columns is a multiple of 4. */
     void (*multiply)(double *sum, const double *a, const double *b, size_t rows, size_t columns,
                      size_t depth);

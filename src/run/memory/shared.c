@@ -11,7 +11,7 @@
 #include "run/memory/races.h"
 #include "run/taint.h"
 
-enum { LOG_LENGTH = 1024, PADDING = 16 };
+enum { LOG_LENGTH = 1024, PADDING = LANE_NEAR + 16 };
 enum { SAID_NO_MEMORY = 1, SAID_UNSET_BOUND = 2 };
 
 typedef struct {
@@ -230,7 +230,14 @@ static void load(run_visit *visit, run_access *access, const uint32_t *offsets, 
                  uint64_t checked, lane_span span)
 {
     run_wave *wave = visit->wave;
-    run_gather(wave, access, wave->group->shared_store.bytes, offsets, lanes);
+    const uint8_t *bytes = wave->group->shared_store.bytes;
+    unsigned size = access->operation->bytes;
+    if ((span.any | size) % 4 == 0 && span.most - span.least < LANE_NEAR + size - 4)
+        for (unsigned at = 0; at < size; at += 4)
+            wave->kit->gather_near(access->result + at / 4 * wave->lanes, bytes + at, offsets,
+                                   span.least, lanes, wave->lanes);
+    else
+        run_gather(wave, access, bytes, offsets, lanes);
     if (!checked)
         return;
     if (wave->launch->guesses)
