@@ -1,0 +1,228 @@
+/* Scopes, and what each name in an operand stands for. */
+#include "ptx/link.h"
+
+#include <string.h>
+
+struct ptx_binding {
+    const char *name;
+    const ptx_variable *variable;
+    const ptx_statement *label;
+    uint32_t offset, number, depth;
+    ptx_binding *hidden;
+};
+
+void ptx_open_scope(ptx_linker *self)
+{
+    g_ptr_array_add(self->scope, NULL);
+}
+
+void ptx_close_scope(ptx_linker *self)
+{
+    for (const ptx_binding *last; (last = g_ptr_array_steal_index(self->scope, self->scope->len - 1));)
+        g_hash_table_insert(self->bindings, (void *)last->name, last->hidden);
+}
+
+static void bind(ptx_linker *self, ptx_binding made, ptx_span span)
+{
+    const ptx_binding *last = self->scope->pdata[self->scope->len - 1];
+    made.depth = last ? last->depth : self->scope->len;
+    made.number = span.start;
+    made.hidden = g_hash_table_lookup(self->bindings, made.name);
+    bool is_range = made.variable && made.variable->range;
+    if (made.hidden && made.hidden->depth == made.depth && is_range == (made.hidden->variable && made.hidden->variable->range))
+        ptx_link_fail(self, span, "%s is declared twice", made.name);
+    ptx_binding *kept = arena_copy(&self->code->memory, &made, sizeof made);
+    g_ptr_array_add(self->scope, kept);
+    g_hash_table_insert(self->bindings, (void *)made.name, kept);
+}
+
+void ptx_bind_label(ptx_linker *self, const ptx_statement *label)
+{
+    bind(self, (ptx_binding){label->name, .label = label}, label->span);
+}
+
+void ptx_bind_variable(ptx_linker *self, const ptx_variable *variable, uint32_t offset)
+{
+    if (offset == UINT32_MAX && (variable->space == PTX_LOCAL || variable->space == PTX_PARAM))
+        offset = ptx_place_parameter(&self->frame_end, ptx_size_of(variable), ptx_alignment_of(variable));
+    if (variable->space == PTX_REG && (variable->is_array || !variable->type->bits))
+        ptx_link_fail(self, variable->span, "no register can be of this type");
+    bind(self, (ptx_binding){variable->name, variable, .offset = offset}, variable->span);
+}
+
+/* The name may be one of a range, as %r7 is of %r<8>. */
+static const ptx_binding *find(const ptx_linker *self, const char *name, uint32_t *index)
+{
+    const ptx_binding *best = g_hash_table_lookup(self->bindings, name);
+    g_autofree char *stem = g_strdup(name);
+    while (best && best->variable && best->variable->range)
+        best = best->hidden;
+    *index = 0;
+    for (size_t end = strlen(stem); end > 1 && g_ascii_isdigit(stem[end - 1]) && strlen(name) - end < 9;) {
+        stem[--end] = '\0';
+        uint32_t number = (uint32_t)strtoul(name + end, NULL, 10);
+        for (const ptx_binding *range = g_hash_table_lookup(self->bindings, stem); range; range = range->hidden) {
+            if (range->variable && number < range->variable->range && (!best || range->depth > best->depth)) {
+                best = range;
+                *index = number;
+            }
+        }
+    }
+    return best;
+}
+
+static uint32_t register_for(ptx_linker *self, const ptx_binding *binding, uint32_t index, const char *name)
+{
+    ptx_code *code = self->code;
+    uint64_t key = (uint64_t)binding->number << 32 | (index + binding->number * 0x9e3779b1);
+    size_t known = GPOINTER_TO_SIZE(g_hash_table_lookup(self->registers, GSIZE_TO_POINTER(key)));
+    if (known)
+        return (uint32_t)known - 1;
+    g_hash_table_insert(self->registers, GSIZE_TO_POINTER(key), GSIZE_TO_POINTER(code->registers.count + 1));
+    for (unsigned i = 0; i < binding->variable->vector; i++)
+        *LIST_ADD(&code->memory, code->registers) =
+            (ptx_register){name, .bits = binding->variable->type->bits, .is_kept = self->keeps_registers};
+    return (uint32_t)code->registers.count - binding->variable->vector;
+}
+
+static void resolve_register(ptx_linker *self, const ptx_binding *binding, uint32_t index, ptx_value *value)
+{
+    static const char letters[] = "xyzwrgba";
+    const ptx_variable *variable = binding->variable;
+    const char *selector = value->written->selector;
+    value->kind = PTX_IS_REGISTER;
+    value->bits = variable->type->bits;
+    value->reg = register_for(self, binding, index, value->written->name);
+    if (variable->vector == 1)
+        return;
+    if (selector) {
+        const char *letter = selector[1] ? NULL : strchr(letters, *selector);
+        if (!letter || (letter - letters) % 4 >= variable->vector)
+            ptx_link_fail(self, value->written->span, "%s has no element %s", variable->name, selector);
+        else
+            value->reg += (uint32_t)(letter - letters) % 4;
+        return;
+    }
+    ptx_value *parts = ARENA_ARRAY(&self->code->memory, ptx_value, variable->vector);
+    for (unsigned i = 0; i < variable->vector; i++) {
+        parts[i] = *value;
+        parts[i].reg += i;
+    }
+    *value = (ptx_value){PTX_IS_VECTOR, .count = variable->vector, .parts = parts, .written = value->written};
+}
+
+static void resolve_variable(ptx_linker *self, const ptx_variable *variable, uint32_t offset, ptx_value *value)
+{
+    const ptx_statement *head = self->routine->function->head;
+    bool is_argument = head->is_kernel && head->variables.count && variable >= head->variables.items &&
+                       variable < head->variables.items + head->variables.count;
+    value->kind = PTX_IS_SYMBOL;
+    value->count = ptx_size_of(variable);
+    value->space = variable->space == PTX_PARAM && !is_argument ? PTX_LOCAL : variable->space;
+    if (offset == UINT32_MAX) {
+        offset = ptx_place_variable(self, variable)->offset;
+        if (variable->space == PTX_GLOBAL || (variable->space == PTX_SHARED && !value->count))
+            *LIST_ADD(&self->code->memory, self->unfinished) = value;
+    }
+    value->value += offset;
+}
+
+static void resolve_parts(ptx_linker *self, const ptx_operand *parts, size_t count, ptx_value *value)
+{
+    value->count = (uint32_t)count;
+    value->parts = ARENA_ARRAY(&self->code->memory, ptx_value, count);
+    for (size_t i = 0; i < count; i++)
+        ptx_resolve(self, &parts[i], &value->parts[i]);
+}
+
+static void resolve_label(ptx_linker *self, const ptx_statement *label, ptx_value *value)
+{
+    const ptx_statement *next = label + 1;
+    value->kind = PTX_IS_LABEL;
+    value->value = ptx_address_of(self->code->module, label);
+    if (next->kind != PTX_DIRECTIVE || strcmp(next->name, "branchtargets") != 0)
+        return;
+    value->count = (uint32_t)next->operands.count;
+    value->parts = ARENA_ZEROED(&self->code->memory, ptx_value, value->count);
+    for (uint32_t i = 0; i < value->count; i++) {
+        const ptx_operand *target = &next->operands.items[i];
+        const ptx_binding *found = target->kind == PTX_NAME ? g_hash_table_lookup(self->bindings, target->name) : NULL;
+        if (found && found->label)
+            value->parts[i] = (ptx_value){PTX_IS_LABEL, .value = ptx_address_of(self->code->module, found->label), .written = target};
+        else
+            ptx_link_fail(self, target->span, "this is no label of the function");
+    }
+}
+
+static bool is_special(const char *name)
+{
+    static const char pattern[] =
+        "^%(n?(tid|warpid|ctaid|smid|clusterid)|laneid|gridid|is_explicit_cluster|cluster_n?cta(id|rank)|"
+        "lanemask_(eq|[lg][et])|clock(_hi|64)?|pm[0-7](_64)?|envreg\\d+|globaltimer(_lo|_hi)?|"
+        "(total|dynamic|aggr)_smem_size|reserved_smem_offset_\\w+|current_graph_exec)$";
+    static GRegex *compiled;
+    if (g_once_init_enter(&compiled))
+        g_once_init_leave(&compiled, g_regex_new(pattern, G_REGEX_RAW, 0, NULL));
+    return g_regex_match(compiled, name, 0, NULL);
+}
+
+static void resolve_name(ptx_linker *self, ptx_value *value)
+{
+    const ptx_module *module = self->code->module;
+    const char *name = value->written->name;
+    uint32_t index;
+    const ptx_binding *binding = find(self, name, &index);
+    const ptx_variable *variable = binding ? binding->variable : g_hash_table_lookup(module->variables_by_name, name);
+    const ptx_function *function = variable ? NULL : g_hash_table_lookup(module->functions_by_name, name);
+    if (binding && binding->label) {
+        resolve_label(self, binding->label, value);
+    } else if (binding && variable->space == PTX_REG) {
+        resolve_register(self, binding, index, value);
+    } else if (variable) {
+        resolve_variable(self, variable, binding ? binding->offset : UINT32_MAX, value);
+    } else if (function) {
+        value->kind = PTX_IS_FUNCTION;
+    } else if (is_special(name)) {
+        value->kind = PTX_IS_SPECIAL;
+    } else {
+        ptx_link_fail(self, value->written->span, "%s is not declared", name);
+    }
+}
+
+/* An element of an array, as in table[2], or generic(table). */
+static void resolve_formula(ptx_linker *self, const ptx_operand *written, ptx_value *value)
+{
+    uint32_t index;
+    const ptx_binding *binding = written->name ? find(self, written->name, &index) : NULL;
+    const ptx_variable *array = binding ? binding->variable : written->name ? g_hash_table_lookup(self->code->module->variables_by_name, written->name) : NULL;
+    if (!array || !array->is_array || written->count != 1 || written->parts->kind != PTX_INTEGER) {
+        ptx_link_fail(self, written->span, "an operand is a name, a number, or a name plus a number");
+        return;
+    }
+    value->value += written->parts->value * (array->type->bits / 8U) * array->vector;
+    resolve_name(self, value);
+}
+
+void ptx_resolve(ptx_linker *self, const ptx_operand *written, ptx_value *value)
+{
+    *value = (ptx_value){PTX_IS_SINK, .value = written->value, .written = written};
+    switch (written->kind) {
+    case PTX_NAME:
+        resolve_name(self, value);
+        break;
+    case PTX_FORMULA:
+        resolve_formula(self, written, value);
+        break;
+    case PTX_VECTOR:
+    case PTX_PAIR:
+    case PTX_LIST:
+    case PTX_ADDRESS:
+        value->kind = written->kind == PTX_ADDRESS ? PTX_IS_ADDRESS : PTX_IS_VECTOR;
+        resolve_parts(self, written->parts, written->count, value);
+        break;
+    case PTX_SINK:
+        break;
+    default:
+        value->kind = PTX_IS_NUMBER;
+    }
+}
