@@ -14,8 +14,8 @@
 #define STORE I("global_store_dword v1, v0, s[4:5]")
 #define ANNOUNCE_AND_READ                                                                          \
     I("v_mov_b32 v2, 0")                                                                           \
-    I("global_atomic_add v3, v2, v0, s[4:5] offset:512 glc") I("s_waitcnt vmcnt(0)")               \
-        I("global_load_dword v3, v2, s[4:5]")
+    I("global_atomic_add v3, v2, v0, s[4:5] offset:512 glc")                                       \
+    I("s_waitcnt vmcnt(0)") I("global_load_dword v3, v2, s[4:5]")
 #define OWN_WORD I("v_lshl_add_u32 v1, s2, 2, v1")
 #define STORE_LOADED I("s_waitcnt lgkmcnt(0)") I("global_store_dword v1, v2, s[4:5]")
 #define SCRATCH(bytes)                                                                             \

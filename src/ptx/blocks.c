@@ -9,14 +9,17 @@ enum { STACK_FOR_RECURSION = 1 << 14, MOST_STACK = 1 << 20 };
 static const ptx_value *labels_of(const ptx_insn *insn, uint32_t *count)
 {
     const ptx_value *last = insn->operand_count ? &insn->operands[insn->operand_count - 1] : NULL;
-    bool jumps = insn->kind == PTX_PLAIN && insn->statement->opcode.effects & EFFECT_JUMPS && last && last->kind == PTX_IS_LABEL;
+    bool jumps = insn->kind == PTX_PLAIN && insn->statement->opcode.effects & EFFECT_JUMPS &&
+                 last && last->kind == PTX_IS_LABEL;
     *count = !jumps ? 0 : last->parts ? last->count : 1;
     return jumps && last->parts ? last->parts : last;
 }
 
 static bool goes_on(const ptx_insn *insn)
 {
-    bool leaves = insn->kind == PTX_LEAVES || (insn->kind == PTX_PLAIN && insn->statement->opcode.effects & (EFFECT_JUMPS | EFFECT_ENDS));
+    bool leaves =
+        insn->kind == PTX_LEAVES ||
+        (insn->kind == PTX_PLAIN && insn->statement->opcode.effects & (EFFECT_JUMPS | EFFECT_ENDS));
     return !leaves || insn->guard;
 }
 
@@ -42,7 +45,8 @@ static void mark_blocks(const ptx_code *self, ptx_insn *insn)
     }
     insn->starts_block |= insn->kind == PTX_ENTERS || insn->kind == PTX_RESUMES;
     /* Lanes that a guard leaves out go ahead, where the others may have to wait. */
-    bool may_wait = insn->kind != PTX_PLAIN || insn->statement->opcode.effects & (EFFECT_JUMPS | EFFECT_ENDS | EFFECT_COLLECTIVE);
+    bool may_wait = insn->kind != PTX_PLAIN || insn->statement->opcode.effects &
+                                                   (EFFECT_JUMPS | EFFECT_ENDS | EFFECT_COLLECTIVE);
     if (insn->guard && may_wait)
         insn[1 + (insn->kind == PTX_CALLS)].starts_block = true;
 }

@@ -58,7 +58,8 @@ struct ptx_insn {
     /* Of a product that a sum may absorb, and of that sum: registers that keep the factors. */
     ptx_value *factors;
     uint8_t absorbed; /* which operand of the sum is the product */
-    /* Lanes that have parted run in this order, in which a block comes after all that lead to it. */
+    /* Lanes that have parted run in this order, in which a block comes after all that lead to it.
+     */
     uint32_t rank;
     uint32_t join; /* of a branch: the rank at which its arms have met again */
 };
@@ -102,13 +103,16 @@ typedef struct {
     arena memory;
 } ptx_code;
 
-/* With keeps_registers no two share rows, so all can be shown. Needs to be freed after an error too. */
-ptx_error ptx_link(ptx_code *self, const ptx_module *module, const ptx_function *kernel, bool keeps_registers);
+/* With keeps_registers no two share rows, so all can be shown. Needs to be freed after an error
+ * too. */
+ptx_error ptx_link(ptx_code *self, const ptx_module *module, const ptx_function *kernel,
+                   bool keeps_registers);
 void ptx_code_free(ptx_code *self);
 
 static inline ptx_insn *ptx_insn_at(const ptx_code *self, uint64_t address)
 {
-    size_t number = GPOINTER_TO_SIZE(g_hash_table_lookup(self->by_address, GSIZE_TO_POINTER(address)));
+    size_t number =
+        GPOINTER_TO_SIZE(g_hash_table_lookup(self->by_address, GSIZE_TO_POINTER(address)));
     return number ? &self->insns.items[number - 1] : NULL;
 }
 
@@ -118,7 +122,8 @@ static inline bool ptx_is(const ptx_insn *insn, const char *base)
 }
 
 /* Calls visit for each register that an instruction names, those that it reads first. */
-void ptx_each_register(const ptx_insn *insn, void (*visit)(void *context, ptx_value *reg), void *context);
+void ptx_each_register(const ptx_insn *insn, void (*visit)(void *context, ptx_value *reg),
+                       void *context);
 
 /* The offset of a kernel's next parameter, or of a function's next within its frame. */
 uint32_t ptx_place_parameter(uint64_t *end, uint32_t size, uint32_t alignment);

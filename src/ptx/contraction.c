@@ -48,7 +48,8 @@ static void absorb(ptx_code *self, ptx_insn *sum, ptx_insn *maker, uint8_t opera
     if (!maker->factors) {
         maker->factors = ARENA_ARRAY(&self->memory, ptx_value, 2);
         for (size_t i = 0; i < 2; i++) {
-            maker->factors[i] = (ptx_value){PTX_IS_REGISTER, bits, .is_written = true, .reg = (uint32_t)self->registers.count,
+            maker->factors[i] = (ptx_value){PTX_IS_REGISTER, bits, .is_written = true,
+                                            .reg = (uint32_t)self->registers.count,
                                             .written = maker->operands->written};
             *LIST_ADD(&self->memory, self->registers) = (ptx_register){"", .bits = bits};
         }

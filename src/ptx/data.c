@@ -8,8 +8,10 @@ static void place_named_in(ptx_linker *self, const ptx_operand *initial)
 {
     const ptx_module *module = self->code->module;
     const char *name = initial->kind == PTX_NAME ? initial->name : NULL;
-    const ptx_function *function = name ? g_hash_table_lookup(module->functions_by_name, name) : NULL;
-    const ptx_variable *variable = name ? g_hash_table_lookup(module->variables_by_name, name) : NULL;
+    const ptx_function *function =
+        name ? g_hash_table_lookup(module->functions_by_name, name) : NULL;
+    const ptx_variable *variable =
+        name ? g_hash_table_lookup(module->variables_by_name, name) : NULL;
     for (uint32_t i = 0; i < initial->count; i++)
         place_named_in(self, &initial->parts[i]);
     if (variable)
@@ -33,10 +35,13 @@ ptx_placed *ptx_place_variable(ptx_linker *self, const ptx_variable *variable)
     } else if (variable->space == PTX_SHARED) {
         placed->offset = ptx_place_parameter(&self->shared_end, size, alignment);
     } else if (variable->space == PTX_CONST || variable->space == PTX_GLOBAL) {
-        placed->offset = ptx_place_parameter(variable->space == PTX_CONST ? &self->constant_end : &self->global_end, size, MAX(alignment, 16));
+        placed->offset = ptx_place_parameter(variable->space == PTX_CONST ? &self->constant_end
+                                                                          : &self->global_end,
+                                             size, MAX(alignment, 16));
         *LIST_ADD(&self->code->memory, self->data) = placed;
     } else {
-        ptx_link_fail(self, variable->span, "outside a function, a variable is .global, .const or .shared");
+        ptx_link_fail(self, variable->span,
+                      "outside a function, a variable is .global, .const or .shared");
     }
     return placed;
 }
@@ -50,28 +55,37 @@ void ptx_follow_initial_values(ptx_linker *self, size_t *done)
 
 static uint64_t address_of(const ptx_linker *self, const ptx_placed *placed)
 {
-    return placed->offset + (placed->variable->space == PTX_GLOBAL ? self->code->first_writable : 0);
+    return placed->offset +
+           (placed->variable->space == PTX_GLOBAL ? self->code->first_writable : 0);
 }
 
 static uint64_t value_of(ptx_linker *self, const ptx_operand *initial, const ptx_type *type)
 {
     const ptx_module *module = self->code->module;
     if (initial->kind == PTX_NAME) {
-        const ptx_variable *variable = g_hash_table_lookup(module->variables_by_name, initial->name);
-        return initial->value + (variable ? address_of(self, ptx_place_variable(self, variable))
-                                          : PTX_FUNCTION_BASE + ptx_link_function(self, g_hash_table_lookup(module->functions_by_name, initial->name), false));
+        const ptx_variable *variable =
+            g_hash_table_lookup(module->variables_by_name, initial->name);
+        return initial->value +
+               (variable
+                    ? address_of(self, ptx_place_variable(self, variable))
+                    : PTX_FUNCTION_BASE +
+                          ptx_link_function(
+                              self, g_hash_table_lookup(module->functions_by_name, initial->name),
+                              false));
     }
     /* Constants and globals have generic addresses already. A mask picks one byte of an address. */
     if (initial->kind == PTX_FORMULA && initial->count == 1) {
         uint64_t whole = value_of(self, initial->parts, type);
-        return initial->name || !initial->value ? whole + initial->value : whole >> __builtin_ctzll(initial->value);
+        return initial->name || !initial->value ? whole + initial->value
+                                                : whole >> __builtin_ctzll(initial->value);
     }
     if (initial->kind > PTX_SINGLE)
         ptx_link_fail(self, initial->span, "this is no initial value");
     return ptx_number_as(initial, type);
 }
 
-static void write_values(ptx_linker *self, const ptx_operand *initial, const ptx_type *type, uint8_t **to, const uint8_t *end)
+static void write_values(ptx_linker *self, const ptx_operand *initial, const ptx_type *type,
+                         uint8_t **to, const uint8_t *end)
 {
     size_t size = MAX(type->bits / 8U, 1);
     for (uint32_t i = 0; initial->kind == PTX_VECTOR && i < initial->count; i++)
@@ -90,9 +104,11 @@ static void write_values(ptx_linker *self, const ptx_operand *initial, const ptx
 void ptx_finish_data(ptx_linker *self)
 {
     ptx_code *code = self->code;
-    code->first_writable = ptx_place_parameter(&self->constant_end, 0, self->global_end ? GLOBAL_ALIGNMENT : 1);
+    code->first_writable =
+        ptx_place_parameter(&self->constant_end, 0, self->global_end ? GLOBAL_ALIGNMENT : 1);
     code->has_dynamic_shared = self->dynamic_alignment;
-    code->shared_bytes = ptx_place_parameter(&self->shared_end, 0, self->dynamic_alignment ? MAX(self->dynamic_alignment, 16) : 1);
+    code->shared_bytes = ptx_place_parameter(
+        &self->shared_end, 0, self->dynamic_alignment ? MAX(self->dynamic_alignment, 16) : 1);
     for (size_t i = 0; i < self->unfinished.count; i++) {
         ptx_value *symbol = self->unfinished.items[i];
         symbol->value += symbol->space == PTX_GLOBAL ? code->first_writable : code->shared_bytes;
@@ -101,25 +117,29 @@ void ptx_finish_data(ptx_linker *self)
     code->data = size >> 20 < MOST_DATA_MIB ? g_try_malloc0(size) : NULL;
     code->data_size = (uint32_t)size;
     if (!code->data)
-        ptx_link_fail(self, code->routines.items[0]->function->head->span, "the kernel's variables have to fit in memory, and in 2 GiB");
+        ptx_link_fail(self, code->routines.items[0]->function->head->span,
+                      "the kernel's variables have to fit in memory, and in 2 GiB");
     for (size_t i = 0; i < self->data.count && !self->error.message; i++) {
         const ptx_variable *variable = self->data.items[i]->variable;
         uint8_t *start = code->data + address_of(self, self->data.items[i]);
         if (variable->initial)
-            write_values(self, variable->initial, variable->type, &start, start + ptx_size_of(variable));
+            write_values(self, variable->initial, variable->type, &start,
+                         start + ptx_size_of(variable));
     }
 }
 
 uint64_t ptx_number_as(const ptx_operand *number, const ptx_type *type)
 {
-    if (number->kind == PTX_INTEGER && (type->class != PTX_FLOAT || type->name[0] != 'f' || strchr(type->name, 'x') || type->bits < 32))
+    if (number->kind == PTX_INTEGER && (type->class != PTX_FLOAT || type->name[0] != 'f' ||
+                                        strchr(type->name, 'x') || type->bits < 32))
         return type->class == PTX_PREDICATE ? number->value != 0 : number->value;
     if (type->bits == (number->kind == PTX_SINGLE ? 32 : 64) && number->kind != PTX_INTEGER)
         return number->value;
     double real = number->kind == PTX_INTEGER  ? (double)(int64_t)number->value
                   : number->kind == PTX_SINGLE ? float_of((uint32_t)number->value)
                                                : double_of(number->value);
-    return type->bits == 64   ? bits_of_double(real)
-           : type->bits == 32 ? bits_of_float((float)real)
-           : type->name[0] == 'b' && type->class == PTX_FLOAT ? narrow(real, 8, 7) : narrow(real, 5, 10);
+    return type->bits == 64                                   ? bits_of_double(real)
+           : type->bits == 32                                 ? bits_of_float((float)real)
+           : type->name[0] == 'b' && type->class == PTX_FLOAT ? narrow(real, 8, 7)
+                                                              : narrow(real, 5, 10);
 }

@@ -37,13 +37,19 @@ uint64_t ptx_link_function(ptx_linker *self, const ptx_function *function, bool 
     return ptx_address_of(code->module, function->head);
 }
 
-static ptx_insn *add_insn(ptx_linker *self, const ptx_statement *statement, ptx_insn_kind kind, size_t operand_count)
+static ptx_insn *add_insn(ptx_linker *self, const ptx_statement *statement, ptx_insn_kind kind,
+                          size_t operand_count)
 {
     ptx_code *code = self->code;
     ptx_insn *insn = LIST_ADD(&code->memory, code->insns);
-    *insn = (ptx_insn){statement, self->routine, ptx_address_of(code->module, statement) + (kind == PTX_RESUMES), kind,
-                       .operands = ARENA_ZEROED(&code->memory, ptx_value, operand_count), .operand_count = (uint32_t)operand_count};
-    g_hash_table_insert(code->by_address, GUINT_TO_POINTER(insn->address), GSIZE_TO_POINTER(code->insns.count));
+    *insn = (ptx_insn){statement,
+                       self->routine,
+                       ptx_address_of(code->module, statement) + (kind == PTX_RESUMES),
+                       kind,
+                       .operands = ARENA_ZEROED(&code->memory, ptx_value, operand_count),
+                       .operand_count = (uint32_t)operand_count};
+    g_hash_table_insert(code->by_address, GUINT_TO_POINTER(insn->address),
+                        GSIZE_TO_POINTER(code->insns.count));
     if (statement->guard && kind != PTX_RESUMES) {
         insn->guard = ARENA_ARRAY(&code->memory, ptx_value, 1);
         ptx_resolve(self, statement->guard, insn->guard);
@@ -80,24 +86,33 @@ static void add_entry(ptx_linker *self)
         if (variable->space != PTX_PARAM && (variable->space != PTX_REG || head->is_kernel))
             ptx_link_fail(self, variable->span, "a parameter is declared with .param");
         ptx_bind_variable(self, variable,
-                          head->is_kernel ? ptx_place_parameter(&arguments_end, ptx_size_of(variable), ptx_alignment_of(variable))
-                                          : ptx_place_parameter(&self->frame_end, ptx_size_of(variable), PTX_FRAME_ALIGNMENT));
+                          head->is_kernel
+                              ? ptx_place_parameter(&arguments_end, ptx_size_of(variable),
+                                                    ptx_alignment_of(variable))
+                              : ptx_place_parameter(&self->frame_end, ptx_size_of(variable),
+                                                    PTX_FRAME_ALIGNMENT));
     }
     size_t count = head->is_kernel ? 0 : head->variables.count - head->result_count;
-    resolve_variables(self, count ? head->variables.items + head->result_count : NULL, add_insn(self, head, PTX_ENTERS, count));
+    resolve_variables(self, count ? head->variables.items + head->result_count : NULL,
+                      add_insn(self, head, PTX_ENTERS, count));
 }
 
 static void add_return(ptx_linker *self, const ptx_statement *statement)
 {
     const ptx_statement *head = self->routine->function->head;
-    resolve_variables(self, head->variables.items, add_insn(self, statement, PTX_LEAVES, head->result_count));
+    resolve_variables(self, head->variables.items,
+                      add_insn(self, statement, PTX_LEAVES, head->result_count));
 }
 
 /* The parser takes a number in parentheses for a number. */
 static void resolve_list(ptx_linker *self, const ptx_operand *written, ptx_value *list)
 {
     ptx_operand whole = {PTX_LIST, .count = written != NULL, .parts = (ptx_operand *)written};
-    ptx_resolve(self, written && written->kind == PTX_LIST ? written : arena_copy(&self->code->memory, &whole, sizeof whole), list);
+    ptx_resolve(self,
+                written && written->kind == PTX_LIST
+                    ? written
+                    : arena_copy(&self->code->memory, &whole, sizeof whole),
+                list);
 }
 
 static void add_call(ptx_linker *self, const ptx_statement *statement)
@@ -115,10 +130,15 @@ static void add_call(ptx_linker *self, const ptx_statement *statement)
     ptx_value *results = add_insn(self, statement, PTX_RESUMES, 1)->operands;
     resolve_list(self, at ? operands : NULL, results);
     mark_written(results);
-    const ptx_function *callee = made[0].kind == PTX_IS_FUNCTION ? g_hash_table_lookup(self->code->module->functions_by_name, operands[at].name) : NULL;
-    if (callee && (callee->head->result_count != results->count || callee->head->variables.count != results->count + made[1].count))
-        ptx_link_fail(self, statement->span, "%s takes %zu arguments and gives %zu results", callee->name,
-                      callee->head->variables.count - callee->head->result_count, callee->head->result_count);
+    const ptx_function *callee =
+        made[0].kind == PTX_IS_FUNCTION
+            ? g_hash_table_lookup(self->code->module->functions_by_name, operands[at].name)
+            : NULL;
+    if (callee && (callee->head->result_count != results->count ||
+                   callee->head->variables.count != results->count + made[1].count))
+        ptx_link_fail(self, statement->span, "%s takes %zu arguments and gives %zu results",
+                      callee->name, callee->head->variables.count - callee->head->result_count,
+                      callee->head->result_count);
     if (callee)
         made[0].value = ptx_link_function(self, callee, true);
     self->routine->calls_indirectly |= !callee;
@@ -141,7 +161,10 @@ static void add_instruction(ptx_linker *self, const ptx_statement *statement)
         if (opcode->row && ptx_role_of(opcode, i).access == PTX_WRITE)
             mark_written(value);
         if (value->kind == PTX_IS_FUNCTION)
-            value->value = ptx_link_function(self, g_hash_table_lookup(self->code->module->functions_by_name, value->written->name), false);
+            value->value = ptx_link_function(
+                self,
+                g_hash_table_lookup(self->code->module->functions_by_name, value->written->name),
+                false);
         registers += value->kind == PTX_IS_VECTOR ? value->count : 0;
     }
     if (registers > MOST_OPERANDS)
@@ -168,7 +191,8 @@ static void link_routine(ptx_linker *self, ptx_routine *routine)
     routine->first = (uint32_t)code->insns.count;
     ptx_open_scope(self);
     add_entry(self);
-    for (const ptx_statement *at = function->body; at < function->end && !self->error.message; at++) {
+    for (const ptx_statement *at = function->body; at < function->end && !self->error.message;
+         at++) {
         if (at->kind == PTX_OPEN)
             open_block(self, at);
         else if (at->kind == PTX_CLOSE)
@@ -176,7 +200,9 @@ static void link_routine(ptx_linker *self, ptx_routine *routine)
         else if (at->kind == PTX_INSTRUCTION)
             add_instruction(self, at);
         else if (at->kind == PTX_LABEL)
-            g_hash_table_insert(code->by_address, GUINT_TO_POINTER(ptx_address_of(code->module, at)), GSIZE_TO_POINTER(code->insns.count + 1));
+            g_hash_table_insert(code->by_address,
+                                GUINT_TO_POINTER(ptx_address_of(code->module, at)),
+                                GSIZE_TO_POINTER(code->insns.count + 1));
         for (size_t i = 0; at->kind == PTX_DECLARATION && i < at->variables.count; i++)
             ptx_bind_variable(self, &at->variables.items[i], UINT32_MAX);
     }
@@ -189,13 +215,22 @@ static void link_routine(ptx_linker *self, ptx_routine *routine)
         ptx_link_fail(self, function->head->span, "a thread has at most 512 KiB of local memory");
 }
 
-ptx_error ptx_link(ptx_code *self, const ptx_module *module, const ptx_function *kernel, bool keeps_registers)
+ptx_error ptx_link(ptx_code *self, const ptx_module *module, const ptx_function *kernel,
+                   bool keeps_registers)
 {
-    g_autoptr(GHashTable) routines = g_hash_table_new(NULL, NULL), placed = g_hash_table_new(NULL, NULL),
-                          bindings = g_hash_table_new(g_str_hash, g_str_equal), registers = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) routines = g_hash_table_new(NULL, NULL),
+                          placed = g_hash_table_new(NULL, NULL),
+                          bindings = g_hash_table_new(g_str_hash, g_str_equal),
+                          registers = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) scope = g_ptr_array_new();
-    ptx_linker linker = {self, .keeps_registers = keeps_registers, .routines = routines, .bindings = bindings, .scope = scope,
-                         .registers = registers, .placed = placed, .constant_end = PTX_FIRST_DATA};
+    ptx_linker linker = {self,
+                         .keeps_registers = keeps_registers,
+                         .routines = routines,
+                         .bindings = bindings,
+                         .scope = scope,
+                         .registers = registers,
+                         .placed = placed,
+                         .constant_end = PTX_FIRST_DATA};
     size_t followed = 0;
     *self = (ptx_code){module, .by_address = g_hash_table_new(NULL, NULL)};
     ptx_link_function(&linker, kernel, false);
@@ -220,7 +255,8 @@ void ptx_code_free(ptx_code *self)
     arena_free(&self->memory);
 }
 
-static void visit_value(ptx_value *value, bool written, void (*visit)(void *, ptx_value *), void *context)
+static void visit_value(ptx_value *value, bool written, void (*visit)(void *, ptx_value *),
+                        void *context)
 {
     if (value->kind == PTX_IS_REGISTER && value->is_written == written)
         visit(context, value);
@@ -228,7 +264,8 @@ static void visit_value(ptx_value *value, bool written, void (*visit)(void *, pt
         visit_value(&value->parts[i], written, visit, context);
 }
 
-void ptx_each_register(const ptx_insn *insn, void (*visit)(void *context, ptx_value *reg), void *context)
+void ptx_each_register(const ptx_insn *insn, void (*visit)(void *context, ptx_value *reg),
+                       void *context)
 {
     if (insn->guard)
         visit(context, insn->guard);

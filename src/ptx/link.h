@@ -26,7 +26,8 @@ typedef struct {
     uint32_t dynamic_alignment;
 } ptx_linker;
 
-void ptx_link_fail(ptx_linker *self, ptx_span at, const char *format, ...) __attribute__((format(printf, 3, 4)));
+void ptx_link_fail(ptx_linker *self, ptx_span at, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
 /* From link.c. Queues the function, and gives its address or 0. */
 uint64_t ptx_link_function(ptx_linker *self, const ptx_function *function, bool is_called);

@@ -73,7 +73,8 @@ static ptx_error add_directive(ptx_module *self, const ptx_statement *directive)
     if (is_directive(directive, "address_size") && (!count || operands->value != 64))
         return error_at(directive, "only 64-bit addresses are supported");
     if (is_directive(directive, "file") && count > 1 && operands[1].name)
-        g_hash_table_insert(self->files, GSIZE_TO_POINTER(operands->value), (void *)operands[1].name);
+        g_hash_table_insert(self->files, GSIZE_TO_POINTER(operands->value),
+                            (void *)operands[1].name);
     if (is_directive(directive, "alias") && count == 2 && operands->name && operands[1].name)
         g_hash_table_insert(self->functions_by_name, (void *)operands->name,
                             g_hash_table_lookup(self->functions_by_name, operands[1].name));
@@ -118,7 +119,8 @@ void ptx_module_free(ptx_module *self)
 static ptx_source_line line_in(const ptx_module *self, const ptx_operand *numbers)
 {
     const char *file = g_hash_table_lookup(self->files, GSIZE_TO_POINTER(numbers[0].value));
-    return (ptx_source_line){numbers[1].value ? file : NULL, (uint32_t)numbers[1].value, (uint32_t)numbers[2].value};
+    return (ptx_source_line){numbers[1].value ? file : NULL, (uint32_t)numbers[1].value,
+                             (uint32_t)numbers[2].value};
 }
 
 /* A .loc that is inlined names the place of its call, for which an earlier .loc says the same. */
@@ -135,7 +137,8 @@ ptx_provenance ptx_provenance_of(const ptx_module *self, const ptx_statement *st
         if (is_first)
             found.own = found.outermost = line;
         is_first = false;
-        if (line.file != found.outermost.file || line.line != found.outermost.line || line.column != found.outermost.column)
+        if (line.file != found.outermost.file || line.line != found.outermost.line ||
+            line.column != found.outermost.column)
             continue;
         if (count < WHEN_INLINED)
             break;
@@ -167,9 +170,10 @@ static uint64_t count_values(const ptx_operand *initial)
 
 uint32_t ptx_size_of(const ptx_variable *variable)
 {
-    uint64_t elements = variable->elements || !variable->initial
-                            ? variable->elements
-                            : (count_values(variable->initial) + variable->vector - 1) / variable->vector;
+    uint64_t elements =
+        variable->elements || !variable->initial
+            ? variable->elements
+            : (count_values(variable->initial) + variable->vector - 1) / variable->vector;
     return (uint32_t)MIN(MIN(elements, UINT32_MAX) * element_size(variable), UINT32_MAX);
 }
 

@@ -7,7 +7,7 @@
 
 typedef struct {
     const char *name;
-    const ptx_statement *head; /* with its results and parameters */
+    const ptx_statement *head;       /* with its results and parameters */
     const ptx_statement *body, *end; /* its braces; NULL if it is only declared */
     uint32_t required_block[3], largest_block[3], cluster[3]; /* zeros if not stated */
 } ptx_function;

@@ -18,7 +18,8 @@ void ptx_open_scope(ptx_linker *self)
 
 void ptx_close_scope(ptx_linker *self)
 {
-    for (const ptx_binding *last; (last = g_ptr_array_steal_index(self->scope, self->scope->len - 1));)
+    for (const ptx_binding *last;
+         (last = g_ptr_array_steal_index(self->scope, self->scope->len - 1));)
         g_hash_table_insert(self->bindings, (void *)last->name, last->hidden);
 }
 
@@ -29,7 +30,8 @@ static void bind(ptx_linker *self, ptx_binding made, ptx_span span)
     made.number = span.start;
     made.hidden = g_hash_table_lookup(self->bindings, made.name);
     bool is_range = made.variable && made.variable->range;
-    if (made.hidden && made.hidden->depth == made.depth && is_range == (made.hidden->variable && made.hidden->variable->range))
+    if (made.hidden && made.hidden->depth == made.depth &&
+        is_range == (made.hidden->variable && made.hidden->variable->range))
         ptx_link_fail(self, span, "%s is declared twice", made.name);
     ptx_binding *kept = arena_copy(&self->code->memory, &made, sizeof made);
     g_ptr_array_add(self->scope, kept);
@@ -44,7 +46,8 @@ void ptx_bind_label(ptx_linker *self, const ptx_statement *label)
 void ptx_bind_variable(ptx_linker *self, const ptx_variable *variable, uint32_t offset)
 {
     if (offset == UINT32_MAX && (variable->space == PTX_LOCAL || variable->space == PTX_PARAM))
-        offset = ptx_place_parameter(&self->frame_end, ptx_size_of(variable), ptx_alignment_of(variable));
+        offset = ptx_place_parameter(&self->frame_end, ptx_size_of(variable),
+                                     ptx_alignment_of(variable));
     if (variable->space == PTX_REG && (variable->is_array || !variable->type->bits))
         ptx_link_fail(self, variable->span, "no register can be of this type");
     bind(self, (ptx_binding){variable->name, variable, .offset = offset}, variable->span);
@@ -58,11 +61,14 @@ static const ptx_binding *find(const ptx_linker *self, const char *name, uint32_
     while (best && best->variable && best->variable->range)
         best = best->hidden;
     *index = 0;
-    for (size_t end = strlen(stem); end > 1 && g_ascii_isdigit(stem[end - 1]) && strlen(name) - end < 9;) {
+    for (size_t end = strlen(stem);
+         end > 1 && g_ascii_isdigit(stem[end - 1]) && strlen(name) - end < 9;) {
         stem[--end] = '\0';
         uint32_t number = (uint32_t)strtoul(name + end, NULL, 10);
-        for (const ptx_binding *range = g_hash_table_lookup(self->bindings, stem); range; range = range->hidden) {
-            if (range->variable && number < range->variable->range && (!best || range->depth > best->depth)) {
+        for (const ptx_binding *range = g_hash_table_lookup(self->bindings, stem); range;
+             range = range->hidden) {
+            if (range->variable && number < range->variable->range &&
+                (!best || range->depth > best->depth)) {
                 best = range;
                 *index = number;
             }
@@ -71,21 +77,24 @@ static const ptx_binding *find(const ptx_linker *self, const char *name, uint32_
     return best;
 }
 
-static uint32_t register_for(ptx_linker *self, const ptx_binding *binding, uint32_t index, const char *name)
+static uint32_t register_for(ptx_linker *self, const ptx_binding *binding, uint32_t index,
+                             const char *name)
 {
     ptx_code *code = self->code;
     uint64_t key = (uint64_t)binding->number << 32 | (index + binding->number * 0x9e3779b1);
     size_t known = GPOINTER_TO_SIZE(g_hash_table_lookup(self->registers, GSIZE_TO_POINTER(key)));
     if (known)
         return (uint32_t)known - 1;
-    g_hash_table_insert(self->registers, GSIZE_TO_POINTER(key), GSIZE_TO_POINTER(code->registers.count + 1));
+    g_hash_table_insert(self->registers, GSIZE_TO_POINTER(key),
+                        GSIZE_TO_POINTER(code->registers.count + 1));
     for (unsigned i = 0; i < binding->variable->vector; i++)
-        *LIST_ADD(&code->memory, code->registers) =
-            (ptx_register){name, .bits = binding->variable->type->bits, .is_kept = self->keeps_registers};
+        *LIST_ADD(&code->memory, code->registers) = (ptx_register){
+            name, .bits = binding->variable->type->bits, .is_kept = self->keeps_registers};
     return (uint32_t)code->registers.count - binding->variable->vector;
 }
 
-static void resolve_register(ptx_linker *self, const ptx_binding *binding, uint32_t index, ptx_value *value)
+static void resolve_register(ptx_linker *self, const ptx_binding *binding, uint32_t index,
+                             ptx_value *value)
 {
     static const char letters[] = "xyzwrgba";
     const ptx_variable *variable = binding->variable;
@@ -98,7 +107,8 @@ static void resolve_register(ptx_linker *self, const ptx_binding *binding, uint3
     if (selector) {
         const char *letter = selector[1] ? NULL : strchr(letters, *selector);
         if (!letter || (letter - letters) % 4 >= variable->vector)
-            ptx_link_fail(self, value->written->span, "%s has no element %s", variable->name, selector);
+            ptx_link_fail(self, value->written->span, "%s has no element %s", variable->name,
+                          selector);
         else
             value->reg += (uint32_t)(letter - letters) % 4;
         return;
@@ -108,13 +118,16 @@ static void resolve_register(ptx_linker *self, const ptx_binding *binding, uint3
         parts[i] = *value;
         parts[i].reg += i;
     }
-    *value = (ptx_value){PTX_IS_VECTOR, .count = variable->vector, .parts = parts, .written = value->written};
+    *value = (ptx_value){PTX_IS_VECTOR, .count = variable->vector, .parts = parts,
+                         .written = value->written};
 }
 
-static void resolve_variable(ptx_linker *self, const ptx_variable *variable, uint32_t offset, ptx_value *value)
+static void resolve_variable(ptx_linker *self, const ptx_variable *variable, uint32_t offset,
+                             ptx_value *value)
 {
     const ptx_statement *head = self->routine->function->head;
-    bool is_argument = head->is_kernel && head->variables.count && variable >= head->variables.items &&
+    bool is_argument = head->is_kernel && head->variables.count &&
+                       variable >= head->variables.items &&
                        variable < head->variables.items + head->variables.count;
     value->kind = PTX_IS_SYMBOL;
     value->count = ptx_size_of(variable);
@@ -127,7 +140,8 @@ static void resolve_variable(ptx_linker *self, const ptx_variable *variable, uin
     value->value += offset;
 }
 
-static void resolve_parts(ptx_linker *self, const ptx_operand *parts, size_t count, ptx_value *value)
+static void resolve_parts(ptx_linker *self, const ptx_operand *parts, size_t count,
+                          ptx_value *value)
 {
     value->count = (uint32_t)count;
     value->parts = ARENA_ARRAY(&self->code->memory, ptx_value, count);
@@ -146,9 +160,12 @@ static void resolve_label(ptx_linker *self, const ptx_statement *label, ptx_valu
     value->parts = ARENA_ZEROED(&self->code->memory, ptx_value, value->count);
     for (uint32_t i = 0; i < value->count; i++) {
         const ptx_operand *target = &next->operands.items[i];
-        const ptx_binding *found = target->kind == PTX_NAME ? g_hash_table_lookup(self->bindings, target->name) : NULL;
+        const ptx_binding *found =
+            target->kind == PTX_NAME ? g_hash_table_lookup(self->bindings, target->name) : NULL;
         if (found && found->label)
-            value->parts[i] = (ptx_value){PTX_IS_LABEL, .value = ptx_address_of(self->code->module, found->label), .written = target};
+            value->parts[i] =
+                (ptx_value){PTX_IS_LABEL, .value = ptx_address_of(self->code->module, found->label),
+                            .written = target};
         else
             ptx_link_fail(self, target->span, "this is no label of the function");
     }
@@ -157,7 +174,8 @@ static void resolve_label(ptx_linker *self, const ptx_statement *label, ptx_valu
 static bool is_special(const char *name)
 {
     static const char pattern[] =
-        "^%(n?(tid|warpid|ctaid|smid|clusterid)|laneid|gridid|is_explicit_cluster|cluster_n?cta(id|rank)|"
+        "^%(n?(tid|warpid|ctaid|smid|clusterid)|laneid|gridid|is_explicit_cluster|cluster_n?cta(id|"
+        "rank)|"
         "lanemask_(eq|[lg][et])|clock(_hi|64)?|pm[0-7](_64)?|envreg\\d+|globaltimer(_lo|_hi)?|"
         "(total|dynamic|aggr)_smem_size|reserved_smem_offset_\\w+|current_graph_exec)$";
     static GRegex *compiled;
@@ -172,8 +190,10 @@ static void resolve_name(ptx_linker *self, ptx_value *value)
     const char *name = value->written->name;
     uint32_t index;
     const ptx_binding *binding = find(self, name, &index);
-    const ptx_variable *variable = binding ? binding->variable : g_hash_table_lookup(module->variables_by_name, name);
-    const ptx_function *function = variable ? NULL : g_hash_table_lookup(module->functions_by_name, name);
+    const ptx_variable *variable =
+        binding ? binding->variable : g_hash_table_lookup(module->variables_by_name, name);
+    const ptx_function *function =
+        variable ? NULL : g_hash_table_lookup(module->functions_by_name, name);
     if (binding && binding->label) {
         resolve_label(self, binding->label, value);
     } else if (binding && variable->space == PTX_REG) {
@@ -194,9 +214,13 @@ static void resolve_formula(ptx_linker *self, const ptx_operand *written, ptx_va
 {
     uint32_t index;
     const ptx_binding *binding = written->name ? find(self, written->name, &index) : NULL;
-    const ptx_variable *array = binding ? binding->variable : written->name ? g_hash_table_lookup(self->code->module->variables_by_name, written->name) : NULL;
+    const ptx_variable *array =
+        binding         ? binding->variable
+        : written->name ? g_hash_table_lookup(self->code->module->variables_by_name, written->name)
+                        : NULL;
     if (!array || !array->is_array || written->count != 1 || written->parts->kind != PTX_INTEGER) {
-        ptx_link_fail(self, written->span, "an operand is a name, a number, or a name plus a number");
+        ptx_link_fail(self, written->span,
+                      "an operand is a name, a number, or a name plus a number");
         return;
     }
     value->value += written->parts->value * (array->type->bits / 8U) * array->vector;

@@ -15,7 +15,7 @@ typedef struct {
     life *lives;
     const ptx_insn *insn;
     uint32_t index, stretch;
-    bool keeps_all; /* of this instruction */
+    bool keeps_all;   /* of this instruction */
     GArray *spare[5]; /* by size */
 } allocator;
 
@@ -70,7 +70,8 @@ static void allocate_routine(allocator *self, ptx_routine *routine)
         self->insn = &insns[self->index];
         self->stretch += self->insn->is_target || self->insn->kind == PTX_ENTERS;
         /* A register that is in flight may be dead, and a move passes that state on. */
-        self->keeps_all = has_products_in_flight && (ptx_is(self->insn, "wgmma") || ptx_is(self->insn, "mov"));
+        self->keeps_all =
+            has_products_in_flight && (ptx_is(self->insn, "wgmma") || ptx_is(self->insn, "mov"));
         ptx_each_register(self->insn, see, self);
     }
     routine->first_row = self->code->row_count;
