@@ -30,14 +30,14 @@ class Run:
         return f"{times}, {self.peak_mib:.0f} MiB"
 
 
-def measure(command: list[str], through: list[str]) -> Run:
+def measure(command: list[str], through: list[str], worst_status: int = 0) -> Run:
     """The filter's own time is not counted."""
     start = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.PIPE)
     output = subprocess.run(through, stdin=process.stdout, capture_output=True, text=True).stdout
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
+    if not 0 <= process.returncode <= worst_status:
         sys.exit(f"{command[0]} exited with {process.returncode}\n{output[:2000]}")
     return Run(
         output, usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss / 1024
@@ -45,7 +45,8 @@ def measure(command: list[str], through: list[str]) -> Run:
 
 
 def check(inflight: str, path: Path, *options: str) -> tuple[Run, dict[str, int]]:
-    run = measure([inflight, "check", "--strict", "--format", "json", *options, str(path)], ["cat"])
+    command = [inflight, "check", "--strict", "--format", "json", *options, str(path)]
+    run = measure(command, ["cat"], worst_status="--deep" in options)
     return run, json.loads(run.output)["summary"]
 
 
@@ -87,6 +88,7 @@ def libraries(inflight: str, folder: Path) -> None:
         deep, summary = check(inflight, path, "--deep")
         share = summary["shared_resolved"] / summary["shared_accesses"]
         print(f"{name}, check --deep: {deep}; {share:.0%} of shared accesses resolved")
+        print(f"  {summary['errors']} errors, {summary['warnings']} warnings")
     for name, ((alone, summary), together) in ours.items():
         objects = code_objects(paths[name], folder / f"{name}-objects")
         peer = measure(["llvm-objdump-22", "-d", *objects], ["grep", "-c", "// [0-9A-F]*:"])
