@@ -61,7 +61,7 @@ static void explain_statements(void *context, const asm_checker *checked)
     for (size_t i = 0; i < checked->file->statements.count; i++) {
         const asm_statement *statement = checked->file->statements.items[i];
         bool is_for_gpu =
-            next < checked->codes + checked->code_count && next->statement == statement;
+            next && next < checked->codes + checked->code_count && next->statement == statement;
         asm_code code = is_for_gpu ? *next++ : (asm_code){statement};
         if (!is_wanted(self, statement))
             continue;

@@ -111,9 +111,10 @@ static void check_named_registers(asm_checker *self, const asm_code *code)
     size_t count = 0;
     ASM_EACH_STEP (step, code) {
         /* Reads come before writes. */
-        for (uint32_t n = 0; n < 2 * step->register_count; n++) {
+        for (uint32_t n = 0; n / 2 < step->register_count; n++) {
             const asm_register *used =
-                &code->registers.items[step->first_register + n % step->register_count];
+                &code->registers.items[step->first_register +
+                                       (n < step->register_count ? n : n - step->register_count)];
             register_life *life = g_hash_table_lookup(by_name, used->name);
             if (!life) {
                 *(life = &lives[count++]) = (register_life){used};

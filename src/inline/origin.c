@@ -27,6 +27,7 @@ static bool next_call(search *call, size_t *caller, const asm_function *callee)
     const cxx_token *tokens = file->tokens.items;
     for (; *caller < file->functions.count && file->effort > 0; ++*caller) {
         const asm_function *function = file->functions.items[*caller];
+        g_assert(function);
         call->position = call->function == function ? call->position : function->body;
         call->function = function;
         for (; ++call->position + 1 < function->end; file->effort--)

@@ -62,7 +62,7 @@ static void pass_token(scanner *self, const cxx_token *token)
     if (mark == '{') {
         now->function = now->function ? now->function : function_before(self, index);
         now->depth += now->function != NULL;
-    } else if (mark == '}' && now->depth && !--now->depth) {
+    } else if (mark == '}' && now->function && now->depth && !--now->depth) {
         now->function->end = index;
         now->function = NULL;
     }
@@ -75,11 +75,11 @@ static void pass_directive(scanner *self, cxx_directive_kind kind)
 {
     if (kind == CXX_IF) {
         *LIST_ADD(self->file->memory, self->at_if) = self->now;
-    } else if (kind == CXX_ELSE) {
+    } else if (kind == CXX_ELSE && self->at_if.count) {
         uint32_t header = self->now.header;
         self->now = self->at_if.items[self->at_if.count - 1];
         self->now.header = header;
-    } else if (kind == CXX_ENDIF) {
+    } else if (kind == CXX_ENDIF && self->at_if.count) {
         self->at_if.count--;
     }
 }

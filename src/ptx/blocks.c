@@ -66,7 +66,7 @@ static void find_joins(const ptx_code *self, ptx_insn **order, uint32_t count, u
             furthest = MAX(furthest, next->rank);
         if (insn->kind == PTX_LEAVES || ptx_is(insn, "exit"))
             furthest = first_rank + count;
-        while (at < furthest)
+        while (at < furthest && at - first_rank < count)
             at = order[count - 1 - (at - first_rank)]->join;
         insn->join = at;
     }
@@ -74,7 +74,7 @@ static void find_joins(const ptx_code *self, ptx_insn **order, uint32_t count, u
 
 static void rank_routine(ptx_code *self, const ptx_routine *routine, uint32_t *next_rank)
 {
-    g_autofree ptx_insn **postorder = g_new(ptx_insn *, routine->count);
+    g_autofree ptx_insn **postorder = g_new0(ptx_insn *, routine->count);
     g_autofree visit *stack = g_new(visit, routine->count);
     uint32_t depth = 1, count = 0;
     *stack = (visit){&self->insns.items[routine->first]};

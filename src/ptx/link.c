@@ -68,7 +68,7 @@ static void mark_written(ptx_value *value)
 
 static void resolve_variables(ptx_linker *self, const ptx_variable *variables, ptx_insn *insn)
 {
-    for (uint32_t i = 0; i < insn->operand_count; i++) {
+    for (uint32_t i = 0; variables && i < insn->operand_count; i++) {
         ptx_operand name = {PTX_NAME, .name = variables[i].name, .span = variables[i].span};
         ptx_resolve(self, arena_copy(&self->code->memory, &name, sizeof name), &insn->operands[i]);
         if (insn->kind == PTX_ENTERS)

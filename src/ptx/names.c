@@ -196,7 +196,7 @@ static void resolve_name(ptx_linker *self, ptx_value *value)
         variable ? NULL : g_hash_table_lookup(module->functions_by_name, name);
     if (binding && binding->label) {
         resolve_label(self, binding->label, value);
-    } else if (binding && variable->space == PTX_REG) {
+    } else if (binding && variable && variable->space == PTX_REG) {
         resolve_register(self, binding, index, value);
     } else if (variable) {
         resolve_variable(self, variable, binding ? binding->offset : UINT32_MAX, value);

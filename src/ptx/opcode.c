@@ -113,6 +113,7 @@ ptx_opcode ptx_opcode_read(const char *text, arena *memory)
 {
     char *words = arena_slice(memory, text, strlen(text));
     ptx_opcode opcode = {.text = text, .base = words, .has_gaps = strchr(text, '%') != NULL};
+    g_assert(words);
     for (char *word; (word = strsep(&words, "."));) {
         if (opcode.has_gaps)
             word[strcspn(word, "%")] = '\0';

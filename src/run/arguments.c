@@ -207,7 +207,7 @@ bool run_guess_arguments(run_launch *launch, const run_signature *signature, run
     bool has_shared = false;
     *placed = run_inputs_new((uint32_t)aligned(size, PADDING) + PADDING, &launch->memory);
     memset(placed->is_guessed, !signature->arguments, placed->size / 4);
-    for (size_t i = 0; i < signature->count; i++) {
+    for (size_t i = 0; signature->arguments && i < signature->count; i++) {
         const ifl_argument *argument = &signature->arguments[i];
         if (!range_fits(argument->offset, argument->size, size))
             continue;

@@ -271,9 +271,9 @@ static bool advance(run_group *group)
         bool moved = running || round != group->barrier.round || live != group->live_waves;
         if (launch->guesses && (polling || !run_guesses_go_on(launch->guesses, group->steps))) {
             run_stop(group->waves);
-        } else if (!moved && !polling) {
+        } else if (!moved && !polling && blocked) {
             report_deadlock(group, blocked);
-        } else if (!moved) {
+        } else if (!moved && polling) {
             /* Polling counts towards the limit only while no other thread can end the wait. */
             group->steps += launch->working ? 0 : TURN;
             if (group->steps < launch->step_limit)

@@ -154,9 +154,10 @@ typedef struct {
 } run_faults;
 
 struct run_worker {
-    run_launch *launch;
     _Alignas(64) _Atomic uint32_t oldest_group; /* that it has not finished */
-    _Alignas(64) run_pending *spare_operations;
+    char rest_of_line[60];                      /* other threads poll it */
+    run_launch *launch;
+    run_pending *spare_operations;
     arena memory;
     run_faults faults;
     GPtrArray *bank_memos; /* by site */

@@ -174,6 +174,7 @@ uint32_t amd_run_compare(amd_translation *self)
 
 static run_value packed_source(amd_translation *self, const amd_operand *operand, amd_form form)
 {
+    g_assert(operand);
     run_value value = amd_value(self, operand, form);
     bool is_moved = self->insn->extension == AMD_DPP || self->insn->extension == AMD_DPP8;
     self->is_refused |= self->insn->extension == AMD_SDWA;

@@ -27,7 +27,7 @@ static inline const amd_transfer *amd_transfer_of(const run_transfer *transfer)
 run_reach amd_reach_buffer, amd_reach_typed;
 
 /* From scalar_memory.c. */
-uint32_t amd_run_scalar_access(amd_translation *self, amd_transfer *transfer);
+uint32_t amd_run_scalar_access(amd_translation *self, amd_transfer *made);
 
 /* From polling.c: whether this load is in a short loop that only another wave can end. */
 bool amd_polls(const amd_translation *self);
