@@ -25,7 +25,7 @@ endif()
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.70)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libelf libdw libzstd zlib jansson)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libelf libdw libzstd liblz4 zlib jansson)
 pkg_search_module(MSGPACK REQUIRED IMPORTED_TARGET msgpack-c msgpack)
 
 set(generated ${CMAKE_BINARY_DIR}/generated)
@@ -48,6 +48,11 @@ add_custom_command(
   COMMAND Python3::Interpreter -B ${CMAKE_SOURCE_DIR}/tools/ptx_table.py ${generated}
   DEPENDS tables/ptx/instructions.txt tools/ptx_table.py
   COMMENT "Compiling the PTX table")
+add_custom_command(
+  OUTPUT ${generated}/ptx_meanings.c
+  COMMAND Python3::Interpreter -B ${CMAKE_SOURCE_DIR}/tools/ptx_meanings.py ${generated}
+  DEPENDS tables/ptx/meanings.txt tools/ptx_meanings.py tools/formulas.py
+  COMMENT "Compiling the meanings of PTX instructions")
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
@@ -71,13 +76,13 @@ endif()
 
 add_library(inflight_library STATIC
   ${library_sources} ${generated}/amdgpu_tables.c ${generated}/amdgpu_meanings.c
-  ${generated}/ptx_table.c)
+  ${generated}/ptx_table.c ${generated}/ptx_meanings.c)
 set_target_properties(inflight_library PROPERTIES OUTPUT_NAME inflight)
 target_include_directories(inflight_library PUBLIC include src ${generated})
 target_compile_definitions(inflight_library PRIVATE IFL_VERSION="${PROJECT_VERSION}")
 # libstdc++ supplies the demangler.
 target_link_libraries(inflight_library
-  PUBLIC PkgConfig::GLIB PkgConfig::LIBRARIES m PRIVATE PkgConfig::MSGPACK stdc++)
+  PUBLIC PkgConfig::GLIB PkgConfig::LIBRARIES m PRIVATE PkgConfig::MSGPACK stdc++ ${CMAKE_DL_LIBS})
 
 add_executable(inflight ${command_sources})
 target_link_libraries(inflight PRIVATE inflight_library)

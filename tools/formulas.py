@@ -40,6 +40,11 @@ class Table:
     macros: dict[str, tuple[list[str], str]] = field(default_factory=dict)
     entries: list[Entry] = field(default_factory=list)
 
+    def define(self, text: str) -> None:
+        head, _, body = text.partition("=")
+        name, *parameters = re.findall(r"\w+", head)
+        self.macros[name] = (parameters, body.strip())
+
     def rename(self, name: str) -> str:
         for pattern, replacement in self.renames:
             name = re.sub(pattern, replacement, name)
@@ -72,9 +77,7 @@ def read_table(path: Path) -> Table:
             pattern, _, replacement = rest.partition(" ")
             table.renames.append((pattern, replacement))
         elif first == "define":
-            head, _, body = rest.partition("=")
-            name, *parameters = re.findall(r"\w+", head)
-            table.macros[name] = (parameters, body.strip())
+            table.define(rest)
         elif first:
             table.entries.append(Entry(section, re.compile(first), rest))
     return table
@@ -115,12 +118,17 @@ class Compiler:
             text = text.replace(word, meaning)
         return walk(ast.parse(text, mode="eval").body)
 
+    def keep(self, terms: list[str]) -> str:
+        """Gives the name of the array."""
+        return self.arrays.setdefault(
+            ", ".join([*terms, "{TERM_END}"]), f"formula{len(self.arrays)}"
+        )
+
     def compile(self, text: str, words: dict[str, str]) -> tuple[str, int]:
         """Gives the name of the array, and the set of the sources that it uses."""
-        body = ", ".join([*self.terms(text, words, {}), "{TERM_END}"])
-        used = {int(number) for number in re.findall(r"TERM_SOURCE, (\d+)", body)}
-        name = self.arrays.setdefault(body, f"formula{len(self.arrays)}")
-        return name, sum(1 << number for number in used)
+        terms = self.terms(text, words, {})
+        used = {int(number) for number in re.findall(r"TERM_SOURCE, (\d+)", "".join(terms))}
+        return self.keep(terms), sum(1 << number for number in used)
 
     def in_c(self) -> str:
         arrays = self.arrays.items()

@@ -52,7 +52,7 @@ fi
 case $1 in
 build)
     install gcc g++ cpp cmake ninja-build pkg-config python3 libglib2.0-dev libelf-dev libdw-dev \
-        libmsgpack-dev libzstd-dev zlib1g-dev libjansson-dev "llvm-$llvm"
+        libmsgpack-dev libzstd-dev liblz4-dev zlib1g-dev libjansson-dev "llvm-$llvm"
     ;;
 test)
     install "llvm-$llvm-tools" "clang-$llvm" "clang-tools-$llvm" "lld-$llvm" time git

@@ -46,6 +46,7 @@ typedef struct ifl_options {
     uint32_t block[3]; /* the threads of a workgroup, or zeros if not known */
     bool has_shared_bytes;
     uint32_t shared_bytes; /* the dynamic shared memory of the launch */
+    uint32_t cluster[3];   /* the blocks of a cluster, for PTX that does not say; or zeros */
 } ifl_options;
 
 /* Findings */
@@ -134,7 +135,37 @@ typedef enum ifl_value_kind {
     IFL_BUFFER, /* the kernel gets a pointer to data, and changes it in place */
     IFL_STRUCT, /* members, laid out as a C compiler would */
     IFL_SHARED, /* the kernel gets a pointer to size bytes of shared memory */
+    /* data is an ifl_tensor_map, and the one member its buffer. A pointer gets a pointer to it. */
+    IFL_TENSOR_MAP,
 } ifl_value_kind;
+
+/* Numbered as in PTX's tensormap.replace. */
+typedef enum ifl_element {
+    IFL_U8,
+    IFL_U16,
+    IFL_U32,
+    IFL_I32,
+    IFL_U64,
+    IFL_I64,
+    IFL_F16,
+    IFL_F32,
+    IFL_F32_FTZ,
+    IFL_F64,
+    IFL_BF16,
+    IFL_TF32,
+    IFL_TF32_FTZ,
+} ifl_element;
+
+/* What cuTensorMapEncodeTiled takes. The innermost dimension comes first. */
+typedef struct ifl_tensor_map {
+    ifl_element element;
+    uint32_t rank;
+    uint32_t sizes[5], box[5];
+    uint32_t steps[5];   /* between the elements that are copied; 0 counts as 1 */
+    uint64_t strides[4]; /* in bytes, from the second dimension on; 0 for no padding */
+    uint32_t swizzle;    /* in bytes, or 0 */
+    bool fills_with_nan; /* and not with zeros, outside the tensor */
+} ifl_tensor_map;
 
 typedef struct ifl_value {
     ifl_value_kind kind;
@@ -157,7 +188,8 @@ typedef struct ifl_launch {
     /* The registers to write after each instruction of one wave, and at its end; or NULL. */
     const char *trace, *show;
     uint32_t watched_group, watched_wave;
-    ifl_writer writer;
+    ifl_writer writer; /* also takes what the kernel prints */
+    bool on_gpu;       /* runs PTX through the CUDA driver, with no checks */
 } ifl_launch;
 
 /* Runs a kernel or a fragment on the CPU. summary.workgroups is 0 if it did not start. */

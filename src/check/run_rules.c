@@ -21,6 +21,18 @@
 #define SCRATCH(bytes)                                                                             \
     I(".amdhsa_private_segment_fixed_size " #bytes) I(".amdhsa_enable_private_segment 1")
 
+#define RUN_PTX(grid) "// inflight run FILE --grid " #grid " --arg u32[256]=0\n"
+#define STORE_SHARED I("st.shared.u32 [%s], %t;")
+#define READ_NEIGHBOUR I("xor.b32 %s, %s, 4;") I("ld.shared.u32 %v, [%s];")
+#define BULK_STORE                                                                                 \
+    I("cp.async.bulk.global.shared::cta.bulk_group [%g], [tile], 16;")                             \
+    I("cp.async.bulk.commit_group;") I("cp.async.bulk.wait_group 0;")
+#define FILL_TILE I("st.shared.v4.u32 [tile], {1, 2, 3, 4};")
+#define FIRST_WRITES                                                                               \
+    I("mov.u32 %v, %ctaid.x;") I("setp.eq.u32 %p, %v, 0;") I("@%p st.global.u32 [%g], 7;")
+#define SECOND_READS I("atom.global.add.u32 %v, [%g+4], 1;") I("@!%p ld.global.u32 %v, [%g];")
+#define ARRIVE I("mbarrier.arrive.shared.b64 _, [tile];")
+
 /* clang-format off */
 const ifl_rule run_rules[RULE_FIRST_INLINE] = {
     [RULE_PENDING_AT_BARRIER] = {
@@ -53,6 +65,45 @@ const ifl_rule run_rules[RULE_FIRST_INLINE] = {
         "As for LDS, at least one of them writes, and the result depends on which gets there first.",
         RUN(1, 128) WITH_BUFFER("gfx900", STORE I("s_waitcnt vmcnt(0)") LOAD_MIRRORED, ),
         RUN(1, 128) WITH_BUFFER("gfx900", STORE I("s_waitcnt vmcnt(0)") I("s_barrier") LOAD_MIRRORED, )},
+    [RULE_LANE_RACE] = {
+        "barrier/lane-race", "Two threads of a warp share memory, and do not meet in between.",
+        "Since sm_70 the threads of a warp need not run in step, and the compiler may reorder their\n"
+        "accesses. A wait for cp.async covers the thread's own copies alone, so there it is an error.",
+        PTX(32, STORE_SHARED READ_NEIGHBOUR),
+        PTX(32, STORE_SHARED I("bar.warp.sync -1;") READ_NEIGHBOUR)},
+    [RULE_DIVERGENT_BARRIER] = {
+        "barrier/divergent", "Only some threads reach a barrier, or another instruction that all must.",
+        "The others wait at a different one, or go past it and on with their work. Threads that have\n"
+        "exited do not count.",
+        PTX(64, I("setp.lt.u32 %p, %t, 7;") I("@%p bar.sync 0;") I("bar.sync 1;")),
+        PTX(64, I("setp.lt.u32 %p, %t, 7;") I("bar.sync 0;") I("bar.sync 1;"))},
+    [RULE_PROXY_FENCE] = {
+        "fence/proxy", "A bulk store or wgmma reads what ordinary stores wrote, with no proxy fence between.",
+        "These read shared memory by another path, which a barrier alone does not order. The fence\n"
+        "may stand on either side of the barrier. Data from cp.async or a bulk load needs none.",
+        PTX(1, FILL_TILE BULK_STORE),
+        PTX(1, FILL_TILE I("fence.proxy.async;") BULK_STORE)},
+    [RULE_RELEASE_FENCE] = {
+        "fence/release", "A block tells others of a store, with no fence before the atomic or flag.",
+        "Another block can then see the flag and still read the old data. Use __threadfence(), or\n"
+        "an atomic or a store with .release.",
+        RUN_PTX(2) PTX(1, FIRST_WRITES SECOND_READS),
+        RUN_PTX(2) PTX(1, FIRST_WRITES I("fence.acq_rel.gpu;") SECOND_READS)},
+    [RULE_MBARRIER_UNSET] = {
+        "uninitialized/mbarrier", "An mbarrier is used before mbarrier.init is known to have run.",
+        "One thread sets it up, and a barrier has to follow before other threads use it.",
+        PTX(1, ARRIVE),
+        PTX(1, I("mbarrier.init.shared.b64 [tile], 1;") ARRIVE)},
+    [RULE_MISALIGNED] = {
+        "bounds/misaligned", "An address is no multiple of the size of its access.",
+        "On an NVIDIA GPU this ends the kernel. A vector counts as a whole, and a bulk copy needs 16 bytes.",
+        PTX(1, I("st.shared.v2.u32 [%s+4], {%t, %t};")),
+        PTX(1, I("st.shared.v2.u32 [%s+8], {%t, %t};"))},
+    [RULE_TRAP] = {
+        "assert/failed", "An assert fails, or the kernel executes trap.",
+        "The run stops here, as it does on a GPU.",
+        RUN_PTX(1) PTX(32, I("setp.ge.u32 %p, %t, 31;") I("@%p trap;")),
+        RUN_PTX(1) PTX(32, I("setp.ge.u32 %p, %t, 32;") I("@%p trap;"))},
     [RULE_GROUP_RACE] = {
         "barrier/workgroup-race", "Two workgroups access the same memory, and one writes.",
         "No barrier spans workgroups. Only an atomic or a flag that one writes and the other then\n"

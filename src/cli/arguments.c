@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "cli/arguments.h"
+#include "cli/tensor_map.h"
 
 enum { DEEPEST = 8 };
 
@@ -8,13 +9,12 @@ static bool parse_value(argument_list *self, char *spec, const char *index, ifl_
 
 static void free_array(void *data)
 {
-    array_free(data);
-    g_free(data);
+    g_rc_box_release_full(data, (GDestroyNotify)array_free);
 }
 
 static array *add_array(argument_list *self, const char *index)
 {
-    array *added = g_new0(array, 1);
+    array *added = g_rc_box_new0(array);
     g_hash_table_insert(self->by_index, g_strdup(index), added);
     return added;
 }
@@ -99,7 +99,7 @@ static char *end_of_member(char *text)
     for (int depth = 0; *text; text++) {
         depth += (*text == '{') - (*text == '}');
         if (!depth && (*text == ';' ||
-                       (*text == ',' && g_regex_match_simple("^\\s*([{@]|[a-zA-Z]\\w*\\s*[=[])",
+                       (*text == ',' && g_regex_match_simple("^\\s*([{@&]|[a-zA-Z]\\w*\\s*[=[{])",
                                                              text + 1, G_REGEX_RAW, 0))))
             break;
     }
@@ -129,10 +129,49 @@ static bool parse_struct(argument_list *self, char *members, const char *index, 
     return true;
 }
 
+static bool parse_tensor_map(argument_list *self, char *members, const char *index,
+                             ifl_value *value)
+{
+    GArray *buffer = g_array_new(FALSE, TRUE, sizeof(ifl_value)),
+           *map = g_array_new(FALSE, TRUE, sizeof(ifl_tensor_map));
+    g_ptr_array_add(self->structs, g_array_set_size(buffer, 1));
+    g_ptr_array_add(self->structs, g_array_set_size(map, 1));
+    *value = (ifl_value){IFL_TENSOR_MAP, map->data, sizeof(ifl_tensor_map),
+                         (ifl_value *)(void *)buffer->data, 1};
+    char *end = end_of_member(members), *settings = end + (*end != '\0');
+    *end = '\0';
+    if (strchr(members, '{')) {
+        cli_complain("argument %s: a tensor map starts with its buffer", index);
+        return false;
+    }
+    return parse_value(self, members, index, (ifl_value *)(void *)buffer->data) &&
+           tensor_map_parse(value->data, settings, g_hash_table_lookup(self->by_index, index),
+                            index);
+}
+
+/* The same buffer as an earlier argument. */
+static bool parse_alias(argument_list *self, const char *other, const char *index, ifl_value *value)
+{
+    array *shared = g_hash_table_lookup(self->by_index, other);
+    if (!shared) {
+        cli_complain("argument %s: no earlier argument %s is a buffer", index, other);
+        return false;
+    }
+    g_hash_table_insert(self->by_index, g_strdup(index), g_rc_box_acquire(shared));
+    *value = (ifl_value){IFL_BUFFER, shared->data, shared->size};
+    return true;
+}
+
 static bool parse_value(argument_list *self, char *spec, const char *index, ifl_value *value)
 {
     guint64 bytes;
     g_strstrip(spec);
+    if (*spec == '&')
+        return parse_alias(self, spec + 1, index, value);
+    if (g_str_has_prefix(spec, "tensormap{") && g_str_has_suffix(spec, "}")) {
+        spec[strlen(spec) - 1] = '\0';
+        return parse_tensor_map(self, strchr(spec, '{') + 1, index, value);
+    }
     if (*spec == '{' && g_str_has_suffix(spec, "}")) {
         spec[strlen(spec) - 1] = '\0';
         return parse_struct(self, spec + 1, index, value);

@@ -22,7 +22,7 @@ typedef struct {
     size_t input_count;
     bool json;
     /* What the parser filled in. */
-    char *target, *kernel, *format, *block, *shared;
+    char *target, *kernel, *format, *block, *shared, *cluster;
     char **include_dirs, **defines, **paths;
     int wave_size, threads;
     gboolean pedantic, strict, deep;

@@ -92,7 +92,8 @@ static bool read_launch(cli_request *request)
     enum { MOST_THREADS = 1024 };
     ifl_options *options = &request->options;
     guint64 shared = 0;
-    if (!cli_parse_sizes("--block", request->block, options->block))
+    if (!cli_parse_sizes("--block", request->block, options->block) ||
+        !cli_parse_sizes("--cluster", request->cluster, options->cluster))
         return false;
     if ((double)options->block[0] * MAX(options->block[1], 1) * MAX(options->block[2], 1) >
         MOST_THREADS) {
@@ -113,7 +114,7 @@ bool cli_parse(cli_request *request, const cli_syntax *syntax, char ***arguments
 {
     const GOptionEntry shared[] = {
         {"target", 0, 0, G_OPTION_ARG_FILENAME, &request->target,
-         "The target of source that names none; in a bundle, the one to read", "gfxNNN"},
+         "The target of source that names none; in a bundle, the one to read", "gfxNNN|sm_NN"},
         {"wave-size", 0, 0, G_OPTION_ARG_INT, &request->wave_size,
          "The wave size of gfx10 and later code that does not say", "32|64"},
         {"kernel", 0, 0, G_OPTION_ARG_FILENAME, &request->kernel,
@@ -138,6 +139,8 @@ bool cli_parse(cli_request *request, const cli_syntax *syntax, char ***arguments
          "X[,Y,Z]"},
         {"shared", 0, 0, G_OPTION_ARG_FILENAME, &request->shared,
          "The dynamic shared memory (LDS) of the launch", "BYTES"},
+        {"cluster", 0, 0, G_OPTION_ARG_FILENAME, &request->cluster,
+         "The blocks of a cluster, for PTX that does not say", "X[,Y,Z]"},
         {"threads", 0, 0, G_OPTION_ARG_INT, &request->threads,
          "How many threads to use (default: one for each processor)", "N"},
         G_OPTION_ENTRY_NULL,
@@ -193,6 +196,7 @@ void cli_request_free(cli_request *request)
     g_free(request->format);
     g_free(request->block);
     g_free(request->shared);
+    g_free(request->cluster);
     g_strfreev(request->include_dirs);
     g_strfreev(request->defines);
     g_strfreev(request->paths);

@@ -68,8 +68,10 @@ static bool check_numbers(const run_command *self)
         !(self->allowed.absolute >= 0) || !(self->allowed.relative >= 0))
         cli_complain(
             "--max-steps, --trace-group, --trace-wave, --atol and --rtol are not negative");
-    else if (self->device && strcmp(self->device, "cpu") != 0)
-        cli_complain("--device takes cpu");
+    else if (self->device && strcmp(self->device, "cpu") != 0 && strcmp(self->device, "cuda") != 0)
+        cli_complain("--device takes cpu or cuda");
+    else if (g_strcmp0(self->device, "cuda") == 0 && (self->trace || self->settings))
+        cli_complain("--trace and --set work only on the CPU");
     else
         return true;
     return false;
@@ -109,7 +111,8 @@ static int run(run_command *self)
                          .trace = self->trace,
                          .watched_group = (uint32_t)self->watched_group,
                          .watched_wave = (uint32_t)self->watched_wave,
-                         .writer = cli_writer(stream)};
+                         .writer = cli_writer(stream),
+                         .on_gpu = g_strcmp0(self->device, "cuda") == 0};
     memcpy(launch.block, request->options.block, sizeof launch.block);
     if (!check_numbers(self) || !cli_parse_sizes("--grid", self->grid, launch.grid) ||
         !arguments_parse(&self->arguments, self->specs) || !read_outputs(self))
@@ -154,7 +157,9 @@ int cli_run(char ***arguments)
         {"grid", 0, 0, G_OPTION_ARG_FILENAME, &self.grid, "How many workgroups (default: 1)",
          "X[,Y,Z]"},
         {"arg", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self.specs,
-         "The next argument: i32=5, f32[64]=0|iota|random|1,2,3, @FILE, shared=BYTES or {SPEC,...}",
+         "The next argument: i32=5, f32[64]=0|iota|random|1,2,3, @FILE, shared=BYTES, {SPEC,...}, "
+         "&INDEX "
+         "or tensormap{SPEC; dims=WxH; box=WxH}",
          "SPEC"},
         {"save", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self.saves,
          "Write a buffer afterwards, as .npy or raw bytes", "INDEX=FILE"},
@@ -179,7 +184,8 @@ int cli_run(char ***arguments)
          NULL},
         {"max-steps", 0, 0, G_OPTION_ARG_INT64, &self.max_steps,
          "The most instructions of one workgroup (default: 100000000)", "N"},
-        {"device", 0, 0, G_OPTION_ARG_FILENAME, &self.device, "Where to run", "cpu"},
+        {"device", 0, 0, G_OPTION_ARG_FILENAME, &self.device,
+         "Where to run; on a GPU there are no checks", "cpu|cuda"},
         G_OPTION_ENTRY_NULL,
     };
     cli_syntax syntax = {"FILE",

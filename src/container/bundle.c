@@ -3,6 +3,7 @@
 #include "base/bits.h"
 #include "base/error.h"
 #include "base/limits.h"
+#include "container/fatbin.h"
 #include "container/image.h"
 
 #include <gelf.h>
@@ -35,7 +36,8 @@ static bool is_compressed(const uint8_t *bytes, size_t size)
 bool bundle_is_container(const uint8_t *bytes, size_t size)
 {
     return is_elf(bytes, size) || starts_with(bytes, size, bundle_magic) ||
-           is_compressed(bytes, size) || starts_with(bytes, size, archive_magic);
+           is_compressed(bytes, size) || starts_with(bytes, size, archive_magic) ||
+           fatbin_is_at(bytes, size);
 }
 
 static void add_device_code(finder *self, const uint8_t *bytes, size_t size, const char *id)
@@ -161,6 +163,11 @@ static bool search_data(finder *self, const uint8_t *bytes, size_t size)
         else if (*here == '_' && left > magic_size + 8 && starts_with(here, left, bundle_magic) &&
                  read_u64(here + magic_size) - 1 < MOST_ENTRIES)
             taken = read_bundle(self, here, left);
+        else if (*here == 'P' && fatbin_size_at(here, left))
+            taken = fatbin_find_all(here, fatbin_size_at(here, left), self->parts, self->memory,
+                                    self->error)
+                        ? fatbin_size_at(here, left)
+                        : 0;
         else if (*here == 'C' && is_compressed(here, left) &&
                  read_compressed_header(here, left, &header))
             taken = read_compressed(self, here, left);
@@ -186,6 +193,9 @@ static bool read_host_elf(finder *self, const uint8_t *bytes, size_t size)
             continue;
         } else if (strcmp(name, ".hip_fatbin") == 0) {
             whole = read_bundles(self, bytes + header.sh_offset, header.sh_size);
+        } else if (strcmp(name, ".nv_fatbin") == 0 || strcmp(name, "__nv_relfatbin") == 0) {
+            whole = fatbin_find_all(bytes + header.sh_offset, header.sh_size, self->parts,
+                                    self->memory, self->error);
         } else if (g_str_has_prefix(name, bundle_magic)) {
             add_device_code(self, bytes + header.sh_offset, header.sh_size,
                             arena_string(self->memory, name + strlen(bundle_magic)));
@@ -207,6 +217,8 @@ bool bundle_find_parts(const uint8_t *bytes, size_t size, part_list *parts, aren
     }
     if (is_elf(bytes, size))
         return read_host_elf(&self, bytes, size);
+    if (fatbin_is_at(bytes, size))
+        return fatbin_find_all(bytes, size, parts, memory, error);
     if (starts_with(bytes, size, archive_magic))
         return search_data(&self, bytes, size);
     return read_bundles(&self, bytes, size);

@@ -9,6 +9,7 @@
 #include "driver/dry.h"
 #include "driver/ignore.h"
 #include "driver/locate.h"
+#include "driver/ptx/input.h"
 #include "inline/survey.h"
 #include "ir/build.h"
 
@@ -339,6 +340,7 @@ ifl_report *check_run(job *self, const ifl_input *inputs, size_t count, const if
     g_autoptr(GAsyncQueue) workspaces = g_async_queue_new_full(free_workspace);
     self->relocation = IMAGE_RELOCATE_ALL;
     self->visit = check_module;
+    self->visit_ptx = ptx_check;
     self->context = workspaces;
     return job_run(self, inputs, count, options);
 }

@@ -1,7 +1,7 @@
 /* Prints a module's code, with a label at each symbol and at each branch target. */
 #include "amdgpu/print.h"
 #include "base/demangle.h"
-#include "driver/load.h"
+#include "driver/ptx/input.h"
 
 #include <elf.h>
 
@@ -193,11 +193,36 @@ static void print_module(job *owner, module *loaded)
     arena_free(&self.memory);
 }
 
+static void print_lines(const job *owner, const ptx_input *input, uint32_t first, uint32_t last)
+{
+    const ifl_writer *writer = owner->context;
+    g_autoptr(GString) out = g_string_new(NULL);
+    for (uint32_t line = first; line <= last; line++) {
+        g_autofree char *text = g_strdelimit(g_strdup(text_line(input->lines, line)), "\t", ' ');
+        text_append_visible(out, text);
+        g_string_append_c(out, '\n');
+    }
+    writer->write(writer->context, out->str, out->len);
+}
+
+static void print_ptx(job *owner, ptx_input *input)
+{
+    if (!owner->options.kernel)
+        print_lines(owner, input, 1, input->lines->line_count);
+    for (size_t i = 0; owner->options.kernel && i < input->module.functions.count; i++) {
+        const ptx_function *function = input->module.functions.items[i];
+        if (job_selects_name(owner, function->name))
+            print_lines(owner, input, ptx_place_at(input, function->head->span.start, 0).line,
+                        ptx_place_at(input, function->end->span.start, 0).line);
+    }
+}
+
 ifl_report *ifl_disassemble(const ifl_input *input, const ifl_options *options, ifl_writer writer)
 {
     return job_run(&(job){.relocation = IMAGE_RELOCATE_BRANCHES,
                           .in_order = true,
                           .visit = print_module,
+                          .visit_ptx = print_ptx,
                           .context = &writer},
                    input, 1, options);
 }

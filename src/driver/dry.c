@@ -1,11 +1,7 @@
-/*
- * Where the size of the workgroup is not stated, a finding has to hold at every plausible size.
- * A size is plausible if the kernel then stays inside its LDS and uses nothing that it has not
- * written; if no size is, all of them count.
- */
 #include "driver/dry.h"
 
 #include "amdgpu/run/dispatch.h"
+#include "driver/sizes.h"
 #include "run/schedule.h"
 
 enum { MADE_UP_GRID = 4 };
@@ -56,8 +52,9 @@ static bool find_sites(const ir_function *graph, GArray *sites)
     return kept || has_barrier;
 }
 
-static run_dry_outcome try_block(dry_job *self, const uint32_t block[3], check_results *results)
+static run_dry_outcome try_block(void *context, const uint32_t block[3], check_results *results)
 {
+    dry_job *self = context;
     run_launch *launch = &self->launch;
     memcpy(launch->block, block, sizeof launch->block);
     amd_dispatch(launch, self->image, self->dynamic_shared, &self->plan.arguments,
@@ -68,72 +65,19 @@ static run_dry_outcome try_block(dry_job *self, const uint32_t block[3], check_r
     return run_dry(launch, &self->plan, results);
 }
 
-static bool has_like(const check_draft *drafts, size_t count, const check_draft *draft)
-{
-    for (size_t i = 0; i < count; i++)
-        if (drafts[i].rule == draft->rule &&
-            (drafts[i].at.address == draft->at.address || drafts[i].partner == draft->at.address))
-            return true;
-    return false;
-}
-
-/* What a set of sizes agree on, as a range of the drafts. */
-typedef struct {
-    size_t first, count, resolved;
-    bool is_started;
-} agreement;
-
-static void agree(agreement *self, check_results *results, size_t first, size_t resolved)
-{
-    size_t count = results->drafts.count - first, kept = 0;
-    if (!self->is_started) {
-        *self = (agreement){results->drafts.count, count, resolved, true};
-        for (size_t i = 0; i < count; i++) {
-            check_draft copy = results->drafts.items[first + i];
-            *LIST_ADD(&results->memory, results->drafts) = copy;
-        }
-        return;
-    }
-    check_draft *agreed = results->drafts.items + self->first;
-    for (size_t i = 0; i < self->count; i++)
-        if (has_like(results->drafts.items + first, count, &agreed[i]))
-            agreed[kept++] = agreed[i];
-    self->count = kept;
-}
-
-static size_t try_all_sizes(dry_job *self, check_results *results)
-{
-    const amd_kernel_metadata *metadata = self->routine->metadata;
-    uint32_t most = metadata && metadata->max_workgroup_size
-                        ? (uint32_t)MIN(metadata->max_workgroup_size, AMD_MOST_THREADS)
-                        : AMD_MOST_THREADS;
-    size_t start = results->drafts.count;
-    agreement plausible = {0}, others = {0};
-    self->plan.shape_is_guessed = bit_field(self->routine->descriptor.rsrc2, 11, 2);
-    for (uint32_t size = MIN(self->routine->mode.wave_size, most);; size = MIN(2 * size, most)) {
-        size_t first = results->drafts.count;
-        run_dry_outcome outcome = try_block(self, (uint32_t[]){size, 1, 1}, results);
-        agree(outcome.is_plausible ? &plausible : &others, results, first, outcome.resolved);
-        if (size == most || (plausible.is_started && !plausible.count))
-            break;
-    }
-    const agreement *chosen = plausible.is_started ? &plausible : &others;
-    if (chosen->count)
-        memmove(results->drafts.items + start, results->drafts.items + chosen->first,
-                chosen->count * sizeof(check_draft));
-    results->drafts.count = start + chosen->count;
-    return chosen->resolved;
-}
-
 static size_t try_sizes(dry_job *self, check_results *results)
 {
     const amd_kernel_metadata *metadata = self->routine->metadata;
-    const uint32_t *stated =
-        self->options->block[0] || !metadata ? self->options->block : metadata->required_block;
-    uint32_t block[3] = {stated[0], MAX(stated[1], 1), MAX(stated[2], 1)};
-    if (!block[0] || (double)block[0] * block[1] * block[2] > AMD_MOST_THREADS)
-        return try_all_sizes(self, results);
-    return try_block(self, block, results).resolved;
+    block_sizes sizes = {self->options->block[0] || !metadata ? self->options->block
+                                                              : metadata->required_block,
+                         self->routine->mode.wave_size,
+                         metadata && metadata->max_workgroup_size
+                             ? (uint32_t)MIN(metadata->max_workgroup_size, AMD_MOST_THREADS)
+                             : AMD_MOST_THREADS,
+                         try_block, self};
+    self->plan.shape_is_guessed =
+        !sizes_are_stated(&sizes) && bit_field(self->routine->descriptor.rsrc2, 11, 2);
+    return sizes_try(&sizes, results);
 }
 
 void dry_check(const ifl_options *options, const module *loaded, const image_mapping *image,

@@ -1,4 +1,4 @@
-#include "driver/load.h"
+#include "driver/ptx/input.h"
 #include "inline/survey.h"
 #include "report/explanation.h"
 
@@ -101,6 +101,11 @@ static void refuse_module(job *owner, module *loaded)
                          "explain reads the asm statements of C and C++ source");
 }
 
+static void refuse_ptx(job *owner, ptx_input *input)
+{
+    refuse_module(owner, &(module){input->path, input->order});
+}
+
 ifl_report *ifl_explain(const ifl_input *input, uint32_t line, const ifl_options *options,
                         ifl_format format, ifl_writer writer)
 {
@@ -110,8 +115,14 @@ ifl_report *ifl_explain(const ifl_input *input, uint32_t line, const ifl_options
                              "explain reads one file, not a folder");
         return findings_finish(found);
     }
-    explain_job self = {
-        {.in_order = true, .visit = refuse_module, .visit_cxx = explain_cxx}, line, format, writer};
+    explain_job self = {{.in_order = true,
+                         .leaves_cuda_alone = true,
+                         .visit = refuse_module,
+                         .visit_ptx = refuse_ptx,
+                         .visit_cxx = explain_cxx},
+                        line,
+                        format,
+                        writer};
     ifl_report *report = job_run(&self.job, input, 1, options);
     arena_free(&self.memory);
     return report;

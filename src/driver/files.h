@@ -21,6 +21,7 @@ file_list files_list(const ifl_input *inputs, size_t count, arena *memory);
 typedef enum {
     NAMED_OTHER,
     NAMED_SOURCE,
+    NAMED_PTX,
     NAMED_CXX,
     NAMED_INCLUDE, /* of C++ or of assembly */
     NAMED_GPU_BINARY,

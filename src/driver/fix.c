@@ -35,6 +35,6 @@ static void fix_cxx(job *owner, const cxx_files *files)
 ifl_report *ifl_fix(const ifl_input *inputs, size_t count, const ifl_options *options,
                     void (*visit)(void *context, const ifl_change *change), void *context)
 {
-    fix_job self = {{.visit_cxx = fix_cxx}, visit, context};
+    fix_job self = {{.leaves_cuda_alone = true, .visit_cxx = fix_cxx}, visit, context};
     return check_run(&self.job, inputs, count, options);
 }

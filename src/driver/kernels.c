@@ -1,6 +1,6 @@
 /* Describes each kernel from its metadata or, where it has none, from its descriptor. */
 #include "base/demangle.h"
-#include "driver/load.h"
+#include "driver/ptx/input.h"
 
 typedef struct {
     void (*visit)(void *context, const ifl_kernel *kernel);
@@ -51,6 +51,12 @@ static void list_module(job *owner, module *loaded)
     }
 }
 
+static void list_ptx(job *owner, ptx_input *input)
+{
+    const visitor *to = owner->context;
+    ptx_list_kernels(owner, input, to->visit, to->context);
+}
+
 ifl_report *ifl_list_kernels(const ifl_input *input, const ifl_options *options,
                              void (*visit)(void *context, const ifl_kernel *kernel), void *context)
 {
@@ -58,6 +64,7 @@ ifl_report *ifl_list_kernels(const ifl_input *input, const ifl_options *options,
     return job_run(&(job){.relocation = IMAGE_RELOCATE_BRANCHES,
                           .in_order = true,
                           .visit = list_module,
+                          .visit_ptx = list_ptx,
                           .context = &to},
                    input, 1, options);
 }

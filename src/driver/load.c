@@ -8,6 +8,7 @@
 #include "check/rules.h"
 #include "container/bundle.h"
 #include "driver/files.h"
+#include "driver/ptx/input.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -41,16 +42,16 @@ void job_advance(job *self, uint64_t bytes, uint64_t kernels)
     g_mutex_unlock(&self->lock);
 }
 
-bool job_selects(job *self, const amd_routine *routine)
+bool job_selects_name(job *self, const char *symbol)
 {
     const char *wanted = self->options.kernel;
     if (!wanted)
         return true;
     arena memory = {0};
-    const char *name = demangle(&memory, routine->name);
+    const char *name = demangle(&memory, symbol);
     name +=
         g_str_has_prefix(name, "void ") && !g_str_has_prefix(wanted, "void ") ? strlen("void ") : 0;
-    bool selected = strcmp(routine->name, wanted) == 0 ||
+    bool selected = strcmp(symbol, wanted) == 0 ||
                     (g_str_has_prefix(name, wanted) && strchr("(<", name[strlen(wanted)]));
     arena_free(&memory);
     if (selected)
@@ -115,6 +116,8 @@ static void load_part(void *context, size_t index)
     if (next->kind == PART_CODE_OBJECT) {
         load_code_object(from, next, &loaded, &error);
         image_close(&loaded.image);
+    } else if (next->kind == PART_FATBIN) {
+        ptx_load_fatbin(self, loaded.path, loaded.order, next, index);
     } else if (next->kind == PART_OTHER) {
         g_autofree char *message =
             g_strdup_printf("the bundle entry %s is not machine code", next->id);
@@ -153,7 +156,7 @@ static void load_container(container *self, const uint8_t *bytes, size_t size)
         findings_add_failure(owner->found, self->order, self->file->input.path, error->message);
     else if (!self->parts.count && self->file->named && !self->order.part)
         findings_add_failure(owner->found, self->order, self->file->input.path,
-                             "the file holds no AMD GPU code");
+                             "the file holds no GPU code");
     for (size_t i = 0; i < self->parts.count; i++)
         self->part_bytes += self->parts.items[i].size;
     if (!self->parts.count)
@@ -267,8 +270,19 @@ static bool looks_like_cxx(const uint8_t *bytes, size_t size)
 static void load_cxx(const loader *self, size_t index, char *text, size_t size, const GError *error)
 {
     const input_file *file = &self->files.items[index];
+    const char *path = file->input.path;
+    bool is_on_disk = file->size && !file->input.data;
+    bool is_cuda =
+        text && (file->named || self->job->options.deep) && !self->job->leaves_cuda_alone &&
+        strstr(text, "__global__") &&
+        (g_str_has_suffix(path, ".cu") || (!self->job->visit_cxx && !strstr(text, "hip_runtime") &&
+                                           !g_str_has_suffix(path, ".hip")));
+    if (is_cuda)
+        ptx_load_cuda(self->job, path, (findings_order){(uint32_t)index, 1}, text, is_on_disk);
     if (text && self->job->visit_cxx) {
-        self->sources[index] = cxx_source_new(file->input.path, text, size);
+        self->sources[index] = cxx_source_new(path, text, size);
+    } else if (is_cuda) {
+        g_free(text);
     } else {
         findings_add_failure(
             self->job->found, (findings_order){(uint32_t)index, 0}, file->input.path,
@@ -330,6 +344,9 @@ static void load_file(void *context, size_t index)
         findings_add_failure(
             self->job->found, order, path,
             "not an ELF file or an offload bundle: it is truncated or corrupt, or of another kind");
+    } else if (kind == NAMED_PTX || (file->named && kind != NAMED_CXX && !is_binary &&
+                                     ptx_looks_like((const char *)bytes, size))) {
+        ptx_load_text(self->job, path, order, size ? (const char *)bytes : "", size);
     } else if (kind == NAMED_CXX ||
                (file->named && kind != NAMED_SOURCE && !is_binary && looks_like_cxx(bytes, size))) {
         char *text = text_copy((const char *)bytes, size, &error);
@@ -354,7 +371,7 @@ static void check_something_was_read(job *self, const char *path)
                                   options->target);
     else if (!self->has_code)
         message = g_strdup(self->visit_cxx ? "found no GPU code, and no C or C++ source"
-                                           : "found no AMD GPU code");
+                                           : "found no GPU code");
     else if (options->kernel && !self->has_kernel)
         message =
             g_strdup_printf("no kernel or function is named %s; `inflight info` lists the kernels",

@@ -26,6 +26,7 @@ typedef struct {
 } cxx_files;
 
 typedef struct job job;
+typedef struct ptx_input ptx_input;
 
 struct job {
     ifl_options options;
@@ -33,7 +34,9 @@ struct job {
     bool in_order;   /* visit one module at a time */
     bool is_partial; /* it sees only some of the faults, so it cannot call an ignore comment unused
                       */
+    bool leaves_cuda_alone; /* though it reads C++, and has no use for its kernels */
     void (*visit)(job *self, module *loaded);
+    void (*visit_ptx)(job *self, ptx_input *input);
     void (*visit_cxx)(job *self, const cxx_files *files); /* takes over the sources; may be NULL */
     void (*conclude)(job *self, const char *path);        /* may be NULL */
     void *context;
@@ -50,6 +53,11 @@ struct job {
 ifl_report *job_run(job *self, const ifl_input *inputs, size_t count, const ifl_options *options);
 
 /* Tells whether the options leave a routine in: by its symbol, its C++ name, or that name alone. */
-bool job_selects(job *self, const amd_routine *routine);
+bool job_selects_name(job *self, const char *symbol);
+
+static inline bool job_selects(job *self, const amd_routine *routine)
+{
+    return job_selects_name(self, routine->name);
+}
 
 void job_advance(job *self, uint64_t bytes, uint64_t kernels);

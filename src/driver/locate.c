@@ -149,6 +149,12 @@ static ifl_finding finding_of(locator *self, const check_draft *draft)
         draft->fix_code};
 }
 
+bool locate_is_shown(const check_draft *draft, bool pedantic)
+{
+    return pedantic || draft->severity != IFL_NOTE || draft->for_everyone ||
+           ifl_rule_matches(draft->rule, "unchecked");
+}
+
 static int compare_drafts(const void *left, const void *right, void *unused)
 {
     (void)unused;
@@ -157,6 +163,13 @@ static int compare_drafts(const void *left, const void *right, void *unused)
         return a->at.address < b->at.address ? -1 : 1;
     return a->severity != b->severity ? (int)b->severity - (int)a->severity
                                       : strcmp(a->rule, b->rule);
+}
+
+void locate_sort(check_draft *drafts, size_t count)
+{
+    /* This sort is stable, and the drafts arrive in the order of their routines. */
+    if (count)
+        g_qsort_with_data(drafts, (int)count, sizeof *drafts, compare_drafts, NULL);
 }
 
 /* One finding stands for each call of a subroutine, and for each turn of a .rept. */
@@ -185,13 +198,12 @@ static size_t sift(locator *self, ignores *comments, bool pedantic, check_draft 
 {
     g_autoptr(GHashTable) reported = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     size_t kept = 0;
-    /* This sort is stable, and the drafts arrive in the order of their routines. */
-    g_qsort_with_data(drafts, (int)count, sizeof *drafts, compare_drafts, NULL);
+    locate_sort(drafts, count);
     for (const check_draft *draft = drafts; draft < drafts + count; draft++) {
-        bool for_pedants = draft->severity == IFL_NOTE && !draft->for_everyone &&
-                           !ifl_rule_matches(draft->rule, "unchecked");
+
         if (!ignores_silence(comments, origin_of(self, draft->at), draft->rule) &&
-            (pedantic || !for_pedants) && g_hash_table_add(reported, identity_of(self, draft)))
+            locate_is_shown(draft, pedantic) &&
+            g_hash_table_add(reported, identity_of(self, draft)))
             drafts[kept++] = *draft;
     }
     return kept;

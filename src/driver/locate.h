@@ -11,3 +11,6 @@ void locate_and_report(job *owner, module *loaded, check_draft *drafts, size_t c
 const char *locate_briefly(const module *loaded, uint32_t address, arena *memory);
 
 const char *locate_disassemble(const module *loaded, uint32_t address, arena *memory);
+
+void locate_sort(check_draft *drafts, size_t count);
+bool locate_is_shown(const check_draft *draft, bool pedantic);

@@ -2,11 +2,10 @@
 #include "amdgpu/run/dispatch.h"
 #include "base/demangle.h"
 #include "base/error.h"
+#include "driver/launch.h"
 #include "driver/locate.h"
-#include "driver/watch.h"
+#include "driver/ptx/input.h"
 #include "run/schedule.h"
-
-enum { USUAL_STEP_LIMIT = 100000000, MOST_NAMES_LISTED = 8 };
 
 typedef struct {
     const ifl_launch *asked;
@@ -16,69 +15,37 @@ typedef struct {
 static const amd_routine *choose_routine(job *owner, module *loaded, GError **error)
 {
     const amd_program *program = &loaded->program;
-    const amd_routine *chosen = NULL;
-    g_autoptr(GString) names = g_string_new(NULL);
-    size_t count = 0;
-    for (const amd_routine *routine = program->routines.items;
-         routine < program->routines.items + program->routines.count; routine++) {
-        bool is_kernel = routine->kind == IR_KERNEL;
-        if (!job_selects(owner, routine) ||
-            (!is_kernel && !loaded->source && !owner->options.kernel))
+    const amd_routine *other = NULL, *end = program->routines.items + program->routines.count;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (const amd_routine *routine = program->routines.items; routine < end; routine++) {
+        if (!job_selects(owner, routine))
             continue;
-        if (g_strcmp0(routine->name, owner->options.kernel) == 0)
+        if (routine->kind == IR_KERNEL || g_strcmp0(routine->name, owner->options.kernel) == 0)
+            g_ptr_array_add(names, (void *)routine->name);
+        else if (!other && (loaded->source || owner->options.kernel))
+            other = routine;
+    }
+    const char *name = launch_choose(owner, names, error);
+    for (const amd_routine *routine = program->routines.items; name && routine < end; routine++)
+        if (routine->name == name)
             return routine;
-        if (!chosen || (is_kernel && !count))
-            chosen = routine;
-        if (is_kernel && ++count <= MOST_NAMES_LISTED)
-            g_string_append_printf(names, "%s%s", count > 1 ? ", " : "",
-                                   demangle(&loaded->image.memory, routine->name));
-    }
-    if (count <= 1)
-        return chosen;
-    (void)fail(error, "choose one of the %zu kernels with --kernel: %s%s", count, names->str,
-               count > MOST_NAMES_LISTED ? ", and more that `inflight info` lists" : "");
-    return NULL;
-}
-
-static bool set_shape(run_launch *launch, const amd_routine *routine, const ifl_launch *asked,
-                      GError **error)
-{
-    const uint32_t *block = asked->block;
-    uint64_t threads = 1, groups = 1;
-    if (!block[0] && !block[1] && !block[2]) {
-        if (routine->kind == IR_KERNEL &&
-            !(routine->metadata && routine->metadata->required_block[0]))
-            return fail(error, "%s does not state the size of its workgroups; give it with --block",
-                        routine->name);
-        block = routine->kind == IR_KERNEL ? routine->metadata->required_block : NULL;
-    }
-    for (size_t axis = 0; axis < 3; axis++) {
-        launch->block[axis] = block ? MAX(block[axis], 1) : axis ? 1 : routine->mode.wave_size;
-        launch->grid[axis] = MAX(asked->grid[axis], 1);
-        threads = MIN(threads * launch->block[axis], UINT32_MAX);
-        groups = MIN(groups * launch->grid[axis], UINT32_MAX);
-    }
-    if (threads > AMD_MOST_THREADS)
-        return fail(error, "a workgroup has at most %d threads", AMD_MOST_THREADS);
-    if (groups > INT32_MAX)
-        return fail(error, "a grid has fewer than 2^31 workgroups");
-    if (asked->watched_group >= groups ||
-        (uint64_t)asked->watched_wave * routine->mode.wave_size >= threads)
-        return fail(error, "the launch has no wave %u in workgroup %u", asked->watched_wave,
-                    asked->watched_group);
-    return true;
+    return names->len ? NULL : other;
 }
 
 static bool set_up(run_launch *launch, const amd_routine *routine, const ifl_launch *asked,
                    const image_mapping *image, GError **error)
 {
+    const uint32_t one_wave[3] = {routine->kind == IR_KERNEL ? 0 : routine->mode.wave_size};
     run_signature signature = amd_signature_of(routine, &launch->memory);
     run_inputs arguments, packet;
     uint32_t shared = asked->shared_bytes;
     signature.name = demangle(&launch->memory, routine->name);
     signature.name = arena_slice(&launch->memory, signature.name, strcspn(signature.name, "("));
+    if (asked->on_gpu)
+        return fail(error, "--device cuda runs PTX, and this is AMD code");
     if (!run_place_arguments(launch, &signature, asked, &arguments, &shared, error) ||
-        !set_shape(launch, routine, asked, error))
+        !launch_set_shape(launch, asked, routine->name,
+                          routine->metadata ? routine->metadata->required_block : one_wave, error))
         return false;
     if ((uint64_t)routine->descriptor.lds_bytes + shared > amd_most_shared_bytes(routine))
         return fail(error,
@@ -86,29 +53,22 @@ static bool set_up(run_launch *launch, const amd_routine *routine, const ifl_lau
                     "workgroup can have",
                     routine->descriptor.lds_bytes, shared, amd_most_shared_bytes(routine));
     amd_dispatch(launch, image, shared, &arguments, &packet, false);
-    launch->shared_severity = IFL_ERROR;
-    launch->checks = !asked->no_checks;
-    launch->step_limit = asked->max_steps ? asked->max_steps : USUAL_STEP_LIMIT;
     return true;
 }
 
-static bool execute(job *owner, module *loaded, run_launch *launch, GError **error)
+static const char *locate(const void *loaded, uint32_t address, arena *memory)
 {
-    check_results results = {0};
-    launch->pedantic = owner->options.pedantic;
-    run_execute(launch, owner->options.threads, &results);
-    locate_and_report(owner, loaded, results.drafts.items, results.drafts.count);
-    arena_free(&results.memory);
-    findings_count(
-        owner->found,
-        &(ifl_summary){.kernels = 1,
-                       .executed = launch->instructions,
-                       .workgroups = MIN(launch->group_count, (uint64_t)launch->stopped_at + 1)});
-    if (launch->failure && launch->failed_at && launch->failed_at->effects.size)
-        return fail(error, "%s: %s",
-                    locate_briefly(loaded, launch->failed_at->effects.address, &launch->memory),
-                    launch->failure);
-    return !launch->failure || fail(error, "%s", launch->failure);
+    return locate_briefly(loaded, address, memory);
+}
+
+static const char *spell(const void *loaded, uint32_t address, arena *memory)
+{
+    return locate_disassemble(loaded, address, memory);
+}
+
+static void report(job *owner, void *loaded, check_draft *drafts, size_t count)
+{
+    locate_and_report(owner, loaded, drafts, count);
 }
 
 static void run_routine(job *owner, module *loaded, const amd_routine *routine, GError **error)
@@ -117,15 +77,18 @@ static void run_routine(job *owner, module *loaded, const amd_routine *routine, 
     amd_kernel kernel;
     run_launch launch = {0};
     image_mapping image;
-    watch watcher;
     amd_kernel_init(&kernel, &loaded->program, routine);
     run_launch_init(&launch, &kernel.run);
-    if (image_map(&image, &loaded->image, error) &&
-        set_up(&launch, routine, asked, &image, error) &&
-        watch_start(&watcher, &launch, loaded, asked, error))
-        execute(owner, loaded, &launch, error);
+    if (image_map(&image, &loaded->image, error) && set_up(&launch, routine, asked, &image, error))
+        launch_execute(owner, &launch, asked, (code_view){loaded, locate, spell, report}, error);
     run_launch_free(&launch);
     image_unmap(&image);
+}
+
+static void run_ptx(job *owner, ptx_input *input)
+{
+    request *self = owner->context;
+    self->is_done = self->is_done || ptx_run(owner, input, self->asked);
 }
 
 static void run_module(job *owner, module *loaded)
@@ -154,6 +117,7 @@ ifl_report *ifl_run(const ifl_input *input, const ifl_options *options, const if
                           .in_order = true,
                           .is_partial = true,
                           .visit = run_module,
+                          .visit_ptx = run_ptx,
                           .conclude = check_something_ran,
                           .context = &self},
                    input, 1, options);

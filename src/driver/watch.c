@@ -1,7 +1,6 @@
 #include "driver/watch.h"
 
 #include "base/error.h"
-#include "driver/locate.h"
 #include "run/lanes/numbers.h"
 
 #include <inttypes.h>
@@ -24,12 +23,14 @@ static bool find_register(run_launch *launch, watched_register *named, GError **
     arena scratch = {0};
     bool is_found = false;
     for (uint32_t reg = 0; !is_found && reg + words_of(named) <= machine->register_count; reg++) {
-        /* A pair with a name of its own is a lane mask. */
+        /* A pair with a name of its own is a lane mask, or a register of 64 bits. */
         for (uint32_t count = 1; !is_found && count <= 2; count++) {
-            is_found =
-                strcmp(machine->spell_registers(machine, reg, count, &scratch), named->name) == 0;
+            is_found = g_ascii_strcasecmp(machine->spell_registers(machine, reg, count, &scratch),
+                                          named->name) == 0;
             named->reg = reg;
-            named->is_mask = count == 2;
+            named->is_mask = count == 2 && run_is_uniform(&launch->program, reg);
+            named->type =
+                is_found && count == 2 && !named->is_mask && !named->type ? U64 : named->type;
         }
     }
     arena_free(&scratch);
@@ -200,11 +201,14 @@ static void append_changes(GString *out, watch *self, run_wave *wave, const ir_i
         size_t size = sizeof(uint32_t) * (run_is_uniform(wave->program, reg) ? 1 : wave->lanes);
         bool is_named = reg < machine->uniform_count || !run_is_uniform(wave->program, reg);
         if (is_named &&
-            (ir_writer(insn, reg) || memcmp(self->before + at, wave->words + at, size) != 0))
-            append_register(
-                out, wave,
-                &(watched_register){machine->spell_registers(machine, reg, 1, scratch), reg},
-                "    ");
+            (ir_writer(insn, reg) || memcmp(self->before + at, wave->words + at, size) != 0)) {
+            watched_register changed = {machine->spell_registers(machine, reg, 1, scratch), reg};
+            if (!*changed.name)
+                changed = (watched_register){machine->spell_registers(machine, reg, 2, scratch),
+                                             reg, U64};
+            if (*changed.name)
+                append_register(out, wave, &changed, "    ");
+        }
         memcpy(self->before + at, wave->words + at, size);
     }
 }
@@ -222,9 +226,10 @@ static const run_step *trace_step(run_wave *wave, const run_step *step)
         return step + 1;
     g_autoptr(GString) out = g_string_new(NULL);
     arena scratch = {0};
-    text_append_visible(out, locate_briefly(self->module, step->insn->effects.address, &scratch));
-    g_string_append_printf(out, ": %s\n",
-                           locate_disassemble(self->module, step->insn->effects.address, &scratch));
+    text_append_visible(out,
+                        self->view.locate(self->view.input, step->insn->effects.address, &scratch));
+    g_string_append_printf(
+        out, ": %s\n", self->view.spell(self->view.input, step->insn->effects.address, &scratch));
     for (size_t i = 0; i < self->traced.count; i++)
         append_register(out, wave, &self->traced.items[i], "    ");
     if (self->traces_changes)
@@ -254,11 +259,11 @@ static void show(run_wave *wave)
     send(self, out);
 }
 
-bool watch_start(watch *self, run_launch *launch, const module *loaded, const ifl_launch *asked,
+bool watch_start(watch *self, run_launch *launch, code_view view, const ifl_launch *asked,
                  GError **error)
 {
     run_program *program = &launch->program;
-    *self = (watch){loaded, asked, .traces_changes = g_strcmp0(asked->trace, "all") == 0};
+    *self = (watch){view, asked, .traces_changes = g_strcmp0(asked->trace, "all") == 0};
     for (const char *const *setting = asked->settings; setting && *setting; setting++)
         if (!add_setting(self, launch, *setting, error))
             return false;

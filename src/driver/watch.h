@@ -1,8 +1,7 @@
 /* Sets registers at a wave's start, and shows them as it runs. */
 #pragma once
 
-#include "driver/load.h"
-#include "run/state.h"
+#include "driver/launch.h"
 
 typedef struct {
     const char *name;
@@ -17,7 +16,7 @@ typedef struct {
 typedef LIST(watched_register) register_list;
 
 typedef struct {
-    const module *module;
+    code_view view;
     const ifl_launch *asked;
     register_list traced, shown, set;
     bool traces_changes;
@@ -25,5 +24,5 @@ typedef struct {
 } watch;
 
 /* Reads the names in the request, and hooks itself into the launch. */
-bool watch_start(watch *self, run_launch *launch, const module *loaded, const ifl_launch *asked,
+bool watch_start(watch *self, run_launch *launch, code_view view, const ifl_launch *asked,
                  GError **error);

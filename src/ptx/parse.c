@@ -67,7 +67,7 @@ static void read_attributes(ptx_reader *self, ptx_variable *variable)
         } else if (strcmp(word, "attribute") == 0) {
             skip_attribute(self);
         } else if (strcmp(word, "ptr") == 0) {
-            is_pointer = true;
+            variable->is_pointer = is_pointer = true;
         } else {
             ptx_fail(self, arena_printf(self->memory, "unknown word .%s in a declaration", word));
         }

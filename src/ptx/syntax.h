@@ -40,7 +40,7 @@ typedef struct {
     const char *name;
     const ptx_type *type;
     uint8_t space, vector;
-    bool is_extern, is_array;
+    bool is_extern, is_array, is_pointer;
     uint32_t alignment;
     uint32_t range;    /* the 8 of %r<8>, or 0 */
     uint64_t elements; /* of an array; 0 if it is not given */

@@ -175,13 +175,19 @@ void ifl_write_kernel(const ifl_kernel *kernel, ifl_writer writer)
         g_string_append(out, "\n  symbol     ");
         text_append_visible(out, kernel->name);
     }
-    g_string_append_printf(out, "\n  target     %s, wave%u\n", kernel->target, kernel->wave_size);
-    append_count(out, "  registers  ", kernel->vgprs, "VGPR");
-    if (kernel->agprs)
-        append_count(out, ", ", kernel->agprs, "AGPR");
-    append_count(out, ", ", kernel->sgprs, "SGPR");
-    append_count(out, "\n  LDS        ", kernel->lds_bytes, "byte");
-    append_count(out, "\n  scratch    ", kernel->scratch_bytes, "byte");
+    bool is_amd = g_str_has_prefix(kernel->target, "gfx");
+    g_string_append(out, "\n  target     ");
+    text_append_visible(out, kernel->target);
+    if (is_amd) {
+        g_string_append_printf(out, ", wave%u\n", kernel->wave_size);
+        append_count(out, "  registers  ", kernel->vgprs, "VGPR");
+        if (kernel->agprs)
+            append_count(out, ", ", kernel->agprs, "AGPR");
+        append_count(out, ", ", kernel->sgprs, "SGPR");
+    }
+    append_count(out, is_amd ? "\n  LDS        " : "\n  shared     ", kernel->lds_bytes, "byte");
+    append_count(out, is_amd ? "\n  scratch    " : "\n  local      ", kernel->scratch_bytes,
+                 "byte");
     if (kernel->max_workgroup_size)
         append_count(out, "\n  workgroup  up to ", kernel->max_workgroup_size, "thread");
     append_count(out, "\n  arguments  ", kernel->argument_bytes, "byte");

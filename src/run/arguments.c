@@ -41,6 +41,8 @@ static shape shape_of(const ifl_value *value, unsigned depth)
         return (shape){POINTER, POINTER};
     if (value->kind == IFL_SHARED)
         return (shape){4, 4};
+    if (value->kind == IFL_TENSOR_MAP)
+        return (shape){RUN_MAP_BYTES, RUN_MAP_ALIGNMENT};
     if (value->kind == IFL_SCALAR)
         return (shape){MIN(value->size, RUN_MOST_ARGUMENT_BYTES),
                        value->size ? MIN(value->size & -value->size, POINTER) : 1};
@@ -68,16 +70,55 @@ typedef struct {
     run_launch *launch;
     run_inputs *placed;
     uint64_t next_shared;
+    const run_signature *signature;
 } placer;
+
+static bool point_to(placer *self, uint8_t *at, const ifl_value *buffer, const char *name,
+                     GError **error)
+{
+    static uint8_t nothing;
+    if (buffer->size > UINT32_MAX - PADDING || self->launch->regions.count == RUN_SHARED_REGION)
+        return fail(error, "a launch is limited to 4000 buffers of less than 4 GiB each");
+    uint64_t address = add_buffer(self->launch, name, buffer->size ? buffer->data : &nothing,
+                                  (uint32_t)buffer->size);
+    memcpy(at, &address, sizeof address);
+    *LIST_ADD(&self->launch->memory, self->launch->pointers) =
+        (run_pointer){at, (uint32_t)(address / run_address_of(1))};
+    return true;
+}
+
+static bool place_map(placer *self, uint8_t *at, const ifl_value *map, const char *name,
+                      GError **error)
+{
+    const char *fault = "only PTX has tensor maps, and each needs one buffer";
+    bool is_possible =
+        self->signature->encode_map && map->member_count == 1 && map->members->kind == IFL_BUFFER;
+    if (is_possible && !point_to(self, at, map->members, name, error))
+        return false;
+    if (!is_possible || !self->signature->encode_map(map->data, read_u64(at), at, &fault))
+        return fail(error, "%s is no valid tensor map: %s", name, fault);
+    self->launch->pointers.items[self->launch->pointers.count - 1].map = map->data;
+    return true;
+}
+
+static bool point_to_map(placer *self, uint8_t *at, const ifl_value *map, const char *name,
+                         GError **error)
+{
+    ifl_value stored = {IFL_BUFFER, arena_zeroed(&self->launch->memory, RUN_MAP_BYTES),
+                        RUN_MAP_BYTES};
+    return place_map(self, stored.data, map, name, error) &&
+           point_to(self, at, &stored, arena_printf(&self->launch->memory, "the map of %s", name),
+                    error);
+}
 
 static bool place(placer *self, const ifl_value *value, uint64_t offset, const char *name,
                   GError **error)
 {
-    static uint8_t nothing;
     uint64_t next = 0;
     switch (value->kind) {
     case IFL_SCALAR:
-        memcpy(self->placed->bytes + offset, value->size ? value->data : &nothing, value->size);
+        if (value->size)
+            memcpy(self->placed->bytes + offset, value->data, value->size);
         return true;
     case IFL_SHARED:
         self->next_shared = aligned(self->next_shared, SHARED_ALIGNMENT);
@@ -85,13 +126,9 @@ static bool place(placer *self, const ifl_value *value, uint64_t offset, const c
         self->next_shared += MIN(value->size, UINT32_MAX);
         return true;
     case IFL_BUFFER:
-        if (value->size > UINT32_MAX - PADDING || self->launch->regions.count == RUN_SHARED_REGION)
-            return fail(error, "a launch is limited to 4000 buffers of less than 4 GiB each");
-        run_inputs_put(self->placed, offset,
-                       add_buffer(self->launch, name, value->size ? value->data : &nothing,
-                                  (uint32_t)value->size),
-                       POINTER, false);
-        return true;
+        return point_to(self, self->placed->bytes + offset, value, name, error);
+    case IFL_TENSOR_MAP:
+        return place_map(self, self->placed->bytes + offset, value, name, error);
     default:
         for (size_t i = 0; i < value->member_count; i++) {
             shape member = shape_of(&value->members[i], 0);
@@ -137,6 +174,8 @@ static bool fits(const ifl_value *value, const ifl_argument *argument)
      */
     if (value->kind == IFL_STRUCT)
         return size == argument->size || aligned(size, SHARED_ALIGNMENT) == argument->size;
+    if (value->kind == IFL_TENSOR_MAP && argument->size == POINTER)
+        return true;
     return size == argument->size &&
            (value->kind != IFL_SHARED || !is_of_kind(argument, "by_value"));
 }
@@ -144,11 +183,12 @@ static bool fits(const ifl_value *value, const ifl_argument *argument)
 static bool check_against(const run_signature *signature, const ifl_launch *given, GError **error)
 {
     g_autofree char *text = signature_text(signature);
-    if (given->argument_count != signature->count)
+    if (given->argument_count > signature->count ||
+        given->argument_count + signature->optional < signature->count)
         return fail(error, "%s takes %zu argument%s, not %zu: (%s)", signature->name,
                     signature->count, signature->count == 1 ? "" : "s", given->argument_count,
                     text);
-    for (size_t i = 0; i < signature->count; i++) {
+    for (size_t i = 0; i < given->argument_count; i++) {
         const ifl_value *value = &given->arguments[i];
         g_autofree char *size = g_strdup_printf("%" PRIu64 " bytes", shape_of(value, 0).size);
         if (!fits(value, &signature->arguments[i]))
@@ -181,7 +221,7 @@ bool run_place_arguments(run_launch *launch, const run_signature *signature,
             signature->name, signature->bytes, size);
     *placed = run_inputs_new((uint32_t)aligned(MAX(size, signature->bytes), PADDING) + PADDING,
                              &launch->memory);
-    placer self = {launch, placed, (uint64_t)signature->first_shared + *shared_bytes};
+    placer self = {launch, placed, (uint64_t)signature->first_shared + *shared_bytes, signature};
     for (size_t i = 0; i < given->argument_count; i++) {
         const ifl_argument *declared = signature->arguments ? &signature->arguments[i] : NULL;
         shape own = shape_of(&given->arguments[i], 0);
@@ -190,7 +230,11 @@ bool run_place_arguments(run_launch *launch, const run_signature *signature,
                 ? arena_printf(&launch->memory, "argument %zu (%s)", i, declared->name)
                 : arena_printf(&launch->memory, "argument %zu", i);
         next = declared ? declared->offset : aligned(next, own.alignment);
-        if (!place(&self, &given->arguments[i], next, name, error))
+        bool is_indirect =
+            given->arguments[i].kind == IFL_TENSOR_MAP && declared && declared->size == POINTER;
+        if (is_indirect
+                ? !point_to_map(&self, placed->bytes + next, &given->arguments[i], name, error)
+                : !place(&self, &given->arguments[i], next, name, error))
             return false;
         next += own.size;
     }
@@ -216,6 +260,7 @@ bool run_guess_arguments(run_launch *launch, const run_signature *signature, run
                 argument->name ? argument->name : arena_printf(&launch->memory, "argument %zu", i);
             run_inputs_put(placed, argument->offset, add_buffer(launch, name, NULL, 0), POINTER,
                            false);
+            memset(placed->is_guessed + argument->offset / 4, false, POINTER / 4);
         } else if (is_of_kind(argument, "dynamic_shared_pointer")) {
             /* The first such argument starts where the kernel's own shared memory ends. */
             run_inputs_put(placed, argument->offset,

@@ -10,9 +10,13 @@ typedef struct {
     uint64_t bytes;        /* hidden ones included; 0 if not known */
     bool may_have_more;    /* bytes counts hidden arguments that are not described */
     uint32_t first_shared; /* where shared memory that arguments ask for starts */
+    size_t optional;       /* so many at the end may be left out, and are then null */
+    /* NULL if the machine has no tensor maps. */
+    bool (*encode_map)(const ifl_tensor_map *given, uint64_t address, uint8_t *to,
+                       const char **fault);
 } run_signature;
 
-enum { RUN_MOST_ARGUMENT_BYTES = 1 << 20 };
+enum { RUN_MOST_ARGUMENT_BYTES = 1 << 20, RUN_MAP_BYTES = 128, RUN_MAP_ALIGNMENT = 64 };
 
 run_inputs run_inputs_new(uint32_t size, arena *memory);
 

@@ -160,6 +160,8 @@ run_value run_apply(run_builder *self, lane_op op, run_value a, run_value b, run
             apply_now(self->program->kit, op, (uint64_t[]){a.constant, b.constant, c.constant}));
         return result;
     }
+    if (signature->dependence == LANE_SELECTS && a.is_constant)
+        return (uint32_t)a.constant ? b : c;
     if (moves_half(self, op, a, b, &result))
         return result;
     run_operand operands[3] = {{0}};

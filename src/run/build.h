@@ -84,6 +84,9 @@ run_operand run_operand_of(run_builder *self, run_value value, unsigned words);
 /* Notes that a step of the front end's own writes these registers. */
 void run_will_write(run_builder *self, uint32_t reg, unsigned count);
 
+/* Adds a step that may leave the block. Its number counts the instructions so far. */
+run_step *run_add_last(run_builder *self, run_function *execute, const void *detail);
+
 /* These end the block, and give RUN_BLOCK_ENDS. */
 uint32_t run_jump(run_builder *self, uint32_t address);
 uint32_t run_jump_indirect(run_builder *self, run_value address);

@@ -215,9 +215,22 @@ static size_t count_sites(const run_launch *launch, run_guesses *self, bool reso
 
 static bool is_claimed(const check_draft *draft)
 {
-    static const rule_id rules[] = {
-        RULE_PENDING_AT_BARRIER, RULE_PENDING_COPY,  RULE_SHARED_RACE, RULE_GLOBAL_RACE,
-        RULE_SHARED_SIZE,        RULE_BANK_CONFLICT, RULE_M0_LOW,      RULE_DEADLOCK};
+    static const rule_id rules[] = {RULE_PENDING_AT_BARRIER,
+                                    RULE_PENDING_COPY,
+                                    RULE_SHARED_RACE,
+                                    RULE_GLOBAL_RACE,
+                                    RULE_SHARED_SIZE,
+                                    RULE_BANK_CONFLICT,
+                                    RULE_M0_LOW,
+                                    RULE_DEADLOCK,
+                                    RULE_EARLY_READ,
+                                    RULE_EARLY_WRITE,
+                                    RULE_SOURCE_OVERWRITTEN,
+                                    RULE_LANE_RACE,
+                                    RULE_DIVERGENT_BARRIER,
+                                    RULE_PROXY_FENCE,
+                                    RULE_MISALIGNED,
+                                    RULE_MBARRIER_UNSET};
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
         if (draft->rule == rule_name(rules[i]))
             return true;
@@ -246,7 +259,8 @@ run_dry_outcome run_dry(run_launch *launch, const run_dry_plan *plan, check_resu
     for (size_t i = first; i < results->drafts.count; i++) {
         const check_draft *draft = &results->drafts.items[i];
         outcome.is_plausible &= draft->rule != rule_name(RULE_SHARED_UNWRITTEN) &&
-                                draft->rule != rule_name(RULE_SHARED_SIZE);
+                                draft->rule != rule_name(RULE_SHARED_SIZE) &&
+                                draft->rule != rule_name(RULE_DEADLOCK);
         if (is_claimed(draft))
             results->drafts.items[kept++] = *draft;
     }

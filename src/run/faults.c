@@ -26,7 +26,7 @@ run_fault *run_count_fault(run_wave *wave, rule_id rule, const run_insn *insn,
     uint32_t second = other ? other->site : insn->site;
     run_fault key, *fault = all->last;
     if (!wave->launch->checks && rule != RULE_STEP_LIMIT && rule != RULE_DEADLOCK &&
-        rule != RULE_OUTSIDE_BUFFER)
+        rule != RULE_OUTSIDE_BUFFER && rule != RULE_TRAP)
         return NULL;
     key.rule = rule;
     key.sites[0] = MIN(insn->site, second);

@@ -265,7 +265,12 @@ void run_check_in_flight(run_wave *wave, const run_step *step)
     const run_insn *insn = step->insn;
     bool seen = wave->last_examined && wave->last_examined->insn == insn;
     wave->last_examined = step;
-    if (seen || !wave->launch->checks || wave->launch->guesses || insn->effects.flags & IR_CANCELS)
+    if (seen || !wave->launch->checks || insn->effects.flags & IR_CANCELS)
+        return;
+    if (run_machine_of(wave)->touch_in_flight)
+        run_machine_of(wave)->touch_in_flight(wave, step);
+    /* The static check sees these on every path. */
+    if (wave->launch->guesses)
         return;
     IR_EACH_OPERAND (operand, &insn->effects) {
         EACH_QUEUE (queue, busy_of(wave, operand) & RUN_IN_FLIGHT ? wave->queues_in_use : 0) {

@@ -1,6 +1,6 @@
 /*
  * Products of f32 and f64 are chains of fused multiply-adds, as in hardware. Narrower inputs are
- * summed in double precision and rounded once.
+ * summed in double precision and rounded once, unless the product says how they are aligned.
  */
 #include "run/matrix.h"
 
@@ -8,8 +8,10 @@
 #include "run/lanes/numbers.h"
 #include "run/taint.h"
 
+#include <float.h>
+
 enum {
-    LARGEST_INPUT = 4096,
+    LARGEST_INPUT = RUN_LONGEST_SIDE * RUN_DEEPEST,
     LARGEST_RESULT = 2048,
     LARGEST_RESULT_ROWS = 32,
     SCALED_TOGETHER = 32
@@ -96,6 +98,63 @@ static void multiply_fused(const run_product *self, double *sum, const double *a
     }
 }
 
+static void count_differences(const run_product *self, double *sum, const double *a,
+                              const double *b)
+{
+    for (size_t m = 0; m < self->rows; m++)
+        for (size_t k = 0; k < self->depth; k++)
+            for (size_t n = 0; n < self->columns; n++)
+                sum[m * self->columns + n] += a[m * self->depth + k] != b[k * self->columns + n];
+}
+
+/* Denormals have the exponent of the least normal number. */
+static void find_scales(const run_matrix *matrix, const double *values, size_t count,
+                        double *scales)
+{
+    int least = matrix->element == RUN_SMALL ? 1 - small_layouts[matrix->small_format].bias
+                : matrix->element == RUN_F16 ? -14
+                                             : -126;
+    for (size_t i = 0; i < count; i++) {
+        double scale = double_of(bits_of_double(values[i]) & UINT64_C(0x7ff) << 52);
+        scales[i] = scale == 0 || scale == INFINITY ? 0 : MAX(scale, power_of_two(least));
+    }
+}
+
+/* Sums in f16 are rounded to nearest, and those in f32 are cut off. */
+static double rounded_sum(const run_product *self, double sum)
+{
+    enum { SINGLE_BITS = 23 };
+    if (sum != sum)
+        return float_of(0x7fffffff);
+    if (self->d.element == RUN_F16)
+        return float_of_half(narrow(sum, 5, 10));
+    if (fabs(sum) < FLT_MIN)
+        return trunc(sum * 0x1p149) * 0x1p-149;
+    return (float)double_of(bits_of_double(sum) &
+                            UINT64_MAX << (52 - MIN(self->aligned_bits, SINGLE_BITS)));
+}
+
+static void multiply_aligned(const lane_kit *kit, const run_product *self, double *sum, double *a,
+                             double *b)
+{
+    _Alignas(64) double a_scales[LARGEST_INPUT], b_scales[LARGEST_INPUT],
+        sum_scales[RUN_LONGEST_SIDE];
+    size_t columns = self->columns, depth = self->depth;
+    find_scales(&self->a, a, self->rows * depth, a_scales);
+    find_scales(&self->b, b, columns * depth, b_scales);
+    for (size_t m = 0; m < self->rows; m++, sum += columns) {
+        for (size_t k = 0; k < depth; k += self->aligned_depth) {
+            find_scales(k ? &self->d : &self->c, sum, columns, sum_scales);
+            kit->multiply_aligned((lane_scaled){sum, sum_scales},
+                                  (lane_scaled){a + m * depth + k, a_scales + m * depth + k},
+                                  (lane_scaled){b + k * columns, b_scales + k * columns}, columns,
+                                  self->aligned_depth, self->aligned_bits);
+            for (size_t n = 0; n < columns; n++)
+                sum[n] = rounded_sum(self, sum[n]);
+        }
+    }
+}
+
 static inline uint64_t bits_of(const run_product *self, double value)
 {
     switch (self->d.element) {
@@ -145,7 +204,11 @@ static void multiply(const run_wave *wave, const run_product *self)
             scale(wave, self->scales[0], a_sizes, a_steps, a);
             scale(wave, self->scales[1], b_sizes, b_steps, b);
         }
-        if (self->a.element <= RUN_F32)
+        if (self->counts_differences)
+            count_differences(self, sum, a, b);
+        else if (self->aligned_depth)
+            multiply_aligned(wave->kit, self, sum, a, b);
+        else if (self->a.element <= RUN_F32)
             multiply_fused(self, sum, a, b);
         else
             wave->kit->multiply(sum, a, b, self->rows, self->columns, self->depth);
@@ -190,11 +253,21 @@ static void follow_taints(const run_wave *wave, const run_product *self, run_tai
     }
 }
 
+static bool has_taint(const run_wave *wave)
+{
+    const run_program *program = wave->program;
+    uint32_t busy = 0;
+    for (uint32_t reg = program->first_row_temporary; reg < program->register_count; reg++)
+        busy |= wave->busy[reg];
+    return busy & RUN_TAINTED;
+}
+
 static const run_step *product_step(run_wave *wave, const run_step *step)
 {
     const run_product *self = step->detail;
     run_taint taints[LARGEST_RESULT_ROWS];
-    bool is_tainted = run_check_operands(wave, step), is_dry = wave->launch->guesses;
+    bool is_tainted = self->stands_alone ? has_taint(wave) : run_check_operands(wave, step),
+         is_dry = wave->launch->guesses;
     /* No address depends on a product, so a dry run does without. */
     for (unsigned i = 0; (is_tainted || is_dry) && i < self->result_registers; i++)
         taints[i] = is_dry ? (run_taint){.guessed = wave->all_lanes, .inputs = RUN_LOADED_DATA}

@@ -43,7 +43,12 @@ typedef struct {
     uint16_t blocks, rows, columns, depth;
     uint8_t result_registers;
     bool saturates, is_scaled;
+    bool counts_differences; /* of single bits, in place of their products */
     run_scale scales[2];
+    /* If not 0: so many products are summed at once, each cut off so many bits below the largest.
+     */
+    uint8_t aligned_depth, aligned_bits;
+    bool stands_alone; /* its matrices are temporaries, which the instruction's operands are not */
 } run_product;
 
 /* Copies the product, whose by_inner tables must last as long as the program. */

@@ -2,22 +2,32 @@
 
 #include "run/flight.h"
 
+static uint32_t landed_until(const run_wave *wave, unsigned track)
+{
+    const run_machine *machine = run_machine_of(wave);
+    return machine->awaited_tracks >> track & 1
+               ? *run_seen(wave, wave->index, track)
+               : run_landed_until(wave, machine->track_queues[track]);
+}
+
 run_verdict run_order_of(const run_wave *wave, unsigned track, unsigned other_wave,
                          unsigned other_track, uint32_t other_time)
 {
     const run_machine *machine = run_machine_of(wave);
     if (other_wave == wave->index) {
         bool keep_order =
-            track == other_track || !(machine->copy_tracks & (BIT(track) | BIT(other_track)));
-        return keep_order ||
-                       other_time <= run_landed_until(wave, machine->track_queues[other_track])
-                   ? RUN_ORDERED
-                   : RUN_UNAWAITED;
+            !(machine->awaited_tracks >> other_track & 1) &&
+            (track == other_track || !(machine->copy_tracks & (BIT(track) | BIT(other_track))));
+        return keep_order || other_time <= landed_until(wave, other_track) ? RUN_ORDERED
+                                                                           : RUN_UNAWAITED;
     }
     const uint32_t *seen = wave->clock + other_wave * RUN_TRACKS;
-    return other_time <= seen[other_track]    ? RUN_ORDERED
-           : other_time <= seen[RUN_AT_ISSUE] ? RUN_UNAWAITED
-                                              : RUN_UNORDERED;
+    /* If this wave has just waited, the other will have too, and what is missing is the barrier. */
+    bool lacks_wait =
+        other_time <= seen[RUN_AT_ISSUE] && !(wave->tracks_just_awaited >> other_track & 1);
+    return other_time <= seen[other_track] ? RUN_ORDERED
+           : lacks_wait                    ? RUN_UNAWAITED
+                                           : RUN_UNORDERED;
 }
 
 static void merge(uint32_t *restrict clock, const uint32_t *restrict other, uint32_t size)
@@ -26,15 +36,41 @@ static void merge(uint32_t *restrict clock, const uint32_t *restrict other, uint
         clock[i] = MAX(clock[i], other[i]);
 }
 
-static void publish(run_wave *wave, uint32_t *to)
+void run_lanes_meet(run_wave *wave)
 {
-    const uint8_t *queues = run_machine_of(wave)->track_queues;
+    memcpy(wave->met_until, run_seen(wave, wave->index, 0), sizeof wave->met_until);
+    wave->met_until[RUN_AT_ISSUE] = wave->group->time;
+}
+
+void run_publish(run_wave *wave, uint32_t *to)
+{
     if (!wave->launch->checks)
         return;
     wave->barrier_time = wave->group->time;
+    wave->tracks_just_awaited = 0;
     for (unsigned track = 0; track < RUN_TRACKS; track++)
-        wave->clock[wave->index * RUN_TRACKS + track] = run_landed_until(wave, queues[track]);
+        *run_seen(wave, wave->index, track) = landed_until(wave, track);
     merge(to, wave->clock, wave->launch->clock_size);
+}
+
+/* The time up to which a clock has seen every shared access. */
+static uint32_t floor_of(const run_group *group, const uint32_t *clock, uint32_t size)
+{
+    uint32_t floor = group->time;
+    for (uint32_t i = 0; i < size; i++)
+        floor = MIN(floor, group->last_shared[i] > clock[i] ? clock[i] : UINT32_MAX);
+    return floor;
+}
+
+void run_learn(run_wave *wave, const uint32_t *from)
+{
+    if (!wave->launch->checks)
+        return;
+    merge(wave->clock, from, wave->launch->clock_size);
+    run_lanes_meet(wave);
+    *run_seen(wave, wave->index, RUN_AT_ISSUE) = wave->group->time;
+    uint32_t floor = floor_of(wave->group, wave->clock, wave->launch->clock_size);
+    wave->floor = MAX(wave->floor, floor);
 }
 
 static void pass_barrier(run_wave *wave)
@@ -52,11 +88,8 @@ static void open_if_complete(run_group *group, const run_launch *launch)
         return;
     barrier->round++;
     barrier->arrived = 0;
-    barrier->floor = group->time;
-    for (uint32_t i = 0; i < launch->clock_size; i++) {
-        uint32_t seen = barrier->opened[i] = barrier->gathering[i];
-        barrier->floor = MIN(barrier->floor, group->last_shared[i] > seen ? seen : UINT32_MAX);
-    }
+    memcpy(barrier->opened, barrier->gathering, launch->clock_size * sizeof *barrier->opened);
+    barrier->floor = floor_of(group, barrier->opened, launch->clock_size);
     for (run_wave *wave = group->waves; wave < group->waves + launch->wave_count; wave++) {
         if (wave->is_at_barrier) {
             pass_barrier(wave);
@@ -70,10 +103,10 @@ static void open_if_complete(run_group *group, const run_launch *launch)
 const run_step *run_arrive_step(run_wave *wave, const run_step *step)
 {
     run_barrier *barrier = &wave->group->barrier;
-    publish(wave, barrier->gathering);
+    run_publish(wave, barrier->gathering);
     wave->last_barrier = step->insn;
     wave->arrived_for = barrier->round + 1;
-    wave->polls = 0;
+    run_make_progress(wave);
     barrier->arrived++;
     open_if_complete(wave->group, wave->launch);
     return step + 1;
@@ -97,25 +130,26 @@ void run_barrier_leave(run_wave *wave)
     run_barrier *barrier = &wave->group->barrier;
     if (!--wave->group->live_waves)
         return;
-    publish(wave, barrier->gathering);
+    run_publish(wave, barrier->gathering);
     barrier->arrived -= wave->arrived_for > barrier->round;
     open_if_complete(wave->group, wave->launch);
 }
 
 void run_release(run_wave *wave)
 {
-    publish(wave, wave->group->flag_clock);
+    run_publish(wave, wave->group->flag_clock);
 }
 
 void run_acquire(run_wave *wave)
 {
     merge(wave->clock, wave->group->flag_clock, wave->launch->clock_size);
+    run_lanes_meet(wave);
 }
 
 void run_acquire_from(run_wave *wave, unsigned other_wave, uint32_t time)
 {
     uint32_t *seen = wave->clock + other_wave * RUN_TRACKS;
-    for (unsigned track = 0; track < RUN_TRACKS; track++)
+    EACH_LANE (track, ~run_machine_of(wave)->awaited_tracks & lanes_below(RUN_TRACKS))
         seen[track] = MAX(seen[track], time);
 }
 

@@ -16,6 +16,26 @@ typedef enum {
 run_verdict run_order_of(const run_wave *wave, unsigned track, unsigned other_wave,
                          unsigned other_track, uint32_t other_time);
 
+/* The wave's entry for one wave and track, and for a signal. */
+static inline uint32_t *run_seen(const run_wave *wave, unsigned other_wave, unsigned track)
+{
+    return &wave->clock[other_wave * RUN_TRACKS + track];
+}
+
+static inline uint32_t run_signal_entry(const run_launch *launch, uint32_t signal)
+{
+    return launch->wave_count * RUN_TRACKS + signal;
+}
+
+/* Adds all that the wave has seen and done to a clock. */
+void run_publish(run_wave *wave, uint32_t *to);
+
+/* Takes in what others have published. */
+void run_learn(run_wave *wave, const uint32_t *from);
+
+/* The wave's lanes have met, and know of each other's accesses. */
+void run_lanes_meet(run_wave *wave);
+
 /* A split barrier is these two; a plain one has both as steps of one instruction. */
 run_function run_arrive_step, run_await_step;
 

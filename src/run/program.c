@@ -45,6 +45,11 @@ static run_target *target_at(run_program *self, uint32_t address)
     return target;
 }
 
+run_target *run_target_in(run_builder *builder, uint32_t address)
+{
+    return target_at(builder->program, address);
+}
+
 run_target *run_target_at(run_program *self, uint32_t address)
 {
     g_mutex_lock(&self->lock);
@@ -109,7 +114,7 @@ const run_step *run_translate(run_program *self, run_target *target)
     return target->first;
 }
 
-static run_step *add_last(run_builder *self, run_function *execute, const void *detail)
+run_step *run_add_last(run_builder *self, run_function *execute, const void *detail)
 {
     add_after_each(self);
     run_step *step = run_add(self, execute, detail);
@@ -119,14 +124,14 @@ static run_step *add_last(run_builder *self, run_function *execute, const void *
 
 uint32_t run_jump(run_builder *self, uint32_t address)
 {
-    add_last(self, run_jump_step, target_at(self->program, address));
+    run_add_last(self, run_jump_step, target_at(self->program, address));
     return RUN_BLOCK_ENDS;
 }
 
 uint32_t run_jump_indirect(run_builder *self, run_value address)
 {
     run_operand operand = run_operand_of(self, address, 2);
-    add_last(self, run_indirect_step, NULL)->sources[0] = operand;
+    run_add_last(self, run_indirect_step, NULL)->sources[0] = operand;
     return RUN_BLOCK_ENDS;
 }
 
@@ -135,13 +140,14 @@ uint32_t run_branch(run_builder *self, run_value condition, uint32_t if_nonzero,
     run_target *targets[] = {target_at(self->program, if_zero),
                              target_at(self->program, if_nonzero)};
     run_operand operand = run_operand_of(self, condition, condition.words);
-    add_last(self, run_branch_step, run_keep(self, targets, sizeof targets))->sources[0] = operand;
+    run_add_last(self, run_branch_step, run_keep(self, targets, sizeof targets))->sources[0] =
+        operand;
     return RUN_BLOCK_ENDS;
 }
 
 uint32_t run_end(run_builder *self)
 {
-    add_last(self, run_end_step, NULL);
+    run_add_last(self, run_end_step, NULL);
     return RUN_BLOCK_ENDS;
 }
 

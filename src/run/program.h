@@ -63,7 +63,7 @@ typedef struct {
 
 /*
  * Memory accesses are ordered along tracks. Those on RUN_AT_ISSUE count as done once issued; each
- * other track follows one of the machine's queues.
+ * other track follows one of the machine's queues, or is awaited.
  */
 enum { RUN_AT_ISSUE, RUN_TRACKS = 8 };
 
@@ -72,6 +72,9 @@ typedef struct {
     const char *bound;                 /* the register that limits shared addresses */
     const char *barrier[2]; /* the lines to write for one: for shared memory, for global */
     const char *shared_size_setting;
+    const char *lane_barrier, *proxy_fence, *release_fence;
+    /* For each awaited track: what its accesses are called, and the lines that wait for them. */
+    const char *operations[RUN_TRACKS], *waits[RUN_TRACKS];
 } run_words;
 
 /* The lanes that are served together by an access of one kind, as sets of the first 32. */
@@ -94,10 +97,25 @@ typedef struct {
     uint8_t store_queue; /* what must drain before a flag tells other groups of a store */
     run_bank_rule banks[2][RUN_BANK_WIDTHS]; /* of reads, then of writes */
 
+    /* These follow no queue: the front end moves the wave's own clock when it waits for them. */
+    uint8_t awaited_tracks;
+    /* Accesses on this track are complete when their signal says so. Each has a place in clocks. */
+    uint8_t signalled_track;
+    uint32_t signal_count;
+    /* What the proxy tracks read of ordinary stores has to be on the fenced track of their clock.
+     */
+    uint8_t proxy_tracks, fenced_track;
+    bool lanes_are_threads; /* so they have to meet before they share memory */
+    bool is_strict;         /* a misaligned access, or one past shared memory, is a fault */
+
     /* Adds one instruction's steps. Returns the next address, or RUN_BLOCK_ENDS. */
     uint32_t (*translate)(run_builder *builder, uint32_t address);
     /* Sets the registers of a new wave, which are zeroed. */
     void (*start)(run_wave *wave);
+    /* For a machine with no queues: a step touches a register that it has marked as in flight. */
+    void (*touch_in_flight)(run_wave *wave, const run_step *step);
+    /* For a machine with barriers of its own: why the wave cannot go on, or NULL if not known. */
+    const char *(*describe_wait)(run_wave *wave);
 } run_machine;
 
 #define RUN_BLOCK_ENDS UINT32_MAX
@@ -125,6 +143,9 @@ struct run_program {
 
 void run_program_init(run_program *self, const run_machine *machine);
 void run_program_free(run_program *self);
+
+/* For translation, which holds the lock. */
+run_target *run_target_in(run_builder *builder, uint32_t address);
 
 /* These take the lock. */
 run_target *run_target_at(run_program *self, uint32_t address);

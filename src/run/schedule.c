@@ -11,6 +11,9 @@
 
 enum { TURN = 20000, MOST_RESIDENT_WAVES = 8192, MOST_THREADS = 256 };
 
+/* What a round of nothing but polling counts for, and how many mean that no signal will come. */
+enum { IDLE_STEPS = 500, MOST_IDLE_ROUNDS = 1024 };
+
 void run_launch_init(run_launch *self, const run_machine *machine)
 {
     run_program_init(&self->program, machine);
@@ -126,6 +129,7 @@ static void free_group(void *data)
         g_free(wave->scratch.taints);
     }
     run_shared_free(group);
+    arena_free(&group->memory);
     g_free(group->flag_clock);
     g_free(group->waves);
     g_free(group);
@@ -151,27 +155,27 @@ static void start_wave(run_group *group, uint32_t index, const run_step *first)
     run_launch *launch = group->worker->launch;
     const run_machine *machine = launch->program.machine;
     run_wave *wave = &group->waves[index];
-    uint32_t threads = launch->block[0] * launch->block[1] * launch->block[2];
+    uint32_t threads = launch->block[0] * launch->block[1] * launch->block[2] -
+                       index % launch->waves_in_block * machine->lanes;
     run_abandon(wave);
     run_scratch_reset(wave);
-    *wave =
-        (run_wave){.words = wave->words,
-                   .block = wave->block,
-                   .busy = wave->busy,
-                   .taints = wave->taints,
-                   .queues = wave->queues,
-                   .scratch = wave->scratch,
-                   .kit = launch->program.kit,
-                   .all_lanes = lanes_below(machine->lanes),
-                   .lanes = machine->lanes,
-                   .resume = first,
-                   .program = &launch->program,
-                   .launch = launch,
-                   .group = group,
-                   .index = index,
-                   .live_lanes = lanes_below(MIN(threads - index * machine->lanes, machine->lanes)),
-                   .clock = group->flag_clock + (index + 4) * launch->clock_size,
-                   .awaited_round = 1};
+    *wave = (run_wave){.words = wave->words,
+                       .block = wave->block,
+                       .busy = wave->busy,
+                       .taints = wave->taints,
+                       .queues = wave->queues,
+                       .scratch = wave->scratch,
+                       .kit = launch->program.kit,
+                       .all_lanes = lanes_below(machine->lanes),
+                       .lanes = machine->lanes,
+                       .resume = first,
+                       .program = &launch->program,
+                       .launch = launch,
+                       .group = group,
+                       .index = index,
+                       .live_lanes = lanes_below(MIN(threads, machine->lanes)),
+                       .clock = group->flag_clock + (index + 4) * launch->clock_size,
+                       .awaited_round = 1};
     clear_registers(wave);
     machine->start(wave);
     if (launch->begin)
@@ -186,7 +190,8 @@ static void start_group(run_group *group, uint32_t number, const run_step *first
     group->id[1] = number / launch->grid[0] % launch->grid[1];
     group->id[2] = number / launch->grid[0] / launch->grid[1];
     group->live_waves = launch->wave_count;
-    group->time = group->reported_once = group->origin_count = 0;
+    group->time = group->fence_time = group->reported_once = group->origin_count = 0;
+    arena_reset(&group->memory);
     group->barrier.round = group->barrier.arrived = group->barrier.floor = 0;
     group->steps = 0;
     group->has_acquired = group->has_turn = false;
@@ -226,61 +231,91 @@ static void report_endless(run_group *group, run_wave *wave, bool waits)
     run_stop(wave);
 }
 
+static const run_insn *awaited_by(const run_wave *wave)
+{
+    return wave->state == WAVE_BLOCKED ? wave->resume->insn
+           : wave->state == WAVE_READY ? wave->polled_by
+                                       : NULL;
+}
+
 static void report_deadlock(run_group *group, run_wave *wave)
 {
-    const run_words *words = &run_machine_of(wave)->words;
-    run_fault *fault = run_count_fault(wave, RULE_DEADLOCK, wave->resume->insn, NULL, 0);
+    const run_machine *machine = run_machine_of(wave);
+    const char *cause = machine->describe_wait
+                            ? machine->describe_wait(wave)
+                            : run_text(wave, "only %u of %u have signalled the barrier",
+                                       group->barrier.arrived, group->live_waves);
+    run_fault *fault =
+        cause ? run_count_fault(wave, RULE_DEADLOCK, awaited_by(wave), NULL, 0) : NULL;
     if (fault) {
-        check_draft *draft = run_describe(
-            wave, fault, IFL_ERROR, RUN_NO_LANE, "waits for ever",
-            run_text(wave, "every %s is waiting, and only %u of %u have signalled the barrier",
-                     words->wave, group->barrier.arrived, group->live_waves));
+        check_draft *draft =
+            run_describe(wave, fault, IFL_ERROR, RUN_NO_LANE, "waits for ever",
+                         run_text(wave, "every %s is waiting, and %s", machine->words.wave, cause));
         for (uint32_t i = 0; i < wave->launch->wave_count && !draft->note_count; i++)
-            if (group->waves[i].state == WAVE_BLOCKED &&
-                group->waves[i].resume->insn != wave->resume->insn)
-                run_note(draft, group->waves[i].resume->insn, NULL,
-                         run_text(wave, "%s %u waits here", words->wave, i));
+            if (awaited_by(&group->waves[i]) != awaited_by(wave))
+                run_note(draft, awaited_by(&group->waves[i]), NULL,
+                         run_text(wave, "%s %u waits here", machine->words.wave, i));
     }
     run_stop(wave);
 }
 
-/* Runs until the group ends, or until all that its waves do is to poll. Tells whether it is over.
- */
+/* One wave of each kind, after each has had its turn. */
+typedef struct {
+    run_wave *running, *blocked;
+    run_wave *polling, *polling_own_group;
+} round_outcome;
+
+static round_outcome run_round(run_group *group)
+{
+    round_outcome round = {0};
+    for (run_wave *wave = group->waves; wave < group->waves + group->worker->launch->wave_count;
+         wave++) {
+        if (wave->state != WAVE_READY || is_stopped(group)) {
+            round.blocked = !round.blocked && wave->state == WAVE_BLOCKED ? wave : round.blocked;
+            continue;
+        }
+        uint32_t progress = wave->progress;
+        uint64_t steps = take_turn(wave);
+        group->worker->instructions += steps;
+        if (wave->polls >= RUN_POLLS_WHEN_WAITING && wave->progress == progress &&
+            wave->state == WAVE_READY) {
+            run_wave **kind = wave->polls_own_group ? &round.polling_own_group : &round.polling;
+            *kind = *kind ? *kind : wave;
+        } else {
+            group->steps += steps;
+            round.running =
+                !round.running || round.running->state != WAVE_READY ? wave : round.running;
+        }
+    }
+    return round;
+}
+
+/* Runs until the group ends, or until it waits for another. Tells whether it is over. */
 static bool advance(run_group *group)
 {
     run_launch *launch = group->worker->launch;
-    while (group->live_waves && !is_stopped(group)) {
-        run_wave *running = NULL, *polling = NULL, *blocked = NULL;
-        uint32_t round = group->barrier.round, live = group->live_waves;
-        for (run_wave *wave = group->waves; wave < group->waves + launch->wave_count; wave++) {
-            if (wave->state != WAVE_READY || is_stopped(group)) {
-                blocked = !blocked && wave->state == WAVE_BLOCKED ? wave : blocked;
-                continue;
-            }
-            uint64_t steps = take_turn(wave);
-            group->worker->instructions += steps;
-            if (wave->polls >= RUN_POLLS_WHEN_WAITING) {
-                polling = wave;
-            } else {
-                group->steps += steps;
-                running = !running || running->state != WAVE_READY ? wave : running;
-            }
-        }
+    for (unsigned idle = 0; group->live_waves && !is_stopped(group);) {
+        round_outcome round = run_round(group);
         if (is_stopped(group) || !group->live_waves)
             break;
-        bool moved = running || round != group->barrier.round || live != group->live_waves;
-        if (launch->guesses && (polling || !run_guesses_go_on(launch->guesses, group->steps))) {
+        idle = round.running ? 0 : idle + 1;
+        if (launch->guesses &&
+            ((round.polling && idle) || !run_guesses_go_on(launch->guesses, group->steps))) {
             run_stop(group->waves);
-        } else if (!moved && !polling && blocked) {
-            report_deadlock(group, blocked);
-        } else if (!moved && polling) {
+        } else if (round.running) {
+            if (round.running->state != WAVE_ENDED && group->steps >= launch->step_limit)
+                report_endless(group, round.running, false);
+        } else if (round.polling) {
             /* Polling counts towards the limit only while no other thread can end the wait. */
-            group->steps += launch->working ? 0 : TURN;
+            group->steps += launch->working ? 0 : IDLE_STEPS;
             if (group->steps < launch->step_limit)
                 return false;
-            report_endless(group, polling, true);
-        } else if (running && running->state != WAVE_ENDED && group->steps >= launch->step_limit) {
-            report_endless(group, running, false);
+            report_endless(group, round.polling, true);
+        } else if (round.polling_own_group) {
+            if (idle == MOST_IDLE_ROUNDS)
+                report_deadlock(group, round.polling_own_group);
+        } else if (round.blocked) {
+            report_deadlock(group, round.blocked);
         }
     }
     return true;
@@ -340,8 +375,9 @@ static size_t released_size(const run_launch *self)
 static bool prepare(run_launch *self, unsigned threads)
 {
     uint32_t lanes = self->program.machine->lanes;
-    self->wave_count = (self->block[0] * self->block[1] * self->block[2] + lanes - 1) / lanes;
-    self->clock_size = self->wave_count * RUN_TRACKS;
+    self->waves_in_block = (self->block[0] * self->block[1] * self->block[2] + lanes - 1) / lanes;
+    self->wave_count = self->waves_in_block * (self->extra_blocks + 1);
+    self->clock_size = self->wave_count * RUN_TRACKS + self->program.machine->signal_count;
     self->group_count = self->guesses ? 1 : self->grid[0] * self->grid[1] * self->grid[2];
     threads = MIN(threads ? threads : g_get_num_processors(), MOST_THREADS);
     self->working = self->worker_count = MIN(threads, self->group_count);

@@ -97,11 +97,16 @@ struct run_wave {
     const run_insn *last_barrier;
     /* A wave that reads one place again and again, and changes nothing, waits for another. */
     const run_insn *polled_by;
-    uint32_t polled_address, polls;
+    uint32_t polled_address, polls, other_polls;
+    uint32_t progress;    /* goes up whenever it does something else */
+    bool polls_own_group; /* for a signal that only its own group can give */
     run_store scratch;
-    uint32_t barrier_time;       /* when it last told others of what it had done */
-    int64_t instructions_spared; /* of the budget, by ending its turn early */
-    void *block;                 /* that words lies in */
+    uint32_t barrier_time;          /* when it last told others of what it had done */
+    int64_t instructions_spared;    /* of the budget, by ending its turn early */
+    void *block;                    /* that words lies in */
+    void *own;                      /* the front end's */
+    uint32_t met_until[RUN_TRACKS]; /* what its lanes knew of each other when they last met */
+    uint8_t tracks_just_awaited;    /* since it last told others */
 
     /* In a dry run. */
     uint32_t guessed_branches;
@@ -144,6 +149,9 @@ struct run_group {
     run_shared *shared;
     run_origin origins[RUN_ORIGINS];
     uint32_t origin_count;
+    uint32_t fence_time; /* on a machine with no store queue: when its stores were last finished */
+    void *own;           /* the front end's */
+    arena memory;        /* lasts until the group ends */
 };
 
 /* The findings of one thread. */
@@ -199,14 +207,27 @@ typedef struct {
     _Atomic uint32_t issued, finished;
 } run_release_times;
 
+/* Where the arguments point to a buffer, directly or by a tensor map. */
+typedef struct {
+    uint8_t *at;
+    uint32_t region;
+    const ifl_tensor_map *map; /* or NULL */
+} run_pointer;
+
+enum { RUN_BLOCK_STRIDE = 1 << 18, RUN_MOST_WAVES = 256 };
+
 struct run_launch {
     run_program program;
     uint32_t entry;
     uint32_t grid[3], block[3];
-    uint32_t shared_declared, shared_allocated; /* in bytes */
+    /* A group may be a cluster of blocks. The shared memory of each lies RUN_BLOCK_STRIDE further.
+     */
+    uint32_t extra_blocks;
+    uint32_t shared_declared, shared_allocated; /* in bytes, for each block */
     ifl_severity shared_severity;               /* of an access past what is declared */
     uint32_t scratch_bytes;                     /* of each lane */
     LIST(run_region) regions;
+    LIST(run_pointer) pointers;
     uint64_t step_limit; /* for one group */
     bool checks, pedantic, is_dry;
     run_guesses *guesses;                                     /* in a dry run */
@@ -214,7 +235,7 @@ struct run_launch {
     void *context; /* of these and of the program's after_each */
 
     /* Set by run_execute. */
-    uint32_t wave_count, clock_size;
+    uint32_t wave_count, waves_in_block, clock_size;
     uint32_t group_count;
     run_worker *workers;
     unsigned worker_count;
@@ -293,6 +314,12 @@ static inline void run_end_turn(run_wave *wave)
 }
 
 enum { RUN_POLLS_WHEN_WAITING = 4 };
+
+static inline void run_make_progress(run_wave *wave)
+{
+    wave->polls = 0;
+    wave->progress++;
+}
 
 /* Waits until every earlier group has ended, so that results do not depend on threads. */
 void run_take_turn(run_wave *wave);

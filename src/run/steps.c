@@ -174,22 +174,9 @@ const run_step *run_pick_step(run_wave *wave, const run_step *step)
     return step + 1;
 }
 
-static inline const run_step *go_to(run_wave *wave, const run_step *step, run_target *target)
-{
-    const run_step *first = atomic_load_explicit(&target->first, memory_order_acquire);
-    if (!first)
-        first = run_translate(wave->program, target);
-    wave->last_examined = NULL;
-    wave->budget -= step->number;
-    if (wave->budget > 0)
-        return first;
-    wave->resume = first;
-    return NULL;
-}
-
 const run_step *run_jump_step(run_wave *wave, const run_step *step)
 {
-    return go_to(wave, step, (run_target *)step->detail);
+    return run_go_to(wave, step, (run_target *)step->detail);
 }
 
 static void examine_condition(run_wave *wave, const run_step *step)
@@ -210,7 +197,7 @@ const run_step *run_indirect_step(run_wave *wave, const run_step *step)
         return run_fail(wave, step->insn,
                         "this jumps to %#" G_GINT64_MODIFIER "x, outside the code", address);
     wave->jumped_from = step->insn;
-    return go_to(wave, step, run_target_at(wave->program, (uint32_t)address));
+    return run_go_to(wave, step, run_target_at(wave->program, (uint32_t)address));
 }
 
 const run_step *run_branch_step(run_wave *wave, const run_step *step)
@@ -220,7 +207,7 @@ const run_step *run_branch_step(run_wave *wave, const run_step *step)
     if (run_busy(wave, step->sources[0]))
         examine_condition(wave, step);
     bool nonzero = condition[0] || (step->sources[0].span == UINT32_MAX && condition[1]);
-    return go_to(wave, step, targets[nonzero]);
+    return run_go_to(wave, step, targets[nonzero]);
 }
 
 const run_step *run_end_step(run_wave *wave, const run_step *step)

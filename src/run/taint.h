@@ -48,6 +48,11 @@ run_taint run_taint_everywhere(run_taint taint);
 /* Of several registers together, by lane even where they are uniform. */
 run_taint run_taint_by_lane(const run_wave *wave, uint32_t reg, unsigned count);
 
+static inline run_taint run_taint_of_operand(const run_wave *wave, run_operand operand)
+{
+    return run_taint_by_lane(wave, operand.reg, (operand.span != 0) + (operand.span == UINT32_MAX));
+}
+
 /* Of the set of lanes that a step acts on. */
 run_taint run_taint_of_mask(const run_wave *wave, const run_step *step);
 

@@ -12,7 +12,7 @@ def inflight(*arguments, source=""):
 
 
 def rules_broken_by(source):
-    stated = re.search(r"; inflight (\w+) FILE(.*)", source)
+    stated = re.search(r"(?:;|//) inflight (\w+) FILE(.*)", source)
     command = [stated[1], *stated[2].split()] if stated else ["check"]
     report = json.loads(inflight(*command, "--pedantic", "--format", "json", "-", source=source))
     return {found["rule"] for found in report["findings"] + report["unchecked"]}

@@ -91,6 +91,7 @@ static amd_formula formula_for_value(const amd_translation *self)
 
 static run_value compute(amd_translation *self, const parts *named, const run_value *inputs)
 {
+    g_assert(named->result);
     run_value value = run_formula(self->builder, formula_for_value(self).terms, inputs);
     return amd_finish(self, value, self->meaning->result, named->result->spec->count);
 }

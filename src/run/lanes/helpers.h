@@ -57,6 +57,45 @@ static inline uint32_t pick_bytes(uint64_t bytes, uint32_t selectors)
     return result;
 }
 
+/* The low three bits of a selector name a byte, and the fourth asks for its sign. */
+static inline uint32_t pick_by_nibbles(uint64_t bytes, uint32_t selectors)
+{
+    uint32_t result = 0;
+    for (unsigned i = 0; i < 4; i++) {
+        uint32_t which = selectors >> 4 * i, byte = bytes >> 8 * (which & 7) & 0xff;
+        result |= (which & 8 ? (byte >> 7) * 0xff : byte) << 8 * i;
+    }
+    return result;
+}
+
+/* Counts from bit start: upwards, or downwards if n is negative. All ones if there is none. */
+static inline uint32_t nth_set_bit(uint32_t bits, uint32_t start, int32_t n)
+{
+    int64_t left = n < 0 ? -(int64_t)n : n;
+    for (uint32_t at = start; at < 32; at += n < 0 ? UINT32_MAX : 1) {
+        if (bits >> at & 1 && --left <= 0)
+            return at;
+        if (!n)
+            break;
+    }
+    return UINT32_MAX;
+}
+
+/* Some processors give the same NaN, whatever went in. */
+static inline float one_nan(float value)
+{
+    return value != value ? float_of(0x7fffffff) : value;
+}
+
+/* A sum that can be rounded again: what is inexact has an odd last bit. */
+static inline double sum_to_odd(double a, double b)
+{
+    double sum = a + b, part = sum - a, lost = (a - (sum - part)) + (b - part);
+    uint64_t bits = bits_of_double(sum);
+    bool moves = isfinite(sum) && lost != 0 && !(bits & 1);
+    return double_of(bits + (!moves ? 0 : (lost > 0) == (sum > 0) ? 1 : UINT64_MAX));
+}
+
 /* Gives a bit for each group of four that has one set, and each of those spread again. */
 static inline uint64_t any_of_quads(uint64_t bits, bool spread)
 {

@@ -233,6 +233,34 @@ static void multiply(double *restrict sum, const double *restrict a, const doubl
                 sum[m * columns + n] += a[m * depth + k] * b[k * columns + n];
 }
 
+static void multiply_aligned(lane_scaled sum, lane_scaled a, lane_scaled b, size_t columns,
+                             size_t depth, int bits)
+{
+    enum { TOGETHER = 8 };
+    for (size_t first = 0; first < columns; first += TOGETHER) {
+        double unit[TOGETHER], total[TOGETHER], per_unit[TOGETHER];
+        for (size_t n = 0; n < TOGETHER; n++)
+            unit[n] = sum.scales[first + n] > 0x1p-133 ? sum.scales[first + n] : 0x1p-133;
+        for (size_t k = 0; k < depth; k++) {
+            _Pragma("GCC unroll 1") for (size_t n = 0; n < TOGETHER; n++)
+            {
+                double scale = a.scales[k] * b.scales[k * columns + first + n];
+                unit[n] = scale > unit[n] ? scale : unit[n];
+            }
+        }
+        for (size_t n = 0; n < TOGETHER; n++) {
+            per_unit[n] = power_of_two(bits) / unit[n];
+            total[n] = trunc(sum.values[first + n] * per_unit[n]) + 0.0;
+        }
+        for (size_t k = 0; k < depth; k++) {
+            _Pragma("GCC unroll 1") for (size_t n = 0; n < TOGETHER; n++) total[n] +=
+                trunc(a.values[k] * b.values[k * columns + first + n] * per_unit[n]);
+        }
+        for (size_t n = 0; n < TOGETHER; n++)
+            sum.values[first + n] = total[n] * unit[n] * power_of_two(-bits);
+    }
+}
+
 #define TEXT(name) #name
 #define DEFINE_KIT(name) const lane_kit lane_kit_##name
 #define EXPANDED(macro, name) macro(name)
@@ -260,4 +288,5 @@ EXPANDED(DEFINE_KIT, KIT) = {
     gather,
     gather_near,
     multiply,
+    multiply_aligned,
 };

@@ -70,6 +70,12 @@ typedef struct {
     uint32_t any; /* the bits that any has */
 } lane_span;
 
+/* Numbers, and for each the power of two that its exponent stands for, or 0. */
+typedef struct {
+    double *values;
+    const double *scales;
+} lane_scaled;
+
 /* The loops over rows, built for one level of the host's vector instructions. */
 typedef struct {
     const char *name;
@@ -96,6 +102,12 @@ typedef struct {
     /* sum[m][n] += a[m][k] * b[k][n], where columns is a multiple of 4. */
     void (*multiply)(double *sum, const double *a, const double *b, size_t rows, size_t columns,
                      size_t depth);
+    /*
+     * Likewise for one row, as tensor cores do it: each term is cut off `bits` below the largest
+     * scale among them. The scale of a product is that of its factors. At most 32 columns.
+     */
+    void (*multiply_aligned)(lane_scaled sum, lane_scaled a, lane_scaled b, size_t columns,
+                             size_t depth, int bits);
 } lane_kit;
 
 /* The widest that this processor has, or that INFLIGHT_VECTORS allows. */

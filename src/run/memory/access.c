@@ -1,6 +1,7 @@
 #include "run/memory/access.h"
 
 #include "run/dry.h"
+#include "run/faults.h"
 #include "run/memory/global.h"
 #include "run/memory/races.h"
 #include "run/taint.h"
@@ -142,20 +143,44 @@ void run_mark_guessed(run_access *access, uint64_t lanes)
     }
 }
 
-void run_note_progress(run_wave *wave, const run_access *access, uint32_t address, bool changed)
+void run_check_alignment(run_wave *wave, const run_access *access, const uint32_t *offsets,
+                         const char *memory)
 {
-    const run_operation *operation = access->operation;
-    if (changed || !(operation->coherent || operation->returns)) {
-        wave->polls = 0;
+    unsigned size = access->operation->bytes;
+    EACH_LANE (lane, access->lanes & ~access->unresolved) {
+        if (offsets[lane] % size == 0)
+            continue;
+        run_fault *fault = run_count_fault(wave, RULE_MISALIGNED, access->insn, NULL, 0);
+        if (fault)
+            run_describe(
+                wave, fault, IFL_ERROR, lane, NULL,
+                run_text(wave,
+                         "this accesses %u bytes at offset %u of %s, which is no multiple of %u",
+                         size, offsets[lane], memory, size));
         return;
     }
+}
+
+void run_note_progress(run_wave *wave, const run_access *access, uint32_t address, bool changed)
+{
+    enum { MOST_PLACES = 64 };
+    const run_operation *operation = access->operation;
     /* One loop may poll several places, so the first of them stands for it. */
-    if (!wave->polls || (wave->polled_by == access->insn && wave->polled_address != address)) {
+    bool is_first = wave->polled_by == access->insn;
+    if (changed || !(operation->coherent || operation->returns) ||
+        (wave->polls && is_first && wave->polled_address != address)) {
+        run_make_progress(wave);
+    } else if (!wave->polls || wave->polls_own_group ||
+               (!is_first && ++wave->other_polls > MOST_PLACES)) {
         wave->polled_by = access->insn;
         wave->polled_address = address;
         wave->polls = 1;
-    } else if (wave->polled_by == access->insn && ++wave->polls >= RUN_POLLS_WHEN_WAITING) {
-        run_end_turn(wave);
+        wave->other_polls = 0;
+        wave->polls_own_group = false;
+    } else if (is_first) {
+        wave->other_polls = 0;
+        if (++wave->polls >= RUN_POLLS_WHEN_WAITING)
+            run_end_turn(wave);
     }
 }
 
@@ -167,7 +192,7 @@ void run_access_within(run_wave *wave, run_access *access, uint32_t high, const 
     if (access->unresolved & access->lanes && !wave->launch->shared_declared &&
         high == RUN_SHARED_REGION << RUN_REGION_SHIFT)
         high++;
-    switch (high) {
+    switch (access->operation->is_global ? 0 : high) {
     case RUN_SHARED_REGION << RUN_REGION_SHIFT:
         run_access_shared(wave, access, low, UINT32_MAX);
         break;

@@ -11,7 +11,10 @@ typedef struct {
     uint8_t bytes; /* for each lane: 1, 2, or up to 16 in whole words */
     bool is_signed;
     uint8_t shared_track, global_track;
-    bool coherent; /* marked as meant to be seen by others at once, or to see them */
+    bool coherent;      /* marked as meant to be seen by others at once, or to see them */
+    bool is_global;     /* its addresses cannot be those of shared or private memory */
+    bool is_collective; /* the lanes stand for no threads */
+    bool has_no_banks;
     /* Of an atomic: */
     bool returns;
     bool exchanges;          /* it may replace the value, as a lock or a flag does */
@@ -30,6 +33,8 @@ typedef struct {
     run_taint *taints;
     /* In a dry run, the lanes whose address, or whose taking part, depends on a guess. */
     uint64_t unresolved, doubtful;
+    uint32_t signal; /* on the signalled track */
+    uint32_t issuer; /* of a collective access: 1 + the one lane that it is made for, or 0 */
 } run_access;
 
 static inline unsigned run_words_in(const run_operation *operation)
@@ -81,6 +86,8 @@ bool run_load_taints(run_access *access, unsigned lane, const uint8_t *taints);
 
 void run_mark_undefined(run_wave *wave, run_access *access, uint64_t lanes, rule_id rule,
                         uint32_t address);
+void run_check_alignment(run_wave *wave, const run_access *access, const uint32_t *offsets,
+                         const char *memory);
 void run_mark_guessed(run_access *access, uint64_t lanes);
 
 /* Tells the scheduler whether the wave is getting anywhere. */

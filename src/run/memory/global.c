@@ -142,7 +142,8 @@ static unsigned lane_at(const piece *self, uint32_t address)
 
 static bool may_race(const piece *self, run_stamp other)
 {
-    return other.time && (other.and_other_groups || !run_same_wave(other, self->visit.stamp));
+    return other.time && (other.and_other_groups || !run_same_wave(other, self->visit.stamp) ||
+                          run_machine_of(self->visit.wave)->awaited_tracks >> other.track & 1);
 }
 
 static void raise_to(_Atomic uint32_t *time, uint32_t least)
@@ -444,7 +445,9 @@ static void release(run_wave *wave)
     run_release_times *times = &wave->launch->released[wave->group->number];
     run_release(wave);
     raise_to(&times->issued, wave->group->time);
-    raise_to(&times->finished, run_landed_until(wave, run_machine_of(wave)->store_queue));
+    unsigned queue = run_machine_of(wave)->store_queue;
+    raise_to(&times->finished,
+             queue == IR_NO_QUEUE ? wave->group->fence_time : run_landed_until(wave, queue));
 }
 
 static void report_outside(run_wave *wave, const run_access *access, uint32_t high,
@@ -533,6 +536,8 @@ void run_access_global(run_wave *wave, run_access *access, uint32_t high, const 
         clip(wave, access, high, offsets);
         span = wave->kit->span(offsets, access->lanes, wave->lanes);
     }
+    if (region && span.any & (operation->bytes - 1U) && run_machine_of(wave)->is_strict)
+        run_check_alignment(wave, access, offsets, region->name);
     if (operation->kind == RUN_ATOMIC && (operation->returns || !operation->commutes))
         run_take_turn(wave);
     if (wave->launch->checks &&

@@ -9,7 +9,7 @@ run_visit run_begin_visit(run_wave *wave, const run_access *access, const run_re
     run_stamp stamp = {
         .time = wave->group->time,
         .track = region ? operation->global_track : operation->shared_track,
-        .group = wave->group->number,
+        .group = region ? wave->group->number : access->signal,
         .site = MIN(access->insn->site, RUN_LAST_SITE),
         .wave = wave->index,
         .bytes = 15,
@@ -17,7 +17,23 @@ run_visit run_begin_visit(run_wave *wave, const run_access *access, const run_re
                     : operation->coherent || operation->exchanges ? RUN_COHERENT
                                                                   : RUN_PLAIN,
     };
-    return (run_visit){wave, access, stamp, region, UINT32_MAX};
+    return (run_visit){
+        wave,
+        access,
+        stamp,
+        region,
+        UINT32_MAX,
+        !region && run_machine_of(wave)->lanes_are_threads && !operation->is_collective};
+}
+
+static bool is_of_other_group(const run_visit *visit, run_stamp other)
+{
+    return visit->region && other.group != visit->stamp.group;
+}
+
+static bool is_signalled(const run_visit *visit, run_stamp stamp)
+{
+    return stamp.track && stamp.track == run_machine_of(visit->wave)->signalled_track;
 }
 
 /*
@@ -39,8 +55,12 @@ run_verdict run_order_of_stamp(const run_visit *visit, run_stamp other)
 {
     if (!other.time)
         return RUN_ORDERED;
-    if (other.group != visit->stamp.group)
-        return visit->region ? order_between_groups(visit->wave, other) : RUN_ORDERED;
+    if (is_of_other_group(visit, other))
+        return order_between_groups(visit->wave, other);
+    if (is_signalled(visit, other))
+        return other.time <= visit->wave->clock[run_signal_entry(visit->wave->launch, other.group)]
+                   ? RUN_ORDERED
+                   : RUN_UNAWAITED;
     return run_order_of(visit->wave, visit->stamp.track, other.wave, other.track, other.time);
 }
 
@@ -89,31 +109,47 @@ static void describe_unawaited(const run_visit *visit, check_draft *draft, party
 {
     run_wave *wave = visit->wave;
     const run_machine *machine = run_machine_of(wave);
-    bool by_flag = other.group != visit->stamp.group, is_own = run_same_wave(other, visit->stamp);
+    bool by_flag = is_of_other_group(visit, other), is_own = !by_flag && other.wave == wave->index;
     const char *noun = first.writes ? "write" : "read";
+    const char *operation = machine->words.operations[other.track];
     draft->at.label = second.writes ? "written here" : "read here";
     draft->at.message =
         run_text(wave, "%s is %s while a %s of it by %s may still be in flight",
                  place_text(visit, address), second.writes ? "written" : "read", noun,
                  is_own ? run_text(wave, "this %s", machine->words.wave) : first.who);
-    run_note(draft, first.insn, "issued here", run_text(wave, "the %s is issued here", noun));
-    if (!is_own && !by_flag)
+    run_note(draft, first.insn, "issued here",
+             run_text(wave, "the %s is issued here", operation ? operation : noun));
+    if (!is_own && !by_flag && !is_signalled(visit, other))
         run_note(draft, wave->last_barrier, "does not wait for it",
                  "a barrier does not wait for what is in flight");
-    draft->fix = is_own    ? "wait before this instruction"
+    draft->fix = is_own || is_signalled(visit, other) ? "wait before this instruction"
                  : by_flag ? "wait before the atomic or flag that announces the write"
                            : "wait before the barrier";
-    draft->fix_code =
-        run_wait_text(wave, by_flag ? machine->store_queue : machine->track_queues[other.track], 0);
+    if (by_flag && machine->words.release_fence) {
+        draft->at.message = run_text(
+            wave,
+            "%s is %s after a flag from %s, which has no fence between its write and that flag",
+            place_text(visit, address), second.writes ? "written" : "read", first.who);
+        draft->fix = "put a fence before the atomic or flag that announces the write";
+        draft->fix_code = machine->words.release_fence;
+    } else if (operation) {
+        draft->fix_code = machine->words.waits[other.track];
+    } else {
+        draft->fix_code = run_wait_text(
+            wave, by_flag ? machine->store_queue : machine->track_queues[other.track], 0);
+    }
 }
 
 static rule_id rule_for(const run_visit *visit, run_stamp other, run_verdict verdict)
 {
-    bool between_groups = other.group != visit->stamp.group || other.and_other_groups;
+    bool between_groups = is_of_other_group(visit, other) || other.and_other_groups;
+    if (verdict == RUN_UNAWAITED && between_groups)
+        return run_machine_of(visit->wave)->words.release_fence ? RULE_RELEASE_FENCE
+                                                                : RULE_PENDING_AT_FLAG;
     if (verdict == RUN_UNAWAITED)
-        return between_groups                    ? RULE_PENDING_AT_FLAG
-               : other.wave == visit->stamp.wave ? RULE_PENDING_COPY
-                                                 : RULE_PENDING_AT_BARRIER;
+        return other.wave == visit->stamp.wave || is_signalled(visit, other)
+                   ? RULE_PENDING_COPY
+                   : RULE_PENDING_AT_BARRIER;
     return between_groups ? RULE_GROUP_RACE : visit->region ? RULE_GLOBAL_RACE : RULE_SHARED_RACE;
 }
 
@@ -139,7 +175,8 @@ static void report(run_visit *visit, run_stamp other, bool other_writes, run_ver
     run_fault *fault = run_count_fault(wave, rule, own.insn, earlier.insn, severity);
     if (!fault)
         return;
-    bool between_groups = rule == RULE_GROUP_RACE || rule == RULE_PENDING_AT_FLAG;
+    bool between_groups =
+        rule == RULE_GROUP_RACE || rule == RULE_PENDING_AT_FLAG || rule == RULE_RELEASE_FENCE;
     own.who = between_groups ? run_group_text(wave, wave->group->number)
                              : run_text(wave, "%s %u", words->wave, wave->index);
     earlier.who = !between_groups ? run_text(wave, "%s %u", words->wave, (unsigned)other.wave)
@@ -156,6 +193,61 @@ static void report(run_visit *visit, run_stamp other, bool other_writes, run_ver
         draft->at.message = run_text(wave, "%s; the values are equal", draft->at.message);
 }
 
+/* The two accesses are of one wave. Converged lanes would get away with it, so it is a warning. */
+static void check_lanes(run_visit *visit, run_stamp writer, uint32_t address, unsigned lane)
+{
+    run_wave *wave = visit->wave;
+    uint32_t own = visit->by_lane ? lane + 1 : visit->access->issuer;
+    if (visit->region || writer.wave != wave->index || !own || !writer.group ||
+        writer.group == own || is_signalled(visit, writer) ||
+        writer.time <= wave->met_until[writer.track] || writer.strength != RUN_PLAIN ||
+        visit->stamp.strength != RUN_PLAIN || visit->last_reported == (uint32_t)writer.site << 4)
+        return;
+    visit->last_reported = (uint32_t)writer.site << 4;
+    const run_words *words = &run_machine_of(wave)->words;
+    const run_insn *other = run_insn_at_site(wave->program, writer.site);
+    run_fault *fault = run_count_fault(wave, RULE_LANE_RACE, visit->access->insn, other, 0);
+    if (!fault)
+        return;
+    check_draft *draft =
+        run_describe(wave, fault, writer.track ? IFL_ERROR : IFL_WARNING, own - 1, NULL, NULL);
+    describe_unordered(visit, draft,
+                       (party){other, run_text(wave, "lane %u", writer.group - 1U), true},
+                       (party){visit->access->insn, run_text(wave, "lane %u", own - 1),
+                               visit->access->operation->kind != RUN_LOAD},
+                       address);
+    bool is_one_store = writer.time == visit->stamp.time;
+    draft->fix =
+        is_one_store
+            ? "use an atomic, or let one lane write"
+            : run_text(wave, "let the lanes of the %s meet before this instruction", words->wave);
+    draft->fix_code = is_one_store ? NULL : words->lane_barrier;
+}
+
+void run_check_fence(run_visit *visit, run_stamp writer, uint32_t address)
+{
+    run_wave *wave = visit->wave;
+    const run_machine *machine = run_machine_of(wave);
+    uint32_t key = (uint32_t)writer.site << 4 | 1;
+    if (visit->last_reported == key || run_order_of_stamp(visit, writer))
+        return;
+    visit->last_reported = key;
+    const run_insn *store = run_insn_at_site(wave->program, writer.site);
+    run_fault *fault = run_count_fault(wave, RULE_PROXY_FENCE, visit->access->insn, NULL, 0);
+    if (!fault)
+        return;
+    check_draft *draft = run_describe(wave, fault, IFL_ERROR, RUN_NO_LANE, "read here",
+                                      run_text(wave,
+                                               "the %s reads %s, which an ordinary store of %s %u "
+                                               "wrote, with no proxy fence between them",
+                                               machine->words.operations[visit->stamp.track],
+                                               place_text(visit, address), machine->words.wave,
+                                               (unsigned)writer.wave));
+    run_note(draft, store, "written here", "the store is here");
+    draft->fix = "put this after the stores, in the threads that make them";
+    draft->fix_code = machine->words.proxy_fence;
+}
+
 run_verdict run_check_read(run_visit *visit, run_stamp writer, uint32_t address, unsigned lane)
 {
     run_wave *wave = visit->wave;
@@ -163,6 +255,8 @@ run_verdict run_check_read(run_visit *visit, run_stamp writer, uint32_t address,
         visit->stamp.strength == RUN_COHERENT)
         return RUN_ORDERED;
     run_verdict verdict = run_order_of_stamp(visit, writer);
+    if (!verdict)
+        check_lanes(visit, writer, address, lane);
     /* The read before a compare-and-swap loop may be stale: the loop allows for that. */
     if (!verdict || writer.strength == RUN_COHERENT)
         return RUN_ORDERED;
@@ -180,7 +274,7 @@ void run_check_write_after_read(run_visit *visit, run_stamp reader, uint32_t add
         return;
     run_verdict verdict = run_order_of_stamp(visit, reader);
     /* A read that was in flight when a flag was written is not a matter for the store counter. */
-    if (verdict == RUN_UNAWAITED && reader.group != visit->stamp.group)
+    if (verdict == RUN_UNAWAITED && is_of_other_group(visit, reader))
         return;
     if (!verdict && reader.and_other_groups && !visit->wave->group->has_acquired)
         verdict = RUN_UNORDERED;
@@ -202,8 +296,11 @@ bool run_check_write(run_visit *visit, run_stamp writer, bool changes, uint32_t 
     if (own == RUN_COHERENT || writer.strength == RUN_COHERENT ||
         (own == RUN_COMBINING && writer.strength == RUN_COMBINING))
         return false;
-    run_verdict verdict = run_order_of_stamp(visit, writer);
+    bool is_same_access = !visit->region && writer.time == visit->stamp.time;
+    run_verdict verdict = is_same_access ? RUN_ORDERED : run_order_of_stamp(visit, writer);
     bool repeats = is_store && !changes && writer.strength != RUN_COMBINING;
+    if (!verdict && !repeats && !(visit->wave->launch->guesses && visit->access->is_tainted))
+        check_lanes(visit, writer, address, lane);
     if (verdict && (!repeats || visit->wave->launch->pedantic))
         report(visit, writer, true, verdict, repeats ? IFL_NOTE : IFL_ERROR, address, lane);
     return repeats && (verdict || writer.strength == RUN_REPEAT);

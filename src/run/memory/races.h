@@ -16,6 +16,7 @@ enum { RUN_LAST_TIME = (1 << 29) - 1, RUN_LAST_SITE = (1 << 18) - 1 };
 /* One access to one word. A time of 0 stands for none. */
 typedef struct {
     uint32_t time : 29, track : 3;
+    /* In shared memory, group is the signal on the signalled track, and otherwise 1 + lane or 0. */
     uint32_t group : 31, and_other_groups : 1;
     uint32_t site : 18, wave : 8, bytes : 4, strength : 2;
 } run_stamp;
@@ -28,6 +29,7 @@ typedef struct {
     const run_region *region; /* NULL for shared memory */
     /* Each earlier place counts once for the whole wave. */
     uint32_t last_reported;
+    bool by_lane; /* each lane leaves its own stamp */
 } run_visit;
 
 run_visit run_begin_visit(run_wave *wave, const run_access *access, const run_region *region);
@@ -38,6 +40,9 @@ run_verdict run_order_of_stamp(const run_visit *visit, run_stamp other);
 run_verdict run_check_read(run_visit *visit, run_stamp writer, uint32_t address, unsigned lane);
 void run_check_write_after_read(run_visit *visit, run_stamp reader, uint32_t address,
                                 unsigned lane);
+
+/* For a read on a proxy track, of what is ordered before it. */
+void run_check_fence(run_visit *visit, run_stamp writer, uint32_t address);
 
 /* Tells whether this is a harmless repeat. */
 bool run_check_write(run_visit *visit, run_stamp writer, bool changes, uint32_t address,

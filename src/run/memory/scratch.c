@@ -98,6 +98,8 @@ static void finish(run_wave *wave, run_access *access)
 void run_access_private(run_wave *wave, run_access *access, const uint32_t *offsets)
 {
     lane_span span = wave->kit->span(offsets, access->lanes, wave->lanes);
+    if (span.any & (access->operation->bytes - 1U) && run_machine_of(wave)->is_strict)
+        run_check_alignment(wave, access, offsets, "private memory");
     if (span.least != span.most || !access_rows(wave, access, span.least))
         EACH_LANE (lane, access->lanes)
             access_lane(wave, access, lane, lane, offsets[lane]);

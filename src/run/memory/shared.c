@@ -39,7 +39,7 @@ struct run_shared {
 
 void run_shared_init(run_group *group, const run_launch *launch)
 {
-    size_t size = launch->shared_allocated + PADDING;
+    size_t size = launch->extra_blocks * RUN_BLOCK_STRIDE + launch->shared_allocated + PADDING;
     group->shared_store = (run_store){g_malloc(size), g_malloc(size), launch->shared_allocated,
                                       .used = (uint32_t)size};
     group->shared = g_new(run_shared, 1);
@@ -206,6 +206,21 @@ static void check_lane_read(run_visit *visit, run_access *access, unsigned lane,
                 access->taints[at / 4], (run_taint){{BIT(lane), BIT(lane)}, .origin = origin});
 }
 
+static void check_fences(run_visit *visit, const uint32_t *offsets, uint64_t lanes)
+{
+    const run_wave *wave = visit->wave;
+    const run_shared *self = wave->group->shared;
+    unsigned fenced = run_machine_of(wave)->fenced_track, size = visit->access->operation->bytes;
+    EACH_LANE (lane, lanes) {
+        for (uint32_t word = offsets[lane] / 4; word <= (offsets[lane] + size - 1) / 4; word++) {
+            const run_stamp *writer = self->cells[word].writers;
+            if (self->touched[word] && writer->track == RUN_AT_ISSUE &&
+                writer->time > *run_seen(wave, writer->wave, fenced))
+                run_check_fence(visit, *writer, 4 * word);
+        }
+    }
+}
+
 static void load_guesses(run_wave *wave, run_access *access, const uint32_t *offsets,
                          uint64_t lanes)
 {
@@ -242,6 +257,8 @@ static void load(run_visit *visit, run_access *access, const uint32_t *offsets, 
         return;
     if (wave->launch->guesses)
         load_guesses(wave, access, offsets, checked);
+    if (run_machine_of(wave)->proxy_tracks >> visit->stamp.track & 1)
+        check_fences(visit, offsets, checked);
     if (!access->operation->coherent)
         log_read(visit, offsets, checked, span);
     EACH_LANE (lane,
@@ -256,6 +273,7 @@ static void stamp_write(run_visit *visit, uint32_t word, bool changes, uint32_t 
     run_shared *self = wave->group->shared;
     run_stamp stamp = visit->stamp;
     cell *target = &self->cells[word];
+    stamp.group = visit->by_lane ? lane + 1 : stamp.group;
     if (self->touched[word] <= wave->floor) {
         *target = (cell){{stamp}, .previous = read_u32(wave->group->shared_store.bytes + 4 * word)};
         self->touched[word] = stamp.time;
@@ -272,6 +290,7 @@ static void stamp_write(run_visit *visit, uint32_t word, bool changes, uint32_t 
     run_stamp latest = target->writers[0];
     if (latest.time == stamp.time) {
         target->writers[0].bytes |= stamp.bytes;
+        target->writers[0].group = latest.group == stamp.group ? stamp.group : 0;
         return;
     }
     /* The one before is kept if it wrote other bytes, or is an atomic that a reader must follow. */
@@ -341,6 +360,8 @@ static uint64_t store_settled(run_visit *visit, const run_access *access, const 
         for (uint32_t word = 0; word < words; word++)
             settled &= self->touched[first + word] <= floor;
         left |= settled ? 0 : BIT(lane);
+        if (visit->by_lane)
+            fresh.writers[0].group = lane + 1;
         for (uint32_t word = first; settled && word < first + words; word++) {
             self->cells[word] = fresh;
             self->cells[word].previous = read_u32(store->bytes + 4 * word);
@@ -390,11 +411,12 @@ static void report_size(run_wave *wave, run_access *access, const uint32_t *offs
     const run_words *words = &run_machine_of(wave)->words;
     unsigned lane = first_lane(lanes);
     bool reads = access->operation->kind == RUN_LOAD;
-    bool is_lost = offsets[lane] >= launch->shared_allocated;
+    bool is_lost = offsets[lane] >= launch->shared_allocated,
+         is_strict = run_machine_of(wave)->is_strict;
     if (!launch->shared_declared && !is_first_to_say(wave, SAID_NO_MEMORY))
         return;
     /* Compilers let idle lanes read past the end, and drop what they get. */
-    if (reads && launch->shared_declared) {
+    if (reads && launch->shared_declared && !is_strict) {
         run_mark_undefined(wave, access, lanes, RULE_SHARED_SIZE, offsets[lane]);
         return;
     }
@@ -402,7 +424,10 @@ static void report_size(run_wave *wave, run_access *access, const uint32_t *offs
     if (!fault)
         return;
     const char *message =
-        launch->shared_declared
+        is_strict ? run_text(wave, "this %s %s address %u, past the %u bytes that the block has",
+                             reads ? "reads" : "writes", words->shared, offsets[lane],
+                             launch->shared_declared)
+        : launch->shared_declared
             ? run_text(wave, "this writes %s address %u, past the %u bytes that the %s has; %s",
                        words->shared, offsets[lane], launch->shared_declared, words->group,
                        is_lost ? "such writes vanish"
@@ -444,7 +469,13 @@ static void report_bound(run_wave *wave, const run_access *access, const uint32_
 static uint64_t lanes_within(const run_wave *wave, const uint32_t *offsets, unsigned size,
                              uint32_t limit)
 {
-    return limit < size ? 0 : wave->kit->below(offsets, limit - size + 1, wave->lanes);
+    uint64_t within = 0;
+    _Alignas(64) uint32_t own[MOST_LANES];
+    for (uint32_t block = 0; limit >= size && block <= wave->launch->extra_blocks; block++) {
+        wave->kit->offset(own, offsets, -(block * RUN_BLOCK_STRIDE), wave->lanes);
+        within |= wave->kit->below(own, limit - size + 1, wave->lanes);
+    }
+    return within;
 }
 
 /* Returns the lanes whose access takes effect. */
@@ -484,7 +515,11 @@ void run_access_shared(run_wave *wave, run_access *access, const uint32_t *offse
     lane_span span = wave->kit->span(offsets, lanes, wave->lanes);
     if (launch->guesses)
         run_guesses_see_shared(wave, access);
-    if (lanes && !range_fits(span.most, operation->bytes, MIN(launch->shared_declared, bound))) {
+    uint32_t start = MIN(span.least / RUN_BLOCK_STRIDE, launch->extra_blocks) * RUN_BLOCK_STRIDE;
+    if (span.any & (operation->bytes - 1U) && run_machine_of(wave)->is_strict)
+        run_check_alignment(wave, access, offsets, "shared memory");
+    if (lanes &&
+        !range_fits(span.most - start, operation->bytes, MIN(launch->shared_declared, bound))) {
         lanes = check_limits(wave, access, offsets, bound);
         span = wave->kit->span(offsets, lanes, wave->lanes);
     }
@@ -496,8 +531,12 @@ void run_access_shared(run_wave *wave, run_access *access, const uint32_t *offse
     span.most += operation->bytes - 1U;
     group->shared_store.used = MAX(group->shared_store.used, span.most + 1);
     if (checked) {
-        group->last_shared[wave->index * RUN_TRACKS + operation->shared_track] = group->time;
-        if (checked == lanes && !(run_machine_of(wave)->copy_tracks >> operation->shared_track & 1))
+        unsigned track = operation->shared_track;
+        group->last_shared[track && track == run_machine_of(wave)->signalled_track
+                               ? run_signal_entry(launch, access->signal)
+                               : wave->index * RUN_TRACKS + track] = group->time;
+        if (checked == lanes && !operation->has_no_banks &&
+            !(run_machine_of(wave)->copy_tracks >> track & 1))
             run_check_banks(wave, access, offsets, lanes);
     }
     if (operation->kind == RUN_LOAD)

@@ -78,7 +78,10 @@ run_taint run_taint_of_address(const run_wave *wave, const run_insn *insn)
 static void take_taints(run_wave *wave, const run_step *step, run_access *access,
                         const uint32_t data[2])
 {
-    run_examine_address(wave, access, run_taint_of_address(wave, step->insn),
+    const run_transfer *self = step->detail;
+    run_examine_address(wave, access,
+                        self->stands_alone ? run_taint_of_operand(wave, self->address)
+                                           : run_taint_of_address(wave, step->insn),
                         run_taint_of_mask(wave, step));
     for (unsigned i = 0; i < 2 && data[i]; i++) {
         for (unsigned word = 0; word < run_words_in(access->operation); word++) {
@@ -152,9 +155,23 @@ static void make_uniform(const run_wave *wave, run_pending *operation)
     operation->inputs[0] = operation->inputs[1] = RUN_LOADED_DATA;
 }
 
+static bool check_own_operands(run_wave *wave, const run_step *step)
+{
+    const run_transfer *self = step->detail;
+    uint32_t busy = run_busy(wave, self->address);
+    busy |= busy >> 16;
+    for (unsigned word = 0; word < run_words_in(&self->operation); word++)
+        busy |= wave->busy[self->data[0] + word] | wave->busy[self->data[1] + word] |
+                (wave->busy[self->result + word] & RUN_IN_FLIGHT);
+    if (busy & RUN_IN_FLIGHT)
+        run_check_in_flight(wave, step);
+    return busy & RUN_TAINTED;
+}
+
 static const run_step *transfer_step(run_wave *wave, const run_step *step)
 {
-    bool is_tainted = run_check_operands(wave, step) ||
+    const run_transfer *self = step->detail;
+    bool is_tainted = (self->stands_alone ? check_own_operands : run_check_operands)(wave, step) ||
                       (wave->busy[step->number] | wave->busy[step->number + 1]) & RUN_TAINTED;
     run_pending *operation = run_prepare_transfer(wave, step);
     if (!run_start_access(wave, step->insn))

@@ -20,6 +20,7 @@ struct run_transfer {
     run_operand bound;   /* uniform; the limit of shared addresses */
     /* A pair is two accesses, each with one of the data and half of the result. */
     bool is_pair;
+    bool stands_alone; /* its own operands say what it reads, and the instruction's do not */
     uint64_t offsets[2];
     uint32_t data[2]; /* the first register of each, or 0 */
     uint32_t result, result_count, result_bits;

@@ -1,0 +1,24 @@
+/* NVIDIA's fat binaries, which hold one program's PTX and machine code for several targets. */
+#pragma once
+
+#include "container/bundle.h"
+
+bool fatbin_is_at(const uint8_t *bytes, size_t size);
+
+/* 0 unless a whole one starts here. */
+size_t fatbin_size_at(const uint8_t *bytes, size_t size);
+
+/* Adds a PART_FATBIN for each one in a run of them, with zeros between. */
+bool fatbin_find_all(const uint8_t *bytes, size_t size, part_list *parts, arena *memory,
+                     GError **error);
+
+typedef struct {
+    bool is_ptx;
+    unsigned target; /* the 90 of sm_90 */
+    const uint8_t *header;
+} fatbin_entry;
+
+/* Gives an array of fatbin_entry, or NULL. */
+GArray *fatbin_entries(const part *fatbin, GError **error);
+
+GBytes *fatbin_contents(const fatbin_entry *entry, GError **error);

@@ -1,0 +1,197 @@
+#include "driver/ptx/input.h"
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/tool.h"
+#include "container/fatbin.h"
+
+enum { NEWEST_TARGET = 90, SEARCHED_BYTES = 1 << 16 };
+
+bool ptx_looks_like(const char *bytes, size_t size)
+{
+    g_autoptr(GRegex) sign =
+        g_regex_new("^(\\xef\\xbb\\xbf)?\\s*\\.(version\\s+\\d+\\.\\d|target\\s+sm_)",
+                    G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_NEWLINE_ANYCRLF, 0, NULL);
+    return size &&
+           g_regex_match_full(sign, bytes, (gssize)MIN(size, SEARCHED_BYTES), 0, 0, NULL, NULL);
+}
+
+static bool starts_with(const char *line, const char *word)
+{
+    return g_str_has_prefix(line + strspn(line, " \t"), word);
+}
+
+/* Leaves out what a tool or a person has put before .version, and after a closing code fence. */
+static const char *join_lines(ptx_input *self)
+{
+    const text_file *file = self->lines;
+    g_autoptr(GString) text = g_string_new(NULL);
+    uint32_t first = 0;
+    bool has_ended = false;
+    while (first < file->line_count && !starts_with(file->lines[first], ".version"))
+        first++;
+    first = first < file->line_count ? first : 0;
+    self->line_starts = ARENA_ARRAY(&self->memory, uint32_t, file->line_count + 1);
+    for (uint32_t i = 0; i < file->line_count; i++) {
+        has_ended |= i > first && starts_with(file->lines[i], "```");
+        self->line_starts[i] = (uint32_t)text->len;
+        g_string_append_c(g_string_append(text, i < first || has_ended ? "" : file->lines[i]),
+                          '\n');
+    }
+    return arena_string(&self->memory, text->str);
+}
+
+static void load(job *owner, ptx_input *self, const char *shown, const char *bytes, size_t size)
+{
+    g_autoptr(GError) error = NULL;
+    self->lines = text_split(&self->memory, shown, bytes, size, &error);
+    if (self->lines) {
+        ptx_error read = ptx_module_read(&self->module, join_lines(self));
+        owner->has_code = true;
+        findings_count(owner->found, &(ifl_summary){.files = self->origin == PTX_AS_WRITTEN ||
+                                                             (self->origin == PTX_COMPILED &&
+                                                              !owner->visit_cxx)});
+        if (read.message)
+            ptx_report_malformed(owner, self, read);
+        else
+            owner->visit_ptx(owner, self);
+        ptx_module_free(&self->module);
+    } else {
+        findings_add_failure(owner->found, self->order, self->path, error->message);
+    }
+    arena_free(&self->memory);
+}
+
+void ptx_load_text(job *owner, const char *path, findings_order order, const char *bytes,
+                   size_t size)
+{
+    load(owner, &(ptx_input){path, order}, path, bytes, size);
+}
+
+static void note_unchecked(job *owner, const char *path, findings_order order, const char *message)
+{
+    findings_add(
+        owner->found, order,
+        &(ifl_finding){.rule = rule_name(RULE_UNDECODED), .message = message, .place.file = path});
+    owner->has_code = true;
+}
+
+/* The newest that the emulator knows, or else the oldest. */
+static bool is_better(const fatbin_entry *entry, const fatbin_entry *best)
+{
+    return !best ||
+           (MAX(entry->target, best->target) <= NEWEST_TARGET ? entry->target > best->target
+                                                              : entry->target < best->target);
+}
+
+void ptx_load_fatbin(job *owner, const char *path, findings_order order, const part *fatbin,
+                     size_t number)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GArray) entries = fatbin_entries(fatbin, &error);
+    const char *asked = owner->options.target;
+    const fatbin_entry *best = NULL;
+    for (guint i = 0; entries && i < entries->len; i++) {
+        const fatbin_entry *entry = &g_array_index(entries, fatbin_entry, i);
+        bool is_wanted =
+            !asked || (*asked != 'g' &&
+                       entry->target == strtoul(asked + strcspn(asked, "0123456789"), NULL, 10));
+        owner->has_other_target |= !is_wanted;
+        best = entry->is_ptx && is_wanted && is_better(entry, best) ? entry : best;
+    }
+    g_autoptr(GBytes) contents = best ? fatbin_contents(best, &error) : NULL;
+    if (contents) {
+        g_autofree char *shown =
+            g_strdup_printf("%s(%zu.sm_%u.ptx)", path, number + 1, best->target);
+        gsize size;
+        const char *text = g_bytes_get_data(contents, &size);
+        load(owner, &(ptx_input){path, order, PTX_EMBEDDED}, shown, size ? text : "",
+             size ? strnlen(text, size) : 0);
+    } else if (error) {
+        findings_add_failure(owner->found, order, path, error->message);
+    } else if (entries && entries->len && !asked) {
+        note_unchecked(owner, path, order, "a fat binary holds machine code and no PTX");
+    }
+}
+
+static char *find_nvcc(void)
+{
+    const char *home = g_getenv("CUDA_HOME");
+    g_autofree char *usual = g_build_filename(home ? home : "/usr/local/cuda", "bin/nvcc", NULL);
+    char *found = g_find_program_in_path("nvcc");
+    return found ? found : g_find_program_in_path(usual);
+}
+
+/* nvcc hands its arguments to a shell, between double quotes. */
+static bool add_argument(GPtrArray *arguments, const char *option, const char *value,
+                         GError **error)
+{
+    g_ptr_array_add(arguments, g_strconcat(option, value, NULL));
+    return !strpbrk(value, "$`\"\\\n") ||
+           fail(error, "nvcc cannot safely be given %s, which has one of $ ` \" \\", value);
+}
+
+static char *compile(const ifl_options *options, const char *nvcc, const char *path,
+                     const char *folder, size_t *size, GError **error)
+{
+    static const char *const fixed[] = {
+        "-ptx", "-lineinfo", "-x=cu", "-std=c++17", "--expt-relaxed-constexpr", "-w", "-o"};
+    g_autoptr(GPtrArray) arguments = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *output = g_build_filename(folder, "out.ptx", NULL),
+                    *whole = g_canonicalize_filename(path, NULL), *messages = NULL;
+    bool succeeded;
+    g_ptr_array_add(arguments, g_strdup(nvcc));
+    for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
+        g_ptr_array_add(arguments, g_strdup(fixed[i]));
+    bool is_well =
+        add_argument(arguments, "", output, error) && add_argument(arguments, "", whole, error) &&
+        add_argument(arguments, "-arch=",
+                     options->target && *options->target != 'g' ? options->target : "sm_90a",
+                     error);
+    for (const char *const *next = options->include_dirs; is_well && next && *next; next++)
+        is_well = add_argument(arguments, "-I", *next, error);
+    for (const char *const *next = options->defines; is_well && next && *next; next++)
+        is_well = add_argument(arguments, "-D", *next, error);
+    if (!is_well || !tool_run(arguments, &succeeded, &messages, error))
+        return NULL;
+    if (succeeded)
+        return text_load(output, size, error);
+    const char *first = strstr(messages, "error");
+    while (first && first > messages && first[-1] != '\n')
+        first--;
+    first = first ? first : messages;
+    (void)fail(error, "nvcc cannot compile it: %.*s", (int)strcspn(first, "\n"), first);
+    return NULL;
+}
+
+void ptx_load_cuda(job *owner, const char *path, findings_order order, const char *text,
+                   bool is_on_disk)
+{
+    bool is_extra = owner->visit_cxx,
+         is_asked_for = !is_extra || owner->options.deep || owner->options.kernel;
+    if (!is_asked_for &&
+        !g_regex_match_simple("__shared__|__syncthreads|\\.shared\\b|\\bbar(rier)?\\.", text,
+                              G_REGEX_RAW, 0))
+        return;
+    g_autoptr(GError) error = NULL;
+    g_autofree char *nvcc = find_nvcc(), *ptx = NULL;
+    char *folder = nvcc ? scratch_folder_new(&error) : NULL;
+    size_t size = 0;
+    if (!nvcc && is_asked_for)
+        (void)fail(
+            &error,
+            "the kernels of CUDA source need nvcc, which is not on the PATH or in $CUDA_HOME/bin");
+    if (folder) {
+        g_autofree char *copy = g_build_filename(folder, "input.cu", NULL);
+        if (is_on_disk || g_file_set_contents(copy, text, -1, &error))
+            ptx = compile(&owner->options, nvcc, is_on_disk ? path : copy, folder, &size, &error);
+        scratch_folder_remove(folder);
+    }
+    g_autofree char *shown = g_strconcat(path, "(ptx)", NULL);
+    if (ptx)
+        load(owner, &(ptx_input){path, order, PTX_COMPILED}, shown, ptx, size);
+    else if (error && is_extra)
+        note_unchecked(owner, path, order, error->message);
+    else if (error)
+        findings_add_failure(owner->found, order, path, error->message);
+}

@@ -1,0 +1,50 @@
+/* PTX from a file of its own, from a fat binary, or from CUDA source by way of nvcc. */
+#pragma once
+
+#include "check/check.h"
+#include "container/bundle.h"
+#include "driver/load.h"
+#include "ptx/run/kernel.h"
+
+typedef enum { PTX_AS_WRITTEN, PTX_EMBEDDED, PTX_COMPILED } ptx_origin;
+
+struct ptx_input {
+    const char *path; /* of the file that the user knows */
+    findings_order order;
+    ptx_origin origin;
+    const text_file *lines; /* whose path is the name to show */
+    uint32_t *line_starts;
+    ptx_module module;
+    arena memory;
+};
+
+bool ptx_looks_like(const char *bytes, size_t size);
+
+/* These hand what they read to the job. */
+void ptx_load_text(job *owner, const char *path, findings_order order, const char *bytes,
+                   size_t size);
+void ptx_load_fatbin(job *owner, const char *path, findings_order order, const part *fatbin,
+                     size_t number);
+
+/* For a job that reads the source too, this is an extra, which may be left out. */
+void ptx_load_cuda(job *owner, const char *path, findings_order order, const char *text,
+                   bool is_on_disk);
+
+/* From report.c. */
+ifl_place ptx_place_at(const ptx_input *self, uint32_t offset, uint32_t length);
+void ptx_report_malformed(job *owner, const ptx_input *self, ptx_error error);
+
+/* Sorts the drafts, drops repeats and those that comments silence, and adds the rest to the job. */
+void ptx_report(job *owner, ptx_input *self, check_draft *drafts, size_t count);
+
+/* "line 12", and the instruction there. */
+const char *ptx_locate_briefly(const ptx_input *self, uint32_t address, arena *memory);
+const char *ptx_text_at(const ptx_input *self, uint32_t address, arena *memory);
+
+/* What the jobs do with it. */
+void ptx_check(job *owner, ptx_input *input);
+void ptx_list_kernels(job *owner, ptx_input *input,
+                      void (*visit)(void *context, const ifl_kernel *kernel), void *context);
+
+/* Tells whether it has dealt with the launch, if only by failing. */
+bool ptx_run(job *owner, ptx_input *input, const ifl_launch *asked);

@@ -1,0 +1,166 @@
+/* Lists the kernels of PTX, and runs one on the CPU or on a GPU. */
+#include "base/demangle.h"
+#include "base/error.h"
+#include "driver/launch.h"
+#include "driver/ptx/input.h"
+#include "ptx/run/launch.h"
+#include "run/cuda.h"
+#include "run/schedule.h"
+
+enum { MOST_BLOCKS = 16 };
+
+static double volume_of(const uint32_t sizes[3])
+{
+    return (double)sizes[0] * sizes[1] * sizes[2];
+}
+
+void ptx_list_kernels(job *owner, ptx_input *input,
+                      void (*visit)(void *context, const ifl_kernel *kernel), void *context)
+{
+    ptx_error error = {0};
+    for (size_t i = 0; i < input->module.functions.count && !error.message; i++) {
+        const ptx_function *function = input->module.functions.items[i];
+        ptx_code code;
+        if (!function->head->is_kernel || !job_selects_name(owner, function->name))
+            continue;
+        if ((error = ptx_link(&code, &input->module, function, false)).message) {
+            ptx_report_malformed(owner, input, error);
+        } else {
+            run_signature signature = ptx_signature_of(&code, &code.memory);
+            visit(context,
+                  &(ifl_kernel){input->path, function->name, demangle(&code.memory, function->name),
+                                input->module.target, PTX_LANES, .lds_bytes = code.shared_bytes,
+                                code.stack_bytes, signature.bytes,
+                                (unsigned)MIN(MAX(volume_of(function->required_block),
+                                                  volume_of(function->largest_block)),
+                                              UINT32_MAX),
+                                signature.arguments, signature.count});
+            findings_count(owner->found, &(ifl_summary){.kernels = 1});
+        }
+        ptx_code_free(&code);
+    }
+}
+
+static bool check_shape(const run_launch *launch, const ptx_kernel *kernel, GError **error)
+{
+    const ptx_function *function = kernel->code->routines.items[0]->function;
+    const uint32_t *required = function->required_block, *cluster = kernel->cluster;
+    if (required[0] && memcmp(required, launch->block, sizeof launch->block) != 0)
+        return fail(error, "the kernel requires --block %u,%u,%u", required[0], required[1],
+                    required[2]);
+    if (function->largest_block[0] && volume_of(launch->block) > volume_of(function->largest_block))
+        return fail(error, "the kernel allows at most %.0f threads in a block",
+                    volume_of(function->largest_block));
+    if (volume_of(cluster) > MOST_BLOCKS ||
+        volume_of(cluster) * (volume_of(launch->block) + PTX_LANES - 1) >=
+            (RUN_MOST_WAVES + volume_of(cluster)) * PTX_LANES)
+        return fail(error, "a cluster has at most %d blocks and %d warps", MOST_BLOCKS,
+                    RUN_MOST_WAVES);
+    for (size_t axis = 0; axis < 3; axis++)
+        if (launch->grid[axis] % cluster[axis])
+            return fail(error, "the grid has to be a multiple of the cluster, %u,%u,%u", cluster[0],
+                        cluster[1], cluster[2]);
+    return true;
+}
+
+static const char *locate(const void *input, uint32_t address, arena *memory)
+{
+    return ptx_locate_briefly(input, address, memory);
+}
+
+static const char *spell(const void *input, uint32_t address, arena *memory)
+{
+    return ptx_text_at(input, address, memory);
+}
+
+static void report(job *owner, void *input, check_draft *drafts, size_t count)
+{
+    ptx_report(owner, input, drafts, count);
+}
+
+static bool launch_kernel(job *owner, ptx_input *input, ptx_kernel *kernel, run_launch *launch,
+                          const ifl_launch *asked, GError **error)
+{
+    const ptx_function *function = kernel->code->routines.items[0]->function;
+    run_signature signature = ptx_signature_of(kernel->code, &launch->memory);
+    run_inputs arguments;
+    uint32_t shared = asked->shared_bytes;
+    signature.first_shared = kernel->code->shared_bytes;
+    if (!run_place_arguments(launch, &signature, asked, &arguments, &shared, error) ||
+        !launch_set_shape(launch, asked, signature.name, function->required_block, error) ||
+        !check_shape(launch, kernel, error))
+        return false;
+    if ((uint64_t)kernel->code->shared_bytes + shared > PTX_MOST_SHARED_BYTES)
+        return fail(error,
+                    "the kernel's %u bytes of shared memory and the launch's %u are more than the "
+                    "%d that a block can have",
+                    kernel->code->shared_bytes, shared, PTX_MOST_SHARED_BYTES);
+    for (size_t axis = 0; axis < 3; axis++)
+        launch->grid[axis] /= kernel->cluster[axis];
+    ptx_dispatch(launch, kernel, shared, &arguments);
+    kernel->output = asked->writer;
+    if (!asked->on_gpu)
+        return launch_execute(owner, launch, asked, (code_view){input, locate, spell, report},
+                              error);
+    const uint32_t *cluster = kernel->cluster;
+    bool has_run = run_on_cuda(launch,
+                               &(run_cuda_kernel){input->module.text,
+                                                  function->name,
+                                                  {cluster[0], cluster[1], cluster[2]},
+                                                  shared,
+                                                  &arguments,
+                                                  signature.bytes},
+                               error);
+    findings_count(owner->found,
+                   &(ifl_summary){.kernels = 1,
+                                  .workgroups = has_run ? (uint64_t)volume_of(launch->grid) : 0});
+    return has_run;
+}
+
+static ptx_error find_malformed(ptx_code *code)
+{
+    g_autoptr(GArray) obstacles = ptx_find_obstacles(code, &code->memory);
+    for (guint i = 0; i < obstacles->len; i++)
+        if (g_array_index(obstacles, ptx_obstacle, i).is_malformed)
+            return g_array_index(obstacles, ptx_obstacle, i).error;
+    return (ptx_error){0};
+}
+
+static void run_function_of(job *owner, ptx_input *input, const ptx_function *function,
+                            const ifl_launch *asked, GError **error)
+{
+    ptx_code code;
+    ptx_error fault = ptx_link(&code, &input->module, function,
+                               asked->trace || (asked->show && *asked->show) || asked->settings);
+    fault = fault.message || asked->on_gpu ? fault : find_malformed(&code);
+    if (fault.message) {
+        ptx_report_malformed(owner, input, fault);
+    } else {
+        ptx_kernel kernel;
+        run_launch launch = {0};
+        ptx_kernel_init(&kernel, &code,
+                        function->cluster[0] ? function->cluster : owner->options.cluster);
+        run_launch_init(&launch, &kernel.run);
+        launch_kernel(owner, input, &kernel, &launch, asked, error);
+        run_launch_free(&launch);
+    }
+    ptx_code_free(&code);
+}
+
+bool ptx_run(job *owner, ptx_input *input, const ifl_launch *asked)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t i = 0; i < input->module.functions.count; i++) {
+        const ptx_function *function = input->module.functions.items[i];
+        if (function->head->is_kernel && job_selects_name(owner, function->name))
+            g_ptr_array_add(names, (void *)function->name);
+    }
+    const char *chosen = launch_choose(owner, names, &error);
+    if (chosen)
+        run_function_of(owner, input, g_hash_table_lookup(input->module.functions_by_name, chosen),
+                        asked, &error);
+    if (error)
+        findings_add_failure(owner->found, input->order, input->path, error->message);
+    return names->len;
+}

@@ -1,0 +1,241 @@
+/* Hands each instruction to the translator of its family, and deals with its guard. */
+#include "ptx/run/translate.h"
+
+#include "ptx/run/paths.h"
+
+static void run_nothing(ptx_translation *self)
+{
+    (void)self;
+}
+
+static void run_policy(ptx_translation *self)
+{
+    ptx_write(self, ptx_operand_at(self, 0), run_constant(0), PTX_TYPE(b64));
+}
+
+static void run_active_mask(ptx_translation *self)
+{
+    if (ptx_expect_operands(self, 1, 1))
+        ptx_write(self, ptx_operand_at(self, 0), run_register(self->mask, 1), PTX_TYPE(b32));
+}
+
+typedef struct {
+    const char *bases;
+    ptx_translator *translate;
+} family;
+
+static const family families[] = {
+    {"mov", ptx_run_move},
+    {"set setp", ptx_run_comparison},
+    {"ld ldu", ptx_run_load},
+    {"st", ptx_run_store},
+    {"bra brx", ptx_run_branch},
+    {"cvta isspacep mapa getctarank", ptx_run_address_space},
+    {"bar barrier", ptx_run_barrier},
+    {"atom red", ptx_run_atomic},
+    {"fence membar", ptx_run_fence},
+    {"exit", ptx_run_exit},
+    {"trap brkpt", ptx_run_trap},
+    {"alloca stacksave stackrestore", ptx_run_stack},
+    {"nanosleep", ptx_run_sleep},
+    {"shfl", ptx_run_shuffle},
+    {"vote", ptx_run_vote},
+    {"match", ptx_run_match},
+    {"redux", ptx_run_redux},
+    {"elect", ptx_run_elect},
+    {"activemask", run_active_mask},
+    {"mbarrier", ptx_run_mbarrier},
+    {"cp", ptx_run_copy},
+    {"tensormap", ptx_run_tensor_map},
+    {"mma", ptx_run_mma},
+    {"wmma", ptx_run_wmma},
+    {"ldmatrix stmatrix movmatrix", ptx_run_matrix_move},
+    {"wgmma", ptx_run_wgmma},
+    {"createpolicy", run_policy},
+    {"prefetch prefetchu applypriority discard pmevent setmaxnreg griddepcontrol", run_nothing},
+    {"tex tld4 txq suq suld sust sured istypep multimem tcgen05 clusterlaunchcontrol clmad",
+     ptx_lacking},
+};
+
+static ptx_translator *translator_for(const ptx_insn *insn)
+{
+    static ptx_translator *const by_kind[] = {[PTX_ENTERS] = ptx_run_entry,
+                                              [PTX_LEAVES] = ptx_run_return,
+                                              [PTX_CALLS] = ptx_run_call,
+                                              [PTX_RESUMES] = ptx_run_resumption};
+    static GHashTable *by_base;
+    if (g_once_init_enter(&by_base)) {
+        GHashTable *made = g_hash_table_new(g_str_hash, g_str_equal);
+        for (const family *next = families; next < families + G_N_ELEMENTS(families); next++) {
+            g_autofree char **bases = g_strsplit(next->bases, " ", -1);
+            for (char **base = bases; *base; base++)
+                g_hash_table_insert(made, *base, (void *)next);
+        }
+        g_once_init_leave(&by_base, made);
+    }
+    if (insn->kind != PTX_PLAIN)
+        return by_kind[insn->kind];
+    const char *base = insn->statement->opcode.base;
+    const family *found = g_hash_table_lookup(by_base, base);
+    return found ? found->translate : *base == 'v' ? ptx_run_video : ptx_run_arithmetic;
+}
+
+static void note_obstacle(ptx_translation *self, uint32_t offset, const char *message,
+                          bool is_malformed)
+{
+    if (!self->obstacle.insn)
+        self->obstacle =
+            (ptx_obstacle){self->insn,
+                           {arena_string(&self->builder->program->memory, message), offset},
+                           is_malformed};
+}
+
+void ptx_malformed(ptx_translation *self, const ptx_value *at, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    bool has_place = at && at->written && at->written->span.end;
+    note_obstacle(self, (has_place ? at->written->span : self->insn->statement->span).start,
+                  message, true);
+}
+
+void ptx_lacking(ptx_translation *self)
+{
+    bool is_call = self->insn->kind == PTX_CALLS && self->insn->operands->written->name;
+    g_autofree char *message =
+        is_call
+            ? g_strdup_printf("the file does not define %s", self->insn->operands->written->name)
+            : g_strdup_printf("the emulator lacks %s", self->opcode->text);
+    note_obstacle(self, self->insn->statement->span.start, message, false);
+}
+
+static bool is_among(const char *word, const char *words)
+{
+    size_t length = strlen(word);
+    for (const char *at = words; length && (at = strstr(at, word)); at++)
+        if ((at == words || at[-1] == '|') && (!at[length] || at[length] == '|'))
+            return true;
+    return false;
+}
+
+/* A word that we do not know may be one of a later target. */
+bool ptx_allow_words(ptx_translation *self, const char *words)
+{
+    enum { NEWEST_TARGET = 90 };
+    const char *target = self->kernel->code->module->target;
+    for (size_t i = 0; i < self->opcode->modifiers.count; i++) {
+        const char *word = self->opcode->modifiers.items[i];
+        if (is_among(word, words) || ptx_type_named(word) || ptx_space_named(word))
+            continue;
+        if (strtoul(target + strcspn(target, "0123456789"), NULL, 10) > NEWEST_TARGET)
+            ptx_lacking(self);
+        else
+            ptx_malformed(self, NULL, "%s has no modifier .%s", self->opcode->base, word);
+        return false;
+    }
+    return true;
+}
+
+int ptx_choice(const ptx_translation *self, const char *words)
+{
+    g_auto(GStrv) choices = g_strsplit(words, "|", -1);
+    for (int i = 0; choices[i]; i++)
+        if (HAS(self, choices[i]))
+            return i;
+    return -1;
+}
+
+/* Control and meetings need the lanes that a guard leaves out to be a path of their own. */
+static void apply_guard(ptx_translation *self)
+{
+    const ptx_insn *insn = self->insn;
+    if (!insn->guard || ptx_is(insn, "bra"))
+        return;
+    if (insn->kind != PTX_PLAIN ||
+        self->opcode->effects & (EFFECT_JUMPS | EFFECT_ENDS | EFFECT_COLLECTIVE)) {
+        ptx_add_fork(self, insn->guard, NULL, insn + 1 + (insn->kind == PTX_CALLS));
+        return;
+    }
+    run_ballot(self->builder, run_register(PTX_GUARDED, 1),
+               ptx_read(self, insn->guard, PTX_TYPE(pred)), PTX_ACTIVE);
+    self->mask = PTX_GUARDED;
+}
+
+static void add_result(void *results, ptx_value *reg)
+{
+    ir_operand result = {PTX_FIRST_OWN + reg->reg, .count = (uint8_t)ptx_rows_in(reg),
+                         .access = IR_WRITE};
+    if (reg->is_written && ((GArray *)results)->len < UINT8_MAX)
+        g_array_append_val((GArray *)results, result);
+}
+
+/* Of its effects, only a trace needs more than the address. */
+static void begin(run_builder *builder, const ptx_insn *insn)
+{
+    g_autoptr(GArray) results = g_array_new(FALSE, FALSE, sizeof(ir_operand));
+    if (builder->program->after_each)
+        ptx_each_register(insn, add_result, results);
+    run_begin(builder, &(ir_insn){.operands = (ir_operand *)(void *)results->data,
+                                  .operand_count = (uint8_t)results->len,
+                                  .address = insn->address,
+                                  .size = insn->statement->kind == PTX_INSTRUCTION &&
+                                          insn->kind != PTX_RESUMES});
+    builder->modes_heeded = 0;
+}
+
+static ptx_translation translate(run_builder *builder, const ptx_insn *insn)
+{
+    ptx_translation self = {builder, (const ptx_kernel *)builder->program->machine, insn,
+                            &insn->statement->opcode, PTX_ACTIVE};
+    begin(builder, insn);
+    apply_guard(&self);
+    guint first = builder->steps->len;
+    translator_for(insn)(&self);
+    if (self.obstacle.insn)
+        g_array_set_size(builder->steps, first);
+    return self;
+}
+
+static const run_step *refusal_step(run_wave *wave, const run_step *step)
+{
+    return run_lanes_of(wave, step) ? run_fail(wave, step->insn, "%s", (const char *)step->detail)
+                                    : step + 1;
+}
+
+uint32_t ptx_translate(run_builder *builder, uint32_t address)
+{
+    const ptx_kernel *kernel = (const ptx_kernel *)builder->program->machine;
+    const ptx_insn *insn = ptx_insn_at(kernel->code, address);
+    ptx_translation done = translate(builder, insn);
+    if (done.obstacle.insn)
+        ptx_add_step(&done, refusal_step, done.obstacle.error.message, RUN_NONE, RUN_NONE,
+                     RUN_NONE);
+    if (done.ends_block)
+        return RUN_BLOCK_ENDS;
+    if (!insn[1].starts_block)
+        return insn[1].address;
+    ptx_add_jump(&done, insn + 1);
+    return RUN_BLOCK_ENDS;
+}
+
+GArray *ptx_find_obstacles(const ptx_code *code, arena *memory)
+{
+    GArray *obstacles = g_array_new(FALSE, FALSE, sizeof(ptx_obstacle));
+    g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(run_step));
+    ptx_kernel kernel;
+    run_program program;
+    ptx_kernel_init(&kernel, code, (const uint32_t[3]){0});
+    run_program_init(&program, &kernel.run);
+    for (size_t i = 0; i < code->insns.count; i++) {
+        ptx_obstacle met =
+            translate(&(run_builder){&program, g_array_set_size(steps, 0)}, &code->insns.items[i])
+                .obstacle;
+        met.error.message = arena_string(memory, met.error.message);
+        if (met.insn)
+            g_array_append_val(obstacles, met);
+    }
+    run_program_free(&program);
+    return obstacles;
+}
