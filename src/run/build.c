@@ -266,8 +266,43 @@ static uint64_t real_as(uint64_t bits, unsigned type)
     return lane_words(type) == 1 ? bits_of_float((float)double_of(bits)) : bits;
 }
 
+/* A formula repeats a term wherever it uses it, and each is worked out only once. */
+typedef struct {
+    struct {
+        uint64_t op;
+        run_value sources[3], result;
+    } items[RUN_ROW_TEMPORARIES];
+    size_t count;
+} known_terms;
+
+static bool are_same(run_value a, run_value b)
+{
+    return a.constant == b.constant && a.reg == b.reg && a.words == b.words &&
+           a.is_constant == b.is_constant;
+}
+
+static run_value apply_once(run_builder *self, known_terms *known, uint64_t op,
+                            const run_value given[3])
+{
+    for (size_t i = 0; i < known->count; i++) {
+        const run_value *sources = known->items[i].sources;
+        if (known->items[i].op == op && are_same(sources[0], given[0]) &&
+            are_same(sources[1], given[1]) && are_same(sources[2], given[2]))
+            return known->items[i].result;
+    }
+    run_value result = run_apply(self, (lane_op)op, given[0], given[1], given[2]);
+    if (known->count < G_N_ELEMENTS(known->items)) {
+        known->items[known->count].op = op;
+        memcpy(known->items[known->count].sources, given, 3 * sizeof *given);
+        known->items[known->count++].result = result;
+    }
+    return result;
+}
+
 run_value run_formula(run_builder *self, const run_term *terms, const run_value *sources)
 {
+    known_terms known;
+    known.count = 0;
     run_value stack[DEEPEST_FORMULA + 2] = {{0}};
     bool is_real[DEEPEST_FORMULA] = {0};
     size_t depth = 0;
@@ -284,7 +319,7 @@ run_value run_formula(run_builder *self, const run_term *terms, const run_value 
                     given[i].constant =
                         real_as(given[i].constant, lane_signatures[term->value].sources[i]);
             }
-            value = run_apply(self, (lane_op)term->value, given[0], given[1], given[2]);
+            value = apply_once(self, &known, term->value, given);
         }
         is_real[depth] = term->kind == TERM_REAL;
         stack[depth++] = value;

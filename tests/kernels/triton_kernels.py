@@ -1,6 +1,6 @@
-"""Compiles a few Triton kernels for AMD targets, with no GPU.
+"""Compiles a few Triton kernels for AMD targets or to PTX, with no GPU.
 
-Usage: triton_kernels.py OUTPUT_FOLDER
+Usage: triton_kernels.py OUTPUT_FOLDER [ptx]
 """
 
 import json
@@ -26,6 +26,23 @@ def matmul(a, b, c, m, n, k, TILE: tl.constexpr, DEPTH: tl.constexpr, SUM: tl.co
         right = tl.load(b + (start + inner[:, None]) * n + columns[None, :])
         total = tl.dot(left, right, total, out_dtype=SUM)
     tl.store(c + rows[:, None] * n + columns[None, :], total, columns[None, :] < n)
+
+
+@triton.jit
+def matmul_by_maps(a, b, c, m, n, k, TILE: tl.constexpr, SPECIALIZES: tl.constexpr):
+    row, column = tl.program_id(0) * TILE, tl.program_id(1) * TILE
+    total = tl.zeros((TILE, TILE), tl.float32)
+    for start in tl.range(0, k, 64, warp_specialize=SPECIALIZES):
+        total = tl.dot(a.load([row, start]), b.load([start, column]), total)
+    c.store([row, column], total.to(tl.float16))
+
+
+@triton.jit
+def matmul_making_maps(a, b, c, m, n, k, TILE: tl.constexpr, SPECIALIZES: tl.constexpr):
+    left = tl.make_tensor_descriptor(a, [m, k], [k, 1], [TILE, 64])
+    right = tl.make_tensor_descriptor(b, [k, n], [n, 1], [64, TILE])
+    result = tl.make_tensor_descriptor(c, [m, n], [n, 1], [TILE, TILE])
+    matmul_by_maps(left, right, result, m, n, k, TILE, SPECIALIZES)
 
 
 @triton.jit
@@ -79,30 +96,70 @@ JOBS = [
 ]
 
 
+def mapped(tile):
+    boxes = [f"tensordesc<fp16[{box}]>" for box in (f"{tile},64", f"64,{tile}", f"{tile},{tile}")]
+    return matmul_by_maps, boxes + ["i32"] * 3, {"TILE": tile, "SPECIALIZES": False}
+
+
+HOPPER_JOBS = [
+    mapped(64),
+    mapped(128),
+    (matmul_making_maps, ["*fp16"] * 3 + ["i32"] * 3, {"TILE": 64, "SPECIALIZES": False}),
+    (matmul_making_maps, ["*fp16"] * 3 + ["i32"] * 3, {"TILE": 128, "SPECIALIZES": True}),
+]
+
+
+def compile_job(number, job, gpu):
+    kernel, types, constants = job
+    signature = dict(zip(kernel.arg_names, types + ["constexpr"] * len(constants), strict=True))
+    # Alignment lets Triton vectorise, and a small range lets it use buffer instructions.
+    known = [["tt.divisibility", 16], ["tt.pointer_range", 32]]
+    hints = {
+        (i,): known[: 1 + (kind[0] == "*")]
+        for i, kind in enumerate(types)
+        if number != 2 and kind[0] != "t"
+    }
+    compiled = triton.compile(ASTSource(kernel, signature, constants, hints), target=gpu)
+    launch = {
+        "kernel": kernel.__name__,
+        "tile": constants["TILE"],
+        "shared": compiled.metadata.shared,
+    }
+    launch["kinds"] = [kind.lstrip("*") for kind in types]
+    return compiled, launch | {"block": compiled.metadata.num_warps * gpu.warp_size}
+
+
+def for_amd(folder):
+    for target in TARGETS:
+        for number, job in enumerate(JOBS):
+            compiled, launch = compile_job(
+                number, job, GPUTarget("hip", target, 64 if len(target) == 6 else 32)
+            )
+            stem = f"{launch['kernel']}{number}-{target}"
+            (folder / f"{stem}.s").write_text(compiled.asm["amdgcn"])
+            (folder / f"{stem}.hsaco").write_bytes(compiled.asm["hsaco"])
+            yield launch | {"file": f"{stem}.hsaco"}
+
+
+def for_nvidia(folder):
+    for target, jobs in (80, JOBS), (90, JOBS + HOPPER_JOBS):
+        for number, job in enumerate(jobs):
+            compiled, launch = compile_job(number, job, GPUTarget("cuda", target, 32))
+            name, facts = f"{launch['kernel']}{number}-sm_{target}.ptx", compiled.metadata
+            (folder / name).write_text(compiled.asm["ptx"])
+            yield launch | {
+                "file": name,
+                "maps": facts.tensordesc_meta,
+                "scratch": facts.global_scratch_size,
+                "cluster": facts.num_ctas,
+            }
+
+
 def main():
     folder = Path(sys.argv[1])
     folder.mkdir(parents=True, exist_ok=True)
-    launches = []
-    for target in TARGETS:
-        for number, (kernel, types, constants) in enumerate(JOBS):
-            signature = dict(
-                zip(kernel.arg_names, types + ["constexpr"] * len(constants), strict=True)
-            )
-            # Alignment lets Triton vectorise, and a small range lets it use buffer instructions.
-            known = [["tt.divisibility", 16], ["tt.pointer_range", 32]]
-            hints = {
-                (i,): known[: 1 + (kind[0] == "*")] for i, kind in enumerate(types) if number != 2
-            }
-            gpu = GPUTarget("hip", target, 64 if len(target) == 6 else 32)
-            compiled = triton.compile(ASTSource(kernel, signature, constants, hints), target=gpu)
-            stem = f"{kernel.__name__}{number}-{target}"
-            (folder / f"{stem}.s").write_text(compiled.asm["amdgcn"])
-            (folder / f"{stem}.hsaco").write_bytes(compiled.asm["hsaco"])
-            launch = {"file": f"{stem}.hsaco", "kernel": kernel.__name__, "tile": constants["TILE"]}
-            launch["kinds"] = [kind.lstrip("*") for kind in types]
-            launch["block"] = compiled.metadata.num_warps * gpu.warp_size
-            launches.append(launch | {"shared": compiled.metadata.shared})
-    (folder / "launches.json").write_text(json.dumps(launches))
+    name, compile_all = ("ptx", for_nvidia) if sys.argv[2:] else ("launches", for_amd)
+    (folder / f"{name}.json").write_text(json.dumps(list(compile_all(folder))))
 
 
 main()

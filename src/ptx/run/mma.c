@@ -216,8 +216,8 @@ void ptx_run_matrix_move(ptx_translation *self)
                   transposed(builder, run_rows(builder, READ(self, 1, b32), 1)), word);
         return;
     }
-    const ptx_value *registers = ptx_elements(self, &self->insn->operands[!stores], count);
-    ptx_address given = ptx_read_address(self, &self->insn->operands[stores], PTX_SHARED);
+    const ptx_value *registers = ptx_elements(self, &self->insn->operands[stores], count);
+    ptx_address given = ptx_read_address(self, &self->insn->operands[!stores], PTX_SHARED);
     run_value rows = APPLY(builder, add_32, given.value.words ? given.value : run_constant(0),
                            run_constant(given.offset));
     for (unsigned i = 0, mark = ptx_mark(self); registers && i < count;
