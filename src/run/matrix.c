@@ -108,12 +108,13 @@ static void count_differences(const run_product *self, double *sum, const double
 }
 
 /* Denormals have the exponent of the least normal number. */
-static void find_scales(const run_matrix *matrix, const double *values, size_t count,
-                        double *scales)
+static void find_scales(const run_product *self, const run_matrix *matrix, const double *values,
+                        size_t count, double *scales)
 {
-    int least = matrix->element == RUN_SMALL ? 1 - small_layouts[matrix->small_format].bias
-                : matrix->element == RUN_F16 ? -14
-                                             : -126;
+    int least = matrix->element == RUN_SMALL && !self->goes_through_f16
+                    ? 1 - small_layouts[matrix->small_format].bias
+                : matrix->bits <= 16 && matrix->element != RUN_BF16 ? -14
+                                                                    : -126;
     for (size_t i = 0; i < count; i++) {
         double scale = double_of(bits_of_double(values[i]) & UINT64_C(0x7ff) << 52);
         scales[i] = scale == 0 || scale == INFINITY ? 0 : MAX(scale, power_of_two(least));
@@ -138,13 +139,16 @@ static void multiply_aligned(const lane_kit *kit, const run_product *self, doubl
                              double *b)
 {
     _Alignas(64) double a_scales[LARGEST_INPUT], b_scales[LARGEST_INPUT],
-        sum_scales[RUN_LONGEST_SIDE];
+        sum_scales[RUN_LONGEST_SIDE], last[RUN_LONGEST_SIDE];
     size_t columns = self->columns, depth = self->depth;
-    find_scales(&self->a, a, self->rows * depth, a_scales);
-    find_scales(&self->b, b, columns * depth, b_scales);
+    find_scales(self, &self->a, a, self->rows * depth, a_scales);
+    find_scales(self, &self->b, b, columns * depth, b_scales);
     for (size_t m = 0; m < self->rows; m++, sum += columns) {
+        size_t set_aside = self->goes_through_f16 ? columns : 0;
+        memcpy(last, sum, set_aside * sizeof *sum);
+        memset(sum, 0, set_aside * sizeof *sum);
         for (size_t k = 0; k < depth; k += self->aligned_depth) {
-            find_scales(k ? &self->d : &self->c, sum, columns, sum_scales);
+            find_scales(self, k ? &self->d : &self->c, sum, columns, sum_scales);
             kit->multiply_aligned((lane_scaled){sum, sum_scales},
                                   (lane_scaled){a + m * depth + k, a_scales + m * depth + k},
                                   (lane_scaled){b + k * columns, b_scales + k * columns}, columns,
@@ -152,6 +156,8 @@ static void multiply_aligned(const lane_kit *kit, const run_product *self, doubl
             for (size_t n = 0; n < columns; n++)
                 sum[n] = rounded_sum(self, sum[n]);
         }
+        for (size_t n = 0; n < set_aside; n++)
+            sum[n] = isnan(sum[n] + last[n]) ? rounded_sum(self, NAN) : sum[n] + last[n];
     }
 }
 

@@ -48,6 +48,7 @@ typedef struct {
     /* If not 0: so many products are summed at once, each cut off so many bits below the largest.
      */
     uint8_t aligned_depth, aligned_bits;
+    bool goes_through_f16; /* the factors are aligned as f16, and C is added last */
     bool stands_alone; /* its matrices are temporaries, which the instruction's operands are not */
 } run_product;
 

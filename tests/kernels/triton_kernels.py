@@ -119,7 +119,9 @@ def compile_job(number, job, gpu):
         for i, kind in enumerate(types)
         if number != 2 and kind[0] != "t"
     }
-    compiled = triton.compile(ASTSource(kernel, signature, constants, hints), target=gpu)
+    # The driver that records the results has to know the version.
+    options = {"ptx_version": 87} if gpu.backend == "cuda" else {}
+    compiled = triton.compile(ASTSource(kernel, signature, constants, hints), gpu, options)
     launch = {
         "kernel": kernel.__name__,
         "tile": constants["TILE"],

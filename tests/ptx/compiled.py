@@ -31,12 +31,13 @@ def launches(folder):
             r"^KERNEL\((\w+).*?(?:// (.*))?$", source.read_text(), re.M
         ):
             options = [word for word in comment.split() if word.startswith("--")]
-            kind, *tolerances = [word for word in comment.split() if word not in options] or [""]
+            start = re.search(r" (=\d+)|$", comment)[1] or "=0"
+            kind, *tolerances = [word for word in comment.split() if "=" not in word] or [""]
             row = Row(name, kind, *map(float, tolerances))
             yield Launch(
                 path,
                 [f"--kernel={name}", "--grid=4", "--block=128", *options],
-                ["u32[16384]=random", "u32[16384]=0"],
+                ["u32[16384]=random", f"u32[16384]{start}"],
                 [row],
             )
     example = compile_once(HERE.parents[1] / "examples/add_with_carry.cu", folder)

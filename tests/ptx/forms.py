@@ -133,7 +133,7 @@ def table_forms():
             yield case(form.opcode, result, sources, before=before, after=after)
         else:
             sources = [form.types[-1]] if base == "cvt" and form.letters[1:] == "u" else sources
-            before = "and.b32 %b32, %b32, 31;" if base == "fns" else ""
+            before = "and.b32 %b32, %b32, 31; shr.s32 %c32, %c32, 1;" if base == "fns" else ""
             if base in ("sin", "cos"):
                 before = "min.f32 %a32, %a32, 3.14; max.f32 %a32, %a32, -3.14;"
             yield case(form.opcode, result, sources, before=before)
@@ -178,9 +178,9 @@ def videos():
             f"vmad.{types}.po",
         ):
             yield case(opcode, "b32", words, f"{opcode} {{r}}, {{a}}.h1, {{b}}.b2, {{c}};")
-        yield case(
-            f"vsub.{types}.merged", "b32", words, f"vsub.{types} {{r}}.h1, {{a}}.b1, {{b}}, {{c}};"
-        )
+        for part, ending in itertools.product(["h0", "h1", "b0", "b1", "b2", "b3"], ["", ".sat"]):
+            text = f"vsub.{types}{ending} {{r}}.{part}, {{a}}.b1, {{b}}, {{c}};"
+            yield case(f"vsub.{types}{ending}.{part}", "b32", words, text)
         yield case(
             f"vadd4.{types}.picked",
             "b32",
@@ -196,6 +196,7 @@ def videos():
         for name, mode in itertools.product(["vshl", "vshr"], ["clamp", "wrap"]):
             if types.endswith("u32"):
                 yield case(f"{name}.{types}.{mode}.add", "b32", words)
+                yield case(f"{name}.{types}.sat.{mode}", "b32", words[:2])
     for types, relation in itertools.product(signs[:4], ["eq", "ne", "lt", "le", "gt", "ge"]):
         for name in "vset2", "vset4":
             yield case(f"{name}.{types[4:]}.{relation}", "b32", words)

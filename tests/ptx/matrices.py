@@ -66,7 +66,7 @@ def mma_forms():
             (shape, "f64" if kind == "f64" else "f32", kind, kind, "") for shape in shapes.split()
         )
     for kind in "e4m3", "e5m2":
-        yield "m16n8k32", "f32", kind, kind, ""
+        yield from (("m16n8k32", total, kind, kind, "") for total in ["f32", "f16"])
     for bits, shapes in (8, "m8n8k16 m16n8k16 m16n8k32"), (4, "m8n8k32 m16n8k32 m16n8k64"):
         for shape, (a, b) in itertools.product(shapes.split(), ["ss", "us", "uu"]):
             yield shape, "s32", f"{a}{bits}", f"{b}{bits}", ".satfinite" * (a != b)

@@ -40,7 +40,43 @@ def any_value(kind, generator):
     if kind not in FLOATS:
         size = generator.choice([5, 6, generator.randrange(width_of(kind))])
         return (bits % (1 << size) * generator.choice([1, 1, -1])) % (1 << width_of(kind))
+    if generator.random() < 0.35:
+        return near_limit(kind, generator)
     return moderate(kind, generator, generator.choice([3, 20, 66]))
+
+
+def near_limit(kind, generator):
+    """Close to where a narrower type overflows, turns denormal or ends."""
+    exponent, fraction = FLOATS[kind]
+    bias = (1 << exponent - 1) - 1
+    powers = [
+        -150,
+        -149,
+        -126,
+        -126,
+        -126,
+        -25,
+        -24,
+        -14,
+        -10,
+        -6,
+        0,
+        7,
+        9,
+        15,
+        16,
+        31,
+        32,
+        63,
+        64,
+        128,
+    ]
+    power = min(max(bias + generator.choice(powers), 1), 2 * bias)
+    place = max(fraction - generator.choice([3, 4, 8, 9, 11, 12, 24, 24, 25, 60]), 0)
+    step = generator.choice([-3, -2, -1, -1, 0, 1]) << place
+    return ((generator.getrandbits(1) << exponent | power) << fraction) + max(
+        step, -(1 << fraction)
+    )
 
 
 def moderate(kind, generator, spread):

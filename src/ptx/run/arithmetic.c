@@ -47,7 +47,8 @@ static void set_mode(ptx_translation *self, const ptx_type *const *types, size_t
     for (size_t i = 0; i < count; i++)
         is_single |= types[i] == PTX_TYPE(f32) || g_str_has_prefix(types[i]->name, "bf16");
     self->builder->mode = (uint8_t)(rounding | rounding << RUN_NOT_SINGLE);
-    if (HAS(self, "ftz"))
+    /* An H100 does not flush an f32 on its way to f16. */
+    if (HAS(self, "ftz") && !(is_single && types[0] == PTX_TYPE(f16)))
         self->builder->mode |= (RUN_FLUSH_SOURCES | RUN_FLUSH_RESULT)
                                << (is_single ? 0 : RUN_NOT_SINGLE);
 }

@@ -46,6 +46,11 @@ bool ptx_set_element(ptx_translation *self, run_matrix *matrix, const ptx_type *
     return false;
 }
 
+bool ptx_is_turned(ptx_matrix_role role, unsigned outer, unsigned inner)
+{
+    return role == PTX_MATRIX_SUM && outer == 8 && inner == 32;
+}
+
 unsigned ptx_lay_out(ptx_translation *self, run_matrix *matrix, ptx_matrix_role role,
                      unsigned outer, unsigned inner)
 {
@@ -57,11 +62,22 @@ unsigned ptx_lay_out(ptx_translation *self, run_matrix *matrix, ptx_matrix_role 
         ptx_lacking(self);
         return 0;
     }
-    for (unsigned i = 0; i < outer; i++)
-        matrix->by_outer[i] = RUN_PLACE(i % 8 * 4, i / 8 * tile_bits);
-    for (unsigned i = 0; i < inner; i++)
-        by_inner[i] = RUN_PLACE(i / together % 4,
-                                i % together * bits + i / (4 * together) * (outer / 8) * tile_bits);
+    bool is_turned = ptx_is_turned(role, outer, inner);
+    uint32_t *across = is_turned ? by_inner : matrix->by_outer,
+             *along = is_turned ? matrix->by_outer : by_inner;
+    unsigned width = is_turned ? inner : outer, length = is_turned ? outer : inner;
+    /* A wide fragment of wmma is those of several mma, one after another. */
+    unsigned band = !ptx_is(self->insn, "wmma")           ? width
+                    : role == PTX_MATRIX_B && width == 16 ? 8
+                                                          : MIN(width, 16);
+    for (unsigned i = 0; i < width; i++)
+        across[i] = RUN_PLACE(i % 8 * 4, i % band / 8 * tile_bits +
+                                             i / band * band * length * bits / PTX_LANES);
+    /* An H100 makes an mma of fp8 from two of f16: for the registers' low halves, and the high. */
+    bool is_split = matrix->element == RUN_SMALL && ptx_is(self->insn, "mma");
+    for (unsigned i = 0; i < length; i++)
+        along[is_split ? i % 2 + i / 4 * 2 + i / 2 % 2 * length / 2 : i] = RUN_PLACE(
+            i / together % 4, i % together * bits + i / (4 * together) * (band / 8) * tile_bits);
     matrix->by_inner = by_inner;
     return outer * inner * bits / (32 * PTX_LANES);
 }
@@ -93,9 +109,11 @@ void ptx_add_product(ptx_translation *self, run_product *product)
     const run_matrix *a = &product->a;
     bool is_native_fp8 = a->element == RUN_SMALL && ptx_is(self->insn, "wgmma");
     if (a->element >= RUN_TF32 && a->element <= RUN_SMALL) {
+        unsigned of_tf32 = ptx_is(self->insn, "wmma") ? 4 : 8;
         product->aligned_depth = (uint8_t)MIN(product->depth, is_native_fp8            ? 32
-                                                              : a->element == RUN_TF32 ? 8
+                                                              : a->element == RUN_TF32 ? of_tf32
                                                                                        : 16);
+        product->goes_through_f16 = a->element == RUN_SMALL && !is_native_fp8;
         product->aligned_bits = is_native_fp8 ? KEPT_BITS_OF_FP8 : KEPT_BITS;
     }
     product->blocks = 1;

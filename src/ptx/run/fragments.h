@@ -37,3 +37,6 @@ void ptx_add_product(ptx_translation *self, run_product *product);
 void ptx_mark_in_flight(ptx_translation *self, const ptx_value *sums, const ptx_value *factors);
 void ptx_add_product_commit(ptx_translation *self);
 void ptx_add_product_wait(ptx_translation *self, uint32_t left);
+
+/* Whether rows and columns change places in the layout, as in the sums of wmma's m8n32k16. */
+bool ptx_is_turned(ptx_matrix_role role, unsigned outer, unsigned inner);

@@ -145,7 +145,8 @@ static void move_fragment(ptx_translation *self)
     const unsigned sizes[] = {role == PTX_MATRIX_B ? shape.columns : shape.rows,
                               role == PTX_MATRIX_SUM ? shape.columns : shape.depth};
     bool runs_along_inner = HAS(self, "row") != (role == PTX_MATRIX_B);
-    unsigned bits = MAX(matrix.bits, runs_along_inner || matrix.bits < 8 ? 32 : 0);
+    bool is_dense = runs_along_inner != ptx_is_turned(role, sizes[0], sizes[1]);
+    unsigned bits = MAX(matrix.bits, is_dense || matrix.bits < 8 ? 32 : 0);
     ptx_converge(self);
     ptx_address base =
         ptx_read_address(self, &self->insn->operands[!stores], self->opcode->spaces[0]);

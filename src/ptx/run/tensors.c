@@ -110,11 +110,14 @@ static void copy_row(ptx_bulk_copy *copy, const ptx_tensor_map *map, uint32_t sh
                      uint64_t start, int64_t first)
 {
     unsigned size = elements[map->element].bytes;
+    /* A store fills the last 16 bytes of a row, even past its end. */
+    int64_t length = copy->form->to_shared
+                         ? map->sizes[0]
+                         : ((map->sizes[0] - INT64_C(1)) | (PTX_PIECE / size - 1)) + 1;
     for (uint32_t at = 0; at < count_along(map, 0) * size; at += copy->bytes) {
         int64_t index = first + at / size * map->steps[0];
-        uint64_t global = start && index >= 0 && index < map->sizes[0]
-                              ? start + (uint64_t)index * size
-                              : 0,
+        uint64_t global =
+                     start && index >= 0 && index < length ? start + (uint64_t)index * size : 0,
                  own = ptx_generic(swizzled(map, shared + at));
         if (copy->form->to_shared)
             ptx_bulk_add(copy, own, global);

@@ -1,4 +1,5 @@
-/* The video instructions, which work on words, halves or bytes in more than 32 bits. */
+/* The video instructions, which work on words, halves or bytes in more than 32 bits. ptxas
+ * emulates them, and where an H100 then differs from the manual, we follow the H100. */
 #include "ptx/run/translate.h"
 
 typedef struct {
@@ -105,7 +106,7 @@ static run_value multiply_and_add(video *self, run_value a, run_value b)
     bool is_signed = self->is_signed[1] || self->is_signed[2] || negates_product || negates_sum;
     run_value product = APPLY(builder, mul_64, a, b),
               c = extended(self, APPLY(builder, join, READ(translation, 3, b32), NUMBER(0)), 0, 32,
-                           is_signed);
+                           true);
     run_value sum = negates_product ? APPLY(builder, sub_64, c, product)
                                     : run_apply(builder, negates_sum ? LANE_sub_64 : LANE_add_64,
                                                 product, c, RUN_NONE);
@@ -123,7 +124,8 @@ static run_value multiply_and_add(video *self, run_value a, run_value b)
 
 static run_value compute_scalar(video *self)
 {
-    static const lane_op second_operations[] = {LANE_add_64, LANE_min_i64, LANE_max_i64};
+    static const lane_op second_operations[][3] = {{LANE_add_64, LANE_min_u64, LANE_max_u64},
+                                                   {LANE_add_64, LANE_min_i64, LANE_max_i64}};
     ptx_translation *translation = self->translation;
     run_builder *builder = self->builder;
     run_value a = scalar_source(self, 1), b = scalar_source(self, 2);
@@ -132,18 +134,22 @@ static run_value compute_scalar(video *self)
     field part = field_of_operand(self, 0);
     run_value value = operate(self, a, b);
     int second = ptx_choice(translation, "add|min|max");
+    /* An unsigned word is limited from below only. */
     if (HAS(translation, "sat"))
-        value = clamped(self, value, part.bits, self->is_signed[0]);
+        value = clamped(self, value, part.bits + (part.bits == 32 && !self->is_signed[0]),
+                        self->is_signed[0]);
     if (second >= 0) {
         run_value c = extended(self, APPLY(builder, join, READ(translation, 3, b32), NUMBER(0)), 0,
                                32, self->is_signed[0]);
-        value = run_apply(builder, second_operations[second], value, c, RUN_NONE);
+        value =
+            run_apply(builder, second_operations[self->is_signed[0]][second], value, c, RUN_NONE);
     }
     value = APPLY(builder, low, value);
+    if (part.bits == 8)
+        value = APPLY(builder, shl_32, value, NUMBER(part.start));
     return part.bits == 32 ? value
                            : APPLY(builder, insert, NUMBER((BIT(part.bits) - 1) << part.start),
-                                   APPLY(builder, shl_32, value, NUMBER(part.start)),
-                                   READ(translation, 3, b32));
+                                   value, READ(translation, 3, b32));
 }
 
 static run_value compute_packed(video *self)

@@ -87,6 +87,18 @@ static inline float one_nan(float value)
     return value != value ? float_of(0x7fffffff) : value;
 }
 
+/* NVIDIA flushes what would be denormal if the exponent had no lower limit. Twice the result shows
+ * the one value that then differs. */
+static inline uint32_t unless_tiny(uint32_t result, uint32_t twice)
+{
+    return twice << 1 == 0x1fffffe ? result & 0x80000000 : result;
+}
+
+static inline float flushed(float result, float twice)
+{
+    return float_of(unless_tiny(bits_of_float(one_nan(result)), bits_of_float(twice)));
+}
+
 /* A sum that can be rounded again: what is inexact has an odd last bit. */
 static inline double sum_to_odd(double a, double b)
 {

@@ -81,7 +81,7 @@ KERNEL(run_lengths, u32, u32)
 }
 
 // The single pass of DeviceScan: each block looks back at what the earlier ones have published.
-KERNEL(scan_across_blocks, u32, u32) // --grid=24
+KERNEL(scan_across_blocks, u32, u32) // --grid=24 =99
 {
     using Scan = BlockScan<u32, 128>;
     using LookBack = TilePrefixCallbackOp<u32, cuda::std::plus<>, ScanTileState<u32>>;
