@@ -9,6 +9,9 @@ A file with no heading is checked as it is. A heading starts a case of its own:
 It is checked on each target, with the options. `kernel` makes it the body of a kernel whose
 descriptor has the settings given. With `run` it is run instead, and each `gives: REGISTER = VALUES`
 states what the first lanes of a register hold at the end, as --print shows them.
+
+In PTX a heading starts with //, and names no target. The case is the body of PTX_KERNEL, and is
+both checked and run, unless the heading says `check` or `run`.
 """
 
 import json
@@ -17,6 +20,19 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+# %own is the thread's word of the tile, %next that of the same lane in the other warp, and %mine
+# its word of the buffer. The barrier expects one arrival.
+PTX_KERNEL = """.version 8.7 .target sm_90a .address_size 64
+.extern .func __assertfail(.param .b64 a, .param .b64 b, .param .b32 c, .param .b64 d, .param .b64 e);
+.entry k(.param .u64 data) { .reg .b32 %t, %s, %own, %next, %bar, %r<8>; .reg .f32 %f<8>;
+.reg .b64 %g, %mine, %rd<4>; .reg .pred %first, %low, %p, %q;
+.shared .align 1024 .b8 tile[4096]; .shared .align 8 .b64 full;
+ld.param.u64 %g, [data]; mov.u32 %t, %tid.x; mov.u32 %s, tile; mov.u32 %bar, full;
+mad.wide.u32 %mine, %t, 4, %g; mad.lo.u32 %own, %t, 4, %s; xor.b32 %next, %own, 128;
+setp.eq.u32 %first, %t, 0; setp.lt.u32 %low, %t, 32;
+@%first mbarrier.init.shared.b64 [%bar], 1; fence.proxy.async; bar.sync 0;
+""".replace("\n", " ")
 
 
 def as_kernel(body, target, words):
@@ -29,9 +45,16 @@ def as_kernel(body, target, words):
     return f"k:{body}\ns_endpgm\n.rodata\n.amdhsa_kernel k\n{descriptor}.end_amdhsa_kernel\n"
 
 
+def ptx_cases(title, body, words, flags):
+    for command in {"check", "run"} & set(words) or ["check", "run"]:
+        given = ["--arg=u32[1024]=iota"] * (command == "run")
+        arguments = [command, "--block=64", *flags, *given, "-"]
+        yield f"{command}: {title}", f"{PTX_KERNEL}{body}}}", arguments
+
+
 def cases_in(path, options):
     text = path.read_text()
-    headings = list(re.finditer(r"^;--- (.*?) : .*$", text, re.MULTILINE))
+    headings = list(re.finditer(r"^(?:;|//)---(.*?) : .*$", text, re.MULTILINE))
     if not headings:
         yield str(path), text, ["check", *options, str(path)]
     for heading, following in zip(headings, [*headings[1:], None], strict=False):
@@ -39,6 +62,8 @@ def cases_in(path, options):
         body = "\n" * text.count("\n", 0, heading.start())
         body += text[heading.start() : following and following.start()]
         flags = [word for word in words if word.startswith("-")]
+        if path.suffix == ".ptx":
+            yield from ptx_cases(heading[0], body, words, flags)
         command = "run" if "run" in words else "check"
         for target in (word for word in words if word.startswith("gfx")):
             source = as_kernel(body, target, words) if "kernel" in words else body

@@ -7,7 +7,7 @@
 /* The part of the driver's interface that we use. Its numbers and layouts are fixed by NVIDIA's
  * ABI. */
 enum { ERROR_LOG = 5, ERROR_LOG_SIZE = 6, MOST_DYNAMIC_SHARED = 8, CLUSTER_DIMENSION = 4 };
-enum { PARAMETER_BUFFER = 1, PARAMETER_BUFFER_SIZE = 2, L2_PROMOTION = 2, LOG_SIZE = 4096 };
+enum { L2_PROMOTION = 2, LOG_SIZE = 4096 };
 
 typedef struct {
     uint64_t id;
@@ -128,24 +128,25 @@ static bool launch_kernel(driver *self, void *module, const run_cuda_kernel *ker
     launch_config config = {.shared_bytes = kernel->dynamic_bytes,
                             .attributes = &shape,
                             .attribute_count = launch->extra_blocks != 0};
-    size_t size = kernel->argument_bytes;
-    void *function = NULL, *extra[] = {(void *)PARAMETER_BUFFER, kernel->arguments->bytes,
-                                       (void *)PARAMETER_BUFFER_SIZE, &size, NULL};
+    void *function = NULL;
+    /* One by one, since the GPU aligns them from a base of its own. */
+    void **arguments = ARENA_ARRAY(&self->launch->memory, void *, kernel->signature->count + 1);
+    for (size_t i = 0; i < kernel->signature->count; i++)
+        arguments[i] = kernel->arguments->bytes + kernel->signature->arguments[i].offset;
     for (size_t axis = 0; axis < 3; axis++) {
         config.grid[axis] = launch->grid[axis] * cluster[axis];
         config.block[axis] = launch->block[axis];
     }
-    bool is_well =
-        succeeds(self, self->cuModuleGetFunction(&function, module, kernel->name),
-                 "find the kernel") &&
-        succeeds(
-            self,
-            self->cuFuncSetAttribute(function, MOST_DYNAMIC_SHARED, (int)kernel->dynamic_bytes),
-            "give the kernel its shared memory") &&
-        send_buffers(self) &&
-        succeeds(self, self->cuLaunchKernelEx(&config, function, NULL, size ? extra : NULL),
-                 "launch the kernel") &&
-        succeeds(self, self->cuCtxSynchronize(), "run the kernel to its end");
+    bool is_well = succeeds(self, self->cuModuleGetFunction(&function, module, kernel->name),
+                            "find the kernel") &&
+                   succeeds(self,
+                            self->cuFuncSetAttribute(function, MOST_DYNAMIC_SHARED,
+                                                     (int)kernel->dynamic_bytes),
+                            "give the kernel its shared memory") &&
+                   send_buffers(self) &&
+                   succeeds(self, self->cuLaunchKernelEx(&config, function, arguments, NULL),
+                            "launch the kernel") &&
+                   succeeds(self, self->cuCtxSynchronize(), "run the kernel to its end");
     EACH_BUFFER (i, launch) {
         is_well = is_well &&
                   succeeds(self,

@@ -8,7 +8,7 @@ typedef struct {
     uint32_t cluster[3]; /* ones if there is none */
     uint32_t dynamic_bytes;
     const run_inputs *arguments;
-    size_t argument_bytes;
+    const run_signature *signature;
 } run_cuda_kernel;
 
 /* Takes the shape and the buffers from the launch, and changes the buffers in place. */

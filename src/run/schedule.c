@@ -268,6 +268,7 @@ typedef struct {
 static round_outcome run_round(run_group *group)
 {
     round_outcome round = {0};
+    bool has_used_its_turn = false;
     for (run_wave *wave = group->waves; wave < group->waves + group->worker->launch->wave_count;
          wave++) {
         if (wave->state != WAVE_READY || is_stopped(group)) {
@@ -283,8 +284,8 @@ static round_outcome run_round(run_group *group)
             *kind = *kind ? *kind : wave;
         } else {
             group->steps += steps;
-            round.running =
-                !round.running || round.running->state != WAVE_READY ? wave : round.running;
+            round.running = has_used_its_turn ? round.running : wave;
+            has_used_its_turn |= wave->state == WAVE_READY;
         }
     }
     return round;

@@ -64,7 +64,8 @@ def execute(launch, device):
                 argument = f"@{folder}/in{index}"
             command.append(f"--arg={argument}")
         command += [f"--save={index}={folder}/out{index}" for index in launch.outputs]
-        done = subprocess.run(command, capture_output=True, text=True)
+        limit = ["timeout", "20"] if device == "cuda" else []
+        done = subprocess.run(limit + command, capture_output=True, text=True)
         if done.returncode:
             found = json.loads(done.stdout)["findings"] if done.stdout[:1] == "{" else []
             faults = [f"{f.get('line')}: {f['message']}" for f in found if f["severity"] != "note"]

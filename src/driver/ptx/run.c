@@ -109,7 +109,7 @@ static bool launch_kernel(job *owner, ptx_input *input, ptx_kernel *kernel, run_
                                                   {cluster[0], cluster[1], cluster[2]},
                                                   shared,
                                                   &arguments,
-                                                  signature.bytes},
+                                                  &signature},
                                error);
     findings_count(owner->found,
                    &(ifl_summary){.kernels = 1,

@@ -250,8 +250,10 @@ const char *ptx_describe_mbarrier(run_wave *wave)
         : self->bytes > 0
             ? run_text(wave, "expects %d bytes more than the copies bring", (int)self->bytes)
             : run_text(wave, "has had %d bytes more than it expects", (int)-self->bytes);
-    return run_text(wave, "phase %u of the mbarrier at shared address %u %s", self->phase,
-                    self->address, lack);
+    bool may_be_late = self->phase && self->pending == self->expected;
+    return run_text(wave, "phase %u of the mbarrier at shared address %u %s%s", self->phase,
+                    self->address, lack,
+                    may_be_late ? ", unless the wait has the wrong parity" : "");
 }
 
 run_value ptx_read_shared_address(ptx_translation *self, uint32_t index)

@@ -122,6 +122,17 @@ static run_value multiply_and_add(video *self, run_value a, run_value b)
     return APPLY(builder, low, sum);
 }
 
+static run_value saturated(video *self, run_value value, unsigned bits)
+{
+    bool is_signed = self->is_signed[0];
+    /* Here a negative value counts as too large. */
+    if (bits < 32)
+        return APPLY(self->builder, min_u64, value, NUMBER(BIT(bits - is_signed) - 1));
+    return is_signed || g_str_has_prefix(self->name, "shl")
+               ? clamped(self, value, bits, is_signed)
+               : APPLY(self->builder, max_i64, value, NUMBER(0));
+}
+
 static run_value compute_scalar(video *self)
 {
     static const lane_op second_operations[][3] = {{LANE_add_64, LANE_min_u64, LANE_max_u64},
@@ -134,10 +145,8 @@ static run_value compute_scalar(video *self)
     field part = field_of_operand(self, 0);
     run_value value = operate(self, a, b);
     int second = ptx_choice(translation, "add|min|max");
-    /* An unsigned word is limited from below only. */
     if (HAS(translation, "sat"))
-        value = clamped(self, value, part.bits + (part.bits == 32 && !self->is_signed[0]),
-                        self->is_signed[0]);
+        value = saturated(self, value, part.bits);
     if (second >= 0) {
         run_value c = extended(self, APPLY(builder, join, READ(translation, 3, b32), NUMBER(0)), 0,
                                32, self->is_signed[0]);

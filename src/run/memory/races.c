@@ -183,12 +183,18 @@ static void report(run_visit *visit, run_stamp other, bool other_writes, run_ver
                   : other.group != visit->stamp.group ? run_group_text(wave, other.group)
                                                       : run_text(wave, "another %s", words->group);
     check_draft *draft = run_describe(wave, fault, severity, lane, NULL, NULL);
+    bool lacks_second_barrier = !between_groups && verdict == RUN_UNORDERED &&
+                                words->operations[other.track] &&
+                                other.time <= *run_seen(wave, other.wave, RUN_AT_ISSUE);
     if (verdict == RUN_UNAWAITED)
         describe_unawaited(visit, draft, earlier, own, other, address);
-    else if (comes_later(wave, own.insn, earlier.insn))
+    else if (lacks_second_barrier || comes_later(wave, own.insn, earlier.insn))
         describe_unordered(visit, draft, earlier, own, address);
     else
         describe_unordered(visit, draft, own, earlier, address);
+    if (lacks_second_barrier)
+        run_note(draft, wave->last_barrier, "too early",
+                 "this barrier comes before the wait, and so does not count");
     if (severity == IFL_NOTE)
         draft->at.message = run_text(wave, "%s; the values are equal", draft->at.message);
 }
