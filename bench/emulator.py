@@ -44,6 +44,9 @@ def hash_of(groups: int) -> Launch:
 def compile_for(target: str, folder: Path) -> Path:
     output = folder / f"kernels-{target}.o"
     flags = ["-target", "amdgcn-amd-amdhsa", f"-mcpu={target}", "-nogpulib", "-c"]
+    if target.startswith("sm_"):
+        output = output.with_suffix(".ptx")
+        flags = ["-target", "nvptx64-nvidia-cuda", f"-march={target}", "-S"]
     subprocess.run(["clang-22", "-w", "-O2", "-x", "cl", *flags, SOURCE, "-o", output], check=True)
     return output
 
@@ -95,7 +98,8 @@ def main() -> None:
     inflight, folder = os.path.abspath(sys.argv[1]), Path(sys.argv[2])
     folder.mkdir(parents=True, exist_ok=True)
     codes = {
-        target: compile_for(target, folder) for target in sys.argv[3:] or ["gfx900", "gfx1100"]
+        target: compile_for(target, folder)
+        for target in sys.argv[3:] or ["gfx900", "gfx1100", "sm_90"]
     }
     # First, as a child's peak memory counts what it had as a copy of us.
     for target, code in codes.items():

@@ -24,9 +24,10 @@
 #define RUN_PTX(grid) "// inflight run FILE --grid " #grid " --arg u32[256]=0\n"
 #define STORE_SHARED I("st.shared.u32 [%s], %t;")
 #define READ_NEIGHBOUR I("xor.b32 %s, %s, 4;") I("ld.shared.u32 %v, [%s];")
-#define BULK_STORE                                                                                 \
+#define START_BULK_STORE                                                                           \
     I("cp.async.bulk.global.shared::cta.bulk_group [%g], [tile], 16;")                             \
-    I("cp.async.bulk.commit_group;") I("cp.async.bulk.wait_group 0;")
+    I("cp.async.bulk.commit_group;")
+#define BULK_STORE START_BULK_STORE I("cp.async.bulk.wait_group 0;")
 #define FILL_TILE I("st.shared.v4.u32 [tile], {1, 2, 3, 4};")
 #define FIRST_WRITES                                                                               \
     I("mov.u32 %v, %ctaid.x;") I("setp.eq.u32 %p, %v, 0;") I("@%p st.global.u32 [%g], 7;")
@@ -42,9 +43,10 @@ const ifl_rule run_rules[RULE_FIRST_INLINE] = {
         CHECKED(128) KERNEL("gfx1030", OFFSET I("ds_write_b32 v1, v0") I("s_barrier") READ_MIRRORED, 4),
         CHECKED(128) KERNEL("gfx1030", OFFSET I("ds_write_b32 v1, v0") I("s_waitcnt lgkmcnt(0)") I("s_barrier") READ_MIRRORED, 4)},
     [RULE_PENDING_COPY] = {
-        "wait/pending-copy", "A load straight to LDS and another access of the same wave overlap.",
-        "A load to LDS counts in vmcnt, and keeps no order with DS instructions. Wait for it before\n"
-        "reading what it writes, and wait for earlier reads before it overwrites their data.",
+        "wait/pending-copy", "An access overlaps a copy that is still in flight.",
+        "A load to LDS counts in vmcnt, and keeps no order with DS instructions. In PTX, cp.async, bulk\n"
+        "copies and wgmma have their wait_group or mbarrier. Wait before reading what one writes, or\n"
+        "overwriting what it reads. On AMD, also wait for earlier reads before a copy overwrites them.",
         CHECKED(64) WITH_BUFFER("gfx900", I("s_mov_b32 m0, 0") I("s_nop 0") I("global_load_dword v1, s[4:5] lds") I("ds_read_b32 v2, v1"), LDS(256)),
         CHECKED(64) WITH_BUFFER("gfx900", I("s_mov_b32 m0, 0") I("s_nop 0") I("global_load_dword v1, s[4:5] lds") I("s_waitcnt vmcnt(0)") I("ds_read_b32 v2, v1"), LDS(256))},
     [RULE_PENDING_AT_FLAG] = {
@@ -53,6 +55,12 @@ const ifl_rule run_rules[RULE_FIRST_INLINE] = {
         "flag and still read the old data. A release fence has the wait that this needs.",
         RUN(2, 1) WITH_BUFFER("gfx900", OWN_WORD STORE ANNOUNCE_AND_READ, ),
         RUN(2, 1) WITH_BUFFER("gfx900", OWN_WORD STORE I("s_waitcnt vmcnt(0)") ANNOUNCE_AND_READ, )},
+    [RULE_PENDING_AT_EXIT] = {
+        "wait/pending-at-exit", "A thread ends while its bulk store may still be reading shared memory.",
+        "Shared memory is given to another block when this one ends. Only the thread that made the\n"
+        "copy can wait for it, and a wait with .read is enough.",
+        PTX(1, FILL_TILE I("fence.proxy.async;") START_BULK_STORE),
+        PTX(1, FILL_TILE I("fence.proxy.async;") BULK_STORE)},
     [RULE_SHARED_RACE] = {
         "barrier/lds-race", "Two waves access the same LDS, one writes, and no barrier lies between.",
         "Waves run in any order, so the result depends on which gets there first. One wave's own\n"

@@ -215,21 +215,14 @@ static size_t count_sites(const run_launch *launch, run_guesses *self, bool reso
 
 static bool is_claimed(const check_draft *draft)
 {
-    static const rule_id rules[] = {RULE_PENDING_AT_BARRIER,
-                                    RULE_PENDING_COPY,
-                                    RULE_SHARED_RACE,
-                                    RULE_GLOBAL_RACE,
-                                    RULE_SHARED_SIZE,
-                                    RULE_BANK_CONFLICT,
-                                    RULE_M0_LOW,
-                                    RULE_DEADLOCK,
-                                    RULE_EARLY_READ,
-                                    RULE_EARLY_WRITE,
-                                    RULE_SOURCE_OVERWRITTEN,
-                                    RULE_LANE_RACE,
-                                    RULE_DIVERGENT_BARRIER,
-                                    RULE_PROXY_FENCE,
-                                    RULE_MISALIGNED,
+    static const rule_id rules[] = {RULE_PENDING_AT_BARRIER, RULE_PENDING_COPY,
+                                    RULE_PENDING_AT_EXIT,    RULE_SHARED_RACE,
+                                    RULE_GLOBAL_RACE,        RULE_SHARED_SIZE,
+                                    RULE_BANK_CONFLICT,      RULE_M0_LOW,
+                                    RULE_DEADLOCK,           RULE_EARLY_READ,
+                                    RULE_EARLY_WRITE,        RULE_SOURCE_OVERWRITTEN,
+                                    RULE_LANE_RACE,          RULE_DIVERGENT_BARRIER,
+                                    RULE_PROXY_FENCE,        RULE_MISALIGNED,
                                     RULE_MBARRIER_UNSET};
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
         if (draft->rule == rule_name(rules[i]))

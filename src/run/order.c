@@ -53,8 +53,7 @@ void run_publish(run_wave *wave, uint32_t *to)
     merge(to, wave->clock, wave->launch->clock_size);
 }
 
-/* The time up to which a clock has seen every shared access. */
-static uint32_t floor_of(const run_group *group, const uint32_t *clock, uint32_t size)
+uint32_t run_floor_of(const run_group *group, const uint32_t *clock, uint32_t size)
 {
     uint32_t floor = group->time;
     for (uint32_t i = 0; i < size; i++)
@@ -69,7 +68,7 @@ void run_learn(run_wave *wave, const uint32_t *from)
     merge(wave->clock, from, wave->launch->clock_size);
     run_lanes_meet(wave);
     *run_seen(wave, wave->index, RUN_AT_ISSUE) = wave->group->time;
-    uint32_t floor = floor_of(wave->group, wave->clock, wave->launch->clock_size);
+    uint32_t floor = run_floor_of(wave->group, wave->clock, wave->launch->clock_size);
     wave->floor = MAX(wave->floor, floor);
 }
 
@@ -89,7 +88,7 @@ static void open_if_complete(run_group *group, const run_launch *launch)
     barrier->round++;
     barrier->arrived = 0;
     memcpy(barrier->opened, barrier->gathering, launch->clock_size * sizeof *barrier->opened);
-    barrier->floor = floor_of(group, barrier->opened, launch->clock_size);
+    barrier->floor = run_floor_of(group, barrier->opened, launch->clock_size);
     for (run_wave *wave = group->waves; wave < group->waves + launch->wave_count; wave++) {
         if (wave->is_at_barrier) {
             pass_barrier(wave);

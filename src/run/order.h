@@ -30,6 +30,9 @@ static inline uint32_t run_signal_entry(const run_launch *launch, uint32_t signa
 /* Adds all that the wave has seen and done to a clock. */
 void run_publish(run_wave *wave, uint32_t *to);
 
+/* The time up to which a clock has seen every shared access. */
+uint32_t run_floor_of(const run_group *group, const uint32_t *clock, uint32_t size);
+
 /* Takes in what others have published. */
 void run_learn(run_wave *wave, const uint32_t *from);
 

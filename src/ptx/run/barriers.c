@@ -13,6 +13,7 @@ struct ptx_barrier {
     uint32_t votes_for, voters;
     bool are_votes_guessed;
     uint32_t *gathering, *opened; /* clocks */
+    uint32_t floor;               /* of the opened clock, from before any warp went on */
     /* Warps may meet from different instructions. It is suspect if some then end a barrier short.
      */
     const run_insn *first_arrival, *parted[2];
@@ -81,6 +82,7 @@ static void open_if_complete(run_wave *wave, ptx_barrier *barrier)
         return;
     check_parting(wave, barrier, live);
     memcpy(barrier->opened, barrier->gathering, wave->launch->clock_size * sizeof *barrier->opened);
+    barrier->floor = run_floor_of(wave->group, barrier->opened, wave->launch->clock_size);
     for (uint32_t i = 0; i < barrier->wave_count; i++) {
         run_wave *other = &wave->group->waves[barrier->first_wave + i];
         ptx_warp *warp = ptx_warp_of(other);
@@ -144,6 +146,7 @@ static const run_step *await_step(run_wave *wave, const run_step *step)
     if (warp->awaited->round < warp->awaited_round)
         return run_block(wave, step);
     run_learn(wave, warp->awaited->opened);
+    wave->floor = MAX(wave->floor, warp->awaited->floor);
     for (unsigned word = 0; step->number == COUNTS_VOTES && word < 2; word++) {
         wave->kit->fill(ptx_row_of(wave, PTX_TAKEN + word), word ? warp->voters : warp->votes_for,
                         PTX_LANES);

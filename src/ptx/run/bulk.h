@@ -48,5 +48,5 @@ bool ptx_check_multiple(run_wave *wave, const run_insn *insn, unsigned lane, con
                         uint64_t value, unsigned unit);
 
 /* From copies.c: the lanes have issued a copy on this track, which is in no batch yet. */
-void ptx_open_batch(run_wave *wave, unsigned track, uint32_t lanes);
+void ptx_open_batch(run_wave *wave, const run_insn *copy, unsigned track, uint32_t lanes);
 void ptx_run_bulk_copy(ptx_translation *self);

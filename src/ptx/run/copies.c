@@ -1,5 +1,6 @@
 /* cp.async, and the batches that commit_group closes and wait_group waits for. */
 #include "ptx/run/bulk.h"
+#include "run/faults.h"
 #include "run/order.h"
 #include "run/taint.h"
 
@@ -8,9 +9,29 @@ static ptx_batches *batches_of(const run_wave *wave, unsigned track)
     return &ptx_warp_of(wave)->batches[track - PTX_COPY_TRACK];
 }
 
-void ptx_open_batch(run_wave *wave, unsigned track, uint32_t lanes)
+void ptx_open_batch(run_wave *wave, const run_insn *copy, unsigned track, uint32_t lanes)
 {
+    batches_of(wave, track)->last_copy = copy;
     batches_of(wave, track)->open |= lanes;
+}
+
+void ptx_check_copies_at_exit(run_wave *wave, const run_insn *exit, uint32_t lanes)
+{
+    const ptx_batches *self = batches_of(wave, PTX_BULK_READ_TRACK);
+    uint32_t pending = self->open;
+    for (uint32_t i = 0; i < self->count; i++)
+        pending |= self->items[i].unfinished;
+    run_fault *fault = pending & lanes && wave->launch->checks
+                           ? run_count_fault(wave, RULE_PENDING_AT_EXIT, exit, NULL, 0)
+                           : NULL;
+    if (!fault)
+        return;
+    check_draft *draft =
+        run_describe(wave, fault, IFL_WARNING, first_lane(pending & lanes), "ends here",
+                     "the thread ends while its bulk store may still be reading shared memory");
+    run_note(draft, self->last_copy, "issued here", "the copy is issued here");
+    draft->fix = "wait before this instruction";
+    draft->fix_code = run_machine_of(wave)->words.waits[PTX_BULK_READ_TRACK];
 }
 
 static void drop_batches(ptx_batches *self, uint32_t count)
@@ -68,7 +89,7 @@ static const run_step *wait_step(run_wave *wave, const run_step *step)
 
 static const run_step *open_step(run_wave *wave, const run_step *step)
 {
-    ptx_open_batch(wave, PTX_COPY_TRACK, (uint32_t)run_lanes_of(wave, step));
+    ptx_open_batch(wave, step->insn, PTX_COPY_TRACK, (uint32_t)run_lanes_of(wave, step));
     return step + 1;
 }
 

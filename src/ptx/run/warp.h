@@ -29,6 +29,7 @@ typedef struct {
 typedef struct {
     uint32_t open; /* the lanes that have copies in no batch yet */
     uint32_t count;
+    const run_insn *last_copy;
     ptx_batch items[PTX_MOST_BATCHES];
 } ptx_batches;
 
@@ -111,3 +112,5 @@ void ptx_leave_products(run_wave *wave);
 
 /* From flights.c. */
 void ptx_touch_in_flight(run_wave *wave, const run_step *step);
+
+void ptx_check_copies_at_exit(run_wave *wave, const run_insn *exit, uint32_t lanes);

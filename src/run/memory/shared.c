@@ -31,7 +31,7 @@ struct run_shared {
     uint32_t *written; /* when, or UINT32_MAX if a byte is unwritten or undefined */
     uint32_t *touched; /* the latest time in its cell, which is stale if this is 0 */
     cell *cells;
-    bool has_unresolved_write;
+    uint32_t unresolved_write; /* when the last one was, or 0 */
     uint32_t log_length;
     logged_read log[LOG_LENGTH];
     uint32_t logged_offsets[LOG_LENGTH][MOST_LANES];
@@ -58,7 +58,7 @@ void run_shared_reset(run_group *group)
     memset(group->shared->touched, 0, used);
     store->used = 0;
     group->shared->log_length = 0;
-    group->shared->has_unresolved_write = false;
+    group->shared->unresolved_write = 0;
 }
 
 void run_shared_free(run_group *group)
@@ -215,7 +215,7 @@ static void check_fences(run_visit *visit, const uint32_t *offsets, uint64_t lan
         for (uint32_t word = offsets[lane] / 4; word <= (offsets[lane] + size - 1) / 4; word++) {
             const run_stamp *writer = self->cells[word].writers;
             if (self->touched[word] && writer->track == RUN_AT_ISSUE &&
-                writer->time > *run_seen(wave, writer->wave, fenced))
+                writer->time > MAX(*run_seen(wave, writer->wave, fenced), self->unresolved_write))
                 run_check_fence(visit, *writer, 4 * word);
         }
     }
@@ -548,11 +548,11 @@ void run_access_shared(run_wave *wave, run_access *access, const uint32_t *offse
     run_note_progress(wave, access, span.least, changed);
     if (!launch->guesses)
         return;
-    group->shared->has_unresolved_write |=
-        operation->kind != RUN_LOAD && access->unresolved & lanes;
+    if (operation->kind != RUN_LOAD && access->unresolved & lanes)
+        group->shared->unresolved_write = group->time;
     /* What an atomic returns depends on the order of the waves. */
     if (access->result)
-        run_mark_guessed(access, group->shared->has_unresolved_write || operation->returns
+        run_mark_guessed(access, group->shared->unresolved_write || operation->returns
                                      ? access->lanes
                                      : access->lanes & access->unresolved);
 }
