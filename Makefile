@@ -32,13 +32,16 @@ test: all
 	ctest --test-dir build --output-on-failure --no-tests=error -j $$(nproc)
 	ctest --test-dir build/sanitize --output-on-failure --no-tests=error -j $$(nproc) -LE slow
 
-# Needs what is too large to install for every test run.
+# Needs what is too large to install for every test run. CUTLASS may name a checkout of it.
 test-wide: all
 	@tools/setup.sh wide
 	build/venv/bin/python tests/kernels/triton_kernels.py build/triton
 	PATH=build:$$PATH build/venv/bin/python tests/run/triton_against_numpy.py build/triton
 	PATH=build:$$PATH python3 tests/run/against_host.py clang-22 build/random 0-199 all
 	PATH=build:$$PATH PYTHONPATH=bench python3 tests/run/rocrand.py build/bench
+	build/venv/bin/python tests/kernels/triton_kernels.py build/triton-ptx ptx
+	PATH=build:$$PATH python3 tests/ptx/harness.py tiles build/triton-ptx
+	$(if $(CUTLASS),PATH=build:$$PATH python3 tests/ptx/harness.py cutlass build/cutlass $(CUTLASS)/include)
 
 docs:
 	PYTHONPATH=tools python3 -B tools/amdgpu_tables/meanings.py --coverage > docs/amdgpu-coverage.md

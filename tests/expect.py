@@ -24,7 +24,6 @@ from pathlib import Path
 # %own is the thread's word of the tile, %next that of the same lane in the other warp, and %mine
 # its word of the buffer. The barrier expects one arrival.
 PTX_KERNEL = """.version 8.7 .target sm_90a .address_size 64
-.extern .func __assertfail(.param .b64 a, .param .b64 b, .param .b32 c, .param .b64 d, .param .b64 e);
 .entry k(.param .u64 data) { .reg .b32 %t, %s, %own, %next, %bar, %r<8>; .reg .f32 %f<8>;
 .reg .b64 %g, %mine, %rd<4>; .reg .pred %first, %low, %p, %q;
 .shared .align 1024 .b8 tile[4096]; .shared .align 8 .b64 full;

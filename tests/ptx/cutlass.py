@@ -1,4 +1,4 @@
-"""CUTLASS's Hopper GEMMs, from the PTX in a program. The arguments are a folder and CUTLASS's headers."""
+"""CUTLASS's Hopper GEMMs, from a program's PTX. The arguments are a folder and the headers."""
 
 import re
 import subprocess

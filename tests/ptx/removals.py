@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import tiles
 
-KINDS = r"cp.async.wait_group|cp.async.bulk.wait_group|wgmma.wait_group|fence.proxy.async|bar.sync|mbarrier.try_wait"
+KINDS = r"(?:cp.async|cp.async.bulk|wgmma).wait_group|fence.proxy.async|bar.sync|mbarrier.try_wait"
 
 
 def judge(job):

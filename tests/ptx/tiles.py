@@ -1,4 +1,4 @@
-"""Triton's kernels for sm_80 and sm_90. The argument is the folder that triton_kernels.py has filled."""
+"""Triton's kernels for sm_80 and sm_90. The argument is the folder of triton_kernels.py."""
 
 import json
 from pathlib import Path
