@@ -83,8 +83,8 @@ const ifl_rule run_rules[RULE_FIRST_INLINE] = {
         "barrier/divergent", "Only some threads reach a barrier, or another instruction that all must.",
         "The others wait at a different one, or go past it and on with their work. Threads that have\n"
         "exited do not count.",
-        PTX(64, I("setp.lt.u32 %p, %t, 7;") I("@%p bar.sync 0;") I("bar.sync 1;")),
-        PTX(64, I("setp.lt.u32 %p, %t, 7;") I("bar.sync 0;") I("bar.sync 1;"))},
+        PTX(32, I("setp.lt.u32 %p, %t, 7;") I("@%p bar.sync 0;") I("bar.sync 0;")),
+        PTX(32, I("setp.lt.u32 %p, %t, 7;") I("bar.sync 0;"))},
     [RULE_PROXY_FENCE] = {
         "fence/proxy", "A bulk store or wgmma reads what ordinary stores wrote, with no proxy fence between.",
         "These read shared memory by another path, which a barrier alone does not order. The fence\n"

@@ -63,7 +63,7 @@ static void explain_statements(void *context, const asm_checker *checked)
         bool is_for_gpu =
             next && next < checked->codes + checked->code_count && next->statement == statement;
         asm_code code = is_for_gpu ? *next++ : (asm_code){statement};
-        if (!is_wanted(self, statement))
+        if (!statement || !is_wanted(self, statement))
             continue;
         asm_explanation added = asm_explain(&code, &self->memory);
         added.place = asm_survey_place(&self->survey, added.spot);

@@ -169,7 +169,7 @@ void ptx_check(job *owner, ptx_input *input)
                                 : NULL;
     parallel_for(&owner->threads, count, check_kernel, &self);
     if (!self.has_dry_runs && count)
-        add_unchecked(units, ptx_address_of(&input->module, units->function->head),
+        add_unchecked(units, ptx_address_of(&input->module, input->module.functions.items[0]->head),
                       "so much PTX in a binary gets the dry run only with --deep or --kernel");
     for (size_t i = count; i-- > 0;)
         if (units[i].function && !units[i].function->head->is_kernel &&

@@ -35,7 +35,7 @@ ifl_place ptx_place_at(const ptx_input *self, uint32_t offset, uint32_t length);
 void ptx_report_malformed(job *owner, const ptx_input *self, ptx_error error);
 
 /* Sorts the drafts, drops repeats and those that comments silence, and adds the rest to the job. */
-void ptx_report(job *owner, ptx_input *self, check_draft *drafts, size_t count);
+void ptx_report(job *owner, ptx_input *input, check_draft *drafts, size_t count);
 
 /* "line 12", and the instruction there. */
 const char *ptx_locate_briefly(const ptx_input *self, uint32_t address, arena *memory);

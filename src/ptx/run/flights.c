@@ -187,7 +187,8 @@ static void land(run_wave *wave, uint32_t batch)
     size_t kept = 0;
     for (size_t i = 0; i < self->flying.count; i++) {
         uint32_t reg = self->flying.items[i];
-        self->flights[reg].is_listed = flight_of(wave, reg) && self->flights[reg].batch > batch;
+        self->flights[reg].is_listed =
+            wave->busy[reg] & RUN_IN_FLIGHT && self->flights[reg].batch > batch;
         if (self->flights[reg].is_listed)
             self->flying.items[kept++] = reg;
         else

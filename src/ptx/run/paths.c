@@ -369,7 +369,7 @@ void ptx_run_branch(ptx_translation *self)
         ptx_add_fork(self, insn->guard, ptx_insn_at(self->kernel->code, label->value), insn + 1);
     } else if (!is_indexed) {
         ptx_add_jump(self, ptx_insn_at(self->kernel->code, label->value));
-    } else {
+    } else if (label->parts) {
         run_value index = READ(self, 0, u32), address = run_temporary(builder, 1, false);
         run_assign(builder, address, run_constant(0), PTX_ACTIVE);
         for (uint32_t i = 0, mark = ptx_mark(self); i < label->count; i++, ptx_rewind(self, mark))

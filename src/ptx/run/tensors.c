@@ -251,11 +251,10 @@ static void replace_field(ptx_translation *self)
 {
     static const struct {
         const char *name;
-        uint8_t offset, bytes, count;
+        uint8_t offset, bytes, total;
     } fields[] = {
 #define FIELD(name, member, type)                                                                  \
-    {name, offsetof(ptx_tensor_map, member), sizeof(type),                                         \
-     sizeof((ptx_tensor_map){0}.member) / (sizeof(type))}
+    {name, offsetof(ptx_tensor_map, member), sizeof(type), sizeof((ptx_tensor_map){0}.member)}
         FIELD("global_address", address, uint64_t),
         FIELD("global_stride", strides, uint64_t),
         FIELD("global_dim", sizes, uint32_t),
@@ -269,12 +268,12 @@ static void replace_field(ptx_translation *self)
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
         if (!HAS(self, fields[i].name))
             continue;
-        bool has_axis = fields[i].count > 1;
+        bool has_axis = fields[i].total > fields[i].bytes;
         uint64_t axis = has_axis ? ptx_immediate(self, ptx_operand_at(self, 1)) : 0;
         ptx_address address =
             ptx_read_address(self, ptx_operand_at(self, 0), self->opcode->spaces[0]);
         address.offset += fields[i].offset + axis * fields[i].bytes;
-        if (axis < fields[i].count)
+        if (axis < fields[i].total / fields[i].bytes)
             ptx_store(self, (run_operation){.bytes = fields[i].bytes, .is_collective = true},
                       address,
                       fields[i].bytes == 8 ? READ(self, 1 + has_axis, b64)
