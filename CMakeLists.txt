@@ -54,6 +54,13 @@ add_custom_command(
   DEPENDS tables/ptx/meanings.txt tools/ptx_meanings.py tools/formulas.py
   COMMENT "Compiling the meanings of PTX instructions")
 
+file(GLOB embedded CONFIGURE_DEPENDS tables/sass/*.txt tables/timing/*.txt src/report/*.html)
+add_custom_command(
+  OUTPUT ${generated}/embedded.c
+  COMMAND Python3::Interpreter -B ${CMAKE_SOURCE_DIR}/tools/embed.py ${generated}/embedded.c ${embedded}
+  DEPENDS ${embedded} tools/embed.py
+  COMMENT "Embedding the tables that are read as text")
+
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
 set(kit ${CMAKE_SOURCE_DIR}/src/run/lanes/kit.c)
@@ -76,7 +83,7 @@ endif()
 
 add_library(inflight_library STATIC
   ${library_sources} ${generated}/amdgpu_tables.c ${generated}/amdgpu_meanings.c
-  ${generated}/ptx_table.c ${generated}/ptx_meanings.c)
+  ${generated}/ptx_table.c ${generated}/ptx_meanings.c ${generated}/embedded.c)
 set_target_properties(inflight_library PROPERTIES OUTPUT_NAME inflight)
 target_include_directories(inflight_library PUBLIC include src ${generated})
 target_compile_definitions(inflight_library PRIVATE IFL_VERSION="${PROJECT_VERSION}")

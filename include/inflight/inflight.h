@@ -30,6 +30,18 @@ typedef struct ifl_progress {
     uint64_t kernels;
 } ifl_progress;
 
+typedef enum ifl_memory { IFL_MEMORY_L2, IFL_MEMORY_L1, IFL_MEMORY_DRAM } ifl_memory;
+
+/* For ifl_explain. Zeros give the defaults. */
+typedef struct ifl_timing {
+    const char *gpu; /* the name or the path of a timing table */
+    unsigned warps;
+    ifl_memory memory;           /* where loads find their data */
+    unsigned trips;              /* of loops whose count is not known */
+    const char *const *branches; /* such as "0x1a0=yes"; ends with NULL */
+    bool is_required;            /* even at an asm statement, which is otherwise explained alone */
+} ifl_timing;
+
 typedef struct ifl_options {
     const char *target;              /* "gfx90a" or "gfx90a:xnack+", for files that name none */
     unsigned wave_size;              /* 32 or 64, for code that does not say */
@@ -47,6 +59,8 @@ typedef struct ifl_options {
     bool has_shared_bytes;
     uint32_t shared_bytes; /* the dynamic shared memory of the launch */
     uint32_t cluster[3];   /* the blocks of a cluster, for PTX that does not say; or zeros */
+    ifl_timing timing;
+    bool annotates; /* ifl_disassemble adds plain words */
 } ifl_options;
 
 /* Findings */
@@ -213,9 +227,12 @@ ifl_report *ifl_fix(const ifl_input *inputs, size_t count, const ifl_options *op
 /* Writes a unified diff, or nothing if there is no change. */
 void ifl_write_diff(const ifl_change *change, ifl_writer writer);
 
-typedef enum ifl_format { IFL_TEXT, IFL_JSON } ifl_format;
+typedef enum ifl_format { IFL_TEXT, IFL_JSON, IFL_HTML } ifl_format;
 
-/* Explains the asm statements at a line of C or C++ source, or with line 0 all in the file. */
+/*
+ * Explains when the instructions of kernels issue, and what the asm statements of C or C++ source
+ * allow. With a line that is not 0, explains the statement or the loop there.
+ */
 ifl_report *ifl_explain(const ifl_input *input, uint32_t line, const ifl_options *options,
                         ifl_format format, ifl_writer writer);
 

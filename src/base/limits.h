@@ -14,6 +14,7 @@ enum {
     LIMIT_VARIANTS = 256, /* of one asm statement, by #if and by macro definitions */
     LIMIT_ASM_OPERANDS = 1024,
     LIMIT_EXPANSION_TOKENS = 1000000, /* for one asm statement or macro call */
+    LIMIT_EXPLAINED_KERNELS = 200,    /* without --kernel */
     LIMIT_ASSEMBLER_ERRORS = 50,      /* shown for one file */
 };
 

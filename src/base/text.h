@@ -13,6 +13,13 @@ typedef struct {
     uint32_t line_count;
 } text_file;
 
+/* A line of source, and the call that it is inlined at. */
+typedef struct source_frame {
+    const char *file;
+    uint32_t line;
+    const struct source_frame *caller;
+} source_frame;
+
 /* Drops a byte-order mark and takes LF, CRLF or CR as the line end. Fails on what is not text. */
 text_file *text_split(arena *memory, const char *path, const char *bytes, size_t size,
                       GError **error);

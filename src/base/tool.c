@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 
+#include <fcntl.h>
 #include <glib/gstdio.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -24,6 +25,22 @@ char *tool_find_llvm(const char *name)
     const char *rocm = g_getenv("ROCM_PATH");
     g_autofree char *in_rocm = g_build_filename(rocm ? rocm : "/opt/rocm", "llvm/bin", name, NULL);
     return g_find_program_in_path(in_rocm);
+}
+
+char *tool_find_cuda(const char *name, GError **error)
+{
+    const char *home = g_getenv("CUDA_HOME");
+    g_autofree char *usual = g_build_filename(home ? home : "/usr/local/cuda", "bin", name, NULL);
+    char *found = g_find_program_in_path(name);
+    found = found ? found : g_find_program_in_path(usual);
+    const char *package = g_str_equal(name, "ptxas") ? "nvcc" : name;
+    if (!found)
+        (void)fail(error,
+                   "this needs %s, which is not on the PATH or in $CUDA_HOME/bin; install the CUDA "
+                   "toolkit, "
+                   "or `conda install -c conda-forge cuda-%s`",
+                   name, package);
+    return found;
 }
 
 static void set_limits(void *unused)
@@ -50,15 +67,17 @@ static char *read_messages(int descriptor, bool *flooded)
     return g_string_free(messages, FALSE);
 }
 
-bool tool_run(GPtrArray *arguments, bool *succeeded, char **messages, GError **error)
+/* output is a descriptor, or -1. */
+static bool run(GPtrArray *arguments, int output, bool *succeeded, char **messages, GError **error)
 {
     GPid child;
     int descriptor, status = 0;
     bool flooded;
     g_ptr_array_add(arguments, NULL);
-    if (!g_spawn_async_with_pipes(NULL, (char **)arguments->pdata, NULL,
-                                  G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL,
-                                  set_limits, NULL, &child, NULL, NULL, &descriptor, error))
+    if (!g_spawn_async_with_pipes_and_fds(
+            NULL, (const char **)arguments->pdata, NULL,
+            G_SPAWN_DO_NOT_REAP_CHILD | (output < 0 ? G_SPAWN_STDOUT_TO_DEV_NULL : 0), set_limits,
+            NULL, -1, output, -1, NULL, NULL, 0, &child, NULL, NULL, &descriptor, error))
         return false;
     *messages = read_messages(descriptor, &flooded);
     if (flooded)
@@ -69,10 +88,27 @@ bool tool_run(GPtrArray *arguments, bool *succeeded, char **messages, GError **e
     if (WIFEXITED(status) || flooded)
         return true;
     return fail(error,
-                "%s stopped (%s); it gets %d MiB of memory, %d MiB of output and %d seconds, "
-                "so look for a runaway .rept, .fill or macro",
+                "%s stopped (%s); it gets %d MiB of memory, %d MiB of output and %d seconds%s",
                 (char *)arguments->pdata[0], g_strsignal(WTERMSIG(status)), LIMIT_TOOL_MEMORY_MIB,
-                LIMIT_SOURCE_MIB, LIMIT_TOOL_SECONDS);
+                LIMIT_SOURCE_MIB, LIMIT_TOOL_SECONDS,
+                output < 0 ? ", so look for a runaway .rept, .fill or macro" : "");
+}
+
+bool tool_run(GPtrArray *arguments, bool *succeeded, char **messages, GError **error)
+{
+    return run(arguments, -1, succeeded, messages, error);
+}
+
+bool tool_run_into(GPtrArray *arguments, const char *output, GError **error)
+{
+    g_autofree char *messages = NULL, *name = g_path_get_basename(arguments->pdata[0]);
+    int descriptor = g_open(output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (descriptor < 0)
+        return fail(error, "cannot write %s: %s", output, g_strerror(errno));
+    bool succeeded, has_run = run(arguments, descriptor, &succeeded, &messages, error);
+    close(descriptor);
+    return has_run && (succeeded || fail(error, "%s failed: %.*s", name,
+                                         (int)strcspn(messages, "\n"), messages));
 }
 
 char *scratch_folder_new(GError **error)

@@ -57,7 +57,7 @@ ifl_severity check_severity_for(const checker *self, ir_audience audience)
                : IFL_NOTE;
 }
 
-static void report_gaps(checker *self)
+void check_gaps(checker *self)
 {
     static const struct {
         rule_id rule;
@@ -85,7 +85,7 @@ static void report_gaps(checker *self)
 
 void check_function(checker *self)
 {
-    report_gaps(self);
+    check_gaps(self);
     check_waits(self);
     check_hazards(self);
     check_stale_reads(self);

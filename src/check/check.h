@@ -43,9 +43,11 @@ typedef struct {
 } checker;
 
 void check_function(checker *self);
+void check_gaps(checker *self);
 
 /* The analyses. */
 void check_waits(checker *check);
+void check_scoreboards(checker *check);
 void check_hazards(checker *check);
 void check_stale_reads(checker *check);
 void check_split_forwarding(checker *check);

@@ -9,12 +9,12 @@ static const struct {
     int (*run)(char ***arguments);
     const char *summary;
 } commands[] = {
-    {"check", cli_check, "find faults in inline asm and in AMD assembly"},
+    {"check", cli_check, "find faults in inline asm, AMD assembly, PTX and SASS"},
     {"fix", cli_fix, "repair the faults that have a safe repair"},
     {"run", cli_run, "run a kernel on the CPU, and find its races and missing waits"},
     {"explain", cli_explain,
-     "say what an asm statement does, and what the compiler may do with it"},
-    {"dis", cli_dis, "print machine code in LLVM's syntax"},
+     "say when instructions issue, or what the compiler may do with an asm statement"},
+    {"dis", cli_dis, "print machine code as text"},
     {"info", cli_info, "list kernels with their arguments and resources"},
     {"rules", cli_rules, "list the rules, or explain one"},
 };

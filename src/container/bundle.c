@@ -3,6 +3,7 @@
 #include "base/bits.h"
 #include "base/error.h"
 #include "base/limits.h"
+#include "container/cubin.h"
 #include "container/fatbin.h"
 #include "container/image.h"
 
@@ -211,8 +212,9 @@ bool bundle_find_parts(const uint8_t *bytes, size_t size, part_list *parts, aren
                        GError **error)
 {
     finder self = {parts, memory, error};
-    if (is_gpu_elf(bytes, size)) {
-        *LIST_ADD(memory, *parts) = (part){PART_CODE_OBJECT, bytes, size, NULL};
+    if (is_gpu_elf(bytes, size) || is_cubin(bytes, size)) {
+        *LIST_ADD(memory, *parts) =
+            (part){is_cubin(bytes, size) ? PART_CUBIN : PART_CODE_OBJECT, bytes, size, NULL};
         return true;
     }
     if (is_elf(bytes, size))

@@ -11,7 +11,8 @@ typedef enum {
     PART_CODE_OBJECT,
     PART_COMPRESSED, /* a bundle for bundle_decompress */
     PART_FATBIN,     /* its entries, for fatbin_entries */
-    PART_OTHER,      /* device code that is not machine code, such as bitcode */
+    PART_CUBIN,
+    PART_OTHER, /* device code that is not machine code, such as bitcode */
 } part_kind;
 
 typedef struct {

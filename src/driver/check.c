@@ -10,6 +10,7 @@
 #include "driver/ignore.h"
 #include "driver/locate.h"
 #include "driver/ptx/input.h"
+#include "driver/sass/input.h"
 #include "inline/survey.h"
 #include "ir/build.h"
 
@@ -341,6 +342,7 @@ ifl_report *check_run(job *self, const ifl_input *inputs, size_t count, const if
     self->relocation = IMAGE_RELOCATE_ALL;
     self->visit = check_module;
     self->visit_ptx = ptx_check;
+    self->visit_sass = sass_check;
     self->context = workspaces;
     return job_run(self, inputs, count, options);
 }

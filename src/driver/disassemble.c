@@ -2,6 +2,8 @@
 #include "amdgpu/print.h"
 #include "base/demangle.h"
 #include "driver/ptx/input.h"
+#include "driver/sass/input.h"
+#include "sass/print.h"
 
 #include <elf.h>
 
@@ -217,12 +219,21 @@ static void print_ptx(job *owner, ptx_input *input)
     }
 }
 
+static void print_sass(job *owner, sass_input *input)
+{
+    const ifl_writer *writer = owner->context;
+    g_autoptr(GString) out = g_string_new(NULL);
+    sass_print(out, &input->machine, owner->options.annotates);
+    writer->write(writer->context, out->str, out->len);
+}
+
 ifl_report *ifl_disassemble(const ifl_input *input, const ifl_options *options, ifl_writer writer)
 {
     return job_run(&(job){.relocation = IMAGE_RELOCATE_BRANCHES,
                           .in_order = true,
                           .visit = print_module,
                           .visit_ptx = print_ptx,
+                          .visit_sass = print_sass,
                           .context = &writer},
                    input, 1, options);
 }

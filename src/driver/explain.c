@@ -1,12 +1,13 @@
 #include "driver/ptx/input.h"
+#include "driver/timing.h"
 #include "inline/survey.h"
 #include "report/explanation.h"
+#include "report/json.h"
+#include "report/timing.h"
 
 typedef struct {
-    job job; /* first, so that the job leads back here */
-    uint32_t line;
-    ifl_format format;
-    ifl_writer writer;
+    timing_job timing; /* first, so that the job leads back here */
+    bool is_on_disk, is_page;
     asm_survey survey;
     LIST(asm_explanation) explanations;
     arena memory;
@@ -22,13 +23,14 @@ static bool is_wanted(explain_job *self, const asm_statement *statement)
 {
     const cxx_source *file = statement->file;
     cxx_spot spot = cxx_spot_of(&statement->anchor, file);
-    if (!self->line || (spot.source == file && line_of(self, file, spot.offset) <= self->line &&
-                        self->line <= line_of(self, file, asm_statement_end(statement))))
+    if (!self->timing.line ||
+        (spot.source == file && line_of(self, file, spot.offset) <= self->timing.line &&
+         self->timing.line <= line_of(self, file, asm_statement_end(statement))))
         return true;
     for (const cxx_expansion *from = statement->keyword.expansion; from && from->call.kind;
          from = from->call.expansion) {
         spot = cxx_spot_of(&from->call, file);
-        if (spot.source == file && line_of(self, file, spot.offset) == self->line)
+        if (spot.source == file && line_of(self, file, spot.offset) == self->timing.line)
             return true;
     }
     return false;
@@ -76,34 +78,58 @@ static void explain_statements(void *context, const asm_checker *checked)
         checked->drafts->items[i]->statement = NULL;
 }
 
+/* Beside statements, and with no option that asks for it, the timing is an extra that may fail. */
+static void time_kernels(explain_job *self, const cxx_source *source, findings_order order)
+{
+    job *owner = &self->timing.job;
+    bool is_required = !self->explanations.count || self->is_page ||
+                       owner->options.timing.is_required || owner->options.kernel;
+    if (!strstr(source->text, "__global__") || strstr(source->text, "hip_runtime") ||
+        g_str_has_suffix(source->path, ".hip") || (self->timing.line && !is_required))
+        return;
+    findings *kept = owner->found;
+    owner->found = is_required ? kept : findings_new();
+    ptx_load_cuda(owner, source->path, order, source->text, self->is_on_disk);
+    if (!is_required)
+        ifl_report_free(findings_finish(owner->found));
+    owner->found = kept;
+}
+
 static void explain_cxx(job *owner, const cxx_files *files)
 {
     explain_job *self = (explain_job *)owner;
-    const char *path = files->sources[0]->path;
+    timing_job *out = &self->timing;
+    const cxx_source *source = files->sources[0];
     self->survey =
         (asm_survey){&owner->options, files->isas, &owner->threads, explain_statements, self};
     asm_survey_run(&self->survey, files->sources, files->count);
-    if (self->explanations.count)
-        explanations_write(self->explanations.items, self->explanations.count, self->format,
-                           self->writer);
-    else
-        findings_add_failure(
-            owner->found, *files->orders, path,
-            self->line
-                ? arena_printf(&self->memory, "there is no asm statement at line %u", self->line)
-                : "there is no asm statement in it");
+    time_kernels(self, source, *files->orders);
+    for (size_t i = 0; i < self->explanations.count; i++) {
+        if (out->document)
+            json_array_append_new(json_object_get(out->document, "statements"),
+                                  explanation_in_json(&self->explanations.items[i]));
+        else
+            explanation_append(g_string_append(out->text, out->text->len ? "\n" : ""),
+                               &self->explanations.items[i]);
+    }
     asm_survey_free(&self->survey);
 }
 
-static void refuse_module(job *owner, module *loaded)
+static void check_something_was_explained(job *owner, const char *path)
 {
-    findings_add_failure(owner->found, loaded->order, loaded->path,
-                         "explain reads the asm statements of C and C++ source");
-}
-
-static void refuse_ptx(job *owner, ptx_input *input)
-{
-    refuse_module(owner, &(module){input->path, input->order});
+    explain_job *self = (explain_job *)owner;
+    if (!self->timing.kernels && (!self->explanations.count || self->is_page) &&
+        !findings_has_failure(owner->found))
+        findings_add_failure(
+            owner->found, (findings_order){UINT32_MAX}, path,
+            self->timing.line
+                ? arena_printf(
+                      &self->memory,
+                      "there is no asm statement at line %u, and no instruction comes from it",
+                      self->timing.line)
+            : self->is_page ? "there is no kernel to time; for HIP, give the compiled code"
+                            : "there is no asm statement in it, and no kernel to time; for HIP, "
+                              "give the compiled code");
 }
 
 ifl_report *ifl_explain(const ifl_input *input, uint32_t line, const ifl_options *options,
@@ -115,15 +141,24 @@ ifl_report *ifl_explain(const ifl_input *input, uint32_t line, const ifl_options
                              "explain reads one file, not a folder");
         return findings_finish(found);
     }
-    explain_job self = {{.in_order = true,
-                         .leaves_cuda_alone = true,
-                         .visit = refuse_module,
-                         .visit_ptx = refuse_ptx,
-                         .visit_cxx = explain_cxx},
-                        line,
-                        format,
-                        writer};
-    ifl_report *report = job_run(&self.job, input, 1, options);
+    explain_job self = {{{.leaves_cuda_alone = true,
+                          .visit_cxx = explain_cxx,
+                          .conclude = check_something_was_explained},
+                         line,
+                         format == IFL_TEXT
+                             ? NULL
+                             : json_pack("{s[]s[]s[]}", "timed_regions", "kernels", "statements")},
+                        !input->data && g_file_test(input->path, G_FILE_TEST_IS_REGULAR),
+                        format == IFL_HTML};
+    timing_job_init(&self.timing);
+    ifl_report *report = job_run(&self.timing.job, input, 1, options);
+    if (report->failure_count)
+        json_decref(self.timing.document);
+    else if (format == IFL_TEXT)
+        writer.write(writer.context, self.timing.text->str, self.timing.text->len);
+    else
+        (format == IFL_HTML ? timing_write_page : report_json_write)(self.timing.document, writer);
+    timing_job_free(&self.timing);
     arena_free(&self.memory);
     return report;
 }

@@ -44,6 +44,8 @@ name_kind files_kind_by_name(const char *path)
         {".tcc", NAMED_CXX},
         {".cl", NAMED_CXX},
         {".ptx", NAMED_PTX},
+        {".sass", NAMED_SASS},
+        {".cubin", NAMED_GPU_BINARY},
         {".fatbin", NAMED_GPU_BINARY},
     };
     const char *ending = strrchr(path, '.');

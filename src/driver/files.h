@@ -22,6 +22,7 @@ typedef enum {
     NAMED_OTHER,
     NAMED_SOURCE,
     NAMED_PTX,
+    NAMED_SASS,
     NAMED_CXX,
     NAMED_INCLUDE, /* of C++ or of assembly */
     NAMED_GPU_BINARY,

@@ -1,6 +1,7 @@
 /* Describes each kernel from its metadata or, where it has none, from its descriptor. */
 #include "base/demangle.h"
 #include "driver/ptx/input.h"
+#include "driver/sass/input.h"
 
 typedef struct {
     void (*visit)(void *context, const ifl_kernel *kernel);
@@ -57,6 +58,33 @@ static void list_ptx(job *owner, ptx_input *input)
     ptx_list_kernels(owner, input, to->visit, to->context);
 }
 
+static void list_nvidia_kernel(job *owner, const char *path, unsigned target,
+                               const cubin_function *function)
+{
+    const visitor *to = owner->context;
+    arena memory = {0};
+    to->visit(to->context, &(ifl_kernel){path, function->name, demangle(&memory, function->name),
+                                         arena_printf(&memory, "sm_%u", target), PTX_LANES,
+                                         function->registers, .lds_bytes = function->shared_bytes,
+                                         .argument_bytes = function->argument_bytes});
+    findings_count(owner->found, &(ifl_summary){.kernels = 1});
+    arena_free(&memory);
+}
+
+static void list_cubin(job *owner, const char *path, const cubin *loaded)
+{
+    for (size_t i = 0; i < loaded->functions.count; i++)
+        if (loaded->functions.items[i].is_kernel &&
+            job_selects_name(owner, loaded->functions.items[i].name))
+            list_nvidia_kernel(owner, path, loaded->target, &loaded->functions.items[i]);
+}
+
+static void list_sass(job *owner, sass_input *input)
+{
+    const sass_function *function = input->machine.function;
+    list_nvidia_kernel(owner, input->path, function->target, &(cubin_function){function->name});
+}
+
 ifl_report *ifl_list_kernels(const ifl_input *input, const ifl_options *options,
                              void (*visit)(void *context, const ifl_kernel *kernel), void *context)
 {
@@ -65,6 +93,8 @@ ifl_report *ifl_list_kernels(const ifl_input *input, const ifl_options *options,
                           .in_order = true,
                           .visit = list_module,
                           .visit_ptx = list_ptx,
+                          .visit_sass = list_sass,
+                          .visit_cubin = list_cubin,
                           .context = &to},
                    input, 1, options);
 }

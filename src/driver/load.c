@@ -7,8 +7,10 @@
 #include "base/limits.h"
 #include "check/rules.h"
 #include "container/bundle.h"
+#include "driver/fatbin.h"
 #include "driver/files.h"
 #include "driver/ptx/input.h"
+#include "driver/sass/input.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -45,8 +47,8 @@ void job_advance(job *self, uint64_t bytes, uint64_t kernels)
 bool job_selects_name(job *self, const char *symbol)
 {
     const char *wanted = self->options.kernel;
-    if (!wanted)
-        return true;
+    if (!wanted || self->is_over)
+        return !self->is_over;
     arena memory = {0};
     const char *name = demangle(&memory, symbol);
     name +=
@@ -57,6 +59,14 @@ bool job_selects_name(job *self, const char *symbol)
     if (selected)
         self->has_kernel = true;
     return selected;
+}
+
+void job_note_unchecked(job *self, const char *path, findings_order order, const char *message)
+{
+    findings_add(
+        self->found, order,
+        &(ifl_finding){.rule = rule_name(RULE_UNDECODED), .message = message, .place.file = path});
+    self->has_code = true;
 }
 
 static void visit(job *self, module *loaded)
@@ -117,15 +127,14 @@ static void load_part(void *context, size_t index)
         load_code_object(from, next, &loaded, &error);
         image_close(&loaded.image);
     } else if (next->kind == PART_FATBIN) {
-        ptx_load_fatbin(self, loaded.path, loaded.order, next, index);
+        load_fatbin(self, loaded.path, loaded.order, next, index);
+    } else if (next->kind == PART_CUBIN) {
+        sass_load_cubin(self, &(sass_input){loaded.path, loaded.order}, next->bytes, next->size,
+                        &error);
     } else if (next->kind == PART_OTHER) {
         g_autofree char *message =
             g_strdup_printf("the bundle entry %s is not machine code", next->id);
-        findings_add(self->found, loaded.order,
-                     &(ifl_finding){.rule = rule_name(RULE_UNDECODED),
-                                    .message = message,
-                                    .place.file = loaded.path});
-        self->has_code = true;
+        job_note_unchecked(self, loaded.path, loaded.order, message);
     } else if (is_inner) {
         (void)fail(&error, "a compressed offload bundle holds another");
     } else {
@@ -344,6 +353,9 @@ static void load_file(void *context, size_t index)
         findings_add_failure(
             self->job->found, order, path,
             "not an ELF file or an offload bundle: it is truncated or corrupt, or of another kind");
+    } else if (kind == NAMED_SASS || (file->named && kind != NAMED_CXX && kind != NAMED_PTX &&
+                                      !is_binary && sass_looks_like((const char *)bytes, size))) {
+        sass_load_listing(self->job, path, order, size ? (const char *)bytes : "", size);
     } else if (kind == NAMED_PTX || (file->named && kind != NAMED_CXX && !is_binary &&
                                      ptx_looks_like((const char *)bytes, size))) {
         ptx_load_text(self->job, path, order, size ? (const char *)bytes : "", size);

@@ -5,6 +5,7 @@
 #include "amdgpu/source/trace.h"
 #include "base/findings.h"
 #include "base/parallel.h"
+#include "container/cubin.h"
 #include "cxx/source.h"
 
 typedef struct {
@@ -27,6 +28,7 @@ typedef struct {
 
 typedef struct job job;
 typedef struct ptx_input ptx_input;
+typedef struct sass_input sass_input;
 
 struct job {
     ifl_options options;
@@ -37,6 +39,10 @@ struct job {
     bool leaves_cuda_alone; /* though it reads C++, and has no use for its kernels */
     void (*visit)(job *self, module *loaded);
     void (*visit_ptx)(job *self, ptx_input *input);
+    void (*visit_sass)(job *self, sass_input *input); /* for each function; may be NULL */
+    void (*visit_cubin)(job *self, const char *path,
+                        const cubin *loaded); /* in place of that, with no disassembly */
+    bool wants_sass;                          /* of one target, and PTX only where there is none */
     void (*visit_cxx)(job *self, const cxx_files *files); /* takes over the sources; may be NULL */
     void (*conclude)(job *self, const char *path);        /* may be NULL */
     void *context;
@@ -46,7 +52,8 @@ struct job {
     thread_budget threads;
     GMutex lock;
     ifl_progress progress;
-    atomic_bool has_code, has_kernel, has_other_target;
+    atomic_bool has_code, has_kernel, has_other_target, has_unread_sass;
+    atomic_bool is_over; /* set by a visitor, so that no more is selected */
 };
 
 /* options may be NULL. */
@@ -59,5 +66,7 @@ static inline bool job_selects(job *self, const amd_routine *routine)
 {
     return job_selects_name(self, routine->name);
 }
+
+void job_note_unchecked(job *self, const char *path, findings_order order, const char *message);
 
 void job_advance(job *self, uint64_t bytes, uint64_t kernels);

@@ -85,6 +85,8 @@ enum {
     IR_UNMODELLED = 1 << 8,  /* has effects that this form does not give */
     IR_PAIRED = 1 << 9,      /* two operations; detail is the first position of the second */
     IR_PREFIX = 1 << 10,     /* before certain others, it would have been part of them */
+    IR_GUARDED = 1 << 11,    /* control may go on to the next instruction, whatever flow says */
+    IR_UNLESS = 1 << 12,     /* it acts where its condition operand is false */
 };
 
 enum { IR_NO_WAIT = 0xff };
@@ -104,7 +106,9 @@ typedef struct {
     uint8_t flow;
     uint8_t op, detail;
     uint8_t wait_states; /* that it gives to the instructions around it */
-    uint8_t weight;      /* selects a distance in a hazard that this instruction opens */
+    /* Where instructions choose them: the set raised until it is done, and until it has read. */
+    uint8_t result_counters, source_counters;
+    uint8_t weight; /* selects a distance in a hazard that this instruction opens */
 } ir_insn;
 
 #define IR_EACH_OPERAND(operand, insn)                                                             \

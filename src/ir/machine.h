@@ -21,6 +21,8 @@ typedef struct {
     bool holds_lanes;      /* and the lane mask */
     bool ignores_lanes;    /* writing other lanes of its registers is not safe either */
     bool doubtful;         /* matters only for some addresses */
+    bool chains;           /* later operations in it may read its results at once */
+    uint16_t reads_before; /* the queues whose later operations read their sources after this one */
 } ir_queue;
 
 /* Instructions with all of one set of classes, one of a second, none of a third, and a role. */

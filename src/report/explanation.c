@@ -32,7 +32,7 @@ static void append_phrases(GString *out, const char *label, const asm_phrases *p
     append_wrapped(out, label, joined->str);
 }
 
-static void append_explanation(GString *out, const asm_explanation *self)
+void explanation_append(GString *out, const asm_explanation *self)
 {
     g_auto(GStrv) lines = g_strsplit_set(self->template_text, "\r\n", -1);
     text_append_visible(out, self->place.file);
@@ -82,7 +82,7 @@ static json_t *phrases_in_json(const asm_phrases *phrases)
     return array;
 }
 
-static json_t *explanation_in_json(const asm_explanation *self)
+json_t *explanation_in_json(const asm_explanation *self)
 {
     json_t *freedoms = json_object(), *alternatives = json_array();
     for (const asm_freedom *next = self->freedoms; next < self->freedoms + ASM_FREEDOMS; next++)
@@ -102,20 +102,4 @@ static json_t *explanation_in_json(const asm_explanation *self)
                      phrases_in_json(&self->writes), "orders", phrases_in_json(&self->orders),
                      "freedoms", freedoms, "alternatives", alternatives, "remarks",
                      phrases_in_json(&self->remarks), "findings", phrases_in_json(&self->findings));
-}
-
-void explanations_write(const asm_explanation *all, size_t count, ifl_format format,
-                        ifl_writer writer)
-{
-    if (format == IFL_JSON) {
-        json_t *statements = json_array();
-        for (size_t i = 0; i < count; i++)
-            json_array_append_new(statements, explanation_in_json(&all[i]));
-        report_json_write(json_pack("{so}", "statements", statements), writer);
-        return;
-    }
-    g_autoptr(GString) out = g_string_new(NULL);
-    for (size_t i = 0; i < count; i++)
-        append_explanation(g_string_append(out, i ? "\n" : ""), &all[i]);
-    writer.write(writer.context, out->str, out->len);
 }

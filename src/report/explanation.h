@@ -2,5 +2,7 @@
 
 #include "inline/explain.h"
 
-void explanations_write(const asm_explanation *all, size_t count, ifl_format format,
-                        ifl_writer writer);
+#include <jansson.h>
+
+void explanation_append(GString *out, const asm_explanation *self);
+json_t *explanation_in_json(const asm_explanation *self);

@@ -185,6 +185,8 @@ void ifl_write_kernel(const ifl_kernel *kernel, ifl_writer writer)
             append_count(out, ", ", kernel->agprs, "AGPR");
         append_count(out, ", ", kernel->sgprs, "SGPR");
     }
+    if (!is_amd && kernel->vgprs)
+        g_string_append_printf(out, "\n  registers  %u", kernel->vgprs);
     append_count(out, is_amd ? "\n  LDS        " : "\n  shared     ", kernel->lds_bytes, "byte");
     append_count(out, is_amd ? "\n  scratch    " : "\n  local      ", kernel->scratch_bytes,
                  "byte");

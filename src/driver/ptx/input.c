@@ -3,9 +3,8 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/tool.h"
-#include "container/fatbin.h"
 
-enum { NEWEST_TARGET = 90, SEARCHED_BYTES = 1 << 16 };
+enum { SEARCHED_BYTES = 1 << 16 };
 
 bool ptx_looks_like(const char *bytes, size_t size)
 {
@@ -68,58 +67,11 @@ void ptx_load_text(job *owner, const char *path, findings_order order, const cha
     load(owner, &(ptx_input){path, order}, path, bytes, size);
 }
 
-static void note_unchecked(job *owner, const char *path, findings_order order, const char *message)
+void ptx_load_embedded(job *owner, const char *path, findings_order order, const char *shown,
+                       const char *bytes, size_t size)
 {
-    findings_add(
-        owner->found, order,
-        &(ifl_finding){.rule = rule_name(RULE_UNDECODED), .message = message, .place.file = path});
-    owner->has_code = true;
-}
-
-/* The newest that the emulator knows, or else the oldest. */
-static bool is_better(const fatbin_entry *entry, const fatbin_entry *best)
-{
-    return !best ||
-           (MAX(entry->target, best->target) <= NEWEST_TARGET ? entry->target > best->target
-                                                              : entry->target < best->target);
-}
-
-void ptx_load_fatbin(job *owner, const char *path, findings_order order, const part *fatbin,
-                     size_t number)
-{
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GArray) entries = fatbin_entries(fatbin, &error);
-    const char *asked = owner->options.target;
-    const fatbin_entry *best = NULL;
-    for (guint i = 0; entries && i < entries->len; i++) {
-        const fatbin_entry *entry = &g_array_index(entries, fatbin_entry, i);
-        bool is_wanted =
-            !asked || (*asked != 'g' &&
-                       entry->target == strtoul(asked + strcspn(asked, "0123456789"), NULL, 10));
-        owner->has_other_target |= !is_wanted;
-        best = entry->is_ptx && is_wanted && is_better(entry, best) ? entry : best;
-    }
-    g_autoptr(GBytes) contents = best ? fatbin_contents(best, &error) : NULL;
-    if (contents) {
-        g_autofree char *shown =
-            g_strdup_printf("%s(%zu.sm_%u.ptx)", path, number + 1, best->target);
-        gsize size;
-        const char *text = g_bytes_get_data(contents, &size);
-        load(owner, &(ptx_input){path, order, PTX_EMBEDDED}, shown, size ? text : "",
-             size ? strnlen(text, size) : 0);
-    } else if (error) {
-        findings_add_failure(owner->found, order, path, error->message);
-    } else if (entries && entries->len && !asked) {
-        note_unchecked(owner, path, order, "a fat binary holds machine code and no PTX");
-    }
-}
-
-static char *find_nvcc(void)
-{
-    const char *home = g_getenv("CUDA_HOME");
-    g_autofree char *usual = g_build_filename(home ? home : "/usr/local/cuda", "bin/nvcc", NULL);
-    char *found = g_find_program_in_path("nvcc");
-    return found ? found : g_find_program_in_path(usual);
+    load(owner, &(ptx_input){path, order, PTX_EMBEDDED}, shown, size ? bytes : "",
+         size ? strnlen(bytes, size) : 0);
 }
 
 /* nvcc hands its arguments to a shell, between double quotes. */
@@ -167,20 +119,16 @@ static char *compile(const ifl_options *options, const char *nvcc, const char *p
 void ptx_load_cuda(job *owner, const char *path, findings_order order, const char *text,
                    bool is_on_disk)
 {
-    bool is_extra = owner->visit_cxx,
+    bool is_extra = owner->visit_cxx && !owner->wants_sass,
          is_asked_for = !is_extra || owner->options.deep || owner->options.kernel;
     if (!is_asked_for &&
         !g_regex_match_simple("__shared__|__syncthreads|\\.shared\\b|\\bbar(rier)?\\.", text,
                               G_REGEX_RAW, 0))
         return;
     g_autoptr(GError) error = NULL;
-    g_autofree char *nvcc = find_nvcc(), *ptx = NULL;
+    g_autofree char *nvcc = tool_find_cuda("nvcc", is_asked_for ? &error : NULL), *ptx = NULL;
     char *folder = nvcc ? scratch_folder_new(&error) : NULL;
     size_t size = 0;
-    if (!nvcc && is_asked_for)
-        (void)fail(
-            &error,
-            "the kernels of CUDA source need nvcc, which is not on the PATH or in $CUDA_HOME/bin");
     if (folder) {
         g_autofree char *copy = g_build_filename(folder, "input.cu", NULL);
         if (is_on_disk || g_file_set_contents(copy, text, -1, &error))
@@ -191,7 +139,7 @@ void ptx_load_cuda(job *owner, const char *path, findings_order order, const cha
     if (ptx)
         load(owner, &(ptx_input){path, order, PTX_COMPILED}, shown, ptx, size);
     else if (error && is_extra)
-        note_unchecked(owner, path, order, error->message);
+        job_note_unchecked(owner, path, order, error->message);
     else if (error)
         findings_add_failure(owner->found, order, path, error->message);
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "check/check.h"
-#include "container/bundle.h"
 #include "driver/load.h"
 #include "ptx/run/kernel.h"
 
@@ -23,8 +22,8 @@ bool ptx_looks_like(const char *bytes, size_t size);
 /* These hand what they read to the job. */
 void ptx_load_text(job *owner, const char *path, findings_order order, const char *bytes,
                    size_t size);
-void ptx_load_fatbin(job *owner, const char *path, findings_order order, const part *fatbin,
-                     size_t number);
+void ptx_load_embedded(job *owner, const char *path, findings_order order, const char *shown,
+                       const char *bytes, size_t size);
 
 /* For a job that reads the source too, this is an extra, which may be left out. */
 void ptx_load_cuda(job *owner, const char *path, findings_order order, const char *text,

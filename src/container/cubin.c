@@ -1,0 +1,96 @@
+#include "container/cubin.h"
+
+#include "base/bits.h"
+#include "base/error.h"
+#include "container/image.h"
+
+#include <gelf.h>
+
+enum { IS_ENTRY = 0x10, FIRST_ABI_WITH_HIGH_TARGET = 8 };
+enum { HAS_SIZE = 4, ARGUMENT_BYTES = 0x19, REGISTER_COUNT = 0x2f }; /* in .nv.info */
+
+bool is_cubin(const uint8_t *bytes, size_t size)
+{
+    return size >= offsetof(Elf64_Ehdr, e_version) && is_elf(bytes, size) &&
+           read_u16(bytes + offsetof(Elf64_Ehdr, e_machine)) == EM_CUDA;
+}
+
+/* A record has a format, an attribute, and a value or the size of what follows. */
+static void read_info(const uint8_t *bytes, size_t size, cubin_function *own, GHashTable *by_symbol)
+{
+    for (size_t at = 0, length; at + 4 <= size; at += 4 + length) {
+        length = bytes[at] == HAS_SIZE ? read_u16(bytes + at + 2) : 0;
+        if (own && bytes[at + 1] == ARGUMENT_BYTES)
+            own->argument_bytes = read_u16(bytes + at + 2);
+        cubin_function *named =
+            bytes[at + 1] == REGISTER_COUNT && length == 8 && at + 12 <= size
+                ? g_hash_table_lookup(by_symbol, GUINT_TO_POINTER(read_u32(bytes + at + 4)))
+                : NULL;
+        if (named)
+            named->registers = read_u32(bytes + at + 8);
+    }
+}
+
+static const char *section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
+{
+    size_t names = 0;
+    elf_getshdrstrndx(elf, &names);
+    const char *name =
+        section && gelf_getshdr(section, header) ? elf_strptr(elf, names, header->sh_name) : NULL;
+    return name ? name : "";
+}
+
+/* Subroutines that lie within a kernel's section are part of it. */
+static void read_symbols(cubin *self, Elf *elf, Elf_Scn *table, size_t names, arena *memory)
+{
+    Elf_Data *data = elf_getdata(table, NULL);
+    GElf_Sym symbol;
+    GElf_Shdr header;
+    for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+        const char *name = GELF_ST_TYPE(symbol.st_info) == STT_FUNC
+                               ? elf_strptr(elf, names, symbol.st_name)
+                               : NULL,
+                   *section =
+                       name ? section_name(elf, elf_getscn(elf, symbol.st_shndx), &header) : "";
+        if (g_str_has_prefix(section, ".text.") && g_str_equal(section + strlen(".text."), name))
+            *LIST_ADD(memory, self->functions) =
+                (cubin_function){arena_string(memory, name), (uint32_t)i, (uint32_t)header.sh_size,
+                                 header.sh_info >> 24, .is_kernel = symbol.st_other & IS_ENTRY};
+    }
+}
+
+bool cubin_read(cubin *self, const uint8_t *bytes, size_t size, arena *memory, GError **error)
+{
+    Elf *elf = open_elf(bytes, size, error);
+    GElf_Ehdr head;
+    GElf_Shdr header;
+    if (!elf)
+        return false;
+    gelf_getehdr(elf, &head);
+    *self = (cubin){bit_field(
+        head.e_flags, head.e_ident[EI_ABIVERSION] >= FIRST_ABI_WITH_HIGH_TARGET ? 8 : 0, 8)};
+    for (Elf_Scn *next = NULL; (next = elf_nextscn(elf, next));)
+        if (gelf_getshdr(next, &header) && header.sh_type == SHT_SYMTAB)
+            read_symbols(self, elf, next, header.sh_link, memory);
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal),
+                          by_symbol = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < self->functions.count; i++) {
+        g_hash_table_insert(by_name, (void *)self->functions.items[i].name,
+                            &self->functions.items[i]);
+        g_hash_table_insert(by_symbol, GUINT_TO_POINTER(self->functions.items[i].symbol),
+                            &self->functions.items[i]);
+    }
+    for (Elf_Scn *next = NULL; (next = elf_nextscn(elf, next));) {
+        const char *name = section_name(elf, next, &header),
+                   *ending =
+                       g_str_has_prefix(name, ".nv.") ? strchr(name + strlen(".nv."), '.') : NULL;
+        cubin_function *own = ending ? g_hash_table_lookup(by_name, ending + 1) : NULL;
+        if (own && g_str_has_prefix(name, ".nv.shared."))
+            own->shared_bytes = (uint32_t)header.sh_size;
+        if (g_str_has_prefix(name, ".nv.info") &&
+            range_fits(header.sh_offset, header.sh_size, size))
+            read_info(bytes + header.sh_offset, header.sh_size, own, by_symbol);
+    }
+    elf_end(elf);
+    return true;
+}

@@ -1,0 +1,69 @@
+/* Checks one function, and turns the drafts into findings at lines of the listing, or at offsets.
+ */
+#include "base/demangle.h"
+#include "driver/locate.h"
+#include "driver/sass/input.h"
+
+static const sass_insn *insn_at(const sass_input *input, uint32_t address)
+{
+    char text[16];
+    const sass_function *function = input->machine.function;
+    return &function->insns.items[sass_find_target(
+        function, text, (size_t)g_snprintf(text, sizeof text, "0x%x", address))];
+}
+
+static ifl_place place_of(const sass_input *input, check_place at)
+{
+    const sass_function *function = input->machine.function;
+    const sass_insn *insn = insn_at(input, at.address);
+    const sass_operand *operand =
+        at.position < insn->operand_count ? &insn->operands[at.position] : NULL;
+    ifl_place place = {input->path, 0, 1 + (operand ? (uint32_t)(operand->text - insn->text) : 0),
+                       operand ? operand->length : (uint32_t)strlen(insn->text), insn->text};
+    if (input->listing) {
+        place.line = insn->line;
+        place.column += insn->column - 1;
+        place.text = text_line(input->listing, insn->line);
+    } else {
+        place.symbol = function->name;
+        place.demangled = demangle(input->memory, function->name);
+        place.target = arena_printf(input->memory, "sm_%u", function->target);
+        place.offset = insn->address;
+    }
+    return place;
+}
+
+static void report(job *owner, const sass_input *input, const check_draft *draft)
+{
+    ifl_note notes[CHECK_MOST_NOTES + 1];
+    const source_frame *source = insn_at(input, draft->at.address)->source;
+    size_t count = 0;
+    for (; count < draft->note_count; count++)
+        notes[count] = (ifl_note){place_of(input, draft->notes[count]), draft->notes[count].message,
+                                  draft->notes[count].label};
+    if (source)
+        notes[count++] =
+            (ifl_note){{source->file, source->line, 1}, "the instruction comes from this line"};
+    findings_add(owner->found, input->order,
+                 &(ifl_finding){draft->rule, draft->severity, draft->at.message,
+                                place_of(input, draft->at), draft->at.label, notes, count,
+                                draft->fix});
+}
+
+void sass_check(job *owner, sass_input *input)
+{
+    check_results results = {0};
+    checker check = {sass_build_graph(&input->machine, input->memory), &input->machine.ir,
+                     input->memory, &results};
+    bool is_kernel = !input->symbol || input->symbol->is_kernel;
+    check_gaps(&check);
+    check_scoreboards(&check);
+    locate_sort(results.drafts.items, results.drafts.count);
+    for (size_t i = 0; i < results.drafts.count; i++)
+        report(owner, input, &results.drafts.items[i]);
+    findings_count(owner->found, &(ifl_summary){.kernels = is_kernel,
+                                                .functions = !is_kernel,
+                                                .instructions = check.function->insn_count});
+    job_advance(owner, 0, is_kernel);
+    arena_free(&results.memory);
+}

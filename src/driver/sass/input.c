@@ -1,0 +1,176 @@
+#include "driver/sass/input.h"
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/tool.h"
+#include "driver/ptx/input.h"
+
+/* So many instructions at a time keep nvdisasm within the limits of its time and output. */
+enum { BATCH_BYTES = 400000 * SASS_INSN_BYTES, BATCH_FUNCTIONS = 4000, TIMED_TARGET = 90 };
+
+static bool visit_functions(job *owner, sass_input *input, const text_file *file,
+                            const cubin *symbols, GError **error)
+{
+    g_autoptr(GError) fault = NULL;
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    sass_reader reader = {file, .target = symbols ? symbols->target : 0};
+    const char *asked = owner->options.target;
+    bool has_any = symbols;
+    for (size_t i = 0; symbols && i < symbols->functions.count; i++)
+        g_hash_table_insert(by_name, (void *)symbols->functions.items[i].name,
+                            &symbols->functions.items[i]);
+    for (const sass_function *function; (function = sass_read_function(&reader, &fault));) {
+        bool is_other = !symbols && asked && function->target &&
+                        function->target != strtoul(asked + strcspn(asked, "0123456789"), NULL, 10);
+        has_any = true;
+        owner->has_other_target |= is_other;
+        owner->has_code |= !is_other;
+        if (is_other || !job_selects_name(owner, function->name))
+            continue;
+        input->symbol = g_hash_table_lookup(by_name, function->name);
+        input->memory = &reader.memory;
+        sass_lower(&input->machine, function, input->memory);
+        owner->visit_sass(owner, input);
+    }
+    sass_reader_free(&reader);
+    return fault ? fail(error, "%s", fault->message)
+                 : has_any || reader.target ||
+                       fail(error, "it holds no SASS instruction, as `nvdisasm -hex` prints them");
+}
+
+static bool can_use_sass(const job *owner, GError **error)
+{
+    return owner->visit_sass ||
+           fail(
+               error,
+               "this is NVIDIA's machine code, which check, explain and dis read; a run needs PTX");
+}
+
+void sass_load_listing(job *owner, const char *path, findings_order order, const char *bytes,
+                       size_t size)
+{
+    g_autoptr(GError) error = NULL;
+    arena memory = {0};
+    const text_file *file =
+        can_use_sass(owner, &error) ? text_split(&memory, path, bytes, size, &error) : NULL;
+    if (file &&
+        visit_functions(owner, &(sass_input){path, order, .listing = file}, file, NULL, &error))
+        findings_count(owner->found, &(ifl_summary){.files = 1});
+    else
+        findings_add_failure(owner->found, order, path, error->message);
+    arena_free(&memory);
+}
+
+static GPtrArray *command_of(const char *const *words)
+{
+    GPtrArray *command = g_ptr_array_new();
+    while (*words)
+        g_ptr_array_add(command, (void *)*words++);
+    return command;
+}
+
+/* Takes functions from next on, until the batch is full. Returns NULL if none is left. */
+static char *next_batch(job *owner, const cubin *symbols, size_t *next)
+{
+    g_autoptr(GString) indices = g_string_new(NULL);
+    for (uint64_t bytes = 0, count = 0;
+         *next < symbols->functions.count && bytes < BATCH_BYTES && count < BATCH_FUNCTIONS;
+         ++*next) {
+        const cubin_function *function = &symbols->functions.items[*next];
+        if (job_selects_name(owner, function->name)) {
+            g_string_append_printf(indices, "%s%u", count++ ? "," : "", function->symbol);
+            bytes += function->bytes;
+        }
+    }
+    return indices->len ? g_strdup(indices->str) : NULL;
+}
+
+static bool disassemble(job *owner, sass_input *input, const cubin *symbols, const uint8_t *bytes,
+                        size_t size, GError **error)
+{
+    size_t next = 0;
+    g_autofree char *batch = next_batch(owner, symbols, &next),
+                    *tool = batch ? tool_find_cuda("nvdisasm", error) : NULL;
+    char *folder = tool ? scratch_folder_new(error) : NULL;
+    if (!folder)
+        return !batch;
+    g_autofree char *copy = g_build_filename(folder, "input.cubin", NULL),
+                    *output = g_build_filename(folder, "listing", NULL);
+    bool is_well = g_file_set_contents_full(copy, (const char *)bytes, (gssize)size,
+                                            G_FILE_SET_CONTENTS_NONE, 0600, error);
+    for (; is_well && batch; g_free(batch), batch = next_batch(owner, symbols, &next)) {
+        g_autoptr(GPtrArray) command = command_of((const char *[]){
+            tool, "-c", "-hex", input->ptx ? "-gp" : "-gi", "-fun", batch, copy, NULL});
+        arena memory = {0};
+        const text_file *file =
+            tool_run_into(command, output, error) ? text_read(&memory, output, error) : NULL;
+        is_well = file && visit_functions(owner, input, file, symbols, error);
+        arena_free(&memory);
+    }
+    scratch_folder_remove(folder);
+    return is_well;
+}
+
+bool sass_load_cubin(job *owner, sass_input *input, const uint8_t *bytes, size_t size,
+                     GError **error)
+{
+    g_autoptr(GError) fault = NULL;
+    arena memory = {0};
+    cubin symbols;
+    bool is_read = cubin_read(&symbols, bytes, size, &memory, error);
+    owner->has_code |= is_read && symbols.functions.count;
+    if (is_read && owner->visit_cubin)
+        owner->visit_cubin(owner, input->path, &symbols);
+    else if (is_read && symbols.target < SASS_OLDEST_TARGET)
+        (void)fail(&fault, "this is sm_%u code, and SASS is read from sm_%d on", symbols.target,
+                   SASS_OLDEST_TARGET);
+    else if (is_read && symbols.functions.count && can_use_sass(owner, &fault))
+        disassemble(owner, input, &symbols, bytes, size, &fault);
+    arena_free(&memory);
+    if (fault && (!input->is_embedded || owner->wants_sass))
+        return fail(error, "%s", fault->message);
+    if (fault && !atomic_exchange(&owner->has_unread_sass, true))
+        job_note_unchecked(owner, input->path, input->order, fault->message);
+    return is_read;
+}
+
+/* An H100 runs older PTX as sm_90 code. */
+static char *architecture_for(const job *owner, const ptx_input *input)
+{
+    const char *asked = owner->options.target, *own = input->module.target;
+    bool is_older = !own || strtoul(own + strcspn(own, "0123456789"), NULL, 10) < TIMED_TARGET;
+    return g_strconcat("-arch=", asked && *asked == 's' ? asked : is_older ? "sm_90" : own, NULL);
+}
+
+void sass_load_ptx(job *owner, ptx_input *input)
+{
+    g_autoptr(GError) error = NULL;
+    bool is_wanted = false;
+    for (size_t i = 0; i < input->module.functions.count; i++)
+        is_wanted |= job_selects_name(owner, input->module.functions.items[i]->name);
+    g_autofree char *tool = is_wanted ? tool_find_cuda("ptxas", &error) : NULL, *bytes = NULL;
+    char *folder = tool ? scratch_folder_new(&error) : NULL;
+    gsize size = 0;
+    if (folder) {
+        g_autofree char *source = g_build_filename(folder, "input.ptx", NULL),
+                        *output = g_build_filename(folder, "output.cubin", NULL),
+                        *log = g_build_filename(folder, "log", NULL),
+                        *architecture = architecture_for(owner, input);
+        g_autoptr(GPtrArray) command = command_of(
+            (const char *[]){tool, architecture, "-lineinfo", "-w", "-o", output, source, NULL});
+        if (g_file_set_contents(source, input->module.text, -1, &error) &&
+            tool_run_into(command, log, &error))
+            g_file_get_contents(output, &bytes, &size, &error);
+        scratch_folder_remove(folder);
+    }
+    if (bytes)
+        sass_load_cubin(owner,
+                        &(sass_input){input->path, input->order,
+                                      .ptx = strstr(input->module.text, ".loc\t") ||
+                                                     strstr(input->module.text, ".loc ")
+                                                 ? NULL
+                                                 : input->lines},
+                        (const uint8_t *)bytes, size, &error);
+    if (error)
+        findings_add_failure(owner->found, input->order, input->path, error->message);
+}

@@ -1,0 +1,200 @@
+#include "sass/listing.h"
+
+#include "base/bits.h"
+#include "base/error.h"
+
+enum { SEARCHED_BYTES = 1 << 22, MOST_OPERANDS = 12, CONTROL_SHIFT = 41, LONGEST_INSN = 60000 };
+
+#define HEX_DIGITS "0123456789abcdefABCDEF"
+
+bool sass_looks_like(const char *bytes, size_t size)
+{
+    g_autoptr(GRegex) sign =
+        g_regex_new("/\\*[0-9a-fA-F]{4,8}\\*/[ \\t\\xc2\\xa0]+(@!?U?P\\w[ \\t]+)?[A-Z][A-Z0-9]+\\b",
+                    G_REGEX_RAW, 0, NULL);
+    return size &&
+           g_regex_match_full(sign, bytes, (gssize)MIN(size, SEARCHED_BYTES), 0, 0, NULL, NULL);
+}
+
+static const char *skip_blanks(const char *text)
+{
+    while (*text == ' ' || *text == '\t' || g_str_has_prefix(text, "\xc2\xa0"))
+        text += *text & 0x80 ? 2 : 1;
+    return text;
+}
+
+/* Returns what follows the word, or NULL. */
+static const char *after(const char *text, const char *word)
+{
+    return strncmp(text, word, strlen(word)) == 0 ? skip_blanks(text + strlen(word)) : NULL;
+}
+
+static bool read_encoding(const char *text, uint64_t *word)
+{
+    const char *digits = text ? strstr(text, "/* 0x") : NULL;
+    digits = digits ? digits + strlen("/* 0x") : "";
+    *word = g_ascii_strtoull(digits, NULL, 16);
+    return strspn(digits, HEX_DIGITS) == 16;
+}
+
+static sass_control control_of(uint64_t second_word)
+{
+    uint32_t bits = (uint32_t)(second_word >> CONTROL_SHIFT);
+    return (sass_control){bit_field(bits, 0, 4), !bit_field(bits, 4, 1), bit_field(bits, 5, 3),
+                          bit_field(bits, 8, 3), bit_field(bits, 11, 6)};
+}
+
+/* A label may follow a register with no comma. */
+static size_t operand_length(const char *text)
+{
+    size_t length = 0;
+    for (int depth = 0; text[length] && (depth > 0 || !strchr(", \t", text[length])); length++)
+        depth += (strchr("[({", text[length]) != NULL) - (strchr("])}", text[length]) != NULL);
+    return length;
+}
+
+static void read_text(sass_insn *insn, const char *text, arena *memory)
+{
+    sass_operand operands[MOST_OPERANDS];
+    insn->text = text;
+    if (*text == '@') {
+        sass_read_operand(&insn->guard, text + 1, operand_length(text + 1));
+        text = skip_blanks(text + operand_length(text));
+    }
+    insn->opcode = arena_slice(memory, text, operand_length(text));
+    text += strlen(insn->opcode);
+    while (*(text += strspn(text, ", \t")) && insn->operand_count < MOST_OPERANDS) {
+        sass_read_operand(&operands[insn->operand_count], text, operand_length(text));
+        text += operands[insn->operand_count++].length;
+    }
+    insn->operands = arena_copy(memory, operands, insn->operand_count * sizeof *operands);
+}
+
+static bool read_insn(sass_reader *self, const char *line, const char *text,
+                      const source_frame *source, GError **error)
+{
+    sass_function *function = &self->function;
+    const text_file *file = self->file;
+    sass_insn insn = {.address = (uint32_t)g_ascii_strtoull(skip_blanks(line) + 2, NULL, 16),
+                      .line = self->next + 1,
+                      .column = (uint32_t)(text - line) + 1,
+                      .source = source};
+    const char *comment = strstr(text, "/* 0x"), *second = NULL;
+    uint64_t word;
+    if (self->target && self->target < SASS_OLDEST_TARGET)
+        return fail(error, "line %u: this is sm_%u code, and SASS is read from sm_%d on", insn.line,
+                    self->target, SASS_OLDEST_TARGET);
+    if (!read_encoding(comment, &word))
+        return fail(error,
+                    "line %u: the listing lacks the encodings, which hold the waits; make it with "
+                    "`nvdisasm -hex` or `cuobjdump -sass`",
+                    insn.line);
+    while (!second && ++self->next < file->line_count)
+        second =
+            *skip_blanks(file->lines[self->next]) ? skip_blanks(file->lines[self->next]) : NULL;
+    if (!second || !g_str_has_prefix(second, "/* 0x") || !read_encoding(second, &word))
+        return fail(error, "line %u: the second word of the encoding is missing from the next line",
+                    insn.line);
+    if (comment - text > LONGEST_INSN)
+        return fail(error, "line %u: the instruction is longer than %d bytes", insn.line,
+                    LONGEST_INSN);
+    if (function->insns.count &&
+        insn.address <= function->insns.items[function->insns.count - 1].address)
+        return fail(error,
+                    "line %u: the address does not rise, and no heading starts a new function",
+                    insn.line);
+    while (comment > text && strchr("; \t", comment[-1]))
+        comment--;
+    insn.control = control_of(word);
+    read_text(&insn, arena_slice(&self->memory, text, (size_t)(comment - text)), &self->memory);
+    *LIST_ADD(&self->memory, function->insns) = insn;
+    return true;
+}
+
+/* Each caller has a line of its own after that of what it calls. */
+static source_frame *read_frame(sass_reader *self, const char *text, source_frame *callee)
+{
+    const char *end = strstr(text, "\", line ");
+    source_frame *frame = end ? ARENA_ZEROED(&self->memory, source_frame, 1) : NULL;
+    if (frame)
+        *frame = (source_frame){arena_slice(&self->memory, text, (size_t)(end - text)),
+                                (uint32_t)strtoul(end + strlen("\", line "), NULL, 10)};
+    if (callee)
+        callee->caller = frame;
+    return frame;
+}
+
+static void read_target(sass_reader *self, const char *text)
+{
+    const char *named = after(text, ".target") || after(text, "code for") ? strstr(text, "sm_")
+                        : after(text, ".headerflags")                     ? strstr(text, "_SM")
+                                                                          : NULL;
+    if (named && g_ascii_isdigit(named[3]))
+        self->target = (unsigned)strtoul(named + 3, NULL, 10);
+}
+
+static const char *name_in_heading(const char *text)
+{
+    const char *section = after(text, ".section");
+    return section ? after(section, ".text.") : after(text, "Function :");
+}
+
+const sass_function *sass_read_function(sass_reader *self, GError **error)
+{
+    sass_function *function = &self->function;
+    source_frame *source = NULL, *inlined = NULL;
+    arena_reset(&self->memory);
+    g_clear_pointer(&function->labels, g_hash_table_unref);
+    *function = (sass_function){"code", .labels = g_hash_table_new(g_str_hash, g_str_equal)};
+    for (; self->next < self->file->line_count; self->next++) {
+        const char *line = self->file->lines[self->next], *text = skip_blanks(line), *rest;
+        size_t digits = g_str_has_prefix(text, "/*") ? strspn(text + 2, HEX_DIGITS) : 0,
+               length = strcspn(text, " \t");
+        if (digits && (rest = after(text + 2 + digits, "*/"))) {
+            if ((g_ascii_isupper(*rest) || *rest == '@') &&
+                !read_insn(self, line, rest, source, error))
+                return NULL;
+            function->target = function->insns.count > 1 ? function->target : self->target;
+        } else if ((rest = name_in_heading(text))) {
+            if (function->insns.count)
+                break;
+            function->name = arena_slice(&self->memory, rest, strcspn(rest, ", \t"));
+        } else if ((rest = after(text, "//## File \""))) {
+            source_frame *frame = read_frame(self, rest, inlined);
+            source = inlined ? source : frame;
+            inlined = strstr(rest, " inlined at ") ? frame : NULL;
+        } else if (length > 1 && text[length - 1] == ':') {
+            g_hash_table_insert(function->labels, arena_slice(&self->memory, text, length - 1),
+                                GSIZE_TO_POINTER(function->insns.count + 1));
+        } else {
+            read_target(self, text);
+        }
+    }
+    return function->insns.count ? function : NULL;
+}
+
+void sass_reader_free(sass_reader *self)
+{
+    g_clear_pointer(&self->function.labels, g_hash_table_unref);
+    arena_free(&self->memory);
+}
+
+static int compare_addresses(const void *address, const void *insn)
+{
+    uint64_t a = *(const uint64_t *)address, b = ((const sass_insn *)insn)->address;
+    return (a > b) - (a < b);
+}
+
+ptrdiff_t sass_find_target(const sass_function *function, const char *text, size_t length)
+{
+    if (g_str_has_prefix(text, "0x")) {
+        uint64_t address = g_ascii_strtoull(text, NULL, 16);
+        const sass_insn *found = bsearch(&address, function->insns.items, function->insns.count,
+                                         sizeof *found, compare_addresses);
+        return found ? found - function->insns.items : -1;
+    }
+    bool is_quoted = length > 3 && g_str_has_prefix(text, "`(");
+    g_autofree char *name = is_quoted ? g_strndup(text + 2, length - 3) : g_strndup(text, length);
+    size_t number = GPOINTER_TO_SIZE(g_hash_table_lookup(function->labels, name));
+    return number > function->insns.count ? -1 : (ptrdiff_t)number - 1;
+}

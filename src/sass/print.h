@@ -1,0 +1,6 @@
+#pragma once
+
+#include "sass/lower.h"
+
+/* Each instruction has its offset and its control fields; annotated, those are in words. */
+void sass_print(GString *out, const sass_machine *machine, bool annotates);

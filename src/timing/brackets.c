@@ -1,0 +1,230 @@
+/* Each clock read and the next one in the code: the difference, and what really lies between. */
+#include "timing/account.h"
+
+enum { MOST_KINDS_NAMED = 6, MOST_LINES_NAMED = 8, MOST_LOADS_NAMED = 3 };
+
+double timing_span(const timing_path *path, uint32_t first, uint32_t last)
+{
+    const timing_step *steps = path->steps.items;
+    return (double)steps[last].issued - steps[first].issued +
+           (path->left_out ? path->left_out[last] - path->left_out[first] : 0);
+}
+
+/* A trip that was left out takes as long as the others did on average. */
+static void count_trips_left_out(timing_path *path, arena *memory)
+{
+    uint32_t count = (uint32_t)path->steps.count, filled = 0;
+    for (size_t i = 0; i < path->loops.count; i++) {
+        const timing_loop *loop = &path->loops.items[i];
+        if (!loop->trips_left_out || loop->end == count)
+            continue;
+        path->left_out = path->left_out ? path->left_out : ARENA_ZEROED(memory, double, count);
+        for (; filled < loop->end; filled++)
+            path->left_out[filled + 1] = path->left_out[filled];
+        path->left_out[filled] += timing_span(path, loop->first, loop->end) * loop->trips_left_out /
+                                  (loop->trips - loop->trips_left_out);
+    }
+    for (; path->left_out && filled + 1 < count; filled++)
+        path->left_out[filled + 1] = path->left_out[filled];
+}
+
+/* Of the times round, those of later trips count if there are any. */
+typedef struct {
+    double sums[2];
+    unsigned counts[2];
+} tally;
+
+static void measure(timing_account *self, timing_path *path, const uint32_t *numbers,
+                    tally *tallies)
+{
+    const timing_step *steps = path->steps.items;
+    uint32_t previous = TIMING_NOWHERE;
+    count_trips_left_out(path, self->memory);
+    for (uint32_t i = 0; i < path->steps.count; i++) {
+        uint32_t number = numbers[steps[i].insn];
+        if (!number || steps[i].is_off)
+            continue;
+        if (previous != TIMING_NOWHERE && numbers[steps[previous].insn] + 1 == number) {
+            timing_stretch *bracket = &self->stretches.items[number - 2];
+            bool is_steady = !steps[i].is_first_trip;
+            tallies[number - 2].sums[is_steady] += timing_span(path, previous, i);
+            tallies[number - 2].counts[is_steady]++;
+            if (path == self->paths && (!bracket->end || !steps[i].is_hidden)) {
+                bracket->first = previous;
+                bracket->end = i + 1;
+            }
+        }
+        previous = i;
+    }
+}
+
+void timing_find_brackets(timing_account *self)
+{
+    const timing_code *code = self->model.code;
+    uint32_t *numbers = ARENA_ZEROED(self->memory, uint32_t, code->count), count = 0;
+    const timing_insn *previous = NULL;
+    for (const timing_insn *insn = code->insns; insn < code->insns + code->count; insn++) {
+        if (insn->role != TIMING_CLOCK)
+            continue;
+        numbers[insn - code->insns] = ++count;
+        if (previous)
+            *LIST_ADD(self->memory, self->stretches) =
+                (timing_stretch){TIMING_BRACKET, previous, insn};
+        previous = insn;
+    }
+    tally *tallies = ARENA_ZEROED(self->memory, tally, count);
+    for (unsigned warp = 0; warp < self->warps; warp++)
+        measure(self, &self->paths[warp], numbers, tallies);
+    for (size_t i = 0; i < self->stretches.count; i++) {
+        bool is_steady = tallies[i].counts[1];
+        self->stretches.items[i].cycles =
+            tallies[i].counts[is_steady] ? tallies[i].sums[is_steady] / tallies[i].counts[is_steady]
+                                         : -1;
+    }
+}
+
+typedef struct {
+    const char *opcode;
+    int length;
+    unsigned count;
+} kind;
+
+static int compare_kinds(const void *left, const void *right)
+{
+    const kind *a = left, *b = right;
+    return a->count != b->count ? (a->count < b->count) - (a->count > b->count)
+                                : strcmp(a->opcode, b->opcode);
+}
+
+static const char *list_contents(const timing_account *self, const timing_stretch *bracket)
+{
+    LIST(kind) kinds = {0};
+    unsigned total = bracket->end - bracket->first - 2;
+    if (!total)
+        return "no instruction";
+    for (uint32_t i = bracket->first + 1; i + 1 < bracket->end; i++) {
+        const char *opcode = self->model.code->insns[self->paths->steps.items[i].insn].opcode;
+        int length = (int)strcspn(opcode, ".");
+        size_t at = 0;
+        while (at < kinds.count && (kinds.items[at].length != length ||
+                                    strncmp(kinds.items[at].opcode, opcode, length) != 0))
+            at++;
+        if (at == kinds.count)
+            *LIST_ADD(self->memory, kinds) = (kind){opcode, length};
+        kinds.items[at].count++;
+    }
+    qsort(kinds.items, kinds.count, sizeof *kinds.items, compare_kinds);
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%u instruction%s%s:", total, total == 1 ? "" : "s",
+                    self->paths->left_out ? " in the trips that were simulated" : "");
+    for (size_t i = 0; i < MIN(kinds.count, MOST_KINDS_NAMED); i++)
+        g_string_append_printf(text, "%s %u %.*s", i ? "," : "", kinds.items[i].count,
+                               kinds.items[i].length, kinds.items[i].opcode);
+    return arena_string(
+        self->memory,
+        g_string_append(text, kinds.count > MOST_KINDS_NAMED ? " and others" : "")->str);
+}
+
+static bool is_same_line(const source_frame *a, const source_frame *b)
+{
+    return a->line == b->line && strcmp(a->file, b->file) == 0;
+}
+
+static bool is_same_chain(const source_frame *a, const source_frame *b)
+{
+    return a && b ? is_same_line(a, b) && is_same_chain(a->caller, b->caller) : a == b;
+}
+
+/* The frame of an instruction that is in the same call of the same file as another. */
+static const source_frame *frame_beside(const timing_insn *insn, const source_frame *other)
+{
+    const source_frame *frame = insn->source;
+    while (frame &&
+           (strcmp(frame->file, other->file) != 0 || !is_same_chain(frame->caller, other->caller)))
+        frame = frame->caller;
+    return frame;
+}
+
+static void say_moved(timing_account *self, timing_stretch *bracket, const timing_insn *first,
+                      const timing_insn *end, const source_frame *const bounds[2],
+                      const char *where)
+{
+    g_autoptr(GString) lines = g_string_new(NULL);
+    uint32_t named[MOST_LINES_NAMED], count = 0, line_count = 0;
+    bool is_inside = first > bracket->from && first <= bracket->to;
+    const timing_insn *example = NULL;
+    for (const timing_insn *insn = first; insn < end; insn++) {
+        const source_frame *frame = frame_beside(insn, bounds[0]);
+        if (!frame || insn->flow != IR_NEXT || !insn->effects->operand_count ||
+            (is_inside ? frame->line >= bounds[0]->line && frame->line <= bounds[1]->line
+                       : frame->line <= bounds[0]->line || frame->line >= bounds[1]->line))
+            continue;
+        bool is_new = line_count < MOST_LINES_NAMED;
+        for (uint32_t i = 0; i < line_count; i++)
+            is_new &= named[i] != frame->line;
+        if (is_new) {
+            g_string_append_printf(lines, "%s%u", line_count ? ", " : "", frame->line);
+            named[line_count++] = frame->line;
+        }
+        example = example && example->role >= insn->role ? example : insn;
+        count++;
+    }
+    if (example)
+        TIMING_SAY(self, bracket->remarks,
+                   "The compiler moved %u instruction%s of line%s %s %s, %s %s at %s.", count,
+                   count == 1 ? "" : "s", line_count == 1 ? "" : "s", lines->str, where,
+                   count == 1 ? "the" : "such as the", example->opcode, example->label);
+}
+
+static void find_moved_work(timing_account *self, timing_stretch *bracket)
+{
+    const timing_code *code = self->model.code;
+    const source_frame *bounds[2] = {bracket->from->source};
+    for (; bounds[0]; bounds[0] = bounds[0]->caller)
+        if ((bounds[1] = frame_beside(bracket->to, bounds[0])) && bounds[1]->line > bounds[0]->line)
+            break;
+    if (!bounds[0])
+        return;
+    /* An unrolled loop has the same lines between its other reads. */
+    const timing_insn *first = bracket->from, *end = bracket->to + 1;
+    while (first > code->insns && first[-1].role != TIMING_CLOCK)
+        first--;
+    while (end < code->insns + code->count && end->role != TIMING_CLOCK)
+        end++;
+    say_moved(self, bracket, first, bracket->from, bounds, "out, before the first read");
+    say_moved(self, bracket, bracket->to + 1, end, bounds, "out, after the second read");
+    say_moved(self, bracket, bracket->from + 1, bracket->to, bounds, "in between the reads");
+}
+
+static void find_stray_loads(timing_account *self, timing_stretch *bracket)
+{
+    const timing_step *steps = self->paths->steps.items;
+    const timing_insn *earlier = NULL;
+    unsigned count = 0;
+    for (const timing_row *row = self->rows.items + bracket->first_row;
+         row < self->rows.items + bracket->end_row; row++) {
+        if (row->blamed && row->blamed->role == TIMING_LOAD && row->step->blamed < bracket->first &&
+            row->step > steps + bracket->first)
+            earlier = row->blamed;
+        if (row->latency && row->step->done > steps[bracket->end - 1].issued &&
+            ++count <= MOST_LOADS_NAMED)
+            TIMING_SAY(self, bracket->remarks,
+                       "Nothing waits for the load at %s before the second read, so %u of its %u "
+                       "cycles are not timed.",
+                       timing_place_of(row->insn, self->memory),
+                       row->step->done - steps[bracket->end - 1].issued, row->latency);
+    }
+    if (count > MOST_LOADS_NAMED)
+        TIMING_SAY(self, bracket->remarks, "The same goes for %u more.", count - MOST_LOADS_NAMED);
+    if (earlier)
+        TIMING_SAY(self, bracket->remarks,
+                   "The load at %s is issued before the first read, but the wait for it is timed.",
+                   timing_place_of(earlier, self->memory));
+}
+
+void timing_describe_bracket(timing_account *self, timing_stretch *bracket)
+{
+    bracket->contents = list_contents(self, bracket);
+    find_moved_work(self, bracket);
+    find_stray_loads(self, bracket);
+}

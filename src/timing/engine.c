@@ -1,0 +1,407 @@
+/*
+ * Each scheduler issues at most one instruction a cycle: from the warp that it issued from last if
+ * that is ready, and otherwise from the youngest that is. A queued instruction leaves its queue
+ * when its pipe and its unit are free, and only then is the time of its result known.
+ */
+#include "timing/engine.h"
+
+enum { COUNTER_DEPTH = 64, BARRIERS = 16, BANKS = 2, SOURCE_MARK = 1 };
+
+#define NEVER UINT32_MAX
+
+typedef struct {
+    uint32_t entries[COUNTER_DEPTH]; /* twice a step's number, plus SOURCE_MARK; oldest first */
+    uint32_t first, count;
+} counter;
+
+typedef struct {
+    timing_step *steps, *next, *end;
+    uint32_t earliest; /* by the instruction before */
+    uint8_t cause;     /* of that */
+    uint32_t ready;    /* with its waits too; NEVER if not known yet */
+    uint32_t awaited;  /* a step that blocks the warp, or NEVER */
+    uint32_t released; /* by its last barrier */
+    uint32_t drained;  /* when its accesses so far are done */
+    bool is_lazy;
+    uint8_t barrier;
+    uint32_t *written; /* by register */
+    counter counters[IR_MAX_COUNTERS];
+} warp;
+
+typedef struct {
+    warp *owner;
+    timing_step *step;
+} queued;
+
+typedef struct {
+    queued entries[TIMING_DEEPEST_QUEUE];
+    uint32_t first, count, had_room_at;
+} queue;
+
+typedef struct {
+    double free_at[TIMING_MOST_RESOURCES];
+    queue queues[TIMING_MOST_RESOURCES];
+    uint32_t busy_queues; /* a set */
+    uint32_t banks_free_at[BANKS], blocked_until;
+    warp *last;
+    const warp *keeper; /* whose registers are kept */
+    uint16_t kept[TIMING_SLOTS][BANKS];
+} scheduler;
+
+typedef struct {
+    const timing_model *model;
+    const timing_gpu *gpu;
+    const timing_insn *insns;
+    warp *warps;
+    scheduler *schedulers;
+    unsigned warp_count, scheduler_count, live;
+    unsigned favoured; /* the scheduler whose turn it is at the units */
+    uint32_t now, next_event, least_interval;
+    double free_at[TIMING_MOST_RESOURCES], l2_free_at;
+    struct {
+        unsigned arrived, expected;
+        uint32_t latest;
+    } barriers[BARRIERS];
+} engine;
+
+ifl_memory timing_level_of(const timing_model *model, const timing_insn *insn)
+{
+    return model->memory == IFL_MEMORY_L1 && insn->reach == TIMING_PAST_L1 ? IFL_MEMORY_L2
+                                                                           : model->memory;
+}
+
+static bool leaves_chip(const timing_model *model, const timing_insn *insn)
+{
+    return insn->reach != TIMING_ON_CHIP && timing_level_of(model, insn) != IFL_MEMORY_L1;
+}
+
+timing_cost timing_cost_of(const timing_model *model, const timing_step *step)
+{
+    const timing_insn *insn = &model->code->insns[step->insn];
+    const timing_op *op = insn->op;
+    if (step->is_off && op->queue)
+        return (timing_cost){0};
+    return (timing_cost){MAX(op->every, op->pass * step->passes),
+                         MAX(op->hold, op->unit_pass * step->passes),
+                         leaves_chip(model, insn) ? op->sector * step->sectors : 0};
+}
+
+static uint32_t cycle_of(double time)
+{
+    return (uint32_t)MIN(time, NEVER / 2);
+}
+
+static void sleep_for(warp *self, uint32_t until, uint32_t step)
+{
+    if (until > self->next->slept_until) {
+        self->next->slept_until = until;
+        self->next->blamed = step;
+    }
+}
+
+static uint32_t to_retire(const counter *self, const timing_insn *insn, unsigned number)
+{
+    unsigned allowed = insn->effects->flags & IR_WAITS ? insn->effects->waits[number] : IR_NO_WAIT;
+    return self->count - MIN(self->count, MIN(allowed, COUNTER_DEPTH - 2));
+}
+
+static void find_ready_time(engine *self, warp *own)
+{
+    if (own->next == own->end) {
+        own->ready = NEVER;
+        return;
+    }
+    timing_step *step = own->next;
+    const timing_insn *insn = &self->insns[step->insn];
+    step->slept_from = step->slept_until = own->earliest;
+    for (unsigned c = 0; c < IR_MAX_COUNTERS; c++) {
+        const counter *pending = &own->counters[c];
+        for (uint32_t i = pending->count ? to_retire(pending, insn, c) : 0; i-- > 0;) {
+            uint32_t entry = pending->entries[(pending->first + i) % COUNTER_DEPTH];
+            sleep_for(
+                own, entry & SOURCE_MARK ? own->steps[entry / 2].freed : own->steps[entry / 2].done,
+                entry / 2);
+        }
+    }
+    if (own->awaited != NEVER)
+        sleep_for(own, own->steps[own->awaited].done, own->awaited);
+    bool meets =
+        !own->is_lazy || (insn->op->queue && !step->is_off) || (step->is_taken && getenv("X_BRA"));
+    own->ready = MAX(step->slept_until, meets ? own->released : 0);
+}
+
+static void open_barrier(engine *self, unsigned number)
+{
+    for (warp *own = self->warps; own < self->warps + self->warp_count; own++) {
+        if (own->released == NEVER && own->barrier == number) {
+            own->released = MAX(self->barriers[number].latest, self->now + 1);
+            find_ready_time(self, own);
+            self->next_event = self->now + 1;
+        }
+    }
+    self->barriers[number].arrived = 0;
+}
+
+static void open_if_complete(engine *self, unsigned number)
+{
+    unsigned expected = self->barriers[number].expected;
+    if (self->barriers[number].arrived &&
+        self->barriers[number].arrived >= (expected ? MIN(expected, self->live) : self->live))
+        open_barrier(self, number);
+}
+
+static double *first_free_pipe(scheduler *own, const timing_op *op)
+{
+    return &own->free_at[op->pipes[own->free_at[op->pipes[1]] < own->free_at[op->pipes[0]]]];
+}
+
+static void occupy(const engine *self, double *free_at, double cycles)
+{
+    *free_at = MAX(*free_at, self->now) + cycles;
+}
+
+static uint32_t resources_free_at(const engine *self, scheduler *own, const timing_step *step)
+{
+    const timing_insn *insn = &self->insns[step->insn];
+    double time = MAX(*first_free_pipe(own, insn->op), self->free_at[insn->op->unit]);
+    return cycle_of(
+        leaves_chip(self->model, insn) ? MAX(time, self->l2_free_at - self->gpu->backlog) : time);
+}
+
+static void execute(engine *self, scheduler *on, warp *own, timing_step *step)
+{
+    const timing_insn *insn = &self->insns[step->insn];
+    const timing_op *op = insn->op;
+    timing_cost cost = timing_cost_of(self->model, step);
+    double start = self->now, extra = MAX(step->passes - 1, 0) * op->pass;
+    if (op->pipes[0])
+        occupy(self, first_free_pipe(on, op), cost.pipe);
+    if (op->unit) {
+        occupy(self, &self->free_at[op->unit], cost.unit);
+        self->favoured = (unsigned)(on - self->schedulers) + 1;
+    }
+    if (leaves_chip(self->model, insn)) {
+        occupy(self, &self->l2_free_at, cost.l2);
+        start =
+            self->l2_free_at +
+            (timing_level_of(self->model, insn) == IFL_MEMORY_L2 ? self->gpu->l2 : self->gpu->dram);
+    }
+    step->freed = cycle_of(self->now + op->frees);
+    step->done = MAX(cycle_of(start + op->latency + extra + 0.5), op->drains ? own->drained : 0);
+    if (insn->role == TIMING_LOAD || insn->role == TIMING_STORE)
+        own->drained = MAX(own->drained, step->done);
+    if (insn->role >= TIMING_BARRIER && !step->is_off) {
+        unsigned number = insn->barrier % BARRIERS;
+        self->barriers[number].arrived++;
+        self->barriers[number].expected = insn->barrier_warps;
+        self->barriers[number].latest = step->done;
+        open_if_complete(self, number);
+    }
+}
+
+static void drain_queues(engine *self, scheduler *own)
+{
+    for (uint32_t left = own->busy_queues; left; left &= left - 1) {
+        queue *line = &own->queues[__builtin_ctz(left)];
+        queued head = line->entries[line->first];
+        uint32_t due = resources_free_at(self, own, head.step);
+        self->next_event = MIN(self->next_event, MAX(due, self->now + 1));
+        if (due > self->now)
+            continue;
+        line->had_room_at = line->count-- + 1 > self->gpu->resources[__builtin_ctz(left)].depth
+                                ? self->now + 1
+                                : line->had_room_at;
+        line->first = (line->first + 1) % TIMING_DEEPEST_QUEUE;
+        own->busy_queues &= line->count ? UINT32_MAX : ~(left & -left);
+        execute(self, own, head.owner, head.step);
+        if (head.owner->ready == NEVER)
+            find_ready_time(self, head.owner);
+    }
+}
+
+/* Each bank gives one register a cycle, within a short window. Returns the delay. */
+static uint32_t read_registers(engine *self, scheduler *on, const warp *own,
+                               const timing_insn *insn)
+{
+    uint32_t reads[BANKS] = {0}, start = self->now;
+    if (on->keeper != own)
+        memset(on->kept, 0, sizeof on->kept);
+    on->keeper = own;
+    for (unsigned slot = 0; slot < TIMING_SLOTS; slot++) {
+        uint16_t reg = insn->slots[slot], *kept = &on->kept[slot][reg % BANKS];
+        bool is_at_hand =
+            *kept == reg || (slot && insn->slots[0] == reg) || (slot == 2 && insn->slots[1] == reg);
+        for (unsigned i = 0; !is_at_hand && i < insn->widths[slot]; i++)
+            reads[(reg + i) % BANKS]++;
+        if (insn->widths[slot])
+            *kept = insn->kept >> slot & 1 ? reg : 0;
+    }
+    for (unsigned bank = 0; bank < BANKS; bank++) {
+        uint32_t slack = (uint32_t)MAX(self->gpu->bank_window - reads[bank], 0);
+        start = reads[bank] ? MAX(start + slack, on->banks_free_at[bank]) - slack : start;
+    }
+    for (unsigned bank = 0; bank < BANKS; bank++)
+        on->banks_free_at[bank] = reads[bank] ? MAX(on->banks_free_at[bank], start) + reads[bank]
+                                              : on->banks_free_at[bank];
+    return start - self->now;
+}
+
+static void count_in(warp *own, const timing_insn *insn)
+{
+    for (unsigned c = 0; c < IR_MAX_COUNTERS; c++) {
+        counter *pending = &own->counters[c];
+        uint32_t retired = pending->count ? to_retire(pending, insn, c) : 0;
+        pending->first += retired;
+        pending->count -= retired;
+        if ((insn->result_counters | insn->source_counters) >> c & 1)
+            pending->entries[(pending->first + pending->count++) % COUNTER_DEPTH] =
+                2 * (uint32_t)(own->next - own->steps) +
+                (insn->result_counters >> c & 1 ? 0 : SOURCE_MARK);
+    }
+}
+
+static timing_cause cause_of(const engine *self, scheduler *on, const warp *own)
+{
+    const timing_step *step = own->next;
+    const timing_op *op = self->insns[step->insn].op;
+    if (self->now > own->ready)
+        return on->blocked_until == self->now                                 ? TIMING_BANKS
+               : op->queue && on->queues[op->queue].had_room_at >= self->now  ? TIMING_QUEUE
+               : !op->queue && resources_free_at(self, on, step) == self->now ? TIMING_PIPE
+                                                                              : TIMING_OTHER_WARPS;
+    return own->ready > step->slept_until         ? TIMING_AT_BARRIER
+           : step->slept_until > step->slept_from ? TIMING_WAIT
+                                                  : own->cause;
+}
+
+/* Where the hardware itself holds an instruction back until its sources are there. */
+static void interlock(const engine *self, warp *own, const timing_step *step)
+{
+    const timing_insn *insn = &self->insns[step->insn];
+    IR_EACH_OPERAND (operand, insn->effects) {
+        for (unsigned i = 0; operand->access & IR_WRITE && i < operand->count; i++)
+            own->written[operand->reg + i] = insn->op->queue ? 0 : step->done;
+    }
+    if (own->next == own->end)
+        return;
+    IR_EACH_OPERAND (operand, self->insns[own->next->insn].effects) {
+        for (unsigned i = 0; operand->access & IR_READ && i < operand->count; i++)
+            own->earliest = MAX(own->earliest, own->written[operand->reg + i]);
+    }
+}
+
+static void issue(engine *self, scheduler *on, warp *own)
+{
+    timing_step *step = own->next;
+    const timing_insn *insn = &self->insns[step->insn];
+    const timing_op *op = insn->op;
+    step->cause = cause_of(self, on, own);
+    step->issued = self->now;
+    count_in(own, insn);
+    own->next++;
+    uint32_t delay = op->queue || !self->gpu->bank_window ? 0 : read_registers(self, on, own, insn);
+    on->blocked_until = delay ? self->now + 1 + delay : on->blocked_until;
+    on->last = insn->yields && !getenv("X_KEEP") ? NULL : own;
+    own->earliest = self->now + delay +
+                    MAX(MAX(insn->stall, 1U + insn->yields), self->least_interval) +
+                    (step->is_taken ? (uint32_t)self->gpu->taken : 0);
+    own->cause = step->is_taken ? TIMING_BRANCH : delay ? TIMING_BANKS : TIMING_FIXED;
+    own->awaited = op->blocks && !step->is_off ? (uint32_t)(step - own->steps) : NEVER;
+    if ((insn->role == TIMING_BARRIER || insn->role == TIMING_LAZY_BARRIER) && !step->is_off) {
+        own->released = NEVER;
+        own->barrier = insn->barrier % BARRIERS;
+        own->is_lazy = insn->role == TIMING_LAZY_BARRIER;
+    }
+    if (op->queue && !step->is_off) {
+        queue *line = &on->queues[op->queue];
+        line->entries[(line->first + line->count++) % TIMING_DEEPEST_QUEUE] = (queued){own, step};
+        on->busy_queues |= 1U << op->queue;
+        step->done = step->freed = NEVER;
+    } else if (op->queue) {
+        step->done = step->freed = self->now + 1;
+    } else {
+        self->now += delay;
+        execute(self, on, own, step);
+        self->now -= delay;
+    }
+    if (own->written)
+        interlock(self, own, step);
+    find_ready_time(self, own);
+    self->live -= own->next == own->end;
+    for (unsigned number = 0; own->next == own->end && number < BARRIERS; number++)
+        open_if_complete(self, number);
+    self->next_event = self->now + 1;
+}
+
+static bool can_issue(engine *self, scheduler *on, const warp *own)
+{
+    uint32_t due = own->ready;
+    if (due <= self->now) {
+        const timing_op *op = self->insns[own->next->insn].op;
+        due = !op->queue ? resources_free_at(self, on, own->next)
+              : on->queues[op->queue].count + 1 > self->gpu->resources[op->queue].depth ? NEVER
+                                                                                        : due;
+        due = MAX(due, on->blocked_until);
+    }
+    self->next_event = due > self->now ? MIN(self->next_event, due) : self->next_event;
+    return due <= self->now;
+}
+
+static void schedule(engine *self, unsigned number)
+{
+    scheduler *on = &self->schedulers[number];
+    warp *chosen = on->last && can_issue(self, on, on->last) ? on->last : NULL;
+    unsigned own_count =
+        (self->warp_count - number + self->scheduler_count - 1) / self->scheduler_count;
+    for (unsigned i = own_count; !chosen && i-- > 0;) {
+        warp *own = &self->warps[number + i * self->scheduler_count];
+        chosen = can_issue(self, on, own) ? own : NULL;
+    }
+    if (chosen)
+        issue(self, on, chosen);
+}
+
+static bool has_work(const engine *self)
+{
+    uint32_t busy = self->live;
+    for (unsigned i = 0; i < self->scheduler_count; i++)
+        busy |= self->schedulers[i].busy_queues;
+    return busy && self->now < NEVER / 2;
+}
+
+void timing_simulate(const timing_model *model, timing_path *paths, unsigned warps, arena *memory)
+{
+    const timing_gpu *gpu = model->gpu;
+    unsigned schedulers = MIN((unsigned)gpu->schedulers, warps);
+    engine self = {model,
+                   gpu,
+                   model->code->insns,
+                   ARENA_ZEROED(memory, warp, warps),
+                   ARENA_ZEROED(memory, scheduler, schedulers),
+                   warps,
+                   schedulers,
+                   warps,
+                   .least_interval = (uint32_t)MAX(
+                       gpu->interval, model->code->bytes > gpu->code_cache ? gpu->far_fetch : 0)};
+    for (unsigned i = 0; i < warps; i++) {
+        warp *own = &self.warps[i];
+        own->steps = own->next = paths[i].steps.items;
+        own->end = own->steps + paths[i].steps.count;
+        own->awaited = NEVER;
+        own->written = model->code->register_count
+                           ? ARENA_ZEROED(memory, uint32_t, model->code->register_count)
+                           : NULL;
+        find_ready_time(&self, own);
+    }
+    while (has_work(&self)) {
+        self.next_event = NEVER;
+        for (unsigned i = 0; i < schedulers; i++)
+            schedule(&self, (self.favoured + i) % schedulers);
+        for (unsigned i = 0, first = self.favoured; i < schedulers; i++)
+            drain_queues(&self, &self.schedulers[(first + i) % schedulers]);
+        /* Guessed paths may meet at different barriers. */
+        for (unsigned number = 0; self.next_event == NEVER && number < BARRIERS; number++)
+            open_barrier(&self, number);
+        self.now = self.next_event;
+    }
+}
