@@ -131,7 +131,7 @@ static void check_operands(analysis *self, const ir_insn *insn, bool reports)
 static void cover(const analysis *self, pending *entry, const ir_insn *later)
 {
     const ir_queue *queue = queue_of(self, entry);
-    bool reads_first = is_source(entry) && later->queues & queue->reads_before;
+    bool reads_first = entry->operand->roles & IR_HELD && later->queues & queue->reads_before;
     unsigned counters =
         (reads_first || later->queues & queue->ordered_with ? later->result_counters : 0) |
         (reads_first ? later->source_counters : 0);
@@ -169,7 +169,7 @@ static void issue(analysis *self, const ir_insn *insn)
             continue;
         pending added = {insn, operand,
                          insn->result_counters |
-                             (operand->access == IR_READ ? insn->source_counters : 0),
+                             (operand->roles & IR_HELD ? insn->source_counters : 0),
                          .has_guard = guard && !ir_writer(insn, guard->reg)};
         for (size_t i = self->now.count; i-- > 0;)
             if (replaces(self, &added, &self->now.items[i]))
@@ -185,6 +185,10 @@ static void step(void *data, const ir_block *block, bool reports)
         if (insn->flags & IR_WAITS)
             apply_wait(self, insn);
         check_operands(self, insn, reports);
+        for (size_t i = insn->flags & IR_BLOCKS ? self->now.count : 0; i-- > 0;)
+            if (is_source(&self->now.items[i]) &&
+                insn->queues & queue_of(self, &self->now.items[i])->reads_before)
+                drop(self, i);
         if (insn->queues)
             issue(self, insn);
     }

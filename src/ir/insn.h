@@ -24,7 +24,7 @@ enum {
     IR_ADDRESS = 1 << 1,
     IR_STORED = 1 << 2,
     IR_CONDITION = 1 << 3, /* decides where control goes */
-    IR_HELD = 1 << 4,      /* a source that is read some time after issue */
+    IR_HELD = 1 << 4,      /* read some time after issue; or a result that is there by then */
     IR_KEPT = 1 << 5,      /* read only so that part of it survives the write */
     IR_UNUSED = 1 << 6,    /* named, but its value may not matter */
     IR_BOUND = 1 << 7,     /* its low `detail` bits limit the addresses of this access */
@@ -86,6 +86,7 @@ enum {
     IR_PAIRED = 1 << 9,      /* two operations; detail is the first position of the second */
     IR_PREFIX = 1 << 10,     /* before certain others, it would have been part of them */
     IR_GUARDED = 1 << 11,    /* control may go on to the next instruction, whatever flow says */
+    IR_BLOCKS = 1 << 13,     /* the wave goes on only once it has passed through its queue */
     IR_UNLESS = 1 << 12,     /* it acts where its condition operand is false */
 };
 

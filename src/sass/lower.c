@@ -47,7 +47,7 @@ typedef struct {
     unsigned role_count;
     uint8_t flow, classes, queue;
     bool may_be_fixed; /* it is in its queue only where the function gives it a scoreboard */
-    bool waits;
+    bool waits, blocks, has_early_flags;
 } row;
 
 typedef LIST(row) row_list;
@@ -57,6 +57,8 @@ static void read_property(row *made, const char *word)
     for (size_t i = 0; i < QUEUE_COUNT && g_str_has_prefix(word, "queue="); i++)
         made->queue = g_str_has_prefix(word + strlen("queue="), queue_names[i]) ? i : made->queue;
     made->may_be_fixed |= g_str_has_suffix(word, "?");
+    made->blocks |= g_str_equal(word, "blocks");
+    made->has_early_flags |= g_str_equal(word, "early");
     made->waits |= g_str_equal(word, "waits");
     made->classes |= g_str_equal(word, "loads")    ? SASS_LOADS
                      : g_str_equal(word, "stores") ? SASS_STORES
@@ -116,6 +118,7 @@ static void add(lowering *self, uint32_t reg, unsigned count, unsigned access, u
     /* Predicates and uniform registers are read at issue, but for those of a bulk copy. */
     bool is_held =
         access == IR_READ && (reg >= SASS_R0 || (reg < SASS_UP0 && self->row->queue == Q_BULK));
+    is_held |= access == IR_WRITE && self->row->has_early_flags && reg >= SASS_UP0 && reg < SASS_R0;
     self->operands[self->count++] = (ir_operand){reg,
                                                  roles | (is_held ? IR_HELD : 0),
                                                  (uint8_t)MIN(count, SASS_REGISTER_COUNT - reg),
@@ -211,6 +214,7 @@ static void add_control(const sass_insn *from, const row *known, ir_insn *insn)
     if (known->waits)
         add_counted_waits(from, insn);
     insn->flags |= control->awaited || known->waits ? IR_WAITS : 0;
+    insn->flags |= known->blocks ? IR_BLOCKS : 0;
     insn->result_counters = (uint8_t)(BIT(control->result_scoreboard) % BIT(SASS_SCOREBOARDS));
     insn->source_counters = (uint8_t)(BIT(control->source_scoreboard) % BIT(SASS_SCOREBOARDS));
     if (known->queue == Q_GROUP && from->operand_count &&

@@ -214,10 +214,9 @@ static void draw_conclusions(timing_account *self, bool has_goal)
     timing_path alone = *self->paths;
     alone.steps.items =
         arena_copy(self->memory, alone.steps.items, alone.steps.count * sizeof(timing_step));
-    timing_simulate(&self->model, &alone, 1, self->memory);
-    timing_simulate(&self->model, self->paths, self->warps, self->memory);
+    timing_simulate(&self->model, &alone, 1, 0, self->memory);
+    timing_measure_brackets(self);
     timing_find_rows(self);
-    timing_find_brackets(self);
     add_loops_and_kernel(self);
     for (timing_stretch *each = self->stretches.items;
          each < self->stretches.items + self->stretches.count; each++) {

@@ -56,7 +56,7 @@ const char *timing_place_of(const timing_insn *insn, arena *memory);
 
 /* The parts of timing_explain. */
 void timing_find_rows(timing_account *self);
-void timing_find_brackets(timing_account *self);
+void timing_measure_brackets(timing_account *self); /* leaves the times of one run in the paths */
 void timing_describe_bracket(timing_account *self, timing_stretch *bracket);
 void timing_find_limit(timing_account *self, timing_stretch *stretch, const timing_step *alone);
 

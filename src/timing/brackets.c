@@ -2,6 +2,7 @@
 #include "timing/account.h"
 
 enum { MOST_KINDS_NAMED = 6, MOST_LINES_NAMED = 8, MOST_LOADS_NAMED = 3 };
+enum { MOST_RUNS = 8, STEPS_OF_ALL_RUNS = 100000 };
 
 double timing_span(const timing_path *path, uint32_t first, uint32_t last)
 {
@@ -14,6 +15,7 @@ double timing_span(const timing_path *path, uint32_t first, uint32_t last)
 static void count_trips_left_out(timing_path *path, arena *memory)
 {
     uint32_t count = (uint32_t)path->steps.count, filled = 0;
+    path->left_out = NULL;
     for (size_t i = 0; i < path->loops.count; i++) {
         const timing_loop *loop = &path->loops.items[i];
         if (!loop->trips_left_out || loop->end == count)
@@ -28,10 +30,10 @@ static void count_trips_left_out(timing_path *path, arena *memory)
         path->left_out[filled + 1] = path->left_out[filled];
 }
 
-/* Of the times round, those of later trips count if there are any. */
 typedef struct {
-    double sums[2];
-    unsigned counts[2];
+    double sum;
+    unsigned count;
+    uint32_t first, last; /* the steps of the last time round */
 } tally;
 
 static void measure(timing_account *self, timing_path *path, const uint32_t *numbers,
@@ -46,9 +48,8 @@ static void measure(timing_account *self, timing_path *path, const uint32_t *num
             continue;
         if (previous != TIMING_NOWHERE && numbers[steps[previous].insn] + 1 == number) {
             timing_stretch *bracket = &self->stretches.items[number - 2];
-            bool is_steady = !steps[i].is_first_trip;
-            tallies[number - 2].sums[is_steady] += timing_span(path, previous, i);
-            tallies[number - 2].counts[is_steady]++;
+            tallies[number - 2].first = previous;
+            tallies[number - 2].last = i;
             if (path == self->paths && (!bracket->end || !steps[i].is_hidden)) {
                 bracket->first = previous;
                 bracket->end = i + 1;
@@ -56,9 +57,14 @@ static void measure(timing_account *self, timing_path *path, const uint32_t *num
         }
         previous = i;
     }
+    for (tally *each = tallies; each < tallies + self->stretches.count; each++) {
+        each->sum += each->last ? timing_span(path, each->first, each->last) : 0;
+        each->count += each->last != 0;
+        each->last = 0;
+    }
 }
 
-void timing_find_brackets(timing_account *self)
+void timing_measure_brackets(timing_account *self)
 {
     const timing_code *code = self->model.code;
     uint32_t *numbers = ARENA_ZEROED(self->memory, uint32_t, code->count), count = 0;
@@ -73,14 +79,18 @@ void timing_find_brackets(timing_account *self)
         previous = insn;
     }
     tally *tallies = ARENA_ZEROED(self->memory, tally, count);
-    for (unsigned warp = 0; warp < self->warps; warp++)
-        measure(self, &self->paths[warp], numbers, tallies);
-    for (size_t i = 0; i < self->stretches.count; i++) {
-        bool is_steady = tallies[i].counts[1];
-        self->stretches.items[i].cycles =
-            tallies[i].counts[is_steady] ? tallies[i].sums[is_steady] / tallies[i].counts[is_steady]
-                                         : -1;
+    /* Warps that compete take turns by chance, so we take the mean of several runs. */
+    size_t runs =
+        count > 1 && self->warps > self->model.gpu->schedulers
+            ? CLAMP(STEPS_OF_ALL_RUNS / self->warps / self->paths->steps.count, 1, MOST_RUNS)
+            : 1;
+    for (unsigned run = 0; run < runs; run++) {
+        timing_simulate(&self->model, self->paths, self->warps, run, self->memory);
+        for (unsigned warp = 0; warp < self->warps; warp++)
+            measure(self, &self->paths[warp], numbers, tallies);
     }
+    for (size_t i = 0; i < self->stretches.count; i++)
+        self->stretches.items[i].cycles = tallies[i].count ? tallies[i].sum / tallies[i].count : -1;
 }
 
 typedef struct {

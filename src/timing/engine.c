@@ -1,7 +1,8 @@
 /*
- * Each scheduler issues at most one instruction a cycle: from the warp that it issued from last if
- * that is ready, and otherwise from the youngest that is. A queued instruction leaves its queue
- * when its pipe and its unit are free, and only then is the time of its result known.
+ * Each scheduler issues at most one instruction a cycle. It stays with a warp that can go on in the
+ * next cycle, and otherwise takes the one that has waited longest, give or take a random jitter: no
+ * fixed order fits an H100 as well. A queued instruction leaves its queue when its pipe and its
+ * unit are free, and only then is the time of its result known.
  */
 #include "timing/engine.h"
 
@@ -43,7 +44,9 @@ typedef struct {
     queue queues[TIMING_MOST_RESOURCES];
     uint32_t busy_queues; /* a set */
     uint32_t banks_free_at[BANKS], blocked_until;
-    warp *last;
+    uint32_t due; /* no warp can issue before */
+    const timing_op *last_ops[TIMING_MOST_RESOURCES];
+    warp *last;         /* if it goes on in the next cycle */
     const warp *keeper; /* whose registers are kept */
     uint16_t kept[TIMING_SLOTS][BANKS];
 } scheduler;
@@ -56,7 +59,8 @@ typedef struct {
     scheduler *schedulers;
     unsigned warp_count, scheduler_count, live;
     unsigned favoured; /* the scheduler whose turn it is at the units */
-    uint32_t now, next_event, least_interval;
+    uint32_t now, next_event, least_interval, hiccups, jitter;
+    uint64_t chance;
     double free_at[TIMING_MOST_RESOURCES], l2_free_at;
     struct {
         unsigned arrived, expected;
@@ -79,8 +83,8 @@ timing_cost timing_cost_of(const timing_model *model, const timing_step *step)
 {
     const timing_insn *insn = &model->code->insns[step->insn];
     const timing_op *op = insn->op;
-    if (step->is_off && op->queue)
-        return (timing_cost){0};
+    if (step->is_off)
+        return (timing_cost){op->every};
     return (timing_cost){MAX(op->every, op->pass * step->passes),
                          MAX(op->hold, op->unit_pass * step->passes),
                          leaves_chip(model, insn) ? op->sector * step->sectors : 0};
@@ -125,8 +129,7 @@ static void find_ready_time(engine *self, warp *own)
     }
     if (own->awaited != NEVER)
         sleep_for(own, own->steps[own->awaited].done, own->awaited);
-    bool meets =
-        !own->is_lazy || (insn->op->queue && !step->is_off) || (step->is_taken && getenv("X_BRA"));
+    bool meets = !own->is_lazy || insn->op->queue || insn->op->meets;
     own->ready = MAX(step->slept_until, meets ? own->released : 0);
 }
 
@@ -136,7 +139,7 @@ static void open_barrier(engine *self, unsigned number)
         if (own->released == NEVER && own->barrier == number) {
             own->released = MAX(self->barriers[number].latest, self->now + 1);
             find_ready_time(self, own);
-            self->next_event = self->now + 1;
+            self->schedulers[(own - self->warps) % self->scheduler_count].due = self->now + 1;
         }
     }
     self->barriers[number].arrived = 0;
@@ -163,7 +166,10 @@ static void occupy(const engine *self, double *free_at, double cycles)
 static uint32_t resources_free_at(const engine *self, scheduler *own, const timing_step *step)
 {
     const timing_insn *insn = &self->insns[step->insn];
-    double time = MAX(*first_free_pipe(own, insn->op), self->free_at[insn->op->unit]);
+    const timing_op *before = own->last_ops[insn->op->pipes[0]];
+    double time =
+        MAX(*first_free_pipe(own, insn->op) + (before && before != insn->op ? before->turn : 0),
+            self->free_at[insn->op->unit]);
     return cycle_of(
         leaves_chip(self->model, insn) ? MAX(time, self->l2_free_at - self->gpu->backlog) : time);
 }
@@ -174,6 +180,7 @@ static void execute(engine *self, scheduler *on, warp *own, timing_step *step)
     const timing_op *op = insn->op;
     timing_cost cost = timing_cost_of(self->model, step);
     double start = self->now, extra = MAX(step->passes - 1, 0) * op->pass;
+    on->last_ops[op->pipes[0]] = op;
     if (op->pipes[0])
         occupy(self, first_free_pipe(on, op), cost.pipe);
     if (op->unit) {
@@ -188,6 +195,7 @@ static void execute(engine *self, scheduler *on, warp *own, timing_step *step)
     }
     step->freed = cycle_of(self->now + op->frees);
     step->done = MAX(cycle_of(start + op->latency + extra + 0.5), op->drains ? own->drained : 0);
+    step->done = step->is_off ? step->freed : step->done;
     if (insn->role == TIMING_LOAD || insn->role == TIMING_STORE)
         own->drained = MAX(own->drained, step->done);
     if (insn->role >= TIMING_BARRIER && !step->is_off) {
@@ -214,6 +222,7 @@ static void drain_queues(engine *self, scheduler *own)
         line->first = (line->first + 1) % TIMING_DEEPEST_QUEUE;
         own->busy_queues &= line->count ? UINT32_MAX : ~(left & -left);
         execute(self, own, head.owner, head.step);
+        own->due = self->now + 1;
         if (head.owner->ready == NEVER)
             find_ready_time(self, head.owner);
     }
@@ -299,12 +308,14 @@ static void issue(engine *self, scheduler *on, warp *own)
     step->issued = self->now;
     count_in(own, insn);
     own->next++;
-    uint32_t delay = op->queue || !self->gpu->bank_window ? 0 : read_registers(self, on, own, insn);
+    uint32_t delay =
+        (op->queue || !self->gpu->bank_window ? 0 : read_registers(self, on, own, insn)) +
+        (uint32_t)op->replay;
     on->blocked_until = delay ? self->now + 1 + delay : on->blocked_until;
-    on->last = insn->yields && !getenv("X_KEEP") ? NULL : own;
+    on->last = insn->yields || insn->stall > 1 ? NULL : own;
     own->earliest = self->now + delay +
                     MAX(MAX(insn->stall, 1U + insn->yields), self->least_interval) +
-                    (step->is_taken ? (uint32_t)self->gpu->taken : 0);
+                    (uint32_t)(op->delay + (step->is_taken ? self->gpu->taken : 0));
     own->cause = step->is_taken ? TIMING_BRANCH : delay ? TIMING_BANKS : TIMING_FIXED;
     own->awaited = op->blocks && !step->is_off ? (uint32_t)(step - own->steps) : NEVER;
     if ((insn->role == TIMING_BARRIER || insn->role == TIMING_LAZY_BARRIER) && !step->is_off) {
@@ -312,17 +323,15 @@ static void issue(engine *self, scheduler *on, warp *own)
         own->barrier = insn->barrier % BARRIERS;
         own->is_lazy = insn->role == TIMING_LAZY_BARRIER;
     }
-    if (op->queue && !step->is_off) {
+    if (op->queue) {
         queue *line = &on->queues[op->queue];
         line->entries[(line->first + line->count++) % TIMING_DEEPEST_QUEUE] = (queued){own, step};
         on->busy_queues |= 1U << op->queue;
         step->done = step->freed = NEVER;
-    } else if (op->queue) {
-        step->done = step->freed = self->now + 1;
     } else {
-        self->now += delay;
+        self->now += delay - (uint32_t)op->replay;
         execute(self, on, own, step);
-        self->now -= delay;
+        self->now -= delay - (uint32_t)op->replay;
     }
     if (own->written)
         interlock(self, own, step);
@@ -330,7 +339,6 @@ static void issue(engine *self, scheduler *on, warp *own)
     self->live -= own->next == own->end;
     for (unsigned number = 0; own->next == own->end && number < BARRIERS; number++)
         open_if_complete(self, number);
-    self->next_event = self->now + 1;
 }
 
 static bool can_issue(engine *self, scheduler *on, const warp *own)
@@ -343,22 +351,38 @@ static bool can_issue(engine *self, scheduler *on, const warp *own)
                                                                                         : due;
         due = MAX(due, on->blocked_until);
     }
-    self->next_event = due > self->now ? MIN(self->next_event, due) : self->next_event;
+    on->due = MIN(on->due, MAX(due, self->now + 1));
     return due <= self->now;
+}
+
+/* Gives a number below limit. */
+static uint32_t draw(engine *self, uint32_t limit)
+{
+    self->chance = self->chance * UINT64_C(6364136223846793005) + 1442695040888963407;
+    return (uint32_t)((self->chance >> 32) * limit >> 32);
 }
 
 static void schedule(engine *self, unsigned number)
 {
     scheduler *on = &self->schedulers[number];
-    warp *chosen = on->last && can_issue(self, on, on->last) ? on->last : NULL;
-    unsigned own_count =
-        (self->warp_count - number + self->scheduler_count - 1) / self->scheduler_count;
-    for (unsigned i = own_count; !chosen && i-- > 0;) {
-        warp *own = &self->warps[number + i * self->scheduler_count];
-        chosen = can_issue(self, on, own) ? own : NULL;
+    if (on->due > self->now)
+        return;
+    on->due = NEVER;
+    warp *chosen = on->last && can_issue(self, on, on->last) ? on->last : NULL, *passed_over = NULL;
+    if (chosen && self->hiccups && !draw(self, self->hiccups))
+        passed_over = g_steal_pointer(&chosen);
+    uint32_t earliest = NEVER;
+    for (unsigned i = chosen ? self->warp_count : number; i < self->warp_count;
+         i += self->scheduler_count) {
+        warp *own = &self->warps[i];
+        uint32_t rank = own != passed_over && can_issue(self, on, own)
+                            ? own->earliest + draw(self, self->jitter)
+                            : NEVER;
+        chosen = rank < earliest ? own : chosen;
+        earliest = MIN(earliest, rank);
     }
-    if (chosen)
-        issue(self, on, chosen);
+    if (chosen || passed_over)
+        issue(self, on, chosen ? chosen : passed_over);
 }
 
 static bool has_work(const engine *self)
@@ -369,7 +393,8 @@ static bool has_work(const engine *self)
     return busy && self->now < NEVER / 2;
 }
 
-void timing_simulate(const timing_model *model, timing_path *paths, unsigned warps, arena *memory)
+void timing_simulate(const timing_model *model, timing_path *paths, unsigned warps, unsigned seed,
+                     arena *memory)
 {
     const timing_gpu *gpu = model->gpu;
     unsigned schedulers = MIN((unsigned)gpu->schedulers, warps);
@@ -382,7 +407,10 @@ void timing_simulate(const timing_model *model, timing_path *paths, unsigned war
                    schedulers,
                    warps,
                    .least_interval = (uint32_t)MAX(
-                       gpu->interval, model->code->bytes > gpu->code_cache ? gpu->far_fetch : 0)};
+                       gpu->interval, model->code->bytes > gpu->code_cache ? gpu->far_fetch : 0),
+                   .hiccups = (uint32_t)(model->code->bytes > gpu->near_cache ? gpu->hiccups : 0),
+                   .jitter = (uint32_t)gpu->jitter,
+                   .chance = seed};
     for (unsigned i = 0; i < warps; i++) {
         warp *own = &self.warps[i];
         own->steps = own->next = paths[i].steps.items;
@@ -399,9 +427,11 @@ void timing_simulate(const timing_model *model, timing_path *paths, unsigned war
             schedule(&self, (self.favoured + i) % schedulers);
         for (unsigned i = 0, first = self.favoured; i < schedulers; i++)
             drain_queues(&self, &self.schedulers[(first + i) % schedulers]);
+        for (unsigned i = 0; i < schedulers; i++)
+            self.next_event = MIN(self.next_event, self.schedulers[i].due);
         /* Guessed paths may meet at different barriers. */
         for (unsigned number = 0; self.next_event == NEVER && number < BARRIERS; number++)
             open_barrier(&self, number);
-        self.now = self.next_event;
+        self.now = self.next_event == NEVER ? self.now + 1 : MAX(self.next_event, self.now + 1);
     }
 }

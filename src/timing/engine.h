@@ -10,7 +10,8 @@ typedef struct {
 } timing_model;
 
 /* Fills in the times of each step. */
-void timing_simulate(const timing_model *model, timing_path *paths, unsigned warps, arena *memory);
+void timing_simulate(const timing_model *model, timing_path *paths, unsigned warps, unsigned seed,
+                     arena *memory);
 
 /* For how long a step keeps its pipe, its unit and the way to L2. */
 typedef struct {

@@ -28,6 +28,9 @@ static const setting gpu_settings[] = {OF_GPU(schedulers, TIMING_MOST_SCHEDULERS
                                        OF_GPU(interval, MOST_CYCLES),
                                        OF_GPU(taken, MOST_CYCLES),
                                        OF_GPU(bank_window, MOST_CYCLES),
+                                       OF_GPU(jitter, MOST_CYCLES),
+                                       OF_GPU(near_cache, 1e9),
+                                       OF_GPU(hiccups, 1e9),
                                        OF_GPU(code_cache, 1e9),
                                        OF_GPU(far_fetch, MOST_CYCLES),
                                        OF_GPU(l2, MOST_CYCLES),
@@ -39,7 +42,8 @@ static const setting gpu_settings[] = {OF_GPU(schedulers, TIMING_MOST_SCHEDULERS
                                        OF_GPU(shared_bytes, 1e9),
                                        {0}};
 static const setting op_settings[] = {OF_OP(every),   OF_OP(hold),  OF_OP(pass),   OF_OP(unit_pass),
-                                      OF_OP(latency), OF_OP(frees), OF_OP(sector), OF_OP(drains),
+                                      OF_OP(latency), OF_OP(frees), OF_OP(delay),  OF_OP(replay),
+                                      OF_OP(meets),   OF_OP(turn),  OF_OP(sector), OF_OP(drains),
                                       OF_OP(blocks),  {0}};
 
 static bool read_number(const char *text, double most, double *number, GError **error)

@@ -16,7 +16,10 @@ typedef struct {
     double every, hold;     /* for how long it keeps its pipe, and its unit */
     double pass, unit_pass; /* the same for each pass, if that comes to more */
     double latency, frees;  /* until its result is there, and until it has read its sources */
+    double delay, replay;   /* for how long it holds up its warp, and its whole scheduler */
+    double turn;            /* that its pipe needs before another kind of instruction */
     double sector;          /* for how long each 32 bytes keep the way to L2 */
+    double meets;           /* a flag: it waits at a lazy barrier, as queued ones do */
     double drains, blocks;  /* flags: it ends after the warp's accesses; the warp waits for it */
 } timing_op;
 
@@ -25,7 +28,7 @@ typedef struct {
     const char *measured_on; /* or NULL */
     double schedulers, interval, taken;
     double bank_window;
-    double code_cache, far_fetch;
+    double jitter, near_cache, hiccups, code_cache, far_fetch;
     double l2, dram, backlog;
     double warps, registers, register_granule, shared_bytes;
     struct {

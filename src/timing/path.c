@@ -25,7 +25,6 @@ typedef struct {
     timing_loop loop;
     uint32_t depth;          /* of calls */
     uint32_t trip_starts[2]; /* the last, and the one before */
-    uint32_t second_trip;
 } open_loop;
 
 typedef struct {
@@ -115,10 +114,8 @@ static void close_loop(walker *self)
     loop.end = (uint32_t)path->steps.count;
     loop.shown_first = open->trip_starts[has_middle];
     loop.shown_end = has_middle ? open->trip_starts[0] : loop.end;
-    for (uint32_t i = loop.first; i < loop.end; i++) {
+    for (uint32_t i = loop.first; i < loop.end; i++)
         path->steps.items[i].is_hidden |= i < loop.shown_first || i >= loop.shown_end;
-        path->steps.items[i].is_first_trip |= i < open->second_trip;
-    }
     if (loop.end > loop.first)
         *LIST_ADD(self->memory, path->loops) = loop;
 }
@@ -146,7 +143,6 @@ static void follow_loops(walker *self, const group *running)
     } else {
         open->trip_starts[1] = open->trip_starts[0];
         open->trip_starts[0] = here;
-        open->second_trip = open->second_trip ? open->second_trip : here;
     }
     open->loop.trips++;
 }

@@ -23,8 +23,7 @@ typedef struct {
     uint8_t passes, sectors;
     bool is_off; /* no lane takes part */
     bool is_taken;
-    bool is_hidden;     /* in a trip other than the one that stands for its loop */
-    bool is_first_trip; /* of a loop that has more */
+    bool is_hidden; /* in a trip other than the one that stands for its loop */
     /* Set by the engine. It sleeps for the step that it blames. */
     uint8_t cause;
     uint32_t issued, done, freed;

@@ -188,6 +188,7 @@ mov.u32 %t, %tid.x; and.b32 %lane, %t, 31; mov.u32 %base, tile;
 {line.join(places + loads + starts)}
 {line.join(f"add.u32 %c{i}, %near4, {2048 * i}; st.shared.u32 [%c{i}], %c{i};" for i in range(8) if f"%c{i}" in named)}
 again: .pragma "nounroll"; bar.sync 0;
+{"st.volatile.shared.u32 [%base+20476], %round;" * name.endswith("abreast")}
 {"" if name.endswith("dram") else line.join(starts)}
 {read.format(0)}
 {text}
@@ -208,15 +209,22 @@ def chains() -> Iterator[str]:
     ):
         body = [step(template, i % width, i, generator) for i in range(count)]
         yield kernel(f"{name}_{width}x{count}", body, is_wide=count == 3)
+    # A warp goes on past a barrier until it touches memory. These do so first, and start together.
+    for (name, template), (width, count) in itertools.product(
+        (ARITHMETIC | TENSOR).items(), [(1, 24), (2, 48), (8, 64), (4, 200)]
+    ):
+        body = [step(template, i % width, i, generator) for i in range(count)]
+        yield kernel(f"{name}_{width}x{count}_abreast", body)
     yield kernel("empty", [])
     yield kernel("empty_wide", [], is_wide=True)
     yield kernel("chase_dram", [step(MEMORY["chase_l2"], 0, i, generator) for i in range(16)])
     for count in 1, 4, 16, 64, 256:
         body = [step(ARITHMETIC["ffma"], i % 4, i, generator) for i in range(count)]
         yield kernel(f"loop_{count}", body, trips=12)
-    for count in 256, 1024, 4096:
+    for count in 128, 256, 384, 512, 768, 1024, 2048, 4096:
         body = [step(ARITHMETIC["ffma_imm"], i % 8, i, generator) for i in range(count)]
         yield kernel(f"long_{count}", body)
+        yield kernel(f"long_{count}_abreast", body)
 
 
 def mixture(seed: int) -> str:
@@ -236,7 +244,9 @@ def mixture(seed: int) -> str:
             )
         )
     ]
-    return kernel(f"mixture_{seed}", body, seed % 3 == 0, 6 * (seed % 7 == 0))
+    return kernel(
+        f"mixture_{seed}{'_abreast' * (seed % 5 == 0)}", body, seed % 3 == 0, 6 * (seed % 7 == 0)
+    )
 
 
 def module(kernels: list[str], target: str) -> str:
