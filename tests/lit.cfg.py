@@ -18,8 +18,7 @@ config.environment["ASAN_OPTIONS"] = config.environment["UBSAN_OPTIONS"] = "exit
 config.environment["G_SLICE"] = "always-malloc"
 if int(llvm.rpartition("-")[2]) >= 22:
     config.available_features.add("llvm-22")
-if shutil.which("nvcc"):
-    config.available_features.add("nvcc")
+config.available_features.update(tool for tool in ("nvcc", "nvdisasm") if shutil.which(tool))
 
 python = f"{sys.executable} -B"
 config.substitutions += [

@@ -6,7 +6,7 @@
 typedef struct {
     const timing_insn *insn;
     const timing_step *step;
-    uint32_t cycle, stall; /* with the hidden trips cut out; since the cycle after the row before */
+    uint32_t cycle, stall; /* with the hidden trips cut out; beyond the least time between rows */
     const timing_insn *blamed; /* that it waits for, or NULL */
     /* For a load. */
     uint32_t latency, exposed;

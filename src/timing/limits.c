@@ -43,7 +43,7 @@ static void find_commonest_stall(const timing_account *self, timing_stretch *str
                                  double span)
 {
     static const char *const names[] = {[TIMING_NO_STALL] = "the rate of issue",
-                                        [TIMING_FIXED] = "waiting between dependent instructions",
+                                        [TIMING_FIXED] = "the fixed waits between instructions",
                                         [TIMING_BRANCH] = "taken branches",
                                         [TIMING_WAIT] = "waiting for slow instructions",
                                         [TIMING_AT_BARRIER] = "waiting at barriers",
@@ -53,14 +53,15 @@ static void find_commonest_stall(const timing_account *self, timing_stretch *str
                                         [TIMING_OTHER_WARPS] = "waiting for other warps to issue",
                                         [LOAD_WAIT] = "waiting for loads"};
     const timing_step *steps = self->paths->steps.items;
-    double cycles[LOAD_WAIT + 1] = {0}, *most = cycles;
+    double cycles[LOAD_WAIT + 1] = {0}, *most = cycles,
+                              interval = MAX(self->model.gpu->interval, 1);
     for (const timing_step *step = steps + stretch->first + 1; step <= steps + last; step++) {
         const timing_insn *blamed = &self->model.code->insns[steps[step->blamed].insn];
-        cycles[TIMING_NO_STALL]++;
+        cycles[TIMING_NO_STALL] += interval;
         cycles[step[-1].is_taken             ? TIMING_BRANCH
                : step->cause == TIMING_BANKS ? TIMING_BANKS
                                              : TIMING_FIXED] +=
-            step->slept_from - step[-1].issued - 1;
+            step->slept_from - step[-1].issued - interval;
         cycles[blamed->role == TIMING_LOAD || blamed->op->drains ? LOAD_WAIT : TIMING_WAIT] +=
             step->slept_until - step->slept_from;
         cycles[step->cause] += step->issued - step->slept_until;
@@ -88,6 +89,8 @@ void timing_find_limit(timing_account *self, timing_stretch *stretch, const timi
         stretch->limit_percent = (unsigned)lround(100 * MIN(share, 1));
     } else {
         find_commonest_stall(self, stretch, last, span);
-        stretch->warps_to_hide = needed > self->warps ? (unsigned)needed : 0;
+        stretch->warps_to_hide =
+            (unsigned)(needed > self->warps ? needed
+                                            : ceil(self->warps / share / schedulers) * schedulers);
     }
 }

@@ -1,4 +1,4 @@
-/* The first warp's timeline. A load's cycle is exposed if the warp then sleeps for a load. */
+/* The first warp's timeline. A load's cycle is exposed if the warp then sleeps for it. */
 #include "timing/account.h"
 
 enum { MOST_REGISTERS = 1024 };
@@ -29,47 +29,54 @@ static uint32_t *find_uses(const timing_account *self)
     return uses;
 }
 
-static uint32_t sleep_of(const timing_account *self, const timing_step *step, uint32_t until)
-{
-    const timing_step *blamed = &self->paths->steps.items[step->blamed];
-    const timing_insn *insn = &self->model.code->insns[blamed->insn];
-    return insn->role == TIMING_LOAD || insn->op->drains
-               ? CLAMP(until, step->slept_from, step->slept_until) - step->slept_from
-               : 0;
-}
-
-/* asleep has, by step, all the sleep up to its issue. */
-static uint32_t exposed_of(const timing_account *self, const uint32_t *asleep, uint32_t load)
+static bool waits_for(const timing_account *self, const timing_step *step, uint32_t load)
 {
     const timing_step *steps = self->paths->steps.items;
-    uint32_t low = load, high = (uint32_t)self->paths->steps.count;
+    const timing_insn *insns = self->model.code->insns, *blamed = &insns[steps[step->blamed].insn];
+    const timing_insn *own = &insns[steps[load].insn];
+    /* One that raises no counter is covered by a later one in its queue. */
+    bool is_covered = !own->result_counters && step->blamed > load &&
+                      blamed->op->queue == own->op->queue &&
+                      (blamed->reach == own->reach || blamed->op->drains);
+    bool is_awaited = false;
+    for (unsigned left = own->result_counters; left; left &= left - 1)
+        is_awaited |= insns[step->insn].effects->waits[__builtin_ctz(left)] != IR_NO_WAIT;
+    return step->blamed == load || is_covered || is_awaited;
+}
+
+/* From when the warp falls asleep for the load, until it lands. */
+static uint32_t exposed_of(const timing_account *self, uint32_t load)
+{
+    const timing_step *steps = self->paths->steps.items;
+    uint32_t low = load, high = (uint32_t)self->paths->steps.count, done = steps[load].done;
     while (high - low > 1) {
         uint32_t middle = low + (high - low) / 2;
-        *(steps[middle].issued <= steps[load].done ? &low : &high) = middle;
+        *(steps[middle].issued < done ? &low : &high) = middle;
     }
-    return asleep[low] - asleep[load] +
-           (high < self->paths->steps.count ? sleep_of(self, &steps[high], steps[load].done) : 0);
+    const timing_step *next = &steps[high];
+    return high < self->paths->steps.count && next->slept_from < done &&
+                   next->slept_until >= done && waits_for(self, next, load)
+               ? done - next->slept_from
+               : 0;
 }
 
 void timing_find_rows(timing_account *self)
 {
     const timing_step *steps = self->paths->steps.items;
     const timing_insn *insns = self->model.code->insns;
-    uint32_t count = (uint32_t)self->paths->steps.count, *uses = find_uses(self),
-             *asleep = ARENA_ARRAY(self->memory, uint32_t, count), cycle = 0;
-    for (uint32_t i = 0; i < count; i++)
-        asleep[i] = i ? asleep[i - 1] + sleep_of(self, &steps[i], UINT32_MAX) : 0;
+    uint32_t count = (uint32_t)self->paths->steps.count, *uses = find_uses(self), cycle = 0,
+             interval = (uint32_t)MAX(self->model.gpu->interval, 1);
     for (uint32_t i = 0; i < count; i++) {
         const timing_step *step = &steps[i];
         if (step->is_hidden)
             continue;
         uint32_t gap = i ? step->issued - step[-1].issued : 0;
-        timing_row row = {&insns[step->insn], step, cycle += gap, gap ? gap - 1 : 0,
+        timing_row row = {&insns[step->insn], step, cycle += gap, gap - MIN(gap, interval),
                           step->slept_until > step->slept_from ? &insns[steps[step->blamed].insn]
                                                                : NULL};
         if (row.insn->role == TIMING_LOAD && !step->is_off) {
             row.latency = step->done - step->issued;
-            row.exposed = exposed_of(self, asleep, i);
+            row.exposed = exposed_of(self, i);
             row.use = uses[i] ? &insns[steps[uses[i]].insn] : NULL;
         }
         *LIST_ADD(self->memory, self->rows) = row;
