@@ -22,7 +22,7 @@ LONG_KERNEL = """extern "C" __global__ void k(float *p) {
     float a = p[threadIdx.x], b = 1;
     unsigned start = clock();
     #pragma unroll
-    for (int i = 1; i <= 715; i++) {
+    for (int i = 1; i <= 552; i++) {
         a = a * b + __ldcg(p + threadIdx.x + 512 * i);
         b = __expf(a) + __shfl_xor_sync(~0u, b, 1) * a;
     }
@@ -68,7 +68,8 @@ def share_reported(inflight: str, functions: list[str], trials: int) -> float:
     def is_reported(choice: tuple[str, re.Match[str], int]) -> bool:
         text, word, bit = choice
         changed = f"{text[: word.start(1)]}{int(word[1], 16) ^ 1 << bit:016x}{text[word.end(1) :]}"
-        return summary_of(inflight, changed)["errors"] > 0
+        summary = summary_of(inflight, changed)
+        return summary["errors"] + summary["warnings"] > 0
 
     with ThreadPoolExecutor() as pool:
         return 100 * sum(pool.map(is_reported, random.Random(1).sample(bits, trials))) / trials
@@ -93,7 +94,7 @@ def main(inflight: str, folder: Path, libraries: list[Path]) -> None:
         listings = [text for path in libraries for text in listings_of(path, target, folder)]
         functions = [function for listing in listings for function in functions_in(listing)]
         summaries = [summary_of(inflight, text) for text in listings if SECOND_WORD.search(text)]
-        keys = ["instructions", "errors", "unchecked"]
+        keys = ["instructions", "errors", "warnings", "unchecked"]
         counts = [f"{sum(summary[key] for summary in summaries)} {key}" for key in keys]
         print(f"{target}: {', '.join(counts)}")
         print(f"  {share_reported(inflight, functions, TRIALS):.1f}% of cleared wait bits reported")

@@ -3,7 +3,8 @@
  * names the counters that it raises.
  *
  * An operation is covered by its own counters, and by those of later ones that cannot finish before
- * it. Where paths meet, only the counters that cover it on both still do.
+ * it. The compiler relies on the latter only where there are none of the former, so we warn of the
+ * rest. Where paths meet, only the counters that cover it on both still do.
  */
 #include "base/bits.h"
 #include "check/check.h"
@@ -14,6 +15,7 @@ typedef struct {
     const ir_operand *operand;
     uint8_t counters;                 /* the set that covers it */
     uint8_t younger[IR_MAX_COUNTERS]; /* on each, those that must finish after it */
+    bool is_done_by_order;            /* but its own counter has not been waited for */
     bool has_guard;                   /* that still has the value which it had then */
 } pending;
 
@@ -39,14 +41,25 @@ static void drop(analysis *self, size_t index)
     self->now.items[index] = self->now.items[--self->now.count];
 }
 
+static uint8_t own_counters(const pending *entry)
+{
+    return entry->insn->result_counters |
+           (entry->operand->roles & IR_HELD ? entry->insn->source_counters : 0);
+}
+
 static void apply_wait(analysis *self, const ir_insn *wait)
 {
     for (size_t i = self->now.count; i-- > 0;) {
-        const pending *entry = &self->now.items[i];
-        bool is_done = false;
+        pending *entry = &self->now.items[i];
+        unsigned proving = 0;
         for (unsigned left = entry->counters; left; left &= left - 1)
-            is_done |= wait->waits[__builtin_ctz(left)] <= entry->younger[__builtin_ctz(left)];
-        if (is_done)
+            proving |= wait->waits[__builtin_ctz(left)] <= entry->younger[__builtin_ctz(left)]
+                           ? left & -left
+                           : 0;
+        bool has_own =
+            is_source(entry) ? entry->insn->source_counters : entry->insn->result_counters;
+        entry->is_done_by_order |= proving;
+        if (has_own ? proving & own_counters(entry) : proving)
             drop(self, i);
     }
 }
@@ -61,7 +74,7 @@ static bool conflicts(const analysis *self, const pending *entry, const ir_insn 
         return false;
     if (is_source(entry))
         return operand->access == IR_WRITE &&
-               !(insn->queues & (queue->reads_before | queue->lands_before));
+               !(insn->queues & (queue->lands_before | queue->safe_writers));
     return !(insn->queues & queue->lands_before) || (operand->access == IR_READ && !queue->chains);
 }
 
@@ -83,8 +96,14 @@ static void report(analysis *self, const pending *entry, const ir_insn *insn,
         is_source(entry) ? RULE_SOURCE_OVERWRITTEN
         : reads          ? RULE_EARLY_READ
                          : RULE_EARLY_WRITE,
-        IFL_ERROR, insn, operand, reads ? "read here" : "overwritten here",
-        is_source(entry)
+        entry->is_done_by_order ? IFL_WARNING : IFL_ERROR, insn, operand,
+        reads ? "read here" : "overwritten here",
+        entry->is_done_by_order
+            ? check_text(
+                  check,
+                  "%s is %s with no wait for %s; only the order of later operations protects it",
+                  registers, reads ? "read" : "overwritten", counter)
+        : is_source(entry)
             ? check_text(check, "%s is overwritten before the %s has read it", registers, operation)
             : check_text(check, "%s is %s while the %s to it is still in flight", registers,
                          reads ? "read" : "overwritten", operation));
@@ -168,9 +187,9 @@ static void issue(analysis *self, const ir_insn *insn)
         if (operand->access == IR_READ && !(operand->roles & IR_HELD))
             continue;
         pending added = {insn, operand,
-                         insn->result_counters |
-                             (operand->roles & IR_HELD ? insn->source_counters : 0),
+
                          .has_guard = guard && !ir_writer(insn, guard->reg)};
+        added.counters = own_counters(&added);
         for (size_t i = self->now.count; i-- > 0;)
             if (replaces(self, &added, &self->now.items[i]))
                 drop(self, i);
@@ -207,7 +226,9 @@ static void restore(void *data, const void *stored)
 
 static bool join_entry(pending *known, const pending *entry)
 {
-    bool changed = known->counters & ~entry->counters || known->has_guard > entry->has_guard;
+    bool changed = known->counters & ~entry->counters || known->has_guard > entry->has_guard ||
+                   known->is_done_by_order > entry->is_done_by_order;
+    known->is_done_by_order &= entry->is_done_by_order;
     known->counters &= entry->counters;
     known->has_guard &= entry->has_guard;
     for (unsigned c = 0; c < IR_MAX_COUNTERS; c++) {

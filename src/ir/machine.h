@@ -21,6 +21,7 @@ typedef struct {
     bool holds_lanes;      /* and the lane mask */
     bool ignores_lanes;    /* writing other lanes of its registers is not safe either */
     bool doubtful;         /* matters only for some addresses */
+    uint16_t safe_writers; /* other queues whose later results may replace its sources */
     bool chains;           /* later operations in it may read its results at once */
     uint16_t reads_before; /* the queues whose later operations read their sources after this one */
 } ir_queue;

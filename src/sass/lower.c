@@ -6,7 +6,7 @@
 enum {
     Q_SHARED,
     Q_GLOBAL,
-    Q_GENERIC,
+    Q_STORE,
     Q_CONSTANT,
     Q_TEXTURE,
     Q_SPECIAL,
@@ -15,21 +15,22 @@ enum {
     Q_MATRIX,
     Q_GROUP,
     Q_BULK,
+    Q_SYSTEM,
     Q_OTHER,
     QUEUE_COUNT
 };
 
 #define Q(name) (1 << Q_##name)
-#define MEMORY (Q(SHARED) | Q(GLOBAL) | Q(GENERIC))
+#define MEMORY (Q(SHARED) | Q(GLOBAL) | Q(STORE))
 #define IN_ORDER(name) .ordered_with = Q(name), .lands_before = Q(name)
 
-static const char *const queue_names[] = {"shared",  "global",  "generic", "constant",
-                                          "texture", "special", "wide",    "double",
-                                          "matrix",  "group",   "bulk",    "other"};
+static const char *const queue_names[] = {"shared",  "global", "store",  "constant", "texture",
+                                          "special", "wide",   "double", "matrix",   "group",
+                                          "bulk",    "system", "other"};
 static const ir_queue queues[QUEUE_COUNT] = {
     [Q_SHARED] = {"shared-memory access", IN_ORDER(SHARED), .reads_before = MEMORY | Q(OTHER)},
-    [Q_GLOBAL] = {"memory access", .reads_before = MEMORY | Q(OTHER)},
-    [Q_GENERIC] = {"memory access", .reads_before = MEMORY | Q(OTHER)},
+    [Q_GLOBAL] = {"load", .reads_before = MEMORY | Q(OTHER), .safe_writers = Q(GLOBAL)},
+    [Q_STORE] = {"store", .reads_before = MEMORY | Q(OTHER), .safe_writers = MEMORY},
     [Q_CONSTANT] = {"constant load", IN_ORDER(CONSTANT), .reads_before = Q(CONSTANT)},
     [Q_TEXTURE] = {"texture access", IN_ORDER(TEXTURE), .reads_before = Q(TEXTURE)},
     [Q_SPECIAL] = {"special function", IN_ORDER(SPECIAL), .reads_before = Q(SPECIAL)},
@@ -38,7 +39,8 @@ static const ir_queue queues[QUEUE_COUNT] = {
     [Q_MATRIX] = {"matrix product", IN_ORDER(MATRIX), .reads_before = Q(MATRIX)},
     [Q_GROUP] = {"warpgroup product", IN_ORDER(GROUP), .chains = true},
     [Q_BULK] = {"bulk copy", .reads_before = Q(BULK)},
-    [Q_OTHER] = {"operation", .reads_before = Q(OTHER)},
+    [Q_SYSTEM] = {"special-register read", IN_ORDER(SYSTEM)},
+    [Q_OTHER] = {"operation", .reads_before = Q(OTHER), .safe_writers = Q(OTHER)},
 };
 
 typedef struct {

@@ -299,6 +299,21 @@ static void interlock(const engine *self, warp *own, const timing_step *step)
     }
 }
 
+/* Gives a number below limit. */
+static uint32_t draw(engine *self, uint32_t limit)
+{
+    self->chance = self->chance * UINT64_C(6364136223846793005) + 1442695040888963407;
+    return (uint32_t)((self->chance >> 32) * limit >> 32);
+}
+
+/* Warps that share a scheduler also compete to fetch. */
+static double branch_delay(engine *self)
+{
+    return self->gpu->taken + (self->warp_count > self->scheduler_count
+                                   ? draw(self, (uint32_t)self->gpu->taken_spread)
+                                   : 0);
+}
+
 static void issue(engine *self, scheduler *on, warp *own)
 {
     timing_step *step = own->next;
@@ -315,7 +330,7 @@ static void issue(engine *self, scheduler *on, warp *own)
     on->last = insn->yields || insn->stall > 1 ? NULL : own;
     own->earliest = self->now + delay +
                     MAX(MAX(insn->stall, 1U + insn->yields), self->least_interval) +
-                    (uint32_t)(op->delay + (step->is_taken ? self->gpu->taken : 0));
+                    (uint32_t)(op->delay + (step->is_taken ? branch_delay(self) : 0));
     own->cause = step->is_taken ? TIMING_BRANCH : delay ? TIMING_BANKS : TIMING_FIXED;
     own->awaited = op->blocks && !step->is_off ? (uint32_t)(step - own->steps) : NEVER;
     if ((insn->role == TIMING_BARRIER || insn->role == TIMING_LAZY_BARRIER) && !step->is_off) {
@@ -355,11 +370,19 @@ static bool can_issue(engine *self, scheduler *on, const warp *own)
     return due <= self->now;
 }
 
-/* Gives a number below limit. */
-static uint32_t draw(engine *self, uint32_t limit)
+/* A warp loses its turn when its fetch falls behind: by chance in long code, and soon after a
+ * branch to the end of a cache line. */
+static bool runs_dry(engine *self, const warp *own)
 {
-    self->chance = self->chance * UINT64_C(6364136223846793005) + 1442695040888963407;
-    return (uint32_t)((self->chance >> 32) * limit >> 32);
+    enum { FETCHED_WITH_TARGET = 2 };
+    const timing_step *target =
+        own->next - own->steps > FETCHED_WITH_TARGET ? own->next - FETCHED_WITH_TARGET : NULL;
+    uint32_t line = (uint32_t)self->gpu->code_line;
+    if (line && target && target[-1].is_taken &&
+        self->insns[target->insn].effects->address / line !=
+            self->insns[own->next->insn].effects->address / line)
+        return true;
+    return self->hiccups && !draw(self, self->hiccups);
 }
 
 static void schedule(engine *self, unsigned number)
@@ -369,7 +392,7 @@ static void schedule(engine *self, unsigned number)
         return;
     on->due = NEVER;
     warp *chosen = on->last && can_issue(self, on, on->last) ? on->last : NULL, *passed_over = NULL;
-    if (chosen && self->hiccups && !draw(self, self->hiccups))
+    if (chosen && runs_dry(self, chosen))
         passed_over = g_steal_pointer(&chosen);
     uint32_t earliest = NEVER;
     for (unsigned i = chosen ? self->warp_count : number; i < self->warp_count;

@@ -26,9 +26,9 @@ typedef struct {
 typedef struct {
     const char *name;
     const char *measured_on; /* or NULL */
-    double schedulers, interval, taken;
+    double schedulers, interval, taken, taken_spread;
     double bank_window;
-    double jitter, near_cache, hiccups, code_cache, far_fetch;
+    double jitter, code_line, near_cache, hiccups, code_cache, far_fetch;
     double l2, dram, backlog;
     double warps, registers, register_granule, shared_bytes;
     struct {

@@ -154,7 +154,9 @@ def step(template: str, chain: int, number: int, generator: random.Random) -> st
     return template
 
 
-def kernel(name: str, body: list[str], is_wide: bool = False, trips: int = 0) -> str:
+def kernel(
+    name: str, body: list[str], is_wide: bool = False, trips: int = 0, padding: int = 0
+) -> str:
     """Has the arguments that gpu.py gives. Only the registers that the body names are kept."""
     text = "\n".join(body)
     pools = [("w", WORDS, 32), ("v", 4 * VECTORS, 32), ("d", 2 * DOUBLES, 64)]
@@ -187,6 +189,7 @@ ld.param.u32 %round, [rounds]; mov.u64 %table, zeros;
 mov.u32 %t, %tid.x; and.b32 %lane, %t, 31; mov.u32 %base, tile;
 {line.join(places + loads + starts)}
 {line.join(f"add.u32 %c{i}, %near4, {2048 * i}; st.shared.u32 [%c{i}], %c{i};" for i in range(8) if f"%c{i}" in named)}
+{"st.volatile.shared.u32 [%base], %t;" * padding}
 again: .pragma "nounroll"; bar.sync 0;
 {"st.volatile.shared.u32 [%base+20476], %round;" * name.endswith("abreast")}
 {"" if name.endswith("dram") else line.join(starts)}
@@ -254,5 +257,13 @@ def module(kernels: list[str], target: str) -> str:
     return head + "".join(kernels)
 
 
+def streams() -> Iterator[str]:
+    """With no stall, and from each place in a line of the instruction cache."""
+    generator = random.Random(2)
+    for count, padding in itertools.product([24, 48, 96, 144, 192, 256, 320], range(8)):
+        body = [step(ARITHMETIC["ffma_imm"], i % 8, i, generator) for i in range(count)]
+        yield kernel(f"stream_{count}_{padding}", body, padding=padding)
+
+
 def all_kernels() -> list[str]:
-    return [*chains(), *map(mixture, range(400))]
+    return [*chains(), *map(mixture, range(400)), *streams()]
