@@ -2,6 +2,7 @@
 CMAKE_OPTIONS ?=
 # The source trees that `make bench` scans.
 TREES ?= $(firstword $(wildcard /usr/local/cuda*/include) /usr/include)
+NVIDIA_LIBRARIES ?= $(wildcard $(patsubst %,/usr/local/cuda/lib64/libcu%.so,rand blas solver sparse))
 
 .PHONY: all demo test test-wide lint docs bench clean
 
@@ -54,6 +55,7 @@ bench: all
 	@tools/setup.sh bench
 	python3 bench/emulator.py build/inflight build/bench
 	python3 bench/speed.py build/inflight build/bench
+	if command -v nvdisasm >/dev/null; then python3 bench/sass.py build/inflight build/bench $(NVIDIA_LIBRARIES); fi
 	python3 bench/scan.py build/inflight $(TREES)
 
 clean:

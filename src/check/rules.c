@@ -42,7 +42,8 @@ static const ifl_rule rules[RULE_FIRST_RUN] = {
         "wait/calling-convention", "A function does not wait on entry, or returns with a load in flight.",
         "By LLVM's calling convention the callee waits, on entry and before it returns, and the\n"
         "caller does not. This applies to compiled functions and to those that no kernel in the\n"
-        "file calls. A subroutine that hand-written code calls is checked in each caller instead.",
+        "file calls. A subroutine that hand-written code calls is checked in each caller instead.\n"
+        "In SASS, the compiler likewise leaves nothing in flight at either end of a collective section.",
         FUNCTION("gfx900", I("v_add_f32 v0, v0, v1")),
         FUNCTION("gfx900", I("s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)") I("v_add_f32 v0, v0, v1"))},
     [RULE_WAIT_STATES] = {

@@ -147,6 +147,23 @@ static void check_operands(analysis *self, const ir_insn *insn, bool reports)
     }
 }
 
+static void check_all_done(analysis *self, const ir_insn *insn, bool reports)
+{
+    checker *check = self->checker;
+    for (size_t i = 0; reports && i < self->now.count; i++) {
+        const ir_insn *other = self->now.items[i].insn;
+        if (!own_counters(&self->now.items[i]))
+            continue;
+        reports = false;
+        check_draft *draft = check_report(
+            check, RULE_CONVENTION, IFL_WARNING, insn, NULL, "does not wait",
+            check_text(check,
+                       "%s is still in flight at %s, where the compiler waits for everything",
+                       check_mnemonic(check, other), check_mnemonic(check, insn)));
+        check_note(draft, other, NULL, "issued here", "it is issued here");
+    }
+}
+
 static void cover(const analysis *self, pending *entry, const ir_insn *later)
 {
     const ir_queue *queue = queue_of(self, entry);
@@ -208,6 +225,8 @@ static void step(void *data, const ir_block *block, bool reports)
             if (is_source(&self->now.items[i]) &&
                 insn->queues & queue_of(self, &self->now.items[i])->reads_before)
                 drop(self, i);
+        if (insn->flags & IR_NEEDS_ALL_DONE)
+            check_all_done(self, insn, reports);
         if (insn->queues)
             issue(self, insn);
     }

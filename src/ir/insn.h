@@ -87,7 +87,8 @@ enum {
     IR_PREFIX = 1 << 10,     /* before certain others, it would have been part of them */
     IR_GUARDED = 1 << 11,    /* control may go on to the next instruction, whatever flow says */
     IR_BLOCKS = 1 << 13,     /* the wave goes on only once it has passed through its queue */
-    IR_UNLESS = 1 << 12,     /* it acts where its condition operand is false */
+    IR_NEEDS_ALL_DONE = 1 << 14,
+    IR_UNLESS = 1 << 12, /* it acts where its condition operand is false */
 };
 
 enum { IR_NO_WAIT = 0xff };

@@ -18,9 +18,7 @@ bool sass_looks_like(const char *bytes, size_t size)
 
 static const char *skip_blanks(const char *text)
 {
-    while (*text == ' ' || *text == '\t' || g_str_has_prefix(text, "\xc2\xa0"))
-        text += *text & 0x80 ? 2 : 1;
-    return text;
+    return text + strspn(text, " \t");
 }
 
 /* Returns what follows the word, or NULL. */

@@ -49,7 +49,7 @@ typedef struct {
     unsigned role_count;
     uint8_t flow, classes, queue;
     bool may_be_fixed; /* it is in its queue only where the function gives it a scoreboard */
-    bool waits, blocks, has_early_flags;
+    bool waits, blocks, needs_all_done, has_early_flags;
 } row;
 
 typedef LIST(row) row_list;
@@ -59,6 +59,7 @@ static void read_property(row *made, const char *word)
     for (size_t i = 0; i < QUEUE_COUNT && g_str_has_prefix(word, "queue="); i++)
         made->queue = g_str_has_prefix(word + strlen("queue="), queue_names[i]) ? i : made->queue;
     made->may_be_fixed |= g_str_has_suffix(word, "?");
+    made->needs_all_done |= g_str_equal(word, "drained");
     made->blocks |= g_str_equal(word, "blocks");
     made->has_early_flags |= g_str_equal(word, "early");
     made->waits |= g_str_equal(word, "waits");
@@ -216,7 +217,8 @@ static void add_control(const sass_insn *from, const row *known, ir_insn *insn)
     if (known->waits)
         add_counted_waits(from, insn);
     insn->flags |= control->awaited || known->waits ? IR_WAITS : 0;
-    insn->flags |= known->blocks ? IR_BLOCKS : 0;
+    insn->flags |=
+        (known->blocks ? IR_BLOCKS : 0) | (known->needs_all_done ? IR_NEEDS_ALL_DONE : 0);
     insn->result_counters = (uint8_t)(BIT(control->result_scoreboard) % BIT(SASS_SCOREBOARDS));
     insn->source_counters = (uint8_t)(BIT(control->source_scoreboard) % BIT(SASS_SCOREBOARDS));
     if (known->queue == Q_GROUP && from->operand_count &&

@@ -1,12 +1,12 @@
 /*
- * Each scheduler issues at most one instruction a cycle. It stays with a warp that can go on in the
- * next cycle, and otherwise takes the one that has waited longest, give or take a random jitter: no
+ * Each scheduler issues at most one instruction a cycle. It stays with a warp that can go on within
+ * two cycles, and otherwise takes the one that has waited longest, give or take a random jitter: no
  * fixed order fits an H100 as well. A queued instruction leaves its queue when its pipe and its
  * unit are free, and only then is the time of its result known.
  */
 #include "timing/engine.h"
 
-enum { COUNTER_DEPTH = 64, BARRIERS = 16, BANKS = 2, SOURCE_MARK = 1 };
+enum { COUNTER_DEPTH = 64, BARRIERS = 16, BANKS = 2, SOURCE_MARK = 1, LONGEST_KEPT_TURN = 2 };
 
 #define NEVER UINT32_MAX
 
@@ -238,8 +238,9 @@ static uint32_t read_registers(engine *self, scheduler *on, const warp *own,
     on->keeper = own;
     for (unsigned slot = 0; slot < TIMING_SLOTS; slot++) {
         uint16_t reg = insn->slots[slot], *kept = &on->kept[slot][reg % BANKS];
-        bool is_at_hand =
-            *kept == reg || (slot && insn->slots[0] == reg) || (slot == 2 && insn->slots[1] == reg);
+        bool is_at_hand = *kept == reg;
+        for (unsigned other = 0; other < slot; other++)
+            is_at_hand |= insn->slots[other] == reg && insn->widths[other] == insn->widths[slot];
         for (unsigned i = 0; !is_at_hand && i < insn->widths[slot]; i++)
             reads[(reg + i) % BANKS]++;
         if (insn->widths[slot])
@@ -323,11 +324,11 @@ static void issue(engine *self, scheduler *on, warp *own)
     step->issued = self->now;
     count_in(own, insn);
     own->next++;
-    uint32_t delay =
-        (op->queue || !self->gpu->bank_window ? 0 : read_registers(self, on, own, insn)) +
-        (uint32_t)op->replay;
-    on->blocked_until = delay ? self->now + 1 + delay : on->blocked_until;
-    on->last = insn->yields || insn->stall > 1 ? NULL : own;
+    uint32_t delay = op->queue || !self->gpu->bank_window ? 0 : read_registers(self, on, own, insn);
+    /* A wide addend takes one more cycle to fetch. */
+    uint32_t replay = op->replay ? (uint32_t)op->replay + (insn->widths[TIMING_SLOTS - 1] > 1) : 0;
+    on->blocked_until = delay || replay ? self->now + 1 + delay + replay : on->blocked_until;
+    on->last = insn->yields || insn->stall > LONGEST_KEPT_TURN ? NULL : own;
     own->earliest = self->now + delay +
                     MAX(MAX(insn->stall, 1U + insn->yields), self->least_interval) +
                     (uint32_t)(op->delay + (step->is_taken ? branch_delay(self) : 0));
@@ -344,9 +345,9 @@ static void issue(engine *self, scheduler *on, warp *own)
         on->busy_queues |= 1U << op->queue;
         step->done = step->freed = NEVER;
     } else {
-        self->now += delay - (uint32_t)op->replay;
+        self->now += delay;
         execute(self, on, own, step);
-        self->now -= delay - (uint32_t)op->replay;
+        self->now -= delay;
     }
     if (own->written)
         interlock(self, own, step);

@@ -9,7 +9,7 @@ enum {
     DEEPEST_CALL = 8,
     LANES = 32,
     MOST_STEPS = 1 << 21,      /* recorded, of all warps together */
-    MOST_WALKED = 1 << 24,     /* likewise, with those that are left out */
+    MOST_WALKED = 1 << 23,     /* likewise, with those that are left out */
     STEPS_OF_A_LOOP = 1 << 13, /* past which further trips are left out */
     LEAST_TRIPS_KEPT = 4,
     SLOW_PATH_WEIGHT = -1000,

@@ -1,4 +1,4 @@
-"""Makes a listing from lines such as `LDG.E R0, [R2] ; W0 R1 wait2 stall4`. Usage: assemble.py FILE"""
+"""Makes a listing from lines such as `LDG.E R0, [R2] ; W0 R1 wait2 stall4`, in a file."""
 
 import re
 import sys
@@ -20,7 +20,8 @@ def listing(text):
     for line in text.splitlines():
         code, is_instruction, fields = line.partition("//")[0].partition(" ;")
         if is_instruction:
-            yield f"/*{address:04x}*/ {code} ; /* 0x{0:016x} */ {line[len(code) + 2 + len(fields) :]}"
+            comment = line.partition("//")[2]
+            yield f"/*{address:04x}*/ {code} ; /* 0x{0:016x} */ {comment}"
             yield f"/* 0x{second_word(fields):016x} */"
         else:
             yield line

@@ -28,6 +28,11 @@ ARITHMETIC = {
     "imad_hi": "mul.hi.u32 $r, $r, $s;",
     "imad_wide": "cvt.u32.u64 %x, $d; mad.wide.u32 $d, %x, $s, $d;",
     "mul64": "mul.lo.u64 $d, $d, $e;",
+    "mad64": "mad.lo.u64 $d, $d, $e, $d;",
+    "mad_carry": "mov.b64 {%x0, %x1}, $d; mad.lo.cc.u32 %x2, %x0, $s, %x0; "
+    "madc.hi.u32 %x3, %x0, $s, %x1; mov.b64 $d, {%x2, %x3};",
+    "mad_carry_xor": "mov.b64 {%x0, %x1}, $d; mad.lo.cc.u32 %x2, $t, $s, %x0; "
+    "madc.hi.u32 %x3, $t, $s, %x1; xor.b32 %x3, %x3, $t; mov.b64 $d, {%x2, %x3};",
     "add64": "add.u64 $d, $d, $e; xor.b64 $d, $d, $o;",
     "dp4a": "dp4a.u32.u32 $r, $r, $s, $t;",
     "hfma2": "fma.rn.f16x2 $r, $r, $s, $t;",
@@ -35,6 +40,7 @@ ARITHMETIC = {
     "bfma2": "fma.rn.bf16x2 $r, $r, $s, $t;",
     "hmnmx": "min.f16x2 $r, $r, $s; max.f16x2 $r, $r, $t;",
     "dfma": "fma.rn.f64 $d, $d, $e, $e;",
+    "dfma_three": "fma.rn.f64 $d, $d, $e, $f;",
     "dadd": "add.rn.f64 $d, $d, $e;",
     "dmul": "mul.rn.f64 $d, $d, $e;",
     "dsetp": "setp.lt.f64 %p, $d, $e; selp.f64 $d, $e, $d, %p; neg.f64 $d, $d;",

@@ -1,7 +1,7 @@
 """Runs clock-bracketed kernels through the CUDA driver.
 
 A kernel takes (data, ring, sink, times, rounds). data is there to read, and sink to write. Each
-word of ring points to another. Each thread stores its two clock readings of the last round in times.
+word of ring points to another. Each thread stores its last two clock readings in times.
 """
 
 import array
