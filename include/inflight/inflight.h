@@ -60,7 +60,8 @@ typedef struct ifl_options {
     uint32_t shared_bytes; /* the dynamic shared memory of the launch */
     uint32_t cluster[3];   /* the blocks of a cluster, for PTX that does not say; or zeros */
     ifl_timing timing;
-    bool annotates; /* ifl_disassemble adds plain words */
+    bool annotates;        /* ifl_disassemble adds plain words */
+    bool tightens, hoists; /* ifl_fix also weakens waits, and moves loads up */
 } ifl_options;
 
 /* Findings */
@@ -215,6 +216,9 @@ typedef struct ifl_change {
     const char *before, *after;
     size_t before_size, after_size;
     size_t repairs; /* how many findings it puts right; 0 if the texts are the same */
+    size_t hoisted; /* loads */
+    double cycles_before,
+        cycles_after; /* predicted for one wave, if loads were to be hoisted; or 0 */
 } ifl_change;
 
 /*

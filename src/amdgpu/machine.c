@@ -90,21 +90,32 @@ static const char *spell_registers(const ir_machine *machine, uint32_t reg, uint
     return arena_string(memory, text->str);
 }
 
+/* In as few instructions as can be; "" for no wait. */
 static const char *spell_wait(const ir_machine *machine, const uint8_t waits[IR_MAX_COUNTERS],
                               arena *memory)
 {
-    bool one_each = ((const amd_machine *)machine)->isa >= ISA_1200;
-    g_autoptr(GString) text = g_string_new(one_each ? "" : "s_waitcnt");
+    bool one_each = ((const amd_machine *)machine)->isa >= ISA_1200,
+         has_ds = waits[AMD_DS_COUNTER] != IR_NO_WAIT;
+    g_autoptr(GString) text = g_string_new(NULL);
     for (unsigned counter = 0; counter < AMD_COUNTER_COUNT; counter++) {
-        const char *name = machine->counters[counter].name;
-        if (waits[counter] == IR_NO_WAIT)
+        const char *name = machine->counters[counter].name, *gap = text->len ? "\n" : "";
+        if (waits[counter] == IR_NO_WAIT ||
+            (one_each ? counter == AMD_DS_COUNTER && !has_ds : counter == AMD_STORE_COUNTER))
             continue;
-        if (one_each)
-            g_string_append_printf(text, "%ss_wait_%s 0x%x", text->len ? "\n" : "", name,
+        if (!one_each) {
+            g_string_append_printf(text, "%s %s(%u)", text->len ? "" : "s_waitcnt", name,
                                    waits[counter]);
-        else
-            g_string_append_printf(text, " %s(%u)", name, waits[counter]);
+        } else if (has_ds && counter < AMD_DS_COUNTER) {
+            g_string_append_printf(text, "%ss_wait_%s_dscnt 0x%x", gap, name,
+                                   waits[counter] << 8 | waits[AMD_DS_COUNTER]);
+            has_ds = false;
+        } else {
+            g_string_append_printf(text, "%ss_wait_%s 0x%x", gap, name, waits[counter]);
+        }
     }
+    if (!one_each && waits[AMD_STORE_COUNTER] != IR_NO_WAIT)
+        g_string_append_printf(text, "%ss_waitcnt_vscnt null, 0x%x", text->len ? "\n" : "",
+                               waits[AMD_STORE_COUNTER]);
     return arena_string(memory, text->str);
 }
 

@@ -26,6 +26,8 @@ typedef struct {
     uint32_t cause; /* an address, or 0. Of many findings of one rule and cause, a few are shown. */
     uint32_t partner;  /* the other address, if each pair of places is a finding; or 0 */
     bool for_everyone; /* though it is a note */
+    uint32_t amount;   /* of registers or bytes that would do, or 0 */
+    uint8_t file;      /* the allocation that those registers are of */
 } check_draft;
 
 /* A zeroed one is empty. */

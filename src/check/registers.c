@@ -44,9 +44,10 @@ static bool *last_registers(const checker *check)
     return ends;
 }
 
-static void check_file(checker *check, const ir_allocation *file, const bool *ends,
+static void check_file(checker *check, const ir_entry *kernel, size_t index, const bool *ends,
                        const char *owner)
 {
+    const ir_allocation *file = &kernel->allocations[index];
     uint32_t needed = file->size, reserved = 0;
     while (needed && !ends[file->first + needed - 1])
         needed--;
@@ -82,6 +83,8 @@ static void check_file(checker *check, const ir_allocation *file, const bool *en
         check_report(check, needed > usable ? RULE_PAST_ALLOCATION : RULE_PAST_COUNT,
                      needed > usable ? IFL_ERROR : IFL_NOTE, found.insn, found.operand,
                      "first used here", message);
+    draft->amount = needed;
+    draft->file = (uint8_t)index;
     draft->fix =
         check_text(check, "the code uses %u %s; raise %s and the metadata's count to hold them",
                    needed, file->noun, file->setting);
@@ -91,7 +94,7 @@ static void check_allocations(checker *check, const ir_entry *kernel, const char
 {
     const bool *ends = last_registers(check);
     for (size_t i = 0; i < IR_MAX_ALLOCATIONS; i++)
-        check_file(check, &kernel->allocations[i], ends, owner);
+        check_file(check, kernel, i, ends, owner);
 }
 
 void check_registers(checker *check)

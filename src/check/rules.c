@@ -46,6 +46,13 @@ static const ifl_rule rules[RULE_FIRST_RUN] = {
         "In SASS, the compiler likewise leaves nothing in flight at either end of a collective section.",
         FUNCTION("gfx900", I("v_add_f32 v0, v0, v1")),
         FUNCTION("gfx900", I("s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)") I("v_add_f32 v0, v0, v1"))},
+    [RULE_TOO_STRONG] = {
+        "wait/too-strong", "A wait holds the wave for more than anything needs.",
+        "It shows only with --pedantic, and with the cycles that one wave is predicted to lose.\n"
+        "`inflight fix --tighten` weakens or removes it. Waits that may order memory for other waves\n"
+        "or the host are left alone.",
+        TARGET("gfx900") I("ds_read_b32 v1, v0") I("global_load_dword v2, v0, s[0:1]") I("s_waitcnt vmcnt(0) lgkmcnt(0)") I("v_sqrt_f32 v1, v1") I("s_waitcnt vmcnt(0)") I("v_add_f32 v1, v1, v2") I("s_endpgm"),
+        TARGET("gfx900") I("ds_read_b32 v1, v0") I("global_load_dword v2, v0, s[0:1]") I("s_waitcnt lgkmcnt(0)") I("v_sqrt_f32 v1, v1") I("s_waitcnt vmcnt(0)") I("v_add_f32 v1, v1, v2") I("s_endpgm")},
     [RULE_WAIT_STATES] = {
         "hazard/wait-states", "Two instructions are closer than the hardware allows.",
         "Up to gfx950 some dependences have no interlock, and the second instruction gets an old\n"

@@ -4,9 +4,14 @@
  * The state lists what is in flight, each with the number of later operations that cannot finish
  * before it. A wait that lets no more than that number stay in flight proves it done. Where paths
  * meet, the lists unite and the smaller number holds.
+ *
+ * To plan new waits, each conflict is noted and then treated as waited for. To find how much of a
+ * wait is needed, what it proves stays in the list, and a later conflict is laid to that wait.
  */
+#include "base/bits.h"
 #include "check/check.h"
 #include "check/lanes.h"
+#include "check/plan.h"
 #include "check/reach.h"
 #include "ir/dataflow.h"
 
@@ -31,6 +36,8 @@ typedef struct {
     const ir_block *block;
     /* For the message: on the path with the smallest number, the last wait and the last branch. */
     const ir_insn *wait, *branch;
+    const ir_insn *proved_by; /* the last wait that covers it, if proved entries are kept */
+    proof then;               /* as it was at that wait */
 } pending;
 
 typedef LIST(pending) pending_list;
@@ -42,6 +49,8 @@ typedef struct {
     const ir_block *block;
     bool report;
     reach reach;
+    wait_plan *plan; /* or NULL */
+    bool keeps_proved;
 } analysis;
 
 static uint8_t counter_of(const analysis *self, proof which)
@@ -57,6 +66,54 @@ static void drop(analysis *self, size_t index)
 static bool proves(const analysis *self, const ir_insn *wait, proof which)
 {
     return which.queue != IR_NO_QUEUE && wait->waits[counter_of(self, which)] <= which.younger;
+}
+
+static uint64_t token_of(const analysis *self, const pending *entry)
+{
+    uint32_t first = self->checker->machine->register_count;
+    return entry->reg >= first ? BIT(entry->reg - first) : 0;
+}
+
+static void note_need(const analysis *self, const ir_insn *insn, proof which, const pending *entry)
+{
+    size_t index = (size_t)(insn - self->checker->function->insns);
+    uint8_t *count = &self->plan->waits[index][counter_of(self, which)];
+    if (!self->report)
+        return;
+    *count = MIN(*count, which.younger);
+    self->plan->orders[index] |= token_of(self, entry) != 0;
+    self->plan->latest_issuer[index] =
+        MAX(self->plan->latest_issuer[index], entry->insn ? entry->insn->address : 0);
+}
+
+/* That much of the wait is needed, and so it does for all that it covers then. */
+static void confirm_wait(analysis *self, pending entry)
+{
+    note_need(self, entry.proved_by, entry.then, &entry);
+    for (size_t i = self->now.count; i-- > 0;) {
+        const pending *other = &self->now.items[i];
+        if (other->proved_by == entry.proved_by &&
+            counter_of(self, other->then) == counter_of(self, entry.then) &&
+            other->then.younger >= entry.then.younger &&
+            (token_of(self, &entry) || !token_of(self, other)))
+            drop(self, i);
+    }
+}
+
+static void mark_proved(analysis *self, const ir_insn *wait)
+{
+    for (size_t i = self->now.count; i-- > 0;) {
+        pending *entry = &self->now.items[i];
+        const proof *which = &entry->proofs[!proves(self, wait, entry->proofs[0])];
+        if (!proves(self, wait, *which))
+            continue;
+        entry->proved_by = wait;
+        entry->then = *which;
+        if (token_of(self, entry) & self->plan->sacred) {
+            note_need(self, wait, *which, entry);
+            drop(self, i);
+        }
+    }
 }
 
 static void apply_wait(analysis *self, const ir_insn *wait)
@@ -83,7 +140,7 @@ static bool count_younger(const analysis *self, proof *which, uint16_t queues)
 static bool same_registers(const pending *a, const pending *b)
 {
     return a->reg == b->reg && a->count == b->count && a->halves == b->halves &&
-           a->proofs[0].queue == b->proofs[0].queue;
+           a->proofs[0].queue == b->proofs[0].queue && a->proved_by == b->proved_by;
 }
 
 static bool stands_for(const pending *known, const pending *like)
@@ -136,6 +193,18 @@ static void start_in_queue(analysis *self, const ir_insn *insn, uint8_t queue)
             start(self, entry);
         }
     }
+    for (uint64_t left = self->plan && !kind->holds_sources
+                             ? self->plan->leaves[insn - self->checker->function->insns]
+                             : 0;
+         left; left &= left - 1)
+        start(self,
+              (pending){self->checker->machine->register_count + (uint32_t)__builtin_ctzll(left),
+                        1,
+                        IR_BOTH_HALVES,
+                        {{queue, 0}, {IR_NO_QUEUE, 0}},
+                        true,
+                        insn,
+                        .block = self->block});
     if (kind->holds_lanes) {
         entry.reg = self->checker->machine->lane_mask;
         entry.count = (uint16_t)self->checker->machine->lane_mask_size;
@@ -167,6 +236,8 @@ static bool conflicts(analysis *self, const pending *entry, const ir_insn *insn,
     bool lands_after = entry->insn && insn->queues & queue->lands_before;
     if (!reads && (!(operand->access & IR_WRITE) || lands_after))
         return false;
+    if (entry->proved_by)
+        return true;
     /* A compiler's waits hold on every path, whether it can be taken or not. */
     if (!entry->stands_for_others && entry->insn && !self->checker->function->entry->compiled &&
         !reach_is_possible(&self->reach, self->checker,
@@ -327,6 +398,42 @@ static void check_operands(analysis *self, const ir_insn *insn)
         report_conflict(self, insn, &all);
 }
 
+/* all is for a place where we lose sight of the registers. */
+static bool is_needed(analysis *self, const pending *entry, const ir_insn *insn, bool all)
+{
+    if (token_of(self, entry))
+        return token_of(self, entry) & self->plan->needs[insn - self->checker->function->insns] ||
+               (all && self->keeps_proved);
+    IR_EACH_OPERAND (operand, insn) {
+        if (ir_overlaps(operand, entry->reg, entry->count) && conflicts(self, entry, insn, operand))
+            return true;
+    }
+    return all;
+}
+
+static void plan_for(analysis *self, const ir_insn *insn, bool all)
+{
+    ir_insn wait;
+    memset(wait.waits, IR_NO_WAIT, sizeof wait.waits);
+    bool is_wanted = false;
+    for (size_t i = self->now.count; i-- > 0;) {
+        const pending *entry = &self->now.items[i];
+        if (!is_needed(self, entry, insn, all))
+            continue;
+        if (entry->proved_by) {
+            confirm_wait(self, *entry);
+            i = self->now.count;
+        } else if (!self->keeps_proved) {
+            uint8_t *count = &wait.waits[counter_of(self, entry->proofs[0])];
+            *count = MIN(*count, entry->proofs[0].younger);
+            note_need(self, insn, entry->proofs[0], entry);
+            is_wanted = true;
+        }
+    }
+    if (is_wanted)
+        apply_wait(self, &wait);
+}
+
 static void check_return(analysis *self, const ir_insn *insn)
 {
     conflict all = {0};
@@ -356,13 +463,20 @@ static void step(void *data, const ir_block *block, bool report)
     self->report = report;
     IR_EACH_INSN (insn, function, block) {
         if (insn->flags & IR_WAITS)
-            apply_wait(self, insn);
-        if (self->now.count)
+            (self->keeps_proved ? mark_proved : apply_wait)(self, insn);
+        if (self->plan)
+            plan_for(self, insn, false);
+        else if (self->now.count)
             check_operands(self, insn);
         if (insn->queues)
             issue(self, insn);
     }
-    if (report && block->returns && function->entry->kind == IR_FUNCTION)
+    bool returns = block->returns && function->entry->kind == IR_FUNCTION;
+    bool is_left = block->calls_opaque ||
+                   (!block->successor_count && ir_last(function, block)->flow != IR_END);
+    if (self->plan && (returns || (is_left && self->keeps_proved)))
+        plan_for(self, ir_last(function, block), true);
+    else if (report && returns)
         check_return(self, ir_last(function, block));
     /* By the convention the callee waits. If other callees are followed, they need the state. */
     if (block->calls_opaque && block->successor_count < 2)
@@ -388,6 +502,7 @@ static bool join_entry(analysis *self, pending_list *list, pending entry, size_t
     uint8_t least_other = MIN(entry.proofs[1].younger, known->proofs[1].younger);
     bool changed = entry.proofs[0].younger < known->proofs[0].younger ||
                    least_other < known->proofs[1].younger;
+    uint8_t then_before = known->then.younger, least_then = MIN(entry.then.younger, then_before);
     bool several = known->stands_for_others || entry.stands_for_others ||
                    known->insn != entry.insn || known->block != entry.block;
     changed |= several != known->stands_for_others;
@@ -395,6 +510,8 @@ static bool join_entry(analysis *self, pending_list *list, pending entry, size_t
         *known = entry;
     known->stands_for_others = several;
     known->proofs[1].younger = least_other;
+    changed |= least_then < then_before;
+    known->then.younger = least_then;
     return changed;
 }
 
@@ -421,11 +538,14 @@ static bool join(void *data, void **stored, const ir_block *from, ir_edge edge)
     return changed;
 }
 
-void check_waits(checker *check)
+static void solve(checker *check, wait_plan *plan, bool keeps_proved)
 {
     static const ir_dataflow problem = {restore, step, join};
     const ir_function *function = check->function;
-    analysis self = {.checker = check, .queues = check->machine->queues};
+    analysis self = {.checker = check,
+                     .queues = check->machine->queues,
+                     .plan = plan,
+                     .keeps_proved = keeps_proved};
     bool is_called = function->entry->kind == IR_FUNCTION && function->returns;
     for (size_t i = 0; is_called && i < check->machine->inherited_count; i++) {
         const ir_inherited *left = &check->machine->inherited[i];
@@ -436,4 +556,31 @@ void check_waits(checker *check)
     }
     ir_solve(function, &problem, &self, check->scratch);
     reach_free(&self.reach);
+}
+
+void check_waits(checker *check)
+{
+    solve(check, NULL, false);
+}
+
+wait_plan plan_new(const ir_function *function, arena *memory)
+{
+    size_t count = function->insn_count;
+    return (wait_plan){
+        ARENA_ZEROED(memory, uint64_t, count),
+        ARENA_ZEROED(memory, uint64_t, count),
+        0,
+        memset(arena_take(memory, count * IR_MAX_COUNTERS), IR_NO_WAIT, count * IR_MAX_COUNTERS),
+        ARENA_ZEROED(memory, bool, count),
+        ARENA_ZEROED(memory, uint32_t, count)};
+}
+
+void plan_missing_waits(checker *check, wait_plan *plan)
+{
+    solve(check, plan, false);
+}
+
+void plan_needed_waits(checker *check, wait_plan *plan)
+{
+    solve(check, plan, true);
 }

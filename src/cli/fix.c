@@ -1,7 +1,8 @@
 #include "cli/cli.h"
 
 typedef struct {
-    gboolean diff;
+    gboolean diff, tightens, hoists;
+    GString *remarks;
     char *output;
     size_t sources, files, repairs;
     bool failed;
@@ -20,6 +21,13 @@ static void take_change(void *context, const ifl_change *change)
                !cli_save(path, change->after, change->after_size)) {
         self->failed = true;
         return;
+    }
+    if (change->cycles_before) {
+        g_autofree char *shown = g_strescape(change->path, NULL);
+        g_string_append_printf(
+            self->remarks, "%s: hoisted %zu load%s; predicted %.0f cycles before and %.0f after\n",
+            shown, change->hoisted, change->hoisted == 1 ? "" : "s", change->cycles_before,
+            change->cycles_after);
     }
     self->files += change->repairs > 0;
     self->repairs += change->repairs;
@@ -40,17 +48,20 @@ static bool check_destination(fixer *self, const cli_request *request)
     return false;
 }
 
-static int fix(fixer *self, const cli_request *request)
+static int fix(fixer *self, cli_request *request)
 {
+    g_autoptr(GString) remarks = self->remarks = g_string_new(NULL);
+    request->options.tightens = self->tightens;
+    request->options.hoists = self->hoists;
     FILE *stream = self->diff || g_strcmp0(self->output, "-") == 0 ? stderr : stdout;
     ifl_report *report =
         ifl_fix(request->inputs, request->input_count, &request->options, take_change, self);
     int status = cli_conclude(report, request, stream);
     if (self->output && !self->sources && status != EXIT_FAILED) {
-        cli_complain("%s: only C and C++ source is repaired, so nothing is written",
-                     *request->paths);
+        cli_complain("%s: only source is repaired, so nothing is written", *request->paths);
         return EXIT_FAILED;
     }
+    fputs(remarks->str, request->json ? stderr : stream);
     if (!request->json && self->sources)
         fprintf(stream, "%s %zu finding%s in %zu file%s\n",
                 self->diff ? "the patch repairs" : "repaired", self->repairs,
@@ -65,6 +76,10 @@ int cli_fix(char ***arguments)
         {"diff", 0, 0, G_OPTION_ARG_NONE, &self.diff, "Print a patch, and change no file", NULL},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &self.output,
          "Write the repaired file here, or with - to standard output", "OUT"},
+        {"tighten", 0, 0, G_OPTION_ARG_NONE, &self.tightens,
+         "Also weaken or remove AMD waits that are stronger than needed", NULL},
+        {"hoist", 0, 0, G_OPTION_ARG_NONE, &self.hoists,
+         "Also move AMD loads up, where that is predicted to gain", NULL},
         G_OPTION_ENTRY_NULL,
     };
     cli_syntax syntax = {

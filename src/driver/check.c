@@ -11,6 +11,7 @@
 #include "driver/locate.h"
 #include "driver/ptx/input.h"
 #include "driver/sass/input.h"
+#include "driver/slack.h"
 #include "inline/survey.h"
 #include "ir/build.h"
 
@@ -90,6 +91,11 @@ static void run_checks(module_check *self, unit *subject, checker *check, const 
     if (self->mapping && subject->routine.kind == IR_KERNEL)
         dry_check(&self->job->options, self->module, self->mapping, &subject->routine, function,
                   &subject->results, &subject->shared);
+    if (self->job->visit_checked)
+        self->job->visit_checked(self->job, &(checked_routine){self->module, &subject->routine,
+                                                               check, &subject->shared});
+    else if (self->pedantic && self->module->source)
+        slack_check(check, self->module, &subject->routine, &self->job->options);
     subject->callee_count = function->callees.count;
     subject->callees =
         g_memdup2(function->callees.items, function->callees.count * sizeof(uint32_t));
@@ -308,7 +314,7 @@ static void check_module(job *owner, module *loaded)
     }
     image_mapping mapping = {0};
     g_autoptr(GError) error = NULL;
-    if (units->len && dry_is_wanted(&owner->options, loaded) &&
+    if (units->len && !owner->skips_dry_run && dry_is_wanted(&owner->options, loaded) &&
         image_map(&mapping, &loaded->image, &error))
         self.mapping = &mapping;
     if (error)

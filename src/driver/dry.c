@@ -108,5 +108,8 @@ void dry_check(const ifl_options *options, const module *loaded, const image_map
                                                                                 : IFL_WARNING;
     summary->shared_accesses += sites->len;
     summary->shared_resolved += try_sizes(&self, results);
+    for (size_t i = 0; i < results->drafts.count && !options->has_shared_bytes; i++)
+        if (results->drafts.items[i].rule == rule_name(RULE_SHARED_SIZE))
+            results->drafts.items[i].amount = self.launch.shared_reached;
     run_launch_free(&self.launch);
 }

@@ -1,11 +1,57 @@
 #include "driver/check.h"
+#include "driver/fix/repair.h"
 #include "fix/inline.h"
 
 typedef struct {
     job job; /* first, so that the job leads back here */
     void (*visit)(void *context, const ifl_change *change);
     void *context;
+    GTree *changes; /* of assembly, by the number of the file */
 } fix_job;
+
+typedef struct {
+    ifl_change change;
+    GBytes *before, *after;
+} kept_change;
+
+static GBytes *fix_assembly(job *owner, const char *path, uint32_t file, GBytes *text, bool is_ptx)
+{
+    kept_change *made = g_new(kept_change, 1);
+    /* The file may be mapped, and is about to be replaced. */
+    *made =
+        (kept_change){{path}, g_bytes_new(g_bytes_get_data(text, NULL), g_bytes_get_size(text))};
+    made->after = (is_ptx ? fix_ptx : fix_amdgpu)(made->before, &owner->options, &made->change);
+    g_mutex_lock(&owner->lock);
+    g_tree_insert(((fix_job *)owner)->changes, GUINT_TO_POINTER(file), made);
+    g_mutex_unlock(&owner->lock);
+    return g_bytes_ref(made->after);
+}
+
+static gboolean hand_over(void *file, void *data, void *context)
+{
+    (void)file;
+    const fix_job *self = context;
+    kept_change *made = data;
+    made->change.before = g_bytes_get_data(made->before, &made->change.before_size);
+    made->change.after = g_bytes_get_data(made->after, &made->change.after_size);
+    made->change.repairs = g_bytes_equal(made->before, made->after) ? 0 : made->change.repairs;
+    self->visit(self->context, &made->change);
+    g_bytes_unref(made->before);
+    g_bytes_unref(made->after);
+    g_free(made);
+    return FALSE;
+}
+
+static void hand_over_all(job *owner, const char *path)
+{
+    (void)path;
+    g_tree_foreach(((fix_job *)owner)->changes, hand_over, owner);
+}
+
+static int compare_numbers(const void *left, const void *right)
+{
+    return (left > right) - (left < right);
+}
 
 static size_t whole_size(const cxx_source *source)
 {
@@ -35,6 +81,13 @@ static void fix_cxx(job *owner, const cxx_files *files)
 ifl_report *ifl_fix(const ifl_input *inputs, size_t count, const ifl_options *options,
                     void (*visit)(void *context, const ifl_change *change), void *context)
 {
-    fix_job self = {{.leaves_cuda_alone = true, .visit_cxx = fix_cxx}, visit, context};
+    g_autoptr(GTree) changes = g_tree_new(compare_numbers);
+    fix_job self = {{.leaves_cuda_alone = true,
+                     .visit_cxx = fix_cxx,
+                     .rewrite = fix_assembly,
+                     .conclude = hand_over_all},
+                    visit,
+                    context,
+                    changes};
     return check_run(&self.job, inputs, count, options);
 }

@@ -317,6 +317,14 @@ static void visit_cxx(const loader *self, arena *memory)
     }
 }
 
+static GBytes *rewritten(job *self, const char *path, findings_order order, GBytes *text,
+                         bool is_ptx)
+{
+    return self->rewrite && g_bytes_get_size(text)
+               ? self->rewrite(self, path, order.file, text, is_ptx)
+               : g_bytes_ref(text);
+}
+
 static void load_file(void *context, size_t index)
 {
     const loader *self = context;
@@ -358,6 +366,8 @@ static void load_file(void *context, size_t index)
         sass_load_listing(self->job, path, order, size ? (const char *)bytes : "", size);
     } else if (kind == NAMED_PTX || (file->named && kind != NAMED_CXX && !is_binary &&
                                      ptx_looks_like((const char *)bytes, size))) {
+        g_autoptr(GBytes) text = rewritten(self->job, path, order, contents, true);
+        bytes = g_bytes_get_data(text, &size);
         ptx_load_text(self->job, path, order, size ? (const char *)bytes : "", size);
     } else if (kind == NAMED_CXX ||
                (file->named && kind != NAMED_SOURCE && !is_binary && looks_like_cxx(bytes, size))) {
@@ -365,6 +375,8 @@ static void load_file(void *context, size_t index)
         load_cxx(self, index, text, size, error);
         return;
     } else if (file->named || kind == NAMED_SOURCE) {
+        g_autoptr(GBytes) text = rewritten(self->job, path, order, contents, false);
+        bytes = g_bytes_get_data(text, &size);
         load_source(self->job, file, order, (const char *)bytes, size);
         return;
     }

@@ -5,6 +5,7 @@
 #include "amdgpu/source/trace.h"
 #include "base/findings.h"
 #include "base/parallel.h"
+#include "check/check.h"
 #include "container/cubin.h"
 #include "cxx/source.h"
 
@@ -26,6 +27,14 @@ typedef struct {
     uint32_t isas; /* of AMD, that the target allows */
 } cxx_files;
 
+/* A routine that has just been checked. */
+typedef struct {
+    const module *module;
+    const amd_routine *routine;
+    checker *check;
+    const ifl_summary *shared; /* the dry run's counts */
+} checked_routine;
+
 typedef struct job job;
 typedef struct ptx_input ptx_input;
 typedef struct sass_input sass_input;
@@ -44,7 +53,11 @@ struct job {
                         const cubin *loaded); /* in place of that, with no disassembly */
     bool wants_sass;                          /* of one target, and PTX only where there is none */
     void (*visit_cxx)(job *self, const cxx_files *files); /* takes over the sources; may be NULL */
-    void (*conclude)(job *self, const char *path);        /* may be NULL */
+    void (*visit_checked)(job *self, const checked_routine *checked); /* may be NULL */
+    bool skips_dry_run;
+    /* Gives the text to load in place of a file of assembly; may be NULL. */
+    GBytes *(*rewrite)(job *self, const char *path, uint32_t file, GBytes *text, bool is_ptx);
+    void (*conclude)(job *self, const char *path); /* may be NULL */
     void *context;
 
     /* Set by job_run. */

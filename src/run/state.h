@@ -224,6 +224,7 @@ struct run_launch {
      */
     uint32_t extra_blocks;
     uint32_t shared_declared, shared_allocated; /* in bytes, for each block */
+    uint32_t shared_reached;                    /* by a dry run, past what is declared */
     ifl_severity shared_severity;               /* of an access past what is declared */
     uint32_t scratch_bytes;                     /* of each lane */
     LIST(run_region) regions;

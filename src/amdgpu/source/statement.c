@@ -126,3 +126,13 @@ char *statement_quoted(arena *memory, const char *code)
     const char *open = strchr(code, '"'), *close = open ? strchr(open + 1, '"') : NULL;
     return close ? arena_slice(memory, open + 1, (size_t)(close - open - 1)) : NULL;
 }
+
+bool statement_is_plain(const char *code)
+{
+    static GRegex *plain;
+    if (g_once_init_enter(&plain))
+        g_once_init_leave(&plain, g_regex_new("^s_(wait|nop)\\w*([\\s,&]+|null\\b|(vm|lgkm|exp)"
+                                              "cnt\\(\\s*\\d+\\s*\\)|(0x[0-9a-f]+|\\d+)\\b)*+$",
+                                              G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL));
+    return g_regex_match(plain, statement_start(code), 0, NULL);
+}

@@ -34,3 +34,6 @@ statement_span statement_operand(const char *code, unsigned position);
 
 /* The text between the first pair of double quotes, or NULL. */
 char *statement_quoted(arena *memory, const char *code);
+
+/* Tells whether a wait or a pause has only plain numbers, and no symbol or argument of a macro. */
+bool statement_is_plain(const char *code);

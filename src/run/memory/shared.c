@@ -496,6 +496,8 @@ static uint64_t check_limits(run_wave *wave, run_access *access, const uint32_t 
         undeclared &= known & ~(launch->shared_severity == IFL_ERROR ? 0
                                 : wave->guessed_loops                ? UINT64_MAX
                                                                      : access->doubtful);
+    EACH_LANE (lane, launch->guesses ? undeclared & known & allocated : 0)
+        wave->launch->shared_reached = MAX(launch->shared_reached, offsets[lane] + size);
     if (undeclared)
         report_size(wave, access, offsets, undeclared);
     known &= ~unbounded & (bound ? allocated : UINT64_MAX);

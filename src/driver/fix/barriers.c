@@ -1,0 +1,67 @@
+/* A barrier goes before the later of two racing accesses, at a place that every wave comes by. */
+#include "driver/fix/round.h"
+
+/* A scalar can differ between waves only if the vector unit has made it. */
+static bool has_varying_scalars(const ir_function *function)
+{
+    for (const ir_insn *insn = function->insns; insn < function->insns + function->insn_count;
+         insn++) {
+        const ir_operand *result = ir_result(insn);
+        bool tests_lanes =
+            insn->op == IR_OP_COMPARE &&
+            ir_source(insn, 0)->count == function->machine->lane_mask_size &&
+            (ir_source(insn, 0)->reg == AMD_VCC || ir_source(insn, 0)->reg == AMD_EXEC);
+        if (tests_lanes || (insn->classes & C_READLANE && result))
+            return true;
+    }
+    return false;
+}
+
+/* Moves up out of each stretch that some waves may skip. Returns NULL if that passes the first
+ * access. */
+static const ir_insn *uniform_place(fix_round *self, const ir_insn *place, uint32_t first)
+{
+    const ir_function *function = self->check->function;
+    bool scalars_vary = has_varying_scalars(function), is_forward = first < place->address;
+    for (uint32_t i = function->insn_count; i-- > 0;) {
+        const ir_insn *branch = self->by_address[i];
+        const ir_operand *condition =
+            ir_is_conditional(branch) ? ir_with_role(branch, IR_CONDITION) : NULL;
+        if (!ir_is_conditional(branch) || (condition && condition->reg == AMD_SCC && !scalars_vary))
+            continue;
+        const ir_insn *target = fix_insn_at(self, branch->value);
+        if (branch->value <= place->address && place->address <= branch->address)
+            return NULL;
+        /* A wave that has ended counts as arrived. */
+        if (branch->address < place->address && place->address < branch->value &&
+            !(target && target->flow == IR_END))
+            place = branch;
+    }
+    return is_forward && place->address <= first ? NULL : place;
+}
+
+void fix_add_barriers(fix_round *self)
+{
+    const check_results *results = self->check->results;
+    const check_draft *earliest = NULL;
+    const ir_insn *chosen = NULL;
+    /* One at a time, since it may settle the others. */
+    for (size_t i = 0; i < results->drafts.count; i++) {
+        const check_draft *draft = &results->drafts.items[i];
+        const ir_insn *place = fix_insn_at(self, draft->at.address);
+        bool is_race = draft->rule == rule_name(RULE_SHARED_RACE) ||
+                       draft->rule == rule_name(RULE_GLOBAL_RACE);
+        if (!is_race || !place || !draft->fix_code || !draft->note_count ||
+            draft->severity == IFL_NOTE ||
+            (earliest && earliest->at.address <= draft->at.address) ||
+            !(place = uniform_place(self, place, draft->notes->address)))
+            continue;
+        earliest = draft;
+        chosen = place;
+    }
+    fix_request *request =
+        chosen ? fix_request_before(self, chosen, earliest->notes->address, earliest->rule) : NULL;
+    /* Its wait comes with the next round, which knows how much is needed. */
+    if (request)
+        request->code = arena_string(&self->editor.memory, strstr(earliest->fix_code, "s_barrier"));
+}

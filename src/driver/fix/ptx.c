@@ -1,0 +1,203 @@
+/* Repairs PTX by trial: for each finding, the weakest edit after which the check finds less. */
+#include "driver/fix/repair.h"
+#include "fix/lines.h"
+
+enum { MOST_TRIALS = 400, MOST_LEFT_IN_FLIGHT = 7, LINES_SEARCHED = 2000 };
+
+typedef struct {
+    const char *path;
+    ifl_options options;
+    GBytes *text;
+    ifl_report *report; /* of the text */
+    unsigned trials;
+    line_editor lines; /* of the text, to read */
+} fixer;
+
+static ifl_report *check(const fixer *self, GBytes *text)
+{
+    gsize size;
+    const void *bytes = g_bytes_get_data(text, &size);
+    return ifl_check(&(ifl_input){self->path, size ? bytes : "", size}, 1, &self->options);
+}
+
+static bool has_rule(const ifl_report *report, const char *rule)
+{
+    for (size_t i = 0; i < report->finding_count; i++)
+        if (g_str_equal(report->findings[i].rule, rule))
+            return true;
+    return false;
+}
+
+/* An edit may uncover the next fault, as a wait does its barrier, so long as its own is gone. */
+static bool is_better(const ifl_report *tried, const ifl_report *before, const ifl_finding *finding,
+                      uint32_t added)
+{
+    if (tried->failure_count || tried->summary.unchecked > before->summary.unchecked ||
+        fix_count_faults(tried) > fix_count_faults(before) ||
+        has_rule(tried, "barrier/deadlock") > has_rule(before, "barrier/deadlock") ||
+        has_rule(tried, "barrier/divergent") > has_rule(before, "barrier/divergent"))
+        return false;
+    for (const ifl_finding *left = tried->findings; left < tried->findings + tried->finding_count;
+         left++)
+        if (strncmp(left->rule, finding->rule, strcspn(finding->rule, "/")) == 0 &&
+            left->severity != IFL_NOTE &&
+            (left->place.line == finding->place.line ||
+             left->place.line == finding->place.line + added) &&
+            g_strcmp0(left->place.text, finding->place.text) == 0)
+            return false;
+    return true;
+}
+
+static bool try_edit(fixer *self, const ifl_finding *finding, line_span span, const char *code,
+                     bool replaces)
+{
+    line_editor editor;
+    uint32_t added = !replaces;
+    if (!span.line || self->trials++ >= MOST_TRIALS)
+        return false;
+    for (const char *at = code; (at = strchr(at, '\n')); at++)
+        added++;
+    lines_open(&editor, self->text);
+    (replaces ? lines_replace : lines_insert)(&editor, span, code);
+    g_autoptr(GBytes) text = lines_close(&editor);
+    ifl_report *report = check(self, text);
+    if (!is_better(report, self->report, finding, added)) {
+        ifl_report_free(report);
+        return false;
+    }
+    g_bytes_unref(self->text);
+    ifl_report_free(self->report);
+    self->text = g_steal_pointer(&text);
+    self->report = report;
+    return true;
+}
+
+static line_span span_of(const fixer *self, const ifl_place *place)
+{
+    return place && g_strcmp0(place->file, self->path) == 0
+               ? (line_span){place->line, place->column - 1}
+               : (line_span){0};
+}
+
+/* The nearest line above that has the word, and the place just past the word. */
+static line_span find_above(fixer *self, uint32_t line, const char *word)
+{
+    for (uint32_t at = line; at > 0 && line - at < LINES_SEARCHED; at--) {
+        const char *text = lines_text(&self->lines, at), *found = strstr(text, word),
+                   *comment = strstr(text, "//");
+        if (found && (!comment || found < comment))
+            return (line_span){at, (uint32_t)(found - text), (uint32_t)strlen(word)};
+    }
+    return (line_span){0};
+}
+
+static bool try_lower_count(fixer *self, const ifl_finding *finding, uint32_t line,
+                            const char *wait)
+{
+    line_span found = find_above(self, line, wait);
+    const char *text = found.line ? lines_text(&self->lines, found.line) : "",
+               *count = text + found.column + found.length;
+    count += strcspn(count, " \t");
+    count += strspn(count, " \t");
+    char *end;
+    unsigned long left = strtoul(count, &end, 0);
+    for (left = MIN(left, MOST_LEFT_IN_FLIGHT + 1); left-- > 0;)
+        if (try_edit(self, finding,
+                     (line_span){found.line, (uint32_t)(count - text), (uint32_t)(end - count)},
+                     arena_printf(&self->lines.memory, "%lu", left), true))
+            return true;
+    return false;
+}
+
+static const ifl_place *place_labelled(const ifl_finding *finding, const char *label)
+{
+    for (size_t i = 0; i < finding->note_count; i++)
+        if (g_strcmp0(finding->notes[i].label, label) == 0)
+            return &finding->notes[i].place;
+    return NULL;
+}
+
+static bool repair_wait(fixer *self, const ifl_finding *finding)
+{
+    const char *code = finding->fix_code,
+               *family = g_str_has_prefix(code, "wgmma")           ? "wgmma"
+                         : g_str_has_prefix(code, "cp.async.bulk") ? "cp.async.bulk"
+                                                                   : "cp.async",
+               *ending = *family == 'w'          ? ".sync.aligned"
+                         : strstr(code, ".read") ? ".read"
+                                                 : "",
+               *wait = arena_printf(&self->lines.memory, "%s.wait_group", family);
+    const ifl_place *barrier = place_labelled(finding, "does not wait for it");
+    line_span place = span_of(self, barrier ? barrier : &finding->place);
+    if (!place.line || try_lower_count(self, finding, place.line, wait))
+        return place.line;
+    /* If a wait for all that is committed is not enough, no weaker one is. */
+    for (int left = MOST_LEFT_IN_FLIGHT / 2; left >= 0; left--)
+        if (try_edit(self, finding, place,
+                     arena_printf(&self->lines.memory, "%s%s %d;", wait, ending, left), false))
+            return true;
+    return try_edit(self, finding, place, code, false);
+}
+
+/* Moves up out of each stretch that a branch may skip. */
+static line_span uniform_place(fixer *self, line_span place)
+{
+    g_autoptr(GRegex) branch = g_regex_new("@!?\\S+\\s+bra\\s+([\\w$%]+)", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GHashTable) labels = g_hash_table_new(g_str_hash, g_str_equal);
+    for (uint32_t line = place.line; line > 0 && !strstr(lines_text(&self->lines, line), ".entry");
+         line--) {
+        const char *text = lines_text(&self->lines, line), *start = text + strspn(text, " \t");
+        g_autoptr(GMatchInfo) match = NULL;
+        int column;
+        if (line < place.line && g_regex_match(branch, text, 0, &match)) {
+            g_autofree char *target = g_match_info_fetch(match, 1);
+            g_match_info_fetch_pos(match, 0, &column, NULL);
+            bool is_backward =
+                find_above(self, line, arena_printf(&self->lines.memory, "%s:", target)).line;
+            place = g_hash_table_contains(labels, target) || is_backward
+                        ? place
+                        : (line_span){line, (uint32_t)column};
+        }
+        g_hash_table_add(labels, arena_slice(&self->lines.memory, start, strcspn(start, ":")));
+    }
+    return place;
+}
+
+static bool repair(fixer *self, const ifl_finding *finding)
+{
+    line_span place = span_of(self, &finding->place);
+    if (!finding->fix_code || finding->severity == IFL_NOTE || !place.line)
+        return false;
+    if (ifl_rule_matches(finding->rule, "wait"))
+        return repair_wait(self, finding);
+    if (ifl_rule_matches(finding->rule, "barrier"))
+        return try_edit(self, finding,
+                        strstr(finding->rule, "lane") ? place : uniform_place(self, place),
+                        finding->fix_code, false);
+    /* Every thread that has stored should fence, so before the barrier is the better place. */
+    line_span barrier = find_above(self, place.line, "bar.sync"),
+              store = span_of(self, place_labelled(finding, "written here"));
+    barrier = barrier.line > store.line
+                  ? (line_span){barrier.line,
+                                (uint32_t)strspn(lines_text(&self->lines, barrier.line), " \t")}
+                  : (line_span){0};
+    return try_edit(self, finding, barrier, finding->fix_code, false) ||
+           try_edit(self, finding, place, finding->fix_code, false);
+}
+
+GBytes *fix_ptx(GBytes *text, const ifl_options *options, ifl_change *change)
+{
+    fixer self = {change->path, *options, g_bytes_ref(text)};
+    self.options.progress = NULL;
+    self.report = check(&self, text);
+    for (bool has_changed = true; has_changed; change->repairs += has_changed) {
+        g_autoptr(GBytes) current = g_bytes_ref(self.text);
+        lines_open(&self.lines, current);
+        has_changed = false;
+        for (size_t i = 0; !has_changed && i < self.report->finding_count; i++)
+            has_changed = repair(&self, &self.report->findings[i]);
+        g_bytes_unref(lines_close(&self.lines));
+    }
+    ifl_report_free(self.report);
+    return self.text;
+}

@@ -1,0 +1,275 @@
+#include "driver/fix/round.h"
+
+#include "amdgpu/source/statement.h"
+#include "driver/check.h"
+#include "driver/slack.h"
+
+line_span fix_span_of_line(fix_round *self, const listing_line *line)
+{
+    if (line->file != self->module->source->files.items[0])
+        return (line_span){0};
+    ifl_place place = listing_place(line, &self->editor.memory);
+    /* An address that counts from s_getpc has the distance written into it. */
+    return strstr(place.text, "@rel32") || strstr(place.text, "@gotpcrel")
+               ? (line_span){0}
+               : (line_span){place.line, place.column - 1, place.length};
+}
+
+line_span fix_span_of(fix_round *self, const trace_origin *origin)
+{
+    return origin && origin->line->role == LINE_STATEMENT ? fix_span_of_line(self, origin->line)
+                                                          : (line_span){0};
+}
+
+const trace_origin *fix_origin_of(const fix_round *self, const ir_insn *insn)
+{
+    return trace_at(&self->module->trace, insn->address);
+}
+
+static size_t index_at(const fix_round *self, uint32_t address)
+{
+    size_t low = 0, high = self->check->function->insn_count;
+    while (high - low > 1) {
+        size_t middle = low + (high - low) / 2;
+        *(self->by_address[middle]->address <= address ? &low : &high) = middle;
+    }
+    return low;
+}
+
+const ir_insn *fix_insn_at(const fix_round *self, uint32_t address)
+{
+    const ir_insn *insn = self->by_address[index_at(self, address)];
+    return insn->address == address ? insn : NULL;
+}
+
+static bool has_label(const listing_line *line)
+{
+    return statement_start(line->code) != line->code + strspn(line->code, " \t");
+}
+
+const ir_insn *fix_neighbour_of(fix_round *self, const ir_insn *insn)
+{
+    const ir_insn *before = fix_insn_at(self, insn->address - 4);
+    const trace_origin *own = fix_origin_of(self, insn),
+                       *other = before ? fix_origin_of(self, before) : NULL;
+    if (!other || before->size != 4 || other->call != own->call || other->line >= own->line ||
+        !fix_span_of(self, other).line)
+        return NULL;
+    for (const listing_line *line = other->line + 1; line <= own->line; line++)
+        if (has_label(line) ||
+            (line < own->line && *statement_start(line->code) && !statement_is(line->code, ".loc")))
+            return NULL;
+    return statement_is_plain(other->line->code) ? before : NULL;
+}
+
+fix_request *fix_request_at(fix_round *self, line_span span)
+{
+    fix_request *request = g_hash_table_lookup(self->requests, GUINT_TO_POINTER(span.line));
+    if (!request) {
+        request = arena_copy(&self->editor.memory, &(fix_request){span}, sizeof *request);
+        memset(request->waits, IR_NO_WAIT, sizeof request->waits);
+        g_hash_table_insert(self->requests, GUINT_TO_POINTER(span.line), request);
+    }
+    return request;
+}
+
+static bool is_within(const trace_origin *origin, const trace_origin *call)
+{
+    while (origin && origin != call)
+        origin = origin->call;
+    return origin;
+}
+
+/* Before the first instruction of a macro is before its call, where other calls do not pay for it.
+ */
+fix_request *fix_request_before(fix_round *self, const ir_insn *insn, uint32_t after,
+                                const char *rule)
+{
+    const trace_origin *origin = fix_origin_of(self, insn);
+    size_t index = index_at(self, insn->address);
+    const trace_origin *previous = index ? fix_origin_of(self, self->by_address[index - 1]) : NULL,
+                       *first = trace_at(&self->module->trace, after);
+    if (!origin || ignores_silence(&self->comments, origin, rule))
+        return NULL;
+    bool starts_block = index && self->is_start[insn - self->check->function->insns];
+    while (origin->call &&
+           (fix_span_of(self, origin).line ? !is_within(previous, origin->call) && !starts_block &&
+                                                 fix_span_of(self, origin->call).line
+                                           : !is_within(first, origin->call)))
+        origin = origin->call;
+    line_span span = fix_span_of(self, origin);
+    return span.line ? fix_request_at(self, span) : NULL;
+}
+
+static unsigned count_in_pause(const char *code)
+{
+    unsigned count = 0;
+    for (const char *at = code; at && (at = strstr(at, "s_nop ")); at++)
+        count += (unsigned)strtoul(at + strlen("s_nop "), NULL, 0) + 1;
+    return count;
+}
+
+static void add_pause(fix_round *self, const check_draft *draft)
+{
+    const ir_insn *insn = fix_insn_at(self, draft->at.address);
+    fix_request *request =
+        insn ? fix_request_before(self, insn, draft->note_count ? draft->notes->address : 0,
+                                  draft->rule)
+             : NULL;
+    if (!request)
+        return;
+    const ir_insn *before = request->span.line == fix_origin_of(self, insn)->line->number
+                                ? fix_neighbour_of(self, insn)
+                                : NULL;
+    const char *code = draft->fix_code;
+    line_span replaced = {0};
+    if (before && count_in_pause(code) &&
+        g_str_equal(check_mnemonic(self->check, before), "s_nop")) {
+        code = self->check->machine->spell_pause(count_in_pause(code) + before->wait_states,
+                                                 &self->editor.memory);
+        replaced = fix_span_of(self, fix_origin_of(self, before));
+    }
+    if (!request->code &&
+        (!request->pause || count_in_pause(code) > count_in_pause(request->pause))) {
+        request->pause = arena_string(&self->editor.memory, code);
+        request->replaced = replaced;
+    }
+}
+
+/* Lifting the bound would spoil any other use of that register. */
+static bool has_only_bounds(const ir_function *function)
+{
+    for (const ir_insn *insn = function->insns; insn < function->insns + function->insn_count;
+         insn++) {
+        IR_EACH_OPERAND (operand, insn) {
+            if (operand->access & IR_READ && ir_covers(operand, function->machine->bound) &&
+                !(operand->roles & IR_BOUND && insn->detail == 32))
+                return false;
+        }
+    }
+    return true;
+}
+
+static void repair(fix_round *self, const ifl_summary *shared)
+{
+    const check_results *results = self->check->results;
+    size_t count = results->drafts.count;
+    fix_add_waits(self, shared->shared_resolved == shared->shared_accesses);
+    for (const check_draft *draft = results->drafts.items;
+         count && draft < results->drafts.items + count; draft++) {
+        bool is_bound = ifl_rule_matches(draft->rule, "m0");
+        if (draft->severity == IFL_NOTE && !self->job.options.pedantic)
+            continue;
+        if (draft->fix_code && (is_bound ? has_only_bounds(self->check->function)
+                                         : ifl_rule_matches(draft->rule, "hazard")))
+            add_pause(self, draft);
+        else if (draft->amount &&
+                 !ignores_silence(&self->comments,
+                                  trace_at(&self->module->trace, draft->at.address), draft->rule))
+            fix_raise_sizes(self, draft);
+    }
+}
+
+static void survey(fix_round *self)
+{
+    const listing *source = self->module->source;
+    g_autoptr(GRegex) numbered = g_regex_new("^\\s*(s_c?branch\\w*\\s+-?\\d(?!\\d*[bf]\\b)|s_(add|"
+                                             "sub)_(co_)?[ui]32\\s[^;]*,\\s*-?(0x)?[0-9a-f]+\\s*$)",
+                                             G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+    bool has_wait = false, follows_pc = false;
+    for (const listing_line *line = source->lines.items;
+         line < source->lines.items + source->lines.count; line++) {
+        const char *code = statement_start(line->code);
+        if (line->role != LINE_STATEMENT)
+            continue;
+        has_wait |= g_ascii_strncasecmp(code, "s_wait", strlen("s_wait")) == 0 &&
+                    !statement_is(code, "s_waitcnt_depctr s_wait_alu");
+        if (follows_pc || strstr(code, "branch") || strstr(code, "BRANCH"))
+            self->has_numbered_jumps |= g_regex_match(numbered, code, 0, NULL);
+        follows_pc = statement_is(code, "s_getpc_b64");
+    }
+    self->delegates |= !has_wait && self->is_first;
+    self->comments = ignores_read(source, &self->editor.memory);
+    self->is_surveyed = true;
+}
+
+static int compare_addresses(const void *left, const void *right)
+{
+    uint32_t a = (*(const ir_insn *const *)left)->address,
+             b = (*(const ir_insn *const *)right)->address;
+    return (a > b) - (a < b);
+}
+
+static void visit_graph(job *owner, const checked_routine *checked)
+{
+    fix_round *self = (fix_round *)owner;
+    const ir_function *function = checked->check->function;
+    self->module = checked->module;
+    self->routine = checked->routine;
+    self->check = checked->check;
+    if (!self->is_surveyed)
+        survey(self);
+    if (self->has_numbered_jumps || !function->insn_count)
+        return;
+    self->by_address = ARENA_ARRAY(self->check->scratch, const ir_insn *, function->insn_count);
+    self->is_start = ARENA_ZEROED(self->check->scratch, bool, function->insn_count);
+    for (uint32_t i = 0; i < function->insn_count; i++)
+        self->by_address[i] = &function->insns[i];
+    for (const ir_block *block = function->blocks; block < function->blocks + function->block_count;
+         block++)
+        self->is_start[block->first] = true;
+    qsort(self->by_address, function->insn_count, sizeof *self->by_address, compare_addresses);
+    if (self->task == FIX_REPAIRS)
+        repair(self, checked->shared);
+    else if (self->task == FIX_BARRIERS)
+        fix_add_barriers(self);
+    else if (self->task == FIX_HOISTS)
+        fix_hoist(self);
+    else if (self->task == FIX_MEASURES)
+        self->cycles += slack_cycles(checked->module, checked->routine, &owner->options);
+    else
+        fix_weaken_waits(self);
+}
+
+/* A wait is a wait state too, so pauses are left to the round after the last wait. */
+static void make_edits(fix_round *self)
+{
+    g_autoptr(GList) all = g_hash_table_get_values(self->requests);
+    bool has_code = false, weakens = self->task == FIX_TIGHTENS || self->task == FIX_STRIPS;
+    for (const GList *each = all; each; each = each->next)
+        has_code |= ((const fix_request *)each->data)->code != NULL;
+    for (const GList *each = all; each; each = each->next) {
+        const fix_request *request = each->data;
+        const char *code = has_code ? request->code : request->pause;
+        if (code && !request->is_kept)
+            self->repairs += weakens && !*code ? lines_remove(&self->editor, request->span)
+                             : weakens         ? lines_replace(&self->editor, request->span, code)
+                             : request->replaced.line
+                                 ? lines_replace(&self->editor, request->replaced, code)
+                                 : lines_insert(&self->editor, request->span, code);
+    }
+}
+
+GBytes *fix_run_round(fix_round *self, const char *path, GBytes *text, const ifl_options *options,
+                      ifl_report **report)
+{
+    g_autoptr(GHashTable) requests = g_hash_table_new(NULL, NULL);
+    ifl_options quiet = *options;
+    quiet.progress = NULL;
+    lines_open(&self->editor, text);
+    self->requests = requests;
+    self->job = (job){
+        .in_order = true, .visit_checked = visit_graph, .skips_dry_run = self->task > FIX_BARRIERS};
+    ifl_report *made =
+        check_run(&self->job, &(ifl_input){path, self->editor.text, self->editor.size}, 1, &quiet);
+    self->has_failed = made->failure_count;
+    if (!self->has_failed)
+        make_edits(self);
+    if (self->is_surveyed)
+        ignores_free(&self->comments);
+    if (report)
+        *report = made;
+    else
+        ifl_report_free(made);
+    return lines_close(&self->editor);
+}

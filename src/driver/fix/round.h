@@ -1,0 +1,79 @@
+/* One round of repairs: AMD source is assembled and checked, and each routine asks for edits. */
+#pragma once
+
+#include "check/plan.h"
+#include "driver/ignore.h"
+#include "fix/lines.h"
+
+typedef enum {
+    FIX_REPAIRS, /* waits and sizes; or if none is needed, hazards */
+    FIX_BARRIERS,
+    FIX_TIGHTENS,
+    FIX_STRIPS, /* removes the waits that only registers need */
+    FIX_HOISTS, /* one run of loads */
+    FIX_MEASURES,
+} fix_task;
+
+/* What one line needs before it, in all its expansions together. */
+typedef struct {
+    line_span span;
+    uint8_t waits[IR_MAX_COUNTERS];
+    const char *code;   /* of the waits, or else the longest other request */
+    const char *pause;  /* wanted only if no line needs a wait */
+    line_span replaced; /* a neighbour that takes the request in, or zeros */
+    bool is_kept;       /* a wait that cannot be changed */
+} fix_request;
+
+typedef struct {
+    job job; /* first, so that the job leads back here */
+    fix_task task;
+    size_t chosen_run, runs; /* of loads that can move */
+    line_editor editor;
+    GHashTable *requests; /* by line */
+    bool is_first, is_surveyed, has_failed;
+    bool has_numbered_jumps; /* which any new instruction would put wrong */
+    bool delegates; /* the source had no wait at all, so we write those that order memory too */
+    ignores comments;
+    size_t repairs;
+    double cycles;
+    /* Of the routine at hand. */
+    const module *module;
+    const amd_routine *routine;
+    checker *check;
+    const ir_insn **by_address;
+    bool *is_start; /* of a block, by instruction */
+} fix_round;
+
+/* From round.c. */
+
+/* The statement that an instruction stands in, if the file that we edit holds it; or zeros. */
+line_span fix_span_of(fix_round *self, const trace_origin *origin);
+line_span fix_span_of_line(fix_round *self, const listing_line *line);
+const trace_origin *fix_origin_of(const fix_round *self, const ir_insn *insn);
+const ir_insn *fix_insn_at(const fix_round *self, uint32_t address);
+
+/* The instruction on the line above, if control can come from nowhere else and it has a plain
+ * spelling. */
+const ir_insn *fix_neighbour_of(fix_round *self, const ir_insn *insn);
+
+/* after is the address of what the code has to follow. Returns NULL if there is no place for it. */
+fix_request *fix_request_before(fix_round *self, const ir_insn *insn, uint32_t after,
+                                const char *rule);
+fix_request *fix_request_at(fix_round *self, line_span span);
+
+/* Gives the edited text. self needs its task, and keeps the results. report may be NULL. */
+GBytes *fix_run_round(fix_round *self, const char *path, GBytes *text, const ifl_options *options,
+                      ifl_report **report);
+
+/* From waits.c. */
+void fix_add_waits(fix_round *self, bool is_resolved);
+void fix_weaken_waits(fix_round *self);
+
+/* From settings.c. */
+void fix_raise_sizes(fix_round *self, const check_draft *draft);
+
+/* From barriers.c. */
+void fix_add_barriers(fix_round *self);
+
+/* From hoist.c. */
+void fix_hoist(fix_round *self);

@@ -1,0 +1,142 @@
+/* Raises a kernel's sizes, in its descriptor and in its metadata. Expressions are left alone. */
+#include "amdgpu/source/statement.h"
+#include "driver/fix/round.h"
+
+typedef struct {
+    const listing_line *first, *end;
+} line_range;
+
+static line_range descriptor_of(const fix_round *self)
+{
+    const listing *source = self->module->source;
+    const listing_line *first = source->lines.items, *all = first + source->lines.count;
+    size_t length = strlen(self->routine->name);
+    while (first < all && !(statement_is(first->code, ".amdhsa_kernel") &&
+                            statement_word_length(statement_rest(first->code)) == length &&
+                            g_str_has_prefix(statement_rest(first->code), self->routine->name)))
+        first++;
+    const listing_line *end = first;
+    while (end < all && !statement_is(end->code, ".end_amdhsa_kernel"))
+        end++;
+    return (line_range){first, end};
+}
+
+/* An entry of the list of kernels starts with a dash that is as far left as the first. */
+static line_range metadata_of(fix_round *self)
+{
+    const listing *source = self->module->source;
+    const listing_line *all = source->lines.items + source->lines.count;
+    g_autofree char *name = g_regex_escape_string(self->routine->name, -1);
+    const char *pattern =
+        arena_printf(&self->editor.memory, "\\.symbol:\\s*['\"]?%s\\.kd\\b", name);
+    line_range entry = {0};
+    size_t column = SIZE_MAX;
+    bool is_found = false;
+    for (const listing_line *line = source->lines.items; line < all; line++) {
+        const char *text = line->role == LINE_VERBATIM ? line->code : "";
+        size_t indent = strspn(text, " \t");
+        column = strstr(text, "amdhsa.kernels") ? SIZE_MAX : column;
+        if (text[indent] == '-' && text[indent + 1] != '-' && indent <= column) {
+            if (is_found)
+                return (line_range){entry.first, line};
+            column = indent;
+            entry.first = line;
+        }
+        is_found |= entry.first && strstr(text, ".symbol") &&
+                    g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
+    }
+    return (line_range){entry.first, is_found ? all : entry.first};
+}
+
+/* Gives the value that the key had, or -1 if it has none that is a plain number. */
+static int64_t raise_to(fix_round *self, line_range range, const char *key, int64_t least,
+                        bool *is_there)
+{
+    for (const listing_line *line = range.first; line < range.end; line++) {
+        const char *text =
+            strstr(line->code, key) && line->file == self->module->source->files.items[0]
+                ? lines_text(&self->editor, line->number)
+                : "";
+        const char *start = strstr(text, key);
+        if (!start)
+            continue;
+        start += strlen(key);
+        start += strspn(start, ": \t");
+        char *end;
+        int64_t value = g_ascii_strtoll(start, &end, 0);
+        *is_there = true;
+        if (end == start || !g_regex_match_simple("^\\s*($|[,};#]|/[/*])", end, G_REGEX_RAW, 0))
+            return -1;
+        if (value < least)
+            self->repairs +=
+                lines_replace(
+                    &self->editor,
+                    (line_span){line->number, (uint32_t)(start - text), (uint32_t)(end - start)},
+                    arena_printf(&self->editor.memory,
+                                 start[1] == 'x' ? "0x%" G_GINT64_MODIFIER "x"
+                                                 : "%" G_GINT64_FORMAT,
+                                 least)) &&
+                line->role != LINE_VERBATIM;
+        return value;
+    }
+    return -1;
+}
+
+static int64_t raise_in(fix_round *self, line_range range, const char *key, int64_t least)
+{
+    return raise_to(self, range, key, least, &(bool){false});
+}
+
+static void raise_shared(fix_round *self, line_range descriptor, uint32_t bytes)
+{
+    static const char key[] = ".amdhsa_group_segment_fixed_size";
+    bool is_there = false;
+    line_span next = fix_span_of_line(self, descriptor.first + 1);
+    if (raise_to(self, descriptor, key, bytes, &is_there) < 0 && (is_there || !next.length))
+        return;
+    if (!is_there)
+        self->repairs += lines_insert(&self->editor, next,
+                                      arena_printf(&self->editor.memory, "%s %u", key, bytes));
+    raise_in(self, metadata_of(self), ".group_segment_fixed_size", bytes);
+}
+
+/* Where the two kinds share a file, the AGPRs follow the VGPRs, at an offset of their own. */
+static void raise_vectors(fix_round *self, line_range descriptor, uint32_t count,
+                          bool is_second_kind)
+{
+    enum { OFFSET_GRANULE = 4 };
+    const line_range metadata = metadata_of(self);
+    int64_t wanted = (count + OFFSET_GRANULE - 1) / OFFSET_GRANULE * OFFSET_GRANULE, total = count;
+    bool has_offset = false;
+    int64_t offset = raise_to(self, descriptor, ".amdhsa_accum_offset", is_second_kind ? 0 : wanted,
+                              &has_offset),
+            before = raise_in(self, descriptor, ".amdhsa_next_free_vgpr", 0);
+    if (has_offset)
+        total = is_second_kind    ? offset + count
+                : before > offset ? MAX(wanted, offset) + before - offset
+                                  : count;
+    if (before < 0 || (has_offset && offset < 0))
+        return;
+    raise_in(self, descriptor, ".amdhsa_next_free_vgpr", total);
+    raise_in(self, metadata, ".vgpr_count", total);
+    raise_in(self, metadata, ".agpr_count", is_second_kind ? count : 0);
+}
+
+void fix_raise_sizes(fix_round *self, const check_draft *draft)
+{
+    line_range descriptor = descriptor_of(self);
+    if (descriptor.first == descriptor.end)
+        return;
+    if (draft->rule == rule_name(RULE_SHARED_SIZE)) {
+        raise_shared(self, descriptor, draft->amount);
+    } else if (draft->file != AMD_SGPR_FILE) {
+        raise_vectors(self, descriptor, draft->amount, draft->file == AMD_AGPR_FILE);
+    } else {
+        /* The metadata also counts VCC and its kin. */
+        line_range metadata = metadata_of(self);
+        int64_t before = raise_in(self, descriptor, ".amdhsa_next_free_sgpr", draft->amount),
+                counted = raise_in(self, metadata, ".sgpr_count", 0);
+        if (before >= 0)
+            raise_in(self, metadata, ".sgpr_count", draft->amount + MAX(counted - before, 0));
+    }
+}

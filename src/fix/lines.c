@@ -1,0 +1,103 @@
+#include "fix/lines.h"
+
+void lines_open(line_editor *self, GBytes *text)
+{
+    *self = (line_editor){0};
+    self->text = g_bytes_get_data(text, &self->size);
+    const char *bytes = self->text;
+    *LIST_ADD(&self->memory, self->starts) =
+        self->size >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    for (uint32_t at = 0; at < self->size; at++) {
+        if (bytes[at] != '\n' && bytes[at] != '\r')
+            continue;
+        bool is_pair = bytes[at] == '\r' && at + 1 < self->size && bytes[at + 1] == '\n';
+        self->line_end = self->line_end      ? self->line_end
+                         : is_pair           ? "\r\n"
+                         : bytes[at] == '\r' ? "\r"
+                                             : "\n";
+        *LIST_ADD(&self->memory, self->starts) = (at += is_pair) + 1;
+    }
+    *LIST_ADD(&self->memory, self->starts) = (uint32_t)self->size;
+    self->line_end = self->line_end ? self->line_end : "\n";
+}
+
+GBytes *lines_close(line_editor *self)
+{
+    GString *text = edits_apply(&self->made, self->size ? self->text : "", self->size, 0);
+    edits_clear(&self->made);
+    arena_free(&self->memory);
+    return g_string_free_to_bytes(text);
+}
+
+const char *lines_text(line_editor *self, uint32_t line)
+{
+    const uint32_t *start = &self->starts.items[line - 1];
+    char *text = arena_slice(&self->memory, self->text + *start, start[1] - *start);
+    text[strcspn(text, "\r\n")] = '\0';
+    return text;
+}
+
+static bool add(line_editor *self, edit wanted)
+{
+    if (!edits_admit(&self->made, wanted))
+        return false;
+    edits_add(&self->made, wanted);
+    self->count++;
+    return true;
+}
+
+/* What starts another line under the statement: a label before it turns into blanks. */
+static const char *next_line(line_editor *self, line_span span)
+{
+    char *indent =
+        arena_slice(&self->memory, self->text + self->starts.items[span.line - 1], span.column);
+    for (char *at = indent; *at; at++)
+        *at = *at == '\t' ? '\t' : ' ';
+    return arena_printf(&self->memory, "%s%s", self->line_end, indent);
+}
+
+/* Follows the statement's letter case too. */
+static const char *styled(line_editor *self, line_span span, const char *code, bool ends_line)
+{
+    const char *statement = self->text + self->starts.items[span.line - 1] + span.column;
+    g_auto(GStrv) lines = g_strsplit(code, "\n", -1);
+    for (char **line = lines;
+         span.length > 1 && g_ascii_isupper(*statement) && !g_ascii_islower(statement[1]) && *line;
+         line++)
+        for (char *at = *line; *at && *at != ' '; at++)
+            *at = g_ascii_toupper(*at);
+    g_autofree char *joined = g_strjoinv(next_line(self, span), lines);
+    return arena_printf(&self->memory, "%s%s", joined, ends_line ? next_line(self, span) : "");
+}
+
+bool lines_replace(line_editor *self, line_span span, const char *code)
+{
+    return add(self, (edit){self->starts.items[span.line - 1] + span.column, span.length,
+                            styled(self, span, code, false)});
+}
+
+bool lines_insert(line_editor *self, line_span before, const char *code)
+{
+    return add(self, (edit){self->starts.items[before.line - 1] + before.column, 0,
+                            styled(self, before, code, true)});
+}
+
+bool lines_remove(line_editor *self, line_span span)
+{
+    const char *text = lines_text(self, span.line), *rest = text + span.column + span.length;
+    const uint32_t *start = &self->starts.items[span.line - 1];
+    size_t blanks = strspn(rest, " \t");
+    return add(self, strspn(text, " \t") == span.column && !rest[blanks]
+                         ? (edit){*start, start[1] - *start, ""}
+                         : (edit){*start + span.column, span.length + (uint32_t)blanks, ""});
+}
+
+bool lines_move(line_editor *self, uint32_t first, uint32_t last, uint32_t before)
+{
+    const uint32_t *starts = self->starts.items;
+    edit taken = {starts[first - 1], starts[last] - starts[first - 1], ""};
+    return edits_admit(&self->made, taken) &&
+           add(self, (edit){starts[before - 1], 0,
+                            arena_slice(&self->memory, self->text + taken.offset, taken.length)}) &&
+           add(self, taken);
+}
