@@ -74,7 +74,7 @@ static uint32_t end_of_global_accesses(const ir_function *function)
 }
 
 void amd_require_order(wait_plan *plan, const ir_function *function, const ir_code *code,
-                       bool awaits_copies)
+                       bool awaits_copies, bool has_barrier)
 {
     /* From gfx90a to gfx950, the waves of a workgroup share one cache that keeps order. */
     bool stores_keep_order =
@@ -90,7 +90,9 @@ void amd_require_order(wait_plan *plan, const ir_function *function, const ir_co
             plan->leaves[i] = SIGNAL;
         if (insn->queues >> Q_FLAT_LDS & 1 && traits & T_STORES)
             plan->leaves[i] |= SHARED_WRITE;
-        if (is_barrier(insn))
+        /* A barrier may lie on the other side of a call or a return. */
+        if (is_barrier(insn) ||
+            (has_barrier && (ir_is_call(insn) || insn->flow == IR_JUMP_INDIRECT)))
             plan->needs[i] = SHARED_READ | SHARED_WRITE | (awaits_copies ? COPY : 0) |
                              (stores_keep_order || insn->address > end ? 0 : STORE | SIGNAL);
         else if (traits & T_ORDERS && insn->classes & C_VMEM)

@@ -8,7 +8,7 @@ enum { AMD_FIRST_FREE_TOKEN = 8 };
 
 /* The least that barriers, fences and atomics need. Copies to LDS may be left to the dry run. */
 void amd_require_order(wait_plan *plan, const ir_function *function, const ir_code *code,
-                       bool awaits_copies);
+                       bool awaits_copies, bool has_barrier);
 
 /* All that a wait which is there may have been meant for. */
 void amd_preserve_order(wait_plan *plan, const ir_function *function, const ir_code *code);

@@ -45,7 +45,7 @@ static void read_symbols(cubin *self, Elf *elf, Elf_Scn *table, size_t names, ar
 {
     Elf_Data *data = elf_getdata(table, NULL);
     GElf_Sym symbol;
-    GElf_Shdr header;
+    GElf_Shdr header = {0};
     for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
         const char *name = GELF_ST_TYPE(symbol.st_info) == STT_FUNC
                                ? elf_strptr(elf, names, symbol.st_name)

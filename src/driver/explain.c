@@ -48,11 +48,11 @@ static void add_findings(explain_job *self, asm_explanation *added, const asm_dr
 
 static bool is_repeated(const explain_job *self, const asm_explanation *added)
 {
-    const asm_explanation *last =
-        self->explanations.count ? &self->explanations.items[self->explanations.count - 1] : NULL;
-    return last && last->spot.source == added->spot.source &&
-           last->spot.offset == added->spot.offset && last->is_volatile == added->is_volatile &&
-           last->has_memory == added->has_memory &&
+    if (!self->explanations.count)
+        return false;
+    const asm_explanation *last = &self->explanations.items[self->explanations.count - 1];
+    return last->spot.source == added->spot.source && last->spot.offset == added->spot.offset &&
+           last->is_volatile == added->is_volatile && last->has_memory == added->has_memory &&
            strcmp(last->template_text, added->template_text) == 0;
 }
 

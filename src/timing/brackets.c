@@ -123,7 +123,8 @@ static const char *list_contents(const timing_account *self, const timing_stretc
             *LIST_ADD(self->memory, kinds) = (kind){opcode, length};
         kinds.items[at].count++;
     }
-    qsort(kinds.items, kinds.count, sizeof *kinds.items, compare_kinds);
+    if (kinds.count)
+        qsort(kinds.items, kinds.count, sizeof *kinds.items, compare_kinds);
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%u instruction%s%s:", total, total == 1 ? "" : "s",
                     self->paths->left_out ? " in the trips that were simulated" : "");

@@ -120,17 +120,24 @@ static void close_loop(walker *self)
         *LIST_ADD(self->memory, path->loops) = loop;
 }
 
+static bool has_left_loop(const walker *self, const group *running)
+{
+    if (!self->open.count)
+        return false;
+    const open_loop *open = &self->open.items[self->open.count - 1];
+    return running->depth < open->depth ||
+           (running->depth == open->depth && !is_within(&open->loop, running->at));
+}
+
 static void follow_loops(walker *self, const group *running)
 {
     uint32_t here = (uint32_t)self->path->steps.count;
-    open_loop *open;
-    while ((open = innermost(self)) &&
-           (running->depth < open->depth ||
-            (running->depth == open->depth && !is_within(&open->loop, running->at))))
+    while (has_left_loop(self, running))
         close_loop(self);
+    open_loop *open = innermost(self);
     if (self->tails[running->at] == TIMING_NOWHERE)
         return;
-    if (!open || open->loop.head != running->at || open->depth != running->depth) {
+    if (!self->open.count || open->loop.head != running->at || open->depth != running->depth) {
         *LIST_ADD(self->memory, self->open) =
             (open_loop){{running->at, self->tails[running->at], here, .trips = 1},
                         running->depth,

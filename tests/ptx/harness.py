@@ -69,7 +69,7 @@ def execute(launch, device):
         if done.returncode:
             found = json.loads(done.stdout)["findings"] if done.stdout[:1] == "{" else []
             faults = [f"{f.get('line')}: {f['message']}" for f in found if f["severity"] != "note"]
-            print(launch.rows[0].name, "fails:", (done.stderr or done.stdout)[-400:], *faults[:3])
+            print(launch.rows[0].name, "fails:", (done.stderr or done.stdout)[:1500], *faults[:3])
             return []
         data = b"".join((folder / f"out{index}").read_bytes() for index in launch.outputs)
     size = len(data) // len(launch.rows)

@@ -44,14 +44,20 @@ def defines(target):
     return [*machine, f"-DGENERATION={generation}", f"-I{HERE}", "-w", "-ffp-contract=off"]
 
 
-def compile_for_gpu(clang, source, target, output):
+def compile_for_gpu(clang, source, target, output, stage="-c"):
     processor, *variants = target.split("-")
     flags = ["-x", "cl", "-cl-std=CL1.2" if processor == "gfx600" else "-cl-std=CL2.0", "-O2"]
     flags += ["-target", "amdgcn-amd-amdhsa", f"-mcpu={processor}", "-nogpulib"]
     flags += ["-cl-fp32-correctly-rounded-divide-sqrt", "-Xclang", "-fdenormal-fp-math-f32=ieee"]
     flags += ["-mllvm", "-amdgpu-atomic-optimizer-strategy=DPP"]
     flags += [{"wave64": "-mwavefrontsize64", "O0": "-O0"}[variant] for variant in variants]
-    subprocess.run([clang, *flags, *defines(target), "-c", source, "-o", output], check=True)
+    subprocess.run([clang, *flags, *defines(target), stage, source, "-o", output], check=True)
+
+
+def assemble(clang, assembly, target, output):
+    flags = ["-target", "amdgcn-amd-amdhsa", f"-mcpu={target.split('-')[0]}"]
+    flags += ["-mwavefrontsize64"] * ("wave64" in target)
+    subprocess.run([clang, *flags, "-c", assembly, "-o", output], check=True)
 
 
 def compile_for_host(clang, source, target, output):
@@ -67,11 +73,15 @@ def kernels_in(path):
     return re.findall(r'"name": ?"(\w+)",\s*"demangled"', info.stdout.decode())
 
 
+def launch(path, name, *options):
+    command = ["inflight", "run", path, "--kernel", name, "--format", "json", f"--grid={GROUPS}"]
+    command += ["--arg", f"@{path.parent}/in", "--arg", f"u32[{2 * WORDS}]=0"]
+    return subprocess.run([*command, *options], capture_output=True, text=True)
+
+
 def judge(folder, target, name, expected):
     saved = folder / f"{target}.out"
-    command = ["inflight", "run", folder / f"{target}.o", "--kernel", name, "--format", "json"]
-    command += ["--grid", str(GROUPS), "--arg", f"@{folder}/in", "--arg", f"u32[{2 * WORDS}]=0"]
-    done = subprocess.run([*command, "--save", f"1={saved}"], capture_output=True, text=True)
+    done = launch(folder / f"{target}.o", name, "--save", f"1={saved}")
     if done.returncode:
         findings = json.loads(done.stdout or '{"findings": []}')["findings"]
         messages = [f["message"] for f in findings if f["severity"] != "note"]
@@ -84,10 +94,11 @@ def judge(folder, target, name, expected):
     return None
 
 
-def main():
-    clang, folder, source = sys.argv[1], Path(sys.argv[2]), sys.argv[3]
+def compare(arguments, build=compile_for_gpu):
+    """Returns whether all is well."""
+    clang, folder, source = arguments[0], Path(arguments[1]), arguments[2]
     every = [f"gfx{target}" for target in ALL.split()]
-    targets = [t for word in sys.argv[4:] for t in (every if word == "all" else [word])]
+    targets = [t for word in arguments[3:] for t in (every if word == "all" else [word])]
     folder.mkdir(parents=True, exist_ok=True)
     if seeds := re.fullmatch(r"(\d+)-(\d+)", source):
         source = folder / "random.cl"
@@ -95,7 +106,7 @@ def main():
     words = input_words()
     (folder / "in").write_bytes(words.tobytes())
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda t: compile_for_gpu(clang, source, t, folder / f"{t}.o"), targets))
+        list(pool.map(lambda t: build(clang, source, t, folder / f"{t}.o"), targets))
     hosts, expected, jobs = {}, {}, {target: [] for target in targets}
     for target in targets:
         wave = "".join(defines(target)[:2])
@@ -111,7 +122,8 @@ def main():
         verdicts = list(pool.map(lambda own: [judge(*job) for job in own], jobs.values()))
     faults = [fault for own in verdicts for fault in own if fault]
     print(*faults, f"{sum(map(len, verdicts))} runs, {len(faults)} faults", sep="\n")
-    sys.exit(bool(faults) or not all(verdicts))
+    return not faults and all(verdicts)
 
 
-main()
+if __name__ == "__main__":
+    sys.exit(not compare(sys.argv[1:]))

@@ -184,6 +184,7 @@ static void survey(fix_round *self)
             continue;
         has_wait |= g_ascii_strncasecmp(code, "s_wait", strlen("s_wait")) == 0 &&
                     !statement_is(code, "s_waitcnt_depctr s_wait_alu");
+        self->has_barrier |= g_ascii_strncasecmp(code, "s_barrier", strlen("s_barrier")) == 0;
         if (follows_pc || strstr(code, "branch") || strstr(code, "BRANCH"))
             self->has_numbered_jumps |= g_regex_match(numbered, code, 0, NULL);
         follows_pc = statement_is(code, "s_getpc_b64");

@@ -30,7 +30,7 @@ typedef struct {
     size_t chosen_run, runs; /* of loads that can move */
     line_editor editor;
     GHashTable *requests; /* by line */
-    bool is_first, is_surveyed, has_failed;
+    bool is_first, is_surveyed, has_failed, has_barrier;
     bool has_numbered_jumps; /* which any new instruction would put wrong */
     bool delegates; /* the source had no wait at all, so we write those that order memory too */
     ignores comments;

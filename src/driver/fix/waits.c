@@ -72,7 +72,8 @@ void fix_add_waits(fix_round *self, bool is_resolved)
     const ir_function *function = self->check->function;
     wait_plan plan = plan_new(function, self->check->scratch);
     if (self->delegates)
-        amd_require_order(&plan, function, &self->module->image.code, !is_resolved);
+        amd_require_order(&plan, function, &self->module->image.code, !is_resolved,
+                          self->has_barrier);
     add_found_pairs(self, &plan);
     plan_missing_waits(self->check, &plan);
     for (uint32_t i = 0; i < function->insn_count; i++) {

@@ -39,7 +39,8 @@ struct run_shared {
 
 void run_shared_init(run_group *group, const run_launch *launch)
 {
-    size_t size = launch->extra_blocks * RUN_BLOCK_STRIDE + launch->shared_allocated + PADDING;
+    size_t whole_words = ((size_t)launch->shared_allocated + 3) / 4 * 4,
+           size = launch->extra_blocks * RUN_BLOCK_STRIDE + whole_words + PADDING;
     group->shared_store = (run_store){g_malloc(size), g_malloc(size), launch->shared_allocated,
                                       .used = (uint32_t)size};
     group->shared = g_new(run_shared, 1);
