@@ -4,8 +4,7 @@
 #include "base/table.h"
 
 enum {
-    SHARED_READ = 1,
-    SHARED_WRITE = 2,
+
     LOAD = 4,
     STORE = 8,
     COPY = 16,
@@ -43,11 +42,11 @@ static uint64_t tokens_of(const ir_insn *insn)
                : stores                   ? STORE
                                           : LOAD;
     if (insn->classes & C_DS)
-        return stores ? SHARED_WRITE : traits & T_LOADS ? SHARED_READ : 0;
+        return stores ? AMD_SHARED_WRITE : traits & T_LOADS ? AMD_SHARED_READ : 0;
     return insn->classes & C_SMEM && !stores ? 0 : OTHER;
 }
 
-static bool is_barrier(const ir_insn *insn)
+bool amd_is_barrier(const ir_insn *insn)
 {
     return amd_rows[insn->opcode].traits & T_ORDERS &&
            table_matches("s_barrier|s_barrier_signal*", amd_rows[insn->opcode].mnemonic);
@@ -89,18 +88,18 @@ void amd_require_order(wait_plan *plan, const ir_function *function, const ir_co
         if (signals)
             plan->leaves[i] = SIGNAL;
         if (insn->queues >> Q_FLAT_LDS & 1 && traits & T_STORES)
-            plan->leaves[i] |= SHARED_WRITE;
+            plan->leaves[i] |= AMD_SHARED_WRITE;
         /* A barrier may lie on the other side of a call or a return. */
-        if (is_barrier(insn) ||
+        if (amd_is_barrier(insn) ||
             (has_barrier && (ir_is_call(insn) || insn->flow == IR_JUMP_INDIRECT)))
-            plan->needs[i] = SHARED_READ | SHARED_WRITE | (awaits_copies ? COPY : 0) |
+            plan->needs[i] = AMD_SHARED_READ | AMD_SHARED_WRITE | (awaits_copies ? COPY : 0) |
                              (stores_keep_order || insn->address > end ? 0 : STORE | SIGNAL);
         else if (traits & T_ORDERS && insn->classes & C_VMEM)
             plan->needs[i] = STORE | SIGNAL;
         else if (signals && traits & T_STORES)
             plan->needs[i] = STORE;
         else if (awaits_copies && insn->classes & (C_DS | C_VMEM))
-            plan->needs[i] = plan->leaves[i] == COPY ? SHARED_READ | SHARED_WRITE
+            plan->needs[i] = plan->leaves[i] == COPY ? AMD_SHARED_READ | AMD_SHARED_WRITE
                              : insn->classes & C_DS  ? COPY
                                                      : 0;
     }
@@ -117,6 +116,6 @@ void amd_preserve_order(wait_plan *plan, const ir_function *function, const ir_c
         if (signals || traits & (T_ORDERS | T_CLOCK) || insn->classes & (C_GETREG | C_M0_MESSAGE))
             plan->needs[i] = ALL;
         else if (plan->leaves[i] == COPY)
-            plan->needs[i] = SHARED_READ | SHARED_WRITE;
+            plan->needs[i] = AMD_SHARED_READ | AMD_SHARED_WRITE;
     }
 }

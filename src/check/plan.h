@@ -14,7 +14,7 @@ typedef struct {
     uint64_t *needs;  /* those that must be done before it */
     uint64_t sacred;  /* those that any wait which covers them must go on covering */
     uint8_t (*waits)[IR_MAX_COUNTERS];
-    bool *orders;            /* a token is among the reasons for its waits */
+    uint64_t *orders;        /* the tokens among the reasons for its waits */
     uint32_t *latest_issuer; /* the highest address of what it waits for */
 } wait_plan;
 

@@ -7,6 +7,11 @@
 
 #define FUNCTION(target, body)                                                                     \
     TARGET(target) ".type example,@function\nexample:\n" body "    s_setpc_b64 s[30:31]\n"
+#define SCATTER(wait)                                                                              \
+    KERNEL("gfx1030",                                                                              \
+           I("v_lshlrev_b32 v1, 2, v0") I("global_load_ubyte v2, v1, s[0:1]")                      \
+               I("s_waitcnt vmcnt(0)") I("ds_write_b8 v2, v0") wait I("s_barrier"),                \
+           4)
 #define COUNTED(vgprs)                                                                             \
     ".amdgpu_metadata\namdhsa.version: [1, 2]\namdhsa.kernels:\n"                                  \
     "  - {.name: example, .symbol: example.kd, .vgpr_count: " #vgprs ", .sgpr_count: 14,\n"        \
@@ -46,6 +51,12 @@ static const ifl_rule rules[RULE_FIRST_RUN] = {
         "In SASS, the compiler likewise leaves nothing in flight at either end of a collective section.",
         FUNCTION("gfx900", I("v_add_f32 v0, v0, v1")),
         FUNCTION("gfx900", I("s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)") I("v_add_f32 v0, v0, v1"))},
+    [RULE_UNPROVED_ORDER] = {
+        "wait/unproved-order", "An access is in flight where another wave may depend on it.",
+        "Where LDS addresses come from data, the dry run cannot tell who reads what, so an LDS write\n"
+        "in flight at a barrier is a warning. --pedantic adds notes for other accesses there, and for\n"
+        "a store in flight at an atomic or a fence. `inflight run` decides each with real data.",
+        SCATTER(""), SCATTER(I("s_waitcnt lgkmcnt(0)"))},
     [RULE_TOO_STRONG] = {
         "wait/too-strong", "A wait holds the wave for more than anything needs.",
         "It shows only with --pedantic, and with the cycles that one wave is predicted to lose.\n"

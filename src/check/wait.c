@@ -81,7 +81,7 @@ static void note_need(const analysis *self, const ir_insn *insn, proof which, co
     if (!self->report)
         return;
     *count = MIN(*count, which.younger);
-    self->plan->orders[index] |= token_of(self, entry) != 0;
+    self->plan->orders[index] |= token_of(self, entry);
     self->plan->latest_issuer[index] =
         MAX(self->plan->latest_issuer[index], entry->insn ? entry->insn->address : 0);
 }
@@ -571,7 +571,7 @@ wait_plan plan_new(const ir_function *function, arena *memory)
         ARENA_ZEROED(memory, uint64_t, count),
         0,
         memset(arena_take(memory, count * IR_MAX_COUNTERS), IR_NO_WAIT, count * IR_MAX_COUNTERS),
-        ARENA_ZEROED(memory, bool, count),
+        ARENA_ZEROED(memory, uint64_t, count),
         ARENA_ZEROED(memory, uint32_t, count)};
 }
 

@@ -12,6 +12,7 @@
 #include "driver/ptx/input.h"
 #include "driver/sass/input.h"
 #include "driver/slack.h"
+#include "driver/unproved.h"
 #include "inline/survey.h"
 #include "ir/build.h"
 
@@ -91,6 +92,9 @@ static void run_checks(module_check *self, unit *subject, checker *check, const 
     if (self->mapping && subject->routine.kind == IR_KERNEL)
         dry_check(&self->job->options, self->module, self->mapping, &subject->routine, function,
                   &subject->results, &subject->shared);
+    if (self->module->source)
+        unproved_check(check, &self->module->image.code,
+                       subject->shared.shared_resolved == subject->shared.shared_accesses);
     if (self->job->visit_checked)
         self->job->visit_checked(self->job, &(checked_routine){self->module, &subject->routine,
                                                                check, &subject->shared});

@@ -23,7 +23,7 @@ wait_plan slack_plan(checker *check, const ir_code *code)
     /* What could not be followed may need any of them. */
     for (uint32_t i = 0; function->gaps.count && i < function->insn_count; i++) {
         memcpy(plan.waits[i], function->insns[i].waits, sizeof plan.waits[i]);
-        plan.orders[i] = true;
+        plan.orders[i] = UINT64_MAX;
     }
     return plan;
 }

@@ -35,22 +35,32 @@ def inflight(*arguments):
     return subprocess.run(command, capture_output=True, text=True)
 
 
+def routines_with_findings(assembly):
+    """Those that call one count too."""
+    findings = json.loads(inflight("check", "--pedantic", assembly).stdout)["findings"]
+    doubts = [finding for finding in findings if finding["rule"] == "wait/unproved-order"]
+    faulty = {found["line"] for found in findings if found["severity"] != "note" or found in doubts}
+    reported, routine = set(), None
+    for number, line in enumerate(assembly.read_text().splitlines(), 1):
+        routine = (re.findall(r"^(\w+):", line) or [routine])[0]
+        if number in faulty or reported & set(re.findall(r"(\w+)@", line)):
+            reported.add(routine)
+    return reported
+
+
 def build(clang, source, target, output):
     assembly = output.with_suffix(".s")
     against_host.compile_for_gpu(clang, source, target, assembly, "-S")
     lines = assembly.read_text().splitlines(keepends=True)
     assembly.write_text(disturbed(lines, random.Random(sys.argv[1] + target)))
     against_host.assemble(clang, assembly, target, output)
-    findings = json.loads(inflight("check", assembly).stdout)["findings"]
-    reported = {finding["kernel"] for finding in findings if finding["severity"] != "note"}
-    kernels = against_host.kernels_in(output)
-    for name in kernels:
+    reported = routines_with_findings(assembly)
+    for name in against_host.kernels_in(output):
         if against_host.launch(output, name).returncode:
             caught.append(name)
-            in_function = reported - set(kernels)
-            assert name in reported or in_function, f"{assembly}: only run finds fault with {name}"
+            assert name in reported, f"{assembly}: only run finds fault with {name}"
     assembly.with_suffix(".before").write_text(assembly.read_text())
-    done = inflight("fix", sys.argv[2], assembly)
+    done = inflight("fix", "--pedantic", sys.argv[2], assembly)
     assert not done.returncode, f"{assembly}: {done.stdout[:1500]}{done.stderr}"
     against_host.assemble(clang, assembly, target, output)
 

@@ -2,6 +2,7 @@
 #include "amdgpu/source/statement.h"
 #include "driver/fix/round.h"
 #include "driver/slack.h"
+#include "driver/unproved.h"
 
 static bool has_any(const uint8_t waits[IR_MAX_COUNTERS])
 {
@@ -74,13 +75,15 @@ void fix_add_waits(fix_round *self, bool is_resolved)
     if (self->delegates)
         amd_require_order(&plan, function, &self->module->image.code, !is_resolved,
                           self->has_barrier);
+    else
+        unproved_require(&plan, self->check, &self->module->image.code, is_resolved);
     add_found_pairs(self, &plan);
     plan_missing_waits(self->check, &plan);
     for (uint32_t i = 0; i < function->insn_count; i++) {
         const ir_insn *insn = &function->insns[i];
         const trace_origin *origin = has_any(plan.waits[i]) ? fix_origin_of(self, insn) : NULL;
         bool is_silenced = false;
-        for (rule_id rule = RULE_EARLY_READ; origin && rule <= RULE_CONVENTION; rule++)
+        for (rule_id rule = RULE_EARLY_READ; origin && rule <= RULE_UNPROVED_ORDER; rule++)
             is_silenced |= ignores_silence(&self->comments, origin, rule_name(rule));
         fix_request *request = origin && !is_silenced
                                    ? fix_request_before(self, insn, plan.latest_issuer[i], "wait")

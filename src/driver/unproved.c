@@ -1,0 +1,61 @@
+#include "driver/unproved.h"
+
+#include "amdgpu/ordering.h"
+
+bool unproved_require(wait_plan *plan, const checker *check, const ir_code *code, bool is_resolved)
+{
+    const ir_function *function = check->function;
+    uint64_t any = 0;
+    amd_require_order(plan, function, code, false, false);
+    for (uint32_t i = 0; i < function->insn_count; i++) {
+        if (!amd_is_barrier(&function->insns[i]))
+            plan->needs[i] = check->pedantic ? plan->needs[i] : 0;
+        else if (is_resolved)
+            plan->needs[i] = 0;
+        else if (!check->pedantic)
+            plan->needs[i] &= AMD_SHARED_WRITE;
+        any |= plan->needs[i];
+    }
+    return any;
+}
+
+static const ir_insn *insn_at(const ir_function *function, uint32_t address)
+{
+    const ir_insn *insn = function->insns;
+    while (insn->address != address)
+        insn++;
+    return insn;
+}
+
+void unproved_check(checker *check, const ir_code *code, bool is_resolved)
+{
+    enum { MOST_REPORTED = 64 };
+    const ir_function *function = check->function;
+    for (size_t i = 0; i < check->results->drafts.count; i++)
+        is_resolved |= check->results->drafts.items[i].rule == rule_name(RULE_PENDING_AT_BARRIER);
+    if (is_resolved && !check->pedantic)
+        return;
+    wait_plan plan = plan_new(function, check->scratch);
+    if (!unproved_require(&plan, check, code, is_resolved))
+        return;
+    plan_missing_waits(check, &plan);
+    for (uint32_t i = 0, reported = 0; i < function->insn_count && reported < MOST_REPORTED; i++) {
+        const ir_insn *insn = &function->insns[i];
+        if (!plan.orders[i])
+            continue;
+        bool is_barrier = amd_is_barrier(insn);
+        check_draft *draft = check_report(
+            check, RULE_UNPROVED_ORDER, plan.orders[i] & AMD_SHARED_WRITE ? IFL_WARNING : IFL_NOTE,
+            insn, NULL, "does not wait for it",
+            is_barrier ? "an access is in flight at this barrier, and not all LDS addresses are "
+                         "known, so another wave may depend on it"
+                       : "a store is in flight at this instruction, which may tell another "
+                         "workgroup of it");
+        check_note(draft, insn_at(function, plan.latest_issuer[i]), NULL, "issued here",
+                   "the access is issued here");
+        draft->fix = "wait before it";
+        draft->fix_code =
+            check->machine->spell_wait(check->machine, plan.waits[i], &check->results->memory);
+        reported++;
+    }
+}
