@@ -94,8 +94,7 @@ static void confirm_wait(analysis *self, pending entry)
         const pending *other = &self->now.items[i];
         if (other->proved_by == entry.proved_by &&
             counter_of(self, other->then) == counter_of(self, entry.then) &&
-            other->then.younger >= entry.then.younger &&
-            (token_of(self, &entry) || !token_of(self, other)))
+            other->then.younger >= entry.then.younger)
             drop(self, i);
     }
 }

@@ -80,6 +80,10 @@ void slack_check(checker *check, const module *loaded, const amd_routine *routin
                  const ifl_options *options)
 {
     const ir_function *function = check->function;
+    /* The repair of a fault may need the very wait that nothing needs now. */
+    for (size_t i = 0; i < check->results->drafts.count; i++)
+        if (check->results->drafts.items[i].severity != IFL_NOTE)
+            return;
     wait_plan plan = slack_plan(check, &loaded->image.code);
     const timing_account *account = NULL;
     double total = 0;

@@ -53,6 +53,9 @@ static const char *next_line(line_editor *self, line_span span)
         arena_slice(&self->memory, self->text + self->starts.items[span.line - 1], span.column);
     for (char *at = indent; *at; at++)
         *at = *at == '\t' ? '\t' : ' ';
+    /* A label shorter than a tab takes no room of its own. */
+    size_t blanks = strspn(indent, " ");
+    indent += blanks < 8 && indent[blanks] == '\t' ? blanks : 0;
     return arena_printf(&self->memory, "%s%s", self->line_end, indent);
 }
 

@@ -133,9 +133,9 @@ GBytes *fix_amdgpu(GBytes *text, const ifl_options *options, ifl_change *change)
     fixer self = {change->path, options, .is_first = true};
     version kept = settled(&self, (version){g_bytes_ref(text)});
     add_barriers(&self, &kept);
-    if (kept.is_sound && options->hoists)
+    if (kept.is_sound && !kept.races && options->hoists)
         hoist(&self, &kept, change);
-    if (kept.is_sound && options->tightens)
+    if (kept.is_sound && !kept.races && options->tightens)
         tighten(&self, &kept);
     change->repairs = kept.repairs;
     return kept.text;

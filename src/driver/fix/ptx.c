@@ -139,9 +139,26 @@ static bool repair_wait(fixer *self, const ifl_finding *finding)
     return try_edit(self, finding, place, code, false);
 }
 
+/* A barrier in the same block shows that all threads come by. step is 1 or -1. */
+static bool has_barrier_beside(fixer *self, uint32_t line, int step)
+{
+    g_autoptr(GRegex) landmark = g_regex_new(
+        "^\\s*(?:(bar|barrier)(\\.cta)?\\.sync\\s+0\\s*;|[\\w$%]+:|(@\\S+\\s+)?(bra|ret|exit)\\b)",
+        G_REGEX_RAW, 0, NULL);
+    for (; line > 0 && line < self->lines.starts.count; line += (uint32_t)step) {
+        g_autoptr(GMatchInfo) match = NULL;
+        int start = -1;
+        if (g_regex_match(landmark, lines_text(&self->lines, line), 0, &match))
+            return g_match_info_fetch_pos(match, 1, &start, NULL) && start >= 0;
+    }
+    return false;
+}
+
 /* Moves up out of each stretch that a branch may skip. */
 static line_span uniform_place(fixer *self, line_span place)
 {
+    if (has_barrier_beside(self, place.line, -1) || has_barrier_beside(self, place.line, 1))
+        return place;
     g_autoptr(GRegex) branch = g_regex_new("@!?\\S+\\s+bra\\s+([\\w$%]+)", G_REGEX_RAW, 0, NULL);
     g_autoptr(GHashTable) labels = g_hash_table_new(g_str_hash, g_str_equal);
     for (uint32_t line = place.line; line > 0 && !strstr(lines_text(&self->lines, line), ".entry");
