@@ -39,6 +39,12 @@ test-wide: all
 	build/venv/bin/python tests/kernels/triton_kernels.py build/triton
 	PATH=build:$$PATH build/venv/bin/python tests/run/triton_against_numpy.py build/triton
 	PATH=build:$$PATH python3 tests/run/against_host.py clang-22 build/random 0-199 all
+	set -e; export PATH=build:$$PATH; for kind in waits pauses; do \
+	    for source in algorithms arithmetic lanes; do \
+	        python3 tests/fix/stripped.py $$kind clang-22 build/stripped tests/run/$$source.cl all; done; \
+	    rm -rf build/stripped; cp -r build/triton build/stripped; \
+	    python3 tests/fix/stripped.py $$kind build/stripped; \
+	    build/venv/bin/python tests/run/triton_against_numpy.py build/stripped; done
 	PATH=build:$$PATH PYTHONPATH=bench python3 tests/run/rocrand.py build/bench
 	build/venv/bin/python tests/kernels/triton_kernels.py build/triton-ptx ptx
 	PATH=build:$$PATH python3 tests/ptx/harness.py tiles build/triton-ptx
@@ -55,6 +61,7 @@ bench: all
 	@tools/setup.sh bench
 	python3 bench/emulator.py build/inflight build/bench
 	python3 bench/speed.py build/inflight build/bench
+	python3 bench/fix.py build/inflight build/bench
 	if command -v nvdisasm >/dev/null; then python3 bench/sass.py build/inflight build/bench $(NVIDIA_LIBRARIES); fi
 	python3 bench/scan.py build/inflight $(TREES)
 
