@@ -248,6 +248,14 @@ typedef struct ifl_argument {
     uint64_t offset, size;
 } ifl_argument;
 
+/* A note of a Catalyst binary, or a value in one. */
+typedef struct ifl_setting {
+    const char *name;
+    const char *meaning; /* NULL if it is not in use */
+    uint32_t key;
+    uint64_t value, offset; /* in the file */
+} ifl_setting;
+
 typedef struct ifl_kernel {
     const char *file, *name, *demangled, *target;
     unsigned wave_size;
@@ -256,6 +264,8 @@ typedef struct ifl_kernel {
     unsigned max_workgroup_size; /* 0 where the file does not say */
     const ifl_argument *arguments;
     size_t argument_count;
+    const ifl_setting *settings;
+    size_t setting_count;
 } ifl_kernel;
 
 /* Calls visit for each kernel in order. The kernel is valid during the call. */

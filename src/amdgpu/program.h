@@ -11,6 +11,7 @@ typedef struct {
     amd_mode mode;
     amd_descriptor descriptor;           /* of a kernel */
     const amd_kernel_metadata *metadata; /* or NULL */
+    const struct amd_catalyst *catalyst; /* or NULL */
 } amd_routine;
 
 typedef struct {

@@ -3,6 +3,7 @@
 #include "base/bits.h"
 #include "base/error.h"
 #include "base/limits.h"
+#include "container/cal.h"
 #include "container/cubin.h"
 #include "container/fatbin.h"
 #include "container/image.h"
@@ -212,7 +213,7 @@ bool bundle_find_parts(const uint8_t *bytes, size_t size, part_list *parts, aren
                        GError **error)
 {
     finder self = {parts, memory, error};
-    if (is_gpu_elf(bytes, size) || is_cubin(bytes, size)) {
+    if (is_gpu_elf(bytes, size) || is_cal(bytes, size) || is_cubin(bytes, size)) {
         *LIST_ADD(memory, *parts) =
             (part){is_cubin(bytes, size) ? PART_CUBIN : PART_CODE_OBJECT, bytes, size, NULL};
         return true;

@@ -1,6 +1,7 @@
 #include "driver/dry.h"
 
 #include "amdgpu/run/dispatch.h"
+#include "container/cal.h"
 #include "driver/sizes.h"
 #include "run/schedule.h"
 
@@ -18,7 +19,8 @@ typedef struct {
 
 bool dry_is_wanted(const ifl_options *options, const module *loaded)
 {
-    return loaded->source || options->deep || options->kernel;
+    return loaded->source || options->deep || options->kernel ||
+           is_cal(loaded->object.bytes, loaded->object.size);
 }
 
 static bool accesses_shared(const ir_insn *insn)
@@ -103,7 +105,7 @@ void dry_check(const ifl_options *options, const module *loaded, const image_map
     if (run_guess_arguments(&self.launch, &signature, &self.plan.arguments) &&
         !options->has_shared_bytes)
         self.dynamic_shared = amd_most_shared_bytes(kernel);
-    self.launch.shared_severity = options->has_shared_bytes                     ? IFL_ERROR
+    self.launch.shared_severity = options->has_shared_bytes || kernel->catalyst ? IFL_ERROR
                                   : loaded->program.compiled || !loaded->source ? IFL_NOTE
                                                                                 : IFL_WARNING;
     summary->shared_accesses += sites->len;

@@ -1,4 +1,5 @@
 /* Describes each kernel from its metadata or, where it has none, from its descriptor. */
+#include "amdgpu/catalyst/catalyst.h"
 #include "base/demangle.h"
 #include "driver/ptx/input.h"
 #include "driver/sass/input.h"
@@ -36,6 +37,8 @@ static ifl_kernel describe(const module *loaded, const amd_routine *routine, are
         kernel.arguments = metadata->arguments;
         kernel.argument_count = metadata->argument_count;
     }
+    if (routine->catalyst)
+        cal_describe(routine, &kernel, memory);
     return kernel;
 }
 

@@ -1,5 +1,6 @@
 #include "driver/load.h"
 
+#include "amdgpu/catalyst/catalyst.h"
 #include "amdgpu/source/errors.h"
 #include "amdgpu/source/newer.h"
 #include "base/demangle.h"
@@ -84,6 +85,14 @@ static bool load_code_object(const container *from, const part *object, module *
     const amd_processor *asked = from->loader->asked.processor;
     amd_target target;
     bool one_of_several = object->id || from->parts.count > 1;
+    loaded->object = *object;
+    if (is_cal(object->bytes, object->size)) {
+        bool is_read =
+            cal_program_read(&loaded->program, &loaded->image, object->bytes, object->size, error);
+        if (is_read)
+            visit(self, loaded);
+        return is_read;
+    }
     if (!is_gpu_elf(object->bytes, object->size))
         return fail(error, "not an AMD GPU code object");
     if (asked && one_of_several && object->size >= sizeof(Elf64_Ehdr) &&

@@ -6,6 +6,7 @@
 #include "base/findings.h"
 #include "base/parallel.h"
 #include "check/check.h"
+#include "container/bundle.h"
 #include "container/cubin.h"
 #include "cxx/source.h"
 
@@ -17,6 +18,7 @@ typedef struct {
     const listing *source; /* NULL for a binary */
     trace trace;           /* of the source */
     uint64_t bytes;        /* its share of the progress */
+    part object;           /* as the file or the assembler gives it */
 } module;
 
 /* The C and C++ files of a job. They come together, since one may call another's macros. */

@@ -1,4 +1,5 @@
 /* Chooses the kernel to run, sets its launch up, and reports what happened. */
+#include "amdgpu/run/catalyst.h"
 #include "amdgpu/run/dispatch.h"
 #include "base/demangle.h"
 #include "base/error.h"
@@ -43,6 +44,8 @@ static bool set_up(run_launch *launch, const amd_routine *routine, const ifl_lau
     signature.name = arena_slice(&launch->memory, signature.name, strcspn(signature.name, "("));
     if (asked->on_gpu)
         return fail(error, "--device cuda runs PTX, and this is AMD code");
+    if (routine->catalyst && cal_obstacle(routine))
+        return fail(error, "%s %s, which is not emulated", routine->name, cal_obstacle(routine));
     if (!run_place_arguments(launch, &signature, asked, &arguments, &shared, error) ||
         !launch_set_shape(launch, asked, routine->name,
                           routine->metadata ? routine->metadata->required_block : one_wave, error))

@@ -152,5 +152,16 @@ void ifl_write_kernel_json(const ifl_kernel *kernel, ifl_writer writer)
         json_array_append_new(arguments, argument);
     }
     json_object_set_new(object, "arguments", arguments);
+    json_t *settings = json_array();
+    for (size_t i = 0; i < kernel->setting_count; i++) {
+        json_t *setting = json_object();
+        set_string(setting, "name", kernel->settings[i].name);
+        set_string(setting, "meaning", kernel->settings[i].meaning);
+        set_number(setting, "key", kernel->settings[i].key);
+        set_number(setting, "value", kernel->settings[i].value);
+        set_number(setting, "offset", kernel->settings[i].offset);
+        json_array_append_new(settings, setting);
+    }
+    json_object_set_new(object, "settings", settings);
     send(writer, "", object);
 }

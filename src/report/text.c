@@ -167,6 +167,21 @@ static void append_argument(GString *out, size_t index, const ifl_argument *argu
     g_string_append_c(out, '\n');
 }
 
+static void append_setting(GString *out, const ifl_setting *setting)
+{
+    if (!setting->meaning)
+        return;
+    bool is_bits = strstr(setting->name, "mask") || strstr(setting->name, "rsrc") ||
+                   strstr(setting->name, "float_mode");
+    g_autofree char *value =
+                        g_strdup_printf(is_bits ? "%#" G_GINT64_MODIFIER "x" : "%" G_GUINT64_FORMAT,
+                                        setting->value),
+                    *line = g_strdup_printf("  0x%-8" G_GINT64_MODIFIER "x %-#10x %-26s %-10s %s",
+                                            setting->offset, setting->key, setting->name, value,
+                                            setting->meaning);
+    g_string_append_printf(out, "%s\n", g_strchomp(line));
+}
+
 void ifl_write_kernel(const ifl_kernel *kernel, ifl_writer writer)
 {
     g_autoptr(GString) out = g_string_new("kernel ");
@@ -196,6 +211,10 @@ void ifl_write_kernel(const ifl_kernel *kernel, ifl_writer writer)
     g_string_append_c(out, '\n');
     for (size_t i = 0; i < kernel->argument_count; i++)
         append_argument(out, i, &kernel->arguments[i]);
+    if (kernel->setting_count)
+        g_string_append_printf(out, "  %-10s %-10s %-26s %s\n", "offset", "key", "name", "value");
+    for (size_t i = 0; i < kernel->setting_count; i++)
+        append_setting(out, &kernel->settings[i]);
     g_string_append_c(out, '\n');
     send(out, writer);
 }

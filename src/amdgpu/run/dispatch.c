@@ -1,5 +1,6 @@
 #include "amdgpu/run/dispatch.h"
 
+#include "amdgpu/run/catalyst.h"
 #include "run/schedule.h"
 
 enum {
@@ -34,6 +35,8 @@ run_signature amd_signature_of(const amd_routine *routine, arena *memory)
                               MIN(argument->offset, UINT32_MAX) + MIN(argument->size, UINT32_MAX));
         if (!is_hidden(argument))
             explicit[signature.count++] = *argument;
+        if (routine->catalyst && g_str_equal(argument->kind, "global_buffer"))
+            explicit[signature.count - 1].offset += CAL_ADDRESS_IN_SLOT;
     }
     return signature;
 }
@@ -132,8 +135,13 @@ void amd_dispatch(run_launch *launch, const image_mapping *image, uint32_t dynam
         if (is_hidden(&metadata->arguments[i]))
             fill_hidden(launch, &metadata->arguments[i], dynamic_shared, arguments,
                         shape_is_guessed);
-    *packet = run_inputs_new(PACKET_REGION_SIZE, &launch->memory);
-    fill_packet(launch, packet, shape_is_guessed);
+    if (routine->catalyst) {
+        *packet =
+            cal_make_tables(launch, routine, arguments, dimensions_of(launch), shape_is_guessed);
+    } else {
+        *packet = run_inputs_new(PACKET_REGION_SIZE, &launch->memory);
+        fill_packet(launch, packet, shape_is_guessed);
+    }
     run_will_write(&(run_builder){&launch->program}, AMD_V0, 3);
     run_set_region(launch, RUN_IMAGE_REGION,
                    (run_region){"the code object", image->bytes, image->size, image->first_valid,

@@ -1,5 +1,6 @@
 #include "amdgpu/run/kernel.h"
 
+#include "amdgpu/run/catalyst.h"
 #include "amdgpu/run/dispatch.h"
 #include "amdgpu/run/translate.h"
 #include "run/dry.h"
@@ -153,6 +154,8 @@ static void start(run_wave *wave)
         return;
     }
     preload_arguments(descriptor, wave, set_user_registers(self, wave));
+    if (self->routine->catalyst)
+        cal_set_user_registers(self->routine, wave);
     set_group_ids(self, wave);
     set_thread_ids(self, wave);
     wave->words[AMD_MODE] = bit_field(descriptor->rsrc1, 12, 8) |
