@@ -154,7 +154,7 @@ static bool is_bare_constant(const amd_insn *insn, const amd_operand *operand)
              (code >= AMD_CODE_FIRST_FLOAT && code <= AMD_CODE_INVERSE_TWO_PI)));
 }
 
-static void print_operand(GString *out, const amd_insn *insn, const amd_operand *operand)
+void amd_print_operand(GString *out, const amd_insn *insn, const amd_operand *operand)
 {
     uint8_t marks = operand->marks;
     /* A minus before a constant would make another constant. */
@@ -189,7 +189,7 @@ static void print_operands(GString *out, const amd_insn *insn, unsigned first, u
         if (operand->spec->type == AMD_LABEL && label)
             g_string_append(out, label);
         else
-            print_operand(out, insn, operand);
+            amd_print_operand(out, insn, operand);
         g_string_append(out, listed && !(operand[1].marks & AMD_LISTED) ? "]" : "");
     }
 }

@@ -7,6 +7,7 @@
 void amd_print(GString *out, const amd_insn *insn, const char *label);
 
 void amd_print_mnemonic(GString *out, const amd_insn *insn);
+void amd_print_operand(GString *out, const amd_insn *insn, const amd_operand *operand);
 void amd_print_registers(GString *out, unsigned isa, uint32_t reg, uint32_t count);
 
 /* The parts that print_numbers.c and print_modifiers.c supply. */

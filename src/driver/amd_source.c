@@ -1,6 +1,7 @@
 #include "driver/amd_source.h"
 
 #include "amdgpu/print.h"
+#include "annotate/amdgpu.h"
 #include "base/demangle.h"
 
 #include <elf.h>
@@ -14,6 +15,7 @@ typedef struct {
     GString *out;
     uint8_t *marks; /* for each word of the code */
     size_t next_symbol;
+    bool annotates;
     arena memory;
 } printer;
 
@@ -116,6 +118,10 @@ static void flush(printer *self)
 
 static void print_stretch(printer *self, stretch range)
 {
+    arena memory = {0};
+    const char **words = self->annotates ? annotate_amd(&self->module->program, range.decoder,
+                                                        range.start, range.end, &memory)
+                                         : NULL;
     for (uint32_t address = range.start; address < range.end;) {
         print_symbols(self, address);
         if (*mark_at(self, address) == (IS_TARGET | STARTS_INSN))
@@ -125,12 +131,14 @@ static void print_stretch(printer *self, stretch range)
         g_string_append(self->out, "    ");
         uint32_t size = print_statement(self, range, address);
         int width = (int)(self->out->len - line_start);
-        g_string_append_printf(self->out, "%*s; +0x%x\n", MAX(COMMENT_COLUMN - width, 1), "",
-                               address - range.base);
+        const char *said = words ? words[(address - range.start) / 4] : NULL;
+        g_string_append_printf(self->out, "%*s; +0x%x%s%s\n", MAX(COMMENT_COLUMN - width, 1), "",
+                               address - range.base, said ? "  " : "", said ? said : "");
         address += size;
         if (self->out->len > FLUSH_SIZE)
             flush(self);
     }
+    arena_free(&memory);
 }
 
 typedef LIST(stretch) stretch_list;
@@ -178,8 +186,11 @@ void amd_source_print(job *owner, module *loaded)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     g_autofree uint8_t *marks = g_malloc0(loaded->image.code.size / 4 + 1);
-    printer self = {
-        .module = loaded, .writer = *(ifl_writer *)owner->context, .out = out, .marks = marks};
+    printer self = {.module = loaded,
+                    .writer = *(ifl_writer *)owner->context,
+                    .out = out,
+                    .marks = marks,
+                    .annotates = owner->options.annotates};
     stretch_list stretches = {0};
     for (size_t i = 0, symbol = 0; i < loaded->image.code_sections.count; i++)
         divide_section(&self, owner, &loaded->image.code_sections.items[i], &symbol, &stretches);

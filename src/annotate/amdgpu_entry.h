@@ -1,0 +1,14 @@
+/* What the registers of an AMD kernel mean when it starts. */
+#pragma once
+
+#include "amdgpu/program.h"
+#include "annotate/meaning.h"
+
+typedef struct {
+    annotate_area arguments, dispatch;
+    const annotate_meaning *registers[AMD_REGISTER_COUNT];
+} amd_entry_meanings;
+
+/* With a NULL kernel nothing is known. */
+void amd_entry_open(amd_entry_meanings *self, const amd_routine *kernel, arena *memory);
+void amd_entry_close(amd_entry_meanings *self);

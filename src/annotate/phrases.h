@@ -1,0 +1,34 @@
+/* The words for an opcode, from tables/annotate. docs/annotate.md describes the syntax. */
+#pragma once
+
+#include "base/table.h"
+
+typedef enum {
+    PHRASE_PLAIN,
+    PHRASE_EXACT,   /* "$0 = FORMULA", perhaps with more after a semicolon */
+    PHRASE_FETCHES, /* $0 takes the words that $1 points to, unchanged */
+    PHRASE_FORGETS, /* it may write registers that it does not name */
+    PHRASE_ESCAPES, /* nothing can be followed in code that has it */
+} phrase_kind;
+
+typedef struct {
+    phrase_kind kind;
+    const char *text;
+} phrase;
+
+typedef enum { PHRASES_AMDGPU, PHRASES_PTX, PHRASES_SASS } phrase_language;
+
+typedef struct {
+    phrase_language language;
+    GHashTable *by_opcode;
+    arena *memory;
+} phrase_book;
+
+phrase_book phrase_book_open(phrase_language language, arena *memory);
+void phrase_book_close(phrase_book *self);
+
+/* An opcode that the table lacks gets a phrase that says so. */
+const phrase *phrase_for(phrase_book *self, const char *opcode);
+
+/* A row of terms.txt, or NULL. */
+const char *phrase_term(const char *kind, const char *word);

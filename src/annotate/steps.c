@@ -1,0 +1,191 @@
+/* Fills each phrase in twice: with the operands as written, and with what they are known to be. */
+#include "annotate/known.h"
+
+enum { LONGEST_MEANING = 80 };
+
+typedef struct {
+    annotate_code *code;
+    known_values known;
+    const annotate_meaning *sources[SLOT_COUNT];
+    GString *out, *scratch;
+} narrator;
+
+static size_t slot_named(char letter)
+{
+    static const char letters[] = SLOT_LETTERS;
+    return (size_t)(strchr(letters, letter) - letters);
+}
+
+typedef enum { ATOM, PRODUCT, SUM, LOOSE } binding;
+
+/* Operators have a space on each side. */
+static binding binding_of(const char *text)
+{
+    binding loosest = ATOM;
+    for (int depth = 0; *text; text++) {
+        depth += (*text == '(' || *text == '[') - (*text == ')' || *text == ']');
+        if (!depth && *text == ' ' && text[1] && strchr("*+-/<>&|^", text[1])) {
+            binding found = text[1] == '*' ? PRODUCT : strchr("+-", text[1]) ? SUM : LOOSE;
+            loosest = MAX(loosest, found);
+        }
+    }
+    return loosest;
+}
+
+/* before and after are the nearest signs in the formula. */
+static bool needs_brackets(const char *text, char before, char after)
+{
+    binding level = binding_of(text);
+    const char *left = level == PRODUCT ? "(,+-*"
+                       : level == SUM   ? "(,+"
+                                        : "(,",
+               *right = level == PRODUCT ? "),;+-*"
+                        : level == SUM   ? "),;+-"
+                                         : "),;";
+    return level != ATOM && !(strchr(left, before) && strchr(right, after));
+}
+
+/* Returns NULL if a source is not known, or the result is too long to help. */
+static const annotate_meaning *evaluate(narrator *self, const annotate_step *step)
+{
+    const char *formula = step->phrase->text + strlen("$0 = ");
+    size_t length = strcspn(formula, ";{");
+    if (length == 2 && *formula == '$')
+        return self->sources[slot_named(formula[1])];
+    for (int i = 1; i <= 2 && g_str_has_prefix(formula, "$1 & $2"); i++) {
+        const annotate_meaning *packed = self->sources[i], *mask = self->sources[3 - i];
+        if (length == strlen("$1 & $2") && packed && mask && packed->low &&
+            g_str_equal(packed->low_mask, mask->text))
+            return meaning_new(self->code->memory, packed->low);
+    }
+    GString *text = g_string_truncate(self->scratch, 0);
+    char before = '(';
+    for (const char *at = formula; at < formula + length; at++) {
+        if (*at != '$') {
+            g_string_append_c(text, *at);
+            if (*at != ' ')
+                before = *at;
+            continue;
+        }
+        const annotate_meaning *source = self->sources[slot_named(*++at)];
+        if (!source || strnlen(source->text, LONGEST_MEANING + 1) > LONGEST_MEANING)
+            return NULL;
+        const char *next = at + 1 + strspn(at + 1, " ");
+        char after = *(next < formula + length ? next : ")");
+        if (before == '+' && strchr(")+", after) && g_str_equal(source->text, "0"))
+            g_string_truncate(text, text->len - strlen(" + "));
+        else
+            g_string_append_printf(
+                text, needs_brackets(source->text, before, after) ? "(%s)" : "%s", source->text);
+    }
+    return text->len > LONGEST_MEANING
+               ? NULL
+               : meaning_new(self->code->memory, arena_string(self->code->memory, text->str));
+}
+
+/* What stands between braces is left out if one of its slots is empty. */
+static void append_phrase(GString *out, const annotate_step *step)
+{
+    size_t opened = 0;
+    bool is_whole = true;
+    for (const char *at = step->phrase->text; *at; at++) {
+        if (*at == '{') {
+            opened = out->len;
+            is_whole = true;
+        } else if (*at == '}') {
+            g_string_truncate(out, is_whole ? out->len : opened);
+        } else if (*at == '$') {
+            const char *text = step->slots[slot_named(*++at)].text;
+            is_whole &= text != NULL;
+            g_string_append(out, text ? text : "?");
+        } else {
+            g_string_append_c(out, *at);
+        }
+    }
+}
+
+static void append_sources(narrator *self, const annotate_step *step)
+{
+    const char *gap = "; ";
+    for (size_t i = 0; i < SLOT_COUNT; i++) {
+        const annotate_meaning *source = self->sources[i];
+        bool is_new = source && !g_str_equal(source->text, step->slots[i].text);
+        for (size_t earlier = 0; is_new && earlier < i; earlier++)
+            is_new = !self->sources[earlier] ||
+                     !g_str_equal(step->slots[earlier].text, step->slots[i].text);
+        if (!is_new)
+            continue;
+        g_string_append_printf(self->out, "%s%s is %s", gap, step->slots[i].text, source->text);
+        gap = ", ";
+    }
+}
+
+static void learn_fetched(narrator *self, uint32_t index, const annotate_area *area)
+{
+    const annotate_step *step = &self->code->steps.items[index];
+    arena *memory = self->code->memory;
+    for (uint32_t done = 0, size; done < step->size; done += size) {
+        uint32_t offset = step->offset + done;
+        size = done + 8 <= step->size && area_field(area, offset, 8) ? 8 : MIN(step->size, 4);
+        g_string_append_printf(self->out, "%s%s", done ? ", " : ": ",
+                               area_read(area, offset, size, memory)->text);
+        for (uint32_t word = 0; word < size; word += 4)
+            known_learn(&self->known, index, step->slots[0].reg + (done + word) / 4,
+                        area_read(area, offset + word, MIN(size, 4), memory));
+    }
+}
+
+static void learn_result(narrator *self, uint32_t index, const annotate_meaning *result)
+{
+    const annotate_step *step = &self->code->steps.items[index];
+    const annotate_slot *slot = &step->slots[0];
+    const char *formula = self->out->str + strlen(slot->text) + strlen(" = ");
+    size_t length = strcspn(formula, ";");
+    if (length != strlen(result->text) || strncmp(formula, result->text, length) != 0)
+        g_string_append_printf(self->out, "; now %s is %s", slot->text, result->text);
+    for (uint32_t i = 0; i < slot->count && slot->count <= 2; i++)
+        known_learn(&self->known, index, slot->reg + i,
+                    slot->count == 1 ? result : meaning_half(self->code->memory, result, i));
+}
+
+static void narrate(narrator *self, uint32_t index)
+{
+    annotate_step *step = &self->code->steps.items[index];
+    for (size_t i = 0; i < SLOT_COUNT; i++)
+        self->sources[i] = step->slots[i].is_read ? known_of(&self->known, &step->slots[i]) : NULL;
+    bool is_certain = !step->is_inexact && !step->guard && step->slots[0].count;
+    const annotate_meaning *result =
+        is_certain && step->phrase->kind == PHRASE_EXACT ? evaluate(self, step) : NULL;
+    known_leave(&self->known, index);
+
+    g_string_truncate(self->out, 0);
+    if (step->guard)
+        g_string_append_printf(self->out, "if %s: ", step->guard);
+    append_phrase(self->out, step);
+    g_string_append(self->out, step->remark ? step->remark : "");
+    if (result)
+        learn_result(self, index, result);
+    else if (is_certain && step->phrase->kind == PHRASE_FETCHES && step->size && self->sources[1] &&
+             self->sources[1]->points_to)
+        learn_fetched(self, index, self->sources[1]->points_to);
+    else
+        append_sources(self, step);
+    text_append_visible(g_string_truncate(self->scratch, 0),
+                        g_strdelimit(self->out->str, "\t\r\n", ' '));
+    step->words = arena_string(self->code->memory, self->scratch->str);
+}
+
+void annotate_steps(annotate_code *code)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(GString) scratch = g_string_new(NULL);
+    narrator self = {code, .out = out, .scratch = scratch};
+    known_start(&self.known, code);
+    for (uint32_t i = 0; i < code->steps.count; i++) {
+        known_arrive(&self.known, i);
+        if (code->steps.items[i].phrase)
+            narrate(&self, i);
+        else
+            known_leave(&self.known, i);
+    }
+}
