@@ -242,6 +242,18 @@ ifl_report *ifl_explain(const ifl_input *input, uint32_t line, const ifl_options
 
 ifl_report *ifl_disassemble(const ifl_input *input, const ifl_options *options, ifl_writer writer);
 
+/*
+ * Checks AMD source, and writes a loadable code object. With into, writes that Catalyst binary with
+ * the code in place of one kernel's. The writer gets the whole file in one call, or none on
+ * failure.
+ */
+ifl_report *ifl_assemble(const ifl_input *input, const ifl_input *into, const ifl_options *options,
+                         ifl_writer writer);
+
+/* Likewise writes an AMD binary with settings such as "lds=1024" changed. They end with NULL. */
+ifl_report *ifl_patch(const ifl_input *input, const ifl_options *options,
+                      const char *const *settings, ifl_writer writer);
+
 typedef struct ifl_argument {
     const char *name, *type, *address_space; /* NULL where the file does not say */
     const char *kind;

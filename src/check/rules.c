@@ -115,6 +115,17 @@ static const ifl_rule rules[RULE_FIRST_RUN] = {
         "misled. It shows only with --pedantic.",
         KERNEL("gfx900", I("v_mov_b32 v2, 0"), 2) COUNTED(2),
         KERNEL("gfx900", I("v_mov_b32 v2, 0"), 3) COUNTED(3)},
+    [RULE_COUNT_DISAGREES] = {
+        "registers/disagreement", "The metadata counts more registers than the descriptor allocates.",
+        "The hardware goes by the descriptor, and the runtime by the metadata. In source this shows\n"
+        "only with --pedantic.",
+        KERNEL_WITH("gfx900", "", 4, "") COUNTED(8), KERNEL_WITH("gfx900", "", 8, "") COUNTED(8)},
+    [RULE_SHARED_DISAGREES] = {
+        "lds-size/disagreement", "Two places give different sizes of LDS.",
+        "A code object has it in the descriptor and the metadata. A Catalyst binary has it in a note,\n"
+        "in COMPUTE_PGM_RSRC2 and in the metadata's text. `inflight info --set lds=BYTES` changes all\n"
+        "of them. In source this shows only with --pedantic.",
+        KERNEL("gfx900", "", 4) COUNTED(4), KERNEL_WITH("gfx900", "", 4, "") COUNTED(4)},
     [RULE_NEVER_WRITTEN] = {
         "uninitialized/never-written", "A value that nothing wrote reaches a store, an address or a branch.",
         "A wave starts with EXEC, its ids and the SGPRs that the descriptor enables. Every other\n"

@@ -12,6 +12,7 @@ int cli_fix(char ***arguments);
 int cli_run(char ***arguments);
 int cli_explain(char ***arguments);
 int cli_dis(char ***arguments);
+int cli_as(char ***arguments);
 int cli_info(char ***arguments);
 int cli_rules(char ***arguments);
 
@@ -54,6 +55,14 @@ int cli_conclude(ifl_report *report, const cli_request *request, FILE *stream);
 
 /* Replaces a file all at once, keeping its mode and any link to it. Complains on failure. */
 bool cli_save(const char *path, const char *bytes, size_t size);
+
+typedef struct {
+    const char *path; /* or "-" */
+    bool is_written;
+} cli_output;
+
+/* For a job that gives a whole file in one call. */
+ifl_writer cli_file_writer(cli_output *out);
 
 /* For dis and info: prints the report's errors and failures, frees it, and gives the exit status.
  */

@@ -29,14 +29,34 @@ static int list_kernels(const cli_request *request)
     return cli_finish(report);
 }
 
+static int patch(const cli_request *request, char **settings, const char *output)
+{
+    cli_output out = {output};
+    if (!settings || !output) {
+        cli_complain("--set and -o go together; -o may name the file itself");
+        return EXIT_FAILED;
+    }
+    int status = cli_finish(ifl_patch(request->inputs, &request->options,
+                                      (const char *const *)settings, cli_file_writer(&out)));
+    return out.is_written ? status : EXIT_FAILED;
+}
+
 int cli_info(char ***arguments)
 {
-    cli_syntax syntax = {
-        .operands = "FILE",
-        .summary = "Lists kernels with their target, arguments, registers, LDS and scratch.",
-        .has_formats = true};
+    g_auto(GStrv) settings = NULL;
+    g_autofree char *output = NULL;
+    const GOptionEntry options[] = {
+        {"set", 0, 0, G_OPTION_ARG_STRING_ARRAY, &settings,
+         "Change lds, vgprs, sgprs, workgroup or a field of RSRC2 in an AMD binary", "KEY=VALUE"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write the changed binary here", "OUT"},
+        G_OPTION_ENTRY_NULL};
+    cli_syntax syntax = {"FILE",
+                         "Lists kernels with their target, arguments, registers, LDS and scratch.",
+                         options, .has_formats = true};
     cli_request request = {0};
-    int status = cli_parse(&request, &syntax, arguments) ? list_kernels(&request) : EXIT_FAILED;
+    int status = !cli_parse(&request, &syntax, arguments) ? EXIT_FAILED
+                 : settings || output                     ? patch(&request, settings, output)
+                                                          : list_kernels(&request);
     cli_request_free(&request);
     return status;
 }

@@ -15,7 +15,8 @@ static const struct {
     {"explain", cli_explain,
      "say when instructions issue, or what the compiler may do with an asm statement"},
     {"dis", cli_dis, "print machine code as text"},
-    {"info", cli_info, "list kernels with their arguments and resources"},
+    {"as", cli_as, "check AMD source, and assemble it"},
+    {"info", cli_info, "list kernels with their arguments and resources, or change those"},
     {"rules", cli_rules, "list the rules, or explain one"},
 };
 

@@ -46,3 +46,15 @@ bool cli_save(const char *path, const char *bytes, size_t size)
         cli_complain("%s: cannot write it: %s", path, g_strerror(errno));
     return done;
 }
+
+static void write_file(void *context, const char *bytes, size_t size)
+{
+    cli_output *out = context;
+    out->is_written = g_str_equal(out->path, "-") ? write_all(stdout, bytes, size)
+                                                  : cli_save(out->path, bytes, size);
+}
+
+ifl_writer cli_file_writer(cli_output *out)
+{
+    return (ifl_writer){write_file, out};
+}

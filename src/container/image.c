@@ -221,6 +221,12 @@ static bool relocate(loader *self, const section *table, image_relocation wanted
         uint64_t type = GELF_R_TYPE(entry.r_info);
         const char *name = elf_strptr(
             self->image->elf, self->sections[header->sh_link].header.sh_link, symbol.st_name);
+        if (target->header.sh_flags & SHF_ALLOC)
+            *LIST_ADD(&self->image->memory, self->image->references) = (image_reference){
+                (uint32_t)(target->header.sh_addr + entry.r_offset), (uint32_t)type,
+                address_of(self, &symbol),
+                name && *name && GELF_ST_TYPE(symbol.st_info) != STT_SECTION ? name : NULL,
+                entry.r_addend};
         if (symbol.st_shndx == SHN_UNDEF && name && *name && is_code(target) &&
             (type == PLAIN_RELATIVE || type == PLAIN_ABSOLUTE))
             *LIST_ADD(&self->image->memory, self->image->unresolved) =
@@ -298,6 +304,8 @@ static bool read_symbols(loader *self, const section *table, GError **error)
             .in_code = inside && is_code(home) && address % 4 == 0,
             .bytes = inside ? self->bytes + home->header.sh_offset + offset : NULL,
             .available = inside ? home->header.sh_size - offset : 0,
+            .binding = GELF_ST_BIND(symbol.st_info),
+            .visibility = GELF_ST_VISIBILITY(symbol.st_other),
         };
     }
     if (out->symbols.count)
@@ -346,6 +354,16 @@ static bool read_contents(loader *self, image_relocation relocation, GError **er
                 (image_segment){next->header.sh_addr, next->memory_size,
                                 type == SHT_NOBITS ? NULL : self->bytes + next->header.sh_offset,
                                 next->header.sh_flags & SHF_WRITE};
+        if (next->header.sh_flags & SHF_ALLOC)
+            *LIST_ADD(&self->image->memory, self->image->sections) =
+                (image_section){next->name,
+                                (uint32_t)next->header.sh_addr,
+                                (uint32_t)next->memory_size,
+                                type,
+                                next->header.sh_flags,
+                                next->header.sh_addralign,
+                                next->header.sh_offset,
+                                type == SHT_NOBITS ? NULL : self->bytes + next->header.sh_offset};
         if (type == SHT_NOTE && !read_notes(self->image, next, error))
             return false;
         self->image->made_by_compiler |= type != SHT_NOBITS && is_compilers_mark(self, next);

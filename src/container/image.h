@@ -16,12 +16,24 @@ typedef struct {
     bool in_code;
     const uint8_t *bytes; /* at its address, or NULL */
     size_t available;     /* from there to the end of its section */
+    uint8_t binding, visibility;
 } image_symbol;
 
 typedef struct {
     const char *name;
     uint32_t address, size;
+    uint32_t type;
+    uint64_t flags, alignment, file_offset;
+    const uint8_t *bytes; /* NULL for zeros */
 } image_section;
+
+/* A place that the linker or the loader fills in. */
+typedef struct {
+    uint32_t address, type;
+    uint64_t target;    /* the symbol's address */
+    const char *symbol; /* NULL for a section, or a plain address */
+    int64_t addend;
+} image_reference;
 
 /* Something that takes up memory when the code runs. */
 typedef struct {
@@ -50,6 +62,8 @@ typedef struct {
     uint8_t abi_version;
     ir_code code; /* every executable section, each at its address */
     LIST(image_section) code_sections;
+    LIST(image_section) sections;     /* all that are loaded */
+    LIST(image_reference) references; /* of a relocatable file, in what is loaded */
     LIST(image_segment) segments;
     LIST(image_symbol) symbols; /* by address */
     LIST(image_note) notes;

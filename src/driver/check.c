@@ -6,11 +6,13 @@
  * that nothing reached at all.
  */
 #include "driver/check.h"
+#include "amdgpu/catalyst/habits.h"
 #include "driver/dry.h"
 #include "driver/ignore.h"
 #include "driver/locate.h"
 #include "driver/ptx/input.h"
 #include "driver/sass/input.h"
+#include "driver/settings.h"
 #include "driver/slack.h"
 #include "driver/unproved.h"
 #include "inline/survey.h"
@@ -89,6 +91,10 @@ static void run_checks(module_check *self, unit *subject, checker *check, const 
         if (function->gaps.items[i].kind == IR_GAP_UNDECODED)
             return;
     check_function(check);
+    if (subject->routine.catalyst)
+        cal_excuse_habits(check);
+    if (subject->routine.kind == IR_KERNEL)
+        settings_check(check, self->module, &subject->routine);
     if (self->mapping && subject->routine.kind == IR_KERNEL)
         dry_check(&self->job->options, self->module, self->mapping, &subject->routine, function,
                   &subject->results, &subject->shared);

@@ -31,7 +31,7 @@ typedef struct {
     part_list parts;
     bool mapped;
     uint64_t bytes; /* the share of the progress that is left for the parts */
-    uint64_t part_bytes;
+    uint64_t part_bytes, size;
 } container;
 
 void job_advance(job *self, uint64_t bytes, uint64_t kernels)
@@ -86,6 +86,7 @@ static bool load_code_object(const container *from, const part *object, module *
     amd_target target;
     bool one_of_several = object->id || from->parts.count > 1;
     loaded->object = *object;
+    loaded->is_whole_file = !one_of_several && object->size == from->size && !from->order.part;
     if (is_cal(object->bytes, object->size)) {
         bool is_read =
             cal_program_read(&loaded->program, &loaded->image, object->bytes, object->size, error);
@@ -170,6 +171,7 @@ static void load_container(container *self, const uint8_t *bytes, size_t size)
     job *owner = self->loader->job;
     arena memory = {0};
     g_autoptr(GError) error = NULL;
+    self->size = size;
     if (!bundle_find_parts(bytes, size, &self->parts, &memory, &error))
         findings_add_failure(owner->found, self->order, self->file->input.path, error->message);
     else if (!self->parts.count && self->file->named && !self->order.part)
@@ -209,6 +211,12 @@ static bool assemble(job *self, listing *source, module *loaded, error_list *err
     done =
         done && !errors->count &&
         amd_program_read(&loaded->program, &loaded->image, result.target, result.wave_size, error);
+    if (done && self->visit_assembled) {
+        loaded->object = (part){PART_CODE_OBJECT, g_bytes_get_data(result.object, NULL),
+                                g_bytes_get_size(result.object)};
+        self->visit_assembled(self, loaded);
+        loaded->object = (part){0};
+    }
     assembly_free(&result);
     return done;
 }

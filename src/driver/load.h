@@ -19,6 +19,7 @@ typedef struct {
     trace trace;           /* of the source */
     uint64_t bytes;        /* its share of the progress */
     part object;           /* as the file or the assembler gives it */
+    bool is_whole_file;    /* and not source, or a part of a bundle */
 } module;
 
 /* The C and C++ files of a job. They come together, since one may call another's macros. */
@@ -56,6 +57,7 @@ struct job {
     bool wants_sass;                          /* of one target, and PTX only where there is none */
     void (*visit_cxx)(job *self, const cxx_files *files); /* takes over the sources; may be NULL */
     void (*visit_checked)(job *self, const checked_routine *checked); /* may be NULL */
+    void (*visit_assembled)(job *self, const module *loaded);         /* may be NULL */
     bool skips_dry_run;
     /* Gives the text to load in place of a file of assembly; may be NULL. */
     GBytes *(*rewrite)(job *self, const char *path, uint32_t file, GBytes *text, bool is_ptx);

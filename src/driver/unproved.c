@@ -6,9 +6,12 @@ bool unproved_require(wait_plan *plan, const checker *check, const ir_code *code
 {
     const ir_function *function = check->function;
     uint64_t any = 0;
-    amd_require_order(plan, function, code, false, false);
+    amd_require_order(plan, function, code, false,
+                      check->pedantic && function->entry->kind == IR_FUNCTION);
     for (uint32_t i = 0; i < function->insn_count; i++) {
-        if (!amd_is_barrier(&function->insns[i]))
+        if (function->insns[i].flow != IR_NEXT)
+            plan->needs[i] &= function->insns[i].flow == IR_JUMP_INDIRECT ? AMD_SHARED_WRITE : 0;
+        else if (!amd_is_barrier(&function->insns[i]))
             plan->needs[i] = check->pedantic ? plan->needs[i] : 0;
         else if (is_resolved)
             plan->needs[i] = 0;
@@ -45,12 +48,15 @@ void unproved_check(checker *check, const ir_code *code, bool is_resolved)
             continue;
         bool is_barrier = amd_is_barrier(insn);
         check_draft *draft = check_report(
-            check, RULE_UNPROVED_ORDER, plan.orders[i] & AMD_SHARED_WRITE ? IFL_WARNING : IFL_NOTE,
-            insn, NULL, "does not wait for it",
+            check, RULE_UNPROVED_ORDER,
+            is_barrier && plan.orders[i] & AMD_SHARED_WRITE ? IFL_WARNING : IFL_NOTE, insn, NULL,
+            "does not wait for it",
             is_barrier ? "an access is in flight at this barrier, and not all LDS addresses are "
                          "known, so another wave may depend on it"
-                       : "a store is in flight at this instruction, which may tell another "
-                         "workgroup of it");
+            : insn->flow != IR_NEXT
+                ? "a write that may go to LDS is in flight at the return, and a barrier may follow"
+                : "a store is in flight at this instruction, which may tell another "
+                  "workgroup of it");
         check_note(draft, insn_at(function, plan.latest_issuer[i]), NULL, "issued here",
                    "the access is issued here");
         draft->fix = "wait before it";

@@ -1,0 +1,12 @@
+/* Edits one kernel of a binary. Nothing is given back that cannot be read again. */
+#pragma once
+
+#include "amdgpu/patch.h"
+#include "driver/load.h"
+
+typedef bool (*kernel_editor)(void *context, const amd_routine *kernel, GByteArray *file,
+                              GError **error);
+
+/* edited is NULL on failure. */
+ifl_report *patch_kernel(const ifl_input *input, const ifl_options *options, kernel_editor edit,
+                         void *context, GByteArray **edited);
