@@ -65,10 +65,14 @@ static void fill_slots(reader *self, annotate_step *step, const amd_insn *insn, 
                           : MIN(next, SLOT_PREDICATE - 1);
         next += slot < SLOT_PREDICATE;
         step->slots[slot] = slot_of(self, insn, &insn->operands[i]);
+        if (slot == SLOT_PREDICATE && insn->operands[i].kind == AMD_IS_NULL)
+            step->slots[slot].text = NULL;
         if (!step->slots[SLOT_DATA].text &&
             (spec->field == F_VDATA || spec->field == F_DATA0 || spec->field == F_SDATA))
             step->slots[SLOT_DATA].text = step->slots[slot].text;
     }
+    if (!step->slots[SLOT_DATA].text)
+        step->slots[SLOT_DATA].text = step->slots[0].text;
     if (insn->second_row)
         step->slots[SLOT_PREDICATE + 1].text = "vcc_lo";
 }
@@ -124,9 +128,10 @@ static void describe_address(reader *self, annotate_step *step, const amd_insn *
     /* A load into LDS has no register for its result. */
     if (amd_get(insn, F_LDS))
         step->slots[SLOT_DATA].text = "LDS at m0";
-    if (is_scalar && terms == 1 && offset >= 0 && offset % 4 == 0) {
+    bool is_short = step->phrase->kind == PHRASE_FETCHES_SHORT;
+    if (is_scalar && terms == 1 && offset >= 0 && offset % (is_short ? 2 : 4) == 0) {
         step->offset = (uint32_t)offset;
-        step->size = 4U * step->slots[0].count;
+        step->size = is_short ? 2 : 4U * step->slots[0].count;
     }
 }
 
@@ -200,8 +205,11 @@ static void add_insn(reader *self, const amd_insn *insn, uint32_t offset, uint32
         describe_address(self, step, insn);
     if (lowered.flags & IR_WAITS && lowered.classes & C_SALU)
         append_waits(self->text, insn, &lowered);
+    if (lowered.classes & C_STORE && !(lowered.classes & C_DS) && ir_result(&lowered))
+        g_string_append_printf(self->text, "; %s gets the old value", step->slots[0].text);
     describe_modifiers(self, step, insn);
     annotate_writes(&self->code, step, &lowered);
+    step->stops = lowered.flow == IR_END || lowered.flow == IR_JUMP;
     step->lanes = ir_is_call(&lowered) ? LANES_CHANGED : lanes_after(&lowered);
     if (lowered.flow == IR_JUMP || lowered.flow == IR_CALL || ir_is_conditional(&lowered)) {
         step->target = lowered.value < size ? lowered.value / 4 + 1 : 0;

@@ -57,7 +57,8 @@ void known_start(known_values *self, const annotate_code *code)
 
 static void join(known_values *self, uint32_t index)
 {
-    if (self->code->steps.items[index].is_entered)
+    bool is_cut_off = index && self->code->steps.items[index - 1].stops;
+    if (is_cut_off && !self->first_source[index] && !self->last_source[index])
         forget_since(self, 0);
     else if (self->first_source[index])
         forget_since(self, self->first_source[index]);

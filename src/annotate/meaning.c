@@ -7,6 +7,8 @@ annotate_meaning *meaning_new(arena *memory, const char *text)
 
 const annotate_meaning *meaning_half(arena *memory, const annotate_meaning *whole, bool is_high)
 {
+    if (whole->area)
+        return area_read(whole->area, whole->offset + 4 * is_high, 4, memory);
     bool is_zero = g_str_equal(whole->text, "0");
     annotate_meaning *half = meaning_new(
         memory,
@@ -56,12 +58,12 @@ const annotate_meaning *area_read(const annotate_area *self, uint32_t offset, ui
                                   arena *memory)
 {
     annotate_meaning *made = meaning_new(memory, area_field(self, offset, size));
+    made->area = size < 4 ? NULL : self;
+    made->offset = offset;
     if (size == 4) {
         const char *starting = area_field(self, offset, 8),
                    *ending = area_field(self, offset - 4, 8),
                    *upper = area_field(self, offset + 2, 2);
-        made->area = self;
-        made->offset = offset;
         made->low = area_field(self, offset, 2);
         made->low_mask = "0xffff";
         if (starting || ending)

@@ -14,7 +14,7 @@ typedef struct annotate_meaning annotate_meaning;
 struct annotate_meaning {
     const char *text;
     const annotate_area *points_to;
-    const annotate_area *area; /* it is the word at offset there */
+    const annotate_area *area; /* it is what lies at offset there */
     uint32_t offset;
     const annotate_meaning *whole; /* it is a half of this */
     bool is_high;

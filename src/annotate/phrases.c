@@ -1,7 +1,8 @@
 #include "annotate/phrases.h"
 
 static const char *const files[] = {"annotate/amdgpu.txt", "annotate/ptx.txt", "annotate/sass.txt"};
-static const char *const kinds[] = {"-", "exact", "fetches", "forgets", "escapes"};
+static const char *const kinds[] = {"-",         "exact",   "widens", "fetches",
+                                    "fetches16", "forgets", "escapes"};
 
 typedef struct {
     table_rows languages[G_N_ELEMENTS(files)];
@@ -67,6 +68,7 @@ static phrase read_phrase(const table_row *row, const char *opcode, arena *memor
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; pieces[i]; i++)
         g_string_append(text, i % 2 ? term_in(opcode, pieces[i]) : pieces[i]);
+    g_string_replace(text, "  ", " ", 0);
     made.text = arena_string(memory, text->str);
     return made;
 }

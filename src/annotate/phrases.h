@@ -5,10 +5,12 @@
 
 typedef enum {
     PHRASE_PLAIN,
-    PHRASE_EXACT,   /* "$0 = FORMULA", perhaps with more after a semicolon */
-    PHRASE_FETCHES, /* $0 takes the words that $1 points to, unchanged */
-    PHRASE_FORGETS, /* it may write registers that it does not name */
-    PHRASE_ESCAPES, /* nothing can be followed in code that has it */
+    PHRASE_EXACT,         /* "$0 = FORMULA", perhaps with more after a semicolon */
+    PHRASE_WIDENS,        /* exact, and the low word of $0 is $1 * $2 + the low word of $3 */
+    PHRASE_FETCHES,       /* $0 takes the words that $1 points to, unchanged */
+    PHRASE_FETCHES_SHORT, /* likewise, of two bytes */
+    PHRASE_FORGETS,       /* it may write registers that it does not name */
+    PHRASE_ESCAPES,       /* nothing can be followed in code that has it */
 } phrase_kind;
 
 typedef struct {

@@ -46,9 +46,8 @@ static bool needs_brackets(const char *text, char before, char after)
 }
 
 /* Returns NULL if a source is not known, or the result is too long to help. */
-static const annotate_meaning *evaluate(narrator *self, const annotate_step *step)
+static const annotate_meaning *evaluate(narrator *self, const char *formula)
 {
-    const char *formula = step->phrase->text + strlen("$0 = ");
     size_t length = strcspn(formula, ";{");
     if (length == 2 && *formula == '$')
         return self->sources[slot_named(formula[1])];
@@ -81,6 +80,17 @@ static const annotate_meaning *evaluate(narrator *self, const annotate_step *ste
     return text->len > LONGEST_MEANING
                ? NULL
                : meaning_new(self->code->memory, arena_string(self->code->memory, text->str));
+}
+
+/* Compilers leave the high word of the addend unset when only the low word is wanted. */
+static const annotate_meaning *evaluate_low(narrator *self, const annotate_step *step)
+{
+    const annotate_meaning *whole = self->sources[3];
+    annotate_slot addend = {.reg = step->slots[3].reg, .count = step->slots[3].count != 0};
+    self->sources[3] = known_of(&self->known, &addend);
+    const annotate_meaning *low = evaluate(self, "$1 * $2 + $3");
+    self->sources[3] = whole;
+    return low;
 }
 
 /* What stands between braces is left out if one of its slots is empty. */
@@ -148,14 +158,24 @@ static void learn_result(narrator *self, uint32_t index, const annotate_meaning 
                     slot->count == 1 ? result : meaning_half(self->code->memory, result, i));
 }
 
+static void learn_low(narrator *self, uint32_t index, const annotate_meaning *low)
+{
+    g_string_append_printf(self->out, "; now its low word is %s", low->text);
+    known_learn(&self->known, index, self->code->steps.items[index].slots[0].reg, low);
+}
+
 static void narrate(narrator *self, uint32_t index)
 {
     annotate_step *step = &self->code->steps.items[index];
     for (size_t i = 0; i < SLOT_COUNT; i++)
         self->sources[i] = step->slots[i].is_read ? known_of(&self->known, &step->slots[i]) : NULL;
     bool is_certain = !step->is_inexact && !step->guard && step->slots[0].count;
-    const annotate_meaning *result =
-        is_certain && step->phrase->kind == PHRASE_EXACT ? evaluate(self, step) : NULL;
+    phrase_kind kind = is_certain ? step->phrase->kind : PHRASE_PLAIN;
+    const annotate_meaning *result = kind == PHRASE_EXACT || kind == PHRASE_WIDENS
+                                         ? evaluate(self, step->phrase->text + strlen("$0 = "))
+                                         : NULL;
+    const annotate_meaning *low =
+        kind == PHRASE_WIDENS && !result ? evaluate_low(self, step) : NULL;
     known_leave(&self->known, index);
 
     g_string_truncate(self->out, 0);
@@ -165,8 +185,10 @@ static void narrate(narrator *self, uint32_t index)
     g_string_append(self->out, step->remark ? step->remark : "");
     if (result)
         learn_result(self, index, result);
-    else if (is_certain && step->phrase->kind == PHRASE_FETCHES && step->size && self->sources[1] &&
-             self->sources[1]->points_to)
+    else if (low)
+        learn_low(self, index, low);
+    else if ((kind == PHRASE_FETCHES || kind == PHRASE_FETCHES_SHORT) && step->size &&
+             self->sources[1] && self->sources[1]->points_to)
         learn_fetched(self, index, self->sources[1]->points_to);
     else
         append_sources(self, step);

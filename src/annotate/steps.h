@@ -34,7 +34,7 @@ typedef struct {
     annotate_lanes lanes;
     bool is_inexact;   /* modifiers change what the phrase says */
     bool forgets;      /* it may write any register */
-    bool is_entered;   /* from a place that is not known */
+    bool stops;        /* control never goes on to the next */
     bool escapes;      /* it may jump anywhere */
     const char *words; /* the result */
 } annotate_step;

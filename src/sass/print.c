@@ -1,5 +1,6 @@
 #include "sass/print.h"
 
+#include "annotate/sass.h"
 #include "base/demangle.h"
 
 enum { COMMENT_COLUMN = 68 };
@@ -46,6 +47,7 @@ void sass_print(GString *out, const sass_machine *machine, bool annotates)
     const sass_insn *raisers[SASS_NO_SCOREBOARD + 1] = {0};
     arena memory = {0};
     const char **labels = ARENA_ZEROED(&memory, const char *, function->insns.count + 2);
+    const char **words = annotates ? annotate_sass(machine, &memory) : NULL;
     GHashTableIter each;
     g_hash_table_iter_init(&each, function->labels);
     for (void *name, *number; g_hash_table_iter_next(&each, &name, &number);)
@@ -65,10 +67,13 @@ void sass_print(GString *out, const sass_machine *machine, bool annotates)
         text_append_visible(out, insn->text);
         g_string_append_printf(out, "%*s // ", MAX(COMMENT_COLUMN - (int)(out->len - start), 0),
                                "");
-        if (annotates)
+        if (words) {
+            g_string_append_printf(out, "%s  [", words[i]);
             append_words(out, insn, raisers);
-        else
+            g_string_append_c(out, ']');
+        } else {
             append_fields(out, insn->control);
+        }
         g_string_append_c(out, '\n');
     }
     g_string_append_c(out, '\n');
