@@ -1,12 +1,13 @@
 #include "driver/amd_source.h"
 
+#include "amdgpu/dis/dis.h"
 #include "amdgpu/print.h"
 #include "annotate/amdgpu.h"
 #include "base/demangle.h"
 
 #include <elf.h>
 
-enum { COMMENT_COLUMN = 64, FLUSH_SIZE = 1 << 16 };
+enum { COMMENT_COLUMN = 64, FLUSH_SIZE = 1 << 16, KERNEL_ALIGNMENT = 256 };
 enum { STARTS_INSN = 1, IS_TARGET = 2 };
 
 typedef struct {
@@ -16,6 +17,9 @@ typedef struct {
     uint8_t *marks; /* for each word of the code */
     size_t next_symbol;
     bool annotates;
+    const image_symbol *open; /* its size is still to be printed */
+    dis_context parts;
+    spelling spelling;
     arena memory;
 } printer;
 
@@ -60,16 +64,35 @@ static void mark_stretch(printer *self, stretch range)
         *mark_at(self, address) |= STARTS_INSN;
         if (target)
             *target |= IS_TARGET;
+        if (decoded) {
+            spelling_add(&self->spelling, &insn, bytes_at(self, address));
+            dis_follow_getpc(&self->parts, range.decoder, &insn, address);
+        }
         address += decoded ? insn.size : 4;
     }
 }
 
-static void print_name(printer *self, const char *name)
+/* A size that counts to a label stays right when the code is edited. */
+static void end_function(printer *self, uint32_t address)
 {
-    bool is_plain = !g_ascii_isdigit(*name) &&
-                    !name[strspn(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_.$")];
-    g_autofree char *escaped = is_plain ? NULL : g_strescape(name, NULL);
-    g_string_append_printf(self->out, is_plain ? "%s" : "\"%s\"", is_plain ? name : escaped);
+    if (!self->open || address < self->open->address + self->open->size)
+        return;
+    const char *name = dis_name(&self->parts, self->open->name);
+    g_string_append_printf(self->out, ".size %s, .-%s\n", name, name);
+    self->open = NULL;
+}
+
+static void start_symbol(printer *self, const image_symbol *symbol)
+{
+    const amd_routine *routine = amd_routine_at(&self->module->program, symbol->address);
+    g_string_append(self->out, symbol->type == STT_NOTYPE ? "" : "\n");
+    if (!self->module->image.elf)
+        return;
+    if (routine && routine->address == symbol->address && routine->kind == IR_KERNEL &&
+        symbol->address % KERNEL_ALIGNMENT == 0)
+        g_string_append(self->out, ".p2align 8\n");
+    dis_print_attributes(&self->parts, symbol);
+    self->open = symbol->size && !self->open ? symbol : self->open;
 }
 
 static void print_symbols(printer *self, uint32_t address)
@@ -79,14 +102,40 @@ static void print_symbols(printer *self, uint32_t address)
            from->symbols.items[self->next_symbol].address <= address;
          self->next_symbol++) {
         const image_symbol *symbol = &from->symbols.items[self->next_symbol];
-        if (symbol->address != address || !symbol->in_code)
+        if (symbol->address != address || !symbol->in_code || g_str_has_prefix(symbol->name, ".L"))
             continue;
         const char *demangled = demangle(&self->memory, symbol->name);
-        g_string_append(self->out, symbol->type == STT_NOTYPE ? "" : "\n");
-        print_name(self, symbol->name);
+        start_symbol(self, symbol);
+        g_string_append(self->out, dis_name(&self->parts, symbol->name));
         g_string_append(self->out, demangled == symbol->name ? ":" : ": ; ");
         text_append_visible(self->out, demangled == symbol->name ? "" : demangled);
         g_string_append_c(self->out, '\n');
+    }
+}
+
+/* Bits that the text would lose are kept as words, with the text for a comment. */
+static void print_insn(printer *self, const amd_insn *insn, uint32_t address, const char *label)
+{
+    const uint8_t *bytes = bytes_at(self, address);
+    const char *reference =
+        insn->size == 8 && insn->operand_count &&
+                insn->operands[insn->operand_count - 1].kind == AMD_IS_LITERAL
+            ? g_hash_table_lookup(self->parts.references, GUINT_TO_POINTER(address + 4))
+            : NULL;
+    if (!reference && !spelling_is_exact(&self->spelling, bytes, insn->size)) {
+        if (g_str_equal(insn->row->mnemonic, "s_waitcnt"))
+            g_string_append_printf(self->out, "s_waitcnt 0x%x", amd_get(insn, F_SIMM));
+        else
+            for (uint32_t at = 0; at < insn->size; at += 4)
+                g_string_append_printf(self->out, "%s0x%08x", at ? ", " : ".long ",
+                                       read_u32(bytes + at));
+        g_string_append(self->out, " ; ");
+    }
+    amd_print(self->out, insn, label);
+    if (reference) {
+        const char *last = memrchr(self->out->str, ' ', self->out->len);
+        g_string_append(g_string_truncate(self->out, (gsize)(last + 1 - self->out->str)),
+                        reference);
     }
 }
 
@@ -99,7 +148,7 @@ static uint32_t print_statement(printer *self, stretch range, uint32_t address)
         const uint8_t *target = target_mark(self, &insn, address);
         char label[16];
         g_snprintf(label, sizeof label, ".L%x", amd_branch_target(&insn, address) - code->address);
-        amd_print(self->out, &insn, target && *target & STARTS_INSN ? label : NULL);
+        print_insn(self, &insn, address, target && *target & STARTS_INSN ? label : NULL);
         return insn.size;
     }
     if (range.end - address < 4) {
@@ -124,7 +173,8 @@ static void print_stretch(printer *self, stretch range)
                                          : NULL;
     for (uint32_t address = range.start; address < range.end;) {
         print_symbols(self, address);
-        if (*mark_at(self, address) == (IS_TARGET | STARTS_INSN))
+        if (*mark_at(self, address) == (IS_TARGET | STARTS_INSN) ||
+            g_hash_table_contains(self->parts.targets, GUINT_TO_POINTER(address)))
             g_string_append_printf(self->out, ".L%x:\n",
                                    address - self->module->image.code.address);
         size_t line_start = self->out->len;
@@ -135,6 +185,7 @@ static void print_stretch(printer *self, stretch range)
         g_string_append_printf(self->out, "%*s; +0x%x%s%s\n", MAX(COMMENT_COLUMN - width, 1), "",
                                address - range.base, said ? "  " : "", said ? said : "");
         address += size;
+        end_function(self, address);
         if (self->out->len > FLUSH_SIZE)
             flush(self);
     }
@@ -182,6 +233,56 @@ static void divide_section(printer *self, job *owner, const image_section *secti
     }
 }
 
+static void print_head(printer *self)
+{
+    enum { VERSION_PAST_ABI = 2, LEAST_VERSION = 4 };
+    const module *loaded = self->module;
+    g_string_printf(self->out, ".amdgcn_target \"amdgcn-amd-amdhsa--%s\" ; wave%u\n",
+                    loaded->program.target_name, loaded->program.mode.wave_size);
+    if (loaded->image.abi_version + VERSION_PAST_ABI >= LEAST_VERSION)
+        g_string_append_printf(self->out, ".amdhsa_code_object_version %d\n",
+                               loaded->image.abi_version + VERSION_PAST_ABI);
+    if (self->spelling.bytes->len && !self->spelling.is_unspelled)
+        g_string_append(self->out,
+                        "; No llvm-mc has confirmed that this text gives the same bits.\n");
+    g_string_append(self->out, loaded->program.compiled
+                                   ? ".section .AMDGPU.csdata ; marks code as compiled\n"
+                                   : "");
+    g_string_append(self->out, loaded->image.elf ? "" : ".text\n");
+}
+
+static void print_all(printer *self, job *owner, const stretch_list *stretches)
+{
+    const amd_program *program = &self->module->program;
+    const image *from = &self->module->image;
+    g_autoptr(GPtrArray) kernels = g_ptr_array_new();
+    const image_section *section = NULL;
+    for (size_t i = 0; i < program->routines.count; i++) {
+        const amd_routine *routine = &program->routines.items[i];
+        if (routine->kind != IR_KERNEL || !job_selects(owner, routine))
+            continue;
+        g_ptr_array_add(kernels, (void *)routine);
+    }
+    dis_find_relocations(&self->parts);
+    spelling_ask(&self->spelling, program->mode);
+    print_head(self);
+    for (const stretch *range = stretches->items; range < stretches->items + stretches->count;
+         range++) {
+        for (size_t i = 0; (!section || range->start - section->address >= section->size) &&
+                           i < from->sections.count;
+             i++)
+            if (from->sections.items[i].flags & SHF_EXECINSTR &&
+                range->start - from->sections.items[i].address < from->sections.items[i].size)
+                dis_print_section_head(&self->parts, section = &from->sections.items[i]);
+        print_stretch(self, *range);
+    }
+    end_function(self, UINT32_MAX);
+    dis_print_data(&self->parts, kernels, !owner->options.kernel, stretches->items->start);
+    dis_print_metadata(&self->parts, kernels, !owner->options.kernel);
+    g_string_append_c(self->out, '\n');
+    flush(self);
+}
+
 void amd_source_print(job *owner, module *loaded)
 {
     g_autoptr(GString) out = g_string_new(NULL);
@@ -191,15 +292,18 @@ void amd_source_print(job *owner, module *loaded)
                     .out = out,
                     .marks = marks,
                     .annotates = owner->options.annotates};
+    g_autoptr(GHashTable) references = g_hash_table_new(NULL, NULL),
+                          targets = g_hash_table_new(NULL, NULL);
     stretch_list stretches = {0};
+    self.parts = (dis_context){
+        &loaded->program, out,
+        &self.memory,     references,
+        targets,          ARENA_ZEROED(&self.memory, bool, loaded->image.sections.count + 1)};
+    spelling_init(&self.spelling);
     for (size_t i = 0, symbol = 0; i < loaded->image.code_sections.count; i++)
         divide_section(&self, owner, &loaded->image.code_sections.items[i], &symbol, &stretches);
     if (stretches.count)
-        g_string_printf(out, ".amdgcn_target \"amdgcn-amd-amdhsa--%s\" ; wave%u\n.text\n",
-                        loaded->program.target_name, loaded->program.mode.wave_size);
-    for (size_t i = 0; i < stretches.count; i++)
-        print_stretch(&self, stretches.items[i]);
-    g_string_append(out, stretches.count ? "\n" : "");
-    flush(&self);
+        print_all(&self, owner, &stretches);
+    spelling_free(&self.spelling);
     arena_free(&self.memory);
 }

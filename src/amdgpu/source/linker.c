@@ -33,7 +33,7 @@ static GBytes *link_in(const char *folder, char *program, const image *opened, c
     g_autofree char *input = g_build_filename(folder, "code.o", NULL),
                     *output = g_build_filename(folder, "code.co", NULL), *messages = NULL;
     g_autoptr(GPtrArray) command = g_ptr_array_new_with_free_func(g_free);
-    const char *const words[] = {program, "-shared", "--strip-debug", "--threads=1",
+    const char *const words[] = {program, "-shared", "--strip-debug", "--threads=1", "-znorelro",
                                  input,   "-o",      output};
     char *linked;
     bool succeeded;
