@@ -122,7 +122,8 @@ static void fill_address(reader *self, annotate_step *step, const ptx_opcode *op
 {
     const ptx_operand *base = operand->parts;
     annotate_slot *place = &step->slots[step->slots[SLOT_MEMORY].text ? SLOT_DATA : SLOT_MEMORY];
-    place->text = text_of(self, (ptx_span){operand->span.start + 1, operand->span.end - 1});
+    if (!place->text)
+        place->text = text_of(self, (ptx_span){operand->span.start + 1, operand->span.end - 1});
     if (operand->count != 1 || base->kind != PTX_NAME)
         return;
     if (table_matches("ld.param", opcode->text)) {

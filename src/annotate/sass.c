@@ -92,7 +92,8 @@ static void fill_address(reader *self, annotate_step *step, const sass_operand *
 {
     const char *sum = strrchr(slot->text, '[') + 1;
     annotate_slot *place = &step->slots[step->slots[SLOT_MEMORY].text ? SLOT_DATA : SLOT_MEMORY];
-    place->text = arena_slice(self->code.memory, sum, strcspn(sum, "]"));
+    if (!place->text)
+        place->text = arena_slice(self->code.memory, sum, strcspn(sum, "]"));
     IR_EACH_OPERAND (named, lowered) {
         if (named->roles & IR_ADDRESS && named->reg == operand->reg && named->reg >= SASS_R0)
             *slot = (annotate_slot){arena_printf(self->code.memory, "R%u", named->reg - SASS_R0),
