@@ -267,7 +267,7 @@ const char **annotate_amd(const amd_program *program, const amd_decoder *decoder
         steps[i].escapes |= !steps[i].target;
     }
     annotate_steps(&self.code);
-    for (size_t word = word_count, next = self.code.steps.count; next && word-- > 0;) {
+    for (size_t word = word_count, next = self.code.steps.count; steps && word-- > 0;) {
         if (!step_at[word])
             continue;
         size_t first = step_at[word] - 1;
