@@ -90,8 +90,15 @@ void dis_find_relocations(dis_context *self)
     for (size_t i = 0; i < from->references.count; i++) {
         const image_reference *reference = &from->references.items[i];
         int64_t rest = (int64_t)reference->target;
-        const char *label = label_for(self, &rest);
-        if (reference->symbol && !g_str_has_prefix(reference->symbol, ".L"))
+        bool is_named = reference->symbol && !g_str_has_prefix(reference->symbol, ".L");
+        /* The one other kind in data is a descriptor's way to its code, which is printed anew. */
+        if (reference->address - from->code.address >= from->code.size &&
+            reference->type != ABSOLUTE)
+            continue;
+        const char *label = is_named && reference->target - from->code.address < from->code.size
+                                ? NULL
+                                : label_for(self, &rest);
+        if (is_named)
             add(self, reference->address, dis_name(self, reference->symbol), reference->type,
                 reference->addend);
         else
