@@ -48,7 +48,7 @@ def main():
         rewrite_triton(Path(sys.argv[2]))
     elif not against_host.compare(sys.argv[2:], build):
         sys.exit(1)
-    theirs, ours = map(sum, zip(*counts))
+    theirs, ours = map(sum, zip(*counts, strict=True))
     print(f"{sys.argv[1]}: {theirs} from LLVM, {ours} from fix")
     sys.exit(ours > theirs)
 
