@@ -41,6 +41,23 @@ static int patch(const cli_request *request, char **settings, const char *output
     return out.is_written ? status : EXIT_FAILED;
 }
 
+/* One --set may be followed by several settings. */
+static void repeat_set(char ***arguments)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    bool follows_setting = false;
+    for (char **word = *arguments; *word; word++) {
+        bool is_another = follows_setting && g_regex_match_simple("^\\w+=", *word, G_REGEX_RAW, 0);
+        if (is_another)
+            g_strv_builder_add(words, "--set");
+        g_strv_builder_add(words, *word);
+        follows_setting = is_another || g_str_has_prefix(*word, "--set=") ||
+                          (word > *arguments && g_str_equal(word[-1], "--set"));
+    }
+    g_strfreev(*arguments);
+    *arguments = g_strv_builder_end(words);
+}
+
 int cli_info(char ***arguments)
 {
     g_auto(GStrv) settings = NULL;
@@ -54,6 +71,7 @@ int cli_info(char ***arguments)
                          "Lists kernels with their target, arguments, registers, LDS and scratch.",
                          options, .has_formats = true};
     cli_request request = {0};
+    repeat_set(arguments);
     int status = !cli_parse(&request, &syntax, arguments) ? EXIT_FAILED
                  : settings || output                     ? patch(&request, settings, output)
                                                           : list_kernels(&request);
