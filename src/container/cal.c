@@ -9,7 +9,12 @@
 #include <gelf.h>
 
 enum { DICTIONARY = 0x70000002, ENTRY_SIZE = 20, NOTE_HEAD_SIZE = 20, LAST_OLDER_MACHINE = 25 };
-enum { FIRST_MACHINE = 0x3e9, LAST_MACHINE = 0x420, MOST_KERNELS = 4096 };
+enum {
+    FIRST_MACHINE = 0x3e9,
+    LAST_MACHINE = 0x420,
+    OPENCL_2_MACHINE = 0xaf5b,
+    MOST_KERNELS = 4096
+};
 
 static const struct {
     uint16_t machine;
@@ -24,7 +29,7 @@ bool is_cal(const uint8_t *bytes, size_t size)
     unsigned machine = size >= sizeof(Elf32_Ehdr) && is_elf(bytes, size)
                            ? read_u16(bytes + offsetof(Elf32_Ehdr, e_machine))
                            : 0;
-    return machine >= FIRST_MACHINE && machine <= LAST_MACHINE;
+    return (machine >= FIRST_MACHINE && machine <= LAST_MACHINE) || machine == OPENCL_2_MACHINE;
 }
 
 static bool holds(cal_range outer, uint64_t offset, uint64_t size)
@@ -150,6 +155,9 @@ bool cal_read(cal_binary *self, const uint8_t *bytes, size_t size, arena *memory
     *self = (cal_binary){0};
     for (size_t i = 0; i < G_N_ELEMENTS(processors); i++)
         self->target = processors[i].machine == machine ? processors[i].target : self->target;
+    if (machine == OPENCL_2_MACHINE)
+        return fail(error,
+                    "this is Catalyst's format for OpenCL 2.0; only the older CAL format is read");
     if (!self->target)
         return fail(error,
                     "the Catalyst binary is for device %#x; only those for Southern and Sea "
