@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.20)
-project(inflight VERSION 0.1.0 LANGUAGES C)
+project(inflight VERSION 0.1.0 LANGUAGES C
+  DESCRIPTION "Checks, runs and explains GPU assembly with no GPU")
 
 option(INFLIGHT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(INFLIGHT_WERROR "Treat warnings as errors" OFF)
@@ -13,6 +14,9 @@ if(NOT INFLIGHT_SANITIZE)
   set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
 endif()
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
+# The command and both libraries share one set of objects.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_options(-fno-semantic-interposition)
 add_compile_definitions(_GNU_SOURCE)
 if(INFLIGHT_WERROR)
   add_compile_options(-Werror)
@@ -84,7 +88,6 @@ endif()
 add_library(inflight_library STATIC
   ${library_sources} ${generated}/amdgpu_tables.c ${generated}/amdgpu_meanings.c
   ${generated}/ptx_table.c ${generated}/ptx_meanings.c ${generated}/embedded.c)
-set_target_properties(inflight_library PROPERTIES OUTPUT_NAME inflight)
 target_include_directories(inflight_library PUBLIC include src ${generated})
 target_compile_definitions(inflight_library PRIVATE IFL_VERSION="${PROJECT_VERSION}")
 # libstdc++ supplies the demangler.
@@ -93,6 +96,10 @@ target_link_libraries(inflight_library
 
 add_executable(inflight ${command_sources})
 target_link_libraries(inflight PRIVATE inflight_library)
+
+if(NOT INFLIGHT_SANITIZE)
+  include(cmake/install.cmake)
+endif()
 
 enable_testing()
 add_subdirectory(tests)

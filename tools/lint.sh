@@ -3,7 +3,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-find include src tests tools -name '*.[ch]' -o -name '*.cpp' | xargs clang-format-14 --dry-run -Werror
+find examples include src tests tools -name '*.[ch]' -o -name '*.cpp' | xargs clang-format-14 --dry-run -Werror
 find src tests -name '*.c' | xargs -P "$(nproc)" -n 4 clang-tidy-14 -p build --quiet \
     --extra-arg=-Wno-ignored-optimization-argument
 
