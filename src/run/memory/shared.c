@@ -335,7 +335,9 @@ static void mix_atomic_taints(run_wave *wave, run_access *access, unsigned lane,
 {
     uint8_t *taints = wave->group->shared_store.taints + offset;
     unsigned size = access->operation->bytes;
-    if (!access->is_tainted && !(read_u32(taints) | read_u32(taints + size - 4)))
+    uint64_t present = 0;
+    memcpy(&present, taints, MIN(size, sizeof present));
+    if (!access->is_tainted && !present)
         return;
     if (!run_load_taints(access, lane, taints) && (access->result || !access->operation->exchanges))
         run_mark_undefined(wave, access, BIT(lane), RULE_SHARED_UNWRITTEN, offset);
