@@ -6,7 +6,7 @@
 
 #include <gelf.h>
 
-enum { IS_ENTRY = 0x10, FIRST_ABI_WITH_HIGH_TARGET = 8 };
+enum { IS_ENTRY = 0x10, FIRST_ABI_WITH_HIGH_TARGET = 8, ADDRESS_BANK = 14 };
 enum { HAS_SIZE = 4, ARGUMENT_BYTES = 0x19, REGISTER_COUNT = 0x2f }; /* in .nv.info */
 
 bool is_cubin(const uint8_t *bytes, size_t size)
@@ -59,6 +59,23 @@ static void read_symbols(cubin *self, Elf *elf, Elf_Scn *table, size_t names, ar
     }
 }
 
+/* The bank of addresses is left out, since it means nothing until it is relocated. */
+static void read_contents(cubin *self, const char *name, const uint8_t *bytes, uint32_t size,
+                          GHashTable *by_name, arena *memory)
+{
+    char *rest = NULL;
+    cubin_function *own =
+        g_str_has_prefix(name, ".text.") ? g_hash_table_lookup(by_name, name + strlen(".text.")) : NULL;
+    if (own && own->bytes == size)
+        own->code = bytes;
+    if (!g_str_has_prefix(name, ".nv.constant"))
+        return;
+    uint32_t bank = (uint32_t)strtoul(name + strlen(".nv.constant"), &rest, 10);
+    own = *rest ? g_hash_table_lookup(by_name, rest + 1) : NULL;
+    if (bank != ADDRESS_BANK && (own || !*rest))
+        *LIST_ADD(memory, self->segments) = (cubin_segment){own ? own->name : NULL, bank, 0, size, bytes};
+}
+
 bool cubin_read(cubin *self, const uint8_t *bytes, size_t size, arena *memory, GError **error)
 {
     Elf *elf = open_elf(bytes, size, error);
@@ -87,6 +104,10 @@ bool cubin_read(cubin *self, const uint8_t *bytes, size_t size, arena *memory, G
         cubin_function *own = ending ? g_hash_table_lookup(by_name, ending + 1) : NULL;
         if (own && g_str_has_prefix(name, ".nv.shared."))
             own->shared_bytes = (uint32_t)header.sh_size;
+        if (own && g_str_has_prefix(name, ".nv.local."))
+            own->local_bytes = (uint32_t)header.sh_size;
+        if (*name && header.sh_type != SHT_NOBITS && range_fits(header.sh_offset, header.sh_size, size))
+            read_contents(self, name, bytes + header.sh_offset, (uint32_t)header.sh_size, by_name, memory);
         if (g_str_has_prefix(name, ".nv.info") &&
             range_fits(header.sh_offset, header.sh_size, size))
             read_info(bytes + header.sh_offset, header.sh_size, own, by_symbol);
