@@ -205,6 +205,8 @@ typedef struct ifl_launch {
     uint32_t watched_group, watched_wave;
     ifl_writer writer; /* also takes what the kernel prints */
     bool on_gpu;       /* runs PTX through the CUDA driver, with no checks */
+    /* What a pointer takes among the arguments of a Tesla kernel: 4 or 8, or 0 for 8. */
+    unsigned pointer_bytes;
 } ifl_launch;
 
 /* Runs a kernel or a fragment on the CPU. summary.workgroups is 0 if it did not start. */

@@ -16,7 +16,7 @@ typedef struct {
     char **specs, **saves, **expects, **prints, **settings;
     gboolean no_checks;
     gint64 max_steps;
-    int watched_group, watched_wave;
+    int watched_group, watched_wave, pointer_bytes;
     tolerance allowed;
 
     argument_list arguments;
@@ -112,7 +112,8 @@ static int run(run_command *self)
                          .watched_group = (uint32_t)self->watched_group,
                          .watched_wave = (uint32_t)self->watched_wave,
                          .writer = cli_writer(stream),
-                         .on_gpu = g_strcmp0(self->device, "cuda") == 0};
+                         .on_gpu = g_strcmp0(self->device, "cuda") == 0,
+                         .pointer_bytes = (unsigned)self->pointer_bytes};
     memcpy(launch.block, request->options.block, sizeof launch.block);
     if (!check_numbers(self) || !cli_parse_sizes("--grid", self->grid, launch.grid) ||
         !arguments_parse(&self->arguments, self->specs) || !read_outputs(self))
@@ -161,6 +162,8 @@ int cli_run(char ***arguments)
          "&INDEX "
          "or tensormap{SPEC; dims=WxH; box=WxH}",
          "SPEC"},
+        {"pointer-size", 0, 0, G_OPTION_ARG_INT, &self.pointer_bytes,
+         "The bytes of a pointer among a Tesla kernel's arguments (default: 8)", "4|8"},
         {"save", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self.saves,
          "Write a buffer afterwards, as .npy or raw bytes", "INDEX=FILE"},
         {"print", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self.prints,

@@ -64,8 +64,9 @@ static void read_contents(cubin *self, const char *name, const uint8_t *bytes, u
                           GHashTable *by_name, arena *memory)
 {
     char *rest = NULL;
-    cubin_function *own =
-        g_str_has_prefix(name, ".text.") ? g_hash_table_lookup(by_name, name + strlen(".text.")) : NULL;
+    cubin_function *own = g_str_has_prefix(name, ".text.")
+                              ? g_hash_table_lookup(by_name, name + strlen(".text."))
+                              : NULL;
     if (own && own->bytes == size)
         own->code = bytes;
     if (!g_str_has_prefix(name, ".nv.constant"))
@@ -73,7 +74,8 @@ static void read_contents(cubin *self, const char *name, const uint8_t *bytes, u
     uint32_t bank = (uint32_t)strtoul(name + strlen(".nv.constant"), &rest, 10);
     own = *rest ? g_hash_table_lookup(by_name, rest + 1) : NULL;
     if (bank != ADDRESS_BANK && (own || !*rest))
-        *LIST_ADD(memory, self->segments) = (cubin_segment){own ? own->name : NULL, bank, 0, size, bytes};
+        *LIST_ADD(memory, self->segments) =
+            (cubin_segment){own ? own->name : NULL, bank, 0, size, bytes};
 }
 
 bool cubin_read(cubin *self, const uint8_t *bytes, size_t size, arena *memory, GError **error)
@@ -106,8 +108,10 @@ bool cubin_read(cubin *self, const uint8_t *bytes, size_t size, arena *memory, G
             own->shared_bytes = (uint32_t)header.sh_size;
         if (own && g_str_has_prefix(name, ".nv.local."))
             own->local_bytes = (uint32_t)header.sh_size;
-        if (*name && header.sh_type != SHT_NOBITS && range_fits(header.sh_offset, header.sh_size, size))
-            read_contents(self, name, bytes + header.sh_offset, (uint32_t)header.sh_size, by_name, memory);
+        if (*name && header.sh_type != SHT_NOBITS &&
+            range_fits(header.sh_offset, header.sh_size, size))
+            read_contents(self, name, bytes + header.sh_offset, (uint32_t)header.sh_size, by_name,
+                          memory);
         if (g_str_has_prefix(name, ".nv.info") &&
             range_fits(header.sh_offset, header.sh_size, size))
             read_info(bytes + header.sh_offset, header.sh_size, own, by_symbol);

@@ -22,7 +22,8 @@ typedef struct {
 
 bool is_text_cubin(const char *bytes, size_t size)
 {
-    g_autoptr(GRegex) sign = g_regex_new("\\barchitecture\\s*\\{\\s*sm_1[0-3]\\b", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) sign =
+        g_regex_new("\\barchitecture\\s*\\{\\s*sm_1[0-3]\\b", G_REGEX_RAW, 0, NULL);
     return size && g_regex_match_full(sign, bytes, (gssize)MIN(size, LOOKED_AT), 0, 0, NULL, NULL);
 }
 
@@ -39,7 +40,8 @@ static bool read_number(const reader *self, const char *text, uint32_t *value, G
 {
     bool is_hex = g_str_has_prefix(text, "0x");
     guint64 number;
-    if (!g_ascii_string_to_unsigned(text + 2 * is_hex, is_hex ? 16 : 10, 0, UINT32_MAX, &number, NULL))
+    if (!g_ascii_string_to_unsigned(text + 2 * is_hex, is_hex ? 16 : 10, 0, UINT32_MAX, &number,
+                                    NULL))
         return fail(error, "line %u: a number of 32 bits is wanted, not `%.20s`", self->line, text);
     *value = (uint32_t)number;
     return true;
@@ -50,8 +52,9 @@ static bool read_setting(reader *self, block *own, const char *key, GError **err
     const struct {
         const char *key;
         uint32_t *value;
-    } numbers[] = {{"lmem", &own->local_bytes}, {"smem", &own->shared_bytes}, {"reg", &own->registers},
-                   {"segnum", &own->bank}, {"offset", &own->offset}, {"bytes", &own->size}};
+    } numbers[] = {{"lmem", &own->local_bytes}, {"smem", &own->shared_bytes},
+                   {"reg", &own->registers},    {"segnum", &own->bank},
+                   {"offset", &own->offset},    {"bytes", &own->size}};
     advance(self);
     if (g_str_equal(key, "name"))
         own->name = self->token;
@@ -79,8 +82,14 @@ static void keep_block(reader *self, const char *kind, const block *own, size_t 
     uint32_t size = (uint32_t)own->words.count * 4;
     const char *name = own->name ? own->name : arena_string(self->memory, "kernel");
     if (g_str_equal(kind, "code")) {
-        *LIST_ADD(self->memory, module->functions) = (cubin_function){name, 0, size, own->registers,
-            own->shared_bytes, .is_kernel = true, bytes, own->local_bytes};
+        *LIST_ADD(self->memory, module->functions) = (cubin_function){name,
+                                                                      0,
+                                                                      size,
+                                                                      own->registers,
+                                                                      own->shared_bytes,
+                                                                      .is_kernel = true,
+                                                                      bytes,
+                                                                      own->local_bytes};
         for (size_t i = first_segment; i < module->segments.count; i++)
             module->segments.items[i].owner = name;
     } else if (g_str_equal(kind, "const") || g_str_equal(kind, "consts")) {
@@ -99,12 +108,14 @@ static bool read_block(reader *self, const char *kind, unsigned depth, GError **
     size_t first_segment = self->module->segments.count;
     if (depth > DEEPEST)
         return fail(error, "line %u: the blocks nest too deeply", self->line);
-    for (const char *key = ""; advance(self), *self->token && *self->token != '}'; key = self->token) {
+    for (const char *key = ""; advance(self), *self->token && *self->token != '}';
+         key = self->token) {
         bool has_words = g_str_equal(key, "bincode") || g_str_equal(key, "mem"), is_well = true;
         if (*self->token == '=')
             is_well = read_setting(self, &own, key, error);
         else if (*self->token == '{')
-            is_well = has_words ? read_words(self, &own, error) : read_block(self, key, depth + 1, error);
+            is_well =
+                has_words ? read_words(self, &own, error) : read_block(self, key, depth + 1, error);
         else if (g_str_equal(kind, "architecture") && g_str_has_prefix(self->token, "sm_"))
             self->module->target = (unsigned)strtoul(self->token + strlen("sm_"), NULL, 10);
         if (!is_well)

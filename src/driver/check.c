@@ -14,6 +14,7 @@
 #include "driver/sass/input.h"
 #include "driver/settings.h"
 #include "driver/slack.h"
+#include "driver/tesla/input.h"
 #include "driver/unproved.h"
 #include "inline/survey.h"
 #include "ir/build.h"
@@ -359,6 +360,7 @@ ifl_report *check_run(job *self, const ifl_input *inputs, size_t count, const if
     self->visit = check_module;
     self->visit_ptx = ptx_check;
     self->visit_sass = sass_check;
+    self->visit_tesla = tesla_check;
     self->context = workspaces;
     return job_run(self, inputs, count, options);
 }

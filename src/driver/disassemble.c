@@ -3,6 +3,7 @@
 #include "driver/amd_source.h"
 #include "driver/ptx/input.h"
 #include "driver/sass/input.h"
+#include "driver/tesla/input.h"
 #include "sass/print.h"
 
 enum { COMMENT_COLUMN = 56 };
@@ -85,6 +86,7 @@ ifl_report *ifl_disassemble(const ifl_input *input, const ifl_options *options, 
                           .visit = amd_source_print,
                           .visit_ptx = print_ptx,
                           .visit_sass = print_sass,
+                          .visit_tesla = tesla_disassemble,
                           .context = &writer},
                    input, 1, options);
 }

@@ -45,6 +45,7 @@ name_kind files_kind_by_name(const char *path)
         {".cl", NAMED_CXX},
         {".ptx", NAMED_PTX},
         {".sass", NAMED_SASS},
+        {".decuda", NAMED_SASS},
         {".cubin", NAMED_GPU_BINARY},
         {".fatbin", NAMED_GPU_BINARY},
     };

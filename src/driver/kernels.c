@@ -3,6 +3,7 @@
 #include "base/demangle.h"
 #include "driver/ptx/input.h"
 #include "driver/sass/input.h"
+#include "driver/tesla/input.h"
 
 typedef struct {
     void (*visit)(void *context, const ifl_kernel *kernel);
@@ -88,6 +89,12 @@ static void list_sass(job *owner, sass_input *input)
     list_nvidia_kernel(owner, input->path, function->target, &(cubin_function){function->name});
 }
 
+static void list_tesla(job *owner, const tesla_input *input)
+{
+    const visitor *to = owner->context;
+    tesla_list_kernels(owner, input, to->visit, to->context);
+}
+
 ifl_report *ifl_list_kernels(const ifl_input *input, const ifl_options *options,
                              void (*visit)(void *context, const ifl_kernel *kernel), void *context)
 {
@@ -97,6 +104,7 @@ ifl_report *ifl_list_kernels(const ifl_input *input, const ifl_options *options,
                           .visit = list_module,
                           .visit_ptx = list_ptx,
                           .visit_sass = list_sass,
+                          .visit_tesla = list_tesla,
                           .visit_cubin = list_cubin,
                           .context = &to},
                    input, 1, options);

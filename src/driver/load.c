@@ -12,6 +12,7 @@
 #include "driver/files.h"
 #include "driver/ptx/input.h"
 #include "driver/sass/input.h"
+#include "driver/tesla/input.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -373,6 +374,10 @@ static void load_file(void *context, size_t index)
                                     .bytes = file->size},
                        bytes, size);
         return;
+    } else if (!is_binary && kind != NAMED_CXX && kind != NAMED_PTX &&
+               (file->named || kind == NAMED_GPU_BINARY || kind == NAMED_SASS) &&
+               tesla_looks_like((const char *)bytes, size)) {
+        tesla_load_text(self->job, path, order, (const char *)bytes, size);
     } else if (kind == NAMED_GPU_BINARY ||
                (kind == NAMED_ANY_BINARY && (file->named || (is_binary && !is_bitcode)))) {
         findings_add_failure(

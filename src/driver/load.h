@@ -41,6 +41,7 @@ typedef struct {
 typedef struct job job;
 typedef struct ptx_input ptx_input;
 typedef struct sass_input sass_input;
+typedef struct tesla_input tesla_input;
 
 struct job {
     ifl_options options;
@@ -58,6 +59,7 @@ struct job {
     void (*visit_cxx)(job *self, const cxx_files *files); /* takes over the sources; may be NULL */
     void (*visit_checked)(job *self, const checked_routine *checked); /* may be NULL */
     void (*visit_assembled)(job *self, const module *loaded);         /* may be NULL */
+    void (*visit_tesla)(job *self, const tesla_input *input);         /* may be NULL */
     bool skips_dry_run;
     /* Gives the text to load in place of a file of assembly; may be NULL. */
     GBytes *(*rewrite)(job *self, const char *path, uint32_t file, GBytes *text, bool is_ptx);

@@ -6,6 +6,7 @@
 #include "driver/launch.h"
 #include "driver/locate.h"
 #include "driver/ptx/input.h"
+#include "driver/tesla/input.h"
 #include "run/schedule.h"
 
 typedef struct {
@@ -94,6 +95,12 @@ static void run_ptx(job *owner, ptx_input *input)
     self->is_done = self->is_done || ptx_run(owner, input, self->asked);
 }
 
+static void run_tesla(job *owner, const tesla_input *input)
+{
+    request *self = owner->context;
+    self->is_done = self->is_done || tesla_run(owner, input, self->asked);
+}
+
 static void run_module(job *owner, module *loaded)
 {
     request *self = owner->context;
@@ -121,6 +128,7 @@ ifl_report *ifl_run(const ifl_input *input, const ifl_options *options, const if
                           .is_partial = true,
                           .visit = run_module,
                           .visit_ptx = run_ptx,
+                          .visit_tesla = run_tesla,
                           .conclude = check_something_ran,
                           .context = &self},
                    input, 1, options);

@@ -14,7 +14,7 @@ typedef struct {
 enum { NO_BIT = 64 };
 
 static const uint8_t operand_types[] = {TESLA_U8, TESLA_U16, TESLA_S16, TESLA_U32};
-static const uint8_t memory_types[] = {TESLA_U8, TESLA_S8, TESLA_U16, TESLA_S16,
+static const uint8_t memory_types[] = {TESLA_U8,  TESLA_S8,   TESLA_U16, TESLA_S16,
                                        TESLA_B64, TESLA_B128, TESLA_U32, TESLA_S32};
 
 static uint32_t take(decoder *self, unsigned low, unsigned width)
@@ -151,8 +151,9 @@ static void moves(decoder *self, unsigned sub)
     if (sub <= 3) {
         insn->result = destination(self, TESLA_U32);
         insn->sources[0] = sub == 1 ? (tesla_operand){TESLA_FLAGS, TESLA_U32, insn->guard}
-            : sub == 2 ? (tesla_operand){TESLA_ADDRESS, TESLA_U32, address_register(self)}
-                       : (tesla_operand){TESLA_SPECIAL, TESLA_U32, take(self, 46, 3)};
+                           : sub == 2
+                               ? (tesla_operand){TESLA_ADDRESS, TESLA_U32, address_register(self)}
+                               : (tesla_operand){TESLA_SPECIAL, TESLA_U32, take(self, 46, 3)};
         if (sub == 3 && !tesla_specials[insn->sources[0].value])
             insn->op = TESLA_UNKNOWN;
     } else if (sub == 5) {
@@ -165,8 +166,8 @@ static void moves(decoder *self, unsigned sub)
         insn->sources[0] = source_a(self, TESLA_U32);
         insn->sources[1] = number(take(self, 16, 4));
     } else {
-        insn->result = far_in_memory(self, TESLA_SHARED,
-                                     take(self, 54, 1) ? TESLA_U8 : integer(take(self, 58, 1), false));
+        insn->result = far_in_memory(
+            self, TESLA_SHARED, take(self, 54, 1) ? TESLA_U8 : integer(take(self, 58, 1), false));
         insn->sources[0] = in_register(take(self, 46, 7), integer(take(self, 53, 1), false));
     }
 }
@@ -191,8 +192,8 @@ static void loads(decoder *self, unsigned sub)
 
 static void integers(decoder *self, unsigned sub)
 {
-    static const uint8_t ops[] = {TESLA_ADD, [3] = TESLA_SET, TESLA_MAXIMUM, TESLA_MINIMUM,
-                                  TESLA_SHIFT_LEFT, TESLA_SHIFT_RIGHT};
+    static const uint8_t ops[] = {TESLA_ADD,     [3] = TESLA_SET,  TESLA_MAXIMUM,
+                                  TESLA_MINIMUM, TESLA_SHIFT_LEFT, TESLA_SHIFT_RIGHT};
     tesla_insn *insn = &self->insn;
     tesla_type type = integer(modifier(self, 58, 15), modifier(self, 59, 8));
     usual(self, ops[sub], type, type);
@@ -229,14 +230,16 @@ static void product_and_sum(decoder *self, unsigned sub)
     static const struct {
         uint8_t type;
         bool saturates, is_high;
-    } forms[] = {{TESLA_U16}, {TESLA_S16}, {TESLA_S16, true}, {TESLA_U32}, {TESLA_S32},
-                 {TESLA_S32, true}, {TESLA_U32, false, true}, {TESLA_S32, false, true}};
+    } forms[] = {
+        {TESLA_U16}, {TESLA_S16},       {TESLA_S16, true},        {TESLA_U32},
+        {TESLA_S32}, {TESLA_S32, true}, {TESLA_U32, false, true}, {TESLA_S32, false, true}};
     unsigned form = self->is_long ? sub : take(self, 15, 1) << 1 | take(self, 8, 1);
     usual(self, TESLA_MULTIPLY_ADD, integer(true, tesla_types[forms[form].type].is_signed),
           forms[form].type);
     self->insn.saturates = forms[form].saturates;
     self->insn.is_high = forms[form].is_high;
-    sum_variant(self, self->is_long ? take(self, 58, 2) : take(self, 28, 1) << 1 | take(self, 22, 1), 2);
+    sum_variant(self,
+                self->is_long ? take(self, 58, 2) : take(self, 28, 1) << 1 | take(self, 22, 1), 2);
 }
 
 static void function(decoder *self, unsigned sub)
@@ -255,8 +258,8 @@ static void conversion(decoder *self, unsigned sub)
     bool is_byte = !from_float && !doubles && take(self, 47, 1);
     tesla_type from = from_float ? TESLA_F16 + from_size : integer(from_size, take(self, 48, 1));
     tesla_type byte = TESLA_U8 + tesla_types[from].is_signed;
-    usual(self, TESLA_CONVERT,
-          to_float ? TESLA_F16 + to_size : integer(to_size, take(self, 59, 1)), from);
+    usual(self, TESLA_CONVERT, to_float ? TESLA_F16 + to_size : integer(to_size, take(self, 59, 1)),
+          from);
     if (is_byte)
         insn->sources[0].type = byte;
     insn->sources[0].negated = sub & 1;
@@ -287,8 +290,8 @@ static void real(decoder *self, tesla_op op, tesla_type type)
 
 static void real_sums(decoder *self, unsigned sub)
 {
-    static const uint8_t ops[] = {TESLA_ADD, TESLA_ADD, [3] = TESLA_SET, TESLA_MAXIMUM,
-                                  TESLA_MINIMUM, TESLA_REDUCE};
+    static const uint8_t ops[] = {TESLA_ADD,     TESLA_ADD,     [3] = TESLA_SET,
+                                  TESLA_MAXIMUM, TESLA_MINIMUM, TESLA_REDUCE};
     self->insn.saturates = sub == 1;
     real(self, ops[sub], TESLA_F32);
 }
@@ -306,7 +309,8 @@ static void real_products(decoder *self, unsigned sub)
 static void real_others(decoder *self, unsigned sub)
 {
     static const uint8_t ops[] = {TESLA_MULTIPLY_ADD, TESLA_MULTIPLY_ADD, TESLA_MULTIPLY_ADD,
-        TESLA_ADD, TESLA_MULTIPLY, TESLA_MINIMUM, TESLA_MAXIMUM, TESLA_SET};
+                                  TESLA_ADD,          TESLA_MULTIPLY,     TESLA_MINIMUM,
+                                  TESLA_MAXIMUM,      TESLA_SET};
     self->insn.saturates = sub == 1;
     real(self, ops[sub], sub < 2 ? TESLA_F32 : TESLA_F64);
 }
@@ -333,8 +337,9 @@ static void transfer(decoder *self, unsigned sub)
 {
     tesla_type type = memory_types[take(self, 53, 3)];
     tesla_operand data = {TESLA_REGISTER, type, take(self, 2, 7)};
-    tesla_operand place = sub < 4 ? in_memory(self, TESLA_LOCAL, type, 9, 16)
-        : (tesla_operand){TESLA_GLOBAL, type, take(self, 9, 7), take(self, 16, 4)};
+    tesla_operand place =
+        sub < 4 ? in_memory(self, TESLA_LOCAL, type, 9, 16)
+                : (tesla_operand){TESLA_GLOBAL, type, take(self, 9, 7), take(self, 16, 4)};
     self->insn.op = TESLA_MOVE;
     self->insn.result = sub & 1 ? place : data;
     self->insn.sources[0] = sub & 1 ? data : place;
@@ -345,8 +350,10 @@ static void atomic(decoder *self, unsigned sub)
     tesla_insn *insn = &self->insn;
     tesla_type type = memory_types[take(self, 53, 3)];
     insn->variant = take(self, 34, 4);
-    insn->op = tesla_atomics[insn->variant] && tesla_types[type].bytes == 4 ? TESLA_ATOMIC : TESLA_UNKNOWN;
-    insn->result = sub == 7 ? in_register(take(self, 2, 7), type) : (tesla_operand){TESLA_DISCARD, type};
+    insn->op =
+        tesla_atomics[insn->variant] && tesla_types[type].bytes == 4 ? TESLA_ATOMIC : TESLA_UNKNOWN;
+    insn->result =
+        sub == 7 ? in_register(take(self, 2, 7), type) : (tesla_operand){TESLA_DISCARD, type};
     insn->sources[0] = (tesla_operand){TESLA_GLOBAL, type, take(self, 9, 7), take(self, 23, 4)};
     insn->sources[1] = in_register(take(self, sub == 7 ? 16 : 2, 7), type);
     if (!g_strcmp0(tesla_atomics[insn->variant], "cas"))
@@ -405,8 +412,9 @@ static const struct {
 
 static void control(decoder *self, unsigned opcode)
 {
-    static const uint8_t ops[16] = {[1] = TESLA_BRANCH, TESLA_CALL, TESLA_RETURN, TESLA_PUSH_BREAK,
-        TESLA_BREAK, [8] = TESLA_BARRIER, TESLA_TRAP, TESLA_PUSH_JOIN};
+    static const uint8_t ops[16] = {[1] = TESLA_BRANCH, TESLA_CALL,     TESLA_RETURN,
+                                    TESLA_PUSH_BREAK,   TESLA_BREAK,    [8] = TESLA_BARRIER,
+                                    TESLA_TRAP,         TESLA_PUSH_JOIN};
     tesla_insn *insn = &self->insn;
     insn->op = ops[opcode];
     if (insn->op != TESLA_BRANCH && insn->op != TESLA_RETURN && insn->op != TESLA_BREAK)
@@ -476,7 +484,8 @@ static int compare_address(const void *address, const void *insn)
 
 const tesla_insn *tesla_insn_at(const tesla_kernel *self, uint32_t address)
 {
-    return bsearch(&address, self->insns.items, self->insns.count, sizeof(tesla_insn), compare_address);
+    return bsearch(&address, self->insns.items, self->insns.count, sizeof(tesla_insn),
+                   compare_address);
 }
 
 const char *tesla_why_unknown(const tesla_insn *insn, arena *memory)
@@ -484,7 +493,10 @@ const char *tesla_why_unknown(const tesla_insn *insn, arena *memory)
     if (insn->text)
         return arena_printf(memory, "`%s` is not a known instruction", insn->text);
     if (!insn->op)
-        return arena_printf(memory, "0x%0*" PRIx64 " is not a known instruction", 2 * insn->size, insn->bits);
-    return insn->unknown ? arena_printf(memory, "the bits 0x%016" PRIx64 " of this %s are not known",
-                                        insn->unknown, tesla_operations[insn->op].name) : NULL;
+        return arena_printf(memory, "0x%0*" PRIx64 " is not a known instruction", 2 * insn->size,
+                            insn->bits);
+    return insn->unknown
+               ? arena_printf(memory, "the bits 0x%016" PRIx64 " of this %s are not known",
+                              insn->unknown, tesla_operations[insn->op].name)
+               : NULL;
 }

@@ -6,10 +6,17 @@ const tesla_operation tesla_operations[TESLA_OPS] = {
 #include "tesla/operations.def"
 };
 
-const tesla_type_facts tesla_types[TESLA_TYPES] = {
-    {"u8", 1}, {"s8", 1, true}, {"u16", 2}, {"s16", 2, true}, {"u32", 4}, {"s32", 4, true},
-    {"b64", 8}, {"b128", 16}, {"f16", 2, false, true}, {"f32", 4, false, true},
-    {"f64", 8, false, true}};
+const tesla_type_facts tesla_types[TESLA_TYPES] = {{"u8", 1},
+                                                   {"s8", 1, true},
+                                                   {"u16", 2},
+                                                   {"s16", 2, true},
+                                                   {"u32", 4},
+                                                   {"s32", 4, true},
+                                                   {"b64", 8},
+                                                   {"b128", 16},
+                                                   {"f16", 2, false, true},
+                                                   {"f32", 4, false, true},
+                                                   {"f64", 8, false, true}};
 
 /* Truth tables of the four flags. */
 enum { Z = 0xaaaa, S = 0xcccc, C = 0xf0f0, O = 0xff00, ALL = 0xffff };
@@ -43,10 +50,15 @@ const tesla_condition tesla_conditions[TESLA_CONDITIONS] = {
 };
 
 const char *const tesla_roundings[4] = {"rn", "rm", "rp", "rz"};
-const char *const tesla_atomics[16] = {"iadd", "exch", "cas", NULL, "inc", "dec", "imax", "imin",
-                                       [10] = "and", "or", "xor"};
+const char *const tesla_atomics[16] = {"iadd", "exch", "cas",        NULL, "inc", "dec",
+                                       "imax", "imin", [10] = "and", "or", "xor"};
 const char *const tesla_specials[8] = {"%physid", "%clock", [4] = "%pm0", "%pm1", "%pm2", "%pm3"};
 
-const tesla_header_field tesla_header[TESLA_HEADER_BYTES / 2] = {
-    {"gridFlags", "%gridflags"}, {"blockDim.x", "%ntid.y"}, {"blockDim.y", "%nctaid.x"},
-    {"blockDim.z", "%ctaid.x"}, {"gridDim.x"}, {"gridDim.y"}, {"blockIdx.x"}, {"blockIdx.y"}};
+const tesla_header_field tesla_header[TESLA_HEADER_BYTES / 2] = {{"gridFlags", "%gridflags"},
+                                                                 {"blockDim.x", "%ntid.y"},
+                                                                 {"blockDim.y", "%nctaid.x"},
+                                                                 {"blockDim.z", "%ctaid.x"},
+                                                                 {"gridDim.x"},
+                                                                 {"gridDim.y"},
+                                                                 {"blockIdx.x"},
+                                                                 {"blockIdx.y"}};

@@ -17,6 +17,7 @@ enum {
     TESLA_GLOBAL_SEGMENT = 14,
     TESLA_ALWAYS = 15,
     TESLA_CONDITIONS = 32,
+    TESLA_OLDEST_TARGET = 10,
     TESLA_NEWEST_TARGET = 13,
 };
 
@@ -34,8 +35,18 @@ typedef struct {
 
 /* Integers alternate between unsigned and signed. */
 typedef enum {
-    TESLA_U8, TESLA_S8, TESLA_U16, TESLA_S16, TESLA_U32, TESLA_S32,
-    TESLA_B64, TESLA_B128, TESLA_F16, TESLA_F32, TESLA_F64, TESLA_TYPES
+    TESLA_U8,
+    TESLA_S8,
+    TESLA_U16,
+    TESLA_S16,
+    TESLA_U32,
+    TESLA_S32,
+    TESLA_B64,
+    TESLA_B128,
+    TESLA_F16,
+    TESLA_F32,
+    TESLA_F64,
+    TESLA_TYPES
 } tesla_type;
 
 typedef struct {

@@ -2,9 +2,21 @@
 #include "base/error.h"
 #include "tesla/text.h"
 
-enum { LOOKED_AT = 1 << 16, OLDEST_TARGET = 10, MOST_ADDRESS = 1 << 24 };
+enum { LOOKED_AT = 1 << 16, MOST_ADDRESS = 1 << 24 };
 
-typedef enum { NAME, TARGET, SEGMENT, ROW, OFFSET, WORDS, WORDS_FIRST, WORDS_LAST, LABEL, SHAPE, PATTERNS } pattern;
+typedef enum {
+    NAME,
+    TARGET,
+    SEGMENT,
+    ROW,
+    OFFSET,
+    WORDS,
+    WORDS_FIRST,
+    WORDS_LAST,
+    LABEL,
+    SHAPE,
+    PATTERNS
+} pattern;
 
 static const char *const patterns[PATTERNS] = {
     [NAME] = "^(?:// *Disassembling|Function *:|\\.entry) +(\\S+)",
@@ -17,7 +29,8 @@ static const char *const patterns[PATTERNS] = {
     [WORDS_LAST] = "; */\\* *0x([0-9a-f]{8})([0-9a-f]{8})? *\\*/",
     [LABEL] = "^([A-Za-z_]\\w*):(?: |$)",
     /* What tells an instruction with no offset from the prose around it. */
-    [SHAPE] = "^(?:@\\$p|[a-z][\\w?]*(?:\\.[\\w?]+)*(?: +(?:[-{$%]|[sgl]\\d*\\[|0x|label\\d)|(?<=\\.end|\\.join|\\.half)$)|"
+    [SHAPE] = "^(?:@\\$p|[a-z][\\w?]*(?:\\.[\\w?]+)*(?: "
+              "+(?:[-{$%]|[sgl]\\d*\\[|0x|label\\d)|(?<=\\.end|\\.join|\\.half)$)|"
               "[a-z]+[\\w.]*\\.label |(?:return|nop|break|trap)$|[A-Z][A-Z0-9_.]+(?: [^;]*)?;$)",
 };
 
@@ -41,10 +54,11 @@ typedef struct {
 
 bool tesla_looks_like_listing(const char *bytes, size_t size)
 {
-    g_autoptr(GRegex) sign = g_regex_new(
-        "code for sm_1[0-3]\\b|// Disassembling \\S+\\s+[0-9a-f]{6}:|\\bglobal14 ?\\[R| g \\[0x\\w+\\]|"
-        "^[\\w \\t:@$.]*[a-z]\\.[busf]\\d+[ \\t]+(\\$[rp]\\d|g\\[\\$r)[^;\\n]*$",
-        G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GRegex) sign =
+        g_regex_new("code for sm_1[0-3]\\b|// Disassembling \\S+\\s+[0-9a-f]{6}:|\\bglobal14 "
+                    "?\\[R| g \\[0x\\w+\\]|"
+                    "^[\\w \\t:@$.]*[a-z]\\.[busf]\\d+[ \\t]+(\\$[rp]\\d|g\\[\\$r)[^;\\n]*$",
+                    G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
     return size && g_regex_match_full(sign, bytes, (gssize)MIN(size, LOOKED_AT), 0, 0, NULL, NULL);
 }
 
@@ -89,13 +103,15 @@ static bool end_kernel(reader *self, const char *next_name, GError **error)
         const char *label = self->references.items[i].label;
         tesla_insn *insn = &self->kernel.insns.items[self->references.items[i].insn];
         void *address = NULL;
-        if (!g_str_has_prefix(label, "0x") && !g_hash_table_lookup_extended(self->labels, label, NULL, &address))
+        if (!g_str_has_prefix(label, "0x") &&
+            !g_hash_table_lookup_extended(self->labels, label, NULL, &address))
             return fail(error, "line %u: there is no label %s", insn->line, label);
         insn->target = *label == '0' ? hex(label) : GPOINTER_TO_UINT(address);
     }
     if (self->kernel.insns.count)
         *LIST_ADD(self->memory, self->listing->kernels) = self->kernel;
-    self->kernel = (tesla_kernel){{arena_string(self->memory, next_name)}, &self->listing->module, true};
+    self->kernel =
+        (tesla_kernel){{arena_string(self->memory, next_name)}, &self->listing->module, true};
     self->next = self->references.count = 0;
     g_hash_table_remove_all(self->labels);
     return true;
@@ -120,14 +136,17 @@ static bool add_insn(reader *self, tesla_insn insn, GError **error)
     return true;
 }
 
-static bool add_words(reader *self, uint32_t address, uint32_t line, bool is_swapped, GError **error)
+static bool add_words(reader *self, uint32_t address, uint32_t line, bool is_swapped,
+                      GError **error)
 {
     bool is_long = *self->groups[1];
     is_swapped &= is_long;
-    tesla_insn insn = tesla_decode(hex(self->groups[is_swapped]) | (uint64_t)hex(self->groups[!is_swapped]) << 32, address);
+    tesla_insn insn = tesla_decode(
+        hex(self->groups[is_swapped]) | (uint64_t)hex(self->groups[!is_swapped]) << 32, address);
     insn.line = line;
     if (is_long != (insn.size == 8))
-        return fail(error, "line %u: this instruction has %u bytes, and the line gives %u", line, insn.size, is_long ? 8 : 4);
+        return fail(error, "line %u: this instruction has %u bytes, and the line gives %u", line,
+                    insn.size, is_long ? 8 : 4);
     return add_insn(self, insn, error);
 }
 
@@ -162,14 +181,15 @@ static bool read_line(reader *self, char *text, uint32_t line, GError **error)
         add_row(self);
     } else if (take(self, TARGET, &text)) {
         unsigned long target = strtoul(self->groups[0], NULL, 10);
-        self->is_other_target = target < OLDEST_TARGET || target > TESLA_NEWEST_TARGET;
+        self->is_other_target = target < TESLA_OLDEST_TARGET || target > TESLA_NEWEST_TARGET;
         module->target = self->is_other_target ? module->target : (unsigned)target;
     } else if (take(self, NAME, &text)) {
         self->is_in_segment = false;
         return end_kernel(self, self->groups[0], error);
     } else if (take(self, SEGMENT, &text)) {
-        *LIST_ADD(self->memory, module->segments) = (cubin_segment){self->kernel.facts.name,
-            (uint32_t)strtoul(self->groups[0], NULL, 10), hex(self->groups[1])};
+        *LIST_ADD(self->memory, module->segments) =
+            (cubin_segment){self->kernel.facts.name, (uint32_t)strtoul(self->groups[0], NULL, 10),
+                            hex(self->groups[1])};
         memset(&self->words, 0, sizeof self->words);
         self->is_in_segment = true;
     } else if (!self->is_other_target) {
@@ -182,7 +202,7 @@ bool tesla_read_listing(tesla_listing *self, const text_file *file, arena *memor
 {
     g_autoptr(GHashTable) labels = g_hash_table_new(g_str_hash, g_str_equal);
     reader state = {self, memory, .labels = labels};
-    *self = (tesla_listing){{OLDEST_TARGET}};
+    *self = (tesla_listing){{TESLA_OLDEST_TARGET}};
     for (size_t i = 0; i < PATTERNS; i++)
         state.regexes[i] = g_regex_new(patterns[i], G_REGEX_RAW, 0, NULL);
     bool is_well = end_kernel(&state, "kernel", error);

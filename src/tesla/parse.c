@@ -46,7 +46,8 @@ static int type_named(const char *word)
 {
     for (int type = 0; type < TESLA_TYPES; type++) {
         const char *name = tesla_types[type].name;
-        if (g_str_equal(word, name) || (*word == 'b' && *name == 'u' && g_str_equal(word + 1, name + 1)))
+        if (g_str_equal(word, name) ||
+            (*word == 'b' && *name == 'u' && g_str_equal(word + 1, name + 1)))
             return type;
     }
     return is_among(word, "u64 s64") ? TESLA_B64 : is_among(word, "u128 s128") ? TESLA_B128 : -1;
@@ -95,8 +96,9 @@ static bool read_variant(parser *self, const char *word)
             return true;
         }
     }
-    int variant = insn->op == TESLA_SET ? condition_named(word)
-        : insn->op == TESLA_REDUCE && is_among(word, "sin ex2") ? *word == 'e' : -1;
+    int variant = insn->op == TESLA_SET                                   ? condition_named(word)
+                  : insn->op == TESLA_REDUCE && is_among(word, "sin ex2") ? *word == 'e'
+                                                                          : -1;
     if (variant < 0 || variant > TESLA_ALWAYS)
         return false;
     insn->variant = (uint8_t)variant;
@@ -109,8 +111,9 @@ static bool read_suffix(parser *self, const char *word)
     const struct {
         const char *words;
         bool *flag;
-    } marks[] = {{"end", &insn->exits}, {"join s", &insn->joins}, {"sat", &insn->saturates},
-                 {"hi", &insn->is_high}, {"neg", &self->negates}, {"abs", &self->takes_absolute},
+    } marks[] = {{"end", &insn->exits},      {"join s", &insn->joins},
+                 {"sat", &insn->saturates},  {"hi", &insn->is_high},
+                 {"neg", &self->negates},    {"abs", &self->takes_absolute},
                  {"bext", &self->takes_byte}};
     for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
         if (is_among(word, marks[i].words))
@@ -143,7 +146,8 @@ static bool read_mnemonic(parser *self, const char *text)
         *strrchr(name, '3') = '\0';
     }
     for (unsigned op = 1; op < TESLA_OPS; op++)
-        if (g_str_equal(name, tesla_operations[op].name) || is_among(name, tesla_operations[op].aliases))
+        if (g_str_equal(name, tesla_operations[op].name) ||
+            is_among(name, tesla_operations[op].aliases))
             self->insn->op = (uint8_t)op;
     bool is_well = self->insn->op && self->insn->op != TESLA_TEXTURE;
     for (char **word = words + 1; *word; word++)
@@ -194,7 +198,8 @@ static bool read_place(parser *self, tesla_operand *operand, const char *text)
         operand->value %= self->insn->size == 4 ? TESLA_REGISTERS / 2 : UINT32_MAX;
         return operand->value < TESLA_REGISTERS;
     }
-    if (match(self, "(?:\\$ofs|a)([0-7])|(?:\\$p|c)([0-3])|b(\\d)|(0x[0-9a-f]{1,8}|\\d{1,9})", text, part)) {
+    if (match(self, "(?:\\$ofs|a)([0-7])|(?:\\$p|c)([0-3])|b(\\d)|(0x[0-9a-f]{1,8}|\\d{1,9})", text,
+              part)) {
         operand->kind = *part[0] ? TESLA_ADDRESS : *part[1] ? TESLA_FLAGS : TESLA_NUMBER;
         operand->value = number(part[0]) + number(part[1]) + number(part[2]) + number(part[3]);
         return true;
@@ -204,7 +209,8 @@ static bool read_place(parser *self, tesla_operand *operand, const char *text)
         return true;
     }
     if (match(self, "c\\[(0x[0-9a-f])\\]\\[(.*)\\]", text, part))
-        return read_memory(self, operand, arena_printf(self->memory, "c%u", number(part[0])), part[1]);
+        return read_memory(self, operand, arena_printf(self->memory, "c%u", number(part[0])),
+                           part[1]);
     if (match(self, "(s|l|local|(?:c|g|global)\\d{0,2})\\[(.*)\\]", text, part))
         return read_memory(self, operand, part[0], part[1]);
     return read_named(operand, text);
@@ -214,7 +220,8 @@ static bool read_operand(parser *self, const char *text, const char *as_written)
 {
     tesla_insn *insn = self->insn;
     const char *part[4];
-    if (match(self, "(.*)\\(c([0-3])\\.(\\w+)\\)", text, part) && read_guard(self, part[1], part[2]))
+    if (match(self, "(.*)\\(c([0-3])\\.(\\w+)\\)", text, part) &&
+        read_guard(self, part[1], part[2]))
         text = part[0];
     if (match(self, "c([0-3])\\.(\\w+)", text, part))
         return read_guard(self, part[0], part[1]);
@@ -227,14 +234,18 @@ static bool read_operand(parser *self, const char *text, const char *as_written)
         self->label = arena_string(self->memory, as_written);
         return true;
     }
-    if (self->is_upper && (read_variant(self, text) || (insn->op == TESLA_BARRIER && g_str_equal(text, "0xfff"))))
+    if (self->is_upper &&
+        (read_variant(self, text) || (insn->op == TESLA_BARRIER && g_str_equal(text, "0xfff"))))
         return true;
-    if (self->count == MOST_OPERANDS || !match(self, "([-~]?)(\\|?)(.+?)(?:\\.([us]\\d+))?\\2", text, part))
+    if (self->count == MOST_OPERANDS ||
+        !match(self, "([-~]?)(\\|?)(.+?)(?:\\.([us]\\d+))?\\2", text, part))
         return false;
     self->is_typed[self->count] = type_named(part[3]) >= 0;
     tesla_operand *operand = &self->operands[self->count++];
-    *operand = (tesla_operand){.type = (uint8_t)MAX(type_named(part[3]), 0), .negated = *part[0] == '-',
-                               .inverted = *part[0] == '~', .absolute = *part[1]};
+    *operand = (tesla_operand){.type = (uint8_t)MAX(type_named(part[3]), 0),
+                               .negated = *part[0] == '-',
+                               .inverted = *part[0] == '~',
+                               .absolute = *part[1]};
     return read_place(self, operand, part[2]);
 }
 
@@ -258,11 +269,13 @@ static void give_types(parser *self)
         tesla_operand *operand = &self->operands[i];
         if (!self->is_typed[i])
             operand->type = self->is_upper     ? type_in_upper(self, i)
-                            : self->type_count ? self->types[MIN(i, self->type_count - 1)] : TESLA_U32;
+                            : self->type_count ? self->types[MIN(i, self->type_count - 1)]
+                                               : TESLA_U32;
         if (self->is_upper && (operand->kind == TESLA_SHARED || operand->kind == TESLA_CONSTANT))
             operand->value *= tesla_types[operand->type].bytes;
         /* decuda prints halves where these take whole registers. */
-        if (self->insn->op == TESLA_SELECT || self->operands[1].kind == TESLA_FLAGS) {
+        if (self->insn->op == TESLA_SELECT || self->operands[1].kind == TESLA_FLAGS ||
+            self->operands[0].kind == TESLA_FLAGS) {
             operand->kind = operand->kind == TESLA_HALF ? TESLA_REGISTER : operand->kind;
             operand->type = self->insn->op == TESLA_SELECT ? TESLA_F32 : TESLA_U32;
         }
@@ -299,8 +312,10 @@ static bool is_possible(const parser *self)
     const tesla_insn *insn = self->insn;
     unsigned sources = tesla_operations[insn->op].sources;
     bool has_result = sources && insn->op != TESLA_BARRIER,
-         is_short_atomic = insn->op == TESLA_ATOMIC && !g_str_equal(tesla_atomics[insn->variant], "cas");
-    if (self->count != sources + has_result - is_short_atomic || tesla_has_target(insn) != (self->label != NULL))
+         is_short_atomic =
+             insn->op == TESLA_ATOMIC && !g_str_equal(tesla_atomics[insn->variant], "cas");
+    if (self->count != sources + has_result - is_short_atomic ||
+        tesla_has_target(insn) != (self->label != NULL))
         return false;
     for (unsigned i = 0; i < self->count; i++) {
         tesla_operand operand = self->operands[i];
@@ -319,9 +334,11 @@ const char *tesla_parse(tesla_insn *insn, const char *text, arena *memory)
     const char *part[4];
     const tesla_insn unknown = {insn->address, insn->line, 8, .condition = TESLA_ALWAYS};
     *insn = unknown;
-    bool is_well = match(&self, "(?:@\\$p([0-3])\\.(\\w+) +)?([\\w.?]+)((?: [^;]*)?);?", text, part);
+    bool is_well =
+        match(&self, "(?:@\\$p([0-3])\\.(\\w+) +)?([\\w.?]+)((?: [^;]*)?);?", text, part);
     g_autofree char *mnemonic = is_well ? g_ascii_strdown(part[2], -1) : NULL;
-    is_well = is_well && read_mnemonic(&self, mnemonic) && (!*part[0] || read_guard(&self, part[0], part[1]));
+    is_well = is_well && read_mnemonic(&self, mnemonic) &&
+              (!*part[0] || read_guard(&self, part[0], part[1]));
     g_auto(GStrv) operands = g_strsplit(is_well ? part[3] : "", ",", -1);
     for (char **next = operands; is_well && *next; next++) {
         g_auto(GStrv) pieces = g_strsplit(*next, " ", -1);
@@ -342,7 +359,8 @@ const char *tesla_parse(tesla_insn *insn, const char *text, arena *memory)
     bool has_result = insn->op != TESLA_BARRIER;
     insn->result = has_result ? self.operands[0] : insn->result;
     memcpy(insn->sources, self.operands + has_result, sizeof insn->sources);
-    if (insn->op >= TESLA_NOTHING && insn->op != TESLA_BRANCH && insn->op != TESLA_RETURN && insn->op != TESLA_BREAK)
+    if (insn->op >= TESLA_NOTHING && insn->op != TESLA_BRANCH && insn->op != TESLA_RETURN &&
+        insn->op != TESLA_BREAK)
         insn->condition = TESLA_ALWAYS;
     return self.label;
 }

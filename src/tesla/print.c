@@ -5,7 +5,8 @@
 static const char *spell_place(tesla_operand operand, arena *memory)
 {
     const char *space = operand.kind == TESLA_CONSTANT ? arena_printf(memory, "c%u", operand.bank)
-                        : operand.kind == TESLA_SHARED ? "s" : "l";
+                        : operand.kind == TESLA_SHARED ? "s"
+                                                       : "l";
     switch (operand.kind) {
     case TESLA_REGISTER:
         return arena_printf(memory, "$r%u", operand.value);
@@ -34,7 +35,10 @@ static const char *spell_place(tesla_operand operand, arena *memory)
 
 const char *tesla_spell_operand(tesla_operand operand, arena *memory)
 {
-    return arena_printf(memory, "%s%s%s%s", operand.negated ? "-" : operand.inverted ? "~" : "",
+    return arena_printf(memory, "%s%s%s%s",
+                        operand.negated    ? "-"
+                        : operand.inverted ? "~"
+                                           : "",
                         operand.absolute ? "|" : "", spell_place(operand, memory),
                         operand.absolute ? "|" : "");
 }
@@ -79,7 +83,8 @@ static void append_mnemonic(GString *out, const tesla_insn *insn)
 static void append_texture(GString *out, const tesla_insn *insn)
 {
     uint32_t first = insn->result.value, next = first;
-    g_string_append_printf(out, ".%ud.b32.%s {", insn->sources[2].value, tesla_types[insn->result.type].name);
+    g_string_append_printf(out, ".%ud.b32.%s {", insn->sources[2].value,
+                           tesla_types[insn->result.type].name);
     for (unsigned i = 0; i < 4; i++) {
         g_string_append(out, i ? "," : "");
         if (insn->variant >> i & 1)
@@ -99,7 +104,8 @@ static void append_operands(GString *out, const tesla_insn *insn, arena *memory)
     if (tesla_has_target(insn))
         g_string_append_printf(out, " 0x%06x", insn->target);
     if (insn->result.kind)
-        g_string_append_printf(out, " %s%s", insn->sets_flags ? arena_printf(memory, "$p%u|", insn->flags) : "",
+        g_string_append_printf(out, " %s%s",
+                               insn->sets_flags ? arena_printf(memory, "$p%u|", insn->flags) : "",
                                tesla_spell_operand(insn->result, memory));
     for (size_t i = 0; i < 3 && insn->sources[i].kind; i++)
         g_string_append_printf(out, "%s %s", insn->result.kind ? "," : "",
@@ -114,7 +120,8 @@ const char *tesla_spell(const tesla_insn *insn, arena *memory)
         return arena_string(memory, out->str);
     }
     if (insn->condition != TESLA_ALWAYS)
-        g_string_append_printf(out, "@$p%u.%s ", insn->guard, tesla_conditions[insn->condition].name);
+        g_string_append_printf(out, "@$p%u.%s ", insn->guard,
+                               tesla_conditions[insn->condition].name);
     append_mnemonic(out, insn);
     if (insn->op == TESLA_TEXTURE)
         append_texture(out, insn);
@@ -151,14 +158,17 @@ void tesla_print(GString *out, const tesla_kernel *kernel, bool annotates)
     text_append_visible(out, kernel->facts.name);
     g_string_append_printf(out, "\n// code for sm_%u\n", kernel->module->target);
     if (annotates)
-        g_string_append(out,
-            "// At the start, $r0.lo is threadIdx.x, and $r0.hi holds threadIdx.y and threadIdx.z.\n"
+        g_string_append(
+            out,
+            "// At the start, $r0.lo is threadIdx.x, and $r0.hi holds threadIdx.y and "
+            "threadIdx.z.\n"
             "// s[] is shared memory: the launch's sizes and ids, then from 0x10 the arguments.\n");
     for (size_t i = 0; i < kernel->insns.count; i++) {
         const tesla_insn *insn = &kernel->insns.items[i];
         g_string_append_printf(out, "%06x: ", insn->address);
         if (insn->has_bits)
-            g_string_append_printf(out, "%08x %8s ", (uint32_t)insn->bits,
+            g_string_append_printf(
+                out, "%08x %8s ", (uint32_t)insn->bits,
                 insn->size == 8 ? arena_printf(&memory, "%08x", (uint32_t)(insn->bits >> 32)) : "");
         g_string_append_printf(out, "%s\n", tesla_spell(insn, &memory));
         g_auto(GStrv) lines = g_strsplit(notes ? notes[i] : "", "\n", -1);

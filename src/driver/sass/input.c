@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "base/tool.h"
 #include "driver/ptx/input.h"
+#include "driver/tesla/input.h"
 
 /* So many instructions at a time keep nvdisasm within the limits of its time and output. */
 enum { BATCH_BYTES = 400000 * SASS_INSN_BYTES, BATCH_FUNCTIONS = 4000, TIMED_TARGET = 90 };
@@ -132,7 +133,9 @@ bool sass_load_cubin(job *owner, sass_input *input, const uint8_t *bytes, size_t
     cubin symbols;
     bool is_read = cubin_read(&symbols, bytes, size, &memory, error);
     owner->has_code |= is_read && symbols.functions.count;
-    if (is_read && owner->visit_cubin)
+    if (is_read && symbols.target >= TESLA_OLDEST_TARGET && symbols.target <= TESLA_NEWEST_TARGET)
+        tesla_load_cubin(owner, input->path, input->order, &symbols, &fault);
+    else if (is_read && owner->visit_cubin)
         owner->visit_cubin(owner, input->path, &symbols);
     else if (is_read && symbols.target < SASS_OLDEST_TARGET)
         (void)fail(&fault, "this is sm_%u code, and SASS is read from sm_%d on", symbols.target,

@@ -1,0 +1,70 @@
+/* A Tesla kernel as the emulator sees it. */
+#pragma once
+
+#include "run/arguments.h"
+#include "run/memory/transfer.h"
+#include "tesla/insn.h"
+
+/* Two lane masks, and then rows. */
+enum {
+    TESLA_ACTIVE = 0,
+    TESLA_GUARDED = 2, /* the active lanes that pass the instruction's guard */
+    TESLA_FIRST_ROW = 4,
+    TESLA_FIRST_ADDRESS = TESLA_FIRST_ROW + TESLA_REGISTERS,
+    TESLA_FIRST_FLAGS = TESLA_FIRST_ADDRESS + TESLA_ADDRESS_REGISTERS,
+    TESLA_ROWS_END = TESLA_FIRST_FLAGS + TESLA_FLAG_REGISTERS,
+};
+
+enum {
+    TESLA_FIRST_BANK_REGION = RUN_FIRST_BUFFER_REGION,
+    TESLA_FIRST_BUFFER_REGION = TESLA_FIRST_BANK_REGION + TESLA_BANKS,
+};
+
+typedef struct {
+    run_machine run;
+    ir_machine ir;
+    const tesla_kernel *kernel;
+    run_inputs arguments;
+    uint16_t banks; /* the set of those whose contents are known */
+    /* Addresses have 32 bits, so the buffers share one space. These are their starts, in order. */
+    LIST(uint32_t) bases;
+    uint64_t next_base;
+} tesla_machine;
+
+static inline const tesla_machine *tesla_machine_of(const run_wave *wave)
+{
+    return (const tesla_machine *)run_machine_of(wave);
+}
+
+/* From machine.c. */
+void tesla_machine_init(tesla_machine *self, const tesla_kernel *kernel);
+
+/* From launch.c. With no launch asked for, it sets up a dry run. */
+bool tesla_dispatch(tesla_machine *self, run_launch *launch, const ifl_launch *asked,
+                    uint32_t dynamic_bytes, GError **error);
+run_reach tesla_reach_global;
+
+/* From translate.c. The obstacle is why the emulator cannot run an instruction, or NULL. */
+uint32_t tesla_translate(run_builder *builder, uint32_t address);
+const char *tesla_obstacle(const tesla_insn *insn, arena *memory);
+
+/* From operands.c. */
+typedef struct {
+    run_builder *builder;
+    const tesla_machine *machine;
+    const tesla_insn *insn;
+    uint32_t mask;
+} tesla_translation;
+
+/* A narrow value is widened to a word as its type says. Modifiers are left to the caller. */
+run_value tesla_read(tesla_translation *self, tesla_operand operand);
+void tesla_write(tesla_translation *self, tesla_operand operand, run_value value);
+run_value tesla_access(tesla_translation *self, tesla_operand place, run_operation operation,
+                       run_value data, run_value more);
+
+/* From compute.c. */
+void tesla_compute(tesla_translation *self);
+
+/* From control.c. Each step's detail is its instruction. */
+void tesla_start_warp(run_wave *wave);
+run_function tesla_join_step, tesla_control_step, tesla_exit_step, tesla_barrier_step;
