@@ -113,8 +113,8 @@ static const ifl_rule rules[RULE_FIRST_RUN] = {
         "registers/past-count", "A register lies past the metadata's count, but inside the allocated block.",
         "This works, since registers are allocated in blocks, but tools that read the metadata are\n"
         "misled. It shows only with --pedantic.",
-        KERNEL("gfx900", I("v_mov_b32 v2, 0"), 2) COUNTED(2),
-        KERNEL("gfx900", I("v_mov_b32 v2, 0"), 3) COUNTED(3)},
+        KERNEL_WITH("gfx900", I("v_mov_b32 v2, 0"), 2, "") COUNTED(2),
+        KERNEL_WITH("gfx900", I("v_mov_b32 v2, 0"), 3, "") COUNTED(3)},
     [RULE_COUNT_DISAGREES] = {
         "registers/disagreement", "The metadata counts more registers than the descriptor allocates.",
         "The hardware goes by the descriptor, and the runtime by the metadata. In source this shows\n"
