@@ -29,9 +29,9 @@ static const char *const patterns[PATTERNS] = {
     [WORDS_LAST] = "; */\\* *0x([0-9a-f]{8})([0-9a-f]{8})? *\\*/",
     [LABEL] = "^([A-Za-z_]\\w*):(?: |$)",
     /* What tells an instruction with no offset from the prose around it. */
-    [SHAPE] = "^(?:@\\$p|[a-z][\\w?]*(?:\\.[\\w?]+)*(?: "
-              "+(?:[-{$%]|[sgl]\\d*\\[|0x|label\\d)|(?<=\\.end|\\.join|\\.half)$)|"
-              "[a-z]+[\\w.]*\\.label |(?:return|nop|break|trap)$|[A-Z][A-Z0-9_.]+(?: [^;]*)?;$)",
+    [SHAPE] = ("^(?:@\\$p|[a-z][\\w?]*(?:\\.[\\w?]+)*(?: "
+               "+(?:[-{$%]|[sgl]\\d*\\[|0x|label\\d)|(?<=\\.end|\\.join|\\.half)$)|"
+               "[a-z]+[\\w.]*\\.label |(?:return|nop|break|trap)$|[A-Z][A-Z0-9_.]+(?: [^;]*)?;$)"),
 };
 
 typedef struct {
