@@ -62,6 +62,9 @@ typedef struct ifl_options {
     ifl_timing timing;
     bool annotates;        /* ifl_disassemble adds plain words */
     bool tightens, hoists; /* ifl_fix also weakens waits, and moves loads up */
+    /* Asked of each file and folder before it is read. May name a file's target; false skips it. */
+    bool (*admit)(void *context, const char *path, const char **target);
+    void *admit_context;
 } ifl_options;
 
 /* Findings */
@@ -113,6 +116,7 @@ typedef struct ifl_summary {
     /* Instructions that access shared memory in the kernels of the dry run, and those it judged. */
     uint64_t shared_accesses, shared_resolved;
     uint64_t workgroups, executed; /* of a run; an instruction counts once for each wave */
+    uint64_t dropped; /* findings and unchecked places that ifl_report_revise took out */
 } ifl_summary;
 
 /* Each list has the same order at any thread count. */
@@ -127,6 +131,12 @@ typedef struct ifl_report {
 } ifl_report;
 
 void ifl_report_free(ifl_report *report);
+
+/* Asks keep of each finding and unchecked place in order, and counts again. It may set severity. */
+void ifl_report_revise(ifl_report *report,
+                       bool (*keep)(void *context, const ifl_finding *finding,
+                                    ifl_severity *severity),
+                       void *context);
 
 /* Output */
 
@@ -232,6 +242,10 @@ ifl_report *ifl_fix(const ifl_input *inputs, size_t count, const ifl_options *op
 
 /* Writes a unified diff, or nothing if there is no change. */
 void ifl_write_diff(const ifl_change *change, ifl_writer writer);
+
+/* Writes SARIF 2.1.0. The changes, if any, are ifl_fix's for the same files and become fixes. */
+void ifl_write_sarif(const ifl_report *report, const ifl_change *changes, size_t change_count,
+                     ifl_writer writer);
 
 typedef enum ifl_format { IFL_TEXT, IFL_JSON, IFL_HTML } ifl_format;
 

@@ -107,6 +107,13 @@ static int compare_entries(const void *left, const void *right)
     return a->arrival < b->arrival ? -1 : 1;
 }
 
+static void count_severity(ifl_summary *summary, ifl_severity severity)
+{
+    summary->errors += severity == IFL_ERROR;
+    summary->warnings += severity == IFL_WARNING;
+    summary->notes += severity == IFL_NOTE;
+}
+
 ifl_report *findings_finish(findings *self)
 {
     LIST(ifl_finding) found = {0}, unchecked = {0};
@@ -121,9 +128,7 @@ ifl_report *findings_finish(findings *self)
             *LIST_ADD(&self->memory, unchecked) = next->finding;
         } else {
             *LIST_ADD(&self->memory, found) = next->finding;
-            summary.errors += next->finding.severity == IFL_ERROR;
-            summary.warnings += next->finding.severity == IFL_WARNING;
-            summary.notes += next->finding.severity == IFL_NOTE;
+            count_severity(&summary, next->finding.severity);
         }
     }
     g_array_free(self->entries, TRUE);
@@ -131,6 +136,35 @@ ifl_report *findings_finish(findings *self)
     self->report = (ifl_report){found.items,    found.count,    unchecked.items, unchecked.count,
                                 failures.items, failures.count, summary};
     return &self->report;
+}
+
+typedef bool reviser(void *context, const ifl_finding *finding, ifl_severity *severity);
+
+/* The lists are the report's own, and constant only to its readers. */
+static size_t revise_list(const ifl_finding *list, size_t count, reviser *keeps, void *context)
+{
+    ifl_finding *kept = (ifl_finding *)list;
+    size_t kept_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        ifl_finding next = list[i];
+        if (keeps(context, &list[i], &next.severity))
+            kept[kept_count++] = next;
+    }
+    return kept_count;
+}
+
+void ifl_report_revise(ifl_report *report, reviser *keep, void *context)
+{
+    ifl_summary *summary = &report->summary;
+    size_t before = report->finding_count + report->unchecked_count;
+    report->finding_count = revise_list(report->findings, report->finding_count, keep, context);
+    report->unchecked_count =
+        revise_list(report->unchecked, report->unchecked_count, keep, context);
+    summary->dropped += before - report->finding_count - report->unchecked_count;
+    summary->unchecked = report->unchecked_count;
+    summary->errors = summary->warnings = summary->notes = 0;
+    for (size_t i = 0; i < report->finding_count; i++)
+        count_severity(summary, report->findings[i].severity);
 }
 
 void ifl_report_free(ifl_report *report)

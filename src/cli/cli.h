@@ -16,17 +16,23 @@ int cli_as(char ***arguments);
 int cli_info(char ***arguments);
 int cli_rules(char ***arguments);
 
+typedef struct cli_project cli_project;
+
 /* The inputs of a subcommand that reads files, and the options for reading them. */
 typedef struct {
     ifl_options options;
     ifl_input *inputs;
     size_t input_count;
-    bool json;
+    bool json; /* or SARIF: standard output holds one JSON value */
+    bool sarif, offers_fixes;
+    cli_project *project; /* or NULL */
+    bool is_all_excluded;
     /* What the parser filled in. */
     char *target, *kernel, *format, *block, *shared, *cluster;
     char **include_dirs, **defines, **paths;
     int wave_size, threads;
-    gboolean pedantic, strict, deep;
+    gboolean pedantic, strict, deep, no_project, no_baseline;
+    char *project_path, *baseline, *new_baseline;
 } cli_request;
 
 typedef struct {

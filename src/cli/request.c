@@ -1,4 +1,4 @@
-#include "cli/cli.h"
+#include "cli/team.h"
 
 #include <unistd.h>
 
@@ -59,9 +59,13 @@ static void split_joined_options(char ***arguments)
 
 static bool check_request(cli_request *request, const cli_syntax *syntax)
 {
-    request->json = g_strcmp0(request->format, "json") == 0;
+    request->sarif = syntax->checks && g_strcmp0(request->format, "sarif") == 0;
+    request->json = request->sarif || g_strcmp0(request->format, "json") == 0;
     if (request->format && !request->json && strcmp(request->format, "text") != 0)
-        cli_complain("--format takes text or json, not %s", request->format);
+        cli_complain("--format takes %s, not %s",
+                     syntax->checks ? "text, json or sarif" : "text or json", request->format);
+    else if (request->no_project && request->project_path)
+        cli_complain("give --project or --no-project, not both");
     else if (request->threads < 0)
         cli_complain("--threads takes a number that is not negative");
     else if (!request->paths)
@@ -129,7 +133,7 @@ bool cli_parse(cli_request *request, const cli_syntax *syntax, char ***arguments
     };
     const GOptionEntry formats[] = {
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &request->format, "The form of the output",
-         "text|json"},
+         syntax->checks ? "text|json|sarif" : "text|json"},
         G_OPTION_ENTRY_NULL,
     };
     const GOptionEntry checks[] = {
@@ -143,6 +147,9 @@ bool cli_parse(cli_request *request, const cli_syntax *syntax, char ***arguments
          "The blocks of a cluster, for PTX that does not say", "X[,Y,Z]"},
         {"threads", 0, 0, G_OPTION_ARG_INT, &request->threads,
          "How many threads to use (default: one for each processor)", "N"},
+        {"project", 0, 0, G_OPTION_ARG_FILENAME, &request->project_path,
+         "The project file (default: the nearest .inflight.json)", "FILE"},
+        {"no-project", 0, 0, G_OPTION_ARG_NONE, &request->no_project, "Read no project file", NULL},
         G_OPTION_ENTRY_NULL,
     };
     const GOptionEntry coverage[] = {
@@ -179,7 +186,7 @@ bool cli_parse(cli_request *request, const cli_syntax *syntax, char ***arguments
                                      .threads = (unsigned)request->threads,
                                      .include_dirs = (const char *const *)request->include_dirs,
                                      .defines = (const char *const *)request->defines};
-    if (!read_launch(request))
+    if (!read_launch(request) || (syntax->checks && !project_apply(request, syntax->many_paths)))
         return false;
     request->input_count = g_strv_length(request->paths);
     request->inputs = g_new0(ifl_input, request->input_count);
@@ -190,6 +197,10 @@ bool cli_parse(cli_request *request, const cli_syntax *syntax, char ***arguments
 
 void cli_request_free(cli_request *request)
 {
+    project_free(request->project);
+    g_free(request->project_path);
+    g_free(request->baseline);
+    g_free(request->new_baseline);
     g_free(request->inputs);
     g_free(request->target);
     g_free(request->kernel);

@@ -6,6 +6,7 @@
 
 typedef struct {
     file_list files;
+    const ifl_options *options;
     arena *memory;
     GHashTable *seen; /* "device:inode" */
 } walker;
@@ -91,6 +92,9 @@ static void add_folder(walker *self, const char *path)
 static void add_path(walker *self, const char *path, bool named)
 {
     GStatBuf status;
+    const char *target = NULL;
+    if (self->options->admit && !self->options->admit(self->options->admit_context, path, &target))
+        return;
     if (g_stat(path, &status) != 0) {
         int cause = errno;
         if (named || files_kind_by_name(path) != NAMED_OTHER)
@@ -111,10 +115,19 @@ static void add_path(walker *self, const char *path, bool named)
             (input_file){.input.path = path, .size = (uint64_t)status.st_size, .named = named};
 }
 
-file_list files_list(const ifl_input *inputs, size_t count, arena *memory)
+ifl_options files_options(const ifl_options *options, const char *path)
+{
+    ifl_options own = *options;
+    if (own.admit)
+        own.admit(own.admit_context, path, &own.target);
+    return own;
+}
+
+file_list files_list(const ifl_input *inputs, size_t count, const ifl_options *options,
+                     arena *memory)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    walker self = {.memory = memory, .seen = seen};
+    walker self = {.options = options, .memory = memory, .seen = seen};
     for (size_t i = 0; i < count; i++) {
         if (inputs[i].data)
             *LIST_ADD(memory, self.files) =

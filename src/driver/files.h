@@ -16,7 +16,11 @@ typedef struct {
 typedef LIST(input_file) file_list;
 
 /* Folders are walked in the order of their names. A file that two names lead to is listed once. */
-file_list files_list(const ifl_input *inputs, size_t count, arena *memory);
+file_list files_list(const ifl_input *inputs, size_t count, const ifl_options *options,
+                     arena *memory);
+
+/* The options for one file of AMD source, which may have a target of its own. */
+ifl_options files_options(const ifl_options *options, const char *path);
 
 typedef enum {
     NAMED_OTHER,

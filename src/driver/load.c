@@ -230,7 +230,8 @@ static void load_source(job *self, const input_file *file, findings_order order,
     g_autoptr(GError) error = NULL;
     module loaded = {
         .path = file->input.path, .order = order, .source = &source, .bytes = file->size};
-    bool read = listing_read(&source, loaded.path, bytes, size, &self->options, &error);
+    ifl_options options = files_options(&self->options, loaded.path);
+    bool read = listing_read(&source, loaded.path, bytes, size, &options, &error);
     /* A folder may hold assembly for the host as well. */
     bool is_ours = file->named || !read || source.targets.count || assembly_looks_like_amd(&source);
     if (source.failure)
@@ -338,7 +339,10 @@ static void visit_cxx(const loader *self, arena *memory)
 static GBytes *rewritten(job *self, const char *path, findings_order order, GBytes *text,
                          bool is_ptx)
 {
-    return self->rewrite && g_bytes_get_size(text)
+    /* A repair for the job's target could be wrong for a file that has its own. */
+    bool is_alike =
+        is_ptx || !g_strcmp0(files_options(&self->options, path).target, self->options.target);
+    return self->rewrite && is_alike && g_bytes_get_size(text)
                ? self->rewrite(self, path, order.file, text, is_ptx)
                : g_bytes_ref(text);
 }
@@ -450,7 +454,7 @@ ifl_report *job_run(job *self, const ifl_input *inputs, size_t count, const ifl_
     thread_budget_init(&self->threads, self->in_order ? 1 : self->options.threads);
     g_mutex_init(&self->lock);
     if (check_options(&load, &error)) {
-        load.files = files_list(inputs, count, &memory);
+        load.files = files_list(inputs, count, &self->options, &memory);
         for (size_t i = 0; i < load.files.count; i++)
             self->progress.bytes_total += load.files.items[i].size;
         load.sources = ARENA_ZEROED(&memory, cxx_source *, load.files.count);

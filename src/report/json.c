@@ -77,6 +77,7 @@ static json_t *summary_in_json(const ifl_summary *summary)
     set_number(object, "shared_resolved", summary->shared_resolved);
     set_number(object, "workgroups", summary->workgroups);
     set_number(object, "executed", summary->executed);
+    set_number(object, "dropped", summary->dropped);
     return object;
 }
 
