@@ -462,7 +462,7 @@ static void step(void *data, const ir_block *block, bool report)
     self->report = report;
     IR_EACH_INSN (insn, function, block) {
         if (insn->flags & IR_WAITS)
-            (self->keeps_proved ? mark_proved : apply_wait)(self, insn);
+            (self->plan && self->keeps_proved ? mark_proved : apply_wait)(self, insn);
         if (self->plan)
             plan_for(self, insn, false);
         else if (self->now.count)
