@@ -219,7 +219,7 @@ static void visit_graph(job *owner, const checked_routine *checked)
     for (const ir_block *block = function->blocks; block < function->blocks + function->block_count;
          block++)
         self->is_start[block->first] = true;
-    qsort(self->by_address, function->insn_count, sizeof *self->by_address, compare_addresses);
+    qsort(self->by_address, function->insn_count, sizeof(const ir_insn *), compare_addresses);
     if (self->task == FIX_REPAIRS)
         repair(self, checked->shared);
     else if (self->task == FIX_BARRIERS)

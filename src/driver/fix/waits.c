@@ -105,7 +105,7 @@ void fix_weaken_waits(fix_round *self)
         const ir_insn *insn = &function->insns[i];
         const trace_origin *origin = slack_is_counted_wait(insn) ? fix_origin_of(self, insn) : NULL;
         line_span span = fix_span_of(self, origin);
-        if (!span.line)
+        if (!origin || !span.line)
             continue;
         fix_request *request = fix_request_at(self, span);
         if (self->task == FIX_STRIPS && !plan.orders[i])
