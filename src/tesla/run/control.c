@@ -35,7 +35,7 @@ static const run_step *go(run_wave *wave, const run_step *step, uint32_t lanes, 
 static const run_step *resume(run_wave *wave, const run_step *step)
 {
     warp *self = wave->own;
-    while (self->stack.count) {
+    while (self->stack.items && self->stack.count) {
         entry top = self->stack.items[--self->stack.count];
         self->has_joined = top.pushed_by == TESLA_PUSH_JOIN;
         if (top.lanes)
