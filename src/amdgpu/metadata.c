@@ -1,20 +1,13 @@
 #include "amdgpu/metadata.h"
 
+#include "amdgpu/note.h"
 #include "base/error.h"
-
-#include <msgpack.h>
 
 static const msgpack_object *member(const msgpack_object *map, const char *key,
                                     msgpack_object_type type)
 {
-    size_t length = strlen(key);
-    for (uint32_t i = 0; map->type == MSGPACK_OBJECT_MAP && i < map->via.map.size; i++) {
-        const msgpack_object_kv *pair = &map->via.map.ptr[i];
-        if (pair->key.type == MSGPACK_OBJECT_STR && pair->key.via.str.size == length &&
-            memcmp(pair->key.via.str.ptr, key, length) == 0)
-            return pair->val.type == type ? &pair->val : NULL;
-    }
-    return NULL;
+    const msgpack_object *value = note_member(map, key);
+    return value && value->type == type ? value : NULL;
 }
 
 static uint64_t number(const msgpack_object *map, const char *key)

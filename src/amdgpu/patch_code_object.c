@@ -1,10 +1,10 @@
+#include "amdgpu/note.h"
 #include "amdgpu/patch.h"
 #include "base/error.h"
 
 #include <gelf.h>
-#include <msgpack.h>
 
-enum { RSRC3 = 44, RSRC1 = 48, RSRC2 = 52, OLD_LDS = 64, OLD_COUNTS = 84, NOTE_METADATA = 32 };
+enum { RSRC3 = 44, RSRC1 = 48, RSRC2 = 52, OLD_LDS = 64, OLD_COUNTS = 84 };
 
 /* Gives the descriptor's offset in the file, or 0. */
 static uint64_t find_descriptor(Elf *elf, const amd_routine *kernel)
@@ -54,20 +54,6 @@ static void patch_descriptor(const amd_patch *self, const amd_routine *kernel, u
         patch_bits(bytes + OLD_COUNTS, 0xffff, sgprs);
 }
 
-static bool is_text(const msgpack_object *object, const char *text)
-{
-    return object && object->type == MSGPACK_OBJECT_STR && object->via.str.size == strlen(text) &&
-           memcmp(object->via.str.ptr, text, strlen(text)) == 0;
-}
-
-static msgpack_object *member(const msgpack_object *map, const char *key)
-{
-    for (uint32_t i = 0; map->type == MSGPACK_OBJECT_MAP && i < map->via.map.size; i++)
-        if (is_text(&map->via.map.ptr[i].key, key))
-            return &map->via.map.ptr[i].val;
-    return NULL;
-}
-
 static void put(msgpack_object *place, uint32_t value)
 {
     if (place)
@@ -79,9 +65,9 @@ static void patch_entry(const amd_patch *self, const msgpack_object *entry)
     static const char *const keys[PATCH_KINDS] = {".group_segment_fixed_size", ".vgpr_count",
                                                   ".sgpr_count", ".max_flat_workgroup_size"};
     const msgpack_object *required =
-        self->is_given[PATCH_WORKGROUP] ? member(entry, ".reqd_workgroup_size") : NULL;
+        self->is_given[PATCH_WORKGROUP] ? note_member(entry, ".reqd_workgroup_size") : NULL;
     for (size_t i = 0; i < PATCH_KINDS; i++)
-        put(self->is_given[i] ? member(entry, keys[i]) : NULL, self->values[i]);
+        put(self->is_given[i] ? note_member(entry, keys[i]) : NULL, self->values[i]);
     for (uint32_t axis = 0; required && required->type == MSGPACK_OBJECT_ARRAY &&
                             axis < MIN(required->via.array.size, 3);
          axis++)
@@ -104,10 +90,10 @@ static void append_metadata(const amd_patch *self, const amd_routine *kernel, co
     msgpack_packer packer;
     msgpack_unpacked_init(&note);
     msgpack_unpack_next(&note, bytes, size, NULL);
-    const msgpack_object *list = member(&note.data, "amdhsa.kernels");
+    const msgpack_object *list = note_member(&note.data, "amdhsa.kernels");
     for (uint32_t i = 0; list && list->type == MSGPACK_OBJECT_ARRAY && i < list->via.array.size;
          i++)
-        if (is_text(member(&list->via.array.ptr[i], ".symbol"), symbol))
+        if (note_is_text(note_member(&list->via.array.ptr[i], ".symbol"), symbol))
             patch_entry(self, &list->via.array.ptr[i]);
     msgpack_packer_init(&packer, out, append_packed);
     msgpack_pack_object(&packer, note.data);

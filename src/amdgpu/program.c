@@ -1,10 +1,11 @@
 #include "amdgpu/program.h"
 
+#include "amdgpu/note.h"
 #include "base/error.h"
 
 #include <stdlib.h>
 
-enum { NOTE_METADATA = 32, SYMBOL_OLD_KERNEL = 10 };
+enum { SYMBOL_OLD_KERNEL = 10 };
 
 typedef struct {
     amd_program *program;

@@ -1,10 +1,8 @@
 /* Prints the MessagePack note as the YAML that the assembler makes it from. */
 #include "amdgpu/dis/dis.h"
+#include "amdgpu/note.h"
 
 #include <inttypes.h>
-#include <msgpack.h>
-
-enum { NOTE_METADATA = 32 };
 
 typedef struct {
     GString *out;
@@ -41,17 +39,11 @@ static void print_text(GString *out, msgpack_object_str text)
 
 static bool is_wanted(const writer *self, const msgpack_object *item)
 {
-    for (uint32_t i = 0; self->wanted && item->type == MSGPACK_OBJECT_MAP && i < item->via.map.size;
-         i++) {
-        const msgpack_object_kv *pair = &item->via.map.ptr[i];
-        if (pair->key.type != MSGPACK_OBJECT_STR || pair->val.type != MSGPACK_OBJECT_STR ||
-            pair->key.via.str.size != strlen(".symbol") ||
-            memcmp(pair->key.via.str.ptr, ".symbol", strlen(".symbol")) != 0)
-            continue;
-        g_autofree char *symbol = g_strndup(pair->val.via.str.ptr, pair->val.via.str.size);
-        return g_hash_table_contains(self->wanted, symbol);
-    }
-    return true;
+    const msgpack_object *name = self->wanted ? note_member(item, ".symbol") : NULL;
+    if (!name || name->type != MSGPACK_OBJECT_STR)
+        return true;
+    g_autofree char *symbol = g_strndup(name->via.str.ptr, name->via.str.size);
+    return g_hash_table_contains(self->wanted, symbol);
 }
 
 static void print_value(const writer *self, const msgpack_object *value, int indent, bool has_line);
