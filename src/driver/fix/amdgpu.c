@@ -124,7 +124,10 @@ static void hoist(fixer *self, version *kept, ifl_change *change)
             break;
     }
     best.repairs = kept->repairs + change->hoisted;
-    replace(change->hoisted ? kept : &best, change->hoisted ? best : (version){0});
+    if (change->hoisted)
+        replace(kept, best);
+    else
+        g_bytes_unref(best.text);
     g_bytes_unref(bare.text);
 }
 
