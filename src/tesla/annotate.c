@@ -248,7 +248,7 @@ static void say_computation(annotator *self, const tesla_insn *insn)
 {
     tesla_operand result = insn->result;
     const char *meaning = NULL, *test = insn->op == TESLA_SET ? comparison(self, insn, true) : NULL;
-    bool is_sure = insn->condition == TESLA_ALWAYS;
+    bool is_sure = insn->condition == TESLA_ALWAYS && !insn->locks;
     if (insn->op == TESLA_SET)
         SAY("gives all ones if %s (as %s), and otherwise 0\n", comparison(self, insn, false),
             tesla_types[insn->sources[0].type].name);
@@ -258,10 +258,16 @@ static void say_computation(annotator *self, const tesla_insn *insn)
             name_of(self, insn->sources[0]));
     else
         meaning = say_value(self, insn);
+    if (insn->locks)
+        SAY("in one thread at most, which also locks that word against other warps\n"
+            "$p%u has the sign flag in that thread, and the zero flag in the others\n",
+            insn->flags);
+    if (insn->unlocks)
+        SAY("and unlocks that word\n");
     say_sources(self, insn);
     if (result.kind == TESLA_DISCARD)
         SAY("$o127 discards the value\n");
-    if (insn->sets_flags)
+    if (insn->sets_flags && !insn->locks)
         SAY("$p%u keeps flags about that value (zero, sign, carry, overflow)%s\n", insn->flags,
             insn->op == TESLA_SET ? ", not about the operands" : "");
     if (meaning && slot_of(result) >= 0 && !g_str_equal(meaning, formula(self, insn, name_of)))
@@ -304,6 +310,12 @@ static void say_insn(annotator *self, const tesla_insn *insn)
         SAY("the threads that parted meet again here\n");
     if (is_unknown) {
         SAY("what this does is not known\n");
+    } else if (insn->op == TESLA_VOTE) {
+        SAY("$p%u says whether %s active thread of the warp has $p%u.%s: nonzero if so, and zero "
+            "if not\n",
+            insn->result.value, insn->variant == TESLA_ALL ? "every" : "any", insn->guard,
+            tesla_conditions[insn->condition].name);
+        forget_operand(self, insn->result);
     } else if (insn->op < TESLA_TEXTURE) {
         say_computation(self, insn);
     } else {

@@ -15,7 +15,7 @@ enum { NO_BIT = 64 };
 
 static const uint8_t operand_types[] = {TESLA_U8, TESLA_U16, TESLA_S16, TESLA_U32};
 static const uint8_t memory_types[] = {TESLA_U8,  TESLA_S8,   TESLA_U16, TESLA_S16,
-                                       TESLA_B64, TESLA_B128, TESLA_U32, TESLA_S32};
+                                       TESLA_U64, TESLA_B128, TESLA_U32, TESLA_S32};
 
 static uint32_t take(decoder *self, unsigned low, unsigned width)
 {
@@ -30,9 +30,10 @@ static bool modifier(decoder *self, unsigned in_long, unsigned in_others)
     return take(self, self->is_long ? in_long : in_others, 1);
 }
 
-static tesla_type integer(bool is_word, bool is_signed)
+/* The sizes 0 to 2 are of 16, 32 and 64 bits. */
+static tesla_type integer(unsigned size, bool is_signed)
 {
-    return (is_word ? TESLA_U32 : TESLA_U16) + is_signed;
+    return TESLA_U16 + 2 * size + is_signed;
 }
 
 static tesla_operand in_register(uint32_t field, tesla_type type)
@@ -169,6 +170,7 @@ static void moves(decoder *self, unsigned sub)
         insn->result = far_in_memory(
             self, TESLA_SHARED, take(self, 54, 1) ? TESLA_U8 : integer(take(self, 58, 1), false));
         insn->sources[0] = in_register(take(self, 46, 7), integer(take(self, 53, 1), false));
+        insn->unlocks = insn->result.type == TESLA_U32 && take(self, 55, 1);
     }
 }
 
@@ -182,12 +184,28 @@ static void loads(decoder *self, unsigned sub)
         insn->sources[0] = far_in_memory(self, sub == 1 ? TESLA_CONSTANT : TESLA_SHARED,
                                          operand_types[take(self, 46, 2)]);
         insn->sources[0].bank = sub == 1 ? take(self, 54, 4) : 0;
+        insn->locks = sub == 2 && insn->sources[0].type == TESLA_U32 && take(self, 55, 1);
+        if (insn->locks) {
+            insn->sets_flags = true;
+            insn->flags = take(self, 36, 2);
+        }
         return;
     }
     insn->sources[0] = (self->is_immediate ? source_b : source_a)(self, type);
     /* Only graphics code moves to some lanes of a quad. */
     if (self->is_long && take(self, 46, 4) != 15)
         insn->op = TESLA_UNKNOWN;
+}
+
+/* Its guard is the question, and not a choice of threads. */
+static void vote(decoder *self, unsigned sub)
+{
+    (void)sub;
+    tesla_insn *insn = &self->insn;
+    insn->variant = take(self, 10, 1) ? TESLA_ALL : TESLA_ANY;
+    insn->op = take(self, 9, 1) == (insn->variant == TESLA_ANY) ? TESLA_VOTE : TESLA_UNKNOWN;
+    insn->result = (tesla_operand){TESLA_FLAGS, TESLA_U32, take(self, 36, 2)};
+    insn->sets_flags = false;
 }
 
 static void integers(decoder *self, unsigned sub)
@@ -267,8 +285,8 @@ static void conversion(decoder *self, unsigned sub)
     insn->rounding = take(self, 49, 2);
     insn->is_whole = from_float && (!to_float || take(self, 59, 1));
     insn->saturates = to_float && take(self, 51, 1);
-    if ((!from_float && from_size > 1) || (!to_float && to_size > 1))
-        insn->op = TESLA_UNKNOWN;
+    if (!from_float && !to_float && take(self, 51, 1))
+        insn->result.type = TESLA_U8 + tesla_types[insn->result.type].is_signed;
 }
 
 static void real(decoder *self, tesla_op op, tesla_type type)
@@ -350,13 +368,13 @@ static void atomic(decoder *self, unsigned sub)
     tesla_insn *insn = &self->insn;
     tesla_type type = memory_types[take(self, 53, 3)];
     insn->variant = take(self, 34, 4);
-    insn->op =
-        tesla_atomics[insn->variant] && tesla_types[type].bytes == 4 ? TESLA_ATOMIC : TESLA_UNKNOWN;
+    insn->op = tesla_has_atomic(insn->variant, type) ? TESLA_ATOMIC : TESLA_UNKNOWN;
     insn->result =
         sub == 7 ? in_register(take(self, 2, 7), type) : (tesla_operand){TESLA_DISCARD, type};
-    insn->sources[0] = (tesla_operand){TESLA_GLOBAL, type, take(self, 9, 7), take(self, 23, 4)};
+    insn->sources[0] =
+        (tesla_operand){TESLA_GLOBAL, type, take(self, 9, 7), take(self, sub == 7 ? 23 : 16, 4)};
     insn->sources[1] = in_register(take(self, sub == 7 ? 16 : 2, 7), type);
-    if (!g_strcmp0(tesla_atomics[insn->variant], "cas"))
+    if (insn->variant == TESLA_ATOMIC_SWAP)
         insn->sources[2] = in_register(take(self, 46, 7), type);
 }
 
@@ -391,6 +409,7 @@ static const struct {
 } formats[] = {
     {0x0, 0xee, 0, moves},
     {0x1, 0x07, SHORT | IMMEDIATE, loads},
+    {0x1, 0x08, 0, vote},
     {0x2, 0x01, SHORT | IMMEDIATE, integers},
     {0x3, 0xf9, SHORT | IMMEDIATE, integers},
     {0x4, 0x01, SHORT | IMMEDIATE, product},
@@ -424,7 +443,7 @@ static void control(decoder *self, unsigned opcode)
     if (insn->op == TESLA_BARRIER) {
         insn->sources[0] = number(take(self, 21, 4));
         /* Only the form where all warps arrive and wait is known. */
-        if (take(self, 9, 12) != 0xfff || take(self, 25, 2) != 3)
+        if ((!take(self, 46, 1) && take(self, 9, 12) != 0xfff) || take(self, 25, 2) != 3)
             insn->op = TESLA_UNKNOWN;
     }
 }

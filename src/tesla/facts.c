@@ -12,7 +12,8 @@ const tesla_type_facts tesla_types[TESLA_TYPES] = {{"u8", 1},
                                                    {"s16", 2, true},
                                                    {"u32", 4},
                                                    {"s32", 4, true},
-                                                   {"b64", 8},
+                                                   {"u64", 8},
+                                                   {"s64", 8, true},
                                                    {"b128", 16},
                                                    {"f16", 2, false, true},
                                                    {"f32", 4, false, true},
@@ -52,6 +53,7 @@ const tesla_condition tesla_conditions[TESLA_CONDITIONS] = {
 const char *const tesla_roundings[4] = {"rn", "rm", "rp", "rz"};
 const char *const tesla_atomics[16] = {"iadd", "exch", "cas",        NULL, "inc", "dec",
                                        "imax", "imin", [10] = "and", "or", "xor"};
+const char *const tesla_votes[2] = {"any", "all"};
 const char *const tesla_specials[8] = {"%physid", "%clock", [4] = "%pm0", "%pm1", "%pm2", "%pm3"};
 
 const tesla_header_field tesla_header[TESLA_HEADER_BYTES / 2] = {{"gridFlags", "%gridflags"},

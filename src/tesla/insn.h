@@ -41,7 +41,8 @@ typedef enum {
     TESLA_S16,
     TESLA_U32,
     TESLA_S32,
-    TESLA_B64,
+    TESLA_U64,
+    TESLA_S64,
     TESLA_B128,
     TESLA_F16,
     TESLA_F32,
@@ -61,12 +62,16 @@ typedef struct {
 } tesla_condition;
 
 enum { TESLA_ZERO = 1, TESLA_SIGN = 2, TESLA_CARRY = 4, TESLA_OVERFLOW = 8 };
+enum { TESLA_PLACE_REGISTER, TESLA_CLOCK_REGISTER }; /* the other special ones count events */
+enum { TESLA_ATOMIC_ADD, TESLA_ATOMIC_EXCHANGE, TESLA_ATOMIC_SWAP, TESLA_ATOMIC_MAXIMUM = 6 };
+enum { TESLA_ANY, TESLA_ALL };
 enum { TESLA_NEAREST, TESLA_DOWN, TESLA_UP, TESLA_TO_ZERO };
 
 extern const tesla_operation tesla_operations[TESLA_OPS];
 extern const tesla_type_facts tesla_types[TESLA_TYPES];
 extern const tesla_condition tesla_conditions[TESLA_CONDITIONS];
-extern const char *const tesla_roundings[4], *const tesla_atomics[16], *const tesla_specials[8];
+extern const char *const tesla_roundings[4], *const tesla_atomics[16], *const tesla_specials[8],
+                                                                           *const tesla_votes[2];
 
 /* The halfwords that shared memory starts with, and the wrong name that decuda has for some. */
 typedef struct {
@@ -107,9 +112,10 @@ typedef struct {
     uint8_t condition, guard;
     bool sets_flags;
     uint8_t flags;
-    uint8_t variant; /* a comparison, an atomic operation, or a texture's set of components */
+    uint8_t variant; /* a comparison, a vote, an atomic operation, or a texture's components */
     uint8_t rounding;
     bool exits, joins, saturates, carries, is_high, is_whole; /* the last rounds to an integer */
+    bool locks, unlocks; /* of a load from shared memory, and of a store to it */
     uint32_t target;
     tesla_operand result, sources[3];
 } tesla_insn;
@@ -142,6 +148,12 @@ static inline bool tesla_goes_on(const tesla_insn *insn)
 {
     bool leaves = insn->op == TESLA_BRANCH || insn->op == TESLA_RETURN || insn->op == TESLA_BREAK;
     return !insn->exits && insn->op != TESLA_TRAP && !(leaves && insn->condition == TESLA_ALWAYS);
+}
+
+static inline bool tesla_has_atomic(unsigned variant, tesla_type type)
+{
+    unsigned bytes = tesla_types[type].is_float ? 0 : tesla_types[type].bytes;
+    return tesla_atomics[variant] && (bytes == 4 || (bytes == 8 && variant <= TESLA_ATOMIC_SWAP));
 }
 
 static inline unsigned tesla_words_in(tesla_operand operand)

@@ -50,7 +50,7 @@ static int type_named(const char *word)
             (*word == 'b' && *name == 'u' && g_str_equal(word + 1, name + 1)))
             return type;
     }
-    return is_among(word, "u64 s64") ? TESLA_B64 : is_among(word, "u128 s128") ? TESLA_B128 : -1;
+    return is_among(word, "u128 s128") ? TESLA_B128 : -1;
 }
 
 static int condition_named(const char *word)
@@ -98,6 +98,7 @@ static bool read_variant(parser *self, const char *word)
     }
     int variant = insn->op == TESLA_SET                                   ? condition_named(word)
                   : insn->op == TESLA_REDUCE && is_among(word, "sin ex2") ? *word == 'e'
+                  : insn->op == TESLA_VOTE && is_among(word, "any all")   ? g_str_equal(word, "all")
                                                                           : -1;
     if (variant < 0 || variant > TESLA_ALWAYS)
         return false;
@@ -111,10 +112,10 @@ static bool read_suffix(parser *self, const char *word)
     const struct {
         const char *words;
         bool *flag;
-    } marks[] = {{"end", &insn->exits},      {"join s", &insn->joins},
-                 {"sat", &insn->saturates},  {"hi", &insn->is_high},
-                 {"neg", &self->negates},    {"abs", &self->takes_absolute},
-                 {"bext", &self->takes_byte}};
+    } marks[] = {
+        {"end", &insn->exits},       {"join s", &insn->joins}, {"sat", &insn->saturates},
+        {"hi", &insn->is_high},      {"neg", &self->negates},  {"abs", &self->takes_absolute},
+        {"bext", &self->takes_byte}, {"lock", &insn->locks},   {"unlock", &insn->unlocks}};
     for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
         if (is_among(word, marks[i].words))
             return *marks[i].flag = true;
@@ -306,14 +307,19 @@ static void complete_operands(parser *self)
     insn->is_whole |= g_str_equal(self->name, "f2i");
 }
 
+static bool moves_shared_word(const parser *self, unsigned position)
+{
+    tesla_operand place = self->operands[position];
+    return self->insn->op == TESLA_MOVE && place.kind == TESLA_SHARED && place.type == TESLA_U32;
+}
+
 /* Text can say what no encoding can, and the emulator relies on the sizes. */
 static bool is_possible(const parser *self)
 {
     const tesla_insn *insn = self->insn;
     unsigned sources = tesla_operations[insn->op].sources;
-    bool has_result = sources && insn->op != TESLA_BARRIER,
-         is_short_atomic =
-             insn->op == TESLA_ATOMIC && !g_str_equal(tesla_atomics[insn->variant], "cas");
+    bool has_result = insn->op < TESLA_NOTHING,
+         is_short_atomic = insn->op == TESLA_ATOMIC && insn->variant != TESLA_ATOMIC_SWAP;
     if (self->count != sources + has_result - is_short_atomic ||
         tesla_has_target(insn) != (self->label != NULL))
         return false;
@@ -325,6 +331,12 @@ static bool is_possible(const parser *self)
             return false;
     }
     tesla_kind kind = self->operands->kind;
+    if ((insn->op == TESLA_VOTE && kind != TESLA_FLAGS) ||
+        (insn->op == TESLA_ATOMIC && (self->operands[1].kind != TESLA_GLOBAL ||
+                                      !tesla_has_atomic(insn->variant, self->operands[1].type))) ||
+        (insn->locks && !(insn->sets_flags && moves_shared_word(self, 1))) ||
+        (insn->unlocks && !moves_shared_word(self, 0)))
+        return false;
     return !has_result || (kind != TESLA_NUMBER && kind != TESLA_SPECIAL && kind != TESLA_CONSTANT);
 }
 

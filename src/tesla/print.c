@@ -72,6 +72,9 @@ static void append_mnemonic(GString *out, const tesla_insn *insn)
     suffix(out, is_product, insn->is_high ? "hi" : "lo");
     suffix(out, insn->op == TESLA_SET, tesla_conditions[insn->variant].name);
     suffix(out, insn->op == TESLA_ATOMIC, tesla_atomics[insn->variant]);
+    suffix(out, insn->op == TESLA_VOTE, tesla_votes[insn->variant & 1]);
+    suffix(out, insn->locks, "lock");
+    suffix(out, insn->unlocks, "unlock");
     suffix(out, insn->op == TESLA_REDUCE, insn->variant ? "ex2" : "sin");
     suffix(out, insn->rounding || insn->is_whole, tesla_roundings[insn->rounding]);
     g_string_append(out, insn->is_whole ? "i" : "");

@@ -105,7 +105,9 @@ static run_value real(tesla_translation *self)
 
 static run_value clamped(tesla_translation *self, run_value pair, tesla_type type)
 {
-    unsigned bits = 8U * MIN(tesla_types[type].bytes, 4) - tesla_types[type].is_signed;
+    if (tesla_types[type].bytes > 4)
+        return pair;
+    unsigned bits = 8U * tesla_types[type].bytes - tesla_types[type].is_signed;
     return DO(low, DO(min_i64, DO(max_i64, pair, N(tesla_types[type].is_signed ? -BIT(bits) : 0)),
                       N(BIT(bits) - 1)));
 }
@@ -117,30 +119,35 @@ static run_value whole(tesla_translation *self, run_value value)
     return run_apply(self->builder, roundings[self->insn->rounding], value, RUN_NONE, RUN_NONE);
 }
 
-/* Every source fits a double or a 64-bit integer exactly, so there is one rounding. */
-static run_value convert(tesla_translation *self)
+/* Every float fits a double exactly, so there is one rounding. */
+static run_value convert_real(tesla_translation *self, tesla_operand source, tesla_type to)
 {
-    const tesla_insn *insn = self->insn;
-    tesla_operand source = insn->sources[0];
-    tesla_type to = insn->result.type;
-    bool from_float = tesla_types[source.type].is_float;
-    run_value value;
-    if (from_float) {
-        value = read_real(self, source, source.type == TESLA_F64);
-        value = source.type == TESLA_F64 ? value : DO(f64_of_f32, value);
-        value = insn->is_whole ? whole(self, value) : value;
-    } else {
-        value = as_pair(self, tesla_read(self, source), tesla_types[source.type].is_signed);
-        value = source.absolute ? DO(abs_i64, value) : value;
-        value = source.negated ? DO(sub_64, N(0), value) : value;
-    }
+    run_value value = read_real(self, source, source.type == TESLA_F64);
+    value = source.type == TESLA_F64 ? value : DO(f64_of_f32, value);
+    value = self->insn->is_whole ? whole(self, value) : value;
     if (!tesla_types[to].is_float)
-        return clamped(self, from_float ? DO(i64_of_f64, value) : value, to);
-    value = from_float ? value : DO(f64_of_i64, value);
-    value = insn->saturates ? DO(saturate_f64, value) : value;
+        return to == TESLA_U64 ? DO(u64_of_f64, value) : clamped(self, DO(i64_of_f64, value), to);
+    value = self->insn->saturates ? DO(saturate_f64, value) : value;
     return to == TESLA_F64   ? value
            : to == TESLA_F32 ? DO(f32_of_f64, value)
                              : DO(f16_of_f64, value);
+}
+
+static run_value convert_integer(tesla_translation *self, tesla_operand source, tesla_type to)
+{
+    bool is_signed = tesla_types[source.type].is_signed, is_double = to != TESLA_F32;
+    run_value value = tesla_read(self, source);
+    value = tesla_words_in(source) == 1 ? as_pair(self, value, is_signed) : value;
+    value = source.absolute && is_signed ? DO(abs_i64, value) : value;
+    value = source.negated ? DO(sub_64, N(0), value) : value;
+    if (!tesla_types[to].is_float)
+        return clamped(self, value, to);
+    if (source.negated || (is_signed && !source.absolute))
+        value = is_double ? DO(f64_of_i64, value) : DO(f32_of_i64, value);
+    else
+        value = is_double ? DO(f64_of_u64, value) : DO(f32_of_u64, value);
+    value = self->insn->saturates ? REAL(saturate, value) : value;
+    return to == TESLA_F16 ? DO(f16_of_f64, value) : value;
 }
 
 /* A difference is the sum with the complement and 1, and so sets the carry if it does not borrow.
@@ -219,19 +226,24 @@ static run_value atomic(tesla_translation *self, run_value data, run_value more)
         [10] = {OLD, DATA, OP(and_32)},
         {OLD, DATA, OP(or_32)},
         {OLD, DATA, OP(xor_32)},
-    }, signed_bounds[2][4] = {{OLD, DATA, OP(max_i32)}, {OLD, DATA, OP(min_i32)}};
+    }, wide_formulas[][7] = {
+        {OLD, DATA, OP(add_64)},
+        {DATA},
+        {OLD, DATA, OP(eq_u64), {TERM_SOURCE, 2}, OLD, OP(select_64)},
+    }, signed_bounds[][4] = {{OLD, DATA, OP(max_i32)}, {OLD, DATA, OP(min_i32)}};
     /* clang-format on */
-    enum { EXCHANGE = 1, SWAP = 2, MAXIMUM = 6 };
-    const tesla_insn *insn = self->insn;
-    unsigned kind = insn->variant;
-    bool is_signed = tesla_types[insn->sources[0].type].is_signed && kind / 2 == MAXIMUM / 2;
+    tesla_operand place = self->insn->sources[0];
+    unsigned kind = self->insn->variant, bound = kind - TESLA_ATOMIC_MAXIMUM;
+    bool is_signed = tesla_types[place.type].is_signed && bound < G_N_ELEMENTS(signed_bounds),
+         commutes = kind == TESLA_ATOMIC_ADD || kind >= TESLA_ATOMIC_MAXIMUM;
     return tesla_access(
-        self, insn->sources[0],
+        self, place,
         (run_operation){RUN_ATOMIC, .coherent = true, .returns = true,
-                        .exchanges = kind == EXCHANGE || kind == SWAP,
-                        .commutes =
-                            (!kind || kind >= MAXIMUM) && insn->result.kind == TESLA_DISCARD,
-                        .formula = is_signed ? signed_bounds[kind - MAXIMUM] : formulas[kind]},
+                        .exchanges = kind == TESLA_ATOMIC_EXCHANGE || kind == TESLA_ATOMIC_SWAP,
+                        .commutes = commutes && self->insn->result.kind == TESLA_DISCARD,
+                        .formula = tesla_words_in(place) == 2 ? wide_formulas[kind]
+                                   : is_signed                ? signed_bounds[bound]
+                                                              : formulas[kind]},
         data, more);
 }
 
@@ -290,6 +302,9 @@ static run_value flags_of(tesla_translation *self, outcome made)
         value = type == TESLA_F16 ? DO(f32_of_f16, value) : value;
         zero = DO(is_zero_32, REAL(lg, value, N(0)));
         sign = DO(is_zero_32, REAL(le, N(0), value));
+    } else if (tesla_types[type].bytes == 8 && value.words == 2) {
+        zero = DO(is_zero_64, value);
+        sign = DO(lt_i64, value, N(0));
     } else {
         value = tesla_types[type].bytes == 2 ? DO(low_i16, value) : value;
         zero = DO(eq_u32, value, N(0));
@@ -303,11 +318,13 @@ static run_value flags_of(tesla_translation *self, outcome made)
 void tesla_compute(tesla_translation *self)
 {
     const tesla_insn *insn = self->insn;
+    bool is_float = tesla_types[insn->sources[0].type].is_float;
     outcome made = {0};
     set_rounding(self, insn->rounding);
     if (insn->op == TESLA_CONVERT) {
-        made.value = convert(self);
-    } else if (tesla_types[insn->sources[0].type].is_float) {
+        made.value =
+            (is_float ? convert_real : convert_integer)(self, insn->sources[0], insn->result.type);
+    } else if (is_float) {
         made.value = real(self);
         made.value = insn->saturates ? DO(saturate_f32, made.value) : made.value;
     } else {

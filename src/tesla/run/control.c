@@ -9,22 +9,6 @@
 
 enum { DEEPEST = 4096 };
 
-typedef struct {
-    uint8_t pushed_by; /* a branch, a call, or one of the two pushes */
-    uint32_t lanes, address;
-} entry;
-
-typedef struct {
-    LIST(entry) stack;
-    bool has_joined; /* so the join that it resumes at lets it pass */
-} warp;
-
-void tesla_start_warp(run_wave *wave)
-{
-    wave->own = ARENA_ZEROED(&wave->group->memory, warp, 1);
-    wave->words[TESLA_ACTIVE] = (uint32_t)wave->live_lanes;
-}
-
 static const run_step *go(run_wave *wave, const run_step *step, uint32_t lanes, uint32_t address)
 {
     wave->words[TESLA_ACTIVE] = lanes;
@@ -34,9 +18,9 @@ static const run_step *go(run_wave *wave, const run_step *step, uint32_t lanes, 
 
 static const run_step *resume(run_wave *wave, const run_step *step)
 {
-    warp *self = wave->own;
+    tesla_warp *self = wave->own;
     while (self->stack.items && self->stack.count) {
-        entry top = self->stack.items[--self->stack.count];
+        tesla_parked top = self->stack.items[--self->stack.count];
         self->has_joined = top.pushed_by == TESLA_PUSH_JOIN;
         if (top.lanes)
             return go(wave, step, top.lanes, top.address);
@@ -44,7 +28,7 @@ static const run_step *resume(run_wave *wave, const run_step *step)
     return run_end_step(wave, step);
 }
 
-static entry *innermost(warp *self, tesla_op pushed_by)
+static tesla_parked *innermost(tesla_warp *self, tesla_op pushed_by)
 {
     for (size_t i = self->stack.count; i-- > 0;)
         if (self->stack.items[i].pushed_by == pushed_by)
@@ -54,9 +38,9 @@ static entry *innermost(warp *self, tesla_op pushed_by)
 
 /* The lanes wait for an entry, or with NULL are gone for good. */
 static const run_step *leave(run_wave *wave, const run_step *step, uint32_t lanes,
-                             const entry *until)
+                             const tesla_parked *until)
 {
-    warp *self = wave->own;
+    tesla_warp *self = wave->own;
     const tesla_insn *insn = step->detail;
     uint32_t rest = wave->words[TESLA_ACTIVE] & ~lanes;
     for (size_t i = self->stack.count; i-- > 0 && &self->stack.items[i] != until;)
@@ -71,8 +55,8 @@ const run_step *tesla_exit_step(run_wave *wave, const run_step *step)
 
 const run_step *tesla_join_step(run_wave *wave, const run_step *step)
 {
-    warp *self = wave->own;
-    entry *join = innermost(self, TESLA_PUSH_JOIN);
+    tesla_warp *self = wave->own;
+    tesla_parked *join = innermost(self, TESLA_PUSH_JOIN);
     if (self->has_joined) {
         self->has_joined = false;
         return step + 1;
@@ -96,7 +80,7 @@ static uint32_t guarded_lanes(run_wave *wave, const run_step *step)
 
 const run_step *tesla_control_step(run_wave *wave, const run_step *step)
 {
-    warp *self = wave->own;
+    tesla_warp *self = wave->own;
     const tesla_insn *insn = step->detail;
     uint32_t active = wave->words[TESLA_ACTIVE], lanes = guarded_lanes(wave, step),
              next = insn->address + insn->size;
@@ -115,8 +99,8 @@ const run_step *tesla_control_step(run_wave *wave, const run_step *step)
         return run_fail(wave, step->insn, "the divergence stack is over %d entries deep", DEEPEST);
     if (insn->op != TESLA_BRANCH || lanes != active)
         *LIST_ADD(&wave->group->memory, self->stack) =
-            (entry){insn->op, insn->op == TESLA_BRANCH ? active & ~lanes : active,
-                    jumps ? next : insn->target};
+            (tesla_parked){insn->op, insn->op == TESLA_BRANCH ? active & ~lanes : active,
+                           jumps ? next : insn->target};
     return go(wave, step, lanes, jumps ? insn->target : next);
 }
 
@@ -129,10 +113,24 @@ static bool only_exits(const tesla_kernel *kernel, uint32_t address)
            (insn->op == TESLA_RETURN && insn->condition == TESLA_ALWAYS);
 }
 
+/* Each barrier needs every warp, so while one is waited at, no other can open. */
+static bool another_is_awaited(const run_wave *wave, uint32_t barrier)
+{
+    for (uint32_t i = 0; i < wave->launch->wave_count; i++) {
+        const run_wave *other = &wave->group->waves[i];
+        if (other->is_at_barrier && ((const tesla_warp *)other->own)->barrier != barrier)
+            return true;
+    }
+    return false;
+}
+
 /* A barrier counts warps, so it does not wait for the lanes that are parked. */
 const run_step *tesla_barrier_step(run_wave *wave, const run_step *step)
 {
-    const warp *self = wave->own;
+    tesla_warp *self = wave->own;
+    self->barrier = ((const tesla_insn *)step->detail)->sources[0].value;
+    if (another_is_awaited(wave, self->barrier))
+        return run_block(wave, step);
     uint32_t active = wave->words[TESLA_ACTIVE], seen = active, parked = 0;
     for (size_t i = self->stack.count; i-- > 0; seen |= self->stack.items[i].lanes)
         if (!only_exits(tesla_machine_of(wave)->kernel, self->stack.items[i].address))

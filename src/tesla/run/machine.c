@@ -42,7 +42,14 @@ static void start(run_wave *wave)
         run_taint_set(wave, TESLA_FIRST_ROW, (run_taint){.guessed = UINT32_MAX}, UINT64_MAX);
     if (!wave->index)
         fill_shared(wave);
-    tesla_start_warp(wave);
+    wave->own = ARENA_ZEROED(&wave->group->memory, tesla_warp, 1);
+    wave->words[TESLA_ACTIVE] = (uint32_t)wave->live_lanes;
+    tesla_start_specials(wave);
+}
+
+static const char *describe_wait(run_wave *wave)
+{
+    return wave->guessed_branches ? NULL : "they are at barriers with different numbers";
 }
 
 static const char *mnemonic(const ir_machine *machine, const ir_insn *insn, arena *memory)
@@ -77,7 +84,7 @@ void tesla_machine_init(tesla_machine *self, const tesla_kernel *kernel)
     *self = (tesla_machine){
         .run = {&self->ir, TESLA_FIRST_ROW, TESLA_LANES, words, .store_queue = IR_NO_QUEUE,
                 .banks = {{banks}, {banks}}, .is_strict = true, .translate = tesla_translate,
-                .start = start},
+                .start = start, .describe_wait = describe_wait},
         .ir = {TESLA_ROWS_END, .lane_mask = TESLA_ACTIVE, .lane_mask_size = 1, .dialect = kernel,
                .mnemonic = mnemonic, .spell_registers = spell_registers},
         .kernel = kernel};

@@ -5,11 +5,15 @@
 #include "run/memory/transfer.h"
 #include "tesla/insn.h"
 
-/* Two lane masks, and then rows. */
+/* Lane masks and what the special registers read, and then rows. */
 enum {
     TESLA_ACTIVE = 0,
     TESLA_GUARDED = 2, /* the active lanes that pass the instruction's guard */
-    TESLA_FIRST_ROW = 4,
+    TESLA_LOCKING = 4, /* the one of those that gets the lock it asks for, if any */
+    TESLA_CLOCK = 6,
+    TESLA_WARP_PLACE, /* %physid of lane 0 */
+    TESLA_EVENTS,     /* stays 0, as the counters do until a profiler sets them up */
+    TESLA_FIRST_ROW = 10,
     TESLA_FIRST_ADDRESS = TESLA_FIRST_ROW + TESLA_REGISTERS,
     TESLA_FIRST_FLAGS = TESLA_FIRST_ADDRESS + TESLA_ADDRESS_REGISTERS,
     TESLA_ROWS_END = TESLA_FIRST_FLAGS + TESLA_FLAG_REGISTERS,
@@ -30,6 +34,21 @@ typedef struct {
     LIST(uint32_t) bases;
     uint64_t next_base;
 } tesla_machine;
+
+/* Lanes that wait on the divergence stack, and the place where they go on. */
+typedef struct {
+    uint8_t pushed_by; /* a branch, a call, or one of the two pushes */
+    uint32_t lanes, address;
+} tesla_parked;
+
+typedef struct {
+    LIST(tesla_parked) stack;
+    bool has_joined; /* so the join that it resumes at lets it pass */
+    bool holds_lock;
+    uint32_t locked_word;
+    uint32_t barrier; /* the number of the last that it came to */
+    uint32_t clock_reads;
+} tesla_warp;
 
 static inline const tesla_machine *tesla_machine_of(const run_wave *wave)
 {
@@ -59,12 +78,19 @@ typedef struct {
 /* A narrow value is widened to a word as its type says. Modifiers are left to the caller. */
 run_value tesla_read(tesla_translation *self, tesla_operand operand);
 void tesla_write(tesla_translation *self, tesla_operand operand, run_value value);
+run_value tesla_address_of(tesla_translation *self, tesla_operand place);
 run_value tesla_access(tesla_translation *self, tesla_operand place, run_operation operation,
                        run_value data, run_value more);
 
 /* From compute.c. */
 void tesla_compute(tesla_translation *self);
 
+/* From warp.c. */
+void tesla_start_specials(run_wave *wave);
+run_value tesla_read_special(tesla_translation *self, uint32_t number);
+void tesla_vote(tesla_translation *self);
+void tesla_load_and_lock(tesla_translation *self);
+void tesla_store_and_unlock(tesla_translation *self);
+
 /* From control.c. Each step's detail is its instruction. */
-void tesla_start_warp(run_wave *wave);
 run_function tesla_join_step, tesla_control_step, tesla_exit_step, tesla_barrier_step;

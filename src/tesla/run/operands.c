@@ -36,7 +36,7 @@ static run_value in_rows(tesla_translation *self, run_value value, unsigned word
     return rows;
 }
 
-static run_value address_of(tesla_translation *self, tesla_operand place)
+run_value tesla_address_of(tesla_translation *self, tesla_operand place)
 {
     if (place.kind == TESLA_GLOBAL)
         return read_register(self, place.value);
@@ -69,8 +69,8 @@ run_value tesla_access(tesla_translation *self, tesla_operand place, run_operati
         .result = result.reg,
         .result_count = result.words,
         .result_bits = UINT32_MAX};
-    run_set_address(self->builder, &transfer, run_rows(self->builder, address_of(self, place), 1),
-                    RUN_NONE);
+    run_set_address(self->builder, &transfer,
+                    run_rows(self->builder, tesla_address_of(self, place), 1), RUN_NONE);
     run_add_transfer(self->builder, &transfer, sizeof transfer, self->mask);
     if (place.steps)
         tesla_write(self, (tesla_operand){TESLA_ADDRESS, TESLA_U32, place.index},
@@ -116,8 +116,9 @@ run_value tesla_read(tesla_translation *self, tesla_operand operand)
         return row(TESLA_FIRST_ADDRESS, operand.value);
     case TESLA_FLAGS:
         return row(TESLA_FIRST_FLAGS, operand.value);
-    case TESLA_ABSENT:
     case TESLA_SPECIAL:
+        return tesla_read_special(self, operand.value);
+    case TESLA_ABSENT:
         return run_constant(0);
     default:
         return tesla_access(self, operand, (run_operation){RUN_LOAD}, RUN_NONE, RUN_NONE);

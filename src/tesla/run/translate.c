@@ -9,14 +9,10 @@ const char *tesla_obstacle(const tesla_insn *insn, arena *memory)
         return unknown;
     if (insn->op == TESLA_TEXTURE)
         return "the emulator lacks textures";
-    if (insn->op == TESLA_BARRIER && insn->sources[0].value)
-        return "the emulator lacks barriers other than 0";
     for (size_t i = 0; i <= 3; i++) {
         tesla_operand operand = i < 3 ? insn->sources[i] : insn->result;
         if (operand.kind == TESLA_GLOBAL && operand.bank != TESLA_GLOBAL_SEGMENT)
             return arena_printf(memory, "the emulator lacks global segment %u", operand.bank);
-        if (operand.kind == TESLA_SPECIAL)
-            return arena_printf(memory, "the emulator lacks %s", tesla_specials[operand.value]);
     }
     return NULL;
 }
@@ -103,6 +99,12 @@ uint32_t tesla_translate(run_builder *builder, uint32_t address)
     } else if (insn->op > TESLA_NOTHING) {
         run_add_last(builder, tesla_control_step, insn);
         return RUN_BLOCK_ENDS;
+    } else if (insn->op == TESLA_VOTE) {
+        tesla_vote(&self);
+    } else if (insn->locks) {
+        tesla_load_and_lock(&self);
+    } else if (insn->unlocks) {
+        tesla_store_and_unlock(&self);
     } else if (insn->op != TESLA_NOTHING) {
         tesla_compute(&self);
     }
