@@ -5,8 +5,6 @@
 
 #include <stdlib.h>
 
-enum { SYMBOL_OLD_KERNEL = 10 };
-
 typedef struct {
     amd_program *program;
     GHashTable *metadata;

@@ -4,6 +4,9 @@
 #include "amdgpu/descriptor.h"
 #include "container/image.h"
 
+/* The type of a kernel's symbol in a code object of version 2. */
+enum { SYMBOL_OLD_KERNEL = 10 };
+
 typedef struct {
     const char *name;
     ir_entry_kind kind;

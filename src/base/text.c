@@ -72,6 +72,21 @@ text_file *text_read(arena *memory, const char *path, GError **error)
     return bytes ? text_split(memory, path, bytes, size, error) : NULL;
 }
 
+const text_file *text_read_once(GHashTable *known, arena *memory, const char *path)
+{
+    void *file;
+    if (!g_hash_table_lookup_extended(known, path, NULL, &file)) {
+        file = text_read(memory, path, NULL);
+        g_hash_table_insert(known, arena_string(memory, path), file);
+    }
+    return file;
+}
+
+unsigned text_first_number(const char *name)
+{
+    return (unsigned)MIN(strtoul(name + strcspn(name, "0123456789"), NULL, 10), UINT_MAX);
+}
+
 const char *text_line(const text_file *file, uint32_t number)
 {
     return number >= 1 && number <= file->line_count ? file->lines[number - 1] : NULL;

@@ -25,12 +25,18 @@ text_file *text_split(arena *memory, const char *path, const char *bytes, size_t
                       GError **error);
 text_file *text_read(arena *memory, const char *path, GError **error);
 
+/* known leads from each path that was tried to its file, or to NULL if it cannot be read. */
+const text_file *text_read_once(GHashTable *known, arena *memory, const char *path);
+
 /* These give the text as it was saved, with a NUL after it, to be freed. */
 char *text_load(const char *path, size_t *size, GError **error);
 char *text_copy(const char *bytes, size_t size, GError **error);
 
 /* Returns NULL for a line that the file does not have. */
 const char *text_line(const text_file *file, uint32_t number);
+
+/* The first decimal number in a name such as "sm_90a", or 0. */
+unsigned text_first_number(const char *name);
 
 /* Appends text so that a terminal shows it and does not act on it. */
 void text_append_visible(GString *out, const char *text);

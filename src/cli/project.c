@@ -135,7 +135,7 @@ bool project_apply(cli_request *request, bool excludes)
         !check_members(path, json_object_get(self->root, "rules"), fault_of_rule))
         return false;
     ifl_options *options = &request->options;
-    const char *baseline = json_string_value(json_object_get(self->root, "baseline")), *own = NULL;
+    const char *baseline = json_string_value(json_object_get(self->root, "baseline")), *unused;
     if (baseline && !request->baseline)
         request->baseline = g_canonicalize_filename(baseline, self->folder);
     add_includes(self, request);
@@ -143,13 +143,8 @@ bool project_apply(cli_request *request, bool excludes)
     options->admit_context = self;
     request->is_all_excluded = true;
     for (char **given = request->paths; *given; given++)
-        if (g_str_equal(*given, "-") || admit(self, *given, &own))
+        if (g_str_equal(*given, "-") || admit(self, *given, &unused))
             request->is_all_excluded = false;
-    /* The fixer has one target for a job, so a lone file of assembly lends it its own. */
-    if (own && !request->paths[1] &&
-        g_regex_match_simple("\\.(s|asm|amdgcn)$", *request->paths, G_REGEX_RAW | G_REGEX_CASELESS,
-                             0))
-        options->target = own;
     if (!options->target)
         options->target = json_string_value(json_object_get(self->root, "target"));
     return true;

@@ -2,6 +2,7 @@
 #include "amdgpu/catalyst/catalyst.h"
 #include "amdgpu/source/linker.h"
 #include "base/error.h"
+#include "driver/amdgpu/input.h"
 #include "driver/check.h"
 #include "driver/patch.h"
 
@@ -15,7 +16,7 @@ typedef struct {
     amd_patch counts;
 } assembler;
 
-static bool take_code(assembler *self, const module *loaded, GError **error)
+static bool take_code(assembler *self, const amd_input *loaded, GError **error)
 {
     const image *from = &loaded->image;
     if (loaded->program.mode.target.processor->isa != self->replaced->mode.target.processor->isa)
@@ -36,7 +37,7 @@ static bool take_code(assembler *self, const module *loaded, GError **error)
     return true;
 }
 
-static void take_object(job *owner, const module *loaded)
+static void take_object(job *owner, const amd_input *loaded)
 {
     assembler *self = (assembler *)owner;
     g_autoptr(GError) error = NULL;
@@ -73,9 +74,8 @@ static void count_registers(job *owner, const checked_routine *checked)
 
 static void check_something_was_made(job *owner, const char *path)
 {
-    if (!((assembler *)owner)->made && !findings_has_failure(owner->found))
-        findings_add_failure(owner->found, (findings_order){UINT32_MAX, 0}, path,
-                             "only AMD assembly source can be assembled");
+    if (!((assembler *)owner)->made)
+        job_fail_idle(owner, path, "only AMD assembly source can be assembled");
 }
 
 static void assemble(assembler *self)

@@ -1,3 +1,4 @@
+#include "driver/load.h"
 #include "driver/ptx/input.h"
 #include "driver/timing.h"
 #include "inline/survey.h"
@@ -118,10 +119,9 @@ static void explain_cxx(job *owner, const cxx_files *files)
 static void check_something_was_explained(job *owner, const char *path)
 {
     explain_job *self = (explain_job *)owner;
-    if (!self->timing.kernels && (!self->explanations.count || self->is_page) &&
-        !findings_has_failure(owner->found))
-        findings_add_failure(
-            owner->found, (findings_order){UINT32_MAX}, path,
+    if (!self->timing.kernels && (!self->explanations.count || self->is_page))
+        job_fail_idle(
+            owner, path,
             self->timing.line
                 ? arena_printf(
                       &self->memory,

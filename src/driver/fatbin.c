@@ -17,9 +17,7 @@ static bool is_better(const fatbin_entry *entry, const fatbin_entry *best)
 static bool is_wanted(job *owner, const fatbin_entry *entry)
 {
     const char *asked = owner->options.target;
-    bool fits =
-        !asked ||
-        (*asked != 'g' && entry->target == strtoul(asked + strcspn(asked, "0123456789"), NULL, 10));
+    bool fits = !asked || (*asked != 'g' && entry->target == text_first_number(asked));
     owner->has_other_target |= !fits;
     return fits;
 }

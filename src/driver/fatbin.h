@@ -2,7 +2,7 @@
 #pragma once
 
 #include "container/bundle.h"
-#include "driver/load.h"
+#include "driver/job.h"
 
 void load_fatbin(job *owner, const char *path, findings_order order, const part *fatbin,
                  size_t number);

@@ -1,8 +1,12 @@
 #include "driver/files.h"
 
+#include "base/error.h"
+#include "base/limits.h"
+
 #include <errno.h>
-#include <glib.h>
+#include <fcntl.h>
 #include <glib/gstdio.h>
+#include <unistd.h>
 
 typedef struct {
     file_list files;
@@ -139,4 +143,38 @@ file_list files_list(const ifl_input *inputs, size_t count, const ifl_options *o
             add_path(&self, inputs[i].path, true);
     }
     return self.files;
+}
+
+/* A pipe cannot be mapped, and has no size to go by. */
+static GBytes *read_stream(const input_file *file, GError **error)
+{
+    g_autoptr(GByteArray) all = g_byte_array_new();
+    uint8_t buffer[1 << 16];
+    int descriptor =
+        file->is_standard_input ? dup(STDIN_FILENO) : open(file->input.path, O_RDONLY | O_CLOEXEC);
+    ssize_t size = descriptor < 0 ? -1 : 1;
+    while (size > 0 && all->len <= MIB(LIMIT_SOURCE_MIB) &&
+           (size = read(descriptor, buffer, sizeof buffer)) > 0)
+        g_byte_array_append(all, buffer, (guint)size);
+    if (size < 0)
+        (void)fail(error, "%s", g_strerror(errno));
+    else if (size > 0)
+        (void)fail(error, "a pipe is limited to %d MiB", LIMIT_SOURCE_MIB);
+    if (descriptor >= 0)
+        close(descriptor);
+    return size ? NULL : g_byte_array_free_to_bytes(g_steal_pointer(&all));
+}
+
+GBytes *files_read(const input_file *file, GError **error)
+{
+    if (file->trouble) {
+        (void)fail(error, "%s", file->trouble);
+        return NULL;
+    }
+    if (file->input.data)
+        return g_bytes_new_static(file->input.data, file->input.size);
+    if (!file->size)
+        return read_stream(file, error);
+    g_autoptr(GMappedFile) mapped = g_mapped_file_new(file->input.path, FALSE, error);
+    return mapped ? g_mapped_file_get_bytes(mapped) : NULL;
 }

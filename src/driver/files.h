@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 
+#include <glib.h>
 #include <inflight/inflight.h>
 
 typedef struct {
@@ -18,6 +19,14 @@ typedef LIST(input_file) file_list;
 /* Folders are walked in the order of their names. A file that two names lead to is listed once. */
 file_list files_list(const ifl_input *inputs, size_t count, const ifl_options *options,
                      arena *memory);
+
+/* It can be mapped, and read again by its name. */
+static inline bool files_is_on_disk(const input_file *file)
+{
+    return file->size && !file->input.data;
+}
+
+GBytes *files_read(const input_file *file, GError **error);
 
 /* The options for one file of AMD source, which may have a target of its own. */
 ifl_options files_options(const ifl_options *options, const char *path);

@@ -1,7 +1,7 @@
 /* What running a kernel takes, whatever its instruction set. */
 #pragma once
 
-#include "driver/load.h"
+#include "driver/job.h"
 #include "run/state.h"
 
 /* The code that runs, as messages name it. */

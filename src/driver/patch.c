@@ -2,27 +2,14 @@
 
 #include "amdgpu/catalyst/catalyst.h"
 #include "base/error.h"
-#include "driver/launch.h"
+#include "driver/amdgpu/input.h"
+#include "driver/load.h"
 
 typedef struct {
     kernel_editor edit;
     void *context;
     GByteArray *file;
 } request;
-
-static const amd_routine *choose_kernel(job *owner, const amd_program *program, GError **error)
-{
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (size_t i = 0; i < program->routines.count; i++)
-        if (program->routines.items[i].kind == IR_KERNEL &&
-            job_selects(owner, &program->routines.items[i]))
-            g_ptr_array_add(names, (void *)program->routines.items[i].name);
-    const char *name = launch_choose(owner, names, error);
-    for (size_t i = 0; name && i < program->routines.count; i++)
-        if (program->routines.items[i].name == name)
-            return &program->routines.items[i];
-    return NULL;
-}
 
 static bool can_be_read(const GByteArray *file, GError **error)
 {
@@ -35,12 +22,12 @@ static bool can_be_read(const GByteArray *file, GError **error)
     return is_read;
 }
 
-static void edit_module(job *owner, module *loaded)
+static void edit_module(job *owner, amd_input *loaded)
 {
     request *self = owner->context;
     g_autoptr(GError) error = NULL;
     const amd_routine *kernel =
-        loaded->is_whole_file ? choose_kernel(owner, &loaded->program, &error) : NULL;
+        loaded->is_whole_file ? amd_choose_kernel(owner, &loaded->program, &error) : NULL;
     g_autoptr(GByteArray) file = kernel
                                      ? g_byte_array_append(g_byte_array_new(), loaded->object.bytes,
                                                            (guint)loaded->object.size)
@@ -59,9 +46,9 @@ static void pass_over_ptx(job *owner, ptx_input *input)
 
 static void check_something_was_edited(job *owner, const char *path)
 {
-    if (!((request *)owner->context)->file && !findings_has_failure(owner->found))
-        findings_add_failure(
-            owner->found, (findings_order){UINT32_MAX, 0}, path,
+    if (!((request *)owner->context)->file)
+        job_fail_idle(
+            owner, path,
             "only a kernel in a single AMD code object or a Catalyst binary can be edited");
 }
 
@@ -73,7 +60,7 @@ ifl_report *patch_kernel(const ifl_input *input, const ifl_options *options, ker
     job editing = {.in_order = true,
                    .is_partial = true,
                    .leaves_cuda_alone = true,
-                   .visit = edit_module,
+                   .visit_amd = edit_module,
                    .visit_ptx = pass_over_ptx,
                    .conclude = check_something_was_edited,
                    .context = &self};

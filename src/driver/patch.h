@@ -2,7 +2,8 @@
 #pragma once
 
 #include "amdgpu/patch.h"
-#include "driver/load.h"
+
+#include <inflight/inflight.h>
 
 typedef bool (*kernel_editor)(void *context, const amd_routine *kernel, GByteArray *file,
                               GError **error);

@@ -57,7 +57,7 @@ static size_t try_all(const block_sizes *self, check_results *results)
 bool sizes_are_stated(const block_sizes *self)
 {
     const uint32_t *stated = self->stated;
-    return stated[0] && (double)stated[0] * MAX(stated[1], 1) * MAX(stated[2], 1) <= MOST_THREADS;
+    return stated[0] && volume_of(stated) <= MOST_THREADS;
 }
 
 size_t sizes_try(const block_sizes *self, check_results *results)

@@ -7,6 +7,15 @@
 
 #include "run/dry.h"
 
+/* The workgroups along each axis of a dry run's grid. */
+enum { MADE_UP_GRID = 4 };
+
+/* A double, so that it cannot overflow. The last two sizes count as 1 if they are 0. */
+static inline double volume_of(const uint32_t sizes[3])
+{
+    return (double)sizes[0] * MAX(sizes[1], 1) * MAX(sizes[2], 1);
+}
+
 typedef struct {
     const uint32_t *stated; /* zeros if it is not */
     uint32_t least, most;

@@ -3,6 +3,7 @@
 #include "amdgpu/timing.h"
 #include "base/error.h"
 #include "base/limits.h"
+#include "driver/amdgpu/input.h"
 #include "driver/ptx/input.h"
 #include "driver/sass/input.h"
 #include "report/timing.h"
@@ -11,13 +12,7 @@
 static const char *read_source(void *context, const source_frame *frame)
 {
     timing_job *self = context;
-    const text_file *file;
-    if (!g_hash_table_lookup_extended(self->sources, frame->file, NULL, (void **)&file)) {
-        file = g_file_test(frame->file, G_FILE_TEST_IS_REGULAR)
-                   ? text_read(&self->memory, frame->file, NULL)
-                   : NULL;
-        g_hash_table_insert(self->sources, arena_string(&self->memory, frame->file), (void *)file);
-    }
+    const text_file *file = text_read_once(self->sources, &self->memory, frame->file);
     return file ? text_line(file, frame->line) : NULL;
 }
 
@@ -94,7 +89,7 @@ static const source_frame *frames_of(const trace_origin *origin, arena *memory)
                   : NULL;
 }
 
-static void add_sources(const module *loaded, const line_table *lines, timing_code *code,
+static void add_sources(const amd_input *loaded, const line_table *lines, timing_code *code,
                         arena *memory)
 {
     for (timing_insn *insn = code->insns; insn < code->insns + code->count; insn++) {
@@ -111,7 +106,7 @@ static void add_sources(const module *loaded, const line_table *lines, timing_co
 }
 
 /* Of several targets, the first stands for all. */
-static void explain_module(job *owner, module *loaded)
+static void explain_module(job *owner, amd_input *loaded)
 {
     timing_job *self = (timing_job *)owner;
     const amd_program *program = &loaded->program;
@@ -141,7 +136,7 @@ void timing_job_init(timing_job *self)
 {
     self->job.relocation = IMAGE_RELOCATE_BRANCHES;
     self->job.in_order = self->job.wants_sass = true;
-    self->job.visit = explain_module;
+    self->job.visit_amd = explain_module;
     self->job.visit_ptx = sass_load_ptx;
     self->job.visit_sass = explain_sass;
     self->text = g_string_new(NULL);

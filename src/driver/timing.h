@@ -1,7 +1,7 @@
 /* The part of explain that times kernels. */
 #pragma once
 
-#include "driver/load.h"
+#include "driver/job.h"
 
 #include <jansson.h>
 

@@ -1,5 +1,7 @@
 #include "ir/function.h"
 
+#include <stdlib.h>
+
 bool ir_edge_has_no_lanes(const ir_function *function, const ir_block *from, ir_edge_kind kind)
 {
     const ir_insn *branch = ir_last(function, from);
@@ -72,4 +74,38 @@ void ir_order_blocks(ir_function *function, uint32_t entry, arena *memory)
     function->blocks = ordered;
     function->block_count = count;
     ir_link_predecessors(function, memory);
+}
+
+static int compare_addresses(const void *left, const void *right)
+{
+    uint32_t a = (*(const ir_insn *const *)left)->address,
+             b = (*(const ir_insn *const *)right)->address;
+    return (a > b) - (a < b);
+}
+
+const ir_insn **ir_by_address(const ir_function *function, arena *memory)
+{
+    const ir_insn **list = ARENA_ARRAY(memory, const ir_insn *, function->insn_count + 1);
+    for (uint32_t i = 0; i < function->insn_count; i++)
+        list[i] = &function->insns[i];
+    qsort(list, function->insn_count, sizeof(const ir_insn *), compare_addresses);
+    return list;
+}
+
+size_t ir_index_at(const ir_function *function, const ir_insn *const *by_address, uint32_t address)
+{
+    size_t low = 0, high = function->insn_count;
+    while (high - low > 1) {
+        size_t middle = low + (high - low) / 2;
+        *(by_address[middle]->address <= address ? &low : &high) = middle;
+    }
+    return low;
+}
+
+const ir_insn *ir_insn_at(const ir_function *function, const ir_insn *const *by_address,
+                          uint32_t address)
+{
+    const ir_insn *insn =
+        function->insn_count ? by_address[ir_index_at(function, by_address, address)] : NULL;
+    return insn && insn->address == address ? insn : NULL;
 }

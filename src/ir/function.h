@@ -110,3 +110,13 @@ void ir_link_predecessors(ir_function *function, arena *memory);
 
 /* Drops the blocks that cannot be reached from entry, and puts the rest in reverse postorder. */
 void ir_order_blocks(ir_function *function, uint32_t entry, arena *memory);
+
+/* Lists the instructions in the order of their addresses. */
+const ir_insn **ir_by_address(const ir_function *function, arena *memory);
+
+/* The index in that list of the last one at or before an address, or 0. */
+size_t ir_index_at(const ir_function *function, const ir_insn *const *by_address, uint32_t address);
+
+/* Gives NULL if none starts there. */
+const ir_insn *ir_insn_at(const ir_function *function, const ir_insn *const *by_address,
+                          uint32_t address);

@@ -2,10 +2,12 @@
 
 #include "amdgpu/machine.h"
 
-static bool is_habit(const check_draft *draft, const ir_insn *first, const ir_insn *second)
+static bool is_habit(const check_draft *draft, const ir_insn **from, const ir_insn **to)
 {
+    const ir_insn *first = *from, *second = *to;
     bool passes_lane_test = false, replaces_vcc = false;
-    for (const ir_insn *insn = first + 1; insn < second; insn++) {
+    for (from++; from < to; from++) {
+        const ir_insn *insn = *from;
         passes_lane_test |= g_str_equal(amd_rows[insn->opcode].mnemonic, "s_cbranch_execz");
         replaces_vcc |= insn->classes & C_SALU && ir_writer(insn, AMD_VCC);
     }
@@ -21,26 +23,15 @@ static bool is_habit(const check_draft *draft, const ir_insn *first, const ir_in
            (is_offset || (second->classes & C_DIV_FMAS && replaces_vcc));
 }
 
-static int compare_addresses(const void *left, const void *right)
-{
-    uint32_t a = ((const ir_insn *)left)->address, b = ((const ir_insn *)right)->address;
-    return (a > b) - (a < b);
-}
-
 void cal_excuse_habits(checker *check)
 {
-    size_t count = check->function->insn_count;
-    if (!count)
-        return;
-    ir_insn *insns = arena_copy(check->scratch, check->function->insns, count * sizeof *insns);
-    qsort(insns, count, sizeof *insns, compare_addresses);
+    const ir_function *function = check->function;
+    const ir_insn **by_address = ir_by_address(function, check->scratch);
     for (size_t i = 0; i < check->results->drafts.count; i++) {
         check_draft *draft = &check->results->drafts.items[i];
-        const ir_insn *first = bsearch(&(ir_insn){.address = draft->notes->address}, insns, count,
-                                       sizeof *insns, compare_addresses),
-                      *second = bsearch(&(ir_insn){.address = draft->at.address}, insns, count,
-                                        sizeof *insns, compare_addresses);
-        if (draft->note_count && first && second && is_habit(draft, first, second))
+        size_t first = ir_index_at(function, by_address, draft->notes->address),
+               second = ir_index_at(function, by_address, draft->at.address);
+        if (draft->note_count && is_habit(draft, by_address + first, by_address + second))
             draft->severity = IFL_NOTE;
     }
 }

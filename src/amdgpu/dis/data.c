@@ -3,7 +3,7 @@
 
 #include <elf.h>
 
-enum { WORDS_IN_A_LINE = 8, LEAST_ZEROS = 32, ENTRY_OFFSET = 16, SYMBOL_OLD_KERNEL = 10 };
+enum { WORDS_IN_A_LINE = 8, LEAST_ZEROS = 32, ENTRY_OFFSET = 16 };
 
 void dis_print_attributes(dis_context *self, const image_symbol *symbol)
 {

@@ -1,7 +1,7 @@
 /* Moves a run of loads up within its block, as far as registers, memory and the text allow. */
 #include "amdgpu/source/statement.h"
+#include "driver/amdgpu/slack.h"
 #include "driver/fix/round.h"
-#include "driver/slack.h"
 
 static bool is_plain_load(const ir_insn *insn)
 {

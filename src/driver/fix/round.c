@@ -1,8 +1,8 @@
 #include "driver/fix/round.h"
 
 #include "amdgpu/source/statement.h"
+#include "driver/amdgpu/slack.h"
 #include "driver/check.h"
-#include "driver/slack.h"
 
 line_span fix_span_of_line(fix_round *self, const listing_line *line)
 {
@@ -26,20 +26,9 @@ const trace_origin *fix_origin_of(const fix_round *self, const ir_insn *insn)
     return trace_at(&self->module->trace, insn->address);
 }
 
-static size_t index_at(const fix_round *self, uint32_t address)
-{
-    size_t low = 0, high = self->check->function->insn_count;
-    while (high - low > 1) {
-        size_t middle = low + (high - low) / 2;
-        *(self->by_address[middle]->address <= address ? &low : &high) = middle;
-    }
-    return low;
-}
-
 const ir_insn *fix_insn_at(const fix_round *self, uint32_t address)
 {
-    const ir_insn *insn = self->by_address[index_at(self, address)];
-    return insn->address == address ? insn : NULL;
+    return ir_insn_at(self->check->function, self->by_address, address);
 }
 
 static bool has_label(const listing_line *line)
@@ -86,7 +75,7 @@ fix_request *fix_request_before(fix_round *self, const ir_insn *insn, uint32_t a
                                 const char *rule)
 {
     const trace_origin *origin = fix_origin_of(self, insn);
-    size_t index = index_at(self, insn->address);
+    size_t index = ir_index_at(self->check->function, self->by_address, insn->address);
     const trace_origin *previous = index ? fix_origin_of(self, self->by_address[index - 1]) : NULL,
                        *first = trace_at(&self->module->trace, after);
     if (!origin || ignores_silence(&self->comments, origin, rule))
@@ -194,13 +183,6 @@ static void survey(fix_round *self)
     self->is_surveyed = true;
 }
 
-static int compare_addresses(const void *left, const void *right)
-{
-    uint32_t a = (*(const ir_insn *const *)left)->address,
-             b = (*(const ir_insn *const *)right)->address;
-    return (a > b) - (a < b);
-}
-
 static void visit_graph(job *owner, const checked_routine *checked)
 {
     fix_round *self = (fix_round *)owner;
@@ -212,14 +194,11 @@ static void visit_graph(job *owner, const checked_routine *checked)
         survey(self);
     if (self->has_numbered_jumps || !function->insn_count)
         return;
-    self->by_address = ARENA_ARRAY(self->check->scratch, const ir_insn *, function->insn_count);
+    self->by_address = ir_by_address(function, self->check->scratch);
     self->is_start = ARENA_ZEROED(self->check->scratch, bool, function->insn_count);
-    for (uint32_t i = 0; i < function->insn_count; i++)
-        self->by_address[i] = &function->insns[i];
     for (const ir_block *block = function->blocks; block < function->blocks + function->block_count;
          block++)
         self->is_start[block->first] = true;
-    qsort(self->by_address, function->insn_count, sizeof(const ir_insn *), compare_addresses);
     if (self->task == FIX_REPAIRS)
         repair(self, checked->shared);
     else if (self->task == FIX_BARRIERS)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "check/plan.h"
-#include "driver/ignore.h"
+#include "driver/amdgpu/ignore.h"
 #include "fix/lines.h"
 
 typedef enum {
@@ -37,7 +37,7 @@ typedef struct {
     size_t repairs;
     double cycles;
     /* Of the routine at hand. */
-    const module *module;
+    const amd_input *module;
     const amd_routine *routine;
     checker *check;
     const ir_insn **by_address;

@@ -1,8 +1,8 @@
 #include "amdgpu/ordering.h"
 #include "amdgpu/source/statement.h"
+#include "driver/amdgpu/slack.h"
+#include "driver/amdgpu/unproved.h"
 #include "driver/fix/round.h"
-#include "driver/slack.h"
-#include "driver/unproved.h"
 
 static bool has_any(const uint8_t waits[IR_MAX_COUNTERS])
 {

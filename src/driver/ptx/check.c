@@ -5,7 +5,7 @@
 #include "run/schedule.h"
 
 /* More PTX than this in a binary waits for --deep. */
-enum { SMALL_BYTES = 1 << 20, MADE_UP_GRID = 4, MOST_BLOCKS = 16 };
+enum { SMALL_BYTES = 1 << 20, MOST_BLOCKS = 16 };
 
 typedef struct {
     const ptx_function *function;
@@ -65,8 +65,7 @@ static void dry_check(const ifl_options *options, const ptx_code *code, unit *su
     const uint32_t *cluster = function->cluster[0] ? function->cluster : options->cluster,
                    *largest = function->largest_block;
     g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    bool meets = false, has_axes = false,
-         fits = (double)cluster[0] * MAX(cluster[1], 1) * MAX(cluster[2], 1) <= MOST_BLOCKS;
+    bool meets = false, has_axes = false, fits = volume_of(cluster) <= MOST_BLOCKS;
     for (const ptx_insn *insn = code->insns.items; insn < code->insns.items + code->insns.count;
          insn++) {
         if (accesses_shared(insn))
@@ -92,8 +91,7 @@ static void dry_check(const ifl_options *options, const ptx_code *code, unit *su
     run_guess_arguments(&self.launch, &signature, &self.plan.arguments);
     block_sizes sizes = {
         function->required_block[0] ? function->required_block : options->block, PTX_LANES,
-        largest[0] ? (uint32_t)MIN((double)largest[0] * largest[1] * largest[2], PTX_MOST_THREADS)
-                   : PTX_MOST_THREADS,
+        largest[0] ? (uint32_t)MIN(volume_of(largest), PTX_MOST_THREADS) : PTX_MOST_THREADS,
         try_block, &self};
     self.plan.shape_is_guessed = has_axes && !sizes_are_stated(&sizes);
     subject->summary.shared_accesses = sites->len;

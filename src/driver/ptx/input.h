@@ -2,7 +2,7 @@
 #pragma once
 
 #include "check/check.h"
-#include "driver/load.h"
+#include "driver/job.h"
 #include "ptx/run/kernel.h"
 
 typedef enum { PTX_AS_WRITTEN, PTX_EMBEDDED, PTX_COMPILED } ptx_origin;
@@ -40,10 +40,12 @@ void ptx_report(job *owner, ptx_input *input, check_draft *drafts, size_t count)
 const char *ptx_locate_briefly(const ptx_input *self, uint32_t address, arena *memory);
 const char *ptx_text_at(const ptx_input *self, uint32_t address, arena *memory);
 
-/* What the jobs do with it. */
+/* From check.c. */
 void ptx_check(job *owner, ptx_input *input);
-void ptx_list_kernels(job *owner, ptx_input *input,
-                      void (*visit)(void *context, const ifl_kernel *kernel), void *context);
 
-/* Tells whether it has dealt with the launch, if only by failing. */
+/* From describe.c. The job's context is a writer for the first. */
+void ptx_disassemble(job *owner, ptx_input *input);
+void ptx_list_kernels(job *owner, ptx_input *input);
+
+/* From run.c. Tells whether it has dealt with the launch, if only by failing. */
 bool ptx_run(job *owner, ptx_input *input, const ifl_launch *asked);

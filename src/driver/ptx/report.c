@@ -1,6 +1,6 @@
 /* Turns drafts into findings at lines of PTX, or of the source that it was compiled from. */
 #include "check/ignore.h"
-#include "driver/locate.h"
+#include "driver/drafts.h"
 #include "driver/ptx/input.h"
 
 enum { MOST_NOTES = 3 * (CHECK_MOST_NOTES + 1) };
@@ -80,15 +80,10 @@ static void read_ignores(locator *self, const text_file *file)
 static ifl_place place_in_source(locator *self, ptx_source_line line)
 {
     ptx_input *input = self->input;
-    const text_file *file;
-    if (!g_hash_table_lookup_extended(self->sources, line.file, NULL, (void **)&file)) {
-        file = g_file_test(line.file, G_FILE_TEST_IS_REGULAR)
-                   ? text_read(&input->memory, line.file, NULL)
-                   : NULL;
-        g_hash_table_insert(self->sources, (void *)line.file, (void *)file);
-        if (file)
-            read_ignores(self, file);
-    }
+    bool is_new = !g_hash_table_contains(self->sources, line.file);
+    const text_file *file = text_read_once(self->sources, &input->memory, line.file);
+    if (file && is_new)
+        read_ignores(self, file);
     g_autofree char *own = g_canonicalize_filename(input->path, NULL);
     const char *text = file ? text_line(file, line.line) : NULL;
     uint32_t column = line.column && (!text || line.column <= strlen(text))
@@ -140,10 +135,7 @@ static ifl_finding finding_of(locator *self, const check_draft *draft)
     add_provenance(self, draft->at.address, true);
     for (size_t i = 0; i < draft->note_count; i++)
         add_provenance(self, draft->notes[i].address, false);
-    return (ifl_finding){
-        draft->rule,     draft->severity, draft->at.message, main_place(self, draft->at.address),
-        draft->at.label, self->notes,     self->note_count,  draft->fix,
-        draft->fix_code};
+    return draft_finding(draft, main_place(self, draft->at.address), self->notes, self->note_count);
 }
 
 static bool is_silenced(locator *self, const check_draft *draft)
@@ -184,10 +176,10 @@ void ptx_report(job *owner, ptx_input *input, check_draft *drafts, size_t count)
         input->origin == PTX_AS_WRITTEN && !owner->options.kernel && !owner->is_partial
             ? self.ignores.count
             : 0;
-    locate_sort(drafts, count);
+    drafts_sort(drafts, count);
     for (size_t i = 0; i < count; i++) {
         const check_draft *draft = &drafts[i];
-        if (is_silenced(&self, draft) || !locate_is_shown(draft, owner->options.pedantic) ||
+        if (is_silenced(&self, draft) || !draft_is_shown(draft, owner->options.pedantic) ||
             !g_hash_table_add(reported, identity_of(&self, draft)))
             continue;
         ifl_finding finding = finding_of(&self, draft);

@@ -1,45 +1,14 @@
-/* Lists the kernels of PTX, and runs one on the CPU or on a GPU. */
+/* Runs one PTX kernel on the CPU or on a GPU. */
 #include "base/demangle.h"
 #include "base/error.h"
 #include "driver/launch.h"
 #include "driver/ptx/input.h"
+#include "driver/sizes.h"
 #include "ptx/run/launch.h"
 #include "run/cuda.h"
 #include "run/schedule.h"
 
 enum { MOST_BLOCKS = 16 };
-
-static double volume_of(const uint32_t sizes[3])
-{
-    return (double)sizes[0] * sizes[1] * sizes[2];
-}
-
-void ptx_list_kernels(job *owner, ptx_input *input,
-                      void (*visit)(void *context, const ifl_kernel *kernel), void *context)
-{
-    ptx_error error = {0};
-    for (size_t i = 0; i < input->module.functions.count && !error.message; i++) {
-        const ptx_function *function = input->module.functions.items[i];
-        ptx_code code;
-        if (!function->head->is_kernel || !job_selects_name(owner, function->name))
-            continue;
-        if ((error = ptx_link(&code, &input->module, function, false)).message) {
-            ptx_report_malformed(owner, input, error);
-        } else {
-            run_signature signature = ptx_signature_of(&code, &code.memory);
-            visit(context,
-                  &(ifl_kernel){input->path, function->name, demangle(&code.memory, function->name),
-                                input->module.target, PTX_LANES, .lds_bytes = code.shared_bytes,
-                                code.stack_bytes, signature.bytes,
-                                (unsigned)MIN(MAX(volume_of(function->required_block),
-                                                  volume_of(function->largest_block)),
-                                              UINT32_MAX),
-                                signature.arguments, signature.count});
-            findings_count(owner->found, &(ifl_summary){.kernels = 1});
-        }
-        ptx_code_free(&code);
-    }
-}
 
 static bool check_shape(const run_launch *launch, const ptx_kernel *kernel, GError **error)
 {

@@ -1,7 +1,6 @@
-/* Checks one function, and turns the drafts into findings at lines of the listing, or at offsets.
- */
+/* Checks one function, and gives findings at lines of the listing, or at offsets. */
 #include "base/demangle.h"
-#include "driver/locate.h"
+#include "driver/drafts.h"
 #include "driver/sass/input.h"
 
 static const sass_insn *insn_at(const sass_input *input, uint32_t address)
@@ -44,10 +43,8 @@ static void report(job *owner, const sass_input *input, const check_draft *draft
     if (source)
         notes[count++] =
             (ifl_note){{source->file, source->line, 1}, "the instruction comes from this line"};
-    findings_add(owner->found, input->order,
-                 &(ifl_finding){draft->rule, draft->severity, draft->at.message,
-                                place_of(input, draft->at), draft->at.label, notes, count,
-                                draft->fix});
+    ifl_finding finding = draft_finding(draft, place_of(input, draft->at), notes, count);
+    findings_add(owner->found, input->order, &finding);
 }
 
 void sass_check(job *owner, sass_input *input)
@@ -58,7 +55,7 @@ void sass_check(job *owner, sass_input *input)
     bool is_kernel = !input->symbol || input->symbol->is_kernel;
     check_gaps(&check);
     check_scoreboards(&check);
-    locate_sort(results.drafts.items, results.drafts.count);
+    drafts_sort(results.drafts.items, results.drafts.count);
     for (size_t i = 0; i < results.drafts.count; i++)
         report(owner, input, &results.drafts.items[i]);
     findings_count(owner->found, &(ifl_summary){.kernels = is_kernel,

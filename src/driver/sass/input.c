@@ -21,8 +21,8 @@ static bool visit_functions(job *owner, sass_input *input, const text_file *file
         g_hash_table_insert(by_name, (void *)symbols->functions.items[i].name,
                             &symbols->functions.items[i]);
     for (const sass_function *function; (function = sass_read_function(&reader, &fault));) {
-        bool is_other = !symbols && asked && function->target &&
-                        function->target != strtoul(asked + strcspn(asked, "0123456789"), NULL, 10);
+        bool is_other =
+            !symbols && asked && function->target && function->target != text_first_number(asked);
         has_any = true;
         owner->has_other_target |= is_other;
         owner->has_code |= !is_other;
@@ -154,7 +154,7 @@ bool sass_load_cubin(job *owner, sass_input *input, const uint8_t *bytes, size_t
 static char *architecture_for(const job *owner, const ptx_input *input)
 {
     const char *asked = owner->options.target, *own = input->module.target;
-    bool is_older = !own || strtoul(own + strcspn(own, "0123456789"), NULL, 10) < TIMED_TARGET;
+    bool is_older = !own || text_first_number(own) < TIMED_TARGET;
     return g_strconcat("-arch=", asked && *asked == 's' ? asked : is_older ? "sm_90" : own, NULL);
 }
 

@@ -1,7 +1,7 @@
 /* SASS from a listing, from a cubin by way of nvdisasm, or from PTX by way of ptxas. */
 #pragma once
 
-#include "driver/load.h"
+#include "driver/job.h"
 #include "sass/lower.h"
 
 struct sass_input {
@@ -25,3 +25,8 @@ void sass_load_ptx(job *owner, ptx_input *input);
 
 /* From check.c. */
 void sass_check(job *owner, sass_input *input);
+
+/* From describe.c. The job's context is a writer for the first. */
+void sass_disassemble(job *owner, sass_input *input);
+void sass_list_kernel(job *owner, sass_input *input);
+void sass_list_cubin(job *owner, const char *path, const cubin *loaded);

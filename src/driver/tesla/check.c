@@ -4,8 +4,6 @@
 #include "run/schedule.h"
 #include "tesla/run/machine.h"
 
-enum { MADE_UP_GRID = 4 };
-
 typedef struct {
     tesla_machine machine;
     run_launch launch;

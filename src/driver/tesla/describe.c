@@ -29,17 +29,15 @@ static uint32_t argument_bytes(const tesla_kernel *kernel)
                                         : read_end - TESLA_HEADER_BYTES;
 }
 
-void tesla_list_kernels(job *owner, const tesla_input *input,
-                        void (*visit)(void *context, const ifl_kernel *kernel), void *context)
+void tesla_list_kernels(job *owner, const tesla_input *input)
 {
     for (const tesla_kernel *kernel = input->kernels; kernel < input->kernels + input->count;
          kernel++) {
         const cubin_function *facts = &kernel->facts;
-        visit(context,
-              &(ifl_kernel){input->path, facts->name, demangle(input->memory, facts->name),
-                            arena_printf(input->memory, "sm_%u", kernel->module->target),
-                            TESLA_LANES, facts->registers, .lds_bytes = facts->shared_bytes,
-                            facts->local_bytes, argument_bytes(kernel)});
-        findings_count(owner->found, &(ifl_summary){.kernels = 1});
+        job_list_kernel(
+            owner, &(ifl_kernel){input->path, facts->name, demangle(input->memory, facts->name),
+                                 arena_printf(input->memory, "sm_%u", kernel->module->target),
+                                 TESLA_LANES, facts->registers, .lds_bytes = facts->shared_bytes,
+                                 facts->local_bytes, argument_bytes(kernel)});
     }
 }

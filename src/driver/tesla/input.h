@@ -1,7 +1,8 @@
 /* Tesla kernels, from a cubin of either kind or from a listing. */
 #pragma once
 
-#include "driver/load.h"
+#include "check/check.h"
+#include "driver/job.h"
 #include "tesla/text.h"
 
 struct tesla_input {
@@ -21,8 +22,7 @@ bool tesla_load_cubin(job *owner, const char *path, findings_order order, const 
 
 /* From describe.c. The job's context is a writer for the first. */
 void tesla_disassemble(job *owner, const tesla_input *input);
-void tesla_list_kernels(job *owner, const tesla_input *input,
-                        void (*visit)(void *context, const ifl_kernel *kernel), void *context);
+void tesla_list_kernels(job *owner, const tesla_input *input);
 
 /* From report.c. */
 void tesla_report(job *owner, const tesla_input *input, const tesla_kernel *kernel,

@@ -1,6 +1,6 @@
 /* Turns drafts into findings at lines of a listing, or at offsets in a cubin's kernel. */
 #include "base/demangle.h"
-#include "driver/locate.h"
+#include "driver/drafts.h"
 #include "driver/tesla/input.h"
 
 static ifl_place place_of(const tesla_input *input, const tesla_kernel *kernel, uint32_t address)
@@ -24,20 +24,19 @@ static ifl_place place_of(const tesla_input *input, const tesla_kernel *kernel, 
 void tesla_report(job *owner, const tesla_input *input, const tesla_kernel *kernel,
                   check_draft *drafts, size_t count)
 {
-    locate_sort(drafts, count);
+    drafts_sort(drafts, count);
     for (size_t i = 0; i < count; i++) {
         const check_draft *draft = &drafts[i];
         ifl_note notes[CHECK_MOST_NOTES];
-        if (!locate_is_shown(draft, owner->options.pedantic) ||
+        if (!draft_is_shown(draft, owner->options.pedantic) ||
             (i && draft->rule == draft[-1].rule && draft->at.address == draft[-1].at.address &&
              draft->partner == draft[-1].partner))
             continue;
         for (size_t n = 0; n < draft->note_count; n++)
             notes[n] = (ifl_note){place_of(input, kernel, draft->notes[n].address),
                                   draft->notes[n].message, draft->notes[n].label};
-        findings_add(owner->found, input->order,
-                     &(ifl_finding){draft->rule, draft->severity, draft->at.message,
-                                    place_of(input, kernel, draft->at.address), draft->at.label,
-                                    notes, draft->note_count, draft->fix, draft->fix_code});
+        ifl_finding finding = draft_finding(draft, place_of(input, kernel, draft->at.address),
+                                            notes, draft->note_count);
+        findings_add(owner->found, input->order, &finding);
     }
 }

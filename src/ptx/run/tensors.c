@@ -54,7 +54,7 @@ static uint32_t count_along(const ptx_tensor_map *map, uint32_t axis)
 static uint32_t pitch_of(const ptx_tensor_map *map)
 {
     return MAX(count_along(map, 0) * elements[map->element].bytes,
-               map->swizzle ? PTX_PIECE << map->swizzle : 0);
+               map->swizzle ? (uint32_t)PTX_PIECE << map->swizzle : 0);
 }
 
 const char *ptx_tensor_map_fault(const ptx_tensor_map *self)

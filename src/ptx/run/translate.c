@@ -1,6 +1,7 @@
 /* Hands each instruction to the translator of its family, and deals with its guard. */
 #include "ptx/run/translate.h"
 
+#include "base/text.h"
 #include "ptx/run/paths.h"
 
 static void run_nothing(ptx_translation *self)
@@ -129,7 +130,7 @@ bool ptx_allow_words(ptx_translation *self, const char *words)
         const char *word = self->opcode->modifiers.items[i];
         if (is_among(word, words) || ptx_type_named(word) || ptx_space_named(word))
             continue;
-        if (strtoul(target + strcspn(target, "0123456789"), NULL, 10) > NEWEST_TARGET)
+        if (text_first_number(target) > NEWEST_TARGET)
             ptx_lacking(self);
         else
             ptx_malformed(self, NULL, "%s has no modifier .%s", self->opcode->base, word);

@@ -1,15 +1,13 @@
-#include "driver/dry.h"
+#include "driver/amdgpu/dry.h"
 
 #include "amdgpu/run/dispatch.h"
 #include "container/cal.h"
 #include "driver/sizes.h"
 #include "run/schedule.h"
 
-enum { MADE_UP_GRID = 4 };
-
 typedef struct {
     const ifl_options *options;
-    const module *module;
+    const amd_input *module;
     const image_mapping *image;
     const amd_routine *routine;
     run_dry_plan plan;
@@ -17,7 +15,7 @@ typedef struct {
     uint32_t dynamic_shared;
 } dry_job;
 
-bool dry_is_wanted(const ifl_options *options, const module *loaded)
+bool dry_is_wanted(const ifl_options *options, const amd_input *loaded)
 {
     return loaded->source || options->deep || options->kernel ||
            is_cal(loaded->object.bytes, loaded->object.size);
@@ -82,7 +80,7 @@ static size_t try_sizes(dry_job *self, check_results *results)
     return sizes_try(&sizes, results);
 }
 
-void dry_check(const ifl_options *options, const module *loaded, const image_mapping *image,
+void dry_check(const ifl_options *options, const amd_input *loaded, const image_mapping *image,
                const amd_routine *kernel, const ir_function *graph, check_results *results,
                ifl_summary *summary)
 {

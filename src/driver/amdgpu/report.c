@@ -1,14 +1,14 @@
-#include "driver/locate.h"
-
+/* Turns a module's drafts into findings that name lines or symbols. */
 #include "amdgpu/print.h"
 #include "amdgpu/source/statement.h"
 #include "base/demangle.h"
-#include "driver/ignore.h"
+#include "driver/amdgpu/ignore.h"
+#include "driver/drafts.h"
 
 enum { MOST_NOTES = 64, SHOWN_OF_ONE_CAUSE = 4 };
 
 typedef struct {
-    const module *module;
+    const amd_input *module;
     arena memory;
     line_table lines;    /* of a binary */
     GHashTable *sources; /* path to text_file, or to NULL where it cannot be read */
@@ -26,7 +26,7 @@ static void narrow_to_operand(ifl_place *place, const char *code, unsigned posit
     }
 }
 
-const char *locate_disassemble(const module *loaded, uint32_t address, arena *memory)
+const char *amd_text_at(const amd_input *loaded, uint32_t address, arena *memory)
 {
     const ir_code *code = &loaded->image.code;
     const amd_routine *routine = amd_routine_at(&loaded->program, address);
@@ -42,7 +42,7 @@ const char *locate_disassemble(const module *loaded, uint32_t address, arena *me
     return arena_string(memory, text->str);
 }
 
-const char *locate_briefly(const module *loaded, uint32_t address, arena *memory)
+const char *amd_locate_briefly(const amd_input *loaded, uint32_t address, arena *memory)
 {
     const trace_origin *origin = loaded->source ? trace_at(&loaded->trace, address) : NULL;
     const amd_routine *routine = amd_routine_at(&loaded->program, address);
@@ -57,10 +57,10 @@ const char *locate_briefly(const module *loaded, uint32_t address, arena *memory
 
 static ifl_place place_in_binary(locator *self, check_place at)
 {
-    const module *loaded = self->module;
+    const amd_input *loaded = self->module;
     const amd_routine *routine = amd_routine_at(&loaded->program, at.address);
     const char *symbol = routine ? routine->name : loaded->image.code_sections.items[0].name;
-    const char *text = locate_disassemble(loaded, at.address, &self->memory);
+    const char *text = amd_text_at(loaded, at.address, &self->memory);
     ifl_place place = {.file = loaded->path,
                        .column = 1,
                        .length = (uint32_t)strlen(text),
@@ -89,7 +89,7 @@ static ifl_place place_of(locator *self, check_place at)
         return place;
     /* Operands are where we expect them only if the line is the instruction, not a name for it. */
     const char *code = arena_slice(&self->memory, place.text, place.column - 1 + place.length);
-    const char *printed = locate_disassemble(self->module, at.address, &self->memory);
+    const char *printed = amd_text_at(self->module, at.address, &self->memory);
     if (g_ascii_strncasecmp(statement_start(code), printed, strcspn(printed, "_") + 1) == 0)
         narrow_to_operand(&place, code, at.position);
     return place;
@@ -103,11 +103,7 @@ static void add_note(locator *self, ifl_note note)
 
 static void add_compiled_from(locator *self, const char *path, uint32_t line, uint32_t column)
 {
-    const text_file *file;
-    if (!g_hash_table_lookup_extended(self->sources, path, NULL, (void **)&file)) {
-        file = text_read(&self->memory, path, NULL);
-        g_hash_table_insert(self->sources, (void *)path, (void *)file);
-    }
+    const text_file *file = text_read_once(self->sources, &self->memory, path);
     const char *text = file ? text_line(file, line) : NULL;
     column = column ? column : 1 + (text ? (uint32_t)strspn(text, " \t") : 0);
     add_note(self,
@@ -143,33 +139,7 @@ static ifl_finding finding_of(locator *self, const check_draft *draft)
     else if (row >= 0 && self->lines.items[row].line)
         add_compiled_from(self, self->lines.items[row].file, self->lines.items[row].line,
                           self->lines.items[row].column);
-    return (ifl_finding){
-        draft->rule,     draft->severity, draft->at.message, place_of(self, draft->at),
-        draft->at.label, self->notes,     self->note_count,  draft->fix,
-        draft->fix_code};
-}
-
-bool locate_is_shown(const check_draft *draft, bool pedantic)
-{
-    return pedantic || draft->severity != IFL_NOTE || draft->for_everyone ||
-           ifl_rule_matches(draft->rule, "unchecked");
-}
-
-static int compare_drafts(const void *left, const void *right, void *unused)
-{
-    (void)unused;
-    const check_draft *a = left, *b = right;
-    if (a->at.address != b->at.address)
-        return a->at.address < b->at.address ? -1 : 1;
-    return a->severity != b->severity ? (int)b->severity - (int)a->severity
-                                      : strcmp(a->rule, b->rule);
-}
-
-void locate_sort(check_draft *drafts, size_t count)
-{
-    /* This sort is stable, and the drafts arrive in the order of their routines. */
-    if (count)
-        g_qsort_with_data(drafts, (int)count, sizeof *drafts, compare_drafts, NULL);
+    return draft_finding(draft, place_of(self, draft->at), self->notes, self->note_count);
 }
 
 /* One finding stands for each call of a subroutine, and for each turn of a .rept. */
@@ -198,12 +168,10 @@ static size_t sift(locator *self, ignores *comments, bool pedantic, check_draft 
 {
     g_autoptr(GHashTable) reported = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     size_t kept = 0;
-    locate_sort(drafts, count);
+    drafts_sort(drafts, count);
     for (const check_draft *draft = drafts; draft < drafts + count; draft++) {
-
         if (!ignores_silence(comments, origin_of(self, draft->at), draft->rule) &&
-            locate_is_shown(draft, pedantic) &&
-            g_hash_table_add(reported, identity_of(self, draft)))
+            draft_is_shown(draft, pedantic) && g_hash_table_add(reported, identity_of(self, draft)))
             drafts[kept++] = *draft;
     }
     return kept;
@@ -241,7 +209,7 @@ static void report_drafts(locator *self, job *owner, const check_draft *drafts, 
     }
 }
 
-void locate_and_report(job *owner, module *loaded, check_draft *drafts, size_t count)
+void amd_report(job *owner, amd_input *loaded, check_draft *drafts, size_t count)
 {
     g_autoptr(GHashTable) sources = g_hash_table_new(g_str_hash, g_str_equal);
     locator self = {.module = loaded, .sources = sources};

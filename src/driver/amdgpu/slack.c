@@ -1,4 +1,4 @@
-#include "driver/slack.h"
+#include "driver/amdgpu/slack.h"
 
 #include "amdgpu/ordering.h"
 #include "amdgpu/timing.h"
@@ -28,7 +28,7 @@ wait_plan slack_plan(checker *check, const ir_code *code)
     return plan;
 }
 
-static const timing_account *account_of(const module *loaded, const amd_routine *routine,
+static const timing_account *account_of(const amd_input *loaded, const amd_routine *routine,
                                         const ifl_options *options, arena *memory)
 {
     g_autoptr(GError) error = NULL;
@@ -46,7 +46,7 @@ static double total_of(const timing_account *account)
     return account ? account->paths->steps.items[account->paths->steps.count - 1].issued + 1 : 0;
 }
 
-double slack_cycles(const module *loaded, const amd_routine *routine, const ifl_options *options)
+double slack_cycles(const amd_input *loaded, const amd_routine *routine, const ifl_options *options)
 {
     arena memory = {0};
     const timing_account *account = account_of(loaded, routine, options, &memory);
@@ -76,7 +76,7 @@ static double cost_of(const timing_account *account, uint32_t address,
     return total - total_of(account);
 }
 
-void slack_check(checker *check, const module *loaded, const amd_routine *routine,
+void slack_check(checker *check, const amd_input *loaded, const amd_routine *routine,
                  const ifl_options *options)
 {
     const ir_function *function = check->function;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "check/plan.h"
-#include "driver/load.h"
+#include "driver/amdgpu/input.h"
 
 /* One that counts memory operations, and does nothing else. */
 bool slack_is_counted_wait(const ir_insn *insn);
@@ -11,8 +11,9 @@ bool slack_is_counted_wait(const ir_insn *insn);
 wait_plan slack_plan(checker *check, const ir_code *code);
 
 /* Adds a note for each such wait. */
-void slack_check(checker *check, const module *loaded, const amd_routine *routine,
+void slack_check(checker *check, const amd_input *loaded, const amd_routine *routine,
                  const ifl_options *options);
 
 /* The predicted time of one wave. */
-double slack_cycles(const module *loaded, const amd_routine *routine, const ifl_options *options);
+double slack_cycles(const amd_input *loaded, const amd_routine *routine,
+                    const ifl_options *options);

@@ -1,16 +1,12 @@
-#include "driver/settings.h"
-
+/* Checks what a kernel's file says of it, as against what its code does. */
 #include "amdgpu/catalyst/catalyst.h"
+#include "driver/amdgpu/input.h"
 
 #include <inttypes.h>
 
-static void report(checker *check, const module *loaded, const amd_routine *kernel, rule_id rule,
-                   const char *message)
+static void report(checker *check, const amd_input *loaded, rule_id rule, const char *message)
 {
-    const ir_function *function = check->function;
-    const ir_insn *entry = function->insns;
-    while (entry + 1 < function->insns + function->insn_count && entry->address != kernel->address)
-        entry++;
+    const ir_insn *entry = &check->function->insns[check->function->blocks->first];
     check_draft *draft = check_report(check, rule, loaded->source ? IFL_NOTE : IFL_WARNING, entry,
                                       NULL, "the kernel starts here", message);
     draft->fix = loaded->source ? "give both the same value"
@@ -36,7 +32,7 @@ static const char *catalyst_disagreement(checker *check, const amd_routine *kern
                                bytes, allocated, notes->static_lds);
 }
 
-void settings_check(checker *check, const module *loaded, const amd_routine *kernel)
+void amd_check_settings(checker *check, const amd_input *loaded, const amd_routine *kernel)
 {
     const amd_kernel_metadata *metadata = kernel->metadata;
     if (!metadata || !check->function->insn_count)
@@ -49,12 +45,12 @@ void settings_check(checker *check, const module *loaded, const amd_routine *ker
                                            " in the metadata",
                                            kernel->descriptor.lds_bytes, metadata->lds_bytes);
     if (message)
-        report(check, loaded, kernel, RULE_SHARED_DISAGREES, message);
+        report(check, loaded, RULE_SHARED_DISAGREES, message);
     for (unsigned file = AMD_VGPR_FILE; file <= AMD_SGPR_FILE; file += AMD_SGPR_FILE) {
         const ir_allocation *given = &check->function->entry->allocations[file];
         uint64_t counted = file == AMD_VGPR_FILE ? metadata->vgprs : metadata->sgprs;
         if (given->allocated && counted > given->allocated)
-            report(check, loaded, kernel, RULE_COUNT_DISAGREES,
+            report(check, loaded, RULE_COUNT_DISAGREES,
                    check_text(
                        check, "the metadata counts %" PRIu64 " %s, and the descriptor allocates %u",
                        counted, file == AMD_VGPR_FILE ? "VGPRs" : "SGPRs", given->allocated));

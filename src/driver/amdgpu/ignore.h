@@ -2,7 +2,7 @@
 #pragma once
 
 #include "check/ignore.h"
-#include "driver/load.h"
+#include "driver/amdgpu/input.h"
 
 typedef struct {
     ignore_list all;
@@ -18,5 +18,5 @@ bool ignores_are_in(const listing *source);
 /* Tells whether a comment at origin, or at a macro call that leads there, names the rule. */
 bool ignores_silence(ignores *self, const trace_origin *origin, const char *rule);
 
-void ignores_report_unused(const ignores *self, const module *loaded, findings *found,
+void ignores_report_unused(const ignores *self, const amd_input *loaded, findings *found,
                            arena *memory);

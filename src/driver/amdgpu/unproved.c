@@ -1,4 +1,4 @@
-#include "driver/unproved.h"
+#include "driver/amdgpu/unproved.h"
 
 #include "amdgpu/ordering.h"
 
@@ -22,14 +22,6 @@ bool unproved_require(wait_plan *plan, const checker *check, const ir_code *code
     return any;
 }
 
-static const ir_insn *insn_at(const ir_function *function, uint32_t address)
-{
-    const ir_insn *insn = function->insns;
-    while (insn->address != address)
-        insn++;
-    return insn;
-}
-
 void unproved_check(checker *check, const ir_code *code, bool is_resolved)
 {
     enum { MOST_REPORTED = 64 };
@@ -42,6 +34,7 @@ void unproved_check(checker *check, const ir_code *code, bool is_resolved)
     if (!unproved_require(&plan, check, code, is_resolved))
         return;
     plan_missing_waits(check, &plan);
+    const ir_insn **by_address = ir_by_address(function, check->scratch);
     for (uint32_t i = 0, reported = 0; i < function->insn_count && reported < MOST_REPORTED; i++) {
         const ir_insn *insn = &function->insns[i];
         if (!plan.orders[i])
@@ -57,8 +50,8 @@ void unproved_check(checker *check, const ir_code *code, bool is_resolved)
                 ? "a write that may go to LDS is in flight at the return, and a barrier may follow"
                 : "a store is in flight at this instruction, which may tell another "
                   "workgroup of it");
-        check_note(draft, insn_at(function, plan.latest_issuer[i]), NULL, "issued here",
-                   "the access is issued here");
+        check_note(draft, ir_insn_at(function, by_address, plan.latest_issuer[i]), NULL,
+                   "issued here", "the access is issued here");
         draft->fix = "wait before it";
         draft->fix_code =
             check->machine->spell_wait(check->machine, plan.waits[i], &check->results->memory);

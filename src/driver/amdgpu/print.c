@@ -1,9 +1,9 @@
-#include "driver/amd_source.h"
-
-#include "amdgpu/dis/dis.h"
+/* Prints a module as source, with a label at each symbol and at each branch target. */
 #include "amdgpu/print.h"
+#include "amdgpu/dis/dis.h"
 #include "annotate/amdgpu.h"
 #include "base/demangle.h"
+#include "driver/amdgpu/input.h"
 
 #include <elf.h>
 
@@ -11,7 +11,7 @@ enum { COMMENT_COLUMN = 64, FLUSH_SIZE = 1 << 16, KERNEL_ALIGNMENT = 256 };
 enum { STARTS_INSN = 1, IS_TARGET = 2 };
 
 typedef struct {
-    const module *module;
+    const amd_input *module;
     ifl_writer writer;
     GString *out;
     uint8_t *marks; /* for each word of the code */
@@ -236,7 +236,7 @@ static void divide_section(printer *self, job *owner, const image_section *secti
 static void print_head(printer *self)
 {
     enum { VERSION_PAST_ABI = 2, LEAST_VERSION = 4 };
-    const module *loaded = self->module;
+    const amd_input *loaded = self->module;
     g_string_printf(self->out, ".amdgcn_target \"amdgcn-amd-amdhsa--%s\" ; wave%u\n",
                     loaded->program.target_name, loaded->program.mode.wave_size);
     if (loaded->image.abi_version + VERSION_PAST_ABI >= LEAST_VERSION)
@@ -283,7 +283,7 @@ static void print_all(printer *self, job *owner, const stretch_list *stretches)
     flush(self);
 }
 
-void amd_source_print(job *owner, module *loaded)
+void amd_disassemble(job *owner, amd_input *loaded)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     g_autofree uint8_t *marks = g_malloc0(loaded->image.code.size / 4 + 1);

@@ -1,4 +1,4 @@
-#include "driver/ignore.h"
+#include "driver/amdgpu/ignore.h"
 
 #include "amdgpu/source/statement.h"
 
@@ -63,7 +63,7 @@ bool ignores_silence(ignores *self, const trace_origin *origin, const char *rule
 }
 
 /* The statements that conditional assembly left out, or that are in macros which nothing calls. */
-static GHashTable *lines_not_assembled(const module *loaded)
+static GHashTable *lines_not_assembled(const amd_input *loaded)
 {
     GHashTable *lines = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < loaded->source->lines.count; i++)
@@ -85,7 +85,7 @@ static GHashTable *lines_listed(const listing *source)
     return lines;
 }
 
-void ignores_report_unused(const ignores *self, const module *loaded, findings *found,
+void ignores_report_unused(const ignores *self, const amd_input *loaded, findings *found,
                            arena *memory)
 {
     if (!self->all.count)

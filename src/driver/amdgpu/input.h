@@ -1,0 +1,72 @@
+/* AMD code from a code object or a Catalyst binary, or from source by way of llvm-mc. */
+#pragma once
+
+#include "amdgpu/program.h"
+#include "amdgpu/source/trace.h"
+#include "check/check.h"
+#include "container/bundle.h"
+#include "driver/files.h"
+#include "driver/job.h"
+
+struct amd_input {
+    const char *path;
+    findings_order order;
+    image image;
+    amd_program program;
+    const listing *source; /* NULL for a binary */
+    trace trace;           /* of the source */
+    uint64_t bytes;        /* its share of the progress */
+    part object;           /* as the file or the assembler gives it */
+    bool is_whole_file;    /* and not source, or a part of a bundle */
+};
+
+/* A routine that has just been checked. */
+struct checked_routine {
+    const amd_input *module;
+    const amd_routine *routine;
+    checker *check;
+    const ifl_summary *shared; /* the dry run's counts */
+};
+
+/* The processor that the options name, or NULL. */
+const amd_processor *amd_asked_processor(const job *owner);
+
+/* These hand what they read to the job. The first takes an input with its object set. */
+bool amd_load_object(job *owner, amd_input *input, bool is_one_of_several, GError **error);
+void amd_load_source(job *owner, const input_file *file, findings_order order, const char *bytes,
+                     size_t size);
+
+static inline bool job_selects(job *self, const amd_routine *routine)
+{
+    return job_selects_name(self, routine->name);
+}
+
+/* From report.c. */
+
+/* Sorts the drafts, drops repeats and those that comments silence, and adds the rest to the job. */
+void amd_report(job *owner, amd_input *loaded, check_draft *drafts, size_t count);
+
+/* "line 12" in source, or "kernel+0x40" in a binary; and the instruction there. */
+const char *amd_locate_briefly(const amd_input *loaded, uint32_t address, arena *memory);
+const char *amd_text_at(const amd_input *loaded, uint32_t address, arena *memory);
+
+/* From check.c. The job's context is a queue from amd_workspaces_new. */
+GAsyncQueue *amd_workspaces_new(void);
+void amd_check(job *owner, amd_input *loaded);
+
+/* From settings.c. Reports a size that two places give differently. */
+void amd_check_settings(checker *check, const amd_input *loaded, const amd_routine *kernel);
+
+/* From print.c. The job's context is an ifl_writer. */
+void amd_disassemble(job *owner, amd_input *loaded);
+
+/* From describe.c. */
+void amd_list_kernels(job *owner, amd_input *loaded);
+
+/* From run.c. */
+
+/* Of the kernels that the options leave in. Gives NULL with no error if there is none. */
+const amd_routine *amd_choose_kernel(job *owner, const amd_program *program, GError **error);
+
+/* Tells whether it has dealt with the launch, if only by failing. */
+bool amd_run(job *owner, amd_input *loaded, const ifl_launch *asked);

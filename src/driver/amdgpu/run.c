@@ -1,0 +1,105 @@
+/* Chooses the kernel or the fragment to run, and sets its launch up. */
+#include "amdgpu/run/catalyst.h"
+#include "amdgpu/run/dispatch.h"
+#include "base/demangle.h"
+#include "base/error.h"
+#include "driver/amdgpu/input.h"
+#include "driver/launch.h"
+#include "run/schedule.h"
+
+const amd_routine *amd_choose_kernel(job *owner, const amd_program *program, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t i = 0; i < program->routines.count; i++)
+        if (program->routines.items[i].kind == IR_KERNEL &&
+            job_selects(owner, &program->routines.items[i]))
+            g_ptr_array_add(names, (void *)program->routines.items[i].name);
+    const char *name = launch_choose(owner, names, error);
+    for (size_t i = 0; name && i < program->routines.count; i++)
+        if (program->routines.items[i].name == name)
+            return &program->routines.items[i];
+    return NULL;
+}
+
+/* Other code runs if its symbol is asked for, or if there is no kernel. */
+static const amd_routine *choose_routine(job *owner, const amd_input *loaded, GError **error)
+{
+    const amd_routine *other = NULL;
+    for (size_t i = 0; i < loaded->program.routines.count; i++) {
+        const amd_routine *routine = &loaded->program.routines.items[i];
+        if (!job_selects(owner, routine))
+            continue;
+        if (g_strcmp0(routine->name, owner->options.kernel) == 0)
+            return routine;
+        if (!other && routine->kind != IR_KERNEL && (loaded->source || owner->options.kernel))
+            other = routine;
+    }
+    const amd_routine *kernel = amd_choose_kernel(owner, &loaded->program, error);
+    return kernel || *error ? kernel : other;
+}
+
+static bool set_up(run_launch *launch, const amd_routine *routine, const ifl_launch *asked,
+                   const image_mapping *image, GError **error)
+{
+    const uint32_t one_wave[3] = {routine->kind == IR_KERNEL ? 0 : routine->mode.wave_size};
+    run_signature signature = amd_signature_of(routine, &launch->memory);
+    run_inputs arguments, packet;
+    uint32_t shared = asked->shared_bytes;
+    signature.name = demangle(&launch->memory, routine->name);
+    signature.name = arena_slice(&launch->memory, signature.name, strcspn(signature.name, "("));
+    if (asked->on_gpu)
+        return fail(error, "--device cuda runs PTX, and this is AMD code");
+    if (routine->catalyst && cal_obstacle(routine))
+        return fail(error, "%s %s, which is not emulated", routine->name, cal_obstacle(routine));
+    if (!run_place_arguments(launch, &signature, asked, &arguments, &shared, error) ||
+        !launch_set_shape(launch, asked, routine->name,
+                          routine->metadata ? routine->metadata->required_block : one_wave, error))
+        return false;
+    if ((uint64_t)routine->descriptor.lds_bytes + shared > amd_most_shared_bytes(routine))
+        return fail(error,
+                    "the kernel's %u bytes of LDS and the launch's %u are more than the %u that a "
+                    "workgroup can have",
+                    routine->descriptor.lds_bytes, shared, amd_most_shared_bytes(routine));
+    amd_dispatch(launch, image, shared, &arguments, &packet, false);
+    return true;
+}
+
+static const char *locate(const void *loaded, uint32_t address, arena *memory)
+{
+    return amd_locate_briefly(loaded, address, memory);
+}
+
+static const char *spell(const void *loaded, uint32_t address, arena *memory)
+{
+    return amd_text_at(loaded, address, memory);
+}
+
+static void report(job *owner, void *loaded, check_draft *drafts, size_t count)
+{
+    amd_report(owner, loaded, drafts, count);
+}
+
+static void run_routine(job *owner, amd_input *loaded, const amd_routine *routine,
+                        const ifl_launch *asked, GError **error)
+{
+    amd_kernel kernel;
+    run_launch launch = {0};
+    image_mapping image;
+    amd_kernel_init(&kernel, &loaded->program, routine);
+    run_launch_init(&launch, &kernel.run);
+    if (image_map(&image, &loaded->image, error) && set_up(&launch, routine, asked, &image, error))
+        launch_execute(owner, &launch, asked, (code_view){loaded, locate, spell, report}, error);
+    run_launch_free(&launch);
+    image_unmap(&image);
+}
+
+bool amd_run(job *owner, amd_input *loaded, const ifl_launch *asked)
+{
+    g_autoptr(GError) error = NULL;
+    const amd_routine *routine = choose_routine(owner, loaded, &error);
+    if (routine)
+        run_routine(owner, loaded, routine, asked, &error);
+    if (error)
+        findings_add_failure(owner->found, loaded->order, loaded->path, error->message);
+    return routine || error;
+}

@@ -1,0 +1,34 @@
+#include "driver/drafts.h"
+
+#include <glib.h>
+
+bool draft_is_shown(const check_draft *draft, bool pedantic)
+{
+    return pedantic || draft->severity != IFL_NOTE || draft->for_everyone ||
+           ifl_rule_matches(draft->rule, "unchecked");
+}
+
+static int compare_drafts(const void *left, const void *right, void *unused)
+{
+    (void)unused;
+    const check_draft *a = left, *b = right;
+    if (a->at.address != b->at.address)
+        return a->at.address < b->at.address ? -1 : 1;
+    return a->severity != b->severity ? (int)b->severity - (int)a->severity
+                                      : strcmp(a->rule, b->rule);
+}
+
+void drafts_sort(check_draft *drafts, size_t count)
+{
+    /* This sort is stable, and the drafts arrive in the order of their routines. */
+    if (count)
+        g_qsort_with_data(drafts, (int)count, sizeof *drafts, compare_drafts, NULL);
+}
+
+ifl_finding draft_finding(const check_draft *draft, ifl_place place, const ifl_note *notes,
+                          size_t note_count)
+{
+    return (ifl_finding){draft->rule, draft->severity, draft->at.message,
+                         place,       draft->at.label, notes,
+                         note_count,  draft->fix,      draft->fix_code};
+}

@@ -1,0 +1,53 @@
+#include "driver/job.h"
+
+#include "base/demangle.h"
+#include "check/rules.h"
+
+void job_advance(job *self, uint64_t bytes, uint64_t kernels)
+{
+    if (!self->options.progress)
+        return;
+    g_mutex_lock(&self->lock);
+    self->progress.bytes_done += bytes;
+    self->progress.kernels += kernels;
+    self->options.progress(self->options.progress_context, &self->progress);
+    g_mutex_unlock(&self->lock);
+}
+
+bool job_selects_name(job *self, const char *symbol)
+{
+    const char *wanted = self->options.kernel;
+    if (!wanted || self->is_over)
+        return !self->is_over;
+    arena memory = {0};
+    const char *name = demangle(&memory, symbol);
+    name +=
+        g_str_has_prefix(name, "void ") && !g_str_has_prefix(wanted, "void ") ? strlen("void ") : 0;
+    bool selected = strcmp(symbol, wanted) == 0 ||
+                    (g_str_has_prefix(name, wanted) && strchr("(<", name[strlen(wanted)]));
+    arena_free(&memory);
+    if (selected)
+        self->has_kernel = true;
+    return selected;
+}
+
+void job_note_unchecked(job *self, const char *path, findings_order order, const char *message)
+{
+    findings_add(
+        self->found, order,
+        &(ifl_finding){.rule = rule_name(RULE_UNDECODED), .message = message, .place.file = path});
+    self->has_code = true;
+}
+
+void job_fail_idle(job *self, const char *path, const char *message)
+{
+    if (!findings_has_failure(self->found))
+        findings_add_failure(self->found, (findings_order){UINT32_MAX, 0}, path, message);
+}
+
+void job_list_kernel(job *self, const ifl_kernel *kernel)
+{
+    const kernel_visitor *to = self->context;
+    to->visit(to->context, kernel);
+    findings_count(self->found, &(ifl_summary){.kernels = 1});
+}

@@ -1,0 +1,76 @@
+/* A job is what one public function does with each kind of input, and what it has found so far. */
+#pragma once
+
+#include "base/findings.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "container/cubin.h"
+#include "container/image.h"
+#include "cxx/source.h"
+
+/* The C and C++ files of a job. They come together, since one may call another's macros. */
+typedef struct {
+    cxx_source **sources;
+    findings_order *orders;
+    size_t count;
+    uint32_t isas; /* of AMD, that the target allows */
+} cxx_files;
+
+typedef struct job job;
+typedef struct amd_input amd_input;
+typedef struct ptx_input ptx_input;
+typedef struct sass_input sass_input;
+typedef struct tesla_input tesla_input;
+typedef struct checked_routine checked_routine;
+
+struct job {
+    ifl_options options;
+    image_relocation relocation;
+    bool in_order;          /* visit one input at a time */
+    bool is_partial;        /* it sees only some faults, so it calls no ignore comment unused */
+    bool leaves_cuda_alone; /* though it reads C++, and has no use for its kernels */
+    bool wants_sass;        /* of one target, and PTX only where there is none */
+    bool skips_dry_run;
+    void (*visit_amd)(job *self, amd_input *input);
+    void (*visit_ptx)(job *self, ptx_input *input);
+
+    /* These may be NULL. */
+    void (*visit_sass)(job *self, sass_input *input); /* for each function */
+    /* In place of that, with no disassembly. */
+    void (*visit_cubin)(job *self, const char *path, const cubin *loaded);
+    void (*visit_tesla)(job *self, const tesla_input *input);
+    void (*visit_cxx)(job *self, const cxx_files *files); /* takes over the sources */
+    void (*visit_checked)(job *self, const checked_routine *checked);
+    void (*visit_assembled)(job *self, const amd_input *input);
+    /* Gives the text to load in place of a file of assembly. */
+    GBytes *(*rewrite)(job *self, const char *path, uint32_t file, GBytes *text, bool is_ptx);
+    void (*conclude)(job *self, const char *path);
+    void *context;
+
+    /* Set by job_run. */
+    findings *found;
+    thread_budget threads;
+    GMutex lock;
+    ifl_progress progress;
+    atomic_bool has_code, has_kernel, has_other_target, has_unread_sass;
+    atomic_bool is_over; /* set by a visitor, so that no more is selected */
+};
+
+/* Takes the kernels that a job lists. */
+typedef struct {
+    void (*visit)(void *context, const ifl_kernel *kernel);
+    void *context;
+} kernel_visitor;
+
+/* Tells whether the options leave a routine in: by its symbol, its C++ name, or that name alone. */
+bool job_selects_name(job *self, const char *symbol);
+
+void job_note_unchecked(job *self, const char *path, findings_order order, const char *message);
+
+/* For a job that ends with nothing done. It is silent if a failure already gives the cause. */
+void job_fail_idle(job *self, const char *path, const char *message);
+
+void job_advance(job *self, uint64_t bytes, uint64_t kernels);
+
+/* The job's context is a kernel_visitor. */
+void job_list_kernel(job *self, const ifl_kernel *kernel);
