@@ -6,8 +6,10 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <sys/resource.h>
 
-enum { MOST_THREADS = 256 };
+/* A thread's stack and heap take addresses, which `ulimit -v` counts even if they are unused. */
+enum { MOST_THREADS = 256, ADDRESSES_FOR_A_THREAD = 512 << 20 };
 
 typedef struct {
     thread_budget *budget;
@@ -17,10 +19,17 @@ typedef struct {
     void *context;
 } loop;
 
+unsigned thread_count(unsigned asked)
+{
+    struct rlimit space = {RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &space);
+    unsigned most = CLAMP(space.rlim_cur / ADDRESSES_FOR_A_THREAD, 1, MOST_THREADS);
+    return MIN(asked ? asked : g_get_num_processors(), most);
+}
+
 void thread_budget_init(thread_budget *budget, unsigned threads)
 {
-    atomic_init(&budget->spare,
-                (int)MIN(threads ? threads : g_get_num_processors(), MOST_THREADS) - 1);
+    atomic_init(&budget->spare, (int)thread_count(threads) - 1);
 }
 
 static bool take_spare(thread_budget *budget)

@@ -8,7 +8,9 @@ typedef struct {
     atomic_int spare; /* how many more threads may run */
 } thread_budget;
 
-/* 0 threads means one for each processor. */
+/* 0 asks for one thread for each processor. A cap on memory may allow fewer than asked. */
+unsigned thread_count(unsigned asked);
+
 void thread_budget_init(thread_budget *budget, unsigned threads);
 
 void parallel_for(thread_budget *budget, size_t count, void (*trip)(void *context, size_t index),

@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "base/limits.h"
 
-#include <fcntl.h>
-#include <glib/gstdio.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -46,6 +46,8 @@ char *tool_find_cuda(const char *name, GError **error)
 static void set_limits(void *unused)
 {
     (void)unused;
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    signal(SIGXFSZ, SIG_DFL);
     setrlimit(RLIMIT_DATA,
               &(struct rlimit){MIB(LIMIT_TOOL_MEMORY_MIB), MIB(LIMIT_TOOL_MEMORY_MIB)});
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){MIB(LIMIT_SOURCE_MIB), MIB(LIMIT_SOURCE_MIB)});
@@ -67,62 +69,78 @@ static char *read_messages(int descriptor, bool *flooded)
     return g_string_free(messages, FALSE);
 }
 
-/* output is a descriptor, or -1. */
-static bool run(GPtrArray *arguments, int output, bool *succeeded, char **messages, GError **error)
+/* Returns a descriptor, or -1. */
+static int nameless_file(const char *bytes, size_t size)
+{
+    int descriptor = memfd_create("inflight", MFD_CLOEXEC);
+    for (size_t done = 0; descriptor >= 0 && done < size;) {
+        ssize_t written = pwrite(descriptor, bytes + done, size - done, (off_t)done);
+        if (written < 0) {
+            close(descriptor);
+            return -1;
+        }
+        done += (size_t)written;
+    }
+    return descriptor;
+}
+
+static bool read_output(int descriptor, tool_result *result, GError **error)
+{
+    g_autofree char *path = g_strdup_printf("/dev/fd/%d", descriptor);
+    return g_file_get_contents(path, &result->output, &result->size, error);
+}
+
+static bool run(GPtrArray *arguments, int input, int output, tool_result *result, GError **error)
 {
     GPid child;
     int descriptor, status = 0;
     bool flooded;
     g_ptr_array_add(arguments, NULL);
     if (!g_spawn_async_with_pipes_and_fds(
-            NULL, (const char **)arguments->pdata, NULL,
-            G_SPAWN_DO_NOT_REAP_CHILD | (output < 0 ? G_SPAWN_STDOUT_TO_DEV_NULL : 0), set_limits,
-            NULL, -1, output, -1, NULL, NULL, 0, &child, NULL, NULL, &descriptor, error))
+            NULL, (const char **)arguments->pdata, NULL, G_SPAWN_DO_NOT_REAP_CHILD, set_limits,
+            NULL, input, output, -1, NULL, NULL, 0, &child, NULL, NULL, &descriptor, error))
         return false;
-    *messages = read_messages(descriptor, &flooded);
+    result->messages = read_messages(descriptor, &flooded);
     if (flooded)
         kill(child, SIGKILL);
     while (waitpid(child, &status, 0) < 0 && errno == EINTR)
         continue;
-    *succeeded = WIFEXITED(status) && WEXITSTATUS(status) == 0;
+    result->succeeded = WIFEXITED(status) && WEXITSTATUS(status) == 0;
     if (WIFEXITED(status) || flooded)
-        return true;
-    return fail(error,
-                "%s stopped (%s); it gets %d MiB of memory, %d MiB of output and %d seconds%s",
-                (char *)arguments->pdata[0], g_strsignal(WTERMSIG(status)), LIMIT_TOOL_MEMORY_MIB,
-                LIMIT_SOURCE_MIB, LIMIT_TOOL_SECONDS,
-                output < 0 ? ", so look for a runaway .rept, .fill or macro" : "");
+        return read_output(output, result, error);
+    return fail(
+        error, "%s stopped (%s); it gets %d MiB of memory, %d MiB of output and %d seconds%s",
+        (char *)arguments->pdata[0], g_strsignal(WTERMSIG(status)), LIMIT_TOOL_MEMORY_MIB,
+        LIMIT_SOURCE_MIB, LIMIT_TOOL_SECONDS,
+        strstr(arguments->pdata[0], "llvm-mc") ? ", so look for a runaway .rept, .fill or macro"
+                                               : "");
 }
 
-bool tool_run(GPtrArray *arguments, bool *succeeded, char **messages, GError **error)
+bool tool_run(GPtrArray *arguments, const void *input, size_t size, tool_result *result,
+              GError **error)
 {
-    return run(arguments, -1, succeeded, messages, error);
+    int from = nameless_file(input, size), to = from < 0 ? -1 : nameless_file(NULL, 0);
+    bool has_run = to < 0 ? fail(error, "cannot pass the input to %s: %s",
+                                 (char *)arguments->pdata[0], g_strerror(errno))
+                          : run(arguments, from, to, result, error);
+    if (from >= 0)
+        close(from);
+    if (to >= 0)
+        close(to);
+    return has_run;
 }
 
-bool tool_run_into(GPtrArray *arguments, const char *output, GError **error)
+bool tool_convert(GPtrArray *arguments, const void *input, size_t size, tool_result *result,
+                  GError **error)
 {
-    g_autofree char *messages = NULL, *name = g_path_get_basename(arguments->pdata[0]);
-    int descriptor = g_open(output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    if (descriptor < 0)
-        return fail(error, "cannot write %s: %s", output, g_strerror(errno));
-    bool succeeded, has_run = run(arguments, descriptor, &succeeded, &messages, error);
-    close(descriptor);
-    return has_run && (succeeded || fail(error, "%s failed: %.*s", name,
-                                         (int)strcspn(messages, "\n"), messages));
+    g_autofree char *name = g_path_get_basename(arguments->pdata[0]);
+    return tool_run(arguments, input, size, result, error) &&
+           (result->succeeded || fail(error, "%s failed: %.*s", name,
+                                      (int)strcspn(result->messages, "\n"), result->messages));
 }
 
-char *scratch_folder_new(GError **error)
+void tool_result_free(tool_result *result)
 {
-    return g_dir_make_tmp("inflight-XXXXXX", error);
-}
-
-void scratch_folder_remove(char *folder)
-{
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        g_unlink(path);
-    }
-    g_rmdir(folder);
-    g_free(folder);
+    g_free(result->output);
+    g_free(result->messages);
 }

@@ -11,15 +11,26 @@ char *tool_find_llvm(const char *name);
 char *tool_find_cuda(const char *name, GError **error);
 
 /*
- * Runs a program within the limits of time and memory. Returns false if it could not start or was
- * stopped; otherwise succeeded tells its exit status, and messages holds its standard error.
+ * A tool's input and output are files with no name, so however we are stopped, none is left behind.
+ * Its arguments can name them thus.
  */
-bool tool_run(GPtrArray *arguments, bool *succeeded, char **messages, GError **error);
+#define TOOL_INPUT "/dev/fd/0"
+#define TOOL_OUTPUT "/dev/fd/1"
 
-/* Runs it likewise, with its standard output in a new file. Fails with its first message if it
- * does. */
-bool tool_run_into(GPtrArray *arguments, const char *output, GError **error);
+typedef struct {
+    bool succeeded;
+    char *output; /* with a NUL after it */
+    size_t size;
+    char *messages; /* its standard error */
+} tool_result;
 
-/* A private folder for a tool's input and output. Removing it removes the files in it. */
-char *scratch_folder_new(GError **error);
-void scratch_folder_remove(char *folder);
+/* Runs a program within the limits of time and memory. Fails if it cannot start or is stopped. */
+bool tool_run(GPtrArray *arguments, const void *input, size_t size, tool_result *result,
+              GError **error);
+
+/* Likewise, and fails with the program's first message if the program does. */
+bool tool_convert(GPtrArray *arguments, const void *input, size_t size, tool_result *result,
+                  GError **error);
+
+void tool_result_free(tool_result *result);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tool_result, tool_result_free)

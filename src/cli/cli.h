@@ -59,8 +59,11 @@ bool cli_wants_color(FILE *stream);
 /* For check, fix and run: prints the report, frees it, and gives the exit status. */
 int cli_conclude(ifl_report *report, const cli_request *request, FILE *stream);
 
-/* Replaces a file all at once, keeping its mode and any link to it. Complains on failure. */
+/* Replaces a file all at once, keeping its mode, owner and links. Complains on failure. */
 bool cli_save(const char *path, const char *bytes, size_t size);
+
+/* Likewise, but not over what someone else has written since the change was worked out. */
+bool cli_save_change(const ifl_change *change, const char *path);
 
 typedef struct {
     const char *path; /* or "-" */

@@ -17,8 +17,7 @@ static void take_change(void *context, const ifl_change *change)
         ifl_write_diff(change, cli_writer(stdout));
     } else if (g_strcmp0(self->output, "-") == 0) {
         fwrite(change->after, 1, change->after_size, stdout);
-    } else if ((self->output || change->repairs) &&
-               !cli_save(path, change->after, change->after_size)) {
+    } else if ((self->output || change->repairs) && !cli_save_change(change, path)) {
         self->failed = true;
         return;
     }

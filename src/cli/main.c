@@ -57,9 +57,23 @@ static int dispatch(char **words)
     return EXIT_CLEAN;
 }
 
+/* GLib would abort here. Nothing is allocated, since that is what has failed. */
+static void give_up(const char *domain, GLogLevelFlags level, const char *message, void *context)
+{
+    if (!strstr(message, "allocat")) {
+        g_log_default_handler(domain, level, message, context);
+        return;
+    }
+    fputs("inflight: out of memory; try a smaller input, --kernel or --threads 1\n", stderr);
+    _exit(EXIT_FAILED);
+}
+
 int main(int count, char **words)
 {
     setlocale(LC_CTYPE, "");
+    /* A write past `ulimit -f` then fails as on a full disk. */
+    signal(SIGXFSZ, SIG_IGN);
+    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, give_up, NULL);
     /* One file's memory serves the next; giving it back and faulting it in again is slow. */
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 64 << 20);

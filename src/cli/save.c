@@ -1,50 +1,156 @@
+/* The new contents are on disk in full before the old ones are touched. */
 #include "cli/cli.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
 #include <stdlib.h>
+#include <sys/xattr.h>
+
+typedef struct {
+    const char *path, *bytes;
+    size_t size;
+    const ifl_change *change; /* whose old text the file must still hold, or NULL */
+    const GStatBuf *old;      /* NULL for a new file */
+} saving;
+
+static const int interruptions[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+static volatile sig_atomic_t interruption;
+
+static void note_interruption(int number)
+{
+    interruption = number;
+}
 
 static bool write_all(FILE *stream, const char *bytes, size_t size)
 {
-    return fwrite(bytes, 1, size, stream) == size && fflush(stream) == 0;
+    return (!size || fwrite(bytes, 1, size, stream) == size) && fflush(stream) == 0;
 }
 
-/* g_file_set_contents would not keep the mode past the umask, nor the owner. */
-static bool replace(const char *path, const GStatBuf *old, const char *bytes, size_t size)
+static bool write_range(int descriptor, const char *bytes, size_t from, size_t to)
 {
-    g_autofree char *temporary = g_strconcat(path, ".XXXXXX", NULL);
-    int descriptor = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, old ? 0600 : 0666);
-    FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "w");
-    if (!stream)
+    for (ssize_t written; from < to; from += (size_t)written)
+        if ((written = pwrite(descriptor, bytes + from, to - from, (off_t)from)) < 0)
+            return false;
+    return true;
+}
+
+static bool refuse(const saving *self, const char *cause)
+{
+    cli_complain("%s: cannot write it: %s", self->path, cause);
+    return false;
+}
+
+static bool is_as_read(const saving *self)
+{
+    g_autofree char *text = NULL;
+    gsize size;
+    return g_file_get_contents(self->path, &text, &size, NULL) &&
+           size == self->change->before_size &&
+           (!size || memcmp(text, self->change->before, size) == 0);
+}
+
+/* Tells whether the copy can stand in for the file, with nothing of it lost. */
+static bool take_identity(const saving *self, int copy)
+{
+    const GStatBuf *old = self->old;
+    return !old ||
+           (old->st_nlink == 1 && getxattr(self->path, "system.posix_acl_access", NULL, 0) < 0 &&
+            fchown(copy, old->st_uid, old->st_gid) == 0 && fchmod(copy, old->st_mode & 07777) == 0);
+}
+
+/* The file grows first, so that a full disk shows while the old contents are still whole. */
+static bool overwrite(const saving *self, const char *copy)
+{
+    int descriptor = g_open(self->path, O_WRONLY | O_CLOEXEC, 0);
+    size_t shared = MIN((size_t)self->old->st_size, self->size);
+    bool has_room = descriptor >= 0 && write_range(descriptor, self->bytes, shared, self->size),
+         done = has_room && write_range(descriptor, self->bytes, 0, shared) &&
+                ftruncate(descriptor, (off_t)self->size) == 0 && fsync(descriptor) == 0;
+    const char *cause = g_strerror(errno);
+    bool is_torn =
+        !done && descriptor >= 0 && (has_room || ftruncate(descriptor, self->old->st_size) != 0);
+    if (descriptor >= 0)
+        close(descriptor);
+    if (is_torn) {
+        cli_complain("%s: only partly written (%s); all of it is in %s", self->path, cause, copy);
         return false;
-    bool done = (!old || ((fchown(descriptor, old->st_uid, old->st_gid) == 0 || errno == EPERM) &&
-                          fchmod(descriptor, old->st_mode & 07777) == 0)) &&
-                write_all(stream, bytes, size) && fsync(descriptor) == 0;
-    done = fclose(stream) == 0 && done && g_rename(temporary, path) == 0;
-    int cause = errno;
-    if (!done)
-        g_unlink(temporary);
-    errno = cause;
+    }
+    g_unlink(copy);
+    return done || refuse(self, cause);
+}
+
+/* g_file_set_contents would keep neither links, nor the owner, nor the mode past the umask. */
+static bool replace(const saving *self, const char *real)
+{
+    g_autofree char *folder = g_path_get_dirname(real),
+                    *copy = g_build_filename(folder, ".inflight-XXXXXX", NULL);
+    int descriptor = g_mkstemp_full(copy, O_WRONLY | O_CLOEXEC, self->old ? 0600 : 0666);
+    if (descriptor < 0) {
+        cli_complain("%s: cannot write it: the folder %s: %s", self->path, folder,
+                     g_strerror(errno));
+        return false;
+    }
+    bool is_whole = write_range(descriptor, self->bytes, 0, self->size) && fsync(descriptor) == 0;
+    const char *cause = !is_whole ? g_strerror(errno)
+                        : self->change && !is_as_read(self)
+                            ? "something else has changed it meanwhile; run fix again"
+                            : NULL;
+    bool stands_in = !cause && take_identity(self, descriptor);
+    close(descriptor);
+    if (stands_in && g_rename(copy, real) == 0)
+        return true;
+    /* A file that is mounted on its own, as in a container, cannot be renamed over either. */
+    if (!cause && self->old)
+        return overwrite(self, copy);
+    cause = cause ? cause : g_strerror(errno);
+    g_unlink(copy);
+    return refuse(self, cause);
+}
+
+/* Ctrl-C takes effect afterwards. A mask would not do, since it holds for one thread only. */
+static bool replace_undisturbed(const saving *self, const char *real)
+{
+    struct sigaction later = {.sa_handler = note_interruption, .sa_flags = SA_RESTART},
+                     usual[G_N_ELEMENTS(interruptions)];
+    for (size_t i = 0; i < G_N_ELEMENTS(interruptions); i++)
+        sigaction(interruptions[i], &later, &usual[i]);
+    bool done = replace(self, real);
+    for (size_t i = 0; i < G_N_ELEMENTS(interruptions); i++)
+        sigaction(interruptions[i], &usual[i], NULL);
+    if (interruption)
+        raise(interruption);
     return done;
+}
+
+static bool save(saving self)
+{
+    GStatBuf old;
+    if (g_stat(self.path, &old) != 0 && !g_file_test(self.path, G_FILE_TEST_IS_SYMLINK))
+        return replace_undisturbed(&self, self.path);
+    g_autofree char *real = realpath(self.path, NULL);
+    /* A device, a pipe, or a link to a file that is yet to be made: there is nothing to lose. */
+    if (!real || !g_file_test(real, G_FILE_TEST_IS_REGULAR)) {
+        FILE *stream = fopen(self.path, "we");
+        bool done = stream && write_all(stream, self.bytes, self.size);
+        return (stream && fclose(stream) == 0 && done) || refuse(&self, g_strerror(errno));
+    }
+    self.old = &old;
+    /* The mode is asked as well, because root may write anything. */
+    return !(old.st_mode & 0222)       ? refuse(&self, "it is read-only")
+           : g_access(real, W_OK) != 0 ? refuse(&self, g_strerror(errno))
+                                       : replace_undisturbed(&self, real);
 }
 
 bool cli_save(const char *path, const char *bytes, size_t size)
 {
-    GStatBuf old;
-    bool exists = g_stat(path, &old) == 0, done;
-    if (exists && !S_ISREG(old.st_mode)) {
-        FILE *stream = fopen(path, "we");
-        done = stream && write_all(stream, bytes, size);
-        done = stream && fclose(stream) == 0 && done;
-    } else {
-        g_autofree char *real = exists ? realpath(path, NULL) : g_strdup(path);
-        done = real && (!exists || g_access(real, W_OK) == 0) &&
-               replace(real, exists ? &old : NULL, bytes, size);
-    }
-    if (!done)
-        cli_complain("%s: cannot write it: %s", path, g_strerror(errno));
-    return done;
+    return save((saving){path, bytes, size});
+}
+
+bool cli_save_change(const ifl_change *change, const char *path)
+{
+    bool is_in_place = g_str_equal(path, change->path);
+    return save((saving){path, change->after, change->after_size, is_in_place ? change : NULL});
 }
 
 static void write_file(void *context, const char *bytes, size_t size)

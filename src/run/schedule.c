@@ -1,5 +1,6 @@
 #include "run/schedule.h"
 
+#include "base/parallel.h"
 #include "run/dry.h"
 #include "run/faults.h"
 #include "run/flight.h"
@@ -9,7 +10,7 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 
-enum { TURN = 20000, MOST_RESIDENT_WAVES = 8192, MOST_THREADS = 256 };
+enum { TURN = 20000, MOST_RESIDENT_WAVES = 8192 };
 
 /* What a round of nothing but polling counts for, and how many mean that no signal will come. */
 enum { IDLE_STEPS = 500, MOST_IDLE_ROUNDS = 1024 };
@@ -380,7 +381,7 @@ static bool prepare(run_launch *self, unsigned threads)
     self->wave_count = self->waves_in_block * (self->extra_blocks + 1);
     self->clock_size = self->wave_count * RUN_TRACKS + self->program.machine->signal_count;
     self->group_count = self->guesses ? 1 : self->grid[0] * self->grid[1] * self->grid[2];
-    threads = MIN(threads ? threads : g_get_num_processors(), MOST_THREADS);
+    threads = thread_count(threads);
     self->working = self->worker_count = MIN(threads, self->group_count);
     self->next_group = self->instructions = 0;
     self->stopped_at = UINT32_MAX;

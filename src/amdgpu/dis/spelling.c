@@ -49,21 +49,15 @@ static void read_answer(spelling *self, char *answer)
     }
 }
 
-static bool ask_about(spelling *self, const char *const *words, const char *folder,
-                      const char *text, size_t size)
+static bool ask_about(spelling *self, const char *const *words, const char *text, size_t size)
 {
-    g_autofree char *input = g_build_filename(folder, "in.s", NULL),
-                    *output = g_build_filename(folder, "out.s", NULL), *answer = NULL;
     g_autoptr(GPtrArray) command = g_ptr_array_new();
+    g_auto(tool_result) answer = {0};
     while (*words)
         g_ptr_array_add(command, (void *)*words++);
-    g_ptr_array_add(command, input);
-    if (!g_file_set_contents_full(input, text, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, NULL))
+    if (!tool_run(command, text, size, &answer, NULL) || !strstr(answer.output, "encoding: ["))
         return false;
-    tool_run_into(command, output, NULL);
-    if (!g_file_get_contents(output, &answer, NULL, NULL) || !strstr(answer, "encoding: ["))
-        return false;
-    read_answer(self, answer);
+    read_answer(self, answer.output);
     return true;
 }
 
@@ -81,19 +75,16 @@ void spelling_ask(spelling *self, amd_mode mode)
                                                 names_halves ? ",+real-true16" : "");
     const char *const words[] = {
         program, "-triple=amdgcn-amd-amdhsa", cpu, features, "-show-encoding", "-no-warn", NULL};
-    char *folder = program && self->bytes->len ? scratch_folder_new(NULL) : NULL;
-    if (!folder)
+    if (!program || !self->bytes->len)
         return;
     self->is_unspelled = memset(g_malloc(self->bytes->len), true, self->bytes->len);
     for (const char *start = self->source->str, *end = start; *start && self->is_unspelled;
          start = end) {
         for (unsigned lines = 0; lines < LINES_AT_ONCE && *end; lines++)
             end = strchr(end, '\n') + 1;
-        if (!ask_about(self, words, folder, start, (size_t)(end - start)) &&
-            start == self->source->str)
+        if (!ask_about(self, words, start, (size_t)(end - start)) && start == self->source->str)
             g_clear_pointer(&self->is_unspelled, g_free);
     }
-    scratch_folder_remove(folder);
 }
 
 bool spelling_is_exact(const spelling *self, const uint8_t *bytes, size_t size)

@@ -43,9 +43,9 @@ bool assembly_choose_target(assembly *self, const listing *source, GError **erro
     return amd_target_parse(source->targets.items[0], &self->target, error);
 }
 
-static bool write_marked(const char *path, const listing *source, GError **error)
+static GString *marked_text(const listing *source)
 {
-    g_autoptr(GString) text = g_string_new(".file 1 \"listing\"\n");
+    GString *text = g_string_new(".file 1 \"listing\"\n");
     for (size_t i = 0; i < source->lines.count; i++) {
         const listing_line *line = &source->lines.items[i];
         if (line->role == LINE_STATEMENT || line->role == LINE_DATA || line->role == LINE_END_MACRO)
@@ -59,8 +59,7 @@ static bool write_marked(const char *path, const listing *source, GError **error
         if (line->role == LINE_MACRO)
             g_string_append_printf(text, ".loc 1 %zu %d\n", i + 1, MARK_ENTER_MACRO);
     }
-    return g_file_set_contents_full(path, text->str, (gssize)text->len, G_FILE_SET_CONTENTS_NONE,
-                                    0600, error);
+    return text;
 }
 
 static const char *triple_for(const listing *source)
@@ -86,8 +85,7 @@ static char *features_for(const assembly *self, const listing *source)
                            names_halves ? ",+real-true16" : "");
 }
 
-static GPtrArray *command_for(const assembly *self, const listing *source, const char *program,
-                              const char *input, const char *output)
+static GPtrArray *command_for(const assembly *self, const listing *source, const char *program)
 {
     const amd_processor *processor = self->target.processor;
     GPtrArray *command = g_ptr_array_new_with_free_func(g_free);
@@ -108,32 +106,26 @@ static GPtrArray *command_for(const assembly *self, const listing *source, const
         if (listing_define_is_number(*define))
             g_ptr_array_add(
                 command, g_strconcat("--defsym=", *define, strchr(*define, '=') ? "" : "=1", NULL));
-    g_ptr_array_add(command, g_strconcat("-o=", output, NULL));
-    g_ptr_array_add(command, g_strdup(input));
+    g_ptr_array_add(command, g_strdup(TOOL_INPUT));
     return command;
 }
 
-static bool run_once(assembly *self, const listing *source, const char *program, const char *input,
-                     GError **error)
+static bool run_once(assembly *self, const listing *source, const char *program,
+                     const GString *input, GError **error)
 {
-    g_autofree char *output = g_strconcat(input, ".o", NULL);
-    g_autoptr(GPtrArray) command = command_for(self, source, program, input, output);
-    char *bytes;
-    gsize size;
-    bool succeeded;
-    bool ran = tool_run(command, &succeeded, &self->messages, error);
+    g_autoptr(GPtrArray) command = command_for(self, source, program);
+    g_auto(tool_result) result = {0};
+    bool ran = tool_run(command, input->str, input->len, &result, error);
+    self->messages = g_steal_pointer(&result.messages);
     if (self->messages && strstr(self->messages, "is not a recognized processor")) {
         g_clear_error(error);
         return fail(error,
                     "%s does not know %s; install a newer one, such as with: apt install llvm-22",
                     program, self->target.processor->name);
     }
-    if (!ran || !succeeded)
-        return ran;
-    if (!g_file_get_contents(output, &bytes, &size, error))
-        return false;
-    self->object = g_bytes_new_take(bytes, size);
-    return true;
+    if (ran && result.succeeded)
+        self->object = g_bytes_new_take(g_steal_pointer(&result.output), result.size);
+    return ran;
 }
 
 static unsigned likely_wave_size(const assembly *self, const listing *source)
@@ -151,7 +143,7 @@ static unsigned likely_wave_size(const assembly *self, const listing *source)
 
 /* Keeps the other way of assembling if it does better. */
 static void try_instead(assembly *self, assembly other, const listing *source, const char *program,
-                        const char *input)
+                        const GString *input)
 {
     if (run_once(&other, source, program, input, NULL) &&
         (other.object || strlen(other.messages) < strlen(self->messages))) {
@@ -164,12 +156,15 @@ static void try_instead(assembly *self, assembly other, const listing *source, c
 
 /* Nothing need say which wave size or XNACK setting the file is for, so a refusal tries the other.
  */
-static bool run_in(assembly *self, const listing *source, const char *program, const char *folder,
-                   GError **error)
+bool assembly_run(assembly *self, const listing *source, GError **error)
 {
-    g_autofree char *input = g_build_filename(folder, "listing.s", NULL);
+    g_autofree char *program = tool_find_llvm("llvm-mc");
+    if (!program)
+        return fail(error, "assembly source needs llvm-mc, on the PATH or in ROCm's folder; "
+                           "install it with: apt install llvm-22");
+    g_autoptr(GString) input = marked_text(source);
     self->wave_size = likely_wave_size(self, source);
-    if (!write_marked(input, source, error) || !run_once(self, source, program, input, error))
+    if (!run_once(self, source, program, input, error))
         return false;
     if (!self->object && !self->target.xnack &&
         strstr(self->messages, "xnack_mask does not match")) {
@@ -182,19 +177,6 @@ static bool run_in(assembly *self, const listing *source, const char *program, c
             self, (assembly){.target = self->target, .wave_size = self->wave_size == 32 ? 64 : 32},
             source, program, input);
     return true;
-}
-
-bool assembly_run(assembly *self, const listing *source, GError **error)
-{
-    g_autofree char *program = tool_find_llvm("llvm-mc");
-    if (!program)
-        return fail(error, "assembly source needs llvm-mc, on the PATH or in ROCm's folder; "
-                           "install it with: apt install llvm-22");
-    char *folder = scratch_folder_new(error);
-    bool done = folder && run_in(self, source, program, folder, error);
-    if (folder)
-        scratch_folder_remove(folder);
-    return done;
 }
 
 void assembly_free(assembly *self)

@@ -27,31 +27,25 @@ static void add_addresses(GPtrArray *command, Elf *elf, size_t size)
     }
 }
 
-static GBytes *link_in(const char *folder, char *program, const image *opened, const uint8_t *bytes,
-                       size_t size, GError **error)
+static GBytes *link_with(char *program, const image *opened, const uint8_t *bytes, size_t size,
+                         GError **error)
 {
-    g_autofree char *input = g_build_filename(folder, "code.o", NULL),
-                    *output = g_build_filename(folder, "code.co", NULL), *messages = NULL;
     g_autoptr(GPtrArray) command = g_ptr_array_new_with_free_func(g_free);
-    const char *const words[] = {program, "-shared", "--strip-debug", "--threads=1", "-znorelro",
-                                 input,   "-o",      output};
-    char *linked;
-    bool succeeded;
+    const char *const words[] = {
+        program, "-shared", "--strip-debug", "--threads=1", "-znorelro", TOOL_INPUT, "-o", "-"};
+    g_auto(tool_result) result = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
         g_ptr_array_add(command, g_strdup(words[i]));
     add_addresses(command, opened->elf, size);
-    if (!g_file_set_contents_full(input, (const char *)bytes, (gssize)size,
-                                  G_FILE_SET_CONTENTS_NONE, 0600, error) ||
-        !tool_run(command, &succeeded, &messages, error))
+    if (!tool_run(command, bytes, size, &result, error))
         return NULL;
-    if (!succeeded)
-        (void)fail(error, "%.*s%s", (int)strcspn(messages, "\n"), messages,
-                   strstr(messages, "overlaps")
-                       ? "; remove the lines that set " LINKER_ADDRESS_PREFIX
-                       : "");
-    return succeeded && g_file_get_contents(output, &linked, &size, error)
-               ? g_bytes_new_take(linked, size)
-               : NULL;
+    if (result.succeeded)
+        return g_bytes_new_take(g_steal_pointer(&result.output), result.size);
+    (void)fail(error, "%.*s%s", (int)strcspn(result.messages, "\n"), result.messages,
+               strstr(result.messages, "overlaps")
+                   ? "; remove the lines that set " LINKER_ADDRESS_PREFIX
+                   : "");
+    return NULL;
 }
 
 GBytes *linker_run(const image *opened, const uint8_t *bytes, size_t size, const trace *origins,
@@ -70,9 +64,5 @@ GBytes *linker_run(const image *opened, const uint8_t *bytes, size_t size, const
                           "with: apt install lld-22");
         return NULL;
     }
-    char *folder = scratch_folder_new(error);
-    GBytes *linked = folder ? link_in(folder, program, opened, restored, size, error) : NULL;
-    if (folder)
-        scratch_folder_remove(folder);
-    return linked;
+    return link_with(program, opened, restored, size, error);
 }

@@ -41,21 +41,18 @@ static bool needs_preprocessor(const listing *self, const text_file *file,
     return false;
 }
 
-static bool write_input(const char *path, const text_file *file, const listing_lines *lines,
-                        GError **error)
+static GString *input_for(const text_file *file, const listing_lines *lines)
 {
-    g_autoptr(GString) text = g_string_new("#line 1 \"" MAIN_FILE "\"\n");
+    GString *text = g_string_new("#line 1 \"" MAIN_FILE "\"\n");
     for (size_t i = 0; i < lines->count; i++) {
         const char *code = lines->items[i].code;
         bool is_comment = code[strspn(code, " \t")] == '#' && !is_directive(file, code, false);
         g_string_append_printf(text, "%s\n", is_comment ? "" : code);
     }
-    return g_file_set_contents_full(path, text->str, (gssize)text->len, G_FILE_SET_CONTENTS_NONE,
-                                    0600, error);
+    return text;
 }
 
-static GPtrArray *command_for(const listing *self, const text_file *file, const char *input,
-                              const char *output)
+static GPtrArray *command_for(const listing *self, const text_file *file)
 {
     static const char *const fixed[] = {"-E",        "-x", "assembler-with-cpp", "-undef",
                                         "-nostdinc", "-w", "-fno-show-column"};
@@ -73,8 +70,7 @@ static GPtrArray *command_for(const listing *self, const text_file *file, const 
         g_ptr_array_add(command, g_strconcat("-I", *more, NULL));
     for (const char *const *define = self->options->defines; define && *define; define++)
         g_ptr_array_add(command, g_strconcat("-D", *define, NULL));
-    g_ptr_array_add(command, g_strdup(input));
-    g_ptr_array_add(command, g_strconcat("-o", output, NULL));
+    g_ptr_array_add(command, g_strdup(TOOL_INPUT));
     return command;
 }
 
@@ -86,8 +82,8 @@ static const text_file *file_named(listing *self, const text_file *main_file, co
     return *name == '<' ? NULL : listing_file(self, name, NULL);
 }
 
-static void read_output(listing *self, const text_file *main_file, const char *input,
-                        const text_file *output, listing_lines *lines)
+static void read_output(listing *self, const text_file *main_file, const text_file *output,
+                        listing_lines *lines)
 {
     listing_line next = {0};
     lines->count = 0;
@@ -97,7 +93,7 @@ static void read_output(listing *self, const text_file *main_file, const char *i
             g_autofree char *escaped = g_strndup(quote + 1, (gsize)(strrchr(text, '"') - quote) -
                                                                 (strrchr(text, '"') > quote));
             g_autofree char *name = g_strcompress(escaped);
-            next.file = strcmp(name, input) == 0 ? NULL : file_named(self, main_file, name);
+            next.file = strcmp(name, TOOL_INPUT) == 0 ? NULL : file_named(self, main_file, name);
             next.number = (uint32_t)strtoul(text + 2, NULL, 10);
             continue;
         }
@@ -127,34 +123,22 @@ static bool read_complaint(listing *self, const text_file *main_file, const char
     return false;
 }
 
-static bool run_in(listing *self, const char *folder, const text_file *file, listing_lines *lines,
-                   GError **error)
-{
-    g_autofree char *input = g_build_filename(folder, "in.S", NULL);
-    g_autofree char *output = g_build_filename(folder, "out.s", NULL);
-    g_autofree char *messages = NULL;
-    g_autoptr(GPtrArray) command = command_for(self, file, input, output);
-    bool succeeded;
-    if (!command)
-        return fail(
-            error, "#define and #include need a C preprocessor; install one with: apt install cpp");
-    if (!write_input(input, file, lines, error) || !tool_run(command, &succeeded, &messages, error))
-        return false;
-    if (!succeeded)
-        return read_complaint(self, file, messages, error);
-    const text_file *result = text_read(&self->memory, output, error);
-    if (result)
-        read_output(self, file, input, result, lines);
-    return result != NULL;
-}
-
 bool listing_preprocess(listing *self, const text_file *file, listing_lines *lines, GError **error)
 {
     if (!needs_preprocessor(self, file, lines))
         return true;
-    char *folder = scratch_folder_new(error);
-    bool done = folder && run_in(self, folder, file, lines, error);
-    if (folder)
-        scratch_folder_remove(folder);
-    return done;
+    g_autoptr(GPtrArray) command = command_for(self, file);
+    if (!command)
+        return fail(
+            error, "#define and #include need a C preprocessor; install one with: apt install cpp");
+    g_autoptr(GString) input = input_for(file, lines);
+    g_auto(tool_result) result = {0};
+    if (!tool_run(command, input->str, input->len, &result, error))
+        return false;
+    if (!result.succeeded)
+        return read_complaint(self, file, result.messages, error);
+    const text_file *output = text_split(&self->memory, "", result.output, result.size, error);
+    if (output)
+        read_output(self, file, output, lines);
+    return output != NULL;
 }

@@ -83,20 +83,21 @@ static bool add_argument(GPtrArray *arguments, const char *option, const char *v
            fail(error, "nvcc cannot safely be given %s, which has one of $ ` \" \\", value);
 }
 
+/* text is what a path of TOOL_INPUT holds. */
 static char *compile(const ifl_options *options, const char *nvcc, const char *path,
-                     const char *folder, size_t *size, GError **error)
+                     const char *text, size_t *size, GError **error)
 {
     static const char *const fixed[] = {
-        "-ptx", "-lineinfo", "-x=cu", "-std=c++17", "--expt-relaxed-constexpr", "-w", "-o"};
+        "-ptx", "-lineinfo", "-x=cu",    "-std=c++17", "--expt-relaxed-constexpr",
+        "-w",   "-o",        TOOL_OUTPUT};
     g_autoptr(GPtrArray) arguments = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *output = g_build_filename(folder, "out.ptx", NULL),
-                    *whole = g_canonicalize_filename(path, NULL), *messages = NULL;
-    bool succeeded;
+    g_autofree char *whole = g_canonicalize_filename(path, NULL);
+    g_auto(tool_result) result = {0};
     g_ptr_array_add(arguments, g_strdup(nvcc));
     for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
         g_ptr_array_add(arguments, g_strdup(fixed[i]));
     bool is_well =
-        add_argument(arguments, "", output, error) && add_argument(arguments, "", whole, error) &&
+        add_argument(arguments, "", whole, error) &&
         add_argument(arguments, "-arch=",
                      options->target && *options->target != 'g' ? options->target : "sm_90a",
                      error);
@@ -104,11 +105,12 @@ static char *compile(const ifl_options *options, const char *nvcc, const char *p
         is_well = add_argument(arguments, "-I", *next, error);
     for (const char *const *next = options->defines; is_well && next && *next; next++)
         is_well = add_argument(arguments, "-D", *next, error);
-    if (!is_well || !tool_run(arguments, &succeeded, &messages, error))
+    if (!is_well || !tool_run(arguments, text, strlen(text), &result, error))
         return NULL;
-    if (succeeded)
-        return text_load(output, size, error);
-    const char *first = strstr(messages, "error");
+    *size = result.size;
+    if (result.succeeded)
+        return g_steal_pointer(&result.output);
+    const char *messages = result.messages, *first = strstr(messages, "error");
     while (first && first > messages && first[-1] != '\n')
         first--;
     first = first ? first : messages;
@@ -127,14 +129,9 @@ void ptx_load_cuda(job *owner, const char *path, findings_order order, const cha
         return;
     g_autoptr(GError) error = NULL;
     g_autofree char *nvcc = tool_find_cuda("nvcc", is_asked_for ? &error : NULL), *ptx = NULL;
-    char *folder = nvcc ? scratch_folder_new(&error) : NULL;
     size_t size = 0;
-    if (folder) {
-        g_autofree char *copy = g_build_filename(folder, "input.cu", NULL);
-        if (is_on_disk || g_file_set_contents(copy, text, -1, &error))
-            ptx = compile(&owner->options, nvcc, is_on_disk ? path : copy, folder, &size, &error);
-        scratch_folder_remove(folder);
-    }
+    if (nvcc)
+        ptx = compile(&owner->options, nvcc, is_on_disk ? path : TOOL_INPUT, text, &size, &error);
     g_autofree char *shown = g_strconcat(path, "(ptx)", NULL);
     if (ptx)
         load(owner, &(ptx_input){path, order, PTX_COMPILED}, shown, ptx, size);

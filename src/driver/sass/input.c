@@ -105,23 +105,21 @@ static bool disassemble(job *owner, sass_input *input, const cubin *symbols, con
     size_t next = 0;
     g_autofree char *batch = next_batch(owner, symbols, &next),
                     *tool = batch ? tool_find_cuda("nvdisasm", error) : NULL;
-    char *folder = tool ? scratch_folder_new(error) : NULL;
-    if (!folder)
+    if (!tool)
         return !batch;
-    g_autofree char *copy = g_build_filename(folder, "input.cubin", NULL),
-                    *output = g_build_filename(folder, "listing", NULL);
-    bool is_well = g_file_set_contents_full(copy, (const char *)bytes, (gssize)size,
-                                            G_FILE_SET_CONTENTS_NONE, 0600, error);
+    bool is_well = true;
     for (; is_well && batch; g_free(batch), batch = next_batch(owner, symbols, &next)) {
         g_autoptr(GPtrArray) command = command_of((const char *[]){
-            tool, "-c", "-hex", input->ptx ? "-gp" : "-gi", "-fun", batch, copy, NULL});
+            tool, "-c", "-hex", input->ptx ? "-gp" : "-gi", "-fun", batch, TOOL_INPUT, NULL});
+        g_auto(tool_result) result = {0};
         arena memory = {0};
         const text_file *file =
-            tool_run_into(command, output, error) ? text_read(&memory, output, error) : NULL;
+            tool_convert(command, bytes, size, &result, error)
+                ? text_split(&memory, "listing", result.output, result.size, error)
+                : NULL;
         is_well = file && visit_functions(owner, input, file, symbols, error);
         arena_free(&memory);
     }
-    scratch_folder_remove(folder);
     return is_well;
 }
 
@@ -164,29 +162,20 @@ void sass_load_ptx(job *owner, ptx_input *input)
     bool is_wanted = false;
     for (size_t i = 0; i < input->module.functions.count; i++)
         is_wanted |= job_selects_name(owner, input->module.functions.items[i]->name);
-    g_autofree char *tool = is_wanted ? tool_find_cuda("ptxas", &error) : NULL, *bytes = NULL;
-    char *folder = tool ? scratch_folder_new(&error) : NULL;
-    gsize size = 0;
-    if (folder) {
-        g_autofree char *source = g_build_filename(folder, "input.ptx", NULL),
-                        *output = g_build_filename(folder, "output.cubin", NULL),
-                        *log = g_build_filename(folder, "log", NULL),
-                        *architecture = architecture_for(owner, input);
-        g_autoptr(GPtrArray) command = command_of(
-            (const char *[]){tool, architecture, "-lineinfo", "-w", "-o", output, source, NULL});
-        if (g_file_set_contents(source, input->module.text, -1, &error) &&
-            tool_run_into(command, log, &error))
-            g_file_get_contents(output, &bytes, &size, &error);
-        scratch_folder_remove(folder);
-    }
-    if (bytes)
+    g_autofree char *tool = is_wanted ? tool_find_cuda("ptxas", &error) : NULL,
+                    *architecture = architecture_for(owner, input);
+    g_autoptr(GPtrArray) command = command_of((const char *[]){
+        tool, architecture, "-lineinfo", "-w", "-o", TOOL_OUTPUT, TOOL_INPUT, NULL});
+    g_auto(tool_result) result = {0};
+    if (tool &&
+        tool_convert(command, input->module.text, strlen(input->module.text), &result, &error))
         sass_load_cubin(owner,
                         &(sass_input){input->path, input->order,
                                       .ptx = strstr(input->module.text, ".loc\t") ||
                                                      strstr(input->module.text, ".loc ")
                                                  ? NULL
                                                  : input->lines},
-                        (const uint8_t *)bytes, size, &error);
+                        (const uint8_t *)result.output, result.size, &error);
     if (error)
         findings_add_failure(owner->found, input->order, input->path, error->message);
 }
