@@ -32,6 +32,28 @@ static const amd_processor processors[] = {
     {"gfx12-generic", 0x59, ISA_1200, NULL},
 };
 
+/* The names that LLVM also takes for the older processors. */
+static const struct {
+    const char *alias, *name;
+} aliases[] = {
+    {"tahiti", "gfx600"},    {"pitcairn", "gfx601"}, {"verde", "gfx601"},
+    {"oland", "gfx602"},     {"hainan", "gfx602"},   {"kaveri", "gfx700"},
+    {"hawaii", "gfx701"},    {"kabini", "gfx703"},   {"mullins", "gfx703"},
+    {"bonaire", "gfx704"},   {"carrizo", "gfx801"},  {"iceland", "gfx802"},
+    {"tonga", "gfx802"},     {"fiji", "gfx803"},     {"polaris10", "gfx803"},
+    {"polaris11", "gfx803"}, {"tongapro", "gfx805"}, {"stoney", "gfx810"},
+};
+
+static const amd_processor *processor_named(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(aliases); i++)
+        name = g_strcmp0(name, aliases[i].alias) == 0 ? aliases[i].name : name;
+    for (size_t i = 0; i < G_N_ELEMENTS(processors); i++)
+        if (g_strcmp0(name, processors[i].name) == 0)
+            return &processors[i];
+    return NULL;
+}
+
 static bool fail_unknown(const char *what, GError **error)
 {
     g_autoptr(GString) known = g_string_new(NULL);
@@ -58,10 +80,7 @@ bool amd_target_parse(const char *text, amd_target *target, GError **error)
     g_autofree char *lower = g_ascii_strdown(text, -1);
     const char *name = strstr(lower, "gfx") ? strstr(lower, "gfx") : lower;
     g_auto(GStrv) parts = g_strsplit(name, strchr(name, ':') ? ":" : "+", -1);
-    *target = (amd_target){0};
-    for (size_t i = 0; parts[0] && i < G_N_ELEMENTS(processors); i++)
-        if (strcmp(parts[0], processors[i].name) == 0)
-            target->processor = &processors[i];
+    *target = (amd_target){processor_named(parts[0])};
     if (!target->processor)
         return fail_unknown(text, error);
     for (char **feature = parts + 1; *feature; feature++)

@@ -97,7 +97,7 @@ int cli_check(char ***arguments)
     };
     cli_syntax syntax = {
         "PATH...",
-        "Finds faults in the inline asm of CUDA and HIP, and in AMD assembly, code "
+        "Finds faults in the inline asm of CUDA and HIP, and in AMD assembly, PTX, SASS, code "
         "objects and libraries.\n"
         "A PATH is a file, a folder, or - for standard input.",
         options,

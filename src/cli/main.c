@@ -38,6 +38,8 @@ static int dispatch(char **words)
         print_usage(stderr);
         return EXIT_FAILED;
     }
+    if (words[1] && strcmp(*words, "help") == 0)
+        return dispatch((char *[]){words[1], "--help", NULL});
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         if (strcmp(*words, commands[i].name) == 0) {
             g_autofree char *name = g_strconcat("inflight ", *words, NULL);

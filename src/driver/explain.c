@@ -105,11 +105,13 @@ static void explain_cxx(job *owner, const cxx_files *files)
         (asm_survey){&owner->options, files->isas, &owner->threads, explain_statements, self};
     asm_survey_run(&self->survey, files->sources, files->count);
     time_kernels(self, source, *files->orders);
+    /* Whoever names a kernel asks about its times, and the statements may be any kernel's. */
+    bool has_answer = owner->options.kernel && out->kernels && !out->line;
     for (size_t i = 0; i < self->explanations.count; i++) {
         if (out->document)
             json_array_append_new(json_object_get(out->document, "statements"),
                                   explanation_in_json(&self->explanations.items[i]));
-        else
+        else if (!has_answer)
             explanation_append(g_string_append(out->text, out->text->len ? "\n" : ""),
                                &self->explanations.items[i]);
     }

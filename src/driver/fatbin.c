@@ -17,7 +17,8 @@ static bool is_better(const fatbin_entry *entry, const fatbin_entry *best)
 static bool is_wanted(job *owner, const fatbin_entry *entry)
 {
     const char *asked = owner->options.target;
-    bool fits = !asked || (*asked != 'g' && entry->target == text_first_number(asked));
+    bool fits =
+        !asked || (entry->target == text_first_number(asked) && job_nvidia_target(&owner->options));
     owner->has_other_target |= !fits;
     return fits;
 }

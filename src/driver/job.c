@@ -31,6 +31,14 @@ bool job_selects_name(job *self, const char *symbol)
     return selected;
 }
 
+const char *job_nvidia_target(const ifl_options *options)
+{
+    return options->target &&
+                   g_regex_match_simple("^(sm|compute)_\\d+[af]?$", options->target, G_REGEX_RAW, 0)
+               ? options->target
+               : NULL;
+}
+
 void job_note_unchecked(job *self, const char *path, findings_order order, const char *message)
 {
     findings_add(

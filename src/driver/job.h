@@ -65,6 +65,9 @@ typedef struct {
 /* Tells whether the options leave a routine in: by its symbol, its C++ name, or that name alone. */
 bool job_selects_name(job *self, const char *symbol);
 
+/* The target of the options if it is NVIDIA's, such as "sm_90a"; or NULL. */
+const char *job_nvidia_target(const ifl_options *options);
+
 void job_note_unchecked(job *self, const char *path, findings_order order, const char *message);
 
 /* For a job that ends with nothing done. It is silent if a failure already gives the cause. */

@@ -207,10 +207,8 @@ static bool check_options(const ifl_options *options, GError **error)
     for (const char *const *define = options->defines; define && *define; define++)
         if (!g_regex_match_simple("^[A-Za-z_.$][\\w.$]*(=|$)", *define, G_REGEX_RAW, 0))
             return fail(error, "-D takes NAME or NAME=VALUE, not %s", *define);
-    if (options->target &&
-        g_regex_match_simple("^(sm|compute)_\\d+[af]?$", options->target, G_REGEX_RAW, 0))
-        return true;
-    return !options->target || amd_target_parse(options->target, &asked, error);
+    return !options->target || job_nvidia_target(options) ||
+           amd_target_parse(options->target, &asked, error);
 }
 
 ifl_report *job_run(job *self, const ifl_input *inputs, size_t count, const ifl_options *options)

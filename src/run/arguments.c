@@ -217,7 +217,9 @@ bool run_place_arguments(run_launch *launch, const run_signature *signature,
         (size > aligned(signature->bytes, POINTER) ||
          (size + POINTER <= signature->bytes && !signature->may_have_more)))
         return fail(
-            error, "%s takes %" PRIu64 " bytes of arguments, not %" PRIu64 "; a buffer counts as 8",
+            error,
+            "%s takes %" PRIu64 " bytes of arguments, not %" PRIu64
+            "; give each with --arg, as in --arg 'f32[64]=0' or --arg i32=5. A buffer counts as 8",
             signature->name, signature->bytes, size);
     *placed = run_inputs_new((uint32_t)aligned(MAX(size, signature->bytes), PADDING) + PADDING,
                              &launch->memory);

@@ -121,7 +121,8 @@ class Team(unittest.TestCase):
         self.project(target="gfx700", targets={"new": "gfx90a"})
         self.assertEqual(self.summary(1, ".")["files"], 2)
         self.call(2, ".", "--target=gfx700")
-        self.call(0, "new/a.s", job="fix")
+        self.call(0, ".", job="fix")
+        self.assertEqual(self.summary(0, ".")["files"], 2)
 
     def test_bad_files_are_refused(self):
         self.write("a.s", BAD)

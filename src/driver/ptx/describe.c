@@ -86,7 +86,7 @@ void ptx_list_kernels(job *owner, ptx_input *input)
                 owner,
                 &(ifl_kernel){input->path, function->name, demangle(&code.memory, function->name),
                               input->module.target, PTX_LANES, .lds_bytes = code.shared_bytes,
-                              code.stack_bytes, signature.bytes,
+                              code.stack_bytes - PTX_FRAME_HEAD, signature.bytes,
                               (unsigned)MIN(MAX(volume_of(function->required_block),
                                                 volume_of(function->largest_block)),
                                             UINT32_MAX),

@@ -98,8 +98,7 @@ static char *compile(const ifl_options *options, const char *nvcc, const char *p
         g_ptr_array_add(arguments, g_strdup(fixed[i]));
     bool is_well =
         add_argument(arguments, "", whole, error) &&
-        add_argument(arguments, "-arch=",
-                     options->target && *options->target != 'g' ? options->target : "sm_90a",
+        add_argument(arguments, "-arch=", job_nvidia_target(options) ? options->target : "sm_90a",
                      error);
     for (const char *const *next = options->include_dirs; is_well && next && *next; next++)
         is_well = add_argument(arguments, "-I", *next, error);

@@ -151,9 +151,13 @@ bool sass_load_cubin(job *owner, sass_input *input, const uint8_t *bytes, size_t
 /* An H100 runs older PTX as sm_90 code. */
 static char *architecture_for(const job *owner, const ptx_input *input)
 {
-    const char *asked = owner->options.target, *own = input->module.target;
+    const char *asked = job_nvidia_target(&owner->options), *own = input->module.target;
     bool is_older = !own || text_first_number(own) < TIMED_TARGET;
-    return g_strconcat("-arch=", asked && *asked == 's' ? asked : is_older ? "sm_90" : own, NULL);
+    return g_strconcat("-arch=",
+                       asked && g_str_has_prefix(asked, "sm_") ? asked
+                       : is_older                              ? "sm_90"
+                                                               : own,
+                       NULL);
 }
 
 void sass_load_ptx(job *owner, ptx_input *input)
