@@ -8,6 +8,7 @@ ifl_report *ifl_disassemble(const ifl_input *input, const ifl_options *options, 
 {
     return job_run(&(job){.relocation = IMAGE_RELOCATE_BRANCHES,
                           .in_order = true,
+                          .text_suffices = true,
                           .visit_amd = amd_disassemble,
                           .visit_ptx = ptx_disassemble,
                           .visit_sass = sass_disassemble,

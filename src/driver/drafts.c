@@ -2,6 +2,14 @@
 
 #include <glib.h>
 
+bool drafts_have_error(const check_results *results)
+{
+    for (size_t i = 0; i < results->drafts.count; i++)
+        if (results->drafts.items[i].severity == IFL_ERROR)
+            return true;
+    return false;
+}
+
 bool draft_is_shown(const check_draft *draft, bool pedantic)
 {
     return pedantic || draft->severity != IFL_NOTE || draft->for_everyone ||

@@ -6,6 +6,8 @@
 /* By address, and stably. */
 void drafts_sort(check_draft *drafts, size_t count);
 
+bool drafts_have_error(const check_results *results);
+
 bool draft_is_shown(const check_draft *draft, bool pedantic);
 
 ifl_finding draft_finding(const check_draft *draft, ifl_place place, const ifl_note *notes,

@@ -30,6 +30,7 @@ struct job {
     bool is_partial;        /* it sees only some faults, so it calls no ignore comment unused */
     bool leaves_cuda_alone; /* though it reads C++, and has no use for its kernels */
     bool wants_sass;        /* of one target, and PTX only where there is none */
+    bool text_suffices;     /* of SASS, with no encodings */
     bool skips_dry_run;
     void (*visit_amd)(job *self, amd_input *input);
     void (*visit_ptx)(job *self, ptx_input *input);

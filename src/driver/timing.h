@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/job.h"
+#include "timing/code.h"
 
 #include <jansson.h>
 
@@ -19,3 +20,7 @@ typedef struct {
 /* Sets the job's visitors for GPU code. */
 void timing_job_init(timing_job *self);
 void timing_job_free(timing_job *self);
+
+/* table names the GPU to take unless the options name one. */
+void timing_job_explain(timing_job *self, const char *path, findings_order order,
+                        const timing_code *code, const char *table, arena *memory);

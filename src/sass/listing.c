@@ -7,13 +7,29 @@ enum { SEARCHED_BYTES = 1 << 22, MOST_OPERANDS = 12, CONTROL_SHIFT = 41, LONGEST
 
 #define HEX_DIGITS "0123456789abcdefABCDEF"
 
-bool sass_looks_like(const char *bytes, size_t size)
+#define GUARD "(@!?U?P\\w[ \\t]+)?"
+
+static const char numbered_insn[] =
+    "/\\*[0-9a-fA-F]{4,8}\\*/[ \\t\\xc2\\xa0]+" GUARD "[A-Z][A-Z0-9]+\\b";
+/* With no address, as Compiler Explorer and Nsight show it. The operand tells it from prose. */
+static const char bare_insn[] =
+    "^" GUARD
+    "[A-Z][A-Z0-9_]+(\\.\\w+)*([\\s;]*$|\\s+[!~|-]*(U?[RPB][0-9ZT]|[\\[`]|0x|\\.L|desc|SB|gsb))";
+
+static bool has_match(const char *pattern, const char *bytes, size_t size)
 {
     g_autoptr(GRegex) sign =
-        g_regex_new("/\\*[0-9a-fA-F]{4,8}\\*/[ \\t\\xc2\\xa0]+(@!?U?P\\w[ \\t]+)?[A-Z][A-Z0-9]+\\b",
-                    G_REGEX_RAW, 0, NULL);
+        g_regex_new(pattern, G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_NEWLINE_ANYCRLF, 0, NULL);
     return size &&
            g_regex_match_full(sign, bytes, (gssize)MIN(size, SEARCHED_BYTES), 0, 0, NULL, NULL);
+}
+
+bool sass_looks_like(const char *bytes, size_t size)
+{
+    return has_match(numbered_insn, bytes, size) ||
+           has_match("^[ \\t]*[A-Z][A-Z0-9.]+[ \\t]+U?R\\d+, "
+                     ".{0,80}(c\\[0x0\\]\\[|SR_[A-Z]|\\bRZ\\b|\\[R\\d+\\.64)",
+                     bytes, size);
 }
 
 static const char *skip_blanks(const char *text)
@@ -68,31 +84,49 @@ static void read_text(sass_insn *insn, const char *text, arena *memory)
     insn->operands = arena_copy(memory, operands, insn->operand_count * sizeof *operands);
 }
 
-static bool read_insn(sass_reader *self, const char *line, const char *text,
-                      const source_frame *source, GError **error)
+/* Reads past the line of the second word. */
+static bool read_control(sass_reader *self, sass_insn *insn, const char *comment, GError **error)
 {
-    sass_function *function = &self->function;
     const text_file *file = self->file;
-    sass_insn insn = {.address = (uint32_t)g_ascii_strtoull(skip_blanks(line) + 2, NULL, 16),
-                      .line = self->next + 1,
-                      .column = (uint32_t)(text - line) + 1,
-                      .source = source};
-    const char *comment = strstr(text, "/* 0x"), *second = NULL;
+    uint32_t next = self->next + 1;
     uint64_t word;
-    if (self->target && self->target < SASS_OLDEST_TARGET)
-        return fail(error, "line %u: this is sm_%u code, and SASS is read from sm_%d on", insn.line,
-                    self->target, SASS_OLDEST_TARGET);
     if (!read_encoding(comment, &word))
         return fail(error,
                     "line %u: the listing lacks the encodings, which hold the waits; make it with "
                     "`nvdisasm -hex` or `cuobjdump -sass`",
-                    insn.line);
-    while (!second && ++self->next < file->line_count)
-        second =
-            *skip_blanks(file->lines[self->next]) ? skip_blanks(file->lines[self->next]) : NULL;
-    if (!second || !g_str_has_prefix(second, "/* 0x") || !read_encoding(second, &word))
+                    insn->line);
+    while (next < file->line_count && !*skip_blanks(file->lines[next]))
+        next++;
+    const char *second = next < file->line_count ? skip_blanks(file->lines[next]) : "";
+    if (!g_str_has_prefix(second, "/* 0x") || !read_encoding(second, &word))
         return fail(error, "line %u: the second word of the encoding is missing from the next line",
-                    insn.line);
+                    insn->line);
+    self->next = next;
+    insn->control = control_of(word);
+    insn->has_control = true;
+    return true;
+}
+
+static bool read_insn(sass_reader *self, const char *line, const char *text,
+                      const source_frame *source, GError **error)
+{
+    sass_function *function = &self->function;
+    sass_insn insn = {.address = text == skip_blanks(line)
+                                     ? (uint32_t)function->insns.count * SASS_INSN_BYTES
+                                     : (uint32_t)g_ascii_strtoull(skip_blanks(line) + 2, NULL, 16),
+                      .line = self->next + 1,
+                      .column = (uint32_t)(text - line) + 1,
+                      .control = {.result_scoreboard = SASS_NO_SCOREBOARD,
+                                  .source_scoreboard = SASS_NO_SCOREBOARD},
+                      .source = source};
+    const char *comment = strstr(text, "/* 0x");
+    if (self->target && self->target < SASS_OLDEST_TARGET)
+        return fail(error, "line %u: this is sm_%u code, and SASS is read from sm_%d on", insn.line,
+                    self->target, SASS_OLDEST_TARGET);
+    if (!read_control(self, &insn, comment, self->text_suffices ? NULL : error) &&
+        !self->text_suffices)
+        return false;
+    comment = comment ? comment : text + strcspn(text, ";");
     if (comment - text > LONGEST_INSN)
         return fail(error, "line %u: the instruction is longer than %d bytes", insn.line,
                     LONGEST_INSN);
@@ -103,7 +137,6 @@ static bool read_insn(sass_reader *self, const char *line, const char *text,
                     insn.line);
     while (comment > text && strchr("; \t", comment[-1]))
         comment--;
-    insn.control = control_of(word);
     read_text(&insn, arena_slice(&self->memory, text, (size_t)(comment - text)), &self->memory);
     *LIST_ADD(&self->memory, function->insns) = insn;
     return true;
@@ -137,10 +170,29 @@ static const char *name_in_heading(const char *text)
     return section ? after(section, ".text.") : after(text, "Function :");
 }
 
+/* In a listing that has addresses, any other line is text round it. */
+static void choose_style(sass_reader *self)
+{
+    g_autoptr(GRegex) numbered = g_regex_new(numbered_insn, G_REGEX_RAW, 0, NULL);
+    for (uint32_t i = 0; i < self->file->line_count; i++)
+        if (g_regex_match(numbered, self->file->lines[i], 0, NULL))
+            return;
+    self->bare_insn = g_regex_new(bare_insn, G_REGEX_RAW, 0, NULL);
+}
+
+/* Compiler Explorer heads a function with its demangled name and a colon. */
+static bool is_bare_heading(const sass_reader *self, const char *line)
+{
+    return self->bare_insn && (g_ascii_isalpha(*line) || *line == '_') &&
+           g_str_has_suffix(line, ":") && (strchr(line, '(') || g_str_has_prefix(line, "_Z"));
+}
+
 const sass_function *sass_read_function(sass_reader *self, GError **error)
 {
     sass_function *function = &self->function;
     source_frame *source = NULL, *inlined = NULL;
+    if (!function->labels)
+        choose_style(self);
     arena_reset(&self->memory);
     g_clear_pointer(&function->labels, g_hash_table_unref);
     *function = (sass_function){"code", .labels = g_hash_table_new(g_str_hash, g_str_equal)};
@@ -153,6 +205,14 @@ const sass_function *sass_read_function(sass_reader *self, GError **error)
                 !read_insn(self, line, rest, source, error))
                 return NULL;
             function->target = function->insns.count > 1 ? function->target : self->target;
+        } else if (self->bare_insn && g_regex_match(self->bare_insn, text, 0, NULL)) {
+            if (!read_insn(self, line, text, source, error))
+                return NULL;
+            function->target = self->target;
+        } else if (is_bare_heading(self, line)) {
+            if (function->insns.count)
+                break;
+            function->name = arena_slice(&self->memory, line, strlen(line) - 1);
         } else if ((rest = name_in_heading(text))) {
             if (function->insns.count)
                 break;
@@ -174,6 +234,7 @@ const sass_function *sass_read_function(sass_reader *self, GError **error)
 void sass_reader_free(sass_reader *self)
 {
     g_clear_pointer(&self->function.labels, g_hash_table_unref);
+    g_clear_pointer(&self->bare_insn, g_regex_unref);
     arena_free(&self->memory);
 }
 

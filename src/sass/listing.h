@@ -50,6 +50,7 @@ typedef struct {
     uint32_t address;
     uint32_t line, column; /* in the listing, from 1 */
     sass_control control;
+    bool has_control;
     const source_frame *source; /* or NULL */
 } sass_insn;
 
@@ -64,7 +65,9 @@ typedef struct {
     const text_file *file;
     uint32_t next; /* line, from 0 */
     unsigned target;
-    arena memory; /* holds the function, until the next is read */
+    bool text_suffices; /* an instruction may lack its encoding */
+    GRegex *bare_insn;  /* if the listing has no addresses */
+    arena memory;       /* holds the function, until the next is read */
     sass_function function;
 } sass_reader;
 

@@ -65,13 +65,15 @@ void sass_print(GString *out, const sass_machine *machine, bool annotates)
         size_t start = out->len;
         g_string_append_printf(out, "    0x%04x  ", insn->address);
         text_append_visible(out, insn->text);
-        g_string_append_printf(out, "%*s // ", MAX(COMMENT_COLUMN - (int)(out->len - start), 0),
-                               "");
-        if (words) {
-            g_string_append_printf(out, "%s  [", words[i]);
+        if (words || insn->has_control)
+            g_string_append_printf(out, "%*s // %s",
+                                   MAX(COMMENT_COLUMN - (int)(out->len - start), 0), "",
+                                   words ? words[i] : "");
+        if (words && insn->has_control) {
+            g_string_append(out, "  [");
             append_words(out, insn, raisers);
             g_string_append_c(out, ']');
-        } else {
+        } else if (insn->has_control) {
             append_fields(out, insn->control);
         }
         g_string_append_c(out, '\n');

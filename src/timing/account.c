@@ -265,6 +265,10 @@ const timing_account *timing_explain(const timing_gpu *gpu, const timing_code *c
     timing_account *self = ARENA_ZEROED(memory, timing_account, 1);
     *self = (timing_account){
         {gpu, code, wanted->memory}, (unsigned)warps, .is_goal = is_goal, .memory = memory};
+    if (code->lacks_waits)
+        TIMING_SAY(
+            self, self->caveats,
+            "The code lacks waits that `inflight check` shows, so these times are too short.");
     find_ops(self);
     self->paths = timing_walk(&route, self->warps, memory);
     draw_conclusions(self, has_goal);

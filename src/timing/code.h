@@ -60,4 +60,5 @@ struct timing_code {
     void (*start)(const timing_code *self, unsigned warp, const uint32_t block[3]);
     timing_outcome (*evaluate)(const timing_code *self, uint32_t index, uint32_t lanes);
     void *values;
+    bool lacks_waits; /* so its times are too short */
 };

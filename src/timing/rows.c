@@ -66,7 +66,6 @@ void timing_find_rows(timing_account *self)
     const timing_insn *insns = self->model.code->insns;
     uint32_t count = (uint32_t)self->paths->steps.count, *uses = find_uses(self), cycle = 0,
              interval = (uint32_t)MAX(self->model.gpu->interval, 1);
-    bool has_early_use = false;
     for (uint32_t i = 0; i < count; i++) {
         const timing_step *step = &steps[i];
         if (step->is_hidden)
@@ -79,15 +78,6 @@ void timing_find_rows(timing_account *self)
             row.latency = step->done - step->issued;
             row.exposed = exposed_of(self, i);
             row.use = uses[i] ? &insns[steps[uses[i]].insn] : NULL;
-            if (!has_early_use && row.use && row.use->role != TIMING_LOAD &&
-                steps[uses[i]].issued < step->done) {
-                has_early_use = true;
-                TIMING_SAY(self, self->caveats,
-                           "The load at %s is used at %s before it lands, so these times are too "
-                           "short: `inflight check` shows the missing waits.",
-                           timing_place_of(row.insn, self->memory),
-                           timing_place_of(row.use, self->memory));
-            }
         }
         *LIST_ADD(self->memory, self->rows) = row;
     }

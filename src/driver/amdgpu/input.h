@@ -63,6 +63,9 @@ void amd_disassemble(job *owner, amd_input *loaded);
 /* From describe.c. */
 void amd_list_kernels(job *owner, amd_input *loaded);
 
+/* From timing.c. The job is a timing_job. */
+void amd_explain(job *owner, amd_input *loaded);
+
 /* From run.c. */
 
 /* Of the kernels that the options leave in. Gives NULL with no error if there is none. */

@@ -14,7 +14,7 @@ static bool visit_functions(job *owner, sass_input *input, const text_file *file
 {
     g_autoptr(GError) fault = NULL;
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    sass_reader reader = {file, .target = symbols ? symbols->target : 0};
+    sass_reader reader = {file, .target = symbols ? symbols->target : 0, owner->text_suffices};
     const char *asked = owner->options.target;
     bool has_any = symbols;
     for (size_t i = 0; symbols && i < symbols->functions.count; i++)

@@ -30,3 +30,6 @@ void sass_check(job *owner, sass_input *input);
 void sass_disassemble(job *owner, sass_input *input);
 void sass_list_kernel(job *owner, sass_input *input);
 void sass_list_cubin(job *owner, const char *path, const cubin *loaded);
+
+/* From timing.c. The job is a timing_job. */
+void sass_explain(job *owner, sass_input *input);

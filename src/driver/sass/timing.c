@@ -1,0 +1,39 @@
+/* Hands a function to the timing, with the lines that it comes from. */
+#include "sass/timing.h"
+
+#include "driver/drafts.h"
+#include "driver/sass/input.h"
+#include "driver/timing.h"
+
+static bool lacks_waits(sass_input *input)
+{
+    check_results results = {0};
+    check_scoreboards(&(checker){sass_build_graph(&input->machine, input->memory),
+                                 &input->machine.ir, input->memory, &results});
+    bool is_lacking = drafts_have_error(&results);
+    arena_free(&results.memory);
+    return is_lacking;
+}
+
+void sass_explain(job *owner, sass_input *input)
+{
+    timing_job *self = (timing_job *)owner;
+    timing_code code = sass_timing_code(&input->machine, input->memory);
+    for (timing_insn *insn = code.insns; insn < code.insns + code.count; insn++) {
+        insn->line = input->listing ? insn->line : 0;
+        if (input->ptx && insn->source)
+            insn->source =
+                arena_copy(input->memory, &(source_frame){input->ptx->path, insn->source->line},
+                           sizeof(source_frame));
+    }
+    if (input->ptx)
+        g_hash_table_insert(self->sources, (void *)input->ptx->path, (void *)input->ptx);
+    if (input->symbol) {
+        code.registers = MAX(input->symbol->registers, code.registers);
+        code.shared_bytes = input->symbol->shared_bytes;
+    }
+    code.lacks_waits = input->listing && lacks_waits(input);
+    timing_job_explain(self, input->path, input->order, &code, "h100", input->memory);
+    if (input->ptx)
+        g_hash_table_remove(self->sources, input->ptx->path);
+}
