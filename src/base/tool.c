@@ -1,7 +1,6 @@
 #include "base/tool.h"
 
 #include "base/error.h"
-#include "base/limits.h"
 
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -43,15 +42,15 @@ char *tool_find_cuda(const char *name, GError **error)
     return found;
 }
 
-static void set_limits(void *unused)
+static void set_limits(void *data)
 {
-    (void)unused;
+    unsigned seconds = GPOINTER_TO_UINT(data);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     signal(SIGXFSZ, SIG_DFL);
     setrlimit(RLIMIT_DATA,
               &(struct rlimit){MIB(LIMIT_TOOL_MEMORY_MIB), MIB(LIMIT_TOOL_MEMORY_MIB)});
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){MIB(LIMIT_SOURCE_MIB), MIB(LIMIT_SOURCE_MIB)});
-    setrlimit(RLIMIT_CPU, &(struct rlimit){LIMIT_TOOL_SECONDS, LIMIT_TOOL_SECONDS});
+    setrlimit(RLIMIT_CPU, &(struct rlimit){seconds, seconds + 1});
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
 }
 
@@ -90,15 +89,17 @@ static bool read_output(int descriptor, tool_result *result, GError **error)
     return g_file_get_contents(path, &result->output, &result->size, error);
 }
 
-static bool run(GPtrArray *arguments, int input, int output, tool_result *result, GError **error)
+static bool run(GPtrArray *arguments, unsigned seconds, int input, int output, tool_result *result,
+                GError **error)
 {
     GPid child;
     int descriptor, status = 0;
     bool flooded;
     g_ptr_array_add(arguments, NULL);
-    if (!g_spawn_async_with_pipes_and_fds(
-            NULL, (const char **)arguments->pdata, NULL, G_SPAWN_DO_NOT_REAP_CHILD, set_limits,
-            NULL, input, output, -1, NULL, NULL, 0, &child, NULL, NULL, &descriptor, error))
+    if (!g_spawn_async_with_pipes_and_fds(NULL, (const char **)arguments->pdata, NULL,
+                                          G_SPAWN_DO_NOT_REAP_CHILD, set_limits,
+                                          GUINT_TO_POINTER(seconds), input, output, -1, NULL, NULL,
+                                          0, &child, NULL, NULL, &descriptor, error))
         return false;
     result->messages = read_messages(descriptor, &flooded);
     if (flooded)
@@ -109,20 +110,21 @@ static bool run(GPtrArray *arguments, int input, int output, tool_result *result
     if (WIFEXITED(status) || flooded)
         return read_output(output, result, error);
     return fail(
-        error, "%s stopped (%s); it gets %d MiB of memory, %d MiB of output and %d seconds%s",
+        error, "%s stopped (%s); it gets %d MiB of memory, %d MiB of output and %u seconds%s",
         (char *)arguments->pdata[0], g_strsignal(WTERMSIG(status)), LIMIT_TOOL_MEMORY_MIB,
-        LIMIT_SOURCE_MIB, LIMIT_TOOL_SECONDS,
+        LIMIT_SOURCE_MIB, seconds,
         strstr(arguments->pdata[0], "llvm-mc") ? ", so look for a runaway .rept, .fill or macro"
                                                : "");
 }
 
-bool tool_run(GPtrArray *arguments, const void *input, size_t size, tool_result *result,
-              GError **error)
+bool tool_run(GPtrArray *arguments, unsigned seconds, const void *input, size_t size,
+              tool_result *result, GError **error)
 {
     int from = nameless_file(input, size), to = from < 0 ? -1 : nameless_file(NULL, 0);
-    bool has_run = to < 0 ? fail(error, "cannot pass the input to %s: %s",
-                                 (char *)arguments->pdata[0], g_strerror(errno))
-                          : run(arguments, from, to, result, error);
+    bool has_run =
+        to < 0 ? fail(error, "cannot pass the input to %s: %s", (char *)arguments->pdata[0],
+                      g_strerror(errno))
+               : run(arguments, seconds + (unsigned)(size / MIB(1)), from, to, result, error);
     if (from >= 0)
         close(from);
     if (to >= 0)
@@ -130,11 +132,11 @@ bool tool_run(GPtrArray *arguments, const void *input, size_t size, tool_result 
     return has_run;
 }
 
-bool tool_convert(GPtrArray *arguments, const void *input, size_t size, tool_result *result,
-                  GError **error)
+bool tool_convert(GPtrArray *arguments, unsigned seconds, const void *input, size_t size,
+                  tool_result *result, GError **error)
 {
     g_autofree char *name = g_path_get_basename(arguments->pdata[0]);
-    return tool_run(arguments, input, size, result, error) &&
+    return tool_run(arguments, seconds, input, size, result, error) &&
            (result->succeeded || fail(error, "%s failed: %.*s", name,
                                       (int)strcspn(result->messages, "\n"), result->messages));
 }

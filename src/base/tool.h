@@ -1,6 +1,8 @@
 /* Finds and runs the outside programs that we lean on. */
 #pragma once
 
+#include "base/limits.h"
+
 #include <glib.h>
 #include <stdbool.h>
 
@@ -25,12 +27,12 @@ typedef struct {
 } tool_result;
 
 /* Runs a program within the limits of time and memory. Fails if it cannot start or is stopped. */
-bool tool_run(GPtrArray *arguments, const void *input, size_t size, tool_result *result,
-              GError **error);
+bool tool_run(GPtrArray *arguments, unsigned seconds, const void *input, size_t size,
+              tool_result *result, GError **error);
 
 /* Likewise, and fails with the program's first message if the program does. */
-bool tool_convert(GPtrArray *arguments, const void *input, size_t size, tool_result *result,
-                  GError **error);
+bool tool_convert(GPtrArray *arguments, unsigned seconds, const void *input, size_t size,
+                  tool_result *result, GError **error);
 
 void tool_result_free(tool_result *result);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tool_result, tool_result_free)

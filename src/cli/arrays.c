@@ -2,11 +2,18 @@
 
 #include "cli/arrays.h"
 
+#include <errno.h>
 #include <math.h>
+#include <sys/stat.h>
 
 static const char magic[] = "\x93NUMPY";
 
-enum { MAGIC_SIZE = 6, HEADER_ALIGNMENT = 64, LONGEST_HEADER = 1 << 16 };
+enum {
+    MAGIC_SIZE = 6,
+    HEADER_ALIGNMENT = 64,
+    LONGEST_HEADER = 1 << 16,
+    LONGEST_STREAM = 256 << 20
+};
 
 static bool is_numpy(const char *path)
 {
@@ -69,15 +76,31 @@ static const char *strip_header(array *self)
     return NULL;
 }
 
+/* A pipe or a device has no size to go by, and may have no end. Returns what is wrong, or NULL. */
+static const char *read_bytes(array *self, FILE *stream)
+{
+    struct stat status;
+    bool is_file = fstat(fileno(stream), &status) == 0 && S_ISREG(status.st_mode);
+    size_t most = is_file ? (size_t)status.st_size : LONGEST_STREAM;
+    self->data = most < UINT32_MAX ? g_try_malloc(most + 1) : NULL;
+    if (!self->data)
+        return "the file is too large: a buffer has to fit in memory, and in 4 GiB";
+    self->size = fread(self->data, 1, most + !is_file, stream);
+    if (ferror(stream))
+        return g_strerror(errno);
+    self->data = g_realloc(self->data, self->size + 1);
+    return self->size > most ? "a pipe is limited to 256 MiB" : NULL;
+}
+
 bool array_load(array *self, const char *path)
 {
-    g_autoptr(GError) error = NULL;
     *self = (array){0};
-    if (!g_file_get_contents(path, (char **)&self->data, &self->size, &error)) {
-        cli_complain("%s", error->message);
-        return false;
-    }
-    const char *trouble = is_numpy(path) ? strip_header(self) : NULL;
+    FILE *stream = fopen(path, "re");
+    const char *trouble = stream ? read_bytes(self, stream) : g_strerror(errno);
+    if (stream)
+        fclose(stream);
+    if (!trouble && is_numpy(path))
+        trouble = strip_header(self);
     if (trouble)
         cli_complain("%s: %s", path, trouble);
     return !trouble;

@@ -237,7 +237,7 @@ GBytes *bundle_decompress(const part *compressed, GError **error)
     if (!plain) {
         (void)fail(error,
                    "a compressed offload bundle claims %" G_GUINT64_FORMAT
-                   " bytes; the limit is %d MiB",
+                   " bytes; it has to fit in memory, and the limit is %d MiB",
                    header.plain_size, LIMIT_CODE_OBJECT_MIB);
         return NULL;
     }

@@ -175,6 +175,13 @@ GBytes *files_read(const input_file *file, GError **error)
         return g_bytes_new_static(file->input.data, file->input.size);
     if (!file->size)
         return read_stream(file, error);
-    g_autoptr(GMappedFile) mapped = g_mapped_file_new(file->input.path, FALSE, error);
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GMappedFile) mapped = g_mapped_file_new(file->input.path, FALSE, &cause);
+    if (g_error_matches(cause, G_FILE_ERROR, G_FILE_ERROR_NOMEM))
+        (void)fail(error,
+                   "the file is too large: its %" G_GUINT64_FORMAT " MiB do not fit in memory",
+                   file->size / MIB(1));
+    else if (cause)
+        (void)fail(error, "%s", cause->message);
     return mapped ? g_mapped_file_get_bytes(mapped) : NULL;
 }

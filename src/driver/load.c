@@ -118,7 +118,8 @@ static void load_contents(const loader *self, size_t index, name_kind kind, GByt
     size_t size;
     const char *bytes = bytes_of(contents, &size);
     file_format format = format_of(file, kind, bytes, size);
-    if (owner->rewrite && size && (format == FORMAT_PTX || format == FORMAT_AMD_SOURCE)) {
+    if (owner->rewrite && size && size <= MIB(LIMIT_SOURCE_MIB) &&
+        (format == FORMAT_PTX || format == FORMAT_AMD_SOURCE)) {
         rewritten = owner->rewrite(owner, path, order.file, contents, format == FORMAT_PTX);
         bytes = bytes_of(rewritten, &size);
     }

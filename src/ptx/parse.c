@@ -1,5 +1,7 @@
 #include "ptx/reader.h"
 
+#include "base/limits.h"
+
 #include <glib.h>
 #include <string.h>
 
@@ -82,7 +84,10 @@ static void read_declarator(ptx_reader *self, ptx_statement *statement, ptx_vari
     variable.name = ptx_read_name(self);
     variable.span.end = self->passed;
     if (ptx_accept(self, '<')) {
-        variable.range = (uint32_t)read_count(self, false);
+        uint64_t count = read_count(self, false);
+        if (count > LIMIT_REGISTER_RANGE)
+            ptx_fail(self, "a range is limited to a billion registers");
+        variable.range = (uint32_t)count;
         ptx_expect(self, '>');
     }
     for (variable.elements = 1; ptx_accept(self, '['); ptx_expect(self, ']')) {

@@ -55,7 +55,8 @@ static bool ask_about(spelling *self, const char *const *words, const char *text
     g_auto(tool_result) answer = {0};
     while (*words)
         g_ptr_array_add(command, (void *)*words++);
-    if (!tool_run(command, text, size, &answer, NULL) || !strstr(answer.output, "encoding: ["))
+    if (!tool_run(command, LIMIT_LLVM_SECONDS, text, size, &answer, NULL) ||
+        !strstr(answer.output, "encoding: ["))
         return false;
     read_answer(self, answer.output);
     return true;

@@ -115,7 +115,7 @@ static bool run_once(assembly *self, const listing *source, const char *program,
 {
     g_autoptr(GPtrArray) command = command_for(self, source, program);
     g_auto(tool_result) result = {0};
-    bool ran = tool_run(command, input->str, input->len, &result, error);
+    bool ran = tool_run(command, LIMIT_LLVM_SECONDS, input->str, input->len, &result, error);
     self->messages = g_steal_pointer(&result.messages);
     if (self->messages && strstr(self->messages, "is not a recognized processor")) {
         g_clear_error(error);

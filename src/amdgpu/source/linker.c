@@ -37,7 +37,7 @@ static GBytes *link_with(char *program, const image *opened, const uint8_t *byte
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
         g_ptr_array_add(command, g_strdup(words[i]));
     add_addresses(command, opened->elf, size);
-    if (!tool_run(command, bytes, size, &result, error))
+    if (!tool_run(command, LIMIT_LLVM_SECONDS, bytes, size, &result, error))
         return NULL;
     if (result.succeeded)
         return g_bytes_new_take(g_steal_pointer(&result.output), result.size);

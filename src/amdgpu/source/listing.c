@@ -247,7 +247,7 @@ bool listing_read(listing *self, const char *path, const char *bytes, size_t siz
     *LIST_ADD(&self->memory, self->files) = file;
     g_autoptr(GHashTable) loc_files = g_hash_table_new(NULL, NULL);
     reader read = {.listing = self, .loc_files = loc_files};
-    return add_file(&read, file, error);
+    return add_file(&read, file, error) && listing_check_expansion(self);
 }
 
 void listing_free(listing *self)

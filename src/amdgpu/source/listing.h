@@ -37,7 +37,7 @@ typedef struct {
     LIST(const text_file *) files; /* the main one first */
     LIST(listing_line) lines;
     LIST(const char *) targets; /* that it names */
-    /* Where the preprocessor gave up, and why. */
+    /* Where reading was given up, and why. */
     listing_line failed_line;
     const char *failure;
 } listing;
@@ -67,6 +67,9 @@ listing_lines listing_clean(listing *self, const text_file *file);
 /* From preprocess.c: runs the C preprocessor on the lines if they need it. Fails as listing_read.
  */
 bool listing_preprocess(listing *self, const text_file *file, listing_lines *lines, GError **error);
+
+/* From runaway.c: sets failure if repetitions and macros are sure to make too much. */
+bool listing_check_expansion(listing *self);
 
 /* Tells whether -D gives a number, which the assembler can take as a symbol. */
 bool listing_define_is_number(const char *define);

@@ -114,9 +114,11 @@ static bool read_complaint(listing *self, const text_file *main_file, const char
     g_auto(GStrv) parts =
         g_regex_match(pattern, messages, 0, &match) ? g_match_info_fetch_all(match) : NULL;
     const text_file *file = parts ? file_named(self, main_file, parts[1]) : NULL;
+    messages += strspn(messages, "\n");
     if (!file)
-        return fail(error, "the C preprocessor failed: %.*s", (int)strcspn(messages, "\n"),
-                    messages);
+        return fail(error,
+                    "the C preprocessor failed, perhaps on a runaway macro or #include: %.*s",
+                    (int)strcspn(messages, "\n"), messages);
     self->failed_line =
         (listing_line){.file = file, .number = (uint32_t)strtoul(parts[2], NULL, 10), .code = ""};
     self->failure = arena_string(&self->memory, parts[3]);
@@ -133,7 +135,7 @@ bool listing_preprocess(listing *self, const text_file *file, listing_lines *lin
             error, "#define and #include need a C preprocessor; install one with: apt install cpp");
     g_autoptr(GString) input = input_for(file, lines);
     g_auto(tool_result) result = {0};
-    if (!tool_run(command, input->str, input->len, &result, error))
+    if (!tool_run(command, LIMIT_PREPROCESSOR_SECONDS, input->str, input->len, &result, error))
         return false;
     if (!result.succeeded)
         return read_complaint(self, file, result.messages, error);

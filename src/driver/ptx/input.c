@@ -104,7 +104,7 @@ static char *compile(const ifl_options *options, const char *nvcc, const char *p
         is_well = add_argument(arguments, "-I", *next, error);
     for (const char *const *next = options->defines; is_well && next && *next; next++)
         is_well = add_argument(arguments, "-D", *next, error);
-    if (!is_well || !tool_run(arguments, text, strlen(text), &result, error))
+    if (!is_well || !tool_run(arguments, LIMIT_CUDA_SECONDS, text, strlen(text), &result, error))
         return NULL;
     *size = result.size;
     if (result.succeeded)

@@ -114,7 +114,7 @@ static bool disassemble(job *owner, sass_input *input, const cubin *symbols, con
         g_auto(tool_result) result = {0};
         arena memory = {0};
         const text_file *file =
-            tool_convert(command, bytes, size, &result, error)
+            tool_convert(command, LIMIT_CUDA_SECONDS, bytes, size, &result, error)
                 ? text_split(&memory, "listing", result.output, result.size, error)
                 : NULL;
         is_well = file && visit_functions(owner, input, file, symbols, error);
@@ -171,8 +171,8 @@ void sass_load_ptx(job *owner, ptx_input *input)
     g_autoptr(GPtrArray) command = command_of((const char *[]){
         tool, architecture, "-lineinfo", "-w", "-o", TOOL_OUTPUT, TOOL_INPUT, NULL});
     g_auto(tool_result) result = {0};
-    if (tool &&
-        tool_convert(command, input->module.text, strlen(input->module.text), &result, &error))
+    if (tool && tool_convert(command, LIMIT_CUDA_SECONDS, input->module.text,
+                             strlen(input->module.text), &result, &error))
         sass_load_cubin(owner,
                         &(sass_input){input->path, input->order,
                                       .ptx = strstr(input->module.text, ".loc\t") ||
