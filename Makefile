@@ -48,9 +48,11 @@ test-wide: all
 	PATH=build:$$PATH PYTHONPATH=bench python3 tests/run/rocrand.py build/bench
 	build/venv/bin/python tests/kernels/triton_kernels.py build/triton-ptx ptx
 	PATH=build:$$PATH python3 tests/ptx/harness.py tiles build/triton-ptx
+	PATH=$$PWD/build/venv/bin:$$PATH python3 -B tests/docs/commands.py build build/manual --wide
 	$(if $(CUTLASS),PATH=build:$$PATH python3 tests/ptx/harness.py cutlass build/cutlass $(CUTLASS)/include)
 
-docs:
+docs: all
+	python3 -B tools/rules_page.py build/inflight > docs/rules.md
 	PYTHONPATH=tools python3 -B tools/amdgpu_tables/meanings.py --coverage > docs/amdgpu-coverage.md
 
 lint: all

@@ -55,7 +55,7 @@ build)
         libmsgpack-dev libzstd-dev liblz4-dev zlib1g-dev libjansson-dev "llvm-$llvm"
     ;;
 test)
-    install "llvm-$llvm-tools" "clang-$llvm" "clang-tools-$llvm" "lld-$llvm" time git
+    install "llvm-$llvm-tools" "clang-$llvm" "clang-tools-$llvm" "lld-$llvm" time git dpkg-dev file
     ;;
 wide)
     install "clang-$llvm" python3-venv

@@ -1,6 +1,6 @@
 /*
  * The pairs of instructions that software must keep apart. The distances come from AMD's manuals,
- * LLVM's hazard recogniser and Mesa's notes; docs/checks.md says where those disagree.
+ * LLVM's hazard recogniser and Mesa's notes; docs/check.md says where those disagree.
  */
 #include "amdgpu/machine.h"
 
