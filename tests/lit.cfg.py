@@ -18,7 +18,9 @@ config.environment["ASAN_OPTIONS"] = config.environment["UBSAN_OPTIONS"] = "exit
 config.environment["G_SLICE"] = "always-malloc"
 if int(llvm.rpartition("-")[2]) >= 22:
     config.available_features.add("llvm-22")
-config.available_features.update(tool for tool in ("nvcc", "nvdisasm") if shutil.which(tool))
+config.available_features.update(
+    tool for tool in ("nvcc", "nvdisasm", "llvm-mc-16") if shutil.which(tool)
+)
 
 python = f"{sys.executable} -B"
 config.substitutions += [

@@ -56,6 +56,8 @@ build)
     ;;
 test)
     install "llvm-$llvm-tools" "clang-$llvm" "clang-tools-$llvm" "lld-$llvm" time git dpkg-dev file
+    # One test tries an older assembler.
+    if apt-cache show llvm-16 >/dev/null 2>&1; then install llvm-16; fi
     ;;
 wide)
     install "clang-$llvm" python3-venv

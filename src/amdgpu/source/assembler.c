@@ -43,7 +43,7 @@ bool assembly_choose_target(assembly *self, const listing *source, GError **erro
     return amd_target_parse(source->targets.items[0], &self->target, error);
 }
 
-static GString *marked_text(const listing *source)
+static GString *marked_text(const listing *source, const listing_line *left_out)
 {
     GString *text = g_string_new(".file 1 \"listing\"\n");
     for (size_t i = 0; i < source->lines.count; i++) {
@@ -54,7 +54,7 @@ static GString *marked_text(const listing *source)
                                                                 : MARK_STATEMENT);
         if (line->role == LINE_VERBATIM)
             g_string_append_printf(text, "%s\n", line->code);
-        else if (*line->code)
+        else if (*line->code && line != left_out)
             g_string_append_printf(text, "%s" ASSEMBLER_TAG "%zu\n", line->code, i);
         if (line->role == LINE_MACRO)
             g_string_append_printf(text, ".loc 1 %zu %d\n", i + 1, MARK_ENTER_MACRO);
@@ -92,10 +92,14 @@ static GPtrArray *command_for(const assembly *self, const listing *source, const
     g_autofree char *folder = g_path_get_dirname(source->files.items[0]->path);
     g_ptr_array_add(command, g_strdup(program));
     g_ptr_array_add(command, g_strconcat("-triple=", triple_for(source), NULL));
-    g_ptr_array_add(
-        command,
-        g_strconcat("-mcpu=", processor->assembled_as ? processor->assembled_as : processor->name,
-                    NULL));
+    g_ptr_array_add(command, g_strconcat("-mcpu=",
+                                         processor->assembled_as && !self->keeps_name
+                                             ? processor->assembled_as
+                                             : processor->name,
+                                         NULL));
+    if (self->object_version)
+        g_ptr_array_add(command,
+                        g_strdup_printf("--amdhsa-code-object-version=%u", self->object_version));
     g_ptr_array_add(command, features_for(self, source));
     g_ptr_array_add(command, g_strdup("-filetype=obj"));
     g_ptr_array_add(command, g_strdup("-no-warn"));
@@ -119,12 +123,20 @@ static bool run_once(assembly *self, const listing *source, const char *program,
     self->messages = g_steal_pointer(&result.messages);
     if (self->messages && strstr(self->messages, "is not a recognized processor")) {
         g_clear_error(error);
+        if (self->target.processor->assembled_as && !self->keeps_name) {
+            assembly_free(self);
+            self->keeps_name = true;
+            return run_once(self, source, program, input, error);
+        }
         return fail(error,
                     "%s does not know %s; install a newer one, such as with: apt install llvm-22",
                     program, self->target.processor->name);
     }
-    if (ran && result.succeeded)
+    if (ran && result.succeeded && result.size >= sizeof(Elf64_Ehdr)) {
+        /* It may have been assembled under another processor's name. */
+        result.output[offsetof(Elf64_Ehdr, e_flags)] = (char)self->target.processor->elf_machine;
         self->object = g_bytes_new_take(g_steal_pointer(&result.output), result.size);
+    }
     return ran;
 }
 
@@ -141,10 +153,19 @@ static unsigned likely_wave_size(const assembly *self, const listing *source)
     return any_line_matches(source, "exec", "saveexec_b64|_b64\\s+exec\\b") ? 64 : 32;
 }
 
+/* Distributions put it in the name of the program or of its folder. */
+static unsigned version_of(const char *program)
+{
+    g_autofree char *real = realpath(program, NULL);
+    const char *named = real ? strstr(real, "/llvm-") : NULL;
+    return named ? text_first_number(named) : 0;
+}
+
 /* Keeps the other way of assembling if it does better. */
 static void try_instead(assembly *self, assembly other, const listing *source, const char *program,
                         const GString *input)
 {
+    other.messages = NULL;
     if (run_once(&other, source, program, input, NULL) &&
         (other.object || strlen(other.messages) < strlen(self->messages))) {
         assembly_free(self);
@@ -162,20 +183,27 @@ bool assembly_run(assembly *self, const listing *source, GError **error)
     if (!program)
         return fail(error, "assembly source needs llvm-mc, on the PATH or in ROCm's folder; "
                            "install it with: apt install llvm-22");
-    g_autoptr(GString) input = marked_text(source);
+    self->llvm_version = version_of(program);
+    /* Before LLVM 18 the version of the code object is an option, and no directive. */
+    const listing_line *version = self->llvm_version && self->llvm_version < 18
+                                      ? listing_find(source, ".amdhsa_code_object_version")
+                                      : NULL;
+    self->object_version = version ? text_first_number(version->code) : 0;
+    g_autoptr(GString) input = marked_text(source, version);
     self->wave_size = likely_wave_size(self, source);
     if (!run_once(self, source, program, input, error))
         return false;
     if (!self->object && !self->target.xnack &&
         strstr(self->messages, "xnack_mask does not match")) {
-        assembly other = {.target = self->target, .wave_size = self->wave_size};
+        assembly other = *self;
         other.target.xnack = AMD_FEATURE_OFF;
         try_instead(self, other, source, program, input);
     }
-    if (!self->object && self->target.processor->isa >= ISA_1010 && !source->options->wave_size)
-        try_instead(
-            self, (assembly){.target = self->target, .wave_size = self->wave_size == 32 ? 64 : 32},
-            source, program, input);
+    if (!self->object && self->target.processor->isa >= ISA_1010 && !source->options->wave_size) {
+        assembly other = *self;
+        other.wave_size = self->wave_size == 32 ? 64 : 32;
+        try_instead(self, other, source, program, input);
+    }
     return true;
 }
 

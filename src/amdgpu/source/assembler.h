@@ -11,10 +11,16 @@ enum { MARK_STATEMENT, MARK_ENTER_MACRO, MARK_LEAVE_MACRO };
 /* Each line ends in this and its index. The assembler quotes lines, even from inside a macro. */
 #define ASSEMBLER_TAG " ;@"
 
+/* The LLVM whose syntax our tables follow. */
+enum { ASSEMBLER_KNOWN_VERSION = 22 };
+
 typedef struct {
     amd_target target;
     unsigned wave_size;
-    GBytes *object; /* NULL if the assembler refused */
+    unsigned llvm_version;   /* 0 if the program's path does not tell */
+    unsigned object_version; /* to give as an option, or 0 */
+    bool keeps_name;         /* this LLVM is too old for the processor's assembled_as */
+    GBytes *object;          /* NULL if the assembler refused */
     char *messages;
 } assembly;
 

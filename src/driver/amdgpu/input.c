@@ -63,9 +63,14 @@ static bool assemble(job *self, listing *source, amd_input *loaded, error_list *
     bool done = assembly_run(&result, source, error);
     if (done && !result.object) {
         errors_of_assembler(source, result.messages, errors, &source->memory);
-        done = errors->count ? false
-                             : fail(error, "llvm-mc failed: %.*s",
-                                    (int)strcspn(result.messages, "\n"), result.messages);
+        done = false;
+        if (!errors->count)
+            (void)fail(error, "llvm-mc failed: %.*s", (int)strcspn(result.messages, "\n"),
+                       result.messages);
+        else if (result.llvm_version && result.llvm_version < ASSEMBLER_KNOWN_VERSION)
+            (void)fail(error,
+                       "the source does not assemble with llvm-mc-%u, which may be too old for it",
+                       result.llvm_version);
     }
     done = done && image_open(&loaded->image, g_bytes_get_data(result.object, NULL),
                               g_bytes_get_size(result.object), self->relocation, error);
