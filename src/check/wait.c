@@ -8,8 +8,9 @@
  * To plan new waits, each conflict is noted and then treated as waited for. To find how much of a
  * wait is needed, what it proves stays in the list, and a later conflict is laid to that wait.
  */
+#include "check/wait.h"
+
 #include "base/bits.h"
-#include "check/check.h"
 #include "check/lanes.h"
 #include "check/plan.h"
 #include "check/reach.h"
@@ -18,27 +19,6 @@
 #include <glib.h>
 
 enum { MOST_ALIKE = 4 };
-
-/* One way to know that an operation is done with its registers. */
-typedef struct {
-    uint8_t queue;
-    uint8_t younger;
-} proof;
-
-typedef struct {
-    uint32_t reg;
-    uint16_t count;
-    uint8_t halves;
-    proof proofs[2]; /* the second is for a held source: its operation has finished altogether */
-    bool stands_for_others; /* operations on the same registers that came by other paths */
-    const ir_insn *insn;    /* NULL for what a caller may have left */
-    const ir_operand *operand;
-    const ir_block *block;
-    /* For the message: on the path with the smallest number, the last wait and the last branch. */
-    const ir_insn *wait, *branch;
-    const ir_insn *proved_by; /* the last wait that covers it, if proved entries are kept */
-    proof then;               /* as it was at that wait */
-} pending;
 
 typedef LIST(pending) pending_list;
 
@@ -250,14 +230,6 @@ static bool conflicts(analysis *self, const pending *entry, const ir_insn *insn,
                                                 entry->proofs[0].queue, insn);
 }
 
-/* The conflicts of one instruction: the one to show, and the wait that would cure them all. */
-typedef struct {
-    pending worst;
-    const ir_operand *operand;
-    uint8_t needed[IR_MAX_COUNTERS];
-    bool found;
-} conflict;
-
 static void add_conflict(analysis *self, conflict *all, size_t index, const ir_operand *operand)
 {
     const pending *entry = &self->now.items[index];
@@ -274,106 +246,6 @@ static void add_conflict(analysis *self, conflict *all, size_t index, const ir_o
     all->found = true;
     all->needed[counter_of(self, own)] = MIN(all->needed[counter_of(self, own)], own.younger);
     drop(self, index);
-}
-
-static void explain_operation(analysis *self, check_draft *draft, const pending *entry)
-{
-    checker *check = self->checker;
-    proof own = entry->proofs[0];
-    const ir_queue *queue = &self->queues[own.queue];
-    const char *counter = check->machine->counters[queue->counter].name;
-    const char *mnemonic = check_mnemonic(check, entry->insn);
-    const char *message;
-    if (queue->doubtful)
-        message = check_text(check, "%s counts in %s as well, where its address is in LDS",
-                             mnemonic, counter);
-    else if (!queue->ordered_with)
-        message = check_text(
-            check, "%s counts in %s and can finish out of order, so only 0 shows that it is done",
-            mnemonic, counter);
-    else if (!own.younger)
-        message = check_text(check,
-                             "%s counts in %s, and nothing that keeps order with it comes after it",
-                             mnemonic, counter);
-    else
-        message = check_text(check, "%s counts in %s, in order with %s after it", mnemonic, counter,
-                             check_count_text(check, own.younger, "operation"));
-    check_note(draft, entry->insn, entry->operand,
-               queue->holds_sources ? "read some time after this issues" : "issued here", message);
-}
-
-static void explain_wait(analysis *self, check_draft *draft, const pending *entry)
-{
-    checker *check = self->checker;
-    uint8_t counter = counter_of(self, entry->proofs[0]);
-    const char *name = check->machine->counters[counter].name;
-    if (entry->wait && entry->wait->waits[counter] != IR_NO_WAIT)
-        check_note(draft, entry->wait, NULL, "falls short",
-                   check_text(check, "this wait lets %s stay in flight on %s",
-                              check_count_text(check, entry->wait->waits[counter], "operation"),
-                              name));
-    else if (entry->wait)
-        check_note(draft, entry->wait, NULL, "falls short",
-                   check_text(check, "this wait says nothing of %s", name));
-    if (entry->branch)
-        check_note(draft, entry->branch, NULL, "by way of this branch",
-                   "it is still in flight on the path that takes this branch");
-}
-
-/* An instruction that both reads and writes the register goes wrong by the read first. */
-static const ir_operand *first_to_go_wrong(const ir_insn *insn, const ir_operand *found,
-                                           const pending *entry)
-{
-    IR_EACH_OPERAND (operand, insn) {
-        if (operand->access & IR_READ && !(operand->roles & (IR_KEPT | IR_UNUSED)) &&
-            operand->halves & entry->halves && ir_overlaps(operand, entry->reg, entry->count))
-            return operand;
-    }
-    return found;
-}
-
-static void report_conflict(analysis *self, const ir_insn *insn, const conflict *all)
-{
-    checker *check = self->checker;
-    const pending *entry = &all->worst;
-    const ir_queue *queue = &self->queues[entry->proofs[0].queue];
-    const ir_operand *operand = all->operand && !queue->holds_sources
-                                    ? first_to_go_wrong(insn, all->operand, entry)
-                                    : all->operand;
-    const char *registers = operand ? check_overlap_text(check, operand, entry->reg, entry->count)
-                                    : check_registers_text(check, entry->reg, entry->count);
-    bool reads = operand && operand->access & IR_READ && !(operand->roles & IR_KEPT) &&
-                 !queue->holds_sources;
-    ifl_severity severity = queue->doubtful || !entry->insn || !operand ? IFL_WARNING : IFL_ERROR;
-    const char *label = !operand ? "returns here" : reads ? "read here" : "overwritten here";
-    rule_id rule = !operand || !entry->insn ? RULE_CONVENTION
-                   : queue->holds_sources   ? RULE_SOURCE_OVERWRITTEN
-                   : reads                  ? RULE_EARLY_READ
-                                            : RULE_EARLY_WRITE;
-    const char *message;
-    if (!entry->insn)
-        message = check_text(
-            check, "%s is %s before the function has waited for what its caller left in flight",
-            registers, reads ? "read" : "overwritten");
-    else if (!operand)
-        message = check_text(
-            check, "the function returns while its %s is still using %s, and callers do not wait",
-            queue->operation, registers);
-    else if (queue->holds_sources)
-        message = check_text(check, "%s is overwritten before the %s has read it", registers,
-                             queue->operation);
-    else
-        message = check_text(check, "%s is %s while the %s to it is still in flight", registers,
-                             reads ? "read" : "overwritten", queue->operation);
-
-    check_draft *draft = check_report(check, rule, severity, insn, operand, label, message);
-    if (entry->insn)
-        explain_operation(self, draft, entry);
-    explain_wait(self, draft, entry);
-    draft->cause = entry->branch && entry->wait ? entry->branch->address : 0;
-    draft->fix = "wait before this instruction";
-    draft->fix_code =
-        check->machine->spell_wait(check->machine, all->needed, &check->results->memory);
 }
 
 static void check_operands(analysis *self, const ir_insn *insn)
@@ -394,7 +266,7 @@ static void check_operands(analysis *self, const ir_insn *insn)
         if (!self->now.items[i].insn)
             add_conflict(self, &all, i, all.operand);
     if (all.found && self->report)
-        report_conflict(self, insn, &all);
+        wait_report_conflict(self->checker, insn, &all);
 }
 
 /* all is for a place where we lose sight of the registers. */
@@ -441,7 +313,7 @@ static void check_return(analysis *self, const ir_insn *insn)
             add_conflict(self, &all, i, NULL);
     /* The caller counts on the callee to have waited for its operations too. */
     if (all.found) {
-        report_conflict(self, insn, &all);
+        wait_report_conflict(self->checker, insn, &all);
     } else if (self->now.count) {
         while (self->now.count)
             add_conflict(self, &all, 0, NULL);

@@ -1,5 +1,7 @@
 #include "ir/values.h"
 
+#include "base/lanes.h"
+
 #include <glib.h>
 
 /* A value that goes round a loop runs into one of these, and is then unknown. */
@@ -11,12 +13,6 @@ typedef struct {
     unsigned evaluations;
     size_t steps_left;
 } query;
-
-static uint32_t apply_truth_table(unsigned table, uint32_t a, uint32_t b)
-{
-    return (table & 1 ? ~a & ~b : 0) | (table & 2 ? ~a & b : 0) | (table & 4 ? a & ~b : 0) |
-           (table & 8 ? a & b : 0);
-}
 
 bool ir_evaluate(const ir_insn *insn, uint32_t a, uint32_t b, uint32_t *result)
 {
@@ -38,7 +34,7 @@ bool ir_evaluate(const ir_insn *insn, uint32_t a, uint32_t b, uint32_t *result)
         *result = (int32_t)a < 0 ? -a : a;
         return true;
     case IR_OP_BITWISE:
-        *result = apply_truth_table(insn->detail, a, b);
+        *result = by_truth_table(insn->detail, 0, a, b);
         return true;
     case IR_OP_COMPARE:
         *result = (insn->detail & (less ? IR_LESS : a == b ? IR_EQUAL : IR_GREATER)) != 0;

@@ -3,9 +3,8 @@
 #include "base/parallel.h"
 #include "run/dry.h"
 #include "run/faults.h"
-#include "run/flight.h"
+#include "run/group.h"
 #include "run/memory/global.h"
-#include "run/memory/shared.h"
 
 #include <inttypes.h>
 #include <sys/mman.h>
@@ -81,125 +80,6 @@ void run_take_turn(run_wave *wave)
                !is_stopped(group))
             g_thread_yield();
     group->has_turn = true;
-}
-
-static void *aligned_zeros(size_t size, void **block)
-{
-    char *piece = *block = g_malloc0(size + 64);
-    return piece + -(uintptr_t)piece % 64;
-}
-
-static run_group *new_group(run_worker *worker)
-{
-    run_launch *launch = worker->launch;
-    run_program *program = &launch->program;
-    uint32_t lanes = program->machine->lanes, registers = program->register_count;
-    run_group *group = g_new0(run_group, 1);
-    group->worker = worker;
-    group->waves = g_new0(run_wave, launch->wave_count);
-    group->flag_clock = g_new(uint32_t, (launch->wave_count + 4) * launch->clock_size);
-    group->last_shared = group->flag_clock + launch->clock_size;
-    group->barrier.gathering = group->last_shared + launch->clock_size;
-    group->barrier.opened = group->barrier.gathering + launch->clock_size;
-    run_shared_init(group, launch);
-    for (uint32_t i = 0; i < launch->wave_count; i++) {
-        run_wave *wave = &group->waves[i];
-        uint32_t scratch = (launch->scratch_bytes + 3) / 4 * 4 * lanes;
-        wave->words =
-            aligned_zeros(run_offset_of(program, registers) * sizeof(uint32_t), &wave->block);
-        wave->busy = g_new(uint16_t, registers + 1);
-        wave->taints = g_new(run_taint, registers + 1);
-        wave->queues = g_new(run_queue, IR_MAX_QUEUES);
-        wave->scratch = (run_store){g_malloc0(scratch), g_malloc0(scratch), scratch};
-        for (unsigned queue = 0; queue < IR_MAX_QUEUES; queue++)
-            wave->queues[queue].count = wave->queues[queue].issued = 0;
-    }
-    return group;
-}
-
-static void free_group(void *data)
-{
-    run_group *group = data;
-    for (uint32_t i = 0; i < group->worker->launch->wave_count; i++) {
-        run_wave *wave = &group->waves[i];
-        g_free(wave->block);
-        g_free(wave->busy);
-        g_free(wave->taints);
-        g_free(wave->queues);
-        g_free(wave->scratch.bytes);
-        g_free(wave->scratch.taints);
-    }
-    run_shared_free(group);
-    arena_free(&group->memory);
-    g_free(group->flag_clock);
-    g_free(group->waves);
-    g_free(group);
-}
-
-static void clear_registers(run_wave *wave)
-{
-    const run_program *program = wave->program;
-    memset(wave->words, 0, program->uniform_words * sizeof *wave->words);
-    memset(wave->busy, 0, (program->register_count + 1) * sizeof *wave->busy);
-    for (uint32_t first = 0; first < program->every_lane; first += RUN_BANK_OF_ROWS) {
-        uint32_t end = first + program->rows_written[first / RUN_BANK_OF_ROWS];
-        uint32_t start = MAX(first, program->machine->first_row);
-        if (end > start)
-            memset(run_words_of(wave, start), 0,
-                   (size_t)(end - start) * wave->lanes * sizeof *wave->words);
-    }
-    run_set_pair(run_words_of(wave, program->every_lane), UINT64_MAX);
-}
-
-static void start_wave(run_group *group, uint32_t index, const run_step *first)
-{
-    run_launch *launch = group->worker->launch;
-    const run_machine *machine = launch->program.machine;
-    run_wave *wave = &group->waves[index];
-    uint32_t threads = launch->block[0] * launch->block[1] * launch->block[2] -
-                       index % launch->waves_in_block * machine->lanes;
-    run_abandon(wave);
-    run_scratch_reset(wave);
-    *wave = (run_wave){.words = wave->words,
-                       .block = wave->block,
-                       .busy = wave->busy,
-                       .taints = wave->taints,
-                       .queues = wave->queues,
-                       .scratch = wave->scratch,
-                       .kit = launch->program.kit,
-                       .all_lanes = lanes_below(machine->lanes),
-                       .lanes = machine->lanes,
-                       .resume = first,
-                       .program = &launch->program,
-                       .launch = launch,
-                       .group = group,
-                       .index = index,
-                       .live_lanes = lanes_below(MIN(threads, machine->lanes)),
-                       .clock = group->flag_clock + (index + 4) * launch->clock_size,
-                       .awaited_round = 1};
-    clear_registers(wave);
-    machine->start(wave);
-    if (launch->begin)
-        launch->begin(wave);
-}
-
-static void start_group(run_group *group, uint32_t number, const run_step *first)
-{
-    const run_launch *launch = group->worker->launch;
-    group->number = number;
-    group->id[0] = number % launch->grid[0];
-    group->id[1] = number / launch->grid[0] % launch->grid[1];
-    group->id[2] = number / launch->grid[0] / launch->grid[1];
-    group->live_waves = launch->wave_count;
-    group->time = group->fence_time = group->reported_once = group->origin_count = 0;
-    arena_reset(&group->memory);
-    group->barrier.round = group->barrier.arrived = group->barrier.floor = 0;
-    group->steps = 0;
-    group->has_acquired = group->has_turn = false;
-    memset(group->flag_clock, 0, (launch->wave_count + 4) * launch->clock_size * sizeof(uint32_t));
-    run_shared_reset(group);
-    for (uint32_t i = 0; i < launch->wave_count; i++)
-        start_wave(group, i, first);
 }
 
 /* Returns how many instructions it executed. */
@@ -329,7 +209,7 @@ static void *work(void *data)
     run_worker *worker = data;
     run_launch *launch = worker->launch;
     g_autoptr(GPtrArray) waiting = g_ptr_array_new(),
-                         spare = g_ptr_array_new_with_free_func(free_group);
+                         spare = g_ptr_array_new_with_free_func(run_group_free);
     const run_step *first =
         run_translate(&launch->program, run_target_at(&launch->program, launch->entry));
     bool is_working = true;
@@ -343,9 +223,9 @@ static void *work(void *data)
         is_working = starts;
         if (starts) {
             run_group *group =
-                spare->len ? g_ptr_array_steal_index_fast(spare, 0) : new_group(worker);
+                spare->len ? g_ptr_array_steal_index_fast(spare, 0) : run_group_new(worker);
             worker->oldest_group = (uint32_t)number;
-            start_group(group, (uint32_t)number, first);
+            run_group_start(group, (uint32_t)number, first);
             bool is_over = advance(group);
             g_ptr_array_add(is_over ? spare : waiting, group);
             if (is_over)
@@ -401,7 +281,7 @@ static void run_workers(run_launch *self, check_results *results)
 {
     g_autofree void *block = NULL;
     g_autofree GThread **threads = g_new0(GThread *, self->worker_count);
-    self->workers = aligned_zeros(self->worker_count * sizeof(run_worker), &block);
+    self->workers = run_aligned_zeros(self->worker_count * sizeof(run_worker), &block);
     for (unsigned i = 0; i < self->worker_count; i++) {
         self->workers[i].launch = self;
         self->workers[i].bank_memos = g_ptr_array_new();

@@ -1,52 +1,40 @@
 /* SASS for the issue model, with the passes that each access takes through the banks and L1. */
 #include "sass/timing.h"
 
+#include "base/banks.h"
+#include "base/lanes.h"
 #include "base/table.h"
 #include "sass/values.h"
 
 enum { BANKS = 32, LINE_BYTES = 128, SECTOR_BYTES = 32, RESERVED_REGISTERS = 2 };
 
-static unsigned count_distinct(const uint32_t *keys, uint32_t lanes, uint8_t *by_bank)
-{
-    unsigned count = 0;
-    for (uint32_t left = lanes; left; count++) {
-        uint32_t key = keys[__builtin_ctz(left)];
-        for (unsigned lane = 0; lane < SASS_LANES; lane++)
-            left &= ~((uint32_t)(keys[lane] == key) << lane);
-        if (by_bank)
-            by_bank[key % BANKS]++;
-    }
-    return count;
-}
-
 /* A pass serves 128 bytes of registers, or twice that where neighbours read the same. */
 static unsigned shared_passes(const sass_value *address, uint32_t lanes, unsigned words,
                               bool may_pair)
 {
-    uint32_t keys[SASS_LANES];
     bool pairs[2] = {may_pair, may_pair};
-    for (unsigned lane = 0; lane < SASS_LANES; lane++) {
-        keys[lane] = address->lanes[lane] / 4;
+    for (unsigned lane = 0; lane < SASS_LANES; lane++)
         for (unsigned i = 0; i < 2; i++)
             pairs[i] &= address->lanes[lane] == address->lanes[lane ^ (i + 1)];
-    }
     unsigned passes = 0, together = MIN(SASS_LANES / words << (pairs[0] || pairs[1]), SASS_LANES);
     for (unsigned first = 0; first < SASS_LANES; first += together) {
-        uint8_t by_bank[BANKS] = {0}, most = 0;
-        count_distinct(keys, lanes & (UINT32_MAX >> (SASS_LANES - together)) << first, by_bank);
-        for (unsigned bank = 0; bank < BANKS; bank++)
-            most = MAX(most, by_bank[bank]);
-        passes += most;
+        bank_conflict worst = {0};
+        banks_find_worst(BANKS, address->lanes,
+                         lanes & (UINT32_MAX >> (SASS_LANES - together)) << first, 1, &worst);
+        passes += worst.ways;
     }
     return passes;
 }
 
 static unsigned count_blocks(const sass_value *address, uint32_t lanes, unsigned bytes)
 {
-    uint32_t keys[SASS_LANES];
-    for (unsigned lane = 0; lane < SASS_LANES; lane++)
-        keys[lane] = address->lanes[lane] / bytes;
-    return count_distinct(keys, lanes, NULL);
+    unsigned count = 0;
+    for (uint32_t left = lanes; left; count++) {
+        uint32_t block = address->lanes[__builtin_ctz(left)] / bytes;
+        EACH_LANE (lane, left)
+            left &= ~((uint32_t)(address->lanes[lane] / bytes == block) << lane);
+    }
+    return count;
 }
 
 static void count_passes(const sass_values *values, const sass_insn *insn, const timing_insn *made,

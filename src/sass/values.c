@@ -1,6 +1,7 @@
 #include "sass/values.h"
 
 #include "base/bits.h"
+#include "base/lanes.h"
 #include "base/table.h"
 
 enum { ROUND_NUMBER = 4096, MOST_SOURCES = 6 };
@@ -137,16 +138,6 @@ typedef struct {
     uint32_t flag;       /* a carry or a condition */
 } result;
 
-static uint32_t look_up(uint32_t table, const uint32_t *in)
-{
-    uint32_t bits = 0;
-    for (unsigned row = 0; row < 8; row++)
-        bits |= table >> row & 1 ? (row & 4 ? in[0] : ~in[0]) & (row & 2 ? in[1] : ~in[1]) &
-                                       (row & 1 ? in[2] : ~in[2])
-                                 : 0;
-    return bits;
-}
-
 #define HAS(name) (with >> (name)&1)
 
 static int64_t widened(uint32_t with, uint32_t word)
@@ -198,7 +189,8 @@ static result compute(sass_form form, const uint32_t *in, unsigned count, unsign
     case FUNNEL:
         return (result){funnel(with, in)};
     case LOGIC:
-        return (result){look_up(in[3], in), 0, look_up(in[3], in) != 0};
+        wide = by_truth_table(in[3], in[0], in[1], in[2]);
+        return (result){(uint32_t)wide, 0, wide != 0};
     case COMPARE:
         return (result){0, 0, compare(with, in)};
     case SELECT:

@@ -1,6 +1,7 @@
 /* The lane operations that take more than an expression. */
 #pragma once
 
+#include "base/lanes.h"
 #include "run/lanes/numbers.h"
 
 #include <float.h>
@@ -30,16 +31,6 @@ static inline uint64_t field_of(uint64_t value, uint32_t start, uint32_t width, 
         return width ? shifted : 0;
     shifted <<= 64 - width;
     return is_signed ? (uint64_t)((int64_t)shifted >> (64 - width)) : shifted >> (64 - width);
-}
-
-/* Bit 4a + 2b + c of the table is the result for source bits a, b and c. */
-static inline uint32_t by_truth_table(uint64_t a_and_b, uint32_t c, uint32_t table)
-{
-    uint32_t a = (uint32_t)a_and_b, b = (uint32_t)(a_and_b >> 32), result = 0;
-    for (uint32_t row = 0; row < 8; row++)
-        result |=
-            -(table >> row & 1) & (row & 4 ? a : ~a) & (row & 2 ? b : ~b) & (row & 1 ? c : ~c);
-    return result;
 }
 
 /* Selectors 0 to 7 name a byte, 8 to 11 the sign of a half, 12 zeros, and the rest ones. */

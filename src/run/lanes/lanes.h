@@ -4,16 +4,13 @@
  */
 #pragma once
 
+#include "base/lanes.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 enum { MOST_LANES = 64, LANE_NEAR = 256 };
-
-#define EACH_LANE(lane, lanes)                                                                     \
-    for (uint64_t lane##s_left = (lanes), lane;                                                    \
-         lane##s_left && (lane = (uint64_t)__builtin_ctzll(lane##s_left), true);                   \
-         lane##s_left &= lane##s_left - 1)
 
 static inline unsigned first_lane(uint64_t lanes)
 {

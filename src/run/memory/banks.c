@@ -1,14 +1,9 @@
-/* Lanes conflict if they are served together and want different words of one bank. */
 #include "run/memory/banks.h"
 
+#include "base/banks.h"
 #include "run/faults.h"
 
-enum { MOST_BANKS = 64, PATTERNS = 4, LONGEST_PADDING = 64 };
-
-typedef struct {
-    unsigned ways, bank;
-    uint64_t lanes; /* one for each word that the worst bank has to serve */
-} conflict;
+enum { PATTERNS = 4, LONGEST_PADDING = 64 };
 
 /* Moving all addresses by whole words only rotates the banks, so a few patterns cover a site. */
 typedef struct {
@@ -20,34 +15,16 @@ typedef struct {
     unsigned next;
 } memo;
 
-static void check_lanes(const run_bank_rule *rule, const uint32_t *offsets, uint64_t lanes,
-                        unsigned words, conflict *worst)
+static bank_conflict worst_conflict(const run_bank_rule *rule, const uint32_t *offsets,
+                                    uint64_t lanes, unsigned words)
 {
-    uint64_t in_bank[MOST_BANKS];
-    memset(in_bank, 0, rule->banks * sizeof *in_bank);
-    EACH_LANE (lane, lanes) {
-        for (uint32_t word = offsets[lane] / 4; word < offsets[lane] / 4 + words; word++) {
-            unsigned bank = word & (rule->banks - 1U);
-            bool is_new = true;
-            EACH_LANE (other, in_bank[bank])
-                is_new &= word - offsets[other] / 4 >= words;
-            in_bank[bank] |= is_new ? BIT(lane) : 0;
-            if (is_new && (unsigned)__builtin_popcountll(in_bank[bank]) > worst->ways)
-                *worst = (conflict){worst->ways + 1, bank, in_bank[bank]};
-        }
-    }
-}
-
-static conflict worst_conflict(const run_bank_rule *rule, const uint32_t *offsets, uint64_t lanes,
-                               unsigned words)
-{
-    conflict worst = {1};
+    bank_conflict worst = {1};
     if (rule->whole_wave)
-        check_lanes(rule, offsets, lanes, words, &worst);
+        banks_find_worst(rule->banks, offsets, lanes, words, &worst);
     for (unsigned i = 0; i < 2 * G_N_ELEMENTS(rule->groups); i++) {
         uint64_t together = lanes & (uint64_t)rule->groups[i / 2] << i % 2 * 32;
         if (together)
-            check_lanes(rule, offsets, together, words, &worst);
+            banks_find_worst(rule->banks, offsets, together, words, &worst);
     }
     return worst;
 }
@@ -59,7 +36,7 @@ static uint32_t common_divisor(uint32_t a, uint32_t b)
 
 /* Takes the memory as rows of some length, and tries more bytes at the end of each. */
 static const char *padding_text(run_wave *wave, const run_bank_rule *rule, const uint32_t *offsets,
-                                uint64_t lanes, unsigned words, conflict found)
+                                uint64_t lanes, unsigned words, bank_conflict found)
 {
     uint32_t least = wave->kit->span(offsets, lanes, wave->lanes).least, apart = 0,
              padded[MOST_LANES];
@@ -143,7 +120,7 @@ void run_check_banks(run_wave *wave, const run_access *access, const uint32_t *o
         ways > 1 ? run_count_fault(wave, RULE_BANK_CONFLICT, access->insn, NULL, ways) : NULL;
     if (!fault)
         return;
-    conflict found = worst_conflict(rule, offsets, lanes, words);
+    bank_conflict found = worst_conflict(rule, offsets, lanes, words);
     check_draft *draft =
         run_describe(wave, fault, IFL_NOTE, RUN_NO_LANE, run_text(wave, "%u-way conflict", ways),
                      run_text(wave, "%u-way bank conflict: lanes %s %s different words of bank %u",

@@ -8,10 +8,10 @@
 #include "run/dry.h"
 #include "run/faults.h"
 #include "run/flight.h"
+#include "run/memory/global_limits.h"
 #include "run/memory/races.h"
 #include "run/taint.h"
 
-#include <inttypes.h>
 #include <sys/mman.h>
 
 enum { LINE = 64, LINE_WORDS = LINE / 4 };
@@ -450,48 +450,6 @@ static void release(run_wave *wave)
              queue == IR_NO_QUEUE ? wave->group->fence_time : run_landed_until(wave, queue));
 }
 
-static void report_outside(run_wave *wave, const run_access *access, uint32_t high,
-                           const uint32_t *offsets, uint64_t lanes)
-{
-    unsigned lane = first_lane(lanes), size = access->operation->bytes;
-    uint32_t nearest = (high + (1U << RUN_REGION_SHIFT) / 2) >> RUN_REGION_SHIFT
-                                                                    << RUN_REGION_SHIFT;
-    const run_region *region = run_region_at(wave->launch, nearest);
-    int64_t offset = (int64_t)((uint64_t)(high - nearest) << 32 | offsets[lane]);
-    const char *verb = access->operation->kind == RUN_LOAD ? "reads" : "writes", *message;
-    run_fault *fault = run_count_fault(wave, RULE_OUTSIDE_BUFFER, access->insn, NULL, 0);
-    if (!fault)
-        return;
-    if (region && offset >= region->first_valid && range_fits((uint64_t)offset, size, region->size))
-        message = run_text(wave, "this writes to %s, which is read-only", region->name);
-    else if (region && nearest)
-        message =
-            run_text(wave, "this %s %u byte%s at offset %" PRId64 " of %s, which has %u bytes",
-                     verb, size, size == 1 ? "" : "s", offset, region->name, region->size);
-    else
-        message = run_text(wave, "this %s address %#" PRIx64 ", which is in no buffer", verb,
-                           (uint64_t)high << 32 | offsets[lane]);
-    run_describe(wave, fault, IFL_ERROR, lane, NULL, message);
-}
-
-/* Leaves in the access the lanes that lie in the region. */
-static void clip(run_wave *wave, run_access *access, uint32_t high, const uint32_t *offsets)
-{
-    const run_region *region = run_region_at(wave->launch, high);
-    unsigned size = access->operation->bytes;
-    uint64_t inside = 0;
-    if (region && region->size >= size)
-        inside = wave->kit->below(offsets, region->size - size + 1, wave->lanes) &
-                 ~wave->kit->below(offsets,
-                                   access->operation->kind == RUN_LOAD ? region->first_valid
-                                                                       : region->first_writable,
-                                   wave->lanes);
-    if (access->lanes & ~inside && !wave->launch->guesses)
-        report_outside(wave, access, high, offsets, access->lanes & ~inside);
-    run_clear_results(wave, access, access->lanes & ~inside);
-    access->lanes &= inside;
-}
-
 static void access_dry(piece *self, run_access *access)
 {
     run_wave *wave = self->visit.wave;
@@ -504,7 +462,7 @@ static void access_dry(piece *self, run_access *access)
     if (!access->result)
         return;
     if (region && region->bytes && access->operation->kind == RUN_LOAD) {
-        clip(wave, access, self->high, self->offsets);
+        run_clip_to_region(wave, access, self->high, self->offsets);
         load(self, access, wave->kit->span(self->offsets, access->lanes, wave->lanes));
     } else {
         access->lanes = 0;
@@ -533,7 +491,7 @@ void run_access_global(run_wave *wave, run_access *access, uint32_t high, const 
     lane_span span = wave->kit->span(offsets, all, wave->lanes);
     if (!region || !range_fits(span.most, operation->bytes, region->size) ||
         span.least < (operation->kind == RUN_LOAD ? region->first_valid : region->first_writable)) {
-        clip(wave, access, high, offsets);
+        run_clip_to_region(wave, access, high, offsets);
         span = wave->kit->span(offsets, access->lanes, wave->lanes);
     }
     if (region && span.any & (operation->bytes - 1U) && run_machine_of(wave)->is_strict)

@@ -9,10 +9,10 @@
 #include "run/faults.h"
 #include "run/memory/banks.h"
 #include "run/memory/races.h"
+#include "run/memory/shared_limits.h"
 #include "run/taint.h"
 
 enum { LOG_LENGTH = 1024, PADDING = LANE_NEAR + 16 };
-enum { SAID_NO_MEMORY = 1, SAID_UNSET_BOUND = 2 };
 
 typedef struct {
     run_stamp writers[2], readers[2];
@@ -400,117 +400,6 @@ static bool update(run_visit *visit, run_access *access, const uint32_t *offsets
     return changed;
 }
 
-/* Where one cause spoils every access, the first of them says so. */
-static bool is_first_to_say(run_wave *wave, unsigned cause)
-{
-    bool first = !(wave->group->reported_once & cause);
-    wave->group->reported_once |= cause;
-    return first;
-}
-
-static void report_size(run_wave *wave, run_access *access, const uint32_t *offsets, uint64_t lanes)
-{
-    const run_launch *launch = wave->launch;
-    const run_words *words = &run_machine_of(wave)->words;
-    unsigned lane = first_lane(lanes);
-    bool reads = access->operation->kind == RUN_LOAD;
-    bool is_lost = offsets[lane] >= launch->shared_allocated,
-         is_strict = run_machine_of(wave)->is_strict;
-    if (!launch->shared_declared && !is_first_to_say(wave, SAID_NO_MEMORY))
-        return;
-    /* Compilers let idle lanes read past the end, and drop what they get. */
-    if (reads && launch->shared_declared && !is_strict) {
-        run_mark_undefined(wave, access, lanes, RULE_SHARED_SIZE, offsets[lane]);
-        return;
-    }
-    run_fault *fault = run_count_fault(wave, RULE_SHARED_SIZE, access->insn, NULL, 0);
-    if (!fault)
-        return;
-    const char *message =
-        is_strict ? run_text(wave, "this %s %s address %u, past the %u bytes that the block has",
-                             reads ? "reads" : "writes", words->shared, offsets[lane],
-                             launch->shared_declared)
-        : launch->shared_declared
-            ? run_text(wave, "this writes %s address %u, past the %u bytes that the %s has; %s",
-                       words->shared, offsets[lane], launch->shared_declared, words->group,
-                       is_lost ? "such writes vanish"
-                               : "only the rounding of the allocation saves it")
-            : run_text(
-                  wave,
-                  "this %s %s address %u, but the %s has no %s: writes vanish and reads give 0",
-                  reads ? "reads" : "writes", words->shared, offsets[lane], words->group,
-                  words->shared);
-    if (launch->shared_severity != IFL_ERROR)
-        message = run_text(wave, "%s, unless the launch adds %s", message, words->shared);
-    check_draft *draft = run_describe(wave, fault, launch->shared_severity, lane, NULL, message);
-    draft->for_everyone = true;
-    draft->fix = words->shared_size_setting;
-}
-
-static void report_bound(run_wave *wave, const run_access *access, const uint32_t *offsets,
-                         uint64_t lanes, uint32_t bound)
-{
-    const run_machine *machine = run_machine_of(wave);
-    if (run_undefined(run_taint_of(wave, machine->ir->bound))) {
-        if (is_first_to_say(wave, SAID_UNSET_BOUND))
-            run_report_unset_bound(wave, access->insn);
-        return;
-    }
-    run_fault *fault = run_count_fault(wave, RULE_M0_LOW, access->insn, NULL, 0);
-    if (!fault)
-        return;
-    unsigned lane = first_lane(lanes);
-    check_draft *draft = run_describe(
-        wave, fault, IFL_ERROR, lane, NULL,
-        run_text(wave, "%s address %u is past the limit of %u in %s, so %s", machine->words.shared,
-                 offsets[lane], bound, machine->words.bound,
-                 access->operation->kind == RUN_LOAD ? "the read gives 0" : "the write vanishes"));
-    draft->fix = "lift the limit before this instruction";
-    draft->fix_code = machine->ir->unbounded;
-}
-
-static uint64_t lanes_within(const run_wave *wave, const uint32_t *offsets, unsigned size,
-                             uint32_t limit)
-{
-    uint64_t within = 0;
-    _Alignas(64) uint32_t own[MOST_LANES];
-    for (uint32_t block = 0; limit >= size && block <= wave->launch->extra_blocks; block++) {
-        wave->kit->offset(own, offsets, -(block * RUN_BLOCK_STRIDE), wave->lanes);
-        within |= wave->kit->below(own, limit - size + 1, wave->lanes);
-    }
-    return within;
-}
-
-/* Returns the lanes whose access takes effect. */
-static uint64_t check_limits(run_wave *wave, run_access *access, const uint32_t *offsets,
-                             uint32_t bound)
-{
-    const run_launch *launch = wave->launch;
-    unsigned size = access->operation->bytes;
-    uint64_t known = access->lanes & ~access->unresolved;
-    uint64_t allocated = lanes_within(wave, offsets, size, launch->shared_allocated);
-    uint64_t unbounded =
-        bound == UINT32_MAX ? UINT64_MAX : lanes_within(wave, offsets, size, bound);
-    uint64_t undeclared =
-        access->lanes & ~lanes_within(wave, offsets, size, launch->shared_declared);
-    run_clear_results(wave, access, access->lanes & ~(allocated & unbounded));
-    /* What a guessed input lets a lane do may be ruled out by the kernel's contract. */
-    if (launch->shared_declared)
-        undeclared &= known & ~(launch->shared_severity == IFL_ERROR ? 0
-                                : wave->guessed_loops                ? UINT64_MAX
-                                                                     : access->doubtful);
-    EACH_LANE (lane, launch->guesses ? undeclared & known & allocated : 0)
-        wave->launch->shared_reached = MAX(launch->shared_reached, offsets[lane] + size);
-    if (undeclared)
-        report_size(wave, access, offsets, undeclared);
-    known &= ~unbounded & (bound ? allocated : UINT64_MAX);
-    if (known && !launch->guesses)
-        report_bound(wave, access, offsets, known, bound);
-    if (known & ~access->doubtful && launch->guesses && bound)
-        report_bound(wave, access, offsets, known & ~access->doubtful, bound);
-    return access->lanes & allocated & unbounded;
-}
-
 void run_access_shared(run_wave *wave, run_access *access, const uint32_t *offsets, uint32_t bound)
 {
     const run_operation *operation = access->operation;
@@ -525,7 +414,7 @@ void run_access_shared(run_wave *wave, run_access *access, const uint32_t *offse
         run_check_alignment(wave, access, offsets, "shared memory");
     if (lanes &&
         !range_fits(span.most - start, operation->bytes, MIN(launch->shared_declared, bound))) {
-        lanes = check_limits(wave, access, offsets, bound);
+        lanes = run_check_shared_limits(wave, access, offsets, bound);
         span = wave->kit->span(offsets, lanes, wave->lanes);
     }
     if (!lanes)

@@ -1,0 +1,99 @@
+/* Names the operation, the wait that fell short, and the one that would do. */
+#include "check/wait.h"
+
+static void explain_operation(checker *check, check_draft *draft, const pending *entry)
+{
+    proof own = entry->proofs[0];
+    const ir_queue *queue = &check->machine->queues[own.queue];
+    const char *counter = check->machine->counters[queue->counter].name;
+    const char *mnemonic = check_mnemonic(check, entry->insn);
+    const char *message;
+    if (queue->doubtful)
+        message = check_text(check, "%s counts in %s as well, where its address is in LDS",
+                             mnemonic, counter);
+    else if (!queue->ordered_with)
+        message = check_text(
+            check, "%s counts in %s and can finish out of order, so only 0 shows that it is done",
+            mnemonic, counter);
+    else if (!own.younger)
+        message = check_text(check,
+                             "%s counts in %s, and nothing that keeps order with it comes after it",
+                             mnemonic, counter);
+    else
+        message = check_text(check, "%s counts in %s, in order with %s after it", mnemonic, counter,
+                             check_count_text(check, own.younger, "operation"));
+    check_note(draft, entry->insn, entry->operand,
+               queue->holds_sources ? "read some time after this issues" : "issued here", message);
+}
+
+static void explain_wait(checker *check, check_draft *draft, const pending *entry)
+{
+    uint8_t counter = check->machine->queues[entry->proofs[0].queue].counter;
+    const char *name = check->machine->counters[counter].name;
+    if (entry->wait && entry->wait->waits[counter] != IR_NO_WAIT)
+        check_note(draft, entry->wait, NULL, "falls short",
+                   check_text(check, "this wait lets %s stay in flight on %s",
+                              check_count_text(check, entry->wait->waits[counter], "operation"),
+                              name));
+    else if (entry->wait)
+        check_note(draft, entry->wait, NULL, "falls short",
+                   check_text(check, "this wait says nothing of %s", name));
+    if (entry->branch)
+        check_note(draft, entry->branch, NULL, "by way of this branch",
+                   "it is still in flight on the path that takes this branch");
+}
+
+/* An instruction that both reads and writes the register goes wrong by the read first. */
+static const ir_operand *first_to_go_wrong(const ir_insn *insn, const ir_operand *found,
+                                           const pending *entry)
+{
+    IR_EACH_OPERAND (operand, insn) {
+        if (operand->access & IR_READ && !(operand->roles & (IR_KEPT | IR_UNUSED)) &&
+            operand->halves & entry->halves && ir_overlaps(operand, entry->reg, entry->count))
+            return operand;
+    }
+    return found;
+}
+
+void wait_report_conflict(checker *check, const ir_insn *insn, const conflict *all)
+{
+    const pending *entry = &all->worst;
+    const ir_queue *queue = &check->machine->queues[entry->proofs[0].queue];
+    const ir_operand *operand = all->operand && !queue->holds_sources
+                                    ? first_to_go_wrong(insn, all->operand, entry)
+                                    : all->operand;
+    const char *registers = operand ? check_overlap_text(check, operand, entry->reg, entry->count)
+                                    : check_registers_text(check, entry->reg, entry->count);
+    bool reads = operand && operand->access & IR_READ && !(operand->roles & IR_KEPT) &&
+                 !queue->holds_sources;
+    ifl_severity severity = queue->doubtful || !entry->insn || !operand ? IFL_WARNING : IFL_ERROR;
+    const char *label = !operand ? "returns here" : reads ? "read here" : "overwritten here";
+    rule_id rule = !operand || !entry->insn ? RULE_CONVENTION
+                   : queue->holds_sources   ? RULE_SOURCE_OVERWRITTEN
+                   : reads                  ? RULE_EARLY_READ
+                                            : RULE_EARLY_WRITE;
+    const char *message;
+    if (!entry->insn)
+        message = check_text(
+            check, "%s is %s before the function has waited for what its caller left in flight",
+            registers, reads ? "read" : "overwritten");
+    else if (!operand)
+        message = check_text(
+            check, "the function returns while its %s is still using %s, and callers do not wait",
+            queue->operation, registers);
+    else if (queue->holds_sources)
+        message = check_text(check, "%s is overwritten before the %s has read it", registers,
+                             queue->operation);
+    else
+        message = check_text(check, "%s is %s while the %s to it is still in flight", registers,
+                             reads ? "read" : "overwritten", queue->operation);
+
+    check_draft *draft = check_report(check, rule, severity, insn, operand, label, message);
+    if (entry->insn)
+        explain_operation(check, draft, entry);
+    explain_wait(check, draft, entry);
+    draft->cause = entry->branch && entry->wait ? entry->branch->address : 0;
+    draft->fix = "wait before this instruction";
+    draft->fix_code =
+        check->machine->spell_wait(check->machine, all->needed, &check->results->memory);
+}
