@@ -76,13 +76,20 @@ def check(
     include_dirs: Sequence[str] = (),
     defines: Sequence[str] = (),
     pedantic: bool = False,
+    block: Shape | None = None,
+    shared_bytes: int | None = None,
+    deep: bool = False,
 ) -> Report:
-    """Checks a file, a folder, bytes, or text, which is a str with a newline in it.
+    """Checks a file, a folder, bytes or text.
 
-    name is the file name of text or bytes; its ending tells the language.
+    name is the file name of text or bytes, whose ending tells the language if they do not.
+    block and shared_bytes give the launch to the dry run, and deep gives that to binaries too.
     """
     options = _options(target, kernel, wave_size, include_dirs, defines)
-    options.pedantic = pedantic
+    options.pedantic, options.deep = pedantic, deep
+    options.has_shared_bytes, options.shared_bytes = shared_bytes is not None, shared_bytes or 0
+    if block is not None:
+        options.block = _shape(block)
     given = ctypes.byref(_input(source, name))
     return _report(library.ifl_check(given, ctypes.c_size_t(1), ctypes.byref(options)), "")
 
@@ -150,14 +157,17 @@ def _bind(value: Any, argument: Any) -> object:
     return memory
 
 
+def _is_code(source: str) -> bool:
+    return "\n" in source or (any(mark in source for mark in ",;") and not os.path.exists(source))
+
+
 def _input(source: Source, name: str | None) -> Any:
-    if isinstance(source, str) and "\n" in source:
+    if isinstance(source, str) and _is_code(source):
         source = source.encode()
     if not isinstance(source, bytes):
         return types["ifl_input"](os.fsencode(source))
-    name = name or ("kernel.ptx" if b".version" in source and b".entry" in source else "kernel.s")
     data = ctypes.cast(ctypes.c_char_p(source), ctypes.c_void_p)
-    given = types["ifl_input"](os.fsencode(name), data, len(source))
+    given = types["ifl_input"](os.fsencode(name or "<text>"), data, len(source))
     given.owner = source  # a void pointer does not keep it alive
     return given
 

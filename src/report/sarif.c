@@ -84,30 +84,60 @@ static json_t *result_of(const ifl_finding *finding)
                      "locations", location_of(&finding->place), "relatedLocations", related);
 }
 
-/* A file's repairs are only proved together, so they are one fix, on the nearest finding. */
-static void attach_fix(json_t *results, const ifl_report *report, const ifl_change *change)
+static void add_replacement(json_t *result, const char *path, json_t *replacement)
 {
-    json_t *replacements = sarif_replacements(change), *nearest = NULL;
-    if (!replacements)
-        return;
-    json_int_t least = INT64_MAX,
-               line = json_integer_value(json_object_get(
-                   json_object_get(json_array_get(replacements, 0), "deletedRegion"), "startLine"));
+    if (!json_object_get(result, "fixes"))
+        json_object_set_new(result, "fixes",
+                            json_pack("[{sos[{sos[]}]}]", "description",
+                                      message_of("Change these lines as `inflight fix` does"),
+                                      "artifactChanges", "artifactLocation", artifact_of(path),
+                                      "replacements"));
+    json_t *fix = json_array_get(json_object_get(result, "fixes"), 0),
+           *change = json_array_get(json_object_get(fix, "artifactChanges"), 0);
+    json_array_append(json_object_get(change, "replacements"), replacement);
+}
+
+/* by_line leads from a line to the result of its first finding. */
+static json_t *result_near(GHashTable *by_line, const json_t *replacement)
+{
+    enum { NEAR_LINES = 4 };
+    json_int_t line = json_integer_value(
+        json_object_get(json_object_get(replacement, "deletedRegion"), "startLine"));
+    json_t *result = NULL;
+    for (int distance = 0; !result && distance <= NEAR_LINES; distance++) {
+        result = g_hash_table_lookup(by_line, GUINT_TO_POINTER((guint)(line + distance)));
+        result = result ? result
+                        : g_hash_table_lookup(by_line, GUINT_TO_POINTER((guint)(line - distance)));
+    }
+    return result;
+}
+
+/* An edit that is near no finding, as in a descriptor, goes to the first that has none near. */
+static void attach_fixes(json_t *results, const ifl_report *report, const ifl_change *change)
+{
+    json_auto_t *replacements = sarif_replacements(change);
+    g_autoptr(GHashTable) by_line = g_hash_table_new(NULL, NULL),
+                          served = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) own = g_ptr_array_new();
     for (size_t i = 0; i < report->finding_count; i++) {
         const ifl_finding *finding = &report->findings[i];
-        json_int_t distance = llabs(finding->place.line - line);
-        if (finding->fix && distance < least && g_strcmp0(finding->place.file, change->path) == 0) {
-            least = distance;
-            nearest = json_array_get(results, i);
+        void *line = GUINT_TO_POINTER(finding->place.line);
+        if (finding->fix && g_strcmp0(finding->place.file, change->path) == 0 &&
+            !g_hash_table_contains(by_line, line)) {
+            g_hash_table_insert(by_line, line, json_array_get(results, i));
+            g_ptr_array_add(own, json_array_get(results, i));
         }
     }
-    if (nearest)
-        json_object_set_new(nearest, "fixes",
-                            json_pack("[{sos[{sosO}]}]", "description",
-                                      message_of("Repair this file as `inflight fix` does"),
-                                      "artifactChanges", "artifactLocation",
-                                      artifact_of(change->path), "replacements", replacements));
-    json_decref(replacements);
+    for (size_t i = 0; i < json_array_size(replacements); i++)
+        g_hash_table_add(served, result_near(by_line, json_array_get(replacements, i)));
+    guint spare = 0;
+    while (spare + 1 < own->len && g_hash_table_contains(served, own->pdata[spare]))
+        spare++;
+    for (size_t i = 0; own->len && i < json_array_size(replacements); i++) {
+        json_t *replacement = json_array_get(replacements, i),
+               *near = result_near(by_line, replacement);
+        add_replacement(near ? near : own->pdata[spare], change->path, replacement);
+    }
 }
 
 static json_t *tool_of(void)
@@ -147,7 +177,7 @@ void ifl_write_sarif(const ifl_report *report, const ifl_change *changes, size_t
     for (size_t i = 0; i < report->unchecked_count; i++)
         json_array_append_new(results, result_of(&report->unchecked[i]));
     for (size_t i = 0; i < change_count; i++)
-        attach_fix(results, report, &changes[i]);
+        attach_fixes(results, report, &changes[i]);
     report_json_write(json_pack("{sss[{sos[o]ssso}]}", "version", "2.1.0", "runs", "tool",
                                 tool_of(), "invocations", invocation_of(report), "columnKind",
                                 "unicodeCodePoints", "results", results),

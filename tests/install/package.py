@@ -18,6 +18,16 @@ for source in (bad, str(bad), bad.read_text(), bad.read_bytes()):
     assert first.place.text.strip() in bad.read_text().splitlines()[first.place.line - 1]
     assert first.notes and first.message in str(report)
 
+# Text tells its own language.
+for name, family in ("timer.cu", "volatile/"), ("stage.ptx", "wait/"):
+    assert inflight.check((examples / name).read_text()).findings[0].rule.startswith(family)
+assert not inflight.check('asm("mov.u32 %0, %%clock;" : "=r"(t));').ok
+assert not inflight.check("ds_read_b32 v1, v0; v1 is never read", target="gfx900").findings
+
+small = (examples / "neighbour.s").read_text().replace("fixed_size 256", "fixed_size 0")
+assert inflight.check(small, block=64, shared_bytes=256).ok
+assert inflight.check(small, block=64, shared_bytes=0).findings[0].severity == "error"
+
 
 def neighbours(_):
     out = array("I", [0] * 64)

@@ -68,6 +68,13 @@ class Team(unittest.TestCase):
             self.call(0, ".", job="fix")
             self.assertEqual("".join(lines).encode(), path.read_bytes())
 
+    def test_sarif_gives_each_finding_its_own_edit(self):
+        self.write("a.s", TARGET + FAULT + BARE)
+        results = self.sarif(1, "a.s")["results"]
+        edits = [one["fixes"][0]["artifactChanges"][0]["replacements"] for one in results]
+        lines = [[edit["deletedRegion"]["startLine"] for edit in own] for own in edits]
+        self.assertEqual(lines, [[3], [6]])
+
     def test_sarif_keeps_unchecked_places_and_failures(self):
         self.write("a.s", TARGET + "s_nop 0\ns_add_u32 s4, s0, s1\ns_setpc_b64 s[4:5]\n")
         self.write("b.s", TARGET + "s_nop 0\n.long 0xffffffff\ns_endpgm\n")
