@@ -64,6 +64,7 @@ bench: all
 	python3 bench/emulator.py build/inflight build/bench
 	python3 bench/speed.py build/inflight build/bench
 	python3 bench/fix.py build/inflight build/bench
+	python3 bench/scale.py build/inflight build/bench
 	if command -v nvdisasm >/dev/null; then python3 bench/sass.py build/inflight build/bench $(NVIDIA_LIBRARIES); fi
 	python3 bench/scan.py build/inflight $(TREES)
 

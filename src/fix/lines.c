@@ -99,7 +99,8 @@ bool lines_move(line_editor *self, uint32_t first, uint32_t last, uint32_t befor
 {
     const uint32_t *starts = self->starts.items;
     edit taken = {starts[first - 1], starts[last] - starts[first - 1], ""};
-    return edits_admit(&self->made, taken) &&
+    edit passed = {starts[before - 1], starts[last] - starts[before - 1], ""};
+    return edits_admit(&self->made, passed) &&
            add(self, (edit){starts[before - 1], 0,
                             arena_slice(&self->memory, self->text + taken.offset, taken.length)}) &&
            add(self, taken);

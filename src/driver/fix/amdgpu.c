@@ -2,12 +2,14 @@
 #include "driver/fix/repair.h"
 #include "driver/fix/round.h"
 
-enum { MOST_ROUNDS = 16, MOST_BARRIERS = 64, BYTES_FOR_TRIALS = 8 << 20, LEAST_TRIALS = 8 };
+enum { MOST_ROUNDS = 16, MOST_BARRIERS = 64 };
+enum { BYTES_FOR_TRIALS = 2 << 20, LEAST_TRIALS = 4, MOST_TRIALS = 64 };
 
 typedef struct {
     const char *path;
     const ifl_options *options;
     bool delegates, is_first;
+    GArray *scores; /* of the text that was checked last, if they are wanted */
 } fixer;
 
 /* A text, and what its check has found. */
@@ -35,8 +37,10 @@ static version settled(fixer *self, version start)
 {
     version checked = {g_bytes_ref(start.text)}, next = start;
     for (unsigned n = 0; n < MOST_ROUNDS; n++) {
-        fix_round round = {
-            .task = FIX_REPAIRS, .delegates = self->delegates, .is_first = self->is_first};
+        fix_round round = {.task = FIX_REPAIRS,
+                           .delegates = self->delegates,
+                           .is_first = self->is_first,
+                           .scores = self->scores ? g_array_set_size(self->scores, 0) : NULL};
         ifl_report *report;
         version after = {fix_run_round(&round, self->path, next.text, self->options, &report),
                          next.repairs + round.repairs};
@@ -90,45 +94,120 @@ static void tighten(fixer *self, version *kept)
     }
 }
 
-static double cycles_of(const fixer *self, const version *measured)
+/* As settled, with the routines' scores. Returns the cycles of all of them. */
+static double measure(const fixer *self, version *text, GArray *scores)
 {
-    fix_round round = {.task = FIX_MEASURES};
-    g_bytes_unref(edited(self, &round, measured).text);
-    return round.cycles;
+    fixer scoring = *self;
+    double cycles = 0;
+    scoring.scores = scores;
+    *text = settled(&scoring, *text);
+    for (guint i = 0; i < scores->len; i++)
+        cycles += g_array_index(scores, fix_score, i).cycles;
+    return cycles;
+}
+
+/* Leaves no loads in a move that another is in the way of. */
+static GBytes *with_moves(GBytes *text, GArray *moves)
+{
+    line_editor editor;
+    lines_open(&editor, text);
+    for (guint i = 0; i < moves->len; i++) {
+        fix_move *move = &g_array_index(moves, fix_move, i);
+        if (move->loads && !lines_move(&editor, move->first, move->last, move->before))
+            move->loads = 0;
+    }
+    return lines_close(&editor);
+}
+
+/* Each routine gives its next move, or as many as it takes to have tried them all in time. */
+static GArray *next_moves(const GArray *all, size_t *loads_passed, size_t routines,
+                          size_t trials_left)
+{
+    GArray *chosen = g_array_new(FALSE, FALSE, sizeof(fix_move));
+    const fix_move *moves = (const fix_move *)(const void *)all->data;
+    for (size_t first = 0, end = 0; first < all->len && moves[first].routine < routines;
+         first = end) {
+        size_t routine = moves[first].routine;
+        for (; end < all->len && moves[end].routine == routine; end++)
+            first += moves[end].loads_passed <= loads_passed[routine];
+        size_t count = (end - first + trials_left - 1) / trials_left;
+        if (count) {
+            g_array_append_vals(chosen, moves + first, (guint)count);
+            loads_passed[routine] = moves[first + count - 1].loads_passed;
+        }
+    }
+    return chosen;
+}
+
+/* Keeps the moves of the routines that gain, with their new scores. Returns how many loads moved.
+ */
+static size_t try_moves(const fixer *self, version *bare, GArray *moves, GArray *best)
+{
+    g_autoptr(GArray) scores = g_array_new(FALSE, FALSE, sizeof(fix_score));
+    version tried = {with_moves(bare->text, moves)};
+    size_t loads = 0;
+    measure(self, &tried, scores);
+    g_bytes_unref(tried.text);
+    if (!tried.is_sound || scores->len != best->len)
+        return 0;
+    for (guint i = 0; i < moves->len; i++) {
+        fix_move *move = &g_array_index(moves, fix_move, i);
+        fix_score now = g_array_index(scores, fix_score, move->routine),
+                  before = g_array_index(best, fix_score, move->routine);
+        move->loads = now.cycles < before.cycles && now.faults <= before.faults ? move->loads : 0;
+        loads += move->loads;
+    }
+    for (guint i = 0; i < moves->len; i++) {
+        const fix_move *move = &g_array_index(moves, fix_move, i);
+        if (move->loads)
+            g_array_index(best, fix_score, move->routine) =
+                g_array_index(scores, fix_score, move->routine);
+    }
+    replace(bare, (version){with_moves(bare->text, moves)});
+    return loads;
+}
+
+/* A trial assembles the whole file, so it tries a move in every routine at once. */
+static size_t move_loads(const fixer *self, version *bare, GArray *best)
+{
+    g_autofree size_t *loads_passed = g_new0(size_t, best->len);
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(fix_move));
+    size_t trials = BYTES_FOR_TRIALS / (g_bytes_get_size(bare->text) + 1), hoisted = 0;
+    bool has_changed = true;
+    for (trials = CLAMP(trials, LEAST_TRIALS, MOST_TRIALS); trials; trials--) {
+        if (has_changed) {
+            fix_round round = {.task = FIX_HOISTS, .moves = g_array_set_size(all, 0)};
+            g_bytes_unref(edited(self, &round, bare).text);
+        }
+        g_autoptr(GArray) moves = next_moves(all, loads_passed, best->len, trials);
+        if (!moves->len)
+            break;
+        size_t loads = try_moves(self, bare, moves, best);
+        has_changed = loads;
+        hoisted += loads;
+    }
+    return hoisted;
 }
 
 /* Moves are tried on a text without its waits, and judged with those written anew. */
 static void hoist(fixer *self, version *kept, ifl_change *change)
 {
+    g_autoptr(GArray) scores = g_array_new(FALSE, FALSE, sizeof(fix_score));
     version bare = edited(self, &(fix_round){.task = FIX_STRIPS}, kept),
-            best = settled(self, (version){g_bytes_ref(bare.text)});
-    change->cycles_before = change->cycles_after = cycles_of(self, kept);
-    double least = MIN(cycles_of(self, &best), change->cycles_before);
-    size_t trials = MAX(BYTES_FOR_TRIALS / (g_bytes_get_size(kept->text) + 1), LEAST_TRIALS);
-    for (size_t run = 0; trials--;) {
-        fix_round round = {.task = FIX_HOISTS, .chosen_run = run};
-        version moved = edited(self, &round, &bare), tried = {g_bytes_ref(moved.text)};
-        tried = round.repairs ? settled(self, tried) : tried;
-        double cycles = is_no_worse(&tried, kept) ? cycles_of(self, &tried) : least;
-        if (cycles < least) {
-            replace(&bare, moved);
-            replace(&best, tried);
-            least = change->cycles_after = cycles;
-            change->hoisted += round.repairs;
-        } else {
-            g_bytes_unref(moved.text);
-            g_bytes_unref(tried.text);
-        }
-        run = round.chosen_run;
-        if (!round.repairs)
-            break;
+            unmoved = {g_bytes_ref(bare.text)};
+    change->cycles_before = change->cycles_after = measure(self, kept, scores);
+    measure(self, &unmoved, scores);
+    g_bytes_unref(unmoved.text);
+    size_t hoisted = move_loads(self, &bare, scores);
+    double cycles = hoisted ? measure(self, &bare, scores) : change->cycles_before;
+    if (cycles < change->cycles_before && is_no_worse(&bare, kept)) {
+        change->cycles_after = cycles;
+        change->hoisted = hoisted;
+        bare.repairs = kept->repairs + hoisted;
+        replace(kept, bare);
+    } else {
+        g_bytes_unref(bare.text);
     }
-    best.repairs = kept->repairs + change->hoisted;
-    if (change->hoisted)
-        replace(kept, best);
-    else
-        g_bytes_unref(best.text);
-    g_bytes_unref(bare.text);
 }
 
 GBytes *fix_amdgpu(GBytes *text, const ifl_options *options, ifl_change *change)

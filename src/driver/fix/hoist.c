@@ -1,4 +1,4 @@
-/* Moves a run of loads up within its block, as far as registers, memory and the text allow. */
+/* Finds how far each run of loads can go up in its block, given registers, memory and the text. */
 #include "amdgpu/source/statement.h"
 #include "driver/amdgpu/slack.h"
 #include "driver/fix/round.h"
@@ -71,28 +71,37 @@ static const ir_insn *highest_place(fix_round *self, const ir_insn *top, const i
     return place;
 }
 
+static void add_move(fix_round *self, const ir_insn *top, const ir_insn *first,
+                     const ir_insn *bottom, size_t loads_before)
+{
+    const ir_insn *end = first, *place = first;
+    while (end < bottom && is_plain_load(end) && line_of(self, end, NULL) &&
+           (end == first || line_of(self, end - 1, end)))
+        end++;
+    /* Where the whole run is held back, its head may not be. */
+    while (end > first && (place = highest_place(self, top, first, end)) == first)
+        end--;
+    if (place == first)
+        return;
+    size_t loads = (size_t)(end - first);
+    fix_move move = {self->routines,
+                     loads,
+                     loads_before + loads,
+                     line_of(self, first, NULL),
+                     line_of(self, end - 1, NULL),
+                     line_of(self, place, NULL)};
+    g_array_append_val(self->moves, move);
+}
+
 void fix_hoist(fix_round *self)
 {
     const ir_function *function = self->check->function;
+    size_t loads = 0;
     for (const ir_block *block = function->blocks; block < function->blocks + function->block_count;
          block++) {
         const ir_insn *top = function->insns + block->first, *bottom = top + block->count;
-        for (const ir_insn *first = top, *end; first < bottom; first = MAX(end, first + 1)) {
-            for (end = first; end < bottom && is_plain_load(end) && line_of(self, end, NULL) &&
-                              (end == first || line_of(self, end - 1, end));)
-                end++;
-            const ir_insn *place = end > first ? highest_place(self, top, first, end) : first;
-            /* Where the whole run is held back, its head may not be. */
-            while (place == first && end > first + 1)
-                place = highest_place(self, top, first, --end);
-            if (end > first && self->runs++ >= self->chosen_run && place < first &&
-                !self->repairs) {
-                self->chosen_run = self->runs;
-                self->repairs = lines_move(&self->editor, line_of(self, first, NULL),
-                                           line_of(self, end - 1, NULL), line_of(self, place, NULL))
-                                    ? (size_t)(end - first)
-                                    : 0;
-            }
-        }
+        for (const ir_insn *insn = top; insn < bottom; loads += is_plain_load(insn++))
+            if (insn > top && is_plain_load(insn) && !is_plain_load(insn - 1))
+                add_move(self, top, insn, bottom, loads);
     }
 }

@@ -28,14 +28,19 @@ static bool has_rule(const ifl_report *report, const char *rule)
     return false;
 }
 
+static bool is_no_worse(const ifl_report *tried, const ifl_report *before)
+{
+    return !tried->failure_count && tried->summary.unchecked <= before->summary.unchecked &&
+           fix_count_faults(tried) <= fix_count_faults(before) &&
+           has_rule(tried, "barrier/deadlock") <= has_rule(before, "barrier/deadlock") &&
+           has_rule(tried, "barrier/divergent") <= has_rule(before, "barrier/divergent");
+}
+
 /* An edit may uncover the next fault, as a wait does its barrier, so long as its own is gone. */
 static bool is_better(const ifl_report *tried, const ifl_report *before, const ifl_finding *finding,
                       uint32_t added)
 {
-    if (tried->failure_count || tried->summary.unchecked > before->summary.unchecked ||
-        fix_count_faults(tried) > fix_count_faults(before) ||
-        has_rule(tried, "barrier/deadlock") > has_rule(before, "barrier/deadlock") ||
-        has_rule(tried, "barrier/divergent") > has_rule(before, "barrier/divergent"))
+    if (!is_no_worse(tried, before))
         return false;
     for (const ifl_finding *left = tried->findings; left < tried->findings + tried->finding_count;
          left++)
@@ -46,6 +51,15 @@ static bool is_better(const ifl_report *tried, const ifl_report *before, const i
             g_strcmp0(left->place.text, finding->place.text) == 0)
             return false;
     return true;
+}
+
+/* Takes the report. */
+static void keep(fixer *self, GBytes *text, ifl_report *report)
+{
+    g_bytes_unref(self->text);
+    ifl_report_free(self->report);
+    self->text = g_bytes_ref(text);
+    self->report = report;
 }
 
 static bool try_edit(fixer *self, const ifl_finding *finding, line_span span, const char *code,
@@ -65,10 +79,7 @@ static bool try_edit(fixer *self, const ifl_finding *finding, line_span span, co
         ifl_report_free(report);
         return false;
     }
-    g_bytes_unref(self->text);
-    ifl_report_free(self->report);
-    self->text = g_steal_pointer(&text);
-    self->report = report;
+    keep(self, text, report);
     return true;
 }
 
@@ -202,12 +213,10 @@ static bool repair(fixer *self, const ifl_finding *finding)
            try_edit(self, finding, place, finding->fix_code, false);
 }
 
-GBytes *fix_ptx(GBytes *text, const ifl_options *options, ifl_change *change)
+/* Takes the text and its report, and gives the repaired text. */
+static GBytes *repair_all(fixer self, size_t *repairs)
 {
-    fixer self = {change->path, *options, g_bytes_ref(text)};
-    self.options.progress = NULL;
-    self.report = check(&self, text);
-    for (bool has_changed = true; has_changed; change->repairs += has_changed) {
+    for (bool has_changed = true; has_changed; *repairs += has_changed) {
         g_autoptr(GBytes) current = g_bytes_ref(self.text);
         lines_open(&self.lines, current);
         has_changed = false;
@@ -217,4 +226,91 @@ GBytes *fix_ptx(GBytes *text, const ifl_options *options, ifl_change *change)
     }
     ifl_report_free(self.report);
     return self.text;
+}
+
+typedef struct {
+    uint32_t first, end; /* lines */
+    size_t place;        /* in the text with no kernels */
+} kernel_lines;
+
+/* Goes by the layout that compilers use. The rest of the text is put in others. */
+static GArray *find_kernels(line_editor *lines, GString *others)
+{
+    g_autoptr(GRegex) head = g_regex_new("^(\\.\\w+\\s+)?\\.entry\\b", G_REGEX_RAW, 0, NULL);
+    GArray *kernels = g_array_new(FALSE, FALSE, sizeof(kernel_lines));
+    const uint32_t *starts = lines->starts.items;
+    uint32_t first = 0, done = 0;
+    for (uint32_t line = 1; line < lines->starts.count && starts[line - 1] < lines->size; line++) {
+        char letter = lines->text[starts[line - 1]];
+        if (letter == '.' && g_regex_match(head, lines_text(lines, line), 0, NULL)) {
+            first = line;
+        } else if (letter == '}' && first) {
+            g_string_append_len(others, lines->text + done, starts[first - 1] - done);
+            g_array_append_vals(kernels, &(kernel_lines){first, line + 1, others->len}, 1);
+            done = starts[line];
+            first = 0;
+        }
+    }
+    g_string_append_len(others, lines->text + done, (gssize)(lines->size - done));
+    return kernels;
+}
+
+/* Repairs a text that lacks the other kernels, and adds the kernel's new lines as an edit. */
+static size_t repair_alone(fixer self, line_editor *lines, kernel_lines kernel,
+                           const GString *others)
+{
+    uint32_t start = lines->starts.items[kernel.first - 1],
+             length = lines->starts.items[kernel.end - 1] - start;
+    size_t repairs = 0, size, after = others->len - kernel.place;
+    self.text = g_string_free_to_bytes(
+        g_string_insert_len(g_string_new_len(others->str, (gssize)others->len),
+                            (gssize)kernel.place, lines->text + start, length));
+    self.report = check(&self, self.text);
+    g_autoptr(GBytes) repaired = repair_all(self, &repairs);
+    const char *text = g_bytes_get_data(repaired, &size);
+    /* A function that it calls may have other callers. */
+    if (size < others->len || memcmp(text, others->str, kernel.place) != 0 ||
+        memcmp(text + size - after, others->str + kernel.place, after) != 0)
+        return 0;
+    edits_add(&lines->made,
+              (edit){start, length,
+                     arena_slice(&lines->memory, text + kernel.place, size - others->len)});
+    return repairs;
+}
+
+/* A trial then costs the check of one kernel, and not of all. */
+static size_t repair_each_kernel(fixer *self)
+{
+    line_editor lines;
+    lines_open(&lines, self->text);
+    g_autoptr(GString) others = g_string_new(NULL);
+    g_autoptr(GArray) kernels = find_kernels(&lines, others);
+    g_autofree bool *is_faulty = g_new0(bool, lines.starts.count + 1);
+    size_t repairs = 0;
+    for (size_t i = 0; i < self->report->finding_count; i++)
+        if (self->report->findings[i].fix_code && self->report->findings[i].severity != IFL_NOTE)
+            is_faulty[MIN(span_of(self, &self->report->findings[i].place).line,
+                          lines.starts.count)] = true;
+    for (guint i = 0; kernels->len > 1 && i < kernels->len; i++) {
+        kernel_lines kernel = g_array_index(kernels, kernel_lines, i);
+        if (memchr(is_faulty + kernel.first, true, kernel.end - kernel.first))
+            repairs += repair_alone(*self, &lines, kernel, others);
+    }
+    g_autoptr(GBytes) text = lines_close(&lines);
+    ifl_report *report = repairs ? check(self, text) : NULL;
+    if (!report || !is_no_worse(report, self->report)) {
+        g_clear_pointer(&report, ifl_report_free);
+        return 0;
+    }
+    keep(self, text, report);
+    return repairs;
+}
+
+GBytes *fix_ptx(GBytes *text, const ifl_options *options, ifl_change *change)
+{
+    fixer self = {change->path, *options, g_bytes_ref(text)};
+    self.options.progress = NULL;
+    self.report = check(&self, text);
+    change->repairs += repair_each_kernel(&self);
+    return repair_all(self, &change->repairs);
 }

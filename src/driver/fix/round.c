@@ -183,6 +183,15 @@ static void survey(fix_round *self)
     self->is_surveyed = true;
 }
 
+static void add_score(fix_round *self)
+{
+    const check_results *results = self->check->results;
+    fix_score score = {slack_cycles(self->module, self->routine, &self->job.options)};
+    for (size_t i = 0; i < results->drafts.count; i++)
+        score.faults += results->drafts.items[i].severity != IFL_NOTE;
+    g_array_append_val(self->scores, score);
+}
+
 static void visit_graph(job *owner, const checked_routine *checked)
 {
     fix_round *self = (fix_round *)owner;
@@ -199,16 +208,17 @@ static void visit_graph(job *owner, const checked_routine *checked)
     for (const ir_block *block = function->blocks; block < function->blocks + function->block_count;
          block++)
         self->is_start[block->first] = true;
+    if (self->scores)
+        add_score(self);
     if (self->task == FIX_REPAIRS)
         repair(self, checked->shared);
     else if (self->task == FIX_BARRIERS)
         fix_add_barriers(self);
     else if (self->task == FIX_HOISTS)
         fix_hoist(self);
-    else if (self->task == FIX_MEASURES)
-        self->cycles += slack_cycles(checked->module, checked->routine, &owner->options);
     else
         fix_weaken_waits(self);
+    self->routines++;
 }
 
 /* A wait is a wait state too, so pauses are left to the round after the last wait. */

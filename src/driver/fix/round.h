@@ -10,9 +10,20 @@ typedef enum {
     FIX_BARRIERS,
     FIX_TIGHTENS,
     FIX_STRIPS, /* removes the waits that only registers need */
-    FIX_HOISTS, /* one run of loads */
-    FIX_MEASURES,
+    FIX_HOISTS, /* only lists moves */
 } fix_task;
+
+typedef struct {
+    double cycles;
+    size_t faults;
+} fix_score;
+
+/* A run of loads that can go up. */
+typedef struct {
+    size_t routine, loads;
+    size_t loads_passed;          /* of the routine, up to its end; no move changes their order */
+    uint32_t first, last, before; /* lines */
+} fix_move;
 
 /* What one line needs before it, in all its expansions together. */
 typedef struct {
@@ -27,7 +38,9 @@ typedef struct {
 typedef struct {
     job job; /* first, so that the job leads back here */
     fix_task task;
-    size_t chosen_run, runs; /* of loads that can move */
+    GArray *scores;  /* gets a fix_score for each routine, unless it is NULL */
+    GArray *moves;   /* likewise for FIX_HOISTS */
+    size_t routines; /* that have been visited */
     line_editor editor;
     GHashTable *requests; /* by line */
     bool is_first, is_surveyed, has_failed, has_barrier;
@@ -35,7 +48,6 @@ typedef struct {
     bool delegates; /* the source had no wait at all, so we write those that order memory too */
     ignores comments;
     size_t repairs;
-    double cycles;
     /* Of the routine at hand. */
     const amd_input *module;
     const amd_routine *routine;
