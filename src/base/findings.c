@@ -16,6 +16,7 @@ struct findings {
     arena memory;
     GStringChunk *strings;
     GArray *entries;
+    const char *last_line;
 };
 
 findings *findings_new(void)
@@ -36,7 +37,10 @@ static void keep(findings *self, const char **text)
 static void keep_place(findings *self, ifl_place *place)
 {
     keep(self, &place->file);
-    keep(self, &place->text);
+    /* A generated file may be one long line, which is slow to hash for each finding. */
+    if (place->text && g_strcmp0(place->text, self->last_line) != 0)
+        self->last_line = g_string_chunk_insert_const(self->strings, place->text);
+    place->text = place->text ? self->last_line : NULL;
     keep(self, &place->symbol);
     keep(self, &place->demangled);
     keep(self, &place->target);

@@ -129,6 +129,8 @@ ptx_provenance ptx_provenance_of(const ptx_module *self, const ptx_statement *st
     enum { NUMBERS = 3, WHEN_INLINED = 9 };
     ptx_provenance found = {0};
     bool is_first = true;
+    if (!g_hash_table_size(self->files))
+        return found;
     for (; statement > self->statements && statement->kind != PTX_FUNCTION; statement--) {
         size_t count = statement->operands.count;
         if (!is_directive(statement, "loc") || count < NUMBERS)
