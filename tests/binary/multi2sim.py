@@ -128,6 +128,48 @@ def block_scan():
     return out, source.cumsum(1) - source
 
 
+def cosine_transform():
+    """The sample's source does not transpose between its two passes."""
+    source, basis, out = numbers((8, 8)), numbers((8, 8)) % 8, numbers((8, 8))
+    run("DCT", "DCT", 1, "8,8", out, source, basis, "shared=256", 8, 8, 0)
+    return out, basis.T @ basis.T @ source
+
+
+def histogram():
+    data, bins = random.integers(0, 256, 128 * 256, np.uint32), numbers(256, np.uint32)
+    run("Histogram", "histogram256", 1, 128, data, "shared=32768", bins)
+    return bins, np.bincount(data, minlength=256)
+
+
+def eigenvalue_counts():
+    diagonal, beside, counts = numbers(64), numbers(64) + 1, numbers(64, np.uint32)
+    matrix = np.diag(diagonal) + np.diag(beside[:63], 1) + np.diag(beside[:63], -1)
+    edges = np.linspace(-300.3, 400.3, 65, dtype=np.float32)
+    intervals = np.stack([edges[:-1], edges[1:]], 1)
+    run("EigenValue", "calNumEigenValueInterval", 1, 64, counts, intervals, diagonal, beside, 64)
+    return counts, np.histogram(np.linalg.eigvalsh(matrix), edges)[0]
+
+
+def fourier_transform():
+    real, imaginary = numbers(1024), numbers(1024)
+    expected = np.fft.fft(real + 1j * imaginary)
+    run("FFT", "kfft", 1, 64, real, imaginary)
+    return np.abs(real + 1j * imaginary - expected) < 0.05, np.full(1024, True)
+
+
+def summed_rows():
+    source, out = numbers((16, 16, 4), np.uint32), numbers((16, 16, 4), np.uint32)
+    run("BoxFilter", "horizontalSAT", 1, "16,16", source, out, 0, 16, 16)
+    return out, source.cumsum(1)
+
+
+def product_of_two_tiles():
+    a, b, out = numbers((32, 32)), numbers((32, 32)), numbers((32, 32))
+    tiles = ["shared=4096"] * 2
+    run("MatrixMultiplication", "mmmKernel_local2", 1, "8,8", a, b, out, 32, *tiles)
+    return out, a @ b
+
+
 count = 0
 for path in sorted(ROOT.glob("*/*_Kernels.bin")):
     inflight("check", "--strict", path)
@@ -138,7 +180,8 @@ for path in sorted(ROOT.glob("*/*_Kernels.bin")):
         count += 1
 print(count, "kernels are clean, and come back byte for byte")
 CASES = [copy, bitonic_sort, walsh_transform, shortest_paths, transpose, reduction, product]
-CASES += [product_through_lds, prefix_sum, block_addition, block_scan]
+CASES += [product_through_lds, prefix_sum, block_addition, block_scan, cosine_transform, histogram]
+CASES += [eigenvalue_counts, fourier_transform, summed_rows, product_of_two_tiles]
 for case in CASES:
     assert np.array_equal(*case()), case.__name__
 print(len(CASES), "kernels compute what NumPy does")
