@@ -55,6 +55,8 @@ static void fill_slots(reader *self, annotate_step *step, const amd_insn *insn, 
                        unsigned end)
 {
     size_t next = 0;
+    if (insn->row->classes & C_SALU)
+        step->carry_in = step->carry_out = (annotate_range){AMD_SCC, 1};
     /* From gfx10 on, a comparison that writes EXEC names no result. */
     if (insn->row->classes & C_CMPX && !(insn->operands[0].spec->access & AMD_WRITE))
         step->slots[next++].text = "exec";
@@ -65,6 +67,9 @@ static void fill_slots(reader *self, annotate_step *step, const amd_insn *insn, 
                           : MIN(next, SLOT_PREDICATE - 1);
         next += slot < SLOT_PREDICATE;
         step->slots[slot] = slot_of(self, insn, &insn->operands[i]);
+        if (slot >= SLOT_PREDICATE && insn->operands[i].kind == AMD_IS_REGISTER)
+            *(slot == SLOT_PREDICATE ? &step->carry_out : &step->carry_in) =
+                (annotate_range){insn->operands[i].value, insn->operands[i].count};
         if (slot == SLOT_PREDICATE && insn->operands[i].kind == AMD_IS_NULL)
             step->slots[slot].text = NULL;
         if (!step->slots[SLOT_DATA].text &&
@@ -120,16 +125,20 @@ static void describe_address(reader *self, annotate_step *step, const amd_insn *
         g_string_append_printf(self->text, " %c %" G_GINT64_FORMAT, offset < 0 ? '-' : '+',
                                ABS((gint64)offset));
     if (buffer) {
-        g_string_append(self->text, " in the buffer that ");
+        g_string_prepend(self->text, "byte ");
+        g_string_append(self->text, " of the buffer that ");
         amd_print_operand(self->text, insn, buffer);
         g_string_append(self->text, " describes");
+        /* Compilers make a descriptor by putting two words after a pointer. */
+        step->slots[SLOT_PREDICATE - 1] = (annotate_slot){
+            "the first half of the descriptor", .reg = buffer->value, .count = 2, .is_read = true};
     }
     step->slots[SLOT_MEMORY].text = take_text(self);
     /* A load into LDS has no register for its result. */
     if (amd_get(insn, F_LDS))
         step->slots[SLOT_DATA].text = "LDS at m0";
     bool is_short = step->phrase->kind == PHRASE_FETCHES_SHORT;
-    if (is_scalar && terms == 1 && offset >= 0 && offset % (is_short ? 2 : 4) == 0) {
+    if (is_scalar && terms == !buffer && offset >= 0 && offset % (is_short ? 2 : 4) == 0) {
         step->offset = (uint32_t)offset;
         step->size = is_short ? 2 : 4U * step->slots[0].count;
     }

@@ -6,6 +6,7 @@
 
 typedef struct {
     annotate_area arguments, dispatch;
+    annotate_area constants_table, buffers_table; /* Catalyst's, of descriptors */
     const annotate_meaning *registers[AMD_REGISTER_COUNT];
 } amd_entry_meanings;
 

@@ -32,7 +32,7 @@ static void remember(known_values *self, known_entry entry, const annotate_meani
         return;
     self->meanings[entry.reg] = meaning;
     *LIST_ADD(self->code->memory, self->learnt) = entry;
-    if (self->lanes_changed && entry.reg >= self->code->first_per_lane)
+    if (self->lanes_changed && (entry.reg >= self->code->first_per_lane || *meaning->addends))
         *LIST_ADD(self->code->memory, self->partial) = entry.reg;
 }
 
@@ -92,11 +92,37 @@ void known_learn(known_values *self, uint32_t index, uint32_t reg, const annotat
     remember(self, (known_entry){reg, index + 1}, meaning);
 }
 
+static const annotate_meaning *in_each(const known_values *self, annotate_range place)
+{
+    if (!place.count || place.reg + place.count > self->code->register_count)
+        return NULL;
+    for (uint32_t i = 1; i < place.count; i++)
+        if (self->meanings[place.reg + i] != self->meanings[place.reg])
+            return NULL;
+    return self->meanings[place.reg];
+}
+
+static const annotate_meaning *word_in(const known_values *self, uint32_t reg)
+{
+    const annotate_meaning *word = in_each(self, (annotate_range){reg, 1});
+    return word && !word->is_descriptor && !*word->addends ? word : NULL;
+}
+
 const annotate_meaning *known_of(const known_values *self, const annotate_slot *slot)
 {
-    if (slot->fixed || !slot->count || slot->count > 2 ||
-        slot->reg + slot->count > self->code->register_count)
+    if (slot->fixed || !slot->count)
         return slot->fixed;
-    const annotate_meaning *const *words = self->meanings + slot->reg;
-    return slot->count == 1 ? words[0] : meaning_pair(self->code->memory, words[0], words[1]);
+    if (slot->count == 1)
+        return word_in(self, slot->reg);
+    if (slot->count == 2)
+        return meaning_pair(self->code->memory, word_in(self, slot->reg),
+                            word_in(self, slot->reg + 1));
+    const annotate_meaning *all = in_each(self, (annotate_range){slot->reg, slot->count});
+    return all && all->is_descriptor && slot->count == MEANING_DESCRIPTOR_WORDS ? all : NULL;
+}
+
+const annotate_meaning *known_carry(const known_values *self, annotate_range place)
+{
+    const annotate_meaning *carry = in_each(self, place);
+    return carry && *carry->addends ? carry : NULL;
 }

@@ -27,3 +27,4 @@ void known_learn(known_values *self, uint32_t index, uint32_t reg, const annotat
 
 /* Returns NULL if nothing is known. */
 const annotate_meaning *known_of(const known_values *self, const annotate_slot *slot);
+const annotate_meaning *known_carry(const known_values *self, annotate_range place);

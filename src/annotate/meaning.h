@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 
+enum { MEANING_DESCRIPTOR_WORDS = 4 };
+
 /* Memory that a kernel is launched with. */
 typedef struct {
     const char *name;
@@ -12,17 +14,28 @@ typedef struct {
 typedef struct annotate_meaning annotate_meaning;
 
 struct annotate_meaning {
-    const char *text;
+    const char *text; /* two with the same text have the same value */
     const annotate_area *points_to;
     const annotate_area *area; /* it is what lies at offset there */
     uint32_t offset;
+    bool is_wide_field;            /* and so most likely a pointer */
+    bool is_descriptor;            /* each of its registers has all of the meaning */
     const annotate_meaning *whole; /* it is a half of this */
-    bool is_high;
+    const char *partner;           /* of a high half: the text of the word that goes with it */
+    const annotate_meaning *low_word, *high_word; /* where one says more than low() or high() */
+    const annotate_meaning *addends[2];           /* of a carry, whose text is that of their sum */
     const char *low_mask, *low; /* its bits under the mask have a name of their own */
 };
 
 annotate_meaning *meaning_new(arena *memory, const char *text);
+annotate_meaning *meaning_number(arena *memory, int64_t value);
+bool meaning_is_number(const annotate_meaning *self, int64_t *value);
 const annotate_meaning *meaning_half(arena *memory, const annotate_meaning *whole, bool is_high);
+
+/* The high half of a value whose low word is known by that text. */
+annotate_meaning *meaning_high(arena *memory, const annotate_meaning *whole, const char *partner);
+const annotate_meaning *meaning_widened(arena *memory, const annotate_meaning *word,
+                                        bool is_signed);
 
 /* Two words as one value. Either, and the result, may be NULL. */
 const annotate_meaning *meaning_pair(arena *memory, const annotate_meaning *low,
@@ -30,9 +43,13 @@ const annotate_meaning *meaning_pair(arena *memory, const annotate_meaning *low,
 
 annotate_area area_open(const char *name);
 void area_close(annotate_area *self);
-void area_add(annotate_area *self, uint32_t offset, uint32_t size, const char *name);
+annotate_meaning *area_add(annotate_area *self, uint32_t offset, uint32_t size, const char *name);
+
+/* Three fields in a row: name.x, name.y and name.z. */
+void area_add_axes(annotate_area *self, uint32_t offset, uint32_t size, const char *name,
+                   arena *memory);
 
 /* Returns NULL unless a field has just this place. */
-const char *area_field(const annotate_area *self, uint32_t offset, uint32_t size);
+const annotate_meaning *area_field(const annotate_area *self, uint32_t offset, uint32_t size);
 const annotate_meaning *area_read(const annotate_area *self, uint32_t offset, uint32_t size,
                                   arena *memory);

@@ -1,8 +1,8 @@
 #include "annotate/phrases.h"
 
 static const char *const files[] = {"annotate/amdgpu.txt", "annotate/ptx.txt", "annotate/sass.txt"};
-static const char *const kinds[] = {"-",         "exact",   "widens", "fetches",
-                                    "fetches16", "forgets", "escapes"};
+static const char *const kinds[] = {"-",       "exact",     "widens",  "sums",   "carries",
+                                    "fetches", "fetches16", "forgets", "escapes"};
 
 typedef struct {
     table_rows languages[G_N_ELEMENTS(files)];

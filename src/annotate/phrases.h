@@ -7,6 +7,8 @@ typedef enum {
     PHRASE_PLAIN,
     PHRASE_EXACT,         /* "$0 = FORMULA", perhaps with more after a semicolon */
     PHRASE_WIDENS,        /* exact, and the low word of $0 is $1 * $2 + the low word of $3 */
+    PHRASE_SUMS,          /* exact, and the carry is that of its addends */
+    PHRASE_CARRIES,       /* "$0 = ADDENDS + the carry": the high word of a wider sum */
     PHRASE_FETCHES,       /* $0 takes the words that $1 points to, unchanged */
     PHRASE_FETCHES_SHORT, /* likewise, of two bytes */
     PHRASE_FORGETS,       /* it may write registers that it does not name */

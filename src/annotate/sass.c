@@ -1,6 +1,7 @@
 #include "annotate/sass.h"
 
 #include "annotate/steps.h"
+#include "run/lanes/numbers.h"
 
 /* Where the driver puts things in constant bank 0, from a target on. */
 typedef struct {
@@ -28,12 +29,8 @@ static void name_constants(reader *self, unsigned target)
     if (!self->layout)
         return;
     area_add(&self->launch, self->layout->stack, 4, "the top of the stack");
-    for (uint32_t axis = 0; axis < 3; axis++) {
-        area_add(&self->launch, self->layout->block + 4 * axis, 4,
-                 arena_printf(self->code.memory, "blockDim.%c", "xyz"[axis]));
-        area_add(&self->launch, self->layout->grid + 4 * axis, 4,
-                 arena_printf(self->code.memory, "gridDim.%c", "xyz"[axis]));
-    }
+    area_add_axes(&self->launch, self->layout->block, 4, "blockDim", self->code.memory);
+    area_add_axes(&self->launch, self->layout->grid, 4, "gridDim", self->code.memory);
 }
 
 static const annotate_meaning *constant_at(reader *self, const sass_operand *operand, uint32_t size)
@@ -44,8 +41,7 @@ static const annotate_meaning *constant_at(reader *self, const sass_operand *ope
     if (operand->value >= self->layout->arguments)
         return area_read(&self->arguments, operand->value - self->layout->arguments, size,
                          self->code.memory);
-    const char *name = area_field(&self->launch, operand->value, size);
-    return name ? meaning_new(self->code.memory, name) : NULL;
+    return area_field(&self->launch, operand->value, size);
 }
 
 static annotate_slot slot_of(reader *self, const sass_insn *insn, const ir_insn *lowered,
@@ -129,9 +125,48 @@ static void fill_slots(reader *self, annotate_step *step, const sass_insn *insn,
     }
 }
 
-/* Some opcodes say what they do only with their operands. */
-static const char *refine(reader *self, const sass_insn *insn, const annotate_step *step)
+/* Carries are written before the sources and read after them. One that is not used is PT or !PT. */
+static void find_carries(annotate_step *step, const sass_insn *insn)
 {
+    unsigned values = 0, counts[2] = {0};
+    annotate_range *carries[] = {&step->carry_out, &step->carry_in};
+    for (const sass_operand *operand = insn->operands;
+         operand < insn->operands + insn->operand_count; operand++) {
+        values += operand->kind != SASS_IS_PREDICATE;
+        bool is_read = values > 1;
+        if (operand->kind != SASS_IS_PREDICATE ||
+            (!operand->reg && operand->is_inverted == is_read))
+            continue;
+        *carries[is_read] = (annotate_range){operand->reg, !counts[is_read]++ && operand->reg &&
+                                                               !operand->is_inverted};
+    }
+}
+
+/* Compilers set a register to any number with -0 * 0 + two 16-bit floats. */
+static bool read_halves(reader *self, const sass_insn *insn, annotate_step *step)
+{
+    uint32_t bits = 0;
+    if (insn->operand_count != 5 || g_strcmp0(step->slots[1].text, "-RZ") != 0 ||
+        g_strcmp0(step->slots[2].text, "0") != 0)
+        return false;
+    for (const sass_operand *operand = insn->operands + 3; operand < insn->operands + 5;
+         operand++) {
+        char *end = NULL;
+        bits = bits << 16 | narrow(g_ascii_strtod(operand->text, &end), 5, 10);
+        if (end != operand->text + operand->length)
+            return false;
+    }
+    const char *text = arena_printf(self->code.memory, "0x%x", bits);
+    step->slots[3] = (annotate_slot){text, meaning_new(self->code.memory, text), .is_read = true};
+    return true;
+}
+
+/* Some opcodes say what they do only with their operands. */
+static const char *refine(reader *self, const sass_insn *insn, annotate_step *step)
+{
+    if ((g_str_equal(insn->opcode, "HFMA2") || g_str_equal(insn->opcode, "HFMA2.MMA")) &&
+        read_halves(self, insn, step))
+        return "HFMA2.MOV";
     const char *first = step->slots[1].text, *table = step->slots[4].text;
     if (table_matches("LOP3.LUT|ULOP3.LUT", insn->opcode) && table)
         return arena_printf(self->code.memory, "LOP3.%s", table);
@@ -150,6 +185,7 @@ static void add_insn(reader *self, const sass_machine *machine, size_t index)
     annotate_step *step =
         annotate_add(&self->code, phrase_for(&self->book, refine(self, insn, &named)));
     memcpy(step->slots, named.slots, sizeof named.slots);
+    find_carries(step, insn);
     if (table_matches("LOP3|ULOP3", insn->opcode) && step->slots[SLOT_PREDICATE].text &&
         insn->operands->kind == SASS_IS_PREDICATE)
         step->remark = arena_printf(self->code.memory, "; %s = whether that is not 0",

@@ -1,7 +1,6 @@
 /* Fills each phrase in twice: with the operands as written, and with what they are known to be. */
+#include "annotate/formula.h"
 #include "annotate/known.h"
-
-enum { LONGEST_MEANING = 80 };
 
 typedef struct {
     annotate_code *code;
@@ -16,70 +15,9 @@ static size_t slot_named(char letter)
     return (size_t)(strchr(letters, letter) - letters);
 }
 
-typedef enum { ATOM, PRODUCT, SUM, LOOSE } binding;
-
-/* Operators have a space on each side. */
-static binding binding_of(const char *text)
+static formula formula_of(narrator *self, const char *text)
 {
-    binding loosest = ATOM;
-    for (int depth = 0; *text; text++) {
-        depth += (*text == '(' || *text == '[') - (*text == ')' || *text == ']');
-        if (!depth && *text == ' ' && text[1] && strchr("*+-/<>&|^", text[1])) {
-            binding found = text[1] == '*' ? PRODUCT : strchr("+-", text[1]) ? SUM : LOOSE;
-            loosest = MAX(loosest, found);
-        }
-    }
-    return loosest;
-}
-
-/* before and after are the nearest signs in the formula. */
-static bool needs_brackets(const char *text, char before, char after)
-{
-    binding level = binding_of(text);
-    const char *left = level == PRODUCT ? "(,+-*"
-                       : level == SUM   ? "(,+"
-                                        : "(,",
-               *right = level == PRODUCT ? "),;+-*"
-                        : level == SUM   ? "),;+-"
-                                         : "),;";
-    return level != ATOM && !(strchr(left, before) && strchr(right, after));
-}
-
-/* Returns NULL if a source is not known, or the result is too long to help. */
-static const annotate_meaning *evaluate(narrator *self, const char *formula)
-{
-    size_t length = strcspn(formula, ";{");
-    if (length == 2 && *formula == '$')
-        return self->sources[slot_named(formula[1])];
-    for (int i = 1; i <= 2 && g_str_has_prefix(formula, "$1 & $2"); i++) {
-        const annotate_meaning *packed = self->sources[i], *mask = self->sources[3 - i];
-        if (length == strlen("$1 & $2") && packed && mask && packed->low &&
-            g_str_equal(packed->low_mask, mask->text))
-            return meaning_new(self->code->memory, packed->low);
-    }
-    GString *text = g_string_truncate(self->scratch, 0);
-    char before = '(';
-    for (const char *at = formula; at < formula + length; at++) {
-        if (*at != '$') {
-            g_string_append_c(text, *at);
-            if (*at != ' ')
-                before = *at;
-            continue;
-        }
-        const annotate_meaning *source = self->sources[slot_named(*++at)];
-        if (!source || strnlen(source->text, LONGEST_MEANING + 1) > LONGEST_MEANING)
-            return NULL;
-        const char *next = at + 1 + strspn(at + 1, " ");
-        char after = *(next < formula + length ? next : ")");
-        if (before == '+' && strchr(")+", after) && g_str_equal(source->text, "0"))
-            g_string_truncate(text, text->len - strlen(" + "));
-        else
-            g_string_append_printf(
-                text, needs_brackets(source->text, before, after) ? "(%s)" : "%s", source->text);
-    }
-    return text->len > LONGEST_MEANING
-               ? NULL
-               : meaning_new(self->code->memory, arena_string(self->code->memory, text->str));
+    return (formula){self->sources, self->code->memory, text};
 }
 
 /* Compilers leave the high word of the addend unset when only the low word is wanted. */
@@ -88,7 +26,7 @@ static const annotate_meaning *evaluate_low(narrator *self, const annotate_step 
     const annotate_meaning *whole = self->sources[3];
     annotate_slot addend = {.reg = step->slots[3].reg, .count = step->slots[3].count != 0};
     self->sources[3] = known_of(&self->known, &addend);
-    const annotate_meaning *low = evaluate(self, "$1 * $2 + $3");
+    const annotate_meaning *low = formula_value(formula_of(self, "$1 * $2 + $3"));
     self->sources[3] = whole;
     return low;
 }
@@ -136,12 +74,17 @@ static void learn_fetched(narrator *self, uint32_t index, const annotate_area *a
     arena *memory = self->code->memory;
     for (uint32_t done = 0, size; done < step->size; done += size) {
         uint32_t offset = step->offset + done;
-        size = done + 8 <= step->size && area_field(area, offset, 8) ? 8 : MIN(step->size, 4);
+        size = 4 * MEANING_DESCRIPTOR_WORDS;
+        const annotate_meaning *descriptor =
+            done + size <= step->size ? area_field(area, offset, size) : NULL;
+        if (!descriptor)
+            size = done + 8 <= step->size && area_field(area, offset, 8) ? 8 : MIN(step->size, 4);
         g_string_append_printf(self->out, "%s%s", done ? ", " : ": ",
                                area_read(area, offset, size, memory)->text);
         for (uint32_t word = 0; word < size; word += 4)
             known_learn(&self->known, index, step->slots[0].reg + (done + word) / 4,
-                        area_read(area, offset + word, MIN(size, 4), memory));
+                        descriptor ? descriptor
+                                   : area_read(area, offset + word, MIN(size, 4), memory));
     }
 }
 
@@ -149,9 +92,9 @@ static void learn_result(narrator *self, uint32_t index, const annotate_meaning 
 {
     const annotate_step *step = &self->code->steps.items[index];
     const annotate_slot *slot = &step->slots[0];
-    const char *formula = self->out->str + strlen(slot->text) + strlen(" = ");
-    size_t length = strcspn(formula, ";");
-    if (length != strlen(result->text) || strncmp(formula, result->text, length) != 0)
+    const char *said = self->out->str + strlen(slot->text) + strlen(" = ");
+    size_t length = strcspn(said, ";");
+    if (length != strlen(result->text) || strncmp(said, result->text, length) != 0)
         g_string_append_printf(self->out, "; now %s is %s", slot->text, result->text);
     for (uint32_t i = 0; i < slot->count && slot->count <= 2; i++)
         known_learn(&self->known, index, slot->reg + i,
@@ -171,12 +114,19 @@ static void narrate(narrator *self, uint32_t index)
         self->sources[i] = step->slots[i].is_read ? known_of(&self->known, &step->slots[i]) : NULL;
     bool is_certain = !step->is_inexact && !step->guard && step->slots[0].count;
     phrase_kind kind = is_certain ? step->phrase->kind : PHRASE_PLAIN;
-    const annotate_meaning *result = kind == PHRASE_EXACT || kind == PHRASE_WIDENS
-                                         ? evaluate(self, step->phrase->text + strlen("$0 = "))
-                                         : NULL;
+    bool has_formula = kind >= PHRASE_EXACT && kind <= PHRASE_CARRIES;
+    formula own = formula_of(self, has_formula ? step->phrase->text + strlen("$0 = ") : NULL);
+    const annotate_meaning *result =
+        kind == PHRASE_CARRIES ? formula_high_sum(own, known_carry(&self->known, step->carry_in))
+        : has_formula          ? formula_value(own)
+                               : NULL;
+    const annotate_meaning *carry =
+        kind == PHRASE_SUMS && step->carry_out.count ? formula_carry(own) : NULL;
     const annotate_meaning *low =
         kind == PHRASE_WIDENS && !result ? evaluate_low(self, step) : NULL;
     known_leave(&self->known, index);
+    for (uint32_t i = 0; i < step->carry_out.count; i++)
+        known_learn(&self->known, index, step->carry_out.reg + i, carry);
 
     g_string_truncate(self->out, 0);
     if (step->guard)

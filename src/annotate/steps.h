@@ -29,8 +29,9 @@ typedef struct {
     const char *guard;  /* it acts only if this is true */
     const char *remark; /* goes after the phrase */
     LIST(annotate_range) writes;
-    uint32_t target;       /* 1 + the step that it may jump to, or 0 */
-    uint32_t offset, size; /* in bytes, of what it fetches */
+    annotate_range carry_in, carry_out; /* of a sum that has just one of each at most */
+    uint32_t target;                    /* 1 + the step that it may jump to, or 0 */
+    uint32_t offset, size;              /* in bytes, of what it fetches */
     annotate_lanes lanes;
     bool is_inexact;   /* modifiers change what the phrase says */
     bool forgets;      /* it may write any register */

@@ -88,7 +88,7 @@ static file_format format_of(const input_file *file, name_kind kind, const char 
     if (is_open && (file->named || kind == NAMED_GPU_BINARY || kind == NAMED_SASS) &&
         tesla_looks_like(bytes, size))
         return FORMAT_TESLA;
-    if (kind == NAMED_GPU_BINARY ||
+    if (kind == NAMED_GPU_BINARY || (kind == NAMED_SASS && !size) ||
         (kind == NAMED_ANY_BINARY && (file->named || (is_binary && !is_bitcode))))
         return FORMAT_DAMAGED;
     is_open = is_open && file->named;
@@ -137,7 +137,12 @@ static void load_contents(const loader *self, size_t index, name_kind kind, GByt
         return;
     }
     case FORMAT_TESLA:
-        tesla_load_text(owner, path, order, bytes, size);
+        if (owner->rewrite && file->named)
+            findings_add_failure(
+                owner->found, order, path,
+                "this is Tesla code, which fix cannot edit; check, dis, info and run read it");
+        else
+            tesla_load_text(owner, path, order, bytes, size);
         break;
     case FORMAT_SASS:
         sass_load_listing(owner, path, order, bytes, size);
@@ -146,9 +151,10 @@ static void load_contents(const loader *self, size_t index, name_kind kind, GByt
         ptx_load_text(owner, path, order, bytes, size);
         break;
     case FORMAT_DAMAGED:
-        findings_add_failure(
-            owner->found, order, path,
-            "not an ELF file or an offload bundle: it is truncated or corrupt, or of another kind");
+        findings_add_failure(owner->found, order, path,
+                             !size ? "the file is empty"
+                                   : "not an ELF file or an offload bundle: it is truncated or "
+                                     "corrupt, or of another kind");
         break;
     case FORMAT_NONE:
         break;

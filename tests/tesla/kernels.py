@@ -126,6 +126,8 @@ def test_faults() -> None:
     assert "0x0000400000000000" in inflight(odd, run + " --arg i32=1", 2)
     assert "cut short" in inflight(CUBIN[:-4], "dis", 2)
     assert "within an instruction" in inflight(CUBIN.replace("0xa0c00781", ""), "dis", 2)
+    for command in "explain", "fix":
+        assert "this is Tesla code" in inflight(CUBIN, command, 2)
     assert "no label" in inflight(START + "bra.label label7\n", "dis", 2)
 
 

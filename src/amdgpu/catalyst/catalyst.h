@@ -7,6 +7,18 @@
 /* The classes of user elements, which say what the first SGPRs hold. */
 enum { CAL_CONSTANTS = 2, CAL_UAV = 4, CAL_CONSTANTS_TABLE = 20, CAL_UAV_TABLE = 23 };
 
+enum { CAL_DESCRIPTOR_SIZE = 16, CAL_UAV_ENTRY_SIZE = 32 };
+
+/* Offsets in constant buffer 0. */
+enum {
+    CAL_GLOBAL_SIZE = 0,
+    CAL_DIMENSIONS = 12,
+    CAL_LOCAL_SIZE = 16,
+    CAL_GROUP_COUNT = 32,
+    CAL_GLOBAL_OFFSET = 96,
+    CAL_GROUP_OFFSET = 112
+};
+
 enum { CAL_LDS_LOW = 15, CAL_LDS_WIDTH = 9 }; /* in COMPUTE_PGM_RSRC2 */
 
 #define CAL_STATIC_LDS ";memory:hwlocal:"

@@ -2,20 +2,20 @@
 
 #include "amdgpu/catalyst/catalyst.h"
 
-enum { DESCRIPTOR_SIZE = 16, UAV_ENTRY_SIZE = 32, MOST_CONSTANT_BUFFERS = 16, MOST_UAVS = 256 };
+enum { MOST_CONSTANT_BUFFERS = 16, MOST_UAVS = 256 };
 enum {
     CONSTANTS_TABLE = 256,
-    UAV_TABLE = CONSTANTS_TABLE + MOST_CONSTANT_BUFFERS * DESCRIPTOR_SIZE,
-    TABLES_SIZE = UAV_TABLE + MOST_UAVS * UAV_ENTRY_SIZE,
+    UAV_TABLE = CONSTANTS_TABLE + MOST_CONSTANT_BUFFERS * CAL_DESCRIPTOR_SIZE,
+    TABLES_SIZE = UAV_TABLE + MOST_UAVS * CAL_UAV_ENTRY_SIZE,
 };
 
 /* In the tables, or 0 if they have no such entry. */
 static uint32_t place_of(cal_binding binding)
 {
     if (binding.kind == CAL_CONSTANTS && binding.slot < MOST_CONSTANT_BUFFERS)
-        return CONSTANTS_TABLE + binding.slot * DESCRIPTOR_SIZE;
+        return CONSTANTS_TABLE + binding.slot * CAL_DESCRIPTOR_SIZE;
     return binding.kind == CAL_UAV && binding.slot < MOST_UAVS
-               ? UAV_TABLE + binding.slot * UAV_ENTRY_SIZE
+               ? UAV_TABLE + binding.slot * CAL_UAV_ENTRY_SIZE
                : 0;
 }
 
@@ -32,14 +32,14 @@ static void put_descriptor(run_inputs *tables, cal_binding binding, uint64_t add
 run_inputs cal_make_tables(run_launch *launch, const amd_routine *routine, run_inputs *arguments,
                            unsigned dimensions, bool shape_is_guessed)
 {
-    enum { GLOBAL_SIZE = 0, DIMENSIONS = 12, LOCAL_SIZE = 16, GROUP_COUNT = 32 };
     run_inputs tables = run_inputs_new(TABLES_SIZE, &launch->memory);
-    run_inputs_put(&tables, DIMENSIONS, dimensions, 4, false);
+    run_inputs_put(&tables, CAL_DIMENSIONS, dimensions, 4, false);
     for (uint32_t axis = 0; axis < 3; axis++) {
-        run_inputs_put(&tables, GLOBAL_SIZE + 4 * axis,
+        run_inputs_put(&tables, CAL_GLOBAL_SIZE + 4 * axis,
                        (uint64_t)launch->grid[axis] * launch->block[axis], 4, true);
-        run_inputs_put(&tables, LOCAL_SIZE + 4 * axis, launch->block[axis], 4, shape_is_guessed);
-        run_inputs_put(&tables, GROUP_COUNT + 4 * axis, launch->grid[axis], 4, true);
+        run_inputs_put(&tables, CAL_LOCAL_SIZE + 4 * axis, launch->block[axis], 4,
+                       shape_is_guessed);
+        run_inputs_put(&tables, CAL_GROUP_COUNT + 4 * axis, launch->grid[axis], 4, true);
     }
     for (uint32_t slot = 0; slot < MOST_UAVS; slot++) {
         put_descriptor(&tables, (cal_binding){CAL_UAV, slot}, 0);
@@ -66,7 +66,7 @@ void cal_set_user_registers(const amd_routine *routine, run_wave *wave)
         uint32_t *words =
             wave->words + MIN(cal_user_element(kernel, i, 2), 2 * CAL_MOST_USER_ELEMENTS);
         if (place_of(binding))
-            memcpy(words, tables + place_of(binding), DESCRIPTOR_SIZE);
+            memcpy(words, tables + place_of(binding), CAL_DESCRIPTOR_SIZE);
         else if (binding.kind == CAL_CONSTANTS_TABLE || binding.kind == CAL_UAV_TABLE)
             run_set_pair(words, run_address_of(RUN_PACKET_REGION) +
                                     (binding.kind == CAL_UAV_TABLE ? UAV_TABLE : CONSTANTS_TABLE));
@@ -76,9 +76,9 @@ void cal_set_user_registers(const amd_routine *routine, run_wave *wave)
 const char *cal_obstacle(const amd_routine *routine)
 {
     const cal_binding *bindings = routine->catalyst->bindings;
-    uint64_t taken[SET_WORDS(TABLES_SIZE / DESCRIPTOR_SIZE)] = {0};
+    uint64_t taken[SET_WORDS(TABLES_SIZE / CAL_DESCRIPTOR_SIZE)] = {0};
     for (size_t i = 0; i < routine->metadata->argument_count; i++) {
-        uint32_t entry = place_of(bindings[i]) / DESCRIPTOR_SIZE;
+        uint32_t entry = place_of(bindings[i]) / CAL_DESCRIPTOR_SIZE;
         if (g_str_equal(routine->metadata->arguments[i].kind, "image"))
             return "takes an image";
         if (entry && set_has(taken, entry))
