@@ -186,6 +186,13 @@ static void say_sources(annotator *self, const tesla_insn *insn)
     }
 }
 
+static void say_address(annotator *self, tesla_operand place)
+{
+    const char *address = place.kind == TESLA_GLOBAL ? self->now.slots[WHOLE + place.value] : NULL;
+    if (address)
+        SAY("that address is %s\n", address);
+}
+
 static void forget_operand(annotator *self, tesla_operand operand)
 {
     const char **slots = self->now.slots;
@@ -265,6 +272,7 @@ static void say_computation(annotator *self, const tesla_insn *insn)
     if (insn->unlocks)
         SAY("and unlocks that word\n");
     say_sources(self, insn);
+    say_address(self, result.kind == TESLA_GLOBAL ? result : insn->sources[0]);
     if (result.kind == TESLA_DISCARD)
         SAY("$o127 discards the value\n");
     if (insn->sets_flags && !insn->locks)
@@ -364,17 +372,10 @@ const char **tesla_annotate(const tesla_kernel *kernel, arena *memory)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     const char **notes = ARENA_ARRAY(memory, const char *, kernel->insns.count);
-    uint32_t declared = kernel->facts.argument_bytes;
-    annotator self = {kernel, memory,
-                      declared ? TESLA_HEADER_BYTES + declared : TESLA_ARGUMENTS_END,
+    annotator self = {kernel, memory, tesla_arguments_end(kernel),
                       .at_targets = ARENA_ZEROED(memory, meanings *, kernel->insns.count), out};
-    /* Shared variables follow the arguments, so the lowest store bounds them. */
-    for (const tesla_insn *insn = kernel->insns.items;
-         insn < kernel->insns.items + kernel->insns.count; insn++) {
+    TESLA_EACH_INSN (insn, kernel)
         self.has_calls |= insn->op == TESLA_CALL;
-        if (insn->result.kind == TESLA_SHARED && insn->result.value >= TESLA_HEADER_BYTES)
-            self.arguments_end = MIN(self.arguments_end, insn->result.value);
-    }
     while (!pass(&self, notes))
         continue;
     return notes;

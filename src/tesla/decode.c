@@ -1,5 +1,4 @@
 /* Each field that is read is crossed off, so the bits that remain are those we do not know. */
-#include "base/error.h"
 #include "tesla/insn.h"
 
 #include <inttypes.h>
@@ -480,31 +479,6 @@ tesla_insn tesla_decode(uint64_t bits, uint32_t address)
         *insn = (tesla_insn){address, .size = insn->size, .has_bits = true, bits,
                              .condition = TESLA_ALWAYS};
     return *insn;
-}
-
-bool tesla_decode_kernel(tesla_kernel *self, arena *memory, GError **error)
-{
-    const uint8_t *code = self->facts.code;
-    for (uint32_t at = 0, size; at < self->facts.bytes; at += size) {
-        size = code && code[at] & 1 ? 8 : 4;
-        if (!code || !range_fits(at, size, self->facts.bytes))
-            return fail(error, "the code of %s ends within an instruction", self->facts.name);
-        *LIST_ADD(memory, self->insns) =
-            tesla_decode(size == 8 ? read_u64(code + at) : read_u32(code + at), at);
-    }
-    return self->insns.count || fail(error, "%s has no code", self->facts.name);
-}
-
-static int compare_address(const void *address, const void *insn)
-{
-    uint32_t wanted = *(const uint32_t *)address, own = ((const tesla_insn *)insn)->address;
-    return (wanted > own) - (wanted < own);
-}
-
-const tesla_insn *tesla_insn_at(const tesla_kernel *self, uint32_t address)
-{
-    return bsearch(&address, self->insns.items, self->insns.count, sizeof(tesla_insn),
-                   compare_address);
 }
 
 const char *tesla_why_unknown(const tesla_insn *insn, arena *memory)

@@ -128,12 +128,18 @@ typedef struct {
     LIST(tesla_insn) insns;
 } tesla_kernel;
 
+#define TESLA_EACH_INSN(insn, kernel) \
+    for (const tesla_insn *insn = (kernel)->insns.items; insn < (kernel)->insns.items + (kernel)->insns.count; insn++)
+
 /* The size is in bit 0. */
 tesla_insn tesla_decode(uint64_t bits, uint32_t address);
 bool tesla_decode_kernel(tesla_kernel *self, arena *memory, GError **error);
 
 /* Gives NULL if no instruction starts there. */
 const tesla_insn *tesla_insn_at(const tesla_kernel *self, uint32_t address);
+
+/* The address in shared memory that no argument reaches past. */
+uint32_t tesla_arguments_end(const tesla_kernel *self);
 
 /* Gives NULL if all of the instruction is understood. */
 const char *tesla_why_unknown(const tesla_insn *insn, arena *memory);

@@ -1,5 +1,4 @@
-/* Tesla code as text. What is printed follows decuda, without its mistakes, and can be read back.
- */
+/* Tesla code as text. What is printed follows decuda, less its mistakes, and can be read back. */
 #pragma once
 
 #include "base/text.h"

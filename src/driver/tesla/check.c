@@ -65,8 +65,7 @@ static bool accesses_shared(const tesla_insn *insn)
 /* threadIdx.y and z come in the high half of $r0, until something else is put there. */
 static bool reads_other_axes(const tesla_kernel *kernel)
 {
-    for (const tesla_insn *insn = kernel->insns.items;
-         insn < kernel->insns.items + kernel->insns.count; insn++) {
+    TESLA_EACH_INSN (insn, kernel) {
         for (size_t i = 0; i <= 3; i++) {
             tesla_operand operand = i < 3 ? insn->sources[i] : insn->result;
             if ((operand.kind == TESLA_HALF && operand.value == 1) ||
@@ -82,8 +81,7 @@ static bool dry_check(const ifl_options *options, const tesla_kernel *kernel,
 {
     g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     bool meets = false;
-    for (const tesla_insn *insn = kernel->insns.items;
-         insn < kernel->insns.items + kernel->insns.count; insn++) {
+    TESLA_EACH_INSN (insn, kernel) {
         if (accesses_shared(insn))
             g_array_append_val(sites, insn->address);
         meets |= insn->op == TESLA_BARRIER;

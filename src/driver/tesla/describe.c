@@ -15,14 +15,10 @@ void tesla_disassemble(job *owner, const tesla_input *input)
 /* Where the file does not say, the arguments reach as far as the code reads them. */
 static uint32_t argument_bytes(const tesla_kernel *kernel)
 {
-    uint32_t read_end = TESLA_HEADER_BYTES, first_stored = TESLA_ARGUMENTS_END;
-    for (const tesla_insn *insn = kernel->insns.items;
-         insn < kernel->insns.items + kernel->insns.count; insn++)
-        if (insn->result.kind == TESLA_SHARED && insn->result.value >= TESLA_HEADER_BYTES)
-            first_stored = MIN(first_stored, insn->result.value);
-    for (size_t i = 0; i < kernel->insns.count; i++) {
-        tesla_operand source = kernel->insns.items[i].sources[0];
-        if (source.kind == TESLA_SHARED && !source.index && source.value < first_stored)
+    uint32_t read_end = TESLA_HEADER_BYTES, bound = tesla_arguments_end(kernel);
+    TESLA_EACH_INSN (insn, kernel) {
+        tesla_operand source = insn->sources[0];
+        if (source.kind == TESLA_SHARED && !source.index && source.value < bound)
             read_end = MAX(read_end, source.value + tesla_types[source.type].bytes);
     }
     return kernel->facts.argument_bytes ? kernel->facts.argument_bytes

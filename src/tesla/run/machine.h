@@ -67,30 +67,8 @@ run_reach tesla_reach_global;
 uint32_t tesla_translate(run_builder *builder, uint32_t address);
 const char *tesla_obstacle(const tesla_insn *insn, arena *memory);
 
-/* From operands.c. */
-typedef struct {
-    run_builder *builder;
-    const tesla_machine *machine;
-    const tesla_insn *insn;
-    uint32_t mask;
-} tesla_translation;
-
-/* A narrow value is widened to a word as its type says. Modifiers are left to the caller. */
-run_value tesla_read(tesla_translation *self, tesla_operand operand);
-void tesla_write(tesla_translation *self, tesla_operand operand, run_value value);
-run_value tesla_address_of(tesla_translation *self, tesla_operand place);
-run_value tesla_access(tesla_translation *self, tesla_operand place, run_operation operation,
-                       run_value data, run_value more);
-
-/* From compute.c. */
-void tesla_compute(tesla_translation *self);
-
 /* From warp.c. */
 void tesla_start_specials(run_wave *wave);
-run_value tesla_read_special(tesla_translation *self, uint32_t number);
-void tesla_vote(tesla_translation *self);
-void tesla_load_and_lock(tesla_translation *self);
-void tesla_store_and_unlock(tesla_translation *self);
 
 /* From control.c. Each step's detail is its instruction. */
 run_function tesla_join_step, tesla_control_step, tesla_exit_step, tesla_barrier_step;
