@@ -92,6 +92,30 @@ const char *text_line(const text_file *file, uint32_t number)
     return number >= 1 && number <= file->line_count ? file->lines[number - 1] : NULL;
 }
 
+char *text_drop_clutter(char *text)
+{
+    char *to = text + strcspn(text, "\xc2\033");
+    for (const char *from = to; *from;) {
+        size_t length = text_clutter_at(from);
+        if (!length || *from != '\033')
+            *to++ = length ? ' ' : *from;
+        from += MAX(length, 1);
+    }
+    *to = '\0';
+    return text;
+}
+
+/* "$ ", or "user@host:folder$ ". */
+bool text_is_prompt(const char *line)
+{
+    size_t length = strcspn(line, " \t");
+    if (!length || !strchr("$#", line[length - 1]))
+        return false;
+    return length == 1
+               ? *line == '$'
+               : g_ascii_isalpha(*line) && memchr(line, '@', length) && memchr(line, ':', length);
+}
+
 void text_append_visible(GString *out, const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);

@@ -6,6 +6,7 @@
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 typedef struct {
     const char *path;
@@ -37,6 +38,21 @@ const char *text_line(const text_file *file, uint32_t number);
 
 /* The first decimal number in a name such as "sm_90a", or 0. */
 unsigned text_first_number(const char *name);
+
+/* The length of a no-break space from a web page, or of a colour code from a terminal; or 0. */
+static inline size_t text_clutter_at(const char *at)
+{
+    if (at[0] == '\xc2' && at[1] == '\xa0')
+        return 2;
+    size_t length = at[0] == '\033' && at[1] == '[' ? 2 + strspn(at + 2, "0123456789;") : 0;
+    return length && at[length] == 'm' ? length + 1 : 0;
+}
+
+/* In place, turns the first into a blank and drops the second. Returns the text. */
+char *text_drop_clutter(char *text);
+
+/* Tells whether a line is a shell's prompt, with or without a command. */
+bool text_is_prompt(const char *line);
 
 /* Appends text so that a terminal shows it and does not act on it. */
 void text_append_visible(GString *out, const char *text);

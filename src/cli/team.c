@@ -20,7 +20,9 @@ json_t *team_file_read(const char *path)
     json_t *root = is_text ? json_loadf(stream, JSON_REJECT_DUPLICATES, &error) : NULL;
     fclose(stream);
     json_int_t version = json_integer_value(json_object_get(root, "version"));
-    if (!root)
+    if (first == 0xff || first == 0xfe)
+        cli_complain("%s: the file is UTF-16; save it as UTF-8", path);
+    else if (!root)
         cli_complain("%s:%d: not valid JSON: %s", path, error.line, error.text);
     else if (version < 1)
         cli_complain("%s: needs \"version\": %d", path, TEAM_FILE_VERSION);

@@ -1,5 +1,7 @@
 #include "cxx/token.h"
 
+#include "base/text.h"
+
 #include <glib.h>
 
 const bool cxx_word_characters[256] = {['0' ... '9'] = true, ['A' ... 'Z'] = true,
@@ -78,7 +80,9 @@ static const char *past_space(const char *at, const char *end)
     for (const char *next; at < end; at = next) {
         while ((uint8_t)*at <= ' ' && at < end)
             at++;
-        next = *at == '/' ? past_comment(at) : *at == '\\' ? past_splice(at) : NULL;
+        next = *at == '/'    ? past_comment(at)
+               : *at == '\\' ? past_splice(at)
+                             : at + text_clutter_at(at);
         if (!next || next == at || at >= end)
             break;
     }
@@ -96,7 +100,7 @@ const char *cxx_lex(const char *at, const char *end, cxx_token *token)
         kind = CXX_NUMBER;
         next = past_number(start);
     } else if (cxx_in_word(*start)) {
-        while (cxx_in_word(*next))
+        while (cxx_in_word(*next) && !text_clutter_at(next))
             next++;
         kind = *next == '"' && is_string_prefix(start, next) ? CXX_STRING : CXX_WORD;
         if (kind == CXX_STRING)

@@ -1,6 +1,7 @@
 #include "cxx/tree.h"
 
 #include "base/limits.h"
+#include "base/text.h"
 
 static guint hash_name(const void *key)
 {
@@ -119,9 +120,10 @@ bool cxx_tree_may_call_asm(const cxx_tree *self, const cxx_source *source)
         if (!self->has_run[run_slot(text + i)] || !cxx_in_word(text[i]))
             continue;
         size_t start = i;
-        while (start && cxx_in_word(text[start - 1]))
+        while (start && cxx_in_word(text[start - 1]) &&
+               (start < 2 || !text_clutter_at(text + start - 2)))
             start--;
-        while (cxx_in_word(text[i + 1]))
+        while (cxx_in_word(text[i + 1]) && !text_clutter_at(text + i + 1))
             i++;
         if (cxx_tree_bears_asm(
                 self, &(cxx_token){.text = text + start, .length = (uint32_t)(i + 1 - start)}))

@@ -80,6 +80,7 @@ typedef enum {
 /* The contents count for more in a file that the user has named than in one found in a folder. */
 static file_format format_of(const input_file *file, name_kind kind, const char *bytes, size_t size)
 {
+    enum { LOOKED_AT = 1 << 22 };
     bool is_bitcode = size >= 2 && memcmp(bytes, "BC", 2) == 0,
          is_binary = !size || memchr(bytes, 0, MIN(size, 4096)),
          is_open = !is_binary && kind != NAMED_CXX && kind != NAMED_PTX;
@@ -92,9 +93,11 @@ static file_format format_of(const input_file *file, name_kind kind, const char 
         (kind == NAMED_ANY_BINARY && (file->named || (is_binary && !is_bitcode))))
         return FORMAT_DAMAGED;
     is_open = is_open && file->named;
-    if (kind == NAMED_SASS || (is_open && sass_looks_like(bytes, size)))
+    g_autofree char *start =
+        text_drop_clutter(g_strndup(bytes, is_open ? MIN(size, LOOKED_AT) : 0));
+    if (kind == NAMED_SASS || sass_looks_like(start, strlen(start)))
         return FORMAT_SASS;
-    if (kind == NAMED_PTX || (is_open && ptx_looks_like(bytes, size)))
+    if (kind == NAMED_PTX || ptx_looks_like(start, strlen(start)))
         return FORMAT_PTX;
     if (kind == NAMED_CXX || (is_open && kind != NAMED_SOURCE && looks_like_cxx(bytes, size)))
         return FORMAT_CXX;

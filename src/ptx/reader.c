@@ -1,6 +1,7 @@
 #include "ptx/reader.h"
 
 #include "base/limits.h"
+#include "base/text.h"
 
 #include <glib.h>
 #include <string.h>
@@ -21,6 +22,10 @@ void ptx_advance(ptx_reader *self, size_t length)
     for (;;) {
         while (g_ascii_isspace(*at))
             at++;
+        if (text_clutter_at(at)) {
+            at += text_clutter_at(at);
+            continue;
+        }
         if (at[0] != '/')
             break;
         const char *end = at[1] == '*' ? strstr(at + 2, "*/") : NULL;

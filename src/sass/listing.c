@@ -3,14 +3,13 @@
 #include "base/bits.h"
 #include "base/error.h"
 
-enum { SEARCHED_BYTES = 1 << 22, MOST_OPERANDS = 12, CONTROL_SHIFT = 41, LONGEST_INSN = 60000 };
+enum { MOST_OPERANDS = 12, CONTROL_SHIFT = 41, LONGEST_INSN = 60000 };
 
 #define HEX_DIGITS "0123456789abcdefABCDEF"
 
 #define GUARD "(@!?U?P\\w[ \\t]+)?"
 
-static const char numbered_insn[] =
-    "/\\*[0-9a-fA-F]{4,8}\\*/[ \\t\\xc2\\xa0]+" GUARD "[A-Z][A-Z0-9]+\\b";
+static const char numbered_insn[] = "/\\*[0-9a-fA-F]{4,8}\\*/[ \\t]+" GUARD "[A-Z][A-Z0-9]+\\b";
 /* With no address, as Compiler Explorer and Nsight show it. The operand tells it from prose. */
 static const char bare_insn[] =
     "^" GUARD
@@ -20,8 +19,7 @@ static bool has_match(const char *pattern, const char *bytes, size_t size)
 {
     g_autoptr(GRegex) sign =
         g_regex_new(pattern, G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_NEWLINE_ANYCRLF, 0, NULL);
-    return size &&
-           g_regex_match_full(sign, bytes, (gssize)MIN(size, SEARCHED_BYTES), 0, 0, NULL, NULL);
+    return size && g_regex_match_full(sign, bytes, (gssize)size, 0, 0, NULL, NULL);
 }
 
 bool sass_looks_like(const char *bytes, size_t size)

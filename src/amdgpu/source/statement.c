@@ -1,5 +1,7 @@
 #include "amdgpu/source/statement.h"
 
+#include "base/text.h"
+
 #include <glib.h>
 #include <string.h>
 
@@ -19,7 +21,6 @@ static char *skip_quoted(char *at)
 
 char *statement_strip(arena *memory, const char *line, bool *in_comment)
 {
-    static const char no_break_space[] = "\xc2\xa0"; /* from text pasted out of a web page */
     char *code = arena_string(memory, line);
     for (char *at = code; *at; at++) {
         if (at[0] == (*in_comment ? '*' : '/') && at[1] == (*in_comment ? '/' : '*')) {
@@ -33,12 +34,8 @@ char *statement_strip(arena *memory, const char *line, bool *in_comment)
             break;
         } else if (*at == '"' || *at == '\'') {
             at = skip_quoted(at);
-        } else if (at[0] == no_break_space[0] && at[1] == no_break_space[1]) {
-            at[0] = at[1] = ' ';
-        } else if (at[0] == '\033' && at[1] == '[' &&
-                   at[2 + strspn(at + 2, "0123456789;")] == 'm') {
-            memset(at, ' ',
-                   3 + strspn(at + 2, "0123456789;")); /* a colour, from a terminal's log */
+        } else if (text_clutter_at(at)) {
+            memset(at, ' ', text_clutter_at(at));
         }
     }
     return g_strchomp(code);

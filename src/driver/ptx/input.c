@@ -34,8 +34,11 @@ static const char *join_lines(ptx_input *self)
     for (uint32_t i = 0; i < file->line_count; i++) {
         has_ended |= i > first && starts_with(file->lines[i], "```");
         self->line_starts[i] = (uint32_t)text->len;
-        g_string_append_c(g_string_append(text, i < first || has_ended ? "" : file->lines[i]),
-                          '\n');
+        g_string_append_c(
+            g_string_append(text, i < first || has_ended || text_is_prompt(file->lines[i])
+                                      ? ""
+                                      : file->lines[i]),
+            '\n');
     }
     return arena_string(&self->memory, text->str);
 }

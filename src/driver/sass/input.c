@@ -47,17 +47,6 @@ static bool can_use_sass(const job *owner, GError **error)
                "this is NVIDIA's machine code, which check, explain and dis read; a run needs PTX");
 }
 
-/* Web pages put no-break spaces in their place. */
-static void make_spaces_plain(char *line)
-{
-    char *to = strstr(line, "\xc2\xa0");
-    for (const char *from = to; from && (*to = *from); to++) {
-        bool is_space = g_str_has_prefix(from, "\xc2\xa0");
-        *to = is_space ? ' ' : *from;
-        from += 1 + is_space;
-    }
-}
-
 void sass_load_listing(job *owner, const char *path, findings_order order, const char *bytes,
                        size_t size)
 {
@@ -66,7 +55,7 @@ void sass_load_listing(job *owner, const char *path, findings_order order, const
     const text_file *file =
         can_use_sass(owner, &error) ? text_split(&memory, path, bytes, size, &error) : NULL;
     for (uint32_t i = 0; file && i < file->line_count; i++)
-        make_spaces_plain(file->lines[i]);
+        text_drop_clutter(file->lines[i]);
     if (file &&
         visit_functions(owner, &(sass_input){path, order, .listing = file}, file, NULL, &error))
         findings_count(owner->found, &(ifl_summary){.files = 1});
