@@ -3,8 +3,13 @@ project(inflight VERSION 0.1.0 LANGUAGES C
   DESCRIPTION "Checks, runs and explains GPU assembly with no GPU")
 
 option(INFLIGHT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(INFLIGHT_FUZZ "Build tests/fuzz with libFuzzer and the sanitizers; needs clang" OFF)
 option(INFLIGHT_WERROR "Treat warnings as errors" OFF)
 
+if(INFLIGHT_FUZZ)
+  set(INFLIGHT_SANITIZE ON)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
@@ -24,6 +29,7 @@ endif()
 if(INFLIGHT_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+  add_compile_definitions(INFLIGHT_SANITIZE)
 endif()
 
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)

@@ -20,6 +20,7 @@ void arena_grow(arena *memory, size_t size)
     chunk->older = memory->chunks;
     chunk->size = size;
     *memory = (arena){chunk, chunk->bytes, size};
+    ASAN_POISON_MEMORY_REGION(memory->next, memory->left);
 }
 
 void *arena_zeroed(arena *memory, size_t size)
@@ -76,6 +77,7 @@ void arena_reset(arena *memory)
     if (largest) {
         largest->older = NULL;
         *memory = (arena){largest, largest->bytes, largest->size};
+        ASAN_POISON_MEMORY_REGION(memory->next, memory->left);
     }
 }
 

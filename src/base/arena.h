@@ -3,6 +3,16 @@
 
 #include <stddef.h>
 
+/* AddressSanitizer is told what has not been handed out, and gets a gap after each piece. */
+#ifdef INFLIGHT_SANITIZE
+#include <sanitizer/asan_interface.h>
+enum { ARENA_GAP = 16 };
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
+enum { ARENA_GAP = 0 };
+#endif
+
 typedef struct arena_chunk arena_chunk;
 
 /* A zeroed arena is ready for use. */
@@ -17,17 +27,19 @@ void arena_grow(arena *memory, size_t size);
 /* Returns where the next piece will be if it is no larger than size, which is a multiple of 8. */
 static inline void *arena_reserve(arena *memory, size_t size)
 {
-    if (size >= memory->left)
-        arena_grow(memory, size);
+    if (size + ARENA_GAP >= memory->left)
+        arena_grow(memory, size + ARENA_GAP);
+    ASAN_UNPOISON_MEMORY_REGION(memory->next, size);
     return memory->next;
 }
 
 static inline void *arena_take(arena *memory, size_t size)
 {
-    size = (size + 7) & ~(size_t)7;
-    void *piece = arena_reserve(memory, size);
-    memory->next += size;
-    memory->left -= size;
+    size_t padded = (size + 7) & ~(size_t)7;
+    char *piece = arena_reserve(memory, padded);
+    memory->next += padded + ARENA_GAP;
+    memory->left -= padded + ARENA_GAP;
+    ASAN_POISON_MEMORY_REGION(piece + size, padded - size + ARENA_GAP);
     return piece;
 }
 
