@@ -3,8 +3,11 @@ CMAKE_OPTIONS ?=
 # The source trees that `make bench` scans.
 TREES ?= $(firstword $(wildcard /usr/local/cuda*/include) /usr/include)
 NVIDIA_LIBRARIES ?= $(wildcard $(patsubst %,/usr/local/cuda/lib64/libcu%.so,rand blas solver sparse))
+# How long `make fuzz` gives each target, and which it takes if not all.
+FUZZ_SECONDS ?= 600
+FUZZ_TARGETS ?=
 
-.PHONY: all demo test test-wide lint docs bench clean
+.PHONY: all demo test test-wide fuzz lint docs bench clean
 
 all:
 	@tools/setup.sh build
@@ -50,6 +53,13 @@ test-wide: all
 	PATH=build:$$PATH python3 tests/ptx/harness.py tiles build/triton-ptx
 	PATH=$$PWD/build/venv/bin:$$PATH python3 -B tests/docs/commands.py build build/manual --wide
 	$(if $(CUTLASS),PATH=build:$$PATH python3 tests/ptx/harness.py cutlass build/cutlass $(CUTLASS)/include)
+
+fuzz: all
+	@tools/setup.sh fuzz
+	@cmake -G Ninja -B build/fuzz --log-level=WARNING -DINFLIGHT_FUZZ=ON -DCMAKE_C_COMPILER=clang-22 \
+		-DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG='-O1 -g'
+	@cmake --build build/fuzz --target fuzz
+	PATH=$$PWD/build:/usr/lib/llvm-22/bin:$$PATH tests/fuzz/run.sh build/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 docs: all
 	python3 -B tools/rules_page.py build/inflight > docs/rules.md

@@ -21,6 +21,21 @@ foreach(source ${units})
   add_test(NAME unit/${name} COMMAND ${name} --seed R02S00000001000000020000000300000004)
 endforeach()
 
+if(INFLIGHT_FUZZ)
+  add_test_program(fuzz fuzz/libfuzzer.c)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+else()
+  add_test_program(fuzz fuzz/replay.c)
+endif()
+file(GLOB fuzz_targets CONFIGURE_DEPENDS fuzz/targets/*.c)
+list(FILTER command_sources EXCLUDE REGEX "/main\\.c$")
+target_sources(fuzz PRIVATE fuzz/code_object.c fuzz/jobs.c fuzz/sandbox.c ${fuzz_targets}
+  ${command_sources})
+foreach(name g_file_get_contents g_find_program_in_path
+    g_spawn_async_with_pipes_and_fds waitpid)
+  target_link_options(fuzz PRIVATE LINKER:--wrap=${name})
+endforeach()
+
 if(NOT lit)
   return()
 endif()

@@ -27,6 +27,7 @@ config.substitutions += [
     ("%expect", f"{python} {tests}/expect.py"),
     ("%exits", f"sh {tests}/exits.sh"),
     ("%generations", "gfx700 gfx950 gfx1201" if "sanitize" in build else "all"),
+    ("%fuzz", f"{build}/tests/fuzz"),
     ("%python", python),
     ("%tests", tests),
     ("%opencl", "clang -x cl -cl-std=CL2.0 -target amdgcn-amd-amdhsa -nogpulib"),

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the Debian or Ubuntu packages that one job lacks. Usage: setup.sh build|test|wide|bench|lint
+# Installs the Debian or Ubuntu packages that one job lacks. Usage: setup.sh build|test|fuzz|wide|bench|lint
 set -eu
 
 if ! command -v dpkg-query >/dev/null; then
@@ -59,6 +59,9 @@ test)
     # One test tries an older assembler.
     if apt-cache show llvm-16 >/dev/null 2>&1; then install llvm-16; fi
     ;;
+fuzz)
+    install clang-22 clang-tools-22 lld-22 libclang-rt-22-dev
+    ;;
 wide)
     install "clang-$llvm" python3-venv
     [ -d build/venv ] || python3 -m venv build/venv
@@ -71,7 +74,7 @@ lint)
     install clang-format-14 clang-tidy-14 python3-venv
     ;;
 *)
-    echo "usage: setup.sh build|test|wide|bench|lint" >&2
+    echo "usage: setup.sh build|test|fuzz|wide|bench|lint" >&2
     exit 2
     ;;
 esac

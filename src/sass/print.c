@@ -1,7 +1,7 @@
 #include "sass/print.h"
 
-#include "annotate/sass.h"
 #include "base/demangle.h"
+#include "sass/annotate.h"
 
 enum { COMMENT_COLUMN = 68 };
 

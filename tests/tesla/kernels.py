@@ -5,8 +5,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-FILE = Path(sys.argv[1])
-
 # out[threadIdx.x] = threadIdx.x + n, for the threads below n.
 OFFSET = [
     (0xA0000005, 0x04000780, "cvt.u32.u16 $r1, $r0.lo", "I2I.U32.U16 R1, R0L"),
@@ -22,6 +20,7 @@ OFFSET = [
     (0x2000CC05, 0x04204780, "add.u32 $r1, s[0x0018], $r1", "IADD R1, g [0x6], R1"),
     (0xD00E0005, 0xA0C00781, "mov.end.u32 g[$r0], $r1", "GST.U32 global14[R0], R1"),
 ]
+BARE = "\n".join(row[2] for row in OFFSET)
 WORDS = " ".join(f"{a:#010x} {b:#010x}" for a, b, _, _ in OFFSET)
 CUBIN = (
     f"architecture {{sm_10}}\ncode {{\nname = k\nsmem = 28\nreg = 2\nbincode {{\n{WORDS}\n}}\n}}\n"
@@ -84,25 +83,26 @@ def expect(source: str | bytes, wanted: list[int], more: str = "") -> None:
     assert "0 errors, 0 warnings" in out, out
 
 
-def test_formats() -> None:
+def forms_of_offset() -> list[str | bytes]:
     rows = list(enumerate(OFFSET))
-    bare = "\n".join(row[2] for row in OFFSET)
-    sources: list[str | bytes] = [
+    return [
         CUBIN,
         "\ufeff" + CUBIN.replace("\n", "\r\n"),
         elf(),
-        inflight(CUBIN, "dis --annotate"),
-        "\ufeffwhat does this do?\r\n" + bare.replace(" ", "\t") + "\r\nThanks.\r\n",
+        "\ufeffwhat does this do?\r\n" + BARE.replace(" ", "\t") + "\r\nThanks.\r\n",
         "\n".join(f"/*{8 * i:04x}*/ {t}; /* 0x{b:08x}{a:08x} */" for i, (a, b, _, t) in rows),
         "\n".join(f"/*{8 * i:04x}*/ /*0x{a:08x}{b:08x}*/ {t};" for i, (a, b, _, t) in rows),
         "\n".join(row[3] + ";" for row in OFFSET),
     ]
+
+
+def test_formats() -> None:
     wanted = [i + 5 if i < 5 else 0 for i in range(8)]
-    for source in sources:
+    for source in *forms_of_offset(), inflight(CUBIN, "dis --annotate"):
         expect(source, wanted, "--arg i32=5")
         assert "[unchecked/" not in inflight(source, "check")
         assert "sm_10" in inflight(source, "info")
-    expect(bare.replace("0x0018", "0x0014"), wanted, "--arg i32=5 --pointer-size 4")
+    expect(BARE.replace("0x0018", "0x0014"), wanted, "--arg i32=5 --pointer-size 4")
     assert "where threadIdx.x is at least the argument at byte 8" in inflight(
         CUBIN, "dis --annotate"
     )
@@ -131,6 +131,8 @@ def test_faults() -> None:
     assert "no label" in inflight(START + "bra.label label7\n", "dis", 2)
 
 
-test_formats()
-test_kernels()
-test_faults()
+if __name__ == "__main__":
+    FILE = Path(sys.argv[1])
+    test_formats()
+    test_kernels()
+    test_faults()

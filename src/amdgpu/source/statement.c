@@ -88,13 +88,12 @@ statement_span statement_whole(const char *code)
 /* An operand ends at a comma, or at a blank before a word, outside any brackets. */
 static const char *operand_end(const char *at, bool *more)
 {
-    const char *end = NULL;
+    const char *start = at, *end = NULL;
     for (int depth = 0; *at && (depth > 0 || (*at != ',' && strncmp(at, "::", 2) != 0)); at++) {
         depth += (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
-        bool after_value =
-            g_ascii_isalnum(at[-1]) || at[-1] == ']' || at[-1] == ')' || at[-1] == '|';
-        char next = *skip_blanks(at);
-        if (!end && depth <= 0 && next != *at && after_value &&
+        bool after_value = at > start && (g_ascii_isalnum(at[-1]) || strchr("])|", at[-1]));
+        char next = after_value ? *skip_blanks(at) : *at;
+        if (!end && depth <= 0 && next != *at &&
             (g_ascii_isalpha(next) || next == ',' || next == ':'))
             end = at;
     }

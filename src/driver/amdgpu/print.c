@@ -1,7 +1,7 @@
 /* Prints a module as source, with a label at each symbol and at each branch target. */
 #include "amdgpu/print.h"
+#include "amdgpu/annotate.h"
 #include "amdgpu/dis/dis.h"
-#include "annotate/amdgpu.h"
 #include "base/demangle.h"
 #include "driver/amdgpu/input.h"
 

@@ -1,8 +1,8 @@
 /* What dis and info say of PTX. */
-#include "annotate/ptx.h"
 #include "base/demangle.h"
 #include "driver/ptx/input.h"
 #include "driver/sizes.h"
+#include "ptx/annotate.h"
 #include "ptx/run/launch.h"
 
 enum { COMMENT_COLUMN = 56 };

@@ -1,4 +1,4 @@
-#include "annotate/amdgpu_entry.h"
+#include "amdgpu/annotate_entry.h"
 
 #include "amdgpu/catalyst/catalyst.h"
 #include "annotate/phrases.h"

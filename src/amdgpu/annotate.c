@@ -1,8 +1,8 @@
-#include "annotate/amdgpu.h"
+#include "amdgpu/annotate.h"
 
+#include "amdgpu/annotate_entry.h"
 #include "amdgpu/print.h"
 #include "amdgpu/waitcnt.h"
-#include "annotate/amdgpu_entry.h"
 #include "annotate/steps.h"
 
 typedef struct {

@@ -1,4 +1,4 @@
-#include "annotate/ptx.h"
+#include "ptx/annotate.h"
 
 #include "annotate/steps.h"
 #include "ptx/code.h"

@@ -1,4 +1,4 @@
-#include "annotate/sass.h"
+#include "sass/annotate.h"
 
 #include "annotate/steps.h"
 #include "run/lanes/numbers.h"

@@ -1,0 +1,35 @@
+/* AMD source, and after a form feed what the assembler or the preprocessor says to it. */
+#include "../fuzz.h"
+
+#include "amdgpu/source/statement.h"
+#include "amdgpu/text.h"
+
+/* What only a finding in assembled code, or a repair, would ask about a line. */
+static void read_statement(const char *line)
+{
+    arena memory = {0};
+    bool in_comment = false;
+    const char *code = statement_strip(&memory, line, &in_comment);
+    for (unsigned position = 0; position < 4; position++) {
+        statement_span span = statement_operand(code, position);
+        g_assert_cmpuint(span.start + span.length, <=, strlen(code));
+    }
+    statement_is_plain(code);
+    amd_text_read(statement_start(code), UINT32_MAX, &memory);
+    arena_free(&memory);
+}
+
+static void run(const uint8_t *bytes, size_t size)
+{
+    g_autofree char *answer = fuzz_split(bytes, &size),
+                    *text = g_strndup((const char *)bytes, size);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    /* On disk, it can include itself. */
+    ifl_input input = {fuzz_file("in.s", bytes, size), bytes, size};
+    fuzz_tool_answer = answer ? answer : "";
+    fuzz_check(&input, &(ifl_options){size % 2 ? "gfx1201" : NULL, .threads = 1});
+    for (char **line = lines; *line; line++)
+        read_statement(*line);
+}
+
+const fuzz_target fuzz_amd_source = {"amd_source", run, .is_text = true};

@@ -1,0 +1,17 @@
+/* C++ with inline asm, and after a form feed the header in.h: check, fix and explain. */
+#include "../fuzz.h"
+
+static void run(const uint8_t *bytes, size_t size)
+{
+    g_autofree char *header = fuzz_split(bytes, &size);
+    g_autofree char *folder =
+        g_path_get_dirname(fuzz_file("in.h", header, header ? strlen(header) : 0));
+    g_autofree char *path = g_build_filename(folder, size % 4 ? "in.cu" : "in.hip", NULL);
+    ifl_input input = {path, bytes, size};
+    /* A fix starts and ends with a check. */
+    fuzz_fix(&input, &fuzz_options);
+    if (size % 3 == 0)
+        fuzz_explain(&input, NULL);
+}
+
+const fuzz_target fuzz_cxx = {"cxx", run, .is_text = true};
