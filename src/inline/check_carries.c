@@ -2,6 +2,14 @@
 #include "inline/merge.h"
 #include "inline/repair.h"
 
+static const asm_step *last_step_with(const asm_code *code, uint32_t effects)
+{
+    const asm_step *last = NULL;
+    ASM_EACH_STEP (step, code)
+        last = step->effects & effects ? step : last;
+    return last;
+}
+
 /* The instruction that takes a carry from before the statement, or NULL. */
 static const asm_step *taker(const asm_code *code)
 {
@@ -12,10 +20,14 @@ static const asm_step *taker(const asm_code *code)
 /* The instruction whose carry nothing in the statement takes, or NULL. */
 static const asm_step *giver(const asm_code *code)
 {
-    const asm_step *last = NULL;
-    ASM_EACH_STEP (step, code)
-        last = step->effects & (EFFECT_CARRY_IN | EFFECT_CARRY_OUT) ? step : last;
+    const asm_step *last = last_step_with(code, EFFECT_CARRY_IN | EFFECT_CARRY_OUT);
     return last && last->effects & EFFECT_CARRY_OUT ? last : NULL;
+}
+
+/* The flag stays set after an addc without .cc has taken it, so a later statement can too. */
+static const asm_step *setter(const asm_code *code)
+{
+    return last_step_with(code, EFFECT_CARRY_OUT);
 }
 
 typedef LIST(const asm_code *) code_list;
@@ -31,7 +43,7 @@ static void show_merged(asm_checker *self, asm_draft *draft, const code_list *ch
 static void report_plain(asm_checker *self, const asm_code *code, bool takes,
                          const code_list *chain, const asm_code *partner)
 {
-    const asm_step *step = takes ? taker(code) : giver(code);
+    const asm_step *step = takes ? taker(code) : setter(code);
     asm_draft *draft = asm_report(
         self, code->statement, RULE_PLAIN_CARRY, ASM_ERROR,
         takes ? "%s takes its carry from another statement, which the compiler cannot see: as this "
@@ -42,7 +54,7 @@ static void report_plain(asm_checker *self, const asm_code *code, bool takes,
     asm_note_at(self, draft, asm_span_spot(code, step->span),
                 takes ? "takes the carry" : "sets the carry", "the carry is %s here",
                 takes ? "taken" : "set");
-    const asm_step *other = !partner ? NULL : takes ? giver(partner) : taker(partner);
+    const asm_step *other = !partner ? NULL : takes ? setter(partner) : taker(partner);
     if (other)
         asm_note_at(self, draft, asm_span_spot(partner, other->span),
                     takes ? "sets the carry" : "takes the carry", "the carry is %s here",

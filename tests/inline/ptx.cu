@@ -72,6 +72,11 @@ __device__ void carries(unsigned a, unsigned b) {
   asm("madc.lo.u32 %0, %0, %0, 0;" : "+r"(b)); // expect: carry/plain
 }
 
+__device__ void carry_taken_twice(unsigned a, unsigned b, unsigned c) {
+  asm("add.cc.u32 %0, %0, 1; addc.u32 %1, %1, 0;" : "+r"(a), "+r"(b)); // expect: carry/plain
+  asm volatile("addc.u32 %0, %0, 0;" : "+r"(c));
+}
+
 asm(".global .u32 counter;");
 __device__ void scopes(int v) {
   asm volatile("L: nanosleep.u32 1; bra L;"); // expect: scope
