@@ -49,9 +49,10 @@ const char *asm_operand_label(const asm_statement *statement, size_t number, are
 {
     enum { LONGEST = 40 };
     const asm_operand *operand = &statement->operands.items[number];
-    char *text = cxx_spell(operand->expression, operand->expression_length, memory);
-    if (strlen(text) > LONGEST)
-        g_strlcpy(g_utf8_find_prev_char(text, text + LONGEST - 2), "...", sizeof "...");
+    g_autofree char *text =
+        g_utf8_make_valid(cxx_spell(operand->expression, operand->expression_length, memory), -1);
+    if (g_utf8_strlen(text, -1) > LONGEST)
+        g_strlcpy(g_utf8_offset_to_pointer(text, LONGEST - 3), "...", sizeof "...");
     return operand->name ? arena_printf(memory, "%%[%s] (%s)", operand->name, text)
                          : arena_printf(memory, "%%%zu (%s)", number, text);
 }
