@@ -1,8 +1,7 @@
 # A thin front for CMake. Each target first installs the packages that it lacks.
 CMAKE_OPTIONS ?=
-# The source trees that `make bench` scans.
-TREES ?= $(firstword $(wildcard /usr/local/cuda*/include) /usr/include)
-NVIDIA_LIBRARIES ?= $(wildcard $(patsubst %,/usr/local/cuda/lib64/libcu%.so,rand blas solver sparse))
+# Which parts `make bench` measures, if not all. bench/all.sh names them, and the checkouts it can use.
+BENCH_PARTS ?=
 # How long `make fuzz` gives each target, and which it takes if not all.
 FUZZ_SECONDS ?= 600
 FUZZ_TARGETS ?=
@@ -70,13 +69,9 @@ lint: all
 	tools/lint.sh
 
 bench: all
+	@tools/setup.sh wide
 	@tools/setup.sh bench
-	python3 bench/emulator.py build/inflight build/bench
-	python3 bench/speed.py build/inflight build/bench
-	python3 bench/fix.py build/inflight build/bench
-	python3 bench/scale.py build/inflight build/bench
-	if command -v nvdisasm >/dev/null; then python3 bench/sass.py build/inflight build/bench $(NVIDIA_LIBRARIES); fi
-	python3 bench/scan.py build/inflight $(TREES)
+	bench/all.sh build $(BENCH_PARTS)
 
 clean:
 	rm -rf build

@@ -1,6 +1,8 @@
 """Times `check` beside `llvm-objdump -d` on Debian's ROCm libraries, and on growing kernels.
 
-Usage: speed.py INFLIGHT WORK_FOLDER [libraries|growth]
+Usage: speed.py INFLIGHT WORK_FOLDER [libraries|growth|unpack]
+
+`unpack` only writes rocRAND's code objects into the folder.
 """
 
 import json
@@ -156,6 +158,8 @@ def growth(inflight: str, folder: Path) -> None:
 def main() -> None:
     inflight, folder = sys.argv[1], Path(sys.argv[2])
     folder.mkdir(parents=True, exist_ok=True)
+    if sys.argv[3:] == ["unpack"]:
+        code_objects(download(PACKAGES["rocRAND"], folder), folder / "rocRAND-objects")
     for part in growth, libraries:
         if sys.argv[3:] in ([], [part.__name__]):
             part(inflight, folder)

@@ -68,7 +68,7 @@ wide)
     build/venv/bin/pip install --quiet numpy 'triton==3.9.*'
     ;;
 bench)
-    install "clang-$llvm" oclgrind
+    install "clang-$llvm" "lld-$llvm" oclgrind
     ;;
 lint)
     install clang-format-14 clang-tidy-14 python3-venv
