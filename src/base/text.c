@@ -17,9 +17,14 @@ static bool size_allowed(uint64_t size, GError **error)
            fail(error, "source is limited to %d MiB", LIMIT_SOURCE_MIB);
 }
 
+bool text_is_utf16(const char *bytes, size_t size)
+{
+    return starts_with(bytes, size, "\xff\xfe") || starts_with(bytes, size, "\xfe\xff");
+}
+
 static bool is_text(const char *bytes, size_t size, GError **error)
 {
-    if (starts_with(bytes, size, "\xff\xfe") || starts_with(bytes, size, "\xfe\xff"))
+    if (text_is_utf16(bytes, size))
         return fail(error, "the file is UTF-16; save it as UTF-8");
     if (size && memchr(bytes, 0, size))
         return fail(error, "not assembly text, a code object, an offload bundle or a file that "

@@ -21,6 +21,8 @@ typedef struct source_frame {
     const struct source_frame *caller;
 } source_frame;
 
+bool text_is_utf16(const char *bytes, size_t size);
+
 /* Drops a byte-order mark and takes LF, CRLF or CR as the line end. Fails on what is not text. */
 text_file *text_split(arena *memory, const char *path, const char *bytes, size_t size,
                       GError **error);

@@ -86,15 +86,16 @@ static file_format format_of(const input_file *file, name_kind kind, const char 
          is_open = !is_binary && kind != NAMED_CXX && kind != NAMED_PTX;
     if (size && bundle_is_container((const uint8_t *)bytes, size))
         return FORMAT_CONTAINER;
-    if (is_open && (file->named || kind == NAMED_GPU_BINARY || kind == NAMED_SASS) &&
-        tesla_looks_like(bytes, size))
+    is_open = is_open && (file->named || kind == NAMED_GPU_BINARY || kind == NAMED_SASS);
+    g_autofree char *start =
+        text_drop_clutter(g_strndup(bytes, is_open ? MIN(size, LOOKED_AT) : 0));
+    /* Only Tesla's cubins are text, and their reader names the encoding as the fault. */
+    if ((is_open && tesla_looks_like(start, strlen(start))) ||
+        (kind == NAMED_GPU_BINARY && text_is_utf16(bytes, size)))
         return FORMAT_TESLA;
     if (kind == NAMED_GPU_BINARY || (kind == NAMED_SASS && !size) ||
         (kind == NAMED_ANY_BINARY && (file->named || (is_binary && !is_bitcode))))
         return FORMAT_DAMAGED;
-    is_open = is_open && file->named;
-    g_autofree char *start =
-        text_drop_clutter(g_strndup(bytes, is_open ? MIN(size, LOOKED_AT) : 0));
     if (kind == NAMED_SASS || sass_looks_like(start, strlen(start)))
         return FORMAT_SASS;
     if (kind == NAMED_PTX || ptx_looks_like(start, strlen(start)))

@@ -109,6 +109,16 @@ class Text(unittest.TestCase):
         self.reads("k.txt", text, "check FILE", forms, 0)
         self.reads("k.sass", text, "explain FILE --kernel fmas_120", forms, 0)
 
+    def test_tesla(self):
+        cubin = (EXAMPLES / "offset.cubin").read_bytes()
+        run = "run FILE --block 8 --arg i32[8]=0 --arg i32=5 --print 0"
+        self.reads("k.cubin", cubin, run, PASTED, 0)
+        listing = inflight("k.cubin", cubin, "dis FILE")[1].encode()
+        wordless = each_line(rb"^(\w{6}: )(\w{8} )+", rb"\1")(listing)
+        self.assertNotEqual(wordless, listing)
+        for text in listing, wordless:
+            self.reads("k.txt", text, run, PASTED, 0)
+
     def test_inline_asm(self):
         latin = {"Latin-1": with_comment(b"//")}
         text = b'#define CLOCK(t) \\\n    asm("mov.u32 %0, %%clock;" : "=r"(t))\n'

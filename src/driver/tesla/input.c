@@ -45,11 +45,13 @@ void tesla_load_text(job *owner, const char *path, findings_order order, const c
     g_autoptr(GError) error = NULL;
     arena memory = {0};
     tesla_listing read;
-    if (is_text_cubin(bytes, size)) {
-        if (text_cubin_read(&read.module, bytes, size, &memory, &error))
+    g_autofree char *text = text_copy(bytes, size, &error);
+    size = text ? strlen(text_drop_clutter(text)) : 0;
+    if (is_text_cubin(text, size)) {
+        if (text_cubin_read(&read.module, text, size, &memory, &error))
             tesla_load_cubin(owner, path, order, &read.module, &error);
-    } else {
-        const text_file *file = text_split(&memory, path, bytes, size, &error);
+    } else if (text) {
+        const text_file *file = text_split(&memory, path, text, size, &error);
         if (file && tesla_read_listing(&read, file, &memory, &error))
             visit(owner, (tesla_input){path, order, file, .memory = &memory}, read.kernels.items,
                   read.kernels.count, &error);
