@@ -41,7 +41,7 @@ static line_list split_lines(const char *text, arena *scratch)
     bool is_second_half = false;
     for (char *at = copy; *(at += strspn(at, " \t\r\n\f\v"));) {
         size_t length = strcspn(at, " \t\r\n:");
-        bool is_label = at[length] == ':';
+        bool is_label = length && at[length] == ':';
         length = is_label ? length : strcspn(at, "\r\n");
         const char *joint = is_label ? NULL : memmem(at, length, "::", 2);
         length = joint ? (size_t)(joint - at) : length;
