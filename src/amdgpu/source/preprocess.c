@@ -82,6 +82,15 @@ static const text_file *file_named(listing *self, const text_file *main_file, co
     return *name == '<' ? NULL : listing_file(self, name, NULL);
 }
 
+static char *unquoted(const char *quote)
+{
+    const char *end = quote + 1;
+    while (*end && *end != '"' && (*end != '\\' || end[1]))
+        end += 1 + (*end == '\\');
+    g_autofree char *escaped = g_strndup(quote + 1, (gsize)(end - quote - 1));
+    return g_strcompress(escaped);
+}
+
 static void read_output(listing *self, const text_file *main_file, const text_file *output,
                         listing_lines *lines)
 {
@@ -90,9 +99,7 @@ static void read_output(listing *self, const text_file *main_file, const text_fi
     for (uint32_t i = 0; i < output->line_count; i++) {
         const char *text = output->lines[i], *quote = strchr(text, '"');
         if (text[0] == '#' && text[1] == ' ' && g_ascii_isdigit(text[2]) && quote) {
-            g_autofree char *escaped = g_strndup(quote + 1, (gsize)(strrchr(text, '"') - quote) -
-                                                                (strrchr(text, '"') > quote));
-            g_autofree char *name = g_strcompress(escaped);
+            g_autofree char *name = unquoted(quote);
             next.file = strcmp(name, TOOL_INPUT) == 0 ? NULL : file_named(self, main_file, name);
             next.number = (uint32_t)strtoul(text + 2, NULL, 10);
             continue;
