@@ -65,8 +65,9 @@ def run(command, pattern, folder):
         return False
     if re.match(DOWNLOADS, command) and "--wide" not in sys.argv:
         return False
+    # -P, as CMake loops on a working folder that is named by a link from within itself.
     done = subprocess.run(
-        ["bash", "-o", "pipefail", "-c", STAND_INS + command],
+        ["bash", "-P", "-o", "pipefail", "-c", STAND_INS + command],
         cwd=folder,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
