@@ -128,8 +128,9 @@ typedef struct {
     LIST(tesla_insn) insns;
 } tesla_kernel;
 
-#define TESLA_EACH_INSN(insn, kernel) \
-    for (const tesla_insn *insn = (kernel)->insns.items; insn < (kernel)->insns.items + (kernel)->insns.count; insn++)
+#define TESLA_EACH_INSN(insn, kernel)                                                              \
+    for (const tesla_insn *insn = (kernel)->insns.items;                                           \
+         insn < (kernel)->insns.items + (kernel)->insns.count; insn++)
 
 /* The size is in bit 0. */
 tesla_insn tesla_decode(uint64_t bits, uint32_t address);

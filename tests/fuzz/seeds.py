@@ -142,7 +142,8 @@ def amd_source():
     yield '.include "in.s"\n'
     yield '#define A 1\ns_nop A\n\f# 1 "<main>"\n\ns_nop 1\n# 1 "in.s" 1\ns_nop 2\n'
     yield "#if 1\n#error no\n\f<main>:2: error: #error no\n"
-    yield ".amdhsa_inst_pref_size instprefsize(a)\nv_dual_add_f32 v0, v1, v2 :: v_dual_mov_b32 v3, v1"
+    yield ".amdhsa_inst_pref_size instprefsize(a)"
+    yield "v_dual_add_f32 v0, v1, v2 :: v_dual_mov_b32 v3, v1"
 
 
 def catalyst():
@@ -279,7 +280,7 @@ def command():
     yield b"--arg=i16[4]=1\n--expect=0=a.npy\n--rtol=1e-3\n\f" + numpy("<i2", "(4,)", bytes(8))
     yield b"--arg=tensormap{@a.npy;dims=16;box=16;type=u8}\n\f" + numpy("|b1", "(16,)", bytes(16))
     yield "\f" + re.search(r"```json\n(.*?)```", (ROOT / "docs/ci.md").read_text(), re.S)[1]
-    yield '\f{"version": 1, "findings": [{"file": "k.ptx", "rule": "a/b", "text": "c", "count": 2}]}'
+    yield '\f{"version": 1, "findings": [{"file": "k", "rule": "a/b", "text": "c", "count": 2}]}'
 
 
 TARGETS = [amd_code, amd_run, amd_source, catalyst, command, container, cxx, ptx, sass, tesla]

@@ -61,11 +61,9 @@ bool listing_check_expansion(listing *self)
     for (size_t i = 0; i < self->lines.count; i++) {
         const listing_line *line = &self->lines.items[i];
         body *inner = &open.items[open.count - 1];
-        const char *word = statement_start(line->code);
+        const char *word = line->role == LINE_DATA ? "" : statement_start(line->code);
         double added = 0;
-        if (*word != '.' || line->role == LINE_DATA) {
-            added = statements_in(line, macros);
-        } else if (g_ascii_strncasecmp(word, ".if", strlen(".if")) == 0) {
+        if (g_ascii_strncasecmp(word, ".if", strlen(".if")) == 0) {
             inner->open_conditions++;
         } else if (statement_is(word, ".endif")) {
             inner->open_conditions -= inner->open_conditions > 0;

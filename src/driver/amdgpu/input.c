@@ -92,7 +92,7 @@ static bool assemble(job *self, listing *source, amd_input *loaded, error_list *
     return done;
 }
 
-void amd_load_source(job *self, const input_file *file, findings_order order, const char *bytes,
+void amd_load_source(job *owner, const input_file *file, findings_order order, const char *bytes,
                      size_t size)
 {
     listing source;
@@ -100,22 +100,22 @@ void amd_load_source(job *self, const input_file *file, findings_order order, co
     g_autoptr(GError) error = NULL;
     amd_input loaded = {
         .path = file->input.path, .order = order, .source = &source, .bytes = file->size};
-    ifl_options options = files_options(&self->options, loaded.path);
+    ifl_options options = files_options(&owner->options, loaded.path);
     bool read = listing_read(&source, loaded.path, bytes, size, &options, &error);
     /* A folder may hold assembly for the host as well. */
     bool is_ours = file->named || !read || source.targets.count || assembly_looks_like_amd(&source);
     if (source.failure)
         errors_of_preprocessor(&source, &errors, &source.memory);
-    if (read && is_ours && assemble(self, &source, &loaded, &errors, &error)) {
-        findings_count(self->found, &(ifl_summary){.files = 1});
-        visit(self, &loaded);
+    if (read && is_ours && assemble(owner, &source, &loaded, &errors, &error)) {
+        findings_count(owner->found, &(ifl_summary){.files = 1});
+        visit(owner, &loaded);
     }
     for (size_t i = 0; i < errors.count; i++)
-        findings_add(self->found, order, &errors.items[i]);
+        findings_add(owner->found, order, &errors.items[i]);
     if (error || errors.count)
-        findings_add_failure(self->found, order, loaded.path,
+        findings_add_failure(owner->found, order, loaded.path,
                              error ? error->message : "the source does not assemble");
-    job_advance(self, loaded.bytes, 0);
+    job_advance(owner, loaded.bytes, 0);
     image_close(&loaded.image);
     listing_free(&source);
 }

@@ -89,7 +89,8 @@ void tesla_load_and_lock(tesla_translation *self)
     run_step *step = run_add(builder, lock_step, NULL);
     step->sources[0] = address;
     step->number = self->mask;
-    tesla_set_truth(self, insn->flags, run_expand(builder, run_register(TESLA_LOCKING, 1)), self->mask);
+    tesla_set_truth(self, insn->flags, run_expand(builder, run_register(TESLA_LOCKING, 1)),
+                    self->mask);
     self->mask = TESLA_LOCKING;
     run_operation load = {RUN_ATOMIC, .coherent = true, .returns = true, .formula = keeps};
     tesla_write(self, insn->result, tesla_access(self, insn->sources[0], load, RUN_NONE, RUN_NONE));

@@ -1,7 +1,6 @@
 /* Integer arithmetic, logic and comparisons, and the flags that describe any result. */
 #include "tesla/run/translate.h"
 
-
 typedef struct {
     run_value value;
     run_value carry, overflow; /* RUN_NONE if they are clear */
@@ -160,7 +159,9 @@ void tesla_compute(tesla_translation *self)
 {
     const tesla_insn *insn = self->insn;
     outcome made = insn->op == TESLA_CONVERT ? (outcome){tesla_convert(self)}
-                   : tesla_types[insn->sources[0].type].is_float ? (outcome){tesla_compute_real(self)} : integer(self);
+                   : tesla_types[insn->sources[0].type].is_float
+                       ? (outcome){tesla_compute_real(self)}
+                       : integer(self);
     if (insn->sets_flags)
         run_assign(self->builder, run_register(TESLA_FIRST_FLAGS + insn->flags, 1),
                    flags_of(self, made), self->mask);

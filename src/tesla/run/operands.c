@@ -1,7 +1,6 @@
 /* Reads and writes operands. The hardware waits for a load itself, so its result lands at once. */
 #include "tesla/run/translate.h"
 
-
 static run_value row(uint32_t first, uint32_t number)
 {
     return run_register(first + number, 1);

@@ -133,5 +133,6 @@ run_value tesla_convert(tesla_translation *self)
 {
     tesla_operand source = self->insn->sources[0];
     set_rounding(self, self->insn->rounding);
-    return (tesla_types[source.type].is_float ? convert_real : convert_integer)(self, source, self->insn->result.type);
+    return (tesla_types[source.type].is_float ? convert_real : convert_integer)(
+        self, source, self->insn->result.type);
 }

@@ -1,6 +1,6 @@
 /* Turns one instruction into steps: its join, its guard, its work and its exit, in that order. */
-#include "run/order.h"
 #include "tesla/run/translate.h"
+#include "run/order.h"
 
 const char *tesla_obstacle(const tesla_insn *insn, arena *memory)
 {

@@ -2,7 +2,6 @@
 #include "run/taint.h"
 #include "tesla/run/translate.h"
 
-
 enum { PLACE_WARP_SHIFT = 8, LEAST_TICKS = 32 };
 
 void tesla_start_specials(run_wave *wave)
@@ -35,8 +34,8 @@ void tesla_vote(tesla_translation *self)
 {
     run_value ayes = run_register(self->mask, 1);
     tesla_set_truth(self, self->insn->result.value,
-              self->insn->variant == TESLA_ALL ? DO(eq_u32, ayes, run_register(TESLA_ACTIVE, 1))
-                                               : DO(nonzero_32, ayes),
-              TESLA_ACTIVE);
+                    self->insn->variant == TESLA_ALL
+                        ? DO(eq_u32, ayes, run_register(TESLA_ACTIVE, 1))
+                        : DO(nonzero_32, ayes),
+                    TESLA_ACTIVE);
 }
-
