@@ -2,7 +2,7 @@
 
 Usage: scale.py INFLIGHT WORK_FOLDER [PATTERN]
 
-Prints the table of docs/limits.md, or those rows whose command and input match the pattern.
+Prints the table of docs/measurements.md, or those rows whose command and input match the pattern.
 """
 
 import multiprocessing
