@@ -63,9 +63,10 @@ class Writer:
             "A / (A | 1)",
             f"({signed})A % ({signed})(A >> 1 | 1)",
             *(f"__builtin_elementwise_{name}(A, A)" for name in ("min", "max")),
-            # With a literal, LLVM 22 drops the clamp on gfx803.
+            # With a literal, LLVM 22 drops the clamp on gfx803. A variable may fold to one.
             *(
-                f"__builtin_elementwise_{name}_sat({self.variable(type)}, {self.variable(type)})"
+                f"__builtin_elementwise_{name}_sat(({type})({self.variable(type)} ^ GROUP), "
+                f"({type})({self.variable(type)} ^ GROUP))"
                 for name in ("add", "sub")
             ),
             f"__builtin_elementwise_max(({signed})A, ({signed})A)",
