@@ -1,8 +1,8 @@
-#!/bin/sh
+#!/bin/bash
 # Measures what docs/measurements.md reports, a section at a time.
 # Usage: all.sh BUILD_FOLDER [PART...]
 # TREES, CUTLASS, MULTI2SIM, DECUDA and FLEXGRIP name checkouts of other projects.
-set -eu
+set -euo pipefail
 cd "$(dirname "$0")/.."
 build=$(realpath "$1")
 shift
