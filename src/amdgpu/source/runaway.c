@@ -35,6 +35,13 @@ static double statements_in(const listing_line *line, GHashTable *macros)
     return called ? *called : 1;
 }
 
+/* Empty for instructions and data, which are most lines and need no comparing. */
+static const char *directive_of(const listing_line *line)
+{
+    const char *start = statement_start(line->code);
+    return *start == '.' && line->role != LINE_DATA ? start : "";
+}
+
 static bool is_certain(const body *self)
 {
     return !self->open_conditions && !self->may_have_ended;
@@ -61,7 +68,7 @@ bool listing_check_expansion(listing *self)
     for (size_t i = 0; i < self->lines.count; i++) {
         const listing_line *line = &self->lines.items[i];
         body *inner = &open.items[open.count - 1];
-        const char *word = line->role == LINE_DATA ? "" : statement_start(line->code);
+        const char *word = directive_of(line);
         double added = 0;
         if (g_ascii_strncasecmp(word, ".if", strlen(".if")) == 0) {
             inner->open_conditions++;
