@@ -155,13 +155,19 @@ void tesla_set_truth(tesla_translation *self, uint32_t flags, run_value conditio
                DO(select_32, condition, run_constant(TESLA_SIGN), run_constant(TESLA_ZERO)), mask);
 }
 
+static outcome outcome_of(tesla_translation *self)
+{
+    if (self->insn->op == TESLA_CONVERT)
+        return (outcome){tesla_convert(self)};
+    if (tesla_types[self->insn->sources[0].type].is_float)
+        return (outcome){tesla_compute_real(self)};
+    return integer(self);
+}
+
 void tesla_compute(tesla_translation *self)
 {
     const tesla_insn *insn = self->insn;
-    outcome made = insn->op == TESLA_CONVERT ? (outcome){tesla_convert(self)}
-                   : tesla_types[insn->sources[0].type].is_float
-                       ? (outcome){tesla_compute_real(self)}
-                       : integer(self);
+    outcome made = outcome_of(self);
     if (insn->sets_flags)
         run_assign(self->builder, run_register(TESLA_FIRST_FLAGS + insn->flags, 1),
                    flags_of(self, made), self->mask);
