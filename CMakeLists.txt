@@ -13,11 +13,10 @@ endif()
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
+# The type Develop is for editing: quick to compile and link, and fast enough for the tests.
+set(CMAKE_C_FLAGS_DEVELOP "-Og -g1")
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-if(NOT INFLIGHT_SANITIZE)
-  set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
-endif()
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
 # The command and both libraries share one set of objects.
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -79,10 +78,10 @@ list(REMOVE_ITEM library_sources ${command_sources} ${kit})
 # The emulator's loops are built for each level of vector instructions; one is chosen at start-up.
 function(add_kit name)
   add_library(kit_${name} OBJECT ${kit})
-  set_target_properties(kit_${name} PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF)
   target_include_directories(kit_${name} PRIVATE src)
   target_compile_definitions(kit_${name} PRIVATE KIT=${name})
-  target_compile_options(kit_${name} PRIVATE -fno-math-errno -fno-trapping-math ${ARGN})
+  target_compile_options(kit_${name} PRIVATE -fno-math-errno -fno-trapping-math ${ARGN}
+    $<$<CONFIG:Develop>:-O2>)
   set(library_sources ${library_sources} $<TARGET_OBJECTS:kit_${name}> PARENT_SCOPE)
 endfunction()
 add_kit(portable)
@@ -91,14 +90,39 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_kit(avx512 -march=x86-64-v4 -mprefer-vector-width=512)
 endif()
 
-add_library(inflight_library STATIC
+# What all of our C is compiled and linked with. libstdc++ supplies the demangler.
+add_library(inflight_needs INTERFACE)
+target_include_directories(inflight_needs INTERFACE include src ${generated})
+target_link_libraries(inflight_needs INTERFACE
+  PkgConfig::GLIB PkgConfig::LIBRARIES PkgConfig::MSGPACK m stdc++ ${CMAKE_DL_LIBS})
+
+add_library(inflight_parts STATIC
   ${library_sources} ${generated}/amdgpu_tables.c ${generated}/amdgpu_meanings.c
   ${generated}/ptx_table.c ${generated}/ptx_meanings.c ${generated}/embedded.c)
-target_include_directories(inflight_library PUBLIC include src ${generated})
-target_compile_definitions(inflight_library PRIVATE IFL_VERSION="${PROJECT_VERSION}")
-# libstdc++ supplies the demangler.
-target_link_libraries(inflight_library
-  PUBLIC PkgConfig::GLIB PkgConfig::LIBRARIES m PRIVATE PkgConfig::MSGPACK stdc++ ${CMAKE_DL_LIBS})
+target_compile_definitions(inflight_parts PRIVATE IFL_VERSION="${PROJECT_VERSION}")
+target_link_libraries(inflight_parts PUBLIC inflight_needs)
+
+# The parts are joined into one object of machine code. In a release this is the only link that
+# optimises the whole program: the command, both libraries and the tests all take its result.
+set(joined ${generated}/joined.o)
+if(CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT INFLIGHT_SANITIZE)
+  set_target_properties(inflight_parts PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
+  if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+    set(joining_options -flto=auto -flinker-output=nolto-rel)
+  else()
+    set(joining_options ${CMAKE_C_COMPILE_OPTIONS_IPO} -O3)
+  endif()
+endif()
+add_custom_command(
+  OUTPUT ${joined}
+  COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -fPIC ${joining_options} -o ${joined}
+    -Wl,--whole-archive $<TARGET_FILE:inflight_parts> -Wl,--no-whole-archive
+  DEPENDS inflight_parts
+  COMMENT "Joining the library's parts"
+  VERBATIM)
+add_library(inflight_library STATIC ${joined})
+set_target_properties(inflight_library PROPERTIES LINKER_LANGUAGE C)
+target_link_libraries(inflight_library PUBLIC inflight_needs)
 
 add_executable(inflight ${command_sources})
 target_link_libraries(inflight PRIVATE inflight_library)

@@ -6,12 +6,25 @@ BENCH_PARTS ?=
 FUZZ_SECONDS ?= 600
 FUZZ_TARGETS ?=
 
-.PHONY: all demo test test-wide fuzz lint docs bench clean
+# A regular expression for the tests that `make dev` runs.
+TESTS ?=
+
+.PHONY: all dev demo test test-wide fuzz lint docs bench clean
 
 all:
 	@tools/setup.sh build
 	@cmake -G Ninja -B build --log-level=WARNING $(CMAKE_OPTIONS)
 	@cmake --build build
+
+# For editing: an incremental build with no whole-program link, and then the tests that TESTS names.
+dev: build/dev/build.ninja
+	@cmake --build build/dev --target all $(if $(TESTS),test_programs)
+	$(if $(TESTS),ctest --test-dir build/dev --output-on-failure --no-tests=error -j $$(nproc) -R '$(TESTS)')
+
+build/dev/build.ninja:
+	@tools/setup.sh build
+	@tools/setup.sh test
+	@cmake -G Ninja -B build/dev --log-level=WARNING -DCMAKE_BUILD_TYPE=Develop $(CMAKE_OPTIONS)
 
 # Each command that ends in a test of the status is meant to find a fault.
 NEIGHBOUR = --block 64 --arg 'u32[64]=0' --print 0

@@ -3,20 +3,11 @@ include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 # Both libraries are one object in which all names but ifl_* are local, so that none can collide
-# with a name of the program. It holds machine code, even where its parts were compiled for LTO.
+# with a name of the program.
 set(whole ${generated}/inflight.o)
-if(CMAKE_BUILD_TYPE STREQUAL "Release")
-  if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
-    set(whole_options -flto=auto -flinker-output=nolto-rel)
-  else()
-    set(whole_options ${CMAKE_C_COMPILE_OPTIONS_IPO} -O3)
-  endif()
-endif()
 add_custom_command(
   OUTPUT ${whole}
-  COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -fPIC ${whole_options} -o ${whole}
-    -Wl,--whole-archive $<TARGET_FILE:inflight_library> -Wl,--no-whole-archive
-  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=ifl_* ${whole}
+  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=ifl_* ${joined} ${whole}
   DEPENDS inflight_library
   COMMENT "Hiding the library's private names"
   VERBATIM)
@@ -29,7 +20,7 @@ add_library(inflight_static STATIC ${whole})
 foreach(kind shared static)
   add_dependencies(inflight_${kind} inflight_whole)
   set_target_properties(inflight_${kind} PROPERTIES OUTPUT_NAME inflight EXPORT_NAME ${kind}
-    LINKER_LANGUAGE C INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF)
+    LINKER_LANGUAGE C)
   target_link_libraries(inflight_${kind} PRIVATE ${needed})
 endforeach()
 # Structures still grow from one minor version to the next.

@@ -43,6 +43,10 @@ string(REGEX MATCH "/usr/lib/llvm-([0-9]+)" llvm ${lit})
 set(llvm_version ${CMAKE_MATCH_1})
 
 file(GLOB lit_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.test check/*.s run/*.s)
+if(INFLIGHT_SANITIZE)
+  # These install the build, and a build with the sanitizers installs nothing.
+  list(FILTER lit_tests EXCLUDE REGEX "^(install|docs)/")
+endif()
 foreach(name ${lit_tests})
   add_test(NAME ${name}
     COMMAND Python3::Interpreter -B ${lit} -v ${CMAKE_CURRENT_SOURCE_DIR}/${name}

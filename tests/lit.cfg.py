@@ -1,34 +1,36 @@
 import os
 import shutil
-import sys
 
 import lit.formats
 
 build, llvm = lit_config.params["build"], lit_config.params["llvm"]
 tests = os.path.dirname(__file__)
+# tools/setup.sh installs NumPy here, and those of NVIDIA's programs that the machine lacks.
+tools = os.path.join(os.path.dirname(tests), "build", "tools")
 
 config.name = "inflight"
 config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".test", ".s"]
 config.test_source_root = tests
 config.test_exec_root = os.path.join(build, "tests", "lit")
-config.environment["PATH"] = os.pathsep.join([build, f"{llvm}/bin", os.environ["PATH"]])
+folders = [build, f"{llvm}/bin", os.environ["PATH"], f"{tools}/cuda/bin"]
+config.environment["PATH"] = os.pathsep.join(folders)
 # The sanitizers' own status is 1, which would pass for findings.
 config.environment["ASAN_OPTIONS"] = config.environment["UBSAN_OPTIONS"] = "exitcode=70"
 config.environment["G_SLICE"] = "always-malloc"
 if int(llvm.rpartition("-")[2]) >= 22:
     config.available_features.add("llvm-22")
-config.available_features.update(
-    tool for tool in ("nvcc", "nvdisasm", "llvm-mc-16") if shutil.which(tool)
-)
+if shutil.which("llvm-mc-16"):
+    config.available_features.add("llvm-mc-16")
 
-python = f"{sys.executable} -B"
+python = f"{tools}/bin/python -B"
 config.substitutions += [
     ("%expect", f"{python} {tests}/expect.py"),
     ("%exits", f"sh {tests}/exits.sh"),
     ("%generations", "gfx700 gfx950 gfx1201" if "sanitize" in build else "all"),
     ("%fuzz", f"{build}/tests/fuzz"),
     ("%python", python),
+    ("%build", build),
     ("%tests", tests),
     ("%opencl", "clang -x cl -cl-std=CL2.0 -target amdgcn-amd-amdhsa -nogpulib"),
     ("%assemble", "llvm-mc -triple=amdgcn-amd-amdhsa -filetype=obj"),

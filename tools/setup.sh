@@ -1,6 +1,7 @@
 #!/bin/sh
-# Installs the Debian or Ubuntu packages that one job lacks. Usage: setup.sh build|test|fuzz|wide|bench|lint
+# Installs the packages that one job lacks. Usage: setup.sh build|test|fuzz|wide|bench|lint
 set -eu
+cd "$(dirname "$0")/.."
 
 if ! command -v dpkg-query >/dev/null; then
     echo "setup: this is not Debian or Ubuntu, so install the packages in tools/setup.sh yourself" >&2
@@ -33,6 +34,19 @@ install() {
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
 }
 
+# The tests find these in build/tools. NVIDIA's programs come from its own packages on PyPI.
+install_python_packages() {
+    packages="numpy nvidia-cuda-nvdisasm==13.* nvidia-cuda-cuobjdump==13.*"
+    command -v nvcc >/dev/null || packages="$packages cuda-toolkit[nvcc,nvvm,crt,cudart,cccl]==13.0.*"
+    [ "$(cat build/tools/installed 2>/dev/null)" != "$packages" ] || return 0
+    echo "setup: installing $packages"
+    python3 -m venv build/tools
+    # shellcheck disable=SC2086
+    (set -f && build/tools/bin/pip install --quiet --disable-pip-version-check $packages)
+    ln -sfnr build/tools/lib/python*/site-packages/nvidia/cu13 build/tools/cuda
+    echo "$packages" > build/tools/installed
+}
+
 # The tables and the tests follow LLVM 22. An older one assembles for the targets that it knows.
 newest_llvm() {
     for version in 22 21 20 19 18 17 16 15 14; do
@@ -55,9 +69,11 @@ build)
         libmsgpack-dev libzstd-dev liblz4-dev zlib1g-dev libjansson-dev "llvm-$llvm"
     ;;
 test)
-    install "llvm-$llvm-tools" "clang-$llvm" "clang-tools-$llvm" "lld-$llvm" time git dpkg-dev file
+    install "llvm-$llvm-tools" "clang-$llvm" "clang-tools-$llvm" "lld-$llvm" time git dpkg-dev file \
+        python3-venv
     # One test tries an older assembler.
     if apt-cache show llvm-16 >/dev/null 2>&1; then install llvm-16; fi
+    install_python_packages
     ;;
 fuzz)
     install clang-22 clang-tools-22 lld-22 libclang-rt-22-dev
