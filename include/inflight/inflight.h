@@ -65,6 +65,9 @@ typedef struct ifl_options {
     /* Asked of each file and folder before it is read. May name a file's target; false skips it. */
     bool (*admit)(void *context, const char *path, const char **target);
     void *admit_context;
+    bool no_dry_run;      /* asks for the static checks alone */
+    bool allow_unchecked; /* a named file whose GPU code cannot be analysed is then no failure */
+    const char *const *compiler_flags; /* for the compiler of kernel source; ends with NULL */
 } ifl_options;
 
 /* Findings */

@@ -29,9 +29,9 @@ typedef struct {
     bool is_all_excluded;
     /* What the parser filled in. */
     char *target, *kernel, *format, *block, *shared, *cluster;
-    char **include_dirs, **defines, **paths;
+    char **include_dirs, **defines, **compiler_flags, **paths;
     int wave_size, threads;
-    gboolean pedantic, strict, deep, no_project, no_baseline;
+    gboolean pedantic, strict, deep, no_dry_run, allow_unchecked, no_project, no_baseline;
     char *project_path, *baseline, *new_baseline;
 } cli_request;
 

@@ -66,6 +66,8 @@ static bool check_request(cli_request *request, const cli_syntax *syntax)
                      syntax->checks ? "text, json or sarif" : "text or json", request->format);
     else if (request->no_project && request->project_path)
         cli_complain("give --project or --no-project, not both");
+    else if (request->no_dry_run && request->deep)
+        cli_complain("give --deep or --no-dry-run, not both");
     else if (request->threads < 0)
         cli_complain("--threads takes a number that is not negative");
     else if (!request->paths)
@@ -127,6 +129,8 @@ bool cli_parse(cli_request *request, const cli_syntax *syntax, char ***arguments
          "Look for included files here", "DIR"},
         {"define", 'D', 0, G_OPTION_ARG_FILENAME_ARRAY, &request->defines,
          "Define a symbol or a macro", "NAME=VALUE"},
+        {"compiler-flag", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request->compiler_flags,
+         "Pass this to the compiler of kernel source", "FLAG"},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request->paths, NULL,
          syntax->operands},
         G_OPTION_ENTRY_NULL,
@@ -156,7 +160,11 @@ bool cli_parse(cli_request *request, const cli_syntax *syntax, char ***arguments
         {"strict", 0, 0, G_OPTION_ARG_NONE, &request->strict,
          "Exit with 1 if anything is unchecked", NULL},
         {"deep", 0, 0, G_OPTION_ARG_NONE, &request->deep,
-         "Give every kernel of a binary the dry run", NULL},
+         "Give every kernel the dry run, however long that takes", NULL},
+        {"no-dry-run", 0, 0, G_OPTION_ARG_NONE, &request->no_dry_run, "Only the static checks",
+         NULL},
+        {"allow-unchecked", 0, 0, G_OPTION_ARG_NONE, &request->allow_unchecked,
+         "Do not fail on a named file whose GPU code cannot be analysed", NULL},
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(GOptionContext) parser = g_option_context_new(NULL);
@@ -178,14 +186,18 @@ bool cli_parse(cli_request *request, const cli_syntax *syntax, char ***arguments
     }
     if (!check_request(request, syntax))
         return false;
-    request->options = (ifl_options){.target = request->target,
-                                     .wave_size = (unsigned)request->wave_size,
-                                     .kernel = request->kernel,
-                                     .pedantic = request->pedantic,
-                                     .deep = request->deep,
-                                     .threads = (unsigned)request->threads,
-                                     .include_dirs = (const char *const *)request->include_dirs,
-                                     .defines = (const char *const *)request->defines};
+    request->options =
+        (ifl_options){.target = request->target,
+                      .wave_size = (unsigned)request->wave_size,
+                      .kernel = request->kernel,
+                      .pedantic = request->pedantic,
+                      .deep = request->deep,
+                      .threads = (unsigned)request->threads,
+                      .include_dirs = (const char *const *)request->include_dirs,
+                      .defines = (const char *const *)request->defines,
+                      .no_dry_run = request->no_dry_run,
+                      .allow_unchecked = request->allow_unchecked,
+                      .compiler_flags = (const char *const *)request->compiler_flags};
     if (!read_launch(request) || (syntax->checks && !project_apply(request, syntax->many_paths)))
         return false;
     request->input_count = g_strv_length(request->paths);
@@ -210,5 +222,6 @@ void cli_request_free(cli_request *request)
     g_free(request->cluster);
     g_strfreev(request->include_dirs);
     g_strfreev(request->defines);
+    g_strfreev(request->compiler_flags);
     g_strfreev(request->paths);
 }

@@ -136,7 +136,7 @@ void ptx_load_cuda(job *owner, const char *path, findings_order order, const cha
         ptx = compile(&owner->options, nvcc, is_on_disk ? path : TOOL_INPUT, text, &size, &error);
     g_autofree char *shown = g_strconcat(path, "(ptx)", NULL);
     if (ptx)
-        load(owner, &(ptx_input){path, order, PTX_COMPILED}, shown, ptx, size);
+        load(owner, &(ptx_input){path, order, PTX_COMPILED, text}, shown, ptx, size);
     else if (error && is_extra)
         job_note_unchecked(owner, path, order, error->message);
     else if (error)

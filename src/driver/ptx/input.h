@@ -11,7 +11,8 @@ struct ptx_input {
     const char *path; /* of the file that the user knows */
     findings_order order;
     ptx_origin origin;
-    const text_file *lines; /* whose path is the name to show */
+    const char *cuda_source; /* that it was compiled from, where its launches stand; or NULL */
+    const text_file *lines;  /* whose path is the name to show */
     uint32_t *line_starts;
     ptx_module module;
     arena memory;
