@@ -168,6 +168,14 @@ static const ifl_rule rules[RULE_FIRST_RUN] = {
         "and waits whose count is in a register.",
         TARGET("gfx1010") I("s_waitcnt_vscnt s0, 0"),
         TARGET("gfx1010") I("s_waitcnt_vscnt null, 0")},
+    [RULE_UNCHECKED_KERNEL] = {
+        "unchecked/kernel", "A kernel was seen, and was not analysed or not in full.",
+        "Its source was not compiled, the compiler made no code of it, it is bitcode, or it uses shared\n"
+        "memory and got no dry run. The message gives the cause and the way to have it analysed.",
+        "__global__ void fill(int *p) { *p = 0; }\n"
+        "template <class T> __global__ void clear(T *p) { *p = 0; }\n",
+        "template <class T> __global__ void clear(T *p) { *p = 0; }\n"
+        "template __global__ void clear(int *);\n"},
 };
 /* clang-format on */
 

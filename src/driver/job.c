@@ -39,12 +39,49 @@ const char *job_nvidia_target(const ifl_options *options)
                : NULL;
 }
 
+static void note_unchecked(job *self, ifl_place place, findings_order order, const char *message)
+{
+    findings_add(self->found, order,
+                 &(ifl_finding){
+                     .rule = rule_name(RULE_UNCHECKED_KERNEL), .message = message, .place = place});
+    self->has_code = true;
+}
+
 void job_note_unchecked(job *self, const char *path, findings_order order, const char *message)
 {
-    findings_add(
-        self->found, order,
-        &(ifl_finding){.rule = rule_name(RULE_UNDECODED), .message = message, .place.file = path});
-    self->has_code = true;
+    note_unchecked(self, (ifl_place){.file = path}, order, message);
+}
+
+/* Without its type, its template arguments and its parameters. */
+static const char *short_name(arena *memory, const char *symbol)
+{
+    static const char unnamed[] = "(anonymous namespace)::";
+    const char *name = demangle(memory, symbol);
+    name += g_str_has_prefix(name, "void ") ? strlen("void ") : 0;
+    for (const char *inner; (inner = strstr(name, unnamed)) && inner <= name + strcspn(name, "<(");)
+        name = inner + strlen(unnamed);
+    return arena_slice(memory, name, strcspn(name, "<("));
+}
+
+void job_note_kernels(job *self, ifl_place place, findings_order order, const char *const *names,
+                      size_t count, const char *rest)
+{
+    enum { MOST_NAMES = 3 };
+    arena memory = {0};
+    const char *shown[MOST_NAMES + 2] = {NULL};
+    size_t shown_count = 0;
+    for (size_t i = 0; i < count && shown_count <= MOST_NAMES; i++) {
+        const char *name = short_name(&memory, names[i]);
+        if (!g_strv_contains(shown, name)) {
+            shown[shown_count] = shown_count < MOST_NAMES ? name : "...";
+            shown_count++;
+        }
+    }
+    g_autofree char *list = g_strjoinv(", ", (char **)shown);
+    note_unchecked(
+        self, place, order,
+        arena_printf(&memory, "%zu kernel%s (%s) %s", count, count == 1 ? "" : "s", list, rest));
+    arena_free(&memory);
 }
 
 void job_fail_idle(job *self, const char *path, const char *message)

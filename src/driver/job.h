@@ -69,7 +69,13 @@ bool job_selects_name(job *self, const char *symbol);
 /* The target of the options if it is NVIDIA's, such as "sm_90a"; or NULL. */
 const char *job_nvidia_target(const ifl_options *options);
 
+/* For code that was seen and not analysed. The message gives the cause and the remedy. */
 void job_note_unchecked(job *self, const char *path, findings_order order, const char *message);
+
+/* Likewise, as "2 kernels (a, b) not analysed: " or "... with no dry run: " and so on, where rest
+ * is what follows the bracket. The names may be mangled. */
+void job_note_kernels(job *self, ifl_place place, findings_order order, const char *const *names,
+                      size_t count, const char *rest);
 
 /* For a job that ends with nothing done. It is silent if a failure already gives the cause. */
 void job_fail_idle(job *self, const char *path, const char *message);
