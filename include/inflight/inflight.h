@@ -68,6 +68,13 @@ typedef struct ifl_options {
     bool no_dry_run;      /* asks for the static checks alone */
     bool allow_unchecked; /* a named file whose GPU code cannot be analysed is then no failure */
     const char *const *compiler_flags; /* for the compiler of kernel source; ends with NULL */
+    /*
+     * From a project file, which is trusted no more than the code that it comes with: these folders
+     * are searched after include_dirs, but what they hold outside the project is not read.
+     */
+    const char *project_folder;
+    const char *const *project_include_dirs; /* ends with NULL */
+    bool target_is_default; /* AMD source may then name another target without an error */
 } ifl_options;
 
 /* Findings */

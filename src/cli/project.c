@@ -6,6 +6,7 @@
 struct cli_project {
     char *folder;
     json_t *root;
+    GStrv include_dirs;
     bool excludes, sets_targets;
 };
 
@@ -106,20 +107,18 @@ static bool admit(void *context, const char *path, const char **target)
     return true;
 }
 
-static void add_includes(const cli_project *self, cli_request *request)
+static void add_includes(cli_project *self, ifl_options *options)
 {
     const json_t *folders = json_object_get(self->root, "include");
     g_autoptr(GStrvBuilder) all = g_strv_builder_new();
-    for (char **given = request->include_dirs; given && *given; given++)
-        g_strv_builder_add(all, *given);
     for (size_t i = 0; i < json_array_size(folders); i++) {
         g_autofree char *folder =
             g_canonicalize_filename(json_string_value(json_array_get(folders, i)), self->folder);
         g_strv_builder_add(all, folder);
     }
-    g_strfreev(request->include_dirs);
-    request->include_dirs = g_strv_builder_end(all);
-    request->options.include_dirs = (const char *const *)request->include_dirs;
+    self->include_dirs = g_strv_builder_end(all);
+    options->project_folder = self->folder;
+    options->project_include_dirs = (const char *const *)self->include_dirs;
 }
 
 bool project_apply(cli_request *request, bool excludes)
@@ -130,7 +129,10 @@ bool project_apply(cli_request *request, bool excludes)
     if (!path)
         return true;
     cli_project *self = request->project = g_new(cli_project, 1);
-    *self = (cli_project){team_folder_of(path), team_file_read(path), excludes, !request->target};
+    *self = (cli_project){.folder = team_folder_of(path),
+                          .root = team_file_read(path),
+                          .excludes = excludes,
+                          .sets_targets = !request->target};
     if (!self->root || !check_members(path, self->root, fault_of_member) ||
         !check_members(path, json_object_get(self->root, "rules"), fault_of_rule))
         return false;
@@ -138,13 +140,14 @@ bool project_apply(cli_request *request, bool excludes)
     const char *baseline = json_string_value(json_object_get(self->root, "baseline")), *unused;
     if (baseline && !request->baseline)
         request->baseline = g_canonicalize_filename(baseline, self->folder);
-    add_includes(self, request);
+    add_includes(self, options);
     options->admit = admit;
     options->admit_context = self;
     request->is_all_excluded = true;
     for (char **given = request->paths; *given; given++)
         if (g_str_equal(*given, "-") || admit(self, *given, &unused))
             request->is_all_excluded = false;
+    options->target_is_default = !options->target;
     if (!options->target)
         options->target = json_string_value(json_object_get(self->root, "target"));
     return true;
@@ -176,6 +179,7 @@ void project_free(cli_project *self)
     if (!self)
         return;
     json_decref(self->root);
+    g_strfreev(self->include_dirs);
     g_free(self->folder);
     g_free(self);
 }

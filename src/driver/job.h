@@ -3,6 +3,7 @@
 
 #include "base/findings.h"
 #include "base/parallel.h"
+#include "base/scope.h"
 #include "base/text.h"
 #include "container/cubin.h"
 #include "container/image.h"
@@ -50,6 +51,7 @@ struct job {
 
     /* Set by job_run. */
     findings *found;
+    const read_scope *scope; /* ask it before reading, or quoting, a file that the input names */
     thread_budget threads;
     GMutex lock;
     ifl_progress progress;

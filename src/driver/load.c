@@ -222,12 +222,27 @@ static bool check_options(const ifl_options *options, GError **error)
            amd_target_parse(options->target, &asked, error);
 }
 
+/* Every folder to search, in order, whether or not the scope lets it be read. */
+static const char *const *all_include_dirs(const ifl_options *options, arena *memory)
+{
+    LIST(const char *) all = {0};
+    for (const char *const *next = options->include_dirs; next && *next; next++)
+        *LIST_ADD(memory, all) = *next;
+    for (const char *const *next = options->project_include_dirs; next && *next; next++)
+        *LIST_ADD(memory, all) = *next;
+    *LIST_ADD(memory, all) = NULL;
+    return all.items;
+}
+
 ifl_report *job_run(job *self, const ifl_input *inputs, size_t count, const ifl_options *options)
 {
     arena memory = {0};
     g_autoptr(GError) error = NULL;
     loader load = {.job = self};
     self->options = options ? *options : (ifl_options){0};
+    g_autoptr(read_scope) scope = scope_new(inputs, count, &self->options);
+    self->scope = scope;
+    self->options.include_dirs = all_include_dirs(&self->options, &memory);
     self->found = findings_new();
     thread_budget_init(&self->threads, self->in_order ? 1 : self->options.threads);
     g_mutex_init(&self->lock);
