@@ -116,6 +116,7 @@
 #define T_STORES BIT(44)
 #define T_ORDERS BIT(45) /* a barrier or a cache operation */
 #define T_CLOCK BIT(46)
+#define T_WRITES_BACK BIT(47) /* a cache; a flag must wait for it as for a store */
 
 /* Roles of operands, which the hazard table matches. */
 enum {
@@ -153,6 +154,8 @@ enum {
     AMD_KIND_HARDWARE_REGISTER,
     AMD_KIND_INDEX_ON,
     AMD_KIND_MATRIX_SCALE,
+    AMD_KIND_SIGNAL_IF_FIRST,
+    AMD_KIND_BARRIER_WAIT,
 };
 
 /* Before gfx12 the first four are vmcnt, vscnt, lgkmcnt and expcnt, and the rest are not there. */

@@ -94,6 +94,12 @@ static void lower_kind(lowering *self)
         /* The instructions that follow may write any VGPR. */
         add_operand(self, AMD_V0, 1, 0, IR_INDEXED);
         break;
+    case AMD_KIND_SIGNAL_IF_FIRST:
+        insn->queues = 1 << Q_BARRIER_SIGNAL;
+        break;
+    case AMD_KIND_BARRIER_WAIT:
+        insn->drains = 1 << Q_BARRIER_SIGNAL;
+        break;
     case AMD_KIND_MATRIX_SCALE:
         break;
     default:

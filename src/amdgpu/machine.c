@@ -38,8 +38,11 @@ static void add_queues(ir_machine *machine, unsigned isa, amd_mode mode)
     ir_queue *queue = memcpy(machine->queues, queues, sizeof queues);
     for (unsigned q = Q_LOAD; q <= Q_FLAT_MEMORY; q++)
         queue[q].ignores_lanes = isa >= ISA_1100;
-    if (isa >= ISA_1200)
+    if (isa >= ISA_1200) {
+        queue[Q_BARRIER_SIGNAL] =
+            (ir_queue){.operation = "barrier's answer", .counter = AMD_SCALAR_COUNTER};
         return;
+    }
     queue[Q_SMEM].counter = queue[Q_MESSAGE].counter = AMD_DS_COUNTER;
     for (unsigned q = Q_LOAD; q <= Q_BVH; q++) {
         queue[q].counter = AMD_LOAD_COUNTER;

@@ -21,6 +21,7 @@ enum {
     Q_PARAMETER_EXPORT,
     Q_GDS_SOURCES,
     Q_STORE_SOURCES,
+    Q_BARRIER_SIGNAL = Q_GDS, /* on gfx12, which has no GDS */
 };
 
 typedef struct {

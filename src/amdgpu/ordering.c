@@ -22,7 +22,7 @@ static bool may_signal(const ir_function *function, const ir_code *code, const i
     if (traits & T_LOADS && traits & T_STORES &&
         !(insn->classes & C_VMEM && insn->classes & C_M0_INDEX))
         return true;
-    if (!(insn->classes & (C_VMEM | C_SMEM)) ||
+    if (!(insn->classes & (C_VMEM | C_SMEM)) || traits & T_WRITES_BACK ||
         !amd_decode(((const amd_machine *)function->machine)->decoder, code->bytes + offset,
                     code->size - offset, &decoded))
         return false;

@@ -83,6 +83,7 @@ static bool follow(search *self, const ir_block *block, const ir_insn *insn, uns
     self->path[depth] = block;
     for (; insn <= last; insn++) {
         bool waited = insn->flags & IR_WAITS && insn->waits[queue->counter] <= younger;
+        waited |= insn->drains >> self->origin.queue & 1;
         if (waited || younger >= function->machine->counters[queue->counter].maximum)
             break;
         younger += (insn->queues & queue->ordered_with) != 0;

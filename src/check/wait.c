@@ -95,6 +95,13 @@ static void mark_proved(analysis *self, const ir_insn *wait)
     }
 }
 
+static void drain(analysis *self, uint16_t queues)
+{
+    for (size_t i = self->now.count; i-- > 0;)
+        if (queues >> self->now.items[i].proofs[0].queue & 1)
+            drop(self, i);
+}
+
 static void apply_wait(analysis *self, const ir_insn *wait)
 {
     for (size_t i = self->now.count; i-- > 0;) {
@@ -335,6 +342,8 @@ static void step(void *data, const ir_block *block, bool report)
     IR_EACH_INSN (insn, function, block) {
         if (insn->flags & IR_WAITS)
             (self->plan && self->keeps_proved ? mark_proved : apply_wait)(self, insn);
+        if (insn->drains)
+            drain(self, insn->drains);
         if (self->plan)
             plan_for(self, insn, false);
         else if (self->now.count)

@@ -23,14 +23,18 @@ enum {
     IR_CONSTANT = 1 << 0, /* no register: reg is the value, and count is 0 */
     IR_ADDRESS = 1 << 1,
     IR_STORED = 1 << 2,
-    IR_CONDITION = 1 << 3, /* decides where control goes */
-    IR_HELD = 1 << 4,      /* read some time after issue; or a result that is there by then */
-    IR_KEPT = 1 << 5,      /* read only so that part of it survives the write */
-    IR_UNUSED = 1 << 6,    /* named, but its value may not matter */
-    IR_BOUND = 1 << 7,     /* its low `detail` bits limit the addresses of this access */
-    IR_SETTING = 1 << 8,   /* a register that steers the instruction and must be set up first */
-    IR_INDEXED = 1 << 9,   /* the first register of a range that an index selects from */
-    IR_FIRST_OWN_ROLE = 10,
+    IR_CONDITION = 1 << 3,  /* decides where control goes */
+    IR_HELD = 1 << 4,       /* read some time after issue; or a result that is there by then */
+    IR_KEPT = 1 << 5,       /* read only so that part of it survives the write */
+    IR_UNUSED = 1 << 6,     /* named, but its value may not matter */
+    IR_BOUND = 1 << 7,      /* its low `detail` bits limit the addresses of this access */
+    IR_SETTING = 1 << 8,    /* a register that steers the instruction and must be set up first */
+    IR_INDEXED = 1 << 9,    /* an index decides at run time whether these registers are touched */
+    IR_UNBOUNDED = 1 << 10, /* with IR_INDEXED: nothing says that the index gets this far */
+    /* A load fills this half of its register and clears the other. */
+    IR_FILLS_LOW = 1 << 11,
+    IR_FILLS_HIGH = 1 << 12,
+    IR_FIRST_OWN_ROLE = 13,
 };
 
 typedef struct {
@@ -110,7 +114,10 @@ typedef struct {
     uint8_t wait_states; /* that it gives to the instructions around it */
     /* Where instructions choose them: the set raised until it is done, and until it has read. */
     uint8_t result_counters, source_counters;
-    uint8_t weight; /* selects a distance in a hazard that this instruction opens */
+    uint8_t weight;  /* selects a distance in a hazard that this instruction opens */
+    uint16_t drains; /* the queues that are empty after it, whatever their counters say */
+    /* If not 0, the wave may skip it, and then skips all others that have this number too. */
+    uint16_t skip_group;
 } ir_insn;
 
 #define IR_EACH_OPERAND(operand, insn)                                                             \

@@ -181,6 +181,13 @@ const run_step *run_wait_step(run_wave *wave, const run_step *step)
     return step + 1;
 }
 
+const run_step *run_drain_step(run_wave *wave, const run_step *step)
+{
+    EACH_QUEUE (queue, wave->queues_in_use & step->insn->effects.drains)
+        land_behind(wave, queue, 0);
+    return step + 1;
+}
+
 void run_land_all(run_wave *wave)
 {
     EACH_QUEUE (queue, wave->queues_in_use)

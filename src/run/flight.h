@@ -12,6 +12,9 @@ void run_send(run_wave *wave, run_pending *operation);
 /* For an instruction with IR_WAITS. */
 run_function run_wait_step;
 
+/* For one that drains queues. */
+run_function run_drain_step;
+
 void run_land_all(run_wave *wave);
 
 /* Forgets what is in flight. */

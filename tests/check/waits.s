@@ -191,3 +191,40 @@ s_cbranch_scc1 waited
 s_waitcnt vmcnt(0)
 waited:
 v_mov_b32 v2, v1 ; expect: wait/early-read
+
+;--- gfx942 gfx950 : buffer_inv and buffer_wbl2 count in vmcnt, in order with loads
+global_load_dword v2, v0, s[0:1]
+buffer_inv sc1
+s_waitcnt vmcnt(1)
+global_load_dword v3, v0, s[0:1]
+buffer_wbl2 sc1
+s_waitcnt vmcnt(1)
+global_load_dword v4, v0, s[0:1]
+buffer_inv sc1
+s_waitcnt vmcnt(2)
+v_add_f32 v5, v2, v3
+v_add_f32 v5, v4, v4 ; expect: wait/early-read
+
+;--- gfx90a : the older invalidates do not
+global_load_dword v2, v0, s[0:1]
+buffer_wbinvl1_vol
+buffer_invl2
+s_waitcnt vmcnt(1)
+v_add_f32 v5, v2, v2 ; expect: wait/early-read
+
+;--- gfx1200 : SCC from s_barrier_signal_isfirst arrives on kmcnt, or with the barrier
+s_barrier_signal_isfirst -1
+s_cselect_b32 s4, 1, 0 ; expect: wait/early-read
+s_barrier_wait -1
+s_barrier_signal_isfirst -1
+s_cmp_eq_u32 s4, 0 ; expect: wait/early-write
+s_barrier_wait -1
+s_barrier_signal_isfirst -1
+s_wait_kmcnt 0
+s_cselect_b32 s4, 1, 0
+s_barrier_wait -1
+s_load_b32 s5, s[0:1], 0
+s_barrier_signal_isfirst -1
+s_barrier_wait -1
+s_cselect_b32 s4, 1, 0
+s_mov_b32 s6, s5 ; expect: wait/early-read

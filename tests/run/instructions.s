@@ -212,3 +212,23 @@ v_mov_b32 v1, 0
 v_lshlrev_b32 v2, 7, v0
 ds_write_b32 v2, v0 ; expect: bank-conflict/lds
 ds_read_b32 v3, v1
+
+;--- gfx1200 run : SCC from s_barrier_signal_isfirst arrives on kmcnt, or with the barrier
+s_barrier_signal_isfirst -1
+s_cselect_b32 s4, 5, 6 ; expect: wait/early-read
+s_wait_kmcnt 0
+s_cselect_b32 s5, 5, 6 ; gives: s5 = 5
+s_barrier_wait -1
+s_cmp_eq_u32 0, 1
+s_barrier_signal_isfirst -1
+s_barrier_wait -1
+s_cselect_b32 s6, 5, 6 ; gives: s6 = 5
+
+;--- gfx942 run : buffer_inv and buffer_wbl2 count in vmcnt
+v_mov_b32 v1, 7
+scratch_store_dword off, v1, off
+scratch_load_dword v2, off, off
+buffer_inv sc1
+buffer_wbl2 sc1
+s_waitcnt vmcnt(2)
+v_mov_b32 v3, v2 ; gives: v3 = 7

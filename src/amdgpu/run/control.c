@@ -46,8 +46,18 @@ uint32_t amd_run_trap(amd_translation *self)
 
 static const run_step *note_if_first(run_wave *wave, const run_step *step)
 {
-    wave->words[AMD_SCC] = !wave->group->barrier.arrived;
+    *run_locate(wave, step->result) = !wave->group->barrier.arrived;
     return step + 1;
+}
+
+/* The answer is decided on arrival, and is then in flight to SCC. */
+static void add_answer(amd_translation *self)
+{
+    run_value answer = run_temporary(self->builder, 1, true);
+    run_operand place = run_operand_of(self->builder, answer, 1);
+    run_add(self->builder, note_if_first, NULL)->result = place;
+    run_deliver(self->builder, run_register(AMD_SCC, 1), answer,
+                self->builder->program->every_lane);
 }
 
 uint32_t amd_run_barrier(amd_translation *self)
@@ -57,9 +67,11 @@ uint32_t amd_run_barrier(amd_translation *self)
         (uint16_t)amd_value(self, self->operands, AMD_AS_BITS).constant != UINT16_MAX)
         return amd_refuse(self);
     if (self->row->implicit & AMD_WRITES_SCC)
-        run_add(self->builder, note_if_first, NULL);
+        add_answer(self);
     if (self->meaning->detail & AMD_ARRIVES)
         run_add(self->builder, run_arrive_step, NULL);
+    if (self->effects->drains)
+        run_add(self->builder, run_drain_step, NULL);
     if (self->meaning->detail & AMD_AWAITS)
         run_add(self->builder, run_await_step, NULL);
     return self->next;
