@@ -75,6 +75,7 @@ typedef struct ifl_options {
     const char *project_folder;
     const char *const *project_include_dirs; /* ends with NULL */
     bool target_is_default; /* AMD source may then name another target without an error */
+    const void *scope;      /* the library's own, for the jobs that a job starts; leave it NULL */
 } ifl_options;
 
 /* Findings */

@@ -180,12 +180,18 @@ bool scope_allows(const read_scope *self, const char *path)
     }
 }
 
+bool scope_hides(const read_scope *self, const char *path)
+{
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) && !scope_allows(self, path);
+}
+
 char *scope_refusal(const char *path)
 {
     g_autofree char *real = realpath(path, NULL);
     g_autofree char *folder = g_path_get_dirname(real ? real : path);
     g_autofree char *quoted = g_shell_quote(folder);
-    return g_strdup_printf("%s is outside the project, so it is not read; to have it read, pass "
-                           "-I %s",
-                           path, quoted);
+    bool is_plain = g_regex_match_simple("^[\\w./+-]+$", folder, G_REGEX_RAW, 0);
+    return g_strdup_printf(
+        "%s %s outside the project, so it is not read; to have it read, pass -I %s", path,
+        g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? "leads" : "is", is_plain ? folder : quoted);
 }

@@ -21,5 +21,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(read_scope, scope_free)
 /* Is false for a path that does not exist. A relative path starts in the working folder. */
 bool scope_allows(const read_scope *self, const char *path);
 
+/* Tells whether there is a file at the path, which would be read if it were in scope. */
+bool scope_hides(const read_scope *self, const char *path);
+
 /* A sentence, to be freed, that says why the path is not read and what to pass to have it read. */
 char *scope_refusal(const char *path);

@@ -77,14 +77,24 @@ text_file *text_read(arena *memory, const char *path, GError **error)
     return bytes ? text_split(memory, path, bytes, size, error) : NULL;
 }
 
-const text_file *text_read_once(GHashTable *known, arena *memory, const char *path)
+const text_file *text_read_once(GHashTable *known, arena *memory, const read_scope *scope,
+                                const char *path)
 {
     void *file;
     if (!g_hash_table_lookup_extended(known, path, NULL, &file)) {
-        file = text_read(memory, path, NULL);
+        file = scope_allows(scope, path) ? text_read(memory, path, NULL) : NULL;
         g_hash_table_insert(known, arena_string(memory, path), file);
     }
     return file;
+}
+
+const char *text_with_refusal(arena *memory, const read_scope *scope, const char *path,
+                              const char *message)
+{
+    if (!scope_hides(scope, path))
+        return message;
+    g_autofree char *refusal = scope_refusal(path);
+    return arena_printf(memory, "%s%s(%s)", message, *message ? " " : "", refusal);
 }
 
 unsigned text_first_number(const char *name)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/scope.h"
 
 #include <glib.h>
 #include <stdbool.h>
@@ -28,8 +29,16 @@ text_file *text_split(arena *memory, const char *path, const char *bytes, size_t
                       GError **error);
 text_file *text_read(arena *memory, const char *path, GError **error);
 
-/* known leads from each path that was tried to its file, or to NULL if it cannot be read. */
-const text_file *text_read_once(GHashTable *known, arena *memory, const char *path);
+/*
+ * For a file that the input names, to quote from. known leads from each path that was tried to its
+ * file, or to NULL if it cannot be read or is out of scope.
+ */
+const text_file *text_read_once(GHashTable *known, arena *memory, const read_scope *scope,
+                                const char *path);
+
+/* Gives message, and after it what to pass if path is not quoted because it is out of scope. */
+const char *text_with_refusal(arena *memory, const read_scope *scope, const char *path,
+                              const char *message);
 
 /* These give the text as it was saved, with a NUL after it, to be freed. */
 char *text_load(const char *path, size_t *size, GError **error);

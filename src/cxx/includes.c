@@ -12,10 +12,12 @@ struct known_file {
 
 typedef struct {
     cxx_tree *tree;
-    const char *const *include_dirs;
+    const ifl_options *options;
     char *current_folder;
-    GHashTable *by_path; /* to a source, or to NULL if there is no such file */
-    GHashTable *by_name; /* of the listed files, to a known_file */
+    GHashTable *by_path;      /* to a source, or to NULL if there is no such file */
+    GHashTable *by_name;      /* of the listed files, to a known_file */
+    GHashTable *hidden;       /* the paths of files that are outside the project */
+    const char *first_hidden; /* that the present search has met */
     arena memory;
 } finder;
 
@@ -31,6 +33,18 @@ static const char *last_part(const char *path)
     return slash ? slash + 1 : path;
 }
 
+static cxx_source *add_header(finder *self, const char *path)
+{
+    if (scope_hides(self->options->scope, path)) {
+        g_hash_table_add(self->hidden, arena_string(&self->tree->memory, path));
+        return NULL;
+    }
+    size_t size, common = strlen(self->current_folder);
+    char *text = text_load(path, &size, NULL);
+    bool is_below = strncmp(path, self->current_folder, common) == 0 && path[common] == '/';
+    return text ? cxx_tree_add(self->tree, is_below ? path + common + 1 : path, text, size) : NULL;
+}
+
 static cxx_source *look_in(finder *self, const char *folder, size_t length, const char *name,
                            bool on_disk)
 {
@@ -40,16 +54,12 @@ static cxx_source *look_in(finder *self, const char *folder, size_t length, cons
                                 ? g_strdup(joined)
                                 : g_canonicalize_filename(joined, self->current_folder);
     void *found = NULL;
-    if (g_hash_table_lookup_extended(self->by_path, path, NULL, &found) || !on_disk)
-        return found;
-    size_t size;
-    char *text = text_load(path, &size, NULL);
-    if (text) {
-        size_t common = strlen(self->current_folder);
-        bool is_below = strncmp(path, self->current_folder, common) == 0 && path[common] == '/';
-        found = cxx_tree_add(self->tree, is_below ? path + common + 1 : path, text, size);
+    if (!g_hash_table_lookup_extended(self->by_path, path, NULL, &found) && on_disk) {
+        found = add_header(self, path);
+        g_hash_table_insert(self->by_path, arena_string(&self->memory, path), found);
     }
-    g_hash_table_insert(self->by_path, arena_string(&self->memory, path), found);
+    if (!found && on_disk && !self->first_hidden)
+        self->first_hidden = g_hash_table_lookup(self->hidden, path);
     return found;
 }
 
@@ -77,7 +87,7 @@ static cxx_source *find(finder *self, const char *from, const cxx_include *inclu
     const char *name = include->name, *slash = strrchr(from, '/');
     size_t folder = (size_t)(slash - from);
     cxx_source *found = include->is_quoted ? look_in(self, from, folder, name, false) : NULL;
-    for (const char *const *dir = self->include_dirs; dir && *dir && !found; dir++)
+    for (const char *const *dir = self->options->include_dirs; dir && *dir && !found; dir++)
         found = look_in(self, *dir, strlen(*dir), name, true);
     found = found ? found : nearest_listed(self, from, name);
     if (!include->is_quoted && !strchr(name, '/'))
@@ -87,12 +97,18 @@ static cxx_source *find(finder *self, const char *from, const cxx_include *inclu
     return found;
 }
 
-void cxx_tree_follow_includes(cxx_tree *self, const char *const *include_dirs)
+void cxx_tree_follow_includes(cxx_tree *self, const ifl_options *options)
 {
     g_autofree char *current_folder = g_get_current_dir();
     g_autoptr(GHashTable) by_path = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    finder state = {self, include_dirs, current_folder, by_path, by_name};
+    g_autoptr(GHashTable) hidden = g_hash_table_new(g_str_hash, g_str_equal);
+    finder state = {.tree = self,
+                    .options = options,
+                    .current_folder = current_folder,
+                    .by_path = by_path,
+                    .by_name = by_name,
+                    .hidden = hidden};
     known_file *listed = ARENA_ARRAY(&state.memory, known_file, self->listed_count);
     for (size_t i = 0; i < self->listed_count; i++) {
         const char *path = absolute(&state, self->sources.items[i]->path);
@@ -107,6 +123,7 @@ void cxx_tree_follow_includes(cxx_tree *self, const char *const *include_dirs)
         for (size_t n = 0; n < source->includes.count; n++) {
             cxx_include *include = &source->includes.items[n];
             cxx_source *found = include->found = find(&state, from, include);
+            include->hidden = g_steal_pointer(&state.first_hidden);
             if (found)
                 *LIST_ADD(&found->memory, found->includers) =
                     (cxx_includer){source, include->offset};

@@ -43,6 +43,7 @@ typedef struct {
     uint32_t offset;
     bool is_quoted;
     cxx_source *found;
+    const char *hidden; /* the path of a match that is outside the project, or NULL */
 } cxx_include;
 
 typedef struct {

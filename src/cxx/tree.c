@@ -162,7 +162,7 @@ cxx_tree *cxx_tree_new(cxx_source **sources, size_t count, const ifl_options *op
         sources[i]->index = (uint32_t)i;
         *LIST_ADD(&self->memory, self->sources) = sources[i];
     }
-    cxx_tree_follow_includes(self, options->include_dirs);
+    cxx_tree_follow_includes(self, options);
     add_command_line(self, options->defines);
     for (size_t i = 0; i < self->sources.count; i++)
         for (size_t d = 0; d < self->sources.items[i]->definitions.count; d++)

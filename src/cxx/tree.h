@@ -34,7 +34,7 @@ cxx_tree *cxx_tree_new(cxx_source **sources, size_t count, const ifl_options *op
 void cxx_tree_free(cxx_tree *self);
 
 /* Finds what each source includes, and adds the headers that are not in the tree yet. */
-void cxx_tree_follow_includes(cxx_tree *self, const char *const *include_dirs);
+void cxx_tree_follow_includes(cxx_tree *self, const ifl_options *options);
 
 /* Takes over text. */
 cxx_source *cxx_tree_add(cxx_tree *self, const char *path, char *text, size_t size);

@@ -166,6 +166,21 @@ static void load_contents(const loader *self, size_t index, name_kind kind, GByt
     job_advance(owner, file->size, 0);
 }
 
+/* A link in a folder is part of the checked code, and may lead anywhere. */
+static bool skip_outside_link(const loader *self, size_t index, name_kind kind)
+{
+    const input_file *file = &self->files.items[index];
+    const char *path = file->input.path;
+    if (file->named || !g_file_test(path, G_FILE_TEST_IS_SYMLINK) ||
+        !scope_hides(self->job->scope, path))
+        return false;
+    g_autofree char *refusal = scope_refusal(path);
+    if (kind != NAMED_OTHER)
+        job_note_unchecked(self->job, path, (findings_order){(uint32_t)index, 0}, refusal);
+    job_advance(self->job, file->size, 0);
+    return true;
+}
+
 static void load_file(void *context, size_t index)
 {
     const loader *self = context;
@@ -174,6 +189,8 @@ static void load_file(void *context, size_t index)
     g_autoptr(GError) error = NULL;
     if ((kind == NAMED_INCLUDE || kind == NAMED_CXX) && !file->named)
         kind = self->job->visit_cxx ? NAMED_CXX : NAMED_OTHER;
+    if (skip_outside_link(self, index, kind))
+        return;
     if (kind == NAMED_CXX && files_is_on_disk(file)) {
         size_t size = 0;
         char *text = text_load(file->input.path, &size, &error);
@@ -240,9 +257,13 @@ ifl_report *job_run(job *self, const ifl_input *inputs, size_t count, const ifl_
     g_autoptr(GError) error = NULL;
     loader load = {.job = self};
     self->options = options ? *options : (ifl_options){0};
-    g_autoptr(read_scope) scope = scope_new(inputs, count, &self->options);
-    self->scope = scope;
-    self->options.include_dirs = all_include_dirs(&self->options, &memory);
+    /* A job that another starts, with that one's options, may read what that one may. */
+    g_autoptr(read_scope) scope = NULL;
+    if (!self->options.scope) {
+        self->options.scope = scope = scope_new(inputs, count, &self->options);
+        self->options.include_dirs = all_include_dirs(&self->options, &memory);
+    }
+    self->scope = self->options.scope;
     self->found = findings_new();
     thread_budget_init(&self->threads, self->in_order ? 1 : self->options.threads);
     g_mutex_init(&self->lock);

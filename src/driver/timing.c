@@ -10,8 +10,12 @@
 static const char *read_source(void *context, const source_frame *frame)
 {
     timing_job *self = context;
-    const text_file *file = text_read_once(self->sources, &self->memory, frame->file);
-    return file ? text_line(file, frame->line) : NULL;
+    const text_file *file =
+        text_read_once(self->sources, &self->memory, self->job.scope, frame->file);
+    if (file)
+        return text_line(file, frame->line);
+    const char *refusal = text_with_refusal(&self->memory, self->job.scope, frame->file, "");
+    return *refusal ? refusal : NULL;
 }
 
 static const timing_gpu *table_for(timing_job *self, const char *usual, GError **error)

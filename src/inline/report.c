@@ -165,6 +165,26 @@ static void report_unused_ignores(asm_survey *self, const cxx_source *source, fi
     }
 }
 
+/* Such a header may have macros that hold asm statements, so leaving it out must show. */
+static void report_hidden_headers(asm_survey *self, const findings_order *orders, findings *found)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t f = 0; f < self->tree->sources.count; f++) {
+        const cxx_source *source = self->tree->sources.items[f];
+        for (size_t i = 0; i < source->includes.count; i++) {
+            const cxx_include *include = &source->includes.items[i];
+            if (!include->hidden || !g_hash_table_add(seen, (void *)include->hidden))
+                continue;
+            g_autofree char *refusal = scope_refusal(include->hidden);
+            cxx_spot spot = {.source = source, .offset = include->offset, .length = 1};
+            findings_add(found, orders[MIN(f, self->tree->listed_count - 1)],
+                         &(ifl_finding){.rule = rule_name(RULE_UNMODELLED),
+                                        .message = refusal,
+                                        .place = asm_survey_place(self, spot)});
+        }
+    }
+}
+
 void asm_survey_report(asm_survey *self, const findings_order *orders, findings *found)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(asm_draft_hash, asm_draft_equal);
@@ -186,5 +206,6 @@ void asm_survey_report(asm_survey *self, const findings_order *orders, findings 
         }
         report_unused_ignores(self, source, orders[f], found);
     }
+    report_hidden_headers(self, orders, found);
     findings_count(found, &counts);
 }

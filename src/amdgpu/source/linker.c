@@ -31,8 +31,10 @@ static GBytes *link_with(char *program, const image *opened, const uint8_t *byte
                          GError **error)
 {
     g_autoptr(GPtrArray) command = g_ptr_array_new_with_free_func(g_free);
-    const char *const words[] = {
-        program, "-shared", "--strip-debug", "--threads=1", "-znorelro", TOOL_INPUT, "-o", "-"};
+    /* With dependent libraries, the source could have the linker read and quote any file. */
+    const char *const words[] = {program,       "-shared",   "--strip-debug",
+                                 "--threads=1", "-znorelro", "--no-dependent-libraries",
+                                 TOOL_INPUT,    "-o",        "-"};
     g_auto(tool_result) result = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
         g_ptr_array_add(command, g_strdup(words[i]));

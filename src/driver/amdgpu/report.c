@@ -9,6 +9,7 @@ enum { MOST_NOTES = 64, SHOWN_OF_ONE_CAUSE = 4 };
 
 typedef struct {
     const amd_input *module;
+    const read_scope *scope;
     arena memory;
     line_table lines;    /* of a binary */
     GHashTable *sources; /* path to text_file, or to NULL where it cannot be read */
@@ -103,13 +104,14 @@ static void add_note(locator *self, ifl_note note)
 
 static void add_compiled_from(locator *self, const char *path, uint32_t line, uint32_t column)
 {
-    const text_file *file = text_read_once(self->sources, &self->memory, path);
+    const text_file *file = text_read_once(self->sources, &self->memory, self->scope, path);
     const char *text = file ? text_line(file, line) : NULL;
     column = column ? column : 1 + (text ? (uint32_t)strspn(text, " \t") : 0);
-    add_note(self,
-             (ifl_note){{.file = path, .line = line, .column = column, .length = 1, .text = text},
-                        "the instruction comes from this line",
-                        NULL});
+    ifl_place place = {.file = path, .line = line, .column = column, .length = 1, .text = text};
+    const char *message = "the instruction comes from this line";
+    if (!file)
+        message = text_with_refusal(&self->memory, self->scope, path, message);
+    add_note(self, (ifl_note){.place = place, .message = message});
 }
 
 static void add_call_notes(locator *self, const trace_origin *origin)
@@ -212,7 +214,7 @@ static void report_drafts(locator *self, job *owner, const check_draft *drafts, 
 void amd_report(job *owner, amd_input *loaded, check_draft *drafts, size_t count)
 {
     g_autoptr(GHashTable) sources = g_hash_table_new(g_str_hash, g_str_equal);
-    locator self = {.module = loaded, .sources = sources};
+    locator self = {.module = loaded, .scope = owner->scope, .sources = sources};
     ignores comments = ignores_read(loaded->source, &self.memory);
     count = count ? sift(&self, &comments, owner->options.pedantic, drafts, count) : 0;
     if (count && !loaded->source)

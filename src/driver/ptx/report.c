@@ -54,6 +54,7 @@ const char *ptx_text_at(const ptx_input *self, uint32_t address, arena *memory)
 typedef struct {
     ptx_input *input;
     GHashTable *sources; /* from a path to its text_file, or to NULL */
+    const read_scope *scope;
     ignore_list ignores;
     ifl_note notes[MOST_NOTES];
     size_t note_count;
@@ -81,7 +82,7 @@ static ifl_place place_in_source(locator *self, ptx_source_line line)
 {
     ptx_input *input = self->input;
     bool is_new = !g_hash_table_contains(self->sources, line.file);
-    const text_file *file = text_read_once(self->sources, &input->memory, line.file);
+    const text_file *file = text_read_once(self->sources, &input->memory, self->scope, line.file);
     if (file && is_new)
         read_ignores(self, file);
     g_autofree char *own = g_canonicalize_filename(input->path, NULL);
@@ -95,6 +96,8 @@ static ifl_place place_in_source(locator *self, ptx_source_line line)
 
 static void add_note(locator *self, ifl_place place, const char *message, const char *label)
 {
+    if (!place.text && place.line)
+        message = text_with_refusal(&self->input->memory, self->scope, place.file, message);
     self->notes[self->note_count++] = (ifl_note){place, message, label};
 }
 
@@ -135,7 +138,12 @@ static ifl_finding finding_of(locator *self, const check_draft *draft)
     add_provenance(self, draft->at.address, true);
     for (size_t i = 0; i < draft->note_count; i++)
         add_provenance(self, draft->notes[i].address, false);
-    return draft_finding(draft, main_place(self, draft->at.address), self->notes, self->note_count);
+    ifl_finding finding =
+        draft_finding(draft, main_place(self, draft->at.address), self->notes, self->note_count);
+    if (!finding.place.text && finding.place.line)
+        finding.message = text_with_refusal(&self->input->memory, self->scope, finding.place.file,
+                                            finding.message);
+    return finding;
 }
 
 static bool is_silenced(locator *self, const check_draft *draft)
@@ -170,7 +178,7 @@ void ptx_report(job *owner, ptx_input *input, check_draft *drafts, size_t count)
 {
     g_autoptr(GHashTable) sources = g_hash_table_new(g_str_hash, g_str_equal),
                           reported = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    locator self = {input, sources};
+    locator self = {.input = input, .sources = sources, .scope = owner->scope};
     read_ignores(&self, input->lines);
     size_t own_ignores =
         input->origin == PTX_AS_WRITTEN && !owner->options.kernel && !owner->is_partial
