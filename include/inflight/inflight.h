@@ -203,12 +203,31 @@ typedef struct ifl_tensor_map {
     bool fills_with_nan; /* and not with zeros, outside the tensor */
 } ifl_tensor_map;
 
+/* What a scalar or a buffer holds. Raw bytes are not compared with the kernel's declared types. */
+typedef enum ifl_type {
+    IFL_TYPE_RAW,
+    IFL_TYPE_BOOL,
+    IFL_TYPE_I8,
+    IFL_TYPE_U8,
+    IFL_TYPE_I16,
+    IFL_TYPE_U16,
+    IFL_TYPE_I32,
+    IFL_TYPE_U32,
+    IFL_TYPE_I64,
+    IFL_TYPE_U64,
+    IFL_TYPE_F16,
+    IFL_TYPE_BF16,
+    IFL_TYPE_F32,
+    IFL_TYPE_F64,
+} ifl_type;
+
 typedef struct ifl_value {
     ifl_value_kind kind;
     void *data;
     size_t size;
     const struct ifl_value *members;
     size_t member_count;
+    ifl_type type; /* ifl_run refuses one that contradicts the parameter */
 } ifl_value;
 
 /* Registers are named as in "v0,v[2:3]:f32,exec"; docs/run.md gives the syntax. */
