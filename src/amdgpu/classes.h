@@ -116,7 +116,9 @@
 #define T_STORES BIT(44)
 #define T_ORDERS BIT(45) /* a barrier or a cache operation */
 #define T_CLOCK BIT(46)
-#define T_WRITES_BACK BIT(47) /* a cache; a flag must wait for it as for a store */
+#define T_WRITES_BACK BIT(47)    /* a cache; a flag must wait for it as for a store */
+#define T_TWO_INDICES BIT(48)    /* m0 has one for the source and one for the result */
+#define T_LITERAL_FACTOR BIT(49) /* its second register is the addend, and is indexed as src2 */
 
 /* Roles of operands, which the hazard table matches. */
 enum {
@@ -153,6 +155,9 @@ enum {
     AMD_KIND_MESSAGE,
     AMD_KIND_HARDWARE_REGISTER,
     AMD_KIND_INDEX_ON,
+    AMD_KIND_INDEX_OFF,
+    AMD_KIND_SET_INDEX,
+    AMD_KIND_SET_INDEXED, /* which operands are */
     AMD_KIND_MATRIX_SCALE,
     AMD_KIND_SIGNAL_IF_FIRST,
     AMD_KIND_BARRIER_WAIT,

@@ -130,6 +130,21 @@ static inline uint32_t amd_sdwa_result_select(const amd_insn *insn)
                                                   : bit_field(insn->extra[0], 8, 3);
 }
 
+/* The bits that s_getreg or s_setreg names. */
+typedef struct {
+    uint32_t id, start, width;
+} amd_hardware_field;
+
+enum { AMD_HWREG_MODE = 1, AMD_HWREG_TRAPSTS = 3 };
+
+static inline amd_hardware_field amd_hardware_field_of(const amd_insn *insn)
+{
+    uint32_t immediate = amd_get(insn, F_SIMM);
+    return (amd_hardware_field){.id = immediate & 63,
+                                .start = bit_field(immediate, 6, 5),
+                                .width = bit_field(immediate, 11, 5) + 1};
+}
+
 typedef enum { AMD_GENERIC, AMD_SCRATCH, AMD_GLOBAL } amd_segment;
 
 static inline amd_segment amd_flat_segment(const amd_insn *insn)

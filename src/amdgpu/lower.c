@@ -1,9 +1,10 @@
 /* A decoded instruction to its effects. */
 #include "amdgpu/lower.h"
 
+#include "amdgpu/modes.h"
 #include "amdgpu/waitcnt.h"
 
-enum { HWREG_MODE = 1, HWREG_TRAPSTS = 3, MODE_VSKIP_BIT = 28, ABORTING_TRAP = 2 };
+enum { ABORTING_TRAP = 2 };
 
 static void wait_for(lowering *self, unsigned counter, unsigned count)
 {
@@ -49,17 +50,21 @@ static void lower_wait(lowering *self, uint32_t immediate)
     }
 }
 
-static void lower_hardware_register(lowering *self, uint32_t immediate)
+static void lower_hardware_register(lowering *self)
 {
-    uint32_t id = immediate & 63, offset = bit_field(immediate, 6, 5),
-             width = bit_field(immediate, 11, 5) + 1;
-    add_operand(self, AMD_HWREG0 + id, 1, 0, R_HARDWARE_REGISTER);
-    if (self->insn->classes & C_GETREG)
-        self->insn->classes |= id == HWREG_MODE ? C_GETS_MODE : 0;
-    else if (id == HWREG_MODE)
-        self->insn->classes |= MODE_VSKIP_BIT - offset < width ? C_SETS_VSKIP : 0;
-    else
-        self->insn->classes |= id == HWREG_TRAPSTS ? C_SETS_TRAPSTS : 0;
+    amd_hardware_field field = amd_hardware_field_of(self->from);
+    ir_insn *insn = self->insn;
+    add_operand(self, AMD_HWREG0 + field.id, 1, 0, R_HARDWARE_REGISTER);
+    if (insn->classes & C_GETREG) {
+        insn->classes |= field.id == AMD_HWREG_MODE ? C_GETS_MODE : 0;
+    } else if (field.id == AMD_HWREG_MODE) {
+        bool has_indexing = amd_isa_in(self->from->isa, ISAS(803, 950));
+        insn->classes |= AMD_VSKIP_BIT - field.start < field.width ? C_SETS_VSKIP : 0;
+        insn->roles |=
+            has_indexing && AMD_INDEXING_BIT - field.start < field.width ? IR_INDEXED : 0;
+    } else {
+        insn->classes |= field.id == AMD_HWREG_TRAPSTS ? C_SETS_TRAPSTS : 0;
+    }
 }
 
 static void lower_message(lowering *self, uint32_t immediate)
@@ -85,14 +90,17 @@ static void lower_kind(lowering *self)
         insn->flow = (immediate & 0xff) == ABORTING_TRAP ? IR_END : IR_NEXT;
         break;
     case AMD_KIND_HARDWARE_REGISTER:
-        lower_hardware_register(self, immediate);
+        lower_hardware_register(self);
         break;
     case AMD_KIND_MESSAGE:
         lower_message(self, immediate);
         break;
     case AMD_KIND_INDEX_ON:
-        /* The instructions that follow may write any VGPR. */
-        add_operand(self, AMD_V0, 1, 0, IR_INDEXED);
+    case AMD_KIND_INDEX_OFF:
+    case AMD_KIND_SET_INDEX:
+    case AMD_KIND_SET_INDEXED:
+        /* This has amd_apply_modes look at the function, and nothing is moved past it. */
+        insn->roles |= IR_INDEXED;
         break;
     case AMD_KIND_SIGNAL_IF_FIRST:
         insn->queues = 1 << Q_BARRIER_SIGNAL;
@@ -272,4 +280,16 @@ void amd_lower(const amd_insn *from, uint32_t address, ir_insn *insn, ir_operand
     if (row->traits & T_CANCELS && has_twin_sources(from))
         insn->flags |= IR_CANCELS;
     summarise_operands(&self);
+}
+
+void amd_clear_other_half(ir_insn *insn, ir_operand *operands)
+{
+    for (unsigned i = 0; insn->queues && i < insn->operand_count; i++) {
+        ir_operand *operand = &operands[i];
+        if (operand->access & IR_WRITE && operand->halves != IR_BOTH_HALVES) {
+            operand->roles |= operand->halves == IR_LOW_HALF ? IR_FILLS_LOW : IR_FILLS_HIGH;
+            operand->halves = IR_BOTH_HALVES;
+            insn->roles |= operand->roles;
+        }
+    }
 }

@@ -1,5 +1,6 @@
 #include "amdgpu/machine.h"
 
+#include "amdgpu/modes.h"
 #include "amdgpu/print.h"
 #include "amdgpu/waitcnt.h"
 
@@ -75,6 +76,8 @@ static void decode(const ir_machine *machine, const uint8_t *bytes, size_t size,
     else
         *insn =
             (ir_insn){.operands = operands, .address = address, .size = 4, .flow = IR_UNDECODED};
+    if (((const amd_machine *)machine)->has_sram_ecc)
+        amd_clear_other_half(insn, operands);
 }
 
 static const char *mnemonic(const ir_machine *machine, const ir_insn *insn, arena *memory)
@@ -146,6 +149,7 @@ void amd_machine_init(amd_machine *machine, amd_mode mode)
                .inherited = inherited,
                .inherited_count = G_N_ELEMENTS(inherited),
                .decode = decode,
+               .refine = amd_apply_modes,
                .mnemonic = mnemonic,
                .spell_registers = spell_registers,
                .spell_wait = spell_wait,
@@ -154,8 +158,10 @@ void amd_machine_init(amd_machine *machine, amd_mode mode)
         .decoder = amd_decoder_for(isa, mode.wave_size),
         .isa = (uint8_t)isa,
         .wave_size = mode.wave_size,
+        .has_sram_ecc = amd_may_have_sram_ecc(mode.target),
     };
-    machine->ir.dialect = machine->decoder;
+    /* Any address will do that differs between machines which lower differently. */
+    machine->ir.dialect = (const char *)machine->decoder + machine->has_sram_ecc;
     for (unsigned counter = 0; counter < AMD_COUNTER_COUNT; counter++)
         machine->ir.counters[counter] = (ir_counter){amd_counter_name(isa, counter),
                                                      (uint8_t)amd_counter_maximum(isa, counter)};

@@ -28,6 +28,7 @@ typedef struct {
     ir_machine ir; /* first, so that its callbacks lead back here */
     const amd_decoder *decoder;
     uint8_t isa, wave_size;
+    bool has_sram_ecc;
 } amd_machine;
 
 typedef struct {
@@ -43,3 +44,7 @@ void amd_add_hazards(amd_machine *machine, amd_mode mode);
 
 /* From lower.c. */
 void amd_lower(const amd_insn *from, uint32_t address, ir_insn *insn, ir_operand *operands);
+
+/* Amends what amd_lower gave for a processor with SRAM ECC, where a d16 load writes a whole VGPR.
+ */
+void amd_clear_other_half(ir_insn *insn, ir_operand *operands);

@@ -123,3 +123,8 @@ bool amd_can_replay(amd_target target)
            (amd_isa_in(target.processor->isa, ISAS(900, 1013)) ||
             g_strv_contains(gfx8_with_xnack, target.processor->name));
 }
+
+bool amd_may_have_sram_ecc(amd_target target)
+{
+    return target.sramecc != AMD_FEATURE_OFF && amd_isa_in(target.processor->isa, ISAS(906, 950));
+}

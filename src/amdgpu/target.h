@@ -27,6 +27,9 @@ char *amd_target_name(amd_target target);
 /* Tells whether the code may run with XNACK on, which replays memory instructions after a fault. */
 bool amd_can_replay(amd_target target);
 
+/* Likewise for SRAM ECC. */
+bool amd_may_have_sram_ecc(amd_target target);
+
 static inline bool amd_isa_in(unsigned isa, uint32_t isas)
 {
     return isas >> isa & 1;

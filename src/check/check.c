@@ -57,7 +57,7 @@ ifl_severity check_severity_for(const checker *self, ir_audience audience)
                : IFL_NOTE;
 }
 
-void check_gaps(checker *self)
+static void report_gaps(checker *self, bool with_nested_calls)
 {
     static const struct {
         rule_id rule;
@@ -72,21 +72,42 @@ void check_gaps(checker *self)
         [IR_GAP_CALL] =
             {RULE_UNFOLLOWED,
              "this call cannot be followed, and is taken to keep the calling convention"},
+        [IR_GAP_NESTED_CALL] =
+            {RULE_UNFOLLOWED, "calls are recursive or nest too deeply to follow each by itself, so "
+                              "what is in flight across this one is unchecked"},
+        [IR_GAP_INDEX] =
+            {RULE_UNKNOWN_INDEX,
+             "the index leads past the last register, so what this touches is unchecked"},
         [IR_GAP_OUTSIDE] = {RULE_UNFOLLOWED, "this leads outside the code"},
         [IR_GAP_RUNS_OFF] = {RULE_UNFOLLOWED,
                              "the kernel runs past its end here, without ending the program"},
     };
     for (size_t i = 0; i < self->function->gaps.count; i++) {
         ir_gap gap = self->function->gaps.items[i];
-        check_report(self, texts[gap.kind].rule, IFL_NOTE, &(ir_insn){.address = gap.address}, NULL,
-                     NULL, texts[gap.kind].message);
+        if (gap.kind != IR_GAP_NESTED_CALL || with_nested_calls)
+            check_report(self, texts[gap.kind].rule, IFL_NOTE, &(ir_insn){.address = gap.address},
+                         NULL, NULL, texts[gap.kind].message);
     }
 }
 
-void check_function(checker *self)
+void check_gaps(checker *self)
 {
-    check_gaps(self);
+    report_gaps(self, true);
+}
+
+void check_gave_up(checker *self, const ir_block *block, const char *what)
+{
+    check_draft *draft = check_report(
+        self, RULE_UNFOLLOWED, IFL_NOTE, &self->function->insns[block->first], NULL, NULL,
+        check_text(self, "there are too many paths to follow, so from here on %s are unchecked",
+                   what));
+    draft->fix = "split the code into smaller functions or loops";
+}
+
+static void run_analyses(checker *self)
+{
     check_waits(self);
+    check_halves(self);
     check_hazards(self);
     check_stale_reads(self);
     check_split_forwarding(self);
@@ -94,4 +115,25 @@ void check_function(checker *self)
     check_bound(self);
     check_registers(self);
     check_undefined(self);
+}
+
+/* Its findings may lie on paths that do not exist, but if it has none then the real paths have
+ * none. */
+static bool merged_graph_is_clean(const checker *self)
+{
+    check_results results = {0};
+    checker trial = {.function = self->function->merged,
+                     .machine = self->machine,
+                     .scratch = self->scratch,
+                     .results = &results};
+    run_analyses(&trial);
+    bool is_clean = !results.drafts.count;
+    arena_free(&results.memory);
+    return is_clean;
+}
+
+void check_function(checker *self)
+{
+    report_gaps(self, !self->function->merged || !merged_graph_is_clean(self));
+    run_analyses(self);
 }

@@ -50,6 +50,7 @@ void check_gaps(checker *self);
 /* The analyses. */
 void check_waits(checker *check);
 void check_scoreboards(checker *check);
+void check_halves(checker *check);
 void check_hazards(checker *check);
 void check_stale_reads(checker *check);
 void check_split_forwarding(checker *check);
@@ -68,6 +69,15 @@ check_draft *check_report(checker *self, rule_id rule, ifl_severity severity, co
                           const ir_operand *operand, const char *label, const char *message);
 void check_note(check_draft *draft, const ir_insn *insn, const ir_operand *operand,
                 const char *label, const char *message);
+
+/* Reports that an analysis stopped before this block. what names its subject: "waits". */
+void check_gave_up(checker *self, const ir_block *block, const char *what);
+
+/* The emulator finds this fault too. */
+#define CHECK_LOST_HALF                                                                            \
+    "with SRAM ECC this d16 load writes all of %s, and clears the half that an earlier one filled"
+#define CHECK_LOST_HALF_FIX                                                                        \
+    "load the halves into two registers and join them with v_or_b32, or build for sramecc-"
 
 #define check_text(self, ...) arena_printf(&(self)->results->memory, __VA_ARGS__)
 

@@ -169,9 +169,7 @@ void conditions_step(conditions *self, const ir_insn *insn)
         /* The flag that a bitwise operation sets tells whether its result is nonzero. */
         bool is_first = operand == ir_result(insn);
         bool is_known = insn->op != IR_OP_OTHER && (is_first || insn->op == IR_OP_BITWISE);
-        uint32_t end = operand->roles & IR_INDEXED ? self->machine->uniform_count
-                                                   : operand->reg + operand->count;
-        for (uint32_t reg = operand->reg; reg < end; reg++)
+        for (uint32_t reg = operand->reg; reg < operand->reg + operand->count; reg++)
             assign(self, reg,
                    !is_known                                  ? fresh(self)
                    : is_first && insn->flags & IR_SAVES_LANES ? lanes

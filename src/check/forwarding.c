@@ -29,6 +29,7 @@ static uint32_t sources_written(const search *self, const ir_insn *insn)
     IR_EACH_OPERAND (source, self->reader) {
         IR_EACH_OPERAND (result, insn) {
             if (source->roles & self->rule->source_role && result->access & IR_WRITE &&
+                !((source->roles | result->roles) & IR_UNBOUNDED) &&
                 ir_overlaps(result, source->reg, source->count))
                 written |= 1U << (source - self->reader->operands);
         }

@@ -6,6 +6,7 @@
  */
 #include "base/bits.h"
 #include "check/check.h"
+#include "check/indexed.h"
 #include "ir/dataflow.h"
 
 enum { CACHED_MATCHES = 64 };
@@ -33,6 +34,7 @@ typedef struct {
     size_t rule_count;
     match matches[CACHED_MATCHES];
     open_list now;
+    ir_lists stored;
 } analysis;
 
 static bool may_select(const ir_selector *selector, uint64_t classes, uint32_t roles)
@@ -84,10 +86,11 @@ static bool breaks(const ir_hazard *rule, const open_hazard *open, const ir_insn
             ir_overlaps(operand, open->operand->reg, open->operand->count) &&
             !(rule->link & (same ? IR_OTHER_REGISTERS : IR_SAME_REGISTERS))) {
             *through = operand;
-            return true;
+            if (!(operand->roles & IR_UNBOUNDED))
+                break;
         }
     }
-    return false;
+    return *through;
 }
 
 typedef struct {
@@ -131,6 +134,21 @@ static void report_breach(analysis *self, const ir_insn *insn, const breach *fou
                check_text(check, "the hardware does not hold back what follows this %s", opener));
 }
 
+/* The pair is too close only if an index that we do not know makes their registers meet. */
+static void report_doubt(analysis *self, const ir_insn *insn, const breach *found)
+{
+    checker *check = self->checker;
+    const ir_hazard *rule = self->rules[found->open.rule];
+    const ir_operand *first = found->open.operand;
+    bool is_own = found->operand->roles & IR_UNBOUNDED;
+    const char *name = check_overlap_text(check, found->operand, first->reg, first->count);
+    check_draft *draft = indexed_report_unknown(
+        check, is_own ? insn : found->open.insn, is_own ? found->operand : first,
+        check_text(check, "%s, so that %s too soon", name, rule->what));
+    check_note(draft, is_own ? found->open.insn : insn, is_own ? first : found->operand,
+               "the other of the pair", "this is the other instruction of the hazard");
+}
+
 static void drop(analysis *self, size_t index)
 {
     self->now.items[index] = self->now.items[--self->now.count];
@@ -158,7 +176,7 @@ static void advance(analysis *self, const ir_insn *insn, unsigned wait_states)
 
 static void check_insn(analysis *self, const ir_insn *insn, uint64_t closes, bool report)
 {
-    breach worst = {0};
+    breach worst = {0}, doubt = {0};
     for (size_t i = self->now.count; i-- > 0;) {
         open_hazard open = self->now.items[i];
         const ir_hazard *rule = self->rules[open.rule];
@@ -167,12 +185,20 @@ static void check_insn(analysis *self, const ir_insn *insn, uint64_t closes, boo
             continue;
         breach found = {open, operand, needed_by(self, &open) - open.distance,
                         check_severity_for(self->checker, rule->audience)};
+        if (operand && (operand->roles | open.operand->roles) & IR_UNBOUNDED) {
+            /* A compiler knows which registers its arrays have. */
+            if (found.severity != IFL_NOTE && !self->checker->function->entry->compiled)
+                doubt = found;
+            continue;
+        }
         if (found.severity != worst.severity ? found.severity > worst.severity
                                              : found.missing > worst.missing)
             worst = found;
         if (rule->remedy)
             drop(self, i);
     }
+    if (report && doubt.missing && !worst.missing)
+        report_doubt(self, insn, &doubt);
     if (!worst.missing || !report)
         return;
     report_breach(self, insn, &worst);
@@ -181,10 +207,12 @@ static void check_insn(analysis *self, const ir_insn *insn, uint64_t closes, boo
         advance(self, NULL, worst.missing);
 }
 
-static open_hazard *find(const open_list *list, const open_hazard *like)
+/* Lists that meet are mostly in the same order, so the search starts at the likely place. */
+static open_hazard *find(open_hazard *items, size_t count, const open_hazard *like, size_t likely)
 {
-    for (size_t i = 0; i < list->count; i++) {
-        open_hazard *open = &list->items[i];
+    for (size_t i = 0, at = likely < count ? likely : 0; i < count;
+         i++, at = at + 1 < count ? at + 1 : 0) {
+        open_hazard *open = &items[at];
         if (open->rule == like->rule && open->betweens == like->betweens &&
             open->insn->opcode == like->insn->opcode && open->insn->weight == like->insn->weight &&
             (!like->operand || (open->operand->reg == like->operand->reg &&
@@ -198,7 +226,8 @@ static open_hazard *find(const open_list *list, const open_hazard *like)
 static void add(analysis *self, open_hazard open)
 {
     /* Those that wait states close cannot pile up, so they need no search. */
-    open_hazard *older = self->rules[open.rule]->remedy ? find(&self->now, &open) : NULL;
+    open_hazard *older =
+        self->rules[open.rule]->remedy ? find(self->now.items, self->now.count, &open, 0) : NULL;
     *(older ? older : LIST_ADD(self->checker->scratch, self->now)) = open;
 }
 
@@ -239,10 +268,11 @@ static void step(void *data, const ir_block *block, bool report)
 static void restore(void *data, const void *stored)
 {
     analysis *self = data;
-    const open_list *list = stored;
+    const ir_list *list = stored;
+    const open_hazard *items = list->items;
     self->now.count = 0;
     for (size_t i = 0; i < list->count; i++)
-        *LIST_ADD(self->checker->scratch, self->now) = list->items[i];
+        *LIST_ADD(self->checker->scratch, self->now) = items[i];
 }
 
 static bool join(void *data, void **stored, const ir_block *from, ir_edge edge)
@@ -252,13 +282,13 @@ static bool join(void *data, void **stored, const ir_block *from, ir_edge edge)
     analysis *self = data;
     bool changed = !*stored;
     if (!*stored)
-        *stored = ARENA_ZEROED(self->checker->scratch, open_list, 1);
-    open_list *list = *stored;
+        *stored = ir_list_new(&self->stored, NULL, 0);
+    ir_list *list = *stored;
     for (size_t i = 0; i < self->now.count; i++) {
         const open_hazard *open = &self->now.items[i];
-        open_hazard *known = find(list, open);
+        open_hazard *known = find(list->items, list->count, open, i);
         if (!known || open->distance < known->distance) {
-            *(known ? known : LIST_ADD(self->checker->scratch, *list)) = *open;
+            *(known ? known : (open_hazard *)ir_list_add(&self->stored, list)) = *open;
             changed = true;
         }
     }
@@ -269,7 +299,7 @@ void check_hazards(checker *check)
 {
     static const ir_dataflow problem = {restore, step, join};
     const ir_function *function = check->function;
-    analysis self = {.checker = check};
+    analysis self = {.checker = check, .stored = {.item_size = sizeof(open_hazard)}};
     for (size_t i = 0; i < check->machine->hazard_count; i++) {
         const ir_hazard *rule = check->machine->hazards[i];
         if (may_select(&rule->first, function->classes, function->roles) &&
@@ -277,6 +307,8 @@ void check_hazards(checker *check)
             (check->pedantic || check_severity_for(check, rule->audience) != IFL_NOTE))
             self.rules[self.rule_count++] = rule;
     }
-    if (self.rule_count)
-        ir_solve(function, &problem, &self, check->scratch);
+    const ir_block *stop =
+        self.rule_count ? ir_solve_lists(function, &problem, &self, &self.stored) : NULL;
+    if (stop)
+        check_gave_up(check, stop, "hazards");
 }

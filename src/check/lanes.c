@@ -85,8 +85,7 @@ static void infer_sources(const ir_function *function, lane *state, const ir_ins
     }
 }
 
-/* Tells whether a lane that is on after insn was on before it. */
-static bool only_narrows(const ir_function *function, const ir_insn *insn)
+bool lanes_only_narrow(const ir_function *function, const ir_insn *insn)
 {
     lane off;
     memset(off.bit, UNKNOWN, sizeof off.bit);
@@ -111,7 +110,7 @@ static lane lane_at(const ir_function *function, const ir_block *block, const ir
             insn = ir_last(function, block) + 1;
         }
         run[count++] = --insn;
-        was_on = !lanes_change(machine, insn) || only_narrows(function, insn);
+        was_on = !lanes_change(machine, insn) || lanes_only_narrow(function, insn);
     }
     memset(state.bit, UNKNOWN, sizeof state.bit);
     state.bit[machine->lane_mask] = was_on ? ON : UNKNOWN;
@@ -166,7 +165,8 @@ static void follow(search *self, lane state, const ir_insn *insn)
         }
         if (self->overlapped || insn == self->first || self->steps > MOST_STEPS)
             return;
-        state.younger += (insn->queues & self->queue->ordered_with) != 0;
+        state.younger +=
+            (ir_queues_joined_after(insn, self->first) & self->queue->ordered_with) != 0;
         apply(function, &state, insn);
     }
     for (uint32_t e = state.block->successor_count; !state.block->calls_opaque && e-- > 0;)
@@ -185,5 +185,6 @@ bool lanes_are_disjoint(const ir_function *function, const ir_block *block, cons
         const lane *next = g_ptr_array_steal_index(open, open->len - 1);
         follow(&self, *next, function->insns + next->block->first);
     }
-    return self.met && !self.overlapped;
+    /* A search that ran out of steps excuses nothing. */
+    return self.met && !self.overlapped && self.steps <= MOST_STEPS;
 }

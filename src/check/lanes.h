@@ -9,3 +9,6 @@
  */
 bool lanes_are_disjoint(const ir_function *function, const ir_block *block, const ir_insn *first,
                         uint8_t queue, const ir_insn *second);
+
+/* Tells whether a lane that is on after insn was on before it. */
+bool lanes_only_narrow(const ir_function *function, const ir_insn *insn);

@@ -86,7 +86,7 @@ static bool follow(search *self, const ir_block *block, const ir_insn *insn, uns
         waited |= insn->drains >> self->origin.queue & 1;
         if (waited || younger >= function->machine->counters[queue->counter].maximum)
             break;
-        younger += (insn->queues & queue->ordered_with) != 0;
+        younger += (ir_queues_joined_after(insn, self->origin.insn) & queue->ordered_with) != 0;
         conditions_step(&self->conditions, insn);
     }
     self->owner->steps += (uint64_t)(insn - start) + 1;

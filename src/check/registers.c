@@ -11,7 +11,8 @@ typedef struct {
 static const ir_operand *operand_in(const ir_insn *insn, uint32_t first, uint32_t count)
 {
     IR_EACH_OPERAND (operand, insn) {
-        if (operand->access && !(operand->roles & IR_UNUSED) && ir_overlaps(operand, first, count))
+        if (operand->access && !(operand->roles & (IR_UNUSED | IR_UNBOUNDED)) &&
+            ir_overlaps(operand, first, count))
             return operand;
     }
     return NULL;
@@ -37,7 +38,7 @@ static bool *last_registers(const checker *check)
     for (const ir_insn *insn = function->insns; insn < function->insns + function->insn_count;
          insn++) {
         IR_EACH_OPERAND (operand, insn) {
-            if (operand->access && !(operand->roles & IR_UNUSED))
+            if (operand->access && !(operand->roles & (IR_UNUSED | IR_UNBOUNDED)))
                 ends[operand->reg + operand->count - 1] = true;
         }
     }

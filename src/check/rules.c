@@ -43,6 +43,14 @@ static const ifl_rule rules[RULE_FIRST_RUN] = {
         "GDS accesses and exports read EXEC late too. An LDS write reads its sources at once.",
         TARGET("gfx700") I("ds_write_b32 v0, v1 gds") I("v_mov_b32 v1, 7"),
         TARGET("gfx700") I("ds_write_b32 v0, v1 gds") I("s_waitcnt expcnt(0)") I("v_mov_b32 v1, 7")},
+    [RULE_LOST_HALF] = {
+        "wait/lost-half", "With SRAM ECC, a d16 load clears the half that another one filled.",
+        "On gfx906 to gfx950 a d16 load writes its whole register, unless the target says sramecc-\n"
+        "(LLVM's d16PreservesUnusedBits). Two such loads cannot fill one register, whatever waits\n"
+        "stand between them.",
+        TARGET("gfx942") I("ds_read_u16_d16 v1, v0") I("ds_read_u16_d16_hi v1, v0 offset:2"),
+        TARGET("gfx942") I("ds_read_u16 v1, v0") I("ds_read_u16_d16_hi v2, v0 offset:2")
+        I("s_waitcnt lgkmcnt(0)") I("v_or_b32 v1, v1, v2")},
     [RULE_CONVENTION] = {
         "wait/calling-convention", "A function does not wait on entry, or returns with a load in flight.",
         "By LLVM's calling convention the callee waits, on entry and before it returns, and the\n"
@@ -165,9 +173,17 @@ static const ifl_rule rules[RULE_FIRST_RUN] = {
     [RULE_UNMODELLED] = {
         "unchecked/unmodelled", "An instruction has effects that the checks do not model.",
         "These are fork and join, subvector loops, dynamic VGPR allocation, block loads and stores,\n"
-        "and waits whose count is in a register.",
+        "waits whose count is in a register, and the quirks of single processors that the message\n"
+        "names. A run says so too where workgroups pass data to each other, since it has no caches.",
         TARGET("gfx1010") I("s_waitcnt_vscnt s0, 0"),
         TARGET("gfx1010") I("s_waitcnt_vscnt null, 0")},
+    [RULE_UNKNOWN_INDEX] = {
+        "unchecked/index", "An index that is not known may select a register that is not ready.",
+        "m0 displaces the registers of a movrel, and under GPR indexing those of the vector ALU. Where\n"
+        "constants, masks or a loop's test bound it, the registers that it can select are checked.\n"
+        "Otherwise any later register may be meant, and one of those is in flight or has a hazard.",
+        TARGET("gfx1030") I("global_load_dword v8, v0, s[0:1]") I("s_mov_b32 m0, s2") I("v_movrels_b32 v1, v4"),
+        TARGET("gfx1030") I("global_load_dword v8, v0, s[0:1]") I("s_and_b32 m0, s2, 3") I("v_movrels_b32 v1, v4")},
     [RULE_UNCHECKED_KERNEL] = {
         "unchecked/kernel", "A kernel was seen, and was not analysed or not in full.",
         "Its source was not compiled, the compiler made no code of it, it is bitcode, or it uses shared\n"

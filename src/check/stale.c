@@ -4,6 +4,7 @@
  */
 #include "base/bits.h"
 #include "check/check.h"
+#include "check/indexed.h"
 #include "ir/dataflow.h"
 
 enum {
@@ -26,7 +27,8 @@ typedef struct {
 
 static bool is_tracked(const analysis *self, const ir_operand *operand)
 {
-    return operand->count && operand->reg + operand->count <= self->rule->kinds[0].count;
+    return operand->count && !(operand->roles & IR_UNBOUNDED) &&
+           operand->reg + operand->count <= self->rule->kinds[0].count;
 }
 
 static bool is_watched(const analysis *self, const ir_operand *operand)
@@ -113,6 +115,21 @@ static void write_operand(analysis *self, const ir_insn *insn, const ir_operand 
         set_put_range(self->now.watched, operand->reg, operand->count, false);
 }
 
+static void doubt_operand(analysis *self, const ir_insn *insn, const ir_operand *operand)
+{
+    checker *check = self->checker;
+    if (check->function->entry->compiled || operand->reg + operand->count > REGISTERS)
+        return;
+    bool is_at_risk = operand->access & IR_WRITE &&
+                      set_count_range(self->now.watched, operand->reg, operand->count);
+    for (size_t k = 0; k < KINDS; k++)
+        is_at_risk |= operand->access & IR_READ && insn->classes & self->rule->kinds[k].readers &&
+                      set_count_range(self->now.stale[k], operand->reg, operand->count);
+    if (is_at_risk)
+        indexed_report_unknown(check, insn, operand,
+                               "an SGPR that the VALU has read, and that can be stale");
+}
+
 static void step_insn(analysis *self, const ir_insn *insn, bool report)
 {
     const ir_stale_reads *rule = self->rule;
@@ -124,6 +141,8 @@ static void step_insn(analysis *self, const ir_insn *insn, bool report)
     IR_EACH_OPERAND (operand, insn) {
         if (operand->access & IR_READ && is_tracked(self, operand))
             read_operand(self, insn, operand, report);
+        else if (report && operand->roles & IR_UNBOUNDED)
+            doubt_operand(self, insn, operand);
     }
     /* A call writes its return address after the wait that goes before it. */
     IR_EACH_OPERAND (operand, insn) {

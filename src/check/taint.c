@@ -31,7 +31,8 @@ const ir_operand *taint_source(const ir_insn *insn, const ir_operand *result, co
                                taint_mode mode)
 {
     bool saves_lanes = insn->flags & IR_SAVES_LANES && result->position == 0;
-    if (insn->roles & (IR_ADDRESS | IR_INDEXED) || insn->flags & IR_CANCELS ||
+    bool is_indexed = insn->roles & IR_INDEXED && ir_with_role(insn, IR_INDEXED);
+    if (insn->roles & IR_ADDRESS || is_indexed || insn->flags & IR_CANCELS ||
         result->roles & IR_KEPT || saves_lanes)
         return NULL;
     if (insn->flags & IR_CHOOSES)
@@ -77,11 +78,7 @@ void taint_step(const ir_machine *machine, const ir_insn *insn, uint64_t *set, t
             undefined |= 1U << (operand - insn->operands);
     }
     IR_EACH_OPERAND (operand, insn) {
-        if (operand->roles & IR_INDEXED && operand->access != IR_READ) {
-            uint32_t end = operand->reg < machine->uniform_count ? machine->uniform_count
-                                                                 : machine->register_count;
-            set_put_range(set, operand->reg, end - operand->reg, false);
-        } else if (moved && operand->access & IR_WRITE && operand->reg != machine->lane_mask) {
+        if (moved && operand->access & IR_WRITE && operand->reg != machine->lane_mask) {
             set_put(set, operand->reg, halves[0]);
             set_put(set, operand->reg + 1, halves[1]);
         } else if (operand->access & IR_WRITE || operand->roles & SINKS) {

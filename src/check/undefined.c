@@ -61,7 +61,7 @@ static void step(void *data, const ir_block *block, bool report)
     IR_EACH_INSN (insn, self->checker->function, block) {
         for (taint_mode mode = self->first_mode; mode <= TAINT_CERTAIN; mode++) {
             uint64_t *set = set_of(self, self->now, mode);
-            if (insn->roles & IR_INDEXED || reads_undefined(insn, set)) {
+            if (reads_undefined(insn, set)) {
                 if (report && mode == self->first_mode)
                     look_for_sink(self, insn);
                 taint_step(self->checker->machine, insn, set, mode);

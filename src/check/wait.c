@@ -11,6 +11,7 @@
 #include "check/wait.h"
 
 #include "base/bits.h"
+#include "check/indexed.h"
 #include "check/lanes.h"
 #include "check/plan.h"
 #include "check/reach.h"
@@ -26,6 +27,7 @@ typedef struct {
     checker *checker;
     const ir_queue *queues;
     pending_list now;
+    ir_lists stored;
     const ir_block *block;
     bool report;
     reach reach;
@@ -136,14 +138,15 @@ static bool stands_for(const pending *known, const pending *like)
 
 /* Operations are kept apart, since one may be excused and another not, unless there are too many.
  */
-static pending *find(const pending_list *list, const pending *like, size_t likely)
+static pending *find(const ir_list *list, const pending *like, size_t likely)
 {
-    if (likely < list->count && same_registers(&list->items[likely], like) &&
-        stands_for(&list->items[likely], like))
-        return &list->items[likely];
+    pending *items = list->items;
+    if (likely < list->count && same_registers(&items[likely], like) &&
+        stands_for(&items[likely], like))
+        return &items[likely];
     pending *alike = NULL;
     unsigned count = 0;
-    for (pending *known = list->items; known < list->items + list->count; known++) {
+    for (pending *known = items; known < items + list->count; known++) {
         if (!same_registers(known, like))
             continue;
         if (stands_for(known, like))
@@ -156,9 +159,16 @@ static pending *find(const pending_list *list, const pending *like, size_t likel
 
 static void start(analysis *self, pending entry)
 {
-    for (size_t i = self->now.count; i-- > 0;)
-        if (same_registers(&self->now.items[i], &entry))
-            drop(self, i);
+    for (size_t i = self->now.count; i-- > 0;) {
+        if (!same_registers(&self->now.items[i], &entry))
+            continue;
+        /* If this operation is skipped then the earlier one stays, and nothing may count on it. */
+        if (entry.insn && !ir_queues_joined_after(entry.insn, self->now.items[i].insn))
+            entry.stands_for_others = entry.may_be_earlier = true;
+        entry.may_be_earlier |=
+            self->now.items[i].may_be_earlier && entry.insn && entry.insn->skip_group;
+        drop(self, i);
+    }
     *LIST_ADD(self->checker->scratch, self->now) = entry;
 }
 
@@ -184,12 +194,14 @@ static void start_in_queue(analysis *self, const ir_insn *insn, uint8_t queue)
                              : 0;
          left; left &= left - 1)
         start(self,
-              (pending){self->checker->machine->register_count + (uint32_t)__builtin_ctzll(left),
-                        1,
-                        IR_BOTH_HALVES,
-                        {{queue, 0}, {IR_NO_QUEUE, 0}},
-                        true,
-                        insn,
+              /* A token is tracked as a register past the machine's last. */
+              (pending){.reg = self->checker->machine->register_count +
+                               (uint32_t)__builtin_ctzll(left),
+                        .count = 1,
+                        .halves = IR_BOTH_HALVES,
+                        .proofs = {{queue, 0}, {IR_NO_QUEUE, 0}},
+                        .stands_for_others = true,
+                        .insn = insn,
                         .block = self->block});
     if (kind->holds_lanes) {
         entry.reg = self->checker->machine->lane_mask;
@@ -204,8 +216,13 @@ static void issue(analysis *self, const ir_insn *insn)
 {
     for (size_t i = self->now.count; i-- > 0;) {
         proof *proofs = self->now.items[i].proofs;
-        if (count_younger(self, &proofs[0], insn->queues) ||
-            count_younger(self, &proofs[1], insn->queues))
+        uint16_t joined = insn->queues;
+        if (insn->skip_group) {
+            pending *entry = &self->now.items[i];
+            joined = ir_queues_joined_after(insn, entry->may_be_earlier ? NULL : entry->insn);
+            entry->passed_skippable |= !joined;
+        }
+        if (count_younger(self, &proofs[0], joined) || count_younger(self, &proofs[1], joined))
             drop(self, i);
     }
     for (unsigned queues = insn->queues; queues; queues &= queues - 1)
@@ -255,19 +272,46 @@ static void add_conflict(analysis *self, conflict *all, size_t index, const ir_o
     drop(self, index);
 }
 
+/* Tells whether an index that is not known can be taken to reach the operation's registers. */
+static bool is_surely_reached(const analysis *self, const pending *entry, const ir_insn *insn,
+                              const ir_operand *operand)
+{
+    const ir_function *function = self->checker->function;
+    if (!function->entry->compiled || !entry->operand ||
+        self->queues[entry->proofs[0].queue].holds_sources)
+        return false;
+    uint32_t after_named = operand->reg;
+    IR_EACH_OPERAND (other, insn) {
+        if (other->position == operand->position)
+            after_named = MIN(after_named, other->reg + other->count);
+    }
+    return indexed_load_is_of_array(function, entry->block, entry->insn, entry->operand,
+                                    after_named);
+}
+
 static void check_operands(analysis *self, const ir_insn *insn)
 {
     conflict all;
+    pending doubtful;
+    const ir_operand *doubted = NULL;
     all.found = false;
     all.worst.proofs[0] = (proof){0};
     IR_EACH_OPERAND (operand, insn) {
         for (size_t i = self->now.count; i-- > 0;) {
             const pending *entry = &self->now.items[i];
-            if (ir_overlaps(operand, entry->reg, entry->count) &&
-                conflicts(self, entry, insn, operand))
+            if (!ir_overlaps(operand, entry->reg, entry->count) ||
+                !conflicts(self, entry, insn, operand))
+                continue;
+            if (!(operand->roles & IR_UNBOUNDED) || is_surely_reached(self, entry, insn, operand)) {
                 add_conflict(self, &all, i, operand);
+            } else if (!self->checker->function->entry->compiled) {
+                doubtful = *entry;
+                doubted = operand;
+            }
         }
     }
+    if (doubted && !all.found && self->report)
+        wait_report_doubt(self->checker, insn, doubted, &doubtful);
     /* One finding is enough for a missing wait on entry. */
     for (size_t i = self->now.count; all.found && !all.worst.insn && i-- > 0;)
         if (!self->now.items[i].insn)
@@ -366,17 +410,21 @@ static void step(void *data, const ir_block *block, bool report)
 static void restore(void *data, const void *stored)
 {
     analysis *self = data;
-    const pending_list *list = stored;
-    self->now.count = 0;
-    for (size_t i = 0; i < list->count; i++)
-        *LIST_ADD(self->checker->scratch, self->now) = list->items[i];
+    const ir_list *list = stored;
+    pending_list *now = &self->now;
+    while (now->room < list->count)
+        now->items =
+            arena_widen(self->checker->scratch, now->items, 0, &now->room, sizeof(pending));
+    now->count = list->count;
+    if (now->count)
+        memcpy(now->items, list->items, now->count * sizeof(pending));
 }
 
-static bool join_entry(analysis *self, pending_list *list, pending entry, size_t index)
+static bool join_entry(analysis *self, ir_list *list, pending entry, size_t index)
 {
     pending *known = find(list, &entry, index);
     if (!known) {
-        *LIST_ADD(self->checker->scratch, *list) = entry;
+        *(pending *)ir_list_add(&self->stored, list) = entry;
         return true;
     }
     uint8_t least_other = MIN(entry.proofs[1].younger, known->proofs[1].younger);
@@ -385,10 +433,14 @@ static bool join_entry(analysis *self, pending_list *list, pending entry, size_t
     uint8_t then_before = known->then.younger, least_then = MIN(entry.then.younger, then_before);
     bool several = known->stands_for_others || entry.stands_for_others ||
                    known->insn != entry.insn || known->block != entry.block;
-    changed |= several != known->stands_for_others;
+    bool may_be_earlier = known->may_be_earlier || entry.may_be_earlier ||
+                          (known->insn != entry.insn && known->insn && entry.insn &&
+                           known->insn->skip_group != entry.insn->skip_group);
+    changed |= several != known->stands_for_others || may_be_earlier != known->may_be_earlier;
     if (entry.proofs[0].younger < known->proofs[0].younger)
         *known = entry;
     known->stands_for_others = several;
+    known->may_be_earlier = may_be_earlier;
     known->proofs[1].younger = least_other;
     changed |= least_then < then_before;
     known->then.younger = least_then;
@@ -402,12 +454,9 @@ static bool join(void *data, void **stored, const ir_block *from, ir_edge edge)
     const ir_insn *branch = last && edge.kind == IR_TAKEN && ir_is_conditional(last) ? last : NULL;
     bool changed = !*stored;
     if (!*stored) {
-        pending_list *list = *stored = ARENA_ARRAY(self->checker->scratch, pending_list, 1);
-        list->items =
-            arena_copy(self->checker->scratch, self->now.items, self->now.count * sizeof(pending));
-        list->count = list->room = self->now.count;
+        ir_list *list = *stored = ir_list_new(&self->stored, self->now.items, self->now.count);
         for (size_t i = 0; branch && i < list->count; i++)
-            list->items[i].branch = branch;
+            ((pending *)list->items)[i].branch = branch;
         return true;
     }
     for (size_t i = 0; i < self->now.count; i++) {
@@ -424,6 +473,7 @@ static void solve(checker *check, wait_plan *plan, bool keeps_proved)
     const ir_function *function = check->function;
     analysis self = {.checker = check,
                      .queues = check->machine->queues,
+                     .stored = {.item_size = sizeof(pending)},
                      .plan = plan,
                      .keeps_proved = keeps_proved};
     bool is_called = function->entry->kind == IR_FUNCTION && function->returns;
@@ -434,8 +484,15 @@ static void solve(checker *check, wait_plan *plan, bool keeps_proved)
                                .halves = IR_BOTH_HALVES,
                                .proofs = {{left->queue, 0}, {IR_NO_QUEUE, 0}}});
     }
-    ir_solve(function, &problem, &self, check->scratch);
+    const ir_block *stop = ir_solve_lists(function, &problem, &self, &self.stored);
     reach_free(&self.reach);
+    if (stop && !plan)
+        check_gave_up(check, stop, "waits");
+    /* What was not followed may need any wait. */
+    for (uint32_t i = 0; stop && keeps_proved && i < function->insn_count; i++) {
+        memcpy(plan->waits[i], function->insns[i].waits, sizeof plan->waits[i]);
+        plan->orders[i] = UINT64_MAX;
+    }
 }
 
 void check_waits(checker *check)

@@ -15,6 +15,8 @@ typedef struct {
     uint8_t halves;
     proof proofs[2]; /* the second is for a held source: its operation has finished altogether */
     bool stands_for_others; /* operations on the same registers that came by other paths */
+    bool may_be_earlier;    /* it may have been skipped, leaving an earlier one in flight */
+    bool passed_skippable;  /* later operations were not counted, since they may be skipped */
     const ir_insn *insn;    /* NULL for what a caller may have left */
     const ir_operand *operand;
     const ir_block *block;
@@ -33,3 +35,7 @@ typedef struct {
 } conflict;
 
 void wait_report_conflict(checker *check, const ir_insn *insn, const conflict *all);
+
+/* For an operand that conflicts with the operation only if an unknown index gets that far. */
+void wait_report_doubt(checker *check, const ir_insn *insn, const ir_operand *operand,
+                       const pending *entry);

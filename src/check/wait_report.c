@@ -1,4 +1,5 @@
 /* Names the operation, the wait that fell short, and the one that would do. */
+#include "check/indexed.h"
 #include "check/wait.h"
 
 static void explain_operation(checker *check, check_draft *draft, const pending *entry)
@@ -14,6 +15,10 @@ static void explain_operation(checker *check, check_draft *draft, const pending 
     else if (!queue->ordered_with)
         message = check_text(
             check, "%s counts in %s and can finish out of order, so only 0 shows that it is done",
+            mnemonic, counter);
+    else if (entry->passed_skippable)
+        message = check_text(
+            check, "%s counts in %s, and the operations after it that VSKIP may skip do not count",
             mnemonic, counter);
     else if (!own.younger)
         message = check_text(check,
@@ -48,7 +53,7 @@ static const ir_operand *first_to_go_wrong(const ir_insn *insn, const ir_operand
                                            const pending *entry)
 {
     IR_EACH_OPERAND (operand, insn) {
-        if (operand->access & IR_READ && !(operand->roles & (IR_KEPT | IR_UNUSED)) &&
+        if (operand->access & IR_READ && !(operand->roles & (IR_KEPT | IR_UNUSED | IR_UNBOUNDED)) &&
             operand->halves & entry->halves && ir_overlaps(operand, entry->reg, entry->count))
             return operand;
     }
@@ -84,6 +89,11 @@ void wait_report_conflict(checker *check, const ir_insn *insn, const conflict *a
     else if (queue->holds_sources)
         message = check_text(check, "%s is overwritten before the %s has read it", registers,
                              queue->operation);
+    else if (operand->roles & IR_INDEXED)
+        message = check_text(
+            check,
+            "the index can select %s, which is then %s while the %s to it is still in flight",
+            registers, reads ? "read" : "overwritten", queue->operation);
     else
         message = check_text(check, "%s is %s while the %s to it is still in flight", registers,
                              reads ? "read" : "overwritten", queue->operation);
@@ -96,4 +106,16 @@ void wait_report_conflict(checker *check, const ir_insn *insn, const conflict *a
     draft->fix = "wait before this instruction";
     draft->fix_code =
         check->machine->spell_wait(check->machine, all->needed, &check->results->memory);
+}
+
+void wait_report_doubt(checker *check, const ir_insn *insn, const ir_operand *operand,
+                       const pending *entry)
+{
+    const char *operation = check->machine->queues[entry->proofs[0].queue].operation;
+    check_draft *draft = indexed_report_unknown(
+        check, insn, operand,
+        check_text(check, "%s, which the %s in flight is still using",
+                   check_overlap_text(check, operand, entry->reg, entry->count), operation));
+    if (entry->insn)
+        explain_operation(check, draft, entry);
 }

@@ -64,6 +64,8 @@ static void count_registers(job *owner, const checked_routine *checked)
         }
         IR_EACH_OPERAND (operand, insn) {
             uint32_t end = (uint32_t)operand->reg + operand->count;
+            if (operand->roles & IR_UNBOUNDED)
+                continue;
             if (operand->access && operand->reg >= AMD_V0)
                 counts[PATCH_VGPRS] = MAX(counts[PATCH_VGPRS], end - AMD_V0);
             else if (operand->access && operand->reg < AMD_FLAT_SCRATCH)

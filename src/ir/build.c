@@ -364,6 +364,8 @@ ir_function *ir_build(ir_workspace *workspace, const ir_machine *machine, const 
     if (self.has_indirect || !entry->compiled)
         ir_copy_callees(function, memory);
     ir_order_blocks(function, 0, memory);
+    if (machine->refine)
+        machine->refine(function, workspace->insns, code, memory);
     return function;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/function.h"
+#include "ir/lists.h"
 
 /*
  * An analysis has one current state, which starts as that of the entry. The solver keeps a stored
@@ -24,3 +25,11 @@ uint32_t ir_end_of_loops(const ir_function *function, uint32_t first);
 
 void ir_solve(const ir_function *function, const ir_dataflow *problem, void *analysis,
               arena *memory);
+
+/*
+ * For an analysis whose stored states are lists, which can be long. Each is released as soon as it
+ * can be, and all of them by the end. Returns NULL, or, if they still took too much memory, the
+ * first block that it did not report on.
+ */
+const ir_block *ir_solve_lists(const ir_function *function, const ir_dataflow *problem,
+                               void *analysis, ir_lists *lists);

@@ -5,10 +5,10 @@
 #include "ir/machine.h"
 
 /* The executable bytes of a module. */
-typedef struct {
+struct ir_code {
     const uint8_t *bytes;
     uint32_t address, size;
-} ir_code;
+};
 
 /* Symbols that another module defines are relocated to this address, give or take an addend. */
 #define IR_EXTERNAL_ADDRESS UINT32_C(0xf0000000)
@@ -69,6 +69,8 @@ typedef enum {
     IR_GAP_UNMODELLED,
     IR_GAP_JUMP,
     IR_GAP_CALL,
+    IR_GAP_NESTED_CALL, /* recursive, or past the limit on copies of callees */
+    IR_GAP_INDEX,
     IR_GAP_OUTSIDE,
     IR_GAP_RUNS_OFF,
 } ir_gap_kind;
@@ -79,7 +81,7 @@ typedef struct {
     ir_gap_kind kind;
 } ir_gap;
 
-typedef struct {
+struct ir_function {
     const ir_machine *machine;
     const ir_entry *entry;
     const ir_insn *insns;
@@ -92,7 +94,13 @@ typedef struct {
     uint64_t classes;
     uint32_t roles;
     bool returns; /* itself, or by a tail call */
-} ir_function;
+    /*
+     * NULL, but where there is an IR_GAP_NESTED_CALL: the same instructions in a graph in which
+     * each callee is there once, and returns to all its callers. It has every real path, and
+     * others.
+     */
+    const ir_function *merged;
+};
 
 #define IR_EACH_INSN(insn, function, block)                                                        \
     for (const ir_insn *insn = (function)->insns + (block)->first;                                 \

@@ -67,6 +67,9 @@ typedef enum {
     IR_OP_SUBTRACT,
     IR_OP_MULTIPLY,
     IR_OP_SHIFT_LEFT,
+    IR_OP_SHIFT_RIGHT,
+    IR_OP_FIELD,   /* the second source has its first bit in bits 4:0, and its width in 22:16 */
+    IR_OP_MINIMUM, /* unsigned */
     IR_OP_ABSOLUTE,
     IR_OP_BITWISE,      /* detail is the truth table: bit 2a + b is the result for sources a, b */
     IR_OP_SELECT,       /* the first source if the third is set, else the second */
@@ -96,6 +99,9 @@ enum {
 };
 
 enum { IR_NO_WAIT = 0xff };
+
+/* A skip_group that says nothing of other instructions. */
+enum { IR_SKIPPED_ALONE = UINT16_MAX };
 
 typedef struct {
     uint64_t classes; /* the front end's own, matched against its hazard table */
@@ -171,6 +177,14 @@ static inline const ir_operand *ir_source(const ir_insn *insn, unsigned n)
             return operand;
     }
     return NULL;
+}
+
+/* The queues that insn is sure to join, given that earlier was issued. earlier may be NULL. */
+static inline uint16_t ir_queues_joined_after(const ir_insn *insn, const ir_insn *earlier)
+{
+    bool is_issued = !insn->skip_group || (earlier && insn->skip_group == earlier->skip_group &&
+                                           insn->skip_group != IR_SKIPPED_ALONE);
+    return is_issued ? insn->queues : 0;
 }
 
 static inline bool ir_is_call(const ir_insn *insn)

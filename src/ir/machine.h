@@ -109,6 +109,8 @@ typedef struct {
 } ir_inherited;
 
 typedef struct ir_machine ir_machine;
+typedef struct ir_function ir_function;
+typedef struct ir_code ir_code;
 
 struct ir_machine {
     uint32_t register_count;
@@ -136,6 +138,9 @@ struct ir_machine {
     /* Always gives an instruction, if only an IR_UNDECODED one. */
     void (*decode)(const ir_machine *machine, const uint8_t *bytes, size_t size, uint32_t address,
                    ir_insn *insn, ir_operand operands[IR_MAX_OPERANDS]);
+
+    /* May be NULL. Rewrites the function's insns where their effects depend on the path there. */
+    void (*refine)(ir_function *function, ir_insn *insns, const ir_code *code, arena *memory);
 
     /* Words for messages, in the syntax that users write. */
     const char *(*mnemonic)(const ir_machine *machine, const ir_insn *insn, arena *memory);

@@ -1,5 +1,6 @@
 #include "ir/values.h"
 
+#include "base/bits.h"
 #include "base/lanes.h"
 
 #include <glib.h>
@@ -29,6 +30,15 @@ bool ir_evaluate(const ir_insn *insn, uint32_t a, uint32_t b, uint32_t *result)
         return true;
     case IR_OP_SHIFT_LEFT:
         *result = a << (b & 31);
+        return true;
+    case IR_OP_SHIFT_RIGHT:
+        *result = a >> (b & 31);
+        return true;
+    case IR_OP_FIELD:
+        *result = a >> (b & 31) & (uint32_t)(BIT(MIN(bit_field(b, 16, 7), 32)) - 1);
+        return true;
+    case IR_OP_MINIMUM:
+        *result = MIN(a, b);
         return true;
     case IR_OP_ABSOLUTE:
         *result = (int32_t)a < 0 ? -a : a;

@@ -80,7 +80,7 @@ ds_read_b32 v1, v0 ; expect: wait/early-write
 global_load_dword v0, v0, s[0:1]
 global_load_dword v1, v0, s[0:1] ; expect: wait/early-read
 
-;--- gfx906 : a d16 load fills half a register
+;--- gfx900 gfx906:sramecc- gfx942:sramecc- gfx1030 : a d16 load fills half a register
 global_load_short_d16_hi v1, v0, s[0:1]
 v_cvt_f32_f16 v2, v1
 v_mov_b32 v2, v1 ; expect: wait/early-read
@@ -228,3 +228,15 @@ s_barrier_signal_isfirst -1
 s_barrier_wait -1
 s_cselect_b32 s4, 1, 0
 s_mov_b32 s6, s5 ; expect: wait/early-read
+
+;--- gfx906 gfx908 gfx90a gfx942:sramecc+ gfx950 : with SRAM ECC a d16 load writes the whole register
+global_load_short_d16_hi v4, v0, s[0:1]
+v_add_f16 v5, v4, v4 ; expect: wait/early-read
+ds_read_u16_d16 v6, v0
+ds_read_u16_d16_hi v6, v0 offset:2 ; expect: wait/lost-half
+ds_read_u16_d16_hi v7, v0
+s_waitcnt lgkmcnt(0)
+ds_read_u8_d16 v7, v0 ; expect: wait/lost-half
+s_waitcnt lgkmcnt(0)
+v_mov_b32 v8, v7
+ds_read_u16_d16_hi v7, v0
