@@ -63,7 +63,7 @@ add_custom_command(
   DEPENDS tables/ptx/meanings.txt tools/ptx_meanings.py tools/formulas.py
   COMMENT "Compiling the meanings of PTX instructions")
 
-file(GLOB embedded CONFIGURE_DEPENDS tables/annotate/*.txt tables/sass/*.txt tables/timing/*.txt src/report/*.html)
+file(GLOB embedded CONFIGURE_DEPENDS tables/annotate/*.txt tables/cpp/*.txt tables/sass/*.txt tables/timing/*.txt src/report/*.html)
 add_custom_command(
   OUTPUT ${generated}/embedded.c
   COMMAND Python3::Interpreter -B ${CMAKE_SOURCE_DIR}/tools/embed.py ${generated}/embedded.c ${embedded}

@@ -7,6 +7,7 @@ enum {
     LIMIT_SOURCE_MIB = 256, /* with its includes */
     LIMIT_INCLUDE_DEPTH = 64,
     LIMIT_INCLUDES = 100000,
+    LIMIT_INCBIN_MIB = 32,
     LIMIT_STATEMENTS = 10000000,    /* of AMD source, with its macros and repetitions expanded */
     LIMIT_CODE_OBJECT_MIB = 2048,   /* also a bundle after decompression */
     LIMIT_TOOL_MEMORY_MIB = 2048,   /* for each outside program */

@@ -101,6 +101,7 @@ static bool replace_code(void *context, const amd_routine *kernel, GByteArray *f
             "--into takes a Catalyst binary; for a code object, edit what `inflight dis` prints");
     self->replaced = kernel;
     self->options.target = kernel->mode.target.processor->name;
+    self->options.target_is_default = true; /* take_code compares the instruction sets */
     self->counts = (amd_patch){
         .is_given = {[PATCH_VGPRS] = true, [PATCH_SGPRS] = true},
         .values = {[PATCH_VGPRS] = 1 + bit_field(rsrc2, 11, 2),
