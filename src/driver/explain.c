@@ -109,8 +109,8 @@ static void explain_cxx(job *owner, const cxx_files *files)
     bool has_answer = owner->options.kernel && out->kernels && !out->line;
     for (size_t i = 0; i < self->explanations.count; i++) {
         if (out->document)
-            json_array_append_new(json_object_get(out->document, "statements"),
-                                  explanation_in_json(&self->explanations.items[i]));
+            report_json_append(json_object_get(out->document, "statements"),
+                               explanation_in_json(&self->explanations.items[i]));
         else if (!has_answer)
             explanation_append(g_string_append(out->text, out->text->len ? "\n" : ""),
                                &self->explanations.items[i]);
@@ -147,9 +147,9 @@ ifl_report *ifl_explain(const ifl_input *input, uint32_t line, const ifl_options
                           .visit_cxx = explain_cxx,
                           .conclude = check_something_was_explained},
                          line,
-                         format == IFL_TEXT
-                             ? NULL
-                             : json_pack("{s[]s[]s[]}", "timed_regions", "kernels", "statements")},
+                         format == IFL_TEXT ? NULL
+                                            : report_json_pack("{s[]s[]s[]}", "timed_regions",
+                                                               "kernels", "statements")},
                         !input->data && g_file_test(input->path, G_FILE_TEST_IS_REGULAR),
                         format == IFL_HTML};
     timing_job_init(&self.timing);

@@ -78,7 +78,7 @@ static json_t *phrases_in_json(const asm_phrases *phrases)
 {
     json_t *array = json_array();
     for (size_t i = 0; i < phrases->count; i++)
-        json_array_append_new(array, report_json_text(phrases->items[i]));
+        report_json_append(array, report_json_text(phrases->items[i]));
     return array;
 }
 
@@ -86,20 +86,22 @@ json_t *explanation_in_json(const asm_explanation *self)
 {
     json_t *freedoms = json_object(), *alternatives = json_array();
     for (const asm_freedom *next = self->freedoms; next < self->freedoms + ASM_FREEDOMS; next++)
-        json_object_set_new(freedoms, next->key,
-                            json_pack("{sb ss ss}", "may", next->may, "promised", next->promised,
-                                      "today", next->observed));
+        report_json_set(freedoms, next->key,
+                        report_json_pack("{sb so so}", "may", next->may, "promised",
+                                         report_json_text(next->promised), "today",
+                                         report_json_text(next->observed)));
     for (size_t i = 0; i < ASM_ALTERNATIVES; i++)
-        json_array_append_new(alternatives,
-                              json_pack("{ss ss}", "change", self->alternatives[i].change,
-                                        "outcome", self->alternatives[i].outcome));
-    return json_pack("{so sI sI ss so so sb sb so so so so so so so}", "file",
-                     report_json_text(self->place.file), "line", (json_int_t)self->place.line,
-                     "column", (json_int_t)self->place.column, "language", self->language,
-                     "template", report_json_text(self->template_text), "unchecked",
-                     report_json_text(self->trouble), "volatile", self->is_volatile, "memory",
-                     self->has_memory, "reads", phrases_in_json(&self->reads), "writes",
-                     phrases_in_json(&self->writes), "orders", phrases_in_json(&self->orders),
-                     "freedoms", freedoms, "alternatives", alternatives, "remarks",
-                     phrases_in_json(&self->remarks), "findings", phrases_in_json(&self->findings));
+        report_json_append(
+            alternatives,
+            report_json_pack("{so so}", "change", report_json_text(self->alternatives[i].change),
+                             "outcome", report_json_text(self->alternatives[i].outcome)));
+    return report_json_pack(
+        "{so sI sI ss so so sb sb so so so so so so so}", "file",
+        report_json_text(self->place.file), "line", (json_int_t)self->place.line, "column",
+        (json_int_t)self->place.column, "language", self->language, "template",
+        report_json_text(self->template_text), "unchecked", report_json_text(self->trouble),
+        "volatile", self->is_volatile, "memory", self->has_memory, "reads",
+        phrases_in_json(&self->reads), "writes", phrases_in_json(&self->writes), "orders",
+        phrases_in_json(&self->orders), "freedoms", freedoms, "alternatives", alternatives,
+        "remarks", phrases_in_json(&self->remarks), "findings", phrases_in_json(&self->findings));
 }

@@ -5,20 +5,14 @@
 
 #include <glib.h>
 
-json_t *report_json_text(const char *text)
-{
-    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
-    return valid ? json_string(valid) : json_null();
-}
-
 static void set_string(json_t *object, const char *key, const char *text)
 {
-    json_object_set_new(object, key, report_json_text(text));
+    report_json_set(object, key, report_json_text(text));
 }
 
 static void set_number(json_t *object, const char *key, uint64_t number)
 {
-    json_object_set_new(object, key, json_integer((json_int_t)MIN(number, INT64_MAX)));
+    report_json_set(object, key, json_integer((json_int_t)MIN(number, INT64_MAX)));
 }
 
 static void set_place(json_t *object, const ifl_place *place)
@@ -48,14 +42,14 @@ static json_t *finding_in_json(const ifl_finding *finding)
         json_t *note = json_object();
         set_string(note, "message", finding->notes[i].message);
         set_place(note, &finding->notes[i].place);
-        json_array_append_new(notes, note);
+        report_json_append(notes, note);
     }
     if (finding->fix) {
         set_string(fix, "message", finding->fix);
         set_string(fix, "code", finding->fix_code);
     }
-    json_object_set_new(object, "notes", notes);
-    json_object_set_new(object, "fix", fix);
+    report_json_set(object, "notes", notes);
+    report_json_set(object, "fix", fix);
     return object;
 }
 
@@ -89,17 +83,9 @@ static void send_text(ifl_writer writer, const char *text)
 /* Takes the value. ASCII only, so that nothing in it can act on a terminal. */
 static void send(ifl_writer writer, const char *before, json_t *value)
 {
-    char *text = json_dumps(value, JSON_ENSURE_ASCII);
+    g_autofree char *text = report_json_dump(value, JSON_ENSURE_ASCII);
     send_text(writer, before);
     send_text(writer, text);
-    free(text);
-    json_decref(value);
-}
-
-void report_json_write(json_t *value, ifl_writer writer)
-{
-    send(writer, "", value);
-    send_text(writer, "\n");
 }
 
 /* One at a time, since a large library can have very many. */
@@ -150,9 +136,9 @@ void ifl_write_kernel_json(const ifl_kernel *kernel, ifl_writer writer)
         set_string(argument, "address_space", from->address_space);
         set_number(argument, "offset", from->offset);
         set_number(argument, "size", from->size);
-        json_array_append_new(arguments, argument);
+        report_json_append(arguments, argument);
     }
-    json_object_set_new(object, "arguments", arguments);
+    report_json_set(object, "arguments", arguments);
     json_t *settings = json_array();
     for (size_t i = 0; i < kernel->setting_count; i++) {
         json_t *setting = json_object();
@@ -161,8 +147,8 @@ void ifl_write_kernel_json(const ifl_kernel *kernel, ifl_writer writer)
         set_number(setting, "key", kernel->settings[i].key);
         set_number(setting, "value", kernel->settings[i].value);
         set_number(setting, "offset", kernel->settings[i].offset);
-        json_array_append_new(settings, setting);
+        report_json_append(settings, setting);
     }
-    json_object_set_new(object, "settings", settings);
+    report_json_set(object, "settings", settings);
     send(writer, "", object);
 }

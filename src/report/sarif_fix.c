@@ -1,6 +1,8 @@
 /* Each run of changed lines in the unified diff becomes one replacement. */
 #include "report/sarif_fix.h"
 
+#include "report/json.h"
+
 #include <glib.h>
 
 static void collect(void *context, const char *text, size_t size)
@@ -27,9 +29,9 @@ static json_t *take_run(char ***rows, json_int_t *line)
         row += !has_end;
     }
     *rows = row;
-    return json_pack("{s:{sIsisIsI}s:{ss}}", "deletedRegion", "startLine", first, "startColumn", 1,
-                     "endLine", *line, "endColumn", end_column, "insertedContent", "text",
-                     inserted->str);
+    return report_json_pack("{s:{sIsisIsI}s:{so}}", "deletedRegion", "startLine", first,
+                            "startColumn", 1, "endLine", *line, "endColumn", end_column,
+                            "insertedContent", "text", report_json_text(inserted->str));
 }
 
 json_t *sarif_replacements(const ifl_change *change)
@@ -40,11 +42,11 @@ json_t *sarif_replacements(const ifl_change *change)
     if (!hunks || !g_utf8_validate(hunks, diff->str + diff->len - hunks, NULL))
         return NULL;
     g_auto(GStrv) rows = g_strsplit(hunks + 1, "\n", -1);
-    json_t *replacements = json_array();
+    json_t *replacements = report_json_pack("[]");
     json_int_t line = 1;
     for (char **row = rows; *row;) {
         if (**row == '-' || **row == '+') {
-            json_array_append_new(replacements, take_run(&row, &line));
+            report_json_append(replacements, take_run(&row, &line));
             continue;
         }
         line = **row == '@' ? g_ascii_strtoll(*row + strlen("@@ -"), NULL, 10) : line + 1;

@@ -3,15 +3,13 @@
 #include "report/json.h"
 #include "report/timing.h"
 
-#include <math.h>
-
 static json_t *place_in_json(const timing_insn *insn)
 {
     const source_frame *frame = insn ? timing_frame_of(insn) : NULL;
-    return insn ? json_pack("{sosososo}", "at", report_json_text(insn->label), "text",
-                            report_json_text(insn->text), "file",
-                            report_json_text(frame ? frame->file : NULL), "line",
-                            frame ? json_integer(frame->line) : json_null())
+    return insn ? report_json_pack("{sosososo}", "at", report_json_text(insn->label), "text",
+                                   report_json_text(insn->text), "file",
+                                   report_json_text(frame ? frame->file : NULL), "line",
+                                   frame ? json_integer(frame->line) : json_null())
                 : json_null();
 }
 
@@ -19,25 +17,25 @@ static json_t *sentences_in_json(const timing_sentences *sentences)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < sentences->count; i++)
-        json_array_append_new(list, report_json_text(sentences->items[i]));
+        report_json_append(list, report_json_text(sentences->items[i]));
     return list;
 }
 
 static json_t *stretch_in_json(const timing_account *account, const timing_stretch *stretch)
 {
-    json_t *made = json_pack(
+    json_t *made = report_json_pack(
         "{sosososososisisisi}", "kernel", report_json_text(account->model.code->name), "cycles",
-        stretch->cycles < 0 ? json_null() : json_integer(llround(stretch->cycles)), "from",
+        stretch->cycles < 0 ? json_null() : report_json_rounded(stretch->cycles), "from",
         place_in_json(stretch->from), "to", place_in_json(stretch->to), "limit",
         report_json_text(stretch->limit), "limit_percent", stretch->limit_percent, "warps_to_hide",
         stretch->warps_to_hide, "first_row", stretch->first_row, "end_row", stretch->end_row);
     if (stretch->loop)
-        json_object_update_new(made, json_pack("{sisb}", "trips", stretch->loop->trips,
-                                               "trips_known", !stretch->loop->is_guessed));
+        report_json_merge(made, report_json_pack("{sisb}", "trips", stretch->loop->trips,
+                                                 "trips_known", !stretch->loop->is_guessed));
     if (stretch->kind == TIMING_BRACKET)
-        json_object_update_new(made,
-                               json_pack("{soso}", "contents", report_json_text(stretch->contents),
-                                         "remarks", sentences_in_json(&stretch->remarks)));
+        report_json_merge(made, report_json_pack("{soso}", "contents",
+                                                 report_json_text(stretch->contents), "remarks",
+                                                 sentences_in_json(&stretch->remarks)));
     return made;
 }
 
@@ -49,26 +47,26 @@ static json_t *row_in_json(const timing_account *account, const timing_row *row,
     const source_frame *frame = timing_frame_of(row->insn);
     json_t *made = place_in_json(row->insn);
     json_object_del(made, "file");
-    json_object_update_new(made, json_pack("{sIsIssso}", "cycle", (json_int_t)row->cycle, "stall",
-                                           (json_int_t)row->stall, "cause",
-                                           causes[timing_main_cause(row)], "waits_for",
-                                           report_json_text(timing_cause_text(account, row))));
+    report_json_merge(made, report_json_pack("{sIsIssso}", "cycle", (json_int_t)row->cycle, "stall",
+                                             (json_int_t)row->stall, "cause",
+                                             causes[timing_main_cause(row)], "waits_for",
+                                             report_json_text(timing_cause_text(account, row))));
     if (row->insn->op->queue && !row->step->is_off)
-        json_object_set_new(made, "in_flight", json_integer(row->step->done - row->step->issued));
+        report_json_set(made, "in_flight", json_integer(row->step->done - row->step->issued));
     if (row->latency)
-        json_object_set_new(made, "exposed", json_integer(row->exposed));
+        report_json_set(made, "exposed", json_integer(row->exposed));
     const char *key = frame ? arena_printf(account->memory, "%u", frame->line) : NULL;
     if (key && !json_object_get(lines, key))
-        json_object_set_new(lines, key, report_json_text(sources.read(sources.context, frame)));
+        report_json_set(lines, key, report_json_text(sources.read(sources.context, frame)));
     return made;
 }
 
 static json_t *load_in_json(const timing_row *row)
 {
-    return json_pack("{sososIsIsIsi}", "issued", place_in_json(row->insn), "used",
-                     place_in_json(row->use), "latency", (json_int_t)row->latency, "hidden",
-                     (json_int_t)row->latency - row->exposed, "exposed", (json_int_t)row->exposed,
-                     "passes", row->step->passes);
+    return report_json_pack("{sososIsIsIsi}", "issued", place_in_json(row->insn), "used",
+                            place_in_json(row->use), "latency", (json_int_t)row->latency, "hidden",
+                            (json_int_t)row->latency - row->exposed, "exposed",
+                            (json_int_t)row->exposed, "passes", row->step->passes);
 }
 
 void timing_add_json(json_t *document, const timing_account *account, source_reader sources)
@@ -81,38 +79,37 @@ void timing_add_json(json_t *document, const timing_account *account, source_rea
     timing_append_summary(summary, account);
     for (const timing_row *row = account->rows.items;
          row < account->rows.items + account->rows.count; row++) {
-        json_array_append_new(rows, row_in_json(account, row, lines, sources));
+        report_json_append(rows, row_in_json(account, row, lines, sources));
         if (row->latency)
-            json_array_append_new(loads, load_in_json(row));
+            report_json_append(loads, load_in_json(row));
     }
     for (const timing_stretch *each = account->stretches.items; each < whole; each++)
-        json_array_append_new(each->loop ? loops : json_object_get(document, "timed_regions"),
-                              stretch_in_json(account, each));
+        report_json_append(each->loop ? loops : json_object_get(document, "timed_regions"),
+                           stretch_in_json(account, each));
     json_t *kernel = stretch_in_json(account, whole);
-    json_object_update_new(
-        kernel,
-        json_pack("{sososo sbsisisi sososo sosososo}", "demangled",
-                  report_json_text(demangle(account->memory, code->name)), "target",
-                  report_json_text(code->target), "gpu", report_json_text(account->model.gpu->name),
-                  "measured", account->model.gpu->measured_on != NULL, "warps", account->warps,
-                  "warps_that_fit", account->warps_that_fit, "registers", code->registers,
-                  "summary", report_json_text(summary->str), "caveats",
-                  sentences_in_json(&account->caveats), "path", sentences_in_json(&account->path),
-                  "loops", loops, "loads", loads, "timeline", rows, "source", lines));
-    json_array_append_new(json_object_get(document, "kernels"), kernel);
+    report_json_merge(
+        kernel, report_json_pack("{sososo sbsisisi sososo sosososo}", "demangled",
+                                 report_json_text(demangle(account->memory, code->name)), "target",
+                                 report_json_text(code->target), "gpu",
+                                 report_json_text(account->model.gpu->name), "measured",
+                                 account->model.gpu->measured_on != NULL, "warps", account->warps,
+                                 "warps_that_fit", account->warps_that_fit, "registers",
+                                 code->registers, "summary", report_json_text(summary->str),
+                                 "caveats", sentences_in_json(&account->caveats), "path",
+                                 sentences_in_json(&account->path), "loops", loops, "loads", loads,
+                                 "timeline", rows, "source", lines));
+    report_json_append(json_object_get(document, "kernels"), kernel);
 }
 
 void timing_write_page(json_t *document, ifl_writer writer)
 {
     static const char mark[] = "THE_DOCUMENT";
     const char *page = embedded_text("report/timeline.html"), *place = strstr(page, mark);
-    char *data = json_dumps(document, JSON_COMPACT);
+    g_autofree char *data = report_json_dump(document, JSON_COMPACT);
     /* With no < in it, the data cannot end its element. */
     g_auto(GStrv) pieces = g_strsplit(data, "<", -1);
     g_autofree char *safe = g_strjoinv("\\u003c", pieces);
     writer.write(writer.context, page, (size_t)(place - page));
     writer.write(writer.context, safe, strlen(safe));
     writer.write(writer.context, place + strlen(mark), strlen(place + strlen(mark)));
-    free(data);
-    json_decref(document);
 }
