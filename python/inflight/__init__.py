@@ -3,12 +3,12 @@
 import ctypes
 import operator
 import os
-import struct
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ._native import Collector, constants, library, types
+from ._arguments import bind
+from ._native import Collector, library, types
 
 __all__ = ["Error", "Finding", "Note", "Place", "Report", "check", "run"]
 __version__: str = library.ifl_version().decode()
@@ -87,7 +87,8 @@ def check(
     """
     options = _options(target, kernel, wave_size, include_dirs, defines)
     options.pedantic, options.deep = pedantic, deep
-    options.has_shared_bytes, options.shared_bytes = shared_bytes is not None, shared_bytes or 0
+    options.has_shared_bytes = shared_bytes is not None
+    options.shared_bytes = _bytes(shared_bytes or 0)
     if block is not None:
         options.block = _shape(block)
     given = ctypes.byref(_input(source, name))
@@ -111,15 +112,16 @@ def run(
     """Runs grid workgroups of block threads on the CPU, and changes the arrays in place.
 
     An int or a float has 32 bits, a NumPy or ctypes scalar its own size, and None is NULL.
+    A type that contradicts the kernel's raises Error; bytes and arrays of uint8 fit any type.
     """
     values = (types["ifl_value"] * len(arguments))()
     # These own or pin the memory until the run is over.
-    held = [_bind(value, argument) for value, argument in zip(values, arguments, strict=True)]
+    held = [bind(values[index], index, argument) for index, argument in enumerate(arguments)]
     output = Collector()
     launch = types["ifl_launch"](
         grid=_shape(grid),
         block=_shape(block),
-        shared_bytes=shared_bytes,
+        shared_bytes=_bytes(shared_bytes),
         arguments=values,
         argument_count=len(held),
         writer=output.writer,
@@ -136,25 +138,10 @@ def _shape(shape: Shape) -> tuple[int, ...]:
     return sizes + (1,) * (3 - len(sizes))
 
 
-def _bind(value: Any, argument: Any) -> object:
-    if argument is None:
-        argument = bytes(8)
-    elif type(argument) is float:
-        argument = struct.pack("f", argument)
-    elif isinstance(argument, int):
-        if not -(2**31) <= argument < 2**32:
-            raise ValueError(f"{argument} does not fit in 32 bits; pass numpy.int64")
-        argument = argument.to_bytes(4, "little", signed=argument < 0)
-    view = memoryview(argument)
-    array = ctypes.c_char * view.nbytes
-    if view.ndim == 0 or isinstance(argument, bytes):
-        value.kind, memory = constants["IFL_SCALAR"], array.from_buffer_copy(view)
-    elif view.readonly or not view.c_contiguous:
-        raise ValueError("an array must be writable and C-contiguous")
-    else:
-        value.kind, memory = constants["IFL_BUFFER"], array.from_buffer(view)
-    value.data, value.size = ctypes.addressof(memory), view.nbytes
-    return memory
+def _bytes(count: int) -> int:
+    if not 0 <= operator.index(count) < 2**32:
+        raise ValueError(f"shared_bytes is {count}, which is not an unsigned 32-bit number")
+    return operator.index(count)
 
 
 def _is_code(source: str) -> bool:

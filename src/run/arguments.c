@@ -2,11 +2,18 @@
 
 #include "base/error.h"
 #include "run/schedule.h"
+#include "run/types.h"
 
 #include <inttypes.h>
 
 /* Compilers widen loads of arguments past their end. */
-enum { PADDING = 128, POINTER = 8, SHARED_ALIGNMENT = 16, DEEPEST_STRUCT = 16 };
+enum {
+    PADDING = 128,
+    POINTER = 8,
+    SHARED_ALIGNMENT = 16,
+    VECTOR_ALIGNMENT = 16,
+    DEEPEST_STRUCT = 16
+};
 
 static uint64_t aligned(uint64_t offset, uint64_t alignment)
 {
@@ -33,8 +40,24 @@ typedef struct {
     uint64_t size, alignment;
 } shape;
 
+/* What the members of a struct do not tell of its layout. The declared parameter decides. */
+typedef struct {
+    uint32_t map_alignment; /* a CUtensorMap has 128 from CUDA 13 on, and 64 before */
+    bool has_vectors;       /* a struct of 2 or 4 like scalars is aligned as a float2 or int4 is */
+} layout;
+
+static const layout plain_layout = {.map_alignment = 64};
+
+static bool may_be_vector(const ifl_value *value)
+{
+    for (size_t i = 0; i < value->member_count; i++)
+        if (value->members[i].kind != IFL_SCALAR || value->members[i].size != value->members->size)
+            return false;
+    return value->member_count == 2 || value->member_count == 4;
+}
+
 /* As a C compiler lays it out. */
-static shape shape_of(const ifl_value *value, unsigned depth)
+static shape shape_of(const ifl_value *value, layout rules, unsigned depth)
 {
     shape whole = {0, 1};
     if (value->kind == IFL_BUFFER)
@@ -42,18 +65,39 @@ static shape shape_of(const ifl_value *value, unsigned depth)
     if (value->kind == IFL_SHARED)
         return (shape){4, 4};
     if (value->kind == IFL_TENSOR_MAP)
-        return (shape){RUN_MAP_BYTES, RUN_MAP_ALIGNMENT};
+        return (shape){RUN_MAP_BYTES, rules.map_alignment};
     if (value->kind == IFL_SCALAR)
         return (shape){MIN(value->size, RUN_MOST_ARGUMENT_BYTES),
                        value->size ? MIN(value->size & -value->size, POINTER) : 1};
     if (depth > DEEPEST_STRUCT)
         return (shape){RUN_MOST_ARGUMENT_BYTES, 1};
     for (size_t i = 0; i < value->member_count; i++) {
-        shape member = shape_of(&value->members[i], depth + 1);
+        shape member = shape_of(&value->members[i], rules, depth + 1);
         whole = (shape){aligned(whole.size, member.alignment) + member.size,
                         MAX(whole.alignment, member.alignment)};
     }
+    if (rules.has_vectors && may_be_vector(value))
+        whole.alignment = MIN(whole.alignment * value->member_count, VECTOR_ALIGNMENT);
     return (shape){aligned(whole.size, whole.alignment), whole.alignment};
+}
+
+/* The plainest layout that gives the parameter's size, and its alignment where that is known. */
+static layout layout_of(const run_signature *signature, size_t index, const ifl_value *value)
+{
+    if (!signature->arguments)
+        return plain_layout;
+    uint32_t alignment = signature->parameters ? signature->parameters[index].alignment : 0;
+    const layout candidates[] = {plain_layout,
+                                 {.map_alignment = 128},
+                                 {.map_alignment = 64, .has_vectors = true},
+                                 {.map_alignment = 128, .has_vectors = true}};
+    for (const layout *rules = candidates; rules < candidates + G_N_ELEMENTS(candidates); rules++) {
+        shape own = shape_of(value, *rules, 0);
+        if (own.size == signature->arguments[index].size &&
+            (!alignment || own.alignment == alignment))
+            return *rules;
+    }
+    return (layout){.map_alignment = alignment >= 128 ? 128 : 64};
 }
 
 static uint64_t add_buffer(run_launch *launch, const char *name, void *bytes, uint32_t size)
@@ -71,6 +115,7 @@ typedef struct {
     run_inputs *placed;
     uint64_t next_shared;
     const run_signature *signature;
+    layout rules; /* of the argument that is being placed */
 } placer;
 
 static bool point_to(placer *self, uint8_t *at, const ifl_value *buffer, const char *name,
@@ -131,7 +176,7 @@ static bool place(placer *self, const ifl_value *value, uint64_t offset, const c
         return place_map(self, self->placed->bytes + offset, value, name, error);
     default:
         for (size_t i = 0; i < value->member_count; i++) {
-            shape member = shape_of(&value->members[i], 0);
+            shape member = shape_of(&value->members[i], self->rules, 0);
             next = aligned(next, member.alignment);
             if (!place(self, &value->members[i], offset + next,
                        arena_printf(&self->launch->memory, "member %zu of %s", i, name), error))
@@ -167,13 +212,16 @@ static char *signature_text(const run_signature *signature)
     return g_string_free(text, FALSE);
 }
 
-static bool fits(const ifl_value *value, const ifl_argument *argument)
+static bool fits(const run_signature *signature, size_t index, const ifl_value *value,
+                 uint64_t size)
 {
-    uint64_t size = shape_of(value, 0).size;
+    const ifl_argument *argument = &signature->arguments[index];
+    uint32_t alignment = signature->parameters ? signature->parameters[index].alignment : 1;
     /* A vector of three has the size of four, and a struct may be aligned further than its members.
      */
     if (value->kind == IFL_STRUCT)
-        return size == argument->size || aligned(size, SHARED_ALIGNMENT) == argument->size;
+        return aligned(size, alignment) == argument->size ||
+               aligned(size, VECTOR_ALIGNMENT) == argument->size || size == argument->size;
     if (value->kind == IFL_TENSOR_MAP && argument->size == POINTER)
         return true;
     return size == argument->size &&
@@ -190,8 +238,9 @@ static bool check_against(const run_signature *signature, const ifl_launch *give
                     text);
     for (size_t i = 0; i < given->argument_count; i++) {
         const ifl_value *value = &given->arguments[i];
-        g_autofree char *size = g_strdup_printf("%" PRIu64 " bytes", shape_of(value, 0).size);
-        if (!fits(value, &signature->arguments[i]))
+        uint64_t bytes = shape_of(value, layout_of(signature, i, value), 0).size;
+        g_autofree char *size = g_strdup_printf("%" PRIu64 " bytes", bytes);
+        if (!fits(signature, i, value, bytes))
             return fail(error, "argument %zu is %s, which does not fit %s(%s)", i,
                         value->kind == IFL_BUFFER   ? "a buffer"
                         : value->kind == IFL_SHARED ? "shared memory"
@@ -207,7 +256,7 @@ bool run_place_arguments(run_launch *launch, const run_signature *signature,
 {
     ifl_value all = {IFL_STRUCT, .members = given->arguments,
                      .member_count = given->argument_count};
-    uint64_t size = shape_of(&all, 0).size, next = 0;
+    uint64_t size = shape_of(&all, plain_layout, 0).size, next = 0;
     if (MAX(size, signature->bytes) >= RUN_MOST_ARGUMENT_BYTES)
         return fail(error, "the arguments are limited to 1 MiB, and structs to a depth of %d",
                     DEEPEST_STRUCT);
@@ -221,12 +270,15 @@ bool run_place_arguments(run_launch *launch, const run_signature *signature,
             "%s takes %" PRIu64 " bytes of arguments, not %" PRIu64
             "; give each with --arg, as in --arg 'f32[64]=0' or --arg i32=5. A buffer counts as 8",
             signature->name, signature->bytes, size);
+    if (!run_check_types(signature, given, error))
+        return false;
     *placed = run_inputs_new((uint32_t)aligned(MAX(size, signature->bytes), PADDING) + PADDING,
                              &launch->memory);
     placer self = {launch, placed, (uint64_t)signature->first_shared + *shared_bytes, signature};
     for (size_t i = 0; i < given->argument_count; i++) {
         const ifl_argument *declared = signature->arguments ? &signature->arguments[i] : NULL;
-        shape own = shape_of(&given->arguments[i], 0);
+        self.rules = layout_of(signature, i, &given->arguments[i]);
+        shape own = shape_of(&given->arguments[i], self.rules, 0);
         const char *name =
             declared && declared->name
                 ? arena_printf(&launch->memory, "argument %zu (%s)", i, declared->name)

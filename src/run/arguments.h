@@ -3,6 +3,12 @@
 
 #include "run/dry.h"
 
+/* What PTX tells of a parameter, beyond its ifl_argument. */
+typedef struct {
+    uint32_t alignment;
+    bool is_read_as_float; /* as a whole */
+} run_parameter;
+
 typedef struct {
     const char *name;
     const ifl_argument *arguments; /* the explicit ones; NULL if the file does not say */
@@ -14,9 +20,11 @@ typedef struct {
     /* NULL if the machine has no tensor maps. */
     bool (*encode_map)(const ifl_tensor_map *given, uint64_t address, uint8_t *to,
                        const char **fault);
+    const char *symbol;              /* which names the types if it is mangled; or NULL */
+    const run_parameter *parameters; /* one for each argument, or NULL */
 } run_signature;
 
-enum { RUN_MOST_ARGUMENT_BYTES = 1 << 20, RUN_MAP_BYTES = 128, RUN_MAP_ALIGNMENT = 64 };
+enum { RUN_MOST_ARGUMENT_BYTES = 1 << 20, RUN_MAP_BYTES = 128 };
 
 run_inputs run_inputs_new(uint32_t size, arena *memory);
 

@@ -7,6 +7,7 @@
 /* The part of the driver's interface that we use. Its numbers and layouts are fixed by NVIDIA's
  * ABI. */
 enum { ERROR_LOG = 5, ERROR_LOG_SIZE = 6, MOST_DYNAMIC_SHARED = 8, CLUSTER_DIMENSION = 4 };
+enum { ALLOWS_LARGE_CLUSTERS = 14, MOST_PORTABLE_CLUSTER = 8 };
 enum { L2_PROMOTION = 2, LOG_SIZE = 4096 };
 
 typedef struct {
@@ -76,7 +77,7 @@ static bool encode_map(driver *self, const run_pointer *pointer)
     static const int types[] = {
         0, 1, 2, 3, 4, 5, 6, 7, [IFL_F32_FTZ] = 10, [IFL_F64] = 8, [IFL_BF16] = 9, 11, 12};
     const ifl_tensor_map *map = pointer->map;
-    _Alignas(64) uint8_t encoded[RUN_MAP_BYTES];
+    _Alignas(RUN_MAP_BYTES) uint8_t encoded[RUN_MAP_BYTES];
     uint64_t sizes[5], strides[4];
     uint32_t steps[5];
     for (size_t axis = 0; axis < 5; axis++) {
@@ -143,6 +144,9 @@ static bool launch_kernel(driver *self, void *module, const run_cuda_kernel *ker
                             self->cuFuncSetAttribute(function, MOST_DYNAMIC_SHARED,
                                                      (int)kernel->dynamic_bytes),
                             "give the kernel its shared memory") &&
+                   (launch->extra_blocks < MOST_PORTABLE_CLUSTER ||
+                    succeeds(self, self->cuFuncSetAttribute(function, ALLOWS_LARGE_CLUSTERS, 1),
+                             "allow so large a cluster")) &&
                    send_buffers(self) &&
                    succeeds(self, self->cuLaunchKernelEx(&config, function, arguments, NULL),
                             "launch the kernel") &&

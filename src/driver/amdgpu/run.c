@@ -38,6 +38,28 @@ static const amd_routine *choose_routine(job *owner, const amd_input *loaded, GE
     return kernel || *error ? kernel : other;
 }
 
+/* What ROCm refuses to dispatch. A packet gives each axis of the grid in 32 bits of work-items. */
+static bool check_shape(const run_launch *launch, const amd_routine *routine, GError **error)
+{
+    const amd_kernel_metadata *metadata = routine->metadata;
+    const uint32_t *block = launch->block, *required = metadata ? metadata->required_block : NULL;
+    for (size_t axis = 0; axis < 3; axis++)
+        if ((uint64_t)launch->grid[axis] * block[axis] > UINT32_MAX)
+            return fail(error, "a grid has fewer than 2^32 work-items along %c", "xyz"[axis]);
+    if (required && required[0] && required[1] && required[2] &&
+        memcmp(required, block, sizeof launch->block) != 0)
+        return fail(error, "the kernel requires --block %u,%u,%u", required[0], required[1],
+                    required[2]);
+    /* A Catalyst binary states a size only where it requires one. */
+    if (metadata && metadata->max_workgroup_size && !routine->catalyst &&
+        (uint64_t)block[0] * block[1] * block[2] > metadata->max_workgroup_size)
+        return fail(error,
+                    "the kernel allows at most %" G_GUINT64_FORMAT
+                    " threads in a workgroup, by its .max_flat_workgroup_size",
+                    metadata->max_workgroup_size);
+    return true;
+}
+
 static bool set_up(run_launch *launch, const amd_routine *routine, const ifl_launch *asked,
                    const image_mapping *image, GError **error)
 {
@@ -45,6 +67,7 @@ static bool set_up(run_launch *launch, const amd_routine *routine, const ifl_lau
     run_signature signature = amd_signature_of(routine, &launch->memory);
     run_inputs arguments, packet;
     uint32_t shared = asked->shared_bytes;
+    signature.symbol = routine->name;
     signature.name = demangle(&launch->memory, routine->name);
     signature.name = arena_slice(&launch->memory, signature.name, strcspn(signature.name, "("));
     if (asked->on_gpu)
@@ -53,7 +76,9 @@ static bool set_up(run_launch *launch, const amd_routine *routine, const ifl_lau
         return fail(error, "%s %s, which is not emulated", routine->name, cal_obstacle(routine));
     if (!run_place_arguments(launch, &signature, asked, &arguments, &shared, error) ||
         !launch_set_shape(launch, asked, routine->name,
-                          routine->metadata ? routine->metadata->required_block : one_wave, error))
+                          routine->metadata ? routine->metadata->required_block : one_wave,
+                          error) ||
+        !check_shape(launch, routine, error))
         return false;
     if ((uint64_t)routine->descriptor.lds_bytes + shared > amd_most_shared_bytes(routine))
         return fail(error,

@@ -3,34 +3,11 @@
 #include "base/error.h"
 #include "driver/launch.h"
 #include "driver/ptx/input.h"
+#include "driver/ptx/limits.h"
 #include "driver/sizes.h"
 #include "ptx/run/launch.h"
 #include "run/cuda.h"
 #include "run/schedule.h"
-
-enum { MOST_BLOCKS = 16 };
-
-static bool check_shape(const run_launch *launch, const ptx_kernel *kernel, GError **error)
-{
-    const ptx_function *function = kernel->code->routines.items[0]->function;
-    const uint32_t *required = function->required_block, *cluster = kernel->cluster;
-    if (required[0] && memcmp(required, launch->block, sizeof launch->block) != 0)
-        return fail(error, "the kernel requires --block %u,%u,%u", required[0], required[1],
-                    required[2]);
-    if (function->largest_block[0] && volume_of(launch->block) > volume_of(function->largest_block))
-        return fail(error, "the kernel allows at most %.0f threads in a block",
-                    volume_of(function->largest_block));
-    if (volume_of(cluster) > MOST_BLOCKS ||
-        volume_of(cluster) * (volume_of(launch->block) + PTX_LANES - 1) >=
-            (RUN_MOST_WAVES + volume_of(cluster)) * PTX_LANES)
-        return fail(error, "a cluster has at most %d blocks and %d warps", MOST_BLOCKS,
-                    RUN_MOST_WAVES);
-    for (size_t axis = 0; axis < 3; axis++)
-        if (launch->grid[axis] % cluster[axis])
-            return fail(error, "the grid has to be a multiple of the cluster, %u,%u,%u", cluster[0],
-                        cluster[1], cluster[2]);
-    return true;
-}
 
 static const char *locate(const void *input, uint32_t address, arena *memory)
 {
@@ -57,13 +34,8 @@ static bool launch_kernel(job *owner, ptx_input *input, ptx_kernel *kernel, run_
     signature.first_shared = kernel->code->shared_bytes;
     if (!run_place_arguments(launch, &signature, asked, &arguments, &shared, error) ||
         !launch_set_shape(launch, asked, signature.name, function->required_block, error) ||
-        !check_shape(launch, kernel, error))
+        !ptx_check_launch(launch, kernel, owner->options.cluster, signature.bytes, shared, error))
         return false;
-    if ((uint64_t)kernel->code->shared_bytes + shared > PTX_MOST_SHARED_BYTES)
-        return fail(error,
-                    "the kernel's %u bytes of shared memory and the launch's %u are more than the "
-                    "%d that a block can have",
-                    kernel->code->shared_bytes, shared, PTX_MOST_SHARED_BYTES);
     for (size_t axis = 0; axis < 3; axis++)
         launch->grid[axis] /= kernel->cluster[axis];
     ptx_dispatch(launch, kernel, shared, &arguments);

@@ -3,6 +3,7 @@
 #include "driver/launch.h"
 #include "driver/tesla/input.h"
 #include "run/schedule.h"
+#include "run/types.h"
 #include "tesla/run/machine.h"
 
 typedef struct {
@@ -30,15 +31,25 @@ static void report(job *owner, void *chosen, check_draft *drafts, size_t count)
     tesla_report(owner, self->input, self->kernel, drafts, count);
 }
 
-static bool check_launch(const run_launch *launch, const ifl_launch *asked, GError **error)
+static bool check_launch(const run_launch *launch, const cubin_function *kernel,
+                         const ifl_launch *asked, GError **error)
 {
-    enum { DEEPEST_BLOCK = 64 };
+    /* The registers are those of sm_12 and sm_13, which also run code for the earlier two. */
+    enum { DEEPEST_BLOCK = 64, MOST_REGISTERS = 16384 };
+    uint64_t threads = (uint64_t)launch->block[0] * launch->block[1] * launch->block[2];
     if (asked->on_gpu)
         return fail(error, "--device cuda runs PTX, and this is Tesla code");
-    if (launch->block[0] * launch->block[1] * launch->block[2] > TESLA_MOST_THREADS ||
-        launch->block[2] > DEEPEST_BLOCK)
+    if (threads > TESLA_MOST_THREADS || launch->block[2] > DEEPEST_BLOCK)
         return fail(error, "a Tesla block has at most %d threads, and %d along z",
                     TESLA_MOST_THREADS, DEEPEST_BLOCK);
+    if (threads * kernel->registers > MOST_REGISTERS)
+        return fail(error, "a Tesla block has at most %d registers, and each thread takes %u",
+                    MOST_REGISTERS, kernel->registers);
+    if (asked->shared_bytes > TESLA_SHARED_BYTES - TESLA_HEADER_BYTES)
+        return fail(error, "a Tesla block has at most 16 KiB of shared memory");
+    if (!run_check_types(&(run_signature){.name = kernel->name, .symbol = kernel->name}, asked,
+                         error))
+        return false;
     return (MAX(launch->grid[0], launch->grid[1]) <= UINT16_MAX && launch->grid[2] == 1) ||
            fail(error, "a Tesla grid has two dimensions, each of at most %d blocks", UINT16_MAX);
 }
@@ -51,7 +62,7 @@ static void run_kernel(job *owner, chosen_kernel chosen, const ifl_launch *asked
     run_launch_init(&launch, &machine.run);
     if (launch_set_shape(&launch, asked, chosen.kernel->facts.name, (const uint32_t[3]){0},
                          error) &&
-        check_launch(&launch, asked, error) &&
+        check_launch(&launch, &chosen.kernel->facts, asked, error) &&
         tesla_dispatch(&machine, &launch, asked, asked->shared_bytes, error))
         launch_execute(owner, &launch, asked, (code_view){&chosen, locate, spell, report}, error);
     run_launch_free(&launch);

@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     origin *origins; /* by row */
     GHashTable *pointers;
+    GHashTable *floats; /* from the offset, plus 1, to the bits of a float that is loaded there */
 } pointer_search;
 
 static origin origin_of(const pointer_search *self, const ptx_value *value)
@@ -51,7 +52,12 @@ static origin origin_of_result(const pointer_search *self, const ptx_insn *insn)
     origin first = origin_of(self, &operands[1]),
            last = origin_of(self, &operands[insn->operand_count - 1]);
     if (ptx_is(insn, "ld") && operands[1].kind == PTX_IS_ADDRESS && operands[1].count) {
+        const ptx_opcode *opcode = &insn->statement->opcode;
         first = origin_of(self, operands[1].parts);
+        if (self->floats && first.is_place && opcode->type_count &&
+            opcode->types[0]->class == PTX_FLOAT)
+            g_hash_table_insert(self->floats, GUINT_TO_POINTER(first.offset),
+                                GUINT_TO_POINTER(opcode->types[0]->bits));
         return (origin){first.is_place ? first.offset : 0};
     }
     if (ptx_is(insn, "cvta"))
@@ -88,10 +94,11 @@ static void follow(const pointer_search *self, const ptx_insn *insn)
     }
 }
 
-static GHashTable *find_pointers(const ptx_code *code)
+/* floats is filled in too, unless it is NULL. */
+static GHashTable *find_pointers(const ptx_code *code, GHashTable *floats)
 {
     g_autofree origin *origins = g_new0(origin, code->row_count + 1);
-    pointer_search search = {origins, g_hash_table_new(NULL, NULL)};
+    pointer_search search = {origins, g_hash_table_new(NULL, NULL), floats};
     for (uint32_t i = 0; i < code->routines.items[0]->count; i++)
         follow(&search, &code->insns.items[i]);
     return search.pointers;
@@ -108,17 +115,28 @@ static bool encode_map(const ifl_tensor_map *given, uint64_t address, uint8_t *t
 run_signature ptx_signature_of(const ptx_code *code, arena *memory)
 {
     const ptx_statement *head = head_of(code);
-    g_autoptr(GHashTable) pointers = find_pointers(code);
+    g_autoptr(GHashTable) floats = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) pointers = find_pointers(code, floats);
+    run_parameter *parameters = ARENA_ARRAY(memory, run_parameter, head->variables.count + 1);
     ifl_argument *arguments = ARENA_ARRAY(memory, ifl_argument, head->variables.count + 1);
     const char *name = demangle(memory, head->name);
-    run_signature signature = {arena_slice(memory, name, strcspn(name, "(")), arguments,
-                               head->variables.count, .encode_map = encode_map};
+    run_signature signature = {arena_slice(memory, name, strcspn(name, "(")),
+                               arguments,
+                               head->variables.count,
+                               .encode_map = encode_map,
+                               .symbol = head->name,
+                               .parameters = parameters};
     for (size_t i = 0; i < signature.count; i++) {
         const ptx_variable *variable = &head->variables.items[i];
         uint32_t size = ptx_size_of(variable),
                  offset = ptx_place_parameter(&signature.bytes, size, ptx_alignment_of(variable));
         bool is_used = g_hash_table_contains(pointers, GUINT_TO_POINTER(offset + 1)),
              is_buffer = size == POINTER && (is_used || variable->is_pointer);
+        uint32_t float_bits =
+            GPOINTER_TO_UINT(g_hash_table_lookup(floats, GUINT_TO_POINTER(offset + 1)));
+        parameters[i] = (run_parameter){
+            .alignment = ptx_alignment_of(variable),
+            .is_read_as_float = !variable->is_array && float_bits >= 32 && float_bits / 8 == size};
         /* A compiler's names only repeat the kernel's. */
         arguments[i] = (ifl_argument){g_str_has_prefix(variable->name, head->name) &&
                                               strstr(variable->name, "_param_")
@@ -140,7 +158,7 @@ run_signature ptx_signature_of(const ptx_code *code, arena *memory)
 run_signature ptx_guess_pointers(const ptx_code *code, arena *memory)
 {
     run_signature signature = ptx_signature_of(code, memory);
-    g_autoptr(GHashTable) pointers = find_pointers(code);
+    g_autoptr(GHashTable) pointers = find_pointers(code, NULL);
     LIST(ifl_argument) found = {0};
     signature.bytes = MIN(signature.bytes, RUN_MOST_ARGUMENT_BYTES);
     *LIST_ADD(memory, found) = (ifl_argument){.kind = "by_value", .size = signature.bytes};
@@ -154,6 +172,7 @@ run_signature ptx_guess_pointers(const ptx_code *code, arena *memory)
                     .kind = "global_buffer", at, POINTER};
     }
     signature.arguments = found.items;
+    signature.parameters = NULL;
     signature.count = found.count;
     return signature;
 }
