@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "cli/arguments.h"
+#include "cli/array_file.h"
 #include "cli/tensor_map.h"
 
 enum { DEEPEST = 8 };
@@ -33,9 +34,27 @@ static void fill_randomly(array *buffer, const char *index)
                         (double)(bits >> (64 - type->fraction_bits)) /
                             (double)(UINT64_C(1) << type->fraction_bits),
                         element);
+        else if (type->number == IFL_TYPE_BOOL)
+            *element = bits & 1;
         else
             memcpy(element, &bits, type->size);
     }
+}
+
+static const char *advice_for(const element_type *type, const char *number)
+{
+    if (type->kind == 'f' && strpbrk(number, "xX"))
+        return "; give the bits of a float as an unsigned integer, as in u32=0x3f800000";
+    return g_regex_match_simple(type->kind == 'f' ? "^[-+]?[\\d.]+([eE][-+]?\\d+)?$" : "^-?\\d+$",
+                                number, G_REGEX_RAW, 0)
+               ? ": it is out of range"
+               : "";
+}
+
+static ifl_value value_of(const argument_list *self, ifl_value_kind kind, const array *held)
+{
+    return (ifl_value){kind, held->data, held->size,
+                       .type = held->type && !self->is_raw ? held->type->number : IFL_TYPE_RAW};
 }
 
 /* A list that is shorter than the buffer is repeated. */
@@ -48,15 +67,16 @@ static bool fill(array *buffer, const char *contents, const char *index)
         fill_randomly(buffer, index);
     } else if (g_ascii_strcasecmp(contents, "iota") == 0) {
         for (size_t i = 0; i < count; i++)
-            element_set(type, (double)i, buffer->data + i * type->size);
+            element_set(type, (double)(type->number == IFL_TYPE_BOOL ? i != 0 : i),
+                        buffer->data + i * type->size);
     } else if (!given || (given > count && strcmp(contents, "0") != 0)) {
         cli_complain("argument %s has %zu values for %zu elements", index, given, count);
         return false;
     } else if (strcmp(contents, "0") != 0) {
         for (size_t i = 0; i < given; i++) {
             if (!element_parse(type, g_strstrip(numbers[i]), buffer->data + i * type->size)) {
-                cli_complain("argument %s: %s is not a number of type %s", index, numbers[i],
-                             type->name);
+                cli_complain("argument %s: %s is not a number of type %s%s", index, numbers[i],
+                             type->name, advice_for(type, numbers[i]));
                 return false;
             }
         }
@@ -89,7 +109,10 @@ static bool parse_typed(argument_list *self, char *const *parts, const char *ind
                      index);
         return false;
     }
-    *value = (ifl_value){is_buffer ? IFL_BUFFER : IFL_SCALAR, made->data, made->size};
+    *value = value_of(self, is_buffer ? IFL_BUFFER : IFL_SCALAR, made);
+    /* Cleared memory suits every type, and hex gives bits. Signed integers are meant as numbers. */
+    if (made->type->kind == 'u' && (g_str_equal(contents, "0") || g_str_has_prefix(contents, "0x")))
+        value->type = IFL_TYPE_RAW;
     return fill(made, contents, index);
 }
 
@@ -98,9 +121,10 @@ static char *end_of_member(char *text)
 {
     for (int depth = 0; *text; text++) {
         depth += (*text == '{') - (*text == '}');
-        if (!depth && (*text == ';' ||
-                       (*text == ',' && g_regex_match_simple("^\\s*([{@&]|[a-zA-Z]\\w*\\s*[=[{])",
-                                                             text + 1, G_REGEX_RAW, 0))))
+        if (!depth &&
+            (*text == ';' ||
+             (*text == ',' && g_regex_match_simple("^\\s*([{@&]|raw:|[a-zA-Z]\\w*\\s*[=[{])",
+                                                   text + 1, G_REGEX_RAW, 0))))
             break;
     }
     return text;
@@ -158,7 +182,7 @@ static bool parse_alias(argument_list *self, const char *other, const char *inde
         return false;
     }
     g_hash_table_insert(self->by_index, g_strdup(index), g_rc_box_acquire(shared));
-    *value = (ifl_value){IFL_BUFFER, shared->data, shared->size};
+    *value = value_of(self, IFL_BUFFER, shared);
     return true;
 }
 
@@ -166,6 +190,12 @@ static bool parse_value(argument_list *self, char *spec, const char *index, ifl_
 {
     guint64 bytes;
     g_strstrip(spec);
+    if (g_str_has_prefix(spec, "raw:") && !self->is_raw) {
+        self->is_raw = true;
+        bool is_parsed = parse_value(self, spec + strlen("raw:"), index, value);
+        self->is_raw = false;
+        return is_parsed;
+    }
     if (*spec == '&')
         return parse_alias(self, spec + 1, index, value);
     if (g_str_has_prefix(spec, "tensormap{") && g_str_has_suffix(spec, "}")) {
@@ -178,8 +208,9 @@ static bool parse_value(argument_list *self, char *spec, const char *index, ifl_
     }
     if (*spec == '@') {
         array *loaded = add_array(self, index);
-        bool done = array_load(loaded, spec + 1);
-        *value = (ifl_value){IFL_BUFFER, loaded->data, loaded->size};
+        bool done = array_load(loaded, spec + 1, self->is_raw);
+        g_ptr_array_add(self->paths, g_strdup(spec + 1));
+        *value = value_of(self, IFL_BUFFER, loaded);
         return done;
     }
     if (g_str_has_prefix(spec, "shared=") &&
@@ -201,7 +232,8 @@ bool arguments_parse(argument_list *self, char *const *specs)
 {
     *self = (argument_list){g_array_new(FALSE, TRUE, sizeof(ifl_value)),
                             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_array),
-                            g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref)};
+                            g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
+                            g_ptr_array_new_with_free_func(g_free)};
     for (; specs && *specs; specs++) {
         g_autofree char *index = g_strdup_printf("%u", self->values->len), *spec = g_strdup(*specs);
         ifl_value value;
@@ -217,4 +249,5 @@ void arguments_free(argument_list *self)
     g_clear_pointer(&self->values, g_array_unref);
     g_clear_pointer(&self->by_index, g_hash_table_unref);
     g_clear_pointer(&self->structs, g_ptr_array_unref);
+    g_clear_pointer(&self->paths, g_ptr_array_unref);
 }

@@ -9,6 +9,8 @@ typedef struct {
     GArray *values;       /* of ifl_value */
     GHashTable *by_index; /* from "1", or "1.0" for a member, to its array */
     GPtrArray *structs;   /* the arrays of members */
+    GPtrArray *paths;     /* of the files that were read */
+    bool is_raw;          /* while a spec that starts with raw: is read */
 } argument_list;
 
 /* Complains on failure. Needs arguments_free either way. */

@@ -1,24 +1,31 @@
-/* Arrays of numbers, and their files: NumPy's if the name ends in .npy, and otherwise raw bytes. */
+/* Arrays of numbers, as NumPy has them. */
 #pragma once
 
 #include "cli/elements.h"
+
+#include <stdio.h>
+
+enum { ARRAY_MOST_AXES = 64 };
 
 typedef struct {
     const element_type *type; /* NULL for raw bytes */
     uint8_t *data;
     size_t size;
-    char *shape; /* as a NumPy header has it, or NULL for one dimension */
+    bool is_complex; /* an item is then two elements */
+    bool has_shape;  /* only an array from a NumPy file has one */
     bool is_column_major;
+    unsigned rank;
+    uint64_t shape[ARRAY_MOST_AXES];
 } array;
-
-/* These complain on failure. */
-bool array_load(array *self, const char *path);
-bool array_save(const array *self, const char *path);
 
 void array_free(array *self);
 
 /* Raw bytes count as u8. */
 const element_type *array_type(const array *self);
+size_t array_item_size(const array *self);
+
+/* As Python writes it, to be freed. An array with no shape counts as one row. */
+char *array_shape_text(const array *self);
 
 void array_print(const array *self, FILE *stream);
 

@@ -1,4 +1,4 @@
-#include "cli/cli.h"
+#include "cli/guard.h"
 
 static int assemble(const cli_request *request, const char *into, const char *output)
 {
@@ -7,6 +7,9 @@ static int assemble(const cli_request *request, const char *into, const char *ou
         cli_complain("name the file to write with -o");
         return EXIT_FAILED;
     }
+    if (!g_str_equal(output, "-") &&
+        (!guard_input(output, into) || !guard_output(request, output, OUTPUT_BINARY)))
+        return EXIT_FAILED;
     ifl_report *report = ifl_assemble(request->inputs, into ? &(ifl_input){into} : NULL,
                                       &request->options, cli_file_writer(&out));
     int status = cli_conclude(report, request, g_str_equal(output, "-") ? stderr : stdout);

@@ -1,3 +1,4 @@
+#include "cli/guard.h"
 #include "cli/team.h"
 
 #include <unistd.h>
@@ -71,6 +72,8 @@ static bool use_baseline(const cli_request *request, ifl_report *report)
 static int check(cli_request *request)
 {
     progress_line line = {.next_time = g_get_monotonic_time() + G_USEC_PER_SEC / 2};
+    if (request->new_baseline && !guard_output(request, request->new_baseline, OUTPUT_BASELINE))
+        return EXIT_FAILED;
     if (isatty(STDERR_FILENO)) {
         request->options.progress = show_progress;
         request->options.progress_context = &line;

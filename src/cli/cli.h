@@ -59,7 +59,7 @@ bool cli_wants_color(FILE *stream);
 /* For check, fix and run: prints the report, frees it, and gives the exit status. */
 int cli_conclude(ifl_report *report, const cli_request *request, FILE *stream);
 
-/* Replaces a file all at once, keeping its mode, owner and links. Complains on failure. */
+/* Replaces a file all at once, with its mode, owner, links and attributes. Complains on failure. */
 bool cli_save(const char *path, const char *bytes, size_t size);
 
 /* Likewise, but not over what someone else has written since the change was worked out. */

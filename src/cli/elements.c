@@ -6,11 +6,13 @@
 
 /* NumPy has no bfloat16, so its files hold the bits. */
 static const element_type types[] = {
-    {"i8", "i1", 'i', 1},      {"u8", "u1", 'u', 1},      {"i16", "i2", 'i', 2},
-    {"u16", "u2", 'u', 2},     {"i32", "i4", 'i', 4},     {"u32", "u4", 'u', 4},
-    {"i64", "i8", 'i', 8},     {"u64", "u8", 'u', 8},     {"f16", "f2", 'f', 2, 10},
-    {"bf16", "u2", 'f', 2, 7}, {"f32", "f4", 'f', 4, 23}, {"f64", "f8", 'f', 8, 52},
-    {"bool", "b1", 'u', 1},    {"bf16", "V2", 'f', 2, 7},
+    {"i8", "i1", 'i', 1, IFL_TYPE_I8},       {"u8", "u1", 'u', 1, IFL_TYPE_U8},
+    {"i16", "i2", 'i', 2, IFL_TYPE_I16},     {"u16", "u2", 'u', 2, IFL_TYPE_U16},
+    {"i32", "i4", 'i', 4, IFL_TYPE_I32},     {"u32", "u4", 'u', 4, IFL_TYPE_U32},
+    {"i64", "i8", 'i', 8, IFL_TYPE_I64},     {"u64", "u8", 'u', 8, IFL_TYPE_U64},
+    {"f16", "f2", 'f', 2, IFL_TYPE_F16, 10}, {"bf16", "u2", 'f', 2, IFL_TYPE_BF16, 7},
+    {"f32", "f4", 'f', 4, IFL_TYPE_F32, 23}, {"f64", "f8", 'f', 8, IFL_TYPE_F64, 52},
+    {"bool", "b1", 'u', 1, IFL_TYPE_BOOL},   {"bf16", "V2", 'f', 2, IFL_TYPE_BF16, 7},
 };
 
 const element_type *element_named(const char *name)
@@ -87,17 +89,33 @@ double element_get(const element_type *type, const void *from)
     return type->size == 8 ? value : type->size == 4 ? single : value_of_narrow(type, bits);
 }
 
-bool element_parse(const element_type *type, const char *text, void *to)
+uint64_t element_distance(const element_type *type, const void *one, const void *other)
+{
+    uint64_t a = bits_in(type, one), b = bits_in(type, other);
+    bool is_less = type->kind == 'i' ? (int64_t)a < (int64_t)b : a < b;
+    return is_less ? b - a : a - b;
+}
+
+static bool parse_float(const element_type *type, const char *text, void *to)
 {
     char *end;
+    double value = g_ascii_strtod(text, &end);
+    element_set(type, value, to);
+    /* Whoever writes 0x3f800000 means the bits, and strtod would give a billion. */
+    bool is_bits = strpbrk(text, "xX") && !strpbrk(text, "pP");
+    bool overflows = isinf(element_get(type, to)) && !strpbrk(text, "iI");
+    return end != text && !*end && !is_bits && !overflows;
+}
+
+bool element_parse(const element_type *type, const char *text, void *to)
+{
+    if (type->kind == 'f')
+        return parse_float(type, text, to);
+    char *end;
     errno = 0;
-    if (type->kind == 'f') {
-        element_set(type, g_ascii_strtod(text, &end), to);
-        return end != text && !*end;
-    }
     bool is_hex = strpbrk(text, "xX"), is_negative = *text == '-';
     uint64_t magnitude = g_ascii_strtoull(text + is_negative, &end, is_hex ? 16 : 10),
-             most = UINT64_MAX >> (64 - 8 * type->size);
+             most = type->number == IFL_TYPE_BOOL ? 1 : UINT64_MAX >> (64 - 8 * type->size);
     uint64_t bits = is_negative ? -magnitude : magnitude;
     memcpy(to, &bits, type->size);
     /* Hex gives the bits, so it may have the sign bit set. */

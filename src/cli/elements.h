@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <inflight/inflight.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -10,6 +11,7 @@ typedef struct {
     const char *numpy; /* its dtype, without the byte order */
     char kind;         /* i, u or f */
     uint8_t size;
+    ifl_type number;
     uint8_t fraction_bits; /* of a float */
 } element_type;
 
@@ -23,6 +25,9 @@ const element_type *element_of_numpy(const char *dtype);
 bool element_parse(const element_type *type, const char *text, void *to);
 void element_set(const element_type *type, double value, void *to);
 double element_get(const element_type *type, const void *from);
+
+/* How far apart two integers are, with no rounding. */
+uint64_t element_distance(const element_type *type, const void *one, const void *other);
 
 /* With the fewest digits that give the same number again. */
 void element_print(GString *out, const element_type *type, const void *from);

@@ -1,4 +1,4 @@
-#include "cli/cli.h"
+#include "cli/guard.h"
 
 typedef struct {
     gboolean diff, tightens, hoists;
@@ -6,6 +6,7 @@ typedef struct {
     char *output;
     size_t sources, files, repairs;
     bool failed;
+    const cli_request *request;
 } fixer;
 
 static void take_change(void *context, const ifl_change *change)
@@ -17,7 +18,8 @@ static void take_change(void *context, const ifl_change *change)
         ifl_write_diff(change, cli_writer(stdout));
     } else if (g_strcmp0(self->output, "-") == 0) {
         fwrite(change->after, 1, change->after_size, stdout);
-    } else if ((self->output || change->repairs) && !cli_save_change(change, path)) {
+    } else if ((self->output || change->repairs) &&
+               (!guard_repair(self->request, change->path) || !cli_save_change(change, path))) {
         self->failed = true;
         return;
     }
@@ -43,13 +45,15 @@ static bool check_destination(fixer *self, const cli_request *request)
              (request->input_count > 1 || g_file_test(*request->paths, G_FILE_TEST_IS_DIR)))
         cli_complain("-o and standard input go with a single file");
     else
-        return true;
+        return !self->output || g_str_equal(self->output, "-") ||
+               guard_output(request, self->output, OUTPUT_SOURCE);
     return false;
 }
 
 static int fix(fixer *self, cli_request *request)
 {
     g_autoptr(GString) remarks = self->remarks = g_string_new(NULL);
+    self->request = request;
     request->options.tightens = self->tightens;
     request->options.hoists = self->hoists;
     FILE *stream = self->diff || g_strcmp0(self->output, "-") == 0 ? stderr : stdout;

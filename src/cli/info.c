@@ -1,4 +1,4 @@
-#include "cli/cli.h"
+#include "cli/guard.h"
 
 typedef struct {
     bool json;
@@ -33,9 +33,11 @@ static int patch(const cli_request *request, char **settings, const char *output
 {
     cli_output out = {output};
     if (!settings || !output) {
-        cli_complain("--set and -o go together; -o may name the file itself");
+        cli_complain("--set and -o go together");
         return EXIT_FAILED;
     }
+    if (!g_str_equal(output, "-") && !guard_output(request, output, OUTPUT_BINARY))
+        return EXIT_FAILED;
     int status = cli_finish(ifl_patch(request->inputs, &request->options,
                                       (const char *const *)settings, cli_file_writer(&out)));
     return out.is_written ? status : EXIT_FAILED;

@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include <errno.h>
+#include <jansson.h>
 #include <locale.h>
 #include <malloc.h>
 
@@ -76,6 +77,9 @@ int main(int count, char **words)
     /* A write past `ulimit -f` then fails as on a full disk. */
     signal(SIGXFSZ, SIG_IGN);
     g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, give_up, NULL);
+    g_log_set_handler(NULL, G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, give_up, NULL);
+    /* Jansson would give NULL for want of memory, and a baseline would lose an entry. */
+    json_set_alloc_funcs(g_malloc, g_free);
     /* One file's memory serves the next; giving it back and faulting it in again is slow. */
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 64 << 20);

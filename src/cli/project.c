@@ -4,7 +4,7 @@
 #include <fnmatch.h>
 
 struct cli_project {
-    char *folder;
+    char *path, *folder;
     json_t *root;
     GStrv include_dirs;
     bool excludes, sets_targets;
@@ -121,6 +121,15 @@ static void add_includes(cli_project *self, ifl_options *options)
     options->project_include_dirs = (const char *const *)self->include_dirs;
 }
 
+/* Only the command line may name a pipe or a device, which can keep us waiting. Complains. */
+static bool is_plain_file(const char *path)
+{
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR) || !g_file_test(path, G_FILE_TEST_EXISTS))
+        return true;
+    cli_complain("%s: this is a pipe, a device or a folder, and not a regular file", path);
+    return false;
+}
+
 bool project_apply(cli_request *request, bool excludes)
 {
     if (request->no_project)
@@ -128,8 +137,11 @@ bool project_apply(cli_request *request, bool excludes)
     g_autofree char *path = request->project_path ? g_strdup(request->project_path) : find_file();
     if (!path)
         return true;
+    if (!request->project_path && !is_plain_file(path))
+        return false;
     cli_project *self = request->project = g_new(cli_project, 1);
-    *self = (cli_project){.folder = team_folder_of(path),
+    *self = (cli_project){.path = g_strdup(path),
+                          .folder = team_folder_of(path),
                           .root = team_file_read(path),
                           .excludes = excludes,
                           .sets_targets = !request->target};
@@ -138,8 +150,11 @@ bool project_apply(cli_request *request, bool excludes)
         return false;
     ifl_options *options = &request->options;
     const char *baseline = json_string_value(json_object_get(self->root, "baseline")), *unused;
-    if (baseline && !request->baseline)
+    if (baseline && !request->baseline) {
         request->baseline = g_canonicalize_filename(baseline, self->folder);
+        if (!request->no_baseline && !is_plain_file(request->baseline))
+            return false;
+    }
     add_includes(self, options);
     options->admit = admit;
     options->admit_context = self;
@@ -174,12 +189,18 @@ void project_revise(cli_project *self, ifl_report *report)
         ifl_report_revise(report, keep, self);
 }
 
+const char *project_path(const cli_project *self)
+{
+    return self ? self->path : NULL;
+}
+
 void project_free(cli_project *self)
 {
     if (!self)
         return;
     json_decref(self->root);
     g_strfreev(self->include_dirs);
+    g_free(self->path);
     g_free(self->folder);
     g_free(self);
 }

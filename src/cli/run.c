@@ -1,6 +1,6 @@
-#include "cli/cli.h"
-
 #include "cli/arguments.h"
+#include "cli/array_file.h"
+#include "cli/guard.h"
 
 /* One of --save, --expect and --print for an argument. */
 typedef struct {
@@ -49,7 +49,9 @@ static bool read_outputs(run_command *self)
         if (!add_output(self, self->compared, "--expect", *option))
             return false;
         output *added = &g_array_index(self->compared, output, self->compared->len - 1);
-        if (!array_load(&added->expected, added->path))
+        bool is_raw = g_str_has_prefix(added->path, "raw:");
+        added->path += is_raw ? strlen("raw:") : 0;
+        if (!array_load(&added->expected, added->path, is_raw))
             return false;
     }
     for (char **option = self->prints; option && *option; option++) {
@@ -60,6 +62,27 @@ static bool read_outputs(run_command *self)
             return false;
     }
     return true;
+}
+
+static bool may_save(const run_command *self, guint index)
+{
+    const char *path = g_array_index(self->saved, output, index).path;
+    for (guint i = 0; i < self->arguments.paths->len; i++)
+        if (!guard_input(path, self->arguments.paths->pdata[i]))
+            return false;
+    for (guint i = 0; i < self->compared->len; i++)
+        if (!guard_input(path, g_array_index(self->compared, output, i).path))
+            return false;
+    /* Buffers may follow one another into a pipe, but in a file the last would replace the rest. */
+    bool is_file =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) || !g_file_test(path, G_FILE_TEST_EXISTS);
+    for (guint i = 0; is_file && i < index; i++) {
+        if (g_str_equal(path, g_array_index(self->saved, output, i).path)) {
+            cli_complain("%s: --save names it twice", path);
+            return false;
+        }
+    }
+    return guard_output(&self->request, path, OUTPUT_ARRAY) && array_can_save_as(path);
 }
 
 static bool check_numbers(const run_command *self)
@@ -118,6 +141,9 @@ static int run(run_command *self)
     if (!check_numbers(self) || !cli_parse_sizes("--grid", self->grid, launch.grid) ||
         !arguments_parse(&self->arguments, self->specs) || !read_outputs(self))
         return EXIT_FAILED;
+    for (guint i = 0; i < self->saved->len; i++)
+        if (!may_save(self, i))
+            return EXIT_FAILED;
     launch.arguments = (ifl_value *)(void *)self->arguments.values->data;
     launch.argument_count = self->arguments.values->len;
     launch.show = self->registers->str;
@@ -160,7 +186,8 @@ int cli_run(char ***arguments)
         {"arg", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self.specs,
          "The next argument: i32=5, f32[64]=0|iota|random|1,2,3, @FILE, shared=BYTES, {SPEC,...}, "
          "&INDEX "
-         "or tensormap{SPEC; dims=WxH; box=WxH}",
+         "or tensormap{SPEC; dims=WxH; box=WxH}. raw:SPEC is passed whatever type the kernel "
+         "declares",
          "SPEC"},
         {"pointer-size", 0, 0, G_OPTION_ARG_INT, &self.pointer_bytes,
          "The bytes of a pointer among a Tesla kernel's arguments (default: 8)", "4|8"},

@@ -1,9 +1,12 @@
 /* The new contents are on disk in full before the old ones are touched. */
 #include "cli/cli.h"
 
+#include "cli/contents.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
+#include <linux/limits.h>
 #include <stdlib.h>
 #include <sys/xattr.h>
 
@@ -50,13 +53,29 @@ static bool is_as_read(const saving *self)
            (!size || memcmp(text, self->change->before, size) == 0);
 }
 
+/* Access lists and security labels are extended attributes too. */
+static bool copy_attributes(const char *path, int copy)
+{
+    g_autofree char *names = g_malloc(XATTR_LIST_MAX), *value = g_malloc(XATTR_SIZE_MAX);
+    ssize_t length = listxattr(path, names, XATTR_LIST_MAX);
+    if (length < 0)
+        return errno == ENOTSUP;
+    /* A new file inherits its folder's default list, which the old one may not have had. */
+    fremovexattr(copy, "system.posix_acl_access");
+    for (const char *name = names; name < names + length; name += strlen(name) + 1) {
+        ssize_t size = getxattr(path, name, value, XATTR_SIZE_MAX);
+        if (size < 0 || fsetxattr(copy, name, value, (size_t)size, 0) != 0)
+            return false;
+    }
+    return true;
+}
+
 /* Tells whether the copy can stand in for the file, with nothing of it lost. */
 static bool take_identity(const saving *self, int copy)
 {
     const GStatBuf *old = self->old;
-    return !old ||
-           (old->st_nlink == 1 && getxattr(self->path, "system.posix_acl_access", NULL, 0) < 0 &&
-            fchown(copy, old->st_uid, old->st_gid) == 0 && fchmod(copy, old->st_mode & 07777) == 0);
+    return !old || (old->st_nlink == 1 && fchown(copy, old->st_uid, old->st_gid) == 0 &&
+                    copy_attributes(self->path, copy) && fchmod(copy, old->st_mode & 07777) == 0);
 }
 
 /* The file grows first, so that a full disk shows while the old contents are still whole. */
@@ -123,6 +142,26 @@ static bool replace_undisturbed(const saving *self, const char *real)
     return done;
 }
 
+/* A plain open of a named pipe would wait for a reader for ever. */
+static bool write_in_place(const saving *self)
+{
+    enum { PAUSE_MS = 10 };
+    int descriptor = -1;
+    for (int waited = 0; descriptor < 0; waited += PAUSE_MS) {
+        descriptor = g_open(self->path, O_WRONLY | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0666);
+        if (descriptor < 0 && errno != ENXIO)
+            return refuse(self, g_strerror(errno));
+        if (descriptor < 0 && waited >= CLI_PIPE_WAIT_MS)
+            return refuse(self, "it is a pipe or a device that nothing reads");
+        if (descriptor < 0)
+            g_usleep(PAUSE_MS * G_TIME_SPAN_MILLISECOND);
+    }
+    FILE *stream = fcntl(descriptor, F_SETFL, 0) == 0 ? fdopen(descriptor, "w") : NULL;
+    bool done = stream && write_all(stream, self->bytes, self->size);
+    bool is_closed = (stream ? fclose(stream) : close(descriptor)) == 0;
+    return (done && is_closed) || refuse(self, g_strerror(errno));
+}
+
 static bool save(saving self)
 {
     GStatBuf old;
@@ -130,11 +169,8 @@ static bool save(saving self)
         return replace_undisturbed(&self, self.path);
     g_autofree char *real = realpath(self.path, NULL);
     /* A device, a pipe, or a link to a file that is yet to be made: there is nothing to lose. */
-    if (!real || !g_file_test(real, G_FILE_TEST_IS_REGULAR)) {
-        FILE *stream = fopen(self.path, "we");
-        bool done = stream && write_all(stream, self.bytes, self.size);
-        return (stream && fclose(stream) == 0 && done) || refuse(&self, g_strerror(errno));
-    }
+    if (!real || !g_file_test(real, G_FILE_TEST_IS_REGULAR))
+        return write_in_place(&self);
     self.old = &old;
     /* The mode is asked as well, because root may write anything. */
     return !(old.st_mode & 0222)       ? refuse(&self, "it is read-only")

@@ -1,24 +1,18 @@
 #include "cli/team.h"
 
-#include <errno.h>
+#include "cli/contents.h"
 
 json_t *team_file_read(const char *path)
 {
     static const char mark[] = "\xef\xbb\xbf";
-    char start[sizeof mark] = "";
-    FILE *stream = fopen(path, "re");
-    if (!stream) {
-        cli_complain("%s: %s", path, g_strerror(errno));
+    size_t size;
+    g_autofree char *text = cli_read(path, &size);
+    if (!text)
         return NULL;
-    }
-    /* Peeks, so that a pipe will do too. */
-    int first = getc(stream);
-    ungetc(first, stream);
-    bool is_marked = first == (unsigned char)*mark,
-         is_text = !is_marked || (fread(start, strlen(mark), 1, stream) && !strcmp(start, mark));
-    json_error_t error = {.line = 1, .text = "not UTF-8"};
-    json_t *root = is_text ? json_loadf(stream, JSON_REJECT_DUPLICATES, &error) : NULL;
-    fclose(stream);
+    size_t start = g_str_has_prefix(text, mark) ? strlen(mark) : 0;
+    unsigned char first = (unsigned char)*text;
+    json_error_t error;
+    json_t *root = json_loadb(text + start, size - start, JSON_REJECT_DUPLICATES, &error);
     json_int_t version = json_integer_value(json_object_get(root, "version"));
     if (first == 0xff || first == 0xfe)
         cli_complain("%s: the file is UTF-16; save it as UTF-8", path);

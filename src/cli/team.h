@@ -19,6 +19,8 @@ char *team_relative_path(const char *folder, const char *path);
 /* Finds and reads the project file, and fills in what the options left open. Complains. */
 bool project_apply(cli_request *request, bool excludes);
 void project_revise(cli_project *self, ifl_report *report);
+/* NULL if there is no project. */
+const char *project_path(const cli_project *self);
 void project_free(cli_project *self);
 
 /* These take the errors and warnings of the baseline out of the report. They complain. */

@@ -37,12 +37,12 @@ def run(program, kernel, grid, block, *arguments, checks=True):
     for i, value in enumerate(arguments):
         if i in arrays:
             np.save(WORK / f"{i}.npy", value)
-            options += [f"--arg=@{WORK}/{i}.npy", f"--save={i}={WORK}/{i}.npy"]
+            options += [f"--arg=@{WORK}/{i}.npy", f"--save={i}={WORK}/out{i}.npy"]
         else:
             options.append(f"--arg=u32={value}" if isinstance(value, int) else f"--arg={value}")
     inflight("run", ROOT / program / f"{program}_Kernels.bin", *options)
     for i, value in arrays.items():
-        value[...] = np.load(WORK / f"{i}.npy").reshape(value.shape)
+        value[...] = np.load(WORK / f"out{i}.npy").reshape(value.shape)
 
 
 def numbers(shape, kind=np.float32):

@@ -54,10 +54,12 @@ class Saving(unittest.TestCase):
         self.file.write_bytes(FAULTY + PADDING)
         failure = {"says": "k.s: cannot write it: File too large", "preexec_fn": limit}
         self.inflight(2, "fix", "k.s", **failure)
-        self.inflight(2, *RUN, "u32[99999]=0", "--save", "0=k.s", **failure)
+        (self.folder / "k.bin").write_bytes(bytes(4))
+        too_large = {**failure, "says": "k.bin: cannot write it: File too large"}
+        self.inflight(2, *RUN, "u32[99999]=0", "--save", "0=k.bin", **too_large)
         os.link(self.file, self.folder / "twin")
         self.inflight(2, "fix", "k.s", **failure)
-        self.holds({"k.s": FAULTY + PADDING, "twin": FAULTY + PADDING})
+        self.holds({"k.s": FAULTY + PADDING, "twin": FAULTY + PADDING, "k.bin": bytes(4)})
 
     def test_full_device(self):
         self.inflight(1, "as", "k.s", "-o", "k.co")
@@ -108,10 +110,10 @@ class Saving(unittest.TestCase):
         self.assertTrue((self.folder / "soft.s").is_symlink())
 
     def test_a_linked_file_shrinks(self):
-        os.link(self.file, self.folder / "twin")
-        self.inflight(0, *RUN, "u32[64]=0", "--save", "0=k.s")
+        os.link(self.file.rename(self.folder / "k.bin"), self.folder / "twin")
+        self.inflight(0, *RUN, "u32[64]=0", "--save", "0=k.bin")
         saved = b"".join(((n + 1) % 64).to_bytes(4, "little") for n in range(64))
-        self.holds({"k.s": saved, "twin": saved})
+        self.holds({"k.bin": saved, "twin": saved})
 
     def test_mode_owner_and_a_long_name(self):
         path = self.file.rename(self.folder / f"{'k' * 253}.s")
@@ -140,10 +142,11 @@ class Saving(unittest.TestCase):
 
     def test_stopped_while_writing(self):
         size = 16 << 20
+        self.file = self.file.rename(self.folder / "k.bin")
         for number in signal.SIGINT, signal.SIGTERM:
             self.file.write_bytes(FAULTY)
             process = subprocess.Popen(
-                ["inflight", *RUN, f"u8[{size}]=0", "--save", "0=k.s", "--no-checks"],
+                ["inflight", *RUN, f"u8[{size}]=0", "--save", "0=k.bin", "--no-checks"],
                 stdout=subprocess.DEVNULL,
                 preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
                 **self.where,
@@ -152,7 +155,7 @@ class Saving(unittest.TestCase):
                 pass
             process.send_signal(number)
             self.assertIn(process.wait(), (0, -number))
-            self.assertEqual(os.listdir(self.folder), ["k.s"])
+            self.assertEqual(os.listdir(self.folder), ["k.bin"])
             self.assertEqual(self.file.stat().st_size, size)
 
 

@@ -22,12 +22,12 @@ def launch(source, options, *arguments):
         for i, value in enumerate(arguments):
             if i in arrays:
                 (work / str(i)).write_bytes(value.tobytes())
-                words += [f"--arg=@{work}/{i}", f"--save={i}={work}/{i}"]
+                words += [f"--arg=@{work}/{i}", f"--save={i}={work}/{i}.bin"]
             else:
                 words.append(f"--arg={value}")
         done = inflight("run", work / "kernel" if isinstance(source, str) else source, *words)
         for i, value in arrays.items():
-            value[:] = array(value.typecode, (work / str(i)).read_bytes())
+            value[:] = array(value.typecode, (work / f"{i}.bin").read_bytes())
     return done
 
 

@@ -1,0 +1,198 @@
+#include "cli/guard.h"
+
+#include "cli/contents.h"
+#include "cli/team.h"
+
+#include <glib/gstdio.h>
+
+#define SOURCE_ENDINGS                                                                             \
+    "s|asm|amdgcn|inc|ptx|sass|decuda|cu|cuh|hip|cl|c|cc|cpp|cxx|c\\+\\+|h|hh|hpp|hxx|h\\+\\+|"    \
+    "inl|ipp|tpp|tcc|ll|py"
+#define BINARY_ENDINGS "co|hsaco|o|so|elf|bin|raw|npy"
+
+enum { MOST_LINKS = 40, MOST_INCLUDES = 100000 };
+
+static const char *const kind_names[] = {
+    [OUTPUT_BINARY] = "a binary", [OUTPUT_ARRAY] = "an array", [OUTPUT_BASELINE] = "a baseline"};
+
+static bool is_same_file(const char *one, const char *other)
+{
+    GStatBuf a, b;
+    return g_stat(one, &a) == 0 && g_stat(other, &b) == 0 && S_ISREG(a.st_mode) &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+/* Where a write to the path would go. Unlike realpath, it also serves a file yet to be made. */
+static char *destination_of(const char *path)
+{
+    g_autofree char *at = g_strdup(path);
+    for (int i = 0;; i++) {
+        g_autofree char *folder = team_folder_of(at), *name = g_path_get_basename(at);
+        g_autofree char *target = g_file_read_link(at, NULL);
+        if (!target || i == MOST_LINKS)
+            return g_build_filename(folder, name, NULL);
+        g_free(at);
+        at = g_path_is_absolute(target) ? g_strdup(target) : g_build_filename(folder, target, NULL);
+    }
+}
+
+static bool lies_in(const char *path, const char *folder)
+{
+    return g_str_has_prefix(path, folder) && (path[strlen(folder)] == '/' || !folder[1]);
+}
+
+/* NULL for a device or a pipe, which must not be read. */
+static GMappedFile *map_file(const char *path)
+{
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, FALSE, NULL) : NULL;
+}
+
+bool guard_input(const char *path, const char *input)
+{
+    if (!input || !is_same_file(path, g_str_equal(input, "-") ? "/dev/stdin" : input))
+        return true;
+    cli_complain("%s: not written, since it would overwrite the input %s; name another file", path,
+                 input);
+    return false;
+}
+
+typedef struct {
+    const cli_request *request;
+    GPtrArray *files;
+    GHashTable *seen; /* real paths, which files borrows */
+} include_search;
+
+static void add_file(include_search *self, const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(g_path_is_absolute(name) ? "/" : folder, name, NULL);
+    g_autofree char *real = realpath(path, NULL);
+    if (real && !g_hash_table_contains(self->seen, real) && self->files->len < MOST_INCLUDES) {
+        g_ptr_array_add(self->files, real);
+        g_hash_table_add(self->seen, g_steal_pointer(&real));
+    }
+}
+
+/* No condition is evaluated and every folder is tried, so this finds more than a tool reads. */
+static void add_includes(include_search *self, const char *path)
+{
+    g_autoptr(GMappedFile) file = map_file(path);
+    if (!file || !cli_is_text(g_mapped_file_get_contents(file), g_mapped_file_get_length(file)))
+        return;
+    g_autoptr(GRegex) directive =
+        g_regex_new("[.#][ \t]*(?:include|incbin|embed)[ \t]*[\"<]([^\">\r\n]+)",
+                    G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+    const ifl_options *options = &self->request->options;
+    g_autoptr(GMatchInfo) match = NULL;
+    g_autofree char *beside = g_path_get_dirname(path);
+    g_regex_match_full(directive, g_mapped_file_get_contents(file),
+                       (gssize)g_mapped_file_get_length(file), 0, 0, &match, NULL);
+    for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        g_autofree char *name = g_match_info_fetch(match, 1);
+        add_file(self, beside, name);
+        add_file(self, ".", name);
+        for (const char *const *at = options->include_dirs; at && *at; at++)
+            add_file(self, *at, name);
+        for (const char *const *at = options->project_include_dirs; at && *at; at++)
+            add_file(self, *at, name);
+    }
+}
+
+static bool spares_inputs(const cli_request *request, const char *path, output_kind kind)
+{
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return true;
+    if (!guard_input(path, project_path(request->project)) ||
+        (kind != OUTPUT_BASELINE && !guard_input(path, request->baseline)))
+        return false;
+
+    g_autoptr(GPtrArray) files = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    include_search search = {request, files, seen};
+    for (char **given = request->paths; *given; given++) {
+        const char *input = g_str_equal(*given, "-") ? "/dev/stdin" : *given;
+        /* Repaired source may take the place of what it was made from. */
+        if (kind == OUTPUT_SOURCE && is_same_file(path, input))
+            return true;
+        if (!guard_input(path, *given))
+            return false;
+        add_includes(&search, input);
+    }
+    for (guint i = 0; i < files->len; i++) {
+        if (!guard_input(path, files->pdata[i]))
+            return false;
+        add_includes(&search, files->pdata[i]);
+    }
+    return true;
+}
+
+/* A baseline that a merge or an edit has broken may be written anew, but no other JSON. */
+static bool holds_other_than_baseline(const char *path, const char *bytes, size_t size)
+{
+    json_auto_t *root = json_loadb(bytes, size, 0, NULL);
+    if (root)
+        return json_array_size(root) ||
+               (json_object_size(root) && !json_object_get(root, "findings"));
+    if (g_strstr_len(bytes, (gssize)size, "\"findings\""))
+        return !g_strstr_len(bytes, (gssize)size, "\"version\"");
+    return !cli_has_ending(path, "json");
+}
+
+static bool spares_source(const char *path, output_kind kind)
+{
+    g_autofree char *destination = destination_of(path);
+    g_autoptr(GMappedFile) file = map_file(path);
+    size_t size = file ? g_mapped_file_get_length(file) : 0;
+    const char *bytes = size ? g_mapped_file_get_contents(file) : NULL;
+    const char *cause = NULL;
+    if (cli_has_ending(path, SOURCE_ENDINGS) || cli_has_ending(destination, SOURCE_ENDINGS))
+        cause = "is named as source is";
+    else if (size && kind == OUTPUT_BASELINE && holds_other_than_baseline(destination, bytes, size))
+        cause = "holds something else";
+    else if (size && kind != OUTPUT_BASELINE && !cli_has_ending(destination, BINARY_ENDINGS) &&
+             cli_is_text(bytes, size))
+        cause = "holds text";
+    if (cause)
+        cli_complain("%s: not written, since %s would take the place of a file that %s; name "
+                     "another file",
+                     path, kind_names[kind], cause);
+    return !cause;
+}
+
+/* A checkout can hold a link to any file of the machine, under the name that its CI writes. */
+static bool stays_in_folder(const char *path)
+{
+    g_autofree char *here = team_folder_of("."), *named = g_canonicalize_filename(path, here);
+    g_autofree char *own = team_folder_of(path), *destination = destination_of(path);
+    const char *folder = lies_in(named, here) && here[1] ? here : own;
+    /* /dev/stdout is a link too. */
+    if (lies_in(destination, folder) || g_str_equal(own, "/dev") || lies_in(own, "/proc"))
+        return true;
+    cli_complain("%s: not written, since a link leads out of %s; if %s is meant, name that", path,
+                 folder, destination);
+    return false;
+}
+
+bool guard_output(const cli_request *request, const char *path, output_kind kind)
+{
+    return spares_inputs(request, path, kind) &&
+           (kind != OUTPUT_BASELINE || stays_in_folder(path)) &&
+           (kind == OUTPUT_SOURCE || spares_source(path, kind));
+}
+
+bool guard_repair(const cli_request *request, const char *path)
+{
+    /* The walk of a folder follows no link to a folder. */
+    if (!g_file_test(path, G_FILE_TEST_IS_SYMLINK) ||
+        g_strv_contains((const char *const *)request->paths, path))
+        return true;
+    g_autofree char *destination = destination_of(path);
+    for (char **given = request->paths; *given; given++) {
+        g_autofree char *real = realpath(*given, NULL);
+        if (real && (lies_in(destination, real) || g_str_equal(destination, real)))
+            return true;
+    }
+    cli_complain("%s: not repaired, since it is a link that leads out of the named folder; to "
+                 "repair %s, name it",
+                 path, destination);
+    return false;
+}
