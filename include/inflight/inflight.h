@@ -130,6 +130,24 @@ typedef struct ifl_summary {
     uint64_t dropped; /* findings and unchecked places that ifl_report_revise took out */
 } ifl_summary;
 
+typedef enum ifl_edit_kind { IFL_INSERTED, IFL_REMOVED, IFL_REPLACED, IFL_MOVED } ifl_edit_kind;
+
+/* One line that ifl_fix has changed. */
+typedef struct ifl_edit {
+    ifl_edit_kind kind;
+    const char *file;
+    uint32_t line;              /* in the text as it was; an insertion goes before this one */
+    uint32_t new_line;          /* in the repaired text; a removal was before this one */
+    const char *before, *after; /* without blanks round them; NULL for the side that lacks it */
+} ifl_edit;
+
+/* Something that ifl_fix has left as it is, and why. */
+typedef struct ifl_refusal {
+    ifl_place place;  /* in the repaired text; with no line or symbol, it is the whole file */
+    const char *rule; /* of the finding that stays; or NULL, and then message stands alone */
+    const char *message;
+} ifl_refusal;
+
 /* Each list has the same order at any thread count. */
 typedef struct ifl_report {
     const ifl_finding *findings;
@@ -139,6 +157,11 @@ typedef struct ifl_report {
     const ifl_failure *failures;
     size_t failure_count;
     ifl_summary summary;
+    /* NULL but in a report of ifl_fix. Refusals start with one for each finding, in order. */
+    const ifl_edit *edits;
+    size_t edit_count;
+    const ifl_refusal *refusals;
+    size_t refusal_count;
 } ifl_report;
 
 void ifl_report_free(ifl_report *report);
@@ -160,6 +183,7 @@ typedef struct ifl_writer {
 void ifl_write_findings(const ifl_report *report, bool color, ifl_writer writer);
 void ifl_write_failures(const ifl_report *report, ifl_writer writer);
 void ifl_write_summary(const ifl_report *report, ifl_writer writer);
+void ifl_write_repairs(const ifl_report *report, ifl_writer writer); /* its edits and refusals */
 void ifl_write_json(const ifl_report *report, ifl_writer writer);
 
 /* Jobs. options may be NULL. */

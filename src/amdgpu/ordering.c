@@ -4,17 +4,16 @@
 #include "base/table.h"
 
 enum {
-
-    LOAD = 4,
+    LOAD = AMD_GLOBAL_READ,
     STORE = 8,
     COPY = 16,
     SIGNAL = 32,
     OTHER = 64,
-    ALL = 127
+    SCALAR_READ = 128,
+    ALL = 255
 };
 
-/* An atomic, or an access that goes past a cache, may be how waves signal each other. */
-static bool may_signal(const ir_function *function, const ir_code *code, const ir_insn *insn)
+bool amd_may_signal(const ir_function *function, const ir_code *code, const ir_insn *insn)
 {
     uint32_t offset = insn->address - code->address;
     uint64_t traits = amd_rows[insn->opcode].traits;
@@ -82,7 +81,7 @@ void amd_require_order(wait_plan *plan, const ir_function *function, const ir_co
     for (uint32_t i = 0; i < function->insn_count; i++) {
         const ir_insn *insn = &function->insns[i];
         uint64_t traits = amd_rows[insn->opcode].traits;
-        bool signals = insn->classes & C_VMEM && may_signal(function, code, insn);
+        bool signals = insn->classes & C_VMEM && amd_may_signal(function, code, insn);
         plan->leaves[i] = insn->queues ? tokens_of(insn) : 0;
         /* Atomics need no order among themselves, but for a fence. */
         if (signals)
@@ -111,11 +110,22 @@ void amd_preserve_order(wait_plan *plan, const ir_function *function, const ir_c
     for (uint32_t i = 0; i < function->insn_count; i++) {
         const ir_insn *insn = &function->insns[i];
         uint64_t traits = amd_rows[insn->opcode].traits;
-        bool signals = insn->queues && may_signal(function, code, insn);
-        plan->leaves[i] = signals ? SIGNAL : insn->queues ? tokens_of(insn) : 0;
-        if (signals || traits & (T_ORDERS | T_CLOCK) || insn->classes & (C_GETREG | C_M0_MESSAGE))
+        bool signals = insn->queues && amd_may_signal(function, code, insn);
+        bool may_reach_lds = insn->queues >> Q_FLAT_LDS & 1;
+        plan->leaves[i] = insn->queues ? tokens_of(insn) : 0;
+        if (signals || insn->classes & C_M0_MESSAGE)
+            plan->leaves[i] = SIGNAL;
+        else if (insn->classes & C_SMEM && !plan->leaves[i])
+            plan->leaves[i] = SCALAR_READ;
+
+        /* LDS, the vector cache and the scalar cache keep no order with one another. */
+        if (signals || traits & (T_ORDERS | T_CLOCK) || insn->classes & (C_GETREG | C_M0_MESSAGE) ||
+            (insn->classes & C_SMEM && traits & T_STORES))
             plan->needs[i] = ALL;
-        else if (plan->leaves[i] == COPY)
-            plan->needs[i] = AMD_SHARED_READ | AMD_SHARED_WRITE;
+        else if (plan->leaves[i] == COPY || may_reach_lds)
+            plan->needs[i] =
+                AMD_SHARED_WRITE | (plan->leaves[i] == LOAD ? 0 : AMD_SHARED_READ | SCALAR_READ);
+        else if (plan->leaves[i] == STORE)
+            plan->needs[i] = AMD_SHARED_WRITE | SCALAR_READ;
     }
 }

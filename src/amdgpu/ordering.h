@@ -4,10 +4,13 @@
 #include "amdgpu/machine.h"
 #include "check/plan.h"
 
-enum { AMD_SHARED_READ = 1, AMD_SHARED_WRITE = 2 }; /* as masks of tokens */
+enum { AMD_SHARED_READ = 1, AMD_SHARED_WRITE = 2, AMD_GLOBAL_READ = 4 }; /* as masks of tokens */
 enum { AMD_FIRST_FREE_TOKEN = 8 };
 
 bool amd_is_barrier(const ir_insn *insn);
+
+/* An atomic, or an access that goes past a cache, may be how waves signal each other. */
+bool amd_may_signal(const ir_function *function, const ir_code *code, const ir_insn *insn);
 
 /* The least that barriers, fences and atomics need. Copies to LDS may be left to the dry run. */
 void amd_require_order(wait_plan *plan, const ir_function *function, const ir_code *code,

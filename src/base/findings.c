@@ -142,6 +142,11 @@ ifl_report *findings_finish(findings *self)
     return &self->report;
 }
 
+arena *findings_memory(ifl_report *report)
+{
+    return &((findings *)report)->memory;
+}
+
 typedef bool reviser(void *context, const ifl_finding *finding, ifl_severity *severity);
 
 /* The lists are the report's own, and constant only to its readers. */
@@ -157,6 +162,22 @@ static size_t revise_list(const ifl_finding *list, size_t count, reviser *keeps,
     return kept_count;
 }
 
+/* The findings that are left are in the order of their refusals, and share their strings. */
+static void revise_refusals(ifl_report *report)
+{
+    ifl_refusal *kept = (ifl_refusal *)report->refusals;
+    size_t count = 0;
+    for (size_t i = 0; i < report->refusal_count; i++) {
+        const ifl_finding *next = count < report->finding_count ? &report->findings[count] : NULL;
+        if (!kept[i].rule ||
+            (next && next->rule == kept[i].rule && next->place.file == kept[i].place.file &&
+             next->place.line == kept[i].place.line && next->place.symbol == kept[i].place.symbol &&
+             next->place.offset == kept[i].place.offset))
+            kept[count++] = kept[i];
+    }
+    report->refusal_count = count;
+}
+
 void ifl_report_revise(ifl_report *report, reviser *keep, void *context)
 {
     ifl_summary *summary = &report->summary;
@@ -164,6 +185,7 @@ void ifl_report_revise(ifl_report *report, reviser *keep, void *context)
     report->finding_count = revise_list(report->findings, report->finding_count, keep, context);
     report->unchecked_count =
         revise_list(report->unchecked, report->unchecked_count, keep, context);
+    revise_refusals(report);
     summary->dropped += before - report->finding_count - report->unchecked_count;
     summary->unchecked = report->unchecked_count;
     summary->errors = summary->warnings = summary->notes = 0;

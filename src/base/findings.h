@@ -24,3 +24,6 @@ void findings_count(findings *self, const ifl_summary *more);
 
 /* The report takes over; ifl_report_free releases both. */
 ifl_report *findings_finish(findings *self);
+
+/* Memory that lasts as long as a finished report. */
+arena *findings_memory(ifl_report *report);

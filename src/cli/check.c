@@ -30,6 +30,8 @@ static int print_report(const ifl_report *report, const cli_request *request, FI
         ifl_write_json(report, cli_writer(stream));
     else
         ifl_write_findings(report, cli_wants_color(stream), cli_writer(stream));
+    if (!request->json || request->sarif)
+        ifl_write_repairs(report, cli_writer(request->sarif ? stderr : stream));
     fflush(stream);
     ifl_write_failures(report, cli_writer(stderr));
     ifl_summary summary = report->summary;

@@ -19,7 +19,7 @@ static edit edit_of(const asm_edit *from)
 
 static void choose(fix_round *self, asm_draft *draft)
 {
-    if (!draft->edits.count || draft->is_unrepairable || !asm_survey_shows(self->survey, draft))
+    if (!draft->edits.count || draft->obstacle || !asm_survey_shows(self->survey, draft))
         return;
     for (size_t i = 0; i < draft->edits.count; i++) {
         const asm_edit *next = &draft->edits.items[i];
@@ -61,24 +61,29 @@ static census take_census(const asm_survey *survey)
         for (size_t i = 0; i < survey->files[f].drafts.count; i++) {
             asm_draft *draft = survey->files[f].drafts.items[i];
             taken.unread += draft->rule == RULE_UNREAD_TEMPLATE;
-            if (!draft->is_ignored && !draft->is_unrepairable)
+            if (!draft->is_ignored && (!draft->obstacle || draft->rule == RULE_MISPLACED))
                 g_hash_table_add(taken.drafts, draft);
         }
     }
     return taken;
 }
 
-/* A repair has failed if its finding stays, or if its statement can no longer be read. */
-static bool has_failed(const fix_round *self, const asm_draft *draft, const census *after)
+/* A repair has failed if its finding stays, or if any variant of its statement is now malformed. */
+static bool has_failed(const fix_round *self, const asm_draft *draft, const census *before,
+                       const census *after)
 {
     asm_draft same = *draft;
     if (draft->spot.source->index < self->count)
         same.spot.offset =
             edits_moved(&self->by_source[draft->spot.source->index], draft->spot.offset);
     asm_draft unread = {.rule = RULE_UNREAD_TEMPLATE, .level = ASM_NOTE, .spot = same.spot};
+    asm_draft misplaced = {.rule = RULE_MISPLACED, .level = ASM_ERROR, .spot = draft->spot};
+    bool was_misplaced = g_hash_table_contains(before->drafts, &misplaced);
+    misplaced.spot = same.spot;
     const asm_draft *left = g_hash_table_lookup(after->drafts, &same);
     return (left && strcmp(left->message, draft->message) == 0) ||
-           g_hash_table_contains(after->drafts, &unread);
+           g_hash_table_contains(after->drafts, &unread) ||
+           (!was_misplaced && g_hash_table_contains(after->drafts, &misplaced));
 }
 
 static void count_repairs(const fix_round *self, size_t *repairs)
@@ -107,7 +112,11 @@ static bool try_round(fix_round *self, size_t *repairs)
     bool any_failed = false;
     for (guint i = 0; i < self->chosen->len; i++) {
         asm_draft *draft = self->chosen->pdata[i];
-        any_failed |= draft->is_unrepairable = has_failed(self, draft, &after);
+        bool fails = has_failed(self, draft, &before, &after);
+        asm_decline(draft, fails,
+                    "the edit that was tried did not put it right, or spoilt the statement in "
+                    "another build");
+        any_failed |= fails;
     }
     bool is_sound =
         !any_failed && after.unread <= before.unread && after.statements == before.statements;
@@ -121,7 +130,33 @@ static bool try_round(fix_round *self, size_t *repairs)
     return is_sound || any_failed;
 }
 
-void fix_inline(asm_survey *survey, size_t *repairs)
+/* Gives NULL for a finding that never has an edit. */
+static const char *obstacle_to(const asm_draft *draft, size_t listed_count)
+{
+    if (draft->obstacle || !draft->edits.count)
+        return draft->obstacle;
+    for (size_t i = 0; i < draft->edits.count; i++)
+        if (draft->edits.items[i].spot.source->index >= listed_count)
+            return "the edit belongs in a macro of a file that was not named; name that file too";
+    return "the edit could not be made together with the others in the file";
+}
+
+static void explain(asm_survey *survey, fix_reasons *reasons)
+{
+    size_t count = survey->tree->listed_count;
+    for (size_t f = 0; f < count; f++) {
+        for (size_t i = 0; i < survey->files[f].drafts.count; i++) {
+            const asm_draft *draft = survey->files[f].drafts.items[i];
+            const char *obstacle = obstacle_to(draft, count);
+            if (obstacle && draft->spot.source->index < count && asm_survey_shows(survey, draft))
+                reasons_add(&reasons[draft->spot.source->index],
+                            asm_survey_place(survey, draft->spot).line, rule_name(draft->rule),
+                            obstacle);
+        }
+    }
+}
+
+void fix_inline(asm_survey *survey, size_t *repairs, fix_reasons *reasons)
 {
     size_t count = survey->tree->listed_count;
     g_autofree edits *by_source = g_new0(edits, count);
@@ -132,4 +167,5 @@ void fix_inline(asm_survey *survey, size_t *repairs)
         for (size_t i = 0; i < count; i++)
             edits_clear(&by_source[i]);
     }
+    explain(survey, reasons);
 }

@@ -65,8 +65,10 @@ static void check_sections(asm_checker *self, const asm_statement *statement)
         asm_note_at(self, draft, asm_operand_spot(statement, clobber), "not a clobber here",
                     "it follows %d colon%s", clobber->section + 1, clobber->section ? "s" : "");
         draft->fix = "put clobbers after the third colon";
-        draft->is_unrepairable = clobber->section > ASM_CLOBBERS ||
-                                 strlen(clobber->constraint) < 2 || clobber->is_output;
+        asm_decline(draft,
+                    clobber->section > ASM_CLOBBERS || strlen(clobber->constraint) < 2 ||
+                        clobber->is_output,
+                    "it is not clear that a clobber was meant, or where it belongs");
         asm_move_clobber((asm_repair){draft, statement, self->memory}, clobber);
         return;
     }

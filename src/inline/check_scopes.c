@@ -46,7 +46,7 @@ static void add_braces(asm_repair repair, const asm_code *code)
 {
     const char *text = code->statement->text;
     uint32_t first = (uint32_t)strspn(text, " \t\r\n");
-    repair.draft->is_unrepairable |= code->braces != 0;
+    asm_decline(repair.draft, code->braces != 0, "the braces of the template are not balanced");
     asm_insert_in_template(repair, first, false, "{ ");
     asm_insert_in_template(repair, code->end, true, " }");
 }
@@ -54,7 +54,8 @@ static void add_braces(asm_repair repair, const asm_code *code)
 static void make_unique(asm_repair repair, const char *name)
 {
     const char *text = repair.statement->text;
-    repair.draft->is_unrepairable |= !repair.statement->colons;
+    asm_decline(repair.draft, !repair.statement->colons,
+                "%= has no meaning in a statement with no colon");
     for (const char *at = text; (at = find_word(text, at, name)); at++)
         asm_insert_in_template(repair, (uint32_t)(at - text + strlen(name)), true, "%=");
 }
@@ -80,8 +81,10 @@ static void check_names(asm_checker *self, const asm_code *code, int32_t depth)
             draft->fix = is_ptx ? "put { and } round all that uses it"
                                 : "end the label with %=, or use a number as the label";
         }
-        draft->is_unrepairable |= i >= MOST_REPAIRED || is_used_elsewhere(self, code, name->name);
-        if (draft->is_unrepairable)
+        asm_decline(draft, i >= MOST_REPAIRED, "the template defines too many names");
+        asm_decline(draft, !draft->obstacle && is_used_elsewhere(self, code, name->name),
+                    "another statement uses the name");
+        if (draft->obstacle)
             return;
         if (!is_ptx)
             make_unique((asm_repair){draft, code->statement, self->memory}, name->name);

@@ -34,7 +34,7 @@ typedef struct {
     LIST(asm_note) notes;
     LIST(cxx_spot) calls; /* of the macros that gave the statement */
     LIST(asm_edit) edits;
-    bool is_unrepairable; /* some edit that it needs cannot be made */
+    const char *obstacle; /* why some edit that it needs cannot be made, or NULL */
     bool is_ignored;
 } asm_draft;
 
@@ -56,6 +56,13 @@ asm_draft *asm_report(asm_checker *self, const asm_statement *statement, rule_id
 
 void asm_note_at(asm_checker *self, asm_draft *draft, cxx_spot spot, const char *label,
                  const char *format, ...) __attribute__((format(printf, 5, 6)));
+
+/* If the condition holds, the draft gets no repair. The first reason is the one that is shown. */
+static inline void asm_decline(asm_draft *draft, bool condition, const char *reason)
+{
+    if (condition && !draft->obstacle)
+        draft->obstacle = reason;
+}
 
 cxx_spot asm_span_spot(const asm_code *code, asm_span span);
 cxx_spot asm_operand_spot(const asm_statement *statement, const asm_operand *operand);

@@ -1,10 +1,14 @@
 #include "inline/repair.h"
 
+#include "inline/arms.h"
+
+static const char varies[] = "#if gives the statement other forms, which the edit could break";
+
 static void edit(asm_repair self, const cxx_token *token, uint32_t within, uint32_t length,
                  const char *text)
 {
     cxx_spot spot = cxx_spot_of(token, self.statement->file);
-    self.draft->is_unrepairable |= token->is_made;
+    asm_decline(self.draft, token->is_made, "a macro makes the text to be edited with # or ##");
     *LIST_ADD(self.memory, self.draft->edits) =
         (asm_edit){{spot.source, spot.offset + within, length}, arena_string(self.memory, text)};
 }
@@ -21,9 +25,30 @@ void asm_add_volatile(asm_repair self)
     cxx_spot spot = cxx_spot_of(word, statement->file);
     cxx_lex(spot.source->text + spot.offset + spot.length, spot.source->text + spot.source->size,
             &next);
-    self.draft->is_unrepairable |= !cxx_is_among(&next, " ( # inline __inline__ ") ||
-                                   (statement->open.expansion != word->expansion);
+    asm_decline(self.draft,
+                !cxx_is_among(&next, " ( # inline __inline__ ") ||
+                    statement->open.expansion != word->expansion,
+                "a macro stands between asm and its parenthesis, and may give volatile itself");
+    asm_decline(self.draft, asm_may_have_qualifier(spot), varies);
     edit(self, word, word->length, 0, cxx_is(word, "__asm__") ? " __volatile__" : " volatile");
+}
+
+/* Where an arm ends the statement, what the other builds lack goes in an arm of their own. */
+static void add_else(asm_repair self, const cxx_directive *endif, const char *text)
+{
+    const cxx_source *file = self.statement->file;
+    uint32_t start = endif->start;
+    while (start && strchr(" \t", file->text[start - 1]))
+        start--;
+    const char *line_end = start > 1 && file->text[start - 2] == '\r' ? "\r\n" : "\n";
+    const char *above = file->text + start - 1;
+    while (above > file->text && above[-1] != '\n')
+        above--;
+    *LIST_ADD(self.memory, self.draft->edits) = (asm_edit){
+        .spot = {.source = file, .offset = start},
+        .text = arena_printf(self.memory, "%.*s#else%s%.*s%s%s", (int)(endif->start - start),
+                             file->text + start, line_end, (int)strspn(above, " \t"), above,
+                             text + strspn(text, " "), line_end)};
 }
 
 void asm_add_clobbers(asm_repair self, const char *names)
@@ -33,7 +58,14 @@ void asm_add_clobbers(asm_repair self, const char *names)
     const cxx_token *last = &statement->last;
     bool follows_colon = cxx_is_mark(last, ':');
     /* The first colon changes what % means, and nvcc and clang then disagree on how to write it. */
-    self.draft->is_unrepairable |= !statement->colons && strchr(statement->joined, '%');
+    asm_decline(self.draft, !statement->colons && strchr(statement->joined, '%'),
+                "the statement has no colon yet, and the first changes what % means in it");
+    asm_arms arms = asm_arms_round(
+        statement, statement->colons > ASM_LABELS ? &statement->clobber_colon : last, self.memory);
+    asm_decline(self.draft,
+                arms.changes_sections || (arms.has_percent && !statement->colons) ||
+                    (arms.adds_after && !arms.final_endif),
+                varies);
     if (statement->colons > ASM_LABELS) {
         edit(self, &statement->clobber_colon, 1, 0,
              arena_printf(self.memory, " %s%s", names, statement->clobbers.count ? "," : ""));
@@ -44,6 +76,13 @@ void asm_add_clobbers(asm_repair self, const char *names)
                              : colons[statement->colons] + (follows_colon && !last->after_space &&
                                                             statement->colons < ASM_LABELS);
     const char *text = arena_printf(self.memory, "%s%s", before, names);
+    if (arms.adds_after && arms.final_endif) {
+        add_else(self, arms.final_endif, text);
+        return;
+    }
+    asm_decline(
+        self.draft, asm_ends_in_empty_macro(statement),
+        "the statement ends in a macro that is empty in this build, and may not be in others");
     /* A macro that gives the last token may be used in other ways too. */
     while (last->expansion && !cxx_expansion_is_within(statement->close.expansion, last->expansion))
         last = &last->expansion->call;
@@ -63,14 +102,19 @@ void asm_move_clobber(asm_repair self, const asm_operand *clobber)
                                   ? &statement->operands.items[statement->operands.count - 1]
                                   : NULL;
     /* Only if nothing but clobbers follows. */
-    self.draft->is_unrepairable |=
-        statement->colons != clobber->section + 1 || statement->last.kind != CXX_STRING ||
-        (last && (last->literal.expansion != clobber->literal.expansion ||
-                  last->literal.text > clobber->literal.text));
+    static const char is_among_operands[] = "operands follow the clobber, or stand beside it";
+    asm_decline(self.draft,
+                statement->colons != clobber->section + 1 || statement->last.kind != CXX_STRING ||
+                    (last && (last->literal.expansion != clobber->literal.expansion ||
+                              last->literal.text > clobber->literal.text)),
+                is_among_operands);
+    asm_arms arms = asm_arms_round(
+        statement, clobber->comma ? clobber->comma : &statement->last_colon, self.memory);
+    asm_decline(self.draft, arms.changes_sections || arms.adds_after, varies);
     if (clobber->comma)
         edit(self, clobber->comma, 0, 1, arena_printf(self.memory, " %s", colons));
     else if (last && last->section == clobber->section)
-        self.draft->is_unrepairable = true;
+        asm_decline(self.draft, true, is_among_operands);
     else
         edit(self, &statement->last_colon, 1, 0, colons);
 }
@@ -81,7 +125,11 @@ void asm_set_modifier(asm_repair self, const asm_operand *output, const char *mo
     uint32_t at = 0;
     while (at < literal->length && !strchr("=+", literal->text[at]))
         at++;
-    self.draft->is_unrepairable |= at == literal->length;
+    asm_decline(self.draft, at == literal->length, "the constraint is written in several pieces");
+    /* An output that an input is tied to cannot be read through "+" as well. */
+    asm_decline(self.draft,
+                *modifier == '+' && asm_arms_round(self.statement, literal, self.memory).has_tie,
+                varies);
     edit(self, literal, at, 1, modifier);
 }
 
@@ -90,8 +138,13 @@ void asm_insert_in_template(asm_repair self, uint32_t offset, bool after, const 
     uint32_t within;
     const cxx_token *literal = asm_template_origin(self.statement, offset - after, &within);
     /* A piece from another macro may be part of other templates. */
-    self.draft->is_unrepairable |=
-        literal->expansion &&
-        !cxx_expansion_is_within(self.statement->anchor.expansion, literal->expansion);
+    asm_decline(self.draft,
+                literal->expansion &&
+                    !cxx_expansion_is_within(self.statement->anchor.expansion, literal->expansion),
+                "that part of the template comes from a macro, which other statements may use");
+    /* Braces and labels must match in every form of the template. A doubled % stands alone. */
+    if (self.draft->rule != RULE_SINGLE_PERCENT)
+        asm_decline(self.draft,
+                    asm_arms_round(self.statement, literal, self.memory).changes_template, varies);
     edit(self, literal, within + after, 0, text);
 }

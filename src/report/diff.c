@@ -1,33 +1,24 @@
 /* A change as a patch that `git apply` and `patch -p1` take. */
-#include "base/arena.h"
+#include "report/diff.h"
 
 #include <glib.h>
-#include <inflight/inflight.h>
 #include <string.h>
 
 enum { CONTEXT = 3, FARTHEST_MATCH = 64 };
 
-typedef struct {
-    const char *text;
-    size_t length; /* with its line end */
-    char mark;
-} line;
-
-typedef LIST(line) line_list;
-
-static line_list split(const char *text, size_t size, arena *memory)
+static diff_lines split(const char *text, size_t size, arena *memory)
 {
-    line_list lines = {0};
+    diff_lines lines = {0};
     for (const char *at = text, *end = text + size; at < end;) {
         const char *stop = memchr(at, '\n', (size_t)(end - at));
         stop = stop ? stop + 1 : end;
-        *LIST_ADD(memory, lines) = (line){at, (size_t)(stop - at), ' '};
+        *LIST_ADD(memory, lines) = (diff_line){at, (size_t)(stop - at), ' '};
         at = stop;
     }
     return lines;
 }
 
-static bool match(const line_list *old, size_t i, const line_list *new, size_t j)
+static bool match(const diff_lines *old, size_t i, const diff_lines *new, size_t j)
 {
     if (i >= old->count || j >= new->count)
         return i == old->count && j == new->count;
@@ -37,10 +28,9 @@ static bool match(const line_list *old, size_t i, const line_list *new, size_t j
 }
 
 /* Repairs are small, so the texts meet again soon. Where they do not, the patch is only longer. */
-static void find_meeting(const line_list *old, size_t i, const line_list *new, size_t j,
-                         size_t *removed, size_t *added)
+static void find_meeting(const diff_lines *old, size_t i, const diff_lines *new, size_t j,
+                         bool in_step, size_t *removed, size_t *added)
 {
-    bool in_step = old->count == new->count;
     for (size_t sum = 1; sum < FARTHEST_MATCH; sum++)
         for (*removed = 0; *removed <= sum; ++*removed)
             if (*added = sum - *removed,
@@ -50,9 +40,9 @@ static void find_meeting(const line_list *old, size_t i, const line_list *new, s
     *added = j < new->count;
 }
 
-static line_list compare(const line_list *old, const line_list *new, arena *memory)
+static diff_lines compare(const diff_lines *old, const diff_lines *new, bool in_step, arena *memory)
 {
-    line_list marked = {0};
+    diff_lines marked = {0};
     for (size_t i = 0, j = 0; i < old->count || j < new->count;) {
         size_t removed = 0, added = 0;
         if (match(old, i, new, j)) {
@@ -60,13 +50,23 @@ static line_list compare(const line_list *old, const line_list *new, arena *memo
             j++;
             continue;
         }
-        find_meeting(old, i, new, j, &removed, &added);
+        find_meeting(old, i, new, j, in_step, &removed, &added);
         for (; removed && i < old->count; removed--, i++)
-            *LIST_ADD(memory, marked) = (line){old->items[i].text, old->items[i].length, '-'};
+            *LIST_ADD(memory, marked) = (diff_line){old->items[i].text, old->items[i].length, '-'};
         for (; added && j < new->count; added--, j++)
-            *LIST_ADD(memory, marked) = (line){new->items[j].text, new->items[j].length, '+'};
+            *LIST_ADD(memory, marked) = (diff_line){new->items[j].text, new->items[j].length, '+'};
     }
     return marked;
+}
+
+/* Texts of one length often differ only within lines, and are then best compared in step. */
+diff_lines diff_compare(const ifl_change *change, arena *memory)
+{
+    diff_lines old = split(change->before, change->before_size, memory);
+    diff_lines new = split(change->after, change->after_size, memory);
+    diff_lines shifted = compare(&old, &new, false, memory);
+    diff_lines in_step = old.count == new.count ? compare(&old, &new, true, memory) : shifted;
+    return in_step.count <= shifted.count ? in_step : shifted;
 }
 
 /* git takes only paths below the current folder. */
@@ -84,7 +84,7 @@ static void append_header(GString *out, const char *start, const char *side, con
         g_string_append_printf(out, "%s \"%s%s\"\n", start, side, escaped);
 }
 
-static size_t count_without(const line *start, const line *end, char mark)
+static size_t count_without(const diff_line *start, const diff_line *end, char mark)
 {
     size_t count = 0;
     for (; start < end; start++)
@@ -92,16 +92,16 @@ static size_t count_without(const line *start, const line *end, char mark)
     return count;
 }
 
-static void append_hunks(GString *out, const line *done, const line *last)
+static void append_hunks(GString *out, const diff_line *done, const diff_line *last)
 {
     size_t old_line = 1, new_line = 1;
-    for (const line *at = done; at < last; at++) {
+    for (const diff_line *at = done; at < last; at++) {
         if (at->mark == ' ')
             continue;
-        const line *start = at - MIN(CONTEXT, at - done), *changed = at;
+        const diff_line *start = at - MIN(CONTEXT, at - done), *changed = at;
         for (; at < last && at - changed <= 2 * CONTEXT + 1; at++)
             changed = at->mark == ' ' ? changed : at;
-        const line *end = changed + MIN(CONTEXT + 1, last - changed);
+        const diff_line *end = changed + MIN(CONTEXT + 1, last - changed);
         old_line += count_without(done, start, '+');
         new_line += count_without(done, start, '-');
         size_t old_count = count_without(start, end, '+'),
@@ -127,9 +127,7 @@ void ifl_write_diff(const ifl_change *change, ifl_writer writer)
         return;
     arena memory = {0};
     g_autoptr(GString) out = g_string_new(NULL);
-    line_list old = split(change->before, change->before_size, &memory);
-    line_list new = split(change->after, change->after_size, &memory);
-    line_list marked = compare(&old, &new, &memory);
+    diff_lines marked = diff_compare(change, &memory);
     append_header(out, "---", "a", change->path);
     append_header(out, "+++", "b", change->path);
     if (marked.count)

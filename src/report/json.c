@@ -1,6 +1,7 @@
 /* Reports and kernels as JSON. docs/output.md lists the members, which are a contract. */
 #include "report/json.h"
 
+#include "report/repairs.h"
 #include "report/severity.h"
 
 #include <glib.h>
@@ -97,6 +98,30 @@ static void send_findings(ifl_writer writer, const char *opening, const ifl_find
         send(writer, i ? ",\n  " : "\n  ", finding_in_json(&findings[i]));
 }
 
+static void send_repairs(ifl_writer writer, const ifl_report *report)
+{
+    send_text(writer, "],\n \"edits\": [");
+    for (size_t i = 0; i < report->edit_count; i++) {
+        const ifl_edit *edit = &report->edits[i];
+        json_t *object = json_object();
+        set_string(object, "kind", edit_kind_name(edit->kind));
+        set_string(object, "file", edit->file);
+        set_number(object, "line", edit->line);
+        set_number(object, "new_line", edit->new_line);
+        set_string(object, "before", edit->before);
+        set_string(object, "after", edit->after);
+        send(writer, i ? ",\n  " : "\n  ", object);
+    }
+    send_text(writer, "],\n \"declined\": [");
+    for (size_t i = 0; i < report->refusal_count; i++) {
+        json_t *object = json_object();
+        set_string(object, "rule", report->refusals[i].rule);
+        set_string(object, "message", report->refusals[i].message);
+        set_place(object, &report->refusals[i].place);
+        send(writer, i ? ",\n  " : "\n  ", object);
+    }
+}
+
 void ifl_write_json(const ifl_report *report, ifl_writer writer)
 {
     send_findings(writer, "{\"findings\": [", report->findings, report->finding_count);
@@ -108,6 +133,8 @@ void ifl_write_json(const ifl_report *report, ifl_writer writer)
         set_string(failure, "message", report->failures[i].message);
         send(writer, i ? ",\n  " : "\n  ", failure);
     }
+    if (report->edits)
+        send_repairs(writer, report);
     send(writer, "],\n \"summary\": ", summary_in_json(&report->summary));
     send_text(writer, "}\n");
 }

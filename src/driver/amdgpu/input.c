@@ -1,9 +1,11 @@
 #include "driver/amdgpu/input.h"
 
+#include "amdgpu/builds/builds.h"
 #include "amdgpu/catalyst/catalyst.h"
 #include "amdgpu/source/errors.h"
 #include "amdgpu/source/newer.h"
 #include "base/error.h"
+#include "driver/amdgpu/ignore.h"
 
 const amd_processor *amd_asked_processor(const job *owner)
 {
@@ -17,7 +19,17 @@ static void visit(job *self, amd_input *loaded)
 {
     if (loaded->image.code.size)
         self->has_code = true;
+    arena memory = {0};
+    amd_builds builds = {0};
+    if (loaded->source &&
+        (self->visit_checked || self->options.pedantic || ignores_are_in(loaded->source))) {
+        builds = builds_read(loaded->source, &loaded->trace, &memory);
+        loaded->builds = &builds;
+    }
     self->visit_amd(self, loaded);
+    loaded->builds = NULL;
+    builds_free(&builds);
+    arena_free(&memory);
 }
 
 static bool read_object(const job *owner, amd_input *input, GError **error)

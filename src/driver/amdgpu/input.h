@@ -13,11 +13,12 @@ struct amd_input {
     findings_order order;
     image image;
     amd_program program;
-    const listing *source; /* NULL for a binary */
-    trace trace;           /* of the source */
-    uint64_t bytes;        /* its share of the progress */
-    part object;           /* as the file or the assembler gives it */
-    bool is_whole_file;    /* and not source, or a part of a bundle */
+    const listing *source;           /* NULL for a binary */
+    trace trace;                     /* of the source */
+    const struct amd_builds *builds; /* likewise, but only where waits may be judged too strong */
+    uint64_t bytes;                  /* its share of the progress */
+    part object;                     /* as the file or the assembler gives it */
+    bool is_whole_file;              /* and not source, or a part of a bundle */
 };
 
 /* A routine that has just been checked. */

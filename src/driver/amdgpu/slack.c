@@ -1,5 +1,6 @@
 #include "driver/amdgpu/slack.h"
 
+#include "amdgpu/builds/builds.h"
 #include "amdgpu/ordering.h"
 #include "amdgpu/timing.h"
 #include "timing/account.h"
@@ -14,18 +15,85 @@ bool slack_is_counted_wait(const ir_insn *insn)
            (kind == AMD_KIND_WAITCNT || kind == AMD_KIND_WAIT_ONE || kind == AMD_KIND_WAIT_WITH_DS);
 }
 
-wait_plan slack_plan(checker *check, const ir_code *code)
+static bool waits_for_any(const uint8_t waits[IR_MAX_COUNTERS])
+{
+    for (unsigned c = 0; c < IR_MAX_COUNTERS; c++)
+        if (waits[c] != IR_NO_WAIT)
+            return true;
+    return false;
+}
+
+static void keep_doubtful(slack *self, const ir_insn *wait, uint32_t index)
+{
+    const doubt *here = &self->doubts[index];
+    uint8_t *needed = self->plan.waits[index], doubted = doubt_counters(here);
+    for (unsigned c = 0; c < IR_MAX_COUNTERS; c++) {
+        bool orders = here->ordering >> c & 1 && wait->waits[c];
+        if (wait->waits[c] == IR_NO_WAIT || !(doubted >> c & 1 || orders))
+            continue;
+        if (!orders && needed[c] != wait->waits[c])
+            self->held[index] |= (uint8_t)(1 << c);
+        needed[c] = wait->waits[c];
+        self->plan.orders[index] = UINT64_MAX;
+    }
+
+    /* It is a wait state too, perhaps for a hazard that only another build has. */
+    if (!here->is_near_seam)
+        return;
+    self->plan.orders[index] = UINT64_MAX;
+    if (!waits_for_any(needed)) {
+        memcpy(needed, wait->waits, sizeof wait->waits);
+        self->held[index] = UINT8_MAX;
+    }
+}
+
+slack slack_find(checker *check, const amd_input *loaded)
 {
     const ir_function *function = check->function;
-    wait_plan plan = plan_new(function, check->scratch);
-    amd_preserve_order(&plan, function, code);
-    plan_needed_waits(check, &plan);
-    /* What could not be followed may need any of them. */
-    for (uint32_t i = 0; function->gaps.count && i < function->insn_count; i++) {
-        memcpy(plan.waits[i], function->insns[i].waits, sizeof plan.waits[i]);
-        plan.orders[i] = UINT64_MAX;
+    slack self = {.plan = plan_new(function, check->scratch),
+                  .held = ARENA_ZEROED(check->scratch, uint8_t, function->insn_count)};
+    amd_preserve_order(&self.plan, function, &loaded->image.code);
+    plan_needed_waits(check, &self.plan);
+    self.doubts = doubts_find(check, loaded, &self.plan);
+    for (uint32_t i = 0; i < function->insn_count; i++)
+        if (slack_is_counted_wait(&function->insns[i]))
+            keep_doubtful(&self, &function->insns[i], i);
+    return self;
+}
+
+/* One line serves every expansion, so each is given what any of them needs. */
+static void unite_expansions(wait_plan *plan, const ir_function *function, const amd_input *loaded)
+{
+    typedef struct {
+        uint8_t waits[IR_MAX_COUNTERS];
+        uint32_t count;
+    } expansions;
+    g_autoptr(GHashTable) by_line = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autofree const listing_line **lines = g_new0(const listing_line *, function->insn_count);
+    for (uint32_t i = 0; i < function->insn_count; i++) {
+        const trace_origin *origin = slack_is_counted_wait(&function->insns[i])
+                                         ? trace_at(&loaded->trace, function->insns[i].address)
+                                         : NULL;
+        if (!origin)
+            continue;
+        expansions *all = g_hash_table_lookup(by_line, lines[i] = origin->line);
+        if (!all) {
+            g_hash_table_insert(by_line, (void *)origin->line, all = g_new0(expansions, 1));
+            memset(all->waits, IR_NO_WAIT, sizeof all->waits);
+        }
+        all->count++;
+        for (unsigned c = 0; c < IR_MAX_COUNTERS; c++)
+            all->waits[c] = MIN(all->waits[c], plan->waits[i][c]);
     }
-    return plan;
+    for (uint32_t i = 0; i < function->insn_count; i++) {
+        if (!lines[i])
+            continue;
+        const expansions *all = g_hash_table_lookup(by_line, lines[i]);
+        const builds_line *line = builds_line_of(loaded->builds, lines[i]);
+        bool is_all_seen = !line->has_more_uses && all->count == line->expansions;
+        for (unsigned c = 0; c < IR_MAX_COUNTERS; c++)
+            plan->waits[i][c] = MAX(is_all_seen ? all->waits[c] : 0, function->insns[i].waits[c]);
+    }
 }
 
 static const timing_account *account_of(const amd_input *loaded, const amd_routine *routine,
@@ -84,7 +152,10 @@ void slack_check(checker *check, const amd_input *loaded, const amd_routine *rou
     for (size_t i = 0; i < check->results->drafts.count; i++)
         if (check->results->drafts.items[i].severity != IFL_NOTE)
             return;
-    wait_plan plan = slack_plan(check, &loaded->image.code);
+    if (!loaded->builds || loaded->builds->has_several_targets)
+        return;
+    wait_plan plan = slack_find(check, loaded).plan;
+    unite_expansions(&plan, function, loaded);
     const timing_account *account = NULL;
     double total = 0;
     size_t spent = 0;

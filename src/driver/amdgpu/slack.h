@@ -1,14 +1,20 @@
 /* Waits that are stronger than needed, and what they cost. */
 #pragma once
 
-#include "check/plan.h"
-#include "driver/amdgpu/input.h"
+#include "driver/amdgpu/doubts.h"
 
 /* One that counts memory operations, and does nothing else. */
 bool slack_is_counted_wait(const ir_insn *insn);
 
-/* How much of each wait is needed, by registers or by the order of memory. */
-wait_plan slack_plan(checker *check, const ir_code *code);
+/* The arrays are by instruction. */
+typedef struct {
+    wait_plan plan; /* how much of each wait has to stay; with orders if not for registers alone */
+    const doubt *doubts;
+    uint8_t *held; /* the counters of each wait that stay only for a doubt */
+} slack;
+
+/* Finds what registers, the order of memory and code that is not understood may need. */
+slack slack_find(checker *check, const amd_input *loaded);
 
 /* Adds a note for each such wait. */
 void slack_check(checker *check, const amd_input *loaded, const amd_routine *routine,

@@ -9,6 +9,7 @@ typedef struct {
     const char *path;
     const ifl_options *options;
     bool delegates, is_first;
+    bool has_several_targets, has_unseen_code;
     GArray *scores; /* of the text that was checked last, if they are wanted */
 } fixer;
 
@@ -17,7 +18,8 @@ typedef struct {
     GBytes *text;
     size_t repairs;
     uint64_t faults, races;
-    bool is_sound; /* it assembles */
+    size_t findings; /* notes included */
+    bool is_sound;   /* it assembles */
 } version;
 
 static void replace(version *kept, version better)
@@ -46,6 +48,9 @@ static version settled(fixer *self, version start)
                          next.repairs + round.repairs};
         self->delegates = round.delegates;
         self->is_first = false;
+        self->has_several_targets |= round.has_several_targets;
+        self->has_unseen_code |= round.has_unseen_code;
+        next.findings = report->finding_count;
         next.faults = fix_count_faults(report);
         for (size_t i = 0; i < report->finding_count; i++)
             next.races += g_str_has_suffix(report->findings[i].rule, "-race");
@@ -104,6 +109,23 @@ static double measure(const fixer *self, version *text, GArray *scores)
     for (guint i = 0; i < scores->len; i++)
         cycles += g_array_index(scores, fix_score, i).cycles;
     return cycles;
+}
+
+/* Each use of a load gets a wait of its own, where that is predicted to gain. */
+static void split_waits(fixer *self, version *kept)
+{
+    g_autoptr(GArray) scores = g_array_new(FALSE, FALSE, sizeof(fix_score));
+    for (unsigned n = 0; n < MOST_ROUNDS; n++) {
+        fix_round round = {.task = FIX_SPLITS};
+        version tried = edited(self, &round, kept);
+        if (!round.repairs || measure(self, &tried, scores) >= measure(self, kept, scores) ||
+            !is_no_worse(&tried, kept)) {
+            g_bytes_unref(tried.text);
+            return;
+        }
+        replace(kept, tried);
+        tighten(self, kept);
+    }
 }
 
 /* Leaves no loads in a move that another is in the way of. */
@@ -210,15 +232,72 @@ static void hoist(fixer *self, version *kept, ifl_change *change)
     }
 }
 
-GBytes *fix_amdgpu(GBytes *text, const ifl_options *options, ifl_change *change)
+/* Runs a round for its reasons alone. */
+static fix_round explain(const fixer *self, fix_task task, const version *kept,
+                         fix_reasons *reasons)
+{
+    g_autoptr(GArray) moves = g_array_new(FALSE, FALSE, sizeof(fix_move));
+    fix_round round = {
+        .task = task, .delegates = self->delegates, .reasons = reasons, .moves = moves};
+    g_bytes_unref(edited(self, &round, kept).text);
+    return round;
+}
+
+/* Gives why --tighten and --hoist may not touch the file, or NULL. */
+static const char *obstacle_to_tuning(const fixer *self, const version *kept)
+{
+    if (kept->races)
+        return "the file still has a race, whose repair may need any of its waits";
+    if (self->has_several_targets)
+        return "the file is built for several targets, which count operations in different ways";
+    return NULL;
+}
+
+static void tune(fixer *self, version *kept, ifl_change *change, fix_reasons *reasons)
+{
+    const ifl_options *options = self->options;
+    const char *obstacle = obstacle_to_tuning(self, kept);
+    if (!obstacle && options->hoists)
+        hoist(self, kept, change);
+    if (!obstacle && options->tightens) {
+        tighten(self, kept);
+        split_waits(self, kept);
+        if (explain(self, FIX_TIGHTENS, kept, reasons).leaves_included)
+            reasons_remark(reasons, 0,
+                           "waits in included files are not weakened, because fix does not edit "
+                           "those");
+    }
+    if (!obstacle && options->hoists)
+        explain(self, FIX_HOISTS, kept, reasons);
+    obstacle = obstacle ? obstacle : reasons->for_all;
+    if (obstacle)
+        reasons_remark(reasons, 0,
+                       arena_printf(&reasons->memory,
+                                    "no wait is weakened and no load is hoisted, because %s",
+                                    obstacle));
+}
+
+GBytes *fix_amdgpu(GBytes *text, const ifl_options *options, ifl_change *change,
+                   fix_reasons *reasons)
 {
     fixer self = {change->path, options, .is_first = true};
     version kept = settled(&self, (version){g_bytes_ref(text)});
+    if (!kept.is_sound) {
+        reasons->for_all = "the file does not assemble, so no repair of it could be checked";
+        return kept.text;
+    }
     add_barriers(&self, &kept);
-    if (kept.is_sound && !kept.races && options->hoists)
-        hoist(&self, &kept, change);
-    if (kept.is_sound && !kept.races && options->tightens)
-        tighten(&self, &kept);
+    if (self.has_unseen_code && kept.repairs)
+        reasons_remark(reasons, 0,
+                       "the conditional arms that this build leaves out are not repaired, because "
+                       "they were not assembled; run fix again with the -D options that choose "
+                       "them");
+    if (options->hoists || options->tightens)
+        tune(&self, &kept, change, reasons);
+    if (kept.races)
+        explain(&self, FIX_BARRIERS, &kept, reasons);
+    if (kept.findings)
+        explain(&self, FIX_REPAIRS, &kept, reasons);
     change->repairs = kept.repairs;
     return kept.text;
 }

@@ -40,6 +40,16 @@ static const ir_insn *uniform_place(fix_round *self, const ir_insn *place, uint3
     return is_forward && place->address <= first ? NULL : place;
 }
 
+/* Gives what to say if the race is still there in the end. */
+static const char *obstacle_to(const fix_round *self, const ir_insn *place)
+{
+    if (self->hides_jumps)
+        return "a conditional arm that this build leaves out has a branch, by which some waves "
+               "could miss a new barrier";
+    return place ? "a barrier before this access could not be placed, or did not end the race"
+                 : "there is no place between the two accesses that every wave is sure to come by";
+}
+
 void fix_add_barriers(fix_round *self)
 {
     const check_results *results = self->check->results;
@@ -52,16 +62,20 @@ void fix_add_barriers(fix_round *self)
         bool is_race = draft->rule == rule_name(RULE_SHARED_RACE) ||
                        draft->rule == rule_name(RULE_GLOBAL_RACE);
         if (!is_race || !place || !draft->fix_code || !draft->note_count ||
-            draft->severity == IFL_NOTE ||
-            (earliest && earliest->at.address <= draft->at.address) ||
-            !(place = uniform_place(self, place, draft->notes->address)))
+            draft->severity == IFL_NOTE)
+            continue;
+        place = self->hides_jumps ? NULL : uniform_place(self, place, draft->notes->address);
+        fix_decline(self, draft->at.address, draft->rule, obstacle_to(self, place));
+        if (!place || (earliest && earliest->at.address <= draft->at.address))
             continue;
         earliest = draft;
         chosen = place;
     }
-    fix_request *request =
-        chosen ? fix_request_before(self, chosen, earliest->notes->address, earliest->rule) : NULL;
+    const char *barrier = chosen ? strstr(earliest->fix_code, "s_barrier") : NULL;
+    fix_request *request = barrier ? fix_request_before(self, chosen, earliest->notes->address,
+                                                        earliest->rule, barrier)
+                                   : NULL;
     /* Its wait comes with the next round, which knows how much is needed. */
     if (request)
-        request->code = arena_string(&self->editor.memory, strstr(earliest->fix_code, "s_barrier"));
+        request->code = arena_string(&self->editor.memory, barrier);
 }

@@ -165,7 +165,50 @@ static bool has_barrier_beside(fixer *self, uint32_t line, int step)
     return false;
 }
 
-/* Moves up out of each stretch that a branch may skip. */
+static bool has_label(const char *text, const char *label)
+{
+    text += strspn(text, " \t");
+    return g_str_has_prefix(text, label) && text[strlen(label)] == ':';
+}
+
+/* All threads skip a stretch together if it holds a barrier, or else that barrier is wrong too. */
+static bool skips_barrier(fixer *self, uint32_t branch, const char *target)
+{
+    g_autoptr(GRegex) barrier =
+        g_regex_new("^\\s*(bar|barrier)(\\.cta)?\\.sync\\s+0\\s*;", G_REGEX_RAW, 0, NULL);
+    for (uint32_t line = branch + 1;
+         line < self->lines.starts.count && line - branch < LINES_SEARCHED; line++) {
+        const char *text = lines_text(&self->lines, line);
+        if (has_label(text, target) || *text == '}')
+            return false;
+        if (g_regex_match(barrier, text, 0, NULL))
+            return true;
+    }
+    return false;
+}
+
+/* The label of the outermost loop round a line that starts after another line; or zeros. */
+static line_span loop_after(fixer *self, uint32_t earlier, uint32_t inside)
+{
+    g_autoptr(GRegex) branch = g_regex_new("\\bbra(?:\\.uni)?\\s+([\\w$%]+)", G_REGEX_RAW, 0, NULL);
+    line_span head = {0};
+    for (uint32_t line = inside;
+         line < self->lines.starts.count && line - inside < LINES_SEARCHED &&
+         *lines_text(&self->lines, line) != '}';
+         line++) {
+        g_autoptr(GMatchInfo) match = NULL;
+        if (!g_regex_match(branch, lines_text(&self->lines, line), 0, &match))
+            continue;
+        g_autofree char *target = g_match_info_fetch(match, 1);
+        line_span label =
+            find_above(self, inside, arena_printf(&self->lines.memory, "%s:", target));
+        if (label.line > earlier && (!head.line || label.line < head.line))
+            head = label;
+    }
+    return head;
+}
+
+/* Moves up out of each stretch that a branch may skip for some threads only. */
 static line_span uniform_place(fixer *self, line_span place)
 {
     if (has_barrier_beside(self, place.line, -1) || has_barrier_beside(self, place.line, 1))
@@ -182,13 +225,35 @@ static line_span uniform_place(fixer *self, line_span place)
             g_match_info_fetch_pos(match, 0, &column, NULL);
             bool is_backward =
                 find_above(self, line, arena_printf(&self->lines.memory, "%s:", target)).line;
-            place = g_hash_table_contains(labels, target) || is_backward
-                        ? place
-                        : (line_span){line, (uint32_t)column};
+            if (!g_hash_table_contains(labels, target) && !is_backward &&
+                !skips_barrier(self, line, target))
+                place = (line_span){line, (uint32_t)column};
         }
         g_hash_table_add(labels, arena_slice(&self->lines.memory, start, strcspn(start, ":")));
     }
     return place;
+}
+
+/* One barrier before a loop costs less than one in each round, and suits any count of rounds. */
+static bool repair_race(fixer *self, const ifl_finding *finding, line_span place)
+{
+    if (strstr(finding->rule, "lane"))
+        return try_edit(self, finding, place, finding->fix_code, false);
+    uint32_t earlier = finding->note_count ? span_of(self, &finding->notes->place).line : 0;
+    line_span head =
+        earlier && earlier < place.line ? loop_after(self, earlier, place.line) : (line_span){0};
+    if (head.line) {
+        const char *text = lines_text(&self->lines, place.line);
+        line_span before = uniform_place(self, head);
+        /* A label stands at the margin, and the barrier is indented as the access is. */
+        const char *code = before.column
+                               ? finding->fix_code
+                               : arena_printf(&self->lines.memory, "%.*s%s",
+                                              (int)strspn(text, " \t"), text, finding->fix_code);
+        if (try_edit(self, finding, (line_span){before.line, before.column}, code, false))
+            return true;
+    }
+    return try_edit(self, finding, uniform_place(self, place), finding->fix_code, false);
 }
 
 static bool repair(fixer *self, const ifl_finding *finding)
@@ -199,9 +264,7 @@ static bool repair(fixer *self, const ifl_finding *finding)
     if (ifl_rule_matches(finding->rule, "wait"))
         return repair_wait(self, finding);
     if (ifl_rule_matches(finding->rule, "barrier"))
-        return try_edit(self, finding,
-                        strstr(finding->rule, "lane") ? place : uniform_place(self, place),
-                        finding->fix_code, false);
+        return repair_race(self, finding, place);
     /* Every thread that has stored should fence, so before the barrier is the better place. */
     line_span barrier = find_above(self, place.line, "bar.sync"),
               store = span_of(self, place_labelled(finding, "written here"));
@@ -213,8 +276,25 @@ static bool repair(fixer *self, const ifl_finding *finding)
            try_edit(self, finding, place, finding->fix_code, false);
 }
 
-/* Takes the text and its report, and gives the repaired text. */
-static GBytes *repair_all(fixer self, size_t *repairs)
+/* Gives NULL for a finding that fix has no edit for. */
+static const char *obstacle_to(const fixer *self, const ifl_finding *finding)
+{
+    if (!finding->fix_code)
+        return strstr(finding->message, "mbarrier") || strstr(finding->rule, "mbarrier")
+                   ? "fix does not change an mbarrier's phases or byte counts"
+                   : NULL;
+    if (finding->severity == IFL_NOTE)
+        return "in PTX only errors and warnings are repaired";
+    if (self->trials > MOST_TRIALS)
+        return "fix has tried as many edits as it does in one run; run it again for the rest";
+    if (ifl_rule_matches(finding->rule, "barrier"))
+        return "a barrier at each place before the access that all threads come by left the race, "
+               "or brought a new fault";
+    return "each wait or fence that was tried left the fault, or brought a new one";
+}
+
+/* Takes the text and its report, and gives the repaired text. reasons may be NULL. */
+static GBytes *repair_all(fixer self, size_t *repairs, fix_reasons *reasons)
 {
     for (bool has_changed = true; has_changed; *repairs += has_changed) {
         g_autoptr(GBytes) current = g_bytes_ref(self.text);
@@ -223,6 +303,12 @@ static GBytes *repair_all(fixer self, size_t *repairs)
         for (size_t i = 0; !has_changed && i < self.report->finding_count; i++)
             has_changed = repair(&self, &self.report->findings[i]);
         g_bytes_unref(lines_close(&self.lines));
+    }
+    for (size_t i = 0; i < self.report->finding_count; i++) {
+        const ifl_finding *finding = &self.report->findings[i];
+        const char *obstacle = obstacle_to(&self, finding);
+        if (obstacle)
+            reasons_add(reasons, finding->place.line, finding->rule, obstacle);
     }
     ifl_report_free(self.report);
     return self.text;
@@ -266,7 +352,7 @@ static size_t repair_alone(fixer self, line_editor *lines, kernel_lines kernel,
         g_string_insert_len(g_string_new_len(others->str, (gssize)others->len),
                             (gssize)kernel.place, lines->text + start, length));
     self.report = check(&self, self.text);
-    g_autoptr(GBytes) repaired = repair_all(self, &repairs);
+    g_autoptr(GBytes) repaired = repair_all(self, &repairs, NULL);
     const char *text = g_bytes_get_data(repaired, &size);
     /* A function that it calls may have other callers. */
     if (size < others->len || memcmp(text, others->str, kernel.place) != 0 ||
@@ -306,11 +392,11 @@ static size_t repair_each_kernel(fixer *self)
     return repairs;
 }
 
-GBytes *fix_ptx(GBytes *text, const ifl_options *options, ifl_change *change)
+GBytes *fix_ptx(GBytes *text, const ifl_options *options, ifl_change *change, fix_reasons *reasons)
 {
     fixer self = {change->path, *options, g_bytes_ref(text)};
     self.options.progress = NULL;
     self.report = check(&self, text);
     change->repairs += repair_each_kernel(&self);
-    return repair_all(self, &change->repairs);
+    return repair_all(self, &change->repairs, reasons);
 }

@@ -10,9 +10,9 @@ line_span fix_span_of_line(fix_round *self, const listing_line *line)
         return (line_span){0};
     ifl_place place = listing_place(line, &self->editor.memory);
     /* An address that counts from s_getpc has the distance written into it. */
-    return strstr(place.text, "@rel32") || strstr(place.text, "@gotpcrel")
-               ? (line_span){0}
-               : (line_span){place.line, place.column - 1, place.length};
+    bool is_pinned = self->distances.is_pinned[line - self->module->source->lines.items] ||
+                     strstr(place.text, "@rel32") || strstr(place.text, "@gotpcrel");
+    return is_pinned ? (line_span){0} : (line_span){place.line, place.column - 1, place.length};
 }
 
 line_span fix_span_of(fix_round *self, const trace_origin *origin)
@@ -36,19 +36,34 @@ static bool has_label(const listing_line *line)
     return statement_start(line->code) != line->code + strspn(line->code, " \t");
 }
 
+bool fix_is_plain(fix_round *self, const listing_line *line)
+{
+    bool in_comment = false;
+    const char *written = text_line(line->file, line->number);
+    return statement_is_plain(line->code) &&
+           statement_is_plain(statement_strip(&self->editor.memory, written, &in_comment));
+}
+
+void fix_decline(fix_round *self, uint32_t address, const char *rule, const char *reason)
+{
+    const trace_origin *origin = trace_at(&self->module->trace, address);
+    if (origin && origin->line->file == self->module->source->files.items[0])
+        reasons_add(self->reasons, origin->line->number, rule, reason);
+}
+
 const ir_insn *fix_neighbour_of(fix_round *self, const ir_insn *insn)
 {
     const ir_insn *before = fix_insn_at(self, insn->address - 4);
     const trace_origin *own = fix_origin_of(self, insn),
                        *other = before ? fix_origin_of(self, before) : NULL;
     if (!other || before->size != 4 || other->call != own->call || other->line >= own->line ||
-        !fix_span_of(self, other).line)
+        !fix_span_of(self, other).line || builds_has_seam(self->module->builds, insn->address))
         return NULL;
     for (const listing_line *line = other->line + 1; line <= own->line; line++)
         if (has_label(line) ||
             (line < own->line && *statement_start(line->code) && !statement_is(line->code, ".loc")))
             return NULL;
-    return statement_is_plain(other->line->code) ? before : NULL;
+    return fix_is_plain(self, other->line) ? before : NULL;
 }
 
 fix_request *fix_request_at(fix_round *self, line_span span)
@@ -69,10 +84,18 @@ static bool is_within(const trace_origin *origin, const trace_origin *call)
     return origin;
 }
 
+/* Every generation takes these, with counts that fit the narrowest counters. */
+static bool suits_every_target(const char *code)
+{
+    return g_regex_match_simple(
+        "^((s_nop \\d|v_nop|s_mov_b32 m0, -1|s_waitcnt( \\w+\\((1[0-5]|\\d)\\))+)\n?)+$", code,
+        G_REGEX_RAW, 0);
+}
+
 /* Before the first instruction of a macro is before its call, where other calls do not pay for it.
  */
 fix_request *fix_request_before(fix_round *self, const ir_insn *insn, uint32_t after,
-                                const char *rule)
+                                const char *rule, const char *code)
 {
     const trace_origin *origin = fix_origin_of(self, insn);
     size_t index = ir_index_at(self->check->function, self->by_address, insn->address);
@@ -80,14 +103,30 @@ fix_request *fix_request_before(fix_round *self, const ir_insn *insn, uint32_t a
                        *first = trace_at(&self->module->trace, after);
     if (!origin || ignores_silence(&self->comments, origin, rule))
         return NULL;
-    bool starts_block = index && self->is_start[insn - self->check->function->insns];
+    bool starts_block = (index && self->is_start[insn - self->check->function->insns]) ||
+                        builds_has_seam(self->module->builds, insn->address);
     while (origin->call &&
            (fix_span_of(self, origin).line ? !is_within(previous, origin->call) && !starts_block &&
                                                  fix_span_of(self, origin->call).line
                                            : !is_within(first, origin->call)))
         origin = origin->call;
     line_span span = fix_span_of(self, origin);
-    return span.line ? fix_request_at(self, span) : NULL;
+    const char *obstacle = NULL;
+    if (origin->line->file != self->module->source->files.items[0])
+        obstacle = "the repair belongs in an included file, which fix does not edit";
+    else if (origin->line->role != LINE_STATEMENT)
+        obstacle = "the instruction is written as data, so fix cannot put another before it";
+    else if (!span.line)
+        obstacle = "the instruction counts its distance from s_getpc_b64, which a new one would "
+                   "change; put the repair before s_getpc_b64";
+    else if (self->has_several_targets && !suits_every_target(code) &&
+             !builds_line_of(self->module->builds, origin->line)->is_in_arm)
+        obstacle = "the file is built for several targets, and not all of them may take the "
+                   "instruction that this one needs";
+    /* A finding that outlasts this round had the repair, and it did not work. */
+    fix_decline(self, insn->address, rule,
+                obstacle ? obstacle : "the repair that was tried did not put it right");
+    return obstacle ? NULL : fix_request_at(self, span);
 }
 
 static unsigned count_in_pause(const char *code)
@@ -103,7 +142,7 @@ static void add_pause(fix_round *self, const check_draft *draft)
     const ir_insn *insn = fix_insn_at(self, draft->at.address);
     fix_request *request =
         insn ? fix_request_before(self, insn, draft->note_count ? draft->notes->address : 0,
-                                  draft->rule)
+                                  draft->rule, draft->fix_code)
              : NULL;
     if (!request)
         return;
@@ -143,14 +182,20 @@ static void repair(fix_round *self, const ifl_summary *shared)
 {
     const check_results *results = self->check->results;
     size_t count = results->drafts.count;
-    fix_add_waits(self, shared->shared_resolved == shared->shared_accesses);
+    fix_add_waits(self, !self->job.options.no_dry_run &&
+                            shared->shared_resolved == shared->shared_accesses);
     for (const check_draft *draft = results->drafts.items;
          count && draft < results->drafts.items + count; draft++) {
         bool is_bound = ifl_rule_matches(draft->rule, "m0");
         if (draft->severity == IFL_NOTE && !self->job.options.pedantic)
             continue;
-        if (draft->fix_code && (is_bound ? has_only_bounds(self->check->function)
-                                         : ifl_rule_matches(draft->rule, "hazard")))
+        if (is_bound && draft->fix_code && self->hides_m0)
+            fix_decline(self, draft->at.address, draft->rule,
+                        "a conditional arm that this build leaves out uses m0 too");
+        else if (is_bound && draft->fix_code && !has_only_bounds(self->check->function))
+            fix_decline(self, draft->at.address, draft->rule,
+                        "m0 also serves as something else than the LDS bound");
+        else if (draft->fix_code && (is_bound || ifl_rule_matches(draft->rule, "hazard")))
             add_pause(self, draft);
         else if (draft->amount &&
                  !ignores_silence(&self->comments,
@@ -162,10 +207,8 @@ static void repair(fix_round *self, const ifl_summary *shared)
 static void survey(fix_round *self)
 {
     const listing *source = self->module->source;
-    g_autoptr(GRegex) numbered = g_regex_new("^\\s*(s_c?branch\\w*\\s+-?\\d(?!\\d*[bf]\\b)|s_(add|"
-                                             "sub)_(co_)?[ui]32\\s[^;]*,\\s*-?(0x)?[0-9a-f]+\\s*$)",
-                                             G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
-    bool has_wait = false, follows_pc = false;
+    const amd_builds *builds = self->module->builds;
+    bool has_wait = builds_hide(builds, "s_wait(?!cnt_depctr|_alu)");
     for (const listing_line *line = source->lines.items;
          line < source->lines.items + source->lines.count; line++) {
         const char *code = statement_start(line->code);
@@ -174,10 +217,14 @@ static void survey(fix_round *self)
         has_wait |= g_ascii_strncasecmp(code, "s_wait", strlen("s_wait")) == 0 &&
                     !statement_is(code, "s_waitcnt_depctr s_wait_alu");
         self->has_barrier |= g_ascii_strncasecmp(code, "s_barrier", strlen("s_barrier")) == 0;
-        if (follows_pc || strstr(code, "branch") || strstr(code, "BRANCH"))
-            self->has_numbered_jumps |= g_regex_match(numbered, code, 0, NULL);
-        follows_pc = statement_is(code, "s_getpc_b64");
     }
+    self->distances = distances_read(builds, &self->editor.memory);
+    self->distances.numbered = arena_string(&self->editor.memory, self->distances.numbered);
+    self->has_several_targets = builds->has_several_targets;
+    self->has_unseen_code = builds->unseen.count;
+    self->hides_m0 =
+        builds_hide(builds, "\\bm0\\b|movrel|gpr_idx|sendmsg|interp|addtid|[ _][gl]ds\\b|_lds_");
+    self->hides_jumps = builds_hide(builds, "branch|s_setpc");
     self->delegates |= !has_wait && self->is_first;
     self->comments = ignores_read(source, &self->editor.memory);
     self->is_surveyed = true;
@@ -201,19 +248,24 @@ static void visit_graph(job *owner, const checked_routine *checked)
     self->check = checked->check;
     if (!self->is_surveyed)
         survey(self);
-    if (self->has_numbered_jumps || !function->insn_count)
+    if (self->distances.numbered || !function->insn_count)
         return;
     self->by_address = ir_by_address(function, self->check->scratch);
     self->is_start = ARENA_ZEROED(self->check->scratch, bool, function->insn_count);
     for (const ir_block *block = function->blocks; block < function->blocks + function->block_count;
          block++)
         self->is_start[block->first] = true;
+    self->has_calls = false;
+    for (uint32_t i = 0; i < function->insn_count; i++)
+        self->has_calls |= ir_is_call(&function->insns[i]);
     if (self->scores)
         add_score(self);
     if (self->task == FIX_REPAIRS)
         repair(self, checked->shared);
     else if (self->task == FIX_BARRIERS)
         fix_add_barriers(self);
+    else if (self->task == FIX_SPLITS)
+        fix_split_waits(self);
     else if (self->task == FIX_HOISTS)
         fix_hoist(self);
     else
@@ -225,13 +277,18 @@ static void visit_graph(job *owner, const checked_routine *checked)
 static void make_edits(fix_round *self)
 {
     g_autoptr(GList) all = g_hash_table_get_values(self->requests);
-    bool has_code = false, weakens = self->task == FIX_TIGHTENS || self->task == FIX_STRIPS;
+    bool has_code = false, weakens = self->task >= FIX_TIGHTENS;
     for (const GList *each = all; each; each = each->next)
         has_code |= ((const fix_request *)each->data)->code != NULL;
     for (const GList *each = all; each; each = each->next) {
         const fix_request *request = each->data;
         const char *code = has_code ? request->code : request->pause;
-        if (code && !request->is_kept)
+        if (request->doubt)
+            reasons_remark(self->reasons, request->span.line,
+                           arena_printf(&self->editor.memory,
+                                        "this wait is not weakened further, because %s",
+                                        request->doubt));
+        if (code && !request->is_kept && !request->unvisited)
             self->repairs += weakens && !*code ? lines_remove(&self->editor, request->span)
                              : weakens         ? lines_replace(&self->editor, request->span, code)
                              : request->replaced.line
@@ -243,11 +300,13 @@ static void make_edits(fix_round *self)
 GBytes *fix_run_round(fix_round *self, const char *path, GBytes *text, const ifl_options *options,
                       ifl_report **report)
 {
-    g_autoptr(GHashTable) requests = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) requests = g_hash_table_new(NULL, NULL),
+                          visited = g_hash_table_new(NULL, NULL);
     ifl_options quiet = *options;
     quiet.progress = NULL;
     lines_open(&self->editor, text);
     self->requests = requests;
+    self->visited = visited;
     self->job = (job){
         .in_order = true, .visit_checked = visit_graph, .skips_dry_run = self->task > FIX_BARRIERS};
     ifl_report *made =
@@ -255,6 +314,12 @@ GBytes *fix_run_round(fix_round *self, const char *path, GBytes *text, const ifl
     self->has_failed = made->failure_count;
     if (!self->has_failed)
         make_edits(self);
+    if (self->reasons && self->distances.numbered)
+        self->reasons->for_all =
+            arena_printf(&self->reasons->memory,
+                         "`%s` jumps by a number and not to a label, so that a new instruction "
+                         "anywhere in the file could move its target",
+                         self->distances.numbered);
     if (self->is_surveyed)
         ignores_free(&self->comments);
     if (report)

@@ -125,6 +125,8 @@ static void raise_vectors(fix_round *self, line_range descriptor, uint32_t count
 void fix_raise_sizes(fix_round *self, const check_draft *draft)
 {
     line_range descriptor = descriptor_of(self);
+    fix_decline(self, draft->at.address, draft->rule,
+                "the size is not written as a plain number in a .amdhsa_kernel block of this file");
     if (descriptor.first == descriptor.end)
         return;
     if (draft->rule == rule_name(RULE_SHARED_SIZE)) {
