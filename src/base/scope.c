@@ -6,10 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Every path here is absolute, and has no links in it. */
+/* The paths of trees and shallow are absolute, and have no links in them. */
 struct read_scope {
     GHashTable *trees;   /* files, and folders with all that is below them */
     GHashTable *shallow; /* folders of which only the files directly inside count, if not hidden */
+    GHashTable *names;   /* of the inputs, as the user gave them */
 };
 
 static void add_tree(read_scope *self, const char *path)
@@ -78,7 +79,11 @@ static void add_surroundings(read_scope *self, const char *folder, const char *h
 
 static void add_input(read_scope *self, const ifl_input *input, const char *home)
 {
-    if (!input->path || g_str_equal(input->path, "-"))
+    if (!input->path)
+        return;
+    bool is_standard_input = !input->data && g_str_equal(input->path, "-");
+    g_hash_table_add(self->names, g_strdup(is_standard_input ? "<stdin>" : input->path));
+    if (is_standard_input)
         return;
     if (!input->data)
         add_tree(self, input->path);
@@ -145,7 +150,8 @@ read_scope *scope_new(const ifl_input *inputs, size_t count, const ifl_options *
     read_scope *self = g_new(read_scope, 1);
     g_autofree char *home = realpath(g_get_home_dir(), NULL);
     *self = (read_scope){.trees = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                         .shallow = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+                         .shallow = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                         .names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     add_surroundings(self, ".", home, false);
     if (options->project_folder)
         add_surroundings(self, options->project_folder, home, false);
@@ -161,6 +167,7 @@ void scope_free(read_scope *self)
 {
     g_hash_table_unref(self->trees);
     g_hash_table_unref(self->shallow);
+    g_hash_table_unref(self->names);
     g_free(self);
 }
 
@@ -178,6 +185,11 @@ bool scope_allows(const read_scope *self, const char *path)
         if (g_str_has_suffix(real, "/.git") || !go_up(real))
             return false;
     }
+}
+
+bool scope_names(const read_scope *self, const char *path)
+{
+    return g_hash_table_contains(self->names, path);
 }
 
 bool scope_hides(const read_scope *self, const char *path)

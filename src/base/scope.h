@@ -21,6 +21,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(read_scope, scope_free)
 /* Is false for a path that does not exist. A relative path starts in the working folder. */
 bool scope_allows(const read_scope *self, const char *path);
 
+/* Tells whether the user named this input, even to a job that another has started for one file. */
+bool scope_names(const read_scope *self, const char *path);
+
 /* Tells whether there is a file at the path, which would be read if it were in scope. */
 bool scope_hides(const read_scope *self, const char *path);
 

@@ -1,5 +1,6 @@
 #include "amdgpu/source/assembler.h"
 
+#include "amdgpu/source/preprocess.h"
 #include "amdgpu/source/statement.h"
 #include "base/error.h"
 #include "base/tool.h"
@@ -21,26 +22,21 @@ bool assembly_looks_like_amd(const listing *source)
                             "read|write|load|store))");
 }
 
-bool assembly_choose_target(assembly *self, const listing *source, GError **error)
+/*
+ * A macro substitutes nothing in a file that it includes, but that file now stands in its body.
+ * Each expansion deletes one \(), so \\()name comes out of it as \name.
+ */
+static void append_code(GString *text, const listing_line *line)
 {
-    amd_target asked = {0};
-    if (source->options->target && !amd_target_parse(source->options->target, &asked, error))
-        return false;
-    self->target = asked;
-    if (!source->targets.count)
-        return asked.processor ||
-               fail(error,
-                    "the file names no target; give one with --target, such as --target gfx90a");
-    /* Conditional assembly may name several, and then the option chooses. */
-    for (size_t i = 0; i < source->targets.count; i++) {
-        if (amd_target_parse(source->targets.items[i], &self->target, NULL) &&
-            self->target.processor == asked.processor) {
-            self->target.xnack = self->target.xnack ? self->target.xnack : asked.xnack;
-            self->target.sramecc = self->target.sramecc ? self->target.sramecc : asked.sramecc;
-            return true;
-        }
+    if (!line->shielded) {
+        g_string_append(text, line->code);
+        return;
     }
-    return amd_target_parse(source->targets.items[0], &self->target, error);
+    for (const char *at = line->code; *at; at++) {
+        g_string_append_c(text, *at);
+        for (uint32_t i = 0; *at == '\\' && i < 2 * line->shielded; i++)
+            g_string_append(text, i < line->shielded ? "\\" : "()");
+    }
 }
 
 static GString *marked_text(const listing *source, const listing_line *left_out)
@@ -52,10 +48,13 @@ static GString *marked_text(const listing *source, const listing_line *left_out)
             g_string_append_printf(text, ".loc 1 %zu %d\n", i + 1,
                                    line->role == LINE_END_MACRO ? MARK_LEAVE_MACRO
                                                                 : MARK_STATEMENT);
-        if (line->role == LINE_VERBATIM)
-            g_string_append_printf(text, "%s\n", line->code);
-        else if (*line->code && line != left_out)
-            g_string_append_printf(text, "%s" ASSEMBLER_TAG "%zu\n", line->code, i);
+        if (line->role == LINE_VERBATIM) {
+            append_code(text, line);
+            g_string_append_c(text, '\n');
+        } else if (*line->code && line != left_out) {
+            append_code(text, line);
+            g_string_append_printf(text, ASSEMBLER_TAG "%zu\n", i);
+        }
         if (line->role == LINE_MACRO)
             g_string_append_printf(text, ".loc 1 %zu %d\n", i + 1, MARK_ENTER_MACRO);
     }
@@ -64,7 +63,7 @@ static GString *marked_text(const listing *source, const listing_line *left_out)
 
 static const char *triple_for(const listing *source)
 {
-    const char *named = source->targets.count ? source->targets.items[0] : "";
+    const char *named = source->targets.count ? source->targets.items[0].name : "";
     if (strstr(named, "amdpal") || listing_find(source, ".amdgpu_pal_metadata"))
         return "amdgcn-amd-amdpal";
     /* Only for Mesa does LLVM still take the old kernel header. */
@@ -89,7 +88,7 @@ static GPtrArray *command_for(const assembly *self, const listing *source, const
 {
     const amd_processor *processor = self->target.processor;
     GPtrArray *command = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *folder = g_path_get_dirname(source->files.items[0]->path);
+    bool has_symbols = !preprocess_is_implied(source->files.items[0]->path);
     g_ptr_array_add(command, g_strdup(program));
     g_ptr_array_add(command, g_strconcat("-triple=", triple_for(source), NULL));
     g_ptr_array_add(command, g_strconcat("-mcpu=",
@@ -103,11 +102,10 @@ static GPtrArray *command_for(const assembly *self, const listing *source, const
     g_ptr_array_add(command, features_for(self, source));
     g_ptr_array_add(command, g_strdup("-filetype=obj"));
     g_ptr_array_add(command, g_strdup("-no-warn"));
-    g_ptr_array_add(command, g_strconcat("-I", folder, NULL));
-    for (const char *const *more = source->options->include_dirs; more && *more; more++)
-        g_ptr_array_add(command, g_strconcat("-I", *more, NULL));
+    /* Once the object is open, the assembler can open nothing else. */
+    g_ptr_array_add(command, g_strdup("-o=" TOOL_OUTPUT));
     for (const char *const *define = source->options->defines; define && *define; define++)
-        if (listing_define_is_number(*define))
+        if (has_symbols && preprocess_define_is_number(*define))
             g_ptr_array_add(
                 command, g_strconcat("--defsym=", *define, strchr(*define, '=') ? "" : "=1", NULL));
     g_ptr_array_add(command, g_strdup(TOOL_INPUT));
@@ -144,12 +142,14 @@ static unsigned likely_wave_size(const assembly *self, const listing *source)
 {
     if (self->target.processor->isa < ISA_1010)
         return 64;
-    if (any_line_matches(source, "wavefront_size", "_size32\\s*=?\\s+0\\b|_size:\\s*64\\b"))
-        return 64;
-    if (any_line_matches(source, "wavefront_size", "_size32\\s*=?\\s+1\\b|_size:\\s*32\\b"))
-        return 32;
-    if (source->options->wave_size)
+    bool says_64 =
+        any_line_matches(source, "wavefront_size", "_size32\\s*=?\\s+0\\b|_size:\\s*64\\b");
+    bool says_32 =
+        any_line_matches(source, "wavefront_size", "_size32\\s*=?\\s+1\\b|_size:\\s*32\\b");
+    if (source->options->wave_size && says_64 == says_32)
         return source->options->wave_size;
+    if (says_64 || says_32)
+        return says_64 ? 64 : 32;
     return any_line_matches(source, "exec", "saveexec_b64|_b64\\s+exec\\b") ? 64 : 32;
 }
 

@@ -24,10 +24,7 @@ typedef struct {
     char *messages;
 } assembly;
 
-/* Takes the target that the listing names, or else the option. */
-bool assembly_choose_target(assembly *self, const listing *source, GError **error);
-
-/* Returns false only if the assembler could not do its work at all. */
+/* self needs its target. Returns false only if the assembler could not do its work at all. */
 bool assembly_run(assembly *self, const listing *source, GError **error);
 void assembly_free(assembly *self);
 

@@ -1,11 +1,13 @@
 #include "amdgpu/source/errors.h"
 
+#include "amdgpu/source/includes.h"
+#include "amdgpu/source/preprocess.h"
 #include "amdgpu/source/statement.h"
-#include "base/limits.h"
 
 #include <stdlib.h>
 
-enum { MOST_NOTES = 24 };
+/* Far more errors are kept than are shown, so that fix can correct many at once. */
+enum { MOST_NOTES = 24, MOST_ERRORS = 2000 };
 
 static ifl_finding error_at(const listing_line *line, const char *message, arena *memory)
 {
@@ -15,9 +17,20 @@ static ifl_finding error_at(const listing_line *line, const char *message, arena
                          .place = listing_place(line, memory)};
 }
 
+static source_error *add_error(error_list *errors, const listing_line *line, ifl_finding finding,
+                               arena *memory)
+{
+    source_error *added = LIST_ADD(memory, *errors);
+    *added = (source_error){.finding = finding, .statement = listing_place(line, memory)};
+    added->is_statement = added->statement.text && line->role == LINE_STATEMENT &&
+                          *statement_start(line->code) != '.';
+    return added;
+}
+
 void errors_of_preprocessor(const listing *source, error_list *errors, arena *memory)
 {
-    *LIST_ADD(memory, *errors) = error_at(&source->failed_line, source->failure, memory);
+    const listing_line *line = &source->failed_line;
+    add_error(errors, line, error_at(line, source->failure, memory), memory)->is_statement = false;
 }
 
 /* One message of llvm-mc: "file:line:column: kind: text", and under it the line that it quotes. */
@@ -45,15 +58,37 @@ static bool read_complaint(const listing *source, char **at, const char *kind, c
     return true;
 }
 
-static bool is_repeat(const error_list *errors, const ifl_finding *error)
+/* The file in "Could not find include file 'NAME'", or NULL for another message. */
+static const char *unopened_file(const complaint *found, arena *memory)
 {
-    for (size_t i = 0; i < errors->count; i++) {
-        const ifl_finding *earlier = &errors->items[i];
-        if (earlier->place.file == error->place.file && earlier->place.line == error->place.line &&
-            strcmp(earlier->message, error->message) == 0)
-            return true;
+    const char *quote = strchr(found->text, '\'');
+    return g_str_has_prefix(found->text, "Could not find inc") && quote && quote[1]
+               ? arena_slice(memory, quote + 1, strlen(quote + 1) - 1)
+               : NULL;
+}
+
+bool errors_learn_includes(const listing *source, const char *messages, GHashTable *names)
+{
+    g_auto(GStrv) lines = g_strsplit(messages, "\n", -1);
+    arena memory = {0};
+    bool has_learnt = false;
+    for (char **at = lines; *at; at++) {
+        complaint found;
+        if (!read_complaint(source, at, ": error: ", &found, &memory) || !found.line)
+            continue;
+        const char *name = unopened_file(&found, &memory);
+        if (name && statement_is(found.line->code, ".include .incbin"))
+            has_learnt |= includes_learn_name(names, found.line, found.quoted, name);
     }
-    return false;
+    arena_free(&memory);
+    return has_learnt;
+}
+
+/* Tells whether this is the first time that the line has the message. */
+static bool is_new(GHashTable *seen, const listing_line *line, const char *message, arena *memory)
+{
+    return g_hash_table_add(
+        seen, arena_printf(memory, "%p %u %s", (const void *)line->file, line->number, message));
 }
 
 /* Points at the assembler's column if it saw the line as the user wrote it, or shows what it saw.
@@ -88,7 +123,8 @@ void errors_of_assembler(const listing *source, const char *messages, error_list
 {
     g_auto(GStrv) lines = g_strsplit(messages, "\n", -1);
     const listing_line *metadata = listing_find(source, ".amdgpu_metadata");
-    for (char **at = lines; *at && errors->count < LIMIT_ASSEMBLER_ERRORS; at++) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (char **at = lines; *at && errors->count < MOST_ERRORS; at++) {
         complaint found, call;
         if (!read_complaint(source, at, ": error: ", &found, memory))
             continue;
@@ -99,11 +135,14 @@ void errors_of_assembler(const listing *source, const char *messages, error_list
             continue;
         if (!found.line)
             found.line = g_str_has_prefix(*at, "YAML") && metadata ? metadata : source->lines.items;
+        if (!is_new(seen, found.line, found.text, memory))
+            continue;
         ifl_finding error = error_at(found.line, found.text, memory);
         ifl_note *notes = ARENA_ARRAY(memory, ifl_note, MOST_NOTES);
         error.notes = notes;
         error.note_count = narrow_place(&error, &found, notes, memory);
-        errors_add_hint(&error, found.quoted, memory);
+        if (unopened_file(&found, memory))
+            error.fix = "a file is included only where the line itself says .include or .incbin";
         /* Each note is three lines: its text, the line that it quotes, and a caret. */
         for (; at[1] && at[2] && at[3] && read_complaint(source, at + 3, ": note: ", &call, memory);
              at += 3)
@@ -112,52 +151,64 @@ void errors_of_assembler(const listing *source, const char *messages, error_list
                     (ifl_note){listing_place(call.line, memory),
                                strstr(call.text, "macro") ? "in this macro call" : call.text,
                                "in this macro call"};
-        if (!is_repeat(errors, &error))
-            *LIST_ADD(memory, *errors) = error;
+        add_error(errors, found.line, error, memory);
     }
 }
 
-static bool is_declared(const listing *source, const char *symbol)
+static GHashTable *declared_symbols(const listing *source, arena *memory)
 {
+    GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < source->lines.count; i++) {
         const char *code = source->lines.items[i].code;
-        if (statement_is(code, ".globl .global .extern .weak .hidden .protected .amdgpu_lds") &&
-            statement_is(statement_rest(code), symbol))
-            return true;
+        if (!statement_is(code, ".globl .global .extern .weak .hidden .protected .amdgpu_lds"))
+            continue;
+        g_auto(GStrv) words = g_strsplit_set(statement_rest(code), ", \t", -1);
+        for (char **word = words; *word; word++)
+            g_hash_table_add(names, arena_string(memory, *word));
     }
-    return false;
+    return names;
+}
+
+static ifl_finding undefined_symbol(const listing *source, const trace_origin *origin,
+                                    const char *symbol, arena *memory)
+{
+    ifl_finding error = error_at(
+        origin->line,
+        arena_printf(memory, "%s is not a register, a number or a defined symbol", symbol), memory);
+    ifl_note *notes = ARENA_ARRAY(memory, ifl_note, MOST_NOTES);
+    const char *statement = error.place.text ? error.place.text + error.place.column - 1 : "";
+    const char *use = g_strrstr_len(statement, error.place.length, symbol);
+    if (use) {
+        error.place.column += (uint32_t)(use - statement);
+        error.place.length = (uint32_t)strlen(symbol);
+    }
+    error.notes = notes;
+    error.note_count = trace_call_notes(source, origin, notes, MOST_NOTES, memory);
+    /* With a .S file -D defines a macro, which a file that .include brings in does not see. */
+    bool takes_option = origin->line->file == source->files.items[0] ||
+                        !preprocess_is_implied(source->files.items[0]->path);
+    error.fix = arena_printf(
+        memory, "define %s with .set%s, or declare it with .globl if the linker is to supply it",
+        symbol, takes_option ? " or -D" : "");
+    return error;
 }
 
 void errors_of_symbols(const listing *source, const image *object, const trace *origins,
                        error_list *errors, arena *memory)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < object->unresolved.count && errors->count < LIMIT_ASSEMBLER_ERRORS;
-         i++) {
+    if (!object->unresolved.count)
+        return;
+    g_autoptr(GHashTable) declared = declared_symbols(source, memory);
+    g_autoptr(GHashTable) symbols = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) uses = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < object->unresolved.count && errors->count < MOST_ERRORS; i++) {
         const char *symbol = object->unresolved.items[i].symbol;
         const trace_origin *origin = trace_at(origins, object->unresolved.items[i].address);
-        if (!origin || !g_hash_table_add(seen, (void *)symbol) || is_declared(source, symbol))
+        if (!origin || g_hash_table_contains(declared, symbol) ||
+            !is_new(uses, origin->line, symbol, memory))
             continue;
-        ifl_finding error = error_at(
-            origin->line,
-            arena_printf(memory, "%s is not a register, a number or a defined symbol", symbol),
-            memory);
-        ifl_note *notes = ARENA_ARRAY(memory, ifl_note, MOST_NOTES);
-        const char *statement = error.place.text ? error.place.text + error.place.column - 1 : "";
-        const char *use = g_strrstr_len(statement, error.place.length, symbol);
-        if (use) {
-            error.place.column += (uint32_t)(use - statement);
-            error.place.length = (uint32_t)strlen(symbol);
-        }
-        error.notes = notes;
-        error.note_count = trace_call_notes(source, origin, notes, MOST_NOTES, memory);
-        error.fix = arena_printf(
-            memory,
-            "define %s with .set or -D, or declare it with .globl if the linker is to supply it",
-            symbol);
-        errors_add_hint(&error, use ? origin->line->code : arena_printf(memory, "_ %s", symbol),
-                        memory);
-        error.fix_code = use ? error.fix_code : NULL;
-        *LIST_ADD(memory, *errors) = error;
+        source_error *added = add_error(errors, origin->line,
+                                        undefined_symbol(source, origin, symbol, memory), memory);
+        added->is_repeat = !g_hash_table_add(symbols, (void *)symbol);
     }
 }

@@ -4,7 +4,17 @@
 #include "amdgpu/source/assembler.h"
 #include "amdgpu/source/trace.h"
 
-typedef LIST(ifl_finding) error_list;
+typedef struct {
+    ifl_finding finding;
+    ifl_place statement; /* all of it, where the finding may point at a part */
+    bool is_statement;   /* and not a directive */
+    bool is_repeat;      /* of an undefined symbol, and so not to be shown */
+    /* Where the finding has corrected code. */
+    bool keeps_meaning;    /* no other reading is likely, so fix may apply it */
+    const char *plain_fix; /* what to say if it does not assemble after all */
+} source_error;
+
+typedef LIST(source_error) error_list;
 
 void errors_of_preprocessor(const listing *source, error_list *errors, arena *memory);
 void errors_of_assembler(const listing *source, const char *messages, error_list *errors,
@@ -14,5 +24,6 @@ void errors_of_assembler(const listing *source, const char *messages, error_list
 void errors_of_symbols(const listing *source, const image *object, const trace *origins,
                        error_list *errors, arena *memory);
 
-/* From hints.c: adds a fix to an error if code has one of the common slips. */
-void errors_add_hint(ifl_finding *error, const char *code, arena *memory);
+/* Notes in names the files that the assembler has asked for (see includes.h). Tells if any is new.
+ */
+bool errors_learn_includes(const listing *source, const char *messages, GHashTable *names);

@@ -1,6 +1,7 @@
 /* Assembly source as one run of lines, with includes in place, each knowing where it came from. */
 #pragma once
 
+#include "amdgpu/target.h"
 #include "base/text.h"
 
 #include <inflight/inflight.h>
@@ -25,30 +26,67 @@ typedef struct {
     uint32_t number;
     const char *code; /* what the assembler is to see: preprocessed, and without comments */
     listing_role role;
-    uint32_t macro;         /* 1 + the index of the .macro line that it is in, or 0 */
+    uint32_t shielded; /* from this many macros and repetitions, in which its file is included */
+    uint32_t macro;    /* 1 + the index of the .macro line that it is in, or 0 */
     uint32_t flipped_bits;  /* see newer.c */
     const listing_loc *loc; /* or NULL */
 } listing_line;
+
+typedef LIST(listing_line) listing_lines;
+
+typedef enum {
+    TARGET_CERTAIN,     /* a directive that the assembler is sure to reach */
+    TARGET_CONDITIONAL, /* one under an .if, or in a macro */
+    TARGET_METADATA,    /* which the assembler does not check */
+} listing_target_kind;
+
+typedef struct {
+    const char *name;
+    size_t line; /* an index */
+    listing_target_kind kind;
+} listing_target;
+
+/* A line to read in place of the one that a file has. */
+typedef struct {
+    const char *path;
+    uint32_t line;
+    const char *text;
+} listing_rewrite;
+
+typedef LIST(listing_rewrite) listing_rewrites;
+
+typedef struct {
+    const char *path, *bytes;
+    size_t size;
+    const ifl_options *options;
+    amd_target target;                /* whose macros are defined; or zeros */
+    GHashTable *include_names;        /* see includes.h */
+    const listing_rewrites *rewrites; /* or NULL */
+} listing_request;
 
 typedef struct {
     arena memory;
     const ifl_options *options;
     GHashTable *files_by_path;
     LIST(const text_file *) files; /* the main one first */
-    LIST(listing_line) lines;
-    LIST(const char *) targets; /* that it names */
+    const listing_rewrites *rewrites;
+    listing_lines lines;
+    LIST(listing_target) targets; /* that it names */
+    bool is_preprocessed;
     /* Where reading was given up, and why. */
     listing_line failed_line;
     const char *failure;
 } listing;
 
 /* Returns false with error set, or else with failure set. Needs listing_free either way. */
-bool listing_read(listing *self, const char *path, const char *bytes, size_t size,
-                  const ifl_options *options, GError **error);
+bool listing_read(listing *self, const listing_request *request, GError **error);
 void listing_free(listing *self);
 
-/* Reads a file once, however often it is named. */
+/* Reads a file once, however often it is named. Fails for one that is outside the project. */
 const text_file *listing_file(listing *self, const char *path, GError **error);
+
+/* Gives NULL for a file that has not been read. */
+const text_file *listing_known_file(const listing *self, const char *path);
 
 /* Returns the first line whose statement is one of words (see statement_is), or NULL. */
 const listing_line *listing_find(const listing *self, const char *words);
@@ -59,17 +97,11 @@ ifl_place listing_place(const listing_line *line, arena *memory);
 /* The name of the macro that a .macro line defines. */
 const char *listing_macro_name(const listing_line *line, arena *memory);
 
-typedef LIST(listing_line) listing_lines;
+/* From pasted.c. Both may set failure. */
 
-/* From pasted.c: a file's lines without comments, and without what surrounds a pasted listing. */
-listing_lines listing_clean(listing *self, const text_file *file);
-
-/* From preprocess.c: runs the C preprocessor on the lines if they need it. Fails as listing_read.
- */
-bool listing_preprocess(listing *self, const text_file *file, listing_lines *lines, GError **error);
+/* The text of each line of a file, with "" for what surrounds a pasted listing. */
+const char **listing_unpaste(listing *self, const text_file *file);
+void listing_strip_comments(listing *self, listing_lines *lines);
 
 /* From runaway.c: sets failure if repetitions and macros are sure to make too much. */
 bool listing_check_expansion(listing *self);
-
-/* Tells whether -D gives a number, which the assembler can take as a symbol. */
-bool listing_define_is_number(const char *define);

@@ -12,8 +12,10 @@ static const char *skip_blanks(const char *text)
 
 static char *skip_quoted(char *at)
 {
-    if (*at == '\'')
-        return at[1] && at[2] == '\'' ? at + 2 : at;
+    if (*at == '\'') {
+        char *letter = at + 1 + (at[1] == '\\');
+        return letter[0] && letter[1] == '\'' ? letter + 1 : at;
+    }
     for (at++; *at && *at != '"'; at++)
         at += at[0] == '\\' && at[1];
     return *at ? at : at - 1;
@@ -22,6 +24,10 @@ static char *skip_quoted(char *at)
 char *statement_strip(arena *memory, const char *line, bool *in_comment)
 {
     char *code = arena_string(memory, line);
+    /* A # first on a line makes all the rest a comment, in which no other starts. */
+    const char *first = skip_blanks(code);
+    if (!*in_comment && *first == '#' && !statement_is_for_cpp(first + 1))
+        return g_strchomp(code);
     for (char *at = code; *at; at++) {
         if (at[0] == (*in_comment ? '*' : '/') && at[1] == (*in_comment ? '/' : '*')) {
             *in_comment = !*in_comment;
@@ -71,6 +77,12 @@ bool statement_is(const char *code, const char *words)
         words += candidate + (words[candidate] == ' ');
     }
     return false;
+}
+
+bool statement_is_for_cpp(const char *after_hash)
+{
+    return statement_is(after_hash, "include include_next import define undef if ifdef ifndef elif "
+                                    "elifdef elifndef else endif error pragma");
 }
 
 const char *statement_rest(const char *code)

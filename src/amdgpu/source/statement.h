@@ -20,6 +20,9 @@ size_t statement_word_length(const char *text);
  */
 bool statement_is(const char *code, const char *words);
 
+/* Tells whether what follows a # is a directive of the C preprocessor. */
+bool statement_is_for_cpp(const char *after_hash);
+
 /* What follows the first word, without leading blanks. */
 const char *statement_rest(const char *code);
 

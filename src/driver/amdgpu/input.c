@@ -2,9 +2,9 @@
 
 #include "amdgpu/builds/builds.h"
 #include "amdgpu/catalyst/catalyst.h"
-#include "amdgpu/source/errors.h"
-#include "amdgpu/source/newer.h"
+#include "amdgpu/source/build.h"
 #include "base/error.h"
+#include "base/limits.h"
 #include "driver/amdgpu/ignore.h"
 
 const amd_processor *amd_asked_processor(const job *owner)
@@ -30,6 +30,39 @@ static void visit(job *self, amd_input *loaded)
     loaded->builds = NULL;
     builds_free(&builds);
     arena_free(&memory);
+}
+
+/* In a folder, or with kernels of both sizes, --wave-size is only for the code that does not say.
+ */
+static bool check_wave_size(const job *owner, const amd_input *loaded, GError **error)
+{
+    const amd_program *program = &loaded->program;
+    unsigned asked = owner->options.wave_size;
+    unsigned own = program->mode.target.processor->isa < ISA_1010 ? 64 : asked;
+    if (!asked || !scope_names(owner->scope, loaded->path))
+        return true;
+    for (size_t i = 0; i < program->routines.count; i++) {
+        const amd_routine *routine = &program->routines.items[i];
+        own = routine->kind == IR_KERNEL ? routine->mode.wave_size : own;
+        if (routine->kind == IR_KERNEL && own == asked)
+            return true;
+    }
+    return own == asked ||
+           fail(error,
+                "the code has waves of %u lanes, and --wave-size asks for %u; leave the option out",
+                own, asked);
+}
+
+/* For a file that is one code object, where the options have nothing to pick. */
+static bool check_options(const job *owner, const amd_input *loaded, GError **error)
+{
+    const ifl_options *options = &owner->options;
+    bool is_binding =
+        options->target && !options->target_is_default && scope_names(owner->scope, loaded->path);
+    if (is_binding && amd_asked_processor(owner) != loaded->program.mode.target.processor)
+        return fail(error, "the file is for %s, and --target asks for %s; leave the option out",
+                    loaded->program.target_name, options->target);
+    return check_wave_size(owner, loaded, error);
 }
 
 static bool read_object(const job *owner, amd_input *input, GError **error)
@@ -58,76 +91,66 @@ bool amd_load_object(job *owner, amd_input *input, bool is_one_of_several, GErro
     bool is_read = is_catalyst ? cal_program_read(&input->program, &input->image, object->bytes,
                                                   object->size, error)
                                : read_object(owner, input, error);
+    is_read = is_read && (is_one_of_several || check_options(owner, input, error));
     if (is_read)
         visit(owner, input);
     image_close(&input->image);
     return is_read;
 }
 
-/* Returns false with error set, or with errors in the list. */
-static bool assemble(job *self, listing *source, amd_input *loaded, error_list *errors,
-                     GError **error)
+static void report_errors(job *owner, findings_order order, const error_list *errors)
 {
-    assembly result = {0};
-    if (!assembly_choose_target(&result, source, error))
+    size_t shown = 0;
+    for (size_t i = 0; i < errors->count && shown < LIMIT_ASSEMBLER_ERRORS; i++) {
+        if (errors->items[i].is_repeat)
+            continue;
+        findings_add(owner->found, order, &errors->items[i].finding);
+        shown++;
+    }
+}
+
+static bool read_built(job *owner, const source_build *built, amd_input *loaded, GError **error)
+{
+    const assembly *result = &built->assembled;
+    loaded->trace = built->trace;
+    if (!amd_program_read(&loaded->program, &loaded->image, result->target, result->wave_size,
+                          error) ||
+        !check_wave_size(owner, loaded, error))
         return false;
-    newer_adapt(source, result.target);
-    bool done = assembly_run(&result, source, error);
-    if (done && !result.object) {
-        errors_of_assembler(source, result.messages, errors, &source->memory);
-        done = false;
-        if (!errors->count)
-            (void)fail(error, "llvm-mc failed: %.*s", (int)strcspn(result.messages, "\n"),
-                       result.messages);
-        else if (result.llvm_version && result.llvm_version < ASSEMBLER_KNOWN_VERSION)
-            (void)fail(error,
-                       "the source does not assemble with llvm-mc-%u, which may be too old for it",
-                       result.llvm_version);
-    }
-    done = done && image_open(&loaded->image, g_bytes_get_data(result.object, NULL),
-                              g_bytes_get_size(result.object), self->relocation, error);
-    if (done) {
-        loaded->trace = trace_read(source, &loaded->image, &source->memory);
-        newer_restore(&loaded->trace, &loaded->image);
-        errors_of_symbols(source, &loaded->image, &loaded->trace, errors, &source->memory);
-    }
-    done =
-        done && !errors->count &&
-        amd_program_read(&loaded->program, &loaded->image, result.target, result.wave_size, error);
-    if (done && self->visit_assembled) {
-        loaded->object = (part){PART_CODE_OBJECT, g_bytes_get_data(result.object, NULL),
-                                g_bytes_get_size(result.object)};
-        self->visit_assembled(self, loaded);
+    if (owner->visit_assembled) {
+        loaded->object = (part){PART_CODE_OBJECT, g_bytes_get_data(result->object, NULL),
+                                g_bytes_get_size(result->object)};
+        owner->visit_assembled(owner, loaded);
         loaded->object = (part){0};
     }
-    assembly_free(&result);
-    return done;
+    return true;
 }
 
 void amd_load_source(job *owner, const input_file *file, findings_order order, const char *bytes,
                      size_t size)
 {
-    listing source;
-    error_list errors = {0};
+    source_build built;
     g_autoptr(GError) error = NULL;
     amd_input loaded = {
-        .path = file->input.path, .order = order, .source = &source, .bytes = file->size};
+        .path = file->input.path, .order = order, .source = &built.source, .bytes = file->size};
     ifl_options options = files_options(&owner->options, loaded.path);
-    bool read = listing_read(&source, loaded.path, bytes, size, &options, &error);
-    /* A folder may hold assembly for the host as well. */
-    bool is_ours = file->named || !read || source.targets.count || assembly_looks_like_amd(&source);
-    if (source.failure)
-        errors_of_preprocessor(&source, &errors, &source.memory);
-    if (read && is_ours && assemble(owner, &source, &loaded, &errors, &error)) {
+    build_request request = {.path = loaded.path,
+                             .bytes = bytes,
+                             .size = size,
+                             .options = &options,
+                             .relocation = owner->relocation,
+                             .is_named = file->named};
+    if (build_source(&built, &request, &loaded.image, &error) &&
+        read_built(owner, &built, &loaded, &error)) {
         findings_count(owner->found, &(ifl_summary){.files = 1});
         visit(owner, &loaded);
     }
-    for (size_t i = 0; i < errors.count; i++)
-        findings_add(owner->found, order, &errors.items[i]);
-    if (error || errors.count)
+    build_advise(&built, &request);
+    report_errors(owner, order, &built.errors);
+    if (error || built.errors.count)
         findings_add_failure(owner->found, order, loaded.path,
                              error ? error->message : "the source does not assemble");
     job_advance(owner, loaded.bytes, 0);
     image_close(&loaded.image);
-    listing_free(&source);
+    build_free(&built);
 }
