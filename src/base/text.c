@@ -94,7 +94,7 @@ const char *text_with_refusal(arena *memory, const read_scope *scope, const char
     if (!scope_hides(scope, path))
         return message;
     g_autofree char *refusal = scope_refusal(path);
-    return arena_printf(memory, "%s%s(%s)", message, *message ? " " : "", refusal);
+    return arena_printf(memory, "%s (%s)", message, refusal);
 }
 
 unsigned text_first_number(const char *name)

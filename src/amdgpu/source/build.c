@@ -22,6 +22,18 @@ typedef struct {
     char *reached; /* the target of a conditional directive that the assembler has come to */
 } builder;
 
+/* A file that could not be read is ours unless it shows that it is not. */
+static bool is_for_host(const listing *source, const listing_request *request)
+{
+    if (source->targets.count || assembly_looks_like_amd(source))
+        return false;
+    if (!source->failure)
+        return true;
+    g_autoptr(GRegex) x86 =
+        g_regex_new("%[er]([a-d]x|[sd]i|[sb]p)\\b|\\.intel_syntax", G_REGEX_RAW, 0, NULL);
+    return g_regex_match_full(x86, request->bytes, (gssize)request->size, 0, 0, NULL, NULL);
+}
+
 static outcome read_source(builder *self, GError **error)
 {
     /* Once for the target that the file names, and once for the one that is reached. */
@@ -31,7 +43,7 @@ static outcome read_source(builder *self, GError **error)
     bool is_read = listing_read(source, &self->reading, error);
     if (!is_read && !source->failure)
         return TRY_FAILED;
-    if (is_read && !self->is_named && !source->targets.count && !assembly_looks_like_amd(source))
+    if (!self->is_named && is_for_host(source, &self->reading))
         return TRY_FAILED;
 
     bool is_chosen = targets_choose(source, &self->asked, self->reached, chosen,

@@ -17,8 +17,8 @@ typedef struct {
     arena memory;
 } scanner;
 
-/* Returns false for a special file. */
-static bool scan_path(scanner *self, const char *folder, const char *name)
+/* Returns false for a special file. A mere string may well name a device, but hardly a FIFO. */
+static bool scan_path(scanner *self, const char *folder, const char *name, bool is_string)
 {
     g_autofree char *path =
         g_path_is_absolute(name) ? g_strdup(name) : g_build_filename(folder, name, NULL);
@@ -26,7 +26,7 @@ static bool scan_path(scanner *self, const char *folder, const char *name)
     if (g_stat(path, &status) != 0 || S_ISDIR(status.st_mode))
         return true;
     if (!S_ISREG(status.st_mode))
-        return false;
+        return is_string && !S_ISFIFO(status.st_mode);
     char *real = realpath(path, NULL);
     if (!real || !g_hash_table_add(self->seen, real) ||
         !scope_allows(self->source->options->scope, path))
@@ -47,10 +47,11 @@ static bool scan_line(scanner *self, const text_file *file, uint32_t number, con
     for (g_regex_match(self->names, text, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
         g_autofree char *name = g_match_info_fetch(match, 1);
-        bool is_plain = scan_path(self, beside, name);
+        bool is_string = strstr(text, "define ");
+bool is_plain = scan_path(self, beside, name, is_string);
         for (const char *const *folder = self->source->options->include_dirs;
              is_plain && folder && *folder; folder++)
-            is_plain = scan_path(self, *folder, name);
+            is_plain = scan_path(self, *folder, name, is_string);
         if (is_plain)
             continue;
         listing *source = self->source;

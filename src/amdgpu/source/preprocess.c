@@ -128,6 +128,8 @@ static GPtrArray *command_for(const listing *self, amd_target target, const cpp_
     for (const char *const *more = self->options->include_dirs; more && *more; more++)
         if (**more && !strchr(*more, '\n'))
             g_ptr_array_add(command, g_strconcat("-I", *more, NULL));
+    /* Where clang would find nothing of the project's, the file's own folder is tried too. */
+    add_pair(command, "-I", input->folder);
     add_pair(command, "-idirafter", "/usr/local/include");
     add_pair(command, "-idirafter", "/usr/include");
 
@@ -135,6 +137,7 @@ static GPtrArray *command_for(const listing *self, amd_target target, const cpp_
     for (const char *const *define = self->options->defines; define && *define; define++)
         if (strcspn(*define, ".$") >= strcspn(*define, "="))
             g_ptr_array_add(command, g_strconcat("-D", *define, NULL));
+    g_ptr_array_add(command, g_strdup(TOOL_INPUT));
     return command;
 }
 
@@ -230,9 +233,6 @@ static bool run(listing *self, amd_target target, cpp_input *input, listing_line
     if (!command)
         return fail(error, "a .S file, #define and #include need a C preprocessor; install one "
                            "with: apt install cpp");
-    /* Where clang would give up, the file's own folder is tried too. */
-    add_pair(command, "-idirafter", input->folder);
-    g_ptr_array_add(command, g_strdup(TOOL_INPUT));
     g_auto(tool_result) result = {0};
     return tool_run(command, LIMIT_PREPROCESSOR_SECONDS, input->text->str, input->text->len,
                     &result, error) &&

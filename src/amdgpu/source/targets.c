@@ -102,7 +102,7 @@ const char *targets_find_reached(const listing *source, const char *messages)
     for (size_t i = 0; i < MIN(source->targets.count, MOST_TRIED); i++) {
         const char *name = source->targets.items[i].name;
         g_autofree char *complaint = g_strdup_printf(": error: " OTHER_TARGET, name);
-        if (strstr(messages, complaint))
+        if (source->targets.items[i].kind == TARGET_CONDITIONAL && strstr(messages, complaint))
             return name;
     }
     return NULL;
