@@ -126,7 +126,7 @@ bool cli_parse(cli_request *request, const cli_syntax *syntax, char ***arguments
         {"kernel", 0, 0, G_OPTION_ARG_FILENAME, &request->kernel,
          "Only this kernel or function, mangled or not", "NAME"},
         {"include", 'I', 0, G_OPTION_ARG_FILENAME_ARRAY, &request->include_dirs,
-         "Look for included files here", "DIR"},
+         "Look for included files here, and allow its files to be read", "DIR"},
         {"define", 'D', 0, G_OPTION_ARG_FILENAME_ARRAY, &request->defines,
          "Define a symbol or a macro", "NAME=VALUE"},
         {"compiler-flag", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request->compiler_flags,

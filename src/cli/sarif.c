@@ -26,8 +26,9 @@ static GArray *repairable_files(const ifl_report *report)
     for (size_t i = 0; i < report->finding_count; i++) {
         const ifl_finding *finding = &report->findings[i];
         ifl_input input = {finding->place.file};
-        if (finding->fix && finding->place.line && input.path && !finding->place.symbol &&
-            g_hash_table_add(seen, (char *)input.path) &&
+        /* A place with no text may be outside the project, and to name it would have it read. */
+        if (finding->fix && finding->place.text && finding->place.line && input.path &&
+            !finding->place.symbol && g_hash_table_add(seen, (char *)input.path) &&
             g_file_test(input.path, G_FILE_TEST_IS_REGULAR))
             g_array_append_val(inputs, input);
     }
@@ -41,6 +42,7 @@ void cli_write_sarif(const ifl_report *report, const cli_request *request, FILE 
     g_autoptr(GArray) inputs = repairable_files(report);
     ifl_options options = request->options;
     options.progress = NULL;
+    options.target_is_default = true; /* the check has judged that, by what the user named */
     if (request->offers_fixes && inputs->len)
         ifl_report_free(ifl_fix((ifl_input *)inputs->data, inputs->len, &options, keep_change,
                                 &(repairs){changes, texts}));

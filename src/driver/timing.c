@@ -14,7 +14,9 @@ static const char *read_source(void *context, const source_frame *frame)
         text_read_once(self->sources, &self->memory, self->job.scope, frame->file);
     if (file)
         return text_line(file, frame->line);
-    return scope_hides(self->job.scope, frame->file) ? "(outside the project; pass its folder with -I)" : NULL;
+    return scope_hides(self->job.scope, frame->file)
+               ? "(outside the project; pass its folder with -I)"
+               : NULL;
 }
 
 static const timing_gpu *table_for(timing_job *self, const char *usual, GError **error)

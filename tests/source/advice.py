@@ -33,7 +33,8 @@ class Advice(InFolder):
     def advice(self, lines):
         write({"k.s": START + "".join(f"{line}\n" for line in lines)})
         done = subprocess.run(
-            "inflight check k.s --target tahiti --format json".split(), capture_output=True
+            ["inflight", "check", "k.s", "--target", "tahiti", "--format", "json"],
+            capture_output=True,
         )
         self.assertEqual(done.returncode, 2)
         found = json.loads(done.stdout)["findings"]

@@ -1,4 +1,4 @@
-"""For every target, a .S file has the macros that clang defines, and none of another's or the host's."""
+"""For every target, a .S file has the macros that clang defines, and no others."""
 
 import re
 import subprocess

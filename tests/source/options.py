@@ -21,7 +21,7 @@ class Options(InFolder):
         self.says(1, "check --target gfx90a fence_in_comment.bad.s", found, "3 instr", cwd=CASES)
 
     def test_fences(self):
-        two = f"See src/*.s:\n```\ns_endpgm\n```\ns_waitcnt is missing, I think\n~~~\n{EARLY_READ}~~~\n"
+        two = f"See src/*.s:\n```\ns_endpgm\n```\ns_waitcnt is it?\n~~~\n{EARLY_READ}~~~\n"
         write({"two.s": two, "stray.s": f"{EARLY_READ}```\ns_nop 0\n```\n"})
         self.says(1, "check --target gfx90a two.s", "two.s:8:", "3 instructions")
         self.says(2, "check --target gfx90a stray.s", "stray.s:1:", "outside the file's ``` fences")
@@ -31,7 +31,9 @@ class Options(InFolder):
     def test_contradicting_target(self):
         write({"k.s": f"{TARGET}s_endpgm\n", "off.s": TARGET.replace('a"', 'a:xnack-"')})
         for job in "check", "fix", "dis", "info", "explain", "run", "as -o k.co":
-            self.says(2, f"{job} k.s --target gfx942", "is for gfx90a, and --target asks for gfx942")
+            self.says(
+                2, f"{job} k.s --target gfx942", "is for gfx90a, and --target asks for gfx942"
+            )
         self.says(2, "check k.s --target sm_90", "is for gfx90a")
         self.says(2, "check off.s --target gfx90a:xnack+", "is for gfx90a:xnack-")
         self.says(0, "as k.s --target gfx90a:xnack+ -o k.co")

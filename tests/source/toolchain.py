@@ -148,7 +148,7 @@ class Toolchain(InFolder):
         self.agrees("k.S", {"k.S": source})
 
     def test_definitions(self):
-        source = "s_movk_i32 s0, A\n.include \"sees.inc\"\n"
+        source = 's_movk_i32 s0, A\n.include "sees.inc"\n'
         files = {"k.S": source, "k.s": source, "sees.inc": ".ifdef A\ns_nop 1\n.endif\n"}
         self.agrees("k.S", files, "-DA=5")
         self.agrees("k.s", files, "-DA=0b11")
@@ -171,7 +171,12 @@ class Toolchain(InFolder):
             names = re.findall(r"^#define (\w+) ", listed.decode(), re.M)
             source = "#define TEXT(...) #__VA_ARGS__\n#define VALUE(x) TEXT(x)\ns_nop 0\n.rodata\n"
             # The version's parts and the distribution's name vary from machine to machine.
-            varying = "__VERSION__ __clang_version__ __clang_minor__ __clang_patchlevel__".split()
+            varying = [
+                "__VERSION__",
+                "__clang_version__",
+                "__clang_minor__",
+                "__clang_patchlevel__",
+            ]
             source += "".join(f".asciz VALUE({name})\n" for name in names if name not in varying)
             self.agrees("k.S", {"k.S": source}, target=target)
 

@@ -48,7 +48,7 @@ static bool scan_line(scanner *self, const text_file *file, uint32_t number, con
          g_match_info_next(match, NULL)) {
         g_autofree char *name = g_match_info_fetch(match, 1);
         bool is_string = strstr(text, "define ");
-bool is_plain = scan_path(self, beside, name, is_string);
+        bool is_plain = scan_path(self, beside, name, is_string);
         for (const char *const *folder = self->source->options->include_dirs;
              is_plain && folder && *folder; folder++)
             is_plain = scan_path(self, *folder, name, is_string);

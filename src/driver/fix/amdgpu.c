@@ -1,6 +1,7 @@
 /* Repairs AMD source in rounds. No text is kept until it has been assembled and checked. */
 #include "driver/fix/repair.h"
 #include "driver/fix/round.h"
+#include "driver/fix/syntax.h"
 
 enum { MOST_ROUNDS = 16, MOST_BARRIERS = 64 };
 enum { BYTES_FOR_TRIALS = 2 << 20, LEAST_TRIALS = 4, MOST_TRIALS = 64 };
@@ -282,6 +283,13 @@ GBytes *fix_amdgpu(GBytes *text, const ifl_options *options, ifl_change *change,
 {
     fixer self = {change->path, options, .is_first = true};
     version kept = settled(&self, (version){g_bytes_ref(text)});
+    if (!kept.is_sound) {
+        version corrected = {0};
+        corrected.text = fix_syntax(change->path, text, options, &corrected.repairs);
+        change->repairs = corrected.repairs;
+        self.is_first = true;
+        replace(&kept, corrected.repairs ? settled(&self, corrected) : corrected);
+    }
     if (!kept.is_sound) {
         reasons->for_all = "the file does not assemble, so no repair of it could be checked";
         return kept.text;

@@ -4,5 +4,6 @@
 #include <glib.h>
 #include <inflight/inflight.h>
 
-/* Gives the text with the slips corrected whose meaning is plain, and adds their number to repairs. */
+/* Gives the text with the slips corrected whose meaning is plain, and adds their number to repairs.
+ */
 GBytes *fix_syntax(const char *path, GBytes *text, const ifl_options *options, size_t *repairs);
