@@ -97,6 +97,7 @@ def judge(case):
             if not met:
                 faults.append(f"{title}\n  line {number} lacks {rule}")
     found = [f for f in found if "bank-conflict" not in f["rule"] or "bank" in title]
+    found = [f for f in found if (f["rule"], f["severity"]) != ("lds-size/past-end", "note")]
     return faults + [f"{title}\n  line {f['line']} has {f['rule']}: {f['message']}" for f in found]
 
 

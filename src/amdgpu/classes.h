@@ -119,6 +119,7 @@
 #define T_WRITES_BACK BIT(47)    /* a cache; a flag must wait for it as for a store */
 #define T_TWO_INDICES BIT(48)    /* m0 has one for the source and one for the result */
 #define T_LITERAL_FACTOR BIT(49) /* its second register is the addend, and is indexed as src2 */
+#define T_WIDE_SHIFT BIT(50)     /* of 64 bits, by its first source */
 
 /* Roles of operands, which the hazard table matches. */
 enum {

@@ -38,6 +38,25 @@ amd_mode amd_descriptor_mode(const amd_descriptor *descriptor, amd_target target
                       is_rdna && !bit_field(descriptor->rsrc1, MEM_ORDERED_BIT, 1)};
 }
 
+uint32_t amd_shared_vgprs(const amd_descriptor *descriptor, amd_mode mode)
+{
+    bool can_share =
+        mode.wave_size == 64 && amd_isa_in(mode.target.processor->isa, ISAS(1010, 1150));
+    return can_share ? bit_field(descriptor->rsrc3, 0, 4) * 8 : 0;
+}
+
+const ir_operand *amd_shared_vgpr_in(const amd_descriptor *descriptor, amd_mode mode,
+                                     const ir_insn *insn)
+{
+    uint32_t count = amd_shared_vgprs(descriptor, mode);
+    uint32_t first = AMD_V0 + (bit_field(descriptor->rsrc1, 0, 6) + 1) * 4;
+    IR_EACH_OPERAND (operand, insn) {
+        if (count && ir_overlaps(operand, first, count))
+            return operand;
+    }
+    return NULL;
+}
+
 static uint32_t declared_within(uint64_t declared, uint32_t allocated)
 {
     return declared ? (uint32_t)MIN(declared, allocated) : allocated;
@@ -73,6 +92,7 @@ void amd_descriptor_allocations(const amd_descriptor *descriptor,
     bool unified = amd_isa_in(isa, ISAS(90A, 950));
     uint32_t block = unified || amd_descriptor_mode(descriptor, target).wave_size == 32 ? 8 : 4;
     uint32_t total = (bit_field(descriptor->rsrc1, 0, 6) + 1) * block;
+    total += amd_shared_vgprs(descriptor, amd_descriptor_mode(descriptor, target));
     uint32_t vgprs = unified ? MIN(total, (bit_field(descriptor->rsrc3, 0, 6) + 1) * 4) : total;
     uint32_t agprs = unified ? total - vgprs : total;
     metadata = metadata ? metadata : &unknown;

@@ -23,6 +23,14 @@ amd_descriptor amd_descriptor_read_old(const uint8_t bytes[AMD_OLD_HEADER_SIZE])
 
 amd_mode amd_descriptor_mode(const amd_descriptor *descriptor, amd_target target);
 
+/* How many VGPRs, after its own, the two halves of a wave of 64 have in common on gfx10 and gfx11.
+ */
+uint32_t amd_shared_vgprs(const amd_descriptor *descriptor, amd_mode mode);
+
+/* An operand that is among those, or NULL. */
+const ir_operand *amd_shared_vgpr_in(const amd_descriptor *descriptor, amd_mode mode,
+                                     const ir_insn *insn);
+
 enum { AMD_VGPR_FILE, AMD_AGPR_FILE, AMD_SGPR_FILE };
 
 /* metadata may be NULL. A file that has no limit is left zeroed. */

@@ -6,7 +6,8 @@
 
 #include <glib.h>
 
-enum { MOST_STEPS = 512, DEEPEST = 32 };
+/* Other units' instructions do not count in the window, so a walk can be long all the same. */
+enum { STEPS_FOR_EACH_INSN = 64, STEPS_ANYWAY = 1 << 22 };
 
 /* How far a walk back has come. */
 typedef struct {
@@ -16,11 +17,19 @@ typedef struct {
     uint32_t written; /* the set of the reader's operands whose writer has been passed */
 } walk;
 
+/* A walk that has yet to go through a block, from its end. */
+typedef struct {
+    const ir_block *block;
+    walk state;
+} way_back;
+
 typedef struct {
     checker *checker;
     const ir_split_forwarding *rule;
     const ir_insn *reader;
-    unsigned steps;
+    uint64_t steps; /* for all readers together */
+    LIST(way_back) ways;
+    GHashTable *entered; /* by this reader's walks: a block with what matters of the state */
 } search;
 
 static uint32_t sources_written(const search *self, const ir_insn *insn)
@@ -52,14 +61,25 @@ static void report(search *self, const ir_insn *earlier, const walk *state)
     draft->fix_code = self->rule->remedy;
 }
 
-/* Tells whether it found the hazard. */
-static bool walk_back(search *self, const ir_block *block, const ir_insn *end, walk state,
-                      unsigned depth)
+static void go_to_predecessors(search *self, const ir_block *block, walk state)
+{
+    for (uint32_t e = 0; e < block->predecessor_count; e++) {
+        uint32_t from = block->predecessors[e].block;
+        uint64_t key = (uint64_t)from << 32 | state.written << 8 | state.passed << 2 |
+                       (state.later ? 2U : 0) | (state.mask_write ? 1U : 0);
+        if (g_hash_table_add(self->entered, GSIZE_TO_POINTER(key)))
+            *LIST_ADD(self->checker->scratch, self->ways) =
+                (way_back){.block = &self->checker->function->blocks[from], .state = state};
+    }
+}
+
+/* Goes through one block. Tells whether it found the hazard. */
+static bool walk_back(search *self, const ir_block *block, const ir_insn *end, walk state)
 {
     const ir_function *function = self->checker->function;
     const ir_split_forwarding *rule = self->rule;
-    for (const ir_insn *insn = end; insn-- > function->insns + block->first;) {
-        if (self->steps++ > MOST_STEPS || insn->classes & rule->cleared_by || ir_is_call(insn) ||
+    for (const ir_insn *insn = end; insn-- > function->insns + block->first; self->steps++) {
+        if (insn->classes & rule->cleared_by || ir_is_call(insn) ||
             state.passed > (state.later ? rule->apart : rule->recent))
             return false;
         if ((insn->classes & rule->mask_writer) == rule->mask_writer && state.later &&
@@ -76,12 +96,22 @@ static bool walk_back(search *self, const ir_block *block, const ir_insn *end, w
         state.passed = fresh && !state.later ? 0 : state.passed + 1;
         state.later = fresh && !state.later ? insn : state.later;
     }
-    for (uint32_t e = 0; e < block->predecessor_count && depth < DEEPEST; e++) {
-        const ir_block *from = &function->blocks[block->predecessors[e].block];
-        if (walk_back(self, from, ir_last(function, from) + 1, state, depth + 1))
-            return true;
-    }
+    go_to_predecessors(self, block, state);
     return false;
+}
+
+static void check_reader(search *self, const ir_block *block, const ir_insn *reader)
+{
+    self->reader = reader;
+    bool is_found = walk_back(self, block, reader, (walk){0});
+    for (size_t i = 0; !is_found && i < self->ways.count; i++) {
+        way_back next = self->ways.items[i];
+        is_found = walk_back(self, next.block, ir_last(self->checker->function, next.block) + 1,
+                             next.state);
+    }
+    if (self->ways.count)
+        g_hash_table_remove_all(self->entered);
+    self->ways.count = 0;
 }
 
 void check_split_forwarding(checker *check)
@@ -90,12 +120,17 @@ void check_split_forwarding(checker *check)
     const ir_split_forwarding *rule = check->machine->split_forwarding;
     if (!rule || (function->classes & rule->mask_writer) != rule->mask_writer)
         return;
+    g_autoptr(GHashTable) entered = g_hash_table_new(NULL, NULL);
+    search self = {.checker = check, .rule = rule, .entered = entered};
     for (const ir_block *block = function->blocks; block < function->blocks + function->block_count;
          block++) {
+        if (self.steps > (uint64_t)function->insn_count * STEPS_FOR_EACH_INSN + STEPS_ANYWAY) {
+            check_gave_up(check, block, "hazards across writes to the lane mask");
+            return;
+        }
         IR_EACH_INSN (insn, function, block) {
-            search self = {check, rule, insn, 0};
             if (insn->classes & rule->unit && insn->roles & rule->source_role)
-                walk_back(&self, block, insn, (walk){0}, 0);
+                check_reader(&self, block, insn);
         }
     }
 }

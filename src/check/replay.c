@@ -3,7 +3,10 @@
 
 #include <glib.h>
 
-/* LLVM looks only so far back, so what lies further is not its promise. */
+/*
+ * How far back pairs are compared. LLVM looks no further, so the rest is not its promise. In
+ * hand-written code a table of each register's last reader covers the rest of the run.
+ */
 enum { COMPILERS_WINDOW = 5, WINDOW = 64 };
 
 static const ir_operand *overwritten_source(const ir_insn *writer, const ir_insn *reader,
@@ -72,6 +75,29 @@ static bool check_run(checker *check, const ir_insn *first, const ir_insn *last,
     return severity != IFL_NOTE;
 }
 
+/* readers has the last instruction of any run that read each register. */
+static bool check_distant_readers(checker *check, const ir_insn *const *readers,
+                                  const ir_insn *first, const ir_insn *last, ifl_severity severity)
+{
+    IR_EACH_OPERAND (result, last) {
+        for (unsigned i = 0; result->access & IR_WRITE && i < result->count; i++) {
+            const ir_insn *reader = readers[result->reg + i];
+            if (reader && reader >= first && reader < last &&
+                check_pair(check, last, last, reader, severity))
+                return true;
+        }
+    }
+    return false;
+}
+
+static void note_reads(const ir_insn **readers, const ir_insn *insn)
+{
+    IR_EACH_OPERAND (source, insn) {
+        for (unsigned i = 0; source->access & IR_READ && i < source->count; i++)
+            readers[source->reg + i] = insn;
+    }
+}
+
 void check_replay(checker *check)
 {
     const ir_function *function = check->function;
@@ -80,14 +106,21 @@ void check_replay(checker *check)
     ptrdiff_t window = function->entry->compiled ? COMPILERS_WINDOW : WINDOW;
     if (!replay->classes[0] || (severity == IFL_NOTE && !check->pedantic))
         return;
+    const ir_insn **readers = NULL;
+    if (!function->entry->compiled)
+        readers = ARENA_ZEROED(check->scratch, const ir_insn *, check->machine->register_count);
     for (const ir_block *block = function->blocks; block < function->blocks + function->block_count;
          block++) {
         const ir_insn *first = NULL;
         IR_EACH_INSN (insn, function, block) {
             uint64_t kind = insn->classes & (replay->classes[0] | replay->classes[1]);
             if (!first || !(first->classes & kind) ||
-                check_run(check, insn - MIN(insn - first, window), insn, severity))
+                check_run(check, insn - MIN(insn - first, window), insn, severity) ||
+                (readers && insn - first > window &&
+                 check_distant_readers(check, readers, first, insn, severity)))
                 first = insn;
+            if (readers && kind)
+                note_reads(readers, insn);
         }
     }
 }

@@ -172,6 +172,29 @@ static void report_witnesses(analysis *self)
     }
 }
 
+/* A suspect with no witness is cleared only by a search that could have found one. */
+static void report_unsettled(analysis *self, witness_coverage coverage)
+{
+    checker *check = self->checker;
+    for (uint32_t i = 0; i < check->function->insn_count; i++) {
+        const witness *suspect = &self->witnesses[i];
+        bool is_unsettled = coverage == WITNESS_GAVE_UP ||
+                            (coverage == WITNESS_SKIPPED_REPEATS && suspect->certain);
+        if (!suspect->suspected || suspect->found || !is_unsettled)
+            continue;
+        const char *name = check_registers_text(check, suspect->sink->reg, suspect->sink->count);
+        check_draft *draft =
+            check_report(check, RULE_UNFOLLOWED, IFL_NOTE, &check->function->insns[i],
+                         suspect->sink, "used here",
+                         check_text(check,
+                                    "%s may be unwritten here, and there are too many paths to "
+                                    "tell whether one that leaves it so can be taken",
+                                    name));
+        draft->fix = check_text(check, "give %s a value at the start", name);
+        return;
+    }
+}
+
 static void mark_certain(analysis *self)
 {
     const ir_function *function = self->checker->function;
@@ -205,6 +228,8 @@ void check_undefined(checker *check)
     if (!self.witnesses)
         return;
     mark_certain(&self);
-    find_witnesses(check, undefined, self.witnesses);
+    witness_coverage coverage = find_witnesses(check, undefined, self.witnesses);
+    if (!entry->compiled)
+        report_unsettled(&self, coverage);
     report_witnesses(&self);
 }

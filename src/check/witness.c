@@ -39,6 +39,7 @@ typedef struct {
     frame *frames;
     size_t depth, room;
     uint8_t *visits;
+    witness_coverage coverage;
     uint64_t *seen; /* for each block, the undefined registers that it was entered with */
 } search;
 
@@ -91,8 +92,10 @@ static void enter(search *self, const uint64_t *undefined, const ir_block *from,
     if (taint_edge_skips_lanes(check->function, from, edge))
         taint_put_lanes(check->machine, top->undefined, false);
     bool is_new = set_unite(self->seen + edge.block * self->words, top->undefined, self->words);
-    if (self->visits[edge.block] >= (is_new ? MOST_VISITS : FREE_VISITS))
+    if (self->visits[edge.block] >= (is_new ? MOST_VISITS : FREE_VISITS)) {
+        self->coverage = MAX(self->coverage, is_new ? WITNESS_GAVE_UP : WITNESS_SKIPPED_REPEATS);
         return;
+    }
     self->visits[edge.block]++;
     self->depth++;
     top->block = &check->function->blocks[edge.block];
@@ -129,7 +132,7 @@ static void advance(search *self)
         enter(self, top->undefined, top->block, edge, skips ? last : top->branch);
 }
 
-void find_witnesses(checker *check, const uint64_t *undefined, witness *witnesses)
+witness_coverage find_witnesses(checker *check, const uint64_t *undefined, witness *witnesses)
 {
     size_t words = SET_WORDS(check->machine->register_count), blocks = check->function->block_count;
     search self = {
@@ -145,4 +148,5 @@ void find_witnesses(checker *check, const uint64_t *undefined, witness *witnesse
     while (self.depth)
         advance(&self);
     conditions_free(&self.conditions);
+    return self.coverage;
 }

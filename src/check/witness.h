@@ -13,5 +13,13 @@ typedef struct {
     const ir_insn *branch; /* the last branch that the path took before that */
 } witness;
 
+/* What a search left out. */
+typedef enum {
+    WITNESS_ALL_PATHS,
+    WITNESS_SKIPPED_REPEATS, /* paths that brought a block no unwritten register that others had not
+                              */
+    WITNESS_GAVE_UP,
+} witness_coverage;
+
 /* witnesses has one item for each instruction. undefined is the set on entry. */
-void find_witnesses(checker *check, const uint64_t *undefined, witness *witnesses);
+witness_coverage find_witnesses(checker *check, const uint64_t *undefined, witness *witnesses);

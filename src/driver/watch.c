@@ -1,6 +1,8 @@
 #include "driver/watch.h"
 
 #include "base/error.h"
+#include "run/faults.h"
+#include "run/flight.h"
 #include "run/lanes/numbers.h"
 
 #include <inttypes.h>
@@ -163,12 +165,24 @@ static void append_value(GString *out, uint64_t bits, unsigned type)
         g_string_append_printf(out, type == HEX ? "0x%08" PRIx64 : "%" PRIu64, bits);
 }
 
-static void append_register(GString *out, const run_wave *wave, const watched_register *named,
+static bool find_arrival(run_wave *wave, const watched_register *named, run_arrival *arrival)
+{
+    bool is_pair = words_of(named) == 2 || (named->is_mask && wave->lanes > 32);
+    return run_find_arrival(wave, named->reg, arrival) ||
+           (is_pair && run_find_arrival(wave, named->reg + 1, arrival));
+}
+
+/* A register whose result has not arrived shows what it held before, if we still have that. */
+static void append_register(GString *out, run_wave *wave, const watched_register *named,
                             const char *indent)
 {
     const uint32_t *words = run_words_of(wave, named->reg);
     uint32_t lanes = run_is_uniform(wave->program, named->reg) ? 1 : wave->lanes;
     uint32_t shown = MIN(lanes, (uint32_t)__builtin_popcountll(wave->live_lanes));
+    run_arrival arrival;
+    bool is_in_flight = find_arrival(wave, named, &arrival);
+    if (is_in_flight && arrival.is_held_early)
+        shown = 0;
     size_t start = out->len;
     g_string_append_printf(out, "%s%s =", indent, named->name);
     int width = (int)(out->len - start);
@@ -182,7 +196,11 @@ static void append_register(GString *out, const run_wave *wave, const watched_re
                      words[lane] | (words_of(named) == 2 ? (uint64_t)words[lanes + lane] << 32 : 0),
                      named->type);
     }
-    g_string_append(out, wave->busy[named->reg] & RUN_IN_FLIGHT ? "  (in flight)\n" : "\n");
+    if (is_in_flight) {
+        g_autofree char *wait = g_strdelimit(g_strdup(arrival.wait), "\n", ' ');
+        g_string_append_printf(out, "%s (in flight) until %s", shown ? " " : "", wait);
+    }
+    g_string_append_c(out, '\n');
 }
 
 static bool is_watched(const run_wave *wave)
@@ -248,6 +266,27 @@ static void begin(run_wave *wave)
                run_offset_of(wave->program, wave->program->register_count) * sizeof(uint32_t));
 }
 
+/* Looking at a register is a use of it, as it would be for the code that comes after a fragment. */
+static void report_in_flight(run_wave *wave, const register_list *list, GHashTable *issuers)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        run_arrival arrival;
+        if (!find_arrival(wave, &list->items[i], &arrival) ||
+            !g_hash_table_add(issuers, (void *)arrival.issuer))
+            continue;
+        run_fault *fault = run_count_fault(wave, RULE_EARLY_READ, arrival.issuer, NULL, 0);
+        if (!fault)
+            continue;
+        check_draft *draft = run_describe(wave, fault, IFL_ERROR, RUN_NO_LANE, "issued here",
+                                          run_text(wave,
+                                                   "the %s to %s is still in flight at the end, so "
+                                                   "the register does not hold its result",
+                                                   arrival.operation, list->items[i].name));
+        draft->fix = "wait for it before the end";
+        draft->fix_code = run_text(wave, "%s", arrival.wait);
+    }
+}
+
 static void show(run_wave *wave)
 {
     const watch *self = wave->launch->context;
@@ -257,6 +296,9 @@ static void show(run_wave *wave)
     for (size_t i = 0; i < self->shown.count; i++)
         append_register(out, wave, &self->shown.items[i], "");
     send(self, out);
+    g_autoptr(GHashTable) issuers = g_hash_table_new(NULL, NULL);
+    report_in_flight(wave, &self->shown, issuers);
+    report_in_flight(wave, &self->traced, issuers);
 }
 
 bool watch_start(watch *self, run_launch *launch, code_view view, const ifl_launch *asked,

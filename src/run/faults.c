@@ -149,6 +149,27 @@ void run_report_early(run_wave *wave, rule_id rule, const run_insn *insn, const 
     draft->fix_code = run_wait_text(wave, queue, younger);
 }
 
+void run_report_lost_half(run_wave *wave, const run_insn *insn, const ir_operand *result,
+                          const run_insn *earlier, unsigned lane)
+{
+    const ir_machine *machine = run_machine_of(wave)->ir;
+    run_fault *fault = run_count_fault(wave, RULE_LOST_HALF, insn, NULL, 0);
+    if (!fault)
+        return;
+    const char *name = machine->spell_registers(machine, result->reg, 1, memory_of(wave));
+    check_draft *draft = run_describe(wave, fault, IFL_ERROR, lane, "clears the other half",
+                                      run_text(wave, CHECK_LOST_HALF, name));
+    run_note(draft, earlier, "fills that half", "the earlier load is issued here");
+    draft->fix = CHECK_LOST_HALF_FIX;
+}
+
+void run_report_unmodelled(run_wave *wave, const run_insn *insn, const char *message)
+{
+    run_fault *fault = run_count_fault(wave, RULE_UNMODELLED, insn, NULL, 0);
+    if (fault)
+        run_describe(wave, fault, IFL_NOTE, RUN_NO_LANE, NULL, message);
+}
+
 void run_report_unset_bound(run_wave *wave, const run_insn *insn)
 {
     const ir_machine *machine = run_machine_of(wave)->ir;
@@ -248,12 +269,41 @@ static check_place kept(check_place place, arena *memory)
     return place;
 }
 
+void run_note_shared_need(run_wave *wave, const run_insn *insn, uint32_t bytes)
+{
+    _Atomic uint64_t *most = &wave->launch->shared_need;
+    uint64_t need = (uint64_t)bytes << 32 | ~insn->effects.address;
+    for (uint64_t now = *most; now < need && !atomic_compare_exchange_weak(most, &now, need);)
+        continue;
+}
+
+static void tell_shared_need(const run_launch *launch, check_results *results)
+{
+    uint32_t bytes = (uint32_t)(launch->shared_need >> 32);
+    ir_insn access = {.address = ~(uint32_t)launch->shared_need};
+    checker check = {.results = results};
+    check_draft *draft = check_report(
+        &check, RULE_SHARED_SIZE, IFL_NOTE, &access, NULL, "reaches furthest",
+        check_text(
+            &check,
+            "this code needs %u bytes of %s, and nothing declares any; the run gave it all %u",
+            bytes, launch->program.machine->words.shared, launch->shared_declared));
+    draft->for_everyone = true;
+    draft->fix = check_text(&check,
+                            "declare at least %u bytes in the kernel that this becomes part of; "
+                            "--shared BYTES runs it with just so many",
+                            bytes);
+}
+
 void run_collect_faults(run_launch *launch, check_results *results)
 {
     g_autoptr(GPtrArray) all = merged_faults(launch);
     g_autofree bool *races = g_new0(bool, launch->program.insns->len + 1);
     arena *memory = &results->memory;
+    g_autoptr(GHashTable) unmodelled = g_hash_table_new(g_str_hash, g_str_equal);
     bool loses_writes = false;
+    if (launch->shared_need && launch->checks)
+        tell_shared_need(launch, results);
     for (guint i = 0; i < all->len; i++) {
         const run_fault *fault = all->pdata[i];
         loses_writes |= fault->rule == RULE_M0_UNSET || fault->rule == RULE_M0_LOW;
@@ -264,6 +314,10 @@ void run_collect_faults(run_launch *launch, check_results *results)
         const run_fault *fault = all->pdata[i];
         /* A read that overtakes its write, or whose write vanished, has no fault of its own. */
         if (fault->rule == RULE_SHARED_UNWRITTEN && (loses_writes || races[fault->sites[0]]))
+            continue;
+        /* What is not modelled is said once, at its first place. */
+        if (fault->rule == RULE_UNMODELLED &&
+            !g_hash_table_add(unmodelled, (void *)fault->draft.at.message))
             continue;
         check_draft *draft = LIST_ADD(memory, results->drafts);
         *draft = fault->draft;

@@ -35,9 +35,18 @@ const char *run_wait_text(run_wave *wave, unsigned queue, unsigned left);
 
 void run_report_early(run_wave *wave, rule_id rule, const run_insn *insn, const ir_operand *operand,
                       const run_pending *operation, unsigned queue, unsigned lane);
+void run_report_lost_half(run_wave *wave, const run_insn *insn, const ir_operand *result,
+                          const run_insn *earlier, unsigned lane);
+
+/* Says that what the instruction does here is beyond what a run checks. */
+void run_report_unmodelled(run_wave *wave, const run_insn *insn, const char *message);
+
 void run_report_undefined(run_wave *wave, const run_origin *origin, const run_insn *insn,
                           const char *use);
 void run_report_unset_bound(run_wave *wave, const run_insn *insn);
+
+/* For a launch that tells its need: this access reaches so many bytes of shared memory. */
+void run_note_shared_need(run_wave *wave, const run_insn *insn, uint32_t bytes);
 
 /* Adds the faults of all workers to the results, in a fixed order. */
 void run_collect_faults(run_launch *launch, check_results *results);

@@ -46,6 +46,12 @@ static uint16_t result_queues(const run_wave *wave, uint16_t queues)
     return queues;
 }
 
+/* Tells whether the half of the register that a load does not fill is cleared. */
+static bool clears_other_half(const run_pending *operation)
+{
+    return operation->step->insn->effects.roles & (IR_FILLS_LOW | IR_FILLS_HIGH);
+}
+
 static void land_taint(run_wave *wave, const run_pending *operation, unsigned row, bool uniform)
 {
     uint32_t reg = operation->reg + row;
@@ -55,7 +61,7 @@ static void land_taint(run_wave *wave, const run_pending *operation, unsigned ro
             run_taint_within(run_taint_everywhere(run_taint_within(taint, BIT(row))), UINT32_MAX);
         taint.inputs = operation->is_tainted ? operation->inputs[row] : 0;
     } else if (operation->bits != UINT32_MAX) {
-        run_taint kept = run_taint_of(wave, reg);
+        run_taint kept = clears_other_half(operation) ? (run_taint){0} : run_taint_of(wave, reg);
         unsigned half = operation->bits != 0xffff;
         taint.undefined[half] = taint.undefined[0];
         taint.undefined[!half] = kept.undefined[half] = 0;
@@ -70,8 +76,10 @@ static void land_result(run_wave *wave, run_pending *operation)
     uint32_t lanes = uniform ? 1 : wave->lanes, *to = run_words_of(wave, operation->reg);
     for (unsigned row = 0; row < operation->count; row++, to += lanes) {
         uint32_t *from = operation->rows + row * lanes;
-        for (unsigned lane = 0; operation->bits != UINT32_MAX && lane < lanes; lane++)
-            from[lane] = (from[lane] & operation->bits) | (to[lane] & ~operation->bits);
+        for (unsigned lane = 0; operation->bits != UINT32_MAX && lane < lanes; lane++) {
+            uint32_t kept = clears_other_half(operation) ? 0 : to[lane] & ~operation->bits;
+            from[lane] = (from[lane] & operation->bits) | kept;
+        }
         if (uniform)
             *to = *from;
         else
@@ -238,6 +246,12 @@ static void check_result(run_wave *wave, const run_insn *insn, const ir_operand 
         return;
     if (reads || !facts->ignores_lanes)
         lanes &= operation->lanes;
+    uint32_t fills =
+        (operand->roles | (loaded ? loaded->roles : 0)) & (IR_FILLS_LOW | IR_FILLS_HIGH);
+    if (lanes && fills == (IR_FILLS_LOW | IR_FILLS_HIGH)) {
+        run_report_lost_half(wave, insn, operand, operation->step->insn, first_lane(lanes));
+        return;
+    }
     if (!lanes ||
         (!reads && (!(operand->access & IR_WRITE) || facts->lands_before & insn->effects.queues)))
         return;
@@ -288,6 +302,35 @@ void run_check_in_flight(run_wave *wave, const run_step *step)
                     line->entries[(line->first + i) % RUN_QUEUE_LENGTH].operation, queue);
         }
     }
+}
+
+bool run_find_arrival(run_wave *wave, uint32_t reg, run_arrival *arrival)
+{
+    const ir_machine *machine = run_machine_of(wave)->ir;
+    uint8_t waits[IR_MAX_COUNTERS];
+    *arrival = (run_arrival){0};
+    if (!(wave->busy[reg] & RUN_IN_FLIGHT))
+        return false;
+    if (run_machine_of(wave)->find_arrival)
+        return run_machine_of(wave)->find_arrival(wave, reg, arrival);
+
+    memset(waits, IR_NO_WAIT, sizeof waits);
+    EACH_QUEUE (queue, result_queues(wave, wave->queues_in_use)) {
+        const run_queue *line = &wave->queues[queue];
+        uint8_t *count = &waits[queue_facts(wave, queue)->counter];
+        for (uint32_t i = 0; i < line->count; i++) {
+            uint32_t at = (line->first + i) % RUN_QUEUE_LENGTH;
+            const run_pending *operation = line->entries[at].operation;
+            if (reg - operation->reg >= operation->count || !operation->lanes)
+                continue;
+            *count = (uint8_t)MIN(*count, line->issued - line->entries[at].position);
+            arrival->issuer = operation->step->insn;
+            arrival->operation = queue_facts(wave, queue)->operation;
+        }
+    }
+    if (arrival->issuer)
+        arrival->wait = machine->spell_wait(machine, waits, &wave->group->memory);
+    return arrival->issuer;
 }
 
 bool run_check_operands(run_wave *wave, const run_step *step)

@@ -26,5 +26,8 @@ uint32_t run_landed_until(const run_wave *wave, unsigned queue);
 /* Reports each operand of the step's instruction that it is too early to touch. */
 void run_check_in_flight(run_wave *wave, const run_step *step);
 
+/* Tells whether a result is on its way to the register, and if so describes it. */
+bool run_find_arrival(run_wave *wave, uint32_t reg, run_arrival *arrival);
+
 /* For a step that is a whole instruction. Tells whether any of its registers is tainted. */
 bool run_check_operands(run_wave *wave, const run_step *step);

@@ -98,6 +98,29 @@ static void multiply_fused(const run_product *self, double *sum, const double *a
     }
 }
 
+static unsigned depth_of_a(const run_product *self)
+{
+    return self->is_sparse ? self->depth / 2U : self->depth;
+}
+
+/* An element of B that no index selects takes no part, even if it is infinite. */
+static void multiply_sparse(const run_wave *wave, const run_product *self, double *sum,
+                            const double *a, const double *b)
+{
+    const uint32_t *indices = run_words_of(wave, self->indices);
+    for (size_t m = 0; m < self->rows; m++) {
+        for (size_t stored = 0; stored < depth_of_a(self); stored++) {
+            place at = place_of(&self->a, self->a.by_outer[m] + self->a.by_inner[stored]);
+            unsigned in_lane = (32 * at.word + at.shift) / self->a.bits;
+            size_t k =
+                stored / 2 * 4 + bit_field(indices[at.lane], self->index_shift + 2 * in_lane, 2);
+            for (size_t n = 0; n < self->columns; n++)
+                sum[m * self->columns + n] +=
+                    a[m * self->depth + stored] * b[k * self->columns + n];
+        }
+    }
+}
+
 static void count_differences(const run_product *self, double *sum, const double *a,
                               const double *b)
 {
@@ -198,7 +221,8 @@ static void multiply(const run_wave *wave, const run_product *self)
 {
     _Alignas(64) double a[LARGEST_INPUT], b[LARGEST_INPUT], sums[LARGEST_RESULT];
     size_t area = (size_t)self->rows * self->columns;
-    const unsigned a_sizes[] = {self->rows, self->depth}, b_sizes[] = {self->columns, self->depth};
+    const unsigned a_sizes[] = {self->rows, depth_of_a(self)},
+                   b_sizes[] = {self->columns, self->depth};
     const size_t a_steps[] = {self->depth, 1}, b_steps[] = {1, self->columns};
     for (unsigned block = 0; block < self->blocks; block++) {
         double *sum = sums + block * area;
@@ -212,6 +236,8 @@ static void multiply(const run_wave *wave, const run_product *self)
         }
         if (self->counts_differences)
             count_differences(self, sum, a, b);
+        else if (self->is_sparse)
+            multiply_sparse(wave, self, sum, a, b);
         else if (self->aligned_depth)
             multiply_aligned(wave->kit, self, sum, a, b);
         else if (self->a.element <= RUN_F32)
@@ -246,7 +272,11 @@ static void follow_taints(const run_wave *wave, const run_product *self, run_tai
         for (unsigned n = 0; n < self->columns; n++)
             by_column[n] = taint_along(wave, &self->b, block, n, 0, self->depth);
         for (unsigned m = 0; m < self->rows; m++) {
-            run_taint of_row = taint_along(wave, &self->a, block, m, 0, self->depth);
+            run_taint of_row = taint_along(wave, &self->a, block, m, 0, depth_of_a(self));
+            for (unsigned lane = m; self->is_sparse && lane < wave->lanes; lane += self->rows)
+                of_row =
+                    run_taint_union(of_row, run_taint_everywhere(run_taint_within(
+                                                run_taint_of(wave, self->indices), BIT(lane))));
             for (unsigned n = 0; n < self->columns; n++) {
                 place at = place_of(&self->d, self->d.by_block[block] + self->d.by_outer[m] +
                                                   self->d.by_inner[n]);

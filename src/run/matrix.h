@@ -45,6 +45,13 @@ typedef struct {
     bool saturates, is_scaled;
     bool counts_differences; /* of single bits, in place of their products */
     run_scale scales[2];
+    /*
+     * A sparse A holds two of each four elements along the depth, so half as many. From index_shift
+     * on, a lane of indices has two bits for each element in that lane: its place among the four.
+     */
+    bool is_sparse;
+    uint8_t index_shift;
+    uint32_t indices;
     /* If not 0: so many products are summed at once, each cut off so many bits below the largest.
      */
     uint8_t aligned_depth, aligned_bits;

@@ -19,6 +19,7 @@ typedef struct run_builder run_builder;
 typedef struct {
     ir_insn effects;
     uint32_t site; /* its number in the program */
+    bool is_atomic;
 } run_insn;
 
 typedef struct {
@@ -86,6 +87,14 @@ typedef struct {
 
 enum { RUN_BANK_WIDTHS = 3 }; /* 4 bytes or fewer, 8, and more */
 
+/* A result that is on its way to a register. */
+typedef struct {
+    const run_insn *issuer;
+    const char *operation; /* a noun: "load" */
+    const char *wait;      /* the lines that wait for it */
+    bool is_held_early;    /* the emulator has put it in the register already */
+} run_arrival;
+
 /* What the emulator needs to know of a processor and of one kernel's code. */
 typedef struct {
     const ir_machine *ir;
@@ -114,6 +123,8 @@ typedef struct {
     void (*start)(run_wave *wave);
     /* For a machine with no queues: a step touches a register that it has marked as in flight. */
     void (*touch_in_flight)(run_wave *wave, const run_step *step);
+    /* Likewise: as run_find_arrival, for a register that it has so marked. */
+    bool (*find_arrival)(run_wave *wave, uint32_t reg, run_arrival *arrival);
     /* For a machine with barriers of its own: why the wave cannot go on, or NULL if not known. */
     const char *(*describe_wait)(run_wave *wave);
 } run_machine;

@@ -226,7 +226,11 @@ struct run_launch {
     uint32_t shared_declared, shared_allocated; /* in bytes, for each block */
     uint32_t shared_reached;                    /* by a dry run, past what is declared */
     ifl_severity shared_severity;               /* of an access past what is declared */
-    uint32_t scratch_bytes;                     /* of each lane */
+    /* Nothing declares shared memory, so the run says how much is needed. */
+    bool tells_shared_need;
+    _Atomic uint64_t
+        shared_need;        /* the bytes, and below them the address of the access, inverted */
+    uint32_t scratch_bytes; /* of each lane */
     LIST(run_region) regions;
     LIST(run_pointer) pointers;
     uint64_t step_limit; /* for one group */

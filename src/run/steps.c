@@ -214,9 +214,9 @@ const run_step *run_end_step(run_wave *wave, const run_step *step)
 {
     wave->budget -= step->number;
     wave->state = WAVE_ENDED;
-    run_land_all(wave);
     if (wave->launch->finish)
         wave->launch->finish(wave);
+    run_land_all(wave);
     run_barrier_leave(wave);
     return NULL;
 }

@@ -1,6 +1,6 @@
 ; m0 displaces registers, and VSKIP drops vector instructions. The rules are those of AMD's manuals.
 ; REQUIRES: llvm-22
-; RUN: %expect %s
+; RUN: %expect %s %tests/cases/silent/movrel.bad.s
 
 ;--- gfx700 gfx803 gfx1030 gfx1100 : with a constant index, the register is the one that it selects
 s_mov_b32 m0, -1

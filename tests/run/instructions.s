@@ -69,6 +69,7 @@ v_pk_sub_u16 v3, v0, v1 clamp ; gives: v3 = 0 0
 ;--- gfx600 gfx900 run : a swizzle
 ds_swizzle_b32 v1, v0 offset:swizzle(SWAP,2) ; gives: v1 = 2 3 0 1 6
 ds_swizzle_b32 v2, v0 offset:swizzle(QUAD_PERM,1,1,3,0) ; gives: v2 = 1 1 3 0 5
+s_waitcnt vmcnt(0) lgkmcnt(0)
 
 ;--- gfx600 run --arg=u32[64]=iota : a buffer's size cuts accesses off, and addr64 has none
 s_load_dwordx2 s[4:5], s[0:1], 0
@@ -78,6 +79,7 @@ v_lshlrev_b32 v2, 2, v0
 s_waitcnt lgkmcnt(0)
 buffer_load_dword v4, v2, s[4:7], 0 offen ; gives: v4 = 0 1 0 0
 buffer_load_dword v5, v[2:3], s[4:7], 0 addr64 ; gives: v5 = 0 1 2 3
+s_waitcnt vmcnt(0) lgkmcnt(0)
 
 ;--- gfx900 run --arg=u32[256]=iota : indexed and swizzled buffers
 s_load_dwordx2 s[4:5], s[0:1], 0
@@ -90,6 +92,7 @@ s_mov_b32 s6, 64
 s_bitset1_b32 s5, 31
 s_or_b32 s7, s7, 1 << 19
 buffer_load_dword v2, v0, s[4:7], 0 idxen offset:4 ; gives: v2 = 8 9 10 11 12 13 14 15 32 33
+s_waitcnt vmcnt(0) lgkmcnt(0)
 
 ;--- gfx600 gfx900 run --arg=u8[256]=255,0,51,128 : typed buffers convert
 s_load_dwordx2 s[4:5], s[0:1], 0
@@ -103,6 +106,7 @@ v_mov_b32 v6, 1.0
 s_mov_b64 exec, 1
 tbuffer_store_format_x v6, off, s[4:7], 0 format:[BUF_DATA_FORMAT_16,BUF_NUM_FORMAT_UNORM] offset:8
 buffer_load_dword v7, off, s[4:7], 0 offset:8 ; gives: v7:hex = 0x8033ffff
+s_waitcnt vmcnt(0) lgkmcnt(0)
 
 ;--- gfx1030 gfx1100 run --arg=f16[128]=1.5,-2 : unified formats
 s_load_dwordx2 s[4:5], s[0:1], 0
@@ -110,6 +114,7 @@ s_mov_b32 s6, 256
 s_mov_b32 s7, 0x31016fac
 s_waitcnt lgkmcnt(0)
 tbuffer_load_format_xy v[4:5], off, s[4:7], 0 format:[BUF_FMT_16_16_FLOAT] ; gives: v5:f32 = -2
+s_waitcnt vmcnt(0) lgkmcnt(0)
 
 ;--- gfx900 gfx942 run --arg=u32[64]=iota : a load to LDS goes to m0 plus the lane's word
 s_load_dwordx2 s[4:5], s[0:1], 0
@@ -122,6 +127,7 @@ s_waitcnt lgkmcnt(0)
 buffer_load_dword v2, s[4:7], 0 offen lds
 s_waitcnt vmcnt(0)
 ds_read_b32 v3, v1 offset:16 ; gives: v3 = 1 0 3 2
+s_waitcnt vmcnt(0) lgkmcnt(0)
 
 ;--- gfx950 run --arg=u32[256]=iota : a wide one moves 16 bytes for each lane
 s_load_dwordx2 s[4:5], s[0:1], 0
@@ -133,6 +139,7 @@ s_waitcnt lgkmcnt(0)
 buffer_load_dwordx4 v1, s[4:7], 0 offen lds
 s_waitcnt vmcnt(0)
 ds_read_b32 v3, v1 offset:12 ; gives: v3 = 3 7 11
+s_waitcnt vmcnt(0) lgkmcnt(0)
 
 ;--- gfx600 gfx900 run : a GDS write reads its data late, and an LDS write does not
 s_mov_b32 m0, 0x400
@@ -146,6 +153,7 @@ v_mov_b32 v3, 6
 s_waitcnt expcnt(0) lgkmcnt(0)
 ds_read_b32 v4, v1 gds ; gives: v4 = 6 6
 ds_read_b32 v5, v1 ; gives: v5 = 5 5
+s_waitcnt vmcnt(0) lgkmcnt(0)
 
 ;--- gfx600 gfx803 run : m0 limits LDS
 v_lshlrev_b32 v1, 2, v0
@@ -154,6 +162,7 @@ ds_write_b32 v1, v2
 s_mov_b32 m0, 8
 ds_read_b32 v3, v1 ; expect: m0/too-low
 ; gives: v3 = 7 7 0 0
+s_waitcnt vmcnt(0) lgkmcnt(0)
 
 ;--- gfx900 gfx1100 run : an early read gets the old value
 v_lshlrev_b32 v1, 2, v0
@@ -206,6 +215,7 @@ s_waitcnt lgkmcnt(0)
 s_barrier
 v_add_u32 v3, v3, v3
 ds_read_b32 v4, v1 offset:4 ; gives: v4 = 256
+s_waitcnt vmcnt(0) lgkmcnt(0)
 
 ;--- gfx900 run : a broadcast is no bank conflict, and a column is
 v_mov_b32 v1, 0

@@ -1,4 +1,5 @@
 /* Branches, barriers, waits and the wave's hardware registers. */
+#include "amdgpu/modes.h"
 #include "amdgpu/run/translate.h"
 #include "run/flight.h"
 #include "run/memory/transfer.h"
@@ -14,6 +15,7 @@ uint32_t amd_run_branch(amd_translation *self)
     run_value condition = named ? run_register(named->reg, named->count) : RUN_NONE;
     if (effects->flow == IR_CALL_INDIRECT)
         condition = run_copy(builder, condition);
+    uint32_t target = effects->value | self->in_mode, next = self->next | self->in_mode;
     if (self->row->op == IR_OP_NEXT_ADDRESS)
         amd_write(self, self->operands, run_constant(self->next), AMD_AS_BITS);
     switch (effects->flow) {
@@ -21,13 +23,15 @@ uint32_t amd_run_branch(amd_translation *self)
         return self->next;
     case IR_JUMP:
     case IR_CALL:
-        return run_jump(builder, effects->value);
+        return run_jump(builder, target);
     case IR_IF_ZERO:
-        return run_branch(builder, condition, self->next, effects->value);
+        return run_branch(builder, condition, next, target);
     case IR_IF_NONZERO:
-        return run_branch(builder, condition, effects->value, self->next);
+        return run_branch(builder, condition, target, next);
     case IR_JUMP_INDIRECT:
     case IR_CALL_INDIRECT:
+        if (self->in_mode)
+            condition = DO(or_64, condition, run_constant(AMD_IN_MODE));
         return run_jump_indirect(builder, condition);
     case IR_END:
         return run_end(builder);
@@ -113,21 +117,10 @@ uint32_t amd_run_clock(amd_translation *self)
     return self->next;
 }
 
-typedef struct {
-    uint32_t id, start, width;
-} hardware_field;
-
-static hardware_field field_named(const amd_translation *self)
-{
-    uint32_t immediate = amd_get(self->insn, F_SIMM);
-    return (hardware_field){immediate & 63, bit_field(immediate, 6, 5),
-                            bit_field(immediate, 11, 5) + 1};
-}
-
 uint32_t amd_run_get_hardware_register(amd_translation *self)
 {
     enum { SHADER_CYCLES = 29 };
-    hardware_field field = field_named(self);
+    amd_hardware_field field = amd_hardware_field_of(self->insn);
     run_value whole =
         field.id == SHADER_CYCLES ? read_clock(self) : run_register(AMD_HWREG0 + field.id, 1);
     amd_write(self, self->operands,
@@ -142,24 +135,27 @@ static const run_step *heed_mode(run_wave *wave, const run_step *step)
     return step + 1;
 }
 
-static uint32_t set_field(amd_translation *self, hardware_field field, run_value value)
+static uint32_t set_field(amd_translation *self, amd_hardware_field field, run_value value)
 {
     run_value whole = run_register(AMD_HWREG0 + field.id, 1);
     run_value bits = run_constant((uint32_t)((BIT(field.width) - 1) << field.start));
     run_assign(self->builder, whole,
                DO(insert, bits, DO(shl_32, value, run_constant(field.start)), whole), self->mask);
-    if (whole.reg == AMD_MODE)
-        run_add(self->builder, heed_mode, NULL);
-    return self->next;
+    if (whole.reg != AMD_MODE)
+        return self->next;
+    run_add(self->builder, heed_mode, NULL);
+    bool reaches_modes = field.start + field.width > AMD_INDEXING_BIT && self->insn->isa <= ISA_950;
+    return reaches_modes ? amd_end_block_by_modes(self) : self->next;
 }
 
 uint32_t amd_run_set_hardware_register(amd_translation *self)
 {
-    return set_field(self, field_named(self), amd_value(self, &self->operands[1], AMD_AS_BITS));
+    return set_field(self, amd_hardware_field_of(self->insn),
+                     amd_value(self, &self->operands[1], AMD_AS_BITS));
 }
 
 uint32_t amd_run_set_mode(amd_translation *self)
 {
-    return set_field(self, (hardware_field){AMD_MODE - AMD_HWREG0, self->meaning->detail, 4},
+    return set_field(self, (amd_hardware_field){AMD_MODE - AMD_HWREG0, self->meaning->detail, 4},
                      run_constant(amd_get(self->insn, F_SIMM)));
 }

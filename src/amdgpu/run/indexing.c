@@ -1,105 +1,215 @@
-/* Registers that are chosen by an index in m0. */
+/*
+ * Instructions whose meaning depends on m0, on GPR indexing or on VSKIP.
+ *
+ * Code has two translations: the plain one, and one for while either mode is on, in which a guard
+ * stands before each vector instruction. A movrel has a guard in both. For each index that it
+ * meets, the guard has the instruction translated again, with the registers that are really
+ * touched.
+ */
+#include "amdgpu/modes.h"
 #include "amdgpu/run/translate.h"
+#include "run/steps.h"
 #include "run/taint.h"
 
 #define DO(...) APPLY(self->builder, __VA_ARGS__)
 
-/*
- * Runs the move that follows this step with one of its operands displaced. number is 1 if that is
- * the result. Past the end of the registers a read gets the first of them, and a write is dropped.
- */
-static const run_step *displace_move(run_wave *wave, const run_step *step)
-{
-    run_step move = step[1];
-    run_operand *moved = step->number ? &move.result : &move.sources[0];
-    uint32_t index = *run_locate(wave, step->sources[0]), words = moved->span == UINT32_MAX ? 2 : 1;
-    uint32_t first = moved->reg / RUN_BANK_OF_ROWS * RUN_BANK_OF_ROWS;
-    uint32_t end = first ? first + RUN_BANK_OF_ROWS : AMD_SCC;
-    run_taint taint = run_taint_by_lane(wave, step->sources[0].reg, step->sources[0].span != 0);
-    run_taint_use(wave, step->insn, taint, UINT64_MAX, "chooses a register");
-    bool is_inside = range_fits((uint64_t)moved->reg + index, words, end);
-    if (!is_inside && step->number)
-        return step + 2;
-    moved->reg = is_inside ? moved->reg + index : first;
-    moved->at = run_offset_of(wave->program, moved->reg) * sizeof(uint32_t);
+enum { MOST_INDEXED = 6, FAR_INDEX = 256, INDEX_BITS = 9, BUCKETS = 16 };
 
-    /* So that a missing wait is judged by the register that is really touched. */
-    run_insn insn = *step->insn;
-    ir_operand touched = {moved->reg,     0,
-                          (uint8_t)words, step->number ? IR_WRITE : IR_READ,
-                          IR_BOTH_HALVES, IR_IMPLICIT};
-    insn.effects.operands = &touched;
-    insn.effects.operand_count = 1;
-    move.insn = &insn;
-    move.execute(wave, &move);
-    wave->last_examined = NULL;
-    for (uint32_t reg = move.result.reg; taint.guessed && reg < move.result.reg + words; reg++)
-        run_taint_set(wave, reg, run_taint_union(run_taint_of(wave, reg), taint), UINT64_MAX);
-    return step + 2;
+#define BOTH_MODES (1U << AMD_INDEXING_BIT | 1U << AMD_VSKIP_BIT)
+
+typedef struct variant {
+    uint64_t indices; /* INDEX_BITS for each operand */
+    const run_step *steps;
+    const struct variant *next;
+} variant;
+
+typedef struct {
+    amd_insn insn;
+    amd_index_rule rules[MOST_INDEXED];
+    uint32_t m0_bits; /* that the rules look at */
+    _Atomic(const variant *) variants[BUCKETS];
+} guard;
+
+static void guess_results(run_wave *wave, const run_insn *insn, run_taint cause)
+{
+    IR_EACH_OPERAND (operand, &insn->effects) {
+        for (uint32_t reg = operand->reg;
+             operand->access & IR_WRITE && reg < operand->reg + operand->count; reg++) {
+            run_taint guess = {.guessed = run_is_uniform(wave->program, reg) ? UINT32_MAX
+                                                                             : wave->all_lanes,
+                               .inputs = cause.inputs};
+            run_taint_set(wave, reg, run_taint_union(run_taint_of(wave, reg), guess), UINT64_MAX);
+        }
+    }
 }
 
-static void add_displaced_move(amd_translation *self, run_value to, run_value from, run_value index,
-                               bool of_result)
+static run_taint taint_of_bits(const run_wave *wave, uint32_t reg, uint32_t bits)
+{
+    return run_taint_everywhere(run_taint_within(run_taint_of(wave, reg), bits));
+}
+
+/* Ends a variant. Its detail is the guard's step, whose number counts the plain steps to pass over.
+ */
+static const run_step *resume_step(run_wave *wave, const run_step *step)
+{
+    const run_step *origin = step->detail;
+    run_taint index = taint_of_bits(wave, AMD_M0, ((const guard *)origin->detail)->m0_bits);
+    if (index.guessed)
+        guess_results(wave, step->insn, index);
+    return origin + origin->number;
+}
+
+/* Past the end of the registers a read gets the first of them. Returns false for such a write. */
+static bool displace(amd_insn *insn, uint64_t indices)
+{
+    for (unsigned i = 0; i < MOST_INDEXED; i++, indices >>= INDEX_BITS) {
+        amd_operand *operand = &insn->operands[i];
+        uint32_t index = bit_field((uint32_t)indices, 0, INDEX_BITS);
+        if (!index ||
+            range_fits(operand->value + index, operand->count, amd_end_of_file(operand->value)))
+            operand->value += index;
+        else if (operand->access & AMD_WRITE)
+            return false;
+        else
+            operand->value = operand->value >= AMD_V0 ? AMD_V0 : 0;
+    }
+    return true;
+}
+
+static const variant *find_variant(const variant *first, uint64_t indices)
+{
+    while (first && first->indices != indices)
+        first = first->next;
+    return first;
+}
+
+/* The caller holds the program's lock. */
+static variant *translate_variant(run_program *program, const run_step *origin, uint64_t indices)
+{
+    g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(run_step));
+    run_builder builder = {.program = program, .steps = steps, .insn = origin->insn};
+    amd_insn insn = ((const guard *)origin->detail)->insn;
+    if (displace(&insn, indices))
+        amd_translate_displaced(&builder, &insn, origin->insn->effects.address);
+    run_add(&builder, resume_step, origin);
+    variant made = {.indices = indices,
+                    .steps = run_keep(&builder, steps->data, steps->len * sizeof(run_step))};
+    return run_keep(&builder, &made, sizeof made);
+}
+
+static const run_step *variant_for(run_wave *wave, const run_step *step)
+{
+    guard *self = (guard *)step->detail;
+    uint64_t indices = 0;
+    uint32_t sum = 0;
+    for (unsigned i = 0; i < MOST_INDEXED; i++) {
+        uint32_t index = MIN(amd_index_in(self->rules[i], wave->words[AMD_M0]), FAR_INDEX);
+        indices |= (uint64_t)index << i * INDEX_BITS;
+        sum += index;
+    }
+    _Atomic(const variant *) *bucket = &self->variants[sum % BUCKETS];
+    const variant *found = find_variant(*bucket, indices);
+    if (found)
+        return found->steps;
+
+    g_mutex_lock(&wave->program->lock);
+    found = find_variant(*bucket, indices);
+    if (!found) {
+        variant *made = translate_variant(wave->program, step, indices);
+        made->next = *bucket;
+        *bucket = found = made;
+    }
+    g_mutex_unlock(&wave->program->lock);
+    return found->steps;
+}
+
+/* In a dry run, where made-up data decides whether the instruction is skipped. */
+static const run_step *skip_by_guess(run_wave *wave, const run_step *step, run_taint cause)
+{
+    if (step->insn->effects.classes & (C_DS | C_M0_INDEX))
+        return run_fail(wave, step->insn,
+                        "VSKIP depends on data, and decides whether this reaches LDS");
+    guess_results(wave, step->insn, cause);
+    return step + step->number;
+}
+
+static const run_step *guard_step(run_wave *wave, const run_step *step)
+{
+    const guard *self = step->detail;
+    uint32_t mode = wave->words[AMD_MODE];
+    if (amd_obeys_vskip(step->insn->effects.classes) && self->insn.isa <= ISA_950) {
+        run_taint vskip = taint_of_bits(wave, AMD_MODE, 1U << AMD_VSKIP_BIT);
+        run_taint_use(wave, step->insn, vskip, UINT64_MAX, "decides whether this is skipped");
+        if (vskip.guessed)
+            return skip_by_guess(wave, step, vskip);
+        if (mode >> AMD_VSKIP_BIT & 1)
+            return step + step->number;
+    }
+    bool has_indexing = amd_isa_in(self->insn.isa, ISAS(803, 950)) && mode >> AMD_INDEXING_BIT & 1;
+    if (!self->m0_bits || !(has_indexing || amd_is_movrel(self->insn.row)))
+        return step + 1;
+    run_taint_use(wave, step->insn, taint_of_bits(wave, AMD_M0, self->m0_bits), UINT64_MAX,
+                  "chooses a register");
+    return variant_for(wave, step);
+}
+
+void amd_add_guard(run_builder *builder, const amd_insn *insn)
+{
+    guard *made = ARENA_ZEROED(&builder->program->memory, guard, 1);
+    made->insn = *insn;
+    for (unsigned i = 0; i < MIN(insn->operand_count, MOST_INDEXED); i++) {
+        made->rules[i] = amd_index_rule_of(insn, i);
+        made->m0_bits |= made->rules[i].enable | made->rules[i].mask << made->rules[i].shift;
+    }
+    run_add(builder, guard_step, made)->number = 1;
+}
+
+static const run_step *choose_translation(run_wave *wave, const run_step *step)
+{
+    run_target *const *targets = step->detail;
+    bool is_in_mode = wave->words[AMD_MODE] & BOTH_MODES ||
+                      run_is_tainted(taint_of_bits(wave, AMD_MODE, BOTH_MODES));
+    return run_go_to(wave, step, targets[is_in_mode]);
+}
+
+uint32_t amd_end_block_by_modes(amd_translation *self)
 {
     run_builder *builder = self->builder;
-    run_operand operand = run_operand_of(builder, index, 1);
-    run_step *step = run_add(builder, displace_move, NULL);
-    step->sources[0] = operand;
-    step->number = of_result;
-    run_assign(builder, to, from, of_result ? self->mask : builder->program->every_lane);
+    run_target *targets[] = {run_target_in(builder, self->next),
+                             run_target_in(builder, self->next | AMD_IN_MODE)};
+    run_add_last(builder, choose_translation, run_keep(builder, targets, sizeof targets));
+    return RUN_BLOCK_ENDS;
 }
 
-run_value amd_read_indexed(amd_translation *self, run_value first, run_value index)
+/* Masks keep the taint of each bit apart. */
+static void set_bits(amd_translation *self, uint32_t reg, uint32_t bits, run_value value)
 {
-    run_value value = run_temporary(self->builder, first.words, first.reg < AMD_V0);
-    add_displaced_move(self, value, first, index, false);
-    /* The move has to stay as it is, so the value is not its result. */
-    return run_copy(self->builder, value);
+    run_value whole = run_register(reg, 1), kept = DO(and_32, whole, run_constant(~bits));
+    run_assign(self->builder, whole, DO(or_32, kept, DO(and_32, value, run_constant(bits))),
+               self->mask);
 }
 
-void amd_write_indexed(amd_translation *self, run_value first, run_value index, run_value value)
-{
-    if (first.reg >= AMD_V0)
-        value = run_rows(self->builder, value, first.words);
-    run_will_write(self->builder, first.reg, RUN_BANK_OF_ROWS - first.reg % RUN_BANK_OF_ROWS);
-    add_displaced_move(self, first, value, index, true);
-}
-
-uint32_t amd_run_move_indexed(amd_translation *self)
-{
-    run_value from = run_register(AMD_M0, 1), to = from;
-    run_value value = amd_value(self, &self->operands[1], AMD_AS_BITS);
-    bool reads_indexed = self->row->traits & T_INDEXED_SOURCE;
-    if (self->insn->extension != AMD_PLAIN || self->operands[0].kind != AMD_IS_REGISTER ||
-        (reads_indexed && self->operands[1].kind != AMD_IS_REGISTER))
-        return amd_refuse(self);
-    if (self->meaning->detail) {
-        to = DO(extract_u32, from, run_constant(self->meaning->detail), run_constant(10));
-        from = DO(and_32, from, run_constant(0x3ff));
-    }
-    if (reads_indexed)
-        value = amd_read_indexed(self, value, from);
-    if (self->row->traits & T_INDEXED_RESULT)
-        amd_write_indexed(self, amd_value(self, self->operands, AMD_AS_BITS), to, value);
-    else
-        amd_write(self, self->operands, value, AMD_AS_BITS);
-    return self->next;
-}
-
-/* The mode changes what the next instructions mean, so they are translated along with it. */
 uint32_t amd_run_set_index(amd_translation *self)
 {
-    uint32_t mode = self->operands[1].value & 15, address = self->next;
-    run_value index = DO(and_32, amd_value(self, self->operands, AMD_AS_BITS), run_constant(0xff));
-    run_assign(self->builder, run_register(AMD_M0, 1), DO(or_32, index, run_constant(mode << 12)),
-               self->mask);
-    amd_insn insn;
-    while (address != RUN_BLOCK_ENDS && amd_kernel_decode(self->kernel, address, &insn) &&
-           !g_str_has_prefix(insn.row->mnemonic, "s_set_gpr_idx_o")) {
-        if (insn.row->flow != IR_NEXT)
-            return run_refuse(self->builder,
-                              "the emulator lacks branches while register indexing is on");
-        address = amd_translate_indexed(self->builder, address, mode);
+    unsigned kind = self->row->kind;
+    if (kind == AMD_KIND_INDEX_ON || kind == AMD_KIND_SET_INDEX)
+        set_bits(self, AMD_M0, AMD_INDEX_MASK, amd_value(self, self->operands, AMD_AS_BITS));
+    if (kind == AMD_KIND_INDEX_ON || kind == AMD_KIND_SET_INDEXED) {
+        uint32_t indexed = self->operands[self->operand_count - 1].value;
+        set_bits(self, AMD_M0, AMD_INDEXED_MASK, run_constant(indexed << AMD_INDEXED_SHIFT));
     }
-    return address;
+    if (kind == AMD_KIND_SET_INDEX || kind == AMD_KIND_SET_INDEXED)
+        return self->next;
+    set_bits(self, AMD_MODE, 1U << AMD_INDEXING_BIT,
+             run_constant(kind == AMD_KIND_INDEX_ON ? UINT32_MAX : 0));
+    return amd_end_block_by_modes(self);
+}
+
+uint32_t amd_run_set_vskip(amd_translation *self)
+{
+    run_value bit =
+        DO(shr_u32, amd_value(self, &self->operands[0], AMD_AS_BITS),
+           DO(and_32, amd_value(self, &self->operands[1], AMD_AS_BITS), run_constant(31)));
+    set_bits(self, AMD_MODE, 1U << AMD_VSKIP_BIT, DO(shl_32, bit, run_constant(AMD_VSKIP_BIT)));
+    return amd_end_block_by_modes(self);
 }

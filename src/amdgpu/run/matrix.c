@@ -148,6 +148,29 @@ uint32_t amd_run_mfma(amd_translation *self)
     return self->next;
 }
 
+uint32_t amd_run_sparse_mfma(amd_translation *self)
+{
+    enum { B_RUN_BITS = 128, INDEX_BITS = 2 };
+    run_product product = product_of(self);
+    /* The operand in C's place is the indices, and the result accumulates. */
+    product.is_sparse = true;
+    product.indices = product.c.reg;
+    product.c = product.d;
+
+    run_product stored = product;
+    stored.depth /= 2;
+    unsigned each = (unsigned)stored.depth * stored.rows / MOST_LANES;
+    lay_out_input(self, &stored, &product.a, each);
+    lay_out_input(self, &product, &product.b, B_RUN_BITS / product.b.bits);
+    lay_out_mfma_result(&product);
+    share_layout(self, &product);
+    /* The register has room for several sets of indices, of which abid selects one if cbsz is 0. */
+    if (!(amd_get(self->insn, F_CBSZ) & 3))
+        product.index_shift = (uint8_t)(amd_get(self->insn, F_ABID) * each * INDEX_BITS % 32);
+    run_add_product(self->builder, &product);
+    return self->next;
+}
+
 static uint32_t place_of_wmma_row(const amd_insn *insn, unsigned row, unsigned bits)
 {
     unsigned groups = insn->wave_size / WMMA_SIDE, each = WMMA_SIDE / groups;

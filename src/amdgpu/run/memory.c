@@ -1,6 +1,7 @@
 /* Translates LDS, GDS, flat and buffer instructions into transfers. */
 #include "amdgpu/run/memory.h"
 
+#include "run/faults.h"
 #include "run/flight.h"
 #include "run/taint.h"
 
@@ -239,12 +240,31 @@ static uint32_t add_vector_access(amd_translation *self, amd_transfer *made)
     return add(self, made);
 }
 
+/* On gfx7 and gfx8 the queues take a flat access to be to global memory, so one that is not says
+ * so. */
+static void reach_by_old_flat(run_wave *wave, const run_transfer *self, run_access *access,
+                              uint64_t offset)
+{
+    const uint32_t *high = run_locate(wave, self->address) + wave->lanes;
+    bool reaches_lds = false;
+    EACH_LANE (lane, wave->launch->is_dry ? 0 : access->lanes)
+        reaches_lds |= high[lane] == RUN_SHARED_REGION << RUN_REGION_SHIFT;
+    if (reaches_lds)
+        run_report_unmodelled(
+            wave, access->insn,
+            "this flat access reaches LDS, where it needs lgkmcnt(0) and a limit in m0; on "
+            "gfx7 and gfx8 neither is checked");
+    run_reach_anywhere(wave, self, access, offset);
+}
+
 static uint32_t add_flat(amd_translation *self, amd_transfer *made)
 {
     run_value address =
         amd_operand_in(self, F_VADDR) ? register_in(self, F_VADDR) : consecutive_words(self);
     made->transfer.reach =
         amd_flat_segment(self->insn) == AMD_SCRATCH ? run_reach_private : run_reach_anywhere;
+    if (self->insn->isa < ISA_900 && !self->kernel->program->compiled)
+        made->transfer.reach = reach_by_old_flat;
     run_set_address(self->builder, &made->transfer, address, register_in(self, F_SADDR));
     return add_vector_access(self, made);
 }

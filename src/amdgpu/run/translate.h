@@ -94,13 +94,18 @@ struct amd_translation {
     unsigned operand_count;
 
     uint32_t next;
-    uint32_t mask;   /* the register with the lanes to write */
-    uint8_t indexed; /* the set of sources, and then the result, that m0 is added to */
-    bool is_refused; /* for an operand that we lack */
+    uint32_t mask;    /* the register with the lanes to write */
+    uint32_t in_mode; /* AMD_IN_MODE or 0, for the addresses that it leads to */
+    bool is_refused;  /* for an operand that we lack */
 };
 
+/* Added to an address, this names its translation for while GPR indexing or VSKIP is on. */
+enum { AMD_IN_MODE = 1 };
+
 uint32_t amd_translate(run_builder *builder, uint32_t address);
-uint32_t amd_translate_indexed(run_builder *builder, uint32_t address, unsigned indexed);
+
+/* Adds the steps of the instruction at an address, with other registers than its bytes name. */
+void amd_translate_displaced(run_builder *builder, const amd_insn *insn, uint32_t address);
 
 /* Ends the block with a step that stops the run and shows the instruction. */
 uint32_t amd_refuse(amd_translation *self);
@@ -140,8 +145,12 @@ void amd_write(amd_translation *self, const amd_operand *operand, run_value valu
 run_value amd_apply_dpp(amd_translation *self, run_value value);
 
 /* From indexing.c. */
-run_value amd_read_indexed(amd_translation *self, run_value first, run_value index);
-void amd_write_indexed(amd_translation *self, run_value first, run_value index, run_value value);
+
+/* The step's number is to be set to how far on the next instruction's steps are. */
+void amd_add_guard(run_builder *builder, const amd_insn *insn);
+
+/* After a change to GPR indexing or VSKIP. */
+uint32_t amd_end_block_by_modes(amd_translation *self);
 
 /* From alu.c. */
 uint32_t amd_run_pair(amd_translation *self);
@@ -150,7 +159,8 @@ uint32_t amd_run_pair(amd_translation *self);
 amd_translator amd_run_alu, amd_run_compare, amd_run_packed, amd_run_mixed, amd_run_exec;
 amd_translator amd_run_read_lane, amd_run_write_lane, amd_run_permute_rows, amd_run_swap_halves;
 amd_translator amd_run_swap_rows, amd_run_swap, amd_run_swizzle, amd_run_pull, amd_run_push;
-amd_translator amd_run_move_indexed, amd_run_set_index, amd_run_mfma, amd_run_wmma;
+amd_translator amd_run_set_index, amd_run_set_vskip, amd_run_mfma, amd_run_sparse_mfma,
+    amd_run_wmma;
 amd_translator amd_run_atomic, amd_run_count_lanes, amd_run_transfer;
 amd_translator amd_run_branch, amd_run_trap, amd_run_barrier, amd_run_clock, amd_run_message;
 amd_translator amd_run_get_hardware_register, amd_run_set_hardware_register, amd_run_set_mode;

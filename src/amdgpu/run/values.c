@@ -5,7 +5,7 @@
 
 #define DO(...) APPLY(self->builder, __VA_ARGS__)
 
-enum { SDWA_WORD_0 = 4, SDWA_EXTENDS = 1, SDWA_PRESERVES = 2, INDEXED_RESULT = 8 };
+enum { SDWA_WORD_0 = 4, SDWA_EXTENDS = 1, SDWA_PRESERVES = 2 };
 
 static uint64_t inline_real(const amd_translation *self, const amd_operand *operand, amd_form form)
 {
@@ -130,19 +130,12 @@ static run_value dot_source(amd_translation *self, run_value value, unsigned typ
     return low | high ? DO(xor_32, value, run_constant(low << 15 | high << 31)) : value;
 }
 
-static run_value index_in_m0(amd_translation *self)
-{
-    return DO(and_32, run_register(AMD_M0, 1), run_constant(0xff));
-}
-
 run_value amd_source(amd_translation *self, const amd_operand *operand, amd_form form)
 {
     const amd_insn *insn = self->insn;
     int source = amd_source_number(operand->spec);
     unsigned marks = operand->marks;
     run_value value = amd_value(self, operand, form);
-    if (source >= 0 && self->indexed >> source & 1 && value.reg >= AMD_V0)
-        value = amd_read_indexed(self, value, index_in_m0(self));
     if (source == 0 && (insn->extension == AMD_DPP || insn->extension == AMD_DPP8))
         value = amd_apply_dpp(self, value);
     if (source >= 0 && insn->format->kind == AMD_VOP3P)
@@ -233,8 +226,6 @@ void amd_write(amd_translation *self, const amd_operand *operand, run_value valu
     /* An instruction with a scalar result reads scalar sources; with others it has no meaning. */
     if (to.reg < AMD_V0 && !run_value_is_uniform(self->builder, value))
         self->is_refused = true;
-    else if (self->indexed & INDEXED_RESULT && to.reg >= AMD_V0)
-        amd_write_indexed(self, to, index_in_m0(self), value);
     else
         run_assign(self->builder, to, value, self->mask);
 }

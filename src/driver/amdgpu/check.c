@@ -6,6 +6,7 @@
  * that nothing reached at all.
  */
 #include "amdgpu/catalyst/habits.h"
+#include "amdgpu/errata.h"
 #include "driver/amdgpu/dry.h"
 #include "driver/amdgpu/ignore.h"
 #include "driver/amdgpu/input.h"
@@ -91,6 +92,7 @@ static void run_checks(module_check *self, unit *subject, checker *check, const 
         if (function->gaps.items[i].kind == IR_GAP_UNDECODED)
             return;
     check_function(check);
+    amd_check_errata(check, &self->module->image.code, &subject->routine);
     if (subject->routine.catalyst)
         cal_excuse_habits(check);
     if (subject->routine.kind == IR_KERNEL)

@@ -89,6 +89,19 @@ static bool set_up(run_launch *launch, const amd_routine *routine, const ifl_lau
     return true;
 }
 
+/* Code with no descriptor has the LDS that the launch gives it, or else all, and is told its need.
+ */
+static void give_lds_to_fragment(run_launch *launch, const ifl_launch *asked, bool is_stated)
+{
+    bool is_given = asked->shared_bytes;
+    for (size_t i = 0; i < asked->argument_count; i++)
+        is_given |= asked->arguments[i].kind == IFL_SHARED && asked->arguments[i].size;
+    if (is_stated && !is_given)
+        launch->shared_declared = 0;
+    launch->shared_allocated = launch->shared_declared;
+    launch->tells_shared_need = !is_stated && !is_given;
+}
+
 static const char *locate(const void *loaded, uint32_t address, arena *memory)
 {
     return amd_locate_briefly(loaded, address, memory);
@@ -112,8 +125,12 @@ static void run_routine(job *owner, amd_input *loaded, const amd_routine *routin
     image_mapping image;
     amd_kernel_init(&kernel, &loaded->program, routine);
     run_launch_init(&launch, &kernel.run);
-    if (image_map(&image, &loaded->image, error) && set_up(&launch, routine, asked, &image, error))
+    if (image_map(&image, &loaded->image, error) &&
+        set_up(&launch, routine, asked, &image, error)) {
+        if (routine->kind != IR_KERNEL)
+            give_lds_to_fragment(&launch, asked, owner->options.has_shared_bytes);
         launch_execute(owner, &launch, asked, (code_view){loaded, locate, spell, report}, error);
+    }
     run_launch_free(&launch);
     image_unmap(&image);
 }

@@ -39,6 +39,14 @@ typedef struct {
     const run_insn *insn;
 } toucher;
 
+static const char *wait_for(const run_wave *wave, const ptx_flight *flight, arena *memory)
+{
+    uint32_t committed = products_of(wave)->committed;
+    if (flight->batch > committed)
+        return run_machine_of(wave)->words.waits[PTX_PRODUCT_TRACK];
+    return arena_printf(memory, "wgmma.wait_group.sync.aligned %u;", committed - flight->batch);
+}
+
 static void report(const toucher *by, const ptx_value *reg, const ptx_flight *flight, bool writes)
 {
     run_wave *wave = by->wave;
@@ -60,10 +68,17 @@ static void report(const toucher *by, const ptx_value *reg, const ptx_flight *fl
     if (self->last_wait_saw >= flight->batch)
         run_note(draft, self->last_wait, "falls short", "this wait leaves the wgmma in flight");
     draft->fix = "wait before this instruction";
-    draft->fix_code =
-        flight->batch > self->committed
-            ? run_machine_of(wave)->words.waits[PTX_PRODUCT_TRACK]
-            : run_text(wave, "wgmma.wait_group.sync.aligned %u;", self->committed - flight->batch);
+    draft->fix_code = wait_for(wave, flight, &wave->group->worker->faults.memory);
+}
+
+bool ptx_find_arrival(run_wave *wave, uint32_t reg, run_arrival *arrival)
+{
+    const ptx_flight *flight = flight_of(wave, reg);
+    *arrival = (run_arrival){.issuer = flight->issuer,
+                             .operation = "wgmma",
+                             .wait = wait_for(wave, flight, &wave->group->memory),
+                             .is_held_early = true};
+    return !flight->is_source;
 }
 
 static void check_register(void *context, ptx_value *reg)

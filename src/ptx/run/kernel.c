@@ -143,7 +143,7 @@ void ptx_kernel_init(ptx_kernel *self, const ptx_code *code, const uint32_t clus
                 .proxy_tracks = BIT(PTX_BULK_READ_TRACK) | BIT(PTX_PRODUCT_TRACK),
                 .fenced_track = PTX_FENCED_TRACK, .lanes_are_threads = true, .is_strict = true,
                 .translate = ptx_translate, .start = start, .touch_in_flight = ptx_touch_in_flight,
-                .describe_wait = describe_wait},
+                .find_arrival = ptx_find_arrival, .describe_wait = describe_wait},
         .ir = {PTX_FIRST_OWN + code->row_count, .lane_mask = PTX_ACTIVE, .lane_mask_size = 1,
                .dialect = code, .mnemonic = mnemonic, .spell_registers = spell_registers},
         .code = code,

@@ -112,5 +112,6 @@ void ptx_leave_products(run_wave *wave);
 
 /* From flights.c. */
 void ptx_touch_in_flight(run_wave *wave, const run_step *step);
+bool ptx_find_arrival(run_wave *wave, uint32_t reg, run_arrival *arrival);
 
 void ptx_check_copies_at_exit(run_wave *wave, const run_insn *exit, uint32_t lanes);

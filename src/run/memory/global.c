@@ -166,6 +166,21 @@ static void acquire(piece *self, run_stamp writer)
         raise_to(&wave->launch->released[writer.group].finished, writer.time);
 }
 
+/* Data that one group stores and another reads after a flag needs more than we model. Atomics do
+ * not. */
+static void doubt_order(const piece *self, run_stamp writer)
+{
+    run_wave *wave = self->visit.wave;
+    if (!wave->group->has_acquired || wave->launch->is_dry || writer.strength == RUN_COMBINING ||
+        (writer.strength == RUN_COHERENT &&
+         run_insn_at_site(wave->program, writer.site)->is_atomic))
+        return;
+    run_report_unmodelled(
+        wave, self->visit.access->insn,
+        "this reads what another group stored, and only a flag orders the two. Caches, "
+        "and which flag orders which groups, are not modelled, so this is not fully checked");
+}
+
 static void check_read(piece *self, run_stamp writer, unsigned word)
 {
     uint32_t address = self->start + 4 * word;
@@ -175,6 +190,8 @@ static void check_read(piece *self, run_stamp writer, unsigned word)
         acquire(self, writer);
     else if (run_order_of_stamp(&self->visit, writer))
         run_check_read(&self->visit, writer, address, lane_at(self, address));
+    if (writer.group != self->visit.stamp.group)
+        doubt_order(self, writer);
 }
 
 /* The older reader stays if it is unordered: the newer one's own write would not race with it. */

@@ -423,6 +423,8 @@ void run_access_shared(run_wave *wave, run_access *access, const uint32_t *offse
     uint64_t checked = launch->checks ? lanes & ~access->unresolved : 0;
     bool changed = operation->kind == RUN_STORE;
     span.most += operation->bytes - 1U;
+    if (launch->tells_shared_need && span.most >= group->shared_store.used)
+        run_note_shared_need(wave, access->insn, span.most + 1);
     group->shared_store.used = MAX(group->shared_store.used, span.most + 1);
     if (checked) {
         unsigned track = operation->shared_track;

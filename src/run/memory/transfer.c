@@ -189,6 +189,9 @@ run_step *run_add_transfer(run_builder *builder, const run_transfer *self, size_
     run_step *step = run_add(builder, transfer_step, run_keep(builder, self, size));
     step->mask = (uint32_t)run_offset_of(builder->program, mask);
     step->number = mask;
+    /* The first translation sets this, before any wave can have run the instruction. */
+    if (self->operation.kind == RUN_ATOMIC && !builder->insn->is_atomic)
+        ((run_insn *)builder->insn)->is_atomic = true;
     run_will_write(builder, self->result, self->result_count);
     return step;
 }

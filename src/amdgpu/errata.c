@@ -1,0 +1,198 @@
+/* The sources are LLVM's hazard recogniser and SIInsertWaitcnts, whose output avoids all of these.
+ */
+#include "amdgpu/errata.h"
+
+#include "amdgpu/modes.h"
+
+enum { VGPR_BLOCK = 8, LAST_VGPR = AMD_A0 - 1 };
+
+static bool names_register(const ir_function *function, uint32_t reg)
+{
+    for (uint32_t i = 0; i < function->insn_count; i++) {
+        IR_EACH_OPERAND (operand, &function->insns[i]) {
+            if (ir_covers(operand, reg) && !(operand->roles & IR_UNBOUNDED))
+                return true;
+        }
+    }
+    return false;
+}
+
+static const ir_operand *shift_amount(const ir_insn *insn)
+{
+    IR_EACH_OPERAND (operand, insn) {
+        if (operand->position == 1 && operand->reg - AMD_V0 <= LAST_VGPR - AMD_V0 &&
+            operand->count == 1)
+            return operand;
+    }
+    return NULL;
+}
+
+/* gfx90a reads the amount of a 64-bit shift as a pair, which goes wrong if the next block is not
+ * there. */
+static void check_wide_shifts(checker *check)
+{
+    const ir_function *function = check->function;
+    const ir_allocation *vgprs = &function->entry->allocations[AMD_VGPR_FILE];
+    bool is_kernel = function->entry->kind == IR_KERNEL;
+    uint32_t judged = 0; /* the set of blocks */
+    for (const ir_insn *insn = function->insns; insn < function->insns + function->insn_count;
+         insn++) {
+        const ir_operand *amount =
+            amd_rows[insn->opcode].traits & T_WIDE_SHIFT ? shift_amount(insn) : NULL;
+        if (!amount || (amount->reg + 1) % VGPR_BLOCK)
+            continue;
+        uint32_t next = amount->reg + 1 - AMD_V0, block = 1U << (next / VGPR_BLOCK - 1);
+        const char *name = check_registers_text(check, amount->reg, 1);
+        check_draft *draft = NULL;
+        if (is_kernel && next == vgprs->allocated)
+            draft = check_report(
+                check, RULE_PAST_ALLOCATION, IFL_ERROR, insn, amount, "the shift amount",
+                check_text(check,
+                           "%s is the last VGPR that the kernel is given, and on gfx90a a "
+                           "64-bit shift by that register gives a wrong result",
+                           name));
+        else if (!is_kernel && !(judged & block) &&
+                 (amount->reg == LAST_VGPR || !names_register(function, amount->reg + 1)))
+            draft = check_report(
+                check, RULE_UNMODELLED, IFL_NOTE, insn, amount, "the shift amount",
+                check_text(check,
+                           "on gfx90a a 64-bit shift by %s goes wrong if that is the last VGPR "
+                           "allocated, which only a kernel descriptor tells",
+                           name));
+        judged |= block;
+        if (draft)
+            draft->fix = "keep the amount in another register";
+    }
+}
+
+static bool lowers_priority(const checker *check, const ir_code *code, const ir_insn *insn)
+{
+    if (!g_str_equal(amd_rows[insn->opcode].mnemonic, "s_setprio") || insn->flow != IR_NEXT)
+        return false;
+    amd_insn decoded = amd_decode_again(check->function, code, insn);
+    return !amd_get(&decoded, F_SIMM);
+}
+
+static void check_export_priority(checker *check, const ir_code *code)
+{
+    const ir_function *function = check->function;
+    const ir_insn **by_address = ir_by_address(function, check->scratch);
+    for (uint32_t i = 0; i < function->insn_count; i++) {
+        const ir_insn *next = i + 1 < function->insn_count ? by_address[i + 1] : NULL;
+        if (!(by_address[i]->classes & C_EXPORT) ||
+            (next && (next->classes & C_EXPORT || lowers_priority(check, code, next))))
+            continue;
+        check_draft *draft =
+            check_report(check, RULE_UNMODELLED, IFL_NOTE, by_address[i], NULL, NULL,
+                         "gfx11.5 needs the wave's priority lowered after its exports, and "
+                         "priorities are not modelled");
+        draft->fix = "follow the exports as LLVM does, in a shader that runs at priority 2";
+        draft->fix_code = "s_setprio 0\ns_waitcnt_expcnt null, 0x0\ns_nop 0\ns_nop 0\ns_setprio 2";
+    }
+}
+
+/* gfx11.5 may serve a point sample as a load, which can overtake an earlier sample to its
+ * registers. */
+static void check_point_samples(checker *check)
+{
+    const ir_function *function = check->function;
+    unsigned samples = 0;
+    for (uint32_t i = 0; i < function->insn_count; i++)
+        samples += function->insns[i].queues >> Q_SAMPLE & 1;
+    if (!samples)
+        return;
+
+    amd_machine unordered = *(const amd_machine *)check->machine;
+    check_results results = {0};
+    unordered.ir.queues[Q_SAMPLE].lands_before = 0;
+    check_waits(&(checker){.function = function,
+                           .machine = &unordered.ir,
+                           .scratch = check->scratch,
+                           .results = &results});
+    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < check->results->drafts.count; i++)
+        g_hash_table_add(known, GUINT_TO_POINTER(check->results->drafts.items[i].at.address));
+    for (size_t i = 0; i < results.drafts.count; i++) {
+        const check_draft *found = &results.drafts.items[i];
+        if (found->rule != rule_name(RULE_EARLY_WRITE) ||
+            g_hash_table_contains(known, GUINT_TO_POINTER(found->at.address)))
+            continue;
+        check_draft *draft = check_report(check, RULE_UNMODELLED, IFL_NOTE,
+                                          &(ir_insn){.address = found->at.address}, NULL, NULL,
+                                          "an earlier sample to these registers is in flight, and "
+                                          "on gfx11.5 this one overtakes it if "
+                                          "its sampler makes it a point sample");
+        draft->fix = "wait before this instruction";
+        draft->fix_code = arena_string(&check->results->memory, found->fix_code);
+    }
+    arena_free(&results.memory);
+}
+
+static void check_shared_vgprs(checker *check, const amd_routine *routine)
+{
+    const ir_function *function = check->function;
+    for (const ir_insn *insn = function->insns; insn < function->insns + function->insn_count;
+         insn++) {
+        const ir_operand *shared = amd_shared_vgpr_in(&routine->descriptor, routine->mode, insn);
+        if (!shared)
+            continue;
+        check_report(
+            check, RULE_UNMODELLED, IFL_NOTE, insn, shared, "first used here",
+            "this is a shared VGPR, which both halves of the wave use, and what one half does "
+            "to the other's values is not modelled");
+        return;
+    }
+}
+
+/* On gfx7 and gfx8 a kernel learns where LDS lies among flat addresses from its queue, or an
+ * argument. */
+static bool may_know_lds_aperture(const ir_function *function, const amd_routine *kernel)
+{
+    enum { SCRATCH_DESCRIPTOR = 1, DISPATCH_POINTER = 2, QUEUE_POINTER = 4 };
+    const amd_kernel_metadata *metadata = kernel->metadata;
+    unsigned settings = kernel->descriptor.user_settings;
+    uint32_t queue =
+        (settings & SCRATCH_DESCRIPTOR ? 4 : 0) + (settings & DISPATCH_POINTER ? 2 : 0);
+    for (size_t i = 0; metadata && i < metadata->argument_count; i++)
+        if (g_strcmp0(metadata->arguments[i].kind, "hidden_shared_base") == 0)
+            return true;
+    for (uint32_t i = 0; settings & QUEUE_POINTER && i < function->insn_count; i++) {
+        IR_EACH_OPERAND (operand, &function->insns[i]) {
+            if (operand->access && ir_covers(operand, queue))
+                return operand->access & IR_READ;
+        }
+    }
+    return false;
+}
+
+static void check_old_flat(checker *check, const amd_routine *kernel)
+{
+    const ir_function *function = check->function;
+    const ir_insn *insn = function->insns, *end = insn + function->insn_count;
+    while (insn < end && (insn->classes & (C_VMEM | C_SEGMENT_VMEM)) != C_VMEM)
+        insn++;
+    if (insn < end && may_know_lds_aperture(function, kernel))
+        check_report(
+            check, RULE_UNMODELLED, IFL_NOTE, insn, NULL, "the first flat access",
+            "this kernel can form flat addresses in LDS, which need lgkmcnt(0) and a limit in m0, "
+            "but on gfx7 and gfx8 flat accesses are checked as ones to global memory");
+}
+
+void amd_check_errata(checker *check, const ir_code *code, const amd_routine *routine)
+{
+    const amd_processor *processor = routine->mode.target.processor;
+    if (amd_shared_vgprs(&routine->descriptor, routine->mode))
+        check_shared_vgprs(check, routine);
+    /* A compiled function cannot know its kernel's allocation, and avoids the fault in all of them.
+     */
+    if (processor->isa == ISA_90A &&
+        (routine->kind == IR_KERNEL || !check->function->entry->compiled))
+        check_wide_shifts(check);
+    if (processor->isa < ISA_900 && routine->kind == IR_KERNEL && !check->function->entry->compiled)
+        check_old_flat(check, routine);
+    if (processor->isa != ISA_1150 || check->function->entry->compiled)
+        return;
+    if (check->function->classes & C_EXPORT)
+        check_export_priority(check, code);
+    check_point_samples(check);
+}
