@@ -104,6 +104,14 @@ static bool starts_with(const array *self, const char *mark)
     return self->size >= strlen(mark) && memcmp(self->data, mark, strlen(mark)) == 0;
 }
 
+/* Its mark is only three bytes, which random numbers may have, so two more fields are tested. */
+static bool is_gzip(const array *self)
+{
+    enum { FLAGS = 3, RESERVED_FLAGS = 0xe0, LEVEL = 8, FASTEST = 4 };
+    return self->size > LEVEL && starts_with(self, "\x1f\x8b\x08") &&
+           !(self->data[FLAGS] & RESERVED_FLAGS) && self->data[LEVEL] <= FASTEST;
+}
+
 /* Tells what a file is if its bytes are plainly not the numbers themselves; or gives NULL. */
 static const char *other_format(const array *self, const char *path)
 {
@@ -112,7 +120,7 @@ static const char *other_format(const array *self, const char *path)
     if (cli_has_ending(path, "npy"))
         return "not a NumPy file";
     if (cli_has_ending(path, CONTAINER_ENDINGS) || starts_with(self, "\x89HDF\r\n") ||
-        starts_with(self, "\x1f\x8b\x08\x08"))
+        is_gzip(self))
         return "a container or a compressed file";
     if (cli_has_ending(path, TEXT_ENDINGS) ||
         (!cli_has_ending(path, "bin|raw") && cli_is_text((const char *)self->data, self->size)))

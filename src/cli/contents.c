@@ -82,7 +82,7 @@ bool cli_is_text(const char *bytes, size_t size)
             return false;
         letters++;
         foreign += letter > '~';
-        separators += letter == '\n' || letter == '\r' || letter == ' ' || letter == ',';
+        separators += letter <= ' ' || letter == ',' || letter == ';';
     }
     /* One value throughout is a filled buffer. */
     if (!separators || separators == letters)

@@ -75,6 +75,14 @@ bool tensor_map_parse(ifl_tensor_map *map, const char *settings, const array *bu
         g_auto(GStrv) sides = g_strsplit(g_strstrip(*part), "=", 2);
         is_well = !**part || (sides[1] && apply(map, g_strstrip(sides[0]), g_strstrip(sides[1])));
     }
+    for (uint32_t axis = map->rank; is_well && axis && axis < MOST_AXES; axis++) {
+        if (map->box[axis] || map->steps[axis] || map->strides[axis - 1]) {
+            cli_complain("argument %s: box, steps or strides has more axes than dims; strides "
+                         "starts with the second",
+                         index);
+            return false;
+        }
+    }
     if (!is_well || !map->rank || !map->box[0])
         cli_complain("argument %s: a tensor map is given as in tensormap{@a.npy; dims=512x256; "
                      "box=64x64}, with the innermost "

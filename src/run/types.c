@@ -58,8 +58,11 @@ static ifl_type number_named(const char *name)
 }
 
 /* The element of float4, float __vector(4), HIP_vector_type<float, 4u> or std::complex<float>. */
-static ifl_type element_of_vector(const char *name)
+static ifl_type element_of_vector(const char *name, bool is_cxx)
 {
+    /* Only OpenCL has so long vectors. In C++, a float16 or an int8 is someone's narrow number. */
+    if (is_cxx && g_regex_match_simple("^[a-z]+(8|16)$", name, G_REGEX_RAW, 0))
+        return IFL_TYPE_RAW;
     static const char *const forms[] = {"^(\\w+?)(?:[23468]|16)(?:_(?:16|32)a)?$",
                                         "^(\\w*bfloat16)2$", "^([\\w ]+) __vector\\(\\d+\\)$",
                                         "^HIP_vector_type<([\\w ]+),", "::complex<(\\w+)>$"};
@@ -72,7 +75,7 @@ static ifl_type element_of_vector(const char *name)
     return element;
 }
 
-static declared_type read_type(const char *text)
+static declared_type read_type(const char *text, bool is_cxx)
 {
     /* Qualifiers, address spaces, and the rows of a pointer to arrays say nothing of the numbers.
      */
@@ -88,7 +91,7 @@ static declared_type read_type(const char *text)
     name[length - type.is_pointer] = '\0';
     type.number = number_named(g_strchomp(name));
     if (!type.number) {
-        type.number = element_of_vector(name);
+        type.number = element_of_vector(name, is_cxx);
         type.is_vector = type.number != IFL_TYPE_RAW;
     }
     return type;
@@ -103,7 +106,7 @@ static GPtrArray *parameters_of(const char *symbol, arena *memory)
         return types;
 
     size_t end = strlen(name) - 1;
-    for (size_t at = end, depth = 0; at-- > 0 && types->len < RUN_MOST_ARGUMENT_BYTES;) {
+    for (size_t at = end, depth = 0; at-- > 0;) {
         if (!depth && strchr("(,", name[at])) {
             g_ptr_array_add(types, g_strstrip(arena_slice(memory, name + at + 1, end - at - 1)));
             end = at;
@@ -190,7 +193,10 @@ static const char *described_type(const run_signature *signature, size_t index)
     const ifl_argument *argument = &signature->arguments[index];
     if (!signature->parameters || !signature->parameters[index].is_read_as_float)
         return argument->type;
-    /* PTX may declare plain bits, and name the type where it loads them. */
+    /* Plain bits take the type of their load. An integer that is loaded as a float may be either.
+     */
+    if (argument->type && strchr("su", *argument->type))
+        return NULL;
     return argument->size == sizeof(double) ? "f64" : "f32";
 }
 
@@ -209,7 +215,7 @@ bool run_check_types(const run_signature *signature, const ifl_launch *given, GE
         if (!text)
             continue;
 
-        declared_type declared = read_type(text);
+        declared_type declared = read_type(text, is_in_step);
         declared.is_pointer |=
             signature->arguments && g_strcmp0(signature->arguments[i].kind, "global_buffer") == 0;
         const ifl_value *wrong = find_contradiction(&given->arguments[i], declared);
