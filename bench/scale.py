@@ -127,6 +127,42 @@ LANGUAGES = {
         ("; 7 1", "; 7 0"),
     ),
 }
+
+
+def guarded(access: str) -> Callable[[int], str]:
+    """Each access is behind a branch of its own, so that all of them may be in flight together."""
+    piece = "s_cmp_eq_u32 s4, {n}\ns_cbranch_scc1 .L{n}\n" + access + "\n.L{n}:\n"
+    return lambda count: "".join(
+        piece.format(n=n, v=1 + n % 250, s=8 + n % 45 * 2) for n in range(count * 21 // 10)
+    )
+
+
+def in_a_loop(count: int) -> str:
+    back = "s_getpc_b64 s[8:9]\n.Lpc:\ns_add_u32 s8, s8, .Ltop-.Lpc\ns_addc_u32 s9, s9, -1\n"
+    body = guarded("global_load_dword v{v}, v0, s[0:1]")(count)
+    return f".Ltop:\n{body}{back}s_cbranch_vccz .Lend\ns_setpc_b64 s[8:9]\n.Lend:\n"
+
+
+def nested_calls(count: int) -> str:
+    """Each subroutine calls the next twice. There are 22 of them, and at ten times the size 44."""
+    last = 8 + 2 * (22 if count == PIECES else 44)
+    text = "s_call_b64 s[8:9], f8\ns_endpgm\n"
+    for link in range(8, last, 2):
+        call = f"s_call_b64 s[{link + 2}:{link + 3}], f{link + 2}\n"
+        body = 2 * call if link + 2 < last else AMD_PIECE
+        text += f"f{link}:\n{body}s_setpc_b64 s[{link}:{link + 1}]\n"
+    return text
+
+
+# Fragments whose graphs are hard on memory, with their targets. At 10× there are 21,000 accesses.
+GRAPHS = {
+    "guarded loads": ("gfx900", guarded("global_load_dword v{v}, v0, s[0:1]")),
+    "guarded loads in a loop": ("gfx900", in_a_loop),
+    "guarded LDS reads": ("gfx900", guarded("ds_read_b32 v{v}, v0")),
+    "guarded scalar loads": ("gfx900", guarded("s_load_dword s{s}, s[0:1], 0")),
+    "guarded hazards": ("gfx1010", guarded("global_load_dword v{v}, v0, s[{s}:{s}+1]")),
+    "nested calls": ("gfx900", nested_calls),
+}
 NAMES = {"s": "AMD source", "co": "code object", "ptx": "PTX", "cu": "inline asm", "sass": "SASS"}
 
 SIZES = ["long kernel", "many kernels", "many branches"]
@@ -135,6 +171,7 @@ REPAIRS = ["many findings", "many faulty kernels"]
 RUN = "run --kernel k0 --block 64 --arg u32[64]=iota"
 JOBS = [
     ("check", "s", FAULTS),
+    ("check", "s", list(GRAPHS)),
     ("check", "co", FAULTS),
     ("check", "ptx", [*FAULTS, "one line"]),
     ("check", "cu", [*FAULTS, "one line"]),
@@ -177,7 +214,11 @@ def sass_listing(text: str) -> str:
 
 def generate(inflight: str, path: Path, shape: str, count: int) -> None:
     ending = path.suffix[1:]
-    text = LANGUAGES["s" if ending == "co" else ending].text(shape, count)
+    if shape in GRAPHS:
+        target, body = GRAPHS[shape]
+        text = f'.amdgcn_target "amdgcn-amd-amdhsa--{target}"\n{body(count)}s_endpgm\n'
+    else:
+        text = LANGUAGES["s" if ending == "co" else ending].text(shape, count)
     if ending == "co":
         command = [inflight, "as", "-", "-o", str(path)]
         subprocess.run(command, input=text, text=True, stdout=subprocess.DEVNULL)
