@@ -13,11 +13,16 @@ json_t *team_file_read(const char *path)
     unsigned char first = (unsigned char)*text;
     json_error_t error;
     json_t *root = json_loadb(text + start, size - start, JSON_REJECT_DUPLICATES, &error);
+    /* Jansson quotes the text, and a project file can name any file as its baseline. */
+    char *quotation = root ? NULL : strstr(error.text, " near '");
+    if (quotation)
+        *quotation = '\0';
     json_int_t version = json_integer_value(json_object_get(root, "version"));
     if (first == 0xff || first == 0xfe)
         cli_complain("%s: the file is UTF-16; save it as UTF-8", path);
     else if (!root)
-        cli_complain("%s:%d: not valid JSON: %s", path, error.line, error.text);
+        cli_complain("%s:%d: not valid JSON: %s at column %d", path, error.line, error.text,
+                     error.column);
     else if (version < 1)
         cli_complain("%s: needs \"version\": %d", path, TEAM_FILE_VERSION);
     else if (version > TEAM_FILE_VERSION)

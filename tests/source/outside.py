@@ -121,6 +121,11 @@ class Outside(InFolder):
             self.guards(2, "check k.s")
             self.guards(2, "fix k.S")
 
+    def test_baseline_is_not_quoted(self):
+        write({".inflight.json": '{"version": 1, "baseline": "../outside/word"}'})
+        write({"../outside/word": f"{MARKER}\n", "k.s": f"{TARGET}s_endpgm\n"})
+        self.assertNotIn(MARKER, self.says(2, "check k.s", "not valid JSON"))
+
     def test_special_files(self):
         os.mkfifo("pipe")
         write({"near.h": '#if __has_include("pipe")\n#endif\n'})
