@@ -5,7 +5,6 @@ import os
 import re
 import subprocess
 import unittest
-from collections import Counter
 from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
@@ -100,18 +99,6 @@ class Sarif(Scratch):
         )
         self.assertEqual(one, other)
         self.assertEqual(len(set(one)), 8)
-
-    def test_the_most_severe_are_kept(self):
-        write(
-            "a.cu", "void f() { int t;\n" + 'asm("mov.u32 %0, %%clock;" : "=r"(t));\n' * 25001 + "}"
-        )
-        write("z.s", TARGET + FAULT)
-        write(".inflight.json", '{"version": 1, "rules": {"volatile": "warning"}}')
-        log = json.loads(self.inflight(1, "check", ".", "--format=sarif", "--no-dry-run"))
-        (run,) = log["runs"]
-        levels = Counter(result["level"] for result in run["results"])
-        self.assertEqual(levels, {"error": 1, "warning": 24999})
-        self.assertIn("results are left out", str(run["invocations"]))
 
 
 unittest.main()

@@ -1,4 +1,4 @@
-/* Whichever of Jansson's allocations fails, a report is written whole or the failure is fatal. */
+/* Reports as JSON and SARIF where the command cannot quickly lead: out of memory, and very long. */
 #include <glib.h>
 #include <inflight/inflight.h>
 #include <jansson.h>
@@ -45,6 +45,7 @@ static void end_fatally(const char *domain G_GNUC_UNUSED, GLogLevelFlags level G
     _exit(strstr(message, "allocate") ? FATAL : DAMAGED);
 }
 
+/* Whichever of Jansson's allocations fails, the text is whole or the failure is fatal. */
 static void test_failed_allocations(const void *as_sarif)
 {
     enum { TRIALS = 60 };
@@ -68,11 +69,38 @@ static void test_failed_allocations(const void *as_sarif)
     g_assert_cmpuint(fatal, >, 0);
 }
 
+static void test_the_most_severe_are_kept(void)
+{
+    enum { MOST_RESULTS = 25000, NOTES = 10, FINDINGS = MOST_RESULTS + NOTES + 1 };
+    g_autofree ifl_finding *findings = g_new(ifl_finding, FINDINGS);
+    for (uint32_t i = 0; i < FINDINGS; i++)
+        findings[i] = (ifl_finding){.rule = "wait/early-read",
+                                    .severity = i < NOTES ? IFL_NOTE : IFL_WARNING,
+                                    .message = "{early}",
+                                    .place = {.file = "k.s", .line = i + 1}};
+    findings[FINDINGS - 1].severity = IFL_ERROR;
+    g_autoptr(GString) out = g_string_new(NULL);
+    ifl_write_sarif(&(ifl_report){.findings = findings, .finding_count = FINDINGS}, NULL, 0,
+                    (ifl_writer){collect, out});
+
+    json_auto_t *log = json_loads(out->str, 0, NULL);
+    json_t *run = json_array_get(json_object_get(log, "runs"), 0);
+    json_t *results = json_object_get(run, "results");
+    g_assert_cmpuint(json_array_size(results), ==, MOST_RESULTS);
+    const json_t *first = json_array_get(results, 0),
+                 *last = json_array_get(results, MOST_RESULTS - 1);
+    g_assert_cmpstr(json_string_value(json_object_get(first, "level")), ==, "warning");
+    g_assert_cmpstr(json_string_value(json_object_get(last, "level")), ==, "error");
+    g_assert_nonnull(strstr(out->str, "11 of 25011 results are left out"));
+    g_assert_nonnull(strstr(out->str, "\"{{early}}\""));
+}
+
 int main(int count, char **words)
 {
     g_test_init(&count, &words, NULL);
     json_set_alloc_funcs(allocate, free);
     g_test_add_data_func("/json/report", NULL, test_failed_allocations);
     g_test_add_data_func("/json/sarif", "", test_failed_allocations);
+    g_test_add_func("/json/cut", test_the_most_severe_are_kept);
     return g_test_run();
 }
