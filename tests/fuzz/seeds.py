@@ -277,6 +277,9 @@ def command():
         yield "".join(f"--{option}\n" for option in options.split())
     given = b"--arg=@a.npy\n--print=0\n--expect=0=a.npy\n--atol=0.5\n\f"
     yield given + numpy(">f4", "(2, 2)", bytes(range(16)))
+    columns = numpy("<c8", "(2, 1, 2)", bytes(range(32))).replace(b"False", b"True ")
+    yield given + columns
+    yield b"--arg={raw:@a.npy,raw:f32=1}\n--expect=0.0=raw:a.npy\n\f1,2\r\n3,4\r\n"
     yield b"--arg=i16[4]=1\n--expect=0=a.npy\n--rtol=1e-3\n\f" + numpy("<i2", "(4,)", bytes(8))
     yield b"--arg=tensormap{@a.npy;dims=16;box=16;type=u8}\n\f" + numpy("|b1", "(16,)", bytes(16))
     yield "\f" + re.search(r"```json\n(.*?)```", (ROOT / "docs/ci.md").read_text(), re.S)[1]
