@@ -117,6 +117,8 @@ void amd_preserve_order(wait_plan *plan, const ir_function *function, const ir_c
             plan->leaves[i] = SIGNAL;
         else if (insn->classes & C_SMEM && !plan->leaves[i])
             plan->leaves[i] = SCALAR_READ;
+        else if (insn->flags & IR_SPILLS && insn->classes & C_RESOURCE_VMEM)
+            plan->leaves[i] = STORE; /* the buffer need not be the stack */
 
         /* LDS, the vector cache and the scalar cache keep no order with one another. */
         if (signals || traits & (T_ORDERS | T_CLOCK) || insn->classes & (C_GETREG | C_M0_MESSAGE) ||

@@ -84,6 +84,7 @@ amd_builds builds_read(const listing *source, const trace *assembled, arena *mem
             *LIST_ADD(memory, self.unseen) = line->code;
     }
     self.may_set_modes = builds_hide(&self, "gpr_idx_on|setvskip|s_setreg");
+    self.may_have_long_hazards = builds_hide(&self, "mfma|wmma|_direct_load|_param_load");
     const bool *follows_seam = place_seams(&self, &text, memory);
     for (size_t i = 0; i < rows->count; i++)
         if (is_in_listing(source, &rows->items[i]) && follows_seam[rows->items[i].line - 1])

@@ -15,12 +15,13 @@ typedef struct {
 
 typedef struct amd_builds {
     const listing *source;
-    builds_line *lines;        /* as in the listing */
-    LIST(uint32_t) seams;      /* addresses, in order; see builds_has_seam */
-    LIST(const char *) unseen; /* the statements that only other builds have */
-    GHashTable *assigned;      /* the names of symbols that are not labels */
-    bool may_set_modes;        /* unseen code may turn on GPR indexing or VSKIP */
-    bool has_several_targets;  /* with different instruction sets */
+    builds_line *lines;         /* as in the listing */
+    LIST(uint32_t) seams;       /* addresses, in order; see builds_has_seam */
+    LIST(const char *) unseen;  /* the statements that only other builds have */
+    GHashTable *assigned;       /* the names of symbols that are not labels */
+    bool may_set_modes;         /* unseen code may turn on GPR indexing or VSKIP */
+    bool may_have_long_hazards; /* it may have matrix instructions or parameter loads */
+    bool has_several_targets;   /* with different instruction sets */
 } amd_builds;
 
 amd_builds builds_read(const listing *source, const trace *assembled, arena *memory);

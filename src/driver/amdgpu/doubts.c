@@ -13,8 +13,8 @@
 enum { ALL_COUNTERS = 0xff };
 enum { MODE_INDEXING = 1, MODE_SKIPPING = 2 };
 
-/* No hazard that wait states cure is longer. */
-enum { HAZARD_REACH = 20 };
+/* In wait states: the longest hazards are those of matrix instructions and of parameter loads. */
+enum { LONG_HAZARD_REACH = 20, HAZARD_REACH = 7 };
 
 typedef struct {
     doubt doubt;
@@ -34,6 +34,7 @@ typedef struct {
     const wait_plan *order;
     facts *facts;
     doubt *found;
+    unsigned hazard_reach;
     bool is_forward;
 } analysis;
 
@@ -206,8 +207,8 @@ static void step(analysis *self, const ir_insn *insn, state *now)
 
     if (insn->flags & IR_WAITS && !self->found[index].is_opaque)
         pass_wait(insn, now);
-    now->seam_distances =
-        now->seam_distances << MIN(insn->wait_states, HAZARD_REACH) & ((1U << HAZARD_REACH) - 1);
+    now->seam_distances = now->seam_distances << MIN(insn->wait_states, self->hazard_reach) &
+                          ((1U << self->hazard_reach) - 1);
     if (self->is_forward)
         pass_forwards(self, insn, now);
     else if (self->order->needs[index] & (AMD_SHARED_READ | AMD_GLOBAL_READ))
@@ -273,7 +274,10 @@ static void doubt_opening_waits(analysis *self)
 doubt *doubts_find(const checker *check, const amd_input *loaded, const wait_plan *order)
 {
     const ir_function *function = check->function;
+    bool has_long_hazards = function->classes & (C_MFMA | C_WMMA | C_LDS_DIRECT) ||
+                            loaded->builds->may_have_long_hazards;
     analysis self = {.function = function,
+                     .hazard_reach = has_long_hazards ? LONG_HAZARD_REACH : HAZARD_REACH,
                      .module = loaded,
                      .order = order,
                      .facts = read_facts(function, loaded, check->scratch),

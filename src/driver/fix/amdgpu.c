@@ -10,7 +10,7 @@ typedef struct {
     const char *path;
     const ifl_options *options;
     bool delegates, is_first;
-    bool has_several_targets, has_unseen_code;
+    bool has_several_targets, has_unseen_code, has_lost_jump;
     GArray *scores; /* of the text that was checked last, if they are wanted */
 } fixer;
 
@@ -50,6 +50,7 @@ static version settled(fixer *self, version start)
         self->delegates = round.delegates;
         self->is_first = false;
         self->has_several_targets |= round.has_several_targets;
+        self->has_lost_jump |= round.has_lost_jump;
         self->has_unseen_code |= round.has_unseen_code;
         next.findings = report->finding_count;
         next.faults = fix_count_faults(report);
@@ -251,6 +252,8 @@ static const char *obstacle_to_tuning(const fixer *self, const version *kept)
         return "the file still has a race, whose repair may need any of its waits";
     if (self->has_several_targets)
         return "the file is built for several targets, which count operations in different ways";
+    if (self->has_lost_jump)
+        return "the file has a jump that cannot be followed, and that may lead anywhere in it";
     return NULL;
 }
 

@@ -23,6 +23,15 @@ static bool shares_registers(const ir_insn *a, const ir_insn *b)
     return false;
 }
 
+/* Flat and scratch accesses read these, though they are in no operand. */
+static bool sets_flat_scratch(const ir_insn *insn)
+{
+    for (uint32_t reg = AMD_FLAT_SCRATCH; reg < AMD_XNACK_MASK + 2; reg++)
+        if (ir_writer(insn, reg))
+            return true;
+    return false;
+}
+
 /* Only arithmetic, and accesses to the other kind of memory. */
 static bool may_pass(const ir_insn *load, const ir_insn *other, const ir_machine *machine)
 {
@@ -31,7 +40,7 @@ static bool may_pass(const ir_insn *load, const ir_insn *other, const ir_machine
          is_apart = !is_flat && !(load->classes & C_DS) != !(other->classes & C_DS) &&
                     !(traits & T_LOADS && traits & T_STORES);
     if (other->flow != IR_NEXT || other->classes & C_M0_INDEX || other->flags & IR_WAITS ||
-        traits & T_ORDERS || other->op == IR_OP_NEXT_ADDRESS ||
+        traits & T_ORDERS || other->op == IR_OP_NEXT_ADDRESS || sets_flat_scratch(other) ||
         ir_writer(other, machine->lane_mask) || ir_writer(other, machine->lane_mask + 1))
         return false;
     return (other->queues ? is_apart && traits & T_STORES

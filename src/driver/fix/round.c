@@ -119,6 +119,12 @@ fix_request *fix_request_before(fix_round *self, const ir_insn *insn, uint32_t a
     else if (!span.line)
         obstacle = "the instruction counts its distance from s_getpc_b64, which a new one would "
                    "change; put the repair before s_getpc_b64";
+    else if (self->has_jump_table && self->routine->kind == IR_FRAGMENT)
+        obstacle = "a computed jump may lead here by counting bytes, which a new instruction "
+                   "would change";
+    else if (!ifl_rule_matches(rule, "wait") && !ifl_rule_matches(rule, "hazard") &&
+             builds_line_of(self->module->builds, origin->line)->has_more_uses)
+        obstacle = "the repair belongs in a macro, and may not suit its calls in other builds";
     else if (self->has_several_targets && !suits_every_target(code) &&
              !builds_line_of(self->module->builds, origin->line)->is_in_arm)
         obstacle = "the file is built for several targets, and not all of them may take the "
@@ -230,6 +236,21 @@ static void survey(fix_round *self)
     self->is_surveyed = true;
 }
 
+static void note_lost_jumps(fix_round *self)
+{
+    const ir_function *function = self->check->function;
+    for (size_t i = 0; i < function->gaps.count; i++) {
+        if (function->gaps.items[i].kind != IR_GAP_JUMP)
+            continue;
+        const ir_insn *insn = fix_insn_at(self, function->gaps.items[i].address);
+        uint32_t target = ir_with_role(insn, IR_CONDITION)->reg;
+        self->has_lost_jump = true;
+        while (!self->is_start[insn - function->insns] && !ir_writer(insn, target))
+            insn--;
+        self->has_jump_table |= insn->op == IR_OP_ADD && ir_writer(insn, target);
+    }
+}
+
 static void add_score(fix_round *self)
 {
     const check_results *results = self->check->results;
@@ -255,6 +276,7 @@ static void visit_graph(job *owner, const checked_routine *checked)
     for (const ir_block *block = function->blocks; block < function->blocks + function->block_count;
          block++)
         self->is_start[block->first] = true;
+    note_lost_jumps(self);
     self->has_calls = false;
     for (uint32_t i = 0; i < function->insn_count; i++)
         self->has_calls |= ir_is_call(&function->insns[i]);

@@ -53,6 +53,8 @@ typedef struct {
     bool is_first, is_surveyed, has_failed, has_barrier;
     bool has_several_targets, has_unseen_code;
     bool leaves_included;       /* a wait that could be weaker is in an included file */
+    bool has_lost_jump;         /* one whose target could not be worked out */
+    bool has_jump_table;        /* such a jump adds up its target, perhaps from the sizes of code */
     bool hides_m0, hides_jumps; /* in code that only other builds have */
     fix_distances distances;
     bool delegates; /* the source had no wait at all, so we write those that order memory too */
