@@ -125,6 +125,13 @@ static bool spares_inputs(const cli_request *request, const char *path, output_k
     return true;
 }
 
+/* An ending tells nothing if the file has a second name, which may be that of source. */
+static bool is_only_named(const char *path, const char *endings)
+{
+    GStatBuf status;
+    return cli_has_ending(path, endings) && g_stat(path, &status) == 0 && status.st_nlink == 1;
+}
+
 /* A baseline that a merge or an edit has broken may be written anew, but no other JSON. */
 static bool holds_other_than_baseline(const char *path, const char *bytes, size_t size)
 {
@@ -134,7 +141,7 @@ static bool holds_other_than_baseline(const char *path, const char *bytes, size_
                (json_object_size(root) && !json_object_get(root, "findings"));
     if (g_strstr_len(bytes, (gssize)size, "\"findings\""))
         return !g_strstr_len(bytes, (gssize)size, "\"version\"");
-    return !cli_has_ending(path, "json");
+    return !is_only_named(path, "json");
 }
 
 static bool spares_source(const char *path, output_kind kind)
@@ -148,7 +155,7 @@ static bool spares_source(const char *path, output_kind kind)
         cause = "is named as source is";
     else if (size && kind == OUTPUT_BASELINE && holds_other_than_baseline(destination, bytes, size))
         cause = "holds something else";
-    else if (size && kind != OUTPUT_BASELINE && !cli_has_ending(destination, BINARY_ENDINGS) &&
+    else if (size && kind != OUTPUT_BASELINE && !is_only_named(destination, BINARY_ENDINGS) &&
              cli_is_text(bytes, size))
         cause = "holds text";
     if (cause)

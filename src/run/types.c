@@ -45,6 +45,7 @@ unsigned run_size_of_type(ifl_type type)
 typedef struct {
     ifl_type number; /* raw for void, a struct, a pointer to pointers or an unknown name */
     bool is_pointer, is_vector;
+    bool is_long; /* which has 32 bits where the host is Windows or has 32 bits */
 } declared_type;
 
 static ifl_type number_named(const char *name)
@@ -90,6 +91,7 @@ static declared_type read_type(const char *text, bool is_cxx)
     declared_type type = {.is_pointer = length && strchr("*&", name[length - 1])};
     name[length - type.is_pointer] = '\0';
     type.number = number_named(g_strchomp(name));
+    type.is_long = is_cxx && (g_str_equal(name, "long") || g_str_equal(name, "unsigned long"));
     if (!type.number) {
         type.number = element_of_vector(name, is_cxx);
         type.is_vector = type.number != IFL_TYPE_RAW;
@@ -167,8 +169,9 @@ static const ifl_value *find_contradiction(const ifl_value *value, declared_type
 
     bool is_packed =
         declared.is_vector && run_size_of_type(value->type) != run_size_of_type(declared.number);
-    return !declared.number || is_packed || numbers_agree(value->type, declared.number) ? NULL
-                                                                                        : value;
+    bool is_short_long = declared.is_long && numbers_agree(value->type, IFL_TYPE_I32);
+    bool is_free = !declared.number || is_packed || is_short_long;
+    return is_free || numbers_agree(value->type, declared.number) ? NULL : value;
 }
 
 static bool refuse(const run_signature *signature, size_t index, const ifl_value *value,

@@ -57,10 +57,13 @@ class Outputs(Scratch):
         write("kernel", FAULTY)
         write("wide", FAULTY.encode("utf-16"))
         os.symlink("new.cu", "link")
-        for name in "kernel", "wide", "NEW.S", "link":
+        os.link(write("other.s", FAULTY), "twin.bin")
+        for name in "kernel", "wide", "NEW.S", "link", "twin.bin":
             self.refuses("a binary would take", "as", "k.s", "-o", name)
             self.refuses("an array would take", *RUN, "--arg=u8[4]=1", f"--save=0={name}")
             self.refuses("a baseline would take", "check", "k.ptx", f"--write-baseline={name}")
+        os.link("other.s", "twin.json")
+        self.refuses("holds something else", "check", "k.ptx", "--write-baseline=twin.json")
         write("package.json", '{"version": "1.0"}')
         self.refuses("holds something else", "check", "k.ptx", "--write-baseline=package.json")
 

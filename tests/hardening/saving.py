@@ -110,6 +110,7 @@ class Saving(unittest.TestCase):
         self.assertTrue((self.folder / "soft.s").is_symlink())
 
     def test_a_linked_file_shrinks(self):
+        self.file.write_bytes(bytes(1000))
         os.link(self.file.rename(self.folder / "k.bin"), self.folder / "twin")
         self.inflight(0, *RUN, "u32[64]=0", "--save", "0=k.bin")
         saved = b"".join(((n + 1) % 64).to_bytes(4, "little") for n in range(64))

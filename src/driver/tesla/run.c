@@ -47,8 +47,9 @@ static bool check_launch(const run_launch *launch, const cubin_function *kernel,
                     MOST_REGISTERS, kernel->registers);
     if (asked->shared_bytes > TESLA_SHARED_BYTES - TESLA_HEADER_BYTES)
         return fail(error, "a Tesla block has at most 16 KiB of shared memory");
-    if (!run_check_types(&(run_signature){.name = kernel->name, .symbol = kernel->name}, asked,
-                         error))
+    /* The first toolkits put a prefix before the mangled name. */
+    const char *mangled = strstr(kernel->name, "_Z");
+    if (!run_check_types(&(run_signature){.name = kernel->name, .symbol = mangled}, asked, error))
         return false;
     return (MAX(launch->grid[0], launch->grid[1]) <= UINT16_MAX && launch->grid[2] == 1) ||
            fail(error, "a Tesla grid has two dimensions, each of at most %d blocks", UINT16_MAX);
