@@ -168,14 +168,14 @@ static void add_remaining_seams(spread *self)
     }
 }
 
-/* Includes are not traced to their files, so one in an arm unsettles all but the main file. */
+/* Includes are not traced to their files, so one in an arm or a macro unsettles all of them. */
 static void reach_arms(spread *self)
 {
     const outline *text = self->outline;
     bool includes_in_arm = false;
     for (uint32_t i = 0; i < text->lines.count; i++)
-        includes_in_arm |=
-            text->lines.items[i].kind == OUTLINE_INCLUDE && text->lines.items[i].is_in_arm;
+        includes_in_arm |= text->lines.items[i].kind == OUTLINE_INCLUDE &&
+                           (text->lines.items[i].is_in_arm || text->lines.items[i].macro);
     for (uint32_t i = 0; i < text->lines.count; i++)
         if (text->lines.items[i].is_in_arm || (includes_in_arm && i >= text->first_included))
             reach(self, i);

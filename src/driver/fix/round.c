@@ -243,6 +243,8 @@ static void note_lost_jumps(fix_round *self)
         if (function->gaps.items[i].kind != IR_GAP_JUMP)
             continue;
         const ir_insn *insn = fix_insn_at(self, function->gaps.items[i].address);
+        if (!insn)
+            continue;
         uint32_t target = ir_with_role(insn, IR_CONDITION)->reg;
         self->has_lost_jump = true;
         while (!self->is_start[insn - function->insns] && !ir_writer(insn, target))
