@@ -15,12 +15,13 @@ static uint64_t find_descriptor(Elf *elf, const amd_routine *kernel)
     GElf_Ehdr header;
     for (Elf_Scn *next = NULL; gelf_getehdr(elf, &header) && (next = elf_nextscn(elf, next)) &&
                                gelf_getshdr(next, &table);) {
-        Elf_Data *data = table.sh_type == SHT_SYMTAB || table.sh_type == SHT_DYNSYM
-                             ? elf_getdata(next, NULL)
-                             : NULL;
-        for (int i = 1; data && gelf_getsym(data, i, &symbol); i++)
+        if (table.sh_type != SHT_SYMTAB && table.sh_type != SHT_DYNSYM)
+            continue;
+        elf_symbols symbols = elf_symbols_open(elf, next);
+        size_t section;
+        for (int i = 1; elf_symbols_get(symbols, i, &symbol, &section); i++)
             if (g_strcmp0(elf_strptr(elf, table.sh_link, symbol.st_name), name) == 0 &&
-                gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &home))
+                gelf_getshdr(elf_getscn(elf, section), &home))
                 return home.sh_offset + symbol.st_value -
                        (header.e_type == ET_REL ? 0 : home.sh_addr);
     }

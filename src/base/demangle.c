@@ -1,5 +1,6 @@
 #include "base/demangle.h"
 
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,4 +16,14 @@ const char *demangle(arena *memory, const char *symbol)
     const char *kept = name ? arena_string(memory, name) : symbol;
     free(name);
     return kept;
+}
+
+const char *demangle_briefly(arena *memory, const char *symbol)
+{
+    static const char unnamed[] = "(anonymous namespace)::";
+    const char *name = demangle(memory, symbol);
+    name += g_str_has_prefix(name, "void ") ? strlen("void ") : 0;
+    for (const char *inner; (inner = strstr(name, unnamed)) && inner <= name + strcspn(name, "<(");)
+        name = inner + strlen(unnamed);
+    return arena_slice(memory, name, strcspn(name, "<("));
 }

@@ -4,3 +4,6 @@
 
 /* Returns the C++ name that a symbol stands for, or the symbol itself. */
 const char *demangle(arena *memory, const char *symbol);
+
+/* The same without its type, its template arguments and its parameters. */
+const char *demangle_briefly(arena *memory, const char *symbol);

@@ -118,14 +118,32 @@ static void count_severity(ifl_summary *summary, ifl_severity severity)
     summary->notes += severity == IFL_NOTE;
 }
 
+static bool repeats_earlier_file(GHashTable *first_files, const entry *next)
+{
+    const ifl_finding *finding = &next->finding;
+    if (!next->order.is_compiled || !finding->place.line)
+        return false;
+    g_autofree char *path = g_canonicalize_filename(finding->place.file, NULL);
+    g_autofree char *key = g_strdup_printf("%s %u %u %s %s", path, finding->place.line,
+                                           finding->place.column, finding->rule, finding->message);
+    const entry *first = g_hash_table_lookup(first_files, key);
+    if (!first)
+        g_hash_table_insert(first_files, g_steal_pointer(&key), (void *)next);
+    return first && first->order.file != next->order.file;
+}
+
 ifl_report *findings_finish(findings *self)
 {
     LIST(ifl_finding) found = {0}, unchecked = {0};
     LIST(ifl_failure) failures = {0};
     ifl_summary summary = self->report.summary;
+    g_autoptr(GHashTable) first_files =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_array_sort(self->entries, compare_entries);
     for (guint i = 0; i < self->entries->len; i++) {
         const entry *next = &g_array_index(self->entries, entry, i);
+        if (repeats_earlier_file(first_files, next))
+            continue;
         if (next->failure.message) {
             *LIST_ADD(&self->memory, failures) = next->failure;
         } else if (ifl_rule_matches(next->finding.rule, "unchecked")) {

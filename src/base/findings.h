@@ -11,6 +11,7 @@ typedef struct findings findings;
 typedef struct {
     uint32_t file;
     uint64_t part;
+    bool is_compiled; /* so a finding in a header is dropped if an earlier file has it too */
 } findings_order;
 
 findings *findings_new(void);

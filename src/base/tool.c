@@ -2,12 +2,21 @@
 
 #include "base/error.h"
 
+#include <fcntl.h>
+#include <glib-unix.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-enum { NEWEST_LLVM = 40, OLDEST_LLVM = 11, MOST_MESSAGE_BYTES = 1 << 20 };
+enum {
+    NEWEST_LLVM = 40,
+    OLDEST_LLVM = 11,
+    MOST_MESSAGE_BYTES = 1 << 20,
+    MOST_VERBOSE_BYTES = 1 << 24
+};
+enum { OPTIONS_DESCRIPTOR = 3, STATUS_UNKNOWN = -1, WAITING_FACTOR = 10 };
 
 char *tool_find_llvm(const char *name)
 {
@@ -42,9 +51,47 @@ char *tool_find_cuda(const char *name, GError **error)
     return found;
 }
 
-static void set_limits(void *data)
+/* One run of a tool. Its descriptors are -1 until they are open. */
+typedef struct {
+    const tool_call *call;
+    unsigned seconds;
+    int input, output, options, messages[2];
+    bool needs_waiter;
+    int *status; /* as waitpid gives it, in memory that is shared with the child */
+} process;
+
+/*
+ * Where the host program ignores or handles SIGCHLD, the kernel or the handler takes a child's
+ * status before we can, and a library must leave the host's signals alone.
+ */
+static bool host_takes_statuses(void)
 {
-    unsigned seconds = GPOINTER_TO_UINT(data);
+    struct sigaction action;
+    sigaction(SIGCHLD, NULL, &action);
+    return action.sa_handler != SIG_DFL || action.sa_flags & SA_NOCLDWAIT;
+}
+
+/* The child then stays behind to record the status, and this returns in a child of its own. */
+static void leave_waiter(int *status)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    pid_t tool = fork();
+    if (tool == 0)
+        return;
+    closefrom(0);
+    while (tool > 0 && waitpid(tool, status, 0) < 0 && errno == EINTR)
+        continue;
+    _exit(0);
+}
+
+static void prepare_child(void *data)
+{
+    const process *self = data;
+    unsigned seconds = self->seconds;
+    /* Compilers wait for children of their own. */
+    signal(SIGCHLD, SIG_DFL);
+    if (self->needs_waiter)
+        leave_waiter(self->status);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     signal(SIGXFSZ, SIG_DFL);
     setrlimit(RLIMIT_DATA,
@@ -54,24 +101,54 @@ static void set_limits(void *data)
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
 }
 
-/* Stops early on a flood, such as an error inside a long .rept. */
-static char *read_messages(int descriptor, bool *flooded)
+typedef enum { TOOL_ENDED, TOOL_FLOODED, TOOL_STALLED } tool_ending;
+
+/*
+ * Stops early on a flood, such as an error inside a long .rept. A tool that waits, as on a FIFO
+ * that the source includes, never reaches its limit of processor time, so the clock has one too.
+ */
+static tool_ending read_messages(const process *self, tool_result *result)
 {
     GString *messages = g_string_new(NULL);
+    size_t most = self->call->is_verbose ? MOST_VERBOSE_BYTES : MOST_MESSAGE_BYTES;
+    struct pollfd pipe = {.fd = self->messages[0], .events = POLLIN};
+    tool_ending ending = TOOL_ENDED;
     char buffer[4096];
-    ssize_t size;
-    while (messages->len < MOST_MESSAGE_BYTES &&
-           (size = read(descriptor, buffer, sizeof buffer)) > 0)
-        g_string_append_len(messages, buffer, size);
-    *flooded = messages->len >= MOST_MESSAGE_BYTES;
+    for (ssize_t size = 1; ending == TOOL_ENDED && (size > 0 || (size < 0 && errno == EINTR));) {
+        int ready = poll(&pipe, 1, (int)self->seconds * WAITING_FACTOR * 1000);
+        size = ready > 0 ? read(pipe.fd, buffer, sizeof buffer) : ready;
+        g_string_append_len(messages, buffer, MAX(size, 0));
+        if (!ready)
+            ending = TOOL_STALLED;
+        else if (messages->len >= most)
+            ending = TOOL_FLOODED;
+    }
+    result->messages = g_string_free(messages, FALSE);
+    return ending;
+}
+
+/* If our standard input or output is closed, a new descriptor takes a number that the child needs.
+ */
+static int moved_up(int descriptor)
+{
+    if (descriptor < 0 || descriptor > OPTIONS_DESCRIPTOR)
+        return descriptor;
+    int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, OPTIONS_DESCRIPTOR + 1);
     close(descriptor);
-    return g_string_free(messages, FALSE);
+    return moved;
+}
+
+static void close_if_open(int *descriptor)
+{
+    if (*descriptor >= 0)
+        close(*descriptor);
+    *descriptor = -1;
 }
 
 /* Returns a descriptor, or -1. */
 static int nameless_file(const char *bytes, size_t size)
 {
-    int descriptor = memfd_create("inflight", MFD_CLOEXEC);
+    int descriptor = moved_up(memfd_create("inflight", MFD_CLOEXEC));
     for (size_t done = 0; descriptor >= 0 && done < size;) {
         ssize_t written = pwrite(descriptor, bytes + done, size - done, (off_t)done);
         if (written < 0) {
@@ -89,47 +166,89 @@ static bool read_output(int descriptor, tool_result *result, GError **error)
     return g_file_get_contents(path, &result->output, &result->size, error);
 }
 
-static bool run(GPtrArray *arguments, unsigned seconds, int input, int output, tool_result *result,
-                GError **error)
+static bool open_channels(process *self)
 {
-    GPid child;
-    int descriptor, status = 0;
-    bool flooded;
-    g_ptr_array_add(arguments, NULL);
-    if (!g_spawn_async_with_pipes_and_fds(NULL, (const char **)arguments->pdata, NULL,
-                                          G_SPAWN_DO_NOT_REAP_CHILD, set_limits,
-                                          GUINT_TO_POINTER(seconds), input, output, -1, NULL, NULL,
-                                          0, &child, NULL, NULL, &descriptor, error))
+    const tool_call *call = self->call;
+    if (!g_unix_open_pipe(self->messages, FD_CLOEXEC, NULL))
         return false;
-    result->messages = read_messages(descriptor, &flooded);
-    if (flooded)
+    self->messages[0] = moved_up(self->messages[0]);
+    self->messages[1] = moved_up(self->messages[1]);
+    self->input = nameless_file(call->input, call->size);
+    self->output = nameless_file(NULL, 0);
+    self->options = nameless_file(call->options, call->options ? strlen(call->options) : 0);
+    self->status =
+        mmap(NULL, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    return self->messages[0] >= 0 && self->messages[1] >= 0 && self->input >= 0 &&
+           self->output >= 0 && self->options >= 0 && self->status != MAP_FAILED;
+}
+
+static bool run(process *self, tool_result *result, GError **error)
+{
+    GPtrArray *arguments = self->call->arguments;
+    const char *program = arguments->pdata[0];
+    GPid child;
+    *self->status = STATUS_UNKNOWN;
+    g_ptr_array_add(arguments, NULL);
+    if (!g_spawn_async_with_pipes_and_fds(
+            NULL, (const char **)arguments->pdata, (const char **)self->call->environment,
+            G_SPAWN_DO_NOT_REAP_CHILD, prepare_child, self, self->input, self->output,
+            self->messages[1], &self->options, &(int){OPTIONS_DESCRIPTOR}, 1, &child, NULL, NULL,
+            NULL, error))
+        return false;
+    close_if_open(&self->messages[1]);
+    tool_ending ending = read_messages(self, result);
+    bool flooded = ending == TOOL_FLOODED;
+    if (ending != TOOL_ENDED)
         kill(child, SIGKILL);
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
+    close_if_open(&self->messages[0]);
+    while (waitpid(child, self->needs_waiter ? NULL : self->status, 0) < 0 && errno == EINTR)
         continue;
-    result->succeeded = WIFEXITED(status) && WEXITSTATUS(status) == 0;
-    if (WIFEXITED(status) || flooded)
-        return read_output(output, result, error);
-    return fail(
-        error, "%s stopped (%s); it gets %d MiB of memory, %d MiB of output and %u seconds%s",
-        (char *)arguments->pdata[0], g_strsignal(WTERMSIG(status)), LIMIT_TOOL_MEMORY_MIB,
-        LIMIT_SOURCE_MIB, seconds,
-        strstr(arguments->pdata[0], "llvm-mc") ? ", so look for a runaway .rept, .fill or macro"
-                                               : "");
+
+    int status = *self->status;
+    if (ending == TOOL_STALLED)
+        return fail(error, "%s was stopped after it had been silent for %u seconds", program,
+                    self->seconds * WAITING_FACTOR);
+    if (status == STATUS_UNKNOWN && !flooded)
+        return fail(error, "the exit status of %s was lost", program);
+    result->succeeded = !flooded && WIFEXITED(status) && WEXITSTATUS(status) == 0;
+    if (flooded || WIFEXITED(status))
+        return read_output(self->output, result, error);
+    return fail(error,
+                "%s stopped (%s); it gets %d MiB of memory, %d MiB of output and %u seconds%s",
+                program, g_strsignal(WTERMSIG(status)), LIMIT_TOOL_MEMORY_MIB, LIMIT_SOURCE_MIB,
+                self->seconds,
+                strstr(program, "llvm-mc") ? ", so look for a runaway .rept, .fill or macro" : "");
+}
+
+bool tool_make_call(const tool_call *call, tool_result *result, GError **error)
+{
+    process self = {.call = call,
+                    .seconds = call->seconds + (unsigned)(call->size / MIB(1)),
+                    .input = -1,
+                    .output = -1,
+                    .options = -1,
+                    .messages = {-1, -1},
+                    .needs_waiter = host_takes_statuses(),
+                    .status = MAP_FAILED};
+    bool has_run = open_channels(&self)
+                       ? run(&self, result, error)
+                       : fail(error, "cannot pass the input to %s: %s",
+                              (char *)call->arguments->pdata[0], g_strerror(errno));
+    int *descriptors[] = {&self.input, &self.output, &self.options, &self.messages[0],
+                          &self.messages[1]};
+    for (size_t i = 0; i < G_N_ELEMENTS(descriptors); i++)
+        close_if_open(descriptors[i]);
+    if (self.status != MAP_FAILED)
+        munmap(self.status, sizeof(int));
+    return has_run;
 }
 
 bool tool_run(GPtrArray *arguments, unsigned seconds, const void *input, size_t size,
               tool_result *result, GError **error)
 {
-    int from = nameless_file(input, size), to = from < 0 ? -1 : nameless_file(NULL, 0);
-    bool has_run =
-        to < 0 ? fail(error, "cannot pass the input to %s: %s", (char *)arguments->pdata[0],
-                      g_strerror(errno))
-               : run(arguments, seconds + (unsigned)(size / MIB(1)), from, to, result, error);
-    if (from >= 0)
-        close(from);
-    if (to >= 0)
-        close(to);
-    return has_run;
+    return tool_make_call(
+        &(tool_call){.arguments = arguments, .seconds = seconds, .input = input, .size = size},
+        result, error);
 }
 
 bool tool_convert(GPtrArray *arguments, unsigned seconds, const void *input, size_t size,

@@ -18,6 +18,7 @@ char *tool_find_cuda(const char *name, GError **error);
  */
 #define TOOL_INPUT "/dev/fd/0"
 #define TOOL_OUTPUT "/dev/fd/1"
+#define TOOL_OPTIONS "/dev/fd/3"
 
 typedef struct {
     bool succeeded;
@@ -26,7 +27,20 @@ typedef struct {
     char *messages; /* its standard error */
 } tool_result;
 
+typedef struct {
+    GPtrArray *arguments;
+    unsigned seconds;
+    const void *input;
+    size_t size;
+    const char *options; /* what TOOL_OPTIONS holds, or NULL */
+    char **environment;  /* NULL for our own */
+    bool is_verbose;     /* so that many messages are no sign of a runaway */
+} tool_call;
+
 /* Runs a program within the limits of time and memory. Fails if it cannot start or is stopped. */
+bool tool_make_call(const tool_call *call, tool_result *result, GError **error);
+
+/* The same, for a call with no file of options. */
 bool tool_run(GPtrArray *arguments, unsigned seconds, const void *input, size_t size,
               tool_result *result, GError **error);
 

@@ -3,6 +3,7 @@
 #include "base/bits.h"
 #include "base/error.h"
 #include "base/limits.h"
+#include "container/archive.h"
 #include "container/cal.h"
 #include "container/cubin.h"
 #include "container/fatbin.h"
@@ -14,7 +15,10 @@
 
 static const char bundle_magic[] = "__CLANG_OFFLOAD_BUNDLE__";
 static const char compressed_magic[] = "CCOB";
-static const char archive_magic[] = "!<arch>\n";
+static const char bitcode_magic[] = "BC\xc0\xde";
+static const char wrapped_bitcode_magic[] = "\xde\xc0\x17\x0b";
+static const char lto_magic[] = "\xed\x43\x4e\x7f";
+static const char offload_magic[] = "\x10\xff\x10\xad";
 
 enum { ZLIB = 0, ZSTD = 1, NEWEST_COMPRESSED_VERSION = 3 };
 
@@ -35,18 +39,49 @@ static bool is_compressed(const uint8_t *bytes, size_t size)
     return starts_with(bytes, size, compressed_magic) && (size < 6 || bytes[5] == 0);
 }
 
+bool bundle_is_bitcode(const uint8_t *bytes, size_t size)
+{
+    return starts_with(bytes, size, bitcode_magic) ||
+           starts_with(bytes, size, wrapped_bitcode_magic) || starts_with(bytes, size, lto_magic);
+}
+
 bool bundle_is_container(const uint8_t *bytes, size_t size)
 {
     return is_elf(bytes, size) || starts_with(bytes, size, bundle_magic) ||
-           is_compressed(bytes, size) || starts_with(bytes, size, archive_magic) ||
-           fatbin_is_at(bytes, size);
+           is_compressed(bytes, size) || is_archive(bytes, size) || fatbin_is_at(bytes, size) ||
+           bundle_is_bitcode(bytes, size) || starts_with(bytes, size, offload_magic);
 }
 
-static void add_device_code(finder *self, const uint8_t *bytes, size_t size, const char *id)
+/* The string table of bitcode holds the triple, and any bundle's name, as plain text. */
+static void read_bitcode(finder *self, const uint8_t *bytes, size_t size)
 {
-    if (size && !g_str_has_prefix(id, "host-"))
-        *LIST_ADD(self->memory, *self->parts) =
-            (part){is_elf(bytes, size) ? PART_CODE_OBJECT : PART_OTHER, bytes, size, id};
+    static const char *const signs[] = {"amdgcn-",         "nvptx64-",
+                                        "nvptx-",          "spirv64-amd",
+                                        "__hip_fatbin",    "__hipRegisterFatBinary",
+                                        "__cudaRegisterF", "llvm.embedded.object"};
+    bool is_for_gpu = starts_with(bytes, size, lto_magic);
+    for (size_t i = 0; i < G_N_ELEMENTS(signs) && !is_for_gpu; i++)
+        is_for_gpu = memmem(bytes, size, signs[i], strlen(signs[i]));
+    if (is_for_gpu)
+        *LIST_ADD(self->memory, *self->parts) = (part){PART_OTHER, bytes, size, NULL};
+}
+
+static bool add_device_code(finder *self, const uint8_t *bytes, size_t size, const char *id)
+{
+    enum { PTX_HEADING_BYTES = 4096 };
+    part added = {PART_OTHER, bytes, size, id};
+    if (!size || (id && g_str_has_prefix(id, "host-")))
+        return true;
+    if (fatbin_is_at(bytes, size))
+        return fatbin_find_all(bytes, size, self->parts, self->memory, self->error);
+    if (is_cubin(bytes, size))
+        added.kind = PART_CUBIN;
+    else if (is_elf(bytes, size))
+        added.kind = PART_CODE_OBJECT;
+    else if (memmem(bytes, MIN(size, PTX_HEADING_BYTES), "\n.target sm_", strlen("\n.target sm_")))
+        added.kind = PART_PTX;
+    *LIST_ADD(self->memory, *self->parts) = added;
+    return true;
 }
 
 /* Each of these reads one thing at the start of the bytes, and returns its size, or 0 on failure.
@@ -71,7 +106,8 @@ static size_t read_bundle(finder *self, const uint8_t *bytes, size_t size)
         at += ENTRY_HEAD + id_length;
         end = MAX(end, at);
         if (length) {
-            add_device_code(self, bytes + offset, length, id);
+            if (!add_device_code(self, bytes + offset, length, id))
+                return 0;
             end = MAX(end, offset + length);
         }
     }
@@ -122,12 +158,40 @@ static size_t read_embedded_elf(finder *self, const uint8_t *bytes, size_t size)
     if (size < sizeof(Elf64_Ehdr))
         return fail(self->error, "an embedded code object is truncated");
     uint64_t table = read_u64(bytes + offsetof(Elf64_Ehdr, e_shoff));
-    uint64_t table_size = read_u16(bytes + offsetof(Elf64_Ehdr, e_shnum)) * sizeof(Elf64_Shdr);
+    uint64_t count = read_u16(bytes + offsetof(Elf64_Ehdr, e_shnum));
+    /* A count too large for the file's header stands in the first section header. */
+    if (!count && table && range_fits(table, sizeof(Elf64_Shdr), size))
+        count = MIN(read_u64(bytes + table + offsetof(Elf64_Shdr, sh_size)), UINT32_MAX);
+    uint64_t table_size = count * sizeof(Elf64_Shdr);
     if (table < sizeof(Elf64_Ehdr) || !range_fits(table, table_size, size))
         return fail(self->error, "an embedded code object is truncated or corrupt");
     *LIST_ADD(self->memory, *self->parts) =
         (part){PART_CODE_OBJECT, bytes, table + table_size, NULL};
     return table + table_size;
+}
+
+/* What clang's new offload driver embeds: a header, an entry, strings and one image. */
+static size_t read_offload_binary(finder *self, const uint8_t *bytes, size_t size)
+{
+    enum { VERSION = 4, WHOLE_SIZE = 8, ENTRY = 16, HEADER_BYTES = 32 };
+    enum { IMAGE = 24, IMAGE_SIZE = 32, ENTRY_BYTES = 40 };
+    uint64_t whole = size >= HEADER_BYTES ? read_u64(bytes + WHOLE_SIZE) : 0;
+    if (whole < HEADER_BYTES || whole > size ||
+        !range_fits(read_u64(bytes + ENTRY), ENTRY_BYTES, whole))
+        return fail(self->error, "an offload binary is truncated or corrupt");
+    if (read_u32(bytes + VERSION) != 1) {
+        *LIST_ADD(self->memory, *self->parts) = (part){PART_OTHER, bytes, whole, NULL};
+        return whole;
+    }
+    const uint8_t *entry = bytes + read_u64(bytes + ENTRY);
+    uint64_t offset = read_u64(entry + IMAGE), length = read_u64(entry + IMAGE_SIZE);
+    if (!range_fits(offset, length, whole))
+        return fail(self->error, "an offload binary is truncated or corrupt");
+    /* OpenMP can offload to the host's processor too. */
+    const uint8_t *image = bytes + offset;
+    if (is_elf(image, length) && !is_gpu_elf(image, length) && !is_cubin(image, length))
+        return whole;
+    return add_device_code(self, image, length, NULL) ? whole : 0;
 }
 
 /* Bundles one after another, with zeros between. */
@@ -140,6 +204,8 @@ static bool read_bundles(finder *self, const uint8_t *bytes, size_t size)
             taken = read_bundle(self, bytes + at, size - at);
         else if (is_compressed(bytes + at, size - at))
             taken = read_compressed(self, bytes + at, size - at);
+        else if (starts_with(bytes + at, size - at, offload_magic))
+            taken = read_offload_binary(self, bytes + at, size - at);
         else if (is_gpu_elf(bytes + at, size - at))
             taken = read_embedded_elf(self, bytes + at, size - at);
         else
@@ -193,14 +259,16 @@ static bool read_host_elf(finder *self, const uint8_t *bytes, size_t size)
         } else if (header.sh_type == SHT_NOBITS || header.sh_flags & SHF_EXECINSTR ||
                    g_str_has_prefix(name, ".debug")) {
             continue;
-        } else if (strcmp(name, ".hip_fatbin") == 0) {
+        } else if (strcmp(name, ".hip_fatbin") == 0 ||
+                   (strcmp(name, ".llvm.offloading") == 0 &&
+                    starts_with(bytes + header.sh_offset, header.sh_size, offload_magic))) {
             whole = read_bundles(self, bytes + header.sh_offset, header.sh_size);
         } else if (strcmp(name, ".nv_fatbin") == 0 || strcmp(name, "__nv_relfatbin") == 0) {
             whole = fatbin_find_all(bytes + header.sh_offset, header.sh_size, self->parts,
                                     self->memory, self->error);
         } else if (g_str_has_prefix(name, bundle_magic)) {
-            add_device_code(self, bytes + header.sh_offset, header.sh_size,
-                            arena_string(self->memory, name + strlen(bundle_magic)));
+            whole = add_device_code(self, bytes + header.sh_offset, header.sh_size,
+                                    arena_string(self->memory, name + strlen(bundle_magic)));
         } else if (header.sh_type == SHT_PROGBITS || strcmp(name, ".llvm.offloading") == 0) {
             whole = search_data(self, bytes + header.sh_offset, header.sh_size);
         }
@@ -209,22 +277,48 @@ static bool read_host_elf(finder *self, const uint8_t *bytes, size_t size)
     return whole;
 }
 
+static bool read_file(finder *self, const uint8_t *bytes, size_t size)
+{
+    if (is_gpu_elf(bytes, size) || is_cal(bytes, size) || is_cubin(bytes, size)) {
+        *LIST_ADD(self->memory, *self->parts) =
+            (part){is_cubin(bytes, size) ? PART_CUBIN : PART_CODE_OBJECT, bytes, size, NULL};
+        return true;
+    }
+    if (bundle_is_bitcode(bytes, size)) {
+        read_bitcode(self, bytes, size);
+        return true;
+    }
+    if (is_elf(bytes, size))
+        return read_host_elf(self, bytes, size);
+    if (fatbin_is_at(bytes, size))
+        return fatbin_find_all(bytes, size, self->parts, self->memory, self->error);
+    return read_bundles(self, bytes, size);
+}
+
+static bool read_archive(finder *self, const uint8_t *bytes, size_t size)
+{
+    archive_members members = {0};
+    g_autoptr(GError) damage = NULL;
+    archive_read(bytes, size, &members, self->memory, &damage);
+    for (size_t i = 0; i < members.count; i++) {
+        archive_member next = members.items[i];
+        if (next.path) {
+            *LIST_ADD(self->memory, *self->parts) = (part){PART_MEMBER, bytes, 1, next.path};
+            continue;
+        }
+        bool is_known =
+            bundle_is_container(next.bytes, next.size) && !is_archive(next.bytes, next.size);
+        if (!(is_known ? read_file : search_data)(self, next.bytes, next.size))
+            return false;
+    }
+    return !damage || fail(self->error, "%s", damage->message);
+}
+
 bool bundle_find_parts(const uint8_t *bytes, size_t size, part_list *parts, arena *memory,
                        GError **error)
 {
     finder self = {parts, memory, error};
-    if (is_gpu_elf(bytes, size) || is_cal(bytes, size) || is_cubin(bytes, size)) {
-        *LIST_ADD(memory, *parts) =
-            (part){is_cubin(bytes, size) ? PART_CUBIN : PART_CODE_OBJECT, bytes, size, NULL};
-        return true;
-    }
-    if (is_elf(bytes, size))
-        return read_host_elf(&self, bytes, size);
-    if (fatbin_is_at(bytes, size))
-        return fatbin_find_all(bytes, size, parts, memory, error);
-    if (starts_with(bytes, size, archive_magic))
-        return search_data(&self, bytes, size);
-    return read_bundles(&self, bytes, size);
+    return (is_archive(bytes, size) ? read_archive : read_file)(&self, bytes, size);
 }
 
 GBytes *bundle_decompress(const part *compressed, GError **error)

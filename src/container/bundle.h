@@ -12,7 +12,9 @@ typedef enum {
     PART_COMPRESSED, /* a bundle for bundle_decompress */
     PART_FATBIN,     /* its entries, for fatbin_entries */
     PART_CUBIN,
-    PART_OTHER, /* device code that is not machine code, such as bitcode */
+    PART_PTX,
+    PART_MEMBER, /* of a thin archive, which holds only its path; that is the id */
+    PART_OTHER,  /* device code that is not machine code, such as bitcode */
 } part_kind;
 
 typedef struct {
@@ -26,6 +28,9 @@ typedef LIST(part) part_list;
 
 /* Tells by the first bytes whether a file is of a kind that bundle_find_parts reads. */
 bool bundle_is_container(const uint8_t *bytes, size_t size);
+
+/* LLVM's bitcode, or NVIDIA's LTO-IR, for any machine. */
+bool bundle_is_bitcode(const uint8_t *bytes, size_t size);
 
 /* On failure, parts has those that were found before the damage. */
 bool bundle_find_parts(const uint8_t *bytes, size_t size, part_list *parts, arena *memory,

@@ -7,6 +7,10 @@
 #include <gelf.h>
 
 enum { IS_ENTRY = 0x10, FIRST_ABI_WITH_HIGH_TARGET = 8, ADDRESS_BANK = 14 };
+enum {
+    OLD_ACCELERATORS = 0x800,
+    ACCELERATORS = 0x8
+}; /* the header's flag for sm_90a and its kin */
 enum { HAS_SIZE = 4, ARGUMENT_BYTES = 0x19, REGISTER_COUNT = 0x2f }; /* in .nv.info */
 
 bool is_cubin(const uint8_t *bytes, size_t size)
@@ -43,15 +47,15 @@ static const char *section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
 /* Subroutines that lie within a kernel's section are part of it. */
 static void read_symbols(cubin *self, Elf *elf, Elf_Scn *table, size_t names, arena *memory)
 {
-    Elf_Data *data = elf_getdata(table, NULL);
+    elf_symbols symbols = elf_symbols_open(elf, table);
     GElf_Sym symbol;
+    size_t home;
     GElf_Shdr header = {0};
-    for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+    for (int i = 0; elf_symbols_get(symbols, i, &symbol, &home); i++) {
         const char *name = GELF_ST_TYPE(symbol.st_info) == STT_FUNC
                                ? elf_strptr(elf, names, symbol.st_name)
                                : NULL,
-                   *section =
-                       name ? section_name(elf, elf_getscn(elf, symbol.st_shndx), &header) : "";
+                   *section = name ? section_name(elf, elf_getscn(elf, home), &header) : "";
         if (g_str_has_prefix(section, ".text.") && g_str_equal(section + strlen(".text."), name))
             *LIST_ADD(memory, self->functions) =
                 (cubin_function){arena_string(memory, name), (uint32_t)i, (uint32_t)header.sh_size,
@@ -78,6 +82,19 @@ static void read_contents(cubin *self, const char *name, const uint8_t *bytes, u
             (cubin_segment){own ? own->name : NULL, bank, 0, size, bytes};
 }
 
+/* Newer cubins keep in sections what older ones have in the header's flags. */
+static void read_target(cubin *self, const char *name, const uint8_t *bytes, size_t size)
+{
+    enum { NOTED_TARGET = 26, IS_SPECIFIC = 9 };
+    if (g_str_equal(name, ".note.nv.cuinfo") && size >= NOTED_TARGET + sizeof(uint16_t))
+        self->virtual_target = read_u16(bytes + NOTED_TARGET);
+    if (!g_str_equal(name, ".nv.compat"))
+        return;
+    for (size_t at = 0; at + 4 <= size;
+         at += 4 + (bytes[at] == HAS_SIZE ? read_u16(bytes + at + 2) : 0))
+        self->is_specific |= bytes[at + 1] == IS_SPECIFIC && bytes[at + 2];
+}
+
 bool cubin_read(cubin *self, const uint8_t *bytes, size_t size, arena *memory, GError **error)
 {
     Elf *elf = open_elf(bytes, size, error);
@@ -91,6 +108,9 @@ bool cubin_read(cubin *self, const uint8_t *bytes, size_t size, arena *memory, G
     for (Elf_Scn *next = NULL; (next = elf_nextscn(elf, next));)
         if (gelf_getshdr(next, &header) && header.sh_type == SHT_SYMTAB)
             read_symbols(self, elf, next, header.sh_link, memory);
+    bool is_old = head.e_ident[EI_ABIVERSION] < FIRST_ABI_WITH_HIGH_TARGET;
+    self->virtual_target = is_old ? bit_field(head.e_flags, 16, 8) : 0;
+    self->is_specific = head.e_flags & (is_old ? OLD_ACCELERATORS : ACCELERATORS);
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal),
                           by_symbol = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < self->functions.count; i++) {
@@ -108,13 +128,14 @@ bool cubin_read(cubin *self, const uint8_t *bytes, size_t size, arena *memory, G
             own->shared_bytes = (uint32_t)header.sh_size;
         if (own && g_str_has_prefix(name, ".nv.local."))
             own->local_bytes = (uint32_t)header.sh_size;
-        if (*name && header.sh_type != SHT_NOBITS &&
-            range_fits(header.sh_offset, header.sh_size, size))
-            read_contents(self, name, bytes + header.sh_offset, (uint32_t)header.sh_size, by_name,
-                          memory);
-        if (g_str_has_prefix(name, ".nv.info") &&
-            range_fits(header.sh_offset, header.sh_size, size))
-            read_info(bytes + header.sh_offset, header.sh_size, own, by_symbol);
+        if (!*name || header.sh_type == SHT_NOBITS ||
+            !range_fits(header.sh_offset, header.sh_size, size))
+            continue;
+        const uint8_t *contents = bytes + header.sh_offset;
+        read_contents(self, name, contents, (uint32_t)header.sh_size, by_name, memory);
+        read_target(self, name, contents, header.sh_size);
+        if (g_str_has_prefix(name, ".nv.info"))
+            read_info(contents, header.sh_size, own, by_symbol);
     }
     elf_end(elf);
     return true;

@@ -29,6 +29,8 @@ typedef struct {
     unsigned target; /* the 90 of sm_90 */
     LIST(cubin_function) functions;
     LIST(cubin_segment) segments;
+    unsigned virtual_target; /* of the PTX that it was made from, or 0 */
+    bool is_specific;        /* the "a" of sm_90a */
 } cubin;
 
 static inline bool cubin_segment_serves(const cubin_segment *self, const cubin_function *function)

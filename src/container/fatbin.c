@@ -19,7 +19,8 @@ enum {
     PLAIN_SIZE = 56,
     LEAST_HEADER = 64
 };
-enum { KIND_PTX = 1, KIND_CUBIN = 2, IS_LZ4 = 0x2000, IS_ZSTD = 0x8000 };
+enum { KIND_PTX = 1, KIND_CUBIN = 2, KIND_NVVM = 8 };
+enum { IS_LZ4 = 0x2000, IS_ZSTD = 0x8000, IS_SPECIFIC = 0x100000, IS_FOR_FAMILY = 0x200000 };
 
 bool fatbin_is_at(const uint8_t *bytes, size_t size)
 {
@@ -53,6 +54,28 @@ bool fatbin_find_all(const uint8_t *bytes, size_t size, part_list *parts, arena 
     return true;
 }
 
+static fatbin_kind kind_of(const uint8_t *header)
+{
+    switch (read_u16(header)) {
+    case KIND_PTX:
+        return FATBIN_PTX;
+    case KIND_CUBIN:
+        return FATBIN_CUBIN;
+    case KIND_NVVM:
+        return FATBIN_LTO;
+    default:
+        return FATBIN_OTHER;
+    }
+}
+
+static const char *suffix_of(const uint8_t *header)
+{
+    uint64_t flags = read_u64(header + FLAGS);
+    if (flags & IS_SPECIFIC)
+        return "a";
+    return flags & IS_FOR_FAMILY ? "f" : "";
+}
+
 GArray *fatbin_entries(const part *fatbin, GError **error)
 {
     g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(fatbin_entry));
@@ -64,9 +87,11 @@ GArray *fatbin_entries(const part *fatbin, GError **error)
             (void)fail(error, "an entry of a fat binary is truncated or corrupt");
             return NULL;
         }
-        fatbin_entry entry = {read_u16(header) == KIND_PTX, read_u32(header + TARGET), header};
-        if (entry.is_ptx || read_u16(header) == KIND_CUBIN)
-            g_array_append_val(entries, entry);
+        fatbin_entry entry = {.kind = kind_of(header),
+                              .target = read_u32(header + TARGET),
+                              .suffix = suffix_of(header),
+                              .header = header};
+        g_array_append_val(entries, entry);
         at += read_u32(header + HEADER_SIZE) + read_u64(header + PAYLOAD_SIZE);
     }
     return g_steal_pointer(&entries);

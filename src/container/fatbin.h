@@ -12,9 +12,12 @@ size_t fatbin_size_at(const uint8_t *bytes, size_t size);
 bool fatbin_find_all(const uint8_t *bytes, size_t size, part_list *parts, arena *memory,
                      GError **error);
 
+typedef enum { FATBIN_CUBIN, FATBIN_PTX, FATBIN_LTO, FATBIN_OTHER } fatbin_kind;
+
 typedef struct {
-    bool is_ptx;
-    unsigned target; /* the 90 of sm_90 */
+    fatbin_kind kind;
+    unsigned target;    /* the 90 of sm_90 */
+    const char *suffix; /* "a", "f" or "" */
     const uint8_t *header;
 } fatbin_entry;
 

@@ -17,7 +17,8 @@ typedef struct {
     GElf_Shdr header;
     Elf_Scn *handle;
     const char *name;
-    uint64_t memory_size; /* sh_size is 0 if the file holds none of it */
+    Elf_Data *symbol_sections; /* of a symbol table, if another section holds them */
+    uint64_t memory_size;      /* sh_size is 0 if the file holds none of it */
 } section;
 
 typedef struct {
@@ -42,6 +43,15 @@ bool is_gpu_elf(const uint8_t *bytes, size_t size)
            read_u16(bytes + offsetof(Elf64_Ehdr, e_machine)) == ELF_MACHINE_AMDGPU;
 }
 
+/* A relocatable cubin gives its variables and shared memory types of their own, like SHT_NOBITS. */
+static bool takes_room_in_file(const GElf_Ehdr *file, const GElf_Shdr *header)
+{
+    enum { CUDA_GLOBAL = 7, CUDA_LOCAL = 9, CUDA_SHARED = 10, CUDA_RESERVED_SHARED = 21 };
+    uint32_t own = file->e_machine == EM_CUDA ? header->sh_type - SHT_LOPROC : 0;
+    return header->sh_type != SHT_NOBITS && own != CUDA_GLOBAL && own != CUDA_LOCAL &&
+           own != CUDA_SHARED && own != CUDA_RESERVED_SHARED;
+}
+
 static bool sections_fit(Elf *elf, size_t size)
 {
     GElf_Ehdr header;
@@ -52,8 +62,8 @@ static bool sections_fit(Elf *elf, size_t size)
         return false;
     for (Elf_Scn *next = NULL; (next = elf_nextscn(elf, next));) {
         GElf_Shdr found;
-        if (!gelf_getshdr(next, &found) ||
-            (found.sh_type != SHT_NOBITS && !range_fits(found.sh_offset, found.sh_size, size)))
+        if (!gelf_getshdr(next, &found) || (takes_room_in_file(&header, &found) &&
+                                            !range_fits(found.sh_offset, found.sh_size, size)))
             return false;
     }
     return true;
@@ -70,6 +80,29 @@ Elf *open_elf(const uint8_t *bytes, size_t size, GError **error)
     elf_end(elf);
     (void)fail(error, "the ELF file is truncated or corrupt: its sections lie outside it");
     return NULL;
+}
+
+elf_symbols elf_symbols_open(Elf *elf, Elf_Scn *table)
+{
+    elf_symbols opened = {.symbols = elf_getdata(table, NULL)};
+    GElf_Shdr header;
+    for (Elf_Scn *next = NULL; (next = elf_nextscn(elf, next));)
+        if (gelf_getshdr(next, &header) && header.sh_type == SHT_SYMTAB_SHNDX &&
+            header.sh_link == elf_ndxscn(table))
+            opened.sections = elf_getdata(next, NULL);
+    return opened;
+}
+
+bool elf_symbols_get(elf_symbols table, int index, GElf_Sym *symbol, size_t *home)
+{
+    Elf32_Word extended = 0;
+    if (!gelf_getsymshndx(table.symbols, table.sections, index, symbol, &extended))
+        return false;
+    if (symbol->st_shndx == SHN_XINDEX)
+        *home = extended;
+    else
+        *home = symbol->st_shndx < SHN_LORESERVE ? symbol->st_shndx : 0;
+    return true;
 }
 
 static bool is_code(const section *candidate)
@@ -96,6 +129,8 @@ static bool read_sections(loader *self, GError **error)
         next->memory_size = next->header.sh_size;
         if (next->header.sh_type == SHT_NOBITS)
             next->header.sh_size = 0;
+        if (next->header.sh_type == SHT_SYMTAB_SHNDX && next->header.sh_link < self->section_count)
+            self->sections[next->header.sh_link].symbol_sections = elf_getdata(next->handle, NULL);
     }
     return true;
 }
@@ -128,16 +163,19 @@ static void assign_addresses(loader *self)
     self->table_address = address;
 }
 
-static const section *section_of(const loader *self, const GElf_Sym *symbol)
+/* home is NULL for a symbol that lies in no section. */
+static bool read_symbol(const loader *self, const section *table, int index, GElf_Sym *symbol,
+                        const section **home)
 {
-    bool has_one = symbol->st_shndx != SHN_UNDEF && symbol->st_shndx < SHN_LORESERVE &&
-                   symbol->st_shndx < self->section_count;
-    return has_one ? &self->sections[symbol->st_shndx] : NULL;
+    size_t number = 0;
+    elf_symbols symbols = {elf_getdata(table->handle, NULL), table->symbol_sections};
+    bool is_read = elf_symbols_get(symbols, index, symbol, &number);
+    *home = number && number < self->section_count ? &self->sections[number] : NULL;
+    return is_read;
 }
 
-static uint64_t address_of(const loader *self, const GElf_Sym *symbol)
+static uint64_t address_of(const loader *self, const GElf_Sym *symbol, const section *home)
 {
-    const section *home = section_of(self, symbol);
     if (symbol->st_shndx == SHN_UNDEF)
         return IR_EXTERNAL_ADDRESS;
     return symbol->st_value + (self->relocatable && home ? home->header.sh_addr : 0);
@@ -205,7 +243,6 @@ static bool relocate(loader *self, const section *table, image_relocation wanted
         return false;
     const section *target = &self->sections[header->sh_info];
     Elf_Data *entries = elf_getdata(table->handle, NULL);
-    Elf_Data *symbols = elf_getdata(self->sections[header->sh_link].handle, NULL);
     GElf_Rela entry;
     /* Offsets into compressed debug data mean nothing here, so its lines are lost. */
     if (target->header.sh_flags & SHF_COMPRESSED)
@@ -214,9 +251,11 @@ static bool relocate(loader *self, const section *table, image_relocation wanted
         return false;
     for (int i = 0; entries && read_relocation(self, table, entries, i, &entry); i++) {
         GElf_Sym symbol;
+        const section *home;
         if (GELF_R_SYM(entry.r_info) > INT_MAX ||
-            !gelf_getsym(symbols, (int)GELF_R_SYM(entry.r_info), &symbol) ||
-            !relocate_one(self, target, &entry, address_of(self, &symbol), wanted))
+            !read_symbol(self, &self->sections[header->sh_link], (int)GELF_R_SYM(entry.r_info),
+                         &symbol, &home) ||
+            !relocate_one(self, target, &entry, address_of(self, &symbol, home), wanted))
             return false;
         uint64_t type = GELF_R_TYPE(entry.r_info);
         const char *name = elf_strptr(
@@ -224,7 +263,7 @@ static bool relocate(loader *self, const section *table, image_relocation wanted
         if (target->header.sh_flags & SHF_ALLOC)
             *LIST_ADD(&self->image->memory, self->image->references) = (image_reference){
                 (uint32_t)(target->header.sh_addr + entry.r_offset), (uint32_t)type,
-                address_of(self, &symbol),
+                address_of(self, &symbol, home),
                 name && *name && GELF_ST_TYPE(symbol.st_info) != STT_SECTION ? name : NULL,
                 entry.r_addend};
         if (symbol.st_shndx == SHN_UNDEF && name && *name && is_code(target) &&
@@ -280,19 +319,18 @@ static int compare_symbols(const void *left, const void *right)
 static bool read_symbols(loader *self, const section *table, GError **error)
 {
     image *out = self->image;
-    Elf_Data *data = elf_getdata(table->handle, NULL);
     GElf_Sym symbol;
-    if (!data)
+    const section *home;
+    if (!elf_getdata(table->handle, NULL))
         return fail(error, "the code object's symbol table is corrupt");
-    for (int i = 1; gelf_getsym(data, i, &symbol); i++) {
+    for (int i = 1; read_symbol(self, table, i, &symbol, &home); i++) {
         const char *name = elf_strptr(out->elf, table->header.sh_link, symbol.st_name);
-        const section *home = section_of(self, &symbol);
         if (!name)
             return fail(error, "the code object's symbol table is corrupt");
         out->made_by_compiler |= strcmp(name, "amdgpu.max_num_vgpr") == 0;
         if (!home || !*name || GELF_ST_TYPE(symbol.st_info) == STT_SECTION)
             continue;
-        uint64_t address = address_of(self, &symbol), offset = address - home->header.sh_addr;
+        uint64_t address = address_of(self, &symbol, home), offset = address - home->header.sh_addr;
         bool inside = offset < home->header.sh_size;
         *LIST_ADD(&out->memory, out->symbols) = (image_symbol){
             .name = name,

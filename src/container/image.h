@@ -4,8 +4,8 @@
 #include "base/arena.h"
 #include "ir/function.h"
 
+#include <gelf.h>
 #include <glib.h>
-#include <libelf.h>
 
 enum { ELF_MACHINE_AMDGPU = 224 };
 
@@ -81,6 +81,16 @@ bool is_gpu_elf(const uint8_t *bytes, size_t size);
 
 /* Opens any ELF file, and fails if its section headers do not all lie in it. */
 Elf *open_elf(const uint8_t *bytes, size_t size, GError **error);
+
+/* A symbol table. Past 65,279 sections, a second table holds the section of each symbol. */
+typedef struct {
+    Elf_Data *symbols, *sections;
+} elf_symbols;
+
+elf_symbols elf_symbols_open(Elf *elf, Elf_Scn *table);
+
+/* home is 0 for a symbol that lies in no section. */
+bool elf_symbols_get(elf_symbols table, int index, GElf_Sym *symbol, size_t *home);
 
 /* The sections of a relocatable file are given addresses. The bytes must outlive the image. */
 bool image_open(image *self, const uint8_t *bytes, size_t size, image_relocation relocation,

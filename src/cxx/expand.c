@@ -20,7 +20,7 @@ static bool spend(cxx_expander *self, size_t tokens)
 {
     self->fuel -= (int64_t)tokens;
     if (self->fuel < 0 && !self->limit)
-        self->limit = "it expands to too many tokens";
+        self->limit = CXX_TOO_MANY_TOKENS;
     return !self->limit;
 }
 

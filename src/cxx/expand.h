@@ -6,6 +6,8 @@
 
 #include "cxx/lookup.h"
 
+#define CXX_TOO_MANY_TOKENS "it expands to too many tokens"
+
 struct cxx_expansion {
     const cxx_definition *definition;
     cxx_token call; /* the macro's name; CXX_END for a body that is read on its own */

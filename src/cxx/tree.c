@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "cxx/kernels.h"
 
 static guint hash_name(const void *key)
 {
@@ -74,7 +75,15 @@ static void add_definition(cxx_tree *self, cxx_definition *definition)
     *LIST_ADD(&self->memory, macro->definitions) = definition;
 }
 
-static void read_bodies(cxx_tree *self, cxx_macro *macro, GPtrArray *bearers)
+static void enqueue(GPtrArray *queue, cxx_macro *macro)
+{
+    if (!macro->is_queued)
+        g_ptr_array_add(queue, macro);
+    macro->is_queued = true;
+}
+
+static void read_bodies(cxx_tree *self, cxx_macro *macro, GPtrArray *bearers,
+                        GPtrArray *may_make_kernels)
 {
     for (size_t i = 0; i < macro->definitions.count; i++) {
         const cxx_definition *definition = macro->definitions.items[i];
@@ -83,6 +92,8 @@ static void read_bodies(cxx_tree *self, cxx_macro *macro, GPtrArray *bearers)
         for (cxx_token word; at = cxx_lex(at, text + definition->end, &word), word.kind;) {
             cxx_macro *used =
                 word.kind == CXX_WORD ? g_hash_table_lookup(self->macros, &word) : NULL;
+            if (cxx_is_kernel_word(&word))
+                enqueue(may_make_kernels, macro);
             if (cxx_is_asm(&word) && !macro->bears_asm) {
                 macro->bears_asm = true;
                 g_ptr_array_add(bearers, macro);
@@ -102,22 +113,22 @@ static size_t run_slot(const char *text)
     return (run * 0x9e3779b1U >> 16) % CXX_FILTER_SIZE;
 }
 
-static void add_runs(cxx_tree *self, const cxx_token *name)
+static void add_runs(cxx_filter *self, const cxx_token *name)
 {
     for (size_t i = 0; i + RUN <= name->length; i++)
         self->has_run[run_slot(name->text + i)] = true;
-    if (!self->shortest_bearer || name->length < self->shortest_bearer)
-        self->shortest_bearer = name->length;
+    if (!self->shortest || name->length < self->shortest)
+        self->shortest = name->length;
 }
 
 /* Samples the text at steps that cannot miss the shortest name. */
-bool cxx_tree_may_call_asm(const cxx_tree *self, const cxx_source *source)
+bool cxx_filter_occurs(const cxx_tree *self, const cxx_filter *filter, const cxx_source *source)
 {
-    if (self->shortest_bearer < RUN)
-        return self->shortest_bearer != 0;
+    if (filter->shortest < RUN)
+        return filter->shortest != 0;
     const char *text = source->text;
-    for (size_t i = 0; i + RUN <= source->size; i += self->shortest_bearer - RUN + 1) {
-        if (!self->has_run[run_slot(text + i)] || !cxx_in_word(text[i]))
+    for (size_t i = 0; i + RUN <= source->size; i += filter->shortest - RUN + 1) {
+        if (!filter->has_run[run_slot(text + i)] || !cxx_in_word(text[i]))
             continue;
         size_t start = i;
         while (start && cxx_in_word(text[start - 1]) &&
@@ -125,25 +136,48 @@ bool cxx_tree_may_call_asm(const cxx_tree *self, const cxx_source *source)
             start--;
         while (cxx_in_word(text[i + 1]) && !text_clutter_at(text + i + 1))
             i++;
-        if (cxx_tree_bears_asm(
-                self, &(cxx_token){.text = text + start, .length = (uint32_t)(i + 1 - start)}))
+        if (cxx_filter_find(
+                self, filter,
+                &(cxx_token){.text = text + start, .length = (uint32_t)(i + 1 - start)}))
             return true;
     }
     return false;
 }
 
+/* A macro's share only grows, and its users are then read again. */
+static void find_kernel_makers(cxx_tree *self, GPtrArray *queue)
+{
+    for (guint i = 0; i < queue->len; i++) {
+        cxx_macro *macro = queue->pdata[i];
+        cxx_kernel_share share = macro->kernel_share;
+        macro->is_queued = false;
+        for (size_t d = 0; d < macro->definitions.count; d++) {
+            cxx_kernel_share own = cxx_kernel_share_of(self, macro->definitions.items[d]);
+            share = MAX(share, own);
+        }
+        if (share == macro->kernel_share)
+            continue;
+        macro->kernel_share = share;
+        self->kernel_names.has_name[cxx_filter_slot(macro->name.text, macro->name.length)] = true;
+        add_runs(&self->kernel_names, &macro->name);
+        for (size_t u = 0; u < macro->users.count; u++)
+            enqueue(queue, macro->users.items[u]);
+    }
+}
+
 static void find_bearers(cxx_tree *self)
 {
-    g_autoptr(GPtrArray) bearers = g_ptr_array_new();
+    g_autoptr(GPtrArray) bearers = g_ptr_array_new(), may_make_kernels = g_ptr_array_new();
     GHashTableIter all;
     g_hash_table_iter_init(&all, self->macros);
     for (void *macro; g_hash_table_iter_next(&all, &macro, NULL);)
-        read_bodies(self, macro, bearers);
+        read_bodies(self, macro, bearers, may_make_kernels);
+    find_kernel_makers(self, may_make_kernels);
     for (guint i = 0; i < bearers->len; i++) {
         const cxx_macro *macro = bearers->pdata[i];
-        self->may_bear_asm[cxx_filter_slot(macro->name.text, macro->name.length)] = true;
+        self->asm_names.has_name[cxx_filter_slot(macro->name.text, macro->name.length)] = true;
         if (!cxx_is_asm(&macro->name))
-            add_runs(self, &macro->name);
+            add_runs(&self->asm_names, &macro->name);
         for (size_t u = 0; u < macro->users.count; u++) {
             cxx_macro *user = macro->users.items[u];
             if (!user->bears_asm)

@@ -8,24 +8,36 @@
 
 typedef struct cxx_macro cxx_macro;
 
+typedef enum {
+    CXX_NO_KERNEL,
+    CXX_KERNEL_HEAD,  /* such as `extern "C" __global__ void`, with the rest to follow the call */
+    CXX_WHOLE_KERNEL, /* with its body */
+} cxx_kernel_share;
+
 struct cxx_macro {
     cxx_token name;
     LIST(cxx_definition *) definitions; /* by source, and then by offset */
     bool bears_asm;                     /* some definition leads to an asm keyword */
+    uint8_t kernel_share;               /* the most that any definition has */
+    bool is_queued;
     LIST(cxx_macro *) users;
 };
 
 enum { CXX_FILTER_SIZE = 1 << 14 };
+
+/* Rules out most words, and most sources, as having none of some macros' names. */
+typedef struct {
+    bool has_name[CXX_FILTER_SIZE];
+    bool has_run[CXX_FILTER_SIZE]; /* of a few letters */
+    size_t shortest;
+} cxx_filter;
 
 typedef struct {
     LIST(cxx_source *) sources;
     size_t listed_count; /* the rest were only included */
     const cxx_source *command_line;
     GHashTable *macros;
-    bool may_bear_asm[CXX_FILTER_SIZE];
-    /* For a quick search: the short runs of letters in those names, and the shortest name. */
-    bool has_run[CXX_FILTER_SIZE];
-    size_t shortest_bearer;
+    cxx_filter asm_names, kernel_names;
     arena memory;
 } cxx_tree;
 
@@ -41,8 +53,13 @@ cxx_source *cxx_tree_add(cxx_tree *self, const char *path, char *text, size_t si
 
 const cxx_macro *cxx_tree_macro(const cxx_tree *self, const cxx_token *name);
 
-/* Tells whether a source names any macro that bears asm. */
-bool cxx_tree_may_call_asm(const cxx_tree *self, const cxx_source *source);
+/* Tells whether a source may name a macro of the filter. */
+bool cxx_filter_occurs(const cxx_tree *self, const cxx_filter *filter, const cxx_source *source);
+
+static inline bool cxx_tree_may_call_asm(const cxx_tree *self, const cxx_source *source)
+{
+    return cxx_filter_occurs(self, &self->asm_names, source);
+}
 
 static inline size_t cxx_filter_slot(const char *word, size_t length)
 {
@@ -51,10 +68,16 @@ static inline size_t cxx_filter_slot(const char *word, size_t length)
            CXX_FILTER_SIZE;
 }
 
+/* The macro of that name, or NULL. It may be one that is not in the filter. */
+static inline const cxx_macro *cxx_filter_find(const cxx_tree *self, const cxx_filter *filter,
+                                               const cxx_token *word)
+{
+    return filter->has_name[cxx_filter_slot(word->text, word->length)] ? cxx_tree_macro(self, word)
+                                                                       : NULL;
+}
+
 static inline bool cxx_tree_bears_asm(const cxx_tree *self, const cxx_token *word)
 {
-    const cxx_macro *macro = self->may_bear_asm[cxx_filter_slot(word->text, word->length)]
-                                 ? cxx_tree_macro(self, word)
-                                 : NULL;
+    const cxx_macro *macro = cxx_filter_find(self, &self->asm_names, word);
     return macro && macro->bears_asm;
 }

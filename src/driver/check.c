@@ -4,6 +4,7 @@
 #include "driver/load.h"
 #include "driver/ptx/input.h"
 #include "driver/sass/input.h"
+#include "driver/sources.h"
 #include "driver/tesla/input.h"
 #include "inline/survey.h"
 
@@ -12,6 +13,7 @@ static void check_cxx(job *owner, const cxx_files *files)
     asm_survey survey = {&owner->options, files->isas, &owner->threads};
     asm_survey_run(&survey, files->sources, files->count);
     asm_survey_report(&survey, files->orders, owner->found);
+    sources_check_kernels(owner, files, &survey);
     asm_survey_free(&survey);
 }
 
@@ -29,5 +31,6 @@ ifl_report *check_run(job *self, const ifl_input *inputs, size_t count, const if
 
 ifl_report *ifl_check(const ifl_input *inputs, size_t count, const ifl_options *options)
 {
-    return check_run(&(job){.visit_cxx = check_cxx}, inputs, count, options);
+    return check_run(&(job){.accounts_for_kernels = true, .visit_cxx = check_cxx}, inputs, count,
+                     options);
 }

@@ -85,12 +85,17 @@ static void time_kernels(explain_job *self, const cxx_source *source, findings_o
     job *owner = &self->timing.job;
     bool is_required = !self->explanations.count || self->is_page ||
                        owner->options.timing.is_required || owner->options.kernel;
-    if (!strstr(source->text, "__global__") || strstr(source->text, "hip_runtime") ||
-        g_str_has_suffix(source->path, ".hip") || (self->timing.line && !is_required))
+    if (!strstr(source->text, "__global__") ||
+        compiler_language_of(source->path, source->text) != LANGUAGE_CUDA ||
+        (self->timing.line && !is_required))
         return;
     findings *kept = owner->found;
     owner->found = is_required ? kept : findings_new();
-    ptx_load_cuda(owner, source->path, order, source->text, self->is_on_disk);
+    g_autoptr(GError) error = NULL;
+    kernel_source cuda = {
+        .path = source->path, .text = source->text, .is_on_disk = self->is_on_disk};
+    if (!ptx_load_cuda(owner, &cuda, order, &error))
+        findings_add_failure(owner->found, order, source->path, error->message);
     if (!is_required)
         ifl_report_free(findings_finish(owner->found));
     owner->found = kept;

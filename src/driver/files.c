@@ -12,7 +12,7 @@ typedef struct {
     file_list files;
     const ifl_options *options;
     arena *memory;
-    GHashTable *seen; /* "device:inode" */
+    GHashTable *seen; /* from "device:inode" to the index of a file */
 } walker;
 
 name_kind files_kind_by_name(const char *path)
@@ -109,9 +109,16 @@ static void add_path(walker *self, const char *path, bool named)
     if (!named &&
         (is_folder ? g_file_test(path, G_FILE_TEST_IS_SYMLINK) : !S_ISREG(status.st_mode)))
         return;
-    if (!g_hash_table_add(self->seen, g_strdup_printf("%ju:%ju", (uintmax_t)status.st_dev,
-                                                      (uintmax_t)status.st_ino)))
+    char *identity = g_strdup_printf("%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+    void *listed;
+    if (g_hash_table_lookup_extended(self->seen, identity, NULL, &listed)) {
+        /* A file counts as named though its folder came first. */
+        if (named && !is_folder)
+            self->files.items[GPOINTER_TO_SIZE(listed)].named = true;
+        g_free(identity);
         return;
+    }
+    g_hash_table_insert(self->seen, identity, GSIZE_TO_POINTER(self->files.count));
     if (is_folder)
         add_folder(self, path);
     else

@@ -52,17 +52,6 @@ void job_note_unchecked(job *self, const char *path, findings_order order, const
     note_unchecked(self, (ifl_place){.file = path}, order, message);
 }
 
-/* Without its type, its template arguments and its parameters. */
-static const char *short_name(arena *memory, const char *symbol)
-{
-    static const char unnamed[] = "(anonymous namespace)::";
-    const char *name = demangle(memory, symbol);
-    name += g_str_has_prefix(name, "void ") ? strlen("void ") : 0;
-    for (const char *inner; (inner = strstr(name, unnamed)) && inner <= name + strcspn(name, "<(");)
-        name = inner + strlen(unnamed);
-    return arena_slice(memory, name, strcspn(name, "<("));
-}
-
 void job_note_kernels(job *self, ifl_place place, findings_order order, const char *const *names,
                       size_t count, const char *rest)
 {
@@ -71,7 +60,7 @@ void job_note_kernels(job *self, ifl_place place, findings_order order, const ch
     const char *shown[MOST_NAMES + 2] = {NULL};
     size_t shown_count = 0;
     for (size_t i = 0; i < count && shown_count <= MOST_NAMES; i++) {
-        const char *name = short_name(&memory, names[i]);
+        const char *name = demangle_briefly(&memory, names[i]);
         if (!g_strv_contains(shown, name)) {
             shown[shown_count] = shown_count < MOST_NAMES ? name : "...";
             shown_count++;

@@ -8,16 +8,19 @@
 #include "container/cubin.h"
 #include "container/image.h"
 #include "cxx/source.h"
+#include "driver/files.h"
 
 /* The C and C++ files of a job. They come together, since one may call another's macros. */
 typedef struct {
     cxx_source **sources;
     findings_order *orders;
     size_t count;
-    uint32_t isas; /* of AMD, that the target allows */
+    uint32_t isas;            /* of AMD, that the target allows */
+    const input_file *inputs; /* by the file of an order */
 } cxx_files;
 
 typedef struct job job;
+typedef struct coverage coverage;
 typedef struct amd_input amd_input;
 typedef struct ptx_input ptx_input;
 typedef struct sass_input sass_input;
@@ -27,11 +30,12 @@ typedef struct checked_routine checked_routine;
 struct job {
     ifl_options options;
     image_relocation relocation;
-    bool in_order;          /* visit one input at a time */
-    bool is_partial;        /* it sees only some faults, so it calls no ignore comment unused */
-    bool leaves_cuda_alone; /* though it reads C++, and has no use for its kernels */
-    bool wants_sass;        /* of one target, and PTX only where there is none */
-    bool text_suffices;     /* of SASS, with no encodings */
+    bool in_order;             /* visit one input at a time */
+    bool is_partial;           /* it sees only some faults, so it calls no ignore comment unused */
+    bool leaves_cuda_alone;    /* though it reads no C++, it has no use for CUDA compiled to PTX */
+    bool accounts_for_kernels; /* each that it sees ends as analysed or as unchecked */
+    bool wants_sass;           /* of one target, and PTX only where there is none */
+    bool text_suffices;        /* of SASS, with no encodings */
     bool skips_dry_run;
     void (*visit_amd)(job *self, amd_input *input);
     void (*visit_ptx)(job *self, ptx_input *input);
@@ -51,11 +55,12 @@ struct job {
 
     /* Set by job_run. */
     findings *found;
+    coverage *coverage;
     const read_scope *scope; /* ask it before reading, or quoting, a file that the input names */
     thread_budget threads;
     GMutex lock;
     ifl_progress progress;
-    atomic_bool has_code, has_kernel, has_other_target, has_unread_sass;
+    atomic_bool has_code, has_kernel, has_other_target;
     atomic_bool is_over; /* set by a visitor, so that no more is selected */
 };
 

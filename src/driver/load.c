@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "driver/amdgpu/input.h"
+#include "driver/coverage.h"
 #include "driver/parts.h"
 #include "driver/ptx/input.h"
 #include "driver/sass/input.h"
@@ -17,36 +18,44 @@ typedef struct {
 /* For files whose name does not tell. */
 static bool looks_like_cxx(const char *bytes, size_t size)
 {
+    /* A comment of assembly may name the kernel that it stands for. */
     g_autoptr(GRegex) sign = g_regex_new(
-        "\\b(__)?asm(__)?\\b[\\w\\s]{0,40}\\(\\s*R?\"|^[\\w \\t]*__(global|device)__\\b",
-        G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+        "\\b(__)?asm(__)?\\b[\\w\\s]{0,40}\\(\\s*R?\"|"
+        "^(\\xef\\xbb\\xbf)?([ \\t]*#[ \\t]*define)?[^;/#*\\r\\n]{0,200}"
+        "(\\b__(global|device)__\\b|\\b(__)?kernel\\s+void\\b|__attribute__\\s*\\(\\(global\\b)|"
+        "^[ \\t]*#[ \\t]*include[ \\t]*[<\"][^>\"]*(\\.cuh?|cuda_runtime\\.h|hip_runtime\\.h)[>\"]",
+        G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_NEWLINE_ANYCRLF, 0, NULL);
     return size && size <= MIB(LIMIT_SOURCE_MIB) &&
            g_regex_match_full(sign, bytes, (gssize)size, 0, 0, NULL, NULL);
 }
 
+/* For a job that reads no C++, and takes CUDA as the PTX that it compiles to. */
+static bool load_cuda(job *owner, const input_file *file, uint32_t index, const char *text,
+                      GError **error)
+{
+    const char *path = file->input.path;
+    if (owner->leaves_cuda_alone || compiler_language_of(path, text) != LANGUAGE_CUDA ||
+        !(compiler_is_unit(path) || strstr(text, "__global__")))
+        return fail(error, "this is C or C++ source, which check, fix and explain read");
+    kernel_source source = {.path = path,
+                            .text = text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0),
+                            .is_on_disk = files_is_on_disk(file)};
+    if (!ptx_load_cuda(owner, &source, (findings_order){index, 1}, error))
+        return false;
+    findings_count(owner->found, &(ifl_summary){.files = 1});
+    return true;
+}
+
 /* Takes over text, which is NULL if there is an error. */
-static void load_cxx(const loader *self, size_t index, char *text, size_t size, const GError *error)
+static void load_cxx(const loader *self, size_t index, char *text, size_t size, GError **error)
 {
     const input_file *file = &self->files.items[index];
-    const char *path = file->input.path;
-    bool is_cuda =
-        text && (file->named || self->job->options.deep) && !self->job->leaves_cuda_alone &&
-        strstr(text, "__global__") &&
-        (g_str_has_suffix(path, ".cu") || (!self->job->visit_cxx && !strstr(text, "hip_runtime") &&
-                                           !g_str_has_suffix(path, ".hip")));
-    if (is_cuda)
-        ptx_load_cuda(self->job, path, (findings_order){(uint32_t)index, 1}, text,
-                      files_is_on_disk(file));
-    if (text && self->job->visit_cxx) {
-        self->sources[index] = cxx_source_new(path, text, size);
-    } else if (is_cuda) {
-        g_free(text);
-    } else {
-        findings_add_failure(
-            self->job->found, (findings_order){(uint32_t)index, 0}, file->input.path,
-            error ? error->message : "this is C or C++ source, which check, fix and explain read");
-        g_free(text);
-    }
+    if (text && self->job->visit_cxx)
+        self->sources[index] = cxx_source_new(file->input.path, g_steal_pointer(&text), size);
+    else if (!text || !load_cuda(self->job, file, (uint32_t)index, text, error))
+        findings_add_failure(self->job->found, (findings_order){(uint32_t)index, 0},
+                             file->input.path, (*error)->message);
+    g_free(text);
     job_advance(self->job, file->size, 0);
 }
 
@@ -54,7 +63,7 @@ static void visit_cxx(const loader *self, arena *memory)
 {
     const amd_processor *asked = amd_asked_processor(self->job);
     cxx_files files = {self->sources, ARENA_ARRAY(memory, findings_order, self->files.count), 0,
-                       asked ? UINT32_C(1) << asked->isa : UINT32_MAX};
+                       asked ? UINT32_C(1) << asked->isa : UINT32_MAX, self->files.items};
     for (size_t i = 0; i < self->files.count; i++) {
         files.orders[files.count] = (findings_order){(uint32_t)i, 0};
         if (self->sources[i])
@@ -78,11 +87,11 @@ typedef enum {
 } file_format;
 
 /* The contents count for more in a file that the user has named than in one found in a folder. */
-static file_format format_of(const input_file *file, name_kind kind, const char *bytes, size_t size)
+static file_format format_of(const job *owner, const input_file *file, name_kind kind,
+                             const char *bytes, size_t size)
 {
     enum { LOOKED_AT = 1 << 22 };
-    bool is_bitcode = size >= 2 && memcmp(bytes, "BC", 2) == 0,
-         is_binary = !size || memchr(bytes, 0, MIN(size, 4096)),
+    bool is_binary = !size || memchr(bytes, 0, MIN(size, 4096)),
          is_open = !is_binary && kind != NAMED_CXX && kind != NAMED_PTX;
     if (size && bundle_is_container((const uint8_t *)bytes, size))
         return FORMAT_CONTAINER;
@@ -93,8 +102,13 @@ static file_format format_of(const input_file *file, name_kind kind, const char 
     if ((is_open && tesla_looks_like(start, strlen(start))) ||
         (kind == NAMED_GPU_BINARY && text_is_utf16(bytes, size)))
         return FORMAT_TESLA;
+    /* Stylesheets are named .sass too. */
+    if (kind == NAMED_SASS && (!file->named || owner->options.allow_unchecked) &&
+        (!is_binary || !size) && !sass_looks_like(start, strlen(start)) &&
+        !strstr(start, "/* 0x") && !ptx_looks_like(start, strlen(start)))
+        return FORMAT_NONE;
     if (kind == NAMED_GPU_BINARY || (kind == NAMED_SASS && !size) ||
-        (kind == NAMED_ANY_BINARY && (file->named || (is_binary && !is_bitcode))))
+        (kind == NAMED_ANY_BINARY && (file->named || is_binary)))
         return FORMAT_DAMAGED;
     if (kind == NAMED_SASS || sass_looks_like(start, strlen(start)))
         return FORMAT_SASS;
@@ -111,6 +125,23 @@ static const char *bytes_of(GBytes *contents, size_t *size)
     return *size ? bytes : "";
 }
 
+/*
+ * A dump of cuobjdump may hold both PTX and SASS, and a check reads both. Another job reads the
+ * SASS if it can.
+ */
+static void load_nvidia_text(job *owner, const char *path, findings_order order, bool is_ptx,
+                             const char *bytes, size_t size)
+{
+    bool is_small = size <= MIB(LIMIT_SOURCE_MIB);
+    bool has_ptx = is_ptx || (is_small && ptx_is_in_dump(bytes, size));
+    bool has_sass = !has_ptx || (is_small && sass_is_in_dump(bytes, size));
+    bool reads_ptx = has_ptx && (!has_sass || !owner->visit_sass || owner->accounts_for_kernels);
+    bool reads_sass = has_sass && (owner->visit_sass || !has_ptx);
+    if ((!reads_ptx || ptx_load_text(owner, path, order, bytes, size)) &&
+        (!reads_sass || sass_load_listing(owner, path, order, bytes, size)))
+        findings_count(owner->found, &(ifl_summary){.files = 1});
+}
+
 static void load_contents(const loader *self, size_t index, name_kind kind, GBytes *contents)
 {
     job *owner = self->job;
@@ -121,7 +152,7 @@ static void load_contents(const loader *self, size_t index, name_kind kind, GByt
     g_autoptr(GBytes) rewritten = NULL;
     size_t size;
     const char *bytes = bytes_of(contents, &size);
-    file_format format = format_of(file, kind, bytes, size);
+    file_format format = format_of(owner, file, kind, bytes, size);
     if (owner->rewrite && size && size <= MIB(LIMIT_SOURCE_MIB) &&
         (format == FORMAT_PTX || format == FORMAT_AMD_SOURCE)) {
         rewritten = owner->rewrite(owner, path, order.file, contents, format == FORMAT_PTX);
@@ -137,7 +168,7 @@ static void load_contents(const loader *self, size_t index, name_kind kind, GByt
         return;
     case FORMAT_CXX: {
         char *text = text_copy(bytes, size, &error);
-        load_cxx(self, index, text, size, error);
+        load_cxx(self, index, text, size, &error);
         return;
     }
     case FORMAT_TESLA:
@@ -149,10 +180,8 @@ static void load_contents(const loader *self, size_t index, name_kind kind, GByt
             tesla_load_text(owner, path, order, bytes, size);
         break;
     case FORMAT_SASS:
-        sass_load_listing(owner, path, order, bytes, size);
-        break;
     case FORMAT_PTX:
-        ptx_load_text(owner, path, order, bytes, size);
+        load_nvidia_text(owner, path, order, format == FORMAT_PTX, bytes, size);
         break;
     case FORMAT_DAMAGED:
         findings_add_failure(owner->found, order, path,
@@ -194,7 +223,7 @@ static void load_file(void *context, size_t index)
     if (kind == NAMED_CXX && files_is_on_disk(file)) {
         size_t size = 0;
         char *text = text_load(file->input.path, &size, &error);
-        load_cxx(self, index, text, size, error);
+        load_cxx(self, index, text, size, &error);
         return;
     }
     g_autoptr(GBytes) contents = files_read(file, &error);
@@ -216,7 +245,7 @@ static void check_something_was_read(job *self, const char *path)
     if (!self->has_code && self->has_other_target)
         message = g_strdup_printf("no code object is for %s; `inflight info` shows the targets",
                                   options->target);
-    else if (!self->has_code)
+    else if (!self->has_code && !options->allow_unchecked)
         message = g_strdup(self->visit_cxx ? "found no GPU code, and no C or C++ source"
                                            : "found no GPU code");
     else if (options->kernel && !self->has_kernel)
@@ -272,8 +301,10 @@ ifl_report *job_run(job *self, const ifl_input *inputs, size_t count, const ifl_
         for (size_t i = 0; i < load.files.count; i++)
             self->progress.bytes_total += load.files.items[i].size;
         load.sources = ARENA_ZEROED(&memory, cxx_source *, load.files.count);
+        self->coverage = coverage_new(&load.files);
         parallel_for(&self->threads, load.files.count, load_file, &load);
         visit_cxx(&load, &memory);
+        coverage_conclude(self);
         check_something_was_read(self, count == 1 ? inputs->path : NULL);
         if (self->conclude)
             self->conclude(self, count == 1 ? inputs->path : NULL);

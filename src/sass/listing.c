@@ -30,6 +30,11 @@ bool sass_looks_like(const char *bytes, size_t size)
                      bytes, size);
 }
 
+bool sass_is_in_dump(const char *bytes, size_t size)
+{
+    return has_match("^[ \\t]*/\\*[0-9a-fA-F]{4,8}\\*/[ \\t]+" GUARD "[A-Z].*/\\* 0x", bytes, size);
+}
+
 static const char *skip_blanks(const char *text)
 {
     return text + strspn(text, " \t");
@@ -136,6 +141,11 @@ static bool read_insn(sass_reader *self, const char *line, const char *text,
     while (comment > text && strchr("; \t", comment[-1]))
         comment--;
     read_text(&insn, arena_slice(&self->memory, text, (size_t)(comment - text)), &self->memory);
+    if (!function->insns.count) {
+        function->target = self->target;
+        function->is_specific = self->is_specific;
+        function->virtual_target = self->virtual_target;
+    }
     *LIST_ADD(&self->memory, function->insns) = insn;
     return true;
 }
@@ -158,8 +168,13 @@ static void read_target(sass_reader *self, const char *text)
     const char *named = after(text, ".target") || after(text, "code for") ? strstr(text, "sm_")
                         : after(text, ".headerflags")                     ? strstr(text, "_SM")
                                                                           : NULL;
-    if (named && g_ascii_isdigit(named[3]))
-        self->target = (unsigned)strtoul(named + 3, NULL, 10);
+    char *suffix;
+    if (!named || !g_ascii_isdigit(named[3]))
+        return;
+    self->target = (unsigned)strtoul(named + 3, &suffix, 10);
+    self->is_specific = *suffix == 'a' || strstr(text, "EF_CUDA_ACCELERATORS");
+    const char *source = strstr(text, "EF_CUDA_VIRTUAL_SM(");
+    self->virtual_target = source ? text_first_number(source) : 0;
 }
 
 static const char *name_in_heading(const char *text)
@@ -185,10 +200,18 @@ static bool is_bare_heading(const sass_reader *self, const char *line)
            g_str_has_suffix(line, ":") && (strchr(line, '(') || g_str_has_prefix(line, "_Z"));
 }
 
+/* A second block of Markdown holds the rest of a function only if its addresses follow on. */
+static bool goes_on(const sass_function *function, const char *address)
+{
+    return g_ascii_strtoull(address, NULL, 16) ==
+           function->insns.items[function->insns.count - 1].address + SASS_INSN_BYTES;
+}
+
 const sass_function *sass_read_function(sass_reader *self, GError **error)
 {
     sass_function *function = &self->function;
     source_frame *source = NULL, *inlined = NULL;
+    bool follows_fence = false;
     if (!function->labels)
         choose_style(self);
     arena_reset(&self->memory);
@@ -199,14 +222,20 @@ const sass_function *sass_read_function(sass_reader *self, GError **error)
         size_t digits = g_str_has_prefix(text, "/*") ? strspn(text + 2, HEX_DIGITS) : 0,
                length = strcspn(text, " \t");
         if (digits && (rest = after(text + 2 + digits, "*/"))) {
-            if ((g_ascii_isupper(*rest) || *rest == '@') &&
-                !read_insn(self, line, rest, source, error))
+            if (!g_ascii_isupper(*rest) && *rest != '@')
+                continue;
+            if (follows_fence && !goes_on(function, text + 2))
+                break;
+            follows_fence = false;
+            if (!read_insn(self, line, rest, source, error))
                 return NULL;
-            function->target = function->insns.count > 1 ? function->target : self->target;
+        } else if (g_str_has_prefix(text, "```") || g_str_has_prefix(text, "~~~")) {
+            follows_fence = function->insns.count;
+            if (follows_fence && self->bare_insn)
+                break;
         } else if (self->bare_insn && g_regex_match(self->bare_insn, text, 0, NULL)) {
             if (!read_insn(self, line, text, source, error))
                 return NULL;
-            function->target = self->target;
         } else if (is_bare_heading(self, line)) {
             if (function->insns.count)
                 break;

@@ -56,7 +56,9 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    unsigned target; /* the 90 of sm_90, or 0 if the listing does not say */
+    unsigned target;         /* the 90 of sm_90, or 0 if the listing does not say */
+    bool is_specific;        /* the "a" of sm_90a */
+    unsigned virtual_target; /* of the PTX that it was made from, or 0 */
     LIST(sass_insn) insns;
     GHashTable *labels; /* to 1 + the index of an instruction */
 } sass_function;
@@ -64,7 +66,8 @@ typedef struct {
 typedef struct {
     const text_file *file;
     uint32_t next; /* line, from 0 */
-    unsigned target;
+    unsigned target, virtual_target;
+    bool is_specific;
     bool text_suffices; /* an instruction may lack its encoding */
     GRegex *bare_insn;  /* if the listing has no addresses */
     arena memory;       /* holds the function, until the next is read */
@@ -72,6 +75,9 @@ typedef struct {
 } sass_reader;
 
 bool sass_looks_like(const char *bytes, size_t size);
+
+/* Stricter, for text that has PTX too, whose comments may quote SASS. */
+bool sass_is_in_dump(const char *bytes, size_t size);
 
 /* Returns NULL at the end, or with an error. The reader needs only its file to start. */
 const sass_function *sass_read_function(sass_reader *self, GError **error);

@@ -2,8 +2,8 @@
 #include "fuzz.h"
 
 #include <stdio.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 const char *fuzz_tool_answer;
 static char *folder;
@@ -67,25 +67,26 @@ gboolean __wrap_g_spawn_async_with_pipes_and_fds(
     const char *directory G_GNUC_UNUSED, const char *const *words,
     const char *const *environment G_GNUC_UNUSED, GSpawnFlags flags G_GNUC_UNUSED,
     GSpawnChildSetupFunc set_up G_GNUC_UNUSED, void *context G_GNUC_UNUSED, int input G_GNUC_UNUSED,
-    int output, int messages G_GNUC_UNUSED, const int *sources G_GNUC_UNUSED,
-    const int *targets G_GNUC_UNUSED, gsize count G_GNUC_UNUSED, GPid *child,
-    int *input_pipe G_GNUC_UNUSED, int *output_pipe G_GNUC_UNUSED, int *message_pipe,
-    GError **error G_GNUC_UNUSED)
+    int output, int messages, const int *sources G_GNUC_UNUSED, const int *targets G_GNUC_UNUSED,
+    gsize count G_GNUC_UNUSED, GPid *child, int *input_pipe G_GNUC_UNUSED,
+    int *output_pipe G_GNUC_UNUSED, int *message_pipe G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
 {
     size_t size = strlen(fuzz_tool_answer);
     bool succeeds = g_str_equal(*words, "cpp") && !strstr(fuzz_tool_answer, "error");
     /* No process has this number. */
     *child = INT_MAX;
-    *message_pipe = memfd_create("messages", 0);
     tool_status = W_EXITCODE(!succeeds, 0);
-    g_assert_cmpint(pwrite(*message_pipe, fuzz_tool_answer, size, 0), ==, size);
+    /* Nothing reads the pipe yet, and it is sure to hold only so much. */
+    g_assert_cmpint(write(messages, fuzz_tool_answer, MIN(size, PIPE_BUF)), ==,
+                    MIN(size, PIPE_BUF));
     g_snprintf(tool_output, sizeof tool_output, "/dev/fd/%d", output);
     return !succeeds || pwrite(output, fuzz_tool_answer, size, 0) == (ssize_t)size;
 }
 
 pid_t __wrap_waitpid(pid_t child, int *status, int options G_GNUC_UNUSED)
 {
-    *status = tool_status;
+    if (status)
+        *status = tool_status;
     return child;
 }
 /* NOLINTEND(bugprone-reserved-identifier) */

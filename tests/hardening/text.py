@@ -126,7 +126,7 @@ class Text(unittest.TestCase):
         text += b'        : "=r"(t) : "l"(p));\n}\n'
         pasted = {title: PASTED[title] for title in ("fenced", "indented", "no-break spaces")}
         saved = LINE_ENDS | latin | {title: SAVED[title] for title in ("tabs", "trailing blanks")}
-        self.reads("k.cu", text, "check FILE", saved | pasted)
+        self.reads("k.cu", text, "check --no-dry-run FILE", saved | pasted)
         self.repairs("k.cu", text, saved)
 
     def test_timing_table(self):

@@ -11,11 +11,9 @@ from pathlib import Path
 
 
 def found_in(path, *options):
-    command = ["inflight", "check", "--format", "json", *options, path]
+    command = ["inflight", "check", "--format", "json", "--no-dry-run", *options, path]
     report = json.loads(subprocess.run(command, capture_output=True).stdout)
-    # Some faults keep nvcc from compiling the kernels.
-    unchecked = [found for found in report["unchecked"] if "nvcc" not in found["message"]]
-    assert not unchecked and not report["failures"], path
+    assert not report["unchecked"] and not report["failures"], path
     return {(f["line"], f["rule"].split("/")[0]) for f in report["findings"]}
 
 

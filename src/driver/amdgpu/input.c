@@ -91,7 +91,8 @@ bool amd_load_object(job *owner, amd_input *input, bool is_one_of_several, GErro
     bool is_read = is_catalyst ? cal_program_read(&input->program, &input->image, object->bytes,
                                                   object->size, error)
                                : read_object(owner, input, error);
-    is_read = is_read && (is_one_of_several || check_options(owner, input, error));
+    is_read = is_read &&
+              (is_one_of_several || input->kernel_source || check_options(owner, input, error));
     if (is_read)
         visit(owner, input);
     image_close(&input->image);

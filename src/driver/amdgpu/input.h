@@ -19,6 +19,7 @@ struct amd_input {
     uint64_t bytes;                  /* its share of the progress */
     part object;                     /* as the file or the assembler gives it */
     bool is_whole_file;              /* and not source, or a part of a bundle */
+    const char *kernel_source;       /* the HIP or OpenCL that it was compiled from, or NULL */
 };
 
 /* A routine that has just been checked. */

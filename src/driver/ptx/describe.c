@@ -59,7 +59,7 @@ void ptx_disassemble(job *owner, ptx_input *input)
             job_selects_name(owner, input->module.functions.items[i]->name))
             note_function(&notes, input, input->module.functions.items[i]);
     if (!owner->options.kernel)
-        print_lines(owner, input, &notes, 1, input->lines->line_count);
+        print_lines(owner, input, &notes, input->first_line + 1, input->lines->line_count);
     for (size_t i = 0; owner->options.kernel && i < input->module.functions.count; i++) {
         const ptx_function *function = input->module.functions.items[i];
         if (job_selects_name(owner, function->name))

@@ -1,144 +1,141 @@
 #include "driver/ptx/input.h"
 
-#include "base/error.h"
-#include "base/limits.h"
-#include "base/tool.h"
+#include "driver/compiler.h"
+#include "driver/coverage.h"
+#include "driver/ptx/modules.h"
 
-enum { SEARCHED_BYTES = 1 << 16 };
+static bool has_line(const char *pattern, const char *bytes, size_t size)
+{
+    g_autofree char *line = g_strconcat("^(\\xef\\xbb\\xbf)?[ \\t]*", pattern, NULL);
+    g_autoptr(GRegex) sign =
+        g_regex_new(line, G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_NEWLINE_ANYCRLF, 0, NULL);
+    return size && g_regex_match_full(sign, bytes, (gssize)size, 0, 0, NULL, NULL);
+}
 
 bool ptx_looks_like(const char *bytes, size_t size)
 {
-    g_autoptr(GRegex) sign =
-        g_regex_new("^(\\xef\\xbb\\xbf)?\\s*\\.(version\\s+\\d+\\.\\d|target\\s+sm_)",
-                    G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_NEWLINE_ANYCRLF, 0, NULL);
-    return size &&
-           g_regex_match_full(sign, bytes, (gssize)MIN(size, SEARCHED_BYTES), 0, 0, NULL, NULL);
+    return has_line("\\.(version\\s+\\d+\\.\\d|target\\s+sm_)", bytes, size);
 }
 
-static bool starts_with(const char *line, const char *word)
+bool ptx_is_in_dump(const char *bytes, size_t size)
 {
-    return g_str_has_prefix(line + strspn(line, " \t"), word);
+    return has_line("\\.version\\s+\\d+\\.\\d", bytes, size);
 }
 
-/* Leaves out what a tool or a person has put before .version, and after a closing code fence. */
-static const char *join_lines(ptx_input *self)
+/* Lines that are no code become empty. Those of earlier modules all start at 0. */
+static char *join_lines(const job *owner, ptx_input *self, const bool *is_code)
 {
     const text_file *file = self->lines;
-    g_autoptr(GString) text = g_string_new(NULL);
-    uint32_t first = 0;
-    bool has_ended = false;
-    while (first < file->line_count && !starts_with(file->lines[first], ".version"))
-        first++;
-    first = first < file->line_count ? first : 0;
-    self->line_starts = ARENA_ARRAY(&self->memory, uint32_t, file->line_count + 1);
-    for (uint32_t i = 0; i < file->line_count; i++) {
-        has_ended |= i > first && starts_with(file->lines[i], "```");
+    GString *text = g_string_new(NULL);
+    /* What ptxas says of a line has to fit the file. */
+    for (uint32_t i = owner->wants_sass ? 0 : self->first_line; i < file->line_count; i++) {
         self->line_starts[i] = (uint32_t)text->len;
-        g_string_append_c(
-            g_string_append(text, i < first || has_ended || text_is_prompt(file->lines[i])
-                                      ? ""
-                                      : file->lines[i]),
-            '\n');
+        if (i >= self->first_line && is_code[i])
+            g_string_append(text, file->lines[i]);
+        g_string_append_c(text, '\n');
     }
-    return arena_string(&self->memory, text->str);
+    return g_string_free(text, FALSE);
 }
 
-static void load(job *owner, ptx_input *self, const char *shown, const char *bytes, size_t size)
+/* The first .loc of a kernel is the line of its name. */
+static ptx_source_line declared_at(const ptx_module *module, const ptx_function *kernel)
 {
-    g_autoptr(GError) error = NULL;
-    self->lines = text_split(&self->memory, shown, bytes, size, &error);
-    if (self->lines) {
-        ptx_error read = ptx_module_read(&self->module, join_lines(self));
-        owner->has_code = true;
-        findings_count(owner->found, &(ifl_summary){.files = self->origin == PTX_AS_WRITTEN ||
-                                                             (self->origin == PTX_COMPILED &&
-                                                              !owner->visit_cxx)});
-        if (read.message)
-            ptx_report_malformed(owner, self, read);
-        else
-            owner->visit_ptx(owner, self);
-        ptx_module_free(&self->module);
-    } else {
-        findings_add_failure(owner->found, self->order, self->path, error->message);
-    }
-    arena_free(&self->memory);
+    for (const ptx_statement *at = kernel->body; at < kernel->end; at++)
+        if (at->kind == PTX_DIRECTIVE && g_str_equal(at->name, "loc"))
+            return ptx_provenance_of(module, at).outermost;
+    return (ptx_source_line){0};
 }
 
-void ptx_load_text(job *owner, const char *path, findings_order order, const char *bytes,
+static void note_functions(job *owner, const ptx_input *self)
+{
+    for (size_t i = 0; i < self->module.functions.count; i++) {
+        const ptx_function *function = self->module.functions.items[i];
+        if (self->origin != PTX_COMPILED && owner->accounts_for_kernels)
+            coverage_note_ptx(owner, self->order, self->module.target, function->name);
+        if (self->listener && function->head->is_kernel) {
+            ptx_source_line line = declared_at(&self->module, function);
+            self->listener->hear(self->listener->context, function->name, line.file, line.line);
+        }
+    }
+    if (self->module.functions.count)
+        coverage_note_analysed(owner, self->order);
+}
+
+static void load_module(job *owner, ptx_input *self, const char *text, code_standing standing)
+{
+    ptx_error read = ptx_module_read(&self->module, text);
+    /* The compiler was given the target, and the entries of a fat binary were chosen by it. */
+    bool is_chosen =
+        self->origin == PTX_COMPILED || (self->origin == PTX_EMBEDDED && self->siblings);
+    if (read.message) {
+        owner->has_code = true;
+        ptx_report_malformed(owner, self, read);
+    } else if (is_chosen || coverage_admits(owner, self->order, self->module.target, standing)) {
+        owner->has_code = true;
+        note_functions(owner, self);
+        if (!self->siblings || !owner->accounts_for_kernels ||
+            ptx_siblings_add(self->siblings, text))
+            owner->visit_ptx(owner, self);
+    }
+    ptx_module_free(&self->module);
+}
+
+/* Each module sees the file's lines up to its own end, so that places keep their numbers. */
+static bool load(job *owner, const ptx_input *whole, const char *shown, const char *bytes,
+                 size_t size)
+{
+    arena memory = {0};
+    g_autoptr(GError) error = NULL;
+    const text_file *file = text_split(&memory, shown, bytes, size, &error);
+    ptx_layout layout = file ? ptx_find_modules(file, &memory) : (ptx_layout){0};
+    uint32_t *line_starts = file ? ARENA_ZEROED(&memory, uint32_t, file->line_count + 1) : NULL;
+    bool is_alone = layout.modules.count == 1 && whole->origin == PTX_AS_WRITTEN;
+    g_autoptr(ptx_siblings) siblings =
+        layout.modules.count > 1 && !whole->siblings ? ptx_siblings_new() : NULL;
+    if (!file)
+        findings_add_failure(owner->found, whole->order, whole->path, error->message);
+    for (size_t i = 0; file && i < layout.modules.count; i++) {
+        ptx_line_range range = layout.modules.items[i];
+        ptx_input self = *whole;
+        text_file so_far = *file;
+        so_far.line_count = range.end;
+        self.lines = &so_far;
+        self.first_line = range.first;
+        self.line_starts = line_starts;
+        self.siblings = siblings ? siblings : whole->siblings;
+        g_autofree char *text = join_lines(owner, &self, layout.is_code);
+        load_module(owner, &self, text, is_alone ? CODE_PTX_ALONE : CODE_ONE_OF_SEVERAL);
+        memset(line_starts + range.first, 0, (range.end - range.first) * sizeof *line_starts);
+        arena_free(&self.memory);
+    }
+    arena_free(&memory);
+    return !error;
+}
+
+bool ptx_load_text(job *owner, const char *path, findings_order order, const char *bytes,
                    size_t size)
 {
-    load(owner, &(ptx_input){path, order}, path, bytes, size);
+    return load(owner, &(ptx_input){.path = path, .order = order}, path, bytes, size);
 }
 
-void ptx_load_embedded(job *owner, const char *path, findings_order order, const char *shown,
-                       const char *bytes, size_t size)
+void ptx_load_module(job *owner, const ptx_input *input, const char *shown, const char *bytes,
+                     size_t size)
 {
-    load(owner, &(ptx_input){path, order, PTX_EMBEDDED}, shown, size ? bytes : "",
-         size ? strnlen(bytes, size) : 0);
+    load(owner, input, shown, size ? bytes : "", size ? strnlen(bytes, size) : 0);
 }
 
-/* nvcc hands its arguments to a shell, between double quotes. */
-static bool add_argument(GPtrArray *arguments, const char *option, const char *value,
-                         GError **error)
+bool ptx_load_cuda(job *owner, const kernel_source *source, findings_order order, GError **error)
 {
-    g_ptr_array_add(arguments, g_strconcat(option, value, NULL));
-    return !strpbrk(value, "$`\"\\\n") ||
-           fail(error, "nvcc cannot safely be given %s, which has one of $ ` \" \\", value);
-}
-
-/* text is what a path of TOOL_INPUT holds. */
-static char *compile(const ifl_options *options, const char *nvcc, const char *path,
-                     const char *text, size_t *size, GError **error)
-{
-    static const char *const fixed[] = {
-        "-ptx", "-lineinfo", "-x=cu",    "-std=c++17", "--expt-relaxed-constexpr",
-        "-w",   "-o",        TOOL_OUTPUT};
-    g_autoptr(GPtrArray) arguments = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *whole = g_canonicalize_filename(path, NULL);
-    g_auto(tool_result) result = {0};
-    g_ptr_array_add(arguments, g_strdup(nvcc));
-    for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
-        g_ptr_array_add(arguments, g_strdup(fixed[i]));
-    bool is_well =
-        add_argument(arguments, "", whole, error) &&
-        add_argument(arguments, "-arch=", job_nvidia_target(options) ? options->target : "sm_90a",
-                     error);
-    for (const char *const *next = options->include_dirs; is_well && next && *next; next++)
-        is_well = add_argument(arguments, "-I", *next, error);
-    for (const char *const *next = options->defines; is_well && next && *next; next++)
-        is_well = add_argument(arguments, "-D", *next, error);
-    if (!is_well || !tool_run(arguments, LIMIT_CUDA_SECONDS, text, strlen(text), &result, error))
-        return NULL;
-    *size = result.size;
-    if (result.succeeded)
-        return g_steal_pointer(&result.output);
-    const char *messages = result.messages, *first = strstr(messages, "error");
-    while (first && first > messages && first[-1] != '\n')
-        first--;
-    first = first ? first : messages;
-    (void)fail(error, "nvcc cannot compile it: %.*s", (int)strcspn(first, "\n"), first);
-    return NULL;
-}
-
-void ptx_load_cuda(job *owner, const char *path, findings_order order, const char *text,
-                   bool is_on_disk)
-{
-    bool is_extra = owner->visit_cxx && !owner->wants_sass,
-         is_asked_for = !is_extra || owner->options.deep || owner->options.kernel;
-    if (!is_asked_for &&
-        !g_regex_match_simple("__shared__|__syncthreads|\\.shared\\b|\\bbar(rier)?\\.", text,
-                              G_REGEX_RAW, 0))
-        return;
-    g_autoptr(GError) error = NULL;
-    g_autofree char *nvcc = tool_find_cuda("nvcc", is_asked_for ? &error : NULL), *ptx = NULL;
-    size_t size = 0;
-    if (nvcc)
-        ptx = compile(&owner->options, nvcc, is_on_disk ? path : TOOL_INPUT, text, &size, &error);
-    g_autofree char *shown = g_strconcat(path, "(ptx)", NULL);
-    if (ptx)
-        load(owner, &(ptx_input){path, order, PTX_COMPILED, text}, shown, ptx, size);
-    else if (error && is_extra)
-        job_note_unchecked(owner, path, order, error->message);
-    else if (error)
-        findings_add_failure(owner->found, order, path, error->message);
+    g_autoptr(GBytes) ptx = compiler_make_ptx(owner, source, error);
+    if (!ptx)
+        return false;
+    g_autofree char *shown = g_strconcat(source->path, "(ptx)", NULL);
+    ptx_load_module(owner,
+                    &(ptx_input){.path = source->path,
+                                 .order = order,
+                                 .origin = PTX_COMPILED,
+                                 .cuda_source = source->text,
+                                 .listener = source->listener},
+                    shown, g_bytes_get_data(ptx, NULL), g_bytes_get_size(ptx));
+    return true;
 }

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "check/check.h"
+#include "driver/compiler.h"
 #include "driver/job.h"
+#include "driver/ptx/siblings.h"
 #include "ptx/run/kernel.h"
 
 typedef enum { PTX_AS_WRITTEN, PTX_EMBEDDED, PTX_COMPILED } ptx_origin;
@@ -13,22 +15,29 @@ struct ptx_input {
     ptx_origin origin;
     const char *cuda_source; /* that it was compiled from, where its launches stand; or NULL */
     const text_file *lines;  /* whose path is the name to show */
+    uint32_t first_line;     /* from 0; the lines before it are those of other modules */
     uint32_t *line_starts;
+    ptx_siblings *siblings;          /* or NULL */
+    const kernel_listener *listener; /* or NULL */
     ptx_module module;
     arena memory;
 };
 
 bool ptx_looks_like(const char *bytes, size_t size);
 
-/* These hand what they read to the job. */
-void ptx_load_text(job *owner, const char *path, findings_order order, const char *bytes,
-                   size_t size);
-void ptx_load_embedded(job *owner, const char *path, findings_order order, const char *shown,
-                       const char *bytes, size_t size);
+/* Stricter, for text that has SASS too, which also has a .target. */
+bool ptx_is_in_dump(const char *bytes, size_t size);
 
-/* For a job that reads the source too, this is an extra, which may be left out. */
-void ptx_load_cuda(job *owner, const char *path, findings_order order, const char *text,
-                   bool is_on_disk);
+/* These hand what they read to the job. The first tells whether the bytes are text. */
+bool ptx_load_text(job *owner, const char *path, findings_order order, const char *bytes,
+                   size_t size);
+
+/* input has its first members set, and shown is the name for the lines of the PTX. */
+void ptx_load_module(job *owner, const ptx_input *input, const char *shown, const char *bytes,
+                     size_t size);
+
+/* Fails if the source does not compile. */
+bool ptx_load_cuda(job *owner, const kernel_source *source, findings_order order, GError **error);
 
 /* From report.c. */
 ifl_place ptx_place_at(const ptx_input *self, uint32_t offset, uint32_t length);

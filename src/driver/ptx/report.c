@@ -1,4 +1,5 @@
 /* Turns drafts into findings at lines of PTX, or of the source that it was compiled from. */
+#include "base/tool.h"
 #include "check/ignore.h"
 #include "driver/drafts.h"
 #include "driver/ptx/input.h"
@@ -66,10 +67,10 @@ static bool has_code(const char *line)
     return *line && !g_str_has_prefix(line, "//") && !g_str_has_prefix(line, "/*");
 }
 
-static void read_ignores(locator *self, const text_file *file)
+static void read_ignores(locator *self, const text_file *file, uint32_t first_line)
 {
     size_t waiting = self->ignores.count;
-    for (uint32_t i = 0; i < file->line_count; i++) {
+    for (uint32_t i = first_line; i < file->line_count; i++) {
         const char *mark = strstr(file->lines[i], IGNORE_MARK);
         if (mark)
             ignore_read(&self->ignores, file, i, mark, &self->input->memory);
@@ -82,16 +83,21 @@ static ifl_place place_in_source(locator *self, ptx_source_line line)
 {
     ptx_input *input = self->input;
     bool is_new = !g_hash_table_contains(self->sources, line.file);
+    bool is_piped = input->cuda_source && g_str_equal(line.file, TOOL_INPUT);
+    if (is_piped && is_new)
+        g_hash_table_insert(self->sources, (void *)line.file,
+                            text_split(&input->memory, input->path, input->cuda_source,
+                                       strlen(input->cuda_source), NULL));
     const text_file *file = text_read_once(self->sources, &input->memory, self->scope, line.file);
     if (file && is_new)
-        read_ignores(self, file);
+        read_ignores(self, file, 0);
     g_autofree char *own = g_canonicalize_filename(input->path, NULL);
     const char *text = file ? text_line(file, line.line) : NULL;
     uint32_t column = line.column && (!text || line.column <= strlen(text))
                           ? line.column
                           : 1 + (text ? (uint32_t)strspn(text, " \t") : 0);
-    return (ifl_place){strcmp(own, line.file) == 0 ? input->path : line.file, line.line, column, 1,
-                       text};
+    return (ifl_place){is_piped || strcmp(own, line.file) == 0 ? input->path : line.file, line.line,
+                       column, 1, text};
 }
 
 static void add_note(locator *self, ifl_place place, const char *message, const char *label)
@@ -179,7 +185,7 @@ void ptx_report(job *owner, ptx_input *input, check_draft *drafts, size_t count)
     g_autoptr(GHashTable) sources = g_hash_table_new(g_str_hash, g_str_equal),
                           reported = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     locator self = {.input = input, .sources = sources, .scope = owner->scope};
-    read_ignores(&self, input->lines);
+    read_ignores(&self, input->lines, input->first_line);
     size_t own_ignores =
         input->origin == PTX_AS_WRITTEN && !owner->options.kernel && !owner->is_partial
             ? self.ignores.count
@@ -188,7 +194,8 @@ void ptx_report(job *owner, ptx_input *input, check_draft *drafts, size_t count)
     for (size_t i = 0; i < count; i++) {
         const check_draft *draft = &drafts[i];
         if (is_silenced(&self, draft) || !draft_is_shown(draft, owner->options.pedantic) ||
-            !g_hash_table_add(reported, identity_of(&self, draft)))
+            !g_hash_table_add(reported, identity_of(&self, draft)) ||
+            ptx_siblings_had(input, draft))
             continue;
         ifl_finding finding = finding_of(&self, draft);
         findings_add(owner->found, input->order, &finding);

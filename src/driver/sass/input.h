@@ -8,6 +8,7 @@ struct sass_input {
     const char *path; /* of the file that the user knows */
     findings_order order;
     bool is_embedded;             /* so what cannot be read is unchecked, and no failure */
+    const char *target;           /* as a fat binary names it, or NULL */
     const text_file *listing;     /* if that is the user's file */
     const text_file *ptx;         /* if the line information is that of PTX */
     const cubin_function *symbol; /* or NULL */
@@ -15,7 +16,8 @@ struct sass_input {
     arena *memory; /* lasts as long as the function */
 };
 
-void sass_load_listing(job *owner, const char *path, findings_order order, const char *bytes,
+/* Tells whether it could be read. */
+bool sass_load_listing(job *owner, const char *path, findings_order order, const char *bytes,
                        size_t size);
 
 /* These take an input with its first members set. */
