@@ -146,10 +146,11 @@ static void set_index(analysis *self, const amd_insn *insn)
 {
     const ir_set **m0 = &self->now->values[self->slots[AMD_M0]], *index, *indexed;
     const amd_operand *last = &insn->operands[insn->operand_count - 1];
-    if (insn->row->kind == AMD_KIND_SET_INDEXED)
-        index = masked(self, *m0, AMD_INDEX_MASK);
+    index = insn->row->kind == AMD_KIND_SET_INDEXED ? *m0 : operand_value(self, insn->operands);
+    if (self->function->entry->compiled && !ir_set_is_known(index))
+        index = ir_set_up_to(&self->sets, AMD_LARGEST_COMPILED_ARRAY - 1);
     else
-        index = masked(self, operand_value(self, insn->operands), AMD_INDEX_MASK);
+        index = masked(self, index, AMD_INDEX_MASK);
     if (insn->row->kind == AMD_KIND_SET_INDEX)
         indexed = masked(self, *m0, AMD_INDEXED_MASK);
     else

@@ -5,7 +5,7 @@
  */
 #include "amdgpu/modes.h"
 
-enum { FILE_SIZE = 256, LARGEST_COMPILED_ARRAY = 32, MOST_RUNS = 8 };
+enum { FILE_SIZE = 256, MOST_RUNS = 8 };
 
 /* What an index means for one register. */
 enum { NEVER, PERHAPS, SELECTED };
@@ -81,6 +81,8 @@ static choices choices_of(const rewriter *self, const ir_operand *operand, amd_i
 {
     choices found = {.room = amd_end_of_file(operand->reg) - operand->reg, .least = UINT32_MAX};
     const ir_set *m0 = modes.m0;
+    if (self->function->entry->compiled && (!ir_set_is_known(m0) || m0->count > 1))
+        found.room = MIN(found.room, AMD_LARGEST_COMPILED_ARRAY);
     uint8_t certain = modes.differs_by_caller ? PERHAPS : SELECTED;
     if (rule.enable && modes.indexing & AMD_MAY_BE_OFF)
         add_index(&found, operand, 0, certain);
@@ -104,13 +106,8 @@ static choices choices_of(const rewriter *self, const ir_operand *operand, amd_i
 /* A compiler knows where its array ends, and its code shows only a register that is in it. */
 static void keep_to_array(choices *found, const ir_operand *operand)
 {
-    for (uint32_t i = 0; i < found->room; i++) {
-        if (i < operand->count)
-            found->verdicts[i] = SELECTED;
-        else
-            found->verdicts[i] =
-                MIN(found->verdicts[i], i < LARGEST_COMPILED_ARRAY ? PERHAPS : NEVER);
-    }
+    for (uint32_t i = 0; i < found->room; i++)
+        found->verdicts[i] = i < operand->count ? SELECTED : MIN(found->verdicts[i], PERHAPS);
 }
 
 /* The first run takes the operand's place, and the others go to the end of the list. */
@@ -154,13 +151,14 @@ static void displace(rewriter *self, ir_insn *insn, amd_modes modes)
         if (!rule.mask)
             continue;
         choices found = choices_of(self, operand, rule, modes);
-        if (!found.count) {
+        bool is_compiled = self->function->entry->compiled;
+        if (!found.count && !is_compiled) {
             *LIST_ADD(self->memory, self->function->gaps) = (ir_gap){insn->address, IR_GAP_INDEX};
         } else if (found.count == 1) {
             operand->reg += found.least;
             operand->roles &= ~(uint32_t)IR_INDEXED;
         } else {
-            if (self->function->entry->compiled)
+            if (is_compiled)
                 keep_to_array(&found, operand);
             add_runs(&found, operand, list, &count);
         }

@@ -15,6 +15,8 @@ enum { AMD_INDEXING_BIT = 27, AMD_VSKIP_BIT = 28 };
 /* Under GPR indexing, m0 holds an index, and the set of operands that it is added to. */
 enum { AMD_INDEX_MASK = 0xff, AMD_INDEXED_SHIFT = 12, AMD_INDEXED_MASK = 0xf << AMD_INDEXED_SHIFT };
 
+enum { AMD_LARGEST_COMPILED_ARRAY = 32 }; /* that LLVM keeps in registers */
+
 static inline bool amd_obeys_vskip(uint64_t classes)
 {
     return classes & (C_VALU | C_VMEM | C_DS | C_EXPORT);

@@ -102,6 +102,11 @@ static bool walk_back(search *self, const ir_block *block, const ir_insn *end, w
 
 static void check_reader(search *self, const ir_block *block, const ir_insn *reader)
 {
+    unsigned sources = 0;
+    IR_EACH_OPERAND (operand, reader)
+        sources += (operand->roles & self->rule->source_role) != 0;
+    if (sources < 2)
+        return;
     self->reader = reader;
     bool is_found = walk_back(self, block, reader, (walk){0});
     for (size_t i = 0; !is_found && i < self->ways.count; i++) {

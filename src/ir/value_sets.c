@@ -17,7 +17,11 @@ static const ir_set *make(ir_sets *self, uint32_t *values, uint32_t count, bool 
 {
     uint32_t kept = 0;
     self->work += count + 1;
-    qsort(values, count, sizeof *values, compare_members);
+    uint32_t rising = 1;
+    while (rising < count && values[rising - 1] <= values[rising])
+        rising++;
+    if (rising < count)
+        qsort(values, count, sizeof *values, compare_members);
     for (uint32_t i = 0; i < count; i++)
         if (!kept || values[kept - 1] != values[i])
             values[kept++] = values[i];
@@ -56,9 +60,9 @@ static const ir_set *within_mask(ir_sets *self, uint32_t mask)
     uint32_t values[IR_LARGEST_SET], count = 0;
     if (UINT64_C(1) << __builtin_popcount(mask) > IR_LARGEST_SET)
         return NULL;
-    for (uint32_t bits = mask; bits; bits = (bits - 1) & mask)
+    /* Subtracting the mask counts upwards through its bits alone. */
+    for (uint32_t bits = 0; bits || !count; bits = (bits - mask) & mask)
         values[count++] = bits;
-    values[count++] = 0;
     return make(self, values, count, true);
 }
 

@@ -1,4 +1,4 @@
-"""Large graphs, on which the checks change their method and must still find a fault, and no other."""
+"""On large graphs the checks change their method, and must still find just what is there."""
 
 import json
 import subprocess
