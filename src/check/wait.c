@@ -33,6 +33,7 @@ typedef struct {
     reach reach;
     wait_plan *plan; /* or NULL */
     bool keeps_proved;
+    bool trusts_arrays; /* the compiler has waited for all that an unbounded index can reach */
 } analysis;
 
 static uint8_t counter_of(const analysis *self, proof which)
@@ -327,7 +328,9 @@ static bool is_needed(analysis *self, const pending *entry, const ir_insn *insn,
         return token_of(self, entry) & self->plan->needs[insn - self->checker->function->insns] ||
                (all && self->keeps_proved);
     IR_EACH_OPERAND (operand, insn) {
-        if (ir_overlaps(operand, entry->reg, entry->count) && conflicts(self, entry, insn, operand))
+        if (ir_overlaps(operand, entry->reg, entry->count) &&
+            !(self->trusts_arrays && operand->roles & IR_UNBOUNDED) &&
+            conflicts(self, entry, insn, operand))
             return true;
     }
     return all;
@@ -467,6 +470,18 @@ static bool join(void *data, void **stored, const ir_block *from, ir_edge edge)
     return changed;
 }
 
+/* Once one wait of compiled code is missing, those for its arrays may be too. */
+static bool has_compilers_waits(const checker *check)
+{
+    check_results results = {0};
+    checker trial = *check;
+    trial.results = &results;
+    check_waits(&trial);
+    bool is_clean = !results.drafts.count;
+    arena_free(&results.memory);
+    return is_clean;
+}
+
 static void solve(checker *check, wait_plan *plan, bool keeps_proved)
 {
     static const ir_dataflow problem = {restore, step, join};
@@ -476,6 +491,8 @@ static void solve(checker *check, wait_plan *plan, bool keeps_proved)
                      .stored = {.item_size = sizeof(pending)},
                      .plan = plan,
                      .keeps_proved = keeps_proved};
+    if (plan && !keeps_proved && function->entry->compiled && function->roles & IR_INDEXED)
+        self.trusts_arrays = has_compilers_waits(check);
     bool is_called = function->entry->kind == IR_FUNCTION && function->returns;
     for (size_t i = 0; is_called && i < check->machine->inherited_count; i++) {
         const ir_inherited *left = &check->machine->inherited[i];

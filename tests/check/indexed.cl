@@ -6,7 +6,7 @@ kernel void read_uniform(global float16 *in, global float4 *other, global float 
 {
     float16 v = in[LANE];
     float4 later = other[LANE];
-    float x = v[i & 15] + v[i >> 4 & 15];
+    float x = v[i] + v[i >> 4];
     out[LANE] = x;
     out[LANE + 64] = later.x * later.y + later.z * later.w;
 }
