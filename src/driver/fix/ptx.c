@@ -237,8 +237,10 @@ static line_span uniform_place(fixer *self, line_span place)
 /* One barrier before a loop costs less than one in each round, and suits any count of rounds. */
 static bool repair_race(fixer *self, const ifl_finding *finding, line_span place)
 {
-    if (strstr(finding->rule, "lane"))
-        return try_edit(self, finding, place, finding->fix_code, false);
+    bool is_in_warp = strstr(finding->rule, "lane");
+    if (is_in_warp && try_edit(self, finding, place, finding->fix_code, false))
+        return true;
+    const char *barrier = is_in_warp ? "bar.sync 0;" : finding->fix_code;
     uint32_t earlier = finding->note_count ? span_of(self, &finding->notes->place).line : 0;
     line_span head =
         earlier && earlier < place.line ? loop_after(self, earlier, place.line) : (line_span){0};
@@ -246,14 +248,12 @@ static bool repair_race(fixer *self, const ifl_finding *finding, line_span place
         const char *text = lines_text(&self->lines, place.line);
         line_span before = uniform_place(self, head);
         /* A label stands at the margin, and the barrier is indented as the access is. */
-        const char *code = before.column
-                               ? finding->fix_code
-                               : arena_printf(&self->lines.memory, "%.*s%s",
-                                              (int)strspn(text, " \t"), text, finding->fix_code);
+        int indent = before.column ? 0 : (int)strspn(text, " \t");
+        const char *code = arena_printf(&self->lines.memory, "%.*s%s", indent, text, barrier);
         if (try_edit(self, finding, (line_span){before.line, before.column}, code, false))
             return true;
     }
-    return try_edit(self, finding, uniform_place(self, place), finding->fix_code, false);
+    return !is_in_warp && try_edit(self, finding, uniform_place(self, place), barrier, false);
 }
 
 static bool repair(fixer *self, const ifl_finding *finding)

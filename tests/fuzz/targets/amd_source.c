@@ -3,6 +3,7 @@
 
 #include "amdgpu/source/statement.h"
 #include "amdgpu/text.h"
+#include "driver/fix/distances.h"
 
 /* What only a finding in assembled code, or a repair, would ask about a line. */
 static void read_statement(const char *line)
@@ -19,6 +20,29 @@ static void read_statement(const char *line)
     arena_free(&memory);
 }
 
+/* What fix reads of the conditionals. No assembler runs here, so every other line counts as code.
+ */
+static void read_builds(char **lines)
+{
+    static const char *const defines[] = {"N=1", NULL};
+    arena memory = {0};
+    text_file file = {.path = "in.s", .lines = lines, .line_count = g_strv_length(lines)};
+    listing source = {.options = &(ifl_options){.defines = defines}};
+    trace assembled = {0};
+    *LIST_ADD(&memory, source.files) = &file;
+    for (uint32_t i = 0; i < file.line_count; i++) {
+        *LIST_ADD(&memory, source.lines) =
+            (listing_line){.file = &file, .number = i + 1, .code = lines[i]};
+        if (i % 2)
+            *LIST_ADD(&memory, assembled.rows) = (line_row){.address = 4 * i, .line = i + 1};
+    }
+    amd_builds builds = builds_read(&source, &assembled, &memory);
+    distances_read(&builds, &memory);
+    g_assert_cmpuint(builds.seams.count, <=, assembled.rows.count);
+    builds_free(&builds);
+    arena_free(&memory);
+}
+
 static void run(const uint8_t *bytes, size_t size)
 {
     g_autofree char *answer = fuzz_split(bytes, &size),
@@ -30,6 +54,7 @@ static void run(const uint8_t *bytes, size_t size)
     fuzz_check(&input, &(ifl_options){size % 2 ? "gfx1201" : NULL, .threads = 1});
     for (char **line = lines; *line; line++)
         read_statement(*line);
+    read_builds(lines);
 }
 
 const fuzz_target fuzz_amd_source = {"amd_source", run, .is_text = true};
