@@ -99,6 +99,9 @@ static void prepare_child(void *data)
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){MIB(LIMIT_SOURCE_MIB), MIB(LIMIT_SOURCE_MIB)});
     setrlimit(RLIMIT_CPU, &(struct rlimit){seconds, seconds + 1});
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    /* One free descriptor serves in turn for each library, the input and the output. */
+    if (self->call->is_sealed)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){OPTIONS_DESCRIPTOR + 2, OPTIONS_DESCRIPTOR + 2});
 }
 
 typedef enum { TOOL_ENDED, TOOL_FLOODED, TOOL_STALLED } tool_ending;

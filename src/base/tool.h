@@ -35,6 +35,7 @@ typedef struct {
     const char *options; /* what TOOL_OPTIONS holds, or NULL */
     char **environment;  /* NULL for our own */
     bool is_verbose;     /* so that many messages are no sign of a runaway */
+    bool is_sealed;      /* it can open TOOL_OUTPUT and hold it, and then no other file */
 } tool_call;
 
 /* Runs a program within the limits of time and memory. Fails if it cannot start or is stopped. */

@@ -102,7 +102,7 @@ static GPtrArray *command_for(const assembly *self, const listing *source, const
     g_ptr_array_add(command, features_for(self, source));
     g_ptr_array_add(command, g_strdup("-filetype=obj"));
     g_ptr_array_add(command, g_strdup("-no-warn"));
-    /* Once the object is open, the assembler can open nothing else. */
+    /* Once it holds the object open, a sealed assembler can open nothing else. */
     g_ptr_array_add(command, g_strdup("-o=" TOOL_OUTPUT));
     for (const char *const *define = source->options->defines; define && *define; define++)
         if (has_symbols && preprocess_define_is_number(*define))
@@ -112,12 +112,23 @@ static GPtrArray *command_for(const assembly *self, const listing *source, const
     return command;
 }
 
+/* Other sources are left unsealed, so that they work too where llvm-mc is a shell script. */
+static bool may_ask_for_file(const char *text)
+{
+    return strchr(text, '\\') || strcasestr(text, ".inc") || strcasestr(text, ".altmacro");
+}
+
 static bool run_once(assembly *self, const listing *source, const char *program,
                      const GString *input, GError **error)
 {
     g_autoptr(GPtrArray) command = command_for(self, source, program);
     g_auto(tool_result) result = {0};
-    bool ran = tool_run(command, LIMIT_LLVM_SECONDS, input->str, input->len, &result, error);
+    tool_call call = {.arguments = command,
+                      .seconds = LIMIT_LLVM_SECONDS,
+                      .input = input->str,
+                      .size = input->len,
+                      .is_sealed = may_ask_for_file(input->str)};
+    bool ran = tool_make_call(&call, &result, error);
     self->messages = g_steal_pointer(&result.messages);
     if (self->messages && strstr(self->messages, "is not a recognized processor")) {
         g_clear_error(error);
