@@ -80,8 +80,8 @@ class Launches(Scratch):
 
     def test_tesla(self):
         code = "bincode {\n0xf0000001 0xe0000001\n}"
-        text = f"architecture {{sm_10}}\ncode {{\nname = __globfunc__Z1kf\nsmem = 0\nreg = 64\n{code}\n}}\n"
-        write("k.cubin", text)
+        facts = "name = __globfunc__Z1kf\nsmem = 0\nreg = 64"
+        write("k.cubin", f"architecture {{sm_10}}\ncode {{\n{facts}\n{code}\n}}\n")
         self.launch("k.cubin", "--block=256 --arg=f32=1", "")
         self.launch("k.cubin", "--block=257 --arg=f32=1", "16384 registers")
         self.launch("k.cubin", "--block=1 --arg=f32=1 --shared=16384", "16 KiB")
