@@ -58,6 +58,7 @@ typedef struct {
     const asm_statement *statement;
     asm_dialect dialect;
     const char *trouble; /* why it is unchecked, or NULL */
+    const char *caveat;  /* why a part of it is, or NULL */
     uint32_t effects;    /* of all steps */
     LIST(asm_step) steps;
     LIST(asm_use) uses;

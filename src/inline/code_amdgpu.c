@@ -1,5 +1,6 @@
 #include "amdgpu/text.h"
 #include "amdgpu/waitcnt.h"
+#include "inline/caveats_amdgpu.h"
 #include "inline/code.h"
 
 typedef struct {
@@ -382,5 +383,6 @@ bool asm_read_amdgpu(asm_code *self, uint32_t isas, arena *memory, arena *scratc
         find_wait(&state, i, (unsigned)__builtin_ctz(likely));
     if (self->effects & EFFECT_JUMPS)
         link_jumps(&state, &lines);
+    self->caveat = asm_find_caveat(self, state.insns, isas, memory);
     return true;
 }

@@ -31,6 +31,8 @@ void errors_of_preprocessor(const listing *source, error_list *errors, arena *me
 {
     const listing_line *line = &source->failed_line;
     add_error(errors, line, error_at(line, source->failure, memory), memory)->is_statement = false;
+    errors->items[errors->count - 1].may_lack_flags =
+        strstr(source->failure, "#error") || strstr(source->failure, "No such file");
 }
 
 /* One message of llvm-mc: "file:line:column: kind: text", and under it the line that it quotes. */
@@ -151,7 +153,9 @@ void errors_of_assembler(const listing *source, const char *messages, error_list
                     (ifl_note){listing_place(call.line, memory),
                                strstr(call.text, "macro") ? "in this macro call" : call.text,
                                "in this macro call"};
-        add_error(errors, found.line, error, memory);
+        add_error(errors, found.line, error, memory)->may_lack_flags =
+            unopened_file(&found, memory) || statement_is(found.quoted, ".error .err") ||
+            strstr(found.text, "absolute expression");
     }
 }
 
@@ -209,6 +213,8 @@ void errors_of_symbols(const listing *source, const image *object, const trace *
             continue;
         source_error *added = add_error(errors, origin->line,
                                         undefined_symbol(source, origin, symbol, memory), memory);
+        /* Settings are written in capitals, and mistyped registers and numbers are not. */
+        added->may_lack_flags = g_regex_match_simple("^_*[A-Z][A-Z0-9_]*$", symbol, G_REGEX_RAW, 0);
         added->is_repeat = !g_hash_table_add(symbols, (void *)symbol);
     }
 }

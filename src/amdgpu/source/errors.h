@@ -9,6 +9,7 @@ typedef struct {
     ifl_place statement; /* all of it, where the finding may point at a part */
     bool is_statement;   /* and not a directive */
     bool is_repeat;      /* of an undefined symbol, and so not to be shown */
+    bool may_lack_flags; /* a -I or a -D could be all that is missing */
     /* Where the finding has corrected code. */
     bool keeps_meaning;    /* no other reading is likely, so fix may apply it */
     const char *plain_fix; /* what to say if it does not assemble after all */

@@ -127,6 +127,18 @@ static bool read_built(job *owner, const source_build *built, amd_input *loaded,
     return true;
 }
 
+/* Why source that may be sound was not assembled, or NULL if it has a fault of its own. */
+static char *lack_of_flags(const source_build *built, const GError *error)
+{
+    const source_error *first = built->errors.count ? built->errors.items : NULL;
+    if (first && first->may_lack_flags)
+        return g_strdup_printf("it does not assemble (line %u: %s); pass its build's -I and -D",
+                               first->finding.place.line, first->finding.message);
+    bool lacks_target = error && built->source.lines.count && !built->source.targets.count &&
+                        !built->assembled.target.processor;
+    return lacks_target ? g_strdup(error->message) : NULL;
+}
+
 void amd_load_source(job *owner, const input_file *file, findings_order order, const char *bytes,
                      size_t size)
 {
@@ -140,17 +152,21 @@ void amd_load_source(job *owner, const input_file *file, findings_order order, c
                              .size = size,
                              .options = &options,
                              .relocation = owner->relocation,
-                             .is_named = file->named};
+                             .is_named = file->named && !options.allow_unchecked};
     if (build_source(&built, &request, &loaded.image, &error) &&
         read_built(owner, &built, &loaded, &error)) {
         findings_count(owner->found, &(ifl_summary){.files = 1});
         visit(owner, &loaded);
     }
-    build_advise(&built, &request);
-    report_errors(owner, order, &built.errors);
-    if (error || built.errors.count)
+    g_autofree char *lack = options.allow_unchecked ? lack_of_flags(&built, error) : NULL;
+    if (lack) {
+        job_note_unchecked(owner, loaded.path, order, lack);
+    } else if (error || built.errors.count) {
+        build_advise(&built, &request);
+        report_errors(owner, order, &built.errors);
         findings_add_failure(owner->found, order, loaded.path,
                              error ? error->message : "the source does not assemble");
+    }
     job_advance(owner, loaded.bytes, 0);
     image_close(&loaded.image);
     build_free(&built);
