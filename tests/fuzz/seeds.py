@@ -180,6 +180,9 @@ def container():
     script = (TESTS / "command/containers.sh").read_text()
     small = script.replace("=4096", "=8").replace("p2align 12", "p2align 3")
     subprocess.run(["sh", "-c", small], cwd=SCRATCH, check=True)
+    output("llvm-ar", "rcT", SCRATCH / "thin.a", SCRATCH / "host.o")
+    rdc = ["-xhip", "-nogpuinc", "-nogpulib", "-fgpu-rdc", "--offload-new-driver", "-c", "-o", "-"]
+    yield output("clang", *rdc, "--offload-arch=gfx90a", TESTS / "cases/silent/bitcode_only.hip")
     for pattern in "*.o", "*.hsaco", "*.hipfb", "*.so", "*.a":
         yield from (path.read_bytes() for path in sorted(SCRATCH.glob(pattern)))
     table = parts_of("binary/code_object.test")["table.cl"]

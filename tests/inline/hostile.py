@@ -38,7 +38,9 @@ def run(*arguments):
 
 for name, text in RUNAWAYS.items():
     (scratch / "runaway.cu").write_text(text)
-    report = json.loads(run("check", "--format", "json", "--no-dry-run", scratch / "runaway.cu").stdout)
+    report = json.loads(
+        run("check", "--format", "json", "--no-dry-run", scratch / "runaway.cu").stdout
+    )
     assert report["unchecked"], name
 
 pieces = [

@@ -90,7 +90,9 @@ class Amd(InFolder):
     def test_more_sections_than_the_header_can_count(self):
         padding = "".join(f'.section .pad{n},"",@progbits\n' for n in range(65300))
         source = (EXAMPLES / "reduce.bad.s").read_text()
-        source = source.replace(".text", '.section .text.k,"ax"').replace(".rodata", ".section .k,\"a\"")
+        source = source.replace(".text", '.section .text.k,"ax"').replace(
+            ".rodata", '.section .k,"a"'
+        )
         self.write("k.s", padding + source)
         target = source.partition("amdhsa--")[2].partition('"')[0]
         self.make("llvm-mc", "-triple=amdgcn-amd-amdhsa", f"-mcpu={target}", "-filetype=obj",

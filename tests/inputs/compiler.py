@@ -14,7 +14,9 @@ class Names(InFolder):
         self.assertEqual(list(self.outside.rglob("marker")), [])
 
     def test_links_folders_and_definitions(self):
-        self.write(f"w{ODD}/k{ODD}.txt", '#include "i.h"\n#include <j.h>\nauto s = S;\n' + racy("k"))
+        self.write(
+            f"w{ODD}/k{ODD}.txt", '#include "i.h"\n#include <j.h>\nauto s = S;\n' + racy("k")
+        )
         self.write(f"w{ODD}/i.h", "")
         self.write(f"i{ODD}/j.h", "")
         work = self.folder / f"w{ODD}"
@@ -51,8 +53,12 @@ class Flags(InFolder):
         self.assertIn("3", self.run_kernel(CASES / "values/define_comma.cu", "-D", "V=1,2,3"))
 
     def test_a_flag_reaches_the_compiler(self):
-        self.write("k.cu", "__global__ void k(int *o) { *o = __cplusplus / 100 + __CUDA_ARCH__ + N; }")
-        flags = [f"--compiler-flag={flag}" for flag in ("-std=c++14", "-arch=sm_80", "-D", "N=(0,1)")]
+        self.write(
+            "k.cu", "__global__ void k(int *o) { *o = __cplusplus / 100 + __CUDA_ARCH__ + N; }"
+        )
+        flags = [
+            f"--compiler-flag={flag}" for flag in ("-std=c++14", "-arch=sm_80", "-D", "N=(0,1)")
+        ]
         self.assertIn("2815", self.run_kernel("k.cu", *flags))
 
     def test_either_standard(self):
@@ -79,7 +85,9 @@ class Includes(InFolder):
         (self.outside / "secret").write_text("MARKER\n")
         embed = 'template <char...> struct A;\nA<\n#embed "../secret"\n> a;\n__global__ void k() {}'
         self.write("embed.hip", embed)
-        self.write("asm.cl", f'__asm__(".include \\"{self.outside}/secret\\"");\nkernel void k() {{}}')
+        self.write(
+            "asm.cl", f'__asm__(".include \\"{self.outside}/secret\\"");\nkernel void k() {{}}'
+        )
         for name in "embed.hip", "asm.cl":
             self.assertNotRegex(self.check(2, name).text, "(?i)MARKER|'M'")
 

@@ -60,7 +60,9 @@ class Sass(InFolder):
         lines = (EXAMPLES / "overlap.sass").read_text().splitlines()
         code = "\n".join([line for line in lines if "/* 0x" in line][:8])
         counts = [
-            self.check(0, "-", "--no-dry-run", input=f"Look:\n```\n{code}\n```\n" * n).json["summary"]
+            self.check(0, "-", "--no-dry-run", input=f"Look:\n```\n{code}\n```\n" * n).json[
+                "summary"
+            ]
             for n in (1, 2)
         ]
         self.assertEqual(counts[1]["instructions"], 2 * counts[0]["instructions"])

@@ -155,7 +155,7 @@ void errors_of_assembler(const listing *source, const char *messages, error_list
                                "in this macro call"};
         add_error(errors, found.line, error, memory)->may_lack_flags =
             unopened_file(&found, memory) || statement_is(found.quoted, ".error .err") ||
-            strstr(found.text, "absolute expression");
+            strstr(found.text, "absolute expression") || strstr(found.text, "in '.rept' directive");
     }
 }
 

@@ -12,6 +12,12 @@ static void run(const uint8_t *bytes, size_t size)
     fuzz_fix(&input, &fuzz_options);
     if (size % 3 == 0)
         fuzz_explain(&input, NULL);
+    /* The header also serves as what a compiler says of the kernels. */
+    if (size % 3 == 1) {
+        fuzz_tool_answer = header;
+        ifl_report_free(ifl_check(&input, 1, &fuzz_options));
+        fuzz_tool_answer = NULL;
+    }
 }
 
 const fuzz_target fuzz_cxx = {"cxx", run, .is_text = true};
