@@ -23,6 +23,7 @@ static bool looks_like_cxx(const char *bytes, size_t size)
         "\\b(__)?asm(__)?\\b[\\w\\s]{0,40}\\(\\s*R?\"|"
         "^(\\xef\\xbb\\xbf)?([ \\t]*#[ \\t]*define)?[^;/#*\\r\\n]{0,200}"
         "(\\b__(global|device)__\\b|\\b(__)?kernel\\s+void\\b|__attribute__\\s*\\(\\(global\\b)|"
+        "^[ \\t]*[\\w}].{0,200}\\b__global__\\b[^;{]{0,200}\\)\\s*\\{|"
         "^[ \\t]*#[ \\t]*include[ \\t]*[<\"][^>\"]*(\\.cuh?|cuda_runtime\\.h|hip_runtime\\.h)[>\"]",
         G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_NEWLINE_ANYCRLF, 0, NULL);
     return size && size <= MIB(LIMIT_SOURCE_MIB) &&

@@ -69,6 +69,8 @@ class Sass(InFolder):
 
     def test_target(self):
         self.check(2, EXAMPLES / "overlap.sass", "--target", "sm_75")
+        (tesla,) = EXAMPLES.glob("*.cubin")
+        self.assertIn("no code object", self.check(2, tesla, "--target", "sm_90").text)
 
 
 unittest.main()

@@ -74,6 +74,21 @@ class Uncompiled(InFolder):
             self.assert_unchecked(self.check(1, name, "--allow-unchecked", env=NO_TOOLS), tool)
         self.check(2, ".", "a.cu", env=NO_TOOLS)
 
+    def test_what_standard_input_is_taken_for(self):
+        for text in (
+            "template <class T> __global__ void k(T *p) {}",
+            "int n; /* a */ __global__ void k(int *p)\n{}",
+            "#define K __global__\nK void k() {}",
+        ):
+            self.assertIn("needs nvcc", self.check(2, "-", input=text, env=NO_TOOLS).text)
+        commented = "; __global__ void k() {\n// __global__ void k() {\ns_endpgm\n"
+        self.check(0, "-", "--target", "gfx900", input=commented)
+
+    def test_a_runaway_macro_reaches_no_compiler(self):
+        doubling = "".join(f"#define M{i + 1} M{i} M{i}\n" for i in range(60))
+        self.write("a.cu", '#define M0 "trap;"\n' + doubling + "__global__ void k() { asm(M60); }")
+        self.assertIn("is not compiled", self.check(2, "a.cu").text)
+
     def test_inline_asm_counts_as_some_analysis(self):
         self.write("a.cu", '__global__ void k() { asm volatile("bar.sync 0;" ::: "memory"); }')
         self.assert_unchecked(self.check(1, "a.cu", env=NO_TOOLS), "needs nvcc")
@@ -84,7 +99,8 @@ class Cuda(InFolder):
         self.write("own.cuh", racy("unused", "template <class T> ") + racy("in_header"))
         self.write(
             "K.CU",
-            '#include "own.cuh"\n#define MAKE(n) __global__ void n(int *o) { *o = 1; }\nMAKE(made)\n'
+            '#include "own.cuh"\n'
+            + "#define MAKE(n) __global__ void n(int *o) { *o = 1; }\nMAKE(made)\n"
             + racy("never", "template <int N> ")
             + "template <class T> __global__ void used(T *o) { *o = 1; }\n"
             + "void host(int *o) { used<<<1, 1>>>(o); }\n"

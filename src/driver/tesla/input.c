@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "container/text_cubin.h"
+#include "driver/coverage.h"
 
 bool tesla_looks_like(const char *bytes, size_t size)
 {
@@ -48,7 +49,9 @@ void tesla_load_text(job *owner, const char *path, findings_order order, const c
     g_autofree char *text = text_copy(bytes, size, &error);
     size = text ? strlen(text_drop_clutter(text)) : 0;
     if (is_text_cubin(text, size)) {
-        if (text_cubin_read(&read.module, text, size, &memory, &error))
+        if (text_cubin_read(&read.module, text, size, &memory, &error) &&
+            coverage_admits(owner, order, arena_printf(&memory, "sm_%u", read.module.target),
+                            CODE_ALONE))
             tesla_load_cubin(owner, path, order, &read.module, &error);
     } else if (text) {
         const text_file *file = text_split(&memory, path, text, size, &error);
