@@ -33,15 +33,17 @@ coverage *coverage_new(const file_list *files)
 
 void coverage_note_analysed(job *owner, findings_order order)
 {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&owner->coverage->lock);
+    g_mutex_lock(&owner->coverage->lock);
     owner->coverage->by_file[order.file].is_analysed = true;
+    g_mutex_unlock(&owner->coverage->lock);
 }
 
 void coverage_note_unread(job *owner, findings_order order, const char *cause)
 {
     coverage *self = owner->coverage;
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&self->lock);
+    g_mutex_lock(&self->lock);
     *LIST_ADD(&self->memory, self->by_file[order.file].causes) = arena_string(&self->memory, cause);
+    g_mutex_unlock(&self->lock);
 }
 
 /* The entries of one fat binary, or of one dump, are one part of their file. */
@@ -52,8 +54,9 @@ static char *key_of(findings_order order, const char *target, const char *name)
 
 void coverage_note_ptx(job *owner, findings_order order, const char *target, const char *name)
 {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&owner->coverage->lock);
+    g_mutex_lock(&owner->coverage->lock);
     g_hash_table_add(owner->coverage->ptx, key_of(order, target, name));
+    g_mutex_unlock(&owner->coverage->lock);
 }
 
 void coverage_note_sass(job *owner, findings_order order, const char *target,
@@ -62,11 +65,12 @@ void coverage_note_sass(job *owner, findings_order order, const char *target,
     coverage *self = owner->coverage;
     g_autofree char *own_key = key_of(order, target, name);
     g_autofree char *ptx_key = key_of(order, ptx_target, name);
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&self->lock);
+    g_mutex_lock(&self->lock);
     *LIST_ADD(&self->memory, self->by_file[order.file].sass) =
         (sass_kernel){.name = arena_string(&self->memory, name),
                       .own_key = arena_string(&self->memory, own_key),
                       .ptx_key = arena_string(&self->memory, ptx_key)};
+    g_mutex_unlock(&self->lock);
 }
 
 static char suffix_of(const char *target)
@@ -125,13 +129,14 @@ bool coverage_admits(job *owner, findings_order order, const char *target, code_
     if (!owner->options.target)
         return true;
     bool is_admitted = admits(owner, &self->files->items[order.file], target, standing);
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&self->lock);
+    g_mutex_lock(&self->lock);
     file_coverage *file = &self->by_file[order.file];
     file->is_admitted |= is_admitted;
     if (!is_admitted) {
         *LIST_ADD(&self->memory, file->other_targets) = arena_string(&self->memory, target);
         owner->has_other_target = true;
     }
+    g_mutex_unlock(&self->lock);
     return is_admitted;
 }
 
