@@ -74,7 +74,8 @@ def without_some_waits(text, seed):
     return "".join(
         line
         for line, following in zip(lines, [*lines[1:], ""], strict=True)
-        if not ("s_wait" in line and "v_mul_u32_u24" in following and source.random() < 0.5)
+        if CACHE_MARK in line
+        or not ("s_wait" in line and "v_mul_u32_u24" in following and source.random() < 0.5)
     )
 
 
