@@ -58,6 +58,11 @@ add_custom_command(
   DEPENDS tables/ptx/instructions.txt tools/ptx_table.py
   COMMENT "Compiling the PTX table")
 add_custom_command(
+  OUTPUT ${generated}/ptx_forms.c
+  COMMAND Python3::Interpreter -B ${CMAKE_SOURCE_DIR}/tools/ptx_forms.py ${generated}
+  DEPENDS tables/ptx/forms.txt tables/ptx/requirements.txt tools/ptx_forms.py
+  COMMENT "Compiling the forms of PTX instructions")
+add_custom_command(
   OUTPUT ${generated}/ptx_meanings.c
   COMMAND Python3::Interpreter -B ${CMAKE_SOURCE_DIR}/tools/ptx_meanings.py ${generated}
   DEPENDS tables/ptx/meanings.txt tools/ptx_meanings.py tools/formulas.py
@@ -98,7 +103,7 @@ target_link_libraries(inflight_needs INTERFACE
 
 add_library(inflight_parts STATIC
   ${library_sources} ${generated}/amdgpu_tables.c ${generated}/amdgpu_meanings.c
-  ${generated}/ptx_table.c ${generated}/ptx_meanings.c ${generated}/embedded.c)
+  ${generated}/ptx_table.c ${generated}/ptx_forms.c ${generated}/ptx_meanings.c ${generated}/embedded.c)
 target_compile_definitions(inflight_parts PRIVATE IFL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(inflight_parts PUBLIC inflight_needs)
 

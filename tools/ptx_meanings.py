@@ -159,12 +159,10 @@ def main() -> None:
         if "cc" in form.modifiers:
             carry = compile_formula(compiler, form, form.settings["carry"])
         rows.append(f'    {{"{form.key}", "{form.letters}", {value}, {carry}}},\n')
-    words = sorted({word for form in forms for word in form.modifiers})
     (Path(sys.argv[1]) / "ptx_meanings.c").write_text(
         f'#include "ptx/run/meanings.h"\n{compiler.in_c()}'
         f"const ptx_meaning ptx_meanings[] = {{\n{''.join(rows)}}};\n"
         f"const size_t ptx_meaning_count = {len(rows)};\n"
-        f'const char ptx_arithmetic_words[] = "{"|".join(words)}";\n'
     )
 
 

@@ -15,6 +15,17 @@ typedef enum {
     PTX_IS_ADDRESS,  /* the parts are a base, with the offset in its value, and any coordinates */
 } ptx_value_kind;
 
+/* The parts of a written operand. A translation has to use each one that is there. */
+enum {
+    PTX_PART_VALUE = 1,
+    PTX_PART_OFFSET = 2,    /* %r1+2; a symbol's offset is in its value */
+    PTX_PART_INVERSION = 4, /* !%p1 */
+    PTX_PART_NEGATION = 8,  /* -%r1 */
+    PTX_PART_SELECTOR = 16, /* %r1.b0 or %tid.x; a vector's element is a register of its own */
+};
+
+enum { PTX_MOST_VALUES = 255 }; /* in one instruction, other than a call */
+
 typedef struct ptx_value ptx_value;
 
 struct ptx_value {
@@ -22,11 +33,16 @@ struct ptx_value {
     uint8_t bits;  /* of a register */
     uint8_t space; /* of a symbol */
     bool is_written;
+    uint8_t written_parts;
+    uint8_t serial; /* among the values of its instruction, from 1; 0 in a guard or a call */
+    uint8_t stride; /* of a symbol with an index, in bytes */
     uint32_t reg;   /* the first of its rows, from 0 */
     uint32_t count; /* of parts, or of a symbol's bytes */
     ptx_value *parts;
     uint64_t value;
     const ptx_operand *written;
+    const ptx_type *type; /* as a register or a variable is declared */
+    ptx_value *index;     /* the register in table[%r1] */
 };
 
 static inline unsigned ptx_rows_in(const ptx_value *reg)
@@ -55,6 +71,7 @@ struct ptx_insn {
     bool starts_block;
     ptx_value *guard, *operands;
     uint32_t operand_count;
+    const ptx_statement *signature; /* of a call: the callee's head or the prototype, if any */
     /* Of a product that a sum may absorb, and of that sum: registers that keep the factors. */
     ptx_value *factors;
     uint8_t absorbed; /* which operand of the sum is the product */

@@ -68,7 +68,8 @@ void ptx_contract_products(ptx_code *self)
     for (ptx_insn *insn = self->insns.items; insn < end; insn++) {
         for (uint8_t i = 1; i <= 2 && !insn->factors && is_sum(insn); i++) {
             const ptx_value *source = &insn->operands[i];
-            if (source->kind == PTX_IS_REGISTER && !products[source->reg].is_spoilt)
+            if (source->kind == PTX_IS_REGISTER && source->written_parts == PTX_PART_VALUE &&
+                !products[source->reg].is_spoilt)
                 absorb(self, insn, products[source->reg].maker, i);
         }
     }

@@ -76,11 +76,10 @@ static uint64_t value_of(ptx_linker *self, const ptx_operand *initial, const ptx
     /* Constants and globals have generic addresses already. A mask picks one byte of an address. */
     if (initial->kind == PTX_FORMULA && initial->count == 1) {
         uint64_t whole = value_of(self, initial->parts, type);
-        return initial->name || !initial->value ? whole + initial->value
-                                                : whole >> __builtin_ctzll(initial->value);
+        return initial->name || !initial->value
+                   ? whole + initial->value
+                   : (whole & initial->value) >> __builtin_ctzll(initial->value);
     }
-    if (initial->kind > PTX_SINGLE)
-        ptx_link_fail(self, initial->span, "this is no initial value");
     return ptx_number_as(initial, type);
 }
 
@@ -128,18 +127,10 @@ void ptx_finish_data(ptx_linker *self)
     }
 }
 
+/* ptxas converts nothing but a double to 32 bits. Any other literal gives its bits. */
 uint64_t ptx_number_as(const ptx_operand *number, const ptx_type *type)
 {
-    if (number->kind == PTX_INTEGER && (type->class != PTX_FLOAT || type->name[0] != 'f' ||
-                                        strchr(type->name, 'x') || type->bits < 32))
-        return type->class == PTX_PREDICATE ? number->value != 0 : number->value;
-    if (type->bits == (number->kind == PTX_SINGLE ? 32 : 64) && number->kind != PTX_INTEGER)
-        return number->value;
-    double real = number->kind == PTX_INTEGER  ? (double)(int64_t)number->value
-                  : number->kind == PTX_SINGLE ? float_of((uint32_t)number->value)
-                                               : double_of(number->value);
-    return type->bits == 64                                   ? bits_of_double(real)
-           : type->bits == 32                                 ? bits_of_float((float)real)
-           : type->name[0] == 'b' && type->class == PTX_FLOAT ? narrow(real, 8, 7)
-                                                              : narrow(real, 5, 10);
+    if (number->kind == PTX_REAL && type->bits == 32)
+        return bits_of_float((float)double_of(number->value));
+    return type->class == PTX_PREDICATE ? number->value != 0 : number->value;
 }

@@ -1,7 +1,7 @@
 /* Collects the instructions of a kernel and of each function that it can reach. */
 #include "ptx/link.h"
 
-enum { MOST_FRAME_BYTES = 1 << 19, MOST_OPERANDS = 250 };
+enum { MOST_FRAME_BYTES = 1 << 19 };
 
 void ptx_link_fail(ptx_linker *self, ptx_span at, const char *format, ...)
 {
@@ -115,6 +115,25 @@ static void resolve_list(ptx_linker *self, const ptx_operand *written, ptx_value
                 list);
 }
 
+/* An indirect call ends with the label of a prototype, or of a list of the possible callees. */
+static const ptx_statement *signature_named(ptx_linker *self, const ptx_operand *label)
+{
+    const ptx_module *module = self->code->module;
+    const ptx_statement *named = ptx_labelled(self, label);
+    if (named && ptx_is_directive(named, "callprototype"))
+        return named;
+    bool is_list = named && ptx_is_directive(named, "calltargets");
+    const ptx_function *first =
+        is_list ? g_hash_table_lookup(module->functions_by_name, named->operands.items->name)
+                : NULL;
+    ptx_value *table = ARENA_ZEROED(&self->code->memory, ptx_value, 1);
+    if (!named)
+        ptx_resolve(self, label, table);
+    if (!first && table->kind != PTX_IS_SYMBOL)
+        ptx_link_fail(self, label->span, "a .callprototype or a list of functions is wanted here");
+    return first ? first->head : NULL;
+}
+
 static void add_call(ptx_linker *self, const ptx_statement *statement)
 {
     const ptx_operand *operands = statement->operands.items;
@@ -134,27 +153,40 @@ static void add_call(ptx_linker *self, const ptx_statement *statement)
         made[0].kind == PTX_IS_FUNCTION
             ? g_hash_table_lookup(self->code->module->functions_by_name, operands[at].name)
             : NULL;
-    if (callee && (callee->head->result_count != results->count ||
-                   callee->head->variables.count != results->count + made[1].count))
-        ptx_link_fail(self, statement->span, "%s takes %zu arguments and gives %zu results",
-                      callee->name, callee->head->variables.count - callee->head->result_count,
-                      callee->head->result_count);
+    size_t rest = at + 1 + has_arguments;
+    const ptx_statement *signature = callee ? callee->head : NULL;
+    if (count != rest + !callee)
+        ptx_link_fail(self, statement->span,
+                      "a call is written call (results), function, (arguments), and an indirect "
+                      "one ends with its prototype");
+    else if (!callee)
+        signature = signature_named(self, &operands[rest]);
+    self->code->insns.items[self->code->insns.count - 2].signature = signature;
     if (callee)
         made[0].value = ptx_link_function(self, callee, true);
     self->routine->calls_indirectly |= !callee;
 }
 
+static void number_values(ptx_value *value, size_t *count)
+{
+    value->serial = (uint8_t)++ * count;
+    for (uint32_t i = 0; value->parts && value->kind != PTX_IS_LABEL && i < value->count; i++)
+        number_values(&value->parts[i], count);
+    if (value->index)
+        number_values(value->index, count);
+}
+
 static void add_instruction(ptx_linker *self, const ptx_statement *statement)
 {
     const ptx_opcode *opcode = &statement->opcode;
-    if (!ptx_base_is_known(opcode->base))
+    if (!ptx_base_is_known(opcode->base) && self->code->module->version <= PTX_NEWEST_VERSION)
         ptx_link_fail(self, statement->span, "PTX has no instruction %s", opcode->base);
     if (strcmp(opcode->base, "ret") == 0 || strcmp(opcode->base, "call") == 0) {
         (*opcode->base == 'r' ? add_return : add_call)(self, statement);
         return;
     }
     ptx_insn *insn = add_insn(self, statement, PTX_PLAIN, statement->operands.count);
-    size_t registers = insn->operand_count;
+    size_t values = 0;
     for (uint32_t i = 0; i < insn->operand_count; i++) {
         ptx_value *value = &insn->operands[i];
         ptx_resolve(self, &statement->operands.items[i], value);
@@ -165,9 +197,9 @@ static void add_instruction(ptx_linker *self, const ptx_statement *statement)
                 self,
                 g_hash_table_lookup(self->code->module->functions_by_name, value->written->name),
                 false);
-        registers += value->kind == PTX_IS_VECTOR ? value->count : 0;
+        number_values(value, &values);
     }
-    if (registers > MOST_OPERANDS)
+    if (values > PTX_MOST_VALUES)
         ptx_link_fail(self, statement->span, "this has too many operands");
 }
 
@@ -262,6 +294,8 @@ static void visit_value(ptx_value *value, bool written, void (*visit)(void *, pt
         visit(context, value);
     for (uint32_t i = 0; value->parts && i < value->count; i++)
         visit_value(&value->parts[i], written, visit, context);
+    if (value->index)
+        visit_value(value->index, written, visit, context);
 }
 
 void ptx_each_register(const ptx_insn *insn, void (*visit)(void *context, ptx_value *reg),

@@ -41,6 +41,9 @@ void ptx_bind_label(ptx_linker *self, const ptx_statement *label);
 void ptx_bind_variable(ptx_linker *self, const ptx_variable *variable, uint32_t offset);
 void ptx_resolve(ptx_linker *self, const ptx_operand *written, ptx_value *value);
 
+/* The statement after a label that is in scope, or NULL. */
+const ptx_statement *ptx_labelled(const ptx_linker *self, const ptx_operand *label);
+
 /* From data.c. Gives a shared, constant or global variable its place, at its first use. */
 ptx_placed *ptx_place_variable(ptx_linker *self, const ptx_variable *variable);
 

@@ -97,6 +97,11 @@ static const ptx_row *find_row(const ptx_opcode *opcode, const char *base)
 
 static void add_modifier(ptx_opcode *opcode, const char *word, arena *memory)
 {
+    /* ptxas takes these any number of times. */
+    static const char *const flags[] = {"sat",  "satfinite", "cc",  "shiftamt", "relu", "approx",
+                                        "full", "NaN",       "uni", "sync",     NULL};
+    if (ptx_has(opcode, word) && g_strv_contains(flags, word))
+        return;
     const ptx_type *type = ptx_type_named(word);
     ptx_space space = type ? PTX_GENERIC : ptx_space_named(word);
     *LIST_ADD(memory, opcode->modifiers) = word;

@@ -31,9 +31,21 @@ static bool is_one_of(const char *word, const char *const *words)
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-static uint64_t read_count(ptx_reader *self, bool whole_formula)
+/* A size or a number in a directive is a literal, where a template may have an operand. */
+static ptx_operand read_literal(ptx_reader *self)
 {
-    ptx_operand count = whole_formula ? ptx_read_operand(self) : ptx_read_term(self);
+    if (self->is_module && !g_ascii_isdigit(*self->at) && !g_str_has_prefix(self->at, "WARP_SZ"))
+        ptx_fail(self, "expected an integer");
+    ptx_operand literal = ptx_read_term(self);
+    if (self->is_module && literal.kind != PTX_INTEGER)
+        ptx_fail(self, "expected an integer");
+    return literal;
+}
+
+static uint64_t read_count(ptx_reader *self, bool is_array_size)
+{
+    ptx_operand count =
+        is_array_size && !self->is_module ? ptx_read_operand(self) : read_literal(self);
     return count.kind == PTX_INTEGER ? count.value : 0;
 }
 
@@ -47,6 +59,9 @@ static void skip_past(ptx_reader *self, char mark)
 static void skip_attribute(ptx_reader *self)
 {
     int depth = 0;
+    const char *word = self->at + strspn(self->at, "( \t");
+    if (!g_str_has_prefix(word, ".managed") && !g_str_has_prefix(word, ".unified"))
+        ptx_fail(self, "an attribute is .managed or .unified");
     do {
         depth += (*self->at == '(') - (*self->at == ')');
         ptx_advance(self, *self->at != '\0');
@@ -57,19 +72,27 @@ static void read_attributes(ptx_reader *self, ptx_variable *variable)
 {
     bool is_pointer = false; /* what follows .ptr describes the memory that is pointed to */
     for (const char *word; (word = read_directive(self));) {
-        if (ptx_type_named(word)) {
+        is_pointer |= strcmp(word, "ptr") == 0;
+        if (self->is_module && variable->type && !is_pointer && variable->space != PTX_PARAM) {
+            ptx_fail(self, "the type comes last in a declaration");
+        } else if (ptx_type_named(word)) {
             variable->type = ptx_type_named(word);
         } else if (ptx_space_named(word)) {
+            if (variable->space && !is_pointer)
+                ptx_fail(self, "a variable has one state space");
             variable->space = is_pointer ? variable->space : ptx_space_named(word);
         } else if (strcmp(word, "align") == 0) {
             uint32_t alignment = (uint32_t)read_count(self, false);
-            variable->alignment = is_pointer ? variable->alignment : alignment;
+            if (self->is_module && (!alignment || alignment & (alignment - 1)))
+                ptx_fail(self, "an alignment is a power of two");
+            variable->alignment =
+                is_pointer ? variable->alignment : MAX(variable->alignment, alignment);
         } else if (is_one_of(word, WORDS("v2", "v4", "v8"))) {
             variable->vector = (uint8_t)(word[1] - '0');
         } else if (strcmp(word, "attribute") == 0) {
             skip_attribute(self);
         } else if (strcmp(word, "ptr") == 0) {
-            variable->is_pointer = is_pointer = true;
+            variable->is_pointer = true;
         } else {
             ptx_fail(self, arena_printf(self->memory, "unknown word .%s in a declaration", word));
         }
@@ -80,6 +103,7 @@ static void read_attributes(ptx_reader *self, ptx_variable *variable)
 
 static void read_declarator(ptx_reader *self, ptx_statement *statement, ptx_variable variable)
 {
+    bool is_empty = false; /* as %r<0> is */
     variable.span.start = ptx_offset(self);
     variable.name = ptx_read_name(self);
     variable.span.end = self->passed;
@@ -88,15 +112,18 @@ static void read_declarator(ptx_reader *self, ptx_statement *statement, ptx_vari
         if (count > LIMIT_REGISTER_RANGE)
             ptx_fail(self, "a range is limited to a billion registers");
         variable.range = (uint32_t)count;
+        is_empty = self->is_module && !count;
         ptx_expect(self, '>');
     }
     for (variable.elements = 1; ptx_accept(self, '['); ptx_expect(self, ']')) {
         variable.is_array = true;
-        if (__builtin_mul_overflow(variable.elements, *self->at == ']' ? 0 : read_count(self, true),
-                                   &variable.elements))
+        uint64_t size = *self->at == ']' && !variable.dimensions.count ? 0 : read_count(self, true);
+        *LIST_ADD(self->memory, variable.dimensions) = size;
+        if (variable.dimensions.count > LIMIT_NESTING ||
+            __builtin_mul_overflow(variable.elements, size, &variable.elements))
             ptx_fail(self, "the array is too large");
     }
-    if (ptx_accept(self, '=')) {
+    if (!variable.range && ptx_accept(self, '=')) {
         if (variable.type && variable.type->class == PTX_OPAQUE) {
             skip_past(self, '}');
         } else {
@@ -104,7 +131,8 @@ static void read_declarator(ptx_reader *self, ptx_statement *statement, ptx_vari
             variable.initial = arena_copy(self->memory, &initial, sizeof initial);
         }
     }
-    *LIST_ADD(self->memory, statement->variables) = variable;
+    if (!is_empty)
+        *LIST_ADD(self->memory, statement->variables) = variable;
 }
 
 static void read_declaration(ptx_reader *self, ptx_statement *statement, bool is_extern)
@@ -130,57 +158,145 @@ static void read_parameters(ptx_reader *self, ptx_statement *function)
     ptx_expect(self, ')');
 }
 
-static void read_function(ptx_reader *self, ptx_statement *function)
+static void read_signature(ptx_reader *self, ptx_statement *function)
 {
-    function->kind = PTX_FUNCTION;
-    function->is_kernel = strcmp(read_directive(self), "entry") == 0;
-    if (is_one_of(read_directive(self), WORDS("attribute")))
-        skip_attribute(self);
     read_parameters(self, function);
     function->result_count = function->variables.count;
     function->name = ptx_read_name(self);
     read_parameters(self, function);
 }
 
-static void read_string(ptx_reader *self, ptx_statement *statement)
+static void read_function(ptx_reader *self, ptx_statement *function)
 {
-    const char *end = strpbrk(self->at + 1, "\"\n");
+    function->kind = PTX_FUNCTION;
+    function->is_kernel = strcmp(read_directive(self), "entry") == 0;
+    if (is_one_of(read_directive(self), WORDS("attribute")))
+        skip_attribute(self);
+    read_signature(self, function);
+}
+
+static ptx_operand read_string(ptx_reader *self)
+{
+    const char *end = *self->at == '"' ? strpbrk(self->at + 1, "\"\n") : NULL;
     if (!end || *end != '"') {
-        ptx_fail(self, "a string does not end");
-        return;
+        ptx_fail(self, *self->at == '"' ? "a string does not end" : "expected a string");
+        return (ptx_operand){0};
     }
-    *LIST_ADD(self->memory, statement->operands) = (ptx_operand){
+    ptx_operand string = {
         .kind = PTX_NAME,
         .name = arena_slice(self->memory, self->at + 1, (size_t)(end - self->at - 1))};
     ptx_advance(self, (size_t)(end + 1 - self->at));
+    return string;
 }
 
-/* Most of these end with their line, and have no semicolon. */
+/* Of a range of labels, such as L<3>, value is the count. */
+static ptx_operand read_word(ptx_reader *self)
+{
+    ptx_operand word = {.kind = PTX_NAME, .span.start = ptx_offset(self)};
+    word.name = ptx_read_name(self);
+    if (ptx_accept(self, '<')) {
+        word.value = read_count(self, false);
+        ptx_expect(self, '>');
+    }
+    word.span.end = self->passed;
+    return word;
+}
+
+/* 8.7 gives 87. */
+static ptx_operand read_version(ptx_reader *self)
+{
+    const char *dot = self->at + strspn(self->at, "0123456789");
+    ptx_operand version = {.kind = PTX_INTEGER};
+    if (dot == self->at || dot - self->at > 2 || *dot != '.' || !g_ascii_isdigit(dot[1])) {
+        ptx_fail(self, "expected a version such as 8.7");
+        return version;
+    }
+    version.value = 10 * g_ascii_strtoull(self->at, NULL, 10) + (uint64_t)(dot[1] - '0');
+    ptx_advance(self, (size_t)(dot + 2 - self->at));
+    return version;
+}
+
+typedef ptx_operand operand_reader(ptx_reader *self);
+
+static void add_operand(ptx_reader *self, ptx_statement *statement, operand_reader *read)
+{
+    ptx_operand operand = read(self);
+    *LIST_ADD(self->memory, statement->operands) = operand;
+}
+
+/* .file 1 "name", time, size */
+static void read_file(ptx_reader *self, ptx_statement *statement)
+{
+    add_operand(self, statement, read_literal);
+    add_operand(self, statement, read_string);
+    for (int i = 0; i < 2 && ptx_accept(self, ','); i++)
+        add_operand(self, statement, read_literal);
+}
+
+/* .loc 1 2 3, function_name label+4, inlined_at 1 5 6 */
+static void read_location(ptx_reader *self, ptx_statement *statement)
+{
+    for (int i = 0; i < 3; i++)
+        add_operand(self, statement, read_literal);
+    if (!ptx_accept(self, ','))
+        return;
+    add_operand(self, statement, read_word);
+    ptx_accept(self, '.'); /* the label may be a section's name */
+    add_operand(self, statement, ptx_read_operand);
+    ptx_expect(self, ',');
+    add_operand(self, statement, read_word);
+    for (int i = 0; i < 3; i++)
+        add_operand(self, statement, read_literal);
+}
+
 static void read_other_directive(ptx_reader *self, ptx_statement *statement)
 {
+    static const struct {
+        const char *name;
+        operand_reader *read;
+        uint32_t most; /* operands, with commas between them */
+        bool has_semicolon;
+    } lists[] = {
+        {"version", read_version, 1},
+        {"target", read_word, UINT32_MAX},
+        {"address_size", read_literal, 1},
+        {"pragma", read_string, UINT32_MAX, true},
+        {"alias", read_word, 2, true},
+        {"branchtargets", read_word, UINT32_MAX, true},
+        {"calltargets", read_word, UINT32_MAX, true},
+        {"maxntid", read_literal, 3},
+        {"reqntid", read_literal, 3},
+        {"reqnctapercluster", read_literal, 3},
+        {"maxnreg", read_literal, 1},
+        {"minnctapersm", read_literal, 1},
+        {"maxnctapersm", read_literal, 1},
+        {"maxclusterrank", read_literal, 1},
+        {"abi_preserve", read_literal, 1},
+        {"abi_preserve_control", read_literal, 1},
+    };
+    const char *name = statement->name = read_directive(self);
+    size_t i = 0;
     statement->kind = PTX_DIRECTIVE;
-    statement->name = read_directive(self);
-    if (is_one_of(statement->name, WORDS("section", "callprototype"))) {
-        skip_past(self, *statement->name == 's' ? '}' : ';');
-        return;
-    }
-    if (!is_one_of(statement->name,
-                   WORDS("version", "target", "address_size", "file", "loc", "pragma", "alias",
-                         "branchtargets", "calltargets", "maxnreg", "maxntid", "reqntid",
-                         "minnctapersm", "maxnctapersm", "noreturn", "explicitcluster",
-                         "reqnctapercluster", "maxclusterrank", "blocksareclusters", "abi_preserve",
-                         "abi_preserve_control")))
-        ptx_fail(self, arena_printf(self->memory, "unknown directive .%s", statement->name));
-    for (bool continued = false; *self->at && !strchr(";{}.@", *self->at);) {
-        if (!continued && memchr(self->text + self->passed, '\n', ptx_offset(self) - self->passed))
-            break;
-        if (*self->at == '"') {
-            read_string(self, statement);
-        } else {
-            ptx_operand operand = ptx_read_operand(self);
-            *LIST_ADD(self->memory, statement->operands) = operand;
-        }
-        continued = ptx_accept(self, ',');
+    while (i < G_N_ELEMENTS(lists) && strcmp(lists[i].name, name) != 0)
+        i++;
+    if (i < G_N_ELEMENTS(lists)) {
+        do
+            add_operand(self, statement, lists[i].read);
+        while (statement->operands.count < lists[i].most && ptx_accept(self, ','));
+        if (lists[i].has_semicolon)
+            ptx_expect(self, ';');
+    } else if (strcmp(name, "loc") == 0) {
+        read_location(self, statement);
+    } else if (strcmp(name, "file") == 0) {
+        read_file(self, statement);
+    } else if (strcmp(name, "section") == 0) {
+        skip_past(self, '}');
+    } else if (strcmp(name, "callprototype") == 0) {
+        read_signature(self, statement);
+        statement->name = name;
+        skip_past(self, ';');
+    } else if (!is_one_of(name, WORDS("noreturn", "explicitcluster", "blocksareclusters"))) {
+        ptx_fail(self, arena_printf(self->memory, "unknown directive .%s", name));
     }
 }
 
@@ -246,15 +362,27 @@ static void read_instruction(ptx_reader *self, ptx_statement *statement)
 static bool is_at_label(const ptx_reader *self)
 {
     const char *end = self->at + ptx_name_length(self->at);
-    return end > self->at && *(end += strspn(end, " \t")) == ':' && end[1] != ':';
+    return end > self->at && *(end += strspn(end, " \t\r\n")) == ':' && end[1] != ':';
 }
 
-ptx_text ptx_parse(const char *text, arena *memory)
+/* A semicolon of its own ends the declaration of a function, and nothing else. */
+static bool may_take_semicolon(const ptx_text *text)
+{
+    const ptx_statement *last =
+        text->statements.count ? &text->statements.items[text->statements.count - 1] : NULL;
+    return last && (last->kind == PTX_FUNCTION ||
+                    (last->kind == PTX_DIRECTIVE && !is_one_of(last->name, WORDS("file", "loc"))));
+}
+
+static ptx_text parse(const char *text, bool is_module, arena *memory)
 {
     ptx_text result = {0};
-    ptx_reader self = {.text = text, .at = text, .memory = memory, .result = &result};
+    ptx_reader self = {
+        .text = text, .at = text, .memory = memory, .result = &result, .is_module = is_module};
     for (ptx_advance(&self, 0); *self.at;) {
         ptx_statement statement = {.span.start = ptx_offset(&self)};
+        if (*self.at == ';' && is_module && !may_take_semicolon(&result))
+            ptx_fail(&self, "this semicolon ends no statement");
         if (ptx_accept(&self, ';'))
             continue;
         if (ptx_accept(&self, '{')) {
@@ -275,4 +403,14 @@ ptx_text ptx_parse(const char *text, arena *memory)
             *LIST_ADD(memory, result.statements) = statement;
     }
     return result;
+}
+
+ptx_text ptx_parse(const char *text, arena *memory)
+{
+    return parse(text, false, memory);
+}
+
+ptx_text ptx_parse_module(const char *text, arena *memory)
+{
+    return parse(text, true, memory);
 }

@@ -2,8 +2,10 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "ptx/constants.h"
 
 #include <glib.h>
+#include <math.h>
 #include <string.h>
 
 void ptx_fail(ptx_reader *self, const char *message)
@@ -11,6 +13,18 @@ void ptx_fail(ptx_reader *self, const char *message)
     self->result->error_offset = ptx_offset(self);
     self->result->error = self->result->error ? self->result->error : message;
     self->at = "";
+}
+
+/* As cpp leaves them: # 12 "file" 2, or #line 12 "file". */
+static bool is_at_line_marker(const char *at)
+{
+    if (*at++ != '#')
+        return false;
+    at += strspn(at, " \t");
+    at += g_str_has_prefix(at, "line") ? strlen("line") : 0;
+    at += strspn(at, " \t");
+    size_t digits = strspn(at, "0123456789");
+    return digits && at[digits + strspn(at + digits, " \t")] == '"';
 }
 
 void ptx_advance(ptx_reader *self, size_t length)
@@ -24,6 +38,10 @@ void ptx_advance(ptx_reader *self, size_t length)
             at++;
         if (text_clutter_at(at)) {
             at += text_clutter_at(at);
+            continue;
+        }
+        if (is_at_line_marker(at)) {
+            at += strcspn(at, "\r\n");
             continue;
         }
         if (at[0] != '/')
@@ -72,23 +90,38 @@ const char *ptx_read_name(ptx_reader *self)
     return name;
 }
 
+/* As in ptxas, digits past 64 bits wrap round. Gives the end. */
+static const char *read_digits(const char *at, int base, uint64_t *value)
+{
+    for (int digit; (digit = g_ascii_xdigit_value(*at)) >= 0 && digit < base; at++)
+        *value = *value * (unsigned)base + (unsigned)digit;
+    return at;
+}
+
 static void read_number(ptx_reader *self, ptx_operand *number)
 {
-    const char *at = self->at;
-    char *end = NULL;
+    const char *at = self->at, *end;
     char prefix = (char)(at[0] == '0' ? g_ascii_tolower(at[1]) : '\0');
     char after_digits = g_ascii_tolower(at[strspn(at, "0123456789")]);
     if (prefix == 'f' || prefix == 'd') {
         number->kind = prefix == 'f' ? PTX_SINGLE : PTX_REAL;
-        number->value = g_ascii_strtoull(at + 2, &end, 16);
+        end = read_digits(at + 2, 16, &number->value);
+        if (self->is_module && end - (at + 2) != (prefix == 'f' ? 8 : 16))
+            ptx_fail(self, "0f is followed by 8 hexadecimal digits, and 0d by 16");
     } else if (after_digits == '.' || after_digits == 'e') {
-        double real = g_ascii_strtod(at, &end);
+        double real = g_ascii_strtod(at, (char **)&end);
         number->kind = PTX_REAL;
         memcpy(&number->value, &real, sizeof real);
+        if (isinf(real))
+            ptx_fail(self, "this number is too large for a double");
     } else {
-        number->value =
-            prefix == 'b' ? g_ascii_strtoull(at + 2, &end, 2) : g_ascii_strtoull(at, &end, 0);
-        end += g_ascii_toupper(*end) == 'U';
+        if ((prefix == 'x' || prefix == 'b') && g_ascii_isxdigit(at[2]))
+            end = read_digits(at + 2, prefix == 'x' ? 16 : 2, &number->value);
+        else
+            end = read_digits(at, *at == '0' ? 8 : 10, &number->value);
+        bool has_suffix = *end == 'U' || (*end == 'u' && !self->is_module);
+        number->is_unsigned = has_suffix || number->value > INT64_MAX;
+        end += has_suffix;
     }
     ptx_advance(self, (size_t)(end - at));
 }
@@ -108,12 +141,19 @@ static void read_parts(ptx_reader *self, ptx_operand *whole, ptx_operand_kind ki
     whole->count = (uint32_t)parts.count;
 }
 
+/* Space may come before the .x of a vector, but a directive may follow a name too. */
+static bool is_at_selector(const ptx_reader *self, const char *name_end)
+{
+    return self->at == name_end || ptx_name_length(self->at + 1) == 1;
+}
+
 static void read_named(ptx_reader *self, ptx_operand *operand)
 {
     const char *start = self->at;
     operand->name = ptx_read_name(self);
     operand->kind = operand->name[0] == '_' && !operand->name[1] ? PTX_SINK : PTX_NAME;
-    if (*self->at == '.' && self->at == start + strlen(operand->name) && ptx_accept(self, '.'))
+    if (*self->at == '.' && is_at_selector(self, start + strlen(operand->name)) &&
+        ptx_accept(self, '.'))
         operand->selector = ptx_read_name(self);
     if (*start == 'W' && strcmp(operand->name, "WARP_SZ") == 0)
         *operand = (ptx_operand){.kind = PTX_INTEGER, .value = 32};
@@ -123,19 +163,49 @@ static void read_named(ptx_reader *self, ptx_operand *operand)
         read_parts(self, operand, PTX_FORMULA, ']');
 }
 
-static void apply_prefix(ptx_operand *operand, char sign)
+static void fail_if(ptx_reader *self, const char *fault)
 {
-    if (operand->kind == PTX_INTEGER)
-        operand->value = sign == '-'   ? -operand->value
-                         : sign == '~' ? ~operand->value
-                         : sign == '!' ? !operand->value
-                                       : operand->value;
-    else if (sign == '-' && (operand->kind == PTX_REAL || operand->kind == PTX_SINGLE))
-        operand->value ^= UINT64_C(1) << (operand->kind == PTX_REAL ? 63 : 31);
+    if (fault)
+        ptx_fail(self, fault);
+}
+
+static void apply_prefix(ptx_reader *self, ptx_operand *operand, char sign)
+{
+    bool is_plain_name = operand->kind == PTX_NAME && !operand->negated && !operand->inverted;
+    if (ptx_is_constant(operand))
+        fail_if(self, ptx_fold_prefix(operand, sign));
+    else if (self->is_module && (!is_plain_name || sign == '~' || sign == '+'))
+        ptx_fail(self,
+                 arena_printf(self->memory, "'%c' can stand only before a number here", sign));
     else if (sign == '-')
         operand->negated = !operand->negated;
     else if (sign != '+')
         operand->inverted = !operand->inverted;
+}
+
+/* Follows the opening parenthesis of (.s64) or (.u64). */
+static ptx_operand read_cast(ptx_reader *self)
+{
+    bool is_unsigned = self->at[1] == 'u';
+    ptx_advance(self, strlen(".s64"));
+    ptx_expect(self, ')');
+    ptx_operand term = ptx_read_term(self);
+    if (self->is_module && term.kind != PTX_INTEGER)
+        ptx_fail(self, "only an integer can be cast");
+    term.is_unsigned = is_unsigned;
+    return term;
+}
+
+static ptx_operand read_parentheses(ptx_reader *self)
+{
+    ptx_operand list = {0};
+    if (g_str_has_prefix(self->at, ".s64") || g_str_has_prefix(self->at, ".u64"))
+        return read_cast(self);
+    read_parts(self, &list, PTX_LIST, ')');
+    if (list.count != 1 || !ptx_is_constant(list.parts))
+        return list;
+    list.parts->is_in_parentheses = true;
+    return *list.parts;
 }
 
 ptx_operand ptx_read_term(ptx_reader *self)
@@ -154,20 +224,16 @@ ptx_operand ptx_read_term(ptx_reader *self)
     } else if (first && strchr("-+!~", first)) {
         ptx_advance(self, 1);
         term = ptx_read_term(self);
-        apply_prefix(&term, first);
+        apply_prefix(self, &term, first);
     } else if (ptx_accept(self, '{')) {
         read_parts(self, &term, PTX_VECTOR, '}');
     } else if (ptx_accept(self, '[')) {
         read_parts(self, &term, PTX_ADDRESS, ']');
-        if (g_str_has_prefix(self->at, ".unified"))
+        term.is_unified = g_str_has_prefix(self->at, ".unified");
+        if (term.is_unified)
             ptx_advance(self, strlen(".unified"));
-    } else if (g_str_has_prefix(self->at, "(.s64)") || g_str_has_prefix(self->at, "(.u64)")) {
-        ptx_advance(self, strlen("(.s64)"));
-        term = ptx_read_term(self);
     } else if (ptx_accept(self, '(')) {
-        read_parts(self, &term, PTX_LIST, ')');
-        if (term.count == 1 && term.parts->kind < PTX_NAME)
-            term = *term.parts;
+        term = read_parentheses(self);
     } else {
         ptx_fail(self, "expected an operand");
     }
@@ -195,72 +261,64 @@ static const infix *next_infix(const ptx_reader *self)
     return NULL;
 }
 
-static uint64_t fold(const char *sign, uint64_t a, uint64_t b)
-{
-    int64_t left = (int64_t)a, right = (int64_t)b;
-    bool doubled = sign[1] == sign[0], or_equal = sign[1] == '=' && a == b;
-    switch (sign[0]) {
-    case '|':
-        return doubled ? a || b : a | b;
-    case '&':
-        return doubled ? a && b : a & b;
-    case '^':
-        return a ^ b;
-    case '=':
-        return a == b;
-    case '!':
-        return a != b;
-    case '<':
-        return doubled ? a << (b & 63) : left < right || or_equal;
-    case '>':
-        return doubled ? (uint64_t)(left >> (b & 63)) : left > right || or_equal;
-    case '+':
-        return a + b;
-    case '-':
-        return a - b;
-    case '*':
-        return a * b;
-    case '/':
-        return right == -1 || !right ? -a : (uint64_t)(left / right);
-    default:
-        return b ? a % b : 0;
-    }
-}
-
 static void combine(ptx_reader *self, ptx_operand *left, const char *sign, const ptx_operand *right)
 {
-    bool is_offset = left->kind >= PTX_NAME && !sign[1] && strchr("+-", *sign);
-    if (right->kind == PTX_INTEGER && !right->value && strchr("/%", *sign)) {
-        ptx_fail(self, "division by zero");
-    } else if (right->kind == PTX_INTEGER && (left->kind == PTX_INTEGER || is_offset)) {
-        left->value = fold(sign, left->value, right->value);
+    ptx_span span = {left->span.start, right->span.end};
+    bool is_pair = strcmp(sign, "|") == 0;
+    if (ptx_is_constant(left) && ptx_is_constant(right)) {
+        fail_if(self, ptx_fold_infix(left, sign, right));
+    } else if (self->is_module && !is_pair) {
+        ptx_fail(self,
+                 "an operand is a name, a number, or a name plus a number, as in a+4 or a+-4");
+    } else if (!ptx_is_constant(left) && right->kind == PTX_INTEGER && strchr("+-", *sign)) {
+        left->value += *sign == '+' ? right->value : -right->value;
+        left->has_offset = true;
     } else {
         ptx_operand both[] = {*left, *right};
-        *left = (ptx_operand){.kind = strcmp(sign, "|") == 0 ? PTX_PAIR : PTX_FORMULA,
+        *left = (ptx_operand){.kind = is_pair ? PTX_PAIR : PTX_FORMULA,
                               .count = 2,
-                              .parts = arena_copy(self->memory, both, sizeof both),
-                              .span = left->span};
+                              .parts = arena_copy(self->memory, both, sizeof both)};
     }
-    left->span.end = right->span.end;
+    left->span = span;
 }
 
-static ptx_operand read_infixes(ptx_reader *self, unsigned lowest)
+static ptx_operand read_infixes(ptx_reader *self, ptx_operand left, unsigned lowest)
 {
-    ptx_operand left = ptx_read_term(self);
     unsigned depth = self->depth;
     for (const infix *sign; (sign = next_infix(self)) && sign->precedence >= lowest;) {
         ptx_advance(self, strlen(sign->text));
-        self->depth++;
-        ptx_operand right = read_infixes(self, sign->precedence + 1U);
+        /* Constants are folded as they come, and anything else nests. */
+        self->depth += !ptx_is_constant(&left);
+        ptx_operand right = read_infixes(self, ptx_read_term(self), sign->precedence + 1U);
         combine(self, &left, sign->text, &right);
     }
     self->depth = depth;
     return left;
 }
 
+/* All that follows the plus is the offset, so that a+1<<3 is a+8. */
+static void read_offset(ptx_reader *self, ptx_operand *base)
+{
+    self->depth++;
+    ptx_operand offset = ptx_read_operand(self);
+    self->depth--;
+    bool is_generic = base->kind == PTX_FORMULA && g_strcmp0(base->name, "generic") == 0;
+    if (offset.kind != PTX_INTEGER || (base->kind != PTX_NAME && !is_generic) || base->selector ||
+        base->inverted || base->negated)
+        ptx_fail(self, "only an integer can be added, and only to a plain name");
+    base->value = offset.value;
+    base->has_offset = true;
+    base->span.end = offset.span.end;
+}
+
 ptx_operand ptx_read_operand(ptx_reader *self)
 {
-    ptx_operand operand = read_infixes(self, 0);
+    ptx_operand operand = ptx_read_term(self);
+    if (self->is_module && !ptx_is_constant(&operand) && ptx_accept(self, '+')) {
+        read_offset(self, &operand);
+        return operand;
+    }
+    operand = read_infixes(self, operand, 0);
     if (operand.kind != PTX_INTEGER || !ptx_accept(self, '?'))
         return operand;
     self->depth++;
@@ -268,5 +326,7 @@ ptx_operand ptx_read_operand(ptx_reader *self)
     ptx_expect(self, ':');
     ptx_operand when_false = ptx_read_operand(self);
     self->depth--;
+    if (self->is_module && (when_true.kind != PTX_INTEGER || when_false.kind != PTX_INTEGER))
+        ptx_fail(self, "?: chooses between integers");
     return operand.value ? when_true : when_false;
 }

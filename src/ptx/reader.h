@@ -10,6 +10,7 @@ typedef struct {
     unsigned depth;
     arena *memory;
     ptx_text *result;
+    bool is_module; /* and not a template */
 } ptx_reader;
 
 static inline uint32_t ptx_offset(const ptx_reader *self)

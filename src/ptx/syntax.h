@@ -20,7 +20,7 @@ typedef enum {
     PTX_ADDRESS, /* [a+4] or [texture, {x, y}] */
     PTX_PAIR,    /* a|b */
     PTX_LIST,    /* (a, b) in a call */
-    PTX_FORMULA, /* of names, whose value is not known here; name is a function such as generic */
+    PTX_FORMULA, /* a[i], generic(a) or 0xFF(a); in a template, also any expression of names */
 } ptx_operand_kind;
 
 typedef struct ptx_operand ptx_operand;
@@ -28,6 +28,10 @@ typedef struct ptx_operand ptx_operand;
 struct ptx_operand {
     uint8_t kind;
     bool inverted, negated; /* !a and -a */
+    bool has_offset;        /* a+0 has one, and a has none */
+    bool is_unsigned;       /* of an integer */
+    bool is_in_parentheses; /* of a number */
+    bool is_unified;        /* [a].unified */
     uint32_t count;
     ptx_operand *parts;
     const char *name;
@@ -44,8 +48,10 @@ typedef struct {
     uint32_t alignment;
     uint32_t range;    /* the 8 of %r<8>, or 0 */
     uint64_t elements; /* of an array; 0 if it is not given */
+    LIST(uint64_t) dimensions;
     const ptx_operand *initial;
     ptx_span span;
+    uint32_t declared_at; /* outside functions: the byte from which its name is known */
 } ptx_variable;
 
 typedef enum {
@@ -76,4 +82,6 @@ typedef struct {
     uint32_t error_offset;
 } ptx_text;
 
+/* In a template a name may stand for a number, so that any operator may be applied to it. */
 ptx_text ptx_parse(const char *text, arena *memory);
+ptx_text ptx_parse_module(const char *text, arena *memory);

@@ -4,14 +4,6 @@
 
 enum { WIDEST = 16, MOST_ELEMENTS = 8 };
 
-static const char access_words[] =
-    "v2|v4|v8|weak|volatile|relaxed|acquire|release|acq_rel|mmio|cta|cluster|gpu|sys|nc|ca|cg|cs|"
-    "lu|cv|wb|wt|"
-    "L1::evict_normal|L1::evict_unchanged|L1::evict_first|L1::evict_last|L1::no_allocate|L2::evict_"
-    "normal|"
-    "L2::evict_first|L2::evict_last|L2::cache_hint|L2::64B|L2::128B|L2::256B|"
-    "and|or|xor|exch|cas|add|min|max|inc|dec|noftz";
-
 void ptx_add_access(ptx_translation *self, run_operation operation, ptx_address address,
                     const run_value data[2], run_value result)
 {
@@ -73,37 +65,34 @@ static bool read_payload(ptx_translation *self, payload *data, uint32_t index)
                       {.bytes = (uint8_t)(count * size),
                        .is_signed = type->class == PTX_SIGNED && count == 1,
                        .coherent = HAS(self, "volatile|relaxed|acquire|release|acq_rel|mmio|cv")}};
-    if (!size)
-        ptx_malformed(self, NULL, "memory holds no .%s", type->name);
-    else if (count * size > WIDEST)
+    if (count * size > WIDEST)
         ptx_lacking(self);
     else if (data->elements && size == WIDEST &&
              (data->elements->kind != PTX_IS_REGISTER || data->elements->bits != type->bits))
-        ptx_malformed(self, data->elements, "a register of 128 bits is wanted here");
+        ptx_lacking(self);
     return data->elements && !self->obstacle.insn;
 }
 
 /* The register itself, where an access can use it as it is. */
-static run_value direct_rows(const payload *data)
+static run_value direct_rows(ptx_translation *self, const payload *data)
 {
     const ptx_value *only = data->elements;
     bool fits = data->count == 1 && only->kind == PTX_IS_REGISTER &&
-                only->bits >= data->type->bits &&
+                only->written_parts == PTX_PART_VALUE && only->bits >= data->type->bits &&
                 ptx_rows_in(only) == run_words_in(&data->operation);
+    ptx_use(self, only, fits ? PTX_PART_VALUE : 0);
     return fits ? ptx_rows_of(only) : RUN_NONE;
 }
 
 static run_value gather(ptx_translation *self, const payload *data)
 {
     run_builder *builder = self->builder;
-    if (direct_rows(data).words)
-        return direct_rows(data);
+    if (direct_rows(self, data).words)
+        return direct_rows(self, data);
     run_value rows = run_temporary(builder, run_words_in(&data->operation), false);
     for (unsigned i = 0, at = 0; i < data->count; i++, at += data->size) {
         run_value to = run_register(rows.reg + at / 4, ptx_words_in(data->type));
-        run_value value = data->elements[i].kind == PTX_IS_SINK
-                              ? run_constant(0)
-                              : ptx_read_loosely(self, &data->elements[i], data->type);
+        run_value value = ptx_read_loosely(self, &data->elements[i], data->type);
         if (at % 4 && data->size == 2)
             value = APPLY(builder, pack, to, value);
         else if (at % 4)
@@ -154,14 +143,14 @@ static bool load_argument(ptx_translation *self, const payload *data, ptx_addres
 void ptx_run_load(ptx_translation *self)
 {
     payload data;
-    if (!ptx_allow_words(self, access_words) || !ptx_expect_operands(self, 2, 3) ||
-        !read_payload(self, &data, 0))
+    if (!read_payload(self, &data, 0))
         return;
-    ptx_address address = ptx_read_address(self, &self->insn->operands[1], self->opcode->spaces[0]);
+    ptx_address address = ptx_read_address(self, &self->insn->operands[1], ptx_space_at(self, 0));
     if (load_argument(self, &data, address))
         return;
-    if (direct_rows(&data).words)
-        ptx_add_access(self, data.operation, address, (run_value[2]){{0}}, direct_rows(&data));
+    if (direct_rows(self, &data).words)
+        ptx_add_access(self, data.operation, address, (run_value[2]){{0}},
+                       direct_rows(self, &data));
     else
         scatter(self, &data, ptx_load(self, data.operation, address));
 }
@@ -187,10 +176,9 @@ void ptx_run_store(ptx_translation *self)
         ptx_run_remote_store(self);
         return;
     }
-    if (!ptx_allow_words(self, access_words) || !ptx_expect_operands(self, 2, 3) ||
-        !read_payload(self, &data, 1))
+    if (!read_payload(self, &data, 1))
         return;
-    ptx_address address = ptx_read_address(self, self->insn->operands, self->opcode->spaces[0]);
+    ptx_address address = ptx_read_address(self, self->insn->operands, ptx_space_at(self, 0));
     add_release(self, HAS(self, "release"));
     ptx_store(self, data.operation, address, gather(self, &data));
 }
@@ -218,11 +206,10 @@ void ptx_run_atomic(ptx_translation *self)
     }
     uint32_t returns = ptx_is(self->insn, "atom"), count = returns + 2 + HAS(self, "cas");
     payload data, result;
-    if (!ptx_allow_words(self, access_words) || !ptx_expect_operands(self, count, count + 1) ||
-        !read_payload(self, &data, returns + 1) || !read_payload(self, &result, returns ? 0 : 1))
+    if (!read_payload(self, &data, returns + 1) || !read_payload(self, &result, returns ? 0 : 1))
         return;
     ptx_address address =
-        ptx_read_address(self, &self->insn->operands[returns], self->opcode->spaces[0]);
+        ptx_read_address(self, &self->insn->operands[returns], ptx_space_at(self, 0));
     run_operation operation = ptx_atomic_operation(self, data.type, address.space == PTX_SHARED);
     unsigned words = run_words_in(&operation);
     add_release(self, HAS(self, "release|acq_rel"));
@@ -254,8 +241,9 @@ static const run_step *proxy_fence_step(run_wave *wave, const run_step *step)
 
 void ptx_run_fence(ptx_translation *self)
 {
+    ptx_space space = ptx_space_at(self, 0);
     if (!HAS(self, "proxy"))
         add_release(self, !HAS(self, "mbarrier_init|acquire"));
-    else if (HAS(self, "async|async::generic") && self->opcode->spaces[0] != PTX_GLOBAL)
+    else if (HAS(self, "async|async::generic") && space != PTX_GLOBAL)
         ptx_add_step(self, proxy_fence_step, NULL, RUN_NONE, RUN_NONE, RUN_NONE);
 }

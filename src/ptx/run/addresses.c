@@ -22,47 +22,68 @@ static run_value base_of(const ptx_translation *self, const ptx_value *symbol)
     return RUN_NONE;
 }
 
-run_value ptx_address_of_symbol(ptx_translation *self, const ptx_value *symbol)
-{
-    run_value base = base_of(self, symbol);
-    return base.words ? APPLY(self->builder, add_32, base, run_constant(symbol->value))
-                      : run_constant(symbol->value +
-                                     (symbol->space == PTX_PARAM ? window_of(PTX_PARAM) : 0));
-}
-
 static bool is_offset(ptx_space space)
 {
     return space == PTX_SHARED || space == PTX_LOCAL;
 }
 
-static ptx_address address_of_symbol(ptx_translation *self, const ptx_value *symbol,
-                                     ptx_space space)
+/* The index of table[%r1], in bytes. */
+static run_value scaled_index(ptx_translation *self, const ptx_value *symbol)
 {
-    bool matches =
-        !space || space == symbol->space || (space == PTX_PARAM && symbol->space == PTX_LOCAL);
-    if (!matches)
+    run_builder *builder = self->builder;
+    const ptx_value *index = symbol->index;
+    run_value stride = run_constant(symbol->stride),
+              number = ptx_read(self, index, index->bits == 64 ? PTX_TYPE(b64) : PTX_TYPE(b32));
+    if (is_offset(symbol->space))
+        return APPLY(builder, mul_32, run_word(number, 0), stride);
+    return index->bits == 64 ? APPLY(builder, mul_64, number, stride)
+                             : APPLY(builder, wide_i32, number, stride);
+}
+
+static ptx_address place_of(ptx_translation *self, const ptx_value *symbol)
+{
+    run_builder *builder = self->builder;
+    run_value base = base_of(self, symbol);
+    ptx_use(self, symbol, PTX_PART_VALUE);
+    if (symbol->index) {
+        run_value index = scaled_index(self, symbol);
+        base = base.words ? APPLY(builder, add_32, base, index) : index;
+    }
+    return (ptx_address){
+        .space = is_offset(symbol->space) ? symbol->space : PTX_GLOBAL,
+        .value = base.words ? run_rows(builder, base, is_offset(symbol->space) ? 1 : 2) : base,
+        .offset = symbol->value + (symbol->space == PTX_PARAM ? window_of(PTX_PARAM) : 0)};
+}
+
+run_value ptx_address_of_symbol(ptx_translation *self, const ptx_value *symbol)
+{
+    return ptx_whole_address(self, place_of(self, symbol));
+}
+
+static void check_space(ptx_translation *self, const ptx_value *symbol, ptx_space space)
+{
+    if (space && space != symbol->space && (space != PTX_PARAM || symbol->space != PTX_LOCAL))
         ptx_malformed(self, symbol, "%s is not in the state space that this instruction names",
                       symbol->written->name);
-    if (!is_offset(symbol->space))
-        return (ptx_address){PTX_GLOBAL, RUN_NONE, ptx_address_of_symbol(self, symbol).constant};
-    run_value base = base_of(self, symbol);
-    return (ptx_address){symbol->space, base.words ? run_rows(self->builder, base, 1) : base,
-                         symbol->value};
 }
 
 ptx_address ptx_read_address(ptx_translation *self, const ptx_value *operand, ptx_space space)
 {
-    const ptx_value *base =
-        operand->kind == PTX_IS_ADDRESS && operand->count ? operand->parts : NULL;
-    ptx_address address = {!space || is_offset(space) ? space : PTX_GLOBAL, RUN_NONE,
-                           base ? base->value : 0};
-    if (base && base->kind == PTX_IS_SYMBOL)
-        return address_of_symbol(self, base, space);
-    if (base && base->kind == PTX_IS_REGISTER && base->bits >= 16 && base->bits <= 64)
-        address.value = run_register(
-            ptx_rows_of(base).reg, is_offset(space) || space == PTX_PARAM ? 1 : ptx_rows_in(base));
-    else if (!base || base->kind != PTX_IS_NUMBER)
-        ptx_malformed(self, operand, "an address such as [%%rd1+4] is wanted here");
+    const ptx_value *base = operand->kind == PTX_IS_ADDRESS ? operand->parts : operand;
+    if (base->kind == PTX_IS_SYMBOL) {
+        check_space(self, base, space);
+        return place_of(self, base);
+    }
+    ptx_address address = {!space || is_offset(space) ? space : PTX_GLOBAL, RUN_NONE, base->value};
+    unsigned words = is_offset(space) || space == PTX_PARAM ? 1 : ptx_rows_in(base);
+    ptx_use(self, base, PTX_PART_VALUE | PTX_PART_OFFSET);
+    if (base->kind == PTX_IS_REGISTER)
+        address.value = run_register(ptx_rows_of(base).reg, words);
+    else if (base->kind == PTX_IS_SPECIAL)
+        address.value = run_rows(self->builder, run_word(ptx_special(self, base), 0), 1);
+    /* What lies above a narrow register's bits is undefined. */
+    if (base->kind == PTX_IS_REGISTER && base->bits == 16)
+        address.value = APPLY(self->builder, low_u16, address.value);
     address.offset += space == PTX_PARAM ? window_of(PTX_PARAM) : 0;
     return address;
 }
@@ -81,9 +102,10 @@ run_value ptx_whole_address(ptx_translation *self, ptx_address address)
 
 static run_value convert(ptx_translation *self, run_value address, ptx_space space)
 {
+    bool is_to_space = HAS(self, "to");
     if (space == PTX_GLOBAL)
         return address;
-    uint64_t window = HAS(self, "to") && is_offset(space) ? 0 : window_of(space);
+    uint64_t window = is_to_space && is_offset(space) ? 0 : window_of(space);
     return APPLY(self->builder, join, run_word(address, 0), run_constant(window >> 32));
 }
 
@@ -116,10 +138,9 @@ void ptx_run_address_space(ptx_translation *self)
 {
     run_builder *builder = self->builder;
     const ptx_insn *insn = self->insn;
-    ptx_space space = self->opcode->spaces[0];
-    uint32_t count = 2 + ptx_is(insn, "mapa");
-    if (!ptx_allow_words(self, "to") || !ptx_expect_operands(self, count, count))
-        return;
+    ptx_space space = ptx_space_at(self, 0);
+    if (insn->operands[1].kind == PTX_IS_SYMBOL && !HAS(self, "to"))
+        check_space(self, &insn->operands[1], space);
     const ptx_type *type = ptx_is(insn, "isspacep") ? PTX_TYPE(u64) : ptx_type_at(self, 0);
     run_value address = ptx_read(self, &insn->operands[1], type), low = run_word(address, 0);
     if (ptx_is(insn, "isspacep")) {
@@ -132,8 +153,6 @@ void ptx_run_address_space(ptx_translation *self)
                     APPLY(builder, and_32, low, run_constant(RUN_BLOCK_STRIDE - 1)));
         ptx_write(self, insn->operands,
                   type->bits == 64 ? APPLY(builder, join, low, run_word(address, 1)) : low, type);
-    } else if (!space) {
-        ptx_malformed(self, NULL, "cvta needs a state space");
     } else {
         ptx_write(self, insn->operands, convert(self, address, space), type);
     }

@@ -1,7 +1,7 @@
 /* The instructions whose meaning is a formula of tables/ptx/meanings.txt. */
 #include "ptx/run/translate.h"
 
-enum { MOST_WORDS = 12 };
+enum { MOST_WORDS = 12, FIRST_IEEE_ARCHITECTURE = 20 };
 
 static int compare_words(const void *left, const void *right)
 {
@@ -20,15 +20,54 @@ const ptx_meaning *ptx_find_meaning(const char *base, const char **modifiers,
     return bsearch(&key->str, ptx_meanings, ptx_meaning_count, sizeof *ptx_meanings, compare_words);
 }
 
+static bool has_type(const ptx_opcode *opcode, const char *name)
+{
+    for (size_t i = 0; i < opcode->type_count; i++)
+        if (strcmp(opcode->types[i]->name, name) == 0)
+            return true;
+    return false;
+}
+
+/* PTX for sm_1x flushes f32 subnormals without saying so, on whichever GPU it runs. */
+static bool is_flushed_by_target(const ptx_translation *self)
+{
+    const ptx_module *module = self->kernel->code->module;
+    const ptx_opcode *opcode = self->opcode;
+    if (module->architecture >= FIRST_IEEE_ARCHITECTURE || ptx_is(self->insn, "selp"))
+        return false;
+    if (ptx_is(self->insn, "cvt"))
+        return has_type(opcode, "f32") && (!has_type(opcode, "f64") || module->version <= 14);
+    return opcode->types[opcode->type_count - 1] == PTX_TYPE(f32);
+}
+
+/* Old PTX could leave out how these round. */
+static const char *implied_rounding(const ptx_translation *self)
+{
+    static const char *const bases[] = {"mad", "div", "rcp", "sqrt", "rsqrt",
+                                        "sin", "cos", "lg2", "ex2",  NULL};
+    const ptx_opcode *opcode = self->opcode;
+    if (opcode->types[0]->class != PTX_FLOAT || !g_strv_contains(bases, opcode->base) ||
+        ptx_has(opcode, "rn|rz|rm|rp|approx|full"))
+        return NULL;
+    bool is_exact =
+        ptx_is(self->insn, "mad") || (opcode->types[0]->bits == 64 && !ptx_is(self->insn, "rsqrt"));
+    return is_exact ? "rn" : "approx";
+}
+
 /* Leaves out the types, and the words that are dealt with elsewhere. */
-static void list_modifiers(const ptx_opcode *opcode, const char *const *left_out,
+static void list_modifiers(ptx_translation *self, const char *const *left_out,
                            const char *words[MOST_WORDS])
 {
     size_t count = 0;
-    for (size_t i = 0; i < opcode->modifiers.count && count + 2 < MOST_WORDS; i++)
-        if (!ptx_type_named(opcode->modifiers.items[i]) &&
-            !g_strv_contains(left_out, opcode->modifiers.items[i]))
-            words[count++] = opcode->modifiers.items[i];
+    for (size_t i = 0; i < self->opcode->modifiers.count; i++) {
+        const char *word = self->opcode->modifiers.items[i];
+        if (!g_strv_contains(left_out, word) && HAS(self, word) && !ptx_type_named(word))
+            words[count++] = word;
+    }
+    if (is_flushed_by_target(self) && !HAS(self, "ftz"))
+        words[count++] = "ftz";
+    if (implied_rounding(self))
+        words[count++] = implied_rounding(self);
     words[count] = NULL;
 }
 
@@ -48,7 +87,8 @@ static void set_mode(ptx_translation *self, const ptx_type *const *types, size_t
         is_single |= types[i] == PTX_TYPE(f32) || g_str_has_prefix(types[i]->name, "bf16");
     self->builder->mode = (uint8_t)(rounding | rounding << RUN_NOT_SINGLE);
     /* An H100 does not flush an f32 on its way to f16. */
-    if (HAS(self, "ftz") && !(is_single && types[0] == PTX_TYPE(f16)))
+    if ((HAS(self, "ftz") || is_flushed_by_target(self)) &&
+        !(is_single && types[0] == PTX_TYPE(f16)))
         self->builder->mode |= (RUN_FLUSH_SOURCES | RUN_FLUSH_RESULT)
                                << (is_single ? 0 : RUN_NOT_SINGLE);
 }
@@ -103,7 +143,7 @@ static const ptx_meaning *meaning_of(ptx_translation *self, const char *base,
                                      size_t count)
 {
     const ptx_meaning *meaning = ptx_find_meaning(base, modifiers, types, count);
-    if (!meaning && ptx_allow_words(self, ptx_arithmetic_words) && ptx_type_at(self, 0))
+    if (!meaning)
         ptx_lacking(self);
     return meaning;
 }
@@ -115,11 +155,11 @@ void ptx_run_arithmetic(ptx_translation *self)
     run_builder *builder = self->builder;
     const char *modifiers[MOST_WORDS];
     bool converts = ptx_is(insn, "cvt");
-    list_modifiers(self->opcode, (const char *[]){NULL}, modifiers);
+    list_modifiers(self, (const char *[]){NULL}, modifiers);
     const ptx_meaning *meaning =
         meaning_of(self, self->opcode->base, modifiers, types, self->opcode->type_count);
     uint32_t count = meaning ? (uint32_t)strlen(meaning->letters) : 0;
-    if (!meaning || !ptx_expect_operands(self, count, count))
+    if (!meaning)
         return;
     run_value sources[PTX_CARRY_SOURCE + 1] = {[PTX_CARRY_SOURCE] = run_register(PTX_CARRY, 1)};
     for (uint32_t i = 1; i < count; i++)
@@ -168,12 +208,9 @@ void ptx_run_comparison(ptx_translation *self)
     const ptx_type *type = ptx_type_at(self, gives_number),
                    *result = gives_number ? ptx_type_at(self, 0) : PTX_TYPE(pred);
     const char *modifiers[MOST_WORDS];
-    bool may_flush = type->class == PTX_FLOAT && type->bits < 64;
-    list_modifiers(self->opcode,
-                   (const char *[]){"and", "or", "xor", may_flush ? NULL : "ftz", NULL}, modifiers);
+    list_modifiers(self, (const char *[]){"and", "or", "xor", NULL}, modifiers);
     const ptx_meaning *meaning = meaning_of(self, "setp", modifiers, &type, 1);
-    uint32_t count = 3 + HAS(self, "and|or|xor");
-    if (!meaning || !ptx_expect_operands(self, count, count))
+    if (!meaning)
         return;
     const ptx_value *operands = self->insn->operands, *results[2];
     run_value sources[PTX_CARRY_SOURCE + 1] = {ptx_read(self, &operands[1], type),

@@ -190,14 +190,9 @@ static void bring(ptx_translation *self, unsigned slot, run_value value)
 
 static void run_block_barrier(ptx_translation *self, bool is_aligned)
 {
-    uint32_t votes = HAS(self, "red"), least = 1 + 2 * votes + HAS(self, "arrive");
+    uint32_t votes = HAS(self, "red");
     run_value yes = run_register(PTX_TAKEN, 1), all = run_register(PTX_TAKEN + 1, 1);
-    if (!ptx_expect_operands(self, least, 2 + 2 * votes))
-        return;
-    run_value number = READ(self, votes, u32);
-    if (number.is_constant && number.constant >= PTX_BARRIERS)
-        ptx_malformed(self, &self->insn->operands[votes], "barriers are numbered from 0 to 15");
-    bring(self, 0, number);
+    bring(self, 0, READ(self, votes, u32));
     bring(self, 1,
           self->insn->operand_count == 2 + 2 * votes ? READ(self, votes + 1, u32)
                                                      : run_constant(0));
@@ -219,10 +214,6 @@ static void run_block_barrier(ptx_translation *self, bool is_aligned)
 void ptx_run_barrier(ptx_translation *self)
 {
     bool is_aligned = ptx_is(self->insn, "bar") || HAS(self, "aligned");
-    if (!ptx_allow_words(
-            self,
-            "cta|cluster|warp|sync|arrive|wait|red|popc|and|or|aligned|release|acquire|relaxed"))
-        return;
     if (HAS(self, "warp")) {
         run_assign(self->builder, run_register(PTX_MEMBERS, 1), READ(self, 0, b32), PTX_ACTIVE);
         ptx_add_meeting(self, (ptx_meeting){.has_members = true});

@@ -12,8 +12,7 @@ static run_operand rows_for(ptx_translation *self, run_value value)
 
 ptx_bulk_form ptx_read_bulk_form(ptx_translation *self, uint32_t index)
 {
-    ptx_bulk_form form = {!HAS(self, "bulk_group") && self->opcode->spaces[0] != PTX_GLOBAL,
-                          HAS(self, "multicast::cluster")};
+    ptx_bulk_form form = {!HAS(self, "bulk_group"), HAS(self, "multicast::cluster")};
     if (form.to_shared)
         form.mbarrier = rows_for(self, ptx_read_shared_address(self, index));
     if (form.is_multicast)
@@ -162,10 +161,8 @@ static run_value read_generic(ptx_translation *self, uint32_t index, ptx_space s
 
 void ptx_run_bulk_copy(ptx_translation *self)
 {
-    const uint8_t *spaces = self->opcode->spaces;
+    const ptx_space spaces[] = {ptx_space_at(self, 0), ptx_space_at(self, 1)};
     ptx_bulk_form form = ptx_read_bulk_form(self, 3);
-    if (self->opcode->space_count != 2)
-        ptx_malformed(self, NULL, "a bulk copy names two state spaces");
     if (HAS(self, "reduce")) {
         run_operation reduction = ptx_atomic_operation(self, ptx_type_at(self, 0), false);
         form.formula = reduction.formula;

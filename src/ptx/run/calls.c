@@ -19,9 +19,21 @@ static ptx_address local_symbol(ptx_translation *self, const ptx_value *symbol)
 
 static uint32_t size_of(const ptx_value *value)
 {
-    return value->kind == PTX_IS_SYMBOL && value->space == PTX_LOCAL ? value->count
-           : value->kind == PTX_IS_REGISTER                          ? 4 * ptx_rows_in(value)
-                                                                     : 8;
+    if (value->kind == PTX_IS_SYMBOL)
+        return value->count;
+    return value->kind == PTX_IS_REGISTER ? 4 * ptx_rows_in(value) : 8;
+}
+
+/* A call's results come first, and then its arguments. Gives NULL if the callee is not known. */
+static const ptx_variable *parameter_of(const ptx_insn *call, size_t index)
+{
+    return call->signature ? &call->signature->variables.items[index] : NULL;
+}
+
+static uint32_t place_slot(uint64_t *end, const ptx_value *value, const ptx_variable *parameter)
+{
+    uint32_t declared = parameter ? ptx_size_of(parameter) : 0;
+    return ptx_place_parameter(end, MAX(declared, size_of(value)), PTX_FRAME_ALIGNMENT);
 }
 
 static void copy_local(ptx_translation *self, ptx_address to, ptx_address from, uint32_t size)
@@ -37,25 +49,34 @@ static void copy_local(ptx_translation *self, ptx_address to, ptx_address from, 
     }
 }
 
-static void pass(ptx_translation *self, const ptx_value *value, ptx_address slot, bool to_slot)
+static void pass_scalar(ptx_translation *self, const ptx_value *value, const ptx_type *type,
+                        uint32_t bytes, ptx_address slot, bool to_slot)
 {
-    run_operation operation = {.bytes = (uint8_t)size_of(value)};
-    uint32_t mark = ptx_mark(self);
-    if (value->kind == PTX_IS_SYMBOL && value->space == PTX_LOCAL)
-        copy_local(self, to_slot ? slot : local_symbol(self, value),
-                   to_slot ? local_symbol(self, value) : slot, value->count);
-    else if (to_slot)
+    run_operation operation = {.bytes = (uint8_t)bytes};
+    if (to_slot)
         ptx_store(self, operation, slot,
-                  value->kind == PTX_IS_REGISTER
-                      ? ptx_rows_of(value)
-                      : ptx_read(self, value,
-                                 value->written && value->written->kind == PTX_SINGLE
-                                     ? PTX_TYPE(f32)
-                                     : PTX_TYPE(b64)));
+                  value->kind == PTX_IS_REGISTER ? ptx_rows_of(value)
+                                                 : ptx_read(self, value, type));
     else if (value->kind == PTX_IS_REGISTER)
         ptx_add_access(self, operation, slot, (run_value[2]){{0}}, ptx_rows_of(value));
-    else if (value->kind != PTX_IS_SINK)
-        ptx_malformed(self, value, "a result goes to a register or a .param variable");
+}
+
+static void pass(ptx_translation *self, const ptx_value *value, const ptx_variable *parameter,
+                 ptx_address slot, bool to_slot)
+{
+    const ptx_type *type = parameter ? parameter->type : PTX_TYPE(b64);
+    uint32_t mark = ptx_mark(self);
+    if (value->kind == PTX_IS_SYMBOL) {
+        copy_local(self, to_slot ? slot : local_symbol(self, value),
+                   to_slot ? local_symbol(self, value) : slot, value->count);
+    } else if (value->kind != PTX_IS_VECTOR) {
+        pass_scalar(self, value, type, size_of(value), slot, to_slot);
+    } else if (!parameter) {
+        ptx_lacking(self);
+    } else {
+        for (uint32_t i = 0, bytes = type->bits / 8U; i < value->count; i++, slot.offset += bytes)
+            pass_scalar(self, &value->parts[i], type, bytes, slot, to_slot);
+    }
     ptx_rewind(self, mark);
 }
 
@@ -68,7 +89,8 @@ static void pass_registers(ptx_translation *self, size_t first, bool to_slot)
         uint32_t offset =
             ptx_place_parameter(&end, ptx_size_of(&head->variables.items[i]), PTX_FRAME_ALIGNMENT);
         if (i >= first && self->insn->operands[i - first].kind != PTX_IS_SYMBOL)
-            pass(self, &self->insn->operands[i - first], local_at(PTX_FRAME, offset), to_slot);
+            pass(self, &self->insn->operands[i - first], &head->variables.items[i],
+                 local_at(PTX_FRAME, offset), to_slot);
     }
 }
 
@@ -153,16 +175,17 @@ void ptx_run_call(ptx_translation *self)
         return;
     }
     for (uint32_t i = 0; i < results->count; i++)
-        ptx_place_parameter(&end, size_of(&results->parts[i]), PTX_FRAME_ALIGNMENT);
+        place_slot(&end, &results->parts[i], parameter_of(insn, i));
     uint64_t whole = end;
     for (uint32_t i = 0; i < arguments->count; i++)
-        ptx_place_parameter(&whole, size_of(&arguments->parts[i]), PTX_FRAME_ALIGNMENT);
+        place_slot(&whole, &arguments->parts[i], parameter_of(insn, results->count + i));
     check_stack(self, APPLY(builder, add_32, run_register(PTX_TOP, 1), run_constant(whole)));
-    for (uint32_t i = 0; i < arguments->count; i++)
-        pass(self, &arguments->parts[i],
-             local_at(PTX_TOP, ptx_place_parameter(&end, size_of(&arguments->parts[i]),
-                                                   PTX_FRAME_ALIGNMENT)),
+    for (uint32_t i = 0; i < arguments->count; i++) {
+        const ptx_value *argument = &arguments->parts[i];
+        const ptx_variable *parameter = parameter_of(insn, results->count + i);
+        pass(self, argument, parameter, local_at(PTX_TOP, place_slot(&end, argument, parameter)),
              true);
+    }
     ptx_store(self, (run_operation){.bytes = 8}, local_at(PTX_TOP, 0),
               APPLY(builder, join, run_constant(insn[1].address), run_register(PTX_FRAME, 1)));
     set(self, PTX_FRAME, run_register(PTX_TOP, 1));
@@ -176,11 +199,12 @@ void ptx_run_resumption(ptx_translation *self)
 {
     const ptx_value *results = self->insn->operands;
     uint64_t end = PTX_FRAME_HEAD;
-    for (uint32_t i = 0; i < results->count && !is_library_call(self->insn - 1); i++)
-        pass(self, &results->parts[i],
-             local_at(PTX_TOP,
-                      ptx_place_parameter(&end, size_of(&results->parts[i]), PTX_FRAME_ALIGNMENT)),
+    for (uint32_t i = 0; i < results->count && !is_library_call(self->insn - 1); i++) {
+        const ptx_value *result = &results->parts[i];
+        const ptx_variable *parameter = parameter_of(self->insn - 1, i);
+        pass(self, result, parameter, local_at(PTX_TOP, place_slot(&end, result, parameter)),
              false);
+    }
 }
 
 static run_value rounded_up(run_builder *builder, run_value value, uint64_t alignment)

@@ -147,15 +147,8 @@ static run_value load_source(ptx_translation *self, ptx_address source, uint32_t
 
 static void run_small_copy(ptx_translation *self)
 {
-    if (!ptx_allow_words(self, "async|ca|cg|L2::cache_hint|L2::64B|L2::128B|L2::256B") ||
-        !ptx_expect_operands(self, 3, 5))
-        return;
     const ptx_value *operands = self->insn->operands;
     uint64_t size = ptx_immediate(self, &operands[2]);
-    if (size != 4 && size != 8 && size != 16) {
-        ptx_malformed(self, &operands[2], "cp.async copies 4, 8 or 16 bytes");
-        return;
-    }
     run_value data =
         load_source(self, ptx_read_address(self, &operands[1], PTX_GLOBAL), (uint32_t)size);
     ptx_store(self, (run_operation){.bytes = (uint8_t)size, .shared_track = PTX_COPY_TRACK},
@@ -182,9 +175,6 @@ void ptx_run_copy(ptx_translation *self)
         ptx_run_mbarrier(self);
     else if (!HAS(self, "bulk"))
         run_small_copy(self);
-    else if (ptx_allow_words(
-                 self, "async|bulk|reduce|tensor|1d|2d|3d|4d|5d|tile|im2col|im2col_no_offs|bulk_"
-                       "group|mbarrier::complete_tx::bytes|"
-                       "multicast::cluster|L2::cache_hint|and|or|xor|add|inc|dec|min|max|noftz"))
+    else
         (HAS(self, "tensor") ? ptx_run_tensor_copy : ptx_run_bulk_copy)(self);
 }

@@ -17,12 +17,6 @@ static void meet(ptx_translation *self, ptx_meeting meeting, uint32_t members)
     ptx_add_meeting(self, meeting);
 }
 
-static bool check_form(ptx_translation *self, const char *words, uint32_t count)
-{
-    count += HAS(self, "sync");
-    return ptx_allow_words(self, words) && ptx_expect_operands(self, count, count);
-}
-
 static uint32_t kind_of(const run_step *step)
 {
     return ((const ptx_meeting *)step->detail)->kind;
@@ -65,10 +59,6 @@ void ptx_run_shuffle(ptx_translation *self)
     run_builder *builder = self->builder;
     int mode = ptx_choice(self, "up|down|bfly|idx");
     const ptx_value *results[2];
-    if (mode < 0)
-        ptx_malformed(self, NULL, "shfl needs .up, .down, .bfly or .idx");
-    if (mode < 0 || !check_form(self, "sync|up|down|bfly|idx", 4))
-        return;
     run_value lane = run_lane_numbers(builder), last = run_constant(PTX_LANES - 1),
               limits = READ(self, 3, b32);
     run_value distance = APPLY(builder, and_32, READ(self, 2, b32), last);
@@ -106,16 +96,17 @@ void ptx_run_vote(ptx_translation *self)
 {
     run_builder *builder = self->builder;
     run_value yes = run_register(PTX_TAKEN, 1), no = run_register(PTX_TAKEN + 1, 1);
-    if (!check_form(self, "sync|ballot|all|any|uni", 2))
-        return;
     bring(self, 0, READ(self, 1, pred), 1);
     meet(self, (ptx_meeting){hold_vote}, 2);
-    ptx_write(self, self->insn->operands,
-              HAS(self, "ballot") ? yes
-              : HAS(self, "any")  ? APPLY(builder, nonzero_32, yes)
-                                  : APPLY(builder, is_zero_32,
-                                         HAS(self, "all") ? no : APPLY(builder, min_u32, yes, no)),
-              HAS(self, "ballot") ? PTX_TYPE(b32) : PTX_TYPE(pred));
+    if (HAS(self, "ballot"))
+        ptx_write(self, self->insn->operands, yes, PTX_TYPE(b32));
+    else if (HAS(self, "any"))
+        ptx_write(self, self->insn->operands, APPLY(builder, nonzero_32, yes), PTX_TYPE(pred));
+    else
+        ptx_write(
+            self, self->insn->operands,
+            APPLY(builder, is_zero_32, HAS(self, "uni") ? APPLY(builder, min_u32, yes, no) : no),
+            PTX_TYPE(pred));
 }
 
 /* Each lane takes the members that have its value, and those that do not. */
@@ -141,15 +132,14 @@ void ptx_run_match(ptx_translation *self)
     const ptx_type *type = ptx_type_at(self, 0);
     const ptx_value *results[2];
     run_value same = run_register(PTX_TAKEN, 1), others = run_register(PTX_TAKEN + 1, 1);
-    if (!check_form(self, "sync|any|all", 2))
-        return;
+    bool needs_all = ptx_choice(self, "any|all") == 1;
     ptx_split_pair(self->insn->operands, results);
     bring(self, 0, ptx_read(self, &self->insn->operands[1], type), ptx_words_in(type));
     meet(self, (ptx_meeting){hold_match, ptx_words_in(type)}, 2);
-    ptx_write_loosely(
-        self, results[0],
-        HAS(self, "any") ? same : APPLY(self->builder, select_32, others, run_constant(0), same),
-        PTX_TYPE(b32));
+    ptx_write_loosely(self, results[0],
+                      needs_all ? APPLY(self->builder, select_32, others, run_constant(0), same)
+                                : same,
+                      PTX_TYPE(b32));
     ptx_write(self, results[1], APPLY(self->builder, is_zero_32, others), PTX_TYPE(pred));
 }
 
@@ -177,10 +167,6 @@ void ptx_run_redux(ptx_translation *self)
         {LANE_and_32, LANE_and_32}, {LANE_or_32, LANE_or_32},     {LANE_xor_32, LANE_xor_32}};
     const ptx_type *type = ptx_type_at(self, 0);
     int choice = ptx_choice(self, "add|min|max|and|or|xor");
-    if (choice < 0 || type->class == PTX_FLOAT)
-        ptx_lacking(self);
-    if (choice < 0 || !check_form(self, "sync|add|min|max|and|or|xor", 2))
-        return;
     bring(self, 0, READ(self, 1, b32), 1);
     meet(self, (ptx_meeting){hold_reduction, operations[choice][type->class == PTX_SIGNED]}, 2);
     ptx_write(self, self->insn->operands, run_register(PTX_TAKEN, 1), PTX_TYPE(b32));
@@ -190,8 +176,6 @@ void ptx_run_elect(ptx_translation *self)
 {
     run_builder *builder = self->builder;
     const ptx_value *results[2];
-    if (!check_form(self, "sync", 1))
-        return;
     ptx_split_pair(self->insn->operands, results);
     bring(self, 0, run_constant(1), 1);
     meet(self, (ptx_meeting){hold_vote, 1}, 1);

@@ -2,14 +2,14 @@
 
 #include "run/lanes/numbers.h"
 
-ptx_shape ptx_shape_of(const ptx_translation *self)
+ptx_shape ptx_shape_of(ptx_translation *self)
 {
     for (size_t i = 0; i < self->opcode->modifiers.count; i++) {
         char *at = (char *)self->opcode->modifiers.items[i];
         unsigned sizes[3] = {0};
         for (size_t axis = 0; axis < 3 && *at == "mnk"[axis] && g_ascii_isdigit(at[1]); axis++)
             sizes[axis] = (unsigned)strtoul(at + 1, &at, 10);
-        if (sizes[1] && !*at)
+        if (sizes[1] && !*at && HAS(self, self->opcode->modifiers.items[i]))
             return (ptx_shape){sizes[0], sizes[1], sizes[2]};
     }
     return (ptx_shape){0};

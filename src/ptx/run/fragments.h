@@ -11,7 +11,7 @@ typedef struct {
 typedef enum { PTX_MATRIX_A, PTX_MATRIX_B, PTX_MATRIX_SUM } ptx_matrix_role;
 
 /* From the word such as m16n8k16, or zeros. */
-ptx_shape ptx_shape_of(const ptx_translation *self);
+ptx_shape ptx_shape_of(ptx_translation *self);
 
 /* Sets the kind and size of the elements. Returns false for a type that no matrix has. */
 bool ptx_set_element(ptx_translation *self, run_matrix *matrix, const ptx_type *type);

@@ -280,10 +280,6 @@ void ptx_run_mbarrier(ptx_translation *self)
     const ptx_value *first = ptx_operand_at(self, 0);
     if (ptx_is(self->insn, "cp")) {
         add_step(self, change_step, TRACKS_COPIES | ARRIVES, 0, run_constant(HAS(self, "noinc")));
-    } else if (!ptx_allow_words(self, "init|inval|expect_tx|complete_tx|arrive|arrive_drop|"
-                                      "noComplete|test_wait|try_wait|parity|pending_count|"
-                                      "release|acquire|relaxed|cta|cluster")) {
-        return;
     } else if (HAS(self, "pending_count")) {
         ptx_write(self, first, run_word(READ(self, 1, b64), 1), PTX_TYPE(b32));
     } else if (HAS(self, "test_wait|try_wait")) {
@@ -301,6 +297,7 @@ void ptx_run_mbarrier(ptx_translation *self)
         add_step(self, change_step, INVALIDATES, 0, run_constant(0));
     } else {
         add_step(self, HAS(self, "init") ? init_step : change_step,
-                 HAS(self, "expect_tx") ? EXPECTS : COMPLETES, 0, READ(self, 1, u32));
+                 ptx_choice(self, "complete_tx|expect_tx") == 1 ? EXPECTS : COMPLETES, 0,
+                 READ(self, 1, u32));
     }
 }

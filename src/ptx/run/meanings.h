@@ -13,4 +13,3 @@ enum { PTX_CARRY_SOURCE = 4 };
 
 extern const ptx_meaning ptx_meanings[]; /* sorted by key */
 extern const size_t ptx_meaning_count;
-extern const char ptx_arithmetic_words[]; /* all their modifiers, as "this|that" */

@@ -38,8 +38,6 @@ static void multiply(ptx_translation *self, const ptx_type *const types[4])
                            .depth = (uint16_t)shape.depth};
     run_matrix *matrices[] = {&product.d, &product.a, &product.b, &product.c};
     const ptx_value *results = NULL;
-    if (!ptx_expect_operands(self, 4, 4))
-        return;
     ptx_converge(self);
     for (unsigned i = 0; i < 4; i++) {
         unsigned words = lay_out(self, matrices[i], types[i], roles[i], shape);
@@ -49,6 +47,9 @@ static void multiply(ptx_translation *self, const ptx_type *const types[4])
                   : NULL;
         if (!registers)
             return;
+        /* The repeats in a wmma fragment are not read. */
+        for (unsigned n = words; n < registers_in(self, matrices[i], roles[i], words); n++)
+            ptx_use(self, &registers[n], PTX_PART_VALUE);
         matrices[i]->reg = ptx_stage(self, i ? registers : NULL, words, matrices[i]->bits);
         results = i ? results : registers;
         product.result_registers = i ? product.result_registers : (uint8_t)words;
@@ -59,8 +60,7 @@ static void multiply(ptx_translation *self, const ptx_type *const types[4])
 
 static bool is_lacking(ptx_translation *self)
 {
-    if (HAS(self, "sp|sp::ordered_metadata|block_scale|rz|rm|rp") ||
-        (HAS(self, "m8n8k4") && HAS(self, "f16")))
+    if (HAS(self, "rz|rm|rp"))
         ptx_lacking(self);
     return self->obstacle.insn;
 }
@@ -149,7 +149,7 @@ static void move_fragment(ptx_translation *self)
     unsigned bits = MAX(matrix.bits, is_dense || matrix.bits < 8 ? 32 : 0);
     ptx_converge(self);
     ptx_address base =
-        ptx_read_address(self, &self->insn->operands[!stores], self->opcode->spaces[0]);
+        ptx_read_address(self, &self->insn->operands[!stores], ptx_space_at(self, 0));
     run_value stride =
         self->insn->operand_count > 2 ? READ(self, 2, u32) : run_constant(sizes[runs_along_inner]);
     stride =
@@ -208,9 +208,6 @@ void ptx_run_matrix_move(ptx_translation *self)
     const ptx_type *word = PTX_TYPE(b32);
     bool stores = ptx_is(self->insn, "stmatrix"), transposes = HAS(self, "trans");
     unsigned count = 1U << MAX(ptx_choice(self, "x1|x2|x4"), 0);
-    if (!ptx_allow_words(self, "sync|aligned|m8n8|x1|x2|x4|trans") ||
-        !ptx_expect_operands(self, 2, 2))
-        return;
     ptx_converge(self);
     if (ptx_is(self->insn, "movmatrix")) {
         ptx_write(self, self->insn->operands,

@@ -40,13 +40,11 @@ static run_value lane_mask(ptx_translation *self, const char *relation)
 
 static run_value read_axis(ptx_translation *self, const ptx_value *name, uint32_t first)
 {
-    static const char axes[] = "xyz";
-    const char *selector = name->written->selector;
-    const char *axis = selector && *selector && !selector[1] ? strchr(axes, *selector) : NULL;
-    if (!axis)
-        ptx_malformed(self, name, "%s needs .x, .y or .z", name->written->name);
-    uint32_t index = axis ? (uint32_t)(axis - axes) : 0;
-    return first ? run_register(first + index, 1) : run_constant(self->kernel->cluster[index]);
+    enum { UNUSED_AXIS = 3 };
+    uint32_t axis = name->reg;
+    if (axis == UNUSED_AXIS)
+        return run_constant(0);
+    return first ? run_register(first + axis, 1) : run_constant(self->kernel->cluster[axis]);
 }
 
 run_value ptx_special(ptx_translation *self, const ptx_value *name)
@@ -107,8 +105,9 @@ static const ptx_type *bits_type(unsigned bits)
 
 static bool check_whole(ptx_translation *self, const ptx_value *whole, unsigned bits)
 {
+    ptx_use(self, whole, PTX_PART_VALUE);
     if (whole->kind != PTX_IS_REGISTER || whole->bits != bits)
-        ptx_malformed(self, whole, "a register of %u bits is wanted here", bits);
+        ptx_lacking(self);
     return !self->obstacle.insn;
 }
 
@@ -135,7 +134,8 @@ static void pack(ptx_translation *self, const ptx_value *to, const ptx_value *pa
 static void unpack(ptx_translation *self, const ptx_value *parts, const ptx_value *from,
                    unsigned count, unsigned bits)
 {
-    bool is_register = from->kind == PTX_IS_REGISTER || count * bits > 64;
+    bool is_register =
+        (from->kind == PTX_IS_REGISTER && !from->written->has_offset) || count * bits > 64;
     if (is_register && !check_whole(self, from, count * bits))
         return;
     run_value whole =
@@ -153,10 +153,7 @@ static void unpack(ptx_translation *self, const ptx_value *parts, const ptx_valu
 static void move_pieces(ptx_translation *self, const ptx_value *to, const ptx_value *from,
                         unsigned bits)
 {
-    const ptx_value *vector = to->kind == PTX_IS_VECTOR ? to : from;
-    if ((vector->count != 2 && vector->count != 4) || bits / vector->count < 8)
-        ptx_malformed(self, vector, "%u bits cannot be moved as %u elements", bits, vector->count);
-    else if (vector == to)
+    if (to->kind == PTX_IS_VECTOR)
         unpack(self, to->parts, from, to->count, bits / to->count);
     else
         pack(self, to, from->parts, from->count, bits / from->count);
@@ -170,11 +167,9 @@ static const ptx_value *unwrapped(const ptx_value *value)
 void ptx_run_move(ptx_translation *self)
 {
     const ptx_type *type = ptx_type_at(self, 0);
-    if (!ptx_allow_words(self, "v2|v4") || !ptx_expect_operands(self, 2, 2))
-        return;
     const ptx_value *to = unwrapped(&self->insn->operands[0]),
                     *from = unwrapped(&self->insn->operands[1]);
-    if (HAS(self, "v2|v4")) {
+    if (ptx_choice(self, "v2|v4") >= 0) {
         unsigned count = HAS(self, "v2") ? 2 : 4;
         const ptx_value *results = ptx_elements(self, to, count),
                         *sources = ptx_elements(self, from, count);

@@ -17,14 +17,6 @@ bool ptx_expect_operands(ptx_translation *self, uint32_t least, uint32_t most)
     return !self->obstacle.insn;
 }
 
-const ptx_type *ptx_type_at(ptx_translation *self, unsigned index)
-{
-    if (index < self->opcode->type_count)
-        return self->opcode->types[index];
-    ptx_malformed(self, NULL, "%s lacks a type, such as .b32", self->opcode->text);
-    return PTX_TYPE(b32);
-}
-
 const ptx_value *ptx_operand_at(ptx_translation *self, uint32_t index)
 {
     if (index < self->insn->operand_count)
@@ -51,22 +43,20 @@ void ptx_split_pair(const ptx_value *pair, const ptx_value *halves[2])
 
 uint64_t ptx_immediate(ptx_translation *self, const ptx_value *value)
 {
+    ptx_use(self, value, PTX_PART_VALUE);
     if (value->kind == PTX_IS_NUMBER)
         return value->value;
     ptx_malformed(self, value, "this operand has to be a number");
     return 0;
 }
 
+/* The sizes of a matrix's registers are known only here. ptx_validate has seen to all others. */
 static bool fits(ptx_translation *self, const ptx_value *reg, const ptx_type *type, bool is_loose)
 {
-    if (reg->bits == type->bits || (is_loose && reg->bits > type->bits && type->bits > 1))
+    if (reg->bits == type->bits || (is_loose && reg->bits > type->bits))
         return true;
-    if (reg->bits == 1 || type->bits == 1)
-        ptx_malformed(self, reg, "%s is %s predicate, and %s is wanted here", reg->written->name,
-                      reg->bits == 1 ? "a" : "no", reg->bits == 1 ? "a number" : "one");
-    else
-        ptx_malformed(self, reg, "%s has %u bits, and %u are wanted here", reg->written->name,
-                      reg->bits, type->bits);
+    ptx_malformed(self, reg, "%s has %u bits, and %u are wanted here", reg->written->name,
+                  reg->bits, type->bits);
     return false;
 }
 
@@ -80,25 +70,38 @@ static run_value resized(ptx_translation *self, run_value value, unsigned words,
                      : APPLY(self->builder, join, value, run_constant(0));
 }
 
+static run_value with_offset(ptx_translation *self, const ptx_value *reg, run_value value,
+                             unsigned words)
+{
+    value = resized(self, value, words, false);
+    if (!(reg->written_parts & PTX_PART_OFFSET))
+        return value;
+    ptx_use(self, reg, PTX_PART_OFFSET);
+    return run_apply(self->builder, words == 2 ? LANE_add_64 : LANE_add_32, value,
+                     run_constant(reg->value), RUN_NONE);
+}
+
 static run_value read_as(ptx_translation *self, const ptx_value *value, const ptx_type *type,
                          bool is_loose)
 {
     unsigned words = ptx_words_in(type);
     if (value->kind == PTX_IS_VECTOR && value->count == 1)
         value = value->parts;
+    ptx_use(self, value, PTX_PART_VALUE);
     switch (value->kind) {
     case PTX_IS_REGISTER:
         if (!fits(self, value, type, is_loose))
             break;
-        if (value->written->inverted && value->bits == 1)
-            return APPLY(self->builder, xor_32, ptx_rows_of(value), run_constant(1));
-        return resized(self, ptx_rows_of(value), words, false);
+        if (!(value->written_parts & PTX_PART_INVERSION))
+            return with_offset(self, value, ptx_rows_of(value), words);
+        ptx_use(self, value, PTX_PART_INVERSION);
+        return APPLY(self->builder, xor_32, ptx_rows_of(value), run_constant(1));
     case PTX_IS_NUMBER:
         return run_constant(ptx_number_as(value->written, type));
     case PTX_IS_SYMBOL:
         return resized(self, ptx_address_of_symbol(self, value), words, false);
     case PTX_IS_SPECIAL:
-        return resized(self, ptx_special(self, value), words, false);
+        return with_offset(self, value, ptx_special(self, value), words);
     case PTX_IS_FUNCTION:
         return run_constant(PTX_FUNCTION_BASE + value->value);
     default:
@@ -122,6 +125,7 @@ static void write_as(ptx_translation *self, const ptx_value *to, run_value value
 {
     if (to->kind == PTX_IS_VECTOR && to->count == 1)
         to = to->parts;
+    ptx_use(self, to, PTX_PART_VALUE);
     if (to->kind == PTX_IS_SINK)
         return;
     if (to->kind != PTX_IS_REGISTER || to->bits > 64)

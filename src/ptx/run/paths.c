@@ -362,9 +362,9 @@ void ptx_run_branch(ptx_translation *self)
         ptx_malformed(self, label,
                       is_indexed ? "a .branchtargets list is wanted here"
                                  : "a label is wanted here");
-    if (!ptx_allow_words(self, "uni|idx") ||
-        !ptx_expect_operands(self, 1 + is_indexed, 1 + is_indexed))
+    if (self->obstacle.insn)
         return;
+    ptx_use(self, label, PTX_PART_VALUE);
     if (!is_indexed && insn->guard) {
         ptx_add_fork(self, insn->guard, ptx_insn_at(self->kernel->code, label->value), insn + 1);
     } else if (!is_indexed) {

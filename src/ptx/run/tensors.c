@@ -231,13 +231,6 @@ void ptx_run_tensor_copy(ptx_translation *self)
                         run_temporary(self->builder, PTX_MOST_AXES, false).reg,
                         reductions[ptx_choice(self, "add|min|max|inc|dec|and|or|xor") + 1]};
     const ptx_value *tensor = ptx_operand_at(self, made.form.to_shared);
-    if (HAS(self, "im2col|im2col_no_offs"))
-        ptx_lacking(self);
-    if (tensor->kind != PTX_IS_ADDRESS || tensor->count != 2 || !made.axes) {
-        ptx_malformed(self, tensor,
-                      "a map and coordinates are wanted here, as in [map, {x, y}] for .2d");
-        return;
-    }
     const ptx_value *coordinates = ptx_elements(self, &tensor->parts[1], made.axes);
     for (uint32_t axis = 0; coordinates && axis < made.axes; axis++)
         run_assign(self->builder, run_register(made.coordinates + axis, 1),
@@ -271,7 +264,7 @@ static void replace_field(ptx_translation *self)
         bool has_axis = fields[i].total > fields[i].bytes;
         uint64_t axis = has_axis ? ptx_immediate(self, ptx_operand_at(self, 1)) : 0;
         ptx_address address =
-            ptx_read_address(self, ptx_operand_at(self, 0), self->opcode->spaces[0]);
+            ptx_read_address(self, ptx_operand_at(self, 0), ptx_space_at(self, 0));
         address.offset += fields[i].offset + axis * fields[i].bytes;
         if (axis < fields[i].total / fields[i].bytes)
             ptx_store(self, (run_operation){.bytes = fields[i].bytes, .is_collective = true},

@@ -1,8 +1,8 @@
 /* Hands each instruction to the translator of its family, and deals with its guard. */
 #include "ptx/run/translate.h"
 
-#include "base/text.h"
 #include "ptx/run/paths.h"
+#include "ptx/validate.h"
 
 static void run_nothing(ptx_translation *self)
 {
@@ -16,8 +16,7 @@ static void run_policy(ptx_translation *self)
 
 static void run_active_mask(ptx_translation *self)
 {
-    if (ptx_expect_operands(self, 1, 1))
-        ptx_write(self, ptx_operand_at(self, 0), run_register(self->mask, 1), PTX_TYPE(b32));
+    ptx_write(self, ptx_operand_at(self, 0), run_register(self->mask, 1), PTX_TYPE(b32));
 }
 
 typedef struct {
@@ -54,8 +53,6 @@ static const family families[] = {
     {"wgmma", ptx_run_wgmma},
     {"createpolicy", run_policy},
     {"prefetch prefetchu applypriority discard pmevent setmaxnreg griddepcontrol", run_nothing},
-    {"tex tld4 txq suq suld sust sured istypep multimem tcgen05 clusterlaunchcontrol clmad",
-     ptx_lacking},
 };
 
 static ptx_translator *translator_for(const ptx_insn *insn)
@@ -112,42 +109,6 @@ void ptx_lacking(ptx_translation *self)
     note_obstacle(self, self->insn->statement->span.start, message, false);
 }
 
-static bool is_among(const char *word, const char *words)
-{
-    size_t length = strlen(word);
-    for (const char *at = words; length && (at = strstr(at, word)); at++)
-        if ((at == words || at[-1] == '|') && (!at[length] || at[length] == '|'))
-            return true;
-    return false;
-}
-
-/* A word that we do not know may be one of a later target. */
-bool ptx_allow_words(ptx_translation *self, const char *words)
-{
-    enum { NEWEST_TARGET = 90 };
-    const char *target = self->kernel->code->module->target;
-    for (size_t i = 0; i < self->opcode->modifiers.count; i++) {
-        const char *word = self->opcode->modifiers.items[i];
-        if (is_among(word, words) || ptx_type_named(word) || ptx_space_named(word))
-            continue;
-        if (text_first_number(target) > NEWEST_TARGET)
-            ptx_lacking(self);
-        else
-            ptx_malformed(self, NULL, "%s has no modifier .%s", self->opcode->base, word);
-        return false;
-    }
-    return true;
-}
-
-int ptx_choice(const ptx_translation *self, const char *words)
-{
-    g_auto(GStrv) choices = g_strsplit(words, "|", -1);
-    for (int i = 0; choices[i]; i++)
-        if (HAS(self, choices[i]))
-            return i;
-    return -1;
-}
-
 /* Control and meetings need the lanes that a guard leaves out to be a path of their own. */
 static void apply_guard(ptx_translation *self)
 {
@@ -190,12 +151,24 @@ static ptx_translation translate(run_builder *builder, const ptx_insn *insn)
 {
     ptx_translation self = {builder, (const ptx_kernel *)builder->program->machine, insn,
                             &insn->statement->opcode, PTX_ACTIVE};
+    arena *memory = &builder->program->memory;
+    ptx_verdict verdict = ptx_validate(self.kernel->code->module, insn, memory);
+    self.used_modifiers = verdict.inert_modifiers;
     begin(builder, insn);
     apply_guard(&self);
     guint first = builder->steps->len;
-    translator_for(insn)(&self);
-    if (self.obstacle.insn)
+    if (verdict.error.message)
+        note_obstacle(&self, verdict.error.offset, verdict.error.message, verdict.is_malformed);
+    else
+        translator_for(insn)(&self);
+    const char *leftover =
+        self.obstacle.insn ? NULL : ptx_find_leftover(&self, verdict.inert_operands, memory);
+    if (leftover)
+        note_obstacle(&self, insn->statement->span.start, leftover, false);
+    if (self.obstacle.insn) {
         g_array_set_size(builder->steps, first);
+        self.ends_block = false;
+    }
     return self;
 }
 

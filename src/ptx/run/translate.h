@@ -1,4 +1,8 @@
-/* What the parts that turn PTX instructions into steps share. */
+/*
+ * What the parts that turn PTX instructions into steps share. A translator sees only instructions
+ * that ptx_validate has passed. The functions here mark each modifier and each part of an operand
+ * that they use, and an instruction with anything left over is one that the emulator lacks.
+ */
 #pragma once
 
 #include "ptx/run/kernel.h"
@@ -13,6 +17,8 @@ typedef struct {
     uint32_t mask; /* PTX_ACTIVE or PTX_GUARDED */
     bool ends_block;
     ptx_obstacle obstacle; /* the first that was met; translation goes on with harmless values */
+    uint32_t used_modifiers;
+    uint8_t used_parts[PTX_MOST_VALUES + 1]; /* by serial */
 } ptx_translation;
 
 uint32_t ptx_translate(run_builder *builder, uint32_t address);
@@ -34,14 +40,26 @@ void ptx_malformed(ptx_translation *self, const ptx_value *at, const char *forma
     __attribute__((format(printf, 3, 4)));
 void ptx_lacking(ptx_translation *self);
 
-/* These tell whether all is well. words is all that may stand beside types and spaces, as "a|b". */
-bool ptx_allow_words(ptx_translation *self, const char *words);
+/* Tells whether all is well. */
 bool ptx_expect_operands(ptx_translation *self, uint32_t least, uint32_t most);
 
-#define HAS(self, words) ptx_has((self)->opcode, words)
+/* Whether the opcode has any of "a|b". */
+bool ptx_use_modifiers(ptx_translation *self, const char *words);
+#define HAS(self, words) ptx_use_modifiers(self, words)
 
 /* The position of the first of "a|b" that the opcode has, or -1. */
-int ptx_choice(const ptx_translation *self, const char *words);
+int ptx_choice(ptx_translation *self, const char *words);
+
+/* Gives PTX_GENERIC if the opcode names fewer spaces. */
+ptx_space ptx_space_at(ptx_translation *self, unsigned index);
+
+static inline void ptx_use(ptx_translation *self, const ptx_value *value, uint8_t parts)
+{
+    self->used_parts[value->serial] |= parts;
+}
+
+/* From leftovers.c. Names a modifier or a part of an operand that was not used, or gives NULL. */
+const char *ptx_find_leftover(const ptx_translation *self, uint32_t inert_operands, arena *memory);
 
 /* These give a stand-in, and note the obstacle, for one that is not there. */
 const ptx_type *ptx_type_at(ptx_translation *self, unsigned index);

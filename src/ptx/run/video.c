@@ -64,14 +64,33 @@ static run_value operate(video *self, run_value a, run_value b)
                  NUMBER(1));
 }
 
+/* A source of a packed instruction picks from both sources, and a mask lists its places from the
+ * highest down. */
+static bool is_selector(const video *self, const char *selector, size_t count)
+{
+    bool is_mask = !count, picks_from_both = self->count > 1 && !is_mask;
+    unsigned places = *selector == 'b' ? 4 : 2;
+    size_t length = strlen(selector + !!*selector);
+    if (!strchr("bh", *selector) || !length || (count && length != count) ||
+        (self->count > 1 && places != self->count))
+        return false;
+    for (unsigned bound = places << picks_from_both; *++selector;) {
+        unsigned digit = (unsigned)(*selector - '0');
+        if (digit >= bound)
+            return false;
+        bound = is_mask ? digit : bound;
+    }
+    return true;
+}
+
 /* The digits of a selector such as b0 or h32, which has to have so many unless that is 0. */
 static const char *digits_of(video *self, unsigned index, size_t count, const char *otherwise)
 {
     const ptx_value *operand = ptx_operand_at(self->translation, index);
-    const char *selector = operand->written ? operand->written->selector : NULL;
-    if (selector && (!strchr("bh", *selector) || !selector[1] ||
-                     strspn(selector + 1, "01234567") != strlen(selector + 1) ||
-                     (count && strlen(selector) != count + 1))) {
+    const char *selector =
+        operand->written_parts & PTX_PART_SELECTOR ? operand->written->selector : NULL;
+    ptx_use(self->translation, operand, PTX_PART_SELECTOR);
+    if (selector && !is_selector(self, selector, count)) {
         ptx_malformed(self->translation, operand, ".%s selects nothing here", selector);
         return otherwise;
     }
@@ -103,6 +122,11 @@ static run_value multiply_and_add(video *self, run_value a, run_value b)
     const ptx_value *operands = translation->insn->operands;
     bool negates_product = operands[1].written->negated != operands[2].written->negated,
          negates_sum = operands[3].written->negated;
+    for (size_t i = 1; i <= 3; i++)
+        ptx_use(translation, &operands[i], PTX_PART_NEGATION);
+    if (negates_product && negates_sum)
+        ptx_malformed(translation, &operands[3],
+                      "vmad negates the product or the sum, and not both");
     bool is_signed = self->is_signed[1] || self->is_signed[2] || negates_product || negates_sum;
     run_value product = APPLY(builder, mul_64, a, b),
               c = extended(self, APPLY(builder, join, READ(translation, 3, b32), NUMBER(0)), 0, 32,
@@ -141,10 +165,16 @@ static run_value compute_scalar(video *self)
     run_builder *builder = self->builder;
     run_value a = scalar_source(self, 1), b = scalar_source(self, 2);
     if (strcmp(self->name, "mad") == 0)
-        return ptx_expect_operands(translation, 4, 4) ? multiply_and_add(self, a, b) : NUMBER(0);
+        return multiply_and_add(self, a, b);
     field part = field_of_operand(self, 0);
     run_value value = operate(self, a, b);
     int second = ptx_choice(translation, "add|min|max");
+    /* The last operand is for a second operation or for a merge. Otherwise ptxas ignores it. */
+    if (second < 0 && part.bits == 32 && translation->insn->operand_count == 4)
+        ptx_use(translation, &translation->insn->operands[3], PTX_PART_VALUE);
+    if (second >= 0 && part.bits < 32)
+        ptx_malformed(translation, NULL,
+                      "a second operation leaves no part of the result to select");
     if (HAS(translation, "sat"))
         value = saturated(self, value, part.bits);
     if (second >= 0) {
@@ -202,9 +232,6 @@ void ptx_run_video(ptx_translation *self)
                    g_str_has_prefix(name, "set")};
     for (unsigned i = state.is_comparison; i < 3; i++)
         state.is_signed[i] = ptx_type_at(self, i - state.is_comparison)->class == PTX_SIGNED;
-    if (ptx_allow_words(self, "sat|add|min|max|clamp|wrap|po|shr7|shr15|eq|ne|lt|le|gt|ge") &&
-        ptx_expect_operands(self, 3, 4))
-        ptx_write(self, self->insn->operands,
-                  state.count == 1 ? compute_scalar(&state) : compute_packed(&state),
-                  PTX_TYPE(b32));
+    ptx_write(self, self->insn->operands,
+              state.count == 1 ? compute_scalar(&state) : compute_packed(&state), PTX_TYPE(b32));
 }

@@ -128,10 +128,9 @@ static void multiply(ptx_translation *self)
         !ptx_set_element(self, &product.a, ptx_type_at(self, 1)) ||
         !ptx_set_element(self, &product.b, ptx_type_at(self, 2)))
         return;
-    if (HAS(self, "sp") || shape.rows != WARPS * WARP_ROWS || shape.columns % 8 ||
-        shape.columns > MOST_COLUMNS || shape.depth > RUN_DEEPEST ||
-        shape.depth * product.a.bits != 8 * DEPTH_BYTES || product.a.bits != product.b.bits ||
-        (product.d.bits != 16 && product.d.bits != 32)) {
+    if (shape.rows != WARPS * WARP_ROWS || shape.columns % 8 || shape.columns > MOST_COLUMNS ||
+        shape.depth > RUN_DEEPEST || shape.depth * product.a.bits != 8 * DEPTH_BYTES ||
+        product.a.bits != product.b.bits || (product.d.bits != 16 && product.d.bits != 32)) {
         ptx_lacking(self);
         return;
     }
