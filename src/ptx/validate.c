@@ -205,6 +205,14 @@ static bool is_vector(const ptx_value *value)
            value->written->kind != PTX_LIST;
 }
 
+/* Beside a register in braces, ptxas takes any literal, and crashes on some. */
+static bool is_of_other_kind(const ptx_operand *literal, const ptx_type *type)
+{
+    if (literal->kind == PTX_INTEGER)
+        return type->class == PTX_FLOAT && literal->value;
+    return type->class != PTX_FLOAT && type->bits != (literal->kind == PTX_SINGLE ? 32 : 64);
+}
+
 /* Of the registers in braces, ptxas checks the size and not the type. type is NULL for any. */
 static void check_elements(validation *self, const ptx_value *vector, const ptx_type *type,
                            uint32_t traits)
@@ -229,9 +237,13 @@ static void check_elements(validation *self, const ptx_value *vector, const ptx_
             check_size(self, part, type, traits & PTX_TRAIT_WIDE || part->kind == PTX_IS_SPECIAL);
         first = is_register ? part : first;
     }
-    for (uint32_t i = 0; type && !first && i < vector->count; i++)
-        if (vector->parts[i].kind == PTX_IS_NUMBER && type->class != PTX_BITS)
-            check_number(self, &vector->parts[i], type);
+    for (uint32_t i = 0; type && i < vector->count; i++) {
+        const ptx_value *part = &vector->parts[i];
+        if (part->kind == PTX_IS_NUMBER && !first && type->class != PTX_BITS)
+            check_number(self, part, type);
+        else if (part->kind == PTX_IS_NUMBER && is_of_other_kind(part->written, type))
+            note_undefined(self, part);
+    }
     if (!has_value)
         REFUSE(self, vector, "a vector needs a register");
 }
@@ -261,6 +273,8 @@ static void check_packed(validation *self, const ptx_value *vector, const ptx_ty
     char name[8];
     g_snprintf(name, sizeof name, "b%u", type->bits / count);
     check_elements(self, vector, ptx_type_named(name), traits);
+    if (vector->written->kind == PTX_NAME && vector->parts->bits * count != type->bits)
+        REFUSE(self, vector, "%s does not have %u bits", vector->written->name, type->bits);
     if (vector != self->insn->operands && is_vector(self->insn->operands))
         REFUSE(self, vector, "only one side of %s can be a vector", self->opcode->text);
 }
@@ -475,6 +489,20 @@ static void check_call(validation *self)
     }
 }
 
+/* What a row of the table cannot say. */
+static void check_combinations(validation *self)
+{
+    const ptx_opcode *opcode = self->opcode;
+    if (ptx_is(self->insn, "wmma") && self->module->version >= 63 && !ptx_has(opcode, "aligned"))
+        REFUSE(self, NULL, "since version 6.3, wmma needs .aligned");
+    if (ptx_is(self->insn, "mbarrier") &&
+        ptx_has(opcode, "cta|cluster") != ptx_has(opcode, "acquire|release|relaxed"))
+        REFUSE(self, NULL, "mbarrier takes an order and a scope together, as in .release.cta");
+    if ((ptx_is(self->insn, "atom") || ptx_is(self->insn, "red")) &&
+        opcode->spaces[0] == PTX_SHARED && ptx_has(opcode, "L2::cache_hint"))
+        REFUSE(self, NULL, ".L2::cache_hint is for global memory");
+}
+
 static void check_platform(validation *self, const ptx_form *form)
 {
     const ptx_module *module = self->module;
@@ -486,11 +514,10 @@ static void check_platform(validation *self, const ptx_form *form)
         module->architecture >= before.architecture)
         REFUSE(self, NULL, "%s lacks a modifier, such as .rn or .sync, that newer PTX requires",
                self->opcode->text);
-    if (ptx_is(self->insn, "wmma") && module->version >= 63 && !ptx_has(self->opcode, "aligned"))
-        REFUSE(self, NULL, "since version 6.3, wmma needs .aligned");
     if (has_doubles && module->architecture < 13)
         note(self, NULL, "the emulator lacks the demotion of f64 to f32 before sm_13", false);
     require(self, NULL, self->opcode->base, self->opcode);
+    check_combinations(self);
 }
 
 ptx_verdict ptx_validate(const ptx_module *module, const ptx_insn *insn, arena *memory)

@@ -74,11 +74,8 @@ mov.f32 %r, -(0f3f800000)
 mov.f32 %r, 1e40
 mov.f64 %d, -.5e-3
 mov.b64 %d, 1.5
-mov.b64 %d, {1.5, %a}
 mov.b64 %d, {0f3fc00000, 3}
 st.global.v2.f32 [%out], {1.5, 2.5}; ld.global.u64 %d, [%out]
-st.global.v2.f32 [%out], {%a, 2}; ld.global.u64 %d, [%out]
-st.global.v2.u32 [%out], {%a, 2.5}; ld.global.u64 %d, [%out]
 mov.pred %p, 2; selp.u32 %r, 3, 4, %p
 mov.v2.u32 %v2, {%a, %i}; call (%r), gap, (%v2)
 call (%v2), both, (%a); mov.b64 %d, %v2

@@ -18,7 +18,9 @@ TABLE = Path(__file__).parents[2] / "tables/ptx/requirements.txt"
 OLD = ("1.4", "sm_10")
 TARGETS = "10 11 12 13 20 21 30 32 35 37 50 52 53 60 61 62 70 72 75 80 82 86 87 88 89 90 90a"
 VERSIONS = "1.0 1.1 1.2 1.3 1.4 1.5 2.0 2.1 2.2 2.3 3.0 3.1 3.2 4.0 4.1 4.2 4.3 5.0 5.1 6.0 6.1 6.2"
-VERSIONS += " 6.3 6.4 6.5 7.0 7.1 7.2 7.3 7.4 7.5 7.6 7.7 7.8 8.0 8.1 8.2 8.3 8.4 8.5 8.6 8.7 8.8 9.0"
+VERSIONS += (
+    " 6.3 6.4 6.5 7.0 7.1 7.2 7.3 7.4 7.5 7.6 7.7 7.8 8.0 8.1 8.2 8.3 8.4 8.5 8.6 8.7 8.8 9.0"
+)
 SPECIALS = """clusterid.x nclusterid.x cluster_ctaid.x cluster_nctaid.x cluster_ctarank nwarpid nsmid
 cluster_nctarank lanemask_eq lanemask_le lanemask_lt lanemask_ge lanemask_gt clock_hi clock64
 globaltimer globaltimer_lo globaltimer_hi total_smem_size dynamic_smem_size aggr_smem_size
@@ -84,7 +86,9 @@ def instruction_rows():
     messages, needs = refusals(valid, OLD), defaultdict(lambda: ({}, {}))
     for text in valid:
         base, words = tried[text]
-        for known, needed in zip(needs[base], needs_in(" ".join(messages.get(text, []))), strict=True):
+        for known, needed in zip(
+            needs[base], needs_in(" ".join(messages.get(text, []))), strict=True
+        ):
             known[words] = min(needed, known.get(words, needed))
     for base, (versions, targets) in sorted(needs.items()):
         by_version, by_target = dict(rules_for(versions, 1)), dict(rules_for(targets, 10))
@@ -95,7 +99,9 @@ def instruction_rows():
 def other_rows():
     for target in TARGETS.split():
         versions, text = VERSIONS.split(), f".target sm_{target}\n.entry k {{ ret; }}"
-        at = bisect_left(versions, True, key=lambda v, text=text: not ptxas(f".version {v}\n{text}"))
+        at = bisect_left(
+            versions, True, key=lambda v, text=text: not ptxas(f".version {v}\n{text}")
+        )
         if at < len(versions):
             yield row(f"sm_{target}", float(versions[at]), 10)
     for name, text in DIRECTIVES.items():

@@ -21,7 +21,13 @@ from assembler import NEWEST, module_for, ptxas, refusals
 from instances import FORMS, modifiers_of, operands_for, statement_for
 
 RECORD = Path(__file__).parent / "h100/verdicts.txt"
-PLATFORMS = [("2.3", "sm_13"), ("6.0", "sm_60"), ("7.0", "sm_75"), ("7.8", "sm_80"), ("8.0", "sm_90")]
+PLATFORMS = [
+    ("2.3", "sm_13"),
+    ("6.0", "sm_60"),
+    ("7.0", "sm_75"),
+    ("7.8", "sm_80"),
+    ("8.0", "sm_90"),
+]
 OPERANDS = """%b8 %b16 %b32 %b64 %b128 %u16 %u32 %s32 %u64 %f16 %f32 %f64 %p !%p !%b32 -%b32 %b32+1
 %b64+1 {%b32} {%b16,%b16} {%b32,%b32} %v2 %v2.x %v2.z %b32.b1 %b32.h1 %b32.x _ 1 33 1.0 0f3f800000
 %tid.x %tid %laneid %laneid+1 %clock64 s s+4 g gs g[1] g[%b32] L p [%b64] [%b64+4] [%f32] [4] [s]
@@ -114,12 +120,11 @@ def ask_inflight(texts):
         command = ["inflight", "check", "--no-dry-run", "--format=json", "."]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     assert done.returncode == 2, done.stderr[-2000:]
-    refused, lacking = {}, {}
-    for finding in json.loads(done.stdout)["findings"]:
-        kept = refused if finding["rule"] == "assembler/error" else lacking
-        if kept is refused or "the emulator lacks" in finding["message"]:
-            kept[int(Path(finding["file"]).stem)] = finding["message"]
-    return refused, lacking
+    report = json.loads(done.stdout)
+    return [
+        {int(Path(f["file"]).stem): f["message"] for f in report[key] if f["rule"] == rule}
+        for key, rule in (("findings", "assembler/error"), ("unchecked", "unchecked/unmodelled"))
+    ]
 
 
 def main():
@@ -136,6 +141,9 @@ def main():
     refused, lacking = ask_inflight(texts)
     if options.record or options.seed:
         reasons = ask_ptxas(made, modules)
+        # A few faults show only when ptxas generates code.
+        for i in refused:
+            reasons[i] = reasons[i] or ptxas(texts[i], 5) or ""
     else:
         _, recorded, packed, *allowed = RECORD.read_text().splitlines()
         assert recorded == digest, "the variations have changed; record them again"
@@ -144,18 +152,23 @@ def main():
     # A stop by name is no silent pass, whatever ptxas says.
     stopped = [i for i in wrong if i in lacking]
     wrong = {names[i].strip(): i for i in wrong if i not in lacking}
+    lacked = [
+        names[i].split()[0] for i, kind in enumerate(kinds) if kind == "valid" and i in lacking
+    ]
+    exceptions = [*(f"differs: {name}" for name in wrong), *(f"lacking: {name}" for name in lacked)]
     if options.record:
         packed = base64.b64encode(zlib.compress(bytes(map(bool, reasons)), 9)).decode()
-        head = "# tests/ptx/variations.py --record: ptxas 13.0. The lines after its verdicts differ."
-        RECORD.write_text("".join(f"{line}\n" for line in [head, digest, packed, *wrong]))
+        head = "# tests/ptx/variations.py --record: ptxas 13.0's verdicts, and where ours differ."
+        RECORD.write_text("".join(f"{line}\n" for line in [head, digest, packed, *exceptions]))
     for name, i in wrong.items():
         side = f"only we refuse: {refused[i]}" if i in refused else f"only ptxas: {reasons[i]}"
         print(kinds[i], name, "--", side.strip()[:130])
-    valid = [i for i, kind in enumerate(kinds) if kind == "valid" and i in lacking]
-    print("valid and lacking:", *(lacking[i].split("lacks ")[-1] + ";" for i in valid))
-    print(f"{len(texts)} variations {dict(Counter(kinds))}; ptxas refuses {sum(map(bool, reasons))}")
+    print("valid, and stopped by name:", *lacked)
+    print(
+        f"{len(texts)} variations {dict(Counter(kinds))}; ptxas refuses {sum(map(bool, reasons))}"
+    )
     print(f"{len(stopped)} of those stop by name instead; {len(wrong)} other verdicts differ")
-    return not (options.record or options.seed) and list(wrong) != allowed
+    return not (options.record or options.seed) and exceptions != allowed
 
 
 if __name__ == "__main__":

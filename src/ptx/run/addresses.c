@@ -36,8 +36,10 @@ static run_value scaled_index(ptx_translation *self, const ptx_value *symbol)
               number = ptx_read(self, index, index->bits == 64 ? PTX_TYPE(b64) : PTX_TYPE(b32));
     if (is_offset(symbol->space))
         return APPLY(builder, mul_32, run_word(number, 0), stride);
-    return index->bits == 64 ? APPLY(builder, mul_64, number, stride)
-                             : APPLY(builder, wide_i32, number, stride);
+    if (index->bits == 64)
+        return APPLY(builder, mul_64, number, stride);
+    return run_apply(builder, index->type->class == PTX_SIGNED ? LANE_wide_i32 : LANE_wide_u32,
+                     number, stride, RUN_NONE);
 }
 
 static ptx_address place_of(ptx_translation *self, const ptx_value *symbol)

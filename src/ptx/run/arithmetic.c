@@ -36,7 +36,7 @@ static bool is_flushed_by_target(const ptx_translation *self)
     if (module->architecture >= FIRST_IEEE_ARCHITECTURE || ptx_is(self->insn, "selp"))
         return false;
     if (ptx_is(self->insn, "cvt"))
-        return has_type(opcode, "f32") && (!has_type(opcode, "f64") || module->version <= 14);
+        return has_type(opcode, "f32");
     return opcode->types[opcode->type_count - 1] == PTX_TYPE(f32);
 }
 
