@@ -28,7 +28,8 @@ OTHERS = """# 12 "a.ptx"|# 12 "a.ptx" 2|#line 12 "a.ptx"|#line 12|#define A 1|.e
 .entry k(.param .pred a) { }|.entry k(.param .v2 .u32 a) { }|.entry k(.param .u32 a[]) { }
 .entry k(.reg .u32 a) { }|.entry k(.param .u64 .ptr .global .align 16 a) { }
 .func f() .maxntid 32 { }|.func f() .noreturn { trap; }|.func (.reg .u32 a) f() .noreturn { trap; }
-.func f(.param .b8 a[]) { }|.func f(.reg .u32 a); .func f(.reg .u64 a) { }|.func f() { } .func f() { }
+.func f(.param .b8 a[]) { }|.func f(.reg .u32 a); .func f(.reg .u64 a) { }
+.func f() { } .func f() { }
 .maxntid 32|.file 1 "a" .file 1 "b"|.file 1 "a", 1, 2|.file 1 "a" "b"|.file "a"|.file 1 "a";
 .loc 1 2 3|.version 9.0|.address_size 64|.func f() { } .func h(); .alias h, f;
 .func f() { } .alias h, f;|.visible .extern .global .u32 x;|.section .debug_x { .b8 1 }
@@ -36,8 +37,10 @@ OTHERS = """# 12 "a.ptx"|# 12 "a.ptx" 2|#line 12 "a.ptx"|#line 12|#define A 1|.e
 .shared .u32 x[];|.extern .shared .u32 x[];|.shared .u32 s; .global .u64 x = s;"""
 HEADS = """9.0 .target sm_90|7.9 .target sm_80|8 .target sm_80|7.0 .target sm_90|7.8 .target sm_90a
 9.0 .target sm_81|9.0 .target compute_90|9.0 .target sm_90, foo|9.0 .target texmode_unified, sm_90
-9.0 .target sm_90, texmode_independent|9.0 .target sm_90, map_f64_to_f32|2.2 .target sm_20 .address_size 64
-9.0 .target sm_10, map_f64_to_f32|9.0 .target sm_90 .address_size 48|9.0 .target sm_80 .target sm_90"""
+9.0 .target sm_90, texmode_independent|9.0 .target sm_90, map_f64_to_f32
+2.2 .target sm_20 .address_size 64
+9.0 .target sm_10, map_f64_to_f32|9.0 .target sm_90 .address_size 48
+9.0 .target sm_80 .target sm_90"""
 
 
 def split(text):

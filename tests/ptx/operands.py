@@ -6,6 +6,7 @@ import struct
 from harness import Launch, Row
 
 THREADS = 32
+OPERATORS = "+ - * / % << >> >> < >= == != & | ^ && || ?"
 GLOBALS = """
 .global .u32 g[8] = {10, 11, 12, 13, 14, 15, 16, 17};
 .global .u32 rows[][3] = {{1}, {2, 3}, {4, 5, 6}};
@@ -100,7 +101,7 @@ def expression(generator, depth):
     if not depth:
         return generator.choice(["1", "7", "60", "3U", "-8", "~0", "0x8000000000000000", "017"])
     left, right = (expression(generator, generator.randrange(depth)) for _ in range(2))
-    sign = generator.choice("+ - * / % << >> >> < >= == != & | ^ && || ?".split())
+    sign = generator.choice(OPERATORS.split())
     if sign in "/%":
         right = generator.choice(["3", "5U", "-7"])
     text = f"{left} ? {right} : 2U" if sign == "?" else f"{left} {sign} {right}"

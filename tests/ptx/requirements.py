@@ -18,11 +18,10 @@ TABLE = Path(__file__).parents[2] / "tables/ptx/requirements.txt"
 OLD = ("1.4", "sm_10")
 TARGETS = "10 11 12 13 20 21 30 32 35 37 50 52 53 60 61 62 70 72 75 80 82 86 87 88 89 90 90a"
 VERSIONS = "1.0 1.1 1.2 1.3 1.4 1.5 2.0 2.1 2.2 2.3 3.0 3.1 3.2 4.0 4.1 4.2 4.3 5.0 5.1 6.0 6.1 6.2"
-VERSIONS += (
-    " 6.3 6.4 6.5 7.0 7.1 7.2 7.3 7.4 7.5 7.6 7.7 7.8 8.0 8.1 8.2 8.3 8.4 8.5 8.6 8.7 8.8 9.0"
-)
-SPECIALS = """clusterid.x nclusterid.x cluster_ctaid.x cluster_nctaid.x cluster_ctarank nwarpid nsmid
-cluster_nctarank lanemask_eq lanemask_le lanemask_lt lanemask_ge lanemask_gt clock_hi clock64
+VERSIONS += " 6.3 6.4 6.5 7.0 7.1 7.2 7.3 7.4 7.5 7.6 7.7 7.8 8.0 8.1 8.2 8.3 8.4 8.5 8.6 8.7"
+VERSIONS += " 8.8 9.0"
+SPECIALS = """clusterid.x nclusterid.x cluster_ctaid.x cluster_nctaid.x cluster_ctarank nwarpid
+nsmid cluster_nctarank lanemask_eq lanemask_le lanemask_lt lanemask_ge lanemask_gt clock_hi clock64
 globaltimer globaltimer_lo globaltimer_hi total_smem_size dynamic_smem_size aggr_smem_size
 is_explicit_cluster current_graph_exec"""
 DIRECTIVES = {
@@ -113,7 +112,7 @@ def other_rows():
 
 if __name__ == "__main__":
     TABLE.write_text(
-        "# The oldest .version and .target that have an instruction with these modifiers, a target, a\n"
+        "# The oldest .version and .target for an instruction with these modifiers, a target, a\n"
         "# directive or a special register. Written by tests/ptx/requirements.py from ptxas 13.0.\n"
         + "".join(f"{line}\n" for line in [*instruction_rows(), *other_rows()])
     )

@@ -31,17 +31,18 @@ PLATFORMS = [
 OPERANDS = """%b8 %b16 %b32 %b64 %b128 %u16 %u32 %s32 %u64 %f16 %f32 %f64 %p !%p !%b32 -%b32 %b32+1
 %b64+1 {%b32} {%b16,%b16} {%b32,%b32} %v2 %v2.x %v2.z %b32.b1 %b32.h1 %b32.x _ 1 33 1.0 0f3f800000
 %tid.x %tid %laneid %laneid+1 %clock64 s s+4 g gs g[1] g[%b32] L p [%b64] [%b64+4] [%f32] [4] [s]
-[g] %b32|%p %p|%q""".split()
+[g] %b32|%p %p|%q"""
 CONTEXTS = """add.u32 %b32, @, 1|add.u32 @, 1, 1|add.f32 %b32, @, %b32|add.f16 %b16, @, %b16
 and.b64 %b64, @, 1|and.pred %p, @, %p|mov.u32 %b32, @|mov.b64 %b64, @|mov.v4.u32 %v4, @
 cvt.u32.u16 %b32, @|cvt.f32.f16 @, %b16|cvta.shared.u64 %b64, @|ld.global.u32 @, [%b64]
 ld.global.u32 %b32, @|st.global.f32 [%b64], @|setp.eq.u32 @, 1, 1|atom.add.u32 @, [%b64], 1
 vadd.u32.u32.u32 %b32, @, %b32|bra @"""
-EXPRESSIONS = """%b32-2 %b32+-2 2+%b32 %b32+2*3 %b32+1<<3 %b32+1?2:3 (%b32) +%b32 ~%b32 --%b32 %b32*2
+EXPRESSIONS = """%b32-2 %b32+-2 2+%b32 %b32+2*3 %b32+1<<3 %b32+1?2:3 (%b32) +%b32 ~%b32 --%b32
+%b32*2
 %b32+%b32 %b32+1.0 %tid.x+1 %v2.x+1 WARP_SZ+1 1+WARP_SZ 08 0x 1u 1U 1UL 0B11 0X1 0x1ffffffff 1/0 5%2
-(.s32)5 (.u64)5 1.0<2.0 1.0+1 !1.0 1?2:3 0xFF(g) generic(g) g[1]+4 g-4 %envreg31 %envreg32""".split()
+(.s32)5 (.u64)5 1.0<2.0 1.0+1 !1.0 1?2:3 0xFF(g) generic(g) g[1]+4 g-4 %envreg31 %envreg32"""
 FLOATS = """1.0+2.0 -1.5 1e3 .5 1. 1.0f 1.0/0.0 2*1.0 -0f3f800000 (0f3f800000) 0f3f800000+1.0
-0f3f80000 0d3ff0000000000000 -0d3ff0000000000000 1?1.0:2.0 1e400 ~1.0""".split()
+0f3f80000 0d3ff0000000000000 -0d3ff0000000000000 1?1.0:2.0 1e400 ~1.0"""
 OTHERS = """ld.global.u32 %b32, [%b64-4]|ld.global.u32 %b32, [%b64+-4]|ld.global.u32 %b32, [4+%b64]
 ld.global.u32 %b32, [%b64+%b64]|ld.global.u32 %b32, [g+%b64]|ld.global.u32 %b32, [%b64, 4]
 ld.global.u32 %b32, [g[1]]|ld.global.u32 %b32, g[%b32+1]|ld.global.u32 %b32, gs[1]
@@ -51,7 +52,8 @@ ld.global.v2.u32 {%b32, _}, [%b64]|ld.global.v2.u32 {_, _}, [%b64]
 ld.global.v2.u32 {%b32, %b64}, [%b64]|st.global.v2.u32 [%b64], {%b32, _}
 st.global.v2.u32 [%b64], {%b32, 1}|st.global.v2.f32 [%b64], {1, 1}
 st.global.v2.u32 [%b64], {%b32+1, 1}|mov.b64 %b64, {%tid.x, 1}|mov.b64 {_, _}, %b64
-mov.b64 {%b32, %b32}, {%b32, %b32}|mov.u64 %b64, {%b32, %b32}|mov.v4.u16 {%b16, %b16, %b16, %b16}, %tid
+mov.b64 {%b32, %b32}, {%b32, %b32}|mov.u64 %b64, {%b32, %b32}
+mov.v4.u16 {%b16, %b16, %b16, %b16}, %tid
 @%p+1 bra L|@%b32 bra L|@!%p bra L|ret 1|call f, ()|call (), f, ()|call (%b32), f1, (1)
 call (%b32), f1, (%b32+1)|call (%b32), f1, (1.0)|call (%b32), f1, (%b64)|call (_), f1, (1)
 call (%b32), f1, (-%b32)|call %b32, f1, (1)|call (%b32), f1, %b32|call f1, (1)|call fv, (%v2)
@@ -81,7 +83,11 @@ def variations_of(form, generator, vocabulary):
     if base not in ("call", "brx"):
         yield "count", words, [*operands, "%b32"]
     for at in generator.sample(range(len(operands)), min(len(operands), 2)):
-        yield "operand", words, [*operands[:at], generator.choice(OPERANDS), *operands[at + 1 :]]
+        yield (
+            "operand",
+            words,
+            [*operands[:at], generator.choice(OPERANDS.split()), *operands[at + 1 :]],
+        )
     if operands:
         yield "count", words, operands[:-1]
 
@@ -97,9 +103,9 @@ def statements(seed):
             made.setdefault((NEWEST, text), kind)
             if kind == "valid" and "%b128" not in text:
                 made[generator.choice(PLATFORMS), text] = "platform"
-    texts = [context.replace("@", form) for context in split(CONTEXTS) for form in OPERANDS]
-    texts += [f"add.u32 %b32, {form}, 1" for form in EXPRESSIONS]
-    texts += [f"add.f32 %b32, {form}, %b32" for form in FLOATS]
+    texts = [context.replace("@", form) for context in split(CONTEXTS) for form in OPERANDS.split()]
+    texts += [f"add.u32 %b32, {form}, 1" for form in EXPRESSIONS.split()]
+    texts += [f"add.f32 %b32, {form}, %b32" for form in FLOATS.split()]
     return made | {(NEWEST, text): "operand" for text in texts + split(OTHERS)}
 
 
@@ -141,9 +147,10 @@ def main():
     refused, lacking = ask_inflight(texts)
     if options.record or options.seed:
         reasons = ask_ptxas(made, modules)
-        # A few faults show only when ptxas generates code.
-        for i in refused:
-            reasons[i] = reasons[i] or ptxas(texts[i], 5) or ""
+        # Some faults show only when ptxas generates code, and some spill over to the next line.
+        for i, reason in enumerate(reasons):
+            if bool(reason) != (i in refused):
+                reasons[i] = ptxas(texts[i], 5) or ""
     else:
         _, recorded, packed, *allowed = RECORD.read_text().splitlines()
         assert recorded == digest, "the variations have changed; record them again"
