@@ -24,6 +24,7 @@ typedef LIST(pending) pending_list;
 typedef struct {
     checker *checker;
     pending_list now;
+    ir_lists stored;
 } analysis;
 
 static const ir_queue *queue_of(const analysis *self, const pending *entry)
@@ -176,11 +177,12 @@ static void cover(const analysis *self, pending *entry, const ir_insn *later)
     entry->counters |= counters;
 }
 
-static pending *find(const pending_list *list, const ir_operand *operand, size_t likely)
+static pending *find(const ir_list *list, const ir_operand *operand, size_t likely)
 {
+    pending *items = list->items;
     for (size_t i = 0; i < list->count; i++)
-        if (list->items[(likely + i) % list->count].operand == operand)
-            return &list->items[(likely + i) % list->count];
+        if (items[(likely + i) % list->count].operand == operand)
+            return &items[(likely + i) % list->count];
     return NULL;
 }
 
@@ -237,10 +239,11 @@ static void step(void *data, const ir_block *block, bool reports)
 static void restore(void *data, const void *stored)
 {
     analysis *self = data;
-    const pending_list *list = stored;
+    const ir_list *list = stored;
+    const pending *items = list->items;
     self->now.count = 0;
     for (size_t i = 0; i < list->count; i++)
-        *LIST_ADD(self->checker->scratch, self->now) = list->items[i];
+        *LIST_ADD(self->checker->scratch, self->now) = items[i];
 }
 
 static bool join_entry(pending *known, const pending *entry)
@@ -261,14 +264,16 @@ static bool join(void *data, void **stored, const ir_block *from, ir_edge edge)
 {
     (void)from, (void)edge;
     analysis *self = data;
-    bool is_first = !*stored, changed = is_first;
-    pending_list *list = *stored =
-        is_first ? ARENA_ZEROED(self->checker->scratch, pending_list, 1) : *stored;
+    if (!*stored) {
+        *stored = ir_list_new(&self->stored, self->now.items, self->now.count);
+        return true;
+    }
+    bool changed = false;
     for (size_t i = 0; i < self->now.count; i++) {
-        pending *known = is_first ? NULL : find(list, self->now.items[i].operand, i);
+        pending *known = find(*stored, self->now.items[i].operand, i);
         changed |= !known || join_entry(known, &self->now.items[i]);
         if (!known)
-            *LIST_ADD(self->checker->scratch, *list) = self->now.items[i];
+            *(pending *)ir_list_add(&self->stored, *stored) = self->now.items[i];
     }
     return changed;
 }
@@ -276,5 +281,8 @@ static bool join(void *data, void **stored, const ir_block *from, ir_edge edge)
 void check_scoreboards(checker *check)
 {
     static const ir_dataflow problem = {restore, step, join};
-    ir_solve(check->function, &problem, &(analysis){check}, check->scratch);
+    analysis self = {.checker = check, .stored = {.item_size = sizeof(pending)}};
+    const ir_block *stop = ir_solve_lists(check->function, &problem, &self, &self.stored);
+    if (stop)
+        check_gave_up(check, stop, "scoreboards");
 }

@@ -10,7 +10,7 @@
 
 #include <glib.h>
 
-enum { LEAN_FROM_BYTES = 16 << 20, MOST_BYTES = 128 << 20 };
+enum { LEAN_FROM_BYTES = 16 << 20, MOST_BYTES = 128 << 20, LONGEST_LIST = 8192 };
 
 typedef struct {
     const ir_function *function;
@@ -58,6 +58,13 @@ static bool holds_more_than(const solver *self, size_t bytes)
     return self->lists && self->lists->held > bytes;
 }
 
+/* Each instruction goes through the whole list, so a list that only grows takes quadratic time. */
+static bool is_past_limits(const solver *self)
+{
+    return holds_more_than(self, MOST_BYTES) ||
+           (self->lists && self->lists->most_room > LONGEST_LIST);
+}
+
 static void release(solver *self, uint32_t index)
 {
     if (self->lists && self->stored[index]) {
@@ -77,7 +84,7 @@ static void release_if_remade(solver *self, uint32_t first, uint32_t index)
         release(self, index);
 }
 
-/* Returns false if memory ran out before anything was reported. */
+/* Returns false if it passed the limits before anything was reported. */
 static bool solve_loops(solver *self, uint32_t first, uint32_t end)
 {
     bool is_lean = false;
@@ -93,7 +100,7 @@ static bool solve_loops(solver *self, uint32_t first, uint32_t end)
             }
             if (is_lean)
                 release_if_remade(self, first, b);
-            if (holds_more_than(self, MOST_BYTES))
+            if (is_past_limits(self))
                 return false;
         }
     }
@@ -116,7 +123,7 @@ static const ir_block *solve(solver self, arena *memory)
         self.problem->join(self.analysis, &self.stored[0], NULL, (ir_edge){0, IR_FALLS});
     for (uint32_t first = 0; first < function->block_count;) {
         uint32_t end = ir_end_of_loops(function, first);
-        if (holds_more_than(&self, MOST_BYTES) || (end > first && !solve_loops(&self, first, end)))
+        if (is_past_limits(&self) || (end > first && !solve_loops(&self, first, end)))
             return &function->blocks[first];
         if (end == first) {
             visit(&self, first, true, true);

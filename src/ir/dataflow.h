@@ -28,7 +28,7 @@ void ir_solve(const ir_function *function, const ir_dataflow *problem, void *ana
 
 /*
  * For an analysis whose stored states are lists, which can be long. Each is released as soon as it
- * can be, and all of them by the end. Returns NULL, or, if they still took too much memory, the
+ * can be, and all of them by the end. Returns NULL, or, if they still grew too large, the
  * first block that it did not report on.
  */
 const ir_block *ir_solve_lists(const ir_function *function, const ir_dataflow *problem,

@@ -1,12 +1,13 @@
 #include "ir/lists.h"
 
-#include <string.h>
+#include <glib.h>
 
 static ir_list *take(ir_lists *self, unsigned size_class)
 {
     size_t bytes = self->item_size << size_class;
     ir_list *list = self->spare[size_class];
     self->held += bytes;
+    self->most_room = MAX(self->most_room, (size_t)1 << size_class);
     if (list) {
         self->spare[size_class] = list->next_spare;
         return list;

@@ -16,6 +16,7 @@ typedef struct {
     arena memory;
     ir_list *spare[32]; /* by size class */
     size_t held;        /* the bytes of the lists that are in use */
+    size_t most_room;   /* in items, of any list so far */
 } ir_lists;
 
 /* Copies the items. */

@@ -1,4 +1,4 @@
-"""On random straight-line code under GPR indexing and VSKIP, check and run find the same first fault.
+"""On random code under GPR indexing and VSKIP, check and run find the same first fault.
 
 Where a value that steers them is hidden from check, it must report that line or an earlier one.
 """
