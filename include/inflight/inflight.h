@@ -128,6 +128,12 @@ typedef struct ifl_summary {
     uint64_t shared_accesses, shared_resolved;
     uint64_t workgroups, executed; /* of a run; an instruction counts once for each wave */
     uint64_t dropped; /* findings and unchecked places that ifl_report_revise took out */
+    /* Kernels with a dry run; those whose workgroup size it guessed, or whose pointers it lacked.
+     */
+    uint64_t dry_runs, guessed_sizes, without_pointers;
+    /* Shared accesses that it never reached, and that it judged only in a loop's first trips. */
+    uint64_t shared_unreached, shared_resolved_early;
+    uint64_t shared_fragments; /* which use shared memory, and whose races were not looked for */
 } ifl_summary;
 
 typedef enum ifl_edit_kind { IFL_INSERTED, IFL_REMOVED, IFL_REPLACED, IFL_MOVED } ifl_edit_kind;

@@ -96,6 +96,12 @@ void findings_count(findings *self, const ifl_summary *more)
     summary->without_memory += more->without_memory;
     summary->shared_accesses += more->shared_accesses;
     summary->shared_resolved += more->shared_resolved;
+    summary->dry_runs += more->dry_runs;
+    summary->guessed_sizes += more->guessed_sizes;
+    summary->without_pointers += more->without_pointers;
+    summary->shared_unreached += more->shared_unreached;
+    summary->shared_resolved_early += more->shared_resolved_early;
+    summary->shared_fragments += more->shared_fragments;
     summary->workgroups += more->workgroups;
     summary->executed += more->executed;
     g_mutex_unlock(&self->lock);

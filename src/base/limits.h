@@ -14,6 +14,7 @@ enum {
     LIMIT_PREPROCESSOR_SECONDS = 5, /* of processor time, with one more for each MiB of input */
     LIMIT_LLVM_SECONDS = 30,
     LIMIT_CUDA_SECONDS = 300,
+    LIMIT_DRY_RUN_MIB = 2,             /* of kernels in binaries, for one job, without --deep */
     LIMIT_NESTING = 200,               /* of macros in C++, and of operands in PTX */
     LIMIT_VARIANTS = 256,              /* of one asm statement, by #if and by macro definitions */
     LIMIT_REGISTER_RANGE = 1000000000, /* in PTX */

@@ -192,6 +192,13 @@ static const ifl_rule rules[RULE_FIRST_RUN] = {
         "template <class T> __global__ void clear(T *p) { *p = 0; }\n",
         "template <class T> __global__ void clear(T *p) { *p = 0; }\n"
         "template __global__ void clear(int *);\n"},
+    [RULE_DRY_RUN_LIMIT] = {
+        "unchecked/dry-run", "The dry run did not get through a kernel.",
+        "It ran out of steps or trials, met an instruction that the emulator lacks, waited for ever or\n"
+        "trapped on its made-up input, left out trips of a loop that differ from one another, or found\n"
+        "no workgroup size that the kernel is written for. Races past that place are unchecked.",
+        KERNEL("gfx1030", ".Lagain:\n" I("s_barrier") I("s_branch .Lagain"), 1),
+        KERNEL("gfx1030", I("s_barrier"), 1)},
 };
 /* clang-format on */
 

@@ -250,7 +250,9 @@ static GBytes *compile_in_any_standard(const compilation *self, GError **error)
     return made;
 }
 
-GBytes *compiler_make_ptx(const job *owner, const kernel_source *source, GError **error)
+/* stage is the option that says how far to go. */
+static GBytes *run_nvcc(const job *owner, const kernel_source *source, const char *stage,
+                        GError **error)
 {
     const ifl_options *options = &owner->options;
     g_autofree char *nvcc = tool_find_cuda("nvcc", error);
@@ -263,7 +265,7 @@ GBytes *compiler_make_ptx(const job *owner, const kernel_source *source, GError 
         return NULL;
     }
     g_autoptr(GPtrArray) command = g_ptr_array_new_with_free_func(g_free);
-    add_words(command, (const char *[]){nvcc, "-ptx", "-lineinfo", "-x=cu",
+    add_words(command, (const char *[]){nvcc, stage, "-lineinfo", "-x=cu",
                                         "--expt-relaxed-constexpr", "--extended-lambda", "-w", "-o",
                                         TOOL_OUTPUT, "-Xcompiler", ("@" TOOL_OPTIONS), NULL});
     if (!has_flag(options, "^(-arch|--gpu-architecture|-gencode|--generate-code)\\b"))
@@ -285,6 +287,11 @@ GBytes *compiler_make_ptx(const job *owner, const kernel_source *source, GError 
                                                   .options = options_file,
                                                   .environment = environment},
                                    error);
+}
+
+GBytes *compiler_make_ptx(const job *owner, const kernel_source *source, GError **error)
+{
+    return run_nvcc(owner, source, "-ptx", error);
 }
 
 /* Without ROCm, source compiles if it asks for nothing from there. */
@@ -309,7 +316,8 @@ static GBytes *compile_hip(compilation *self, GPtrArray *command, GError **error
     return made;
 }
 
-GBytes *compiler_make_amd_object(const job *owner, const kernel_source *source, GError **error)
+static GBytes *run_clang(const job *owner, const kernel_source *source, const char *const *stage,
+                         GError **error)
 {
     ifl_options options = files_options(&owner->options, source->path);
     g_autofree char *clang = tool_find_llvm("clang");
@@ -323,9 +331,8 @@ GBytes *compiler_make_amd_object(const job *owner, const kernel_source *source, 
     g_autofree char *target = is_asked ? amd_target_name(asked) : g_strdup(DEFAULT_AMD_TARGET);
     bool is_hip = compiler_language_of(source->path, source->text) == LANGUAGE_HIP;
     g_autoptr(GPtrArray) command = g_ptr_array_new_with_free_func(g_free);
-    /* -S keeps the driver from running a linker, and the compiler is told to assemble after all. */
-    add_words(command, (const char *[]){clang, "-O2", "-gline-tables-only", "-w", "-S", "-Xclang",
-                                        "-emit-obj", "-o", "-", NULL});
+    add_words(command, (const char *[]){clang, "-O2", "-gline-tables-only", "-w", "-o", "-", NULL});
+    add_words(command, stage);
     if (is_hip)
         add_words(command,
                   (const char *[]){"-xhip", "--cuda-device-only", "--no-gpu-bundle-output", NULL});
@@ -343,4 +350,18 @@ GBytes *compiler_make_amd_object(const job *owner, const kernel_source *source, 
         return compile_hip(&self, command, error);
     self.options = opencl_prelude;
     return compile(&self, (const char *[]){NULL}, error);
+}
+
+GBytes *compiler_make_amd_object(const job *owner, const kernel_source *source, GError **error)
+{
+    /* -S keeps the driver from running a linker, and the compiler is told to assemble after all. */
+    return run_clang(owner, source, (const char *[]){"-S", "-Xclang", "-emit-obj", NULL}, error);
+}
+
+char *compiler_preprocess(const job *owner, const kernel_source *source)
+{
+    g_autoptr(GBytes) text = compiler_language_of(source->path, source->text) == LANGUAGE_CUDA
+                                 ? run_nvcc(owner, source, "-E", NULL)
+                                 : run_clang(owner, source, (const char *[]){"-E", NULL}, NULL);
+    return text ? g_strndup(g_bytes_get_data(text, NULL), g_bytes_get_size(text)) : NULL;
 }

@@ -26,3 +26,6 @@ bool compiler_is_unit(const char *path);
 /* An error gives the cause and the remedy, and quotes nothing from outside the project. */
 GBytes *compiler_make_ptx(const job *owner, const kernel_source *source, GError **error);
 GBytes *compiler_make_amd_object(const job *owner, const kernel_source *source, GError **error);
+
+/* Gives the text as the compiler sees it, to be freed; or NULL. */
+char *compiler_preprocess(const job *owner, const kernel_source *source);

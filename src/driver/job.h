@@ -25,6 +25,7 @@ typedef struct amd_input amd_input;
 typedef struct ptx_input ptx_input;
 typedef struct sass_input sass_input;
 typedef struct tesla_input tesla_input;
+typedef struct dry_allowance dry_allowance;
 typedef struct checked_routine checked_routine;
 
 struct job {
@@ -37,6 +38,7 @@ struct job {
     bool wants_sass;           /* of one target, and PTX only where there is none */
     bool text_suffices;        /* of SASS, with no encodings */
     bool skips_dry_run;
+    bool reads_only_binaries; /* and only those that can be read again */
     void (*visit_amd)(job *self, amd_input *input);
     void (*visit_ptx)(job *self, ptx_input *input);
 
@@ -57,6 +59,7 @@ struct job {
     findings *found;
     coverage *coverage;
     const read_scope *scope; /* ask it before reading, or quoting, a file that the input names */
+    dry_allowance *allowance;
     thread_budget threads;
     GMutex lock;
     ifl_progress progress;

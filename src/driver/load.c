@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "driver/allowance.h"
 #include "driver/amdgpu/input.h"
 #include "driver/coverage.h"
 #include "driver/parts.h"
@@ -154,6 +155,8 @@ static void load_contents(const loader *self, size_t index, name_kind kind, GByt
     size_t size;
     const char *bytes = bytes_of(contents, &size);
     file_format format = format_of(owner, file, kind, bytes, size);
+    if (owner->reads_only_binaries && format != FORMAT_CONTAINER)
+        return;
     if (owner->rewrite && size && size <= MIB(LIMIT_SOURCE_MIB) &&
         (format == FORMAT_PTX || format == FORMAT_AMD_SOURCE)) {
         rewritten = owner->rewrite(owner, path, order.file, contents, format == FORMAT_PTX);
@@ -217,6 +220,9 @@ static void load_file(void *context, size_t index)
     const input_file *file = &self->files.items[index];
     name_kind kind = files_kind_by_name(file->input.path);
     g_autoptr(GError) error = NULL;
+    if (self->job->reads_only_binaries &&
+        (self->job->is_over || kind == NAMED_CXX || !(files_is_on_disk(file) || file->input.data)))
+        return;
     if ((kind == NAMED_INCLUDE || kind == NAMED_CXX) && !file->named)
         kind = self->job->visit_cxx ? NAMED_CXX : NAMED_OTHER;
     if (skip_outside_link(self, index, kind))
@@ -295,6 +301,7 @@ ifl_report *job_run(job *self, const ifl_input *inputs, size_t count, const ifl_
     }
     self->scope = self->options.scope;
     self->found = findings_new();
+    self->allowance = allowance_new(inputs, count);
     thread_budget_init(&self->threads, self->in_order ? 1 : self->options.threads);
     g_mutex_init(&self->lock);
     if (check_options(&self->options, &error)) {
@@ -312,6 +319,7 @@ ifl_report *job_run(job *self, const ifl_input *inputs, size_t count, const ifl_
     } else {
         findings_add_failure(self->found, (findings_order){0}, NULL, error->message);
     }
+    allowance_finish(self);
     g_mutex_clear(&self->lock);
     arena_free(&memory);
     return findings_finish(self->found);

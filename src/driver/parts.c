@@ -108,6 +108,8 @@ static void load_part(void *context, size_t index)
     const container *from = context;
     const part *next = &from->parts.items[index];
     job *self = from->job;
+    if (self->reads_only_binaries && self->is_over)
+        return;
     g_autoptr(GError) error = NULL;
     amd_input loaded = {
         .path = from->file->input.path,

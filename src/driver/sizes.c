@@ -1,68 +1,346 @@
 #include "driver/sizes.h"
 
-enum { MOST_THREADS = 1024 };
+#include "driver/fitting.h"
 
-static bool has_like(const check_draft *drafts, size_t count, const check_draft *draft)
+enum {
+    MOST_THREADS = 1024,
+    MOST_ATTEMPTS = 32,
+    /* The steps of all trials at a stated size; at a guessed size, for each wave of at least four.
+     */
+    STEPS_AT_STATED_SIZE = 8000000,
+    STEPS_OF_EACH_WAVE = 250000,
+    DEEP_FACTOR = 16,
+};
+
+/* For kernels that read more than one of a thread's ids. */
+static const uint32_t usual_shapes[][3] = {
+    {8, 8, 1},  {16, 4, 1},  {32, 2, 1},  {16, 8, 1}, {32, 4, 1}, {16, 16, 1}, {32, 8, 1},
+    {64, 4, 1}, {32, 16, 1}, {32, 32, 1}, {4, 4, 4},  {8, 8, 4},  {8, 8, 8},
+};
+
+typedef struct {
+    const dry_kernel *kernel;
+    check_results *results;
+    uint32_t lanes;
+    size_attempt attempts[MOST_ATTEMPTS];
+    size_t count;
+    /* One wave already overruns, and the launch may add what it lacks, so that tells nothing. */
+    bool is_open_ended;
+} search;
+
+static run_dry_outcome run_at(const dry_kernel *self, const dry_launch *wanted, uint64_t steps,
+                              check_results *results)
 {
-    for (size_t i = 0; i < count; i++)
-        if (drafts[i].rule == draft->rule &&
-            (drafts[i].at.address == draft->at.address || drafts[i].partner == draft->at.address))
+    for (size_t axis = 0; axis < 3; axis++)
+        self->launch->block[axis] = MAX(wanted->block[axis], 1);
+    if (self->prepare)
+        self->prepare(self->context, wanted);
+    self->plan->source_launch = wanted->source;
+    self->plan->step_budget = self->options->deep ? steps * DEEP_FACTOR : steps;
+    return run_dry(self->launch, self->plan, results);
+}
+
+static dry_launch launch_from_options(const ifl_options *options, const uint32_t block[3])
+{
+    return (dry_launch){.block = {block[0], block[1], block[2]},
+                        .has_shared_bytes = options->has_shared_bytes,
+                        .shared_bytes = options->shared_bytes};
+}
+
+static const char *shape_text(const uint32_t block[3], arena *memory)
+{
+    if (block[2] > 1)
+        return arena_printf(memory, "%u x %u x %u", block[0], block[1], block[2]);
+    return block[1] > 1 ? arena_printf(memory, "%u x %u", block[0], block[1])
+                        : arena_printf(memory, "%u", block[0]);
+}
+
+static bool is_rule(const check_draft *draft, rule_id rule)
+{
+    return draft->rule == rule_name(rule);
+}
+
+static bool has_overrun(const search *self, const size_attempt *attempt)
+{
+    const run_launch *launch = self->kernel->launch;
+    if (self->is_open_ended)
+        return attempt->outcome.reach > launch->shared_allocated;
+    for (size_t i = attempt->first_draft; i < attempt->end_draft; i++)
+        if (is_rule(&self->results->drafts.items[i], RULE_SHARED_SIZE) ||
+            is_rule(&self->results->drafts.items[i], RULE_M0_LOW))
+            return true;
+    return attempt->outcome.reach > launch->shared_declared;
+}
+
+static size_attempt *attempt_size(search *self, const uint32_t block[3])
+{
+    const dry_kernel *kernel = self->kernel;
+    const run_launch *launch = kernel->launch;
+    size_attempt *attempt = &self->attempts[self->count++];
+    dry_launch wanted = launch_from_options(kernel->options, block);
+    *attempt = (size_attempt){.block = {block[0], block[1], block[2]},
+                              .threads = (uint32_t)volume_of(block),
+                              .first_draft = self->results->drafts.count};
+    bool is_first = attempt == self->attempts;
+    /* Of the sizes that are too large, only the first may have its findings shown. */
+    if (!is_first)
+        kernel->plan->most_reach =
+            MAX(self->is_open_ended ? launch->shared_allocated : launch->shared_declared, 1);
+    uint64_t steps = (uint64_t)STEPS_OF_EACH_WAVE * MAX(attempt->threads / self->lanes, 4);
+    attempt->outcome = run_at(kernel, &wanted, steps, self->results);
+    attempt->end_draft = self->results->drafts.count;
+    kernel->plan->most_reach = 0;
+    if (is_first)
+        self->is_open_ended = attempt->outcome.reach > launch->shared_declared &&
+                              launch->shared_allocated > launch->shared_declared &&
+                              launch->shared_severity != IFL_ERROR;
+    attempt->overruns = has_overrun(self, attempt);
+    return attempt;
+}
+
+static size_attempt *attempt_line(search *self, uint32_t threads, const size_attempt *smaller)
+{
+    size_attempt *attempt = attempt_size(self, (uint32_t[]){threads, 1, 1});
+    attempt->fits = !fitting_is_too_large(self->kernel, attempt, smaller);
+    return attempt;
+}
+
+/* Doubles the size until it is too large. If the one before is too small, looks between them. */
+static void try_lines(search *self)
+{
+    uint32_t most = self->kernel->most_threads;
+    const size_attempt *fitting = NULL, *last = NULL;
+    do {
+        last = attempt_line(self, MIN(last ? 2 * last->threads : self->lanes, most), fitting);
+        fitting = last->fits ? last : fitting;
+    } while (last->threads < most && last->fits);
+    uint32_t too_large = last->threads;
+    while (fitting && fitting_may_be_too_small(fitting) &&
+           too_large - fitting->threads >= 2 * self->lanes) {
+        uint32_t middle = (fitting->threads + too_large) / 2 / self->lanes * self->lanes;
+        last = attempt_line(self, middle, fitting);
+        if (last->fits)
+            fitting = last;
+        else
+            too_large = middle;
+    }
+}
+
+/* In a wrong shape the rows of a tile overlap, so here stores that collide rule a size out. */
+static void try_shapes(search *self)
+{
+    const dry_kernel *kernel = self->kernel;
+    for (size_t i = 0; i < G_N_ELEMENTS(usual_shapes); i++) {
+        const uint32_t *shape = usual_shapes[i];
+        if (volume_of(shape) > kernel->most_threads || (shape[2] > 1 && kernel->axes < 3))
+            continue;
+        const size_attempt *smaller = NULL;
+        bool is_ruled_out = false;
+        for (const size_attempt *other = self->attempts; other < self->attempts + self->count;
+             other++) {
+            if (other->block[0] > shape[0] || other->block[1] > shape[1] ||
+                other->block[2] > shape[2])
+                continue;
+            is_ruled_out |= !other->fits;
+            smaller = !smaller || other->threads >= smaller->threads ? other : smaller;
+        }
+        if (is_ruled_out)
+            continue;
+        size_attempt *attempt = attempt_size(self, shape);
+        attempt->fits = !fitting_is_too_large(kernel, attempt, smaller);
+    }
+}
+
+static bool has_like(const search *self, const size_attempt *attempt, const check_draft *draft)
+{
+    for (size_t i = attempt->first_draft; i < attempt->end_draft; i++) {
+        const check_draft *other = &self->results->drafts.items[i];
+        if (other->rule == draft->rule &&
+            (other->at.address == draft->at.address || other->partner == draft->at.address))
+            return true;
+    }
+    return false;
+}
+
+/* Among the sizes that fit and have more than so many threads. */
+static bool holds_at_all(const search *self, const check_draft *draft, uint32_t above)
+{
+    for (const size_attempt *other = self->attempts; other < self->attempts + self->count; other++)
+        if (other->fits && other->threads > above && !has_like(self, other, draft))
+            return false;
+    return true;
+}
+
+/* Tells whether a finding stands though some sizes that fit do not have it. */
+static bool stands_at_some_sizes(const search *self, const check_draft *draft)
+{
+    if (is_rule(draft, RULE_SHARED_SIZE) || is_rule(draft, RULE_M0_LOW) ||
+        is_rule(draft, RULE_MISALIGNED) || is_rule(draft, RULE_DEADLOCK))
+        return false;
+    /* Nothing shows which sizes overrun a kernel's share of global memory. */
+    return !is_rule(draft, RULE_GLOBAL_RACE) || holds_at_all(self, draft, self->lanes);
+}
+
+static void name_size(const search *self, check_draft *draft, const size_attempt *attempt)
+{
+    arena *memory = &self->results->memory;
+    draft->severity = MIN(draft->severity, IFL_WARNING);
+    draft->at.message = arena_printf(
+        memory, "%s, if the %s has %s threads; --block gives the real size", draft->at.message,
+        self->kernel->launch->program.machine->words.group, shape_text(attempt->block, memory));
+}
+
+static uint64_t identity_of(const check_draft *draft)
+{
+    uint64_t places = (uint64_t)MIN(draft->at.address, draft->partner) << 32 |
+                      MAX(draft->at.address, draft->partner);
+    return places * 31 + g_str_hash(draft->rule);
+}
+
+/* With no size that fits, only what all sizes agree on stands. */
+static void choose_findings(search *self, size_t first, bool has_fitting)
+{
+    check_results *results = self->results;
+    g_autoptr(GArray) chosen = g_array_new(FALSE, FALSE, sizeof(check_draft));
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (const size_attempt *attempt = self->attempts; attempt < self->attempts + self->count;
+         attempt++) {
+        for (size_t i = attempt->first_draft; attempt->fits && i < attempt->end_draft; i++) {
+            check_draft draft = results->drafts.items[i];
+            if (!g_hash_table_add(seen, GSIZE_TO_POINTER(identity_of(&draft) + draft.severity)))
+                continue;
+            /* AMD's descriptors often ask for ids that the kernel does not use. */
+            if (is_rule(&draft, RULE_GLOBAL_RACE) && attempt->block[1] > 1 &&
+                self->attempts[1].fits)
+                continue;
+            bool is_general = holds_at_all(self, &draft, 0);
+            if (!is_general && !(has_fitting && stands_at_some_sizes(self, &draft)))
+                continue;
+            bool needs_several_waves =
+                attempt->threads > self->attempts->threads && stands_at_some_sizes(self, &draft);
+            if (!is_general || needs_several_waves)
+                name_size(self, &draft, attempt);
+            g_array_append_val(chosen, draft);
+        }
+    }
+    results->drafts.count = first;
+    for (guint i = 0; i < chosen->len; i++)
+        *LIST_ADD(&results->memory, results->drafts) = g_array_index(chosen, check_draft, i);
+}
+
+static void keep_best(run_dry_outcome *best, const run_dry_outcome *outcome)
+{
+    if (outcome->resolved > best->resolved ||
+        (outcome->resolved == best->resolved && outcome->reached >= best->reached))
+        *best = *outcome;
+}
+
+static bool has_fault(const check_results *results, size_t first)
+{
+    for (size_t i = first; i < results->drafts.count; i++)
+        if (results->drafts.items[i].severity != IFL_NOTE)
             return true;
     return false;
 }
 
-/* What a set of sizes agree on, as a range of the drafts. */
-typedef struct {
-    size_t first, count, resolved;
-    bool is_started;
-} agreement;
-
-static void agree(agreement *self, check_results *results, size_t first, size_t resolved)
+static void note_no_size(const dry_kernel *self, check_results *results)
 {
-    size_t count = results->drafts.count - first, kept = 0;
-    if (!self->is_started) {
-        *self = (agreement){results->drafts.count, count, resolved, true};
-        for (size_t i = 0; i < count; i++) {
-            check_draft copy = results->drafts.items[first + i];
-            *LIST_ADD(&results->memory, results->drafts) = copy;
+    *LIST_ADD(&results->memory, results->drafts) = (check_draft){
+        .rule = rule_name(RULE_DRY_RUN_LIMIT),
+        .severity = IFL_NOTE,
+        .at = {.address = self->launch->entry,
+               .position = IR_IMPLICIT,
+               .message = arena_printf(&results->memory,
+                                       "the dry run finds no size of %s that this kernel is "
+                                       "written for, so its races are unchecked",
+                                       self->launch->program.machine->words.group)},
+        .fix = "give the size with --block"};
+}
+
+static void search_sizes(const dry_kernel *kernel, check_results *results, run_dry_outcome *best)
+{
+    search self = {
+        .kernel = kernel, .results = results, .lanes = kernel->launch->program.machine->lanes};
+    size_t first = results->drafts.count;
+    bool has_fitting = false, has_collision = false;
+    try_lines(&self);
+    if (kernel->axes > 1)
+        try_shapes(&self);
+    for (size_attempt *attempt = self.attempts; attempt < self.attempts + self.count; attempt++) {
+        has_collision |= attempt->fits && attempt->outcome.stores_collide && kernel->axes > 1;
+        attempt->fits &= !attempt->outcome.stores_collide || kernel->axes == 1;
+    }
+    fitting_compare(self.attempts, self.count);
+    /* One wave has no races, so it does not vouch for a kernel whose stores collide in all shapes.
+     */
+    for (size_t i = 0; i < self.count; i++)
+        has_fitting |=
+            self.attempts[i].fits && (!has_collision || self.attempts[i].threads > self.lanes);
+    for (size_t i = 0; i < self.count; i++) {
+        self.attempts[i].fits |= !has_fitting && self.attempts[i].threads <= self.lanes;
+        if (self.attempts[i].fits)
+            keep_best(best, &self.attempts[i].outcome);
+    }
+    choose_findings(&self, first, has_fitting);
+    if (!has_fitting && !has_fault(results, first))
+        note_no_size(kernel, results);
+}
+
+static void run_stated(const dry_kernel *self, const dry_launch *wanted, check_results *results,
+                       run_dry_outcome *best)
+{
+    size_t first = results->drafts.count;
+    run_dry_outcome outcome = run_at(self, wanted, STEPS_AT_STATED_SIZE, results);
+    keep_best(best, &outcome);
+    for (size_t i = first; wanted->source && i < results->drafts.count; i++) {
+        check_place *at = &results->drafts.items[i].at;
+        at->message = arena_printf(&results->memory, "%s; it is launched with %s threads",
+                                   at->message, shape_text(wanted->block, &results->memory));
+    }
+}
+
+static bool is_stated(const uint32_t *block)
+{
+    return block && block[0] && volume_of(block) <= MOST_THREADS;
+}
+
+/* Gives how many it has run. */
+static size_t run_source_launches(const dry_kernel *self, check_results *results,
+                                  run_dry_outcome *best)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < self->in_source.count && !self->options->block[0]; i++) {
+        dry_launch wanted = self->in_source.items[i];
+        if (volume_of(wanted.block) > self->most_threads)
+            continue;
+        if (self->options->has_shared_bytes) {
+            wanted.has_shared_bytes = true;
+            wanted.shared_bytes = self->options->shared_bytes;
         }
-        return;
+        run_stated(self, &wanted, results, best);
+        count++;
     }
-    check_draft *agreed = results->drafts.items + self->first;
-    for (size_t i = 0; i < self->count; i++)
-        if (has_like(results->drafts.items + first, count, &agreed[i]))
-            agreed[kept++] = agreed[i];
-    self->count = kept;
+    return count;
 }
 
-static size_t try_all(const block_sizes *self, check_results *results)
+uint32_t sizes_check(const dry_kernel *self, check_results *results, ifl_summary *summary)
 {
-    size_t start = results->drafts.count;
-    agreement plausible = {0}, others = {0};
-    for (uint32_t size = MIN(self->least, self->most);; size = MIN(2 * size, self->most)) {
-        size_t first = results->drafts.count;
-        run_dry_outcome outcome = self->try_block(self->context, (uint32_t[]){size, 1, 1}, results);
-        agree(outcome.is_plausible ? &plausible : &others, results, first, outcome.resolved);
-        if (size == self->most || (plausible.is_started && !plausible.count))
-            break;
+    const uint32_t *stated = is_stated(self->required) ? self->required : self->options->block;
+    run_dry_outcome best = {0};
+    size_t launches = run_source_launches(self, results, &best);
+    bool is_covered =
+        launches && launches == self->in_source.count && self->in_source.are_all_known;
+    if (!is_covered && is_stated(stated)) {
+        dry_launch wanted = launch_from_options(self->options, stated);
+        run_stated(self, &wanted, results, &best);
+    } else if (!is_covered) {
+        search_sizes(self, results, &best);
+        summary->guessed_sizes++;
     }
-    const agreement *chosen = plausible.is_started ? &plausible : &others;
-    if (chosen->count)
-        memmove(results->drafts.items + start, results->drafts.items + chosen->first,
-                chosen->count * sizeof(check_draft));
-    results->drafts.count = start + chosen->count;
-    return chosen->resolved;
-}
-
-bool sizes_are_stated(const block_sizes *self)
-{
-    const uint32_t *stated = self->stated;
-    return stated[0] && volume_of(stated) <= MOST_THREADS;
-}
-
-size_t sizes_try(const block_sizes *self, check_results *results)
-{
-    const uint32_t block[3] = {self->stated[0], MAX(self->stated[1], 1), MAX(self->stated[2], 1)};
-    return sizes_are_stated(self) ? self->try_block(self->context, block, results).resolved
-                                  : try_all(self, results);
+    summary->dry_runs++;
+    summary->shared_accesses += self->plan->flow->site_count;
+    summary->shared_resolved += best.resolved;
+    summary->shared_unreached += self->plan->flow->site_count - best.reached;
+    summary->shared_resolved_early += best.resolved_early;
+    return best.reach;
 }

@@ -146,7 +146,7 @@ static bool load_for_amd(job *owner, const kernel_source *source, findings_order
         return false;
     amd_input input = {.path = source->path,
                        .order = order,
-                       .kernel_source = source->text,
+                       .kernel_source = source,
                        .object = {.kind = PART_CODE_OBJECT,
                                   .bytes = g_bytes_get_data(object, NULL),
                                   .size = g_bytes_get_size(object)}};

@@ -24,7 +24,7 @@ static bool goes_on(const ptx_insn *insn)
 }
 
 /* The later in the text comes first, and so ends up later in the order. NULL past the last. */
-static ptx_insn *successor(const ptx_code *self, ptx_insn *insn, uint32_t number)
+ptx_insn *ptx_successor(const ptx_code *self, ptx_insn *insn, uint32_t number)
 {
     uint32_t count;
     const ptx_value *labels = labels_of(insn, &count);
@@ -62,7 +62,7 @@ static void find_joins(const ptx_code *self, ptx_insn **order, uint32_t count, u
     for (uint32_t i = 0; i < count; i++) {
         ptx_insn *insn = order[i], *next;
         uint32_t furthest = insn->rank + 1, at = furthest;
-        for (uint32_t n = 0; (next = successor(self, insn, n)); n++)
+        for (uint32_t n = 0; (next = ptx_successor(self, insn, n)); n++)
             furthest = MAX(furthest, next->rank);
         if (insn->kind == PTX_LEAVES || ptx_is(insn, "exit"))
             furthest = first_rank + count;
@@ -81,7 +81,7 @@ static void rank_routine(ptx_code *self, const ptx_routine *routine, uint32_t *n
     stack->insn->rank = 1;
     while (depth) {
         visit *top = &stack[depth - 1];
-        ptx_insn *next = successor(self, top->insn, top->next++);
+        ptx_insn *next = ptx_successor(self, top->insn, top->next++);
         if (!next) {
             postorder[count++] = stack[--depth].insn;
         } else if (!next->rank) {

@@ -116,14 +116,22 @@ typedef struct {
     uint32_t data_size, first_writable;
     uint32_t shared_bytes; /* dynamic shared memory starts here */
     bool has_dynamic_shared;
+    LIST(uint32_t) shared_ends; /* of the variables */
+    /* With PTX_LINK_ALONE: the functions that it calls or takes the address of. */
+    LIST(const ptx_function *) named;
     uint32_t stack_bytes;
     arena memory;
 } ptx_code;
 
-/* With keeps_registers no two share rows, so all can be shown. Needs to be freed after an error
- * too. */
+typedef enum {
+    PTX_LINK_TO_RUN,
+    PTX_LINK_TO_WATCH, /* no two registers share rows, so all can be shown */
+    PTX_LINK_ALONE,    /* without its callees, so it can be examined but not run */
+} ptx_link_mode;
+
+/* Needs to be freed after an error too. */
 ptx_error ptx_link(ptx_code *self, const ptx_module *module, const ptx_function *kernel,
-                   bool keeps_registers);
+                   ptx_link_mode mode);
 void ptx_code_free(ptx_code *self);
 
 static inline ptx_insn *ptx_insn_at(const ptx_code *self, uint64_t address)
@@ -147,6 +155,9 @@ uint32_t ptx_place_parameter(uint64_t *end, uint32_t size, uint32_t alignment);
 
 /* The bits of a number that is written where a value of this type is wanted. */
 uint64_t ptx_number_as(const ptx_operand *number, const ptx_type *type);
+
+/* The instructions that can come after one, in turn. Gives NULL past the last. */
+ptx_insn *ptx_successor(const ptx_code *self, ptx_insn *insn, uint32_t number);
 
 /* The passes of ptx_link. Until the last, a register's reg is its index in registers. */
 void ptx_order_blocks(ptx_code *self);

@@ -34,6 +34,7 @@ ptx_placed *ptx_place_variable(ptx_linker *self, const ptx_variable *variable)
         self->dynamic_alignment = MAX(self->dynamic_alignment, alignment);
     } else if (variable->space == PTX_SHARED) {
         placed->offset = ptx_place_parameter(&self->shared_end, size, alignment);
+        *LIST_ADD(&self->code->memory, self->code->shared_ends) = placed->offset + size;
     } else if (variable->space == PTX_CONST || variable->space == PTX_GLOBAL) {
         placed->offset = ptx_place_parameter(variable->space == PTX_CONST ? &self->constant_end
                                                                           : &self->global_end,

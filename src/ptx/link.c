@@ -26,6 +26,10 @@ uint64_t ptx_link_function(ptx_linker *self, const ptx_function *function, bool 
     ptx_routine *routine = g_hash_table_lookup(self->routines, function);
     if (!function->body || (function->head->is_kernel && code->routines.count))
         return 0;
+    if (!routine && self->is_alone && code->routines.count) {
+        *LIST_ADD(&code->memory, code->named) = function;
+        return ptx_address_of(code->module, function->head);
+    }
     if (!routine) {
         routine = arena_copy(&code->memory, &(ptx_routine){function}, sizeof *routine);
         *LIST_ADD(&code->memory, code->routines) = routine;
@@ -248,7 +252,7 @@ static void link_routine(ptx_linker *self, ptx_routine *routine)
 }
 
 ptx_error ptx_link(ptx_code *self, const ptx_module *module, const ptx_function *kernel,
-                   bool keeps_registers)
+                   ptx_link_mode mode)
 {
     g_autoptr(GHashTable) routines = g_hash_table_new(NULL, NULL),
                           placed = g_hash_table_new(NULL, NULL),
@@ -256,7 +260,8 @@ ptx_error ptx_link(ptx_code *self, const ptx_module *module, const ptx_function 
                           registers = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) scope = g_ptr_array_new();
     ptx_linker linker = {self,
-                         .keeps_registers = keeps_registers,
+                         .keeps_registers = mode == PTX_LINK_TO_WATCH,
+                         .is_alone = mode == PTX_LINK_ALONE,
                          .routines = routines,
                          .bindings = bindings,
                          .scope = scope,

@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     ptx_code *code;
     ptx_error error;
-    bool keeps_registers;
+    bool keeps_registers, is_alone;
     ptx_routine *routine;
     GHashTable *routines;  /* by function */
     GHashTable *bindings;  /* by name, the innermost */

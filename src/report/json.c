@@ -70,6 +70,12 @@ static json_t *summary_in_json(const ifl_summary *summary)
     set_number(object, "without_memory", summary->without_memory);
     set_number(object, "shared_accesses", summary->shared_accesses);
     set_number(object, "shared_resolved", summary->shared_resolved);
+    set_number(object, "shared_resolved_early", summary->shared_resolved_early);
+    set_number(object, "shared_unreached", summary->shared_unreached);
+    set_number(object, "dry_runs", summary->dry_runs);
+    set_number(object, "guessed_sizes", summary->guessed_sizes);
+    set_number(object, "without_pointers", summary->without_pointers);
+    set_number(object, "shared_fragments", summary->shared_fragments);
     set_number(object, "workgroups", summary->workgroups);
     set_number(object, "executed", summary->executed);
     set_number(object, "dropped", summary->dropped);

@@ -110,18 +110,53 @@ static void append_count(GString *out, const char *before, uint64_t count, const
                            count == 1 ? "" : "s");
 }
 
+static void append_share(GString *out, uint64_t count, const char *words)
+{
+    if (count)
+        g_string_append_printf(out, "; %" G_GUINT64_FORMAT " %s", count, words);
+}
+
+static void append_assumption(GString *out, const char *before, uint64_t count, const char *noun,
+                              const char *after)
+{
+    if (!count)
+        return;
+    append_count(out, before, count, noun);
+    g_string_append_printf(out, "%s\n", after);
+}
+
+/* What they covered, and what they assumed. */
+static void append_dry_runs(GString *out, const ifl_summary *summary)
+{
+    uint64_t all = summary->shared_accesses, resolved = summary->shared_resolved;
+    if (all) {
+        g_string_append_printf(out,
+                               "the dry run resolved %" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT
+                               " shared-memory accesses (%" G_GUINT64_FORMAT "%%)",
+                               resolved, all, 100 * resolved / all);
+        append_share(out, summary->shared_resolved_early,
+                     "of those only in the first trips of a loop");
+        append_share(out, all - resolved - summary->shared_unreached,
+                     "at addresses that depend on data");
+        append_share(out, summary->shared_unreached, "not reached with made-up input");
+        g_string_append_c(out, '\n');
+    }
+    append_assumption(out, "it guessed the workgroup size of ", summary->guessed_sizes, "kernel",
+                      "; --block gives it");
+    append_assumption(out, "it skipped the global memory of ", summary->without_pointers, "kernel",
+                      " with no metadata");
+    append_assumption(out, "LDS addresses and races were not checked in ",
+                      summary->shared_fragments, "fragment",
+                      " with no kernel descriptor; --shared and --block ask for that");
+}
+
 static void append_checked(GString *out, const ifl_summary *summary)
 {
     if (summary->without_memory) {
         append_count(out, "note: ", summary->without_memory, "volatile asm statement");
         g_string_append(out, " without a \"memory\" clobber; --pedantic lists and fixes them\n");
     }
-    if (summary->shared_accesses)
-        g_string_append_printf(out,
-                               "the dry run resolved %" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT
-                               " shared-memory accesses (%" G_GUINT64_FORMAT "%%)\n",
-                               summary->shared_resolved, summary->shared_accesses,
-                               100 * summary->shared_resolved / summary->shared_accesses);
+    append_dry_runs(out, summary);
     append_count(out, "checked ", summary->files, "file");
     if (summary->instructions || summary->kernels) {
         append_count(out, ", ", summary->kernels, "kernel");

@@ -1,10 +1,11 @@
 /*
  * The dry run: one group, with made-up values for what the file does not say. Whatever depends on
  * them is marked as guessed, and an access at a guessed address is not judged. Several trials with
- * different values take guessed branches both ways.
+ * different values take guessed branches both ways. Its parts are in dry/.
  */
 #pragma once
 
+#include "run/dry/flow.h"
 #include "run/memory/access.h"
 
 /* Memory that describes the launch, and which of its words are made up. */
@@ -14,31 +15,87 @@ typedef struct {
     uint32_t size;
 } run_inputs;
 
+/* A word of the arguments that a launch in the source gives as a constant. */
+typedef struct {
+    uint32_t offset, value;
+} run_stated_word;
+
+/* What is known of a launch that stands in the source. */
+typedef struct {
+    const run_stated_word *words; /* which the first trial uses */
+    size_t word_count;
+    bool states_all_integers; /* among the arguments */
+    bool has_one_group;
+} run_source_launch;
+
 typedef struct {
     run_inputs arguments, packet;
-    bool shape_is_guessed; /* of the group, and so the threads' ids */
-    /* The addresses of the instructions that access shared memory, as the code shows them. */
-    const uint32_t *sites;
-    size_t site_count;
+    const run_flow *flow;
+    const run_source_launch *source_launch; /* or NULL */
+    uint64_t step_budget;                   /* for all trials together */
+    /*
+     * If not 0, the dry run ends once it sees that the group is too large: by an access past so
+     * many bytes, or by waves that repeat one another.
+     */
+    uint32_t most_reach;
+    bool obstacles_are_reported; /* the instructions that the emulator lacks, by the caller */
 } run_dry_plan;
 
+/* The bytes of shared memory that one instruction has accessed at known addresses. */
 typedef struct {
-    size_t resolved;   /* of the sites */
-    bool is_plausible; /* no value that was used came from memory that nothing wrote */
+    uint32_t start, end; /* end is 0 if there are none */
+    bool is_store;
+} run_extent;
+
+typedef struct {
+    /* Of the flow's sites. The last counts those that were judged only early in a guessed loop. */
+    uint32_t reached, resolved, resolved_early;
+    /* The rest tells whether the kernel is written for a group of this size. */
+    bool has_finished; /* in some trial */
+    bool reads_unwritten;
+    bool stores_collide;       /* those of two waves */
+    bool waves_repeat;         /* some wave stores nowhere but where other waves do */
+    uint32_t reach;            /* the end of the furthest access that no guessed loop has led to */
+    uint32_t threads_awaited;  /* the highest count that a barrier or an mbarrier was given */
+    const run_extent *extents; /* by the instructions' site numbers, in the launch's memory */
+    size_t extent_count;
 } run_dry_outcome;
 
+/* Adds the findings, and an unchecked place wherever it had to give up. */
 run_dry_outcome run_dry(run_launch *launch, const run_dry_plan *plan, check_results *results);
 
 /* For the emulator. */
 
-bool run_guesses_go_on(run_guesses *self, uint64_t steps);
-bool run_shape_is_guessed(const run_launch *launch);
+/* After each round of turns. */
+bool run_guesses_go_on(run_guesses *self, run_group *group, bool is_polling);
+
+/* The group cannot go on, or this wave has trapped. */
+void run_guesses_see_halt(run_wave *wave, const run_insn *insn, bool is_trap);
+
+/* The position of the one group along each axis. */
+const uint32_t *run_guessed_group(const run_guesses *self);
+
 bool run_argument_is_guessed(const run_launch *launch, uint32_t offset);
 void run_guesses_see_comparison(run_wave *wave, const run_step *step);
-void run_guesses_see_branch(run_wave *wave, const run_step *step);
+void run_guesses_see_thread_count(run_wave *wave, uint32_t threads);
+void run_guesses_see_collision(run_wave *wave);
+
+/* A conditional branch. Its two ways are numbered by the value of its condition. */
+typedef struct {
+    const run_insn *insn;
+    uint32_t targets[2]; /* addresses */
+    unsigned ways;       /* the set of those that some lanes would take */
+    run_taint condition;
+} run_dry_branch;
+
+/* Gives the set of ways to take, which differs where the dry run leaves a loop early. */
+unsigned run_guesses_steer(run_wave *wave, const run_dry_branch *branch);
+
+/* For any other change of control that a guess decides. */
+void run_guesses_see_branch(run_wave *wave, const run_insn *insn);
 
 /* These may mark the access as unresolved. The second tells whether to judge it at all. */
-void run_guesses_see_shared(run_wave *wave, run_access *access);
+void run_guesses_see_shared(run_wave *wave, run_access *access, const uint32_t *offsets);
 bool run_guesses_see_global(run_wave *wave, const run_access *access);
 
 /* Makes up the result of a load for the lanes that are not in access, and marks what is guessed. */

@@ -56,7 +56,7 @@ const char *run_group_text(run_wave *wave, uint32_t number)
     const char *noun = run_machine_of(wave)->words.group;
     uint32_t x = number % grid[0], y = number / grid[0] % grid[1], z = number / grid[0] / grid[1];
     if (wave->launch->is_dry)
-        return run_text(wave, "%s 0", noun);
+        return run_text(wave, "%s %u", noun, wave->group->id[0]);
     return grid[2] > 1   ? run_text(wave, "%s (%u, %u, %u)", noun, x, y, z)
            : grid[1] > 1 ? run_text(wave, "%s (%u, %u)", noun, x, y)
                          : run_text(wave, "%s %u", noun, x);

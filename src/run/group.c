@@ -1,5 +1,6 @@
 #include "run/group.h"
 
+#include "run/dry.h"
 #include "run/flight.h"
 #include "run/memory/global.h"
 #include "run/memory/shared.h"
@@ -111,6 +112,8 @@ void run_group_start(run_group *group, uint32_t number, const run_step *first)
     group->id[0] = number % launch->grid[0];
     group->id[1] = number / launch->grid[0] % launch->grid[1];
     group->id[2] = number / launch->grid[0] / launch->grid[1];
+    if (launch->guesses)
+        memcpy(group->id, run_guessed_group(launch->guesses), sizeof group->id);
     group->live_waves = launch->wave_count;
     group->time = group->fence_time = group->reported_once = group->origin_count = 0;
     arena_reset(&group->memory);

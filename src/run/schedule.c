@@ -122,6 +122,7 @@ static const run_insn *awaited_by(const run_wave *wave)
 static void report_deadlock(run_group *group, run_wave *wave)
 {
     const run_machine *machine = run_machine_of(wave);
+    run_guesses_see_halt(wave, awaited_by(wave), false);
     const char *cause = machine->describe_wait
                             ? machine->describe_wait(wave)
                             : run_text(wave, "only %u of %u have signalled the barrier",
@@ -181,8 +182,7 @@ static bool advance(run_group *group)
         if (is_stopped(group) || !group->live_waves)
             break;
         idle = round.running ? 0 : idle + 1;
-        if (launch->guesses &&
-            ((round.polling && idle) || !run_guesses_go_on(launch->guesses, group->steps))) {
+        if (launch->guesses && !run_guesses_go_on(launch->guesses, group, round.polling && idle)) {
             run_stop(group->waves);
         } else if (round.running) {
             if (round.running->state != WAVE_ENDED && group->steps >= launch->step_limit)
@@ -254,11 +254,17 @@ static size_t released_size(const run_launch *self)
     return ((size_t)self->group_count + 1) * sizeof *self->released;
 }
 
-static bool prepare(run_launch *self, unsigned threads)
+uint32_t run_waves_in_group(const run_launch *self)
 {
     uint32_t lanes = self->program.machine->lanes;
-    self->waves_in_block = (self->block[0] * self->block[1] * self->block[2] + lanes - 1) / lanes;
-    self->wave_count = self->waves_in_block * (self->extra_blocks + 1);
+    uint32_t threads = self->block[0] * self->block[1] * self->block[2];
+    return (threads + lanes - 1) / lanes * (self->extra_blocks + 1);
+}
+
+static bool prepare(run_launch *self, unsigned threads)
+{
+    self->wave_count = run_waves_in_group(self);
+    self->waves_in_block = self->wave_count / (self->extra_blocks + 1);
     self->clock_size = self->wave_count * RUN_TRACKS + self->program.machine->signal_count;
     self->group_count = self->guesses ? 1 : self->grid[0] * self->grid[1] * self->grid[2];
     threads = thread_count(threads);

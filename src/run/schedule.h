@@ -9,6 +9,9 @@ void run_launch_free(run_launch *self);
 
 void run_set_region(run_launch *self, uint32_t number, run_region region);
 
+/* Of all its blocks, if it is a cluster. */
+uint32_t run_waves_in_group(const run_launch *self);
+
 /*
  * Adds the findings to the results. Afterwards failure says why the run could not be done, or is
  * NULL. 0 threads means one for each processor. A launch may be executed again.

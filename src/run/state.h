@@ -109,7 +109,7 @@ struct run_wave {
     uint8_t tracks_just_awaited;    /* since it last told others */
 
     /* In a dry run. */
-    uint32_t guessed_branches;
+    uint32_t guessed_branches, loops_being_left;
     bool guessed_loops, has_read_flag, has_unresolved_scratch;
 };
 

@@ -179,20 +179,20 @@ const run_step *run_jump_step(run_wave *wave, const run_step *step)
     return run_go_to(wave, step, (run_target *)step->detail);
 }
 
-static void examine_condition(run_wave *wave, const run_step *step)
+static run_taint examine_condition(run_wave *wave, const run_step *step)
 {
     if (!examine(wave, step, run_busy(wave, step->sources[0])))
-        return;
+        return (run_taint){0};
     run_taint taint = run_taint_of_test(wave, step->sources[0]);
     run_taint_use(wave, step->insn, taint, UINT64_MAX, "decides this branch");
-    if (taint.guessed)
-        run_guesses_see_branch(wave, step);
+    return taint;
 }
 
 const run_step *run_indirect_step(run_wave *wave, const run_step *step)
 {
     uint64_t address = run_pair(run_locate(wave, step->sources[0]));
-    examine_condition(wave, step);
+    if (examine_condition(wave, step).guessed)
+        run_guesses_see_branch(wave, step->insn);
     if (address >= RUN_BLOCK_ENDS)
         return run_fail(wave, step->insn,
                         "this jumps to %#" G_GINT64_MODIFIER "x, outside the code", address);
@@ -200,13 +200,24 @@ const run_step *run_indirect_step(run_wave *wave, const run_step *step)
     return run_go_to(wave, step, run_target_at(wave->program, (uint32_t)address));
 }
 
+__attribute__((noinline)) static bool branch_with_care(run_wave *wave, const run_step *step,
+                                                       bool nonzero)
+{
+    run_target *const *targets = step->detail;
+    run_dry_branch branch = {.insn = step->insn,
+                             .targets = {targets[0]->address, targets[1]->address},
+                             .ways = (unsigned)BIT(nonzero),
+                             .condition = examine_condition(wave, step)};
+    return wave->launch->guesses ? run_guesses_steer(wave, &branch) == BIT(1) : nonzero;
+}
+
 const run_step *run_branch_step(run_wave *wave, const run_step *step)
 {
     run_target *const *targets = step->detail;
     const uint32_t *condition = run_locate(wave, step->sources[0]);
-    if (run_busy(wave, step->sources[0]))
-        examine_condition(wave, step);
     bool nonzero = condition[0] || (step->sources[0].span == UINT32_MAX && condition[1]);
+    if (run_busy(wave, step->sources[0]) || wave->launch->guesses)
+        nonzero = branch_with_care(wave, step, nonzero);
     return run_go_to(wave, step, targets[nonzero]);
 }
 

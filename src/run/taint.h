@@ -81,6 +81,9 @@ enum { RUN_UNWRITTEN = 63, RUN_BYTE_ORIGIN = 63, RUN_BYTE_GUESSED = 64, RUN_BYTE
 /* The input that stands for all data that vector loads bring. */
 #define RUN_LOADED_DATA BIT(63)
 
+/* The input that stands for the trips of a loop that a dry run skips. */
+#define RUN_SKIPPED_TRIPS BIT(62)
+
 /* The four bytes for one lane of a word. */
 static inline uint32_t run_taint_to_bytes(run_taint taint, unsigned lane)
 {

@@ -83,13 +83,13 @@ kernel void calls(global int *data, local int *staged, int count)
 #ifndef __GFX6__
 __attribute__((noinline)) static float through_generic(float *either, int index)
 {
-    either[index + 1] = 1;
-    return either[index] + either[index * 2];
+    either[3 * index + 257] = 1;
+    return either[3 * index + 256] + either[3 * index + 258];
 }
 
 kernel void generic_pointers(global float *far, local float *near, int choice)
 {
     float *either = choice ? (float *)far : (float *)near;
-    far[GLOBAL_ID] = either[LOCAL_ID] + through_generic(either, LOCAL_ID);
+    far[GLOBAL_ID * 4096 + 4096] = either[LOCAL_ID] + through_generic(either, LOCAL_ID);
 }
 #endif

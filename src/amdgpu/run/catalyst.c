@@ -30,15 +30,14 @@ static void put_descriptor(run_inputs *tables, cal_binding binding, uint64_t add
 }
 
 run_inputs cal_make_tables(run_launch *launch, const amd_routine *routine, run_inputs *arguments,
-                           unsigned dimensions, bool shape_is_guessed)
+                           unsigned dimensions)
 {
     run_inputs tables = run_inputs_new(TABLES_SIZE, &launch->memory);
     run_inputs_put(&tables, CAL_DIMENSIONS, dimensions, 4, false);
     for (uint32_t axis = 0; axis < 3; axis++) {
         run_inputs_put(&tables, CAL_GLOBAL_SIZE + 4 * axis,
                        (uint64_t)launch->grid[axis] * launch->block[axis], 4, true);
-        run_inputs_put(&tables, CAL_LOCAL_SIZE + 4 * axis, launch->block[axis], 4,
-                       shape_is_guessed);
+        run_inputs_put(&tables, CAL_LOCAL_SIZE + 4 * axis, launch->block[axis], 4, false);
         run_inputs_put(&tables, CAL_GROUP_COUNT + 4 * axis, launch->grid[axis], 4, true);
     }
     for (uint32_t slot = 0; slot < MOST_UAVS; slot++) {

@@ -11,7 +11,7 @@ enum { CAL_ADDRESS_IN_SLOT = 8 };
 
 /* Constant buffer 0 and the tables of descriptors, in place of a dispatch packet. */
 run_inputs cal_make_tables(run_launch *launch, const amd_routine *routine, run_inputs *arguments,
-                           unsigned dimensions, bool shape_is_guessed);
+                           unsigned dimensions);
 
 void cal_set_user_registers(const amd_routine *routine, run_wave *wave);
 

@@ -55,7 +55,7 @@ static unsigned dimensions_of(const run_launch *launch)
 }
 
 static void fill_hidden(const run_launch *launch, const ifl_argument *argument,
-                        uint32_t dynamic_shared, run_inputs *arguments, bool shape_is_guessed)
+                        uint32_t dynamic_shared, run_inputs *arguments)
 {
     const char *kind = argument->kind + strlen("hidden_");
     unsigned axis = (unsigned)(kind[strlen(kind) - 1] - 'x') % 3;
@@ -65,7 +65,7 @@ static void fill_hidden(const run_launch *launch, const ifl_argument *argument,
         bool is_guessed;
     } known[] = {
         {"block_count_", launch->grid[axis], true},
-        {"group_size_", launch->block[axis], shape_is_guessed},
+        {"group_size_", launch->block[axis], false},
         {"grid_dims", dimensions_of(launch), false},
         {"dynamic_lds_size", dynamic_shared, true},
         {"private_base", run_address_of(RUN_PRIVATE_REGION) >> 32, false},
@@ -78,7 +78,7 @@ static void fill_hidden(const run_launch *launch, const ifl_argument *argument,
                            known[i].is_guessed);
 }
 
-static void fill_packet(const run_launch *launch, run_inputs *packet, bool shape_is_guessed)
+static void fill_packet(const run_launch *launch, run_inputs *packet)
 {
     enum {
         DIMENSIONS = 2,
@@ -91,7 +91,7 @@ static void fill_packet(const run_launch *launch, run_inputs *packet, bool shape
     };
     run_inputs_put(packet, DIMENSIONS, dimensions_of(launch), 2, false);
     for (unsigned axis = 0; axis < 3; axis++) {
-        run_inputs_put(packet, BLOCK + 2 * axis, launch->block[axis], 2, shape_is_guessed);
+        run_inputs_put(packet, BLOCK + 2 * axis, launch->block[axis], 2, false);
         run_inputs_put(packet, GRID + 4 * axis, (uint64_t)launch->grid[axis] * launch->block[axis],
                        4, true);
     }
@@ -123,7 +123,7 @@ static void allocate(run_launch *launch, const amd_routine *routine, uint32_t dy
 }
 
 void amd_dispatch(run_launch *launch, const image_mapping *image, uint32_t dynamic_shared,
-                  run_inputs *arguments, run_inputs *packet, bool shape_is_guessed)
+                  run_inputs *arguments, run_inputs *packet)
 {
     const amd_routine *routine = ((const amd_kernel *)launch->program.machine)->routine;
     const amd_kernel_metadata *metadata = routine->metadata;
@@ -133,14 +133,12 @@ void amd_dispatch(run_launch *launch, const image_mapping *image, uint32_t dynam
         routine->address + (routine->descriptor.preloaded_words ? PRELOAD_HEADER_SIZE : 0);
     for (size_t i = 0; metadata && i < metadata->argument_count; i++)
         if (is_hidden(&metadata->arguments[i]))
-            fill_hidden(launch, &metadata->arguments[i], dynamic_shared, arguments,
-                        shape_is_guessed);
+            fill_hidden(launch, &metadata->arguments[i], dynamic_shared, arguments);
     if (routine->catalyst) {
-        *packet =
-            cal_make_tables(launch, routine, arguments, dimensions_of(launch), shape_is_guessed);
+        *packet = cal_make_tables(launch, routine, arguments, dimensions_of(launch));
     } else {
         *packet = run_inputs_new(PACKET_REGION_SIZE, &launch->memory);
-        fill_packet(launch, packet, shape_is_guessed);
+        fill_packet(launch, packet);
     }
     run_will_write(&(run_builder){&launch->program}, AMD_V0, 3);
     run_set_region(launch, RUN_IMAGE_REGION,

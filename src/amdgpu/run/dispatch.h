@@ -19,4 +19,4 @@ uint32_t amd_most_shared_bytes(const amd_routine *routine);
  * and the regions. What a dry run has to make up is marked in the arguments and the packet.
  */
 void amd_dispatch(run_launch *launch, const image_mapping *image, uint32_t dynamic_shared,
-                  run_inputs *arguments, run_inputs *packet, bool shape_is_guessed);
+                  run_inputs *arguments, run_inputs *packet);

@@ -124,9 +124,6 @@ static void set_thread_ids(const amd_kernel *self, run_wave *wave)
         for (unsigned axis = 0; ++id[axis] == block[axis] && axis < 2; axis++)
             id[axis] = 0;
     }
-    for (unsigned axis = 0; run_shape_is_guessed(wave->launch) && axis < (is_packed ? 1 : axes);
-         axis++)
-        guess(wave, AMD_V0 + axis, 0);
 }
 
 static void start_fragment(const amd_kernel *self, run_wave *wave)

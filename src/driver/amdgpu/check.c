@@ -7,6 +7,7 @@
  */
 #include "amdgpu/catalyst/habits.h"
 #include "amdgpu/errata.h"
+#include "driver/allowance.h"
 #include "driver/amdgpu/dry.h"
 #include "driver/amdgpu/ignore.h"
 #include "driver/amdgpu/input.h"
@@ -21,7 +22,10 @@ enum { LEFTOVER_INSNS_FOR_EACH_BYTE = 16, LEFTOVER_INSNS_ANYWAY = 1 << 20 };
 
 typedef struct {
     amd_routine routine;
-    bool tentative; /* may be data, and counts only if it all decodes */
+    bool tentative;         /* may be data, and counts only if it all decodes */
+    bool is_whole_fragment; /* the start of source that has no kernel */
+    bool is_allowed_dry_run, misses_dry_run;
+    cxx_launches launches;
     check_results results;
     uint32_t *callees;
     size_t callee_count;
@@ -97,9 +101,18 @@ static void run_checks(module_check *self, unit *subject, checker *check, const 
         cal_excuse_habits(check);
     if (subject->routine.kind == IR_KERNEL)
         amd_check_settings(check, self->module, &subject->routine);
-    if (self->mapping && subject->routine.kind == IR_KERNEL)
-        dry_check(&self->job->options, self->module, self->mapping, &subject->routine, function,
-                  &subject->results, &subject->shared);
+    dry_subject dry = {.options = &self->job->options,
+                       .module = self->module,
+                       .image = self->mapping,
+                       .routine = &subject->routine,
+                       .graph = function,
+                       .launches = &subject->launches};
+    if (self->mapping && subject->routine.kind == IR_KERNEL && subject->is_allowed_dry_run)
+        dry_check(&dry, &subject->results, &subject->shared);
+    else if (self->mapping && self->module->source && subject->is_whole_fragment)
+        dry_check_fragment(&dry, &subject->results, &subject->shared);
+    else if (subject->routine.kind == IR_KERNEL && !subject->is_allowed_dry_run)
+        subject->misses_dry_run = dry_has_work(&dry);
     if (self->module->source)
         unproved_check(check, &self->module->image.code,
                        subject->shared.shared_resolved == subject->shared.shared_accesses);
@@ -137,6 +150,10 @@ static unit *add_unit(module_check *self, amd_routine routine)
 {
     unit *added = g_new0(unit, 1);
     added->routine = routine;
+    added->is_whole_fragment = routine.kind == IR_FRAGMENT && !self->units->len;
+    added->is_allowed_dry_run =
+        self->module->source || self->module->kernel_source || self->job->skips_dry_run ||
+        allowance_take(self->job, self->module->order, allowance_cost_of_amd(&routine));
     g_ptr_array_add(self->units, added);
     g_hash_table_insert(self->by_address, GUINT_TO_POINTER(routine.address), added);
     return added;
@@ -288,8 +305,10 @@ static void report_units(module_check *self)
         g_array_append_vals(drafts, done->results.drafts.items, (guint)done->results.drafts.count);
         summary.kernels += done->routine.kind == IR_KERNEL;
         summary.functions += done->routine.kind == IR_FUNCTION;
-        summary.shared_accesses += done->shared.shared_accesses;
-        summary.shared_resolved += done->shared.shared_resolved;
+        findings_count(self->job->found, &done->shared);
+        if (done->misses_dry_run)
+            allowance_note_missed(self->job, self->module->order, self->module->path,
+                                  done->routine.name);
         if (!self->marks)
             summary.instructions += done->insn_count;
     }
@@ -305,6 +324,31 @@ static void free_unit(void *data)
     arena_free(&done->results.memory);
     g_free(done->callees);
     g_free(done);
+}
+
+static bool wants_dry_runs(const module_check *self)
+{
+    if (self->job->skips_dry_run || self->job->options.no_dry_run)
+        return false;
+    for (guint i = 0; i < self->units->len; i++)
+        if (((const unit *)self->units->pdata[i])->is_allowed_dry_run)
+            return true;
+    return self->module->source;
+}
+
+static cxx_launch_finder *find_launches(module_check *self)
+{
+    const amd_program *program = &self->module->program;
+    g_autoptr(GPtrArray) kernels = g_ptr_array_new();
+    for (size_t i = 0; i < program->routines.count; i++)
+        if (program->routines.items[i].kind == IR_KERNEL)
+            g_ptr_array_add(kernels, (void *)program->routines.items[i].name);
+    cxx_launch_finder *finder = launches_find(self->job, self->module->kernel_source, kernels);
+    for (guint i = 0; i < self->units->len; i++) {
+        unit *subject = self->units->pdata[i];
+        subject->launches = launches_of(finder, subject->routine.name);
+    }
+    return finder;
 }
 
 void amd_check(job *owner, amd_input *loaded)
@@ -326,11 +370,11 @@ void amd_check(job *owner, amd_input *loaded)
     }
     image_mapping mapping = {0};
     g_autoptr(GError) error = NULL;
-    if (units->len && !owner->skips_dry_run && dry_is_wanted(&owner->options, loaded) &&
-        image_map(&mapping, &loaded->image, &error))
+    if (wants_dry_runs(&self) && image_map(&mapping, &loaded->image, &error))
         self.mapping = &mapping;
     if (error)
         findings_add_failure(owner->found, loaded->order, loaded->path, error->message);
+    cxx_launch_finder *finder = self.mapping && loaded->kernel_source ? find_launches(&self) : NULL;
     check_new_units(&self);
     if (program->compiled) {
         check_callees(&self);
@@ -343,5 +387,6 @@ void amd_check(job *owner, amd_input *loaded)
         check_leftovers(&self);
     }
     report_units(&self);
+    launches_free(finder);
     image_unmap(&mapping);
 }

@@ -1,25 +1,21 @@
 #include "driver/amdgpu/dry.h"
 
+#include "amdgpu/ordering.h"
 #include "amdgpu/run/dispatch.h"
-#include "container/cal.h"
-#include "driver/sizes.h"
+#include "ir/build.h"
 #include "run/schedule.h"
+#include "run/taint.h"
 
 typedef struct {
-    const ifl_options *options;
-    const amd_input *module;
-    const image_mapping *image;
-    const amd_routine *routine;
+    const dry_subject *subject;
+    amd_kernel machine;
+    run_flow flow;
     run_dry_plan plan;
     run_launch launch;
-    uint32_t dynamic_shared;
+    bool has_shared_argument; /* whose size the launch decides */
+    bool knows_pointers;
+    dry_launches in_source;
 } dry_job;
-
-bool dry_is_wanted(const ifl_options *options, const amd_input *loaded)
-{
-    return loaded->source || options->deep || options->kernel ||
-           is_cal(loaded->object.bytes, loaded->object.size);
-}
 
 static bool accesses_shared(const ir_insn *insn)
 {
@@ -28,88 +24,239 @@ static bool accesses_shared(const ir_insn *insn)
     return insn->queues == 1 << Q_LDS && ir_with_role(insn, IR_ADDRESS | IR_SETTING);
 }
 
-static int compare_addresses(const void *left, const void *right)
+static unsigned roles_of(const ir_insn *insn)
 {
-    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    return (a > b) - (a < b);
+    bool orders_waves = amd_rows[insn->opcode].traits & T_ORDERS && insn->classes & C_SALU;
+    return (accesses_shared(insn) ? RUN_FLOW_SITE : 0) | (orders_waves ? RUN_FLOW_BARRIER : 0);
 }
 
-/* Tells whether there is anything for a dry run to judge. */
-static bool find_sites(const ir_function *graph, GArray *sites)
+static bool calls_opaquely(const ir_function *graph)
 {
-    bool has_barrier = false;
-    guint kept = 0;
-    for (const ir_insn *insn = graph->insns; insn < graph->insns + graph->insn_count; insn++) {
-        if (accesses_shared(insn))
-            g_array_append_val(sites, insn->address);
-        has_barrier |= amd_rows[insn->opcode].traits & T_ORDERS && insn->classes & C_SALU;
+    for (uint32_t i = 0; i < graph->block_count; i++)
+        if (graph->blocks[i].calls_opaque)
+            return true;
+    return false;
+}
+
+bool dry_declares_lds(const amd_routine *kernel)
+{
+    const amd_kernel_metadata *metadata = kernel->metadata;
+    for (size_t i = 0; metadata && i < metadata->argument_count; i++)
+        if (!g_strcmp0(metadata->arguments[i].kind, "dynamic_shared_pointer") ||
+            !g_strcmp0(metadata->arguments[i].kind, "hidden_dynamic_lds_size"))
+            return true;
+    return kernel->descriptor.lds_bytes;
+}
+
+/* Flat accesses and callees can use LDS that no instruction of the graph shows. */
+static bool may_hide_accesses(const dry_subject *subject)
+{
+    bool has_shared = dry_declares_lds(subject->routine) || subject->options->shared_bytes;
+    bool has_flat = false;
+    for (uint32_t i = 0; has_shared && i < subject->graph->insn_count; i++)
+        has_flat |= subject->graph->insns[i].queues >> Q_FLAT_LDS & 1;
+    return has_shared && (has_flat || calls_opaquely(subject->graph));
+}
+
+bool dry_has_work(const dry_subject *subject)
+{
+    for (uint32_t i = 0; i < subject->graph->insn_count; i++)
+        if (roles_of(&subject->graph->insns[i]))
+            return true;
+    return may_hide_accesses(subject);
+}
+
+static void add_graph(run_flow *flow, const ir_function *graph)
+{
+    const ir_block *end = graph->blocks + graph->block_count;
+    for (const ir_block *block = graph->blocks; block < end; block++) {
+        /* The copies of a subroutine share their instructions, which are added once. */
+        if (run_flow_at(flow, graph->insns[block->first].address) &&
+            run_flow_at(flow, ir_last(graph, block)->address))
+            continue;
+        IR_EACH_INSN (insn, graph, block) {
+            run_flow_add(flow, insn->address, roles_of(insn));
+            if (insn > graph->insns + block->first)
+                run_flow_link(flow, insn[-1].address, insn->address);
+        }
     }
-    g_array_sort(sites, compare_addresses);
-    for (guint i = 0; i < sites->len; i++)
-        if (!kept || g_array_index(sites, uint32_t, kept - 1) != g_array_index(sites, uint32_t, i))
-            g_array_index(sites, uint32_t, kept++) = g_array_index(sites, uint32_t, i);
-    g_array_set_size(sites, kept);
-    return kept || has_barrier;
+    for (const ir_block *block = graph->blocks; block < end; block++) {
+        uint32_t last = ir_last(graph, block)->address;
+        for (uint32_t i = 0; i < block->successor_count; i++)
+            run_flow_link(flow, last,
+                          graph->insns[graph->blocks[block->successors[i].block].first].address);
+        if (block->calls_opaque)
+            run_flow_add_call(flow, last);
+    }
 }
 
-static run_dry_outcome try_block(void *context, const uint32_t block[3], check_results *results)
+static void describe_flow(const dry_subject *subject, run_flow *flow)
+{
+    g_autoptr(GArray) callees = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    ir_workspace workspace = {0};
+    run_flow_init(flow);
+    add_graph(flow, subject->graph);
+    run_flow_start_callees(flow);
+    g_array_append_vals(callees, subject->graph->callees.items,
+                        (guint)subject->graph->callees.count);
+    for (guint i = 0; i < callees->len; i++) {
+        uint32_t address = g_array_index(callees, uint32_t, i);
+        const amd_routine *callee = amd_routine_at(&subject->module->program, address);
+        if (!callee || callee->address != address || run_flow_at(flow, address))
+            continue;
+        amd_launch launch;
+        amd_launch_init(&launch, &subject->module->program, callee);
+        const ir_function *graph =
+            ir_build(&workspace, &launch.machine.ir, &subject->module->image.code, &launch.entry);
+        add_graph(flow, graph);
+        g_array_append_vals(callees, graph->callees.items, (guint)graph->callees.count);
+    }
+    ir_workspace_free(&workspace);
+    run_flow_find_loops(flow);
+}
+
+static void prepare(void *context, const dry_launch *wanted)
 {
     dry_job *self = context;
+    const dry_subject *subject = self->subject;
     run_launch *launch = &self->launch;
-    memcpy(launch->block, block, sizeof launch->block);
-    amd_dispatch(launch, self->image, self->dynamic_shared, &self->plan.arguments,
-                 &self->plan.packet, self->plan.shape_is_guessed);
-    /* What lies past the declared size may be the launch's, so it has to work as memory. */
-    if (launch->shared_severity != IFL_ERROR)
-        launch->shared_allocated = amd_most_shared_bytes(self->routine);
-    return run_dry(launch, &self->plan, results);
-}
-
-static size_t try_sizes(dry_job *self, check_results *results)
-{
-    const amd_kernel_metadata *metadata = self->routine->metadata;
-    block_sizes sizes = {self->options->block[0] || !metadata ? self->options->block
-                                                              : metadata->required_block,
-                         self->routine->mode.wave_size,
-                         metadata && metadata->max_workgroup_size
-                             ? (uint32_t)MIN(metadata->max_workgroup_size, AMD_MOST_THREADS)
-                             : AMD_MOST_THREADS,
-                         try_block, self};
-    self->plan.shape_is_guessed =
-        !sizes_are_stated(&sizes) && bit_field(self->routine->descriptor.rsrc2, 11, 2);
-    return sizes_try(&sizes, results);
-}
-
-void dry_check(const ifl_options *options, const amd_input *loaded, const image_mapping *image,
-               const amd_routine *kernel, const ir_function *graph, check_results *results,
-               ifl_summary *summary)
-{
-    g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    if (!find_sites(graph, sites))
+    uint32_t most = amd_most_shared_bytes(subject->routine);
+    bool is_open = self->has_shared_argument && !wanted->has_shared_bytes;
+    amd_dispatch(launch, subject->image, is_open ? most : wanted->shared_bytes,
+                 &self->plan.arguments, &self->plan.packet);
+    if (wanted->has_shared_bytes || subject->routine->catalyst) {
+        launch->shared_severity = IFL_ERROR;
         return;
-    amd_kernel machine;
-    dry_job self = {options,
-                    loaded,
-                    image,
-                    kernel,
-                    {.sites = (uint32_t *)(void *)sites->data, .site_count = sites->len},
-                    {.grid = {MADE_UP_GRID, MADE_UP_GRID, MADE_UP_GRID},
-                     .pedantic = options->pedantic,
-                     .is_dry = true},
-                    options->shared_bytes};
-    amd_kernel_init(&machine, &loaded->program, kernel);
-    run_launch_init(&self.launch, &machine.run);
-    run_signature signature = amd_signature_of(kernel, &self.launch.memory);
-    if (run_guess_arguments(&self.launch, &signature, &self.plan.arguments) &&
-        !options->has_shared_bytes)
-        self.dynamic_shared = amd_most_shared_bytes(kernel);
-    self.launch.shared_severity = options->has_shared_bytes || kernel->catalyst ? IFL_ERROR
-                                  : loaded->program.compiled || !loaded->source ? IFL_NOTE
-                                                                                : IFL_WARNING;
-    summary->shared_accesses += sites->len;
-    summary->shared_resolved += try_sizes(&self, results);
-    for (size_t i = 0; i < results->drafts.count && !options->has_shared_bytes; i++)
+    }
+    /* What lies past the declared size may be the launch's, so it has to work as memory. */
+    launch->shared_allocated = most;
+    launch->shared_severity =
+        subject->module->program.compiled || !subject->module->source ? IFL_NOTE : IFL_WARNING;
+}
+
+static void start_job(dry_job *self, const dry_subject *subject)
+{
+    *self = (dry_job){.subject = subject,
+                      .plan = {.flow = &self->flow},
+                      .launch = {.grid = {MADE_UP_GRID, MADE_UP_GRID, MADE_UP_GRID},
+                                 .pedantic = subject->options->pedantic,
+                                 .is_dry = true}};
+    describe_flow(subject, &self->flow);
+    amd_kernel_init(&self->machine, &subject->module->program, subject->routine);
+    run_launch_init(&self->launch, &self->machine.run);
+    run_signature signature = amd_signature_of(subject->routine, &self->launch.memory);
+    self->has_shared_argument =
+        run_guess_arguments(&self->launch, &signature, &self->plan.arguments);
+    self->in_source = launches_for_dry_run(subject->launches, &signature, &self->launch.memory);
+    self->knows_pointers = signature.arguments || !(subject->graph->classes & C_VMEM);
+}
+
+static void end_job(dry_job *self)
+{
+    run_launch_free(&self->launch);
+    run_flow_free(&self->flow);
+}
+
+static dry_kernel kernel_of(dry_job *self)
+{
+    const amd_routine *routine = self->subject->routine;
+    const amd_kernel_metadata *metadata = routine->metadata;
+    bool has_most = metadata && metadata->max_workgroup_size;
+    return (dry_kernel){
+        .options = self->subject->options,
+        .launch = &self->launch,
+        .plan = &self->plan,
+        .required = metadata && !self->subject->options->block[0] ? metadata->required_block : NULL,
+        .in_source = self->in_source,
+        .most_threads = has_most ? (uint32_t)MIN(metadata->max_workgroup_size, AMD_MOST_THREADS)
+                                 : AMD_MOST_THREADS,
+        .axes = 1 + MIN(bit_field(routine->descriptor.rsrc2, 11, 2), 2),
+        .prepare = prepare,
+        .context = self};
+}
+
+void dry_check(const dry_subject *subject, check_results *results, ifl_summary *summary)
+{
+    if (!dry_has_work(subject))
+        return;
+    dry_job self;
+    start_job(&self, subject);
+    dry_kernel kernel = kernel_of(&self);
+    sizes_check(&kernel, results, summary);
+    summary->without_pointers += !self.knows_pointers;
+    for (size_t i = 0; i < results->drafts.count && !subject->options->has_shared_bytes; i++)
         if (results->drafts.items[i].rule == rule_name(RULE_SHARED_SIZE))
             results->drafts.items[i].amount = self.launch.shared_reached;
-    run_launch_free(&self.launch);
+    end_job(&self);
+}
+
+/* A fragment's registers are set by code that we do not see. */
+static void guess_registers(run_wave *wave)
+{
+    for (uint32_t reg = 0; reg < wave->program->every_lane; reg++) {
+        bool is_vector = !run_is_uniform(wave->program, reg);
+        if (is_vector ? reg != AMD_V0 : reg < AMD_VCC)
+            run_taint_set(wave, reg,
+                          (run_taint){.guessed = is_vector ? wave->all_lanes : UINT32_MAX},
+                          UINT64_MAX);
+    }
+}
+
+static void prepare_fragment(void *context, const dry_launch *wanted)
+{
+    dry_job *self = context;
+    prepare(context, wanted);
+    if (wanted->has_shared_bytes)
+        self->launch.shared_declared = self->launch.shared_allocated =
+            MIN(wanted->shared_bytes, self->launch.shared_declared);
+}
+
+static const ir_insn *first_access(const ir_function *graph)
+{
+    for (const ir_insn *insn = graph->insns; insn < graph->insns + graph->insn_count; insn++)
+        if (accesses_shared(insn))
+            return insn;
+    return NULL;
+}
+
+void dry_check_fragment(const dry_subject *subject, check_results *results, ifl_summary *summary)
+{
+    const ir_insn *access = first_access(subject->graph);
+    if (!access)
+        return;
+    dry_job self;
+    ifl_options options = *subject->options;
+    bool has_block = options.block[0];
+    size_t first = results->drafts.count, kept = first;
+    options.block[0] = has_block ? options.block[0] : subject->routine->mode.wave_size;
+    start_job(&self, subject);
+    self.launch.begin = guess_registers;
+    dry_kernel kernel = kernel_of(&self);
+    kernel.options = &options;
+    kernel.prepare = prepare_fragment;
+    uint32_t reach = sizes_check(&kernel, results, has_block ? summary : &(ifl_summary){0});
+    for (size_t i = first; i < results->drafts.count; i++)
+        if (has_block || (options.has_shared_bytes &&
+                          results->drafts.items[i].rule == rule_name(RULE_SHARED_SIZE)))
+            results->drafts.items[kept++] = results->drafts.items[i];
+    results->drafts.count = kept;
+    summary->shared_fragments += !has_block;
+
+    /* Code that ends within a word takes v0 for an address, and not for the lane number. */
+    bool is_credible = reach && reach % 4 == 0 && reach <= amd_most_shared_bytes(subject->routine);
+    if (is_credible && !options.has_shared_bytes)
+        *LIST_ADD(&results->memory, results->drafts) = (check_draft){
+            .rule = rule_name(RULE_SHARED_SIZE),
+            .severity = IFL_NOTE,
+            .at = {.address = access->address,
+                   .position = IR_IMPLICIT,
+                   .message = arena_printf(&results->memory,
+                                           "with the lane number in v0, this code needs at least "
+                                           "%u bytes of LDS, and no descriptor here declares any",
+                                           reach)},
+            .fix = "declare that much in the kernel's descriptor, or give its size with --shared",
+            .fix_code =
+                arena_printf(&results->memory, ".amdhsa_group_segment_fixed_size %u", reach),
+            .for_everyone = true};
+    end_job(&self);
 }

@@ -4,11 +4,25 @@
 #include "check/check.h"
 #include "container/mapping.h"
 #include "driver/amdgpu/input.h"
+#include "driver/launches.h"
 
-/* Tells whether the options ask for dry runs in this module. */
-bool dry_is_wanted(const ifl_options *options, const amd_input *loaded);
+typedef struct {
+    const ifl_options *options;
+    const amd_input *module;
+    const image_mapping *image;
+    const amd_routine *routine;
+    const ir_function *graph;
+    const cxx_launches *launches; /* in the HIP source, if there is any */
+} dry_subject;
 
-/* Adds to the results, and to the summary's counts of shared accesses. */
-void dry_check(const ifl_options *options, const amd_input *loaded, const image_mapping *image,
-               const amd_routine *kernel, const ir_function *graph, check_results *results,
-               ifl_summary *summary);
+/* In its descriptor, or as an argument. */
+bool dry_declares_lds(const amd_routine *kernel);
+
+/* Tells whether a kernel may use LDS or barriers. This needs no image. */
+bool dry_has_work(const dry_subject *subject);
+
+/* These add to the results, and to the summary's counts of the dry run. */
+void dry_check(const dry_subject *subject, check_results *results, ifl_summary *summary);
+
+/* Runs the code as `run` would, with the lane number in v0, to tell how much LDS it needs. */
+void dry_check_fragment(const dry_subject *subject, check_results *results, ifl_summary *summary);

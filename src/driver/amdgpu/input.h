@@ -5,6 +5,7 @@
 #include "amdgpu/source/trace.h"
 #include "check/check.h"
 #include "container/bundle.h"
+#include "driver/compiler.h"
 #include "driver/files.h"
 #include "driver/job.h"
 
@@ -19,7 +20,7 @@ struct amd_input {
     uint64_t bytes;                  /* its share of the progress */
     part object;                     /* as the file or the assembler gives it */
     bool is_whole_file;              /* and not source, or a part of a bundle */
-    const char *kernel_source;       /* the HIP or OpenCL that it was compiled from, or NULL */
+    const kernel_source *kernel_source; /* the HIP or OpenCL that it was compiled from, or NULL */
 };
 
 /* A routine that has just been checked. */

@@ -85,7 +85,7 @@ static bool set_up(run_launch *launch, const amd_routine *routine, const ifl_lau
                     "the kernel's %u bytes of LDS and the launch's %u are more than the %u that a "
                     "workgroup can have",
                     routine->descriptor.lds_bytes, shared, amd_most_shared_bytes(routine));
-    amd_dispatch(launch, image, shared, &arguments, &packet, false);
+    amd_dispatch(launch, image, shared, &arguments, &packet);
     return true;
 }
 

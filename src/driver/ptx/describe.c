@@ -78,7 +78,7 @@ void ptx_list_kernels(job *owner, ptx_input *input)
         ptx_code code;
         if (!function->head->is_kernel || !job_selects_name(owner, function->name))
             continue;
-        if ((error = ptx_link(&code, &input->module, function, false)).message) {
+        if ((error = ptx_link(&code, &input->module, function, PTX_LINK_TO_RUN)).message) {
             ptx_report_malformed(owner, input, error);
         } else {
             run_signature signature = ptx_signature_of(&code, &code.memory);

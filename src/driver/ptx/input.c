@@ -134,7 +134,7 @@ bool ptx_load_cuda(job *owner, const kernel_source *source, findings_order order
                     &(ptx_input){.path = source->path,
                                  .order = order,
                                  .origin = PTX_COMPILED,
-                                 .cuda_source = source->text,
+                                 .cuda_source = source,
                                  .listener = source->listener},
                     shown, g_bytes_get_data(ptx, NULL), g_bytes_get_size(ptx));
     return true;

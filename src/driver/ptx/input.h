@@ -13,9 +13,10 @@ struct ptx_input {
     const char *path; /* of the file that the user knows */
     findings_order order;
     ptx_origin origin;
-    const char *cuda_source; /* that it was compiled from, where its launches stand; or NULL */
-    const text_file *lines;  /* whose path is the name to show */
-    uint32_t first_line;     /* from 0; the lines before it are those of other modules */
+    const kernel_source
+        *cuda_source;       /* that it was compiled from, where its launches stand; or NULL */
+    const text_file *lines; /* whose path is the name to show */
+    uint32_t first_line;    /* from 0; the lines before it are those of other modules */
     uint32_t *line_starts;
     ptx_siblings *siblings;          /* or NULL */
     const kernel_listener *listener; /* or NULL */

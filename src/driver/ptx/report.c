@@ -86,8 +86,8 @@ static ifl_place place_in_source(locator *self, ptx_source_line line)
     bool is_piped = input->cuda_source && g_str_equal(line.file, TOOL_INPUT);
     if (is_piped && is_new)
         g_hash_table_insert(self->sources, (void *)line.file,
-                            text_split(&input->memory, input->path, input->cuda_source,
-                                       strlen(input->cuda_source), NULL));
+                            text_split(&input->memory, input->path, input->cuda_source->text,
+                                       strlen(input->cuda_source->text), NULL));
     const text_file *file = text_read_once(self->sources, &input->memory, self->scope, line.file);
     if (file && is_new)
         read_ignores(self, file, 0);

@@ -71,8 +71,9 @@ static void run_function_of(job *owner, ptx_input *input, const ptx_function *fu
                             const ifl_launch *asked, GError **error)
 {
     ptx_code code;
-    ptx_error fault = ptx_link(&code, &input->module, function,
-                               asked->trace || (asked->show && *asked->show) || asked->settings);
+    bool is_watched = asked->trace || (asked->show && *asked->show) || asked->settings;
+    ptx_error fault =
+        ptx_link(&code, &input->module, function, is_watched ? PTX_LINK_TO_WATCH : PTX_LINK_TO_RUN);
     fault = fault.message || asked->on_gpu ? fault : find_malformed(&code);
     if (fault.message) {
         ptx_report_malformed(owner, input, fault);

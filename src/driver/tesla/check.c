@@ -46,13 +46,6 @@ static void check_insn(const tesla_kernel *kernel, const tesla_insn *insn, check
                          last, allocated));
 }
 
-static run_dry_outcome try_block(void *context, const uint32_t block[3], check_results *results)
-{
-    dry_job *self = context;
-    memcpy(self->launch.block, block, sizeof self->launch.block);
-    return run_dry(&self->launch, &self->plan, results);
-}
-
 /* Those that only read the launch's values do not count. */
 static bool accesses_shared(const tesla_insn *insn)
 {
@@ -79,21 +72,24 @@ static bool reads_other_axes(const tesla_kernel *kernel)
 static bool dry_check(const ifl_options *options, const tesla_kernel *kernel,
                       check_results *results, ifl_summary *summary, GError **error)
 {
-    g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    bool meets = false;
-    TESLA_EACH_INSN (insn, kernel) {
-        if (accesses_shared(insn))
-            g_array_append_val(sites, insn->address);
-        meets |= insn->op == TESLA_BARRIER;
-    }
-    if (!sites->len && !meets)
+    g_auto(run_flow) flow;
+    run_flow_init(&flow);
+    TESLA_EACH_INSN (insn, kernel)
+        run_flow_add(&flow, insn->address,
+                     (accesses_shared(insn) ? RUN_FLOW_SITE : 0) |
+                         (insn->op == TESLA_BARRIER ? RUN_FLOW_BARRIER : 0));
+    if (!flow.roles)
         return true;
     dry_job self = {.launch = {.grid = {MADE_UP_GRID, MADE_UP_GRID, 1},
                                .pedantic = options->pedantic,
                                .is_dry = true,
                                .shared_severity = IFL_ERROR},
-                    .plan = {.sites = (uint32_t *)(void *)sites->data, .site_count = sites->len}};
-    block_sizes sizes = {options->block, TESLA_LANES, TESLA_MOST_THREADS, try_block, &self};
+                    .plan = {.flow = &flow, .obstacles_are_reported = true}};
+    dry_kernel sizes = {.options = options,
+                        .launch = &self.launch,
+                        .plan = &self.plan,
+                        .most_threads = TESLA_MOST_THREADS,
+                        .axes = reads_other_axes(kernel) ? 2 : 1};
     tesla_machine_init(&self.machine, kernel);
     run_launch_init(&self.launch, &self.machine.run);
     bool is_well = tesla_dispatch(&self.machine, &self.launch, NULL, options->shared_bytes, error);
@@ -101,9 +97,8 @@ static bool dry_check(const ifl_options *options, const tesla_kernel *kernel,
     if (!options->has_shared_bytes)
         self.launch.shared_declared = self.launch.shared_allocated = TESLA_SHARED_BYTES;
     self.plan.arguments = self.machine.arguments;
-    self.plan.shape_is_guessed = reads_other_axes(kernel) && !sizes_are_stated(&sizes);
-    summary->shared_accesses = sites->len;
-    summary->shared_resolved = is_well ? sizes_try(&sizes, results) : 0;
+    if (is_well)
+        sizes_check(&sizes, results, summary);
     run_launch_free(&self.launch);
     return is_well;
 }
@@ -117,7 +112,7 @@ void tesla_check(job *owner, const tesla_input *input)
         ifl_summary summary = {.kernels = 1, .instructions = kernel->insns.count};
         for (size_t i = 0; i < kernel->insns.count; i++)
             check_insn(kernel, &kernel->insns.items[i], &results);
-        if (!owner->skips_dry_run &&
+        if (!owner->skips_dry_run && !owner->options.no_dry_run &&
             !dry_check(&owner->options, kernel, &results, &summary, &error))
             findings_add_failure(owner->found, input->order, input->path, error->message);
         tesla_report(owner, input, kernel, results.drafts.items, results.drafts.count);

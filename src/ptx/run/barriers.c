@@ -1,5 +1,6 @@
 /* The barriers of a block and of a cluster. A warp arrives as a whole, once its lanes have met. */
 #include "ptx/run/paths.h"
+#include "run/dry.h"
 #include "run/faults.h"
 #include "run/order.h"
 #include "run/taint.h"
@@ -118,6 +119,7 @@ static void arrive(run_wave *wave, const run_step *step, uint32_t lanes)
     ptx_barrier *barrier =
         barrier_for(wave, meeting->is_numbered ? *brought % PTX_BARRIERS : CLUSTER_BARRIER);
     barrier->expected = meeting->is_numbered ? (brought[PTX_LANES] + PTX_LANES - 1) / PTX_LANES : 0;
+    run_guesses_see_thread_count(wave, barrier->expected * PTX_LANES);
     note_arrival(barrier, step->insn, meeting->is_aligned);
     barrier->arrived++;
     if (meeting->kind & COUNTS_VOTES) {

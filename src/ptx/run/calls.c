@@ -131,8 +131,7 @@ static void set(ptx_translation *self, uint32_t reg, run_value value)
 void ptx_run_entry(ptx_translation *self)
 {
     const ptx_routine *routine = self->insn->routine;
-    const ptx_code *code = self->kernel->code;
-    if (routine == code->routines.items[0]) {
+    if (routine->function->head->is_kernel) {
         set(self, PTX_TOP, run_constant(routine->frame_bytes));
         return;
     }
@@ -146,7 +145,7 @@ void ptx_run_entry(ptx_translation *self)
 
 void ptx_run_return(ptx_translation *self)
 {
-    if (self->insn->routine == self->kernel->code->routines.items[0]) {
+    if (self->insn->routine->function->head->is_kernel) {
         ptx_run_exit(self);
         return;
     }

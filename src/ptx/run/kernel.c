@@ -1,6 +1,5 @@
 #include "ptx/run/translate.h"
 #include "ptx/run/warp.h"
-#include "run/dry.h"
 #include "run/taint.h"
 
 enum { SIGNALS = 64 };
@@ -58,10 +57,6 @@ static void start(run_wave *wave)
     guess(wave, PTX_NCLUSTERID, 3);
     guess(wave, PTX_CLOCK, 2);
     guess(wave, PTX_DYNAMIC_BYTES, wave->launch->shared_severity != IFL_ERROR);
-    if (run_shape_is_guessed(wave->launch)) {
-        guess(wave, PTX_TID, 3);
-        guess(wave, PTX_NTID, 3);
-    }
 }
 
 /* A made-up input may break the kernel's contract, and then a hang says nothing. */

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "ptx/run/paths.h"
 #include "ptx/run/pieces.h"
+#include "run/dry.h"
 #include "run/faults.h"
 #include "run/lanes/numbers.h"
 
@@ -133,7 +134,10 @@ static const run_step *trap_step(run_wave *wave, const run_step *step)
     } else if (fault) {
         run_describe(wave, fault, IFL_ERROR, lane, NULL, "the kernel traps");
     }
-    return run_lanes_of(wave, step) ? run_stop(wave) : step + 1;
+    if (!run_lanes_of(wave, step))
+        return step + 1;
+    run_guesses_see_halt(wave, step->insn, true);
+    return run_stop(wave);
 }
 
 void ptx_run_trap(ptx_translation *self)

@@ -4,6 +4,7 @@
  */
 #include "ptx/run/mbarrier.h"
 
+#include "run/dry.h"
 #include "run/faults.h"
 #include "run/order.h"
 #include "run/taint.h"
@@ -139,6 +140,7 @@ static const run_step *init_step(run_wave *wave, const run_step *step)
         }
         if (!run_start_access(wave, step->insn))
             return NULL;
+        run_guesses_see_thread_count(wave, count);
         *self = (ptx_mbarrier){self->next,
                                address,
                                self->signal,

@@ -158,8 +158,12 @@ static const run_step *run_next_path(run_wave *wave, const run_step *last)
     if (wave->progress != warp->progress_at_yield || !first_path(warp, false, false))
         forget_yields(warp);
     ptx_path *next = first_path(warp, false, false);
-    if (!next)
-        return break_deadlock(wave) ? run_next_path(wave, last) : run_stop(wave);
+    if (!next && break_deadlock(wave))
+        return run_next_path(wave, last);
+    if (!next) {
+        run_guesses_see_halt(wave, last->insn, false);
+        return run_stop(wave);
+    }
     ptx_path chosen = take_path(warp, next);
     const ptx_path *waiting = first_path(warp, true, false);
     if (waiting && waiting->meeting->is_aligned && chosen.rank >= warp->join &&
@@ -212,25 +216,44 @@ void ptx_add_jump(ptx_translation *self, const ptx_insn *to)
     self->ends_block = true;
 }
 
-/* Tells whether a guess decides where some lanes go. */
-static bool examine_condition(run_wave *wave, const run_step *step)
+static run_taint examine_condition(run_wave *wave, const run_step *step)
 {
     run_taint taint =
         run_taint_within(run_taint_of_operand(wave, step->sources[0]), wave->words[PTX_ACTIVE]);
     run_taint_use(wave, step->insn, taint, UINT64_MAX, "decides this branch");
-    if (taint.guessed)
-        run_guesses_see_branch(wave, step);
-    return taint.guessed;
+    return taint;
+}
+
+/* Gives the lanes for which the condition is to hold in a dry run. */
+static uint32_t steer(run_wave *wave, const run_step *step, run_taint condition, uint32_t holds)
+{
+    const fork_in_code *fork = step->detail;
+    uint32_t active = wave->words[PTX_ACTIVE];
+    run_dry_branch branch = {.insn = step->insn,
+                             .ways = (holds != active) | (unsigned)(holds != 0) << 1,
+                             .condition = condition};
+    for (unsigned way = 0; way < 2; way++)
+        branch.targets[way] =
+            fork->ways[way].target ? fork->ways[way].target->address : step->insn->effects.address;
+    unsigned ways = run_guesses_steer(wave, &branch);
+    if (ways == branch.ways)
+        return holds;
+    return ways == BIT(1) ? active : 0;
 }
 
 static const run_step *fork_step(run_wave *wave, const run_step *step)
 {
     const fork_in_code *fork = step->detail;
     ptx_warp *warp = ptx_warp_of(wave);
-    bool is_guessed = run_busy(wave, step->sources[0]) && examine_condition(wave, step);
     uint32_t active = wave->words[PTX_ACTIVE],
              holds = active &
                      (uint32_t)wave->kit->nonzero(run_locate(wave, step->sources[0]), PTX_LANES);
+    bool is_guessed = false;
+    if (run_busy(wave, step->sources[0]) || wave->launch->guesses) {
+        run_taint condition = examine_condition(wave, step);
+        is_guessed = condition.guessed;
+        holds = wave->launch->guesses ? steer(wave, step, condition, holds) : holds;
+    }
     bool parts = holds && holds != active;
     run_target *target = fork->ways[holds != 0].target;
     if (!parts && (!target || !warp->path_count))
@@ -269,7 +292,10 @@ static const run_step *indirect_step(run_wave *wave, const run_step *step)
     const ptx_code *code = ptx_kernel_of(wave)->code;
     ptx_warp *warp = ptx_warp_of(wave);
     const uint32_t *addresses = run_locate(wave, step->sources[0]);
-    warp->is_split_by_guess |= examine_condition(wave, step);
+    if (examine_condition(wave, step).guessed) {
+        warp->is_split_by_guess = true;
+        run_guesses_see_branch(wave, step->insn);
+    }
     warp->join = MAX(warp->join, jump->join);
     for (uint32_t left = wave->words[PTX_ACTIVE], lanes; left; left &= ~lanes) {
         uint32_t address = addresses[first_lane(left)];

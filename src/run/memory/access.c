@@ -38,6 +38,7 @@ void run_examine_address(run_wave *wave, run_access *access, run_taint address, 
         run_taint_use(wave, access->insn, mask, wave->all_lanes, "decides which lanes write here");
     access->unresolved = address.guessed;
     access->doubtful = mask.guessed;
+    access->has_lanes_by_trip = mask.guessed && mask.inputs & RUN_SKIPPED_TRIPS;
     if (mask.inputs & RUN_LOADED_DATA)
         access->unresolved |= mask.guessed;
 }

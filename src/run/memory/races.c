@@ -1,5 +1,6 @@
 #include "run/memory/races.h"
 
+#include "run/dry.h"
 #include "run/faults.h"
 
 run_visit run_begin_visit(run_wave *wave, const run_access *access, const run_region *region)
@@ -307,6 +308,8 @@ bool run_check_write(run_visit *visit, run_stamp writer, bool changes, uint32_t 
     bool repeats = is_store && !changes && writer.strength != RUN_COMBINING;
     if (!verdict && !repeats && !(visit->wave->launch->guesses && visit->access->is_tainted))
         check_lanes(visit, writer, address, lane);
+    if (verdict == RUN_UNORDERED && !repeats && !visit->region && visit->wave->launch->guesses)
+        run_guesses_see_collision(visit->wave);
     if (verdict && (!repeats || visit->wave->launch->pedantic))
         report(visit, writer, true, verdict, repeats ? IFL_NOTE : IFL_ERROR, address, lane);
     return repeats && (verdict || writer.strength == RUN_REPEAT);

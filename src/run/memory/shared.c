@@ -62,6 +62,11 @@ void run_shared_reset(run_group *group)
     group->shared->unresolved_write = 0;
 }
 
+void run_shared_forget(run_group *group)
+{
+    group->shared->unresolved_write = MAX(group->time, 1);
+}
+
 void run_shared_free(run_group *group)
 {
     g_free(group->shared_store.bytes);
@@ -408,7 +413,7 @@ void run_access_shared(run_wave *wave, run_access *access, const uint32_t *offse
     uint64_t lanes = access->lanes;
     lane_span span = wave->kit->span(offsets, lanes, wave->lanes);
     if (launch->guesses)
-        run_guesses_see_shared(wave, access);
+        run_guesses_see_shared(wave, access, offsets);
     uint32_t start = MIN(span.least / RUN_BLOCK_STRIDE, launch->extra_blocks) * RUN_BLOCK_STRIDE;
     if (span.any & (operation->bytes - 1U) && run_machine_of(wave)->is_strict)
         run_check_alignment(wave, access, offsets, "shared memory");

@@ -74,7 +74,7 @@ static uint32_t guarded_lanes(run_wave *wave, const run_step *step)
     run_taint taint = run_taint_by_lane(wave, TESLA_GUARDED, 1);
     run_taint_use(wave, step->insn, taint, wave->words[TESLA_ACTIVE], "decides this branch");
     if (taint.guessed)
-        run_guesses_see_branch(wave, step);
+        run_guesses_see_branch(wave, step->insn);
     return wave->words[TESLA_GUARDED];
 }
 

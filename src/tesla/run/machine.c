@@ -38,8 +38,6 @@ static void start(run_wave *wave)
          lane++, thread++)
         ids[lane] = thread % block[0] | thread / block[0] % block[1] << 16 |
                     thread / block[0] / block[1] << 26;
-    if (run_shape_is_guessed(wave->launch))
-        run_taint_set(wave, TESLA_FIRST_ROW, (run_taint){.guessed = UINT32_MAX}, UINT64_MAX);
     if (!wave->index)
         fill_shared(wave);
     wave->own = ARENA_ZEROED(&wave->group->memory, tesla_warp, 1);

@@ -1,0 +1,12 @@
+/* Sets up the dry runs of a PTX kernel. */
+#pragma once
+
+#include "cxx/launches.h"
+#include "driver/ptx/input.h"
+
+/* Tells whether the code uses shared memory, barriers or shuffles. */
+bool ptx_has_dry_work(const ptx_code *code);
+
+/* The code is linked with its callees. launches are those in the CUDA source, if there is any. */
+void ptx_dry_check(const ifl_options *options, const ptx_code *code, const cxx_launches *launches,
+                   check_results *results, ifl_summary *summary);

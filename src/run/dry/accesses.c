@@ -1,0 +1,200 @@
+/* Decides which accesses a dry run judges, and notes what they say of the size of the group. */
+#include "run/dry/guesses.h"
+
+#include "run/taint.h"
+
+/* In the table of storers: more than one wave has made this store. */
+#define SEVERAL_WAVES GUINT_TO_POINTER(UINT32_MAX)
+
+dry_site *dry_site_of(run_guesses *self, const run_insn *insn)
+{
+    if (insn->site >= self->sites->len)
+        g_array_set_size(self->sites, insn->site + 1);
+    dry_site *site = &g_array_index(self->sites, dry_site, insn->site);
+    if (!site->insn) {
+        site->insn = insn;
+        site->node = run_flow_at(self->plan->flow, insn->effects.address);
+    }
+    return site;
+}
+
+uint32_t dry_count_visit(run_wave *wave, const run_insn *insn)
+{
+    run_guesses *self = wave->launch->guesses;
+    uint32_t index = insn->site * self->wave_count + wave->index;
+    if (dry_site_of(self, insn)->node && self->plan->flow->edges->len)
+        return 0;
+    if (index >= self->visits->len)
+        g_array_set_size(self->visits, index + 1);
+    dry_visits *visits = &g_array_index(self->visits, dry_visits, index);
+    visits->trips += visits->is_visited && visits->branches != wave->guessed_branches;
+    visits->is_visited = true;
+    visits->branches = wave->guessed_branches;
+    return visits->trips;
+}
+
+static uint64_t mixed(uint64_t hash, uint64_t more)
+{
+    hash = (hash ^ more) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 32;
+}
+
+static uint64_t hash_of_addresses(const uint32_t *offsets, uint64_t lanes, lane_span span)
+{
+    return mixed(mixed(mixed(lanes, span.least), span.most), offsets[first_lane(lanes)]);
+}
+
+/* Tells whether each guessed loop round an access is in its first trips, or has had it before. */
+static bool is_in_judged_trip(run_wave *wave, dry_site *site, uint64_t addresses)
+{
+    run_guesses *self = wave->launch->guesses;
+    bool is_judged = dry_count_visit(wave, site->insn) < TRIPS_JUDGED;
+    for (const dry_stay *stay = self->guessed_stay[wave->index]; stay; stay = stay->outer) {
+        void *key = GSIZE_TO_POINTER(mixed(mixed(addresses, site->insn->site), stay->number));
+        uint32_t first = GPOINTER_TO_UINT(g_hash_table_lookup(self->first_trips, key));
+        bool is_repeat = first && first - 1 < stay->trips;
+        if (!first) {
+            dry_loop *loop = &self->loops[stay->loop];
+            g_hash_table_insert(self->first_trips, key, GUINT_TO_POINTER(stay->trips + 1));
+            loop->last_new_trip = MAX(loop->last_new_trip, stay->trips);
+        }
+        is_judged &= is_repeat || stay->trips < TRIPS_JUDGED;
+    }
+    site->has_unjudged_trips |= !is_judged;
+    site->repeats_addresses |= is_judged && site->has_unjudged_trips &&
+                               self->guessed_stay[wave->index] &&
+                               self->guessed_stay[wave->index]->trips >= TRIPS_JUDGED;
+    return is_judged;
+}
+
+static void note_store(run_wave *wave, uint64_t addresses)
+{
+    GHashTable *storers = wave->launch->guesses->storers;
+    void *key = GSIZE_TO_POINTER(addresses), *own = GUINT_TO_POINTER(wave->index + 1),
+         *earlier = g_hash_table_lookup(storers, key);
+    if (earlier != own && earlier != SEVERAL_WAVES)
+        g_hash_table_insert(storers, key, earlier ? SEVERAL_WAVES : own);
+}
+
+static void note_extent(run_wave *wave, dry_site *site, const run_access *access, lane_span span)
+{
+    const run_launch *launch = wave->launch;
+    run_guesses *self = launch->guesses;
+    bool is_load = access->operation->kind == RUN_LOAD;
+    uint32_t base = MIN(span.least / RUN_BLOCK_STRIDE, launch->extra_blocks) * RUN_BLOCK_STRIDE;
+    if (launch->extra_blocks && span.most - base >= RUN_BLOCK_STRIDE)
+        return;
+    uint32_t start = span.least - base,
+             end = (uint32_t)MIN((uint64_t)span.most - base + access->operation->bytes, UINT32_MAX);
+    site->extent = (run_extent){.start = site->extent.end ? MIN(site->extent.start, start) : start,
+                                .end = MAX(site->extent.end, end),
+                                .is_store = !is_load};
+    if (self->guessed_stay[wave->index] || dry_count_visit(wave, site->insn))
+        return;
+    site->judged_in = self->trial + 1;
+    if (end > launch->shared_declared) {
+        site->overran_in = self->trial + 1;
+        site->overran_first |= !self->trial;
+    }
+    /* Where it is no fault, compilers let idle lanes read past the end. */
+    if (is_load && !run_machine_of(wave)->is_strict && end > launch->shared_declared)
+        return;
+    self->outcome.reach = MAX(self->outcome.reach, end);
+    if (self->plan->most_reach && end > self->plan->most_reach) {
+        dry_end_trial(self, DRY_TOO_LARGE, site->insn);
+        run_end_turn(wave);
+    }
+}
+
+/* A generic address may lead to shared memory, which the code did not show. */
+static void note_access_in_loops(run_guesses *self, const run_flow_node *node, bool is_known)
+{
+    /* An access in a callee may be within any loop that calls. */
+    bool is_in_callee = run_flow_is_in_callee(self->plan->flow, node);
+    self->has_judged_callee |= is_known && is_in_callee;
+    for (uint32_t loop = node ? node->loop : RUN_NO_LOOP; loop != RUN_NO_LOOP;
+         loop = run_flow_loop_at(self->plan->flow, loop)->parent) {
+        self->loops[loop].matters = true;
+        self->loops[loop].has_judged_access |= is_known;
+    }
+}
+
+void run_guesses_see_shared(run_wave *wave, run_access *access, const uint32_t *offsets)
+{
+    run_guesses *self = wave->launch->guesses;
+    dry_site *site = dry_site_of(self, access->insn);
+    uint64_t known = access->lanes & ~access->unresolved;
+    note_access_in_loops(self, site->node, known != 0);
+    if (access->has_lanes_by_trip || (site->is_resolved && known != access->lanes))
+        dry_note_differing_trips(wave);
+    site->is_reached |= access->lanes != 0;
+    if (!known)
+        return;
+    lane_span span = wave->kit->span(offsets, known, wave->lanes);
+    uint64_t addresses = hash_of_addresses(offsets, known, span);
+    if (!is_in_judged_trip(wave, site, addresses)) {
+        access->unresolved = UINT64_MAX;
+        return;
+    }
+    site->is_resolved = true;
+    note_extent(wave, site, access, span);
+    /* All waves may set one flag to one value, whatever the size of the group. */
+    bool is_uniform = span.least == span.most && !access->is_tainted;
+    if (access->operation->kind == RUN_STORE && !is_uniform && !self->trial)
+        note_store(wave, addresses);
+}
+
+bool run_guesses_see_global(run_wave *wave, const run_access *access)
+{
+    if (wave->launch->wave_count == 1 || wave->has_read_flag)
+        return false;
+    for (const dry_stay *stay = wave->launch->guesses->guessed_stay[wave->index]; stay;
+         stay = stay->outer)
+        if (stay->trips >= TRIPS_JUDGED)
+            return false;
+    return dry_count_visit(wave, access->insn) < TRIPS_JUDGED;
+}
+
+void run_guesses_see_collision(run_wave *wave)
+{
+    wave->launch->guesses->outcome.stores_collide = true;
+}
+
+void run_guesses_see_thread_count(run_wave *wave, uint32_t threads)
+{
+    run_guesses *self = wave->launch->guesses;
+    if (self)
+        self->outcome.threads_awaited = MAX(self->outcome.threads_awaited, threads);
+}
+
+/* Some store is shared between waves, and fewer than two waves have a store of their own. */
+static bool waves_repeat(const run_guesses *self)
+{
+    GHashTableIter each;
+    void *storer;
+    g_autofree bool *has_own = g_new0(bool, self->wave_count);
+    bool has_shared = false;
+    uint32_t original = 0;
+    g_hash_table_iter_init(&each, self->storers);
+    while (g_hash_table_iter_next(&each, NULL, &storer)) {
+        if (storer == SEVERAL_WAVES)
+            has_shared = true;
+        else
+            has_own[GPOINTER_TO_UINT(storer) - 1] = true;
+    }
+    /* The lower waves may do more, as thread 0 often does. So the upper half decides. */
+    for (uint32_t wave = (self->wave_count + 1) / 2; wave < self->wave_count; wave++)
+        original += has_own[wave];
+    return has_shared && !original;
+}
+
+void dry_conclude_accesses(run_guesses *self)
+{
+    if (!self->trial)
+        self->outcome.waves_repeat = waves_repeat(self);
+    for (guint i = 0; i < self->sites->len; i++) {
+        dry_site *site = &g_array_index(self->sites, dry_site, i);
+        site->was_spared |=
+            site->judged_in == self->trial + 1 && site->overran_in != self->trial + 1;
+    }
+}

@@ -1,0 +1,135 @@
+/* What the parts of the dry run share. */
+#pragma once
+
+#include "run/dry.h"
+
+enum {
+    NUMBERED_INPUTS = 61, /* words of the arguments; the next stands for the rest */
+    MOST_HINTS = 64,
+    /*
+     * A guessed loop may run further than any real input allows. So after its first trips, an
+     * access is judged only if it comes back to addresses that it has had, as a ring of stages
+     * does.
+     */
+    TRIPS_JUDGED = 3,
+};
+
+/* A value that an input was compared with. */
+typedef struct {
+    unsigned input;
+    uint32_t value;
+} dry_hint;
+
+/* How a trial ended. */
+typedef enum {
+    DRY_FINISHED,
+    DRY_OUT_OF_STEPS,
+    DRY_IN_LOOP, /* that a guess keeps going, and that cannot be left early */
+    DRY_WAITING,
+    DRY_TRAPPED,
+    DRY_FAILED,
+    DRY_TOO_LARGE, /* by the plan's most_reach */
+} dry_ending;
+
+/* What all trials have shown of one instruction. */
+typedef struct {
+    const run_insn *insn;
+    const run_flow_node *node; /* or NULL */
+    run_extent extent;
+    bool is_reached, is_resolved, has_unjudged_trips, repeats_addresses;
+    /* The last trials, from 1, in which it was judged, and in which it overran shared memory. */
+    uint32_t judged_in, overran_in;
+    bool overran_first; /* in the first trial */
+    bool was_spared;    /* in some trial it was judged, and did not overrun */
+} dry_site;
+
+/* One wave's stay in one loop. */
+typedef struct dry_stay dry_stay;
+
+struct dry_stay {
+    uint32_t loop;
+    uint32_t number;         /* of all stays in the trial, from 1; 0 if the wave is not inside */
+    const run_insn *counter; /* the exit whose tests count as trips */
+    uint32_t trips;
+    uint64_t first_step;
+    bool is_guessed; /* a guess has decided one of its exits */
+    dry_stay *outer; /* the next guessed stay of the wave, if this is one */
+    /* While it is being left early: the registers and the scratch memory of one trip before. */
+    uint32_t *earlier_words;
+    uint8_t *earlier_scratch;
+    uint32_t trips_since_copy;
+};
+
+typedef struct {
+    bool matters; /* also by accesses that the code does not show to be shared ones */
+    bool has_judged_access;
+    /* Its later trips would not just repeat the earlier ones. */
+    bool trips_differ;
+    const run_insn *left_at; /* the exit that was forced, or NULL */
+    bool was_counted;        /* it was left early though no guess decided its count */
+    bool has_ended;          /* by itself, after a whole trip under a guessed count */
+    bool was_rerun, was_run_in_full;
+    /* Of the present trial. */
+    bool is_left_early;
+    uint32_t last_new_trip; /* that had new addresses */
+    uint32_t leave_from;    /* the trip at which each wave starts to leave, or 0 */
+} dry_loop;
+
+/* It was left early, and that may have hidden a fault. */
+static inline bool dry_is_lossy(const dry_loop *loop)
+{
+    return loop->left_at && loop->matters && loop->trips_differ;
+}
+
+/* For code whose loops are not known: how often a wave came back by way of a guessed branch. */
+typedef struct {
+    uint32_t trips, branches;
+    bool is_visited;
+} dry_visits;
+
+struct run_guesses {
+    const run_dry_plan *plan;
+    run_dry_outcome outcome;
+    GArray *sites; /* by site number */
+    dry_loop *loops;
+    bool has_judged_callee; /* some access outside the kernel itself */
+    uint64_t spent;         /* steps */
+
+    uint32_t trial;
+    uint32_t values[NUMBERED_INPUTS + 1], loaded_scale, group_id[3];
+    dry_hint hints[MOST_HINTS];
+    size_t hint_count;
+    bool has_more_hints;     /* than there is room for */
+    bool has_guessed_branch; /* or lane mask */
+
+    /* Of the present trial. */
+    uint64_t step_limit;
+    bool runs_counted_loops; /* in full */
+    dry_ending ending;
+    const run_insn *ended_at;
+    uint32_t wave_count, stay_count;
+    GHashTable *stays;       /* by loop and wave */
+    dry_stay **guessed_stay; /* by wave: the innermost, or NULL */
+    GArray *visits;          /* by site number and wave */
+    GHashTable *first_trips; /* from a stay's access at some addresses, to 1 + its first trip */
+    GHashTable *storers;     /* from the addresses of a store, to 1 + its wave or to all */
+};
+
+/* From values.c. The first gives false when there is nothing left to try. */
+bool dry_choose_values(run_guesses *self);
+bool dry_has_untried_values(const run_guesses *self);
+
+/* Makes the group one that lies past the end of any made-up array. */
+void dry_choose_far_group(run_guesses *self);
+
+/* From accesses.c. */
+dry_site *dry_site_of(run_guesses *self, const run_insn *insn);
+uint32_t dry_count_visit(run_wave *wave, const run_insn *insn);
+void dry_conclude_accesses(run_guesses *self);
+
+/* From loops.c. */
+void dry_note_differing_trips(run_wave *wave);
+void dry_free_stay(void *stay);
+
+/* From trials.c. The first reason stands. */
+void dry_end_trial(run_guesses *self, dry_ending ending, const run_insn *at);

@@ -1,0 +1,278 @@
+/*
+ * Gets a dry run past long loops. To leave one early, a wave copies its registers, makes a trip,
+ * and marks all that changed as guessed. After one more trip, whatever depends on the number of
+ * trips bears that mark. If the exit's condition does, the exit is taken, as a shorter count might
+ * have had it. If no shared access and no other branch does, the skipped trips would only have
+ * repeated these, and nothing is lost. Otherwise the trips differ, and trials.c makes up for that.
+ */
+#include "run/dry/guesses.h"
+
+#include "run/memory/shared.h"
+#include "run/taint.h"
+
+enum {
+    /* A loop with a known count is long once it has taken so many trips, and steps of each wave. */
+    LONG_TRIPS = 4,
+    LONG_STEPS = 3000,
+    FEW_TRIPS = 32,
+    MOST_GUESSED_TRIPS = 20, /* before it is left, even if its addresses never repeat */
+    /* Counted from the copy of the registers. */
+    TRIPS_UNTIL_COUNTING_EXIT = 2,
+    TRIPS_UNTIL_ANY_EXIT = 4,
+    GIVE_UP_TRIPS = MOST_GUESSED_TRIPS + TRIPS_UNTIL_ANY_EXIT + 4,
+};
+
+static void drop_copies(dry_stay *stay)
+{
+    g_clear_pointer(&stay->earlier_words, g_free);
+    g_clear_pointer(&stay->earlier_scratch, g_free);
+}
+
+void dry_free_stay(void *stay)
+{
+    drop_copies(stay);
+    g_free(stay);
+}
+
+static dry_stay *stay_of(run_guesses *self, uint32_t loop, uint32_t wave)
+{
+    void *key = GSIZE_TO_POINTER((size_t)loop * self->wave_count + wave);
+    dry_stay *stay = g_hash_table_lookup(self->stays, key);
+    if (!stay) {
+        stay = g_new0(dry_stay, 1);
+        g_hash_table_insert(self->stays, key, stay);
+    }
+    return stay;
+}
+
+static void end_stay(run_wave *wave, dry_stay *stay)
+{
+    dry_stay **link = &wave->launch->guesses->guessed_stay[wave->index];
+    while (*link && *link != stay)
+        link = &(*link)->outer;
+    if (*link)
+        *link = stay->outer;
+    wave->loops_being_left -= stay->earlier_words != NULL;
+    drop_copies(stay);
+    *stay = (dry_stay){0};
+}
+
+/* An exit may lead out of several loops at once. */
+static void leave(run_wave *wave, uint32_t innermost, const run_flow_node *to)
+{
+    run_guesses *self = wave->launch->guesses;
+    const run_flow *flow = self->plan->flow;
+    for (uint32_t loop = innermost; loop != RUN_NO_LOOP && !run_flow_is_within(flow, to, loop);
+         loop = run_flow_loop_at(flow, loop)->parent)
+        end_stay(wave, stay_of(self, loop, wave->index));
+}
+
+void dry_note_differing_trips(run_wave *wave)
+{
+    run_guesses *self = wave->launch->guesses;
+    uint32_t left = wave->loops_being_left;
+    for (uint32_t loop = 0; left && loop < self->plan->flow->loops->len; loop++) {
+        if (!self->loops[loop].leave_from)
+            continue;
+        const dry_stay *stay = stay_of(self, loop, wave->index);
+        left -= stay->earlier_words != NULL;
+        self->loops[loop].trips_differ |= stay->earlier_words && stay->trips_since_copy;
+    }
+}
+
+/* Of the machine's registers, without the emulator's temporaries, which lie among and after them.
+ */
+static size_t register_bytes(const run_wave *wave)
+{
+    return run_offset_of(wave->program, wave->program->first_row_temporary) * sizeof(uint32_t);
+}
+
+static void mark_changed_registers(run_wave *wave, const uint32_t *earlier)
+{
+    const run_program *program = wave->program;
+    const ir_machine *machine = run_machine_of(wave)->ir;
+    for (uint32_t reg = 0; reg < program->every_lane; reg++) {
+        size_t offset = run_offset_of(program, reg);
+        bool is_uniform = run_is_uniform(program, reg);
+        size_t width = is_uniform ? 1 : wave->lanes;
+        if (reg - machine->lane_mask < machine->lane_mask_size ||
+            !memcmp(earlier + offset, wave->words + offset, width * sizeof *earlier))
+            continue;
+        run_taint changed = {.guessed = is_uniform ? UINT32_MAX : 0, .inputs = RUN_SKIPPED_TRIPS};
+        for (size_t lane = 0; !is_uniform && lane < width; lane++)
+            changed.guessed |= (uint64_t)(earlier[offset + lane] != wave->words[offset + lane])
+                               << lane;
+        run_taint_set(wave, reg, run_taint_union(run_taint_of(wave, reg), changed), UINT64_MAX);
+    }
+}
+
+/* Unoptimised code keeps its counters here. Tells whether anything has changed. */
+static bool mark_changed_scratch(run_wave *wave, const uint8_t *earlier)
+{
+    run_store *store = &wave->scratch;
+    bool has_changed = false;
+    for (uint32_t at = 0; at < store->size; at += 4) {
+        if (read_u32(earlier + at) == read_u32(store->bytes + at))
+            continue;
+        memset(store->taints + at, RUN_BYTE_GUESSED, 4);
+        has_changed = store->has_taint = true;
+    }
+    return has_changed;
+}
+
+/* A wave that left a loop before the others did would take its barriers out of step. */
+static bool can_be_left(run_wave *wave, const dry_stay *stay)
+{
+    run_guesses *self = wave->launch->guesses;
+    unsigned roles = run_flow_loop_at(self->plan->flow, stay->loop)->roles;
+    for (uint32_t i = 0; roles & RUN_FLOW_BARRIER && i < self->wave_count; i++)
+        if (wave->group->waves[i].state != WAVE_ENDED && !stay_of(self, stay->loop, i)->number)
+            return false;
+    return !(roles & RUN_FLOW_PHASES);
+}
+
+static bool has_run_long_enough(const run_wave *wave, const dry_stay *stay)
+{
+    const run_guesses *self = wave->launch->guesses;
+    const dry_loop *loop = &self->loops[stay->loop];
+    /* A loop whose trips differ gets every chance to end by itself, in the later trials. */
+    if (stay->is_guessed && dry_is_lossy(loop) && !loop->has_ended)
+        return stay->trips >= MOST_GUESSED_TRIPS;
+    /* The second lap of a ring of addresses is the first that is judged whole. */
+    if (stay->is_guessed)
+        return stay->trips >= CLAMP(2 * loop->last_new_trip + 1, TRIPS_JUDGED, MOST_GUESSED_TRIPS);
+    uint64_t steps = (wave->group->steps - stay->first_step) / self->wave_count;
+    /* Leaving a loop that matters may call for another trial, which a few more trips can save. */
+    bool may_end_soon = loop->matters && stay->trips <= FEW_TRIPS;
+    return stay->trips >= LONG_TRIPS && steps >= (may_end_soon ? 10 * LONG_STEPS : LONG_STEPS) &&
+           !(self->runs_counted_loops && loop->was_rerun);
+}
+
+static void count_trip(run_wave *wave, dry_stay *stay)
+{
+    dry_loop *loop = &wave->launch->guesses->loops[stay->loop];
+    stay->trips++;
+    /* No wave is past the next trip yet, if the loop has a barrier. */
+    if (!loop->leave_from && has_run_long_enough(wave, stay) && can_be_left(wave, stay))
+        loop->leave_from = stay->trips + 1;
+    if (stay->earlier_words) {
+        stay->trips_since_copy++;
+        mark_changed_registers(wave, stay->earlier_words);
+        /* Memory does not record which input a guess came from. */
+        if (stay->earlier_scratch && mark_changed_scratch(wave, stay->earlier_scratch))
+            loop->trips_differ = true;
+    } else if (loop->leave_from && stay->trips >= loop->leave_from) {
+        stay->earlier_words = g_memdup2(wave->words, register_bytes(wave));
+        stay->earlier_scratch = g_memdup2(wave->scratch.bytes, wave->scratch.size);
+        wave->loops_being_left++;
+    }
+}
+
+/* The exit that counts the trips is likelier to be the usual one than an exit that data decides. */
+static bool may_force(const run_guesses *self, const dry_stay *stay, run_taint condition,
+                      const run_flow_node *exit)
+{
+    if (!condition.guessed ||
+        (run_flow_loop_at(self->plan->flow, stay->loop)->has_exit_to_work && !exit->leads_to_work))
+        return false;
+    return stay->trips_since_copy >= (condition.inputs & RUN_SKIPPED_TRIPS
+                                          ? TRIPS_UNTIL_COUNTING_EXIT
+                                          : TRIPS_UNTIL_ANY_EXIT);
+}
+
+static void note_forced_exit(run_wave *wave, const dry_stay *stay, const run_insn *branch)
+{
+    dry_loop *loop = &wave->launch->guesses->loops[stay->loop];
+    loop->left_at = branch;
+    loop->is_left_early = true;
+    loop->was_counted |= !stay->is_guessed;
+    if (loop->matters)
+        run_shared_forget(wave->group);
+}
+
+static void note_guessed_count(run_wave *wave, dry_stay *stay)
+{
+    dry_stay **innermost = &wave->launch->guesses->guessed_stay[wave->index];
+    stay->is_guessed = true;
+    stay->outer = *innermost;
+    *innermost = stay;
+}
+
+static void give_up_in_loop(run_wave *wave, const run_insn *branch)
+{
+    dry_end_trial(wave->launch->guesses, DRY_IN_LOOP, branch);
+    run_end_turn(wave);
+}
+
+static unsigned steer_at_exit(run_wave *wave, const run_dry_branch *branch, uint32_t loop,
+                              unsigned exit_way, const run_flow_node *exit)
+{
+    run_guesses *self = wave->launch->guesses;
+    dry_stay *stay = stay_of(self, loop, wave->index);
+    if (!stay->number)
+        *stay = (dry_stay){.loop = loop,
+                           .number = ++self->stay_count,
+                           .counter = branch->insn,
+                           .first_step = wave->group->steps};
+    bool is_guessed = branch->condition.guessed && !stay->trips_since_copy;
+    if (branch->ways == BIT(exit_way)) {
+        self->loops[loop].has_ended |= (is_guessed || stay->is_guessed) && !stay->trips_since_copy;
+        leave(wave, loop, exit);
+        return branch->ways;
+    }
+    if (is_guessed && !stay->is_guessed)
+        note_guessed_count(wave, stay);
+    wave->guessed_loops |= stay->is_guessed && stay->trips;
+    /* A loop that polls shared memory ends when another wave lets it. */
+    if (self->loops[loop].matters && wave->polls > 1)
+        return branch->ways;
+    if (branch->insn == stay->counter)
+        count_trip(wave, stay);
+    if (may_force(self, stay, branch->condition, exit)) {
+        note_forced_exit(wave, stay, branch->insn);
+        leave(wave, loop, exit);
+        return (unsigned)BIT(exit_way);
+    }
+    if (stay->is_guessed && stay->trips >= GIVE_UP_TRIPS)
+        give_up_in_loop(wave, branch->insn);
+    return branch->ways;
+}
+
+void run_guesses_see_branch(run_wave *wave, const run_insn *insn)
+{
+    wave->guessed_branches++;
+    wave->launch->guesses->has_guessed_branch = true;
+    uint32_t trips = dry_count_visit(wave, insn);
+    wave->guessed_loops |= trips > 0;
+    if (trips >= MOST_GUESSED_TRIPS)
+        give_up_in_loop(wave, insn);
+}
+
+unsigned run_guesses_steer(run_wave *wave, const run_dry_branch *branch)
+{
+    run_guesses *self = wave->launch->guesses;
+    const run_flow *flow = self->plan->flow;
+    const run_flow_node *node = dry_site_of(self, branch->insn)->node;
+    bool follows_trips = branch->condition.guessed && branch->condition.inputs & RUN_SKIPPED_TRIPS;
+    bool ends_known_loop = false;
+    unsigned ways = branch->ways, way = 0;
+    for (; node && node->loop != RUN_NO_LOOP && way < 2; way++) {
+        const run_flow_node *to = run_flow_at(flow, branch->targets[way]);
+        if (!to || run_flow_is_within(flow, to, node->loop))
+            continue;
+        /* An inner loop's count may follow the trips of an outer one. */
+        const dry_stay *stay = stay_of(self, node->loop, wave->index);
+        ends_known_loop = stay->trips_since_copy && !stay->is_guessed;
+        follows_trips &= !stay->trips_since_copy;
+        if (follows_trips)
+            dry_note_differing_trips(wave);
+        follows_trips = false;
+        ways = steer_at_exit(wave, branch, node->loop, way, to);
+        break;
+    }
+    if (follows_trips)
+        dry_note_differing_trips(wave);
+    if (branch->condition.guessed && !ends_known_loop)
+        run_guesses_see_branch(wave, branch->insn);
+    return ways;
+}

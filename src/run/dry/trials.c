@@ -1,0 +1,395 @@
+/* Runs the trials of a dry run, keeps the findings that stand, and says where it had to give up. */
+#include "run/dry/guesses.h"
+
+#include "run/schedule.h"
+
+#include <inttypes.h>
+
+enum { MOST_TRIALS = 32 };
+
+#define MORE_STEPS "--deep allows more, and `inflight run` has no such limit"
+#define REAL_ARGUMENTS "`inflight run` checks it with real arguments"
+
+void dry_end_trial(run_guesses *self, dry_ending ending, const run_insn *at)
+{
+    if (self->ending == DRY_FINISHED) {
+        self->ending = ending;
+        self->ended_at = at;
+    }
+}
+
+void run_guesses_see_halt(run_wave *wave, const run_insn *insn, bool is_trap)
+{
+    if (wave->launch->guesses)
+        dry_end_trial(wave->launch->guesses, is_trap ? DRY_TRAPPED : DRY_WAITING, insn);
+}
+
+/* The wave that has work left, or failing that one that waits. */
+static const run_wave *busiest_wave(const run_guesses *self, const run_group *group)
+{
+    const run_wave *found = group->waves;
+    for (const run_wave *wave = group->waves; wave < group->waves + self->wave_count; wave++)
+        if (wave->state < found->state ||
+            (wave->state == found->state && wave->polls < found->polls))
+            found = wave;
+    return found;
+}
+
+bool run_guesses_go_on(run_guesses *self, run_group *group, bool is_polling)
+{
+    const run_wave *wave = busiest_wave(self, group);
+    const dry_stay *stay = self->guessed_stay[wave->index];
+    if (is_polling)
+        dry_end_trial(self, DRY_WAITING, wave->polls ? wave->polled_by : wave->resume->insn);
+    else if (group->steps >= self->step_limit && stay && stay->trips >= TRIPS_JUDGED)
+        dry_end_trial(self, DRY_IN_LOOP, stay->counter);
+    else if (group->steps >= self->step_limit)
+        dry_end_trial(self, DRY_OUT_OF_STEPS, wave->resume->insn);
+    return self->ending == DRY_FINISHED;
+}
+
+static void keep_drafts(check_results *results, size_t first,
+                        bool (*keeps)(run_guesses *self, const check_draft *draft),
+                        run_guesses *self)
+{
+    size_t kept = first;
+    for (size_t i = first; i < results->drafts.count; i++)
+        if (keeps(self, &results->drafts.items[i]))
+            results->drafts.items[kept++] = results->drafts.items[i];
+    results->drafts.count = kept;
+}
+
+/*
+ * The last trip of a loop may differ from the others, for instance by starting no further copy. If
+ * it was skipped, what seems to lie between the loop and the code after it may not be there.
+ */
+static bool survives_skipped_trips(run_guesses *self, const check_draft *draft)
+{
+    const run_flow *flow = self->plan->flow;
+    const run_flow_node *own = run_flow_at(flow, draft->at.address),
+                        *other = draft->note_count ? run_flow_at(flow, draft->notes->address) : own;
+    for (uint32_t loop = 0; loop < flow->loops->len; loop++)
+        if (self->loops[loop].is_left_early && self->loops[loop].trips_differ &&
+            run_flow_is_within(flow, own, loop) != run_flow_is_within(flow, other, loop))
+            return false;
+    return true;
+}
+
+static bool is_claimed(run_guesses *self, const check_draft *draft)
+{
+    static const rule_id rules[] = {RULE_PENDING_AT_BARRIER, RULE_PENDING_COPY,
+                                    RULE_PENDING_AT_EXIT,    RULE_SHARED_RACE,
+                                    RULE_GLOBAL_RACE,        RULE_SHARED_SIZE,
+                                    RULE_BANK_CONFLICT,      RULE_M0_LOW,
+                                    RULE_DEADLOCK,           RULE_EARLY_READ,
+                                    RULE_EARLY_WRITE,        RULE_SOURCE_OVERWRITTEN,
+                                    RULE_LANE_RACE,          RULE_DIVERGENT_BARRIER,
+                                    RULE_PROXY_FENCE,        RULE_MISALIGNED,
+                                    RULE_MBARRIER_UNSET};
+    self->outcome.reads_unwritten |= draft->rule == rule_name(RULE_SHARED_UNWRITTEN);
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
+        if (draft->rule == rule_name(rules[i]))
+            return survives_skipped_trips(self, draft);
+    return false;
+}
+
+/* A call to a function that the file lacks is no loss where nothing is left to judge. */
+static bool stops_after_all_work(run_guesses *self, const run_launch *launch)
+{
+    const run_flow_node *node = self->ending == DRY_FAILED && launch->failed_at
+                                    ? dry_site_of(self, launch->failed_at)->node
+                                    : NULL;
+    return node && !node->precedes_work;
+}
+
+/* A trial gets half of the steps that are left, so that one which never ends leaves some. */
+static void run_trial(run_launch *launch, run_guesses *self, check_results *results)
+{
+    g_autoptr(GHashTable) stays = g_hash_table_new_full(NULL, NULL, NULL, dry_free_stay),
+                          first_trips = g_hash_table_new(NULL, NULL),
+                          storers = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) visits = g_array_new(FALSE, TRUE, sizeof(dry_visits));
+    dry_stay *guessed_stay[RUN_MOST_WAVES] = {NULL};
+    size_t first = results->drafts.count;
+    uint64_t budget = self->plan->step_budget;
+    self->stays = stays;
+    self->first_trips = first_trips;
+    self->storers = storers;
+    self->visits = visits;
+    self->guessed_stay = guessed_stay;
+    self->step_limit = (budget - MIN(self->spent, budget)) / 2;
+    self->ending = DRY_FINISHED;
+    for (dry_loop *loop = self->loops; loop < self->loops + self->plan->flow->loops->len; loop++) {
+        loop->is_left_early = false;
+        loop->last_new_trip = loop->leave_from = 0;
+    }
+
+    run_execute(launch, 1, results);
+    if (launch->failure)
+        dry_end_trial(self, DRY_FAILED, launch->failed_at);
+    else if (launch->stopped_at != UINT32_MAX)
+        dry_end_trial(self, DRY_WAITING, NULL);
+    if (stops_after_all_work(self, launch))
+        self->ending = DRY_FINISHED;
+    self->spent += launch->instructions;
+    dry_conclude_accesses(self);
+    keep_drafts(results, first, is_claimed, self);
+    self->guessed_stay = NULL;
+}
+
+/* Where trips that differ were skipped though their count is known, tries to make them all. */
+static void rerun_counted_loops(run_launch *launch, run_guesses *self, check_results *results)
+{
+    dry_loop *end = self->loops + self->plan->flow->loops->len;
+    bool is_needed = false;
+    for (dry_loop *loop = self->loops; loop < end; loop++) {
+        if (dry_is_lossy(loop) && loop->was_counted && !loop->was_rerun)
+            is_needed = loop->was_rerun = true;
+    }
+    if (!is_needed)
+        return;
+    dry_ending ending = self->ending;
+    const run_insn *ended_at = self->ended_at;
+    self->runs_counted_loops = true;
+    run_trial(launch, self, results);
+    self->runs_counted_loops = false;
+    for (dry_loop *loop = self->loops; loop < end; loop++)
+        loop->was_run_in_full |= loop->was_rerun && self->ending != DRY_OUT_OF_STEPS;
+    self->ending = ending;
+    self->ended_at = ended_at;
+}
+
+static void count_sites(run_guesses *self)
+{
+    run_dry_outcome *outcome = &self->outcome;
+    outcome->reached = outcome->resolved = outcome->resolved_early = 0;
+    for (guint i = 0; i < self->sites->len; i++) {
+        const dry_site *site = &g_array_index(self->sites, dry_site, i);
+        if (!site->node || !(site->node->roles & RUN_FLOW_SITE))
+            continue;
+        outcome->reached += site->is_reached;
+        outcome->resolved += site->is_resolved;
+        outcome->resolved_early +=
+            site->is_resolved && site->has_unjudged_trips && !site->repeats_addresses;
+    }
+}
+
+static bool has_unreached_sites(const run_guesses *self)
+{
+    return self->outcome.reached < self->plan->flow->site_count;
+}
+
+static bool has_overrun(const run_guesses *self)
+{
+    for (guint i = 0; i < self->sites->len; i++)
+        if (g_array_index(self->sites, dry_site, i).overran_in)
+            return true;
+    return false;
+}
+
+static bool wants_more_trials(const run_guesses *self)
+{
+    if (self->ending == DRY_TOO_LARGE || (self->plan->most_reach && self->outcome.waves_repeat))
+        return false;
+    if (has_unreached_sites(self))
+        return true;
+    if (!self->has_guessed_branch)
+        return false;
+    for (uint32_t loop = 0; loop < self->plan->flow->loops->len; loop++)
+        if (dry_is_lossy(&self->loops[loop]) && !self->loops[loop].was_counted &&
+            !self->loops[loop].has_ended)
+            return true;
+    /* The second trial is for the other way of a branch round a barrier. */
+    return self->trial < 2 || !self->outcome.has_finished ||
+           (self->plan->source_launch && has_overrun(self));
+}
+
+/*
+ * With `if (threadIdx.x < n) s[threadIdx.x]`, a made-up n overruns an array that the real one fits.
+ * So at a launch from the source, an overrun stands if the launch gives the arguments, or if no
+ * argument spares it, or if what spares it is a test of the global index, which whole groups pass.
+ */
+static bool is_sure_of_overrun(run_guesses *self, const check_draft *draft)
+{
+    const run_source_launch *launch = self->plan->source_launch;
+    for (guint i = 0; draft->rule == rule_name(RULE_SHARED_SIZE) && i < self->sites->len; i++) {
+        const dry_site *site = &g_array_index(self->sites, dry_site, i);
+        if (!site->insn || site->insn->effects.address != draft->at.address)
+            continue;
+        if (launch->states_all_integers)
+            return site->overran_first;
+        bool is_absent_from_far_group = !launch->has_one_group && site->judged_in <= self->trial;
+        return site->overran_in && (!site->was_spared || is_absent_from_far_group);
+    }
+    return true;
+}
+
+static void confirm_overruns(run_launch *launch, run_guesses *self, check_results *results,
+                             size_t first)
+{
+    size_t count = results->drafts.count;
+    if (has_overrun(self) && !self->plan->source_launch->has_one_group) {
+        dry_choose_far_group(self);
+        run_trial(launch, self, results);
+        results->drafts.count = count;
+    }
+    keep_drafts(results, first, is_sure_of_overrun, self);
+}
+
+static void add_unchecked(check_results *results, uint32_t address, const char *message,
+                          const char *fix)
+{
+    *LIST_ADD(&results->memory, results->drafts) =
+        (check_draft){.rule = rule_name(RULE_DRY_RUN_LIMIT),
+                      .severity = IFL_NOTE,
+                      .at = {.address = address, .position = IR_IMPLICIT, .message = message},
+                      .fix = fix};
+}
+
+/* Where and why a trial did not get to the end. */
+typedef struct {
+    dry_ending ending;
+    uint32_t address;
+    const char *failure;
+    uint64_t steps;
+} stop;
+
+static void report_stop(const run_dry_plan *plan, stop at, check_results *results)
+{
+    arena *memory = &results->memory;
+    const char *reason = NULL, *fix = REAL_ARGUMENTS;
+    if (at.ending == DRY_OUT_OF_STEPS) {
+        reason = arena_printf(memory, "the dry run gives up here, after %" PRIu64 " instructions",
+                              at.steps);
+        fix = MORE_STEPS;
+    } else if (at.ending == DRY_IN_LOOP) {
+        reason = "the dry run does not get past this loop with its made-up input";
+    } else if (at.ending == DRY_WAITING) {
+        reason = "the dry run waits here for ever with its made-up input";
+    } else if (at.ending == DRY_TRAPPED) {
+        reason = "the kernel traps here with the dry run's made-up input";
+    } else if (at.ending == DRY_FAILED &&
+               !(plan->obstacles_are_reported && strstr(at.failure, "lacks"))) {
+        reason = arena_printf(memory, "the dry run stops here: %s", at.failure);
+        fix = NULL;
+    }
+    if (reason)
+        add_unchecked(results, at.address,
+                      arena_printf(memory, "%s; what follows is unchecked", reason), fix);
+}
+
+static void report_lossy_loops(const run_guesses *self, check_results *results)
+{
+    for (const dry_loop *loop = self->loops; loop < self->loops + self->plan->flow->loops->len;
+         loop++) {
+        if (!dry_is_lossy(loop) || (loop->was_counted ? loop->was_run_in_full : loop->has_ended) ||
+            !(loop->has_judged_access || self->has_judged_callee || has_unreached_sites(self)))
+            continue;
+        add_unchecked(results, loop->left_at->effects.address,
+                      "the dry run leaves this loop early; its later trips, and their order with "
+                      "the code after it, are unchecked",
+                      loop->was_counted ? MORE_STEPS : REAL_ARGUMENTS);
+    }
+}
+
+static void report_untried_values(const run_guesses *self, check_results *results)
+{
+    const GArray *nodes = self->plan->flow->nodes;
+    g_autofree bool *is_reached = g_new0(bool, nodes->len);
+    const run_flow_node *first = (const run_flow_node *)(void *)nodes->data;
+    for (guint i = 0; i < self->sites->len; i++) {
+        const dry_site *site = &g_array_index(self->sites, dry_site, i);
+        if (site->node)
+            is_reached[site->node - first] |= site->is_reached;
+    }
+    for (guint i = 0; i < nodes->len; i++) {
+        if (first[i].roles & RUN_FLOW_SITE && !is_reached[i]) {
+            add_unchecked(results, first[i].address,
+                          arena_printf(&results->memory,
+                                       "the dry run ends after %u trials, and has not reached this "
+                                       "access; those that it has not reached are unchecked",
+                                       self->trial),
+                          REAL_ARGUMENTS);
+            return;
+        }
+    }
+}
+
+/* Tells whether a finding already says why no wave could go on. */
+static bool explains_hang(const check_results *results, size_t first)
+{
+    for (size_t i = first; i < results->drafts.count; i++)
+        if (results->drafts.items[i].rule == rule_name(RULE_DEADLOCK) ||
+            results->drafts.items[i].rule == rule_name(RULE_MBARRIER_UNSET))
+            return true;
+    return false;
+}
+
+/* Gives the stop that says most: one for want of steps, or else the first. */
+static stop run_trials(run_launch *launch, run_guesses *self, check_results *results)
+{
+    stop worst = {DRY_FINISHED};
+    while (self->trial < MOST_TRIALS && self->spent < self->plan->step_budget / 8 * 7 &&
+           dry_choose_values(self)) {
+        run_trial(launch, self, results);
+        stop own = {.ending = self->ending,
+                    .address = self->ended_at && self->ending ? self->ended_at->effects.address
+                                                              : launch->entry,
+                    .failure = launch->failure,
+                    .steps = launch->instructions};
+        if (!worst.ending || (own.ending == DRY_OUT_OF_STEPS && worst.ending != own.ending))
+            worst = own;
+        self->outcome.has_finished |= own.ending == DRY_FINISHED;
+        rerun_counted_loops(launch, self, results);
+        count_sites(self);
+        self->trial++;
+        if (!wants_more_trials(self))
+            break;
+    }
+    return worst;
+}
+
+static void keep_extents(run_launch *launch, run_guesses *self)
+{
+    run_extent *extents = ARENA_ARRAY(&launch->memory, run_extent, self->sites->len + 1);
+    for (guint i = 0; i < self->sites->len; i++)
+        extents[i] = g_array_index(self->sites, dry_site, i).extent;
+    self->outcome.extents = extents;
+    self->outcome.extent_count = self->sites->len;
+}
+
+run_dry_outcome run_dry(run_launch *launch, const run_dry_plan *plan, check_results *results)
+{
+    g_autoptr(GArray) sites = g_array_new(FALSE, TRUE, sizeof(dry_site));
+    g_autofree dry_loop *loops = g_new0(dry_loop, plan->flow->loops->len + 1);
+    run_guesses self = {
+        .plan = plan, .sites = sites, .loops = loops, .wave_count = run_waves_in_group(launch)};
+    size_t first = results->drafts.count;
+    if (self.wave_count > RUN_MOST_WAVES) {
+        add_unchecked(results, launch->entry,
+                      arena_printf(&results->memory,
+                                   "the dry run holds at most %d warps, and this cluster has %u",
+                                   RUN_MOST_WAVES, self.wave_count),
+                      NULL);
+        return self.outcome;
+    }
+    for (uint32_t i = 0; i < plan->flow->loops->len; i++)
+        loops[i].matters = run_flow_loop_at(plan->flow, i)->roles != 0;
+    launch->guesses = &self;
+    launch->checks = true;
+    launch->step_limit = UINT64_MAX;
+
+    stop worst = run_trials(launch, &self, results);
+    bool leaves_a_gap = !self.outcome.has_finished || has_unreached_sites(&self) ||
+                        worst.ending == DRY_OUT_OF_STEPS;
+    if (worst.ending && leaves_a_gap && !explains_hang(results, first))
+        report_stop(plan, worst, results);
+    else if (has_unreached_sites(&self) && dry_has_untried_values(&self))
+        report_untried_values(&self, results);
+    report_lossy_loops(&self, results);
+    keep_extents(launch, &self);
+    if (plan->source_launch)
+        confirm_overruns(launch, &self, results, first);
+    launch->guesses = NULL;
+    return self.outcome;
+}

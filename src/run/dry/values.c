@@ -1,0 +1,154 @@
+/* Makes up the arguments of each trial, and the data that its loads get. */
+#include "run/dry/guesses.h"
+
+#include "run/memory/global.h"
+#include "run/taint.h"
+
+/*
+ * What every made-up argument is in the first trials, and the step between elements of data. The
+ * first is large and round enough to pass the usual guards; then come those that end loops soon.
+ */
+static const struct {
+    uint32_t argument, data_step;
+    uint32_t group; /* its position on each axis, for code that only some groups run */
+} first_guesses[] = {
+    {1024, 1, 0}, {1, 1, 0}, {0, 0, 0}, {64, 64, 0}, {256, 1, 1}, {7, 1, 0}, {1024, 1, 3},
+};
+
+uint64_t run_input_at(uint32_t high, uint32_t offset)
+{
+    if (high == RUN_ARGUMENT_REGION << RUN_REGION_SHIFT)
+        return BIT(MIN(offset / 4, NUMBERED_INPUTS));
+    return high == RUN_PACKET_REGION << RUN_REGION_SHIFT ? BIT(NUMBERED_INPUTS) : RUN_LOADED_DATA;
+}
+
+bool run_argument_is_guessed(const run_launch *launch, uint32_t offset)
+{
+    return launch->guesses && launch->guesses->plan->arguments.is_guessed[offset / 4];
+}
+
+const uint32_t *run_guessed_group(const run_guesses *self)
+{
+    return self->group_id;
+}
+
+static void add_hint(run_guesses *self, dry_hint added)
+{
+    for (size_t i = 0; i < self->hint_count; i++)
+        if (self->hints[i].input == added.input && self->hints[i].value == added.value)
+            return;
+    if (self->hint_count < MOST_HINTS)
+        self->hints[self->hint_count++] = added;
+    else
+        self->has_more_hints = true;
+}
+
+/* An argument that is compared with a known number is tried at that number, and just above it. */
+void run_guesses_see_comparison(run_wave *wave, const run_step *step)
+{
+    run_guesses *self = wave->launch->guesses;
+    self->has_guessed_branch = true;
+    for (unsigned side = 0; side < 2 && !self->trial; side++) {
+        run_operand own = step->sources[side], other = step->sources[!side];
+        run_taint taint = own.span ? run_taint_of(wave, own.reg) : (run_taint){0};
+        unsigned input = first_lane(taint.inputs);
+        if (!taint.guessed || taint.inputs != BIT(input) || input >= NUMBERED_INPUTS ||
+            (other.span && run_taint_of(wave, other.reg).guessed))
+            continue;
+        uint32_t value = other.at || other.span ? *run_locate(wave, other) : 0;
+        add_hint(self, (dry_hint){input, value});
+        if (step->number != LANE_eq_u32 && step->number != LANE_ne_u32 &&
+            step->number != LANE_eq_i32)
+            add_hint(self, (dry_hint){input, value + 1});
+    }
+}
+
+static const run_inputs *inputs_at(const run_guesses *self, uint32_t high)
+{
+    uint32_t region = high >> RUN_REGION_SHIFT;
+    return region == RUN_ARGUMENT_REGION ? &self->plan->arguments
+           : region == RUN_PACKET_REGION ? &self->plan->packet
+                                         : NULL;
+}
+
+void run_guess_loaded(run_wave *wave, run_access *access, uint64_t lanes, uint32_t high,
+                      const uint32_t *offsets)
+{
+    const run_guesses *self = wave->launch->guesses;
+    const run_inputs *inputs = inputs_at(self, high);
+    const run_region *region = run_region_at(wave->launch, high);
+    unsigned size = access->operation->bytes;
+    uint64_t made_up = lanes & ~access->lanes, guessed = made_up | (lanes & access->unresolved);
+    uint32_t values[MOST_LANES], shift = MIN(size, 4) / 2,
+                                 kept = (uint32_t)(BIT(8 * MIN(size, 4)) - 1);
+    /* Data counts up with its address, as a table of row starts does. */
+    for (unsigned word = 0; word < run_words_in(access->operation); word++) {
+        for (unsigned lane = 0; lane < wave->lanes; lane++)
+            values[lane] = ((offsets[lane] >> shift) + word) * self->loaded_scale & kept;
+        wave->kit->blend(access->result + word * wave->lanes, values, made_up, wave->lanes);
+    }
+    EACH_LANE (lane, inputs ? 0 : access->lanes)
+        guessed |= offsets[lane] >= region->first_writable ? BIT(lane) : 0;
+    run_mark_guessed(access, guessed);
+    for (unsigned word = 0; inputs && word < run_words_in(access->operation); word++) {
+        EACH_LANE (lane, access->lanes & ~guessed) {
+            if (inputs->is_guessed[offsets[lane] / 4 + word]) {
+                run_taints_of(access)[word].guessed |= BIT(lane);
+                access->taints[word].inputs |= run_input_at(high, offsets[lane] + 4 * word);
+            }
+        }
+    }
+}
+
+static void put_values(run_guesses *self)
+{
+    const run_inputs *arguments = &self->plan->arguments;
+    for (uint32_t word = 0; word < arguments->size / 4; word++)
+        if (arguments->is_guessed[word] && !arguments->is_fixed[word])
+            memcpy(arguments->bytes + 4 * word, &self->values[MIN(word, NUMBERED_INPUTS)], 4);
+}
+
+static void put_stated_words(run_guesses *self)
+{
+    const run_source_launch *launch = self->plan->source_launch;
+    const run_inputs *arguments = &self->plan->arguments;
+    for (size_t i = 0; launch && i < launch->word_count; i++)
+        if (range_fits(launch->words[i].offset, 4, arguments->size))
+            memcpy(arguments->bytes + launch->words[i].offset, &launch->words[i].value, 4);
+}
+
+static void choose_row(run_guesses *self, size_t row)
+{
+    const run_source_launch *launch = self->plan->source_launch;
+    for (size_t i = 0; i <= NUMBERED_INPUTS; i++)
+        self->values[i] = first_guesses[row].argument;
+    for (size_t axis = 0; axis < 3; axis++)
+        self->group_id[axis] = launch && launch->has_one_group ? 0 : first_guesses[row].group;
+    self->loaded_scale = first_guesses[row].data_step;
+}
+
+bool dry_has_untried_values(const run_guesses *self)
+{
+    return self->trial < G_N_ELEMENTS(first_guesses) + self->hint_count || self->has_more_hints;
+}
+
+bool dry_choose_values(run_guesses *self)
+{
+    size_t rows = G_N_ELEMENTS(first_guesses);
+    if (self->trial >= rows + self->hint_count)
+        return false;
+    choose_row(self, self->trial < rows ? self->trial : 0);
+    if (self->trial >= rows)
+        self->values[self->hints[self->trial - rows].input] = self->hints[self->trial - rows].value;
+    put_values(self);
+    if (!self->trial)
+        put_stated_words(self);
+    return true;
+}
+
+void dry_choose_far_group(run_guesses *self)
+{
+    choose_row(self, 0);
+    put_values(self);
+    self->group_id[0] = first_guesses[0].argument;
+}
