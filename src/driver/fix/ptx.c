@@ -238,7 +238,10 @@ static line_span uniform_place(fixer *self, line_span place)
 static bool repair_race(fixer *self, const ifl_finding *finding, line_span place)
 {
     bool is_in_warp = strstr(finding->rule, "lane");
-    if (is_in_warp && try_edit(self, finding, place, finding->fix_code, false))
+    /* The mask names every lane, so a place that none of them branches past comes first. */
+    if (is_in_warp &&
+        (try_edit(self, finding, uniform_place(self, place), finding->fix_code, false) ||
+         try_edit(self, finding, place, finding->fix_code, false)))
         return true;
     const char *barrier = is_in_warp ? "bar.sync 0;" : finding->fix_code;
     uint32_t earlier = finding->note_count ? span_of(self, &finding->notes->place).line : 0;
