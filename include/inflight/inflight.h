@@ -134,6 +134,7 @@ typedef struct ifl_summary {
     /* Shared accesses that it never reached, and that it judged only in a loop's first trips. */
     uint64_t shared_unreached, shared_resolved_early;
     uint64_t shared_fragments; /* which use shared memory, and whose races were not looked for */
+    uint64_t sass_functions;   /* kernels included; their stall counts are not checked */
 } ifl_summary;
 
 typedef enum ifl_edit_kind { IFL_INSERTED, IFL_REMOVED, IFL_REPLACED, IFL_MOVED } ifl_edit_kind;

@@ -102,6 +102,7 @@ void findings_count(findings *self, const ifl_summary *more)
     summary->shared_unreached += more->shared_unreached;
     summary->shared_resolved_early += more->shared_resolved_early;
     summary->shared_fragments += more->shared_fragments;
+    summary->sass_functions += more->sass_functions;
     summary->workgroups += more->workgroups;
     summary->executed += more->executed;
     g_mutex_unlock(&self->lock);

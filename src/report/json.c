@@ -76,6 +76,7 @@ static json_t *summary_in_json(const ifl_summary *summary)
     set_number(object, "guessed_sizes", summary->guessed_sizes);
     set_number(object, "without_pointers", summary->without_pointers);
     set_number(object, "shared_fragments", summary->shared_fragments);
+    set_number(object, "sass_functions", summary->sass_functions);
     set_number(object, "workgroups", summary->workgroups);
     set_number(object, "executed", summary->executed);
     set_number(object, "dropped", summary->dropped);

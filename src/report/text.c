@@ -148,6 +148,8 @@ static void append_dry_runs(GString *out, const ifl_summary *summary)
     append_assumption(out, "LDS addresses and races were not checked in ",
                       summary->shared_fragments, "fragment",
                       " with no kernel descriptor; --shared and --block ask for that");
+    append_assumption(out, "stall counts were not checked in ", summary->sass_functions,
+                      "SASS function", "");
 }
 
 static void append_checked(GString *out, const ifl_summary *summary)

@@ -60,6 +60,7 @@ void sass_check(job *owner, sass_input *input)
         report(owner, input, &results.drafts.items[i]);
     findings_count(owner->found, &(ifl_summary){.kernels = is_kernel,
                                                 .functions = !is_kernel,
+                                                .sass_functions = 1,
                                                 .instructions = check.function->insn_count});
     job_advance(owner, 0, is_kernel);
     arena_free(&results.memory);
