@@ -27,8 +27,14 @@ is_explicit_cluster current_graph_exec"""
 DIRECTIVES = {
     **{
         f".{text.split()[0]}": f".entry k() .{text} {{ ret; }}"
-        for text in "reqntid 1|minnctapersm 1|reqnctapercluster 1|explicitcluster|maxclusterrank 1"
-        "|blocksareclusters".split("|")
+        for text in [
+            "reqntid 1",
+            "minnctapersm 1",
+            "reqnctapercluster 1",
+            "explicitcluster",
+            "maxclusterrank 1",
+            "blocksareclusters",
+        ]
     },
     ".address_size": ".address_size 64",
     ".noreturn": ".func f() .noreturn { trap; }",
@@ -75,12 +81,14 @@ def addressing(form, words):
 
 
 def instruction_rows():
-    generator, tried = random.Random(1), {}
+    generator, tried, dropped = random.Random(1), {}, set()
     for form in FORMS:
         for words in modifiers_of(form, 250, generator) if form.operands is not None else []:
             text = statement_for(form.base, words, operands_for(form, words))
             tried[text] = form.base, frozenset(words + addressing(form, words))
-    invalid = refusals(list(tried))
+            if any(form.before):
+                dropped.add(text)
+    invalid = refusals(list(tried)).keys() - dropped
     valid = [text for text in tried if text not in invalid]
     messages, needs = refusals(valid, OLD), defaultdict(lambda: ({}, {}))
     for text in valid:

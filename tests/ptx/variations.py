@@ -103,6 +103,10 @@ def statements(seed):
             made.setdefault((NEWEST, text), kind)
             if kind == "valid" and "%b128" not in text:
                 made[generator.choice(PLATFORMS), text] = "platform"
+        if any(form.before):
+            words = modifiers_of(form, 1, generator)[0]
+            text = statement_for(form.base, words, operands_for(form, words))
+            made |= {(platform, text): "platform" for platform in PLATFORMS[:2]}
     texts = [context.replace("@", form) for context in split(CONTEXTS) for form in OPERANDS.split()]
     texts += [f"add.u32 %b32, {form}, 1" for form in EXPRESSIONS.split()]
     texts += [f"add.f32 %b32, {form}, %b32" for form in FLOATS.split()]
