@@ -65,10 +65,10 @@ static bool read_payload(ptx_translation *self, payload *data, uint32_t index)
                       {.bytes = (uint8_t)(count * size),
                        .is_signed = type->class == PTX_SIGNED && count == 1,
                        .coherent = HAS(self, "volatile|relaxed|acquire|release|acq_rel|mmio|cv")}};
-    if (count * size > WIDEST)
-        ptx_lacking(self);
-    else if (data->elements && size == WIDEST &&
-             (data->elements->kind != PTX_IS_REGISTER || data->elements->bits != type->bits))
+    bool lacks_register =
+        data->elements && size == WIDEST &&
+        (data->elements->kind != PTX_IS_REGISTER || data->elements->bits != type->bits);
+    if (count * size > WIDEST || lacks_register)
         ptx_lacking(self);
     return data->elements && !self->obstacle.insn;
 }
