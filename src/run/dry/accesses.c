@@ -130,6 +130,8 @@ void run_guesses_see_shared(run_wave *wave, run_access *access, const uint32_t *
     site->is_reached |= access->lanes != 0;
     if (!known)
         return;
+    if (access->operation->exchanges && site->node && site->node->loop != RUN_NO_LOOP)
+        self->loops[site->node->loop].takes_lock = true;
     lane_span span = wave->kit->span(offsets, known, wave->lanes);
     uint64_t addresses = hash_of_addresses(offsets, known, span);
     if (!is_in_judged_trip(wave, site, addresses)) {

@@ -63,6 +63,7 @@ struct dry_stay {
 typedef struct {
     bool matters; /* also by accesses that the code does not show to be shared ones */
     bool has_judged_access;
+    bool takes_lock; /* it swaps a word of shared memory, and so ends when that succeeds */
     /* Its later trips would not just repeat the earlier ones. */
     bool trips_differ;
     const run_insn *left_at; /* the exit that was forced, or NULL */

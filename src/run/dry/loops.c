@@ -220,6 +220,8 @@ static unsigned steer_at_exit(run_wave *wave, const run_dry_branch *branch, uint
         leave(wave, loop, exit);
         return branch->ways;
     }
+    if (self->loops[loop].takes_lock && branch->condition.inputs & RUN_LOADED_DATA)
+        return branch->ways;
     if (is_guessed && !stay->is_guessed)
         note_guessed_count(wave, stay);
     wave->guessed_loops |= stay->is_guessed && stay->trips;
