@@ -163,6 +163,17 @@ GRAPHS = {
     "guarded hazards": ("gfx1010", guarded("global_load_dword v{v}, v0, s[{s}:{s}+1]")),
     "nested calls": ("gfx900", nested_calls),
 }
+# What a function does that every kernel calls. At 10× it has 10,000 lines, and 1,000 callers.
+CALLERS = {"many callers": "", "many callers that share": "st.shared.u32 [s], 0; bar.sync 0;"}
+
+
+def many_callers(work: str, count: int) -> str:
+    head = ".version 8.0\n.target sm_90\n.address_size 64\n.shared .u32 s;\n"
+    body = "add.u32 %r, %r, 1;\n" * count
+    kernels = "".join(f".entry k{n}() {{ call f; ret; }}\n" for n in range(count // 10))
+    return f"{head}.func f() {{ .reg .b32 %r; mov.u32 %r, 0;\n{body}{work} ret; }}\n{kernels}"
+
+
 NAMES = {"s": "AMD source", "co": "code object", "ptx": "PTX", "cu": "inline asm", "sass": "SASS"}
 
 SIZES = ["long kernel", "many kernels", "many branches"]
@@ -174,6 +185,7 @@ JOBS = [
     ("check", "s", list(GRAPHS)),
     ("check", "co", FAULTS),
     ("check", "ptx", [*FAULTS, "one line"]),
+    ("check", "ptx", list(CALLERS)),
     ("check", "cu", [*FAULTS, "one line"]),
     ("check", "sass", FAULTS),
     ("check --pedantic", "s", SIZES),
@@ -217,6 +229,8 @@ def generate(inflight: str, path: Path, shape: str, count: int) -> None:
     if shape in GRAPHS:
         target, body = GRAPHS[shape]
         text = f'.amdgcn_target "amdgcn-amd-amdhsa--{target}"\n{body(count)}s_endpgm\n'
+    elif shape in CALLERS:
+        text = many_callers(CALLERS[shape], count)
     else:
         text = LANGUAGES["s" if ending == "co" else ending].text(shape, count)
     if ending == "co":

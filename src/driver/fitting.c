@@ -18,11 +18,16 @@ static bool leaves_its_variable(const dry_kernel *kernel, run_extent before, run
  * Machine code and dynamic shared memory do not show where an array ends. But if a store filled the
  * space up to where another store starts, but for some padding, then that is where.
  */
-static bool runs_into_next_array(const run_dry_outcome *smaller, run_extent before, run_extent now)
+static bool runs_into_next_array(const run_dry_outcome *smaller, const run_dry_outcome *larger,
+                                 size_t index)
 {
-    for (size_t i = 0; now.is_store && i < smaller->extent_count; i++) {
+    run_extent before = smaller->extents[index], now = larger->extents[index];
+    if (!now.is_store || now.end <= before.end)
+        return false;
+    for (size_t i = 0; i < MIN(smaller->extent_count, larger->extent_count); i++) {
         run_extent next = smaller->extents[i];
-        if (next.is_store && crosses(before, now, next.start) &&
+        if (next.is_store && next.start == larger->extents[i].start &&
+            crosses(before, now, next.start) &&
             next.start - before.end <= (next.start - before.start) / 8)
             return true;
     }
@@ -39,7 +44,7 @@ static bool overflows_an_array(const dry_kernel *kernel, const size_attempt *att
                           before->reach == kernel->launch->shared_declared);
     for (size_t i = 0; i < MIN(before->extent_count, now->extent_count); i++)
         if (leaves_its_variable(kernel, before->extents[i], now->extents[i]) ||
-            (infers_arrays && runs_into_next_array(before, before->extents[i], now->extents[i])))
+            (infers_arrays && runs_into_next_array(before, now, i)))
             return true;
     return false;
 }

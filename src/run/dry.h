@@ -57,7 +57,7 @@ typedef struct {
     bool waves_repeat;         /* some wave stores nowhere but where other waves do */
     uint32_t reach;            /* the end of the furthest access that no guessed loop has led to */
     uint32_t threads_awaited;  /* the highest count that a barrier or an mbarrier was given */
-    const run_extent *extents; /* by the instructions' site numbers, in the launch's memory */
+    const run_extent *extents; /* in the launch's memory; an index keeps its meaning */
     size_t extent_count;
 } run_dry_outcome;
 

@@ -75,6 +75,17 @@ KERNEL late_step_bad(int *o)
     if (T == 0) *o = s[0];
 }
 
+// At 128 threads the two stores fill the array and do not meet.
+KERNEL two_stores_bad(int *o)
+{
+    __shared__ int s[256];
+    s[T] = 0;
+    asm volatile("" ::: "memory");
+    s[255 - T] = o[T]; // expect: barrier
+    __syncthreads();
+    o[T] = s[T];
+}
+
 KERNEL one_warp(int *o)
 {
     __shared__ int s[32];

@@ -11,7 +11,7 @@ typedef struct {
 } fuzz_target;
 
 extern const fuzz_target fuzz_amd_code, fuzz_amd_run, fuzz_amd_source, fuzz_catalyst, fuzz_command,
-    fuzz_container, fuzz_cxx, fuzz_ptx, fuzz_sass, fuzz_tesla;
+    fuzz_container, fuzz_cxx, fuzz_launches, fuzz_ptx, fuzz_sass, fuzz_tesla;
 
 /* sandbox.c: no program starts, and no file outside the scratch folder is read. */
 

@@ -22,9 +22,10 @@ static void remove_folder(void)
 
 const fuzz_target *fuzz_start(const char *option)
 {
-    const fuzz_target *targets[] = {
-        &fuzz_amd_code,  &fuzz_amd_run, &fuzz_amd_source, &fuzz_catalyst, &fuzz_command,
-        &fuzz_container, &fuzz_cxx,     &fuzz_ptx,        &fuzz_sass,     &fuzz_tesla};
+    const fuzz_target *targets[] = {&fuzz_amd_code, &fuzz_amd_run,  &fuzz_amd_source,
+                                    &fuzz_catalyst, &fuzz_command,  &fuzz_container,
+                                    &fuzz_cxx,      &fuzz_launches, &fuzz_ptx,
+                                    &fuzz_sass,     &fuzz_tesla};
     g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
     for (size_t i = 0; option && i < G_N_ELEMENTS(targets); i++) {
         g_autofree char *own = g_strconcat("--target=", targets[i]->name, NULL);

@@ -211,6 +211,18 @@ def cxx():
         yield '#include "in.h"\n' + path.read_text() + "\f" + header
 
 
+def launches():
+    text = (TESTS / "dry/launches.cu").read_text()
+    host = text[text.index("void choose") :]
+    for name in [
+        "variable_bad(int*, int)",
+        "void sized<128>(int*)",
+        "void a::typed<float>(float*)",
+    ]:
+        yield f"{host}\f{name}"
+    yield "const int n = 4; dim3 b(n << 2, (int)n); void f() { k<<<1, {b.x, n}, sizeof(int)>>>(n); }\fk"
+
+
 def ptx():
     def short(text):
         return re.sub(r"; ", ";\n", re.sub(r"\s*//.*|\n+(?=\n)", "", text))
@@ -290,6 +302,7 @@ def command():
 
 
 TARGETS = [amd_code, amd_run, amd_source, catalyst, command, container, cxx, ptx, sass, tesla]
+TARGETS += [launches]
 
 for target in TARGETS:
     if target.__name__ in sys.argv[3:] or not sys.argv[3:]:

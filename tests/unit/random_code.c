@@ -143,8 +143,12 @@ static uint64_t run_code(const amd_machine *machine, amd_mode mode, const uint32
     check_results results = {0};
     amd_kernel_init(&kernel, &program, &routine);
     run_launch_init(&launch, &kernel.run);
-    run_dry_plan plan = {run_inputs_new(256, &launch.memory)};
-    amd_dispatch(&launch, &(image_mapping){0}, 1024, &plan.arguments, &plan.packet, false);
+    g_auto(run_flow) flow;
+    run_flow_init(&flow);
+    run_flow_add(&flow, ADDRESS, RUN_FLOW_SITE);
+    run_dry_plan plan = {
+        .arguments = run_inputs_new(256, &launch.memory), .flow = &flow, .step_budget = 20000};
+    amd_dispatch(&launch, &(image_mapping){0}, 1024, &plan.arguments, &plan.packet);
     run_set_region(&launch, RUN_FIRST_BUFFER_REGION,
                    (run_region){"buffer", is_dry ? NULL : buffer, is_dry ? 0 : 1000});
     if (is_dry)

@@ -86,9 +86,11 @@ static void note_extent(run_wave *wave, dry_site *site, const run_access *access
         return;
     uint32_t start = span.least - base,
              end = (uint32_t)MIN((uint64_t)span.most - base + access->operation->bytes, UINT32_MAX);
-    site->extent = (run_extent){.start = site->extent.end ? MIN(site->extent.start, start) : start,
-                                .end = MAX(site->extent.end, end),
-                                .is_store = !is_load};
+    run_extent *extent = &site->extents[site->last_time == wave->group->time];
+    site->last_time = wave->group->time;
+    *extent = (run_extent){.start = extent->end ? MIN(extent->start, start) : start,
+                           .end = MAX(extent->end, end),
+                           .is_store = !is_load};
     if (self->guessed_stay[wave->index] || dry_count_visit(wave, site->insn))
         return;
     site->judged_in = self->trial + 1;
@@ -196,6 +198,7 @@ void dry_conclude_accesses(run_guesses *self)
         self->outcome.waves_repeat = waves_repeat(self);
     for (guint i = 0; i < self->sites->len; i++) {
         dry_site *site = &g_array_index(self->sites, dry_site, i);
+        site->last_time = 0;
         site->was_spared |=
             site->judged_in == self->trial + 1 && site->overran_in != self->trial + 1;
     }

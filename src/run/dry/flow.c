@@ -1,6 +1,8 @@
 /*
  * Loops are found as Havlak does. A depth-first search gives the back edges; the body of a loop is
  * what reaches such an edge from below its header; and inner loops, found first, count as one node.
+ * A loop with a second entry may be found only in part, which makes the dry run leave it less
+ * often.
  */
 #include "run/dry/flow.h"
 

@@ -6,6 +6,7 @@
 enum {
     NUMBERED_INPUTS = 61, /* words of the arguments; the next stands for the rest */
     MOST_HINTS = 64,
+    EXTENTS_OF_SITE = 2, /* an instruction such as ds_write2_b32 accesses two arrays */
     /*
      * A guessed loop may run further than any real input allows. So after its first trips, an
      * access is judged only if it comes back to addresses that it has had, as a ring of stages
@@ -35,7 +36,8 @@ typedef enum {
 typedef struct {
     const run_insn *insn;
     const run_flow_node *node; /* or NULL */
-    run_extent extent;
+    run_extent extents[EXTENTS_OF_SITE];
+    uint32_t last_time; /* of the group, at its last access */
     bool is_reached, is_resolved, has_unjudged_trips, repeats_addresses;
     /* The last trials, from 1, in which it was judged, and in which it overran shared memory. */
     uint32_t judged_in, overran_in;

@@ -351,11 +351,13 @@ static stop run_trials(run_launch *launch, run_guesses *self, check_results *res
 
 static void keep_extents(run_launch *launch, run_guesses *self)
 {
-    run_extent *extents = ARENA_ARRAY(&launch->memory, run_extent, self->sites->len + 1);
-    for (guint i = 0; i < self->sites->len; i++)
-        extents[i] = g_array_index(self->sites, dry_site, i).extent;
+    size_t count = (size_t)self->sites->len * EXTENTS_OF_SITE;
+    run_extent *extents = ARENA_ARRAY(&launch->memory, run_extent, count + 1);
+    for (size_t i = 0; i < count; i++)
+        extents[i] =
+            g_array_index(self->sites, dry_site, i / EXTENTS_OF_SITE).extents[i % EXTENTS_OF_SITE];
     self->outcome.extents = extents;
-    self->outcome.extent_count = self->sites->len;
+    self->outcome.extent_count = count;
 }
 
 run_dry_outcome run_dry(run_launch *launch, const run_dry_plan *plan, check_results *results)

@@ -1,0 +1,64 @@
+/* Each kernel whose name ends in _bad has a race, and the others have none. */
+#include "../kernels/common.h"
+
+kernel void reverse_bad(global int *o)
+{
+    local int s[256];
+    s[LOCAL_ID] = o[LOCAL_ID];
+    o[LOCAL_ID] = s[255 - LOCAL_ID];
+}
+
+kernel void argument_bad(global int *o, local int *s)
+{
+    s[LOCAL_ID] = o[LOCAL_ID];
+    o[LOCAL_ID] = s[LOCAL_ID % 32];
+}
+
+__attribute__((noinline)) int exchange(local int *s, int id, int value)
+{
+    s[id] = value;
+    return s[127 - id];
+}
+
+kernel void in_callee_bad(global int *o)
+{
+    local int s[128];
+    o[LOCAL_ID] = exchange(s, LOCAL_ID, o[LOCAL_ID]);
+}
+
+kernel void after_loop_bad(global const float *in, global float *out)
+{
+    local float s[128];
+    float sum = 0;
+    for (int i = LOCAL_ID; i < 100000000; i += 128)
+        sum += in[i];
+    s[LOCAL_ID] = sum;
+    out[LOCAL_ID] = s[127 - LOCAL_ID];
+}
+
+kernel void transpose_bad(global float *o)
+{
+    local float tile[16][17];
+    int y = __builtin_amdgcn_workitem_id_y();
+    tile[y][LOCAL_ID] = o[y * 16 + LOCAL_ID];
+    o[256 + y * 16 + LOCAL_ID] = tile[LOCAL_ID][y];
+}
+
+/* Machine code does not show where a ends. With 256 threads it would run into b. */
+kernel void two_arrays(global int *o)
+{
+    local struct {
+        int a[128], b[256];
+    } s;
+    s.a[LOCAL_ID] = o[LOCAL_ID];
+    s.b[LOCAL_ID] = o[LOCAL_ID + 256];
+    group_barrier();
+    o[1024 + LOCAL_ID] = s.a[127 - LOCAL_ID % 128] + s.b[127 - LOCAL_ID % 128];
+}
+
+kernel void one_wave(global int *o)
+{
+    local int s[32];
+    s[LOCAL_ID % 32] = o[LOCAL_ID];
+    o[LOCAL_ID] = s[31 - LOCAL_ID % 32];
+}
