@@ -51,7 +51,7 @@ static bool overflows_an_array(const dry_kernel *kernel, const size_attempt *att
 
 bool fitting_may_be_too_small(const size_attempt *attempt)
 {
-    return attempt->outcome.reads_unwritten || !attempt->outcome.has_finished;
+    return attempt->outcome.reads_unwritten || attempt->outcome.halts;
 }
 
 /* A barrier that counts all threads of the smaller size, and no more now, is made for that size. */
@@ -74,7 +74,7 @@ static bool is_better(const size_attempt *attempt, const size_attempt *than)
 {
     if (!attempt->fits || !attempt->outcome.has_finished)
         return false;
-    return !than->outcome.has_finished ||
+    return than->outcome.halts ||
            (than->outcome.reads_unwritten && !attempt->outcome.reads_unwritten &&
             attempt->threads >= than->threads);
 }

@@ -7,8 +7,8 @@ enum {
     MOST_ATTEMPTS = 32,
     /* The steps of all trials at a stated size; at a guessed size, for each wave of at least four.
      */
-    STEPS_AT_STATED_SIZE = 8000000,
-    STEPS_OF_EACH_WAVE = 250000,
+    STEPS_AT_STATED_SIZE = 4000000,
+    STEPS_OF_EACH_WAVE = 150000,
     DEEP_FACTOR = 16,
 };
 
@@ -113,7 +113,7 @@ static void try_lines(search *self)
     do {
         last = attempt_line(self, MIN(last ? 2 * last->threads : self->lanes, most), fitting);
         fitting = last->fits ? last : fitting;
-    } while (last->threads < most && last->fits);
+    } while (last->threads < most && last->fits && !last->outcome.lacks_steps);
     uint32_t too_large = last->threads;
     while (fitting && fitting_may_be_too_small(fitting) &&
            too_large - fitting->threads >= 2 * self->lanes) {
@@ -264,7 +264,9 @@ static void search_sizes(const dry_kernel *kernel, check_results *results, run_d
     size_t first = results->drafts.count;
     bool has_fitting = false, has_collision = false;
     try_lines(&self);
-    if (kernel->axes > 1)
+    /* A size that lacks steps leaves the kernel unchecked, and larger ones would only take longer.
+     */
+    if (kernel->axes > 1 && !self.attempts[self.count - 1].outcome.lacks_steps)
         try_shapes(&self);
     for (size_attempt *attempt = self.attempts; attempt < self.attempts + self.count; attempt++) {
         has_collision |= attempt->fits && attempt->outcome.stores_collide && kernel->axes > 1;

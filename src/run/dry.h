@@ -52,6 +52,8 @@ typedef struct {
     uint32_t reached, resolved, resolved_early;
     /* The rest tells whether the kernel is written for a group of this size. */
     bool has_finished; /* in some trial */
+    bool halts;        /* every trial hangs or traps */
+    bool lacks_steps;
     bool reads_unwritten;
     bool stores_collide;       /* those of two waves */
     bool waves_repeat;         /* some wave stores nowhere but where other waves do */

@@ -54,8 +54,9 @@ struct dry_stay {
     const run_insn *counter; /* the exit whose tests count as trips */
     uint32_t trips;
     uint64_t first_step;
-    bool is_guessed; /* a guess has decided one of its exits */
-    dry_stay *outer; /* the next guessed stay of the wave, if this is one */
+    bool is_guessed;            /* a guess has decided one of its exits */
+    bool was_left_without_loss; /* in an earlier stay of this wave */
+    dry_stay *outer;            /* the next guessed stay of the wave, if this is one */
     /* While it is being left early: the registers and the scratch memory of one trip before. */
     uint32_t *earlier_words;
     uint8_t *earlier_scratch;
@@ -73,7 +74,7 @@ typedef struct {
     bool has_ended;          /* by itself, after a whole trip under a guessed count */
     bool was_rerun, was_run_in_full;
     /* Of the present trial. */
-    bool is_left_early;
+    bool is_left_early, seems_lossless;
     uint32_t last_new_trip; /* that had new addresses */
     uint32_t leave_from;    /* the trip at which each wave starts to leave, or 0 */
 } dry_loop;

@@ -54,7 +54,7 @@ static void end_stay(run_wave *wave, dry_stay *stay)
         *link = stay->outer;
     wave->loops_being_left -= stay->earlier_words != NULL;
     drop_copies(stay);
-    *stay = (dry_stay){0};
+    *stay = (dry_stay){.was_left_without_loss = stay->was_left_without_loss};
 }
 
 /* An exit may lead out of several loops at once. */
@@ -135,17 +135,27 @@ static bool has_run_long_enough(const run_wave *wave, const dry_stay *stay)
 {
     const run_guesses *self = wave->launch->guesses;
     const dry_loop *loop = &self->loops[stay->loop];
-    /* A loop whose trips differ gets every chance to end by itself, in the later trials. */
-    if (stay->is_guessed && dry_is_lossy(loop) && !loop->has_ended)
-        return stay->trips >= MOST_GUESSED_TRIPS;
-    /* The second lap of a ring of addresses is the first that is judged whole. */
-    if (stay->is_guessed)
-        return stay->trips >= CLAMP(2 * loop->last_new_trip + 1, TRIPS_JUDGED, MOST_GUESSED_TRIPS);
     uint64_t steps = (wave->group->steps - stay->first_step) / self->wave_count;
+    if (stay->is_guessed) {
+        /* A loop whose trips differ gets every chance to end by itself, in the later trials. */
+        if (dry_is_lossy(loop) && !loop->has_ended)
+            return stay->trips >= MOST_GUESSED_TRIPS;
+        /* The second lap of a ring of addresses is the first that is judged whole. */
+        return stay->trips >=
+                   CLAMP(2 * loop->last_new_trip + 1, TRIPS_JUDGED, MOST_GUESSED_TRIPS) ||
+               (loop->last_new_trip <= 1 && steps >= LONG_STEPS);
+    }
+    if (self->runs_counted_loops && loop->was_rerun)
+        return false;
     /* Leaving a loop that matters may call for another trial, which a few more trips can save. */
     bool may_end_soon = loop->matters && stay->trips <= FEW_TRIPS;
-    return stay->trips >= LONG_TRIPS && steps >= (may_end_soon ? 10 * LONG_STEPS : LONG_STEPS) &&
-           !(self->runs_counted_loops && loop->was_rerun);
+    return stay->trips >= LONG_TRIPS && steps >= (may_end_soon ? 3 * LONG_STEPS : LONG_STEPS);
+}
+
+/* Once a loop has been left with no loss, the trips that show that are all that it needs. */
+static uint32_t first_trip_of_leaving(const dry_loop *loop, const dry_stay *stay)
+{
+    return stay->was_left_without_loss ? 1 : loop->leave_from;
 }
 
 static void count_trip(run_wave *wave, dry_stay *stay)
@@ -161,7 +171,7 @@ static void count_trip(run_wave *wave, dry_stay *stay)
         /* Memory does not record which input a guess came from. */
         if (stay->earlier_scratch && mark_changed_scratch(wave, stay->earlier_scratch))
             loop->trips_differ = true;
-    } else if (loop->leave_from && stay->trips >= loop->leave_from) {
+    } else if (loop->leave_from && stay->trips >= first_trip_of_leaving(loop, stay)) {
         stay->earlier_words = g_memdup2(wave->words, register_bytes(wave));
         stay->earlier_scratch = g_memdup2(wave->scratch.bytes, wave->scratch.size);
         wave->loops_being_left++;
@@ -180,9 +190,13 @@ static bool may_force(const run_guesses *self, const dry_stay *stay, run_taint c
                                           : TRIPS_UNTIL_ANY_EXIT);
 }
 
-static void note_forced_exit(run_wave *wave, const dry_stay *stay, const run_insn *branch)
+static void note_forced_exit(run_wave *wave, dry_stay *stay, const run_insn *branch)
 {
     dry_loop *loop = &wave->launch->guesses->loops[stay->loop];
+    /* The first wave to leave decides for all, which keeps their barriers in step. */
+    if (!loop->is_left_early)
+        loop->seems_lossless = !loop->trips_differ || !loop->matters;
+    stay->was_left_without_loss = loop->seems_lossless;
     loop->left_at = branch;
     loop->is_left_early = true;
     loop->was_counted |= !stay->is_guessed;
@@ -213,7 +227,8 @@ static unsigned steer_at_exit(run_wave *wave, const run_dry_branch *branch, uint
         *stay = (dry_stay){.loop = loop,
                            .number = ++self->stay_count,
                            .counter = branch->insn,
-                           .first_step = wave->group->steps};
+                           .first_step = wave->group->steps,
+                           .was_left_without_loss = stay->was_left_without_loss};
     bool is_guessed = branch->condition.guessed && !stay->trips_since_copy;
     if (branch->ways == BIT(exit_way)) {
         self->loops[loop].has_ended |= (is_guessed || stay->is_guessed) && !stay->trips_since_copy;

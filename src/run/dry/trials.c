@@ -191,6 +191,9 @@ static bool wants_more_trials(const run_guesses *self)
 {
     if (self->ending == DRY_TOO_LARGE || (self->plan->most_reach && self->outcome.waves_repeat))
         return false;
+    /* Other values will hardly need fewer steps, where not even the smallest have been enough. */
+    if (self->ending == DRY_OUT_OF_STEPS && self->trial > 1)
+        return false;
     if (has_unreached_sites(self))
         return true;
     if (!self->has_guessed_branch)
@@ -340,6 +343,9 @@ static stop run_trials(run_launch *launch, run_guesses *self, check_results *res
         if (!worst.ending || (own.ending == DRY_OUT_OF_STEPS && worst.ending != own.ending))
             worst = own;
         self->outcome.has_finished |= own.ending == DRY_FINISHED;
+        self->outcome.halts = (!self->trial || self->outcome.halts) &&
+                              (own.ending == DRY_WAITING || own.ending == DRY_TRAPPED);
+        self->outcome.lacks_steps |= own.ending == DRY_OUT_OF_STEPS;
         rerun_counted_loops(launch, self, results);
         count_sites(self);
         self->trial++;
