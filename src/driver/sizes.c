@@ -177,8 +177,10 @@ static bool stands_at_some_sizes(const search *self, const check_draft *draft)
     if (is_rule(draft, RULE_SHARED_SIZE) || is_rule(draft, RULE_M0_LOW) ||
         is_rule(draft, RULE_MISALIGNED) || is_rule(draft, RULE_DEADLOCK))
         return false;
-    /* Nothing shows which sizes overrun a kernel's share of global memory. */
-    return !is_rule(draft, RULE_GLOBAL_RACE) || holds_at_all(self, draft, self->lanes);
+    /* Nothing shows which sizes overrun a kernel's share of global memory, or its choice of banks.
+     */
+    bool needs_agreement = is_rule(draft, RULE_GLOBAL_RACE) || is_rule(draft, RULE_BANK_CONFLICT);
+    return !needs_agreement || holds_at_all(self, draft, self->lanes);
 }
 
 static void name_size(const search *self, check_draft *draft, const size_attempt *attempt)

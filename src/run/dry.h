@@ -93,6 +93,10 @@ typedef struct {
 /* Gives the set of ways to take, which differs where the dry run leaves a loop early. */
 unsigned run_guesses_steer(run_wave *wave, const run_dry_branch *branch);
 
+/* Tells whether a fault is one that skipped trips cannot account for. other may be NULL. */
+bool run_guesses_allow_fault(run_wave *wave, rule_id rule, const run_insn *insn,
+                             const run_insn *other);
+
 /* For any other change of control that a guess decides. */
 void run_guesses_see_branch(run_wave *wave, const run_insn *insn);
 

@@ -1,5 +1,7 @@
 #include "run/faults.h"
 
+#include "run/dry.h"
+
 #include <inttypes.h>
 
 static guint hash_of(const void *key)
@@ -27,6 +29,8 @@ run_fault *run_count_fault(run_wave *wave, rule_id rule, const run_insn *insn,
     run_fault key, *fault = all->last;
     if (!wave->launch->checks && rule != RULE_STEP_LIMIT && rule != RULE_DEADLOCK &&
         rule != RULE_OUTSIDE_BUFFER && rule != RULE_TRAP)
+        return NULL;
+    if (wave->launch->guesses && !run_guesses_allow_fault(wave, rule, insn, other))
         return NULL;
     key.rule = rule;
     key.sites[0] = MIN(insn->site, second);

@@ -63,6 +63,20 @@ KERNEL late_trip_bad(const float *in, float *out)
     out[T] = sum;
 }
 
+// Only the first trip has a known address, and the loop is left early.
+KERNEL before_search_bad(const int *in, int *out)
+{
+    __shared__ int s[64];
+    int at = 40, sum = 0;
+    s[T] = in[T];
+    while (sum < 123456789) {
+        sum += s[at]; // expect: barrier
+        at = in[sum] % 64;
+        sum += in[at] ? 0 : 123456789;
+    }
+    out[T] = sum;
+}
+
 // The fifth trip writes the stage that the first has read.
 KERNEL ring_bad(const float *in, float *out, int n)
 {

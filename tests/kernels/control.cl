@@ -77,6 +77,12 @@ kernel void calls(global int *data, local int *staged, int count)
     fill(slots, staged, count);
     if (slots[count & 15] > 0)
         early += in_tail_position(data, LOCAL_ID);
+    data[GLOBAL_ID] = early + gather(data, early);
+}
+
+kernel void calls_outside(global int *data)
+{
+    int early = data[GLOBAL_ID];
     data[GLOBAL_ID] = defined_elsewhere(early + gather(data, early));
 }
 

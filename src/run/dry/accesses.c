@@ -76,6 +76,13 @@ static void note_store(run_wave *wave, uint64_t addresses)
         g_hash_table_insert(storers, key, earlier ? SEVERAL_WAVES : own);
 }
 
+/* The lanes' words lie across one another, as when the lane number itself is the address. */
+static bool lanes_overlap(const run_access *access, uint64_t lanes, lane_span span)
+{
+    unsigned size = access->operation->bytes, count = (unsigned)__builtin_popcountll(lanes);
+    return span.any % MIN(size, 4) && span.most - span.least < (count - 1) * size;
+}
+
 static void note_extent(run_wave *wave, dry_site *site, const run_access *access, lane_span span)
 {
     const run_launch *launch = wave->launch;
@@ -129,6 +136,8 @@ void run_guesses_see_shared(run_wave *wave, run_access *access, const uint32_t *
     note_access_in_loops(self, site->node, known != 0);
     if (access->has_lanes_by_trip || (site->is_resolved && known != access->lanes))
         dry_note_differing_trips(wave);
+    site->has_unjudged_trips |= site->is_resolved && known != access->lanes &&
+                                self->guessed_stay[wave->index] && !wave->loops_being_left;
     site->is_reached |= access->lanes != 0;
     if (!known)
         return;
@@ -144,8 +153,8 @@ void run_guesses_see_shared(run_wave *wave, run_access *access, const uint32_t *
     note_extent(wave, site, access, span);
     /* All waves may set one flag to one value, whatever the size of the group. */
     bool is_uniform = span.least == span.most && !access->is_tainted;
-    if (access->operation->kind == RUN_STORE && !is_uniform && !self->trial)
-        note_store(wave, addresses);
+    if (access->operation->kind == RUN_STORE && !is_uniform && !self->has_seen_stores)
+        note_store(wave, lanes_overlap(access, known, span) ? site->insn->site : addresses);
 }
 
 bool run_guesses_see_global(run_wave *wave, const run_access *access)
@@ -194,8 +203,10 @@ static bool waves_repeat(const run_guesses *self)
 
 void dry_conclude_accesses(run_guesses *self)
 {
-    if (!self->trial)
+    if (g_hash_table_size(self->storers)) {
+        self->has_seen_stores = true;
         self->outcome.waves_repeat = waves_repeat(self);
+    }
     for (guint i = 0; i < self->sites->len; i++) {
         dry_site *site = &g_array_index(self->sites, dry_site, i);
         site->last_time = 0;

@@ -96,6 +96,7 @@ struct run_guesses {
     run_dry_outcome outcome;
     GArray *sites; /* by site number */
     dry_loop *loops;
+    bool has_seen_stores;   /* in an earlier trial, which then told whether waves repeat them */
     bool has_judged_callee; /* some access outside the kernel itself */
     uint64_t spent;         /* steps */
 
@@ -109,6 +110,7 @@ struct run_guesses {
     /* Of the present trial. */
     uint64_t step_limit;
     bool runs_counted_loops; /* in full */
+    bool has_left_a_loop;    /* early */
     dry_ending ending;
     const run_insn *ended_at;
     uint32_t wave_count, stay_count;

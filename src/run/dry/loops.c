@@ -198,7 +198,7 @@ static void note_forced_exit(run_wave *wave, dry_stay *stay, const run_insn *bra
         loop->seems_lossless = !loop->trips_differ || !loop->matters;
     stay->was_left_without_loss = loop->seems_lossless;
     loop->left_at = branch;
-    loop->is_left_early = true;
+    wave->launch->guesses->has_left_a_loop = loop->is_left_early = true;
     loop->was_counted |= !stay->is_guessed;
     if (loop->matters)
         run_shared_forget(wave->group);
@@ -292,4 +292,45 @@ unsigned run_guesses_steer(run_wave *wave, const run_dry_branch *branch)
     if (branch->condition.guessed && !ends_known_loop)
         run_guesses_see_branch(wave, branch->insn);
     return ways;
+}
+
+/* Tells whether a place outside a loop that was left early can be reached after it. */
+static bool may_follow(run_guesses *self, const run_flow_node *node, uint32_t loop)
+{
+    const run_flow *flow = self->plan->flow;
+    const run_flow_node *exit = dry_site_of(self, self->loops[loop].left_at)->node;
+    if (run_flow_is_in_callee(flow, node) || run_flow_is_in_callee(flow, exit) || node > exit)
+        return true;
+    while (run_flow_loop_at(flow, loop)->parent != RUN_NO_LOOP)
+        loop = run_flow_loop_at(flow, loop)->parent;
+    return run_flow_is_within(flow, node, loop);
+}
+
+/*
+ * The last trip of a loop may differ from the others, for instance by starting no further copy.
+ * Once it has been skipped, what seems to lie between the loop and the code after it may not be
+ * there.
+ */
+bool run_guesses_allow_fault(run_wave *wave, rule_id rule, const run_insn *insn,
+                             const run_insn *other)
+{
+    run_guesses *self = wave->launch->guesses;
+    const run_flow *flow = self->plan->flow;
+    bool has_unnamed_cause = rule == RULE_EARLY_READ || rule == RULE_EARLY_WRITE ||
+                             rule == RULE_SOURCE_OVERWRITTEN || rule == RULE_PENDING_AT_EXIT ||
+                             rule == RULE_PROXY_FENCE;
+    if (!self->has_left_a_loop || !(other || has_unnamed_cause))
+        return true;
+    const run_flow_node *own = dry_site_of(self, insn)->node;
+    const run_flow_node *earlier = other ? dry_site_of(self, other)->node : NULL;
+    for (uint32_t loop = 0; loop < flow->loops->len; loop++) {
+        const dry_loop *state = &self->loops[loop];
+        if (!state->is_left_early || !state->trips_differ)
+            continue;
+        bool has_cause_inside = other ? run_flow_is_within(flow, earlier, loop) : state->matters;
+        bool is_inside = run_flow_is_within(flow, own, loop);
+        if (is_inside != has_cause_inside && may_follow(self, is_inside ? earlier : own, loop))
+            return false;
+    }
+    return true;
 }

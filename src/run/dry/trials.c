@@ -59,22 +59,6 @@ static void keep_drafts(check_results *results, size_t first,
     results->drafts.count = kept;
 }
 
-/*
- * The last trip of a loop may differ from the others, for instance by starting no further copy. If
- * it was skipped, what seems to lie between the loop and the code after it may not be there.
- */
-static bool survives_skipped_trips(run_guesses *self, const check_draft *draft)
-{
-    const run_flow *flow = self->plan->flow;
-    const run_flow_node *own = run_flow_at(flow, draft->at.address),
-                        *other = draft->note_count ? run_flow_at(flow, draft->notes->address) : own;
-    for (uint32_t loop = 0; loop < flow->loops->len; loop++)
-        if (self->loops[loop].is_left_early && self->loops[loop].trips_differ &&
-            run_flow_is_within(flow, own, loop) != run_flow_is_within(flow, other, loop))
-            return false;
-    return true;
-}
-
 static bool is_claimed(run_guesses *self, const check_draft *draft)
 {
     static const rule_id rules[] = {RULE_PENDING_AT_BARRIER, RULE_PENDING_COPY,
@@ -89,7 +73,7 @@ static bool is_claimed(run_guesses *self, const check_draft *draft)
     self->outcome.reads_unwritten |= draft->rule == rule_name(RULE_SHARED_UNWRITTEN);
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
         if (draft->rule == rule_name(rules[i]))
-            return survives_skipped_trips(self, draft);
+            return true;
     return false;
 }
 
@@ -119,6 +103,7 @@ static void run_trial(run_launch *launch, run_guesses *self, check_results *resu
     self->guessed_stay = guessed_stay;
     self->step_limit = (budget - MIN(self->spent, budget)) / 2;
     self->ending = DRY_FINISHED;
+    self->has_left_a_loop = false;
     for (dry_loop *loop = self->loops; loop < self->loops + self->plan->flow->loops->len; loop++) {
         loop->is_left_early = false;
         loop->last_new_trip = loop->leave_from = 0;
@@ -336,8 +321,9 @@ static stop run_trials(run_launch *launch, run_guesses *self, check_results *res
            dry_choose_values(self)) {
         run_trial(launch, self, results);
         stop own = {.ending = self->ending,
-                    .address = self->ended_at && self->ending ? self->ended_at->effects.address
-                                                              : launch->entry,
+                    .address = self->ending && self->ended_at && self->ended_at->effects.size
+                                   ? self->ended_at->effects.address
+                                   : launch->entry,
                     .failure = launch->failure,
                     .steps = launch->instructions};
         if (!worst.ending || (own.ending == DRY_OUT_OF_STEPS && worst.ending != own.ending))
