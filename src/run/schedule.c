@@ -14,6 +14,9 @@ enum { TURN = 20000, MOST_RESIDENT_WAVES = 8192 };
 /* What a round of nothing but polling counts for, and how many mean that no signal will come. */
 enum { IDLE_STEPS = 500, MOST_IDLE_ROUNDS = 1024 };
 
+/* A dry run has no other group to wait for, but the lanes of a warp may need a round each. */
+enum { MOST_DRY_IDLE_ROUNDS = 64 };
+
 void run_launch_init(run_launch *self, const run_machine *machine)
 {
     run_program_init(&self->program, machine);
@@ -182,11 +185,14 @@ static bool advance(run_group *group)
         if (is_stopped(group) || !group->live_waves)
             break;
         idle = round.running ? 0 : idle + 1;
-        if (launch->guesses && !run_guesses_go_on(launch->guesses, group, round.polling && idle)) {
+        if (launch->guesses && !run_guesses_go_on(launch->guesses, group,
+                                                  round.polling && idle >= MOST_DRY_IDLE_ROUNDS)) {
             run_stop(group->waves);
         } else if (round.running) {
             if (round.running->state != WAVE_ENDED && group->steps >= launch->step_limit)
                 report_endless(group, round.running, false);
+        } else if (round.polling && launch->guesses) {
+            continue;
         } else if (round.polling) {
             /* Polling counts towards the limit only while no other thread can end the wait. */
             group->steps += launch->working ? 0 : IDLE_STEPS;

@@ -15,7 +15,9 @@ def rules_broken_by(source):
     stated = re.search(r"(?:;|//) inflight (\w+) FILE(.*)", source)
     command = [stated[1], *stated[2].split()] if stated else ["check"]
     report = json.loads(inflight(*command, "--pedantic", "--format", "json", "-", source=source))
-    return {found["rule"] for found in report["findings"] + report["unchecked"]}
+    # A run in which workgroups pass data by a flag says what it does not model of that.
+    unchecked = [place for place in report["unchecked"] if "only a flag" not in place["message"]]
+    return {found["rule"] for found in report["findings"] + unchecked}
 
 
 rules = [line.split()[0] for line in inflight("rules").splitlines()]
