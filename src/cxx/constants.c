@@ -156,22 +156,6 @@ static bool may_be_changed_at(cxx_unit *self, uint32_t at)
            token_at(self, start - 2)->kind == CXX_WORD && takes_a_reference(self, start - 2);
 }
 
-/* Looks through the rest of the block, since a loop may bring a later change before the use. */
-static bool keeps_its_value(cxx_unit *self, uint32_t declared)
-{
-    for (uint32_t at = start_of_statement(self, declared); at < declared; at++)
-        if (cxx_is_among(token_at(self, at), " const constexpr "))
-            return true;
-    int depth = 0;
-    for (uint32_t at = declared + 1; depth >= 0 && token_at(self, at)->kind != CXX_END; at++) {
-        depth += has_mark(self, at, "{") - has_mark(self, at, "}");
-        if (--self->fuel <= 0 ||
-            (cxx_same(token_at(self, at), token_at(self, declared)) && may_be_changed_at(self, at)))
-            return false;
-    }
-    return true;
-}
-
 static cxx_extent extent_of_number(cxx_number number)
 {
     return (cxx_extent){{number, {true, 1}, {true, 1}}};
@@ -192,6 +176,64 @@ static cxx_extent extent_of_list(cxx_unit *self, cxx_range list)
     return extent;
 }
 
+static uint32_t end_of_value(const cxx_unit *self, uint32_t at)
+{
+    while (token_at(self, at)->kind != CXX_END && !has_mark(self, at, ",;"))
+        at = MAX(at, self->partners[at]) + 1;
+    return at;
+}
+
+static cxx_extent first_value(cxx_unit *self, uint32_t declared)
+{
+    if (has_mark(self, declared + 1, "({"))
+        return extent_of_list(self, inside(self, declared + 1));
+    if (!has_mark(self, declared + 1, "="))
+        return extent_of_number(UNKNOWN);
+    return cxx_evaluate_extent(self, (cxx_range){declared + 2, end_of_value(self, declared + 2)});
+}
+
+/* Gives the value in a statement `name = value;` or `name.x = value;`, or an empty range. */
+static cxx_range assigned_at(const cxx_unit *self, uint32_t name)
+{
+    bool is_axis =
+        has_mark(self, name + 1, ".") && cxx_is_among(token_at(self, name + 2), " x y z ");
+    uint32_t sign = name + (is_axis ? 3 : 1);
+    if (!has_mark(self, name - 1, ";}") || !has_mark(self, sign, "="))
+        return (cxx_range){0};
+    return (cxx_range){sign + 1, end_of_value(self, sign + 1)};
+}
+
+/*
+ * Follows the assignments that stand directly in the block of the declaration. Any other change in
+ * the rest of that block makes the value unknown, since a loop may bring it before the use.
+ */
+static cxx_extent value_at_use(cxx_unit *self, uint32_t declared, uint32_t use)
+{
+    cxx_extent value = first_value(self, declared);
+    for (uint32_t at = start_of_statement(self, declared); at < declared; at++)
+        if (cxx_is_among(token_at(self, at), " const constexpr "))
+            return value;
+    bool is_set = has_mark(self, declared + 1, "({=");
+    int depth = 0, blocks = 0;
+    for (uint32_t at = declared + 1; blocks >= 0 && token_at(self, at)->kind != CXX_END; at++) {
+        depth += cxx_nesting(token_at(self, at));
+        blocks += has_mark(self, at, "{") - has_mark(self, at, "}");
+        if (--self->fuel <= 0)
+            return (cxx_extent){0};
+        if (!cxx_same(token_at(self, at), token_at(self, declared)) || !may_be_changed_at(self, at))
+            continue;
+        cxx_range assigned = assigned_at(self, at);
+        if (depth || !assigned.end || assigned.end > use)
+            return (cxx_extent){0};
+        if (has_mark(self, at + 1, "."))
+            value.axes[*token_at(self, at + 2)->text - 'x'] = cxx_evaluate(self, assigned);
+        else
+            value = cxx_evaluate_extent(self, assigned);
+        is_set = true;
+    }
+    return is_set ? value : (cxx_extent){0};
+}
+
 static cxx_extent value_of_name(cxx_unit *self, uint32_t use)
 {
     for (size_t i = 0; i < self->bindings.count; i++)
@@ -200,23 +242,16 @@ static cxx_extent value_of_name(cxx_unit *self, uint32_t use)
     uint32_t declared = find_declaration(self, use);
     if (!declared)
         return (cxx_extent){0};
-    uint32_t start = start_of_statement(self, declared), end = declared + 2;
+    uint32_t start = start_of_statement(self, declared);
     bool is_integer = false;
     for (uint32_t at = start; at < declared; at++)
         is_integer |= cxx_is_among(token_at(self, at), INTEGER_TYPES "dim3 ");
     /* What looks like a first value is only a default in a list of parameters. */
     for (uint32_t at = start; at < declared; at++)
         is_integer &= !cxx_is_among(token_at(self, at), " template float double ");
-    if (!is_integer || has_mark(self, start - 1, "([") || has_mark(self, declared - 1, "&") ||
-        !keeps_its_value(self, declared))
+    if (!is_integer || has_mark(self, start - 1, "([") || has_mark(self, declared - 1, "&"))
         return (cxx_extent){0};
-    if (has_mark(self, declared + 1, "({"))
-        return extent_of_list(self, inside(self, declared + 1));
-    if (!has_mark(self, declared + 1, "="))
-        return (cxx_extent){0};
-    while (token_at(self, end)->kind != CXX_END && !has_mark(self, end, ",;"))
-        end = MAX(end, self->partners[end]) + 1;
-    return cxx_evaluate_extent(self, (cxx_range){declared + 2, end});
+    return value_at_use(self, declared, use);
 }
 
 /* Expressions */

@@ -70,18 +70,62 @@ bool fitting_is_too_large(const dry_kernel *kernel, const size_attempt *attempt,
                         outgrows_its_barriers(attempt, smaller)));
 }
 
-static bool is_better(const size_attempt *attempt, const size_attempt *than)
+bool fitting_needs_only_part(const size_attempt *part, const size_attempt *whole)
+{
+    const run_dry_outcome *few = &part->outcome, *all = &whole->outcome;
+    if (part->overruns || fitting_may_be_too_small(part) || few->reached < all->reached)
+        return false;
+    for (size_t i = 0; i < MIN(few->extent_count, all->extent_count); i++)
+        if (runs_into_next_array(few, all, i))
+            return true;
+    return whole->overruns;
+}
+
+/* With as many threads, the other shape keeps an access within a variable that this one leaves. */
+static bool keeps_within_variables(const dry_kernel *kernel, const size_attempt *attempt,
+                                   const size_attempt *than)
+{
+    const run_dry_outcome *own = &attempt->outcome, *other = &than->outcome;
+    if (attempt->block[0] >= than->block[0] || attempt->threads < than->threads)
+        return false;
+    for (size_t i = 0; i < MIN(own->extent_count, other->extent_count); i++)
+        if (leaves_its_variable(kernel, own->extents[i], other->extents[i]))
+            return true;
+    return false;
+}
+
+static bool is_better(const dry_kernel *kernel, const size_attempt *attempt,
+                      const size_attempt *than)
 {
     if (!attempt->fits || !attempt->outcome.has_finished)
         return false;
-    return than->outcome.halts ||
+    return than->outcome.halts || keeps_within_variables(kernel, attempt, than) ||
            (than->outcome.reads_unwritten && !attempt->outcome.reads_unwritten &&
             attempt->threads >= than->threads);
 }
 
-void fitting_compare(size_attempt *attempts, size_t count)
+/* Its rows overlap, and those of a narrower shape with as many threads do not. */
+static bool is_too_wide(const size_attempt *shape, const size_attempt *attempts, size_t count)
 {
-    for (size_attempt *attempt = attempts; attempt < attempts + count; attempt++)
-        for (const size_attempt *other = attempts; other < attempts + count; other++)
-            attempt->fits = attempt->fits && !is_better(other, attempt);
+    if (shape->block[1] == 1 || !shape->outcome.stores_collide)
+        return false;
+    for (const size_attempt *other = attempts; other < attempts + count; other++)
+        if (other->fits && other->block[0] < shape->block[0] && other->threads >= shape->threads &&
+            other->outcome.resolved >= shape->outcome.resolved && !fitting_may_be_too_small(other))
+            return true;
+    return false;
+}
+
+void fitting_compare(const dry_kernel *kernel, size_attempt *attempts, size_t count)
+{
+    size_attempt *end = attempts + count;
+    for (size_attempt *attempt = attempts; attempt < end; attempt++)
+        for (const size_attempt *other = attempts; other < end; other++)
+            attempt->fits = attempt->fits && !is_better(kernel, other, attempt);
+    /* One row of a width that is too large has no second row to collide with. */
+    for (const size_attempt *shape = attempts; shape < end; shape++)
+        for (size_attempt *row = attempts; row < end; row++)
+            if (row->block[1] == 1 && row->block[0] >= shape->block[0] &&
+                is_too_wide(shape, attempts, count))
+                row->fits = false;
 }

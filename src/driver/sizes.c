@@ -3,6 +3,7 @@
 #include "driver/fitting.h"
 
 enum {
+    FEWEST_THREADS = 16,
     MOST_THREADS = 1024,
     MOST_ATTEMPTS = 32,
     /* The steps of all trials at a stated size; at a guessed size, for each wave of at least four.
@@ -126,6 +127,24 @@ static void try_lines(search *self)
     }
 }
 
+/* Where one wave overruns, or two already collide, the kernel may be written for part of a wave. */
+static void try_part_of_wave(search *self)
+{
+    const size_attempt *whole = self->attempts;
+    if (!whole->overruns && !(self->count > 1 && self->attempts[1].outcome.stores_collide))
+        return;
+    for (uint32_t threads = whole->threads / 2; threads >= FEWEST_THREADS; threads /= 2) {
+        size_attempt *part = attempt_size(self, (uint32_t[]){threads, 1, 1});
+        if (fitting_needs_only_part(part, whole)) {
+            self->attempts[0] = *part;
+            self->attempts[0].fits = true;
+            self->count = 1;
+            return;
+        }
+        self->count--;
+    }
+}
+
 /* In a wrong shape the rows of a tile overlap, so here stores that collide rule a size out. */
 static void try_shapes(search *self)
 {
@@ -199,6 +218,21 @@ static uint64_t identity_of(const check_draft *draft)
     return places * 31 + g_str_hash(draft->rule);
 }
 
+/* In a wrong shape, some accesses cannot be reached at all. */
+static bool is_reached_at_other_size(const search *self, const size_attempt *attempt,
+                                     const check_draft *draft)
+{
+    const run_flow_node *untried = attempt->outcome.first_untried;
+    if (!untried || !is_rule(draft, RULE_DRY_RUN_LIMIT) || draft->at.address != untried->address)
+        return false;
+    for (const size_attempt *other = self->attempts; other < self->attempts + self->count; other++)
+        if (other->fits && other->threads >= attempt->threads &&
+            other->block[1] > attempt->block[1] &&
+            other->outcome.reached == self->kernel->plan->flow->site_count)
+            return true;
+    return false;
+}
+
 /* With no size that fits, only what all sizes agree on stands. */
 static void choose_findings(search *self, size_t first, bool has_fitting)
 {
@@ -209,7 +243,8 @@ static void choose_findings(search *self, size_t first, bool has_fitting)
          attempt++) {
         for (size_t i = attempt->first_draft; attempt->fits && i < attempt->end_draft; i++) {
             check_draft draft = results->drafts.items[i];
-            if (!g_hash_table_add(seen, GSIZE_TO_POINTER(identity_of(&draft) + draft.severity)))
+            if (is_reached_at_other_size(self, attempt, &draft) ||
+                !g_hash_table_add(seen, GSIZE_TO_POINTER(identity_of(&draft) + draft.severity)))
                 continue;
             /* AMD's descriptors often ask for ids that the kernel does not use. */
             if (is_rule(&draft, RULE_GLOBAL_RACE) && attempt->block[1] > 1 &&
@@ -266,6 +301,8 @@ static void search_sizes(const dry_kernel *kernel, check_results *results, run_d
     size_t first = results->drafts.count;
     bool has_fitting = false, has_collision = false;
     try_lines(&self);
+    if (kernel->axes == 1)
+        try_part_of_wave(&self);
     /* A size that lacks steps leaves the kernel unchecked, and larger ones would only take longer.
      */
     if (kernel->axes > 1 && !self.attempts[self.count - 1].outcome.lacks_steps)
@@ -274,7 +311,7 @@ static void search_sizes(const dry_kernel *kernel, check_results *results, run_d
         has_collision |= attempt->fits && attempt->outcome.stores_collide && kernel->axes > 1;
         attempt->fits &= !attempt->outcome.stores_collide || kernel->axes == 1;
     }
-    fitting_compare(self.attempts, self.count);
+    fitting_compare(kernel, self.attempts, self.count);
     /* One wave has no races, so it does not vouch for a kernel whose stores collide in all shapes.
      */
     for (size_t i = 0; i < self.count; i++)

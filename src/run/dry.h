@@ -50,6 +50,7 @@ typedef struct {
 typedef struct {
     /* Of the flow's sites. The last counts those that were judged only early in a guessed loop. */
     uint32_t reached, resolved, resolved_early;
+    const run_flow_node *first_untried; /* where it says that it ran out of trials, or NULL */
     /* The rest tells whether the kernel is written for a group of this size. */
     bool has_finished; /* in some trial */
     bool halts;        /* every trial hangs or traps */
@@ -81,6 +82,9 @@ bool run_argument_is_guessed(const run_launch *launch, uint32_t offset);
 void run_guesses_see_comparison(run_wave *wave, const run_step *step);
 void run_guesses_see_thread_count(run_wave *wave, uint32_t threads);
 void run_guesses_see_collision(run_wave *wave);
+
+/* A guess chooses between two values. Tells whether the result is as sure as the one it takes. */
+bool run_guesses_trust_choice(run_guesses *self, run_taint chooser);
 
 /* A conditional branch. Its two ways are numbered by the value of its condition. */
 typedef struct {

@@ -118,10 +118,32 @@ static run_taint taint_of_selection(const run_wave *wave, const run_step *step, 
     bool uniform = run_is_uniform(wave->program, step->result.reg);
     uint64_t first = uniform ? all_if(*condition) : wave->kit->nonzero(condition, wave->lanes);
     run_taint choice = run_taint_mixed(taint_of_word(wave, step->sources[0], 0));
+    if (wave->launch->guesses && run_guesses_trust_choice(wave->launch->guesses, choice))
+        choice.guessed = choice.inputs = 0;
     return run_taint_union(
         uniform ? run_taint_everywhere(choice) : choice,
         run_taint_union(run_taint_within(taint_of_word(wave, step->sources[1], word), first),
                         run_taint_within(taint_of_word(wave, step->sources[2], word), ~first)));
+}
+
+static bool is_clamp(const run_step *step)
+{
+    return step->number == LANE_min_i32 || step->number == LANE_max_i32 ||
+           step->number == LANE_min_u32 || step->number == LANE_max_u32;
+}
+
+/* The lanes in which a minimum or a maximum takes a source that is no guess. */
+static uint64_t lanes_within_bound(const run_wave *wave, const run_step *step)
+{
+    bool is_signed = step->number == LANE_min_i32 || step->number == LANE_max_i32,
+         is_minimum = step->number == LANE_min_i32 || step->number == LANE_min_u32;
+    uint32_t bias = is_signed ? (uint32_t)BIT(31) : 0;
+    const uint32_t *a = run_locate(wave, step->sources[0]), *b = run_locate(wave, step->sources[1]);
+    uint64_t takes_first = 0;
+    for (unsigned lane = 0; lane < wave->lanes; lane++)
+        takes_first |= (uint64_t)(((a[lane] ^ bias) < (b[lane] ^ bias)) == is_minimum) << lane;
+    return (takes_first & ~taint_of_word(wave, step->sources[0], 0).guessed) |
+           (~takes_first & ~taint_of_word(wave, step->sources[1], 0).guessed);
 }
 
 /* One half of a source, as one half of the result or as both. */
@@ -168,6 +190,9 @@ static run_taint taint_of_result(const run_wave *wave, const run_step *step, uns
             : run_taint_union(
                   taint_of_all(wave, sources[0]),
                   run_taint_union(taint_of_all(wave, sources[1]), taint_of_all(wave, sources[2])));
+    if (all.guessed && !uniform && is_clamp(step) && wave->launch->guesses &&
+        run_guesses_trust_choice(wave->launch->guesses, all))
+        all.guessed &= ~lanes_within_bound(wave, step);
     return uniform ? run_taint_everywhere(all) : run_taint_mixed(all);
 }
 

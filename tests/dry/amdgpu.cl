@@ -44,6 +44,31 @@ kernel void transpose_bad(global float *o)
     o[256 + y * 16 + LOCAL_ID] = tile[LOCAL_ID][y];
 }
 
+kernel void second_argument_bad(global int *o, local int *first, local int *second)
+{
+    first[LOCAL_ID] = o[LOCAL_ID];
+    group_barrier();
+    second[LOCAL_ID] = first[0];
+    o[LOCAL_ID] = second[LOCAL_ID % 32];
+}
+
+kernel void two_arguments(global int *o, local int *large, local int *small)
+{
+    large[LOCAL_ID + 8192] = o[LOCAL_ID];
+    small[LOCAL_ID + 1] = o[LOCAL_ID + 256];
+    group_barrier();
+    o[LOCAL_ID] = large[8192] + small[1];
+}
+
+/* Its rows hold 16 threads, and no size overruns an argument. */
+kernel void part_of_wave(global int *o, local int *s)
+{
+    for (int row = 0; row < 4; row++)
+        s[16 * row + LOCAL_ID] = o[1024 * row + LOCAL_ID];
+    group_barrier();
+    o[LOCAL_ID] = s[4 * LOCAL_ID];
+}
+
 /* Machine code does not show where a ends. With 256 threads it would run into b. */
 kernel void two_arrays(global int *o)
 {

@@ -13,6 +13,9 @@ PAST(variable_bad, 96, true) // expect: lds-size
 PAST(second_launch_bad, 64, true) // expect: lds-size
 PAST(argument_bad, 64, T < n) // expect: lds-size
 PAST(global_index_bad, 64, blockIdx.x * 64 + T < n) // expect: lds-size
+PAST(by_members_bad, 64, true) // expect: lds-size
+PAST(assigned_bad, 64, true) // expect: lds-size
+PAST(maybe_assigned, 64, true)
 PAST(argument, 64, T < n)
 PAST(unknown_argument, 64, T + 1 < n)
 PAST(changed, 64, true)
@@ -63,6 +66,16 @@ void launch(int *o, int n, float *f, double *d)
     typed<<<1, 64>>>(d);
     dim3 shape(20, 6);
     shape_bad<<<1, shape>>>(f);
+
+    dim3 members;
+    members.x = BLOCK;
+    members.y = 1;
+    by_members_bad<<<1, members>>>(o, n);
+    int assigned = 32, maybe = 32;
+    assigned = 64;
+    assigned_bad<<<1, assigned>>>(o, n);
+    if (n) maybe = 64;
+    maybe_assigned<<<1, maybe>>>(o, n);
 
     int later = 64, borrowed = 64;
     later /= 2;

@@ -86,6 +86,77 @@ KERNEL two_stores_bad(int *o)
     o[T] = s[T];
 }
 
+// The addresses are clamped to bounds that come from the arguments.
+KERNEL stencil_bad(int *o, int border, int last, int steps)
+{
+    __shared__ int s[256];
+    int left = max((int)T - 1, border), right = min((int)T + 1, border + last), sum = 0;
+    s[T] = o[T];
+#pragma unroll 1
+    for (int i = 0; i < steps; i++) {
+        if (T > i && T >= border && T <= border + last) sum += s[left] * s[right]; // expect: barrier
+        __syncthreads();
+    }
+    o[T] = sum;
+}
+
+KERNEL stencil(int *o, int last)
+{
+    __shared__ int s[256];
+    s[T] = o[T];
+    __syncthreads();
+    o[T] = s[min((int)T + 1, last)] + s[T ? T - 1 : last];
+}
+
+// It takes a small k to get there, and a large m for two warps to do so.
+KERNEL remainder_bad(int *o, int m, int k)
+{
+    __shared__ int s[64];
+    if (T >= m || k % 4 == 0) return;
+    s[T] = o[T];
+    if (k < 4) o[T] = s[63 - T]; // expect: barrier
+}
+
+KERNEL unequal_arguments_bad(int *o, int a, int b)
+{
+    __shared__ int s[64];
+    if (a <= b) return;
+    s[T] = o[T];
+    o[T] = s[63 - T]; // expect: barrier
+}
+
+KERNEL half_a_warp(int *o)
+{
+    __shared__ int s[4][16];
+    for (int row = 0; row < 4; row++)
+        s[row][T] = o[16 * row + T];
+    __syncthreads();
+    o[T] = s[T % 4][15 - T];
+}
+
+// One row of 64 threads would run into the rows that it reads.
+KERNEL adds_rows(int *o)
+{
+    __shared__ int s[16][16];
+    s[threadIdx.y][T] = o[1024 * threadIdx.y + T];
+    __syncthreads();
+    if (threadIdx.y % 2 == 0) s[threadIdx.y][T] += s[threadIdx.y + 1][T];
+    __syncthreads();
+    o[1024 * threadIdx.y + T] = s[threadIdx.y][T];
+}
+
+// In a block that is 32 wide, the read of a would reach b.
+KERNEL flat_stores(int *o)
+{
+    __shared__ int a[128], b[128];
+    int own = threadIdx.y * blockDim.x + T;
+    a[own] = o[own];
+    __syncthreads();
+    b[own] = a[112 + T];
+    __syncthreads();
+    o[own] = b[127 - own];
+}
+
 KERNEL one_warp(int *o)
 {
     __shared__ int s[32];

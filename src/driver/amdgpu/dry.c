@@ -14,6 +14,7 @@ typedef struct {
     run_launch launch;
     bool has_shared_argument; /* whose size the launch decides */
     bool knows_pointers;
+    run_signature signature;
     dry_launches in_source;
 } dry_job;
 
@@ -115,6 +116,33 @@ static void describe_flow(const dry_subject *subject, run_flow *flow)
     run_flow_find_loops(flow);
 }
 
+/*
+ * Nothing says how large each of OpenCL's `local` arguments is, so each gets as much as the whole
+ * LDS. That needs code which sets no limit in m0.
+ */
+static void part_shared_arguments(dry_job *self, uint32_t most)
+{
+    enum { MOST_PARTED = 16 };
+    const amd_routine *routine = self->subject->routine;
+    const ifl_argument *arguments = self->signature.arguments;
+    run_inputs *placed = &self->plan.arguments;
+    uint32_t count = 0;
+    if (routine->catalyst ||
+        (routine->mode.target.processor->isa < ISA_900 && !routine->metadata->from_compiler))
+        return;
+    for (size_t i = 0; i < self->signature.count && count < MOST_PARTED; i++) {
+        uint64_t offset = arguments[i].offset;
+        if (g_strcmp0(arguments[i].kind, "dynamic_shared_pointer") ||
+            !range_fits(offset, 4, placed->size))
+            continue;
+        if (count)
+            run_inputs_put(placed, offset, (uint64_t)count * most, 4, false);
+        placed->is_guessed[offset / 4] = false;
+        count++;
+    }
+    self->launch.shared_declared = self->launch.shared_allocated = MAX(count, 1) * most;
+}
+
 static void prepare(void *context, const dry_launch *wanted)
 {
     dry_job *self = context;
@@ -132,6 +160,8 @@ static void prepare(void *context, const dry_launch *wanted)
     launch->shared_allocated = most;
     launch->shared_severity =
         subject->module->program.compiled || !subject->module->source ? IFL_NOTE : IFL_WARNING;
+    if (is_open)
+        part_shared_arguments(self, most);
 }
 
 static void start_job(dry_job *self, const dry_subject *subject)
@@ -144,11 +174,12 @@ static void start_job(dry_job *self, const dry_subject *subject)
     describe_flow(subject, &self->flow);
     amd_kernel_init(&self->machine, &subject->module->program, subject->routine);
     run_launch_init(&self->launch, &self->machine.run);
-    run_signature signature = amd_signature_of(subject->routine, &self->launch.memory);
+    self->signature = amd_signature_of(subject->routine, &self->launch.memory);
     self->has_shared_argument =
-        run_guess_arguments(&self->launch, &signature, &self->plan.arguments);
-    self->in_source = launches_for_dry_run(subject->launches, &signature, &self->launch.memory);
-    self->knows_pointers = signature.arguments || !(subject->graph->classes & C_VMEM);
+        run_guess_arguments(&self->launch, &self->signature, &self->plan.arguments);
+    self->in_source =
+        launches_for_dry_run(subject->launches, &self->signature, &self->launch.memory);
+    self->knows_pointers = self->signature.arguments || !(subject->graph->classes & C_VMEM);
 }
 
 static void end_job(dry_job *self)

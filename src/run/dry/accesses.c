@@ -138,7 +138,13 @@ void run_guesses_see_shared(run_wave *wave, run_access *access, const uint32_t *
         dry_note_differing_trips(wave);
     site->has_unjudged_trips |= site->is_resolved && known != access->lanes &&
                                 self->guessed_stay[wave->index] && !wave->loops_being_left;
-    site->is_reached |= access->lanes != 0;
+    if (access->lanes) {
+        site->is_reached = true;
+        site->is_reached_widely |=
+            self->has_large_arguments || (site->last_wave && site->last_wave != wave);
+        site->last_wave = wave;
+    }
+    self->has_unresolved_access |= access->lanes && !known;
     if (!known)
         return;
     if (access->operation->exchanges && site->node && site->node->loop != RUN_NO_LOOP)
@@ -210,6 +216,7 @@ void dry_conclude_accesses(run_guesses *self)
     for (guint i = 0; i < self->sites->len; i++) {
         dry_site *site = &g_array_index(self->sites, dry_site, i);
         site->last_time = 0;
+        site->last_wave = NULL;
         site->was_spared |=
             site->judged_in == self->trial + 1 && site->overran_in != self->trial + 1;
     }

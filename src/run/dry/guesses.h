@@ -39,6 +39,9 @@ typedef struct {
     run_extent extents[EXTENTS_OF_SITE];
     uint32_t last_time; /* of the group, at its last access */
     bool is_reached, is_resolved, has_unjudged_trips, repeats_addresses;
+    /* Small arguments leave most threads idle. This is set once that was not what it saw. */
+    bool is_reached_widely;
+    const run_wave *last_wave; /* to reach it in the present trial, or NULL */
     /* The last trials, from 1, in which it was judged, and in which it overran shared memory. */
     uint32_t judged_in, overran_in;
     bool overran_first; /* in the first trial */
@@ -104,13 +107,17 @@ struct run_guesses {
     uint32_t values[NUMBERED_INPUTS + 1], loaded_scale, group_id[3];
     dry_hint hints[MOST_HINTS];
     size_t hint_count;
+    uint64_t compared_inputs;
     bool has_more_hints;     /* than there is room for */
     bool has_guessed_branch; /* or lane mask */
+    bool has_guessed_choice; /* an argument has decided a minimum, a maximum or a selection */
 
     /* Of the present trial. */
     uint64_t step_limit;
-    bool runs_counted_loops; /* in full */
-    bool has_left_a_loop;    /* early */
+    bool runs_counted_loops;  /* in full */
+    bool has_left_a_loop;     /* early */
+    bool has_large_arguments; /* all, or all but one */
+    bool trusts_choices, has_unresolved_access;
     dry_ending ending;
     const run_insn *ended_at;
     uint32_t wave_count, stay_count;
@@ -124,6 +131,9 @@ struct run_guesses {
 /* From values.c. The first gives false when there is nothing left to try. */
 bool dry_choose_values(run_guesses *self);
 bool dry_has_untried_values(const run_guesses *self);
+
+/* For the trials that trust choices, which are numbered from 0. Gives false past the last. */
+bool dry_choose_bounds(run_guesses *self, size_t number);
 
 /* Makes the group one that lies past the end of any made-up array. */
 void dry_choose_far_group(run_guesses *self);

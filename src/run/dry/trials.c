@@ -117,8 +117,8 @@ static void run_trial(run_launch *launch, run_guesses *self, check_results *resu
     if (stops_after_all_work(self, launch))
         self->ending = DRY_FINISHED;
     self->spent += launch->instructions;
-    dry_conclude_accesses(self);
     keep_drafts(results, first, is_claimed, self);
+    dry_conclude_accesses(self);
     self->guessed_stay = NULL;
 }
 
@@ -172,6 +172,20 @@ static bool has_overrun(const run_guesses *self)
     return false;
 }
 
+/*
+ * The remainder of an unrolled loop is first reached when all arguments are 1, and then bounds
+ * checks leave one thread at work, which races with nobody.
+ */
+static bool has_lonely_sites(const run_guesses *self)
+{
+    for (guint i = 0; self->wave_count > 1 && i < self->sites->len; i++) {
+        const dry_site *site = &g_array_index(self->sites, dry_site, i);
+        if (site->is_resolved && !site->is_reached_widely)
+            return true;
+    }
+    return false;
+}
+
 static bool wants_more_trials(const run_guesses *self)
 {
     if (self->ending == DRY_TOO_LARGE || (self->plan->most_reach && self->outcome.waves_repeat))
@@ -179,7 +193,7 @@ static bool wants_more_trials(const run_guesses *self)
     /* Other values will hardly need fewer steps, where not even the smallest have been enough. */
     if (self->ending == DRY_OUT_OF_STEPS && self->trial > 1)
         return false;
-    if (has_unreached_sites(self))
+    if (has_unreached_sites(self) || has_lonely_sites(self))
         return true;
     if (!self->has_guessed_branch)
         return false;
@@ -222,6 +236,47 @@ static void confirm_overruns(run_launch *launch, run_guesses *self, check_result
         results->drafts.count = count;
     }
     keep_drafts(results, first, is_sure_of_overrun, self);
+}
+
+static bool is_shared_race(run_guesses *self, const check_draft *draft)
+{
+    (void)self;
+    return draft->rule == rule_name(RULE_SHARED_RACE) ||
+           draft->rule == rule_name(RULE_PENDING_AT_BARRIER);
+}
+
+/*
+ * A stencil reads s[min(x + 1, last)], where last comes from an argument. Lanes within the bound
+ * have the address that `if (x + 1 < last)` would give them, so these trials judge them. A made-up
+ * bound may be more than the kernel allows, so only races count, and only if nothing else is amiss.
+ */
+static void try_clamped_addresses(run_launch *launch, run_guesses *self, check_results *results)
+{
+    run_dry_outcome before = self->outcome;
+    if (!self->has_guessed_choice || before.resolved == before.reached || before.lacks_steps ||
+        self->ending == DRY_TOO_LARGE)
+        return;
+    self->trusts_choices = true;
+    for (size_t number = 0; dry_choose_bounds(self, number); number++) {
+        size_t first = results->drafts.count;
+        self->outcome = before;
+        self->has_unresolved_access = self->outcome.stores_collide = false;
+        self->trial++;
+        run_trial(launch, self, results);
+        if (self->outcome.reach > launch->shared_declared || self->outcome.stores_collide) {
+            results->drafts.count = first;
+            continue;
+        }
+        keep_drafts(results, first, is_shared_race, self);
+        count_sites(self);
+        bool is_in_vain = self->has_unresolved_access && self->outcome.resolved == before.resolved;
+        before.reached = self->outcome.reached;
+        before.resolved = self->outcome.resolved;
+        before.resolved_early = self->outcome.resolved_early;
+        if (is_in_vain || self->ending == DRY_OUT_OF_STEPS)
+            break;
+    }
+    self->outcome = before;
 }
 
 static void add_unchecked(check_results *results, uint32_t address, const char *message,
@@ -280,7 +335,7 @@ static void report_lossy_loops(const run_guesses *self, check_results *results)
     }
 }
 
-static void report_untried_values(const run_guesses *self, check_results *results)
+static void report_untried_values(run_guesses *self, check_results *results)
 {
     const GArray *nodes = self->plan->flow->nodes;
     g_autofree bool *is_reached = g_new0(bool, nodes->len);
@@ -298,6 +353,7 @@ static void report_untried_values(const run_guesses *self, check_results *result
                                        "access; those that it has not reached are unchecked",
                                        self->trial),
                           REAL_ARGUMENTS);
+            self->outcome.first_untried = &first[i];
             return;
         }
     }
@@ -384,6 +440,7 @@ run_dry_outcome run_dry(run_launch *launch, const run_dry_plan *plan, check_resu
     keep_extents(launch, &self);
     if (plan->source_launch)
         confirm_overruns(launch, &self, results, first);
+    try_clamped_addresses(launch, &self, results);
     launch->guesses = NULL;
     return self.outcome;
 }

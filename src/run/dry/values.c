@@ -48,6 +48,10 @@ void run_guesses_see_comparison(run_wave *wave, const run_step *step)
 {
     run_guesses *self = wave->launch->guesses;
     self->has_guessed_branch = true;
+    for (unsigned side = 0; side < 2; side++)
+        if (step->sources[side].span)
+            self->compared_inputs |=
+                run_taint_of(wave, step->sources[side].reg).inputs & (BIT(NUMBERED_INPUTS) - 1);
     for (unsigned side = 0; side < 2 && !self->trial; side++) {
         run_operand own = step->sources[side], other = step->sources[!side];
         run_taint taint = own.span ? run_taint_of(wave, own.reg) : (run_taint){0};
@@ -61,6 +65,14 @@ void run_guesses_see_comparison(run_wave *wave, const run_step *step)
             step->number != LANE_eq_i32)
             add_hint(self, (dry_hint){input, value + 1});
     }
+}
+
+bool run_guesses_trust_choice(run_guesses *self, run_taint chooser)
+{
+    bool is_by_argument =
+        chooser.guessed && !(chooser.inputs & (RUN_LOADED_DATA | RUN_SKIPPED_TRIPS));
+    self->has_guessed_choice |= is_by_argument;
+    return is_by_argument && self->trusts_choices;
 }
 
 static const run_inputs *inputs_at(const run_guesses *self, uint32_t high)
@@ -125,6 +137,7 @@ static void choose_row(run_guesses *self, size_t row)
     for (size_t axis = 0; axis < 3; axis++)
         self->group_id[axis] = launch && launch->has_one_group ? 0 : first_guesses[row].group;
     self->loaded_scale = first_guesses[row].data_step;
+    self->has_large_arguments = first_guesses[row].argument == first_guesses[0].argument;
 }
 
 bool dry_has_untried_values(const run_guesses *self)
@@ -132,16 +145,51 @@ bool dry_has_untried_values(const run_guesses *self)
     return self->trial < G_N_ELEMENTS(first_guesses) + self->hint_count || self->has_more_hints;
 }
 
+/*
+ * No hint helps where two arguments are compared with each other. So the last trials split the
+ * compared ones into three sets, and make some sets small while the others stay large.
+ */
+static bool choose_mixture(run_guesses *self, size_t number)
+{
+    enum { SETS = 3, MIXTURES = (1 << SETS) - 2 };
+    uint64_t compared = self->compared_inputs;
+    unsigned rank = 0;
+    if (number >= MIXTURES || !(compared & (compared - 1)))
+        return false;
+    choose_row(self, 0);
+    self->has_large_arguments = false;
+    EACH_LANE (input, compared)
+        if ((number + 1) >> rank++ % SETS & 1)
+            self->values[input] = 1;
+    put_values(self);
+    return true;
+}
+
 bool dry_choose_values(run_guesses *self)
 {
     size_t rows = G_N_ELEMENTS(first_guesses);
     if (self->trial >= rows + self->hint_count)
-        return false;
+        return choose_mixture(self, self->trial - rows - self->hint_count);
     choose_row(self, self->trial < rows ? self->trial : 0);
     if (self->trial >= rows)
         self->values[self->hints[self->trial - rows].input] = self->hints[self->trial - rows].value;
     put_values(self);
     if (!self->trial)
+        put_stated_words(self);
+    return true;
+}
+
+bool dry_choose_bounds(run_guesses *self, size_t number)
+{
+    /* Past the whole group; across two waves of a row; and across two waves of a 16 x 16 tile. */
+    static const uint32_t bounds[] = {1024, 100, 7};
+    if (number >= G_N_ELEMENTS(bounds))
+        return false;
+    choose_row(self, 0);
+    for (size_t i = 0; i <= NUMBERED_INPUTS; i++)
+        self->values[i] = bounds[number];
+    put_values(self);
+    if (!number)
         put_stated_words(self);
     return true;
 }
