@@ -101,7 +101,7 @@ def run(
     block: Shape,
     /,
     *arguments: object,
-    shared_bytes: int = 0,
+    shared_bytes: int | None = None,
     name: str | None = None,
     target: str | None = None,
     kernel: str | None = None,
@@ -121,12 +121,13 @@ def run(
     launch = types["ifl_launch"](
         grid=_shape(grid),
         block=_shape(block),
-        shared_bytes=_bytes(shared_bytes),
+        shared_bytes=_bytes(shared_bytes or 0),
         arguments=values,
         argument_count=len(held),
         writer=output.writer,
     )
     options = _options(target, kernel, wave_size, include_dirs, defines)
+    options.has_shared_bytes = shared_bytes is not None
     report = library.ifl_run(*map(ctypes.byref, (_input(source, name), options, launch)))
     return _report(report, output.text())
 

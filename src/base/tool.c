@@ -1,6 +1,7 @@
 #include "base/tool.h"
 
 #include "base/error.h"
+#include "base/family.h"
 
 #include <fcntl.h>
 #include <glib-unix.h>
@@ -16,7 +17,7 @@ enum {
     MOST_MESSAGE_BYTES = 1 << 20,
     MOST_VERBOSE_BYTES = 1 << 24
 };
-enum { OPTIONS_DESCRIPTOR = 3, STATUS_UNKNOWN = -1, WAITING_FACTOR = 10 };
+enum { OPTIONS_DESCRIPTOR = 3, STATUS_UNKNOWN = -1, WAITING_FACTOR = 10, MOST_IDLE_SECONDS = 5 };
 
 char *tool_find_llvm(const char *name)
 {
@@ -55,6 +56,7 @@ char *tool_find_cuda(const char *name, GError **error)
 typedef struct {
     const tool_call *call;
     unsigned seconds;
+    GPid child;
     int input, output, options, messages[2];
     bool needs_waiter;
     int *status; /* as waitpid gives it, in memory that is shared with the child */
@@ -107,19 +109,35 @@ static void prepare_child(void *data)
 typedef enum { TOOL_ENDED, TOOL_FLOODED, TOOL_STALLED } tool_ending;
 
 /*
- * Stops early on a flood, such as an error inside a long .rept. A tool that waits, as on a FIFO
- * that the source includes, never reaches its limit of processor time, so the clock has one too.
+ * Gives what poll does, and 0 only for a tool that has stalled. One that waits, as on a FIFO that
+ * the source includes, never reaches its limit of processor time.
  */
+static int await_message(const process *self)
+{
+    struct pollfd pipe = {.fd = self->messages[0], .events = POLLIN};
+    family_state before = {0};
+    for (unsigned idle = 0, silent = 0;
+         idle < MOST_IDLE_SECONDS && silent < self->seconds * WAITING_FACTOR; silent++) {
+        int ready = poll(&pipe, 1, 1000);
+        if (ready)
+            return ready;
+        family_state now = family_look_at(self->child);
+        idle = now.is_asleep && now.ticks == before.ticks ? idle + 1 : 0;
+        before = now;
+    }
+    return 0;
+}
+
+/* Stops early on a flood, such as an error inside a long .rept. */
 static tool_ending read_messages(const process *self, tool_result *result)
 {
     GString *messages = g_string_new(NULL);
     size_t most = self->call->is_verbose ? MOST_VERBOSE_BYTES : MOST_MESSAGE_BYTES;
-    struct pollfd pipe = {.fd = self->messages[0], .events = POLLIN};
     tool_ending ending = TOOL_ENDED;
     char buffer[4096];
     for (ssize_t size = 1; ending == TOOL_ENDED && (size > 0 || (size < 0 && errno == EINTR));) {
-        int ready = poll(&pipe, 1, (int)self->seconds * WAITING_FACTOR * 1000);
-        size = ready > 0 ? read(pipe.fd, buffer, sizeof buffer) : ready;
+        int ready = await_message(self);
+        size = ready > 0 ? read(self->messages[0], buffer, sizeof buffer) : ready;
         g_string_append_len(messages, buffer, MAX(size, 0));
         if (!ready)
             ending = TOOL_STALLED;
@@ -189,28 +207,29 @@ static bool run(process *self, tool_result *result, GError **error)
 {
     GPtrArray *arguments = self->call->arguments;
     const char *program = arguments->pdata[0];
-    GPid child;
     *self->status = STATUS_UNKNOWN;
     g_ptr_array_add(arguments, NULL);
     if (!g_spawn_async_with_pipes_and_fds(
             NULL, (const char **)arguments->pdata, (const char **)self->call->environment,
             G_SPAWN_DO_NOT_REAP_CHILD, prepare_child, self, self->input, self->output,
-            self->messages[1], &self->options, &(int){OPTIONS_DESCRIPTOR}, 1, &child, NULL, NULL,
-            NULL, error))
+            self->messages[1], &self->options, &(int){OPTIONS_DESCRIPTOR}, 1, &self->child, NULL,
+            NULL, NULL, error))
         return false;
     close_if_open(&self->messages[1]);
     tool_ending ending = read_messages(self, result);
     bool flooded = ending == TOOL_FLOODED;
     if (ending != TOOL_ENDED)
-        kill(child, SIGKILL);
+        family_kill(self->child);
     close_if_open(&self->messages[0]);
-    while (waitpid(child, self->needs_waiter ? NULL : self->status, 0) < 0 && errno == EINTR)
+    while (waitpid(self->child, self->needs_waiter ? NULL : self->status, 0) < 0 && errno == EINTR)
         continue;
 
     int status = *self->status;
     if (ending == TOOL_STALLED)
-        return fail(error, "%s was stopped after it had been silent for %u seconds", program,
-                    self->seconds * WAITING_FACTOR);
+        return fail(
+            error,
+            "%s was stopped, since it only waited; look for an include that is a FIFO or a device",
+            program);
     if (status == STATUS_UNKNOWN && !flooded)
         return fail(error, "the exit status of %s was lost", program);
     result->succeeded = !flooded && WIFEXITED(status) && WEXITSTATUS(status) == 0;

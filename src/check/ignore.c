@@ -35,6 +35,12 @@ void ignore_read(ignore_list *list, const text_file *file, uint32_t index, const
     }
 }
 
+bool ignore_is_code(const char *line)
+{
+    line += strspn(line, " \t");
+    return *line && !g_str_has_prefix(line, "//") && !g_str_has_prefix(line, "/*");
+}
+
 bool ignore_use(ignore *self, const char *rule)
 {
     bool applies = self->rule && ifl_rule_matches(rule, self->rule);

@@ -352,8 +352,38 @@ static GBytes *run_clang(const job *owner, const kernel_source *source, const ch
     return compile(&self, (const char *[]){NULL}, error);
 }
 
+/*
+ * The assembler in clang reads whatever file inline asm names, and no list shows it. The IR has the
+ * templates whole. A macro of the assembler can spell the directive, but needs a quote (\22) too.
+ */
+static bool check_asm_reads_no_file(const job *owner, const kernel_source *source, GError **error)
+{
+    g_autoptr(GBytes) ir = run_clang(
+        owner, source,
+        (const char *[]){"-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", NULL}, error);
+    if (!ir)
+        return false;
+    size_t size;
+    const char *text = g_bytes_get_data(ir, &size);
+    g_autoptr(GRegex) template = g_regex_new("\\basm [a-z ]*(\"[^\"]*\")", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_autoptr(GString) all = g_string_new(NULL);
+    g_regex_match_full(template, size ? text : "", (gssize)size, 0, 0, &match, NULL);
+    for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        g_autofree char *one = g_match_info_fetch(match, 1);
+        g_string_append(all, one);
+    }
+    const char *reading =
+        strstr(all->str, "\\22") ? "\\.(include|incbin|macro|irp)" : "\\.(include|incbin)";
+    return !g_regex_match_simple(reading, all->str, G_REGEX_RAW | G_REGEX_CASELESS, 0) ||
+           fail(error, "its inline asm may read a file outside the project, by .include or "
+                       ".incbin; check the compiled code");
+}
+
 GBytes *compiler_make_amd_object(const job *owner, const kernel_source *source, GError **error)
 {
+    if (!check_asm_reads_no_file(owner, source, error))
+        return NULL;
     /* -S keeps the driver from running a linker, and the compiler is told to assemble after all. */
     return run_clang(owner, source, (const char *[]){"-S", "-Xclang", "-emit-obj", NULL}, error);
 }

@@ -1,6 +1,7 @@
 #include "driver/check.h"
 #include "driver/fix/account.h"
 #include "driver/fix/repair.h"
+#include "driver/sources.h"
 #include "fix/inline.h"
 
 typedef struct {
@@ -86,6 +87,7 @@ static void fix_cxx(job *owner, const cxx_files *files)
         self->visit(self->context, &change);
     }
     asm_survey_report(&survey, files->orders, owner->found);
+    sources_check_kernels(owner, files, &survey);
     asm_survey_free(&survey);
 }
 

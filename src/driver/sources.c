@@ -178,17 +178,32 @@ static bool load_for_amd(job *owner, const kernel_source *source, findings_order
     return is_open && amd_load_object(owner, &input, false, error);
 }
 
-/* A compiler would wait for ever on a FIFO. */
-static bool check_includes(const cxx_source *source, GError **error)
+static bool is_special_file(const char *folder, const char *name)
 {
-    g_autofree char *folder = g_path_get_dirname(source->path);
-    for (size_t i = 0; i < source->includes.count; i++) {
-        const char *name = source->includes.items[i].name;
-        g_autofree char *path =
-            g_path_is_absolute(name) ? g_strdup(name) : g_build_filename(folder, name, NULL);
-        GStatBuf status;
-        if (g_stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
-            return fail(error, "it includes %s, which is not a regular file", name);
+    g_autofree char *path = g_build_filename(g_path_is_absolute(name) ? "/" : folder, name, NULL);
+    GStatBuf status;
+    return g_stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+}
+
+/* A compiler would wait on a FIFO until it is stopped. */
+static bool check_includes(const ifl_options *options, const cxx_source *root, GError **error)
+{
+    g_autoptr(GPtrArray) open = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_ptr_array_add(open, (void *)root);
+    for (guint i = 0; i < open->len; i++) {
+        const cxx_source *source = open->pdata[i];
+        g_autofree char *beside = g_path_get_dirname(source->path);
+        for (size_t n = 0; n < source->includes.count; n++) {
+            const cxx_include *include = &source->includes.items[n];
+            bool is_special = is_special_file(beside, include->name);
+            for (const char *const *folder = options->include_dirs; folder && *folder; folder++)
+                is_special |= !include->found && is_special_file(*folder, include->name);
+            if (is_special)
+                return fail(error, "it includes %s, which is not a regular file", include->name);
+            if (include->found && g_hash_table_add(seen, include->found))
+                g_ptr_array_add(open, include->found);
+        }
     }
     return true;
 }
@@ -214,7 +229,7 @@ static void compile_source(void *context, size_t index)
                             .listener = &listener};
     findings_order order = {.file = state->order.file, .part = 1, .is_compiled = true};
     bool is_cuda = compiler_language_of(source.path, source.text) == LANGUAGE_CUDA;
-    if (!check_includes(state->source, &error) ||
+    if (!check_includes(&self->job->options, state->source, &error) ||
         !check_macros(&self->survey->files[state->source->index], &error) ||
         !(is_cuda ? ptx_load_cuda : load_for_amd)(self->job, &source, order, &error))
         state->trouble = arena_string(&state->memory, error->message);
@@ -234,7 +249,8 @@ static bool is_due(const kernel_check *self, const source_state *state, bool has
 {
     const char *path = state->source->path;
     bool is_cuda_unit = compiler_is_unit(path) && compiler_language_of(path, "") == LANGUAGE_CUDA;
-    return (state->file->named || self->job->options.deep) && (has_kernels || is_cuda_unit);
+    return !self->job->leaves_cuda_alone && (state->file->named || self->job->options.deep) &&
+           (has_kernels || is_cuda_unit);
 }
 
 /* Headers come second, and only if what includes them has left some of their kernels out. */
@@ -288,7 +304,10 @@ static const char *report_left(const kernel_check *self, source_state *state)
     }
     if (!count)
         return NULL;
-    const char *cause = cause_for(state, has_template, has_plain);
+    const char *cause =
+        self->job->leaves_cuda_alone
+            ? "fix reads only the asm statements of such source; run inflight check on it"
+            : cause_for(state, has_template, has_plain);
     job_note_kernels(self->job, (ifl_place){.file = state->source->path, .line = line, .column = 1},
                      (findings_order){.file = state->order.file, .part = 2}, names, count,
                      arena_printf(&state->memory, "not analysed: %s", cause));
@@ -315,7 +334,7 @@ static void report_listed(const kernel_check *self, source_state *state, const c
         if (state->kernels.count || strstr(text, "__device__") || strstr(text, "<<<"))
             cause = state->trouble;
     }
-    if (cause && !is_covered && !state->kernels_made &&
+    if (cause && !is_covered && !state->kernels_made && !self->job->leaves_cuda_alone &&
         !has_checked_asm(&self->survey->files[state->source->index]))
         coverage_fail_unanalysed(self->job, state->file, order, cause);
 }

@@ -18,17 +18,18 @@ typedef struct {
 static const number_type number_types[] = {
     [IFL_TYPE_RAW] = {"raw bytes", 0, false, ""},
     [IFL_TYPE_BOOL] = {"bool", 1, false, "bool"},
-    [IFL_TYPE_I8] = {"i8", 1, false,
-                     "signed char|s8|__nv_fp8_e4m3|__nv_fp8_e5m2|__hip_fp8_e4m3|__hip_fp8_e5m2|"
-                     "__hip_fp8_e4m3_fnuz|__hip_fp8_e5m2_fnuz"},
+    [IFL_TYPE_I8] =
+        {"i8", 1, false,
+         "signed char|s8|int8_t|__nv_fp8_e4m3|__nv_fp8_e5m2|__hip_fp8_e4m3|__hip_fp8_e5m2|"
+         "__hip_fp8_e4m3_fnuz|__hip_fp8_e5m2_fnuz"},
     [IFL_TYPE_U8] = {"u8", 1, false, "char|unsigned char|uchar|i8|u8"},
-    [IFL_TYPE_I16] = {"i16", 2, false, "short|s16|i16"},
-    [IFL_TYPE_U16] = {"u16", 2, false, "unsigned short|ushort|u16"},
-    [IFL_TYPE_I32] = {"i32", 4, false, "int|s32|i32|atomic_int"},
-    [IFL_TYPE_U32] = {"u32", 4, false, "unsigned int|unsigned|uint|u32|atomic_uint"},
-    [IFL_TYPE_I64] = {"i64", 8, false, "long|long long|longlong|s64|i64|atomic_long"},
+    [IFL_TYPE_I16] = {"i16", 2, false, "short|s16|i16|int16_t"},
+    [IFL_TYPE_U16] = {"u16", 2, false, "unsigned short|ushort|u16|uint16_t"},
+    [IFL_TYPE_I32] = {"i32", 4, false, "int|s32|i32|atomic_int|int32_t"},
+    [IFL_TYPE_U32] = {"u32", 4, false, "unsigned int|unsigned|uint|u32|atomic_uint|uint32_t"},
+    [IFL_TYPE_I64] = {"i64", 8, false, "long|long long|longlong|s64|i64|atomic_long|int64_t"},
     [IFL_TYPE_U64] = {"u64", 8, false,
-                      "unsigned long|unsigned long long|ulong|ulonglong|u64|atomic_ulong"},
+                      "unsigned long|unsigned long long|ulong|ulonglong|u64|atomic_ulong|uint64_t"},
     [IFL_TYPE_F16] = {"f16", 2, true, "half|__half|_Float16|f16|c10::Half|cutlass::half_t"},
     [IFL_TYPE_BF16] = {"bf16", 2, true,
                        "__nv_bfloat16|__hip_bfloat16|hip_bfloat16|__bf16|std::bfloat16_t|"
@@ -99,12 +100,12 @@ static declared_type read_type(const char *text, bool is_cxx)
     return type;
 }
 
-/* The types between the last parentheses of a C++ name. They are none if it is not mangled. */
+/* The types between the last parentheses of a C++ name. They are none if it has none. */
 static GPtrArray *parameters_of(const char *symbol, arena *memory)
 {
     GPtrArray *types = g_ptr_array_new();
     const char *name = symbol ? demangle(memory, symbol) : NULL;
-    if (name == symbol || !g_str_has_suffix(name, ")"))
+    if (!name || !g_str_has_suffix(name, ")"))
         return types;
 
     size_t end = strlen(name) - 1;
@@ -213,6 +214,9 @@ bool run_check_types(const run_signature *signature, const ifl_launch *given, GE
     bool agrees = true;
     for (size_t i = 0; i < given->argument_count && agrees; i++) {
         const char *text = is_in_step ? mangled->pdata[i] : NULL;
+        /* Source, unlike a mangled name, has typedefs. */
+        if (text && g_str_has_suffix(signature->symbol, ")") && !read_type(text, true).number)
+            text = NULL;
         if (!text && signature->arguments)
             text = described_type(signature, i);
         if (!text)

@@ -2,6 +2,7 @@
 #include "amdgpu/print.h"
 #include "amdgpu/source/statement.h"
 #include "base/demangle.h"
+#include "base/tool.h"
 #include "driver/amdgpu/ignore.h"
 #include "driver/drafts.h"
 
@@ -80,11 +81,43 @@ static const trace_origin *origin_of(const locator *self, check_place at)
     return self->module->source ? trace_at(&self->module->trace, at.address) : NULL;
 }
 
+static ifl_place place_in_source(locator *self, const char *path, uint32_t line, uint32_t column)
+{
+    const kernel_source *compiled = self->module->kernel_source;
+    bool is_piped = compiled && g_str_equal(path, TOOL_INPUT);
+    if (is_piped && !g_hash_table_contains(self->sources, path))
+        g_hash_table_insert(self->sources, (void *)path,
+                            text_split(&self->memory, compiled->path, compiled->text,
+                                       strlen(compiled->text), NULL));
+    const text_file *file = text_read_once(self->sources, &self->memory, self->scope, path);
+    const char *text = file ? text_line(file, line) : NULL;
+    if (!column || (text && column > strlen(text)))
+        column = 1 + (text ? (uint32_t)strspn(text, " \t") : 0);
+    g_autofree char *own = compiled ? g_canonicalize_filename(compiled->path, NULL) : NULL;
+    return (ifl_place){.file = is_piped || g_strcmp0(own, path) == 0 ? compiled->path : path,
+                       .line = line,
+                       .column = column,
+                       .length = 1,
+                       .text = text};
+}
+
+/* Whoever gave us HIP or OpenCL has never seen the instructions. Has no text if it is not known. */
+static ifl_place place_in_kernel_source(locator *self, check_place at)
+{
+    ptrdiff_t index = self->module->kernel_source ? lines_find(&self->lines, at.address) : -1;
+    const line_row *row = index < 0 ? NULL : &self->lines.items[index];
+    if (!row || !row->line || g_str_equal(row->file, TOOL_OPTIONS))
+        return (ifl_place){0};
+    return place_in_source(self, row->file, row->line, row->column);
+}
+
 static ifl_place place_of(locator *self, check_place at)
 {
     const trace_origin *origin = origin_of(self, at);
-    if (!origin)
-        return place_in_binary(self, at);
+    if (!origin) {
+        ifl_place written = place_in_kernel_source(self, at);
+        return written.text ? written : place_in_binary(self, at);
+    }
     ifl_place place = listing_place(origin->line, &self->memory);
     if (origin->line->role != LINE_STATEMENT || !place.text)
         return place;
@@ -104,12 +137,9 @@ static void add_note(locator *self, ifl_note note)
 
 static void add_compiled_from(locator *self, const char *path, uint32_t line, uint32_t column)
 {
-    const text_file *file = text_read_once(self->sources, &self->memory, self->scope, path);
-    const char *text = file ? text_line(file, line) : NULL;
-    column = column ? column : 1 + (text ? (uint32_t)strspn(text, " \t") : 0);
-    ifl_place place = {.file = path, .line = line, .column = column, .length = 1, .text = text};
+    ifl_place place = place_in_source(self, path, line, column);
     const char *message = "the instruction comes from this line";
-    if (!file)
+    if (!place.text)
         message = text_with_refusal(&self->memory, self->scope, path, message);
     add_note(self, (ifl_note){.place = place, .message = message});
 }
@@ -138,15 +168,28 @@ static ifl_finding finding_of(locator *self, const check_draft *draft)
     if (origin && origin->line->loc)
         add_compiled_from(self, origin->line->loc->file, origin->line->loc->line,
                           origin->line->loc->column);
+    else if (place_in_kernel_source(self, draft->at).text)
+        add_note(self, (ifl_note){.place = place_in_binary(self, draft->at),
+                                  .message = "this is the instruction"});
     else if (row >= 0 && self->lines.items[row].line)
         add_compiled_from(self, self->lines.items[row].file, self->lines.items[row].line,
                           self->lines.items[row].column);
     return draft_finding(draft, place_of(self, draft->at), self->notes, self->note_count);
 }
 
-/* One finding stands for each call of a subroutine, and for each turn of a .rept. */
-static char *identity_of(const locator *self, const check_draft *draft)
+/*
+ * One finding stands for each call of a subroutine, for each turn of a .rept, and for all that
+ * unrolling has made of one line of HIP or OpenCL.
+ */
+static char *identity_of(locator *self, const check_draft *draft)
 {
+    const char *line = place_in_kernel_source(self, draft->at).text;
+    const char *partner_line =
+        draft->partner ? place_in_kernel_source(self, (check_place){draft->partner}).text : NULL;
+    if (line && partner_line)
+        return g_strdup_printf("%s %d %p %p", draft->rule, draft->severity, (const void *)line,
+                               (const void *)partner_line);
+
     const trace_origin *origin = origin_of(self, draft->at);
     GString *identity = g_string_new(draft->rule);
     if (!origin || origin->line->role != LINE_STATEMENT)
@@ -164,6 +207,28 @@ static char *identity_of(const locator *self, const check_draft *draft)
     return g_string_free(identity, FALSE);
 }
 
+/* A comment silences its own line of HIP or OpenCL, or the next if it stands alone. */
+static bool is_silenced_in_kernel_source(locator *self, const check_draft *draft)
+{
+    ifl_place place = place_in_kernel_source(self, draft->at);
+    if (!place.text)
+        return false;
+    const line_row *row = &self->lines.items[lines_find(&self->lines, draft->at.address)];
+    const text_file *file = g_hash_table_lookup(self->sources, row->file);
+    ignore_list comments = {0};
+    for (uint32_t line = place.line; line; line--) {
+        const char *text = text_line(file, line), *mark = strstr(text, IGNORE_MARK);
+        if (line < place.line && ignore_is_code(text))
+            break;
+        if (mark)
+            ignore_read(&comments, file, line - 1, mark, &self->memory);
+    }
+    bool is_silenced = false;
+    for (size_t i = 0; i < comments.count; i++)
+        is_silenced |= ignore_use(comments.items[i], draft->rule);
+    return is_silenced;
+}
+
 /* Keeps the drafts that are to be shown, in order, and returns how many. */
 static size_t sift(locator *self, ignores *comments, bool pedantic, check_draft *drafts,
                    size_t count)
@@ -173,7 +238,8 @@ static size_t sift(locator *self, ignores *comments, bool pedantic, check_draft 
     drafts_sort(drafts, count);
     for (const check_draft *draft = drafts; draft < drafts + count; draft++) {
         if (!ignores_silence(comments, origin_of(self, draft->at), draft->rule) &&
-            draft_is_shown(draft, pedantic) && g_hash_table_add(reported, identity_of(self, draft)))
+            !is_silenced_in_kernel_source(self, draft) && draft_is_shown(draft, pedantic) &&
+            g_hash_table_add(reported, identity_of(self, draft)))
             drafts[kept++] = *draft;
     }
     return kept;
@@ -216,8 +282,10 @@ void amd_report(job *owner, amd_input *loaded, check_draft *drafts, size_t count
     g_autoptr(GHashTable) sources = g_hash_table_new(g_str_hash, g_str_equal);
     locator self = {.module = loaded, .scope = owner->scope, .sources = sources};
     ignores comments = ignores_read(loaded->source, &self.memory);
+    if (count && loaded->kernel_source)
+        self.lines = lines_read(&loaded->image, &self.memory);
     count = count ? sift(&self, &comments, owner->options.pedantic, drafts, count) : 0;
-    if (count && !loaded->source)
+    if (count && !loaded->source && !loaded->kernel_source)
         self.lines = lines_read(&loaded->image, &self.memory);
     report_drafts(&self, owner, drafts, count);
     if (!owner->options.kernel && !owner->is_partial)

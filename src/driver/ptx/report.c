@@ -61,12 +61,6 @@ typedef struct {
     size_t note_count;
 } locator;
 
-static bool has_code(const char *line)
-{
-    line += strspn(line, " \t");
-    return *line && !g_str_has_prefix(line, "//") && !g_str_has_prefix(line, "/*");
-}
-
 static void read_ignores(locator *self, const text_file *file, uint32_t first_line)
 {
     size_t waiting = self->ignores.count;
@@ -74,7 +68,7 @@ static void read_ignores(locator *self, const text_file *file, uint32_t first_li
         const char *mark = strstr(file->lines[i], IGNORE_MARK);
         if (mark)
             ignore_read(&self->ignores, file, i, mark, &self->input->memory);
-        for (; waiting < self->ignores.count && has_code(file->lines[i]); waiting++)
+        for (; waiting < self->ignores.count && ignore_is_code(file->lines[i]); waiting++)
             self->ignores.items[waiting]->silenced = file->lines[i];
     }
 }

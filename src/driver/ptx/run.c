@@ -1,6 +1,7 @@
 /* Runs one PTX kernel on the CPU or on a GPU. */
 #include "base/demangle.h"
 #include "base/error.h"
+#include "driver/declaration.h"
 #include "driver/launch.h"
 #include "driver/ptx/input.h"
 #include "driver/ptx/limits.h"
@@ -29,6 +30,9 @@ static bool launch_kernel(job *owner, ptx_input *input, ptx_kernel *kernel, run_
 {
     const ptx_function *function = kernel->code->routines.items[0]->function;
     run_signature signature = ptx_signature_of(kernel->code, &launch->memory);
+    if (input->cuda_source && asked->argument_count && !g_str_has_prefix(function->name, "_Z"))
+        signature.symbol =
+            declaration_of(owner, input->cuda_source, function->name, &launch->memory);
     run_inputs arguments;
     uint32_t shared = asked->shared_bytes;
     signature.first_shared = kernel->code->shared_bytes;

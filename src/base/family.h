@@ -1,0 +1,14 @@
+/* A process and all that it has started, as /proc shows them. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+typedef struct {
+    uint64_t ticks; /* of processor time, with those of the children that have ended */
+    bool is_asleep; /* none of them runs, waits for a disk or is suspended */
+} family_state;
+
+family_state family_look_at(pid_t root);
+void family_kill(pid_t root);
