@@ -1,6 +1,8 @@
 /*
  * A depth-first walk that keeps each path's branches consistent. To stay linear it enters a block
  * a few times, and after that only with an undefined register that the block has not yet seen.
+ * Each branch that goes a new way also starts a pass, which may enter every block once more, so
+ * that the many paths after one early decision do not crowd out the others.
  */
 #include "check/witness.h"
 
@@ -30,6 +32,12 @@ typedef struct {
 } frame;
 
 typedef struct {
+    uint8_t count, extra; /* extra are those that only a pass allowed */
+    uint32_t last_pass;
+    uint64_t edges_taken; /* a bit for each successor */
+} block_visits;
+
+typedef struct {
     checker *checker;
     witness *witnesses;
     size_t words;
@@ -38,7 +46,8 @@ typedef struct {
     LIST(origin_change) changes;
     frame *frames;
     size_t depth, room;
-    uint8_t *visits;
+    block_visits *visits;
+    uint32_t pass;
     witness_coverage coverage;
     uint64_t *seen; /* for each block, the undefined registers that it was entered with */
 } search;
@@ -92,11 +101,16 @@ static void enter(search *self, const uint64_t *undefined, const ir_block *from,
     if (taint_edge_skips_lanes(check->function, from, edge))
         taint_put_lanes(check->machine, top->undefined, false);
     bool is_new = set_unite(self->seen + edge.block * self->words, top->undefined, self->words);
-    if (self->visits[edge.block] >= (is_new ? MOST_VISITS : FREE_VISITS)) {
+    block_visits *visits = &self->visits[edge.block];
+    if (visits->count < (is_new ? MOST_VISITS : FREE_VISITS)) {
+        visits->count++;
+    } else if (!is_new && visits->last_pass != self->pass && visits->extra < MOST_VISITS) {
+        visits->extra++;
+    } else {
         self->coverage = MAX(self->coverage, is_new ? WITNESS_GAVE_UP : WITNESS_SKIPPED_REPEATS);
         return;
     }
-    self->visits[edge.block]++;
+    visits->last_pass = self->pass;
     self->depth++;
     top->block = &check->function->blocks[edge.block];
     top->branch = branch;
@@ -128,8 +142,13 @@ static void advance(search *self)
             ->successors[last->value > last->address ? index
                                                      : top->block->successor_count - 1 - index];
     bool skips = edge.kind == IR_TAKEN && ir_is_conditional(last) && last->value > last->address;
-    if (conditions_take(&self->conditions, last, edge.kind))
-        enter(self, top->undefined, top->block, edge, skips ? last : top->branch);
+    if (!conditions_take(&self->conditions, last, edge.kind))
+        return;
+    uint64_t *taken = &self->visits[top->block - self->checker->function->blocks].edges_taken;
+    uint64_t bit = UINT64_C(1) << index % 64;
+    self->pass += top->block->successor_count > 1 && !(*taken & bit);
+    *taken |= bit;
+    enter(self, top->undefined, top->block, edge, skips ? last : top->branch);
 }
 
 witness_coverage find_witnesses(checker *check, const uint64_t *undefined, witness *witnesses)
@@ -140,7 +159,7 @@ witness_coverage find_witnesses(checker *check, const uint64_t *undefined, witne
         .witnesses = witnesses,
         .words = words,
         .origins = ARENA_ZEROED(check->scratch, origin, check->machine->register_count),
-        .visits = ARENA_ZEROED(check->scratch, uint8_t, blocks),
+        .visits = ARENA_ZEROED(check->scratch, block_visits, blocks),
         .seen = ARENA_ZEROED(check->scratch, uint64_t, blocks * words),
     };
     conditions_init(&self.conditions, check->machine, check->scratch);
