@@ -24,6 +24,9 @@ enum {
     PTX_PART_SELECTOR = 16, /* %r1.b0 or %tid.x; a vector's element is a register of its own */
 };
 
+/* What a .param variable is to a function, unless it is a kernel's argument. */
+enum { PTX_NO_PARAMETER, PTX_OWN_INPUT, PTX_OWN_RESULT, PTX_FOR_CALLEE };
+
 enum { PTX_MOST_VALUES = 255 }; /* in one instruction, other than a call */
 
 typedef struct ptx_value ptx_value;
@@ -32,6 +35,7 @@ struct ptx_value {
     uint8_t kind;
     uint8_t bits;  /* of a register */
     uint8_t space; /* of a symbol */
+    uint8_t role;  /* of a symbol */
     bool is_written;
     uint8_t written_parts;
     uint8_t serial; /* among the values of its instruction, from 1; 0 in a guard or a call */
@@ -155,6 +159,12 @@ uint32_t ptx_place_parameter(uint64_t *end, uint32_t size, uint32_t alignment);
 
 /* The bits of a number that is written where a value of this type is wanted. */
 uint64_t ptx_number_as(const ptx_operand *number, const ptx_type *type);
+
+/* Whether it is a 0f literal that loses its value because a double is wanted. */
+static inline bool ptx_is_single_as_double(const ptx_operand *number, const ptx_type *type)
+{
+    return number->kind == PTX_SINGLE && number->value && strcmp(type->name, "f64") == 0;
+}
 
 /* The instructions that can come after one, in turn. Gives NULL past the last. */
 ptx_insn *ptx_successor(const ptx_code *self, ptx_insn *insn, uint32_t number);

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { MOST_CONSTANT_BYTES = 64 << 10 };
+
 __attribute__((format(printf, 3, 4))) static ptx_error refuse(ptx_module *module, ptx_span at,
                                                               const char *format, ...)
 {
@@ -168,6 +170,11 @@ ptx_error ptx_check_module_variable(ptx_module *module, const ptx_variable *vari
     const ptx_variable *known = g_hash_table_lookup(module->variables_by_name, variable->name);
     if (known && !known->is_extern && !variable->is_extern && !known->range == !variable->range)
         return refuse(module, variable->span, "%s is declared twice", variable->name);
+    if (g_hash_table_contains(module->functions_by_name, variable->name))
+        return refuse(module, variable->span, "%s is a function already", variable->name);
+    if (variable->space == PTX_CONST && !variable->is_extern &&
+        (module->constant_bytes += ptx_size_of(variable)) > MOST_CONSTANT_BYTES)
+        return refuse(module, variable->span, "the .const variables have more than 64 KiB");
     /* Before the ABI of version 3.0, registers and local memory could belong to the module. */
     if (variable->space == PTX_PARAM ||
         (module->version >= 30 && (variable->space == PTX_REG || variable->space == PTX_LOCAL)))
@@ -183,7 +190,8 @@ static ptx_error check_attribute(ptx_module *module, const ptx_statement *head,
                                                {"reqnctapercluster", "maxclusterrank"}};
     const char *name = directive->name;
     bool is_for_functions = g_str_has_prefix(name, "abi_") || strcmp(name, "noreturn") == 0;
-    if (strcmp(name, "pragma") == 0)
+    if (directive->is_unknown ||
+        g_strv_contains((const char *[]){"pragma", "language", "local_maxnreg", NULL}, name))
         return (ptx_error){0};
     if (is_for_functions == head->is_kernel)
         return refuse(module, directive->span, "only %s has .%s",
@@ -213,7 +221,7 @@ static ptx_error check_inner_directive(ptx_module *module, const ptx_statement *
 {
     const char *name = directive->name;
     if (strcmp(name, "loc") == 0 || strcmp(name, "pragma") == 0 || strcmp(name, "target") == 0 ||
-        strcmp(name, "file") == 0)
+        strcmp(name, "file") == 0 || directive->is_unknown)
         return (ptx_error){0};
     if (!g_str_has_suffix(name, "targets") && strcmp(name, "callprototype") != 0)
         return refuse(module, directive->span, ".%s cannot stand in a function's body", name);
@@ -222,13 +230,32 @@ static ptx_error check_inner_directive(ptx_module *module, const ptx_statement *
     return require(module, arena_printf(&module->memory, ".%s", name), directive->span);
 }
 
-static bool have_same_parameters(const ptx_statement *left, const ptx_statement *right)
+bool ptx_have_same_parameters(const ptx_statement *left, const ptx_statement *right)
 {
     bool is_same = left->variables.count == right->variables.count &&
                    left->result_count == right->result_count && left->is_kernel == right->is_kernel;
-    for (size_t i = 0; is_same && i < left->variables.count; i++)
-        is_same = ptx_size_of(&left->variables.items[i]) == ptx_size_of(&right->variables.items[i]);
+    for (size_t i = 0; is_same && i < left->variables.count; i++) {
+        const ptx_variable *one = &left->variables.items[i], *other = &right->variables.items[i];
+        is_same = one->type == other->type && one->space == other->space &&
+                  ptx_size_of(one) == ptx_size_of(other);
+    }
     return is_same;
+}
+
+static const char *fault_of_parameter(const ptx_statement *head, size_t index)
+{
+    const ptx_variable *parameter = &head->variables.items[index];
+    if (head->is_kernel && (parameter->vector > 1 || !parameter->elements))
+        return "a kernel's parameter is a scalar, or an array with a size";
+    if (parameter->range || parameter->dimensions.count > 1)
+        return "a parameter is no range, and has at most one dimension";
+    if (!parameter->elements && index + 1 < head->variables.count)
+        return "only the last parameter can have an open size";
+    if (parameter->is_pointer && !head->is_kernel)
+        return "only a kernel's parameter has .ptr";
+    if (index < head->result_count && head->result_count > 1 && parameter->space != PTX_REG)
+        return "where there are several results, they are declared with .reg";
+    return NULL;
 }
 
 ptx_error ptx_check_function(ptx_module *module, const ptx_function *function)
@@ -239,16 +266,17 @@ ptx_error ptx_check_function(ptx_module *module, const ptx_function *function)
     ptx_error error = {0};
     if (function->body && known && known->body)
         return refuse(module, head->span, "%s is defined twice", function->name);
-    if (known && !have_same_parameters(known->head, head))
+    if (known && !ptx_have_same_parameters(known->head, head))
         return refuse(module, head->span, "%s was declared with other parameters", function->name);
+    if (g_hash_table_contains(module->variables_by_name, function->name))
+        return refuse(module, head->span, "%s is a variable already", function->name);
     if (head->is_kernel && head->result_count)
         return refuse(module, head->span, "a kernel has no results");
     for (size_t i = 0; i < head->variables.count && !error.message; i++) {
         const ptx_variable *parameter = &head->variables.items[i];
-        error = head->is_kernel && (parameter->vector > 1 || !parameter->elements)
-                    ? refuse(module, parameter->span,
-                             "a kernel's parameter is a scalar, or an array with a size")
-                    : check_variable(module, parameter, true);
+        const char *fault = fault_of_parameter(head, i);
+        error = fault ? (ptx_error){fault, parameter->span.start}
+                      : check_variable(module, parameter, true);
     }
     for (; at < last && !error.message && ptx_is_function_attribute(at); at++)
         error = check_attribute(module, head, at);

@@ -39,6 +39,7 @@ enum {
     PTX_TRAIT_OPTIONAL = 1 << 21,
     PTX_TRAIT_HINT = 1 << 22,
     PTX_TRAIT_SINK_NEEDED = 1 << 23,
+    PTX_TRAIT_BYTES = 1 << 24, /* of a bulk copy */
 };
 
 enum { PTX_OF_FIRST_TYPE = 1, PTX_OF_SECOND_TYPE, PTX_OF_DOUBLE_TYPE };

@@ -73,6 +73,9 @@ static ptx_error add_function(ptx_module *self, const ptx_statement **at)
     error = error.message ? error : ptx_check_function(self, function);
     if (error.message)
         return error;
+    function->unknown_directive = self->unknown_directive;
+    for (const ptx_statement *own = *at; function->body && own < function->end; own++)
+        function->unknown_directive = own->is_unknown ? own : function->unknown_directive;
     if (function->body || !known)
         g_hash_table_insert(self->functions_by_name, (void *)function->name, function);
     if (function->body) {
@@ -91,8 +94,13 @@ static ptx_error add_alias(ptx_module *self, const ptx_statement *directive)
     ptx_function *meant = directive->operands.count == 2
                               ? g_hash_table_lookup(self->functions_by_name, names[1].name)
                               : NULL;
-    if (!meant || !g_hash_table_contains(self->functions_by_name, names[0].name))
+    const ptx_function *alias = g_hash_table_lookup(self->functions_by_name, names[0].name);
+    if (!meant || !alias)
         return error_at(directive, ".alias takes two functions that are declared above");
+    if (alias->body || meant->head->is_kernel ||
+        !ptx_have_same_parameters(alias->head, meant->head))
+        return error_at(directive,
+                        "an alias has no body, and stands for a .func with the same parameters");
     return error_at(directive, ptx_shortfall(self, ptx_requirement_of(".alias", NULL), ".alias",
                                              &self->memory));
 }
@@ -107,7 +115,10 @@ static ptx_error add_directive(ptx_module *self, const ptx_statement *directive)
                                    (void *)operands[1].name)
                    ? (ptx_error){0}
                    : error_at(directive, "an earlier .file has the same number");
-    if (ptx_is_directive(directive, "section") || ptx_is_directive(directive, "pragma"))
+    if (directive->is_unknown)
+        self->unknown_directive = directive;
+    if (directive->is_unknown || ptx_is_directive(directive, "section") ||
+        ptx_is_directive(directive, "pragma"))
         return (ptx_error){0};
     return error_at(directive,
                     arena_printf(&self->memory, ".%s cannot stand here", directive->name));

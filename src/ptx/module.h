@@ -13,6 +13,7 @@ typedef struct {
     uint32_t declared_at;            /* the byte from which its name is known */
     const ptx_statement *body, *end; /* its braces; NULL if it is only declared */
     uint32_t required_block[3], largest_block[3], cluster[3]; /* zeros if not stated */
+    const ptx_statement *unknown_directive; /* its own, or one of the module's above it */
 } ptx_function;
 
 /* A line of the source that was compiled. file is NULL if there is none. */
@@ -30,9 +31,11 @@ typedef struct {
     const ptx_statement *statements;
     size_t statement_count;
     const char *target;
-    uint32_t version, architecture; /* 87 and 90 for .version 8.7 and sm_90a */
-    bool is_specific;               /* the a of sm_90a */
-    bool maps_doubles;              /* map_f64_to_f32 */
+    uint32_t version, architecture;         /* 87 and 90 for .version 8.7 and sm_90a */
+    bool is_specific;                       /* the a of sm_90a */
+    bool maps_doubles;                      /* map_f64_to_f32 */
+    const ptx_statement *unknown_directive; /* outside functions */
+    uint64_t constant_bytes;
     LIST(ptx_function *) functions; /* those that have a body */
     GHashTable *functions_by_name, *variables_by_name;
     GHashTable *files; /* from the number in .file to the path */
@@ -56,8 +59,6 @@ static inline bool ptx_is_directive(const ptx_statement *statement, const char *
 
 /* Such as .maxntid, which stands between a function's head and its body. */
 bool ptx_is_function_attribute(const ptx_statement *statement);
-
-enum { PTX_NEWEST_VERSION = 90, PTX_NEWEST_ARCHITECTURE = 90 };
 
 /* Then what the tables do not know may still be valid. */
 static inline bool ptx_is_newer_than_tables(const ptx_module *self)

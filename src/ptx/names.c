@@ -60,7 +60,7 @@ void ptx_bind_variable(ptx_linker *self, const ptx_variable *variable, uint32_t 
     bind(self, (ptx_binding){variable->name, variable, .offset = offset}, variable->span);
 }
 
-/* The name may be one of a range, as %r7 is of %r<8>. */
+/* The name may be one of a range, as %r7 is of %r<8>. All its last digits are the index. */
 static const ptx_binding *find(const ptx_linker *self, const char *name, uint32_t *index)
 {
     const ptx_binding *best = g_hash_table_lookup(self->bindings, name);
@@ -68,17 +68,18 @@ static const ptx_binding *find(const ptx_linker *self, const char *name, uint32_
     while (best && best->variable && best->variable->range)
         best = best->hidden;
     *index = 0;
-    for (size_t end = strlen(stem);
-         end > 1 && g_ascii_isdigit(stem[end - 1]) && strlen(name) - end < 9;) {
+    size_t end = strlen(stem);
+    while (end > 1 && g_ascii_isdigit(stem[end - 1]))
         stem[--end] = '\0';
-        uint32_t number = (uint32_t)strtoul(name + end, NULL, 10);
-        for (const ptx_binding *range = g_hash_table_lookup(self->bindings, stem); range;
-             range = range->hidden) {
-            if (range->variable && number < range->variable->range &&
-                (!best || range->depth > best->depth)) {
-                best = range;
-                *index = number;
-            }
+    if (!name[end])
+        return best;
+    uint64_t number = g_ascii_strtoull(name + end, NULL, 10);
+    for (const ptx_binding *range = g_hash_table_lookup(self->bindings, stem); range;
+         range = range->hidden) {
+        if (range->variable && number < range->variable->range &&
+            (!best || range->depth > best->depth)) {
+            best = range;
+            *index = (uint32_t)number;
         }
     }
     return best;
@@ -142,9 +143,14 @@ static void resolve_variable(ptx_linker *self, const ptx_variable *variable, uin
                              ptx_value *value)
 {
     const ptx_statement *head = self->routine->function->head;
-    bool is_argument = head->is_kernel && head->variables.count &&
-                       variable >= head->variables.items &&
-                       variable < head->variables.items + head->variables.count;
+    const ptx_variable *own = head->variables.items;
+    bool is_own =
+        head->variables.count && variable >= own && variable < own + head->variables.count;
+    bool is_argument = is_own && head->is_kernel;
+    if (is_own && !is_argument)
+        value->role = variable < own + head->result_count ? PTX_OWN_RESULT : PTX_OWN_INPUT;
+    else if (!is_own && variable->space == PTX_PARAM)
+        value->role = PTX_FOR_CALLEE;
     value->kind = PTX_IS_SYMBOL;
     value->type = variable->type;
     value->written_parts &= (uint8_t)~PTX_PART_OFFSET;
@@ -204,7 +210,7 @@ static const ptx_type *special_type(const char *name, bool *has_axes)
         "(?<u64>gridid|clock64|pm[0-7]_64|globaltimer|current_graph_exec)|"
         "n?(?:warpid|smid)|laneid|cluster_n?ctarank|lanemask_(?:eq|[lg][et])|clock(?:_hi)?|pm[0-7]|"
         "envreg(?:[12]?\\d|3[01])|globaltimer_(?:lo|hi)|(?:total|dynamic|aggr)_smem_size|"
-        "reserved_smem_offset_(?:begin|end|cap|[01]))$";
+        "reserved_smem_offset_(?:begin|end|cap|[01])|perctamemory(?:offset|size))$";
     enum { AXES = 1, PREDICATE, WIDE };
     static GRegex *compiled;
     g_autoptr(GMatchInfo) match = NULL;

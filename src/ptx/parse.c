@@ -114,6 +114,8 @@ static void read_declarator(ptx_reader *self, ptx_statement *statement, ptx_vari
         variable.range = (uint32_t)count;
         is_empty = self->is_module && !count;
         ptx_expect(self, '>');
+        if (self->is_module && *self->at == '[')
+            ptx_fail(self, "a range cannot be of arrays");
     }
     for (variable.elements = 1; ptx_accept(self, '['); ptx_expect(self, ']')) {
         variable.is_array = true;
@@ -135,14 +137,36 @@ static void read_declarator(ptx_reader *self, ptx_statement *statement, ptx_vari
         *LIST_ADD(self->memory, statement->variables) = variable;
 }
 
+/* Each variable in memory needs a place of its own, so x<2> becomes x0 and x1. */
+static void spell_out_range(ptx_reader *self, ptx_statement *statement)
+{
+    enum { MOST_SPELT_OUT = 1 << 16 };
+    ptx_variable each = statement->variables.items[--statement->variables.count];
+    const char *stem = each.name;
+    uint32_t count = each.range;
+    each.range = 0;
+    if ((self->spelt_out += count) > MOST_SPELT_OUT)
+        ptx_fail(self, "ranges of variables in memory are limited to 65,536 names in all");
+    for (uint32_t i = 0; i < count && !self->result->error; i++) {
+        each.name = arena_printf(self->memory, "%s%u", stem, i);
+        *LIST_ADD(self->memory, statement->variables) = each;
+    }
+}
+
 static void read_declaration(ptx_reader *self, ptx_statement *statement, bool is_extern)
 {
     ptx_variable common = {.vector = 1, .is_extern = is_extern};
     statement->kind = PTX_DECLARATION;
     read_attributes(self, &common);
-    do
+    if (!common.space)
+        ptx_fail(self, "a declaration needs a state space");
+    do {
+        size_t at = statement->variables.count;
         read_declarator(self, statement, common);
-    while (ptx_accept(self, ','));
+        if (self->is_module && common.space != PTX_REG && at < statement->variables.count &&
+            statement->variables.items[at].range)
+            spell_out_range(self, statement);
+    } while (ptx_accept(self, ','));
     ptx_expect(self, ';');
 }
 
@@ -170,8 +194,10 @@ static void read_function(ptx_reader *self, ptx_statement *function)
 {
     function->kind = PTX_FUNCTION;
     function->is_kernel = strcmp(read_directive(self), "entry") == 0;
-    if (is_one_of(read_directive(self), WORDS("attribute")))
+    if (is_one_of(peek_directive(self), WORDS("attribute"))) {
+        read_directive(self);
         skip_attribute(self);
+    }
     read_signature(self, function);
 }
 
@@ -249,6 +275,38 @@ static void read_location(ptx_reader *self, ptx_statement *statement)
         add_operand(self, statement, read_literal);
 }
 
+static bool is_newer_than_tables(const ptx_reader *self)
+{
+    const ptx_statement *first = self->result->statements.items;
+    return self->is_module && self->result->statements.count && first->kind == PTX_DIRECTIVE &&
+           strcmp(first->name, "version") == 0 && first->operands.items->value > PTX_NEWEST_VERSION;
+}
+
+/* Strings, numbers and names, with or without commas, to the end of the line. */
+static void skip_settings(ptx_reader *self)
+{
+    while (*self->at && !strchr(".;{}", *self->at) &&
+           !memchr(self->text + self->passed, '\n', ptx_offset(self) - self->passed)) {
+        if (*self->at == '"')
+            read_string(self);
+        else
+            ptx_read_term(self);
+        ptx_accept(self, ',');
+    }
+}
+
+static void read_prototype(ptx_reader *self, ptx_statement *statement)
+{
+    const char *name = statement->name;
+    read_signature(self, statement);
+    if (self->is_module && strcmp(statement->name, "_") != 0)
+        ptx_fail(self, "a prototype has _ for its name");
+    statement->name = name;
+    while (read_directive(self))
+        skip_settings(self);
+    ptx_expect(self, ';');
+}
+
 static void read_other_directive(ptx_reader *self, ptx_statement *statement)
 {
     static const struct {
@@ -268,6 +326,7 @@ static void read_other_directive(ptx_reader *self, ptx_statement *statement)
         {"reqntid", read_literal, 3},
         {"reqnctapercluster", read_literal, 3},
         {"maxnreg", read_literal, 1},
+        {"local_maxnreg", read_literal, 1},
         {"minnctapersm", read_literal, 1},
         {"maxnctapersm", read_literal, 1},
         {"maxclusterrank", read_literal, 1},
@@ -292,11 +351,13 @@ static void read_other_directive(ptx_reader *self, ptx_statement *statement)
     } else if (strcmp(name, "section") == 0) {
         skip_past(self, '}');
     } else if (strcmp(name, "callprototype") == 0) {
-        read_signature(self, statement);
-        statement->name = name;
-        skip_past(self, ';');
+        read_prototype(self, statement);
     } else if (!is_one_of(name, WORDS("noreturn", "explicitcluster", "blocksareclusters"))) {
-        ptx_fail(self, arena_printf(self->memory, "unknown directive .%s", name));
+        if (!is_newer_than_tables(self))
+            ptx_fail(self, arena_printf(self->memory, "unknown directive .%s", name));
+        /* .language only names what a function was written in. */
+        statement->is_unknown = strcmp(name, "language") != 0;
+        skip_settings(self);
     }
 }
 
@@ -304,16 +365,17 @@ static void read_dotted(ptx_reader *self, ptx_statement *statement)
 {
     const char *word = peek_directive(self);
     bool is_extern = strcmp(word, "extern") == 0;
-    if (is_extern || is_one_of(word, WORDS("visible", "weak", "common"))) {
+    bool has_linkage = is_extern || is_one_of(word, WORDS("visible", "weak", "common"));
+    if (has_linkage) {
         read_directive(self);
         word = peek_directive(self);
     }
-    if (!word)
-        ptx_fail(self, "expected a declaration");
-    else if (is_one_of(word, WORDS("entry", "func")))
+    if (is_one_of(word, WORDS("entry", "func")))
         read_function(self, statement);
-    else if (ptx_space_named(word))
+    else if (word && (ptx_space_named(word) || strcmp(word, "align") == 0))
         read_declaration(self, statement, is_extern);
+    else if (!word || has_linkage)
+        ptx_fail(self, "expected a declaration");
     else
         read_other_directive(self, statement);
 }
@@ -325,7 +387,7 @@ static const char *read_opcode(ptx_reader *self)
     do {
         const char *at = self->at;
         while (g_ascii_isalnum(*at) || *at == '_' || *at == '.' ||
-               (*at == '%' && g_ascii_isdigit(at[1])) ||
+               (*at == '%' && g_ascii_isdigit(at[1]) && !self->is_module) ||
                (*at == ':' && (at[1] == ':' || at[-1] == ':')))
             at++;
         int length = (int)(at - self->at);
@@ -383,8 +445,12 @@ static ptx_text parse(const char *text, bool is_module, arena *memory)
         ptx_statement statement = {.span.start = ptx_offset(&self)};
         if (*self.at == ';' && is_module && !may_take_semicolon(&result))
             ptx_fail(&self, "this semicolon ends no statement");
-        if (ptx_accept(&self, ';'))
+        if (ptx_accept(&self, ';')) {
+            if (is_module && *self.at == '{' &&
+                !result.statements.items[result.statements.count - 1].is_unknown)
+                ptx_fail(&self, "a semicolon has ended the declaration before this body");
             continue;
+        }
         if (ptx_accept(&self, '{')) {
             statement.kind = PTX_OPEN;
         } else if (ptx_accept(&self, '}')) {

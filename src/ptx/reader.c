@@ -40,7 +40,8 @@ void ptx_advance(ptx_reader *self, size_t length)
             at += text_clutter_at(at);
             continue;
         }
-        if (is_at_line_marker(at)) {
+        /* Old compilers wrote debugging data in lines of @@DWARF. */
+        if (is_at_line_marker(at) || (*at == '@' && g_str_has_prefix(at, "@@DWARF"))) {
             at += strcspn(at, "\r\n");
             continue;
         }

@@ -8,6 +8,7 @@ typedef struct {
     const char *at;  /* the next word; never at space or a comment */
     uint32_t passed; /* where the last word ended */
     unsigned depth;
+    uint64_t spelt_out; /* variables, from ranges */
     arena *memory;
     ptx_text *result;
     bool is_module; /* and not a template */

@@ -6,6 +6,8 @@
 
 #include "ptx/opcode.h"
 
+enum { PTX_NEWEST_VERSION = 90, PTX_NEWEST_ARCHITECTURE = 90 }; /* that the tables describe */
+
 typedef struct {
     uint32_t start, end; /* in bytes of the text */
 } ptx_span;
@@ -46,7 +48,7 @@ typedef struct {
     uint8_t space, vector;
     bool is_extern, is_array, is_pointer;
     uint32_t alignment;
-    uint32_t range;    /* the 8 of %r<8>, or 0 */
+    uint32_t range;    /* the 8 of %r<8>, or 0; in a module, only registers keep theirs */
     uint64_t elements; /* of an array; 0 if it is not given */
     LIST(uint64_t) dimensions;
     const ptx_operand *initial;
@@ -67,6 +69,7 @@ typedef enum {
 typedef struct {
     uint8_t kind;
     bool is_kernel;
+    bool is_unknown; /* a directive of a newer version than the tables' */
     ptx_span span;
     const char *name; /* of a label, a function, or a directive without its dot */
     const ptx_operand *guard;

@@ -1,5 +1,8 @@
 #include "ptx/validate.h"
 
+#include "base/text.h"
+#include "ptx/variables.h"
+
 typedef struct {
     const ptx_module *module;
     const ptx_insn *insn;
@@ -20,6 +23,11 @@ static void note(validation *self, const ptx_value *at, const char *message, boo
 }
 
 #define REFUSE(self, at, ...) note(self, at, arena_printf((self)->memory, __VA_ARGS__), true)
+
+static void note_lacking(validation *self, const char *feature)
+{
+    note(self, NULL, arena_printf(self->memory, "the emulator lacks %s", feature), false);
+}
 
 /* ptxas lets some operands through to which the manual gives no meaning. */
 static void note_undefined(validation *self, const ptx_value *at)
@@ -77,8 +85,7 @@ static void check_register(validation *self, const ptx_value *reg, const ptx_typ
                            uint32_t traits)
 {
     bool has_offset = reg->written_parts & PTX_PART_OFFSET,
-         may_be_wide = traits & PTX_TRAIT_WIDE && !g_str_has_prefix(type->name, "bf16") &&
-                       strcmp(type->name, "tf32") != 0;
+         may_be_wide = traits & PTX_TRAIT_WIDE && !ptx_has(self->opcode, "bf16|bf16x2|tf32");
     /* With an offset, ptxas checks no size, and adds to a float or a predicate what it likes. */
     if (has_offset && (reg->bits == 1) == (type->bits == 1) &&
         (reg->bits != type->bits || type->class > PTX_SIGNED || reg->type->class > PTX_SIGNED ||
@@ -124,8 +131,16 @@ static void check_range(validation *self, const ptx_value *number, const ptx_ope
                g_strdelimit(arena_string(self->memory, form->choices), "|", '/'));
     else if (form->traits & PTX_TRAIT_THREADS && value % 32)
         REFUSE(self, number, "the number of threads is a multiple of 32");
+    else if (form->traits & PTX_TRAIT_BYTES && value % 16)
+        REFUSE(self, number, "the number of bytes is a multiple of 16");
     else if (form->traits & PTX_TRAIT_REGISTERS && (value % 8 || value < 24 || value > 256))
         REFUSE(self, number, "the number of registers is a multiple of 8 from 24 to 256");
+}
+
+static void note_single(validation *self, const ptx_value *number, const ptx_type *type)
+{
+    if (ptx_is_single_as_double(number->written, type))
+        self->verdict.single_as_double = number->written;
 }
 
 static void check_number(validation *self, const ptx_value *number, const ptx_type *type)
@@ -141,6 +156,7 @@ static void check_number(validation *self, const ptx_value *number, const ptx_ty
         REFUSE(self, number, "an integer is wanted here");
     else if (type->bits > 64)
         note_undefined(self, number);
+    note_single(self, number, type);
 }
 
 static void check_symbol(validation *self, const ptx_value *symbol, const ptx_type *type,
@@ -213,7 +229,15 @@ static bool is_of_other_kind(const ptx_operand *literal, const ptx_type *type)
     return type->class != PTX_FLOAT && type->bits != (literal->kind == PTX_SINGLE ? 32 : 64);
 }
 
-/* Of the registers in braces, ptxas checks the size and not the type. type is NULL for any. */
+static bool is_float_beside_integer(const ptx_type *left, const ptx_type *right)
+{
+    if (is_packed(left) || is_packed(right))
+        return false;
+    return (left->class == PTX_FLOAT && is_integer(right)) ||
+           (right->class == PTX_FLOAT && is_integer(left));
+}
+
+/* Of the registers in braces, ptxas compares the types only of neighbours. type is NULL for any. */
 static void check_elements(validation *self, const ptx_value *vector, const ptx_type *type,
                            uint32_t traits)
 {
@@ -233,6 +257,8 @@ static void check_elements(validation *self, const ptx_value *vector, const ptx_
             REFUSE(self, part, "an element of a vector is a register or a number");
         else if (is_register && first && part->bits != first->bits)
             REFUSE(self, part, "the registers of a vector have one size");
+        else if (is_register && first && is_float_beside_integer(part->type, first->type))
+            REFUSE(self, part, "a vector cannot have a float beside an integer");
         else if (is_register && type)
             check_size(self, part, type, traits & PTX_TRAIT_WIDE || part->kind == PTX_IS_SPECIAL);
         first = is_register ? part : first;
@@ -243,6 +269,8 @@ static void check_elements(validation *self, const ptx_value *vector, const ptx_
             check_number(self, part, type);
         else if (part->kind == PTX_IS_NUMBER && is_of_other_kind(part->written, type))
             note_undefined(self, part);
+        else if (part->kind == PTX_IS_NUMBER)
+            note_single(self, part, type);
     }
     if (!has_value)
         REFUSE(self, vector, "a vector needs a register");
@@ -293,8 +321,13 @@ static void check_index(validation *self, const ptx_value *index)
 static void check_address(validation *self, const ptx_value *value, uint32_t traits)
 {
     bool has_coordinates = traits & PTX_TRAIT_TENSOR;
-    if (value->kind == PTX_IS_SYMBOL && value->written->kind == PTX_FORMULA && !has_coordinates)
+    bool takes_element = !ptx_is(self->insn, "cp") && !ptx_is(self->insn, "tensormap");
+    if (value->kind == PTX_IS_SYMBOL && value->written->kind == PTX_FORMULA && takes_element)
         return;
+    if (value->kind == PTX_IS_REGISTER && !has_coordinates && ptx_has(self->opcode, "tensor")) {
+        note_undefined(self, value);
+        return;
+    }
     if (value->kind != PTX_IS_ADDRESS || value->count != 1U + has_coordinates) {
         REFUSE(self, value, "%s is wanted here",
                has_coordinates ? "a map with coordinates, such as [%rd1, {%r1, %r2}],"
@@ -356,7 +389,8 @@ static void check_pair(validation *self, const ptx_value *pair, const ptx_type *
     if (self->verdict.is_malformed)
         return;
     check_scalar(self, &pair->parts[0], type, traits);
-    check_scalar(self, &pair->parts[1], ptx_type_named("pred"), traits);
+    check_scalar(self, &pair->parts[1], ptx_type_named("pred"),
+                 traits & PTX_TRAIT_PAIR_NEEDED ? PTX_IS_RESULT : traits);
 }
 
 static void check_operand(validation *self, const ptx_value *value, const ptx_operand_form *form)
@@ -393,11 +427,14 @@ static void check_operand(validation *self, const ptx_value *value, const ptx_op
     } else if (traits & PTX_TRAIT_PACKED && is_vector(value)) {
         check_packed(self, value, type, traits);
     } else if (count > 1 || (traits & PTX_TRAIT_VECTOR && is_vector(value))) {
-        check_vector(self, value, type, count, traits);
-        if (count * type->bits > 128 ||
-            (count == 8 && type->bits != 16 && !(traits & PTX_TRAIT_WIDE)))
-            note(self, value, "before sm_100, a vector has at most 128 bits",
-                 !ptx_is_newer_than_tables(self->module));
+        bool is_long = count * type->bits > 128 ||
+                       (count == 8 && type->bits != 16 && !(traits & PTX_TRAIT_WIDE));
+        if (!is_long)
+            check_vector(self, value, type, count, traits);
+        else if (ptx_is_newer_than_tables(self->module))
+            note_lacking(self, self->opcode->text);
+        else
+            REFUSE(self, value, "before sm_100, a vector has at most 128 bits");
     } else {
         check_scalar(self, value, type, traits);
     }
@@ -417,10 +454,12 @@ static void check_operands(validation *self, const ptx_form *form)
     if (given < least || given > most) {
         uint32_t nearest = CLAMP(given, least, most);
         const char *bound = given < least ? "at least " : "at most ";
-        note(self, NULL,
-             arena_printf(self->memory, "%s takes %s%u operand%s, not %u", self->opcode->text,
-                          least == most ? "" : bound, nearest, nearest == 1 ? "" : "s", given),
-             !ptx_is_newer_than_tables(self->module));
+        if (ptx_is_newer_than_tables(self->module))
+            note_lacking(self, arena_printf(self->memory, "%s with %u operand%s",
+                                            self->opcode->text, given, given == 1 ? "" : "s"));
+        else
+            REFUSE(self, NULL, "%s takes %s%u operand%s, not %u", self->opcode->text,
+                   least == most ? "" : bound, nearest, nearest == 1 ? "" : "s", given);
         return;
     }
     /* No form has more than one optional operand. */
@@ -501,6 +540,22 @@ static void check_combinations(validation *self)
     if ((ptx_is(self->insn, "atom") || ptx_is(self->insn, "red")) &&
         opcode->spaces[0] == PTX_SHARED && ptx_has(opcode, "L2::cache_hint"))
         REFUSE(self, NULL, ".L2::cache_hint is for global memory");
+    if (ptx_is(self->insn, "barrier") && ptx_has(opcode, "cluster") &&
+        !strstr(opcode->text, ".cluster.arrive") && !strstr(opcode->text, ".cluster.wait"))
+        REFUSE(self, NULL, ".arrive or .wait comes straight after barrier.cluster");
+    if (ptx_is(self->insn, "brx") && !g_str_has_prefix(opcode->text, "brx.idx"))
+        REFUSE(self, NULL, ".idx comes straight after brx");
+    if (ptx_is(self->insn, "wgmma") && ptx_has(opcode, "s32")) {
+        uint64_t columns = text_first_number(strstr(opcode->text, "m64n") + strlen("m64n"));
+        if (columns > 32 && columns % 16)
+            REFUSE(self, NULL, "past 32, the columns of an integer wgmma are a multiple of 16");
+    }
+    if (opcode->spaces[0] == PTX_LOCAL && self->module->version < 91 && ptx_has(opcode, "volatile"))
+        REFUSE(self, NULL, ".volatile with .local needs .version 9.1 or later");
+    bool is_packed_video = *opcode->base == 'v' && strpbrk(opcode->base, "24");
+    for (uint32_t i = 0; is_packed_video && i < self->insn->operand_count; i++)
+        if (self->insn->operands[i].kind == PTX_IS_NUMBER)
+            REFUSE(self, &self->insn->operands[i], "%s takes only registers", opcode->base);
 }
 
 static void check_platform(validation *self, const ptx_form *form)
@@ -524,6 +579,9 @@ ptx_verdict ptx_validate(const ptx_module *module, const ptx_insn *insn, arena *
 {
     const ptx_statement *statement = insn->statement;
     validation self = {module, insn, &statement->opcode, memory};
+    const ptx_statement *unknown = insn->routine->function->unknown_directive;
+    if (insn->kind == PTX_ENTERS && unknown)
+        note_lacking(&self, arena_printf(memory, "the directive .%s", unknown->name));
     if (statement->kind != PTX_INSTRUCTION)
         return self.verdict;
     const ptx_form *form = ptx_form_of(self.opcode, &self.verdict.inert_modifiers);
@@ -536,12 +594,17 @@ ptx_verdict ptx_validate(const ptx_module *module, const ptx_insn *insn, arena *
         note(&self, NULL, ptx_describe_mismatch(self.opcode, memory), true);
 
     if (!form || form->is_lacking)
-        note(&self, NULL, arena_printf(memory, "the emulator lacks %s", self.opcode->text), false);
+        note_lacking(&self, self.opcode->text);
     else if (insn->kind == PTX_CALLS)
         check_call(&self);
     else if (insn->kind == PTX_PLAIN)
         check_operands(&self, form);
     else if (statement->operands.count)
         REFUSE(&self, NULL, "ret takes no operands");
+    /* A newer ptxas may allow more, and the meaning is plain. */
+    if (!self.verdict.error.message && module->version <= PTX_NEWEST_VERSION) {
+        self.verdict.error = ptx_check_variable_uses(module, insn, memory);
+        self.verdict.is_malformed = self.verdict.error.message;
+    }
     return self.verdict;
 }

@@ -1,5 +1,7 @@
 """Whole modules with variations of each directive, declaration and initial value."""
 
+import re
+
 HEAD = ".version 9.0\n.target sm_90a\n.address_size 64\n"
 KERNEL = "\n.entry last() { ret; }\n"
 VARIABLES = """u32 x[] = {1.0 < 2.0}|u32 x = !1.0|u32 x = 1.0 && 1.0|u32 x = (.s64)1.5|u32 x = 1.0
@@ -22,7 +24,17 @@ BODIES = """.maxntid 32|.local .u32 a = 1;|.reg .u32 a = 1;|.const .u32 a = 1;|.
 .reg .bf16 a;|.reg .u32 a[2];|.reg .u32 a<0>;|.reg .u32 a, a;|.reg .u32 a<2>; mov.u32 a2, 1;
 A: T: .branchtargets A; brx.idx 0, T;|A0: A1: T: .branchtargets A<2>; brx.idx 0, T;
 A: brx.idx 0, T; T: .branchtargets A;|A: .branchtargets A|.branchtargets A; A:|A: A:|ret;;
-T: .callprototype ()_();|.pragma "nounroll"|.pragma "a", "b";|.loc 1 2 3|.loc 1 2|call last;"""
+T: .callprototype ()_();|.pragma "nounroll"|.pragma "a", "b";|.loc 1 2 3|.loc 1 2|call last;
+.reg .u32 a1<3>; mov.u32 a12, 1;|.reg .u32 a<30>; .reg .u64 a1<3>; mov.u32 a12, 1;
+.local .u32 a<2>; st.local.u32 [a1], 1;|.local .u32 a<2>; st.local.u32 [a2], 1;
+T: .callprototype f();|T: .callprototype _() junk;|T: .callprototype _() .noreturn;"""
+# In a function with the input i and the result o, and with the variables c and l for its calls.
+PARAMETERS = """ld.param.u32 r, [@]|st.param.u32 [@], r|ld.local.u32 r, [@]|st.u32 [@], r
+@p ld.param.u32 r, [@]|@p st.param.u32 [@], r|mov.u64 d, @|call (c), f, (@)|call (@), f, (c)"""
+FUNCTIONS = """.func (.param .u32 o) f(.param .u32 i) { ret; }
+.func (.param .u32 o) h(.param .u32 i) {
+.param .u32 c; .local .u32 l; .reg .u32 r; .reg .u64 d; .reg .pred p;
+"""
 OTHERS = """# 12 "a.ptx"|# 12 "a.ptx" 2|#line 12 "a.ptx"|#line 12|#define A 1|.entry k { ret; }
 .entry k() { ret; };|.entry (.param .u32 a) k() { ret; }|.entry k(.param .u32 a, .param .u32 a) { }
 .entry k(.param .pred a) { }|.entry k(.param .v2 .u32 a) { }|.entry k(.param .u32 a[]) { }
@@ -34,6 +46,14 @@ OTHERS = """# 12 "a.ptx"|# 12 "a.ptx" 2|#line 12 "a.ptx"|#line 12|#define A 1|.e
 .loc 1 2 3|.version 9.0|.address_size 64|.func f() { } .func h(); .alias h, f;
 .func f() { } .alias h, f;|.visible .extern .global .u32 x;|.section .debug_x { .b8 1 }
 .shared .u32 x = 1;|.extern .global .u32 x = 1;|.local .u32 x;|.reg .u32 x;|.param .u32 x;
+.align 4 .global .u32 x;|.align 4 .u32 x;|.visible .pragma "a";|.func .foo f() { }|.entry k(); { }
+.const .u32 x[16384];|.const .u32 x[16384], y;|.global .u32 f; .func f() { }|.global .u32 x<2>[2];
+.func f() { } .global .u32 f;|.func f(.reg .u32 a); .func f(.reg .s32 a) { }
+.func f(.reg .u32 a); .func f(.param .u32 a) { }|.func f() .local_maxnreg 32 { }
+.entry k() .language "ptx" { }|.entry k(.param .u32 a<2>) { }|.entry k(.param .u32 a[2][2]) { }
+.func f(.param .b8 a[], .param .u32 b) { }|.func (.param .u32 a, .param .u32 b) f() { }
+.func f(.param .u64 .ptr .global a) { }|.func f(.reg .u32 a) { } .func h(); .alias h, f;
+.func f() { } .func h() { } .alias h, f;|.entry f() { } .func h(); .alias h, f;
 .shared .u32 x[];|.extern .shared .u32 x[];|.shared .u32 s; .global .u64 x = s;"""
 HEADS = """9.0 .target sm_90|7.9 .target sm_80|8 .target sm_80|7.0 .target sm_90|7.8 .target sm_90a
 9.0 .target sm_81|9.0 .target compute_90|9.0 .target sm_90, foo|9.0 .target texmode_unified, sm_90
@@ -51,6 +71,8 @@ def modules():
     texts = [f".global .u32 y[2]; .global .{text};" for text in split(VARIABLES)]
     texts += [f".entry k() .{text} {{ ret; }}" for text in split(ATTRIBUTES)]
     texts += [f".entry k() {{ {text}\nret; }}" for text in split(BODIES)]
+    uses = (re.sub("@(?!p)", name, text) for text in split(PARAMETERS) for name in "iocl")
+    texts += [f"{FUNCTIONS}{text}; }}" for text in uses]
     yield from (HEAD + text + KERNEL for text in texts + split(OTHERS))
     yield from (f".version {text}{KERNEL}" for text in split(HEADS))
     yield f".target sm_90{KERNEL}"

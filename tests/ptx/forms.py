@@ -15,6 +15,7 @@ from ptx_meanings import read_forms  # noqa: E402
 
 THREADS, TOGETHER = 1024, 100
 KINDS = ["b8", "b16", "b32", "b64", "f16", "bf16", "f32", "f64", "f16x2", "bf16x2", "b16x2"]
+NOT_RECORDED = r"cvt\.\w+\.(bf16\.[us]8|[us]8\.bf16)"  # operands.py has formulas for these
 LAST_PLACE = {"f16": 2**-10, "bf16": 2**-7, "f32": 2**-23, "f64": 2**-20}
 
 
@@ -109,6 +110,8 @@ def table_forms():
     for form in read_forms(Table()):
         result, *sources = form.operand_types
         base = form.opcode.split(".")[0]
+        if re.fullmatch(NOT_RECORDED, form.opcode):
+            continue
         if base == "atom":
             yield from atomic(form)
         elif base == "lop3":

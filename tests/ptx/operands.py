@@ -6,6 +6,7 @@ The formulas follow the PTX manual and the code that ptxas generates, and are no
 import struct
 import sys
 
+from assembler import ptxas
 from harness import Launch, Row, execute
 
 THREADS = 32
@@ -13,17 +14,19 @@ DEVICE = sys.argv[1] if sys.argv[1:] else "cpu"
 GLOBALS = """
 .global .u32 g[8] = {10, 11, 12, 13, 14, 15, 16, 17};
 .global .u32 rows[][3] = {{1}, {2, 3}, {4, 5, 6}};
+.global .u32 each<2>;
 .global .v2 .u16 pairs[2] = {{1, 2}, {3, 4}};
 .const .u64 wide[] = {~0 >> 60, -1 / 2U, 1 << 65, 18446744073709551617};
 .global .f64 doubles[] = {0f3f800000, 1.0 / 3.0, -0d3ff0000000000000 * 2.0};
 .global .b32 words[] = {1.5, 0xff00(0x123456), 1.0 < 2.0, -1};
 .func (.reg .u32 %x) gap(.reg .v2 .u32 %v) { sub.u32 %x, %v.x, %v.y; }
 .func (.reg .v2 .u32 %x) both(.reg .u32 %y) { mov.v2.u32 %x, {%y, 7}; }
-.func (.reg .u16 %x) third(.reg .v4 .u16 %v) { mov.u16 %x, %v.z; }
+.func (.reg .u32 %x) third(.reg .v4 .u16 %v) { cvt.u32.u16 %x, %v.z; }
 .func (.reg .f32 %x) same(.reg .f32 %y) { mov.f32 %x, %y; }
 .func (.reg .f64 %x) same64(.reg .f64 %y) { mov.f64 %x, %y; }
 """
-# Each leaves its result in %r or %d. Thread t has an input in %w, %a and %h, and t // 8 in %i.
+# Each leaves its result in %r or %d. Thread t has an input in %w, %a and %h, t in %t and %e, and
+# t // 8 in %i.
 STATEMENTS = """\
 add.u32 %r, %a+2, 1 => a + 3
 add.u32 %r, %a+-2, %a+1<<3 => 2 * a + 6
@@ -79,18 +82,36 @@ mov.f32 %r, -(0f3f800000) => 2**31
 mov.f32 %r, 1e40 => 0x7F800000
 mov.f64 %d, -.5e-3 => double(-0.5e-3)
 mov.b64 %d, 1.5 => double(1.5)
-mov.b64 %d, {0f3fc00000, 3} => 3 * 2**32 + single(1.5)
+mov.b64 %d, {0f3fc00000, %a} => a * 2**32 + single(1.5)
 st.global.v2.f32 [%out], {1.5, 2.5}; ld.global.u64 %d, [%out] => single(2.5) * 2**32 + single(1.5)
 mov.pred %p, 2; selp.u32 %r, 3, 4, %p => 3
 mov.v2.u32 %v2, {%a, %i}; call (%r), gap, (%v2) => a - i
 call (%v2), both, (%a); mov.b64 %d, %v2 => 7 * 2**32 + a
-mov.v4.u16 %q, {1, 2, %h, 4}; call (%h), third, (%q); cvt.u32.u16 %r, %h => a % 2**16
+mov.v4.u16 %q, {1, 2, %h, 4}; call (%r), third, (%q) => a % 2**16
 call (%r), gap, (%w) => a - (w >> 32)
 call (%r), same, (1.5) => single(1.5)
 call (%r), same, (0f3fc00000) => single(1.5)
 call (%d), same64, (1.5) => double(1.5)
 T: .branchtargets A<3>, A1; brx.idx %i, T; A0: add.u32 %r, %r, 1; A1: add.u32 %r, %r, 2; A2: \
 => [3, 2, 0, 2][i]
+setp.lt.u32 %p, %t, 9; lop3.and.b32 %r|%p, %a, 5, %i, 0xc0, %p; @%p add.u32 %r, %r, 8 \
+=> (a & 5) + 8 * (t < 9 and a & 5 != 0)
+setp.lt.u32 %p, %t, 9; lop3.or.b32 _|%p, %a, 5, %i, 0xc0, !%p; selp.u32 %r, 1, 0, %p \
+=> t >= 9 or a & 5 != 0
+mov.u32 %r, %i; lop3.or.b32 %r|%p, %r, 1, 0, 0x3c, 0; @%p add.u32 %r, %r, 8 => [9, 0, 11, 10][i]
+cvt.u8.u32 %b, %a; cvt.rz.bf16.u8 %h, %b; cvt.u32.u16 %r, %h => single(a % 256) >> 16
+cvt.u8.u32 %b, %a; cvt.rp.bf16.s8 %h, %b; cvt.u32.u16 %r, %h => single(signed(a << 24) >> 24) >> 16
+mad.lo.u16 %h, %e, 0x21, 0x3f60; cvt.rni.u8.bf16 %b, %h; cvt.u32.u8 %r, %b \
+=> min(round(brain(0x3F60 + 0x21 * t)), 255)
+mad.lo.u16 %h, %e, 0x21, 0xbf60; cvt.rzi.s8.bf16 %b, %h; cvt.s32.s8 %r, %b \
+=> max(int(brain(0xBF60 + 0x21 * t)), -128)
+mad.lo.u16 %h, %e, 0x21, 0xbf60; cvt.rm.f64.bf16 %d, %h => double(brain(0xBF60 + 0x21 * t))
+mad.lo.u16 %h, %e, 0x21, 0xbf60; cvt.rp.f32.bf16 %r, %h => 0xBF60 + 0x21 * t << 16
+rcp.rn.ftz.f64 %d, 1e308 => double(1 / 1e308)
+.local .u32 x<2>; st.local.u32 [x0], %a; st.local.u32 [x1], 1; ld.local.u32 %r, [x0] => a
+st.global.u32 [each0], 5; ld.global.u32 %r, [each1] => 0
+.align 16 .local .b8 y[3]; mov.u32 %r, y; and.b32 %r, %r, 15 => 0
+.reg .u32 z<30>; .reg .u64 z1<3>; mov.u32 z12, %a; mov.u32 %r, z12 => a
 vmad.s32.s32.s32 %r, -%a, %i, %a => a - a * i
 vmad.s32.s32.s32 %r, %a, %i, -%a => a * i - a
 """
@@ -122,6 +143,10 @@ def double(value):
     return struct.unpack("<Q", struct.pack("<d", value))[0]
 
 
+def brain(bits):
+    return struct.unpack("<f", struct.pack("<I", bits << 16))[0]
+
+
 def signed(word):
     return (word + 2**31) % 2**32 - 2**31
 
@@ -137,10 +162,11 @@ def launch(statements, version, target, inputs):
     declarations = GLOBALS if target == "sm_90" else ""
     source = f""".version {version}\n.target {target}\n.address_size 64\n{declarations}
 .entry operands(.param .u64 in, .param .u64 out) {{
-.reg .b16 %h; .reg .b32 %r, %a, %i, %t; .reg .b64 %d, %w, %in, %out; .reg .pred %p;
+.reg .b8 %b; .reg .b16 %h, %e; .reg .b32 %r, %a, %i, %t; .reg .b64 %d, %w, %in, %out; .reg .pred %p;
 .reg .v2 .u32 %v2; .reg .v4 .u32 %v4; .reg .v4 .u16 %q; .shared .u32 s[32]; .local .u32 l[4];
 mov.u32 %t, %tid.x; mov.u32 %i, %tid.y; mad.lo.u32 %t, %i, 8, %t; mul.wide.u32 %w, %t, 8;
 ld.param.u64 %in, [in]; ld.param.u64 %out, [out]; add.u64 %in, %in, %w; add.u64 %out, %out, %w;
+cvt.u16.u32 %e, %t;
 {body}
 }}"""
     arguments = [struct.pack(f"<{THREADS}Q", *inputs), f"u64[{THREADS * len(statements)}]=0"]
@@ -149,7 +175,10 @@ ld.param.u64 %in, [in]; ld.param.u64 %out, [out]; add.u64 %in, %in, %w; add.u64 
 
 def count_wrong(table, version, target, inputs):
     statements, formulas = zip(*(line.split(" => ") for line in table.splitlines()), strict=True)
-    results = execute(launch(statements, version, target, inputs), DEVICE)
+    kernel = launch(statements, version, target, inputs)
+    refusal = DEVICE == "cpu" and ptxas(kernel.source)
+    assert not refusal, refusal
+    results = execute(kernel, DEVICE)
     wrong = 0
     for (row, data), formula in zip(results, formulas, strict=True):
         is_wide = "%d" in row.name and "%r" not in row.name

@@ -62,6 +62,11 @@ T: .callprototype _ (.reg .u32 _); call %b64, (1), T|T: .callprototype _; call %
 T: .calltargets f; call %b64, T|add .u32 %b32, 1, 1|add.u32 %b32, %v2 .x, 1|add.u32 %b32, 1, 1,
 vadd.u32.u32.u32 %b32, %b32.b4, %b32|vadd.u32.u32.u32 %b32.h0, %b32, %b32
 vadd2.u32.u32.u32 %b32.h01, %b32, %b32, %b32|vadd2.u32.u32.u32 %b32, %b32.b10, %b32, %b32
+ld.u32 %b32, [c]|st.u32 [c], 1|prefetch.global.L2 [s]|ld.global.u32 %b32, [%b32]|mov.u32 %b32, c
+ld.global.v2.b32 {%f32, %u32}, [g]|st.global.v4.b32 [g], {%f32, %b32, %u32, %b32}
+cvt.f32.bf16 %b64, %b16|cvt.rna.tf32.f32 %b32, %b64|ld.volatile.local.u32 %b32, [l]|ret.uni%1
+cp.async.bulk.prefetch.L2.global [%b64], 24|vadd2.u32.u32.u32 %b32, %b32, 1, %b32
+barrier.cluster.aligned.arrive|mbarrier.arrive.noComplete.relaxed.cta.b64 %b64, [%b64], 1
 vmad.s32.s32.s32 %b32, -%b32, %b32, -%b32|vmad.s32.s32.s32 %b32, -%b32, -%b32, -%b32"""
 
 

@@ -54,6 +54,15 @@ static const char *implied_rounding(const ptx_translation *self)
     return is_exact ? "rn" : "approx";
 }
 
+/* Whether the opcode has a modifier that its form does not mark as one with no effect. */
+static bool heeds(ptx_translation *self, const char *word)
+{
+    for (size_t i = 0; i < self->opcode->modifiers.count; i++)
+        if (self->inert_modifiers >> i & 1 && strcmp(self->opcode->modifiers.items[i], word) == 0)
+            return false;
+    return HAS(self, word);
+}
+
 /* Leaves out the types, and the words that are dealt with elsewhere. */
 static void list_modifiers(ptx_translation *self, const char *const *left_out,
                            const char *words[MOST_WORDS])
@@ -61,7 +70,7 @@ static void list_modifiers(ptx_translation *self, const char *const *left_out,
     size_t count = 0;
     for (size_t i = 0; i < self->opcode->modifiers.count; i++) {
         const char *word = self->opcode->modifiers.items[i];
-        if (!g_strv_contains(left_out, word) && HAS(self, word) && !ptx_type_named(word))
+        if (!g_strv_contains(left_out, word) && heeds(self, word) && !ptx_type_named(word))
             words[count++] = word;
     }
     if (is_flushed_by_target(self) && !HAS(self, "ftz"))
@@ -87,7 +96,7 @@ static void set_mode(ptx_translation *self, const ptx_type *const *types, size_t
         is_single |= types[i] == PTX_TYPE(f32) || g_str_has_prefix(types[i]->name, "bf16");
     self->builder->mode = (uint8_t)(rounding | rounding << RUN_NOT_SINGLE);
     /* An H100 does not flush an f32 on its way to f16. */
-    if ((HAS(self, "ftz") || is_flushed_by_target(self)) &&
+    if ((heeds(self, "ftz") || is_flushed_by_target(self)) &&
         !(is_single && types[0] == PTX_TYPE(f16)))
         self->builder->mode |= (RUN_FLUSH_SOURCES | RUN_FLUSH_RESULT)
                                << (is_single ? 0 : RUN_NOT_SINGLE);
@@ -184,13 +193,31 @@ void ptx_run_arithmetic(ptx_translation *self)
         run_assign(builder, run_register(PTX_CARRY, 1), carry, self->mask);
 }
 
+/* With the predicate that is the last operand, if the opcode says how. */
 static run_value combined(ptx_translation *self, run_value condition)
 {
     static const lane_op operations[] = {LANE_and_32, LANE_or_32, LANE_xor_32};
     int choice = ptx_choice(self, "and|or|xor");
     return choice < 0 ? condition
-                      : run_apply(self->builder, operations[choice], condition, READ(self, 3, pred),
-                                  RUN_NONE);
+                      : run_apply(self->builder, operations[choice], condition,
+                                  READ(self, self->insn->operand_count - 1, pred), RUN_NONE);
+}
+
+/* With .and or .or, lop3 also tells whether its result has a bit set. */
+void ptx_run_truth_table(ptx_translation *self)
+{
+    const ptx_type *type = ptx_type_at(self, 0);
+    const ptx_meaning *meaning = ptx_find_meaning("lop3", (const char *[]){NULL}, &type, 1);
+    const ptx_value *results[2];
+    run_value sources[PTX_CARRY_SOURCE + 1] = {{0}};
+    ptx_split_pair(self->insn->operands, results);
+    for (uint32_t i = 1; meaning->letters[i]; i++)
+        sources[i - 1] = READ(self, i, b32);
+    run_value value = run_formula(self->builder, meaning->value, sources);
+    if (HAS(self, "and|or"))
+        ptx_write(self, results[1], combined(self, APPLY(self->builder, nonzero_32, value)),
+                  PTX_TYPE(pred));
+    ptx_write(self, results[0], value, type);
 }
 
 /* What set gives for true, in one element. */

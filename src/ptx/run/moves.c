@@ -86,8 +86,8 @@ run_value ptx_special(ptx_translation *self, const ptx_value *name)
         return APPLY(builder, add_32, run_register(PTX_DYNAMIC_BYTES, 1),
                      run_constant(self->kernel->code->shared_bytes +
                                   (*word == 'a' ? RESERVED_SHARED_BYTES : 0)));
-    if (g_str_has_prefix(word, "reserved_"))
-        ptx_lacking(self);
+    if (g_str_has_prefix(word, "reserved_") || g_str_has_prefix(word, "percta"))
+        ptx_lacks(self, name->written->name);
     return run_constant(strcmp(word, "nsmid") == 0                 ? PROCESSORS
                         : strcmp(word, "nwarpid") == 0             ? WARPS_IN_PROCESSOR
                         : strcmp(word, "cluster_nctarank") == 0    ? blocks

@@ -27,6 +27,7 @@ typedef struct {
 static const family families[] = {
     {"mov", ptx_run_move},
     {"set setp", ptx_run_comparison},
+    {"lop3", ptx_run_truth_table},
     {"ld ldu", ptx_run_load},
     {"st", ptx_run_store},
     {"bra brx", ptx_run_branch},
@@ -99,13 +100,20 @@ void ptx_malformed(ptx_translation *self, const ptx_value *at, const char *forma
                   message, true);
 }
 
+void ptx_lacks(ptx_translation *self, const char *feature)
+{
+    g_autofree char *message = g_strdup_printf("the emulator lacks %s", feature);
+    note_obstacle(self, self->insn->statement->span.start, message, false);
+}
+
 void ptx_lacking(ptx_translation *self)
 {
-    bool is_call = self->insn->kind == PTX_CALLS && self->insn->operands->written->name;
+    if (self->insn->kind != PTX_CALLS || !self->insn->operands->written->name) {
+        ptx_lacks(self, self->opcode->text);
+        return;
+    }
     g_autofree char *message =
-        is_call
-            ? g_strdup_printf("the file does not define %s", self->insn->operands->written->name)
-            : g_strdup_printf("the emulator lacks %s", self->opcode->text);
+        g_strdup_printf("the file does not define %s", self->insn->operands->written->name);
     note_obstacle(self, self->insn->statement->span.start, message, false);
 }
 
@@ -153,7 +161,8 @@ static ptx_translation translate(run_builder *builder, const ptx_insn *insn)
                             &insn->statement->opcode, PTX_ACTIVE};
     arena *memory = &builder->program->memory;
     ptx_verdict verdict = ptx_validate(self.kernel->code->module, insn, memory);
-    self.used_modifiers = verdict.inert_modifiers;
+    self.used_modifiers = self.inert_modifiers = verdict.inert_modifiers;
+    self.single_as_double = verdict.single_as_double;
     begin(builder, insn);
     apply_guard(&self);
     guint first = builder->steps->len;

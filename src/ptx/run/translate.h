@@ -17,7 +17,8 @@ typedef struct {
     uint32_t mask; /* PTX_ACTIVE or PTX_GUARDED */
     bool ends_block;
     ptx_obstacle obstacle; /* the first that was met; translation goes on with harmless values */
-    uint32_t used_modifiers;
+    uint32_t used_modifiers, inert_modifiers;
+    const ptx_operand *single_as_double;     /* as in ptx_verdict */
     uint8_t used_parts[PTX_MOST_VALUES + 1]; /* by serial */
 } ptx_translation;
 
@@ -25,7 +26,8 @@ uint32_t ptx_translate(run_builder *builder, uint32_t address);
 
 /* One for each family of instructions. */
 typedef void ptx_translator(ptx_translation *self);
-ptx_translator ptx_run_arithmetic, ptx_run_comparison, ptx_run_video, ptx_run_move;
+ptx_translator ptx_run_arithmetic, ptx_run_comparison, ptx_run_truth_table, ptx_run_video,
+    ptx_run_move;
 ptx_translator ptx_run_load, ptx_run_store, ptx_run_atomic, ptx_run_fence, ptx_run_address_space;
 ptx_translator ptx_run_branch, ptx_run_exit, ptx_run_trap, ptx_run_stack, ptx_run_sleep;
 ptx_translator ptx_run_entry, ptx_run_return, ptx_run_call, ptx_run_resumption,
@@ -39,6 +41,7 @@ ptx_translator ptx_run_mma, ptx_run_wmma, ptx_run_matrix_move, ptx_run_wgmma;
 void ptx_malformed(ptx_translation *self, const ptx_value *at, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 void ptx_lacking(ptx_translation *self);
+void ptx_lacks(ptx_translation *self, const char *feature);
 
 /* Tells whether all is well. */
 bool ptx_expect_operands(ptx_translation *self, uint32_t least, uint32_t most);
