@@ -135,6 +135,11 @@ typedef struct ifl_summary {
     uint64_t shared_unreached, shared_resolved_early;
     uint64_t shared_fragments; /* which use shared memory, and whose races were not looked for */
     uint64_t sass_functions;   /* kernels included; their stall counts are not checked */
+    /* PTX kernels whose races between the lanes of one warp were looked for, but not all kinds. */
+    uint64_t lanes_partly_checked;
+    /* Instructions that a run of PTX reached, for which a GPU may give other last bits. */
+    uint64_t approximations, fused_sums;
+    uint64_t tensor_copies; /* which a dry run cannot judge, since it does not know their maps */
 } ifl_summary;
 
 typedef enum ifl_edit_kind { IFL_INSERTED, IFL_REMOVED, IFL_REPLACED, IFL_MOVED } ifl_edit_kind;
@@ -190,6 +195,7 @@ typedef struct ifl_writer {
 void ifl_write_findings(const ifl_report *report, bool color, ifl_writer writer);
 void ifl_write_failures(const ifl_report *report, ifl_writer writer);
 void ifl_write_summary(const ifl_report *report, ifl_writer writer);
+void ifl_write_caveats(const ifl_report *report, ifl_writer writer); /* of a run */
 void ifl_write_repairs(const ifl_report *report, ifl_writer writer); /* its edits and refusals */
 void ifl_write_json(const ifl_report *report, ifl_writer writer);
 

@@ -103,6 +103,10 @@ void findings_count(findings *self, const ifl_summary *more)
     summary->shared_resolved_early += more->shared_resolved_early;
     summary->shared_fragments += more->shared_fragments;
     summary->sass_functions += more->sass_functions;
+    summary->lanes_partly_checked += more->lanes_partly_checked;
+    summary->approximations += more->approximations;
+    summary->fused_sums += more->fused_sums;
+    summary->tensor_copies += more->tensor_copies;
     summary->workgroups += more->workgroups;
     summary->executed += more->executed;
     g_mutex_unlock(&self->lock);

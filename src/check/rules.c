@@ -146,6 +146,12 @@ static const ifl_rule rules[RULE_FIRST_RUN] = {
         "do it on purpose, so for their code it shows only with --pedantic.",
         KERNEL("gfx900", I("s_cmp_eq_u32 s2, 0") I("s_cbranch_scc1 store") I("v_mov_b32 v1, 1") "store:\n" I("ds_write_b32 v0, v1"), 2),
         KERNEL("gfx900", I("v_mov_b32 v1, 0") I("s_cmp_eq_u32 s2, 0") I("s_cbranch_scc1 store") I("v_mov_b32 v1, 1") "store:\n" I("ds_write_b32 v0, v1"), 2)},
+    [RULE_SINGLE_AS_DOUBLE] = {
+        "literal/single-as-double", "In PTX, a 0f literal stands where a double is wanted.",
+        "ptxas keeps its 32 bits and does not convert them, so the value is all but 0. This is a\n"
+        "note, and leaves the exit status alone.",
+        PTX(1, I("st.global.f64 [%g], 0f3F800000;")),
+        PTX(1, I("st.global.f64 [%g], 0d3FF0000000000000;"))},
     [RULE_UNUSED_IGNORE] = {
         "ignore/unused", "A comment silences a finding that is not there.",
         "A comment `inflight: ignore[RULE]` silences a rule or a family on its line or, if it stands\n"

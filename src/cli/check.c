@@ -35,6 +35,9 @@ static int print_report(const ifl_report *report, const cli_request *request, FI
     fflush(stream);
     ifl_write_failures(report, cli_writer(stderr));
     ifl_summary summary = report->summary;
+    /* Scripts read a run's values from the stream, and drop only its last line. */
+    if (!request->json)
+        ifl_write_caveats(report, cli_writer(stderr));
     if (!request->json && summary.files)
         ifl_write_summary(report, cli_writer(stream));
     if (!request->json && summary.dropped)

@@ -77,6 +77,10 @@ static json_t *summary_in_json(const ifl_summary *summary)
     set_number(object, "without_pointers", summary->without_pointers);
     set_number(object, "shared_fragments", summary->shared_fragments);
     set_number(object, "sass_functions", summary->sass_functions);
+    set_number(object, "lanes_partly_checked", summary->lanes_partly_checked);
+    set_number(object, "approximations", summary->approximations);
+    set_number(object, "fused_sums", summary->fused_sums);
+    set_number(object, "tensor_copies", summary->tensor_copies);
     set_number(object, "workgroups", summary->workgroups);
     set_number(object, "executed", summary->executed);
     set_number(object, "dropped", summary->dropped);

@@ -125,6 +125,13 @@ static void append_assumption(GString *out, const char *before, uint64_t count, 
     g_string_append_printf(out, "%s\n", after);
 }
 
+static void append_lane_limit(GString *out, const ifl_summary *summary)
+{
+    if (summary->lanes_partly_checked)
+        g_string_append(out, "within a warp, only shared memory was checked for races, and only "
+                             "against earlier writes\n");
+}
+
 /* What they covered, and what they assumed. */
 static void append_dry_runs(GString *out, const ifl_summary *summary)
 {
@@ -148,6 +155,9 @@ static void append_dry_runs(GString *out, const ifl_summary *summary)
     append_assumption(out, "LDS addresses and races were not checked in ",
                       summary->shared_fragments, "fragment",
                       " with no kernel descriptor; --shared and --block ask for that");
+    append_assumption(out, "it did not judge ", summary->tensor_copies, "transfer",
+                      " through a tensor map; `inflight run` does");
+    append_lane_limit(out, summary);
     append_assumption(out, "stall counts were not checked in ", summary->sass_functions,
                       "SASS function", "");
 }
@@ -168,6 +178,20 @@ static void append_checked(GString *out, const ifl_summary *summary)
     }
     if (summary->statements || !(summary->instructions || summary->kernels))
         append_count(out, ", ", summary->statements, "asm statement");
+}
+
+void ifl_write_caveats(const ifl_report *report, ifl_writer writer)
+{
+    const ifl_summary *summary = &report->summary;
+    g_autoptr(GString) out = g_string_new(NULL);
+    if (!summary->workgroups)
+        return;
+    append_assumption(out, "a GPU's last bits may differ for ", summary->approximations,
+                      "approximate instruction", ", correctly rounded here");
+    append_assumption(out, "a mul was fused into ", summary->fused_sums, "sum",
+                      "; ptxas may choose otherwise, and .rn prevents it");
+    append_lane_limit(out, summary);
+    send(out, writer);
 }
 
 void ifl_write_summary(const ifl_report *report, ifl_writer writer)

@@ -23,6 +23,7 @@ void fuzz_finish(ifl_report *report)
         g_assert_true(*report->failures[i].message);
     ifl_write_findings(report, report->finding_count % 2, fuzz_writer);
     ifl_write_failures(report, fuzz_writer);
+    ifl_write_caveats(report, fuzz_writer);
     ifl_write_summary(report, fuzz_writer);
     if (report->finding_count % 4 == 1)
         ifl_write_json(report, fuzz_writer);

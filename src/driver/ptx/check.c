@@ -5,6 +5,7 @@
  */
 #include "driver/allowance.h"
 #include "driver/launches.h"
+#include "driver/ptx/caveats.h"
 #include "driver/ptx/dry.h"
 
 /* How many statements of callees the dry runs of a module may link, over and over, without --deep.
@@ -42,7 +43,7 @@ static void add_unchecked(unit *subject, rule_id rule, uint32_t address, const c
 
 static void examine_code(const module_check *self, const ptx_code *code, unit *subject)
 {
-    g_autoptr(GArray) obstacles = ptx_find_obstacles(code, &subject->results.memory);
+    g_autoptr(GArray) obstacles = ptx_find_obstacles(code, &subject->results);
     const ptx_function *function = subject->function;
     for (guint i = 0; i < obstacles->len && !subject->error.message; i++) {
         const ptx_obstacle *obstacle = &g_array_index(obstacles, ptx_obstacle, i);
@@ -220,6 +221,9 @@ void ptx_check(job *owner, ptx_input *input)
     if (!first_error(&self).message && !owner->options.no_dry_run)
         run_dry_runs(&self);
 
+    check_results outside = {0};
+    ptx_note_initial_values(&input->module, &outside);
+    g_array_append_vals(drafts, outside.drafts.items, (guint)outside.drafts.count);
     for (unit *done = units; done < units + count; done++) {
         g_array_append_vals(drafts, done->results.drafts.items, (guint)done->results.drafts.count);
         findings_count(owner->found, &done->summary);
@@ -231,4 +235,5 @@ void ptx_check(job *owner, ptx_input *input)
         ptx_report(owner, input, (check_draft *)(void *)drafts->data, drafts->len);
     for (size_t i = 0; i < count; i++)
         arena_free(&units[i].results.memory);
+    arena_free(&outside.memory);
 }

@@ -12,7 +12,7 @@ typedef struct {
     run_dry_plan plan;
 } dry_job;
 
-static bool accesses_shared(const ptx_insn *insn)
+bool ptx_accesses_shared(const ptx_insn *insn)
 {
     const ptx_opcode *opcode = &insn->statement->opcode;
     if (insn->kind != PTX_PLAIN || ptx_is(insn, "mbarrier") || ptx_has(opcode, "mbarrier") ||
@@ -31,7 +31,7 @@ bool ptx_has_dry_work(const ptx_code *code)
 {
     for (const ptx_insn *insn = code->insns.items; insn < code->insns.items + code->insns.count;
          insn++)
-        if (accesses_shared(insn) || is_barrier(insn) || ptx_is(insn, "shfl"))
+        if (ptx_accesses_shared(insn) || is_barrier(insn) || ptx_is(insn, "shfl"))
             return true;
     return code->shared_bytes || code->has_dynamic_shared;
 }
@@ -39,7 +39,7 @@ bool ptx_has_dry_work(const ptx_code *code)
 static unsigned roles_of(const ptx_insn *insn)
 {
     const ptx_opcode *opcode = &insn->statement->opcode;
-    unsigned roles = accesses_shared(insn) ? RUN_FLOW_SITE : 0;
+    unsigned roles = ptx_accesses_shared(insn) ? RUN_FLOW_SITE : 0;
     if (insn->kind != PTX_PLAIN)
         return 0;
     if (ptx_is(insn, "mbarrier") || ptx_has(opcode, "mbarrier"))
@@ -151,6 +151,13 @@ void ptx_dry_check(const ifl_options *options, const ptx_code *code, const cxx_l
         .prepare = prepare,
         .context = &self};
     sizes_check(&kernel, results, summary);
+    for (size_t i = 0; i < code->insns.count; i++) {
+        const ptx_insn *insn = &code->insns.items[i];
+        const ptx_opcode *opcode = &insn->statement->opcode;
+        summary->lanes_partly_checked |= ptx_accesses_shared(insn);
+        summary->tensor_copies +=
+            ptx_is(insn, "cp") && ptx_has(opcode, "tensor") && !ptx_has(opcode, "prefetch");
+    }
     if (self.kernel.is_cluster_guessed)
         note_unknown_cluster(code, results);
     run_launch_free(&self.launch);

@@ -4,6 +4,8 @@
 #include "cxx/launches.h"
 #include "driver/ptx/input.h"
 
+bool ptx_accesses_shared(const ptx_insn *insn);
+
 /* Tells whether the code uses shared memory, barriers or shuffles. */
 bool ptx_has_dry_work(const ptx_code *code);
 

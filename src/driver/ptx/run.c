@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "driver/declaration.h"
 #include "driver/launch.h"
+#include "driver/ptx/caveats.h"
 #include "driver/ptx/input.h"
 #include "driver/ptx/limits.h"
 #include "driver/sizes.h"
@@ -10,29 +11,39 @@
 #include "run/cuda.h"
 #include "run/schedule.h"
 
-static const char *locate(const void *input, uint32_t address, arena *memory)
+typedef struct {
+    ptx_input *input;
+    check_results notes; /* on the text, which are reported with the run's findings */
+} run_subject;
+
+static const char *locate(const void *subject, uint32_t address, arena *memory)
 {
-    return ptx_locate_briefly(input, address, memory);
+    return ptx_locate_briefly(((const run_subject *)subject)->input, address, memory);
 }
 
-static const char *spell(const void *input, uint32_t address, arena *memory)
+static const char *spell(const void *subject, uint32_t address, arena *memory)
 {
-    return ptx_text_at(input, address, memory);
+    return ptx_text_at(((const run_subject *)subject)->input, address, memory);
 }
 
-static void report(job *owner, void *input, check_draft *drafts, size_t count)
+static void report(job *owner, void *context, check_draft *drafts, size_t count)
 {
-    ptx_report(owner, input, drafts, count);
+    run_subject *subject = context;
+    check_results *all = &subject->notes;
+    for (size_t i = 0; i < count; i++)
+        *LIST_ADD(&all->memory, all->drafts) = drafts[i];
+    ptx_report(owner, subject->input, all->drafts.items, all->drafts.count);
 }
 
-static bool launch_kernel(job *owner, ptx_input *input, ptx_kernel *kernel, run_launch *launch,
+static bool launch_kernel(job *owner, run_subject *subject, ptx_kernel *kernel, run_launch *launch,
                           const ifl_launch *asked, GError **error)
 {
     const ptx_function *function = kernel->code->routines.items[0]->function;
     run_signature signature = ptx_signature_of(kernel->code, &launch->memory);
-    if (input->cuda_source && asked->argument_count && !g_str_has_prefix(function->name, "_Z"))
+    if (subject->input->cuda_source && asked->argument_count &&
+        !g_str_has_prefix(function->name, "_Z"))
         signature.symbol =
-            declaration_of(owner, input->cuda_source, function->name, &launch->memory);
+            declaration_of(owner, subject->input->cuda_source, function->name, &launch->memory);
     run_inputs arguments;
     uint32_t shared = asked->shared_bytes;
     signature.first_shared = kernel->code->shared_bytes;
@@ -44,12 +55,16 @@ static bool launch_kernel(job *owner, ptx_input *input, ptx_kernel *kernel, run_
         launch->grid[axis] /= kernel->cluster[axis];
     ptx_dispatch(launch, kernel, shared, &arguments);
     kernel->output = asked->writer;
-    if (!asked->on_gpu)
-        return launch_execute(owner, launch, asked, (code_view){input, locate, spell, report},
-                              error);
+    if (!asked->on_gpu) {
+        code_view view = {subject, locate, spell, report};
+        bool has_run = launch_execute(owner, launch, asked, view, error);
+        ifl_summary caveats = ptx_caveats_of_run(launch, kernel->code);
+        findings_count(owner->found, &caveats);
+        return has_run;
+    }
     const uint32_t *cluster = kernel->cluster;
     bool has_run = run_on_cuda(launch,
-                               &(run_cuda_kernel){input->module.text,
+                               &(run_cuda_kernel){subject->input->module.text,
                                                   function->name,
                                                   {cluster[0], cluster[1], cluster[2]},
                                                   shared,
@@ -62,9 +77,10 @@ static bool launch_kernel(job *owner, ptx_input *input, ptx_kernel *kernel, run_
     return has_run;
 }
 
-static ptx_error find_malformed(ptx_code *code)
+static ptx_error find_malformed(const ptx_code *code, check_results *notes)
 {
-    g_autoptr(GArray) obstacles = ptx_find_obstacles(code, &code->memory);
+    ptx_note_initial_values(code->module, notes);
+    g_autoptr(GArray) obstacles = ptx_find_obstacles(code, notes);
     for (guint i = 0; i < obstacles->len; i++)
         if (g_array_index(obstacles, ptx_obstacle, i).is_malformed)
             return g_array_index(obstacles, ptx_obstacle, i).error;
@@ -75,10 +91,11 @@ static void run_function_of(job *owner, ptx_input *input, const ptx_function *fu
                             const ifl_launch *asked, GError **error)
 {
     ptx_code code;
+    run_subject subject = {input};
     bool is_watched = asked->trace || (asked->show && *asked->show) || asked->settings;
     ptx_error fault =
         ptx_link(&code, &input->module, function, is_watched ? PTX_LINK_TO_WATCH : PTX_LINK_TO_RUN);
-    fault = fault.message || asked->on_gpu ? fault : find_malformed(&code);
+    fault = fault.message || asked->on_gpu ? fault : find_malformed(&code, &subject.notes);
     if (fault.message) {
         ptx_report_malformed(owner, input, fault);
     } else {
@@ -87,10 +104,11 @@ static void run_function_of(job *owner, ptx_input *input, const ptx_function *fu
         ptx_kernel_init(&kernel, &code,
                         function->cluster[0] ? function->cluster : owner->options.cluster);
         run_launch_init(&launch, &kernel.run);
-        launch_kernel(owner, input, &kernel, &launch, asked, error);
+        launch_kernel(owner, &subject, &kernel, &launch, asked, error);
         run_launch_free(&launch);
     }
     ptx_code_free(&code);
+    arena_free(&subject.notes.memory);
 }
 
 bool ptx_run(job *owner, ptx_input *input, const ifl_launch *asked)

@@ -41,17 +41,22 @@ static bool is_flushed_by_target(const ptx_translation *self)
 }
 
 /* Old PTX could leave out how these round. */
-static const char *implied_rounding(const ptx_translation *self)
+static const char *implied_rounding(const ptx_insn *insn)
 {
     static const char *const bases[] = {"mad", "div", "rcp", "sqrt", "rsqrt",
                                         "sin", "cos", "lg2", "ex2",  NULL};
-    const ptx_opcode *opcode = self->opcode;
-    if (opcode->types[0]->class != PTX_FLOAT || !g_strv_contains(bases, opcode->base) ||
-        ptx_has(opcode, "rn|rz|rm|rp|approx|full"))
+    const ptx_opcode *opcode = &insn->statement->opcode;
+    if (!opcode->type_count || opcode->types[0]->class != PTX_FLOAT ||
+        !g_strv_contains(bases, opcode->base) || ptx_has(opcode, "rn|rz|rm|rp|approx|full"))
         return NULL;
-    bool is_exact =
-        ptx_is(self->insn, "mad") || (opcode->types[0]->bits == 64 && !ptx_is(self->insn, "rsqrt"));
+    bool is_exact = ptx_is(insn, "mad") || (opcode->types[0]->bits == 64 && !ptx_is(insn, "rsqrt"));
     return is_exact ? "rn" : "approx";
+}
+
+bool ptx_is_approximate(const ptx_insn *insn)
+{
+    return insn->kind == PTX_PLAIN && (ptx_has(&insn->statement->opcode, "approx|full") ||
+                                       g_strcmp0(implied_rounding(insn), "approx") == 0);
 }
 
 /* Whether the opcode has a modifier that its form does not mark as one with no effect. */
@@ -75,8 +80,8 @@ static void list_modifiers(ptx_translation *self, const char *const *left_out,
     }
     if (is_flushed_by_target(self) && !HAS(self, "ftz"))
         words[count++] = "ftz";
-    if (implied_rounding(self))
-        words[count++] = implied_rounding(self);
+    if (implied_rounding(self->insn))
+        words[count++] = implied_rounding(self->insn);
     words[count] = NULL;
 }
 

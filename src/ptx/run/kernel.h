@@ -81,5 +81,14 @@ typedef struct {
     bool is_malformed; /* and not merely unknown to the emulator */
 } ptx_obstacle;
 
-/* Translates each instruction on trial. Gives an array of ptx_obstacle, whose text is in memory. */
-GArray *ptx_find_obstacles(const ptx_code *code, arena *memory);
+/*
+ * Translates each instruction on trial, and adds notes on its literals to the results. Gives an
+ * array of ptx_obstacle, whose text is in the results' memory.
+ */
+GArray *ptx_find_obstacles(const ptx_code *code, check_results *results);
+
+/* For a literal of which ptx_is_single_as_double holds. */
+void ptx_note_single_as_double(check_results *results, uint32_t address, const ptx_operand *single);
+
+/* Whether a GPU's result may differ from ours, which is correctly rounded. */
+bool ptx_is_approximate(const ptx_insn *insn);

@@ -3,6 +3,7 @@
 
 #include "ptx/run/paths.h"
 #include "ptx/validate.h"
+#include "run/lanes/numbers.h"
 
 static void run_nothing(ptx_translation *self)
 {
@@ -203,7 +204,25 @@ uint32_t ptx_translate(run_builder *builder, uint32_t address)
     return RUN_BLOCK_ENDS;
 }
 
-GArray *ptx_find_obstacles(const ptx_code *code, arena *memory)
+void ptx_note_single_as_double(check_results *results, uint32_t address, const ptx_operand *single)
+{
+    arena *memory = &results->memory;
+    uint32_t bits = (uint32_t)single->value;
+    double meant = float_of(bits);
+    *LIST_ADD(memory, results->drafts) = (check_draft){
+        .rule = rule_name(RULE_SINGLE_AS_DOUBLE),
+        .severity = IFL_NOTE,
+        .at = {.address = address,
+               .position = IR_IMPLICIT,
+               .message = arena_printf(memory,
+                                       "as a double, 0f%08X keeps its bits and is %g, not %g; "
+                                       "ptxas does not convert it",
+                                       bits, double_of(bits), meant)},
+        .fix = arena_printf(memory, "write 0d%016" G_GINT64_MODIFIER "X", bits_of_double(meant)),
+        .for_everyone = true};
+}
+
+GArray *ptx_find_obstacles(const ptx_code *code, check_results *results)
 {
     GArray *obstacles = g_array_new(FALSE, FALSE, sizeof(ptx_obstacle));
     g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(run_step));
@@ -212,10 +231,12 @@ GArray *ptx_find_obstacles(const ptx_code *code, arena *memory)
     ptx_kernel_init(&kernel, code, (const uint32_t[3]){0});
     run_program_init(&program, &kernel.run);
     for (size_t i = 0; i < code->insns.count; i++) {
-        ptx_obstacle met =
-            translate(&(run_builder){&program, g_array_set_size(steps, 0)}, &code->insns.items[i])
-                .obstacle;
-        met.error.message = arena_string(memory, met.error.message);
+        ptx_translation done =
+            translate(&(run_builder){&program, g_array_set_size(steps, 0)}, &code->insns.items[i]);
+        ptx_obstacle met = done.obstacle;
+        met.error.message = arena_string(&results->memory, met.error.message);
+        if (done.single_as_double && done.insn->kind != PTX_RESUMES)
+            ptx_note_single_as_double(results, done.insn->address, done.single_as_double);
         if (met.insn)
             g_array_append_val(obstacles, met);
     }
