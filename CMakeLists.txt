@@ -86,7 +86,7 @@ function(add_kit name)
   target_include_directories(kit_${name} PRIVATE src)
   target_compile_definitions(kit_${name} PRIVATE KIT=${name})
   target_compile_options(kit_${name} PRIVATE -fno-math-errno -fno-trapping-math ${ARGN}
-    $<$<CONFIG:Develop>:-O2>)
+    $<$<AND:$<CONFIG:Develop>,$<NOT:$<BOOL:${INFLIGHT_SANITIZE}>>>:-O2>)
   set(library_sources ${library_sources} $<TARGET_OBJECTS:kit_${name}> PARENT_SCOPE)
 endfunction()
 add_kit(portable)

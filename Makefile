@@ -42,7 +42,7 @@ test: all
 	@tools/setup.sh test
 	@cmake -B build --log-level=WARNING
 	@cmake -G Ninja -B build/sanitize --log-level=WARNING -DINFLIGHT_SANITIZE=ON \
-		-DCMAKE_BUILD_TYPE=Debug $(CMAKE_OPTIONS)
+		-DCMAKE_BUILD_TYPE=Develop $(CMAKE_OPTIONS)
 	@cmake --build build --target test_programs
 	@cmake --build build/sanitize --target inflight test_programs
 	ctest --test-dir build --output-on-failure --no-tests=error -j $$(nproc)
@@ -51,6 +51,8 @@ test: all
 # Needs what is too large to install for every test run. CUTLASS may name a checkout of it.
 test-wide: all
 	@tools/setup.sh wide
+	@tools/setup.sh lint
+	tools/lint.sh 225000
 	build/venv/bin/python tests/kernels/triton_kernels.py build/triton
 	PATH=build:$$PATH build/venv/bin/python tests/run/triton_against_numpy.py build/triton
 	PATH=build:$$PATH python3 tests/run/against_host.py clang-22 build/random 0-199 all

@@ -74,9 +74,12 @@ def kind_of_miss(lines: list[str], at: int) -> str:
 def judge(inflight: str, change: Change) -> str:
     lines = change.path.read_text().split("\n")
     changed = [*lines[: change.line], "", *lines[change.line + 1 :]]
-    if findings(inflight, changed):
+    # The dry runs of a file of unoptimised code take ten times as long as all its other checks.
+    options = ["--no-dry-run"] if change.path.stem.endswith("-O0") else []
+    if findings(inflight, changed, *options):
         return "reported"
-    if findings(inflight, changed, "--pedantic") - findings(inflight, lines, "--pedantic"):
+    options.append("--pedantic")
+    if findings(inflight, changed, *options) - findings(inflight, lines, *options):
         return "reported with --pedantic"
     return kind_of_miss(lines, change.line)
 

@@ -78,9 +78,10 @@ static void check_export_priority(checker *check, const ir_code *code)
     const ir_function *function = check->function;
     const ir_insn **by_address = ir_by_address(function, check->scratch);
     for (uint32_t i = 0; i < function->insn_count; i++) {
-        const ir_insn *next = i + 1 < function->insn_count ? by_address[i + 1] : NULL;
+        bool has_next = i + 1 < function->insn_count;
         if (!(by_address[i]->classes & C_EXPORT) ||
-            (next && (next->classes & C_EXPORT || lowers_priority(check, code, next))))
+            (has_next && (by_address[i + 1]->classes & C_EXPORT ||
+                          lowers_priority(check, code, by_address[i + 1]))))
             continue;
         check_draft *draft =
             check_report(check, RULE_UNMODELLED, IFL_NOTE, by_address[i], NULL, NULL,

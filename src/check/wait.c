@@ -506,7 +506,7 @@ static void solve(checker *check, wait_plan *plan, bool keeps_proved)
     if (stop && !plan)
         check_gave_up(check, stop, "waits");
     /* What was not followed may need any wait. */
-    for (uint32_t i = 0; stop && keeps_proved && i < function->insn_count; i++) {
+    for (uint32_t i = 0; stop && plan && keeps_proved && i < function->insn_count; i++) {
         memcpy(plan->waits[i], function->insns[i].waits, sizeof plan->waits[i]);
         plan->orders[i] = UINT64_MAX;
     }

@@ -28,4 +28,4 @@ void cxx_launch_finder_init(cxx_launch_finder *self, char *text, const char *con
                             size_t count);
 void cxx_launch_finder_free(cxx_launch_finder *self);
 
-cxx_launches cxx_launches_of(cxx_launch_finder *self, const char *name);
+cxx_launches cxx_launches_of(cxx_launch_finder *self, const char *demangled);

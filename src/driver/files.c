@@ -116,7 +116,7 @@ static void add_path(walker *self, const char *path, bool named)
     void *listed;
     if (g_hash_table_lookup_extended(self->seen, identity, NULL, &listed)) {
         /* A file counts as named though its folder came first. */
-        if (named && !is_folder)
+        if (named && !is_folder && self->files.items)
             self->files.items[GPOINTER_TO_SIZE(listed)].named = true;
         g_free(identity);
         return;

@@ -97,6 +97,8 @@ static bool keeps_within_variables(const dry_kernel *kernel, const size_attempt 
 static bool is_better(const dry_kernel *kernel, const size_attempt *attempt,
                       const size_attempt *than)
 {
+    if (attempt->fits && than->outcome.halts && attempt->outcome.lacks_steps)
+        return true;
     if (!attempt->fits || !attempt->outcome.has_finished)
         return false;
     return than->outcome.halts || keeps_within_variables(kernel, attempt, than) ||

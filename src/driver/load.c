@@ -294,9 +294,10 @@ ifl_report *job_run(job *self, const ifl_input *inputs, size_t count, const ifl_
     loader load = {.job = self};
     self->options = options ? *options : (ifl_options){0};
     /* A job that another starts, with that one's options, may read what that one may. */
-    g_autoptr(read_scope) scope = NULL;
-    if (!self->options.scope) {
-        self->options.scope = scope = scope_new(inputs, count, &self->options);
+    g_autoptr(read_scope) scope =
+        self->options.scope ? NULL : scope_new(inputs, count, &self->options);
+    if (scope) {
+        self->options.scope = scope;
         self->options.include_dirs = all_include_dirs(&self->options, &memory);
     }
     self->scope = self->options.scope;

@@ -4,6 +4,7 @@
  * which takes it only in parentheses, its 32 bits are the low half of a double.
  */
 #include "ptx/constants.h"
+#include <glib.h>
 
 #include <string.h>
 
@@ -95,8 +96,10 @@ static uint64_t fold_arithmetic(char sign, uint64_t a, uint64_t b, bool is_unsig
     case '*':
         return a * b;
     case '%':
+        g_assert(b);
         return a % b;
     default:
+        g_assert(b);
         if (is_unsigned)
             return a / b;
         return b == UINT64_MAX ? -a : (uint64_t)((int64_t)a / (int64_t)b);

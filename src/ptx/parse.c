@@ -336,7 +336,7 @@ static void read_other_directive(ptx_reader *self, ptx_statement *statement)
     const char *name = statement->name = read_directive(self);
     size_t i = 0;
     statement->kind = PTX_DIRECTIVE;
-    while (i < G_N_ELEMENTS(lists) && strcmp(lists[i].name, name) != 0)
+    while (i < G_N_ELEMENTS(lists) && g_strcmp0(lists[i].name, name) != 0)
         i++;
     if (i < G_N_ELEMENTS(lists)) {
         do

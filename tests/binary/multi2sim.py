@@ -172,7 +172,8 @@ def product_of_two_tiles():
 
 count = 0
 for path in sorted(ROOT.glob("*/*_Kernels.bin")):
-    inflight("check", "--strict", path)
+    # Two of its kernels rely on the workgroup being one wave, which the file does not say.
+    inflight("check", "--strict", path, *["--block=8,8"] * ("MatrixMultiplication" in str(path)))
     for name in (before := code_of(path)):
         (WORK / "k.s").write_text(inflight("dis", path, "--kernel", name))
         inflight("as", WORK / "k.s", "--into", path, "--kernel", name, "-o", WORK / "k.bin")

@@ -220,7 +220,7 @@ def launches():
         "void a::typed<float>(float*)",
     ]:
         yield f"{host}\f{name}"
-    yield "const int n = 4; dim3 b(n << 2, (int)n); void f() { k<<<1, {b.x, n}, sizeof(int)>>>(n); }\fk"
+    yield "const int n = 4; dim3 b(n << 2, (int)n); f() { k<<<1, {b.x, n}, sizeof(int)>>>(n); }\fk"
 
 
 def ptx():

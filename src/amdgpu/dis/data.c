@@ -50,9 +50,9 @@ static void print_bytes(dis_context *self, const image_section *section, uint32_
     while (at < end) {
         const uint8_t *bytes = section->bytes ? section->bytes + (at - section->address) : NULL;
         uint32_t size = bytes ? 0 : end - at;
-        while (at + size < end && !bytes[size] && !reference_at(self, at + size))
+        while (bytes && at + size < end && !bytes[size] && !reference_at(self, at + size))
             size++;
-        if (size >= LEAST_ZEROS || at + size == end) {
+        if (!bytes || size >= LEAST_ZEROS || at + size == end) {
             size -= at + size == end ? 0 : size % 4;
             g_string_append_printf(self->out, "    .zero %u", size);
         } else if (reference_at(self, at) && end - at >= 8) {

@@ -70,6 +70,7 @@ static void gather_inputs(amd_translation *self, const parts *named, unsigned wa
     for (size_t i = 0; i < 3 && named->sources[i]; i++)
         inputs[i] = amd_source(self, named->sources[i], meaning->sources[i]);
     if (wanted & BIT(AMD_IN_OLD_RESULT)) {
+        g_assert(named->result);
         bool high = named->result->marks & AMD_HIGH ||
                     (meaning->result == AMD_AS_F16 && amd_op_sel(self->insn) & 8);
         inputs[AMD_IN_OLD_RESULT] = amd_widen(self, amd_value(self, named->result, AMD_AS_BITS),
@@ -186,6 +187,7 @@ static run_value packed_half(amd_translation *self, const parts *named, const ru
                              unsigned half)
 {
     const amd_insn *insn = self->insn;
+    g_assert(named->result);
     bool has_selects = insn->format->kind == AMD_VOP3P, is_wide = named->result->count == 2;
     uint32_t selects = !has_selects ? -half : half ? amd_op_sel_hi(insn) : amd_op_sel(insn);
     uint32_t negates = has_selects ? amd_get(insn, half ? F_ABS : F_NEG) : 0;

@@ -5,7 +5,9 @@
 
 static const ptx_operand *find_single(const ptx_operand *initial, const ptx_type *type)
 {
-    const ptx_operand *found = ptx_is_single_as_double(initial, type) ? initial : NULL;
+    if (ptx_is_single_as_double(initial, type))
+        return initial;
+    const ptx_operand *found = NULL;
     for (uint32_t i = 0; !found && i < initial->count; i++)
         found = find_single(&initial->parts[i], type);
     return found;
