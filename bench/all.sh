@@ -30,7 +30,7 @@ inline() {
 
 amd() {
     compile_corpus
-    inflight check --strict "$work/clang" "$work/triton" | tail -n 2
+    inflight check "$work/clang" "$work/triton" | tail -n 2
     python3 bench/mutations.py "$inflight" 1500 "$work/clang" "$work/triton"
     python3 bench/speed.py "$inflight" "$work"
 }

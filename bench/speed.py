@@ -48,7 +48,7 @@ def measure(command: list[str], through: list[str], worst_status: int = 0) -> Ru
 
 def check(inflight: str, path: Path, *options: str) -> tuple[Run, dict[str, int]]:
     command = [inflight, "check", "--strict", "--format", "json", *options, str(path)]
-    run = measure(command, ["cat"], worst_status="--deep" in options)
+    run = measure(command, ["cat"], worst_status="--no-dry-run" not in options)
     return run, json.loads(run.output)["summary"]
 
 
@@ -83,14 +83,18 @@ def libraries(inflight: str, folder: Path) -> None:
     paths = {name: download(package, folder) for name, package in PACKAGES.items()}
     # Before anything large is mapped here: a child's peak counts what it had as a copy of us.
     ours = {
-        name: (check(inflight, path, "--threads", "1"), check(inflight, path)[0])
+        name: (
+            check(inflight, path, "--no-dry-run", "--threads", "1"),
+            check(inflight, path, "--no-dry-run")[0],
+        )
         for name, path in paths.items()
     }
     for name, path in paths.items():
-        deep, summary = check(inflight, path, "--deep")
+        whole, summary = check(inflight, path, "--threads", "1")
         share = summary["shared_resolved"] / summary["shared_accesses"]
-        print(f"{name}, check --deep: {deep}; {share:.0%} of shared accesses resolved")
+        print(f"{name}, check with dry runs: {whole}; {share:.0%} of shared accesses resolved")
         print(f"  {summary['errors']} errors, {summary['warnings']} warnings")
+        print(f"  {summary['dry_runs']} dry runs, {summary['unchecked']} unchecked")
     for name, ((alone, summary), together) in ours.items():
         objects = code_objects(paths[name], folder / f"{name}-objects")
         peer = measure(["llvm-objdump-22", "-d", *objects], ["grep", "-c", "// [0-9A-F]*:"])
@@ -99,7 +103,7 @@ def libraries(inflight: str, folder: Path) -> None:
             int(peer.output) / peer.cpu_seconds,
         )
         print(f"{name}: {summary}")
-        print(f"  check --threads 1: {alone}, {speed / 1e6:.2f} M instructions/s")
+        print(f"  check --no-dry-run --threads 1: {alone}, {speed / 1e6:.2f} M instructions/s")
         print(f"  check on {os.cpu_count()} threads: {together}")
         print(f"  llvm-objdump -d: {peer}, {peer_speed / 1e6:.2f} M instructions/s")
         print(f"  ratio: {speed / peer_speed:.1f}")

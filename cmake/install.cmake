@@ -3,11 +3,12 @@ include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 # Both libraries are one object in which all names but ifl_* are local, so that none can collide
-# with a name of the program.
+# with a name of the program. The optimiser's copies of public functions have a dot in their names.
 set(whole ${generated}/inflight.o)
 add_custom_command(
   OUTPUT ${whole}
-  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=ifl_* ${joined} ${whole}
+  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=ifl_* --localize-symbol=ifl_*.*
+    ${joined} ${whole}
   DEPENDS inflight_library
   COMMENT "Hiding the library's private names"
   VERBATIM)

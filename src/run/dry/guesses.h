@@ -130,6 +130,7 @@ struct run_guesses {
 
 /* From values.c. The first gives false when there is nothing left to try. */
 bool dry_choose_values(run_guesses *self);
+bool dry_has_first_guesses(const run_guesses *self);
 bool dry_has_untried_values(const run_guesses *self);
 
 /* For the trials that trust choices, which are numbered from 0. Gives false past the last. */

@@ -197,7 +197,9 @@ static bool wants_more_trials(const run_guesses *self)
         return true;
     if (!self->has_guessed_branch)
         return false;
-    for (uint32_t loop = 0; loop < self->plan->flow->loops->len; loop++)
+    /* A loop that none of the first guesses has ended is likely to hang on data, not on a hint. */
+    for (uint32_t loop = 0; loop < self->plan->flow->loops->len && dry_has_first_guesses(self);
+         loop++)
         if (dry_is_lossy(&self->loops[loop]) && !self->loops[loop].was_counted &&
             !self->loops[loop].has_ended)
             return true;

@@ -140,6 +140,11 @@ static void choose_row(run_guesses *self, size_t row)
     self->has_large_arguments = first_guesses[row].argument == first_guesses[0].argument;
 }
 
+bool dry_has_first_guesses(const run_guesses *self)
+{
+    return self->trial < G_N_ELEMENTS(first_guesses);
+}
+
 bool dry_has_untried_values(const run_guesses *self)
 {
     return self->trial < G_N_ELEMENTS(first_guesses) + self->hint_count || self->has_more_hints;
