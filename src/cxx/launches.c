@@ -1,5 +1,7 @@
 #include "cxx/launches.h"
 
+#include "cxx/tree.h"
+
 enum { MOST_LAUNCHES = 16 }; /* that differ, of one kernel */
 
 /* All that is known of the kernels with one plain name. */
@@ -65,20 +67,6 @@ static void read_name(kernel_name *self, const char *demangled)
     }
 }
 
-static guint hash_token(const void *key)
-{
-    const cxx_token *token = key;
-    guint hash = 0;
-    for (uint32_t i = 0; i < token->length; i++)
-        hash = hash * 33 + (uint8_t)token->text[i];
-    return hash;
-}
-
-static gboolean are_same_tokens(const void *left, const void *right)
-{
-    return cxx_same(left, right);
-}
-
 static void free_uses(void *data)
 {
     g_array_unref(((uses *)data)->places);
@@ -106,7 +94,7 @@ void cxx_launch_finder_init(cxx_launch_finder *self, char *text, const char *con
 {
     self->text = text;
     cxx_unit_init(&self->unit, text);
-    self->uses = g_hash_table_new_full(hash_token, are_same_tokens, NULL, free_uses);
+    self->uses = cxx_table_by_name(free_uses);
     for (size_t i = 0; i < count; i++)
         add_kernel(self, names[i]);
     for (uint32_t at = 1; at < self->unit.tokens.count; at++) {

@@ -18,6 +18,11 @@ static gboolean same_name(const void *left, const void *right)
     return cxx_same(left, right);
 }
 
+GHashTable *cxx_table_by_name(GDestroyNotify free_value)
+{
+    return g_hash_table_new_full(hash_name, same_name, NULL, free_value);
+}
+
 const cxx_macro *cxx_tree_macro(const cxx_tree *self, const cxx_token *name)
 {
     return g_hash_table_lookup(self->macros, name);
@@ -190,7 +195,7 @@ static void find_bearers(cxx_tree *self)
 cxx_tree *cxx_tree_new(cxx_source **sources, size_t count, const ifl_options *options)
 {
     cxx_tree *self = g_new0(cxx_tree, 1);
-    self->macros = g_hash_table_new(hash_name, same_name);
+    self->macros = cxx_table_by_name(NULL);
     self->listed_count = count;
     for (size_t i = 0; i < count; i++) {
         sources[i]->index = (uint32_t)i;

@@ -41,6 +41,9 @@ typedef struct {
     arena memory;
 } cxx_tree;
 
+/* A table whose keys are tokens, compared by their text. free_value may be NULL. */
+GHashTable *cxx_table_by_name(GDestroyNotify free_value);
+
 /* Takes over the sources. */
 cxx_tree *cxx_tree_new(cxx_source **sources, size_t count, const ifl_options *options);
 void cxx_tree_free(cxx_tree *self);
