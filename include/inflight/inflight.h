@@ -137,9 +137,12 @@ typedef struct ifl_summary {
     uint64_t sass_functions;   /* kernels included; their stall counts are not checked */
     /* PTX kernels whose races between the lanes of one warp were looked for, but not all kinds. */
     uint64_t lanes_partly_checked;
-    /* Instructions that a run of PTX reached, for which a GPU may give other last bits. */
+    /* Instructions that a run reached, for which a GPU may give other last bits. */
     uint64_t approximations, fused_sums;
     uint64_t tensor_copies; /* which a dry run cannot judge, since it does not know their maps */
+    /* asm statements with an operand whose width or address space the source does not show. */
+    uint64_t untyped_statements;
+    uint64_t other_targets; /* files in folders, read for their own target and not the options' */
 } ifl_summary;
 
 typedef enum ifl_edit_kind { IFL_INSERTED, IFL_REMOVED, IFL_REPLACED, IFL_MOVED } ifl_edit_kind;
@@ -294,10 +297,11 @@ typedef struct ifl_change {
     const char *path;
     const char *before, *after;
     size_t before_size, after_size;
-    size_t repairs; /* how many findings it puts right; 0 if the texts are the same */
+    size_t repairs; /* how many edits it makes; 0 if the texts are the same */
     size_t hoisted; /* loads */
     double cycles_before,
         cycles_after; /* predicted for one wave, if loads were to be hoisted; or 0 */
+    size_t tunings;   /* those of the repairs that only gain speed; the others put findings right */
 } ifl_change;
 
 /*

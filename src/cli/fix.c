@@ -4,7 +4,7 @@ typedef struct {
     gboolean diff, tightens, hoists;
     GString *remarks;
     char *output;
-    size_t sources, files, repairs;
+    size_t sources, files, repairs, tunings;
     bool failed;
     const cli_request *request;
 } fixer;
@@ -19,7 +19,8 @@ static void take_change(void *context, const ifl_change *change)
     } else if (g_strcmp0(self->output, "-") == 0) {
         fwrite(change->after, 1, change->after_size, stdout);
     } else if ((self->output || change->repairs) &&
-               (!guard_repair(self->request, change->path) || !cli_save_change(change, path))) {
+               (!guard_repair(self->request, change->path) || !guard_repaired_copy(change, path) ||
+                !cli_save_change(change, path))) {
         self->failed = true;
         return;
     }
@@ -31,7 +32,8 @@ static void take_change(void *context, const ifl_change *change)
             change->cycles_after);
     }
     self->files += change->repairs > 0;
-    self->repairs += change->repairs;
+    self->repairs += change->repairs - change->tunings;
+    self->tunings += change->tunings;
 }
 
 static bool check_destination(fixer *self, const cli_request *request)
@@ -50,6 +52,16 @@ static bool check_destination(fixer *self, const cli_request *request)
     return false;
 }
 
+static void print_totals(const fixer *self, FILE *stream)
+{
+    fprintf(stream, "%s %zu finding%s", self->diff ? "the patch repairs" : "repaired",
+            self->repairs, self->repairs == 1 ? "" : "s");
+    if (self->tunings)
+        fprintf(stream, " and %s %zu edit%s for speed", self->diff ? "makes" : "made",
+                self->tunings, self->tunings == 1 ? "" : "s");
+    fprintf(stream, " in %zu file%s\n", self->files, self->files == 1 ? "" : "s");
+}
+
 static int fix(fixer *self, cli_request *request)
 {
     g_autoptr(GString) remarks = self->remarks = g_string_new(NULL);
@@ -66,9 +78,7 @@ static int fix(fixer *self, cli_request *request)
     }
     fputs(remarks->str, request->json ? stderr : stream);
     if (!request->json && self->sources)
-        fprintf(stream, "%s %zu finding%s in %zu file%s\n",
-                self->diff ? "the patch repairs" : "repaired", self->repairs,
-                self->repairs == 1 ? "" : "s", self->files, self->files == 1 ? "" : "s");
+        print_totals(self, stream);
     return self->failed ? EXIT_FAILED : status;
 }
 

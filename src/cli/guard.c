@@ -186,6 +186,63 @@ bool guard_output(const cli_request *request, const char *path, output_kind kind
            (kind == OUTPUT_SOURCE || spares_source(path, kind));
 }
 
+static bool have_one_ending(const char *one, const char *other)
+{
+    const char *first = strrchr(one, '.'), *second = strrchr(other, '.');
+    return first && second && !strchr(first, '/') && g_ascii_strcasecmp(first, second) == 0;
+}
+
+/* The set of lines that have words in them, without the blanks round them. */
+static GHashTable *lines_in(const char *bytes, size_t size)
+{
+    GHashTable *lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    bool has_word = false;
+    for (size_t start = 0, at = 0; at <= size; at++) {
+        if (at < size && bytes[at] != '\n' && bytes[at] != '\r') {
+            has_word |= g_ascii_isalnum(bytes[at]);
+            continue;
+        }
+        if (has_word)
+            g_hash_table_add(lines, g_strstrip(g_strndup(bytes + start, at - start)));
+        has_word = false;
+        start = at + 1;
+    }
+    return lines;
+}
+
+/* The source may have been edited since, so most lines are enough. */
+static bool is_earlier_copy(const ifl_change *change, const char *bytes, size_t size)
+{
+    if (!cli_is_text(bytes, size))
+        return false;
+    g_autoptr(GHashTable) old = lines_in(bytes, size);
+    g_autoptr(GHashTable) repaired = lines_in(change->after, change->after_size);
+    guint shared = 0;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, old);
+    for (void *line; g_hash_table_iter_next(&each, &line, NULL);)
+        shared += g_hash_table_contains(repaired, line);
+    return 2 * shared > g_hash_table_size(old);
+}
+
+bool guard_repaired_copy(const ifl_change *change, const char *path)
+{
+    GStatBuf status;
+    if (g_stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size ||
+        is_same_file(path, change->path))
+        return true;
+    g_autofree char *destination = destination_of(path);
+    g_autoptr(GMappedFile) file = map_file(path);
+    if (have_one_ending(change->path, destination) ||
+        (file &&
+         is_earlier_copy(change, g_mapped_file_get_contents(file), g_mapped_file_get_length(file))))
+        return true;
+    cli_complain("%s: not written, since it is a file of another kind than %s, and no earlier "
+                 "repair of it; name another file, or remove this one first",
+                 path, change->path);
+    return false;
+}
+
 bool guard_repair(const cli_request *request, const char *path)
 {
     /* The walk of a folder follows no link to a folder. */

@@ -15,3 +15,6 @@ bool guard_input(const char *path, const char *input);
 
 /* A file that was found in a named folder is repaired only if it really lies in one. */
 bool guard_repair(const cli_request *request, const char *path);
+
+/* The repaired text may replace source of its own kind or an earlier copy, but no other file. */
+bool guard_repaired_copy(const ifl_change *change, const char *path);

@@ -39,7 +39,8 @@ static gboolean hand_over(void *file, void *data, void *context)
     kept_change *made = data;
     made->change.before = g_bytes_get_data(made->before, &made->change.before_size);
     made->change.after = g_bytes_get_data(made->after, &made->change.after_size);
-    made->change.repairs = g_bytes_equal(made->before, made->after) ? 0 : made->change.repairs;
+    if (g_bytes_equal(made->before, made->after))
+        made->change.repairs = made->change.tunings = 0;
     account_add(&self->account, &made->change, &made->reasons);
     self->visit(self->context, &made->change);
     g_bytes_unref(made->before);

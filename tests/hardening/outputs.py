@@ -67,6 +67,19 @@ class Outputs(Scratch):
         write("package.json", '{"version": "1.0"}')
         self.refuses("holds something else", "check", "k.ptx", "--write-baseline=package.json")
 
+    def test_a_repair_replaces_no_file_of_another_kind(self):
+        write("bad.s", FAULTY)
+        write("other.c", "int main(void)\n{\n}\n")
+        write("Makefile", "all:\n")
+        write("k.co", bytes(64))
+        os.symlink("other.c", "link.s")
+        for name in "other.c", "Makefile", "k.co", "k.ptx", "link.s":
+            self.refuses("of another kind", "fix", "bad.s", "-o", name)
+        self.refuses("of another kind", "fix", "-", "-o", "k.s", input=FAULTY.encode())
+        for edit in "", "; edited\n":
+            self.inflight(0, "fix", write("bad.s", FAULTY + edit), "-o", "copy.txt")
+        self.assertIn("; edited", Path("copy.txt").read_text())
+
     def test_outputs_are_written_again(self):
         write("bad.s", FAULTY)
         write("known", '{"version": 1, "findings": [\n<<<<<<< ours\n')

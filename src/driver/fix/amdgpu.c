@@ -303,8 +303,10 @@ GBytes *fix_amdgpu(GBytes *text, const ifl_options *options, ifl_change *change,
                        "the conditional arms that this build leaves out are not repaired, because "
                        "they were not assembled; run fix again with the -D options that choose "
                        "them");
+    size_t repaired = kept.repairs;
     if (options->hoists || options->tightens)
         tune(&self, &kept, change, reasons);
+    change->tunings = kept.repairs - repaired;
     if (kept.races)
         explain(&self, FIX_BARRIERS, &kept, reasons);
     if (kept.findings)
