@@ -1,7 +1,8 @@
 /*
  * Follows m0, GPR indexing and VSKIP through a function. The scalar registers that they are worked
  * out from each hold a set of values, which a comparison and a branch narrow, so the counter of a
- * loop gets just the values that it takes. A set that outgrows its limit becomes unknown.
+ * loop gets just the values that it takes. A set that outgrows its limit becomes unknown. Of an
+ * unknown value some bits may still be known, as when MODE is read, masked and written back.
  */
 #include "amdgpu/modes.h"
 
@@ -13,9 +14,13 @@ enum { NOT_FOLLOWED = 0xff, AND = 8, OR = 14, EITHER = AMD_MAY_BE_OFF | AMD_MAY_
 enum { MOST_WORK = 1 << 23, LONGEST_CHAIN = 16 };
 
 typedef struct {
+    uint32_t zeros, ones;
+} known_bits;
+
+typedef struct {
     uint8_t indexing, vskip;
     uint16_t skip_group;
-    const ir_set *values[]; /* by slot */
+    const ir_set *values[]; /* by slot; the known_bits of each slot come after them */
 } state;
 
 typedef struct {
@@ -29,6 +34,7 @@ typedef struct {
     const ir_set **unknowns; /* by instruction: the value that it makes, once that is needed */
     GHashTable *skip_groups;
     amd_modes *found;
+    bool is_settled; /* so that what is found now is final */
 } analysis;
 
 static unsigned kind_of(const ir_insn *insn)
@@ -116,6 +122,75 @@ static const ir_set *result_of(analysis *self, const ir_insn *insn)
     return ir_set_apply(&self->sets, insn->op, insn->detail, first, second);
 }
 
+static known_bits *bits_in(const analysis *self, state *of)
+{
+    return (known_bits *)(void *)(of->values + self->slot_count);
+}
+
+static known_bits common_bits(known_bits one, known_bits other)
+{
+    return (known_bits){.zeros = one.zeros & other.zeros, .ones = one.ones & other.ones};
+}
+
+static known_bits register_bits(const analysis *self, uint32_t reg)
+{
+    bool has_slot = reg < AMD_SCC && self->slots[reg] != NOT_FOLLOWED;
+    return has_slot ? bits_in(self, self->now)[self->slots[reg]] : (known_bits){0};
+}
+
+static known_bits source_bits(analysis *self, const ir_insn *insn, unsigned number)
+{
+    const ir_set *value = source_value(self, insn, number);
+    if (!value || !ir_set_is_known(value))
+        return register_bits(self, ir_source(insn, number)->reg);
+    known_bits bits = {.zeros = UINT32_MAX, .ones = UINT32_MAX};
+    for (uint32_t i = 0; i < value->count; i++)
+        bits =
+            common_bits(bits, (known_bits){.zeros = ~value->members[i], .ones = value->members[i]});
+    return bits;
+}
+
+static known_bits bitwise_bits(unsigned truth_table, known_bits first, known_bits second)
+{
+    uint32_t may_be[2] = {0};
+    for (unsigned row = 0; row < 4; row++)
+        may_be[truth_table >> row & 1] |=
+            ~(row & 2 ? first.zeros : first.ones) & ~(row & 1 ? second.zeros : second.ones);
+    return (known_bits){.zeros = ~may_be[1], .ones = ~may_be[0]};
+}
+
+/* What s_getreg gives of MODE. */
+static known_bits mode_bits(const analysis *self, const ir_insn *insn)
+{
+    amd_insn decoded = amd_decode_again(self->function, self->code, insn);
+    amd_hardware_field field = amd_hardware_field_of(&decoded);
+    const state *now = self->now;
+    uint32_t zeros = (uint32_t)(now->indexing == AMD_MAY_BE_OFF) << AMD_INDEXING_BIT |
+                     (uint32_t)(now->vskip == AMD_MAY_BE_OFF) << AMD_VSKIP_BIT;
+    uint32_t ones = (uint32_t)(now->indexing == AMD_MAY_BE_ON) << AMD_INDEXING_BIT |
+                    (uint32_t)(now->vskip == AMD_MAY_BE_ON) << AMD_VSKIP_BIT;
+    uint32_t mask = UINT32_MAX >> (32 - field.width);
+    return (known_bits){.zeros = zeros >> field.start | ~mask, .ones = ones >> field.start & mask};
+}
+
+static known_bits result_bits(analysis *self, const ir_insn *insn)
+{
+    if (insn->classes & C_GETS_MODE)
+        return mode_bits(self, insn);
+    if (insn->flags & IR_SAVES_LANES)
+        return (known_bits){0};
+    switch (insn->op) {
+    case IR_OP_MOVE:
+        return source_bits(self, insn, 0);
+    case IR_OP_SELECT:
+        return common_bits(source_bits(self, insn, 0), source_bits(self, insn, 1));
+    case IR_OP_BITWISE:
+        return bitwise_bits(insn->detail, source_bits(self, insn, 0), source_bits(self, insn, 1));
+    default:
+        return (known_bits){0};
+    }
+}
+
 static void write_results(analysis *self, const ir_insn *insn)
 {
     const ir_set **unknown = &self->unknowns[insn - self->function->insns];
@@ -125,15 +200,20 @@ static void write_results(analysis *self, const ir_insn *insn)
         bool is_plain = operand == ir_result(insn) && is_followed(self, operand) &&
                         !(operand->roles & IR_INDEXED);
         const ir_set *result = is_plain ? result_of(self, insn) : NULL;
+        known_bits bits = is_plain ? result_bits(self, insn) : (known_bits){0};
         if (is_plain && !result)
             result = *unknown = *unknown ? *unknown : ir_set_of_unknown(&self->sets);
 
         uint32_t end = operand->reg + operand->count;
         if (operand->roles & IR_INDEXED)
             end = amd_end_of_file(operand->reg);
-        for (uint32_t reg = operand->reg; reg < MIN(end, AMD_SCC); reg++)
-            if (self->slots[reg] != NOT_FOLLOWED)
-                self->now->values[self->slots[reg]] = reg == operand->reg ? result : NULL;
+        for (uint32_t reg = operand->reg; reg < MIN(end, AMD_SCC); reg++) {
+            if (self->slots[reg] == NOT_FOLLOWED)
+                continue;
+            bool is_first = reg == operand->reg;
+            self->now->values[self->slots[reg]] = is_first ? result : NULL;
+            bits_in(self, self->now)[self->slots[reg]] = is_first ? bits : (known_bits){0};
+        }
     }
 }
 
@@ -156,6 +236,7 @@ static void set_index(analysis *self, const amd_insn *insn)
     else
         indexed = ir_set_of(&self->sets, last->value << AMD_INDEXED_SHIFT & AMD_INDEXED_MASK);
     *m0 = ir_set_apply(&self->sets, IR_OP_BITWISE, OR, index, indexed);
+    bits_in(self, self->now)[self->slots[AMD_M0]] = (known_bits){0};
     if (insn->row->kind == AMD_KIND_INDEX_ON)
         self->now->indexing = AMD_MAY_BE_ON;
 }
@@ -195,19 +276,39 @@ static void set_vskip(analysis *self, const ir_insn *insn, const ir_set *value, 
         self->now->skip_group = skip_group_for(self, insn, 0);
 }
 
-static void set_hardware_register(analysis *self, const ir_insn *insn, const amd_insn *decoded)
+/* Gives a value that agrees with the written one at a bit of MODE, or false to leave the bit. */
+static bool find_written_bit(analysis *self, const ir_insn *insn, const amd_insn *decoded,
+                             unsigned bit, const ir_set **value)
 {
     enum { WIDEST_OF_THESE_BITS = 4 };
     amd_hardware_field field = amd_hardware_field_of(decoded);
-    const ir_set *value = operand_value(self, &decoded->operands[1]);
-    /* A wide write of an unknown value puts back what s_getreg saved, with other float modes. */
-    if (field.id != AMD_HWREG_MODE ||
-        (!ir_set_is_known(value) && field.width > WIDEST_OF_THESE_BITS))
-        return;
-    if (AMD_INDEXING_BIT - field.start < field.width && amd_isa_in(decoded->isa, ISAS(803, 950)))
-        self->now->indexing = states_of_bit(value, AMD_INDEXING_BIT - field.start);
-    if (AMD_VSKIP_BIT - field.start < field.width && decoded->isa <= ISA_950)
-        set_vskip(self, insn, value, ir_set_of(&self->sets, AMD_VSKIP_BIT - field.start));
+    const amd_operand *written = &decoded->operands[1];
+    if (field.id != AMD_HWREG_MODE || bit - field.start >= field.width)
+        return false;
+    *value = operand_value(self, written);
+    if (ir_set_is_known(*value))
+        return true;
+    known_bits bits =
+        written->kind == AMD_IS_REGISTER ? register_bits(self, written->value) : (known_bits){0};
+    if ((bits.zeros | bits.ones) >> (bit - field.start) & 1) {
+        *value = ir_set_of(&self->sets, bits.ones);
+        return true;
+    }
+    /* A wide write is for the float modes. To take these bits to be on would give false alarms. */
+    bool is_wide = field.width > WIDEST_OF_THESE_BITS;
+    self->found[insn - self->function->insns].writes_unknown_mode |= is_wide && self->is_settled;
+    return !is_wide;
+}
+
+static void set_hardware_register(analysis *self, const ir_insn *insn, const amd_insn *decoded)
+{
+    unsigned start = amd_hardware_field_of(decoded).start;
+    const ir_set *value;
+    if (amd_isa_in(decoded->isa, ISAS(803, 950)) &&
+        find_written_bit(self, insn, decoded, AMD_INDEXING_BIT, &value))
+        self->now->indexing = states_of_bit(value, AMD_INDEXING_BIT - start);
+    if (decoded->isa <= ISA_950 && find_written_bit(self, insn, decoded, AMD_VSKIP_BIT, &value))
+        set_vskip(self, insn, value, ir_set_of(&self->sets, AMD_VSKIP_BIT - start));
 }
 
 static void step_insn(analysis *self, const ir_insn *insn)
@@ -255,14 +356,17 @@ static void step(void *data, const ir_block *block, bool report)
 {
     analysis *self = data;
     self->sets.work += block->count;
+    self->is_settled = report;
     IR_EACH_INSN (insn, self->function, block) {
         if (report)
             record(self, insn);
         if (insn->flow != IR_UNDECODED)
             step_insn(self, insn);
     }
-    for (unsigned slot = 0; block->calls_opaque && slot < self->slot_count; slot++)
+    for (unsigned slot = 0; block->calls_opaque && slot < self->slot_count; slot++) {
         self->now->values[slot] = NULL;
+        bits_in(self, self->now)[slot] = (known_bits){0};
+    }
 }
 
 static void restore(void *data, const void *stored)
@@ -350,6 +454,9 @@ static bool join(void *data, void **stored, const ir_block *from, ir_edge edge)
             known->values[slot] = gives_up ? NULL : both;
             changed = true;
         }
+        known_bits *bits = &bits_in(self, known)[slot], before = *bits;
+        *bits = common_bits(before, bits_in(self, self->on_edge)[slot]);
+        changed |= bits->zeros != before.zeros || bits->ones != before.ones;
     }
     return changed;
 }
@@ -365,7 +472,8 @@ const amd_modes *amd_find_modes(const ir_function *function, const ir_code *code
                      .skip_groups = skip_groups,
                      .found = ARENA_ZEROED(memory, amd_modes, function->insn_count)};
     choose_registers(&self);
-    self.state_size = sizeof(state) + self.slot_count * sizeof(const ir_set *);
+    self.state_size =
+        sizeof(state) + self.slot_count * (sizeof(const ir_set *) + sizeof(known_bits));
     self.now = arena_zeroed(memory, self.state_size);
     self.on_edge = arena_zeroed(memory, self.state_size);
     self.now->indexing = self.now->vskip = AMD_MAY_BE_OFF;

@@ -203,6 +203,8 @@ void amd_apply_modes(ir_function *function, ir_insn *insns, const ir_code *code,
         amd_modes modes = all[i];
         if (insn->flow != IR_NEXT)
             continue;
+        if (modes.writes_unknown_mode && !function->entry->compiled)
+            *LIST_ADD(memory, function->gaps) = (ir_gap){insn->address, IR_GAP_MODE};
         if (amd_obeys_vskip(insn->classes) && modes.vskip == AMD_MAY_BE_ON) {
             skip(insn);
             continue;

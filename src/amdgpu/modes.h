@@ -52,6 +52,7 @@ typedef struct {
     uint8_t indexing, vskip; /* 0 if no path was found to get here */
     uint16_t skip_group;
     bool differs_by_caller; /* the instruction is in a subroutine, whose calls set other indices */
+    bool writes_unknown_mode; /* after which the modes are taken to stay as they were */
 } amd_modes;
 
 /* From mode_flow.c. Gives them for each instruction of the function. */

@@ -78,6 +78,10 @@ static void report_gaps(checker *self, bool with_nested_calls)
         [IR_GAP_INDEX] =
             {RULE_UNKNOWN_INDEX,
              "the index leads past the last register, so what this touches is unchecked"},
+        [IR_GAP_MODE] = {RULE_UNMODELLED,
+                         "this writes an unknown value to the bits of MODE that turn on GPR "
+                         "indexing or VSKIP, and what those would do from here is unchecked; write "
+                         "a narrower field, or mask bits 27 and 28 off"},
         [IR_GAP_OUTSIDE] = {RULE_UNFOLLOWED, "this leads outside the code"},
         [IR_GAP_RUNS_OFF] = {RULE_UNFOLLOWED,
                              "the kernel runs past its end here, without ending the program"},

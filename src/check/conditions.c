@@ -205,6 +205,12 @@ static bool can_all_pass(const path_fact *facts)
     return all_pass(facts, 0) || all_pass(facts, UINT32_C(1) << 31);
 }
 
+static void add_fact(conditions *self, path_fact *added)
+{
+    g_hash_table_insert(self->facts, &added->test.number, added);
+    *LIST_ADD(self->memory, self->changes) = (path_change){.fact = added};
+}
+
 bool conditions_take(conditions *self, const ir_insn *branch, ir_edge_kind kind)
 {
     if (branch->flow != IR_IF_ZERO && branch->flow != IR_IF_NONZERO)
@@ -216,9 +222,7 @@ bool conditions_take(conditions *self, const ir_insn *branch, ir_edge_kind kind)
     fact.earlier = g_hash_table_lookup(self->facts, &fact.test.number);
     if (!can_all_pass(&fact))
         return false;
-    path_fact *added = arena_copy(self->memory, &fact, sizeof fact);
-    g_hash_table_insert(self->facts, &added->test.number, added);
-    *LIST_ADD(self->memory, self->changes) = (path_change){.fact = added};
+    add_fact(self, arena_copy(self->memory, &fact, sizeof fact));
     return true;
 }
 
@@ -231,4 +235,57 @@ void conditions_undo(conditions *self, size_t count)
         else
             self->values[change->reg] = change->old;
     }
+}
+
+void conditions_save(conditions *self, common_conditions *into)
+{
+    size_t count = self->machine->uniform_count;
+    if (!into->values) {
+        into->values = ARENA_ARRAY(self->memory, path_value, count);
+        into->is_any = ARENA_ZEROED(self->memory, bool, count);
+    }
+    memcpy(into->values, self->values, count * sizeof *into->values);
+    into->fact_count = 0;
+    for (size_t i = 0; i < self->changes.count && into->fact_count < CONDITIONS_KEPT_FACTS; i++)
+        if (self->changes.items[i].fact)
+            into->facts[into->fact_count++] = self->changes.items[i].fact->test;
+}
+
+void conditions_restore(conditions *self, const common_conditions *from)
+{
+    if (!self->restored)
+        self->restored = ARENA_ARRAY(self->memory, path_fact, CONDITIONS_KEPT_FACTS);
+    memcpy(self->values, from->values, self->machine->uniform_count * sizeof *self->values);
+    g_hash_table_remove_all(self->facts);
+    self->changes.count = 0;
+    for (size_t i = 0; i < from->fact_count; i++) {
+        self->restored[i] =
+            (path_fact){.test = from->facts[i],
+                        .earlier = g_hash_table_lookup(self->facts, &from->facts[i].number)};
+        add_fact(self, &self->restored[i]);
+    }
+}
+
+static bool holds(const conditions *self, path_value test)
+{
+    path_fact opposite = {.test = truth_of(test, true),
+                          .earlier = g_hash_table_lookup(self->facts, &test.number)};
+    return !can_all_pass(&opposite);
+}
+
+bool conditions_merge(conditions *self, common_conditions *into)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < into->fact_count; i++)
+        if (holds(self, into->facts[i]))
+            into->facts[kept++] = into->facts[i];
+    bool has_changed = kept < into->fact_count;
+    into->fact_count = kept;
+    for (uint32_t reg = 0; reg < self->machine->uniform_count; reg++) {
+        if (into->is_any[reg] || identity(into->values[reg]) == identity(self->values[reg]))
+            continue;
+        into->values[reg] = fresh(self);
+        into->is_any[reg] = has_changed = true;
+    }
+    return has_changed;
 }

@@ -34,7 +34,18 @@ typedef struct {
     GHashTable *facts;  /* a value's number to the latest fact about it */
     LIST(path_change) changes;
     uint64_t next_number;
+    path_fact *restored; /* room for the facts that conditions_restore brings */
 } conditions;
+
+enum { CONDITIONS_KEPT_FACTS = 32 };
+
+/* What several paths to one place all agree on. */
+typedef struct {
+    size_t fact_count;
+    path_value facts[CONDITIONS_KEPT_FACTS];
+    path_value *values;
+    bool *is_any; /* for each value: the paths differ in it */
+} common_conditions;
 
 void conditions_init(conditions *self, const ir_machine *machine, arena *memory);
 void conditions_free(conditions *self);
@@ -49,3 +60,12 @@ bool conditions_take(conditions *self, const ir_insn *branch, ir_edge_kind kind)
 
 /* Goes back to when changes had count items. */
 void conditions_undo(conditions *self, size_t count);
+
+/* into starts out zeroed, and may be used again. Facts past its room are forgotten. */
+void conditions_save(conditions *self, common_conditions *into);
+
+/* Starts a path anew. */
+void conditions_restore(conditions *self, const common_conditions *from);
+
+/* Forgets in into what does not hold on this path too. Tells whether there was any. */
+bool conditions_merge(conditions *self, common_conditions *into);

@@ -19,6 +19,7 @@ typedef struct {
     uint64_t *now;            /* one set for each mode */
     witness *witnesses;       /* NULL until there is a suspect */
     uint32_t *certain_copies; /* for each instruction, of those that calls have made of it */
+    uint64_t *watched;        /* the registers that are read where they may be undefined */
 } analysis;
 
 static uint64_t *set_of(const analysis *self, uint64_t *state, taint_mode mode)
@@ -29,6 +30,11 @@ static uint64_t *set_of(const analysis *self, uint64_t *state, taint_mode mode)
 static void look_for_sink(analysis *self, const ir_insn *insn)
 {
     checker *check = self->checker;
+    IR_EACH_OPERAND (operand, insn) {
+        if (operand->access & IR_READ &&
+            set_has_any(set_of(self, self->now, self->first_mode), operand->reg, operand->count))
+            set_put_range(self->watched, operand->reg, operand->count, true);
+    }
     const ir_operand *sink = taint_sink(
         check->machine, insn, set_of(self, self->now, self->first_mode), self->first_mode);
     if (!sink)
@@ -173,26 +179,21 @@ static void report_witnesses(analysis *self)
 }
 
 /* A suspect with no witness is cleared only by a search that could have found one. */
-static void report_unsettled(analysis *self, witness_coverage coverage)
+static void report_unsettled(analysis *self, const uint64_t *undefined)
 {
     checker *check = self->checker;
-    for (uint32_t i = 0; i < check->function->insn_count; i++) {
-        const witness *suspect = &self->witnesses[i];
-        bool is_unsettled = coverage == WITNESS_GAVE_UP ||
-                            (coverage == WITNESS_SKIPPED_REPEATS && suspect->certain);
-        if (!suspect->suspected || suspect->found || !is_unsettled)
-            continue;
-        const char *name = check_registers_text(check, suspect->sink->reg, suspect->sink->count);
-        check_draft *draft =
-            check_report(check, RULE_UNFOLLOWED, IFL_NOTE, &check->function->insns[i],
-                         suspect->sink, "used here",
-                         check_text(check,
-                                    "%s may be unwritten here, and there are too many paths to "
-                                    "tell whether one that leaves it so can be taken",
-                                    name));
-        draft->fix = check_text(check, "give %s a value at the start", name);
+    const ir_insn *insn = find_unacquitted(check, undefined, self->watched, self->witnesses);
+    if (!insn)
         return;
-    }
+    const ir_operand *sink = self->witnesses[insn - check->function->insns].sink;
+    const char *name = check_registers_text(check, sink->reg, sink->count);
+    check_draft *draft =
+        check_report(check, RULE_UNFOLLOWED, IFL_NOTE, insn, sink, "used here",
+                     check_text(check,
+                                "%s may be unwritten here, and there are too many paths to "
+                                "tell whether one that leaves it so can be taken",
+                                name));
+    draft->fix = check_text(check, "give %s a value at the start", name);
 }
 
 static void mark_certain(analysis *self)
@@ -216,20 +217,19 @@ void check_undefined(checker *check)
     size_t words = SET_WORDS(check->machine->register_count);
     uint64_t *undefined = ARENA_ARRAY(check->scratch, uint64_t, words);
     /* The second half of now is where join prepares what it passes on. */
-    analysis self = {check,
-                     words,
-                     entry->compiled && !check->pedantic ? TAINT_CERTAIN : TAINT_POSSIBLE,
-                     ARENA_ARRAY(check->scratch, uint64_t, 4 * words),
-                     NULL,
-                     NULL};
+    analysis self = {.checker = check,
+                     .words = words,
+                     .first_mode =
+                         entry->compiled && !check->pedantic ? TAINT_CERTAIN : TAINT_POSSIBLE,
+                     .now = ARENA_ARRAY(check->scratch, uint64_t, 4 * words),
+                     .watched = ARENA_ZEROED(check->scratch, uint64_t, words)};
     for (size_t i = 0; i < words; i++)
         self.now[i] = self.now[words + i] = undefined[i] = ~entry->defined[i];
     ir_solve(check->function, &problem, &self, check->scratch);
     if (!self.witnesses)
         return;
     mark_certain(&self);
-    witness_coverage coverage = find_witnesses(check, undefined, self.witnesses);
-    if (!entry->compiled)
-        report_unsettled(&self, coverage);
+    if (!find_witnesses(check, undefined, self.witnesses) && !entry->compiled)
+        report_unsettled(&self, undefined);
     report_witnesses(&self);
 }

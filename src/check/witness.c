@@ -48,7 +48,7 @@ typedef struct {
     size_t depth, room;
     block_visits *visits;
     uint32_t pass;
-    witness_coverage coverage;
+    bool has_skipped;
     uint64_t *seen; /* for each block, the undefined registers that it was entered with */
 } search;
 
@@ -107,7 +107,7 @@ static void enter(search *self, const uint64_t *undefined, const ir_block *from,
     } else if (!is_new && visits->last_pass != self->pass && visits->extra < MOST_VISITS) {
         visits->extra++;
     } else {
-        self->coverage = MAX(self->coverage, is_new ? WITNESS_GAVE_UP : WITNESS_SKIPPED_REPEATS);
+        self->has_skipped = true;
         return;
     }
     visits->last_pass = self->pass;
@@ -151,7 +151,7 @@ static void advance(search *self)
     enter(self, top->undefined, top->block, edge, skips ? last : top->branch);
 }
 
-witness_coverage find_witnesses(checker *check, const uint64_t *undefined, witness *witnesses)
+bool find_witnesses(checker *check, const uint64_t *undefined, witness *witnesses)
 {
     size_t words = SET_WORDS(check->machine->register_count), blocks = check->function->block_count;
     search self = {
@@ -167,5 +167,5 @@ witness_coverage find_witnesses(checker *check, const uint64_t *undefined, witne
     while (self.depth)
         advance(&self);
     conditions_free(&self.conditions);
-    return self.coverage;
+    return !self.has_skipped;
 }

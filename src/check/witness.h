@@ -13,13 +13,15 @@ typedef struct {
     const ir_insn *branch; /* the last branch that the path took before that */
 } witness;
 
-/* What a search left out. */
-typedef enum {
-    WITNESS_ALL_PATHS,
-    WITNESS_SKIPPED_REPEATS, /* paths that brought a block no unwritten register that others had not
-                              */
-    WITNESS_GAVE_UP,
-} witness_coverage;
+/*
+ * witnesses has one item for each instruction. undefined is the set on entry. Returns false if the
+ * search left some paths out.
+ */
+bool find_witnesses(checker *check, const uint64_t *undefined, witness *witnesses);
 
-/* witnesses has one item for each instruction. undefined is the set on entry. */
-witness_coverage find_witnesses(checker *check, const uint64_t *undefined, witness *witnesses);
+/*
+ * From acquittal.c. Gives the first suspect with no witness that some path may still reach with an
+ * undefined value, or NULL. watched has the registers that the code may read while undefined.
+ */
+const ir_insn *find_unacquitted(checker *check, const uint64_t *undefined, const uint64_t *watched,
+                                const witness *witnesses);

@@ -71,6 +71,7 @@ typedef enum {
     IR_GAP_CALL,
     IR_GAP_NESTED_CALL, /* recursive, or past the limit on copies of callees */
     IR_GAP_INDEX,
+    IR_GAP_MODE, /* a write that may change how later instructions act */
     IR_GAP_OUTSIDE,
     IR_GAP_RUNS_OFF,
 } ir_gap_kind;

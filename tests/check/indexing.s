@@ -165,3 +165,43 @@ s_waitcnt vmcnt(1)
 v_mov_b32 v8, v2
 v_mov_b32 v8, v3 ; expect: wait/early-read
 v_mov_b32 v8, v1 ; expect: wait/early-read
+
+;--- gfx700 gfx900 : a write of all of MODE from an unknown value is unchecked
+s_setreg_b32 hwreg(HW_REG_MODE, 0, 23), s0
+s_nop 1
+s_setreg_b32 hwreg(HW_REG_MODE), s0 ; expect: unchecked/unmodelled
+s_nop 1
+s_and_b32 s0, s0, 0xffffff
+s_setreg_b32 hwreg(HW_REG_MODE), s0
+
+;--- gfx1030 : MODE has neither bit
+s_setreg_b32 hwreg(HW_REG_MODE), s0
+
+;--- gfx900 : MODE is saved, changed in other bits and put back
+s_getreg_b32 s4, hwreg(HW_REG_MODE)
+s_andn2_b32 s5, s4, 0xf0
+s_or_b32 s5, s5, 3
+s_setreg_b32 hwreg(HW_REG_MODE), s5
+s_nop 1
+s_setreg_b32 hwreg(HW_REG_MODE), s4
+s_nop 1
+s_getreg_b32 s4, hwreg(HW_REG_MODE, 4, 28)
+s_setreg_b32 hwreg(HW_REG_MODE, 4, 28), s4
+
+;--- gfx900 : a saved MODE turns GPR indexing on again
+s_set_gpr_idx_on 1, gpr_idx(SRC0)
+s_getreg_b32 s4, hwreg(HW_REG_MODE)
+s_set_gpr_idx_off
+global_load_dword v2, v0, s[0:1]
+s_setreg_b32 hwreg(HW_REG_MODE), s4
+s_nop 1
+v_mov_b32 v8, v1 ; expect: wait/early-read
+
+;--- gfx900 : so does a bit that is set in it
+s_getreg_b32 s4, hwreg(HW_REG_MODE)
+s_or_b32 s4, s4, 1 << 27
+s_mov_b32 m0, 0x1001
+global_load_dword v2, v0, s[0:1]
+s_setreg_b32 hwreg(HW_REG_MODE), s4
+s_nop 1
+v_mov_b32 v8, v1 ; expect: wait/early-read

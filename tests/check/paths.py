@@ -27,10 +27,33 @@ TAIL = """    s_cmp_eq_u32 s4, 0
 .end_amdhsa_kernel
 """
 
+LOOP = """.Lagain{0}:
+s_add_u32 s7, s7, 1
+s_cmp_lt_u32 s7, s6
+s_cbranch_scc1 .Lagain{0}
+"""
+# s4 is cleared wherever the first way is taken, which is the one that the search tries first.
+CLEAR = "s_bitcmp1_b32 s6, {0}\ns_cbranch_scc1 .Lc{0}\ns_branch .Ld{0}\n"
+CLEAR += ".Lc{0}:\ns_mov_b32 s4, 0\n.Ld{0}:\n"
+
+
+def check(text):
+    words = ["inflight", "check", "--strict", "-"]
+    return subprocess.run(words, input=text, capture_output=True, text=True)
+
+
 for count in 0, 5, 30:
     for second_test, status in (4, 0), (5, 1):
         text = HEAD % second_test + "".join(map(DIAMOND.format, range(count))) + TAIL
-        words = ["inflight", "check", "--strict", "-"]
-        done = subprocess.run(words, input=text, capture_output=True, text=True)
+        done = check(text)
         assert done.returncode == status, (count, done.stdout, done.stderr)
         assert ("nothing has written" in done.stdout) == bool(status), (count, done.stdout)
+
+# Loops have more paths than any search tries, and the store is still seen to be guarded.
+done = check(HEAD % 4 + "".join(LOOP.format(n) + DIAMOND.format(n) for n in range(30)) + TAIL)
+assert done.returncode == 0, done.stdout
+
+# The unwritten value is stored only if s4 is never cleared, and the search need not come to that.
+done = check(HEAD % 5 + "".join(map(CLEAR.format, range(30))) + TAIL)
+assert done.returncode == 1, done.stdout
+assert "nothing has written" in done.stdout or "too many paths" in done.stdout, done.stdout
