@@ -242,13 +242,15 @@ static void check_elements(validation *self, const ptx_value *vector, const ptx_
                            uint32_t traits)
 {
     const ptx_value *first = NULL;
-    bool has_value = false;
+    bool has_value = false, has_number = false, has_axis = false;
     if (vector->written_parts != PTX_PART_VALUE)
         REFUSE(self, vector, "a vector takes no sign and no offset");
     for (const ptx_value *part = vector->parts; part < vector->parts + vector->count; part++) {
         bool is_register = part->kind == PTX_IS_REGISTER || part->kind == PTX_IS_SPECIAL;
         check_marks(self, part, traits & PTX_IS_RESULT);
         has_value |= part->kind != PTX_IS_SINK;
+        has_number |= part->kind == PTX_IS_NUMBER;
+        has_axis |= part->kind == PTX_IS_SPECIAL && part->written->selector;
         if (part->kind == PTX_IS_SYMBOL && !part->written->has_offset)
             note_undefined(self, part);
         else if (part->written->has_offset ||
@@ -274,6 +276,8 @@ static void check_elements(validation *self, const ptx_value *vector, const ptx_
     }
     if (!has_value)
         REFUSE(self, vector, "a vector needs a register");
+    if (has_number && has_axis)
+        REFUSE(self, vector, "a vector cannot have a number beside an element such as %%tid.x");
 }
 
 static void check_vector(validation *self, const ptx_value *value, const ptx_type *type,
@@ -404,6 +408,8 @@ static void check_operand(validation *self, const ptx_value *value, const ptx_op
         check_index(self, value->index);
     if (value->kind == PTX_IS_NUMBER && value->written->kind == PTX_INTEGER)
         check_range(self, value, form);
+    else if (value->kind == PTX_IS_NUMBER && traits & PTX_TRAIT_HINT)
+        REFUSE(self, value, "an integer is wanted here");
 
     if (traits & (PTX_TRAIT_ADDRESS | PTX_TRAIT_TENSOR)) {
         check_marks(self, value, 0);
@@ -552,10 +558,17 @@ static void check_combinations(validation *self)
     }
     if (opcode->spaces[0] == PTX_LOCAL && self->module->version < 91 && ptx_has(opcode, "volatile"))
         REFUSE(self, NULL, ".volatile with .local needs .version 9.1 or later");
-    bool is_packed_video = *opcode->base == 'v' && strpbrk(opcode->base, "24");
-    for (uint32_t i = 0; is_packed_video && i < self->insn->operand_count; i++)
-        if (self->insn->operands[i].kind == PTX_IS_NUMBER)
-            REFUSE(self, &self->insn->operands[i], "%s takes only registers", opcode->base);
+    bool is_video = *opcode->base == 'v' && !ptx_is(self->insn, "vote");
+    for (uint32_t i = 0; is_video && i < self->insn->operand_count; i++) {
+        const ptx_value *value = &self->insn->operands[i];
+        if (value->kind == PTX_IS_NUMBER && strpbrk(opcode->base, "24"))
+            REFUSE(self, value, "%s takes only registers", opcode->base);
+        /* The linker has used up the selector that names an element. */
+        if (value->kind == PTX_IS_REGISTER && value->written->selector &&
+            !(value->written_parts & PTX_PART_SELECTOR))
+            REFUSE(self, value, "%s takes no element of a vector; move it to a register first",
+                   opcode->base);
+    }
 }
 
 static void check_platform(validation *self, const ptx_form *form)
