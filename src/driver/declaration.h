@@ -3,6 +3,6 @@
 
 #include "driver/compiler.h"
 
-/* Gives a name such as "k(float*, int)" from the source that defines the kernel; or NULL. */
+/* Gives a name such as "k(float*, int)", or a mangled one with those parameters; or NULL. */
 const char *declaration_of(const job *owner, const kernel_source *source, const char *name,
                            arena *memory);

@@ -81,6 +81,13 @@ class Declared(Scratch):
         self.compile(["-x", "cl", "-target", "amdgcn-amd-amdhsa", "-mcpu=gfx90a"], "".join(kernels))
         self.judge(OPENCL)
 
+    def test_typedefs_in_extern_c(self):
+        text = """typedef double real;
+            namespace outer::inner { struct other { typedef int real; }; using real = float;
+            namespace { extern "C" { __global__ void k(const real *x) {} } } }"""
+        launch = "run", write("k.cu", text), "--block=1"
+        self.inflight(2, *launch, "--arg=f64[1]=0", says="declares it as float const*")
+
     def test_ptx_parameters(self):
         load = ".reg .f32 %f; ld.param.f32 %f, [p];"
         for declared, body, taken, refused in [
