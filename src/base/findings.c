@@ -107,6 +107,8 @@ void findings_count(findings *self, const ifl_summary *more)
     summary->approximations += more->approximations;
     summary->fused_sums += more->fused_sums;
     summary->tensor_copies += more->tensor_copies;
+    summary->untyped_statements += more->untyped_statements;
+    summary->other_targets += more->other_targets;
     summary->workgroups += more->workgroups;
     summary->executed += more->executed;
     g_mutex_unlock(&self->lock);

@@ -95,15 +95,13 @@ static unsigned wait_states_of(const amd_text_insn *insn)
                                    : LONGEST_HAZARD;
 }
 
-/* Hazards that most targets have count wherever the template may be for one of them. */
 static bool may_be_hazard(const amd_text_insn *first, const amd_text_insn *second,
                           unsigned distance, uint32_t isas)
 {
     uint64_t before = classes_of(first), after = classes_of(second);
     for (const close_pair *pair = pairs; pair < pairs + G_N_ELEMENTS(pairs); pair++)
-        if ((pair->isas == GCN ? isas & GCN : !(isas & ~pair->isas)) &&
-            distance < pair->wait_states && before & pair->first && !(before & pair->not_first) &&
-            after & pair->second && !(after & pair->not_second) &&
+        if (isas & pair->isas && distance < pair->wait_states && before & pair->first &&
+            !(before & pair->not_first) && after & pair->second && !(after & pair->not_second) &&
             are_linked(first, second, pair->link))
             return true;
     return false;

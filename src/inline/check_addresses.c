@@ -48,6 +48,9 @@ void asm_check_addresses(asm_checker *self, const asm_code *code)
             is_done[use->operand] = true;
             asm_origin origin = asm_origin_of(self->file, statement, operand);
             asm_draft *draft = judge(self, code, step, use, origin);
+            /* A pointer that is cast to an offset is right only if it is to shared memory. */
+            bool is_open = origin.value == ASM_SOME_POINTER && use->purpose == ASM_SHARED_ADDRESS;
+            self->met_unknown_type |= !draft && (is_open || origin.value == ASM_UNKNOWN_VALUE);
             if (!draft)
                 continue;
             asm_note_at(self, draft, asm_span_spot(code, use->span), "used as an address",

@@ -115,6 +115,17 @@ static asm_draft *report_width(asm_checker *self, const asm_code *code, const as
 /* Declarations are looked up only for statements of an ordinary size. */
 enum { MOST_LOOKUPS = 12 };
 
+/* Gives 0 where the source does not show them. Numbers and pointers are no cause for doubt. */
+static unsigned look_up_bits(asm_checker *self, const asm_statement *statement,
+                             const asm_operand *operand)
+{
+    unsigned bits = asm_operand_bits(self->file, statement, operand);
+    bool is_number = operand->expression_length == 1 && operand->expression->kind == CXX_NUMBER;
+    if (!bits && !is_number && !self->met_unknown_type)
+        self->met_unknown_type = !asm_origin_of(self->file, statement, operand).value;
+    return bits;
+}
+
 static bool check_width(asm_checker *self, const asm_code *code, const asm_step *step,
                         const asm_use *use)
 {
@@ -126,7 +137,9 @@ static bool check_width(asm_checker *self, const asm_code *code, const asm_step 
             return report_width(self, code, step, use, use->file == 'v' ? "an SGPR" : "a VGPR",
                                 use->file == 'v' ? "a VGPR" : "an SGPR");
         if (use->bits && code->uses.count <= 4 * MOST_LOOKUPS)
-            bits = asm_operand_bits(self->file, statement, operand);
+            bits = look_up_bits(self, statement, operand);
+        else
+            self->met_unknown_type |= use->bits != 0;
         bits = bits == 16 ? 32 : bits;
     }
     if (!bits || !use->bits || bits == use->bits || (bits > use->bits && use->may_be_wider))
@@ -143,15 +156,19 @@ static void check_widths(asm_checker *self, const asm_code *code)
         ASM_EACH_USE (use, code, step)
             if (check_width(self, code, step, use))
                 return;
-    if (code->dialect != ASM_PTX || statement->operands.count > MOST_LOOKUPS)
+    if (code->dialect != ASM_PTX)
         return;
+    if (statement->operands.count > MOST_LOOKUPS) {
+        self->met_unknown_type = true;
+        return;
+    }
     for (size_t i = 0; i < statement->operands.count; i++) {
         const asm_operand *operand = &statement->operands.items[i];
         /* A constraint that a macro gives may go with a type that #if chooses. */
         unsigned declared = operand->literal.expansion == statement->anchor.expansion
                                 ? ptx_register_bits(operand)
                                 : 0;
-        unsigned actual = declared ? asm_operand_bits(self->file, statement, operand) : 0;
+        unsigned actual = declared ? look_up_bits(self, statement, operand) : 0;
         if (!actual || actual == declared)
             continue;
         asm_draft *draft = asm_report(

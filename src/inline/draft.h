@@ -46,8 +46,9 @@ typedef struct {
     asm_code *codes; /* of its statements for GPUs, in order */
     size_t code_count;
     asm_drafts *drafts;
-    arena *memory;  /* for drafts, which outlive the statements */
-    arena *scratch; /* for one statement */
+    arena *memory;         /* for drafts, which outlive the statements */
+    arena *scratch;        /* for one statement */
+    bool met_unknown_type; /* in the statement being checked, where the type would decide */
 } asm_checker;
 
 asm_draft *asm_report(asm_checker *self, const asm_statement *statement, rule_id rule,

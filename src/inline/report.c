@@ -192,6 +192,7 @@ void asm_survey_report(asm_survey *self, const findings_order *orders, findings 
     for (size_t f = 0; f < self->tree->listed_count; f++) {
         const cxx_source *source = self->tree->sources.items[f];
         counts.statements += self->files[f].statements;
+        counts.untyped_statements += self->files[f].untyped_statements;
         for (size_t i = 0; i < self->files[f].drafts.count; i++) {
             asm_draft *draft = self->files[f].drafts.items[i];
             if (draft->is_ignored || !g_hash_table_add(seen, draft))

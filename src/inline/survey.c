@@ -84,8 +84,12 @@ static void check_file(asm_survey *survey, asm_file *file, workspace *space)
             result->statements += !code->statement->is_repeat;
         }
     }
-    for (size_t i = 0; i < checker.code_count; i++)
+    for (size_t i = 0; i < checker.code_count; i++) {
+        checker.met_unknown_type = false;
         check_code(&checker, &checker.codes[i]);
+        result->untyped_statements +=
+            checker.met_unknown_type && !checker.codes[i].statement->is_repeat;
+    }
     asm_check_carries(&checker);
     asm_check_scopes(&checker);
     if (survey->visit)

@@ -68,6 +68,8 @@ static json_t *summary_in_json(const ifl_summary *summary)
     set_number(object, "failed", summary->failed);
     set_number(object, "statements", summary->statements);
     set_number(object, "without_memory", summary->without_memory);
+    set_number(object, "untyped_statements", summary->untyped_statements);
+    set_number(object, "other_targets", summary->other_targets);
     set_number(object, "shared_accesses", summary->shared_accesses);
     set_number(object, "shared_resolved", summary->shared_resolved);
     set_number(object, "shared_resolved_early", summary->shared_resolved_early);

@@ -168,6 +168,11 @@ static void append_checked(GString *out, const ifl_summary *summary)
         append_count(out, "note: ", summary->without_memory, "volatile asm statement");
         g_string_append(out, " without a \"memory\" clobber; --pedantic lists and fixes them\n");
     }
+    append_assumption(out, "operand widths or address spaces are unchecked in ",
+                      summary->untyped_statements, "asm statement",
+                      ", where the source does not show the types");
+    append_assumption(out, "--target was not applied to ", summary->other_targets, "file",
+                      " that named another target, which was used instead");
     append_dry_runs(out, summary);
     append_count(out, "checked ", summary->files, "file");
     if (summary->instructions || summary->kernels) {
