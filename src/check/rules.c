@@ -179,8 +179,9 @@ static const ifl_rule rules[RULE_FIRST_RUN] = {
     [RULE_UNMODELLED] = {
         "unchecked/unmodelled", "An instruction has effects that the checks do not model.",
         "These are fork and join, subvector loops, dynamic VGPR allocation, block loads and stores,\n"
-        "waits whose count is in a register, and the quirks of single processors that the message\n"
-        "names. A run says so too where workgroups pass data to each other, since it has no caches.",
+        "waits whose count is in a register, writes of unknown values to all of MODE, and the quirks of\n"
+        "single processors that the message names. A run says so too where workgroups pass data to each\n"
+        "other, since it has no caches.",
         TARGET("gfx1010") I("s_waitcnt_vscnt s0, 0"),
         TARGET("gfx1010") I("s_waitcnt_vscnt null, 0")},
     [RULE_UNKNOWN_INDEX] = {
@@ -192,8 +193,9 @@ static const ifl_rule rules[RULE_FIRST_RUN] = {
         TARGET("gfx1030") I("global_load_dword v8, v0, s[0:1]") I("s_and_b32 m0, s2, 3") I("v_movrels_b32 v1, v4")},
     [RULE_UNCHECKED_KERNEL] = {
         "unchecked/kernel", "A kernel was seen, and was not analysed or not in full.",
-        "Its source was not compiled, the compiler made no code of it, it is bitcode, or it uses shared\n"
-        "memory and got no dry run. The message gives the cause and the way to have it analysed.",
+        "Its source was not compiled, the compiler made no code of it, it is LLVM IR, a template or a\n"
+        "string, or it uses shared memory and got no dry run. The message gives the cause and the way to\n"
+        "have it analysed.",
         "__global__ void fill(int *p) { *p = 0; }\n"
         "template <class T> __global__ void clear(T *p) { *p = 0; }\n",
         "template <class T> __global__ void clear(T *p) { *p = 0; }\n"

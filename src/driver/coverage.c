@@ -8,7 +8,7 @@ typedef struct {
 } sass_kernel;
 
 typedef struct {
-    bool is_analysed, is_admitted;
+    bool is_analysed, is_admitted, keeps_own_target;
     LIST(const char *) causes, other_targets;
     LIST(sass_kernel) sass;
 } file_coverage;
@@ -44,6 +44,13 @@ void coverage_note_unread(job *owner, findings_order order, const char *cause)
     g_mutex_lock(&self->lock);
     *LIST_ADD(&self->memory, self->by_file[order.file].causes) = arena_string(&self->memory, cause);
     g_mutex_unlock(&self->lock);
+}
+
+void coverage_note_own_target(job *owner, findings_order order)
+{
+    g_mutex_lock(&owner->coverage->lock);
+    owner->coverage->by_file[order.file].keeps_own_target |= !owner->options.target_is_default;
+    g_mutex_unlock(&owner->coverage->lock);
 }
 
 /* The entries of one fat binary, or of one dump, are one part of their file. */
@@ -108,19 +115,29 @@ static bool suits_amd(const char *own_name, const char *asked_name)
            features_agree(own.sramecc, asked.sramecc);
 }
 
-static bool admits(const job *owner, const input_file *file, const char *target,
-                   code_standing standing)
+static bool is_nvidia(const char *target)
+{
+    return g_str_has_prefix(target, "sm_") || g_str_has_prefix(target, "compute_");
+}
+
+static bool suits(const ifl_options *options, const char *target, code_standing standing)
+{
+    if (is_nvidia(target) != (job_nvidia_target(options) != NULL))
+        return false;
+    return is_nvidia(target) ? suits_nvidia(target, options->target, standing)
+                             : suits_amd(target, options->target);
+}
+
+/* Tells whether code that does not suit --target is read all the same. */
+static bool is_exempt(const job *owner, const input_file *file, const char *target,
+                      code_standing standing)
 {
     const ifl_options *options = &owner->options;
-    bool is_nvidia = g_str_has_prefix(target, "sm_") || g_str_has_prefix(target, "compute_");
     bool is_meant = file->named && !options->target_is_default;
     /* Among several files, a target of the other maker is for the others. */
-    if (is_nvidia != (job_nvidia_target(options) != NULL))
+    if (is_nvidia(target) != (job_nvidia_target(options) != NULL))
         return !is_meant || owner->coverage->files->count > 1;
-    if (standing != CODE_ONE_OF_SEVERAL && !is_meant)
-        return true;
-    return is_nvidia ? suits_nvidia(target, options->target, standing)
-                     : suits_amd(target, options->target);
+    return standing != CODE_ONE_OF_SEVERAL && !is_meant;
 }
 
 bool coverage_admits(job *owner, findings_order order, const char *target, code_standing standing)
@@ -128,7 +145,11 @@ bool coverage_admits(job *owner, findings_order order, const char *target, code_
     coverage *self = owner->coverage;
     if (!owner->options.target)
         return true;
-    bool is_admitted = admits(owner, &self->files->items[order.file], target, standing);
+    bool is_admitted = suits(&owner->options, target, standing);
+    if (!is_admitted && is_exempt(owner, &self->files->items[order.file], target, standing)) {
+        coverage_note_own_target(owner, order);
+        is_admitted = true;
+    }
     g_mutex_lock(&self->lock);
     file_coverage *file = &self->by_file[order.file];
     file->is_admitted |= is_admitted;
@@ -197,11 +218,12 @@ static void report_other_targets(job *owner, file_coverage *file, const input_fi
     g_autofree char *own = g_strjoinv(", ", (char **)file->other_targets.items);
     const char *message = arena_printf(
         memory, "no code object is for %s; the file's code is for %s", owner->options.target, own);
-    /* Whoever gives a folder and a target has asked to have the others passed over. */
     if (owner->options.target_is_default)
         *LIST_ADD(memory, file->causes) = arena_printf(memory, "%s; pass --target", message);
     else if (input->named)
         findings_add_failure(owner->found, order, input->input.path, message);
+    else if (owner->accounts_for_kernels && owner->has_code)
+        *LIST_ADD(memory, file->causes) = arena_printf(memory, "%s; leave --target out", message);
 }
 
 void coverage_conclude(job *owner)
@@ -214,6 +236,8 @@ void coverage_conclude(job *owner)
         if (file->other_targets.count && !file->is_admitted)
             report_other_targets(owner, file, input, order);
         report_sass(owner, file, input->input.path, order);
+        if (file->keeps_own_target)
+            findings_count(owner->found, &(ifl_summary){.other_targets = 1});
 
         size_t count = sort_without_repeats(file->causes.items, file->causes.count);
         for (size_t n = 0; n < count; n++)

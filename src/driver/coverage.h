@@ -17,6 +17,9 @@ void coverage_note_analysed(job *owner, findings_order order);
 /* Some could not be. The cause is a whole message, which also gives the remedy. */
 void coverage_note_unread(job *owner, findings_order order, const char *cause);
 
+/* The file was read for the target that it names, which is not that of the options. */
+void coverage_note_own_target(job *owner, findings_order order);
+
 /* A function of PTX, for a target such as "sm_90a", that has been handed to the checks. */
 void coverage_note_ptx(job *owner, findings_order order, const char *target, const char *name);
 

@@ -39,7 +39,7 @@ const char *job_nvidia_target(const ifl_options *options)
                : NULL;
 }
 
-static void note_unchecked(job *self, ifl_place place, findings_order order, const char *message)
+void job_note_unchecked_at(job *self, ifl_place place, findings_order order, const char *message)
 {
     findings_add(self->found, order,
                  &(ifl_finding){
@@ -49,7 +49,7 @@ static void note_unchecked(job *self, ifl_place place, findings_order order, con
 
 void job_note_unchecked(job *self, const char *path, findings_order order, const char *message)
 {
-    note_unchecked(self, (ifl_place){.file = path}, order, message);
+    job_note_unchecked_at(self, (ifl_place){.file = path}, order, message);
 }
 
 void job_note_kernels(job *self, ifl_place place, findings_order order, const char *const *names,
@@ -67,7 +67,7 @@ void job_note_kernels(job *self, ifl_place place, findings_order order, const ch
         }
     }
     g_autofree char *list = g_strjoinv(", ", (char **)shown);
-    note_unchecked(
+    job_note_unchecked_at(
         self, place, order,
         arena_printf(&memory, "%zu kernel%s (%s) %s", count, count == 1 ? "" : "s", list, rest));
     arena_free(&memory);

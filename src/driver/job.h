@@ -81,6 +81,7 @@ const char *job_nvidia_target(const ifl_options *options);
 
 /* For code that was seen and not analysed. The message gives the cause and the remedy. */
 void job_note_unchecked(job *self, const char *path, findings_order order, const char *message);
+void job_note_unchecked_at(job *self, ifl_place place, findings_order order, const char *message);
 
 /* Likewise, as "2 kernels (a, b) not analysed: " or "... with no dry run: " and so on, where rest
  * is what follows the bracket. The names may be mangled. */

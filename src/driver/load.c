@@ -9,6 +9,7 @@
 #include "driver/ptx/input.h"
 #include "driver/sass/input.h"
 #include "driver/tesla/input.h"
+#include "driver/unread.h"
 
 typedef struct {
     job *job;
@@ -144,6 +145,23 @@ static void load_nvidia_text(job *owner, const char *path, findings_order order,
         findings_count(owner->found, &(ifl_summary){.files = 1});
 }
 
+/* Returns whether the file has GPU code in a form that nothing reads. */
+static bool report_unread(job *owner, const input_file *file, findings_order order,
+                          file_format format, const char *bytes, size_t size)
+{
+    unread_form form = unread_form_by_name(file->input.path);
+    /* A named template may do as it stands, and its front end says so if not. */
+    bool is_read = format == FORMAT_CONTAINER || (form == UNREAD_TEMPLATE && file->named);
+    if (!form || is_read || !(file->named || owner->accounts_for_kernels || owner->rewrite))
+        return false;
+    const char *cause = unread_report(owner, file->input.path, order, form, bytes, size);
+    if (cause) {
+        findings_count(owner->found, &(ifl_summary){.files = 1});
+        coverage_fail_unanalysed(owner, file, order, cause);
+    }
+    return cause;
+}
+
 static void load_contents(const loader *self, size_t index, name_kind kind, GBytes *contents)
 {
     job *owner = self->job;
@@ -157,6 +175,8 @@ static void load_contents(const loader *self, size_t index, name_kind kind, GByt
     file_format format = format_of(owner, file, kind, bytes, size);
     if (owner->reads_only_binaries && format != FORMAT_CONTAINER)
         return;
+    if (report_unread(owner, file, order, format, bytes, size))
+        format = FORMAT_NONE;
     if (owner->rewrite && size && size <= MIB(LIMIT_SOURCE_MIB) &&
         (format == FORMAT_PTX || format == FORMAT_AMD_SOURCE)) {
         rewritten = owner->rewrite(owner, path, order.file, contents, format == FORMAT_PTX);

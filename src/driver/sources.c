@@ -14,6 +14,7 @@
 #include "driver/amdgpu/input.h"
 #include "driver/coverage.h"
 #include "driver/ptx/input.h"
+#include "driver/unread.h"
 
 #include <glib/gstdio.h>
 
@@ -27,7 +28,8 @@ struct source_state {
     atomic_bool *is_compiled; /* by kernel */
     source_state *includer;   /* the first listed file that has this one as a header of its own */
     bool includes_kernels, was_tried;
-    char *trouble; /* why it did not compile, or NULL */
+    char *trouble;         /* why it did not compile, or NULL */
+    const char *in_string; /* the cause given for kernels that its strings hold, or NULL */
     size_t kernels_made;
     arena memory;
 };
@@ -54,6 +56,15 @@ static void find_kernels(void *context, size_t index)
     state->kernels = cxx_find_kernels(self->survey->tree, state->source, &state->memory);
     if (state->kernels.count)
         state->is_compiled = ARENA_ZEROED(&state->memory, atomic_bool, state->kernels.count);
+}
+
+static void find_strings(void *context, size_t index)
+{
+    const kernel_check *self = context;
+    source_state *state = &self->states[index];
+    state->in_string = unread_report(self->job, state->source->path,
+                                     (findings_order){.file = state->order.file, .part = 3},
+                                     UNREAD_IN_CXX, state->source->text, state->source->size);
 }
 
 static bool lies_beside(const cxx_source *includer, const cxx_include *include)
@@ -334,6 +345,7 @@ static void report_listed(const kernel_check *self, source_state *state, const c
         if (state->kernels.count || strstr(text, "__device__") || strstr(text, "<<<"))
             cause = state->trouble;
     }
+    cause = cause ? cause : state->in_string;
     if (cause && !is_covered && !state->kernels_made && !self->job->leaves_cuda_alone &&
         !has_checked_asm(&self->survey->files[state->source->index]))
         coverage_fail_unanalysed(self->job, state->file, order, cause);
@@ -368,8 +380,6 @@ static void account_for_kernels(kernel_check *self)
 
 void sources_check_kernels(job *owner, const cxx_files *files, const asm_survey *survey)
 {
-    if (owner->options.no_dry_run)
-        return;
     size_t count = survey->tree->sources.count;
     g_autofree source_state *states = g_new0(source_state, count);
     g_autoptr(GHashTable) by_real_path = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
@@ -381,6 +391,9 @@ void sources_check_kernels(job *owner, const cxx_files *files, const asm_survey 
         states[i].order = files->orders[i];
         states[i].file = &files->inputs[files->orders[i].file];
     }
+    parallel_for(&owner->threads, files->count, find_strings, &self);
+    if (owner->options.no_dry_run)
+        return;
     for (size_t i = 0; i < files->count; i++)
         claim_headers(&self, &states[i]);
     parallel_for(&owner->threads, count, find_kernels, &self);

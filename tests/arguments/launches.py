@@ -58,6 +58,19 @@ class Launches(Scratch):
         for directives, options, refusal in PTX:
             self.launch(write("k.ptx", kernel(directives=directives)), options, refusal)
 
+    def test_check_refuses_what_no_gpu_takes(self):
+        write("k.ptx", kernel(body=".shared .b8 s[1024]; st.shared.u8 [s], 0;"))
+        write("k.s", AMD.replace(" MORE", ""))
+        for path, taken, refused, says in [
+            ("k.ptx", "--block=1,1,64", "--block=1,1,65", "64 threads along z"),
+            ("k.ptx", "--shared=231424", "--shared=231425", "that a block can have"),
+            ("k.ptx", "--cluster=16", "--cluster=17", "at most 16 blocks"),
+            ("k.s", "--shared=65536", "--shared=65537", "that a workgroup can have"),
+        ]:
+            self.inflight(0, "check", "--no-dry-run", path, taken)
+            self.inflight(2, "check", path, refused, says=says)
+        self.inflight(2, "explain", "k.ptx", "--block=1,1,65", says="64 threads along z")
+
     def test_ptx_parameters(self):
         for version, target, most in (
             ("8.0", "sm_90", 4352),

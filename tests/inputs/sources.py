@@ -63,6 +63,7 @@ class Uncompiled(InFolder):
             parts += chance.choices(lookalikes, k=6)
             chance.shuffle(parts)
             text = "".join(part.replace("@", f"k{i}") + "\n" for i, part in enumerate(parts))
+            counts += ["in a string"] * ('R"(' in text)
             self.write(f"{number:02}.cu", text.replace("\n", chance.choice(["\n", "\r\n"])))
         self.assert_unchecked(self.check(1, "."), *counts)
 

@@ -27,6 +27,9 @@ assert not inflight.check("ds_read_b32 v1, v0; v1 is never read", target="gfx900
 small = (examples / "neighbour.s").read_text().replace("fixed_size 256", "fixed_size 0")
 assert inflight.check(small, block=64, shared_bytes=256).ok
 assert inflight.check(small, block=64, shared_bytes=0).findings[0].severity == "error"
+store = "v_mov_b32 v1, 0\nds_write_b32 v1, v1\n"
+for size, fits in (None, True), (4, True), (0, False):
+    assert inflight.run(store, 1, 1, target="gfx900", shared_bytes=size).ok == fits, size
 
 
 def neighbours(_):

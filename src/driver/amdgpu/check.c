@@ -351,6 +351,20 @@ static cxx_launch_finder *find_launches(module_check *self)
     return finder;
 }
 
+/* --shared is for all the kernels of a module, so it is enough that one can be launched so. */
+static bool check_launch(const module_check *self, GError **error)
+{
+    const amd_routine *smallest = NULL;
+    for (guint i = 0; i < self->units->len; i++) {
+        const amd_routine *next = &((const unit *)self->units->pdata[i])->routine;
+        if (next->kind != IR_FUNCTION &&
+            (!smallest || next->descriptor.lds_bytes < smallest->descriptor.lds_bytes))
+            smallest = next;
+    }
+    uint32_t asked = self->job->options.shared_bytes;
+    return !asked || !smallest || amd_check_lds(smallest, asked, error);
+}
+
 void amd_check(job *owner, amd_input *loaded)
 {
     const amd_program *program = &loaded->program;
@@ -370,7 +384,8 @@ void amd_check(job *owner, amd_input *loaded)
     }
     image_mapping mapping = {0};
     g_autoptr(GError) error = NULL;
-    if (wants_dry_runs(&self) && image_map(&mapping, &loaded->image, &error))
+    if (check_launch(&self, &error) && wants_dry_runs(&self) &&
+        image_map(&mapping, &loaded->image, &error))
         self.mapping = &mapping;
     if (error)
         findings_add_failure(owner->found, loaded->order, loaded->path, error->message);

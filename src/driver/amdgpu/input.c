@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "driver/amdgpu/ignore.h"
+#include "driver/coverage.h"
 
 const amd_processor *amd_asked_processor(const job *owner)
 {
@@ -19,6 +20,9 @@ static void visit(job *self, amd_input *loaded)
 {
     if (loaded->image.code.size)
         self->has_code = true;
+    if (self->options.target && !loaded->kernel_source &&
+        amd_asked_processor(self) != loaded->program.mode.target.processor)
+        coverage_note_own_target(self, loaded->order);
     arena memory = {0};
     amd_builds builds = {0};
     if (loaded->source &&

@@ -76,3 +76,6 @@ const amd_routine *amd_choose_kernel(job *owner, const amd_program *program, GEr
 
 /* Tells whether it has dealt with the launch, if only by failing. */
 bool amd_run(job *owner, amd_input *loaded, const ifl_launch *asked);
+
+/* From run.c. Fails if no workgroup of the routine can have so much LDS beside its own. */
+bool amd_check_lds(const amd_routine *routine, uint32_t dynamic_bytes, GError **error);

@@ -60,6 +60,16 @@ static bool check_shape(const run_launch *launch, const amd_routine *routine, GE
     return true;
 }
 
+bool amd_check_lds(const amd_routine *routine, uint32_t dynamic_bytes, GError **error)
+{
+    uint32_t most = amd_most_shared_bytes(routine);
+    return (uint64_t)routine->descriptor.lds_bytes + dynamic_bytes <= most ||
+           fail(error,
+                "the kernel's %u bytes of LDS and the launch's %u are more than the %u that a "
+                "workgroup can have",
+                routine->descriptor.lds_bytes, dynamic_bytes, most);
+}
+
 static bool set_up(run_launch *launch, const amd_routine *routine, const ifl_launch *asked,
                    const image_mapping *image, GError **error)
 {
@@ -78,13 +88,8 @@ static bool set_up(run_launch *launch, const amd_routine *routine, const ifl_lau
         !launch_set_shape(launch, asked, routine->name,
                           routine->metadata ? routine->metadata->required_block : one_wave,
                           error) ||
-        !check_shape(launch, routine, error))
+        !check_shape(launch, routine, error) || !amd_check_lds(routine, shared, error))
         return false;
-    if ((uint64_t)routine->descriptor.lds_bytes + shared > amd_most_shared_bytes(routine))
-        return fail(error,
-                    "the kernel's %u bytes of LDS and the launch's %u are more than the %u that a "
-                    "workgroup can have",
-                    routine->descriptor.lds_bytes, shared, amd_most_shared_bytes(routine));
     amd_dispatch(launch, image, shared, &arguments, &packet);
     return true;
 }
@@ -117,6 +122,18 @@ static void report(job *owner, void *loaded, check_draft *drafts, size_t count)
     amd_report(owner, loaded, drafts, count);
 }
 
+/* Of those that a wave got to, the instructions whose last bits hardware may give otherwise. */
+static uint64_t count_approximations(const run_launch *launch)
+{
+    uint64_t count = 0;
+    for (guint i = 0; i < launch->program.insns->len; i++) {
+        const ir_insn *insn = &((const run_insn *)launch->program.insns->pdata[i])->effects;
+        count += insn->classes & C_TRANS || (insn->classes & (C_MFMA | C_WMMA) &&
+                                             !strstr(amd_rows[insn->opcode].mnemonic, "_i32_"));
+    }
+    return count;
+}
+
 static void run_routine(job *owner, amd_input *loaded, const amd_routine *routine,
                         const ifl_launch *asked, GError **error)
 {
@@ -130,6 +147,8 @@ static void run_routine(job *owner, amd_input *loaded, const amd_routine *routin
         if (routine->kind != IR_KERNEL)
             give_lds_to_fragment(&launch, asked, owner->options.has_shared_bytes);
         launch_execute(owner, &launch, asked, (code_view){loaded, locate, spell, report}, error);
+        findings_count(owner->found,
+                       &(ifl_summary){.approximations = count_approximations(&launch)});
     }
     run_launch_free(&launch);
     image_unmap(&image);

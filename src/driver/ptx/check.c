@@ -7,6 +7,7 @@
 #include "driver/launches.h"
 #include "driver/ptx/caveats.h"
 #include "driver/ptx/dry.h"
+#include "driver/ptx/limits.h"
 
 /* How many statements of callees the dry runs of a module may link, over and over, without --deep.
  */
@@ -21,7 +22,8 @@ struct unit {
     ptx_error error;
     ifl_summary summary;
     LIST(unit *) callees, callers;
-    bool has_dry_work; /* itself, or in a callee */
+    bool has_dry_work;     /* itself, or in a callee */
+    uint32_t shared_bytes; /* that it declares itself */
     const unit *seen_from;
     cxx_launches launches;
 };
@@ -57,6 +59,7 @@ static void examine_code(const module_check *self, const ptx_code *code, unit *s
         *LIST_ADD(&subject->results.memory, subject->callees) =
             g_hash_table_lookup(self->by_function, code->named.items[i]);
     subject->has_dry_work = ptx_has_dry_work(code);
+    subject->shared_bytes = code->shared_bytes;
     subject->summary.kernels = function->head->is_kernel;
     subject->summary.functions = !function->head->is_kernel;
     for (const ptx_statement *at = function->body; at < function->end; at++)
@@ -205,6 +208,20 @@ static ptx_error first_error(const module_check *self)
     return (ptx_error){0};
 }
 
+/* The options are for all the kernels of a module, so it is enough that one can be launched so. */
+static bool check_launch(const module_check *self)
+{
+    g_autoptr(GError) error = NULL;
+    const unit *smallest = NULL;
+    for (const unit *next = self->units; next < self->units + self->count; next++)
+        if (next->summary.kernels && (!smallest || next->shared_bytes < smallest->shared_bytes))
+            smallest = next;
+    if (smallest && !ptx_check_options(&self->job->options, smallest->shared_bytes, &error))
+        findings_add_failure(self->job->found, self->input->order, self->input->path,
+                             error->message);
+    return !error;
+}
+
 void ptx_check(job *owner, ptx_input *input)
 {
     size_t count = input->module.functions.count;
@@ -218,7 +235,7 @@ void ptx_check(job *owner, ptx_input *input)
         g_hash_table_insert(by_function, (void *)units[i].function, &units[i]);
     }
     examine_wanted(&self);
-    if (!first_error(&self).message && !owner->options.no_dry_run)
+    if (!first_error(&self).message && check_launch(&self) && !owner->options.no_dry_run)
         run_dry_runs(&self);
 
     check_results outside = {0};

@@ -33,13 +33,35 @@ static const ptx_statement *directive_of(const ptx_function *function, const cha
     return find_directive(function->head, function->body, name);
 }
 
+bool ptx_check_block(const uint32_t block[3], GError **error)
+{
+    return block[2] <= MOST_BLOCK_Z ||
+           fail(error, "a block has at most %d threads along z, not %u", MOST_BLOCK_Z, block[2]);
+}
+
+static bool check_shared(uint32_t static_bytes, uint32_t dynamic_bytes, GError **error)
+{
+    return (uint64_t)static_bytes + dynamic_bytes <= PTX_MOST_SHARED_BYTES ||
+           fail(error,
+                "the kernel's %u bytes of shared memory and the launch's %u are more than the "
+                "%d that a block can have",
+                static_bytes, dynamic_bytes, PTX_MOST_SHARED_BYTES);
+}
+
+bool ptx_check_options(const ifl_options *options, uint32_t static_bytes, GError **error)
+{
+    if (volume_of(options->cluster) > MOST_CLUSTER_BLOCKS)
+        return fail(error, "a cluster has at most %d blocks", MOST_CLUSTER_BLOCKS);
+    return ptx_check_block(options->block, error) &&
+           (!options->shared_bytes || check_shared(static_bytes, options->shared_bytes, error));
+}
+
 static bool check_block_and_grid(const run_launch *launch, const ptx_function *function,
                                  GError **error)
 {
     const uint32_t *required = function->required_block;
-    if (launch->block[2] > MOST_BLOCK_Z)
-        return fail(error, "a block has at most %d threads along z, not %u", MOST_BLOCK_Z,
-                    launch->block[2]);
+    if (!ptx_check_block(launch->block, error))
+        return false;
     for (size_t axis = 1; axis < 3; axis++)
         if (launch->grid[axis] > MOST_GRID_YZ)
             return fail(error, "a grid has at most %d blocks along %c, not %u", MOST_GRID_YZ,
@@ -96,13 +118,9 @@ bool ptx_check_launch(const run_launch *launch, const ptx_kernel *kernel,
     const ptx_code *code = kernel->code;
     const ptx_function *function = code->routines.items[0]->function;
     if (!check_block_and_grid(launch, function, error) ||
-        !check_cluster(launch, function, kernel->cluster, asked_cluster, error))
+        !check_cluster(launch, function, kernel->cluster, asked_cluster, error) ||
+        !check_shared(code->shared_bytes, dynamic_bytes, error))
         return false;
-    if ((uint64_t)code->shared_bytes + dynamic_bytes > PTX_MOST_SHARED_BYTES)
-        return fail(error,
-                    "the kernel's %u bytes of shared memory and the launch's %u are more than the "
-                    "%d that a block can have",
-                    code->shared_bytes, dynamic_bytes, PTX_MOST_SHARED_BYTES);
     if (parameter_bytes >
         (allows_large_parameters(code->module) ? MOST_PARAMETER_BYTES : MOST_OLD_PARAMETER_BYTES))
         return fail(error,

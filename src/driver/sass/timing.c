@@ -2,6 +2,7 @@
 #include "sass/timing.h"
 
 #include "driver/drafts.h"
+#include "driver/ptx/limits.h"
 #include "driver/sass/input.h"
 #include "driver/timing.h"
 
@@ -18,6 +19,12 @@ static bool lacks_waits(sass_input *input)
 void sass_explain(job *owner, sass_input *input)
 {
     timing_job *self = (timing_job *)owner;
+    g_autoptr(GError) error = NULL;
+    if (!ptx_check_block(owner->options.block, &error)) {
+        findings_add_failure(owner->found, input->order, input->path, error->message);
+        owner->is_over = true;
+        return;
+    }
     timing_code code = sass_timing_code(&input->machine, input->memory);
     for (timing_insn *insn = code.insns; insn < code.insns + code.count; insn++) {
         insn->line = input->listing ? insn->line : 0;

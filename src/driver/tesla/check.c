@@ -112,8 +112,11 @@ void tesla_check(job *owner, const tesla_input *input)
         ifl_summary summary = {.kernels = 1, .instructions = kernel->insns.count};
         for (size_t i = 0; i < kernel->insns.count; i++)
             check_insn(kernel, &kernel->insns.items[i], &results);
-        if (!owner->skips_dry_run && !owner->options.no_dry_run &&
-            !dry_check(&owner->options, kernel, &results, &summary, &error))
+        const ifl_options *options = &owner->options;
+        if (tesla_check_block(&kernel->facts, options->block, options->shared_bytes, &error) &&
+            !owner->skips_dry_run && !options->no_dry_run)
+            dry_check(options, kernel, &results, &summary, &error);
+        if (error)
             findings_add_failure(owner->found, input->order, input->path, error->message);
         tesla_report(owner, input, kernel, results.drafts.items, results.drafts.count);
         findings_count(owner->found, &summary);

@@ -33,3 +33,7 @@ void tesla_check(job *owner, const tesla_input *input);
 
 /* From run.c. Tells whether there was a kernel to choose. */
 bool tesla_run(job *owner, const tesla_input *input, const ifl_launch *asked);
+
+/* Also from run.c. Fails for a block that no Tesla GPU takes. Sizes that are not given are 0. */
+bool tesla_check_block(const cubin_function *kernel, const uint32_t block[3],
+                       uint32_t dynamic_bytes, GError **error);

@@ -31,22 +31,29 @@ static void report(job *owner, void *chosen, check_draft *drafts, size_t count)
     tesla_report(owner, self->input, self->kernel, drafts, count);
 }
 
-static bool check_launch(const run_launch *launch, const cubin_function *kernel,
-                         const ifl_launch *asked, GError **error)
+bool tesla_check_block(const cubin_function *kernel, const uint32_t block[3],
+                       uint32_t dynamic_bytes, GError **error)
 {
     /* The registers are those of sm_12 and sm_13, which also run code for the earlier two. */
     enum { DEEPEST_BLOCK = 64, MOST_REGISTERS = 16384 };
-    uint64_t threads = (uint64_t)launch->block[0] * launch->block[1] * launch->block[2];
-    if (asked->on_gpu)
-        return fail(error, "--device cuda runs PTX, and this is Tesla code");
-    if (threads > TESLA_MOST_THREADS || launch->block[2] > DEEPEST_BLOCK)
+    uint64_t threads = (uint64_t)block[0] * MAX(block[1], 1) * MAX(block[2], 1);
+    if (threads > TESLA_MOST_THREADS || block[2] > DEEPEST_BLOCK)
         return fail(error, "a Tesla block has at most %d threads, and %d along z",
                     TESLA_MOST_THREADS, DEEPEST_BLOCK);
     if (threads * kernel->registers > MOST_REGISTERS)
         return fail(error, "a Tesla block has at most %d registers, and each thread takes %u",
                     MOST_REGISTERS, kernel->registers);
-    if (asked->shared_bytes > TESLA_SHARED_BYTES - TESLA_HEADER_BYTES)
-        return fail(error, "a Tesla block has at most 16 KiB of shared memory");
+    return dynamic_bytes <= TESLA_SHARED_BYTES - TESLA_HEADER_BYTES ||
+           fail(error, "a Tesla block has at most 16 KiB of shared memory");
+}
+
+static bool check_launch(const run_launch *launch, const cubin_function *kernel,
+                         const ifl_launch *asked, GError **error)
+{
+    if (asked->on_gpu)
+        return fail(error, "--device cuda runs PTX, and this is Tesla code");
+    if (!tesla_check_block(kernel, launch->block, asked->shared_bytes, error))
+        return false;
     /* The first toolkits put a prefix before the mangled name. */
     const char *mangled = strstr(kernel->name, "_Z");
     if (!run_check_types(&(run_signature){.name = kernel->name, .symbol = mangled}, asked, error))

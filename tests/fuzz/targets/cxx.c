@@ -10,6 +10,9 @@ static void run(const uint8_t *bytes, size_t size)
     ifl_input input = {path, bytes, size};
     /* A fix starts and ends with a check. */
     fuzz_fix(&input, &fuzz_options);
+    /* Python is only searched for kernels in its strings. */
+    if (size % 3 == 2)
+        fuzz_check(&(ifl_input){"in.py", bytes, size}, &fuzz_options);
     if (size % 3 == 0)
         fuzz_explain(&input, NULL);
     /* The header also serves as what a compiler says of the kernels. */
