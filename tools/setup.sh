@@ -87,7 +87,7 @@ bench)
     install "clang-$llvm" "lld-$llvm" oclgrind
     ;;
 lint)
-    install clang-format-14 clang-tidy-14 python3-venv
+    install clang-format-14 clang-tidy-22 python3-venv
     ;;
 *)
     echo "usage: setup.sh build|test|fuzz|wide|bench|lint" >&2

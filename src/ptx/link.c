@@ -26,6 +26,7 @@ uint64_t ptx_link_function(ptx_linker *self, const ptx_function *function, bool 
     ptx_routine *routine = g_hash_table_lookup(self->routines, function);
     if (!function->body || (function->head->is_kernel && code->routines.count))
         return 0;
+    bool is_entry = !code->routines.count || routine == code->routines.items[0];
     if (!routine && self->is_alone && code->routines.count) {
         *LIST_ADD(&code->memory, code->named) = function;
         return ptx_address_of(code->module, function->head);
@@ -37,7 +38,7 @@ uint64_t ptx_link_function(ptx_linker *self, const ptx_function *function, bool 
     }
     if (is_called)
         *LIST_ADD(&code->memory, self->routine->callees) = routine;
-    routine->has_address_taken |= !is_called && routine != code->routines.items[0];
+    routine->has_address_taken |= !is_called && !is_entry;
     return ptx_address_of(code->module, function->head);
 }
 

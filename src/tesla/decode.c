@@ -176,7 +176,7 @@ static void moves(decoder *self, unsigned sub)
 static void loads(decoder *self, unsigned sub)
 {
     tesla_insn *insn = &self->insn;
-    tesla_type type = integer(modifier(self, 58, 15), false);
+    tesla_type type = integer((unsigned)modifier(self, 58, 15), false);
     insn->op = TESLA_MOVE;
     insn->result = destination(self, type);
     if (sub) {
