@@ -30,6 +30,12 @@ if(INFLIGHT_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
   add_compile_definitions(INFLIGHT_SANITIZE)
 endif()
+# UBSan's messages take 9 MB of data, which each of the tests' thousands of processes would relocate
+# and scan for leaks. It traps instead, and ASan prints the place. The fuzzers keep the messages.
+if(INFLIGHT_SANITIZE AND NOT INFLIGHT_FUZZ)
+  add_compile_options(-fsanitize-undefined-trap-on-error)
+  add_link_options(-no-pie)
+endif()
 
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 find_package(PkgConfig REQUIRED)

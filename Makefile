@@ -38,14 +38,15 @@ demo: all
 	build/inflight check examples/reduce.bad.s; test $$? = 1
 	build/inflight check examples/reduce.good.s
 
-test: all
+# The tools come first, since CMake looks for them.
+test:
 	@tools/setup.sh test
-	@cmake -B build --log-level=WARNING
+	@$(MAKE) --no-print-directory all
 	@cmake -G Ninja -B build/sanitize --log-level=WARNING -DINFLIGHT_SANITIZE=ON \
 		-DCMAKE_BUILD_TYPE=Develop $(CMAKE_OPTIONS)
 	@cmake --build build --target test_programs
 	@cmake --build build/sanitize --target inflight test_programs
-	ctest --test-dir build --output-on-failure --no-tests=error -j $$(nproc)
+	ctest --test-dir build --output-on-failure --no-tests=error -j $$(nproc) -LE once
 	ctest --test-dir build/sanitize --output-on-failure --no-tests=error -j $$(nproc) -LE slow
 
 # Needs what is too large to install for every test run. CUTLASS may name a checkout of it.

@@ -19,6 +19,7 @@ foreach(source ${units})
   cmake_path(GET source STEM name)
   add_test_program(${name} ${source})
   add_test(NAME unit/${name} COMMAND ${name} --seed R02S00000001000000020000000300000004)
+  set_tests_properties(unit/${name} PROPERTIES ENVIRONMENT ASAN_OPTIONS=handle_sigill=1)
 endforeach()
 
 if(INFLIGHT_FUZZ)
@@ -47,12 +48,29 @@ if(INFLIGHT_SANITIZE)
   # These install the build, and a build with the sanitizers installs nothing.
   list(FILTER lit_tests EXCLUDE REGEX "^(install|docs)/")
 endif()
+# tools/setup.sh makes this environment. lit starts three times as fast once its bytecode is kept.
+set(tools ${CMAKE_SOURCE_DIR}/build/tools)
 foreach(name ${lit_tests})
   add_test(NAME ${name}
-    COMMAND Python3::Interpreter -B ${lit} -v ${CMAKE_CURRENT_SOURCE_DIR}/${name}
+    COMMAND ${tools}/bin/python -X pycache_prefix=${tools}/bytecode ${lit} -v ${CMAKE_CURRENT_SOURCE_DIR}/${name}
             -Dbuild=${CMAKE_BINARY_DIR} -Dllvm=${llvm})
   set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "UNSUPPORTED: ")
 endforeach()
+
+# `make test` leaves these to the build with the sanitizers. They look for crashes, or spend their
+# time in compilers, so the optimised build would show nothing more.
+set_tests_properties(
+  command/damaged.test fuzz/replay.test inline/hostile.test ptx/damage.test timing/damage.test
+  arguments/declared.test dry/cuda.test fix/builds.test inline/model-clang.test
+  inline/model-nvcc.test inputs/compiled.test inputs/cuda.test inputs/flags.test inputs/names.test
+  inputs/nvidia.test ptx/cuda.test source/macros.test source/outside.test source/toolchain.test
+  timing/toolkit.test
+  PROPERTIES LABELS once)
+# The longest start first, so that no core idles at the end.
+set_tests_properties(
+  check/compiled.test command/damaged.test fix/agreement.test fix/stripped.test inline/hostile.test
+  ptx/damage.test ptx/h100.test run/algorithms.test run/random.test
+  PROPERTIES COST 100)
 
 if(llvm_version LESS 22)
   message(WARNING "LLVM ${llvm_version} is older than 22, so the tests that need 22 are skipped")

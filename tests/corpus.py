@@ -1,12 +1,13 @@
 """Compiles tests/kernels with clang for every generation.
 
-Usage: corpus.py CLANG OUTPUT_FOLDER
+Usage: corpus.py CLANG OUTPUT_FOLDER [VARIANT...]
 """
 
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+from compiler_cache import compile_once
 
 KERNELS = Path(__file__).resolve().parent / "kernels"
 WAVE64_ONLY = [
@@ -33,27 +34,19 @@ for target in ("gfx900", "gfx1201"):
 def compile_kernel(clang, folder, source, variant, level):
     output = folder / f"{source.stem}-{variant}{level}.s"
     standard = "CL1.2" if variant == "gfx600" else "CL2.0"  # gfx6 has no generic pointers
-    command = [
-        clang,
-        "-x",
-        "cl",
-        "-w",
-        f"-cl-std={standard}",
-        "-target",
-        "amdgcn-amd-amdhsa",
-        "-nogpulib",
-    ]
-    subprocess.run([*command, *VARIANTS[variant], level, "-S", source, "-o", output], check=True)
+    flags = ["-x", "cl", "-w", f"-cl-std={standard}", "-target", "amdgcn-amd-amdhsa", "-nogpulib"]
+    compile_once(clang, [*flags, *VARIANTS[variant], level, "-S"], source, output)
 
 
 def main():
     clang, folder = sys.argv[1], Path(sys.argv[2])
+    variants = VARIANTS if sys.argv[3:] in ([], ["all"]) else sys.argv[3:]
     folder.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(4) as pool:
         jobs = [
             pool.submit(compile_kernel, clang, folder, source, variant, level)
             for source in sorted(KERNELS.glob("*.cl"))
-            for variant in VARIANTS
+            for variant in variants
             for level in ("-O0", "-O2")
         ]
     for job in jobs:

@@ -50,7 +50,7 @@ def routines_with_findings(assembly):
 
 def build(clang, source, target, output):
     assembly = output.with_suffix(".s")
-    against_host.compile_for_gpu(clang, source, target, assembly, "-S")
+    against_host.compile_for_gpu(clang, source, target, assembly)
     lines = assembly.read_text().splitlines(keepends=True)
     assembly.write_text(disturbed(lines, random.Random(sys.argv[1] + target)))
     against_host.assemble(clang, assembly, target, output)

@@ -31,7 +31,7 @@ def strip_and_fix(path):
 
 def build(clang, source, target, output):
     assembly = output.with_suffix(".s")
-    against_host.compile_for_gpu(clang, source, target, assembly, "-S")
+    against_host.compile_for_gpu(clang, source, target, assembly)
     strip_and_fix(assembly)
     against_host.assemble(clang, assembly, target, output)
 

@@ -85,9 +85,9 @@ class Compiled(InFolder):
         right = ["f32[1]=3", "f64[1]=0", "f32=2", "u32=1"]
         for index, spec, shown in (
             (0, "f32[1]=3", "^6\n"),
-            (0, "f64[1]=3", r"declares it as float\*"),
+            (0, "f64[1]=3", r"declares it as float const\*"),
             (1, "f32[2]=0", r"declares it as double\*"),
-            (2, "i32=2", "declares it as f32"),
+            (2, "i32=2", "declares it as float,"),
         ):
             specs = [*right[:index], spec, *right[index + 1 :]]
             words = [f"--arg={one}" for one in specs]

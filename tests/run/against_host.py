@@ -19,6 +19,9 @@ from pathlib import Path
 import random_programs
 
 HERE = Path(__file__).resolve().parent
+sys.path.append(str(HERE.parent))
+from compiler_cache import compile_once  # noqa: E402
+
 GROUPS, WORDS = 4, 4096
 ALL = "600 700 803 900 906 908 90a 942 950 1010 1030 1100 1150 1201"
 ALL += " 1030-wave64 1100-wave64 1201-wave64"
@@ -44,20 +47,25 @@ def defines(target):
     return [*machine, f"-DGENERATION={generation}", f"-I{HERE}", "-w", "-ffp-contract=off"]
 
 
-def compile_for_gpu(clang, source, target, output, stage="-c"):
+def compile_for_gpu(clang, source, target, output):
     processor, *variants = target.split("-")
     flags = ["-x", "cl", "-cl-std=CL1.2" if processor == "gfx600" else "-cl-std=CL2.0", "-O2"]
     flags += ["-target", "amdgcn-amd-amdhsa", f"-mcpu={processor}", "-nogpulib"]
     flags += ["-cl-fp32-correctly-rounded-divide-sqrt", "-Xclang", "-fdenormal-fp-math-f32=ieee"]
     flags += ["-mllvm", "-amdgpu-atomic-optimizer-strategy=DPP"]
     flags += [{"wave64": "-mwavefrontsize64", "O0": "-O0"}[variant] for variant in variants]
-    subprocess.run([clang, *flags, *defines(target), stage, source, "-o", output], check=True)
+    compile_once(clang, [*flags, *defines(target), "-S"], source, output)
 
 
 def assemble(clang, assembly, target, output):
     flags = ["-target", "amdgcn-amd-amdhsa", f"-mcpu={target.split('-')[0]}"]
     flags += ["-mwavefrontsize64"] * ("wave64" in target)
     subprocess.run([clang, *flags, "-c", assembly, "-o", output], check=True)
+
+
+def build_object(clang, source, target, output):
+    compile_for_gpu(clang, source, target, output.with_suffix(".s"))
+    assemble(clang, output.with_suffix(".s"), target, output)
 
 
 def compile_for_host(clang, source, target, output):
@@ -94,7 +102,7 @@ def judge(folder, target, name, expected):
     return None
 
 
-def compare(arguments, build=compile_for_gpu):
+def compare(arguments, build=build_object):
     """Returns whether all is well."""
     clang, folder, source = arguments[0], Path(arguments[1]), arguments[2]
     every = [f"gfx{target}" for target in ALL.split()]
