@@ -295,7 +295,8 @@ static void resolve_formula(ptx_linker *self, const ptx_operand *written, ptx_va
                       "an operand is a name, a number, or a name plus a number");
         return;
     }
-    value->stride = (uint8_t)(array->type->bits / 8U * array->vector);
+    /* Even in an array of vectors, ptxas counts scalars. */
+    value->stride = (uint8_t)(array->type->bits / 8U);
     if (written->parts->kind == PTX_INTEGER) {
         value->value = written->parts->value * value->stride;
     } else {

@@ -496,10 +496,11 @@ static void check_argument(validation *self, const ptx_value *value, const ptx_v
     } else if (is_vector(value)) {
         check_vector(self, value, parameter->type, parameter->vector, traits);
     } else if (parameter->is_array || parameter->vector > 1) {
-        if (value->kind == PTX_IS_NUMBER)
-            note_undefined(self, value);
-        else if (value->bits != 8 * size)
+        /* Between a scalar and a vector, ptxas passes the first element and loses the rest. */
+        if (value->kind != PTX_IS_NUMBER && value->bits != 8 * size)
             REFUSE(self, value, "this does not have the parameter's %u bytes", size);
+        else if (value->kind == PTX_IS_NUMBER || parameter->vector > 1)
+            note_undefined(self, value);
     } else {
         check_scalar(self, value, parameter->type, traits);
     }

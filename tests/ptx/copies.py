@@ -62,6 +62,13 @@ def bulk():
         data,
         4,
     )
+    own = own.replace("%v, 512", "%v, 256").replace("%all, 15", "%all, 0xffff")
+    yield launch(
+        "bulk.multicast.16",
+        awaited(f"{own} @%first {load}.multicast::cluster [%far], [%x], 256, [%bar], %all;", 4096),
+        data,
+        16,
+    )
     other = "mov.u32 %v, %cluster_ctarank; xor.b32 %v, %v, 1; mapa.shared::cluster.u32 %far, %s, %v; mapa.shared::cluster.u32 %i, %bar, %v;"
     between = f"shared::cluster.shared::cta.{SIGNALLED}"
     yield launch(

@@ -15,7 +15,6 @@ from ptx_meanings import read_forms  # noqa: E402
 
 THREADS, TOGETHER = 1024, 100
 KINDS = ["b8", "b16", "b32", "b64", "f16", "bf16", "f32", "f64", "f16x2", "bf16x2", "b16x2"]
-NOT_RECORDED = r"cvt\.\w+\.(bf16\.[us]8|[us]8\.bf16)"  # operands.py has formulas for these
 LAST_PLACE = {"f16": 2**-10, "bf16": 2**-7, "f32": 2**-23, "f64": 2**-20}
 
 
@@ -106,13 +105,23 @@ def atomic(form):
         yield case(f"{words}.{space}", kind, form.operand_types[1:], text)
 
 
+def byte_conversion(form):
+    """Beside bf16, ptxas takes an 8-bit integer only in a register of that size."""
+    result, source = form.types
+    if source == "bf16":
+        text = f"{form.opcode} %byte, {{a}}; cvt.u16.u8 {{r}}, %byte;"
+    else:
+        text = f"cvt.u8.u16 %byte, {{a}}; {form.opcode} {{r}}, %byte;"
+    return case(form.opcode, result, [source], text, before="{ .reg .b8 %byte;", after="}")
+
+
 def table_forms():
     for form in read_forms(Table()):
         result, *sources = form.operand_types
         base = form.opcode.split(".")[0]
-        if re.fullmatch(NOT_RECORDED, form.opcode):
-            continue
-        if base == "atom":
+        if re.fullmatch(r"cvt\.\w+\.(bf16\.[us]8|[us]8\.bf16)", form.opcode):
+            yield byte_conversion(form)
+        elif base == "atom":
             yield from atomic(form)
         elif base == "lop3":
             for table in 0x1E, 0xCA, 0x96, 0x80:

@@ -1,6 +1,6 @@
 """The values of unusual operands, initial values and sm_1x arithmetic. Usage: operands.py [cuda]
 
-The formulas follow the PTX manual and the code that ptxas generates, and are not recorded on a GPU.
+With `cuda`, a GPU is held to the same formulas. An H200 agrees with all of them.
 """
 
 import struct
@@ -62,7 +62,8 @@ st.shared.u32 s[%t], %a; mad.lo.u32 %r, %t, 4, s+0; ld.shared.u32 %r, [%r] => a
 ld.global.u32 %r, rows[1] => 2
 ld.global.u32 %r, rows[5] => 6
 ld.global.u32 %r, rows[8] => 0
-ld.global.u32 %r, pairs[1] => 0x40003
+ld.global.u32 %r, pairs[2] => 0x40003
+ld.global.u16 %h, pairs[%i]; cvt.u32.u16 %r, %h => 1 + i
 ld.const.u64 %d, wide[%i] => [15, 2**63 - 1, 2, 1][i]
 ld.global.u32 %r, words[%i] => [single(1.5), 0x34, 1, -1][i]
 ld.global.u64 %d, doubles[0] => 0x3F800000
@@ -88,7 +89,6 @@ mov.pred %p, 2; selp.u32 %r, 3, 4, %p => 3
 mov.v2.u32 %v2, {%a, %i}; call (%r), gap, (%v2) => a - i
 call (%v2), both, (%a); mov.b64 %d, %v2 => 7 * 2**32 + a
 mov.v4.u16 %q, {1, 2, %h, 4}; call (%r), third, (%q) => a % 2**16
-call (%r), gap, (%w) => a - (w >> 32)
 call (%r), same, (1.5) => single(1.5)
 call (%r), same, (0f3fc00000) => single(1.5)
 call (%d), same64, (1.5) => double(1.5)
