@@ -133,8 +133,9 @@ typedef struct ifl_summary {
     uint64_t dry_runs, guessed_sizes, without_pointers;
     /* Shared accesses that it never reached, and that it judged only in a loop's first trips. */
     uint64_t shared_unreached, shared_resolved_early;
-    uint64_t shared_fragments; /* which use shared memory, and whose races were not looked for */
-    uint64_t sass_functions;   /* kernels included; their stall counts are not checked */
+    uint64_t global_judged_early; /* kernels in which that goes for some global accesses */
+    uint64_t shared_fragments;    /* which use shared memory, and whose races were not looked for */
+    uint64_t sass_functions;      /* kernels included; their stall counts are not checked */
     /* PTX kernels whose races between the lanes of one warp were looked for, but not all kinds. */
     uint64_t lanes_partly_checked;
     /* Instructions that a run reached, for which a GPU may give other last bits. */

@@ -6,6 +6,7 @@ enum {
     FEWEST_THREADS = 16,
     MOST_THREADS = 1024,
     MOST_ATTEMPTS = 32,
+    SMALLEST_SHAPE = 64, /* the threads in the first of usual_shapes */
     /* The steps of all trials at a stated size; at a guessed size, for each wave of at least four.
      */
     STEPS_AT_STATED_SIZE = 4000000,
@@ -145,13 +146,48 @@ static void try_part_of_wave(search *self)
     }
 }
 
+static bool has_fault(const check_results *results, size_t first)
+{
+    for (size_t i = first; i < results->drafts.count; i++)
+        if (results->drafts.items[i].severity != IFL_NOTE)
+            return true;
+    return false;
+}
+
+/*
+ * Many kernels make one flat number of a thread's ids. That shows when the smallest shapes use
+ * shared memory just as one row does. Larger ones then only repeat the rows, but that they may
+ * reach more.
+ */
+static bool repeats_a_row(const search *self, const uint32_t shape[3])
+{
+    const size_attempt *row = NULL;
+    size_t alike = 0;
+    for (const size_attempt *other = self->attempts; other < self->attempts + self->count;
+         other++) {
+        if (other->threads != SMALLEST_SHAPE || (other->block[2] > 1 && shape[2] == 1))
+            continue;
+        row = other->block[1] == 1 ? other : row;
+        if (!row || !other->fits || other->outcome.pattern != row->outcome.pattern ||
+            other->outcome.reached != row->outcome.reached)
+            return false;
+        alike++;
+    }
+    if (!alike || volume_of(shape) == SMALLEST_SHAPE ||
+        has_fault(self->results, self->attempts->first_draft))
+        return false;
+    bool is_square = shape[0] == shape[1] && shape[2] == 1;
+    return !is_square || row->outcome.reached == self->kernel->plan->flow->site_count;
+}
+
 /* In a wrong shape the rows of a tile overlap, so here stores that collide rule a size out. */
 static void try_shapes(search *self)
 {
     const dry_kernel *kernel = self->kernel;
     for (size_t i = 0; i < G_N_ELEMENTS(usual_shapes); i++) {
         const uint32_t *shape = usual_shapes[i];
-        if (volume_of(shape) > kernel->most_threads || (shape[2] > 1 && kernel->axes < 3))
+        if (volume_of(shape) > kernel->most_threads || (shape[2] > 1 && kernel->axes < 3) ||
+            repeats_a_row(self, shape))
             continue;
         const size_attempt *smaller = NULL;
         bool is_ruled_out = false;
@@ -233,6 +269,20 @@ static bool is_reached_at_other_size(const search *self, const size_attempt *att
     return false;
 }
 
+/* One wave has no races, so a loop that it leaves early hides none that larger groups have run. */
+static bool is_passed_by_larger_size(const search *self, const size_attempt *attempt,
+                                     const check_draft *draft)
+{
+    if (attempt->threads > self->lanes || !is_rule(draft, RULE_DRY_RUN_LIMIT))
+        return false;
+    for (const size_attempt *other = self->attempts; other < self->attempts + self->count; other++)
+        if (other->fits && other->threads > self->lanes && other->outcome.has_finished &&
+            attempt->outcome.has_finished && other->outcome.resolved >= attempt->outcome.resolved &&
+            other->outcome.reached >= attempt->outcome.reached && !has_like(self, other, draft))
+            return true;
+    return false;
+}
+
 /* With no size that fits, only what all sizes agree on stands. */
 static void choose_findings(search *self, size_t first, bool has_fitting)
 {
@@ -244,6 +294,7 @@ static void choose_findings(search *self, size_t first, bool has_fitting)
         for (size_t i = attempt->first_draft; attempt->fits && i < attempt->end_draft; i++) {
             check_draft draft = results->drafts.items[i];
             if (is_reached_at_other_size(self, attempt, &draft) ||
+                is_passed_by_larger_size(self, attempt, &draft) ||
                 !g_hash_table_add(seen, GSIZE_TO_POINTER(identity_of(&draft) + draft.severity)))
                 continue;
             /* AMD's descriptors often ask for ids that the kernel does not use. */
@@ -272,14 +323,6 @@ static void keep_best(run_dry_outcome *best, const run_dry_outcome *outcome)
         *best = *outcome;
 }
 
-static bool has_fault(const check_results *results, size_t first)
-{
-    for (size_t i = first; i < results->drafts.count; i++)
-        if (results->drafts.items[i].severity != IFL_NOTE)
-            return true;
-    return false;
-}
-
 static void note_no_size(const dry_kernel *self, check_results *results)
 {
     *LIST_ADD(&results->memory, results->drafts) = (check_draft){
@@ -300,6 +343,8 @@ static void search_sizes(const dry_kernel *kernel, check_results *results, run_d
         .kernel = kernel, .results = results, .lanes = kernel->launch->program.machine->lanes};
     size_t first = results->drafts.count;
     bool has_fitting = false, has_collision = false;
+    g_autoptr(GHashTable) futile_trials = g_hash_table_new(NULL, NULL);
+    kernel->plan->futile_trials = futile_trials;
     try_lines(&self);
     if (kernel->axes == 1)
         try_part_of_wave(&self);
@@ -307,6 +352,7 @@ static void search_sizes(const dry_kernel *kernel, check_results *results, run_d
      */
     if (kernel->axes > 1 && !self.attempts[self.count - 1].outcome.lacks_steps)
         try_shapes(&self);
+    kernel->plan->futile_trials = NULL;
     for (size_attempt *attempt = self.attempts; attempt < self.attempts + self.count; attempt++) {
         has_collision |= attempt->fits && attempt->outcome.stores_collide && kernel->axes > 1;
         attempt->fits &= !attempt->outcome.stores_collide || kernel->axes == 1;
@@ -383,5 +429,6 @@ uint32_t sizes_check(const dry_kernel *self, check_results *results, ifl_summary
     summary->shared_resolved += best.resolved;
     summary->shared_unreached += self->plan->flow->site_count - best.reached;
     summary->shared_resolved_early += best.resolved_early;
+    summary->global_judged_early += best.leaves_global_trips;
     return best.reach;
 }

@@ -73,6 +73,7 @@ static json_t *summary_in_json(const ifl_summary *summary)
     set_number(object, "shared_accesses", summary->shared_accesses);
     set_number(object, "shared_resolved", summary->shared_resolved);
     set_number(object, "shared_resolved_early", summary->shared_resolved_early);
+    set_number(object, "global_judged_early", summary->global_judged_early);
     set_number(object, "shared_unreached", summary->shared_unreached);
     set_number(object, "dry_runs", summary->dry_runs);
     set_number(object, "guessed_sizes", summary->guessed_sizes);

@@ -150,6 +150,8 @@ static void append_dry_runs(GString *out, const ifl_summary *summary)
     }
     append_assumption(out, "it guessed the workgroup size of ", summary->guessed_sizes, "kernel",
                       "; --block gives it");
+    append_assumption(out, "it judged global memory only in the first trips of a loop in ",
+                      summary->global_judged_early, "kernel", "");
     append_assumption(out, "it skipped the global memory of ", summary->without_pointers, "kernel",
                       " with no metadata");
     append_assumption(out, "LDS addresses and races were not checked in ",

@@ -38,7 +38,8 @@ typedef struct {
      * many bytes, or by waves that repeat one another.
      */
     uint32_t most_reach;
-    bool obstacles_are_reported; /* the instructions that the emulator lacks, by the caller */
+    /* Kept from one size to the next, or NULL: the trials that showed nothing new, to leave out. */
+    GHashTable *futile_trials;
 } run_dry_plan;
 
 /* The bytes of shared memory that one instruction has accessed at known addresses. */
@@ -50,6 +51,7 @@ typedef struct {
 typedef struct {
     /* Of the flow's sites. The last counts those that were judged only early in a guessed loop. */
     uint32_t reached, resolved, resolved_early;
+    bool leaves_global_trips;           /* unjudged, in a guessed loop */
     const run_flow_node *first_untried; /* where it says that it ran out of trials, or NULL */
     /* The rest tells whether the kernel is written for a group of this size. */
     bool has_finished; /* in some trial */
@@ -60,6 +62,7 @@ typedef struct {
     bool waves_repeat;         /* some wave stores nowhere but where other waves do */
     uint32_t reach;            /* the end of the furthest access that no guessed loop has led to */
     uint32_t threads_awaited;  /* the highest count that a barrier or an mbarrier was given */
+    uint64_t pattern;          /* a hash of the shared addresses that each wave uses */
     const run_extent *extents; /* in the launch's memory; an index keeps its meaning */
     size_t extent_count;
 } run_dry_outcome;
@@ -75,11 +78,15 @@ bool run_guesses_go_on(run_guesses *self, run_group *group, bool is_polling);
 /* The group cannot go on, or this wave has trapped. */
 void run_guesses_see_halt(run_wave *wave, const run_insn *insn, bool is_trap);
 
+/* The emulator lacks this instruction, and the static checks have said so. */
+void run_guesses_see_obstacle(run_wave *wave, const run_insn *insn);
+
 /* The position of the one group along each axis. */
 const uint32_t *run_guessed_group(const run_guesses *self);
 
 bool run_argument_is_guessed(const run_launch *launch, uint32_t offset);
 void run_guesses_see_comparison(run_wave *wave, const run_step *step);
+void run_guesses_see_arithmetic(run_wave *wave, const run_step *step);
 void run_guesses_see_thread_count(run_wave *wave, uint32_t threads);
 void run_guesses_see_collision(run_wave *wave);
 

@@ -232,6 +232,12 @@ const run_step *run_end_step(run_wave *wave, const run_step *step)
     return NULL;
 }
 
+const run_step *run_obstacle_step(run_wave *wave, const run_step *step)
+{
+    run_guesses_see_obstacle(wave, step->insn);
+    return run_refusal_step(wave, step);
+}
+
 const run_step *run_refusal_step(run_wave *wave, const run_step *step)
 {
     bool has_place = step->insn->effects.size || !wave->jumped_from;

@@ -12,6 +12,9 @@ run_function run_jump_step, run_indirect_step, run_branch_step, run_end_step;
 /* detail is the message. */
 run_function run_refusal_step;
 
+/* The same, for an instruction that the static checks report as unchecked. */
+run_function run_obstacle_step;
+
 static inline const run_step *run_first_step(run_wave *wave, run_target *target)
 {
     const run_step *first = atomic_load_explicit(&target->first, memory_order_acquire);

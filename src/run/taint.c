@@ -126,22 +126,27 @@ static run_taint taint_of_selection(const run_wave *wave, const run_step *step, 
                         run_taint_within(taint_of_word(wave, step->sources[2], word), ~first)));
 }
 
+static bool is_minimum(const run_step *step)
+{
+    return step->number == LANE_min_i32 || step->number == LANE_min_u32;
+}
+
 static bool is_clamp(const run_step *step)
 {
-    return step->number == LANE_min_i32 || step->number == LANE_max_i32 ||
-           step->number == LANE_min_u32 || step->number == LANE_max_u32;
+    return is_minimum(step) || step->number == LANE_max_i32 || step->number == LANE_max_u32;
 }
 
 /* The lanes in which a minimum or a maximum takes a source that is no guess. */
-static uint64_t lanes_within_bound(const run_wave *wave, const run_step *step)
+static uint64_t lanes_within_bound(const run_wave *wave, const run_step *step, bool uniform)
 {
-    bool is_signed = step->number == LANE_min_i32 || step->number == LANE_max_i32,
-         is_minimum = step->number == LANE_min_i32 || step->number == LANE_min_u32;
+    bool is_signed = step->number == LANE_min_i32 || step->number == LANE_max_i32;
     uint32_t bias = is_signed ? (uint32_t)BIT(31) : 0;
     const uint32_t *a = run_locate(wave, step->sources[0]), *b = run_locate(wave, step->sources[1]);
     uint64_t takes_first = 0;
-    for (unsigned lane = 0; lane < wave->lanes; lane++)
-        takes_first |= (uint64_t)(((a[lane] ^ bias) < (b[lane] ^ bias)) == is_minimum) << lane;
+    for (unsigned lane = 0; lane < (uniform ? 1 : wave->lanes); lane++)
+        takes_first |= (uint64_t)(((a[lane] ^ bias) < (b[lane] ^ bias)) == is_minimum(step))
+                       << lane;
+    takes_first = uniform ? all_if(takes_first) : takes_first;
     return (takes_first & ~taint_of_word(wave, step->sources[0], 0).guessed) |
            (~takes_first & ~taint_of_word(wave, step->sources[1], 0).guessed);
 }
@@ -190,9 +195,12 @@ static run_taint taint_of_result(const run_wave *wave, const run_step *step, uns
             : run_taint_union(
                   taint_of_all(wave, sources[0]),
                   run_taint_union(taint_of_all(wave, sources[1]), taint_of_all(wave, sources[2])));
-    if (all.guessed && !uniform && is_clamp(step) && wave->launch->guesses &&
-        run_guesses_trust_choice(wave->launch->guesses, all))
-        all.guessed &= ~lanes_within_bound(wave, step);
+    if (all.guessed && is_clamp(step) && wave->launch->guesses) {
+        /* The last group of a grid may be cut short. The dry run's is a whole one. */
+        bool gives_group_size = is_minimum(step) && all.inputs == RUN_GRID_SIZE;
+        if (gives_group_size || (!uniform && run_guesses_trust_choice(wave->launch->guesses, all)))
+            all.guessed &= ~lanes_within_bound(wave, step, uniform);
+    }
     return uniform ? run_taint_everywhere(all) : run_taint_mixed(all);
 }
 
@@ -206,10 +214,48 @@ static void set_result(run_wave *wave, const run_step *step, const run_taint tai
                       uniform || lanes == wave->all_lanes ? UINT64_MAX : lanes);
 }
 
+/*
+ * The quick way for most steps of a dry run: one word of result, for a whole wave, from sources
+ * that are at most guessed. Gives false, with nothing changed, where some source is undefined.
+ */
+static bool pass_guesses_on(run_wave *wave, const run_step *step, bool uniform, bool spreads)
+{
+    uint64_t undefined = 0, guessed = 0, inputs = 0;
+    for (const run_operand *source = step->sources; source < step->sources + 3; source++) {
+        for (uint32_t word = 0; source->span && word <= (spreads && is_pair(*source)); word++) {
+            const run_taint *taint = &wave->taints[source->reg + word];
+            if (!(wave->busy[source->reg + word] & RUN_TAINTED))
+                continue;
+            undefined |= taint->undefined[0] | taint->undefined[1];
+            guessed |= taint->guessed;
+            inputs |= taint->inputs;
+        }
+    }
+    if (undefined)
+        return false;
+    guessed = uniform && spreads ? all_if(guessed) : guessed;
+    guessed &= uniform ? UINT32_MAX : wave->all_lanes;
+    if (guessed && lane_signatures[step->number].dependence == LANE_COMPARES)
+        run_guesses_see_comparison(wave, step);
+    uint32_t reg = step->result.reg;
+    wave->taints[reg] = (run_taint){.guessed = guessed, .inputs = guessed ? inputs : 0};
+    wave->busy[reg] = (wave->busy[reg] & RUN_IN_FLIGHT) | (guessed ? RUN_TAINTED : 0);
+    return true;
+}
+
 void run_taint_lane_step(run_wave *wave, const run_step *step, uint64_t lanes)
 {
-    run_taint taints[2] = {taint_of_result(wave, step, 0)};
     unsigned dependence = lane_signatures[step->number].dependence;
+    bool uniform = run_is_uniform(wave->program, step->result.reg);
+    bool spreads = dependence == LANE_MIXES || dependence == LANE_COMPARES;
+    if ((spreads || dependence == LANE_MULTIPLIES) && wave->launch->guesses &&
+        (is_pair(step->sources[0]) || is_pair(step->sources[1])))
+        run_guesses_see_arithmetic(wave, step);
+    if ((spreads || dependence == LANE_COPIES) && (uniform || lanes == wave->all_lanes) &&
+        !is_pair(step->result) && !is_clamp(step) && pass_guesses_on(wave, step, uniform, spreads))
+        return;
+
+    run_taint taints[2] = {taint_of_result(wave, step, 0)};
     if (is_pair(step->result))
         taints[1] = dependence == LANE_MIXES ? taints[0] : taint_of_result(wave, step, 1);
     if (taints[0].guessed && (dependence == LANE_COMPARES || dependence == LANE_TESTS))

@@ -84,6 +84,9 @@ enum { RUN_UNWRITTEN = 63, RUN_BYTE_ORIGIN = 63, RUN_BYTE_GUESSED = 64, RUN_BYTE
 /* The input that stands for the trips of a loop that a dry run skips. */
 #define RUN_SKIPPED_TRIPS BIT(62)
 
+/* The input that stands for the size of the grid, as a dispatch packet gives it. */
+#define RUN_GRID_SIZE BIT(61)
+
 /* The four bytes for one lane of a word. */
 static inline uint32_t run_taint_to_bytes(run_taint taint, unsigned lane)
 {

@@ -1,6 +1,6 @@
 """Makes a Catalyst binary with two kernels whose code only ends.
 
-Usage: catalyst.py OUT 32|64 ENCODINGS
+Usage: catalyst.py OUT 32|64 ENCODINGS [LINE_OF_METADATA...]
 """
 
 import struct
@@ -12,7 +12,7 @@ METADATA = """;ARGSTART:__OpenCL_{0}_kernel
 ;memory:hwlocal:0
 ;pointer:out:u32:1:1:0:uav:11:4:RW:0:0
 ;value:added:u32:1:1:16
-;ARGEND:__OpenCL_{0}_kernel
+{1};ARGEND:__OpenCL_{0}_kernel
 """
 # s[2:3] points to the UAV table, s[4:7] and s[8:11] are constant buffers, and s12 is the group.
 SETTINGS = dict(enumerate([3, 23, 0, 2, 2, 2, 0, 4, 4, 2, 1, 8, 4], 0x80001000))
@@ -56,8 +56,9 @@ def inner(count):
 
 def outer(bits, encodings):
     contents, strings, symbols = {4: b"", 5: b""}, b"\0", bytes(24 if bits == 64 else 16)
+    added = "".join(f";{line}\n" for line in sys.argv[4:])
     for name in "first", "second":
-        parts = {"metadata": METADATA.format(name).encode(), "kernel": inner(encodings)}
+        parts = {"metadata": METADATA.format(name, added).encode(), "kernel": inner(encodings)}
         for section, (kind, part) in enumerate(parts.items(), 4):
             place = len(contents[section]), len(part)
             wide = struct.pack("<IHHQQ", len(strings), 1, section, *place)

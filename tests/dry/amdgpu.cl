@@ -87,3 +87,14 @@ kernel void one_wave(global int *o)
     s[LOCAL_ID % 32] = o[LOCAL_ID];
     o[LOCAL_ID] = s[31 - LOCAL_ID % 32];
 }
+
+/* The last group of a grid may be cut short, so OpenCL works its size out from the grid's. */
+kernel void local_size_bad(global int *o)
+{
+    local int s[256];
+    constant unsigned short *packet = (constant unsigned short *)__builtin_amdgcn_dispatch_ptr();
+    unsigned whole = packet[2], left = ((constant unsigned *)packet)[3] - GROUP_ID * whole;
+    unsigned size = left < whole ? left : whole;
+    s[LOCAL_ID] = o[LOCAL_ID];
+    o[LOCAL_ID] = s[size - 1 - LOCAL_ID];
+}

@@ -139,3 +139,54 @@ KERNEL short_by_contract(const float *in, float *out, int n, int m)
         __syncthreads();
     }
 }
+
+// Only the remainder lacks a barrier, and that shows when it makes two trips with all threads.
+KERNEL remainder_bad(const float *in, float *out, int rows, int columns)
+{
+    __shared__ float s[64];
+    float sum = 0;
+#pragma unroll 1
+    for (int i = rows & ~3; i < rows; i++) {
+        if (T < columns) s[T] = in[i * 64 + T]; // expect: barrier
+        __syncthreads();
+        if (T < columns) sum += s[63 - T];
+    }
+    out[T] = sum;
+}
+
+// A count of 64 bits is small, or has a given value, only if its high word is 0.
+KERNEL wide_count_bad(float *out, size_t count)
+{
+    __shared__ float s[64];
+    s[T] = out[T];
+    if (count != 5)
+        __syncthreads();
+    out[T] = s[63 - T]; // expect: barrier
+}
+
+KERNEL optional_barrier_bad(float *out, int is_shared)
+{
+    __shared__ float s[64];
+    s[T] = out[T];
+    if (is_shared)
+        __syncthreads();
+    out[T] = s[63 - T]; // expect: barrier
+}
+
+KERNEL barrier_by_data_bad(float *out, const int *flags)
+{
+    __shared__ float s[64];
+    s[T] = out[T];
+    if (flags[blockIdx.x])
+        __syncthreads();
+    out[T] = s[63 - T]; // expect: barrier
+}
+
+KERNEL long_copy(const float *in, float *out, int n)
+{
+    __shared__ float s[64];
+    s[T] = in[T];
+    __syncthreads();
+    for (int i = T; i < n; i += 64)
+        out[i] = s[63 - T];
+}

@@ -210,3 +210,22 @@ KERNEL counted_barrier(int *o)
     asm volatile("bar.sync 1, 64;" ::: "memory");
     o[1024 + T] = s[63 - T % 64];
 }
+
+// At the small sizes the trial with mode 3 reaches no access, but it is the one that matters later.
+KERNEL upper_warps_bad(int *o, int mode)
+{
+    __shared__ int s[256];
+    s[T] = o[T];
+    if (mode == 3 && T >= 128)
+        o[T] = s[T - 128]; // expect: barrier
+}
+
+// The smallest shapes behave as one row does, and only a taller one reaches the race.
+KERNEL flat_id_bad(int *o)
+{
+    __shared__ int s[256];
+    int id = threadIdx.y * blockDim.x + T;
+    s[id] = o[id];
+    if (threadIdx.y >= 8)
+        o[id] = s[id - 128]; // expect: barrier
+}

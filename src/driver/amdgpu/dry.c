@@ -6,6 +6,8 @@
 #include "run/schedule.h"
 #include "run/taint.h"
 
+enum { MOST_PARTED = 16 }; /* `local` arguments */
+
 typedef struct {
     const dry_subject *subject;
     amd_kernel machine;
@@ -116,31 +118,47 @@ static void describe_flow(const dry_subject *subject, run_flow *flow)
     run_flow_find_loops(flow);
 }
 
+static bool is_shared_argument(const dry_job *self, const ifl_argument *argument)
+{
+    return !g_strcmp0(argument->kind, "dynamic_shared_pointer") &&
+           range_fits(argument->offset, 4, self->plan.arguments.size);
+}
+
+static uint32_t count_shared_arguments(const dry_job *self)
+{
+    uint32_t count = 0;
+    for (size_t i = 0; self->signature.arguments && i < self->signature.count; i++)
+        count += is_shared_argument(self, &self->signature.arguments[i]);
+    return count;
+}
+
 /*
  * Nothing says how large each of OpenCL's `local` arguments is, so each gets as much as the whole
- * LDS. That needs code which sets no limit in m0.
+ * LDS. In code that may set a limit in m0, they get equal shares of it.
  */
 static void part_shared_arguments(dry_job *self, uint32_t most)
 {
-    enum { MOST_PARTED = 16 };
+    enum { SHARE_ALIGNMENT = 256 };
     const amd_routine *routine = self->subject->routine;
     const ifl_argument *arguments = self->signature.arguments;
     run_inputs *placed = &self->plan.arguments;
-    uint32_t count = 0;
-    if (routine->catalyst ||
-        (routine->mode.target.processor->isa < ISA_900 && !routine->metadata->from_compiler))
-        return;
-    for (size_t i = 0; i < self->signature.count && count < MOST_PARTED; i++) {
-        uint64_t offset = arguments[i].offset;
-        if (g_strcmp0(arguments[i].kind, "dynamic_shared_pointer") ||
-            !range_fits(offset, 4, placed->size))
-            continue;
-        if (count)
-            run_inputs_put(placed, offset, (uint64_t)count * most, 4, false);
-        placed->is_guessed[offset / 4] = false;
-        count++;
+    uint32_t count = MIN(count_shared_arguments(self), MOST_PARTED), first = 0, share = most;
+    bool is_limited = routine->catalyst || (routine->mode.target.processor->isa < ISA_900 &&
+                                            !routine->metadata->from_compiler);
+    if (is_limited) {
+        first = (MIN(routine->descriptor.lds_bytes, most) + SHARE_ALIGNMENT - 1) & -SHARE_ALIGNMENT;
+        share = (most - first) / MAX(count, 1) / SHARE_ALIGNMENT * SHARE_ALIGNMENT;
+    } else {
+        self->launch.shared_declared = self->launch.shared_allocated = MAX(count, 1) * most;
     }
-    self->launch.shared_declared = self->launch.shared_allocated = MAX(count, 1) * most;
+    for (uint32_t i = 0, number = 0; share && i < self->signature.count && number < count; i++) {
+        if (!is_shared_argument(self, &arguments[i]))
+            continue;
+        if (number)
+            run_inputs_put(placed, arguments[i].offset, first + (uint64_t)number * share, 4, false);
+        placed->is_guessed[arguments[i].offset / 4] = false;
+        number++;
+    }
 }
 
 static void prepare(void *context, const dry_launch *wanted)
@@ -154,12 +172,12 @@ static void prepare(void *context, const dry_launch *wanted)
                  &self->plan.arguments, &self->plan.packet);
     if (wanted->has_shared_bytes || subject->routine->catalyst) {
         launch->shared_severity = IFL_ERROR;
-        return;
+    } else {
+        /* What lies past the declared size may be the launch's, so it has to work as memory. */
+        launch->shared_allocated = most;
+        launch->shared_severity =
+            subject->module->program.compiled || !subject->module->source ? IFL_NOTE : IFL_WARNING;
     }
-    /* What lies past the declared size may be the launch's, so it has to work as memory. */
-    launch->shared_allocated = most;
-    launch->shared_severity =
-        subject->module->program.compiled || !subject->module->source ? IFL_NOTE : IFL_WARNING;
     if (is_open)
         part_shared_arguments(self, most);
 }
@@ -206,6 +224,22 @@ static dry_kernel kernel_of(dry_job *self)
         .context = self};
 }
 
+static void note_unplaced_arguments(const dry_job *self, check_results *results)
+{
+    bool has_total = self->subject->options->has_shared_bytes;
+    if (count_shared_arguments(self) <= (has_total ? 1 : MOST_PARTED))
+        return;
+    *LIST_ADD(&results->memory, results->drafts) = (check_draft){
+        .rule = rule_name(RULE_DRY_RUN_LIMIT),
+        .severity = IFL_NOTE,
+        .at = {.address = self->launch.entry,
+               .position = IR_IMPLICIT,
+               .message = "the dry run does not know where this kernel's later `local` arguments "
+                          "start, so their races are unchecked"},
+        .fix = has_total ? "without --shared, each argument gets room of its own"
+                         : "`inflight run` checks it with real arguments"};
+}
+
 void dry_check(const dry_subject *subject, check_results *results, ifl_summary *summary)
 {
     if (!dry_has_work(subject))
@@ -214,6 +248,7 @@ void dry_check(const dry_subject *subject, check_results *results, ifl_summary *
     start_job(&self, subject);
     dry_kernel kernel = kernel_of(&self);
     sizes_check(&kernel, results, summary);
+    note_unplaced_arguments(&self, results);
     summary->without_pointers += !self.knows_pointers;
     for (size_t i = 0; i < results->drafts.count && !subject->options->has_shared_bytes; i++)
         if (results->drafts.items[i].rule == rule_name(RULE_SHARED_SIZE))

@@ -84,7 +84,7 @@ static bool dry_check(const ifl_options *options, const tesla_kernel *kernel,
                                .pedantic = options->pedantic,
                                .is_dry = true,
                                .shared_severity = IFL_ERROR},
-                    .plan = {.flow = &flow, .obstacles_are_reported = true}};
+                    .plan = {.flow = &flow}};
     dry_kernel sizes = {.options = options,
                         .launch = &self.launch,
                         .plan = &self.plan,

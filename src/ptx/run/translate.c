@@ -4,6 +4,7 @@
 #include "ptx/run/paths.h"
 #include "ptx/validate.h"
 #include "run/lanes/numbers.h"
+#include "run/steps.h"
 
 static void run_nothing(ptx_translation *self)
 {
@@ -184,8 +185,7 @@ static ptx_translation translate(run_builder *builder, const ptx_insn *insn)
 
 static const run_step *refusal_step(run_wave *wave, const run_step *step)
 {
-    return run_lanes_of(wave, step) ? run_fail(wave, step->insn, "%s", (const char *)step->detail)
-                                    : step + 1;
+    return run_lanes_of(wave, step) ? run_obstacle_step(wave, step) : step + 1;
 }
 
 uint32_t ptx_translate(run_builder *builder, uint32_t address)

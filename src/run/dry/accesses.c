@@ -33,15 +33,10 @@ uint32_t dry_count_visit(run_wave *wave, const run_insn *insn)
     return visits->trips;
 }
 
-static uint64_t mixed(uint64_t hash, uint64_t more)
-{
-    hash = (hash ^ more) * UINT64_C(0x9e3779b97f4a7c15);
-    return hash ^ hash >> 32;
-}
-
 static uint64_t hash_of_addresses(const uint32_t *offsets, uint64_t lanes, lane_span span)
 {
-    return mixed(mixed(mixed(lanes, span.least), span.most), offsets[first_lane(lanes)]);
+    return dry_mixed(dry_mixed(dry_mixed(lanes, span.least), span.most),
+                     offsets[first_lane(lanes)]);
 }
 
 /* Tells whether each guessed loop round an access is in its first trips, or has had it before. */
@@ -50,7 +45,8 @@ static bool is_in_judged_trip(run_wave *wave, dry_site *site, uint64_t addresses
     run_guesses *self = wave->launch->guesses;
     bool is_judged = dry_count_visit(wave, site->insn) < TRIPS_JUDGED;
     for (const dry_stay *stay = self->guessed_stay[wave->index]; stay; stay = stay->outer) {
-        void *key = GSIZE_TO_POINTER(mixed(mixed(addresses, site->insn->site), stay->number));
+        void *key =
+            GSIZE_TO_POINTER(dry_mixed(dry_mixed(addresses, site->insn->site), stay->number));
         uint32_t first = GPOINTER_TO_UINT(g_hash_table_lookup(self->first_trips, key));
         bool is_repeat = first && first - 1 < stay->trips;
         if (!first) {
@@ -155,7 +151,11 @@ void run_guesses_see_shared(run_wave *wave, run_access *access, const uint32_t *
         access->unresolved = UINT64_MAX;
         return;
     }
+    site->resolved_in = site->is_resolved ? site->resolved_in : self->trial + 1;
     site->is_resolved = true;
+    if (site->resolved_in == self->trial + 1)
+        self->outcome.pattern +=
+            dry_mixed(dry_mixed(addresses, wave->index), site->insn->effects.address);
     note_extent(wave, site, access, span);
     /* All waves may set one flag to one value, whatever the size of the group. */
     bool is_uniform = span.least == span.most && !access->is_tainted;
@@ -167,11 +167,13 @@ bool run_guesses_see_global(run_wave *wave, const run_access *access)
 {
     if (wave->launch->wave_count == 1 || wave->has_read_flag)
         return false;
-    for (const dry_stay *stay = wave->launch->guesses->guessed_stay[wave->index]; stay;
-         stay = stay->outer)
-        if (stay->trips >= TRIPS_JUDGED)
-            return false;
-    return dry_count_visit(wave, access->insn) < TRIPS_JUDGED;
+    run_guesses *self = wave->launch->guesses;
+    const dry_stay *stay = self->guessed_stay[wave->index];
+    while (stay && stay->trips < TRIPS_JUDGED)
+        stay = stay->outer;
+    bool is_late = stay || dry_count_visit(wave, access->insn) >= TRIPS_JUDGED;
+    self->outcome.leaves_global_trips |= is_late;
+    return !is_late;
 }
 
 void run_guesses_see_collision(run_wave *wave)

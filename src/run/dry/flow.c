@@ -231,6 +231,29 @@ static void find_ways_to_work(run_flow *self, const adjacency *before, GArray *s
     }
 }
 
+static void find_next_barriers(run_flow *self)
+{
+    /* Code that is in no loop has the last place. */
+    g_autofree uint32_t *next_in_loop = g_new(uint32_t, self->loops->len + 1);
+    for (uint32_t loop = 0; loop <= self->loops->len; loop++)
+        next_in_loop[loop] = UINT32_MAX;
+    for (uint32_t i = self->nodes->len; i-- > 0;) {
+        run_flow_node *node = node_at(self, i);
+        uint32_t *next = &next_in_loop[MIN(node->loop, self->loops->len)];
+        *next = node->roles & RUN_FLOW_BARRIER ? i : *next;
+        node->next_barrier = *next;
+    }
+}
+
+bool run_flow_skips_barrier(const run_flow *self, const run_flow_node *branch, uint32_t target)
+{
+    uint32_t index = index_of(self, target);
+    return index != UINT32_MAX && branch->next_barrier < index &&
+           node_at(self, index)->leads_to_work &&
+           (branch->loop == RUN_NO_LOOP ||
+            run_flow_is_within(self, node_at(self, index), branch->loop));
+}
+
 void run_flow_find_loops(run_flow *self)
 {
     g_autofree mark *marks = g_new0(mark, self->nodes->len + 1);
@@ -242,6 +265,7 @@ void run_flow_find_loops(run_flow *self)
     for (uint32_t i = self->nodes->len; i-- > 0;)
         collect_loop(self, &before, marks, order[i], stack);
     find_ways_to_work(self, &before, stack);
+    find_next_barriers(self);
     g_free(before.starts);
     g_free(before.ends);
 }

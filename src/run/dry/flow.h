@@ -17,7 +17,8 @@ enum {
 
 typedef struct {
     uint32_t address;
-    uint32_t loop; /* the innermost one, or RUN_NO_LOOP */
+    uint32_t loop;         /* the innermost one, or RUN_NO_LOOP */
+    uint32_t next_barrier; /* the index of the first from here on in that loop, or UINT32_MAX */
     uint8_t roles;
     bool leads_to_work; /* an instruction that matters can follow, or this is one */
     bool precedes_work; /* one can follow */
@@ -68,6 +69,9 @@ static inline bool run_flow_is_in_callee(const run_flow *self, const run_flow_no
 {
     return !node || node - &g_array_index(self->nodes, run_flow_node, 0) >= self->first_callee;
 }
+
+/* Tells whether a branch jumps forward over a barrier of its own loop, to more work. */
+bool run_flow_skips_barrier(const run_flow *self, const run_flow_node *branch, uint32_t target);
 
 /* node may be NULL, which is in no loop. */
 bool run_flow_is_within(const run_flow *self, const run_flow_node *node, uint32_t loop);

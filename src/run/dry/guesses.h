@@ -4,7 +4,7 @@
 #include "run/dry.h"
 
 enum {
-    NUMBERED_INPUTS = 61, /* words of the arguments; the next stands for the rest */
+    NUMBERED_INPUTS = 60, /* words of the arguments; the next stands for the rest */
     MOST_HINTS = 64,
     EXTENTS_OF_SITE = 2, /* an instruction such as ds_write2_b32 accesses two arrays */
     /*
@@ -29,15 +29,30 @@ typedef enum {
     DRY_WAITING,
     DRY_TRAPPED,
     DRY_FAILED,
+    DRY_AT_OBSTACLE,
     DRY_TOO_LARGE, /* by the plan's most_reach */
 } dry_ending;
+
+/* Where and why a trial did not get to the end. */
+typedef struct {
+    dry_ending ending;
+    uint32_t address;
+    const char *failure;
+    uint64_t steps;
+} dry_stop;
+
+/* The members of a site's outcomes. */
+enum { SIDE_IS_LESS, SIDES_ARE_EQUAL, SIDE_IS_GREATER, FIRST_WAY };
 
 /* What all trials have shown of one instruction. */
 typedef struct {
     const run_insn *insn;
     const run_flow_node *node; /* or NULL */
     run_extent extents[EXTENTS_OF_SITE];
-    uint32_t last_time; /* of the group, at its last access */
+    uint32_t last_time;   /* of the group, at its last access */
+    uint32_t resolved_in; /* the first trial, from 1, that judged it */
+    uint8_t outcomes;     /* a set: how the sides of a guessed comparison lay, or a branch's ways */
+    uint8_t barrier_skips; /* the outcomes of a guessed branch that jump over a barrier */
     bool is_reached, is_resolved, has_unjudged_trips, repeats_addresses;
     /* Small arguments leave most threads idle. This is set once that was not what it saw. */
     bool is_reached_widely;
@@ -72,9 +87,10 @@ typedef struct {
     bool takes_lock; /* it swaps a word of shared memory, and so ends when that succeeds */
     /* Its later trips would not just repeat the earlier ones. */
     bool trips_differ;
-    const run_insn *left_at; /* the exit that was forced, or NULL */
-    bool was_counted;        /* it was left early though no guess decided its count */
-    bool has_ended;          /* by itself, after a whole trip under a guessed count */
+    const run_insn *left_at;  /* the exit that was forced, or NULL */
+    bool was_counted;         /* it was left early though no guess decided its count */
+    bool has_ended;           /* by itself, after a whole trip under a guessed count */
+    bool has_repeated_widely; /* it made several trips in a trial with large arguments */
     bool was_rerun, was_run_in_full;
     /* Of the present trial. */
     bool is_left_early, seems_lossless;
@@ -108,6 +124,8 @@ struct run_guesses {
     dry_hint hints[MOST_HINTS];
     size_t hint_count;
     uint64_t compared_inputs;
+    uint64_t upper_halves;   /* the inputs that are the high word of a 64-bit number */
+    bool has_untried_values; /* when the trials ended */
     bool has_more_hints;     /* than there is room for */
     bool has_guessed_branch; /* or lane mask */
     bool has_guessed_choice; /* an argument has decided a minimum, a maximum or a selection */
@@ -133,6 +151,12 @@ bool dry_choose_values(run_guesses *self);
 bool dry_has_first_guesses(const run_guesses *self);
 bool dry_has_untried_values(const run_guesses *self);
 
+/* A hash of the present trial's values. */
+uint64_t dry_identity_of_values(const run_guesses *self);
+
+/* For the trials that fill the remainders of unrolled loops, from 0. Gives false past the last. */
+bool dry_choose_remainders(run_guesses *self, size_t number);
+
 /* For the trials that trust choices, which are numbered from 0. Gives false past the last. */
 bool dry_choose_bounds(run_guesses *self, size_t number);
 
@@ -147,6 +171,22 @@ void dry_conclude_accesses(run_guesses *self);
 /* From loops.c. */
 void dry_note_differing_trips(run_wave *wave);
 void dry_free_stay(void *stay);
+
+/* From gaps.c. Adds an unchecked place wherever the trials have left something unjudged. */
+void dry_report_gaps(run_guesses *self, dry_stop worst, check_results *results, size_t first_draft);
+void dry_add_unchecked(check_results *results, uint32_t address, const char *message,
+                       const char *fix);
+
+static inline bool dry_has_unreached_sites(const run_guesses *self)
+{
+    return self->outcome.reached < self->plan->flow->site_count;
+}
+
+static inline uint64_t dry_mixed(uint64_t hash, uint64_t more)
+{
+    hash = (hash ^ more) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 32;
+}
 
 /* From trials.c. The first reason stands. */
 void dry_end_trial(run_guesses *self, dry_ending ending, const run_insn *at);

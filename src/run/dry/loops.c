@@ -162,6 +162,7 @@ static void count_trip(run_wave *wave, dry_stay *stay)
 {
     dry_loop *loop = &wave->launch->guesses->loops[stay->loop];
     stay->trips++;
+    loop->has_repeated_widely |= stay->trips > 1 && wave->launch->guesses->has_large_arguments;
     /* No wave is past the next trip yet, if the loop has a barrier. */
     if (!loop->leave_from && has_run_long_enough(wave, stay) && can_be_left(wave, stay))
         loop->leave_from = stay->trips + 1;
@@ -265,11 +266,22 @@ void run_guesses_see_branch(run_wave *wave, const run_insn *insn)
         give_up_in_loop(wave, insn);
 }
 
+static void note_ways(const run_flow *flow, dry_site *site, const run_dry_branch *branch)
+{
+    bool is_new = branch->ways << FIRST_WAY & ~site->outcomes;
+    site->outcomes |= (uint8_t)(branch->ways << FIRST_WAY);
+    for (unsigned way = 0; is_new && site->node && branch->condition.guessed && way < 2; way++)
+        if (run_flow_skips_barrier(flow, site->node, branch->targets[way]))
+            site->barrier_skips |= (uint8_t)BIT(FIRST_WAY + way);
+}
+
 unsigned run_guesses_steer(run_wave *wave, const run_dry_branch *branch)
 {
     run_guesses *self = wave->launch->guesses;
     const run_flow *flow = self->plan->flow;
-    const run_flow_node *node = dry_site_of(self, branch->insn)->node;
+    dry_site *site = dry_site_of(self, branch->insn);
+    const run_flow_node *node = site->node;
+    note_ways(flow, site, branch);
     bool follows_trips = branch->condition.guessed && branch->condition.inputs & RUN_SKIPPED_TRIPS;
     bool ends_known_loop = false;
     unsigned ways = branch->ways, way = 0;

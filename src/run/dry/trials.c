@@ -1,14 +1,9 @@
-/* Runs the trials of a dry run, keeps the findings that stand, and says where it had to give up. */
+/* Runs the trials of a dry run, and keeps the findings that stand. */
 #include "run/dry/guesses.h"
 
 #include "run/schedule.h"
 
-#include <inttypes.h>
-
 enum { MOST_TRIALS = 32 };
-
-#define MORE_STEPS "--deep allows more, and `inflight run` has no such limit"
-#define REAL_ARGUMENTS "`inflight run` checks it with real arguments"
 
 void dry_end_trial(run_guesses *self, dry_ending ending, const run_insn *at)
 {
@@ -22,6 +17,12 @@ void run_guesses_see_halt(run_wave *wave, const run_insn *insn, bool is_trap)
 {
     if (wave->launch->guesses)
         dry_end_trial(wave->launch->guesses, is_trap ? DRY_TRAPPED : DRY_WAITING, insn);
+}
+
+void run_guesses_see_obstacle(run_wave *wave, const run_insn *insn)
+{
+    if (wave->launch->guesses)
+        dry_end_trial(wave->launch->guesses, DRY_AT_OBSTACLE, insn);
 }
 
 /* The wave that has work left, or failing that one that waits. */
@@ -80,9 +81,9 @@ static bool is_claimed(run_guesses *self, const check_draft *draft)
 /* A call to a function that the file lacks is no loss where nothing is left to judge. */
 static bool stops_after_all_work(run_guesses *self, const run_launch *launch)
 {
-    const run_flow_node *node = self->ending == DRY_FAILED && launch->failed_at
-                                    ? dry_site_of(self, launch->failed_at)->node
-                                    : NULL;
+    if ((self->ending != DRY_FAILED && self->ending != DRY_AT_OBSTACLE) || !launch->failed_at)
+        return false;
+    const run_flow_node *node = dry_site_of(self, launch->failed_at)->node;
     return node && !node->precedes_work;
 }
 
@@ -159,11 +160,6 @@ static void count_sites(run_guesses *self)
     }
 }
 
-static bool has_unreached_sites(const run_guesses *self)
-{
-    return self->outcome.reached < self->plan->flow->site_count;
-}
-
 static bool has_overrun(const run_guesses *self)
 {
     for (guint i = 0; i < self->sites->len; i++)
@@ -186,14 +182,31 @@ static bool has_lonely_sites(const run_guesses *self)
     return false;
 }
 
+/* After `if (mode != 5) __syncthreads();` all accesses are reached, but not in the order that
+ * races. */
+static bool has_untried_barrier_skip(const run_guesses *self)
+{
+    for (guint i = 0; self->wave_count > 1 && i < self->sites->len; i++) {
+        const dry_site *site = &g_array_index(self->sites, dry_site, i);
+        if (site->barrier_skips & ~site->outcomes)
+            return true;
+    }
+    return false;
+}
+
+static bool is_too_large(const run_guesses *self)
+{
+    return self->ending == DRY_TOO_LARGE || (self->plan->most_reach && self->outcome.waves_repeat);
+}
+
 static bool wants_more_trials(const run_guesses *self)
 {
-    if (self->ending == DRY_TOO_LARGE || (self->plan->most_reach && self->outcome.waves_repeat))
+    if (is_too_large(self))
         return false;
     /* Other values will hardly need fewer steps, where not even the smallest have been enough. */
     if (self->ending == DRY_OUT_OF_STEPS && self->trial > 1)
         return false;
-    if (has_unreached_sites(self) || has_lonely_sites(self))
+    if (dry_has_unreached_sites(self) || has_lonely_sites(self) || has_untried_barrier_skip(self))
         return true;
     if (!self->has_guessed_branch)
         return false;
@@ -203,7 +216,7 @@ static bool wants_more_trials(const run_guesses *self)
         if (dry_is_lossy(&self->loops[loop]) && !self->loops[loop].was_counted &&
             !self->loops[loop].has_ended)
             return true;
-    /* The second trial is for the other way of a branch round a barrier. */
+    /* The second trial is for the other way of a branch. */
     return self->trial < 2 || !self->outcome.has_finished ||
            (self->plan->source_launch && has_overrun(self));
 }
@@ -281,121 +294,84 @@ static void try_clamped_addresses(run_launch *launch, run_guesses *self, check_r
     self->outcome = before;
 }
 
-static void add_unchecked(check_results *results, uint32_t address, const char *message,
-                          const char *fix)
+/* Grows with everything that a trial can show for the first time. */
+static uint32_t coverage_of(const run_guesses *self)
 {
-    *LIST_ADD(&results->memory, results->drafts) =
-        (check_draft){.rule = rule_name(RULE_DRY_RUN_LIMIT),
-                      .severity = IFL_NOTE,
-                      .at = {.address = address, .position = IR_IMPLICIT, .message = message},
-                      .fix = fix};
-}
-
-/* Where and why a trial did not get to the end. */
-typedef struct {
-    dry_ending ending;
-    uint32_t address;
-    const char *failure;
-    uint64_t steps;
-} stop;
-
-static void report_stop(const run_dry_plan *plan, stop at, check_results *results)
-{
-    arena *memory = &results->memory;
-    const char *reason = NULL, *fix = REAL_ARGUMENTS;
-    if (at.ending == DRY_OUT_OF_STEPS) {
-        reason = arena_printf(memory, "the dry run gives up here, after %" PRIu64 " instructions",
-                              at.steps);
-        fix = MORE_STEPS;
-    } else if (at.ending == DRY_IN_LOOP) {
-        reason = "the dry run does not get past this loop with its made-up input";
-    } else if (at.ending == DRY_WAITING) {
-        reason = "the dry run waits here for ever with its made-up input";
-    } else if (at.ending == DRY_TRAPPED) {
-        reason = "the kernel traps here with the dry run's made-up input";
-    } else if (at.ending == DRY_FAILED &&
-               !(plan->obstacles_are_reported && strstr(at.failure, "lacks"))) {
-        reason = arena_printf(memory, "the dry run stops here: %s", at.failure);
-        fix = NULL;
-    }
-    if (reason)
-        add_unchecked(results, at.address,
-                      arena_printf(memory, "%s; what follows is unchecked", reason), fix);
-}
-
-static void report_lossy_loops(const run_guesses *self, check_results *results)
-{
-    for (const dry_loop *loop = self->loops; loop < self->loops + self->plan->flow->loops->len;
-         loop++) {
-        if (!dry_is_lossy(loop) || (loop->was_counted ? loop->was_run_in_full : loop->has_ended) ||
-            !(loop->has_judged_access || self->has_judged_callee || has_unreached_sites(self)))
-            continue;
-        add_unchecked(results, loop->left_at->effects.address,
-                      "the dry run leaves this loop early; its later trips, and their order with "
-                      "the code after it, are unchecked",
-                      loop->was_counted ? MORE_STEPS : REAL_ARGUMENTS);
-    }
-}
-
-static void report_untried_values(run_guesses *self, check_results *results)
-{
-    const GArray *nodes = self->plan->flow->nodes;
-    g_autofree bool *is_reached = g_new0(bool, nodes->len);
-    const run_flow_node *first = (const run_flow_node *)(void *)nodes->data;
+    uint32_t sum = self->outcome.has_finished;
     for (guint i = 0; i < self->sites->len; i++) {
         const dry_site *site = &g_array_index(self->sites, dry_site, i);
-        if (site->node)
-            is_reached[site->node - first] |= site->is_reached;
+        sum += (uint32_t)__builtin_popcount(site->outcomes) + site->is_reached + site->is_resolved +
+               site->is_reached_widely + site->repeats_addresses + site->was_spared;
     }
-    for (guint i = 0; i < nodes->len; i++) {
-        if (first[i].roles & RUN_FLOW_SITE && !is_reached[i]) {
-            add_unchecked(results, first[i].address,
-                          arena_printf(&results->memory,
-                                       "the dry run ends after %u trials, and has not reached this "
-                                       "access; those that it has not reached are unchecked",
-                                       self->trial),
-                          REAL_ARGUMENTS);
-            self->outcome.first_untried = &first[i];
-            return;
-        }
-    }
+    for (uint32_t i = 0; i < self->plan->flow->loops->len; i++)
+        sum += self->loops[i].has_ended + self->loops[i].has_repeated_widely;
+    return sum;
 }
 
-/* Tells whether a finding already says why no wave could go on. */
-static bool explains_hang(const check_results *results, size_t first)
+/*
+ * Runs the chosen values, unless at another size they took no new way, not even at one comparison.
+ * worst keeps the stop that says most: one for want of steps, or else the first.
+ */
+static void try_values(run_launch *launch, run_guesses *self, check_results *results,
+                       dry_stop *worst)
 {
-    for (size_t i = first; i < results->drafts.count; i++)
-        if (results->drafts.items[i].rule == rule_name(RULE_DEADLOCK) ||
-            results->drafts.items[i].rule == rule_name(RULE_MBARRIER_UNSET))
+    GHashTable *futile = self->trial > 1 ? self->plan->futile_trials : NULL;
+    void *identity = GSIZE_TO_POINTER(dry_identity_of_values(self));
+    if (futile && g_hash_table_contains(futile, identity) && self->outcome.has_finished &&
+        !has_lonely_sites(self)) {
+        self->trial++;
+        return;
+    }
+    uint32_t coverage = coverage_of(self);
+    run_trial(launch, self, results);
+    bool has_place = self->ending && self->ended_at && self->ended_at->effects.size;
+    dry_stop own = {.ending = self->ending,
+                    .address = has_place ? self->ended_at->effects.address : launch->entry,
+                    .failure = launch->failure,
+                    .steps = launch->instructions};
+    if (!worst->ending || (own.ending == DRY_OUT_OF_STEPS && worst->ending != own.ending))
+        *worst = own;
+    self->outcome.has_finished |= own.ending == DRY_FINISHED;
+    self->outcome.halts = (!self->trial || self->outcome.halts) &&
+                          (own.ending == DRY_WAITING || own.ending == DRY_TRAPPED);
+    self->outcome.lacks_steps |= own.ending == DRY_OUT_OF_STEPS;
+    rerun_counted_loops(launch, self, results);
+    count_sites(self);
+    if (futile && own.ending == DRY_FINISHED && coverage_of(self) == coverage)
+        g_hash_table_add(futile, identity);
+    self->trial++;
+}
+
+/* The remainder of an unrolled loop makes no trip for a round count, and one for a count of 1. */
+static bool has_loop_that_never_repeats(const run_guesses *self)
+{
+    for (uint32_t i = 0; self->wave_count > 1 && i < self->plan->flow->loops->len; i++) {
+        const dry_loop *loop = &self->loops[i];
+        if (loop->has_judged_access && loop->has_ended && !loop->has_repeated_widely)
             return true;
+    }
     return false;
 }
 
-/* Gives the stop that says most: one for want of steps, or else the first. */
-static stop run_trials(run_launch *launch, run_guesses *self, check_results *results)
+static bool has_steps_left(const run_guesses *self)
 {
-    stop worst = {DRY_FINISHED};
-    while (self->trial < MOST_TRIALS && self->spent < self->plan->step_budget / 8 * 7 &&
-           dry_choose_values(self)) {
-        run_trial(launch, self, results);
-        stop own = {.ending = self->ending,
-                    .address = self->ending && self->ended_at && self->ended_at->effects.size
-                                   ? self->ended_at->effects.address
-                                   : launch->entry,
-                    .failure = launch->failure,
-                    .steps = launch->instructions};
-        if (!worst.ending || (own.ending == DRY_OUT_OF_STEPS && worst.ending != own.ending))
-            worst = own;
-        self->outcome.has_finished |= own.ending == DRY_FINISHED;
-        self->outcome.halts = (!self->trial || self->outcome.halts) &&
-                              (own.ending == DRY_WAITING || own.ending == DRY_TRAPPED);
-        self->outcome.lacks_steps |= own.ending == DRY_OUT_OF_STEPS;
-        rerun_counted_loops(launch, self, results);
-        count_sites(self);
-        self->trial++;
+    return self->spent < self->plan->step_budget / 8 * 7;
+}
+
+static dry_stop run_trials(run_launch *launch, run_guesses *self, check_results *results)
+{
+    dry_stop worst = {DRY_FINISHED};
+    while (self->trial < MOST_TRIALS && has_steps_left(self) && dry_choose_values(self)) {
+        try_values(launch, self, results, &worst);
         if (!wants_more_trials(self))
             break;
     }
+    self->has_untried_values = dry_has_untried_values(self);
+    for (size_t number = 0;
+         has_steps_left(self) && !is_too_large(self) && !self->outcome.lacks_steps &&
+         has_loop_that_never_repeats(self) && dry_choose_remainders(self, number);
+         number++)
+        try_values(launch, self, results, &worst);
     return worst;
 }
 
@@ -418,11 +394,12 @@ run_dry_outcome run_dry(run_launch *launch, const run_dry_plan *plan, check_resu
         .plan = plan, .sites = sites, .loops = loops, .wave_count = run_waves_in_group(launch)};
     size_t first = results->drafts.count;
     if (self.wave_count > RUN_MOST_WAVES) {
-        add_unchecked(results, launch->entry,
-                      arena_printf(&results->memory,
-                                   "the dry run holds at most %d warps, and this cluster has %u",
-                                   RUN_MOST_WAVES, self.wave_count),
-                      NULL);
+        dry_add_unchecked(
+            results, launch->entry,
+            arena_printf(&results->memory,
+                         "the dry run holds at most %d warps, and this cluster has %u",
+                         RUN_MOST_WAVES, self.wave_count),
+            NULL);
         return self.outcome;
     }
     for (uint32_t i = 0; i < plan->flow->loops->len; i++)
@@ -431,14 +408,7 @@ run_dry_outcome run_dry(run_launch *launch, const run_dry_plan *plan, check_resu
     launch->checks = true;
     launch->step_limit = UINT64_MAX;
 
-    stop worst = run_trials(launch, &self, results);
-    bool leaves_a_gap = !self.outcome.has_finished || has_unreached_sites(&self) ||
-                        worst.ending == DRY_OUT_OF_STEPS;
-    if (worst.ending && leaves_a_gap && !explains_hang(results, first))
-        report_stop(plan, worst, results);
-    else if (has_unreached_sites(&self) && dry_has_untried_values(&self))
-        report_untried_values(&self, results);
-    report_lossy_loops(&self, results);
+    dry_report_gaps(&self, run_trials(launch, &self, results), results, first);
     keep_extents(launch, &self);
     if (plan->source_launch)
         confirm_overruns(launch, &self, results, first);

@@ -19,7 +19,7 @@ uint64_t run_input_at(uint32_t high, uint32_t offset)
 {
     if (high == RUN_ARGUMENT_REGION << RUN_REGION_SHIFT)
         return BIT(MIN(offset / 4, NUMBERED_INPUTS));
-    return high == RUN_PACKET_REGION << RUN_REGION_SHIFT ? BIT(NUMBERED_INPUTS) : RUN_LOADED_DATA;
+    return high == RUN_PACKET_REGION << RUN_REGION_SHIFT ? RUN_GRID_SIZE : RUN_LOADED_DATA;
 }
 
 bool run_argument_is_guessed(const run_launch *launch, uint32_t offset)
@@ -43,11 +43,26 @@ static void add_hint(run_guesses *self, dry_hint added)
         self->has_more_hints = true;
 }
 
+/* Of the first lane. */
+static uint32_t low_word_of(run_wave *wave, run_operand operand)
+{
+    return operand.at || operand.span ? *run_locate(wave, operand) : 0;
+}
+
+static void note_order_of_sides(run_wave *wave, const run_step *step)
+{
+    uint32_t left = low_word_of(wave, step->sources[0]),
+             right = low_word_of(wave, step->sources[1]);
+    unsigned order = SIDES_ARE_EQUAL + (left > right) - (left < right);
+    dry_site_of(wave->launch->guesses, step->insn)->outcomes |= (uint8_t)BIT(order);
+}
+
 /* An argument that is compared with a known number is tried at that number, and just above it. */
 void run_guesses_see_comparison(run_wave *wave, const run_step *step)
 {
     run_guesses *self = wave->launch->guesses;
     self->has_guessed_branch = true;
+    note_order_of_sides(wave, step);
     for (unsigned side = 0; side < 2; side++)
         if (step->sources[side].span)
             self->compared_inputs |=
@@ -59,11 +74,29 @@ void run_guesses_see_comparison(run_wave *wave, const run_step *step)
         if (!taint.guessed || taint.inputs != BIT(input) || input >= NUMBERED_INPUTS ||
             (other.span && run_taint_of(wave, other.reg).guessed))
             continue;
-        uint32_t value = other.at || other.span ? *run_locate(wave, other) : 0;
+        uint32_t value = low_word_of(wave, other);
         add_hint(self, (dry_hint){input, value});
         if (step->number != LANE_eq_u32 && step->number != LANE_ne_u32 &&
             step->number != LANE_eq_i32)
             add_hint(self, (dry_hint){input, value + 1});
+    }
+}
+
+/*
+ * Nothing declares which words of the arguments form a size_t, but arithmetic on 64 bits shows it.
+ * Unless its high word is 0, such a count is never small, and a loop over it never ends.
+ */
+void run_guesses_see_arithmetic(run_wave *wave, const run_step *step)
+{
+    const uint64_t even_inputs = UINT64_MAX / 3 & (BIT(NUMBERED_INPUTS) - 1);
+    run_guesses *self = wave->launch->guesses;
+    for (unsigned side = 0; side < 2 && !self->trial; side++) {
+        run_operand source = step->sources[side];
+        if (source.span != UINT32_MAX)
+            continue;
+        uint64_t low = run_taint_of(wave, source.reg).inputs;
+        uint64_t high = run_taint_of(wave, source.reg + 1).inputs;
+        self->upper_halves |= (low & even_inputs) << 1 & high & ~low;
     }
 }
 
@@ -115,6 +148,8 @@ void run_guess_loaded(run_wave *wave, run_access *access, uint64_t lanes, uint32
 static void put_values(run_guesses *self)
 {
     const run_inputs *arguments = &self->plan->arguments;
+    EACH_LANE (input, self->upper_halves)
+        self->values[input] = 0;
     for (uint32_t word = 0; word < arguments->size / 4; word++)
         if (arguments->is_guessed[word] && !arguments->is_fixed[word])
             memcpy(arguments->bytes + 4 * word, &self->values[MIN(word, NUMBERED_INPUTS)], 4);
@@ -184,16 +219,42 @@ bool dry_choose_values(run_guesses *self)
     return true;
 }
 
+uint64_t dry_identity_of_values(const run_guesses *self)
+{
+    uint64_t hash = dry_mixed(self->loaded_scale, (uint64_t)self->group_id[0] << 32);
+    for (size_t i = 0; i <= NUMBERED_INPUTS; i++)
+        hash = dry_mixed(hash + i, self->values[i]);
+    return hash;
+}
+
+static void choose_for_all(run_guesses *self, uint32_t argument)
+{
+    choose_row(self, 0);
+    for (size_t i = 0; i <= NUMBERED_INPUTS; i++)
+        self->values[i] = argument;
+    put_values(self);
+}
+
+bool dry_choose_remainders(run_guesses *self, size_t number)
+{
+    /*
+     * Divided by any power of two up to 256, these leave 2 or 3 trips over for a loop that is
+     * unrolled four times: the first if the quotient is rounded down, and the second if up.
+     */
+    static const uint32_t counts[] = {1023, 2048 - 0x155};
+    if (number >= G_N_ELEMENTS(counts))
+        return false;
+    choose_for_all(self, counts[number]);
+    return true;
+}
+
 bool dry_choose_bounds(run_guesses *self, size_t number)
 {
     /* Past the whole group; across two waves of a row; and across two waves of a 16 x 16 tile. */
     static const uint32_t bounds[] = {1024, 100, 7};
     if (number >= G_N_ELEMENTS(bounds))
         return false;
-    choose_row(self, 0);
-    for (size_t i = 0; i <= NUMBERED_INPUTS; i++)
-        self->values[i] = bounds[number];
-    put_values(self);
+    choose_for_all(self, bounds[number]);
     if (!number)
         put_stated_words(self);
     return true;

@@ -1,6 +1,7 @@
 /* Turns one instruction into steps: its join, its guard, its work and its exit, in that order. */
 #include "tesla/run/translate.h"
 #include "run/order.h"
+#include "run/steps.h"
 
 const char *tesla_obstacle(const tesla_insn *insn, arena *memory)
 {
@@ -86,9 +87,13 @@ uint32_t tesla_translate(run_builder *builder, uint32_t address)
     }
     begin(builder, insn);
     const char *obstacle = tesla_obstacle(insn, &builder->program->memory);
-    obstacle = obstacle ? obstacle : missing_bank(&self, &builder->program->memory);
-    if (obstacle)
-        return run_refuse(builder, "%s", obstacle);
+    if (obstacle) {
+        run_add(builder, run_obstacle_step, obstacle);
+        return RUN_BLOCK_ENDS;
+    }
+    const char *missing = missing_bank(&self, &builder->program->memory);
+    if (missing)
+        return run_refuse(builder, "%s", missing);
     if (insn->joins)
         run_add(builder, tesla_join_step, insn)->number = builder->insn_count - 1;
     apply_guard(&self);
