@@ -131,6 +131,7 @@ typedef struct ifl_summary {
     /* Kernels with a dry run; those whose workgroup size it guessed, or whose pointers it lacked.
      */
     uint64_t dry_runs, guessed_sizes, without_pointers;
+    uint64_t single_waves; /* kernels of a guessed size that seem to be written for one wave */
     /* Shared accesses that it never reached, and that it judged only in a loop's first trips. */
     uint64_t shared_unreached, shared_resolved_early;
     uint64_t global_judged_early; /* kernels in which that goes for some global accesses */

@@ -93,3 +93,7 @@ static inline bool range_fits(uint64_t offset, uint64_t size, uint64_t total)
 {
     return offset <= total && size <= total - offset;
 }
+
+typedef struct {
+    uint32_t start, end;
+} byte_range;

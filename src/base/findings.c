@@ -98,6 +98,7 @@ void findings_count(findings *self, const ifl_summary *more)
     summary->shared_resolved += more->shared_resolved;
     summary->dry_runs += more->dry_runs;
     summary->guessed_sizes += more->guessed_sizes;
+    summary->single_waves += more->single_waves;
     summary->global_judged_early += more->global_judged_early;
     summary->without_pointers += more->without_pointers;
     summary->shared_unreached += more->shared_unreached;

@@ -254,17 +254,17 @@ static uint64_t identity_of(const check_draft *draft)
     return places * 31 + g_str_hash(draft->rule);
 }
 
-/* In a wrong shape, some accesses cannot be reached at all. */
-static bool is_reached_at_other_size(const search *self, const size_attempt *attempt,
-                                     const check_draft *draft)
+/* Which paths an input takes depends on the size, so one size with races may stand for another. */
+static bool is_tried_at_other_size(const search *self, const size_attempt *attempt,
+                                   const check_draft *draft)
 {
     const run_flow_node *untried = attempt->outcome.first_untried;
     if (!untried || !is_rule(draft, RULE_DRY_RUN_LIMIT) || draft->at.address != untried->address)
         return false;
     for (const size_attempt *other = self->attempts; other < self->attempts + self->count; other++)
-        if (other->fits && other->threads >= attempt->threads &&
-            other->block[1] > attempt->block[1] &&
-            other->outcome.reached == self->kernel->plan->flow->site_count)
+        if (other->fits && other->threads >= MIN(attempt->threads, 2 * self->lanes) &&
+            other->outcome.has_finished && !other->outcome.first_untried &&
+            other->outcome.reached >= attempt->outcome.reached)
             return true;
     return false;
 }
@@ -293,7 +293,7 @@ static void choose_findings(search *self, size_t first, bool has_fitting)
          attempt++) {
         for (size_t i = attempt->first_draft; attempt->fits && i < attempt->end_draft; i++) {
             check_draft draft = results->drafts.items[i];
-            if (is_reached_at_other_size(self, attempt, &draft) ||
+            if (is_tried_at_other_size(self, attempt, &draft) ||
                 is_passed_by_larger_size(self, attempt, &draft) ||
                 !g_hash_table_add(seen, GSIZE_TO_POINTER(identity_of(&draft) + draft.severity)))
                 continue;
@@ -323,21 +323,19 @@ static void keep_best(run_dry_outcome *best, const run_dry_outcome *outcome)
         *best = *outcome;
 }
 
-static void note_no_size(const dry_kernel *self, check_results *results)
+static void note_unchecked(const dry_kernel *self, check_results *results, const char *message)
 {
     *LIST_ADD(&results->memory, results->drafts) = (check_draft){
         .rule = rule_name(RULE_DRY_RUN_LIMIT),
         .severity = IFL_NOTE,
-        .at = {.address = self->launch->entry,
+        .at = {.address = g_array_index(self->plan->flow->nodes, run_flow_node, 0).address,
                .position = IR_IMPLICIT,
-               .message = arena_printf(&results->memory,
-                                       "the dry run finds no size of %s that this kernel is "
-                                       "written for, so its races are unchecked",
-                                       self->launch->program.machine->words.group)},
+               .message = message},
         .fix = "give the size with --block"};
 }
 
-static void search_sizes(const dry_kernel *kernel, check_results *results, run_dry_outcome *best)
+/* Tells whether only one wave fits, where the kernel's limit allows more. */
+static bool search_sizes(const dry_kernel *kernel, check_results *results, run_dry_outcome *best)
 {
     search self = {
         .kernel = kernel, .results = results, .lanes = kernel->launch->program.machine->lanes};
@@ -370,7 +368,15 @@ static void search_sizes(const dry_kernel *kernel, check_results *results, run_d
     }
     choose_findings(&self, first, has_fitting);
     if (!has_fitting && !has_fault(results, first))
-        note_no_size(kernel, results);
+        note_unchecked(kernel, results,
+                       arena_printf(&results->memory,
+                                    "the dry run finds no size of %s that this kernel is "
+                                    "written for, so its races are unchecked",
+                                    kernel->launch->program.machine->words.group));
+    for (size_t i = 0; i < self.count; i++)
+        if (self.attempts[i].fits && self.attempts[i].threads > self.lanes)
+            return false;
+    return has_fitting && kernel->most_threads > self.lanes;
 }
 
 static void run_stated(const dry_kernel *self, const dry_launch *wanted, check_results *results,
@@ -391,6 +397,16 @@ static bool is_stated(const uint32_t *block)
     return block && block[0] && volume_of(block) <= MOST_THREADS;
 }
 
+static void note_impossible_launch(const dry_kernel *self, const dry_launch *wanted,
+                                   check_results *results)
+{
+    note_unchecked(self, results,
+                   arena_printf(&results->memory,
+                                "a launch in the source has %s threads, and would fail, since this "
+                                "kernel takes at most %u; it is unchecked",
+                                shape_text(wanted->block, &results->memory), self->most_threads));
+}
+
 /* Gives how many it has run. */
 static size_t run_source_launches(const dry_kernel *self, check_results *results,
                                   run_dry_outcome *best)
@@ -398,8 +414,10 @@ static size_t run_source_launches(const dry_kernel *self, check_results *results
     size_t count = 0;
     for (size_t i = 0; i < self->in_source.count && !self->options->block[0]; i++) {
         dry_launch wanted = self->in_source.items[i];
-        if (volume_of(wanted.block) > self->most_threads)
+        if (volume_of(wanted.block) > self->most_threads) {
+            note_impossible_launch(self, &wanted, results);
             continue;
+        }
         if (self->options->has_shared_bytes) {
             wanted.has_shared_bytes = true;
             wanted.shared_bytes = self->options->shared_bytes;
@@ -421,7 +439,7 @@ uint32_t sizes_check(const dry_kernel *self, check_results *results, ifl_summary
         dry_launch wanted = launch_from_options(self->options, stated);
         run_stated(self, &wanted, results, &best);
     } else if (!is_covered) {
-        search_sizes(self, results, &best);
+        summary->single_waves += search_sizes(self, results, &best);
         summary->guessed_sizes++;
     }
     summary->dry_runs++;

@@ -1,6 +1,7 @@
 /* One kernel and all that it calls, with names resolved and memory and registers laid out. */
 #pragma once
 
+#include "base/bits.h"
 #include "ptx/module.h"
 
 typedef enum {
@@ -118,7 +119,8 @@ typedef struct {
     /* Constants come first, and then global variables. */
     uint8_t *data;
     uint32_t data_size, first_writable;
-    uint32_t shared_bytes; /* dynamic shared memory starts here */
+    LIST(byte_range) unset_constants; /* which have no initial value */
+    uint32_t shared_bytes;            /* dynamic shared memory starts here */
     bool has_dynamic_shared;
     LIST(uint32_t) shared_ends; /* of the variables */
     /* With PTX_LINK_ALONE: the functions that it calls or takes the address of. */

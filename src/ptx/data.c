@@ -40,6 +40,9 @@ ptx_placed *ptx_place_variable(ptx_linker *self, const ptx_variable *variable)
                                                                           : &self->global_end,
                                              size, MAX(alignment, 16));
         *LIST_ADD(&self->code->memory, self->data) = placed;
+        if (variable->space == PTX_CONST && !variable->initial)
+            *LIST_ADD(&self->code->memory, self->code->unset_constants) =
+                (byte_range){.start = placed->offset, .end = placed->offset + size};
     } else {
         ptx_link_fail(self, variable->span,
                       "outside a function, a variable is .global, .const or .shared");

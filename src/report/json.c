@@ -77,6 +77,7 @@ static json_t *summary_in_json(const ifl_summary *summary)
     set_number(object, "shared_unreached", summary->shared_unreached);
     set_number(object, "dry_runs", summary->dry_runs);
     set_number(object, "guessed_sizes", summary->guessed_sizes);
+    set_number(object, "single_waves", summary->single_waves);
     set_number(object, "without_pointers", summary->without_pointers);
     set_number(object, "shared_fragments", summary->shared_fragments);
     set_number(object, "sass_functions", summary->sass_functions);

@@ -150,6 +150,8 @@ static void append_dry_runs(GString *out, const ifl_summary *summary)
     }
     append_assumption(out, "it guessed the workgroup size of ", summary->guessed_sizes, "kernel",
                       "; --block gives it");
+    append_assumption(out, "it took ", summary->single_waves, "kernel",
+                      " to be written for a single wave or warp");
     append_assumption(out, "it judged global memory only in the first trips of a loop in ",
                       summary->global_judged_early, "kernel", "");
     append_assumption(out, "it skipped the global memory of ", summary->without_pointers, "kernel",

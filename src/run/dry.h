@@ -30,6 +30,9 @@ typedef struct {
 
 typedef struct {
     run_inputs arguments, packet;
+    /* The module's constants that have no initial value, and so are set by the host. */
+    const byte_range *unset_constants;
+    size_t unset_constant_count;
     const run_flow *flow;
     const run_source_launch *source_launch; /* or NULL */
     uint64_t step_budget;                   /* for all trials together */
@@ -52,7 +55,7 @@ typedef struct {
     /* Of the flow's sites. The last counts those that were judged only early in a guessed loop. */
     uint32_t reached, resolved, resolved_early;
     bool leaves_global_trips;           /* unjudged, in a guessed loop */
-    const run_flow_node *first_untried; /* where it says that it ran out of trials, or NULL */
+    const run_flow_node *first_untried; /* where it says that no input led down a path, or NULL */
     /* The rest tells whether the kernel is written for a group of this size. */
     bool has_finished; /* in some trial */
     bool halts;        /* every trial hangs or traps */

@@ -98,3 +98,12 @@ kernel void local_size_bad(global int *o)
     s[LOCAL_ID] = o[LOCAL_ID];
     o[LOCAL_ID] = s[size - 1 - LOCAL_ID];
 }
+
+/* In the smallest shapes, one wave uses the same span of addresses as a row does. */
+kernel void open_transpose_bad(global int *o, local int *s)
+{
+    constant unsigned short *packet = (constant unsigned short *)__builtin_amdgcn_dispatch_ptr();
+    unsigned x = LOCAL_ID, y = __builtin_amdgcn_workitem_id_y(), width = packet[2];
+    s[y * width + x] = o[y * width + x];
+    o[y * width + x] = s[x * packet[3] + y];
+}

@@ -46,6 +46,14 @@ class Limits(unittest.TestCase):
         skip: st.shared.u32 [%a], %t; add.u32 %i, %i, 1; setp.lt.u32 %q, %i, 100000000;"""
         self.gives_up(loop + "add.u32 %v, %t, 1;\n" * 200 + "@%q bra again;\n", "leaves this loop")
 
+    def test_paths_that_no_input_takes(self):
+        rare = "ld.global.u32 %v, [%p]; mul.lo.u32 %v, %v, 7; setp.ne.u32 %q, %v, 86415;"
+        self.gives_up(f"{rare} @%q ret;\n{RACE}", "leads to this access")
+        skip = RACE.replace("xor", f"{rare} @%q bar.sync 0; xor")
+        self.gives_up(skip, "round a barrier")
+        once = RACE.replace("xor", "bar.sync 0; xor")
+        self.gives_up(f"again: {once} {rare} @!%q bra again;\n", "repeats this loop")
+
     def test_cluster_of_unknown_size(self):
         self.gives_up(
             "mapa.shared::cluster.u32 %a, %a, 0; st.shared::cluster.u32 [%a], 1;", "cluster"

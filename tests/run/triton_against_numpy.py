@@ -62,7 +62,7 @@ def sort_and_count(random, kinds, tile):
     keys = random.integers(0, 1000, 2 * tile, np.int32)
     ordered = np.sort((keys + philox(32, np.arange(2 * tile))).reshape(2, tile))
     counts = np.bincount(ordered.ravel() & 255, minlength=256).astype(np.int32)
-    return "2", [keys, counts * 0, 32], {0: ordered.cumsum(1, np.int32), 1: counts}, 0
+    return "2", [keys, counts * 0, 32], {0: ordered.cumsum(1, np.int32).ravel(), 1: counts}, 0
 
 
 def saved(name, array):

@@ -129,7 +129,9 @@ void ptx_dry_check(const ifl_options *options, const ptx_code *code, const cxx_l
     dry_job self = {.launch = {.grid = {MADE_UP_GRID, MADE_UP_GRID, MADE_UP_GRID},
                                .pedantic = options->pedantic,
                                .is_dry = true},
-                    .plan = {.flow = &flow}};
+                    .plan = {.flow = &flow,
+                             .unset_constants = code->unset_constants.items,
+                             .unset_constant_count = code->unset_constants.count}};
     ptx_kernel_init(&self.kernel, code, fits ? cluster : (const uint32_t[3]){0});
     self.kernel.is_cluster_guessed = self.kernel.uses_clusters && (!cluster[0] || !fits);
     run_launch_init(&self.launch, &self.kernel.run);

@@ -124,12 +124,23 @@ static void note_access_in_loops(run_guesses *self, const run_flow_node *node, b
     }
 }
 
+static void note_pattern(run_wave *wave, const dry_site *site, const uint32_t *offsets,
+                         uint64_t lanes)
+{
+    uint64_t hash = dry_mixed(dry_mixed(lanes, wave->index), site->insn->effects.address);
+    EACH_LANE (lane, lanes)
+        hash = dry_mixed(hash, offsets[lane]);
+    wave->launch->guesses->outcome.pattern += hash;
+}
+
 void run_guesses_see_shared(run_wave *wave, run_access *access, const uint32_t *offsets)
 {
     run_guesses *self = wave->launch->guesses;
     dry_site *site = dry_site_of(self, access->insn);
     uint64_t known = access->lanes & ~access->unresolved;
     note_access_in_loops(self, site->node, known != 0);
+    site->is_executed = true;
+    site->is_guessed |= access->doubtful != 0;
     if (access->has_lanes_by_trip || (site->is_resolved && known != access->lanes))
         dry_note_differing_trips(wave);
     site->has_unjudged_trips |= site->is_resolved && known != access->lanes &&
@@ -137,7 +148,7 @@ void run_guesses_see_shared(run_wave *wave, run_access *access, const uint32_t *
     if (access->lanes) {
         site->is_reached = true;
         site->is_reached_widely |=
-            self->has_large_arguments || (site->last_wave && site->last_wave != wave);
+            self->values.has_large_arguments || (site->last_wave && site->last_wave != wave);
         site->last_wave = wave;
     }
     self->has_unresolved_access |= access->lanes && !known;
@@ -154,12 +165,14 @@ void run_guesses_see_shared(run_wave *wave, run_access *access, const uint32_t *
     site->resolved_in = site->is_resolved ? site->resolved_in : self->trial + 1;
     site->is_resolved = true;
     if (site->resolved_in == self->trial + 1)
-        self->outcome.pattern +=
-            dry_mixed(dry_mixed(addresses, wave->index), site->insn->effects.address);
+        note_pattern(wave, site, offsets, known);
     note_extent(wave, site, access, span);
-    /* All waves may set one flag to one value, whatever the size of the group. */
-    bool is_uniform = span.least == span.most && !access->is_tainted;
-    if (access->operation->kind == RUN_STORE && !is_uniform && !self->has_seen_stores)
+    if (access->operation->kind == RUN_LOAD && span.least == span.most)
+        self->uniform_loads[wave->index] = span.least + 1;
+    /* At any size of the group, all waves may set one flag to one value, or add to one sum. */
+    bool is_common = span.least == span.most &&
+                     (!access->is_tainted || self->uniform_loads[wave->index] == span.least + 1);
+    if (access->operation->kind == RUN_STORE && !is_common && !self->has_seen_stores)
         note_store(wave, lanes_overlap(access, known, span) ? site->insn->site : addresses);
 }
 

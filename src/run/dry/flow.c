@@ -61,6 +61,7 @@ void run_flow_add(run_flow *self, uint32_t address, unsigned roles)
 {
     if (run_flow_at(self, address))
         return;
+    roles |= roles & ~RUN_FLOW_SITE ? RUN_FLOW_ORDERS : 0;
     run_flow_node node = {.address = address,
                           .loop = RUN_NO_LOOP,
                           .roles = (uint8_t)(roles ? roles | RUN_FLOW_MATTERS : 0)};
@@ -229,6 +230,29 @@ static void find_ways_to_work(run_flow *self, const adjacency *before, GArray *s
         if (loop != RUN_NO_LOOP && to->leads_to_work && !run_flow_is_within(self, to, loop))
             run_flow_loop_at(self, loop)->has_exit_to_work = true;
     }
+}
+
+void run_flow_spread(const run_flow *self, bool *is_marked, const bool *is_stop)
+{
+    adjacency next = adjacency_of(self, false);
+    g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (uint32_t node = 0; node < self->nodes->len; node++) {
+        is_marked[node] &= !is_stop[node];
+        if (is_marked[node])
+            push(stack, node);
+    }
+    while (stack->len) {
+        uint32_t node = pop(stack);
+        for (uint32_t at = next.starts[node]; at < next.starts[node + 1]; at++) {
+            uint32_t successor = next.ends[at];
+            if (!is_marked[successor] && !is_stop[successor]) {
+                is_marked[successor] = true;
+                push(stack, successor);
+            }
+        }
+    }
+    g_free(next.starts);
+    g_free(next.ends);
 }
 
 static void find_next_barriers(run_flow *self)

@@ -11,6 +11,7 @@ enum {
     RUN_FLOW_MATTERS = 1 << 1, /* it accesses shared memory, or orders such accesses */
     RUN_FLOW_BARRIER = 1 << 2,
     RUN_FLOW_PHASES = 1 << 3, /* it uses an mbarrier, whose phase counts the trips of a loop */
+    RUN_FLOW_ORDERS = 1 << 4, /* set here, for all that matters but plain accesses */
 };
 
 #define RUN_NO_LOOP UINT32_MAX
@@ -72,6 +73,9 @@ static inline bool run_flow_is_in_callee(const run_flow *self, const run_flow_no
 
 /* Tells whether a branch jumps forward over a barrier of its own loop, to more work. */
 bool run_flow_skips_barrier(const run_flow *self, const run_flow_node *branch, uint32_t target);
+
+/* Both arrays are by node. Marks all that a marked node leads to, short of the stops. */
+void run_flow_spread(const run_flow *self, bool *is_marked, const bool *is_stop);
 
 /* node may be NULL, which is in no loop. */
 bool run_flow_is_within(const run_flow *self, const run_flow_node *node, uint32_t loop);

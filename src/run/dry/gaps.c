@@ -54,29 +54,81 @@ static void report_lossy_loops(const run_guesses *self, check_results *results)
     }
 }
 
-static void report_untried_values(run_guesses *self, check_results *results)
+/*
+ * Gives the first access that only the made-up input has kept the trials from, or NULL. Others lie
+ * behind tests of the group's size or position, and no input would reach them. A few accesses under
+ * a rare condition are only a share in the summary, like those whose address depends on data. They
+ * count if the untried code has a barrier, if they are all there is, or if the trials were cut
+ * short.
+ */
+static const run_flow_node *first_untried_access(run_guesses *self)
 {
-    const GArray *nodes = self->plan->flow->nodes;
-    g_autofree bool *is_reached = g_new0(bool, nodes->len);
-    const run_flow_node *first = (const run_flow_node *)(void *)nodes->data;
+    const run_flow *flow = self->plan->flow;
+    const run_flow_node *nodes = &g_array_index(flow->nodes, run_flow_node, 0);
+    g_autofree bool *is_untried = g_new0(bool, flow->nodes->len);
+    g_autofree bool *is_passed = g_new0(bool, flow->nodes->len);
+    g_autofree bool *is_reached = g_new0(bool, flow->nodes->len);
     for (guint i = 0; i < self->sites->len; i++) {
         const dry_site *site = &g_array_index(self->sites, dry_site, i);
-        if (site->node)
-            is_reached[site->node - first] |= site->is_reached;
-    }
-    for (guint i = 0; i < nodes->len; i++) {
-        if (first[i].roles & RUN_FLOW_SITE && !is_reached[i]) {
-            dry_add_unchecked(
-                results, first[i].address,
-                arena_printf(&results->memory,
-                             "the dry run ends after %u trials, and has not reached this "
-                             "access; those that it has not reached are unchecked",
-                             self->trial),
-                REAL_ARGUMENTS);
-            self->outcome.first_untried = &first[i];
-            return;
+        if (!site->node)
+            continue;
+        unsigned ways = site->outcomes >> FIRST_WAY;
+        is_reached[site->node - nodes] |= site->is_reached;
+        is_passed[site->node - nodes] |=
+            ways || site->is_reached || (site->is_executed && !site->is_guessed);
+        is_untried[site->node - nodes] |= site->is_executed && site->is_guessed;
+        for (unsigned way = 0; ways && site->is_guessed && way < 2; way++) {
+            const run_flow_node *target = run_flow_at(flow, site->targets[way]);
+            if (target && !(ways & BIT(way)))
+                is_untried[target - nodes] = true;
         }
     }
+    run_flow_spread(flow, is_untried, is_passed);
+    bool counts = !self->outcome.reached || self->lacks_trials;
+    for (guint i = 0; i < flow->nodes->len; i++)
+        counts |= is_untried[i] && nodes[i].roles & RUN_FLOW_BARRIER;
+    for (guint i = 0; counts && i < flow->nodes->len; i++)
+        if (nodes[i].roles & RUN_FLOW_SITE && is_untried[i] && !is_reached[i])
+            return &nodes[i];
+    return NULL;
+}
+
+bool dry_is_unrepeated(const run_guesses *self, const dry_loop *loop)
+{
+    return self->wave_count > 1 && loop->has_judged_access && loop->has_guessed_count &&
+           !loop->has_repeated;
+}
+
+/* Gives NULL unless a way that no trial took could change the order of accesses. */
+static const char *untried_order_at(const run_guesses *self, const dry_site *branch)
+{
+    uint32_t loop = branch->node->loop;
+    /* In an unrolled loop, only the last copy of `if (i < n - 1)` can go both ways. */
+    if (loop == RUN_NO_LOOP && branch->barrier_skips & ~branch->outcomes)
+        return "takes this branch round a barrier; the order of accesses on that path is unchecked";
+    if (loop != RUN_NO_LOOP && dry_is_unrepeated(self, &self->loops[loop]) &&
+        run_flow_loop_at(self->plan->flow, loop)->roles & RUN_FLOW_BARRIER)
+        return "repeats this loop; the order between its trips is unchecked";
+    return NULL;
+}
+
+/* Reports one place, since all have the same cure. */
+static void report_untried_path(run_guesses *self, check_results *results)
+{
+    const run_flow_node *place = dry_has_unreached_sites(self) ? first_untried_access(self) : NULL;
+    const char *gap = "leads to this access; those that it has not reached are unchecked";
+    for (guint i = 0; !place && self->wave_count > 1 && i < self->sites->len; i++) {
+        const dry_site *site = &g_array_index(self->sites, dry_site, i);
+        bool is_guessed_branch = site->node && site->is_guessed && site->outcomes >> FIRST_WAY;
+        gap = is_guessed_branch ? untried_order_at(self, site) : NULL;
+        place = gap ? site->node : NULL;
+    }
+    self->outcome.first_untried = place;
+    if (place)
+        dry_add_unchecked(
+            results, place->address,
+            arena_printf(&results->memory, "no input that the dry run made up %s", gap),
+            REAL_ARGUMENTS);
 }
 
 /* Tells whether a finding already says why no wave could go on. */
@@ -95,7 +147,7 @@ void dry_report_gaps(run_guesses *self, dry_stop worst, check_results *results, 
                         worst.ending == DRY_OUT_OF_STEPS;
     if (worst.ending && leaves_a_gap && !explains_hang(results, first_draft))
         report_stop(worst, results);
-    else if (dry_has_unreached_sites(self) && self->has_untried_values)
-        report_untried_values(self, results);
+    else if (!explains_hang(results, first_draft))
+        report_untried_path(self, results);
     report_lossy_loops(self, results);
 }

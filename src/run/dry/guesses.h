@@ -4,7 +4,8 @@
 #include "run/dry.h"
 
 enum {
-    NUMBERED_INPUTS = 60, /* words of the arguments; the next stands for the rest */
+    NUMBERED_INPUTS = 60,             /* words of the arguments; the next stands for the rest */
+    DATA_INPUT = NUMBERED_INPUTS + 1, /* in a hint, for all that is loaded */
     MOST_HINTS = 64,
     EXTENTS_OF_SITE = 2, /* an instruction such as ds_write2_b32 accesses two arrays */
     /*
@@ -19,7 +20,18 @@ enum {
 typedef struct {
     unsigned input;
     uint32_t value;
+    bool is_of_equality;
 } dry_hint;
+
+/* What one trial makes up. */
+typedef struct {
+    uint32_t words[NUMBERED_INPUTS + 1]; /* of the arguments */
+    uint32_t first_datum, data_step;     /* the elements of each buffer count up */
+    uint32_t group[3];                   /* its position on each axis */
+    uint32_t null_pointer;               /* 1 + the number of the pointer that is null, or 0 */
+    bool has_large_arguments;            /* all, or all but one */
+    bool has_hinted_data;
+} dry_values;
 
 /* How a trial ended. */
 typedef enum {
@@ -52,7 +64,11 @@ typedef struct {
     uint32_t last_time;   /* of the group, at its last access */
     uint32_t resolved_in; /* the first trial, from 1, that judged it */
     uint8_t outcomes;     /* a set: how the sides of a guessed comparison lay, or a branch's ways */
-    uint8_t barrier_skips; /* the outcomes of a guessed branch that jump over a barrier */
+    uint8_t barrier_skips; /* the outcomes of a branch that jump over a barrier */
+    uint32_t targets[2];   /* of a branch, by way */
+    bool has_compared;
+    bool is_guessed;  /* a guess has decided this branch, or which lanes make this access */
+    bool is_executed; /* this access, if only by no lane */
     bool is_reached, is_resolved, has_unjudged_trips, repeats_addresses;
     /* Small arguments leave most threads idle. This is set once that was not what it saw. */
     bool is_reached_widely;
@@ -87,9 +103,11 @@ typedef struct {
     bool takes_lock; /* it swaps a word of shared memory, and so ends when that succeeds */
     /* Its later trips would not just repeat the earlier ones. */
     bool trips_differ;
-    const run_insn *left_at;  /* the exit that was forced, or NULL */
-    bool was_counted;         /* it was left early though no guess decided its count */
-    bool has_ended;           /* by itself, after a whole trip under a guessed count */
+    const run_insn *left_at; /* the exit that was forced, or NULL */
+    bool was_counted;        /* it was left early though no guess decided its count */
+    bool has_ended;          /* by itself, after a whole trip under a guessed count */
+    bool has_guessed_count;
+    bool has_repeated;
     bool has_repeated_widely; /* it made several trips in a trial with large arguments */
     bool was_rerun, was_run_in_full;
     /* Of the present trial. */
@@ -120,36 +138,47 @@ struct run_guesses {
     uint64_t spent;         /* steps */
 
     uint32_t trial;
-    uint32_t values[NUMBERED_INPUTS + 1], loaded_scale, group_id[3];
+    dry_values values;
+    uint32_t group_id[3];
+    uint8_t *null_pointer;  /* among the arguments, in this trial; or NULL */
+    uint64_t pointer_value; /* that it had */
+
+    struct {
+        size_t hints;
+        uint32_t mixtures, null_pointers;
+        bool hints_together;
+    } tried;
+
     dry_hint hints[MOST_HINTS];
     size_t hint_count;
     uint64_t compared_inputs;
     uint64_t upper_halves;   /* the inputs that are the high word of a 64-bit number */
-    bool has_untried_values; /* when the trials ended */
-    bool has_more_hints;     /* than there is room for */
+    bool lacks_trials;       /* they ended at their limit, or for want of steps */
     bool has_guessed_branch; /* or lane mask */
     bool has_guessed_choice; /* an argument has decided a minimum, a maximum or a selection */
 
     /* Of the present trial. */
     uint64_t step_limit;
-    bool runs_counted_loops;  /* in full */
-    bool has_left_a_loop;     /* early */
-    bool has_large_arguments; /* all, or all but one */
+    bool runs_counted_loops; /* in full */
+    bool has_left_a_loop;    /* early */
     bool trusts_choices, has_unresolved_access;
     dry_ending ending;
     const run_insn *ended_at;
     uint32_t wave_count, stay_count;
     GHashTable *stays;       /* by loop and wave */
     dry_stay **guessed_stay; /* by wave: the innermost, or NULL */
+    uint32_t *uniform_loads; /* by wave: 1 + the one address of its last such load, or 0 */
     GArray *visits;          /* by site number and wave */
     GHashTable *first_trips; /* from a stay's access at some addresses, to 1 + its first trip */
     GHashTable *storers;     /* from the addresses of a store, to 1 + its wave or to all */
 };
 
-/* From values.c. The first gives false when there is nothing left to try. */
+/* From choices.c. The first gives false when there is nothing left to try. */
 bool dry_choose_values(run_guesses *self);
 bool dry_has_first_guesses(const run_guesses *self);
-bool dry_has_untried_values(const run_guesses *self);
+
+/* After each trial. */
+void dry_restore_pointer(run_guesses *self);
 
 /* A hash of the present trial's values. */
 uint64_t dry_identity_of_values(const run_guesses *self);
@@ -174,6 +203,10 @@ void dry_free_stay(void *stay);
 
 /* From gaps.c. Adds an unchecked place wherever the trials have left something unjudged. */
 void dry_report_gaps(run_guesses *self, dry_stop worst, check_results *results, size_t first_draft);
+
+/* Tells whether a loop with judged accesses and a guessed count has yet to make a second trip. */
+bool dry_is_unrepeated(const run_guesses *self, const dry_loop *loop);
+
 void dry_add_unchecked(check_results *results, uint32_t address, const char *message,
                        const char *fix);
 

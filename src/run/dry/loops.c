@@ -162,7 +162,8 @@ static void count_trip(run_wave *wave, dry_stay *stay)
 {
     dry_loop *loop = &wave->launch->guesses->loops[stay->loop];
     stay->trips++;
-    loop->has_repeated_widely |= stay->trips > 1 && wave->launch->guesses->has_large_arguments;
+    loop->has_repeated_widely |=
+        stay->trips > 1 && wave->launch->guesses->values.has_large_arguments;
     /* No wave is past the next trip yet, if the loop has a barrier. */
     if (!loop->leave_from && has_run_long_enough(wave, stay) && can_be_left(wave, stay))
         loop->leave_from = stay->trips + 1;
@@ -231,11 +232,13 @@ static unsigned steer_at_exit(run_wave *wave, const run_dry_branch *branch, uint
                            .first_step = wave->group->steps,
                            .was_left_without_loss = stay->was_left_without_loss};
     bool is_guessed = branch->condition.guessed && !stay->trips_since_copy;
+    self->loops[loop].has_guessed_count |= is_guessed && branch->condition.inputs;
     if (branch->ways == BIT(exit_way)) {
         self->loops[loop].has_ended |= (is_guessed || stay->is_guessed) && !stay->trips_since_copy;
         leave(wave, loop, exit);
         return branch->ways;
     }
+    self->loops[loop].has_repeated = true;
     if (self->loops[loop].takes_lock && branch->condition.inputs & RUN_LOADED_DATA)
         return branch->ways;
     if (is_guessed && !stay->is_guessed)
@@ -270,9 +273,22 @@ static void note_ways(const run_flow *flow, dry_site *site, const run_dry_branch
 {
     bool is_new = branch->ways << FIRST_WAY & ~site->outcomes;
     site->outcomes |= (uint8_t)(branch->ways << FIRST_WAY);
-    for (unsigned way = 0; is_new && site->node && branch->condition.guessed && way < 2; way++)
+    site->is_guessed |= branch->condition.guessed != 0;
+    for (unsigned way = 0; is_new && site->node && way < 2; way++) {
+        site->targets[way] = branch->targets[way];
         if (run_flow_skips_barrier(flow, site->node, branch->targets[way]))
             site->barrier_skips |= (uint8_t)BIT(FIRST_WAY + way);
+    }
+}
+
+/* A trip need not pass any test of an exit, as in a loop that hands work to specialised warps. */
+static void note_return_to_branch(run_wave *wave, dry_site *site)
+{
+    run_guesses *self = wave->launch->guesses;
+    uint32_t loop = site->node ? site->node->loop : RUN_NO_LOOP;
+    if (loop != RUN_NO_LOOP && run_flow_loop_at(self->plan->flow, loop)->parent == RUN_NO_LOOP)
+        self->loops[loop].has_repeated |= site->last_wave == wave;
+    site->last_wave = site->last_wave ? site->last_wave : wave;
 }
 
 unsigned run_guesses_steer(run_wave *wave, const run_dry_branch *branch)
@@ -282,6 +298,7 @@ unsigned run_guesses_steer(run_wave *wave, const run_dry_branch *branch)
     dry_site *site = dry_site_of(self, branch->insn);
     const run_flow_node *node = site->node;
     note_ways(flow, site, branch);
+    note_return_to_branch(wave, site);
     bool follows_trips = branch->condition.guessed && branch->condition.inputs & RUN_SKIPPED_TRIPS;
     bool ends_known_loop = false;
     unsigned ways = branch->ways, way = 0;
@@ -337,7 +354,10 @@ bool run_guesses_allow_fault(run_wave *wave, rule_id rule, const run_insn *insn,
     const run_flow_node *earlier = other ? dry_site_of(self, other)->node : NULL;
     for (uint32_t loop = 0; loop < flow->loops->len; loop++) {
         const dry_loop *state = &self->loops[loop];
-        if (!state->is_left_early || !state->trips_differ)
+        /* Skipped trips of plain accesses could not have ordered two waves. */
+        bool may_order = run_flow_loop_at(flow, loop)->roles & RUN_FLOW_ORDERS;
+        if (!state->is_left_early || !state->trips_differ ||
+            (rule == RULE_SHARED_RACE && !may_order))
             continue;
         bool has_cause_inside = other ? run_flow_is_within(flow, earlier, loop) : state->matters;
         bool is_inside = run_flow_is_within(flow, own, loop);

@@ -3,7 +3,7 @@
 
 #include "run/schedule.h"
 
-enum { MOST_TRIALS = 32 };
+enum { MOST_TRIALS = 48 };
 
 void dry_end_trial(run_guesses *self, dry_ending ending, const run_insn *at)
 {
@@ -95,6 +95,7 @@ static void run_trial(run_launch *launch, run_guesses *self, check_results *resu
                           storers = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) visits = g_array_new(FALSE, TRUE, sizeof(dry_visits));
     dry_stay *guessed_stay[RUN_MOST_WAVES] = {NULL};
+    uint32_t uniform_loads[RUN_MOST_WAVES] = {0};
     size_t first = results->drafts.count;
     uint64_t budget = self->plan->step_budget;
     self->stays = stays;
@@ -102,6 +103,7 @@ static void run_trial(run_launch *launch, run_guesses *self, check_results *resu
     self->storers = storers;
     self->visits = visits;
     self->guessed_stay = guessed_stay;
+    self->uniform_loads = uniform_loads;
     self->step_limit = (budget - MIN(self->spent, budget)) / 2;
     self->ending = DRY_FINISHED;
     self->has_left_a_loop = false;
@@ -121,6 +123,7 @@ static void run_trial(run_launch *launch, run_guesses *self, check_results *resu
     keep_drafts(results, first, is_claimed, self);
     dry_conclude_accesses(self);
     self->guessed_stay = NULL;
+    self->uniform_loads = NULL;
 }
 
 /* Where trips that differ were skipped though their count is known, tries to make them all. */
@@ -194,6 +197,14 @@ static bool has_untried_barrier_skip(const run_guesses *self)
     return false;
 }
 
+static bool has_unrepeated_loop(const run_guesses *self)
+{
+    for (uint32_t i = 0; i < self->plan->flow->loops->len; i++)
+        if (dry_is_unrepeated(self, &self->loops[i]))
+            return true;
+    return false;
+}
+
 static bool is_too_large(const run_guesses *self)
 {
     return self->ending == DRY_TOO_LARGE || (self->plan->most_reach && self->outcome.waves_repeat);
@@ -206,7 +217,8 @@ static bool wants_more_trials(const run_guesses *self)
     /* Other values will hardly need fewer steps, where not even the smallest have been enough. */
     if (self->ending == DRY_OUT_OF_STEPS && self->trial > 1)
         return false;
-    if (dry_has_unreached_sites(self) || has_lonely_sites(self) || has_untried_barrier_skip(self))
+    if (dry_has_unreached_sites(self) || has_lonely_sites(self) || has_untried_barrier_skip(self) ||
+        has_unrepeated_loop(self))
         return true;
     if (!self->has_guessed_branch)
         return false;
@@ -304,7 +316,8 @@ static uint32_t coverage_of(const run_guesses *self)
                site->is_reached_widely + site->repeats_addresses + site->was_spared;
     }
     for (uint32_t i = 0; i < self->plan->flow->loops->len; i++)
-        sum += self->loops[i].has_ended + self->loops[i].has_repeated_widely;
+        sum += self->loops[i].has_ended + self->loops[i].has_repeated +
+               self->loops[i].has_repeated_widely;
     return sum;
 }
 
@@ -323,7 +336,14 @@ static void try_values(run_launch *launch, run_guesses *self, check_results *res
         return;
     }
     uint32_t coverage = coverage_of(self);
+    size_t first = results->drafts.count;
+    bool has_collided = self->outcome.stores_collide;
     run_trial(launch, self, results);
+    /* In real data, only one thread may have the value that all have here. */
+    if (self->values.has_hinted_data && self->outcome.stores_collide && !has_collided) {
+        results->drafts.count = first;
+        self->outcome.stores_collide = false;
+    }
     bool has_place = self->ending && self->ended_at && self->ended_at->effects.size;
     dry_stop own = {.ending = self->ending,
                     .address = has_place ? self->ended_at->effects.address : launch->entry,
@@ -363,16 +383,44 @@ static dry_stop run_trials(run_launch *launch, run_guesses *self, check_results 
     dry_stop worst = {DRY_FINISHED};
     while (self->trial < MOST_TRIALS && has_steps_left(self) && dry_choose_values(self)) {
         try_values(launch, self, results, &worst);
+        dry_restore_pointer(self);
         if (!wants_more_trials(self))
             break;
     }
-    self->has_untried_values = dry_has_untried_values(self);
+    self->lacks_trials = self->trial == MOST_TRIALS || !has_steps_left(self);
     for (size_t number = 0;
          has_steps_left(self) && !is_too_large(self) && !self->outcome.lacks_steps &&
-         has_loop_that_never_repeats(self) && dry_choose_remainders(self, number);
+         (has_loop_that_never_repeats(self) || has_unrepeated_loop(self) ||
+          dry_has_unreached_sites(self)) &&
+         dry_choose_remainders(self, number);
          number++)
         try_values(launch, self, results, &worst);
     return worst;
+}
+
+/*
+ * A launch in the source may give the argument that addresses depend on, such as the block's size.
+ * The other trials vary it, and so leave those accesses unjudged.
+ */
+static void try_stated_arguments(run_launch *launch, run_guesses *self, check_results *results)
+{
+    const run_source_launch *source = self->plan->source_launch;
+    const run_inputs *arguments = &self->plan->arguments;
+    run_dry_outcome before = self->outcome;
+    if (!source->word_count || before.resolved == before.reached || before.lacks_steps)
+        return;
+    g_autofree bool *was_guessed = g_memdup2(arguments->is_guessed, arguments->size / 4);
+    size_t first = results->drafts.count;
+    dry_choose_bounds(self, 0);
+    for (size_t i = 0; i < source->word_count; i++)
+        if (range_fits(source->words[i].offset, 4, arguments->size))
+            arguments->is_guessed[source->words[i].offset / 4] = false;
+    self->trial++;
+    run_trial(launch, self, results);
+    memcpy(arguments->is_guessed, was_guessed, arguments->size / 4);
+    keep_drafts(results, first, is_shared_race, self);
+    self->outcome = before;
+    count_sites(self);
 }
 
 static void keep_extents(run_launch *launch, run_guesses *self)
@@ -410,8 +458,10 @@ run_dry_outcome run_dry(run_launch *launch, const run_dry_plan *plan, check_resu
 
     dry_report_gaps(&self, run_trials(launch, &self, results), results, first);
     keep_extents(launch, &self);
-    if (plan->source_launch)
+    if (plan->source_launch) {
         confirm_overruns(launch, &self, results, first);
+        try_stated_arguments(launch, &self, results);
+    }
     try_clamped_addresses(launch, &self, results);
     launch->guesses = NULL;
     return self.outcome;
