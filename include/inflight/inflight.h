@@ -76,7 +76,17 @@ typedef struct ifl_options {
     const char *const *project_include_dirs; /* ends with NULL */
     bool target_is_default; /* AMD source may then name another target without an error */
     const void *scope;      /* the library's own, for the jobs that a job starts; leave it NULL */
+    /*
+     * Is told of each file that the job takes as code or that code leads it to, such as an include,
+     * so that a caller can keep its outputs off them. Several threads may call it at once.
+     */
+    void (*note_input)(void *context, const char *path);
+    void *note_input_context;
 } ifl_options;
+
+/* Tells whether a job with these inputs would follow an include or a link to the path. */
+bool ifl_is_in_project(const char *path, const ifl_input *inputs, size_t count,
+                       const ifl_options *options);
 
 /* Findings */
 
@@ -144,6 +154,8 @@ typedef struct ifl_summary {
     /* asm statements with an operand whose width or address space the source does not show. */
     uint64_t untyped_statements;
     uint64_t other_targets; /* files in folders, read for their own target and not the options' */
+    /* Typed arguments of a run of source, for parameters whose declared type was not learned. */
+    uint64_t uncompared_arguments;
 } ifl_summary;
 
 typedef enum ifl_edit_kind { IFL_INSERTED, IFL_REMOVED, IFL_REPLACED, IFL_MOVED } ifl_edit_kind;

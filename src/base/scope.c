@@ -11,6 +11,8 @@ struct read_scope {
     GHashTable *trees;   /* files, and folders with all that is below them */
     GHashTable *shallow; /* folders of which only the files directly inside count, if not hidden */
     GHashTable *names;   /* of the inputs, as the user gave them */
+    void (*note_input)(void *context, const char *path);
+    void *note_input_context;
 };
 
 static void add_tree(read_scope *self, const char *path)
@@ -151,7 +153,9 @@ read_scope *scope_new(const ifl_input *inputs, size_t count, const ifl_options *
     g_autofree char *home = realpath(g_get_home_dir(), NULL);
     *self = (read_scope){.trees = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                          .shallow = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                         .names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+                         .names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                         .note_input = options->note_input,
+                         .note_input_context = options->note_input_context};
     add_surroundings(self, ".", home, false);
     if (options->project_folder)
         add_surroundings(self, options->project_folder, home, false);
@@ -171,11 +175,18 @@ void scope_free(read_scope *self)
     g_free(self);
 }
 
+void scope_note_input(const read_scope *self, const char *path)
+{
+    if (self->note_input)
+        self->note_input(self->note_input_context, path);
+}
+
 bool scope_allows(const read_scope *self, const char *path)
 {
     g_autofree char *real = realpath(path, NULL);
     if (!real)
         return false;
+    scope_note_input(self, path);
     bool is_hidden = strrchr(real, '/')[1] == '.';
     for (unsigned depth = 0;; depth++) {
         if (g_hash_table_contains(self->trees, real) ||
@@ -185,6 +196,15 @@ bool scope_allows(const read_scope *self, const char *path)
         if (g_str_has_suffix(real, "/.git") || !go_up(real))
             return false;
     }
+}
+
+bool ifl_is_in_project(const char *path, const ifl_input *inputs, size_t count,
+                       const ifl_options *options)
+{
+    ifl_options quiet = options ? *options : (ifl_options){0};
+    quiet.note_input = NULL;
+    g_autoptr(read_scope) scope = scope_new(inputs, count, &quiet);
+    return scope_allows(scope, path);
 }
 
 bool scope_names(const read_scope *self, const char *path)

@@ -18,8 +18,14 @@ read_scope *scope_new(const ifl_input *inputs, size_t count, const ifl_options *
 void scope_free(read_scope *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(read_scope, scope_free)
 
-/* Is false for a path that does not exist. A relative path starts in the working folder. */
+/*
+ * Is false for a path that does not exist. A relative path starts in the working folder.
+ * Every reader of a file that code names asks here first, so the file is also noted as an input.
+ */
 bool scope_allows(const read_scope *self, const char *path);
+
+/* Passes a file that is read without asking to the options' note_input. */
+void scope_note_input(const read_scope *self, const char *path);
 
 /* Tells whether the user named this input, even to a job that another has started for one file. */
 bool scope_names(const read_scope *self, const char *path);

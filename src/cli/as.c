@@ -1,8 +1,8 @@
 #include "cli/guard.h"
 
-static int assemble(const cli_request *request, const char *into, const char *output)
+static int assemble(cli_request *request, const char *into, const char *output)
 {
-    cli_output out = {output};
+    cli_output out = {.request = request, .path = output};
     if (!output) {
         cli_complain("name the file to write with -o");
         return EXIT_FAILED;

@@ -70,7 +70,8 @@ int cli_conclude(ifl_report *report, const cli_request *request, FILE *stream)
 static bool use_baseline(const cli_request *request, ifl_report *report)
 {
     if (request->new_baseline)
-        return baseline_write(request->new_baseline, report);
+        return guard_files_read(request, request->new_baseline) &&
+               baseline_write(request->new_baseline, report);
     return !request->baseline || request->no_baseline || baseline_apply(request->baseline, report);
 }
 

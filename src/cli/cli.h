@@ -33,6 +33,7 @@ typedef struct {
     int wave_size, threads;
     gboolean pedantic, strict, deep, no_dry_run, allow_unchecked, no_project, no_baseline;
     char *project_path, *baseline, *new_baseline;
+    GHashTable *files_read; /* the set of their paths, once an output is guarded; or NULL */
 } cli_request;
 
 typedef struct {
@@ -66,6 +67,7 @@ bool cli_save(const char *path, const char *bytes, size_t size);
 bool cli_save_change(const ifl_change *change, const char *path);
 
 typedef struct {
+    const cli_request *request;
     const char *path; /* or "-" */
     bool is_written;
 } cli_output;

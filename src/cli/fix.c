@@ -9,18 +9,25 @@ typedef struct {
     const cli_request *request;
 } fixer;
 
+static bool save_change(const fixer *self, const ifl_change *change)
+{
+    if (!guard_repair(self->request, change->path))
+        return false;
+    if (!self->output)
+        return cli_save_change(change, change->path);
+    return guard_repaired_copy(self->request, change, self->output) &&
+           cli_save_change(change, self->output);
+}
+
 static void take_change(void *context, const ifl_change *change)
 {
     fixer *self = context;
-    const char *path = self->output ? self->output : change->path;
     self->sources++;
     if (self->diff) {
         ifl_write_diff(change, cli_writer(stdout));
     } else if (g_strcmp0(self->output, "-") == 0) {
         fwrite(change->after, 1, change->after_size, stdout);
-    } else if ((self->output || change->repairs) &&
-               (!guard_repair(self->request, change->path) || !guard_repaired_copy(change, path) ||
-                !cli_save_change(change, path))) {
+    } else if ((self->output || change->repairs) && !save_change(self, change)) {
         self->failed = true;
         return;
     }
@@ -36,7 +43,7 @@ static void take_change(void *context, const ifl_change *change)
     self->tunings += change->tunings;
 }
 
-static bool check_destination(fixer *self, const cli_request *request)
+static bool check_destination(fixer *self, cli_request *request)
 {
     bool reads_input = g_strv_contains((const char *const *)request->paths, "-");
     if (reads_input && !self->diff && !self->output)

@@ -10,7 +10,7 @@
     "inl|ipp|tpp|tcc|ll|py"
 #define BINARY_ENDINGS "co|hsaco|o|so|elf|bin|raw|npy"
 
-enum { MOST_LINKS = 40, MOST_INCLUDES = 100000 };
+enum { MOST_LINKS = 40 };
 
 static const char *const kind_names[] = {
     [OUTPUT_BINARY] = "a binary", [OUTPUT_ARRAY] = "an array", [OUTPUT_BASELINE] = "a baseline"};
@@ -56,72 +56,51 @@ bool guard_input(const char *path, const char *input)
     return false;
 }
 
-typedef struct {
-    const cli_request *request;
-    GPtrArray *files;
-    GHashTable *seen; /* real paths, which files borrows */
-} include_search;
-
-static void add_file(include_search *self, const char *folder, const char *name)
+static bool is_named_input(const cli_request *request, const char *path)
 {
-    g_autofree char *path = g_build_filename(g_path_is_absolute(name) ? "/" : folder, name, NULL);
-    g_autofree char *real = realpath(path, NULL);
-    if (real && !g_hash_table_contains(self->seen, real) && self->files->len < MOST_INCLUDES) {
-        g_ptr_array_add(self->files, real);
-        g_hash_table_add(self->seen, g_steal_pointer(&real));
-    }
+    for (char **given = request->paths; *given; given++)
+        if (is_same_file(path, g_str_equal(*given, "-") ? "/dev/stdin" : *given))
+            return true;
+    return false;
 }
 
-/* No condition is evaluated and every folder is tried, so this finds more than a tool reads. */
-static void add_includes(include_search *self, const char *path)
+static void note_input(void *context, const char *path)
 {
-    g_autoptr(GMappedFile) file = map_file(path);
-    if (!file || !cli_is_text(g_mapped_file_get_contents(file), g_mapped_file_get_length(file)))
-        return;
-    g_autoptr(GRegex) directive =
-        g_regex_new("[.#][ \t]*(?:include|incbin|embed)[ \t]*[\"<]([^\">\r\n]+)",
-                    G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
-    const ifl_options *options = &self->request->options;
-    g_autoptr(GMatchInfo) match = NULL;
-    g_autofree char *beside = g_path_get_dirname(path);
-    g_regex_match_full(directive, g_mapped_file_get_contents(file),
-                       (gssize)g_mapped_file_get_length(file), 0, 0, &match, NULL);
-    for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
-        g_autofree char *name = g_match_info_fetch(match, 1);
-        add_file(self, beside, name);
-        add_file(self, ".", name);
-        for (const char *const *at = options->include_dirs; at && *at; at++)
-            add_file(self, *at, name);
-        for (const char *const *at = options->project_include_dirs; at && *at; at++)
-            add_file(self, *at, name);
-    }
+    static GMutex lock;
+    g_mutex_lock(&lock);
+    g_hash_table_add(context, g_strdup(path));
+    g_mutex_unlock(&lock);
 }
 
-static bool spares_inputs(const cli_request *request, const char *path, output_kind kind)
+static void record_inputs(cli_request *request)
 {
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+    if (!request->files_read)
+        request->files_read = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    request->options.note_input = note_input;
+    request->options.note_input_context = request->files_read;
+}
+
+bool guard_files_read(const cli_request *request, const char *path)
+{
+    /* guard_output has let a named input pass only for a repair, which may replace its source. */
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || is_named_input(request, path))
         return true;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, request->files_read);
+    for (void *input; g_hash_table_iter_next(&each, &input, NULL);)
+        if (!guard_input(path, input))
+            return false;
+    return true;
+}
+
+static bool spares_named_inputs(const cli_request *request, const char *path, output_kind kind)
+{
     if (!guard_input(path, project_path(request->project)) ||
         (kind != OUTPUT_BASELINE && !guard_input(path, request->baseline)))
         return false;
-
-    g_autoptr(GPtrArray) files = g_ptr_array_new();
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    include_search search = {request, files, seen};
-    for (char **given = request->paths; *given; given++) {
-        const char *input = g_str_equal(*given, "-") ? "/dev/stdin" : *given;
-        /* Repaired source may take the place of what it was made from. */
-        if (kind == OUTPUT_SOURCE && is_same_file(path, input))
-            return true;
+    for (char **given = request->paths; kind != OUTPUT_SOURCE && *given; given++)
         if (!guard_input(path, *given))
             return false;
-        add_includes(&search, input);
-    }
-    for (guint i = 0; i < files->len; i++) {
-        if (!guard_input(path, files->pdata[i]))
-            return false;
-        add_includes(&search, files->pdata[i]);
-    }
     return true;
 }
 
@@ -179,17 +158,12 @@ static bool stays_in_folder(const char *path)
     return false;
 }
 
-bool guard_output(const cli_request *request, const char *path, output_kind kind)
+bool guard_output(cli_request *request, const char *path, output_kind kind)
 {
-    return spares_inputs(request, path, kind) &&
+    record_inputs(request);
+    return spares_named_inputs(request, path, kind) &&
            (kind != OUTPUT_BASELINE || stays_in_folder(path)) &&
            (kind == OUTPUT_SOURCE || spares_source(path, kind));
-}
-
-static bool have_one_ending(const char *one, const char *other)
-{
-    const char *first = strrchr(one, '.'), *second = strrchr(other, '.');
-    return first && second && !strchr(first, '/') && g_ascii_strcasecmp(first, second) == 0;
 }
 
 /* The set of lines that have words in them, without the blanks round them. */
@@ -210,35 +184,45 @@ static GHashTable *lines_in(const char *bytes, size_t size)
     return lines;
 }
 
-/* The source may have been edited since, so most lines are enough. */
+/*
+ * The source may have been edited since, so it is enough that each has most lines of the other.
+ * But sibling kernels have much in common too, so a line that names a kernel has to be in both.
+ */
 static bool is_earlier_copy(const ifl_change *change, const char *bytes, size_t size)
 {
     if (!cli_is_text(bytes, size))
         return false;
     g_autoptr(GHashTable) old = lines_in(bytes, size);
     g_autoptr(GHashTable) repaired = lines_in(change->after, change->after_size);
+    g_autoptr(GRegex) kernel_name = g_regex_new(
+        "(\\.amdhsa_kernel|\\.globl|\\.entry|__global__\\s+void)\\s+[\\w$]+", G_REGEX_RAW, 0, NULL);
     guint shared = 0;
     GHashTableIter each;
     g_hash_table_iter_init(&each, old);
-    for (void *line; g_hash_table_iter_next(&each, &line, NULL);)
-        shared += g_hash_table_contains(repaired, line);
-    return 2 * shared > g_hash_table_size(old);
+    for (void *line; g_hash_table_iter_next(&each, &line, NULL);) {
+        if (g_hash_table_contains(repaired, line))
+            shared++;
+        else if (g_regex_match(kernel_name, line, 0, NULL))
+            return false;
+    }
+    return 2 * shared > MAX(g_hash_table_size(old), g_hash_table_size(repaired));
 }
 
-bool guard_repaired_copy(const ifl_change *change, const char *path)
+bool guard_repaired_copy(const cli_request *request, const ifl_change *change, const char *path)
 {
     GStatBuf status;
-    if (g_stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size ||
-        is_same_file(path, change->path))
+    if (is_named_input(request, path))
         return true;
-    g_autofree char *destination = destination_of(path);
+    if (!guard_files_read(request, path))
+        return false;
+    if (g_stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size)
+        return true;
     g_autoptr(GMappedFile) file = map_file(path);
-    if (have_one_ending(change->path, destination) ||
-        (file &&
-         is_earlier_copy(change, g_mapped_file_get_contents(file), g_mapped_file_get_length(file))))
+    if (file &&
+        is_earlier_copy(change, g_mapped_file_get_contents(file), g_mapped_file_get_length(file)))
         return true;
-    cli_complain("%s: not written, since it is a file of another kind than %s, and no earlier "
-                 "repair of it; name another file, or remove this one first",
+    cli_complain("%s: not written, since it holds something other than an earlier copy of %s; name "
+                 "another file, or remove this one first",
                  path, change->path);
     return false;
 }

@@ -29,9 +29,9 @@ static int list_kernels(const cli_request *request)
     return cli_finish(report);
 }
 
-static int patch(const cli_request *request, char **settings, const char *output)
+static int patch(cli_request *request, char **settings, const char *output)
 {
-    cli_output out = {output};
+    cli_output out = {.request = request, .path = output};
     if (!settings || !output) {
         cli_complain("--set and -o go together");
         return EXIT_FAILED;

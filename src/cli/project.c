@@ -130,6 +130,21 @@ static bool is_plain_file(const char *path)
     return false;
 }
 
+/* A project file that was found comes with the code, and as a link may lead anywhere. Complains. */
+static bool stays_in_project(const cli_request *request, const char *path)
+{
+    g_autofree char *folder = team_folder_of(path);
+    ifl_options options = request->options;
+    options.project_folder = folder;
+    if (!g_file_test(path, G_FILE_TEST_IS_SYMLINK) ||
+        ifl_is_in_project(path, request->inputs, request->input_count, &options))
+        return true;
+    cli_complain("%s: this link leads outside the project, so it is not read; to have it read, "
+                 "name it with --project, or else pass --no-project",
+                 path);
+    return false;
+}
+
 bool project_apply(cli_request *request, bool excludes)
 {
     if (request->no_project)
@@ -137,7 +152,7 @@ bool project_apply(cli_request *request, bool excludes)
     g_autofree char *path = request->project_path ? g_strdup(request->project_path) : find_file();
     if (!path)
         return true;
-    if (!request->project_path && !is_plain_file(path))
+    if (!request->project_path && (!is_plain_file(path) || !stays_in_project(request, path)))
         return false;
     cli_project *self = request->project = g_new(cli_project, 1);
     *self = (cli_project){.path = g_strdup(path),

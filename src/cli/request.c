@@ -198,13 +198,11 @@ bool cli_parse(cli_request *request, const cli_syntax *syntax, char ***arguments
                       .no_dry_run = request->no_dry_run,
                       .allow_unchecked = request->allow_unchecked,
                       .compiler_flags = (const char *const *)request->compiler_flags};
-    if (!read_launch(request) || (syntax->checks && !project_apply(request, syntax->many_paths)))
-        return false;
     request->input_count = g_strv_length(request->paths);
     request->inputs = g_new0(ifl_input, request->input_count);
     for (size_t i = 0; i < request->input_count; i++)
         request->inputs[i].path = request->paths[i];
-    return true;
+    return read_launch(request) && (!syntax->checks || project_apply(request, syntax->many_paths));
 }
 
 void cli_request_free(cli_request *request)
@@ -213,6 +211,7 @@ void cli_request_free(cli_request *request)
     g_free(request->project_path);
     g_free(request->baseline);
     g_free(request->new_baseline);
+    g_clear_pointer(&request->files_read, g_hash_table_unref);
     g_free(request->inputs);
     g_free(request->target);
     g_free(request->kernel);

@@ -64,7 +64,7 @@ static bool read_outputs(run_command *self)
     return true;
 }
 
-static bool may_save(const run_command *self, guint index)
+static bool may_save(run_command *self, guint index)
 {
     const char *path = g_array_index(self->saved, output, index).path;
     for (guint i = 0; i < self->arguments.paths->len; i++)
@@ -115,10 +115,11 @@ static int write_outputs(const run_command *self, FILE *stream)
                          next->option, next->path, difference);
         status = difference ? EXIT_FINDINGS : status;
     }
-    for (guint i = 0; i < self->saved->len; i++)
-        if (!array_save(g_array_index(self->saved, output, i).buffer,
-                        g_array_index(self->saved, output, i).path))
+    for (guint i = 0; i < self->saved->len; i++) {
+        const output *next = &g_array_index(self->saved, output, i);
+        if (!guard_files_read(&self->request, next->path) || !array_save(next->buffer, next->path))
             status = EXIT_FAILED;
+    }
     return status;
 }
 

@@ -1,5 +1,5 @@
 /* The new contents are on disk in full before the old ones are touched. */
-#include "cli/cli.h"
+#include "cli/guard.h"
 
 #include "cli/contents.h"
 
@@ -192,8 +192,10 @@ bool cli_save_change(const ifl_change *change, const char *path)
 static void write_file(void *context, const char *bytes, size_t size)
 {
     cli_output *out = context;
-    out->is_written = g_str_equal(out->path, "-") ? write_all(stdout, bytes, size)
-                                                  : cli_save(out->path, bytes, size);
+    if (g_str_equal(out->path, "-"))
+        out->is_written = write_all(stdout, bytes, size);
+    else if (guard_files_read(out->request, out->path))
+        out->is_written = cli_save(out->path, bytes, size);
 }
 
 ifl_writer cli_file_writer(cli_output *out)

@@ -84,6 +84,7 @@ bool compiler_kept_in_scope(const job *owner, const kernel_source *source, const
             g_autofree char *refusal = scope_refusal(path);
             return fail(error, "%s", refusal);
         }
+        scope_note_input(owner->scope, path);
         size_t size = 0;
         g_autofree char *text = text_load(path, &size, error);
         if (!text || !check_no_embed(path, text, error))

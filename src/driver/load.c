@@ -175,8 +175,10 @@ static void load_contents(const loader *self, size_t index, name_kind kind, GByt
     file_format format = format_of(owner, file, kind, bytes, size);
     if (owner->reads_only_binaries && format != FORMAT_CONTAINER)
         return;
-    if (report_unread(owner, file, order, format, bytes, size))
-        format = FORMAT_NONE;
+    bool is_unread = report_unread(owner, file, order, format, bytes, size);
+    if ((is_unread || format != FORMAT_NONE) && files_is_on_disk(file))
+        scope_note_input(owner->scope, path);
+    format = is_unread ? FORMAT_NONE : format;
     if (owner->rewrite && size && size <= MIB(LIMIT_SOURCE_MIB) &&
         (format == FORMAT_PTX || format == FORMAT_AMD_SOURCE)) {
         rewritten = owner->rewrite(owner, path, order.file, contents, format == FORMAT_PTX);
@@ -248,6 +250,7 @@ static void load_file(void *context, size_t index)
     if (skip_outside_link(self, index, kind))
         return;
     if (kind == NAMED_CXX && files_is_on_disk(file)) {
+        scope_note_input(self->job->scope, file->input.path);
         size_t size = 0;
         char *text = text_load(file->input.path, &size, &error);
         load_cxx(self, index, text, size, &error);

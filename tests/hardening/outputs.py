@@ -53,6 +53,35 @@ class Outputs(Scratch):
         self.refuses("the input", "as", "top.s", "-o", "lib/table.bin")
         self.refuses("the input", "check", "k.s", "--write-baseline=.inflight.json")
 
+    def test_includes_that_a_macro_names(self):
+        include = '.irp name, {}\n{} "\\name"\n.endr\n'.format
+        write("empty.S", "")
+        write("table.bin", bytes(4))
+        write("symbols.json", ".set X, 1\n")
+        write("top.S", '#define NAME "empty.S"\n#include NAME\n' + FAULTY)
+        write("top.s", include("empty.S", ".include") + FAULTY)
+        for name in "top.S", "top.s":
+            self.refuses("the input", "fix", name, "-o", "empty.S")
+            self.inflight(0, "fix", name, "-o", f"repaired-{name}")
+
+        good = Path("k.s").read_text()
+        write("data.s", good + include("table.bin", ".incbin"))
+        launch = "run", "data.s", "--block=64", "--arg=u32[64]=0"
+        self.refuses("the input", "as", "data.s", "-o", "table.bin")
+        self.refuses("the input", *launch, "--save=0=table.bin")
+        self.inflight(0, *launch, "--save=0=other.bin")
+        write("sets/k.s", include("symbols.json", ".include") + good)
+        self.refuses("the input", "check", "sets", "--write-baseline=symbols.json")
+        for _ in range(2):
+            self.inflight(0, "check", "sets", "--write-baseline=sets/known.json")
+
+    def test_a_header_that_only_the_compiler_finds(self):
+        write("values.bin", "1, 2\n")
+        text = '#define NAME "values.bin"\n__device__ int table[] = {\n#include NAME\n};\n'
+        write("k.cu", text + "__global__ void k(int *o) { *o = table[1]; }\n")
+        launch = "run", "k.cu", "--block=1", "--arg=i32[1]=0"
+        self.refuses("the input", *launch, "--save=0=values.bin")
+
     def test_source_stays_source(self):
         write("kernel", FAULTY)
         write("wide", FAULTY.encode("utf-16"))
@@ -67,15 +96,18 @@ class Outputs(Scratch):
         write("package.json", '{"version": "1.0"}')
         self.refuses("holds something else", "check", "k.ptx", "--write-baseline=package.json")
 
-    def test_a_repair_replaces_no_file_of_another_kind(self):
+    def test_a_repair_replaces_only_an_earlier_copy(self):
         write("bad.s", FAULTY)
         write("other.c", "int main(void)\n{\n}\n")
         write("Makefile", "all:\n")
         write("k.co", bytes(64))
         os.symlink("other.c", "link.s")
-        for name in "other.c", "Makefile", "k.co", "k.ptx", "link.s":
-            self.refuses("of another kind", "fix", "bad.s", "-o", name)
-        self.refuses("of another kind", "fix", "-", "-o", "k.s", input=FAULTY.encode())
+        write("sibling.s", FAULTY.replace(".amdhsa_kernel ", ".amdhsa_kernel other_"))
+        write("stub.s", "s_endpgm\n")
+        for name in "other.c", "Makefile", "k.co", "k.ptx", "link.s", "k.s", "sibling.s", "stub.s":
+            self.refuses("other than an earlier copy", "fix", "-o", name, "bad.s")
+        self.refuses("other than an earlier copy", "fix", "-", "-o", "k.s", input=FAULTY.encode())
+        self.inflight(0, "fix", "bad.s", "-o", write("empty.s", ""))
         for edit in "", "; edited\n":
             self.inflight(0, "fix", write("bad.s", FAULTY + edit), "-o", "copy.txt")
         self.assertIn("; edited", Path("copy.txt").read_text())

@@ -121,6 +121,19 @@ class Outside(InFolder):
             self.guards(2, "check k.s")
             self.guards(2, "fix k.S")
 
+    def test_project_file_that_is_a_link(self):
+        settings = json.dumps({"version": 1, MARKER: 1})
+        write({"../outside/settings": settings, ".git/settings": settings, "ci/own": settings})
+        write({"k.s": f"{TARGET}s_endpgm\n"})
+        for target in "../outside/settings", ".git/settings":
+            os.symlink(target, ".inflight.json")
+            self.hides(2, "check k.s")
+            self.says(2, "check k.s --project .inflight.json", MARKER)
+            self.says(0, "check k.s --no-project")
+            os.remove(".inflight.json")
+        os.symlink("ci/own", ".inflight.json")
+        self.says(2, "check k.s", MARKER)
+
     def test_baseline_is_not_quoted(self):
         write({".inflight.json": '{"version": 1, "baseline": "../outside/word"}'})
         write({"../outside/word": f"{MARKER}\n", "k.s": f"{TARGET}s_endpgm\n"})
