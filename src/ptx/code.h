@@ -37,6 +37,7 @@ struct ptx_value {
     uint8_t space; /* of a symbol */
     uint8_t role;  /* of a symbol */
     bool is_written;
+    bool holds_float; /* a register that is read: a float instruction of its block wrote it last */
     uint8_t written_parts;
     uint8_t serial; /* among the values of its instruction, from 1; 0 in a guard or a call */
     uint8_t stride; /* of a symbol with an index, in bytes */
@@ -172,5 +173,6 @@ ptx_insn *ptx_successor(const ptx_code *self, ptx_insn *insn, uint32_t number);
 /* The passes of ptx_link. Until the last, a register's reg is its index in registers. */
 void ptx_order_blocks(ptx_code *self);
 void ptx_contract_products(ptx_code *self);
+void ptx_mark_floats(ptx_code *self);
 void ptx_allocate_registers(ptx_code *self);
 void ptx_size_stack(ptx_code *self);

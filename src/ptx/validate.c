@@ -229,15 +229,49 @@ static bool is_of_other_kind(const ptx_operand *literal, const ptx_type *type)
     return type->class != PTX_FLOAT && type->bits != (literal->kind == PTX_SINGLE ? 32 : 64);
 }
 
-static bool is_float_beside_integer(const ptx_type *left, const ptx_type *right)
+/* The type that an element has beside another, or NULL if it has none. */
+static const ptx_type *type_of_element(const ptx_value *element)
 {
-    if (is_packed(left) || is_packed(right))
-        return false;
-    return (left->class == PTX_FLOAT && is_integer(right)) ||
-           (right->class == PTX_FLOAT && is_integer(left));
+    if (element->kind == PTX_IS_NUMBER && element->written->kind == PTX_INTEGER)
+        return ptx_type_named("s64");
+    if (element->kind == PTX_IS_NUMBER)
+        return ptx_type_named(element->written->kind == PTX_SINGLE ? "f32" : "f64");
+    return element->kind == PTX_IS_REGISTER || element->kind == PTX_IS_SPECIAL ? element->type
+                                                                               : NULL;
 }
 
-/* Of the registers in braces, ptxas compares the types only of neighbours. type is NULL for any. */
+/* Of the elements in braces, ptxas compares the types only of neighbours. */
+static void check_neighbours(validation *self, const ptx_value *vector)
+{
+    const ptx_type *before = NULL;
+    for (const ptx_value *part = vector->parts; part < vector->parts + vector->count; part++) {
+        const ptx_type *own = type_of_element(part);
+        if (own && before && own->class != PTX_BITS && before->class != PTX_BITS) {
+            if (is_packed(own) != is_packed(before))
+                REFUSE(self, part, "a vector cannot have an .f16x2 beside another type");
+            else if (is_integer(own) != is_integer(before))
+                REFUSE(self, part, "a vector cannot have a float beside an integer");
+        }
+        before = own ? own : before;
+    }
+}
+
+/* ptxas compares a vector's type with the instruction's only if all of it is of one float type. */
+static void check_common_type(validation *self, const ptx_value *vector, const ptx_type *type)
+{
+    const ptx_type *common = NULL;
+    for (const ptx_value *part = vector->parts; part < vector->parts + vector->count; part++) {
+        const ptx_type *own = type_of_element(part);
+        if (own && common && own != common)
+            return;
+        common = own ? own : common;
+    }
+    if (common && common->class == PTX_FLOAT && !is_compatible(common, type))
+        REFUSE(self, vector, "this is a vector of .%s, and .%s is wanted here", common->name,
+               type->name);
+}
+
+/* type is NULL for any. */
 static void check_elements(validation *self, const ptx_value *vector, const ptx_type *type,
                            uint32_t traits)
 {
@@ -259,12 +293,13 @@ static void check_elements(validation *self, const ptx_value *vector, const ptx_
             REFUSE(self, part, "an element of a vector is a register or a number");
         else if (is_register && first && part->bits != first->bits)
             REFUSE(self, part, "the registers of a vector have one size");
-        else if (is_register && first && is_float_beside_integer(part->type, first->type))
-            REFUSE(self, part, "a vector cannot have a float beside an integer");
         else if (is_register && type)
             check_size(self, part, type, traits & PTX_TRAIT_WIDE || part->kind == PTX_IS_SPECIAL);
         first = is_register ? part : first;
     }
+    check_neighbours(self, vector);
+    if (first && traits & PTX_TRAIT_VECTOR)
+        check_common_type(self, vector, type);
     for (uint32_t i = 0; type && i < vector->count; i++) {
         const ptx_value *part = &vector->parts[i];
         if (part->kind == PTX_IS_NUMBER && !first && type->class != PTX_BITS)
@@ -383,6 +418,13 @@ static uint32_t vector_size(const ptx_opcode *opcode)
     return 1;
 }
 
+/* Rows alone do not tell, since registers that nothing reads may share them. */
+static bool is_same_register(const ptx_value *one, const ptx_value *other)
+{
+    return one->kind == PTX_IS_REGISTER && other->kind == PTX_IS_REGISTER &&
+           one->reg == other->reg && strcmp(one->written->name, other->written->name) == 0;
+}
+
 static void check_pair(validation *self, const ptx_value *pair, const ptx_type *type,
                        uint32_t traits)
 {
@@ -390,11 +432,29 @@ static void check_pair(validation *self, const ptx_value *pair, const ptx_type *
         REFUSE(self, pair, "%s has no second result", self->opcode->text);
     else if (pair->parts[0].kind == PTX_IS_SINK && pair->parts[1].kind == PTX_IS_SINK)
         REFUSE(self, pair, "one of the two results needs a register");
+    else if (is_same_register(&pair->parts[0], &pair->parts[1]))
+        note_undefined(self, pair);
     if (self->verdict.is_malformed)
         return;
     check_scalar(self, &pair->parts[0], type, traits);
     check_scalar(self, &pair->parts[1], ptx_type_named("pred"),
                  traits & PTX_TRAIT_PAIR_NEEDED ? PTX_IS_RESULT : traits);
+}
+
+/*
+ * The manual has st take the low bits of a wider register. ptxas converts the value instead if it
+ * stores an .f32, or if the value is a float to it. A vector has the type of its last element.
+ */
+static void check_narrow_store(validation *self, const ptx_value *value, const ptx_type *type)
+{
+    const ptx_value *last =
+        is_vector(value) && value->count ? &value->parts[value->count - 1] : value;
+    if (last->kind == PTX_IS_REGISTER && last->bits > type->bits &&
+        (last->holds_float || type->class == PTX_FLOAT))
+        note_lacking(self, arena_printf(self->memory,
+                                        "%s of %s, which ptxas converts where the manual takes its "
+                                        "low bits; narrow it with cvt first",
+                                        self->opcode->text, last->written->name));
 }
 
 static void check_operand(validation *self, const ptx_value *value, const ptx_operand_form *form)
@@ -444,6 +504,8 @@ static void check_operand(validation *self, const ptx_value *value, const ptx_op
     } else {
         check_scalar(self, value, type, traits);
     }
+    if (traits & PTX_TRAIT_WIDE && ptx_is(self->insn, "st"))
+        check_narrow_store(self, value, type);
 }
 
 static void check_operands(validation *self, const ptx_form *form)

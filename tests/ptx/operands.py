@@ -112,6 +112,22 @@ rcp.rn.ftz.f64 %d, 1e308 => double(1 / 1e308)
 st.global.u32 [each0], 5; ld.global.u32 %r, [each1] => 0
 .align 16 .local .b8 y[3]; mov.u32 %r, y; and.b32 %r, %r, 15 => 0
 .reg .u32 z<30>; .reg .u64 z1<3>; mov.u32 z12, %a; mov.u32 %r, z12 => a
+st.global.u64 [%out], 0; st.global.b16 [%out], %w; ld.global.u32 %r, [%out] => a % 2**16
+mov.f32 %r, 5.3; mov.b32 %a, %r; st.global.u16 [%out], %a; ld.global.u16 %r, [%out] \
+=> single(5.3) % 2**16
+.reg .f32 %f; ld.global.b32 %f, [%in]; st.global.b16 [%out], %f; ld.global.u16 %r, [%out] \
+=> a % 2**16
+mov.f32 %r, 5.3; bra N; N: st.global.b16 [%out], %r; ld.global.u16 %r, [%out] => single(5.3) % 2**16
+mov.f32 %r, 5.3; st.global.v2.b16 [%out], {%r, %a}; ld.global.u32 %r, [%out] \
+=> a % 2**16 << 16 | single(5.3) % 2**16
+mov.f32 %r, 5.3; cvt.u16.u32 %h, %r; st.global.b16 [%out], %h; ld.global.u16 %r, [%out] \
+=> single(5.3) % 2**16
+mov.f32 %r, 5.3; cvt.u32.u16 %r, %r => single(5.3) % 2**16
+mov.f64 %d, 5.3; cvt.f64.f32 %d, %d => double(struct.unpack("<2f", struct.pack("<d", 5.3))[0])
+ld.global.f32 %d, [%in] => a
+cvt.rn.f32.u32 %d, %t => single(t)
+mov.b64 {%r, %r}, %w => w >> 32
+ld.global.v2.u32 {%r, %r}, [%in] => w >> 32
 vmad.s32.s32.s32 %r, -%a, %i, %a => a - a * i
 vmad.s32.s32.s32 %r, %a, %i, -%a => a * i - a
 """

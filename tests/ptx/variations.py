@@ -115,6 +115,12 @@ def statements(seed):
     texts = [context.replace("@", form) for context in split(CONTEXTS) for form in OPERANDS.split()]
     texts += [f"add.u32 %b32, {form}, 1" for form in EXPRESSIONS.split()]
     texts += [f"add.f32 %b32, {form}, %b32" for form in FLOATS.split()]
+    elements = ["%b32", "%u32", "%f32", "%h2", "7", "0", "0f3f800000"]
+    pairs = [f"{{{a}, {b}}}" for a in elements for b in elements]
+    texts += [
+        f"st.global.v2.{kind} [g], {pair}" for kind in ("b32", "u32", "f32") for pair in pairs
+    ]
+    texts += [f"st.global.v4.b32 [g], {{%f32, {a}, 7, %b32}}" for a in elements]
     return made | {(NEWEST, text): "operand" for text in texts + split(OTHERS)}
 
 
