@@ -15,6 +15,13 @@ typedef struct {
     uint32_t line_count;
 } text_file;
 
+/* A line that is known to have moved. Two texts alone cannot tell which of two alike it was. */
+typedef struct {
+    uint32_t line, new_line; /* from 1 */
+} text_move;
+
+typedef LIST(text_move) text_moves;
+
 /* A line of source, and the call that it is inlined at. */
 typedef struct source_frame {
     const char *file;

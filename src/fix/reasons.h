@@ -1,7 +1,7 @@
 /* Why the repair of one file has left things as they are. Lines are those of the repaired text. */
 #pragma once
 
-#include "base/arena.h"
+#include "base/text.h"
 
 #include <glib.h>
 #include <stdint.h>
@@ -16,6 +16,7 @@ typedef struct {
     GHashTable *by_finding;
     const char *for_all;      /* why no finding was repaired, or NULL */
     LIST(fix_remark) remarks; /* about what is no finding, such as a wait that was not weakened */
+    text_moves moves;         /* the one kind of edit that the two texts do not show for certain */
     arena memory;
 } fix_reasons;
 

@@ -22,9 +22,9 @@ static bool match(const diff_lines *old, size_t i, const diff_lines *new, size_t
 {
     if (i >= old->count || j >= new->count)
         return i == old->count && j == new->count;
-    return old->items[i].length ==
-           new->items[j].length &&memcmp(old->items[i].text, new->items[j].text,
-                                         old->items[i].length) == 0;
+    const diff_line *one = &old->items[i], *other = &new->items[j];
+    return one->mark == other->mark && one->length == other->length &&
+           memcmp(one->text, other->text, one->length) == 0;
 }
 
 /* Repairs are small, so the texts meet again soon. Where they do not, the patch is only longer. */
@@ -60,10 +60,17 @@ static diff_lines compare(const diff_lines *old, const diff_lines *new, bool in_
 }
 
 /* Texts of one length often differ only within lines, and are then best compared in step. */
-diff_lines diff_compare(const ifl_change *change, arena *memory)
+diff_lines diff_compare(const ifl_change *change, text_moves moves, arena *memory)
 {
     diff_lines old = split(change->before, change->before_size, memory);
     diff_lines new = split(change->after, change->after_size, memory);
+    for (size_t i = 0; i < moves.count; i++) {
+        text_move move = moves.items[i];
+        if (move.line <= old.count && move.new_line <= new.count) {
+            old.items[move.line - 1].mark = '-';
+            new.items[move.new_line - 1].mark = '+';
+        }
+    }
     diff_lines shifted = compare(&old, &new, false, memory);
     diff_lines in_step = old.count == new.count ? compare(&old, &new, true, memory) : shifted;
     return in_step.count <= shifted.count ? in_step : shifted;
@@ -127,7 +134,7 @@ void ifl_write_diff(const ifl_change *change, ifl_writer writer)
         return;
     arena memory = {0};
     g_autoptr(GString) out = g_string_new(NULL);
-    diff_lines marked = diff_compare(change, &memory);
+    diff_lines marked = diff_compare(change, (text_moves){0}, &memory);
     append_header(out, "---", "a", change->path);
     append_header(out, "+++", "b", change->path);
     if (marked.count)

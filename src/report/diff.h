@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/arena.h"
+#include "base/text.h"
 
 #include <inflight/inflight.h>
 
@@ -12,5 +12,5 @@ typedef struct {
 
 typedef LIST(diff_line) diff_lines;
 
-/* The lines of both texts, in the order of a patch. */
-diff_lines diff_compare(const ifl_change *change, arena *memory);
+/* The lines of both texts, in the order of a patch. Each move is a removal and an insertion. */
+diff_lines diff_compare(const ifl_change *change, text_moves moves, arena *memory);

@@ -23,13 +23,42 @@ static const char *trimmed(const diff_line *line, arena *memory)
     return g_strstrip(arena_slice(memory, line->text, line->length));
 }
 
-/* A line that goes in one place and comes in another has moved. Its removal is emptied. */
-static void join_moves(ifl_edit *edits, size_t count)
+/* The removal is emptied. */
+static void join_move(ifl_edit *removal, ifl_edit *insertion)
+{
+    insertion->kind = IFL_MOVED;
+    insertion->line = removal->line;
+    insertion->before = g_steal_pointer(&removal->before);
+}
+
+static void join_known_moves(ifl_edit *edits, size_t count, text_moves moves)
+{
+    g_autoptr(GHashTable) removals = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) insertions = g_hash_table_new(NULL, NULL);
+    for (ifl_edit *next = edits; next < edits + count; next++) {
+        if (next->kind == IFL_REMOVED)
+            g_hash_table_insert(removals, GUINT_TO_POINTER(next->line), next);
+        else
+            g_hash_table_insert(insertions, GUINT_TO_POINTER(next->new_line), next);
+    }
+    for (size_t i = 0; i < moves.count; i++) {
+        ifl_edit *removal = g_hash_table_lookup(removals, GUINT_TO_POINTER(moves.items[i].line));
+        ifl_edit *insertion =
+            g_hash_table_lookup(insertions, GUINT_TO_POINTER(moves.items[i].new_line));
+        if (removal && insertion)
+            join_move(removal, insertion);
+    }
+}
+
+/* Any other line that goes in one place and comes in another, such as a wait, has moved too. */
+static void join_other_moves(ifl_edit *edits, size_t count)
 {
     g_autoptr(GHashTable) inserted =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_queue_free);
     for (ifl_edit *next = edits; next < edits + count; next++) {
         const char *text = next->after ? next->after : next->before;
+        if (!text || next->kind == IFL_MOVED)
+            continue;
         GQueue *alike = g_hash_table_lookup(inserted, text);
         if (!alike)
             g_hash_table_insert(inserted, (char *)text, alike = g_queue_new());
@@ -39,11 +68,7 @@ static void join_moves(ifl_edit *edits, size_t count)
             continue;
         }
         g_queue_pop_tail(alike);
-        ifl_edit *insertion = other->after ? other : next, *removal = other->after ? next : other;
-        insertion->kind = IFL_MOVED;
-        insertion->line = removal->line;
-        insertion->before = removal->before;
-        removal->before = NULL;
+        join_move(other->after ? next : other, other->after ? other : next);
     }
 }
 
@@ -65,11 +90,12 @@ static void join_replacements(ifl_edit *edits, size_t count)
     }
 }
 
-static void add_edits(fix_account *self, const char *path, const ifl_change *change)
+static void add_edits(fix_account *self, const char *path, const ifl_change *change,
+                      text_moves moves)
 {
     arena scratch = {0};
     LIST(ifl_edit) edits = {0};
-    diff_lines lines = diff_compare(change, &scratch);
+    diff_lines lines = diff_compare(change, moves, &scratch);
     uint32_t line = 1, new_line = 1;
     for (size_t i = 0; i < lines.count; i++) {
         char mark = lines.items[i].mark;
@@ -86,8 +112,9 @@ static void add_edits(fix_account *self, const char *path, const ifl_change *cha
         line += mark != '+';
         new_line += mark != '-';
     }
+    join_known_moves(edits.items, edits.count, moves);
     if (change->hoisted)
-        join_moves(edits.items, edits.count);
+        join_other_moves(edits.items, edits.count);
     join_replacements(edits.items, edits.count);
     for (size_t i = 0; i < edits.count; i++)
         if (edits.items[i].before || edits.items[i].after)
@@ -106,7 +133,7 @@ void account_add(fix_account *self, const ifl_change *change, fix_reasons *reaso
 {
     char *path = arena_string(&self->memory, change->path);
     if (change->repairs)
-        add_edits(self, path, change);
+        add_edits(self, path, change, reasons->moves);
     if (reasons->remarks.count)
         qsort(reasons->remarks.items, reasons->remarks.count, sizeof(fix_remark), compare_remarks);
     for (size_t i = 0; i < reasons->remarks.count; i++) {

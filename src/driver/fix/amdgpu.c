@@ -1,4 +1,5 @@
 /* Repairs AMD source in rounds. No text is kept until it has been assembled and checked. */
+#include "driver/fix/moves.h"
 #include "driver/fix/repair.h"
 #include "driver/fix/round.h"
 #include "driver/fix/syntax.h"
@@ -11,7 +12,8 @@ typedef struct {
     const ifl_options *options;
     bool delegates, is_first;
     bool has_several_targets, has_unseen_code, has_lost_jump;
-    GArray *scores; /* of the text that was checked last, if they are wanted */
+    GArray *scores;    /* of the text that was checked last, if they are wanted */
+    GHashTable *moved; /* the loads that --hoist has moved */
 } fixer;
 
 /* A text, and what its check has found. */
@@ -187,7 +189,10 @@ static size_t try_moves(const fixer *self, version *bare, GArray *moves, GArray 
             g_array_index(best, fix_score, move->routine) =
                 g_array_index(scores, fix_score, move->routine);
     }
-    replace(bare, (version){with_moves(bare->text, moves)});
+    GBytes *moved = with_moves(bare->text, moves);
+    if (loads)
+        moves_add(self->moved, bare->text, moves);
+    replace(bare, (version){moved});
     return loads;
 }
 
@@ -284,7 +289,8 @@ static void tune(fixer *self, version *kept, ifl_change *change, fix_reasons *re
 GBytes *fix_amdgpu(GBytes *text, const ifl_options *options, ifl_change *change,
                    fix_reasons *reasons)
 {
-    fixer self = {change->path, options, .is_first = true};
+    g_autoptr(GHashTable) moved = moves_new();
+    fixer self = {change->path, options, .is_first = true, .moved = moved};
     version kept = settled(&self, (version){g_bytes_ref(text)});
     if (!kept.is_sound) {
         version corrected = {0};
@@ -307,6 +313,8 @@ GBytes *fix_amdgpu(GBytes *text, const ifl_options *options, ifl_change *change,
     if (options->hoists || options->tightens)
         tune(&self, &kept, change, reasons);
     change->tunings = kept.repairs - repaired;
+    if (change->hoisted)
+        reasons->moves = moves_locate(moved, text, kept.text, &reasons->memory);
     if (kept.races)
         explain(&self, FIX_BARRIERS, &kept, reasons);
     if (kept.findings)
