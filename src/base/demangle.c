@@ -27,3 +27,25 @@ const char *demangle_briefly(arena *memory, const char *symbol)
         name = inner + strlen(unnamed);
     return arena_slice(memory, name, strcspn(name, "<("));
 }
+
+char **demangle_split_parameters(const char *name, size_t *start)
+{
+    GPtrArray *types = g_ptr_array_new();
+    size_t end = g_str_has_suffix(name, ")") ? strlen(name) - 1 : 0;
+    for (size_t at = end, depth = 0; at-- > 0;) {
+        if (!depth && strchr("(,", name[at])) {
+            g_ptr_array_insert(types, 0, g_strstrip(g_strndup(name + at + 1, end - at - 1)));
+            end = at;
+            if (name[at] == '(')
+                break;
+        } else if (strchr(")>]}", name[at])) {
+            depth++;
+        } else if (depth && strchr("(<[{", name[at])) {
+            depth--;
+        }
+    }
+    if (start)
+        *start = end;
+    g_ptr_array_add(types, NULL);
+    return (char **)g_ptr_array_free(types, FALSE);
+}

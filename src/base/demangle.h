@@ -7,3 +7,9 @@ const char *demangle(arena *memory, const char *symbol);
 
 /* The same without its type, its template arguments and its parameters. */
 const char *demangle_briefly(arena *memory, const char *symbol);
+
+/*
+ * The types between the last parentheses of a demangled name, for g_strfreev; none if it has none.
+ * start, unless NULL, gets the offset of the opening parenthesis.
+ */
+char **demangle_split_parameters(const char *name, size_t *start);

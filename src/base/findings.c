@@ -110,6 +110,7 @@ void findings_count(findings *self, const ifl_summary *more)
     summary->tensor_copies += more->tensor_copies;
     summary->untyped_statements += more->untyped_statements;
     summary->other_targets += more->other_targets;
+    summary->uncompared_arguments += more->uncompared_arguments;
     summary->workgroups += more->workgroups;
     summary->executed += more->executed;
     g_mutex_unlock(&self->lock);

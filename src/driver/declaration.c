@@ -1,10 +1,12 @@
 /*
- * Plain types are read from the preprocessed text. Only the compiler knows what a typedef stands
- * for, so there it is asked for a kernel with the same parameters and a mangled name.
+ * A mangled name gives the types, but for those that depend on a template's arguments. For an
+ * extern "C" kernel, plain types are read from the preprocessed text. Only the compiler knows what
+ * the others stand for, so it is asked for a kernel with the same parameters and a simple name.
  */
 #include "driver/declaration.h"
 
-#include "cxx/declaration.h"
+#include "base/demangle.h"
+#include "cxx/token.h"
 
 #define PROBE "inflight_probe"
 
@@ -51,13 +53,46 @@ static char *written_types(const char *text, const char *name)
     return g_match_info_next(match, NULL) ? NULL : types_of(parameters);
 }
 
-static bool are_plain(const char *types)
+/* Tells whether the source's spelling of a type is one that run_check_types reads. */
+static bool is_plain(const char *type)
 {
-    const char *end = types + strlen(types);
-    for (cxx_token token; types = cxx_lex(types, end, &token), token.kind;)
-        if (token.kind == CXX_WORD && !cxx_type_is_plain((cxx_range){&token, &token + 1}))
+    return g_regex_match_simple(
+        "^((void|bool|((un)?signed )?char|unsigned|(unsigned )?(short|int|long|long long)|"
+        "u?int(8|16|32|64)_t|(__)?half|float|double2?|(float|u?int)[24])\\**|size_t)$",
+        type, G_REGEX_RAW, 0);
+}
+
+/* In the name of a template's instance, Traits<float>::type looks like any nested class. */
+static bool is_independent(const char *type)
+{
+    return !strstr(type, "::") && !strstr(type, "decltype");
+}
+
+/* Tells whether a declared type could contradict the value. Only a vector's members are compared.
+ */
+static bool is_typed(const ifl_value *value)
+{
+    if (value->kind != IFL_STRUCT)
+        return value->kind <= IFL_BUFFER && value->type != IFL_TYPE_RAW;
+    bool has_type = false;
+    for (size_t i = 0; i < value->member_count; i++) {
+        if (value->members[i].kind != IFL_SCALAR || value->members[i].size != value->members->size)
             return false;
-    return true;
+        has_type |= value->members[i].type != IFL_TYPE_RAW;
+    }
+    return has_type;
+}
+
+/* Counts the typed arguments whose parameter in a name such as "k(float*, int)" is not known. */
+static size_t count_unknown(const char *name, bool (*is_known)(const char *type),
+                            const ifl_launch *given)
+{
+    g_auto(GStrv) types = demangle_split_parameters(name ? name : "", NULL);
+    bool is_in_step = g_strv_length(types) == given->argument_count;
+    size_t count = 0;
+    for (size_t i = 0; i < given->argument_count; i++)
+        count += is_typed(&given->arguments[i]) && !(is_in_step && is_known(types[i]));
+    return count;
 }
 
 /* The namespaces round the kernel's first declaration, as "a::b::". */
@@ -90,16 +125,17 @@ static char *scope_of(const char *text, const char *name)
     return g_string_free(scope, FALSE);
 }
 
-static const char *ask_compiler(const job *owner, const kernel_source *source, const char *scope,
-                                const char *name, arena *memory)
+/* function is an expression that has the kernel's type. */
+static const char *ask_compiler(const job *owner, const kernel_source *source, const char *function,
+                                arena *memory)
 {
     g_autofree char *text =
         g_strdup_printf("%s\n\n"
                         "template <class... Types> __global__ void " PROBE "(Types...) {}\n"
                         "template <class... Types> void *" PROBE "_of(void (*)(Types...))\n"
                         "{ return (void *)" PROBE "<Types...>; }\n"
-                        "void *" PROBE "_address = " PROBE "_of(::%s%s);\n",
-                        source->text, scope, name);
+                        "void *" PROBE "_address = " PROBE "_of(%s);\n",
+                        source->text, function);
     g_autoptr(GBytes) ptx =
         compiler_make_ptx(owner, &(kernel_source){.path = source->path, .text = text}, NULL);
     g_autoptr(GRegex) entry = g_regex_new("\\.entry (_Z\\d+" PROBE "I\\w+)", G_REGEX_RAW, 0, NULL);
@@ -112,16 +148,47 @@ static const char *ask_compiler(const job *owner, const kernel_source *source, c
     return arena_string(memory, symbol);
 }
 
-const char *declaration_of(const job *owner, const kernel_source *source, const char *name,
-                           arena *memory)
+static declaration of_extern_c(const job *owner, const kernel_source *source, const char *name,
+                               const ifl_launch *given, arena *memory)
 {
     g_autofree char *text = compiler_preprocess(owner, source);
     g_autofree char *types = text ? written_types(text, name) : NULL;
-    if (text && !(types && are_plain(types))) {
-        g_autofree char *scope = scope_of(text, name);
-        const char *symbol = ask_compiler(owner, source, scope, name, memory);
-        if (symbol)
-            return symbol;
-    }
-    return types ? arena_printf(memory, "%s(%s)", name, types) : NULL;
+    declaration written = {.symbol = types ? arena_printf(memory, "%s(%s)", name, types) : NULL};
+    written.unknown_count = count_unknown(written.symbol, is_plain, given);
+    if (!text || !written.unknown_count)
+        return written;
+    g_autofree char *scope = scope_of(text, name);
+    const char *probe =
+        ask_compiler(owner, source, arena_printf(memory, "::%s%s", scope, name), memory);
+    return probe ? (declaration){.symbol = probe} : written;
+}
+
+static declaration of_mangled(const job *owner, const kernel_source *source, const char *symbol,
+                              const ifl_launch *given, arena *memory)
+{
+    const char *name = demangle(memory, symbol);
+    /* Only the name of a template's instance starts with the type of its result. */
+    bool is_template = g_str_has_prefix(name, "void ");
+    declaration named = {.symbol = symbol};
+    if (is_template || name == symbol)
+        named.unknown_count = count_unknown(name, is_independent, given);
+    if (!is_template || !named.unknown_count)
+        return named;
+
+    g_autofree char *spelled = replaced(name + strlen("void "), "\\(anonymous namespace\\)::", "");
+    size_t start = 0;
+    g_strfreev(demangle_split_parameters(spelled, &start));
+    /* The list serves for an overloaded name, and the name for a type that cannot be spelled. */
+    const char *by_list = arena_printf(memory, "(void (*)%s)0", spelled + start);
+    const char *by_name = arena_printf(memory, "::%.*s", (int)start, spelled);
+    const char *probe = ask_compiler(owner, source, by_list, memory);
+    probe = probe ? probe : ask_compiler(owner, source, by_name, memory);
+    return probe ? (declaration){.symbol = probe} : named;
+}
+
+declaration declaration_of(const job *owner, const kernel_source *source, const char *symbol,
+                           const ifl_launch *given, arena *memory)
+{
+    return g_str_has_prefix(symbol, "_Z") ? of_mangled(owner, source, symbol, given, memory)
+                                          : of_extern_c(owner, source, symbol, given, memory);
 }

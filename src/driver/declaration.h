@@ -1,8 +1,12 @@
-/* The parameters of an extern "C" kernel, whose symbol does not tell their types. */
+/* The parameters of a kernel in CUDA source, whose symbol may not tell their types. */
 #pragma once
 
 #include "driver/compiler.h"
 
-/* Gives a name such as "k(float*, int)", or a mangled one with those parameters; or NULL. */
-const char *declaration_of(const job *owner, const kernel_source *source, const char *name,
-                           arena *memory);
+typedef struct {
+    const char *symbol;   /* such as "k(float*, int)", or a mangled one with those types; or NULL */
+    size_t unknown_count; /* of the typed arguments whose declared type it does not give */
+} declaration;
+
+declaration declaration_of(const job *owner, const kernel_source *source, const char *symbol,
+                           const ifl_launch *given, arena *memory);

@@ -83,6 +83,7 @@ static json_t *summary_in_json(const ifl_summary *summary)
     set_number(object, "lanes_partly_checked", summary->lanes_partly_checked);
     set_number(object, "approximations", summary->approximations);
     set_number(object, "fused_sums", summary->fused_sums);
+    set_number(object, "uncompared_arguments", summary->uncompared_arguments);
     set_number(object, "tensor_copies", summary->tensor_copies);
     set_number(object, "workgroups", summary->workgroups);
     set_number(object, "executed", summary->executed);

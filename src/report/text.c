@@ -193,6 +193,9 @@ void ifl_write_caveats(const ifl_report *report, ifl_writer writer)
     g_autoptr(GString) out = g_string_new(NULL);
     if (!summary->workgroups)
         return;
+    append_assumption(out, "the declared type could not be learned for ",
+                      summary->uncompared_arguments, "argument",
+                      ", so a wrong type would be misread unnoticed");
     append_assumption(out, "a GPU's last bits may differ for ", summary->approximations,
                       "approximate instruction", ", correctly rounded here");
     append_assumption(out, "a mul was fused into ", summary->fused_sums, "sum",

@@ -1,5 +1,6 @@
 """Arguments against the types that compilers declare, and the layout of structs."""
 
+import json
 import subprocess
 import unittest
 
@@ -87,6 +88,32 @@ class Declared(Scratch):
             namespace { extern "C" { __global__ void k(const real *x) {} } } }"""
         launch = "run", write("k.cu", text), "--block=1"
         self.inflight(2, *launch, "--arg=f64[1]=0", says="declares it as float const*")
+
+    def test_unusual_spellings_in_extern_c(self):
+        write("k.cu", 'extern "C" __global__ void k(size_t *x, short int *y) {}')
+        launch = "run", "k.cu", "--block=1", "--arg=u64[1]=1"
+        self.inflight(2, *launch, "--arg=f32[1]=1", says="declares it as short*")
+        self.inflight(0, *launch, "--arg=i16[1]=1")
+
+    def test_types_that_depend_on_a_template(self):
+        text = """struct single { using type = float; };
+            namespace { template <class T> __global__ void member(typename T::type *x) {} }
+            template <class T> __global__ void sum(decltype(T() + 1) *x) {}
+            void host() { member<single><<<1, 1>>>(0); sum<float><<<1, 1>>>(0); }"""
+        for name in "(anonymous namespace)::member", "sum":
+            launch = "run", write("k.cu", text), "--block=1", f"--kernel={name}"
+            self.inflight(2, *launch, "--arg=f64[1]=1", says="declares it as float*")
+        printed = self.inflight(0, *launch, "--arg=f32[1]=1", "--format=json")
+        self.assertEqual(json.loads(printed)["summary"]["uncompared_arguments"], 0)
+
+    def test_a_type_that_cannot_be_learned(self):
+        """The name that the probe needs is taken."""
+        text = """typedef float real; int inflight_probe;
+            extern "C" __global__ void k(real *x, float *y) {}"""
+        launch = "run", write("k.cu", text), "--block=1"
+        caveat = "could not be learned for 1 argument"
+        self.inflight(0, *launch, "--arg=f64[1]=1", "--arg=f32[1]=1", says=caveat)
+        self.inflight(2, *launch, "--arg=f32[1]=1", "--arg=f64[1]=1", says="declares it as float*")
 
     def test_ptx_parameters(self):
         load = ".reg .f32 %f; ld.param.f32 %f, [p];"

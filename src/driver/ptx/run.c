@@ -40,10 +40,13 @@ static bool launch_kernel(job *owner, run_subject *subject, ptx_kernel *kernel, 
 {
     const ptx_function *function = kernel->code->routines.items[0]->function;
     run_signature signature = ptx_signature_of(kernel->code, &launch->memory);
-    if (subject->input->cuda_source && asked->argument_count &&
-        !g_str_has_prefix(function->name, "_Z"))
-        signature.symbol =
-            declaration_of(owner, subject->input->cuda_source, function->name, &launch->memory);
+    if (subject->input->cuda_source && asked->argument_count) {
+        declaration declared = declaration_of(owner, subject->input->cuda_source, function->name,
+                                              asked, &launch->memory);
+        signature.symbol = declared.symbol;
+        findings_count(owner->found,
+                       &(ifl_summary){.uncompared_arguments = declared.unknown_count});
+    }
     run_inputs arguments;
     uint32_t shared = asked->shared_bytes;
     signature.first_shared = kernel->code->shared_bytes;
