@@ -12,6 +12,8 @@
 
 #define DEFAULT_NVIDIA_TARGET "sm_90a"
 #define DEFAULT_AMD_TARGET "gfx942"
+#define NVCC_TARGET_FLAGS "^(-arch|--gpu-architecture|-gencode|--generate-code)\\b"
+#define CLANG_TARGET_FLAGS "^(--offload-arch|-mcpu)="
 
 /* What HIP's own headers define before any #include, for a machine without them. */
 static const char hip_prelude[] = "#define __global__ __attribute__((global))\n"
@@ -159,6 +161,16 @@ static bool has_flag(const ifl_options *options, const char *pattern)
     return false;
 }
 
+bool compiler_guesses_target(const job *owner, const kernel_source *source)
+{
+    if (compiler_language_of(source->path, source->text) == LANGUAGE_CUDA)
+        return !job_nvidia_target(&owner->options) && !has_flag(&owner->options, NVCC_TARGET_FLAGS);
+    ifl_options options = files_options(&owner->options, source->path);
+    amd_target asked;
+    return !(options.target && amd_target_parse(options.target, &asked, NULL)) &&
+           !has_flag(&options, CLANG_TARGET_FLAGS);
+}
+
 /* Some arguments reach nvcc's shell with no quotes round them. */
 static bool means_nothing_to_shell(const char *text)
 {
@@ -268,11 +280,10 @@ static GBytes *run_nvcc(const job *owner, const kernel_source *source, const cha
     add_words(command, (const char *[]){nvcc, stage, "-lineinfo", "-x=cu",
                                         "--expt-relaxed-constexpr", "--extended-lambda", "-w", "-o",
                                         TOOL_OUTPUT, "-Xcompiler", ("@" TOOL_OPTIONS), NULL});
-    if (!has_flag(options, "^(-arch|--gpu-architecture|-gencode|--generate-code)\\b"))
-        g_ptr_array_add(command, g_strconcat("-arch=",
-                                             job_nvidia_target(options) ? options->target
-                                                                        : DEFAULT_NVIDIA_TARGET,
-                                             NULL));
+    const char *target = source->target ? source->target : job_nvidia_target(options);
+    if (!has_flag(options, NVCC_TARGET_FLAGS))
+        g_ptr_array_add(command,
+                        g_strconcat("-arch=", target ? target : DEFAULT_NVIDIA_TARGET, NULL));
     guint first_flag = command->len;
     g_autoptr(GPtrArray) words = preprocessor_words(options, source, command);
     for (guint i = first_flag; i < command->len; i++)
@@ -320,6 +331,7 @@ static GBytes *run_clang(const job *owner, const kernel_source *source, const ch
                          GError **error)
 {
     ifl_options options = files_options(&owner->options, source->path);
+    options.target = source->target ? source->target : options.target;
     g_autofree char *clang = tool_find_llvm("clang");
     if (!clang) {
         (void)fail(error, "this needs clang, on the PATH or in ROCm's folder; install it with: apt "
@@ -339,7 +351,7 @@ static GBytes *run_clang(const job *owner, const kernel_source *source, const ch
     else
         add_words(command, (const char *[]){"-xcl", "-cl-std=CL2.0", "--target=amdgcn-amd-amdhsa",
                                             "-nogpulib", "-include", TOOL_OPTIONS, NULL});
-    if (!has_flag(&options, "^(--offload-arch|-mcpu)="))
+    if (!has_flag(&options, CLANG_TARGET_FLAGS))
         g_ptr_array_add(command, g_strconcat(is_hip ? "--offload-arch=" : "-mcpu=", target, NULL));
     if (options.wave_size == 64)
         g_ptr_array_add(command, g_strdup("-mwavefrontsize64"));

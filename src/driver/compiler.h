@@ -15,6 +15,7 @@ typedef struct {
     const char *path, *text;
     bool is_on_disk;
     const kernel_listener *listener; /* or NULL */
+    const char *target;              /* in place of the options', or NULL */
 } kernel_source;
 
 /* By the file's name, and where that does not tell, by its text. */
@@ -22,6 +23,9 @@ kernel_language compiler_language_of(const char *path, const char *text);
 
 /* Tells whether the name is that of a file which builds compile, such as a .cu, and no header. */
 bool compiler_is_unit(const char *path);
+
+/* Tells whether the source is compiled for our default, since no option names a target for it. */
+bool compiler_guesses_target(const job *owner, const kernel_source *source);
 
 /* An error gives the cause and the remedy, and quotes nothing from outside the project. */
 GBytes *compiler_make_ptx(const job *owner, const kernel_source *source, GError **error);

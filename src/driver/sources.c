@@ -1,7 +1,8 @@
 /*
  * The kernels that the text shows are matched, by their lines, with those that a compiler made.
  * Whatever is left was not analysed: a template that nothing instantiates, a branch of an #if that
- * was not taken, or a file that was not compiled.
+ * was not taken, or a file that was not compiled. Code outside the kernels that the text shows is
+ * accounted for only where it uses shared memory or barriers.
  */
 #include "driver/sources.h"
 
@@ -12,6 +13,7 @@
 #include "cxx/expand.h"
 #include "cxx/kernels.h"
 #include "driver/amdgpu/input.h"
+#include "driver/arms.h"
 #include "driver/coverage.h"
 #include "driver/ptx/input.h"
 #include "driver/unread.h"
@@ -27,6 +29,8 @@ struct source_state {
     cxx_kernels kernels;
     atomic_bool *is_compiled; /* by kernel */
     source_state *includer;   /* the first listed file that has this one as a header of its own */
+    const source_state *compiled_in; /* a file that gave kernels, and is this one or includes it */
+    uint32_t shared_line; /* in a file that shows no kernel: its first use of shared memory, or 0 */
     bool includes_kernels, was_tried;
     char *trouble;         /* why it did not compile, or NULL */
     const char *in_string; /* the cause given for kernels that its strings hold, or NULL */
@@ -47,6 +51,20 @@ typedef struct {
     source_state *state;
 } unit;
 
+static cxx_sharing find_sharing(const kernel_check *self, source_state *state)
+{
+    const cxx_source *source = state->source;
+    bool is_opencl = compiler_language_of(source->path, source->text) == LANGUAGE_OPENCL;
+    return cxx_find_sharing(self->survey->tree, source, is_opencl, &state->memory);
+}
+
+/* The headers of a folder are left to the files that include them. */
+static bool may_hide_gpu_code(const kernel_check *self, const source_state *state)
+{
+    return state->file && !self->job->options.kernel &&
+           (state->file->named || compiler_is_unit(state->source->path));
+}
+
 static void find_kernels(void *context, size_t index)
 {
     kernel_check *self = context;
@@ -56,6 +74,8 @@ static void find_kernels(void *context, size_t index)
     state->kernels = cxx_find_kernels(self->survey->tree, state->source, &state->memory);
     if (state->kernels.count)
         state->is_compiled = ARENA_ZEROED(&state->memory, atomic_bool, state->kernels.count);
+    else if (may_hide_gpu_code(self, state))
+        state->shared_line = find_sharing(self, state).first_line;
 }
 
 static void find_strings(void *context, size_t index)
@@ -228,16 +248,21 @@ static bool check_macros(const asm_file_survey *file, GError **error)
     return true;
 }
 
+static kernel_source source_of(const source_state *listed)
+{
+    return (kernel_source){.path = listed->source->path,
+                           .text = listed->source->text,
+                           .is_on_disk = files_is_on_disk(listed->file)};
+}
+
 static void compile_source(void *context, size_t index)
 {
     const kernel_check *self = context;
     source_state *state = self->due->pdata[index];
     g_autoptr(GError) error = NULL;
     kernel_listener listener = {hear_kernel, &(unit){self, state}};
-    kernel_source source = {.path = state->source->path,
-                            .text = state->source->text,
-                            .is_on_disk = files_is_on_disk(state->file),
-                            .listener = &listener};
+    kernel_source source = source_of(state);
+    source.listener = &listener;
     findings_order order = {.file = state->order.file, .part = 1, .is_compiled = true};
     bool is_cuda = compiler_language_of(source.path, source.text) == LANGUAGE_CUDA;
     if (!check_includes(&self->job->options, state->source, &error) ||
@@ -255,13 +280,15 @@ static size_t count_left(const source_state *state)
     return count;
 }
 
-/* A .cu may get all its kernels from a library. HIP with none of its own needs no ROCm. */
+/* A .cu may get all its kernels from a library. HIP with none of its own needs no ROCm, unless
+ * it uses shared memory, and so may have kernels whose heads a macro hides. */
 static bool is_due(const kernel_check *self, const source_state *state, bool has_kernels)
 {
     const char *path = state->source->path;
-    bool is_cuda_unit = compiler_is_unit(path) && compiler_language_of(path, "") == LANGUAGE_CUDA;
+    bool may_have_more = compiler_is_unit(path) &&
+                         (state->shared_line || compiler_language_of(path, "") == LANGUAGE_CUDA);
     return !self->job->leaves_cuda_alone && (state->file->named || self->job->options.deep) &&
-           (has_kernels || is_cuda_unit);
+           (has_kernels || may_have_more);
 }
 
 /* Headers come second, and only if what includes them has left some of their kernels out. */
@@ -281,13 +308,59 @@ static void compile_sources(kernel_check *self)
     }
 }
 
+static void mark_compiled_in(kernel_check *self, source_state *compiled)
+{
+    g_autoptr(GPtrArray) open = g_ptr_array_new();
+    compiled->compiled_in = compiled;
+    g_ptr_array_add(open, (void *)compiled->source);
+    for (guint i = 0; i < open->len; i++) {
+        const cxx_source *source = open->pdata[i];
+        for (size_t n = 0; n < source->includes.count; n++) {
+            cxx_source *header = source->includes.items[n].found;
+            if (header && !self->states[header->index].compiled_in) {
+                self->states[header->index].compiled_in = compiled;
+                g_ptr_array_add(open, header);
+            }
+        }
+    }
+}
+
+/* A kernel that was not compiled is reported as a whole, so its arms need no word. */
+static void report_arms(void *context, size_t index)
+{
+    const kernel_check *self = context;
+    source_state *state = &self->states[index];
+    if (!state->compiled_in || !(state->file || state->includer))
+        return;
+    g_autoptr(GHashTable) idle_bodies = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < state->kernels.count; i++) {
+        const cxx_kernel *kernel = &state->kernels.items[i];
+        if (!state->is_compiled[i] || !job_selects_name(self->job, kernel->name))
+            g_hash_table_add(idle_bodies, GUINT_TO_POINTER(kernel->last_line));
+    }
+    cxx_sharing sharing = find_sharing(self, state);
+    size_t count = 0;
+    for (size_t i = 0; i < sharing.uses.count; i++)
+        if (!g_hash_table_contains(idle_bodies, GUINT_TO_POINTER(sharing.uses.items[i].body_line)))
+            sharing.uses.items[count++] = sharing.uses.items[i];
+    kernel_source compiled = source_of(state->compiled_in);
+    if (count)
+        arms_report(self->job, &compiled, state->source->path,
+                    (findings_order){.file = state->order.file, .part = 4 + index},
+                    sharing.uses.items, count);
+}
+
+#define FIX_READS_NO_KERNELS                                                                       \
+    "fix reads only the asm statements of such source; run inflight check on it"
+#define NOT_NAMED "name the file, or pass --deep"
+
 static const char *cause_for(const source_state *state, bool has_template, bool has_plain)
 {
     const source_state *compiled = state->file ? state : state->includer;
     if (compiled->trouble)
         return compiled->trouble;
     if (!compiled->was_tried)
-        return compiled->file->named ? "name this file too" : "name the file, or pass --deep";
+        return compiled->file->named ? "name this file too" : NOT_NAMED;
     if (!has_plain)
         return "a template has no code until it is instantiated; add an instantiation, or check a "
                "file that has one too";
@@ -315,13 +388,32 @@ static const char *report_left(const kernel_check *self, source_state *state)
     }
     if (!count)
         return NULL;
-    const char *cause =
-        self->job->leaves_cuda_alone
-            ? "fix reads only the asm statements of such source; run inflight check on it"
-            : cause_for(state, has_template, has_plain);
+    const char *cause = self->job->leaves_cuda_alone ? FIX_READS_NO_KERNELS
+                                                     : cause_for(state, has_template, has_plain);
     job_note_kernels(self->job, (ifl_place){.file = state->source->path, .line = line, .column = 1},
                      (findings_order){.file = state->order.file, .part = 2}, names, count,
                      arena_printf(&state->memory, "not analysed: %s", cause));
+    return cause;
+}
+
+/* For a file that shows no kernel, and went into none. Returns the cause, or NULL. */
+static const char *report_sharing(const kernel_check *self, source_state *state)
+{
+    if (!state->shared_line || state->compiled_in)
+        return NULL;
+    const char *cause = "no kernel that was compiled calls it; check a file with such a kernel too";
+    if (self->job->leaves_cuda_alone)
+        cause = FIX_READS_NO_KERNELS;
+    else if (state->trouble)
+        cause = state->trouble;
+    else if (!state->was_tried && !state->file->named)
+        cause = NOT_NAMED;
+    job_note_unchecked_at(
+        self->job,
+        (ifl_place){.file = state->source->path, .line = state->shared_line, .column = 1},
+        (findings_order){.file = state->order.file, .part = 2},
+        arena_printf(&state->memory, "code that uses shared memory or barriers is not analysed: %s",
+                     cause));
     return cause;
 }
 
@@ -339,6 +431,7 @@ static void report_listed(const kernel_check *self, source_state *state, const c
     bool is_covered = count_left(state) < state->kernels.count;
     findings_order order = {.file = state->order.file, .part = 2};
     cause = cause ? cause : header_cause;
+    cause = cause ? cause : report_sharing(self, state);
     /* What did not compile may have had kernels that its text does not show. */
     if (!cause && state->trouble && !is_covered) {
         job_note_unchecked(self->job, state->source->path, order, state->trouble);
@@ -368,6 +461,10 @@ static void account_for_kernels(kernel_check *self)
             self->states[state->source->includers.items[n].source->index].includes_kernels = true;
     }
     compile_sources(self);
+    for (size_t i = 0; i < listed; i++)
+        if (self->states[i].kernels_made)
+            mark_compiled_in(self, &self->states[i]);
+    parallel_for(&self->job->threads, count, report_arms, self);
     for (size_t i = listed; i < count; i++) {
         source_state *header = &self->states[i];
         const char *cause = header->includer ? report_left(self, header) : NULL;

@@ -67,6 +67,18 @@ class Uncompiled(InFolder):
             self.write(f"{number:02}.cu", text.replace("\n", chance.choice(["\n", "\r\n"])))
         self.assert_unchecked(self.check(1, "."), *counts)
 
+    def test_kernels_whose_heads_a_missing_header_hides(self):
+        hidden = '#include "absent.h"\nKERNEL void k(int *o) '
+        self.write("a.cu", hidden + BODY)
+        self.write("b.hip", hidden + "{ __syncthreads(); }")
+        self.write("c.cl", hidden + "{ barrier(CLK_LOCAL_MEM_FENCE); }")
+        self.write("d.cu", hidden + "{ *o = 1; /* __shared__ */ }\n#if 0\n__syncthreads();\n#endif")
+        self.write("e.cu", "void host(Pool &pool) { int local = 0; barrier(local); pool.sync(); }")
+        report = self.check(1, ".", env=NO_TOOLS)
+        self.assert_unchecked(report, *["uses shared memory or barriers.*--deep"] * 3)
+        self.check(0, ".", "--no-dry-run", env=NO_TOOLS)
+        self.assertIn("absent.h", self.check(2, "c.cl").text)
+
     def test_no_compiler(self):
         self.write("a.cu", racy("k"))
         self.write("a.cl", OPENCL)
@@ -132,6 +144,69 @@ class Cuda(InFolder):
         self.write("a.cu", racy("k", "template <class T> "))
         self.assertIn("instantiated", self.check(2, "a.cu").text)
 
+    def test_device_functions_that_no_kernel_calls(self):
+        for name in "f.cu", "f.cuh":
+            self.write(name, f"__device__ void f(int *o) {BODY}")
+            self.check(2, name)
+            self.assert_unchecked(self.check(1, name, "--allow-unchecked"), "no kernel.*calls it")
+        self.write("k.cu", '#include "f.cuh"\n__global__ void k(int *o) { f(o); }')
+        report = self.check(1, "f.cuh", "k.cu", *BLOCK)
+        self.assertEqual((report.rules, report.unchecked), ([RACE], []))
+        self.write("plain.cuh", "__device__ int twice(int x) { return 2 * x; }")
+        self.check(0, "plain.cuh")
+
+    def test_arms_for_other_targets(self):
+        self.write("arch.h", "#if __CUDA_ARCH__ < 800\n#define OLD\n#endif\n")
+        self.write("f.cuh", f"__device__ void f(int *o) {{\n#ifdef OLD\n{BODY}#endif\n}}\n")
+        self.write(
+            "k.cu",
+            """#include "arch.h"
+            #include "f.cuh"
+            __global__ void k(int *o) {
+                __shared__ int tile[64];
+                int *own = tile + threadIdx.x;
+                f(o);
+            #if __CUDA_ARCH__ == 900
+                *o = 1;
+            #else
+                *own = *o;
+            #endif
+            #ifdef USE_SM80
+                __syncthreads();
+            #endif
+            }""",
+        )
+        self.assert_unchecked(
+            self.check(1, "k.cu", *BLOCK),
+            "with --target sm_80 for line 10, and the build's -D USE_SM80 for line 13$",
+            "with --target sm_75 for line 4$",
+        )
+        report = self.check(1, "k.cu", *BLOCK, "--target=sm_75", "-DUSE_SM80")
+        self.assertEqual((set(report.rules) >= {RACE}, report.unchecked), (True, []))
+
+    def test_arms_that_do_not_matter(self):
+        text = """__global__ void k(int *o) {
+                __shared__ int tile[1];
+            #if __CUDA_ARCH__ >= 800
+                __syncthreads();
+            #if 0
+                *tile = 1;
+            #endif
+            #else
+                o[threadIdx.x] = 2;
+            #endif
+            #ifndef __CUDA_ARCH__
+                *tile = 3;
+            #endif
+            #ifdef DEBUG
+                *tile = 4;
+            #endif
+            }"""
+        self.write("k.cu", text)
+        self.check(0, "k.cu", *BLOCK)
+        in_arm = text.replace("o[threadIdx.x]", "*tile")
+        self.assert_unchecked(self.check(1, "-", *BLOCK, input=in_arm), "sm_75 for line 9$")
+
     def test_compiler_fails(self):
         self.write("a.cu", "#include <absent.h>\n" + racy("k"))
         self.assertRegex(self.check(2, "a.cu").text, "line 1.*absent.h")
@@ -143,6 +218,12 @@ class Amd(InFolder):
         self.assertEqual(self.check(1, "a.cl", "--block", "128", "-DWAIT=").rules, [RACE])
         self.check(0, "a.cl", "--block", "128", "-DWAIT=barrier(CLK_LOCAL_MEM_FENCE)")
         self.check(0, "-", "--block", "128", "-DWAIT=barrier(CLK_LOCAL_MEM_FENCE)", input=OPENCL)
+
+    def test_an_arm_for_another_target(self):
+        arms = "\n#ifdef __gfx1100__\ns[0] = 1;\n#endif\nbarrier(CLK_LOCAL_MEM_FENCE)"
+        self.write("a.cl", OPENCL.replace("WAIT", arms))
+        self.assert_unchecked(self.check(1, "a.cl", "--block", "128"), "--target gfx1100")
+        self.check(0, "a.cl", "--block", "128", "--target", "gfx942")
 
     def test_opencl_that_calls_the_library(self):
         self.write("a.cl", OPENCL)
