@@ -83,7 +83,7 @@ static void add_use(scanner *self, const cxx_token *token)
 {
     cxx_sharing *found = &self->found;
     uint32_t line = line_at(self, token->text);
-    if (self->body_line && token->kind == CXX_WORD && !found->first_line)
+    if (self->body_line && !self->is_in_asm && !self->is_declaring_shared && !found->first_line)
         found->first_line = line;
     if (self->body_line && token->kind == CXX_WORD)
         taint(self, &self->function);

@@ -19,7 +19,9 @@ typedef struct {
 
 typedef struct {
     LIST(cxx_shared_use) uses; /* in the order of the text */
-    uint32_t first_line;       /* of a use in a function, other than in an asm template; or 0 */
+    /* Of the first use in a function that is neither a declaration nor in an asm statement; or 0.
+     */
+    uint32_t first_line;
 } cxx_sharing;
 
 cxx_sharing cxx_find_sharing(const cxx_tree *tree, const cxx_source *source, bool is_opencl,
