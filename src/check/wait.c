@@ -32,6 +32,7 @@ typedef struct {
     bool report;
     reach reach;
     wait_plan *plan; /* or NULL */
+    ir_insn planned; /* the last wait that the plan added, to which entries may point */
     bool keeps_proved;
     bool trusts_arrays; /* the compiler has waited for all that an unbounded index can reach */
 } analysis;
@@ -355,8 +356,10 @@ static void plan_for(analysis *self, const ir_insn *insn, bool all)
             is_wanted = true;
         }
     }
-    if (is_wanted)
-        apply_wait(self, &wait);
+    if (is_wanted) {
+        memcpy(self->planned.waits, wait.waits, sizeof wait.waits);
+        apply_wait(self, &self->planned);
+    }
 }
 
 static void check_return(analysis *self, const ir_insn *insn)

@@ -100,35 +100,6 @@ static declared_type read_type(const char *text, bool is_cxx)
     return type;
 }
 
-/* The types between the last parentheses of a C++ name. They are none if it has none. */
-static GPtrArray *parameters_of(const char *symbol, arena *memory)
-{
-    GPtrArray *types = g_ptr_array_new();
-    const char *name = symbol ? demangle(memory, symbol) : NULL;
-    if (!name || !g_str_has_suffix(name, ")"))
-        return types;
-
-    size_t end = strlen(name) - 1;
-    for (size_t at = end, depth = 0; at-- > 0;) {
-        if (!depth && strchr("(,", name[at])) {
-            g_ptr_array_add(types, g_strstrip(arena_slice(memory, name + at + 1, end - at - 1)));
-            end = at;
-            if (name[at] == '(')
-                break;
-        } else if (strchr(")>]}", name[at])) {
-            depth++;
-        } else if (depth && strchr("(<[{", name[at])) {
-            depth--;
-        }
-    }
-    for (guint i = 0; i < types->len / 2; i++) {
-        void *first = types->pdata[i];
-        types->pdata[i] = types->pdata[types->len - 1 - i];
-        types->pdata[types->len - 1 - i] = first;
-    }
-    return types;
-}
-
 static bool numbers_agree(ifl_type given, ifl_type declared)
 {
     const number_type *one = &number_types[given], *other = &number_types[declared];
@@ -207,13 +178,14 @@ static const char *described_type(const run_signature *signature, size_t index)
 bool run_check_types(const run_signature *signature, const ifl_launch *given, GError **error)
 {
     arena memory = {0};
-    g_autoptr(GPtrArray) mangled = parameters_of(signature->symbol, &memory);
+    g_auto(GStrv) mangled = demangle_split_parameters(
+        signature->symbol ? demangle(&memory, signature->symbol) : "", NULL);
     /* A compiler may drop or split a parameter, and the name's list is then out of step. */
     bool is_in_step =
-        mangled->len == (signature->arguments ? signature->count : given->argument_count);
+        g_strv_length(mangled) == (signature->arguments ? signature->count : given->argument_count);
     bool agrees = true;
     for (size_t i = 0; i < given->argument_count && agrees; i++) {
-        const char *text = is_in_step ? mangled->pdata[i] : NULL;
+        const char *text = is_in_step ? mangled[i] : NULL;
         /* Source, unlike a mangled name, has typedefs. */
         if (text && g_str_has_suffix(signature->symbol, ")") && !read_type(text, true).number)
             text = NULL;

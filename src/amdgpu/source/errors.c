@@ -137,7 +137,7 @@ void errors_of_assembler(const listing *source, const char *messages, error_list
             continue;
         if (!found.line)
             found.line = g_str_has_prefix(*at, "YAML") && metadata ? metadata : source->lines.items;
-        if (!is_new(seen, found.line, found.text, memory))
+        if (!found.line || !is_new(seen, found.line, found.text, memory))
             continue;
         ifl_finding error = error_at(found.line, found.text, memory);
         ifl_note *notes = ARENA_ARRAY(memory, ifl_note, MOST_NOTES);
