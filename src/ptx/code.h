@@ -64,6 +64,14 @@ typedef enum {
     PTX_RESUMES, /* after a call; the operand is the list of results */
 } ptx_insn_kind;
 
+/* What becomes of the value that a volatile load or an atomic reads. */
+typedef enum {
+    PTX_AS_FLAG,  /* it is polled, or we cannot tell */
+    PTX_AS_TEST,  /* it decides a branch, and nothing else */
+    PTX_AS_DATA,  /* it goes on to memory */
+    PTX_NOT_USED, /* of an atomic */
+} ptx_value_use;
+
 typedef struct ptx_insn ptx_insn;
 
 struct ptx_insn {
@@ -78,6 +86,7 @@ struct ptx_insn {
     const ptx_statement *signature; /* of a call: the callee's head or the prototype, if any */
     /* Of a product that a sum may absorb, and of that sum: registers that keep the factors. */
     ptx_value *factors;
+    uint8_t use;      /* a ptx_value_use */
     uint8_t absorbed; /* which operand of the sum is the product */
     /* Lanes that have parted run in this order, in which a block comes after all that lead to it.
      */
@@ -171,6 +180,7 @@ ptx_insn *ptx_successor(const ptx_code *self, ptx_insn *insn, uint32_t number);
 
 /* The passes of ptx_link. Until the last, a register's reg is its index in registers. */
 void ptx_order_blocks(ptx_code *self);
+void ptx_find_uses(ptx_code *self);
 void ptx_contract_products(ptx_code *self);
 void ptx_allocate_registers(ptx_code *self);
 void ptx_size_stack(ptx_code *self);

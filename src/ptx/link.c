@@ -280,6 +280,7 @@ ptx_error ptx_link(ptx_code *self, const ptx_module *module, const ptx_function 
         ptx_finish_data(&linker);
     if (!linker.error.message) {
         ptx_order_blocks(self);
+        ptx_find_uses(self);
         ptx_contract_products(self);
         ptx_allocate_registers(self);
     }

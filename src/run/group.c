@@ -119,7 +119,7 @@ void run_group_start(run_group *group, uint32_t number, const run_step *first)
     arena_reset(&group->memory);
     group->barrier.round = group->barrier.arrived = group->barrier.floor = 0;
     group->steps = 0;
-    group->has_acquired = group->has_turn = false;
+    group->has_acquired = group->has_combined = group->has_turn = false;
     memset(group->flag_clock, 0, (launch->wave_count + 4) * launch->clock_size * sizeof(uint32_t));
     run_shared_reset(group);
     for (uint32_t i = 0; i < launch->wave_count; i++)

@@ -147,9 +147,18 @@ void run_acquire(run_wave *wave)
 
 void run_acquire_from(run_wave *wave, unsigned other_wave, uint32_t time)
 {
-    uint32_t *seen = wave->clock + other_wave * RUN_TRACKS;
-    EACH_LANE (track, ~run_machine_of(wave)->awaited_tracks & lanes_below(RUN_TRACKS))
-        seen[track] = MAX(seen[track], time);
+    const run_wave *other = &wave->group->waves[other_wave];
+    uint32_t *seen = run_seen(wave, other_wave, 0), limits[RUN_TRACKS];
+    if (other == wave || seen[RUN_AT_ISSUE] >= time)
+        return;
+    for (unsigned track = 0; track < RUN_TRACKS; track++) {
+        bool is_awaited = run_machine_of(wave)->awaited_tracks >> track & 1;
+        uint32_t done = is_awaited ? MIN(*run_seen(other, other_wave, track), time) : time;
+        limits[track] = MAX(seen[track], done);
+    }
+    /* We keep no clock with a flag. What its writer knows of others by now stands in for one. */
+    merge(wave->clock, other->clock, wave->launch->clock_size);
+    memcpy(seen, limits, sizeof limits);
 }
 
 uint32_t run_group_floor(const run_group *group, unsigned wave_count)

@@ -115,7 +115,9 @@ typedef struct {
      */
     uint8_t proxy_tracks, fenced_track;
     bool lanes_are_threads; /* so they have to meet before they share memory */
-    bool is_strict;         /* a misaligned access, or one past shared memory, is a fault */
+    /* Otherwise an atomic load or store may look like a plain one, or like a volatile one. */
+    bool marks_atomics;
+    bool is_strict; /* a misaligned access, or one past shared memory, is a fault */
 
     /* Adds one instruction's steps. Returns the next address, or RUN_BLOCK_ENDS. */
     uint32_t (*translate)(run_builder *builder, uint32_t address);

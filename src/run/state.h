@@ -106,6 +106,7 @@ struct run_wave {
     void *block;                    /* that words lies in */
     void *own;                      /* the front end's */
     uint32_t met_until[RUN_TRACKS]; /* what its lanes knew of each other when they last met */
+    uint32_t first_exchange;        /* when, or 0; from then on it may hold a lock */
     uint8_t tracks_just_awaited;    /* since it last told others */
 
     /* In a dry run. */
@@ -140,6 +141,7 @@ struct run_group {
     uint32_t time; /* goes up with each memory access */
     uint64_t steps;
     bool has_acquired; /* it has seen a flag of another group */
+    bool has_combined; /* an atomic of its own has followed another group's write */
     bool has_turn;
     uint32_t reported_once; /* the set of causes that affect every shared access */
     run_barrier barrier;

@@ -33,6 +33,14 @@ static void set_data(amd_translation *self, run_transfer *transfer, run_value fi
         transfer->data[1] = first.reg + first.words / 2U;
 }
 
+static run_purpose purpose_of(const amd_translation *self, const run_operation *operation)
+{
+    if (operation->exchanges && operation->returns && amd_polls(self))
+        return RUN_SPINS;
+    bool moves_data = operation->coherent && (operation->kind == RUN_STORE || amd_loads_data(self));
+    return moves_data ? RUN_MOVES_DATA : RUN_SYNCHRONIZES;
+}
+
 /* Sets all but the address. */
 static amd_transfer describe(amd_translation *self)
 {
@@ -63,6 +71,7 @@ static amd_transfer describe(amd_translation *self)
                          .isa = insn->isa,
                          .transposed_bits = meaning->transposed_bits,
                          .transposed_lanes = meaning->transposed_lanes};
+    made.transfer.operation.purpose = purpose_of(self, &made.transfer.operation);
     if (kind != RUN_LOAD && insn->format->kind != AMD_SMEM)
         set_data(self, &made.transfer, data, register_in(self, F_DATA1));
     if (kind == RUN_STORE && insn->isa >= ISA_1010)

@@ -54,6 +54,16 @@ typedef struct {
     run_operation operation;
 } payload;
 
+static run_purpose purpose_of(const ptx_insn *insn)
+{
+    static const run_purpose by_use[] = {[PTX_AS_FLAG] = RUN_SYNCHRONIZES,
+                                         [PTX_AS_TEST] = RUN_TESTS_ONCE,
+                                         [PTX_AS_DATA] = RUN_MOVES_DATA,
+                                         [PTX_NOT_USED] = RUN_ONLY_UPDATES};
+    bool is_volatile_store = ptx_is(insn, "st") && ptx_has(&insn->statement->opcode, "volatile");
+    return is_volatile_store ? RUN_MOVES_DATA : by_use[insn->use];
+}
+
 static bool read_payload(ptx_translation *self, payload *data, uint32_t index)
 {
     const ptx_type *type = ptx_type_at(self, 0);
@@ -64,7 +74,8 @@ static bool read_payload(ptx_translation *self, payload *data, uint32_t index)
                       size,
                       {.bytes = (uint8_t)(count * size),
                        .is_signed = type->class == PTX_SIGNED && count == 1,
-                       .coherent = HAS(self, "volatile|relaxed|acquire|release|acq_rel|mmio|cv")}};
+                       .coherent = HAS(self, "volatile|relaxed|acquire|release|acq_rel|mmio|cv"),
+                       .purpose = purpose_of(self->insn)}};
     bool lacks_register =
         data->elements && size == WIDEST &&
         (data->elements->kind != PTX_IS_REGISTER || data->elements->bits != type->bits);
@@ -212,6 +223,7 @@ void ptx_run_atomic(ptx_translation *self)
         ptx_read_address(self, &self->insn->operands[returns], ptx_space_at(self, 0));
     run_operation operation = ptx_atomic_operation(self, data.type, address.space == PTX_SHARED);
     unsigned words = run_words_in(&operation);
+    operation.purpose = purpose_of(self->insn);
     add_release(self, HAS(self, "release|acq_rel"));
     for (unsigned i = 0; operation.formula && i < data.count; i++, address.offset += data.size) {
         run_value given[2] = {in_rows(self, ptx_read(self, &data.elements[i], data.type), words)};

@@ -6,6 +6,15 @@
 
 typedef enum { RUN_LOAD, RUN_STORE, RUN_ATOMIC } run_access_kind;
 
+/* What a coherent access or an atomic is for, as far as the code around it shows. */
+typedef enum {
+    RUN_SYNCHRONIZES, /* an atomic, an atomic load or store, or a volatile load that polls */
+    RUN_MOVES_DATA,   /* a volatile store, or a volatile load whose value goes on to memory */
+    RUN_TESTS_ONCE,   /* a volatile load that only decides a branch, and is no poll */
+    RUN_ONLY_UPDATES, /* an atomic whose result nothing reads, so that it acquires nothing */
+    RUN_SPINS,        /* an exchange that is repeated until another wave changes the word */
+} run_purpose;
+
 typedef struct {
     uint8_t kind;
     uint8_t bytes; /* for each lane: 1, 2, or up to 16 in whole words */
@@ -20,6 +29,7 @@ typedef struct {
     bool exchanges;          /* it may replace the value, as a lock or a flag does */
     bool commutes;           /* the order of several does not matter to what is left in memory */
     const run_term *formula; /* of the old value and the two data */
+    uint8_t purpose;
 } run_operation;
 
 typedef struct {

@@ -152,18 +152,30 @@ static void raise_to(_Atomic uint32_t *time, uint32_t least)
         continue;
 }
 
-/* What is read coherently may be a flag, which orders the reader after its writer. */
+/* If the access reads a flag, the wave or its group now knows what the flag's writer had done. */
 static void acquire(piece *self, run_stamp writer)
 {
     run_wave *wave = self->visit.wave;
-    if (writer.group == wave->group->number) {
-        if (writer.strength != RUN_COMBINING)
-            run_acquire_from(wave, writer.wave, writer.time);
+    run_group *group = wave->group;
+    bool is_own_group = writer.group == self->visit.stamp.group;
+    if (!writer.time || !run_is_strong(self->visit.stamp))
+        return;
+    if (!run_reads_flag(self->visit.access->operation)) {
+        group->has_combined |= !is_own_group && run_is_atomic(self->visit.stamp);
         return;
     }
-    wave->group->has_acquired = true;
-    if (writer.strength <= RUN_REPEAT)
-        raise_to(&wave->launch->released[writer.group].finished, writer.time);
+    if (!is_own_group) {
+        group->has_acquired = true;
+        if (!run_is_strong(writer))
+            raise_to(&wave->launch->released[writer.group].finished, writer.time);
+    } else if (!run_is_atomic(writer)) {
+        run_acquire_from(wave, writer.wave, writer.time);
+    } else {
+        /* The last group to arrive at a counter reads its own atomic, and through it the others. */
+        group->has_acquired |= group->has_combined;
+        if (self->visit.stamp.strength == RUN_TESTING)
+            run_acquire(wave);
+    }
 }
 
 /* Data that one group stores and another reads after a flag needs more than we model. Atomics do
@@ -171,7 +183,7 @@ static void acquire(piece *self, run_stamp writer)
 static void doubt_order(const piece *self, run_stamp writer)
 {
     run_wave *wave = self->visit.wave;
-    if (!wave->group->has_acquired || wave->launch->is_dry || writer.strength == RUN_COMBINING ||
+    if (!wave->group->has_acquired || wave->launch->is_dry || run_is_atomic(writer) ||
         (writer.strength == RUN_COHERENT &&
          run_insn_at_site(wave->program, writer.site)->is_atomic))
         return;
@@ -184,13 +196,10 @@ static void doubt_order(const piece *self, run_stamp writer)
 static void check_read(piece *self, run_stamp writer, unsigned word)
 {
     uint32_t address = self->start + 4 * word;
-    if (!may_race(self, writer))
-        return;
-    if (self->visit.access->operation->coherent)
-        acquire(self, writer);
-    else if (run_order_of_stamp(&self->visit, writer))
+    if (may_race(self, writer) && run_order_of_stamp(&self->visit, writer))
         run_check_read(&self->visit, writer, address, lane_at(self, address));
-    if (writer.group != self->visit.stamp.group)
+    acquire(self, writer);
+    if (writer.time && writer.group != self->visit.stamp.group)
         doubt_order(self, writer);
 }
 
@@ -205,17 +214,17 @@ static bool read_whole(piece *self, unsigned words)
 {
     run_line *line = self->line;
     run_stamp reader = line->whole.reader, own = self->visit.stamp;
-    bool kept = keeps_reader(self, reader), coherent = own.strength == RUN_COHERENT;
+    bool kept = keeps_reader(self, reader), stamps = run_leaves_stamp(&self->visit);
     /* Reads of one wave with no barrier between them are alike for every other wave. */
     bool joins = reader.time > self->visit.wave->barrier_time && run_same_wave(reader, own) &&
                  reader.site == own.site;
-    if (!coherent && !joins && (kept ? words & ~line->read : line->read & ~words))
+    if (stamps && !joins && (kept ? words & ~line->read : line->read & ~words))
         return false;
     if (line->written & words)
         check_read(self, line->whole.writer, first_lane(line->written & words));
-    if (kept && !coherent) {
+    if (kept && stamps) {
         line->read_by_many |= reader.group != own.group ? words : 0;
-    } else if (!coherent) {
+    } else if (stamps) {
         line->whole.reader = own;
         line->read |= words;
     }
@@ -234,13 +243,17 @@ static void read_line(piece *self)
             unsigned word = first_lane(left) / 4;
             run_stamp *reader = &self->cells[word].reader, own = self->visit.stamp;
             own.bytes = self->visit.stamp.bytes = self->bytes >> 4 * word & 15;
+            if (reader->is_store && may_race(self, *reader))
+                run_check_read(&self->visit, *reader, self->start + 4 * word,
+                               lane_at(self, self->start + 4 * word));
             check_read(self, self->cells[word].writer, word);
-            if (own.strength == RUN_COHERENT)
+            if (!run_leaves_stamp(&self->visit))
                 continue;
             own.and_other_groups = reader->and_other_groups && !(own.bytes & ~reader->bytes);
             if (!keeps_reader(self, *reader))
                 *reader = own;
-            else if (reader->group != own.group && !(reader->bytes & ~own.bytes))
+            else if (!reader->is_store && reader->group != own.group &&
+                     !(reader->bytes & ~own.bytes))
                 reader->and_other_groups = true;
         }
     }
@@ -256,24 +269,43 @@ static bool differs(const piece *self, const uint8_t *data, uint64_t bytes)
     return false;
 }
 
+static bool repeats_write(piece *self, run_stamp writer, const uint8_t *data, uint64_t bytes)
+{
+    uint32_t address = self->start + first_lane(bytes);
+    run_stamp own = self->visit.stamp;
+    if (!may_race(self, writer) || (run_is_atomic(own) && run_is_atomic(writer)))
+        return false;
+    bool changes = run_is_atomic(own) || differs(self, data, bytes);
+    return run_check_write(&self->visit, writer, changes, address, lane_at(self, address));
+}
+
 /* Returns the stamp to leave. */
 static run_stamp check_write(piece *self, run_cell before, const uint8_t *data, uint64_t bytes)
 {
     run_stamp own = self->visit.stamp;
     uint32_t address = self->start + first_lane(bytes);
-    if (may_race(self, before.writer)) {
-        bool is_atomic = self->visit.access->operation->kind == RUN_ATOMIC;
-        bool changes = is_atomic || differs(self, data, bytes);
-        bool combines = own.strength == RUN_COMBINING && before.writer.strength == RUN_COMBINING;
-        if (!combines &&
-            run_check_write(&self->visit, before.writer, changes, address, lane_at(self, address)))
-            own.strength = RUN_REPEAT;
-        if (self->visit.access->operation->returns)
-            acquire(self, before.writer);
-    }
-    if (own.strength != RUN_REPEAT && may_race(self, before.reader))
+    bool repeats = repeats_write(self, before.writer, data, bytes);
+    if (before.reader.is_store)
+        repeats_write(self, before.reader, data, bytes);
+    acquire(self, before.writer);
+    if (!repeats && !before.reader.is_store && may_race(self, before.reader))
         run_check_write_after_read(&self->visit, before.reader, address, lane_at(self, address));
+    own.strength = repeats && !run_is_strong(own) ? RUN_REPEAT : own.strength;
     return own;
+}
+
+/*
+ * Other waves' atomics race with a plain store, and not with the atomic that follows it. So the
+ * store moves to the reader's place, unless a later read of its group is there.
+ */
+static void keep_plain_store(run_cell *cell, run_stamp next)
+{
+    run_stamp store = cell->writer;
+    bool is_read_since = cell->reader.group == store.group && cell->reader.time > store.time;
+    if (!store.time || run_is_strong(store) || !run_is_strong(next) || is_read_since)
+        return;
+    cell->reader = store;
+    cell->reader.is_store = true;
 }
 
 static uint64_t bytes_of_word(const piece *self, unsigned word)
@@ -304,6 +336,7 @@ static void stamp_write(piece *self, const uint8_t *data)
         run_cell *cell = &self->cells[word];
         self->visit.stamp.bytes = self->bytes >> 4 * word & 15;
         run_stamp own = check_write(self, *cell, data, bytes_of_word(self, word));
+        keep_plain_store(cell, own);
         if (run_same_wave(own, cell->writer) && cell->writer.time > self->visit.wave->barrier_time)
             own.bytes |= cell->writer.bytes;
         cell->writer = own;
@@ -472,9 +505,10 @@ static void access_dry(piece *self, run_access *access)
     run_wave *wave = self->visit.wave;
     const run_region *region = self->visit.region;
     uint64_t all = access->lanes, known = region && !region->bytes ? all & ~access->unresolved : 0;
-    if (access->operation->kind != RUN_ATOMIC && known && run_guesses_see_global(wave, access))
-        visit_lanes(self, known, access->operation->kind == RUN_STORE);
-    if (access->operation->returns || access->operation->coherent)
+    bool writes = access->operation->kind != RUN_LOAD;
+    if (known && (!writes || access->data[0]) && run_guesses_see_global(wave, access))
+        visit_lanes(self, known, writes);
+    if (run_reads_flag(access->operation))
         wave->has_read_flag = true;
     if (!access->result)
         return;
@@ -522,8 +556,8 @@ void run_access_global(run_wave *wave, run_access *access, uint32_t high, const 
         load(&self, access, span);
     else if (access->lanes)
         (operation->kind == RUN_STORE ? store(&self, access) : update(&self, access));
-    if (wave->launch->checks && (operation->returns || operation->coherent))
-        run_acquire(wave);
+    if (wave->launch->checks && run_is_strong(self.visit.stamp))
+        run_finish_visit(&self.visit);
     run_note_progress(wave, access, span.least, self.changed);
     access->lanes = all;
 }

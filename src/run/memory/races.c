@@ -3,10 +3,25 @@
 #include "run/dry.h"
 #include "run/faults.h"
 
+static run_strength strength_of(const run_access *access)
+{
+    const run_operation *operation = access->operation;
+    if (operation->purpose == RUN_SPINS)
+        return RUN_COHERENT;
+    if (operation->kind == RUN_ATOMIC && !operation->exchanges)
+        return RUN_COMBINING;
+    if (operation->kind == RUN_ATOMIC)
+        return access->data[1] ? RUN_COMPARING : RUN_EXCHANGING;
+    if (!operation->coherent)
+        return RUN_PLAIN;
+    if (operation->purpose == RUN_MOVES_DATA)
+        return RUN_VOLATILE;
+    return operation->purpose == RUN_TESTS_ONCE ? RUN_TESTING : RUN_COHERENT;
+}
+
 run_visit run_begin_visit(run_wave *wave, const run_access *access, const run_region *region)
 {
     const run_operation *operation = access->operation;
-    bool combines = operation->kind == RUN_ATOMIC && !operation->exchanges;
     run_stamp stamp = {
         .time = wave->group->time,
         .track = region ? operation->global_track : operation->shared_track,
@@ -14,9 +29,7 @@ run_visit run_begin_visit(run_wave *wave, const run_access *access, const run_re
         .site = MIN(access->insn->site, RUN_LAST_SITE),
         .wave = wave->index,
         .bytes = 15,
-        .strength = combines                                      ? RUN_COMBINING
-                    : operation->coherent || operation->exchanges ? RUN_COHERENT
-                                                                  : RUN_PLAIN,
+        .strength = strength_of(access),
     };
     return (run_visit){
         wave,
@@ -25,6 +38,18 @@ run_visit run_begin_visit(run_wave *wave, const run_access *access, const run_re
         region,
         UINT32_MAX,
         !region && run_machine_of(wave)->lanes_are_threads && !operation->is_collective};
+}
+
+void run_finish_visit(const run_visit *visit)
+{
+    run_wave *wave = visit->wave;
+    const run_operation *operation = visit->access->operation;
+    if (operation->exchanges && !wave->first_exchange)
+        wave->first_exchange = visit->stamp.time;
+    if (run_reads_flag(operation) && visit->stamp.strength != RUN_TESTING)
+        run_acquire(wave);
+    else if (operation->coherent)
+        run_lanes_meet(wave); /* code that is volatile counts on lanes that run in step */
 }
 
 static bool is_of_other_group(const run_visit *visit, run_stamp other)
@@ -161,6 +186,11 @@ static bool comes_later(const run_wave *wave, const run_insn *insn, const run_in
     return insn->effects.address - start >= other->effects.address - start;
 }
 
+static bool is_volatile(run_stamp stamp)
+{
+    return stamp.strength == RUN_VOLATILE || stamp.strength == RUN_TESTING;
+}
+
 static void report(run_visit *visit, run_stamp other, bool other_writes, run_verdict verdict,
                    ifl_severity severity, uint32_t address, unsigned lane)
 {
@@ -196,6 +226,8 @@ static void report(run_visit *visit, run_stamp other, bool other_writes, run_ver
     if (lacks_second_barrier)
         run_note(draft, wave->last_barrier, "too early",
                  "this barrier comes before the wait, and so does not count");
+    if (verdict == RUN_UNORDERED && (is_volatile(other) || is_volatile(visit->stamp)))
+        draft->at.message = run_text(wave, "%s; volatile does not order them", draft->at.message);
     if (severity == IFL_NOTE)
         draft->at.message = run_text(wave, "%s; the values are equal", draft->at.message);
 }
@@ -255,29 +287,82 @@ void run_check_fence(run_visit *visit, run_stamp writer, uint32_t address)
     draft->fix_code = machine->words.proxy_fence;
 }
 
+/* How bad it is that two accesses are unordered. */
+typedef enum { HARMLESS, SUSPECT, FAULTY } conflict;
+
+static ifl_severity severity_of(conflict found)
+{
+    return found == FAULTY ? IFL_ERROR : IFL_WARNING;
+}
+
+static bool are_of_one_group(const run_visit *visit, run_stamp a, run_stamp b)
+{
+    return !visit->region || (a.group == b.group && !a.and_other_groups && !b.and_other_groups);
+}
+
+static conflict conflict_of_read(const run_visit *visit, run_stamp reader, run_stamp writer)
+{
+    if (!run_is_strong(reader) && !run_is_strong(writer))
+        return FAULTY;
+    /* The read before a compare-and-swap may be stale: the comparison allows for that. */
+    if (writer.strength == RUN_COMPARING)
+        return HARMLESS;
+    if (!run_is_strong(reader) && run_is_atomic(writer))
+        return SUSPECT;
+    if (!run_machine_of(visit->wave)->marks_atomics) {
+        /* Between groups, the same marks serve atomic loads and stores, and cache policies. */
+        bool move_data = reader.strength <= RUN_VOLATILE && writer.strength <= RUN_VOLATILE;
+        return move_data && are_of_one_group(visit, reader, writer) ? SUSPECT : HARMLESS;
+    }
+    if (!run_is_strong(reader) || !run_is_strong(writer))
+        return reader.strength == RUN_COHERENT ? SUSPECT : FAULTY;
+    /* Two strong accesses are no data race, but data that is read so is old or new by chance. */
+    if (reader.strength == RUN_VOLATILE)
+        return SUSPECT;
+    /* One look at a bound that atomics move, or at a global flag to stop, only saves work. */
+    bool lacks_barrier =
+        reader.strength == RUN_TESTING && writer.strength == RUN_VOLATILE && !visit->region;
+    return lacks_barrier ? SUSPECT : HARMLESS;
+}
+
+static bool may_release_lock(const run_visit *visit, run_stamp store)
+{
+    uint32_t since = visit->wave->group->waves[store.wave].first_exchange;
+    return since && since < store.time;
+}
+
+static conflict conflict_of_writes(const run_visit *visit, run_stamp a, run_stamp b)
+{
+    bool marks_atomics = run_machine_of(visit->wave)->marks_atomics;
+    run_stamp weaker = a.strength < b.strength ? a : b, stronger = a.strength < b.strength ? b : a;
+    if (run_is_strong(weaker))
+        return marks_atomics && stronger.strength == RUN_VOLATILE ? SUSPECT : HARMLESS;
+    if (!run_is_strong(stronger) || stronger.strength == RUN_COMBINING)
+        return FAULTY;
+    /* A plain store that releases a lock is a race by the letter, or else an unmarked atomic. */
+    bool may_unlock = !are_of_one_group(visit, a, b) || may_release_lock(visit, weaker);
+    if (marks_atomics)
+        return run_is_atomic(stronger) && may_unlock ? SUSPECT : FAULTY;
+    return may_unlock || stronger.strength == RUN_COHERENT ? HARMLESS : SUSPECT;
+}
+
 run_verdict run_check_read(run_visit *visit, run_stamp writer, uint32_t address, unsigned lane)
 {
-    run_wave *wave = visit->wave;
-    if (!(writer.bytes & visit->stamp.bytes) || writer.strength == RUN_REPEAT ||
-        visit->stamp.strength == RUN_COHERENT)
+    if (!(writer.bytes & visit->stamp.bytes) || writer.strength == RUN_REPEAT)
         return RUN_ORDERED;
     run_verdict verdict = run_order_of_stamp(visit, writer);
     if (!verdict)
         check_lanes(visit, writer, address, lane);
-    /* The read before a compare-and-swap loop may be stale: the loop allows for that. */
-    if (!verdict || writer.strength == RUN_COHERENT)
+    conflict found = verdict ? conflict_of_read(visit, visit->stamp, writer) : HARMLESS;
+    if (!found)
         return RUN_ORDERED;
-    /* In a dry run we cannot tell a flag from data. */
-    if (wave->launch->guesses && visit->region && writer.strength != RUN_PLAIN)
-        return RUN_ORDERED;
-    report(visit, writer, true, verdict, writer.strength == RUN_PLAIN ? IFL_ERROR : IFL_WARNING,
-           address, lane);
+    report(visit, writer, true, verdict, severity_of(found), address, lane);
     return verdict;
 }
 
 void run_check_write_after_read(run_visit *visit, run_stamp reader, uint32_t address, unsigned lane)
 {
-    if (!(reader.bytes & visit->stamp.bytes) || visit->stamp.strength == RUN_COHERENT)
+    if (!(reader.bytes & visit->stamp.bytes))
         return;
     run_verdict verdict = run_order_of_stamp(visit, reader);
     /* A read that was in flight when a flag was written is not a matter for the store counter. */
@@ -287,30 +372,28 @@ void run_check_write_after_read(run_visit *visit, run_stamp reader, uint32_t add
         verdict = RUN_UNORDERED;
     else
         reader.and_other_groups = false;
-    if (verdict)
-        report(visit, reader, false, verdict,
-               visit->stamp.strength == RUN_PLAIN ? IFL_ERROR : IFL_WARNING, address, lane);
+    conflict found = verdict ? conflict_of_read(visit, reader, visit->stamp) : HARMLESS;
+    if (found)
+        report(visit, reader, false, verdict, severity_of(found), address, lane);
 }
 
 bool run_check_write(run_visit *visit, run_stamp writer, bool changes, uint32_t address,
                      unsigned lane)
 {
-    run_strength own = visit->stamp.strength;
     bool is_store = visit->access->operation->kind == RUN_STORE;
     if (!(writer.bytes & visit->stamp.bytes))
         return false;
-    /* Not every target marks an atomic store, and one of those is how a lock is released. */
-    if (own == RUN_COHERENT || writer.strength == RUN_COHERENT ||
-        (own == RUN_COMBINING && writer.strength == RUN_COMBINING))
-        return false;
     bool is_same_access = !visit->region && writer.time == visit->stamp.time;
     run_verdict verdict = is_same_access ? RUN_ORDERED : run_order_of_stamp(visit, writer);
-    bool repeats = is_store && !changes && writer.strength != RUN_COMBINING;
+    bool repeats = is_store && !changes && !run_is_atomic(writer);
     if (!verdict && !repeats && !(visit->wave->launch->guesses && visit->access->is_tainted))
         check_lanes(visit, writer, address, lane);
-    if (verdict == RUN_UNORDERED && !repeats && !visit->region && visit->wave->launch->guesses)
+    conflict found = verdict ? conflict_of_writes(visit, writer, visit->stamp) : HARMLESS;
+    if (found && verdict == RUN_UNORDERED && !repeats && !visit->region &&
+        visit->wave->launch->guesses)
         run_guesses_see_collision(visit->wave);
-    if (verdict && (!repeats || visit->wave->launch->pedantic))
-        report(visit, writer, true, verdict, repeats ? IFL_NOTE : IFL_ERROR, address, lane);
+    if (found && (!repeats || visit->wave->launch->pedantic))
+        report(visit, writer, true, verdict, repeats ? IFL_NOTE : severity_of(found), address,
+               lane);
     return repeats && (verdict || writer.strength == RUN_REPEAT);
 }

@@ -174,6 +174,17 @@ static uint64_t settled_lanes(const run_wave *wave, const uint32_t *offsets, uin
     return lanes;
 }
 
+/* If the access reads a flag, the wave now knows what the flag's writer had done. */
+static void acquire(const run_visit *visit, run_stamp writer)
+{
+    if (!run_reads_flag(visit->access->operation) || !(writer.bytes & visit->stamp.bytes))
+        return;
+    if (!run_is_atomic(writer))
+        run_acquire_from(visit->wave, writer.wave, writer.time);
+    else if (visit->stamp.strength == RUN_TESTING)
+        run_acquire(visit->wave);
+}
+
 static void check_lane_read(run_visit *visit, run_access *access, unsigned lane, uint32_t offset)
 {
     run_wave *wave = visit->wave;
@@ -186,9 +197,9 @@ static void check_lane_read(run_visit *visit, run_access *access, unsigned lane,
             run_stamp writer = self->cells[word].writers[i];
             if (writer.time <= wave->floor)
                 continue;
-            if (access->operation->coherent && writer.wave != wave->index)
-                run_acquire_from(wave, writer.wave, writer.time);
-            if (run_check_read(visit, writer, MAX(4 * word, offset), lane) != RUN_UNAWAITED || i)
+            run_verdict verdict = run_check_read(visit, writer, MAX(4 * word, offset), lane);
+            acquire(visit, writer);
+            if (verdict != RUN_UNAWAITED || i)
                 continue;
             /* The write has not landed, so the old value is what the read gets. */
             const uint8_t *old = (const uint8_t *)&self->cells[word].previous;
@@ -265,7 +276,7 @@ static void load(run_visit *visit, run_access *access, const uint32_t *offsets, 
         load_guesses(wave, access, offsets, checked);
     if (run_machine_of(wave)->proxy_tracks >> visit->stamp.track & 1)
         check_fences(visit, offsets, checked);
-    if (!access->operation->coherent)
+    if (run_leaves_stamp(visit))
         log_read(visit, offsets, checked, span);
     EACH_LANE (lane,
                checked & ~settled_lanes(wave, offsets, checked, span, access->operation->bytes))
@@ -292,18 +303,24 @@ static void stamp_write(run_visit *visit, uint32_t word, bool changes, uint32_t 
     for (unsigned i = 0; i < 2 && !repeats; i++)
         if (target->readers[i].time > wave->floor)
             run_check_write_after_read(visit, target->readers[i], offset, lane);
-    stamp.strength = repeats ? RUN_REPEAT : stamp.strength;
+    stamp.strength = repeats && !run_is_strong(stamp) ? RUN_REPEAT : stamp.strength;
     run_stamp latest = target->writers[0];
+    acquire(visit, latest);
+    acquire(visit, target->writers[1]);
     if (latest.time == stamp.time) {
         target->writers[0].bytes |= stamp.bytes;
         target->writers[0].group = latest.group == stamp.group ? stamp.group : 0;
         return;
     }
-    /* The one before is kept if it wrote other bytes, or is an atomic that a reader must follow. */
-    if (latest.bytes & ~stamp.bytes ||
-        (stamp.strength == RUN_COMBINING && latest.wave != stamp.wave))
+    /*
+     * The one before is kept if it wrote other bytes, or if a later access may race with it and not
+     * with this one: a reader must follow every wave's atomic, and an atomic every weaker store.
+     */
+    bool outranks = run_is_atomic(stamp) ? latest.wave != stamp.wave || !run_is_atomic(latest)
+                                         : run_is_strong(stamp) && !run_is_strong(latest);
+    if (latest.bytes & ~stamp.bytes || outranks)
         target->writers[1] = latest;
-    if (stamp.strength != RUN_COMBINING)
+    if (!run_is_strong(stamp))
         target->writers[1].bytes &= ~stamp.bytes;
     target->writers[0] = stamp;
     target->previous = read_u32(wave->group->shared_store.bytes + 4 * word);
@@ -444,8 +461,8 @@ void run_access_shared(run_wave *wave, run_access *access, const uint32_t *offse
         load(&visit, access, offsets, lanes, checked, span);
     else if (checked || !launch->guesses)
         changed = update(&visit, access, offsets, lanes, checked, span);
-    if (checked && (operation->returns || operation->coherent))
-        run_acquire(wave);
+    if (checked && run_is_strong(visit.stamp))
+        run_finish_visit(&visit);
     run_note_progress(wave, access, span.least, changed);
     if (!launch->guesses)
         return;
