@@ -32,6 +32,7 @@
 #define FIRST_WRITES                                                                               \
     I("mov.u32 %v, %ctaid.x;") I("setp.eq.u32 %p, %v, 0;") I("@%p st.global.u32 [%g], 7;")
 #define SECOND_READS I("atom.global.add.u32 %v, [%g+4], 1;") I("@!%p ld.global.u32 %v, [%g];")
+#define SHUFFLE_AND_STORE I("shfl.sync.idx.b32 %v, %t, 31, 31, -1;") I("st.global.u32 [%g], %v;")
 #define ARRIVE I("mbarrier.arrive.shared.b64 _, [tile];")
 
 /* clang-format off */
@@ -65,7 +66,8 @@ const ifl_rule run_rules[RULE_FIRST_INLINE] = {
         "barrier/lds-race", "Two waves access the same LDS, one writes, and no barrier lies between.",
         "Waves run in any order, so the result depends on which gets there first. One wave's own\n"
         "accesses stay in order. Atomics do not race with each other, and stores of equal values\n"
-        "show only with --pedantic.",
+        "show only with --pedantic. One volatile or atomic side excuses nothing. Between two volatile\n"
+        "accesses it is a warning, unless the load polls a flag.",
         CHECKED(128) KERNEL("gfx900", OFFSET I("ds_write_b32 v1, v0") I("s_waitcnt lgkmcnt(0)") READ_MIRRORED, 4),
         CHECKED(128) KERNEL("gfx900", OFFSET I("ds_write_b32 v1, v0") I("s_waitcnt lgkmcnt(0)") I("s_barrier") READ_MIRRORED, 4)},
     [RULE_GLOBAL_RACE] = {
@@ -76,7 +78,8 @@ const ifl_rule run_rules[RULE_FIRST_INLINE] = {
     [RULE_LANE_RACE] = {
         "barrier/lane-race", "Two threads of a warp share memory, and do not meet in between.",
         "Since sm_70 the threads of a warp need not run in step, and the compiler may reorder their\n"
-        "accesses. A wait for cp.async covers the thread's own copies alone, so there it is an error.",
+        "accesses. A wait for cp.async covers the thread's own copies alone, so there it is an error.\n"
+        "Lanes of one store also race if they write different values to one address, or each add to it.",
         PTX(32, STORE_SHARED READ_NEIGHBOUR),
         PTX(32, STORE_SHARED I("bar.warp.sync -1;") READ_NEIGHBOUR)},
     [RULE_DIVERGENT_BARRIER] = {
@@ -102,6 +105,12 @@ const ifl_rule run_rules[RULE_FIRST_INLINE] = {
         "One thread sets it up, and a barrier has to follow before other threads use it.",
         PTX(1, ARRIVE),
         PTX(1, I("mbarrier.init.shared.b64 [tile], 1;") ARRIVE)},
+    [RULE_ABSENT_LANE] = {
+        "uninitialized/lane", "A shuffle's value from a lane that takes no part reaches a store, an address or a branch.",
+        "That lane lies past the end of the block, has exited, or is not in the mask, and so the value is\n"
+        "undefined. Reading it is harmless until the value matters.",
+        RUN_PTX(1) PTX(31, SHUFFLE_AND_STORE),
+        RUN_PTX(1) PTX(32, SHUFFLE_AND_STORE)},
     [RULE_MISALIGNED] = {
         "bounds/misaligned", "An address is no multiple of the size of its access.",
         "On an NVIDIA GPU this ends the kernel. A vector counts as a whole, and a bulk copy needs 16 bytes.",

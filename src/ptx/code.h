@@ -86,6 +86,7 @@ struct ptx_insn {
     const ptx_statement *signature; /* of a call: the callee's head or the prototype, if any */
     /* Of a product that a sum may absorb, and of that sum: registers that keep the factors. */
     ptx_value *factors;
+    bool modifies;    /* a store of what arithmetic has made of a load from the same place */
     uint8_t use;      /* a ptx_value_use */
     uint8_t absorbed; /* which operand of the sum is the product */
     /* Lanes that have parted run in this order, in which a block comes after all that lead to it.
@@ -181,6 +182,7 @@ ptx_insn *ptx_successor(const ptx_code *self, ptx_insn *insn, uint32_t number);
 /* The passes of ptx_link. Until the last, a register's reg is its index in registers. */
 void ptx_order_blocks(ptx_code *self);
 void ptx_find_uses(ptx_code *self);
+void ptx_find_modifying_stores(ptx_code *self);
 void ptx_contract_products(ptx_code *self);
 void ptx_allocate_registers(ptx_code *self);
 void ptx_size_stack(ptx_code *self);

@@ -281,6 +281,7 @@ ptx_error ptx_link(ptx_code *self, const ptx_module *module, const ptx_function 
     if (!linker.error.message) {
         ptx_order_blocks(self);
         ptx_find_uses(self);
+        ptx_find_modifying_stores(self);
         ptx_contract_products(self);
         ptx_allocate_registers(self);
     }

@@ -54,11 +54,18 @@ static uint8_t marks_of_results(const survey *self, const ptx_insn *insn)
     return mark(self, insn, true, 0).found;
 }
 
+/* The base of the address of a load or a store, or NULL if the instruction is malformed. */
+static const ptx_value *place_of(const ptx_insn *access)
+{
+    const ptx_value *address =
+        access->operand_count > 1 ? &access->operands[ptx_is(access, "ld")] : NULL;
+    return address && address->kind == PTX_IS_ADDRESS && address->count ? address->parts : NULL;
+}
+
 static bool is_volatile_load(const ptx_insn *insn)
 {
     return insn && ptx_is(insn, "ld") && ptx_has(&insn->statement->opcode, "volatile|cv") &&
-           insn->operand_count > 1 && insn->operands[1].kind == PTX_IS_ADDRESS &&
-           insn->operands[1].count;
+           place_of(insn);
 }
 
 static bool has_effect(const ptx_insn *insn, uint32_t effects)
@@ -158,10 +165,11 @@ static void find_polls(const survey *self, uint32_t head, uint32_t latch)
     }
 }
 
-static bool are_of_one_place(const ptx_insn *load, const ptx_insn *other)
+static bool are_of_one_place(const ptx_insn *access, const ptx_insn *other)
 {
-    const ptx_value *a = load->operands[1].parts, *b = other->operands[1].parts;
-    return a->kind == b->kind && a->reg == b->reg && a->space == b->space && a->value == b->value;
+    const ptx_value *a = place_of(access), *b = place_of(other);
+    return a && b && !a->index && !b->index && a->kind == b->kind && a->reg == b->reg &&
+           a->space == b->space && a->value == b->value;
 }
 
 /* Compilers peel the first trip off a loop that polls, and a flag may be read again after it. */
@@ -196,6 +204,58 @@ static void find_all_polls(const survey *self)
             g_ptr_array_add(polls, self->order[rank]);
     for (guint i = 0; i < polls->len; i++)
         find_companions(self, polls->pdata[i]);
+}
+
+static bool names_register(const ptx_value *value, uint32_t reg)
+{
+    return value->kind == PTX_IS_REGISTER && value->reg == reg;
+}
+
+/* Unlike a maximum or a bitwise or, these give another result when they are done twice. */
+static bool accumulates(const ptx_insn *insn)
+{
+    static const char *const bases[] = {"add", "sub", "mul", "mad", "fma", "div", "xor",
+                                        "shl", "shr", "neg", "not", "cvt", "mov"};
+    for (size_t i = 0; i < G_N_ELEMENTS(bases); i++)
+        if (ptx_is(insn, bases[i]))
+            return true;
+    return false;
+}
+
+/* Whether the value that reader has in a register comes from a load of the place of the store. */
+static bool comes_from_place(const ptx_insn *store, const ptx_insn *reader, const ptx_value *value,
+                             unsigned depth)
+{
+    enum { MOST_DEPTH = 4, MOST_DISTANCE = 24 };
+    if (value->kind != PTX_IS_REGISTER || depth > MOST_DEPTH)
+        return false;
+    for (const ptx_insn *insn = reader; !insn->starts_block && store - insn < MOST_DISTANCE;) {
+        insn--;
+        /* If the lanes meet between the load and the store, they all mean to store one value. */
+        if (insn->kind != PTX_PLAIN || has_effect(insn, EFFECT_ORDERS | EFFECT_COLLECTIVE))
+            return false;
+        const ptx_value *result = insn->operands;
+        if (!insn->operand_count || !result->is_written)
+            continue;
+        if (names_register(place_of(store), result->reg))
+            return false;
+        if (result->reg != value->reg)
+            continue;
+        if (ptx_is(insn, "ld"))
+            return are_of_one_place(store, insn);
+        for (uint32_t i = 1; i < insn->operand_count && accumulates(insn); i++)
+            if (comes_from_place(store, insn, &insn->operands[i], depth + 1))
+                return true;
+        return false;
+    }
+    return false;
+}
+
+void ptx_find_modifying_stores(ptx_code *code)
+{
+    for (ptx_insn *insn = code->insns.items; insn < code->insns.items + code->insns.count; insn++)
+        insn->modifies = stores_for_others(insn) && place_of(insn) &&
+                         comes_from_place(insn, insn, &insn->operands[1], 0);
 }
 
 void ptx_find_uses(ptx_code *code)

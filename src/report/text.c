@@ -128,8 +128,8 @@ static void append_assumption(GString *out, const char *before, uint64_t count, 
 static void append_lane_limit(GString *out, const ifl_summary *summary)
 {
     if (summary->lanes_partly_checked)
-        g_string_append(out, "within a warp, only shared memory was checked for races, and only "
-                             "against earlier writes\n");
+        g_string_append(out, "within a warp, races were looked for only against earlier writes to "
+                             "shared memory, and among the lanes of one store\n");
 }
 
 /* What they covered, and what they assumed. */

@@ -190,6 +190,26 @@ void run_report_unset_bound(run_wave *wave, const run_insn *insn)
     draft->fix_code = limits ? machine->unbounded : NULL;
 }
 
+static const char *origin_text(run_wave *wave, const run_origin *origin)
+{
+    const run_words *words = &run_machine_of(wave)->words;
+    switch (origin->rule) {
+    case RULE_SHARED_UNWRITTEN:
+        return run_text(wave, "this reads %s address %u, which nothing has written", words->shared,
+                        origin->address);
+    case RULE_SHARED_SIZE:
+        return run_text(
+            wave, "this reads %s address %u, past the %u bytes that the %s has, and gets 0",
+            words->shared, origin->address, wave->launch->shared_declared, words->group);
+    case RULE_ABSENT_LANE:
+        return run_text(
+            wave, "this reads lane %u, which does not exist, has exited or is not in the mask",
+            origin->address);
+    default:
+        return run_text(wave, "this reads past the end of a buffer, at offset %u", origin->address);
+    }
+}
+
 void run_report_undefined(run_wave *wave, const run_origin *origin, const run_insn *insn,
                           const char *use)
 {
@@ -201,22 +221,16 @@ void run_report_undefined(run_wave *wave, const run_origin *origin, const run_in
     run_fault *fault = run_count_fault(wave, origin->rule, origin->insn, NULL, 0);
     if (!fault)
         return;
-    bool unwritten = origin->rule == RULE_SHARED_UNWRITTEN;
-    const char *message =
-        unwritten ? run_text(wave, "this reads %s address %u, which nothing has written",
-                             words->shared, origin->address)
-        : origin->rule == RULE_SHARED_SIZE
-            ? run_text(wave,
-                       "this reads %s address %u, past the %u bytes that the %s has, and gets 0",
-                       words->shared, origin->address, wave->launch->shared_declared, words->group)
-            : run_text(wave, "this reads past the end of a buffer, at offset %u", origin->address);
     check_draft *draft = run_describe(
         wave, fault, origin->rule == RULE_SHARED_SIZE ? wave->launch->shared_severity : IFL_ERROR,
-        RUN_NO_LANE, "read here", message);
+        RUN_NO_LANE, "read here", origin_text(wave, origin));
     set_example(wave, fault, origin->wave, origin->lane);
     run_note(draft, insn, "used here", run_text(wave, "the value %s", use));
     draft->for_everyone = true;
     draft->fix = origin->rule == RULE_SHARED_SIZE ? words->shared_size_setting : NULL;
+    if (origin->rule == RULE_ABSENT_LANE)
+        draft->fix =
+            "use the value only where its lane takes part, or keep all 32 lanes in the shuffle";
 }
 
 /* Sites are numbered as threads reach them, so order goes by address. */

@@ -38,7 +38,7 @@ ifl_summary ptx_caveats_of_run(const run_launch *launch, const ptx_code *code)
         const ptx_insn *insn = ptx_insn_at(code, reached->effects.address);
         summary.approximations += ptx_is_approximate(insn);
         summary.fused_sums += insn->absorbed != 0;
-        summary.lanes_partly_checked |= compares_lanes && ptx_accesses_shared(insn);
+        summary.lanes_partly_checked |= compares_lanes && ptx_lanes_may_race(insn);
     }
     return summary;
 }

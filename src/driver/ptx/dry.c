@@ -22,6 +22,14 @@ bool ptx_accesses_shared(const ptx_insn *insn)
            ptx_is(insn, "wgmma") || ptx_is(insn, "ldmatrix") || ptx_is(insn, "stmatrix");
 }
 
+bool ptx_lanes_may_race(const ptx_insn *insn)
+{
+    const ptx_opcode *opcode = &insn->statement->opcode;
+    bool writes_global = insn->kind == PTX_PLAIN && opcode->effects & EFFECT_WRITES &&
+                         (opcode->spaces[0] == PTX_GLOBAL || opcode->spaces[0] == PTX_GENERIC);
+    return writes_global || ptx_accesses_shared(insn);
+}
+
 static bool is_barrier(const ptx_insn *insn)
 {
     return ptx_is(insn, "bar") || ptx_is(insn, "barrier");
@@ -154,7 +162,7 @@ void ptx_dry_check(const ifl_options *options, const ptx_code *code, const cxx_l
     for (size_t i = 0; i < code->insns.count; i++) {
         const ptx_insn *insn = &code->insns.items[i];
         const ptx_opcode *opcode = &insn->statement->opcode;
-        summary->lanes_partly_checked |= ptx_accesses_shared(insn);
+        summary->lanes_partly_checked |= ptx_lanes_may_race(insn);
         summary->tensor_copies +=
             ptx_is(insn, "cp") && ptx_has(opcode, "tensor") && !ptx_has(opcode, "prefetch");
     }

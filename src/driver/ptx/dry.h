@@ -6,6 +6,9 @@
 
 bool ptx_accesses_shared(const ptx_insn *insn);
 
+/* Whether it may be one side of a race within a warp, not all of which are looked for. */
+bool ptx_lanes_may_race(const ptx_insn *insn);
+
 /* Tells whether the code uses shared memory, barriers or shuffles. */
 bool ptx_has_dry_work(const ptx_code *code);
 

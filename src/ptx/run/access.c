@@ -75,7 +75,8 @@ static bool read_payload(ptx_translation *self, payload *data, uint32_t index)
                       {.bytes = (uint8_t)(count * size),
                        .is_signed = type->class == PTX_SIGNED && count == 1,
                        .coherent = HAS(self, "volatile|relaxed|acquire|release|acq_rel|mmio|cv"),
-                       .purpose = purpose_of(self->insn)}};
+                       .purpose = purpose_of(self->insn),
+                       .modifies = self->insn->modifies}};
     bool lacks_register =
         data->elements && size == WIDEST &&
         (data->elements->kind != PTX_IS_REGISTER || data->elements->bits != type->bits);

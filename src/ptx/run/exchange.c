@@ -31,14 +31,35 @@ static void share_taint(run_wave *wave, uint32_t lanes, unsigned words)
         run_taint_set(wave, PTX_TAKEN + word, taint, lanes);
 }
 
+/* The lanes that read one which is absent, has exited or is not in their mask. */
+static run_taint taint_of_absent(run_wave *wave, const run_step *step, uint32_t lanes)
+{
+    const uint32_t *members = ptx_row_of(wave, PTX_MEMBERS),
+                   *from = ptx_row_of(wave, PTX_BROUGHT + 1);
+    uint32_t misled = 0;
+    /* In a dry run, a guess may have sent lanes away that the real input keeps. */
+    if (!wave->launch->checks || wave->guessed_branches)
+        return (run_taint){0};
+    for (unsigned lane = 0; lane < PTX_LANES; lane++)
+        misled |= (~(members[lane] & lanes) >> from[lane] % PTX_LANES & 1) << lane;
+    misled &= lanes & ~(uint32_t)(run_taint_of(wave, PTX_MEMBERS).guessed |
+                                  run_taint_of(wave, PTX_BROUGHT + 1).guessed);
+    if (!misled)
+        return (run_taint){0};
+    unsigned lane = first_lane(misled);
+    run_origin origin = {step->insn, RULE_ABSENT_LANE, from[lane] % PTX_LANES, wave->index, lane};
+    return (run_taint){{misled, misled}, .origin = run_origin_for(wave, origin)};
+}
+
 static void hold_shuffle(run_wave *wave, const run_step *step, uint32_t lanes)
 {
-    (void)step;
+    run_taint absent = taint_of_absent(wave, step, lanes);
     const uint32_t *values = ptx_row_of(wave, PTX_BROUGHT), *from = values + PTX_LANES;
     uint32_t *taken = ptx_row_of(wave, PTX_TAKEN);
     EACH_LANE (lane, lanes)
         taken[lane] = values[from[lane] % PTX_LANES];
-    if (!((wave->busy[PTX_BROUGHT] | wave->busy[PTX_BROUGHT + 1] | wave->busy[PTX_TAKEN]) &
+    if (!run_undefined(absent) &&
+        !((wave->busy[PTX_BROUGHT] | wave->busy[PTX_BROUGHT + 1] | wave->busy[PTX_TAKEN]) &
           RUN_TAINTED))
         return;
     run_taint given = run_taint_within(run_taint_of(wave, PTX_BROUGHT), lanes),
@@ -48,6 +69,7 @@ static void hold_shuffle(run_wave *wave, const run_step *step, uint32_t lanes)
             moved.undefined[half] |= (given.undefined[half] >> from[lane] % PTX_LANES & 1) << lane;
         moved.guessed |= (given.guessed >> from[lane] % PTX_LANES & 1) << lane;
     }
+    moved = run_taint_union(moved, absent);
     run_taint_set(wave, PTX_TAKEN, run_taint_union(moved, run_taint_of(wave, PTX_BROUGHT + 1)),
                   lanes);
 }

@@ -30,6 +30,7 @@ typedef struct {
     bool commutes;           /* the order of several does not matter to what is left in memory */
     const run_term *formula; /* of the old value and the two data */
     uint8_t purpose;
+    bool modifies; /* a store of a value that the lane has worked out from the old one */
 } run_operation;
 
 typedef struct {

@@ -459,6 +459,9 @@ static void store(piece *self, const run_access *access)
     unsigned size = access->operation->bytes, count = (unsigned)__builtin_popcountll(access->lanes);
     self->changed = true;
     if (!is_consecutive(wave, access, self->offsets)) {
+        if (wave->launch->checks)
+            run_check_store_of_lanes(&self->visit, self->offsets, access->lanes,
+                                     self->visit.region->bytes);
         visit_lanes(self, access->lanes, true);
         return;
     }

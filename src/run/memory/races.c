@@ -263,6 +263,63 @@ static void check_lanes(run_visit *visit, run_stamp writer, uint32_t address, un
     draft->fix_code = is_one_store ? NULL : words->lane_barrier;
 }
 
+static bool addresses_rise(const uint32_t *offsets, uint64_t lanes)
+{
+    int64_t last = -1;
+    EACH_LANE (lane, lanes) {
+        if (offsets[lane] <= last)
+            return false;
+        last = offsets[lane];
+    }
+    return true;
+}
+
+/* Tells whether it matters that the two lanes store to one address, and if so reports it. */
+static bool check_lane_pair(const run_visit *visit, unsigned first, unsigned second,
+                            uint32_t address, const uint8_t *old)
+{
+    run_wave *wave = visit->wave;
+    const run_access *access = visit->access;
+    uint8_t data[2][16];
+    run_lane_data(wave, access, first, data[0]);
+    run_lane_data(wave, access, second, data[1]);
+    bool loses_update =
+        access->operation->modifies && memcmp(data[0], old, access->operation->bytes) != 0;
+    if (!loses_update && memcmp(data[0], data[1], access->operation->bytes) == 0)
+        return false;
+    run_fault *fault = run_count_fault(wave, RULE_LANE_RACE, access->insn, NULL, 0);
+    if (!fault)
+        return true;
+    const char *message = run_text(
+        wave,
+        loses_update ? "lanes %u and %u both read, change and write %s, so one update is lost"
+                     : "lanes %u and %u write different values to %s, and only one of them stays",
+        first, second, place_text(visit, address));
+    run_describe(wave, fault, IFL_WARNING, second, "written here", message)->fix =
+        "use an atomic, or let one lane write";
+    return true;
+}
+
+void run_check_store_of_lanes(const run_visit *visit, const uint32_t *offsets, uint64_t lanes,
+                              const uint8_t *bytes)
+{
+    enum { SLOT_BITS = 7, SLOTS = 1 << SLOT_BITS };
+    if (!run_machine_of(visit->wave)->lanes_are_threads || visit->stamp.strength != RUN_PLAIN ||
+        visit->stamp.track || visit->access->operation->is_collective ||
+        addresses_rise(offsets, lanes))
+        return;
+    uint8_t owners[SLOTS] = {0}; /* a hash table, by address, of 1 + the first lane there */
+    EACH_LANE (lane, lanes) {
+        uint32_t address = offsets[lane], slot = address * 0x9e3779b1U >> (32 - SLOT_BITS);
+        while (owners[slot] && offsets[owners[slot] - 1] != address)
+            slot = (slot + 1) % SLOTS;
+        if (!owners[slot])
+            owners[slot] = (uint8_t)(lane + 1);
+        else if (check_lane_pair(visit, owners[slot] - 1U, lane, address, bytes + address))
+            return;
+    }
+}
+
 void run_check_fence(run_visit *visit, run_stamp writer, uint32_t address)
 {
     run_wave *wave = visit->wave;

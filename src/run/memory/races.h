@@ -47,6 +47,10 @@ run_verdict run_check_read(run_visit *visit, run_stamp writer, uint32_t address,
 void run_check_write_after_read(run_visit *visit, run_stamp reader, uint32_t address,
                                 unsigned lane);
 
+/* Before a store to memory that starts at bytes: reports two of its lanes that share an address. */
+void run_check_store_of_lanes(const run_visit *visit, const uint32_t *offsets, uint64_t lanes,
+                              const uint8_t *bytes);
+
 /* For a read on a proxy track, of what is ordered before it. */
 void run_check_fence(run_visit *visit, run_stamp writer, uint32_t address);
 

@@ -410,6 +410,10 @@ static bool update(run_visit *visit, run_access *access, const uint32_t *offsets
     bool changed = operation->kind == RUN_STORE;
     if (checked)
         settle_log(wave, visit, span);
+    /* Different values show in the stamps. After a guessed branch, too many lanes may be here. */
+    if (operation->modifies && !wave->guessed_branches)
+        run_check_store_of_lanes(visit, offsets, checked & ~access->doubtful,
+                                 wave->group->shared_store.bytes);
     if (changed && checked == lanes && operation->bytes >= 4)
         lanes = store_settled(visit, access, offsets, lanes);
     EACH_LANE (lane, lanes) {
