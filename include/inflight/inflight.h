@@ -144,6 +144,8 @@ typedef struct ifl_summary {
     /* asm statements with an operand whose width or address space the source does not show. */
     uint64_t untyped_statements;
     uint64_t other_targets; /* files in folders, read for their own target and not the options' */
+    /* Kernels in which an access may run from one array into the next, and not be reported. */
+    uint64_t arrays_partly_checked;
 } ifl_summary;
 
 typedef enum ifl_edit_kind { IFL_INSERTED, IFL_REMOVED, IFL_REPLACED, IFL_MOVED } ifl_edit_kind;

@@ -105,6 +105,7 @@ void findings_count(findings *self, const ifl_summary *more)
     summary->shared_fragments += more->shared_fragments;
     summary->sass_functions += more->sass_functions;
     summary->lanes_partly_checked += more->lanes_partly_checked;
+    summary->arrays_partly_checked += more->arrays_partly_checked;
     summary->approximations += more->approximations;
     summary->fused_sums += more->fused_sums;
     summary->tensor_copies += more->tensor_copies;

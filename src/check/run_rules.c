@@ -136,7 +136,8 @@ const ifl_rule run_rules[RULE_FIRST_INLINE] = {
         "lds-size/past-end", "An access lies past the LDS that the workgroup has.",
         "There is no fault: writes vanish and reads give 0. A launch can add LDS that no file\n"
         "mentions, so without --shared this is a warning in source and a note in compiled code.\n"
-        "A read past the end counts only if its value is used.",
+        "A read past the end counts only if its value is used. In PTX every such access counts, and so\n"
+        "does one that leaves its own array for a neighbour.",
         CHECKED(64) KERNEL_WITH("gfx900", OFFSET I("ds_write_b32 v1, v0"), 2, LDS(0)),
         CHECKED(64) KERNEL_WITH("gfx900", OFFSET I("ds_write_b32 v1, v0"), 2, LDS(256))},
     [RULE_SHARED_UNWRITTEN] = {
@@ -147,7 +148,8 @@ const ifl_rule run_rules[RULE_FIRST_INLINE] = {
     [RULE_OUTSIDE_BUFFER] = {
         "bounds/buffer", "An access lies outside every buffer, or writes to one that is read-only.",
         "In the run such a write is dropped and such a read gives 0. An access that a buffer\n"
-        "descriptor's own size cuts off is no fault: kernels rely on that.",
+        "descriptor's own size cuts off is no fault: kernels rely on that. In PTX, an access that leaves\n"
+        "its __device__ or __constant__ variable for a neighbour counts too, and takes effect.",
         RUN(1, 257) WITH_BUFFER("gfx900", STORE, ),
         RUN(1, 256) WITH_BUFFER("gfx900", STORE, )},
     [RULE_OUTSIDE_SCRATCH] = {

@@ -29,6 +29,12 @@ enum { PTX_NO_PARAMETER, PTX_OWN_INPUT, PTX_OWN_RESULT, PTX_FOR_CALLEE };
 
 enum { PTX_MOST_VALUES = 255 }; /* in one instruction, other than a call */
 
+/* A shared, constant or global variable that has its place. */
+typedef struct {
+    const ptx_variable *variable;
+    uint32_t offset; /* within its space */
+} ptx_placed;
+
 typedef struct ptx_value ptx_value;
 
 struct ptx_value {
@@ -47,6 +53,8 @@ struct ptx_value {
     const ptx_operand *written;
     const ptx_type *type; /* as a register or a variable is declared */
     ptx_value *index;     /* the register in table[%r1] */
+    /* Of a symbol, its variable. Of the base of an address, the variable that it surely is in. */
+    const ptx_placed *placed;
 };
 
 static inline unsigned ptx_rows_in(const ptx_value *reg)
@@ -131,6 +139,7 @@ typedef struct {
     uint32_t shared_bytes; /* dynamic shared memory starts here */
     bool has_dynamic_shared;
     LIST(uint32_t) shared_ends; /* of the variables */
+    bool has_unbounded_arrays;  /* an access may run from one into the next, and not be seen to */
     /* With PTX_LINK_ALONE: the functions that it calls or takes the address of. */
     LIST(const ptx_function *) named;
     uint32_t stack_bytes;
@@ -160,6 +169,14 @@ static inline bool ptx_is(const ptx_insn *insn, const char *base)
     return insn->kind == PTX_PLAIN && strcmp(insn->statement->opcode.base, base) == 0;
 }
 
+/* Of a variable, as its symbol gives it. All of dynamic shared memory is one variable. */
+static inline uint32_t ptx_start_of(const ptx_code *self, const ptx_placed *placed)
+{
+    if (placed->variable->space == PTX_SHARED && !ptx_size_of(placed->variable))
+        return self->shared_bytes;
+    return placed->offset + (placed->variable->space == PTX_GLOBAL ? self->first_writable : 0);
+}
+
 /* Calls visit for each register that an instruction names, those that it reads first. */
 void ptx_each_register(const ptx_insn *insn, void (*visit)(void *context, ptx_value *reg),
                        void *context);
@@ -183,6 +200,7 @@ ptx_insn *ptx_successor(const ptx_code *self, ptx_insn *insn, uint32_t number);
 void ptx_order_blocks(ptx_code *self);
 void ptx_find_uses(ptx_code *self);
 void ptx_find_modifying_stores(ptx_code *self);
+void ptx_trace_addresses(ptx_code *self);
 void ptx_contract_products(ptx_code *self);
 void ptx_allocate_registers(ptx_code *self);
 void ptx_size_stack(ptx_code *self);

@@ -54,12 +54,6 @@ void ptx_follow_initial_values(ptx_linker *self, size_t *done)
             place_named_in(self, self->data.items[*done]->variable->initial);
 }
 
-static uint64_t address_of(const ptx_linker *self, const ptx_placed *placed)
-{
-    return placed->offset +
-           (placed->variable->space == PTX_GLOBAL ? self->code->first_writable : 0);
-}
-
 static uint64_t value_of(ptx_linker *self, const ptx_operand *initial, const ptx_type *type)
 {
     const ptx_module *module = self->code->module;
@@ -68,7 +62,7 @@ static uint64_t value_of(ptx_linker *self, const ptx_operand *initial, const ptx
             g_hash_table_lookup(module->variables_by_name, initial->name);
         return initial->value +
                (variable
-                    ? address_of(self, ptx_place_variable(self, variable))
+                    ? ptx_start_of(self->code, ptx_place_variable(self, variable))
                     : PTX_FUNCTION_BASE +
                           ptx_link_function(
                               self, g_hash_table_lookup(module->functions_by_name, initial->name),
@@ -121,7 +115,7 @@ void ptx_finish_data(ptx_linker *self)
                       "the kernel's variables have to fit in memory, and in 2 GiB");
     for (size_t i = 0; i < self->data.count && !self->error.message; i++) {
         const ptx_variable *variable = self->data.items[i]->variable;
-        uint8_t *start = code->data + address_of(self, self->data.items[i]);
+        uint8_t *start = code->data + ptx_start_of(code, self->data.items[i]);
         if (variable->initial)
             write_values(self, variable->initial, variable->type, &start,
                          start + ptx_size_of(variable));

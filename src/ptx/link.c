@@ -282,6 +282,7 @@ ptx_error ptx_link(ptx_code *self, const ptx_module *module, const ptx_function 
         ptx_order_blocks(self);
         ptx_find_uses(self);
         ptx_find_modifying_stores(self);
+        ptx_trace_addresses(self);
         ptx_contract_products(self);
         ptx_allocate_registers(self);
     }

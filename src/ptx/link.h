@@ -6,11 +6,6 @@
 typedef struct ptx_binding ptx_binding;
 
 typedef struct {
-    const ptx_variable *variable;
-    uint32_t offset; /* within its space */
-} ptx_placed;
-
-typedef struct {
     ptx_code *code;
     ptx_error error;
     bool keeps_registers, is_alone;

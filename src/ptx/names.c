@@ -157,7 +157,8 @@ static void resolve_variable(ptx_linker *self, const ptx_variable *variable, uin
     value->count = ptx_size_of(variable);
     value->space = variable->space == PTX_PARAM && !is_argument ? PTX_LOCAL : variable->space;
     if (offset == UINT32_MAX) {
-        offset = ptx_place_variable(self, variable)->offset;
+        value->placed = ptx_place_variable(self, variable);
+        offset = value->placed->offset;
         if (variable->space == PTX_GLOBAL || (variable->space == PTX_SHARED && !value->count))
             *LIST_ADD(&self->code->memory, self->unfinished) = value;
     }

@@ -132,6 +132,12 @@ static void append_lane_limit(GString *out, const ifl_summary *summary)
                              "shared memory, and among the lanes of one store\n");
 }
 
+static void append_array_limit(GString *out, const ifl_summary *summary)
+{
+    append_assumption(out, "an overrun from one array into the next may go unseen in ",
+                      summary->arrays_partly_checked, "kernel", "");
+}
+
 /* What they covered, and what they assumed. */
 static void append_dry_runs(GString *out, const ifl_summary *summary)
 {
@@ -160,6 +166,7 @@ static void append_dry_runs(GString *out, const ifl_summary *summary)
     append_assumption(out, "it did not judge ", summary->tensor_copies, "transfer",
                       " through a tensor map; `inflight run` does");
     append_lane_limit(out, summary);
+    append_array_limit(out, summary);
     append_assumption(out, "stall counts were not checked in ", summary->sass_functions,
                       "SASS function", "");
 }
@@ -198,6 +205,7 @@ void ifl_write_caveats(const ifl_report *report, ifl_writer writer)
     append_assumption(out, "a mul was fused into ", summary->fused_sums, "sum",
                       "; ptxas may choose otherwise, and .rn prevents it");
     append_lane_limit(out, summary);
+    append_array_limit(out, summary);
     send(out, writer);
 }
 

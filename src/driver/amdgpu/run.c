@@ -147,8 +147,11 @@ static void run_routine(job *owner, amd_input *loaded, const amd_routine *routin
         if (routine->kind != IR_KERNEL)
             give_lds_to_fragment(&launch, asked, owner->options.has_shared_bytes);
         launch_execute(owner, &launch, asked, (code_view){loaded, locate, spell, report}, error);
+        /* Machine code does not show where one array in LDS ends and the next starts. */
+        bool has_arrays = routine->kind == IR_KERNEL && launch.shared_declared;
         findings_count(owner->found,
-                       &(ifl_summary){.approximations = count_approximations(&launch)});
+                       &(ifl_summary){.approximations = count_approximations(&launch),
+                                      .arrays_partly_checked = launch.checks && has_arrays});
     }
     run_launch_free(&launch);
     image_unmap(&image);

@@ -30,7 +30,7 @@ void ptx_note_initial_values(const ptx_module *module, check_results *results)
 
 ifl_summary ptx_caveats_of_run(const run_launch *launch, const ptx_code *code)
 {
-    ifl_summary summary = {0};
+    ifl_summary summary = {.arrays_partly_checked = launch->checks && code->has_unbounded_arrays};
     bool compares_lanes = launch->checks && volume_of(launch->block) > 1;
     /* A block of instructions is translated only when a warp gets there. */
     for (guint i = 0; i < launch->program.insns->len; i++) {

@@ -4,6 +4,18 @@
 
 enum { WIDEST = 16, MOST_ELEMENTS = 8 };
 
+/* Gives NULL where the size is not known. */
+static const run_variable *bounds_of(ptx_translation *self, const ptx_placed *placed)
+{
+    const ptx_variable *variable = placed->variable;
+    uint32_t size = ptx_size_of(variable), start = ptx_start_of(self->kernel->code, placed);
+    bool is_shared = variable->space == PTX_SHARED;
+    if (!size && !is_shared)
+        return NULL;
+    run_variable bounds = {variable->name, start, size ? start + size : RUN_NO_END, is_shared};
+    return run_keep(self->builder, &bounds, sizeof bounds);
+}
+
 void ptx_add_access(ptx_translation *self, run_operation operation, ptx_address address,
                     const run_value data[2], run_value result)
 {
@@ -18,6 +30,7 @@ void ptx_add_access(ptx_translation *self, run_operation operation, ptx_address 
                              .result_count = result.words ? run_words_in(&operation) : 0,
                              .result_bits = UINT32_MAX};
     transfer.operation.is_global = address.space == PTX_GLOBAL;
+    transfer.operation.variable = address.within ? bounds_of(self, address.within) : NULL;
     run_set_address(self->builder, &transfer, address.value, RUN_NONE);
     run_add_transfer(self->builder, &transfer, sizeof transfer, self->mask);
 }

@@ -54,7 +54,8 @@ static ptx_address place_of(ptx_translation *self, const ptx_value *symbol)
     return (ptx_address){
         .space = is_offset(symbol->space) ? symbol->space : PTX_GLOBAL,
         .value = base.words ? run_rows(builder, base, is_offset(symbol->space) ? 1 : 2) : base,
-        .offset = symbol->value + (symbol->space == PTX_PARAM ? window_of(PTX_PARAM) : 0)};
+        .offset = symbol->value + (symbol->space == PTX_PARAM ? window_of(PTX_PARAM) : 0),
+        .within = symbol->placed};
 }
 
 run_value ptx_address_of_symbol(ptx_translation *self, const ptx_value *symbol)
@@ -76,7 +77,8 @@ ptx_address ptx_read_address(ptx_translation *self, const ptx_value *operand, pt
         check_space(self, base, space);
         return place_of(self, base);
     }
-    ptx_address address = {!space || is_offset(space) ? space : PTX_GLOBAL, RUN_NONE, base->value};
+    ptx_address address = {!space || is_offset(space) ? space : PTX_GLOBAL, RUN_NONE, base->value,
+                           base->placed};
     unsigned words = is_offset(space) || space == PTX_PARAM ? 1 : ptx_rows_in(base);
     ptx_use(self, base, PTX_PART_VALUE | PTX_PART_OFFSET);
     if (base->kind == PTX_IS_REGISTER)

@@ -132,6 +132,7 @@ typedef struct {
     uint8_t space; /* PTX_SHARED, PTX_LOCAL, PTX_GLOBAL, or PTX_GENERIC for all else */
     run_value value;
     uint64_t offset;
+    const ptx_placed *within; /* the variable that it is derived from, or NULL */
 } ptx_address;
 
 ptx_address ptx_read_address(ptx_translation *self, const ptx_value *operand, ptx_space space);

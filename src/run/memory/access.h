@@ -15,6 +15,15 @@ typedef enum {
     RUN_SPINS,        /* an exchange that is repeated until another wave changes the word */
 } run_purpose;
 
+/* A variable in shared memory, or in the image. */
+typedef struct {
+    const char *symbol;
+    uint32_t start, end;
+    bool is_shared;
+} run_variable;
+
+#define RUN_NO_END UINT32_MAX /* of dynamic shared memory */
+
 typedef struct {
     uint8_t kind;
     uint8_t bytes; /* for each lane: 1, 2, or up to 16 in whole words */
@@ -31,6 +40,7 @@ typedef struct {
     const run_term *formula; /* of the old value and the two data */
     uint8_t purpose;
     bool modifies; /* a store of a value that the lane has worked out from the old one */
+    const run_variable *variable; /* that the access has to stay in, or NULL */
 } run_operation;
 
 typedef struct {

@@ -10,6 +10,7 @@
 #include "run/flight.h"
 #include "run/memory/global_limits.h"
 #include "run/memory/races.h"
+#include "run/memory/variables.h"
 #include "run/taint.h"
 
 #include <sys/mman.h>
@@ -548,6 +549,8 @@ void run_access_global(run_wave *wave, run_access *access, uint32_t high, const 
         run_clip_to_region(wave, access, high, offsets);
         span = wave->kit->span(offsets, access->lanes, wave->lanes);
     }
+    if (high == RUN_IMAGE_REGION && run_may_leave_variable(operation, span, false))
+        run_check_variable(wave, access, offsets, access->lanes);
     if (region && span.any & (operation->bytes - 1U) && run_machine_of(wave)->is_strict)
         run_check_alignment(wave, access, offsets, region->name);
     if (operation->kind == RUN_ATOMIC && (operation->returns || !operation->commutes))

@@ -10,6 +10,7 @@
 #include "run/memory/banks.h"
 #include "run/memory/races.h"
 #include "run/memory/shared_limits.h"
+#include "run/memory/variables.h"
 #include "run/taint.h"
 
 enum { LOG_LENGTH = 1024, PADDING = LANE_NEAR + 16 };
@@ -445,6 +446,8 @@ void run_access_shared(run_wave *wave, run_access *access, const uint32_t *offse
     }
     if (!lanes)
         return;
+    if (launch->checks && run_may_leave_variable(operation, span, true))
+        run_check_variable(wave, access, offsets, lanes & run_lanes_sure_to_overrun(wave, access));
     run_visit visit = run_begin_visit(wave, access, NULL);
     uint64_t checked = launch->checks ? lanes & ~access->unresolved : 0;
     bool changed = operation->kind == RUN_STORE;

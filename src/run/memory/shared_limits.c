@@ -86,6 +86,15 @@ static uint64_t lanes_within(const run_wave *wave, const uint32_t *offsets, unsi
     return within;
 }
 
+uint64_t run_lanes_sure_to_overrun(const run_wave *wave, const run_access *access)
+{
+    uint64_t known = access->lanes & ~access->unresolved;
+    /* What a guessed input lets a lane do may be ruled out by the kernel's contract. */
+    if (wave->launch->shared_severity == IFL_ERROR)
+        return known;
+    return wave->guessed_loops ? 0 : known & ~access->doubtful;
+}
+
 uint64_t run_check_shared_limits(run_wave *wave, run_access *access, const uint32_t *offsets,
                                  uint32_t bound)
 {
@@ -98,11 +107,8 @@ uint64_t run_check_shared_limits(run_wave *wave, run_access *access, const uint3
     uint64_t undeclared =
         access->lanes & ~lanes_within(wave, offsets, size, launch->shared_declared);
     run_clear_results(wave, access, access->lanes & ~(allocated & unbounded));
-    /* What a guessed input lets a lane do may be ruled out by the kernel's contract. */
     if (launch->shared_declared)
-        undeclared &= known & ~(launch->shared_severity == IFL_ERROR ? 0
-                                : wave->guessed_loops                ? UINT64_MAX
-                                                                     : access->doubtful);
+        undeclared &= run_lanes_sure_to_overrun(wave, access);
     EACH_LANE (lane, launch->guesses ? undeclared & known & allocated : 0)
         wave->launch->shared_reached = MAX(launch->shared_reached, offsets[lane] + size);
     if (undeclared)
