@@ -69,3 +69,13 @@ s_waitcnt vmcnt(0)
 v_cmp_ne_u32 vcc, v1, v3
 s_cbranch_vccnz again
 global_store_dword v1, v3, s[4:5] offset:512
+
+;--- gfx942 kernel run --block=128 --arg=u32[256]=0 kernarg_size=8 : atomic loads and stores have a narrower scope
+s_load_dwordx2 s[4:5], s[0:1], 0
+v_lshlrev_b32 v1, 2, v0
+v_xor_b32 v2, 256, v1
+s_waitcnt lgkmcnt(0)
+global_store_dword v1, v0, s[4:5] sc1
+global_load_dword v3, v2, s[4:5] sc1
+s_waitcnt vmcnt(0)
+global_store_dword v1, v3, s[4:5] offset:512

@@ -21,6 +21,15 @@ static bool is_coherent(const amd_insn *insn)
            amd_get(insn, F_SC1) || amd_get(insn, F_SCOPE);
 }
 
+/* Compilers give a volatile access the widest scope. One with a narrower scope is an atomic. */
+static bool may_be_volatile(const amd_insn *insn)
+{
+    enum { SYSTEM_SCOPE = 3 };
+    bool bypasses_caches = amd_get(insn, F_GLC) && (insn->isa < ISA_1010 || amd_get(insn, F_DLC));
+    return bypasses_caches || (amd_get(insn, F_SC0) && amd_get(insn, F_SC1)) ||
+           amd_get(insn, F_SCOPE) == SYSTEM_SCOPE;
+}
+
 static void set_data(amd_translation *self, run_transfer *transfer, run_value first,
                      run_value second)
 {
@@ -37,7 +46,8 @@ static run_purpose purpose_of(const amd_translation *self, const run_operation *
 {
     if (operation->exchanges && operation->returns && amd_polls(self))
         return RUN_SPINS;
-    bool moves_data = operation->coherent && (operation->kind == RUN_STORE || amd_loads_data(self));
+    bool moves_data = operation->coherent && may_be_volatile(self->insn) &&
+                      (operation->kind == RUN_STORE || amd_loads_data(self));
     return moves_data ? RUN_MOVES_DATA : RUN_SYNCHRONIZES;
 }
 

@@ -36,7 +36,11 @@ static run_taint taint_of_absent(run_wave *wave, const run_step *step, uint32_t 
 {
     const uint32_t *members = ptx_row_of(wave, PTX_MEMBERS),
                    *from = ptx_row_of(wave, PTX_BROUGHT + 1);
+    static const _Alignas(64) uint32_t zeros[PTX_LANES];
     uint32_t misled = 0;
+    if (lanes == UINT32_MAX &&
+        (uint32_t)wave->kit->follows(members, zeros, lanes, PTX_LANES) == lanes)
+        return (run_taint){0};
     /* In a dry run, a guess may have sent lanes away that the real input keeps. */
     if (!wave->launch->checks || wave->guessed_branches)
         return (run_taint){0};
