@@ -157,6 +157,8 @@ typedef struct ifl_summary {
     uint64_t other_targets; /* files in folders, read for their own target and not the options' */
     /* Typed arguments of a run of source, for parameters whose declared type was not learned. */
     uint64_t uncompared_arguments;
+    /* Kernels in which an access may run from one array into the next, and not be reported. */
+    uint64_t arrays_partly_checked;
 } ifl_summary;
 
 typedef enum ifl_edit_kind { IFL_INSERTED, IFL_REMOVED, IFL_REPLACED, IFL_MOVED } ifl_edit_kind;

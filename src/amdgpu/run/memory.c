@@ -21,6 +21,15 @@ static bool is_coherent(const amd_insn *insn)
            amd_get(insn, F_SC1) || amd_get(insn, F_SCOPE);
 }
 
+/* Compilers give a volatile access the widest scope. One with a narrower scope is an atomic. */
+static bool may_be_volatile(const amd_insn *insn)
+{
+    enum { SYSTEM_SCOPE = 3 };
+    bool bypasses_caches = amd_get(insn, F_GLC) && (insn->isa < ISA_1010 || amd_get(insn, F_DLC));
+    return bypasses_caches || (amd_get(insn, F_SC0) && amd_get(insn, F_SC1)) ||
+           amd_get(insn, F_SCOPE) == SYSTEM_SCOPE;
+}
+
 static void set_data(amd_translation *self, run_transfer *transfer, run_value first,
                      run_value second)
 {
@@ -31,6 +40,15 @@ static void set_data(amd_translation *self, run_transfer *transfer, run_value fi
     /* A compare-and-swap has both in one operand. */
     if (self->row->traits & T_COMPARE_SWAP)
         transfer->data[1] = first.reg + first.words / 2U;
+}
+
+static run_purpose purpose_of(const amd_translation *self, const run_operation *operation)
+{
+    if (operation->exchanges && operation->returns && amd_polls(self))
+        return RUN_SPINS;
+    bool moves_data = operation->coherent && may_be_volatile(self->insn) &&
+                      (operation->kind == RUN_STORE || amd_loads_data(self));
+    return moves_data ? RUN_MOVES_DATA : RUN_SYNCHRONIZES;
 }
 
 /* Sets all but the address. */
@@ -63,6 +81,7 @@ static amd_transfer describe(amd_translation *self)
                          .isa = insn->isa,
                          .transposed_bits = meaning->transposed_bits,
                          .transposed_lanes = meaning->transposed_lanes};
+    made.transfer.operation.purpose = purpose_of(self, &made.transfer.operation);
     if (kind != RUN_LOAD && insn->format->kind != AMD_SMEM)
         set_data(self, &made.transfer, data, register_in(self, F_DATA1));
     if (kind == RUN_STORE && insn->isa >= ISA_1010)

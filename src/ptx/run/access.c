@@ -4,6 +4,18 @@
 
 enum { WIDEST = 16, MOST_ELEMENTS = 8 };
 
+/* Gives NULL where the size is not known. */
+static const run_variable *bounds_of(ptx_translation *self, const ptx_placed *placed)
+{
+    const ptx_variable *variable = placed->variable;
+    uint32_t size = ptx_size_of(variable), start = ptx_start_of(self->kernel->code, placed);
+    bool is_shared = variable->space == PTX_SHARED;
+    if (!size && !is_shared)
+        return NULL;
+    run_variable bounds = {variable->name, start, size ? start + size : RUN_NO_END, is_shared};
+    return run_keep(self->builder, &bounds, sizeof bounds);
+}
+
 void ptx_add_access(ptx_translation *self, run_operation operation, ptx_address address,
                     const run_value data[2], run_value result)
 {
@@ -18,6 +30,7 @@ void ptx_add_access(ptx_translation *self, run_operation operation, ptx_address 
                              .result_count = result.words ? run_words_in(&operation) : 0,
                              .result_bits = UINT32_MAX};
     transfer.operation.is_global = address.space == PTX_GLOBAL;
+    transfer.operation.variable = address.within ? bounds_of(self, address.within) : NULL;
     run_set_address(self->builder, &transfer, address.value, RUN_NONE);
     run_add_transfer(self->builder, &transfer, sizeof transfer, self->mask);
 }
@@ -54,6 +67,16 @@ typedef struct {
     run_operation operation;
 } payload;
 
+static run_purpose purpose_of(const ptx_insn *insn)
+{
+    static const run_purpose by_use[] = {[PTX_AS_FLAG] = RUN_SYNCHRONIZES,
+                                         [PTX_AS_TEST] = RUN_TESTS_ONCE,
+                                         [PTX_AS_DATA] = RUN_MOVES_DATA,
+                                         [PTX_NOT_USED] = RUN_ONLY_UPDATES};
+    bool is_volatile_store = ptx_is(insn, "st") && ptx_has(&insn->statement->opcode, "volatile");
+    return is_volatile_store ? RUN_MOVES_DATA : by_use[insn->use];
+}
+
 static bool read_payload(ptx_translation *self, payload *data, uint32_t index)
 {
     const ptx_type *type = ptx_type_at(self, 0);
@@ -64,7 +87,9 @@ static bool read_payload(ptx_translation *self, payload *data, uint32_t index)
                       size,
                       {.bytes = (uint8_t)(count * size),
                        .is_signed = type->class == PTX_SIGNED && count == 1,
-                       .coherent = HAS(self, "volatile|relaxed|acquire|release|acq_rel|mmio|cv")}};
+                       .coherent = HAS(self, "volatile|relaxed|acquire|release|acq_rel|mmio|cv"),
+                       .purpose = purpose_of(self->insn),
+                       .modifies = self->insn->modifies}};
     bool lacks_register =
         data->elements && size == WIDEST &&
         (data->elements->kind != PTX_IS_REGISTER || data->elements->bits != type->bits);
@@ -212,6 +237,7 @@ void ptx_run_atomic(ptx_translation *self)
         ptx_read_address(self, &self->insn->operands[returns], ptx_space_at(self, 0));
     run_operation operation = ptx_atomic_operation(self, data.type, address.space == PTX_SHARED);
     unsigned words = run_words_in(&operation);
+    operation.purpose = purpose_of(self->insn);
     add_release(self, HAS(self, "release|acq_rel"));
     for (unsigned i = 0; operation.formula && i < data.count; i++, address.offset += data.size) {
         run_value given[2] = {in_rows(self, ptx_read(self, &data.elements[i], data.type), words)};
