@@ -93,6 +93,9 @@ void run_guesses_see_arithmetic(run_wave *wave, const run_step *step);
 void run_guesses_see_thread_count(run_wave *wave, uint32_t threads);
 void run_guesses_see_collision(run_wave *wave);
 
+/* An access leaves its array. That stands only once the trials that have it are compared. */
+void run_guesses_see_overrun(run_wave *wave, const run_insn *insn);
+
 /* A guess chooses between two values. Tells whether the result is as sure as the one it takes. */
 bool run_guesses_trust_choice(run_guesses *self, run_taint chooser);
 

@@ -79,6 +79,16 @@ static bool lanes_overlap(const run_access *access, uint64_t lanes, lane_span sp
     return span.any % MIN(size, 4) && span.most - span.least < (count - 1) * size;
 }
 
+void run_guesses_see_overrun(run_wave *wave, const run_insn *insn)
+{
+    run_guesses *self = wave->launch->guesses;
+    if (self->guessed_stay[wave->index] || dry_count_visit(wave, insn))
+        return;
+    dry_site *site = dry_site_of(self, insn);
+    site->overran_in = self->trial + 1;
+    site->overran_first |= !self->trial;
+}
+
 static void note_extent(run_wave *wave, dry_site *site, const run_access *access, lane_span span)
 {
     const run_launch *launch = wave->launch;
@@ -97,10 +107,8 @@ static void note_extent(run_wave *wave, dry_site *site, const run_access *access
     if (self->guessed_stay[wave->index] || dry_count_visit(wave, site->insn))
         return;
     site->judged_in = self->trial + 1;
-    if (end > launch->shared_declared) {
-        site->overran_in = self->trial + 1;
-        site->overran_first |= !self->trial;
-    }
+    if (end > launch->shared_declared)
+        run_guesses_see_overrun(wave, site->insn);
     /* Where it is no fault, compilers let idle lanes read past the end. */
     if (is_load && !run_machine_of(wave)->is_strict && end > launch->shared_declared)
         return;

@@ -1,7 +1,7 @@
 #include "run/memory/variables.h"
 
 #include "base/demangle.h"
-#include "run/dry/guesses.h"
+#include "run/dry.h"
 #include "run/faults.h"
 
 #include <inttypes.h>
@@ -35,17 +35,6 @@ static void report(run_wave *wave, const run_access *access, unsigned lane, uint
     draft->fix = "keep the index within the array, or enlarge the array";
 }
 
-/* A dry run lets an overrun stand only once it has compared the trials that have it. */
-static void note_overrun_in_trial(run_wave *wave, const run_insn *insn)
-{
-    run_guesses *guesses = wave->launch->guesses;
-    dry_site *site = dry_site_of(guesses, insn);
-    if (guesses->guessed_stay[wave->index] || dry_count_visit(wave, insn))
-        return;
-    site->overran_in = guesses->trial + 1;
-    site->overran_first |= !guesses->trial;
-}
-
 void run_check_variable(run_wave *wave, const run_access *access, const uint32_t *offsets,
                         uint64_t lanes)
 {
@@ -58,7 +47,7 @@ void run_check_variable(run_wave *wave, const run_access *access, const uint32_t
         if (address >= variable->start && range_fits(address, size, variable->end))
             continue;
         if (wave->launch->guesses)
-            note_overrun_in_trial(wave, access->insn);
+            run_guesses_see_overrun(wave, access->insn);
         report(wave, access, lane, address);
         return;
     }
