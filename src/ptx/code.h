@@ -201,9 +201,9 @@ ptx_insn *ptx_successor(const ptx_code *self, ptx_insn *insn, uint32_t number);
 
 /* The passes of ptx_link. Until the last, a register's reg is its index in registers. */
 void ptx_order_blocks(ptx_code *self);
-void ptx_find_uses(ptx_code *self);
-void ptx_find_modifying_stores(ptx_code *self);
-void ptx_trace_addresses(ptx_code *self);
+void ptx_find_uses(ptx_code *code);
+void ptx_find_modifying_stores(ptx_code *code);
+void ptx_trace_addresses(ptx_code *code);
 void ptx_contract_products(ptx_code *self);
 void ptx_mark_floats(ptx_code *self);
 void ptx_allocate_registers(ptx_code *self);
