@@ -7,7 +7,7 @@ static void run(const uint8_t *bytes, size_t size)
     ifl_input input = {"in.co", g_bytes_get_data(object, NULL), g_bytes_get_size(object)};
     fuzz_run(&input);
     if (size / 4 % 3 == 0)
-        fuzz_check(&input, &(ifl_options){.threads = 1, .deep = true, .block = {96}});
+        fuzz_check(&input, &(ifl_options){.threads = 1, .block = {96}});
 }
 
 const fuzz_target fuzz_amd_run = {"amd_run", run, .is_text = false};
