@@ -29,11 +29,12 @@ def main() -> None:
             path for path in Path(tree).rglob("*") if path.suffix in ENDINGS and path.is_file()
         ]
         megabytes = sum(path.stat().st_size for path in files) / 1e6
-        report = subprocess.run([inflight, "check", "--format", "json", tree], capture_output=True)
+        check = [inflight, "check", "--no-dry-run"]  # for the asm statements alone
+        report = subprocess.run([*check, "--format", "json", tree], capture_output=True)
         print(f"{tree}: {megabytes:.1f} MB, {json.loads(report.stdout)['summary']}")
         for name, command in {
-            "check --threads 1": [inflight, "check", "--threads", "1", tree],
-            f"check on {os.cpu_count()} threads": [inflight, "check", tree],
+            "check --threads 1": [*check, "--threads", "1", tree],
+            f"check on {os.cpu_count()} threads": [*check, tree],
             "grep -rc asm": ["grep", "-rc", "asm", f"{tree}/"],
         }.items():
             print(f"  {name}: {megabytes / median_seconds(command):.0f} MB/s")

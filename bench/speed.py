@@ -152,7 +152,7 @@ def growth(inflight: str, folder: Path) -> None:
         seconds = []
         for size in 10_000, 100_000:
             subprocess.run(assemble, input=f"k:\n{body(size)}{DESCRIPTOR}", text=True, check=True)
-            runs = [check(inflight, path, "--threads", "1") for _ in range(3)]
+            runs = [check(inflight, path, "--no-dry-run", "--threads", "1") for _ in range(3)]
             seconds.append(min(run.cpu_seconds for run, _ in runs))
         run, summary = runs[0]
         print(f"{name}: {summary['instructions']} instructions: {run}")
