@@ -208,6 +208,12 @@ static bool is_earlier_copy(const ifl_change *change, const char *bytes, size_t 
     return 2 * shared > MAX(g_hash_table_size(old), g_hash_table_size(repaired));
 }
 
+static bool have_one_ending(const char *one, const char *other)
+{
+    const char *first = strrchr(one, '.'), *second = strrchr(other, '.');
+    return first && second && !strchr(first, '/') && g_ascii_strcasecmp(first, second) == 0;
+}
+
 bool guard_repaired_copy(const cli_request *request, const ifl_change *change, const char *path)
 {
     GStatBuf status;
@@ -217,12 +223,16 @@ bool guard_repaired_copy(const cli_request *request, const ifl_change *change, c
         return false;
     if (g_stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size)
         return true;
+    /* A generator repairs one kernel after another into the same file. */
+    g_autofree char *destination = destination_of(path);
+    if (have_one_ending(change->path, destination))
+        return true;
     g_autoptr(GMappedFile) file = map_file(path);
     if (file &&
         is_earlier_copy(change, g_mapped_file_get_contents(file), g_mapped_file_get_length(file)))
         return true;
-    cli_complain("%s: not written, since it holds something other than an earlier copy of %s; name "
-                 "another file, or remove this one first",
+    cli_complain("%s: not written, since it is a file of another kind than %s, and no earlier "
+                 "repair of it; name another file, or remove this one first",
                  path, change->path);
     return false;
 }

@@ -22,5 +22,5 @@ bool guard_input(const char *path, const char *input);
 /* A file that was found in a named folder is repaired only if it really lies in one. */
 bool guard_repair(const cli_request *request, const char *path);
 
-/* In place of guard_files_read for fix -o, which replaces only its source or an earlier copy. */
+/* In place of guard_files_read for fix -o, which replaces only source of its own kind. */
 bool guard_repaired_copy(const cli_request *request, const ifl_change *change, const char *path);

@@ -96,18 +96,19 @@ class Outputs(Scratch):
         write("package.json", '{"version": "1.0"}')
         self.refuses("holds something else", "check", "k.ptx", "--write-baseline=package.json")
 
-    def test_a_repair_replaces_only_an_earlier_copy(self):
+    def test_a_repair_replaces_no_file_of_another_kind(self):
         write("bad.s", FAULTY)
         write("other.c", "int main(void)\n{\n}\n")
         write("Makefile", "all:\n")
         write("k.co", bytes(64))
         os.symlink("other.c", "link.s")
-        write("sibling.s", FAULTY.replace(".amdhsa_kernel ", ".amdhsa_kernel other_"))
-        write("stub.s", "s_endpgm\n")
-        for name in "other.c", "Makefile", "k.co", "k.ptx", "link.s", "k.s", "sibling.s", "stub.s":
-            self.refuses("other than an earlier copy", "fix", "-o", name, "bad.s")
-        self.refuses("other than an earlier copy", "fix", "-", "-o", "k.s", input=FAULTY.encode())
-        self.inflight(0, "fix", "bad.s", "-o", write("empty.s", ""))
+        write("sibling.txt", FAULTY.replace(".amdhsa_kernel ", ".amdhsa_kernel other_"))
+        write("stub.txt", "s_endpgm\n")
+        for name in "other.c", "Makefile", "k.co", "k.ptx", "link.s", "sibling.txt", "stub.txt":
+            self.refuses("of another kind", "fix", "-o", name, "bad.s")
+        self.refuses("of another kind", "fix", "-", "-o", "k.s", input=FAULTY.encode())
+        self.inflight(0, "fix", "bad.s", "-o", write("empty.txt", ""))
+        self.inflight(0, "fix", "bad.s", "-o", write("last.s", "s_endpgm\n"))
         for edit in "", "; edited\n":
             self.inflight(0, "fix", write("bad.s", FAULTY + edit), "-o", "copy.txt")
         self.assertIn("; edited", Path("copy.txt").read_text())
