@@ -11,7 +11,7 @@ enum {
     RUN_FLOW_MATTERS = 1 << 1, /* it accesses shared memory, or orders such accesses */
     RUN_FLOW_BARRIER = 1 << 2,
     RUN_FLOW_PHASES = 1 << 3, /* it uses an mbarrier, whose phase counts the trips of a loop */
-    RUN_FLOW_ORDERS = 1 << 4, /* set here, for all that matters but plain accesses */
+    RUN_FLOW_ORDERS = 1 << 4, /* it may order accesses; run_flow_add derives this one */
 };
 
 #define RUN_NO_LOOP UINT32_MAX

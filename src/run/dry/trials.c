@@ -363,7 +363,7 @@ static void try_values(run_launch *launch, run_guesses *self, check_results *res
 }
 
 /* The remainder of an unrolled loop makes no trip for a round count, and one for a count of 1. */
-static bool has_loop_that_never_repeats(const run_guesses *self)
+static bool has_untried_remainder(const run_guesses *self)
 {
     for (uint32_t i = 0; self->wave_count > 1 && i < self->plan->flow->loops->len; i++) {
         const dry_loop *loop = &self->loops[i];
@@ -390,7 +390,7 @@ static dry_stop run_trials(run_launch *launch, run_guesses *self, check_results 
     self->lacks_trials = self->trial == MOST_TRIALS || !has_steps_left(self);
     for (size_t number = 0;
          has_steps_left(self) && !is_too_large(self) && !self->outcome.lacks_steps &&
-         (has_loop_that_never_repeats(self) || has_unrepeated_loop(self) ||
+         (has_untried_remainder(self) || has_unrepeated_loop(self) ||
           dry_has_unreached_sites(self)) &&
          dry_choose_remainders(self, number);
          number++)

@@ -65,8 +65,8 @@ static void add_hints(run_wave *wave, const run_step *step, unsigned side)
     add_hint(self, hint);
     if (hint.is_of_equality)
         return;
-    /* Data may be negative, which a size is not. */
     add_hint(self, (dry_hint){.input = hint.input, .value = hint.value + 1});
+    /* Data may be negative, which a size is not. */
     if (is_data && !hint.value)
         add_hint(self, (dry_hint){.input = hint.input, .value = MINUS_ONE_AS_FLOAT});
 }
@@ -74,8 +74,10 @@ static void add_hints(run_wave *wave, const run_step *step, unsigned side)
 void run_guesses_see_comparison(run_wave *wave, const run_step *step)
 {
     run_guesses *self = wave->launch->guesses;
-    bool is_first_visit = !dry_site_of(self, step->insn)->has_compared;
-    self->has_guessed_branch = dry_site_of(self, step->insn)->has_compared = true;
+    dry_site *site = dry_site_of(self, step->insn);
+    bool is_first_visit = !site->has_compared;
+    site->has_compared = true;
+    self->has_guessed_branch = true;
     note_order_of_sides(wave, step);
     for (unsigned side = 0; side < 2; side++) {
         if (step->sources[side].span)
