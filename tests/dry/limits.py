@@ -54,6 +54,10 @@ class Limits(unittest.TestCase):
         once = RACE.replace("xor", "bar.sync 0; xor")
         self.gives_up(f"again: {once} {rare} @!%q bra again;\n", "repeats this loop")
 
+    def test_race_that_needs_equal_data(self):
+        match = "ld.global.u32 %v, [%p]; setp.ne.u32 %q, %v, 86415; @%q bra end;"
+        self.gives_up(f"{match} st.shared.u32 [s], %t;\nend: ", "if the data lets several threads")
+
     def test_cluster_of_unknown_size(self):
         self.gives_up(
             "mapa.shared::cluster.u32 %a, %a, 0; st.shared::cluster.u32 [%a], 1;", "cluster"

@@ -16,6 +16,21 @@ void dry_add_unchecked(check_results *results, uint32_t address, const char *mes
                       .fix = fix};
 }
 
+void dry_doubt_races(check_results *results, size_t first)
+{
+    size_t end = results->drafts.count;
+    results->drafts.count = first;
+    for (size_t i = first; i < end; i++) {
+        if (results->drafts.items[i].rule == rule_name(RULE_SHARED_RACE)) {
+            dry_add_unchecked(results, results->drafts.items[i].at.address,
+                              "this races if the data lets several threads come here, which the "
+                              "dry run cannot tell; it is unchecked",
+                              REAL_ARGUMENTS);
+            return;
+        }
+    }
+}
+
 static void report_stop(dry_stop at, check_results *results)
 {
     arena *memory = &results->memory;

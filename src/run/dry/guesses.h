@@ -207,6 +207,9 @@ void dry_report_gaps(run_guesses *self, dry_stop worst, check_results *results, 
 /* Tells whether a loop with judged accesses and a guessed count has yet to make a second trip. */
 bool dry_is_unrepeated(const run_guesses *self, const dry_loop *loop);
 
+/* Drops the drafts from first on. If a race is among them, its place is unchecked instead. */
+void dry_doubt_races(check_results *results, size_t first);
+
 void dry_add_unchecked(check_results *results, uint32_t address, const char *message,
                        const char *fix);
 

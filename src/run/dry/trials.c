@@ -341,7 +341,7 @@ static void try_values(run_launch *launch, run_guesses *self, check_results *res
     run_trial(launch, self, results);
     /* In real data, only one thread may have the value that all have here. */
     if (self->values.has_hinted_data && self->outcome.stores_collide && !has_collided) {
-        results->drafts.count = first;
+        dry_doubt_races(results, first);
         self->outcome.stores_collide = false;
     }
     bool has_place = self->ending && self->ended_at && self->ended_at->effects.size;
