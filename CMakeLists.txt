@@ -82,23 +82,23 @@ add_custom_command(
   COMMENT "Embedding the tables that are read as text")
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
-file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
-set(kit ${CMAKE_SOURCE_DIR}/src/run/lanes/kit.c)
-list(REMOVE_ITEM library_sources ${command_sources} ${kit})
+file(GLOB command_sources CONFIGURE_DEPENDS apps/inflight/*.c)
+set(simd_source ${CMAKE_SOURCE_DIR}/src/emu/lanes/simd.c)
+list(REMOVE_ITEM library_sources ${simd_source})
 
 # The emulator's loops are built for each level of vector instructions; one is chosen at start-up.
-function(add_kit name)
-  add_library(kit_${name} OBJECT ${kit})
-  target_include_directories(kit_${name} PRIVATE src)
-  target_compile_definitions(kit_${name} PRIVATE KIT=${name})
-  target_compile_options(kit_${name} PRIVATE -fno-math-errno -fno-trapping-math ${ARGN}
+function(add_simd_backend name)
+  add_library(simd_${name} OBJECT ${simd_source})
+  target_include_directories(simd_${name} PRIVATE src)
+  target_compile_definitions(simd_${name} PRIVATE SIMD_BACKEND=${name})
+  target_compile_options(simd_${name} PRIVATE -fno-math-errno -fno-trapping-math ${ARGN}
     $<$<AND:$<CONFIG:Develop>,$<NOT:$<BOOL:${INFLIGHT_SANITIZE}>>>:-O2>)
-  set(library_sources ${library_sources} $<TARGET_OBJECTS:kit_${name}> PARENT_SCOPE)
+  set(library_sources ${library_sources} $<TARGET_OBJECTS:simd_${name}> PARENT_SCOPE)
 endfunction()
-add_kit(portable)
+add_simd_backend(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  add_kit(avx2 -march=x86-64-v3)
-  add_kit(avx512 -march=x86-64-v4 -mprefer-vector-width=512)
+  add_simd_backend(avx2 -march=x86-64-v3)
+  add_simd_backend(avx512 -march=x86-64-v4 -mprefer-vector-width=512)
 endif()
 
 # What all of our C is compiled and linked with. libstdc++ supplies the demangler.

@@ -32,6 +32,7 @@ file(GLOB fuzz_targets CONFIGURE_DEPENDS fuzz/targets/*.c)
 list(FILTER command_sources EXCLUDE REGEX "/main\\.c$")
 target_sources(fuzz PRIVATE fuzz/code_object.c fuzz/jobs.c fuzz/sandbox.c ${fuzz_targets}
   ${command_sources})
+target_include_directories(fuzz PRIVATE ../apps/inflight)
 foreach(name g_file_get_contents g_find_program_in_path
     g_spawn_async_with_pipes_and_fds waitpid)
   target_link_options(fuzz PRIVATE LINKER:--wrap=${name})

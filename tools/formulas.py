@@ -20,7 +20,7 @@ OPERATORS: dict[type[ast.AST], str] = {
 # The C compiler checks each operation's name and number of sources.
 PRELUDE = """enum {
 #define OP(name, R, A, B, C, ...) SOURCES_##name = !!AS_##A + !!AS_##B + !!AS_##C,
-#include "run/lanes/operations.def"
+#include "emu/lanes/operations.def"
 };
 #define CALL(name, count) {TERM_OP, LANE_##name * sizeof(char[SOURCES_##name == count ? 1 : -1])}
 """
@@ -111,7 +111,7 @@ class Compiler:
                     return bound.get(name) or [f"{{TERM_SOURCE, {self.sources.index(name)}}}"]
             number = ast.literal_eval(node)
             if isinstance(number, float):
-                return [f"{{TERM_REAL, 0x{struct.pack('>d', number).hex()}}}"]
+                return [f"{{TERM_FLOAT, 0x{struct.pack('>d', number).hex()}}}"]
             return [f"{{TERM_INTEGER, {number % 2**64:#x}}}"]
 
         for word, meaning in words.items():

@@ -114,7 +114,7 @@ def main() -> None:
     forms = sorted(read_forms(), key=lambda form: form.base)
     words = sorted({word for form in forms for slot in form.slots for word in slot.words})
     numbers = {word: number for number, word in enumerate(words)}
-    text = '#include "ptx/forms.h"\n'
+    text = '#include "isa/nvidia/ptx/forms.h"\n'
     for kind, name, items in (
         ("char *const", "ptx_form_word", [f'"{word}"' for word in words]),
         ("ptx_form", "ptx_form", [form_in_c(form, numbers) for form in forms]),

@@ -160,7 +160,7 @@ def main() -> None:
             carry = compile_formula(compiler, form, form.settings["carry"])
         rows.append(f'    {{"{form.key}", "{form.letters}", {value}, {carry}}},\n')
     (Path(sys.argv[1]) / "ptx_meanings.c").write_text(
-        f'#include "ptx/run/meanings.h"\n{compiler.in_c()}'
+        f'#include "isa/nvidia/ptx/run/meanings.h"\n{compiler.in_c()}'
         f"const ptx_meaning ptx_meanings[] = {{\n{''.join(rows)}}};\n"
         f"const size_t ptx_meaning_count = {len(rows)};\n"
     )

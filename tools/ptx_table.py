@@ -36,7 +36,7 @@ def main() -> None:
             for base in bases.split("|")
         ]
     rows.sort(key=lambda row: row[0])
-    text = '#include "ptx/table.h"\n'
+    text = '#include "isa/nvidia/ptx/table.h"\n'
     for kind, name, items in (
         ("ptx_row", "ptx_row", [row for _, row in rows]),
         ("ptx_word", "ptx_modifier", words["."]),

@@ -17,20 +17,20 @@ static edit edit_of(const asm_edit *from)
     return (edit){from->spot.offset, from->spot.length, from->text};
 }
 
-static void choose(fix_round *self, asm_draft *draft)
+static void choose(fix_round *self, asm_diagnostic *diag)
 {
-    if (!draft->edits.count || draft->obstacle || !asm_survey_shows(self->survey, draft))
+    if (!diag->edits.count || diag->obstacle || !asm_survey_shows(self->survey, diag))
         return;
-    for (size_t i = 0; i < draft->edits.count; i++) {
-        const asm_edit *next = &draft->edits.items[i];
+    for (size_t i = 0; i < diag->edits.count; i++) {
+        const asm_edit *next = &diag->edits.items[i];
         if (next->spot.source->index >= self->count ||
             !edits_admit(&self->by_source[next->spot.source->index], edit_of(next)))
             return;
     }
-    for (size_t i = 0; i < draft->edits.count; i++)
-        edits_add(&self->by_source[draft->edits.items[i].spot.source->index],
-                  edit_of(&draft->edits.items[i]));
-    g_ptr_array_add(self->chosen, draft);
+    for (size_t i = 0; i < diag->edits.count; i++)
+        edits_add(&self->by_source[diag->edits.items[i].spot.source->index],
+                  edit_of(&diag->edits.items[i]));
+    g_ptr_array_add(self->chosen, diag);
 }
 
 static asm_survey survey_edited(const fix_round *self)
@@ -49,51 +49,51 @@ static asm_survey survey_edited(const fix_round *self)
 }
 
 typedef struct {
-    GHashTable *drafts;
+    GHashTable *diagnostics;
     size_t unread, statements;
 } census;
 
 static census take_census(const asm_survey *survey)
 {
-    census taken = {g_hash_table_new(asm_draft_hash, asm_draft_equal)};
+    census taken = {g_hash_table_new(asm_diagnostic_hash, asm_diagnostic_equal)};
     for (size_t f = 0; f < survey->tree->listed_count; f++) {
         taken.statements += survey->files[f].statements;
-        for (size_t i = 0; i < survey->files[f].drafts.count; i++) {
-            asm_draft *draft = survey->files[f].drafts.items[i];
-            taken.unread += draft->rule == RULE_UNREAD_TEMPLATE;
-            if (!draft->is_ignored && (!draft->obstacle || draft->rule == RULE_MISPLACED))
-                g_hash_table_add(taken.drafts, draft);
+        for (size_t i = 0; i < survey->files[f].diagnostics.count; i++) {
+            asm_diagnostic *diag = survey->files[f].diagnostics.items[i];
+            taken.unread += diag->rule == RULE_UNREAD_TEMPLATE;
+            if (!diag->is_ignored && (!diag->obstacle || diag->rule == RULE_MISPLACED))
+                g_hash_table_add(taken.diagnostics, diag);
         }
     }
     return taken;
 }
 
 /* A repair has failed if its finding stays, or if any variant of its statement is now malformed. */
-static bool has_failed(const fix_round *self, const asm_draft *draft, const census *before,
+static bool has_failed(const fix_round *self, const asm_diagnostic *diag, const census *before,
                        const census *after)
 {
-    asm_draft same = *draft;
-    if (draft->spot.source->index < self->count)
+    asm_diagnostic same = *diag;
+    if (diag->spot.source->index < self->count)
         same.spot.offset =
-            edits_moved(&self->by_source[draft->spot.source->index], draft->spot.offset);
-    asm_draft unread = {.rule = RULE_UNREAD_TEMPLATE, .level = ASM_NOTE, .spot = same.spot};
-    asm_draft misplaced = {.rule = RULE_MISPLACED, .level = ASM_ERROR, .spot = draft->spot};
-    bool was_misplaced = g_hash_table_contains(before->drafts, &misplaced);
+            edits_moved(&self->by_source[diag->spot.source->index], diag->spot.offset);
+    asm_diagnostic unread = {.rule = RULE_UNREAD_TEMPLATE, .level = ASM_NOTE, .spot = same.spot};
+    asm_diagnostic misplaced = {.rule = RULE_MISPLACED, .level = ASM_ERROR, .spot = diag->spot};
+    bool was_misplaced = g_hash_table_contains(before->diagnostics, &misplaced);
     misplaced.spot = same.spot;
-    const asm_draft *left = g_hash_table_lookup(after->drafts, &same);
-    return (left && strcmp(left->message, draft->message) == 0) ||
-           g_hash_table_contains(after->drafts, &unread) ||
-           (!was_misplaced && g_hash_table_contains(after->drafts, &misplaced));
+    const asm_diagnostic *left = g_hash_table_lookup(after->diagnostics, &same);
+    return (left && strcmp(left->message, diag->message) == 0) ||
+           g_hash_table_contains(after->diagnostics, &unread) ||
+           (!was_misplaced && g_hash_table_contains(after->diagnostics, &misplaced));
 }
 
 static void count_repairs(const fix_round *self, size_t *repairs)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(asm_draft_hash, asm_draft_equal);
+    g_autoptr(GHashTable) seen = g_hash_table_new(asm_diagnostic_hash, asm_diagnostic_equal);
     for (guint i = 0; i < self->chosen->len; i++) {
-        const asm_draft *draft = self->chosen->pdata[i];
+        const asm_diagnostic *diag = self->chosen->pdata[i];
         bool is_new = g_hash_table_add(seen, self->chosen->pdata[i]);
-        for (size_t n = 0; n < draft->edits.count; n++) {
-            size_t *count = &repairs[draft->edits.items[n].spot.source->index];
+        for (size_t n = 0; n < diag->edits.count; n++) {
+            size_t *count = &repairs[diag->edits.items[n].spot.source->index];
             *count += (is_new && !n) || !*count;
         }
     }
@@ -103,25 +103,25 @@ static void count_repairs(const fix_round *self, size_t *repairs)
 static bool try_round(fix_round *self, size_t *repairs)
 {
     for (size_t f = 0; f < self->count; f++)
-        for (size_t i = 0; i < self->survey->files[f].drafts.count; i++)
-            choose(self, self->survey->files[f].drafts.items[i]);
+        for (size_t i = 0; i < self->survey->files[f].diagnostics.count; i++)
+            choose(self, self->survey->files[f].diagnostics.items[i]);
     if (!self->chosen->len)
         return false;
     asm_survey next = survey_edited(self);
     census before = take_census(self->survey), after = take_census(&next);
     bool any_failed = false;
     for (guint i = 0; i < self->chosen->len; i++) {
-        asm_draft *draft = self->chosen->pdata[i];
-        bool fails = has_failed(self, draft, &before, &after);
-        asm_decline(draft, fails,
+        asm_diagnostic *diag = self->chosen->pdata[i];
+        bool fails = has_failed(self, diag, &before, &after);
+        asm_decline(diag, fails,
                     "the edit that was tried did not put it right, or spoilt the statement in "
                     "another build");
         any_failed |= fails;
     }
     bool is_sound =
         !any_failed && after.unread <= before.unread && after.statements == before.statements;
-    g_hash_table_destroy(before.drafts);
-    g_hash_table_destroy(after.drafts);
+    g_hash_table_destroy(before.diagnostics);
+    g_hash_table_destroy(after.diagnostics);
     if (is_sound)
         count_repairs(self, repairs);
     asm_survey_free(is_sound ? self->survey : &next);
@@ -131,12 +131,12 @@ static bool try_round(fix_round *self, size_t *repairs)
 }
 
 /* Gives NULL for a finding that never has an edit. */
-static const char *obstacle_to(const asm_draft *draft, size_t listed_count)
+static const char *obstacle_to(const asm_diagnostic *diag, size_t listed_count)
 {
-    if (draft->obstacle || !draft->edits.count)
-        return draft->obstacle;
-    for (size_t i = 0; i < draft->edits.count; i++)
-        if (draft->edits.items[i].spot.source->index >= listed_count)
+    if (diag->obstacle || !diag->edits.count)
+        return diag->obstacle;
+    for (size_t i = 0; i < diag->edits.count; i++)
+        if (diag->edits.items[i].spot.source->index >= listed_count)
             return "the edit belongs in a macro of a file that was not named; name that file too";
     return "the edit could not be made together with the others in the file";
 }
@@ -145,13 +145,13 @@ static void explain(asm_survey *survey, fix_reasons *reasons)
 {
     size_t count = survey->tree->listed_count;
     for (size_t f = 0; f < count; f++) {
-        for (size_t i = 0; i < survey->files[f].drafts.count; i++) {
-            const asm_draft *draft = survey->files[f].drafts.items[i];
-            const char *obstacle = obstacle_to(draft, count);
-            if (obstacle && draft->spot.source->index < count && asm_survey_shows(survey, draft))
-                reasons_add(&reasons[draft->spot.source->index],
-                            asm_survey_place(survey, asm_shown_spot(draft)).line,
-                            rule_name(draft->rule), obstacle);
+        for (size_t i = 0; i < survey->files[f].diagnostics.count; i++) {
+            const asm_diagnostic *diag = survey->files[f].diagnostics.items[i];
+            const char *obstacle = obstacle_to(diag, count);
+            if (obstacle && diag->spot.source->index < count && asm_survey_shows(survey, diag))
+                reasons_add(&reasons[diag->spot.source->index],
+                            asm_survey_place(survey, asm_shown_spot(diag)).line,
+                            rule_name(diag->rule), obstacle);
         }
     }
 }

@@ -32,35 +32,35 @@ static const asm_step *setter(const asm_code *code)
 
 typedef LIST(const asm_code *) code_list;
 
-static void show_merged(asm_checker *self, asm_draft *draft, const code_list *chain)
+static void show_merged(asm_checker *self, asm_diagnostic *diag, const code_list *chain)
 {
-    draft->fix_code = asm_merge(chain->items, chain->count, self->memory);
-    draft->fix = draft->fix_code ? "make every statement of the chain volatile, or better, make "
-                                   "the chain one statement"
-                                 : "make every statement of the chain volatile, or make them one";
+    diag->fix_code = asm_merge(chain->items, chain->count, self->memory);
+    diag->fix = diag->fix_code ? "make every statement of the chain volatile, or better, make "
+                                 "the chain one statement"
+                               : "make every statement of the chain volatile, or make them one";
 }
 
 static void report_plain(asm_checker *self, const asm_code *code, bool takes,
                          const code_list *chain, const asm_code *partner)
 {
     const asm_step *step = takes ? taker(code) : setter(code);
-    asm_draft *draft = asm_report(
+    asm_diagnostic *diag = asm_report(
         self, code->statement, RULE_PLAIN_CARRY, ASM_ERROR,
         takes ? "%s takes its carry from another statement, which the compiler cannot see: as this "
                 "one is not volatile, it may be moved away from that, or merged with one like it"
               : "%s leaves a carry for another statement, which the compiler cannot see: as this "
                 "one is not volatile, it may be moved, or deleted if its result is unused",
         step->name);
-    asm_note_at(self, draft, asm_span_spot(code, step->span),
+    asm_note_at(self, diag, asm_span_spot(code, step->span),
                 takes ? "takes the carry" : "sets the carry", "the carry is %s here",
                 takes ? "taken" : "set");
     const asm_step *other = !partner ? NULL : takes ? setter(partner) : taker(partner);
     if (other)
-        asm_note_at(self, draft, asm_span_spot(partner, other->span),
+        asm_note_at(self, diag, asm_span_spot(partner, other->span),
                     takes ? "sets the carry" : "takes the carry", "the carry is %s here",
                     takes ? "set" : "taken");
-    show_merged(self, draft, chain);
-    asm_add_volatile((asm_repair){draft, code->statement, self->memory});
+    show_merged(self, diag, chain);
+    asm_add_volatile((asm_repair){diag, code->statement, self->memory});
 }
 
 static void check_chain(asm_checker *self, const code_list *chain)
@@ -76,13 +76,13 @@ static void check_chain(asm_checker *self, const code_list *chain)
     }
     if (!is_all_volatile || chain->count == 1)
         return;
-    asm_draft *draft = asm_report(
+    asm_diagnostic *diag = asm_report(
         self, links[0]->statement, RULE_SPLIT_CARRY, ASM_PEDANTIC_NOTE,
         "the carry passes through %zu volatile statements: they keep their order, but the compiler "
         "may put arithmetic of its own between them, and a 128-bit addition overwrites the flag",
         chain->count);
-    draft->fix_code = asm_merge(links, chain->count, self->memory);
-    draft->fix = "make the chain one statement";
+    diag->fix_code = asm_merge(links, chain->count, self->memory);
+    diag->fix = "make the chain one statement";
 }
 
 static bool has_carry(const asm_code *code)

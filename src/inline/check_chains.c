@@ -133,44 +133,44 @@ static bool find_call(const walk *self, chain_link link, cxx_spot *call)
     return true;
 }
 
-static void note_link(walk *self, asm_draft *draft, chain_link link, const char *label)
+static void note_link(walk *self, asm_diagnostic *diag, chain_link link, const char *label)
 {
     cxx_spot spot;
     if (!find_call(self, link, &spot))
         spot = asm_span_spot(link.code, link.step->span);
-    asm_note_at(self->checker, draft, spot, label, "%s %s", link.step->name, label);
+    asm_note_at(self->checker, diag, spot, label, "%s %s", link.step->name, label);
 }
 
-static asm_draft *report(walk *self, chain_link link, rule_id rule, const char *message)
+static asm_diagnostic *report(walk *self, chain_link link, rule_id rule, const char *message)
 {
-    asm_draft *draft =
+    asm_diagnostic *diag =
         asm_report(self->checker, link.code->statement, rule, ASM_WARNING, "%s", message);
     cxx_spot call;
-    draft->subject = link.step->span.start;
+    diag->subject = link.step->span.start;
     if (find_call(self, link, &call)) {
-        asm_move_to_call(draft, call);
-        asm_decline(draft, true, "the instruction is in a helper or a macro, which others may use");
+        asm_move_to_call(diag, call);
+        asm_decline(diag, true, "the instruction is in a helper or a macro, which others may use");
     }
-    return draft;
+    return diag;
 }
 
 /* Inserts text in a link's opcode, which is safe only if the two links surely make one number. */
-static void amend(walk *self, asm_draft *draft, chain_link link, size_t at, const char *text,
+static void amend(walk *self, asm_diagnostic *diag, chain_link link, size_t at, const char *text,
                   bool is_sure)
 {
     const asm_statement *statement = link.code->statement;
     const char *name = link.step->name;
     const char *mended =
         arena_printf(self->checker->scratch, "%.*s%s%s", (int)at, name, text, name + at);
-    draft->fix =
+    diag->fix =
         arena_printf(self->checker->memory,
                      is_sure ? "write %s" : "write %s, if the two work on one number", mended);
-    asm_decline(draft, !is_sure,
+    asm_decline(diag, !is_sure,
                 "the names do not show that the two instructions work on successive words of one "
                 "number");
-    asm_decline(draft, !g_str_has_prefix(statement->text + link.step->opcode_start, name),
+    asm_decline(diag, !g_str_has_prefix(statement->text + link.step->opcode_start, name),
                 "the opcode is written in several pieces");
-    asm_insert_in_template((asm_repair){draft, statement, self->checker->memory},
+    asm_insert_in_template((asm_repair){diag, statement, self->checker->memory},
                            link.step->opcode_start + (uint32_t)at, true, text);
 }
 
@@ -182,13 +182,13 @@ static void report_unset(walk *self, chain_link link, chain_link taker)
         arena_printf(self->checker->scratch, "%s has no .cc, so its %s is lost: %s takes %s",
                      link.step->name, noun, is_next_pass ? "the next pass" : taker.step->name,
                      takes(link) ? "the earlier one again" : "whatever the flag held before");
-    asm_draft *draft = report(self, link, RULE_DROPPED_CARRY, message);
-    draft->cause = cause_name(CAUSE_CARRY_NOT_SET);
-    note_link(self, draft, link, "does not set the flag");
+    asm_diagnostic *diag = report(self, link, RULE_DROPPED_CARRY, message);
+    diag->cause = cause_name(CAUSE_CARRY_NOT_SET);
+    note_link(self, diag, link, "does not set the flag");
     if (!is_next_pass)
-        note_link(self, draft, taker, "takes the flag");
+        note_link(self, diag, taker, "takes the flag");
     size_t before_type = (size_t)(strrchr(link.step->name, '.') - link.step->name);
-    amend(self, draft, link, before_type, ".cc", is_next_word(link, taker) || is_next_pass);
+    amend(self, diag, link, before_type, ".cc", is_next_word(link, taker) || is_next_pass);
 }
 
 static void report_untaken(walk *self)
@@ -197,11 +197,11 @@ static void report_untaken(walk *self)
     const char *message = arena_printf(
         self->checker->scratch, "%s does not take the %s that %s has just set, so that %s is lost",
         link.step->name, noun_of(setter), setter.step->name, noun_of(setter));
-    asm_draft *draft = report(self, link, RULE_DROPPED_CARRY, message);
-    draft->cause = cause_name(CAUSE_CARRY_NOT_TAKEN);
-    note_link(self, draft, setter, "sets the flag");
-    note_link(self, draft, link, "does not take it");
-    amend(self, draft, link, strcspn(link.step->name, "."), "c", is_next_word(setter, link));
+    asm_diagnostic *diag = report(self, link, RULE_DROPPED_CARRY, message);
+    diag->cause = cause_name(CAUSE_CARRY_NOT_TAKEN);
+    note_link(self, diag, setter, "sets the flag");
+    note_link(self, diag, link, "does not take it");
+    amend(self, diag, link, strcspn(link.step->name, "."), "c", is_next_word(setter, link));
     self->skipper.step = NULL;
 }
 
@@ -212,11 +212,11 @@ static void report_mixed(walk *self, chain_link taker)
         "%s takes a %s, but %s has set the flag to a %s: the GPU keeps a borrow as the opposite of "
         "a carry, so the result is off by one from what the PTX manual gives",
         taker.step->name, noun_of(taker), self->setter.step->name, noun_of(self->setter));
-    asm_draft *draft = report(self, taker, RULE_MIXED_CARRY, message);
-    note_link(self, draft, self->setter, "sets the flag");
-    note_link(self, draft, taker, "takes it in the other sense");
-    draft->fix = "take a carry with addc or madc and a borrow with subc; `addc d, 0, 0` gives 0 or "
-                 "1, and `subc d, 0, 0` gives 0 or -1";
+    asm_diagnostic *diag = report(self, taker, RULE_MIXED_CARRY, message);
+    note_link(self, diag, self->setter, "sets the flag");
+    note_link(self, diag, taker, "takes it in the other sense");
+    diag->fix = "take a carry with addc or madc and a borrow with subc; `addc d, 0, 0` gives 0 or "
+                "1, and `subc d, 0, 0` gives 0 or -1";
 }
 
 static void forget(walk *self)

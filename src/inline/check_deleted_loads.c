@@ -167,21 +167,20 @@ static bool is_deletable_load(const asm_step *step)
     return step->has_no_effect && step->effects & EFFECT_READS;
 }
 
-static asm_draft *report(asm_checker *self, const asm_code *code, const asm_step *load,
-                         bool is_timed)
+static asm_diagnostic *report(asm_checker *self, const asm_code *code, const asm_step *load,
+                              bool is_timed)
 {
-    asm_draft *draft = asm_report(
+    asm_diagnostic *diag = asm_report(
         self, code->statement, RULE_DELETED_LOAD, is_timed ? ASM_WARNING : ASM_PEDANTIC_WARNING,
         "nothing uses the result of %s, so ptxas deletes the load, as it sees neither volatile nor "
         "\"memory\"%s",
         load->name, is_timed ? ": it is not in what the function times" : "");
-    asm_note_at(self, draft, asm_span_spot(code, load->span), "deleted", "this is the load");
-    draft->fix = is_timed
-                     ? "store the result to memory before the clock is read again, which keeps "
-                       "the load and waits for it"
-                     : "use the result, or write ld.volatile; to warm a cache, use prefetch";
-    asm_decline(draft, true, "only you can say where the result should go");
-    return draft;
+    asm_note_at(self, diag, asm_span_spot(code, load->span), "deleted", "this is the load");
+    diag->fix = is_timed ? "store the result to memory before the clock is read again, which keeps "
+                           "the load and waits for it"
+                         : "use the result, or write ld.volatile; to warm a cache, use prefetch";
+    asm_decline(diag, true, "only you can say where the result should go");
+    return diag;
 }
 
 static void check_statements(asm_checker *self, const asm_function *function, bool is_timed)

@@ -47,27 +47,27 @@ static const char *verb_for(uint32_t effects)
                                                                : "reads";
 }
 
-static void finish(asm_checker *self, const asm_code *code, asm_draft *draft, const asm_step *step,
-                   bool adds_memory)
+static void finish(asm_checker *self, const asm_code *code, asm_diagnostic *diag,
+                   const asm_step *step, bool adds_memory)
 {
     const asm_statement *statement = code->statement;
-    asm_repair repair = {draft, statement, self->memory};
+    asm_repair repair = {diag, statement, self->memory};
     bool adds_volatile = !asm_is_volatile(statement);
     const char *deed = step->effects & EFFECT_VARIES ? "differs from one time to the next"
                        : step->effects & ACCESSES
                            ? arena_printf(self->scratch, "%s memory", verb_for(step->effects))
                        : step->effects & EFFECT_ACTS ? "has a side effect"
                                                      : "depends on more than its inputs";
-    asm_note_at(self, draft, asm_span_spot(code, step->span), deed, "%s %s", asm_step_label(step),
+    asm_note_at(self, diag, asm_span_spot(code, step->span), deed, "%s %s", asm_step_label(step),
                 deed);
     adds_memory = adds_memory && !statement->has_memory;
     if (adds_volatile)
         asm_add_volatile(repair);
     if (adds_memory)
         asm_add_clobbers(repair, "\"memory\"");
-    draft->fix = !adds_memory    ? "write asm volatile"
-                 : adds_volatile ? "write asm volatile, and add the \"memory\" clobber"
-                                 : "add the \"memory\" clobber";
+    diag->fix = !adds_memory    ? "write asm volatile"
+                : adds_volatile ? "write asm volatile, and add the \"memory\" clobber"
+                                : "add the \"memory\" clobber";
 }
 
 static void report_varying(asm_checker *self, const asm_code *code, const asm_step *step)
@@ -76,49 +76,48 @@ static void report_varying(asm_checker *self, const asm_code *code, const asm_st
         step->effects & EFFECT_CLOCK
             ? "the compiler may read it once and reuse that time, or move the read out of a loop"
             : "the compiler may reuse one result, or merge the reads in the two arms of a branch";
-    asm_draft *draft = asm_report(
+    asm_diagnostic *diag = asm_report(
         self, code->statement, RULE_VARYING, ASM_ERROR,
         "%s differs each time it is read, but the statement is not volatile: %s%s",
         asm_step_label(step), harm,
         code->statement->has_memory ? "; \"memory\" does not promise that it runs each time" : "");
-    finish(self, code, draft, step, hidden_access(code) != NULL);
+    finish(self, code, diag, step, hidden_access(code) != NULL);
 }
 
 static void report_side_effect(asm_checker *self, const asm_code *code, const asm_step *step)
 {
     bool only_polls =
         !(step->effects & (EFFECT_WRITES | EFFECT_ACTS)) && step->effects & EFFECT_READS;
-    asm_draft *draft = asm_report(
+    asm_diagnostic *diag = asm_report(
         self, code->statement, RULE_SIDE_EFFECT, ASM_ERROR,
         only_polls ? "%s is meant to see what other threads write, but the statement is not "
                      "volatile: the compiler may load once, so that a loop round it never ends"
                    : "%s has a side effect, but the statement is not volatile: the compiler may "
                      "delete it if its result is unused, or run it once in place of twice",
         step->name);
-    finish(self, code, draft, step, hidden_access(code) != NULL);
+    finish(self, code, diag, step, hidden_access(code) != NULL);
 }
 
 static void report_plain_access(asm_checker *self, const asm_code *code, const asm_step *step)
 {
     const asm_statement *statement = code->statement;
-    asm_draft *draft;
+    asm_diagnostic *diag;
     if (step->effects & EFFECT_READ_ONLY)
-        draft = asm_report(self, statement, RULE_HOISTED_LOAD, ASM_WARNING,
-                           "%s is declared a pure function of its address: the compiler may run it "
-                           "ahead of the test that guards it, where the address may be bad",
-                           step->name);
+        diag = asm_report(self, statement, RULE_HOISTED_LOAD, ASM_WARNING,
+                          "%s is declared a pure function of its address: the compiler may run it "
+                          "ahead of the test that guards it, where the address may be bad",
+                          step->name);
     else if (step->effects & EFFECT_WRITES)
-        draft =
-            asm_report(self, statement, RULE_PLAIN_ACCESS, ASM_ERROR,
-                       "%s writes memory that the statement does not declare: the compiler may "
-                       "delete it if its result is unused, and keep using what was there before",
-                       step->name);
+        diag = asm_report(self, statement, RULE_PLAIN_ACCESS, ASM_ERROR,
+                          "%s writes memory that the statement does not declare: the compiler may "
+                          "delete it if its result is unused, and keep using what was there before",
+                          step->name);
     else
-        draft = asm_report(self, statement, RULE_PLAIN_ACCESS, ASM_WARNING,
-                           "%s reads memory that the statement does not declare: the compiler may "
-                           "move it across stores and barriers, or reuse an earlier result",
-                           step->name);
-    finish(self, code, draft, step, true);
+        diag = asm_report(self, statement, RULE_PLAIN_ACCESS, ASM_WARNING,
+                          "%s reads memory that the statement does not declare: the compiler may "
+                          "move it across stores and barriers, or reuse an earlier result",
+                          step->name);
+    finish(self, code, diag, step, true);
 }
 
 static const asm_step *unrepeatable_step(const asm_code *code, const asm_step *access)

@@ -2,9 +2,9 @@
  * The order in which a template reads and writes its operands. The compiler takes a statement to
  * read all inputs first, and then to write every output.
  */
-#include "inline/neighbours_amdgpu.h"
 #include "inline/origin.h"
 #include "inline/repair.h"
+#include "isa/amdgpu/inline/neighbours.h"
 
 typedef struct {
     const asm_step *writer; /* on some path, or NULL */
@@ -157,7 +157,7 @@ static void walk(flow *self)
 typedef struct {
     asm_checker *checker;
     const asm_code *code;
-    asm_draft *drafts[RULE_COUNT]; /* one for all the operands that share a fault */
+    asm_diagnostic *diagnostics[RULE_COUNT]; /* one for all the operands that share a fault */
 } reporter;
 
 static const char *label_of(const reporter *self, size_t operand)
@@ -165,9 +165,10 @@ static const char *label_of(const reporter *self, size_t operand)
     return asm_operand_label(self->code->statement, operand, self->checker->scratch);
 }
 
-static void note_use(const reporter *self, asm_draft *draft, const asm_use *use, const char *deed)
+static void note_use(const reporter *self, asm_diagnostic *diag, const asm_use *use,
+                     const char *deed)
 {
-    asm_note_at(self->checker, draft, asm_span_spot(self->code, use->span),
+    asm_note_at(self->checker, diag, asm_span_spot(self->code, use->span),
                 arena_printf(self->checker->scratch, "%s here", deed), "%s is %s here",
                 label_of(self, use->operand), deed);
 }
@@ -176,42 +177,42 @@ static void change_modifier(reporter *self, rule_id rule, size_t number, const c
 {
     const asm_statement *statement = self->code->statement;
     const asm_operand *output = &statement->operands.items[number];
-    asm_draft *draft = self->drafts[rule];
+    asm_diagnostic *diag = self->diagnostics[rule];
     arena *memory = self->checker->memory;
     const char *now = output->constraint, *rest = now + strspn(now, "=+");
-    asm_set_modifier((asm_repair){draft, statement, memory}, output, modifier);
-    if (!draft->fix)
-        draft->fix =
+    asm_set_modifier((asm_repair){diag, statement, memory}, output, modifier);
+    if (!diag->fix)
+        diag->fix =
             arena_printf(memory, "declare %s as \"%s%s\"", label_of(self, number), modifier, rest);
-    else if (!strstr(draft->fix, "likewise"))
-        draft->fix =
-            arena_printf(memory, "%s, and the outputs that share the fault likewise", draft->fix);
+    else if (!strstr(diag->fix, "likewise"))
+        diag->fix =
+            arena_printf(memory, "%s, and the outputs that share the fault likewise", diag->fix);
 }
 
 static void report_input_written(reporter *self, size_t number, witness write)
 {
-    if (self->drafts[RULE_INPUT_WRITTEN])
+    if (self->diagnostics[RULE_INPUT_WRITTEN])
         return;
-    asm_draft *draft = self->drafts[RULE_INPUT_WRITTEN] =
+    asm_diagnostic *diag = self->diagnostics[RULE_INPUT_WRITTEN] =
         asm_report(self->checker, self->code->statement, RULE_INPUT_WRITTEN, ASM_ERROR,
                    "%s writes %s, which is declared an input: the compiler goes on using that "
                    "register as if it held the old value",
                    write.step->name, label_of(self, number));
-    note_use(self, draft, write.use, "written");
-    draft->fix = "work in a register of your own, or declare the operand an output with \"+\"";
+    note_use(self, diag, write.use, "written");
+    diag->fix = "work in a register of your own, or declare the operand an output with \"+\"";
 }
 
 static void report_output_read(reporter *self, size_t number, witness read)
 {
-    if (!self->drafts[RULE_OUTPUT_READ]) {
-        asm_draft *draft = self->drafts[RULE_OUTPUT_READ] = asm_report(
+    if (!self->diagnostics[RULE_OUTPUT_READ]) {
+        asm_diagnostic *diag = self->diagnostics[RULE_OUTPUT_READ] = asm_report(
             self->checker, self->code->statement, RULE_OUTPUT_READ,
             read.writer ? ASM_WARNING : ASM_ERROR,
             "%s reads %s%s, but \"=\" says that its old value is not needed: the compiler may drop "
             "that value, and the template then reads garbage",
             read.step->name, label_of(self, number),
             read.writer ? " where it may be unwritten" : "");
-        note_use(self, draft, read.use, "read");
+        note_use(self, diag, read.use, "read");
     }
     change_modifier(self, RULE_OUTPUT_READ, number, "+");
 }
@@ -223,8 +224,8 @@ static void report_output_unset(reporter *self, size_t number, witness write)
     if (!write.step && self->code->effects & EFFECT_WRITES && self->code->amd &&
         asm_is_dummy(self->checker, self->code, &statement->operands.items[number]))
         return;
-    if (!self->drafts[RULE_OUTPUT_UNSET]) {
-        asm_draft *draft = self->drafts[RULE_OUTPUT_UNSET] =
+    if (!self->diagnostics[RULE_OUTPUT_UNSET]) {
+        asm_diagnostic *diag = self->diagnostics[RULE_OUTPUT_UNSET] =
             asm_report(self->checker, statement, RULE_OUTPUT_UNSET, ASM_WARNING,
                        write.step ? "%s is written only under a condition, but \"=\" lets the "
                                     "compiler drop its old value: otherwise it holds garbage"
@@ -232,9 +233,9 @@ static void report_output_unset(reporter *self, size_t number, witness write)
                                     "value: it holds garbage afterwards",
                        label_of(self, number));
         if (write.step)
-            note_use(self, draft, write.use, "written");
+            note_use(self, diag, write.use, "written");
         else
-            draft->fix = "write it in the template, or remove it";
+            diag->fix = "write it in the template, or remove it";
     }
     if (write.step)
         change_modifier(self, RULE_OUTPUT_UNSET, number, "+");
@@ -249,9 +250,9 @@ static void report_early_clobber(reporter *self, size_t number, const faults *fo
     asm_level level = !found->clobbers_likely ? ASM_PEDANTIC_WARNING
                       : is_amd                ? ASM_ERROR
                                               : ASM_WARNING;
-    asm_draft **draft = &self->drafts[RULE_EARLY_CLOBBER];
-    if (!*draft) {
-        *draft = asm_report(
+    asm_diagnostic **diag = &self->diagnostics[RULE_EARLY_CLOBBER];
+    if (!*diag) {
+        *diag = asm_report(
             self->checker, statement, RULE_EARLY_CLOBBER, level,
             "%s is written before %s is read, and has no \"&\": the compiler may give both one "
             "register%s, and %s then reads the new value",
@@ -262,11 +263,11 @@ static void report_early_clobber(reporter *self, size_t number, const faults *fo
             found->clobbers.step->name);
         ASM_EACH_USE (use, self->code, found->clobbers.writer) {
             if (use->operand == number && use->access & ASM_WRITES) {
-                note_use(self, *draft, use, "written");
+                note_use(self, *diag, use, "written");
                 break;
             }
         }
-        note_use(self, *draft, found->clobbers.use, "read");
+        note_use(self, *diag, found->clobbers.use, "read");
     }
     change_modifier(self, RULE_EARLY_CLOBBER, number,
                     strchr(output->constraint, '+') ? "+&" : "=&");

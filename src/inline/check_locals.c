@@ -1,5 +1,5 @@
 /* The registers that a PTX template declares for itself, or uses without a declaration. */
-#include "inline/draft.h"
+#include "inline/diagnostic.h"
 
 /* Instructions, names and their uses in one template, since each is compared with each. */
 enum { LARGEST = 8192 };
@@ -23,14 +23,14 @@ static void check_shadowing(asm_checker *self, const asm_code *code)
             for (size_t n = 0; n < statement->operands.count; n++) {
                 if (statement->operands.items[n].letter != files[f].letter)
                     continue;
-                asm_draft *draft = asm_report(
+                asm_diagnostic *diag = asm_report(
                     self, statement, RULE_SHADOWED_REGISTER, ASM_WARNING,
                     "the template declares %s, and the compiler names its own registers in that "
                     "way: if it gives %s that name, the template uses the wrong register",
                     name->name, asm_operand_label(statement, n, self->scratch));
-                asm_note_at(self, draft, asm_span_spot(code, name->span), "hides the compiler's",
+                asm_note_at(self, diag, asm_span_spot(code, name->span), "hides the compiler's",
                             "it is declared here");
-                draft->fix = "give the register a name without %, such as t1";
+                diag->fix = "give the register a name without %, such as t1";
                 return;
             }
         }
@@ -67,16 +67,16 @@ static void check_declared(asm_checker *self, const asm_code *code)
             /* Otherwise it is one of several helpers, and a header may hold the declaration. */
             if (!is_read_here || may_be_declared(self, local->name))
                 continue;
-            asm_draft *draft = asm_report(
+            asm_diagnostic *diag = asm_report(
                 self, code->statement, RULE_INVALID_PTX, ASM_WARNING,
                 "the template works in the register %s, which no statement of the file declares: "
                 "ptxas rejects that",
                 local->name);
-            draft->cause = cause_name(CAUSE_INVALID_NAME);
-            draft->subject = CAUSE_INVALID_NAME;
-            asm_note_at(self, draft, asm_span_spot(code, local->span), "not declared",
+            diag->cause = cause_name(CAUSE_INVALID_NAME);
+            diag->subject = CAUSE_INVALID_NAME;
+            asm_note_at(self, diag, asm_span_spot(code, local->span), "not declared",
                         "it is written here");
-            draft->fix = "declare it with .reg, and put { and } round the template";
+            diag->fix = "declare it with .reg, and put { and } round the template";
             return;
         }
     }
@@ -130,19 +130,19 @@ static void check_unset(asm_checker *self, const asm_code *code)
             if (local->access != ASM_READS || !declared || !declared->is_register ||
                 declared->depth <= 0 || !may_be_unset(code, step, local->name, &writer))
                 continue;
-            asm_draft *draft = asm_report(
+            asm_diagnostic *diag = asm_report(
                 self, code->statement, RULE_UNSET_REGISTER, ASM_WARNING,
                 writer ? "%s reads %s, which is written only under a predicate: where that is "
                          "false, it holds garbage"
                        : "%s reads %s, which the template declares and has not written: it holds "
                          "garbage",
                 step->name, local->name);
-            asm_note_at(self, draft, asm_span_spot(code, local->span), "read here",
+            asm_note_at(self, diag, asm_span_spot(code, local->span), "read here",
                         "it is read here");
             if (writer)
-                asm_note_at(self, draft, asm_span_spot(code, writer->span), "may be skipped",
+                asm_note_at(self, diag, asm_span_spot(code, writer->span), "may be skipped",
                             "it is written here");
-            draft->fix = "give it a value at the start of the template";
+            diag->fix = "give it a value at the start of the template";
             return;
         }
     }

@@ -13,16 +13,16 @@ static void report_missing_operand(asm_checker *self, const asm_code *code, cons
     bool has_read_write = false;
     for (size_t i = 0; i < statement->output_count; i++)
         has_read_write |= strchr(statement->operands.items[i].constraint, '+') != NULL;
-    asm_draft *draft = asm_report(
+    asm_diagnostic *diag = asm_report(
         self, statement, RULE_NO_SUCH_OPERAND, ASM_ERROR,
         "%.*s names none of the statement's %zu operand%s: the compiler rejects it, or silently "
         "puts another register there",
         (int)stray->length, statement->text + stray->start, count, count == 1 ? "" : "s");
-    asm_note_at(self, draft,
+    asm_note_at(self, diag,
                 asm_span_spot(code, (asm_span){stray->start, stray->start + stray->length}),
                 "no such operand", "it is used here");
-    draft->fix = has_read_write ? "number the operands from %0; a \"+\" operand takes one number"
-                                : "number the operands from %0, outputs first";
+    diag->fix = has_read_write ? "number the operands from %0; a \"+\" operand takes one number"
+                               : "number the operands from %0, outputs first";
 }
 
 static void check_strays(asm_checker *self, const asm_code *code)
@@ -42,51 +42,51 @@ static void check_sections(asm_checker *self, const asm_statement *statement)
         const asm_operand *clobber = &statement->clobbers.items[i];
         if (clobber->section == ASM_CLOBBERS)
             continue;
-        asm_draft *draft = asm_report(
+        asm_diagnostic *diag = asm_report(
             self, statement, RULE_MISPLACED, ASM_ERROR,
             "\"%s\" stands among the %s, with no value: the compiler does not take it as a clobber",
             clobber->constraint, section_names[clobber->section]);
-        asm_note_at(self, draft, asm_operand_spot(statement, clobber), "not a clobber here",
+        asm_note_at(self, diag, asm_operand_spot(statement, clobber), "not a clobber here",
                     "it follows %d colon%s", clobber->section + 1, clobber->section ? "s" : "");
-        draft->fix = "put clobbers after the third colon";
-        asm_decline(draft,
+        diag->fix = "put clobbers after the third colon";
+        asm_decline(diag,
                     clobber->section > ASM_CLOBBERS || strlen(clobber->constraint) < 2 ||
                         clobber->is_output,
                     "it is not clear that a clobber was meant, or where it belongs");
-        asm_move_clobber((asm_repair){draft, statement, self->memory}, clobber);
+        asm_move_clobber((asm_repair){diag, statement, self->memory}, clobber);
         return;
     }
     for (size_t i = 0; i < statement->operands.count; i++) {
         const asm_operand *operand = &statement->operands.items[i];
         if (operand->section == (operand->is_output ? ASM_OUTPUTS : ASM_INPUTS))
             continue;
-        asm_draft *draft = asm_report(
+        asm_diagnostic *diag = asm_report(
             self, statement, RULE_MISPLACED, ASM_ERROR,
             "%s has the constraint \"%s\" of an %s, but stands among the %s, which the compiler "
             "rejects",
             asm_operand_label(statement, i, self->scratch), operand->constraint,
             operand->is_output ? "output" : "input", section_names[operand->section]);
-        asm_note_at(self, draft, asm_operand_spot(statement, operand), "misplaced",
+        asm_note_at(self, diag, asm_operand_spot(statement, operand), "misplaced",
                     "it is declared here");
-        draft->fix = "put outputs, with = or +, after the first colon, and inputs after the second";
+        diag->fix = "put outputs, with = or +, after the first colon, and inputs after the second";
         return;
     }
 }
 
-static asm_draft *report_width(asm_checker *self, const asm_code *code, const asm_step *step,
-                               const asm_use *use, const char *has, const char *needs)
+static asm_diagnostic *report_width(asm_checker *self, const asm_code *code, const asm_step *step,
+                                    const asm_use *use, const char *has, const char *needs)
 {
     const asm_statement *statement = code->statement;
-    asm_draft *draft = asm_report(self, statement, RULE_WIDTH, ASM_ERROR,
-                                  "%s is %s, but %s takes %s there, so this does not assemble",
-                                  asm_operand_label(statement, use->operand, self->scratch), has,
-                                  step->name, needs);
-    asm_note_at(self, draft, asm_span_spot(code, use->span), needs, "it is used here");
-    asm_note_at(self, draft, asm_operand_spot(statement, &statement->operands.items[use->operand]),
+    asm_diagnostic *diag = asm_report(self, statement, RULE_WIDTH, ASM_ERROR,
+                                      "%s is %s, but %s takes %s there, so this does not assemble",
+                                      asm_operand_label(statement, use->operand, self->scratch),
+                                      has, step->name, needs);
+    asm_note_at(self, diag, asm_span_spot(code, use->span), needs, "it is used here");
+    asm_note_at(self, diag, asm_operand_spot(statement, &statement->operands.items[use->operand]),
                 has, "it is declared here");
-    draft->cause = cause_name(CAUSE_WIDTH_OF_INSTRUCTION);
-    draft->fix = "make the variable, the constraint and the instruction agree";
-    return draft;
+    diag->cause = cause_name(CAUSE_WIDTH_OF_INSTRUCTION);
+    diag->fix = "make the variable, the constraint and the instruction agree";
+    return diag;
 }
 
 /* Declarations are looked up only for statements of an ordinary size. */
@@ -148,14 +148,14 @@ static void check_unused(asm_checker *self, const asm_code *code)
         if (operand->is_mentioned || operand->is_output || operand->class == ASM_MEMORY ||
             operand->tie >= 0 || operand->letter == '{')
             continue;
-        asm_draft *draft = asm_report(
+        asm_diagnostic *diag = asm_report(
             self, statement, RULE_UNUSED_OPERAND, ASM_WARNING,
             "the template never uses %s, so the value has no effect; another number may stand in "
             "its place",
             asm_operand_label(statement, i, self->scratch));
-        asm_note_at(self, draft, asm_operand_spot(statement, operand), "unused",
+        asm_note_at(self, diag, asm_operand_spot(statement, operand), "unused",
                     "it is declared here");
-        draft->fix = "use it in the template, or remove it";
+        diag->fix = "use it in the template, or remove it";
         return;
     }
 }
@@ -198,14 +198,14 @@ static void check_repeated(asm_checker *self, const asm_statement *statement)
                 are_of_one_array(middle, &operands[n]) && index_of(&operands[n]) == before + 1;
         if (is_given_elsewhere)
             continue;
-        asm_draft *draft = asm_report(
+        asm_diagnostic *diag = asm_report(
             self, statement, RULE_REPEATED_OPERAND, ASM_WARNING,
             "%s is the same element as the operand beside it, and element %ld is missing between "
             "its neighbours",
             asm_operand_label(statement, i, self->scratch), before + 1);
-        asm_note_at(self, draft, asm_operand_spot(statement, middle), "repeated",
+        asm_note_at(self, diag, asm_operand_spot(statement, middle), "repeated",
                     "it is declared here");
-        draft->fix = arena_printf(self->memory, "pass element %ld, if that was meant", before + 1);
+        diag->fix = arena_printf(self->memory, "pass element %ld, if that was meant", before + 1);
         return;
     }
 }

@@ -8,19 +8,19 @@
 
 enum { LONGEST_LOOP = 64 }; /* in instructions or in tokens; a loop that only polls is short */
 
-static asm_draft *report(asm_checker *self, const asm_code *code, const asm_step *load)
+static asm_diagnostic *report(asm_checker *self, const asm_code *code, const asm_step *load)
 {
-    asm_draft *draft = asm_report(
+    asm_diagnostic *diag = asm_report(
         self, code->statement, RULE_WEAK_POLL, ASM_ERROR,
         "the loop waits for %s to give another value, but that is a weak load: ptxas sees neither "
         "volatile nor \"memory\", and removes the loop or loads only once",
         load->name);
-    asm_note_at(self, draft, asm_span_spot(code, load->span), "a weak load", "this is the load");
-    draft->fix = "poll with ld.acquire and a scope, or with ld.relaxed or ld.volatile if no other "
-                 "data depends on the flag";
-    asm_decline(draft, true,
+    asm_note_at(self, diag, asm_span_spot(code, load->span), "a weak load", "this is the load");
+    diag->fix = "poll with ld.acquire and a scope, or with ld.relaxed or ld.volatile if no other "
+                "data depends on the flag";
+    asm_decline(diag, true,
                 "the right order and scope depend on who writes the flag, and on what it guards");
-    return draft;
+    return diag;
 }
 
 /* The weak load of a stretch that has no effect, and in which no pass depends on the one before. */
@@ -141,9 +141,9 @@ static void check_loop(asm_checker *self, asm_codes codes, asm_loop loop)
         idle_load(code, code->steps.items, code->steps.items + code->steps.count);
     if (!load)
         return;
-    asm_draft *draft = report(self, code, load);
+    asm_diagnostic *diag = report(self, code, load);
     if (call)
-        asm_move_to_call(draft, cxx_spot_of(call, self->file->source));
+        asm_move_to_call(diag, cxx_spot_of(call, self->file->source));
 }
 
 static void check_function(asm_checker *self, const asm_function *function)

@@ -1,7 +1,7 @@
 /* The registers that an AMD template names itself, and the way to its other checks. */
-#include "check/causes.h"
-#include "inline/code_amdgpu.h"
+#include "diag/causes.h"
 #include "inline/repair.h"
+#include "isa/amdgpu/inline/code.h"
 
 /* How many statements on to look for the other half of a pair. */
 enum { FARTHEST = 256 };
@@ -77,23 +77,23 @@ static void report_clobber(asm_checker *self, const asm_code *code, const regist
                                       [ASM_LANE_MASK] = CAUSE_ASM_CLOBBER_EXEC,
                                       [ASM_NUMBERED] = CAUSE_ASM_CLOBBER_NUMBERED};
     const asm_register *used = life->used;
-    asm_draft *draft = asm_report(self, code->statement, RULE_UNDECLARED_CLOBBER,
-                                  used->kind == ASM_FLAG ? ASM_ERROR : ASM_WARNING,
-                                  "%s writes %s, which the statement does not declare: %s",
-                                  life->first_write->name, used->name, harms[used->kind]);
-    draft->cause = cause_name(causes[used->kind]);
-    draft->subject = used->kind == ASM_NUMBERED ? 0 : (unsigned)*used->name;
-    asm_note_at(self, draft, asm_span_spot(code, life->first_write->span),
+    asm_diagnostic *diag = asm_report(self, code->statement, RULE_UNDECLARED_CLOBBER,
+                                      used->kind == ASM_FLAG ? ASM_ERROR : ASM_WARNING,
+                                      "%s writes %s, which the statement does not declare: %s",
+                                      life->first_write->name, used->name, harms[used->kind]);
+    diag->cause = cause_name(causes[used->kind]);
+    diag->subject = used->kind == ASM_NUMBERED ? 0 : (unsigned)*used->name;
+    asm_note_at(self, diag, asm_span_spot(code, life->first_write->span),
                 arena_printf(self->scratch, "writes %s", used->name), "%s is written here",
                 used->name);
     if (used->kind == ASM_LANE_MASK) {
-        draft->fix = "save exec and put it back within the statement";
+        diag->fix = "save exec and put it back within the statement";
         return;
     }
-    draft->fix = arena_printf(
+    diag->fix = arena_printf(
         self->memory, "add %s to the clobbers%s", names,
         used->kind == ASM_SETTING ? ", at which clang warns, or save m0 and put it back" : "");
-    asm_add_clobbers((asm_repair){draft, code->statement, self->memory}, names);
+    asm_add_clobbers((asm_repair){diag, code->statement, self->memory}, names);
 }
 
 /* Tells whether nothing in the statement after the write could use m0. */
@@ -127,36 +127,36 @@ static const cxx_token *builtin_with_m0(const asm_checker *self, const asm_funct
 static void report_m0_for_later(asm_checker *self, const asm_code *code, const register_life *life)
 {
     const cxx_token *builtin = builtin_with_m0(self, code->statement->function);
-    asm_draft *draft = asm_report(
+    asm_diagnostic *diag = asm_report(
         self, code->statement, RULE_UNDECLARED_CLOBBER,
         builtin ? ASM_WARNING : ASM_PEDANTIC_WARNING,
         "%s sets m0 for code after the statement: the compiler does not know that, and may set m0 "
         "itself on either side",
         life->first_write->name);
-    draft->cause = cause_name(CAUSE_ASM_CLOBBER_M0_FOR_LATER);
-    draft->subject = (unsigned)*life->used->name;
-    asm_note_at(self, draft, asm_span_spot(code, life->first_write->span), "writes m0",
+    diag->cause = cause_name(CAUSE_ASM_CLOBBER_M0_FOR_LATER);
+    diag->subject = (unsigned)*life->used->name;
+    asm_note_at(self, diag, asm_span_spot(code, life->first_write->span), "writes m0",
                 "m0 is written here");
     if (builtin)
-        asm_note_at(self, draft, cxx_spot_of(builtin, code->statement->file), "sets m0 too",
+        asm_note_at(self, diag, cxx_spot_of(builtin, code->statement->file), "sets m0 too",
                     "the compiler sets m0 for this");
-    draft->fix = "set m0 in the statement that uses it, or give the address to the builtin";
-    asm_decline(draft, true,
+    diag->fix = "set m0 in the statement that uses it, or give the address to the builtin";
+    asm_decline(diag, true,
                 "with m0 as a clobber the compiler would set it again, over this value");
 }
 
 static void report_inherited(asm_checker *self, const asm_code *code, const register_life *life)
 {
     const char *name = life->used->name;
-    asm_draft *draft = asm_report(
+    asm_diagnostic *diag = asm_report(
         self, code->statement, RULE_FLAG_REGISTER, ASM_ERROR,
         "%s reads %s, which this statement has not written: between two statements the compiler "
         "uses %s for itself, even if both are volatile",
         life->unset_read->name, name, name);
-    draft->subject = (unsigned)*name;
-    asm_note_at(self, draft, asm_span_spot(code, life->unset_read->span),
+    diag->subject = (unsigned)*name;
+    asm_note_at(self, diag, asm_span_spot(code, life->unset_read->span),
                 arena_printf(self->scratch, "reads %s", name), "%s is read here", name);
-    draft->fix =
+    diag->fix =
         "make the writer and the reader one statement, or pass the flag in an \"s\" operand";
 }
 

@@ -46,7 +46,7 @@ static void add_braces(asm_repair repair, const asm_code *code)
 {
     const char *text = code->statement->text;
     uint32_t first = (uint32_t)strspn(text, " \t\r\n");
-    asm_decline(repair.draft, code->braces != 0, "the braces of the template are not balanced");
+    asm_decline(repair.diag, code->braces != 0, "the braces of the template are not balanced");
     asm_insert_in_template(repair, first, false, "{ ");
     asm_insert_in_template(repair, code->end, true, " }");
 }
@@ -54,7 +54,7 @@ static void add_braces(asm_repair repair, const asm_code *code)
 static void make_unique(asm_repair repair, const char *name)
 {
     const char *text = repair.statement->text;
-    asm_decline(repair.draft, !repair.statement->colons,
+    asm_decline(repair.diag, !repair.statement->colons,
                 "%= has no meaning in a statement with no colon");
     for (const char *at = text; (at = find_word(text, at, name)); at++)
         asm_insert_in_template(repair, (uint32_t)(at - text + strlen(name)), true, "%=");
@@ -63,34 +63,33 @@ static void make_unique(asm_repair repair, const char *name)
 static void check_names(asm_checker *self, const asm_code *code, int32_t depth)
 {
     enum { MOST_REPAIRED = 256 };
-    asm_draft *draft = NULL;
+    asm_diagnostic *diag = NULL;
     bool is_ptx = code->dialect == ASM_PTX;
     for (size_t i = 0; i < code->names.count; i++) {
         const asm_name *name = &code->names.items[i];
         if (!is_exposed(name, depth))
             continue;
-        if (!draft) {
-            draft =
-                asm_report(self, code->statement, RULE_UNSCOPED_NAME, ASM_WARNING,
-                           "%s%s is %s: if the compiler inlines the function twice or unrolls a "
-                           "loop, the copies collide and do not assemble",
-                           name->is_label ? "the label " : "", name->name,
-                           is_ptx ? "defined outside braces" : "the same in every copy");
-            asm_note_at(self, draft, asm_span_spot(code, name->span), "defined here",
+        if (!diag) {
+            diag = asm_report(self, code->statement, RULE_UNSCOPED_NAME, ASM_WARNING,
+                              "%s%s is %s: if the compiler inlines the function twice or unrolls a "
+                              "loop, the copies collide and do not assemble",
+                              name->is_label ? "the label " : "", name->name,
+                              is_ptx ? "defined outside braces" : "the same in every copy");
+            asm_note_at(self, diag, asm_span_spot(code, name->span), "defined here",
                         "it is defined here");
-            draft->fix = is_ptx ? "put { and } round all that uses it"
-                                : "end the label with %=, or use a number as the label";
+            diag->fix = is_ptx ? "put { and } round all that uses it"
+                               : "end the label with %=, or use a number as the label";
         }
-        asm_decline(draft, i >= MOST_REPAIRED, "the template defines too many names");
-        asm_decline(draft, !draft->obstacle && is_used_elsewhere(self, code, name->name),
+        asm_decline(diag, i >= MOST_REPAIRED, "the template defines too many names");
+        asm_decline(diag, !diag->obstacle && is_used_elsewhere(self, code, name->name),
                     "another statement uses the name");
-        if (draft->obstacle)
+        if (diag->obstacle)
             return;
         if (!is_ptx)
-            make_unique((asm_repair){draft, code->statement, self->memory}, name->name);
+            make_unique((asm_repair){diag, code->statement, self->memory}, name->name);
     }
-    if (draft && is_ptx)
-        add_braces((asm_repair){draft, code->statement, self->memory}, code);
+    if (diag && is_ptx)
+        add_braces((asm_repair){diag, code->statement, self->memory}, code);
 }
 
 void asm_check_scopes(asm_checker *self)

@@ -10,15 +10,15 @@ static bool is_for_one_compiler(asm_checker *self, const asm_statement *statemen
            asm_is_conditional_on(self->file, statement, words);
 }
 
-static asm_draft *report(asm_checker *self, const asm_code *code, cause_id cause, cxx_spot spot,
-                         const char *message)
+static asm_diagnostic *report(asm_checker *self, const asm_code *code, cause_id cause,
+                              cxx_spot spot, const char *message)
 {
-    asm_draft *draft =
+    asm_diagnostic *diag =
         asm_report(self, code->statement, RULE_ONE_COMPILER, ASM_WARNING, "%s", message);
-    draft->cause = cause_name(cause);
-    draft->subject = cause;
-    asm_note_at(self, draft, spot, "rejected", "it is written here");
-    return draft;
+    diag->cause = cause_name(cause);
+    diag->subject = cause;
+    asm_note_at(self, diag, spot, "rejected", "it is written here");
+    return diag;
 }
 
 static int name_length(const char *name)
@@ -33,33 +33,33 @@ static void check_single_percents(asm_checker *self, const asm_code *code)
 {
     enum { MOST_EDITS = 1000 };
     const asm_statement *statement = code->statement;
-    asm_draft *draft = NULL;
+    asm_diagnostic *diag = NULL;
     for (size_t i = 0; i < MIN(statement->strays.count, MOST_EDITS); i++) {
         const asm_stray *stray = &statement->strays.items[i];
         const char *name = statement->text + stray->start;
         if (stray->is_operand)
             continue;
-        if (!draft) {
+        if (!diag) {
             /* Both compilers take %p1 for operand 1, with a letter that says how to print it. */
             bool fails_in_both = statement->operands.count && g_ascii_isdigit(name[2]);
             if (!fails_in_both && is_for_one_compiler(self, statement))
                 return;
-            draft = asm_report(
-                self, statement, RULE_SINGLE_PERCENT, fails_in_both ? ASM_ERROR : ASM_WARNING,
-                "%.*s has a single %%: %s", name_length(name), name,
-                fails_in_both ? "nvcc and clang take it for an operand, and reject it"
-                              : "nvcc takes that, but clang rejects it");
+            diag = asm_report(self, statement, RULE_SINGLE_PERCENT,
+                              fails_in_both ? ASM_ERROR : ASM_WARNING, "%.*s has a single %%: %s",
+                              name_length(name), name,
+                              fails_in_both ? "nvcc and clang take it for an operand, and reject it"
+                                            : "nvcc takes that, but clang rejects it");
             uint32_t end = stray->start + (uint32_t)name_length(name);
             if (!statement->anchor.expansion)
-                draft->fault = asm_span_spot(code, (asm_span){stray->start, end});
-            draft->fix = statement->operands.count
-                             ? "write %% before a register's name"
-                             : "write %% before a register's name, and add an input such as "
-                               "\"n\"(0), without which nvcc leaves %% as it is";
-            asm_decline(draft, !statement->operands.count,
+                diag->fault = asm_span_spot(code, (asm_span){stray->start, end});
+            diag->fix = statement->operands.count
+                            ? "write %% before a register's name"
+                            : "write %% before a register's name, and add an input such as "
+                              "\"n\"(0), without which nvcc leaves %% as it is";
+            asm_decline(diag, !statement->operands.count,
                         "the statement has no operands, so nvcc would reject %%");
         }
-        asm_insert_in_template((asm_repair){draft, statement, self->memory}, stray->start, false,
+        asm_insert_in_template((asm_repair){diag, statement, self->memory}, stray->start, false,
                                "%");
     }
 }
@@ -75,33 +75,33 @@ static void check_unexpanded(asm_checker *self, const asm_code *code)
     bool fails_in_both = !statement->colons;
     if (fails_in_both ? !code->refusal.is_syntax : is_for_one_compiler(self, statement))
         return;
-    asm_draft *draft = report(
+    asm_diagnostic *diag = report(
         self, code, CAUSE_UNEXPANDED_PERCENT,
         cxx_spot_of(&statement->pieces.items->literal, statement->file),
         arena_printf(self->scratch,
                      "the statement has no operands, so %s %.2s as it is, and ptxas rejects it",
                      fails_in_both ? "nvcc and clang leave" : "nvcc leaves", escape));
-    draft->level = fails_in_both ? ASM_ERROR : ASM_WARNING;
-    draft->fix = "add an input such as \"n\"(0), so that both compilers expand the template";
+    diag->level = fails_in_both ? ASM_ERROR : ASM_WARNING;
+    diag->fix = "add an input such as \"n\"(0), so that both compilers expand the template";
 }
 
 static void check_commas(asm_checker *self, const asm_code *code)
 {
     const asm_statement *statement = code->statement;
-    asm_draft *draft = NULL;
+    asm_diagnostic *diag = NULL;
     for (size_t i = 0; i < statement->operands.count; i++) {
         const asm_operand *operand = &statement->operands.items[i];
-        if (!operand->lacks_comma || (!draft && is_for_one_compiler(self, statement)))
+        if (!operand->lacks_comma || (!diag && is_for_one_compiler(self, statement)))
             continue;
-        if (!draft) {
-            draft = report(self, code, CAUSE_MISSING_COMMA, asm_operand_spot(statement, operand),
-                           arena_printf(self->scratch,
-                                        "no comma stands before %s: nvcc takes that, but clang "
-                                        "rejects it",
-                                        asm_operand_label(statement, i, self->scratch)));
-            draft->fix = "put a comma between the operands";
+        if (!diag) {
+            diag = report(self, code, CAUSE_MISSING_COMMA, asm_operand_spot(statement, operand),
+                          arena_printf(self->scratch,
+                                       "no comma stands before %s: nvcc takes that, but clang "
+                                       "rejects it",
+                                       asm_operand_label(statement, i, self->scratch)));
+            diag->fix = "put a comma between the operands";
         }
-        asm_add_comma((asm_repair){draft, statement, self->memory}, operand);
+        asm_add_comma((asm_repair){diag, statement, self->memory}, operand);
     }
 }
 
@@ -118,25 +118,25 @@ static bool suits_nvcc(const asm_operand *operand)
 static void check_letters(asm_checker *self, const asm_code *code)
 {
     const asm_statement *statement = code->statement;
-    asm_draft *draft = NULL;
+    asm_diagnostic *diag = NULL;
     for (size_t i = 0; i < statement->operands.count; i++) {
         const asm_operand *operand = &statement->operands.items[i];
-        if (suits_nvcc(operand) || (!draft && is_for_one_compiler(self, statement)))
+        if (suits_nvcc(operand) || (!diag && is_for_one_compiler(self, statement)))
             continue;
         bool is_constant = strcmp(operand->constraint, "i") == 0;
-        if (!draft) {
-            draft = report(
+        if (!diag) {
+            diag = report(
                 self, code, CAUSE_FOREIGN_CONSTRAINT, asm_operand_spot(statement, operand),
                 arena_printf(self->scratch, "nvcc rejects the constraint \"%s\" of %s",
                              operand->constraint, asm_operand_label(statement, i, self->scratch)));
-            draft->fix = "use one of the letters h, r, l, q, f, d and n";
+            diag->fix = "use one of the letters h, r, l, q, f, d and n";
             if (is_constant)
-                draft->fix = "write \"n\" for a constant";
+                diag->fix = "write \"n\" for a constant";
             else if (operand->tie >= 0)
-                draft->fix = "give the output \"+\" in place of the tied input";
+                diag->fix = "give the output \"+\" in place of the tied input";
         }
-        asm_decline(draft, !is_constant, "no constraint that nvcc takes has the same meaning");
-        asm_set_letter((asm_repair){draft, statement, self->memory}, operand, 'n');
+        asm_decline(diag, !is_constant, "no constraint that nvcc takes has the same meaning");
+        asm_set_letter((asm_repair){diag, statement, self->memory}, operand, 'n');
     }
 }
 
@@ -198,11 +198,11 @@ void asm_check_assembly(asm_checker *self, const asm_code *code, size_t first)
     const ptx_refusal *refusal = &code->refusal;
     if (!refusal->message)
         return;
-    for (size_t i = first; i < self->drafts->count; i++)
-        if (self->drafts->items[i]->level == ASM_ERROR)
+    for (size_t i = first; i < self->diagnostics->count; i++)
+        if (self->diagnostics->items[i]->level == ASM_ERROR)
             return;
     /* A table cannot tell a wrong modifier from one that a later version of PTX has added. */
-    asm_draft *draft =
+    asm_diagnostic *diag =
         asm_report(self, statement, RULE_INVALID_PTX, refusal->is_opcode ? ASM_WARNING : ASM_ERROR,
                    refusal->is_opcode ? "the template is not valid in PTX ISA 9.0: %s"
                                       : "ptxas rejects the template: %s",
@@ -210,16 +210,16 @@ void asm_check_assembly(asm_checker *self, const asm_code *code, size_t first)
     uint32_t length = (uint32_t)strlen(statement->text);
     uint32_t start = MIN(refusal->offset, length - 1);
     uint32_t end = start + (uint32_t)strcspn(statement->text + start, " \t\r\n,;");
-    asm_note_at(self, draft, asm_span_spot(code, (asm_span){start, end}), "rejected",
+    asm_note_at(self, diag, asm_span_spot(code, (asm_span){start, end}), "rejected",
                 "the fault is here");
-    draft->cause = cause_name(CAUSE_INVALID_OPERAND);
-    draft->fix = "write the instruction in a form that the PTX manual gives for it";
+    diag->cause = cause_name(CAUSE_INVALID_OPERAND);
+    diag->fix = "write the instruction in a form that the PTX manual gives for it";
     if (refusal->is_opcode)
-        draft->cause = cause_name(CAUSE_INVALID_OPCODE);
+        diag->cause = cause_name(CAUSE_INVALID_OPCODE);
     if (refusal->is_syntax)
-        draft->cause = cause_name(CAUSE_INVALID_SYNTAX);
+        diag->cause = cause_name(CAUSE_INVALID_SYNTAX);
     if (lacks_last_semicolon(self, code, &end)) {
-        draft->fix = "end the instruction with a semicolon";
-        asm_insert_in_template((asm_repair){draft, statement, self->memory}, end, true, ";");
+        diag->fix = "end the instruction with a semicolon";
+        asm_insert_in_template((asm_repair){diag, statement, self->memory}, end, true, ";");
     }
 }

@@ -25,9 +25,9 @@ static bool is_plain_load(const asm_code *code)
 
 static bool is_reported_as_deleted(const asm_checker *checker, const asm_code *load)
 {
-    for (size_t i = checker->drafts->count; i-- > 0 && --checker->file->effort > 0;)
-        if (checker->drafts->items[i]->rule == RULE_DELETED_LOAD &&
-            checker->drafts->items[i]->statement == load->statement)
+    for (size_t i = checker->diagnostics->count; i-- > 0 && --checker->file->effort > 0;)
+        if (checker->diagnostics->items[i]->rule == RULE_DELETED_LOAD &&
+            checker->diagnostics->items[i]->statement == load->statement)
             return true;
     return false;
 }
@@ -56,14 +56,14 @@ static void pass_clock(timing *self, cxx_spot clock)
     const asm_code *load = self->load;
     if (load && loads_into_variables(self->checker, load->statement) &&
         !is_reported_as_deleted(self->checker, load)) {
-        asm_draft *draft = asm_report(
+        asm_diagnostic *diag = asm_report(
             self->checker, load->statement, RULE_UNTIMED_LOAD, ASM_WARNING,
             "nothing uses the result of %s before the clock is read again, so the warp does not "
             "wait for it: the clocks time only its issue",
             load->steps.items->name);
-        asm_note_at(self->checker, draft, clock, "does not wait for it", "the clock is read here");
-        draft->fix = "store the result to memory before the clock is read again";
-        asm_decline(draft, true, "only you can say where the result should go");
+        asm_note_at(self->checker, diag, clock, "does not wait for it", "the clock is read here");
+        diag->fix = "store the result to memory before the clock is read again";
+        asm_decline(diag, true, "only you can say where the result should go");
     }
     *self = (timing){.checker = self->checker, .has_started = true};
 }

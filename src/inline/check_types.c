@@ -21,9 +21,9 @@ static bool is_written_in_place(const asm_statement *statement, const asm_operan
     return operand->literal.expansion == statement->anchor.expansion && !has_macro_letter;
 }
 
-static void note_constraint(asm_checker *self, asm_draft *draft, const asm_operand *operand)
+static void note_constraint(asm_checker *self, asm_diagnostic *diag, const asm_operand *operand)
 {
-    asm_note_at(self, draft, asm_operand_spot(draft->statement, operand), "does not fit its value",
+    asm_note_at(self, diag, asm_operand_spot(diag->statement, operand), "does not fit its value",
                 "it is declared here");
 }
 
@@ -36,44 +36,44 @@ static void report_pointer(asm_checker *self, const asm_code *code, size_t numbe
 {
     const asm_statement *statement = code->statement;
     const asm_operand *operand = &statement->operands.items[number];
-    asm_draft *draft = asm_report(
+    asm_diagnostic *diag = asm_report(
         self, statement, RULE_WIDTH, ASM_ERROR,
         "%s is a 64-bit pointer, but \"%s\" is a register of %u bits: nvcc rejects this, and clang "
         "silently cuts the address",
         asm_operand_label(statement, number, self->scratch), operand->constraint,
         asm_ptx_register_bits(operand));
-    draft->cause = cause_name(CAUSE_WIDTH_OF_ADDRESS);
-    draft->subject = (unsigned)number + 1;
-    note_constraint(self, draft, operand);
+    diag->cause = cause_name(CAUSE_WIDTH_OF_ADDRESS);
+    diag->subject = (unsigned)number + 1;
+    note_constraint(self, diag, operand);
     bool is_shared = false, has_other_use = false;
     for (size_t i = 0; i < code->uses.count; i++) {
         const asm_use *use = &code->uses.items[i];
         is_shared |= use->operand == number && use->purpose == ASM_SHARED_ADDRESS;
         has_other_use |= use->operand == number && !is_long_address(use);
     }
-    draft->fix = is_shared ? "pass (unsigned)__cvta_generic_to_shared(pointer)"
-                           : "give a pointer the constraint \"l\"";
+    diag->fix = is_shared ? "pass (unsigned)__cvta_generic_to_shared(pointer)"
+                          : "give a pointer the constraint \"l\"";
     asm_decline(
-        draft, has_other_use || code->trouble,
+        diag, has_other_use || code->trouble,
         "the template uses the operand as something other than a global or generic address");
-    asm_set_letter((asm_repair){draft, statement, self->memory}, operand, 'l');
+    asm_set_letter((asm_repair){diag, statement, self->memory}, operand, 'l');
 }
 
 static void report_size(asm_checker *self, const asm_statement *statement, size_t number,
                         asm_type type)
 {
     const asm_operand *operand = &statement->operands.items[number];
-    asm_draft *draft = asm_report(
+    asm_diagnostic *diag = asm_report(
         self, statement, RULE_WIDTH, ASM_ERROR,
         "%s has %u bits, but \"%s\" is a register of %u: nvcc rejects this, and clang silently "
         "cuts or widens the value",
         asm_operand_label(statement, number, self->scratch), type.bits, operand->constraint,
         asm_ptx_register_bits(operand));
-    draft->cause = cause_name(CAUSE_WIDTH_OF_VALUE);
-    note_constraint(self, draft, operand);
-    draft->fix = type.bits == 8
-                     ? "pass it through a variable of 16 or 32 bits, as no constraint has 8"
-                     : "use \"h\" for 16 bits, \"r\" or \"f\" for 32, and \"l\" or \"d\" for 64";
+    diag->cause = cause_name(CAUSE_WIDTH_OF_VALUE);
+    note_constraint(self, diag, operand);
+    diag->fix = type.bits == 8
+                    ? "pass it through a variable of 16 or 32 bits, as no constraint has 8"
+                    : "use \"h\" for 16 bits, \"r\" or \"f\" for 32, and \"l\" or \"d\" for 64";
 }
 
 static void report_class(asm_checker *self, const asm_statement *statement, size_t number,
@@ -91,13 +91,13 @@ static void report_class(asm_checker *self, const asm_statement *statement, size
         fix = "pass its members, or its bits as an integer";
         cause = CAUSE_TYPE_NOT_SCALAR;
     }
-    asm_draft *draft =
+    asm_diagnostic *diag =
         asm_report(self, statement, RULE_OPERAND_TYPE, ASM_ERROR,
                    "%s is %s, which nvcc rejects for the constraint \"%s\"",
                    asm_operand_label(statement, number, self->scratch), what, operand->constraint);
-    draft->cause = cause_name(cause);
-    draft->fix = fix;
-    note_constraint(self, draft, operand);
+    diag->cause = cause_name(cause);
+    diag->fix = fix;
+    note_constraint(self, diag, operand);
 }
 
 /* Returns true if it has made a finding. */
@@ -149,16 +149,16 @@ static bool check_constant(asm_checker *self, const asm_statement *statement, si
     for (const cxx_token *word = declared.type.start; word < declared.type.end; word++)
         if (declared.parameter < 0 && cxx_is_among(word, " const constexpr "))
             return false;
-    asm_draft *draft = asm_report(
+    asm_diagnostic *diag = asm_report(
         self, statement, RULE_OPERAND_TYPE, ASM_ERROR,
         "%s is a %s, but \"%s\" takes a constant expression: nvcc rejects this, and clang does "
         "unless it has optimised the variable away",
         asm_operand_label(statement, number, self->scratch),
         declared.parameter < 0 ? "variable" : "parameter of the function", operand->constraint);
-    draft->cause = cause_name(CAUSE_TYPE_NOT_CONSTANT);
-    draft->fix = "make it constexpr or a template parameter, or use \"r\" where the instruction "
-                 "takes a register";
-    note_constraint(self, draft, operand);
+    diag->cause = cause_name(CAUSE_TYPE_NOT_CONSTANT);
+    diag->fix = "make it constexpr or a template parameter, or use \"r\" where the instruction "
+                "takes a register";
+    note_constraint(self, diag, operand);
     return true;
 }
 
@@ -177,18 +177,18 @@ static void check_short_addresses(asm_checker *self, const asm_code *code)
                 is_for_one_pointer_size(self, statement))
                 return;
             bool is_global = use->purpose == ASM_GLOBAL_ADDRESS;
-            asm_draft *draft = asm_report(
+            asm_diagnostic *diag = asm_report(
                 self, statement, RULE_WIDTH, ASM_ERROR,
                 "%s has 32 bits, but %s takes a %s address there, which has 64: ptxas rejects "
                 "this, or uses an address without its upper half",
                 asm_operand_label(statement, use->operand, self->scratch), step->name,
                 is_global ? "global" : "generic");
-            draft->cause = cause_name(CAUSE_WIDTH_OF_ADDRESS);
-            asm_note_at(self, draft, asm_span_spot(code, use->span), "a 64-bit address",
+            diag->cause = cause_name(CAUSE_WIDTH_OF_ADDRESS);
+            asm_note_at(self, diag, asm_span_spot(code, use->span), "a 64-bit address",
                         "it is used here");
-            draft->fix = is_global ? "pass the pointer itself, with the constraint \"l\""
-                                   : "pass the pointer itself with \"l\", or add .shared to the "
-                                     "instruction if this is an offset in shared memory";
+            diag->fix = is_global ? "pass the pointer itself, with the constraint \"l\""
+                                  : "pass the pointer itself with \"l\", or add .shared to the "
+                                    "instruction if this is an offset in shared memory";
             return;
         }
     }

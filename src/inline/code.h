@@ -3,7 +3,7 @@
 
 #include "inline/statement.h"
 #include "ir/effects.h"
-#include "ptx/template.h"
+#include "isa/nvidia/ptx/template.h"
 
 typedef enum { ASM_HOST, ASM_PTX, ASM_AMDGPU } asm_dialect;
 

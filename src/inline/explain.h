@@ -2,7 +2,7 @@
  * this. */
 #pragma once
 
-#include "inline/draft.h"
+#include "inline/diagnostic.h"
 
 typedef LIST(const char *) asm_phrases;
 

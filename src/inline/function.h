@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cxx/declaration.h"
-#include "inline/draft.h"
+#include "inline/diagnostic.h"
 
 /* The statements of one function, in order. */
 typedef struct {

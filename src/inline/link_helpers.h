@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "inline/draft.h"
+#include "inline/diagnostic.h"
 
 struct asm_link_helper {
     const cxx_token *name;

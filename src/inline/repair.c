@@ -8,8 +8,8 @@ static void edit(asm_repair self, const cxx_token *token, uint32_t within, uint3
                  const char *text)
 {
     cxx_spot spot = cxx_spot_of(token, self.statement->file);
-    asm_decline(self.draft, token->is_made, "a macro makes the text to be edited with # or ##");
-    *LIST_ADD(self.memory, self.draft->edits) =
+    asm_decline(self.diag, token->is_made, "a macro makes the text to be edited with # or ##");
+    *LIST_ADD(self.memory, self.diag->edits) =
         (asm_edit){{spot.source, spot.offset + within, length}, arena_string(self.memory, text)};
 }
 
@@ -25,11 +25,11 @@ void asm_add_volatile(asm_repair self)
     cxx_spot spot = cxx_spot_of(word, statement->file);
     cxx_lex(spot.source->text + spot.offset + spot.length, spot.source->text + spot.source->size,
             &next);
-    asm_decline(self.draft,
+    asm_decline(self.diag,
                 !cxx_is_among(&next, " ( # inline __inline__ ") ||
                     statement->open.expansion != word->expansion,
                 "a macro stands between asm and its parenthesis, and may give volatile itself");
-    asm_decline(self.draft, asm_may_have_qualifier(spot), varies);
+    asm_decline(self.diag, asm_may_have_qualifier(spot), varies);
     edit(self, word, word->length, 0, cxx_is(word, "__asm__") ? " __volatile__" : " volatile");
 }
 
@@ -44,7 +44,7 @@ static void add_else(asm_repair self, const cxx_directive *endif, const char *te
     const char *above = file->text + start - 1;
     while (above > file->text && above[-1] != '\n')
         above--;
-    *LIST_ADD(self.memory, self.draft->edits) = (asm_edit){
+    *LIST_ADD(self.memory, self.diag->edits) = (asm_edit){
         .spot = {.source = file, .offset = start},
         .text = arena_printf(self.memory, "%.*s#else%s%.*s%s%s", (int)(endif->start - start),
                              file->text + start, line_end, (int)strspn(above, " \t"), above,
@@ -58,11 +58,11 @@ void asm_add_clobbers(asm_repair self, const char *names)
     const cxx_token *last = &statement->last;
     bool follows_colon = cxx_is_mark(last, ':');
     /* The first colon changes what % means, and nvcc and clang then disagree on how to write it. */
-    asm_decline(self.draft, !statement->colons && strchr(statement->joined, '%'),
+    asm_decline(self.diag, !statement->colons && strchr(statement->joined, '%'),
                 "the statement has no colon yet, and the first changes what % means in it");
     asm_arms arms = asm_arms_round(
         statement, statement->colons > ASM_LABELS ? &statement->clobber_colon : last, self.memory);
-    asm_decline(self.draft,
+    asm_decline(self.diag,
                 arms.changes_sections || (arms.has_percent && !statement->colons) ||
                     (arms.adds_after && !arms.final_endif),
                 varies);
@@ -81,7 +81,7 @@ void asm_add_clobbers(asm_repair self, const char *names)
         return;
     }
     asm_decline(
-        self.draft, asm_ends_in_empty_macro(statement),
+        self.diag, asm_ends_in_empty_macro(statement),
         "the statement ends in a macro that is empty in this build, and may not be in others");
     /* A macro that gives the last token may be used in other ways too. */
     while (last->expansion && !cxx_expansion_is_within(statement->close.expansion, last->expansion))
@@ -103,18 +103,18 @@ void asm_move_clobber(asm_repair self, const asm_operand *clobber)
                                   : NULL;
     /* Only if nothing but clobbers follows. */
     static const char is_among_operands[] = "operands follow the clobber, or stand beside it";
-    asm_decline(self.draft,
+    asm_decline(self.diag,
                 statement->colons != clobber->section + 1 || statement->last.kind != CXX_STRING ||
                     (last && (last->literal.expansion != clobber->literal.expansion ||
                               last->literal.text > clobber->literal.text)),
                 is_among_operands);
     asm_arms arms = asm_arms_round(
         statement, clobber->comma ? clobber->comma : &statement->last_colon, self.memory);
-    asm_decline(self.draft, arms.changes_sections || arms.adds_after, varies);
+    asm_decline(self.diag, arms.changes_sections || arms.adds_after, varies);
     if (clobber->comma)
         edit(self, clobber->comma, 0, 1, arena_printf(self.memory, " %s", colons));
     else if (last && last->section == clobber->section)
-        asm_decline(self.draft, true, is_among_operands);
+        asm_decline(self.diag, true, is_among_operands);
     else
         edit(self, &statement->last_colon, 1, 0, colons);
 }
@@ -125,9 +125,9 @@ void asm_set_modifier(asm_repair self, const asm_operand *output, const char *mo
     uint32_t at = 0;
     while (at < literal->length && !strchr("=+", literal->text[at]))
         at++;
-    asm_decline(self.draft, at == literal->length, "the constraint is written in several pieces");
+    asm_decline(self.diag, at == literal->length, "the constraint is written in several pieces");
     /* An output that an input is tied to cannot be read through "+" as well. */
-    asm_decline(self.draft,
+    asm_decline(self.diag,
                 *modifier == '+' && asm_arms_round(self.statement, literal, self.memory).has_tie,
                 varies);
     edit(self, literal, at, 1, modifier);
@@ -137,8 +137,8 @@ void asm_set_letter(asm_repair self, const asm_operand *operand, char letter)
 {
     const cxx_token *literal = &operand->literal;
     const char *old = memchr(literal->text, operand->letter, literal->length);
-    asm_decline(self.draft, !old, "the constraint is written in several pieces");
-    asm_decline(self.draft,
+    asm_decline(self.diag, !old, "the constraint is written in several pieces");
+    asm_decline(self.diag,
                 literal->expansion != self.statement->keyword.expansion &&
                     literal->expansion != self.statement->anchor.expansion,
                 "the constraint comes from a macro, which other statements may use");
@@ -153,13 +153,13 @@ void asm_add_comma(asm_repair self, const asm_operand *operand)
     uint32_t end = spot.offset; /* of the operand before it */
     while (end && g_ascii_isspace(spot.source->text[end - 1]))
         end--;
-    asm_decline(self.draft,
+    asm_decline(self.diag,
                 literal->is_made || literal->expansion != operand[-1].literal.expansion ||
                     self.statement->is_partial,
                 "a macro or an #if stands between the two operands");
     /* At the end of the line before, the comma could land in a comment. */
     bool is_on_one_line = !memchr(spot.source->text + end, '\n', spot.offset - end);
-    *LIST_ADD(self.memory, self.draft->edits) =
+    *LIST_ADD(self.memory, self.diag->edits) =
         (asm_edit){.spot = {.source = spot.source, .offset = is_on_one_line ? end : spot.offset},
                    .text = is_on_one_line ? "," : ", "};
 }
@@ -169,13 +169,13 @@ void asm_insert_in_template(asm_repair self, uint32_t offset, bool after, const 
     uint32_t within;
     const cxx_token *literal = asm_template_origin(self.statement, offset - after, &within);
     /* A piece from another macro may be part of other templates. */
-    asm_decline(self.draft,
+    asm_decline(self.diag,
                 literal->expansion &&
                     !cxx_expansion_is_within(self.statement->anchor.expansion, literal->expansion),
                 "that part of the template comes from a macro, which other statements may use");
     /* Braces and labels must match in every form of the template. A doubled % stands alone. */
-    if (self.draft->rule != RULE_SINGLE_PERCENT)
-        asm_decline(self.draft,
+    if (self.diag->rule != RULE_SINGLE_PERCENT)
+        asm_decline(self.diag,
                     asm_arms_round(self.statement, literal, self.memory).changes_template, varies);
     edit(self, literal, within + after, 0, text);
 }

@@ -1,10 +1,10 @@
-/* The smallest edits that change what a statement declares. Each adds to a draft's edits. */
+/* The smallest edits that change what a statement declares. Each adds to a diagnostic's edits. */
 #pragma once
 
-#include "inline/draft.h"
+#include "inline/diagnostic.h"
 
 typedef struct {
-    asm_draft *draft;
+    asm_diagnostic *diag;
     const asm_statement *statement;
     arena *memory;
 } asm_repair;

@@ -1,4 +1,5 @@
-/* Gives a survey's drafts their lines, drops those that comments silence, and reports the rest. */
+/* Gives a survey's diagnostics their lines, drops those that comments silence, and reports the
+ * rest. */
 #include "inline/survey.h"
 
 static bool is_code(const char *line)
@@ -84,65 +85,64 @@ static bool silences(asm_survey *self, cxx_spot spot, uint32_t end, const char *
 void asm_survey_apply_ignores(asm_survey *self)
 {
     for (size_t f = 0; f < self->tree->listed_count; f++) {
-        for (size_t i = 0; i < self->files[f].drafts.count; i++) {
-            asm_draft *draft = self->files[f].drafts.items[i];
-            const char *cause = draft->cause ? draft->cause : rule_name(draft->rule);
-            draft->is_ignored |= silences(self, draft->spot, draft->end, cause);
-            for (size_t n = 0; n < draft->calls.count; n++)
-                draft->is_ignored |=
-                    silences(self, draft->calls.items[n], draft->calls.items[n].offset, cause);
+        for (size_t i = 0; i < self->files[f].diagnostics.count; i++) {
+            asm_diagnostic *diag = self->files[f].diagnostics.items[i];
+            const char *cause = diag->cause ? diag->cause : rule_name(diag->rule);
+            diag->is_ignored |= silences(self, diag->spot, diag->end, cause);
+            for (size_t n = 0; n < diag->calls.count; n++)
+                diag->is_ignored |=
+                    silences(self, diag->calls.items[n], diag->calls.items[n].offset, cause);
         }
     }
 }
 
-bool asm_survey_shows(const asm_survey *self, const asm_draft *draft)
+bool asm_survey_shows(const asm_survey *self, const asm_diagnostic *diag)
 {
-    return !draft->is_ignored &&
-           (self->options->pedantic ||
-            (draft->level != ASM_PEDANTIC_NOTE && draft->level != ASM_PEDANTIC_WARNING));
+    return !diag->is_ignored && (self->options->pedantic || (diag->level != ASM_PEDANTIC_NOTE &&
+                                                             diag->level != ASM_PEDANTIC_WARNING));
 }
 
-guint asm_draft_hash(const void *draft)
+guint asm_diagnostic_hash(const void *diag)
 {
-    const asm_draft *self = draft;
+    const asm_diagnostic *self = diag;
     return (self->spot.source->index * 131071U + self->spot.offset) * 31U + self->rule;
 }
 
-gboolean asm_draft_equal(const void *left, const void *right)
+gboolean asm_diagnostic_equal(const void *left, const void *right)
 {
-    const asm_draft *a = left, *b = right;
+    const asm_diagnostic *a = left, *b = right;
     return a->spot.source->index == b->spot.source->index && a->spot.offset == b->spot.offset &&
            a->rule == b->rule && a->subject == b->subject && a->level == b->level;
 }
 
-static void report_draft(asm_survey *self, const asm_draft *draft, findings_order order,
-                         findings *found)
+static void report_diagnostic(asm_survey *self, const asm_diagnostic *diag, findings_order order,
+                              findings *found)
 {
     static const ifl_severity severities[] = {[ASM_ERROR] = IFL_ERROR,
                                               [ASM_WARNING] = IFL_WARNING,
                                               [ASM_PEDANTIC_WARNING] = IFL_WARNING,
                                               [ASM_PEDANTIC_NOTE] = IFL_NOTE,
                                               [ASM_NOTE] = IFL_NOTE};
-    g_autofree ifl_note *notes = g_new(ifl_note, draft->notes.count + 1);
+    g_autofree ifl_note *notes = g_new(ifl_note, diag->notes.count + 1);
     size_t count = 0;
-    for (; count < draft->notes.count; count++) {
-        const asm_note *note = &draft->notes.items[count];
+    for (; count < diag->notes.count; count++) {
+        const asm_note *note = &diag->notes.items[count];
         notes[count] = (ifl_note){asm_survey_place(self, note->spot), note->message, note->label};
     }
-    if (draft->calls.count)
+    if (diag->calls.count)
         notes[count++] =
-            (ifl_note){asm_survey_place(self, draft->calls.items[draft->calls.count - 1]),
+            (ifl_note){asm_survey_place(self, diag->calls.items[diag->calls.count - 1]),
                        "the macro is called here", "called here"};
     findings_add(found, order,
-                 &(ifl_finding){.rule = rule_name(draft->rule),
-                                .severity = severities[draft->level],
-                                .message = draft->message,
-                                .place = asm_survey_place(self, asm_shown_spot(draft)),
+                 &(ifl_finding){.rule = rule_name(diag->rule),
+                                .severity = severities[diag->level],
+                                .message = diag->message,
+                                .place = asm_survey_place(self, asm_shown_spot(diag)),
                                 .notes = notes,
                                 .note_count = count,
-                                .fix = draft->fix,
-                                .fix_code = draft->fix_code,
-                                .cause = draft->cause});
+                                .fix = diag->fix,
+                                .fix_code = diag->fix_code,
+                                .cause = diag->cause});
 }
 
 /* A comment in a directive, or in code that #if 0 turns off, may be for another build. */
@@ -188,7 +188,7 @@ static void report_hidden_headers(asm_survey *self, const findings_order *orders
 
 void asm_survey_report(asm_survey *self, const findings_order *orders, findings *found)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(asm_draft_hash, asm_draft_equal);
+    g_autoptr(GHashTable) seen = g_hash_table_new(asm_diagnostic_hash, asm_diagnostic_equal);
     ifl_summary counts = {.files = self->tree->listed_count};
     for (size_t f = 0; f < self->tree->listed_count; f++) {
         const cxx_source *source = self->tree->sources.items[f];
@@ -196,17 +196,17 @@ void asm_survey_report(asm_survey *self, const findings_order *orders, findings 
         counts.untyped_statements += self->files[f].untyped_statements;
         counts.numbered_statements += self->files[f].numbered_statements;
         counts.unfollowed_carries += self->files[f].unfollowed_carries;
-        for (size_t i = 0; i < self->files[f].drafts.count; i++) {
-            asm_draft *draft = self->files[f].drafts.items[i];
-            if (draft->is_ignored || !g_hash_table_add(seen, draft))
+        for (size_t i = 0; i < self->files[f].diagnostics.count; i++) {
+            asm_diagnostic *diag = self->files[f].diagnostics.items[i];
+            if (diag->is_ignored || !g_hash_table_add(seen, diag))
                 continue;
-            cxx_spot own = draft->spot.source == source || !draft->calls.count
-                               ? draft->spot
-                               : draft->calls.items[draft->calls.count - 1];
-            if (asm_survey_shows(self, draft))
-                report_draft(self, draft, (findings_order){orders[f].file, own.offset}, found);
+            cxx_spot own = diag->spot.source == source || !diag->calls.count
+                               ? diag->spot
+                               : diag->calls.items[diag->calls.count - 1];
+            if (asm_survey_shows(self, diag))
+                report_diagnostic(self, diag, (findings_order){orders[f].file, own.offset}, found);
             else
-                counts.without_memory += draft->rule == RULE_NO_MEMORY_CLOBBER;
+                counts.without_memory += diag->rule == RULE_NO_MEMORY_CLOBBER;
         }
         report_unused_ignores(self, source, orders[f], found);
     }

@@ -1,7 +1,7 @@
 #include "inline/survey.h"
 
-#include "inline/code_amdgpu.h"
 #include "inline/link_helpers.h"
+#include "isa/amdgpu/inline/code.h"
 
 typedef struct {
     arena memory, scratch;
@@ -55,7 +55,7 @@ static bool read_code(asm_code *code, const asm_survey *survey, bool file_is_cud
 
 static void check_code(asm_checker *checker, const asm_code *code)
 {
-    size_t first = checker->drafts->count;
+    size_t first = checker->diagnostics->count;
     if (!code->statement->trouble)
         asm_check_operands(checker, code);
     if (!code->statement->trouble && code->dialect == ASM_PTX) {
@@ -119,7 +119,7 @@ static void check_file(asm_survey *survey, asm_file *file, asm_link_helpers incl
 {
     asm_file_survey *result = &survey->files[file->source->index];
     asm_checker checker = read_codes(survey, file, space);
-    checker.drafts = &result->drafts;
+    checker.diagnostics = &result->diagnostics;
     checker.memory = &result->memory;
     checker.link_helpers = included;
     for (size_t i = 0; i < checker.code_count; i++) {

@@ -1,14 +1,14 @@
 /* Checks the asm statements of a whole tree of sources. */
 #pragma once
 
-#include "base/findings.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "check/ignore.h"
-#include "inline/draft.h"
+#include "diag/findings.h"
+#include "diag/ignore.h"
+#include "inline/diagnostic.h"
 
 typedef struct {
-    asm_drafts drafts;
+    asm_diagnostics diagnostics;
     uint64_t statements, untyped_statements, numbered_statements, unfollowed_carries;
     text_file *lines; /* made when first needed, as are the ignores */
     ignore_list ignores;
@@ -31,17 +31,17 @@ typedef struct {
 void asm_survey_run(asm_survey *self, cxx_source **sources, size_t count);
 void asm_survey_free(asm_survey *self);
 
-/* Marks the drafts that a comment silences. */
+/* Marks the diagnostics that a comment silences. */
 void asm_survey_apply_ignores(asm_survey *self);
 
-/* Tells whether the options ask for a draft. */
-bool asm_survey_shows(const asm_survey *self, const asm_draft *draft);
+/* Tells whether the options ask for a diagnostic. */
+bool asm_survey_shows(const asm_survey *self, const asm_diagnostic *diag);
 
 /* orders has one for each listed source. */
 void asm_survey_report(asm_survey *self, const findings_order *orders, findings *found);
 
 ifl_place asm_survey_place(asm_survey *self, cxx_spot spot);
 
-/* For hash tables of drafts: each call of a macro gives the same finding again. */
-guint asm_draft_hash(const void *draft);
-gboolean asm_draft_equal(const void *left, const void *right);
+/* For hash tables of diagnostics: each call of a macro gives the same finding again. */
+guint asm_diagnostic_hash(const void *diag);
+gboolean asm_diagnostic_equal(const void *left, const void *right);

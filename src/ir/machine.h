@@ -194,6 +194,6 @@ struct ir_machine {
                                    arena *memory);
     const char *(*spell_wait)(const ir_machine *machine, const uint8_t waits[IR_MAX_COUNTERS],
                               arena *memory);
-    const char *(*spell_pause)(unsigned wait_states, arena *memory);
+    const char *(*spell_wait_states)(unsigned wait_states, arena *memory);
     const char *unbounded; /* the instruction that lifts the bound */
 };

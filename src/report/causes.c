@@ -1,6 +1,6 @@
 #include "report/causes.h"
 
-#include "base/findings.h"
+#include "diag/findings.h"
 #include "report/severity.h"
 
 #include <inttypes.h>

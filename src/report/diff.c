@@ -28,8 +28,8 @@ static bool match(const diff_lines *old, size_t i, const diff_lines *new, size_t
 }
 
 /* Repairs are small, so the texts meet again soon. Where they do not, the patch is only longer. */
-static void find_meeting(const diff_lines *old, size_t i, const diff_lines *new, size_t j,
-                         bool in_step, size_t *removed, size_t *added)
+static void find_convergence(const diff_lines *old, size_t i, const diff_lines *new, size_t j,
+                             bool in_step, size_t *removed, size_t *added)
 {
     for (size_t sum = 1; sum < FARTHEST_MATCH; sum++)
         for (*removed = 0; *removed <= sum; ++*removed)
@@ -50,7 +50,7 @@ static diff_lines compare(const diff_lines *old, const diff_lines *new, bool in_
             j++;
             continue;
         }
-        find_meeting(old, i, new, j, in_step, &removed, &added);
+        find_convergence(old, i, new, j, in_step, &removed, &added);
         for (; removed && i < old->count; removed--, i++)
             *LIST_ADD(memory, marked) = (diff_line){old->items[i].text, old->items[i].length, '-'};
         for (; added && j < new->count; added--, j++)

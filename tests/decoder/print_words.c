@@ -1,5 +1,5 @@
 /* Decodes a line of hexadecimal bytes at a time, and prints its size and text, or "0". */
-#include "amdgpu/print.h"
+#include "isa/amdgpu/print.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -5,20 +5,15 @@ from pathlib import Path
 
 LAYERS = [
     {"base"},
-    {"ir", "cxx"},
-    {"container", "check", "timing", "annotate"},
-    {"run"},
-    {"amdgpu", "ptx", "sass", "tesla"},
-    {"inline"},
-    {"fix", "report"},
-    {"driver"},
+    {"diag", "ir", "cxx"},
+    {"container", "timing", "annotate"},
+    {"emu", "analysis", "inline", "fix", "report", "job", "runtime", "isa", "api"},
 ]
 SOURCE = Path(__file__).resolve().parents[2] / "src"
 
-# The command knows only the public header.
-allowed = {"cli": {"cli"}}
+allowed = {}
 for height, layer in enumerate(LAYERS):
-    allowed |= {folder: {folder}.union(*LAYERS[:height]) for folder in layer}
+    allowed |= {folder: set().union(*LAYERS[: height + 1]) for folder in layer}
 assert set(allowed) == {folder.name for folder in SOURCE.iterdir()}
 
 faults = [

@@ -1,6 +1,6 @@
 /* The dry run's loops against reachability, and constant expressions against C's own arithmetic. */
+#include "analysis/dry/flow.h"
 #include "cxx/constants.h"
-#include "run/dry/flow.h"
 
 enum { NODES = 12 };
 

@@ -1,8 +1,8 @@
 /* Compares the hazard analysis with a clock that is run along every path of a random program. */
-#include "amdgpu/machine.h"
-#include "check/causes.h"
-#include "check/check.h"
+#include "analysis/check.h"
+#include "diag/causes.h"
 #include "ir/build.h"
+#include "isa/amdgpu/machine.h"
 
 enum { PROGRAMS = 20000, LENGTH = 9, ADDRESS = 0x1000 };
 
@@ -103,7 +103,7 @@ static bool has_error(const ir_machine *machine, ir_workspace *workspace, const 
     uint32_t words[2 * LENGTH + 1];
     ir_code code = {(const uint8_t *)words, ADDRESS, encode(program, words)};
     ir_entry entry = {.kind = IR_FRAGMENT, .address = ADDRESS};
-    check_results results = {0};
+    diagnostic_list results = {0};
     checker check = {.function = ir_build(workspace, machine, &code, &entry),
                      .machine = machine,
                      .scratch = &workspace->memory,
@@ -111,7 +111,7 @@ static bool has_error(const ir_machine *machine, ir_workspace *workspace, const 
     g_assert_cmpuint(check.function->gaps.count, ==, 0);
     check_hazards(&check);
     arena_free(&results.memory);
-    return results.drafts.count;
+    return results.diagnostics.count;
 }
 
 static void test_agrees_with_clock(void)

@@ -1,5 +1,5 @@
 #include "annotate/phrases.h"
-#include "amdgpu/tables.h"
+#include "isa/amdgpu/tables.h"
 
 static void test_every_amd_mnemonic(void)
 {

@@ -1,11 +1,11 @@
 /* Random bytes must never upset the decoder, the printer, an analysis or the emulator. */
-#include "amdgpu/machine.h"
-#include "amdgpu/print.h"
-#include "amdgpu/run/dispatch.h"
-#include "amdgpu/run/translate.h"
-#include "check/check.h"
+#include "analysis/check.h"
+#include "emu/schedule.h"
 #include "ir/build.h"
-#include "run/schedule.h"
+#include "isa/amdgpu/machine.h"
+#include "isa/amdgpu/print.h"
+#include "isa/amdgpu/run/dispatch.h"
+#include "isa/amdgpu/run/translate.h"
 
 enum { WORDS = 256, PROGRAMS = 60, ADDRESS = 0x1000 };
 
@@ -74,13 +74,13 @@ static void test_cache_changes_nothing(const void *target)
 }
 
 static void assert_printable(const amd_machine *machine, const ir_code *code,
-                             const check_draft *draft)
+                             const diagnostic *diag)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     amd_insn insn;
-    uint32_t offset = draft->at.address - code->address;
+    uint32_t offset = diag->at.address - code->address;
     g_assert_cmpuint(offset, <, code->size);
-    g_assert_nonnull(draft->at.message);
+    g_assert_nonnull(diag->at.message);
     if (amd_decode(machine->decoder, code->bytes + offset, code->size - offset, &insn)) {
         amd_print(text, &insn, NULL);
         g_assert_cmpuint(text->len, >, 0);
@@ -100,13 +100,13 @@ static void test_analyses_end(const void *target)
         ir_code code = {(const uint8_t *)words, ADDRESS, sizeof words};
         ir_entry entry = {
             .kind = trial % 3, .address = ADDRESS, .compiled = trial % 2, .defined = defined};
-        check_results results = {0};
+        diagnostic_list results = {0};
         checker check = {ir_build(&workspace, &machine.ir, &code, &entry), &machine.ir,
                          &workspace.memory, &results, true};
         check_function(&check);
-        for (size_t i = 0; i < results.drafts.count; i++)
-            assert_printable(&machine, &code, &results.drafts.items[i]);
-        findings += results.drafts.count;
+        for (size_t i = 0; i < results.diagnostics.count; i++)
+            assert_printable(&machine, &code, &results.diagnostics.items[i]);
+        findings += results.diagnostics.count;
         arena_free(&results.memory);
     }
     g_assert_cmpuint(findings, >, 0);
@@ -140,9 +140,9 @@ static uint64_t run_code(const amd_machine *machine, amd_mode mode, const uint32
                          .checks = true,
                          .is_dry = is_dry,
                          .begin = scramble};
-    check_results results = {0};
+    diagnostic_list results = {0};
     amd_kernel_init(&kernel, &program, &routine);
-    run_launch_init(&launch, &kernel.run);
+    run_launch_init(&launch, run_program_new(&kernel.run));
     g_auto(run_flow) flow;
     run_flow_init(&flow);
     run_flow_add(&flow, ADDRESS, RUN_FLOW_SITE);
@@ -155,8 +155,8 @@ static uint64_t run_code(const amd_machine *machine, amd_mode mode, const uint32
         run_dry(&launch, &plan, &results);
     else
         run_execute(&launch, 1, &results);
-    for (size_t i = 0; i < results.drafts.count; i++)
-        assert_printable(machine, &code.code, &results.drafts.items[i]);
+    for (size_t i = 0; i < results.diagnostics.count; i++)
+        assert_printable(machine, &code.code, &results.diagnostics.items[i]);
     arena_free(&results.memory);
     run_launch_free(&launch);
     return launch.instructions;

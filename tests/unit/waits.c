@@ -1,7 +1,7 @@
 /* Compares the wait analysis with a search of every state that a random program can get into. */
-#include "amdgpu/machine.h"
-#include "check/check.h"
+#include "analysis/check.h"
 #include "ir/build.h"
+#include "isa/amdgpu/machine.h"
 
 enum { PROGRAMS = 4000, LENGTH = 12, REGISTERS = 4, SATURATION = 15, ADDRESS = 0x1000 };
 
@@ -74,13 +74,13 @@ static bool is_reported(const ir_machine *machine, ir_workspace *workspace, cons
     encode(program, words);
     ir_code code = {(const uint8_t *)words, ADDRESS, sizeof words};
     ir_entry entry = {.kind = IR_FRAGMENT, .address = ADDRESS, .compiled = compiled};
-    check_results results = {0};
+    diagnostic_list results = {0};
     checker check = {ir_build(workspace, machine, &code, &entry), machine, &workspace->memory,
                      &results, false};
     g_assert_cmpuint(check.function->gaps.count, ==, 0);
     check_waits(&check);
     arena_free(&results.memory);
-    return results.drafts.count;
+    return results.diagnostics.count;
 }
 
 static void test_agrees_with_search(void)

@@ -155,7 +155,7 @@ def main() -> None:
     ]
     (folder / "amdgpu_ids.h").write_text(header(formats))
     (folder / "amdgpu_tables.c").write_text(
-        f'{NOTICE}#include "amdgpu/classes.h"\n#include "amdgpu/tables.h"\n'
+        f'{NOTICE}#include "isa/amdgpu/classes.h"\n#include "isa/amdgpu/tables.h"\n'
         + array("amd_format", "amd_format", [format_in_c(format) for format in formats])
         + rows_in_c(rows)
         + array("amd_encoding", "amd_encoding", encodings_in_c(rows))

@@ -21,7 +21,7 @@ COMPILER = Compiler(TABLE, SOURCES)
 
 
 def form_of(suffix: str) -> str:
-    forms = {"b16": "u16", "f32": "real", "f64": "real", "i64": "signed"}
+    forms = {"b16": "u16", "f32": "float", "f64": "float", "i64": "signed"}
     return suffix if suffix in ("f16", "bf16", "u16", "i16") else forms.get(suffix, "bits")
 
 
@@ -58,7 +58,7 @@ def table_in_c(rows: list[Row]) -> str:
     meanings = "".join(f"    {meaning or '{0}'},\n" for meaning in numbers)
     return (
         "/* Generated from tables/amdgpu/meanings.txt by tools/amdgpu_tables/meanings.py. */\n"
-        f'#include "amdgpu/run/translate.h"\n{COMPILER.in_c()}'
+        f'#include "isa/amdgpu/run/translate.h"\n{COMPILER.in_c()}'
         f"const amd_meaning amd_meanings[] = {{\n{meanings}}};\n"
         f"const uint16_t amd_meaning_by_row[] = {{{', '.join(map(str, by_row))}}};\n"
     )

@@ -1,9 +1,9 @@
 /* AMD source, and after a form feed what the assembler or the preprocessor says to it. */
 #include "../fuzz.h"
 
-#include "amdgpu/source/statement.h"
-#include "amdgpu/text.h"
-#include "driver/fix/distances.h"
+#include "isa/amdgpu/fix/distances.h"
+#include "isa/amdgpu/source/statement.h"
+#include "isa/amdgpu/text.h"
 
 /* What only a finding in assembled code, or a repair, would ask about a line. */
 static void read_statement(const char *line)

@@ -1,7 +1,7 @@
 /* Options of run, one to a line; and after a form feed a NumPy, project or baseline file. */
 #include "../fuzz.h"
 
-#include "cli/cli.h"
+#include "cli.h"
 
 static const char kernel[] =
     ".version 8.7\n.target sm_90\n.address_size 64\n.entry k(.param .u64 a) { .reg .b32 %r<3>;\n"

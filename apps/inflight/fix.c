@@ -1,0 +1,120 @@
+#include "guard.h"
+
+typedef struct {
+    gboolean diff, tightens, hoists;
+    GString *remarks;
+    char *output;
+    size_t sources, files, repairs, tunings;
+    bool failed;
+    const cli_request *request;
+} fixer;
+
+static bool save_change(const fixer *self, const ifl_change *change)
+{
+    if (!guard_repair(self->request, change->path))
+        return false;
+    if (!self->output)
+        return cli_save_change(change, change->path);
+    return guard_repaired_copy(self->request, change, self->output) &&
+           cli_save_change(change, self->output);
+}
+
+static void take_change(void *context, const ifl_change *change)
+{
+    fixer *self = context;
+    self->sources++;
+    if (self->diff) {
+        ifl_write_diff(change, cli_writer(stdout));
+    } else if (g_strcmp0(self->output, "-") == 0) {
+        fwrite(change->after, 1, change->after_size, stdout);
+    } else if ((self->output || change->repairs) && !save_change(self, change)) {
+        self->failed = true;
+        return;
+    }
+    if (change->cycles_before) {
+        g_autofree char *shown = g_strescape(change->path, NULL);
+        g_string_append_printf(
+            self->remarks, "%s: hoisted %zu load%s; predicted %.0f cycles before and %.0f after\n",
+            shown, change->hoisted, change->hoisted == 1 ? "" : "s", change->cycles_before,
+            change->cycles_after);
+    }
+    self->files += change->repairs > 0;
+    self->repairs += change->repairs - change->tunings;
+    self->tunings += change->tunings;
+}
+
+static bool check_destination(fixer *self, cli_request *request)
+{
+    bool reads_input = g_strv_contains((const char *const *)request->paths, "-");
+    if (reads_input && !self->diff && !self->output)
+        self->output = g_strdup("-");
+    if (self->diff && self->output)
+        cli_complain("give --diff or -o, not both");
+    else if (self->output &&
+             (request->input_count > 1 || g_file_test(*request->paths, G_FILE_TEST_IS_DIR)))
+        cli_complain("-o and standard input go with a single file");
+    else
+        return !self->output || g_str_equal(self->output, "-") ||
+               guard_output(request, self->output, OUTPUT_SOURCE);
+    return false;
+}
+
+static void print_totals(const fixer *self, FILE *stream)
+{
+    fprintf(stream, "%s %zu finding%s", self->diff ? "the patch repairs" : "repaired",
+            self->repairs, self->repairs == 1 ? "" : "s");
+    if (self->tunings)
+        fprintf(stream, " and %s %zu edit%s for speed", self->diff ? "makes" : "made",
+                self->tunings, self->tunings == 1 ? "" : "s");
+    fprintf(stream, " in %zu file%s\n", self->files, self->files == 1 ? "" : "s");
+}
+
+static int fix(fixer *self, cli_request *request)
+{
+    g_autoptr(GString) remarks = self->remarks = g_string_new(NULL);
+    self->request = request;
+    request->options.tightens = self->tightens;
+    request->options.hoists = self->hoists;
+    FILE *stream = self->diff || g_strcmp0(self->output, "-") == 0 ? stderr : stdout;
+    ifl_report *report =
+        ifl_fix(request->inputs, request->input_count, &request->options, take_change, self);
+    int status = cli_conclude(report, request, stream);
+    if (self->output && !self->sources && status != EXIT_FAILED) {
+        cli_complain("%s: only source is repaired, so nothing is written", *request->paths);
+        return EXIT_FAILED;
+    }
+    fputs(remarks->str, request->json ? stderr : stream);
+    if (!request->json && self->sources)
+        print_totals(self, stream);
+    return self->failed ? EXIT_FAILED : status;
+}
+
+int cli_fix(char ***arguments)
+{
+    fixer self = {0};
+    const GOptionEntry options[] = {
+        {"diff", 0, 0, G_OPTION_ARG_NONE, &self.diff, "Print a patch, and change no file", NULL},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &self.output,
+         "Write the repaired file here, or with - to standard output", "OUT"},
+        {"tighten", 0, 0, G_OPTION_ARG_NONE, &self.tightens,
+         "Also weaken or remove AMD waits that are stronger than needed", NULL},
+        {"hoist", 0, 0, G_OPTION_ARG_NONE, &self.hoists,
+         "Also move AMD loads up, where that is predicted to gain", NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    cli_syntax syntax = {
+        "PATH...",
+        "Repairs in place what `inflight check` reports with the same options, and "
+        "then reports what is left.",
+        options,
+        .many_paths = true,
+        .has_formats = true,
+        .checks = true};
+    cli_request request = {0};
+    int status = cli_parse(&request, &syntax, arguments) && check_destination(&self, &request)
+                     ? fix(&self, &request)
+                     : EXIT_FAILED;
+    cli_request_free(&request);
+    g_free(self.output);
+    return status;
+}

@@ -1,0 +1,453 @@
+#include "analysis/dry/sizes.h"
+
+#include "analysis/dry/fitting.h"
+
+enum {
+    FEWEST_THREADS = 16,
+    MOST_THREADS = 1024,
+    MOST_ATTEMPTS = 32,
+    SMALLEST_SHAPE = 64, /* the threads in the first of usual_shapes */
+    /* The steps of all trials at a stated size; at a guessed size, for each wave of at least four.
+     */
+    STEPS_AT_STATED_SIZE = 4000000,
+    STEPS_OF_EACH_WAVE = 150000,
+    DEEP_FACTOR = 16,
+};
+
+/* For kernels that read more than one of a thread's ids. */
+static const uint32_t usual_shapes[][3] = {
+    {8, 8, 1},  {16, 4, 1},  {32, 2, 1},  {16, 8, 1}, {32, 4, 1}, {16, 16, 1}, {32, 8, 1},
+    {64, 4, 1}, {32, 16, 1}, {32, 32, 1}, {4, 4, 4},  {8, 8, 4},  {8, 8, 8},
+};
+
+typedef struct {
+    const dry_kernel *kernel;
+    diagnostic_list *results;
+    uint32_t lanes;
+    size_attempt attempts[MOST_ATTEMPTS];
+    size_t count;
+    /* One wave already overruns, and the launch may add what it lacks, so that tells nothing. */
+    bool is_open_ended;
+} search;
+
+static run_dry_outcome run_at(const dry_kernel *self, const dry_launch *wanted, uint64_t steps,
+                              diagnostic_list *results)
+{
+    for (size_t axis = 0; axis < 3; axis++)
+        self->launch->block[axis] = MAX(wanted->block[axis], 1);
+    if (self->prepare)
+        self->prepare(self->context, wanted);
+    self->plan->source_launch = wanted->source;
+    self->plan->step_budget = self->options->deep ? steps * DEEP_FACTOR : steps;
+    return run_dry(self->launch, self->plan, results);
+}
+
+static dry_launch launch_from_options(const ifl_options *options, const uint32_t block[3])
+{
+    return (dry_launch){.block = {block[0], block[1], block[2]},
+                        .has_shared_bytes = options->has_shared_bytes,
+                        .shared_bytes = options->shared_bytes};
+}
+
+static const char *shape_text(const uint32_t block[3], arena *memory)
+{
+    if (block[2] > 1)
+        return arena_printf(memory, "%u x %u x %u", block[0], block[1], block[2]);
+    return block[1] > 1 ? arena_printf(memory, "%u x %u", block[0], block[1])
+                        : arena_printf(memory, "%u", block[0]);
+}
+
+static bool is_rule(const diagnostic *diag, rule_id rule)
+{
+    return diag->rule == rule_name(rule);
+}
+
+static bool has_overrun(const search *self, const size_attempt *attempt)
+{
+    const run_launch *launch = self->kernel->launch;
+    if (self->is_open_ended)
+        return attempt->outcome.reach > launch->shared_allocated;
+    for (size_t i = attempt->first_diagnostic; i < attempt->end_diagnostic; i++)
+        if ((is_rule(&self->results->diagnostics.items[i], RULE_SHARED_SIZE) &&
+             self->results->diagnostics.items[i].for_everyone) ||
+            is_rule(&self->results->diagnostics.items[i], RULE_M0_LOW))
+            return true;
+    return attempt->outcome.reach > launch->shared_declared;
+}
+
+static size_attempt *attempt_size(search *self, const uint32_t block[3])
+{
+    const dry_kernel *kernel = self->kernel;
+    const run_launch *launch = kernel->launch;
+    size_attempt *attempt = &self->attempts[self->count++];
+    dry_launch wanted = launch_from_options(kernel->options, block);
+    *attempt = (size_attempt){.block = {block[0], block[1], block[2]},
+                              .threads = (uint32_t)volume_of(block),
+                              .first_diagnostic = self->results->diagnostics.count};
+    bool is_first = attempt == self->attempts;
+    /* Of the sizes that are too large, only the first may have its findings shown. */
+    if (!is_first)
+        kernel->plan->most_reach =
+            MAX(self->is_open_ended ? launch->shared_allocated : launch->shared_declared, 1);
+    uint64_t steps = (uint64_t)STEPS_OF_EACH_WAVE * MAX(attempt->threads / self->lanes, 4);
+    attempt->outcome = run_at(kernel, &wanted, steps, self->results);
+    attempt->end_diagnostic = self->results->diagnostics.count;
+    kernel->plan->most_reach = 0;
+    if (is_first)
+        self->is_open_ended = attempt->outcome.reach > launch->shared_declared &&
+                              launch->shared_allocated > launch->shared_declared &&
+                              launch->shared_severity != IFL_ERROR;
+    attempt->overruns = has_overrun(self, attempt);
+    return attempt;
+}
+
+static size_attempt *attempt_line(search *self, uint32_t threads, const size_attempt *smaller)
+{
+    size_attempt *attempt = attempt_size(self, (uint32_t[]){threads, 1, 1});
+    attempt->fits = !fitting_is_too_large(self->kernel, attempt, smaller);
+    return attempt;
+}
+
+/* Doubles the size until it is too large. If the one before is too small, looks between them. */
+static void try_lines(search *self)
+{
+    uint32_t most = self->kernel->most_threads;
+    const size_attempt *fitting = NULL, *last = NULL;
+    do {
+        last = attempt_line(self, MIN(last ? 2 * last->threads : self->lanes, most), fitting);
+        fitting = last->fits ? last : fitting;
+    } while (last->threads < most && last->fits && !last->outcome.lacks_steps);
+    uint32_t too_large = last->threads;
+    while (fitting && fitting_may_be_too_small(fitting) &&
+           too_large - fitting->threads >= 2 * self->lanes) {
+        uint32_t middle = (fitting->threads + too_large) / 2 / self->lanes * self->lanes;
+        last = attempt_line(self, middle, fitting);
+        if (last->fits)
+            fitting = last;
+        else
+            too_large = middle;
+    }
+}
+
+/* Where one wave overruns, or two already collide, the kernel may be written for part of a wave. */
+static void try_part_of_wave(search *self)
+{
+    const size_attempt *whole = self->attempts;
+    if (!whole->overruns && !(self->count > 1 && self->attempts[1].outcome.stores_collide))
+        return;
+    for (uint32_t threads = whole->threads / 2; threads >= FEWEST_THREADS; threads /= 2) {
+        size_attempt *part = attempt_size(self, (uint32_t[]){threads, 1, 1});
+        if (fitting_needs_only_part(part, whole)) {
+            self->attempts[0] = *part;
+            self->attempts[0].fits = true;
+            self->count = 1;
+            return;
+        }
+        self->count--;
+    }
+}
+
+static bool has_fault(const diagnostic_list *results, size_t first)
+{
+    for (size_t i = first; i < results->diagnostics.count; i++)
+        if (results->diagnostics.items[i].severity != IFL_NOTE)
+            return true;
+    return false;
+}
+
+/*
+ * Many kernels make one flat number of a thread's ids. That shows when the smallest shapes use
+ * shared memory just as one row does. Larger ones then only repeat the rows, but that they may
+ * reach more.
+ */
+static bool repeats_a_row(const search *self, const uint32_t shape[3])
+{
+    const size_attempt *row = NULL;
+    size_t alike = 0;
+    for (const size_attempt *other = self->attempts; other < self->attempts + self->count;
+         other++) {
+        if (other->threads != SMALLEST_SHAPE || (other->block[2] > 1 && shape[2] == 1))
+            continue;
+        row = other->block[1] == 1 ? other : row;
+        if (!row || !other->fits || other->outcome.pattern != row->outcome.pattern ||
+            other->outcome.reached != row->outcome.reached)
+            return false;
+        alike++;
+    }
+    if (!alike || volume_of(shape) == SMALLEST_SHAPE ||
+        has_fault(self->results, self->attempts->first_diagnostic))
+        return false;
+    bool is_square = shape[0] == shape[1] && shape[2] == 1;
+    return !is_square || row->outcome.reached == self->kernel->plan->flow->site_count;
+}
+
+/* In a wrong shape the rows of a tile overlap, so here stores that collide rule a size out. */
+static void try_shapes(search *self)
+{
+    const dry_kernel *kernel = self->kernel;
+    for (size_t i = 0; i < G_N_ELEMENTS(usual_shapes); i++) {
+        const uint32_t *shape = usual_shapes[i];
+        if (volume_of(shape) > kernel->most_threads || (shape[2] > 1 && kernel->axes < 3) ||
+            repeats_a_row(self, shape))
+            continue;
+        const size_attempt *smaller = NULL;
+        bool is_ruled_out = false;
+        for (const size_attempt *other = self->attempts; other < self->attempts + self->count;
+             other++) {
+            if (other->block[0] > shape[0] || other->block[1] > shape[1] ||
+                other->block[2] > shape[2])
+                continue;
+            is_ruled_out |= !other->fits;
+            smaller = !smaller || other->threads >= smaller->threads ? other : smaller;
+        }
+        if (is_ruled_out)
+            continue;
+        size_attempt *attempt = attempt_size(self, shape);
+        attempt->fits = !fitting_is_too_large(kernel, attempt, smaller);
+    }
+}
+
+static bool has_like(const search *self, const size_attempt *attempt, const diagnostic *diag)
+{
+    for (size_t i = attempt->first_diagnostic; i < attempt->end_diagnostic; i++) {
+        const diagnostic *other = &self->results->diagnostics.items[i];
+        if (other->rule == diag->rule &&
+            (other->at.address == diag->at.address || other->partner == diag->at.address))
+            return true;
+    }
+    return false;
+}
+
+/* Among the sizes that fit and have more than so many threads. */
+static bool holds_at_all(const search *self, const diagnostic *diag, uint32_t above)
+{
+    for (const size_attempt *other = self->attempts; other < self->attempts + self->count; other++)
+        if (other->fits && other->threads > above && !has_like(self, other, diag))
+            return false;
+    return true;
+}
+
+/* Tells whether a finding stands though some sizes that fit do not have it. */
+static bool stands_at_some_sizes(const search *self, const diagnostic *diag)
+{
+    if (is_rule(diag, RULE_SHARED_SIZE) || is_rule(diag, RULE_M0_LOW) ||
+        is_rule(diag, RULE_MISALIGNED) || is_rule(diag, RULE_DEADLOCK))
+        return false;
+    /* Nothing shows which sizes overrun a kernel's share of global memory, or its choice of banks.
+     */
+    bool needs_agreement = is_rule(diag, RULE_GLOBAL_RACE) || is_rule(diag, RULE_BANK_CONFLICT);
+    return !needs_agreement || holds_at_all(self, diag, self->lanes);
+}
+
+static void name_size(const search *self, diagnostic *diag, const size_attempt *attempt)
+{
+    arena *memory = &self->results->memory;
+    diag->severity = MIN(diag->severity, IFL_WARNING);
+    diag->at.message = arena_printf(
+        memory, "%s, if the %s has %s threads; --block gives the real size", diag->at.message,
+        self->kernel->launch->program->machine->words.group, shape_text(attempt->block, memory));
+}
+
+static uint64_t identity_of(const diagnostic *diag)
+{
+    uint64_t places =
+        (uint64_t)MIN(diag->at.address, diag->partner) << 32 | MAX(diag->at.address, diag->partner);
+    return places * 31 + g_str_hash(diag->rule);
+}
+
+/* Which paths an input takes depends on the size, so one size with races may stand for another. */
+static bool is_tried_at_other_size(const search *self, const size_attempt *attempt,
+                                   const diagnostic *diag)
+{
+    const run_flow_node *untried = attempt->outcome.first_untried;
+    if (!untried || !is_rule(diag, RULE_DRY_RUN_LIMIT) || diag->at.address != untried->address)
+        return false;
+    for (const size_attempt *other = self->attempts; other < self->attempts + self->count; other++)
+        if (other->fits && other->threads >= MIN(attempt->threads, 2 * self->lanes) &&
+            other->outcome.has_finished && !other->outcome.first_untried &&
+            other->outcome.reached >= attempt->outcome.reached)
+            return true;
+    return false;
+}
+
+/* One wave has no races, so a loop that it leaves early hides none that larger groups have run. */
+static bool is_passed_by_larger_size(const search *self, const size_attempt *attempt,
+                                     const diagnostic *diag)
+{
+    if (attempt->threads > self->lanes || !is_rule(diag, RULE_DRY_RUN_LIMIT))
+        return false;
+    for (const size_attempt *other = self->attempts; other < self->attempts + self->count; other++)
+        if (other->fits && other->threads > self->lanes && other->outcome.has_finished &&
+            attempt->outcome.has_finished && other->outcome.resolved >= attempt->outcome.resolved &&
+            other->outcome.reached >= attempt->outcome.reached && !has_like(self, other, diag))
+            return true;
+    return false;
+}
+
+/* With no size that fits, only what all sizes agree on stands. */
+static void choose_findings(search *self, size_t first, bool has_fitting)
+{
+    diagnostic_list *results = self->results;
+    g_autoptr(GArray) chosen = g_array_new(FALSE, FALSE, sizeof(diagnostic));
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (const size_attempt *attempt = self->attempts; attempt < self->attempts + self->count;
+         attempt++) {
+        for (size_t i = attempt->first_diagnostic; attempt->fits && i < attempt->end_diagnostic;
+             i++) {
+            diagnostic diag = results->diagnostics.items[i];
+            if (is_tried_at_other_size(self, attempt, &diag) ||
+                is_passed_by_larger_size(self, attempt, &diag) ||
+                !g_hash_table_add(seen, GSIZE_TO_POINTER(identity_of(&diag) + diag.severity)))
+                continue;
+            /* AMD's descriptors often ask for ids that the kernel does not use. */
+            if (is_rule(&diag, RULE_GLOBAL_RACE) && attempt->block[1] > 1 && self->attempts[1].fits)
+                continue;
+            bool is_general = holds_at_all(self, &diag, 0);
+            if (!is_general && !(has_fitting && stands_at_some_sizes(self, &diag)))
+                continue;
+            bool needs_several_waves =
+                attempt->threads > self->attempts->threads && stands_at_some_sizes(self, &diag);
+            if (!is_general || needs_several_waves)
+                name_size(self, &diag, attempt);
+            g_array_append_val(chosen, diag);
+        }
+    }
+    results->diagnostics.count = first;
+    for (guint i = 0; i < chosen->len; i++)
+        *LIST_ADD(&results->memory, results->diagnostics) = g_array_index(chosen, diagnostic, i);
+}
+
+static void keep_best(run_dry_outcome *best, const run_dry_outcome *outcome)
+{
+    if (outcome->resolved > best->resolved ||
+        (outcome->resolved == best->resolved && outcome->reached >= best->reached))
+        *best = *outcome;
+}
+
+static void note_unchecked(const dry_kernel *self, diagnostic_list *results, const char *message)
+{
+    *LIST_ADD(&results->memory, results->diagnostics) = (diagnostic){
+        .rule = rule_name(RULE_DRY_RUN_LIMIT),
+        .severity = IFL_NOTE,
+        .at = {.address = g_array_index(self->plan->flow->nodes, run_flow_node, 0).address,
+               .position = IR_IMPLICIT,
+               .message = message},
+        .fix = "give the size with --block"};
+}
+
+/* Tells whether only one wave fits, where the kernel's limit allows more. */
+static bool search_sizes(const dry_kernel *kernel, diagnostic_list *results, run_dry_outcome *best)
+{
+    search self = {
+        .kernel = kernel, .results = results, .lanes = kernel->launch->program->machine->lanes};
+    size_t first = results->diagnostics.count;
+    bool has_fitting = false, has_collision = false;
+    g_autoptr(GHashTable) futile_trials = g_hash_table_new(NULL, NULL);
+    kernel->plan->futile_trials = futile_trials;
+    try_lines(&self);
+    if (kernel->axes == 1)
+        try_part_of_wave(&self);
+    /* A size that lacks steps leaves the kernel unchecked, and larger ones would only take longer.
+     */
+    if (kernel->axes > 1 && !self.attempts[self.count - 1].outcome.lacks_steps)
+        try_shapes(&self);
+    kernel->plan->futile_trials = NULL;
+    for (size_attempt *attempt = self.attempts; attempt < self.attempts + self.count; attempt++) {
+        has_collision |= attempt->fits && attempt->outcome.stores_collide && kernel->axes > 1;
+        attempt->fits &= !attempt->outcome.stores_collide || kernel->axes == 1;
+    }
+    fitting_compare(kernel, self.attempts, self.count);
+    /* One wave has no races, so it does not vouch for a kernel whose stores collide in all shapes.
+     */
+    for (size_t i = 0; i < self.count; i++)
+        has_fitting |=
+            self.attempts[i].fits && (!has_collision || self.attempts[i].threads > self.lanes);
+    for (size_t i = 0; i < self.count; i++) {
+        self.attempts[i].fits |= !has_fitting && self.attempts[i].threads <= self.lanes;
+        if (self.attempts[i].fits)
+            keep_best(best, &self.attempts[i].outcome);
+    }
+    choose_findings(&self, first, has_fitting);
+    if (!has_fitting && !has_fault(results, first))
+        note_unchecked(kernel, results,
+                       arena_printf(&results->memory,
+                                    "the dry run finds no size of %s that this kernel is "
+                                    "written for, so its races are unchecked",
+                                    kernel->launch->program->machine->words.group));
+    for (size_t i = 0; i < self.count; i++)
+        if (self.attempts[i].fits && self.attempts[i].threads > self.lanes)
+            return false;
+    return has_fitting && kernel->most_threads > self.lanes;
+}
+
+static void run_stated(const dry_kernel *self, const dry_launch *wanted, diagnostic_list *results,
+                       run_dry_outcome *best)
+{
+    size_t first = results->diagnostics.count;
+    run_dry_outcome outcome = run_at(self, wanted, STEPS_AT_STATED_SIZE, results);
+    keep_best(best, &outcome);
+    for (size_t i = first; wanted->source && i < results->diagnostics.count; i++) {
+        diagnostic_place *at = &results->diagnostics.items[i].at;
+        at->message = arena_printf(&results->memory, "%s; it is launched with %s threads",
+                                   at->message, shape_text(wanted->block, &results->memory));
+    }
+}
+
+static bool is_stated(const uint32_t *block)
+{
+    return block && block[0] && volume_of(block) <= MOST_THREADS;
+}
+
+static void note_impossible_launch(const dry_kernel *self, const dry_launch *wanted,
+                                   diagnostic_list *results)
+{
+    note_unchecked(self, results,
+                   arena_printf(&results->memory,
+                                "a launch in the source has %s threads, and would fail, since this "
+                                "kernel takes at most %u; it is unchecked",
+                                shape_text(wanted->block, &results->memory), self->most_threads));
+}
+
+/* Gives how many it has run. */
+static size_t run_source_launches(const dry_kernel *self, diagnostic_list *results,
+                                  run_dry_outcome *best)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < self->in_source.count && !self->options->block[0]; i++) {
+        dry_launch wanted = self->in_source.items[i];
+        if (volume_of(wanted.block) > self->most_threads) {
+            note_impossible_launch(self, &wanted, results);
+            continue;
+        }
+        if (self->options->has_shared_bytes) {
+            wanted.has_shared_bytes = true;
+            wanted.shared_bytes = self->options->shared_bytes;
+        }
+        run_stated(self, &wanted, results, best);
+        count++;
+    }
+    return count;
+}
+
+uint32_t sizes_check(const dry_kernel *self, diagnostic_list *results, ifl_summary *summary)
+{
+    const uint32_t *stated = is_stated(self->required) ? self->required : self->options->block;
+    run_dry_outcome best = {0};
+    size_t launches = run_source_launches(self, results, &best);
+    bool is_covered =
+        launches && launches == self->in_source.count && self->in_source.are_all_known;
+    if (!is_covered && is_stated(stated)) {
+        dry_launch wanted = launch_from_options(self->options, stated);
+        run_stated(self, &wanted, results, &best);
+    } else if (!is_covered) {
+        summary->single_waves += search_sizes(self, results, &best);
+        summary->guessed_sizes++;
+    }
+    summary->dry_runs++;
+    summary->shared_accesses += self->plan->flow->site_count;
+    summary->shared_resolved += best.resolved;
+    summary->shared_unreached += self->plan->flow->site_count - best.reached;
+    summary->shared_resolved_early += best.resolved_early;
+    summary->global_judged_early += best.leaves_global_trips;
+    return best.reach;
+}

@@ -1,0 +1,39 @@
+/* What the search for hazards in hazard.c tells hazard_report.c. */
+#pragma once
+
+#include "analysis/check.h"
+
+/* Wider ranges are those that an index selects from, which no one instruction replaces. */
+enum { HAZARD_WIDEST_RESULT = 32 };
+
+/* The first instruction of a pair, and how far control has gone since. */
+typedef struct {
+    const ir_insn *insn;
+    const ir_operand *operand; /* NULL if the hazard links no operands */
+    uint32_t replaced;         /* the set of its registers that have a later writer */
+    uint16_t instructions;     /* between it and here */
+    uint8_t rule;
+    uint8_t distance; /* as the row counts it */
+    uint8_t betweens;
+    /* The distance with the stalls of MFMAs; when their pipe is free; and which pipe, or 0. */
+    uint8_t elapsed, pipe_free, pipe;
+} open_hazard;
+
+/* Why a pair that is too close by the table's count works all the same. */
+typedef enum { HAZARD_UNEXCUSED, HAZARD_COVERED_BY_PASSES, HAZARD_REPLACED } hazard_excuse;
+
+typedef struct {
+    const ir_hazard *rule; /* NULL for no breach */
+    open_hazard open;
+    const ir_insn *insn;
+    const ir_operand *operand;
+    unsigned needed;
+    hazard_excuse excuse;
+    ifl_severity severity;
+} hazard_breach;
+
+/* pause is the wait states that would mend every breach at this instruction. */
+void hazard_report(checker *check, const hazard_breach *breach, unsigned pause);
+
+/* The pair is too close only if an index that we do not know makes their registers meet. */
+void hazard_report_doubt(checker *check, const hazard_breach *breach);

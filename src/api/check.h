@@ -1,0 +1,6 @@
+#pragma once
+
+#include "job/job.h"
+
+/* Runs a job that checks assembly. The caller says what is to be done with C and C++. */
+ifl_report *check_run(job *self, const ifl_input *inputs, size_t count, const ifl_options *options);

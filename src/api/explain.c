@@ -1,0 +1,172 @@
+#include "inline/survey.h"
+#include "isa/nvidia/ptx/jobs/input.h"
+#include "job/load.h"
+#include "job/timing.h"
+#include "report/explanation.h"
+#include "report/json.h"
+#include "report/timing.h"
+
+typedef struct {
+    timing_job timing; /* first, so that the job leads back here */
+    bool is_on_disk, is_page;
+    asm_survey survey;
+    LIST(asm_explanation) explanations;
+    arena memory;
+} explain_job;
+
+static uint32_t line_of(explain_job *self, const cxx_source *source, uint32_t offset)
+{
+    return asm_survey_place(&self->survey, (cxx_spot){source, offset}).line;
+}
+
+/* The line may be any of the statement's, or that of a macro call which gives it. */
+static bool is_wanted(explain_job *self, const asm_statement *statement)
+{
+    const cxx_source *file = statement->file;
+    cxx_spot spot = cxx_spot_of(&statement->anchor, file);
+    if (!self->timing.line ||
+        (spot.source == file && line_of(self, file, spot.offset) <= self->timing.line &&
+         self->timing.line <= line_of(self, file, asm_statement_end(statement))))
+        return true;
+    for (const cxx_expansion *from = statement->keyword.expansion; from && from->call.kind;
+         from = from->call.expansion) {
+        spot = cxx_spot_of(&from->call, file);
+        if (spot.source == file && line_of(self, file, spot.offset) == self->timing.line)
+            return true;
+    }
+    return false;
+}
+
+static void add_findings(explain_job *self, asm_explanation *added,
+                         const asm_diagnostics *diagnostics, const asm_statement *statement)
+{
+    for (size_t i = 0; i < diagnostics->count; i++)
+        if (diagnostics->items[i]->statement == statement &&
+            diagnostics->items[i]->level != ASM_NOTE)
+            *LIST_ADD(&self->memory, added->findings) =
+                arena_printf(&self->memory, "%s [%s]", diagnostics->items[i]->message,
+                             rule_name(diagnostics->items[i]->rule));
+}
+
+static bool is_repeated(const explain_job *self, const asm_explanation *added)
+{
+    if (!self->explanations.count)
+        return false;
+    const asm_explanation *last = &self->explanations.items[self->explanations.count - 1];
+    return last->spot.source == added->spot.source && last->spot.offset == added->spot.offset &&
+           last->is_volatile == added->is_volatile && last->has_memory == added->has_memory &&
+           strcmp(last->template_text, added->template_text) == 0;
+}
+
+static void explain_statements(void *context, const asm_checker *checked)
+{
+    explain_job *self = context;
+    const asm_code *next = checked->codes;
+    for (size_t i = 0; i < checked->file->statements.count; i++) {
+        const asm_statement *statement = checked->file->statements.items[i];
+        bool is_for_gpu =
+            next && next < checked->codes + checked->code_count && next->statement == statement;
+        asm_code code = is_for_gpu ? *next++ : (asm_code){statement};
+        if (!statement || !is_wanted(self, statement))
+            continue;
+        asm_explanation added = asm_explain(&code, &self->memory);
+        added.place = asm_survey_place(&self->survey, added.spot);
+        add_findings(self, &added, checked->diagnostics, statement);
+        if (!is_repeated(self, &added))
+            *LIST_ADD(&self->memory, self->explanations) = added;
+    }
+    /* The statements end with this call, and a later one may have the same address. */
+    for (size_t i = 0; i < checked->diagnostics->count; i++)
+        checked->diagnostics->items[i]->statement = NULL;
+}
+
+/* Beside statements, and with no option that asks for it, the timing is an extra that may fail. */
+static void time_kernels(explain_job *self, const cxx_source *source, findings_order order)
+{
+    job *owner = &self->timing.job;
+    bool is_required = !self->explanations.count || self->is_page ||
+                       owner->options.timing.is_required || owner->options.kernel;
+    if (!strstr(source->text, "__global__") ||
+        compiler_language_of(source->path, source->text) != LANGUAGE_CUDA ||
+        (self->timing.line && !is_required))
+        return;
+    findings *kept = owner->found;
+    owner->found = is_required ? kept : findings_new();
+    g_autoptr(GError) error = NULL;
+    kernel_source cuda = {
+        .path = source->path, .text = source->text, .is_on_disk = self->is_on_disk};
+    if (!ptx_load_cuda(owner, &cuda, order, &error))
+        findings_add_failure(owner->found, order, source->path, error->message);
+    if (!is_required)
+        ifl_report_free(findings_finish(owner->found));
+    owner->found = kept;
+}
+
+static void explain_cxx(job *owner, const cxx_files *files)
+{
+    explain_job *self = (explain_job *)owner;
+    timing_job *out = &self->timing;
+    const cxx_source *source = files->sources[0];
+    self->survey =
+        (asm_survey){&owner->options, files->isas, &owner->threads, explain_statements, self};
+    asm_survey_run(&self->survey, files->sources, files->count);
+    time_kernels(self, source, *files->orders);
+    /* Whoever names a kernel asks about its times, and the statements may be any kernel's. */
+    bool has_answer = owner->options.kernel && out->kernels && !out->line;
+    for (size_t i = 0; i < self->explanations.count; i++) {
+        if (out->document)
+            report_json_append(json_object_get(out->document, "statements"),
+                               explanation_in_json(&self->explanations.items[i]));
+        else if (!has_answer)
+            explanation_append(g_string_append(out->text, out->text->len ? "\n" : ""),
+                               &self->explanations.items[i]);
+    }
+    asm_survey_free(&self->survey);
+}
+
+static void check_something_was_explained(job *owner, const char *path)
+{
+    explain_job *self = (explain_job *)owner;
+    if (!self->timing.kernels && (!self->explanations.count || self->is_page))
+        job_fail_idle(
+            owner, path,
+            self->timing.line
+                ? arena_printf(
+                      &self->memory,
+                      "there is no asm statement at line %u, and no instruction comes from it",
+                      self->timing.line)
+            : self->is_page ? "there is no kernel to time; for HIP, give the compiled code"
+                            : "there is no asm statement in it, and no kernel to time; for HIP, "
+                              "give the compiled code");
+}
+
+ifl_report *ifl_explain(const ifl_input *input, uint32_t line, const ifl_options *options,
+                        ifl_format format, ifl_writer writer)
+{
+    if (!input->data && g_file_test(input->path, G_FILE_TEST_IS_DIR)) {
+        findings *found = findings_new();
+        findings_add_failure(found, (findings_order){0}, input->path,
+                             "explain reads one file, not a folder");
+        return findings_finish(found);
+    }
+    explain_job self = {{{.leaves_cuda_alone = true,
+                          .visit_cxx = explain_cxx,
+                          .conclude = check_something_was_explained},
+                         line,
+                         format == IFL_TEXT ? NULL
+                                            : report_json_pack("{s[]s[]s[]}", "timed_regions",
+                                                               "kernels", "statements")},
+                        !input->data && g_file_test(input->path, G_FILE_TEST_IS_REGULAR),
+                        format == IFL_HTML};
+    timing_job_init(&self.timing);
+    ifl_report *report = job_run(&self.timing.job, input, 1, options);
+    if (report->failure_count)
+        json_decref(self.timing.document);
+    else if (format == IFL_TEXT)
+        writer.write(writer.context, self.timing.text->str, self.timing.text->len);
+    else
+        (format == IFL_HTML ? timing_write_page : report_json_write)(self.timing.document, writer);
+    timing_job_free(&self.timing);
+    arena_free(&self.memory);
+    return report;
+}

@@ -1,0 +1,307 @@
+#include "diag/findings.h"
+
+#include <glib.h>
+#include <string.h>
+
+typedef struct {
+    findings_order order;
+    size_t arrival;
+    ifl_finding finding;
+    ifl_failure failure; /* in its place, if it has a message */
+} entry;
+
+struct findings {
+    ifl_report report; /* first, so that the report leads back here */
+    GMutex lock;
+    arena memory;
+    GStringChunk *strings;
+    GArray *entries;
+    const char *last_line;
+};
+
+findings *findings_new(void)
+{
+    findings *self = g_new0(findings, 1);
+    g_mutex_init(&self->lock);
+    self->strings = g_string_chunk_new(4096);
+    self->entries = g_array_new(FALSE, FALSE, sizeof(entry));
+    return self;
+}
+
+static void keep(findings *self, const char **text)
+{
+    if (*text)
+        *text = g_string_chunk_insert_const(self->strings, *text);
+}
+
+static void keep_place(findings *self, ifl_place *place)
+{
+    keep(self, &place->file);
+    /* A generated file may be one long line, which is slow to hash for each finding. */
+    if (place->text && g_strcmp0(place->text, self->last_line) != 0)
+        self->last_line = g_string_chunk_insert_const(self->strings, place->text);
+    place->text = place->text ? self->last_line : NULL;
+    keep(self, &place->symbol);
+    keep(self, &place->demangled);
+    keep(self, &place->target);
+    keep(self, &place->instruction);
+}
+
+void findings_add(findings *self, findings_order order, const ifl_finding *finding)
+{
+    g_mutex_lock(&self->lock);
+    entry added = {.order = order, .arrival = self->entries->len, .finding = *finding};
+    ifl_note *notes =
+        arena_copy(&self->memory, finding->notes, finding->note_count * sizeof *notes);
+    for (size_t i = 0; i < finding->note_count; i++) {
+        keep_place(self, &notes[i].place);
+        keep(self, &notes[i].message);
+        keep(self, &notes[i].label);
+    }
+    added.finding.notes = notes;
+    keep_place(self, &added.finding.place);
+    keep(self, &added.finding.message);
+    keep(self, &added.finding.label);
+    keep(self, &added.finding.fix);
+    keep(self, &added.finding.fix_code);
+    keep(self, &added.finding.kernel);
+    if (!finding->cause)
+        added.finding.cause = finding->rule;
+    g_array_append_val(self->entries, added);
+    g_mutex_unlock(&self->lock);
+}
+
+void findings_add_failure(findings *self, findings_order order, const char *file,
+                          const char *message)
+{
+    g_mutex_lock(&self->lock);
+    entry added = {.order = order, .arrival = self->entries->len, .failure = {file, message}};
+    keep(self, &added.failure.file);
+    keep(self, &added.failure.message);
+    g_array_append_val(self->entries, added);
+    self->report.summary.failed++;
+    g_mutex_unlock(&self->lock);
+}
+
+bool findings_has_failure(const findings *self)
+{
+    return self->report.summary.failed != 0;
+}
+
+void findings_count(findings *self, const ifl_summary *more)
+{
+    g_mutex_lock(&self->lock);
+    ifl_summary *summary = &self->report.summary;
+    summary->files += more->files;
+    summary->kernels += more->kernels;
+    summary->functions += more->functions;
+    summary->instructions += more->instructions;
+    summary->statements += more->statements;
+    summary->without_memory += more->without_memory;
+    summary->shared_accesses += more->shared_accesses;
+    summary->shared_resolved += more->shared_resolved;
+    summary->dry_runs += more->dry_runs;
+    summary->guessed_sizes += more->guessed_sizes;
+    summary->single_waves += more->single_waves;
+    summary->global_judged_early += more->global_judged_early;
+    summary->without_pointers += more->without_pointers;
+    summary->shared_unreached += more->shared_unreached;
+    summary->shared_resolved_early += more->shared_resolved_early;
+    summary->shared_fragments += more->shared_fragments;
+    summary->sass_functions += more->sass_functions;
+    summary->lanes_partly_checked += more->lanes_partly_checked;
+    summary->arrays_partly_checked += more->arrays_partly_checked;
+    summary->approximations += more->approximations;
+    summary->fused_sums += more->fused_sums;
+    summary->tensor_copies += more->tensor_copies;
+    summary->untyped_statements += more->untyped_statements;
+    summary->numbered_statements += more->numbered_statements;
+    summary->unfollowed_carries += more->unfollowed_carries;
+    summary->other_targets += more->other_targets;
+    summary->uncompared_arguments += more->uncompared_arguments;
+    summary->workgroups += more->workgroups;
+    summary->executed += more->executed;
+    g_mutex_unlock(&self->lock);
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+    const entry *a = left, *b = right;
+    if (a->order.file != b->order.file)
+        return a->order.file < b->order.file ? -1 : 1;
+    if (a->order.part != b->order.part)
+        return a->order.part < b->order.part ? -1 : 1;
+    return a->arrival < b->arrival ? -1 : 1;
+}
+
+static void count_severity(ifl_summary *summary, ifl_severity severity)
+{
+    summary->errors += severity == IFL_ERROR;
+    summary->warnings += severity == IFL_WARNING;
+    summary->notes += severity == IFL_NOTE;
+}
+
+static bool repeats_earlier_file(GHashTable *first_files, const entry *next)
+{
+    const ifl_finding *finding = &next->finding;
+    if (!next->order.is_compiled || !finding->place.line)
+        return false;
+    g_autofree char *path = g_canonicalize_filename(finding->place.file, NULL);
+    g_autofree char *key = g_strdup_printf("%s %u %u %s %s", path, finding->place.line,
+                                           finding->place.column, finding->rule, finding->message);
+    const entry *first = g_hash_table_lookup(first_files, key);
+    if (!first)
+        g_hash_table_insert(first_files, g_steal_pointer(&key), (void *)next);
+    return first && first->order.file != next->order.file;
+}
+
+static char *hazard_key(const ifl_finding *finding)
+{
+    g_autofree char *path = g_canonicalize_filename(finding->place.file, NULL);
+    return g_strdup_printf("%s %u %s %d", path, finding->place.line, finding->cause,
+                           (int)finding->severity);
+}
+
+static bool is_hazard_at_line(const entry *next)
+{
+    return !next->failure.message && next->finding.place.line &&
+           ifl_rule_matches(next->finding.rule, "hazard");
+}
+
+static GHashTable *find_template_hazards(const findings *self)
+{
+    GHashTable *keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; self->report.summary.statements && i < self->entries->len; i++) {
+        const entry *next = &g_array_index(self->entries, entry, i);
+        if (!next->order.is_compiled && !next->finding.kernel && is_hazard_at_line(next))
+            g_hash_table_add(keys, hazard_key(&next->finding));
+    }
+    return keys;
+}
+
+/* A hazard within an asm statement is in the compiled code too, but without the source's names. */
+static bool repeats_template(GHashTable *template_hazards, const entry *next)
+{
+    if (!g_hash_table_size(template_hazards) || !next->order.is_compiled ||
+        !is_hazard_at_line(next))
+        return false;
+    g_autofree char *key = hazard_key(&next->finding);
+    return g_hash_table_contains(template_hazards, key);
+}
+
+/* Numbers the kernels in the order of their first findings. The entries must be sorted. */
+static void number_kernels(findings *self)
+{
+    g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL); /* by name, within one part */
+    findings_order part = {0};
+    size_t count = 0;
+    for (guint i = 0; i < self->entries->len; i++) {
+        entry *next = &g_array_index(self->entries, entry, i);
+        if (next->order.file != part.file || next->order.part != part.part)
+            g_hash_table_remove_all(ids);
+        part = next->order;
+
+        const char *name = next->finding.kernel; /* keep() made equal names one pointer */
+        if (name && !g_hash_table_contains(ids, name))
+            g_hash_table_insert(ids, (void *)name, GSIZE_TO_POINTER(++count));
+        next->finding.kernel_id = GPOINTER_TO_SIZE(g_hash_table_lookup(ids, name));
+    }
+}
+
+ifl_report *findings_finish(findings *self)
+{
+    LIST(ifl_finding) found = {0}, unchecked = {0};
+    LIST(ifl_failure) failures = {0};
+    ifl_summary summary = self->report.summary;
+    g_autoptr(GHashTable) first_files =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) template_hazards = find_template_hazards(self);
+    g_array_sort(self->entries, compare_entries);
+    number_kernels(self);
+    for (guint i = 0; i < self->entries->len; i++) {
+        const entry *next = &g_array_index(self->entries, entry, i);
+        if (repeats_earlier_file(first_files, next) || repeats_template(template_hazards, next))
+            continue;
+        if (next->failure.message) {
+            *LIST_ADD(&self->memory, failures) = next->failure;
+        } else if (ifl_rule_matches(next->finding.rule, "unchecked")) {
+            *LIST_ADD(&self->memory, unchecked) = next->finding;
+        } else {
+            *LIST_ADD(&self->memory, found) = next->finding;
+            count_severity(&summary, next->finding.severity);
+        }
+    }
+    g_array_free(self->entries, TRUE);
+    summary.unchecked = unchecked.count;
+    self->report = (ifl_report){found.items,    found.count,    unchecked.items, unchecked.count,
+                                failures.items, failures.count, summary};
+    return &self->report;
+}
+
+arena *findings_memory(ifl_report *report)
+{
+    return &((findings *)report)->memory;
+}
+
+typedef bool reviser(void *context, const ifl_finding *finding, ifl_severity *severity);
+
+/* The lists are the report's own, and constant only to its readers. */
+static size_t revise_list(const ifl_finding *list, size_t count, reviser *keeps, void *context)
+{
+    ifl_finding *kept = (ifl_finding *)list;
+    size_t kept_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        ifl_finding next = list[i];
+        if (keeps(context, &list[i], &next.severity))
+            kept[kept_count++] = next;
+    }
+    return kept_count;
+}
+
+/* The findings that are left are in the order of their refusals, and share their strings. */
+static void revise_refusals(ifl_report *report)
+{
+    ifl_refusal *kept = (ifl_refusal *)report->refusals;
+    size_t count = 0;
+    for (size_t i = 0; i < report->refusal_count; i++) {
+        const ifl_finding *next = count < report->finding_count ? &report->findings[count] : NULL;
+        if (!kept[i].rule ||
+            (next && next->rule == kept[i].rule && next->place.file == kept[i].place.file &&
+             next->place.line == kept[i].place.line && next->place.symbol == kept[i].place.symbol &&
+             next->place.offset == kept[i].place.offset))
+            kept[count++] = kept[i];
+    }
+    report->refusal_count = count;
+}
+
+void ifl_report_revise(ifl_report *report, reviser *keep, void *context)
+{
+    ifl_summary *summary = &report->summary;
+    size_t before = report->finding_count + report->unchecked_count;
+    report->finding_count = revise_list(report->findings, report->finding_count, keep, context);
+    report->unchecked_count =
+        revise_list(report->unchecked, report->unchecked_count, keep, context);
+    revise_refusals(report);
+    summary->dropped += before - report->finding_count - report->unchecked_count;
+    summary->unchecked = report->unchecked_count;
+    summary->errors = summary->warnings = summary->notes = 0;
+    for (size_t i = 0; i < report->finding_count; i++)
+        count_severity(summary, report->findings[i].severity);
+}
+
+void ifl_report_free(ifl_report *report)
+{
+    findings *self = (findings *)report;
+    if (!self)
+        return;
+    g_mutex_clear(&self->lock);
+    g_string_chunk_free(self->strings);
+    arena_free(&self->memory);
+    g_free(self);
+}
+
+bool ifl_rule_matches(const char *rule, const char *name)
+{
+    return g_str_has_prefix(rule, name) &&
+           (rule[strlen(name)] == '\0' || rule[strlen(name)] == '/');
+}

@@ -1,9 +1,0 @@
-/* Accesses in flight where other waves may depend on them, and the dry run cannot tell. */
-#pragma once
-
-#include "check/plan.h"
-
-/* Gives the plan a token for each. Returns whether there can be any. */
-bool unproved_require(wait_plan *plan, const checker *check, const ir_code *code, bool is_resolved);
-
-void unproved_check(checker *check, const ir_code *code, bool is_resolved);

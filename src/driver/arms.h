@@ -1,9 +1,0 @@
-/* The arms of #if that a compilation left out because of a target that the user did not choose. */
-#pragma once
-
-#include "cxx/sharing.h"
-#include "driver/compiler.h"
-
-/* Counts the file as unchecked if one of the uses is in such an arm. unit is it, or includes it. */
-void arms_report(job *owner, const kernel_source *unit, const char *path, findings_order order,
-                 const cxx_shared_use *uses, size_t count);

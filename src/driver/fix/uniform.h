@@ -1,7 +1,0 @@
-/* Which branches of a routine all waves of a workgroup take alike. */
-#pragma once
-
-#include "driver/fix/round.h"
-
-/* Gives an array by instruction, true at each branch that waves may take differently. */
-bool *fix_find_parting_branches(const fix_round *self);

@@ -1,8 +1,0 @@
-/* Has each kernel of C++ and OpenCL source compiled and analysed, or reports it as unchecked. */
-#pragma once
-
-#include "driver/job.h"
-#include "inline/survey.h"
-
-/* The survey has run on the files. */
-void sources_check_kernels(job *owner, const cxx_files *files, const asm_survey *survey);

@@ -1,0 +1,127 @@
+#include "emu/group.h"
+
+#include "analysis/dry/dry.h"
+#include "emu/flight.h"
+#include "emu/memory/global.h"
+#include "emu/memory/shared.h"
+
+void *run_aligned_zeros(size_t size, void **block)
+{
+    char *piece = *block = g_malloc0(size + 64);
+    return piece + -(uintptr_t)piece % 64;
+}
+
+run_group *run_group_new(run_worker *worker)
+{
+    run_launch *launch = worker->launch;
+    run_program *program = launch->program;
+    uint32_t lanes = program->machine->lanes, registers = program->register_count;
+    run_group *group = g_new0(run_group, 1);
+    group->worker = worker;
+    group->waves = g_new0(run_wave, launch->wave_count);
+    group->flag_clock = g_new(uint32_t, (launch->wave_count + 4) * launch->clock_size);
+    group->last_shared = group->flag_clock + launch->clock_size;
+    group->barrier.gathering = group->last_shared + launch->clock_size;
+    group->barrier.opened = group->barrier.gathering + launch->clock_size;
+    run_shared_init(group, launch);
+    for (uint32_t i = 0; i < launch->wave_count; i++) {
+        run_wave *wave = &group->waves[i];
+        uint32_t scratch = (launch->scratch_bytes + 3) / 4 * 4 * lanes;
+        wave->words =
+            run_aligned_zeros(run_offset_of(program, registers) * sizeof(uint32_t), &wave->block);
+        wave->busy = g_new(uint16_t, registers + 1);
+        wave->taints = g_new(run_taint, registers + 1);
+        wave->queues = g_new(run_queue, IR_MAX_QUEUES);
+        wave->scratch = (run_store){g_malloc0(scratch), g_malloc0(scratch), scratch};
+        for (unsigned queue = 0; queue < IR_MAX_QUEUES; queue++)
+            wave->queues[queue].count = wave->queues[queue].issued = 0;
+    }
+    return group;
+}
+
+void run_group_free(void *data)
+{
+    run_group *group = data;
+    for (uint32_t i = 0; i < group->worker->launch->wave_count; i++) {
+        run_wave *wave = &group->waves[i];
+        g_free(wave->block);
+        g_free(wave->busy);
+        g_free(wave->taints);
+        g_free(wave->queues);
+        g_free(wave->scratch.bytes);
+        g_free(wave->scratch.taints);
+    }
+    run_shared_free(group);
+    arena_free(&group->memory);
+    g_free(group->flag_clock);
+    g_free(group->waves);
+    g_free(group);
+}
+
+static void clear_registers(run_wave *wave)
+{
+    const run_program *program = wave->program;
+    memset(wave->words, 0, program->uniform_words * sizeof *wave->words);
+    memset(wave->busy, 0, (program->register_count + 1) * sizeof *wave->busy);
+    for (uint32_t first = 0; first < program->every_lane; first += RUN_BANK_OF_ROWS) {
+        uint32_t end = first + program->rows_written[first / RUN_BANK_OF_ROWS];
+        uint32_t start = MAX(first, program->machine->first_row);
+        if (end > start)
+            memset(run_words_of(wave, start), 0,
+                   (size_t)(end - start) * wave->lanes * sizeof *wave->words);
+    }
+    run_set_pair(run_words_of(wave, program->every_lane), UINT64_MAX);
+}
+
+static void start_wave(run_group *group, uint32_t index, const run_step *first)
+{
+    run_launch *launch = group->worker->launch;
+    const run_machine *machine = launch->program->machine;
+    run_wave *wave = &group->waves[index];
+    uint32_t threads = launch->block[0] * launch->block[1] * launch->block[2] -
+                       index % launch->waves_in_block * machine->lanes;
+    run_abandon(wave);
+    run_scratch_reset(wave);
+    *wave = (run_wave){.words = wave->words,
+                       .block = wave->block,
+                       .busy = wave->busy,
+                       .taints = wave->taints,
+                       .queues = wave->queues,
+                       .scratch = wave->scratch,
+                       .simd = launch->program->simd,
+                       .all_lanes = lanes_below(machine->lanes),
+                       .lanes = machine->lanes,
+                       .resume = first,
+                       .program = launch->program,
+                       .launch = launch,
+                       .group = group,
+                       .index = index,
+                       .live_lanes = lanes_below(MIN(threads, machine->lanes)),
+                       .clock = group->flag_clock + (index + 4) * launch->clock_size,
+                       .awaited_round = 1};
+    clear_registers(wave);
+    machine->start(wave);
+    if (launch->begin)
+        launch->begin(wave);
+}
+
+void run_group_start(run_group *group, uint32_t number, const run_step *first)
+{
+    const run_launch *launch = group->worker->launch;
+    group->number = number;
+    group->id[0] = number % launch->grid[0];
+    group->id[1] = number / launch->grid[0] % launch->grid[1];
+    group->id[2] = number / launch->grid[0] / launch->grid[1];
+    if (launch->guesses)
+        memcpy(group->id, run_guessed_group(launch->guesses), sizeof group->id);
+    group->live_waves = launch->wave_count;
+    group->time = group->fence_time = group->reported_once = group->origin_count = 0;
+    arena_reset(&group->memory);
+    group->barrier.round = group->barrier.arrived = group->barrier.floor = 0;
+    group->steps = 0;
+    group->has_acquired = group->has_combined = group->has_turn = false;
+    memset(group->flag_clock, 0, (launch->wave_count + 4) * launch->clock_size * sizeof(uint32_t));
+    run_shared_reset(group);
+    for (uint32_t i = 0; i < launch->wave_count; i++)
+        start_wave(group, i, first);
+}

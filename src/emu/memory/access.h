@@ -1,0 +1,119 @@
+/* One instruction's access to memory. Stores take effect, and loads take their values, at once. */
+#pragma once
+
+#include "emu/build.h"
+#include "emu/state.h"
+
+typedef enum { RUN_LOAD, RUN_STORE, RUN_ATOMIC } run_access_kind;
+
+/* What a coherent access or an atomic is for, as far as the code around it shows. */
+typedef enum {
+    RUN_SYNCHRONIZES, /* an atomic, an atomic load or store, or a volatile load that polls */
+    RUN_MOVES_DATA,   /* a volatile store, or a volatile load whose value goes on to memory */
+    RUN_TESTS_ONCE,   /* a volatile load that only decides a branch, and is no poll */
+    RUN_ONLY_UPDATES, /* an atomic whose result nothing reads, so that it acquires nothing */
+    RUN_SPINS,        /* an exchange that is repeated until another wave changes the word */
+} run_purpose;
+
+/* A variable in shared memory, or in the image. */
+typedef struct {
+    const char *symbol;
+    uint32_t start, end;
+    bool is_shared;
+} run_variable;
+
+#define RUN_NO_END UINT32_MAX /* of dynamic shared memory */
+
+typedef struct {
+    uint8_t kind;
+    uint8_t bytes; /* for each lane: 1, 2, or up to 16 in whole words */
+    bool is_signed;
+    uint8_t shared_track, global_track;
+    bool coherent;      /* marked as meant to be seen by others at once, or to see them */
+    bool is_global;     /* its addresses cannot be those of shared or private memory */
+    bool is_collective; /* the lanes stand for no threads */
+    bool has_no_banks;
+    /* Of an atomic: */
+    bool returns;
+    bool exchanges;          /* it may replace the value, as a lock or a flag does */
+    bool commutes;           /* the order of several does not matter to what is left in memory */
+    const run_term *formula; /* of the old value and the two data */
+    uint8_t purpose;
+    bool modifies; /* a store of a value that the lane has worked out from the old one */
+    const run_variable *variable; /* that the access has to stay in, or NULL */
+} run_operation;
+
+typedef struct {
+    const run_operation *operation;
+    const run_insn *insn;
+    uint64_t lanes;
+    const uint32_t *data[2]; /* rows; only an atomic has a second */
+    uint32_t *result;        /* rows */
+    /* For each word: of the data before, and of the result after. Valid only with is_tainted. */
+    bool is_tainted;
+    run_taint *taints;
+    /* In a dry run, the lanes whose address, or whose taking part, depends on a guess. */
+    uint64_t unresolved, doubtful;
+    uint32_t signal;        /* on the signalled track */
+    uint32_t issuer;        /* of a collective access: 1 + the one lane that it is made for, or 0 */
+    bool has_lanes_by_trip; /* in a dry run: who takes part depends on trips that are skipped */
+} run_access;
+
+static inline unsigned run_words_in(const run_operation *operation)
+{
+    return (operation->bytes + 3U) / 4;
+}
+
+/* Once for each instruction, before its accesses. Returns false if the run has failed. */
+bool run_start_access(run_wave *wave, const run_insn *insn);
+
+/* Reports an undefined address or lane mask, and notes what is guessed. */
+void run_examine_address(run_wave *wave, run_access *access, run_taint address, run_taint mask);
+
+/* Gives the taints to add to, which are cleared if they were not valid. */
+run_taint *run_taints_of(run_access *access);
+
+/* bound is a further limit to the offsets, or UINT32_MAX. */
+void run_access_shared(run_wave *wave, run_access *access, const uint32_t *offsets, uint32_t bound);
+void run_access_private(run_wave *wave, run_access *access, const uint32_t *offsets);
+
+/* At addresses that have one high word, or each their own. */
+void run_access_within(run_wave *wave, run_access *access, uint32_t high, const uint32_t *low);
+void run_access_anywhere(run_wave *wave, run_access *access, const uint32_t *high,
+                         const uint32_t *low);
+
+/* Reads words into the uniform result of an operation; those from valid on are 0. */
+void run_load_uniform(run_wave *wave, run_pending *into, const run_operation *operation,
+                      uint64_t address, unsigned valid, run_taint address_taint);
+
+/* For the parts of this folder. */
+
+/* One lane's bytes, in the order of memory. */
+void run_lane_data(const run_wave *wave, const run_access *access, unsigned lane, uint8_t *bytes);
+void run_set_lane_result(const run_wave *wave, run_access *access, unsigned lane,
+                         const uint8_t *bytes);
+void run_clear_results(const run_wave *wave, run_access *access, uint64_t lanes);
+
+/* Reads each lane's bytes at an offset below 2 GiB. */
+void run_gather(const run_wave *wave, run_access *access, const uint8_t *base,
+                const uint32_t *offsets, uint64_t lanes);
+
+/* What a lane's store or atomic would leave in place of these bytes. */
+void run_lane_update(const run_wave *wave, const run_access *access, unsigned lane,
+                     const uint8_t *old, uint8_t *updated);
+
+/* Between a lane's taints and those of the bytes. The load is false if a word was never written. */
+void run_store_taints(const run_access *access, unsigned lane, uint8_t *taints);
+bool run_load_taints(run_access *access, unsigned lane, const uint8_t *taints);
+
+void run_mark_undefined(run_wave *wave, run_access *access, uint64_t lanes, rule_id rule,
+                        uint32_t address);
+void run_check_alignment(run_wave *wave, const run_access *access, const uint32_t *offsets,
+                         const char *memory);
+void run_mark_guessed(run_access *access, uint64_t lanes);
+
+/* Tells the scheduler whether the wave is getting anywhere. */
+void run_note_progress(run_wave *wave, const run_access *access, uint32_t address, bool changed);
+
+/* Lane i holds i times the size: of 4, 8, 12 or 16 bytes. */
+const uint32_t *run_consecutive(unsigned bytes);

@@ -1,0 +1,23 @@
+/* The regions that all groups share, and each wave's private memory. */
+#pragma once
+
+#include "emu/memory/access.h"
+
+/* Returns NULL if no region starts at this high word. */
+static inline run_region *run_region_at(const run_launch *launch, uint32_t high)
+{
+    uint32_t number = high >> RUN_REGION_SHIFT;
+    bool exists = number << RUN_REGION_SHIFT == high && number < launch->regions.count &&
+                  launch->regions.items[number].name;
+    return exists ? &launch->regions.items[number] : NULL;
+}
+
+/* Maps what the checks record of a region, which takes memory only where it is touched. */
+bool run_region_open(run_region *region);
+void run_region_close(run_region *region);
+
+void run_access_global(run_wave *wave, run_access *access, uint32_t high, const uint32_t *offsets);
+
+/* At offsets into the wave's whole scratch memory. */
+void run_access_scratch(run_wave *wave, run_access *access, const uint32_t *offsets);
+void run_scratch_reset(run_wave *wave);

@@ -1,0 +1,119 @@
+/* Private memory. Word w of lane l is at word w * lanes + l of its wave's scratch memory. */
+#include "emu/faults.h"
+#include "emu/memory/global.h"
+#include "emu/taint.h"
+
+void run_scratch_reset(run_wave *wave)
+{
+    run_store *store = &wave->scratch;
+    if (store->used)
+        memset(store->bytes, 0, store->used);
+    if (store->has_taint)
+        memset(store->taints, 0, store->used);
+    store->used = 0;
+    store->has_taint = false;
+}
+
+static void report_outside(run_wave *wave, const run_access *access, unsigned lane, uint32_t offset)
+{
+    run_fault *fault = run_count_fault(wave, RULE_OUTSIDE_SCRATCH, access->insn, NULL, 0);
+    if (fault)
+        run_describe(wave, fault, IFL_ERROR, lane, NULL,
+                     run_text(wave,
+                              "this %s private address %d, outside the %u bytes that each lane has",
+                              access->operation->kind == RUN_LOAD ? "reads" : "writes",
+                              (int32_t)offset, wave->launch->scratch_bytes));
+}
+
+static size_t place_of(const run_wave *wave, unsigned lane, uint32_t offset)
+{
+    return ((size_t)(offset / 4) * wave->lanes + lane) * 4 + offset % 4;
+}
+
+static void access_lane(run_wave *wave, run_access *access, unsigned lane, unsigned owner,
+                        uint32_t offset)
+{
+    run_store *store = &wave->scratch;
+    unsigned size = access->operation->bytes;
+    uint8_t bytes[16] = {0}, taints[16] = {0}, updated[16];
+    if (!range_fits(offset, size, store->size / wave->lanes)) {
+        if (!wave->launch->guesses)
+            report_outside(wave, access, lane, offset);
+        run_clear_results(wave, access, BIT(lane));
+        return;
+    }
+    unsigned unit = (offset | size) % 4 ? 1 : 4;
+    for (unsigned at = 0; access->result && at < size; at += unit) {
+        memcpy(bytes + at, store->bytes + place_of(wave, owner, offset + at), unit);
+        if (store->has_taint)
+            memcpy(taints + at, store->taints + place_of(wave, owner, offset + at), unit);
+    }
+    if (access->result)
+        run_set_lane_result(wave, access, lane, bytes);
+    if (access->operation->kind == RUN_LOAD) {
+        if (store->has_taint)
+            run_load_taints(access, lane, taints);
+        return;
+    }
+    run_lane_update(wave, access, lane, bytes, updated);
+    run_store_taints(access, lane, taints);
+    store->has_taint |= access->is_tainted;
+    store->used =
+        MAX(store->used, (uint32_t)place_of(wave, wave->lanes, offset + size - 1) / 4 * 4);
+    for (unsigned at = 0; at < size; at += unit) {
+        memcpy(store->bytes + place_of(wave, owner, offset + at), updated + at, unit);
+        if (store->has_taint)
+            memcpy(store->taints + place_of(wave, owner, offset + at), taints + at, unit);
+    }
+}
+
+/* A spill: whole words at one offset in every lane. */
+static bool access_rows(run_wave *wave, run_access *access, uint32_t offset)
+{
+    run_store *store = &wave->scratch;
+    unsigned size = access->operation->bytes, kind = access->operation->kind;
+    if ((offset | size) % 4 || kind == RUN_ATOMIC || access->is_tainted || store->has_taint ||
+        !range_fits(offset, size, store->size / wave->lanes))
+        return false;
+    uint32_t *rows = (uint32_t *)(void *)(store->bytes + place_of(wave, 0, offset));
+    for (size_t at = 0; at < size / 4 * wave->lanes; at += wave->lanes)
+        if (kind == RUN_LOAD)
+            wave->simd->blend(access->result + at, rows + at, access->lanes, wave->lanes);
+        else
+            wave->simd->blend(rows + at, access->data[0] + at, access->lanes, wave->lanes);
+    store->used = MAX(store->used, (offset + size) * wave->lanes);
+    return true;
+}
+
+static void finish(run_wave *wave, run_access *access)
+{
+    wave->has_unresolved_scratch |=
+        access->operation->kind != RUN_LOAD && access->unresolved & access->lanes;
+    if (access->result)
+        run_mark_guessed(access,
+                         access->lanes &
+                             (wave->has_unresolved_scratch ? UINT64_MAX : access->unresolved));
+}
+
+void run_access_private(run_wave *wave, run_access *access, const uint32_t *offsets)
+{
+    lane_span span = wave->simd->span(offsets, access->lanes, wave->lanes);
+    if (span.any & (access->operation->bytes - 1U) && run_machine_of(wave)->is_strict)
+        run_check_alignment(wave, access, offsets, "private memory");
+    if (span.least != span.most || !access_rows(wave, access, span.least))
+        EACH_LANE (lane, access->lanes)
+            access_lane(wave, access, lane, lane, offsets[lane]);
+    finish(wave, access);
+}
+
+void run_access_scratch(run_wave *wave, run_access *access, const uint32_t *offsets)
+{
+    uint32_t row = 4 * wave->lanes, first = offsets[first_lane(access->lanes)] / row;
+    bool is_spill = !(access->lanes &
+                      ~wave->simd->follows(offsets, run_consecutive(4), first * row, wave->lanes));
+    if (!is_spill || !access_rows(wave, access, 4 * first))
+        EACH_LANE (lane, access->lanes)
+            access_lane(wave, access, lane, offsets[lane] % row / 4,
+                        offsets[lane] / row * 4 + offsets[lane] % 4);
+    finish(wave, access);
+}

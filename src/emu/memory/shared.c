@@ -1,0 +1,485 @@
+/*
+ * Most reads come after a barrier that follows every write, and most writes after one that follows
+ * every read. So a read only compares the times of its words with its wave's floor, and goes in a
+ * log. Its stamp is put on each word only if a write nearby is not ordered after it.
+ */
+#include "emu/memory/shared.h"
+
+#include "analysis/dry/dry.h"
+#include "emu/faults.h"
+#include "emu/memory/banks.h"
+#include "emu/memory/races.h"
+#include "emu/memory/shared_limits.h"
+#include "emu/memory/variables.h"
+#include "emu/taint.h"
+
+enum { LOG_LENGTH = 1024, PADDING = LANE_NEAR + 16 };
+
+typedef struct {
+    run_stamp writers[2], readers[2];
+    uint32_t previous; /* the value before the last write */
+} cell;
+
+typedef struct {
+    run_stamp stamp;
+    lane_span span; /* of bytes */
+    uint32_t size;
+    uint64_t lanes;
+} logged_read;
+
+struct run_shared {
+    /* By word. */
+    uint32_t *written; /* when, or UINT32_MAX if a byte is unwritten or undefined */
+    uint32_t *touched; /* the latest time in its cell, which is stale if this is 0 */
+    cell *cells;
+    uint32_t unresolved_write; /* when the last one was, or 0 */
+    uint32_t log_length;
+    logged_read log[LOG_LENGTH];
+    uint32_t logged_offsets[LOG_LENGTH][MOST_LANES];
+};
+
+void run_shared_init(run_group *group, const run_launch *launch)
+{
+    size_t whole_words = ((size_t)launch->shared_allocated + 3) / 4 * 4,
+           size = launch->extra_blocks * RUN_BLOCK_STRIDE + whole_words + PADDING;
+    group->shared_store = (run_store){g_malloc(size), g_malloc(size), launch->shared_allocated,
+                                      .used = (uint32_t)size};
+    group->shared = g_new(run_shared, 1);
+    group->shared->written = g_malloc(size);
+    group->shared->touched = g_malloc(size);
+    group->shared->cells = g_new(cell, size / 4);
+}
+
+void run_shared_reset(run_group *group)
+{
+    run_store *store = &group->shared_store;
+    size_t used = (store->used + 3) & ~3U;
+    memset(store->bytes, 0, used);
+    memset(store->taints, RUN_UNWRITTEN, used);
+    memset(group->shared->written, 0xff, used);
+    memset(group->shared->touched, 0, used);
+    store->used = 0;
+    group->shared->log_length = 0;
+    group->shared->unresolved_write = 0;
+}
+
+void run_shared_forget(run_group *group)
+{
+    group->shared->unresolved_write = MAX(group->time, 1);
+}
+
+void run_shared_free(run_group *group)
+{
+    g_free(group->shared_store.bytes);
+    g_free(group->shared_store.taints);
+    g_free(group->shared->written);
+    g_free(group->shared->touched);
+    g_free(group->shared->cells);
+    g_free(group->shared);
+}
+
+static unsigned bytes_in_word(uint32_t word, uint32_t offset, uint32_t size)
+{
+    uint32_t bytes = (uint32_t)(BIT(size) - 1) << offset % 4;
+    return bytes >> 4 * (word - offset / 4) & 15;
+}
+
+static cell *cell_at(run_shared *self, uint32_t word, uint32_t time)
+{
+    if (!self->touched[word])
+        self->cells[word] = (cell){0};
+    self->touched[word] = MAX(self->touched[word], time);
+    return &self->cells[word];
+}
+
+/* Two readers from different waves are enough: a writer differs from one of them. */
+static void stamp_read(run_shared *self, uint32_t index)
+{
+    const logged_read *read = &self->log[index];
+    run_stamp stamp = read->stamp;
+    EACH_LANE (lane, read->lanes) {
+        uint32_t offset = self->logged_offsets[index][lane];
+        for (uint32_t word = offset / 4; word <= (offset + read->size - 1) / 4; word++) {
+            run_stamp *readers = cell_at(self, word, stamp.time)->readers;
+            run_stamp *slot = readers[0].wave == stamp.wave && readers[0].time ? &readers[0]
+                              : readers[1].wave == stamp.wave && readers[1].time
+                                  ? &readers[1]
+                                  : &readers[readers[1].time < readers[0].time];
+            stamp.bytes = bytes_in_word(word, offset, read->size);
+            if (slot->time == stamp.time)
+                slot->bytes |= stamp.bytes;
+            else if (slot->time < stamp.time)
+                *slot = stamp;
+        }
+    }
+}
+
+static void drop_read(run_shared *self, uint32_t index, unsigned lanes)
+{
+    uint32_t last = --self->log_length;
+    self->log[index] = self->log[last];
+    memmove(self->logged_offsets[index], self->logged_offsets[last], lanes * sizeof(uint32_t));
+}
+
+/* Stamps the logged reads that a write to these bytes may race with, or with no visit, all. */
+static void settle_log(run_wave *wave, const run_visit *visit, lane_span span)
+{
+    run_shared *self = wave->group->shared;
+    uint32_t floor = self->log_length ? run_group_floor(wave->group, wave->launch->wave_count) : 0;
+    for (uint32_t i = self->log_length; i-- > 0;) {
+        const logged_read *read = &self->log[i];
+        if (read->stamp.time > floor) {
+            if (visit && (read->span.most < span.least || read->span.least > span.most ||
+                          !run_order_of_stamp(visit, read->stamp)))
+                continue;
+            stamp_read(self, i);
+        }
+        if (i + 1 == self->log_length)
+            self->log_length--;
+        else
+            drop_read(self, i, wave->lanes);
+    }
+}
+
+static void log_read(const run_visit *visit, const uint32_t *offsets, uint64_t lanes,
+                     lane_span span)
+{
+    run_wave *wave = visit->wave;
+    run_shared *self = wave->group->shared;
+    if (self->log_length == LOG_LENGTH)
+        settle_log(wave, NULL, span);
+    self->log[self->log_length] =
+        (logged_read){visit->stamp, span, visit->access->operation->bytes, lanes};
+    wave->simd->offset(self->logged_offsets[self->log_length++], offsets, 0, wave->lanes);
+}
+
+/* The lanes whose words are all written, clean and behind the wave's floor. */
+static uint64_t settled_lanes(const run_wave *wave, const uint32_t *offsets, uint64_t lanes,
+                              lane_span span, unsigned size)
+{
+    const uint32_t *written = wave->group->shared->written;
+    _Alignas(64) uint32_t aligned[MOST_LANES], times[MOST_LANES];
+    uint32_t words = span.most / 4 - span.least / 4 + 1;
+    if (words <= 8 * wave->lanes &&
+        wave->simd->largest(written + span.least / 4, words) <= wave->floor)
+        return lanes;
+    for (unsigned lane = 0; lane < wave->lanes; lane++)
+        aligned[lane] = offsets[lane] & ~3U;
+    EACH_LANE (lane, lanes)
+        lanes &= offsets[lane] % MIN(size, 4) ? ~BIT(lane) : UINT64_MAX;
+    wave->simd->fill(times, 0, wave->lanes);
+    for (unsigned word = 0; 4 * word < size; word++) {
+        wave->simd->gather(times, written + word, aligned, lanes, wave->lanes);
+        lanes &= wave->simd->below(times, wave->floor + 1, wave->lanes);
+    }
+    return lanes;
+}
+
+/* If the access reads a flag, the wave now knows what the flag's writer had done. */
+static void acquire(const run_visit *visit, run_stamp writer)
+{
+    if (!run_reads_flag(visit->access->operation) || !(writer.bytes & visit->stamp.bytes))
+        return;
+    if (!run_is_atomic(writer))
+        run_acquire_from(visit->wave, writer.wave, writer.time);
+    else if (visit->stamp.strength == RUN_TESTING)
+        run_acquire(visit->wave);
+}
+
+static void check_lane_read(run_visit *visit, run_access *access, unsigned lane, uint32_t offset)
+{
+    run_wave *wave = visit->wave;
+    run_shared *self = wave->group->shared;
+    const run_store *store = &wave->group->shared_store;
+    unsigned size = access->operation->bytes;
+    for (uint32_t word = offset / 4; word <= (offset + size - 1) / 4; word++) {
+        visit->stamp.bytes = bytes_in_word(word, offset, size);
+        for (unsigned i = 0; self->touched[word] && i < 2; i++) {
+            run_stamp writer = self->cells[word].writers[i];
+            if (writer.time <= wave->floor)
+                continue;
+            run_verdict verdict = run_check_read(visit, writer, MAX(4 * word, offset), lane);
+            acquire(visit, writer);
+            if (verdict != RUN_UNAWAITED || i)
+                continue;
+            /* The write has not landed, so the old value is what the read gets. */
+            const uint8_t *old = (const uint8_t *)&self->cells[word].previous;
+            if (size < 4 && offset % 4 + size <= 4)
+                run_set_lane_result(wave, access, lane, old + offset % 4);
+            else if (offset % 4 == 0)
+                access->result[(word - offset / 4) * wave->lanes + lane] = read_u32(old);
+        }
+    }
+    bool clean =
+        self->written[offset / 4] != UINT32_MAX &&
+        (size <= 4 - offset % 4 || !memcmp(store->taints + offset, (const uint8_t[16]){0}, size));
+    if (clean || run_load_taints(access, lane, store->taints + offset))
+        return;
+    /* Only the words that are unwritten: a wide read may take padding along. */
+    uint8_t origin = run_origin_for(
+        wave, (run_origin){access->insn, RULE_SHARED_UNWRITTEN, offset, wave->index, lane});
+    for (unsigned at = 0; at < size; at += 4)
+        if (!run_taint_add_bytes(&(run_taint){0}, 0, store->taints + offset + at, MIN(size, 4)))
+            access->taints[at / 4] = run_taint_union(
+                access->taints[at / 4], (run_taint){{BIT(lane), BIT(lane)}, .origin = origin});
+}
+
+static void check_fences(run_visit *visit, const uint32_t *offsets, uint64_t lanes)
+{
+    const run_wave *wave = visit->wave;
+    const run_shared *self = wave->group->shared;
+    unsigned fenced = run_machine_of(wave)->fenced_track, size = visit->access->operation->bytes;
+    EACH_LANE (lane, lanes) {
+        for (uint32_t word = offsets[lane] / 4; word <= (offsets[lane] + size - 1) / 4; word++) {
+            const run_stamp *writer = self->cells[word].writers;
+            if (self->touched[word] && writer->track == RUN_AT_ISSUE &&
+                writer->time > MAX(*run_seen(wave, writer->wave, fenced), self->unresolved_write))
+                run_check_fence(visit, *writer, 4 * word);
+        }
+    }
+}
+
+static void load_guesses(run_wave *wave, run_access *access, const uint32_t *offsets,
+                         uint64_t lanes)
+{
+    _Alignas(64) uint32_t bytes[MOST_LANES];
+    uint32_t kept = UINT32_MAX >> 8 * (4 - MIN(access->operation->bytes, 4));
+    for (unsigned word = 0; word < run_words_in(access->operation); word++) {
+        uint32_t all = 0;
+        wave->simd->fill(bytes, 0, wave->lanes);
+        wave->simd->gather(bytes, wave->group->shared_store.taints + 4 * word, offsets, lanes,
+                           wave->lanes);
+        for (unsigned lane = 0; lane < wave->lanes; lane++)
+            all |= bytes[lane] &= kept & RUN_WORD_GUESSED;
+        if (all) {
+            run_taints_of(access)[word].guessed |= wave->simd->nonzero(bytes, wave->lanes);
+            access->taints[word].inputs |=
+                all & RUN_BYTE_LOADED * 0x01010101U ? RUN_LOADED_DATA : 0;
+        }
+    }
+}
+
+static void load(run_visit *visit, run_access *access, const uint32_t *offsets, uint64_t lanes,
+                 uint64_t checked, lane_span span)
+{
+    run_wave *wave = visit->wave;
+    const uint8_t *bytes = wave->group->shared_store.bytes;
+    unsigned size = access->operation->bytes;
+    if ((span.any | size) % 4 == 0 && span.most - span.least < LANE_NEAR + size - 4)
+        for (unsigned at = 0; at < size; at += 4)
+            wave->simd->gather_near(access->result + at / 4 * wave->lanes, bytes + at, offsets,
+                                    span.least, lanes, wave->lanes);
+    else
+        run_gather(wave, access, bytes, offsets, lanes);
+    if (!checked)
+        return;
+    if (wave->launch->guesses) {
+        load_guesses(wave, access, offsets, checked);
+        run_guesses_see_read(wave, access->insn);
+    }
+    if (run_machine_of(wave)->proxy_tracks >> visit->stamp.track & 1)
+        check_fences(visit, offsets, checked);
+    if (run_leaves_stamp(visit))
+        log_read(visit, offsets, checked, span);
+    EACH_LANE (lane,
+               checked & ~settled_lanes(wave, offsets, checked, span, access->operation->bytes))
+        check_lane_read(visit, access, lane, offsets[lane]);
+}
+
+static void stamp_write(run_visit *visit, uint32_t word, bool changes, uint32_t offset,
+                        unsigned lane)
+{
+    run_wave *wave = visit->wave;
+    run_shared *self = wave->group->shared;
+    run_stamp stamp = visit->stamp;
+    cell *target = &self->cells[word];
+    stamp.group = visit->by_lane ? lane + 1 : stamp.group;
+    if (self->touched[word] <= wave->floor) {
+        *target = (cell){{stamp}, .previous = read_u32(wave->group->shared_store.bytes + 4 * word)};
+        self->touched[word] = stamp.time;
+        return;
+    }
+    bool repeats = false;
+    for (unsigned i = 0; i < 2; i++)
+        repeats |= target->writers[i].time > wave->floor &&
+                   run_check_write(visit, target->writers[i], changes, offset, lane);
+    for (unsigned i = 0; i < 2 && !repeats; i++)
+        if (target->readers[i].time > wave->floor)
+            run_check_write_after_read(visit, target->readers[i], offset, lane);
+    stamp.strength = repeats && !run_is_strong(stamp) ? RUN_REPEAT : stamp.strength;
+    run_stamp latest = target->writers[0];
+    acquire(visit, latest);
+    acquire(visit, target->writers[1]);
+    if (latest.time == stamp.time) {
+        target->writers[0].bytes |= stamp.bytes;
+        target->writers[0].group = latest.group == stamp.group ? stamp.group : 0;
+        return;
+    }
+    /*
+     * The one before is kept if it wrote other bytes, or if a later access may race with it and not
+     * with this one: a reader must follow every wave's atomic, and an atomic every weaker store.
+     */
+    bool outranks = run_is_atomic(stamp) ? latest.wave != stamp.wave || !run_is_atomic(latest)
+                                         : run_is_strong(stamp) && !run_is_strong(latest);
+    if (latest.bytes & ~stamp.bytes || outranks)
+        target->writers[1] = latest;
+    if (!run_is_strong(stamp))
+        target->writers[1].bytes &= ~stamp.bytes;
+    target->writers[0] = stamp;
+    target->previous = read_u32(wave->group->shared_store.bytes + 4 * word);
+    self->touched[word] = stamp.time;
+}
+
+static bool update_lane(run_visit *visit, run_access *access, unsigned lane, uint32_t offset,
+                        bool checked)
+{
+    run_wave *wave = visit->wave;
+    run_store *store = &wave->group->shared_store;
+    unsigned size = access->operation->bytes;
+    uint32_t last = (offset + size - 1) / 4;
+    uint8_t updated[16];
+    run_lane_update(wave, access, lane, store->bytes + offset, updated);
+    bool changes = memcmp(updated, store->bytes + offset, size) != 0;
+    for (uint32_t word = offset / 4; checked && word <= last; word++) {
+        visit->stamp.bytes = bytes_in_word(word, offset, size);
+        stamp_write(visit, word, changes, MAX(4 * word, offset), lane);
+    }
+    if (access->result)
+        run_set_lane_result(wave, access, lane, store->bytes + offset);
+    memcpy(store->bytes + offset, updated, size);
+    if (access->operation->kind == RUN_STORE)
+        run_store_taints(access, lane, store->taints + offset);
+    for (uint32_t word = offset / 4; word <= last; word++)
+        wave->group->shared->written[word] =
+            read_u32(store->taints + 4 * word) & ~RUN_WORD_GUESSED ? UINT32_MAX : visit->stamp.time;
+    return changes;
+}
+
+/* An atomic's result and the new value are as doubtful as the old value and the data together. */
+static void mix_atomic_taints(run_wave *wave, run_access *access, unsigned lane, uint32_t offset)
+{
+    uint8_t *taints = wave->group->shared_store.taints + offset;
+    unsigned size = access->operation->bytes;
+    uint64_t present = 0;
+    memcpy(&present, taints, MIN(size, sizeof present));
+    if (!access->is_tainted && !present)
+        return;
+    if (!run_load_taints(access, lane, taints) && (access->result || !access->operation->exchanges))
+        run_mark_undefined(wave, access, BIT(lane), RULE_SHARED_UNWRITTEN, offset);
+    if (access->operation->exchanges && !access->data[1] && !wave->launch->guesses)
+        memset(taints, 0, size);
+    else
+        run_store_taints(access, lane, taints);
+}
+
+/* The usual store: whole words that nothing has touched since the last barrier. */
+static uint64_t store_settled(run_visit *visit, const run_access *access, const uint32_t *offsets,
+                              uint64_t lanes)
+{
+    run_wave *wave = visit->wave;
+    run_shared *self = wave->group->shared;
+    run_store *store = &wave->group->shared_store;
+    uint32_t floor = wave->floor, time = visit->stamp.time, words = access->operation->bytes / 4U;
+    cell fresh = {{visit->stamp}};
+    uint64_t left = 0;
+    EACH_LANE (lane, lanes) {
+        uint32_t first = offsets[lane] / 4;
+        bool settled = offsets[lane] % 4 == 0;
+        for (uint32_t word = 0; word < words; word++)
+            settled &= self->touched[first + word] <= floor;
+        left |= settled ? 0 : BIT(lane);
+        if (visit->by_lane)
+            fresh.writers[0].group = lane + 1;
+        for (uint32_t word = first; settled && word < first + words; word++) {
+            self->cells[word] = fresh;
+            self->cells[word].previous = read_u32(store->bytes + 4 * word);
+            self->touched[word] = time;
+            memcpy(store->bytes + 4 * word, &access->data[0][(word - first) * wave->lanes + lane],
+                   4);
+            uint32_t taint =
+                access->is_tainted ? run_taint_to_bytes(access->taints[word - first], lane) : 0;
+            memcpy(store->taints + 4 * word, &taint, 4);
+            self->written[word] = taint & ~RUN_WORD_GUESSED ? UINT32_MAX : time;
+        }
+    }
+    return left;
+}
+
+static bool update(run_visit *visit, run_access *access, const uint32_t *offsets, uint64_t lanes,
+                   uint64_t checked, lane_span span)
+{
+    const run_operation *operation = access->operation;
+    run_wave *wave = visit->wave;
+    bool changed = operation->kind == RUN_STORE;
+    if (checked)
+        settle_log(wave, visit, span);
+    /* Different values show in the stamps. After a guessed branch, too many lanes may be here. */
+    if (operation->modifies && !wave->guessed_branches)
+        run_check_store_of_lanes(visit, offsets, checked & ~access->doubtful,
+                                 wave->group->shared_store.bytes);
+    if (changed && checked == lanes && operation->bytes >= 4)
+        lanes = store_settled(visit, access, offsets, lanes);
+    EACH_LANE (lane, lanes) {
+        if (operation->kind == RUN_ATOMIC && wave->launch->checks)
+            mix_atomic_taints(wave, access, lane, offsets[lane]);
+        changed |= update_lane(visit, access, lane, offsets[lane], checked >> lane & 1);
+    }
+    if (operation->kind == RUN_ATOMIC && checked)
+        run_release(wave);
+    return changed;
+}
+
+void run_access_shared(run_wave *wave, run_access *access, const uint32_t *offsets, uint32_t bound)
+{
+    const run_operation *operation = access->operation;
+    run_group *group = wave->group;
+    const run_launch *launch = wave->launch;
+    uint64_t lanes = access->lanes;
+    lane_span span = wave->simd->span(offsets, lanes, wave->lanes);
+    if (launch->guesses)
+        run_guesses_see_shared(wave, access, offsets);
+    uint32_t start = MIN(span.least / RUN_BLOCK_STRIDE, launch->extra_blocks) * RUN_BLOCK_STRIDE;
+    if (span.any & (operation->bytes - 1U) && run_machine_of(wave)->is_strict)
+        run_check_alignment(wave, access, offsets, "shared memory");
+    if (lanes &&
+        !range_fits(span.most - start, operation->bytes, MIN(launch->shared_declared, bound))) {
+        lanes = run_check_shared_limits(wave, access, offsets, bound);
+        span = wave->simd->span(offsets, lanes, wave->lanes);
+    }
+    if (!lanes)
+        return;
+    if (launch->checks && run_may_leave_variable(operation, span, true))
+        run_check_variable(wave, access, offsets, lanes & run_lanes_sure_to_overrun(wave, access));
+    run_visit visit = run_begin_visit(wave, access, NULL);
+    uint64_t checked = launch->checks ? lanes & ~access->unresolved : 0;
+    bool changed = operation->kind == RUN_STORE;
+    span.most += operation->bytes - 1U;
+    if (launch->tells_shared_need && span.most >= group->shared_store.used)
+        run_note_shared_need(wave, access->insn, span.most + 1);
+    group->shared_store.used = MAX(group->shared_store.used, span.most + 1);
+    if (checked) {
+        unsigned track = operation->shared_track;
+        group->last_shared[track && track == run_machine_of(wave)->signalled_track
+                               ? run_signal_entry(launch, access->signal)
+                               : wave->index * RUN_TRACKS + track] = group->time;
+        if (checked == lanes && !operation->has_no_banks &&
+            !(run_machine_of(wave)->copy_tracks >> track & 1))
+            run_check_banks(wave, access, offsets, lanes);
+    }
+    if (operation->kind == RUN_LOAD)
+        load(&visit, access, offsets, lanes, checked, span);
+    else if (checked || !launch->guesses)
+        changed = update(&visit, access, offsets, lanes, checked, span);
+    if (checked && run_is_strong(visit.stamp))
+        run_finish_visit(&visit);
+    run_note_progress(wave, access, span.least, changed);
+    if (!launch->guesses)
+        return;
+    if (operation->kind != RUN_LOAD && access->unresolved & lanes)
+        group->shared->unresolved_write = group->time;
+    /* What an atomic returns depends on the order of the waves. */
+    if (access->result)
+        run_mark_guessed(access, group->shared->unresolved_write || operation->returns
+                                     ? access->lanes
+                                     : access->lanes & access->unresolved);
+}

@@ -1,0 +1,187 @@
+/*
+ * Code as the emulator runs it. A front end translates a block of instructions, when a wave first
+ * gets there, into steps. Most steps are one lane operation on whole rows; the others have
+ * functions of their own.
+ */
+#pragma once
+
+#include "emu/lanes/lanes.h"
+#include "ir/machine.h"
+
+#include <glib.h>
+#include <stdatomic.h>
+
+typedef struct run_wave run_wave;
+typedef struct run_step run_step;
+typedef struct run_program run_program;
+typedef struct run_builder run_builder;
+
+typedef struct {
+    ir_insn effects;
+    uint32_t site; /* its number in the program */
+    bool is_atomic;
+    uint8_t address_evidence; /* for memory/sentinels.c, under the program's lock */
+} run_insn;
+
+typedef struct {
+    uintptr_t at; /* a constant's address, or a register's offset in the wave */
+    uint32_t reg;
+    uint32_t span; /* 16 ones for each register that it takes; 0 for a constant */
+} run_operand;
+
+/* Floating-point modes. Each is for 32-bit numbers; shifted by 2, it is for 16 and 64 bits. */
+enum {
+    RUN_ROUND_UP = 1,
+    RUN_ROUND_DOWN = 2,
+    RUN_ROUND_TO_ZERO = 3,
+    RUN_ROUNDING = 3,
+    RUN_FLUSH_SOURCES = 1 << 4,
+    RUN_FLUSH_RESULT = 1 << 5,
+    RUN_NOT_SINGLE = 2,
+};
+
+/* Returns the next step, or NULL after it has set the wave's state. */
+typedef const run_step *run_function(run_wave *wave, const run_step *step);
+
+struct run_step {
+    run_function *execute;
+    union {
+        lane_function *function;
+        const void *detail;
+    };
+    run_operand result, sources[3];
+    const run_insn *insn;
+    uint32_t mask;   /* the uniform register that holds the lanes to act on */
+    uint32_t number; /* the lane operation, or as execute likes */
+    uint8_t mode;
+    uint8_t modes_heeded; /* of the wave's own */
+};
+
+/* The start of a block. */
+typedef struct {
+    uint32_t address;
+    _Atomic(const run_step *) first; /* NULL until it is translated */
+} run_target;
+
+/*
+ * Memory accesses are ordered along tracks. Those on RUN_AT_ISSUE count as done once issued; each
+ * other track follows one of the machine's queues, or is awaited.
+ */
+enum { RUN_AT_ISSUE, RUN_TRACKS = 8 };
+
+typedef struct {
+    const char *wave, *group, *shared; /* "wave", "workgroup", "LDS" */
+    const char *bound;                 /* the register that limits shared addresses */
+    const char *barrier[2];          /* the lines to write for one: for shared memory, for global */
+    const char *shared_size_setting; /* advice */
+    const char *shared_size_field;   /* that declares the size, or NULL if arrays do */
+    const char *lane_barrier, *proxy_fence, *release_fence;
+    /* For each awaited track: what its accesses are called, and the lines that wait for them. */
+    const char *operations[RUN_TRACKS], *waits[RUN_TRACKS];
+} run_words;
+
+/* The lanes that are served together by an access of one kind, as sets of the first 32. */
+typedef struct {
+    uint8_t banks; /* 0 if conflicts are not known */
+    bool whole_wave;
+    uint32_t groups[4];
+} run_bank_rule;
+
+enum { RUN_BANK_WIDTHS = 3 }; /* 4 bytes or fewer, 8, and more */
+
+/* A result that is on its way to a register. */
+typedef struct {
+    const run_insn *issuer;
+    const char *operation; /* a noun: "load" */
+    const char *wait;      /* the lines that wait for it */
+    bool is_held_early;    /* the emulator has put it in the register already */
+} run_arrival;
+
+/* What the emulator needs to know of a processor and of one kernel's code. */
+typedef struct {
+    const ir_machine *ir;
+    uint32_t first_row; /* registers below this are uniform */
+    unsigned lanes;
+    run_words words;
+    uint8_t track_queues[RUN_TRACKS];
+    uint8_t copy_tracks; /* the set of those whose shared accesses keep no order with others' */
+    uint8_t store_queue; /* what must drain before a flag tells other groups of a store */
+    run_bank_rule banks[2][RUN_BANK_WIDTHS]; /* of reads, then of writes */
+
+    /* These follow no queue: the front end moves the wave's own clock when it waits for them. */
+    uint8_t awaited_tracks;
+    /* Accesses on this track are complete when their signal says so. Each has a place in clocks. */
+    uint8_t signalled_track;
+    uint32_t signal_count;
+    /* What the proxy tracks read of ordinary stores has to be on the fenced track of their clock.
+     */
+    uint8_t proxy_tracks, fenced_track;
+    bool lanes_are_threads; /* so they have to meet before they share memory */
+    /* Otherwise an atomic load or store may look like a plain one, or like a volatile one. */
+    bool marks_atomics;
+    bool follows_reads; /* a dry run sees whether the values of shared reads are used */
+    bool is_strict;     /* a misaligned access, or one past shared memory, is a fault */
+
+    /* Adds one instruction's steps. Returns the next address, or RUN_BLOCK_ENDS. */
+    uint32_t (*translate)(run_builder *builder, uint32_t address);
+    /* Sets the registers of a new wave, which are zeroed. */
+    void (*start)(run_wave *wave);
+    /* For a machine with no queues: a step touches a register that it has marked as in flight. */
+    void (*touch_in_flight)(run_wave *wave, const run_step *step);
+    /* Likewise: as run_find_arrival, for a register that it has so marked. */
+    bool (*find_arrival)(run_wave *wave, uint32_t reg, run_arrival *arrival);
+    /* For a machine with barriers of its own: why the wave cannot go on, or NULL if not known. */
+    const char *(*describe_wait)(run_wave *wave);
+} run_machine;
+
+#define RUN_BLOCK_ENDS UINT32_MAX
+
+/* Temporaries follow the machine's registers, and last for one instruction. */
+enum { RUN_UNIFORM_TEMPORARIES = 96, RUN_ROW_TEMPORARIES = 96 };
+
+enum { RUN_BANK_OF_ROWS = 256 };
+
+struct run_program {
+    const run_machine *machine;
+    const simd_backend *simd;
+    run_function *after_each; /* instruction, or NULL */
+    uint32_t every_lane;      /* a uniform register pair that is all ones */
+    uint32_t first_uniform_temporary, first_row_temporary, register_count;
+    uint32_t uniform_words;
+    /* For each bank of registers, how many of them a new wave has to clear. */
+    _Atomic uint32_t *rows_written;
+
+    GMutex lock; /* for the rest */
+    arena memory;
+    GHashTable *targets, *constants, *insns_by_address;
+    GPtrArray *insns;
+};
+
+/* A program is shared by all launches of its kernel, on any threads. */
+run_program *run_program_new(const run_machine *machine);
+run_program *run_program_ref(run_program *self);
+void run_program_unref(run_program *self);
+
+/* For translation, which holds the lock. */
+run_target *run_target_in(run_builder *builder, uint32_t address);
+
+/* These take the lock. */
+run_target *run_target_at(run_program *self, uint32_t address);
+const run_step *run_translate(run_program *self, run_target *target);
+const run_insn *run_insn_at_site(run_program *self, uint32_t site);
+
+static inline bool run_is_uniform(const run_program *self, uint32_t reg)
+{
+    return reg < self->machine->first_row ||
+           (reg >= self->every_lane && reg < self->first_row_temporary);
+}
+
+/* In words. The machine's uniform registers are at their own numbers. */
+static inline size_t run_offset_of(const run_program *self, uint32_t reg)
+{
+    uint32_t first_row = self->machine->first_row;
+    if (run_is_uniform(self, reg))
+        return reg < first_row ? reg : reg - self->every_lane + first_row;
+    uint32_t skipped = reg < self->every_lane ? 0 : self->first_row_temporary - self->every_lane;
+    return self->uniform_words + (size_t)(reg - first_row - skipped) * self->machine->lanes;
+}

@@ -1,0 +1,336 @@
+/* A launch, its workgroups and their waves, as they run. */
+#pragma once
+
+#include "base/bits.h"
+#include "diag/diagnostic.h"
+#include "emu/program.h"
+
+typedef struct run_group run_group;
+typedef struct run_worker run_worker;
+typedef struct run_launch run_launch;
+typedef struct run_guesses run_guesses;
+
+/*
+ * What is wrong with a value. The sets are of lanes, or of the bits of a uniform register.
+ * An undefined value comes from a read that should not have been made, and is a fault only if it
+ * is used. A guessed one, in a dry run, depends on input that we made up.
+ */
+typedef struct {
+    uint64_t undefined[2]; /* in the low half of the word, and in the high half */
+    uint64_t guessed;
+    uint64_t inputs; /* which of the made-up inputs */
+    uint8_t origin;  /* of what is undefined: one of the group's */
+    uint32_t term;   /* of a register, as terms.h describes; or 0 */
+} run_taint;
+
+/* An operation that has been issued and not yet waited for. */
+typedef struct run_pending run_pending;
+
+enum { RUN_MOST_ROWS = 4, RUN_MOST_UNIFORM_WORDS = 16, RUN_QUEUE_LENGTH = 128 };
+
+struct run_pending {
+    const run_step *step;
+    run_pending *next_free;
+    uint32_t time;
+    uint16_t queues; /* that it is still in */
+    /* Its result: the bits to write of count registers, in these lanes. */
+    uint32_t reg, count, bits;
+    uint64_t lanes;
+    bool is_tainted;
+    /* For an operation that reads its sources only when it must. */
+    void (*late)(run_wave *wave, run_pending *self);
+    uint32_t setting;                /* a register that late needs as it was at issue */
+    run_taint taints[RUN_MOST_ROWS]; /* of a uniform result, one with a lane for each word */
+    uint64_t inputs[RUN_MOST_UNIFORM_WORDS]; /* of a uniform result, by word */
+    _Alignas(64) uint32_t rows[RUN_MOST_ROWS * MOST_LANES];
+};
+
+typedef struct {
+    uint32_t first, count;
+    uint32_t issued; /* how many operations have kept order with it */
+    struct {
+        run_pending *operation;
+        uint32_t position; /* the value of issued just after it */
+    } entries[RUN_QUEUE_LENGTH];
+} run_queue;
+
+/* Memory of one group or wave, with a byte of taint for each byte. */
+typedef struct {
+    uint8_t *bytes, *taints;
+    uint32_t size, used; /* nothing past used has changed */
+    bool has_taint;
+} run_store;
+
+typedef enum { WAVE_READY, WAVE_BLOCKED, WAVE_ENDED } run_wave_state;
+
+/*
+ * A register's entry in busy counts the operations in flight on it, and has these bits. RUN_UNUSED
+ * lies within the count, so that a step which touches the register stops to look.
+ */
+enum { RUN_TAINTED = 0x8000, RUN_IN_FLIGHT = RUN_TAINTED - 1, RUN_UNUSED = 0x4000 };
+
+struct run_wave {
+    uint32_t *words;
+    uint16_t *busy;
+    const simd_backend *simd;
+    uint64_t all_lanes;
+    int64_t budget; /* of instructions, until another wave's turn */
+    uint32_t lanes;
+    uint8_t mode;
+    run_wave_state state;
+    const run_step *resume;
+
+    run_program *program;
+    run_launch *launch;
+    run_group *group;
+    uint32_t index;
+    uint64_t live_lanes; /* that it started with */
+    run_taint *taints;   /* by register, where busy says so */
+    const run_step *last_examined;
+    const run_insn *jumped_from;
+
+    run_queue *queues;
+    uint16_t queues_in_use;
+    const run_insn *last_wait[IR_MAX_COUNTERS];
+    uint32_t last_wait_time[IR_MAX_COUNTERS];
+
+    uint32_t *clock; /* for each wave and track, the time up to which this one has seen it */
+    uint32_t floor;  /* it has seen every shared access up to this time */
+    uint32_t awaited_round, arrived_for; /* of the barrier */
+    bool is_at_barrier;
+    const run_insn *last_barrier;
+    /* A wave that reads one place again and again, and changes nothing, waits for another. */
+    const run_insn *polled_by;
+    uint32_t polled_address, polls, other_polls;
+    uint32_t progress;    /* goes up whenever it does something else */
+    bool polls_own_group; /* for a signal that only its own group can give */
+    run_store scratch;
+    uint32_t barrier_time;                /* when it last told others of what it had done */
+    int64_t instructions_spared;          /* of the budget, by ending its turn early */
+    void *block;                          /* that words lies in */
+    void *own;                            /* the front end's */
+    uint32_t converged_until[RUN_TRACKS]; /* what its lanes knew of each other when they last met */
+    uint32_t first_exchange;              /* when, or 0; from then on it may hold a lock */
+    uint8_t tracks_just_awaited;          /* since it last told others */
+
+    /* In a dry run. */
+    uint32_t guessed_branches, loops_being_left, term_count;
+    bool guessed_loops, has_read_flag, has_unresolved_scratch;
+};
+
+typedef struct {
+    uint32_t round; /* how often it has opened */
+    uint32_t arrived;
+    uint32_t floor;
+    uint32_t *gathering, *opened; /* clocks */
+} run_barrier;
+
+/* Where an undefined value came from. */
+typedef struct {
+    const run_insn *insn;
+    rule_id rule;
+    uint32_t address, wave, lane;
+} run_origin;
+
+enum { RUN_ORIGINS = 62 };
+
+typedef struct run_shared run_shared;
+
+struct run_group {
+    run_worker *worker;
+    uint32_t number;
+    uint32_t id[3];
+    run_wave *waves;
+    uint32_t live_waves;
+    uint32_t time; /* goes up with each memory access */
+    uint64_t steps;
+    bool has_acquired; /* it has seen a flag of another group */
+    bool has_combined; /* an atomic of its own has followed another group's write */
+    bool has_turn;
+    uint32_t reported_once; /* the set of causes that affect every shared access */
+    run_barrier barrier;
+    uint32_t *flag_clock;  /* what its waves had seen when they wrote atomically */
+    uint32_t *last_shared; /* the time of the last shared access, like a clock */
+    run_store shared_store;
+    run_shared *shared;
+    run_origin origins[RUN_ORIGINS];
+    uint32_t origin_count;
+    uint32_t fence_time; /* on a machine with no store queue: when its stores were last finished */
+    void *own;           /* the front end's */
+    arena memory;        /* lasts until the group ends */
+};
+
+/* The findings of one thread. */
+typedef struct {
+    arena memory;
+    GHashTable *by_key;
+    struct run_fault *last;
+} run_faults;
+
+struct run_worker {
+    _Alignas(64) _Atomic uint32_t oldest_group; /* that it has not finished */
+    char rest_of_line[60];                      /* other threads poll it */
+    run_launch *launch;
+    run_pending *spare_operations;
+    arena memory;
+    run_faults faults;
+    GPtrArray *bank_memos; /* by site */
+    uint64_t instructions;
+};
+
+/* An address is a region's number, shifted, plus an offset below 4 GiB. */
+enum { RUN_REGION_SHIFT = 4 }; /* within the high word */
+
+enum {
+    RUN_IMAGE_REGION,
+    RUN_SCRATCH_REGION, /* private memory, with the lanes' words interleaved */
+    RUN_DATA_SHARE_REGION,
+    RUN_ARGUMENT_REGION,
+    RUN_PACKET_REGION,
+    RUN_FIRST_BUFFER_REGION,
+    /* These lie above 48 bits, as the windows of real processors do. */
+    RUN_SHARED_REGION = 0x1000,
+    RUN_PRIVATE_REGION = 0x2000, /* each lane's own */
+};
+
+static inline uint64_t run_address_of(uint64_t region)
+{
+    return region << (32 + RUN_REGION_SHIFT);
+}
+
+typedef struct {
+    const char *name;
+    uint8_t *bytes; /* NULL for a dry run's buffer, which has no end */
+    uint32_t size;
+    uint32_t first_valid, first_writable;
+    /* Who last touched what. */
+    struct run_line *lines;
+    struct run_cell *cells;
+} run_region;
+
+/* When a group last wrote a flag, and up to when its stores had finished by then. */
+typedef struct {
+    _Atomic uint32_t issued, finished;
+} run_release_times;
+
+/* Where the arguments point to a buffer, directly or by a tensor map. */
+typedef struct {
+    uint8_t *at;
+    uint32_t region;
+    const ifl_tensor_map *map; /* or NULL */
+} run_pointer;
+
+enum { RUN_BLOCK_STRIDE = 1 << 18, RUN_MOST_WAVES = 256 };
+
+struct run_launch {
+    run_program *program;
+    uint32_t entry;
+    uint32_t grid[3], block[3];
+    /* A group may be a cluster of blocks. The shared memory of each lies RUN_BLOCK_STRIDE further.
+     */
+    uint32_t extra_blocks;
+    uint32_t shared_declared, shared_allocated; /* in bytes, for each block */
+    uint32_t shared_reached;                    /* by a dry run, past what is declared */
+    ifl_severity shared_severity;               /* of an access past what is declared */
+    /* Nothing declares shared memory, so the run says how much is needed. */
+    bool tells_shared_need;
+    _Atomic uint64_t
+        shared_need;        /* the bytes, and below them the address of the access, inverted */
+    uint32_t scratch_bytes; /* of each lane */
+    LIST(run_region) regions;
+    LIST(run_pointer) pointers;
+    uint64_t step_limit; /* for one group */
+    bool checks, pedantic, is_dry;
+    run_guesses *guesses;                                     /* in a dry run */
+    void (*begin)(run_wave *wave), (*finish)(run_wave *wave); /* or NULL */
+    void *context; /* of these and of the program's after_each */
+
+    /* Set by run_execute. */
+    uint32_t wave_count, waves_in_block, clock_size;
+    uint32_t group_count;
+    run_worker *workers;
+    unsigned worker_count;
+    _Atomic uint64_t next_group;
+    _Atomic uint32_t stopped_at; /* the first group that cannot go on */
+    atomic_uint working;         /* the workers that are not waiting for another */
+    atomic_bool unordered;       /* groups wait for each other, so none can wait for its turn */
+    run_release_times *released; /* by group */
+    GHashTable *sparse_lines;
+    uint64_t instructions;
+    GMutex lock;
+    const char *failure; /* why the run could not be done */
+    const run_insn *failed_at;
+    arena memory;
+};
+
+static inline uint32_t *run_words_of(const run_wave *wave, uint32_t reg)
+{
+    return wave->words + run_offset_of(wave->program, reg);
+}
+
+static inline uint32_t *run_locate(const run_wave *wave, run_operand operand)
+{
+    return (uint32_t *)(operand.at + (operand.span ? (uintptr_t)wave->words : 0));
+}
+
+static inline uint64_t run_pair(const uint32_t *words)
+{
+    return words[0] | (uint64_t)words[1] << 32;
+}
+
+static inline void run_set_pair(uint32_t *words, uint64_t value)
+{
+    words[0] = (uint32_t)value;
+    words[1] = (uint32_t)(value >> 32);
+}
+
+/* The lanes that a step acts on. */
+static inline uint64_t run_lanes_of(const run_wave *wave, const run_step *step)
+{
+    return run_pair(wave->words + step->mask) & wave->all_lanes;
+}
+
+static inline uint32_t run_busy(const run_wave *wave, run_operand operand)
+{
+    uint32_t both;
+    memcpy(&both, wave->busy + operand.reg, sizeof both);
+    return both & operand.span;
+}
+
+static inline const run_machine *run_machine_of(const run_wave *wave)
+{
+    return wave->program->machine;
+}
+
+/* Ends the whole run with a failure. Gives NULL, for a step to return. */
+const run_step *run_fail(run_wave *wave, const run_insn *insn, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Ends the whole run, after a finding that says why. */
+const run_step *run_stop(run_wave *wave);
+
+/* Lets other waves run, and tries the step again. */
+static inline const run_step *run_block(run_wave *wave, const run_step *step)
+{
+    wave->state = WAVE_BLOCKED;
+    wave->resume = step;
+    return NULL;
+}
+
+/* Lets other waves run when this one reaches the end of its block. */
+static inline void run_end_turn(run_wave *wave)
+{
+    wave->instructions_spared += MAX(wave->budget, 0);
+    wave->budget = MIN(wave->budget, 0);
+}
+
+enum { RUN_POLLS_WHEN_WAITING = 4 };
+
+static inline void run_make_progress(run_wave *wave)
+{
+    wave->polls = 0;
+    wave->progress++;
+}
+
+/* Waits until every earlier group has ended, so that results do not depend on threads. */
+void run_take_turn(run_wave *wave);

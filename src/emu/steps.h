@@ -1,0 +1,38 @@
+/* The steps that the builder adds. */
+#pragma once
+
+#include "emu/state.h"
+
+run_function run_uniform_step, run_whole_step, run_masked_step;
+run_function run_fill_step, run_ballot_step, run_expand_step, run_shuffle_step, run_pick_step;
+
+/* detail is one target, or two for a branch; number counts the block's instructions. */
+run_function run_jump_step, run_indirect_step, run_branch_step, run_end_step;
+
+/* detail is the message. */
+run_function run_refusal_step;
+
+/* The same, for an instruction that the static checks report as unchecked. */
+run_function run_obstacle_step;
+
+static inline const run_step *run_first_step(run_wave *wave, run_target *target)
+{
+    const run_step *first = atomic_load_explicit(&target->first, memory_order_acquire);
+    return first ? first : run_translate(wave->program, target);
+}
+
+/* Leaves a block by its last step, for next or for the end of the wave's turn. */
+static inline const run_step *run_go_on(run_wave *wave, const run_step *last, const run_step *next)
+{
+    wave->last_examined = NULL;
+    wave->budget -= last->number;
+    if (wave->budget > 0)
+        return next;
+    wave->resume = next;
+    return NULL;
+}
+
+static inline const run_step *run_go_to(run_wave *wave, const run_step *last, run_target *target)
+{
+    return run_go_on(wave, last, run_first_step(wave, target));
+}

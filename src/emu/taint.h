@@ -1,0 +1,103 @@
+/* Follows undefined and guessed values through registers and memory. */
+#pragma once
+
+#include "emu/state.h"
+
+static inline uint64_t run_undefined(run_taint taint)
+{
+    return taint.undefined[0] | taint.undefined[1];
+}
+
+static inline bool run_is_tainted(run_taint taint)
+{
+    return run_undefined(taint) | taint.guessed;
+}
+
+static inline run_taint run_taint_union(run_taint a, run_taint b)
+{
+    return (run_taint){{a.undefined[0] | b.undefined[0], a.undefined[1] | b.undefined[1]},
+                       a.guessed | b.guessed,
+                       a.inputs | b.inputs,
+                       run_undefined(a) ? a.origin : b.origin};
+}
+
+static inline run_taint run_taint_within(run_taint taint, uint64_t lanes)
+{
+    taint.undefined[0] &= lanes;
+    taint.undefined[1] &= lanes;
+    taint.guessed &= lanes;
+    taint.inputs = taint.guessed ? taint.inputs : 0;
+    return taint;
+}
+
+/* Makes each half undefined where either is. */
+static inline run_taint run_taint_mixed(run_taint taint)
+{
+    taint.undefined[0] = taint.undefined[1] = run_undefined(taint);
+    return taint;
+}
+
+static inline run_taint run_taint_of(const run_wave *wave, uint32_t reg)
+{
+    return wave->busy[reg] & RUN_TAINTED ? wave->taints[reg] : (run_taint){0};
+}
+
+/* Spreads each kind of taint that is there at all to every lane. */
+run_taint run_taint_everywhere(run_taint taint);
+
+/* Of several registers together, by lane even where they are uniform. */
+run_taint run_taint_by_lane(const run_wave *wave, uint32_t reg, unsigned count);
+
+static inline run_taint run_taint_of_operand(const run_wave *wave, run_operand operand)
+{
+    return run_taint_by_lane(wave, operand.reg, (operand.span != 0) + (operand.span == UINT32_MAX));
+}
+
+/* Of the set of lanes that a step acts on. */
+run_taint run_taint_of_mask(const run_wave *wave, const run_step *step);
+
+void run_taint_set(run_wave *wave, uint32_t reg, run_taint taint, uint64_t lanes);
+
+/* Before a step runs, these give its result the taint that it will have. */
+void run_taint_lane_step(run_wave *wave, const run_step *step, uint64_t lanes);
+void run_taint_fill(run_wave *wave, uint32_t row, uint32_t uniform);
+void run_taint_ballot(run_wave *wave, const run_step *step);
+void run_taint_expand(run_wave *wave, const run_step *step);
+void run_taint_shuffle(run_wave *wave, const run_step *step, bool uniform);
+
+/* Of a uniform value as a condition: one bit that is surely set decides it. */
+run_taint run_taint_of_test(const run_wave *wave, run_operand operand);
+
+/* Reports the read that these lanes' undefined value came from. use is like "is stored". */
+void run_taint_use(run_wave *wave, const run_insn *insn, run_taint taint, uint64_t lanes,
+                   const char *use);
+
+uint8_t run_origin_for(run_wave *wave, run_origin origin);
+
+/* A byte of taint in memory: 0, or these flags with an origin plus 1. */
+enum { RUN_UNWRITTEN = 63, RUN_BYTE_ORIGIN = 63, RUN_BYTE_GUESSED = 64, RUN_BYTE_LOADED = 128 };
+
+#define RUN_WORD_GUESSED ((RUN_BYTE_GUESSED | RUN_BYTE_LOADED) * 0x01010101U)
+
+/* The input that stands for all data that vector loads bring. */
+#define RUN_LOADED_DATA BIT(63)
+
+/* The input that stands for the trips of a loop that a dry run skips. */
+#define RUN_SKIPPED_TRIPS BIT(62)
+
+/* The input that stands for the size of the grid, as a dispatch packet gives it. */
+#define RUN_GRID_SIZE BIT(61)
+
+/* The four bytes for one lane of a word. */
+static inline uint32_t run_taint_to_bytes(run_taint taint, unsigned lane)
+{
+    uint32_t guess = !(taint.guessed >> lane & 1)     ? 0
+                     : taint.inputs & RUN_LOADED_DATA ? RUN_BYTE_GUESSED | RUN_BYTE_LOADED
+                                                      : RUN_BYTE_GUESSED;
+    uint32_t low = taint.undefined[0] >> lane & 1 ? taint.origin + 1U : 0;
+    uint32_t high = taint.undefined[1] >> lane & 1 ? taint.origin + 1U : 0;
+    return guess * 0x01010101 | low * 0x0101 | high * 0x01010000;
+}
+
+/* Adds what size bytes (up to 4) say to one lane. Returns false if none was ever written. */
+bool run_taint_add_bytes(run_taint *taint, unsigned lane, const uint8_t *bytes, unsigned size);

@@ -1,0 +1,62 @@
+#include "emu/terms.h"
+
+#include "emu/taint.h"
+
+uint32_t run_term_of(run_wave *wave, uint32_t reg)
+{
+    run_taint *taint = &wave->taints[reg];
+    if (!(wave->busy[reg] & RUN_TAINTED) || run_undefined(*taint))
+        return 0;
+    if (!taint->term)
+        taint->term = ++wave->term_count;
+    return taint->term;
+}
+
+/* The set of sources that a step adds to its result just as they are. */
+static unsigned addends_of(const run_step *step)
+{
+    switch (step->number) {
+    case LANE_move_32:
+    case LANE_sub_32:
+        return 1;
+    case LANE_add_32:
+        return 3;
+    case LANE_add3:
+        return 7;
+    case LANE_shift_add:
+        return 4;
+    default:
+        return 0;
+    }
+}
+
+static bool has_common_term(run_wave *wave, const run_step *step)
+{
+    uint32_t term = run_term_of(wave, step->sources[0].reg);
+    return term && term == wave->taints[step->sources[1].reg].term;
+}
+
+bool run_follow_term(run_wave *wave, const run_step *step, uint64_t lanes)
+{
+    unsigned addends = addends_of(step), tainted = 0;
+    for (unsigned i = 0; addends && i < 3; i++)
+        if (step->sources[i].span && wave->busy[step->sources[i].reg] & RUN_TAINTED)
+            tainted |= 1U << i;
+    uint32_t result = step->result.reg;
+    bool is_whole = lanes == wave->all_lanes || run_is_uniform(wave->program, result);
+    if (step->number == LANE_sub_32 && tainted == 3 && has_common_term(wave, step)) {
+        run_taint_set(wave, result, (run_taint){0}, is_whole ? UINT64_MAX : lanes);
+        return true;
+    }
+    if (!is_whole || !(tainted & addends) || tainted & (tainted - 1))
+        return false;
+    uint32_t source = step->sources[__builtin_ctz(tainted)].reg, term = run_term_of(wave, source);
+    if (!term)
+        return false;
+    run_taint taint = wave->taints[source];
+    if (step->number != LANE_move_32 && run_is_uniform(wave->program, result))
+        taint.guessed = UINT32_MAX;
+    run_taint_set(wave, result, taint, UINT64_MAX);
+    wave->taints[result].term = term;
+    return true;
+}

@@ -1,0 +1,116 @@
+/* Findings about asm statements, before they are given lines, and the edits that repair them. */
+#pragma once
+
+#include "diag/causes.h"
+#include "diag/rules.h"
+#include "inline/code.h"
+#include "inline/scan.h"
+
+typedef struct {
+    cxx_spot spot;
+    const char *text; /* to stand there instead */
+} asm_edit;
+
+typedef struct {
+    cxx_spot spot;
+    const char *message, *label;
+} asm_note;
+
+typedef enum {
+    ASM_ERROR,
+    ASM_WARNING,
+    ASM_PEDANTIC_WARNING,
+    ASM_PEDANTIC_NOTE,
+    ASM_NOTE
+} asm_level;
+
+typedef struct {
+    const asm_statement *statement; /* valid only while its file is checked */
+    rule_id rule;
+    const char *cause; /* from cause_name, or NULL if the rule has only one */
+    asm_level level;
+    unsigned subject; /* tells apart findings of one rule in one statement */
+    cxx_spot spot;    /* the keyword */
+    cxx_spot fault;   /* where to show the finding, if not at the keyword */
+    uint32_t end;     /* of the statement, if that is in the same source */
+    const char *message, *fix, *fix_code;
+    LIST(asm_note) notes;
+    LIST(cxx_spot) calls; /* of the macros that gave the statement */
+    LIST(asm_edit) edits;
+    const char *obstacle; /* why some edit that it needs cannot be made, or NULL */
+    bool is_ignored;
+} asm_diagnostic;
+
+static inline cxx_spot asm_shown_spot(const asm_diagnostic *diag)
+{
+    return diag->fault.source == diag->spot.source ? diag->fault : diag->spot;
+}
+
+typedef LIST(asm_diagnostic *) asm_diagnostics;
+
+typedef struct asm_link_helper asm_link_helper;
+typedef LIST(asm_link_helper) asm_link_helpers;
+
+/* The checks of one file. */
+typedef struct {
+    asm_file *file;
+    asm_code *codes; /* of its statements for GPUs, in order */
+    size_t code_count;
+    asm_diagnostics *diagnostics;
+    arena *memory;                 /* for diagnostics, which outlive the statements */
+    arena *scratch;                /* for one statement */
+    bool met_unknown_type;         /* in the statement being checked, where the type would decide */
+    asm_link_helpers link_helpers; /* that it may call */
+    uint64_t unfollowed_carries;   /* functions that take a carry from a link that was not found */
+} asm_checker;
+
+asm_diagnostic *asm_report(asm_checker *self, const asm_statement *statement, rule_id rule,
+                           asm_level level, const char *format, ...)
+    __attribute__((format(printf, 5, 6)));
+
+/* Makes a diagnostic speak of the call of a helper or a macro, where its statement is not at fault.
+ */
+void asm_move_to_call(asm_diagnostic *diag, cxx_spot call);
+
+void asm_note_at(asm_checker *self, asm_diagnostic *diag, cxx_spot spot, const char *label,
+                 const char *format, ...) __attribute__((format(printf, 5, 6)));
+
+/* If the condition holds, the diagnostic gets no repair. The first reason is the one that is shown.
+ */
+static inline void asm_decline(asm_diagnostic *diag, bool condition, const char *reason)
+{
+    if (condition && !diag->obstacle)
+        diag->obstacle = reason;
+}
+
+cxx_spot asm_span_spot(const asm_code *code, asm_span span);
+cxx_spot asm_operand_spot(const asm_statement *statement, const asm_operand *operand);
+
+/* As in "%0 (sum)". */
+const char *asm_operand_label(const asm_statement *statement, size_t number, arena *memory);
+
+/* The instruction, or the special register that makes it vary. */
+static inline const char *asm_step_label(const asm_step *step)
+{
+    return step->varying ? step->varying : step->name;
+}
+
+void asm_check_operands(asm_checker *self, const asm_code *code);
+void asm_check_flow(asm_checker *self, const asm_code *code);
+void asm_check_effects(asm_checker *self, const asm_code *code);
+void asm_check_addresses(asm_checker *self, const asm_code *code);
+void asm_check_registers(asm_checker *self, const asm_code *code);
+void asm_check_carries(asm_checker *self);
+void asm_check_scopes(asm_checker *self);
+
+/* These are for PTX only. */
+void asm_check_spellings(asm_checker *self, const asm_code *code);
+void asm_check_types(asm_checker *self, const asm_code *code);
+void asm_check_locals(asm_checker *self, const asm_code *code);
+void asm_check_chains(asm_checker *self);
+void asm_check_deleted_loads(asm_checker *self);
+void asm_check_timed_loads(asm_checker *self, const asm_function *function);
+void asm_check_polls(asm_checker *self);
+
+/* Reports code's refusal, unless a finding from number first on already says why. */
+void asm_check_assembly(asm_checker *self, const asm_code *code, size_t first);

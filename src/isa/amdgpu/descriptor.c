@@ -1,0 +1,186 @@
+#include "isa/amdgpu/descriptor.h"
+
+#include "diag/causes.h"
+
+enum { WAVE32_PROPERTY = 10, DYNAMIC_STACK_PROPERTY = 11, MEM_ORDERED_BIT = 30, FILE_SIZE = 256 };
+
+amd_descriptor amd_descriptor_read(const uint8_t bytes[AMD_DESCRIPTOR_SIZE])
+{
+    return (amd_descriptor){
+        .lds_bytes = read_u32(bytes),
+        .scratch_bytes = read_u32(bytes + 4),
+        .argument_bytes = read_u32(bytes + 8),
+        .entry_offset = (int64_t)read_u64(bytes + 16),
+        .rsrc3 = read_u32(bytes + 44),
+        .rsrc1 = read_u32(bytes + 48),
+        .rsrc2 = read_u32(bytes + 52),
+        .user_settings = bytes[56] & 0x7f,
+        .preloaded_words = read_u16(bytes + 58) & 0x7f,
+        .first_preloaded_word = read_u16(bytes + 58) >> 7,
+        .has_dynamic_stack = bit_field(read_u32(bytes + 56), DYNAMIC_STACK_PROPERTY, 1),
+        .wave32 = bit_field(read_u32(bytes + 56), WAVE32_PROPERTY, 1),
+    };
+}
+
+amd_descriptor amd_descriptor_read_old(const uint8_t bytes[AMD_OLD_HEADER_SIZE])
+{
+    amd_descriptor descriptor = amd_descriptor_read(bytes);
+    descriptor.rsrc3 = descriptor.preloaded_words = 0;
+    descriptor.is_old = true;
+    descriptor.scratch_bytes = read_u32(bytes + 60);
+    descriptor.lds_bytes = read_u32(bytes + 64);
+    descriptor.argument_bytes = read_u32(bytes + 72);
+    return descriptor;
+}
+
+amd_mode amd_descriptor_mode(const amd_descriptor *descriptor, amd_target target)
+{
+    bool is_rdna = target.processor->isa >= ISA_1010;
+    return (amd_mode){target, is_rdna && descriptor->wave32 ? 32 : 64,
+                      is_rdna && !bit_field(descriptor->rsrc1, MEM_ORDERED_BIT, 1)};
+}
+
+uint32_t amd_shared_vgprs(const amd_descriptor *descriptor, amd_mode mode)
+{
+    bool can_share =
+        mode.wave_size == 64 && amd_isa_in(mode.target.processor->isa, ISAS(1010, 1150));
+    return can_share ? bit_field(descriptor->rsrc3, 0, 4) * 8 : 0;
+}
+
+const ir_operand *amd_shared_vgpr_in(const amd_descriptor *descriptor, amd_mode mode,
+                                     const ir_insn *insn)
+{
+    uint32_t count = amd_shared_vgprs(descriptor, mode);
+    uint32_t first = AMD_V0 + (bit_field(descriptor->rsrc1, 0, 6) + 1) * 4;
+    IR_EACH_OPERAND (operand, insn) {
+        if (count && ir_overlaps(operand, first, count))
+            return operand;
+    }
+    return NULL;
+}
+
+static uint32_t declared_within(uint64_t declared, uint32_t allocated)
+{
+    return declared ? (uint32_t)MIN(declared, allocated) : allocated;
+}
+
+static ir_allocation scalar_allocation(const amd_descriptor *descriptor, amd_target target,
+                                       uint64_t declared)
+{
+    unsigned isa = target.processor->isa;
+    uint32_t allocated = (bit_field(descriptor->rsrc1, 6, 4) + 1) * 8;
+    if (isa >= ISA_900)
+        allocated = (allocated + 15) & ~15U;
+    /* VCC, the XNACK mask and flat scratch stack down from the top, in that order. */
+    bool is_old = isa <= ISA_700;
+    const char *setting = amd_setting_name(descriptor, AMD_SETS_SGPRS),
+               *cause = cause_name(CAUSE_RESERVED_SGPRS);
+    bool has_directives = !descriptor->is_old && !descriptor->is_of_catalyst;
+    return (ir_allocation){
+        .size = is_old ? AMD_XNACK_MASK : AMD_FLAT_SCRATCH,
+        .allocated = allocated,
+        .declared = declared_within(declared, allocated),
+        .noun = "SGPRs",
+        .setting = setting,
+        .declarer = "the metadata's .sgpr_count",
+        .remedy =
+            has_directives ? ".amdhsa_next_free_sgpr and the .amdhsa_reserve settings" : setting,
+        .cause = cause_name(CAUSE_PAST_SGPRS),
+        .reserved = {{.first = AMD_VCC,
+                      .count = 2,
+                      .takes = 2,
+                      .name = "VCC",
+                      .cause = cause,
+                      .setting = has_directives ? ".amdhsa_next_free_sgpr and .amdhsa_reserve_vcc"
+                                                : setting},
+                     {.first = AMD_XNACK_MASK,
+                      .count = 2,
+                      .takes = 4,
+                      .name = "VCC and the XNACK mask",
+                      .cause = cause,
+                      .setting = has_directives
+                                     ? ".amdhsa_next_free_sgpr and .amdhsa_reserve_xnack_mask"
+                                     : setting},
+                     {.first = AMD_FLAT_SCRATCH,
+                      .count = 2,
+                      .takes = is_old ? 0 : 6,
+                      .name = "VCC, the XNACK mask and flat scratch",
+                      .cause = cause,
+                      .setting = has_directives
+                                     ? ".amdhsa_next_free_sgpr and .amdhsa_reserve_flat_scratch"
+                                     : setting}},
+    };
+}
+
+void amd_descriptor_allocations(const amd_descriptor *descriptor,
+                                const amd_kernel_metadata *metadata, amd_target target,
+                                ir_allocation files[IR_MAX_ALLOCATIONS])
+{
+    static const amd_kernel_metadata unknown = {0};
+    const char *const setting = amd_setting_name(descriptor, AMD_SETS_VGPRS);
+    unsigned isa = target.processor->isa;
+    bool unified = amd_isa_in(isa, ISAS(90A, 950));
+    uint32_t block = unified || amd_descriptor_mode(descriptor, target).wave_size == 32 ? 8 : 4;
+    uint32_t total = (bit_field(descriptor->rsrc1, 0, 6) + 1) * block;
+    total += amd_shared_vgprs(descriptor, amd_descriptor_mode(descriptor, target));
+    uint32_t vgprs = unified ? MIN(total, (bit_field(descriptor->rsrc3, 0, 6) + 1) * 4) : total;
+    uint32_t agprs = unified ? total - vgprs : total;
+    metadata = metadata ? metadata : &unknown;
+
+    /* VGPRs past the accumulation offset are the AGPRs by another name, which MIOpen relies on. */
+    memset(files, 0, sizeof(ir_allocation) * IR_MAX_ALLOCATIONS);
+    uint32_t declared = declared_within(metadata->vgprs, vgprs);
+    files[AMD_VGPR_FILE] = (ir_allocation){
+        .first = AMD_V0,
+        .size = FILE_SIZE,
+        .allocated = total,
+        .declared = declared,
+        .noun = "VGPRs",
+        .setting = setting,
+        .declarer = declared < vgprs ? "the metadata's .vgpr_count" : ".amdhsa_accum_offset",
+        .remedy = unified ? ".amdhsa_accum_offset and .amdhsa_next_free_vgpr" : setting,
+        .cause = cause_name(CAUSE_PAST_VGPRS),
+        .reserved = {{.first = AMD_A0,
+                      .count = FILE_SIZE,
+                      .takes = total - vgprs,
+                      .name = "its AGPRs",
+                      .setting = ".amdhsa_accum_offset",
+                      .cause = cause_name(CAUSE_PAST_ACCUM_OFFSET)}}};
+    if (amd_isa_in(isa, ISAS(908, 950)))
+        files[AMD_AGPR_FILE] = (ir_allocation){
+            .first = AMD_A0,
+            .size = FILE_SIZE,
+            .allocated = agprs,
+            .declared = declared_within(metadata->agprs, agprs),
+            .noun = "AGPRs",
+            .setting = unified ? ".amdhsa_next_free_vgpr less .amdhsa_accum_offset" : setting,
+            .declarer = "the metadata's .agpr_count",
+            .remedy = setting,
+            .cause = cause_name(CAUSE_PAST_AGPRS)};
+    if (isa < ISA_1010)
+        files[AMD_SGPR_FILE] = scalar_allocation(descriptor, target, metadata->sgprs);
+}
+
+bool amd_packs_thread_ids(unsigned isa)
+{
+    return amd_isa_in(isa, ISAS(90A, 950) | ISAS(1100, 1200));
+}
+
+void amd_descriptor_defined(const amd_descriptor *descriptor, unsigned isa,
+                            uint64_t defined[SET_WORDS(AMD_REGISTER_COUNT)])
+{
+    uint32_t rsrc2 = descriptor->rsrc2;
+    /* After the user SGPRs: three workgroup ids, group information, and the scratch offset. */
+    uint32_t group_ids = isa >= ISA_1200 ? 0 : (uint32_t)__builtin_popcount(bit_field(rsrc2, 7, 3));
+    uint32_t sgprs = amd_user_sgpr_count(descriptor, isa) + group_ids + bit_field(rsrc2, 10, 1) +
+                     bit_field(rsrc2, 0, 1);
+
+    memset(defined, 0, sizeof(uint64_t) * SET_WORDS(AMD_REGISTER_COUNT));
+    set_put_range(defined, 0, sgprs, true);
+    set_put_range(defined, AMD_V0, amd_packs_thread_ids(isa) ? 1 : 1 + bit_field(rsrc2, 11, 2),
+                  true);
+    /* The trap temporaries and EXEC; m0 has a rule of its own. */
+    set_put_range(defined, AMD_TTMP0, AMD_SCC - AMD_TTMP0, true);
+    if (amd_isa_in(isa, ISAS(803, 950)))
+        set_put_range(defined, AMD_FLAT_SCRATCH, 4, true);
+}

@@ -1,0 +1,113 @@
+/* One round of repairs: AMD source is assembled and checked, and each routine asks for edits. */
+#pragma once
+
+#include "fix/lines.h"
+#include "fix/reasons.h"
+#include "isa/amdgpu/fix/distances.h"
+#include "isa/amdgpu/jobs/doubts.h"
+#include "isa/amdgpu/jobs/ignore.h"
+
+typedef enum {
+    FIX_REPAIRS, /* waits and sizes; or if none is needed, hazards */
+    FIX_BARRIERS,
+    FIX_TIGHTENS,
+    FIX_SPLITS, /* weakens a wait to what its first user needs, and leaves the rest to a repair */
+    FIX_STRIPS, /* removes the waits that only registers need */
+    FIX_HOISTS, /* only lists moves */
+} fix_task;
+
+typedef struct {
+    double cycles;
+    size_t faults;
+} fix_score;
+
+/* A run of loads that can go up. */
+typedef struct {
+    size_t routine, loads;
+    size_t loads_passed;          /* of the routine, up to its end; no move changes their order */
+    uint32_t first, last, before; /* lines */
+} fix_move;
+
+/* What one line needs before it, in all its expansions together. */
+typedef struct {
+    line_span span;
+    uint8_t waits[IR_MAX_COUNTERS];
+    const char *code;   /* of the waits, or else the longest other request */
+    const char *pause;  /* wanted only if no line needs a wait */
+    line_span replaced; /* a neighbour that takes the request in, or zeros */
+    bool is_kept;       /* a wait that cannot be changed */
+    const char *doubt;  /* why it stays stronger than this build is seen to need, or NULL */
+    uint32_t unvisited; /* expansions of a wait that no routine has come to */
+} fix_request;
+
+typedef struct {
+    job job; /* first, so that the job leads back here */
+    fix_task task;
+    GArray *scores;       /* gets a fix_score for each routine, unless it is NULL */
+    GArray *moves;        /* likewise for FIX_HOISTS */
+    fix_reasons *reasons; /* gets why things are left, unless it is NULL */
+    size_t routines;      /* that have been visited */
+    line_editor editor;
+    GHashTable *requests; /* by line */
+    GHashTable *visited;  /* the addresses of waits */
+    bool is_first, is_surveyed, has_failed, has_barrier;
+    bool has_several_targets, has_unseen_code;
+    bool leaves_included; /* a wait that could be weaker is in an included file */
+    bool has_lost_jump;   /* one whose target could not be worked out */
+    bool sets_sched_mode;
+    bool has_jump_table;        /* such a jump adds up its target, perhaps from the sizes of code */
+    bool hides_m0, hides_jumps; /* in code that only other builds have */
+    fix_distances distances;
+    bool delegates; /* the source had no wait at all, so we write those that order memory too */
+    ignores comments;
+    size_t repairs;
+    /* Of the routine at hand. */
+    const amd_input *module;
+    const amd_routine *routine;
+    checker *check;
+    bool has_calls;
+    const doubt *doubts; /* for FIX_HOISTS */
+    const ir_insn **by_address;
+    bool *is_start; /* of a block, by instruction */
+} fix_round;
+
+/* From round.c. */
+
+/* The statement that an instruction stands in, if the file that we edit holds it; or zeros. */
+line_span fix_span_of(fix_round *self, const trace_origin *origin);
+line_span fix_span_of_line(fix_round *self, const listing_line *line);
+const trace_origin *fix_origin_of(const fix_round *self, const ir_insn *insn);
+const ir_insn *fix_insn_at(const fix_round *self, uint32_t address);
+
+/* The instruction on the line above, if control can come from nowhere else and it has a plain
+ * spelling. */
+const ir_insn *fix_neighbour_of(fix_round *self, const ir_insn *insn);
+
+/* Tells whether a wait or a pause is written with numbers alone, and with no macro. */
+bool fix_is_plain(fix_round *self, const listing_line *line);
+
+/* Records why the finding at an address has no repair. */
+void fix_decline(fix_round *self, uint32_t address, const char *rule, const char *reason);
+
+/* after is the address of what the code has to follow. Returns NULL if there is no place for it. */
+fix_request *fix_request_before(fix_round *self, const ir_insn *insn, uint32_t after,
+                                const char *rule, const char *code);
+fix_request *fix_request_at(fix_round *self, line_span span);
+
+/* Gives the edited text. self needs its task, and keeps the results. report may be NULL. */
+GBytes *fix_run_round(fix_round *self, const char *path, GBytes *text, const ifl_options *options,
+                      ifl_report **report);
+
+/* From waits.c. */
+void fix_add_waits(fix_round *self, bool is_resolved);
+void fix_weaken_waits(fix_round *self);
+void fix_split_waits(fix_round *self);
+
+/* From settings.c. */
+void fix_settings(fix_round *self, const diagnostic *diag);
+
+/* From barriers.c. */
+void fix_add_barriers(fix_round *self);
+
+/* From hoist.c. */
+void fix_hoist(fix_round *self);

@@ -1,0 +1,211 @@
+/* Sets a kernel's sizes, in its descriptor and in its metadata. Expressions are left alone. */
+#include "diag/causes.h"
+#include "isa/amdgpu/fix/round.h"
+#include "isa/amdgpu/source/statement.h"
+
+typedef struct {
+    const listing_line *first, *end;
+} line_range;
+
+static line_range descriptor_of(const fix_round *self)
+{
+    const listing *source = self->module->source;
+    const listing_line *first = source->lines.items, *all = first + source->lines.count;
+    size_t length = strlen(self->routine->name);
+    while (first < all && !(statement_is(first->code, ".amdhsa_kernel") &&
+                            statement_word_length(statement_rest(first->code)) == length &&
+                            g_str_has_prefix(statement_rest(first->code), self->routine->name)))
+        first++;
+    const listing_line *end = first;
+    while (end < all && !statement_is(end->code, ".end_amdhsa_kernel"))
+        end++;
+    return (line_range){first, end};
+}
+
+/* An entry of the list of kernels starts with a dash that is as far left as the first. */
+static line_range metadata_of(fix_round *self)
+{
+    const listing *source = self->module->source;
+    const listing_line *all = source->lines.items + source->lines.count;
+    g_autofree char *name = g_regex_escape_string(self->routine->name, -1);
+    const char *pattern =
+        arena_printf(&self->editor.memory, "\\.symbol:\\s*['\"]?%s\\.kd\\b", name);
+    line_range entry = {0};
+    size_t column = SIZE_MAX;
+    bool is_found = false;
+    for (const listing_line *line = source->lines.items; line < all; line++) {
+        const char *text = line->role == LINE_VERBATIM ? line->code : "";
+        size_t indent = strspn(text, " \t");
+        column = strstr(text, "amdhsa.kernels") ? SIZE_MAX : column;
+        if (text[indent] == '-' && text[indent + 1] != '-' && indent <= column) {
+            if (is_found)
+                return (line_range){entry.first, line};
+            column = indent;
+            entry.first = line;
+        }
+        is_found |= entry.first && strstr(text, ".symbol") &&
+                    g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
+    }
+    return (line_range){entry.first, is_found ? all : entry.first};
+}
+
+/* Gives the value that the key had, or -1 if it has none that is a plain number. */
+static int64_t clamp_to(fix_round *self, line_range range, const char *key, int64_t least,
+                        int64_t most, bool *is_there)
+{
+    for (const listing_line *line = range.first; line < range.end; line++) {
+        const char *text =
+            strstr(line->code, key) && line->file == self->module->source->files.items[0]
+                ? lines_text(&self->editor, line->number)
+                : "";
+        const char *start = strstr(text, key);
+        if (!start)
+            continue;
+        start += strlen(key);
+        start += strspn(start, ": \t");
+        char *end;
+        int64_t value = g_ascii_strtoll(start, &end, 0);
+        *is_there = true;
+        if (end == start || !g_regex_match_simple("^\\s*($|[,};#]|/[/*])", end, G_REGEX_RAW, 0))
+            return -1;
+        if (value < least || value > most)
+            self->repairs += lines_replace(
+                &self->editor,
+                (line_span){line->number, (uint32_t)(start - text), (uint32_t)(end - start)},
+                arena_printf(&self->editor.memory,
+                             start[1] == 'x' ? "0x%" G_GINT64_MODIFIER "x" : "%" G_GINT64_FORMAT,
+                             CLAMP(value, least, most)));
+        return value;
+    }
+    return -1;
+}
+
+static int64_t raise_to(fix_round *self, line_range range, const char *key, int64_t least,
+                        bool *is_there)
+{
+    return clamp_to(self, range, key, least, INT64_MAX, is_there);
+}
+
+static int64_t raise_in(fix_round *self, line_range range, const char *key, int64_t least)
+{
+    return raise_to(self, range, key, least, &(bool){false});
+}
+
+/* Adds the directive if it is left out. Tells whether it now lies between the two. */
+static bool put_directive(fix_round *self, line_range descriptor, const char *key, int64_t least,
+                          int64_t most)
+{
+    bool is_there = false;
+    if (clamp_to(self, descriptor, key, least, most, &is_there) >= 0)
+        return true;
+    line_span next = fix_span_of_line(self, descriptor.first + 1);
+    if (is_there || !next.length)
+        return false;
+    self->repairs +=
+        lines_insert(&self->editor, next,
+                     arena_printf(&self->editor.memory, "%s %" G_GINT64_FORMAT, key, least));
+    return true;
+}
+
+/* More memory than the code needs does no harm. */
+static void raise_segment(fix_round *self, line_range descriptor, amd_setting setting,
+                          const char *metadata_key, uint32_t bytes)
+{
+    const char *directive = amd_setting_name(&self->routine->descriptor, setting);
+    if (put_directive(self, descriptor, directive, bytes, INT64_MAX))
+        raise_in(self, metadata_of(self), metadata_key, bytes);
+}
+
+static void set_wave_size(fix_round *self, line_range descriptor, uint32_t size)
+{
+    const amd_routine *kernel = self->routine;
+    if (size == kernel->mode.wave_size)
+        clamp_to(self, metadata_of(self), ".wavefront_size", size, size, &(bool){false});
+    else
+        put_directive(self, descriptor, amd_setting_name(&kernel->descriptor, AMD_SETS_WAVE32),
+                      size == 32, size == 32);
+}
+
+/* Where the two kinds share a file, the AGPRs follow the VGPRs, at an offset of their own. */
+static void raise_vectors(fix_round *self, line_range descriptor, uint32_t count,
+                          bool is_second_kind)
+{
+    enum { OFFSET_GRANULE = 4 };
+    const line_range metadata = metadata_of(self);
+    int64_t wanted = (count + OFFSET_GRANULE - 1) / OFFSET_GRANULE * OFFSET_GRANULE, total = count;
+    bool has_offset = false;
+    int64_t offset = raise_to(self, descriptor, ".amdhsa_accum_offset", is_second_kind ? 0 : wanted,
+                              &has_offset),
+            before = raise_in(self, descriptor, ".amdhsa_next_free_vgpr", 0);
+    if (has_offset)
+        total = is_second_kind    ? offset + count
+                : before > offset ? MAX(wanted, offset) + before - offset
+                                  : count;
+    if (before < 0 || (has_offset && offset < 0))
+        return;
+    raise_in(self, descriptor, ".amdhsa_next_free_vgpr", total);
+    raise_in(self, metadata, ".vgpr_count", total);
+    raise_in(self, metadata, ".agpr_count", is_second_kind ? count : 0);
+}
+
+static void raise_scalars(fix_round *self, line_range descriptor, const diagnostic *diag)
+{
+    static const char *const reservations[] = {".amdhsa_reserve_vcc",
+                                               ".amdhsa_reserve_flat_scratch"};
+    enum { MOST_RESERVED = 6 };
+    line_range metadata = metadata_of(self);
+    int64_t before = raise_in(self, descriptor, ".amdhsa_next_free_sgpr", diag->amount),
+            counted = raise_in(self, metadata, ".sgpr_count", 0);
+    if (before < 0)
+        return;
+    /* The metadata also counts VCC and its kin. */
+    int64_t reserved = CLAMP(counted - before, 0, MOST_RESERVED);
+    if (diag->cause == cause_name(CAUSE_RESERVED_SGPRS) && before >= diag->amount) {
+        for (size_t i = 0; i < G_N_ELEMENTS(reservations); i++)
+            raise_in(self, descriptor, reservations[i], 1);
+    }
+    raise_in(self, metadata, ".sgpr_count", diag->amount + reserved);
+}
+
+/* Gives NULL where the finding says what the setting should be, or is not about one. */
+static const char *doubt_about(const diagnostic *diag)
+{
+    if (diag->amount)
+        return NULL;
+    if (diag->rule == rule_name(RULE_WAVE_SIZE))
+        return "the code's lane masks settle no dispute between the descriptor and the metadata, "
+               "so only the author knows the wave size";
+    if (diag->rule == rule_name(RULE_SCRATCH_DISAGREES))
+        return "the code does not show how much scratch memory it needs";
+    bool is_disagreement = diag->rule == rule_name(RULE_COUNT_DISAGREES) ||
+                           diag->rule == rule_name(RULE_ARGUMENTS_DISAGREE);
+    return is_disagreement ? "only the author knows which of the two numbers is meant" : NULL;
+}
+
+void fix_settings(fix_round *self, const diagnostic *diag)
+{
+    const char *doubt = doubt_about(diag);
+    if (doubt)
+        fix_decline(self, diag->at.address, diag->rule, doubt);
+    if (!diag->amount)
+        return;
+    line_range descriptor = descriptor_of(self);
+    fix_decline(self, diag->at.address, diag->rule,
+                "the size is not written as a plain number in a .amdhsa_kernel block of this file");
+    if (descriptor.first == descriptor.end)
+        return;
+
+    if (ifl_rule_matches(diag->rule, "lds-size"))
+        raise_segment(self, descriptor, AMD_SETS_LDS, ".group_segment_fixed_size", diag->amount);
+    else if (diag->rule == rule_name(RULE_SCRATCH_DISAGREES))
+        raise_segment(self, descriptor, AMD_SETS_SCRATCH, ".private_segment_fixed_size",
+                      diag->amount);
+    else if (diag->rule == rule_name(RULE_ARGUMENTS_DISAGREE))
+        raise_in(self, descriptor, ".amdhsa_kernarg_size", diag->amount);
+    else if (diag->rule == rule_name(RULE_WAVE_SIZE))
+        set_wave_size(self, descriptor, diag->amount);
+    else if (diag->file == AMD_SGPR_FILE)
+        raise_scalars(self, descriptor, diag);
+    else
+        raise_vectors(self, descriptor, diag->amount, diag->file == AMD_AGPR_FILE);
+}

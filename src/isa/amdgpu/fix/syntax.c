@@ -1,0 +1,68 @@
+#include "isa/amdgpu/fix/syntax.h"
+
+#include "fix/lines.h"
+#include "isa/amdgpu/source/build.h"
+#include "job/files.h"
+
+/* Undefined symbols show only once all else assembles, and each round has a limit of errors. */
+enum { MOST_ROUNDS = 16 };
+
+/* With a directive that failed, such as an .include, what looks like a slip may be a name. */
+static bool has_only_statements(const error_list *errors)
+{
+    for (size_t i = 0; i < errors->count; i++)
+        if (!errors->items[i].is_statement)
+            return false;
+    return true;
+}
+
+static size_t apply_advice(const source_build *built, line_editor *editor)
+{
+    g_autoptr(GHashTable) edited = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < built->errors.count; i++) {
+        const source_error *error = &built->errors.items[i];
+        const ifl_place *at = &error->statement;
+        line_span span = {.line = at->line, .column = at->column - 1, .length = at->length};
+        if (error->keeps_meaning && at->file == built->source.files.items[0]->path &&
+            lines_replace(editor, span, error->finding.fix_code))
+            g_hash_table_add(edited, GUINT_TO_POINTER(at->line));
+    }
+    return g_hash_table_size(edited);
+}
+
+static size_t run_round(build_request request, GBytes **text)
+{
+    source_build built;
+    image object = {0};
+    line_editor editor;
+    size_t edits = 0;
+    lines_open(&editor, *text);
+    request.bytes = editor.text;
+    request.size = editor.size;
+    if (!build_source(&built, &request, &object, NULL) && has_only_statements(&built.errors)) {
+        build_advise(&built, &request);
+        edits = apply_advice(&built, &editor);
+    }
+    GBytes *edited = lines_close(&editor);
+    image_close(&object);
+    build_free(&built);
+    g_bytes_unref(*text);
+    *text = edited;
+    return edits;
+}
+
+GBytes *fix_syntax(const char *path, GBytes *text, const ifl_options *options, size_t *repairs)
+{
+    ifl_options own = files_options(options, path);
+    build_request request = {.path = path,
+                             .options = &own,
+                             .relocation = IMAGE_RELOCATE_ALL,
+                             .is_named = scope_names(options->scope, path)};
+    size_t edits = 1;
+    g_bytes_ref(text);
+    for (unsigned n = 0; edits && n < MOST_ROUNDS; n++) {
+        edits = run_round(request, &text);
+        *repairs += edits;
+    }
+    return text;
+}

@@ -1,0 +1,22 @@
+/* Gives a machine the hazards of its processor. */
+#include "isa/amdgpu/hazards/rows.h"
+
+void amd_add_hazard_rows(amd_machine *machine, const ir_hazard *table, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (amd_isa_in(machine->isa, table[i].targets))
+            machine->ir.hazards[machine->ir.hazard_count++] = &table[i];
+}
+
+void amd_add_hazards(amd_machine *machine, amd_mode mode)
+{
+    amd_add_wait_states(machine);
+    amd_add_matrix_hazards(machine, mode);
+    amd_add_rdna_hazards(machine, mode);
+    /* A compiler makes code for "any" safe with replay on; people mean it for their own machine. */
+    if (amd_can_replay(mode.target))
+        machine->ir.replay =
+            (ir_replay){{C_SMEM, machine->isa <= ISA_950 ? C_VMEM : 0},
+                        C_STORE,
+                        mode.target.xnack == AMD_FEATURE_ON ? IR_FOR_ALL : IR_FOR_COMPILED};
+}

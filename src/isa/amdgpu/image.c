@@ -1,0 +1,89 @@
+/* The data and address operands of image instructions, whose sizes follow from several fields. */
+#include "isa/amdgpu/operands.h"
+
+/* By the dim field: 1D, 2D, 3D, cube, 1D array, 2D array, 2D MSAA, 2D MSAA array. */
+static const uint8_t coordinates[] = {1, 2, 3, 3, 2, 3, 3, 4};
+static const uint8_t gradients[] = {2, 4, 6, 4, 2, 4, 4, 4};
+
+bool amd_add_texels(amd_insn *insn, const amd_operand_spec *spec)
+{
+    uint64_t gives_four = T_IMAGE_FOUR_TEXELS | (insn->isa >= ISA_1100 ? T_IMAGE_SAMPLES : 0);
+    unsigned count = insn->row->traits & gives_four
+                         ? 4
+                         : MAX(1U, (unsigned)__builtin_popcount(amd_get(insn, F_DMASK)));
+    if (amd_get(insn, F_D16) && insn->isa >= ISA_810)
+        count = (count + 1) / 2;
+    count += amd_get(insn, F_TFE);
+    return amd_add_vector(insn, spec, amd_get(insn, F_VDATA), count, amd_get(insn, F_ACC));
+}
+
+/* Before gfx10 the encoding has no dimension, so this is the least that the address can take. */
+static unsigned address_size(const amd_insn *insn)
+{
+    uint64_t traits = insn->row->traits;
+    unsigned dim = amd_get(insn, F_DIM);
+    bool half = amd_get(insn, F_A16);
+    unsigned size =
+        (unsigned)__builtin_popcountll(traits & (T_IMAGE_OFFSET | T_IMAGE_BIAS | T_IMAGE_COMPARE));
+    unsigned position =
+        (traits & T_IMAGE_NO_COORDINATES ? 0 : coordinates[dim]) + !!(traits & T_IMAGE_LEVEL);
+    size += half ? (position + 1) / 2 : position;
+    if (traits & T_IMAGE_GRADIENTS)
+        size += traits & T_IMAGE_HALF_GRADIENTS ? (gradients[dim] / 2U + 1) & ~1U : gradients[dim];
+    return size;
+}
+
+/* How many address registers the encoding can name separately; 1 if they are consecutive. */
+static unsigned address_slots(const amd_insn *insn)
+{
+    if (insn->isa >= ISA_1200)
+        return amd_has(insn, F_VADDR4) ? 5 : 4;
+    return 1 + 4 * amd_get(insn, F_NSA);
+}
+
+static bool add_listed(amd_insn *insn, const amd_operand_spec *spec, unsigned slot, unsigned count)
+{
+    unsigned byte = insn->isa >= ISA_1200 ? slot : slot - 1;
+    uint32_t number = slot == 0 ? amd_get(insn, F_VADDR)
+                      : slot == 4 && amd_has(insn, F_VADDR4)
+                          ? amd_get(insn, F_VADDR4)
+                          : insn->words[2 + byte / 4] >> byte % 4 * 8 & 0xff;
+    bool legal = amd_add_vector(insn, spec, number, count, false);
+    insn->operands[insn->operand_count - 1].marks = AMD_LISTED;
+    return legal;
+}
+
+bool amd_add_image_address(amd_insn *insn, const amd_operand_spec *spec)
+{
+    unsigned size = address_size(insn), slots = address_slots(insn);
+    if (slots == 1 || size == 1)
+        return amd_add_vector(insn, spec, amd_get(insn, F_VADDR), size, false);
+    if (size > slots && insn->isa < ISA_1100)
+        return false;
+    /* From gfx11 the last slot takes all that is left. */
+    for (unsigned slot = 0; slot < MIN(size, slots); slot++)
+        if (!add_listed(insn, spec, slot, slot + 1 == slots ? size - slot : 1))
+            return false;
+    return true;
+}
+
+bool amd_add_ray(amd_insn *insn, const amd_operand_spec *spec)
+{
+    uint64_t traits = insn->row->traits;
+    /* The node, the extent, the origin, the direction, and its inverse or the node's id. */
+    unsigned parts[] = {traits & T_WIDE_NODE ? 2 : 1, 1, 3, 3, amd_get(insn, F_A16) ? 0 : 3};
+    if (traits & T_RAY_INSTANCE) {
+        parts[1] = 2;
+        parts[4] = traits & T_TWO_NODES ? 2 : 1;
+    }
+    unsigned size = parts[0] + parts[1] + parts[2] + parts[3] + parts[4],
+             slots = address_slots(insn);
+    if (slots == 1)
+        return amd_add_vector(insn, spec, amd_get(insn, F_VADDR), size, false);
+    bool grouped = insn->isa >= ISA_1100;
+    unsigned count = grouped ? 4U + (parts[4] != 0) : size;
+    for (unsigned slot = 0; slot < count; slot++)
+        if (count > slots || !add_listed(insn, spec, slot, grouped ? parts[slot] : 1))
+            return false;
+    return true;
+}

@@ -1,0 +1,40 @@
+/* What the checks of AMD templates need beyond the form that they share with PTX. */
+#pragma once
+
+#include "inline/diagnostic.h"
+#include "isa/amdgpu/text.h"
+
+typedef struct {
+    amd_text_insn insn;
+    uint32_t step;     /* the two halves of a dual instruction share one */
+    unsigned counters; /* the set that it raises until its result has come, if that is an operand */
+} asm_amd_line;
+
+struct asm_amd_code {
+    LIST(asm_amd_line) lines;
+    uint32_t isas;        /* that the statement may be built for; never empty */
+    uint32_t given;       /* the one that --target names, or else all */
+    asm_span silenced;    /* an instruction that a semicolon makes a comment; empty if none */
+    bool names_by_number; /* some register, as in v7 or v[%0] */
+};
+
+#define ASM_EACH_LINE(line, code)                                                                  \
+    for (const asm_amd_line *line = (code)->amd->lines.items;                                      \
+         line && line < (code)->amd->lines.items + (code)->amd->lines.count; line++)
+
+/* Tells whether an instruction waits on the counter of a load, if perhaps for too little. */
+bool asm_amd_waits_for(const asm_amd_line *wait, const asm_amd_line *load, unsigned isa);
+
+/* The operand that a word such as "%2" or "-|%2|" stands for, or NULL. */
+const asm_operand *asm_amd_operand_in(const asm_statement *statement, const amd_word *word);
+
+/* 'v', 'a' or 's' for an operand in a register of that file, and otherwise 0. */
+char asm_amd_file_of(const asm_statement *statement, const asm_operand *operand);
+
+/* Adds lines of assembly to the template, before a step or, if that is NULL, after the last. */
+void asm_amd_insert(asm_checker *self, const asm_code *code, asm_diagnostic *diag,
+                    const asm_step *step, const char *lines);
+
+void asm_check_amd_operands(asm_checker *self, const asm_code *code);
+void asm_check_amd_carries(asm_checker *self, const asm_code *code);
+void asm_check_amd_ordering(asm_checker *checker, const asm_code *code);

@@ -1,0 +1,399 @@
+#include "isa/amdgpu/inline/function.h"
+
+#include "isa/amdgpu/inline/targets.h"
+#include "isa/amdgpu/text_lower.h"
+
+enum { INSN_SIZE = 4, FILE_SIZE = 256 };
+
+typedef struct {
+    asm_template_function *made;
+    const asm_code *code;
+    asm_build build;
+    arena *memory;
+    bool is_taken[AMD_REGISTER_COUNT];
+    bool is_full;
+    LIST(ir_insn) insns;
+} builder;
+
+static const asm_operand *operand_at(const builder *self, const char *percent)
+{
+    const asm_statement *statement = self->code->statement;
+    int number = asm_operand_number(percent);
+    if (number < 0 || (size_t)number >= statement->operands.count)
+        return NULL;
+    const asm_operand *operand = &statement->operands.items[number];
+    return operand->tie < 0 ? operand : &statement->operands.items[operand->tie];
+}
+
+static uint32_t number_of(const builder *self, const asm_operand *operand)
+{
+    return (uint32_t)(operand - self->code->statement->operands.items);
+}
+
+static void take_if_register(builder *self, const char *text)
+{
+    uint32_t first;
+    unsigned count;
+    if (amd_text_register(text, &first, &count))
+        memset(self->is_taken + first, true, MAX(count, 1));
+}
+
+static uint32_t allocate(builder *self, char file, unsigned count)
+{
+    uint32_t start = file == 's' ? 0 : file == 'v' ? AMD_V0 : AMD_A0;
+    uint32_t end = file == 's' ? AMD_FLAT_SCRATCH : start + FILE_SIZE;
+    /* Some hazards are of aligned pairs of SGPRs, which two operands must not share. */
+    count += file == 's' && count % 2;
+    for (uint32_t first = start; first + count <= end; first += file == 's' ? 2 : 1) {
+        if (!memchr(self->is_taken + first, true, count)) {
+            memset(self->is_taken + first, true, count);
+            return first;
+        }
+    }
+    self->is_full = true;
+    return start;
+}
+
+static asm_stand_in *find_stand_in(const asm_template_function *made, const char *symbol)
+{
+    for (size_t i = 0; i < made->stand_ins.count; i++)
+        if (g_str_equal(made->stand_ins.items[i].symbol, symbol))
+            return &made->stand_ins.items[i];
+    return NULL;
+}
+
+static const asm_stand_in *stand_in_for(const builder *self, const asm_operand *operand)
+{
+    return find_stand_in(self->made, arena_printf(self->memory, "%%%u", number_of(self, operand)));
+}
+
+/* The most registers that any instruction takes the operand to have, or 0 if none names it. */
+static unsigned width_of(const builder *self, const asm_operand *operand)
+{
+    unsigned width = 0;
+    ASM_EACH_LINE (line, self->code) {
+        for (size_t i = 0; i < line->insn.words.count; i++) {
+            const amd_word *word = &line->insn.words.items[i];
+            const char *percent = strchr(word->text, '%');
+            if (word->spec && percent && operand_at(self, percent) == operand)
+                width = MAX(width, amd_text_width(&line->insn, word));
+        }
+    }
+    return width;
+}
+
+static void place_operands(builder *self)
+{
+    const asm_statement *statement = self->code->statement;
+    for (size_t i = 0; i < self->code->registers.count; i++)
+        take_if_register(self, self->code->registers.items[i].name);
+    for (size_t i = 0; i < statement->operands.count; i++)
+        if (strchr(statement->operands.items[i].constraint, '{'))
+            take_if_register(self, strchr(statement->operands.items[i].constraint, '{') + 1);
+    for (size_t i = 0; i < statement->operands.count && !self->is_full; i++) {
+        const asm_operand *operand = &statement->operands.items[i];
+        const char *pin = strchr(operand->constraint, '{');
+        asm_stand_in place = {.symbol = arena_printf(self->memory, "%%%zu", i),
+                              .label = asm_operand_label(statement, i, self->memory)};
+        char file = asm_amd_file_of(statement, operand);
+        unsigned width = operand->tie < 0 ? width_of(self, operand) : 0;
+        if (pin && amd_text_register(pin + 1, &place.first, &place.count)) {
+            place.count = MAX(place.count, 1);
+        } else if (file && width) {
+            place.first = allocate(self, file, width);
+            place.count = width;
+        } else {
+            continue;
+        }
+        *LIST_ADD(self->memory, self->made->stand_ins) = place;
+    }
+}
+
+static const char *spell_plainly(const asm_template_function *made, uint32_t reg, uint32_t count,
+                                 arena *memory)
+{
+    return made->spell_registers(&made->machine.ir, reg, count, memory);
+}
+
+static const char *spell_stand_in(const ir_machine *machine, uint32_t reg, uint32_t count,
+                                  arena *memory)
+{
+    const asm_template_function *made = (const asm_template_function *)machine;
+    for (size_t i = 0; i < made->stand_ins.count; i++)
+        if (reg - made->stand_ins.items[i].first < made->stand_ins.items[i].count)
+            return arena_string(memory, made->stand_ins.items[i].label);
+    return spell_plainly(made, reg, count, memory);
+}
+
+/* The operand's value, if it is written as a number. */
+static const char *number_in(const builder *self, const asm_operand *operand)
+{
+    const cxx_token *token = operand->expression;
+    if (operand->expression_length != 1 || token->kind != CXX_NUMBER)
+        return NULL;
+    const char *digits = arena_slice(self->memory, token->text, token->length);
+    return arena_printf(self->memory, "%" G_GUINT64_FORMAT, g_ascii_strtoull(digits, NULL, 0));
+}
+
+static const char *value_of(builder *self, const asm_operand *operand, const amd_row *row)
+{
+    const asm_stand_in *place = stand_in_for(self, operand);
+    if (place)
+        return spell_plainly(self->made, place->first, place->count, self->memory);
+    if (number_in(self, operand))
+        return number_in(self, operand);
+    bool is_wait = row->kind >= AMD_KIND_WAITCNT && row->kind <= AMD_KIND_WAIT_ALU;
+    if (!is_wait && row->kind != AMD_KIND_NOP)
+        return "0";
+    self->made->has_unknown_count = true;
+    return is_wait == self->build.weakens_counts ? "15" : "0";
+}
+
+/* Tells whether a word is a register whose number the source does not show, as v[%0:%1] may be. */
+static bool is_pinned(const builder *self, const amd_word *word)
+{
+    const char *text = word->text + strspn(word->text, "-|");
+    if (!word->spec || !*text || !strchr("vas", *text) || !text[1] || !strchr("[%", text[1]))
+        return false;
+    for (const char *percent = strchr(text, '%'); percent; percent = strchr(percent + 1, '%'))
+        if (!operand_at(self, percent) || !number_in(self, operand_at(self, percent)))
+            return true;
+    return strpbrk(text, "+*") != NULL;
+}
+
+/* Two such registers are taken to be the same only if they are written alike. */
+static const char *place_pinned(builder *self, const asm_amd_line *line, const amd_word *word)
+{
+    const char *text = word->text + strspn(word->text, "-|");
+    const char *symbol = arena_slice(self->memory, text, strcspn(text, ":]"));
+    asm_stand_in *place = find_stand_in(self->made, symbol);
+    if (!place) {
+        unsigned width = amd_text_width(&line->insn, word);
+        place = LIST_ADD(self->memory, self->made->stand_ins);
+        *place = (asm_stand_in){
+            .first = allocate(self, *text, width), .count = width, .symbol = symbol, .label = text};
+    }
+    return spell_plainly(self->made, place->first, 1, self->memory);
+}
+
+/* The line as the assembler would see it. */
+static const char *fill_in(builder *self, const asm_amd_line *line)
+{
+    g_autoptr(GString) text = g_string_new(line->insn.mnemonic);
+    for (size_t i = 0; i < line->insn.words.count; i++) {
+        const amd_word *word = &line->insn.words.items[i];
+        g_string_append(text, i ? ", " : " ");
+        if (is_pinned(self, word)) {
+            g_string_append(text, place_pinned(self, line, word));
+            continue;
+        }
+        for (const char *at = word->text; *at;) {
+            const asm_operand *operand = operand_at(self, at);
+            if (operand)
+                g_string_append(text, value_of(self, operand, line->insn.row));
+            else
+                g_string_append_c(text, *at);
+            at += 1 + (operand ? strspn(at + 1, "0123456789") : 0);
+        }
+    }
+    return arena_string(self->memory, text->str);
+}
+
+static void add_insn(builder *self, const char *text, asm_source source)
+{
+    amd_text_insn read = amd_text_read(text, 1U << self->build.isa, self->memory);
+    if (!read.row) {
+        self->made->caveat =
+            arena_printf(self->memory, "the operands of %s are not understood", read.mnemonic);
+        read = amd_text_read("s_nop 0", 1U << self->build.isa, self->memory);
+    }
+    ir_insn *insn = LIST_ADD(self->memory, self->insns);
+    amd_text_lower(&read, &self->made->machine, insn,
+                   ARENA_ARRAY(self->memory, ir_operand, IR_MAX_OPERANDS));
+    insn->address = INSN_SIZE * (uint32_t)self->insns.count;
+    /* Each of the compiler's instructions may be the one that is nearest to the template. */
+    if (source.side != ASM_WITHIN && read.row->kind != AMD_KIND_NOP)
+        insn->wait_states = 0;
+    *LIST_ADD(self->memory, self->made->sources) = source;
+}
+
+static void add_producers(builder *self)
+{
+    const asm_statement *statement = self->code->statement;
+    asm_source last_by_statement = {.side = ASM_WITHIN};
+    for (uint32_t i = 0; self->build.producers && i < statement->operands.count; i++) {
+        const asm_operand *operand = &statement->operands.items[i];
+        asm_producer producer = self->build.producers[i];
+        const asm_stand_in *place = stand_in_for(
+            self, operand->tie < 0 ? operand : &statement->operands.items[operand->tie]);
+        if (!producer || !place)
+            continue;
+        /* The matrix instruction is the quickest that all of CDNA has. */
+        const char *name = place->first < AMD_V0               ? "v_readfirstlane_b32"
+                           : producer == ASM_BY_TRANSCENDENTAL ? "v_rcp_f32"
+                           : producer != ASM_BY_MATRIX         ? "v_mov_b32"
+                           : self->build.isa >= ISA_942        ? "v_mfma_f32_4x4x4_16b_f16"
+                                                               : "v_mfma_f32_4x4x4f16";
+        const char *result = spell_plainly(self->made, place->first, place->count, self->memory);
+        asm_source source = {.side = ASM_BEFORE, .operand = i};
+        add_insn(self,
+                 arena_printf(self->memory, "%s %s, %s", name, result,
+                              strstr(name, "mfma") ? "0, 0, 0" : "0"),
+                 source);
+        if (producer == ASM_BY_STATEMENT)
+            last_by_statement = source;
+    }
+    /* clang leaves one wait state, however many operands have the value. */
+    if (last_by_statement.side == ASM_BEFORE && amd_isa_in(self->build.isa, ISAS(942, 950)))
+        add_insn(self, "s_nop 0", last_by_statement);
+}
+
+static void add_consumers(builder *self)
+{
+    const asm_statement *statement = self->code->statement;
+    for (uint32_t i = 0; i < statement->operands.count; i++) {
+        const asm_operand *operand = &statement->operands.items[i];
+        const asm_stand_in *place = stand_in_for(self, operand);
+        if (!place || (!operand->is_output && place->first < AMD_V0))
+            continue;
+        const char *name = spell_plainly(self->made, place->first, place->count, self->memory);
+        bool is_agpr = place->first >= AMD_A0;
+        const char *text = operand->is_output
+                               ? arena_printf(self->memory, "%s null, %s",
+                                              is_agpr ? "v_accvgpr_read_b32" : "v_mov_b32", name)
+                               : arena_printf(self->memory, "%s %s, 0",
+                                              is_agpr ? "v_accvgpr_write_b32" : "v_mov_b32", name);
+        add_insn(self, text, (asm_source){.side = ASM_AFTER, .operand = i});
+    }
+    add_insn(self, "s_endpgm", (asm_source){.side = ASM_AFTER});
+}
+
+/* A jump to a label that is not in the statement leads to what follows the template. */
+static uint32_t target_of(const builder *self, uint32_t index)
+{
+    const asm_source *sources = self->made->sources.items;
+    uint32_t label = self->code->steps.items[sources[index].line->step].target;
+    uint32_t low = 0, high = (uint32_t)self->insns.count - 1;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        bool is_before = sources[middle].side == ASM_BEFORE ||
+                         (sources[middle].side == ASM_WITHIN && sources[middle].line->step < label);
+        if (is_before)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static bool has_target(const ir_insn *insn)
+{
+    return insn->flow == IR_JUMP || ir_is_conditional(insn);
+}
+
+static void link_blocks(builder *self)
+{
+    ir_function *function = &self->made->function;
+    ir_insn *insns = self->insns.items;
+    uint32_t count = (uint32_t)self->insns.count;
+    bool *is_first = ARENA_ZEROED(self->memory, bool, count + 1);
+    uint32_t *block_of = ARENA_ARRAY(self->memory, uint32_t, count);
+    for (uint32_t i = 0; i < count; i++) {
+        is_first[i + 1] |= insns[i].flow != IR_NEXT;
+        /* Within a block, the search for hazards takes each instruction to last a wait state. */
+        is_first[i] |= !insns[i].wait_states;
+        if (has_target(&insns[i])) {
+            uint32_t target = target_of(self, i);
+            is_first[target] = true;
+            insns[i].value = insns[target].address;
+        }
+        function->classes |= insns[i].classes;
+        function->roles |= insns[i].roles;
+    }
+    function->blocks = ARENA_ZEROED(self->memory, ir_block, count);
+    for (uint32_t i = 0; i < count; i++) {
+        if (!i || is_first[i])
+            function->blocks[function->block_count++].first = i;
+        block_of[i] = function->block_count - 1;
+        function->blocks[block_of[i]].count++;
+    }
+    for (uint32_t b = 0; b < function->block_count; b++) {
+        ir_block *block = &function->blocks[b];
+        const ir_insn *last = &insns[block->first + block->count - 1];
+        block->successors = ARENA_ARRAY(self->memory, ir_edge, 2);
+        block->calls_opaque = ir_is_call(last);
+        if (last->flow == IR_NEXT || ir_is_conditional(last) || ir_is_call(last))
+            block->successors[block->successor_count++] = (ir_edge){b + 1, IR_FALLS};
+        if (has_target(last))
+            block->successors[block->successor_count++] =
+                (ir_edge){block_of[last->value / INSN_SIZE - 1], IR_TAKEN};
+    }
+    function->insns = insns;
+    function->insn_count = count;
+    ir_order_blocks(function, 0, self->memory);
+}
+
+/* From gfx10 on, waves have 32 lanes unless the template names a mask of 64. */
+static uint8_t wave_size_of(const asm_code *code, unsigned isa)
+{
+    ASM_EACH_LINE (line, code)
+        for (size_t i = 0; i < line->insn.words.count; i++)
+            if (g_str_equal(line->insn.words.items[i].text, "vcc") ||
+                g_str_equal(line->insn.words.items[i].text, "exec"))
+                return 64;
+    return isa >= ISA_1010 ? 32 : 64;
+}
+
+/* Tells whether a pinned register is written, and then another named that may be the same. */
+static bool may_have_aliases(const builder *self)
+{
+    const char *written = NULL;
+    ASM_EACH_LINE (line, self->code) {
+        const char *earlier = written;
+        for (size_t i = 0; i < line->insn.words.count; i++) {
+            const amd_word *word = &line->insn.words.items[i];
+            if (!is_pinned(self, word))
+                continue;
+            if (earlier && *earlier == *word->text && !g_str_equal(earlier, word->text))
+                return true;
+            /* Only the result of a slow or a cross-lane instruction could then come too late. */
+            if (word->spec->access & AMD_WRITE &&
+                line->insn.row->classes & (C_MFMA | C_DOT | C_TRANS | C_VMEM | C_DS | C_SMEM))
+                written = word->text;
+        }
+    }
+    return false;
+}
+
+asm_template_function *asm_build_function(const asm_code *code, asm_build build, arena *memory)
+{
+    asm_template_function *made = ARENA_ZEROED(memory, asm_template_function, 1);
+    builder self = {.made = made, .code = code, .build = build, .memory = memory};
+    amd_machine_init(&made->machine, (amd_mode){.target = asm_target_for(build.isa),
+                                                .wave_size = wave_size_of(code, build.isa)});
+    made->spell_registers = made->machine.ir.spell_registers;
+    made->machine.ir.spell_registers = spell_stand_in;
+    made->entry = (ir_entry){.kind = IR_FRAGMENT, .address = INSN_SIZE};
+    made->function = (ir_function){.machine = &made->machine.ir, .entry = &made->entry};
+
+    place_operands(&self);
+    add_producers(&self);
+    ASM_EACH_LINE (line, code)
+        if (!self.is_full)
+            add_insn(&self, fill_in(&self, line), (asm_source){.side = ASM_WITHIN, .line = line});
+    if (self.is_full)
+        return NULL;
+    add_consumers(&self);
+    link_blocks(&self);
+
+    if (made->function.roles & IR_INDEXED)
+        made->caveat = "an index chooses some of its registers";
+    else if (may_have_aliases(&self))
+        made->caveat = "registers whose numbers are operands may be the same";
+    return made;
+}
+
+const asm_source *asm_source_at(const asm_template_function *self, uint32_t address)
+{
+    return &self->sources.items[address / INSN_SIZE - 1];
+}

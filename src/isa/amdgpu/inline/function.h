@@ -1,0 +1,58 @@
+/*
+ * An AMD template as a function, for the analyses that check assembly. Each operand gets registers
+ * of its own that the template does not name; where the compiler may let two share is the business
+ * of the check for early clobbers.
+ */
+#pragma once
+
+#include "analysis/check.h"
+#include "isa/amdgpu/inline/code.h"
+#include "isa/amdgpu/machine.h"
+
+/* What the compiler's last instruction before the statement may be, for one input. */
+typedef enum {
+    ASM_NO_PRODUCER,
+    ASM_BY_STATEMENT, /* the VALU in another statement, after which clang leaves a wait state */
+    ASM_BY_VALU,
+    ASM_BY_TRANSCENDENTAL,
+    ASM_BY_MATRIX,
+} asm_producer;
+
+typedef struct {
+    unsigned isa;
+    const asm_producer *producers; /* one for each operand, or NULL */
+    bool weakens_counts; /* a count that the source does not show is taken to do nothing */
+} asm_build;
+
+/* Where an instruction of the function comes from. */
+typedef struct {
+    enum { ASM_BEFORE, ASM_WITHIN, ASM_AFTER } side;
+    const asm_amd_line *line; /* within */
+    uint32_t operand;         /* that the compiler's instruction touches, before or after */
+} asm_source;
+
+typedef struct {
+    uint32_t first, count;
+    const char *symbol; /* as in "%1" or "v[%2" */
+    const char *label;
+} asm_stand_in;
+
+typedef struct {
+    amd_machine machine; /* first, so that its callbacks lead back here */
+    const char *(*spell_registers)(const ir_machine *machine, uint32_t reg, uint32_t count,
+                                   arena *memory);
+    LIST(asm_stand_in) stand_ins;
+    ir_entry entry;
+    ir_function function;
+    LIST(asm_source) sources; /* one for each instruction */
+    bool has_unknown_count;
+    const char *caveat; /* why the analyses cannot be trusted with all of it, or NULL */
+} asm_template_function;
+
+/*
+ * After the template come the worst that the compiler may do at once: it reads each output, and
+ * overwrites each input. Gives NULL if the operands do not fit in the registers.
+ */
+asm_template_function *asm_build_function(const asm_code *code, asm_build build, arena *memory);
+
+const asm_source *asm_source_at(const asm_template_function *self, uint32_t address);

@@ -1,0 +1,36 @@
+/* Adds instructions to an AMD template. */
+#include "inline/repair.h"
+#include "isa/amdgpu/inline/code.h"
+
+static bool counts_bytes(const asm_code *code)
+{
+    ASM_EACH_LINE (line, code) {
+        const amd_text_insn *insn = &line->insn;
+        bool is_unlabelled = insn->row->classes & C_BRANCH && insn->words.count &&
+                             code->steps.items[line->step].target == ASM_NEVER &&
+                             !g_ascii_isalpha(*insn->words.items[insn->words.count - 1].text);
+        if (is_unlabelled || insn->row->op == IR_OP_NEXT_ADDRESS)
+            return true;
+    }
+    return false;
+}
+
+void asm_amd_insert(asm_checker *self, const asm_code *code, asm_diagnostic *diag,
+                    const asm_step *step, const char *lines)
+{
+    const asm_statement *statement = code->statement;
+    const asm_step *last = &code->steps.items[code->steps.count - 1];
+    /* The span of a label leaves out its colon. */
+    uint32_t offset = step ? step->span.start : last->span.end + !last->name;
+    uint32_t within;
+    const cxx_token *literal = asm_template_origin(statement, offset - !step, &within);
+    const char *line_end = *literal->text == 'R' ? "\n" : "\\n";
+
+    g_auto(GStrv) parts = g_strsplit(lines, "\n", -1);
+    g_autofree char *joined = g_strjoinv(line_end, parts);
+    asm_decline(diag, counts_bytes(code),
+                "the template jumps by a number of bytes, which another instruction would upset");
+    asm_insert_in_template(
+        (asm_repair){diag, statement, self->memory}, offset, !step,
+        arena_printf(self->scratch, "%s%s", step ? joined : line_end, step ? line_end : joined));
+}

@@ -1,0 +1,80 @@
+/* AMD code from a code object or a Catalyst binary, or from source by way of llvm-mc. */
+#pragma once
+
+#include "analysis/check.h"
+#include "container/bundle.h"
+#include "isa/amdgpu/program.h"
+#include "isa/amdgpu/source/trace.h"
+#include "job/compiler.h"
+#include "job/files.h"
+#include "job/job.h"
+
+struct amd_input {
+    const char *path;
+    findings_order order;
+    image image;
+    amd_program program;
+    const listing *source;           /* NULL for a binary */
+    trace trace;                     /* of the source */
+    const struct amd_builds *builds; /* likewise, but only where waits may be judged too strong */
+    uint64_t bytes;                  /* its share of the progress */
+    part object;                     /* as the file or the assembler gives it */
+    bool is_whole_file;              /* and not source, or a part of a bundle */
+    unsigned refused_wave_size;      /* that the source's lane masks do not assemble for, or 0 */
+    const kernel_source *kernel_source; /* the HIP or OpenCL that it was compiled from, or NULL */
+};
+
+/* A routine that has just been checked. */
+struct checked_routine {
+    const amd_input *module;
+    const amd_routine *routine;
+    checker *check;
+    const ifl_summary *shared; /* the dry run's counts */
+};
+
+/* The processor that the options name, or NULL. */
+const amd_processor *amd_asked_processor(const job *owner);
+
+/* These hand what they read to the job. The first takes an input with its object set. */
+bool amd_load_object(job *owner, amd_input *input, bool is_one_of_several, GError **error);
+void amd_load_source(job *owner, const input_file *file, findings_order order, const char *bytes,
+                     size_t size);
+
+static inline bool job_selects(job *self, const amd_routine *routine)
+{
+    return job_selects_name(self, routine->name);
+}
+
+/* From report.c. */
+
+/* Sorts the diagnostics, drops repeats and those that comments silence, and adds the rest to the
+ * job. */
+void amd_report(job *owner, amd_input *loaded, diagnostic *diagnostics, size_t count);
+
+/* "line 12" in source, or "kernel+0x40" in a binary; and the instruction there. */
+const char *amd_locate_briefly(const amd_input *loaded, uint32_t address, arena *memory);
+const char *amd_text_at(const amd_input *loaded, uint32_t address, arena *memory);
+
+/* From check.c. The job's context is a queue from amd_workspaces_new. */
+GAsyncQueue *amd_workspaces_new(void);
+void amd_check(job *owner, amd_input *loaded);
+
+/* From print.c. The job's context is an ifl_writer. */
+void amd_disassemble(job *owner, amd_input *loaded);
+
+/* From describe.c. */
+void amd_list_kernels(job *owner, amd_input *loaded);
+
+/* From timing.c. The job is a timing_job. */
+void amd_explain(job *owner, amd_input *loaded);
+
+/* From run.c. */
+
+/* Of the kernels that the options leave in. Gives NULL with no error if there is none. */
+const amd_routine *amd_choose_kernel(job *owner, const amd_program *program, GError **error);
+
+/* Tells whether it has dealt with the launch, if only by failing. */
+bool amd_run(job *owner, amd_input *loaded, const ifl_launch *asked);
+
+/* From run.c. Fails if no workgroup of the routine can have so much LDS beside its own. */
+bool amd_check_lds(const amd_routine *routine, uint32_t dynamic_bytes, GError **error);

@@ -1,0 +1,56 @@
+/* An AMD processor as the analyses see it. */
+#pragma once
+
+#include "ir/machine.h"
+#include "isa/amdgpu/decode.h"
+
+enum {
+    Q_LOAD,
+    Q_SAMPLE,
+    Q_BVH,
+    Q_STORE,
+    Q_FLAT_MEMORY, /* a generic flat load is in this and the next */
+    Q_FLAT_LDS,
+    Q_LDS,
+    Q_GDS,
+    Q_SMEM,
+    Q_MESSAGE,
+    Q_LDS_DIRECT,
+    Q_COLOR_EXPORT,
+    Q_POSITION_EXPORT,
+    Q_PARAMETER_EXPORT,
+    Q_GDS_SOURCES,
+    Q_STORE_SOURCES,
+    Q_BARRIER_SIGNAL = Q_GDS, /* on gfx12, which has no GDS */
+};
+
+typedef struct {
+    ir_machine ir; /* first, so that its callbacks lead back here */
+    const amd_decoder *decoder;
+    uint8_t isa, wave_size;
+    bool has_sram_ecc;
+} amd_machine;
+
+typedef struct {
+    amd_target target;
+    uint8_t wave_size;
+    bool samples_out_of_order; /* the descriptor's MEM_ORDERED bit is off */
+} amd_mode;
+
+void amd_machine_init(amd_machine *machine, amd_mode mode);
+
+/* From hazards.c. */
+void amd_add_hazards(amd_machine *machine, amd_mode mode);
+
+/* From thread_ids.c and reloads.c: callbacks of the machine. */
+bool amd_bound_thread_id(const ir_function *function, const ir_insn *insn, uint32_t *largest);
+bool amd_loads_arguments(const ir_function *function, const ir_insn *insn, uint32_t *offset);
+bool amd_loads_again(const ir_function *function, const ir_block *block, const ir_insn *earlier,
+                     const ir_insn *later);
+
+/* From lower.c. */
+void amd_lower(const amd_insn *from, uint32_t address, ir_insn *insn, ir_operand *operands);
+
+/* Amends what amd_lower gave for a processor with SRAM ECC, where a d16 load writes a whole VGPR.
+ */
+void amd_clear_other_half(ir_insn *insn, ir_operand *operands);

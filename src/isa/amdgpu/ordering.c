@@ -1,0 +1,133 @@
+#include "isa/amdgpu/ordering.h"
+
+#include "base/table.h"
+#include "isa/amdgpu/print.h"
+
+enum {
+    LOAD = AMD_GLOBAL_READ,
+    STORE = 8,
+    COPY = 16,
+    SIGNAL = 32,
+    OTHER = 64,
+    SCALAR_READ = 128,
+    ALL = 255
+};
+
+bool amd_may_signal(const ir_function *function, const ir_code *code, const ir_insn *insn)
+{
+    uint32_t offset = insn->address - code->address;
+    uint64_t traits = amd_rows[insn->opcode].traits;
+    amd_insn decoded;
+    if (traits & T_LOADS && traits & T_STORES &&
+        !(insn->classes & C_VMEM && insn->classes & C_M0_INDEX))
+        return true;
+    if (!(insn->classes & (C_VMEM | C_SMEM)) || traits & T_WRITES_BACK ||
+        !amd_decode(((const amd_machine *)function->machine)->decoder, code->bytes + offset,
+                    code->size - offset, &decoded))
+        return false;
+    g_autoptr(GString) text = g_string_new(NULL);
+    amd_print(text, &decoded, NULL);
+    return strstr(text->str, " glc") || strstr(text->str, " sc0") || strstr(text->str, " sc1") ||
+           strstr(text->str, " scope:");
+}
+
+static uint64_t tokens_of(const ir_insn *insn)
+{
+    uint64_t traits = amd_rows[insn->opcode].traits;
+    bool stores = traits & (T_STORES | T_ORDERS);
+    if (insn->classes & C_VMEM)
+        return insn->classes & C_M0_INDEX ? COPY
+               : insn->flags & IR_SPILLS  ? 0
+               : stores                   ? STORE
+                                          : LOAD;
+    if (insn->classes & C_DS)
+        return stores ? AMD_SHARED_WRITE : traits & T_LOADS ? AMD_SHARED_READ : 0;
+    return insn->classes & C_SMEM && !stores ? 0 : OTHER;
+}
+
+bool amd_is_barrier(const ir_insn *insn)
+{
+    return amd_rows[insn->opcode].traits & T_ORDERS &&
+           table_matches("s_barrier|s_barrier_signal*", amd_rows[insn->opcode].mnemonic);
+}
+
+/* The address past which no access to global memory can follow. */
+static uint32_t end_of_global_accesses(const ir_function *function)
+{
+    uint32_t end = 0;
+    for (const ir_insn *insn = function->insns; insn < function->insns + function->insn_count;
+         insn++)
+        end = insn->classes & C_VMEM || ir_is_call(insn) || insn->flow == IR_JUMP_INDIRECT
+                  ? MAX(end, insn->address)
+                  : end;
+    for (uint32_t before = 0; before != end;) {
+        before = end;
+        for (const ir_insn *insn = function->insns; insn < function->insns + function->insn_count;
+             insn++)
+            end = (insn->flow == IR_JUMP || ir_is_conditional(insn)) && insn->value <= end
+                      ? MAX(end, insn->address)
+                      : end;
+    }
+    return end;
+}
+
+void amd_require_order(wait_plan *plan, const ir_function *function, const ir_code *code,
+                       bool awaits_copies, bool has_barrier)
+{
+    /* From gfx90a to gfx950, the waves of a workgroup share one cache that keeps order. */
+    bool stores_keep_order =
+        amd_isa_in(((const amd_machine *)function->machine)->isa, ISAS(90A, 950));
+    uint32_t end = end_of_global_accesses(function);
+    for (uint32_t i = 0; i < function->insn_count; i++) {
+        const ir_insn *insn = &function->insns[i];
+        uint64_t traits = amd_rows[insn->opcode].traits;
+        bool signals = insn->classes & C_VMEM && amd_may_signal(function, code, insn);
+        plan->leaves[i] = insn->queues ? tokens_of(insn) : 0;
+        /* Atomics need no order among themselves, but for a fence. */
+        if (signals)
+            plan->leaves[i] = SIGNAL;
+        if (insn->queues >> Q_FLAT_LDS & 1 && traits & T_STORES)
+            plan->leaves[i] |= AMD_SHARED_WRITE;
+        /* A barrier may lie on the other side of a call or a return. */
+        if (amd_is_barrier(insn) ||
+            (has_barrier && (ir_is_call(insn) || insn->flow == IR_JUMP_INDIRECT)))
+            plan->needs[i] = AMD_SHARED_READ | AMD_SHARED_WRITE | (awaits_copies ? COPY : 0) |
+                             (stores_keep_order || insn->address > end ? 0 : STORE | SIGNAL);
+        else if (traits & T_ORDERS && insn->classes & C_VMEM)
+            plan->needs[i] = STORE | SIGNAL;
+        else if (signals && traits & T_STORES)
+            plan->needs[i] = STORE;
+        else if (awaits_copies && insn->classes & (C_DS | C_VMEM))
+            plan->needs[i] = plan->leaves[i] == COPY ? AMD_SHARED_READ | AMD_SHARED_WRITE
+                             : insn->classes & C_DS  ? COPY
+                                                     : 0;
+    }
+}
+
+void amd_preserve_order(wait_plan *plan, const ir_function *function, const ir_code *code)
+{
+    plan->sacred = STORE | COPY | SIGNAL | OTHER;
+    for (uint32_t i = 0; i < function->insn_count; i++) {
+        const ir_insn *insn = &function->insns[i];
+        uint64_t traits = amd_rows[insn->opcode].traits;
+        bool signals = insn->queues && amd_may_signal(function, code, insn);
+        bool may_reach_lds = insn->queues >> Q_FLAT_LDS & 1;
+        plan->leaves[i] = insn->queues ? tokens_of(insn) : 0;
+        if (signals || insn->classes & C_M0_MESSAGE)
+            plan->leaves[i] = SIGNAL;
+        else if (insn->classes & C_SMEM && !plan->leaves[i])
+            plan->leaves[i] = SCALAR_READ;
+        else if (insn->flags & IR_SPILLS && insn->classes & C_RESOURCE_VMEM)
+            plan->leaves[i] = STORE; /* the buffer need not be the stack */
+
+        /* LDS, the vector cache and the scalar cache keep no order with one another. */
+        if (signals || traits & (T_ORDERS | T_CLOCK) || insn->classes & (C_GETREG | C_M0_MESSAGE) ||
+            (insn->classes & C_SMEM && traits & T_STORES))
+            plan->needs[i] = ALL;
+        else if (plan->leaves[i] == COPY || may_reach_lds)
+            plan->needs[i] =
+                AMD_SHARED_WRITE | (plan->leaves[i] == LOAD ? 0 : AMD_SHARED_READ | SCALAR_READ);
+        else if (plan->leaves[i] == STORE)
+            plan->needs[i] = AMD_SHARED_WRITE | SCALAR_READ;
+    }
+}

@@ -1,0 +1,159 @@
+/* Typed buffer accesses, which convert between registers and a format in memory. */
+#include "emu/lanes/numbers.h"
+#include "emu/taint.h"
+#include "isa/amdgpu/print.h"
+#include "isa/amdgpu/run/memory.h"
+
+typedef enum { UNORM, SNORM, USCALED, SSCALED, UINT, SINT, FLOAT } number_kind;
+
+typedef struct {
+    number_kind kind;
+    unsigned count, bytes;
+    unsigned widths[4], starts[4]; /* in bits */
+} format;
+
+/* A format's name says it all, as in BUF_FMT_2_10_10_10_UNORM. It lists the last channel first. */
+static format format_named(const char *name)
+{
+    static const char *const kinds[] = {"_UNORM", "_SNORM", "_USCALED", "_SSCALED",
+                                        "_UINT",  "_SINT",  "_FLOAT"};
+    format found = {0};
+    unsigned widths[4] = {8}, count = 0, bits = 0;
+    if (strstr(name, "INVALID") || strstr(name, "RESERVED"))
+        return found;
+    for (unsigned kind = 0; kind < G_N_ELEMENTS(kinds); kind++)
+        found.kind = strstr(name, kinds[kind]) ? kind : found.kind;
+    for (char *digits = strpbrk(name, "123456789"); digits && count < 4;
+         digits = strpbrk(digits, "123456789"))
+        widths[count++] = (unsigned)strtoul(digits, &digits, 10);
+    found.count = MAX(count, 1);
+    for (unsigned i = 0; i < found.count; i++) {
+        found.starts[i] = bits;
+        bits += found.widths[i] = widths[found.count - 1 - i];
+    }
+    found.bytes = bits / 8;
+    return found;
+}
+
+static format format_of(const amd_transfer *self, uint32_t last_word)
+{
+    enum { USUAL = 1 }; /* which has no name */
+    uint32_t number = self->format >= 0 ? (uint32_t)self->format
+                      : self->isa >= ISA_1010
+                          ? bit_field(last_word, 12, self->isa >= ISA_1100 ? 6 : 7)
+                          : bit_field(last_word, 15, 4) | bit_field(last_word, 12, 3) << 4;
+    const char *name = number == USUAL ? "8" : amd_find_name(self->isa, AMD_FORMAT_NAME, number);
+    return name ? format_named(name) : (format){0};
+}
+
+static bool is_integer(const format *type)
+{
+    return type->kind == UINT || type->kind == SINT;
+}
+
+static bool is_signed(const format *type)
+{
+    return type->kind == SNORM || type->kind == SSCALED || type->kind == SINT;
+}
+
+/* To a 32-bit integer or float. Floats of 10 and 11 bits are halves with no sign. */
+static uint32_t decode(const format *type, uint32_t bits, unsigned width)
+{
+    double value = is_signed(type) ? (double)sign_extend(bits, width) : bits;
+    double most = (double)(BIT(width - is_signed(type)) - 1);
+    if (type->kind == FLOAT)
+        return width == 32
+                   ? bits
+                   : bits_of_float(float_of_half(width == 16 ? bits : bits << (15 - width)));
+    if (is_integer(type))
+        return (uint32_t)(int64_t)value;
+    return bits_of_float((float)(type->kind <= SNORM ? fmax(value / most, -1) : value));
+}
+
+static uint32_t encode(const format *type, uint32_t bits, unsigned width)
+{
+    double value = float_of(bits), most = (double)(BIT(width - is_signed(type)) - 1);
+    if (type->kind == FLOAT)
+        return width == 32   ? bits
+               : width == 16 ? narrow(value, 5, 10)
+               : value < 0   ? 0
+                             : narrow(fabs(value), 5, (int)MAX(width, 10) - 5);
+    if (is_integer(type))
+        value = is_signed(type) ? (double)(int32_t)bits : bits;
+    value = value != value ? 0 : type->kind <= SNORM ? nearbyint(value * most) : value;
+    return (uint32_t)(int64_t)CLAMP(value,
+                                    type->kind == SNORM ? -most
+                                    : is_signed(type)   ? -most - 1
+                                                        : 0,
+                                    most);
+}
+
+typedef struct {
+    const amd_transfer *transfer;
+    format type;
+    uint32_t selects;
+    unsigned lanes, packing; /* the bits of a register that each channel has */
+    _Alignas(64) uint32_t memory[RUN_MOST_ROWS * MOST_LANES];
+} conversion;
+
+static void unpack(const conversion *self, unsigned lane, uint32_t *rows)
+{
+    enum { SELECTS_ONE = 1, SELECTS_FIRST = 4, FOURTH = 3 };
+    const format *type = &self->type;
+    for (unsigned i = 0; i < self->transfer->channels; i++) {
+        unsigned select = bit_field(self->selects, 3 * i, 3), from = select - SELECTS_FIRST,
+                 to = i * self->packing;
+        uint32_t value = 0, *word = &rows[to / 32 * self->lanes + lane];
+        if (from < type->count)
+            value = decode(type,
+                           bit_field(self->memory[type->starts[from] / 32 * self->lanes + lane],
+                                     type->starts[from] % 32, type->widths[from]),
+                           type->widths[from]);
+        else if (select == SELECTS_ONE || (from == FOURTH && type->count))
+            value = is_integer(type) ? 1 : bits_of_float(1);
+        if (self->transfer->channel_bits == 16)
+            value = is_integer(type) ? value & 0xffff : narrow(float_of(value), 5, 10);
+        *word = (to % 32 ? *word : 0) | value << to % 32;
+    }
+}
+
+static void pack(conversion *self, unsigned lane, const uint32_t *rows)
+{
+    const format *type = &self->type;
+    for (unsigned i = 0; i < MIN(self->transfer->channels, type->count); i++) {
+        uint32_t value =
+            rows[i * self->packing / 32 * self->lanes + lane] >> i * self->packing % 32;
+        if (self->transfer->channel_bits == 16)
+            value = !is_integer(type) ? bits_of_float(float_of_half(value))
+                    : is_signed(type) ? (uint32_t)sign_extend(value, 16)
+                                      : value & 0xffff;
+        self->memory[type->starts[i] / 32 * self->lanes + lane] |=
+            bit_field(encode(type, value, type->widths[i]), 0, type->widths[i])
+            << type->starts[i] % 32;
+    }
+}
+
+void amd_reach_typed(run_wave *wave, const run_transfer *transfer, run_access *access,
+                     uint64_t offset)
+{
+    enum { IN_ORDER = 07654 };
+    const amd_transfer *self = amd_transfer_of(transfer);
+    uint32_t last_word = wave->words[self->resource + 3];
+    conversion convert = {self, format_of(self, last_word), self->format < 0 ? last_word : IN_ORDER,
+                          wave->lanes, self->isa == ISA_803 ? 32 : self->channel_bits};
+    run_operation raw = transfer->operation;
+    run_access inner = *access;
+    raw.bytes = (uint8_t)convert.type.bytes;
+    inner.operation = &raw;
+    inner.data[0] = access->data[0] ? convert.memory : NULL;
+    inner.result = access->result ? convert.memory : NULL;
+    EACH_LANE (lane, access->data[0] ? access->lanes : 0)
+        pack(&convert, (unsigned)lane, access->data[0]);
+    if (raw.bytes)
+        amd_reach_buffer(wave, transfer, &inner, offset);
+    EACH_LANE (lane, access->result ? access->lanes : 0)
+        unpack(&convert, (unsigned)lane, access->result);
+    access->is_tainted = inner.is_tainted;
+    for (unsigned word = 1; access->is_tainted && word < RUN_MOST_ROWS; word++)
+        access->taints[word] = access->taints[0];
+}

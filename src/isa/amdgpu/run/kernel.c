@@ -1,0 +1,212 @@
+#include "isa/amdgpu/run/kernel.h"
+
+#include "analysis/dry/dry.h"
+#include "emu/taint.h"
+#include "isa/amdgpu/run/catalyst.h"
+#include "isa/amdgpu/run/dispatch.h"
+#include "isa/amdgpu/run/translate.h"
+
+enum { DENORMALS_ALLOWED = 0xf0 };
+
+/* The lanes that LDS serves together, from published measurements. */
+static void add_bank_rules(run_machine *machine, unsigned isa)
+{
+    static const run_bank_rule halves = {32, false, {UINT32_MAX}},
+                               quarters = {32, false, {0xffff, 0xffff0000}},
+                               eighths = {32, false, {0xff, 0xff00, 0xff0000, 0xff000000}},
+                               crossed = {
+                                   32, false, {0x00f0000f, 0x000f00f0, 0xf0000f00, 0x0f00f000}};
+    static const run_bank_rule wide[] = {
+        {64, true}, {64, false, {UINT32_MAX}}, {64, false, {0x0ff0f00f, 0xf00f0ff0}}};
+    const run_bank_rule reads[] = {halves, quarters, isa >= ISA_1200 ? eighths : crossed};
+    const run_bank_rule writes[] = {halves, quarters, eighths};
+    memcpy(machine->banks[0], isa == ISA_950 ? wide : reads, sizeof reads);
+    memcpy(machine->banks[1], writes, sizeof writes);
+}
+
+static const char *barrier_text(unsigned isa, bool for_global)
+{
+    if (isa >= ISA_1200)
+        return for_global ? "s_wait_storecnt 0x0\ns_barrier_signal -1\ns_barrier_wait -1"
+                          : "s_wait_dscnt 0x0\ns_barrier_signal -1\ns_barrier_wait -1";
+    if (!for_global)
+        return "s_waitcnt lgkmcnt(0)\ns_barrier";
+    return isa >= ISA_1010 ? "s_waitcnt_vscnt null, 0x0\ns_barrier"
+                           : "s_waitcnt vmcnt(0)\ns_barrier";
+}
+
+void amd_heed_mode(run_wave *wave)
+{
+    wave->mode = (uint8_t)(wave->words[AMD_MODE] ^ DENORMALS_ALLOWED);
+}
+
+static void guess(run_wave *wave, uint32_t reg, uint64_t inputs)
+{
+    uint64_t all = run_is_uniform(wave->program, reg) ? UINT32_MAX : wave->all_lanes;
+    run_taint_set(wave, reg, (run_taint){.guessed = all, .inputs = inputs}, UINT64_MAX);
+}
+
+static uint32_t set_user_registers(const amd_kernel *self, run_wave *wave)
+{
+    enum { SWIZZLES = 1U << 31, ADDS_LANE = 1 << 23, WORD_ELEMENTS = 1 << 19, ANY_SIZE = 2 << 28 };
+    const amd_descriptor *descriptor = &self->routine->descriptor;
+    unsigned isa = self->machine.isa, next = 0;
+    uint64_t scratch = run_address_of(RUN_SCRATCH_REGION),
+             packet = run_address_of(RUN_PACKET_REGION);
+    uint64_t layout =
+        ADDS_LANE | (wave->lanes / 32 + 1) << 21 | (isa >= ISA_1010 ? ANY_SIZE : WORD_ELEMENTS);
+    /* In the order of their bits in the descriptor. */
+    const struct {
+        unsigned words;
+        uint64_t values[2];
+    } settings[] = {
+        {4, {scratch | (uint64_t)SWIZZLES << 32, layout << 32 | UINT32_MAX}},
+        {2, {packet}},
+        {2, {packet + AMD_QUEUE_OFFSET}},
+        {2, {run_address_of(RUN_ARGUMENT_REGION)}},
+        {2, {0}}, /* the dispatch id */
+        {2, {0}}, /* where scratch memory starts */
+        {1, {wave->launch->scratch_bytes}},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
+        if (descriptor->user_settings >> i & 1) {
+            memcpy(wave->words + next, settings[i].values, sizeof(uint32_t) * settings[i].words);
+            next += settings[i].words;
+        }
+    }
+    return next;
+}
+
+static void preload_arguments(const amd_descriptor *descriptor, run_wave *wave, uint32_t first)
+{
+    const run_region *arguments = &wave->launch->regions.items[RUN_ARGUMENT_REGION];
+    for (uint32_t i = 0; i < descriptor->preloaded_words && first + i < AMD_VCC; i++) {
+        uint32_t offset = 4 * (descriptor->first_preloaded_word + i);
+        if (!range_fits(offset, 4, arguments->size))
+            return;
+        wave->words[first + i] = read_u32(arguments->bytes + offset);
+        if (run_argument_is_guessed(wave->launch, offset))
+            guess(wave, first + i,
+                  run_input_at(wave->launch, RUN_ARGUMENT_REGION << RUN_REGION_SHIFT, offset));
+    }
+}
+
+static void set_group_ids(const amd_kernel *self, run_wave *wave)
+{
+    const uint32_t *id = wave->group->id;
+    uint32_t rsrc2 = self->routine->descriptor.rsrc2, next = bit_field(rsrc2, 1, 5);
+    unsigned isa = self->machine.isa;
+    next += isa >= ISA_900 && isa < ISA_1200 ? 32 * bit_field(rsrc2, 27, 1) : 0;
+    if (isa >= ISA_1200 || amd_isa_in(isa, ISAS(942, 950))) {
+        wave->words[AMD_TTMP0 + 7] = id[2] << 16 | id[1];
+        wave->words[AMD_TTMP0 + 8] = wave->index << 25;
+        wave->words[AMD_TTMP0 + 9] = id[0];
+    }
+    for (unsigned axis = 0; axis < 3 && isa < ISA_1200; axis++)
+        if (bit_field(rsrc2, 7 + axis, 1))
+            wave->words[next++] = id[axis];
+    if (bit_field(rsrc2, 10, 1))
+        wave->words[next] = (uint32_t)!wave->index << 31 |
+                            wave->index << (isa >= ISA_1010 ? 20 : 6) | wave->launch->wave_count;
+}
+
+static void set_thread_ids(const amd_kernel *self, run_wave *wave)
+{
+    const uint32_t *block = wave->launch->block;
+    unsigned axes = MIN(bit_field(self->routine->descriptor.rsrc2, 11, 2), 2) + 1;
+    bool is_packed = amd_packs_thread_ids(self->machine.isa);
+    uint32_t *rows = run_words_of(wave, AMD_V0), first = wave->index * wave->lanes;
+    uint32_t id[3] = {first % block[0], first / block[0] % block[1], first / block[0] / block[1]};
+    for (unsigned lane = 0; lane < wave->lanes; lane++) {
+        rows[lane] = id[0] | (is_packed && axes > 1 ? id[1] << 10 : 0) |
+                     (is_packed && axes > 2 ? id[2] << 20 : 0);
+        for (unsigned axis = 1; axis < axes && !is_packed; axis++)
+            rows[axis * wave->lanes + lane] = id[axis];
+        for (unsigned axis = 0; ++id[axis] == block[axis] && axis < 2; axis++)
+            id[axis] = 0;
+    }
+}
+
+static void start_fragment(const amd_kernel *self, run_wave *wave)
+{
+    uint32_t *rows = run_words_of(wave, AMD_V0);
+    for (unsigned lane = 0; lane < wave->lanes; lane++)
+        rows[lane] = wave->index * wave->lanes + lane;
+    run_set_pair(wave->words, run_address_of(RUN_ARGUMENT_REGION));
+    wave->words[2] = wave->group->id[0];
+    wave->words[self->machine.ir.return_address] = self->routine->end;
+    wave->words[AMD_M0] = UINT32_MAX;
+    wave->words[AMD_MODE] = DENORMALS_ALLOWED;
+}
+
+static void start(run_wave *wave)
+{
+    enum { MEMORY_BASES = AMD_HWREG0 + 15 };
+    const amd_kernel *self = (const amd_kernel *)run_machine_of(wave);
+    const amd_descriptor *descriptor = &self->routine->descriptor;
+    run_set_pair(wave->words + AMD_EXEC, wave->live_lanes);
+    wave->words[MEMORY_BASES] = (uint32_t)(run_address_of(RUN_SHARED_REGION) >> 48 << 16 |
+                                           run_address_of(RUN_PRIVATE_REGION) >> 48);
+    if (self->routine->kind != IR_KERNEL) {
+        start_fragment(self, wave);
+        return;
+    }
+    preload_arguments(descriptor, wave, set_user_registers(self, wave));
+    if (self->routine->catalyst)
+        cal_set_user_registers(self->routine, wave);
+    set_group_ids(self, wave);
+    set_thread_ids(self, wave);
+    wave->words[AMD_MODE] = bit_field(descriptor->rsrc1, 12, 8) |
+                            bit_field(descriptor->rsrc1, 21, 1) << 8 |
+                            bit_field(descriptor->rsrc1, 23, 1) << 9;
+    amd_heed_mode(wave);
+    run_taint unset = {{UINT32_MAX, UINT32_MAX}, .origin = run_origin_for(wave, (run_origin){0})};
+    run_taint_set(wave, AMD_M0, unset, UINT64_MAX);
+}
+
+#define RAISE_LDS(field) "raise " field ", or give the launch's dynamic LDS with --shared"
+
+void amd_kernel_init(amd_kernel *self, const amd_program *program, const amd_routine *routine)
+{
+    unsigned isa = routine->mode.target.processor->isa;
+    uint32_t rsrc1 = routine->descriptor.rsrc1;
+    *self = (amd_kernel){
+        .run = {&self->machine.ir,
+                AMD_V0,
+                routine->mode.wave_size,
+                {"wave",
+                 "workgroup",
+                 "LDS",
+                 "m0",
+                 {barrier_text(isa, false), barrier_text(isa, true)},
+                 routine->descriptor.is_old ? RAISE_LDS("workgroup_group_segment_byte_size")
+                                            : RAISE_LDS(".amdhsa_group_segment_fixed_size")},
+                .copy_tracks = 1 << AMD_COPY_TRACK,
+                .follows_reads = true,
+                .store_queue = Q_STORE,
+                .translate = amd_translate,
+                .start = start},
+        .program = program,
+        .routine = routine};
+    amd_machine_init(&self->machine, routine->mode);
+    if (routine->kind == IR_KERNEL && !program->compiled && !routine->catalyst)
+        self->run.words.shared_size_field = amd_setting_name(&routine->descriptor, AMD_SETS_LDS);
+    memset(self->run.track_queues, IR_NO_QUEUE, sizeof self->run.track_queues);
+    self->run.track_queues[AMD_LDS_TRACK] = Q_LDS;
+    self->run.track_queues[AMD_FLAT_TRACK] = Q_FLAT_LDS;
+    self->run.track_queues[AMD_COPY_TRACK] = Q_LOAD;
+    self->run.track_queues[AMD_STORE_TRACK] = Q_STORE;
+    add_bank_rules(&self->run, isa);
+    /* Before gfx11 omod works only with IEEE mode off and denormal results flushed. */
+    for (unsigned size = 0; size < 2; size++)
+        self->ignores_omod[size] =
+            isa < ISA_1100 && (bit_field(rsrc1, 23, 1) || bit_field(rsrc1, 17 + 2 * size, 1));
+}
+
+bool amd_kernel_decode(const amd_kernel *self, uint32_t address, amd_insn *insn)
+{
+    const ir_code *code = &self->program->image->code;
+    uint32_t offset = address - code->address;
+    return offset < code->size && address % 4 == 0 &&
+           amd_decode(self->machine.decoder, code->bytes + offset, code->size - offset, insn);
+}

@@ -1,0 +1,345 @@
+/* Translates LDS, GDS, flat and buffer instructions into transfers. */
+#include "isa/amdgpu/run/memory.h"
+
+#include "emu/faults.h"
+#include "emu/flight.h"
+#include "emu/taint.h"
+
+#define DO(...) APPLY(self->builder, __VA_ARGS__)
+
+static run_value register_in(const amd_translation *self, unsigned field)
+{
+    const amd_operand *operand = amd_operand_in(self, field);
+    return operand && operand->kind == AMD_IS_REGISTER
+               ? run_register(operand->value, operand->count)
+               : RUN_NONE;
+}
+
+static bool is_coherent(const amd_insn *insn)
+{
+    return (amd_get(insn, F_GLC) && !amd_get(insn, F_SLC)) || amd_get(insn, F_SC0) ||
+           amd_get(insn, F_SC1) || amd_get(insn, F_SCOPE);
+}
+
+/* Compilers give a volatile access the widest scope. One with a narrower scope is an atomic. */
+static bool may_be_volatile(const amd_insn *insn)
+{
+    enum { SYSTEM_SCOPE = 3 };
+    bool bypasses_caches = amd_get(insn, F_GLC) && (insn->isa < ISA_1010 || amd_get(insn, F_DLC));
+    return bypasses_caches || (amd_get(insn, F_SC0) && amd_get(insn, F_SC1)) ||
+           amd_get(insn, F_SCOPE) == SYSTEM_SCOPE;
+}
+
+static void set_data(amd_translation *self, run_transfer *transfer, run_value first,
+                     run_value second)
+{
+    if (first.words && self->row->traits & T_HIGH_DATA)
+        first = DO(high_u16, first);
+    transfer->data[0] = first.reg;
+    transfer->data[1] = second.reg;
+    /* A compare-and-swap has both in one operand. */
+    if (self->row->traits & T_COMPARE_SWAP)
+        transfer->data[1] = first.reg + first.words / 2U;
+}
+
+static run_purpose purpose_of(const amd_translation *self, const run_operation *operation)
+{
+    if (operation->exchanges && operation->returns && amd_polls(self))
+        return RUN_SPINS;
+    bool moves_data = operation->coherent && may_be_volatile(self->insn) &&
+                      (operation->kind == RUN_STORE || amd_loads_data(self));
+    return moves_data ? RUN_MOVES_DATA : RUN_SYNCHRONIZES;
+}
+
+/* Sets all but the address. */
+static amd_transfer describe(amd_translation *self)
+{
+    const amd_meaning *meaning = self->meaning;
+    const amd_insn *insn = self->insn;
+    const ir_operand *result = ir_result(self->effects);
+    uint64_t traits = self->row->traits;
+    run_value data = register_in(self, insn->format->kind == AMD_DS     ? F_DATA0
+                                       : insn->format->kind == AMD_SMEM ? F_SDATA
+                                                                        : F_VDATA);
+    unsigned kind = meaning->value.terms                     ? RUN_ATOMIC
+                    : ir_with_role(self->effects, IR_STORED) ? RUN_STORE
+                                                             : RUN_LOAD;
+    unsigned words = kind == RUN_LOAD
+                         ? (result ? (unsigned)result->count >> !!meaning->stride : 1U)
+                         : MAX((unsigned)data.words >> !!(traits & T_COMPARE_SWAP), 1U);
+    bool is_half = traits & (T_LOW_DATA | T_HIGH_DATA) && !(traits & T_WHOLE_REGISTERS);
+    amd_transfer made = {{{(uint8_t)kind, (uint8_t)(meaning->bytes ? meaning->bytes : 4 * words),
+                           meaning->is_signed, .coherent = kind != RUN_ATOMIC && is_coherent(insn),
+                           .returns = kind == RUN_ATOMIC && result, .exchanges = meaning->exchanges,
+                           .commutes = meaning->commutes, .formula = meaning->value.terms},
+                          .is_pair = meaning->stride,
+                          .result = result ? result->reg : 0,
+                          .result_count = result ? result->count : 0,
+                          .result_bits = !is_half || !result    ? UINT32_MAX
+                                         : traits & T_HIGH_DATA ? 0xffff0000
+                                                                : 0xffff},
+                         .isa = insn->isa,
+                         .transposed_bits = meaning->transposed_bits,
+                         .transposed_lanes = meaning->transposed_lanes};
+    made.transfer.operation.purpose = purpose_of(self, &made.transfer.operation);
+    if (kind != RUN_LOAD && insn->format->kind != AMD_SMEM)
+        set_data(self, &made.transfer, data, register_in(self, F_DATA1));
+    if (kind == RUN_STORE && insn->isa >= ISA_1010)
+        made.transfer.operation.global_track = AMD_STORE_TRACK;
+    return made;
+}
+
+/* Each lane gets one element from each of several lanes of its group. */
+static void transpose(run_wave *wave, const run_transfer *transfer, run_access *access)
+{
+    const amd_transfer *self = amd_transfer_of(transfer);
+    unsigned bits = self->transposed_bits, group = self->transposed_lanes,
+             words = run_words_in(access->operation);
+    unsigned each = 32 * words / bits;
+    uint32_t rows[RUN_MOST_ROWS * MOST_LANES] = {0};
+    run_taint taints[RUN_MOST_ROWS] = {0};
+    for (unsigned lane = 0; lane < wave->lanes; lane++) {
+        for (unsigned to = 0; to < 32 * words; to += bits) {
+            unsigned sender =
+                lane - lane % group + to / bits * (group / each) + lane % group / each;
+            unsigned from = lane % each * bits;
+            rows[to / 32 * wave->lanes + lane] |=
+                bit_field(access->result[from / 32 * wave->lanes + sender], from % 32, bits)
+                << to % 32;
+            if (access->is_tainted)
+                taints[to / 32] = run_taint_union(
+                    taints[to / 32], run_taint_within(run_taint_everywhere(run_taint_within(
+                                                          access->taints[from / 32], BIT(sender))),
+                                                      BIT(lane)));
+        }
+    }
+    memcpy(access->result, rows, sizeof(uint32_t) * words * wave->lanes);
+    memcpy(access->taints, taints, sizeof taints);
+}
+
+static uint32_t add(amd_translation *self, amd_transfer *made)
+{
+    if (made->transposed_bits)
+        made->transfer.finish = transpose;
+    if (made->transposed_bits &&
+        made->transposed_lanes * made->transposed_bits < 8 * made->transfer.operation.bytes)
+        return amd_refuse(self);
+    run_add_transfer(self->builder, &made->transfer, sizeof *made, self->mask);
+    return self->next;
+}
+
+static void reach_gds(run_wave *wave, const run_transfer *self, run_access *access, uint64_t offset)
+{
+    _Alignas(64) uint32_t offsets[MOST_LANES];
+    uint32_t window = wave->words[AMD_GDS_WINDOW], size = window & 0xffff,
+             bytes = self->operation.bytes;
+    uint64_t all = access->lanes;
+    wave->simd->offset(offsets, run_locate(wave, self->address), (uint32_t)offset, wave->lanes);
+    access->lanes &= size < bytes ? 0 : wave->simd->below(offsets, size - bytes + 1, wave->lanes);
+    run_clear_results(wave, access, all & ~access->lanes);
+    wave->simd->offset(offsets, offsets, window >> 16, wave->lanes);
+    run_access_within(wave, access, RUN_DATA_SHARE_REGION << RUN_REGION_SHIFT, offsets);
+    access->lanes = all;
+}
+
+static void perform_gds(run_wave *wave, run_pending *operation)
+{
+    wave->words[AMD_GDS_WINDOW] = operation->setting;
+    run_perform_transfer(wave, operation);
+}
+
+/* GDS reads its registers as late as the program allows. */
+static const run_step *gds_step(run_wave *wave, const run_step *step)
+{
+    run_check_operands(wave, step);
+    run_taint_use(wave, step->insn, run_taint_by_lane(wave, AMD_M0, 1), UINT64_MAX,
+                  "is used as an address");
+    run_pending *operation = run_prepare_transfer(wave, step);
+    operation->setting = wave->words[AMD_M0];
+    operation->late = perform_gds;
+    run_send(wave, operation);
+    return step + 1;
+}
+
+static run_value consecutive_words(amd_translation *self)
+{
+    return run_table(self->builder, run_consecutive(4));
+}
+
+static uint32_t add_ds(amd_translation *self, amd_transfer *made, run_value address, run_value base)
+{
+    const amd_insn *insn = self->insn;
+    run_transfer *transfer = &made->transfer;
+    uint32_t unit = (uint32_t)self->meaning->stride * transfer->operation.bytes;
+    transfer->offsets[0] = unit ? unit * amd_get(insn, F_OFFSET0) : amd_get(insn, F_OFFSET);
+    transfer->offsets[1] = (uint64_t)unit * amd_get(insn, F_OFFSET1);
+    transfer->operation.shared_track = AMD_LDS_TRACK;
+    transfer->operation.global_track = RUN_AT_ISSUE;
+    transfer->operation.coherent = transfer->operation.kind == RUN_LOAD && amd_polls(self);
+    transfer->reach = amd_modifier(insn, F_GDS) ? reach_gds : run_reach_shared;
+    run_set_address(self->builder, transfer, address, base);
+    if (ir_with_role(self->effects, IR_BOUND))
+        transfer->bound = run_operand_of(self->builder, run_register(AMD_M0, 1), 1);
+    if (transfer->reach == run_reach_shared)
+        return add(self, made);
+    run_add_transfer(self->builder, transfer, sizeof *made, self->mask)->execute = gds_step;
+    return self->next;
+}
+
+static void give_to_all(run_wave *wave, const run_transfer *self, run_access *access)
+{
+    (void)self;
+    wave->simd->fill(access->result, access->result[first_lane(access->lanes)], wave->lanes);
+    if (access->is_tainted)
+        access->taints[0] = run_taint_everywhere(access->taints[0]);
+}
+
+/* One atomic for the wave, whose result each lane gets. */
+static void reach_once(run_wave *wave, const run_transfer *self, run_access *access,
+                       uint64_t offset)
+{
+    access->lanes &= -access->lanes;
+    run_reach_shared(wave, self, access, offset);
+}
+
+/*
+ * LLVM puts the counter's address in the low half of m0. MIOpen's Winograd kernels use the layout
+ * of GDS, with a size there and the base above it, of which the low two bits do not count.
+ */
+static run_value counter_base(amd_translation *self)
+{
+    run_value m0 = run_register(AMD_M0, 1), high = DO(high_u16, m0);
+    return DO(select_32, high, DO(and_32, high, run_constant(~3U)), DO(low_u16, m0));
+}
+
+uint32_t amd_run_count_lanes(amd_translation *self)
+{
+    amd_transfer made = describe(self);
+    run_value exec = amd_exec(self);
+    if (amd_modifier(self->insn, F_GDS))
+        return amd_refuse(self);
+    made.transfer.data[0] =
+        run_rows(self->builder, exec.words == 1 ? DO(count_ones_32, exec) : DO(count_ones_64, exec),
+                 1)
+            .reg;
+    made.transfer.reach = reach_once;
+    made.transfer.finish = give_to_all;
+    made.transfer.offsets[0] = amd_get(self->insn, F_OFFSET);
+    made.transfer.operation.shared_track = AMD_LDS_TRACK;
+    run_set_address(self->builder, &made.transfer, RUN_NONE, counter_base(self));
+    return add(self, &made);
+}
+
+/* Each lane writes a word, or 16 bytes if it loads more, at its own place after m0. */
+static void copy_to_lds(run_wave *wave, const run_transfer *transfer, run_access *loaded)
+{
+    static const run_operation stores[] = {{RUN_STORE, 4, .shared_track = AMD_COPY_TRACK},
+                                           {RUN_STORE, 12, .shared_track = AMD_COPY_TRACK},
+                                           {RUN_STORE, 16, .shared_track = AMD_COPY_TRACK}};
+    const amd_transfer *self = amd_transfer_of(transfer);
+    _Alignas(64) uint32_t offsets[MOST_LANES];
+    unsigned bytes = transfer->operation.bytes;
+    run_access store = *loaded;
+    store.operation = &stores[bytes > 4 ? bytes / 4 - 2 : 0];
+    store.data[0] = loaded->result;
+    store.result = NULL;
+    store.unresolved = run_taint_by_lane(wave, AMD_M0, 1).guessed;
+    uint32_t start = bit_field(wave->words[AMD_M0], 0, self->isa == ISA_950 ? 18 : 16);
+    wave->simd->offset(offsets, run_consecutive(bytes > 4 ? 16 : 4), start + self->shared_offset,
+                       wave->lanes);
+    run_access_shared(wave, &store, offsets, UINT32_MAX);
+}
+
+static uint32_t add_vector_access(amd_translation *self, amd_transfer *made)
+{
+    const amd_insn *insn = self->insn;
+    uint32_t offset = amd_get(insn, F_OFFSET);
+    bool is_signed = insn->isa >= ISA_1200 ||
+                     (insn->format->kind == AMD_FLAT && amd_flat_segment(insn) != AMD_GENERIC);
+    made->transfer.offsets[0] =
+        is_signed ? (uint64_t)sign_extend(offset, insn->format->fields[F_OFFSET].width) : offset;
+    made->transfer.operation.shared_track = insn->isa >= ISA_900 ? AMD_FLAT_TRACK : RUN_AT_ISSUE;
+    if (self->effects->classes & C_M0_INDEX) {
+        if (made->transfer.operation.kind != RUN_LOAD || self->meaning->is_typed ||
+            made->transfer.operation.bytes == 8)
+            return amd_refuse(self);
+        made->shared_offset = (uint32_t)made->transfer.offsets[0];
+        made->transfer.finish = copy_to_lds;
+    }
+    return add(self, made);
+}
+
+/* On gfx7 and gfx8 the queues take a flat access to be to global memory, so one that is not says
+ * so. */
+static void reach_by_old_flat(run_wave *wave, const run_transfer *self, run_access *access,
+                              uint64_t offset)
+{
+    const uint32_t *high = run_locate(wave, self->address) + wave->lanes;
+    bool reaches_lds = false;
+    EACH_LANE (lane, wave->launch->is_dry ? 0 : access->lanes)
+        reaches_lds |= high[lane] == RUN_SHARED_REGION << RUN_REGION_SHIFT;
+    if (reaches_lds)
+        run_report_unmodelled(
+            wave, access->insn,
+            "this flat access reaches LDS, where it needs lgkmcnt(0) and a limit in m0; on "
+            "gfx7 and gfx8 neither is checked");
+    run_reach_anywhere(wave, self, access, offset);
+}
+
+static uint32_t add_flat(amd_translation *self, amd_transfer *made)
+{
+    run_value address =
+        amd_operand_in(self, F_VADDR) ? register_in(self, F_VADDR) : consecutive_words(self);
+    made->transfer.reach =
+        amd_flat_segment(self->insn) == AMD_SCRATCH ? run_reach_private : run_reach_anywhere;
+    if (self->insn->isa < ISA_900 && !self->kernel->program->compiled)
+        made->transfer.reach = reach_by_old_flat;
+    run_set_address(self->builder, &made->transfer, address, register_in(self, F_SADDR));
+    return add_vector_access(self, made);
+}
+
+static uint32_t add_buffer(amd_translation *self, amd_transfer *made)
+{
+    const amd_insn *insn = self->insn;
+    const char *name = self->row->mnemonic;
+    run_value offset = amd_value(self, amd_operand_in(self, F_SOFFSET), AMD_AS_BITS);
+    if (!register_in(self, F_SRSRC).words)
+        return amd_refuse(self);
+    made->resource = register_in(self, F_SRSRC).reg;
+    made->has_index = amd_get(insn, F_IDXEN);
+    made->has_offset = amd_get(insn, F_OFFEN);
+    made->is_addr64 = amd_get(insn, F_ADDR64);
+    made->transfer.reach = self->meaning->is_typed ? amd_reach_typed : amd_reach_buffer;
+    if (self->meaning->is_typed) {
+        made->format = (int16_t)(amd_has(insn, F_FORMAT) ? (int)amd_get(insn, F_FORMAT) : -1);
+        made->channels = (uint8_t)strlen(strrchr(name, 'x'));
+        made->channel_bits = strstr(name, "d16") ? 16 : 32;
+        /* Three halves leave the rest of the last register alone, which we do not model. */
+        made->transfer.result_bits = made->channels == 1 ? made->transfer.result_bits : UINT32_MAX;
+    }
+    run_set_address(self->builder, &made->transfer, register_in(self, F_VADDR),
+                    run_word(offset, 0));
+    return add_vector_access(self, made);
+}
+
+uint32_t amd_run_transfer(amd_translation *self)
+{
+    amd_transfer made = describe(self);
+    switch (self->insn->format->kind) {
+    case AMD_SMEM:
+        return amd_run_scalar_access(self, &made);
+    case AMD_DS:
+        if (amd_operand_in(self, F_VADDR))
+            return add_ds(self, &made, register_in(self, F_VADDR), RUN_NONE);
+        return add_ds(self, &made, consecutive_words(self), DO(low_u16, run_register(AMD_M0, 1)));
+    case AMD_FLAT:
+        return add_flat(self, &made);
+    default:
+        return add_buffer(self, &made);
+    }
+}
+
+uint32_t amd_run_atomic(amd_translation *self)
+{
+    return amd_run_transfer(self);
+}

@@ -1,0 +1,36 @@
+/* What the translations of memory instructions share. */
+#pragma once
+
+#include "emu/memory/transfer.h"
+#include "isa/amdgpu/run/translate.h"
+
+typedef struct {
+    run_transfer transfer;
+    /* Of a buffer. The address is then the index and the offset, or a whole one. */
+    uint32_t resource; /* the descriptor's first register */
+    bool has_index, has_offset, is_addr64;
+    uint8_t isa;
+    /* Of a typed buffer. */
+    int16_t format; /* or -1 to take the descriptor's */
+    uint8_t channels, channel_bits;
+    /* Of a load to LDS, or a transposing load. */
+    uint32_t shared_offset;
+    uint8_t transposed_bits, transposed_lanes;
+} amd_transfer;
+
+static inline const amd_transfer *amd_transfer_of(const run_transfer *transfer)
+{
+    return (const amd_transfer *)transfer;
+}
+
+/* From buffer.c and formats.c. */
+run_reach amd_reach_buffer, amd_reach_typed;
+
+/* From scalar_memory.c. */
+uint32_t amd_run_scalar_access(amd_translation *self, amd_transfer *made);
+
+/* From polling.c: whether this access is in a short loop that only another wave can end. */
+bool amd_polls(const amd_translation *self);
+
+/* Whether the straight code after this load stores its value, and does not test it. */
+bool amd_loads_data(const amd_translation *self);

@@ -1,0 +1,39 @@
+/* The AMD processors that we know. */
+#pragma once
+
+#include "isa/amdgpu/tables.h"
+
+typedef struct {
+    const char *name;
+    uint8_t elf_machine;
+    uint8_t isa;
+    const char *assembled_as; /* for a name that LLVM has dropped, or NULL */
+} amd_processor;
+
+typedef enum { AMD_FEATURE_ANY, AMD_FEATURE_OFF, AMD_FEATURE_ON } amd_feature;
+
+typedef struct {
+    const amd_processor *processor;
+    amd_feature xnack, sramecc;
+} amd_target;
+
+/* Reads "gfx90a", "gfx90a:xnack+" or a whole triple. The error lists the known processors. */
+bool amd_target_parse(const char *text, amd_target *target, GError **error);
+bool amd_target_from_elf(uint32_t flags, unsigned abi_version, amd_target *target, GError **error);
+
+/* Returns a name such as "gfx90a:xnack-", to be freed. */
+char *amd_target_name(amd_target target);
+
+/* Tells whether the code may run with XNACK on, which replays memory instructions after a fault. */
+bool amd_can_replay(amd_target target);
+
+/* Likewise for SRAM ECC. */
+bool amd_may_have_sram_ecc(amd_target target);
+
+/* Tells whether code for this target can run on gfx950. */
+bool amd_may_be_gfx950(amd_target target);
+
+static inline bool amd_isa_in(unsigned isa, uint32_t isas)
+{
+    return isas >> isa & 1;
+}

@@ -1,0 +1,185 @@
+/* AMD code for the issue model. Only scalar values are followed, so no lanes part. */
+#include "isa/amdgpu/timing.h"
+
+#include "base/table.h"
+#include "ir/values.h"
+#include "isa/amdgpu/print.h"
+
+typedef struct {
+    amd_machine machine;
+    uint32_t words[AMD_SCC + 1];
+    bool is_known[AMD_SCC + 1];
+} scalars;
+
+const char *amd_timing_table(amd_target target)
+{
+    unsigned isa = target.processor->isa;
+    return isa >= ISA_1010 ? "rdna" : isa >= ISA_908 ? "cdna" : "gcn";
+}
+
+static bool read_scalar(const scalars *self, const ir_operand *operand, uint32_t *word)
+{
+    bool is_constant = operand && operand->roles & IR_CONSTANT;
+    if (!is_constant && (!operand || operand->count != 1 || operand->reg > AMD_SCC ||
+                         !self->is_known[operand->reg]))
+        return false;
+    *word = is_constant ? operand->reg : self->words[operand->reg];
+    return true;
+}
+
+static unsigned passes_of(const scalars *self, const timing_insn *insn)
+{
+    const ir_operand *result = ir_result(insn->effects),
+                     *data = result ? result : ir_with_role(insn->effects, IR_STORED);
+    if (insn->effects->classes & C_MFMA)
+        return 2U << insn->effects->weight;
+    unsigned words = insn->effects->classes & (C_DS | C_VMEM) && data ? data->count : 1;
+    return self->machine.isa >= ISA_1010 && !(insn->effects->classes & (C_SALU | C_SMEM))
+               ? words * self->machine.wave_size / 32
+               : words;
+}
+
+static timing_outcome evaluate(const timing_code *code, uint32_t index, uint32_t lanes)
+{
+    scalars *self = code->values;
+    const ir_insn *insn = code->insns[index].effects;
+    const ir_operand *condition = ir_with_role(insn, IR_CONDITION), *result = ir_result(insn);
+    timing_outcome outcome = {lanes, .passes = (uint8_t)passes_of(self, &code->insns[index])};
+    uint32_t a = 0, b = 0;
+    outcome.sectors = (uint8_t)(outcome.passes * (self->machine.isa >= ISA_1010 ? 4 : 8));
+    if (ir_is_conditional(insn)) {
+        outcome.is_guessed = insn->flow == IR_IF_OTHER || !read_scalar(self, condition, &a);
+        outcome.lanes = outcome.is_guessed || (a != 0) == (insn->flow == IR_IF_NONZERO) ? lanes : 0;
+    }
+    bool is_known = insn->op != IR_OP_OTHER && read_scalar(self, ir_source(insn, 0), &a) &&
+                    (insn->op == IR_OP_MOVE ||
+                     (read_scalar(self, ir_source(insn, 1), &b) && ir_evaluate(insn, a, b, &a)));
+    IR_EACH_OPERAND (operand, insn) {
+        for (uint32_t reg = operand->reg;
+             operand->access & IR_WRITE && reg < MIN(operand->reg + operand->count, AMD_SCC + 1);
+             reg++) {
+            self->is_known[reg] = is_known && operand == result && operand->count == 1;
+            self->words[reg] = a;
+        }
+    }
+    return outcome;
+}
+
+static void start(const timing_code *code, unsigned warp, const uint32_t block[3])
+{
+    (void)warp, (void)block;
+    scalars *self = code->values;
+    memset(self->is_known, 0, sizeof self->is_known);
+}
+
+static timing_insn describe(const amd_machine *machine, const ir_insn *effects,
+                            const amd_insn *decoded, arena *memory)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    amd_print(text, decoded, NULL);
+    timing_insn made = {effects,
+                        machine->ir.mnemonic(&machine->ir, effects, memory),
+                        arena_string(memory, text->str),
+                        .flow = ir_is_conditional(effects) ? IR_JUMP : effects->flow,
+                        .is_guarded = ir_is_conditional(effects),
+                        .reach = effects->classes & C_VMEM ? TIMING_CACHED : TIMING_ON_CHIP,
+                        .stall =
+                            (uint8_t)(effects->wait_states * (machine->isa >= ISA_1010 ? 1 : 4))};
+    for (unsigned left = effects->queues; left; left &= left - 1) {
+        const ir_queue *queue = &machine->ir.queues[__builtin_ctz(left)];
+        *(queue->holds_sources ? &made.source_counters : &made.result_counters) |=
+            BIT(queue->counter);
+    }
+    uint64_t traits = decoded->row->traits;
+    made.role = g_str_equal(made.opcode, "s_memtime") ||
+                        (strstr(made.text, "SHADER_CYCLES") && !strstr(made.text, "CYCLES_HI"))
+                    ? TIMING_CLOCK
+                : table_matches("s_barrier|s_barrier_wait", made.opcode)           ? TIMING_BARRIER
+                : traits & T_LOADS && (ir_result(effects) || !(traits & T_STORES)) ? TIMING_LOAD
+                : traits & T_STORES                                                ? TIMING_STORE
+                                                                                   : TIMING_PLAIN;
+    return made;
+}
+
+static int compare_addresses(const void *address, const void *insn)
+{
+    uint32_t a = *(const uint32_t *)address, b = ((const timing_insn *)insn)->effects->address;
+    return (a > b) - (a < b);
+}
+
+static void find_targets(timing_code *code)
+{
+    for (timing_insn *insn = code->insns; insn < code->insns + code->count; insn++) {
+        const timing_insn *target = insn->flow == IR_JUMP || insn->flow == IR_CALL
+                                        ? bsearch(&insn->effects->value, code->insns, code->count,
+                                                  sizeof *insn, compare_addresses)
+                                        : NULL;
+        insn->target = target ? (uint32_t)(target - code->insns) : TIMING_NOWHERE;
+        insn->flow = insn->flow == IR_CALL && !target ? IR_CALL_INDIRECT : insn->flow;
+        /* Anything but a return by the convention goes where we cannot follow. */
+        if (insn->flow == IR_JUMP_INDIRECT && !strstr(insn->text, "s[30:31]"))
+            insn->flow = IR_JUMP;
+    }
+}
+
+static uint32_t end_of(const amd_program *program, const amd_routine *routine)
+{
+    const ir_code *code = &program->image->code;
+    const amd_routine *next = routine + 1;
+    while (next < program->routines.items + program->routines.count && next->kind != IR_KERNEL &&
+           !program->compiled)
+        next++;
+    uint32_t end = next < program->routines.items + program->routines.count
+                       ? next->address
+                       : code->address + code->size;
+    return routine->end > routine->address ? MIN(routine->end, end) : end;
+}
+
+timing_code amd_timing_code(const amd_program *program, const amd_routine *routine, arena *memory)
+{
+    const ir_code *bytes = &program->image->code;
+    scalars *values = ARENA_ZEROED(memory, scalars, 1);
+    const amd_machine *machine = &values->machine;
+    uint32_t end = end_of(program, routine), used[2] = {0};
+    LIST(timing_insn) insns = {0};
+    amd_machine_init(&values->machine, routine->mode);
+    for (uint32_t address = routine->address; address + 4 <= end;) {
+        ir_operand operands[IR_MAX_OPERANDS];
+        ir_insn *effects =
+            arena_copy(memory, &(ir_insn){.address = address, .size = 4, .flow = IR_UNDECODED},
+                       sizeof *effects);
+        amd_insn decoded;
+        timing_insn made = {effects, "s_nop", "(no instruction)", .flow = IR_UNDECODED};
+        if (amd_decode(machine->decoder, bytes->bytes + (address - bytes->address), end - address,
+                       &decoded)) {
+            amd_lower(&decoded, address, effects, operands);
+            effects->operands =
+                arena_copy(memory, operands, effects->operand_count * sizeof *operands);
+            made = describe(machine, effects, &decoded, memory);
+        }
+        IR_EACH_OPERAND (operand, effects) {
+            if (operand->count && operand->reg >= AMD_V0)
+                used[operand->reg >= AMD_A0] =
+                    MAX(used[operand->reg >= AMD_A0], operand->reg % 256 + operand->count);
+        }
+        made.label = arena_printf(memory, "0x%04x", address - routine->address);
+        *LIST_ADD(memory, insns) = made;
+        address += effects->size;
+    }
+    timing_code code = {*routine->name ? routine->name : "code",
+                        program->target_name,
+                        insns.items,
+                        (uint32_t)insns.count,
+                        AMD_REGISTER_COUNT,
+                        (used[0] + used[1]) *
+                            (machine->isa >= ISA_1010 ? machine->wave_size / 32 : 1),
+                        routine->descriptor.lds_bytes,
+                        end - routine->address,
+                        machine->wave_size,
+                        "wave",
+                        start,
+                        evaluate,
+                        values};
+    find_targets(&code);
+    return code;
+}

@@ -1,0 +1,139 @@
+/*
+ * Orders the blocks, so that lanes which part at a branch meet again as soon as they can: callees
+ * before their callers, and within a function in reverse postorder.
+ */
+#include "isa/nvidia/ptx/code.h"
+
+enum { STACK_FOR_RECURSION = 1 << 14, MOST_STACK = 1 << 20 };
+
+static const ptx_value *labels_of(const ptx_insn *insn, uint32_t *count)
+{
+    const ptx_value *last = insn->operand_count ? &insn->operands[insn->operand_count - 1] : NULL;
+    bool jumps = insn->kind == PTX_PLAIN && insn->statement->opcode.effects & EFFECT_JUMPS &&
+                 last && last->kind == PTX_IS_LABEL;
+    *count = !jumps ? 0 : last->parts ? last->count : 1;
+    return jumps && last->parts ? last->parts : last;
+}
+
+static bool goes_on(const ptx_insn *insn)
+{
+    bool leaves =
+        insn->kind == PTX_LEAVES ||
+        (insn->kind == PTX_PLAIN && insn->statement->opcode.effects & (EFFECT_JUMPS | EFFECT_ENDS));
+    return !leaves || insn->guard;
+}
+
+/* The later in the text comes first, and so ends up later in the order. NULL past the last. */
+ptx_insn *ptx_successor(const ptx_code *self, ptx_insn *insn, uint32_t number)
+{
+    uint32_t count;
+    const ptx_value *labels = labels_of(insn, &count);
+    if (count == 1 && goes_on(insn) && labels->value < insn->address && number < 2)
+        number = !number;
+    if (number < count)
+        return ptx_insn_at(self, labels[count - 1 - number].value);
+    return number == count && goes_on(insn) ? insn + 1 : NULL;
+}
+
+static void mark_blocks(const ptx_code *self, ptx_insn *insn)
+{
+    uint32_t count;
+    const ptx_value *labels = labels_of(insn, &count);
+    for (uint32_t i = 0; i < count; i++) {
+        ptx_insn *target = ptx_insn_at(self, labels[i].value);
+        target->is_target = target->starts_block = true;
+    }
+    insn->starts_block |= insn->kind == PTX_ENTERS || insn->kind == PTX_RESUMES;
+    /* Lanes that a guard leaves out go ahead, where the others may have to wait. */
+    bool may_wait = insn->kind != PTX_PLAIN || insn->statement->opcode.effects &
+                                                   (EFFECT_JUMPS | EFFECT_ENDS | EFFECT_COLLECTIVE);
+    if (insn->guard && may_wait)
+        insn[1 + (insn->kind == PTX_CALLS)].starts_block = true;
+}
+
+typedef struct {
+    ptx_insn *insn;
+    uint32_t next;
+} visit;
+
+/* Going backwards, each branch finds the first place that nothing since has jumped past. */
+static void find_joins(const ptx_code *self, ptx_insn **order, uint32_t count, uint32_t first_rank)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        ptx_insn *insn = order[i], *next;
+        uint32_t furthest = insn->rank + 1, at = furthest;
+        for (uint32_t n = 0; (next = ptx_successor(self, insn, n)); n++)
+            furthest = MAX(furthest, next->rank);
+        if (insn->kind == PTX_LEAVES || ptx_is(insn, "exit"))
+            furthest = first_rank + count;
+        while (at < furthest && at - first_rank < count)
+            at = order[count - 1 - (at - first_rank)]->join;
+        insn->join = at;
+    }
+}
+
+static void rank_routine(ptx_code *self, const ptx_routine *routine, uint32_t *next_rank)
+{
+    g_autofree ptx_insn **postorder = g_new0(ptx_insn *, routine->count);
+    g_autofree visit *stack = g_new(visit, routine->count);
+    uint32_t depth = 1, count = 0;
+    *stack = (visit){&self->insns.items[routine->first]};
+    stack->insn->rank = 1;
+    while (depth) {
+        visit *top = &stack[depth - 1];
+        ptx_insn *next = ptx_successor(self, top->insn, top->next++);
+        if (!next) {
+            postorder[count++] = stack[--depth].insn;
+        } else if (!next->rank) {
+            next->rank = 1;
+            stack[depth++] = (visit){next};
+        }
+    }
+    for (uint32_t i = 0; i < count; i++)
+        postorder[i]->rank = *next_rank + count - 1 - i;
+    find_joins(self, postorder, count, *next_rank);
+    *next_rank += count;
+}
+
+/* Callees come first, as far as recursion allows. Those that no order can put first may recur. */
+static void rank_routines(ptx_code *self)
+{
+    size_t count = self->routines.count;
+    g_autoptr(GHashTable) done = g_hash_table_new(NULL, NULL);
+    uint32_t next_rank = 2;
+    for (int pass = 0; pass < 4; pass++) {
+        for (size_t i = count; i-- > 0;) {
+            ptx_routine *routine = self->routines.items[i];
+            bool is_ready = !routine->calls_indirectly;
+            for (size_t c = 0; c < routine->callees.count; c++)
+                is_ready = is_ready && g_hash_table_contains(done, routine->callees.items[c]);
+            if ((is_ready || pass == 3) && g_hash_table_add(done, routine)) {
+                routine->is_reentrant = pass == 3 && i;
+                rank_routine(self, routine, &next_rank);
+            }
+        }
+    }
+}
+
+void ptx_order_blocks(ptx_code *self)
+{
+    for (size_t i = 0; i < self->insns.count; i++)
+        mark_blocks(self, &self->insns.items[i]);
+    rank_routines(self);
+}
+
+void ptx_size_stack(ptx_code *self)
+{
+    uint64_t all = 0, again = 0;
+    for (size_t i = 0; i < self->routines.count; i++) {
+        ptx_routine *routine = self->routines.items[i];
+        if (routine->is_reentrant) {
+            routine->frame_bytes += (routine->row_count + 3) / 4 * PTX_FRAME_ALIGNMENT;
+            again = MAX(again, 4 * routine->frame_bytes + STACK_FOR_RECURSION);
+        }
+        all += routine->frame_bytes;
+    }
+    for (size_t i = 0; i < self->insns.count && !again; i++)
+        again = ptx_is(&self->insns.items[i], "alloca") ? STACK_FOR_RECURSION : 0;
+    self->stack_bytes = (uint32_t)MIN(all + again, MOST_STACK);
+}

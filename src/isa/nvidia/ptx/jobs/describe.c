@@ -1,0 +1,97 @@
+/* What dis and info say of PTX. */
+#include "analysis/dry/sizes.h"
+#include "base/demangle.h"
+#include "isa/nvidia/ptx/annotate.h"
+#include "isa/nvidia/ptx/jobs/input.h"
+#include "isa/nvidia/ptx/run/launch.h"
+
+enum { COMMENT_COLUMN = 56 };
+
+typedef struct {
+    uint32_t line;
+    const char *words;
+} ptx_note;
+
+typedef struct {
+    LIST(ptx_note) notes; /* by line */
+    size_t next;
+    arena memory;
+} ptx_notes;
+
+static void note_function(ptx_notes *self, const ptx_input *input, const ptx_function *function)
+{
+    const char **words = annotate_ptx(&input->module, function, &self->memory);
+    for (const ptx_statement *statement = function->body; statement <= function->end;
+         statement++, words++)
+        if (*words)
+            *LIST_ADD(&self->memory, self->notes) =
+                (ptx_note){ptx_place_at(input, statement->span.end - 1, 0).line, *words};
+}
+
+static void append_notes(GString *out, ptx_notes *self, uint32_t line, int width)
+{
+    for (; self->next < self->notes.count && self->notes.items[self->next].line <= line;
+         self->next++, width = COMMENT_COLUMN)
+        g_string_append_printf(out, "%*s // %s", MAX(COMMENT_COLUMN - width, 0), "",
+                               self->notes.items[self->next].words);
+}
+
+static void print_lines(const job *owner, const ptx_input *input, ptx_notes *notes, uint32_t first,
+                        uint32_t last)
+{
+    const ifl_writer *writer = owner->context;
+    g_autoptr(GString) out = g_string_new(NULL);
+    for (uint32_t line = first; line <= last; line++) {
+        g_autofree char *text = g_strdelimit(g_strdup(text_line(input->lines, line)), "\t", ' ');
+        size_t start = out->len;
+        text_append_visible(out, text);
+        append_notes(out, notes, line, (int)(out->len - start));
+        g_string_append_c(out, '\n');
+    }
+    writer->write(writer->context, out->str, out->len);
+}
+
+void ptx_disassemble(job *owner, ptx_input *input)
+{
+    ptx_notes notes = {0};
+    for (size_t i = 0; owner->options.annotates && i < input->module.functions.count; i++)
+        if (!owner->options.kernel ||
+            job_selects_name(owner, input->module.functions.items[i]->name))
+            note_function(&notes, input, input->module.functions.items[i]);
+    if (!owner->options.kernel)
+        print_lines(owner, input, &notes, input->first_line + 1, input->lines->line_count);
+    for (size_t i = 0; owner->options.kernel && i < input->module.functions.count; i++) {
+        const ptx_function *function = input->module.functions.items[i];
+        if (job_selects_name(owner, function->name))
+            print_lines(owner, input, &notes,
+                        ptx_place_at(input, function->head->span.start, 0).line,
+                        ptx_place_at(input, function->end->span.start, 0).line);
+    }
+    arena_free(&notes.memory);
+}
+
+void ptx_list_kernels(job *owner, ptx_input *input)
+{
+    ptx_error error = {0};
+    for (size_t i = 0; i < input->module.functions.count && !error.message; i++) {
+        const ptx_function *function = input->module.functions.items[i];
+        ptx_code code;
+        if (!function->head->is_kernel || !job_selects_name(owner, function->name))
+            continue;
+        if ((error = ptx_link(&code, &input->module, function, PTX_LINK_TO_RUN)).message) {
+            ptx_report_malformed(owner, input, error);
+        } else {
+            run_signature signature = ptx_signature_of(&code, &code.memory);
+            job_list_kernel(
+                owner,
+                &(ifl_kernel){input->path, function->name, demangle(&code.memory, function->name),
+                              input->module.target, PTX_LANES, .lds_bytes = code.shared_bytes,
+                              code.stack_bytes - PTX_FRAME_HEAD, signature.bytes,
+                              (unsigned)MIN(MAX(volume_of(function->required_block),
+                                                volume_of(function->largest_block)),
+                                            UINT32_MAX),
+                              signature.arguments, signature.count});
+        }
+        ptx_code_free(&code);
+    }
+}

@@ -1,0 +1,177 @@
+#include "isa/nvidia/ptx/jobs/dry.h"
+
+#include "emu/schedule.h"
+#include "isa/nvidia/ptx/run/launch.h"
+#include "job/launches.h"
+
+enum { MOST_BLOCKS = 16 }; /* of a cluster */
+
+typedef struct {
+    ptx_kernel kernel;
+    run_launch launch;
+    run_dry_plan plan;
+} dry_job;
+
+bool ptx_accesses_shared(const ptx_insn *insn)
+{
+    const ptx_opcode *opcode = &insn->statement->opcode;
+    if (insn->kind != PTX_PLAIN || ptx_is(insn, "mbarrier") || ptx_has(opcode, "mbarrier") ||
+        !(opcode->effects & (EFFECT_READS | EFFECT_WRITES)))
+        return false;
+    return opcode->spaces[0] == PTX_SHARED || opcode->spaces[1] == PTX_SHARED ||
+           ptx_is(insn, "wgmma") || ptx_is(insn, "ldmatrix") || ptx_is(insn, "stmatrix");
+}
+
+bool ptx_lanes_may_race(const ptx_insn *insn)
+{
+    const ptx_opcode *opcode = &insn->statement->opcode;
+    bool writes_global = insn->kind == PTX_PLAIN && opcode->effects & EFFECT_WRITES &&
+                         (opcode->spaces[0] == PTX_GLOBAL || opcode->spaces[0] == PTX_GENERIC);
+    return writes_global || ptx_accesses_shared(insn);
+}
+
+static bool is_barrier(const ptx_insn *insn)
+{
+    return ptx_is(insn, "bar") || ptx_is(insn, "barrier");
+}
+
+bool ptx_has_dry_work(const ptx_code *code)
+{
+    for (const ptx_insn *insn = code->insns.items; insn < code->insns.items + code->insns.count;
+         insn++)
+        if (ptx_accesses_shared(insn) || is_barrier(insn) || ptx_is(insn, "shfl"))
+            return true;
+    return code->shared_bytes || code->has_dynamic_shared;
+}
+
+static unsigned roles_of(const ptx_insn *insn)
+{
+    const ptx_opcode *opcode = &insn->statement->opcode;
+    unsigned roles = ptx_accesses_shared(insn) ? RUN_FLOW_SITE : 0;
+    if (insn->kind != PTX_PLAIN)
+        return 0;
+    if (ptx_is(insn, "mbarrier") || ptx_has(opcode, "mbarrier"))
+        roles |= RUN_FLOW_PHASES;
+    if (is_barrier(insn) && !ptx_has(opcode, "warp"))
+        roles |= RUN_FLOW_BARRIER;
+    if (is_barrier(insn) || ptx_is(insn, "cp") || ptx_is(insn, "wgmma"))
+        roles |= RUN_FLOW_MATTERS;
+    return roles;
+}
+
+static void describe_flow(const ptx_code *code, run_flow *flow)
+{
+    ptx_insn *first = code->insns.items, *end = first + code->insns.count;
+    const ptx_insn *first_of_callees = first + code->routines.items[0]->count;
+    for (const ptx_insn *insn = first; insn < end; insn++) {
+        run_flow_add(flow, insn->address, roles_of(insn));
+        if (insn->kind == PTX_CALLS &&
+            (insn->operands->kind != PTX_IS_FUNCTION || insn->operands->value))
+            run_flow_add_call(flow, insn->address);
+        if (insn + 1 == first_of_callees)
+            run_flow_start_callees(flow);
+    }
+    for (ptx_insn *insn = first; insn < end; insn++) {
+        const ptx_insn *next;
+        for (uint32_t n = 0; (next = ptx_successor(code, insn, n)); n++)
+            run_flow_link(flow, insn->address, next->address);
+    }
+    run_flow_find_loops(flow);
+}
+
+static unsigned axes_in(const ptx_value *value)
+{
+    unsigned axes = 1;
+    if (value->kind == PTX_IS_SPECIAL && g_str_equal(value->written->name, "%tid")) {
+        const char *selector = value->written->selector;
+        axes = selector && strchr("xr", *selector)   ? 1
+               : selector && strchr("yg", *selector) ? 2
+                                                     : 3;
+    }
+    for (uint32_t i = 0; value->parts && i < value->count; i++)
+        axes = MAX(axes, axes_in(&value->parts[i]));
+    return axes;
+}
+
+static unsigned axes_read_by(const ptx_code *code)
+{
+    unsigned axes = 1;
+    for (size_t i = 0; i < code->insns.count; i++)
+        for (uint32_t n = 0; n < code->insns.items[i].operand_count; n++)
+            axes = MAX(axes, axes_in(&code->insns.items[i].operands[n]));
+    return axes;
+}
+
+static void prepare(void *context, const dry_launch *wanted)
+{
+    dry_job *self = context;
+    bool is_open = self->kernel.code->has_dynamic_shared && !wanted->has_shared_bytes;
+    self->launch.shared_severity = wanted->has_shared_bytes ? IFL_ERROR : IFL_WARNING;
+    ptx_dispatch(&self->launch, &self->kernel,
+                 is_open ? PTX_MOST_SHARED_BYTES : wanted->shared_bytes, &self->plan.arguments);
+}
+
+static void note_unknown_cluster(const ptx_code *code, diagnostic_list *results)
+{
+    *LIST_ADD(&results->memory, results->diagnostics) = (diagnostic){
+        .rule = rule_name(RULE_DRY_RUN_LIMIT),
+        .severity = IFL_NOTE,
+        .at = {.address = code->insns.items->address,
+               .position = IR_IMPLICIT,
+               .message =
+                   "the kernel reaches other blocks of its cluster, and the dry run has only "
+                   "one block; what passes between blocks is unchecked"},
+        .fix = "give the cluster's size, of up to 16 blocks, with --cluster"};
+}
+
+void ptx_dry_check(const ifl_options *options, const ptx_code *code, const cxx_launches *launches,
+                   diagnostic_list *results, ifl_summary *summary)
+{
+    const ptx_function *function = code->routines.items[0]->function;
+    const uint32_t *cluster = function->cluster[0] ? function->cluster : options->cluster,
+                   *largest = function->largest_block;
+    bool fits = volume_of(cluster) <= MOST_BLOCKS;
+    g_auto(run_flow) flow;
+    run_flow_init(&flow);
+    describe_flow(code, &flow);
+    dry_job self = {.launch = {.grid = {MADE_UP_GRID, MADE_UP_GRID, MADE_UP_GRID},
+                               .pedantic = options->pedantic,
+                               .is_dry = true},
+                    .plan = {.flow = &flow,
+                             .unset_constants = code->unset_constants.items,
+                             .unset_constant_count = code->unset_constants.count}};
+    ptx_kernel_init(&self.kernel, code, fits ? cluster : (const uint32_t[3]){0});
+    self.kernel.is_cluster_guessed = self.kernel.uses_clusters && (!cluster[0] || !fits);
+    run_launch_init(&self.launch, run_program_new(&self.kernel.run));
+    run_signature signature = ptx_guess_pointers(code, &self.launch.memory);
+    run_signature declared = ptx_signature_of(code, &self.launch.memory);
+    run_guess_arguments(&self.launch, &signature, &self.plan.arguments);
+
+    dry_kernel kernel = {
+        .options = options,
+        .launch = &self.launch,
+        .plan = &self.plan,
+        .required = function->required_block,
+        .in_source = launches_for_dry_run(launches, &declared, &self.launch.memory),
+        .most_threads =
+            largest[0] ? (uint32_t)MIN(volume_of(largest), PTX_MOST_THREADS) : PTX_MOST_THREADS,
+        .axes = axes_read_by(code),
+        .variable_ends = code->shared_ends.items,
+        .variable_count = code->shared_ends.count,
+        .prepare = prepare,
+        .context = &self};
+    sizes_check(&kernel, results, summary);
+    for (size_t i = 0; i < code->insns.count; i++) {
+        const ptx_insn *insn = &code->insns.items[i];
+        const ptx_opcode *opcode = &insn->statement->opcode;
+        summary->lanes_partly_checked |= ptx_lanes_may_race(insn);
+        summary->tensor_copies +=
+            ptx_is(insn, "cp") && ptx_has(opcode, "tensor") && !ptx_has(opcode, "prefetch");
+    }
+    /* The dry run does not judge addresses in the module's own variables. */
+    summary->arrays_partly_checked +=
+        code->has_unbounded_arrays || code->data_size > PTX_FIRST_DATA;
+    if (self.kernel.is_cluster_guessed)
+        note_unknown_cluster(code, results);
+    run_launch_free(&self.launch);
+}

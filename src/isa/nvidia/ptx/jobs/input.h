@@ -1,0 +1,63 @@
+/* PTX from a file of its own, from a fat binary, or from CUDA source by way of nvcc. */
+#pragma once
+
+#include "analysis/check.h"
+#include "isa/nvidia/ptx/jobs/siblings.h"
+#include "isa/nvidia/ptx/run/kernel.h"
+#include "job/compiler.h"
+#include "job/job.h"
+
+typedef enum { PTX_AS_WRITTEN, PTX_EMBEDDED, PTX_COMPILED } ptx_origin;
+
+struct ptx_input {
+    const char *path; /* of the file that the user knows */
+    findings_order order;
+    ptx_origin origin;
+    const kernel_source
+        *cuda_source;       /* that it was compiled from, where its launches stand; or NULL */
+    const text_file *lines; /* whose path is the name to show */
+    uint32_t first_line;    /* from 0; the lines before it are those of other modules */
+    uint32_t *line_starts;
+    ptx_siblings *siblings;          /* or NULL */
+    const kernel_listener *listener; /* or NULL */
+    ptx_module module;
+    arena memory;
+};
+
+bool ptx_looks_like(const char *bytes, size_t size);
+
+/* Stricter, for text that has SASS too, which also has a .target. */
+bool ptx_is_in_dump(const char *bytes, size_t size);
+
+/* These hand what they read to the job. The first tells whether the bytes are text. */
+bool ptx_load_text(job *owner, const char *path, findings_order order, const char *bytes,
+                   size_t size);
+
+/* input has its first members set, and shown is the name for the lines of the PTX. */
+void ptx_load_module(job *owner, const ptx_input *input, const char *shown, const char *bytes,
+                     size_t size);
+
+/* Fails if the source does not compile. */
+bool ptx_load_cuda(job *owner, const kernel_source *source, findings_order order, GError **error);
+
+/* From report.c. */
+ifl_place ptx_place_at(const ptx_input *self, uint32_t offset, uint32_t length);
+void ptx_report_malformed(job *owner, const ptx_input *self, ptx_error error);
+
+/* Sorts the diagnostics, drops repeats and those that comments silence, and adds the rest to the
+ * job. */
+void ptx_report(job *owner, ptx_input *input, diagnostic *diagnostics, size_t count);
+
+/* "line 12", and the instruction there. */
+const char *ptx_locate_briefly(const ptx_input *self, uint32_t address, arena *memory);
+const char *ptx_text_at(const ptx_input *self, uint32_t address, arena *memory);
+
+/* From check.c. */
+void ptx_check(job *owner, ptx_input *input);
+
+/* From describe.c. The job's context is a writer for the first. */
+void ptx_disassemble(job *owner, ptx_input *input);
+void ptx_list_kernels(job *owner, ptx_input *input);
+
+/* From run.c. Tells whether it has dealt with the launch, if only by failing. */
+bool ptx_run(job *owner, ptx_input *input, const ifl_launch *asked);

@@ -1,0 +1,17 @@
+/* The modules of one fat binary or dump mostly hold the same kernels, each for another target. */
+#pragma once
+
+#include "analysis/check.h"
+#include "job/job.h"
+
+typedef struct ptx_siblings ptx_siblings;
+
+ptx_siblings *ptx_siblings_new(void);
+void ptx_siblings_free(ptx_siblings *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ptx_siblings, ptx_siblings_free)
+
+/* Starts on a module. Returns false if an earlier one differs from it only in its target. */
+bool ptx_siblings_add(ptx_siblings *self, const char *text);
+
+/* Counts a finding, and tells whether an earlier module had it too. */
+bool ptx_siblings_had(const ptx_input *input, const diagnostic *diag);

@@ -1,0 +1,34 @@
+/* The words and operands of PTX text. After a failure the reader stands at an empty end. */
+#pragma once
+
+#include "isa/nvidia/ptx/syntax.h"
+
+typedef struct {
+    const char *text;
+    const char *at;  /* the next word; never at space or a comment */
+    uint32_t passed; /* where the last word ended */
+    unsigned depth;
+    uint64_t spelt_out; /* variables, from ranges */
+    arena *memory;
+    ptx_text *result;
+    bool is_module; /* and not a template */
+} ptx_reader;
+
+static inline uint32_t ptx_offset(const ptx_reader *self)
+{
+    return self->result->error ? self->result->error_offset : (uint32_t)(self->at - self->text);
+}
+
+void ptx_fail(ptx_reader *self, const char *message);
+void ptx_advance(ptx_reader *self, size_t length);
+bool ptx_accept(ptx_reader *self, char mark);
+void ptx_expect(ptx_reader *self, char mark);
+
+/* The length of the name at text, or 0. */
+size_t ptx_name_length(const char *text);
+const char *ptx_read_name(ptx_reader *self);
+
+ptx_operand ptx_read_operand(ptx_reader *self);
+
+/* Reads a number, a name or something in parentheses, with no operator after it. */
+ptx_operand ptx_read_term(ptx_reader *self);

@@ -1,0 +1,275 @@
+/* Loads, stores, atomics and fences. ptxas waits for a load itself, so its result lands at once. */
+#include "emu/order.h"
+#include "isa/nvidia/ptx/run/translate.h"
+
+enum { WIDEST = 16, MOST_ELEMENTS = 8 };
+
+/* Gives NULL where the size is not known. */
+static const run_variable *bounds_of(ptx_translation *self, const ptx_placed *placed)
+{
+    const ptx_variable *variable = placed->variable;
+    uint32_t size = ptx_size_of(variable), start = ptx_start_of(self->kernel->code, placed);
+    bool is_shared = variable->space == PTX_SHARED;
+    if (!size && !is_shared)
+        return NULL;
+    run_variable bounds = {variable->name, start, size ? start + size : RUN_NO_END, is_shared};
+    return run_keep(self->builder, &bounds, sizeof bounds);
+}
+
+void ptx_add_access(ptx_translation *self, run_operation operation, ptx_address address,
+                    const run_value data[2], run_value result)
+{
+    run_transfer transfer = {operation,
+                             address.space == PTX_SHARED  ? run_reach_shared
+                             : address.space == PTX_LOCAL ? run_reach_private
+                                                          : run_reach_anywhere,
+                             .stands_alone = true,
+                             .offsets = {address.offset},
+                             .data = {data[0].reg, data[1].reg},
+                             .result = result.reg,
+                             .result_count = result.words ? run_words_in(&operation) : 0,
+                             .result_bits = UINT32_MAX};
+    transfer.operation.is_global = address.space == PTX_GLOBAL;
+    transfer.operation.variable = address.within ? bounds_of(self, address.within) : NULL;
+    run_set_address(self->builder, &transfer, address.value, RUN_NONE);
+    run_add_transfer(self->builder, &transfer, sizeof transfer, self->mask);
+}
+
+run_value ptx_load(ptx_translation *self, run_operation operation, ptx_address address)
+{
+    run_value result = run_temporary(self->builder, run_words_in(&operation), false);
+    operation.kind = RUN_LOAD;
+    ptx_add_access(self, operation, address, (run_value[2]){{0}}, result);
+    return result;
+}
+
+static run_value in_rows(ptx_translation *self, run_value value, unsigned words)
+{
+    if (!run_value_is_uniform(self->builder, value))
+        return value;
+    run_value rows = run_temporary(self->builder, words, false);
+    run_assign(self->builder, rows, value, self->builder->program->every_lane);
+    return rows;
+}
+
+void ptx_store(ptx_translation *self, run_operation operation, ptx_address address, run_value data)
+{
+    operation.kind = RUN_STORE;
+    ptx_add_access(self, operation, address,
+                   (run_value[2]){in_rows(self, data, run_words_in(&operation))}, RUN_NONE);
+}
+
+/* The data of an access. */
+typedef struct {
+    const ptx_type *type;
+    const ptx_value *elements;
+    unsigned count, size; /* of each, in bytes */
+    run_operation operation;
+} payload;
+
+static run_purpose purpose_of(const ptx_insn *insn)
+{
+    static const run_purpose by_use[] = {[PTX_AS_FLAG] = RUN_SYNCHRONIZES,
+                                         [PTX_AS_TEST] = RUN_TESTS_ONCE,
+                                         [PTX_AS_DATA] = RUN_MOVES_DATA,
+                                         [PTX_NOT_USED] = RUN_ONLY_UPDATES};
+    bool is_volatile_store = ptx_is(insn, "st") && ptx_has(&insn->statement->opcode, "volatile");
+    return is_volatile_store ? RUN_MOVES_DATA : by_use[insn->use];
+}
+
+static bool read_payload(ptx_translation *self, payload *data, uint32_t index)
+{
+    const ptx_type *type = ptx_type_at(self, 0);
+    unsigned count = 1U << (ptx_choice(self, "v2|v4|v8") + 1), size = type->bits / 8U;
+    *data = (payload){type,
+                      ptx_elements(self, ptx_operand_at(self, index), count),
+                      count,
+                      size,
+                      {.bytes = (uint8_t)(count * size),
+                       .is_signed = type->class == PTX_SIGNED && count == 1,
+                       .coherent = HAS(self, "volatile|relaxed|acquire|release|acq_rel|mmio|cv"),
+                       .purpose = purpose_of(self->insn),
+                       .modifies = self->insn->modifies}};
+    bool lacks_register =
+        data->elements && size == WIDEST &&
+        (data->elements->kind != PTX_IS_REGISTER || data->elements->bits != type->bits);
+    if (count * size > WIDEST || lacks_register)
+        ptx_lacking(self);
+    return data->elements && !self->obstacle.insn;
+}
+
+/* The register itself, where an access can use it as it is. */
+static run_value direct_rows(ptx_translation *self, const payload *data)
+{
+    const ptx_value *only = data->elements;
+    bool fits = data->count == 1 && only->kind == PTX_IS_REGISTER &&
+                only->written_parts == PTX_PART_VALUE && only->bits >= data->type->bits &&
+                ptx_rows_in(only) == run_words_in(&data->operation);
+    ptx_use(self, only, fits ? PTX_PART_VALUE : 0);
+    return fits ? ptx_rows_of(only) : RUN_NONE;
+}
+
+static run_value gather(ptx_translation *self, const payload *data)
+{
+    run_builder *builder = self->builder;
+    if (direct_rows(self, data).words)
+        return direct_rows(self, data);
+    run_value rows = run_temporary(builder, run_words_in(&data->operation), false);
+    for (unsigned i = 0, at = 0; i < data->count; i++, at += data->size) {
+        run_value to = run_register(rows.reg + at / 4, ptx_words_in(data->type));
+        run_value value = ptx_read_loosely(self, &data->elements[i], data->type);
+        if (at % 4 && data->size == 2)
+            value = APPLY(builder, pack, to, value);
+        else if (at % 4)
+            value = APPLY(builder, insert, run_constant(0xffU << 8 * (at % 4)),
+                          APPLY(builder, shl_32, value, run_constant(8 * (at % 4))), to);
+        run_assign(builder, to, value, builder->program->every_lane);
+    }
+    return rows;
+}
+
+static void scatter(ptx_translation *self, const payload *data, run_value rows)
+{
+    bool is_signed = data->type->class == PTX_SIGNED;
+    for (unsigned i = 0, at = 0; i < data->count; i++, at += data->size) {
+        run_value value = run_register(rows.reg + at / 4, ptx_words_in(data->type));
+        if (data->size == 2)
+            value = run_apply(self->builder,
+                              at % 4      ? (is_signed ? LANE_high_i16 : LANE_high_u16)
+                              : is_signed ? LANE_low_i16
+                                          : LANE_low_u16,
+                              value, RUN_NONE, RUN_NONE);
+        else if (data->size == 1)
+            value = run_apply(self->builder, is_signed ? LANE_extract_i32 : LANE_extract_u32, value,
+                              run_constant(8 * (at % 4)), run_constant(8));
+        ptx_write_loosely(self, &data->elements[i], value, data->type);
+    }
+}
+
+/* A kernel's arguments do not change, so they can be part of its code. */
+static bool load_argument(ptx_translation *self, const payload *data, ptx_address address)
+{
+    const ptx_kernel *kernel = self->kernel;
+    uint64_t offset = address.offset - run_address_of(RUN_ARGUMENT_REGION);
+    if (!kernel->arguments || address.value.words || data->size < 4 || data->size == WIDEST ||
+        offset % data->operation.bytes ||
+        !range_fits(offset, data->operation.bytes, kernel->argument_bytes))
+        return false;
+    for (unsigned i = 0; i < data->count; i++) {
+        const uint8_t *bytes = kernel->arguments + offset + i * data->size;
+        uint64_t value = data->size == 8                   ? read_u64(bytes)
+                         : data->type->class == PTX_SIGNED ? (uint64_t)(int32_t)read_u32(bytes)
+                                                           : read_u32(bytes);
+        ptx_write_loosely(self, &data->elements[i], run_constant(value), data->type);
+    }
+    return true;
+}
+
+void ptx_run_load(ptx_translation *self)
+{
+    payload data;
+    if (!read_payload(self, &data, 0))
+        return;
+    ptx_address address = ptx_read_address(self, &self->insn->operands[1], ptx_space_at(self, 0));
+    if (load_argument(self, &data, address))
+        return;
+    if (direct_rows(self, &data).words)
+        ptx_add_access(self, data.operation, address, (run_value[2]){{0}},
+                       direct_rows(self, &data));
+    else
+        scatter(self, &data, ptx_load(self, data.operation, address));
+}
+
+static const run_step *release_step(run_wave *wave, const run_step *step)
+{
+    if (run_lanes_of(wave, step))
+        wave->group->fence_time = wave->group->time;
+    return step + 1;
+}
+
+/* Only a fence that reaches other blocks matters: within one, an atomic orders all before it. */
+static void add_release(ptx_translation *self, bool is_wanted)
+{
+    if (is_wanted && !HAS(self, "cta"))
+        ptx_add_step(self, release_step, NULL, RUN_NONE, RUN_NONE, RUN_NONE);
+}
+
+void ptx_run_store(ptx_translation *self)
+{
+    payload data;
+    if (HAS(self, "async")) {
+        ptx_run_remote_store(self);
+        return;
+    }
+    if (!read_payload(self, &data, 1))
+        return;
+    ptx_address address = ptx_read_address(self, self->insn->operands, ptx_space_at(self, 0));
+    add_release(self, HAS(self, "release"));
+    ptx_store(self, data.operation, address, gather(self, &data));
+}
+
+run_operation ptx_atomic_operation(ptx_translation *self, const ptx_type *type, bool is_shared)
+{
+    static const char *const names[] = {"exch", "cas", "inc", "dec", "add",
+                                        "and",  "or",  "xor", "min", "max"};
+    int choice = ptx_choice(self, "exch|cas|inc|dec|add|and|or|xor|min|max");
+    const char *modifiers[] = {choice < 0 ? NULL : names[choice],
+                               is_shared && type == PTX_TYPE(f32) ? "shared" : NULL, NULL};
+    const ptx_meaning *meaning = ptx_find_meaning("atom", modifiers, &type, 1);
+    if (!meaning)
+        ptx_lacking(self);
+    return (run_operation){RUN_ATOMIC, type->bits / 8U, .coherent = true,
+                           .exchanges = choice<2, .commutes = choice> 3 && type->class != PTX_FLOAT,
+                           .formula = meaning ? meaning->value : NULL};
+}
+
+void ptx_run_atomic(ptx_translation *self)
+{
+    if (HAS(self, "async")) {
+        ptx_run_remote_store(self);
+        return;
+    }
+    uint32_t returns = ptx_is(self->insn, "atom"), count = returns + 2 + HAS(self, "cas");
+    payload data, result;
+    if (!read_payload(self, &data, returns + 1) || !read_payload(self, &result, returns ? 0 : 1))
+        return;
+    ptx_address address =
+        ptx_read_address(self, &self->insn->operands[returns], ptx_space_at(self, 0));
+    run_operation operation = ptx_atomic_operation(self, data.type, address.space == PTX_SHARED);
+    unsigned words = run_words_in(&operation);
+    operation.purpose = purpose_of(self->insn);
+    add_release(self, HAS(self, "release|acq_rel"));
+    for (unsigned i = 0; operation.formula && i < data.count; i++, address.offset += data.size) {
+        run_value given[2] = {in_rows(self, ptx_read(self, &data.elements[i], data.type), words)};
+        if (HAS(self, "cas"))
+            given[1] =
+                in_rows(self, ptx_read(self, &self->insn->operands[count - 1], data.type), words);
+        operation.returns = returns && result.elements[i].kind != PTX_IS_SINK;
+        run_value old = operation.returns ? run_temporary(self->builder, words, false) : RUN_NONE;
+        ptx_add_access(self, operation, address, given, old);
+        if (operation.returns)
+            ptx_write(self, &result.elements[i], old, data.type);
+    }
+}
+
+/* What the warp has seen of ordinary stores, the asynchronous proxy now sees too. */
+static const run_step *proxy_fence_step(run_wave *wave, const run_step *step)
+{
+    for (uint32_t other = 0; other < wave->launch->wave_count && run_lanes_of(wave, step);
+         other++) {
+        uint32_t seen =
+            other == wave->index ? wave->group->time : *run_seen(wave, other, RUN_AT_ISSUE);
+        *run_seen(wave, other, PTX_FENCED_TRACK) =
+            MAX(*run_seen(wave, other, PTX_FENCED_TRACK), seen);
+    }
+    return step + 1;
+}
+
+void ptx_run_fence(ptx_translation *self)
+{
+    ptx_space space = ptx_space_at(self, 0);
+    if (!HAS(self, "proxy"))
+        add_release(self, !HAS(self, "mbarrier_init|acquire"));
+    else if (HAS(self, "async|async::generic") && space != PTX_GLOBAL)
+        ptx_add_step(self, proxy_fence_step, NULL, RUN_NONE, RUN_NONE, RUN_NONE);
+}

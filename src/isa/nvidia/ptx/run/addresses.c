@@ -1,0 +1,163 @@
+/*
+ * State spaces. Shared and local addresses are offsets, and have a window among the generic ones.
+ * Global, constant and kernel parameter addresses are generic as they are.
+ */
+#include "isa/nvidia/ptx/run/translate.h"
+
+static uint64_t window_of(ptx_space space)
+{
+    return run_address_of(space == PTX_SHARED  ? RUN_SHARED_REGION
+                          : space == PTX_LOCAL ? RUN_PRIVATE_REGION
+                          : space == PTX_PARAM ? RUN_ARGUMENT_REGION
+                                               : RUN_IMAGE_REGION);
+}
+
+/* What has to be added to a symbol's own value. */
+static run_value base_of(const ptx_translation *self, const ptx_value *symbol)
+{
+    if (symbol->space == PTX_LOCAL && self->insn->routine != self->kernel->code->routines.items[0])
+        return run_register(PTX_FRAME, 1);
+    if (symbol->space == PTX_SHARED && ptx_blocks_in_cluster(self->kernel) > 1)
+        return run_register(PTX_SHARED_BASE, 1);
+    return RUN_NONE;
+}
+
+static bool is_offset(ptx_space space)
+{
+    return space == PTX_SHARED || space == PTX_LOCAL;
+}
+
+/* The index of table[%r1], in bytes. */
+static run_value scaled_index(ptx_translation *self, const ptx_value *symbol)
+{
+    run_builder *builder = self->builder;
+    const ptx_value *index = symbol->index;
+    run_value stride = run_constant(symbol->stride),
+              number = ptx_read(self, index, index->bits == 64 ? PTX_TYPE(b64) : PTX_TYPE(b32));
+    if (is_offset(symbol->space))
+        return APPLY(builder, mul_32, run_word(number, 0), stride);
+    if (index->bits == 64)
+        return APPLY(builder, mul_64, number, stride);
+    return run_apply(builder, index->type->class == PTX_SIGNED ? LANE_wide_i32 : LANE_wide_u32,
+                     number, stride, RUN_NONE);
+}
+
+static ptx_address place_of(ptx_translation *self, const ptx_value *symbol)
+{
+    run_builder *builder = self->builder;
+    run_value base = base_of(self, symbol);
+    ptx_use(self, symbol, PTX_PART_VALUE);
+    if (symbol->index) {
+        run_value index = scaled_index(self, symbol);
+        base = base.words ? APPLY(builder, add_32, base, index) : index;
+    }
+    return (ptx_address){
+        .space = is_offset(symbol->space) ? symbol->space : PTX_GLOBAL,
+        .value = base.words ? run_rows(builder, base, is_offset(symbol->space) ? 1 : 2) : base,
+        .offset = symbol->value + (symbol->space == PTX_PARAM ? window_of(PTX_PARAM) : 0),
+        .within = symbol->placed};
+}
+
+run_value ptx_address_of_symbol(ptx_translation *self, const ptx_value *symbol)
+{
+    return ptx_whole_address(self, place_of(self, symbol));
+}
+
+static void check_space(ptx_translation *self, const ptx_value *symbol, ptx_space space)
+{
+    if (space && space != symbol->space && (space != PTX_PARAM || symbol->space != PTX_LOCAL))
+        ptx_malformed(self, symbol, "%s is not in the state space that this instruction names",
+                      symbol->written->name);
+}
+
+ptx_address ptx_read_address(ptx_translation *self, const ptx_value *operand, ptx_space space)
+{
+    const ptx_value *base = operand->kind == PTX_IS_ADDRESS ? operand->parts : operand;
+    if (base->kind == PTX_IS_SYMBOL) {
+        check_space(self, base, space);
+        return place_of(self, base);
+    }
+    ptx_address address = {!space || is_offset(space) ? space : PTX_GLOBAL, RUN_NONE, base->value,
+                           base->placed};
+    unsigned words = is_offset(space) || space == PTX_PARAM ? 1 : ptx_rows_in(base);
+    ptx_use(self, base, PTX_PART_VALUE | PTX_PART_OFFSET);
+    if (base->kind == PTX_IS_REGISTER)
+        address.value = run_register(ptx_rows_of(base).reg, words);
+    else if (base->kind == PTX_IS_SPECIAL)
+        address.value = run_rows(self->builder, run_word(ptx_special(self, base), 0), 1);
+    /* What lies above a narrow register's bits is undefined. */
+    if (base->kind == PTX_IS_REGISTER && base->bits == 16)
+        address.value = APPLY(self->builder, low_u16, address.value);
+    address.offset += space == PTX_PARAM ? window_of(PTX_PARAM) : 0;
+    return address;
+}
+
+run_value ptx_whole_address(ptx_translation *self, ptx_address address)
+{
+    run_builder *builder = self->builder;
+    run_value value = address.value, offset = run_constant(address.offset);
+    if (!value.words)
+        return is_offset(address.space) ? run_word(offset, 0) : offset;
+    if (is_offset(address.space))
+        return address.offset ? APPLY(builder, add_32, value, offset) : value;
+    value = value.words == 1 ? APPLY(builder, join, value, run_constant(0)) : value;
+    return address.offset ? APPLY(builder, add_64, value, offset) : value;
+}
+
+static run_value convert(ptx_translation *self, run_value address, ptx_space space)
+{
+    bool is_to_space = HAS(self, "to");
+    if (space == PTX_GLOBAL)
+        return address;
+    uint64_t window = is_to_space && is_offset(space) ? 0 : window_of(space);
+    return APPLY(self->builder, join, run_word(address, 0), run_constant(window >> 32));
+}
+
+static run_value is_in_window(run_builder *builder, run_value address, ptx_space space)
+{
+    return APPLY(builder, eq_u32, run_word(address, 1), run_constant(window_of(space) >> 32));
+}
+
+static run_value is_in_space(ptx_translation *self, run_value address, ptx_space space)
+{
+    run_builder *builder = self->builder;
+    run_value is_constant =
+        APPLY(builder, lt_u64, address, run_constant(self->kernel->code->first_writable));
+    if (space == PTX_CONST)
+        return is_constant;
+    if (space == PTX_SHARED && !HAS(self, "shared::cluster")) {
+        run_value apart =
+            APPLY(builder, xor_32, run_word(address, 0), run_register(PTX_SHARED_BASE, 1));
+        return APPLY(builder, and_32, is_in_window(builder, address, space),
+                     APPLY(builder, lt_u32, apart, run_constant(RUN_BLOCK_STRIDE)));
+    }
+    if (space != PTX_GLOBAL)
+        return is_in_window(builder, address, space);
+    run_value is_other = APPLY(builder, or_32, is_in_window(builder, address, PTX_SHARED),
+                               is_in_window(builder, address, PTX_LOCAL));
+    return APPLY(builder, is_zero_32, APPLY(builder, or_32, is_other, is_constant));
+}
+
+void ptx_run_address_space(ptx_translation *self)
+{
+    run_builder *builder = self->builder;
+    const ptx_insn *insn = self->insn;
+    ptx_space space = ptx_space_at(self, 0);
+    if (insn->operands[1].kind == PTX_IS_SYMBOL && !HAS(self, "to"))
+        check_space(self, &insn->operands[1], space);
+    const ptx_type *type = ptx_is(insn, "isspacep") ? PTX_TYPE(u64) : ptx_type_at(self, 0);
+    run_value address = ptx_read(self, &insn->operands[1], type), low = run_word(address, 0);
+    if (ptx_is(insn, "isspacep")) {
+        ptx_write(self, insn->operands, is_in_space(self, address, space), PTX_TYPE(pred));
+    } else if (ptx_is(insn, "getctarank")) {
+        ptx_write(self, insn->operands,
+                  APPLY(builder, div_u32, low, run_constant(RUN_BLOCK_STRIDE)), PTX_TYPE(u32));
+    } else if (ptx_is(insn, "mapa")) {
+        low = APPLY(builder, mad_32, READ(self, 2, u32), run_constant(RUN_BLOCK_STRIDE),
+                    APPLY(builder, and_32, low, run_constant(RUN_BLOCK_STRIDE - 1)));
+        ptx_write(self, insn->operands,
+                  type->bits == 64 ? APPLY(builder, join, low, run_word(address, 1)) : low, type);
+    } else {
+        ptx_write(self, insn->operands, convert(self, address, space), type);
+    }
+}

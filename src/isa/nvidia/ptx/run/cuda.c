@@ -1,0 +1,186 @@
+#include "isa/nvidia/ptx/run/cuda.h"
+
+#include "base/error.h"
+
+#include <dlfcn.h>
+
+/* The part of the driver's interface that we use. Its numbers and layouts are fixed by NVIDIA's
+ * ABI. */
+enum { ERROR_LOG = 5, ERROR_LOG_SIZE = 6, MOST_DYNAMIC_SHARED = 8, CLUSTER_DIMENSION = 4 };
+enum { ALLOWS_LARGE_CLUSTERS = 14, MOST_PORTABLE_CLUSTER = 8 };
+enum { L2_PROMOTION = 2, LOG_SIZE = 4096 };
+
+typedef struct {
+    uint64_t id;
+    uint32_t value[16];
+} launch_attribute;
+
+typedef struct {
+    uint32_t grid[3], block[3], shared_bytes;
+    void *stream;
+    launch_attribute *attributes;
+    uint32_t attribute_count;
+} launch_config;
+
+#define FUNCTIONS(F)                                                                               \
+    F(cuGetErrorString, int, const char **)                                                        \
+    F(cuInit, unsigned)                                                                            \
+    F(cuDevicePrimaryCtxRetain, void **, int)                                                      \
+    F(cuDevicePrimaryCtxRelease_v2, int)                                                           \
+    F(cuCtxSetCurrent, void *)                                                                     \
+    F(cuCtxSynchronize, void)                                                                      \
+    F(cuModuleLoadDataEx, void **, const void *, unsigned, int *, void **)                         \
+    F(cuModuleUnload, void *)                                                                      \
+    F(cuModuleGetFunction, void **, void *, const char *)                                          \
+    F(cuFuncSetAttribute, void *, int, int)                                                        \
+    F(cuMemAlloc_v2, uint64_t *, size_t)                                                           \
+    F(cuMemFree_v2, uint64_t)                                                                      \
+    F(cuMemcpyHtoD_v2, uint64_t, const void *, size_t)                                             \
+    F(cuMemcpyDtoH_v2, void *, uint64_t, size_t)                                                   \
+    F(cuLaunchKernelEx, const launch_config *, void *, void **, void **)                           \
+    F(cuTensorMapEncodeTiled, void *, int, uint32_t, uint64_t, const uint64_t *, const uint64_t *, \
+      const uint32_t *, const uint32_t *, int, int, int, int)
+
+typedef struct {
+#define MEMBER(name, ...) int (*name)(__VA_ARGS__);
+    FUNCTIONS(MEMBER)
+    GError **error;
+    run_launch *launch;
+    uint64_t *buffers; /* on the GPU, by region */
+} driver;
+
+static bool succeeds(driver *self, int status, const char *doing)
+{
+    const char *text = NULL;
+    if (status)
+        self->cuGetErrorString(status, &text);
+    return !status ||
+           fail(self->error, "CUDA could not %s: %s", doing, text ? text : "unknown error");
+}
+
+static bool load_driver(driver *self)
+{
+    void *library = dlopen("libcuda.so.1", RTLD_NOW);
+    if (!library)
+        return fail(self->error,
+                    "--device cuda needs NVIDIA's driver, and there is no libcuda.so.1 here");
+#define LOAD(name, ...)                                                                            \
+    if (!(self->name = dlsym(library, #name)))                                                     \
+        return fail(self->error, "NVIDIA's driver is too old: it lacks " #name);
+    FUNCTIONS(LOAD)
+    return succeeds(self, self->cuInit(0), "find a GPU and its driver");
+}
+
+static bool encode_map(driver *self, const run_pointer *pointer)
+{
+    /* The driver numbers three of the types otherwise. */
+    static const int types[] = {
+        0, 1, 2, 3, 4, 5, 6, 7, [IFL_F32_FTZ] = 10, [IFL_F64] = 8, [IFL_BF16] = 9, 11, 12};
+    const ifl_tensor_map *map = pointer->map;
+    _Alignas(RUN_MAP_BYTES) uint8_t encoded[RUN_MAP_BYTES];
+    uint64_t sizes[5], strides[4];
+    uint32_t steps[5];
+    for (size_t axis = 0; axis < 5; axis++) {
+        sizes[axis] = map->sizes[axis];
+        steps[axis] = MAX(map->steps[axis], 1);
+    }
+    /* The emulator's own form starts with the address, and then has the strides filled in. */
+    memcpy(strides, pointer->at + sizeof(uint64_t), sizeof strides);
+    int status = self->cuTensorMapEncodeTiled(
+        encoded, types[map->element], map->rank, self->buffers[pointer->region], sizes, strides,
+        map->box, steps, 0, map->swizzle == 128 ? 3 : (int)map->swizzle / 32, L2_PROMOTION,
+        map->fills_with_nan);
+    memcpy(pointer->at, encoded, sizeof encoded);
+    return succeeds(self, status, "make a tensor map");
+}
+
+#define EACH_BUFFER(number, launch)                                                                \
+    for (size_t number = RUN_FIRST_BUFFER_REGION; number < (launch)->regions.count; number++)
+
+static bool send_buffers(driver *self)
+{
+    const run_launch *launch = self->launch;
+    const run_region *regions = launch->regions.items;
+    bool is_well = true;
+    EACH_BUFFER (i, launch)
+        is_well = is_well &&
+                  succeeds(self, self->cuMemAlloc_v2(&self->buffers[i], MAX(regions[i].size, 1)),
+                           "allocate a buffer");
+    for (size_t i = 0; i < launch->pointers.count && is_well; i++) {
+        const run_pointer *pointer = &launch->pointers.items[i];
+        if (pointer->map)
+            is_well = encode_map(self, pointer);
+        else
+            memcpy(pointer->at, &self->buffers[pointer->region], sizeof(uint64_t));
+    }
+    EACH_BUFFER (i, launch)
+        is_well = is_well && succeeds(self,
+                                      self->cuMemcpyHtoD_v2(self->buffers[i], regions[i].bytes,
+                                                            regions[i].size),
+                                      "fill a buffer");
+    return is_well;
+}
+
+static bool launch_kernel(driver *self, void *module, const run_cuda_kernel *kernel)
+{
+    const run_launch *launch = self->launch;
+    const uint32_t *cluster = kernel->cluster;
+    launch_attribute shape = {CLUSTER_DIMENSION, {cluster[0], cluster[1], cluster[2]}};
+    launch_config config = {.shared_bytes = kernel->dynamic_bytes,
+                            .attributes = &shape,
+                            .attribute_count = launch->extra_blocks != 0};
+    void *function = NULL;
+    /* One by one, since the GPU aligns them from a base of its own. */
+    void **arguments = ARENA_ARRAY(&self->launch->memory, void *, kernel->signature->count + 1);
+    for (size_t i = 0; i < kernel->signature->count; i++)
+        arguments[i] = kernel->arguments->bytes + kernel->signature->arguments[i].offset;
+    for (size_t axis = 0; axis < 3; axis++) {
+        config.grid[axis] = launch->grid[axis] * cluster[axis];
+        config.block[axis] = launch->block[axis];
+    }
+    bool is_well = succeeds(self, self->cuModuleGetFunction(&function, module, kernel->name),
+                            "find the kernel") &&
+                   succeeds(self,
+                            self->cuFuncSetAttribute(function, MOST_DYNAMIC_SHARED,
+                                                     (int)kernel->dynamic_bytes),
+                            "give the kernel its shared memory") &&
+                   (launch->extra_blocks < MOST_PORTABLE_CLUSTER ||
+                    succeeds(self, self->cuFuncSetAttribute(function, ALLOWS_LARGE_CLUSTERS, 1),
+                             "allow so large a cluster")) &&
+                   send_buffers(self) &&
+                   succeeds(self, self->cuLaunchKernelEx(&config, function, arguments, NULL),
+                            "launch the kernel") &&
+                   succeeds(self, self->cuCtxSynchronize(), "run the kernel to its end");
+    EACH_BUFFER (i, launch) {
+        is_well = is_well &&
+                  succeeds(self,
+                           self->cuMemcpyDtoH_v2(launch->regions.items[i].bytes, self->buffers[i],
+                                                 launch->regions.items[i].size),
+                           "read a buffer");
+        self->cuMemFree_v2(self->buffers[i]);
+    }
+    return is_well;
+}
+
+bool run_on_cuda(run_launch *launch, const run_cuda_kernel *kernel, GError **error)
+{
+    g_autofree uint64_t *buffers = g_new0(uint64_t, launch->regions.count);
+    driver self = {.error = error, .launch = launch, .buffers = buffers};
+    char log[LOG_SIZE] = "";
+    void *context = NULL, *module = NULL;
+    if (!load_driver(&self) ||
+        !succeeds(&self, self.cuDevicePrimaryCtxRetain(&context, 0), "open the GPU"))
+        return false;
+    self.cuCtxSetCurrent(context);
+    int status =
+        self.cuModuleLoadDataEx(&module, kernel->ptx, 2, (int[]){ERROR_LOG, ERROR_LOG_SIZE},
+                                (void *[]){log, (void *)(LOG_SIZE - 1)});
+    bool is_well =
+        status && *log
+            ? fail(error, "the driver refuses the PTX: %.*s", (int)strcspn(log, "\n"), log)
+            : succeeds(&self, status, "load the PTX") && launch_kernel(&self, module, kernel);
+    if (module)
+        self.cuModuleUnload(module);
+    self.cuDevicePrimaryCtxRelease_v2(0);
+    return is_well;
+}

@@ -1,0 +1,204 @@
+#include "isa/nvidia/ptx/run/launch.h"
+
+#include "base/demangle.h"
+#include "emu/schedule.h"
+#include "isa/nvidia/ptx/run/tensor_map.h"
+
+enum { POINTER = 8, HEAP_BYTES = 8 << 20, MOST_SCRATCH_POINTERS = 2 };
+
+static const ptx_statement *head_of(const ptx_code *code)
+{
+    return code->routines.items[0]->function->head;
+}
+
+/*
+ * PTX does not say which arguments are pointers. So each register remembers the argument that it
+ * was loaded from, through moves and sums, until it is used as an address.
+ */
+typedef struct {
+    uint32_t offset; /* plus 1, or 0 for none */
+    bool is_place;   /* the register holds the argument's address, and not its value */
+} origin;
+
+typedef struct {
+    origin *origins; /* by row */
+    GHashTable *pointers;
+    GHashTable *floats; /* from the offset, plus 1, to the bits of a float that is loaded there */
+} pointer_search;
+
+static origin origin_of(const pointer_search *self, const ptx_value *value)
+{
+    if (value->kind == PTX_IS_SYMBOL && value->space == PTX_PARAM)
+        return (origin){(uint32_t)value->value + 1, true};
+    origin found = value->kind == PTX_IS_REGISTER ? self->origins[value->reg] : (origin){0};
+    found.offset += found.is_place ? (uint32_t)value->value : 0;
+    return found;
+}
+
+static bool is_pointer(const pointer_search *self, origin value)
+{
+    return !value.is_place && g_hash_table_contains(self->pointers, GUINT_TO_POINTER(value.offset));
+}
+
+static void use_as_address(const pointer_search *self, origin value)
+{
+    if (value.offset % POINTER == 1 && !value.is_place)
+        g_hash_table_add(self->pointers, GUINT_TO_POINTER(value.offset));
+}
+
+static origin origin_of_result(const pointer_search *self, const ptx_insn *insn)
+{
+    const ptx_value *operands = insn->operands;
+    origin first = origin_of(self, &operands[1]),
+           last = origin_of(self, &operands[insn->operand_count - 1]);
+    if (ptx_is(insn, "ld") && operands[1].kind == PTX_IS_ADDRESS && operands[1].count) {
+        const ptx_opcode *opcode = &insn->statement->opcode;
+        first = origin_of(self, operands[1].parts);
+        if (self->floats && first.is_place && opcode->type_count &&
+            opcode->types[0]->class == PTX_FLOAT)
+            g_hash_table_insert(self->floats, GUINT_TO_POINTER(first.offset),
+                                GUINT_TO_POINTER(opcode->types[0]->bits));
+        return (origin){first.is_place ? first.offset : 0};
+    }
+    if (ptx_is(insn, "cvta"))
+        use_as_address(self, first);
+    if (ptx_is(insn, "add") && first.is_place)
+        return operands[insn->operand_count - 1].kind == PTX_IS_NUMBER
+                   ? (origin){first.offset + (uint32_t)operands[insn->operand_count - 1].value,
+                              true}
+                   : (origin){0};
+    if (ptx_is(insn, "mad") || (ptx_is(insn, "add") && (!first.offset || is_pointer(self, last))))
+        return last;
+    return ptx_is(insn, "mov") || ptx_is(insn, "cvta") || ptx_is(insn, "add") ||
+                   ptx_is(insn, "sub") || ptx_is(insn, "selp")
+               ? first
+               : (origin){0};
+}
+
+static void follow(const pointer_search *self, const ptx_insn *insn)
+{
+    for (const ptx_value *operand = insn->operands; operand < insn->operands + insn->operand_count;
+         operand++)
+        if (operand->kind == PTX_IS_ADDRESS && operand->count)
+            use_as_address(self, origin_of(self, operand->parts));
+    if (insn->kind != PTX_PLAIN || insn->operand_count < 2)
+        return;
+    origin made = origin_of_result(self, insn);
+    bool is_vector = insn->operands->kind == PTX_IS_VECTOR;
+    for (uint32_t i = 0; i < (is_vector ? insn->operands->count : 1); i++) {
+        const ptx_value *result = is_vector ? &insn->operands->parts[i] : insn->operands;
+        if (result->is_written)
+            self->origins[result->reg] = result->bits == 64 && made.offset
+                                             ? (origin){made.offset + i * POINTER, made.is_place}
+                                             : (origin){0};
+    }
+}
+
+/* floats is filled in too, unless it is NULL. */
+static GHashTable *find_pointers(const ptx_code *code, GHashTable *floats)
+{
+    g_autofree origin *origins = g_new0(origin, code->row_count + 1);
+    pointer_search search = {origins, g_hash_table_new(NULL, NULL), floats};
+    for (uint32_t i = 0; i < code->routines.items[0]->count; i++)
+        follow(&search, &code->insns.items[i]);
+    return search.pointers;
+}
+
+static bool encode_map(const ifl_tensor_map *given, uint64_t address, uint8_t *to,
+                       const char **fault)
+{
+    ptx_tensor_map map = ptx_tensor_map_of(given, address);
+    memcpy(to, &map, sizeof map);
+    return !(*fault = ptx_tensor_map_fault(&map));
+}
+
+run_signature ptx_signature_of(const ptx_code *code, arena *memory)
+{
+    const ptx_statement *head = head_of(code);
+    g_autoptr(GHashTable) floats = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) pointers = find_pointers(code, floats);
+    run_parameter *parameters = ARENA_ARRAY(memory, run_parameter, head->variables.count + 1);
+    ifl_argument *arguments = ARENA_ARRAY(memory, ifl_argument, head->variables.count + 1);
+    const char *name = demangle(memory, head->name);
+    run_signature signature = {arena_slice(memory, name, strcspn(name, "(")),
+                               arguments,
+                               head->variables.count,
+                               .encode_map = encode_map,
+                               .symbol = head->name,
+                               .parameters = parameters};
+    for (size_t i = 0; i < signature.count; i++) {
+        const ptx_variable *variable = &head->variables.items[i];
+        uint32_t size = ptx_size_of(variable),
+                 offset = ptx_place_parameter(&signature.bytes, size, ptx_alignment_of(variable));
+        bool is_used = g_hash_table_contains(pointers, GUINT_TO_POINTER(offset + 1)),
+             is_buffer = size == POINTER && (is_used || variable->is_pointer);
+        uint32_t float_bits =
+            GPOINTER_TO_UINT(g_hash_table_lookup(floats, GUINT_TO_POINTER(offset + 1)));
+        parameters[i] = (run_parameter){
+            .alignment = ptx_alignment_of(variable),
+            .is_read_as_float = !variable->is_array && float_bits >= 32 && float_bits / 8 == size};
+        /* A compiler's names only repeat the kernel's. */
+        arguments[i] = (ifl_argument){g_str_has_prefix(variable->name, head->name) &&
+                                              strstr(variable->name, "_param_")
+                                          ? NULL
+                                          : variable->name,
+                                      is_buffer || variable->is_array ? NULL : variable->type->name,
+                                      NULL,
+                                      is_buffer ? "global_buffer" : "by_value",
+                                      offset,
+                                      size};
+        /* Triton adds pointers to scratch memory, which few kernels use. */
+        signature.optional = variable->is_pointer && !is_used && strstr(variable->name, "_param_")
+                                 ? MIN(signature.optional + 1, MOST_SCRATCH_POINTERS)
+                                 : 0;
+    }
+    return signature;
+}
+
+run_signature ptx_guess_pointers(const ptx_code *code, arena *memory)
+{
+    run_signature signature = ptx_signature_of(code, memory);
+    g_autoptr(GHashTable) pointers = find_pointers(code, NULL);
+    LIST(ifl_argument) found = {0};
+    signature.bytes = MIN(signature.bytes, RUN_MOST_ARGUMENT_BYTES);
+    *LIST_ADD(memory, found) = (ifl_argument){.kind = "by_value", .size = signature.bytes};
+    for (size_t i = 0; i < signature.count; i++) {
+        const ifl_argument *whole = &signature.arguments[i];
+        for (uint64_t at = whole->offset;
+             at + POINTER <= MIN(whole->offset + whole->size, signature.bytes); at += POINTER)
+            if (*whole->kind == 'g' || g_hash_table_contains(pointers, GUINT_TO_POINTER(at + 1)))
+                *LIST_ADD(memory, found) = (ifl_argument){
+                    whole->name ? whole->name : arena_printf(memory, "argument %zu", i),
+                    .kind = "global_buffer", at, POINTER};
+    }
+    signature.arguments = found.items;
+    signature.parameters = NULL;
+    signature.count = found.count;
+    return signature;
+}
+
+void ptx_dispatch(run_launch *launch, ptx_kernel *kernel, uint32_t dynamic_bytes,
+                  const run_inputs *arguments)
+{
+    const ptx_code *code = kernel->code;
+    uint32_t heap = kernel->has_heap ? HEAP_BYTES : 0;
+    launch->entry = code->insns.items->address;
+    launch->extra_blocks = ptx_blocks_in_cluster(kernel) - 1;
+    launch->shared_declared = launch->shared_allocated =
+        (uint32_t)MIN((uint64_t)code->shared_bytes + dynamic_bytes, PTX_MOST_SHARED_BYTES);
+    launch->scratch_bytes = code->stack_bytes;
+    kernel->arguments = launch->is_dry ? NULL : arguments->bytes;
+    kernel->argument_bytes = arguments->size;
+    kernel->dynamic_bytes = dynamic_bytes;
+    kernel->heap_used = ARENA_ZEROED(&launch->memory, _Atomic uint32_t, 1);
+    run_will_write(&(run_builder){launch->program}, PTX_FIRST_ROW, PTX_FIRST_OWN - PTX_FIRST_ROW);
+    run_set_region(launch, RUN_IMAGE_REGION,
+                   (run_region){"the module's variables", code->data, code->data_size,
+                                PTX_FIRST_DATA, code->first_writable});
+    run_set_region(launch, RUN_ARGUMENT_REGION,
+                   (run_region){"the kernel's arguments", arguments->bytes, arguments->size, 0,
+                                arguments->size});
+    run_set_region(launch, PTX_HEAP_REGION,
+                   (run_region){"the heap",
+                                launch->is_dry ? NULL : arena_zeroed(&launch->memory, heap), heap});
+}

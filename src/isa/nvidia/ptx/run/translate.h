@@ -1,0 +1,154 @@
+/*
+ * What the parts that turn PTX instructions into steps share. A translator sees only instructions
+ * that ptx_validate has passed. The functions here mark each modifier and each part of an operand
+ * that they use, and an instruction with anything left over is one that the emulator lacks.
+ */
+#pragma once
+
+#include "emu/memory/transfer.h"
+#include "isa/nvidia/ptx/run/kernel.h"
+#include "isa/nvidia/ptx/run/meanings.h"
+
+typedef struct {
+    run_builder *builder;
+    const ptx_kernel *kernel;
+    const ptx_insn *insn;
+    const ptx_opcode *opcode;
+    uint32_t mask; /* PTX_ACTIVE or PTX_GUARDED */
+    bool ends_block;
+    ptx_obstacle obstacle; /* the first that was met; translation goes on with harmless values */
+    uint32_t used_modifiers, inert_modifiers;
+    const ptx_operand *single_as_double;     /* as in ptx_verdict */
+    uint8_t used_parts[PTX_MOST_VALUES + 1]; /* by serial */
+} ptx_translation;
+
+uint32_t ptx_translate(run_builder *builder, uint32_t address);
+
+/* One for each family of instructions. */
+typedef void ptx_translator(ptx_translation *self);
+ptx_translator ptx_run_arithmetic, ptx_run_comparison, ptx_run_truth_table, ptx_run_video,
+    ptx_run_move;
+ptx_translator ptx_run_load, ptx_run_store, ptx_run_atomic, ptx_run_fence, ptx_run_address_space;
+ptx_translator ptx_run_branch, ptx_run_exit, ptx_run_trap, ptx_run_stack, ptx_run_sleep;
+ptx_translator ptx_run_entry, ptx_run_return, ptx_run_call, ptx_run_resumption,
+    ptx_run_library_call;
+ptx_translator ptx_run_shuffle, ptx_run_vote, ptx_run_match, ptx_run_redux, ptx_run_elect;
+ptx_translator ptx_run_barrier, ptx_run_mbarrier, ptx_run_copy, ptx_run_remote_store;
+ptx_translator ptx_run_tensor_copy, ptx_run_tensor_map;
+ptx_translator ptx_run_mma, ptx_run_wmma, ptx_run_matrix_move, ptx_run_wgmma;
+
+/* Obstacles. at may be NULL for the whole instruction. */
+void ptx_malformed(ptx_translation *self, const ptx_value *at, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+void ptx_lacking(ptx_translation *self);
+void ptx_lacks(ptx_translation *self, const char *feature);
+
+/* Tells whether all is well. */
+bool ptx_expect_operands(ptx_translation *self, uint32_t least, uint32_t most);
+
+/* Whether the opcode has any of "a|b". */
+bool ptx_use_modifiers(ptx_translation *self, const char *words);
+#define HAS(self, words) ptx_use_modifiers(self, words)
+
+/* The position of the first of "a|b" that the opcode has, or -1. */
+int ptx_choice(ptx_translation *self, const char *words);
+
+/* Gives PTX_GENERIC if the opcode names fewer spaces. */
+ptx_space ptx_space_at(ptx_translation *self, unsigned index);
+
+static inline void ptx_use(ptx_translation *self, const ptx_value *value, uint8_t parts)
+{
+    self->used_parts[value->serial] |= parts;
+}
+
+/* From leftovers.c. Names a modifier or a part of an operand that was not used, or gives NULL. */
+const char *ptx_find_leftover(const ptx_translation *self, uint32_t inert_operands, arena *memory);
+
+/* These give a stand-in, and note the obstacle, for one that is not there. */
+const ptx_type *ptx_type_at(ptx_translation *self, unsigned index);
+const ptx_value *ptx_operand_at(ptx_translation *self, uint32_t index);
+
+/* The elements of a vector of count, which for 1 may be written without braces. NULL if it is none.
+ */
+const ptx_value *ptx_elements(ptx_translation *self, const ptx_value *vector, uint32_t count);
+
+/* Takes "p|q" apart. The second is a sink if there is none. */
+void ptx_split_pair(const ptx_value *pair, const ptx_value *halves[2]);
+
+uint64_t ptx_immediate(ptx_translation *self, const ptx_value *value);
+
+#define PTX_TYPE(name) ptx_type_named(#name)
+
+static inline unsigned ptx_words_in(const ptx_type *type)
+{
+    return type->bits > 32 ? 2 : 1;
+}
+
+static inline run_value ptx_rows_of(const ptx_value *reg)
+{
+    return run_register(PTX_FIRST_OWN + reg->reg, ptx_rows_in(reg));
+}
+
+/* Above a narrow type's bits, what is read is undefined. The loose forms allow wider registers. */
+run_value ptx_read(ptx_translation *self, const ptx_value *value, const ptx_type *type);
+run_value ptx_read_loosely(ptx_translation *self, const ptx_value *value, const ptx_type *type);
+void ptx_write(ptx_translation *self, const ptx_value *to, run_value value, const ptx_type *type);
+void ptx_write_loosely(ptx_translation *self, const ptx_value *to, run_value value,
+                       const ptx_type *type);
+
+/* Of operand number index. */
+#define READ(self, index, type) ptx_read(self, ptx_operand_at(self, index), PTX_TYPE(type))
+
+run_value ptx_special(ptx_translation *self, const ptx_value *name);
+run_value ptx_address_of_symbol(ptx_translation *self, const ptx_value *symbol);
+
+/* Lets a long instruction use its temporaries again. */
+static inline uint32_t ptx_mark(const ptx_translation *self)
+{
+    return self->builder->next_row << 8 |
+           (self->builder->next_uniform - self->builder->program->first_uniform_temporary);
+}
+
+static inline void ptx_rewind(ptx_translation *self, uint32_t mark)
+{
+    self->builder->next_row = mark >> 8;
+    self->builder->next_uniform = self->builder->program->first_uniform_temporary + (mark & 0xff);
+}
+
+/* Adds a step that acts on the instruction's lanes, with its sources in rows. Any may be RUN_NONE.
+ */
+run_step *ptx_add_step(ptx_translation *self, run_function *execute, const void *detail,
+                       run_value a, run_value b, run_value c);
+
+/* For such a step: reports sources that are in flight or undefined, and gives their taint. */
+run_taint ptx_examine(run_wave *wave, const run_step *step);
+
+/* From arithmetic.c. modifiers is a list that ends with NULL. */
+const ptx_meaning *ptx_find_meaning(const char *base, const char **modifiers,
+                                    const ptx_type *const *types, size_t type_count);
+
+/* From addresses.c. A place in memory: the value, which is in rows, plus the offset. */
+typedef struct {
+    uint8_t space; /* PTX_SHARED, PTX_LOCAL, PTX_GLOBAL, or PTX_GENERIC for all else */
+    run_value value;
+    uint64_t offset;
+    const ptx_placed *within; /* the variable that it is derived from, or NULL */
+} ptx_address;
+
+ptx_address ptx_read_address(ptx_translation *self, const ptx_value *operand, ptx_space space);
+
+/* As one value: of one word in shared and local memory, and otherwise of two. */
+run_value ptx_whole_address(ptx_translation *self, ptx_address address);
+
+/* From access.c. data and result are consecutive rows, or RUN_NONE. */
+void ptx_add_access(ptx_translation *self, run_operation operation, ptx_address address,
+                    const run_value data[2], run_value result);
+run_value ptx_load(ptx_translation *self, run_operation operation, ptx_address address);
+void ptx_store(ptx_translation *self, run_operation operation, ptx_address address, run_value data);
+
+/* The formula and kind of the atomic that the opcode names. Its formula is NULL if there is none.
+ */
+run_operation ptx_atomic_operation(ptx_translation *self, const ptx_type *type, bool is_shared);
+
+/* From flights.c: a move from one register to another, which may be in flight. */
+void ptx_pass_flight(ptx_translation *self, const ptx_value *to, const ptx_value *from);

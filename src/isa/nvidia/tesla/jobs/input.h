@@ -1,0 +1,39 @@
+/* Tesla kernels, from a cubin of either kind or from a listing. */
+#pragma once
+
+#include "analysis/check.h"
+#include "isa/nvidia/tesla/text.h"
+#include "job/job.h"
+
+struct tesla_input {
+    const char *path;
+    findings_order order;
+    const text_file *listing; /* NULL for a cubin */
+    const tesla_kernel *kernels;
+    size_t count; /* of those that the options leave in */
+    arena *memory;
+};
+
+bool tesla_looks_like(const char *bytes, size_t size);
+void tesla_load_text(job *owner, const char *path, findings_order order, const char *bytes,
+                     size_t size);
+bool tesla_load_cubin(job *owner, const char *path, findings_order order, const cubin *loaded,
+                      GError **error);
+
+/* From describe.c. The job's context is a writer for the first. */
+void tesla_disassemble(job *owner, const tesla_input *input);
+void tesla_list_kernels(job *owner, const tesla_input *input);
+
+/* From report.c. */
+void tesla_report(job *owner, const tesla_input *input, const tesla_kernel *kernel,
+                  diagnostic *diagnostics, size_t count);
+
+/* From check.c. */
+void tesla_check(job *owner, const tesla_input *input);
+
+/* From run.c. Tells whether there was a kernel to choose. */
+bool tesla_run(job *owner, const tesla_input *input, const ifl_launch *asked);
+
+/* Also from run.c. Fails for a block that no Tesla GPU takes. Sizes that are not given are 0. */
+bool tesla_check_block(const cubin_function *kernel, const uint32_t block[3],
+                       uint32_t dynamic_bytes, GError **error);

@@ -1,0 +1,90 @@
+/* What the emulator needs to know of Tesla, and the state that a warp starts in. */
+#include "isa/nvidia/tesla/run/machine.h"
+
+#include "emu/taint.h"
+
+/* The hardware puts the launch's sizes and the arguments at the start of shared memory. */
+static void fill_shared(run_wave *wave)
+{
+    const run_launch *launch = wave->launch;
+    const run_inputs *arguments = &tesla_machine_of(wave)->arguments;
+    run_store *store = &wave->group->shared_store;
+    const uint16_t header[] = {0,
+                               launch->block[0],
+                               launch->block[1],
+                               launch->block[2],
+                               launch->grid[0],
+                               launch->grid[1],
+                               wave->group->id[0],
+                               wave->group->id[1]};
+    uint32_t size = MIN(arguments->size, launch->shared_declared - TESLA_HEADER_BYTES);
+    memcpy(store->bytes, header, sizeof header);
+    memset(store->taints, 0, sizeof header);
+    for (uint32_t at = 0; at < size; at++) {
+        if (launch->is_dry && !arguments->is_guessed[at / 4])
+            continue;
+        store->bytes[TESLA_HEADER_BYTES + at] = arguments->bytes[at];
+        store->taints[TESLA_HEADER_BYTES + at] = launch->is_dry ? RUN_BYTE_GUESSED : 0;
+    }
+    store->used = TESLA_HEADER_BYTES + size;
+    store->has_taint |= launch->is_dry;
+}
+
+static void start(run_wave *wave)
+{
+    const uint32_t *block = wave->launch->block;
+    uint32_t *ids = run_words_of(wave, TESLA_FIRST_ROW);
+    for (uint32_t lane = 0, thread = wave->index * TESLA_LANES; lane < TESLA_LANES;
+         lane++, thread++)
+        ids[lane] = thread % block[0] | thread / block[0] % block[1] << 16 |
+                    thread / block[0] / block[1] << 26;
+    if (!wave->index)
+        fill_shared(wave);
+    wave->own = ARENA_ZEROED(&wave->group->memory, tesla_warp, 1);
+    wave->words[TESLA_ACTIVE] = (uint32_t)wave->live_lanes;
+    tesla_start_specials(wave);
+}
+
+static const char *describe_wait(run_wave *wave)
+{
+    return wave->guessed_branches ? NULL : "they are at barriers with different numbers";
+}
+
+static const char *mnemonic(const ir_machine *machine, const ir_insn *insn, arena *memory)
+{
+    (void)memory;
+    const tesla_insn *own = tesla_insn_at(machine->dialect, insn->address);
+    return tesla_operations[own ? own->op : TESLA_UNKNOWN].name;
+}
+
+/* With no dollar sign, which a shell would take for its own. */
+static const char *spell_registers(const ir_machine *machine, uint32_t reg, uint32_t count,
+                                   arena *memory)
+{
+    (void)machine;
+    return count != 1 || reg < TESLA_FIRST_ROW ? ""
+           : reg >= TESLA_FIRST_FLAGS   ? arena_printf(memory, "p%u", reg - TESLA_FIRST_FLAGS)
+           : reg >= TESLA_FIRST_ADDRESS ? arena_printf(memory, "ofs%u", reg - TESLA_FIRST_ADDRESS)
+                                        : arena_printf(memory, "r%u", reg - TESLA_FIRST_ROW);
+}
+
+void tesla_machine_init(tesla_machine *self, const tesla_kernel *kernel)
+{
+    static const run_words words = {
+        .wave = "warp",
+        .group = "block",
+        .shared = "shared",
+        .barrier = {"bar.sync 0x00000000", "bar.sync 0x00000000"},
+        .shared_size_setting =
+            "raise smem, or give the launch's dynamic shared memory with --shared"};
+    /* Each half of a warp is served by itself. */
+    static const run_bank_rule banks = {16, false, {0xffff, 0xffff0000}};
+    *self = (tesla_machine){
+        .run = {&self->ir, TESLA_FIRST_ROW, TESLA_LANES, words, .store_queue = IR_NO_QUEUE,
+                .banks = {{banks}, {banks}}, .is_strict = true, .translate = tesla_translate,
+                .start = start, .describe_wait = describe_wait},
+        .ir = {TESLA_ROWS_END, .lane_mask = TESLA_ACTIVE, .lane_mask_size = 1, .dialect = kernel,
+               .mnemonic = mnemonic, .spell_registers = spell_registers},
+        .kernel = kernel};
+    memset(self->run.track_queues, IR_NO_QUEUE, sizeof self->run.track_queues);
+}

@@ -1,0 +1,74 @@
+/* A Tesla kernel as the emulator sees it. */
+#pragma once
+
+#include "emu/memory/transfer.h"
+#include "isa/nvidia/tesla/insn.h"
+#include "runtime/arguments.h"
+
+/* Lane masks and what the special registers read, and then rows. */
+enum {
+    TESLA_ACTIVE = 0,
+    TESLA_GUARDED = 2, /* the active lanes that pass the instruction's guard */
+    TESLA_LOCKING = 4, /* the one of those that gets the lock it asks for, if any */
+    TESLA_CLOCK = 6,
+    TESLA_WARP_PLACE, /* %physid of lane 0 */
+    TESLA_EVENTS,     /* stays 0, as the counters do until a profiler sets them up */
+    TESLA_FIRST_ROW = 10,
+    TESLA_FIRST_ADDRESS = TESLA_FIRST_ROW + TESLA_REGISTERS,
+    TESLA_FIRST_FLAGS = TESLA_FIRST_ADDRESS + TESLA_ADDRESS_REGISTERS,
+    TESLA_ROWS_END = TESLA_FIRST_FLAGS + TESLA_FLAG_REGISTERS,
+};
+
+enum {
+    TESLA_FIRST_BANK_REGION = RUN_FIRST_BUFFER_REGION,
+    TESLA_FIRST_BUFFER_REGION = TESLA_FIRST_BANK_REGION + TESLA_BANKS,
+};
+
+typedef struct {
+    run_machine run;
+    ir_machine ir;
+    const tesla_kernel *kernel;
+    run_inputs arguments;
+    uint16_t banks; /* the set of those whose contents are known */
+    /* Addresses have 32 bits, so the buffers share one space. These are their starts, in order. */
+    LIST(uint32_t) bases;
+    uint64_t next_base;
+} tesla_machine;
+
+/* Lanes that wait on the divergence stack, and the place where they go on. */
+typedef struct {
+    uint8_t pushed_by; /* a branch, a call, or one of the two pushes */
+    uint32_t lanes, address;
+} tesla_parked;
+
+typedef struct {
+    LIST(tesla_parked) stack;
+    bool has_joined; /* so the join that it resumes at lets it pass */
+    bool holds_lock;
+    uint32_t locked_word;
+    uint32_t barrier; /* the number of the last that it came to */
+    uint32_t clock_reads;
+} tesla_warp;
+
+static inline const tesla_machine *tesla_machine_of(const run_wave *wave)
+{
+    return (const tesla_machine *)run_machine_of(wave);
+}
+
+/* From machine.c. */
+void tesla_machine_init(tesla_machine *self, const tesla_kernel *kernel);
+
+/* From launch.c. With no launch asked for, it sets up a dry run. */
+bool tesla_dispatch(tesla_machine *self, run_launch *launch, const ifl_launch *asked,
+                    uint32_t dynamic_bytes, GError **error);
+run_reach tesla_reach_global;
+
+/* From translate.c. The obstacle is why the emulator cannot run an instruction, or NULL. */
+uint32_t tesla_translate(run_builder *builder, uint32_t address);
+const char *tesla_obstacle(const tesla_insn *insn, arena *memory);
+
+/* From warp.c. */
+void tesla_start_specials(run_wave *wave);
+
+/* From control.c. Each step's detail is its instruction. */
+run_function tesla_join_step, tesla_control_step, tesla_exit_step, tesla_barrier_step;

@@ -1,0 +1,175 @@
+#include "job/allowance.h"
+
+#include "base/demangle.h"
+#include "base/limits.h"
+#include "diag/rules.h"
+#include "isa/amdgpu/jobs/dry.h"
+#include "job/load.h"
+
+#include <inttypes.h>
+
+/* PTX takes some four times the bytes of machine code. */
+enum { PTX_BYTES_FOR_ONE = 4 };
+
+/* Few kernels that declare no LDS use any, but only decoding them would tell which do. */
+enum { DISCOUNT_WITHOUT_LDS = 8 };
+
+struct dry_allowance {
+    const ifl_input *inputs;
+    size_t input_count;
+    GMutex lock; /* for the rest */
+    bool is_surveyed, runs_out;
+    findings_order last; /* the module in which it does */
+    uint64_t left;       /* bytes, at the start of that module */
+    /* The kernels that went without, and the first of them. */
+    uint64_t missed;
+    findings_order first_order;
+    char *first_path, *first_name;
+};
+
+dry_allowance *allowance_new(const ifl_input *inputs, size_t count)
+{
+    dry_allowance *self = g_new0(dry_allowance, 1);
+    self->inputs = inputs;
+    self->input_count = count;
+    g_mutex_init(&self->lock);
+    return self;
+}
+
+uint64_t allowance_cost_of_amd(const amd_routine *kernel)
+{
+    if (kernel->kind != IR_KERNEL || kernel->end <= kernel->address)
+        return 0;
+    return (kernel->end - kernel->address) / (dry_declares_lds(kernel) ? 1 : DISCOUNT_WITHOUT_LDS);
+}
+
+uint64_t allowance_cost_of_ptx(const ptx_input *input, const ptx_function *kernel)
+{
+    size_t size = kernel->end->span.start - kernel->body->span.start;
+    const char *body = input->module.text + kernel->body->span.start;
+    return kernel->head->is_kernel && g_strstr_len(body, (gssize)size, "shared")
+               ? size / PTX_BYTES_FOR_ONE
+               : 0;
+}
+
+static int compare_orders(findings_order a, findings_order b)
+{
+    if (a.file != b.file)
+        return a.file < b.file ? -1 : 1;
+    return (a.part > b.part) - (a.part < b.part);
+}
+
+typedef struct {
+    dry_allowance *allowance;
+    uint64_t spent;
+} survey;
+
+static void spend(job *counter, findings_order module, uint64_t bytes)
+{
+    survey *self = counter->context;
+    dry_allowance *allowance = self->allowance;
+    if (counter->is_over)
+        return;
+    /* The entries of one fat binary count as one module. */
+    if (compare_orders(module, allowance->last)) {
+        allowance->last = module;
+        allowance->left = MIB(LIMIT_DRY_RUN_MIB) - self->spent;
+    }
+    self->spent += bytes;
+    counter->is_over = allowance->runs_out = self->spent > MIB(LIMIT_DRY_RUN_MIB);
+}
+
+static void survey_amd(job *counter, amd_input *input)
+{
+    for (size_t i = 0; i < input->program.routines.count; i++)
+        spend(counter, input->order, allowance_cost_of_amd(&input->program.routines.items[i]));
+}
+
+static void survey_ptx(job *counter, ptx_input *input)
+{
+    for (size_t i = 0; i < input->module.functions.count; i++)
+        spend(counter, input->order,
+              allowance_cost_of_ptx(input, input->module.functions.items[i]));
+}
+
+static void skip_cubin(job *counter, const char *path, const cubin *loaded)
+{
+    (void)counter;
+    (void)path;
+    (void)loaded;
+}
+
+static void survey_inputs(dry_allowance *self, const job *owner)
+{
+    survey counts = {.allowance = self};
+    ifl_options options = owner->options;
+    job counter = {.in_order = true,
+                   .reads_only_binaries = true,
+                   .visit_amd = survey_amd,
+                   .visit_ptx = survey_ptx,
+                   .visit_cubin = skip_cubin,
+                   .context = &counts};
+    options.progress = NULL;
+    self->last.file = UINT32_MAX;
+    ifl_report_free(job_run(&counter, self->inputs, self->input_count, &options));
+    self->is_surveyed = true;
+}
+
+bool allowance_take(job *owner, findings_order module, uint64_t bytes)
+{
+    dry_allowance *self = owner->allowance;
+    if (owner->options.deep || owner->options.kernel || owner->options.no_dry_run)
+        return true;
+    g_mutex_lock(&self->lock);
+    if (!self->is_surveyed && bytes)
+        survey_inputs(self, owner);
+    int side = self->runs_out && bytes ? compare_orders(module, self->last) : -1;
+    bool is_granted = side < 0 || (side == 0 && bytes <= self->left);
+    if (side == 0)
+        self->left = is_granted ? self->left - bytes : 0;
+    g_mutex_unlock(&self->lock);
+    return is_granted;
+}
+
+void allowance_note_missed(job *owner, findings_order module, const char *path, const char *name)
+{
+    dry_allowance *self = owner->allowance;
+    g_mutex_lock(&self->lock);
+    if (!self->missed++ || compare_orders(module, self->first_order) < 0) {
+        g_free(self->first_path);
+        g_free(self->first_name);
+        self->first_order = module;
+        self->first_path = g_strdup(path);
+        self->first_name = g_strdup(name);
+    }
+    g_mutex_unlock(&self->lock);
+}
+
+static void report_missed(job *owner, const dry_allowance *self)
+{
+    arena memory = {0};
+    const char *name = demangle(&memory, self->first_name);
+    const char *message = arena_printf(
+        &memory,
+        "%" PRIu64
+        " kernel%s shared memory got no dry run, from %.*s on: one command gives that to "
+        "%d MiB of code in binaries; --deep gives it to all, and --kernel to one",
+        self->missed, self->missed == 1 ? " that uses" : "s that use", (int)MIN(strlen(name), 80),
+        name, LIMIT_DRY_RUN_MIB);
+    findings_add(owner->found, (findings_order){self->first_order.file, UINT64_MAX},
+                 &(ifl_finding){.rule = rule_name(RULE_UNCHECKED_KERNEL),
+                                .message = message,
+                                .place.file = self->first_path});
+    arena_free(&memory);
+}
+
+void allowance_finish(job *owner)
+{
+    dry_allowance *self = g_steal_pointer(&owner->allowance);
+    if (self->missed)
+        report_missed(owner, self);
+    g_mutex_clear(&self->lock);
+    g_free(self->first_path);
+    g_free(self->first_name);
+    g_free(self);
+}

@@ -1,0 +1,87 @@
+#include "job/job.h"
+
+#include "base/demangle.h"
+#include "diag/rules.h"
+
+void job_advance(job *self, uint64_t bytes, uint64_t kernels)
+{
+    if (!self->options.progress)
+        return;
+    g_mutex_lock(&self->lock);
+    self->progress.bytes_done += bytes;
+    self->progress.kernels += kernels;
+    self->options.progress(self->options.progress_context, &self->progress);
+    g_mutex_unlock(&self->lock);
+}
+
+bool job_selects_name(job *self, const char *symbol)
+{
+    const char *wanted = self->options.kernel;
+    if (!wanted || self->is_over)
+        return !self->is_over;
+    arena memory = {0};
+    const char *name = demangle(&memory, symbol);
+    name +=
+        g_str_has_prefix(name, "void ") && !g_str_has_prefix(wanted, "void ") ? strlen("void ") : 0;
+    bool selected = strcmp(symbol, wanted) == 0 ||
+                    (g_str_has_prefix(name, wanted) && strchr("(<", name[strlen(wanted)]));
+    arena_free(&memory);
+    if (selected)
+        self->has_kernel = true;
+    return selected;
+}
+
+const char *job_nvidia_target(const ifl_options *options)
+{
+    return options->target &&
+                   g_regex_match_simple("^(sm|compute)_\\d+[af]?$", options->target, G_REGEX_RAW, 0)
+               ? options->target
+               : NULL;
+}
+
+void job_note_unchecked_at(job *self, ifl_place place, findings_order order, const char *message)
+{
+    findings_add(self->found, order,
+                 &(ifl_finding){
+                     .rule = rule_name(RULE_UNCHECKED_KERNEL), .message = message, .place = place});
+    self->has_code = true;
+}
+
+void job_note_unchecked(job *self, const char *path, findings_order order, const char *message)
+{
+    job_note_unchecked_at(self, (ifl_place){.file = path}, order, message);
+}
+
+void job_note_kernels(job *self, ifl_place place, findings_order order, const char *const *names,
+                      size_t count, const char *rest)
+{
+    enum { MOST_NAMES = 3 };
+    arena memory = {0};
+    const char *shown[MOST_NAMES + 2] = {NULL};
+    size_t shown_count = 0;
+    for (size_t i = 0; i < count && shown_count <= MOST_NAMES; i++) {
+        const char *name = demangle_briefly(&memory, names[i]);
+        if (!g_strv_contains(shown, name)) {
+            shown[shown_count] = shown_count < MOST_NAMES ? name : "...";
+            shown_count++;
+        }
+    }
+    g_autofree char *list = g_strjoinv(", ", (char **)shown);
+    job_note_unchecked_at(
+        self, place, order,
+        arena_printf(&memory, "%zu kernel%s (%s) %s", count, count == 1 ? "" : "s", list, rest));
+    arena_free(&memory);
+}
+
+void job_fail_idle(job *self, const char *path, const char *message)
+{
+    if (!findings_has_failure(self->found))
+        findings_add_failure(self->found, (findings_order){UINT32_MAX, 0}, path, message);
+}
+
+void job_list_kernel(job *self, const ifl_kernel *kernel)
+{
+    const kernel_visitor *to = self->context;
+    to->visit(to->context, kernel);
+    findings_count(self->found, &(ifl_summary){.kernels = 1});
+}

@@ -1,0 +1,355 @@
+#include "job/load.h"
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "isa/amdgpu/jobs/input.h"
+#include "isa/nvidia/ptx/jobs/input.h"
+#include "isa/nvidia/sass/jobs/input.h"
+#include "isa/nvidia/tesla/jobs/input.h"
+#include "job/allowance.h"
+#include "job/coverage.h"
+#include "job/parts.h"
+#include "job/unread.h"
+
+typedef struct {
+    job *job;
+    file_list files;
+    cxx_source **sources; /* by file; NULL for those of other kinds */
+} loader;
+
+/* For files whose name does not tell. */
+static bool looks_like_cxx(const char *bytes, size_t size)
+{
+    /* A comment of assembly may name the kernel that it stands for. */
+    g_autoptr(GRegex) sign = g_regex_new(
+        "\\b(__)?asm(__)?\\b[\\w\\s]{0,40}\\(\\s*R?\"|"
+        "^(\\xef\\xbb\\xbf)?([ \\t]*#[ \\t]*define)?[^;/#*\\r\\n]{0,200}"
+        "(\\b__(global|device)__\\b|\\b(__)?kernel\\s+void\\b|__attribute__\\s*\\(\\(global\\b)|"
+        "^[ \\t]*[\\w}].{0,200}\\b__global__\\b[^;{]{0,200}\\)\\s*\\{|"
+        "^[ \\t]*#[ \\t]*include[ \\t]*[<\"][^>\"]*(\\.cuh?|cuda_runtime\\.h|hip_runtime\\.h)[>\"]",
+        G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_NEWLINE_ANYCRLF, 0, NULL);
+    return size && size <= MIB(LIMIT_SOURCE_MIB) &&
+           g_regex_match_full(sign, bytes, (gssize)size, 0, 0, NULL, NULL);
+}
+
+/* For a job that reads no C++, and takes CUDA as the PTX that it compiles to. */
+static bool load_cuda(job *owner, const input_file *file, uint32_t index, const char *text,
+                      GError **error)
+{
+    const char *path = file->input.path;
+    if (owner->leaves_cuda_alone || compiler_language_of(path, text) != LANGUAGE_CUDA ||
+        !(compiler_is_unit(path) || strstr(text, "__global__")))
+        return fail(error, "this is C or C++ source, which check, fix and explain read");
+    kernel_source source = {.path = path,
+                            .text = text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0),
+                            .is_on_disk = files_is_on_disk(file)};
+    if (!ptx_load_cuda(owner, &source, (findings_order){index, 1}, error))
+        return false;
+    findings_count(owner->found, &(ifl_summary){.files = 1});
+    return true;
+}
+
+/* Takes over text, which is NULL if there is an error. */
+static void load_cxx(const loader *self, size_t index, char *text, size_t size, GError **error)
+{
+    const input_file *file = &self->files.items[index];
+    if (text && self->job->visit_cxx)
+        self->sources[index] = cxx_source_new(file->input.path, g_steal_pointer(&text), size);
+    else if (!text || !load_cuda(self->job, file, (uint32_t)index, text, error))
+        findings_add_failure(self->job->found, (findings_order){(uint32_t)index, 0},
+                             file->input.path, (*error)->message);
+    g_free(text);
+    job_advance(self->job, file->size, 0);
+}
+
+static void visit_cxx(const loader *self, arena *memory)
+{
+    const amd_processor *asked = amd_asked_processor(self->job);
+    cxx_files files = {self->sources, ARENA_ARRAY(memory, findings_order, self->files.count), 0,
+                       asked ? UINT32_C(1) << asked->isa : UINT32_MAX, self->files.items};
+    for (size_t i = 0; i < self->files.count; i++) {
+        files.orders[files.count] = (findings_order){(uint32_t)i, 0};
+        if (self->sources[i])
+            files.sources[files.count++] = self->sources[i];
+    }
+    if (files.count) {
+        self->job->has_code = true;
+        self->job->visit_cxx(self->job, &files);
+    }
+}
+
+typedef enum {
+    FORMAT_NONE, /* of no interest, in a folder */
+    FORMAT_CONTAINER,
+    FORMAT_DAMAGED,
+    FORMAT_TESLA,
+    FORMAT_SASS,
+    FORMAT_PTX,
+    FORMAT_CXX,
+    FORMAT_AMD_SOURCE,
+} file_format;
+
+/* The contents count for more in a file that the user has named than in one found in a folder. */
+static file_format format_of(const job *owner, const input_file *file, name_kind kind,
+                             const char *bytes, size_t size)
+{
+    enum { LOOKED_AT = 1 << 22 };
+    bool is_binary = !size || memchr(bytes, 0, MIN(size, 4096)),
+         is_open = !is_binary && kind != NAMED_CXX && kind != NAMED_PTX;
+    if (size && bundle_is_container((const uint8_t *)bytes, size))
+        return FORMAT_CONTAINER;
+    is_open = is_open && (file->named || kind == NAMED_GPU_BINARY || kind == NAMED_SASS);
+    g_autofree char *start =
+        text_drop_clutter(g_strndup(bytes, is_open ? MIN(size, LOOKED_AT) : 0));
+    /* Only Tesla's cubins are text, and their reader names the encoding as the fault. */
+    if ((is_open && tesla_looks_like(start, strlen(start))) ||
+        (kind == NAMED_GPU_BINARY && text_is_utf16(bytes, size)))
+        return FORMAT_TESLA;
+    /* Stylesheets are named .sass too. */
+    if (kind == NAMED_SASS && (!file->named || owner->options.allow_unchecked) &&
+        (!is_binary || !size) && !sass_looks_like(start, strlen(start)) &&
+        !strstr(start, "/* 0x") && !ptx_looks_like(start, strlen(start)))
+        return FORMAT_NONE;
+    if (kind == NAMED_GPU_BINARY || (kind == NAMED_SASS && !size) ||
+        (kind == NAMED_ANY_BINARY && (file->named || is_binary)))
+        return FORMAT_DAMAGED;
+    if (kind == NAMED_SASS || sass_looks_like(start, strlen(start)))
+        return FORMAT_SASS;
+    if (kind == NAMED_PTX || ptx_looks_like(start, strlen(start)))
+        return FORMAT_PTX;
+    if (kind == NAMED_CXX || (is_open && kind != NAMED_SOURCE && looks_like_cxx(bytes, size)))
+        return FORMAT_CXX;
+    return file->named || kind == NAMED_SOURCE ? FORMAT_AMD_SOURCE : FORMAT_NONE;
+}
+
+static const char *bytes_of(GBytes *contents, size_t *size)
+{
+    const char *bytes = g_bytes_get_data(contents, size);
+    return *size ? bytes : "";
+}
+
+/*
+ * A dump of cuobjdump may hold both PTX and SASS, and a check reads both. Another job reads the
+ * SASS if it can.
+ */
+static void load_nvidia_text(job *owner, const char *path, findings_order order, bool is_ptx,
+                             const char *bytes, size_t size)
+{
+    bool is_small = size <= MIB(LIMIT_SOURCE_MIB);
+    bool has_ptx = is_ptx || (is_small && ptx_is_in_dump(bytes, size));
+    bool has_sass = !has_ptx || (is_small && sass_is_in_dump(bytes, size));
+    bool reads_ptx = has_ptx && (!has_sass || !owner->visit_sass || owner->accounts_for_kernels);
+    bool reads_sass = has_sass && (owner->visit_sass || !has_ptx);
+    if ((!reads_ptx || ptx_load_text(owner, path, order, bytes, size)) &&
+        (!reads_sass || sass_load_listing(owner, path, order, bytes, size)))
+        findings_count(owner->found, &(ifl_summary){.files = 1});
+}
+
+/* Returns whether the file has GPU code in a form that nothing reads. */
+static bool report_unread(job *owner, const input_file *file, findings_order order,
+                          file_format format, const char *bytes, size_t size)
+{
+    unread_form form = unread_form_by_name(file->input.path);
+    /* A named template may do as it stands, and its front end says so if not. */
+    bool is_read = format == FORMAT_CONTAINER || (form == UNREAD_TEMPLATE && file->named);
+    if (!form || is_read || !(file->named || owner->accounts_for_kernels || owner->rewrite))
+        return false;
+    const char *cause = unread_report(owner, file->input.path, order, form, bytes, size);
+    if (cause) {
+        findings_count(owner->found, &(ifl_summary){.files = 1});
+        coverage_fail_unanalysed(owner, file, order, cause);
+    }
+    return cause;
+}
+
+static void load_contents(const loader *self, size_t index, name_kind kind, GBytes *contents)
+{
+    job *owner = self->job;
+    const input_file *file = &self->files.items[index];
+    const char *path = file->input.path;
+    findings_order order = {(uint32_t)index, 0};
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) rewritten = NULL;
+    size_t size;
+    const char *bytes = bytes_of(contents, &size);
+    file_format format = format_of(owner, file, kind, bytes, size);
+    if (owner->reads_only_binaries && format != FORMAT_CONTAINER)
+        return;
+    bool is_unread = report_unread(owner, file, order, format, bytes, size);
+    if ((is_unread || format != FORMAT_NONE) && files_is_on_disk(file))
+        scope_note_input(owner->scope, path);
+    format = is_unread ? FORMAT_NONE : format;
+    if (owner->rewrite && size && size <= MIB(LIMIT_SOURCE_MIB) &&
+        (format == FORMAT_PTX || format == FORMAT_AMD_SOURCE)) {
+        rewritten = owner->rewrite(owner, path, order.file, contents, format == FORMAT_PTX);
+        bytes = bytes_of(rewritten, &size);
+    }
+    switch (format) {
+    /* These three report their own progress. */
+    case FORMAT_CONTAINER:
+        parts_load(owner, file, order, (const uint8_t *)bytes, size);
+        return;
+    case FORMAT_AMD_SOURCE:
+        amd_load_source(owner, file, order, bytes, size);
+        return;
+    case FORMAT_CXX: {
+        char *text = text_copy(bytes, size, &error);
+        load_cxx(self, index, text, size, &error);
+        return;
+    }
+    case FORMAT_TESLA:
+        if (owner->rewrite && file->named)
+            findings_add_failure(
+                owner->found, order, path,
+                "this is Tesla code, which fix cannot edit; check, dis, info and run read it");
+        else
+            tesla_load_text(owner, path, order, bytes, size);
+        break;
+    case FORMAT_SASS:
+    case FORMAT_PTX:
+        load_nvidia_text(owner, path, order, format == FORMAT_PTX, bytes, size);
+        break;
+    case FORMAT_DAMAGED:
+        findings_add_failure(owner->found, order, path,
+                             !size ? "the file is empty"
+                                   : "not an ELF file or an offload bundle: it is truncated or "
+                                     "corrupt, or of another kind");
+        break;
+    case FORMAT_NONE:
+        break;
+    }
+    job_advance(owner, file->size, 0);
+}
+
+/* A link in a folder is part of the checked code, and may lead anywhere. */
+static bool skip_outside_link(const loader *self, size_t index, name_kind kind)
+{
+    const input_file *file = &self->files.items[index];
+    const char *path = file->input.path;
+    if (file->named || !g_file_test(path, G_FILE_TEST_IS_SYMLINK) ||
+        !scope_hides(self->job->scope, path))
+        return false;
+    g_autofree char *refusal = scope_refusal(path);
+    if (kind != NAMED_OTHER)
+        job_note_unchecked(self->job, path, (findings_order){(uint32_t)index, 0}, refusal);
+    job_advance(self->job, file->size, 0);
+    return true;
+}
+
+static void load_file(void *context, size_t index)
+{
+    const loader *self = context;
+    const input_file *file = &self->files.items[index];
+    name_kind kind = files_kind_by_name(file->input.path);
+    g_autoptr(GError) error = NULL;
+    if (self->job->reads_only_binaries &&
+        (self->job->is_over || kind == NAMED_CXX || !(files_is_on_disk(file) || file->input.data)))
+        return;
+    if ((kind == NAMED_INCLUDE || kind == NAMED_CXX) && !file->named)
+        kind = self->job->visit_cxx ? NAMED_CXX : NAMED_OTHER;
+    if (skip_outside_link(self, index, kind))
+        return;
+    if (kind == NAMED_CXX && files_is_on_disk(file)) {
+        scope_note_input(self->job->scope, file->input.path);
+        size_t size = 0;
+        char *text = text_load(file->input.path, &size, &error);
+        load_cxx(self, index, text, size, &error);
+        return;
+    }
+    g_autoptr(GBytes) contents = files_read(file, &error);
+    if (contents) {
+        load_contents(self, index, kind, contents);
+        return;
+    }
+    if (file->named || kind != NAMED_OTHER)
+        findings_add_failure(self->job->found, (findings_order){(uint32_t)index, 0},
+                             file->input.path, error->message);
+    job_advance(self->job, file->size, 0);
+}
+
+/* A job that looked at nothing must not pass for a clean one. */
+static void check_something_was_read(job *self, const char *path)
+{
+    const ifl_options *options = &self->options;
+    g_autofree char *message = NULL;
+    if (!self->has_code && self->has_other_target)
+        message = g_strdup_printf("no code object is for %s; `inflight info` shows the targets",
+                                  options->target);
+    else if (!self->has_code && !options->allow_unchecked)
+        message = g_strdup(self->visit_cxx ? "found no GPU code, and no C or C++ source"
+                                           : "found no GPU code");
+    else if (options->kernel && !self->has_kernel)
+        message =
+            g_strdup_printf("no kernel or function is named %s; `inflight info` lists the kernels",
+                            options->kernel);
+    if (message)
+        job_fail_idle(self, path, message);
+}
+
+static bool check_options(const ifl_options *options, GError **error)
+{
+    amd_target asked;
+    if (options->wave_size && options->wave_size != 32 && options->wave_size != 64)
+        return fail(error, "the wave size is 32 or 64");
+    for (const char *const *define = options->defines; define && *define; define++)
+        if (!g_regex_match_simple("^[A-Za-z_.$][\\w.$]*(=|$)", *define, G_REGEX_RAW, 0))
+            return fail(error, "-D takes NAME or NAME=VALUE, not %s", *define);
+    return !options->target || job_nvidia_target(options) ||
+           amd_target_parse(options->target, &asked, error);
+}
+
+/* Every folder to search, in order, whether or not the scope lets it be read. */
+static const char *const *all_include_dirs(const ifl_options *options, arena *memory)
+{
+    LIST(const char *) all = {0};
+    for (const char *const *next = options->include_dirs; next && *next; next++)
+        *LIST_ADD(memory, all) = *next;
+    for (const char *const *next = options->project_include_dirs; next && *next; next++)
+        *LIST_ADD(memory, all) = *next;
+    *LIST_ADD(memory, all) = NULL;
+    return all.items;
+}
+
+ifl_report *job_run(job *self, const ifl_input *inputs, size_t count, const ifl_options *options)
+{
+    arena memory = {0};
+    g_autoptr(GError) error = NULL;
+    loader load = {.job = self};
+    self->options = options ? *options : (ifl_options){0};
+    /* A job that another starts, with that one's options, may read what that one may. */
+    g_autoptr(read_scope) scope =
+        self->options.scope ? NULL : scope_new(inputs, count, &self->options);
+    if (scope) {
+        self->options.scope = scope;
+        self->options.include_dirs = all_include_dirs(&self->options, &memory);
+    }
+    self->scope = self->options.scope;
+    self->found = findings_new();
+    self->allowance = allowance_new(inputs, count);
+    thread_budget_init(&self->threads, self->in_order ? 1 : self->options.threads);
+    g_mutex_init(&self->lock);
+    if (check_options(&self->options, &error)) {
+        load.files = files_list(inputs, count, &self->options, &memory);
+        for (size_t i = 0; i < load.files.count; i++)
+            self->progress.bytes_total += load.files.items[i].size;
+        load.sources = ARENA_ZEROED(&memory, cxx_source *, load.files.count);
+        self->coverage = coverage_new(&load.files);
+        parallel_for(&self->threads, load.files.count, load_file, &load);
+        visit_cxx(&load, &memory);
+        coverage_conclude(self);
+        check_something_was_read(self, count == 1 ? inputs->path : NULL);
+        if (self->conclude)
+            self->conclude(self, count == 1 ? inputs->path : NULL);
+    } else {
+        findings_add_failure(self->found, (findings_order){0}, NULL, error->message);
+    }
+    allowance_finish(self);
+    g_mutex_clear(&self->lock);
+    arena_free(&memory);
+    return findings_finish(self->found);
+}
+
+const char *ifl_version(void)
+{
+    return IFL_VERSION;
+}

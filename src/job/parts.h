@@ -1,0 +1,8 @@
+/* Finds the GPU code in a binary of any kind, and has each part loaded. */
+#pragma once
+
+#include "job/files.h"
+#include "job/job.h"
+
+void parts_load(job *owner, const input_file *file, findings_order order, const uint8_t *bytes,
+                size_t size);

@@ -1,0 +1,82 @@
+#include "job/timing.h"
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "isa/amdgpu/jobs/input.h"
+#include "isa/nvidia/ptx/jobs/input.h"
+#include "isa/nvidia/sass/jobs/input.h"
+#include "report/timing.h"
+
+static const char *read_source(void *context, const source_frame *frame)
+{
+    timing_job *self = context;
+    const text_file *file =
+        text_read_once(self->sources, &self->memory, self->job.scope, frame->file);
+    if (file)
+        return text_line(file, frame->line);
+    return scope_hides(self->job.scope, frame->file)
+               ? "(outside the project; pass its folder with -I)"
+               : NULL;
+}
+
+static const timing_gpu *table_for(timing_job *self, const char *usual, GError **error)
+{
+    const char *name = self->job.options.timing.gpu ? self->job.options.timing.gpu : usual;
+    const timing_gpu *gpu = g_hash_table_lookup(self->tables, name);
+    gpu = gpu ? gpu : timing_gpu_read(name, &self->memory, error);
+    g_hash_table_insert(self->tables, (void *)name, (void *)gpu);
+    return gpu;
+}
+
+static bool explain_code(timing_job *self, const timing_code *code, const char *table,
+                         arena *memory, GError **error)
+{
+    const timing_gpu *gpu = table_for(self, table, error);
+    const timing_account *account =
+        gpu ? timing_explain(gpu, code, &self->job.options, self->line, memory, error) : NULL;
+    if (!account)
+        return !*error;
+    if (self->kernels++ == LIMIT_EXPLAINED_KERNELS)
+        return fail(
+            error,
+            "it has more than %d kernels: choose one with --kernel; `inflight info` lists them",
+            LIMIT_EXPLAINED_KERNELS);
+    if (self->document) {
+        timing_add_json(self->document, account, (source_reader){read_source, self});
+    } else {
+        timing_append_summary(g_string_append(self->text, self->text->len ? "\n" : ""), account);
+        timing_append_timeline(self->text, account, (source_reader){read_source, self});
+    }
+    findings_count(self->job.found, &(ifl_summary){.kernels = 1, .instructions = code->count});
+    return true;
+}
+
+void timing_job_explain(timing_job *self, const char *path, findings_order order,
+                        const timing_code *code, const char *table, arena *memory)
+{
+    g_autoptr(GError) error = NULL;
+    if (!explain_code(self, code, table, memory, &error)) {
+        findings_add_failure(self->job.found, order, path, error->message);
+        self->job.is_over = true;
+    }
+}
+
+void timing_job_init(timing_job *self)
+{
+    self->job.relocation = IMAGE_RELOCATE_BRANCHES;
+    self->job.in_order = self->job.wants_sass = true;
+    self->job.visit_amd = amd_explain;
+    self->job.visit_ptx = sass_load_ptx;
+    self->job.visit_sass = sass_explain;
+    self->text = g_string_new(NULL);
+    self->tables = g_hash_table_new(g_str_hash, g_str_equal);
+    self->sources = g_hash_table_new(g_str_hash, g_str_equal);
+}
+
+void timing_job_free(timing_job *self)
+{
+    g_string_free(self->text, TRUE);
+    g_hash_table_unref(self->tables);
+    g_hash_table_unref(self->sources);
+    arena_free(&self->memory);
+}

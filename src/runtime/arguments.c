@@ -1,0 +1,356 @@
+#include "runtime/arguments.h"
+
+#include "base/error.h"
+#include "emu/schedule.h"
+#include "runtime/types.h"
+
+#include <inttypes.h>
+
+/* Compilers widen loads of arguments past their end. */
+enum {
+    PADDING = 128,
+    POINTER = 8,
+    SHARED_ALIGNMENT = 16,
+    VECTOR_ALIGNMENT = 16,
+    DEEPEST_STRUCT = 16
+};
+
+static uint64_t aligned(uint64_t offset, uint64_t alignment)
+{
+    return (offset + alignment - 1) / alignment * alignment;
+}
+
+run_inputs run_inputs_new(uint32_t size, arena *memory)
+{
+    return (run_inputs){arena_zeroed(memory, size),
+                        ARENA_ZEROED(memory, bool, size / 4 + RUN_MOST_ROWS),
+                        ARENA_ZEROED(memory, bool, size / 4 + RUN_MOST_ROWS), size};
+}
+
+void run_inputs_put(run_inputs *self, uint64_t offset, uint64_t value, size_t size, bool is_guessed)
+{
+    if (!range_fits(offset, size, self->size))
+        return;
+    memcpy(self->bytes + offset, &value, size);
+    for (uint64_t word = offset / 4; is_guessed && word < (offset + size + 3) / 4; word++)
+        self->is_guessed[word] = self->is_fixed[word] = true;
+}
+
+typedef struct {
+    uint64_t size, alignment;
+} shape;
+
+/* What the members of a struct do not tell of its layout. The declared parameter decides. */
+typedef struct {
+    uint32_t map_alignment; /* a CUtensorMap has 128 from CUDA 13 on, and 64 before */
+    bool has_vectors;       /* a struct of 2 or 4 like scalars is aligned as a float2 or int4 is */
+} layout;
+
+static const layout plain_layout = {.map_alignment = 64};
+
+static bool may_be_vector(const ifl_value *value)
+{
+    for (size_t i = 0; i < value->member_count; i++)
+        if (value->members[i].kind != IFL_SCALAR || value->members[i].size != value->members->size)
+            return false;
+    return value->member_count == 2 || value->member_count == 4;
+}
+
+/* As a C compiler lays it out. */
+static shape shape_of(const ifl_value *value, layout rules, unsigned depth)
+{
+    shape whole = {0, 1};
+    if (value->kind == IFL_BUFFER)
+        return (shape){POINTER, POINTER};
+    if (value->kind == IFL_SHARED)
+        return (shape){4, 4};
+    if (value->kind == IFL_TENSOR_MAP)
+        return (shape){RUN_MAP_BYTES, rules.map_alignment};
+    if (value->kind == IFL_SCALAR)
+        return (shape){MIN(value->size, RUN_MOST_ARGUMENT_BYTES),
+                       value->size ? MIN(value->size & -value->size, POINTER) : 1};
+    if (depth > DEEPEST_STRUCT)
+        return (shape){RUN_MOST_ARGUMENT_BYTES, 1};
+    for (size_t i = 0; i < value->member_count; i++) {
+        shape member = shape_of(&value->members[i], rules, depth + 1);
+        whole = (shape){aligned(whole.size, member.alignment) + member.size,
+                        MAX(whole.alignment, member.alignment)};
+    }
+    if (rules.has_vectors && may_be_vector(value))
+        whole.alignment = MIN(whole.alignment * value->member_count, VECTOR_ALIGNMENT);
+    return (shape){aligned(whole.size, whole.alignment), whole.alignment};
+}
+
+/* The plainest layout that gives the parameter's size, and its alignment where that is known. */
+static layout layout_of(const run_signature *signature, size_t index, const ifl_value *value)
+{
+    if (!signature->arguments)
+        return plain_layout;
+    uint32_t alignment = signature->parameters ? signature->parameters[index].alignment : 0;
+    const layout candidates[] = {plain_layout,
+                                 {.map_alignment = 128},
+                                 {.map_alignment = 64, .has_vectors = true},
+                                 {.map_alignment = 128, .has_vectors = true}};
+    for (const layout *rules = candidates; rules < candidates + G_N_ELEMENTS(candidates); rules++) {
+        shape own = shape_of(value, *rules, 0);
+        if (own.size == signature->arguments[index].size &&
+            (!alignment || own.alignment == alignment))
+            return *rules;
+    }
+    return (layout){.map_alignment = alignment >= 128 ? 128 : 64};
+}
+
+static uint64_t add_buffer(run_launch *launch, const char *name, void *bytes, uint32_t size)
+{
+    uint32_t number = (uint32_t)MAX(launch->regions.count, RUN_FIRST_BUFFER_REGION);
+    for (uint32_t i = RUN_FIRST_BUFFER_REGION; bytes && i < launch->regions.count; i++)
+        if (launch->regions.items[i].bytes == bytes && launch->regions.items[i].size == size)
+            return run_address_of(i);
+    run_set_region(launch, number, (run_region){name, bytes, size});
+    return run_address_of(number);
+}
+
+typedef struct {
+    run_launch *launch;
+    run_inputs *placed;
+    uint64_t next_shared;
+    const run_signature *signature;
+    layout rules; /* of the argument that is being placed */
+} placer;
+
+static bool point_to(placer *self, uint8_t *at, const ifl_value *buffer, const char *name,
+                     GError **error)
+{
+    static uint8_t nothing;
+    if (buffer->size > UINT32_MAX - PADDING || self->launch->regions.count == RUN_SHARED_REGION)
+        return fail(error, "a launch is limited to 4000 buffers of less than 4 GiB each");
+    uint64_t address = add_buffer(self->launch, name, buffer->size ? buffer->data : &nothing,
+                                  (uint32_t)buffer->size);
+    memcpy(at, &address, sizeof address);
+    *LIST_ADD(&self->launch->memory, self->launch->pointers) =
+        (run_pointer){at, (uint32_t)(address / run_address_of(1))};
+    return true;
+}
+
+static bool place_map(placer *self, uint8_t *at, const ifl_value *map, const char *name,
+                      GError **error)
+{
+    const char *fault = "only PTX has tensor maps, and each needs one buffer";
+    bool is_possible =
+        self->signature->encode_map && map->member_count == 1 && map->members->kind == IFL_BUFFER;
+    if (is_possible && !point_to(self, at, map->members, name, error))
+        return false;
+    if (!is_possible || !self->signature->encode_map(map->data, read_u64(at), at, &fault))
+        return fail(error, "%s is no valid tensor map: %s", name, fault);
+    self->launch->pointers.items[self->launch->pointers.count - 1].map = map->data;
+    return true;
+}
+
+static bool point_to_map(placer *self, uint8_t *at, const ifl_value *map, const char *name,
+                         GError **error)
+{
+    ifl_value stored = {IFL_BUFFER, arena_zeroed(&self->launch->memory, RUN_MAP_BYTES),
+                        RUN_MAP_BYTES};
+    return place_map(self, stored.data, map, name, error) &&
+           point_to(self, at, &stored, arena_printf(&self->launch->memory, "the map of %s", name),
+                    error);
+}
+
+static bool place(placer *self, const ifl_value *value, uint64_t offset, const char *name,
+                  GError **error)
+{
+    uint64_t next = 0;
+    switch (value->kind) {
+    case IFL_SCALAR:
+        if (value->size)
+            memcpy(self->placed->bytes + offset, value->data, value->size);
+        return true;
+    case IFL_SHARED:
+        self->next_shared = aligned(self->next_shared, SHARED_ALIGNMENT);
+        run_inputs_put(self->placed, offset, self->next_shared, 4, false);
+        self->next_shared += MIN(value->size, UINT32_MAX);
+        return true;
+    case IFL_BUFFER:
+        return point_to(self, self->placed->bytes + offset, value, name, error);
+    case IFL_TENSOR_MAP:
+        return place_map(self, self->placed->bytes + offset, value, name, error);
+    default:
+        for (size_t i = 0; i < value->member_count; i++) {
+            shape member = shape_of(&value->members[i], self->rules, 0);
+            next = aligned(next, member.alignment);
+            if (!place(self, &value->members[i], offset + next,
+                       arena_printf(&self->launch->memory, "member %zu of %s", i, name), error))
+                return false;
+            next += member.size;
+        }
+        return true;
+    }
+}
+
+static bool is_of_kind(const ifl_argument *argument, const char *kind)
+{
+    return g_strcmp0(argument->kind, kind) == 0;
+}
+
+/* Hand-written metadata may fill the gaps between arguments with entries that all have this name.
+ */
+static bool is_padding(const ifl_argument *argument)
+{
+    return is_of_kind(argument, "by_value") && g_strcmp0(argument->name, "pad") == 0;
+}
+
+static run_signature without_padding(const run_signature *signature, arena *memory)
+{
+    run_signature bare = *signature;
+    ifl_argument *kept = ARENA_ARRAY(memory, ifl_argument, signature->count + 1);
+    bare.count = 0;
+    for (size_t i = 0; i < signature->count; i++)
+        if (!is_padding(&signature->arguments[i]))
+            kept[bare.count++] = signature->arguments[i];
+    bare.arguments = kept;
+    /* A single one is likelier to be a real argument, as of a convolution. */
+    return bare.count + 1 < signature->count ? bare : *signature;
+}
+
+static char *signature_text(const run_signature *signature)
+{
+    GString *text = g_string_new(NULL);
+    for (const ifl_argument *argument = signature->arguments;
+         argument < signature->arguments + signature->count; argument++) {
+        g_string_append(text, text->len ? ", " : "");
+        g_string_append_printf(text, "%s%s", argument->name ? argument->name : "",
+                               argument->name ? ": " : "");
+        if (is_of_kind(argument, "global_buffer"))
+            g_string_append(text, "buffer");
+        else if (is_of_kind(argument, "dynamic_shared_pointer"))
+            g_string_append(text, "shared=BYTES");
+        else
+            g_string_append_printf(text, "%" PRIu64 " bytes", argument->size);
+        if (argument->type)
+            g_string_append_printf(text, " of %s", argument->type);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static bool fits(const run_signature *signature, size_t index, const ifl_value *value,
+                 uint64_t size)
+{
+    const ifl_argument *argument = &signature->arguments[index];
+    uint32_t alignment = signature->parameters ? signature->parameters[index].alignment : 1;
+    /* A vector of three has the size of four, and a struct may be aligned further than its members.
+     */
+    if (value->kind == IFL_STRUCT)
+        return aligned(size, alignment) == argument->size ||
+               aligned(size, VECTOR_ALIGNMENT) == argument->size || size == argument->size;
+    if (value->kind == IFL_TENSOR_MAP && argument->size == POINTER)
+        return true;
+    return size == argument->size &&
+           (value->kind != IFL_SHARED || !is_of_kind(argument, "by_value"));
+}
+
+static bool check_against(const run_signature *signature, const ifl_launch *given, GError **error)
+{
+    g_autofree char *text = signature_text(signature);
+    if (given->argument_count > signature->count ||
+        given->argument_count + signature->optional < signature->count)
+        return fail(error, "%s takes %zu argument%s, not %zu: (%s)", signature->name,
+                    signature->count, signature->count == 1 ? "" : "s", given->argument_count,
+                    text);
+    for (size_t i = 0; i < given->argument_count; i++) {
+        const ifl_value *value = &given->arguments[i];
+        uint64_t bytes = shape_of(value, layout_of(signature, i, value), 0).size;
+        g_autofree char *size = g_strdup_printf("%" PRIu64 " bytes", bytes);
+        if (!fits(signature, i, value, bytes))
+            return fail(error, "argument %zu is %s, which does not fit %s(%s)", i,
+                        value->kind == IFL_BUFFER   ? "a buffer"
+                        : value->kind == IFL_SHARED ? "shared memory"
+                                                    : size,
+                        signature->name, text);
+    }
+    return true;
+}
+
+bool run_place_arguments(run_launch *launch, const run_signature *signature,
+                         const ifl_launch *given, run_inputs *placed, uint32_t *shared_bytes,
+                         GError **error)
+{
+    run_signature bare;
+    if (signature->arguments && given->argument_count != signature->count) {
+        bare = without_padding(signature, &launch->memory);
+        signature = &bare;
+    }
+    ifl_value all = {IFL_STRUCT, .members = given->arguments,
+                     .member_count = given->argument_count};
+    uint64_t size = shape_of(&all, plain_layout, 0).size, next = 0;
+    if (MAX(size, signature->bytes) >= RUN_MOST_ARGUMENT_BYTES)
+        return fail(error, "the arguments are limited to 1 MiB, and structs to a depth of %d",
+                    DEEPEST_STRUCT);
+    if (signature->arguments && !check_against(signature, given, error))
+        return false;
+    if (!signature->arguments && signature->bytes &&
+        (size > aligned(signature->bytes, POINTER) ||
+         (size + POINTER <= signature->bytes && !signature->may_have_more)))
+        return fail(
+            error,
+            "%s takes %" PRIu64 " bytes of arguments, not %" PRIu64
+            "; give each with --arg, as in --arg 'f32[64]=0' or --arg i32=5. A buffer counts as 8",
+            signature->name, signature->bytes, size);
+    if (!run_check_types(signature, given, error))
+        return false;
+    *placed = run_inputs_new((uint32_t)aligned(MAX(size, signature->bytes), PADDING) + PADDING,
+                             &launch->memory);
+    placer self = {launch, placed, (uint64_t)signature->first_shared + *shared_bytes, signature};
+    for (size_t i = 0; i < given->argument_count; i++) {
+        const ifl_argument *declared = signature->arguments ? &signature->arguments[i] : NULL;
+        self.rules = layout_of(signature, i, &given->arguments[i]);
+        shape own = shape_of(&given->arguments[i], self.rules, 0);
+        const char *name =
+            declared && declared->name
+                ? arena_printf(&launch->memory, "argument %zu (%s)", i, declared->name)
+                : arena_printf(&launch->memory, "argument %zu", i);
+        next = declared ? declared->offset : aligned(next, own.alignment);
+        bool is_indirect =
+            given->arguments[i].kind == IFL_TENSOR_MAP && declared && declared->size == POINTER;
+        if (is_indirect
+                ? !point_to_map(&self, placed->bytes + next, &given->arguments[i], name, error)
+                : !place(&self, &given->arguments[i], next, name, error))
+            return false;
+        next += own.size;
+    }
+    *shared_bytes = (uint32_t)MIN(self.next_shared - signature->first_shared, UINT32_MAX);
+    return true;
+}
+
+bool run_guess_arguments(run_launch *launch, const run_signature *signature, run_inputs *placed)
+{
+    enum { USUAL_SIZE = 256 };
+    uint64_t size = signature->arguments || signature->bytes
+                        ? MIN(signature->bytes, RUN_MOST_ARGUMENT_BYTES)
+                        : USUAL_SIZE;
+    bool has_shared = false;
+    *placed = run_inputs_new((uint32_t)aligned(size, PADDING) + PADDING, &launch->memory);
+    memset(placed->is_guessed, !signature->arguments, placed->size / 4);
+    placed->is_padding = ARENA_ZEROED(&launch->memory, bool, placed->size / 4);
+    for (size_t i = 0; signature->arguments && i < signature->count; i++) {
+        const ifl_argument *argument = &signature->arguments[i];
+        if (!range_fits(argument->offset, argument->size, size))
+            continue;
+        if (is_of_kind(argument, "global_buffer") && launch->regions.count < RUN_SHARED_REGION) {
+            const char *name =
+                argument->name ? argument->name : arena_printf(&launch->memory, "argument %zu", i);
+            run_inputs_put(placed, argument->offset, add_buffer(launch, name, NULL, 0), POINTER,
+                           false);
+            memset(placed->is_guessed + argument->offset / 4, false, POINTER / 4);
+        } else if (is_of_kind(argument, "dynamic_shared_pointer")) {
+            /* The first such argument starts where the kernel's own shared memory ends. */
+            run_inputs_put(placed, argument->offset,
+                           aligned(signature->first_shared, SHARED_ALIGNMENT), 4, has_shared);
+            has_shared = true;
+        } else {
+            size_t words = (argument->offset % 4 + argument->size + 3) / 4;
+            memset(placed->is_guessed + argument->offset / 4, true, words);
+            memset(placed->is_padding + argument->offset / 4, is_padding(argument), words);
+        }
+    }
+    return has_shared;
+}
