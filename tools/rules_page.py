@@ -9,7 +9,7 @@ import textwrap
 HEAD = """\
 # inflight rules
 
-<!-- `make docs` writes this page from the texts in src/diag/*rules.c and causes/. -->
+<!-- `make docs` writes this page from the texts in tables/rules. -->
 
 The command prints the same texts as this page.
 

@@ -2,7 +2,7 @@
 
 static const ifl_cause causes[CAUSE_COUNT] = {
 #define CAUSE(id, name, summary, source) {name, summary, source},
-#include "diag/causes/all.def"
+#include "../../tables/rules/causes/all.def"
 #undef CAUSE
 };
 

@@ -5,7 +5,7 @@
 
 typedef enum {
 #define CAUSE(id, name, summary, source) CAUSE_##id,
-#include "diag/causes/all.def"
+#include "../../tables/rules/causes/all.def"
 #undef CAUSE
     CAUSE_COUNT,
 } cause_id;

@@ -1,4 +1,4 @@
-/* The rules that findings cite. rules.c has their names, which are a contract, and their texts. */
+/* The rules that findings cite. tables/rules has their texts and names, which are a contract. */
 #pragma once
 
 #include <inflight/inflight.h>
@@ -105,9 +105,6 @@ typedef enum {
     RULE_UNREAD_TEMPLATE,
     RULE_COUNT,
 } rule_id;
-
-/* Those from RULE_FIRST_RUN and from RULE_FIRST_INLINE on. */
-extern const ifl_rule run_rules[RULE_FIRST_INLINE], inline_rules[RULE_COUNT];
 
 const char *rule_name(rule_id rule);
 

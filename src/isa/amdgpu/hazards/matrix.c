@@ -1,4 +1,4 @@
-/* The hazards of CDNA's matrix unit. check/causes/hazards.def has the sources. */
+/* The hazards of CDNA's matrix unit. tables/rules/causes has the sources. */
 #include "isa/amdgpu/hazards/rows.h"
 
 /* clang-format off */

@@ -1,4 +1,4 @@
-/* The hazards of GCN and CDNA outside the matrix unit. check/causes/hazards.def has the sources. */
+/* The hazards of GCN and CDNA outside the matrix unit. tables/rules/causes has the sources. */
 #include "isa/amdgpu/hazards/rows.h"
 
 /* clang-format off */
