@@ -15,6 +15,12 @@ typedef struct {
     state now;
 } analysis;
 
+static void advise_lifting(const checker *check, diagnostic *diag, uint32_t setter)
+{
+    diag->fix_code = check->machine->unbounded;
+    diag->edit = edit_lift_bound(setter, diag->at.address);
+}
+
 static void report_unset(analysis *self, const ir_insn *insn, const ir_operand *operand)
 {
     checker *check = self->checker;
@@ -31,7 +37,8 @@ static void report_unset(analysis *self, const ir_insn *insn, const ir_operand *
                          name, when, mnemonic)
             : check_text(check, "%s is %s, but %s depends on it", name, when, mnemonic));
     diag->fix = check_text(check, "set %s before this instruction", name);
-    diag->fix_code = limits_shared ? check->machine->unbounded : NULL;
+    if (limits_shared)
+        advise_lifting(check, diag, EDIT_NO_ADDRESS);
 }
 
 /* Tells whether the bound is too low. */
@@ -64,7 +71,8 @@ static bool check_least(analysis *self, const ir_insn *insn, const ir_operand *o
     diag->fix = limits_shared
                     ? "lift the limit"
                     : "put the size in bytes in its low 16 bits, and the base in the high ones";
-    diag->fix_code = limits_shared ? check->machine->unbounded : NULL;
+    if (limits_shared)
+        advise_lifting(check, diag, self->now.setter->address);
     return true;
 }
 

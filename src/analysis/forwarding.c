@@ -63,6 +63,7 @@ static void report(search *self, const ir_insn *earlier, const walk *state)
     diag->distance = state->distance;
     diag->fix = "clear the hazard before this instruction";
     diag->fix_code = self->rule->remedy;
+    diag->edit = edit_insert(earlier->address, self->reader->address, self->rule->remedy);
 }
 
 static void go_to_predecessors(search *self, const ir_block *block, walk state)

@@ -56,6 +56,7 @@ static diagnostic *report_too_soon(checker *check, const hazard_breach *breach, 
                      breach->insn, breach->operand, label, message);
     diag->fix = "add wait states, or move other instructions, before this one";
     diag->fix_code = check->machine->spell_wait_states(pause, &check->results->memory);
+    diag->edit = edit_wait_states(breach->open.insn->address, breach->insn->address, pause);
     return diag;
 }
 
@@ -72,6 +73,7 @@ void hazard_report(checker *check, const hazard_breach *breach, unsigned pause)
                             "not cleared before this", pair);
         diag->fix = "clear the hazard before this instruction";
         diag->fix_code = rule->remedy;
+        diag->edit = edit_insert(open->insn->address, breach->insn->address, rule->remedy);
     } else {
         diag = report_too_soon(check, breach, pair, pause);
     }

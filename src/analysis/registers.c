@@ -100,8 +100,8 @@ static void check_file(checker *check, const ir_entry *kernel, size_t index, con
                                     fails ? IFL_ERROR : IFL_NOTE, found.insn, found.operand,
                                     "first used here", message);
     diag->cause = cause;
-    diag->amount = needed;
-    diag->file = (uint8_t)index;
+    diag->edit = edit_setting(EDIT_SETS_REGISTERS, needed);
+    diag->edit.file = (uint8_t)index;
     diag->fix = check_text(
         check, "the code uses %u %s; make room for them in %s, and in the metadata's count", needed,
         file->noun, file->remedy);

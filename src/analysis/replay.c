@@ -25,10 +25,11 @@ static const ir_operand *overwritten_source(const ir_insn *writer, const ir_insn
     return NULL;
 }
 
-static void suggest_break(checker *check, diagnostic *diag)
+static void suggest_break(checker *check, diagnostic *diag, const ir_insn *earlier)
 {
     diag->fix = "end the run before this instruction, or build for a target with xnack-";
     diag->fix_code = check->machine->spell_wait_states(1, &check->results->memory);
+    diag->edit = edit_wait_states(earlier->address, diag->at.address, 1);
 }
 
 /* Tells whether it reported. last is the instruction that made the run unsafe. */
@@ -48,7 +49,7 @@ static bool check_pair(checker *check, const ir_insn *last, const ir_insn *write
                "with XNACK on, the whole run can be issued again");
     diag->cause = cause_name(CAUSE_REPLAY_SOURCE);
     diag->distance = (uint32_t)(last - MIN(reader, writer));
-    suggest_break(check, diag);
+    suggest_break(check, diag, reader);
     return true;
 }
 
@@ -76,7 +77,7 @@ static bool check_run(checker *check, const ir_insn *first, const ir_insn *last,
                "with XNACK on, the whole run can be issued again");
     diag->cause = cause_name(CAUSE_REPLAY_STORE);
     diag->distance = (uint32_t)(last - load);
-    suggest_break(check, diag);
+    suggest_break(check, diag, load);
     return severity != IFL_NOTE;
 }
 

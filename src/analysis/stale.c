@@ -79,6 +79,7 @@ static void report_stale(analysis *self, const ir_insn *insn, const ir_operand *
     diag->distance = self->time - write.time;
     diag->fix = "clear the hazard before this instruction";
     diag->fix_code = self->rule->kinds[kind].remedy;
+    diag->edit = edit_insert(write.insn->address, insn->address, self->rule->kinds[kind].remedy);
 }
 
 static void check_range(analysis *self, const ir_insn *insn, const ir_operand *operand, size_t kind,

@@ -430,6 +430,7 @@ static void check_return(analysis *self, const ir_insn *insn)
             "the function returns without having waited for what its caller left in flight");
         diag->cause = cause_name(CAUSE_NO_WAIT_ON_ENTRY);
         diag->fix = "wait at the start of the function";
+        diag->edit = edit_wait(EDIT_NO_ADDRESS, insn->address, EDIT_AWAITS_REGISTERS);
         diag->fix_code = self->checker->machine->spell_wait(self->checker->machine, all.needed,
                                                             &self->checker->results->memory);
     }

@@ -137,6 +137,8 @@ void wait_report_conflict(checker *check, const ir_block *block, const ir_insn *
     diag->fix = "wait before this instruction";
     diag->fix_code =
         check->machine->spell_wait(check->machine, all->needed, &check->results->memory);
+    uint32_t issuer = entry->insn ? entry->insn->address : EDIT_NO_ADDRESS;
+    diag->edit = edit_wait(issuer, insn->address, EDIT_AWAITS_REGISTERS);
 }
 
 void wait_report_doubt(checker *check, const ir_insn *insn, const ir_operand *operand,
@@ -169,4 +171,5 @@ void wait_report_unsettled(checker *check, const ir_insn *insn, const ir_operand
     waits[check->machine->queues[entry->proofs[0].queue].counter] = entry->proofs[0].younger;
     diag->fix = "to be safe on every path, wait before this instruction";
     diag->fix_code = check->machine->spell_wait(check->machine, waits, &check->results->memory);
+    diag->edit = edit_wait(entry->insn->address, insn->address, EDIT_AWAITS_REGISTERS);
 }

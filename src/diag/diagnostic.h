@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "diag/edit.h"
 #include "diag/rules.h"
 
 #include <inflight/inflight.h>
@@ -27,13 +28,12 @@ typedef struct {
     diagnostic_place at;
     diagnostic_place notes[DIAGNOSTIC_MOST_NOTES];
     size_t note_count;
-    const char *fix, *fix_code;
+    const char *fix, *fix_code; /* advice for people; no repair reads it */
+    code_edit edit;
     const char *cause; /* from cause_name, or NULL if the rule has only one */
     uint32_t distance; /* as in ifl_finding */
     uint32_t partner;  /* the other address, if each pair of places is a finding; or 0 */
     bool for_everyone; /* though it is a note */
-    uint32_t amount;   /* of registers or bytes that would do, or 0 */
-    uint8_t file;      /* the allocation that those registers are of */
 } diagnostic;
 
 /* The finest name that it has, which is what comments and the project file are matched with. */

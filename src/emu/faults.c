@@ -160,6 +160,7 @@ void run_report_early(run_wave *wave, rule_id rule, const run_insn *insn, const 
                  run_text(wave, "this wait leaves the %s in flight", facts->operation));
     diag->fix = "wait before this instruction";
     diag->fix_code = run_wait_text(wave, queue, younger);
+    diag->edit = edit_wait(issuer->effects.address, diag->at.address, EDIT_AWAITS_REGISTERS);
 }
 
 void run_report_lost_half(run_wave *wave, const run_insn *insn, const ir_operand *result,
@@ -197,6 +198,8 @@ void run_report_unset_bound(run_wave *wave, const run_insn *insn)
                  run_mnemonic(wave, insn), limits ? ", so writes vanish and reads give 0" : ""));
     diag->fix = run_text(wave, "set %s before this instruction", name);
     diag->fix_code = limits ? machine->unbounded : NULL;
+    if (limits)
+        diag->edit = edit_lift_bound(EDIT_NO_ADDRESS, diag->at.address);
 }
 
 static const char *origin_text(run_wave *wave, const run_origin *origin)

@@ -128,6 +128,7 @@ static void describe_unordered(const run_visit *visit, diagnostic *diag, party f
     } else {
         diag->fix = "wait for the earlier access, and put a barrier before this instruction";
         diag->fix_code = words->barrier[visit->region != NULL];
+        diag->edit = edit_barrier(first.insn->effects.address, diag->at.address, EDIT_SCOPE_GROUP);
     }
 }
 
@@ -146,9 +147,15 @@ static void describe_unawaited(const run_visit *visit, diagnostic *diag, party f
                  is_own ? run_text(wave, "this %s", machine->words.wave) : first.who);
     run_note(diag, first.insn, "issued here",
              run_text(wave, "the %s is issued here", operation ? operation : noun));
-    if (!is_own && !by_flag && !is_signalled(visit, other))
+    bool by_barrier = !is_own && !by_flag && !is_signalled(visit, other);
+    if (by_barrier)
         run_note(diag, wave->last_barrier, "does not wait for it",
                  "a barrier does not wait for what is in flight");
+    /* Another wave has to wait before the barrier. Where a flag was written is not recorded. */
+    const run_insn *waiter = by_barrier ? wave->last_barrier : second.insn;
+    if (waiter && !by_flag)
+        diag->edit = edit_wait(first.insn->effects.address, waiter->effects.address,
+                               first.writes ? EDIT_AWAITS_WRITE : EDIT_AWAITS_READ);
     diag->fix = is_own || is_signalled(visit, other) ? "wait before this instruction"
                 : by_flag ? "wait before the atomic or flag that announces the write"
                           : "wait before the barrier";
@@ -159,6 +166,8 @@ static void describe_unawaited(const run_visit *visit, diagnostic *diag, party f
             place_text(visit, address), second.writes ? "written" : "read", first.who);
         diag->fix = "put a fence before the atomic or flag that announces the write";
         diag->fix_code = machine->words.release_fence;
+        diag->edit = edit_fence(first.insn->effects.address, diag->at.address, EDIT_FENCE_RELEASE,
+                                EDIT_SCOPE_DEVICE);
     } else if (operation) {
         diag->fix_code = machine->words.waits[other.track];
     } else {
@@ -293,6 +302,9 @@ static void check_lanes(run_visit *visit, run_stamp writer, uint32_t address, un
             ? "use an atomic, or let one lane write"
             : run_text(wave, "let the lanes of the %s meet before this instruction", words->wave);
     diag->fix_code = is_one_store ? NULL : words->lane_barrier;
+    diag->edit = is_one_store
+                     ? (code_edit){0}
+                     : edit_barrier(other->effects.address, diag->at.address, EDIT_SCOPE_WAVE);
 }
 
 static bool addresses_rise(const uint32_t *offsets, uint64_t lanes)
@@ -374,6 +386,8 @@ void run_check_fence(run_visit *visit, run_stamp writer, uint32_t address)
     run_note(diag, store, "written here", "the store is here");
     diag->fix = "put this after the stores, in the threads that make them";
     diag->fix_code = machine->words.proxy_fence;
+    diag->edit =
+        edit_fence(store->effects.address, diag->at.address, EDIT_FENCE_PROXY, EDIT_SCOPE_GROUP);
 }
 
 /* How bad it is that two accesses are unordered. */

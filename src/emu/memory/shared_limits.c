@@ -91,6 +91,7 @@ static void report_bound(run_wave *wave, const run_access *access, const uint32_
                  access->operation->kind == RUN_LOAD ? "the read gives 0" : "the write vanishes"));
     diag->fix = "lift the limit before this instruction";
     diag->fix_code = machine->ir->unbounded;
+    diag->edit = edit_lift_bound(EDIT_NO_ADDRESS, diag->at.address);
 }
 
 static uint64_t lanes_within(const run_wave *wave, const uint32_t *offsets, unsigned size,

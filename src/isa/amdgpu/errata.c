@@ -113,6 +113,8 @@ static void check_packed_op_sel(checker *check, const ir_code *code)
             "on gfx950, packed f32 arithmetic with op_sel:[0,1] can lose the low half of its "
             "result while the matrix unit is at work");
         diag->cause = cause_name(CAUSE_PACKED_OP_SEL);
+        diag->edit = edit_decline("no wait helps here; the instruction has to be rewritten, which "
+                                  "may take a spare register");
         diag->fix = function->entry->compiled
                         ? "compile with -Xclang -target-feature -Xclang -packed-fp32-ops"
                         : "compute the two halves with one unpacked instruction each";

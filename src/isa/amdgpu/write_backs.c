@@ -79,6 +79,7 @@ static bool report(checker *check, const ir_block *block, const ir_insn *flag,
                check_text(check, "the write-back issues %s earlier, and no wait covers it",
                           check_count_text(check, distance, "instruction")));
     diag->fix = "wait before this instruction";
+    diag->edit = edit_wait(write_back->address, flag->address, EDIT_AWAITS_ORDER);
     diag->fix_code = check->machine->spell_wait(check->machine, waits, &check->results->memory);
     return true;
 }

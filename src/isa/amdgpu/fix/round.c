@@ -202,17 +202,12 @@ static void repair(fix_round *self, const ifl_summary *shared)
         else if (is_bound && diag->fix_code && !has_only_bounds(self->check->function))
             fix_decline(self, diag->at.address, diag->rule,
                         "m0 also serves as something else than the LDS bound");
-        else if (diag->rule == rule_name(RULE_FAULTY_FORM))
-            fix_decline(self, diag->at.address, diag->rule,
-                        "no added instruction helps, and fix does not choose other registers or "
-                        "operands for one of yours");
+        else if (diag->edit.kind == EDIT_DECLINE)
+            fix_decline(self, diag->at.address, diag->rule, diag->edit.reason);
         else if (diag->fix_code && (is_bound || ifl_rule_matches(diag->rule, "hazard")))
             add_wait_states(self, diag);
-        else if (ifl_rule_matches(diag->rule, "hazard"))
-            fix_decline(self, diag->at.address, diag->rule,
-                        "no wait helps here; the instruction has to be rewritten, which may take "
-                        "a spare register");
-        else if (!ignores_silence(&self->comments, trace_at(&self->module->trace, diag->at.address),
+        else if (diag->edit.kind == EDIT_SETTING &&
+                 !ignores_silence(&self->comments, trace_at(&self->module->trace, diag->at.address),
                                   diagnostic_cause(diag)))
             fix_settings(self, diag);
     }

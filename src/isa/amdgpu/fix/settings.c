@@ -154,58 +154,47 @@ static void raise_scalars(fix_round *self, line_range descriptor, const diagnost
                                                ".amdhsa_reserve_flat_scratch"};
     enum { MOST_RESERVED = 6 };
     line_range metadata = metadata_of(self);
-    int64_t before = raise_in(self, descriptor, ".amdhsa_next_free_sgpr", diag->amount),
+    int64_t before = raise_in(self, descriptor, ".amdhsa_next_free_sgpr", diag->edit.amount),
             counted = raise_in(self, metadata, ".sgpr_count", 0);
     if (before < 0)
         return;
     /* The metadata also counts VCC and its kin. */
     int64_t reserved = CLAMP(counted - before, 0, MOST_RESERVED);
-    if (diag->cause == cause_name(CAUSE_RESERVED_SGPRS) && before >= diag->amount) {
+    if (diag->cause == cause_name(CAUSE_RESERVED_SGPRS) && before >= diag->edit.amount) {
         for (size_t i = 0; i < G_N_ELEMENTS(reservations); i++)
             raise_in(self, descriptor, reservations[i], 1);
     }
-    raise_in(self, metadata, ".sgpr_count", diag->amount + reserved);
-}
-
-/* Gives NULL where the finding says what the setting should be, or is not about one. */
-static const char *doubt_about(const diagnostic *diag)
-{
-    if (diag->amount)
-        return NULL;
-    if (diag->rule == rule_name(RULE_WAVE_SIZE))
-        return "the code's lane masks settle no dispute between the descriptor and the metadata, "
-               "so only the author knows the wave size";
-    if (diag->rule == rule_name(RULE_SCRATCH_DISAGREES))
-        return "the code does not show how much scratch memory it needs";
-    bool is_disagreement = diag->rule == rule_name(RULE_COUNT_DISAGREES) ||
-                           diag->rule == rule_name(RULE_ARGUMENTS_DISAGREE);
-    return is_disagreement ? "only the author knows which of the two numbers is meant" : NULL;
+    raise_in(self, metadata, ".sgpr_count", diag->edit.amount + reserved);
 }
 
 void fix_settings(fix_round *self, const diagnostic *diag)
 {
-    const char *doubt = doubt_about(diag);
-    if (doubt)
-        fix_decline(self, diag->at.address, diag->rule, doubt);
-    if (!diag->amount)
-        return;
+    const code_edit *edit = &diag->edit;
     line_range descriptor = descriptor_of(self);
     fix_decline(self, diag->at.address, diag->rule,
                 "the size is not written as a plain number in a .amdhsa_kernel block of this file");
     if (descriptor.first == descriptor.end)
         return;
 
-    if (ifl_rule_matches(diag->rule, "lds-size"))
-        raise_segment(self, descriptor, AMD_SETS_LDS, ".group_segment_fixed_size", diag->amount);
-    else if (diag->rule == rule_name(RULE_SCRATCH_DISAGREES))
+    switch (edit->setting) {
+    case EDIT_SETS_SHARED_BYTES:
+        raise_segment(self, descriptor, AMD_SETS_LDS, ".group_segment_fixed_size", edit->amount);
+        break;
+    case EDIT_SETS_SCRATCH_BYTES:
         raise_segment(self, descriptor, AMD_SETS_SCRATCH, ".private_segment_fixed_size",
-                      diag->amount);
-    else if (diag->rule == rule_name(RULE_ARGUMENTS_DISAGREE))
-        raise_in(self, descriptor, ".amdhsa_kernarg_size", diag->amount);
-    else if (diag->rule == rule_name(RULE_WAVE_SIZE))
-        set_wave_size(self, descriptor, diag->amount);
-    else if (diag->file == AMD_SGPR_FILE)
-        raise_scalars(self, descriptor, diag);
-    else
-        raise_vectors(self, descriptor, diag->amount, diag->file == AMD_AGPR_FILE);
+                      edit->amount);
+        break;
+    case EDIT_SETS_ARGUMENT_BYTES:
+        raise_in(self, descriptor, ".amdhsa_kernarg_size", edit->amount);
+        break;
+    case EDIT_SETS_WAVE_SIZE:
+        set_wave_size(self, descriptor, edit->amount);
+        break;
+    case EDIT_SETS_REGISTERS:
+        if (edit->file == AMD_SGPR_FILE)
+            raise_scalars(self, descriptor, diag);
+        else
+            raise_vectors(self, descriptor, edit->amount, edit->file == AMD_AGPR_FILE);
+        break;
+    }
 }

@@ -93,6 +93,7 @@ void expert_report(checker *check, const expert_conflict *conflict, expert_wait 
     diag->for_everyone = expert_is_always_shown(conflict);
     diag->fix = "wait before this instruction";
     diag->fix_code = spell_wait(check, needed);
+    diag->edit = edit_insert(earlier->insn->address, conflict->insn->address, diag->fix_code);
 }
 
 void expert_report_left_on(checker *check, const ir_insn *insn)
@@ -104,6 +105,7 @@ void expert_report_left_on(checker *check, const ir_insn *insn)
     diag->cause = cause_name(CAUSE_EXPERT_LEFT_ON);
     diag->fix = "turn the mode off before this instruction";
     diag->fix_code = "s_setreg_imm32_b32 hwreg(26, 0, 2), 0";
+    diag->edit = edit_insert(EDIT_NO_ADDRESS, insn->address, diag->fix_code);
 }
 
 void expert_report_pending(checker *check, const ir_insn *insn, const expert_access *access)
@@ -124,4 +126,5 @@ void expert_report_pending(checker *check, const ir_insn *insn, const expert_acc
     diag->distance = access->distance - 1U;
     diag->fix = "wait before this instruction";
     diag->fix_code = spell_wait(check, (expert_wait){0});
+    diag->edit = edit_insert(access->insn->address, insn->address, diag->fix_code);
 }

@@ -9,6 +9,8 @@ static diagnostic *report_form(checker *check, cause_id cause, ir_audience audie
     diagnostic *diag = check_report(check, RULE_FAULTY_FORM, check_severity_for(check, audience),
                                     insn, operand, NULL, message);
     diag->cause = cause_name(cause);
+    diag->edit = edit_decline("no added instruction helps, and fix does not choose other "
+                              "registers or operands for one of yours");
     return diag;
 }
 

@@ -41,6 +41,7 @@ static void report_store(checker *check, const ir_insn *insn, const pending_stor
     memset(waits, IR_NO_WAIT, sizeof waits);
     waits[AMD_STORE_COUNTER] = store->younger;
     diag->fix_code = check->machine->spell_wait(check->machine, waits, &check->results->memory);
+    diag->edit = edit_insert(store->insn->address, insn->address, diag->fix_code);
 }
 
 static void advance(const ir_machine *machine, pending_store *store, const ir_insn *insn)

@@ -265,8 +265,9 @@ uint32_t dry_check(const dry_subject *subject, diagnostic_list *results, ifl_sum
     summary->arrays_partly_checked += self.launch.shared_declared != 0;
     for (size_t i = 0; i < results->diagnostics.count && !subject->options->has_shared_bytes; i++)
         if (results->diagnostics.items[i].rule == rule_name(RULE_SHARED_SIZE) &&
-            results->diagnostics.items[i].for_everyone)
-            results->diagnostics.items[i].amount = self.launch.shared_reached;
+            results->diagnostics.items[i].for_everyone && self.launch.shared_reached)
+            results->diagnostics.items[i].edit =
+                edit_setting(EDIT_SETS_SHARED_BYTES, self.launch.shared_reached);
     end_job(&self);
     return reach;
 }

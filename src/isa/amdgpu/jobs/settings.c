@@ -20,6 +20,7 @@ diagnostic *amd_report_setting(checker *check, rule_id rule, ifl_severity severi
 }
 
 #define SET_LDS "set them together, with `inflight info --set lds=BYTES`"
+#define EITHER_MAY_BE_MEANT "only the author knows which of the two numbers is meant"
 
 static void check_catalyst_lds(checker *check, const amd_routine *kernel)
 {
@@ -48,6 +49,7 @@ typedef struct {
     rule_id rule;
     const char *noun, *key; /* the key is the metadata's */
     amd_setting setting;
+    edit_setting_kind edited;
     cause_id short_in_metadata, short_in_descriptor;
     const char *fix_of_binary;
 } segment;
@@ -56,6 +58,7 @@ static const segment lds_segment = {.rule = RULE_SHARED_DISAGREES,
                                     .noun = "LDS",
                                     .key = ".group_segment_fixed_size",
                                     .setting = AMD_SETS_LDS,
+                                    .edited = EDIT_SETS_SHARED_BYTES,
                                     .short_in_metadata = CAUSE_LDS_SHORT_IN_METADATA,
                                     .short_in_descriptor = CAUSE_LDS_SHORT_IN_DESCRIPTOR,
                                     .fix_of_binary = SET_LDS};
@@ -64,6 +67,7 @@ static const segment scratch_segment = {.rule = RULE_SCRATCH_DISAGREES,
                                         .noun = "scratch",
                                         .key = ".private_segment_fixed_size",
                                         .setting = AMD_SETS_SCRATCH,
+                                        .edited = EDIT_SETS_SCRATCH_BYTES,
                                         .short_in_metadata = CAUSE_SCRATCH_SHORT_IN_METADATA,
                                         .short_in_descriptor = CAUSE_SCRATCH_SHORT_IN_DESCRIPTOR};
 
@@ -83,7 +87,8 @@ static diagnostic *check_segment(checker *check, const amd_input *loaded, const 
                    in_metadata, kind->key, is_short_in_metadata ? "HIP or OpenCL" : "HSA"));
     diag->cause =
         cause_name(is_short_in_metadata ? kind->short_in_metadata : kind->short_in_descriptor);
-    diag->amount = (uint32_t)MIN(MAX(in_descriptor, in_metadata), UINT32_MAX);
+    uint64_t larger = MAX(in_descriptor, in_metadata);
+    diag->edit = edit_setting(kind->edited, (uint32_t)MIN(larger, UINT32_MAX));
     diag->fix = !loaded->source && kind->fix_of_binary ? kind->fix_of_binary
                                                        : "give both the size that the code needs";
     return diag;
@@ -126,7 +131,9 @@ static void check_argument_size(checker *check, const amd_routine *kernel)
                    in_descriptor, amd_setting_name(&kernel->descriptor, AMD_SETS_ARGUMENTS),
                    in_metadata));
     /* The host's code is written to the metadata's size, so only the descriptor's can be raised. */
-    diag->amount = in_metadata > in_descriptor ? (uint32_t)MIN(in_metadata, UINT32_MAX) : 0;
+    diag->edit = in_metadata > in_descriptor ? edit_setting(EDIT_SETS_ARGUMENT_BYTES,
+                                                            (uint32_t)MIN(in_metadata, UINT32_MAX))
+                                             : edit_decline(EITHER_MAY_BE_MEANT);
     diag->fix = "give both the same value";
 }
 
@@ -148,6 +155,7 @@ static void check_count(checker *check, const amd_input *loaded, const amd_routi
                    "the metadata counts %" PRIu64 " %s, and the descriptor allocates %u by %s",
                    counted, given->noun, given->allocated, given->setting));
     diag->cause = cause_name(has_more ? CAUSE_MORE_COUNTED : CAUSE_FEWER_COUNTED);
+    diag->edit = edit_decline(EITHER_MAY_BE_MEANT);
     diag->fix = loaded->source ? "give both the number that the code uses"
                                : "set them together, with `inflight info --set vgprs=N` or sgprs=N";
 }
@@ -168,6 +176,7 @@ static void check_user_sgprs(checker *check, const amd_routine *kernel)
             "the descriptor enables %u user SGPRs, but its %s is %u, so the rest are not set",
             enabled, setting, counted));
     diag->cause = cause_name(CAUSE_USER_SGPRS);
+    diag->edit = edit_decline(EITHER_MAY_BE_MEANT);
     diag->fix = check_text(check, "raise %s to %u", setting, enabled);
 }
 
@@ -201,6 +210,7 @@ static void check_scratch_is_declared(checker *check, const amd_input *loaded,
         check_text(check, "this uses scratch memory, but %s is 0, so a launch allocates none",
                    setting));
     diag->cause = cause_name(CAUSE_SCRATCH_ABSENT);
+    diag->edit = edit_decline("the code does not show how much scratch memory it needs");
     diag->fix = check_text(check,
                            "give %s and the metadata's %s the bytes that each lane needs, and "
                            "enable the private segment",

@@ -133,6 +133,7 @@ void unproved_check(checker *check, const ir_code *code, bool is_resolved)
                    "issued here", "the access is issued here");
         diag->for_everyone = may_be_read;
         diag->fix = "wait before it";
+        diag->edit = edit_wait(plan.latest_issuer[i], insn->address, EDIT_AWAITS_ORDER);
         diag->fix_code =
             check->machine->spell_wait(check->machine, plan.waits[i], &check->results->memory);
         reported += diag->severity != IFL_NOTE; /* notes must not crowd out a warning */

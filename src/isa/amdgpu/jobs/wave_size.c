@@ -98,6 +98,15 @@ static ifl_severity severity_of_masks(const amd_input *loaded, const amd_routine
     return is_confirmed && !is_spelled_for_other_size(loaded) ? IFL_NOTE : IFL_WARNING;
 }
 
+/* A size is set only if two of the code, the descriptor and the metadata agree on it. */
+static code_edit edit_of(unsigned size, bool is_confirmed)
+{
+    if (is_confirmed)
+        return edit_setting(EDIT_SETS_WAVE_SIZE, size);
+    return edit_decline("the code's lane masks settle no dispute between the descriptor and the "
+                        "metadata, so only the author knows the wave size");
+}
+
 static void report_masks(checker *check, const amd_input *loaded, const amd_routine *kernel,
                          const ir_insn *insn)
 {
@@ -113,8 +122,7 @@ static void report_masks(checker *check, const amd_input *loaded, const amd_rout
                    kernel->mode.wave_size, effect));
     diag->cause = cause_name(is_wave64 ? CAUSE_NARROW_MASKS : CAUSE_WIDE_MASKS);
     diag->fix = advice_for(check, loaded, kernel);
-    if (kernel->metadata && kernel->metadata->wave_size == other_size)
-        diag->amount = other_size;
+    diag->edit = edit_of(other_size, kernel->metadata && kernel->metadata->wave_size == other_size);
 }
 
 static void report_metadata(checker *check, const amd_input *loaded, const amd_routine *kernel,
@@ -130,7 +138,7 @@ static void report_metadata(checker *check, const amd_input *loaded, const amd_r
                                                      ", but by %s a wave has %u lanes",
                                                      kernel->metadata->wave_size, decider, size));
     diag->cause = cause_name(CAUSE_WAVE_SIZE_IN_METADATA);
-    diag->amount = is_descriptor_right ? size : 0;
+    diag->edit = edit_of(size, is_descriptor_right);
     diag->fix = check_text(check, "set .wavefront_size to %u", size);
     if (!is_descriptor_right)
         diag->fix = check_text(check, "%s; or, %s", diag->fix, advice_for(check, loaded, kernel));

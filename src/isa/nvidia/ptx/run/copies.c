@@ -31,6 +31,7 @@ void ptx_check_copies_at_exit(run_wave *wave, const run_insn *exit, uint32_t lan
                      "the thread ends while its bulk store may still be reading shared memory");
     run_note(diag, self->last_copy, "issued here", "the copy is issued here");
     diag->fix = "wait before this instruction";
+    diag->edit = edit_wait(self->last_copy->effects.address, diag->at.address, EDIT_AWAITS_READ);
     diag->fix_code = run_machine_of(wave)->words.waits[PTX_BULK_READ_TRACK];
 }
 

@@ -68,6 +68,8 @@ static void report(const toucher *by, const ptx_value *reg, const ptx_flight *fl
     if (self->last_wait_saw >= flight->batch)
         run_note(diag, self->last_wait, "falls short", "this wait leaves the wgmma in flight");
     diag->fix = "wait before this instruction";
+    diag->edit =
+        edit_wait(flight->issuer->effects.address, diag->at.address, EDIT_AWAITS_REGISTERS);
     diag->fix_code = wait_for(wave, flight, &wave->group->worker->faults.memory);
 }
 
