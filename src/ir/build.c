@@ -5,6 +5,8 @@
  *
  * Compiled code keeps the calling convention, so there the callees stay out of the graph and are
  * checked on their own.
+ *
+ * A listing needs no decoding and no search. Its blocks are cut and linked in the same way.
  */
 #include "ir/build.h"
 
@@ -19,24 +21,44 @@ typedef struct {
     ir_workspace *workspace;
     arena *memory;
     const ir_code *code;
+    const ir_listing *listing; /* in place of the workspace and the code */
     ir_function *function;
     LIST(uint32_t) open;       /* addresses to decode from */
-    LIST(uint32_t) leaders;    /* instructions that are known to start a block */
+    LIST(uint32_t) leaders;    /* addresses that are known to start a block */
     const ir_values **answers; /* by instruction: the targets of an indirect jump or call */
     LIST(uint32_t) distrusted; /* the addresses of jumps whose targets are not followed */
     bool has_indirect, starts_again;
 } builder;
 
-static bool in_code(const builder *self, uint32_t address)
-{
-    return address - self->code->address < self->code->size &&
-           address % self->function->machine->instruction_alignment == 0;
-}
-
 static uint32_t *place_of(const builder *self, uint32_t address)
 {
     uint32_t offset = address - self->code->address;
     return &self->workspace->decoded_at[offset / self->function->machine->instruction_alignment];
+}
+
+/* Gives the last instruction at or before an address, or else the first. */
+static uint32_t search_listing(const ir_listing *listing, uint32_t address)
+{
+    uint32_t low = 0, high = listing->count;
+    while (high - low > 1) {
+        uint32_t middle = low + (high - low) / 2;
+        *(listing->insns[middle].address <= address ? &low : &high) = middle;
+    }
+    return low;
+}
+
+/* The index of the instruction at an address, where there must be one. */
+static uint32_t index_at(const builder *self, uint32_t address)
+{
+    return self->listing ? search_listing(self->listing, address) : *place_of(self, address) - 1;
+}
+
+static bool in_code(const builder *self, uint32_t address)
+{
+    if (self->listing)
+        return self->listing->insns[index_at(self, address)].address == address;
+    return address - self->code->address < self->code->size &&
+           address % self->function->machine->instruction_alignment == 0;
 }
 
 static bool is_indirect(const ir_insn *insn)
@@ -50,7 +72,7 @@ static bool follows(const builder *self, const ir_insn *insn, uint32_t target)
     const ir_entry *entry = self->function->entry;
     if (!in_code(self, target))
         return false;
-    if (!entry->compiled)
+    if (!entry->compiled || self->listing)
         return true;
     bool inside = !entry->end || (target > entry->address && target < entry->end);
     return !ir_is_call(insn) && (inside || !is_indirect(insn));
@@ -59,14 +81,22 @@ static bool follows(const builder *self, const ir_insn *insn, uint32_t target)
 static bool falls_through(const builder *self, const ir_insn *insn)
 {
     uint32_t next = insn->address + insn->size;
-    bool goes_on = insn->flow == IR_NEXT || ir_is_conditional(insn) || ir_is_call(insn);
+    bool goes_on = insn->flow == IR_NEXT || ir_is_conditional(insn) || ir_is_call(insn) ||
+                   insn->flags & IR_GUARDED;
+    if (self->listing)
+        return goes_on && insn + 1 < self->listing->insns + self->listing->count;
     return goes_on && next != self->function->entry->end && in_code(self, next);
 }
 
 /* The addresses that an instruction names or is known to compute. */
 static uint32_t targets_of(const builder *self, const ir_insn *insn, const uint32_t **targets)
 {
-    if (is_indirect(insn)) {
+    const ir_jump_table *tables = self->listing ? self->listing->tables : NULL;
+    if (tables && tables[insn - self->function->insns].count) {
+        *targets = tables[insn - self->function->insns].targets;
+        return tables[insn - self->function->insns].count;
+    }
+    if (is_indirect(insn) && !self->listing) {
         const ir_values *answer = self->answers[insn - self->function->insns];
         *targets = answer ? answer->constants : NULL;
         return answer ? answer->count : 0;
@@ -83,6 +113,19 @@ static void open_targets(builder *self, const ir_insn *insn, const uint32_t *tar
             *LIST_ADD(self->memory, self->open) = targets[i];
 }
 
+static void add_gap(builder *self, const ir_insn *insn, ir_gap_kind kind)
+{
+    *LIST_ADD(self->memory, self->function->gaps) = (ir_gap){insn->address, kind};
+}
+
+static void take_in(builder *self, const ir_insn *insn)
+{
+    self->function->classes |= insn->classes;
+    self->function->roles |= insn->roles;
+    if (insn->flags & IR_UNMODELLED)
+        add_gap(self, insn, IR_GAP_UNMODELLED);
+}
+
 static const ir_insn *decode_at(builder *self, uint32_t address)
 {
     ir_workspace *workspace = self->workspace;
@@ -97,10 +140,7 @@ static const ir_insn *decode_at(builder *self, uint32_t address)
     decode_cached(&workspace->cache, function->machine, self->code->bytes + offset,
                   self->code->size - offset, address, insn);
     *place_of(self, address) = function->insn_count;
-    function->classes |= insn->classes;
-    function->roles |= insn->roles;
-    if (insn->flags & IR_UNMODELLED)
-        *LIST_ADD(self->memory, function->gaps) = (ir_gap){address, IR_GAP_UNMODELLED};
+    take_in(self, insn);
     return insn;
 }
 
@@ -166,12 +206,13 @@ static void link_block(builder *self, ir_block *block, const uint32_t *block_at)
     uint32_t target_count = targets_of(self, last, &targets);
     block->successors = ARENA_ARRAY(self->memory, ir_edge, target_count + 1);
     if (falls_through(self, last) && can_take(self, block, IR_FALLS)) {
-        uint32_t next = *place_of(self, last->address + last->size) - 1;
+        uint32_t next = self->listing ? block->first + block->count
+                                      : index_at(self, last->address + last->size);
         block->successors[block->successor_count++] = (ir_edge){block_at[next] - 1, IR_FALLS};
     }
     for (uint32_t i = 0; i < target_count; i++) {
         if (follows(self, last, targets[i]) && can_take(self, block, IR_TAKEN)) {
-            uint32_t to = block_at[*place_of(self, targets[i]) - 1] - 1;
+            uint32_t to = block_at[index_at(self, targets[i])] - 1;
             block->successors[block->successor_count++] =
                 (ir_edge){to, ir_is_call(last) ? IR_ENTERS : IR_TAKEN};
         }
@@ -183,7 +224,7 @@ static void form_blocks(builder *self)
     ir_function *function = self->function;
     uint32_t *block_at = ARENA_ZEROED(self->memory, uint32_t, function->insn_count);
     for (size_t i = 0; i < self->leaders.count; i++)
-        block_at[*place_of(self, self->leaders.items[i]) - 1] = 1;
+        block_at[index_at(self, self->leaders.items[i])] = 1;
     function->blocks = ARENA_ZEROED(self->memory, ir_block, self->leaders.count);
     function->block_count = 0;
     for (uint32_t i = 0; i < function->insn_count; i++) {
@@ -244,11 +285,6 @@ static bool resolve_targets(builder *self, bool give_up)
     }
     self->answers = fresh;
     return grew || self->starts_again;
-}
-
-static void add_gap(builder *self, const ir_insn *insn, ir_gap_kind kind)
-{
-    *LIST_ADD(self->memory, self->function->gaps) = (ir_gap){insn->address, kind};
 }
 
 /* Decides what an indirect jump or call does where its target is not a constant. */
@@ -377,4 +413,89 @@ void ir_workspace_free(ir_workspace *workspace)
     decode_cache_free(&workspace->cache);
     g_free(workspace->insns);
     g_free(workspace->decoded_at);
+}
+
+static void find_leaders(builder *self)
+{
+    const ir_listing *listing = self->listing;
+    for (uint32_t i = 0; i < listing->count; i++) {
+        const ir_insn *insn = &listing->insns[i];
+        take_in(self, insn);
+        if (!i || insn[-1].flow != IR_NEXT || (listing->starts_block && listing->starts_block[i]))
+            *LIST_ADD(self->memory, self->leaders) = insn->address;
+        if (insn->flow == IR_NEXT)
+            continue;
+
+        const uint32_t *targets;
+        for (uint32_t t = targets_of(self, insn, &targets); t-- > 0;)
+            if (in_code(self, targets[t]))
+                *LIST_ADD(self->memory, self->leaders) = targets[t];
+    }
+}
+
+static void judge_listed_exit(builder *self, ir_block *block)
+{
+    const ir_insn *last = ir_last(self->function, block);
+    const uint32_t *targets;
+    bool is_lost = false;
+    for (uint32_t t = targets_of(self, last, &targets); t-- > 0;)
+        is_lost |= !in_code(self, targets[t]);
+
+    block->returns = last->flow == IR_JUMP_INDIRECT;
+    block->calls_opaque = last->flow == IR_CALL_INDIRECT || (last->flow == IR_CALL && is_lost);
+    if (is_lost && !ir_is_call(last)) {
+        bool is_computed = last->flow == IR_JUMP && last->operand_count > (ir_guard(last) != NULL);
+        add_gap(self, last, is_computed ? IR_GAP_JUMP : IR_GAP_OUTSIDE);
+    }
+    if (last->flow == IR_UNDECODED)
+        add_gap(self, last, IR_GAP_UNDECODED);
+}
+
+/* Adds an empty block that leads to the entry and to all that is not reached yet, and gives it. */
+static uint32_t add_root(builder *self)
+{
+    ir_function *function = self->function;
+    bool *is_reached = ARENA_ZEROED(self->memory, bool, function->block_count);
+    uint32_t *stack = ARENA_ARRAY(self->memory, uint32_t, function->block_count);
+    LIST(ir_edge) entries = {0};
+    for (uint32_t start = 0; start < function->block_count; start++) {
+        if (is_reached[start])
+            continue;
+        *LIST_ADD(self->memory, entries) = (ir_edge){start, IR_FALLS};
+        is_reached[start] = true;
+        stack[0] = start;
+        for (uint32_t depth = 1; depth;) {
+            const ir_block *block = &function->blocks[stack[--depth]];
+            for (uint32_t e = 0; e < block->successor_count; e++) {
+                uint32_t next = block->successors[e].block;
+                if (!is_reached[next])
+                    stack[depth++] = next;
+                is_reached[next] = true;
+            }
+        }
+    }
+
+    ir_block *blocks = ARENA_ARRAY(self->memory, ir_block, function->block_count + 1);
+    function->blocks = memcpy(blocks, function->blocks, function->block_count * sizeof *blocks);
+    blocks[function->block_count] =
+        (ir_block){.successors = entries.items, .successor_count = (uint32_t)entries.count};
+    return function->block_count++;
+}
+
+ir_function *ir_build_listing(const ir_listing *listing, const ir_machine *machine,
+                              const ir_entry *entry, arena *memory)
+{
+    ir_function *function = ARENA_ARRAY(memory, ir_function, 1);
+    *function = (ir_function){
+        .machine = machine, .entry = entry, .insns = listing->insns, .insn_count = listing->count};
+    builder self = {.memory = memory, .listing = listing, .function = function};
+    find_leaders(&self);
+    form_blocks(&self);
+    for (uint32_t b = 0; b < function->block_count; b++)
+        judge_listed_exit(&self, &function->blocks[b]);
+
+    if (!ir_share_callees(function, memory))
+        ir_copy_callees(function, memory);
+    ir_order_blocks(function, listing->keeps_unreached ? add_root(&self) : 0, memory);
+    return function;
 }

@@ -1,6 +1,8 @@
 /* What an instruction does beyond reading and writing its operands, in any instruction set. */
 #pragma once
 
+#include <stdint.h>
+
 enum {
     EFFECT_READS = 1 << 0, /* memory */
     EFFECT_WRITES = 1 << 1,
@@ -29,3 +31,22 @@ enum {
     EFFECT_TRUNCATES = 1 << 24, /* every target uses only the low half of its generic address */
     EFFECT_NEWER = 1 << 25,     /* it may have forms that tables/ptx/forms.txt does not list */
 };
+
+/* The effects on memory are the first eight. */
+enum { EFFECTS_ON_MEMORY = 0xff };
+
+/* Address spaces. */
+enum {
+    IR_GLOBAL = 1 << 0,
+    IR_SHARED = 1 << 1,  /* by the threads of a block, or of a cluster */
+    IR_PRIVATE = 1 << 2, /* to one thread */
+    IR_CONSTANT_BANK = 1 << 3,
+    IR_GENERIC = IR_GLOBAL | IR_SHARED | IR_PRIVATE,
+};
+
+/* What one instruction does to memory. */
+typedef struct {
+    uint8_t effects;
+    uint8_t spaces; /* that it may touch */
+    uint8_t bytes;  /* that one thread moves, or 0 if the instruction alone does not say */
+} ir_memory;

@@ -6,6 +6,8 @@
  */
 #pragma once
 
+#include "ir/effects.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -80,11 +82,12 @@ typedef enum {
     IR_OP_BIT_TEST, /* true if the first source's bit, which the second numbers, equals detail */
     IR_OP_BIT_SET,  /* gives that bit the value detail */
     IR_OP_REPEATABLE,     /* we know only that the same two sources give the same result */
+    IR_OP_ORDER,          /* as IR_OP_COMPARE, for a type of which we know only opcode */
     IR_OP_NEXT_ADDRESS,   /* of the instruction that follows */
     IR_OP_WRAPPING_COUNT, /* from a counter in memory that wraps at the first source */
 } ir_op;
 
-enum { IR_LESS = 1, IR_EQUAL = 2, IR_GREATER = 4, IR_SIGNED = 8 };
+enum { IR_LESS = 1, IR_EQUAL = 2, IR_GREATER = 4, IR_SIGNED = 8, IR_UNORDERED = 16 };
 
 enum {
     IR_WAITS = 1 << 0,
@@ -98,10 +101,10 @@ enum {
     IR_UNMODELLED = 1 << 8,  /* has effects that this form does not give */
     IR_PAIRED = 1 << 9,      /* two operations; detail is the first position of the second */
     IR_PREFIX = 1 << 10,     /* before certain others, it would have been part of them */
-    IR_GUARDED = 1 << 11,    /* control may go on to the next instruction, whatever flow says */
+    IR_GUARDED = 1 << 11,    /* it may do nothing, and control then goes on to the next one */
     IR_BLOCKS = 1 << 13,     /* the wave goes on only once it has passed through its queue */
     IR_NEEDS_ALL_DONE = 1 << 14,
-    IR_UNLESS = 1 << 12, /* it acts where its condition operand is false */
+    IR_UNLESS = 1 << 12, /* it acts where its guard is false */
 };
 
 enum { IR_NO_WAIT = 0xff };
@@ -130,6 +133,7 @@ typedef struct {
     uint16_t drains; /* the queues that are empty after it, whatever their counters say */
     /* If not 0, the wave may skip it, and then skips all others that have this number too. */
     uint16_t skip_group;
+    ir_memory memory;
 } ir_insn;
 
 #define IR_EACH_OPERAND(operand, insn)                                                             \
@@ -153,6 +157,18 @@ static inline const ir_operand *ir_with_role(const ir_insn *insn, uint32_t roles
             return operand;
     }
     return NULL;
+}
+
+/*
+ * The predicate that decides whether an IR_GUARDED instruction acts, or NULL if that is not known.
+ * It is the last operand, with the role IR_CONDITION and the position IR_IMPLICIT.
+ */
+static inline const ir_operand *ir_guard(const ir_insn *insn)
+{
+    if (!(insn->flags & IR_GUARDED) || !insn->operand_count)
+        return NULL;
+    const ir_operand *last = &insn->operands[insn->operand_count - 1];
+    return last->roles & IR_CONDITION && last->position == IR_IMPLICIT ? last : NULL;
 }
 
 /* The operand through which the instruction writes reg, or NULL. */

@@ -153,6 +153,8 @@ struct ir_machine {
     uint32_t bound;          /* the register that IR_BOUND and IR_SETTING operands name */
     uint32_t return_address; /* by the calling convention */
     uint8_t instruction_alignment;
+    /* Each function declares its own registers, any number of them, and calls leave them alone. */
+    bool has_virtual_registers;
 
     ir_counter counters[IR_MAX_COUNTERS];
     ir_queue queues[IR_MAX_QUEUES];

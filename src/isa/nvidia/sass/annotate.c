@@ -198,13 +198,11 @@ static void add_insn(reader *self, const sass_machine *machine, size_t index)
         !(lowered->flags & IR_GUARDED) && lowered->flow != IR_NEXT && !ir_is_call(lowered);
     if (lowered->flow != IR_JUMP && lowered->flow != IR_CALL)
         return;
-    bool is_found = lowered->value < function->insns.count;
-    step->target = is_found ? lowered->value + 1 : 0;
+    bool is_found = lowered->value != IR_NO_TARGET;
+    step->target = is_found ? machine->targets[index] + 1 : 0;
     step->escapes |= !is_found;
     step->slots[SLOT_MEMORY].text =
-        is_found ? arena_printf(self->code.memory, "0x%04x",
-                                function->insns.items[lowered->value].address)
-                 : "other code";
+        is_found ? arena_printf(self->code.memory, "0x%04x", lowered->value) : "other code";
 }
 
 const char **annotate_sass(const sass_machine *machine, arena *memory)

@@ -226,8 +226,9 @@ static void add_control(const sass_insn *from, const row *known, ir_insn *insn)
         insn->result_counters |= BIT(SASS_GROUP_COUNTER);
 }
 
-static void add_flow(const sass_function *function, const sass_insn *from, ir_insn *insn)
+static void add_flow(sass_machine *machine, const sass_insn *from, ir_insn *insn)
 {
+    const sass_function *function = machine->function;
     const sass_operand *last =
         from->operand_count ? &from->operands[from->operand_count - 1] : NULL;
     bool has_condition =
@@ -239,7 +240,8 @@ static void add_flow(const sass_function *function, const sass_insn *from, ir_in
                      ? table_matches("BRA|JMP", from->opcode)
                      : insn->flow == IR_CALL && from->operand_count == 1 && sass_has(from, "REL"));
     ptrdiff_t target = is_direct ? sass_find_target(function, last->text, last->length) : -1;
-    insn->value = (uint32_t)target;
+    machine->targets[insn - machine->insns] = (uint32_t)target;
+    insn->value = target < 0 ? IR_NO_TARGET : function->insns.items[target].address;
     if (table_matches("BRX|BRXU|JMX|JMXU", from->opcode))
         has_condition = from->guard.reg;
     insn->flags |= has_condition ? IR_GUARDED : 0;
@@ -278,7 +280,8 @@ static void init_machine(sass_machine *machine, const sass_function *function, a
                                .mnemonic = mnemonic,
                                .spell_registers = spell_registers},
                               function,
-                              ARENA_ARRAY(memory, ir_insn, function->insns.count)};
+                              ARENA_ARRAY(memory, ir_insn, function->insns.count),
+                              ARENA_ARRAY(memory, uint32_t, function->insns.count)};
     memcpy(machine->ir.queues, queues, sizeof queues);
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         machine->ir.counters[i] = (ir_counter){names[i], 63};
@@ -313,7 +316,7 @@ void sass_lower(sass_machine *machine, const sass_function *function, arena *mem
                           .queues = made.row->queue == IR_NO_QUEUE ? 0 : BIT(made.row->queue),
                           .detail = made.row->may_be_fixed};
         add_control(from, made.row, insn);
-        add_flow(function, from, insn);
+        add_flow(machine, from, insn);
         if (!insn->queues && (insn->result_counters || insn->source_counters))
             insn->queues = Q(OTHER);
         asynchronous |= insn->result_counters ? insn->queues & ~Q(OTHER) : 0;
@@ -321,4 +324,35 @@ void sass_lower(sass_machine *machine, const sass_function *function, arena *mem
     for (ir_insn *insn = machine->insns; insn < machine->insns + function->insns.count; insn++)
         if (insn->detail && !insn->result_counters && !insn->source_counters)
             insn->queues &= asynchronous;
+}
+
+/* nvdisasm lists the targets of an indirect branch after it. */
+static ir_jump_table listed_targets(const sass_function *function, const sass_insn *insn,
+                                    arena *memory)
+{
+    LIST(uint32_t) targets = {0};
+    const char *at = strstr(insn->text, "BRANCH_TARGETS ");
+    for (at = at ? strchr(at, ' ') : ""; *at == ' ' || *at == ','; at += strcspn(at, ",\"")) {
+        at += strspn(at, ", ");
+        ptrdiff_t target = sass_find_target(function, at, strcspn(at, ",\""));
+        *LIST_ADD(memory, targets) =
+            target < 0 ? IR_NO_TARGET : function->insns.items[target].address;
+    }
+    return (ir_jump_table){targets.items, (uint32_t)targets.count};
+}
+
+ir_function *sass_build_graph(const sass_machine *machine, arena *memory)
+{
+    static const ir_entry entry = {.kind = IR_FRAGMENT, .compiled = true};
+    const sass_function *function = machine->function;
+    ir_jump_table *tables = ARENA_ZEROED(memory, ir_jump_table, function->insns.count);
+    for (size_t i = 0; i < function->insns.count; i++)
+        if (machine->insns[i].flow == IR_JUMP && machine->insns[i].value == IR_NO_TARGET)
+            tables[i] = listed_targets(function, &function->insns.items[i], memory);
+
+    ir_listing listing = {.insns = machine->insns,
+                          .count = (uint32_t)function->insns.count,
+                          .tables = tables,
+                          .keeps_unreached = true};
+    return ir_build_listing(&listing, &machine->ir, &entry, memory);
 }

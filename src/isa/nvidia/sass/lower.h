@@ -1,7 +1,7 @@
 /* SASS as the analyses see it. */
 #pragma once
 
-#include "ir/function.h"
+#include "ir/build.h"
 #include "isa/nvidia/sass/listing.h"
 
 /* The six scoreboards are the first counters. */
@@ -13,7 +13,8 @@ enum { SASS_LOADS = 1, SASS_STORES = 2 };
 typedef struct {
     ir_machine ir; /* first, so that its callbacks lead back here */
     const sass_function *function;
-    ir_insn *insns; /* one for each of the function's; value is the index of a target */
+    ir_insn *insns;    /* one for each of the function's */
+    uint32_t *targets; /* likewise: the index of its target, or IR_NO_TARGET */
 } sass_machine;
 
 void sass_lower(sass_machine *machine, const sass_function *function, arena *memory);
@@ -26,5 +27,5 @@ static inline const sass_insn *sass_written(const sass_machine *machine, const i
 /* Tells whether the opcode has this modifier. */
 bool sass_has(const sass_insn *insn, const char *modifier);
 
-/* From graph.c. Code that no branch is known to reach is entered with nothing in flight. */
+/* Code that no branch is known to reach is entered with nothing in flight. */
 ir_function *sass_build_graph(const sass_machine *machine, arena *memory);

@@ -151,7 +151,7 @@ timing_code sass_timing_code(const sass_machine *machine, arena *memory)
                                       arena_printf(memory, "0x%04x", insn->address),
                                       insn->source,
                                       insn->line,
-                                      .target = effects->value,
+                                      .target = machine->targets[i],
                                       .flow = effects->flow,
                                       .is_guarded = effects->flags & IR_GUARDED,
                                       .stall = insn->control.stall,
