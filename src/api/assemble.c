@@ -5,6 +5,7 @@
 #include "isa/amdgpu/catalyst/catalyst.h"
 #include "isa/amdgpu/jobs/input.h"
 #include "isa/amdgpu/source/linker.h"
+#include "isa/frontend.h"
 
 typedef struct {
     job job; /* first, so that the job leads back here */
@@ -41,13 +42,21 @@ static void take_object(job *owner, const amd_input *loaded)
 {
     assembler *self = (assembler *)owner;
     g_autoptr(GError) error = NULL;
+    GBytes *object = loaded->built.assembled.object;
     if (self->replaced)
         take_code(self, loaded, &error);
     else
-        self->made = linker_run(&loaded->image, loaded->object.bytes, loaded->object.size,
-                                &loaded->trace, &error);
+        self->made = linker_run(&loaded->image, g_bytes_get_data(object, NULL),
+                                g_bytes_get_size(object), &loaded->trace, &error);
     if (error)
-        findings_add_failure(owner->found, loaded->order, loaded->path, error->message);
+        findings_add_failure(owner->found, loaded->unit.order, loaded->unit.path, error->message);
+}
+
+static void take_and_check(job *owner, code_unit *unit)
+{
+    if (unit->frontend == &amd_frontend && ((amd_input *)unit)->source)
+        take_object(owner, (amd_input *)unit);
+    unit->frontend->check(owner, unit);
 }
 
 static void count_registers(job *owner, const checked_routine *checked)
@@ -82,9 +91,9 @@ static void check_something_was_made(job *owner, const char *path)
 
 static void assemble(assembler *self)
 {
-    self->job = (job){.in_order = true,
-                      .leaves_cuda_alone = true,
-                      .visit_assembled = take_object,
+    self->job = (job){.needs.in_order = true,
+                      .needs.compiles_nothing = true,
+                      .visit = take_and_check,
                       .visit_checked = count_registers,
                       .conclude = check_something_was_made};
     self->report = check_run(&self->job, self->input, 1, &self->options);

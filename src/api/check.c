@@ -1,10 +1,7 @@
 #include "api/check.h"
 
 #include "inline/survey.h"
-#include "isa/amdgpu/jobs/input.h"
-#include "isa/nvidia/ptx/jobs/input.h"
-#include "isa/nvidia/sass/jobs/input.h"
-#include "isa/nvidia/tesla/jobs/input.h"
+#include "isa/frontend.h"
 #include "job/load.h"
 #include "job/sources.h"
 
@@ -17,20 +14,19 @@ static void check_cxx(job *owner, const cxx_files *files)
     asm_survey_free(&survey);
 }
 
+static void check_unit(job *owner, code_unit *unit)
+{
+    unit->frontend->check(owner, unit);
+}
+
 ifl_report *check_run(job *self, const ifl_input *inputs, size_t count, const ifl_options *options)
 {
-    g_autoptr(GAsyncQueue) workspaces = amd_workspaces_new();
-    self->relocation = IMAGE_RELOCATE_ALL;
-    self->visit_amd = amd_check;
-    self->visit_ptx = ptx_check;
-    self->visit_sass = sass_check;
-    self->visit_tesla = tesla_check;
-    self->context = workspaces;
+    self->visit = self->visit ? self->visit : check_unit;
     return job_run(self, inputs, count, options);
 }
 
 ifl_report *ifl_check(const ifl_input *inputs, size_t count, const ifl_options *options)
 {
-    return check_run(&(job){.accounts_for_kernels = true, .visit_cxx = check_cxx}, inputs, count,
-                     options);
+    return check_run(&(job){.needs.accounts_for_kernels = true, .visit_cxx = check_cxx}, inputs,
+                     count, options);
 }

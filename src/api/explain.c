@@ -1,4 +1,5 @@
 #include "inline/survey.h"
+#include "isa/frontend.h"
 #include "isa/nvidia/ptx/jobs/input.h"
 #include "job/load.h"
 #include "job/timing.h"
@@ -124,6 +125,12 @@ static void explain_cxx(job *owner, const cxx_files *files)
     asm_survey_free(&self->survey);
 }
 
+static void explain_unit(job *owner, code_unit *unit)
+{
+    if (unit->frontend->explain)
+        unit->frontend->explain(owner, unit);
+}
+
 static void check_something_was_explained(job *owner, const char *path)
 {
     explain_job *self = (explain_job *)owner;
@@ -149,7 +156,8 @@ ifl_report *ifl_explain(const ifl_input *input, uint32_t line, const ifl_options
                              "explain reads one file, not a folder");
         return findings_finish(found);
     }
-    explain_job self = {{{.leaves_cuda_alone = true,
+    explain_job self = {{{.needs.compiles_nothing = true,
+                          .visit = explain_unit,
                           .visit_cxx = explain_cxx,
                           .conclude = check_something_was_explained},
                          line,

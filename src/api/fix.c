@@ -96,7 +96,7 @@ ifl_report *ifl_fix(const ifl_input *inputs, size_t count, const ifl_options *op
                     void (*visit)(void *context, const ifl_change *change), void *context)
 {
     g_autoptr(GTree) changes = g_tree_new(compare_numbers);
-    fix_job self = {{.leaves_cuda_alone = true,
+    fix_job self = {{.needs.compiles_nothing = true,
                      .visit_cxx = fix_cxx,
                      .rewrite = fix_assembly,
                      .conclude = hand_over_all},

@@ -1,19 +1,16 @@
-#include "isa/amdgpu/jobs/input.h"
-#include "isa/nvidia/ptx/jobs/input.h"
-#include "isa/nvidia/sass/jobs/input.h"
-#include "isa/nvidia/tesla/jobs/input.h"
+#include "isa/frontend.h"
 #include "job/load.h"
+
+static void list_unit(job *owner, code_unit *unit)
+{
+    unit->frontend->list_kernels(owner, unit);
+}
 
 ifl_report *ifl_list_kernels(const ifl_input *input, const ifl_options *options,
                              void (*visit)(void *context, const ifl_kernel *kernel), void *context)
 {
-    return job_run(&(job){.relocation = IMAGE_RELOCATE_BRANCHES,
-                          .in_order = true,
-                          .visit_amd = amd_list_kernels,
-                          .visit_ptx = ptx_list_kernels,
-                          .visit_sass = sass_list_kernel,
-                          .visit_cubin = sass_list_cubin,
-                          .visit_tesla = tesla_list_kernels,
-                          .context = &(kernel_visitor){visit, context}},
-                   input, 1, options);
+    job self = {.needs = {.form = FORM_SYMBOLS, .keeps_literals = true, .in_order = true},
+                .visit = list_unit,
+                .context = &(kernel_visitor){visit, context}};
+    return job_run(&self, input, 1, options);
 }

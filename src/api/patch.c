@@ -22,8 +22,11 @@ static bool can_be_read(const GByteArray *file, GError **error)
     return is_read;
 }
 
-static void edit_module(job *owner, amd_input *loaded)
+static void edit_module(job *owner, code_unit *unit)
 {
+    if (unit->frontend != &amd_frontend)
+        return;
+    const amd_input *loaded = (const amd_input *)unit;
     request *self = owner->context;
     g_autoptr(GError) error = NULL;
     const amd_routine *kernel =
@@ -35,13 +38,7 @@ static void edit_module(job *owner, amd_input *loaded)
     if (kernel && self->edit(self->context, kernel, file, &error) && can_be_read(file, &error))
         self->file = g_steal_pointer(&file);
     if (error)
-        findings_add_failure(owner->found, loaded->order, loaded->path, error->message);
-}
-
-static void pass_over_ptx(job *owner, ptx_input *input)
-{
-    (void)owner;
-    (void)input;
+        findings_add_failure(owner->found, loaded->unit.order, loaded->unit.path, error->message);
 }
 
 static void check_something_was_edited(job *owner, const char *path)
@@ -57,11 +54,11 @@ ifl_report *patch_kernel(const ifl_input *input, const ifl_options *options, ker
 {
     request self = {edit, context};
     ifl_report *report;
-    job editing = {.in_order = true,
-                   .is_partial = true,
-                   .leaves_cuda_alone = true,
-                   .visit_amd = edit_module,
-                   .visit_ptx = pass_over_ptx,
+    job editing = {.needs.in_order = true,
+                   .needs.is_partial = true,
+                   .needs.compiles_nothing = true,
+                   .needs.form = FORM_SYMBOLS,
+                   .visit = edit_module,
                    .conclude = check_something_was_edited,
                    .context = &self};
     report = job_run(&editing, input, 1, options);

@@ -443,6 +443,17 @@ bool image_open(image *self, const uint8_t *bytes, size_t size, image_relocation
     return read_contents(&load, relocation, error);
 }
 
+Elf *image_lock_elf(const image *self)
+{
+    g_bit_lock((int *)&self->elf_lock, 0);
+    return self->elf;
+}
+
+void image_unlock_elf(const image *self)
+{
+    g_bit_unlock((int *)&self->elf_lock, 0);
+}
+
 void image_close(image *self)
 {
     elf_end(self->elf);

@@ -58,6 +58,7 @@ typedef struct {
 typedef struct {
     arena memory;
     Elf *elf;
+    int elf_lock;
     uint32_t flags;
     uint8_t abi_version;
     ir_code code; /* every executable section, each at its address */
@@ -96,6 +97,10 @@ bool elf_symbols_get(elf_symbols table, int index, GElf_Sym *symbol, size_t *hom
 /* The sections of a relocatable file are given addresses. The bytes must outlive the image. */
 bool image_open(image *self, const uint8_t *bytes, size_t size, image_relocation relocation,
                 GError **error);
+
+/* libelf reads sections when they are first asked for, so threads take turns with an image's. */
+Elf *image_lock_elf(const image *self);
+void image_unlock_elf(const image *self);
 
 /* Also after a failed image_open. */
 void image_close(image *self);

@@ -37,7 +37,7 @@ static int compare_rows(const void *left, const void *right, void *unused)
 line_table lines_read(const image *from, arena *memory)
 {
     line_table table = {0};
-    Dwarf *dwarf = dwarf_begin_elf(from->elf, DWARF_C_READ, NULL);
+    Dwarf *dwarf = dwarf_begin_elf(image_lock_elf(from), DWARF_C_READ, NULL);
     Dwarf_CU *unit = NULL;
     Dwarf_Lines *lines;
     size_t count;
@@ -45,6 +45,7 @@ line_table lines_read(const image *from, arena *memory)
          dwarf && dwarf_next_lines(dwarf, offset, &offset, &unit, NULL, NULL, &lines, &count) == 0;)
         add_rows(&table, lines, count, memory);
     dwarf_end(dwarf);
+    image_unlock_elf(from);
     /* This sort is stable. */
     g_qsort_with_data(table.items, (int)table.count, sizeof(line_row), compare_rows, NULL);
     return table;

@@ -54,11 +54,14 @@ bool image_map(image_mapping *self, const image *from, GError **error)
          segment < from->segments.items + from->segments.count; segment++)
         if (segment->bytes)
             memcpy(self->bytes + segment->address, segment->bytes, segment->size);
+
+    Elf *elf = image_lock_elf(from);
     GElf_Shdr header;
-    for (Elf_Scn *next = NULL; (next = elf_nextscn(from->elf, next));)
+    for (Elf_Scn *next = NULL; (next = elf_nextscn(elf, next));)
         if (gelf_getshdr(next, &header) && header.sh_type == SHT_RELA &&
             header.sh_flags & SHF_ALLOC)
-            relocate(self, from->elf, next, &header);
+            relocate(self, elf, next, &header);
+    image_unlock_elf(from);
     return true;
 }
 

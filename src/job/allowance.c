@@ -3,16 +3,9 @@
 #include "base/demangle.h"
 #include "base/limits.h"
 #include "diag/rules.h"
-#include "isa/amdgpu/jobs/dry.h"
 #include "job/load.h"
 
 #include <inttypes.h>
-
-/* PTX takes some four times the bytes of machine code. */
-enum { PTX_BYTES_FOR_ONE = 4 };
-
-/* Few kernels that declare no LDS use any, but only decoding them would tell which do. */
-enum { DISCOUNT_WITHOUT_LDS = 8 };
 
 struct dry_allowance {
     const ifl_input *inputs;
@@ -36,22 +29,6 @@ dry_allowance *allowance_new(const ifl_input *inputs, size_t count)
     return self;
 }
 
-uint64_t allowance_cost_of_amd(const amd_routine *kernel)
-{
-    if (kernel->kind != IR_KERNEL || kernel->end <= kernel->address)
-        return 0;
-    return (kernel->end - kernel->address) / (dry_declares_lds(kernel) ? 1 : DISCOUNT_WITHOUT_LDS);
-}
-
-uint64_t allowance_cost_of_ptx(const ptx_input *input, const ptx_function *kernel)
-{
-    size_t size = kernel->end->span.start - kernel->body->span.start;
-    const char *body = input->module.text + kernel->body->span.start;
-    return kernel->head->is_kernel && g_strstr_len(body, (gssize)size, "shared")
-               ? size / PTX_BYTES_FOR_ONE
-               : 0;
-}
-
 static int compare_orders(findings_order a, findings_order b)
 {
     if (a.file != b.file)
@@ -64,50 +41,27 @@ typedef struct {
     uint64_t spent;
 } survey;
 
-static void spend(job *counter, findings_order module, uint64_t bytes)
+static void spend(job *counter, code_unit *unit)
 {
     survey *self = counter->context;
     dry_allowance *allowance = self->allowance;
-    if (counter->is_over)
+    if (counter->is_over || !unit->type->dry_run_cost)
         return;
     /* The entries of one fat binary count as one module. */
-    if (compare_orders(module, allowance->last)) {
-        allowance->last = module;
+    if (compare_orders(unit->order, allowance->last)) {
+        allowance->last = unit->order;
         allowance->left = MIB(LIMIT_DRY_RUN_MIB) - self->spent;
     }
-    self->spent += bytes;
+    self->spent += unit->type->dry_run_cost(unit);
     counter->is_over = allowance->runs_out = self->spent > MIB(LIMIT_DRY_RUN_MIB);
-}
-
-static void survey_amd(job *counter, amd_input *input)
-{
-    for (size_t i = 0; i < input->program.routines.count; i++)
-        spend(counter, input->order, allowance_cost_of_amd(&input->program.routines.items[i]));
-}
-
-static void survey_ptx(job *counter, ptx_input *input)
-{
-    for (size_t i = 0; i < input->module.functions.count; i++)
-        spend(counter, input->order,
-              allowance_cost_of_ptx(input, input->module.functions.items[i]));
-}
-
-static void skip_cubin(job *counter, const char *path, const cubin *loaded)
-{
-    (void)counter;
-    (void)path;
-    (void)loaded;
 }
 
 static void survey_inputs(dry_allowance *self, const job *owner)
 {
     survey counts = {.allowance = self};
     ifl_options options = owner->options;
-    job counter = {.in_order = true,
-                   .reads_only_binaries = true,
-                   .visit_amd = survey_amd,
-                   .visit_ptx = survey_ptx,
-                   .visit_cubin = skip_cubin,
+    job counter = {.needs = {.form = FORM_SYMBOLS, .in_order = true, .reads_only_binaries = true},
+                   .visit = spend,
                    .context = &counts};
     options.progress = NULL;
     self->last.file = UINT32_MAX;

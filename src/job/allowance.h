@@ -5,18 +5,13 @@
  */
 #pragma once
 
-#include "isa/amdgpu/program.h"
-#include "isa/nvidia/ptx/jobs/input.h"
+#include "job/job.h"
 
 dry_allowance *allowance_new(const ifl_input *inputs, size_t count);
 
 /* Kernels of one module ask in their order. Those of source, or that the user asked for, need not.
  */
 bool allowance_take(job *owner, findings_order module, uint64_t bytes);
-
-/* What a kernel costs. Those that seem to use no shared memory cost little or nothing. */
-uint64_t allowance_cost_of_amd(const amd_routine *kernel);
-uint64_t allowance_cost_of_ptx(const ptx_input *input, const ptx_function *kernel);
 
 void allowance_note_missed(job *owner, findings_order module, const char *path, const char *name);
 

@@ -5,19 +5,6 @@
 
 typedef enum { LANGUAGE_CUDA, LANGUAGE_HIP, LANGUAGE_OPENCL } kernel_language;
 
-/* Is told of each kernel that the compiler made, and of the line that declares it, if known. */
-typedef struct {
-    void (*hear)(void *context, const char *symbol, const char *file, uint32_t line);
-    void *context;
-} kernel_listener;
-
-typedef struct {
-    const char *path, *text;
-    bool is_on_disk;
-    const kernel_listener *listener; /* or NULL */
-    const char *target;              /* in place of the options', or NULL */
-} kernel_source;
-
 /* By the file's name, and where that does not tell, by its text. */
 kernel_language compiler_language_of(const char *path, const char *text);
 

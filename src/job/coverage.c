@@ -168,7 +168,8 @@ void coverage_fail_unanalysed(job *owner, const input_file *file, findings_order
         return;
     g_autofree char *message = g_strconcat(
         "none of its GPU code could be analysed",
-        owner->accounts_for_kernels ? ", which --allow-unchecked accepts: " : ": ", cause, NULL);
+        owner->needs.accounts_for_kernels ? ", which --allow-unchecked accepts: " : ": ", cause,
+        NULL);
     findings_add_failure(owner->found, order, file->input.path, message);
 }
 
@@ -222,7 +223,7 @@ static void report_other_targets(job *owner, file_coverage *file, const input_fi
         *LIST_ADD(memory, file->causes) = arena_printf(memory, "%s; pass --target", message);
     else if (input->named)
         findings_add_failure(owner->found, order, input->input.path, message);
-    else if (owner->accounts_for_kernels && owner->has_code)
+    else if (owner->needs.accounts_for_kernels && owner->has_code)
         *LIST_ADD(memory, file->causes) = arena_printf(memory, "%s; leave --target out", message);
 }
 

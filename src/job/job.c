@@ -85,3 +85,23 @@ void job_list_kernel(job *self, const ifl_kernel *kernel)
     to->visit(to->context, kernel);
     findings_count(self->found, &(ifl_summary){.kernels = 1});
 }
+
+ir_workspace *job_take_workspace(job *self)
+{
+    ir_workspace *workspace = g_async_queue_try_pop(self->workspaces);
+    return workspace ? workspace : g_new0(ir_workspace, 1);
+}
+
+void job_return_workspace(job *self, ir_workspace *workspace)
+{
+    g_async_queue_push(self->workspaces, workspace);
+}
+
+void job_free_workspaces(job *self)
+{
+    for (ir_workspace *next; (next = g_async_queue_try_pop(self->workspaces));) {
+        ir_workspace_free(next);
+        g_free(next);
+    }
+    g_clear_pointer(&self->workspaces, g_async_queue_unref);
+}

@@ -8,7 +8,9 @@
 #include "container/image.h"
 #include "cxx/source.h"
 #include "diag/findings.h"
+#include "ir/build.h"
 #include "job/files.h"
+#include "job/unit.h"
 
 /* The C and C++ files of a job. They come together, since one may call another's macros. */
 typedef struct {
@@ -19,48 +21,54 @@ typedef struct {
     const input_file *inputs; /* by the file of an order */
 } cxx_files;
 
-typedef struct job job;
 typedef struct coverage coverage;
-typedef struct amd_input amd_input;
-typedef struct ptx_input ptx_input;
-typedef struct sass_input sass_input;
-typedef struct tesla_input tesla_input;
 typedef struct dry_allowance dry_allowance;
 typedef struct checked_routine checked_routine;
 
-struct job {
-    ifl_options options;
-    image_relocation relocation;
-    bool in_order;             /* visit one input at a time */
+/* A binary may hold one kernel in several forms, and some forms take outside programs to read. */
+typedef enum {
+    FORM_ANY,          /* every form that can be decoded */
+    FORM_SYMBOLS,      /* the names and sizes of kernels are enough, so nothing is disassembled */
+    FORM_MACHINE_CODE, /* for one target, and portable code only where there is none */
+    FORM_RUNNABLE,     /* only what the emulator runs */
+} code_form;
+
+/* What a job asks of the loading. Zeros suit a job that looks at all the code that it is given. */
+typedef struct {
+    code_form form;
+    bool keeps_units;          /* its visitor may take references; see job/unit.h */
+    bool keeps_literals;       /* as the file has them: only branches are relocated */
+    bool text_suffices;        /* a listing may lack its encodings */
+    bool in_order;             /* visit one unit at a time */
     bool is_partial;           /* it sees only some faults, so it calls no ignore comment unused */
-    bool leaves_cuda_alone;    /* though it reads no C++, it has no use for CUDA compiled to PTX */
+    bool compiles_nothing;     /* it has no use for kernel source compiled to GPU code */
     bool accounts_for_kernels; /* each that it sees ends as analysed or as unchecked */
-    bool wants_sass;           /* of one target, and PTX only where there is none */
-    bool text_suffices;        /* of SASS, with no encodings */
     bool skips_dry_run;
     bool reads_only_binaries; /* and only those that can be read again */
-    void (*visit_amd)(job *self, amd_input *input);
-    void (*visit_ptx)(job *self, ptx_input *input);
+} job_needs;
 
-    /* These may be NULL. */
-    void (*visit_sass)(job *self, sass_input *input); /* for each function */
-    /* In place of that, with no disassembly. */
-    void (*visit_cubin)(job *self, const char *path, const cubin *loaded);
-    void (*visit_tesla)(job *self, const tesla_input *input);
+struct job {
+    /* What the job is. Its maker sets these, and all the functions but visit may be NULL. */
+    job_needs needs;
+    void (*visit)(job *self, code_unit *unit); /* from several threads, unless in_order is set */
     void (*visit_cxx)(job *self, const cxx_files *files); /* takes over the sources */
+    /* For a job that a front end starts on its own code, which then knows what it is given. */
     void (*visit_checked)(job *self, const checked_routine *checked);
-    void (*visit_assembled)(job *self, const amd_input *input);
     /* Gives the text to load in place of a file of assembly. */
     GBytes *(*rewrite)(job *self, const char *path, uint32_t file, GBytes *text, bool is_ptx);
     void (*conclude)(job *self, const char *path);
     void *context;
 
-    /* Set by job_run. */
+    /* The services that job_run sets up. */
+    ifl_options options;
+    const read_scope *scope; /* ask it before reading, or quoting, a file that the input names */
+    thread_budget threads;
+    dry_allowance *allowance;
+    GAsyncQueue *workspaces;
+
+    /* What it has found so far. */
     findings *found;
     coverage *coverage;
-    const read_scope *scope; /* ask it before reading, or quoting, a file that the input names */
-    dry_allowance *allowance;
-    thread_budget threads;
     GMutex lock;
     ifl_progress progress;
     atomic_bool has_code, has_kernel, has_other_target;
@@ -92,6 +100,11 @@ void job_note_kernels(job *self, ifl_place place, findings_order order, const ch
 void job_fail_idle(job *self, const char *path, const char *message);
 
 void job_advance(job *self, uint64_t bytes, uint64_t kernels);
+
+/* Graphs are built in workspaces, which a job keeps so that their memory is used again. */
+ir_workspace *job_take_workspace(job *self);
+void job_return_workspace(job *self, ir_workspace *workspace);
+void job_free_workspaces(job *self);
 
 /* The job's context is a kernel_visitor. */
 void job_list_kernel(job *self, const ifl_kernel *kernel);

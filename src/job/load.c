@@ -37,7 +37,7 @@ static bool load_cuda(job *owner, const input_file *file, uint32_t index, const 
                       GError **error)
 {
     const char *path = file->input.path;
-    if (owner->leaves_cuda_alone || compiler_language_of(path, text) != LANGUAGE_CUDA ||
+    if (owner->needs.compiles_nothing || compiler_language_of(path, text) != LANGUAGE_CUDA ||
         !(compiler_is_unit(path) || strstr(text, "__global__")))
         return fail(error, "this is C or C++ source, which check, fix and explain read");
     kernel_source source = {.path = path,
@@ -135,11 +135,12 @@ static const char *bytes_of(GBytes *contents, size_t *size)
 static void load_nvidia_text(job *owner, const char *path, findings_order order, bool is_ptx,
                              const char *bytes, size_t size)
 {
+    bool takes_sass = owner->needs.form != FORM_RUNNABLE;
     bool is_small = size <= MIB(LIMIT_SOURCE_MIB);
     bool has_ptx = is_ptx || (is_small && ptx_is_in_dump(bytes, size));
     bool has_sass = !has_ptx || (is_small && sass_is_in_dump(bytes, size));
-    bool reads_ptx = has_ptx && (!has_sass || !owner->visit_sass || owner->accounts_for_kernels);
-    bool reads_sass = has_sass && (owner->visit_sass || !has_ptx);
+    bool reads_ptx = has_ptx && (!has_sass || !takes_sass || owner->needs.accounts_for_kernels);
+    bool reads_sass = has_sass && (takes_sass || !has_ptx);
     if ((!reads_ptx || ptx_load_text(owner, path, order, bytes, size)) &&
         (!reads_sass || sass_load_listing(owner, path, order, bytes, size)))
         findings_count(owner->found, &(ifl_summary){.files = 1});
@@ -152,7 +153,7 @@ static bool report_unread(job *owner, const input_file *file, findings_order ord
     unread_form form = unread_form_by_name(file->input.path);
     /* A named template may do as it stands, and its front end says so if not. */
     bool is_read = format == FORMAT_CONTAINER || (form == UNREAD_TEMPLATE && file->named);
-    if (!form || is_read || !(file->named || owner->accounts_for_kernels || owner->rewrite))
+    if (!form || is_read || !(file->named || owner->needs.accounts_for_kernels || owner->rewrite))
         return false;
     const char *cause = unread_report(owner, file->input.path, order, form, bytes, size);
     if (cause) {
@@ -173,7 +174,7 @@ static void load_contents(const loader *self, size_t index, name_kind kind, GByt
     size_t size;
     const char *bytes = bytes_of(contents, &size);
     file_format format = format_of(owner, file, kind, bytes, size);
-    if (owner->reads_only_binaries && format != FORMAT_CONTAINER)
+    if (owner->needs.reads_only_binaries && format != FORMAT_CONTAINER)
         return;
     bool is_unread = report_unread(owner, file, order, format, bytes, size);
     if ((is_unread || format != FORMAT_NONE) && files_is_on_disk(file))
@@ -242,7 +243,7 @@ static void load_file(void *context, size_t index)
     const input_file *file = &self->files.items[index];
     name_kind kind = files_kind_by_name(file->input.path);
     g_autoptr(GError) error = NULL;
-    if (self->job->reads_only_binaries &&
+    if (self->job->needs.reads_only_binaries &&
         (self->job->is_over || kind == NAMED_CXX || !(files_is_on_disk(file) || file->input.data)))
         return;
     if ((kind == NAMED_INCLUDE || kind == NAMED_CXX) && !file->named)
@@ -326,7 +327,8 @@ ifl_report *job_run(job *self, const ifl_input *inputs, size_t count, const ifl_
     self->scope = self->options.scope;
     self->found = findings_new();
     self->allowance = allowance_new(inputs, count);
-    thread_budget_init(&self->threads, self->in_order ? 1 : self->options.threads);
+    thread_budget_init(&self->threads, self->needs.in_order ? 1 : self->options.threads);
+    self->workspaces = g_async_queue_new();
     g_mutex_init(&self->lock);
     if (check_options(&self->options, &error)) {
         load.files = files_list(inputs, count, &self->options, &memory);
@@ -344,6 +346,7 @@ ifl_report *job_run(job *self, const ifl_input *inputs, size_t count, const ifl_
         findings_add_failure(self->found, (findings_order){0}, NULL, error->message);
     }
     allowance_finish(self);
+    job_free_workspaces(self);
     g_mutex_clear(&self->lock);
     arena_free(&memory);
     return findings_finish(self->found);

@@ -46,11 +46,11 @@ static void load_code_object(const container *from, amd_input *loaded, GError **
         amd_target_from_elf(read_u32(object->bytes + offsetof(Elf64_Ehdr, e_flags)),
                             object->bytes[EI_ABIVERSION], &target, NULL)) {
         g_autofree char *name = amd_target_name(target);
-        if (!coverage_admits(from->job, loaded->order, name, CODE_ONE_OF_SEVERAL))
+        if (!coverage_admits(from->job, loaded->unit.order, name, CODE_ONE_OF_SEVERAL))
             return;
     }
     if (amd_load_object(from->job, loaded, is_one_of_several, error) && loaded->image.code.size)
-        coverage_note_analysed(from->job, loaded->order);
+        coverage_note_analysed(from->job, loaded->unit.order);
 }
 
 /* Returns NULL if it is not to be read, and has then said why. */
@@ -80,21 +80,21 @@ static void load_inner(const container *from, const part *next, amd_input *loade
         (void)fail(error, "a compressed offload bundle holds another");
         return;
     }
-    g_autoptr(GBytes) contents =
-        is_member ? read_member(from, next->id, loaded->order) : bundle_decompress(next, error);
+    g_autoptr(GBytes) contents = is_member ? read_member(from, next->id, loaded->unit.order)
+                                           : bundle_decompress(next, error);
     size_t size = 0;
     const uint8_t *bytes = contents ? g_bytes_get_data(contents, &size) : NULL;
     if (!size || !bundle_is_container(bytes, size))
         return;
     if (is_member && is_archive(bytes, size)) {
-        coverage_note_unread(from->job, loaded->order,
+        coverage_note_unread(from->job, loaded->unit.order,
                              "the thin archive lists another archive, which is not followed; name "
                              "that one");
         return;
     }
     load_container(&(container){.job = from->job,
                                 .file = from->file,
-                                .order = loaded->order,
+                                .order = loaded->unit.order,
                                 .depth = from->depth + 1,
                                 .is_compressed = !is_member,
                                 .bytes = loaded->bytes},
@@ -108,51 +108,51 @@ static void load_part(void *context, size_t index)
     const container *from = context;
     const part *next = &from->parts.items[index];
     job *self = from->job;
-    if (self->reads_only_binaries && self->is_over)
+    if (self->needs.reads_only_binaries && self->is_over)
         return;
     g_autoptr(GError) error = NULL;
-    amd_input loaded = {
-        .path = from->file->input.path,
-        .order = from->order,
-        .object = *next,
-        .bytes = (uint64_t)((double)from->bytes * (double)next->size / (double)from->part_bytes)};
-    loaded.order.part += (uint64_t)(index + 1) << (DEEPEST - from->depth) * BITS_FOR_EACH_DEPTH;
+    const char *path = from->file->input.path;
+    findings_order order = from->order;
+    order.part += (uint64_t)(index + 1) << (DEEPEST - from->depth) * BITS_FOR_EACH_DEPTH;
+    amd_input *loaded = amd_input_new(path, order, NULL);
+    loaded->object = *next;
+    loaded->bytes = (uint64_t)((double)from->bytes * (double)next->size / (double)from->part_bytes);
     switch (next->kind) {
     case PART_CODE_OBJECT:
-        load_code_object(from, &loaded, &error);
+        load_code_object(from, loaded, &error);
         break;
     case PART_FATBIN:
-        load_fatbin(self, loaded.path, loaded.order, next, index);
+        load_fatbin(self, path, order, next, index);
         break;
     case PART_CUBIN:
         sass_load_cubin(self,
-                        &(sass_input){.path = loaded.path,
-                                      .order = loaded.order,
-                                      .is_embedded = from->depth || next->size != from->size},
+                        &(sass_request){.path = path,
+                                        .order = order,
+                                        .is_embedded = from->depth || next->size != from->size},
                         next->bytes, next->size, &error);
         break;
     case PART_PTX: {
-        g_autofree char *shown = g_strdup_printf("%s(%zu.ptx)", loaded.path, index + 1);
-        ptx_load_module(
-            self, &(ptx_input){.path = loaded.path, .order = loaded.order, .origin = PTX_EMBEDDED},
-            shown, (const char *)next->bytes, next->size);
+        g_autofree char *shown = g_strdup_printf("%s(%zu.ptx)", path, index + 1);
+        ptx_load_module(self, &(ptx_request){.path = path, .order = order, .origin = PTX_EMBEDDED},
+                        shown, (const char *)next->bytes, next->size);
         break;
     }
     case PART_OTHER:
-        coverage_note_unread(self, loaded.order,
+        coverage_note_unread(self, order,
                              "it holds bitcode or other device code that is not machine code yet; "
                              "check the source, or what the linker makes of it");
         break;
     case PART_MEMBER:
     case PART_COMPRESSED:
-        load_inner(from, next, &loaded, &error);
+        load_inner(from, next, loaded, &error);
         break;
     }
     if (error) {
         g_prefix_error(&error, next->id ? "in %s: " : "%s", next->id ? next->id : "");
-        findings_add_failure(self->found, loaded.order, loaded.path, error->message);
+        findings_add_failure(self->found, order, path, error->message);
     }
-    job_advance(self, loaded.bytes, 0);
+    job_advance(self, loaded->bytes, 0);
+    code_unit_unref(&loaded->unit);
     if (from->mapped)
         release_pages(next);
 }

@@ -175,15 +175,13 @@ static bool load_for_amd(job *owner, const kernel_source *source, findings_order
     g_autoptr(GBytes) object = compiler_make_amd_object(owner, source, error);
     if (!object)
         return false;
-    amd_input input = {.path = source->path,
-                       .order = order,
-                       .kernel_source = source,
-                       .object = {.kind = PART_CODE_OBJECT,
-                                  .bytes = g_bytes_get_data(object, NULL),
-                                  .size = g_bytes_get_size(object)}};
+    amd_input *input = amd_input_new(source->path, order, source);
+    g_autoptr(code_unit) held = &input->unit;
+    input->object =
+        (part){PART_CODE_OBJECT, g_bytes_get_data(object, NULL), g_bytes_get_size(object)};
     image opened;
     bool is_open =
-        image_open(&opened, input.object.bytes, input.object.size, IMAGE_RELOCATE_ALL, error);
+        image_open(&opened, input->object.bytes, input->object.size, IMAGE_RELOCATE_ALL, error);
     line_table lines = is_open ? lines_read(&opened, &opened.memory) : (line_table){0};
     g_autoptr(GHashTable) descriptors =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -206,7 +204,7 @@ static bool load_for_amd(job *owner, const kernel_source *source, findings_order
                                row < 0 ? 0 : lines.items[row].line);
     }
     image_close(&opened);
-    return is_open && amd_load_object(owner, &input, false, error);
+    return is_open && amd_load_object(owner, (amd_input *)held, false, error);
 }
 
 static bool is_special_file(const char *folder, const char *name)
@@ -287,7 +285,7 @@ static bool is_due(const kernel_check *self, const source_state *state, bool has
     const char *path = state->source->path;
     bool may_have_more = compiler_is_unit(path) &&
                          (state->shared_line || compiler_language_of(path, "") == LANGUAGE_CUDA);
-    return !self->job->leaves_cuda_alone && (state->file->named || self->job->options.deep) &&
+    return !self->job->needs.compiles_nothing && (state->file->named || self->job->options.deep) &&
            (has_kernels || may_have_more);
 }
 
@@ -388,8 +386,9 @@ static const char *report_left(const kernel_check *self, source_state *state)
     }
     if (!count)
         return NULL;
-    const char *cause = self->job->leaves_cuda_alone ? FIX_READS_NO_KERNELS
-                                                     : cause_for(state, has_template, has_plain);
+    const char *cause = self->job->needs.compiles_nothing
+                            ? FIX_READS_NO_KERNELS
+                            : cause_for(state, has_template, has_plain);
     job_note_kernels(self->job, (ifl_place){.file = state->source->path, .line = line, .column = 1},
                      (findings_order){.file = state->order.file, .part = 2}, names, count,
                      arena_printf(&state->memory, "not analysed: %s", cause));
@@ -402,7 +401,7 @@ static const char *report_sharing(const kernel_check *self, source_state *state)
     if (!state->shared_line || state->compiled_in)
         return NULL;
     const char *cause = "no kernel that was compiled calls it; check a file with such a kernel too";
-    if (self->job->leaves_cuda_alone)
+    if (self->job->needs.compiles_nothing)
         cause = FIX_READS_NO_KERNELS;
     else if (state->trouble)
         cause = state->trouble;
@@ -439,7 +438,7 @@ static void report_listed(const kernel_check *self, source_state *state, const c
             cause = state->trouble;
     }
     cause = cause ? cause : state->in_string;
-    if (cause && !is_covered && !state->kernels_made && !self->job->leaves_cuda_alone &&
+    if (cause && !is_covered && !state->kernels_made && !self->job->needs.compiles_nothing &&
         !has_checked_asm(&self->survey->files[state->source->index]))
         coverage_fail_unanalysed(self->job, state->file, order, cause);
 }

@@ -2,9 +2,6 @@
 
 #include "base/error.h"
 #include "base/limits.h"
-#include "isa/amdgpu/jobs/input.h"
-#include "isa/nvidia/ptx/jobs/input.h"
-#include "isa/nvidia/sass/jobs/input.h"
 #include "report/timing.h"
 
 static const char *read_source(void *context, const source_frame *frame)
@@ -63,11 +60,8 @@ void timing_job_explain(timing_job *self, const char *path, findings_order order
 
 void timing_job_init(timing_job *self)
 {
-    self->job.relocation = IMAGE_RELOCATE_BRANCHES;
-    self->job.in_order = self->job.wants_sass = true;
-    self->job.visit_amd = amd_explain;
-    self->job.visit_ptx = sass_load_ptx;
-    self->job.visit_sass = sass_explain;
+    self->job.needs.form = FORM_MACHINE_CODE;
+    self->job.needs.keeps_literals = self->job.needs.in_order = true;
     self->text = g_string_new(NULL);
     self->tables = g_hash_table_new(g_str_hash, g_str_equal);
     self->sources = g_hash_table_new(g_str_hash, g_str_equal);

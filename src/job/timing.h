@@ -17,7 +17,7 @@ typedef struct {
     arena memory;
 } timing_job;
 
-/* Sets the job's visitors for GPU code. */
+/* Also sets what the job needs of the loading. */
 void timing_job_init(timing_job *self);
 void timing_job_free(timing_job *self);
 

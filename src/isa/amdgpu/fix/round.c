@@ -335,8 +335,9 @@ GBytes *fix_run_round(fix_round *self, const char *path, GBytes *text, const ifl
     lines_open(&self->editor, text);
     self->requests = requests;
     self->visited = visited;
-    self->job = (job){
-        .in_order = true, .visit_checked = visit_graph, .skips_dry_run = self->task > FIX_BARRIERS};
+    self->job = (job){.needs.in_order = true,
+                      .visit_checked = visit_graph,
+                      .needs.skips_dry_run = self->task > FIX_BARRIERS};
     ifl_report *made =
         check_run(&self->job, &(ifl_input){path, self->editor.text, self->editor.size}, 1, &quiet);
     self->has_failed = made->failure_count;

@@ -52,23 +52,6 @@ typedef struct {
 
 enum { REACHED = 1, CALLED = 2 };
 
-static ir_workspace *take_workspace(job *owner)
-{
-    ir_workspace *workspace = g_async_queue_try_pop(owner->context);
-    return workspace ? workspace : g_new0(ir_workspace, 1);
-}
-
-static void free_workspace(void *workspace)
-{
-    ir_workspace_free(workspace);
-    g_free(workspace);
-}
-
-GAsyncQueue *amd_workspaces_new(void)
-{
-    return g_async_queue_new_full(free_workspace);
-}
-
 static atomic_uchar *mark_at(const module_check *self, uint32_t address)
 {
     return &self->marks[(address - self->module->image.code.address) / 4];
@@ -80,14 +63,14 @@ static void with_graph(module_check *self, unit *subject,
                                    const void *data),
                        const void *data)
 {
-    ir_workspace *workspace = take_workspace(self->job);
+    ir_workspace *workspace = job_take_workspace(self->job);
     amd_launch launch;
     amd_launch_init(&launch, &self->module->program, &subject->routine);
     checker check = {
         ir_build(workspace, &launch.machine.ir, &self->module->image.code, &launch.entry),
         &launch.machine.ir, &workspace->memory, &subject->results, self->pedantic};
     use(self, subject, &check, data);
-    g_async_queue_push(self->job->context, workspace);
+    job_return_workspace(self->job, workspace);
 }
 
 static void run_checks(module_check *self, unit *subject, checker *check, const void *unused)
@@ -160,8 +143,9 @@ static unit *add_unit(module_check *self, amd_routine routine)
     added->routine = routine;
     added->is_whole_fragment = routine.kind == IR_FRAGMENT && !self->units->len;
     added->is_allowed_dry_run =
-        self->module->source || self->module->kernel_source || self->job->skips_dry_run ||
-        allowance_take(self->job, self->module->order, allowance_cost_of_amd(&routine));
+        self->module->source || self->module->unit.compiled_from ||
+        self->job->needs.skips_dry_run ||
+        allowance_take(self->job, self->module->unit.order, amd_dry_run_cost(&routine));
     g_ptr_array_add(self->units, added);
     g_hash_table_insert(self->by_address, GUINT_TO_POINTER(routine.address), added);
     return added;
@@ -316,7 +300,7 @@ static void report_units(module_check *self)
         summary.functions += done->routine.kind == IR_FUNCTION;
         findings_count(self->job->found, &done->shared);
         if (done->misses_dry_run)
-            allowance_note_missed(self->job, self->module->order, self->module->path,
+            allowance_note_missed(self->job, self->module->unit.order, self->module->unit.path,
                                   done->routine.name);
         if (!self->marks)
             summary.instructions += done->insn_count;
@@ -337,7 +321,7 @@ static void free_unit(void *data)
 
 static bool wants_dry_runs(const module_check *self)
 {
-    if (self->job->skips_dry_run || self->job->options.no_dry_run)
+    if (self->job->needs.skips_dry_run || self->job->options.no_dry_run)
         return false;
     for (guint i = 0; i < self->units->len; i++)
         if (((const unit *)self->units->pdata[i])->is_allowed_dry_run)
@@ -352,7 +336,7 @@ static cxx_launch_finder *find_launches(module_check *self)
     for (size_t i = 0; i < program->routines.count; i++)
         if (program->routines.items[i].kind == IR_KERNEL)
             g_ptr_array_add(kernels, (void *)program->routines.items[i].name);
-    cxx_launch_finder *finder = launches_find(self->job, self->module->kernel_source, kernels);
+    cxx_launch_finder *finder = launches_find(self->job, self->module->unit.compiled_from, kernels);
     for (guint i = 0; i < self->units->len; i++) {
         unit *subject = self->units->pdata[i];
         subject->launches = launches_of(finder, subject->routine.name);
@@ -374,8 +358,9 @@ static bool check_launch(const module_check *self, GError **error)
     return !asked || !smallest || amd_check_lds(smallest, asked, error);
 }
 
-void amd_check(job *owner, amd_input *loaded)
+void amd_check(job *owner, code_unit *base)
 {
+    amd_input *loaded = (amd_input *)base;
     const amd_program *program = &loaded->program;
     g_autoptr(GPtrArray) units = g_ptr_array_new_with_free_func(free_unit);
     g_autoptr(GHashTable) by_address = g_hash_table_new(NULL, NULL);
@@ -397,8 +382,9 @@ void amd_check(job *owner, amd_input *loaded)
         image_map(&mapping, &loaded->image, &error))
         self.mapping = &mapping;
     if (error)
-        findings_add_failure(owner->found, loaded->order, loaded->path, error->message);
-    cxx_launch_finder *finder = self.mapping && loaded->kernel_source ? find_launches(&self) : NULL;
+        findings_add_failure(owner->found, loaded->unit.order, loaded->unit.path, error->message);
+    cxx_launch_finder *finder =
+        self.mapping && loaded->unit.compiled_from ? find_launches(&self) : NULL;
     check_new_units(&self);
     if (program->compiled) {
         check_callees(&self);

@@ -9,7 +9,7 @@ static ifl_kernel describe(const amd_input *loaded, const amd_routine *routine, 
     ir_allocation files[IR_MAX_ALLOCATIONS];
     amd_descriptor_allocations(&routine->descriptor, NULL, routine->mode.target, files);
     ifl_kernel kernel = {
-        .file = loaded->path,
+        .file = loaded->unit.path,
         .name = routine->name,
         .demangled = demangle(memory, routine->name),
         .target = loaded->program.target_name,
@@ -36,13 +36,16 @@ static ifl_kernel describe(const amd_input *loaded, const amd_routine *routine, 
     return kernel;
 }
 
-void amd_list_kernels(job *owner, amd_input *loaded)
+void amd_list_kernels(job *owner, code_unit *base)
 {
+    amd_input *loaded = (amd_input *)base;
     for (size_t i = 0; i < loaded->program.routines.count; i++) {
         const amd_routine *routine = &loaded->program.routines.items[i];
         if (routine->kind != IR_KERNEL || !job_selects(owner, routine))
             continue;
-        ifl_kernel kernel = describe(loaded, routine, &loaded->image.memory);
+        arena memory = {0};
+        ifl_kernel kernel = describe(loaded, routine, &memory);
         job_list_kernel(owner, &kernel);
+        arena_free(&memory);
     }
 }

@@ -96,6 +96,6 @@ void ignores_report_unused(const ignores *self, const amd_input *loaded, finding
         const ignore *next = self->all.items[i];
         bool is_live = !next->silenced || (g_hash_table_contains(listed, next->silenced) &&
                                            !g_hash_table_contains(left_out, next->silenced));
-        ignore_report(next, is_live, found, loaded->order, memory);
+        ignore_report(next, is_live, found, loaded->unit.order, memory);
     }
 }

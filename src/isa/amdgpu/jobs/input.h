@@ -4,25 +4,29 @@
 #include "analysis/check.h"
 #include "container/bundle.h"
 #include "isa/amdgpu/program.h"
-#include "isa/amdgpu/source/trace.h"
+#include "isa/amdgpu/source/build.h"
 #include "job/compiler.h"
 #include "job/files.h"
 #include "job/job.h"
 
-struct amd_input {
-    const char *path;
-    findings_order order;
+extern const frontend amd_frontend;
+
+typedef struct amd_input {
+    code_unit unit;
     image image;
     amd_program program;
     const listing *source;           /* NULL for a binary */
     trace trace;                     /* of the source */
     const struct amd_builds *builds; /* likewise, but only where waits may be judged too strong */
     uint64_t bytes;                  /* its share of the progress */
-    part object;                     /* as the file or the assembler gives it */
+    part object;                     /* as the file gives it; zeros for source */
     bool is_whole_file;              /* and not source, or a part of a bundle */
     unsigned refused_wave_size;      /* that the source's lane masks do not assemble for, or 0 */
-    const kernel_source *kernel_source; /* the HIP or OpenCL that it was compiled from, or NULL */
-};
+    source_build built;              /* which owns the source, and the object that it gave */
+} amd_input;
+
+amd_input *amd_input_new(const char *path, findings_order order,
+                         const kernel_source *compiled_from);
 
 /* A routine that has just been checked. */
 struct checked_routine {
@@ -31,6 +35,9 @@ struct checked_routine {
     checker *check;
     const ifl_summary *shared; /* the dry run's counts */
 };
+
+/* What a kernel takes of the job's allowance. One that seems to use no LDS takes little. */
+uint64_t amd_dry_run_cost(const amd_routine *kernel);
 
 /* The processor that the options name, or NULL. */
 const amd_processor *amd_asked_processor(const job *owner);
@@ -49,24 +56,23 @@ static inline bool job_selects(job *self, const amd_routine *routine)
 
 /* Sorts the diagnostics, drops repeats and those that comments silence, and adds the rest to the
  * job. */
-void amd_report(job *owner, amd_input *loaded, diagnostic *diagnostics, size_t count);
+void amd_report(job *owner, const amd_input *loaded, diagnostic *diagnostics, size_t count);
 
 /* "line 12" in source, or "kernel+0x40" in a binary; and the instruction there. */
 const char *amd_locate_briefly(const amd_input *loaded, uint32_t address, arena *memory);
 const char *amd_text_at(const amd_input *loaded, uint32_t address, arena *memory);
 
-/* From check.c. The job's context is a queue from amd_workspaces_new. */
-GAsyncQueue *amd_workspaces_new(void);
-void amd_check(job *owner, amd_input *loaded);
+/* From check.c. */
+void amd_check(job *owner, code_unit *base);
 
 /* From print.c. The job's context is an ifl_writer. */
-void amd_disassemble(job *owner, amd_input *loaded);
+void amd_disassemble(job *owner, code_unit *base);
 
 /* From describe.c. */
-void amd_list_kernels(job *owner, amd_input *loaded);
+void amd_list_kernels(job *owner, code_unit *base);
 
 /* From timing.c. The job is a timing_job. */
-void amd_explain(job *owner, amd_input *loaded);
+void amd_explain(job *owner, code_unit *base);
 
 /* From run.c. */
 

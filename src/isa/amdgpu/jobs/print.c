@@ -283,8 +283,9 @@ static void print_all(printer *self, job *owner, const stretch_list *stretches)
     flush(self);
 }
 
-void amd_disassemble(job *owner, amd_input *loaded)
+void amd_disassemble(job *owner, code_unit *base)
 {
+    amd_input *loaded = (amd_input *)base;
     g_autoptr(GString) out = g_string_new(NULL);
     g_autofree uint8_t *marks = g_malloc0(loaded->image.code.size / 4 + 1);
     printer self = {.module = loaded,

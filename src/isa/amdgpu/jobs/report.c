@@ -52,7 +52,7 @@ const char *amd_locate_briefly(const amd_input *loaded, uint32_t address, arena 
         return arena_printf(memory, "%s+0x%x", routine ? routine->name : "",
                             address - (routine ? routine->address : 0));
     ifl_place place = listing_place(origin->line, memory);
-    return strcmp(place.file, loaded->path) == 0
+    return strcmp(place.file, loaded->unit.path) == 0
                ? arena_printf(memory, "line %u", place.line)
                : arena_printf(memory, "%s:%u", place.file, place.line);
 }
@@ -69,7 +69,7 @@ static ifl_place place_in_binary(locator *self, diagnostic_place at)
     const amd_routine *routine = amd_routine_at(&loaded->program, at.address);
     const char *symbol = symbol_at(loaded, at.address);
     const char *text = amd_text_at(loaded, at.address, &self->memory);
-    ifl_place place = {.file = loaded->path,
+    ifl_place place = {.file = loaded->unit.path,
                        .column = 1,
                        .length = (uint32_t)strlen(text),
                        .text = text,
@@ -89,7 +89,7 @@ static const trace_origin *origin_of(const locator *self, diagnostic_place at)
 
 static ifl_place place_in_source(locator *self, const char *path, uint32_t line, uint32_t column)
 {
-    const kernel_source *compiled = self->module->kernel_source;
+    const kernel_source *compiled = self->module->unit.compiled_from;
     bool is_piped = compiled && g_str_equal(path, TOOL_INPUT);
     if (is_piped && !g_hash_table_contains(self->sources, path))
         g_hash_table_insert(self->sources, (void *)path,
@@ -110,7 +110,7 @@ static ifl_place place_in_source(locator *self, const char *path, uint32_t line,
 /* Whoever gave us HIP or OpenCL has never seen the instructions. Has no text if it is not known. */
 static ifl_place place_in_kernel_source(locator *self, diagnostic_place at)
 {
-    ptrdiff_t index = self->module->kernel_source ? lines_find(&self->lines, at.address) : -1;
+    ptrdiff_t index = self->module->unit.compiled_from ? lines_find(&self->lines, at.address) : -1;
     const line_row *row = index < 0 ? NULL : &self->lines.items[index];
     if (!row || !row->line || g_str_equal(row->file, TOOL_OPTIONS))
         return (ifl_place){0};
@@ -263,21 +263,21 @@ static size_t sift(locator *self, ignores *comments, bool pedantic, diagnostic *
     return kept;
 }
 
-void amd_report(job *owner, amd_input *loaded, diagnostic *diagnostics, size_t count)
+void amd_report(job *owner, const amd_input *loaded, diagnostic *diagnostics, size_t count)
 {
     g_autoptr(GHashTable) sources = g_hash_table_new(g_str_hash, g_str_equal);
     locator self = {.module = loaded, .scope = owner->scope, .sources = sources};
     ignores comments = ignores_read(loaded->source, &self.memory);
-    if (count && loaded->kernel_source)
+    if (count && loaded->unit.compiled_from)
         self.lines = lines_read(&loaded->image, &self.memory);
     count = count ? sift(&self, &comments, owner->options.pedantic, diagnostics, count) : 0;
-    if (count && !loaded->source && !loaded->kernel_source)
+    if (count && !loaded->source && !loaded->unit.compiled_from)
         self.lines = lines_read(&loaded->image, &self.memory);
     for (size_t i = 0; i < count; i++) {
         ifl_finding finding = finding_of(&self, &diagnostics[i]);
-        findings_add(owner->found, loaded->order, &finding);
+        findings_add(owner->found, loaded->unit.order, &finding);
     }
-    if (!owner->options.kernel && !owner->is_partial)
+    if (!owner->options.kernel && !owner->needs.is_partial)
         ignores_report_unused(&comments, loaded, owner->found, &self.memory);
     ignores_free(&comments);
     arena_free(&self.memory);

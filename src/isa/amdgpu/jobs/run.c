@@ -164,6 +164,6 @@ bool amd_run(job *owner, amd_input *loaded, const ifl_launch *asked)
     if (routine)
         run_routine(owner, loaded, routine, asked, &error);
     if (error)
-        findings_add_failure(owner->found, loaded->order, loaded->path, error->message);
+        findings_add_failure(owner->found, loaded->unit.order, loaded->unit.path, error->message);
     return routine || error;
 }

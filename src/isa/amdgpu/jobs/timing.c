@@ -48,13 +48,14 @@ static void add_sources(const amd_input *loaded, const line_table *lines, timing
 }
 
 /* Of several targets, the first stands for all. */
-void amd_explain(job *owner, amd_input *loaded)
+void amd_explain(job *owner, code_unit *base)
 {
+    amd_input *loaded = (amd_input *)base;
     timing_job *self = (timing_job *)owner;
     const amd_program *program = &loaded->program;
     const amd_routine *first = program->routines.items, *end = first + program->routines.count;
-    line_table lines =
-        loaded->source ? (line_table){0} : lines_read(&loaded->image, &loaded->image.memory);
+    arena line_memory = {0};
+    line_table lines = loaded->source ? (line_table){0} : lines_read(&loaded->image, &line_memory);
     bool has_kernel = false;
     self->target = self->target ? self->target : arena_string(&self->memory, program->target_name);
     for (const amd_routine *routine = first; routine < end; routine++)
@@ -69,8 +70,9 @@ void amd_explain(job *owner, amd_input *loaded)
         timing_code code = amd_timing_code(program, routine, &memory);
         add_sources(loaded, &lines, &code, &memory);
         code.lacks_waits = !program->compiled && lacks_waits(loaded, routine);
-        timing_job_explain(self, loaded->path, loaded->order, &code,
+        timing_job_explain(self, loaded->unit.path, loaded->unit.order, &code,
                            amd_timing_table(routine->mode.target), &memory);
         arena_free(&memory);
     }
+    arena_free(&line_memory);
 }

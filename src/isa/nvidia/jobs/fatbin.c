@@ -68,15 +68,15 @@ static void load_entry(const fatbin_loader *self, const fatbin_entry *entry)
     const void *bytes = contents ? g_bytes_get_data(contents, &size) : NULL;
     if (contents && entry->kind == FATBIN_PTX)
         ptx_load_module(self->job,
-                        &(ptx_input){.path = self->path,
-                                     .order = self->order,
-                                     .origin = PTX_EMBEDDED,
-                                     .siblings = self->siblings},
+                        &(ptx_request){.path = self->path,
+                                       .order = self->order,
+                                       .origin = PTX_EMBEDDED,
+                                       .siblings = self->siblings},
                         shown, bytes, size);
     else if (contents)
         sass_load_cubin(
             self->job,
-            &(sass_input){
+            &(sass_request){
                 .path = self->path, .order = self->order, .is_embedded = true, .target = target},
             bytes, size, &error);
     if (error)
@@ -94,7 +94,7 @@ static void note_unread_entries(const fatbin_loader *self, const GPtrArray *want
     for (guint i = 0; i < wanted->len; i++) {
         const fatbin_entry *entry = wanted->pdata[i];
         g_autofree char *target = target_of(entry);
-        if (entry->kind == FATBIN_LTO && (self->job->accounts_for_kernels || !has_code) &&
+        if (entry->kind == FATBIN_LTO && (self->job->needs.accounts_for_kernels || !has_code) &&
             !g_hash_table_contains(ptx_targets, target))
             coverage_note_unread(self->job, self->order,
                                  "a fat binary holds LTO-IR, which is not read; check the source, "
@@ -125,16 +125,18 @@ void load_fatbin(job *owner, const char *path, findings_order order, const part 
             best[entry->kind] = entry;
     }
 
-    bool has_ptx = best[FATBIN_PTX] && !(owner->wants_sass && best[FATBIN_CUBIN]);
+    bool has_ptx =
+        best[FATBIN_PTX] && !((owner->needs.form == FORM_MACHINE_CODE) && best[FATBIN_CUBIN]);
     /* PTX says more of a kernel's arguments than the symbols do. */
-    bool needs_cubins = !has_ptx || (owner->visit_sass && !owner->visit_cubin);
+    bool needs_cubins = !has_ptx || owner->needs.form == FORM_ANY;
     if (has_ptx)
         load_entry(&self, best[FATBIN_PTX]);
     for (guint i = 0; i < wanted->len; i++) {
         const fatbin_entry *entry = wanted->pdata[i];
         bool is_best = entry == best[entry->kind];
-        if ((entry->kind == FATBIN_PTX && !is_best && owner->accounts_for_kernels) ||
-            (entry->kind == FATBIN_CUBIN && needs_cubins && (is_best || !owner->wants_sass)))
+        if ((entry->kind == FATBIN_PTX && !is_best && owner->needs.accounts_for_kernels) ||
+            (entry->kind == FATBIN_CUBIN && needs_cubins &&
+             (is_best || !(owner->needs.form == FORM_MACHINE_CODE))))
             load_entry(&self, entry);
     }
     note_unread_entries(&self, wanted, best[FATBIN_PTX] || best[FATBIN_CUBIN]);

@@ -151,20 +151,20 @@ static void choose_dry_runs(module_check *self)
         const ptx_function *function = subject->function;
         bool is_allowed =
             input->origin != PTX_EMBEDDED ||
-            allowance_take(owner, input->order, allowance_cost_of_ptx(input, function));
+            allowance_take(owner, input->unit.order, ptx_dry_run_cost(input, function));
         if (!function->head->is_kernel || !subject->has_dry_work)
             continue;
         if (is_allowed && relinked <= most && !owner->options.deep)
             relinked += statements_of_callees(subject);
         if (!is_allowed)
-            allowance_note_missed(owner, input->order, input->path, function->name);
+            allowance_note_missed(owner, input->unit.order, input->unit.path, function->name);
         else if (relinked > most && subject->callees.count)
             g_ptr_array_add(too_late, (void *)function->name);
         else
             g_ptr_array_add(self->batch, subject);
     }
     if (too_late->len)
-        job_note_kernels(owner, (ifl_place){.file = input->path}, input->order,
+        job_note_kernels(owner, (ifl_place){.file = input->unit.path}, input->unit.order,
                          (const char *const *)too_late->pdata, too_late->len,
                          "with no dry run: too many kernels call the same large functions; --deep "
                          "gives it to all, and --kernel to one");
@@ -191,7 +191,7 @@ static void run_dry_runs(module_check *self)
     for (const unit *subject = self->units; subject < self->units + self->count; subject++)
         if (subject->function->head->is_kernel)
             g_ptr_array_add(kernels, (void *)subject->function->name);
-    cxx_launch_finder *finder = launches_find(self->job, self->input->cuda_source, kernels);
+    cxx_launch_finder *finder = launches_find(self->job, self->input->unit.compiled_from, kernels);
     for (guint i = 0; i < self->batch->len; i++) {
         unit *subject = self->batch->pdata[i];
         subject->launches = launches_of(finder, subject->function->name);
@@ -217,13 +217,14 @@ static bool check_launch(const module_check *self)
         if (next->summary.kernels && (!smallest || next->shared_bytes < smallest->shared_bytes))
             smallest = next;
     if (smallest && !ptx_check_options(&self->job->options, smallest->shared_bytes, &error))
-        findings_add_failure(self->job->found, self->input->order, self->input->path,
+        findings_add_failure(self->job->found, self->input->unit.order, self->input->unit.path,
                              error->message);
     return !error;
 }
 
-void ptx_check(job *owner, ptx_input *input)
+void ptx_check(job *owner, code_unit *base)
 {
+    ptx_input *input = (ptx_input *)base;
     size_t count = input->module.functions.count;
     g_autofree unit *units = g_new0(unit, count + 1);
     g_autoptr(GHashTable) by_function = g_hash_table_new(NULL, NULL);

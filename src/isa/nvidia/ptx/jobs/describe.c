@@ -51,8 +51,9 @@ static void print_lines(const job *owner, const ptx_input *input, ptx_notes *not
     writer->write(writer->context, out->str, out->len);
 }
 
-void ptx_disassemble(job *owner, ptx_input *input)
+void ptx_disassemble(job *owner, code_unit *base)
 {
+    ptx_input *input = (ptx_input *)base;
     ptx_notes notes = {0};
     for (size_t i = 0; owner->options.annotates && i < input->module.functions.count; i++)
         if (!owner->options.kernel ||
@@ -70,8 +71,9 @@ void ptx_disassemble(job *owner, ptx_input *input)
     arena_free(&notes.memory);
 }
 
-void ptx_list_kernels(job *owner, ptx_input *input)
+void ptx_list_kernels(job *owner, code_unit *base)
 {
+    ptx_input *input = (ptx_input *)base;
     ptx_error error = {0};
     for (size_t i = 0; i < input->module.functions.count && !error.message; i++) {
         const ptx_function *function = input->module.functions.items[i];
@@ -83,14 +85,14 @@ void ptx_list_kernels(job *owner, ptx_input *input)
         } else {
             run_signature signature = ptx_signature_of(&code, &code.memory);
             job_list_kernel(
-                owner,
-                &(ifl_kernel){input->path, function->name, demangle(&code.memory, function->name),
-                              input->module.target, PTX_LANES, .lds_bytes = code.shared_bytes,
-                              code.stack_bytes - PTX_FRAME_HEAD, signature.bytes,
-                              (unsigned)MIN(MAX(volume_of(function->required_block),
-                                                volume_of(function->largest_block)),
-                                            UINT32_MAX),
-                              signature.arguments, signature.count});
+                owner, &(ifl_kernel){input->unit.path, function->name,
+                                     demangle(&code.memory, function->name), input->module.target,
+                                     PTX_LANES, .lds_bytes = code.shared_bytes,
+                                     code.stack_bytes - PTX_FRAME_HEAD, signature.bytes,
+                                     (unsigned)MIN(MAX(volume_of(function->required_block),
+                                                       volume_of(function->largest_block)),
+                                                   UINT32_MAX),
+                                     signature.arguments, signature.count});
         }
         ptx_code_free(&code);
     }

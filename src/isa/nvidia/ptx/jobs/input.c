@@ -22,19 +22,70 @@ bool ptx_is_in_dump(const char *bytes, size_t size)
     return has_line("\\.version\\s+\\d+\\.\\d", bytes, size);
 }
 
-/* Lines that are no code become empty. Those of earlier modules all start at 0. */
-static char *join_lines(const job *owner, ptx_input *self, const bool *is_code)
+uint64_t ptx_dry_run_cost(const ptx_input *input, const ptx_function *kernel)
+{
+    /* PTX takes some four times the bytes of machine code. */
+    enum { BYTES_FOR_ONE = 4 };
+    size_t size = kernel->end->span.start - kernel->body->span.start;
+    const char *body = input->module.text + kernel->body->span.start;
+    bool may_share = kernel->head->is_kernel && g_strstr_len(body, (gssize)size, "shared");
+    return may_share ? size / BYTES_FOR_ONE : 0;
+}
+
+static uint64_t dry_run_cost(const code_unit *base)
+{
+    const ptx_input *self = (const ptx_input *)base;
+    uint64_t cost = 0;
+    for (size_t i = 0; i < self->module.functions.count; i++)
+        cost += ptx_dry_run_cost(self, self->module.functions.items[i]);
+    return cost;
+}
+
+static void clear(code_unit *base)
+{
+    ptx_input *self = (ptx_input *)base;
+    ptx_module_free(&self->module);
+    shared_text_unref(self->text);
+}
+
+/* Each module sees the file's lines up to its own end, so that places keep their numbers. */
+static ptx_input *input_new(const ptx_request *request, shared_text *text, ptx_line_range range)
+{
+    static const code_unit_type type = {.frontend = &ptx_frontend,
+                                        .size = sizeof(ptx_input),
+                                        .clear = clear,
+                                        .dry_run_cost = dry_run_cost};
+    ptx_input *self = code_unit_new(&type, request->path, request->order, request->compiled_from);
+    text_file so_far = *text->file;
+    so_far.line_count = range.end;
+    self->origin = request->origin;
+    self->text = shared_text_ref(text);
+    self->lines = arena_copy(&self->unit.memory, &so_far, sizeof so_far);
+    self->first_line = range.first;
+    self->line_starts = ARENA_ZEROED(&self->unit.memory, uint32_t, range.end - range.first + 1);
+    return self;
+}
+
+/* Makes the module's text, in which the lines that are no code are empty. */
+static const char *join_lines(const job *owner, ptx_input *self, const bool *is_code)
 {
     const text_file *file = self->lines;
-    GString *text = g_string_new(NULL);
-    /* What ptxas says of a line has to fit the file. */
-    for (uint32_t i = owner->wants_sass ? 0 : self->first_line; i < file->line_count; i++) {
-        self->line_starts[i] = (uint32_t)text->len;
-        if (i >= self->first_line && is_code[i])
-            g_string_append(text, file->lines[i]);
-        g_string_append_c(text, '\n');
+    /* What ptxas says of a line has to fit the file, so it gets the earlier lines as empty ones. */
+    size_t padding = owner->needs.form == FORM_MACHINE_CODE ? self->first_line : 0;
+    size_t size = padding;
+    for (uint32_t i = self->first_line; i < file->line_count; i++) {
+        self->line_starts[i - self->first_line] = (uint32_t)size;
+        size += (is_code[i] ? strlen(file->lines[i]) : 0) + 1;
     }
-    return g_string_free(text, FALSE);
+
+    char *text = arena_take(&self->unit.memory, size + 1), *end = text + padding;
+    memset(text, '\n', padding);
+    for (uint32_t i = self->first_line; i < file->line_count; i++) {
+        end = is_code[i] ? stpcpy(end, file->lines[i]) : end;
+        *end++ = '\n';
+    }
+    *end = '\0';
+    return text;
 }
 
 /* The first .loc of a kernel is the line of its name. */
@@ -46,82 +97,85 @@ static ptx_source_line declared_at(const ptx_module *module, const ptx_function 
     return (ptx_source_line){0};
 }
 
-static void note_functions(job *owner, const ptx_input *self)
+static void note_functions(job *owner, const ptx_input *self, const kernel_listener *listener)
 {
     for (size_t i = 0; i < self->module.functions.count; i++) {
         const ptx_function *function = self->module.functions.items[i];
-        if (self->origin != PTX_COMPILED && owner->accounts_for_kernels)
-            coverage_note_ptx(owner, self->order, self->module.target, function->name);
-        if (self->listener && function->head->is_kernel) {
+        if (self->origin != PTX_COMPILED && owner->needs.accounts_for_kernels)
+            coverage_note_ptx(owner, self->unit.order, self->module.target, function->name);
+        if (listener && function->head->is_kernel) {
             ptx_source_line line = declared_at(&self->module, function);
-            self->listener->hear(self->listener->context, function->name, line.file, line.line);
+            listener->hear(listener->context, function->name, line.file, line.line);
         }
     }
     if (self->module.functions.count)
-        coverage_note_analysed(owner, self->order);
+        coverage_note_analysed(owner, self->unit.order);
 }
 
-static void load_module(job *owner, ptx_input *self, const char *text, code_standing standing)
+static void visit(job *owner, ptx_input *self, ptx_siblings *siblings)
+{
+    if (!siblings || !owner->needs.accounts_for_kernels) {
+        owner->visit(owner, &self->unit);
+    } else if (ptx_siblings_add(siblings, self->module.text)) {
+        self->siblings = siblings;
+        owner->visit(owner, &self->unit);
+        self->siblings = NULL;
+    }
+}
+
+static void load_module(job *owner, ptx_input *self, const ptx_request *request, const char *text,
+                        code_standing standing)
 {
     ptx_error read = ptx_module_read(&self->module, text);
     /* The compiler was given the target, and the entries of a fat binary were chosen by it. */
     bool is_chosen =
-        self->origin == PTX_COMPILED || (self->origin == PTX_EMBEDDED && self->siblings);
+        self->origin == PTX_COMPILED || (self->origin == PTX_EMBEDDED && request->siblings);
     if (read.message) {
         owner->has_code = true;
         ptx_report_malformed(owner, self, read);
-    } else if (is_chosen || coverage_admits(owner, self->order, self->module.target, standing)) {
+    } else if (is_chosen || coverage_admits(owner, request->order, self->module.target, standing)) {
         owner->has_code = true;
-        note_functions(owner, self);
-        if (!self->siblings || !owner->accounts_for_kernels ||
-            ptx_siblings_add(self->siblings, text))
-            owner->visit_ptx(owner, self);
+        note_functions(owner, self,
+                       request->compiled_from ? request->compiled_from->listener : NULL);
+        visit(owner, self, request->siblings);
     }
-    ptx_module_free(&self->module);
 }
 
-/* Each module sees the file's lines up to its own end, so that places keep their numbers. */
-static bool load(job *owner, const ptx_input *whole, const char *shown, const char *bytes,
-                 size_t size)
+static bool load(job *owner, ptx_request request, const char *shown, const char *bytes, size_t size)
 {
-    arena memory = {0};
     g_autoptr(GError) error = NULL;
-    const text_file *file = text_split(&memory, shown, bytes, size, &error);
-    ptx_layout layout = file ? ptx_find_modules(file, &memory) : (ptx_layout){0};
-    uint32_t *line_starts = file ? ARENA_ZEROED(&memory, uint32_t, file->line_count + 1) : NULL;
-    bool is_alone = layout.modules.count == 1 && whole->origin == PTX_AS_WRITTEN;
-    g_autoptr(ptx_siblings) siblings =
-        layout.modules.count > 1 && !whole->siblings ? ptx_siblings_new() : NULL;
-    if (!file)
-        findings_add_failure(owner->found, whole->order, whole->path, error->message);
-    for (size_t i = 0; file && i < layout.modules.count; i++) {
-        ptx_line_range range = layout.modules.items[i];
-        ptx_input self = *whole;
-        text_file so_far = *file;
-        so_far.line_count = range.end;
-        self.lines = &so_far;
-        self.first_line = range.first;
-        self.line_starts = line_starts;
-        self.siblings = siblings ? siblings : whole->siblings;
-        g_autofree char *text = join_lines(owner, &self, layout.is_code);
-        load_module(owner, &self, text, is_alone ? CODE_PTX_ALONE : CODE_ONE_OF_SEVERAL);
-        memset(line_starts + range.first, 0, (range.end - range.first) * sizeof *line_starts);
-        arena_free(&self.memory);
+    g_autoptr(shared_text) text = shared_text_new(shown, bytes, size, &error);
+    if (!text) {
+        findings_add_failure(owner->found, request.order, request.path, error->message);
+        return false;
+    }
+
+    arena memory = {0};
+    ptx_layout layout = ptx_find_modules(text->file, &memory);
+    bool is_alone = layout.modules.count == 1 && request.origin == PTX_AS_WRITTEN;
+    g_autoptr(ptx_siblings) siblings = NULL;
+    if (layout.modules.count > 1 && !request.siblings)
+        request.siblings = siblings = ptx_siblings_new();
+    for (size_t i = 0; i < layout.modules.count; i++) {
+        ptx_input *self = input_new(&request, text, layout.modules.items[i]);
+        load_module(owner, self, &request, join_lines(owner, self, layout.is_code),
+                    is_alone ? CODE_PTX_ALONE : CODE_ONE_OF_SEVERAL);
+        code_unit_unref(&self->unit);
     }
     arena_free(&memory);
-    return !error;
+    return true;
 }
 
 bool ptx_load_text(job *owner, const char *path, findings_order order, const char *bytes,
                    size_t size)
 {
-    return load(owner, &(ptx_input){.path = path, .order = order}, path, bytes, size);
+    return load(owner, (ptx_request){.path = path, .order = order}, path, bytes, size);
 }
 
-void ptx_load_module(job *owner, const ptx_input *input, const char *shown, const char *bytes,
+void ptx_load_module(job *owner, const ptx_request *request, const char *shown, const char *bytes,
                      size_t size)
 {
-    load(owner, input, shown, size ? bytes : "", size ? strnlen(bytes, size) : 0);
+    load(owner, *request, shown, size ? bytes : "", size ? strnlen(bytes, size) : 0);
 }
 
 bool ptx_load_cuda(job *owner, const kernel_source *source, findings_order order, GError **error)
@@ -130,12 +184,10 @@ bool ptx_load_cuda(job *owner, const kernel_source *source, findings_order order
     if (!ptx)
         return false;
     g_autofree char *shown = g_strconcat(source->path, "(ptx)", NULL);
-    ptx_load_module(owner,
-                    &(ptx_input){.path = source->path,
-                                 .order = order,
-                                 .origin = PTX_COMPILED,
-                                 .cuda_source = source,
-                                 .listener = source->listener},
-                    shown, g_bytes_get_data(ptx, NULL), g_bytes_get_size(ptx));
+    ptx_load_module(
+        owner,
+        &(ptx_request){
+            .path = source->path, .order = order, .origin = PTX_COMPILED, .compiled_from = source},
+        shown, g_bytes_get_data(ptx, NULL), g_bytes_get_size(ptx));
     return true;
 }

@@ -9,20 +9,31 @@
 
 typedef enum { PTX_AS_WRITTEN, PTX_EMBEDDED, PTX_COMPILED } ptx_origin;
 
-struct ptx_input {
+extern const frontend ptx_frontend;
+
+/* One module. */
+typedef struct ptx_input {
+    code_unit unit;
+    ptx_origin origin;
+    shared_text *text;
+    const text_file *lines; /* of the text, up to the module's end; its path is the name to show */
+    uint32_t first_line;    /* from 0; the lines before it are those of other modules */
+    uint32_t *line_starts;  /* in the module's text, of the lines from first_line on */
+    ptx_siblings *siblings; /* while a check visits it; or NULL */
+    ptx_module module;
+} ptx_input;
+
+/* Where some PTX comes from. */
+typedef struct {
     const char *path; /* of the file that the user knows */
     findings_order order;
     ptx_origin origin;
-    const kernel_source
-        *cuda_source;       /* that it was compiled from, where its launches stand; or NULL */
-    const text_file *lines; /* whose path is the name to show */
-    uint32_t first_line;    /* from 0; the lines before it are those of other modules */
-    uint32_t *line_starts;
-    ptx_siblings *siblings;          /* or NULL */
-    const kernel_listener *listener; /* or NULL */
-    ptx_module module;
-    arena memory;
-};
+    const kernel_source *compiled_from; /* or NULL */
+    ptx_siblings *siblings;             /* or NULL */
+} ptx_request;
+
+/* What a kernel takes of the job's allowance. One that seems to use no shared memory takes none. */
+uint64_t ptx_dry_run_cost(const ptx_input *input, const ptx_function *kernel);
 
 bool ptx_looks_like(const char *bytes, size_t size);
 
@@ -33,8 +44,8 @@ bool ptx_is_in_dump(const char *bytes, size_t size);
 bool ptx_load_text(job *owner, const char *path, findings_order order, const char *bytes,
                    size_t size);
 
-/* input has its first members set, and shown is the name for the lines of the PTX. */
-void ptx_load_module(job *owner, const ptx_input *input, const char *shown, const char *bytes,
+/* shown is the name for the lines of the PTX. */
+void ptx_load_module(job *owner, const ptx_request *request, const char *shown, const char *bytes,
                      size_t size);
 
 /* Fails if the source does not compile. */
@@ -46,18 +57,18 @@ void ptx_report_malformed(job *owner, const ptx_input *self, ptx_error error);
 
 /* Sorts the diagnostics, drops repeats and those that comments silence, and adds the rest to the
  * job. */
-void ptx_report(job *owner, ptx_input *input, diagnostic *diagnostics, size_t count);
+void ptx_report(job *owner, const ptx_input *input, diagnostic *diagnostics, size_t count);
 
 /* "line 12", and the instruction there. */
 const char *ptx_locate_briefly(const ptx_input *self, uint32_t address, arena *memory);
 const char *ptx_text_at(const ptx_input *self, uint32_t address, arena *memory);
 
 /* From check.c. */
-void ptx_check(job *owner, ptx_input *input);
+void ptx_check(job *owner, code_unit *base);
 
 /* From describe.c. The job's context is a writer for the first. */
-void ptx_disassemble(job *owner, ptx_input *input);
-void ptx_list_kernels(job *owner, ptx_input *input);
+void ptx_disassemble(job *owner, code_unit *base);
+void ptx_list_kernels(job *owner, code_unit *base);
 
 /* From run.c. Tells whether it has dealt with the launch, if only by failing. */
 bool ptx_run(job *owner, ptx_input *input, const ifl_launch *asked);

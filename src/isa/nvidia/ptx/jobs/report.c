@@ -8,13 +8,14 @@ enum { MOST_NOTES = 3 * (DIAGNOSTIC_MOST_NOTES + 1) };
 
 ifl_place ptx_place_at(const ptx_input *self, uint32_t offset, uint32_t length)
 {
-    uint32_t low = 0, high = self->lines->line_count;
+    uint32_t low = self->first_line, high = self->lines->line_count;
     while (high - low > 1) {
         uint32_t middle = low + (high - low) / 2;
-        *(self->line_starts[middle] <= offset ? &low : &high) = middle;
+        *(self->line_starts[middle - self->first_line] <= offset ? &low : &high) = middle;
     }
     const char *text = high ? self->lines->lines[low] : "";
-    uint32_t column = high ? MIN(offset - self->line_starts[low], (uint32_t)strlen(text)) : 0;
+    uint32_t start = MIN(self->line_starts[low - self->first_line], offset);
+    uint32_t column = MIN(offset - start, (uint32_t)strlen(text));
     return (ifl_place){self->lines->path, low + 1, column + 1,
                        MAX(MIN(length, (uint32_t)strlen(text) - column), 1), text};
 }
@@ -28,10 +29,10 @@ static ifl_place place_of(const ptx_input *self, uint32_t address)
 void ptx_report_malformed(job *owner, const ptx_input *self, ptx_error error)
 {
     uint32_t length = (uint32_t)strcspn(self->module.text + error.offset, " \t\n,;");
-    findings_add(owner->found, self->order,
+    findings_add(owner->found, self->unit.order,
                  &(ifl_finding){rule_name(RULE_ASSEMBLER), IFL_ERROR, error.message,
                                 ptx_place_at(self, error.offset, length)});
-    findings_add_failure(owner->found, self->order, self->path, "the PTX is malformed");
+    findings_add_failure(owner->found, self->unit.order, self->unit.path, "the PTX is malformed");
 }
 
 const char *ptx_locate_briefly(const ptx_input *self, uint32_t address, arena *memory)
@@ -53,7 +54,8 @@ const char *ptx_text_at(const ptx_input *self, uint32_t address, arena *memory)
 }
 
 typedef struct {
-    ptx_input *input;
+    const ptx_input *input;
+    arena memory;
     GHashTable *sources; /* from a path to its text_file, or to NULL */
     const read_scope *scope;
     ignore_list ignores;
@@ -67,7 +69,7 @@ static void read_ignores(locator *self, const text_file *file, uint32_t first_li
     for (uint32_t i = first_line; i < file->line_count; i++) {
         const char *mark = strstr(file->lines[i], IGNORE_MARK);
         if (mark)
-            ignore_read(&self->ignores, file, i, mark, &self->input->memory);
+            ignore_read(&self->ignores, file, i, mark, &self->memory);
         for (; waiting < self->ignores.count && ignore_is_code(file->lines[i]); waiting++)
             self->ignores.items[waiting]->silenced = file->lines[i];
     }
@@ -75,29 +77,30 @@ static void read_ignores(locator *self, const text_file *file, uint32_t first_li
 
 static ifl_place place_in_source(locator *self, ptx_source_line line)
 {
-    ptx_input *input = self->input;
+    const ptx_input *input = self->input;
     bool is_new = !g_hash_table_contains(self->sources, line.file);
-    bool is_piped = input->cuda_source && g_str_equal(line.file, TOOL_INPUT);
+    bool is_piped = input->unit.compiled_from && g_str_equal(line.file, TOOL_INPUT);
     if (is_piped && is_new)
         g_hash_table_insert(self->sources, (void *)line.file,
-                            text_split(&input->memory, input->path, input->cuda_source->text,
-                                       strlen(input->cuda_source->text), NULL));
-    const text_file *file = text_read_once(self->sources, &input->memory, self->scope, line.file);
+                            text_split(&self->memory, input->unit.path,
+                                       input->unit.compiled_from->text,
+                                       strlen(input->unit.compiled_from->text), NULL));
+    const text_file *file = text_read_once(self->sources, &self->memory, self->scope, line.file);
     if (file && is_new)
         read_ignores(self, file, 0);
-    g_autofree char *own = g_canonicalize_filename(input->path, NULL);
+    g_autofree char *own = g_canonicalize_filename(input->unit.path, NULL);
     const char *text = file ? text_line(file, line.line) : NULL;
     uint32_t column = line.column && (!text || line.column <= strlen(text))
                           ? line.column
                           : 1 + (text ? (uint32_t)strspn(text, " \t") : 0);
-    return (ifl_place){is_piped || strcmp(own, line.file) == 0 ? input->path : line.file, line.line,
-                       column, 1, text};
+    return (ifl_place){is_piped || strcmp(own, line.file) == 0 ? input->unit.path : line.file,
+                       line.line, column, 1, text};
 }
 
 static void add_note(locator *self, ifl_place place, const char *message, const char *label)
 {
     if (!place.text && place.line)
-        message = text_with_refusal(&self->input->memory, self->scope, place.file, message);
+        message = text_with_refusal(&self->memory, self->scope, place.file, message);
     self->notes[self->note_count++] = (ifl_note){place, message, label};
 }
 
@@ -145,8 +148,8 @@ static ifl_finding finding_of(locator *self, const diagnostic *diag)
         diagnostic_finding(diag, function ? function->name : NULL,
                            main_place(self, diag->at.address), self->notes, self->note_count);
     if (!finding.place.text && finding.place.line)
-        finding.message = text_with_refusal(&self->input->memory, self->scope, finding.place.file,
-                                            finding.message);
+        finding.message =
+            text_with_refusal(&self->memory, self->scope, finding.place.file, finding.message);
     return finding;
 }
 
@@ -178,14 +181,14 @@ static char *identity_of(const locator *self, const diagnostic *diag)
     return g_string_free(identity, FALSE);
 }
 
-void ptx_report(job *owner, ptx_input *input, diagnostic *diagnostics, size_t count)
+void ptx_report(job *owner, const ptx_input *input, diagnostic *diagnostics, size_t count)
 {
     g_autoptr(GHashTable) sources = g_hash_table_new(g_str_hash, g_str_equal),
                           reported = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     locator self = {.input = input, .sources = sources, .scope = owner->scope};
     read_ignores(&self, input->lines, input->first_line);
     size_t own_ignores =
-        input->origin == PTX_AS_WRITTEN && !owner->options.kernel && !owner->is_partial
+        input->origin == PTX_AS_WRITTEN && !owner->options.kernel && !owner->needs.is_partial
             ? self.ignores.count
             : 0;
     diagnostics_sort(diagnostics, count);
@@ -195,8 +198,9 @@ void ptx_report(job *owner, ptx_input *input, diagnostic *diagnostics, size_t co
             !g_hash_table_add(reported, identity_of(&self, diag)) || ptx_siblings_had(input, diag))
             continue;
         ifl_finding finding = finding_of(&self, diag);
-        findings_add(owner->found, input->order, &finding);
+        findings_add(owner->found, input->unit.order, &finding);
     }
     for (size_t i = 0; i < own_ignores; i++)
-        ignore_report(self.ignores.items[i], false, owner->found, input->order, &input->memory);
+        ignore_report(self.ignores.items[i], false, owner->found, input->unit.order, &self.memory);
+    arena_free(&self.memory);
 }

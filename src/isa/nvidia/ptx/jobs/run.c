@@ -40,9 +40,9 @@ static bool launch_kernel(job *owner, run_subject *subject, ptx_kernel *kernel, 
 {
     const ptx_function *function = kernel->code->routines.items[0]->function;
     run_signature signature = ptx_signature_of(kernel->code, &launch->memory);
-    if (subject->input->cuda_source && asked->argument_count) {
-        declaration declared = declaration_of(owner, subject->input->cuda_source, function->name,
-                                              asked, &launch->memory);
+    if (subject->input->unit.compiled_from && asked->argument_count) {
+        declaration declared = declaration_of(owner, subject->input->unit.compiled_from,
+                                              function->name, asked, &launch->memory);
         signature.symbol = declared.symbol;
         findings_count(owner->found,
                        &(ifl_summary){.uncompared_arguments = declared.unknown_count});
@@ -128,6 +128,6 @@ bool ptx_run(job *owner, ptx_input *input, const ifl_launch *asked)
         run_function_of(owner, input, g_hash_table_lookup(input->module.functions_by_name, chosen),
                         asked, &error);
     if (error)
-        findings_add_failure(owner->found, input->order, input->path, error->message);
+        findings_add_failure(owner->found, input->unit.order, input->unit.path, error->message);
     return names->len;
 }

@@ -4,6 +4,7 @@
 #include "analysis/check.h"
 #include "job/job.h"
 
+typedef struct ptx_input ptx_input;
 typedef struct ptx_siblings ptx_siblings;
 
 ptx_siblings *ptx_siblings_new(void);

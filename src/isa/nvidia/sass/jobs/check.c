@@ -12,28 +12,29 @@ static const sass_insn *insn_at(const sass_input *input, uint32_t address)
         function, text, (size_t)g_snprintf(text, sizeof text, "0x%x", address))];
 }
 
-static ifl_place place_of(const sass_input *input, diagnostic_place at)
+static ifl_place place_of(sass_input *input, diagnostic_place at)
 {
     const sass_function *function = input->machine.function;
     const sass_insn *insn = insn_at(input, at.address);
     const sass_operand *operand =
         at.position < insn->operand_count ? &insn->operands[at.position] : NULL;
-    ifl_place place = {input->path, 0, 1 + (operand ? (uint32_t)(operand->text - insn->text) : 0),
+    ifl_place place = {input->unit.path, 0,
+                       1 + (operand ? (uint32_t)(operand->text - insn->text) : 0),
                        operand ? operand->length : (uint32_t)strlen(insn->text), insn->text};
     if (input->listing) {
         place.line = insn->line;
         place.column += insn->column - 1;
-        place.text = text_line(input->listing, insn->line);
+        place.text = text_line(input->listing->file, insn->line);
     } else {
         place.symbol = function->name;
-        place.demangled = demangle(input->memory, function->name);
-        place.target = arena_printf(input->memory, "sm_%u", function->target);
+        place.demangled = demangle(&input->unit.memory, function->name);
+        place.target = arena_printf(&input->unit.memory, "sm_%u", function->target);
         place.offset = insn->address;
     }
     return place;
 }
 
-static void report(job *owner, const sass_input *input, const diagnostic *diag)
+static void report(job *owner, sass_input *input, const diagnostic *diag)
 {
     ifl_note notes[DIAGNOSTIC_MOST_NOTES + 1];
     const source_frame *source = insn_at(input, diag->at.address)->source;
@@ -46,15 +47,16 @@ static void report(job *owner, const sass_input *input, const diagnostic *diag)
             (ifl_note){{source->file, source->line, 1}, "the instruction comes from this line"};
     ifl_finding finding = diagnostic_finding(diag, input->machine.function->name,
                                              place_of(input, diag->at), notes, count);
-    findings_add(owner->found, input->order, &finding);
+    findings_add(owner->found, input->unit.order, &finding);
 }
 
-void sass_check(job *owner, sass_input *input)
+void sass_check(job *owner, code_unit *base)
 {
+    sass_input *input = (sass_input *)base;
     diagnostic_list results = {0};
-    checker check = {sass_build_graph(&input->machine, input->memory), &input->machine.ir,
-                     input->memory, &results};
-    bool is_kernel = !input->symbol || input->symbol->is_kernel;
+    checker check = {sass_build_graph(&input->machine, &input->unit.memory), &input->machine.ir,
+                     &input->unit.memory, &results};
+    bool is_kernel = input->symbol.is_kernel;
     check_gaps(&check);
     check_scoreboards(&check);
     diagnostics_sort(results.diagnostics.items, results.diagnostics.count);

@@ -103,8 +103,9 @@ static bool dry_check(const ifl_options *options, const tesla_kernel *kernel,
     return is_well;
 }
 
-void tesla_check(job *owner, const tesla_input *input)
+void tesla_check(job *owner, code_unit *base)
 {
+    const tesla_input *input = (const tesla_input *)base;
     for (const tesla_kernel *kernel = input->kernels; kernel < input->kernels + input->count;
          kernel++) {
         g_autoptr(GError) error = NULL;
@@ -114,10 +115,10 @@ void tesla_check(job *owner, const tesla_input *input)
             check_insn(kernel, &kernel->insns.items[i], &results);
         const ifl_options *options = &owner->options;
         if (tesla_check_block(&kernel->facts, options->block, options->shared_bytes, &error) &&
-            !owner->skips_dry_run && !options->no_dry_run)
+            !owner->needs.skips_dry_run && !options->no_dry_run)
             dry_check(options, kernel, &results, &summary, &error);
         if (error)
-            findings_add_failure(owner->found, input->order, input->path, error->message);
+            findings_add_failure(owner->found, input->unit.order, input->unit.path, error->message);
         tesla_report(owner, input, kernel, results.diagnostics.items, results.diagnostics.count);
         findings_count(owner->found, &summary);
         job_advance(owner, 0, 1);

@@ -2,8 +2,9 @@
 #include "base/demangle.h"
 #include "isa/nvidia/tesla/jobs/input.h"
 
-void tesla_disassemble(job *owner, const tesla_input *input)
+void tesla_disassemble(job *owner, code_unit *base)
 {
+    const tesla_input *input = (const tesla_input *)base;
     const ifl_writer *writer = owner->context;
     for (size_t i = 0; i < input->count; i++) {
         g_autoptr(GString) out = g_string_new(i ? "\n" : "");
@@ -25,15 +26,18 @@ static uint32_t argument_bytes(const tesla_kernel *kernel)
                                         : read_end - TESLA_HEADER_BYTES;
 }
 
-void tesla_list_kernels(job *owner, const tesla_input *input)
+void tesla_list_kernels(job *owner, code_unit *base)
 {
+    const tesla_input *input = (const tesla_input *)base;
+    arena memory = {0};
     for (const tesla_kernel *kernel = input->kernels; kernel < input->kernels + input->count;
          kernel++) {
         const cubin_function *facts = &kernel->facts;
         job_list_kernel(
-            owner, &(ifl_kernel){input->path, facts->name, demangle(input->memory, facts->name),
-                                 arena_printf(input->memory, "sm_%u", kernel->module->target),
+            owner, &(ifl_kernel){input->unit.path, facts->name, demangle(&memory, facts->name),
+                                 arena_printf(&memory, "sm_%u", kernel->module->target),
                                  TESLA_LANES, facts->registers, .lds_bytes = facts->shared_bytes,
                                  facts->local_bytes, argument_bytes(kernel)});
     }
+    arena_free(&memory);
 }

@@ -5,31 +5,32 @@
 #include "isa/nvidia/tesla/text.h"
 #include "job/job.h"
 
-struct tesla_input {
-    const char *path;
-    findings_order order;
+extern const frontend tesla_frontend;
+
+typedef struct {
+    code_unit unit;
     const text_file *listing; /* NULL for a cubin */
+    tesla_listing read;
     const tesla_kernel *kernels;
     size_t count; /* of those that the options leave in */
-    arena *memory;
-};
+} tesla_input;
 
 bool tesla_looks_like(const char *bytes, size_t size);
 void tesla_load_text(job *owner, const char *path, findings_order order, const char *bytes,
                      size_t size);
-bool tesla_load_cubin(job *owner, const char *path, findings_order order, const cubin *loaded,
-                      GError **error);
+bool tesla_load_cubin(job *owner, const char *path, findings_order order, const uint8_t *bytes,
+                      size_t size, GError **error);
 
 /* From describe.c. The job's context is a writer for the first. */
-void tesla_disassemble(job *owner, const tesla_input *input);
-void tesla_list_kernels(job *owner, const tesla_input *input);
+void tesla_disassemble(job *owner, code_unit *base);
+void tesla_list_kernels(job *owner, code_unit *base);
 
 /* From report.c. */
 void tesla_report(job *owner, const tesla_input *input, const tesla_kernel *kernel,
                   diagnostic *diagnostics, size_t count);
 
 /* From check.c. */
-void tesla_check(job *owner, const tesla_input *input);
+void tesla_check(job *owner, code_unit *base);
 
 /* From run.c. Tells whether there was a kernel to choose. */
 bool tesla_run(job *owner, const tesla_input *input, const ifl_launch *asked);

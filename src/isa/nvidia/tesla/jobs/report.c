@@ -3,19 +3,20 @@
 #include "diag/diagnostic.h"
 #include "isa/nvidia/tesla/jobs/input.h"
 
-static ifl_place place_of(const tesla_input *input, const tesla_kernel *kernel, uint32_t address)
+static ifl_place place_of(const tesla_input *input, const tesla_kernel *kernel, uint32_t address,
+                          arena *memory)
 {
     const tesla_insn *insn = tesla_insn_at(kernel, address);
     const char *text = !insn            ? ""
                        : input->listing ? text_line(input->listing, insn->line)
-                                        : tesla_spell(insn, input->memory);
+                                        : tesla_spell(insn, memory);
     uint32_t indent = (uint32_t)strspn(text, " \t");
-    ifl_place place = {input->path, insn ? insn->line : 0, 1 + indent,
+    ifl_place place = {input->unit.path, insn ? insn->line : 0, 1 + indent,
                        (uint32_t)strlen(text) - indent, text};
     if (!place.line) {
         place.symbol = kernel->facts.name;
-        place.demangled = demangle(input->memory, place.symbol);
-        place.target = arena_printf(input->memory, "sm_%u", kernel->module->target);
+        place.demangled = demangle(memory, place.symbol);
+        place.target = arena_printf(memory, "sm_%u", kernel->module->target);
         place.offset = address;
     }
     return place;
@@ -24,6 +25,7 @@ static ifl_place place_of(const tesla_input *input, const tesla_kernel *kernel, 
 void tesla_report(job *owner, const tesla_input *input, const tesla_kernel *kernel,
                   diagnostic *diagnostics, size_t count)
 {
+    arena memory = {0};
     diagnostics_sort(diagnostics, count);
     for (size_t i = 0; i < count; i++) {
         const diagnostic *diag = &diagnostics[i];
@@ -33,11 +35,12 @@ void tesla_report(job *owner, const tesla_input *input, const tesla_kernel *kern
              diag->partner == diag[-1].partner))
             continue;
         for (size_t n = 0; n < diag->note_count; n++)
-            notes[n] = (ifl_note){place_of(input, kernel, diag->notes[n].address),
+            notes[n] = (ifl_note){place_of(input, kernel, diag->notes[n].address, &memory),
                                   diag->notes[n].message, diag->notes[n].label};
-        ifl_finding finding =
-            diagnostic_finding(diag, kernel->facts.name, place_of(input, kernel, diag->at.address),
-                               notes, diag->note_count);
-        findings_add(owner->found, input->order, &finding);
+        ifl_finding finding = diagnostic_finding(diag, kernel->facts.name,
+                                                 place_of(input, kernel, diag->at.address, &memory),
+                                                 notes, diag->note_count);
+        findings_add(owner->found, input->unit.order, &finding);
     }
+    arena_free(&memory);
 }

@@ -87,6 +87,6 @@ bool tesla_run(job *owner, const tesla_input *input, const ifl_launch *asked)
         if (input->kernels[i].facts.name == name)
             run_kernel(owner, (chosen_kernel){input, &input->kernels[i]}, asked, &error);
     if (error)
-        findings_add_failure(owner->found, input->order, input->path, error->message);
+        findings_add_failure(owner->found, input->unit.order, input->unit.path, error->message);
     return input->count;
 }

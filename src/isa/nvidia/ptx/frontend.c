@@ -1,0 +1,18 @@
+/* PTX, NVIDIA's portable assembly. */
+#include "isa/frontend.h"
+
+#include "isa/nvidia/ptx/jobs/input.h"
+#include "isa/nvidia/sass/jobs/input.h"
+
+static bool run(job *owner, code_unit *unit, const ifl_launch *asked)
+{
+    return ptx_run(owner, (ptx_input *)unit, asked);
+}
+
+const frontend ptx_frontend = {
+    .check = ptx_check,
+    .disassemble = ptx_disassemble,
+    .list_kernels = ptx_list_kernels,
+    .explain = sass_load_ptx,
+    .run = run,
+};

@@ -1,0 +1,76 @@
+#include "job/unit.h"
+
+#include "base/error.h"
+#include "job/job.h"
+
+void *code_unit_new(const code_unit_type *type, const char *path, findings_order order,
+                    const kernel_source *compiled_from)
+{
+    code_unit *self = g_malloc0(type->size);
+    self->frontend = type->frontend;
+    self->path = arena_string(&self->memory, path);
+    self->order = order;
+    self->type = type;
+    g_atomic_ref_count_init(&self->references);
+
+    if (compiled_from) {
+        kernel_source copy = {.path = arena_string(&self->memory, compiled_from->path),
+                              .text = arena_string(&self->memory, compiled_from->text),
+                              .is_on_disk = compiled_from->is_on_disk};
+        self->compiled_from = arena_copy(&self->memory, &copy, sizeof copy);
+    }
+    return self;
+}
+
+code_unit *code_unit_ref(code_unit *self)
+{
+    g_atomic_ref_count_inc(&self->references);
+    return self;
+}
+
+void code_unit_unref(code_unit *self)
+{
+    if (!g_atomic_ref_count_dec(&self->references))
+        return;
+    if (self->type->clear)
+        self->type->clear(self);
+    arena_free(&self->memory);
+    g_free(self->held_bytes);
+    g_free(self);
+}
+
+const uint8_t *code_unit_hold(code_unit *self, const job *owner, const uint8_t *bytes, size_t size,
+                              GError **error)
+{
+    if (!owner->needs.keeps_units)
+        return bytes;
+    self->held_bytes = g_try_malloc(size + 1);
+    if (!self->held_bytes) {
+        (void)fail(error, "there is not enough memory for %zu bytes of code", size);
+        return NULL;
+    }
+    return memcpy(self->held_bytes, bytes, size);
+}
+
+shared_text *shared_text_new(const char *path, const char *bytes, size_t size, GError **error)
+{
+    g_autoptr(shared_text) self = g_atomic_rc_box_new0(shared_text);
+    self->file = text_split(&self->memory, path, bytes, size, error);
+    return self->file ? g_steal_pointer(&self) : NULL;
+}
+
+shared_text *shared_text_ref(shared_text *self)
+{
+    return self ? g_atomic_rc_box_acquire(self) : NULL;
+}
+
+static void clear_text(void *data)
+{
+    arena_free(&((shared_text *)data)->memory);
+}
+
+void shared_text_unref(shared_text *self)
+{
+    if (self)
+        g_atomic_rc_box_release_full(self, clear_text);
+}
