@@ -52,10 +52,13 @@ static bool is_barrier(const scanner *self, const cxx_token *word, const cxx_tok
         return false;
     if (self->is_opencl)
         return cxx_is_among(word, " barrier work_group_barrier sub_group_barrier ");
+    const cxx_platforms *platforms = &self->tree->platforms;
+    for (size_t i = 0; i < platforms->count; i++)
+        if (platforms->items[i]->barriers && cxx_is_among(word, platforms->items[i]->barriers))
+            return true;
     return (self->has_groups && cxx_is(word, "sync")) ||
            cxx_is_among(word, " __syncthreads __syncthreads_and __syncthreads_or "
-                              "__syncthreads_count __syncwarp __barrier_sync __barrier_sync_count "
-                              "__builtin_amdgcn_s_barrier ");
+                              "__syncthreads_count __syncwarp __barrier_sync __barrier_sync_count ");
 }
 
 static bool is_macro_with_use(const scanner *self, const cxx_token *word)
@@ -197,16 +200,26 @@ static bool cross_directive(scanner *self)
     return true;
 }
 
+static void add_alternative(GString *pattern, const char *alternative)
+{
+    if (alternative)
+        g_string_append_printf(pattern, "|%s", alternative);
+}
+
 cxx_sharing cxx_find_sharing(const cxx_tree *tree, const cxx_source *source, bool is_opencl,
                              arena *memory)
 {
     g_autoptr(GHashTable) tainted = cxx_table_by_name(NULL);
     g_autoptr(GHashTable) mentions = g_hash_table_new(NULL, NULL);
-    g_autoptr(GRegex) shared_asm =
-        g_regex_new("\\.shared\\b|\\b(bar\\.|m?barrier\\.|s_barrier|ds_)", G_REGEX_RAW, 0, NULL);
-    g_autoptr(GRegex) target_name =
-        g_regex_new("(?<![A-Za-z0-9])(ARCH(?![A-Z])|SM_?\\d|GFX\\d|AMDGCN)|__(gfx\\d|has_builtin)",
-                    G_REGEX_RAW, 0, NULL);
+    g_autoptr(GString) asm_pattern = g_string_new("(?!)");
+    g_autoptr(GString) name_pattern = g_string_new("(?<![A-Za-z0-9])ARCH(?![A-Z])|__has_builtin");
+    for (size_t i = 0; i < tree->platforms.count; i++) {
+        add_alternative(asm_pattern, tree->platforms.items[i]->shared_asm);
+        add_alternative(name_pattern, tree->platforms.items[i]->target_macro);
+    }
+    g_autoptr(GRegex) shared_asm = g_regex_new(asm_pattern->str, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) target_name = g_regex_new(name_pattern->str, G_REGEX_RAW, 0, NULL);
+
     scanner self = {.tree = tree,
                     .memory = memory,
                     .is_opencl = is_opencl,

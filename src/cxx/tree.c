@@ -37,11 +37,10 @@ cxx_source *cxx_tree_add(cxx_tree *self, const char *path, char *text, size_t si
 
 static void add_command_line(cxx_tree *self, const char *const *defines)
 {
-    /* The one macro of the compilers' own that templates are built from. */
-    GString *text = g_string_new("#if __AMDGCN_WAVEFRONT_SIZE == 64\n"
-                                 "#define __AMDGCN_WAVEFRONT_SIZE 64\n#else\n"
-                                 "#define __AMDGCN_WAVEFRONT_SIZE 32\n#endif\n"
-                                 "#define __AMDGCN_WAVEFRONT_SIZE__ __AMDGCN_WAVEFRONT_SIZE\n");
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < self->platforms.count; i++)
+        if (self->platforms.items[i]->macros)
+            g_string_append(text, self->platforms.items[i]->macros);
     for (; defines && *defines; defines++) {
         int length = (int)strcspn(*defines, "=");
         g_string_append_printf(text, "#define %.*s %s\n", length, *defines,
@@ -192,10 +191,11 @@ static void find_bearers(cxx_tree *self)
     }
 }
 
-cxx_tree *cxx_tree_new(cxx_source **sources, size_t count, const ifl_options *options)
+cxx_tree *cxx_tree_new(cxx_source **sources, size_t count, cxx_platforms platforms, const ifl_options *options)
 {
     cxx_tree *self = g_new0(cxx_tree, 1);
     self->macros = cxx_table_by_name(NULL);
+    self->platforms = platforms;
     self->listed_count = count;
     for (size_t i = 0; i < count; i++) {
         sources[i]->index = (uint32_t)i;

@@ -32,7 +32,23 @@ typedef struct {
     size_t shortest;
 } cxx_filter;
 
+/* What C++ looks like when it is written for one family of GPUs. Any member may be NULL. */
 typedef struct {
+    const char *macros;       /* directives that stand for the compiler's own macros */
+    const char *barriers;     /* builtins, each with a space on either side */
+    const char *shared_asm;   /* a regular expression: assembly for shared memory or a barrier */
+    const char *target_macro; /* a regular expression: a macro that tells targets apart */
+} cxx_platform;
+
+enum { CXX_MOST_PLATFORMS = 8 };
+
+typedef struct {
+    const cxx_platform *items[CXX_MOST_PLATFORMS];
+    size_t count;
+} cxx_platforms;
+
+typedef struct {
+    cxx_platforms platforms; /* any source may be for any of them */
     LIST(cxx_source *) sources;
     size_t listed_count; /* the rest were only included */
     const cxx_source *command_line;
@@ -45,7 +61,7 @@ typedef struct {
 GHashTable *cxx_table_by_name(GDestroyNotify free_value);
 
 /* Takes over the sources. */
-cxx_tree *cxx_tree_new(cxx_source **sources, size_t count, const ifl_options *options);
+cxx_tree *cxx_tree_new(cxx_source **sources, size_t count, cxx_platforms platforms, const ifl_options *options);
 void cxx_tree_free(cxx_tree *self);
 
 /* Finds what each source includes, and adds the headers that are not in the tree yet. */

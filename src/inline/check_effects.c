@@ -1,5 +1,5 @@
 /* volatile and "memory". */
-#include "inline/repair.h"
+#include "inline/dialect.h"
 
 enum {
     ACCESSES = EFFECT_READS | EFFECT_WRITES | EFFECT_ORDERS,
@@ -124,7 +124,8 @@ static const asm_step *unrepeatable_step(const asm_code *code, const asm_step *a
 {
     ASM_EACH_STEP (step, code) {
         uint32_t effects = step->effects & UNREPEATABLE;
-        if (code->dialect == ASM_AMDGPU && step != access)
+        /* A wait for the statement's own load can be repeated with that load. */
+        if (code->dialect->needs_waits && step != access)
             effects &= ~(uint32_t)EFFECT_ORDERS;
         /* An "m" output keeps an atomic or a store from being dropped. */
         if (step->effects & EFFECT_WRITES && !undeclared(code->statement, step))

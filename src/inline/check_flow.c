@@ -2,9 +2,7 @@
  * The order in which a template reads and writes its operands. The compiler takes a statement to
  * read all inputs first, and then to write every output.
  */
-#include "inline/origin.h"
-#include "inline/repair.h"
-#include "isa/amdgpu/inline/neighbours.h"
+#include "inline/dialect.h"
 
 typedef struct {
     const asm_step *writer; /* on some path, or NULL */
@@ -36,21 +34,24 @@ typedef struct {
     arena *scratch;
 } flow;
 
+static char file_of(const flow *self, char letter)
+{
+    const asm_letter *row = asm_letter_of(self->code->dialect, letter);
+    if (row)
+        return row->file;
+    return letter;
+}
+
 static bool can_share(const flow *self, const asm_operand *output, const asm_operand *input)
 {
-    static const char *const ptx_files[] = {"h", "rf", "ld", "q"};
-    if (output->class != ASM_REGISTER || output->is_early || !output->letter ||
-        output->letter == '{')
+    if (output->class != ASM_REGISTER || output->is_early || output->letter == '{')
         return false;
-    if (self->code->dialect == ASM_AMDGPU)
-        return strchr(input->constraint, output->letter) != NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(ptx_files); i++)
-        if (strchr(ptx_files[i], output->letter))
-            return input->letter && strchr(ptx_files[i], input->letter);
+    for (const char *letter = input->constraint; *letter; letter++)
+        if (file_of(self, *letter) == file_of(self, output->letter))
+            return true;
     return false;
 }
 
-/* In PTX a "=" output shares only with an input that it feeds round a loop. */
 static bool is_likely_to_share(const flow *self, size_t output, const asm_operand *input)
 {
     enum { MOST_LOOKUPS = 24 };
@@ -58,7 +59,7 @@ static bool is_likely_to_share(const flow *self, size_t output, const asm_operan
         return self->count <= MOST_LOOKUPS &&
                asm_operands_are_equal(self->file, self->code->statement, &self->operands[output],
                                       input);
-    return self->code->dialect == ASM_AMDGPU ||
+    return !self->code->dialect->shares_only_round_loops ||
            (self->operands[output].letter == input->letter &&
             !asm_operand_is_constant(self->file, self->code->statement, input));
 }
@@ -220,8 +221,7 @@ static void report_output_read(reporter *self, size_t number, witness read)
 static void report_output_unset(reporter *self, size_t number, witness write)
 {
     const asm_statement *statement = self->code->statement;
-    /* Composable Kernel ties a load into LDS to a pointer in this way. */
-    if (!write.step && self->code->effects & EFFECT_WRITES && self->code->amd &&
+    if (!write.step &&
         asm_is_dummy(self->checker, self->code, &statement->operands.items[number]))
         return;
     if (!self->diagnostics[RULE_OUTPUT_UNSET]) {
@@ -245,10 +245,10 @@ static void report_early_clobber(reporter *self, size_t number, const faults *fo
 {
     const asm_statement *statement = self->code->statement;
     const asm_operand *output = &statement->operands.items[number];
-    bool is_amd = self->code->dialect == ASM_AMDGPU;
+    bool shares_freely = !self->code->dialect->shares_only_round_loops;
     bool needs_equal_values = output->is_read && found->is_read_first;
     asm_level level = !found->clobbers_likely ? ASM_PEDANTIC_WARNING
-                      : is_amd                ? ASM_ERROR
+                      : shares_freely                ? ASM_ERROR
                                               : ASM_WARNING;
     asm_diagnostic **diag = &self->diagnostics[RULE_EARLY_CLOBBER];
     if (!*diag) {
@@ -258,7 +258,7 @@ static void report_early_clobber(reporter *self, size_t number, const faults *fo
             "register%s, and %s then reads the new value",
             label_of(self, number), label_of(self, found->clobbers.use->operand),
             needs_equal_values ? " if they hold the same value"
-            : is_amd           ? ""
+            : shares_freely           ? ""
                                : ", as when the result comes back round a loop",
             found->clobbers.step->name);
         ASM_EACH_USE (use, self->code, found->clobbers.writer) {

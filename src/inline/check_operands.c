@@ -1,8 +1,6 @@
 /* The operand lists against the template: numbers, sections, widths, and operands that are unused.
  */
-#include "inline/origin.h"
-#include "inline/repair.h"
-#include "inline/types.h"
+#include "inline/dialect.h"
 
 static const char *const section_names[] = {"outputs", "inputs", "clobbers", "labels"};
 
@@ -108,16 +106,21 @@ static bool check_width(asm_checker *self, const asm_code *code, const asm_step 
 {
     const asm_statement *statement = code->statement;
     const asm_operand *operand = &statement->operands.items[use->operand];
-    unsigned bits = code->dialect == ASM_PTX ? asm_ptx_register_bits(operand) : 0;
-    if (code->dialect == ASM_AMDGPU && operand->class == ASM_REGISTER) {
-        if (use->file && strchr("vs", operand->letter) && !strchr(operand->constraint, use->file))
-            return report_width(self, code, step, use, use->file == 'v' ? "an SGPR" : "a VGPR",
-                                use->file == 'v' ? "a VGPR" : "an SGPR");
-        if (use->bits && code->uses.count <= 4 * MOST_LOOKUPS)
+    const asm_dialect *dialect = code->dialect;
+    if (operand->class != ASM_REGISTER)
+        return false;
+    const asm_letter *given = asm_letter_of(dialect, operand->letter);
+    if (use->file && given && !strchr(operand->constraint, use->file))
+        return report_width(self, code, step, use, given->noun,
+                            asm_letter_of(dialect, use->file)->noun);
+
+    unsigned bits = given ? given->bits : 0;
+    if (dialect->least_bits_by_type && use->bits) {
+        if (code->uses.count <= 4 * MOST_LOOKUPS)
             bits = look_up_bits(self, statement, operand);
         else
-            self->met_unknown_type |= use->bits != 0;
-        bits = bits == 16 ? 32 : bits;
+            self->met_unknown_type = true;
+        bits = bits ? MAX(bits, dialect->least_bits_by_type) : 0;
     }
     if (!bits || !use->bits || bits == use->bits || (bits > use->bits && use->may_be_wider))
         return false;
@@ -138,7 +141,7 @@ static void check_widths(asm_checker *self, const asm_code *code)
 static void check_unused(asm_checker *self, const asm_code *code)
 {
     const asm_statement *statement = code->statement;
-    if (statement->is_partial || !code->uses.count || (code->amd && code->effects & EFFECT_CLOCK))
+    if (statement->is_partial || !code->uses.count)
         return;
     for (size_t i = 0; i < statement->strays.count; i++)
         if (statement->strays.items[i].is_operand)
@@ -146,7 +149,7 @@ static void check_unused(asm_checker *self, const asm_code *code)
     for (size_t i = 0; i < statement->operands.count; i++) {
         const asm_operand *operand = &statement->operands.items[i];
         if (operand->is_mentioned || operand->is_output || operand->class == ASM_MEMORY ||
-            operand->tie >= 0 || operand->letter == '{')
+            operand->tie >= 0 || operand->letter == '{' || asm_is_dummy(self, code, operand))
             continue;
         asm_diagnostic *diag = asm_report(
             self, statement, RULE_UNUSED_OPERAND, ASM_WARNING,

@@ -1,14 +1,5 @@
 /* Labels and declarations that collide when the compiler makes a second copy of a statement. */
-#include "inline/repair.h"
-
-static const char *find_word(const char *text, const char *at, const char *word)
-{
-    for (; (at = strstr(at, word)); at++)
-        if ((at == text || !(cxx_in_word(at[-1]) || at[-1] == '.')) &&
-            !cxx_in_word(at[strlen(word)]))
-            break;
-    return at;
-}
+#include "inline/dialect.h"
 
 static bool defines(const asm_code *code, const char *name)
 {
@@ -29,7 +20,7 @@ static bool is_used_elsewhere(asm_checker *self, const asm_code *code, const cha
         /* .reg .b32 t<4> declares t0 to t3. */
         bool is_numbered = found && g_ascii_isdigit(found[strlen(name)]) &&
                            (found == text || !cxx_in_word(found[-1]));
-        if (other != code && found && (is_numbered || find_word(text, found, name)) &&
+        if (other != code && found && (is_numbered || asm_find_word(text, found, name)) &&
             !defines(other, name))
             return true;
     }
@@ -42,54 +33,39 @@ static bool is_exposed(const asm_name *name, int32_t depth)
            !strchr(name->name + 1, '%');
 }
 
-static void add_braces(asm_repair repair, const asm_code *code)
+static asm_diagnostic *report(asm_checker *self, const asm_code *code, const asm_name *name)
 {
-    const char *text = code->statement->text;
-    uint32_t first = (uint32_t)strspn(text, " \t\r\n");
-    asm_decline(repair.diag, code->braces != 0, "the braces of the template are not balanced");
-    asm_insert_in_template(repair, first, false, "{ ");
-    asm_insert_in_template(repair, code->end, true, " }");
-}
-
-static void make_unique(asm_repair repair, const char *name)
-{
-    const char *text = repair.statement->text;
-    asm_decline(repair.diag, !repair.statement->colons,
-                "%= has no meaning in a statement with no colon");
-    for (const char *at = text; (at = find_word(text, at, name)); at++)
-        asm_insert_in_template(repair, (uint32_t)(at - text + strlen(name)), true, "%=");
+    asm_diagnostic *diag =
+        asm_report(self, code->statement, RULE_UNSCOPED_NAME, ASM_WARNING,
+                   "%s%s is %s: if the compiler inlines the function twice or unrolls a loop, the "
+                   "copies collide and do not assemble",
+                   name->is_label ? "the label " : "", name->name, code->dialect->exposure);
+    asm_note_at(self, diag, asm_span_spot(code, name->span), "defined here", "it is defined here");
+    diag->fix = code->dialect->exposure_advice;
+    return diag;
 }
 
 static void check_names(asm_checker *self, const asm_code *code, int32_t depth)
 {
     enum { MOST_REPAIRED = 256 };
+    const asm_name *exposed[MOST_REPAIRED];
+    size_t count = 0;
     asm_diagnostic *diag = NULL;
-    bool is_ptx = code->dialect == ASM_PTX;
     for (size_t i = 0; i < code->names.count; i++) {
         const asm_name *name = &code->names.items[i];
         if (!is_exposed(name, depth))
             continue;
-        if (!diag) {
-            diag = asm_report(self, code->statement, RULE_UNSCOPED_NAME, ASM_WARNING,
-                              "%s%s is %s: if the compiler inlines the function twice or unrolls a "
-                              "loop, the copies collide and do not assemble",
-                              name->is_label ? "the label " : "", name->name,
-                              is_ptx ? "defined outside braces" : "the same in every copy");
-            asm_note_at(self, diag, asm_span_spot(code, name->span), "defined here",
-                        "it is defined here");
-            diag->fix = is_ptx ? "put { and } round all that uses it"
-                               : "end the label with %=, or use a number as the label";
-        }
+        diag = diag ? diag : report(self, code, name);
         asm_decline(diag, i >= MOST_REPAIRED, "the template defines too many names");
         asm_decline(diag, !diag->obstacle && is_used_elsewhere(self, code, name->name),
                     "another statement uses the name");
         if (diag->obstacle)
             return;
-        if (!is_ptx)
-            make_unique((asm_repair){diag, code->statement, self->memory}, name->name);
+        exposed[count++] = name;
     }
-    if (diag && is_ptx)
-        add_braces((asm_repair){diag, code->statement, self->memory}, code);
+    if (diag)
+        code->dialect->hide_names((asm_repair){diag, code->statement, self->memory}, code, exposed,
+                                  count);
 }
 
 void asm_check_scopes(asm_checker *self)

@@ -1,11 +1,10 @@
-/* What a template really does, in one form for PTX and for AMD assembly. */
+/* What a template really does, in one form for all instruction sets. */
 #pragma once
 
 #include "inline/statement.h"
 #include "ir/effects.h"
-#include "isa/nvidia/ptx/template.h"
 
-typedef enum { ASM_HOST, ASM_PTX, ASM_AMDGPU } asm_dialect;
+typedef struct asm_dialect asm_dialect;
 
 enum { ASM_READS = 1, ASM_WRITES = 2 };
 
@@ -39,7 +38,7 @@ typedef struct {
     bool restores; /* the write puts back what was there before the statement */
 } asm_register;
 
-/* A use of a PTX name that is no operand, such as a register that the template declares. */
+/* A use of a name that is no operand, such as a register that the template declares. */
 typedef struct {
     const char *name;
     uint8_t access;
@@ -48,7 +47,7 @@ typedef struct {
 
 typedef enum { ASM_NO_LINK, ASM_CARRY_LINK, ASM_BORROW_LINK } asm_link_kind;
 
-/* A PTX instruction that is a link of a carry chain, or would be one with .cc. */
+/* An instruction that is a link of a carry chain, or would be one with .cc. */
 typedef struct {
     uint8_t kind;
     bool adds_zero;       /* or subtracts it, as its last operand */
@@ -67,10 +66,10 @@ typedef struct {
     uint32_t lands;      /* the step that waits for its result: 0 for no need, or ASM_NEVER */
     uint32_t first_use, use_count, first_register, register_count;
     uint32_t first_local, local_count;
-    uint32_t opcode_start; /* in PTX, where name stands in the text */
+    uint32_t opcode_start; /* where name stands in the text, if it is a link */
     asm_link link;
     bool is_weak_load;  /* of one thread, from memory that may change */
-    bool has_no_effect; /* so ptxas deletes it if its results are unused */
+    bool has_no_effect; /* so an optimising assembler deletes it if its results are unused */
     bool picks_parts;   /* as prmt and a packing mov do, where some often do not matter */
     bool picks_by_flag; /* as selp does, so it may name a value that it does not use */
 } asm_step;
@@ -85,12 +84,10 @@ typedef struct {
     int32_t depth;  /* of braces, from that at the start of the statement */
 } asm_name;
 
-typedef struct asm_amd_code asm_amd_code;
-
 typedef struct {
     const asm_statement *statement;
-    const asm_amd_code *amd; /* NULL for PTX */
-    asm_dialect dialect;
+    const asm_dialect *dialect; /* NULL if none knows the template */
+    const void *details;        /* the dialect's own */
     const char *trouble; /* why it is unchecked, or NULL */
     uint32_t effects;    /* of all steps */
     LIST(asm_step) steps;
@@ -98,15 +95,11 @@ typedef struct {
     LIST(asm_register) registers;
     LIST(asm_name) names;
     LIST(asm_local) locals;
-    ptx_refusal refusal; /* why ptxas would reject the template */
+    bool is_malformed;    /* its trouble is a fault, which its dialect reports */
+    bool names_by_number; /* some register, which is not followed to the next statement */
     uint32_t end;        /* of its last statement, before any comment */
     int32_t braces;      /* how many more it opens than it closes */
 } asm_code;
-
-/* These return false if the template is not in their dialect. scratch is theirs until they return.
- */
-bool asm_read_ptx(asm_code *self, bool file_is_cuda, arena *memory, arena *scratch);
-bool asm_read_amdgpu(asm_code *self, uint32_t isas, arena *memory, arena *scratch);
 
 asm_step *asm_add_step(asm_code *self, const char *name, asm_span span, arena *memory);
 

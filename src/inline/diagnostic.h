@@ -48,8 +48,8 @@ static inline cxx_spot asm_shown_spot(const asm_diagnostic *diag)
 
 typedef LIST(asm_diagnostic *) asm_diagnostics;
 
-typedef struct asm_link_helper asm_link_helper;
-typedef LIST(asm_link_helper) asm_link_helpers;
+typedef struct asm_helper asm_helper;
+typedef LIST(asm_helper) asm_helpers;
 
 /* The checks of one file. */
 typedef struct {
@@ -60,7 +60,7 @@ typedef struct {
     arena *memory;                 /* for diagnostics, which outlive the statements */
     arena *scratch;                /* for one statement */
     bool met_unknown_type;         /* in the statement being checked, where the type would decide */
-    asm_link_helpers link_helpers; /* that it may call */
+    asm_helpers helpers; /* that it may call */
     uint64_t unfollowed_carries;   /* functions that take a carry from a link that was not found */
 } asm_checker;
 
@@ -95,22 +95,9 @@ static inline const char *asm_step_label(const asm_step *step)
     return step->varying ? step->varying : step->name;
 }
 
+/* The checks that hold for any instruction set. */
 void asm_check_operands(asm_checker *self, const asm_code *code);
 void asm_check_flow(asm_checker *self, const asm_code *code);
 void asm_check_effects(asm_checker *self, const asm_code *code);
 void asm_check_addresses(asm_checker *self, const asm_code *code);
-void asm_check_registers(asm_checker *self, const asm_code *code);
-void asm_check_carries(asm_checker *self);
 void asm_check_scopes(asm_checker *self);
-
-/* These are for PTX only. */
-void asm_check_spellings(asm_checker *self, const asm_code *code);
-void asm_check_types(asm_checker *self, const asm_code *code);
-void asm_check_locals(asm_checker *self, const asm_code *code);
-void asm_check_chains(asm_checker *self);
-void asm_check_deleted_loads(asm_checker *self);
-void asm_check_timed_loads(asm_checker *self, const asm_function *function);
-void asm_check_polls(asm_checker *self);
-
-/* Reports code's refusal, unless a finding from number first on already says why. */
-void asm_check_assembly(asm_checker *self, const asm_code *code, size_t first);

@@ -1,12 +1,14 @@
 #include "inline/explain.h"
 
+#include "inline/dialect.h"
+
 enum {
     ACCESSES = EFFECT_READS | EFFECT_WRITES | EFFECT_ORDERS,
     NOT_PURE = ACCESSES | EFFECT_VARIES | EFFECT_ACTS | EFFECT_CARRY_IN | EFFECT_CARRY_OUT |
                EFFECT_COLLECTIVE | EFFECT_DRIFTS | EFFECT_HINT,
 };
 
-static void add_once(asm_phrases *phrases, const char *phrase, arena *memory)
+void asm_add_phrase(asm_phrases *phrases, const char *phrase, arena *memory)
 {
     enum { MOST = 300 };
     for (size_t i = 0; i < phrases->count; i++)
@@ -20,9 +22,9 @@ static void add_once(asm_phrases *phrases, const char *phrase, arena *memory)
 static void add_accessed(asm_explanation *self, unsigned access, const char *phrase, arena *memory)
 {
     if (access & ASM_READS)
-        add_once(&self->reads, phrase, memory);
+        asm_add_phrase(&self->reads, phrase, memory);
     if (access & ASM_WRITES)
-        add_once(&self->writes, phrase, memory);
+        asm_add_phrase(&self->writes, phrase, memory);
 }
 
 static void add_step(asm_explanation *self, const asm_code *code, const asm_step *step,
@@ -47,13 +49,13 @@ static void add_step(asm_explanation *self, const asm_code *code, const asm_step
                          effects & EFFECT_ASYNCHRONOUS ? ", after the statement has ended" : ""),
             memory);
     if (effects & (EFFECT_VARIES | EFFECT_DRIFTS))
-        add_once(&self->reads,
+        asm_add_phrase(&self->reads,
                  arena_printf(memory,
                               effects & EFFECT_CLOCK ? "a clock (%s)" : "changing state (%s)",
                               asm_step_label(step)),
                  memory);
     if (effects & EFFECT_ORDERS)
-        add_once(&self->orders, arena_printf(memory, "memory accesses (%s)", step->name), memory);
+        asm_add_phrase(&self->orders, arena_printf(memory, "memory accesses (%s)", step->name), memory);
 }
 
 static const char *crossing_today(const asm_explanation *self)
@@ -143,82 +145,60 @@ static const char *effect_of_memory(const asm_explanation *self, const asm_code 
                  "it does not need that.";
 }
 
-/* tests/inline/model.py compiles this very code. */
-static const asm_example clock_example = {
-    .introduction = "An example in which \"memory\" matters:",
-    .code = "asm volatile(\"mov.u32 %0, %%clock;\" : \"=r\"(start) :: \"memory\");\n"
-            "int value = *p;\n"
-            "asm volatile(\"mov.u32 %0, %%clock;\" : \"=r\"(stop) :: \"memory\");\n"
-            "if (wanted) *out = value;",
-    .outcome = "Without \"memory\", clang moves the load of *p into the if, after the second read, "
-               "so that nothing is timed. With it, the load stays between the reads in the PTX. "
-               "The second read still does not wait for the load: use the value before it."};
-
-static void add_remarks(asm_explanation *self, const asm_code *code, arena *memory)
+static void add_clock_remarks(asm_explanation *self, const asm_step *clock, arena *memory)
 {
-    const asm_step *clock = asm_step_with(code, EFFECT_CLOCK);
-    const asm_step *load = asm_step_with(code, EFFECT_READS);
-    if (clock) {
-        add_once(
-            &self->remarks,
-            arena_printf(memory,
-                         "A clock read needs volatile: %s differs each time though no input does, "
-                         "so otherwise two reads may become one and the interval be zero.",
-                         asm_step_label(clock)),
-            memory);
-        add_once(
-            &self->remarks,
-            "\"memory\" is what promises to keep the timed loads and stores on their side of the "
-            "read. It does not replace volatile, and neither holds arithmetic on registers: pass "
-            "that through a volatile statement as a \"+\" operand.",
-            memory);
-    }
-    if (clock && code->dialect == ASM_PTX)
-        self->example = clock_example;
-    if (code->dialect == ASM_PTX && load && !(code->effects & (EFFECT_STRONG | EFFECT_WRITES)))
-        add_once(
-            &self->remarks,
-            "ptxas sees neither volatile nor \"memory\", and may merge this load with one like it. "
-            "To poll, put .volatile, .relaxed or .acquire on the instruction.",
-            memory);
-    if (code->effects & (EFFECT_CARRY_IN | EFFECT_CARRY_OUT))
-        add_once(&self->remarks,
-                 "The carry flag is no operand. It is safe only within one statement.", memory);
-    if (code->dialect == ASM_AMDGPU && load)
-        add_once(&self->remarks, "The compiler adds no wait for a load in a template.", memory);
+    asm_add_phrase(
+        &self->remarks,
+        arena_printf(memory,
+                     "A clock read needs volatile: %s differs each time though no input does, "
+                     "so otherwise two reads may become one and the interval be zero.",
+                     asm_step_label(clock)),
+        memory);
+    asm_add_phrase(
+        &self->remarks,
+        "\"memory\" is what promises to keep the timed loads and stores on their side of the "
+        "read. It does not replace volatile, and neither holds arithmetic on registers: pass "
+        "that through a volatile statement as a \"+\" operand.",
+        memory);
+}
+
+static const char *language_of(const asm_code *code)
+{
+    if (code->dialect)
+        return code->dialect->name;
+    if (code->trouble)
+        return "unread";
+    return asm_is_empty(code->statement) ? "empty" : "not GPU code";
 }
 
 asm_explanation asm_explain(const asm_code *code, arena *memory)
 {
-    static const char *const languages[] = {
-        [ASM_HOST] = "not GPU code", [ASM_PTX] = "PTX", [ASM_AMDGPU] = "AMDGPU"};
     const asm_statement *statement = code->statement;
-    bool is_empty = asm_is_empty(statement);
+    asm_code known = *code;
+    if (!code->trouble && !code->dialect && !asm_is_empty(statement))
+        known.trouble = "it is not assembly for a GPU that we know";
     asm_explanation self = {.spot = cxx_spot_of(&statement->anchor, statement->file),
-                            .language = code->dialect   ? languages[code->dialect]
-                                        : code->trouble ? "unread"
-                                        : is_empty      ? "empty"
-                                                        : languages[ASM_HOST],
+                            .language = language_of(code),
                             .template_text = arena_string(memory, statement->joined),
-                            .trouble = code->trouble || code->dialect || is_empty
-                                           ? arena_string(memory, code->trouble)
-                                           : "it is not PTX or AMD assembly",
+                            .trouble = arena_string(memory, known.trouble),
                             .is_volatile = asm_is_volatile(statement),
                             .is_volatile_implied = !statement->output_count || statement->is_goto,
                             .has_memory = statement->has_memory};
-    asm_code known = *code;
-    known.trouble = self.trouble;
+
     ASM_EACH_STEP (step, code)
         add_step(&self, code, step, memory);
     add_freedoms(&self);
-    if (code->dialect == ASM_PTX)
-        asm_explain_tools(&self, &known, memory);
     self.alternatives[0] =
         (asm_alternative){statement->is_volatile ? "Removing volatile" : "Adding volatile",
                           effect_of_volatile(&self, &known)};
     self.alternatives[1] =
         (asm_alternative){self.has_memory ? "Removing \"memory\"" : "Adding \"memory\"",
                           effect_of_memory(&self, &known)};
-    add_remarks(&self, code, memory);
+
+    const asm_step *clock = asm_step_with(code, EFFECT_CLOCK);
+    if (clock)
+        add_clock_remarks(&self, clock, memory);
+    if (code->dialect)
+        code->dialect->explain(&self, code, memory);
     return self;
 }

@@ -8,7 +8,7 @@ typedef LIST(const char *) asm_phrases;
 
 /* What one program of the build does with the statement. */
 typedef struct {
-    const char *name; /* nvcc, clang or ptxas */
+    const char *name; /* a compiler, or an assembler that optimises */
     bool may;
     const char *observed;
 } asm_tool;
@@ -20,7 +20,7 @@ typedef struct {
     bool may; /* in any of the tools */
     const char *promised, *observed;
     asm_tool tools[ASM_TOOLS];
-    size_t tool_count; /* 0 unless the template is PTX */
+    size_t tool_count; /* 0 unless the dialect tells them apart */
 } asm_freedom;
 
 typedef struct {
@@ -52,5 +52,5 @@ typedef struct {
 /* Leaves place and findings to the caller. */
 asm_explanation asm_explain(const asm_code *code, arena *memory);
 
-/* Tells nvcc, clang and ptxas apart in each freedom of a PTX statement. */
-void asm_explain_tools(asm_explanation *self, const asm_code *code, arena *memory);
+/* Does nothing if the phrase is there already. */
+void asm_add_phrase(asm_phrases *phrases, const char *phrase, arena *memory);

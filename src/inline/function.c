@@ -57,16 +57,10 @@ bool asm_is_call(const cxx_token *token)
            !cxx_is_among(token, " if for while switch return sizeof constexpr _Pragma ");
 }
 
-const asm_code *asm_helper_named(const asm_checker *checker, const cxx_token *name)
-{
-    const asm_function *function = asm_function_named(checker->file, name);
-    return function ? asm_helper_in(checker, function) : NULL;
-}
-
-const asm_code *asm_helper_in(const asm_checker *checker, const asm_function *function)
+const asm_code *asm_helper_in(const asm_checker *checker, const asm_function *function, const asm_dialect *dialect)
 {
     asm_codes codes = asm_codes_of(checker, function);
-    if (codes.end != codes.first + 1 || codes.first->trouble || codes.first->dialect != ASM_PTX)
+    if (codes.end != codes.first + 1 || codes.first->trouble || codes.first->dialect != dialect)
         return NULL;
     /* It must do nothing else that matters, and run its statement once. */
     const cxx_token *tokens = checker->file->tokens.items;

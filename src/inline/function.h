@@ -1,4 +1,4 @@
-/* The C++ of a function that holds PTX statements: its loops, its calls, and its statements. */
+/* The C++ of a function that holds asm statements: its loops, its calls, and its statements. */
 #pragma once
 
 #include "cxx/declaration.h"
@@ -24,9 +24,9 @@ bool asm_loop_at(asm_file *file, const asm_function *function, uint32_t index, a
 /* Tells whether a token, which is not the last, names what is called. Casts are no calls. */
 bool asm_is_call(const cxx_token *token);
 
-/* The statement of a function of the file that has just one, by the function's name; or NULL. */
-const asm_code *asm_helper_named(const asm_checker *checker, const cxx_token *name);
-const asm_code *asm_helper_in(const asm_checker *checker, const asm_function *function);
+/* The statement of a function that has just one, in this dialect, and no other work; or NULL. */
+const asm_code *asm_helper_in(const asm_checker *checker, const asm_function *function,
+                              const asm_dialect *dialect);
 
 /* The first token of the C++ statement that holds a token. */
 const cxx_token *asm_start_of_statement(const asm_file *file, const asm_function *function,

@@ -79,8 +79,10 @@ static void read_constraint(reader *self, asm_operand *operand)
                      : *at == 'C'                                       ? ASM_TEXT
                      : *at == 'n' || *at == 'i' || g_ascii_isupper(*at) ? ASM_IMMEDIATE
                                                                         : ASM_REGISTER;
-    if (operand->class == ASM_IMMEDIATE && strpbrk(at, "vsar"))
-        operand->class = ASM_REGISTER;
+    /* A constraint may offer a constant or a register, as "Ir" does. */
+    for (; operand->class == ASM_IMMEDIATE && *at; at++)
+        if (g_ascii_islower(*at) && !strchr("nimo", *at))
+            operand->class = ASM_REGISTER;
 }
 
 static void find_tie(const asm_statement *statement, asm_operand *input)

@@ -109,3 +109,6 @@ uint32_t asm_statement_end(const asm_statement *self);
 
 /* Gives N for "%N" at the start of text, and otherwise -1. */
 int asm_operand_number(const char *text);
+
+/* The first place from at on where a name stands in a template's text, or NULL. */
+const char *asm_find_word(const char *text, const char *at, const char *word);

@@ -1,19 +1,18 @@
 #include "inline/survey.h"
 
-#include "inline/link_helpers.h"
-#include "isa/amdgpu/inline/code.h"
+#include "inline/helpers.h"
 
 typedef struct {
     arena memory, scratch;
 } workspace;
 
-typedef LIST(asm_link_header) link_headers;
+typedef LIST(asm_helper_header) helper_headers;
 
 typedef struct {
     asm_survey *survey;
     void (*scan)(asm_file *file, const cxx_tree *tree);
     GAsyncQueue *workspaces; /* kept, since fresh memory costs more than the scan */
-    link_headers headers;
+    helper_headers headers;
 } pass;
 
 /* Or HIP. Assembly that could be either is then taken to be for the GPU. */
@@ -37,15 +36,32 @@ static bool declares_host_registers(const asm_statement *statement)
     return false;
 }
 
+static const asm_dialect *read_template(asm_code *code, const asm_dialects *dialects,
+                                        const asm_reading *reading)
+{
+    for (int is_last = 0; is_last <= 1; is_last++) {
+        for (size_t i = 0; i < dialects->count; i++) {
+            const asm_dialect *dialect = dialects->items[i];
+            if (dialect->is_tried_last == is_last && dialect->read(code, reading))
+                return dialect;
+        }
+    }
+    return NULL;
+}
+
+/* Returns false for a statement that is seen to be the host's. */
 static bool read_code(asm_code *code, const asm_survey *survey, bool file_is_cuda, workspace *space)
 {
     const asm_statement *statement = code->statement;
-    bool is_for_gpu = asm_read_amdgpu(code, survey->isas, &space->memory, &space->scratch) ||
-                      asm_read_ptx(code, file_is_cuda, &space->memory, &space->scratch);
+    asm_reading reading = {.options = survey->options,
+                           .is_in_gpu_source = file_is_cuda,
+                           .memory = &space->memory,
+                           .scratch = &space->scratch};
+    code->dialect = read_template(code, &survey->dialects, &reading);
     arena_reset(&space->scratch);
     code->trouble = statement->trouble ? statement->trouble : code->trouble;
-    if (is_for_gpu || !statement->trouble)
-        return is_for_gpu;
+    if (code->dialect || !statement->trouble)
+        return code->dialect != NULL;
     const char *text = statement->text + strspn(statement->text, " \t\r\n{");
     bool is_hosts = statement->has_gaps
                         ? !file_is_cuda && g_ascii_isalpha(*text) && !strpbrk(text, ";_")
@@ -56,40 +72,33 @@ static bool read_code(asm_code *code, const asm_survey *survey, bool file_is_cud
 static void check_code(asm_checker *checker, const asm_code *code)
 {
     size_t first = checker->diagnostics->count;
-    if (!code->statement->trouble)
+    if (!code->statement->trouble) {
         asm_check_operands(checker, code);
-    if (!code->statement->trouble && code->dialect == ASM_PTX) {
-        asm_check_spellings(checker, code);
-        asm_check_types(checker, code);
-        asm_check_assembly(checker, code, first);
+        if (code->dialect->check_text)
+            code->dialect->check_text(checker, code, first);
     }
-    if (code->trouble && code->refusal.is_syntax)
+    if (code->trouble && code->is_malformed)
         return;
     if (code->trouble) {
         asm_report(checker, code->statement, RULE_UNREAD_TEMPLATE, ASM_NOTE,
                    "this asm statement is not checked: %s", code->trouble);
         return;
     }
+
     asm_check_effects(checker, code);
     asm_check_flow(checker, code);
     asm_check_addresses(checker, code);
-    asm_check_registers(checker, code);
-    asm_check_locals(checker, code);
+    if (code->dialect->check_statement)
+        code->dialect->check_statement(checker, code);
     arena_reset(checker->scratch);
 }
 
-/* These follow values and flags through the C++ round the statements. */
-static void check_ptx_functions(asm_checker *checker)
+static bool has_work_for(const asm_checker *checker, const asm_dialect *dialect)
 {
-    const asm_code *first = checker->codes, *end = first + checker->code_count;
-    while (first < end && first->dialect != ASM_PTX)
-        first++;
-    if (first < end || checker->file->may_call_helpers)
-        asm_check_chains(checker);
-    if (first == end)
-        return;
-    asm_check_deleted_loads(checker);
-    asm_check_polls(checker);
+    for (size_t i = 0; i < checker->code_count; i++)
+        if (checker->codes[i].dialect == dialect)
+            return true;
+    return dialect->helpers && checker->file->may_call_helpers;
 }
 
 static void report_spent_effort(asm_checker *checker)
@@ -114,14 +123,14 @@ static asm_checker read_codes(const asm_survey *survey, asm_file *file, workspac
     return checker;
 }
 
-static void check_file(asm_survey *survey, asm_file *file, asm_link_helpers included,
+static void check_file(asm_survey *survey, asm_file *file, asm_helpers included,
                        workspace *space)
 {
     asm_file_survey *result = &survey->files[file->source->index];
     asm_checker checker = read_codes(survey, file, space);
     checker.diagnostics = &result->diagnostics;
     checker.memory = &result->memory;
-    checker.link_helpers = included;
+    checker.helpers = included;
     for (size_t i = 0; i < checker.code_count; i++) {
         const asm_code *code = &checker.codes[i];
         checker.met_unknown_type = false;
@@ -130,11 +139,15 @@ static void check_file(asm_survey *survey, asm_file *file, asm_link_helpers incl
             continue;
         result->statements++;
         result->untyped_statements += checker.met_unknown_type;
-        result->numbered_statements += code->amd && code->amd->names_by_number;
+        result->numbered_statements += code->names_by_number;
     }
-    asm_check_carries(&checker);
+
     asm_check_scopes(&checker);
-    check_ptx_functions(&checker);
+    for (size_t i = 0; i < survey->dialects.count; i++) {
+        const asm_dialect *dialect = survey->dialects.items[i];
+        if (dialect->check_file && has_work_for(&checker, dialect))
+            dialect->check_file(&checker);
+    }
     report_spent_effort(&checker);
     result->unfollowed_carries += checker.unfollowed_carries;
     if (survey->visit && file->statements.count)
@@ -149,34 +162,37 @@ static void free_workspace(void *data)
     g_free(space);
 }
 
-/* Headers that hold links of carry chains are read first, and kept for the files that call them. */
-static link_headers read_link_headers(const asm_survey *survey, workspace *space)
+static void read_helper_headers(const asm_survey *survey, const asm_dialect *dialect,
+                                helper_headers *headers, workspace *space)
 {
-    link_headers headers = {0};
     for (size_t i = 0; i < survey->tree->sources.count; i++) {
         asm_file file = {.source = survey->tree->sources.items[i],
                          .memory = &space->memory,
                          .is_rehearsal = true};
-        if (!file.source->includers.count || !asm_may_hold_links(file.source))
+        if (!file.source->includers.count || !dialect->helpers->may_define(file.source))
             continue;
         asm_scan_file(&file, survey->tree);
         asm_checker checker = read_codes(survey, &file, space);
-        *LIST_ADD(&space->memory, headers) = asm_link_header_of(&checker, survey->tree);
+        *LIST_ADD(&space->memory, *headers) = asm_helper_header_of(&checker, dialect, survey->tree);
     }
-    return headers;
 }
 
-/* Also notes whether the file may call one that uses the flag, or one whose header is missing. */
-static asm_link_helpers included_helpers(const link_headers *headers, asm_file *file)
+/* Also notes whether the file may call one that has effects, or one whose header is missing. */
+static asm_helpers included_helpers(const pass *self, asm_file *file)
 {
-    asm_link_helpers found = {0};
+    const helper_headers *headers = &self->headers;
     const cxx_source *source = file->source;
-    file->may_call_helpers = strstr(source->text, "_cc(") != NULL;
+    for (size_t i = 0; i < self->survey->dialects.count; i++) {
+        const asm_helper_kind *kind = self->survey->dialects.items[i]->helpers;
+        file->may_call_helpers |= kind && kind->may_call(source);
+    }
+
+    asm_helpers found = {0};
     for (size_t h = 0; h < headers->count; h++) {
-        const asm_link_header *header = &headers->items[h];
+        const asm_helper_header *header = &headers->items[h];
         for (size_t i = 0; header->is_included_by[source->index] && i < header->helpers.count;
              i++) {
-            asm_link_helper helper = *LIST_ADD(file->memory, found) = header->helpers.items[i];
+            asm_helper helper = *LIST_ADD(file->memory, found) = header->helpers.items[i];
             if (!file->may_call_helpers && helper.code && helper.code->effects)
                 file->may_call_helpers =
                     memmem(source->text, source->size, helper.name->text, helper.name->length);
@@ -191,9 +207,9 @@ static void survey_file(void *context, size_t index)
     workspace *space = g_async_queue_try_pop(self->workspaces);
     space = space ? space : g_new0(workspace, 1);
     asm_file file = {.source = self->survey->tree->sources.items[index], .memory = &space->memory};
-    asm_link_helpers included = {0};
+    asm_helpers included = {0};
     if (self->scan == asm_scan_file)
-        included = included_helpers(&self->headers, &file);
+        included = included_helpers(self, &file);
     self->scan(&file, self->survey->tree);
     if (file.statements.count || file.may_call_helpers)
         check_file(self->survey, &file, included, space);
@@ -205,14 +221,23 @@ static void survey_file(void *context, size_t index)
 void asm_survey_run(asm_survey *self, cxx_source **sources, size_t count)
 {
     g_autoptr(GAsyncQueue) workspaces = g_async_queue_new_full(free_workspace);
-    self->tree = cxx_tree_new(sources, count, self->options);
+    cxx_platforms platforms = {.count = self->dialects.count};
+    for (size_t i = 0; i < platforms.count; i++)
+        platforms.items[i] = &self->dialects.items[i]->platform;
+    self->tree = cxx_tree_new(sources, count, platforms, self->options);
     self->files = g_new0(asm_file_survey, self->tree->sources.count);
+
+    /* Headers that hold helpers are read first, and kept for the files that call them. */
     workspace *for_headers = g_new0(workspace, 1);
-    parallel_for(self->threads, count, survey_file,
-                 &(pass){self, asm_scan_file, workspaces, read_link_headers(self, for_headers)});
+    pass first = {.survey = self, .scan = asm_scan_file, .workspaces = workspaces};
+    for (size_t i = 0; i < self->dialects.count; i++)
+        if (self->dialects.items[i]->helpers)
+            read_helper_headers(self, self->dialects.items[i], &first.headers, for_headers);
+    parallel_for(self->threads, count, survey_file, &first);
     free_workspace(for_headers);
-    parallel_for(self->threads, count, survey_file,
-                 &(pass){self, asm_scan_uncalled_macros, workspaces});
+
+    pass second = {.survey = self, .scan = asm_scan_uncalled_macros, .workspaces = workspaces};
+    parallel_for(self->threads, count, survey_file, &second);
     asm_survey_apply_ignores(self);
 }
 

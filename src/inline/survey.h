@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "diag/findings.h"
 #include "diag/ignore.h"
-#include "inline/diagnostic.h"
+#include "inline/dialect.h"
 
 typedef struct {
     asm_diagnostics diagnostics;
@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     const ifl_options *options;
-    uint32_t isas; /* the AMD instruction sets to prefer */
+    asm_dialects dialects;
     thread_budget *threads;
     /* Unless NULL, called with each checked file, from any thread. */
     void (*visit)(void *context, const asm_checker *checked);

@@ -12,6 +12,15 @@ int asm_operand_number(const char *text)
     return number;
 }
 
+const char *asm_find_word(const char *text, const char *at, const char *word)
+{
+    for (; (at = strstr(at, word)); at++)
+        if ((at == text || !(cxx_in_word(at[-1]) || at[-1] == '.')) &&
+            !cxx_in_word(at[strlen(word)]))
+            break;
+    return at;
+}
+
 static void join(asm_statement *self, arena *memory)
 {
     size_t size = 1, length = 0;

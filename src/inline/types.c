@@ -132,14 +132,6 @@ asm_type asm_type_of(asm_file *file, const asm_statement *statement, const asm_o
                             (cxx_range){at, end});
 }
 
-unsigned asm_ptx_register_bits(const asm_operand *operand)
-{
-    static const char letters[] = "hrfldq";
-    static const uint8_t bits[] = {16, 32, 32, 64, 64, 128};
-    const char *found = operand->letter ? strchr(letters, operand->letter) : NULL;
-    return found && operand->class == ASM_REGISTER ? bits[found - letters] : 0;
-}
-
 static bool is_under(const cxx_branch *branch, uint64_t condition)
 {
     while (branch && branch->condition != condition)

@@ -12,9 +12,6 @@ typedef struct {
 
 asm_type asm_type_of(asm_file *file, const asm_statement *statement, const asm_operand *operand);
 
-/* The width of the PTX register that a constraint asks for, or 0. */
-unsigned asm_ptx_register_bits(const asm_operand *operand);
-
 /* Tells whether a statement lies in an arm of an #if whose condition has one of the words. */
 bool asm_is_conditional_on(asm_file *file, const asm_statement *statement,
                            const char *const *words);

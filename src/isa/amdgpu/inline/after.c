@@ -59,10 +59,10 @@ static const asm_operand *reader_of(const asm_statement *statement, cxx_range pa
 
 static bool has_remedy(const asm_code *code, const asm_amd_line *load)
 {
-    if (!code->amd)
+    if (!asm_amd_of(code))
         return false;
     ASM_EACH_LINE (line, code)
-        if (load ? asm_amd_waits_for(line, load, (unsigned)__builtin_ctz(code->amd->isas))
+        if (load ? asm_amd_waits_for(line, load, (unsigned)__builtin_ctz(asm_amd_of(code)->isas))
                  : line->insn.row->kind == AMD_KIND_NOP)
             return true;
     return false;
@@ -221,8 +221,8 @@ static bool meets_statement(search *self, const asm_code *later, asm_fate *fate)
     if (passes_over(self, read, read.start != reader->expression))
         return false;
     /* Volatile statements keep their order, and matrix instructions may chain with no pause. */
-    bool chains = !self->load && later->amd && later->amd->lines.count &&
-                  later->amd->lines.items[0].insn.row->classes & (C_MFMA | C_DOT);
+    bool chains = !self->load && asm_amd_of(later) && asm_amd_of(later)->lines.count &&
+                  asm_amd_of(later)->lines.items[0].insn.row->classes & (C_MFMA | C_DOT);
     if (asm_is_volatile(statement))
         self->paths.now.held = self->paths.now.cover;
     if (chains)
@@ -445,7 +445,7 @@ asm_fate asm_fate_of(const asm_checker *self, const asm_code *code, const asm_op
     return follow(start, self->file->tokens.items + statement->position, code + 1);
 }
 
-bool asm_is_dummy(const asm_checker *self, const asm_code *code, const asm_operand *operand)
+bool asm_is_unused_afterwards(const asm_checker *self, const asm_code *code, const asm_operand *operand)
 {
     const asm_statement *statement = code->statement;
     if (!statement->function || !self->file->tokens.count || operand->expression_length != 1)

@@ -42,7 +42,7 @@ static bool touches(const asm_amd_line *line, const char *flag, unsigned access)
 /* The first instruction that reads the link's carry, or NULL. */
 static const asm_amd_line *taker_of(const asm_code *code, const asm_amd_line *link)
 {
-    const asm_amd_line *end = code->amd->lines.items + code->amd->lines.count;
+    const asm_amd_line *end = asm_amd_of(code)->lines.items + asm_amd_of(code)->lines.count;
     const char *flag = flag_of(link, AMD_WRITE);
     for (const asm_amd_line *line = link + 1; flag && line < end && line - link < FARTHEST;
          line++) {
@@ -58,7 +58,7 @@ static const asm_amd_line *taker_of(const asm_code *code, const asm_amd_line *li
 static const asm_amd_line *giver_to(const asm_code *code, const asm_amd_line *line,
                                     const char *flag)
 {
-    for (const asm_amd_line *at = line; at > code->amd->lines.items && line - at < FARTHEST;)
+    for (const asm_amd_line *at = line; at > asm_amd_of(code)->lines.items && line - at < FARTHEST;)
         if (touches(--at, flag, AMD_WRITE))
             return at;
     return NULL;
@@ -148,7 +148,7 @@ static bool check_taker(asm_checker *self, const asm_code *code, const asm_amd_l
 /* For a link that takes none. Two chains may lie side by side, so the one before must start one. */
 static bool check_starter(asm_checker *self, const asm_code *code, const asm_amd_line *link)
 {
-    if (link == code->amd->lines.items)
+    if (link == asm_amd_of(code)->lines.items)
         return false;
     const asm_amd_line *lower = link - 1, *higher = taker_of(code, link);
     if (!is_sum(lower) || flag_of(lower, AMD_READ) || !flag_of(lower, AMD_WRITE) ||

@@ -96,7 +96,7 @@ static void add_numbered(translator *self, const char *text, uint8_t access)
     uint64_t last = *end == ':' ? g_ascii_strtoull(end + 1, &end, 10) : first;
     if (text[1] == '[' ? *end != ']' : cxx_in_word(*end))
         return;
-    self->amd->names_by_number = true;
+    self->code->names_by_number = true;
     for (uint64_t i = 0; i < MOST && first <= last && i <= last - first; i++)
         asm_add_register(
             self->code,
@@ -150,7 +150,7 @@ static void add_words(translator *self, const amd_text_insn *insn, uint32_t offs
         add_named_registers(self, text, use.access);
         /* In v[%0] the operand is a register's number. */
         bool is_index = text[strspn(text, "-|")] != '%' && !strchr(text, '(') && *text != '[';
-        self->amd->names_by_number |= percent && is_index;
+        self->code->names_by_number |= percent && is_index;
         for (; percent && !is_index; percent = strchr(percent + 1, '%'))
             asm_add_use(self->code, asm_operand_number(percent), use, self->memory);
     }
@@ -382,18 +382,22 @@ static bool has_amd_instruction(const char *text)
     return false;
 }
 
-bool asm_read_amdgpu(asm_code *self, uint32_t isas, arena *memory, arena *scratch)
+bool asm_amd_read(asm_code *self, const asm_reading *reading)
 {
+    arena *memory = reading->memory, *scratch = reading->scratch;
     if (!has_amd_instruction(self->statement->text))
         return false;
     asm_amd_code *amd = ARENA_ZEROED(memory, asm_amd_code, 1);
     translator state = {.code = self, .amd = amd, .memory = memory, .scratch = scratch};
     line_list lines = split_lines(&state, self->statement->text);
-    self->dialect = ASM_AMDGPU;
-    self->amd = amd;
-    amd->given = isas;
+    self->dialect = &amd_asm_dialect;
+    self->details = amd;
+    amd_target asked = {0};
+    if (reading->options->target)
+        amd_target_parse(reading->options->target, &asked, NULL);
+    amd->given = asked.processor ? UINT32_C(1) << asked.processor->isa : UINT32_MAX;
     /* Code that an #if keeps from the given target is read for the targets that it is for. */
-    isas = narrowed(narrowed(ISAS(600, 1200), asm_isas_under_conditions(self->statement)), isas);
+    uint32_t isas = narrowed(narrowed(ISAS(600, 1200), asm_isas_under_conditions(self->statement)), amd->given);
     for (size_t i = 0; i < lines.count && !self->trouble; i++) {
         const line *next = &lines.items[i];
         if (next->is_label)

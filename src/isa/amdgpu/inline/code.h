@@ -1,7 +1,7 @@
-/* What the checks of AMD templates need beyond the form that they share with PTX. */
+/* What the checks of AMD templates need beyond the form that all dialects share. */
 #pragma once
 
-#include "inline/diagnostic.h"
+#include "isa/amdgpu/inline/dialect.h"
 #include "isa/amdgpu/text.h"
 
 typedef struct {
@@ -10,17 +10,24 @@ typedef struct {
     unsigned counters; /* the set that it raises until its result has come, if that is an operand */
 } asm_amd_line;
 
-struct asm_amd_code {
+typedef struct {
     LIST(asm_amd_line) lines;
     uint32_t isas;        /* that the statement may be built for; never empty */
     uint32_t given;       /* the one that --target names, or else all */
     asm_span silenced;    /* an instruction that a semicolon makes a comment; empty if none */
-    bool names_by_number; /* some register, as in v7 or v[%0] */
-};
+} asm_amd_code;
+
+/* Gives NULL for a template of another dialect. */
+static inline const asm_amd_code *asm_amd_of(const asm_code *code)
+{
+    return code->dialect == &amd_asm_dialect ? code->details : NULL;
+}
+
+bool asm_amd_read(asm_code *self, const asm_reading *reading);
 
 #define ASM_EACH_LINE(line, code)                                                                  \
-    for (const asm_amd_line *line = (code)->amd->lines.items;                                      \
-         line && line < (code)->amd->lines.items + (code)->amd->lines.count; line++)
+    for (const asm_amd_line *line = asm_amd_of(code)->lines.items;                                      \
+         line && line < asm_amd_of(code)->lines.items + asm_amd_of(code)->lines.count; line++)
 
 /* Tells whether an instruction waits on the counter of a load, if perhaps for too little. */
 bool asm_amd_waits_for(const asm_amd_line *wait, const asm_amd_line *load, unsigned isa);
@@ -35,6 +42,7 @@ char asm_amd_file_of(const asm_statement *statement, const asm_operand *operand)
 void asm_amd_insert(asm_checker *self, const asm_code *code, asm_diagnostic *diag,
                     const asm_step *step, const char *lines);
 
+void asm_check_amd_clobbers(asm_checker *self, const asm_code *code);
 void asm_check_amd_operands(asm_checker *self, const asm_code *code);
 void asm_check_amd_carries(asm_checker *self, const asm_code *code);
 void asm_check_amd_ordering(asm_checker *checker, const asm_code *code);

@@ -131,7 +131,7 @@ static bool check_constant_bus(asm_checker *self, const asm_code *code, const as
         if (is_new)
             scalars[count++] = operand;
     }
-    uint32_t all = code->amd->isas, narrow = all & ISAS(600, 950);
+    uint32_t all = asm_amd_of(code)->isas, narrow = all & ISAS(600, 950);
     if (count < 2 || (count == 2 && !narrow))
         return false;
     bool is_everywhere = count > 2 || narrow == all;
@@ -149,7 +149,7 @@ static bool check_constant_bus(asm_checker *self, const asm_code *code, const as
 
 static void check_silenced(asm_checker *self, const asm_code *code)
 {
-    asm_span span = code->amd->silenced;
+    asm_span span = asm_amd_of(code)->silenced;
     if (span.start == span.end)
         return;
     const char *text = code->statement->text + span.start;
@@ -172,7 +172,7 @@ static bool lacks(unsigned isa, const amd_text_insn *insn)
 
 static void check_target(asm_checker *self, const asm_code *code)
 {
-    uint32_t given = code->amd->given;
+    uint32_t given = asm_amd_of(code)->given;
     if (__builtin_popcount(given) != 1)
         return;
     ASM_EACH_LINE (line, code) {
@@ -197,9 +197,9 @@ void asm_check_amd_operands(asm_checker *self, const asm_code *code)
     enum { MOST_LINES = 64 };
     check_silenced(self, code);
     check_target(self, code);
-    self->met_unknown_type |= code->amd->lines.count > MOST_LINES && code->uses.count;
+    self->met_unknown_type |= asm_amd_of(code)->lines.count > MOST_LINES && code->uses.count;
     ASM_EACH_LINE (line, code) {
-        if (line - code->amd->lines.items == MOST_LINES || check_constant_bus(self, code, line))
+        if (line - asm_amd_of(code)->lines.items == MOST_LINES || check_constant_bus(self, code, line))
             return;
         for (size_t i = 0; i < line->insn.words.count; i++) {
             const amd_word *word = &line->insn.words.items[i];

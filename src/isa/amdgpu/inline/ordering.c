@@ -130,7 +130,7 @@ static void analyse(review *self, asm_build build)
 
 static void analyse_for_all(review *self, asm_build build)
 {
-    for (uint32_t left = self->code->amd->isas; left; left &= left - 1) {
+    for (uint32_t left = asm_amd_of(self->code)->isas; left; left &= left - 1) {
         build.isa = (unsigned)__builtin_ctz(left);
         analyse(self, build);
     }
@@ -189,7 +189,7 @@ static asm_diagnostic *report(const review *self, const fault *found, rule_id ru
 {
     asm_checker *checker = self->checker;
     const asm_statement *statement = self->code->statement;
-    uint32_t all = self->code->amd->isas, exposed = all & WITHOUT_INTERLOCKS;
+    uint32_t all = asm_amd_of(self->code)->isas, exposed = all & WITHOUT_INTERLOCKS;
     const char *targets = asm_spell_isas(found->isas, checker->scratch);
     uint64_t count;
     const ir_insn *nop = overlong_nop(found, &count);
@@ -225,7 +225,7 @@ static void add_remedy(const review *self, asm_diagnostic *diag, const fault *fo
     if (!remedy)
         return;
     diag->fix_code = arena_string(self->checker->memory, remedy);
-    bool suits_all = wait_states_in(remedy) || found->isas == self->code->amd->isas;
+    bool suits_all = wait_states_in(remedy) || found->isas == asm_amd_of(self->code)->isas;
     asm_decline(diag, found->remedies_differ || !suits_all,
                 "the instruction to add depends on the target; give --target");
     asm_amd_insert(self->checker, self->code, diag, step_of(self, &found->at), remedy);
@@ -422,7 +422,7 @@ static void analyse_inputs(review *self)
     for (size_t i = 0; i < count; i++) {
         self->pasts[i] = asm_past_of(self->checker, self->code, &statement->operands.items[i]);
         producers[i] = self->pasts[i].producer;
-        if (producers[i] == ASM_BY_MATRIX && self->code->amd->isas & ~ISAS(908, 950))
+        if (producers[i] == ASM_BY_MATRIX && asm_amd_of(self->code)->isas & ~ISAS(908, 950))
             producers[i] = ASM_NO_PRODUCER;
         has_any |= producers[i] != ASM_NO_PRODUCER;
     }
@@ -445,9 +445,9 @@ void asm_check_amd_ordering(asm_checker *checker, const asm_code *code)
 {
     enum { MOST_LINES = 4096, MOST_OPERANDS = 256 };
     review self = {.checker = checker, .code = code};
-    if (!code->amd->lines.count || (code->amd->lines.count == 1 && !code->uses.count))
+    if (!asm_amd_of(code)->lines.count || (asm_amd_of(code)->lines.count == 1 && !code->uses.count))
         return;
-    if (code->amd->lines.count > MOST_LINES || code->statement->operands.count > MOST_OPERANDS) {
+    if (asm_amd_of(code)->lines.count > MOST_LINES || code->statement->operands.count > MOST_OPERANDS) {
         self.caveat = "it is too long";
     } else {
         analyse_for_all(&self, (asm_build){0});

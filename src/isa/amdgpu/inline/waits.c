@@ -94,7 +94,7 @@ static asm_cover pass_lines(asm_tally *self, const asm_code *code, const asm_amd
 {
     asm_cover cover = ASM_UNCOVERED;
     self->may_have_more |= code->trouble || code->effects & EFFECT_JUMPS;
-    if (!code->amd)
+    if (!asm_amd_of(code))
         return cover;
     ASM_EACH_LINE (line, code) {
         if (after && line <= after)
@@ -112,7 +112,7 @@ static asm_cover pass_lines(asm_tally *self, const asm_code *code, const asm_amd
 
 asm_tally asm_tally_after(const asm_code *code, const asm_amd_line *load)
 {
-    asm_tally tally = {.load = load, .isa = (unsigned)__builtin_ctz(code->amd->isas)};
+    asm_tally tally = {.load = load, .isa = (unsigned)__builtin_ctz(asm_amd_of(code)->isas)};
     if (load->counters)
         pass_lines(&tally, code, load, UNKNOWN_COUNT);
     return tally;

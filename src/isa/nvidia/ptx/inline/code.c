@@ -1,4 +1,5 @@
-#include "inline/code.h"
+/* Recognises a PTX template, and turns its statements into steps. */
+#include "isa/nvidia/ptx/inline/checks.h"
 #include "isa/nvidia/ptx/syntax.h"
 
 enum { REMEMBERED_GUARDS = 16 };
@@ -237,8 +238,12 @@ static void find_refusal(asm_code *code, ptx_text *parsed, arena *memory, arena 
     ptx_template_operand *operands = ARENA_ARRAY(scratch, ptx_template_operand, count);
     for (size_t i = 0; i < count; i++)
         operands[i] = describe_operand(&statement->operands.items[i], scratch);
-    code->refusal = ptx_check_template(statement->text, parsed, operands, count, scratch);
-    code->refusal.message = arena_string(memory, code->refusal.message);
+    ptx_refusal refusal = ptx_check_template(statement->text, parsed, operands, count, scratch);
+    if (!refusal.message)
+        return;
+    refusal.message = arena_string(memory, refusal.message);
+    code->details = arena_copy(memory, &refusal, sizeof refusal);
+    code->is_malformed = refusal.is_syntax;
 }
 
 /* A name may be defined again in a later block, so a jump takes the label that is nearest. */
@@ -298,14 +303,14 @@ static bool looks_like_ptx(const char *text, const ptx_text *parsed, bool file_i
             (file_is_cuda || (first.type_count && *text != 'v')));
 }
 
-bool asm_read_ptx(asm_code *self, bool file_is_cuda, arena *memory, arena *scratch)
+bool ptx_asm_read(asm_code *self, const asm_reading *reading)
 {
+    arena *memory = reading->memory, *scratch = reading->scratch;
     const char *text = self->statement->text;
     ptx_text parsed = ptx_parse(text, scratch);
-    if (!looks_like_ptx(text, &parsed, file_is_cuda, scratch))
+    if (!looks_like_ptx(text, &parsed, reading->is_in_gpu_source, scratch))
         return false;
     translator state = {.code = self, .memory = memory};
-    self->dialect = ASM_PTX;
     if (parsed.error) {
         const char *at = text + parsed.error_offset;
         self->trouble = *at ? arena_printf(memory, "its PTX cannot be read at `%.*s`: %s",

@@ -2,7 +2,7 @@
  * What nvcc, clang and ptxas each do with a PTX statement. The compilers go by what it declares and
  * never read its template. ptxas goes by its instructions, and never sees what it declares.
  */
-#include "inline/explain.h"
+#include "isa/nvidia/ptx/inline/checks.h"
 
 /* What a compiler does with a statement that is plain, has only "memory", or is volatile. */
 typedef struct {
@@ -118,7 +118,8 @@ static asm_tool freedom_of_ptxas(const asm_code *code, size_t freedom, arena *me
             arena_printf(memory, "It sees neither volatile nor \"memory\", and %s.%s", deed, hint)};
 }
 
-void asm_explain_tools(asm_explanation *self, const asm_code *code, arena *memory)
+/* Tells nvcc, clang and ptxas apart in each freedom. */
+static void add_tools(asm_explanation *self, const asm_code *code, arena *memory)
 {
     for (size_t i = 0; i < ASM_FREEDOMS; i++) {
         asm_freedom *freedom = &self->freedoms[i];
@@ -138,4 +139,32 @@ void asm_explain_tools(asm_explanation *self, const asm_code *code, arena *memor
             arena_printf(memory, "%s ptxas%s", freedom->observed, ptxas.observed + strlen("It"));
         freedom->may = true;
     }
+}
+
+/* tests/inline/model.py compiles this very code. */
+static const asm_example clock_example = {
+    .introduction = "An example in which \"memory\" matters:",
+    .code = "asm volatile(\"mov.u32 %0, %%clock;\" : \"=r\"(start) :: \"memory\");\n"
+            "int value = *p;\n"
+            "asm volatile(\"mov.u32 %0, %%clock;\" : \"=r\"(stop) :: \"memory\");\n"
+            "if (wanted) *out = value;",
+    .outcome = "Without \"memory\", clang moves the load of *p into the if, after the second read, "
+               "so that nothing is timed. With it, the load stays between the reads in the PTX. "
+               "The second read still does not wait for the load: use the value before it."};
+
+void ptx_asm_explain(asm_explanation *self, const asm_code *code, arena *memory)
+{
+    add_tools(self, code, memory);
+    if (code->effects & EFFECT_CLOCK)
+        self->example = clock_example;
+    if (code->effects & EFFECT_READS && !(code->effects & (EFFECT_STRONG | EFFECT_WRITES)))
+        asm_add_phrase(
+            &self->remarks,
+            "ptxas sees neither volatile nor \"memory\", and may merge this load with one like it. "
+            "To poll, put .volatile, .relaxed or .acquire on the instruction.",
+            memory);
+    if (code->effects & (EFFECT_CARRY_IN | EFFECT_CARRY_OUT))
+        asm_add_phrase(&self->remarks,
+                       "The carry flag is no operand. It is safe only within one statement.",
+                       memory);
 }

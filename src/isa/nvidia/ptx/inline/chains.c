@@ -3,9 +3,8 @@
  * order of the source, through its statements and its calls of helpers that hold one. Whatever may
  * lead elsewhere or set the flag unseen, such as an else or a call, makes the walk forget the flag.
  */
-#include "inline/function.h"
-#include "inline/link_helpers.h"
-#include "inline/repair.h"
+#include "inline/helpers.h"
+#include "isa/nvidia/ptx/inline/checks.h"
 
 typedef struct {
     const asm_code *code;
@@ -315,6 +314,48 @@ static void pass_statement(walk *self, const asm_code *code)
         forget(self);
 }
 
+static bool may_define_links(const cxx_source *source)
+{
+    return source->mentions_asm && (strstr(source->text, ".cc") || strstr(source->text, "addc") ||
+                                    strstr(source->text, "subc") || strstr(source->text, "madc"));
+}
+
+static bool may_call_links(const cxx_source *source)
+{
+    return strstr(source->text, "_cc(");
+}
+
+static bool is_one_link(const asm_code *code)
+{
+    return code->steps.count == 1 && code->steps.items->link.kind;
+}
+
+const asm_helper_kind ptx_asm_link_helpers = {
+    .may_define = may_define_links, .may_call = may_call_links, .is_followed = is_one_link};
+
+static bool use_flag_alike(const asm_step *left, const asm_step *right)
+{
+    return left->link.kind == right->link.kind && left->link.adds_zero == right->link.adds_zero &&
+           left->link.only_reads_flag == right->link.only_reads_flag &&
+           left->guard == right->guard && left->effects == right->effects;
+}
+
+/* The statement behind a name, if all functions of that name do the same with the flag; or NULL. */
+static const asm_code *link_named(const asm_helpers *helpers, const cxx_token *name)
+{
+    const asm_code *found = NULL;
+    for (size_t i = 0; i < helpers->count; i++) {
+        const asm_helper *helper = &helpers->items[i];
+        if (!cxx_same(helper->name, name))
+            continue;
+        if (!helper->code ||
+            (found && !use_flag_alike(found->steps.items, helper->code->steps.items)))
+            return NULL;
+        found = found ? found : helper->code;
+    }
+    return found;
+}
+
 /* Libraries name their helpers after the instructions, as in addc and madc_lo_cc. */
 static bool is_named_as_taker(const cxx_token *name)
 {
@@ -329,9 +370,9 @@ static void pass_call(walk *self, const asm_function *function, const cxx_token 
 {
     const asm_file *file = self->checker->file;
     const cxx_token *limit = file->tokens.items + function->end;
-    const asm_link_helpers *helpers = &self->checker->link_helpers;
+    const asm_helpers *helpers = &self->checker->helpers;
     self->checker->file->effort -= (int64_t)helpers->count / 16;
-    const asm_code *helper = file->effort > 0 ? asm_link_helper_named(helpers, name) : NULL;
+    const asm_code *helper = file->effort > 0 ? link_named(helpers, name) : NULL;
     if (!helper) {
         self->has_lost_track |= is_named_as_taker(name);
         forget(self);
@@ -388,7 +429,7 @@ static void walk_function(walk *self, const asm_function *function)
     forget(self);
 }
 
-void asm_check_chains(asm_checker *self)
+void ptx_asm_check_chains(asm_checker *self)
 {
     bool has_chains = self->file->may_call_helpers;
     for (const asm_code *code = self->codes; code < self->codes + self->code_count; code++) {
@@ -404,13 +445,13 @@ void asm_check_chains(asm_checker *self)
     }
     if (!has_chains)
         return;
-    asm_find_link_helpers(self, &self->link_helpers);
+    asm_find_helpers(self, &ptx_asm_dialect, &self->helpers);
     for (size_t i = 0; i < self->file->functions.count; i++) {
         const asm_function *function = self->file->functions.items[i];
         walk state = {.checker = self};
         walk_function(&state, function);
         /* A helper of one link is followed where it is called. */
-        const asm_code *own = state.has_lost_track ? asm_helper_in(self, function) : NULL;
+        const asm_code *own = state.has_lost_track ? asm_helper_in(self, function, &ptx_asm_dialect) : NULL;
         self->unfollowed_carries += state.has_lost_track && !(own && own->steps.count == 1);
         arena_reset(self->scratch);
     }

@@ -1,6 +1,5 @@
 /* The C++ value of each PTX operand against its constraint, and the width of addresses. */
-#include "inline/origin.h"
-#include "inline/repair.h"
+#include "isa/nvidia/ptx/inline/checks.h"
 #include "inline/types.h"
 
 /* Declarations are looked up only for statements of an ordinary size. */
@@ -41,7 +40,7 @@ static void report_pointer(asm_checker *self, const asm_code *code, size_t numbe
         "%s is a 64-bit pointer, but \"%s\" is a register of %u bits: nvcc rejects this, and clang "
         "silently cuts the address",
         asm_operand_label(statement, number, self->scratch), operand->constraint,
-        asm_ptx_register_bits(operand));
+        ptx_asm_register_bits(operand));
     diag->cause = cause_name(CAUSE_WIDTH_OF_ADDRESS);
     diag->subject = (unsigned)number + 1;
     note_constraint(self, diag, operand);
@@ -68,7 +67,7 @@ static void report_size(asm_checker *self, const asm_statement *statement, size_
         "%s has %u bits, but \"%s\" is a register of %u: nvcc rejects this, and clang silently "
         "cuts or widens the value",
         asm_operand_label(statement, number, self->scratch), type.bits, operand->constraint,
-        asm_ptx_register_bits(operand));
+        ptx_asm_register_bits(operand));
     diag->cause = cause_name(CAUSE_WIDTH_OF_VALUE);
     note_constraint(self, diag, operand);
     diag->fix = type.bits == 8
@@ -106,7 +105,7 @@ static bool check_register(asm_checker *self, const asm_code *code, size_t numbe
     static const char *const clang[] = {"clang", "CLANG", NULL};
     const asm_statement *statement = code->statement;
     const asm_operand *operand = &statement->operands.items[number];
-    unsigned bits = asm_ptx_register_bits(operand);
+    unsigned bits = ptx_asm_register_bits(operand);
     asm_type type = asm_type_of(self->file, statement, operand);
     if (!type.class) {
         if (!self->met_unknown_type && operand->expression_length &&
@@ -169,7 +168,7 @@ static void check_short_addresses(asm_checker *self, const asm_code *code)
     ASM_EACH_STEP (step, code) {
         ASM_EACH_USE (use, code, step) {
             const asm_operand *operand = &statement->operands.items[use->operand];
-            if (!is_long_address(use) || asm_ptx_register_bits(operand) != 32 ||
+            if (!is_long_address(use) || ptx_asm_register_bits(operand) != 32 ||
                 !is_written_in_place(statement, operand) || step->effects & EFFECT_TRUNCATES)
                 continue;
             /* An offset in shared memory has a rule of its own, with better advice. */
@@ -194,7 +193,7 @@ static void check_short_addresses(asm_checker *self, const asm_code *code)
     }
 }
 
-void asm_check_types(asm_checker *self, const asm_code *code)
+void ptx_asm_check_types(asm_checker *self, const asm_code *code)
 {
     const asm_statement *statement = code->statement;
     size_t count = statement->operands.count;
@@ -203,7 +202,7 @@ void asm_check_types(asm_checker *self, const asm_code *code)
         const asm_operand *operand = &statement->operands.items[i];
         if (!is_written_in_place(statement, operand))
             continue;
-        if (asm_ptx_register_bits(operand) && check_register(self, code, i))
+        if (ptx_asm_register_bits(operand) && check_register(self, code, i))
             return;
         if (operand->letter == 'n' && check_constant(self, statement, i))
             return;

@@ -1,4 +1,4 @@
-/* The registers that an AMD template names itself, and the way to its other checks. */
+/* The registers that an AMD template names itself. */
 #include "diag/causes.h"
 #include "inline/repair.h"
 #include "isa/amdgpu/inline/code.h"
@@ -160,8 +160,10 @@ static void report_inherited(asm_checker *self, const asm_code *code, const regi
         "make the writer and the reader one statement, or pass the flag in an \"s\" operand";
 }
 
-static void check_named_registers(asm_checker *self, const asm_code *code)
+void asm_check_amd_clobbers(asm_checker *self, const asm_code *code)
 {
+    if (!code->registers.count)
+        return;
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     register_life *lives = ARENA_ZEROED(self->scratch, register_life, code->registers.count);
     size_t count = 0;
@@ -205,15 +207,4 @@ static void check_named_registers(asm_checker *self, const asm_code *code)
     }
     if (first_numbered)
         report_clobber(self, code, first_numbered, numbered->str);
-}
-
-void asm_check_registers(asm_checker *self, const asm_code *code)
-{
-    if (code->dialect != ASM_AMDGPU || asm_is_top_level(code->statement))
-        return;
-    if (code->registers.count)
-        check_named_registers(self, code);
-    asm_check_amd_operands(self, code);
-    asm_check_amd_carries(self, code);
-    asm_check_amd_ordering(self, code);
 }

@@ -3,8 +3,7 @@
  * only at the first use of a value, so the clocks then time the issue of the load and not its
  * latency. Benchmarks of throughput mean that, so only a load that is all alone is reported.
  */
-#include "inline/function.h"
-#include "inline/origin.h"
+#include "isa/nvidia/ptx/inline/checks.h"
 
 typedef struct {
     asm_checker *checker;
@@ -14,7 +13,7 @@ typedef struct {
 
 static bool is_one_step(const asm_code *code)
 {
-    return code && !code->trouble && code->dialect == ASM_PTX && code->steps.count == 1;
+    return code && !code->trouble && code->dialect == &ptx_asm_dialect && code->steps.count == 1;
 }
 
 static bool is_plain_load(const asm_code *code)
@@ -80,7 +79,7 @@ static void pass_statement(timing *self, const asm_code *code)
 
 static bool calls_clock(const asm_checker *checker, const cxx_token *token)
 {
-    const asm_code *helper = asm_helper_named(checker, token);
+    const asm_code *helper = ptx_asm_helper_named(checker, token);
     return cxx_is_among(token, " clock clock64 ") ||
            (is_one_step(helper) && helper->effects & EFFECT_CLOCK);
 }
@@ -97,7 +96,7 @@ static bool does_no_work(const timing *self, const cxx_token *token)
     return token->kind == CXX_NUMBER || cxx_is_among(token, " ; , = : ");
 }
 
-void asm_check_timed_loads(asm_checker *self, const asm_function *function)
+void ptx_asm_check_timed_loads(asm_checker *self, const asm_function *function)
 {
     asm_codes codes = asm_codes_of(self, function);
     timing state = {.checker = self};

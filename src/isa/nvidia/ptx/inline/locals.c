@@ -1,5 +1,5 @@
 /* The registers that a PTX template declares for itself, or uses without a declaration. */
-#include "inline/diagnostic.h"
+#include "isa/nvidia/ptx/inline/checks.h"
 
 /* Instructions, names and their uses in one template, since each is compared with each. */
 enum { LARGEST = 8192 };
@@ -148,9 +148,9 @@ static void check_unset(asm_checker *self, const asm_code *code)
     }
 }
 
-void asm_check_locals(asm_checker *self, const asm_code *code)
+void ptx_asm_check_locals(asm_checker *self, const asm_code *code)
 {
-    if (code->dialect != ASM_PTX || !code->locals.count || code->statement->is_partial)
+    if (!code->locals.count || code->statement->is_partial)
         return;
     int64_t size = (int64_t)(code->locals.count + code->steps.count + code->names.count);
     check_shadowing(self, code);

@@ -1,4 +1,4 @@
-#include "inline/merge.h"
+#include "isa/nvidia/ptx/inline/merge.h"
 
 enum { MOST_STATEMENTS = 16, MOST_VALUES = 64 };
 
@@ -88,7 +88,7 @@ static void append_operands(const merger *self, GString *out, bool outputs, bool
     }
 }
 
-const char *asm_merge(const asm_code *const *codes, size_t count, arena *memory)
+const char *ptx_asm_merge(const asm_code *const *codes, size_t count, arena *memory)
 {
     merger self = {0};
     g_autoptr(GString) out = g_string_new(NULL);

@@ -3,8 +3,7 @@
  * value each time, so a loop that does nothing else has no effect, and ptxas removes it. A loop
  * that also stores, fences, sleeps or counts is left alone.
  */
-#include "inline/function.h"
-#include "inline/repair.h"
+#include "isa/nvidia/ptx/inline/checks.h"
 
 enum { LONGEST_LOOP = 64 }; /* in instructions or in tokens; a loop that only polls is short */
 
@@ -127,7 +126,7 @@ static void check_loop(asm_checker *self, asm_codes codes, asm_loop loop)
         if (code)
             return;
         call = at;
-        code = asm_helper_named(self, call);
+        code = ptx_asm_helper_named(self, call);
         if (!code)
             return;
     }
@@ -171,7 +170,7 @@ static void check_function(asm_checker *self, const asm_function *function)
     }
 }
 
-void asm_check_polls(asm_checker *self)
+void ptx_asm_check_polls(asm_checker *self)
 {
     bool has_weak_loads = false;
     for (const asm_code *code = self->codes; code < self->codes + self->code_count; code++) {

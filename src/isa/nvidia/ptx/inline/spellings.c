@@ -1,5 +1,5 @@
 /* Spellings in a PTX statement that nvcc or clang rejects, and templates that ptxas rejects. */
-#include "inline/repair.h"
+#include "isa/nvidia/ptx/inline/checks.h"
 #include "inline/types.h"
 
 /* A statement that is kept for one compiler need not suit the other. */
@@ -73,7 +73,7 @@ static void check_unexpanded(asm_checker *self, const asm_code *code)
     if (statement->operands.count || !escape)
         return;
     bool fails_in_both = !statement->colons;
-    if (fails_in_both ? !code->refusal.is_syntax : is_for_one_compiler(self, statement))
+    if (fails_in_both ? !ptx_asm_refusal(code)->is_syntax : is_for_one_compiler(self, statement))
         return;
     asm_diagnostic *diag = report(
         self, code, CAUSE_UNEXPANDED_PERCENT,
@@ -169,7 +169,7 @@ static void check_references(asm_checker *self, const asm_code *code)
         ->fix = "refer to each operand by its number alone, as in %0";
 }
 
-void asm_check_spellings(asm_checker *self, const asm_code *code)
+void ptx_asm_check_spellings(asm_checker *self, const asm_code *code)
 {
     check_single_percents(self, code);
     check_unexpanded(self, code);
@@ -183,8 +183,8 @@ void asm_check_spellings(asm_checker *self, const asm_code *code)
 static bool lacks_last_semicolon(asm_checker *self, const asm_code *code, uint32_t *end)
 {
     const char *text = code->statement->text;
-    *end = code->refusal.offset;
-    if (!code->refusal.is_syntax || text[*end + strspn(text + *end, " \t\r\n}")])
+    *end = ptx_asm_refusal(code)->offset;
+    if (!ptx_asm_refusal(code)->is_syntax || text[*end + strspn(text + *end, " \t\r\n}")])
         return false;
     while (*end && g_ascii_isspace(text[*end - 1]))
         --*end;
@@ -192,10 +192,10 @@ static bool lacks_last_semicolon(asm_checker *self, const asm_code *code, uint32
     return *end && !ptx_parse(mended, self->scratch).error;
 }
 
-void asm_check_assembly(asm_checker *self, const asm_code *code, size_t first)
+void ptx_asm_check_assembly(asm_checker *self, const asm_code *code, size_t first)
 {
     const asm_statement *statement = code->statement;
-    const ptx_refusal *refusal = &code->refusal;
+    const ptx_refusal *refusal = ptx_asm_refusal(code);
     if (!refusal->message)
         return;
     for (size_t i = first; i < self->diagnostics->count; i++)

@@ -5,4 +5,4 @@
 
 /* Returns NULL if the result would be too long to help, or the statements are not plain arithmetic.
  */
-const char *asm_merge(const asm_code *const *codes, size_t count, arena *memory);
+const char *ptx_asm_merge(const asm_code *const *codes, size_t count, arena *memory);

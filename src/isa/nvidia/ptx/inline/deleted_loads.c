@@ -4,9 +4,7 @@
  * effect. The order of the source is not considered, so a variable that is used anywhere counts as
  * used.
  */
-#include "inline/function.h"
-#include "inline/origin.h"
-#include "inline/repair.h"
+#include "isa/nvidia/ptx/inline/checks.h"
 
 typedef struct {
     asm_checker *checker;
@@ -155,7 +153,7 @@ static bool reads_clock(asm_checker *self, const asm_function *function)
         const cxx_token *token = &self->file->tokens.items[i];
         if (!asm_is_call(token))
             continue;
-        const asm_code *helper = asm_helper_named(self, token);
+        const asm_code *helper = ptx_asm_helper_named(self, token);
         if (cxx_is_among(token, " clock clock64 ") || (helper && helper->effects & EFFECT_CLOCK))
             return true;
     }
@@ -187,7 +185,7 @@ static void check_statements(asm_checker *self, const asm_function *function, bo
 {
     asm_codes codes = asm_codes_of(self, function);
     for (const asm_code *code = codes.first; code < codes.end; code++) {
-        if (code->trouble || code->refusal.message || (!is_timed && !code->statement->is_volatile))
+        if (code->trouble || ptx_asm_refusal(code)->message || (!is_timed && !code->statement->is_volatile))
             continue;
         ASM_EACH_STEP (step, code) {
             /* An untimed ld.acquire may be there for its fence, which stays. */
@@ -207,7 +205,7 @@ static void check_calls(asm_checker *self, const asm_function *function)
 {
     for (uint32_t i = function->body; i < function->end; i++) {
         const cxx_token *name = &self->file->tokens.items[i];
-        const asm_code *helper = asm_is_call(name) ? asm_helper_named(self, name) : NULL;
+        const asm_code *helper = asm_is_call(name) ? ptx_asm_helper_named(self, name) : NULL;
         if (!helper || helper->steps.count != 1 || !is_deletable_load(helper->steps.items))
             continue;
         search inside = {.checker = self, .function = helper->statement->function};
@@ -218,11 +216,11 @@ static void check_calls(asm_checker *self, const asm_function *function)
     }
 }
 
-void asm_check_deleted_loads(asm_checker *self)
+void ptx_asm_check_deleted_loads(asm_checker *self)
 {
     bool has_loads = false;
     for (const asm_code *code = self->codes; code < self->codes + self->code_count; code++)
-        has_loads |= code->dialect == ASM_PTX && code->effects & EFFECT_READS;
+        has_loads |= code->dialect == &ptx_asm_dialect && code->effects & EFFECT_READS;
     bool may_be_timed = has_loads && (strstr(self->file->source->text, "clock") ||
                                       strstr(self->file->source->text, "globaltimer"));
     for (size_t i = 0; has_loads && i < self->file->functions.count; i++) {
@@ -233,7 +231,7 @@ void asm_check_deleted_loads(asm_checker *self)
         check_statements(self, function, is_timed);
         if (is_timed) {
             check_calls(self, function);
-            asm_check_timed_loads(self, function);
+            ptx_asm_check_timed_loads(self, function);
         }
         arena_reset(self->scratch);
     }

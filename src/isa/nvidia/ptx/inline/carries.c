@@ -1,6 +1,6 @@
 /* PTX's carry flag, where it passes from one statement to another. */
-#include "inline/merge.h"
-#include "inline/repair.h"
+#include "isa/nvidia/ptx/inline/checks.h"
+#include "isa/nvidia/ptx/inline/merge.h"
 
 static const asm_step *last_step_with(const asm_code *code, uint32_t effects)
 {
@@ -34,7 +34,7 @@ typedef LIST(const asm_code *) code_list;
 
 static void show_merged(asm_checker *self, asm_diagnostic *diag, const code_list *chain)
 {
-    diag->fix_code = asm_merge(chain->items, chain->count, self->memory);
+    diag->fix_code = ptx_asm_merge(chain->items, chain->count, self->memory);
     diag->fix = diag->fix_code ? "make every statement of the chain volatile, or better, make "
                                  "the chain one statement"
                                : "make every statement of the chain volatile, or make them one";
@@ -81,7 +81,7 @@ static void check_chain(asm_checker *self, const code_list *chain)
         "the carry passes through %zu volatile statements: they keep their order, but the compiler "
         "may put arithmetic of its own between them, and a 128-bit addition overwrites the flag",
         chain->count);
-    diag->fix_code = asm_merge(links, chain->count, self->memory);
+    diag->fix_code = ptx_asm_merge(links, chain->count, self->memory);
     diag->fix = "make the chain one statement";
 }
 
@@ -119,7 +119,7 @@ static void end_chain(asm_checker *self, code_list *chain, const asm_code *next,
     chain->count = 0;
 }
 
-void asm_check_carries(asm_checker *self)
+void ptx_asm_check_carries(asm_checker *self)
 {
     const asm_code *helper = find_open_helper(self);
     code_list chain = {0};
