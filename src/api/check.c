@@ -1,13 +1,21 @@
 #include "api/check.h"
 
-#include "inline/survey.h"
 #include "isa/frontend.h"
 #include "job/load.h"
 #include "job/sources.h"
 
+asm_survey check_new_survey(job *owner)
+{
+    asm_survey survey = {.options = &owner->options, .threads = &owner->threads};
+    for (const frontend *const *next = frontends; *next; next++)
+        if ((*next)->dialect)
+            survey.dialects.items[survey.dialects.count++] = (*next)->dialect;
+    return survey;
+}
+
 static void check_cxx(job *owner, const cxx_files *files)
 {
-    asm_survey survey = {&owner->options, files->isas, &owner->threads};
+    asm_survey survey = check_new_survey(owner);
     asm_survey_run(&survey, files->sources, files->count);
     asm_survey_report(&survey, files->orders, owner->found);
     sources_check_kernels(owner, files, &survey);

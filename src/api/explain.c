@@ -1,4 +1,4 @@
-#include "inline/survey.h"
+#include "api/check.h"
 #include "isa/frontend.h"
 #include "isa/nvidia/ptx/jobs/input.h"
 #include "job/load.h"
@@ -108,8 +108,9 @@ static void explain_cxx(job *owner, const cxx_files *files)
     explain_job *self = (explain_job *)owner;
     timing_job *out = &self->timing;
     const cxx_source *source = files->sources[0];
-    self->survey =
-        (asm_survey){&owner->options, files->isas, &owner->threads, explain_statements, self};
+    self->survey = check_new_survey(owner);
+    self->survey.visit = explain_statements;
+    self->survey.context = self;
     asm_survey_run(&self->survey, files->sources, files->count);
     time_kernels(self, source, *files->orders);
     /* Whoever names a kernel asks about its times, and the statements may be any kernel's. */

@@ -73,7 +73,7 @@ static void fix_cxx(job *owner, const cxx_files *files)
     g_autofree fix_reasons *reasons = g_new0(fix_reasons, files->count);
     for (size_t i = 0; i < files->count; i++)
         g_ptr_array_add(originals, g_strdup(files->sources[i]->whole));
-    asm_survey survey = {&owner->options, files->isas, &owner->threads};
+    asm_survey survey = check_new_survey(owner);
     asm_survey_run(&survey, files->sources, files->count);
     fix_inline(&survey, repairs, reasons);
     for (size_t i = 0; i < files->count; i++) {

@@ -57,8 +57,9 @@ static bool is_barrier(const scanner *self, const cxx_token *word, const cxx_tok
         if (platforms->items[i]->barriers && cxx_is_among(word, platforms->items[i]->barriers))
             return true;
     return (self->has_groups && cxx_is(word, "sync")) ||
-           cxx_is_among(word, " __syncthreads __syncthreads_and __syncthreads_or "
-                              "__syncthreads_count __syncwarp __barrier_sync __barrier_sync_count ");
+           cxx_is_among(word,
+                        " __syncthreads __syncthreads_and __syncthreads_or "
+                        "__syncthreads_count __syncwarp __barrier_sync __barrier_sync_count ");
 }
 
 static bool is_macro_with_use(const scanner *self, const cxx_token *word)

@@ -191,7 +191,8 @@ static void find_bearers(cxx_tree *self)
     }
 }
 
-cxx_tree *cxx_tree_new(cxx_source **sources, size_t count, cxx_platforms platforms, const ifl_options *options)
+cxx_tree *cxx_tree_new(cxx_source **sources, size_t count, cxx_platforms platforms,
+                       const ifl_options *options)
 {
     cxx_tree *self = g_new0(cxx_tree, 1);
     self->macros = cxx_table_by_name(NULL);

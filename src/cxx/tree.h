@@ -61,7 +61,8 @@ typedef struct {
 GHashTable *cxx_table_by_name(GDestroyNotify free_value);
 
 /* Takes over the sources. */
-cxx_tree *cxx_tree_new(cxx_source **sources, size_t count, cxx_platforms platforms, const ifl_options *options);
+cxx_tree *cxx_tree_new(cxx_source **sources, size_t count, cxx_platforms platforms,
+                       const ifl_options *options);
 void cxx_tree_free(cxx_tree *self);
 
 /* Finds what each source includes, and adds the headers that are not in the tree yet. */

@@ -35,7 +35,9 @@ static void choose(fix_round *self, asm_diagnostic *diag)
 
 static asm_survey survey_edited(const fix_round *self)
 {
-    asm_survey next = {.options = self->survey->options, .dialects = self->survey->dialects, .threads = self->survey->threads};
+    asm_survey next = {.options = self->survey->options,
+                       .dialects = self->survey->dialects,
+                       .threads = self->survey->threads};
     g_autofree cxx_source **sources = g_new(cxx_source *, self->count);
     for (size_t i = 0; i < self->count; i++) {
         const cxx_source *old = self->survey->tree->sources.items[i];

@@ -221,8 +221,7 @@ static void report_output_read(reporter *self, size_t number, witness read)
 static void report_output_unset(reporter *self, size_t number, witness write)
 {
     const asm_statement *statement = self->code->statement;
-    if (!write.step &&
-        asm_is_dummy(self->checker, self->code, &statement->operands.items[number]))
+    if (!write.step && asm_is_dummy(self->checker, self->code, &statement->operands.items[number]))
         return;
     if (!self->diagnostics[RULE_OUTPUT_UNSET]) {
         asm_diagnostic *diag = self->diagnostics[RULE_OUTPUT_UNSET] =
@@ -248,7 +247,7 @@ static void report_early_clobber(reporter *self, size_t number, const faults *fo
     bool shares_freely = !self->code->dialect->shares_only_round_loops;
     bool needs_equal_values = output->is_read && found->is_read_first;
     asm_level level = !found->clobbers_likely ? ASM_PEDANTIC_WARNING
-                      : shares_freely                ? ASM_ERROR
+                      : shares_freely         ? ASM_ERROR
                                               : ASM_WARNING;
     asm_diagnostic **diag = &self->diagnostics[RULE_EARLY_CLOBBER];
     if (!*diag) {
@@ -258,7 +257,7 @@ static void report_early_clobber(reporter *self, size_t number, const faults *fo
             "register%s, and %s then reads the new value",
             label_of(self, number), label_of(self, found->clobbers.use->operand),
             needs_equal_values ? " if they hold the same value"
-            : shares_freely           ? ""
+            : shares_freely    ? ""
                                : ", as when the result comes back round a loop",
             found->clobbers.step->name);
         ASM_EACH_USE (use, self->code, found->clobbers.writer) {

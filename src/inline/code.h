@@ -88,8 +88,8 @@ typedef struct {
     const asm_statement *statement;
     const asm_dialect *dialect; /* NULL if none knows the template */
     const void *details;        /* the dialect's own */
-    const char *trouble; /* why it is unchecked, or NULL */
-    uint32_t effects;    /* of all steps */
+    const char *trouble;        /* why it is unchecked, or NULL */
+    uint32_t effects;           /* of all steps */
     LIST(asm_step) steps;
     LIST(asm_use) uses;
     LIST(asm_register) registers;
@@ -97,8 +97,8 @@ typedef struct {
     LIST(asm_local) locals;
     bool is_malformed;    /* its trouble is a fault, which its dialect reports */
     bool names_by_number; /* some register, which is not followed to the next statement */
-    uint32_t end;        /* of its last statement, before any comment */
-    int32_t braces;      /* how many more it opens than it closes */
+    uint32_t end;         /* of its last statement, before any comment */
+    int32_t braces;       /* how many more it opens than it closes */
 } asm_code;
 
 asm_step *asm_add_step(asm_code *self, const char *name, asm_span span, arena *memory);

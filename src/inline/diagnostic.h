@@ -57,11 +57,11 @@ typedef struct {
     asm_code *codes; /* of its statements for GPUs, in order */
     size_t code_count;
     asm_diagnostics *diagnostics;
-    arena *memory;                 /* for diagnostics, which outlive the statements */
-    arena *scratch;                /* for one statement */
-    bool met_unknown_type;         /* in the statement being checked, where the type would decide */
-    asm_helpers helpers; /* that it may call */
-    uint64_t unfollowed_carries;   /* functions that take a carry from a link that was not found */
+    arena *memory;               /* for diagnostics, which outlive the statements */
+    arena *scratch;              /* for one statement */
+    bool met_unknown_type;       /* in the statement being checked, where the type would decide */
+    asm_helpers helpers;         /* that it may call */
+    uint64_t unfollowed_carries; /* functions that take a carry from a link that was not found */
 } asm_checker;
 
 asm_diagnostic *asm_report(asm_checker *self, const asm_statement *statement, rule_id rule,

@@ -50,12 +50,13 @@ static void add_step(asm_explanation *self, const asm_code *code, const asm_step
             memory);
     if (effects & (EFFECT_VARIES | EFFECT_DRIFTS))
         asm_add_phrase(&self->reads,
-                 arena_printf(memory,
-                              effects & EFFECT_CLOCK ? "a clock (%s)" : "changing state (%s)",
-                              asm_step_label(step)),
-                 memory);
+                       arena_printf(memory,
+                                    effects & EFFECT_CLOCK ? "a clock (%s)" : "changing state (%s)",
+                                    asm_step_label(step)),
+                       memory);
     if (effects & EFFECT_ORDERS)
-        asm_add_phrase(&self->orders, arena_printf(memory, "memory accesses (%s)", step->name), memory);
+        asm_add_phrase(&self->orders, arena_printf(memory, "memory accesses (%s)", step->name),
+                       memory);
 }
 
 static const char *crossing_today(const asm_explanation *self)

@@ -57,7 +57,8 @@ bool asm_is_call(const cxx_token *token)
            !cxx_is_among(token, " if for while switch return sizeof constexpr _Pragma ");
 }
 
-const asm_code *asm_helper_in(const asm_checker *checker, const asm_function *function, const asm_dialect *dialect)
+const asm_code *asm_helper_in(const asm_checker *checker, const asm_function *function,
+                              const asm_dialect *dialect)
 {
     asm_codes codes = asm_codes_of(checker, function);
     if (codes.end != codes.first + 1 || codes.first->trouble || codes.first->dialect != dialect)

@@ -21,9 +21,9 @@ void asm_find_helpers(const asm_checker *checker, const asm_dialect *dialect, as
             if (!function->name || !function->end)
                 continue;
             asm_helper helper = {.name = &file->tokens.items[function->name],
-                                      .code = followed_in(checker, function, dialect)};
+                                 .code = followed_in(checker, function, dialect)};
             if (wants_helpers ? !helper.code
-                            : helper.code || !g_hash_table_contains(names, helper.name))
+                              : helper.code || !g_hash_table_contains(names, helper.name))
                 continue;
             g_hash_table_add(names, (void *)helper.name);
             *LIST_ADD(file->memory, *found) = helper;
@@ -31,10 +31,11 @@ void asm_find_helpers(const asm_checker *checker, const asm_dialect *dialect, as
     }
 }
 
-asm_helper_header asm_helper_header_of(const asm_checker *checker, const asm_dialect *dialect, const cxx_tree *tree)
+asm_helper_header asm_helper_header_of(const asm_checker *checker, const asm_dialect *dialect,
+                                       const cxx_tree *tree)
 {
     asm_helper_header header = {.is_included_by =
-                                  ARENA_ZEROED(checker->file->memory, bool, tree->sources.count)};
+                                    ARENA_ZEROED(checker->file->memory, bool, tree->sources.count)};
     asm_find_helpers(checker, dialect, &header.helpers);
     g_autoptr(GPtrArray) open = g_ptr_array_new();
     g_ptr_array_add(open, (void *)checker->file->source);

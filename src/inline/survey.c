@@ -123,8 +123,7 @@ static asm_checker read_codes(const asm_survey *survey, asm_file *file, workspac
     return checker;
 }
 
-static void check_file(asm_survey *survey, asm_file *file, asm_helpers included,
-                       workspace *space)
+static void check_file(asm_survey *survey, asm_file *file, asm_helpers included, workspace *space)
 {
     asm_file_survey *result = &survey->files[file->source->index];
     asm_checker checker = read_codes(survey, file, space);

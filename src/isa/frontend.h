@@ -14,8 +14,13 @@ struct frontend {
 
     /* The rest may be NULL. */
 
+    const struct asm_dialect *dialect; /* of the templates of asm statements */
+
     void (*explain)(job *owner, code_unit *unit); /* the job is a timing_job */
 
     /* Tells whether it has dealt with the launch, if only by failing. */
     bool (*run)(job *owner, code_unit *unit, const ifl_launch *asked);
 };
+
+/* Ends with NULL. */
+extern const frontend *const frontends[];

@@ -17,7 +17,6 @@ typedef struct {
     cxx_source **sources;
     findings_order *orders;
     size_t count;
-    uint32_t isas;            /* of AMD, that the target allows */
     const input_file *inputs; /* by the file of an order */
 } cxx_files;
 

@@ -64,9 +64,9 @@ static void load_cxx(const loader *self, size_t index, char *text, size_t size, 
 
 static void visit_cxx(const loader *self, arena *memory)
 {
-    const amd_processor *asked = amd_asked_processor(self->job);
-    cxx_files files = {self->sources, ARENA_ARRAY(memory, findings_order, self->files.count), 0,
-                       asked ? UINT32_C(1) << asked->isa : UINT32_MAX, self->files.items};
+    cxx_files files = {.sources = self->sources,
+                       .orders = ARENA_ARRAY(memory, findings_order, self->files.count),
+                       .inputs = self->files.items};
     for (size_t i = 0; i < self->files.count; i++) {
         files.orders[files.count] = (findings_order){(uint32_t)i, 0};
         if (self->sources[i])

@@ -1,6 +1,7 @@
 /* AMD's GCN, CDNA and RDNA. */
 #include "isa/frontend.h"
 
+#include "isa/amdgpu/inline/dialect.h"
 #include "isa/amdgpu/jobs/input.h"
 
 static bool run(job *owner, code_unit *unit, const ifl_launch *asked)
@@ -12,6 +13,7 @@ const frontend amd_frontend = {
     .check = amd_check,
     .disassemble = amd_disassemble,
     .list_kernels = amd_list_kernels,
+    .dialect = &amd_asm_dialect,
     .explain = amd_explain,
     .run = run,
 };

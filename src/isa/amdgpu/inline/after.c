@@ -445,7 +445,8 @@ asm_fate asm_fate_of(const asm_checker *self, const asm_code *code, const asm_op
     return follow(start, self->file->tokens.items + statement->position, code + 1);
 }
 
-bool asm_is_unused_afterwards(const asm_checker *self, const asm_code *code, const asm_operand *operand)
+bool asm_is_unused_afterwards(const asm_checker *self, const asm_code *code,
+                              const asm_operand *operand)
 {
     const asm_statement *statement = code->statement;
     if (!statement->function || !self->file->tokens.count || operand->expression_length != 1)

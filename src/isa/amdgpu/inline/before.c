@@ -29,9 +29,11 @@ static asm_producer producer_of(cxx_range value, char file)
 static asm_past past_in_statement(const asm_code *before, cxx_range path)
 {
     /* Only GCN and CDNA have such hazards. */
-    if (!asm_amd_of(before) || !asm_amd_of(before)->lines.count || !(asm_amd_of(before)->isas & ISAS(600, 950)))
+    if (!asm_amd_of(before) || !asm_amd_of(before)->lines.count ||
+        !(asm_amd_of(before)->isas & ISAS(600, 950)))
         return (asm_past){0};
-    const amd_text_insn *last = &asm_amd_of(before)->lines.items[asm_amd_of(before)->lines.count - 1].insn;
+    const amd_text_insn *last =
+        &asm_amd_of(before)->lines.items[asm_amd_of(before)->lines.count - 1].insn;
     const asm_operand *result =
         last->words.count ? asm_amd_operand_in(before->statement, &last->words.items[0]) : NULL;
     /* What a matrix instruction leaves open is reported at its own statement. */

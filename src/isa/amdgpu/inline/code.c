@@ -397,7 +397,8 @@ bool asm_amd_read(asm_code *self, const asm_reading *reading)
         amd_target_parse(reading->options->target, &asked, NULL);
     amd->given = asked.processor ? UINT32_C(1) << asked.processor->isa : UINT32_MAX;
     /* Code that an #if keeps from the given target is read for the targets that it is for. */
-    uint32_t isas = narrowed(narrowed(ISAS(600, 1200), asm_isas_under_conditions(self->statement)), amd->given);
+    uint32_t isas =
+        narrowed(narrowed(ISAS(600, 1200), asm_isas_under_conditions(self->statement)), amd->given);
     for (size_t i = 0; i < lines.count && !self->trouble; i++) {
         const line *next = &lines.items[i];
         if (next->is_label)

@@ -12,9 +12,9 @@ typedef struct {
 
 typedef struct {
     LIST(asm_amd_line) lines;
-    uint32_t isas;        /* that the statement may be built for; never empty */
-    uint32_t given;       /* the one that --target names, or else all */
-    asm_span silenced;    /* an instruction that a semicolon makes a comment; empty if none */
+    uint32_t isas;     /* that the statement may be built for; never empty */
+    uint32_t given;    /* the one that --target names, or else all */
+    asm_span silenced; /* an instruction that a semicolon makes a comment; empty if none */
 } asm_amd_code;
 
 /* Gives NULL for a template of another dialect. */
@@ -26,7 +26,7 @@ static inline const asm_amd_code *asm_amd_of(const asm_code *code)
 bool asm_amd_read(asm_code *self, const asm_reading *reading);
 
 #define ASM_EACH_LINE(line, code)                                                                  \
-    for (const asm_amd_line *line = asm_amd_of(code)->lines.items;                                      \
+    for (const asm_amd_line *line = asm_amd_of(code)->lines.items;                                 \
          line && line < asm_amd_of(code)->lines.items + asm_amd_of(code)->lines.count; line++)
 
 /* Tells whether an instruction waits on the counter of a load, if perhaps for too little. */

@@ -41,7 +41,8 @@ const cxx_token *asm_lane_index_in(const asm_checker *self, const asm_statement 
                                    const asm_operand *operand);
 
 /* Tells whether an operand is a local variable that nothing names after the statement. */
-bool asm_is_unused_afterwards(const asm_checker *self, const asm_code *code, const asm_operand *operand);
+bool asm_is_unused_afterwards(const asm_checker *self, const asm_code *code,
+                              const asm_operand *operand);
 
 /* Tells whether the statement is outside every #if and template, in a function that is used. */
 bool asm_is_always_compiled(const asm_checker *self, const asm_statement *statement);

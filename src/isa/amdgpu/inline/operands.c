@@ -199,7 +199,8 @@ void asm_check_amd_operands(asm_checker *self, const asm_code *code)
     check_target(self, code);
     self->met_unknown_type |= asm_amd_of(code)->lines.count > MOST_LINES && code->uses.count;
     ASM_EACH_LINE (line, code) {
-        if (line - asm_amd_of(code)->lines.items == MOST_LINES || check_constant_bus(self, code, line))
+        if (line - asm_amd_of(code)->lines.items == MOST_LINES ||
+            check_constant_bus(self, code, line))
             return;
         for (size_t i = 0; i < line->insn.words.count; i++) {
             const amd_word *word = &line->insn.words.items[i];

@@ -447,7 +447,8 @@ void asm_check_amd_ordering(asm_checker *checker, const asm_code *code)
     review self = {.checker = checker, .code = code};
     if (!asm_amd_of(code)->lines.count || (asm_amd_of(code)->lines.count == 1 && !code->uses.count))
         return;
-    if (asm_amd_of(code)->lines.count > MOST_LINES || code->statement->operands.count > MOST_OPERANDS) {
+    if (asm_amd_of(code)->lines.count > MOST_LINES ||
+        code->statement->operands.count > MOST_OPERANDS) {
         self.caveat = "it is too long";
     } else {
         analyse_for_all(&self, (asm_build){0});

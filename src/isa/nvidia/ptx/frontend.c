@@ -1,6 +1,7 @@
 /* PTX, NVIDIA's portable assembly. */
 #include "isa/frontend.h"
 
+#include "isa/nvidia/ptx/inline/dialect.h"
 #include "isa/nvidia/ptx/jobs/input.h"
 #include "isa/nvidia/sass/jobs/input.h"
 
@@ -13,6 +14,7 @@ const frontend ptx_frontend = {
     .check = ptx_check,
     .disassemble = ptx_disassemble,
     .list_kernels = ptx_list_kernels,
+    .dialect = &ptx_asm_dialect,
     .explain = sass_load_ptx,
     .run = run,
 };

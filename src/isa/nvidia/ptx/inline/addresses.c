@@ -2,7 +2,7 @@
 #include "isa/nvidia/ptx/inline/checks.h"
 
 asm_diagnostic *ptx_asm_judge_address(asm_checker *self, const asm_code *code, const asm_step *step,
-                             const asm_use *use, asm_origin origin)
+                                      const asm_use *use, asm_origin origin)
 {
     const asm_statement *statement = code->statement;
     bool takes_offset = use->purpose == ASM_SHARED_ADDRESS;

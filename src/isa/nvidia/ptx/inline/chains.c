@@ -451,7 +451,8 @@ void ptx_asm_check_chains(asm_checker *self)
         walk state = {.checker = self};
         walk_function(&state, function);
         /* A helper of one link is followed where it is called. */
-        const asm_code *own = state.has_lost_track ? asm_helper_in(self, function, &ptx_asm_dialect) : NULL;
+        const asm_code *own =
+            state.has_lost_track ? asm_helper_in(self, function, &ptx_asm_dialect) : NULL;
         self->unfollowed_carries += state.has_lost_track && !(own && own->steps.count == 1);
         arena_reset(self->scratch);
     }

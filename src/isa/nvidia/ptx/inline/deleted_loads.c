@@ -185,7 +185,8 @@ static void check_statements(asm_checker *self, const asm_function *function, bo
 {
     asm_codes codes = asm_codes_of(self, function);
     for (const asm_code *code = codes.first; code < codes.end; code++) {
-        if (code->trouble || ptx_asm_refusal(code)->message || (!is_timed && !code->statement->is_volatile))
+        if (code->trouble || ptx_asm_refusal(code)->message ||
+            (!is_timed && !code->statement->is_volatile))
             continue;
         ASM_EACH_STEP (step, code) {
             /* An untimed ld.acquire may be there for its fence, which stays. */

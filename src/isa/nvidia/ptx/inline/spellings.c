@@ -1,6 +1,6 @@
 /* Spellings in a PTX statement that nvcc or clang rejects, and templates that ptxas rejects. */
-#include "isa/nvidia/ptx/inline/checks.h"
 #include "inline/types.h"
+#include "isa/nvidia/ptx/inline/checks.h"
 
 /* A statement that is kept for one compiler need not suit the other. */
 static bool is_for_one_compiler(asm_checker *self, const asm_statement *statement)

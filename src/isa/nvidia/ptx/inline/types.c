@@ -1,6 +1,6 @@
 /* The C++ value of each PTX operand against its constraint, and the width of addresses. */
-#include "isa/nvidia/ptx/inline/checks.h"
 #include "inline/types.h"
+#include "isa/nvidia/ptx/inline/checks.h"
 
 /* Declarations are looked up only for statements of an ordinary size. */
 enum { MOST_LOOKUPS = 12 };
