@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(inflight VERSION 0.1.0 LANGUAGES C
+project(inflight VERSION 0.2.0 LANGUAGES C
   DESCRIPTION "Checks, runs and explains GPU assembly with no GPU")
 
 option(INFLIGHT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)

@@ -17,6 +17,27 @@ extern "C" {
 
 const char *ifl_version(void);
 
+typedef enum ifl_status {
+    IFL_STATUS_OK,
+    IFL_STATUS_INVALID,     /* an input that cannot be read, or a wrong argument or address */
+    IFL_STATUS_NOT_FOUND,   /* no kernel or variable has the name */
+    IFL_STATUS_UNSUPPORTED, /* a run came to something that the emulator cannot do */
+    IFL_STATUS_NO_MEMORY,
+    IFL_STATUS_CANCELLED,
+} ifl_status;
+
+const char *ifl_status_text(ifl_status status);
+
+/*
+ * Stops the jobs and launches that were given it, with a failure of IFL_STATUS_CANCELLED. Any
+ * thread, or a signal handler, may call ifl_cancel. It stays cancelled, and must outlive that work.
+ */
+typedef struct ifl_cancellation ifl_cancellation;
+
+ifl_cancellation *ifl_cancellation_new(void);
+void ifl_cancel(ifl_cancellation *cancellation);
+void ifl_cancellation_free(ifl_cancellation *cancellation);
+
 /* Inputs and options */
 
 typedef struct ifl_input {
@@ -82,6 +103,7 @@ typedef struct ifl_options {
      */
     void (*note_input)(void *context, const char *path);
     void *note_input_context;
+    const ifl_cancellation *cancellation; /* or NULL */
 } ifl_options;
 
 /* Tells whether a job with these inputs would follow an include or a link to the path. */
@@ -131,6 +153,7 @@ typedef struct ifl_finding {
 typedef struct ifl_failure {
     const char *file; /* NULL if it is the job as a whole that failed */
     const char *message;
+    ifl_status status;
 } ifl_failure;
 
 typedef struct ifl_summary {
@@ -207,6 +230,9 @@ typedef struct ifl_report {
 } ifl_report;
 
 void ifl_report_free(ifl_report *report);
+
+/* Frees two reports that have no edits, and gives one with what both had. */
+ifl_report *ifl_report_join(ifl_report *first, ifl_report *second);
 
 /* Asks keep of each finding and unchecked place in order, and counts again. It may set severity. */
 void ifl_report_revise(ifl_report *report,
@@ -299,6 +325,10 @@ typedef struct ifl_value {
     const struct ifl_value *members;
     size_t member_count;
     ifl_type type; /* ifl_run refuses one that contradicts the parameter */
+    /* Of a buffer: the kernel's pointer lies so many bytes from its start. */
+    int64_t offset;
+    /* Of a buffer with no data: where it lies in the memory of the device that the launch is on. */
+    uint64_t address;
 } ifl_value;
 
 /* Registers are named as in "v0,v[2:3]:f32,exec"; docs/run.md gives the syntax. */
@@ -318,10 +348,86 @@ typedef struct ifl_launch {
     bool on_gpu;       /* runs PTX through the CUDA driver, with no checks */
     /* What a pointer takes among the arguments of a Tesla kernel: 4 or 8, or 0 for 8. */
     unsigned pointer_bytes;
+    uint32_t cluster[3];   /* the blocks of a cluster, for a kernel that does not say; or zeros */
+    bool is_cooperative;   /* all blocks are resident at once, and may use a grid barrier */
+    bool has_shared_bytes; /* so a shared_bytes of 0 gives a fragment none, and not all */
+    const ifl_cancellation *cancellation; /* or NULL */
 } ifl_launch;
 
-/* Runs a kernel or a fragment on the CPU. summary.workgroups is 0 if it did not start. */
+/*
+ * Loads a module, and launches its kernel or fragment once on a new device. summary.workgroups is 0
+ * if it did not start. Where the launch gives no cluster or cancellation, it takes the options'.
+ */
 ifl_report *ifl_run(const ifl_input *input, const ifl_options *options, const ifl_launch *launch);
+
+/* Modules, devices and streams, for several launches. The functions that free one take NULL too. */
+
+/*
+ * Code that can be launched. It never changes, so threads and devices may share it. A function is
+ * parsed and translated when a launch first needs it.
+ */
+typedef struct ifl_module ifl_module;
+
+/*
+ * Loads the inputs, and links those that refer to each other. Sets *module to NULL if none could
+ * be loaded. The inputs and options may go after the call, but note_input is used by launches too.
+ * With options->kernel, code that this kernel cannot need is left out.
+ */
+ifl_report *ifl_module_load(const ifl_input *inputs, size_t count, const ifl_options *options,
+                            ifl_module **module);
+
+/* A device that has the module's variables keeps the code until it unloads them. */
+void ifl_module_free(ifl_module *module);
+
+/*
+ * An emulated GPU, with one space of 64-bit addresses. Threads may share it, and their calls take
+ * turns; so a launch's writer must not call back into its device.
+ */
+typedef struct ifl_device ifl_device;
+
+/* threads is how many run a launch's workgroups: 0 for one on each processor. */
+ifl_device *ifl_device_new(unsigned threads);
+
+/* Releases all its memory. Its streams must not be used again, but still have to be freed. */
+void ifl_device_free(ifl_device *device);
+
+/* The memory is zeroed. name is what findings call it, and may be NULL. */
+ifl_status ifl_device_allocate(ifl_device *device, uint64_t size, const char *name,
+                               uint64_t *address);
+
+/* Gives the caller's memory an address on the device. It must last until it is released. */
+ifl_status ifl_device_map(ifl_device *device, void *data, size_t size, const char *name,
+                          uint64_t *address);
+
+/* Takes an address that one of the two functions above has given. */
+ifl_status ifl_device_release(ifl_device *device, uint64_t address);
+
+/*
+ * Finds a __device__ or __constant__ variable by its symbol or its C++ name. A module's variables
+ * get their initial values when a device first needs them, and then last between launches.
+ */
+ifl_status ifl_device_find_symbol(ifl_device *device, const ifl_module *module, const char *name,
+                                  uint64_t *address, uint64_t *size);
+
+/* Releases the module's variables. A later launch starts from their initial values. */
+void ifl_device_unload(ifl_device *device, const ifl_module *module);
+
+/*
+ * A sequence of launches and copies on a device. Each is over when its call returns, and comes
+ * after all earlier ones, of any stream: races between streams are not looked for.
+ */
+typedef struct ifl_stream ifl_stream;
+
+ifl_stream *ifl_stream_new(ifl_device *device);
+void ifl_stream_free(ifl_stream *stream);
+
+/* kernel is a symbol or a C++ name; or NULL for the options' kernel, or the module's only one. */
+ifl_report *ifl_stream_launch(ifl_stream *stream, const ifl_module *module, const char *kernel,
+                              const ifl_launch *launch);
+
+/* The bytes on the device must lie within one allocation. */
+ifl_status ifl_stream_write(ifl_stream *stream, uint64_t address, const void *data, size_t size);
+ifl_status ifl_stream_read(ifl_stream *stream, uint64_t address, void *data, size_t size);
 
 /* A source file before and after its repairs. */
 typedef struct ifl_change {

@@ -1,31 +1,75 @@
-/* Runs the first input that has a kernel to run. */
+/* Modules and launches. */
+#include "base/float_mode.h"
 #include "isa/frontend.h"
 #include "job/load.h"
+#include "runtime/device.h"
+#include "runtime/launch.h"
 
-typedef struct {
-    const ifl_launch *asked;
-    bool is_done;
-} request;
-
-static void run_unit(job *owner, code_unit *unit)
+static void add_unit(job *owner, code_unit *unit)
 {
-    request *self = owner->context;
-    if (!self->is_done && unit->frontend->run)
-        self->is_done = unit->frontend->run(owner, unit, self->asked);
+    if (unit->frontend->executable)
+        module_add_unit(owner->context, owner, unit, unit->frontend->executable);
 }
 
-static void check_something_ran(job *owner, const char *path)
+static void finish_module(job *owner, const char *path)
 {
-    if (!((request *)owner->context)->is_done)
-        job_fail_idle(owner, path, "there is no kernel to run");
+    module_finish(owner->context, owner, path);
+}
+
+ifl_report *ifl_module_load(const ifl_input *inputs, size_t count, const ifl_options *options,
+                            ifl_module **module)
+{
+    USE_DEFAULT_FLOAT_MODE;
+    /* The module chooses among the kernels, since the one that is named may call into any unit. */
+    ifl_options for_all_kernels = options ? *options : (ifl_options){0};
+    ifl_module *loaded = module_new(g_steal_pointer(&for_all_kernels.kernel));
+    job loading = {
+        .needs = {.form = FORM_RUNNABLE, .keeps_units = true, .in_order = true, .is_partial = true},
+        .visit = add_unit,
+        .conclude = finish_module,
+        .context = loaded};
+    ifl_report *report = job_run(&loading, inputs, count, &for_all_kernels);
+
+    if (report->failure_count && !module_executables(loaded)->len)
+        module_unref(g_steal_pointer(&loaded));
+    *module = loaded;
+    return report;
+}
+
+void ifl_module_free(ifl_module *module)
+{
+    if (module)
+        module_unref(module);
+}
+
+ifl_report *ifl_stream_launch(ifl_stream *stream, const ifl_module *module, const char *kernel,
+                              const ifl_launch *launch)
+{
+    USE_DEFAULT_FLOAT_MODE;
+    job launching = module_job(module);
+    launch_kernel(&launching, stream->device, module, kernel, launch);
+    return findings_finish(launching.found);
 }
 
 ifl_report *ifl_run(const ifl_input *input, const ifl_options *options, const ifl_launch *launch)
 {
-    request self = {launch};
-    job running = {.needs = {.form = FORM_RUNNABLE, .in_order = true, .is_partial = true},
-                   .visit = run_unit,
-                   .conclude = check_something_ran,
-                   .context = &self};
-    return job_run(&running, input, 1, options);
+    ifl_module *module;
+    ifl_report *report = ifl_module_load(input, 1, options, &module);
+    if (!module)
+        return report;
+
+    ifl_launch completed = *launch;
+    if (options && !launch->cluster[0])
+        memcpy(completed.cluster, options->cluster, sizeof completed.cluster);
+    if (options && !launch->cancellation)
+        completed.cancellation = options->cancellation;
+    completed.has_shared_bytes |= options && options->has_shared_bytes;
+
+    ifl_device *device = ifl_device_new(options ? options->threads : 0);
+    ifl_stream *stream = ifl_stream_new(device);
+    report = ifl_report_join(report, ifl_stream_launch(stream, module, NULL, &completed));
+    ifl_stream_free(stream);
+    ifl_device_free(device);
+    ifl_module_free(module);
+    return report;
 }

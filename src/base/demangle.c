@@ -28,6 +28,19 @@ const char *demangle_briefly(arena *memory, const char *symbol)
     return arena_slice(memory, name, strcspn(name, "<("));
 }
 
+bool demangle_is_named(const char *symbol, const char *wanted)
+{
+    if (strcmp(symbol, wanted) == 0)
+        return true;
+    arena memory = {0};
+    const char *name = demangle(&memory, symbol);
+    if (g_str_has_prefix(name, "void ") && !g_str_has_prefix(wanted, "void "))
+        name += strlen("void ");
+    bool is_named = g_str_has_prefix(name, wanted) && strchr("(<", name[strlen(wanted)]);
+    arena_free(&memory);
+    return is_named;
+}
+
 char **demangle_split_parameters(const char *name, size_t *start)
 {
     GPtrArray *types = g_ptr_array_new();

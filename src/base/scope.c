@@ -149,7 +149,7 @@ static void add_compilers(read_scope *self)
 
 read_scope *scope_new(const ifl_input *inputs, size_t count, const ifl_options *options)
 {
-    read_scope *self = g_new(read_scope, 1);
+    read_scope *self = g_atomic_rc_box_new(read_scope);
     g_autofree char *home = realpath(g_get_home_dir(), NULL);
     *self = (read_scope){.trees = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                          .shallow = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
@@ -167,12 +167,22 @@ read_scope *scope_new(const ifl_input *inputs, size_t count, const ifl_options *
     return self;
 }
 
-void scope_free(read_scope *self)
+read_scope *scope_ref(const read_scope *self)
 {
+    return g_atomic_rc_box_acquire((read_scope *)self);
+}
+
+static void clear_scope(void *data)
+{
+    read_scope *self = data;
     g_hash_table_unref(self->trees);
     g_hash_table_unref(self->shallow);
     g_hash_table_unref(self->names);
-    g_free(self);
+}
+
+void scope_unref(read_scope *self)
+{
+    g_atomic_rc_box_release_full(self, clear_scope);
 }
 
 void scope_note_input(const read_scope *self, const char *path)

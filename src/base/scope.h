@@ -15,8 +15,9 @@
 typedef struct read_scope read_scope;
 
 read_scope *scope_new(const ifl_input *inputs, size_t count, const ifl_options *options);
-void scope_free(read_scope *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(read_scope, scope_free)
+read_scope *scope_ref(const read_scope *self);
+void scope_unref(read_scope *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(read_scope, scope_unref)
 
 /*
  * Is false for a path that does not exist. A relative path starts in the working folder.

@@ -8,13 +8,13 @@
 /* Compilers widen scalar loads past the end of a table. */
 enum { PADDING = 64, ABSOLUTE = 3, FROM_BASE = 13 };
 
-static void put_address(image_mapping *self, uint64_t place, uint64_t address)
+static void put_address(const image_mapping *self, uint64_t place, uint64_t address)
 {
     if (range_fits(place, sizeof address, self->size))
         memcpy(self->bytes + place, &address, sizeof address);
 }
 
-static void relocate(image_mapping *self, Elf *elf, Elf_Scn *table, const GElf_Shdr *header)
+static void relocate(const image_mapping *self, Elf *elf, Elf_Scn *table, const GElf_Shdr *header, uint64_t base)
 {
     Elf_Data *entries = elf_getdata(table, NULL);
     Elf_Data *symbols = elf_getdata(elf_getscn(elf, header->sh_link), NULL);
@@ -22,16 +22,16 @@ static void relocate(image_mapping *self, Elf *elf, Elf_Scn *table, const GElf_S
     GElf_Sym symbol;
     for (int i = 0; entries && gelf_getrela(entries, i, &entry); i++) {
         if (GELF_R_TYPE(entry.r_info) == FROM_BASE)
-            put_address(self, entry.r_offset, (uint64_t)entry.r_addend);
+            put_address(self, entry.r_offset, base + (uint64_t)entry.r_addend);
         else if (GELF_R_TYPE(entry.r_info) == ABSOLUTE && GELF_R_SYM(entry.r_info) <= INT_MAX &&
                  gelf_getsym(symbols, (int)GELF_R_SYM(entry.r_info), &symbol))
             put_address(self, entry.r_offset,
-                        (symbol.st_shndx == SHN_UNDEF ? IR_EXTERNAL_ADDRESS : symbol.st_value) +
+                        base + (symbol.st_shndx == SHN_UNDEF ? IR_EXTERNAL_ADDRESS : symbol.st_value) +
                             (uint64_t)entry.r_addend);
     }
 }
 
-bool image_map(image_mapping *self, const image *from, GError **error)
+bool image_measure(image_mapping *self, const image *from, GError **error)
 {
     uint64_t end = 0, first = UINT32_MAX, first_writable = UINT32_MAX;
     *self = (image_mapping){0};
@@ -47,15 +47,21 @@ bool image_map(image_mapping *self, const image *from, GError **error)
     self->size = (uint32_t)end + PADDING;
     self->first_valid = (uint32_t)MIN(first, self->size);
     self->first_writable = (uint32_t)MIN(first_writable, self->size);
-    self->bytes = g_try_malloc0(self->size);
-    if (!self->bytes)
-        return fail(error, "there is not enough memory for the code object's data");
+    return true;
+}
+
+void image_write(const image_mapping *self, const image *from, uint64_t base)
+{
     for (const image_segment *segment = from->segments.items;
          segment < from->segments.items + from->segments.count; segment++)
         if (segment->bytes)
             memcpy(self->bytes + segment->address, segment->bytes, segment->size);
 
     Elf *elf = image_lock_elf(from);
+
+    /* libelf reads a section when it is first asked for, and devices may share the image. */
+    static GMutex lock;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     GElf_Shdr header;
     for (Elf_Scn *next = NULL; (next = elf_nextscn(elf, next));)
         if (gelf_getshdr(next, &header) && header.sh_type == SHT_RELA &&

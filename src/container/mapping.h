@@ -1,4 +1,4 @@
-/* A code object as a loader would put it in memory, with its addresses starting from 0. */
+/* A code object as a loader would put it in memory. */
 #pragma once
 
 #include "container/image.h"
@@ -9,6 +9,12 @@ typedef struct {
     uint32_t first_valid, first_writable;
 } image_mapping;
 
-/* Needs image_unmap either way. */
+/* Sets all but the bytes. */
+bool image_measure(image_mapping *self, const image *from, GError **error);
+
+/* Fills the bytes, which are zero, for an image that lies at this address. */
+void image_write(const image_mapping *self, const image *from, uint64_t base);
+
+/* Does both, for address 0. Needs image_unmap either way. */
 bool image_map(image_mapping *self, const image *from, GError **error);
 void image_unmap(image_mapping *self);

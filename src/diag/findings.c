@@ -1,6 +1,7 @@
 #include "diag/findings.h"
 
-#include <glib.h>
+#include "base/error.h"
+
 #include <string.h>
 
 typedef struct {
@@ -71,16 +72,26 @@ void findings_add(findings *self, findings_order order, const ifl_finding *findi
     g_mutex_unlock(&self->lock);
 }
 
-void findings_add_failure(findings *self, findings_order order, const char *file,
-                          const char *message)
+static void add_failure(findings *self, findings_order order, ifl_failure failure)
 {
     g_mutex_lock(&self->lock);
-    entry added = {.order = order, .arrival = self->entries->len, .failure = {file, message}};
+    entry added = {.order = order, .arrival = self->entries->len, .failure = failure};
     keep(self, &added.failure.file);
     keep(self, &added.failure.message);
     g_array_append_val(self->entries, added);
     self->report.summary.failed++;
     g_mutex_unlock(&self->lock);
+}
+
+void findings_add_failure(findings *self, findings_order order, const char *file,
+                          const char *message)
+{
+    add_failure(self, order, (ifl_failure){file, message, IFL_STATUS_INVALID});
+}
+
+void findings_add_error(findings *self, findings_order order, const char *file, const GError *error)
+{
+    add_failure(self, order, (ifl_failure){file, error->message, status_of(error)});
 }
 
 bool findings_has_failure(const findings *self)
@@ -236,6 +247,29 @@ ifl_report *findings_finish(findings *self)
     self->report = (ifl_report){found.items,    found.count,    unchecked.items, unchecked.count,
                                 failures.items, failures.count, summary};
     return &self->report;
+}
+
+static void add_report(findings *self, uint32_t number, ifl_report *report)
+{
+    findings_order order = {.file = number};
+    const ifl_finding *lists[] = {report->findings, report->unchecked};
+    const size_t counts[] = {report->finding_count, report->unchecked_count};
+    for (size_t list = 0; list < G_N_ELEMENTS(lists); list++)
+        for (size_t i = 0; i < counts[list]; i++)
+            findings_add(self, order, &lists[list][i]);
+    for (size_t i = 0; i < report->failure_count; i++)
+        add_failure(self, order, report->failures[i]);
+    findings_count(self, &report->summary);
+    self->report.summary.dropped += report->summary.dropped;
+    ifl_report_free(report);
+}
+
+ifl_report *ifl_report_join(ifl_report *first, ifl_report *second)
+{
+    findings *joined = findings_new();
+    add_report(joined, 0, first);
+    add_report(joined, 1, second);
+    return findings_finish(joined);
 }
 
 arena *findings_memory(ifl_report *report)

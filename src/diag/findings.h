@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 
+#include <glib.h>
 #include <inflight/inflight.h>
 
 typedef struct findings findings;
@@ -29,6 +30,9 @@ findings *findings_new(void);
 void findings_add(findings *self, findings_order order, const ifl_finding *finding);
 void findings_add_failure(findings *self, findings_order order, const char *file,
                           const char *message);
+/* Likewise, with the error's own status. */
+void findings_add_error(findings *self, findings_order order, const char *file,
+                        const GError *error);
 bool findings_has_failure(const findings *self);
 void findings_count(findings *self, const ifl_summary *more);
 

@@ -7,42 +7,58 @@
 
 void *run_aligned_zeros(size_t size, void **block)
 {
-    char *piece = *block = g_malloc0(size + 64);
-    return piece + -(uintptr_t)piece % 64;
+    char *piece = *block = g_try_malloc0(size + 64);
+    return piece ? piece + -(uintptr_t)piece % 64 : NULL;
+}
+
+static bool allocate_wave(run_wave *wave, const run_launch *launch)
+{
+    const run_program *program = launch->program;
+    uint32_t registers = program->register_count;
+    uint32_t scratch = (launch->scratch_bytes + 3) / 4 * 4 * program->machine->lanes;
+    wave->words =
+        run_aligned_zeros(run_offset_of(program, registers) * sizeof(uint32_t), &wave->block);
+    wave->busy = g_try_new(uint16_t, registers + 1);
+    wave->taints = g_try_new(run_taint, registers + 1);
+    wave->queues = g_try_new(run_queue, IR_MAX_QUEUES);
+    wave->scratch = (run_store){
+        .bytes = g_try_malloc0(scratch), .taints = g_try_malloc0(scratch), .size = scratch};
+    if (!wave->words || !wave->busy || !wave->taints || !wave->queues ||
+        (scratch && !(wave->scratch.bytes && wave->scratch.taints)))
+        return false;
+
+    for (unsigned queue = 0; queue < IR_MAX_QUEUES; queue++)
+        wave->queues[queue].count = wave->queues[queue].issued = 0;
+    return true;
 }
 
 run_group *run_group_new(run_worker *worker)
 {
-    run_launch *launch = worker->launch;
-    run_program *program = launch->program;
-    uint32_t lanes = program->machine->lanes, registers = program->register_count;
-    run_group *group = g_new0(run_group, 1);
+    const run_launch *launch = worker->launch;
+    run_group *group = g_try_new0(run_group, 1);
+    if (!group)
+        return NULL;
     group->worker = worker;
-    group->waves = g_new0(run_wave, launch->wave_count);
-    group->flag_clock = g_new(uint32_t, (launch->wave_count + 4) * launch->clock_size);
+    group->waves = g_try_new0(run_wave, launch->wave_count);
+    group->flag_clock = g_try_new(uint32_t, (launch->wave_count + 4) * launch->clock_size);
+    bool has_memory = group->waves && group->flag_clock && run_shared_init(group, launch);
+    for (uint32_t i = 0; has_memory && i < launch->wave_count; i++)
+        has_memory = allocate_wave(&group->waves[i], launch);
+    if (!has_memory) {
+        run_group_free(group);
+        return NULL;
+    }
+
     group->last_shared = group->flag_clock + launch->clock_size;
     group->barrier.gathering = group->last_shared + launch->clock_size;
     group->barrier.opened = group->barrier.gathering + launch->clock_size;
-    run_shared_init(group, launch);
-    for (uint32_t i = 0; i < launch->wave_count; i++) {
-        run_wave *wave = &group->waves[i];
-        uint32_t scratch = (launch->scratch_bytes + 3) / 4 * 4 * lanes;
-        wave->words =
-            run_aligned_zeros(run_offset_of(program, registers) * sizeof(uint32_t), &wave->block);
-        wave->busy = g_new(uint16_t, registers + 1);
-        wave->taints = g_new(run_taint, registers + 1);
-        wave->queues = g_new(run_queue, IR_MAX_QUEUES);
-        wave->scratch = (run_store){g_malloc0(scratch), g_malloc0(scratch), scratch};
-        for (unsigned queue = 0; queue < IR_MAX_QUEUES; queue++)
-            wave->queues[queue].count = wave->queues[queue].issued = 0;
-    }
     return group;
 }
 
 void run_group_free(void *data)
 {
     run_group *group = data;
-    for (uint32_t i = 0; i < group->worker->launch->wave_count; i++) {
+    for (uint32_t i = 0; group->waves && i < group->worker->launch->wave_count; i++) {
         run_wave *wave = &group->waves[i];
         g_free(wave->block);
         g_free(wave->busy);
@@ -58,19 +74,69 @@ void run_group_free(void *data)
     g_free(group);
 }
 
+typedef struct {
+    uint32_t *words;
+    size_t count;
+} word_range;
+
+/* The rows that the code may have written, in the bank of registers that starts at first. */
+static word_range written_rows(const run_wave *wave, uint32_t first)
+{
+    const run_program *program = wave->program;
+    uint32_t start = MAX(first, program->machine->first_row);
+    uint32_t end = first + program->rows_written[first / RUN_BANK_OF_ROWS];
+    if (end <= start)
+        return (word_range){.words = wave->words};
+    return (word_range){run_words_of(wave, start), (size_t)(end - start) * wave->lanes};
+}
+
 static void clear_registers(run_wave *wave)
 {
     const run_program *program = wave->program;
     memset(wave->words, 0, program->uniform_words * sizeof *wave->words);
     memset(wave->busy, 0, (program->register_count + 1) * sizeof *wave->busy);
     for (uint32_t first = 0; first < program->every_lane; first += RUN_BANK_OF_ROWS) {
-        uint32_t end = first + program->rows_written[first / RUN_BANK_OF_ROWS];
-        uint32_t start = MAX(first, program->machine->first_row);
-        if (end > start)
-            memset(run_words_of(wave, start), 0,
-                   (size_t)(end - start) * wave->lanes * sizeof *wave->words);
+        word_range rows = written_rows(wave, first);
+        memset(rows.words, 0, rows.count * sizeof *rows.words);
     }
     run_set_pair(run_words_of(wave, program->every_lane), UINT64_MAX);
+}
+
+static uint64_t mix(uint64_t hash, uint64_t value)
+{
+    hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 32;
+}
+
+static uint64_t mix_bytes(uint64_t hash, const void *data, size_t size)
+{
+    const uint8_t *bytes = data;
+    size_t at = 0;
+    for (; at + sizeof(uint64_t) <= size; at += sizeof(uint64_t))
+        hash = mix(hash, read_u64(bytes + at));
+    for (; at < size; at++)
+        hash = mix(hash, bytes[at]);
+    return hash;
+}
+
+uint64_t run_group_fingerprint(const run_group *group)
+{
+    const run_launch *launch = group->worker->launch;
+    const run_program *program = launch->program;
+    uint64_t hash = mix_bytes(0, group->shared_store.bytes, group->shared_store.used);
+    for (const run_wave *wave = group->waves; wave < group->waves + launch->wave_count; wave++) {
+        hash = mix(hash, wave->state);
+        if (wave->state == WAVE_ENDED)
+            continue;
+        hash = mix(hash, (uintptr_t)wave->resume);
+        hash = mix_bytes(hash, wave->scratch.bytes, wave->scratch.used);
+        hash = mix_bytes(hash, wave->words, program->uniform_words * sizeof *wave->words);
+        for (uint32_t first = 0; first < program->every_lane; first += RUN_BANK_OF_ROWS) {
+            word_range rows = written_rows(wave, first);
+            hash = mix_bytes(hash, rows.words, rows.count * sizeof *rows.words);
+        }
+    }
+    return hash;
 }
 
 static void start_wave(run_group *group, uint32_t index, const run_step *first)

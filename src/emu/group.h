@@ -3,11 +3,15 @@
 
 #include "emu/state.h"
 
+/* Returns NULL if there is not enough memory. */
 run_group *run_group_new(run_worker *worker);
 void run_group_free(void *data);
 
 /* Puts each wave in its launch state, at the first step. */
 void run_group_start(run_group *group, uint32_t number, const run_step *first);
 
-/* Aligned to a cache line. block is what to free. */
+/* A hash of its registers and memory, and of where each wave is. */
+uint64_t run_group_fingerprint(const run_group *group);
+
+/* Aligned to a cache line, or NULL if there is no room. block is what to free. */
 void *run_aligned_zeros(size_t size, void **block);

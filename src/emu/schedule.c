@@ -1,21 +1,24 @@
+/*
+ * A worker takes the next group and runs it to its end. A group that waits for another stays
+ * resident, and new ones start beside it until the GPU is full. If then nothing moves, the workers
+ * leave their groups to the calling thread, so that the verdict does not depend on threads.
+ */
 #include "emu/schedule.h"
 
-#include "analysis/dry/dry.h"
-#include "base/parallel.h"
+#include "base/pages.h"
 #include "emu/faults.h"
 #include "emu/group.h"
-#include "emu/memory/global.h"
+#include "emu/stall.h"
+#include "emu/turns.h"
 
-#include <inttypes.h>
-#include <sys/mman.h>
+/* About as many instructions as run in the time that it takes to wake a thread. */
+enum { STEPS_BEFORE_HELPERS = 2000 };
 
-enum { TURN = 20000, MOST_RESIDENT_WAVES = 8192 };
+/* Values of a worker's stalled_at that are no count of the launch's progress. */
+#define NOT_STALLED UINT64_MAX
+#define ABSENT (UINT64_MAX - 1)
 
-/* What a round of nothing but polling counts for, and how many mean that no signal will come. */
-enum { IDLE_STEPS = 500, MOST_IDLE_ROUNDS = 1024 };
-
-/* A dry run has no other group to wait for, but the lanes of a warp may need a round each. */
-enum { MOST_DRY_IDLE_ROUNDS = 64 };
+#define NO_MEMORY "there is not enough memory for the run"
 
 void run_launch_init(run_launch *self, run_program *program)
 {
@@ -34,230 +37,8 @@ void run_set_region(run_launch *self, uint32_t number, run_region region)
 {
     while (self->regions.count <= number)
         *LIST_ADD(&self->memory, self->regions) = (run_region){0};
+    region.base = run_address_of(number);
     self->regions.items[number] = region;
-}
-
-static void stop_at(run_wave *wave, const run_insn *insn, const char *failure)
-{
-    run_launch *launch = wave->launch;
-    g_mutex_lock(&launch->lock);
-    if (wave->group->number < launch->stopped_at) {
-        launch->stopped_at = wave->group->number;
-        launch->failure = arena_string(&launch->memory, failure);
-        launch->failed_at = insn;
-    }
-    g_mutex_unlock(&launch->lock);
-}
-
-const run_step *run_stop(run_wave *wave)
-{
-    stop_at(wave, NULL, NULL);
-    return NULL;
-}
-
-const run_step *run_fail(run_wave *wave, const run_insn *insn, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    stop_at(wave, insn, message);
-    return NULL;
-}
-
-/* Groups before the one that stopped go on, in case they stop for a reason that comes first. */
-static bool is_stopped(const run_group *group)
-{
-    const run_launch *launch = group->worker->launch;
-    uint32_t stopped_at = atomic_load_explicit(&launch->stopped_at, memory_order_relaxed);
-    return stopped_at <= group->number || (stopped_at != UINT32_MAX && launch->unordered);
-}
-
-void run_take_turn(run_wave *wave)
-{
-    run_launch *launch = wave->launch;
-    run_group *group = wave->group;
-    for (unsigned i = 0; !group->has_turn && i < launch->worker_count; i++)
-        while (&launch->workers[i] != group->worker &&
-               launch->workers[i].oldest_group < group->number && !launch->unordered &&
-               !is_stopped(group))
-            g_thread_yield();
-    group->has_turn = true;
-}
-
-/* Returns how many instructions it executed. */
-static uint64_t take_turn(run_wave *wave)
-{
-    int64_t budget = wave->launch->guesses ? TURN / 10 : TURN;
-    wave->state = WAVE_READY;
-    wave->budget = budget;
-    wave->instructions_spared = 0;
-    for (const run_step *step = wave->resume; step; step = step->execute(wave, step))
-        continue;
-    return (uint64_t)(budget - wave->budget - wave->instructions_spared);
-}
-
-static void report_endless(run_group *group, run_wave *wave, bool waits)
-{
-    const run_words *words = &run_machine_of(wave)->words;
-    run_fault *fault = run_count_fault(wave, RULE_STEP_LIMIT,
-                                       waits ? wave->polled_by : wave->resume->insn, NULL, 0);
-    if (fault && waits)
-        run_describe(wave, fault, IFL_ERROR, RUN_NO_LANE, NULL,
-                     "this loop waits for a value that nothing is left to write");
-    else if (fault)
-        run_describe(wave, fault, IFL_ERROR, RUN_NO_LANE, "still running here",
-                     run_text(wave,
-                              "the %s has not ended after %" PRIu64
-                              " instructions, so this loop may be endless",
-                              words->group, group->worker->launch->step_limit))
-            ->fix = "if it is only long, raise --max-steps";
-    run_stop(wave);
-}
-
-static const run_insn *awaited_by(const run_wave *wave)
-{
-    return wave->state == WAVE_BLOCKED ? wave->resume->insn
-           : wave->state == WAVE_READY ? wave->polled_by
-                                       : NULL;
-}
-
-static void report_deadlock(run_group *group, run_wave *wave)
-{
-    const run_machine *machine = run_machine_of(wave);
-    run_guesses_see_halt(wave, awaited_by(wave), false);
-    const char *cause = machine->describe_wait
-                            ? machine->describe_wait(wave)
-                            : run_text(wave, "only %u of %u have signalled the barrier",
-                                       group->barrier.arrived, group->live_waves);
-    run_fault *fault =
-        cause ? run_count_fault(wave, RULE_DEADLOCK, awaited_by(wave), NULL, 0) : NULL;
-    if (fault) {
-        diagnostic *diag =
-            run_describe(wave, fault, IFL_ERROR, RUN_NO_LANE, "waits for ever",
-                         run_text(wave, "every %s is waiting, and %s", machine->words.wave, cause));
-        for (uint32_t i = 0; i < wave->launch->wave_count && !diag->note_count; i++)
-            if (awaited_by(&group->waves[i]) != awaited_by(wave))
-                run_note(diag, awaited_by(&group->waves[i]), NULL,
-                         run_text(wave, "%s %u waits here", machine->words.wave, i));
-    }
-    run_stop(wave);
-}
-
-/* One wave of each kind, after each has had its turn. */
-typedef struct {
-    run_wave *running, *blocked;
-    run_wave *polling, *polling_own_group;
-} round_outcome;
-
-static round_outcome run_round(run_group *group)
-{
-    round_outcome round = {0};
-    bool has_used_its_turn = false;
-    for (run_wave *wave = group->waves; wave < group->waves + group->worker->launch->wave_count;
-         wave++) {
-        if (wave->state != WAVE_READY || is_stopped(group)) {
-            round.blocked = !round.blocked && wave->state == WAVE_BLOCKED ? wave : round.blocked;
-            continue;
-        }
-        uint32_t progress = wave->progress;
-        uint64_t steps = take_turn(wave);
-        group->worker->instructions += steps;
-        if (wave->polls >= RUN_POLLS_WHEN_WAITING && wave->progress == progress &&
-            wave->state == WAVE_READY) {
-            run_wave **kind = wave->polls_own_group ? &round.polling_own_group : &round.polling;
-            *kind = *kind ? *kind : wave;
-        } else {
-            group->steps += steps;
-            round.running = has_used_its_turn ? round.running : wave;
-            has_used_its_turn |= wave->state == WAVE_READY;
-        }
-    }
-    return round;
-}
-
-/* Runs until the group ends, or until it waits for another. Tells whether it is over. */
-static bool advance(run_group *group)
-{
-    run_launch *launch = group->worker->launch;
-    for (unsigned idle = 0; group->live_waves && !is_stopped(group);) {
-        round_outcome round = run_round(group);
-        if (is_stopped(group) || !group->live_waves)
-            break;
-        idle = round.running ? 0 : idle + 1;
-        if (launch->guesses && !run_guesses_go_on(launch->guesses, group,
-                                                  round.polling && idle >= MOST_DRY_IDLE_ROUNDS)) {
-            run_stop(group->waves);
-        } else if (round.running) {
-            if (round.running->state != WAVE_ENDED && group->steps >= launch->step_limit)
-                report_endless(group, round.running, false);
-        } else if (round.polling && launch->guesses) {
-            continue;
-        } else if (round.polling) {
-            /* Polling counts towards the limit only while no other thread can end the wait. */
-            group->steps += launch->working ? 0 : IDLE_STEPS;
-            if (group->steps < launch->step_limit)
-                return false;
-            report_endless(group, round.polling, true);
-        } else if (round.polling_own_group) {
-            if (idle == MOST_IDLE_ROUNDS)
-                report_deadlock(group, round.polling_own_group);
-        } else if (round.blocked) {
-            report_deadlock(group, round.blocked);
-        }
-    }
-    return true;
-}
-
-/* Groups that wait for others stay resident, and new ones start beside them. */
-static void *work(void *data)
-{
-    run_worker *worker = data;
-    run_launch *launch = worker->launch;
-    g_autoptr(GPtrArray) waiting = g_ptr_array_new(),
-                         spare = g_ptr_array_new_with_free_func(run_group_free);
-    const run_step *first =
-        run_translate(launch->program, run_target_at(launch->program, launch->entry));
-    bool is_working = true;
-    for (;;) {
-        bool has_room = (waiting->len + 1) * launch->wave_count <= MOST_RESIDENT_WAVES;
-        uint64_t number =
-            has_room && launch->stopped_at == UINT32_MAX ? launch->next_group++ : UINT64_MAX;
-        bool starts = number < launch->group_count;
-        if (starts != is_working)
-            launch->working += starts ? 1U : -1U;
-        is_working = starts;
-        if (starts) {
-            run_group *group =
-                spare->len ? g_ptr_array_steal_index_fast(spare, 0) : run_group_new(worker);
-            worker->oldest_group = (uint32_t)number;
-            run_group_start(group, (uint32_t)number, first);
-            bool is_over = advance(group);
-            g_ptr_array_add(is_over ? spare : waiting, group);
-            if (is_over)
-                continue;
-            launch->unordered = true;
-            if (has_room && launch->next_group < launch->group_count &&
-                waiting->len & (waiting->len - 1))
-                continue;
-        }
-        if (!waiting->len)
-            break;
-        for (guint i = 0; i < waiting->len;) {
-            if (advance(waiting->pdata[i]))
-                g_ptr_array_add(spare, g_ptr_array_steal_index(waiting, i));
-            else
-                i++;
-        }
-        g_thread_yield();
-    }
-    worker->oldest_group = UINT32_MAX;
-    return NULL;
-}
-
-static size_t released_size(const run_launch *self)
-{
-    return ((size_t)self->group_count + 1) * sizeof *self->released;
 }
 
 uint32_t run_waves_in_group(const run_launch *self)
@@ -267,68 +48,249 @@ uint32_t run_waves_in_group(const run_launch *self)
     return (threads + lanes - 1) / lanes * (self->extra_blocks + 1);
 }
 
-static bool prepare(run_launch *self, unsigned threads)
+uint32_t run_most_resident_groups(const run_launch *self)
 {
-    self->wave_count = run_waves_in_group(self);
-    self->waves_in_block = self->wave_count / (self->extra_blocks + 1);
-    self->clock_size = self->wave_count * RUN_TRACKS + self->program->machine->signal_count;
-    self->group_count = self->guesses ? 1 : self->grid[0] * self->grid[1] * self->grid[2];
-    threads = thread_count(threads);
-    self->working = self->worker_count = MIN(threads, self->group_count);
-    self->next_group = self->instructions = 0;
-    self->stopped_at = UINT32_MAX;
-    self->unordered = false;
-    self->failure = NULL;
-    self->failed_at = NULL;
-    self->released = mmap(NULL, released_size(self), PROT_READ | PROT_WRITE,
-                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    bool mapped = self->released != MAP_FAILED;
-    for (size_t i = 0; i < self->regions.count && !self->guesses; i++)
-        if (self->regions.items[i].first_writable < self->regions.items[i].size)
-            mapped = mapped && run_region_open(&self->regions.items[i]);
-    return mapped;
+    const run_residency *gpu = &self->program->machine->residency;
+    uint32_t blocks = self->extra_blocks + 1;
+    uint32_t shared = self->shared_allocated + gpu->shared_bytes_reserved;
+    uint32_t on_each = MIN(gpu->blocks, gpu->waves / (run_waves_in_group(self) / blocks));
+    if (shared)
+        on_each = MIN(on_each, gpu->shared_bytes / shared);
+    return MAX(gpu->processors * MAX(on_each, 1) / blocks, 1);
+}
+
+/* Takes a place on the GPU and the number of the next group, or gives false. */
+static bool claim_group(run_worker *worker, uint32_t *number)
+{
+    run_launch *launch = worker->launch;
+    if (launch->stopped_at != UINT32_MAX || launch->next_group >= launch->group_count)
+        return false;
+    uint32_t resident = launch->resident;
+    do {
+        if (resident >= launch->most_resident)
+            return false;
+    } while (!atomic_compare_exchange_weak(&launch->resident, &resident, resident + 1));
+
+    /* Until its number is known, no later group may think that this one has ended. */
+    if (worker->oldest_group == UINT32_MAX)
+        worker->oldest_group = 0;
+    uint64_t next = launch->next_group++;
+    if (next >= launch->group_count) {
+        launch->resident--;
+        return false;
+    }
+    worker->oldest_group = *number = (uint32_t)next;
+    return true;
+}
+
+static void retire(run_worker *worker, run_group *group)
+{
+    g_ptr_array_add(worker->spare_groups, group);
+    worker->launch->resident--;
+}
+
+/* Tells whether there was one to start. */
+static bool start_group(run_worker *worker)
+{
+    run_launch *launch = worker->launch;
+    GPtrArray *spare = worker->spare_groups;
+    uint32_t number;
+    if (!claim_group(worker, &number)) {
+        worker->oldest_group = UINT32_MAX;
+        return false;
+    }
+    run_group *group =
+        spare->len ? g_ptr_array_steal_index_fast(spare, spare->len - 1) : run_group_new(worker);
+    if (!group) {
+        run_stop_launch(launch, number, NULL, IFL_STATUS_NO_MEMORY, NO_MEMORY);
+        return false;
+    }
+    run_group_start(group, number, launch->first_step);
+    if (run_advance(group) == RUN_GROUP_OVER) {
+        retire(worker, group);
+    } else {
+        g_ptr_array_add(worker->waiting_groups, group);
+        launch->unordered = true;
+    }
+    return true;
+}
+
+/* Gives each waiting group a turn. Tells whether one has ended, or written to global memory. */
+static bool poll_waiting(run_worker *worker)
+{
+    GPtrArray *waiting = worker->waiting_groups;
+    bool has_moved = false;
+    guint kept = 0;
+    for (guint i = 0; i < waiting->len; i++) {
+        run_group *group = waiting->pdata[i];
+        bool is_over = run_advance(group) == RUN_GROUP_OVER;
+        has_moved |= is_over || group->has_written;
+        if (is_over)
+            retire(worker, group);
+        else
+            waiting->pdata[kept++] = group;
+    }
+    g_ptr_array_set_size(waiting, (int)kept);
+    return has_moved;
+}
+
+/* A wrong yes is harmless: the calling thread then runs the rest alone. */
+static bool are_all_stalled(const run_launch *launch)
+{
+    uint64_t progress = launch->progress;
+    for (unsigned i = 0; i < launch->worker_count; i++) {
+        uint64_t stalled_at = launch->workers[i].stalled_at;
+        if (stalled_at != progress && stalled_at != ABSENT)
+            return false;
+    }
+    return true;
+}
+
+static bool has_work(const run_worker *worker)
+{
+    const run_launch *launch = worker->launch;
+    return worker->waiting_groups->len ||
+           (launch->stopped_at == UINT32_MAX && launch->next_group < launch->group_count);
+}
+
+/* Runs until the worker has nothing left to do, or no worker can get further. */
+static void work(run_worker *worker)
+{
+    run_launch *launch = worker->launch;
+    worker->stalled_at = NOT_STALLED;
+    while (has_work(worker) && !launch->is_stalled) {
+        uint64_t progress = launch->progress;
+        bool has_moved = start_group(worker);
+        guint waiting = worker->waiting_groups->len;
+
+        /* While groups can start, those that wait are polled only as often as they double. */
+        bool is_time_to_poll = !has_moved || !(waiting & (waiting - 1));
+        if (waiting && is_time_to_poll)
+            has_moved |= poll_waiting(worker);
+        if (!has_moved) {
+            worker->stalled_at = progress;
+            if (are_all_stalled(launch) && has_work(worker))
+                launch->is_stalled = true;
+            g_thread_yield();
+        } else if (launch->unordered) {
+            worker->stalled_at = NOT_STALLED;
+            launch->progress++;
+        }
+    }
+    worker->oldest_group = UINT32_MAX;
+    worker->stalled_at = ABSENT;
+}
+
+static void help(void *context, unsigned number)
+{
+    run_launch *launch = context;
+    work(&launch->workers[number]);
+}
+
+void run_invite_helpers(run_worker *worker)
+{
+    run_launch *launch = worker->launch;
+    worker->invites_helpers_at = UINT64_MAX;
+    thread_pool_invite(launch->pool, launch->worker_count - 1, help, launch);
+}
+
+static int compare_groups(const void *left, const void *right)
+{
+    const run_group *a = *(run_group *const *)left, *b = *(run_group *const *)right;
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+static void finish_alone(run_launch *self)
+{
+    run_worker *alone = self->workers;
+    GPtrArray *waiting = alone->waiting_groups;
+    alone->invites_helpers_at = UINT64_MAX;
+    for (run_worker *other = alone + 1; other < alone + self->worker_count; other++) {
+        while (other->waiting_groups->len) {
+            run_group *group = g_ptr_array_steal_index_fast(other->waiting_groups, 0);
+            group->worker = alone;
+            g_ptr_array_add(waiting, group);
+        }
+    }
+    g_ptr_array_sort(waiting, compare_groups);
+
+    /* A worker may have been moving on just as the others gave up, so this starts by working. */
+    for (;;) {
+        self->is_stalled = false;
+        work(alone);
+        if (!waiting->len)
+            return;
+        run_resolve_stall((run_group *const *)waiting->pdata, waiting->len);
+    }
 }
 
 static void run_workers(run_launch *self, diagnostic_list *results)
 {
-    g_autofree void *block = NULL;
-    g_autofree GThread **threads = g_new0(GThread *, self->worker_count);
-    self->workers = run_aligned_zeros(self->worker_count * sizeof(run_worker), &block);
-    for (unsigned i = 0; i < self->worker_count; i++) {
-        self->workers[i].launch = self;
-        self->workers[i].bank_memos = g_ptr_array_new();
+    run_worker *end = self->workers + self->worker_count;
+    for (run_worker *worker = self->workers; worker < end; worker++) {
+        worker->launch = self;
+        worker->oldest_group = UINT32_MAX;
+        worker->stalled_at = ABSENT;
+        worker->invites_helpers_at = UINT64_MAX;
+        worker->bank_memos = g_ptr_array_new();
+        worker->waiting_groups = g_ptr_array_new();
+        worker->spare_groups = g_ptr_array_new_with_free_func(run_group_free);
     }
-    for (unsigned i = 1; i < self->worker_count; i++) {
-        threads[i] = g_thread_try_new("inflight", work, &self->workers[i], NULL);
-        if (!threads[i]) {
-            self->workers[i].oldest_group = UINT32_MAX;
-            self->working--;
-        }
-    }
+    if (self->worker_count > 1)
+        self->workers->invites_helpers_at = STEPS_BEFORE_HELPERS;
+
     work(self->workers);
-    for (unsigned i = 1; i < self->worker_count; i++)
-        if (threads[i])
-            g_thread_join(threads[i]);
+    if (self->worker_count > 1)
+        thread_pool_finish(self->pool);
+    if (self->is_stalled)
+        finish_alone(self);
+
     run_collect_faults(self, results);
-    for (run_worker *worker = self->workers; worker < self->workers + self->worker_count;
-         worker++) {
+    for (run_worker *worker = self->workers; worker < end; worker++) {
         self->instructions += worker->instructions;
+        g_ptr_array_unref(worker->waiting_groups);
+        g_ptr_array_unref(worker->spare_groups);
         g_ptr_array_unref(worker->bank_memos);
         run_faults_free(&worker->faults);
         arena_free(&worker->memory);
     }
 }
 
-void run_execute(run_launch *self, unsigned threads, diagnostic_list *results)
+static void prepare(run_launch *self, thread_pool *pool)
 {
-    g_autoptr(GHashTable) sparse_lines = g_hash_table_new(g_int64_hash, g_int64_equal);
+    run_program *program = self->program;
+    self->wave_count = run_waves_in_group(self);
+    self->waves_in_block = self->wave_count / (self->extra_blocks + 1);
+    self->clock_size = self->wave_count * RUN_TRACKS + program->machine->signal_count;
+    self->group_count = self->guesses ? 1 : self->grid[0] * self->grid[1] * self->grid[2];
+    self->most_resident = run_most_resident_groups(self);
+    self->first_step = run_translate(program, run_target_at(program, self->entry));
+
+    self->pool = pool;
+    self->worker_count = MIN(thread_pool_size(pool), self->group_count);
+    self->next_group = self->instructions = self->progress = 0;
+    self->resident = 0;
+    self->stopped_at = UINT32_MAX;
+    self->unordered = self->is_stalled = false;
+    self->status = IFL_STATUS_OK;
+    self->failure = NULL;
+    self->failed_at = NULL;
+}
+
+void run_execute(run_launch *self, thread_pool *pool, diagnostic_list *results)
+{
+    g_autoptr(GHashTable) sparse_lines =
+        self->guesses ? g_hash_table_new(g_int64_hash, g_int64_equal) : NULL;
     self->sparse_lines = sparse_lines;
-    if (prepare(self, threads))
+    prepare(self, pool);
+
+    g_autofree void *block = NULL;
+    size_t released_size = ((size_t)self->group_count + 1) * sizeof *self->released;
+    self->released = pages_new(released_size);
+    self->workers = run_aligned_zeros(self->worker_count * sizeof(run_worker), &block);
+    if (self->released && self->workers)
         run_workers(self, results);
     else
-        self->failure = "there is not enough memory for the run";
-    if (self->released != MAP_FAILED)
-        munmap(self->released, released_size(self));
-    for (size_t i = 0; i < self->regions.count; i++)
-        run_region_close(&self->regions.items[i]);
+        run_stop_launch(self, 0, NULL, IFL_STATUS_NO_MEMORY, NO_MEMORY);
+    pages_free(self->released, released_size);
 }

@@ -1,4 +1,4 @@
-/* Runs a launch: groups on several threads, and the waves of each group in turns. */
+/* Runs a launch: its groups on several threads, as many at a time as a GPU would hold. */
 #pragma once
 
 #include "emu/state.h"
@@ -7,13 +7,20 @@
 void run_launch_init(run_launch *self, run_program *program);
 void run_launch_free(run_launch *self);
 
+/* Puts memory that belongs to the launch in one of the first slots. */
 void run_set_region(run_launch *self, uint32_t number, run_region region);
 
 /* Of all its blocks, if it is a cluster. */
 uint32_t run_waves_in_group(const run_launch *self);
 
+/* How many of the launch's groups the machine's GPU can hold at once. */
+uint32_t run_most_resident_groups(const run_launch *self);
+
 /*
  * Adds the findings to the results. Afterwards failure says why the run could not be done, or is
- * NULL. 0 threads means one for each processor. A launch may be executed again.
+ * NULL. With no pool it uses the caller's thread alone. A launch may be executed again.
  */
-void run_execute(run_launch *self, unsigned threads, diagnostic_list *results);
+void run_execute(run_launch *self, thread_pool *pool, diagnostic_list *results);
+
+/* For the first worker, once it has run for as long as waking the others would take. */
+void run_invite_helpers(run_worker *worker);

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "base/bits.h"
+#include "base/pool.h"
 #include "diag/diagnostic.h"
+#include "emu/memory/address_space.h"
 #include "emu/program.h"
 
 typedef struct run_group run_group;
@@ -104,6 +106,9 @@ struct run_wave {
     uint32_t polled_address, polls, other_polls;
     uint32_t progress;    /* goes up whenever it does something else */
     bool polls_own_group; /* for a signal that only its own group can give */
+    /* The same for a loop that does other things between its reads of global memory. */
+    const run_insn *reread_by;
+    uint32_t reread_address, rereads, other_reads;
     run_store scratch;
     uint32_t barrier_time;                /* when it last told others of what it had done */
     int64_t instructions_spared;          /* of the budget, by ending its turn early */
@@ -147,6 +152,9 @@ struct run_group {
     bool has_acquired; /* it has seen a flag of another group */
     bool has_combined; /* an atomic of its own has followed another group's write */
     bool has_turn;
+    bool has_written;  /* to global memory, since the scheduler last came to it */
+    run_wave *spinner; /* a wave that waits for another group, or NULL; and its read */
+    const run_insn *spins_at;
     uint32_t reported_once; /* the set of causes that affect every shared access */
     run_barrier barrier;
     uint32_t *flag_clock;  /* what its waves had seen when they wrote atomically */
@@ -167,58 +175,27 @@ typedef struct {
     struct run_fault *last;
 } run_faults;
 
+enum { RUN_RECENT_REGIONS = 16 };
+
 struct run_worker {
     _Alignas(64) _Atomic uint32_t oldest_group; /* that it has not finished */
-    char rest_of_line[60];                      /* other threads poll it */
+    _Atomic uint64_t stalled_at; /* the launch's progress when it last found nothing to do */
+    char rest_of_line[48];                      /* other threads poll these */
     run_launch *launch;
     run_pending *spare_operations;
     arena memory;
     run_faults faults;
     GPtrArray *bank_memos; /* by site */
     uint64_t instructions;
+    uint64_t invites_helpers_at; /* this many instructions */
+    GPtrArray *waiting_groups, *spare_groups;
+    run_region *recent_regions[RUN_RECENT_REGIONS]; /* by a hash of the address */
 };
-
-/* An address is a region's number, shifted, plus an offset below 4 GiB. */
-enum { RUN_REGION_SHIFT = 4 }; /* within the high word */
-
-enum {
-    RUN_IMAGE_REGION,
-    RUN_SCRATCH_REGION, /* private memory, with the lanes' words interleaved */
-    RUN_DATA_SHARE_REGION,
-    RUN_ARGUMENT_REGION,
-    RUN_PACKET_REGION,
-    RUN_FIRST_BUFFER_REGION,
-    /* These lie above 48 bits, as the windows of real processors do. */
-    RUN_SHARED_REGION = 0x1000,
-    RUN_PRIVATE_REGION = 0x2000, /* each lane's own */
-};
-
-static inline uint64_t run_address_of(uint64_t region)
-{
-    return region << (32 + RUN_REGION_SHIFT);
-}
-
-typedef struct {
-    const char *name;
-    uint8_t *bytes; /* NULL for a dry run's buffer, which has no end */
-    uint32_t size;
-    uint32_t first_valid, first_writable;
-    /* Who last touched what. */
-    struct run_line *lines;
-    struct run_cell *cells;
-} run_region;
 
 /* When a group last wrote a flag, and up to when its stores had finished by then. */
 typedef struct {
     _Atomic uint32_t issued, finished;
 } run_release_times;
-
-/* Where the arguments point to a buffer, directly or by a tensor map. */
-typedef struct {
-    uint8_t *at;
-    uint32_t region;
-    const ifl_tensor_map *map; /* or NULL */
-} run_pointer;
 
 enum { RUN_BLOCK_STRIDE = 1 << 18, RUN_MOST_WAVES = 256 };
 
@@ -237,8 +214,14 @@ struct run_launch {
     _Atomic uint64_t
         shared_need;        /* the bytes, and below them the address of the access, inverted */
     uint32_t scratch_bytes; /* of each lane */
-    LIST(run_region) regions;
-    LIST(run_pointer) pointers;
+    LIST(run_region) regions; /* its own, by slot */
+    run_address_space *space; /* of the device; NULL in a dry run */
+    uint32_t epoch;           /* its number on the device */
+    bool is_cooperative;
+    bool has_unbounded_arrays; /* an access may run from one into the next, and not be seen to */
+    const ifl_cancellation *cancellation; /* or NULL */
+    ifl_writer output;                    /* of printf */
+    void *own;                            /* the front end's */
     uint64_t step_limit; /* for one group */
     bool checks, pedantic, is_dry;
     run_guesses *guesses;                                     /* in a dry run */
@@ -248,11 +231,16 @@ struct run_launch {
     /* Set by run_execute. */
     uint32_t wave_count, waves_in_block, clock_size;
     uint32_t group_count;
+    const run_step *first_step;
+    thread_pool *pool;
     run_worker *workers;
     unsigned worker_count;
     _Atomic uint64_t next_group;
     _Atomic uint32_t stopped_at; /* the first group that cannot go on */
-    atomic_uint working;         /* the workers that are not waiting for another */
+    uint32_t most_resident;
+    _Atomic uint32_t resident; /* groups that have started and not ended */
+    _Atomic uint64_t progress; /* goes up whenever a worker gets further, once groups wait */
+    atomic_bool is_stalled;    /* no worker could */
     atomic_bool unordered;       /* groups wait for each other, so none can wait for its turn */
     run_release_times *released; /* by group */
     GHashTable *sparse_lines;
@@ -260,6 +248,7 @@ struct run_launch {
     GMutex lock;
     const char *failure; /* why the run could not be done */
     const run_insn *failed_at;
+    ifl_status status;
     arena memory;
 };
 

@@ -192,7 +192,7 @@ const run_step *run_indirect_step(run_wave *wave, const run_step *step)
     uint64_t address = run_pair(run_locate(wave, step->sources[0]));
     if (examine_condition(wave, step).guessed)
         run_guesses_see_branch(wave, step->insn);
-    if (address >= RUN_BLOCK_ENDS)
+    if (address - run_machine_of(wave)->image_address >= RUN_BLOCK_ENDS)
         return run_fail(wave, step->insn,
                         "this jumps to %#" G_GINT64_MODIFIER "x, outside the code", address);
     wave->jumped_from = step->insn;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "job/job.h"
+#include "runtime/executable.h"
 
 /* Each function takes a unit of this front end, and adds what it finds to the job. */
 struct frontend {
@@ -18,8 +19,7 @@ struct frontend {
 
     void (*explain)(job *owner, code_unit *unit); /* the job is a timing_job */
 
-    /* Tells whether it has dealt with the launch, if only by failing. */
-    bool (*run)(job *owner, code_unit *unit, const ifl_launch *asked);
+    const executable_ops *executable; /* if the emulator runs its code */
 };
 
 /* Ends with NULL. */

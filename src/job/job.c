@@ -19,13 +19,7 @@ bool job_selects_name(job *self, const char *symbol)
     const char *wanted = self->options.kernel;
     if (!wanted || self->is_over)
         return !self->is_over;
-    arena memory = {0};
-    const char *name = demangle(&memory, symbol);
-    name +=
-        g_str_has_prefix(name, "void ") && !g_str_has_prefix(wanted, "void ") ? strlen("void ") : 0;
-    bool selected = strcmp(symbol, wanted) == 0 ||
-                    (g_str_has_prefix(name, wanted) && strchr("(<", name[strlen(wanted)]));
-    arena_free(&memory);
+    bool selected = demangle_is_named(symbol, wanted);
     if (selected)
         self->has_kernel = true;
     return selected;

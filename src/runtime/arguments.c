@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "emu/schedule.h"
-#include "runtime/types.h"
 
 #include <inttypes.h>
 
@@ -100,86 +99,85 @@ static layout layout_of(const run_signature *signature, size_t index, const ifl_
     return (layout){.map_alignment = alignment >= 128 ? 128 : 64};
 }
 
-static uint64_t add_buffer(run_launch *launch, const char *name, void *bytes, uint32_t size)
-{
-    uint32_t number = (uint32_t)MAX(launch->regions.count, RUN_FIRST_BUFFER_REGION);
-    for (uint32_t i = RUN_FIRST_BUFFER_REGION; bytes && i < launch->regions.count; i++)
-        if (launch->regions.items[i].bytes == bytes && launch->regions.items[i].size == size)
-            return run_address_of(i);
-    run_set_region(launch, number, (run_region){name, bytes, size});
-    return run_address_of(number);
-}
-
 typedef struct {
-    run_launch *launch;
-    run_inputs *placed;
+    kernel_launch *launch;
     uint64_t next_shared;
     const run_signature *signature;
     layout rules; /* of the argument that is being placed */
 } placer;
 
-static bool point_to(placer *self, uint8_t *at, const ifl_value *buffer, const char *name,
-                     GError **error)
+static void point_to(placer *self, launch_pointer pointer)
 {
-    static uint8_t nothing;
-    if (buffer->size > UINT32_MAX - PADDING || self->launch->regions.count == RUN_SHARED_REGION)
-        return fail(error, "a launch is limited to 4000 buffers of less than 4 GiB each");
-    uint64_t address = add_buffer(self->launch, name, buffer->size ? buffer->data : &nothing,
-                                  (uint32_t)buffer->size);
-    memcpy(at, &address, sizeof address);
-    *LIST_ADD(&self->launch->memory, self->launch->pointers) =
-        (run_pointer){at, (uint32_t)(address / run_address_of(1))};
-    return true;
+    *LIST_ADD(&self->launch->run.memory, self->launch->pointers) = pointer;
 }
 
 static bool place_map(placer *self, uint8_t *at, const ifl_value *map, const char *name,
                       GError **error)
 {
-    const char *fault = "only PTX has tensor maps, and each needs one buffer";
-    bool is_possible =
-        self->signature->encode_map && map->member_count == 1 && map->members->kind == IFL_BUFFER;
-    if (is_possible && !point_to(self, at, map->members, name, error))
-        return false;
-    if (!is_possible || !self->signature->encode_map(map->data, read_u64(at), at, &fault))
-        return fail(error, "%s is no valid tensor map: %s", name, fault);
-    self->launch->pointers.items[self->launch->pointers.count - 1].map = map->data;
+    if (!self->signature->encode_map)
+        return fail(error, "%s is a tensor map, which this kernel's GPU does not have", name);
+    if (map->member_count != 1 || map->members->kind != IFL_BUFFER)
+        return fail(error, "%s is no valid tensor map: it needs one buffer", name);
+    point_to(self,
+             (launch_pointer){.at = at, .buffer = map->members, .name = name, .map = map->data});
     return true;
 }
 
 static bool point_to_map(placer *self, uint8_t *at, const ifl_value *map, const char *name,
                          GError **error)
 {
-    ifl_value stored = {IFL_BUFFER, arena_zeroed(&self->launch->memory, RUN_MAP_BYTES),
-                        RUN_MAP_BYTES};
-    return place_map(self, stored.data, map, name, error) &&
-           point_to(self, at, &stored, arena_printf(&self->launch->memory, "the map of %s", name),
-                    error);
+    arena *memory = &self->launch->run.memory;
+    ifl_value *stored = ARENA_ARRAY(memory, ifl_value, 1);
+    *stored = (ifl_value){
+        .kind = IFL_BUFFER, .data = arena_zeroed(memory, RUN_MAP_BYTES), .size = RUN_MAP_BYTES};
+    point_to(self, (launch_pointer){.at = at,
+                                    .buffer = stored,
+                                    .name = arena_printf(memory, "the map of %s", name)});
+    return place_map(self, stored->data, map, name, error);
+}
+
+static bool write_pointers(kernel_launch *launch, GError **error)
+{
+    if (!launch_map_buffers(launch, error))
+        return false;
+    for (size_t i = 0; i < launch->pointers.count; i++) {
+        const launch_pointer *pointer = &launch->pointers.items[i];
+        const char *fault;
+        if (!pointer->map)
+            memcpy(pointer->at, &pointer->address, sizeof pointer->address);
+        else if (!launch->kernel->signature.encode_map(pointer->map, pointer->address, pointer->at,
+                                                       &fault))
+            return fail(error, "%s is no valid tensor map: %s", pointer->name, fault);
+    }
+    return true;
 }
 
 static bool place(placer *self, const ifl_value *value, uint64_t offset, const char *name,
                   GError **error)
 {
+    run_inputs *placed = &self->launch->arguments;
     uint64_t next = 0;
     switch (value->kind) {
     case IFL_SCALAR:
         if (value->size)
-            memcpy(self->placed->bytes + offset, value->data, value->size);
+            memcpy(placed->bytes + offset, value->data, value->size);
         return true;
     case IFL_SHARED:
         self->next_shared = aligned(self->next_shared, SHARED_ALIGNMENT);
-        run_inputs_put(self->placed, offset, self->next_shared, 4, false);
+        run_inputs_put(placed, offset, self->next_shared, 4, false);
         self->next_shared += MIN(value->size, UINT32_MAX);
         return true;
     case IFL_BUFFER:
-        return point_to(self, self->placed->bytes + offset, value, name, error);
+        point_to(self, (launch_pointer){.at = placed->bytes + offset, .buffer = value, .name = name});
+        return true;
     case IFL_TENSOR_MAP:
-        return place_map(self, self->placed->bytes + offset, value, name, error);
+        return place_map(self, placed->bytes + offset, value, name, error);
     default:
         for (size_t i = 0; i < value->member_count; i++) {
             shape member = shape_of(&value->members[i], self->rules, 0);
             next = aligned(next, member.alignment);
             if (!place(self, &value->members[i], offset + next,
-                       arena_printf(&self->launch->memory, "member %zu of %s", i, name), error))
+                       arena_printf(&self->launch->run.memory, "member %zu of %s", i, name), error))
                 return false;
             next += member.size;
         }
@@ -248,77 +246,103 @@ static bool fits(const run_signature *signature, size_t index, const ifl_value *
            (value->kind != IFL_SHARED || !is_of_kind(argument, "by_value"));
 }
 
-static bool check_against(const run_signature *signature, const ifl_launch *given, GError **error)
+static bool refuse_size(const run_signature *signature, size_t index, const ifl_value *value,
+                        uint64_t bytes, GError **error)
 {
     g_autofree char *text = signature_text(signature);
+    g_autofree char *size = g_strdup_printf("%" PRIu64 " bytes", bytes);
+    const char *what = value->kind == IFL_SHARED ? "shared memory" : size;
+    return fail(error, "argument %zu is %s, which does not fit %s(%s)", index,
+                value->kind == IFL_BUFFER ? "a buffer" : what, signature->name, text);
+}
+
+static bool check_against(const run_signature *signature, const ifl_launch *given, GError **error)
+{
     if (given->argument_count > signature->count ||
-        given->argument_count + signature->optional < signature->count)
+        given->argument_count + signature->optional < signature->count) {
+        g_autofree char *text = signature_text(signature);
         return fail(error, "%s takes %zu argument%s, not %zu: (%s)", signature->name,
                     signature->count, signature->count == 1 ? "" : "s", given->argument_count,
                     text);
+    }
     for (size_t i = 0; i < given->argument_count; i++) {
         const ifl_value *value = &given->arguments[i];
         uint64_t bytes = shape_of(value, layout_of(signature, i, value), 0).size;
-        g_autofree char *size = g_strdup_printf("%" PRIu64 " bytes", bytes);
         if (!fits(signature, i, value, bytes))
-            return fail(error, "argument %zu is %s, which does not fit %s(%s)", i,
-                        value->kind == IFL_BUFFER   ? "a buffer"
-                        : value->kind == IFL_SHARED ? "shared memory"
-                                                    : size,
-                        signature->name, text);
+            return refuse_size(signature, i, value, bytes, error);
     }
     return true;
 }
 
-bool run_place_arguments(run_launch *launch, const run_signature *signature,
-                         const ifl_launch *given, run_inputs *placed, uint32_t *shared_bytes,
-                         GError **error)
+/* size is that of all the arguments, laid out as one struct. */
+static bool check_sizes(const run_signature *signature, const ifl_launch *given, uint64_t size,
+                        GError **error)
 {
-    run_signature bare;
-    if (signature->arguments && given->argument_count != signature->count) {
-        bare = without_padding(signature, &launch->memory);
-        signature = &bare;
-    }
-    ifl_value all = {IFL_STRUCT, .members = given->arguments,
-                     .member_count = given->argument_count};
-    uint64_t size = shape_of(&all, plain_layout, 0).size, next = 0;
     if (MAX(size, signature->bytes) >= RUN_MOST_ARGUMENT_BYTES)
         return fail(error, "the arguments are limited to 1 MiB, and structs to a depth of %d",
                     DEEPEST_STRUCT);
-    if (signature->arguments && !check_against(signature, given, error))
+    if (signature->arguments)
+        return check_against(signature, given, error);
+
+    bool are_too_many = size > aligned(signature->bytes, POINTER);
+    bool are_too_few = size + POINTER <= signature->bytes && !signature->may_have_more;
+    return !signature->bytes || !(are_too_many || are_too_few) ||
+           fail(error,
+                "%s takes %" PRIu64 " bytes of arguments, not %" PRIu64
+                "; give each with --arg, as in --arg 'f32[64]=0' or --arg i32=5. A buffer counts "
+                "as 8",
+                signature->name, signature->bytes, size);
+}
+
+run_signature run_signature_for(kernel_launch *launch)
+{
+    const run_signature *declared = &launch->kernel->signature;
+    bool may_lack_padding = declared->arguments && launch->asked->argument_count != declared->count;
+    return may_lack_padding ? without_padding(declared, &launch->run.memory) : *declared;
+}
+
+bool run_place_arguments(kernel_launch *launch, GError **error)
+{
+    const ifl_launch *given = launch->asked;
+    arena *memory = &launch->run.memory;
+    run_signature signature = run_signature_for(launch);
+    ifl_value all = {
+        .kind = IFL_STRUCT, .members = given->arguments, .member_count = given->argument_count};
+    uint64_t size = shape_of(&all, plain_layout, 0).size, next = 0;
+    if (!check_sizes(&signature, given, size, error))
         return false;
-    if (!signature->arguments && signature->bytes &&
-        (size > aligned(signature->bytes, POINTER) ||
-         (size + POINTER <= signature->bytes && !signature->may_have_more)))
-        return fail(
-            error,
-            "%s takes %" PRIu64 " bytes of arguments, not %" PRIu64
-            "; give each with --arg, as in --arg 'f32[64]=0' or --arg i32=5. A buffer counts as 8",
-            signature->name, signature->bytes, size);
-    if (!run_check_types(signature, given, error))
-        return false;
-    *placed = run_inputs_new((uint32_t)aligned(MAX(size, signature->bytes), PADDING) + PADDING,
-                             &launch->memory);
-    placer self = {launch, placed, (uint64_t)signature->first_shared + *shared_bytes, signature};
+
+    launch->arguments =
+        run_inputs_new((uint32_t)aligned(MAX(size, signature.bytes), PADDING) + PADDING, memory);
+    placer self = {.launch = launch,
+                   .next_shared = (uint64_t)signature.first_shared + launch->dynamic_shared_bytes,
+                   .signature = &signature};
     for (size_t i = 0; i < given->argument_count; i++) {
-        const ifl_argument *declared = signature->arguments ? &signature->arguments[i] : NULL;
-        self.rules = layout_of(signature, i, &given->arguments[i]);
-        shape own = shape_of(&given->arguments[i], self.rules, 0);
-        const char *name =
-            declared && declared->name
-                ? arena_printf(&launch->memory, "argument %zu (%s)", i, declared->name)
-                : arena_printf(&launch->memory, "argument %zu", i);
+        const ifl_value *value = &given->arguments[i];
+        const ifl_argument *declared = signature.arguments ? &signature.arguments[i] : NULL;
+        self.rules = layout_of(&signature, i, value);
+        shape own = shape_of(value, self.rules, 0);
+        const char *name = declared && declared->name
+                               ? arena_printf(memory, "argument %zu (%s)", i, declared->name)
+                               : arena_printf(memory, "argument %zu", i);
         next = declared ? declared->offset : aligned(next, own.alignment);
-        bool is_indirect =
-            given->arguments[i].kind == IFL_TENSOR_MAP && declared && declared->size == POINTER;
-        if (is_indirect
-                ? !point_to_map(&self, placed->bytes + next, &given->arguments[i], name, error)
-                : !place(&self, &given->arguments[i], next, name, error))
+        bool is_indirect = value->kind == IFL_TENSOR_MAP && declared && declared->size == POINTER;
+        if (is_indirect ? !point_to_map(&self, launch->arguments.bytes + next, value, name, error)
+                        : !place(&self, value, next, name, error))
             return false;
         next += own.size;
     }
-    *shared_bytes = (uint32_t)MIN(self.next_shared - signature->first_shared, UINT32_MAX);
-    return true;
+    launch->dynamic_shared_bytes =
+        (uint32_t)MIN(self.next_shared - signature.first_shared, UINT32_MAX);
+    return write_pointers(launch, error);
+}
+
+/* A dry run's buffers have a slot each, and no memory. */
+static uint64_t make_up_buffer(run_launch *launch, const char *name)
+{
+    uint32_t number = (uint32_t)MAX(launch->regions.count, RUN_FIRST_BUFFER_REGION);
+    run_set_region(launch, number, (run_region){.name = name});
+    return run_address_of(number);
 }
 
 bool run_guess_arguments(run_launch *launch, const run_signature *signature, run_inputs *placed)
@@ -338,7 +362,7 @@ bool run_guess_arguments(run_launch *launch, const run_signature *signature, run
         if (is_of_kind(argument, "global_buffer") && launch->regions.count < RUN_SHARED_REGION) {
             const char *name =
                 argument->name ? argument->name : arena_printf(&launch->memory, "argument %zu", i);
-            run_inputs_put(placed, argument->offset, add_buffer(launch, name, NULL, 0), POINTER,
+            run_inputs_put(placed, argument->offset, make_up_buffer(launch, name), POINTER,
                            false);
             memset(placed->is_guessed + argument->offset / 4, false, POINTER / 4);
         } else if (is_of_kind(argument, "dynamic_shared_pointer")) {

@@ -1,77 +1,225 @@
 #include "runtime/launch.h"
 
-#include "base/demangle.h"
 #include "base/error.h"
 #include "emu/schedule.h"
+#include "runtime/device.h"
+#include "runtime/types.h"
 #include "runtime/watch.h"
 
-enum { USUAL_STEP_LIMIT = 100000000, MOST_NAMES_LISTED = 8, MOST_THREADS = 1024 };
+enum { USUAL_STEP_LIMIT = 100000000, MOST_THREADS = 1024 };
 
-const char *launch_choose(const job *owner, const GPtrArray *names, GError **error)
+static bool set_shape(kernel_launch *self, GError **error)
 {
-    g_autoptr(GString) listed = g_string_new(NULL);
-    for (guint i = 0; i < names->len; i++)
-        if (names->len == 1 || g_strcmp0(names->pdata[i], owner->options.kernel) == 0)
-            return names->pdata[i];
-    arena memory = {0};
-    for (guint i = 0; i < MIN(names->len, MOST_NAMES_LISTED); i++)
-        g_string_append_printf(listed, "%s%s", i ? ", " : "", demangle(&memory, names->pdata[i]));
-    arena_free(&memory);
-    if (names->len)
-        (void)fail(error, "choose one of the %u kernels with --kernel: %s%s", names->len,
-                   listed->str,
-                   names->len > MOST_NAMES_LISTED ? ", and more that `inflight info` lists" : "");
-    return NULL;
-}
-
-bool launch_set_shape(run_launch *launch, const ifl_launch *asked, const char *name,
-                      const uint32_t usual[3], GError **error)
-{
-    const run_machine *machine = launch->program->machine;
+    const ifl_launch *asked = self->asked;
+    run_launch *run = &self->run;
     bool is_asked = asked->block[0] || asked->block[1] || asked->block[2];
-    uint64_t threads = 1, groups = 1;
-    if (!is_asked && !usual[0])
+    const uint32_t *block = is_asked ? asked->block : self->kernel->usual_block;
+    if (!is_asked && !block[0])
         return fail(error, "%s does not state the size of its workgroups; give it with --block",
-                    name);
+                    self->kernel->signature.name);
+
+    uint64_t threads = 1, groups = 1;
     for (size_t axis = 0; axis < 3; axis++) {
-        launch->block[axis] = MAX((is_asked ? asked->block : usual)[axis], 1);
-        launch->grid[axis] = MAX(asked->grid[axis], 1);
-        threads = MIN(threads * launch->block[axis], UINT32_MAX);
-        groups = MIN(groups * launch->grid[axis], UINT32_MAX);
+        run->block[axis] = MAX(block[axis], 1);
+        run->grid[axis] = MAX(asked->grid[axis], 1);
+        threads = MIN(threads * run->block[axis], UINT32_MAX);
+        groups = MIN(groups * run->grid[axis], UINT32_MAX);
     }
     if (threads > MOST_THREADS)
         return fail(error, "a workgroup has at most %d threads", MOST_THREADS);
     if (groups > INT32_MAX)
         return fail(error, "a grid has fewer than 2^31 workgroups");
-    if (asked->watched_group >= groups || (uint64_t)asked->watched_wave * machine->lanes >= threads)
+    uint64_t threads_before_watched = (uint64_t)asked->watched_wave * run->program->machine->lanes;
+    if (asked->watched_group >= groups || threads_before_watched >= threads)
         return fail(error, "the launch has no wave %u in workgroup %u", asked->watched_wave,
                     asked->watched_group);
     return true;
 }
 
-bool launch_execute(job *owner, run_launch *launch, const ifl_launch *asked, code_view view,
-                    GError **error)
+/* A driver refuses a cooperative launch whose blocks cannot all be on the GPU at once. */
+static bool check_residency(const run_launch *run, GError **error)
 {
-    diagnostic_list results = {0};
+    uint32_t groups = run->grid[0] * run->grid[1] * run->grid[2];
+    uint32_t most = run_most_resident_groups(run);
+    const char *noun = run->program->machine->words.group;
+    return !run->is_cooperative || groups <= most ||
+           fail(error,
+                "a cooperative launch needs all of its %u %ss resident, and %s holds at most %u "
+                "of this size",
+                groups, noun, run->program->machine->residency.gpu, most);
+}
+
+/* Appends all of the values that the comparison with a declaration looks at. */
+static void append_types(GByteArray *to, const ifl_value *values, size_t count, unsigned depth)
+{
+    enum { DEEPEST = 2 };
+    for (const ifl_value *value = values; value < values + count; value++) {
+        uint64_t scalar_size = value->kind == IFL_SCALAR ? value->size : 0;
+        uint64_t facts[] = {value->kind, value->type, scalar_size, value->member_count};
+        g_byte_array_append(to, (const uint8_t *)facts, sizeof facts);
+        if (value->kind == IFL_STRUCT && depth < DEEPEST)
+            append_types(to, value->members, value->member_count, depth + 1);
+    }
+}
+
+/* Learning the declaration may take a compiler, so arguments like the last ones pass at once. */
+static bool check_types(kernel_launch *self, cached_kernel *cached, GError **error)
+{
+    const executable_kernel *kernel = self->kernel;
+    const ifl_launch *asked = self->asked;
+    g_autoptr(GByteArray) types = g_byte_array_sized_new(256);
+    append_types(types, asked->arguments, asked->argument_count, 0);
+    if (!types->len)
+        return true;
+
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cached->lock);
+    const GByteArray *last = cached->accepted_types;
+    if (!last || last->len != types->len || memcmp(last->data, types->data, types->len) != 0) {
+        run_signature signature = run_signature_for(self);
+        kernel_declaration declared = {.symbol = signature.symbol};
+        if (kernel->executable->ops->declare)
+            declared = kernel->executable->ops->declare(self->job, kernel, asked, &self->run.memory);
+        signature.symbol = declared.symbol;
+        if (!run_check_types(&signature, asked, error))
+            return false;
+
+        GByteArray *older = cached->accepted_types;
+        cached->accepted_types = types;
+        cached->uncompared_arguments = declared.unknown_count;
+        types = older;
+    }
+    findings_count(self->job->found,
+                   &(ifl_summary){.uncompared_arguments = cached->uncompared_arguments});
+    return true;
+}
+
+/*
+ * Code is translated only when a wave gets there, so the program holds what this launch, or an
+ * earlier one of the kernel, has reached.
+ */
+static ifl_summary caveats_of(cached_kernel *cached, const run_launch *run)
+{
+    const executable_kernel *kernel = cached->kernel;
+    run_program *program = kernel->program;
+    g_mutex_lock(&cached->lock);
+    g_mutex_lock(&program->lock);
+    for (; kernel->executable->ops->count_caveats && cached->counted_insns < program->insns->len;
+         cached->counted_insns++) {
+        const run_insn *reached = program->insns->pdata[cached->counted_insns];
+        kernel->executable->ops->count_caveats(kernel, &reached->effects, &cached->caveats);
+    }
+    g_mutex_unlock(&program->lock);
+    ifl_summary caveats = cached->caveats;
+    g_mutex_unlock(&cached->lock);
+
+    bool has_several_threads = run->block[0] * run->block[1] * run->block[2] > 1;
+    caveats.lanes_partly_checked = caveats.lanes_partly_checked && run->checks && has_several_threads;
+    caveats.arrays_partly_checked = run->checks && run->has_unbounded_arrays;
+    return caveats;
+}
+
+static void report(const kernel_launch *self, diagnostic_list *results)
+{
+    const executable_kernel *kernel = self->kernel;
+    for (size_t i = 0; i < kernel->notes.diagnostics.count; i++)
+        *LIST_ADD(&results->memory, results->diagnostics) = kernel->notes.diagnostics.items[i];
+    if (results->diagnostics.count)
+        kernel->executable->ops->report(self->job, kernel, results->diagnostics.items,
+                                        results->diagnostics.count);
+}
+
+static bool emulate(kernel_launch *self, ifl_device *device, cached_kernel *cached, GError **error)
+{
+    run_launch *run = &self->run;
     watch watcher;
-    if (!watch_start(&watcher, launch, view, asked, error))
+    if (self->kernel->variant.shows_registers &&
+        !watch_start(&watcher, run, self->kernel, self->asked, error))
         return false;
-    launch->shared_severity = IFL_ERROR;
-    launch->checks = !asked->no_checks;
-    launch->step_limit = asked->max_steps ? asked->max_steps : USUAL_STEP_LIMIT;
-    launch->pedantic = owner->options.pedantic;
-    run_execute(launch, owner->options.threads, &results);
-    view.report(owner, view.input, results.diagnostics.items, results.diagnostics.count);
+
+    diagnostic_list results = {0};
+    run->epoch = run_space_begin_launch(device->space);
+    run_execute(run, device->pool, &results);
+    run_space_end_launch(device->space);
+    report(self, &results);
     arena_free(&results.memory);
-    findings_count(
-        owner->found,
-        &(ifl_summary){.kernels = 1,
-                       .executed = launch->instructions,
-                       .workgroups = MIN(launch->group_count, (uint64_t)launch->stopped_at + 1) *
-                                     (launch->extra_blocks + 1)});
-    if (launch->failure && launch->failed_at && launch->failed_at->effects.size)
-        return fail(error, "%s: %s",
-                    view.locate(view.input, launch->failed_at->effects.address, &launch->memory),
-                    launch->failure);
-    return !launch->failure || fail(error, "%s", launch->failure);
+
+    ifl_summary summary = caveats_of(cached, run);
+    summary.kernels = 1;
+    summary.executed = run->instructions;
+    summary.workgroups =
+        MIN(run->group_count, (uint64_t)run->stopped_at + 1) * (run->extra_blocks + 1);
+    findings_count(self->job->found, &summary);
+
+    if (!run->failure)
+        return true;
+    if (!run->failed_at || !run->failed_at->effects.size)
+        return fail_with(error, run->status, "%s", run->failure);
+    const char *place = self->kernel->executable->ops->locate(
+        self->kernel, run->failed_at->effects.address, &run->memory);
+    return fail_with(error, run->status, "%s: %s", place, run->failure);
+}
+
+static void launch_prepared(job *owner, ifl_device *device, const executable_instance *instance,
+                            cached_kernel *cached, const ifl_launch *asked, GError **error)
+{
+    const executable_ops *ops = cached->kernel->executable->ops;
+    kernel_launch self = {
+        .job = owner,
+        .asked = asked,
+        .kernel = cached->kernel,
+        .instance = instance,
+        .dynamic_shared_bytes = asked->shared_bytes,
+        .run = {.space = device->space,
+                .is_cooperative = asked->is_cooperative,
+                .cancellation = asked->cancellation,
+                .output = asked->writer,
+                .shared_severity = IFL_ERROR,
+                .checks = !asked->no_checks,
+                .pedantic = owner->options.pedantic,
+                .step_limit = asked->max_steps ? asked->max_steps : USUAL_STEP_LIMIT}};
+    run_launch_init(&self.run, run_program_ref(cached->kernel->program));
+
+    if (set_shape(&self, error) && ops->dispatch(&self, error) && check_types(&self, cached, error)) {
+        if (asked->on_gpu)
+            ops->run_on_gpu(&self, error);
+        else if (check_residency(&self.run, error))
+            emulate(&self, device, cached, error);
+    }
+    for (size_t i = 0; i < self.own_regions.count; i++)
+        run_space_release(device->space, self.own_regions.items[i]);
+    run_launch_free(&self.run);
+}
+
+static void launch_entry(job *owner, ifl_device *device, const ifl_module *module,
+                         module_entry found, const ifl_launch *asked, GError **error)
+{
+    const executable_instance *instance = device_instance(device, module, found.executable, error);
+    if (!instance)
+        return;
+    kernel_variant variant = {
+        .entry = found.entry,
+        .image_address = instance->image ? instance->image->base : 0,
+        .cluster = {asked->cluster[0], asked->cluster[1], asked->cluster[2]},
+        .shows_registers = asked->trace || (asked->show && *asked->show) || asked->settings,
+        .is_traced = asked->trace != NULL};
+    cached_kernel *cached = module_kernel(module, owner, found.executable, &variant);
+    if (cached)
+        launch_prepared(owner, device, instance, cached, asked, error);
+}
+
+void launch_kernel(job *owner, ifl_device *device, const ifl_module *module, const char *name,
+                   const ifl_launch *asked)
+{
+    g_autoptr(GError) error = NULL;
+    module_entry found;
+    if (!module_find_entry(module, name, &found, &error)) {
+        findings_add_error(owner->found, (findings_order){0}, module_path(module), error);
+        return;
+    }
+    g_mutex_lock(&device->lock);
+    launch_entry(owner, device, module, found, asked, &error);
+    g_mutex_unlock(&device->lock);
+    if (error)
+        findings_add_error(owner->found, found.executable->unit->order,
+                           found.executable->unit->path, error);
 }

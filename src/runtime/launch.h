@@ -1,23 +1,41 @@
-/* What running a kernel takes, whatever its instruction set. */
+/* One launch, from its request to its findings, whatever its instruction set. */
 #pragma once
 
-#include "emu/state.h"
-#include "job/job.h"
+#include "analysis/dry/dry.h"
+#include "runtime/executable.h"
 
-/* The code that runs, as messages name it. */
+/* A pointer among the arguments, which gets its value once all the buffers have their addresses. */
 typedef struct {
-    void *input;
-    const char *(*locate)(const void *input, uint32_t address, arena *memory); /* "line 12" */
-    const char *(*spell)(const void *input, uint32_t address, arena *memory);
-    void (*report)(job *owner, void *input, diagnostic *diagnostics, size_t count);
-} code_view;
+    uint8_t *at; /* where it is to be written */
+    const ifl_value *buffer;
+    const char *name;
+    const ifl_tensor_map *map; /* that is to be written there in its place, or NULL */
+    /* Set by launch_map_buffers. The region is NULL for an address that is in no allocation. */
+    const run_region *region;
+    uint64_t address;
+} launch_pointer;
 
-/* Of the kernels that the options leave in. Gives NULL with no error if there is none. */
-const char *launch_choose(const job *owner, const GPtrArray *names, GError **error);
+struct kernel_launch {
+    job *job;
+    const ifl_launch *asked;
+    const executable_kernel *kernel;
+    const executable_instance *instance;
+    run_launch run;
 
-/* usual is the block to take if none is asked for, or zeros. */
-bool launch_set_shape(run_launch *launch, const ifl_launch *asked, const char *name,
-                      const uint32_t usual[3], GError **error);
+    run_inputs arguments;
+    uint32_t dynamic_shared_bytes; /* with what the arguments ask for */
+    LIST(launch_pointer) pointers;
+    LIST(run_region *) own_regions; /* which go when the launch ends */
+};
 
-bool launch_execute(job *owner, run_launch *launch, const ifl_launch *asked, code_view view,
-                    GError **error);
+/* Runs a kernel of the module to its end, and adds to the job what it finds. */
+void launch_kernel(job *owner, ifl_device *device, const ifl_module *module, const char *name,
+                   const ifl_launch *asked);
+
+/* For front ends. */
+
+/* Adds memory to the device for as long as the launch lasts. */
+run_region *launch_allocate(kernel_launch *self, run_region pattern, GError **error);
+
+/* Puts the host's buffers on the device, in place, and finds the address of each pointer. */
+bool launch_map_buffers(kernel_launch *self, GError **error);

@@ -76,14 +76,14 @@ static bool add_list(run_launch *launch, register_list *list, const char *text, 
     return true;
 }
 
-static uint64_t bits_of_real(double value, unsigned type)
+static uint64_t bits_of_number(double value, unsigned type)
 {
     return type == F64   ? bits_of_double(value)
            : type == F16 ? narrow(value, 5, 10)
                          : bits_of_float((float)value);
 }
 
-static bool is_real(unsigned type)
+static bool is_float(unsigned type)
 {
     return type == F16 || type == F32 || type == F64;
 }
@@ -93,8 +93,8 @@ static bool read_number(char *text, const watched_register *named, uint64_t *bit
     char *end = g_strstrip(text);
     bool is_hex = strpbrk(text, "xX");
     errno = 0;
-    if (!is_hex && (is_real(named->type) || (named->type == NATURAL && strchr(text, '.')))) {
-        *bits = bits_of_real(g_ascii_strtod(text, &end), named->type);
+    if (!is_hex && (is_float(named->type) || (named->type == NATURAL && strchr(text, '.')))) {
+        *bits = bits_of_number(g_ascii_strtod(text, &end), named->type);
         return end != text && !*end;
     }
     *bits = g_ascii_strtoull(text, &end, is_hex ? 16 : 10);
@@ -137,7 +137,7 @@ static void set_registers(run_wave *wave)
         for (uint32_t lane = 0; lane < lanes; lane++) {
             uint32_t thread = wave->index * lanes + lane;
             uint64_t value = !named->counts_up      ? named->values[thread % named->value_count]
-                             : is_real(named->type) ? bits_of_real(thread, named->type)
+                             : is_float(named->type) ? bits_of_number(thread, named->type)
                                                     : thread;
             words[lane] = (uint32_t)value;
             if (words_of(named) == 2 || named->is_mask)
@@ -153,7 +153,7 @@ static void append_value(GString *out, uint64_t bits, unsigned type)
     char text[G_ASCII_DTOSTR_BUF_SIZE];
     if (type == NATURAL)
         type = bits + LARGEST_PLAIN - (bits >> 31 << 32) < 2 * LARGEST_PLAIN ? I32 : HEX;
-    if (is_real(type))
+    if (is_float(type))
         g_string_append(out, type == F64
                                  ? g_ascii_dtostr(text, sizeof text, double_of(bits))
                                  : g_ascii_formatd(text, sizeof text, type == F32 ? "%.9g" : "%.5g",
@@ -237,17 +237,17 @@ static void send(const watch *self, const GString *out)
         self->asked->writer.write(self->asked->writer.context, out->str, out->len);
 }
 
-static const run_step *trace_step(run_wave *wave, const run_step *step)
+const run_step *watch_trace_step(run_wave *wave, const run_step *step)
 {
     watch *self = wave->launch->context;
     if (!is_watched(wave) || !step->insn->effects.size)
         return step + 1;
     g_autoptr(GString) out = g_string_new(NULL);
     arena scratch = {0};
-    text_append_visible(out,
-                        self->view.locate(self->view.input, step->insn->effects.address, &scratch));
-    g_string_append_printf(
-        out, ": %s\n", self->view.spell(self->view.input, step->insn->effects.address, &scratch));
+    const executable_ops *ops = self->kernel->executable->ops;
+    uint32_t address = step->insn->effects.address;
+    text_append_visible(out, ops->locate(self->kernel, address, &scratch));
+    g_string_append_printf(out, ": %s\n", ops->spell(self->kernel, address, &scratch));
     for (size_t i = 0; i < self->traced.count; i++)
         append_register(out, wave, &self->traced.items[i], "    ");
     if (self->traces_changes)
@@ -301,11 +301,11 @@ static void show(run_wave *wave)
     report_in_flight(wave, &self->traced, issuers);
 }
 
-bool watch_start(watch *self, run_launch *launch, code_view view, const ifl_launch *asked,
+bool watch_start(watch *self, run_launch *launch, const executable_kernel *kernel, const ifl_launch *asked,
                  GError **error)
 {
     run_program *program = launch->program;
-    *self = (watch){view, asked, .traces_changes = g_strcmp0(asked->trace, "all") == 0};
+    *self = (watch){.kernel = kernel, .asked = asked, .traces_changes = g_strcmp0(asked->trace, "all") == 0};
     for (const char *const *setting = asked->settings; setting && *setting; setting++)
         if (!add_setting(self, launch, *setting, error))
             return false;
@@ -318,6 +318,5 @@ bool watch_start(watch *self, run_launch *launch, code_view view, const ifl_laun
     launch->context = self;
     launch->begin = begin;
     launch->finish = show;
-    program->after_each = asked->trace ? trace_step : NULL;
     return true;
 }

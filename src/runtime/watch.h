@@ -1,7 +1,7 @@
 /* Sets registers at a wave's start, and shows them as it runs. */
 #pragma once
 
-#include "runtime/launch.h"
+#include "runtime/executable.h"
 
 typedef struct {
     const char *name;
@@ -16,13 +16,16 @@ typedef struct {
 typedef LIST(watched_register) register_list;
 
 typedef struct {
-    code_view view;
+    const executable_kernel *kernel;
     const ifl_launch *asked;
     register_list traced, shown, set;
     bool traces_changes;
     uint32_t *before; /* the wave's words at the last instruction */
 } watch;
 
+/* The after_each of a program that is traced. */
+run_function watch_trace_step;
+
 /* Reads the names in the request, and hooks itself into the launch. */
-bool watch_start(watch *self, run_launch *launch, code_view view, const ifl_launch *asked,
+bool watch_start(watch *self, run_launch *launch, const executable_kernel *kernel, const ifl_launch *asked,
                  GError **error);

@@ -148,13 +148,13 @@ static uint64_t run_code(const amd_machine *machine, amd_mode mode, const uint32
     run_flow_add(&flow, ADDRESS, RUN_FLOW_SITE);
     run_dry_plan plan = {
         .arguments = run_inputs_new(256, &launch.memory), .flow = &flow, .step_budget = 20000};
-    amd_dispatch(&launch, &(image_mapping){0}, 1024, &plan.arguments, &plan.packet);
+    amd_dispatch_dry(&launch, &(image_mapping){0}, 1024, &plan.arguments, &plan.packet);
     run_set_region(&launch, RUN_FIRST_BUFFER_REGION,
                    (run_region){"buffer", is_dry ? NULL : buffer, is_dry ? 0 : 1000});
     if (is_dry)
         run_dry(&launch, &plan, &results);
     else
-        run_execute(&launch, 1, &results);
+        run_execute(&launch, NULL, &results);
     for (size_t i = 0; i < results.diagnostics.count; i++)
         assert_printable(machine, &code.code, &results.diagnostics.items[i]);
     arena_free(&results.memory);

@@ -113,7 +113,7 @@ static void run_trial(run_launch *launch, run_guesses *self, diagnostic_list *re
         loop->last_new_trip = loop->leave_from = 0;
     }
 
-    run_execute(launch, 1, results);
+    run_execute(launch, NULL, results);
     if (launch->failure)
         dry_end_trial(self, DRY_FAILED, launch->failed_at);
     else if (launch->stopped_at != UINT32_MAX)

@@ -186,6 +186,31 @@ void run_note_progress(run_wave *wave, const run_access *access, uint32_t addres
     }
 }
 
+void run_note_global_progress(run_wave *wave, const run_access *access, uint32_t address,
+                              bool changed)
+{
+    enum { MOST_PLACES = 64, REREADS_WHEN_WAITING = 256 };
+    run_group *group = wave->group;
+    run_note_progress(wave, access, address, changed);
+    group->has_written |= changed;
+    if (changed || !(access->operation->coherent || access->operation->returns))
+        return;
+
+    bool is_same = wave->reread_by == access->insn;
+    if (is_same && wave->reread_address == address) {
+        wave->other_reads = 0;
+        if (++wave->rereads % REREADS_WHEN_WAITING == 0 && !group->spinner) {
+            group->spinner = wave;
+            group->spins_at = access->insn;
+            run_end_turn(wave);
+        }
+    } else if (is_same || !wave->reread_by || ++wave->other_reads > MOST_PLACES) {
+        wave->reread_by = access->insn;
+        wave->reread_address = address;
+        wave->rereads = wave->other_reads = 0;
+    }
+}
+
 void run_access_within(run_wave *wave, run_access *access, uint32_t high, const uint32_t *low)
 {
     if (!access->lanes)
@@ -230,27 +255,28 @@ void run_load_uniform(run_wave *wave, run_pending *into, const run_operation *op
     run_access access = {operation, insn, lanes_below(valid), .result = into->rows,
                          .taints = into->taints};
     uint32_t high = (uint32_t)(address >> 32), low = (uint32_t)address;
-    const run_region *region = run_region_at(wave->launch, high);
+    const run_region *region = run_find_region(wave, address);
+    uint64_t offset = region ? address - region->base : 0;
     memset(into->rows, 0, into->count * sizeof *into->rows);
     if (region && valid && !wave->launch->guesses && !run_is_tainted(address_taint) &&
-        operation->bytes == 4 && low >= region->first_valid &&
-        range_fits(low, 4 * valid, region->first_writable)) {
-        memcpy(into->rows, region->bytes + low, 4 * valid);
+        operation->bytes == 4 && offset >= region->first_valid &&
+        range_fits(offset, 4 * valid, region->first_writable)) {
+        memcpy(into->rows, region->bytes + offset, 4 * valid);
         return;
     }
     run_examine_address(wave, &access, address_taint, (run_taint){0});
     /* Compilers widen these loads, so only the first word has to lie in the buffer. */
-    unsigned inside = region && region->bytes && low < region->size
-                          ? MIN(valid, (region->size - low) / operation->bytes)
+    unsigned inside = region && region->bytes && offset < region->size
+                          ? MIN(valid, (region->size - offset) / operation->bytes)
                           : valid;
     access.lanes = lanes_below(inside);
     wave->simd->offset(offsets, run_consecutive(4), low, wave->lanes);
     run_access_within(wave, &access, high, offsets);
     if (inside < valid) {
-        unsigned rest = MIN(region->size - low - 4 * inside, 3);
-        memcpy(into->rows + inside, region->bytes + low + 4 * inside, rest);
+        unsigned rest = MIN(region->size - offset - 4 * inside, 3);
+        memcpy(into->rows + inside, region->bytes + offset + 4 * inside, rest);
         run_mark_undefined(wave, &access, lanes_below(valid) & ~lanes_below(inside + (rest > 0)),
-                           RULE_OUTSIDE_BUFFER, region->size);
+                           RULE_OUTSIDE_BUFFER, (uint32_t)region->size);
     }
     into->is_tainted = access.is_tainted;
     for (unsigned word = 0; access.is_tainted && word < into->count; word++)

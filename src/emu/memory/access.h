@@ -115,5 +115,9 @@ void run_mark_guessed(run_access *access, uint64_t lanes);
 /* Tells the scheduler whether the wave is getting anywhere. */
 void run_note_progress(run_wave *wave, const run_access *access, uint32_t address, bool changed);
 
+/* Likewise, and whether its group waits for another while it keeps busy with other things. */
+void run_note_global_progress(run_wave *wave, const run_access *access, uint32_t address,
+                              bool changed);
+
 /* Lane i holds i times the size: of 4, 8, 12 or 16 bytes. */
 const uint32_t *run_consecutive(unsigned bytes);

@@ -6,14 +6,13 @@
 #include "emu/memory/global.h"
 
 #include "analysis/dry/dry.h"
+#include "base/pages.h"
 #include "emu/faults.h"
 #include "emu/flight.h"
 #include "emu/memory/global_limits.h"
 #include "emu/memory/races.h"
 #include "emu/memory/variables.h"
 #include "emu/taint.h"
-
-#include <sys/mman.h>
 
 enum { LINE = 64, LINE_WORDS = LINE / 4 };
 
@@ -26,6 +25,7 @@ typedef struct run_line {
     uint16_t written, read, read_by_many; /* sets of words */
     bool is_split;
     atomic_bool taken;
+    uint32_t epoch; /* of the launch that left these stamps; those of an earlier one have expired */
 } run_line;
 
 /* A dry run's buffers have no size, so their lines are found by a table. */
@@ -48,9 +48,8 @@ static size_t shadow_size(const run_region *region)
 
 bool run_region_open(run_region *region)
 {
-    void *shadow = mmap(NULL, shadow_size(region), PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (shadow == MAP_FAILED)
+    void *shadow = pages_new(shadow_size(region));
+    if (!shadow)
         return false;
     region->lines = shadow;
     region->cells = (run_cell *)(void *)(region->lines + line_count(region));
@@ -59,8 +58,7 @@ bool run_region_open(run_region *region)
 
 void run_region_close(run_region *region)
 {
-    if (region->lines)
-        munmap(region->lines, shadow_size(region));
+    pages_free(region->lines, shadow_size(region));
 }
 
 /* The part of an access that falls in one line. */
@@ -93,12 +91,19 @@ static void open_line(piece *self)
         self->memory = found->bytes;
         return;
     }
-    self->line = &region->lines[self->start / LINE];
-    self->cells = &region->cells[self->start / 4];
-    self->memory = region->bytes + self->start;
+    uint64_t start = self->visit.origin + self->start;
+    run_line *line = self->line = &region->lines[start / LINE];
+    self->cells = &region->cells[start / 4];
+    self->memory = region->bytes + start;
     while (wave->launch->worker_count > 1 &&
-           atomic_exchange_explicit(&self->line->taken, true, memory_order_acquire))
+           atomic_exchange_explicit(&line->taken, true, memory_order_acquire))
         g_thread_yield();
+    if (line->epoch != wave->launch->epoch) {
+        line->whole = (run_cell){0};
+        line->written = line->read = line->read_by_many = 0;
+        line->is_split = false;
+        __atomic_store_n(&line->epoch, wave->launch->epoch, __ATOMIC_RELEASE);
+    }
 }
 
 static void close_line(piece *self)
@@ -367,8 +372,9 @@ static bool is_widely_read(const piece *self)
     const run_line *lines = self->visit.region->lines;
     if (!lines)
         return false;
-    const run_line *line = &lines[self->start / LINE];
-    return __atomic_load_n(&line->read_by_many, __ATOMIC_RELAXED) == UINT16_MAX &&
+    const run_line *line = &lines[(self->visit.origin + self->start) / LINE];
+    return __atomic_load_n(&line->epoch, __ATOMIC_ACQUIRE) == self->visit.wave->launch->epoch &&
+           __atomic_load_n(&line->read_by_many, __ATOMIC_RELAXED) == UINT16_MAX &&
            !__atomic_load_n(&line->written, __ATOMIC_RELAXED) &&
            !__atomic_load_n(&line->is_split, __ATOMIC_RELAXED);
 }
@@ -435,16 +441,17 @@ static void load(piece *self, run_access *access, lane_span span)
     const run_region *region = self->visit.region;
     unsigned size = access->operation->bytes, count = (unsigned)__builtin_popcountll(access->lanes);
     bool consecutive = is_consecutive(wave, access, self->offsets);
+    const uint8_t *bytes = region->bytes + self->visit.origin;
     if (consecutive && size == 4) {
-        memcpy(access->result, region->bytes + span.least, 4 * count);
+        memcpy(access->result, bytes + span.least, 4 * count);
     } else if (span.most <= INT32_MAX) {
-        run_gather(wave, access, region->bytes, self->offsets, access->lanes);
+        run_gather(wave, access, bytes, self->offsets, access->lanes);
     } else {
         EACH_LANE (lane, access->lanes)
-            run_set_lane_result(wave, access, lane, region->bytes + self->offsets[lane]);
+            run_set_lane_result(wave, access, lane, bytes + self->offsets[lane]);
     }
     if (!wave->launch->checks || wave->launch->guesses ||
-        span.most + size <= region->first_writable)
+        self->visit.origin + span.most + size <= region->first_writable)
         return;
     atomic_thread_fence(memory_order_acquire);
     if (consecutive || span.least == span.most)
@@ -462,7 +469,7 @@ static void store(piece *self, const run_access *access)
     if (!is_consecutive(wave, access, self->offsets)) {
         if (wave->launch->checks)
             run_check_store_of_lanes(&self->visit, self->offsets, access->lanes,
-                                     self->visit.region->bytes);
+                                     self->visit.region->bytes + self->visit.origin);
         visit_lanes(self, access->lanes, true);
         return;
     }
@@ -517,7 +524,9 @@ static void access_dry(piece *self, run_access *access)
     if (!access->result)
         return;
     if (region && region->bytes && access->operation->kind == RUN_LOAD) {
-        run_clip_to_region(wave, access, self->high, self->offsets);
+        uint64_t inside = run_lanes_within(wave, access, region, self->high, self->offsets);
+        run_clear_results(wave, access, all & ~inside);
+        access->lanes = inside;
         load(self, access, wave->simd->span(self->offsets, access->lanes, wave->lanes));
     } else {
         access->lanes = 0;
@@ -526,44 +535,90 @@ static void access_dry(piece *self, run_access *access)
     access->lanes = all;
 }
 
-void run_access_global(run_wave *wave, run_access *access, uint32_t high, const uint32_t *offsets)
+/* All of the access's lanes lie within the region. span is of the low words of their addresses. */
+static void access_region(run_wave *wave, run_access *access, const run_region *region,
+                          uint32_t high, const uint32_t *low, lane_span span)
 {
     const run_operation *operation = access->operation;
-    const run_region *region = run_region_at(wave->launch, high);
-    piece self = {run_begin_visit(wave, access, region), offsets, high};
-    uint64_t all = access->lanes;
-    for (unsigned word = 0;
-         access->is_tainted && operation->kind != RUN_LOAD && word < run_words_in(operation);
-         word++) {
-        run_taint taint = access->taints[word];
-        taint.undefined[1] = operation->bytes < 4 ? 0 : taint.undefined[1];
-        run_taint_use(wave, access->insn, taint, all, "is stored to memory");
-    }
-    if (wave->launch->guesses) {
-        access_dry(&self, access);
-        return;
-    }
-    lane_span span = wave->simd->span(offsets, all, wave->lanes);
-    if (!region || !range_fits(span.most, operation->bytes, region->size) ||
-        span.least < (operation->kind == RUN_LOAD ? region->first_valid : region->first_writable)) {
-        run_clip_to_region(wave, access, high, offsets);
+    piece self = {.visit = run_begin_visit(wave, access, region), .offsets = low, .high = high};
+    uint32_t first_address = span.least;
+
+    /* Offsets have 32 bits, and count from the region's start or from the last 4 GiB boundary. */
+    _Alignas(64) uint32_t offsets[MOST_LANES];
+    if ((uint64_t)high << 32 >= region->base) {
+        self.visit.origin = ((uint64_t)high << 32) - region->base;
+    } else {
+        wave->simd->offset(offsets, low, -(uint32_t)region->base, wave->lanes);
+        self.offsets = offsets;
         span = wave->simd->span(offsets, access->lanes, wave->lanes);
     }
-    if (high == RUN_IMAGE_REGION && run_may_leave_variable(operation, span, false))
-        run_check_variable(wave, access, offsets, access->lanes);
-    if (region && span.any & (operation->bytes - 1U) && run_machine_of(wave)->is_strict)
-        run_check_alignment(wave, access, offsets, region->name);
+
+    if (region->base == run_machine_of(wave)->image_address &&
+        run_may_leave_variable(operation, span, false))
+        run_check_variable(wave, access, self.offsets, access->lanes);
+    if (span.any & (operation->bytes - 1U) && run_machine_of(wave)->is_strict)
+        run_check_alignment(wave, access, self.offsets, region->name);
     if (operation->kind == RUN_ATOMIC && (operation->returns || !operation->commutes))
         run_take_turn(wave);
     if (wave->launch->checks &&
         (operation->kind == RUN_ATOMIC || (operation->kind == RUN_STORE && operation->coherent)))
         release(wave);
-    if (access->lanes && operation->kind == RUN_LOAD)
+
+    if (operation->kind == RUN_LOAD)
         load(&self, access, span);
-    else if (access->lanes)
-        (operation->kind == RUN_STORE ? store(&self, access) : update(&self, access));
+    else if (operation->kind == RUN_STORE)
+        store(&self, access);
+    else
+        update(&self, access);
     if (wave->launch->checks && run_is_strong(self.visit.stamp))
         run_finish_visit(&self.visit);
-    run_note_progress(wave, access, span.least, self.changed);
+    run_note_global_progress(wave, access, first_address, self.changed);
+}
+
+/* For lanes that go to several regions, or to none. */
+static void access_by_region(run_wave *wave, run_access *access, uint32_t high, const uint32_t *low)
+{
+    uint64_t all = access->lanes, outside = 0;
+    for (uint64_t left = all; left;) {
+        unsigned lane = first_lane(left);
+        const run_region *region = run_find_region(wave, (uint64_t)high << 32 | low[lane]);
+        access->lanes = left;
+        access->lanes = region ? run_lanes_within(wave, access, region, high, low) : 0;
+        outside |= BIT(lane) & ~access->lanes;
+        left &= ~(access->lanes | BIT(lane));
+        if (access->lanes)
+            access_region(wave, access, region, high, low,
+                          wave->simd->span(low, access->lanes, wave->lanes));
+    }
     access->lanes = all;
+    if (outside) {
+        run_report_outside(wave, access, high, low, outside);
+        run_clear_results(wave, access, outside);
+    }
+}
+
+void run_access_global(run_wave *wave, run_access *access, uint32_t high, const uint32_t *low)
+{
+    const run_operation *operation = access->operation;
+    for (unsigned word = 0;
+         access->is_tainted && operation->kind != RUN_LOAD && word < run_words_in(operation);
+         word++) {
+        run_taint taint = access->taints[word];
+        taint.undefined[1] = operation->bytes < 4 ? 0 : taint.undefined[1];
+        run_taint_use(wave, access->insn, taint, access->lanes, "is stored to memory");
+    }
+    if (wave->launch->guesses) {
+        run_visit visit = run_begin_visit(wave, access, run_region_at(wave->launch, high));
+        access_dry(&(piece){.visit = visit, .offsets = low, .high = high}, access);
+        return;
+    }
+
+    lane_span span = wave->simd->span(low, access->lanes, wave->lanes);
+    uint64_t least = (uint64_t)high << 32 | span.least, most = (uint64_t)high << 32 | span.most;
+    const run_region *region = run_find_region(wave, least);
+    if (region && least - region->base >= run_first_allowed(region, operation) &&
+        range_fits(most - region->base, operation->bytes, region->size))
+        access_region(wave, access, region, high, low, span);
+    else
+        access_by_region(wave, access, high, low);
 }

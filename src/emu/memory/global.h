@@ -3,7 +3,7 @@
 
 #include "emu/memory/access.h"
 
-/* Returns NULL if no region starts at this high word. */
+/* Returns NULL if none of the launch's own regions starts at this high word. */
 static inline run_region *run_region_at(const run_launch *launch, uint32_t high)
 {
     uint32_t number = high >> RUN_REGION_SHIFT;
@@ -12,11 +12,26 @@ static inline run_region *run_region_at(const run_launch *launch, uint32_t high)
     return exists ? &launch->regions.items[number] : NULL;
 }
 
+/* The launch's own region that starts at the address's high word, or the allocation that has it. */
+static inline const run_region *run_find_region(run_wave *wave, uint64_t address)
+{
+    const run_launch *launch = wave->launch;
+    uint32_t high = (uint32_t)(address >> 32);
+    const run_region *own = run_region_at(launch, high);
+    if (own || !launch->space)
+        return own;
+    run_region **recent =
+        &wave->group->worker->recent_regions[(high ^ high >> RUN_REGION_SHIFT) % RUN_RECENT_REGIONS];
+    if (!*recent || address - (*recent)->base >= (*recent)->size)
+        *recent = run_space_find(launch->space, address);
+    return *recent;
+}
+
 /* Maps what the checks record of a region, which takes memory only where it is touched. */
 bool run_region_open(run_region *region);
 void run_region_close(run_region *region);
 
-void run_access_global(run_wave *wave, run_access *access, uint32_t high, const uint32_t *offsets);
+void run_access_global(run_wave *wave, run_access *access, uint32_t high, const uint32_t *low);
 
 /* At offsets into the wave's whole scratch memory. */
 void run_access_scratch(run_wave *wave, run_access *access, const uint32_t *offsets);

@@ -5,43 +5,54 @@
 
 #include <inttypes.h>
 
-static void report_outside(run_wave *wave, const run_access *access, uint32_t high,
-                           const uint32_t *offsets, uint64_t lanes)
+/* The lanes whose address is below the limit. */
+static uint64_t lanes_before(const run_wave *wave, uint32_t high, const uint32_t *low,
+                             uint64_t limit)
 {
-    unsigned lane = first_lane(lanes), size = access->operation->bytes;
-    uint32_t nearest = (high + (1U << RUN_REGION_SHIFT) / 2) >> RUN_REGION_SHIFT
-                                                                    << RUN_REGION_SHIFT;
-    const run_region *region = run_region_at(wave->launch, nearest);
-    int64_t offset = (int64_t)((uint64_t)(high - nearest) << 32 | offsets[lane]);
-    const char *verb = access->operation->kind == RUN_LOAD ? "reads" : "writes", *message;
+    if (limit >> 32 != high)
+        return limit >> 32 > high ? UINT64_MAX : 0;
+    return wave->simd->below(low, (uint32_t)limit, wave->lanes);
+}
+
+uint64_t run_lanes_within(const run_wave *wave, const run_access *access, const run_region *region,
+                          uint32_t high, const uint32_t *low)
+{
+    const run_operation *operation = access->operation;
+    if (region->size < operation->bytes)
+        return 0;
+    uint64_t start = region->base + run_first_allowed(region, operation);
+    uint64_t end = region->base + region->size - operation->bytes + 1;
+    return access->lanes & lanes_before(wave, high, low, end) &
+           ~lanes_before(wave, high, low, start);
+}
+
+static const run_region *nearest_region(const run_launch *launch, uint64_t address)
+{
+    uint64_t slot = (address + run_address_of(1) / 2) / run_address_of(1);
+    const run_region *own = run_region_at(launch, (uint32_t)slot << RUN_REGION_SHIFT);
+    return own || !launch->space ? own : run_space_nearest(launch->space, address);
+}
+
+void run_report_outside(run_wave *wave, const run_access *access, uint32_t high,
+                        const uint32_t *low, uint64_t lanes)
+{
     run_fault *fault = run_count_fault(wave, RULE_OUTSIDE_BUFFER, access->insn, NULL, 0);
     if (!fault)
         return;
-    if (region && offset >= region->first_valid && range_fits((uint64_t)offset, size, region->size))
-        message = run_text(wave, "this writes to %s, which is read-only", region->name);
-    else if (region && nearest)
-        message =
-            run_text(wave, "this %s %u byte%s at offset %" PRId64 " of %s, which has %u bytes",
-                     verb, size, size == 1 ? "" : "s", offset, region->name, region->size);
-    else
-        message = run_text(wave, "this %s address %#" PRIx64 ", which is in no buffer", verb,
-                           (uint64_t)high << 32 | offsets[lane]);
-    run_describe(wave, fault, IFL_ERROR, lane, NULL, message);
-}
+    unsigned lane = first_lane(lanes), size = access->operation->bytes;
+    uint64_t address = (uint64_t)high << 32 | low[lane];
+    const run_region *region = nearest_region(wave->launch, address);
+    int64_t offset = region ? (int64_t)(address - region->base) : 0;
+    const char *verb = access->operation->kind == RUN_LOAD ? "reads" : "writes", *message;
 
-void run_clip_to_region(run_wave *wave, run_access *access, uint32_t high, const uint32_t *offsets)
-{
-    const run_region *region = run_region_at(wave->launch, high);
-    unsigned size = access->operation->bytes;
-    uint64_t inside = 0;
-    if (region && region->size >= size)
-        inside = wave->simd->below(offsets, region->size - size + 1, wave->lanes) &
-                 ~wave->simd->below(offsets,
-                                    access->operation->kind == RUN_LOAD ? region->first_valid
-                                                                        : region->first_writable,
-                                    wave->lanes);
-    if (access->lanes & ~inside && !wave->launch->guesses)
-        report_outside(wave, access, high, offsets, access->lanes & ~inside);
-    run_clear_results(wave, access, access->lanes & ~inside);
-    access->lanes &= inside;
+    if (!region)
+        message = run_text(wave, "this %s address %#" PRIx64 ", which is in no buffer", verb,
+                           address);
+    else if (offset >= (int64_t)region->first_valid && range_fits(offset, size, region->size))
+        message = run_text(wave, "this writes to %s, which is read-only", region->name);
+    else
+        message = run_text(
+            wave, "this %s %u byte%s at offset %" PRId64 " of %s, which has %" PRIu64 " bytes",
+            verb, size, size == 1 ? "" : "s", offset, region->name, region->size);
+    run_describe(wave, fault, IFL_ERROR, lane, NULL, message);
 }

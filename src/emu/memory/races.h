@@ -36,6 +36,7 @@ typedef struct {
     /* Each earlier place counts once for the whole wave. */
     uint32_t last_reported;
     bool by_lane; /* each lane leaves its own stamp */
+    uint64_t origin; /* the offset in the region that the access's own offsets count from */
 } run_visit;
 
 run_visit run_begin_visit(run_wave *wave, const run_access *access, const run_region *region);

@@ -38,16 +38,22 @@ struct run_shared {
     uint32_t logged_offsets[LOG_LENGTH][MOST_LANES];
 };
 
-void run_shared_init(run_group *group, const run_launch *launch)
+bool run_shared_init(run_group *group, const run_launch *launch)
 {
-    size_t whole_words = ((size_t)launch->shared_allocated + 3) / 4 * 4,
-           size = launch->extra_blocks * RUN_BLOCK_STRIDE + whole_words + PADDING;
-    group->shared_store = (run_store){g_malloc(size), g_malloc(size), launch->shared_allocated,
+    size_t in_words = ((size_t)launch->shared_allocated + 3) / 4 * 4;
+    size_t size = launch->extra_blocks * RUN_BLOCK_STRIDE + in_words + PADDING;
+    run_shared *shadow = group->shared = g_try_new(run_shared, 1);
+    if (!shadow)
+        return false;
+    group->shared_store = (run_store){.bytes = g_try_malloc(size),
+                                      .taints = g_try_malloc(size),
+                                      .size = launch->shared_allocated,
                                       .used = (uint32_t)size};
-    group->shared = g_new(run_shared, 1);
-    group->shared->written = g_malloc(size);
-    group->shared->touched = g_malloc(size);
-    group->shared->cells = g_new(cell, size / 4);
+    shadow->written = g_try_malloc(size);
+    shadow->touched = g_try_malloc(size);
+    shadow->cells = g_try_new(cell, size / 4);
+    return group->shared_store.bytes && group->shared_store.taints && shadow->written &&
+           shadow->touched && shadow->cells;
 }
 
 void run_shared_reset(run_group *group)
@@ -70,6 +76,8 @@ void run_shared_forget(run_group *group)
 
 void run_shared_free(run_group *group)
 {
+    if (!group->shared)
+        return;
     g_free(group->shared_store.bytes);
     g_free(group->shared_store.taints);
     g_free(group->shared->written);

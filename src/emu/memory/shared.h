@@ -3,7 +3,8 @@
 
 #include "emu/state.h"
 
-void run_shared_init(run_group *group, const run_launch *launch);
+/* Returns false if there is not enough memory. It needs to be freed either way. */
+bool run_shared_init(run_group *group, const run_launch *launch);
 void run_shared_reset(run_group *group);
 void run_shared_free(run_group *group);
 

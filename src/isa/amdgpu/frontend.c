@@ -4,16 +4,11 @@
 #include "isa/amdgpu/inline/dialect.h"
 #include "isa/amdgpu/jobs/input.h"
 
-static bool run(job *owner, code_unit *unit, const ifl_launch *asked)
-{
-    return amd_run(owner, (amd_input *)unit, asked);
-}
-
 const frontend amd_frontend = {
     .check = amd_check,
     .disassemble = amd_disassemble,
     .list_kernels = amd_list_kernels,
     .dialect = &amd_asm_dialect,
     .explain = amd_explain,
-    .run = run,
+    .executable = &amd_executable_ops,
 };

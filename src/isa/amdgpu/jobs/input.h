@@ -8,6 +8,7 @@
 #include "job/compiler.h"
 #include "job/files.h"
 #include "job/job.h"
+#include "runtime/executable.h"
 
 extern const frontend amd_frontend;
 
@@ -74,13 +75,11 @@ void amd_list_kernels(job *owner, code_unit *base);
 /* From timing.c. The job is a timing_job. */
 void amd_explain(job *owner, code_unit *base);
 
-/* From run.c. */
-
-/* Of the kernels that the options leave in. Gives NULL with no error if there is none. */
+/* From run.c. Of the kernels that the options leave in; NULL with no error if there is none. */
 const amd_routine *amd_choose_kernel(job *owner, const amd_program *program, GError **error);
 
-/* Tells whether it has dealt with the launch, if only by failing. */
-bool amd_run(job *owner, amd_input *loaded, const ifl_launch *asked);
+/* From run.c. */
+extern const executable_ops amd_executable_ops;
 
 /* From run.c. Fails if no workgroup of the routine can have so much LDS beside its own. */
 bool amd_check_lds(const amd_routine *routine, uint32_t dynamic_bytes, GError **error);

@@ -1,4 +1,4 @@
-/* Chooses the kernel or the fragment to run, and sets its launch up. */
+/* A code object as the runtime launches it: its kernels, its fragments and its variables. */
 #include "base/demangle.h"
 #include "base/error.h"
 #include "emu/schedule.h"
@@ -14,28 +14,103 @@ const amd_routine *amd_choose_kernel(job *owner, const amd_program *program, GEr
         if (program->routines.items[i].kind == IR_KERNEL &&
             job_selects(owner, &program->routines.items[i]))
             g_ptr_array_add(names, (void *)program->routines.items[i].name);
-    const char *name = launch_choose(owner, names, error);
+    const char *name = choose_kernel(owner->options.kernel, names, error);
     for (size_t i = 0; name && i < program->routines.count; i++)
         if (program->routines.items[i].name == name)
             return &program->routines.items[i];
     return NULL;
 }
 
-/* Other code runs if its symbol is asked for, or if there is no kernel. */
-static const amd_routine *choose_routine(job *owner, const amd_input *loaded, GError **error)
+typedef struct {
+    executable_kernel base;
+    amd_kernel machine;
+} prepared_kernel;
+
+static const amd_input *input_of(const executable *self)
 {
-    const amd_routine *other = NULL;
-    for (size_t i = 0; i < loaded->program.routines.count; i++) {
-        const amd_routine *routine = &loaded->program.routines.items[i];
-        if (!job_selects(owner, routine))
-            continue;
-        if (g_strcmp0(routine->name, owner->options.kernel) == 0)
-            return routine;
-        if (!other && routine->kind != IR_KERNEL && (loaded->source || owner->options.kernel))
-            other = routine;
+    return (const amd_input *)self->unit;
+}
+
+static void link_unit(job *owner, code_unit *const *units, size_t count, GPtrArray *executables)
+{
+    (void)owner;
+    (void)count;
+    executable *self = g_new(executable, 1);
+    *self = (executable){.ops = &amd_executable_ops, .unit = code_unit_ref(*units)};
+    const amd_input *input = input_of(self);
+    entry_kind of_others = input->source ? ENTRY_FRAGMENT : ENTRY_FUNCTION;
+    for (size_t i = 0; i < input->program.routines.count; i++) {
+        const amd_routine *routine = &input->program.routines.items[i];
+        *LIST_ADD(&self->memory, self->entries) =
+            (executable_entry){.symbol = routine->name,
+                               .kind = routine->kind == IR_KERNEL ? ENTRY_KERNEL : of_others,
+                               .code = routine};
     }
-    const amd_routine *kernel = amd_choose_kernel(owner, &loaded->program, error);
-    return kernel || *error ? kernel : other;
+    g_ptr_array_add(executables, self);
+}
+
+/* All code objects on a device share its GDS. */
+static bool add_gds(run_address_space *space, GError **error)
+{
+    run_region gds = {
+        .name = "GDS", .size = AMD_GDS_BYTES, .base = run_address_of(RUN_DATA_SHARE_REGION)};
+    return run_space_find(space, gds.base) || run_space_add(space, gds) ||
+           fail_with(error, IFL_STATUS_NO_MEMORY, "there is not enough memory for the run");
+}
+
+static bool instantiate(const executable *self, executable_instance *instance, GError **error)
+{
+    image_mapping mapping;
+    if (!image_measure(&mapping, &input_of(self)->image, error) || !add_gds(instance->space, error))
+        return false;
+    run_region pattern = {.name = "the code object",
+                          .size = mapping.size,
+                          .first_valid = mapping.first_valid,
+                          .first_writable = mapping.first_writable};
+    const run_region *region = instance_allocate(instance, pattern, true, error);
+    if (!region)
+        return false;
+    mapping.bytes = region->bytes;
+    image_write(&mapping, &input_of(self)->image, region->base);
+    return true;
+}
+
+static bool find_variable(const executable *self, const executable_instance *instance,
+                          const char *name, device_range *found)
+{
+    const image *object = &input_of(self)->image;
+    for (size_t i = 0; i < object->symbols.count; i++) {
+        const image_symbol *symbol = &object->symbols.items[i];
+        if (symbol->type == STT_OBJECT && !symbol->in_code &&
+            range_fits(symbol->address, symbol->size, instance->image->size) &&
+            demangle_is_named(symbol->name, name)) {
+            *found = (device_range){instance->image->base + symbol->address, symbol->size};
+            return true;
+        }
+    }
+    return false;
+}
+
+static executable_kernel *prepare(job *owner, const executable *code, const kernel_variant *variant)
+{
+    (void)owner;
+    const amd_routine *routine = variant->entry->code;
+    prepared_kernel *self = g_new0(prepared_kernel, 1);
+    executable_kernel *kernel = &self->base;
+    arena *memory = &kernel->notes.memory;
+    amd_kernel_init(&self->machine, &input_of(code)->program, routine);
+    self->machine.run.image_address = variant->image_address;
+    kernel->program = run_program_new(&self->machine.run);
+
+    const char *name = demangle(memory, routine->name);
+    kernel->signature = amd_signature_of(routine, memory);
+    kernel->signature.symbol = routine->name;
+    kernel->signature.name = arena_slice(memory, name, strcspn(name, "("));
+    if (routine->metadata)
+        memcpy(kernel->usual_block, routine->metadata->required_block, sizeof kernel->usual_block);
+    else if (routine->kind != IR_KERNEL)
+        kernel->usual_block[0] = routine->mode.wave_size;
+    return kernel;
 }
 
 /* What ROCm refuses to dispatch. A packet gives each axis of the grid in 32 bits of work-items. */
@@ -70,30 +145,6 @@ bool amd_check_lds(const amd_routine *routine, uint32_t dynamic_bytes, GError **
                 routine->descriptor.lds_bytes, dynamic_bytes, most);
 }
 
-static bool set_up(run_launch *launch, const amd_routine *routine, const ifl_launch *asked,
-                   const image_mapping *image, GError **error)
-{
-    const uint32_t one_wave[3] = {routine->kind == IR_KERNEL ? 0 : routine->mode.wave_size};
-    run_signature signature = amd_signature_of(routine, &launch->memory);
-    run_inputs arguments, packet;
-    uint32_t shared = asked->shared_bytes;
-    signature.symbol = routine->name;
-    signature.name = demangle(&launch->memory, routine->name);
-    signature.name = arena_slice(&launch->memory, signature.name, strcspn(signature.name, "("));
-    if (asked->on_gpu)
-        return fail(error, "--device cuda runs PTX, and this is AMD code");
-    if (routine->catalyst && cal_obstacle(routine))
-        return fail(error, "%s %s, which is not emulated", routine->name, cal_obstacle(routine));
-    if (!run_place_arguments(launch, &signature, asked, &arguments, &shared, error) ||
-        !launch_set_shape(launch, asked, routine->name,
-                          routine->metadata ? routine->metadata->required_block : one_wave,
-                          error) ||
-        !check_shape(launch, routine, error) || !amd_check_lds(routine, shared, error))
-        return false;
-    amd_dispatch(launch, image, shared, &arguments, &packet);
-    return true;
-}
-
 /* Code with no descriptor has the LDS that the launch gives it, or else all, and is told its need.
  */
 static void give_lds_to_fragment(run_launch *launch, const ifl_launch *asked, bool is_stated)
@@ -107,63 +158,98 @@ static void give_lds_to_fragment(run_launch *launch, const ifl_launch *asked, bo
     launch->tells_shared_need = !is_stated && !is_given;
 }
 
-static const char *locate(const void *loaded, uint32_t address, arena *memory)
+/*
+ * ROCm's device library finds the state of the grid barrier through a hidden argument, which the
+ * runtime fills in for a cooperative launch alone (mg_info in its ockl/src/cg.cl).
+ */
+static bool add_grid_barrier(kernel_launch *launch, const amd_routine *routine, GError **error)
 {
-    return amd_locate_briefly(loaded, address, memory);
-}
+    typedef struct {
+        uint64_t barrier_of_all_grids;
+        uint32_t grid_id, grid_count;
+        uint64_t earlier_work_items, all_work_items;
+        uint32_t barrier[2];
+        uint32_t workgroup_count, padding;
+    } grid_info;
 
-static const char *spell(const void *loaded, uint32_t address, arena *memory)
-{
-    return amd_text_at(loaded, address, memory);
-}
+    const run_launch *run = &launch->run;
+    uint32_t groups = run->grid[0] * run->grid[1] * run->grid[2];
+    grid_info info = {
+        .grid_count = 1,
+        .all_work_items = (uint64_t)groups * run->block[0] * run->block[1] * run->block[2],
+        .workgroup_count = groups};
+    const run_region *region = launch_allocate(
+        launch, (run_region){.name = "the grid barrier", .size = sizeof info}, error);
+    if (!region)
+        return false;
+    memcpy(region->bytes, &info, sizeof info);
 
-static void report(job *owner, void *loaded, diagnostic *diagnostics, size_t count)
-{
-    amd_report(owner, loaded, diagnostics, count);
-}
-
-/* Of those that a wave got to, the instructions whose last bits hardware may give otherwise. */
-static uint64_t count_approximations(const run_launch *launch)
-{
-    uint64_t count = 0;
-    for (guint i = 0; i < launch->program->insns->len; i++) {
-        const ir_insn *insn = &((const run_insn *)launch->program->insns->pdata[i])->effects;
-        count += insn->classes & C_TRANS || (insn->classes & (C_MFMA | C_WMMA) &&
-                                             !strstr(amd_rows[insn->opcode].mnemonic, "_i32_"));
+    for (size_t i = 0; routine->metadata && i < routine->metadata->argument_count; i++) {
+        const ifl_argument *argument = &routine->metadata->arguments[i];
+        if (g_strcmp0(argument->kind, "hidden_multigrid_sync_arg") == 0)
+            run_inputs_put(&launch->arguments, argument->offset, region->base, 8, false);
     }
-    return count;
+    return true;
 }
 
-static void run_routine(job *owner, amd_input *loaded, const amd_routine *routine,
-                        const ifl_launch *asked, GError **error)
+static bool dispatch(kernel_launch *launch, GError **error)
 {
-    amd_kernel kernel;
-    run_launch launch = {0};
-    image_mapping image;
-    amd_kernel_init(&kernel, &loaded->program, routine);
-    run_launch_init(&launch, run_program_new(&kernel.run));
-    if (image_map(&image, &loaded->image, error) &&
-        set_up(&launch, routine, asked, &image, error)) {
-        if (routine->kind != IR_KERNEL)
-            give_lds_to_fragment(&launch, asked, owner->options.has_shared_bytes);
-        launch_execute(owner, &launch, asked, (code_view){loaded, locate, spell, report}, error);
-        /* Machine code does not show where one array in LDS ends and the next starts. */
-        bool has_arrays = routine->kind == IR_KERNEL && launch.shared_declared;
-        findings_count(owner->found,
-                       &(ifl_summary){.approximations = count_approximations(&launch),
-                                      .arrays_partly_checked = launch.checks && has_arrays});
-    }
-    run_launch_free(&launch);
-    image_unmap(&image);
+    const amd_routine *routine = launch->kernel->variant.entry->code;
+    const ifl_launch *asked = launch->asked;
+    run_launch *run = &launch->run;
+    if (asked->on_gpu)
+        return fail(error, "--device cuda runs PTX, and this is AMD code");
+    if (routine->catalyst && cal_obstacle(routine))
+        return fail_with(error, IFL_STATUS_UNSUPPORTED, "%s %s, which is not emulated",
+                         routine->name, cal_obstacle(routine));
+    if (!run_place_arguments(launch, error) || !check_shape(run, routine, error) ||
+        !amd_check_lds(routine, launch->dynamic_shared_bytes, error) ||
+        (run->is_cooperative && !add_grid_barrier(launch, routine, error)))
+        return false;
+
+    run_inputs packet;
+    amd_dispatch(run, launch->dynamic_shared_bytes, &launch->arguments, &packet);
+    if (routine->kind != IR_KERNEL)
+        give_lds_to_fragment(run, asked, asked->has_shared_bytes);
+    /* Machine code does not show where one array in LDS ends and the next starts. */
+    run->has_unbounded_arrays = routine->kind == IR_KERNEL && run->shared_declared;
+    return true;
 }
 
-bool amd_run(job *owner, amd_input *loaded, const ifl_launch *asked)
+static const char *locate(const executable_kernel *kernel, uint32_t address, arena *memory)
 {
-    g_autoptr(GError) error = NULL;
-    const amd_routine *routine = choose_routine(owner, loaded, &error);
-    if (routine)
-        run_routine(owner, loaded, routine, asked, &error);
-    if (error)
-        findings_add_failure(owner->found, loaded->unit.order, loaded->unit.path, error->message);
-    return routine || error;
+    return amd_locate_briefly(input_of(kernel->executable), address, memory);
 }
+
+static const char *spell(const executable_kernel *kernel, uint32_t address, arena *memory)
+{
+    return amd_text_at(input_of(kernel->executable), address, memory);
+}
+
+static void report(job *owner, const executable_kernel *kernel, diagnostic *diagnostics,
+                   size_t count)
+{
+    amd_report(owner, input_of(kernel->executable), diagnostics, count);
+}
+
+/* Hardware may give other last bits for transcendentals, and for MMAs of floats. */
+static void count_caveats(const executable_kernel *kernel, const ir_insn *insn,
+                          ifl_summary *caveats)
+{
+    (void)kernel;
+    bool is_float_mma =
+        insn->classes & (C_MFMA | C_WMMA) && !strstr(amd_rows[insn->opcode].mnemonic, "_i32_");
+    caveats->approximations += insn->classes & C_TRANS || is_float_mma;
+}
+
+const executable_ops amd_executable_ops = {
+    .link = link_unit,
+    .instantiate = instantiate,
+    .find_variable = find_variable,
+    .prepare = prepare,
+    .dispatch = dispatch,
+    .locate = locate,
+    .spell = spell,
+    .report = report,
+    .count_caveats = count_caveats,
+};

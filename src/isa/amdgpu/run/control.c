@@ -16,8 +16,9 @@ uint32_t amd_run_branch(amd_translation *self)
     if (effects->flow == IR_CALL_INDIRECT)
         condition = run_copy(builder, condition);
     uint32_t target = effects->value | self->in_mode, next = self->next | self->in_mode;
+    uint64_t next_address = builder->program->machine->image_address + self->next;
     if (self->row->op == IR_OP_NEXT_ADDRESS)
-        amd_write(self, self->operands, run_constant(self->next), AMD_AS_BITS);
+        amd_write(self, self->operands, run_constant(next_address), AMD_AS_BITS);
     switch (effects->flow) {
     case IR_NEXT:
         return self->next;

@@ -5,7 +5,6 @@
 
 enum {
     PACKET_REGION_SIZE = 512,
-    GDS_SIZE = 1 << 16,
     DYNAMIC_STACK = 1 << 16,
     FRAGMENT_SCRATCH = 1 << 10,
     MOST_SCRATCH = 1 << 18,
@@ -122,12 +121,13 @@ static void allocate(run_launch *launch, const amd_routine *routine, uint32_t dy
                                       : FRAGMENT_SCRATCH;
 }
 
-void amd_dispatch(run_launch *launch, const image_mapping *image, uint32_t dynamic_shared,
+void amd_dispatch(run_launch *launch, uint32_t dynamic_shared,
                   run_inputs *arguments, run_inputs *packet)
 {
     const amd_routine *routine = ((const amd_kernel *)launch->program->machine)->routine;
     const amd_kernel_metadata *metadata = routine->metadata;
     allocate(launch, routine, dynamic_shared);
+    run_will_write(&(run_builder){launch->program}, AMD_V0, 3);
     /* Processors that preload arguments skip the code that would otherwise load them. */
     launch->entry =
         routine->address + (routine->descriptor.preloaded_words ? PRELOAD_HEADER_SIZE : 0);
@@ -140,18 +140,23 @@ void amd_dispatch(run_launch *launch, const image_mapping *image, uint32_t dynam
         *packet = run_inputs_new(PACKET_REGION_SIZE, &launch->memory);
         fill_packet(launch, packet);
     }
-    run_will_write(&(run_builder){launch->program}, AMD_V0, 3);
-    run_set_region(launch, RUN_IMAGE_REGION,
-                   (run_region){"the code object", image->bytes, image->size, image->first_valid,
-                                image->first_writable});
     run_set_region(launch, RUN_ARGUMENT_REGION,
                    (run_region){"the kernel's arguments", arguments->bytes, arguments->size, 0,
                                 arguments->size});
     run_set_region(
         launch, RUN_PACKET_REGION,
         (run_region){"the dispatch packet", packet->bytes, packet->size, 0, packet->size});
-    run_set_region(launch, RUN_DATA_SHARE_REGION,
-                   (run_region){"GDS",
-                                launch->is_dry ? NULL : arena_zeroed(&launch->memory, GDS_SIZE),
-                                GDS_SIZE});
+}
+
+void amd_dispatch_dry(run_launch *launch, const image_mapping *image, uint32_t dynamic_shared,
+                      run_inputs *arguments, run_inputs *packet)
+{
+    amd_dispatch(launch, dynamic_shared, arguments, packet);
+    run_set_region(launch, RUN_IMAGE_REGION,
+                   (run_region){.name = "the code object",
+                                .bytes = image->bytes,
+                                .size = image->size,
+                                .first_valid = image->first_valid,
+                                .first_writable = image->first_writable});
+    run_set_region(launch, RUN_DATA_SHARE_REGION, (run_region){.name = "GDS", .size = AMD_GDS_BYTES});
 }

@@ -164,6 +164,30 @@ static void start(run_wave *wave)
     run_taint_set(wave, AMD_M0, unset, UINT64_MAX);
 }
 
+/* The largest GPU of the instruction set, so that no launch is refused which some GPU takes. */
+static run_residency residency_of(unsigned isa)
+{
+    static const struct {
+        unsigned first_isa;
+        const char *gpu;
+        uint32_t compute_units, waves, lds_kib;
+    } gpus[] = {
+        {ISA_600, "a GPU of 64 CUs", 64, 40, 64},    {ISA_908, "an MI100", 120, 40, 64},
+        {ISA_90A, "an MI250X", 110, 32, 64},         {ISA_942, "an MI300X", 304, 32, 64},
+        {ISA_950, "an MI355X", 256, 32, 160},        {ISA_1010, "a GPU of 40 CUs", 40, 40, 64},
+        {ISA_1030, "an RX 6900 XT", 80, 32, 64},     {ISA_1100, "an RX 7900 XTX", 96, 32, 64},
+        {ISA_1200, "an RX 9070 XT", 64, 32, 64},
+    };
+    size_t row = G_N_ELEMENTS(gpus) - 1;
+    while (gpus[row].first_isa > isa)
+        row--;
+    return (run_residency){.gpu = gpus[row].gpu,
+                           .processors = gpus[row].compute_units,
+                           .blocks = gpus[row].waves,
+                           .waves = gpus[row].waves,
+                           .shared_bytes = gpus[row].lds_kib << 10};
+}
+
 #define RAISE_LDS(field) "raise " field ", or give the launch's dynamic LDS with --shared"
 
 void amd_kernel_init(amd_kernel *self, const amd_program *program, const amd_routine *routine)
@@ -184,6 +208,7 @@ void amd_kernel_init(amd_kernel *self, const amd_program *program, const amd_rou
                 .copy_tracks = 1 << AMD_COPY_TRACK,
                 .follows_reads = true,
                 .store_queue = Q_STORE,
+                .residency = residency_of(isa),
                 .translate = amd_translate,
                 .start = start},
         .program = program,

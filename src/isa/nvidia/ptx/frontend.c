@@ -5,16 +5,11 @@
 #include "isa/nvidia/ptx/jobs/input.h"
 #include "isa/nvidia/sass/jobs/input.h"
 
-static bool run(job *owner, code_unit *unit, const ifl_launch *asked)
-{
-    return ptx_run(owner, (ptx_input *)unit, asked);
-}
-
 const frontend ptx_frontend = {
     .check = ptx_check,
     .disassemble = ptx_disassemble,
     .list_kernels = ptx_list_kernels,
     .dialect = &ptx_asm_dialect,
     .explain = sass_load_ptx,
-    .run = run,
+    .executable = &ptx_executable_ops,
 };

@@ -3,14 +3,9 @@
 
 #include "isa/nvidia/tesla/jobs/input.h"
 
-static bool run(job *owner, code_unit *unit, const ifl_launch *asked)
-{
-    return tesla_run(owner, (tesla_input *)unit, asked);
-}
-
 const frontend tesla_frontend = {
     .check = tesla_check,
     .disassemble = tesla_disassemble,
     .list_kernels = tesla_list_kernels,
-    .run = run,
+    .executable = &tesla_executable_ops,
 };

@@ -6,6 +6,7 @@
 #include "isa/nvidia/ptx/run/kernel.h"
 #include "job/compiler.h"
 #include "job/job.h"
+#include "runtime/executable.h"
 
 typedef enum { PTX_AS_WRITTEN, PTX_EMBEDDED, PTX_COMPILED } ptx_origin;
 
@@ -70,5 +71,5 @@ void ptx_check(job *owner, code_unit *base);
 void ptx_disassemble(job *owner, code_unit *base);
 void ptx_list_kernels(job *owner, code_unit *base);
 
-/* From run.c. Tells whether it has dealt with the launch, if only by failing. */
-bool ptx_run(job *owner, ptx_input *input, const ifl_launch *asked);
+/* From run.c. */
+extern const executable_ops ptx_executable_ops;

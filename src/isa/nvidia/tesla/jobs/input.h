@@ -4,6 +4,7 @@
 #include "analysis/check.h"
 #include "isa/nvidia/tesla/text.h"
 #include "job/job.h"
+#include "runtime/executable.h"
 
 extern const frontend tesla_frontend;
 
@@ -32,8 +33,8 @@ void tesla_report(job *owner, const tesla_input *input, const tesla_kernel *kern
 /* From check.c. */
 void tesla_check(job *owner, code_unit *base);
 
-/* From run.c. Tells whether there was a kernel to choose. */
-bool tesla_run(job *owner, const tesla_input *input, const ifl_launch *asked);
+/* From run.c. */
+extern const executable_ops tesla_executable_ops;
 
 /* Also from run.c. Fails for a block that no Tesla GPU takes. Sizes that are not given are 0. */
 bool tesla_check_block(const cubin_function *kernel, const uint32_t block[3],

@@ -21,19 +21,27 @@ enum {
 
 enum {
     TESLA_FIRST_BANK_REGION = RUN_FIRST_BUFFER_REGION,
-    TESLA_FIRST_BUFFER_REGION = TESLA_FIRST_BANK_REGION + TESLA_BANKS,
+    TESLA_DRY_REGION = TESLA_FIRST_BANK_REGION + TESLA_BANKS, /* all of global memory */
 };
 
 typedef struct {
     run_machine run;
     ir_machine ir;
     const tesla_kernel *kernel;
-    run_inputs arguments;
     uint16_t banks; /* the set of those whose contents are known */
-    /* Addresses have 32 bits, so the buffers share one space. These are their starts, in order. */
-    LIST(uint32_t) bases;
-    uint64_t next_base;
 } tesla_machine;
+
+/* Tesla's addresses have 32 bits, so a launch gives each allocation that it uses a second start. */
+typedef struct {
+    uint32_t start;
+    uint64_t base; /* on the device */
+} tesla_window;
+
+typedef struct {
+    run_inputs arguments;
+    LIST(tesla_window) windows; /* in order */
+    uint64_t next_start;
+} tesla_launch;
 
 /* Lanes that wait on the divergence stack, and the place where they go on. */
 typedef struct {
@@ -56,11 +64,11 @@ static inline const tesla_machine *tesla_machine_of(const run_wave *wave)
 }
 
 /* From machine.c. */
-void tesla_machine_init(tesla_machine *self, const tesla_kernel *kernel);
+void tesla_machine_init(tesla_machine *self, const tesla_kernel *kernel, bool is_dry);
 
-/* From launch.c. With no launch asked for, it sets up a dry run. */
-bool tesla_dispatch(tesla_machine *self, run_launch *launch, const ifl_launch *asked,
-                    uint32_t dynamic_bytes, GError **error);
+/* From launch.c. These make the launch's own a tesla_launch. */
+bool tesla_dispatch(kernel_launch *launch, GError **error);
+bool tesla_dispatch_dry(run_launch *launch, uint32_t dynamic_bytes, GError **error);
 run_reach tesla_reach_global;
 
 /* From translate.c. The obstacle is why the emulator cannot run an instruction, or NULL. */

@@ -1,0 +1,233 @@
+#include "emu/memory/address_space.h"
+
+#include "base/pages.h"
+#include "emu/memory/global.h"
+
+/* CUDA's default for cudaLimitMallocHeapSize, and the alignment that its malloc promises. */
+enum { HEAP_BYTES = 8 << 20, HEAP_GRANULE = 16 };
+
+#define IMAGE_SPACING (UINT64_C(1) << 32)
+#define LEAST_SPACING (UINT64_C(1) << 12)
+
+struct run_address_space {
+    GRWLock lock;
+    GTree *regions; /* from a pointer to its base */
+    uint64_t next;  /* where the search for room starts, so that addresses are reused late */
+    uint64_t heap_bytes;
+    GPtrArray *freed; /* by the kernel that runs */
+    uint32_t launches;
+};
+
+static int compare_addresses(const void *left, const void *right, void *unused)
+{
+    (void)unused;
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+static void free_region(void *data)
+{
+    run_region *region = data;
+    run_region_close(region);
+    if (region->owns_bytes)
+        pages_free(region->bytes, region->size);
+    g_free((char *)region->name);
+    g_free(region);
+}
+
+run_address_space *run_space_new(void)
+{
+    run_address_space *self = g_new0(run_address_space, 1);
+    g_rw_lock_init(&self->lock);
+    self->regions = g_tree_new_full(compare_addresses, NULL, NULL, free_region);
+    self->next = run_address_of(RUN_FIRST_ALLOCATED_REGION);
+    self->freed = g_ptr_array_new();
+    return self;
+}
+
+void run_space_free(run_address_space *self)
+{
+    g_tree_destroy(self->regions);
+    g_ptr_array_unref(self->freed);
+    g_rw_lock_clear(&self->lock);
+    g_free(self);
+}
+
+typedef struct {
+    run_region *below, *above; /* the last that starts at or before an address, and the next */
+} neighbours;
+
+static neighbours neighbours_of(const run_address_space *self, uint64_t address)
+{
+    GTreeNode *above = g_tree_upper_bound(self->regions, &address);
+    GTreeNode *below = above ? g_tree_node_previous(above) : g_tree_node_last(self->regions);
+    return (neighbours){.below = below ? g_tree_node_value(below) : NULL,
+                        .above = above ? g_tree_node_value(above) : NULL};
+}
+
+static uint64_t round_up(uint64_t value, uint64_t multiple)
+{
+    return (value + multiple - 1) / multiple * multiple;
+}
+
+/* The first multiple of spacing, from start on, with half a spacing free on each side; or 0. */
+static uint64_t find_room_from(const run_address_space *self, uint64_t start, uint64_t size,
+                               uint64_t spacing)
+{
+    uint64_t end = run_address_of(RUN_END_OF_ALLOCATED_REGIONS), margin = spacing / 2;
+    for (uint64_t base = round_up(start, spacing); base + size + margin <= end;) {
+        const run_region *last = neighbours_of(self, base + size + margin - 1).below;
+        if (!last || last->base + last->size + margin <= base)
+            return base;
+        base = round_up(last->base + last->size + margin, spacing);
+    }
+    return 0;
+}
+
+/* Each tier of allocations takes at most a quarter of the space. */
+static uint64_t usual_spacing(const run_address_space *self)
+{
+    enum { FEW = 240, MANY = 4000 };
+    int count = g_tree_nnodes(self->regions);
+    if (count < FEW)
+        return run_address_of(1);
+    return count < MANY ? IMAGE_SPACING : UINT64_C(1) << 24;
+}
+
+static uint64_t find_room(run_address_space *self, uint64_t size, uint64_t least_spacing)
+{
+    uint64_t first = run_address_of(RUN_FIRST_ALLOCATED_REGION), base = 0;
+    for (uint64_t spacing = MAX(usual_spacing(self), least_spacing);
+         !base && spacing >= least_spacing; spacing /= 16) {
+        base = find_room_from(self, self->next, size, spacing);
+        base = base ? base : find_room_from(self, first, size, spacing);
+    }
+    if (base)
+        self->next = base + size + 1;
+    return base;
+}
+
+static run_region *new_region(run_region pattern)
+{
+    bool can_fit = pattern.size < run_address_of(RUN_END_OF_ALLOCATED_REGIONS);
+    run_region *region = can_fit ? g_try_new(run_region, 1) : NULL;
+    if (!region)
+        return NULL;
+    *region = pattern;
+    region->name = g_strdup(pattern.name);
+    region->owns_bytes = !pattern.bytes;
+    if (region->owns_bytes)
+        region->bytes = pages_new(region->size);
+
+    bool is_writable = region->first_writable < region->size;
+    if (region->bytes && (!is_writable || run_region_open(region)))
+        return region;
+    free_region(region);
+    return NULL;
+}
+
+static run_region *add(run_address_space *self, run_region pattern, uint64_t least_spacing)
+{
+    run_region *region = new_region(pattern);
+    if (!region)
+        return NULL;
+    g_rw_lock_writer_lock(&self->lock);
+    if (!region->base)
+        region->base = find_room(self, region->size, least_spacing);
+    if (region->base)
+        g_tree_insert(self->regions, &region->base, region);
+    g_rw_lock_writer_unlock(&self->lock);
+
+    if (region->base)
+        return region;
+    free_region(region);
+    return NULL;
+}
+
+run_region *run_space_add(run_address_space *self, run_region pattern)
+{
+    return add(self, pattern, LEAST_SPACING);
+}
+
+run_region *run_space_add_image(run_address_space *self, run_region pattern)
+{
+    return add(self, pattern, IMAGE_SPACING);
+}
+
+void run_space_release(run_address_space *self, run_region *region)
+{
+    uint64_t base = region->base;
+    g_rw_lock_writer_lock(&self->lock);
+    g_tree_remove(self->regions, &base);
+    g_rw_lock_writer_unlock(&self->lock);
+}
+
+run_region *run_space_find(run_address_space *self, uint64_t address)
+{
+    g_rw_lock_reader_lock(&self->lock);
+    run_region *region = neighbours_of(self, address).below;
+    g_rw_lock_reader_unlock(&self->lock);
+    return region && address - region->base < MAX(region->size, 1) ? region : NULL;
+}
+
+const run_region *run_space_nearest(run_address_space *self, uint64_t address)
+{
+    g_rw_lock_reader_lock(&self->lock);
+    neighbours near = neighbours_of(self, address);
+    g_rw_lock_reader_unlock(&self->lock);
+
+    uint64_t past = UINT64_MAX, before = near.above ? near.above->base - address : UINT64_MAX;
+    if (near.below)
+        past = address - MIN(address, near.below->base + near.below->size);
+    if (MIN(past, before) >= run_address_of(1) / 2)
+        return NULL;
+    return past <= before ? near.below : near.above;
+}
+
+static uint64_t heap_share(uint64_t size)
+{
+    return round_up(MAX(size, 1), HEAP_GRANULE);
+}
+
+uint64_t run_space_malloc(run_address_space *self, uint64_t size)
+{
+    g_rw_lock_writer_lock(&self->lock);
+    bool fits = size <= HEAP_BYTES && self->heap_bytes + heap_share(size) <= HEAP_BYTES;
+    self->heap_bytes += fits ? heap_share(size) : 0;
+    g_rw_lock_writer_unlock(&self->lock);
+    if (!fits)
+        return 0;
+
+    run_region pattern = {.name = "a block from malloc", .size = size, .owner = RUN_OF_KERNEL};
+    const run_region *region = run_space_add(self, pattern);
+    return region ? region->base : 0;
+}
+
+bool run_space_free_later(run_address_space *self, uint64_t address)
+{
+    g_rw_lock_writer_lock(&self->lock);
+    run_region *region = g_tree_lookup(self->regions, &address);
+    bool is_live = region && region->owner == RUN_OF_KERNEL && !region->is_freed;
+    if (is_live) {
+        region->is_freed = true;
+        g_ptr_array_add(self->freed, region);
+    }
+    g_rw_lock_writer_unlock(&self->lock);
+    return is_live;
+}
+
+uint32_t run_space_begin_launch(run_address_space *self)
+{
+    return ++self->launches;
+}
+
+/* Other threads may hold a freed block's region until now. */
+void run_space_end_launch(run_address_space *self)
+{
+    for (guint i = 0; i < self->freed->len; i++) {
+        run_region *region = self->freed->pdata[i];
+        self->heap_bytes -= heap_share(region->size);
+        run_space_release(self, region);
+    }
+    g_ptr_array_set_size(self->freed, 0);
+}

@@ -1,0 +1,304 @@
+#include "runtime/module.h"
+
+#include "base/demangle.h"
+#include "base/error.h"
+#include "runtime/watch.h"
+
+/* The units of one front end that wait to be linked. */
+typedef struct {
+    const executable_ops *ops;
+    GPtrArray *units;
+} unlinked;
+
+struct ifl_module {
+    gatomicrefcount references;
+    const char *kernel; /* that it was loaded for, or NULL */
+    const char *path;
+    ifl_options options;
+    read_scope *scope;
+    GPtrArray *executables;
+    LIST(unlinked) unlinked;
+
+    GMutex lock;         /* for the rest */
+    GHashTable *entries; /* from the names that launches have used to a module_entry */
+    GHashTable *kernels; /* from a kernel_variant to a cached_kernel */
+    arena memory;
+};
+
+static void free_executable(void *data)
+{
+    executable *self = data;
+    if (self->ops->clear)
+        self->ops->clear(self);
+    code_unit_unref(self->unit);
+    arena_free(&self->memory);
+    g_free(self);
+}
+
+static void free_kernel(void *data)
+{
+    cached_kernel *self = data;
+    executable_kernel *kernel = self->kernel;
+    run_program_unref(kernel->program);
+    if (kernel->executable->ops->clear_kernel)
+        kernel->executable->ops->clear_kernel(kernel);
+    arena_free(&kernel->notes.memory);
+    g_free(kernel);
+
+    if (self->accepted_types)
+        g_byte_array_unref(self->accepted_types);
+    g_mutex_clear(&self->lock);
+    g_free(self);
+}
+
+static guint hash_variant(const void *key)
+{
+    const kernel_variant *variant = key;
+    return g_direct_hash(variant->entry) ^ (guint)(variant->image_address >> 32);
+}
+
+static gboolean are_same_variant(const void *left, const void *right)
+{
+    const kernel_variant *a = left, *b = right;
+    return a->entry == b->entry && a->image_address == b->image_address &&
+           memcmp(a->cluster, b->cluster, sizeof a->cluster) == 0 &&
+           a->shows_registers == b->shows_registers && a->is_traced == b->is_traced;
+}
+
+ifl_module *module_new(const char *kernel)
+{
+    ifl_module *self = g_new0(ifl_module, 1);
+    g_atomic_ref_count_init(&self->references);
+    g_mutex_init(&self->lock);
+    self->kernel = arena_string(&self->memory, kernel);
+    self->executables = g_ptr_array_new_with_free_func(free_executable);
+    self->entries = g_hash_table_new(g_str_hash, g_str_equal);
+    self->kernels = g_hash_table_new_full(hash_variant, are_same_variant, NULL, free_kernel);
+    return self;
+}
+
+ifl_module *module_ref(const ifl_module *module)
+{
+    ifl_module *self = (ifl_module *)module;
+    g_atomic_ref_count_inc(&self->references);
+    return self;
+}
+
+void module_unref(ifl_module *self)
+{
+    if (!g_atomic_ref_count_dec(&self->references))
+        return;
+    g_hash_table_unref(self->kernels);
+    g_hash_table_unref(self->entries);
+    g_ptr_array_unref(self->executables);
+    if (self->scope)
+        scope_unref(self->scope);
+    g_mutex_clear(&self->lock);
+    arena_free(&self->memory);
+    g_free(self);
+}
+
+const char *choose_kernel(const char *wanted, const GPtrArray *symbols, GError **error)
+{
+    enum { MOST_LISTED = 8 };
+    for (guint i = 0; i < symbols->len; i++)
+        if (symbols->len == 1 || g_strcmp0(symbols->pdata[i], wanted) == 0)
+            return symbols->pdata[i];
+    if (!symbols->len)
+        return NULL;
+
+    g_autoptr(GString) listed = g_string_new(NULL);
+    arena memory = {0};
+    for (guint i = 0; i < MIN(symbols->len, MOST_LISTED); i++)
+        g_string_append_printf(listed, "%s%s", i ? ", " : "", demangle(&memory, symbols->pdata[i]));
+    arena_free(&memory);
+    (void)fail(error, "choose one of the %u kernels with --kernel: %s%s", symbols->len, listed->str,
+               symbols->len > MOST_LISTED ? ", and more that `inflight info` lists" : "");
+    return NULL;
+}
+
+static const executable_entry *entry_with_symbol(const executable *code, const char *symbol)
+{
+    for (size_t i = 0; symbol && i < code->entries.count; i++)
+        if (strcmp(code->entries.items[i].symbol, symbol) == 0)
+            return &code->entries.items[i];
+    return NULL;
+}
+
+/* Gives NULL with no error if the name fits nothing. */
+static const executable_entry *choose_entry(const executable *code, const char *name,
+                                            GError **error)
+{
+    const executable_entry *other = entry_with_symbol(code, name);
+    if (other)
+        return other;
+
+    g_autoptr(GPtrArray) kernels = g_ptr_array_new();
+    for (size_t i = 0; i < code->entries.count; i++) {
+        const executable_entry *entry = &code->entries.items[i];
+        if (name && !demangle_is_named(entry->symbol, name))
+            continue;
+        if (entry->kind == ENTRY_KERNEL)
+            g_ptr_array_add(kernels, (void *)entry->symbol);
+        else if (!other && (name || entry->kind == ENTRY_FRAGMENT))
+            other = entry;
+    }
+    return kernels->len ? entry_with_symbol(code, choose_kernel(name, kernels, error)) : other;
+}
+
+static bool has_entry_named(const executable *code, const char *name)
+{
+    g_autoptr(GError) ambiguity = NULL;
+    return choose_entry(code, name, &ambiguity) || ambiguity;
+}
+
+static void drop_unit(void *unit)
+{
+    code_unit_unref(unit);
+}
+
+void module_add_unit(ifl_module *self, job *owner, code_unit *unit, const executable_ops *ops)
+{
+    if (!ops->links_units) {
+        /* A library has thousands of code objects, and a run needs the one with its kernel. */
+        guint before = self->executables->len;
+        ops->link(owner, &unit, 1, self->executables);
+        if (self->kernel && self->executables->len > before &&
+            !has_entry_named(self->executables->pdata[before], self->kernel))
+            g_ptr_array_set_size(self->executables, (int)before);
+        return;
+    }
+    size_t index = 0;
+    while (index < self->unlinked.count && self->unlinked.items[index].ops != ops)
+        index++;
+    if (index == self->unlinked.count)
+        *LIST_ADD(&self->memory, self->unlinked) =
+            (unlinked){.ops = ops, .units = g_ptr_array_new_with_free_func(drop_unit)};
+    g_ptr_array_add(self->unlinked.items[index].units, code_unit_ref(unit));
+}
+
+static const char *const *copy_list(arena *memory, const char *const *list)
+{
+    LIST(const char *) copy = {0};
+    for (; list && *list; list++)
+        *LIST_ADD(memory, copy) = arena_string(memory, *list);
+    *LIST_ADD(memory, copy) = NULL;
+    return copy.items;
+}
+
+/* Those that it takes to report on the code, and to ask the compiler about its source. */
+static void keep_options(ifl_module *self, const job *owner)
+{
+    const ifl_options *given = &owner->options;
+    arena *memory = &self->memory;
+    self->scope = scope_ref(owner->scope);
+    self->options = (ifl_options){
+        .target = arena_string(memory, given->target),
+        .target_is_default = given->target_is_default,
+        .include_dirs = copy_list(memory, given->include_dirs),
+        .defines = copy_list(memory, given->defines),
+        .compiler_flags = copy_list(memory, given->compiler_flags),
+        .project_folder = arena_string(memory, given->project_folder),
+        .project_include_dirs = copy_list(memory, given->project_include_dirs),
+        .pedantic = given->pedantic,
+        .scope = self->scope,
+    };
+}
+
+static int compare_executables(const void *left, const void *right)
+{
+    findings_order a = (*(executable *const *)left)->unit->order;
+    findings_order b = (*(executable *const *)right)->unit->order;
+    if (a.file != b.file)
+        return a.file < b.file ? -1 : 1;
+    return (a.part > b.part) - (a.part < b.part);
+}
+
+void module_finish(ifl_module *self, job *owner, const char *path)
+{
+    for (size_t i = 0; i < self->unlinked.count; i++) {
+        const unlinked *next = &self->unlinked.items[i];
+        next->ops->link(owner, (code_unit *const *)next->units->pdata, next->units->len,
+                        self->executables);
+        g_ptr_array_unref(next->units);
+    }
+    self->unlinked.count = 0;
+    g_ptr_array_sort(self->executables, compare_executables);
+    self->path = arena_string(&self->memory, path);
+    keep_options(self, owner);
+}
+
+job module_job(const ifl_module *self)
+{
+    return (job){.needs = {.is_partial = true},
+                 .options = self->options,
+                 .scope = self->scope,
+                 .found = findings_new()};
+}
+
+const char *module_path(const ifl_module *self)
+{
+    return self->path;
+}
+
+const GPtrArray *module_executables(const ifl_module *self)
+{
+    return self->executables;
+}
+
+/* Where several executables have the kernel, as those for several targets do, the first wins. */
+static bool search(const ifl_module *self, const char *name, module_entry *found, GError **error)
+{
+    for (guint i = 0; i < self->executables->len; i++) {
+        const executable *code = self->executables->pdata[i];
+        GError *ambiguity = NULL;
+        *found = (module_entry){code, choose_entry(code, name, &ambiguity)};
+        if (ambiguity)
+            g_propagate_error(error, ambiguity);
+        if (ambiguity || found->entry)
+            return found->entry;
+    }
+    if (!name)
+        return fail_with(error, IFL_STATUS_NOT_FOUND, "there is no kernel to run");
+    return fail_with(error, IFL_STATUS_NOT_FOUND,
+                     "no kernel or function is named %s; `inflight info` lists the kernels", name);
+}
+
+bool module_find_entry(const ifl_module *module, const char *name, module_entry *found,
+                       GError **error)
+{
+    ifl_module *self = (ifl_module *)module;
+    name = name ? name : self->kernel;
+    const char *key = name ? name : "\n"; /* which is in no name */
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    const module_entry *known = g_hash_table_lookup(self->entries, key);
+    if (known) {
+        *found = *known;
+        return true;
+    }
+    if (!search(self, name, found, error))
+        return false;
+    g_hash_table_insert(self->entries, arena_string(&self->memory, key),
+                        arena_copy(&self->memory, found, sizeof *found));
+    return true;
+}
+
+cached_kernel *module_kernel(const ifl_module *module, job *owner, const executable *code,
+                             const kernel_variant *variant)
+{
+    ifl_module *self = (ifl_module *)module;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    cached_kernel *cached = g_hash_table_lookup(self->kernels, variant);
+    executable_kernel *kernel = cached ? NULL : code->ops->prepare(owner, code, variant);
+    if (!kernel)
+        return cached;
+
+    kernel->executable = code;
+    kernel->variant = *variant;
+    kernel->program->after_each = variant->is_traced ? watch_trace_step : NULL;
+    cached = g_new0(cached_kernel, 1);
+    cached->kernel = kernel;
+    g_mutex_init(&cached->lock);
+    g_hash_table_insert(self->kernels, &kernel->variant, cached);
+    return cached;
+}
