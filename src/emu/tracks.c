@@ -1,0 +1,54 @@
+/* What the emulator knows of a machine's tracks, all of which follows from the rows of ir/async.h. */
+#include "base/bits.h"
+#include "emu/program.h"
+
+static void add_track(run_machine *self, unsigned queue)
+{
+    const ir_queue *row = &self->ir->queues[queue];
+    ir_track_set track = (ir_track_set)BIT(row->track);
+    self->track_count = MAX(self->track_count, row->track + 1);
+    if (self->track_queues[row->track] == IR_NO_QUEUE)
+        self->track_queues[row->track] = (uint8_t)queue;
+
+    if (!(row->completion & IR_BY_COUNTER))
+        self->awaited_tracks |= track;
+    if (row->completion & IR_BY_MBARRIER_BYTES)
+        self->signalled_track = row->track;
+    if (row->is_copy)
+        self->copy_tracks |= track;
+    if (row->proxy != IR_GENERIC_PROXY)
+        self->proxy_tracks |= track;
+}
+
+void run_derive_tracks(run_machine *self)
+{
+    memset(self->track_queues, IR_NO_QUEUE, sizeof self->track_queues);
+    self->track_count = RUN_AT_ISSUE + 1;
+    self->store_queue = IR_NO_QUEUE;
+
+    for (unsigned queue = 0; queue < self->ir->queue_count; queue++) {
+        const ir_queue *row = &self->ir->queues[queue];
+        if (row->completion & IR_BY_COUNTER)
+            self->counted_queues |= BIT(queue);
+        if (row->completion & IR_BY_COMMIT_GROUP)
+            self->grouped_queues |= BIT(queue);
+        if (row->precedes_flags)
+            self->store_queue = (uint8_t)queue;
+        if (row->track != RUN_AT_ISSUE)
+            add_track(self, queue);
+    }
+
+    if (self->proxy_tracks) {
+        self->fenced_track = self->track_count++;
+        self->awaited_tracks |= BIT(self->fenced_track);
+    }
+    g_assert(self->track_count <= RUN_TRACKS);
+}
+
+const char *run_awaited_operation(const run_machine *self, unsigned track)
+{
+    unsigned queue = self->track_queues[track];
+    if (queue == IR_NO_QUEUE || !(self->awaited_tracks >> track & 1))
+        return NULL;
+    return self->ir->queues[queue].operation;
+}
