@@ -1,4 +1,5 @@
-#include "inline/survey.h"
+#include "api/check.h"
+#include "isa/frontend.h"
 #include "isa/nvidia/ptx/jobs/input.h"
 #include "job/load.h"
 #include "job/timing.h"
@@ -107,8 +108,9 @@ static void explain_cxx(job *owner, const cxx_files *files)
     explain_job *self = (explain_job *)owner;
     timing_job *out = &self->timing;
     const cxx_source *source = files->sources[0];
-    self->survey =
-        (asm_survey){&owner->options, files->isas, &owner->threads, explain_statements, self};
+    self->survey = check_new_survey(owner);
+    self->survey.visit = explain_statements;
+    self->survey.context = self;
     asm_survey_run(&self->survey, files->sources, files->count);
     time_kernels(self, source, *files->orders);
     /* Whoever names a kernel asks about its times, and the statements may be any kernel's. */
@@ -122,6 +124,12 @@ static void explain_cxx(job *owner, const cxx_files *files)
                                &self->explanations.items[i]);
     }
     asm_survey_free(&self->survey);
+}
+
+static void explain_unit(job *owner, code_unit *unit)
+{
+    if (unit->frontend->explain)
+        unit->frontend->explain(owner, unit);
 }
 
 static void check_something_was_explained(job *owner, const char *path)
@@ -149,7 +157,8 @@ ifl_report *ifl_explain(const ifl_input *input, uint32_t line, const ifl_options
                              "explain reads one file, not a folder");
         return findings_finish(found);
     }
-    explain_job self = {{{.leaves_cuda_alone = true,
+    explain_job self = {{{.needs.compiles_nothing = true,
+                          .visit = explain_unit,
                           .visit_cxx = explain_cxx,
                           .conclude = check_something_was_explained},
                          line,

@@ -73,7 +73,7 @@ static void fix_cxx(job *owner, const cxx_files *files)
     g_autofree fix_reasons *reasons = g_new0(fix_reasons, files->count);
     for (size_t i = 0; i < files->count; i++)
         g_ptr_array_add(originals, g_strdup(files->sources[i]->whole));
-    asm_survey survey = {&owner->options, files->isas, &owner->threads};
+    asm_survey survey = check_new_survey(owner);
     asm_survey_run(&survey, files->sources, files->count);
     fix_inline(&survey, repairs, reasons);
     for (size_t i = 0; i < files->count; i++) {
@@ -96,7 +96,7 @@ ifl_report *ifl_fix(const ifl_input *inputs, size_t count, const ifl_options *op
                     void (*visit)(void *context, const ifl_change *change), void *context)
 {
     g_autoptr(GTree) changes = g_tree_new(compare_numbers);
-    fix_job self = {{.leaves_cuda_alone = true,
+    fix_job self = {{.needs.compiles_nothing = true,
                      .visit_cxx = fix_cxx,
                      .rewrite = fix_assembly,
                      .conclude = hand_over_all},
