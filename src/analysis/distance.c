@@ -16,11 +16,10 @@ typedef struct {
 bool flight_passes(const ir_machine *machine, flight origin, const ir_insn *insn, unsigned *younger)
 {
     const ir_queue *queue = &machine->queues[origin.queue];
-    bool is_waited_for = insn->flags & IR_WAITS && insn->waits[queue->counter] <= *younger;
-    bool is_drained = insn->drains >> origin.queue & 1;
-    if (is_waited_for || is_drained || *younger >= machine->counters[queue->counter].maximum)
+    if (ir_insn_completes(machine->queues, origin.queue, insn, *younger) ||
+        *younger >= ir_younger_when_full(&machine->counters[queue->counter]))
         return false;
-    *younger += (ir_queues_joined_after(insn, origin.insn) & queue->ordered_with) != 0;
+    *younger += ir_is_younger(queue, insn, ir_queues_joined_after(insn, origin.insn));
     return true;
 }
 

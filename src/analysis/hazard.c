@@ -25,7 +25,7 @@ G_STATIC_ASSERT(IR_MAX_HAZARDS <= 8 * sizeof(rule_set));
 
 /* The rules that an instruction opens and closes. */
 typedef struct {
-    uint64_t classes;
+    ir_class_set classes;
     uint32_t roles;
     rule_set opens, closes;
 } match;
@@ -42,7 +42,14 @@ typedef struct {
     bool has_breach;
 } analysis;
 
-static inline bool may_select(const ir_selector *selector, uint64_t classes, uint32_t roles)
+/* The first member of a set of rules or of classes. */
+static uint8_t first_of(unsigned __int128 set)
+{
+    uint64_t low = (uint64_t)set, high = (uint64_t)(set >> 64);
+    return (uint8_t)(low ? __builtin_ctzll(low) : 64 + __builtin_ctzll(high));
+}
+
+static inline bool may_select(const ir_selector *selector, ir_class_set classes, uint32_t roles)
 {
     return (classes & selector->all) == selector->all &&
            (!selector->any || classes & selector->any) &&
@@ -56,7 +63,8 @@ static inline bool selects(const ir_selector *selector, const ir_insn *insn)
 
 static const match *match_of(analysis *self, const ir_insn *insn)
 {
-    uint64_t hash = (insn->classes ^ (uint64_t)insn->roles << 21) * UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t folded = (uint64_t)insn->classes ^ (uint64_t)(insn->classes >> 64);
+    uint64_t hash = (folded ^ (uint64_t)insn->roles << 21) * UINT64_C(0x9e3779b97f4a7c15);
     match *found = &self->matches[(hash >> 32) % CACHED_MATCHES];
     if (found->classes == insn->classes && found->roles == insn->roles)
         return found;
@@ -154,10 +162,10 @@ static bool breaks(const analysis *self, hazard_breach *breach)
 /* Gives a number for the pipe that the instruction is sure to enter, or 0 for none. */
 static uint8_t pipe_of(const analysis *self, const ir_insn *insn)
 {
-    uint64_t pipes = insn->classes & self->checker->machine->matrix_pipes;
+    ir_class_set pipes = insn->classes & self->checker->machine->matrix_pipes;
     if (!pipes || insn->skip_group || self->is_screening)
         return 0;
-    return (uint8_t)(1 + __builtin_ctzll(pipes));
+    return (uint8_t)(1 + first_of(pipes));
 }
 
 /* Lets the time pass for which an MFMA waits for its pipe. */
@@ -225,7 +233,7 @@ static void occupy(const analysis *self, open_hazard *open, const ir_insn *insn,
 /* Carries the open hazards past an instruction, or past wait states alone if insn is NULL. */
 static void advance(analysis *self, const ir_insn *insn, unsigned wait_states)
 {
-    uint64_t classes = insn ? insn->classes : 0;
+    ir_class_set classes = insn ? insn->classes : 0;
     for (size_t i = self->now.count; i-- > 0;) {
         open_hazard *open = &self->now.items[i];
         const ir_hazard *rule = self->rules[open->rule];
@@ -336,12 +344,6 @@ static void add(analysis *self, const ir_insn *insn, const ir_operand *operand, 
     open_hazard *older =
         self->rules[open.rule]->remedy ? find(self->now.items, self->now.count, &open, 0) : NULL;
     *(older ? older : LIST_ADD(self->checker->scratch, self->now)) = open;
-}
-
-static uint8_t first_of(rule_set rules)
-{
-    uint64_t low = (uint64_t)rules, high = (uint64_t)(rules >> 64);
-    return (uint8_t)(low ? __builtin_ctzll(low) : 64 + __builtin_ctzll(high));
 }
 
 static void open_hazards(analysis *self, const ir_insn *insn, rule_set opens)

@@ -156,8 +156,8 @@ static void follow(search *self, lane state, const ir_insn *insn)
 {
     const ir_function *function = self->function;
     for (; insn <= ir_last(function, state.block); insn++, self->steps++) {
-        if (insn->flags & IR_WAITS &&
-            insn->waits[self->queue->counter] <= MIN(state.younger, IR_NO_WAIT - 1))
+        if (ir_count_completes(self->queue, ir_count_allowed(insn, self->queue->counter),
+                               state.younger))
             return;
         if (insn == self->second) {
             self->met = true;
@@ -166,7 +166,7 @@ static void follow(search *self, lane state, const ir_insn *insn)
         if (self->overlapped || insn == self->first || self->steps > MOST_STEPS)
             return;
         state.younger +=
-            (ir_queues_joined_after(insn, self->first) & self->queue->ordered_with) != 0;
+            ir_is_younger(self->queue, insn, ir_queues_joined_after(insn, self->first));
         apply(function, &state, insn);
     }
     for (uint32_t e = state.block->successor_count; !state.block->calls_opaque && e-- > 0;)

@@ -119,7 +119,7 @@ void check_replay(checker *check)
          block++) {
         const ir_insn *first = NULL;
         IR_EACH_INSN (insn, function, block) {
-            uint64_t kind = insn->classes & (replay->classes[0] | replay->classes[1]);
+            ir_class_set kind = insn->classes & (replay->classes[0] | replay->classes[1]);
             if (!first || !(first->classes & kind) ||
                 check_run(check, insn - MIN(insn - first, window), insn, severity) ||
                 (readers && insn - first > window &&

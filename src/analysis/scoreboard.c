@@ -15,7 +15,7 @@ typedef struct {
     const ir_insn *insn;
     const ir_operand *operand;
     const ir_block *block;
-    uint8_t counters;                 /* the set that covers it */
+    ir_counter_set counters;          /* that cover it */
     uint8_t younger[IR_MAX_COUNTERS]; /* on each, those that must finish after it */
     bool is_done_by_order;            /* but its own counter has not been waited for */
     bool has_guard;                   /* that still has the value which it had then */
@@ -45,7 +45,7 @@ static void drop(analysis *self, size_t index)
     self->now.items[index] = self->now.items[--self->now.count];
 }
 
-static uint8_t own_counters(const pending *entry)
+static ir_counter_set own_counters(const pending *entry)
 {
     return entry->insn->result_counters |
            (entry->operand->roles & IR_HELD ? entry->insn->source_counters : 0);
@@ -55,11 +55,13 @@ static void apply_wait(analysis *self, const ir_insn *wait)
 {
     for (size_t i = self->now.count; i-- > 0;) {
         pending *entry = &self->now.items[i];
-        unsigned proving = 0;
-        for (unsigned left = entry->counters; left; left &= left - 1)
-            proving |= wait->waits[__builtin_ctz(left)] <= entry->younger[__builtin_ctz(left)]
-                           ? left & -left
-                           : 0;
+        ir_counter_set proving = 0;
+        IR_EACH_MEMBER (counter, entry->counters) {
+            if (ir_count_completes(queue_of(self, entry), wait->waits[counter],
+                                   entry->younger[counter]))
+                proving |= BIT(counter);
+        }
+
         bool has_own =
             is_source(entry) ? entry->insn->source_counters : entry->insn->result_counters;
         entry->is_done_by_order |= proving;
@@ -86,50 +88,73 @@ static bool conflicts(const analysis *self, const pending *entry, const ir_insn 
 static bool passes(const ir_machine *machine, flight origin, const ir_insn *insn, unsigned *younger)
 {
     (void)machine, (void)younger;
-    for (unsigned left = origin.insn->result_counters; left; left &= left - 1)
-        if (insn->flags & IR_WAITS && !insn->waits[__builtin_ctz(left)])
+    IR_EACH_MEMBER (counter, origin.insn->result_counters) {
+        if (ir_count_allowed(insn, counter) == 0)
             return false;
+    }
     return true;
+}
+
+static rule_id rule_for(const pending *entry, bool reads)
+{
+    if (is_source(entry))
+        return RULE_SOURCE_OVERWRITTEN;
+    return reads ? RULE_EARLY_READ : RULE_EARLY_WRITE;
+}
+
+/* counter names the scoreboard to wait for. */
+static const char *describe_use(analysis *self, const pending *entry, const ir_operand *operand,
+                                const char *counter)
+{
+    checker *check = self->checker;
+    const char *registers =
+        check_overlap_text(check, operand, entry->operand->reg, entry->operand->count);
+    const char *operation = queue_of(self, entry)->operation;
+    const char *verb = operand->access == IR_READ ? "read" : "overwritten";
+    if (entry->is_done_by_order)
+        return check_text(
+            check, "%s is %s with no wait for %s; only the order of later operations protects it",
+            registers, verb, counter);
+    if (is_source(entry))
+        return check_text(check, "%s is overwritten before the %s has read it", registers,
+                          operation);
+    return check_text(check, "%s is %s while the %s to it is still in flight", registers, verb,
+                      operation);
+}
+
+static const char *describe_issue(checker *check, const char *mnemonic, const char *counter,
+                                  bool is_own)
+{
+    if (!counter)
+        return check_text(check, "%s raises no scoreboard", mnemonic);
+    if (is_own)
+        return check_text(check, "%s raises %s", mnemonic, counter);
+    return check_text(check, "%s keeps order with a later instruction that raises %s", mnemonic,
+                      counter);
 }
 
 static void report(analysis *self, const pending *entry, const ir_insn *insn,
                    const ir_operand *operand)
 {
     checker *check = self->checker;
-    const char *registers =
-                   check_overlap_text(check, operand, entry->operand->reg, entry->operand->count),
-               *operation = queue_of(self, entry)->operation,
-               *mnemonic = check_mnemonic(check, entry->insn);
-    bool reads = operand->access == IR_READ;
-    uint8_t own = is_source(entry) && entry->insn->source_counters ? entry->insn->source_counters
-                                                                   : entry->insn->result_counters;
-    uint8_t best = own ? own : entry->counters;
+    bool has_source_counter = is_source(entry) && entry->insn->source_counters;
+    ir_counter_set own =
+        has_source_counter ? entry->insn->source_counters : entry->insn->result_counters;
+    ir_counter_set best = own ? own : entry->counters;
     const char *counter = best ? check->machine->counters[__builtin_ctz(best)].name : NULL;
-    diagnostic *diag = check_report(
-        check,
-        is_source(entry) ? RULE_SOURCE_OVERWRITTEN
-        : reads          ? RULE_EARLY_READ
-                         : RULE_EARLY_WRITE,
-        entry->is_done_by_order ? IFL_WARNING : IFL_ERROR, insn, operand,
-        reads ? "read here" : "overwritten here",
-        entry->is_done_by_order
-            ? check_text(
-                  check,
-                  "%s is %s with no wait for %s; only the order of later operations protects it",
-                  registers, reads ? "read" : "overwritten", counter)
-        : is_source(entry)
-            ? check_text(check, "%s is overwritten before the %s has read it", registers, operation)
-            : check_text(check, "%s is %s while the %s to it is still in flight", registers,
-                         reads ? "read" : "overwritten", operation));
+
+    bool reads = operand->access == IR_READ;
+    ifl_severity severity = entry->is_done_by_order ? IFL_WARNING : IFL_ERROR;
+    diagnostic *diag = check_report(check, rule_for(entry, reads), severity, insn, operand,
+                                    reads ? "read here" : "overwritten here",
+                                    describe_use(self, entry, operand, counter));
     flight origin = {.block = entry->block, .insn = entry->insn};
     diag->distance = flight_distance(check->function, origin, passes, self->block, insn);
+
+    const char *mnemonic = check_mnemonic(check, entry->insn);
     check_note(diag, entry->insn, entry->operand,
                is_source(entry) ? "read some time after this issues" : "issued here",
-               own ? check_text(check, "%s raises %s", mnemonic, counter)
-               : counter
-                   ? check_text(check, "%s keeps order with a later instruction that raises %s",
-                                mnemonic, counter)
-                   : check_text(check, "%s raises no scoreboard", mnemonic));
+               describe_issue(check, mnemonic, counter, own));
     diag->fix = counter
                     ? check_text(check, "wait for %s at this instruction", counter)
                     : check_text(check, "give %s a scoreboard, and wait for it at this instruction",
@@ -182,13 +207,10 @@ static void check_all_done(analysis *self, const ir_insn *insn, bool reports)
 
 static void cover(const analysis *self, pending *entry, const ir_insn *later)
 {
-    const ir_queue *queue = queue_of(self, entry);
-    bool reads_first = entry->operand->roles & IR_HELD && later->queues & queue->reads_before;
-    unsigned counters =
-        (reads_first || later->queues & queue->ordered_with ? later->result_counters : 0) |
-        (reads_first ? later->source_counters : 0);
-    for (unsigned left = counters & entry->counters; left; left &= left - 1)
-        entry->younger[__builtin_ctz(left)] += entry->younger[__builtin_ctz(left)] < IR_NO_WAIT - 1;
+    ir_counter_set counters =
+        ir_counters_covering(queue_of(self, entry), entry->operand->roles & IR_HELD, later);
+    IR_EACH_MEMBER (counter, counters & entry->counters)
+        entry->younger[counter] += entry->younger[counter] < IR_LARGEST_COUNT;
     entry->counters |= counters;
 }
 
@@ -218,7 +240,7 @@ static void issue(analysis *self, const ir_insn *insn)
     for (size_t i = 0; (insn->result_counters || insn->source_counters) && i < self->now.count; i++)
         cover(self, &self->now.items[i], insn);
     IR_EACH_OPERAND (operand, insn) {
-        if (operand->access == IR_READ && !(operand->roles & IR_HELD))
+        if (!ir_holds(&self->checker->machine->queues[__builtin_ctz(insn->queues)], operand))
             continue;
         pending added = {.insn = insn,
                          .operand = operand,

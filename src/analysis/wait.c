@@ -1,9 +1,9 @@
 /*
  * Finds registers that are used while an operation on them is in flight.
  *
- * The state lists what is in flight, each with the number of later operations that cannot finish
- * before it. A wait that lets no more than that number stay in flight proves it done. Where paths
- * meet, the lists unite and the smaller number holds.
+ * The state lists what is in flight, each with its number of younger operations, from which
+ * ir/async.h tells whether a wait completes it. Where paths meet, the lists unite and the smaller
+ * number holds.
  *
  * To plan new waits, each conflict is noted and then treated as waited for. To find how much of a
  * wait is needed, what it proves stays in the list, and a later conflict is laid to that wait.
@@ -60,9 +60,19 @@ static void drop(analysis *self, size_t index)
 
 static bool proves(const analysis *self, const ir_insn *wait, proof which)
 {
-    return which.queue != IR_NO_QUEUE && wait->waits[counter_of(self, which)] <= which.younger;
+    return which.queue != IR_NO_QUEUE &&
+           ir_count_completes(&self->queues[which.queue], wait->waits[counter_of(self, which)],
+                              which.younger);
 }
 
+/* Lowers the count in waits, if need be, so that it completes the operation. */
+static void strengthen(const analysis *self, uint8_t waits[IR_MAX_COUNTERS], proof which)
+{
+    uint8_t *count = &waits[counter_of(self, which)];
+    *count = MIN(*count, ir_count_needed(&self->queues[which.queue], which.younger));
+}
+
+/* A token of the plan is tracked as a register past the last that the machine has. */
 static uint64_t token_of(const analysis *self, const pending *entry)
 {
     uint32_t first = self->checker->machine->register_count;
@@ -72,10 +82,9 @@ static uint64_t token_of(const analysis *self, const pending *entry)
 static void note_need(const analysis *self, const ir_insn *insn, proof which, const pending *entry)
 {
     size_t index = (size_t)(insn - self->checker->function->insns);
-    uint8_t *count = &self->plan->waits[index][counter_of(self, which)];
     if (!self->report)
         return;
-    *count = MIN(*count, which.younger);
+    strengthen(self, self->plan->waits[index], which);
     self->plan->orders[index] |= token_of(self, entry);
     self->plan->latest_issuer[index] =
         MAX(self->plan->latest_issuer[index], entry->insn ? entry->insn->address : 0);
@@ -110,7 +119,7 @@ static void mark_proved(analysis *self, const ir_insn *wait)
     }
 }
 
-static void drain(analysis *self, uint16_t queues)
+static void drain(analysis *self, ir_queue_set queues)
 {
     for (size_t i = self->now.count; i-- > 0;)
         if (queues >> self->now.items[i].proofs[0].queue & 1)
@@ -131,11 +140,14 @@ static void apply_wait(analysis *self, const ir_insn *wait)
 }
 
 /* Tells whether the counter is now so full that the operation must have finished. */
-static bool count_younger(const analysis *self, proof *which, uint16_t queues)
+static inline bool count_younger(const analysis *self, proof *which, const ir_insn *later,
+                                 ir_queue_set joined)
 {
-    if (which->queue == IR_NO_QUEUE || !(self->queues[which->queue].ordered_with & queues))
+    if (which->queue == IR_NO_QUEUE || !ir_is_younger(&self->queues[which->queue], later, joined))
         return false;
-    return ++which->younger >= self->checker->machine->counters[counter_of(self, *which)].maximum;
+    const ir_counter *counter = &self->checker->machine->counters[counter_of(self, *which)];
+    which->younger += which->younger < UINT8_MAX;
+    return which->younger >= ir_younger_when_full(counter);
 }
 
 static bool same_registers(const pending *a, const pending *b)
@@ -186,16 +198,34 @@ static void start(analysis *self, pending entry)
     *LIST_ADD(self->checker->scratch, self->now) = entry;
 }
 
+/* Starts the effects on memory that the plan says an instruction leaves in flight. */
+static void start_tokens(analysis *self, const ir_insn *insn, uint8_t queue)
+{
+    uint64_t tokens = self->plan->leaves[insn - self->checker->function->insns];
+    for (; tokens; tokens &= tokens - 1) {
+        uint32_t token = (uint32_t)__builtin_ctzll(tokens);
+        start(self, (pending){.reg = self->checker->machine->register_count + token,
+                              .count = 1,
+                              .halves = IR_BOTH_HALVES,
+                              .proofs = {{.queue = queue}, {.queue = IR_NO_QUEUE}},
+                              .stands_for_others = true,
+                              .insn = insn,
+                              .block = self->block});
+    }
+}
+
 static void start_in_queue(analysis *self, const ir_insn *insn, uint8_t queue)
 {
     const ir_queue *kind = &self->queues[queue];
-    pending entry = {.proofs = {{queue, 0}, {IR_NO_QUEUE, 0}}, .insn = insn, .block = self->block};
-    uint16_t others = insn->queues & (uint16_t) ~(1 << queue);
+    pending entry = {
+        .proofs = {{.queue = queue}, {.queue = IR_NO_QUEUE}}, .insn = insn, .block = self->block};
+    /* An operation that has finished in another of its queues has read its sources too. */
+    ir_queue_set others = insn->queues & ~BIT(queue);
     if (kind->holds_sources && others)
         entry.proofs[1].queue = (uint8_t)__builtin_ctz(others);
+
     IR_EACH_OPERAND (operand, insn) {
-        bool busy = kind->holds_sources ? operand->roles & IR_HELD : operand->access & IR_WRITE;
-        if (busy && !(operand->roles & IR_UNUSED)) {
+        if (ir_holds(kind, operand) && !(operand->roles & IR_UNUSED)) {
             entry.reg = operand->reg;
             entry.count = operand->count;
             entry.halves = operand->halves;
@@ -203,20 +233,9 @@ static void start_in_queue(analysis *self, const ir_insn *insn, uint8_t queue)
             start(self, entry);
         }
     }
-    for (uint64_t left = self->plan && !kind->holds_sources
-                             ? self->plan->leaves[insn - self->checker->function->insns]
-                             : 0;
-         left; left &= left - 1)
-        start(self,
-              /* A token is tracked as a register past the machine's last. */
-              (pending){.reg = self->checker->machine->register_count +
-                               (uint32_t)__builtin_ctzll(left),
-                        .count = 1,
-                        .halves = IR_BOTH_HALVES,
-                        .proofs = {{queue, 0}, {IR_NO_QUEUE, 0}},
-                        .stands_for_others = true,
-                        .insn = insn,
-                        .block = self->block});
+
+    if (self->plan && !kind->holds_sources)
+        start_tokens(self, insn, queue);
     if (kind->holds_lanes) {
         entry.reg = self->checker->machine->lane_mask;
         entry.count = (uint16_t)self->checker->machine->lane_mask_size;
@@ -230,17 +249,18 @@ static void issue(analysis *self, const ir_insn *insn)
 {
     for (size_t i = self->now.count; i-- > 0;) {
         proof *proofs = self->now.items[i].proofs;
-        uint16_t joined = insn->queues;
+        ir_queue_set joined = insn->queues;
         if (insn->skip_group) {
             pending *entry = &self->now.items[i];
             joined = ir_queues_joined_after(insn, entry->may_be_earlier ? NULL : entry->insn);
             entry->passed_skippable |= !joined;
         }
-        if (count_younger(self, &proofs[0], joined) || count_younger(self, &proofs[1], joined))
+        if (count_younger(self, &proofs[0], insn, joined) ||
+            count_younger(self, &proofs[1], insn, joined))
             drop(self, i);
     }
-    for (unsigned queues = insn->queues; queues; queues &= queues - 1)
-        start_in_queue(self, insn, (uint8_t)__builtin_ctz(queues));
+    IR_EACH_MEMBER (queue, insn->queues)
+        start_in_queue(self, insn, (uint8_t)queue);
 }
 
 static bool clashes(const analysis *self, const pending *entry, const ir_insn *insn,
@@ -250,7 +270,9 @@ static bool clashes(const analysis *self, const pending *entry, const ir_insn *i
     unsigned halves = ir_halves_at_risk(queue, entry->halves, insn, operand);
     if (!(operand->halves & halves) || operand->roles & IR_UNUSED)
         return false;
-    if (operand->access & IR_READ && !queue->holds_sources)
+    bool accumulates = queue->chains && insn->queues >> entry->proofs[0].queue & 1 &&
+                       ir_writer(insn, operand->reg);
+    if (operand->access & IR_READ && queue->holds_results && !accumulates)
         return true;
     bool lands_after = entry->insn && insn->queues & queue->lands_before;
     return operand->access & IR_WRITE && !lands_after;
@@ -313,15 +335,17 @@ static void add_conflict(analysis *self, conflict *all, size_t index, const ir_o
     proof own = entry->proofs[0], shown = all->worst.proofs[0];
     if (!all->found)
         memset(all->needed, IR_NO_WAIT, sizeof all->needed);
-    bool doubtful = self->queues[own.queue].doubtful,
-         shown_doubtful = self->queues[shown.queue].doubtful;
-    if (!all->found ||
-        (doubtful == shown_doubtful ? own.younger < shown.younger : shown_doubtful)) {
+
+    /* The one to show is a certain conflict if there is any, and of those the latest. */
+    bool doubtful = self->queues[own.queue].doubtful;
+    bool shown_doubtful = self->queues[shown.queue].doubtful;
+    bool is_worse = doubtful == shown_doubtful ? own.younger < shown.younger : shown_doubtful;
+    if (!all->found || is_worse) {
         all->worst = *entry;
         all->operand = operand;
     }
     all->found = true;
-    all->needed[counter_of(self, own)] = MIN(all->needed[counter_of(self, own)], own.younger);
+    strengthen(self, all->needed, own);
     drop(self, index);
 }
 
@@ -401,8 +425,7 @@ static void plan_for(analysis *self, const ir_insn *insn, bool all)
             confirm_wait(self, *entry);
             i = self->now.count;
         } else if (!self->keeps_proved) {
-            uint8_t *count = &wait.waits[counter_of(self, entry->proofs[0])];
-            *count = MIN(*count, entry->proofs[0].younger);
+            strengthen(self, wait.waits, entry->proofs[0]);
             note_need(self, insn, entry->proofs[0], entry);
             is_wanted = true;
         }
@@ -443,15 +466,17 @@ static void step(void *data, const ir_block *block, bool report)
     self->block = block;
     self->report = report;
     IR_EACH_INSN (insn, function, block) {
-        if (insn->flags & IR_WAITS)
-            (self->plan && self->keeps_proved ? mark_proved : apply_wait)(self, insn);
+        if (insn->flags & IR_WAITS && self->keeps_proved)
+            mark_proved(self, insn);
+        else if (insn->flags & IR_WAITS)
+            apply_wait(self, insn);
         if (insn->drains)
             drain(self, insn->drains);
         if (self->plan)
             plan_for(self, insn, false);
         else if (self->now.count)
             check_operands(self, insn);
-        if (insn->queues)
+        if (insn->queues || insn->result_counters)
             issue(self, insn);
     }
     bool returns = block->returns && function->entry->kind == IR_FUNCTION;
@@ -555,7 +580,7 @@ static void solve(checker *check, wait_plan *plan, bool keeps_proved)
         start(&self, (pending){.reg = left->reg,
                                .count = (uint16_t)left->count,
                                .halves = IR_BOTH_HALVES,
-                               .proofs = {{left->queue, 0}, {IR_NO_QUEUE, 0}}});
+                               .proofs = {{.queue = left->queue}, {.queue = IR_NO_QUEUE}}});
     }
     const ir_block *stop = ir_solve_lists(function, &problem, &self, &self.stored);
     reach_free(self.reach);
@@ -576,13 +601,12 @@ void check_waits(checker *check)
 wait_plan plan_new(const ir_function *function, arena *memory)
 {
     size_t count = function->insn_count;
-    return (wait_plan){
-        ARENA_ZEROED(memory, uint64_t, count),
-        ARENA_ZEROED(memory, uint64_t, count),
-        0,
-        memset(arena_take(memory, count * IR_MAX_COUNTERS), IR_NO_WAIT, count * IR_MAX_COUNTERS),
-        ARENA_ZEROED(memory, uint64_t, count),
-        ARENA_ZEROED(memory, uint32_t, count)};
+    size_t wait_bytes = count * IR_MAX_COUNTERS;
+    return (wait_plan){.leaves = ARENA_ZEROED(memory, uint64_t, count),
+                       .needs = ARENA_ZEROED(memory, uint64_t, count),
+                       .waits = memset(arena_take(memory, wait_bytes), IR_NO_WAIT, wait_bytes),
+                       .orders = ARENA_ZEROED(memory, uint64_t, count),
+                       .latest_issuer = ARENA_ZEROED(memory, uint32_t, count)};
 }
 
 void plan_missing_waits(checker *check, wait_plan *plan)

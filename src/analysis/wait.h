@@ -6,7 +6,7 @@
 /* One way to know that an operation is done with its registers. */
 typedef struct {
     uint8_t queue;
-    uint8_t younger;
+    uint8_t younger; /* as ir/async.h counts them */
 } proof;
 
 typedef struct {

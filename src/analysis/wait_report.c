@@ -4,8 +4,6 @@
 #include "analysis/wait.h"
 #include "diag/causes.h"
 
-#include <string.h>
-
 static void explain_operation(checker *check, diagnostic *diag, const pending *entry)
 {
     proof own = entry->proofs[0];
@@ -16,6 +14,9 @@ static void explain_operation(checker *check, diagnostic *diag, const pending *e
     if (queue->doubtful)
         message = check_text(check, "%s counts in %s as well, where its address is in LDS",
                              mnemonic, counter);
+    else if (queue->completion & IR_BY_COMMIT_GROUP)
+        message = check_text(check, "%s is followed by %s", mnemonic,
+                             check_count_text(check, own.younger, "commit"));
     else if (!queue->ordered_with)
         message = check_text(
             check, "%s counts in %s and can finish out of order, so only 0 shows that it is done",
@@ -40,18 +41,20 @@ static void explain_operation(checker *check, diagnostic *diag, const pending *e
 
 static void explain_wait(checker *check, diagnostic *diag, const pending *entry)
 {
-    uint8_t counter = check->machine->queues[entry->proofs[0].queue].counter;
+    const ir_queue *queue = &check->machine->queues[entry->proofs[0].queue];
+    uint8_t counter = queue->counter;
     const char *name = check->machine->counters[counter].name;
     /* The count that is advised at the use would otherwise seem to say that this wait is enough. */
-    if (entry->wait && entry->wait->waits[counter] <= entry->proofs[0].younger)
+    if (entry->wait &&
+        ir_count_completes(queue, entry->wait->waits[counter], entry->proofs[0].younger))
         check_note(diag, entry->wait, NULL, "falls short",
                    check_text(check,
                               "this wait lets %s stay in flight on %s, and the %s is still one of "
                               "them; more are issued after the wait, so a count of %u is enough "
                               "only at the use",
                               check_count_text(check, entry->wait->waits[counter], "operation"),
-                              name, check->machine->queues[entry->proofs[0].queue].operation,
-                              entry->proofs[0].younger));
+                              name, queue->operation,
+                              ir_count_needed(queue, entry->proofs[0].younger)));
     else if (entry->wait && entry->wait->waits[counter] != IR_NO_WAIT)
         check_note(diag, entry->wait, NULL, "falls short",
                    check_text(check, "this wait lets %s stay in flight on %s",
@@ -87,6 +90,25 @@ static cause_id cause_of(const ir_queue *queue, const pending *entry, const ir_o
     return reads ? queue->read_cause : queue->write_cause;
 }
 
+static rule_id rule_for(const ir_queue *queue, bool reads)
+{
+    if (queue->holds_sources)
+        return RULE_SOURCE_OVERWRITTEN;
+    return reads ? RULE_EARLY_READ : RULE_EARLY_WRITE;
+}
+
+/* No count completes an operation that is in no commit group yet, so its row says what does. */
+static const char *spell_cure(checker *check, const conflict *all)
+{
+    const ir_machine *machine = check->machine;
+    const ir_queue *queue = &machine->queues[all->worst.proofs[0].queue];
+    arena *memory = &check->results->memory;
+    const char *waits = machine->spell_wait(machine, all->needed, memory);
+    if (ir_count_needed(queue, all->worst.proofs[0].younger) != IR_NO_WAIT)
+        return waits;
+    return *waits && queue->wait ? arena_printf(memory, "%s\n%s", waits, queue->wait) : queue->wait;
+}
+
 void wait_report_conflict(checker *check, const ir_block *block, const ir_insn *insn,
                           const conflict *all)
 {
@@ -100,11 +122,10 @@ void wait_report_conflict(checker *check, const ir_block *block, const ir_insn *
     bool reads = operand && operand->access & IR_READ && !(operand->roles & IR_KEPT) &&
                  !queue->holds_sources;
     ifl_severity severity = queue->doubtful || !entry->insn || !operand ? IFL_WARNING : IFL_ERROR;
-    const char *label = !operand ? "returns here" : reads ? "read here" : "overwritten here";
-    rule_id rule = !operand || !entry->insn ? RULE_CONVENTION
-                   : queue->holds_sources   ? RULE_SOURCE_OVERWRITTEN
-                   : reads                  ? RULE_EARLY_READ
-                                            : RULE_EARLY_WRITE;
+    const char *use_label = reads ? "read here" : "overwritten here";
+    const char *label = operand ? use_label : "returns here";
+    rule_id rule = operand && entry->insn ? rule_for(queue, reads) : RULE_CONVENTION;
+
     const char *message;
     if (!entry->insn)
         message = check_text(
@@ -135,8 +156,7 @@ void wait_report_conflict(checker *check, const ir_block *block, const ir_insn *
     }
     explain_wait(check, diag, entry);
     diag->fix = "wait before this instruction";
-    diag->fix_code =
-        check->machine->spell_wait(check->machine, all->needed, &check->results->memory);
+    diag->fix_code = spell_cure(check, all);
     uint32_t issuer = entry->insn ? entry->insn->address : EDIT_NO_ADDRESS;
     diag->edit = edit_wait(issuer, insn->address, EDIT_AWAITS_REGISTERS);
 }
@@ -165,11 +185,7 @@ void wait_report_unsettled(checker *check, const ir_insn *insn, const ir_operand
                    check_overlap_text(check, operand, entry->reg, entry->count)));
     diag->cause = cause_name(CAUSE_UNSETTLED_WAIT);
     explain_operation(check, diag, entry);
-
-    uint8_t waits[IR_MAX_COUNTERS];
-    memset(waits, IR_NO_WAIT, sizeof waits);
-    waits[check->machine->queues[entry->proofs[0].queue].counter] = entry->proofs[0].younger;
     diag->fix = "to be safe on every path, wait before this instruction";
-    diag->fix_code = check->machine->spell_wait(check->machine, waits, &check->results->memory);
-    diag->edit = edit_wait(entry->insn->address, insn->address, EDIT_AWAITS_REGISTERS);
+    diag->fix_code = ir_spell_wait_for(check->machine, entry->proofs[0].queue,
+                                       entry->proofs[0].younger, &check->results->memory);
 }

@@ -73,10 +73,9 @@ static unsigned room_before(walks *self, const ir_block *block, const ir_insn *e
     flight origin = self->goal.origin;
     const ir_queue *queue = &function->machine->queues[origin.queue];
     for (const ir_insn *insn = end + 1; room && insn-- > function->insns + block->first;) {
-        room -= (ir_queues_joined_after(insn, origin.insn) & queue->ordered_with) != 0;
-        room = MIN(room, function->machine->counters[queue->counter].maximum);
-        if (insn->flags & IR_WAITS)
-            room = MIN(room, insn->waits[queue->counter]);
+        room -= ir_is_younger(queue, insn, ir_queues_joined_after(insn, origin.insn));
+        room = MIN(room, ir_younger_when_full(&function->machine->counters[queue->counter]));
+        room = MIN(room, ir_younger_needed(queue, ir_count_allowed(insn, queue->counter)));
         if (insn->drains >> origin.queue & 1)
             room = 0;
     }

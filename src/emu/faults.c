@@ -109,13 +109,9 @@ const char *run_mnemonic(run_wave *wave, const run_insn *insn)
     return machine->mnemonic(machine, &insn->effects, memory_of(wave));
 }
 
-const char *run_wait_text(run_wave *wave, unsigned queue, unsigned left)
+const char *run_wait_text(run_wave *wave, unsigned queue, unsigned younger)
 {
-    const ir_machine *machine = run_machine_of(wave)->ir;
-    uint8_t waits[IR_MAX_COUNTERS];
-    memset(waits, IR_NO_WAIT, sizeof waits);
-    waits[machine->queues[queue].counter] = (uint8_t)left;
-    return machine->spell_wait(machine, waits, memory_of(wave));
+    return ir_spell_wait_for(run_machine_of(wave)->ir, queue, younger, memory_of(wave));
 }
 
 static unsigned younger_than(const run_wave *wave, const run_pending *operation, unsigned queue)

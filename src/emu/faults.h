@@ -32,8 +32,8 @@ const char *run_group_text(run_wave *wave, uint32_t number);
 const char *run_size_field_text(run_wave *wave);
 const char *run_mnemonic(run_wave *wave, const run_insn *insn);
 
-/* The wait that leaves only so many of a queue's operations in flight. */
-const char *run_wait_text(run_wave *wave, unsigned queue, unsigned left);
+/* As ir_spell_wait_for. */
+const char *run_wait_text(run_wave *wave, unsigned queue, unsigned younger);
 
 void run_report_early(run_wave *wave, rule_id rule, const run_insn *insn, const ir_operand *operand,
                       const run_pending *operation, unsigned queue, unsigned lane);

@@ -4,9 +4,7 @@
 #include "emu/faults.h"
 #include "emu/taint.h"
 
-#define EACH_QUEUE(queue, set) EACH_LANE (queue, set)
-
-static const ir_queue *queue_facts(const run_wave *wave, uint64_t queue)
+static const ir_queue *row_of(const run_wave *wave, unsigned queue)
 {
     return &run_machine_of(wave)->ir->queues[queue];
 }
@@ -23,7 +21,7 @@ run_pending *run_prepare(run_wave *wave, const run_step *step)
     }
     operation->step = step;
     operation->time = wave->group->time + 1;
-    operation->queues = step->insn->effects.queues;
+    operation->queues = step->insn->effects.queues & run_machine_of(wave)->counted_queues;
     operation->count = 0;
     operation->bits = UINT32_MAX;
     operation->lanes = run_lanes_of(wave, step);
@@ -38,11 +36,11 @@ static void recycle(run_wave *wave, run_pending *operation)
     wave->group->worker->spare_operations = operation;
 }
 
-static uint16_t result_queues(const run_wave *wave, uint16_t queues)
+static ir_queue_set result_queues(const run_wave *wave, ir_queue_set queues)
 {
-    EACH_QUEUE (queue, queues) {
-        if (queue_facts(wave, queue)->holds_sources)
-            queues &= (uint16_t)~BIT(queue);
+    IR_EACH_MEMBER (queue, queues) {
+        if (row_of(wave, queue)->holds_sources)
+            queues &= ~BIT(queue);
     }
     return queues;
 }
@@ -91,7 +89,7 @@ static void land_result(run_wave *wave, run_pending *operation)
     operation->count = 0;
 }
 
-static void hold_sources(run_wave *wave, const run_pending *operation, uint64_t queue, int change)
+static void hold_sources(run_wave *wave, const run_pending *operation, unsigned queue, int change)
 {
     const ir_machine *machine = run_machine_of(wave)->ir;
     IR_EACH_OPERAND (operand, &operation->step->insn->effects) {
@@ -102,30 +100,30 @@ static void hold_sources(run_wave *wave, const run_pending *operation, uint64_t 
         wave->busy[machine->lane_mask + i] += change;
 }
 
-static run_pending *take_oldest(run_wave *wave, uint64_t queue)
+static run_pending *take_oldest(run_wave *wave, unsigned queue)
 {
     run_queue *line = &wave->queues[queue];
     run_pending *operation = line->entries[line->first].operation;
     line->first = (line->first + 1) % RUN_QUEUE_LENGTH;
     if (!--line->count)
-        wave->queues_in_use &= (uint16_t)~BIT(queue);
-    operation->queues &= (uint16_t)~BIT(queue);
+        wave->queues_in_use &= ~BIT(queue);
+    operation->queues &= ~BIT(queue);
     return operation;
 }
 
-static void land_oldest(run_wave *wave, uint64_t queue)
+static void land_oldest(run_wave *wave, unsigned queue)
 {
     run_pending *operation = take_oldest(wave, queue);
     if (operation->late)
         operation->late(wave, operation);
     operation->late = NULL;
-    if (queue_facts(wave, queue)->holds_sources)
+    if (row_of(wave, queue)->holds_sources)
         hold_sources(wave, operation, queue, -1);
     if (operation->count && !result_queues(wave, operation->queues))
         land_result(wave, operation);
     /* What has finished has read its sources. */
     while (operation->queues && !result_queues(wave, operation->queues) &&
-           !queue_facts(wave, queue)->holds_sources) {
+           !row_of(wave, queue)->holds_sources) {
         unsigned holder = first_lane(operation->queues);
         if (wave->queues[holder].entries[wave->queues[holder].first].operation == operation) {
             land_oldest(wave, holder);
@@ -138,7 +136,7 @@ static void land_oldest(run_wave *wave, uint64_t queue)
 }
 
 /* Lands those that have at least so many younger ones in order behind them. */
-static void land_behind(run_wave *wave, uint64_t queue, uint32_t younger)
+static void land_behind(run_wave *wave, unsigned queue, uint32_t younger)
 {
     const run_queue *line = &wave->queues[queue];
     while (line->count && line->issued - line->entries[line->first].position >= younger)
@@ -148,7 +146,7 @@ static void land_behind(run_wave *wave, uint64_t queue, uint32_t younger)
 void run_send(run_wave *wave, run_pending *operation)
 {
     const ir_machine *machine = run_machine_of(wave)->ir;
-    uint16_t joined = operation->queues;
+    ir_queue_set joined = operation->queues;
     for (unsigned row = 0; row < operation->count; row++)
         wave->busy[operation->reg + row]++;
     if (!joined) {
@@ -156,13 +154,14 @@ void run_send(run_wave *wave, run_pending *operation)
         recycle(wave, operation);
         return;
     }
-    EACH_QUEUE (queue, wave->queues_in_use) {
-        if (machine->queues[queue].ordered_with & joined) {
+    IR_EACH_MEMBER (queue, wave->queues_in_use) {
+        const ir_queue *row = &machine->queues[queue];
+        if (ir_is_younger(row, &operation->step->insn->effects, joined)) {
             wave->queues[queue].issued++;
-            land_behind(wave, queue, machine->counters[machine->queues[queue].counter].maximum);
+            land_behind(wave, queue, ir_younger_when_full(&machine->counters[row->counter]));
         }
     }
-    EACH_QUEUE (queue, joined) {
+    IR_EACH_MEMBER (queue, joined) {
         run_queue *line = &wave->queues[queue];
         if (line->count == RUN_QUEUE_LENGTH)
             land_oldest(wave, queue);
@@ -170,7 +169,7 @@ void run_send(run_wave *wave, run_pending *operation)
         uint32_t last = (line->first + line->count++) % RUN_QUEUE_LENGTH;
         line->entries[last].operation = operation;
         line->entries[last].position = line->issued;
-        wave->queues_in_use |= (uint16_t)BIT(queue);
+        wave->queues_in_use |= BIT(queue);
         if (machine->queues[queue].holds_sources)
             hold_sources(wave, operation, queue, 1);
     }
@@ -179,10 +178,11 @@ void run_send(run_wave *wave, run_pending *operation)
 const run_step *run_wait_step(run_wave *wave, const run_step *step)
 {
     const uint8_t *waits = step->insn->effects.waits;
-    EACH_QUEUE (queue, wave->queues_in_use) {
-        unsigned counter = queue_facts(wave, queue)->counter;
+    IR_EACH_MEMBER (queue, wave->queues_in_use) {
+        const ir_queue *row = row_of(wave, queue);
+        unsigned counter = row->counter;
         if (waits[counter] != IR_NO_WAIT) {
-            land_behind(wave, queue, waits[counter]);
+            land_behind(wave, queue, ir_younger_needed(row, waits[counter]));
             wave->last_wait[counter] = step->insn;
             wave->last_wait_time[counter] = wave->group->time;
         }
@@ -192,14 +192,14 @@ const run_step *run_wait_step(run_wave *wave, const run_step *step)
 
 const run_step *run_drain_step(run_wave *wave, const run_step *step)
 {
-    EACH_QUEUE (queue, wave->queues_in_use & step->insn->effects.drains)
+    IR_EACH_MEMBER (queue, wave->queues_in_use & step->insn->effects.drains)
         land_behind(wave, queue, 0);
     return step + 1;
 }
 
 void run_land_all(run_wave *wave)
 {
-    EACH_QUEUE (queue, wave->queues_in_use)
+    IR_EACH_MEMBER (queue, wave->queues_in_use)
         land_behind(wave, queue, 0);
 }
 
@@ -235,9 +235,9 @@ static uint64_t lanes_touched(const run_wave *wave, const ir_insn *insn, const i
 }
 
 static void check_result(run_wave *wave, const run_insn *insn, const ir_operand *operand,
-                         const run_pending *operation, uint64_t queue)
+                         const run_pending *operation, unsigned queue)
 {
-    const ir_queue *facts = queue_facts(wave, queue);
+    const ir_queue *facts = row_of(wave, queue);
     const ir_operand *loaded = ir_writer(&operation->step->insn->effects, operation->reg);
     bool reads = operand->access & IR_READ && !(operand->roles & (IR_KEPT | IR_UNUSED));
     unsigned filled = loaded ? loaded->halves : halves_of(operation->bits);
@@ -258,11 +258,11 @@ static void check_result(run_wave *wave, const run_insn *insn, const ir_operand 
         (!reads && (!(operand->access & IR_WRITE) || facts->lands_before & insn->effects.queues)))
         return;
     run_report_early(wave, reads ? RULE_EARLY_READ : RULE_EARLY_WRITE, insn, operand, operation,
-                     (unsigned)queue, first_lane(lanes));
+                     queue, first_lane(lanes));
 }
 
 static void check_held(run_wave *wave, const run_insn *insn, const ir_operand *operand,
-                       const run_pending *operation, uint64_t queue)
+                       const run_pending *operation, unsigned queue)
 {
     const ir_machine *machine = run_machine_of(wave)->ir;
     uint64_t lanes = lanes_touched(wave, &insn->effects, operand) & operation->lanes;
@@ -271,7 +271,7 @@ static void check_held(run_wave *wave, const run_insn *insn, const ir_operand *o
     IR_EACH_OPERAND (source, &operation->step->insn->effects)
         held |= source->roles & IR_HELD && ir_overlaps(operand, source->reg, source->count);
     if (held && lanes && operand->access & IR_WRITE)
-        run_report_early(wave, RULE_SOURCE_OVERWRITTEN, insn, operand, operation, (unsigned)queue,
+        run_report_early(wave, RULE_SOURCE_OVERWRITTEN, insn, operand, operation, queue,
                          first_lane(lanes));
 }
 
@@ -298,10 +298,10 @@ void run_check_in_flight(run_wave *wave, const run_step *step)
         return;
     }
     IR_EACH_OPERAND (operand, &insn->effects) {
-        EACH_QUEUE (queue, busy_of(wave, operand) & RUN_IN_FLIGHT ? wave->queues_in_use : 0) {
+        IR_EACH_MEMBER (queue, busy_of(wave, operand) & RUN_IN_FLIGHT ? wave->queues_in_use : 0) {
             const run_queue *line = &wave->queues[queue];
             for (uint32_t i = 0; i < line->count; i++)
-                (queue_facts(wave, queue)->holds_sources ? check_held : check_result)(
+                (row_of(wave, queue)->holds_sources ? check_held : check_result)(
                     wave, insn, operand,
                     line->entries[(line->first + i) % RUN_QUEUE_LENGTH].operation, queue);
         }
@@ -319,17 +319,18 @@ bool run_find_arrival(run_wave *wave, uint32_t reg, run_arrival *arrival)
         return run_machine_of(wave)->find_arrival(wave, reg, arrival);
 
     memset(waits, IR_NO_WAIT, sizeof waits);
-    EACH_QUEUE (queue, result_queues(wave, wave->queues_in_use)) {
+    IR_EACH_MEMBER (queue, result_queues(wave, wave->queues_in_use)) {
         const run_queue *line = &wave->queues[queue];
-        uint8_t *count = &waits[queue_facts(wave, queue)->counter];
+        uint8_t *count = &waits[row_of(wave, queue)->counter];
         for (uint32_t i = 0; i < line->count; i++) {
             uint32_t at = (line->first + i) % RUN_QUEUE_LENGTH;
             const run_pending *operation = line->entries[at].operation;
             if (reg - operation->reg >= operation->count || !operation->lanes)
                 continue;
-            *count = (uint8_t)MIN(*count, line->issued - line->entries[at].position);
+            unsigned younger = line->issued - line->entries[at].position;
+            *count = MIN(*count, ir_count_needed(row_of(wave, queue), younger));
             arrival->issuer = operation->step->insn;
-            arrival->operation = queue_facts(wave, queue)->operation;
+            arrival->operation = row_of(wave, queue)->operation;
         }
     }
     if (arrival->issuer)

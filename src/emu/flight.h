@@ -1,4 +1,7 @@
-/* Operations in flight. Each lands as late as the program allows: at the wait that covers it. */
+/*
+ * The queues that complete by a counter. Each operation lands as late as the program allows: at the
+ * wait that completes it.
+ */
 #pragma once
 
 #include "emu/state.h"

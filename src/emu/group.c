@@ -4,6 +4,7 @@
 #include "emu/flight.h"
 #include "emu/memory/global.h"
 #include "emu/memory/shared.h"
+#include "emu/order.h"
 
 void *run_aligned_zeros(size_t size, void **block)
 {
@@ -16,13 +17,10 @@ run_group *run_group_new(run_worker *worker)
     run_launch *launch = worker->launch;
     run_program *program = launch->program;
     uint32_t lanes = program->machine->lanes, registers = program->register_count;
+    unsigned queue_count = program->machine->ir->queue_count;
     run_group *group = g_new0(run_group, 1);
     group->worker = worker;
     group->waves = g_new0(run_wave, launch->wave_count);
-    group->flag_clock = g_new(uint32_t, (launch->wave_count + 4) * launch->clock_size);
-    group->last_shared = group->flag_clock + launch->clock_size;
-    group->barrier.gathering = group->last_shared + launch->clock_size;
-    group->barrier.opened = group->barrier.gathering + launch->clock_size;
     run_shared_init(group, launch);
     for (uint32_t i = 0; i < launch->wave_count; i++) {
         run_wave *wave = &group->waves[i];
@@ -31,9 +29,9 @@ run_group *run_group_new(run_worker *worker)
             run_aligned_zeros(run_offset_of(program, registers) * sizeof(uint32_t), &wave->block);
         wave->busy = g_new(uint16_t, registers + 1);
         wave->taints = g_new(run_taint, registers + 1);
-        wave->queues = g_new(run_queue, IR_MAX_QUEUES);
+        wave->queues = g_new(run_queue, queue_count);
         wave->scratch = (run_store){g_malloc0(scratch), g_malloc0(scratch), scratch};
-        for (unsigned queue = 0; queue < IR_MAX_QUEUES; queue++)
+        for (unsigned queue = 0; queue < queue_count; queue++)
             wave->queues[queue].count = wave->queues[queue].issued = 0;
     }
     return group;
@@ -53,7 +51,6 @@ void run_group_free(void *data)
     }
     run_shared_free(group);
     arena_free(&group->memory);
-    g_free(group->flag_clock);
     g_free(group->waves);
     g_free(group);
 }
@@ -97,8 +94,8 @@ static void start_wave(run_group *group, uint32_t index, const run_step *first)
                        .group = group,
                        .index = index,
                        .live_lanes = lanes_below(MIN(threads, machine->lanes)),
-                       .clock = group->flag_clock + (index + 4) * launch->clock_size,
                        .awaited_round = 1};
+    run_add_clock(group, &wave->clock);
     clear_registers(wave);
     machine->start(wave);
     if (launch->begin)
@@ -120,7 +117,7 @@ void run_group_start(run_group *group, uint32_t number, const run_step *first)
     group->barrier.round = group->barrier.arrived = group->barrier.floor = 0;
     group->steps = 0;
     group->has_acquired = group->has_combined = group->has_turn = false;
-    memset(group->flag_clock, 0, (launch->wave_count + 4) * launch->clock_size * sizeof(uint32_t));
+    run_start_clocks(group);
     run_shared_reset(group);
     for (uint32_t i = 0; i < launch->wave_count; i++)
         start_wave(group, i, first);

@@ -2,6 +2,41 @@
 
 #include "emu/flight.h"
 
+void run_add_clock(run_group *group, uint32_t **place)
+{
+    *place = ARENA_ZEROED(&group->memory, uint32_t, group->clock_size);
+    *LIST_ADD(&group->memory, group->clocks) = place;
+}
+
+void run_start_clocks(run_group *group)
+{
+    memset(&group->clocks, 0, sizeof group->clocks);
+    group->signal_count = 0;
+    group->clock_size = run_signal_entry(group->worker->launch, 0);
+
+    run_add_clock(group, &group->flag_clock);
+    run_add_clock(group, &group->last_shared);
+    run_add_clock(group, &group->barrier.gathering);
+    run_add_clock(group, &group->barrier.opened);
+}
+
+uint32_t run_add_signal(run_group *group)
+{
+    enum { LEAST_ROOM = 16 };
+    uint32_t size = group->clock_size;
+    if (run_signal_entry(group->worker->launch, group->signal_count) < size)
+        return group->signal_count++;
+
+    /* No code says how many signals it will make, and merges should not pay for unused ones. */
+    group->clock_size += MAX(group->signal_count, LEAST_ROOM);
+    for (size_t i = 0; i < group->clocks.count; i++) {
+        uint32_t **place = group->clocks.items[i];
+        uint32_t *grown = ARENA_ZEROED(&group->memory, uint32_t, group->clock_size);
+        *place = memcpy(grown, *place, size * sizeof *grown);
+    }
+    return group->signal_count++;
+}
+
 static uint32_t landed_until(const run_wave *wave, unsigned track)
 {
     const run_machine *machine = run_machine_of(wave);
@@ -50,7 +85,16 @@ void run_publish(run_wave *wave, uint32_t *to)
     wave->tracks_just_awaited = 0;
     for (unsigned track = 0; track < RUN_TRACKS; track++)
         *run_seen(wave, wave->index, track) = landed_until(wave, track);
-    merge(to, wave->clock, wave->launch->clock_size);
+    merge(to, wave->clock, wave->group->clock_size);
+}
+
+void run_publish_when_complete(run_wave *wave, ir_queue_set queues, uint32_t *to)
+{
+    IR_EACH_MEMBER (queue, queues) {
+        const ir_queue *row = &run_machine_of(wave)->ir->queues[queue];
+        if (row->completion & IR_BY_MBARRIER_ARRIVAL)
+            to[wave->index * RUN_TRACKS + row->track] = wave->group->time;
+    }
 }
 
 uint32_t run_floor_of(const run_group *group, const uint32_t *clock, uint32_t size)
@@ -65,17 +109,17 @@ void run_learn(run_wave *wave, const uint32_t *from)
 {
     if (!wave->launch->checks)
         return;
-    merge(wave->clock, from, wave->launch->clock_size);
+    merge(wave->clock, from, wave->group->clock_size);
     run_lanes_converge(wave);
     *run_seen(wave, wave->index, RUN_AT_ISSUE) = wave->group->time;
-    uint32_t floor = run_floor_of(wave->group, wave->clock, wave->launch->clock_size);
+    uint32_t floor = run_floor_of(wave->group, wave->clock, wave->group->clock_size);
     wave->floor = MAX(wave->floor, floor);
 }
 
 static void pass_barrier(run_wave *wave)
 {
     const run_barrier *barrier = &wave->group->barrier;
-    merge(wave->clock, barrier->opened, wave->launch->clock_size);
+    merge(wave->clock, barrier->opened, wave->group->clock_size);
     wave->floor = barrier->floor;
     wave->awaited_round = barrier->round + 1;
 }
@@ -87,8 +131,8 @@ static void open_if_complete(run_group *group, const run_launch *launch)
         return;
     barrier->round++;
     barrier->arrived = 0;
-    memcpy(barrier->opened, barrier->gathering, launch->clock_size * sizeof *barrier->opened);
-    barrier->floor = run_floor_of(group, barrier->opened, launch->clock_size);
+    memcpy(barrier->opened, barrier->gathering, group->clock_size * sizeof *barrier->opened);
+    barrier->floor = run_floor_of(group, barrier->opened, group->clock_size);
     for (run_wave *wave = group->waves; wave < group->waves + launch->wave_count; wave++) {
         if (wave->is_at_barrier) {
             pass_barrier(wave);
@@ -141,7 +185,7 @@ void run_release(run_wave *wave)
 
 void run_acquire(run_wave *wave)
 {
-    merge(wave->clock, wave->group->flag_clock, wave->launch->clock_size);
+    merge(wave->clock, wave->group->flag_clock, wave->group->clock_size);
     run_lanes_converge(wave);
 }
 
@@ -157,7 +201,7 @@ void run_acquire_from(run_wave *wave, unsigned other_wave, uint32_t time)
         limits[track] = MAX(seen[track], done);
     }
     /* We keep no clock with a flag. What its writer knows of others by now stands in for one. */
-    merge(wave->clock, other->clock, wave->launch->clock_size);
+    merge(wave->clock, other->clock, wave->group->clock_size);
     memcpy(seen, limits, sizeof limits);
 }
 

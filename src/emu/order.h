@@ -27,8 +27,20 @@ static inline uint32_t run_signal_entry(const run_launch *launch, uint32_t signa
     return launch->wave_count * RUN_TRACKS + signal;
 }
 
+/* For a group that starts, after its memory is reset: makes the clocks that are its own. */
+void run_start_clocks(run_group *group);
+
+/* Makes a clock of zeros. It moves when clocks grow, so place must last as long as the group. */
+void run_add_clock(run_group *group, uint32_t **place);
+
+/* Gives a new signal, which has an entry to itself in every clock. */
+uint32_t run_add_signal(run_group *group);
+
 /* Adds all that the wave has seen and done to a clock. */
 void run_publish(run_wave *wave, uint32_t *to);
+
+/* Adds the wave's operations so far in these queues, as if complete, to the clock of an arrival. */
+void run_publish_when_complete(run_wave *wave, ir_queue_set queues, uint32_t *to);
 
 /* The time up to which a clock has seen every shared access. */
 uint32_t run_floor_of(const run_group *group, const uint32_t *clock, uint32_t size);

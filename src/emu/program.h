@@ -65,9 +65,10 @@ typedef struct {
 
 /*
  * Memory accesses are ordered along tracks. Those on RUN_AT_ISSUE count as done once issued; each
- * other track follows one of the machine's queues, or is awaited.
+ * other track is that of a row of ir/async.h, but for the fenced track.
  */
 enum { RUN_AT_ISSUE, RUN_TRACKS = 8 };
+_Static_assert(+RUN_TRACKS <= +IR_MAX_TRACKS, "a set must hold every track");
 
 typedef struct {
     const char *wave, *group, *shared; /* "wave", "workgroup", "LDS" */
@@ -76,8 +77,6 @@ typedef struct {
     const char *shared_size_setting; /* advice */
     const char *shared_size_field;   /* that declares the size, or NULL if arrays do */
     const char *lane_barrier, *proxy_fence, *release_fence;
-    /* For each awaited track: what its accesses are called, and the lines that wait for them. */
-    const char *operations[RUN_TRACKS], *waits[RUN_TRACKS];
 } run_words;
 
 /* The lanes that are served together by an access of one kind, as sets of the first 32. */
@@ -103,19 +102,21 @@ typedef struct {
     uint32_t first_row; /* registers below this are uniform */
     unsigned lanes;
     run_words words;
-    uint8_t track_queues[RUN_TRACKS];
-    uint8_t copy_tracks; /* the set of those whose shared accesses keep no order with others' */
-    uint8_t store_queue; /* what must drain before a flag tells other groups of a store */
     run_bank_rule banks[2][RUN_BANK_WIDTHS]; /* of reads, then of writes */
 
-    /* These follow no queue: the front end moves the wave's own clock when it waits for them. */
-    uint8_t awaited_tracks;
-    /* Accesses on this track are complete when their signal says so. Each has a place in clocks. */
+    /* run_derive_tracks works these out from the rows of ir. */
+    ir_queue_set counted_queues, grouped_queues; /* kept by flight.c, and by commit_groups.c */
+    uint8_t store_queue; /* what must drain before a flag tells other groups of a store */
+    uint8_t track_count; /* with RUN_AT_ISSUE and the fenced track */
+    uint8_t track_queues[RUN_TRACKS];
+    ir_track_set copy_tracks;    /* whose shared accesses keep no order with the wave's others */
+    ir_track_set awaited_tracks; /* on which only a wait moves the wave's own clock */
+    /* An access on this track is complete when the clock's entry for its signal says so. */
     uint8_t signalled_track;
-    uint32_t signal_count;
-    /* What the proxy tracks read of ordinary stores has to be on the fenced track of their clock.
-     */
-    uint8_t proxy_tracks, fenced_track;
+    /* What the proxy tracks read of ordinary stores must be on the fenced track of their clock. */
+    ir_track_set proxy_tracks;
+    uint8_t fenced_track;
+
     bool lanes_are_threads; /* so they have to meet before they share memory */
     /* Otherwise an atomic load or store may look like a plain one, or like a volatile one. */
     bool marks_atomics;
@@ -126,13 +127,20 @@ typedef struct {
     uint32_t (*translate)(run_builder *builder, uint32_t address);
     /* Sets the registers of a new wave, which are zeroed. */
     void (*start)(run_wave *wave);
-    /* For a machine with no queues: a step touches a register that it has marked as in flight. */
+    /* For results that complete by commit groups: a step touches a register that it has marked as
+     * in flight. */
     void (*touch_in_flight)(run_wave *wave, const run_step *step);
     /* Likewise: as run_find_arrival, for a register that it has so marked. */
     bool (*find_arrival)(run_wave *wave, uint32_t reg, run_arrival *arrival);
     /* For a machine with barriers of its own: why the wave cannot go on, or NULL if not known. */
     const char *(*describe_wait)(run_wave *wave);
 } run_machine;
+
+/* A front end calls this once it has filled in the rest, and the queues of ir. */
+void run_derive_tracks(run_machine *self);
+
+/* The noun for the operations on an awaited track. Gives NULL for any other track. */
+const char *run_awaited_operation(const run_machine *self, unsigned track);
 
 #define RUN_BLOCK_ENDS UINT32_MAX
 

@@ -271,7 +271,6 @@ static bool prepare(run_launch *self, unsigned threads)
 {
     self->wave_count = run_waves_in_group(self);
     self->waves_in_block = self->wave_count / (self->extra_blocks + 1);
-    self->clock_size = self->wave_count * RUN_TRACKS + self->program->machine->signal_count;
     self->group_count = self->guesses ? 1 : self->grid[0] * self->grid[1] * self->grid[2];
     threads = thread_count(threads);
     self->working = self->worker_count = MIN(threads, self->group_count);

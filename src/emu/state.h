@@ -9,6 +9,7 @@ typedef struct run_group run_group;
 typedef struct run_worker run_worker;
 typedef struct run_launch run_launch;
 typedef struct run_guesses run_guesses;
+typedef struct run_commit_groups run_commit_groups;
 
 /*
  * What is wrong with a value. The sets are of lanes, or of the bits of a uniform register.
@@ -32,7 +33,7 @@ struct run_pending {
     const run_step *step;
     run_pending *next_free;
     uint32_t time;
-    uint16_t queues; /* that it is still in */
+    ir_queue_set queues; /* that it is still in */
     /* Its result: the bits to write of count registers, in these lanes. */
     uint32_t reg, count, bits;
     uint64_t lanes;
@@ -90,7 +91,8 @@ struct run_wave {
     const run_insn *jumped_from;
 
     run_queue *queues;
-    uint16_t queues_in_use;
+    ir_queue_set queues_in_use;
+    run_commit_groups *commit_groups; /* by queue; NULL until the first is needed */
     const run_insn *last_wait[IR_MAX_COUNTERS];
     uint32_t last_wait_time[IR_MAX_COUNTERS];
 
@@ -111,7 +113,7 @@ struct run_wave {
     void *own;                            /* the front end's */
     uint32_t converged_until[RUN_TRACKS]; /* what its lanes knew of each other when they last met */
     uint32_t first_exchange;              /* when, or 0; from then on it may hold a lock */
-    uint8_t tracks_just_awaited;          /* since it last told others */
+    ir_track_set tracks_just_awaited;     /* since it last told others */
 
     /* In a dry run. */
     uint32_t guessed_branches, loops_being_left, term_count;
@@ -149,8 +151,11 @@ struct run_group {
     bool has_turn;
     uint32_t reported_once; /* the set of causes that affect every shared access */
     run_barrier barrier;
-    uint32_t *flag_clock;  /* what its waves had seen when they wrote atomically */
-    uint32_t *last_shared; /* the time of the last shared access, like a clock */
+    /* Each clock has clock_size entries, which include room for more signals. */
+    uint32_t clock_size, signal_count;
+    LIST(uint32_t **) clocks; /* where the address of each is kept */
+    uint32_t *flag_clock;     /* what its waves had seen when they wrote atomically */
+    uint32_t *last_shared;    /* the time of the last shared access, like a clock */
     run_store shared_store;
     run_shared *shared;
     run_origin origins[RUN_ORIGINS];
@@ -246,7 +251,7 @@ struct run_launch {
     void *context; /* of these and of the program's after_each */
 
     /* Set by run_execute. */
-    uint32_t wave_count, waves_in_block, clock_size;
+    uint32_t wave_count, waves_in_block;
     uint32_t group_count;
     run_worker *workers;
     unsigned worker_count;

@@ -1,4 +1,5 @@
-/* What the emulator knows of a machine's tracks, all of which follows from the rows of ir/async.h. */
+/* What the emulator knows of a machine's tracks, all of which follows from the rows of ir/async.h.
+ */
 #include "base/bits.h"
 #include "emu/program.h"
 

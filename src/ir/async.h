@@ -67,13 +67,14 @@ typedef struct {
      * holds both results and sources is in two queues.
      */
     bool holds_results;
-    bool holds_sources;        /* those with the role IR_HELD */
-    bool holds_lanes;          /* the lane mask, along with the sources */
-    bool ignores_lanes;        /* writing other lanes of its registers is not safe either */
-    bool disturbs_half;        /* a load of one half can disturb the other: see ir_halves_at_risk */
-    bool doubtful;             /* it holds them only for some addresses */
-    bool chains;               /* later operations in its queue may read its results at once */
-    ir_queue_set lands_before; /* the queues whose later results cannot be overwritten by this one */
+    bool holds_sources; /* those with the role IR_HELD */
+    bool holds_lanes;   /* the lane mask, along with the sources */
+    bool ignores_lanes; /* writing other lanes of its registers is not safe either */
+    bool disturbs_half; /* a load of one half can disturb the other: see ir_halves_at_risk */
+    bool doubtful;      /* it holds them only for some addresses */
+    bool chains;        /* later operations in its queue may read its results at once */
+    ir_queue_set
+        lands_before; /* the queues whose later results cannot be overwritten by this one */
     ir_queue_set safe_writers; /* other queues whose later results may replace its sources */
     /* Each a cause_id, or 0, for a use of its registers while it is in flight. */
     uint16_t read_cause, write_cause;
@@ -165,9 +166,17 @@ static inline uint8_t ir_count_needed(const ir_queue *queue, unsigned younger)
     return younger - least < IR_LARGEST_COUNT ? (uint8_t)(younger - least) : IR_LARGEST_COUNT;
 }
 
-/* The same as lines of code, with a commit if one is needed. Gives NULL if there are none to give. */
+/* The same as lines of code, with a commit if one is needed. Gives NULL if there are none to give.
+ */
 const char *ir_spell_wait_for(const ir_machine *machine, unsigned queue, unsigned younger,
                               arena *memory);
+
+/* Tells whether an operation keeps this operand of its own instruction busy. */
+static inline bool ir_holds(const ir_queue *queue, const ir_operand *operand)
+{
+    return (queue->holds_results && operand->access & IR_WRITE) ||
+           (queue->holds_sources && operand->roles & IR_HELD);
+}
 
 /*
  * The halves of its register that a load, which fills the given ones, keeps from an operand of a

@@ -101,7 +101,7 @@ struct ir_function {
     LIST(ir_gap) gaps;
     LIST(uint32_t) callees; /* addresses in the module that it calls opaquely */
     /* Of all its instructions together, so that an analysis can tell that it has no work. */
-    uint64_t classes;
+    ir_class_set classes;
     uint32_t roles;
     bool returns; /* itself, or by a tail call */
     /*

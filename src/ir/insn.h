@@ -12,7 +12,16 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { IR_MAX_OPERANDS = 24, IR_MAX_COUNTERS = 8, IR_MAX_QUEUES = 16 };
+enum { IR_MAX_OPERANDS = 24, IR_MAX_CLASSES = 128, IR_MAX_COUNTERS = 12, IR_MAX_QUEUES = 32 };
+
+/* A front end numbers the members of these sets with enums, and asserts that they fit. */
+typedef unsigned __int128 ir_class_set __attribute__((aligned(8)));
+typedef uint16_t ir_counter_set;
+typedef uint32_t ir_queue_set;
+
+_Static_assert(IR_MAX_CLASSES <= 8 * sizeof(ir_class_set), "a set must hold every class");
+_Static_assert(IR_MAX_COUNTERS <= 8 * sizeof(ir_counter_set), "a set must hold every counter");
+_Static_assert(IR_MAX_QUEUES <= 8 * sizeof(ir_queue_set), "a set must hold every queue");
 
 enum { IR_READ = 1, IR_WRITE = 2 };
 enum { IR_LOW_HALF = 1, IR_HIGH_HALF = 2, IR_BOTH_HALVES = 3 };
@@ -113,24 +122,25 @@ enum { IR_NO_WAIT = 0xff };
 enum { IR_SKIPPED_ALONE = UINT16_MAX };
 
 typedef struct {
-    uint64_t classes; /* the front end's own, matched against its hazard table */
+    ir_class_set classes; /* the front end's own, matched against its hazard table */
     const ir_operand *operands;
     uint32_t address;
     uint32_t value; /* a branch's target, or the least offset that a bounded access reaches */
     uint32_t roles; /* of all operands together */
     uint8_t waits[IR_MAX_COUNTERS]; /* with IR_WAITS: how many may stay in flight on each counter */
-    uint16_t opcode;                /* the same for instructions of one mnemonic */
-    uint16_t queues;                /* the set that it joins */
+    ir_queue_set queues;            /* that it joins */
+    ir_queue_set drains;            /* that are empty after it, whatever their counters say */
+    /* The scoreboards that it raises until it is done, and until it has read its sources. A commit
+     * raises the counter of its commit groups in the same way. */
+    ir_counter_set result_counters, source_counters;
+    uint16_t opcode; /* the same for instructions of one mnemonic */
     uint16_t flags;
     uint8_t operand_count;
     uint8_t size;
     uint8_t flow;
     uint8_t op, detail;
     uint8_t wait_states; /* that it gives to the instructions around it */
-    /* Where instructions choose them: the set raised until it is done, and until it has read. */
-    uint8_t result_counters, source_counters;
-    uint8_t weight;  /* selects a distance in a hazard that this instruction opens */
-    uint16_t drains; /* the queues that are empty after it, whatever their counters say */
+    uint8_t weight;      /* selects a distance in a hazard that this instruction opens */
     /* If not 0, the wave may skip it, and then skips all others that have this number too. */
     uint16_t skip_group;
     ir_memory memory;
@@ -202,7 +212,7 @@ static inline const ir_operand *ir_source(const ir_insn *insn, unsigned n)
 }
 
 /* The queues that insn is sure to join, given that earlier was issued. earlier may be NULL. */
-static inline uint16_t ir_queues_joined_after(const ir_insn *insn, const ir_insn *earlier)
+static inline ir_queue_set ir_queues_joined_after(const ir_insn *insn, const ir_insn *earlier)
 {
     bool is_issued = !insn->skip_group || (earlier && insn->skip_group == earlier->skip_group &&
                                            insn->skip_group != IR_SKIPPED_ALONE);

@@ -1,49 +1,13 @@
 /* What the analyses need to know of a processor. A front end fills it in from its tables. */
 #pragma once
 
-#include "base/arena.h"
-#include "ir/insn.h"
+#include "ir/async.h"
 
-enum { IR_NO_QUEUE = 0xff, IR_MAX_HAZARDS = 128, IR_WEIGHTS = 4 };
-
-typedef struct {
-    const char *name;
-    uint8_t maximum; /* issue stalls rather than pass it */
-} ir_counter;
-
-/* Operations of one kind that are in flight. Several queues may raise one counter. */
-typedef struct {
-    const char *operation; /* a noun for messages: "load" */
-    uint8_t counter;
-    uint16_t ordered_with; /* the queues whose later operations cannot finish before this one */
-    uint16_t lands_before; /* the queues whose later results cannot be overwritten by this one */
-    bool holds_sources;    /* what it keeps busy is the held sources, not the results */
-    bool holds_lanes;      /* and the lane mask */
-    bool ignores_lanes;    /* writing other lanes of its registers is not safe either */
-    bool disturbs_half;    /* a load of one half can disturb the other: see ir_halves_at_risk */
-    bool doubtful;         /* matters only for some addresses */
-    uint16_t safe_writers; /* other queues whose later results may replace its sources */
-    bool chains;           /* later operations in it may read its results at once */
-    uint16_t reads_before; /* the queues whose later operations read their sources after this one */
-    /* Each a cause_id, for a use of its registers while it is in flight. SASS has none. */
-    uint16_t read_cause, write_cause;
-} ir_queue;
-
-/*
- * The halves of its register that a load, which fills the given ones, keeps from an operand of a
- * later instruction. Even where it disturbs the other half, that is safe for memory instructions to
- * read, and for those in order with it to load (LLVM's determineVGPR16Dependency).
- */
-static inline unsigned ir_halves_at_risk(const ir_queue *queue, unsigned filled,
-                                         const ir_insn *insn, const ir_operand *operand)
-{
-    bool is_safe = operand->access & IR_WRITE ? insn->queues & queue->ordered_with : insn->queues;
-    return queue->disturbs_half && !is_safe ? IR_BOTH_HALVES : filled;
-}
+enum { IR_MAX_HAZARDS = 128, IR_WEIGHTS = 4 };
 
 /* Instructions with all of one set of classes, one of a second, none of a third, and a role. */
 typedef struct {
-    uint64_t all, any, none;
+    ir_class_set all, any, none;
     uint32_t roles; /* where both of a pair have roles, operands with them must overlap */
 } ir_selector;
 
@@ -89,9 +53,9 @@ typedef struct {
     uint16_t link;
     uint8_t audience;
     uint8_t between_mode;
-    uint64_t counted; /* the classes that make distance; 0 for wait states */
-    uint64_t cleared_by;
-    uint64_t between;
+    ir_class_set counted; /* the classes that make distance; 0 for wait states */
+    ir_class_set cleared_by;
+    ir_class_set between;
     uint16_t cause;     /* a cause_id, whose name gives the rule too */
     const char *what;   /* a clause that describes the pair */
     const char *remedy; /* the instruction that clears it, where wait states do not */
@@ -101,29 +65,29 @@ enum { IR_UNTIL_CLEARED = 0xff };
 
 /* A register that one unit has read goes stale for later readers when it is rewritten. */
 typedef struct {
-    uint64_t writer;  /* the class that leaves the register stale */
-    uint64_t readers; /* the classes that then see the old value */
-    uint64_t cleared_by;
-    uint64_t cleared_by_reader; /* a read of any watched register by these clears it too */
-    uint32_t first, count;      /* the registers */
+    ir_class_set writer;  /* the class that leaves the register stale */
+    ir_class_set readers; /* the classes that then see the old value */
+    ir_class_set cleared_by;
+    ir_class_set cleared_by_reader; /* a read of any watched register by these clears it too */
+    uint32_t first, count;          /* the registers */
     const char *remedy;
     uint16_t cause; /* a cause_id */
     uint8_t audience;
 } ir_stale_kind;
 
 typedef struct {
-    uint64_t watcher;     /* the class whose reads start the watch */
+    ir_class_set watcher; /* the class whose reads start the watch */
     uint32_t watch_roles; /* of those reads */
     bool in_pairs;        /* a watch covers an aligned pair, and never ends by a write */
-    uint64_t culler;      /* so many of this class in a row end every watch */
+    ir_class_set culler;  /* so many of this class in a row end every watch */
     uint8_t cull_length;
     ir_stale_kind kinds[3];
 } ir_stale_reads;
 
 /* An instruction reads results from either side of a write to the lane mask, all close together. */
 typedef struct {
-    uint64_t unit; /* 0 if the processor has no such hazard */
-    uint64_t mask_writer, cleared_by;
+    ir_class_set unit; /* 0 if the processor has no such hazard */
+    ir_class_set mask_writer, cleared_by;
     uint32_t source_role;
     uint8_t apart, recent; /* at most so many of unit between the results, and after the second */
     const char *remedy;
@@ -131,8 +95,8 @@ typedef struct {
 
 /* With replay on, a run of memory instructions of one class may be issued again. */
 typedef struct {
-    uint64_t classes[2];
-    uint64_t stores;
+    ir_class_set classes[2];
+    ir_class_set stores;
     uint8_t audience;
 } ir_replay;
 
@@ -141,7 +105,6 @@ typedef struct {
     uint8_t queue;
 } ir_inherited;
 
-typedef struct ir_machine ir_machine;
 typedef struct ir_function ir_function;
 typedef struct ir_block ir_block;
 typedef struct ir_code ir_code;
@@ -158,6 +121,7 @@ struct ir_machine {
 
     ir_counter counters[IR_MAX_COUNTERS];
     ir_queue queues[IR_MAX_QUEUES];
+    uint8_t queue_count;
     /* What a caller may leave in flight, by the calling convention. */
     const ir_inherited *inherited;
     size_t inherited_count;
@@ -166,12 +130,13 @@ struct ir_machine {
     size_t hazard_count;
     /* Classes whose instructions keep the next of their class from issuing, for 2 << weight wait
      * states with their own. No instruction is in two. */
-    uint64_t matrix_pipes;
+    ir_class_set matrix_pipes;
     const ir_stale_reads *stale_reads;
     const ir_split_forwarding *split_forwarding;
     ir_replay replay;
 
-    uint64_t range_checked; /* the classes of accesses to LDS and buffers, which may be discarded */
+    ir_class_set
+        range_checked; /* the classes of accesses to LDS and buffers, which may be discarded */
 
     const void *dialect; /* the same for machines that decode alike */
 

@@ -1,7 +1,7 @@
 /* A kernel as the issue model sees it. A front end makes it. */
 #pragma once
 
-#include "ir/insn.h"
+#include "ir/machine.h"
 #include "timing/gpu.h"
 
 enum { TIMING_SLOTS = 3 };
@@ -34,7 +34,7 @@ typedef struct {
     uint8_t barrier, barrier_warps; /* 0 warps stands for all */
     uint8_t stall;
     bool yields;
-    uint8_t result_counters, source_counters;
+    ir_raised raised;
     /* The registers that it reads through the banks, and the slots whose value it keeps. */
     uint16_t slots[TIMING_SLOTS];
     uint8_t widths[TIMING_SLOTS], kept;
@@ -60,5 +60,6 @@ struct timing_code {
     void (*start)(const timing_code *self, unsigned warp, const uint32_t block[3]);
     timing_outcome (*evaluate)(const timing_code *self, uint32_t index, uint32_t lanes);
     void *values;
+    const ir_machine *machine;
     bool lacks_waits; /* so its times are too short */
 };

@@ -3,15 +3,26 @@
  * two cycles, and otherwise takes the one that has waited longest, give or take a random jitter: no
  * fixed order fits an H100 as well. A queued instruction leaves its queue when its pipe and its
  * unit are free, and only then is the time of its result known.
+ *
+ * A wait retires the oldest operations on its counter. Those include all that ir/async.h says it
+ * completes. Where operations may finish out of order, the model takes them to finish in order.
  */
 #include "timing/engine.h"
 
-enum { COUNTER_DEPTH = 64, BARRIERS = 16, BANKS = 2, SOURCE_MARK = 1, LONGEST_KEPT_TURN = 2 };
+#include "base/bits.h"
+
+enum { COUNTER_DEPTH = 64, BARRIERS = 16, BANKS = 2, LONGEST_KEPT_TURN = 2 };
 
 #define NEVER UINT32_MAX
 
+/* An operation that keeps a counter raised. */
 typedef struct {
-    uint32_t entries[COUNTER_DEPTH]; /* twice a step's number, plus SOURCE_MARK; oldest first */
+    uint32_t step : 31;
+    uint32_t until_read : 1; /* and not until it is done */
+} counted;
+
+typedef struct {
+    counted entries[COUNTER_DEPTH]; /* a ring, oldest first */
     uint32_t first, count;
 } counter;
 
@@ -27,6 +38,7 @@ typedef struct {
     uint8_t barrier;
     uint32_t *written; /* by register */
     counter counters[IR_MAX_COUNTERS];
+    ir_counter_set raised; /* those that are not empty */
 } warp;
 
 typedef struct {
@@ -59,7 +71,8 @@ typedef struct {
     scheduler *schedulers;
     unsigned warp_count, scheduler_count, live;
     unsigned favoured; /* the scheduler whose turn it is at the units */
-    uint32_t now, next_event, least_interval, hiccups, jitter;
+    uint32_t now, next_event, least_interval, jitter;
+    uint32_t icache_miss_interval; /* in instructions, on average; 0 if the code fits */
     uint64_t chance;
     double free_at[TIMING_MOST_RESOURCES], l2_free_at;
     struct {
@@ -103,10 +116,17 @@ static void sleep_for(warp *self, uint32_t until, uint32_t step)
     }
 }
 
-static uint32_t to_retire(const counter *self, const timing_insn *insn, unsigned number)
+/* How many of a counter's operations must be over before the instruction can issue. */
+static uint32_t to_retire(const engine *self, const warp *own, const timing_insn *insn,
+                          unsigned number)
 {
-    unsigned allowed = insn->effects->flags & IR_WAITS ? insn->effects->waits[number] : IR_NO_WAIT;
-    return self->count - MIN(self->count, MIN(allowed, COUNTER_DEPTH - 2));
+    unsigned allowed = ir_count_allowed(insn->effects, number);
+    if ((insn->raised.results | insn->raised.sources) >> number & 1) {
+        unsigned full = ir_younger_when_full(&self->model->code->machine->counters[number]);
+        allowed = MIN(allowed, MIN(full, COUNTER_DEPTH) - 1);
+    }
+    uint32_t count = own->counters[number].count;
+    return count - MIN(count, allowed);
 }
 
 static void find_ready_time(engine *self, warp *own)
@@ -118,15 +138,15 @@ static void find_ready_time(engine *self, warp *own)
     timing_step *step = own->next;
     const timing_insn *insn = &self->insns[step->insn];
     step->slept_from = step->slept_until = own->earliest;
-    for (unsigned c = 0; c < IR_MAX_COUNTERS; c++) {
-        const counter *pending = &own->counters[c];
-        for (uint32_t i = pending->count ? to_retire(pending, insn, c) : 0; i-- > 0;) {
-            uint32_t entry = pending->entries[(pending->first + i) % COUNTER_DEPTH];
-            sleep_for(
-                own, entry & SOURCE_MARK ? own->steps[entry / 2].freed : own->steps[entry / 2].done,
-                entry / 2);
+    IR_EACH_MEMBER (number, own->raised) {
+        const counter *pending = &own->counters[number];
+        for (uint32_t i = to_retire(self, own, insn, number); i-- > 0;) {
+            counted entry = pending->entries[(pending->first + i) % COUNTER_DEPTH];
+            const timing_step *earlier = &own->steps[entry.step];
+            sleep_for(own, entry.until_read ? earlier->freed : earlier->done, entry.step);
         }
     }
+
     if (own->awaited != NEVER)
         sleep_for(own, own->steps[own->awaited].done, own->awaited);
     bool meets = !own->is_lazy || insn->op->queue || insn->op->meets;
@@ -256,32 +276,47 @@ static uint32_t read_registers(engine *self, scheduler *on, const warp *own,
     return start - self->now;
 }
 
-static void count_in(warp *own, const timing_insn *insn)
+static void raise_counters(const engine *self, warp *own, const timing_insn *insn)
 {
-    for (unsigned c = 0; c < IR_MAX_COUNTERS; c++) {
-        counter *pending = &own->counters[c];
-        uint32_t retired = pending->count ? to_retire(pending, insn, c) : 0;
+    IR_EACH_MEMBER (number, own->raised) {
+        counter *pending = &own->counters[number];
+        uint32_t retired = to_retire(self, own, insn, number);
         pending->first += retired;
         pending->count -= retired;
-        if ((insn->result_counters | insn->source_counters) >> c & 1)
-            pending->entries[(pending->first + pending->count++) % COUNTER_DEPTH] =
-                2 * (uint32_t)(own->next - own->steps) +
-                (insn->result_counters >> c & 1 ? 0 : SOURCE_MARK);
+        if (!pending->count)
+            own->raised &= ~BIT(number);
     }
+
+    IR_EACH_MEMBER (number, insn->raised.results | insn->raised.sources) {
+        counter *pending = &own->counters[number];
+        pending->entries[(pending->first + pending->count++) % COUNTER_DEPTH] =
+            (counted){.step = (uint32_t)(own->next - own->steps),
+                      .until_read = !(insn->raised.results >> number & 1)};
+        own->raised |= BIT(number);
+    }
+}
+
+/* Why a warp that was ready earlier issues only now. */
+static timing_cause cause_of_delay(const engine *self, scheduler *on, const timing_step *step)
+{
+    const timing_op *op = self->insns[step->insn].op;
+    if (on->blocked_until == self->now)
+        return TIMING_BANKS;
+    if (op->queue && on->queues[op->queue].had_room_at >= self->now)
+        return TIMING_QUEUE;
+    if (!op->queue && resources_free_at(self, on, step) == self->now)
+        return TIMING_PIPE;
+    return TIMING_OTHER_WARPS;
 }
 
 static timing_cause cause_of(const engine *self, scheduler *on, const warp *own)
 {
     const timing_step *step = own->next;
-    const timing_op *op = self->insns[step->insn].op;
     if (self->now > own->ready)
-        return on->blocked_until == self->now                                 ? TIMING_BANKS
-               : op->queue && on->queues[op->queue].had_room_at >= self->now  ? TIMING_QUEUE
-               : !op->queue && resources_free_at(self, on, step) == self->now ? TIMING_PIPE
-                                                                              : TIMING_OTHER_WARPS;
-    return own->ready > step->slept_until         ? TIMING_AT_BARRIER
-           : step->slept_until > step->slept_from ? TIMING_WAIT
-                                                  : own->cause;
+        return cause_of_delay(self, on, step);
+    if (own->ready > step->slept_until)
+        return TIMING_AT_BARRIER;
+    return step->slept_until > step->slept_from ? TIMING_WAIT : own->cause;
 }
 
 /* Where the hardware itself holds an instruction back until its sources are there. */
@@ -322,7 +357,7 @@ static void issue(engine *self, scheduler *on, warp *own)
     const timing_op *op = insn->op;
     step->cause = cause_of(self, on, own);
     step->issued = self->now;
-    count_in(own, insn);
+    raise_counters(self, own, insn);
     own->next++;
     uint32_t delay = op->queue || !self->gpu->bank_window ? 0 : read_registers(self, on, own, insn);
     /* A wide addend takes one more cycle to fetch. */
@@ -362,18 +397,19 @@ static bool can_issue(engine *self, scheduler *on, const warp *own)
     uint32_t due = own->ready;
     if (due <= self->now) {
         const timing_op *op = self->insns[own->next->insn].op;
-        due = !op->queue ? resources_free_at(self, on, own->next)
-              : on->queues[op->queue].count + 1 > self->gpu->resources[op->queue].depth ? NEVER
-                                                                                        : due;
+        if (!op->queue)
+            due = resources_free_at(self, on, own->next);
+        else if (on->queues[op->queue].count + 1 > self->gpu->resources[op->queue].depth)
+            due = NEVER;
         due = MAX(due, on->blocked_until);
     }
     on->due = MIN(on->due, MAX(due, self->now + 1));
     return due <= self->now;
 }
 
-/* A warp loses its turn when its fetch falls behind: by chance in long code, and soon after a
- * branch to the end of a cache line. */
-static bool runs_dry(engine *self, const warp *own)
+/* A warp loses its turn at an instruction cache miss. That comes by chance in long code, and soon
+ * after a branch to the end of a cache line. */
+static bool misses_icache(engine *self, const warp *own)
 {
     enum { FETCHED_WITH_TARGET = 2 };
     const timing_step *target =
@@ -383,7 +419,7 @@ static bool runs_dry(engine *self, const warp *own)
         self->insns[target->insn].effects->address / line !=
             self->insns[own->next->insn].effects->address / line)
         return true;
-    return self->hiccups && !draw(self, self->hiccups);
+    return self->icache_miss_interval && !draw(self, self->icache_miss_interval);
 }
 
 static void schedule(engine *self, unsigned number)
@@ -393,7 +429,7 @@ static void schedule(engine *self, unsigned number)
         return;
     on->due = NEVER;
     warp *chosen = on->last && can_issue(self, on, on->last) ? on->last : NULL, *passed_over = NULL;
-    if (chosen && runs_dry(self, chosen))
+    if (chosen && misses_icache(self, chosen))
         passed_over = g_steal_pointer(&chosen);
     uint32_t earliest = NEVER;
     for (unsigned i = chosen ? self->warp_count : number; i < self->warp_count;
@@ -422,19 +458,22 @@ void timing_simulate(const timing_model *model, timing_path *paths, unsigned war
 {
     const timing_gpu *gpu = model->gpu;
     unsigned schedulers = MIN((unsigned)gpu->schedulers, warps);
-    engine self = {model,
-                   gpu,
-                   model->code->insns,
-                   ARENA_ZEROED(memory, warp, warps),
-                   ARENA_ZEROED(memory, scheduler, schedulers),
-                   warps,
-                   schedulers,
-                   warps,
-                   .least_interval = (uint32_t)MAX(
-                       gpu->interval, model->code->bytes > gpu->code_cache ? gpu->far_fetch : 0),
-                   .hiccups = (uint32_t)(model->code->bytes > gpu->near_cache ? gpu->hiccups : 0),
+    double far_fetch = model->code->bytes > gpu->code_cache ? gpu->far_fetch : 0;
+    bool fits_near_cache = model->code->bytes <= gpu->near_cache;
+    engine self = {.model = model,
+                   .gpu = gpu,
+                   .insns = model->code->insns,
+                   .warps = ARENA_ZEROED(memory, warp, warps),
+                   .schedulers = ARENA_ZEROED(memory, scheduler, schedulers),
+                   .warp_count = warps,
+                   .scheduler_count = schedulers,
+                   .live = warps,
+                   .least_interval = (uint32_t)MAX(gpu->interval, far_fetch),
+                   .icache_miss_interval =
+                       fits_near_cache ? 0 : (uint32_t)gpu->icache_miss_interval,
                    .jitter = (uint32_t)gpu->jitter,
                    .chance = seed};
+
     for (unsigned i = 0; i < warps; i++) {
         warp *own = &self.warps[i];
         own->steps = own->next = paths[i].steps.items;
@@ -445,6 +484,7 @@ void timing_simulate(const timing_model *model, timing_path *paths, unsigned war
                            : NULL;
         find_ready_time(&self, own);
     }
+
     while (has_work(&self)) {
         self.next_event = NEVER;
         for (unsigned i = 0; i < schedulers; i++)

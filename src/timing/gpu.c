@@ -32,7 +32,9 @@ static const setting gpu_settings[] = {OF_GPU(schedulers, TIMING_MOST_SCHEDULERS
                                        OF_GPU(jitter, MOST_CYCLES),
                                        OF_GPU(code_line, 1e9),
                                        OF_GPU(near_cache, 1e9),
-                                       OF_GPU(hiccups, 1e9),
+                                       OF_GPU(icache_miss_interval, 1e9),
+                                       /* Stored tables have it by this name. */
+                                       {"hiccups", offsetof(timing_gpu, icache_miss_interval), 1e9},
                                        OF_GPU(code_cache, 1e9),
                                        OF_GPU(far_fetch, MOST_CYCLES),
                                        OF_GPU(l2, MOST_CYCLES),

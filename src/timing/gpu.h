@@ -28,7 +28,7 @@ typedef struct {
     const char *measured_on; /* or NULL */
     double schedulers, interval, taken, taken_spread;
     double bank_window;
-    double jitter, code_line, near_cache, hiccups, code_cache, far_fetch;
+    double jitter, code_line, near_cache, icache_miss_interval, code_cache, far_fetch;
     double l2, dram, backlog;
     double warps, registers, register_granule, shared_bytes;
     struct {

@@ -35,12 +35,12 @@ static bool waits_for(const timing_account *self, const timing_step *step, uint3
     const timing_insn *insns = self->model.code->insns, *blamed = &insns[steps[step->blamed].insn];
     const timing_insn *own = &insns[steps[load].insn];
     /* One that raises no counter is covered by a later one in its queue. */
-    bool is_covered = !own->result_counters && step->blamed > load &&
+    bool is_covered = !own->raised.results && step->blamed > load &&
                       blamed->op->queue == own->op->queue &&
                       (blamed->reach == own->reach || blamed->op->drains);
     bool is_awaited = false;
-    for (unsigned left = own->result_counters; left; left &= left - 1)
-        is_awaited |= insns[step->insn].effects->waits[__builtin_ctz(left)] != IR_NO_WAIT;
+    IR_EACH_MEMBER (counter, own->raised.results)
+        is_awaited |= ir_count_allowed(insns[step->insn].effects, counter) != IR_NO_WAIT;
     return step->blamed == load || is_covered || is_awaited;
 }
 

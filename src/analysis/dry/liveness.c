@@ -46,7 +46,7 @@ static bool overwrites_register(const ir_insn *insn, uint32_t reg)
 static bool waits_for_read(const search *self, const ir_insn *insn)
 {
     unsigned counter = self->graph->machine->queues[__builtin_ctz(self->read->queues)].counter;
-    return insn->flags & IR_WAITS && insn->waits[counter] != IR_NO_WAIT;
+    return ir_count_allowed(insn, counter) != IR_NO_WAIT;
 }
 
 static void note_use(search *self, const ir_insn *insn, unsigned *state)

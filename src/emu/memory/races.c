@@ -139,7 +139,7 @@ static void describe_unawaited(const run_visit *visit, diagnostic *diag, party f
     const run_machine *machine = run_machine_of(wave);
     bool by_flag = is_of_other_group(visit, other), is_own = !by_flag && other.wave == wave->index;
     const char *noun = first.writes ? "write" : "read";
-    const char *operation = machine->words.operations[other.track];
+    const char *operation = run_awaited_operation(machine, other.track);
     diag->at.label = second.writes ? "written here" : "read here";
     diag->at.message =
         run_text(wave, "%s is %s while a %s of it by %s may still be in flight",
@@ -168,8 +168,6 @@ static void describe_unawaited(const run_visit *visit, diagnostic *diag, party f
         diag->fix_code = machine->words.release_fence;
         diag->edit = edit_fence(first.insn->effects.address, diag->at.address, EDIT_FENCE_RELEASE,
                                 EDIT_SCOPE_DEVICE);
-    } else if (operation) {
-        diag->fix_code = machine->words.waits[other.track];
     } else {
         diag->fix_code = run_wait_text(
             wave, by_flag ? machine->store_queue : machine->track_queues[other.track], 0);
@@ -256,7 +254,7 @@ static void report(run_visit *visit, run_stamp other, bool other_writes, run_ver
     diagnostic *diag = run_describe(wave, fault, severity, lane, NULL, NULL);
     diag->cause = cause_of(visit, rule, other, other_writes);
     bool lacks_second_barrier = !between_groups && verdict == RUN_UNORDERED &&
-                                words->operations[other.track] &&
+                                run_machine_of(wave)->awaited_tracks >> other.track & 1 &&
                                 other.time <= *run_seen(wave, other.wave, RUN_AT_ISSUE);
     if (verdict == RUN_UNAWAITED)
         describe_unawaited(visit, diag, earlier, own, other, address);
@@ -380,7 +378,7 @@ void run_check_fence(run_visit *visit, run_stamp writer, uint32_t address)
                                     run_text(wave,
                                              "the %s reads %s, which an ordinary store of %s %u "
                                              "wrote, with no proxy fence between them",
-                                             machine->words.operations[visit->stamp.track],
+                                             run_awaited_operation(machine, visit->stamp.track),
                                              place_text(visit, address), machine->words.wave,
                                              (unsigned)writer.wave));
     run_note(diag, store, "written here", "the store is here");

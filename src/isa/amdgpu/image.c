@@ -7,7 +7,7 @@ static const uint8_t gradients[] = {2, 4, 6, 4, 2, 4, 4, 4};
 
 bool amd_add_texels(amd_insn *insn, const amd_operand_spec *spec)
 {
-    uint64_t gives_four = T_IMAGE_FOUR_TEXELS | (insn->isa >= ISA_1100 ? T_IMAGE_SAMPLES : 0);
+    amd_trait_set gives_four = T_IMAGE_FOUR_TEXELS | (insn->isa >= ISA_1100 ? T_IMAGE_SAMPLES : 0);
     unsigned count = insn->row->traits & gives_four
                          ? 4
                          : MAX(1U, (unsigned)__builtin_popcount(amd_get(insn, F_DMASK)));
@@ -20,7 +20,7 @@ bool amd_add_texels(amd_insn *insn, const amd_operand_spec *spec)
 /* Before gfx10 the encoding has no dimension, so this is the least that the address can take. */
 static unsigned address_size(const amd_insn *insn)
 {
-    uint64_t traits = insn->row->traits;
+    amd_trait_set traits = insn->row->traits;
     unsigned dim = amd_get(insn, F_DIM);
     bool half = amd_get(insn, F_A16);
     unsigned size =
@@ -69,7 +69,7 @@ bool amd_add_image_address(amd_insn *insn, const amd_operand_spec *spec)
 
 bool amd_add_ray(amd_insn *insn, const amd_operand_spec *spec)
 {
-    uint64_t traits = insn->row->traits;
+    amd_trait_set traits = insn->row->traits;
     /* The node, the extent, the origin, the direction, and its inverse or the node's id. */
     unsigned parts[] = {traits & T_WIDE_NODE ? 2 : 1, 1, 3, 3, amd_get(insn, F_A16) ? 0 : 3};
     if (traits & T_RAY_INSTANCE) {

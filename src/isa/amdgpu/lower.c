@@ -8,8 +8,8 @@ enum { ABORTING_TRAP = 2 };
 
 static void wait_for(lowering *self, unsigned counter, unsigned count)
 {
-    static const uint64_t classes_at_zero[AMD_COUNTER_COUNT] = {C_VMCNT_ZERO, C_VSCNT_ZERO,
-                                                                C_LGKMCNT_ZERO};
+    static const ir_class_set classes_at_zero[AMD_COUNTER_COUNT] = {C_VMCNT_ZERO, C_VSCNT_ZERO,
+                                                                    C_LGKMCNT_ZERO};
     ir_insn *insn = self->insn;
     unsigned maximum = amd_counter_maximum(self->from->isa, counter);
     if (!(insn->flags & IR_WAITS))
@@ -135,14 +135,14 @@ static void lower_vmem(lowering *self)
 {
     const amd_insn *from = self->from;
     ir_insn *insn = self->insn;
-    uint64_t traits = from->row->traits;
+    amd_trait_set traits = from->row->traits;
     bool only_stores = insn->classes & C_STORE && !(ir_result(insn));
     unsigned queue = only_stores ? Q_STORE
                      : traits & T_SAMPLES && (from->isa >= ISA_1200 || amd_has(from, F_SSAMP))
                          ? Q_SAMPLE
                      : traits & T_TRACES_RAY ? Q_BVH
                                              : Q_LOAD;
-    insn->queues = (uint16_t)(1 << queue);
+    insn->queues = (ir_queue_set)1 << queue;
     if (!(insn->classes & C_SEGMENT_VMEM)) {
         /* On gfx9 even a flat store may finish early, so it keeps order with nothing. */
         if (!only_stores || amd_isa_in(from->isa, ISAS(900, 950)))
@@ -172,7 +172,7 @@ static void lower_export(lowering *self)
     unsigned queue = target >= FIRST_PARAMETER                         ? Q_PARAMETER_EXPORT
                      : target >= FIRST_POSITION && target <= PRIMITIVE ? Q_POSITION_EXPORT
                                                                        : Q_COLOR_EXPORT;
-    self->insn->queues = (uint16_t)(1 << queue);
+    self->insn->queues = (ir_queue_set)1 << queue;
 }
 
 static void lower_valu(lowering *self)

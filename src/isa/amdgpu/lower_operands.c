@@ -41,7 +41,7 @@ static void describe_vector_result(const amd_insn *from, const amd_operand *name
                                    ir_operand *operand)
 {
     enum { PRESERVE = 2 };
-    uint64_t traits = from->row->traits;
+    amd_trait_set traits = from->row->traits;
     uint32_t op_sel = amd_op_sel(from);
     bool high = named->marks & AMD_HIGH || traits & T_HIGH_RESULT ||
                 (op_sel & 8 && from->format->kind == AMD_VOP3);
@@ -64,7 +64,7 @@ static void describe_vector_result(const amd_insn *from, const amd_operand *name
 static void describe_valu_operand(const amd_insn *from, const amd_operand *named,
                                   ir_operand *operand)
 {
-    uint64_t classes = from->row->classes;
+    ir_class_set classes = from->row->classes;
     int source = amd_source_number(named->spec);
     if (source >= 0 && named->spec->type != AMD_MASK)
         narrow_source(from, named, source, operand);
@@ -89,7 +89,7 @@ static void describe_valu_operand(const amd_insn *from, const amd_operand *named
 
 static void describe_memory_data(const amd_insn *from, ir_operand *operand)
 {
-    uint64_t traits = from->row->traits;
+    amd_trait_set traits = from->row->traits;
     if (traits & (T_LOW_DATA | T_HIGH_DATA) && !(traits & T_WHOLE_REGISTERS))
         operand->halves = half(traits & T_HIGH_DATA);
     if (traits & T_MASKED_BLOCK)
@@ -132,7 +132,7 @@ static void describe_memory_operand(lowering *self, const amd_operand *named, ir
 static void add_register(lowering *self, const amd_operand *named, unsigned position)
 {
     const amd_insn *from = self->from;
-    uint64_t traits = from->row->traits;
+    amd_trait_set traits = from->row->traits;
     ir_operand *operand = add_operand(self, named->value, named->count, named->access, 0);
     operand->position = (uint8_t)position;
     if (from->row->classes & C_VALU)

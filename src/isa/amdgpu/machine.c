@@ -5,29 +5,39 @@
 #include "isa/amdgpu/print.h"
 #include "isa/amdgpu/waitcnt.h"
 
-#define Q(name) (1 << Q_##name)
-#define CAUSES(kind) .read_cause = CAUSE_READ_OF_##kind, .write_cause = CAUSE_WRITE_UNDER_##kind
-#define HOLDS(kind) .holds_sources = true, .write_cause = CAUSE_SOURCE_OF_##kind
+#define Q(name) ((ir_queue_set)1 << Q_##name)
+#define ON(name) .completion = IR_BY_COUNTER, .counter = AMD_##name##_COUNTER
+#define RESULTS(kind)                                                                              \
+    .holds_results = true, .read_cause = CAUSE_READ_OF_##kind,                                     \
+    .write_cause = CAUSE_WRITE_UNDER_##kind
+#define SOURCES(kind) .holds_sources = true, .write_cause = CAUSE_SOURCE_OF_##kind
 
 /* As on gfx12, where the fewest things keep order. add_queues says what older ones add. */
 /* clang-format off */
-static const ir_queue queues[IR_MAX_QUEUES] = {
-    [Q_LOAD] = {"load", AMD_LOAD_COUNTER, Q(LOAD) | Q(FLAT_MEMORY), CAUSES(VECTOR_LOAD)},
-    [Q_SAMPLE] = {"image sample", AMD_SAMPLE_COUNTER, Q(SAMPLE), CAUSES(IMAGE)},
-    [Q_BVH] = {"ray intersection", AMD_BVH_COUNTER, Q(BVH), CAUSES(IMAGE)},
-    [Q_STORE] = {"store", AMD_STORE_COUNTER, Q(STORE), CAUSES(VECTOR_LOAD)},
-    [Q_FLAT_MEMORY] = {"flat load", AMD_LOAD_COUNTER, Q(LOAD) | Q(FLAT_MEMORY), CAUSES(VECTOR_LOAD)},
-    [Q_FLAT_LDS] = {"flat load", AMD_DS_COUNTER, Q(LDS) | Q(FLAT_LDS), .doubtful = true, CAUSES(FLAT_LDS)},
-    [Q_LDS] = {"LDS read", AMD_DS_COUNTER, Q(LDS) | Q(FLAT_LDS), Q(LDS), CAUSES(LDS)},
-    [Q_GDS] = {"GDS read", AMD_DS_COUNTER, Q(GDS), Q(GDS), CAUSES(GDS)},
-    [Q_SMEM] = {"scalar load", AMD_SCALAR_COUNTER, CAUSES(SCALAR_LOAD)},
-    [Q_MESSAGE] = {"message", AMD_SCALAR_COUNTER, CAUSES(MESSAGE)},
-    [Q_LDS_DIRECT] = {"parameter load", AMD_EXPORT_COUNTER, Q(LDS_DIRECT), Q(LDS_DIRECT), CAUSES(PARAMETER)},
-    [Q_COLOR_EXPORT] = {"export", AMD_EXPORT_COUNTER, Q(COLOR_EXPORT), .holds_lanes = true, HOLDS(EXPORT)},
-    [Q_POSITION_EXPORT] = {"export", AMD_EXPORT_COUNTER, Q(POSITION_EXPORT), .holds_lanes = true, HOLDS(EXPORT)},
-    [Q_PARAMETER_EXPORT] = {"export", AMD_EXPORT_COUNTER, Q(PARAMETER_EXPORT), .holds_lanes = true, HOLDS(EXPORT)},
-    [Q_GDS_SOURCES] = {"GDS access", AMD_EXPORT_COUNTER, Q(GDS_SOURCES), .holds_lanes = true, HOLDS(GDS)},
-    [Q_STORE_SOURCES] = {"store", AMD_EXPORT_COUNTER, Q(STORE_SOURCES), HOLDS(STORE)},
+static const ir_queue queues[AMD_QUEUE_COUNT] = {
+    /* The only loads that reach shared memory are those that write their data there. */
+    [Q_LOAD] =             {"load", ON(LOAD), RESULTS(VECTOR_LOAD), .ordered_with = Q(LOAD) | Q(FLAT_MEMORY),
+                            .track = AMD_COPY_TRACK, .is_copy = true},
+    [Q_SAMPLE] =           {"image sample", ON(SAMPLE), RESULTS(IMAGE), .ordered_with = Q(SAMPLE)},
+    [Q_BVH] =              {"ray intersection", ON(BVH), RESULTS(IMAGE), .ordered_with = Q(BVH)},
+    [Q_STORE] =            {"store", ON(STORE), RESULTS(VECTOR_LOAD), .ordered_with = Q(STORE),
+                            .track = AMD_STORE_TRACK, .precedes_flags = true},
+    [Q_FLAT_MEMORY] =      {"flat load", ON(LOAD), RESULTS(VECTOR_LOAD), .ordered_with = Q(LOAD) | Q(FLAT_MEMORY)},
+    [Q_FLAT_LDS] =         {"flat load", ON(DS), RESULTS(FLAT_LDS), .ordered_with = Q(LDS) | Q(FLAT_LDS),
+                            .doubtful = true, .track = AMD_FLAT_TRACK},
+    [Q_LDS] =              {"LDS read", ON(DS), RESULTS(LDS), .ordered_with = Q(LDS) | Q(FLAT_LDS),
+                            .lands_before = Q(LDS), .track = AMD_LDS_TRACK},
+    [Q_GDS] =              {"GDS read", ON(DS), RESULTS(GDS), .ordered_with = Q(GDS), .lands_before = Q(GDS)},
+    [Q_SMEM] =             {"scalar load", ON(SCALAR), RESULTS(SCALAR_LOAD)},
+    [Q_MESSAGE] =          {"message", ON(SCALAR), RESULTS(MESSAGE)},
+    [Q_LDS_DIRECT] =       {"parameter load", ON(EXPORT), RESULTS(PARAMETER), .ordered_with = Q(LDS_DIRECT),
+                            .lands_before = Q(LDS_DIRECT)},
+    [Q_COLOR_EXPORT] =     {"export", ON(EXPORT), SOURCES(EXPORT), .ordered_with = Q(COLOR_EXPORT), .holds_lanes = true},
+    [Q_POSITION_EXPORT] =  {"export", ON(EXPORT), SOURCES(EXPORT), .ordered_with = Q(POSITION_EXPORT), .holds_lanes = true},
+    [Q_PARAMETER_EXPORT] = {"export", ON(EXPORT), SOURCES(EXPORT), .ordered_with = Q(PARAMETER_EXPORT), .holds_lanes = true},
+    [Q_GDS_SOURCES] =      {"GDS access", ON(EXPORT), SOURCES(GDS), .ordered_with = Q(GDS_SOURCES), .holds_lanes = true},
+    [Q_STORE_SOURCES] =    {"store", ON(EXPORT), SOURCES(STORE), .ordered_with = Q(STORE_SOURCES)},
+    [Q_BARRIER_SIGNAL] =   {"barrier's answer", ON(SCALAR), RESULTS(MESSAGE)},
 };
 /* clang-format on */
 
@@ -41,22 +51,21 @@ static const ir_inherited inherited[] = {
 
 static void add_queues(ir_machine *machine, unsigned isa, amd_mode mode)
 {
-    ir_queue *queue = memcpy(machine->queues, queues, sizeof queues);
+    ir_queue *queue = machine->queues;
+    ir_set_queues(machine, queues, AMD_QUEUE_COUNT);
     for (unsigned q = Q_LOAD; q <= Q_FLAT_MEMORY; q++)
         queue[q].ignores_lanes = isa >= ISA_1100;
     for (unsigned q = Q_LOAD; q <= Q_LDS; q++)
         queue[q].disturbs_half = isa >= ISA_1100;
-    if (isa >= ISA_1200) {
-        queue[Q_BARRIER_SIGNAL] = (ir_queue){
-            .operation = "barrier's answer", .counter = AMD_SCALAR_COUNTER, CAUSES(MESSAGE)};
+    if (isa >= ISA_1200)
         return;
-    }
+
     queue[Q_SMEM].counter = queue[Q_MESSAGE].counter = AMD_DS_COUNTER;
     for (unsigned q = Q_LOAD; q <= Q_BVH; q++) {
         queue[q].counter = AMD_LOAD_COUNTER;
-        queue[q].lands_before = (uint16_t)(1 << q);
+        queue[q].lands_before = (ir_queue_set)1 << q;
     }
-    uint16_t in_order = Q(LOAD) | Q(SAMPLE) | Q(BVH) | Q(FLAT_MEMORY);
+    ir_queue_set in_order = Q(LOAD) | Q(SAMPLE) | Q(BVH) | Q(FLAT_MEMORY);
     if (isa < ISA_1010) {
         queue[Q_STORE].counter = AMD_LOAD_COUNTER;
         in_order |= Q(STORE);
@@ -65,7 +74,7 @@ static void add_queues(ir_machine *machine, unsigned isa, amd_mode mode)
     }
     /* gfx7 and gfx8 reach global memory by flat instructions, and that is what we take them for. */
     if (amd_isa_in(isa, ISAS(900, 950))) {
-        in_order &= (uint16_t)~Q(FLAT_MEMORY);
+        in_order &= ~Q(FLAT_MEMORY);
         queue[Q_FLAT_MEMORY].ordered_with = queue[Q_FLAT_LDS].ordered_with = 0;
         queue[Q_LDS].ordered_with = Q(LDS);
     }

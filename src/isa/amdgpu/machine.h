@@ -21,8 +21,14 @@ enum {
     Q_PARAMETER_EXPORT,
     Q_GDS_SOURCES,
     Q_STORE_SOURCES,
-    Q_BARRIER_SIGNAL = Q_GDS, /* on gfx12, which has no GDS */
+    Q_BARRIER_SIGNAL,
+    AMD_QUEUE_COUNT,
 };
+
+enum { AMD_LDS_TRACK = 1, AMD_FLAT_TRACK, AMD_COPY_TRACK, AMD_STORE_TRACK, AMD_TRACK_COUNT };
+
+G_STATIC_ASSERT(+AMD_QUEUE_COUNT <= +IR_MAX_QUEUES);
+G_STATIC_ASSERT(+AMD_TRACK_COUNT <= +IR_MAX_TRACKS);
 
 typedef struct {
     ir_machine ir; /* first, so that its callbacks lead back here */

@@ -14,7 +14,7 @@ amd_index_rule amd_index_rule_of(const amd_insn *insn, unsigned operand)
 {
     enum { RESULT = 3, FIELD = 0x3ff, SECOND_FIELD = 16 };
     const amd_operand *named = &insn->operands[operand];
-    uint64_t traits = insn->row->traits;
+    amd_trait_set traits = insn->row->traits;
     if (named->kind != AMD_IS_REGISTER)
         return (amd_index_rule){0};
     if (amd_is_movrel(insn->row)) {

@@ -17,7 +17,7 @@ enum { AMD_INDEX_MASK = 0xff, AMD_INDEXED_SHIFT = 12, AMD_INDEXED_MASK = 0xf << 
 
 enum { AMD_LARGEST_COMPILED_ARRAY = 32 }; /* that LLVM keeps in registers */
 
-static inline bool amd_obeys_vskip(uint64_t classes)
+static inline bool amd_obeys_vskip(ir_class_set classes)
 {
     return classes & (C_VALU | C_VMEM | C_DS | C_EXPORT);
 }

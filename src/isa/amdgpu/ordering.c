@@ -16,7 +16,7 @@ enum {
 bool amd_may_signal(const ir_function *function, const ir_code *code, const ir_insn *insn)
 {
     uint32_t offset = insn->address - code->address;
-    uint64_t traits = amd_rows[insn->opcode].traits;
+    amd_trait_set traits = amd_rows[insn->opcode].traits;
     amd_insn decoded;
     if (traits & T_LOADS && traits & T_STORES &&
         !(insn->classes & C_VMEM && insn->classes & C_M0_INDEX))
@@ -33,7 +33,7 @@ bool amd_may_signal(const ir_function *function, const ir_code *code, const ir_i
 
 static uint64_t tokens_of(const ir_insn *insn)
 {
-    uint64_t traits = amd_rows[insn->opcode].traits;
+    amd_trait_set traits = amd_rows[insn->opcode].traits;
     bool stores = traits & (T_STORES | T_ORDERS);
     if (insn->classes & C_VMEM)
         return insn->classes & C_M0_INDEX ? COPY
@@ -80,7 +80,7 @@ void amd_require_order(wait_plan *plan, const ir_function *function, const ir_co
     uint32_t end = end_of_global_accesses(function);
     for (uint32_t i = 0; i < function->insn_count; i++) {
         const ir_insn *insn = &function->insns[i];
-        uint64_t traits = amd_rows[insn->opcode].traits;
+        amd_trait_set traits = amd_rows[insn->opcode].traits;
         bool signals = insn->classes & C_VMEM && amd_may_signal(function, code, insn);
         plan->leaves[i] = insn->queues ? tokens_of(insn) : 0;
         /* Atomics need no order among themselves, but for a fence. */
@@ -109,7 +109,7 @@ void amd_preserve_order(wait_plan *plan, const ir_function *function, const ir_c
     plan->sacred = STORE | COPY | SIGNAL | OTHER;
     for (uint32_t i = 0; i < function->insn_count; i++) {
         const ir_insn *insn = &function->insns[i];
-        uint64_t traits = amd_rows[insn->opcode].traits;
+        amd_trait_set traits = amd_rows[insn->opcode].traits;
         bool signals = insn->queues && amd_may_signal(function, code, insn);
         bool may_reach_lds = insn->queues >> Q_FLAT_LDS & 1;
         plan->leaves[i] = insn->queues ? tokens_of(insn) : 0;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "amdgpu_ids.h"
-#include "base/bits.h"
+#include "isa/amdgpu/classes.h"
 
 #include <stddef.h>
 
@@ -92,7 +92,8 @@ enum {
 typedef struct {
     const char *mnemonic;
     uint64_t modifiers; /* for the formats in which rows differ in them */
-    uint64_t classes, traits;
+    ir_class_set classes;
+    amd_trait_set traits;
     uint32_t sdwa_isas, dpp_isas, dpp8_isas;
     uint16_t first_of_name; /* the first row with this mnemonic, _e32 and _e64 aside */
     uint16_t first_operand;

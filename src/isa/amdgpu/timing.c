@@ -85,12 +85,8 @@ static timing_insn describe(const amd_machine *machine, const ir_insn *effects,
                         .reach = effects->classes & C_VMEM ? TIMING_CACHED : TIMING_ON_CHIP,
                         .stall =
                             (uint8_t)(effects->wait_states * (machine->isa >= ISA_1010 ? 1 : 4))};
-    for (unsigned left = effects->queues; left; left &= left - 1) {
-        const ir_queue *queue = &machine->ir.queues[__builtin_ctz(left)];
-        *(queue->holds_sources ? &made.source_counters : &made.result_counters) |=
-            BIT(queue->counter);
-    }
-    uint64_t traits = decoded->row->traits;
+    made.raised = ir_counters_raised(&machine->ir, effects);
+    amd_trait_set traits = decoded->row->traits;
     made.role = g_str_equal(made.opcode, "s_memtime") ||
                         (strstr(made.text, "SHADER_CYCLES") && !strstr(made.text, "CYCLES_HI"))
                     ? TIMING_CLOCK
@@ -179,7 +175,8 @@ timing_code amd_timing_code(const amd_program *program, const amd_routine *routi
                         "wave",
                         start,
                         evaluate,
-                        values};
+                        values,
+                        .machine = &machine->ir};
     find_targets(&code);
     return code;
 }

@@ -10,7 +10,7 @@ const amd_depctr_field amd_depctr_fields[AMD_DEPCTR_FIELDS] = {
     {"depctr_vm_vsrc", 2, 3, ISAS(1010, 1200), C_VM_VSRC_ZERO},
 };
 
-unsigned amd_depctr_count(uint32_t immediate, uint64_t class_at_zero)
+unsigned amd_depctr_count(uint32_t immediate, ir_class_set class_at_zero)
 {
     const amd_depctr_field *field = amd_depctr_fields;
     while (field->class_at_zero != class_at_zero)

@@ -15,7 +15,7 @@ typedef struct {
     const char *name;
     uint8_t low, width;
     uint32_t isas;
-    uint64_t class_at_zero;
+    ir_class_set class_at_zero;
 } amd_depctr_field;
 
 enum { AMD_DEPCTR_FIELDS = 7 };
@@ -23,4 +23,4 @@ enum { AMD_DEPCTR_FIELDS = 7 };
 extern const amd_depctr_field amd_depctr_fields[AMD_DEPCTR_FIELDS];
 
 /* The count that an operand of s_waitcnt_depctr has in the field with this class_at_zero. */
-unsigned amd_depctr_count(uint32_t immediate, uint64_t class_at_zero);
+unsigned amd_depctr_count(uint32_t immediate, ir_class_set class_at_zero);

@@ -6,7 +6,7 @@
 
 static bool is_plain_load(const ir_insn *insn)
 {
-    uint64_t traits = amd_rows[insn->opcode].traits;
+    amd_trait_set traits = amd_rows[insn->opcode].traits;
     return traits & T_LOADS && !(traits & T_STORES) && ir_result(insn) &&
            !(insn->classes & C_M0_INDEX);
 }
@@ -35,7 +35,7 @@ static bool sets_flat_scratch(const ir_insn *insn)
 /* Only arithmetic, and accesses to the other kind of memory. */
 static bool may_pass(const ir_insn *load, const ir_insn *other, const ir_machine *machine)
 {
-    uint64_t traits = amd_rows[other->opcode].traits;
+    amd_trait_set traits = amd_rows[other->opcode].traits;
     bool is_flat = (load->queues | other->queues) >> Q_FLAT_LDS & 1,
          is_apart = !is_flat && !(load->classes & C_DS) != !(other->classes & C_DS) &&
                     !(traits & T_LOADS && traits & T_STORES);

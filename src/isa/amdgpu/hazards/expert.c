@@ -66,7 +66,7 @@ static uint8_t pipes_of(const ir_insn *insn)
     if (insn->classes & C_TRANS)
         return PIPE_TRANS;
 
-    uint64_t traits = amd_rows[insn->opcode].traits;
+    amd_trait_set traits = amd_rows[insn->opcode].traits;
     if (traits & T_CORE_OR_DOUBLE_PIPE)
         return PIPE_CORE | PIPE_DOUBLE;
     return traits & T_DOUBLE_PIPE ? PIPE_DOUBLE : PIPE_CORE;
@@ -211,7 +211,7 @@ static void check_insn(analysis *self, const ir_insn *insn)
 
 /* The memory counters that an instruction raises, and those on which it is sure to be last. */
 typedef struct {
-    uint8_t raised, completing;
+    ir_counter_set raised, completing;
 } counter_sets;
 
 static counter_sets counters_of(const ir_machine *machine, const ir_insn *insn)
@@ -220,9 +220,9 @@ static counter_sets counters_of(const ir_machine *machine, const ir_insn *insn)
     for (unsigned queues = insn->queues; insn->classes & (C_VMEM | C_DS) && queues;
          queues &= queues - 1) {
         const ir_queue *queue = &machine->queues[__builtin_ctz(queues)];
-        sets.raised |= (uint8_t)(1U << queue->counter);
+        sets.raised |= BIT(queue->counter);
         if (!queue->doubtful)
-            sets.completing |= (uint8_t)(1U << queue->counter);
+            sets.completing |= BIT(queue->counter);
     }
     return sets;
 }

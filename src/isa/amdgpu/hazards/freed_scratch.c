@@ -36,20 +36,17 @@ static void report_store(checker *check, const ir_insn *insn, const pending_stor
     diag->cause = cause_name(is_certain ? CAUSE_FREED_SCRATCH : CAUSE_FREED_MAYBE_SCRATCH);
     diag->distance = store->distance;
     diag->fix = "wait for the store before this instruction, or leave the message out";
-
-    uint8_t waits[IR_MAX_COUNTERS];
-    memset(waits, IR_NO_WAIT, sizeof waits);
-    waits[AMD_STORE_COUNTER] = store->younger;
-    diag->fix_code = check->machine->spell_wait(check->machine, waits, &check->results->memory);
-    diag->edit = edit_insert(store->insn->address, insn->address, diag->fix_code);
+    diag->fix_code =
+        ir_spell_wait_for(check->machine, Q_STORE, store->younger, &check->results->memory);
 }
 
 static void advance(const ir_machine *machine, pending_store *store, const ir_insn *insn)
 {
-    bool is_waited_for = insn->flags & IR_WAITS && insn->waits[AMD_STORE_COUNTER] <= store->younger;
+    const ir_queue *queue = &machine->queues[Q_STORE];
+    bool is_waited_for = ir_insn_completes(machine->queues, Q_STORE, insn, store->younger);
     store->younger += insn->queues >> Q_STORE & 1;
     store->distance++;
-    if (is_waited_for || store->younger >= machine->counters[AMD_STORE_COUNTER].maximum)
+    if (is_waited_for || store->younger >= ir_younger_when_full(&machine->counters[queue->counter]))
         *store = (pending_store){0};
 }
 
@@ -116,7 +113,7 @@ static bool join(void *data, void **stored, const ir_block *from, ir_edge edge)
 void amd_check_freed_scratch(checker *check)
 {
     static const ir_dataflow problem = {restore, step, join};
-    uint64_t classes = check->function->classes;
+    ir_class_set classes = check->function->classes;
     if (!(classes & C_FREES_VGPRS) || !(classes & C_SCRATCH_STORE || check->pedantic))
         return;
     analysis self = {.checker = check};

@@ -10,7 +10,7 @@
 #include "isa/amdgpu/ordering.h"
 #include "isa/amdgpu/understood.h"
 
-enum { ALL_COUNTERS = 0xff };
+enum { ALL_COUNTERS = (1 << IR_MAX_COUNTERS) - 1 };
 enum { MODE_INDEXING = 1, MODE_SKIPPING = 2 };
 
 /* In wait states: the longest hazards are those of matrix instructions and of parameter loads. */
@@ -38,11 +38,11 @@ typedef struct {
     bool is_forward;
 } analysis;
 
-static uint8_t counters_of(const ir_machine *machine, unsigned queues)
+static ir_counter_set counters_of(const ir_machine *machine, ir_queue_set queues)
 {
-    uint8_t counters = 0;
-    for (; queues; queues &= queues - 1)
-        counters |= (uint8_t)(1 << machine->queues[__builtin_ctz(queues)].counter);
+    ir_counter_set counters = 0;
+    IR_EACH_MEMBER (queue, queues)
+        counters |= BIT(machine->queues[queue].counter);
     return counters;
 }
 
@@ -168,8 +168,8 @@ static void pass_wait(const ir_insn *insn, state *now)
         if (insn->waits[c])
             continue;
         for (unsigned kind = 0; kind < DOUBT_KINDS; kind++)
-            now->doubt.counters[kind] &= (uint8_t) ~(1 << c);
-        now->doubt.ordering &= (uint8_t) ~(1 << c);
+            now->doubt.counters[kind] &= ~BIT(c);
+        now->doubt.ordering &= ~BIT(c);
     }
 }
 
@@ -301,15 +301,15 @@ doubt *doubts_find(const checker *check, const amd_input *loaded, const wait_pla
     return self.found;
 }
 
-uint8_t doubt_counters(const doubt *self)
+ir_counter_set doubt_counters(const doubt *self)
 {
-    uint8_t counters = 0;
+    ir_counter_set counters = 0;
     for (unsigned kind = 0; kind < DOUBT_KINDS; kind++)
         counters |= self->counters[kind];
     return counters;
 }
 
-const char *doubt_reason(const doubt *self, uint8_t counters, checker *check)
+const char *doubt_reason(const doubt *self, ir_counter_set counters, checker *check)
 {
     if (self->counters[DOUBT_GAP] & counters)
         return "part of the routine is unchecked, and may depend on it";

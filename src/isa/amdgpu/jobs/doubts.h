@@ -17,8 +17,8 @@ typedef enum {
 
 /* Of one instruction. Sets have a bit for each counter. */
 typedef struct {
-    uint8_t counters[DOUBT_KINDS];
-    uint8_t ordering; /* counters on which a count above 0 may be meant to order memory */
+    ir_counter_set counters[DOUBT_KINDS];
+    ir_counter_set ordering; /* counters on which a count above 0 may be meant to order memory */
     /* Bit n is set if a path has issued n operations on the counter since unseen code. */
     uint64_t issued[IR_MAX_COUNTERS];
     const ir_insn *cause; /* one that gives DOUBT_INSTRUCTION */
@@ -30,7 +30,7 @@ typedef struct {
 doubt *doubts_find(const checker *check, const amd_input *loaded, const wait_plan *order);
 
 /* The counters that are in doubt for any reason. */
-uint8_t doubt_counters(const doubt *self);
+ir_counter_set doubt_counters(const doubt *self);
 
 /* A clause that says why, for the given counters. */
-const char *doubt_reason(const doubt *self, uint8_t counters, checker *check);
+const char *doubt_reason(const doubt *self, ir_counter_set counters, checker *check);

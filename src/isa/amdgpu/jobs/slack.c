@@ -26,13 +26,14 @@ static bool waits_for_any(const uint8_t waits[IR_MAX_COUNTERS])
 static void keep_doubtful(slack *self, const ir_insn *wait, uint32_t index)
 {
     const doubt *here = &self->doubts[index];
-    uint8_t *needed = self->plan.waits[index], doubted = doubt_counters(here);
+    uint8_t *needed = self->plan.waits[index];
+    ir_counter_set doubted = doubt_counters(here);
     for (unsigned c = 0; c < IR_MAX_COUNTERS; c++) {
         bool orders = here->ordering >> c & 1 && wait->waits[c];
         if (wait->waits[c] == IR_NO_WAIT || !(doubted >> c & 1 || orders))
             continue;
         if (!orders && needed[c] != wait->waits[c])
-            self->held[index] |= (uint8_t)(1 << c);
+            self->held[index] |= BIT(c);
         needed[c] = wait->waits[c];
         self->plan.orders[index] = UINT64_MAX;
     }
@@ -43,7 +44,7 @@ static void keep_doubtful(slack *self, const ir_insn *wait, uint32_t index)
     self->plan.orders[index] = UINT64_MAX;
     if (!waits_for_any(needed)) {
         memcpy(needed, wait->waits, sizeof wait->waits);
-        self->held[index] = UINT8_MAX;
+        self->held[index] = BIT(IR_MAX_COUNTERS) - 1;
     }
 }
 
@@ -51,7 +52,7 @@ slack slack_find(checker *check, const amd_input *loaded)
 {
     const ir_function *function = check->function;
     slack self = {.plan = plan_new(function, check->scratch),
-                  .held = ARENA_ZEROED(check->scratch, uint8_t, function->insn_count)};
+                  .held = ARENA_ZEROED(check->scratch, ir_counter_set, function->insn_count)};
     amd_preserve_order(&self.plan, function, &loaded->image.code);
     plan_needed_waits(check, &self.plan);
     self.doubts = doubts_find(check, loaded, &self.plan);

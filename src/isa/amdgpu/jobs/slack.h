@@ -10,7 +10,7 @@ bool slack_is_counted_wait(const ir_insn *insn);
 typedef struct {
     wait_plan plan; /* how much of each wait has to stay; with orders if not for registers alone */
     const doubt *doubts;
-    uint8_t *held; /* the counters of each wait that stay only for a doubt */
+    ir_counter_set *held; /* the counters of each wait that stay only for a doubt */
 } slack;
 
 /* Finds what registers, the order of memory and code that is not understood may need. */

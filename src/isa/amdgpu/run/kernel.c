@@ -181,9 +181,7 @@ void amd_kernel_init(amd_kernel *self, const amd_program *program, const amd_rou
                  {barrier_text(isa, false), barrier_text(isa, true)},
                  routine->descriptor.is_old ? RAISE_LDS("workgroup_group_segment_byte_size")
                                             : RAISE_LDS(".amdhsa_group_segment_fixed_size")},
-                .copy_tracks = 1 << AMD_COPY_TRACK,
                 .follows_reads = true,
-                .store_queue = Q_STORE,
                 .translate = amd_translate,
                 .start = start},
         .program = program,
@@ -191,11 +189,7 @@ void amd_kernel_init(amd_kernel *self, const amd_program *program, const amd_rou
     amd_machine_init(&self->machine, routine->mode);
     if (routine->kind == IR_KERNEL && !program->compiled && !routine->catalyst)
         self->run.words.shared_size_field = amd_setting_name(&routine->descriptor, AMD_SETS_LDS);
-    memset(self->run.track_queues, IR_NO_QUEUE, sizeof self->run.track_queues);
-    self->run.track_queues[AMD_LDS_TRACK] = Q_LDS;
-    self->run.track_queues[AMD_FLAT_TRACK] = Q_FLAT_LDS;
-    self->run.track_queues[AMD_COPY_TRACK] = Q_LOAD;
-    self->run.track_queues[AMD_STORE_TRACK] = Q_STORE;
+    run_derive_tracks(&self->run);
     add_bank_rules(&self->run, isa);
     /* Before gfx11 omod works only with IEEE mode off and denormal results flushed. */
     for (unsigned size = 0; size < 2; size++)

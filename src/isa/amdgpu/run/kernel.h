@@ -7,8 +7,6 @@
 /* The hardware registers, and two places among them that no processor uses. */
 enum { AMD_MODE = AMD_HWREG0 + 1, AMD_GDS_WINDOW = AMD_HWREG0 + 61, AMD_CLOCK = AMD_HWREG0 + 62 };
 
-enum { AMD_LDS_TRACK = 1, AMD_FLAT_TRACK, AMD_COPY_TRACK, AMD_STORE_TRACK };
-
 typedef struct {
     run_machine run; /* first, so that a program leads back here */
     amd_machine machine;

@@ -57,7 +57,7 @@ static amd_transfer describe(amd_translation *self)
     const amd_meaning *meaning = self->meaning;
     const amd_insn *insn = self->insn;
     const ir_operand *result = ir_result(self->effects);
-    uint64_t traits = self->row->traits;
+    amd_trait_set traits = self->row->traits;
     run_value data = register_in(self, insn->format->kind == AMD_DS     ? F_DATA0
                                        : insn->format->kind == AMD_SMEM ? F_SDATA
                                                                         : F_VDATA);

@@ -20,27 +20,33 @@ enum {
     QUEUE_COUNT
 };
 
-#define Q(name) (1 << Q_##name)
+G_STATIC_ASSERT(+QUEUE_COUNT <= +IR_MAX_QUEUES);
+G_STATIC_ASSERT(+SASS_GROUP_COUNTER < +IR_MAX_COUNTERS);
+
+#define Q(name) ((ir_queue_set)1 << Q_##name)
 #define MEMORY (Q(SHARED) | Q(GLOBAL) | Q(STORE))
+#define ROW(noun)                                                                                  \
+    .operation = (noun), .completion = IR_BY_SCOREBOARD, .holds_results = true,                    \
+    .holds_sources = true
 #define IN_ORDER(name) .ordered_with = Q(name), .lands_before = Q(name)
 
 static const char *const queue_names[] = {"shared",  "global", "store",  "constant", "texture",
                                           "special", "wide",   "double", "matrix",   "group",
                                           "bulk",    "system", "other"};
 static const ir_queue queues[QUEUE_COUNT] = {
-    [Q_SHARED] = {"shared-memory access", IN_ORDER(SHARED), .reads_before = MEMORY | Q(OTHER)},
-    [Q_GLOBAL] = {"load", .reads_before = MEMORY | Q(OTHER), .safe_writers = Q(GLOBAL)},
-    [Q_STORE] = {"store", .reads_before = MEMORY | Q(OTHER), .safe_writers = MEMORY},
-    [Q_CONSTANT] = {"constant load", IN_ORDER(CONSTANT), .reads_before = Q(CONSTANT)},
-    [Q_TEXTURE] = {"texture access", IN_ORDER(TEXTURE), .reads_before = Q(TEXTURE)},
-    [Q_SPECIAL] = {"special function", IN_ORDER(SPECIAL), .reads_before = Q(SPECIAL)},
-    [Q_WIDE] = {"conversion", IN_ORDER(WIDE), .reads_before = Q(WIDE)},
-    [Q_DOUBLE] = {"f64 operation", IN_ORDER(DOUBLE), .reads_before = Q(DOUBLE)},
-    [Q_MATRIX] = {"matrix product", IN_ORDER(MATRIX), .reads_before = Q(MATRIX)},
-    [Q_GROUP] = {"warpgroup product", IN_ORDER(GROUP), .chains = true},
-    [Q_BULK] = {"bulk copy", .reads_before = Q(BULK)},
-    [Q_SYSTEM] = {"special-register read", IN_ORDER(SYSTEM)},
-    [Q_OTHER] = {"operation", .reads_before = Q(OTHER), .safe_writers = Q(OTHER)},
+    [Q_SHARED] = {ROW("shared-memory access"), IN_ORDER(SHARED), .reads_before = MEMORY | Q(OTHER)},
+    [Q_GLOBAL] = {ROW("load"), .reads_before = MEMORY | Q(OTHER), .safe_writers = Q(GLOBAL)},
+    [Q_STORE] = {ROW("store"), .reads_before = MEMORY | Q(OTHER), .safe_writers = MEMORY},
+    [Q_CONSTANT] = {ROW("constant load"), IN_ORDER(CONSTANT), .reads_before = Q(CONSTANT)},
+    [Q_TEXTURE] = {ROW("texture access"), IN_ORDER(TEXTURE), .reads_before = Q(TEXTURE)},
+    [Q_SPECIAL] = {ROW("special function"), IN_ORDER(SPECIAL), .reads_before = Q(SPECIAL)},
+    [Q_WIDE] = {ROW("conversion"), IN_ORDER(WIDE), .reads_before = Q(WIDE)},
+    [Q_DOUBLE] = {ROW("f64 operation"), IN_ORDER(DOUBLE), .reads_before = Q(DOUBLE)},
+    [Q_MATRIX] = {ROW("MMA"), IN_ORDER(MATRIX), .reads_before = Q(MATRIX)},
+    [Q_GROUP] = {ROW("wgmma"), IN_ORDER(GROUP), .chains = true},
+    [Q_BULK] = {ROW("bulk copy"), .reads_before = Q(BULK)},
+    [Q_SYSTEM] = {ROW("special-register read"), IN_ORDER(SYSTEM)},
+    [Q_OTHER] = {ROW("operation"), .reads_before = Q(OTHER), .safe_writers = Q(OTHER)},
 };
 
 typedef struct {
@@ -219,8 +225,10 @@ static void add_control(const sass_insn *from, const row *known, ir_insn *insn)
     insn->flags |= control->awaited || known->waits ? IR_WAITS : 0;
     insn->flags |=
         (known->blocks ? IR_BLOCKS : 0) | (known->needs_all_done ? IR_NEEDS_ALL_DONE : 0);
-    insn->result_counters = (uint8_t)(BIT(control->result_scoreboard) % BIT(SASS_SCOREBOARDS));
-    insn->source_counters = (uint8_t)(BIT(control->source_scoreboard) % BIT(SASS_SCOREBOARDS));
+    insn->result_counters =
+        (ir_counter_set)(BIT(control->result_scoreboard) % BIT(SASS_SCOREBOARDS));
+    insn->source_counters =
+        (ir_counter_set)(BIT(control->source_scoreboard) % BIT(SASS_SCOREBOARDS));
     if (known->queue == Q_GROUP && from->operand_count &&
         is_named(&from->operands[from->operand_count - 1], "gsb0"))
         insn->result_counters |= BIT(SASS_GROUP_COUNTER);
@@ -282,7 +290,7 @@ static void init_machine(sass_machine *machine, const sass_function *function, a
                               function,
                               ARENA_ARRAY(memory, ir_insn, function->insns.count),
                               ARENA_ARRAY(memory, uint32_t, function->insns.count)};
-    memcpy(machine->ir.queues, queues, sizeof queues);
+    ir_set_queues(&machine->ir, queues, QUEUE_COUNT);
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         machine->ir.counters[i] = (ir_counter){names[i], 63};
 }
@@ -292,7 +300,7 @@ void sass_lower(sass_machine *machine, const sass_function *function, arena *mem
     static char *const no_roles[] = {"1"};
     static const row unknown = {.roles = (char **)no_roles, .queue = Q_OTHER, .may_be_fixed = true};
     g_autoptr(GHashTable) rows = g_hash_table_new(g_str_hash, g_str_equal);
-    uint16_t asynchronous = 0;
+    ir_queue_set asynchronous = 0;
     init_machine(machine, function, memory);
     for (size_t i = 0; i < function->insns.count; i++) {
         const sass_insn *from = &function->insns.items[i];

@@ -86,7 +86,7 @@ static void start(const timing_code *code, unsigned warp, const uint32_t block[3
 
 static void find_role(timing_insn *made, const sass_insn *insn)
 {
-    uint64_t classes = made->effects->classes;
+    ir_class_set classes = made->effects->classes;
     /* An argument is fetched like a constant, and is no load that the user wrote. */
     if (classes &&
         !(table_matches("LDC|LDCU", insn->opcode) && !ir_with_role(made->effects, IR_ADDRESS))) {
@@ -141,7 +141,8 @@ timing_code sass_timing_code(const sass_machine *machine, arena *memory)
                         .warp = "warp",
                         .start = start,
                         .evaluate = evaluate,
-                        .values = sass_values_new(machine, memory)};
+                        .values = sass_values_new(machine, memory),
+                        .machine = &machine->ir};
     for (uint32_t i = 0; i < code.count; i++) {
         const sass_insn *insn = &function->insns.items[i];
         const ir_insn *effects = &machine->insns[i];
@@ -156,8 +157,7 @@ timing_code sass_timing_code(const sass_machine *machine, arena *memory)
                                       .is_guarded = effects->flags & IR_GUARDED,
                                       .stall = insn->control.stall,
                                       .yields = insn->control.yields,
-                                      .result_counters = effects->result_counters,
-                                      .source_counters = effects->source_counters};
+                                      .raised = ir_counters_raised(&machine->ir, effects)};
         find_role(&code.insns[i], insn);
         find_slots(&code.insns[i], insn);
         IR_EACH_OPERAND (operand, effects) {

@@ -255,12 +255,12 @@ void ptx_run_atomic(ptx_translation *self)
 /* What the warp has seen of ordinary stores, the asynchronous proxy now sees too. */
 static const run_step *proxy_fence_step(run_wave *wave, const run_step *step)
 {
+    unsigned fenced = run_machine_of(wave)->fenced_track;
     for (uint32_t other = 0; other < wave->launch->wave_count && run_lanes_of(wave, step);
          other++) {
         uint32_t seen =
             other == wave->index ? wave->group->time : *run_seen(wave, other, RUN_AT_ISSUE);
-        *run_seen(wave, other, PTX_FENCED_TRACK) =
-            MAX(*run_seen(wave, other, PTX_FENCED_TRACK), seen);
+        *run_seen(wave, other, fenced) = MAX(*run_seen(wave, other, fenced), seen);
     }
     return step + 1;
 }

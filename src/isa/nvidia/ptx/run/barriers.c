@@ -39,15 +39,15 @@ static ptx_barrier *barrier_for(run_wave *wave, uint32_t number)
     arena *memory = &wave->group->memory;
     ptx_barrier **slot = slot_of(wave, number);
     bool is_wide = number == CLUSTER_BARRIER;
-    if (!*slot)
-        *slot = arena_copy(
-            memory,
-            &(ptx_barrier){is_wide ? 0 : wave->index - wave->words[PTX_WARPID],
-                           is_wide ? launch->wave_count : launch->waves_in_block, number,
-                           .gathering = ARENA_ZEROED(memory, uint32_t, launch->clock_size),
-                           .opened = ARENA_ZEROED(memory, uint32_t, launch->clock_size)},
-            sizeof **slot);
-    return *slot;
+    if (*slot)
+        return *slot;
+
+    ptx_barrier *made = *slot = ARENA_ARRAY(memory, ptx_barrier, 1);
+    *made = (ptx_barrier){is_wide ? 0 : wave->index - wave->words[PTX_WARPID],
+                          is_wide ? launch->wave_count : launch->waves_in_block, number};
+    run_add_clock(wave->group, &made->gathering);
+    run_add_clock(wave->group, &made->opened);
+    return made;
 }
 
 static uint32_t live_warps(const run_wave *wave, const ptx_barrier *barrier)
@@ -82,8 +82,8 @@ static void open_if_complete(run_wave *wave, ptx_barrier *barrier)
                                 : live))
         return;
     check_parting(wave, barrier, live);
-    memcpy(barrier->opened, barrier->gathering, wave->launch->clock_size * sizeof *barrier->opened);
-    barrier->floor = run_floor_of(wave->group, barrier->opened, wave->launch->clock_size);
+    memcpy(barrier->opened, barrier->gathering, wave->group->clock_size * sizeof *barrier->opened);
+    barrier->floor = run_floor_of(wave->group, barrier->opened, wave->group->clock_size);
     for (uint32_t i = 0; i < barrier->wave_count; i++) {
         run_wave *other = &wave->group->waves[barrier->first_wave + i];
         ptx_warp *warp = ptx_warp_of(other);

@@ -27,8 +27,6 @@ bool ptx_bulk_begin(ptx_bulk_copy *self, run_wave *wave, const run_step *step,
     *self = (ptx_bulk_copy){wave, step->insn, form, form->formula ? form->element_bytes : PTX_PIECE,
                             .pieces.issuer = lane + 1};
     if (!form->to_shared) {
-        ptx_open_commit_group(wave, step->insn, PTX_BULK_READ_TRACK, 1U << lane);
-        ptx_open_commit_group(wave, step->insn, PTX_BULK_WRITE_TRACK, 1U << lane);
         self->block_count = 1;
         return true;
     }

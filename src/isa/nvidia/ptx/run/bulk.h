@@ -47,6 +47,4 @@ bool ptx_bulk_end(ptx_bulk_copy *self, uint32_t bytes);
 bool ptx_check_multiple(run_wave *wave, const run_insn *insn, unsigned lane, const char *what,
                         uint64_t value, unsigned unit);
 
-/* From copies.c: the lanes have issued a copy on this track, which is in no batch yet. */
-void ptx_open_commit_group(run_wave *wave, const run_insn *copy, unsigned track, uint32_t lanes);
 void ptx_run_bulk_copy(ptx_translation *self);

@@ -1,27 +1,27 @@
 /*
- * The registers of a wgmma are in flight until a wait covers its batch. Compilers copy such
- * registers freely, and ptxas makes the copies one, so a move passes the state on.
+ * The registers of a wgmma are in flight until a wait completes its commit group. Compilers copy
+ * such registers freely, and ptxas makes the copies one, so a move passes the state on.
  */
+#include "emu/commit_groups.h"
 #include "emu/faults.h"
-#include "emu/order.h"
 #include "isa/nvidia/ptx/run/fragments.h"
 
-enum { WARPS = 4 };
+enum { WARPS = 4 }; /* in a warpgroup */
 
-static ptx_wgmma_state *wgmma_state_of(const run_wave *wave)
+static ptx_wgmma_registers *registers_of(const run_wave *wave)
 {
-    return &ptx_warp_of(wave)->products;
+    return &ptx_warp_of(wave)->wgmma;
 }
 
 static const ptx_flight *flight_of(const run_wave *wave, uint32_t reg)
 {
-    return wave->busy[reg] & RUN_IN_FLIGHT ? &wgmma_state_of(wave)->flights[reg] : NULL;
+    return wave->busy[reg] & RUN_IN_FLIGHT ? &registers_of(wave)->flights[reg] : NULL;
 }
 
 /* flight may be NULL. */
 static void set_flight(run_wave *wave, uint32_t reg, const ptx_flight *flight)
 {
-    ptx_wgmma_state *self = wgmma_state_of(wave);
+    ptx_wgmma_registers *self = registers_of(wave);
     wave->busy[reg] = (wave->busy[reg] & RUN_TAINTED) | (flight != NULL);
     if (!flight)
         return;
@@ -29,7 +29,7 @@ static void set_flight(run_wave *wave, uint32_t reg, const ptx_flight *flight)
         self->flights =
             ARENA_ZEROED(&wave->group->memory, ptx_flight, wave->program->register_count);
     if (!self->flights[reg].is_listed)
-        *LIST_ADD(&wave->group->memory, self->flying) = reg;
+        *LIST_ADD(&wave->group->memory, self->listed) = reg;
     self->flights[reg] = *flight;
     self->flights[reg].is_listed = true;
 }
@@ -39,25 +39,31 @@ typedef struct {
     const run_insn *insn;
 } toucher;
 
+static unsigned queue_of(const ptx_flight *flight)
+{
+    return flight->is_source ? PTX_WGMMA_SOURCES_QUEUE : PTX_WGMMA_QUEUE;
+}
+
 static const char *wait_for(const run_wave *wave, const ptx_flight *flight, arena *memory)
 {
-    uint32_t committed = wgmma_state_of(wave)->committed;
-    if (flight->batch > committed)
-        return run_machine_of(wave)->words.waits[PTX_WGMMA_TRACK];
-    return arena_printf(memory, "wgmma.wait_group.sync.aligned %u;", committed - flight->batch);
+    uint32_t commits = run_last_commit_group(wave, queue_of(flight)) + 1 - flight->commit_group;
+    return ir_spell_wait_for(run_machine_of(wave)->ir, queue_of(flight), commits, memory);
+}
+
+static rule_id rule_for(const ptx_flight *flight, bool writes)
+{
+    if (flight->is_source)
+        return RULE_SOURCE_OVERWRITTEN;
+    return writes ? RULE_EARLY_WRITE : RULE_EARLY_READ;
 }
 
 static void report(const toucher *by, const ptx_value *reg, const ptx_flight *flight, bool writes)
 {
     run_wave *wave = by->wave;
-    const ptx_wgmma_state *self = wgmma_state_of(wave);
-    run_fault *fault = run_count_fault(wave,
-                                       flight->is_source ? RULE_SOURCE_OVERWRITTEN
-                                       : writes          ? RULE_EARLY_WRITE
-                                                         : RULE_EARLY_READ,
-                                       by->insn, NULL, 0);
+    run_fault *fault = run_count_fault(wave, rule_for(flight, writes), by->insn, NULL, 0);
     if (!fault)
         return;
+
     const char *verb = writes ? "overwritten" : "read";
     diagnostic *diag =
         run_describe(wave, fault, IFL_ERROR, RUN_NO_LANE, run_text(wave, "%s here", verb),
@@ -65,21 +71,20 @@ static void report(const toucher *by, const ptx_value *reg, const ptx_flight *fl
                               flight->is_source ? "before the wgmma has read it"
                                                 : "while the wgmma to it is still in flight"));
     run_note(diag, flight->issuer, "issued here", "the wgmma is issued here");
-    if (self->last_wait_saw >= flight->batch)
-        run_note(diag, self->last_wait, "falls short", "this wait leaves the wgmma in flight");
+    run_note(diag, run_wait_after_commit(wave, queue_of(flight), flight->commit_group),
+             "falls short", "this wait leaves the wgmma in flight");
     diag->fix = "wait before this instruction";
-    diag->edit =
-        edit_wait(flight->issuer->effects.address, diag->at.address, EDIT_AWAITS_REGISTERS);
     diag->fix_code = wait_for(wave, flight, &wave->group->worker->faults.memory);
 }
 
 bool ptx_find_arrival(run_wave *wave, uint32_t reg, run_arrival *arrival)
 {
     const ptx_flight *flight = flight_of(wave, reg);
-    *arrival = (run_arrival){.issuer = flight->issuer,
-                             .operation = "wgmma",
-                             .wait = wait_for(wave, flight, &wave->group->memory),
-                             .is_held_early = true};
+    *arrival =
+        (run_arrival){.issuer = flight->issuer,
+                      .operation = run_machine_of(wave)->ir->queues[queue_of(flight)].operation,
+                      .wait = wait_for(wave, flight, &wave->group->memory),
+                      .is_held_early = true};
     return !flight->is_source;
 }
 
@@ -116,7 +121,7 @@ static const run_step *move_step(run_wave *wave, const run_step *step)
     const ptx_value *to = registers_in(sides[0], &counts[0]),
                     *from = registers_in(sides[1], &counts[1]);
     ptx_flight passed = {0};
-    if (!wgmma_state_of(wave)->flying.count || !run_lanes_of(wave, step))
+    if (!registers_of(wave)->listed.count || !run_lanes_of(wave, step))
         return step + 1;
     for (uint32_t i = 0; i < counts[1]; i++) {
         const ptx_flight *flight =
@@ -142,30 +147,47 @@ void ptx_pass_flight(ptx_translation *self, const ptx_value *to, const ptx_value
                  RUN_NONE);
 }
 
+static void hold_registers(run_wave *wave, const run_insn *wgmma, const ptx_value *operand,
+                           bool is_source)
+{
+    ptx_flight issued = {.issuer = wgmma, .is_source = is_source};
+    issued.commit_group = run_last_commit_group(wave, queue_of(&issued)) + 1;
+
+    uint32_t count;
+    const ptx_value *registers = registers_in(operand, &count);
+    for (const ptx_value *reg = registers; reg < registers + count; reg++) {
+        if (reg->kind != PTX_IS_REGISTER)
+            continue;
+        const ptx_flight *earlier = flight_of(wave, ptx_rows_of(reg).reg);
+        if (earlier && is_source && !earlier->is_source)
+            report(&(toucher){wave, wgmma}, reg, earlier, false);
+        else
+            set_flight(wave, ptx_rows_of(reg).reg, &issued);
+    }
+}
+
+typedef struct {
+    const ptx_value *accumulators, *a; /* a is NULL if A is in shared memory */
+} held_operands;
+
+/* A wgmma, its commit and its wait are those of the whole warp, whichever lanes are active. */
 static const run_step *issue_step(run_wave *wave, const run_step *step)
 {
-    const ptx_value *const *operands = step->detail;
-    for (unsigned is_source = 0; is_source < 2 && operands[is_source] && wave->launch->checks;
-         is_source++) {
-        ptx_flight issued = {step->insn, wgmma_state_of(wave)->committed + 1, is_source};
-        uint32_t count;
-        const ptx_value *registers = registers_in(operands[is_source], &count);
-        for (const ptx_value *reg = registers; reg < registers + count; reg++) {
-            const ptx_flight *earlier =
-                reg->kind == PTX_IS_REGISTER ? flight_of(wave, ptx_rows_of(reg).reg) : NULL;
-            if (earlier && is_source && !earlier->is_source)
-                report(&(toucher){wave, step->insn}, reg, earlier, false);
-            else if (reg->kind == PTX_IS_REGISTER)
-                set_flight(wave, ptx_rows_of(reg).reg, &issued);
-        }
-    }
+    const held_operands *held = step->detail;
+    run_follow_commit_groups(wave, step->insn, wave->all_lanes);
+    if (!wave->launch->checks)
+        return step + 1;
+
+    hold_registers(wave, step->insn, held->accumulators, false);
+    if (held->a)
+        hold_registers(wave, step->insn, held->a, true);
     return step + 1;
 }
 
-void ptx_mark_in_flight(ptx_translation *self, const ptx_value *sums, const ptx_value *factors)
+void ptx_mark_in_flight(ptx_translation *self, const ptx_value *accumulators, const ptx_value *a)
 {
-    const ptx_value *operands[] = {sums, factors};
-    run_add(self->builder, issue_step, run_keep(self->builder, operands, sizeof operands));
+    held_operands held = {.accumulators = accumulators, .a = a};
+    run_add(self->builder, issue_step, run_keep(self->builder, &held, sizeof held));
 }
 
 static run_wave *warpgroup_of(const run_wave *wave, uint32_t *count)
@@ -186,8 +208,7 @@ void ptx_leave_wgmma(run_wave *wave)
 
 static const run_step *commit_step(run_wave *wave, const run_step *step)
 {
-    ptx_wgmma_state *self = wgmma_state_of(wave);
-    self->times[++self->committed % PTX_MOST_COMMIT_GROUPS] = wave->group->time;
+    run_follow_commit_groups(wave, step->insn, wave->all_lanes);
     ptx_leave_wgmma(wave);
     return step + 1;
 }
@@ -197,46 +218,41 @@ void ptx_add_wgmma_commit(ptx_translation *self)
     run_add(self->builder, commit_step, NULL);
 }
 
-static void land(run_wave *wave, uint32_t batch)
+static void land(run_wave *wave, uint32_t last_group)
 {
-    ptx_wgmma_state *self = wgmma_state_of(wave);
+    ptx_wgmma_registers *self = registers_of(wave);
     size_t kept = 0;
-    for (size_t i = 0; i < self->flying.count; i++) {
-        uint32_t reg = self->flying.items[i];
+    for (size_t i = 0; i < self->listed.count; i++) {
+        uint32_t reg = self->listed.items[i];
         self->flights[reg].is_listed =
-            wave->busy[reg] & RUN_IN_FLIGHT && self->flights[reg].batch > batch;
+            wave->busy[reg] & RUN_IN_FLIGHT && self->flights[reg].commit_group > last_group;
         if (self->flights[reg].is_listed)
-            self->flying.items[kept++] = reg;
+            self->listed.items[kept++] = reg;
         else
             set_flight(wave, reg, NULL);
     }
-    self->flying.count = kept;
+    self->listed.count = kept;
 }
 
-/* A product is the work of all four warps, so the wait covers what the others have read too. */
+/* A wgmma is the work of all four warps, so the wait covers what the others have read too. */
 static const run_step *wait_step(run_wave *wave, const run_step *step)
 {
-    ptx_wgmma_state *self = wgmma_state_of(wave);
-    uint32_t count, batch = self->committed - MIN(step->number, self->committed);
+    uint32_t last_group = run_last_group_completed_by(wave, PTX_WGMMA_QUEUE, step->insn);
+    uint32_t count;
     run_wave *first = warpgroup_of(wave, &count);
     for (run_wave *other = first; other < first + count; other++)
-        if (wgmma_state_of(other)->committed < batch && ptx_warp_of(other)->alive)
+        if (run_last_commit_group(other, PTX_WGMMA_QUEUE) < last_group && ptx_warp_of(other)->alive)
             return run_block(wave, step);
-    for (run_wave *other = first; batch && other < first + count; other++) {
-        uint32_t *seen = run_seen(wave, other->index, PTX_WGMMA_TRACK);
-        *seen =
-            MAX(*seen,
-                wgmma_state_of(other)
-                    ->times[MIN(batch, wgmma_state_of(other)->committed) % PTX_MOST_COMMIT_GROUPS]);
-    }
-    land(wave, batch);
-    wave->tracks_just_awaited |= step->number ? 0 : BIT(PTX_WGMMA_TRACK);
-    self->last_wait = step->insn;
-    self->last_wait_saw = self->committed;
+
+    run_follow_commit_groups(wave, step->insn, wave->all_lanes);
+    for (run_wave *other = first; other < first + count; other++)
+        run_see_commit_group(wave, other, PTX_WGMMA_QUEUE, last_group);
+    land(wave, last_group);
     return step + 1;
 }
 
-void ptx_add_wgmma_wait(ptx_translation *self, uint32_t left)
+void ptx_add_wgmma_wait(ptx_translation *self)
 {
-    run_add(self->builder, wait_step, NULL)->number = left;
+    ptx_use_wait_operands(self);
+    run_add(self->builder, wait_step, NULL);
 }

@@ -33,10 +33,10 @@ void ptx_unstage(ptx_translation *self, const ptx_value *registers, uint32_t fir
 /* Fills in how the H100 adds up, and adds the product. */
 void ptx_add_wgmma(ptx_translation *self, run_mma *product);
 
-/* From flights.c. The registers stay in flight until a wait covers the batch that is open. */
-void ptx_mark_in_flight(ptx_translation *self, const ptx_value *sums, const ptx_value *factors);
+/* From flights.c. The registers stay in flight until a wait completes the open commit group. */
+void ptx_mark_in_flight(ptx_translation *self, const ptx_value *accumulators, const ptx_value *a);
 void ptx_add_wgmma_commit(ptx_translation *self);
-void ptx_add_wgmma_wait(ptx_translation *self, uint32_t left);
+void ptx_add_wgmma_wait(ptx_translation *self);
 
 /* Whether rows and columns change places in the layout, as in the sums of wmma's m8n32k16. */
 bool ptx_is_turned(ptx_matrix_role role, unsigned outer, unsigned inner);

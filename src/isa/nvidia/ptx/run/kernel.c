@@ -2,8 +2,6 @@
 #include "isa/nvidia/ptx/run/translate.h"
 #include "isa/nvidia/ptx/run/warp.h"
 
-enum { SIGNALS = 64 };
-
 static void guess(run_wave *wave, uint32_t first, unsigned count)
 {
     for (uint32_t reg = first; reg < first + count; reg++)
@@ -102,11 +100,6 @@ static const run_words words = {
     .lane_barrier = "bar.warp.sync 0xffffffff;",
     .proxy_fence = "fence.proxy.async;",
     .release_fence = "fence.acq_rel.gpu;",
-    .operations = {[PTX_COPY_TRACK] = "copy", "bulk store", "bulk store", "wgmma", "copy"},
-    .waits = {[PTX_COPY_TRACK] = "cp.async.wait_all;",
-              "cp.async.bulk.commit_group;\ncp.async.bulk.wait_group.read 0;",
-              "cp.async.bulk.commit_group;\ncp.async.bulk.wait_group 0;",
-              "wgmma.commit_group.sync.aligned;\nwgmma.wait_group.sync.aligned 0;"},
 };
 
 static void survey(ptx_kernel *self)
@@ -119,8 +112,6 @@ static void survey(ptx_kernel *self)
             (insn->kind == PTX_PLAIN && ptx_has(&insn->statement->opcode, "multicast::cluster"));
         self->has_heap |=
             insn->kind == PTX_CALLS && g_strcmp0(insn->operands->written->name, "malloc") == 0;
-        if (ptx_is(insn, "mbarrier"))
-            self->run.signal_count = SIGNALS;
     }
 }
 
@@ -130,21 +121,17 @@ void ptx_kernel_init(ptx_kernel *self, const ptx_code *code, const uint32_t clus
         {32, false, {UINT32_MAX}},
         {32, false, {0xffff, 0xffff0000}},
         {32, false, {0xff, 0xff00, 0xff0000, 0xff000000}}};
-    uint8_t awaited = BIT(PTX_FENCED_TRACK + 1) - BIT(PTX_COPY_TRACK);
     *self = (ptx_kernel){
-        .run = {&self->ir, PTX_FIRST_ROW, PTX_LANES, words, .copy_tracks = awaited,
-                .store_queue = IR_NO_QUEUE, .awaited_tracks = awaited,
-                .signalled_track = PTX_SIGNALLED_TRACK,
-                .proxy_tracks = BIT(PTX_BULK_READ_TRACK) | BIT(PTX_WGMMA_TRACK),
-                .fenced_track = PTX_FENCED_TRACK, .lanes_are_threads = true, .marks_atomics = true,
-                .is_strict = true, .translate = ptx_translate, .start = start,
-                .touch_in_flight = ptx_touch_in_flight, .find_arrival = ptx_find_arrival,
-                .describe_wait = describe_wait},
+        .run = {&self->ir, PTX_FIRST_ROW, PTX_LANES, words, .lanes_are_threads = true,
+                .marks_atomics = true, .is_strict = true, .translate = ptx_translate,
+                .start = start, .touch_in_flight = ptx_touch_in_flight,
+                .find_arrival = ptx_find_arrival, .describe_wait = describe_wait},
         .ir = {PTX_FIRST_OWN + code->row_count, .lane_mask = PTX_ACTIVE, .lane_mask_size = 1,
                .dialect = code, .mnemonic = mnemonic, .spell_registers = spell_registers},
         .code = code,
         .cluster = {MAX(cluster[0], 1), MAX(cluster[1], 1), MAX(cluster[2], 1)}};
-    memset(self->run.track_queues, IR_NO_QUEUE, sizeof self->run.track_queues);
+    ptx_add_queues(&self->ir);
+    run_derive_tracks(&self->run);
     memcpy(self->run.banks[0], banks, sizeof banks);
     memcpy(self->run.banks[1], banks, sizeof banks);
     if (ptx_blocks_in_cluster(self) > 1)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "emu/state.h"
+#include "isa/nvidia/ptx/async.h"
 #include "isa/nvidia/ptx/code.h"
 
 enum { PTX_LANES = 32, PTX_MOST_THREADS = 1024, PTX_MOST_SHARED_BYTES = 227 << 10 };
@@ -31,15 +32,6 @@ enum {
     PTX_MEMBERS = PTX_BROUGHT + 3,
     PTX_TAKEN,
     PTX_FIRST_OWN = PTX_TAKEN + 2,
-};
-
-enum {
-    PTX_COPY_TRACK = 1, /* cp.async */
-    PTX_BULK_READ_TRACK,
-    PTX_BULK_WRITE_TRACK,
-    PTX_WGMMA_TRACK, /* wgmma */
-    PTX_SIGNALLED_TRACK,
-    PTX_FENCED_TRACK,
 };
 
 /* The memory that malloc hands out. */

@@ -9,6 +9,10 @@
 #include "emu/order.h"
 #include "emu/taint.h"
 
+/*
+ * Each mbarrier has two clocks, and an entry in every clock, so their memory grows with the square
+ * of their number: 0.5 MB for 200 of them, and under 300 MB at the limit.
+ */
 enum { MOST_MBARRIERS = 4096, MOST_ARRIVALS = (1 << 20) - 1 };
 
 struct ptx_mbarrier {
@@ -70,7 +74,7 @@ static void complete_if_due(run_wave *wave, ptx_mbarrier *self)
     self->pending = self->expected;
     self->has_unknown_copy = false;
     memset(self->refused, 0, sizeof self->refused);
-    memcpy(self->completed, self->gathering, wave->launch->clock_size * sizeof *self->completed);
+    memcpy(self->completed, self->gathering, wave->group->clock_size * sizeof *self->completed);
 }
 
 static void settle_unknown(run_wave *wave, ptx_mbarrier *self)
@@ -118,40 +122,53 @@ static bool fits_in_shared(run_wave *wave, const run_step *step, unsigned lane, 
     return is_inside;
 }
 
+static ptx_mbarrier *new_mbarrier(run_group *group, uint32_t address)
+{
+    ptx_mbarrier *self = ARENA_ZEROED(&group->memory, ptx_mbarrier, 1);
+    self->address = address;
+    self->signal = run_add_signal(group);
+    run_add_clock(group, &self->gathering);
+    run_add_clock(group, &self->completed);
+    return self;
+}
+
+/* An address that is set up again keeps its signal, and nothing else. */
+static void set_up(run_wave *wave, ptx_mbarrier *self, const run_insn *init, uint32_t arrivals)
+{
+    size_t clock_bytes = wave->group->clock_size * sizeof *self->gathering;
+    *self = (ptx_mbarrier){.next = self->next,
+                           .address = self->address,
+                           .signal = self->signal,
+                           .is_valid = true,
+                           .expected = arrivals,
+                           .pending = arrivals,
+                           .made_by = init,
+                           .maker = wave->index,
+                           .made_at = wave->launch->checks ? wave->group->time : 0,
+                           .gathering = memset(self->gathering, 0, clock_bytes),
+                           .completed = memset(self->completed, 0, clock_bytes)};
+}
+
 static const run_step *init_step(run_wave *wave, const run_step *step)
 {
-    ptx_cluster *cluster = ptx_cluster_of(wave);
-    arena *memory = &wave->group->memory;
-    uint32_t size = wave->launch->clock_size;
     ptx_examine(wave, step);
     EACH_LANE (lane, run_lanes_of(wave, step)) {
         uint32_t address = run_locate(wave, step->sources[0])[lane],
                  count = run_locate(wave, step->sources[1])[lane];
-        ptx_mbarrier **link = chain_of(wave, address), *self = *link;
         if (!fits_in_shared(wave, step, (unsigned)lane, address))
             continue;
-        if (!self && cluster->mbarrier_count == MOST_MBARRIERS)
+
+        ptx_mbarrier **link = chain_of(wave, address);
+        if (!*link && wave->group->signal_count == MOST_MBARRIERS)
             return run_fail(wave, step->insn, "the emulator is limited to %d mbarriers",
                             MOST_MBARRIERS);
-        if (!self) {
-            self = *link = ARENA_ZEROED(memory, ptx_mbarrier, 1);
-            self->signal = cluster->mbarrier_count++ % run_machine_of(wave)->signal_count;
-            self->gathering = ARENA_ARRAY(memory, uint32_t, 2 * size);
-        }
+        if (!*link)
+            *link = new_mbarrier(wave->group, address);
+
         if (!run_start_access(wave, step->insn))
             return NULL;
         run_guesses_see_thread_count(wave, count);
-        *self = (ptx_mbarrier){self->next,
-                               address,
-                               self->signal,
-                               true,
-                               .expected = count & MOST_ARRIVALS,
-                               .pending = count & MOST_ARRIVALS,
-                               .made_by = step->insn,
-                               .maker = wave->index,
-                               .made_at = wave->launch->checks ? wave->group->time : 0,
-                               .gathering = memset(self->gathering, 0, 2 * size * sizeof(uint32_t)),
-                               .completed = self->gathering + size};
+        set_up(wave, *link, step->insn, count & MOST_ARRIVALS);
     }
     return step + 1;
 }
@@ -159,15 +176,23 @@ static const run_step *init_step(run_wave *wave, const run_step *step)
 /* The parts of an instruction that changes an mbarrier. */
 enum { EXPECTS = 1, COMPLETES = 2, ARRIVES = 4, DROPS = 8, INVALIDATES = 16, TRACKS_COPIES = 32 };
 
+/* amount is of bytes if the instruction has any, and otherwise of arrivals. */
 static void change(run_wave *wave, ptx_mbarrier *self, unsigned parts, uint32_t amount)
 {
-    uint32_t count = !(parts & ARRIVES) ? 0 : parts & EXPECTS ? 1 : amount;
-    self->bytes += parts & EXPECTS ? amount : parts & COMPLETES ? -(int64_t)amount : 0;
-    self->expected -= parts & DROPS ? count : 0;
-    self->pending -= count;
+    if (parts & EXPECTS)
+        self->bytes += amount;
+    else if (parts & COMPLETES)
+        self->bytes -= amount;
+
+    if (parts & ARRIVES) {
+        uint32_t arrivals = parts & EXPECTS ? 1 : amount;
+        self->pending -= arrivals;
+        self->expected -= parts & DROPS ? arrivals : 0;
+    }
+
     self->is_valid = !(parts & INVALIDATES);
     if (parts & TRACKS_COPIES)
-        self->gathering[wave->index * RUN_TRACKS + PTX_COPY_TRACK] = wave->group->time;
+        run_publish_when_complete(wave, BIT(PTX_COPY_QUEUE), self->gathering);
     complete_if_due(wave, self);
 }
 
@@ -242,16 +267,22 @@ static const run_step *test_step(run_wave *wave, const run_step *step)
     return step + 1;
 }
 
+static const char *describe_lack(run_wave *wave, const ptx_mbarrier *self)
+{
+    if (self->pending < 0)
+        return "has had more arrivals than it expects";
+    if (self->pending)
+        return run_text(wave, "lacks %d of its %d arrivals", (int)self->pending,
+                        (int)self->expected);
+    if (self->bytes > 0)
+        return run_text(wave, "expects %d bytes more than the copies bring", (int)self->bytes);
+    return run_text(wave, "has had %d bytes more than it expects", (int)-self->bytes);
+}
+
 const char *ptx_describe_mbarrier(run_wave *wave)
 {
     const ptx_mbarrier *self = ptx_warp_of(wave)->polled;
-    const char *lack =
-        self->pending < 0 ? "has had more arrivals than it expects"
-        : self->pending
-            ? run_text(wave, "lacks %d of its %d arrivals", (int)self->pending, (int)self->expected)
-        : self->bytes > 0
-            ? run_text(wave, "expects %d bytes more than the copies bring", (int)self->bytes)
-            : run_text(wave, "has had %d bytes more than it expects", (int)-self->bytes);
+    const char *lack = describe_lack(wave, self);
     bool may_be_late = self->phase && self->pending == self->expected;
     return run_text(wave, "phase %u of the mbarrier at shared address %u %s%s", self->phase,
                     self->address, lack,

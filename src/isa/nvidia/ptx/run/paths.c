@@ -355,7 +355,7 @@ void ptx_add_convergence(ptx_translation *self, ptx_convergence meeting)
 static const run_step *exit_step(run_wave *wave, const run_step *step)
 {
     ptx_warp *warp = ptx_warp_of(wave);
-    ptx_check_copies_at_exit(wave, step->insn, wave->words[PTX_ACTIVE]);
+    ptx_leave_copies(wave, step->insn, wave->words[PTX_ACTIVE]);
     warp->alive &= ~wave->words[PTX_ACTIVE];
     if (!warp->alive) {
         ptx_leave_barriers(wave);

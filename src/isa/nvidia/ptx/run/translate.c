@@ -149,11 +149,15 @@ static void begin(run_builder *builder, const ptx_insn *insn)
     g_autoptr(GArray) results = g_array_new(FALSE, FALSE, sizeof(ir_operand));
     if (builder->program->after_each)
         ptx_each_register(insn, add_result, results);
-    run_begin(builder, &(ir_insn){.operands = (ir_operand *)(void *)results->data,
-                                  .operand_count = (uint8_t)results->len,
-                                  .address = insn->address,
-                                  .size = insn->statement->kind == PTX_INSTRUCTION &&
-                                          insn->kind != PTX_RESUMES});
+    ir_insn effects = {.operands = (ir_operand *)(void *)results->data,
+                       .operand_count = (uint8_t)results->len,
+                       .address = insn->address,
+                       .size =
+                           insn->statement->kind == PTX_INSTRUCTION && insn->kind != PTX_RESUMES};
+    if (insn->kind == PTX_PLAIN)
+        ptx_lower_async(&insn->statement->opcode, insn->operand_count ? insn->operands->value : 0,
+                        &effects);
+    run_begin(builder, &effects);
     builder->modes_heeded = 0;
 }
 

@@ -150,5 +150,9 @@ void ptx_store(ptx_translation *self, run_operation operation, ptx_address addre
  */
 run_operation ptx_atomic_operation(ptx_translation *self, const ptx_type *type, bool is_shared);
 
+/* From copies.c. Marks the parts of a wait for commit groups as used: ptx_lower_async reads them.
+ */
+void ptx_use_wait_operands(ptx_translation *self);
+
 /* From flights.c: a move from one register to another, which may be in flight. */
 void ptx_pass_flight(ptx_translation *self, const ptx_value *to, const ptx_value *from);

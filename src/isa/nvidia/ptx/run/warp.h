@@ -18,35 +18,19 @@ typedef struct {
     bool has_yielded;
 } ptx_path;
 
-enum { PTX_MOST_COMMIT_GROUPS = 64 };
-
-/* What one commit_group has closed. */
-typedef struct {
-    uint32_t time;
-    uint32_t committers, unfinished; /* sets of lanes */
-} ptx_commit_group;
-
-typedef struct {
-    uint32_t open; /* the lanes that have copies in no batch yet */
-    uint32_t count;
-    const run_insn *last_copy;
-    ptx_commit_group items[PTX_MOST_COMMIT_GROUPS];
-} ptx_commit_groups;
-
 /* A register that a wgmma has yet to write or to read. */
 typedef struct {
     const run_insn *issuer;
-    uint32_t batch;
-    bool is_source, is_copy, is_listed;
+    uint32_t commit_group;
+    bool is_source;
+    bool is_copy;   /* a move has passed the state on to this register */
+    bool is_listed; /* in ptx_wgmma_registers.listed */
 } ptx_flight;
 
 typedef struct {
-    uint32_t committed, last_wait_saw; /* batches */
-    uint32_t times[PTX_MOST_COMMIT_GROUPS];
-    const run_insn *last_wait;
-    ptx_flight *flights; /* by register */
-    LIST(uint32_t) flying;
-} ptx_wgmma_state;
+    ptx_flight *flights;   /* by register */
+    LIST(uint32_t) listed; /* the registers that may be in flight */
+} ptx_wgmma_registers;
 
 typedef struct {
     uint32_t alive;
@@ -66,8 +50,7 @@ typedef struct {
     bool are_votes_guessed;
     const ptx_mbarrier *polled;
 
-    ptx_commit_groups batches[3]; /* of the first tracks after RUN_AT_ISSUE */
-    ptx_wgmma_state products;
+    ptx_wgmma_registers wgmma;
     uint64_t clock, clock_reads;
 } ptx_warp;
 
@@ -76,8 +59,7 @@ enum { PTX_BARRIERS = 16 };
 typedef struct {
     ptx_barrier **barriers; /* of each block in turn, and then the cluster's; made at first use */
     ptx_mbarrier *mbarriers[64]; /* chains, by address */
-    uint32_t mbarrier_count;
-    bool has_unknown_copy; /* in a dry run */
+    bool has_unknown_copy;       /* in a dry run */
 } ptx_cluster;
 
 static inline ptx_warp *ptx_warp_of(const run_wave *wave)
@@ -114,4 +96,5 @@ void ptx_leave_wgmma(run_wave *wave);
 void ptx_touch_in_flight(run_wave *wave, const run_step *step);
 bool ptx_find_arrival(run_wave *wave, uint32_t reg, run_arrival *arrival);
 
-void ptx_check_copies_at_exit(run_wave *wave, const run_insn *exit, uint32_t lanes);
+/* From copies.c, for lanes that exit. */
+void ptx_leave_copies(run_wave *wave, const run_insn *exit, uint32_t lanes);

@@ -80,11 +80,11 @@ void tesla_machine_init(tesla_machine *self, const tesla_kernel *kernel)
     /* Each half of a warp is served by itself. */
     static const run_bank_rule banks = {16, false, {0xffff, 0xffff0000}};
     *self = (tesla_machine){
-        .run = {&self->ir, TESLA_FIRST_ROW, TESLA_LANES, words, .store_queue = IR_NO_QUEUE,
-                .banks = {{banks}, {banks}}, .is_strict = true, .translate = tesla_translate,
-                .start = start, .describe_wait = describe_wait},
+        .run = {&self->ir, TESLA_FIRST_ROW, TESLA_LANES, words, .banks = {{banks}, {banks}},
+                .is_strict = true, .translate = tesla_translate, .start = start,
+                .describe_wait = describe_wait},
         .ir = {TESLA_ROWS_END, .lane_mask = TESLA_ACTIVE, .lane_mask_size = 1, .dialect = kernel,
                .mnemonic = mnemonic, .spell_registers = spell_registers},
         .kernel = kernel};
-    memset(self->run.track_queues, IR_NO_QUEUE, sizeof self->run.track_queues);
+    run_derive_tracks(&self->run);
 }
