@@ -4,6 +4,7 @@
 #include "emu/flight.h"
 #include "emu/memory/global.h"
 #include "emu/memory/shared.h"
+#include "emu/order.h"
 
 void *run_aligned_zeros(size_t size, void **block)
 {
@@ -15,19 +16,20 @@ static bool allocate_wave(run_wave *wave, const run_launch *launch)
 {
     const run_program *program = launch->program;
     uint32_t registers = program->register_count;
+    unsigned queue_count = program->machine->ir->queue_count;
     uint32_t scratch = (launch->scratch_bytes + 3) / 4 * 4 * program->machine->lanes;
     wave->words =
         run_aligned_zeros(run_offset_of(program, registers) * sizeof(uint32_t), &wave->block);
     wave->busy = g_try_new(uint16_t, registers + 1);
     wave->taints = g_try_new(run_taint, registers + 1);
-    wave->queues = g_try_new(run_queue, IR_MAX_QUEUES);
+    wave->queues = g_try_new(run_queue, queue_count + 1);
     wave->scratch = (run_store){
         .bytes = g_try_malloc0(scratch), .taints = g_try_malloc0(scratch), .size = scratch};
     if (!wave->words || !wave->busy || !wave->taints || !wave->queues ||
         (scratch && !(wave->scratch.bytes && wave->scratch.taints)))
         return false;
 
-    for (unsigned queue = 0; queue < IR_MAX_QUEUES; queue++)
+    for (unsigned queue = 0; queue < queue_count; queue++)
         wave->queues[queue].count = wave->queues[queue].issued = 0;
     return true;
 }
@@ -40,18 +42,13 @@ run_group *run_group_new(run_worker *worker)
         return NULL;
     group->worker = worker;
     group->waves = g_try_new0(run_wave, launch->wave_count);
-    group->flag_clock = g_try_new(uint32_t, (launch->wave_count + 4) * launch->clock_size);
-    bool has_memory = group->waves && group->flag_clock && run_shared_init(group, launch);
+    bool has_memory = group->waves && run_shared_init(group, launch);
     for (uint32_t i = 0; has_memory && i < launch->wave_count; i++)
         has_memory = allocate_wave(&group->waves[i], launch);
     if (!has_memory) {
         run_group_free(group);
         return NULL;
     }
-
-    group->last_shared = group->flag_clock + launch->clock_size;
-    group->barrier.gathering = group->last_shared + launch->clock_size;
-    group->barrier.opened = group->barrier.gathering + launch->clock_size;
     return group;
 }
 
@@ -69,7 +66,6 @@ void run_group_free(void *data)
     }
     run_shared_free(group);
     arena_free(&group->memory);
-    g_free(group->flag_clock);
     g_free(group->waves);
     g_free(group);
 }
@@ -163,8 +159,8 @@ static void start_wave(run_group *group, uint32_t index, const run_step *first)
                        .group = group,
                        .index = index,
                        .live_lanes = lanes_below(MIN(threads, machine->lanes)),
-                       .clock = group->flag_clock + (index + 4) * launch->clock_size,
                        .awaited_round = 1};
+    run_add_clock(group, &wave->clock);
     clear_registers(wave);
     machine->start(wave);
     if (launch->begin)
@@ -186,7 +182,7 @@ void run_group_start(run_group *group, uint32_t number, const run_step *first)
     group->barrier.round = group->barrier.arrived = group->barrier.floor = 0;
     group->steps = 0;
     group->has_acquired = group->has_combined = group->has_turn = false;
-    memset(group->flag_clock, 0, (launch->wave_count + 4) * launch->clock_size * sizeof(uint32_t));
+    run_start_clocks(group);
     run_shared_reset(group);
     for (uint32_t i = 0; i < launch->wave_count; i++)
         start_wave(group, i, first);

@@ -261,7 +261,6 @@ static void prepare(run_launch *self, thread_pool *pool)
     run_program *program = self->program;
     self->wave_count = run_waves_in_group(self);
     self->waves_in_block = self->wave_count / (self->extra_blocks + 1);
-    self->clock_size = self->wave_count * RUN_TRACKS + program->machine->signal_count;
     self->group_count = self->guesses ? 1 : self->grid[0] * self->grid[1] * self->grid[2];
     self->most_resident = run_most_resident_groups(self);
     self->first_step = run_translate(program, run_target_at(program, self->entry));

@@ -7,7 +7,7 @@
 static void fill_shared(run_wave *wave)
 {
     const run_launch *launch = wave->launch;
-    const run_inputs *arguments = &tesla_machine_of(wave)->arguments;
+    const run_inputs *arguments = &((const tesla_launch *)launch->own)->arguments;
     run_store *store = &wave->group->shared_store;
     const uint16_t header[] = {0,
                                launch->block[0],
@@ -68,7 +68,7 @@ static const char *spell_registers(const ir_machine *machine, uint32_t reg, uint
                                         : arena_printf(memory, "r%u", reg - TESLA_FIRST_ROW);
 }
 
-void tesla_machine_init(tesla_machine *self, const tesla_kernel *kernel)
+void tesla_machine_init(tesla_machine *self, const tesla_kernel *kernel, bool is_dry)
 {
     static const run_words words = {
         .wave = "warp",
@@ -80,11 +80,24 @@ void tesla_machine_init(tesla_machine *self, const tesla_kernel *kernel)
     /* Each half of a warp is served by itself. */
     static const run_bank_rule banks = {16, false, {0xffff, 0xffff0000}};
     *self = (tesla_machine){
-        .run = {&self->ir, TESLA_FIRST_ROW, TESLA_LANES, words, .store_queue = IR_NO_QUEUE,
-                .banks = {{banks}, {banks}}, .is_strict = true, .translate = tesla_translate,
-                .start = start, .describe_wait = describe_wait},
+        .run = {&self->ir, TESLA_FIRST_ROW, TESLA_LANES, words, .banks = {{banks}, {banks}},
+                .is_strict = true, .translate = tesla_translate, .start = start,
+                .describe_wait = describe_wait},
         .ir = {TESLA_ROWS_END, .lane_mask = TESLA_ACTIVE, .lane_mask_size = 1, .dialect = kernel,
                .mnemonic = mnemonic, .spell_registers = spell_registers},
         .kernel = kernel};
-    memset(self->run.track_queues, IR_NO_QUEUE, sizeof self->run.track_queues);
+    run_derive_tracks(&self->run);
+    self->run.residency = (run_residency){.gpu = "a GTX 280",
+                                          .processors = 30,
+                                          .blocks = 8,
+                                          .waves = 32,
+                                          .shared_bytes = TESLA_SHARED_BYTES};
+
+    /* A dry run makes up what the host would put in the constant banks. */
+    self->banks = is_dry ? UINT16_MAX : 0;
+    for (size_t i = 0; i < kernel->module->segments.count; i++) {
+        const cubin_segment *segment = &kernel->module->segments.items[i];
+        if (cubin_segment_serves(segment, &kernel->facts) && segment->bank < TESLA_BANKS)
+            self->banks |= BIT(segment->bank);
+    }
 }

@@ -69,6 +69,7 @@ void tesla_machine_init(tesla_machine *self, const tesla_kernel *kernel, bool is
 /* From launch.c. These make the launch's own a tesla_launch. */
 bool tesla_dispatch(kernel_launch *launch, GError **error);
 bool tesla_dispatch_dry(run_launch *launch, uint32_t dynamic_bytes, GError **error);
+const run_region *tesla_find_variable(const executable_instance *instance, const char *symbol);
 run_reach tesla_reach_global;
 
 /* From translate.c. The obstacle is why the emulator cannot run an instruction, or NULL. */
