@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/bits.h"
-#include "isa/nvidia/ptx/module.h"
+#include "isa/nvidia/ptx/constants.h"
+#include "isa/nvidia/ptx/program.h"
 
 typedef enum {
     PTX_IS_SINK,
@@ -29,12 +30,6 @@ enum {
 enum { PTX_NO_PARAMETER, PTX_OWN_INPUT, PTX_OWN_RESULT, PTX_FOR_CALLEE };
 
 enum { PTX_MOST_VALUES = 255 }; /* in one instruction, other than a call */
-
-/* A shared, constant or global variable that has its place. */
-typedef struct {
-    const ptx_variable *variable;
-    uint32_t offset; /* within its space */
-} ptx_placed;
 
 typedef struct ptx_value ptx_value;
 
@@ -107,19 +102,16 @@ struct ptx_insn {
 
 struct ptx_routine {
     const ptx_function *function;
+    uint32_t base; /* of its unit: what the program adds to the module's addresses */
     uint32_t first, count;         /* of the instructions */
     uint32_t first_row, row_count; /* of its registers */
     uint32_t frame_bytes;
     LIST(ptx_routine *) callees;
-    bool calls_indirectly, has_address_taken, is_reentrant;
+    bool calls_indirectly, is_reentrant;
 };
 
 /* Each frame starts with the address to return to; then come the results and the parameters. */
 enum { PTX_FRAME_HEAD = 16, PTX_FRAME_ALIGNMENT = 16 };
-
-/* Variables lie above this, and the addresses of functions above the second. */
-enum { PTX_FIRST_DATA = 1 << 12 };
-#define PTX_FUNCTION_BASE (UINT64_C(1) << 47)
 
 typedef struct {
     const char *name;
@@ -129,15 +121,14 @@ typedef struct {
 } ptx_register;
 
 typedef struct {
-    const ptx_module *module;
+    const ptx_program *program;
+    const ptx_module *module; /* of the kernel; a callee may have another */
     LIST(ptx_insn) insns;
     LIST(ptx_routine *) routines; /* the first is the kernel */
     LIST(ptx_register) registers;
     uint32_t row_count;
     GHashTable *by_address; /* gives 1 + the index of an instruction */
-    /* Constants come first, and then global variables. */
-    uint8_t *data;
-    uint32_t data_size, first_writable;
+    bool uses_image; /* it names a global or constant variable */
     LIST(byte_range) unset_constants; /* which have no initial value */
     uint32_t shared_bytes;            /* dynamic shared memory starts here */
     bool has_dynamic_shared;
@@ -152,11 +143,13 @@ typedef struct {
 typedef enum {
     PTX_LINK_TO_RUN,
     PTX_LINK_TO_WATCH, /* no two registers share rows, so all can be shown */
+    /* Symbols may be undefined, and pointers to functions that other kernels make are left out. */
+    PTX_LINK_TO_CHECK,
     PTX_LINK_ALONE,    /* without its callees, so it can be examined but not run */
 } ptx_link_mode;
 
 /* Needs to be freed after an error too. */
-ptx_error ptx_link(ptx_code *self, const ptx_module *module, const ptx_function *kernel,
+ptx_error ptx_link(ptx_code *self, const ptx_program *program, const ptx_function *kernel,
                    ptx_link_mode mode);
 void ptx_code_free(ptx_code *self);
 
@@ -165,6 +158,16 @@ static inline ptx_insn *ptx_insn_at(const ptx_code *self, uint64_t address)
     size_t number =
         GPOINTER_TO_SIZE(g_hash_table_lookup(self->by_address, GSIZE_TO_POINTER(address)));
     return number ? &self->insns.items[number - 1] : NULL;
+}
+
+static inline uint32_t ptx_address_in(const ptx_routine *routine, const ptx_statement *statement)
+{
+    return routine->base + ptx_address_of(statement);
+}
+
+static inline const ptx_module *ptx_module_of(const ptx_insn *insn)
+{
+    return insn->routine->function->module;
 }
 
 static inline bool ptx_is(const ptx_insn *insn, const char *base)
@@ -177,7 +180,7 @@ static inline uint32_t ptx_start_of(const ptx_code *self, const ptx_placed *plac
 {
     if (placed->variable->space == PTX_SHARED && !ptx_size_of(placed->variable))
         return self->shared_bytes;
-    return placed->offset + (placed->variable->space == PTX_GLOBAL ? self->first_writable : 0);
+    return placed->offset;
 }
 
 /* Calls visit for each register that an instruction names, those that it reads first. */
@@ -186,9 +189,6 @@ void ptx_each_register(const ptx_insn *insn, void (*visit)(void *context, ptx_va
 
 /* The offset of a kernel's next parameter, or of a function's next within its frame. */
 uint32_t ptx_place_parameter(uint64_t *end, uint32_t size, uint32_t alignment);
-
-/* The bits of a number that is written where a value of this type is wanted. */
-uint64_t ptx_number_as(const ptx_operand *number, const ptx_type *type);
 
 /* Whether it is a 0f literal that loses its value because a double is wanted. */
 static inline bool ptx_is_single_as_double(const ptx_operand *number, const ptx_type *type)

@@ -4,6 +4,9 @@
  * which takes it only in parentheses, its 32 bits are the low half of a double.
  */
 #include "isa/nvidia/ptx/constants.h"
+
+#include "emu/lanes/numbers.h"
+
 #include <glib.h>
 
 #include <string.h>
@@ -135,4 +138,12 @@ const char *ptx_fold_infix(ptx_operand *left, const char *sign, const ptx_operan
     if ((left->kind == PTX_INTEGER) != (right->kind == PTX_INTEGER))
         return "an expression cannot mix integers and floats; write 2.0 for 2";
     return (left->kind == PTX_INTEGER ? fold_integers : fold_floats)(left, sign, right);
+}
+
+/* ptxas converts nothing but a double to 32 bits. Any other literal gives its bits. */
+uint64_t ptx_number_as(const ptx_operand *number, const ptx_type *type)
+{
+    if (number->kind == PTX_DECIMAL_FLOAT && type->bits == 32)
+        return bits_of_float((float)double_of(number->value));
+    return type->class == PTX_PREDICATE ? number->value != 0 : number->value;
 }

@@ -6,28 +6,34 @@
 
 enum { MOST_CONSTANT_BYTES = 64 << 10 };
 
-__attribute__((format(printf, 3, 4))) static ptx_error refuse(ptx_module *module, ptx_span at,
+typedef struct {
+    const ptx_module *module;
+    arena *memory; /* for the message */
+} checker;
+
+__attribute__((format(printf, 3, 4))) static ptx_error refuse(const checker *self, ptx_span at,
                                                               const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    return (ptx_error){arena_string(&module->memory, message), at.start};
+    return (ptx_error){arena_string(self->memory, message), at.start};
 }
 
-static ptx_error require(ptx_module *module, const char *feature, ptx_span at)
+static ptx_error require(const checker *self, const char *feature, ptx_span at)
 {
     const char *message =
-        ptx_shortfall(module, ptx_requirement_of(feature, NULL), feature, &module->memory);
+        ptx_shortfall(self->module, ptx_requirement_of(feature, NULL), feature, self->memory);
     return (ptx_error){message, at.start};
 }
 
 static ptx_error read_target(ptx_module *module, const ptx_statement *directive)
 {
+    const checker *self = &(checker){module, &module->memory};
     const char *name = directive->operands.items->name;
     if (!g_regex_match_simple("^(sm|compute)_\\d{2,3}[af]?$", name, G_REGEX_RAW, 0))
-        return refuse(module, directive->span, ".target starts with an architecture such as sm_90");
+        return refuse(self, directive->span, ".target starts with an architecture such as sm_90");
     module->target = name;
     module->architecture = (uint32_t)text_first_number(name);
     module->is_specific = g_ascii_isalpha(name[strlen(name) - 1]);
@@ -36,38 +42,39 @@ static ptx_error read_target(ptx_module *module, const ptx_statement *directive)
         module->maps_doubles |= strcmp(option->name, "map_f64_to_f32") == 0;
         if (!g_regex_match_simple("^(texmode_(unified|independent)|debug|map_f64_to_f32|sm_\\d+)$",
                                   option->name, G_REGEX_RAW, 0))
-            return refuse(module, option->span, ".target has no option %s", option->name);
+            return refuse(self, option->span, ".target has no option %s", option->name);
     }
     if (module->maps_doubles && module->architecture >= 13)
-        return refuse(module, directive->span, "map_f64_to_f32 is for targets before sm_13");
+        return refuse(self, directive->span, "map_f64_to_f32 is for targets before sm_13");
     const char *feature = arena_printf(&module->memory, "sm%s", strchr(name, '_'));
     if (!ptx_requirement_of(feature, NULL).version && !ptx_is_newer_than_tables(module))
-        return refuse(module, directive->span, "there is no target %s", name);
-    return require(module, feature, directive->span);
+        return refuse(self, directive->span, "there is no target %s", name);
+    return require(self, feature, directive->span);
 }
 
 ptx_error ptx_read_header(ptx_module *module, size_t *count)
 {
     static const uint8_t last_minors[] = {[1] = 5, 3, 2, 3, 1, 5, 8, 8}; /* by major version */
-    const ptx_statement *at = module->statements, *end = at + module->statement_count;
+    const checker *self = &(checker){module, &module->memory};
+    const ptx_statement *at = module->outline, *end = at + module->outline_count;
     ptx_error error = {0};
     if (at == end || !ptx_is_directive(at, "version"))
         return (ptx_error){"PTX starts with .version and .target, and this has no .version", 0};
     module->version = (uint32_t)at->operands.items->value;
     if (module->version / 10 < G_N_ELEMENTS(last_minors) &&
         (module->version < 10 || module->version % 10 > last_minors[module->version / 10]))
-        return refuse(module, at->span, "PTX has no such version");
+        return refuse(self, at->span, "PTX has no such version");
     for (at++; at < end && !error.message && ptx_is_directive(at, "target"); at++)
         error = read_target(module, at);
     if (!module->target && !error.message)
         return (ptx_error){"PTX starts with .version and .target, and this has no .target", 0};
     if (at < end && !error.message && ptx_is_directive(at, "address_size")) {
         error = at->operands.items->value == 64
-                    ? require(module, ".address_size", at->span)
-                    : refuse(module, at->span, "only 64-bit addresses are supported");
+                    ? require(self, ".address_size", at->span)
+                    : refuse(self, at->span, "only 64-bit addresses are supported");
         at++;
     }
-    *count = (size_t)(at - module->statements);
+    *count = (size_t)(at - module->outline);
     return error;
 }
 
@@ -88,8 +95,10 @@ static const char *fault_of_address(const ptx_module *module, const ptx_operand 
     if (initial->kind != PTX_NAME || initial->inverted || initial->negated || initial->selector)
         return "this is no initial value";
     const ptx_variable *named = g_hash_table_lookup(module->variables_by_name, initial->name);
-    if (named ? named->space == PTX_SHARED
-              : !g_hash_table_contains(module->functions_by_name, initial->name))
+    const ptx_function *function = g_hash_table_lookup(module->functions_by_name, initial->name);
+    bool is_known = named ? named->space != PTX_SHARED && named->declared_at < initial->span.start
+                          : function && function->declared_at < initial->span.start;
+    if (!is_known)
         return "an initial value names a function, or a .global or .const variable, declared above";
     if (type->class == PTX_FLOAT || (type->bits < 32 && !is_masked))
         return "an address needs an integer type of 32 or 64 bits";
@@ -97,31 +106,31 @@ static const char *fault_of_address(const ptx_module *module, const ptx_operand 
 }
 
 /* Braces nest once for each dimension, and once more for a vector. */
-static ptx_error check_initial(ptx_module *module, const ptx_variable *variable,
+static ptx_error check_initial(const checker *self, const ptx_variable *variable,
                                const ptx_operand *initial, size_t depth)
 {
     const ptx_type *type = variable->type;
     size_t dimensions = variable->dimensions.count;
     bool wants_list = depth < dimensions + (variable->vector > 1);
-    if (wants_list != (initial->kind == PTX_VECTOR))
-        return refuse(module, initial->span, "%s has %s here", variable->name,
+    if (wants_list != (initial->kind == PTX_VECTOR || initial->kind == PTX_BYTES))
+        return refuse(self, initial->span, "%s has %s here", variable->name,
                       wants_list ? "a list in braces" : "one value");
     if (!wants_list && initial->kind >= PTX_NAME)
-        return (ptx_error){fault_of_address(module, initial, type, false), initial->span.start};
+        return (ptx_error){fault_of_address(self->module, initial, type, false), initial->span.start};
     if (!wants_list && type->class != PTX_BITS &&
         (type->class == PTX_FLOAT) == (initial->kind == PTX_INTEGER))
-        return refuse(module, initial->span, "the initial value of a .%s is %s", type->name,
+        return refuse(self, initial->span, "the initial value of a .%s is %s", type->name,
                       type->class == PTX_FLOAT ? "a float, such as 1.0" : "an integer");
     if (!wants_list)
         return (ptx_error){0};
     uint64_t room = depth < dimensions ? variable->dimensions.items[depth] : variable->vector;
-    if (room && initial->count > room)
-        return refuse(module, initial->span, "there are more values than the variable holds");
+    if (room && ptx_length_of(initial) > room)
+        return refuse(self, initial->span, "there are more values than the variable holds");
     if (depth == dimensions && initial->count < room)
-        return refuse(module, initial->span, "a vector needs a value for each element");
+        return refuse(self, initial->span, "a vector needs a value for each element");
     ptx_error error = {0};
     for (uint32_t i = 0; i < initial->count && !error.message; i++)
-        error = check_initial(module, variable, &initial->parts[i], depth + 1);
+        error = check_initial(self, variable, &initial->parts[i], depth + 1);
     return error;
 }
 
@@ -131,6 +140,7 @@ static const char *fault_of_variable(const ptx_variable *variable, bool is_param
                                         "u32", "u64", "s8",   "s16",   "s32",  "s64", "f16",
                                         "f32", "f64", "pred", "f16x2", NULL};
     const ptx_type *type = variable->type;
+    bool is_extern = variable->linkage == PTX_EXTERN;
     if (type->class == PTX_OPAQUE)
         return NULL;
     if (!g_strv_contains(types, type->name))
@@ -141,49 +151,51 @@ static const char *fault_of_variable(const ptx_variable *variable, bool is_param
         return "a vector has at most 128 bits";
     if (variable->is_array && variable->space == PTX_REG)
         return "a register cannot be an array";
-    if (variable->is_array && !variable->elements && !variable->initial && !variable->is_extern &&
+    if (variable->is_array && !variable->elements && !variable->initial && !is_extern &&
         !is_parameter)
         return "an array needs a size, unless it is .extern";
     if (variable->is_pointer && !is_parameter)
         return "only a parameter has .ptr";
     if (variable->initial &&
-        (variable->is_extern || (variable->space != PTX_GLOBAL && variable->space != PTX_CONST)))
+        (is_extern || (variable->space != PTX_GLOBAL && variable->space != PTX_CONST)))
         return "only the definition of a .global or .const variable has an initial value";
     if (variable->initial && g_str_has_prefix(type->name, "f16"))
         return "an .f16 has no initial value; declare it as .b16";
     return NULL;
 }
 
-static ptx_error check_variable(ptx_module *module, const ptx_variable *variable, bool is_parameter)
+static ptx_error check_variable(const checker *self, const ptx_variable *variable, bool is_parameter)
 {
     const char *fault = fault_of_variable(variable, is_parameter);
     if (fault)
         return (ptx_error){fault, variable->span.start};
-    if (variable->type->bits == 128 && module->version < 83)
-        return require(module, ".b128", variable->span);
-    return variable->initial ? check_initial(module, variable, variable->initial, 0)
+    if (variable->type->bits == 128 && self->module->version < 83)
+        return require(self, ".b128", variable->span);
+    return variable->initial ? check_initial(self, variable, variable->initial, 0)
                              : (ptx_error){0};
 }
 
 ptx_error ptx_check_module_variable(ptx_module *module, const ptx_variable *variable)
 {
     const ptx_variable *known = g_hash_table_lookup(module->variables_by_name, variable->name);
-    if (known && !known->is_extern && !variable->is_extern && !known->range == !variable->range)
-        return refuse(module, variable->span, "%s is declared twice", variable->name);
+    const checker *self = &(checker){module, &module->memory};
+    bool is_definition = variable->linkage != PTX_EXTERN;
+    if (known && known->linkage != PTX_EXTERN && is_definition && !known->range == !variable->range)
+        return refuse(self, variable->span, "%s is declared twice", variable->name);
     if (g_hash_table_contains(module->functions_by_name, variable->name))
-        return refuse(module, variable->span, "%s is a function already", variable->name);
-    if (variable->space == PTX_CONST && !variable->is_extern &&
+        return refuse(self, variable->span, "%s is a function already", variable->name);
+    if (variable->space == PTX_CONST && is_definition &&
         (module->constant_bytes += ptx_size_of(variable)) > MOST_CONSTANT_BYTES)
-        return refuse(module, variable->span, "the .const variables have more than 64 KiB");
+        return refuse(self, variable->span, "the .const variables have more than 64 KiB");
     /* Before the ABI of version 3.0, registers and local memory could belong to the module. */
     if (variable->space == PTX_PARAM ||
         (module->version >= 30 && (variable->space == PTX_REG || variable->space == PTX_LOCAL)))
-        return refuse(module, variable->span,
+        return refuse(self, variable->span,
                       "outside a function, a variable is .global, .const or .shared");
-    return check_variable(module, variable, false);
+    return check_variable(self, variable, false);
 }
 
-static ptx_error check_attribute(ptx_module *module, const ptx_statement *head,
+static ptx_error check_attribute(const checker *self, const ptx_statement *head,
                                  const ptx_statement *directive)
 {
     static const char *const conflicts[][2] = {{"maxntid", "reqntid"},
@@ -194,16 +206,16 @@ static ptx_error check_attribute(ptx_module *module, const ptx_statement *head,
         g_strv_contains((const char *[]){"pragma", "language", "local_maxnreg", NULL}, name))
         return (ptx_error){0};
     if (is_for_functions == head->is_kernel)
-        return refuse(module, directive->span, "only %s has .%s",
+        return refuse(self, directive->span, "only %s has .%s",
                       is_for_functions ? "a .func" : "an .entry", name);
     if (strcmp(name, "noreturn") == 0 && head->result_count)
-        return refuse(module, directive->span, "a function with a result cannot be .noreturn");
-    if (strcmp(name, "maxnctapersm") == 0 && module->version >= 21)
-        return refuse(module, directive->span, "since version 2.1 this is called .minnctapersm");
+        return refuse(self, directive->span, "a function with a result cannot be .noreturn");
+    if (strcmp(name, "maxnctapersm") == 0 && self->module->version >= 21)
+        return refuse(self, directive->span, "since version 2.1 this is called .minnctapersm");
     if (!is_for_functions && strcmp(name, "maxclusterrank") != 0)
         for (size_t i = 0; i < directive->operands.count; i++)
             if (!directive->operands.items[i].value)
-                return refuse(module, directive->span, ".%s takes positive numbers", name);
+                return refuse(self, directive->span, ".%s takes positive numbers", name);
     for (size_t i = 0; i < 2 * G_N_ELEMENTS(conflicts); i++) {
         const char *other = conflicts[i / 2][1 - i % 2];
         /* The search ends at the last one of the same name, which has had its own. */
@@ -211,23 +223,23 @@ static ptx_error check_attribute(ptx_module *module, const ptx_statement *head,
              strcmp(name, conflicts[i / 2][i % 2]) == 0 && at > head && !ptx_is_directive(at, name);
              at--)
             if (ptx_is_directive(at, other))
-                return refuse(module, directive->span, "a kernel has .%s or .%s, and not both",
+                return refuse(self, directive->span, "a kernel has .%s or .%s, and not both",
                               other, name);
     }
-    return require(module, arena_printf(&module->memory, ".%s", name), directive->span);
+    return require(self, arena_printf(self->memory, ".%s", name), directive->span);
 }
 
-static ptx_error check_inner_directive(ptx_module *module, const ptx_statement *directive)
+static ptx_error check_inner_directive(const checker *self, const ptx_statement *directive)
 {
     const char *name = directive->name;
     if (strcmp(name, "loc") == 0 || strcmp(name, "pragma") == 0 || strcmp(name, "target") == 0 ||
         strcmp(name, "file") == 0 || directive->is_unknown)
         return (ptx_error){0};
     if (!g_str_has_suffix(name, "targets") && strcmp(name, "callprototype") != 0)
-        return refuse(module, directive->span, ".%s cannot stand in a function's body", name);
+        return refuse(self, directive->span, ".%s cannot stand in a function's body", name);
     if (directive[-1].kind != PTX_LABEL)
-        return refuse(module, directive->span, ".%s needs a label before it", name);
-    return require(module, arena_printf(&module->memory, ".%s", name), directive->span);
+        return refuse(self, directive->span, ".%s needs a label before it", name);
+    return require(self, arena_printf(self->memory, ".%s", name), directive->span);
 }
 
 bool ptx_have_same_parameters(const ptx_statement *left, const ptx_statement *right)
@@ -258,33 +270,39 @@ static const char *fault_of_parameter(const ptx_statement *head, size_t index)
     return NULL;
 }
 
-ptx_error ptx_check_function(ptx_module *module, const ptx_function *function)
+ptx_error ptx_check_function_name(ptx_module *module, const ptx_function *function)
 {
-    const ptx_statement *head = function->head, *at = head + 1,
-                        *last = module->statements + module->statement_count;
-    const ptx_function *known = g_hash_table_lookup(module->functions_by_name, function->name);
-    ptx_error error = {0};
-    if (function->body && known && known->body)
-        return refuse(module, head->span, "%s is defined twice", function->name);
-    if (known && !ptx_have_same_parameters(known->head, head))
-        return refuse(module, head->span, "%s was declared with other parameters", function->name);
+    const checker *self = &(checker){module, &module->memory};
+    if (function->has_body && function->earlier && function->earlier->has_body)
+        return refuse(self, function->span, "%s is defined twice", function->name);
     if (g_hash_table_contains(module->variables_by_name, function->name))
-        return refuse(module, head->span, "%s is a variable already", function->name);
+        return refuse(self, function->span, "%s is a variable already", function->name);
+    return (ptx_error){0};
+}
+
+ptx_error ptx_check_function(const ptx_function *function, arena *memory)
+{
+    const checker *self = &(checker){function->module, memory};
+    const ptx_statement *head = function->head, *at = head + 1,
+                        *last = head + function->statement_count;
+    ptx_error error = {0};
+    if (function->earlier && !ptx_have_same_parameters(function->earlier->head, head))
+        return refuse(self, head->span, "%s was declared with other parameters", function->name);
     if (head->is_kernel && head->result_count)
-        return refuse(module, head->span, "a kernel has no results");
+        return refuse(self, head->span, "a kernel has no results");
     for (size_t i = 0; i < head->variables.count && !error.message; i++) {
         const ptx_variable *parameter = &head->variables.items[i];
         const char *fault = fault_of_parameter(head, i);
         error = fault ? (ptx_error){fault, parameter->span.start}
-                      : check_variable(module, parameter, true);
+                      : check_variable(self, parameter, true);
     }
     for (; at < last && !error.message && ptx_is_function_attribute(at); at++)
-        error = check_attribute(module, head, at);
+        error = check_attribute(self, head, at);
     for (; function->body && at < function->end && !error.message; at++) {
         if (at->kind == PTX_DIRECTIVE)
-            error = check_inner_directive(module, at);
+            error = check_inner_directive(self, at);
         for (size_t i = 0; at->kind == PTX_DECLARATION && i < at->variables.count; i++)
-            error = error.message ? error : check_variable(module, &at->variables.items[i], false);
+            error = error.message ? error : check_variable(self, &at->variables.items[i], false);
     }
     return error;
 }

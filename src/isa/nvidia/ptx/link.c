@@ -10,7 +10,28 @@ void ptx_link_fail(ptx_linker *self, ptx_span at, const char *format, ...)
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     if (!self->error.message)
-        self->error = (ptx_error){arena_string(&self->code->memory, message), at.start};
+        self->error = (ptx_error){arena_string(&self->code->memory, message), at.start,
+                                  self->routine->function->module};
+}
+
+void ptx_link_refuse(ptx_linker *self, ptx_error error)
+{
+    self->error = self->error.message ? self->error : error;
+}
+
+void ptx_link_undefined(ptx_linker *self, const ptx_module *user, ptx_span at, const char *name)
+{
+    ptx_code *code = self->code;
+    const char *message = ptx_describe_undefined(code->program, user, name, &code->memory);
+    ptx_link_refuse(self, (ptx_error){message, at.start, user});
+}
+
+/* Tells whether the function is well formed. */
+static bool parse(ptx_linker *self, const ptx_function *function)
+{
+    ptx_error error = ptx_function_parse(function);
+    ptx_link_refuse(self, error);
+    return !error.message;
 }
 
 uint32_t ptx_place_parameter(uint64_t *end, uint32_t size, uint32_t alignment)
@@ -20,26 +41,79 @@ uint32_t ptx_place_parameter(uint64_t *end, uint32_t size, uint32_t alignment)
     return (uint32_t)MIN(start, UINT32_MAX - 1);
 }
 
-uint64_t ptx_link_function(ptx_linker *self, const ptx_function *function, bool is_called)
+/* Queues a function that has a body. Gives NULL if it is malformed, or is to be left out. */
+static ptx_routine *routine_for(ptx_linker *self, const ptx_function *function)
 {
     ptx_code *code = self->code;
     ptx_routine *routine = g_hash_table_lookup(self->routines, function);
-    if (!function->body || (function->head->is_kernel && code->routines.count))
-        return 0;
-    bool is_entry = !code->routines.count || routine == code->routines.items[0];
-    if (!routine && self->is_alone && code->routines.count) {
+    if (routine)
+        return routine;
+    if (self->mode == PTX_LINK_ALONE && code->routines.count) {
         *LIST_ADD(&code->memory, code->named) = function;
-        return ptx_address_of(code->module, function->head);
+        return NULL;
     }
-    if (!routine) {
-        routine = arena_copy(&code->memory, &(ptx_routine){function}, sizeof *routine);
-        *LIST_ADD(&code->memory, code->routines) = routine;
-        g_hash_table_insert(self->routines, (void *)function, routine);
-    }
-    if (is_called)
+    if (!parse(self, function))
+        return NULL;
+    routine = ARENA_ARRAY(&code->memory, ptx_routine, 1);
+    *routine = (ptx_routine){.function = function,
+                             .base = ptx_unit_of(code->program, function->module)->base};
+    *LIST_ADD(&code->memory, code->routines) = routine;
+    g_hash_table_insert(self->routines, (void *)function, routine);
+    return routine;
+}
+
+uint64_t ptx_link_pointer(ptx_linker *self, const ptx_function *declared)
+{
+    const ptx_function *function = ptx_function_definition(self->code->program, declared);
+    uint32_t address = ptx_entry_of(self->code->program, function);
+    if (address)
+        *LIST_ADD(&self->code->memory, self->pointed_to) = function;
+    return address;
+}
+
+/* The declaration has been parsed. Gives the callee's address, or 0 if it has no body. */
+static uint64_t link_callee(ptx_linker *self, const ptx_function *declared, ptx_span use)
+{
+    ptx_code *code = self->code;
+    const ptx_program *program = code->program;
+    const ptx_function *callee = ptx_function_definition(program, declared);
+    uint32_t address = ptx_entry_of(program, callee);
+    /* A module on its own can run up to such a call. */
+    if (!callee->has_body && ptx_links_to_run(self) && ptx_is_linked(program, callee->module) &&
+        !ptx_is_system_call(callee->name))
+        ptx_link_undefined(self, callee->module, use, callee->name);
+    if (callee != declared && parse(self, callee) &&
+        !ptx_have_same_sizes(declared->head, callee->head))
+        ptx_link_fail(self, use, "%s",
+                      ptx_describe_other_prototype(program, declared, callee, &code->memory));
+
+    ptx_routine *routine = address ? routine_for(self, callee) : NULL;
+    if (routine)
         *LIST_ADD(&code->memory, self->routine->callees) = routine;
-    routine->has_address_taken |= !is_called && !is_entry;
-    return ptx_address_of(code->module, function->head);
+    return address;
+}
+
+/*
+ * An indirect call may reach what the kernel makes pointers to. In a run, pointers may also come
+ * from an earlier launch, so it may reach any function of its prototype that the program points to.
+ */
+static void link_indirect_callees(ptx_linker *self, size_t *calls_done)
+{
+    if (!self->indirect_calls.count && self->mode != PTX_LINK_ALONE)
+        return;
+    for (; ptx_links_to_run(self) && *calls_done < self->indirect_calls.count; ++*calls_done) {
+        const ptx_statement *signature = self->indirect_calls.items[*calls_done];
+        const GPtrArray *candidates = ptx_pointed_functions(self->code->program);
+        for (guint i = 0; i < candidates->len; i++) {
+            const ptx_function *candidate = candidates->pdata[i];
+            if (!g_hash_table_contains(self->routines, candidate) && parse(self, candidate) &&
+                (!signature || ptx_have_same_sizes(signature, candidate->head)))
+                routine_for(self, candidate);
+        }
+    }
+    for (size_t i = 0; i < self->pointed_to.count; i++)
+        routine_for(self, self->pointed_to.items[i]);
+    self->pointed_to.count = 0;
 }
 
 static ptx_insn *add_insn(ptx_linker *self, const ptx_statement *statement, ptx_insn_kind kind,
@@ -49,7 +123,7 @@ static ptx_insn *add_insn(ptx_linker *self, const ptx_statement *statement, ptx_
     ptx_insn *insn = LIST_ADD(&code->memory, code->insns);
     *insn = (ptx_insn){statement,
                        self->routine,
-                       ptx_address_of(code->module, statement) + (kind == PTX_RESUMES),
+                       ptx_address_in(self->routine, statement) + (kind == PTX_RESUMES),
                        kind,
                        .operands = ARENA_ZEROED(&code->memory, ptx_value, operand_count),
                        .operand_count = (uint32_t)operand_count};
@@ -123,7 +197,7 @@ static void resolve_list(ptx_linker *self, const ptx_operand *written, ptx_value
 /* An indirect call ends with the label of a prototype, or of a list of the possible callees. */
 static const ptx_statement *signature_named(ptx_linker *self, const ptx_operand *label)
 {
-    const ptx_module *module = self->code->module;
+    const ptx_module *module = self->routine->function->module;
     const ptx_statement *named = ptx_labelled(self, label);
     if (named && ptx_is_directive(named, "callprototype"))
         return named;
@@ -136,7 +210,7 @@ static const ptx_statement *signature_named(ptx_linker *self, const ptx_operand 
         ptx_resolve(self, label, table);
     if (!first && table->kind != PTX_IS_SYMBOL)
         ptx_link_fail(self, label->span, "a .callprototype or a list of functions is wanted here");
-    return first ? first->head : NULL;
+    return first && parse(self, first) ? first->head : NULL;
 }
 
 static void add_call(ptx_linker *self, const ptx_statement *statement)
@@ -156,8 +230,10 @@ static void add_call(ptx_linker *self, const ptx_statement *statement)
     mark_written(results);
     const ptx_function *callee =
         made[0].kind == PTX_IS_FUNCTION
-            ? g_hash_table_lookup(self->code->module->functions_by_name, operands[at].name)
+            ? g_hash_table_lookup(self->routine->function->module->functions_by_name, operands[at].name)
             : NULL;
+    if (callee && !parse(self, callee))
+        return;
     size_t rest = at + 1 + has_arguments;
     const ptx_statement *signature = callee ? callee->head : NULL;
     if (count != rest + !callee)
@@ -168,7 +244,9 @@ static void add_call(ptx_linker *self, const ptx_statement *statement)
         signature = signature_named(self, &operands[rest]);
     self->code->insns.items[self->code->insns.count - 2].signature = signature;
     if (callee)
-        made[0].value = ptx_link_function(self, callee, true);
+        made[0].value = link_callee(self, callee, operands[at].span);
+    else
+        *LIST_ADD(&self->code->memory, self->indirect_calls) = signature;
     self->routine->calls_indirectly |= !callee;
 }
 
@@ -184,7 +262,7 @@ static void number_values(ptx_value *value, size_t *count)
 static void add_instruction(ptx_linker *self, const ptx_statement *statement)
 {
     const ptx_opcode *opcode = &statement->opcode;
-    if (!ptx_base_is_known(opcode->base) && self->code->module->version <= PTX_NEWEST_VERSION)
+    if (!ptx_base_is_known(opcode->base) && self->routine->function->module->version <= PTX_NEWEST_VERSION)
         ptx_link_fail(self, statement->span, "PTX has no instruction %s", opcode->base);
     if (strcmp(opcode->base, "ret") == 0 || strcmp(opcode->base, "call") == 0) {
         (*opcode->base == 'r' ? add_return : add_call)(self, statement);
@@ -198,10 +276,9 @@ static void add_instruction(ptx_linker *self, const ptx_statement *statement)
         if (opcode->row && ptx_role_of(opcode, i).access == PTX_WRITE)
             mark_written(value);
         if (value->kind == PTX_IS_FUNCTION)
-            value->value = ptx_link_function(
+            value->value = ptx_link_pointer(
                 self,
-                g_hash_table_lookup(self->code->module->functions_by_name, value->written->name),
-                false);
+                g_hash_table_lookup(self->routine->function->module->functions_by_name, value->written->name));
         number_values(value, &values);
     }
     if (values > PTX_MOST_VALUES)
@@ -238,7 +315,7 @@ static void link_routine(ptx_linker *self, ptx_routine *routine)
             add_instruction(self, at);
         else if (at->kind == PTX_LABEL)
             g_hash_table_insert(code->by_address,
-                                GUINT_TO_POINTER(ptx_address_of(code->module, at)),
+                                GUINT_TO_POINTER(ptx_address_in(self->routine, at)),
                                 GSIZE_TO_POINTER(code->insns.count + 1));
         for (size_t i = 0; at->kind == PTX_DECLARATION && i < at->variables.count; i++)
             ptx_bind_variable(self, &at->variables.items[i], UINT32_MAX);
@@ -252,7 +329,7 @@ static void link_routine(ptx_linker *self, ptx_routine *routine)
         ptx_link_fail(self, function->head->span, "a thread has at most 512 KiB of local memory");
 }
 
-ptx_error ptx_link(ptx_code *self, const ptx_module *module, const ptx_function *kernel,
+ptx_error ptx_link(ptx_code *self, const ptx_program *program, const ptx_function *kernel,
                    ptx_link_mode mode)
 {
     g_autoptr(GHashTable) routines = g_hash_table_new(NULL, NULL),
@@ -261,23 +338,22 @@ ptx_error ptx_link(ptx_code *self, const ptx_module *module, const ptx_function 
                           registers = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) scope = g_ptr_array_new();
     ptx_linker linker = {self,
-                         .keeps_registers = mode == PTX_LINK_TO_WATCH,
-                         .is_alone = mode == PTX_LINK_ALONE,
+                         .mode = mode,
                          .routines = routines,
                          .bindings = bindings,
                          .scope = scope,
                          .registers = registers,
-                         .placed = placed,
-                         .constant_end = PTX_FIRST_DATA};
-    size_t followed = 0;
-    *self = (ptx_code){module, .by_address = g_hash_table_new(NULL, NULL)};
-    ptx_link_function(&linker, kernel, false);
+                         .placed = placed};
+    *self = (ptx_code){
+        .program = program, .module = kernel->module, .by_address = g_hash_table_new(NULL, NULL)};
+    size_t variables_done = 0, calls_done = 0;
+    routine_for(&linker, kernel);
     for (size_t i = 0; i < self->routines.count && !linker.error.message; i++) {
         link_routine(&linker, self->routines.items[i]);
-        ptx_follow_initial_values(&linker, &followed);
+        ptx_follow_initial_values(&linker, &variables_done);
+        link_indirect_callees(&linker, &calls_done);
     }
-    if (!linker.error.message)
-        ptx_finish_data(&linker);
+    ptx_finish_shared(&linker);
     if (!linker.error.message) {
         ptx_order_blocks(self);
         ptx_find_uses(self);
@@ -293,7 +369,6 @@ ptx_error ptx_link(ptx_code *self, const ptx_module *module, const ptx_function 
 void ptx_code_free(ptx_code *self)
 {
     g_hash_table_unref(self->by_address);
-    g_free(self->data);
     arena_free(&self->memory);
 }
 

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+static const char never_closed[] = "this brace is never closed";
+
 static ptx_error error_at(const ptx_statement *statement, const char *message)
 {
     return (ptx_error){message, statement->span.start};
@@ -40,18 +42,32 @@ static void read_sizes(const ptx_statement *directive, const char *name, uint32_
                           : 1;
 }
 
-static ptx_error find_body(const ptx_module *self, ptx_function *function)
+/* Gives the statement after a function's head and its attributes. */
+static const ptx_statement *past_attributes(const ptx_statement *head, const ptx_statement *end)
 {
-    const ptx_statement *end = self->statements + self->statement_count, *at = function->head + 1;
-    for (; at < end && ptx_is_function_attribute(at); at++) {
+    const ptx_statement *at = head + 1;
+    while (at < end && ptx_is_function_attribute(at))
+        at++;
+    return at;
+}
+
+static ptx_error find_body(ptx_function *function)
+{
+    const ptx_statement *end = function->head + function->statement_count,
+                        *body = past_attributes(function->head, end);
+    for (const ptx_statement *at = function->head + 1; at < body; at++) {
         read_sizes(at, "reqntid", function->required_block);
         read_sizes(at, "maxntid", function->largest_block);
         read_sizes(at, "reqnctapercluster", function->cluster);
     }
-    if (at == end || at->kind != PTX_OPEN)
+    if (!function->has_body)
         return (ptx_error){0};
-    function->body = at;
-    for (int depth = 0; at < end && at->kind != PTX_FUNCTION; at++) {
+
+    int depth = 0;
+    function->body = body;
+    for (const ptx_statement *at = function->head; at < end; at++)
+        function->unknown_directive = at->is_unknown ? at : function->unknown_directive;
+    for (const ptx_statement *at = body; at < end && at->kind != PTX_FUNCTION; at++) {
         depth += (at->kind == PTX_OPEN) - (at->kind == PTX_CLOSE);
         function->end = at;
         if (!depth)
@@ -59,33 +75,95 @@ static ptx_error find_body(const ptx_module *self, ptx_function *function)
         if (depth > LIMIT_NESTING)
             return error_at(at, "blocks are nested too deeply");
     }
-    return error_at(function->body, "this brace is never closed");
+    return error_at(MIN(body, end - 1), never_closed);
 }
 
+static ptx_error parse_function(ptx_function *self)
+{
+    const ptx_module *module = self->module;
+    ptx_text parsed = ptx_parse_function(module->text, self->span, module->version,
+                                         module->functions.count, &self->memory);
+    self->is_syntax_error = parsed.error;
+    if (parsed.error)
+        return (ptx_error){parsed.error, parsed.error_offset};
+    self->head = parsed.statements.items;
+    self->statement_count = parsed.statements.count;
+
+    ptx_error error = self->earlier ? ptx_function_parse(self->earlier) : (ptx_error){0};
+    error = error.message ? error : find_body(self);
+    return error.message ? error : ptx_check_function(self, &self->memory);
+}
+
+ptx_error ptx_function_parse(const ptx_function *function)
+{
+    ptx_function *self = (ptx_function *)function;
+    if (g_once_init_enter(&self->is_parsed)) {
+        self->error = parse_function(self);
+        self->error.module = self->module;
+        g_once_init_leave(&self->is_parsed, true);
+    }
+    return self->error;
+}
+
+static void parse_head(void *module, size_t index)
+{
+    ptx_function_parse(((const ptx_module *)module)->heads.items[index]);
+}
+
+/* As in ptxas, an error of syntax anywhere comes before any other. */
+ptx_error ptx_module_parse_all(const ptx_module *self, thread_budget *threads)
+{
+    if (threads)
+        parallel_for(threads, self->heads.count, parse_head, (void *)self);
+    ptx_error first = {0};
+    for (size_t i = 0; i < self->heads.count; i++) {
+        ptx_error error = ptx_function_parse(self->heads.items[i]);
+        if (self->heads.items[i]->is_syntax_error)
+            return error;
+        first = first.message ? first : error;
+    }
+    return first;
+}
+
+/* Moves at from the head to the function's last statement in the outline. */
 static ptx_error add_function(ptx_module *self, const ptx_statement **at)
 {
-    ptx_function *function = ARENA_ZEROED(&self->memory, ptx_function, 1);
-    const ptx_function *known = g_hash_table_lookup(self->functions_by_name, (*at)->name);
-    function->name = (*at)->name;
-    function->head = *at;
-    function->declared_at = known ? known->declared_at : (*at)->span.start;
-    ptx_error error = find_body(self, function);
-    error = error.message ? error : ptx_check_function(self, function);
+    const ptx_statement *head = *at, *end = self->outline + self->outline_count,
+                        *body = past_attributes(head, end);
+    bool has_body = body < end && body->kind == PTX_OPEN;
+    if (has_body && body + 1 == end)
+        return error_at(body, never_closed);
+    *at = has_body ? body + 1 : body - 1;
+
+    const ptx_function *earlier = g_hash_table_lookup(self->functions_by_name, head->name);
+    ptx_function *function = ARENA_ARRAY(&self->memory, ptx_function, 1);
+    *function = (ptx_function){.name = head->name,
+                               .module = self,
+                               .span = {head->span.start, (*at)->span.end},
+                               .declared_at = earlier ? earlier->declared_at : head->span.start,
+                               .earlier = earlier,
+                               .linkage = head->linkage,
+                               .is_kernel = head->is_kernel,
+                               .has_body = has_body,
+                               .unknown_directive = self->unknown_directive};
+    ptx_error error = ptx_check_function_name(self, function);
     if (error.message)
         return error;
-    function->unknown_directive = self->unknown_directive;
-    for (const ptx_statement *own = *at; function->body && own < function->end; own++)
-        function->unknown_directive = own->is_unknown ? own : function->unknown_directive;
-    if (function->body || !known)
-        g_hash_table_insert(self->functions_by_name, (void *)function->name, function);
-    if (function->body) {
+
+    *LIST_ADD(&self->memory, self->heads) = function;
+    if (has_body)
         *LIST_ADD(&self->memory, self->functions) = function;
-        *at = function->end;
-    }
-    while (!function->body && *at + 1 < self->statements + self->statement_count &&
-           ptx_is_function_attribute(*at + 1))
-        ++*at;
+    if (has_body || !earlier)
+        g_hash_table_insert(self->functions_by_name, (void *)function->name, function);
     return error;
+}
+
+/* Gives NULL if the head is malformed. */
+static const ptx_statement *parse_apart(ptx_module *self, const ptx_function *function)
+{
+    ptx_span first_statement = {function->span.start, function->span.start + 1};
+    return ptx_parse_function(self->text, first_statement, self->version, 1, &self->memory)
+        .statements.items;
 }
 
 static ptx_error add_alias(ptx_module *self, const ptx_statement *directive)
@@ -97,8 +175,10 @@ static ptx_error add_alias(ptx_module *self, const ptx_statement *directive)
     const ptx_function *alias = g_hash_table_lookup(self->functions_by_name, names[0].name);
     if (!meant || !alias)
         return error_at(directive, ".alias takes two functions that are declared above");
-    if (alias->body || meant->head->is_kernel ||
-        !ptx_have_same_parameters(alias->head, meant->head))
+    /* The functions cannot be parsed before the module is complete, so their heads are read apart. */
+    const ptx_statement *alias_head = parse_apart(self, alias), *meant_head = parse_apart(self, meant);
+    if (alias->has_body || meant->is_kernel || !alias_head || !meant_head ||
+        !ptx_have_same_parameters(alias_head, meant_head))
         return error_at(directive,
                         "an alias has no body, and stands for a .func with the same parameters");
     return error_at(directive, ptx_shortfall(self, ptx_requirement_of(".alias", NULL), ".alias",
@@ -133,7 +213,7 @@ static ptx_error add_variables(ptx_module *self, const ptx_statement *declaratio
         /* A definition takes the place of an .extern declaration, whichever comes first. */
         const ptx_variable *known = g_hash_table_lookup(self->variables_by_name, variable->name);
         variable->declared_at = known ? known->declared_at : variable->span.start;
-        if (!known || !variable->is_extern)
+        if (!known || variable->linkage != PTX_EXTERN)
             g_hash_table_insert(self->variables_by_name, (void *)variable->name, variable);
     }
     return error;
@@ -142,27 +222,44 @@ static ptx_error add_variables(ptx_module *self, const ptx_statement *declaratio
 /* An alias may come before the body of the function that it stands for. */
 static void follow_aliases(ptx_module *self)
 {
-    for (size_t i = 0; i < self->statement_count; i++) {
-        const ptx_operand *names = self->statements[i].operands.items;
-        if (ptx_is_directive(&self->statements[i], "alias"))
+    for (size_t i = 0; i < self->outline_count; i++) {
+        const ptx_operand *names = self->outline[i].operands.items;
+        if (ptx_is_directive(&self->outline[i], "alias"))
             g_hash_table_insert(self->functions_by_name, (void *)names[0].name,
                                 g_hash_table_lookup(self->functions_by_name, names[1].name));
     }
 }
 
-ptx_error ptx_module_read(ptx_module *self, const char *text)
+/*
+ * The outline fails at or after the first fault. That may be in a function, whose braces the
+ * outline then matches wrongly.
+ */
+static ptx_error find_first_error(ptx_module *self, ptx_error in_outline)
 {
-    *self = (ptx_module){text, .functions_by_name = g_hash_table_new(g_str_hash, g_str_equal),
+    arena scratch = {0};
+    ptx_text all = ptx_parse_module(self->text, &scratch);
+    ptx_error error = {arena_string(&self->memory, all.error), all.error_offset};
+    arena_free(&scratch);
+    error = error.message ? error : ptx_module_parse_all(self, NULL);
+    return error.message ? error : in_outline;
+}
+
+ptx_error ptx_module_open(ptx_module *self, const char *text)
+{
+    *self = (ptx_module){.text = text,
+                         .size = (uint32_t)strlen(text),
+                         .functions_by_name = g_hash_table_new(g_str_hash, g_str_equal),
                          .variables_by_name = g_hash_table_new(g_str_hash, g_str_equal),
                          .files = g_hash_table_new(NULL, NULL)};
-    ptx_text parsed = ptx_parse_module(text, &self->memory);
+    ptx_text parsed = ptx_parse_outline(text, &self->memory);
     ptx_error error = {parsed.error, parsed.error_offset};
-    self->statements = parsed.statements.items;
-    self->statement_count = parsed.statements.count;
+    self->outline = parsed.statements.items;
+    self->outline_count = parsed.statements.count;
+
     size_t header = 0;
     error = error.message ? error : ptx_read_header(self, &header);
-    for (size_t i = header; i < self->statement_count && !error.message; i++) {
-        const ptx_statement *at = &self->statements[i];
+    for (size_t i = header; i < self->outline_count && !error.message; i++) {
+        const ptx_statement *at = &self->outline[i];
         if (at->kind == PTX_FUNCTION)
             error = add_function(self, &at);
         else if (at->kind == PTX_DIRECTIVE)
@@ -171,19 +268,57 @@ ptx_error ptx_module_read(ptx_module *self, const char *text)
             error = add_variables(self, at);
         else
             error = error_at(at, "this stands outside any .entry or .func");
-        i = (size_t)(at - self->statements);
+        i = (size_t)(at - self->outline);
     }
-    if (!error.message)
-        follow_aliases(self);
+    if (error.message)
+        return find_first_error(self, error);
+    follow_aliases(self);
     return error;
 }
 
 void ptx_module_free(ptx_module *self)
 {
+    for (size_t i = 0; i < self->heads.count; i++)
+        arena_free(&self->heads.items[i]->memory);
     g_hash_table_unref(self->functions_by_name);
     g_hash_table_unref(self->variables_by_name);
     g_hash_table_unref(self->files);
     arena_free(&self->memory);
+}
+
+/* The last function that starts at or before a byte, or NULL. */
+static const ptx_function *function_before(const ptx_module *self, uint32_t offset)
+{
+    size_t low = 0, high = self->functions.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (self->functions.items[middle]->span.start <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? self->functions.items[low - 1] : NULL;
+}
+
+/* The function whose text has a byte, or NULL if there is none or it is malformed. */
+static const ptx_function *function_at(const ptx_module *self, uint32_t offset)
+{
+    const ptx_function *function = function_before(self, offset);
+    bool is_inside = function && offset < function->span.end;
+    return is_inside && !ptx_function_parse(function).message ? function : NULL;
+}
+
+const ptx_statement *ptx_statement_at(const ptx_module *self, uint32_t address)
+{
+    uint32_t offset = address / 2 - 1;
+    const ptx_function *function = function_at(self, offset);
+    const ptx_statement *statements = function ? function->head : self->outline;
+    size_t low = 0, high = function ? function->statement_count : self->outline_count;
+    while (high - low > 1) {
+        size_t middle = low + (high - low) / 2;
+        *(statements[middle].span.start <= offset ? &low : &high) = middle;
+    }
+    return &statements[low];
 }
 
 static ptx_source_line line_in(const ptx_module *self, const ptx_operand *numbers)
@@ -199,9 +334,9 @@ ptx_provenance ptx_provenance_of(const ptx_module *self, const ptx_statement *st
     enum { NUMBERS = 3, WHEN_INLINED = 9 };
     ptx_provenance found = {0};
     bool is_first = true;
-    if (!g_hash_table_size(self->files))
+    if (!g_hash_table_size(self->files) || !function_at(self, statement->span.start))
         return found;
-    for (; statement > self->statements && statement->kind != PTX_FUNCTION; statement--) {
+    for (; statement->kind != PTX_FUNCTION; statement--) {
         size_t count = statement->operands.count;
         if (!ptx_is_directive(statement, "loc") || count < NUMBERS)
             continue;
@@ -221,10 +356,7 @@ ptx_provenance ptx_provenance_of(const ptx_module *self, const ptx_statement *st
 
 const ptx_function *ptx_function_around(const ptx_module *self, const ptx_statement *statement)
 {
-    for (size_t i = self->functions.count; i-- > 0;)
-        if (self->functions.items[i]->head <= statement)
-            return self->functions.items[i];
-    return NULL;
+    return function_before(self, statement->span.start);
 }
 
 static uint32_t element_size(const ptx_variable *variable)
@@ -237,7 +369,7 @@ uint32_t ptx_size_of(const ptx_variable *variable)
     uint64_t elements = variable->elements;
     /* The initial value gives a first dimension that is left open. */
     if (!elements && variable->initial) {
-        elements = variable->initial->count;
+        elements = ptx_length_of(variable->initial);
         for (size_t i = 1; i < variable->dimensions.count; i++)
             elements = MIN(elements, UINT32_MAX) * MIN(variable->dimensions.items[i], UINT32_MAX);
     }

@@ -1,20 +1,47 @@
-/* A whole PTX file: its functions, its variables, and where each statement comes from. */
+/*
+ * One PTX file: its functions, its variables, and where each statement comes from. Opening it reads
+ * only its outline, and a function is parsed when it is first needed. Threads may share a module.
+ */
 #pragma once
 
+#include "base/parallel.h"
 #include "isa/nvidia/ptx/forms.h"
 #include "isa/nvidia/ptx/syntax.h"
 
 #include <glib.h>
 #include <string.h>
 
+typedef struct ptx_module ptx_module;
+typedef struct ptx_function ptx_function;
+
+/* What is wrong with the text, and at which byte. */
 typedef struct {
+    const char *message; /* NULL if nothing is */
+    uint32_t offset;
+    const ptx_module *module; /* whose text is meant, where there may be several; or NULL */
+} ptx_error;
+
+/* A definition or a declaration. */
+struct ptx_function {
     const char *name;
+    const ptx_module *module;
+    ptx_span span;               /* of all its text */
+    uint32_t declared_at;        /* the byte from which its name is known */
+    const ptx_function *earlier; /* of the same name, or NULL */
+    uint8_t linkage;
+    bool is_kernel, has_body;
+
+    /* The rest is set by ptx_function_parse. The statements lie in one array, from the head on. */
     const ptx_statement *head;       /* with its results and parameters */
-    uint32_t declared_at;            /* the byte from which its name is known */
     const ptx_statement *body, *end; /* its braces; NULL if it is only declared */
+    size_t statement_count;
     uint32_t required_block[3], largest_block[3], cluster[3]; /* zeros if not stated */
     const ptx_statement *unknown_directive; /* its own, or one of the module's above it */
-} ptx_function;
+    ptx_error error;
+    bool is_syntax_error;
+    gsize is_parsed; /* for g_once_init_enter */
+    arena memory;
+};
 
 /* A line of the source that was compiled. file is NULL if there is none. */
 typedef struct {
@@ -26,10 +53,11 @@ typedef struct {
     ptx_source_line own, outermost; /* they differ in an inlined function */
 } ptx_provenance;
 
-typedef struct {
+struct ptx_module {
     const char *text;
-    const ptx_statement *statements;
-    size_t statement_count;
+    uint32_t size;                /* of the text */
+    const ptx_statement *outline; /* as ptx_parse_outline gives it */
+    size_t outline_count;
     const char *target;
     uint32_t version, architecture;         /* 87 and 90 for .version 8.7 and sm_90a */
     bool is_specific;                       /* the a of sm_90a */
@@ -37,20 +65,21 @@ typedef struct {
     const ptx_statement *unknown_directive; /* outside functions */
     uint64_t constant_bytes;
     LIST(ptx_function *) functions; /* those that have a body */
+    LIST(ptx_function *) heads;     /* those, and the declarations too */
     GHashTable *functions_by_name, *variables_by_name;
     GHashTable *files; /* from the number in .file to the path */
     arena memory;
-} ptx_module;
+};
 
-/* What is wrong with the text, and at which byte. */
-typedef struct {
-    const char *message; /* NULL if nothing is */
-    uint32_t offset;
-} ptx_error;
-
-/* The text must outlive the module, which has to be freed after an error too. */
-ptx_error ptx_module_read(ptx_module *self, const char *text);
+/* The text must outlive the module, which must not move, and has to be freed after an error too. */
+ptx_error ptx_module_open(ptx_module *self, const char *text);
 void ptx_module_free(ptx_module *self);
+
+/* Parses it, unless that has been done. After an error, its statements must not be used. */
+ptx_error ptx_function_parse(const ptx_function *function);
+
+/* Parses every function, and gives the first error. threads may be NULL. */
+ptx_error ptx_module_parse_all(const ptx_module *self, thread_budget *threads);
 
 static inline bool ptx_is_directive(const ptx_statement *statement, const char *name)
 {
@@ -70,21 +99,32 @@ static inline bool ptx_is_newer_than_tables(const ptx_module *self)
 const char *ptx_shortfall(const ptx_module *self, ptx_requirement needed, const char *feature,
                           arena *memory);
 
-/* Each statement has two addresses. The second is where a call comes back to. */
-static inline uint32_t ptx_address_of(const ptx_module *self, const ptx_statement *statement)
+/*
+ * An address comes from the place in the text, so it does not depend on what else has been parsed.
+ * Each byte has two. A call comes back to the second, and C++ needs those of functions to be even.
+ */
+static inline uint32_t ptx_address_of_byte(uint32_t offset)
 {
-    return 2 * (uint32_t)(statement - self->statements + 1);
+    return 2 * (offset + 1);
 }
 
-static inline const ptx_statement *ptx_statement_at(const ptx_module *self, uint32_t address)
+static inline uint32_t ptx_address_of(const ptx_statement *statement)
 {
-    return &self->statements[address / 2 - 1];
+    return ptx_address_of_byte(statement->span.start);
 }
+
+const ptx_statement *ptx_statement_at(const ptx_module *self, uint32_t address);
 
 ptx_provenance ptx_provenance_of(const ptx_module *self, const ptx_statement *statement);
 
 /* The last function that starts at or before a statement, or NULL. */
 const ptx_function *ptx_function_around(const ptx_module *self, const ptx_statement *statement);
+
+/* Of a list in braces. */
+static inline uint64_t ptx_length_of(const ptx_operand *list)
+{
+    return list->kind == PTX_BYTES ? list->value : list->count;
+}
 
 /* In bytes. Sizes past 4 GiB give UINT32_MAX. */
 uint32_t ptx_size_of(const ptx_variable *variable);

@@ -27,7 +27,7 @@ static void bind(ptx_linker *self, ptx_binding made, ptx_span span)
 {
     const ptx_binding *last = self->scope->pdata[self->scope->len - 1];
     made.depth = last ? last->depth : self->scope->len;
-    made.number = span.start;
+    made.number = self->routine->base + ptx_address_of_byte(span.start);
     made.hidden = g_hash_table_lookup(self->bindings, made.name);
     bool is_range = made.variable && made.variable->range;
     if (made.hidden && made.hidden->depth == made.depth &&
@@ -97,7 +97,7 @@ static uint32_t register_for(ptx_linker *self, const ptx_binding *binding, uint3
                         GSIZE_TO_POINTER(code->registers.count + 1));
     for (unsigned i = 0; i < binding->variable->vector; i++)
         *LIST_ADD(&code->memory, code->registers) = (ptx_register){
-            name, .bits = binding->variable->type->bits, .is_kept = self->keeps_registers};
+            name, .bits = binding->variable->type->bits, .is_kept = self->mode == PTX_LINK_TO_WATCH};
     return (uint32_t)code->registers.count - binding->variable->vector;
 }
 
@@ -157,9 +157,11 @@ static void resolve_variable(ptx_linker *self, const ptx_variable *variable, uin
     value->count = ptx_size_of(variable);
     value->space = variable->space == PTX_PARAM && !is_argument ? PTX_LOCAL : variable->space;
     if (offset == UINT32_MAX) {
-        value->placed = ptx_place_variable(self, variable);
+        value->placed = ptx_place_variable(self, self->routine->function->module, variable,
+                                           value->written->span);
+        value->count = ptx_size_of(value->placed->variable);
         offset = value->placed->offset;
-        if (variable->space == PTX_GLOBAL || (variable->space == PTX_SHARED && !value->count))
+        if (variable->space == PTX_SHARED && !value->count)
             *LIST_ADD(&self->code->memory, self->unfinished) = value;
     }
     value->value += offset;
@@ -179,7 +181,7 @@ static void resolve_label(ptx_linker *self, const ptx_statement *label, ptx_valu
     const ptx_statement *list = label + 1;
     LIST(ptx_value) targets = {0};
     value->kind = PTX_IS_LABEL;
-    value->value = ptx_address_of(self->code->module, label);
+    value->value = ptx_address_in(self->routine, label);
     if (!ptx_is_directive(list, "branchtargets"))
         return;
     if (list->span.start > value->written->span.start)
@@ -193,7 +195,7 @@ static void resolve_label(ptx_linker *self, const ptx_statement *label, ptx_valu
             const ptx_binding *found = g_hash_table_lookup(self->bindings, name);
             if (found && found->label)
                 *LIST_ADD(&self->code->memory, targets) = (ptx_value){
-                    PTX_IS_LABEL, .value = ptx_address_of(self->code->module, found->label),
+                    PTX_IS_LABEL, .value = ptx_address_in(self->routine, found->label),
                     .written = target};
             else
                 ptx_link_fail(self, target->span, "%s is no label of the function", name);
@@ -255,7 +257,7 @@ static void resolve_special(ptx_linker *self, ptx_value *value)
 
 static void resolve_name(ptx_linker *self, ptx_value *value)
 {
-    const ptx_module *module = self->code->module;
+    const ptx_module *module = self->routine->function->module;
     const char *name = value->written->name;
     uint32_t index;
     const ptx_binding *binding = find(self, name, &index);
@@ -288,7 +290,7 @@ static void resolve_formula(ptx_linker *self, const ptx_operand *written, ptx_va
     const ptx_binding *binding = written->name ? find(self, written->name, &index) : NULL;
     const ptx_variable *array =
         binding         ? binding->variable
-        : written->name ? g_hash_table_lookup(self->code->module->variables_by_name, written->name)
+        : written->name ? g_hash_table_lookup(self->routine->function->module->variables_by_name, written->name)
                         : NULL;
     if (!array || !array->is_array || written->count != 1 ||
         (written->parts->kind != PTX_INTEGER && written->parts->kind != PTX_NAME)) {

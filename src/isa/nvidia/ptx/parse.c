@@ -1,9 +1,13 @@
 #include "isa/nvidia/ptx/reader.h"
 
 #include "base/limits.h"
+#include "isa/nvidia/ptx/skim.h"
 
 #include <glib.h>
 #include <string.h>
+
+/* Of the names that ranges of variables in memory stand for. */
+enum { MOST_SPELT_OUT = 1 << 16, LEAST_SHARE_SPELT_OUT = 64 };
 
 /* The word after a dot, which may be joined to the next, as in .reg.b32. */
 static const char *peek_directive(const ptx_reader *self)
@@ -49,11 +53,13 @@ static uint64_t read_count(ptx_reader *self, bool is_array_size)
     return count.kind == PTX_INTEGER ? count.value : 0;
 }
 
-static void skip_past(ptx_reader *self, char mark)
+static void skip_past_brace(ptx_reader *self)
 {
-    while (*self->at && *self->at != mark)
-        ptx_advance(self, 1);
-    ptx_expect(self, mark);
+    const char *found = ptx_skim_to_brace(self->at);
+    while (*found == '{')
+        found = ptx_skim_to_brace(found + 1);
+    ptx_advance(self, (size_t)(found - self->at));
+    ptx_expect(self, '}');
 }
 
 static void skip_attribute(ptx_reader *self)
@@ -65,7 +71,7 @@ static void skip_attribute(ptx_reader *self)
     do {
         depth += (*self->at == '(') - (*self->at == ')');
         ptx_advance(self, *self->at != '\0');
-    } while (depth > 0 && *self->at);
+    } while (depth > 0 && *self->at && *self->at != '}');
 }
 
 static void read_attributes(ptx_reader *self, ptx_variable *variable)
@@ -101,6 +107,23 @@ static void read_attributes(ptx_reader *self, ptx_variable *variable)
         ptx_fail(self, "a declaration needs a type");
 }
 
+/* Compilers write every table as a list of bytes. As operands, those would take far more memory. */
+static ptx_operand read_initial_value(ptx_reader *self, const ptx_variable *variable)
+{
+    bool is_of_bytes = self->is_module && variable->type && variable->type->bits == 8 &&
+                       variable->type->class != PTX_FLOAT && variable->vector == 1 &&
+                       variable->dimensions.count == 1;
+    ptx_byte_list list = is_of_bytes ? ptx_skim_bytes(self->at, self->memory) : (ptx_byte_list){0};
+    if (!list.count)
+        return ptx_read_operand(self);
+    uint32_t start = ptx_offset(self);
+    ptx_advance(self, list.length);
+    return (ptx_operand){.kind = PTX_BYTES,
+                         .name = (const char *)list.bytes,
+                         .value = list.count,
+                         .span = {start, self->passed}};
+}
+
 static void read_declarator(ptx_reader *self, ptx_statement *statement, ptx_variable variable)
 {
     bool is_empty = false; /* as %r<0> is */
@@ -127,9 +150,9 @@ static void read_declarator(ptx_reader *self, ptx_statement *statement, ptx_vari
     }
     if (!variable.range && ptx_accept(self, '=')) {
         if (variable.type && variable.type->class == PTX_OPAQUE) {
-            skip_past(self, '}');
+            skip_past_brace(self);
         } else {
-            ptx_operand initial = ptx_read_operand(self);
+            ptx_operand initial = read_initial_value(self, &variable);
             variable.initial = arena_copy(self->memory, &initial, sizeof initial);
         }
     }
@@ -140,22 +163,23 @@ static void read_declarator(ptx_reader *self, ptx_statement *statement, ptx_vari
 /* Each variable in memory needs a place of its own, so x<2> becomes x0 and x1. */
 static void spell_out_range(ptx_reader *self, ptx_statement *statement)
 {
-    enum { MOST_SPELT_OUT = 1 << 16 };
     ptx_variable each = statement->variables.items[--statement->variables.count];
     const char *stem = each.name;
     uint32_t count = each.range;
     each.range = 0;
-    if ((self->spelt_out += count) > MOST_SPELT_OUT)
-        ptx_fail(self, "ranges of variables in memory are limited to 65,536 names in all");
+    if (count > self->names_left)
+        ptx_fail(self, "ranges of variables in memory are limited to 65,536 names in all, of which "
+                       "each function has an equal share");
+    self->names_left -= MIN(count, self->names_left);
     for (uint32_t i = 0; i < count && !self->result->error; i++) {
         each.name = arena_printf(self->memory, "%s%u", stem, i);
         *LIST_ADD(self->memory, statement->variables) = each;
     }
 }
 
-static void read_declaration(ptx_reader *self, ptx_statement *statement, bool is_extern)
+static void read_declaration(ptx_reader *self, ptx_statement *statement)
 {
-    ptx_variable common = {.vector = 1, .is_extern = is_extern};
+    ptx_variable common = {.vector = 1, .linkage = statement->linkage};
     statement->kind = PTX_DECLARATION;
     read_attributes(self, &common);
     if (!common.space)
@@ -172,6 +196,11 @@ static void read_declaration(ptx_reader *self, ptx_statement *statement, bool is
 
 static void read_parameters(ptx_reader *self, ptx_statement *function)
 {
+    size_t skipped = self->is_outline ? ptx_skim_parameters(self->at) : 0;
+    if (skipped) {
+        ptx_advance(self, skipped);
+        return;
+    }
     if (!ptx_accept(self, '(') || ptx_accept(self, ')'))
         return;
     do {
@@ -275,13 +304,6 @@ static void read_location(ptx_reader *self, ptx_statement *statement)
         add_operand(self, statement, read_literal);
 }
 
-static bool is_newer_than_tables(const ptx_reader *self)
-{
-    const ptx_statement *first = self->result->statements.items;
-    return self->is_module && self->result->statements.count && first->kind == PTX_DIRECTIVE &&
-           strcmp(first->name, "version") == 0 && first->operands.items->value > PTX_NEWEST_VERSION;
-}
-
 /* Strings, numbers and names, with or without commas, to the end of the line. */
 static void skip_settings(ptx_reader *self)
 {
@@ -344,16 +366,18 @@ static void read_other_directive(ptx_reader *self, ptx_statement *statement)
         while (statement->operands.count < lists[i].most && ptx_accept(self, ','));
         if (lists[i].has_semicolon)
             ptx_expect(self, ';');
+        if (self->is_module && lists[i].read == read_version && !self->result->statements.count)
+            self->version = (uint32_t)statement->operands.items->value;
     } else if (strcmp(name, "loc") == 0) {
         read_location(self, statement);
     } else if (strcmp(name, "file") == 0) {
         read_file(self, statement);
     } else if (strcmp(name, "section") == 0) {
-        skip_past(self, '}');
+        skip_past_brace(self);
     } else if (strcmp(name, "callprototype") == 0) {
         read_prototype(self, statement);
     } else if (!is_one_of(name, WORDS("noreturn", "explicitcluster", "blocksareclusters"))) {
-        if (!is_newer_than_tables(self))
+        if (self->version <= PTX_NEWEST_VERSION)
             ptx_fail(self, arena_printf(self->memory, "unknown directive .%s", name));
         /* .language only names what a function was written in. */
         statement->is_unknown = strcmp(name, "language") != 0;
@@ -361,11 +385,23 @@ static void read_other_directive(ptx_reader *self, ptx_statement *statement)
     }
 }
 
+static ptx_linkage linkage_named(const char *word)
+{
+    static const char *const words[] = {[PTX_EXTERN] = "extern",
+                                        [PTX_VISIBLE] = "visible",
+                                        [PTX_WEAK] = "weak",
+                                        [PTX_COMMON] = "common"};
+    for (ptx_linkage linkage = PTX_EXTERN; linkage < G_N_ELEMENTS(words); linkage++)
+        if (strcmp(word, words[linkage]) == 0)
+            return linkage;
+    return PTX_INTERNAL;
+}
+
 static void read_dotted(ptx_reader *self, ptx_statement *statement)
 {
     const char *word = peek_directive(self);
-    bool is_extern = strcmp(word, "extern") == 0;
-    bool has_linkage = is_extern || is_one_of(word, WORDS("visible", "weak", "common"));
+    statement->linkage = linkage_named(word);
+    bool has_linkage = statement->linkage != PTX_INTERNAL;
     if (has_linkage) {
         read_directive(self);
         word = peek_directive(self);
@@ -373,7 +409,7 @@ static void read_dotted(ptx_reader *self, ptx_statement *statement)
     if (is_one_of(word, WORDS("entry", "func")))
         read_function(self, statement);
     else if (word && (ptx_space_named(word) || strcmp(word, "align") == 0))
-        read_declaration(self, statement, is_extern);
+        read_declaration(self, statement);
     else if (!word || has_linkage)
         ptx_fail(self, "expected a declaration");
     else
@@ -436,47 +472,81 @@ static bool may_take_semicolon(const ptx_text *text)
                     (last->kind == PTX_DIRECTIVE && !is_one_of(last->name, WORDS("file", "loc"))));
 }
 
-static ptx_text parse(const char *text, bool is_module, arena *memory)
+static void read_semicolon(ptx_reader *self)
+{
+    const ptx_text *result = self->result;
+    if (self->is_module && !may_take_semicolon(result))
+        ptx_fail(self, "this semicolon ends no statement");
+    ptx_advance(self, 1);
+    if (self->is_module && *self->at == '{' &&
+        !result->statements.items[result->statements.count - 1].is_unknown)
+        ptx_fail(self, "a semicolon has ended the declaration before this body");
+}
+
+static void read_statement(ptx_reader *self)
+{
+    ptx_statement statement = {.span.start = ptx_offset(self)};
+    if (ptx_accept(self, '{')) {
+        statement.kind = PTX_OPEN;
+    } else if (ptx_accept(self, '}')) {
+        statement.kind = PTX_CLOSE;
+    } else if (*self->at == '.') {
+        read_dotted(self, &statement);
+    } else if (is_at_label(self)) {
+        statement.kind = PTX_LABEL;
+        statement.name = ptx_read_name(self);
+        ptx_expect(self, ':');
+    } else {
+        read_instruction(self, &statement);
+    }
+    statement.span.end = self->passed;
+    if (!self->result->error)
+        *LIST_ADD(self->memory, self->result->statements) = statement;
+    if (self->is_outline && statement.kind == PTX_OPEN)
+        ptx_advance(self, (size_t)(ptx_skim_block(self->at) - self->at));
+}
+
+/* Reads the statements that start within the span. */
+static ptx_text parse(ptx_reader self, ptx_span span)
 {
     ptx_text result = {0};
-    ptx_reader self = {
-        .text = text, .at = text, .memory = memory, .result = &result, .is_module = is_module};
-    for (ptx_advance(&self, 0); *self.at;) {
-        ptx_statement statement = {.span.start = ptx_offset(&self)};
-        if (*self.at == ';' && is_module && !may_take_semicolon(&result))
-            ptx_fail(&self, "this semicolon ends no statement");
-        if (ptx_accept(&self, ';')) {
-            if (is_module && *self.at == '{' &&
-                !result.statements.items[result.statements.count - 1].is_unknown)
-                ptx_fail(&self, "a semicolon has ended the declaration before this body");
-            continue;
-        }
-        if (ptx_accept(&self, '{')) {
-            statement.kind = PTX_OPEN;
-        } else if (ptx_accept(&self, '}')) {
-            statement.kind = PTX_CLOSE;
-        } else if (*self.at == '.') {
-            read_dotted(&self, &statement);
-        } else if (is_at_label(&self)) {
-            statement.kind = PTX_LABEL;
-            statement.name = ptx_read_name(&self);
-            ptx_expect(&self, ':');
-        } else {
-            read_instruction(&self, &statement);
-        }
-        statement.span.end = self.passed;
-        if (!result.error)
-            *LIST_ADD(memory, result.statements) = statement;
-    }
+    self.at = self.text + span.start;
+    self.result = &result;
+    for (ptx_advance(&self, 0); *self.at && ptx_offset(&self) < span.end;)
+        (*self.at == ';' ? read_semicolon : read_statement)(&self);
     return result;
+}
+
+static const ptx_span whole_text = {0, UINT32_MAX};
+
+static ptx_reader module_reader(const char *text, arena *memory)
+{
+    return (ptx_reader){
+        .text = text, .names_left = MOST_SPELT_OUT, .memory = memory, .is_module = true};
 }
 
 ptx_text ptx_parse(const char *text, arena *memory)
 {
-    return parse(text, false, memory);
+    return parse((ptx_reader){.text = text, .memory = memory}, whole_text);
 }
 
 ptx_text ptx_parse_module(const char *text, arena *memory)
 {
-    return parse(text, true, memory);
+    return parse(module_reader(text, memory), whole_text);
+}
+
+ptx_text ptx_parse_outline(const char *text, arena *memory)
+{
+    ptx_reader reader = module_reader(text, memory);
+    reader.is_outline = true;
+    return parse(reader, whole_text);
+}
+
+ptx_text ptx_parse_function(const char *text, ptx_span span, uint32_t version,
+                            size_t function_count, arena *memory)
+{
+    ptx_reader reader = module_reader(text, memory);
+    reader.version = version;
+    reader.names_left = MAX(MOST_SPELT_OUT / MAX(function_count, 1), LEAST_SHARE_SPELT_OUT);
+    return parse(reader, span);
 }

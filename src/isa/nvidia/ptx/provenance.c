@@ -153,6 +153,8 @@ void ptx_trace_addresses(ptx_code *code)
             count_variables(&variables, &insn->operands[i], false);
     /* Compilers merge a function's local arrays, and kernels carve up dynamic shared memory. */
     code->has_unbounded_arrays = variables.has_local_array || code->has_dynamic_shared;
+    /* The image also has the variables that only other kernels use. */
+    variables.has_neighbours |= code->uses_image && code->program->image.variables.count > 1;
     if (!variables.has_neighbours)
         return;
 

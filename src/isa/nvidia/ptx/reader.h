@@ -8,10 +8,12 @@ typedef struct {
     const char *at;  /* the next word; never at space or a comment */
     uint32_t passed; /* where the last word ended */
     unsigned depth;
-    uint64_t spelt_out; /* variables, from ranges */
+    uint32_t version;    /* of a module, once it is known */
+    uint32_t names_left; /* that ranges of variables in memory may still stand for */
     arena *memory;
     ptx_text *result;
     bool is_module; /* and not a template */
+    bool is_outline;
 } ptx_reader;
 
 static inline uint32_t ptx_offset(const ptx_reader *self)

@@ -23,6 +23,7 @@ typedef enum {
     PTX_PAIR,          /* a|b */
     PTX_LIST,          /* (a, b) in a call */
     PTX_FORMULA, /* a[i], generic(a) or 0xFF(a); in a template, also any expression of names */
+    PTX_BYTES,   /* {1, 2} as the initial value of a .b8 array: name has the bytes, value their count */
 } ptx_operand_kind;
 
 typedef struct ptx_operand ptx_operand;
@@ -42,11 +43,14 @@ struct ptx_operand {
     ptx_span span;
 };
 
+/* Which other modules know a name. */
+typedef enum { PTX_INTERNAL, PTX_EXTERN, PTX_VISIBLE, PTX_WEAK, PTX_COMMON } ptx_linkage;
+
 typedef struct {
     const char *name;
     const ptx_type *type;
-    uint8_t space, vector;
-    bool is_extern, is_array, is_pointer;
+    uint8_t space, vector, linkage;
+    bool is_array, is_pointer;
     uint32_t alignment;
     uint32_t range;    /* the 8 of %r<8>, or 0; in a module, only registers keep theirs */
     uint64_t elements; /* of an array; 0 if it is not given */
@@ -68,6 +72,7 @@ typedef enum {
 
 typedef struct {
     uint8_t kind;
+    uint8_t linkage; /* of a function */
     bool is_kernel;
     bool is_unknown; /* a directive of a newer version than the tables' */
     ptx_span span;
@@ -87,4 +92,16 @@ typedef struct {
 
 /* In a template a name may stand for a number, so that any operator may be applied to it. */
 ptx_text ptx_parse(const char *text, arena *memory);
+
+/* All of a module at once. Only the search for the first error of a malformed one needs that. */
 ptx_text ptx_parse_module(const char *text, arena *memory);
+
+/*
+ * What stands outside a module's functions. A function may lack its parameters, and of its body
+ * there are only the outer braces.
+ */
+ptx_text ptx_parse_outline(const char *text, arena *memory);
+
+/* One function of a module that has this version, and function_count functions in all. */
+ptx_text ptx_parse_function(const char *text, ptx_span span, uint32_t version,
+                            size_t function_count, arena *memory);

@@ -194,7 +194,7 @@ ptx_refusal ptx_check_template(const char *text, ptx_text *parsed,
                          .is_specific = true,
                          .functions_by_name = none,
                          .variables_by_name = none};
-    ptx_function function = {.head = &(ptx_statement){.kind = PTX_FUNCTION}};
+    ptx_function function = {.module = &module, .head = &(ptx_statement){.kind = PTX_FUNCTION}};
     ptx_code code = {.module = &module, .memory = *memory};
     checker state = {.linker = {.code = &code,
                                 .routine = &(ptx_routine){.function = &function},

@@ -4,12 +4,18 @@
  */
 #include "isa/nvidia/ptx/run/translate.h"
 
-static uint64_t window_of(ptx_space space)
+static uint64_t window_of(const ptx_translation *self, ptx_space space)
 {
-    return run_address_of(space == PTX_SHARED  ? RUN_SHARED_REGION
-                          : space == PTX_LOCAL ? RUN_PRIVATE_REGION
-                          : space == PTX_PARAM ? RUN_ARGUMENT_REGION
-                                               : RUN_IMAGE_REGION);
+    switch (space) {
+    case PTX_SHARED:
+        return run_address_of(RUN_SHARED_REGION);
+    case PTX_LOCAL:
+        return run_address_of(RUN_PRIVATE_REGION);
+    case PTX_PARAM:
+        return run_address_of(RUN_ARGUMENT_REGION);
+    default:
+        return self->kernel->run.image_address;
+    }
 }
 
 /* What has to be added to a symbol's own value. */
@@ -54,7 +60,7 @@ static ptx_address place_of(ptx_translation *self, const ptx_value *symbol)
     return (ptx_address){
         .space = is_offset(symbol->space) ? symbol->space : PTX_GLOBAL,
         .value = base.words ? run_rows(builder, base, is_offset(symbol->space) ? 1 : 2) : base,
-        .offset = symbol->value + (symbol->space == PTX_PARAM ? window_of(PTX_PARAM) : 0),
+        .offset = symbol->value + (is_offset(symbol->space) ? 0 : window_of(self, symbol->space)),
         .within = symbol->placed};
 }
 
@@ -88,7 +94,10 @@ ptx_address ptx_read_address(ptx_translation *self, const ptx_value *operand, pt
     /* What lies above a narrow register's bits is undefined. */
     if (base->kind == PTX_IS_REGISTER && base->bits == 16)
         address.value = APPLY(self->builder, low_u16, address.value);
-    address.offset += space == PTX_PARAM ? window_of(PTX_PARAM) : 0;
+    /* Outside shared and local memory, 32 bits can only be the low half of a variable's address. */
+    bool is_short = base->kind == PTX_IS_REGISTER && words == 1 && !is_offset(space);
+    if (space == PTX_PARAM || is_short)
+        address.offset += window_of(self, space);
     return address;
 }
 
@@ -109,32 +118,34 @@ static run_value convert(ptx_translation *self, run_value address, ptx_space spa
     bool is_to_space = HAS(self, "to");
     if (space == PTX_GLOBAL)
         return address;
-    uint64_t window = is_to_space && is_offset(space) ? 0 : window_of(space);
+    uint64_t window = is_to_space && is_offset(space) ? 0 : window_of(self, space);
     return APPLY(self->builder, join, run_word(address, 0), run_constant(window >> 32));
 }
 
-static run_value is_in_window(run_builder *builder, run_value address, ptx_space space)
+static run_value is_in_window(ptx_translation *self, run_value address, ptx_space space)
 {
-    return APPLY(builder, eq_u32, run_word(address, 1), run_constant(window_of(space) >> 32));
+    return APPLY(self->builder, eq_u32, run_word(address, 1), run_constant(window_of(self, space) >> 32));
 }
 
 static run_value is_in_space(ptx_translation *self, run_value address, ptx_space space)
 {
     run_builder *builder = self->builder;
+    uint32_t constants_end = self->kernel->code->program->image.first_writable;
     run_value is_constant =
-        APPLY(builder, lt_u64, address, run_constant(self->kernel->code->first_writable));
+        APPLY(builder, and_32, is_in_window(self, address, PTX_CONST),
+              APPLY(builder, lt_u32, run_word(address, 0), run_constant(constants_end)));
     if (space == PTX_CONST)
         return is_constant;
     if (space == PTX_SHARED && !HAS(self, "shared::cluster")) {
         run_value apart =
             APPLY(builder, xor_32, run_word(address, 0), run_register(PTX_SHARED_BASE, 1));
-        return APPLY(builder, and_32, is_in_window(builder, address, space),
+        return APPLY(builder, and_32, is_in_window(self, address, space),
                      APPLY(builder, lt_u32, apart, run_constant(RUN_BLOCK_STRIDE)));
     }
     if (space != PTX_GLOBAL)
-        return is_in_window(builder, address, space);
-    run_value is_other = APPLY(builder, or_32, is_in_window(builder, address, PTX_SHARED),
-                               is_in_window(builder, address, PTX_LOCAL));
+        return is_in_window(self, address, space);
+    run_value is_other = APPLY(builder, or_32, is_in_window(self, address, PTX_SHARED),
+                               is_in_window(self, address, PTX_LOCAL));
     return APPLY(builder, is_zero_32, APPLY(builder, or_32, is_other, is_constant));
 }
 

@@ -31,7 +31,7 @@ static bool has_type(const ptx_opcode *opcode, const char *name)
 /* PTX for sm_1x flushes f32 subnormals without saying so, on whichever GPU it runs. */
 static bool is_flushed_by_target(const ptx_translation *self)
 {
-    const ptx_module *module = self->kernel->code->module;
+    const ptx_module *module = ptx_module_of(self->insn);
     const ptx_opcode *opcode = self->opcode;
     if (module->architecture >= FIRST_IEEE_ARCHITECTURE || ptx_is(self->insn, "selp"))
         return false;

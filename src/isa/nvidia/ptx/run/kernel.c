@@ -75,7 +75,7 @@ static const char *mnemonic(const ir_machine *machine, const ir_insn *insn, aren
 {
     (void)memory;
     const ptx_code *code = machine->dialect;
-    return ptx_statement_at(code->module, insn->address)->opcode.text;
+    return ptx_insn_at(code, insn->address)->statement->opcode.text;
 }
 
 /* Gives "" for what is not one whole register. Only those that are kept have rows to themselves. */

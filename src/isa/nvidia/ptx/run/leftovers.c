@@ -74,7 +74,7 @@ const char *ptx_find_leftover(const ptx_translation *self, uint32_t inert_operan
         ptx_span span = unused->written->span;
         return arena_printf(memory, "the emulator lacks the operand %.*s of %s",
                             (int)MIN(span.end - span.start, 60),
-                            self->kernel->code->module->text + span.start, opcode->text);
+                            ptx_module_of(self->insn)->text + span.start, opcode->text);
     }
     return NULL;
 }

@@ -87,7 +87,7 @@ static void note_obstacle(ptx_translation *self, uint32_t offset, const char *me
     if (!self->obstacle.insn)
         self->obstacle =
             (ptx_obstacle){self->insn,
-                           {arena_string(&self->builder->program->memory, message), offset},
+                           {arena_string(&self->builder->program->memory, message), offset, ptx_module_of(self->insn)},
                            is_malformed};
 }
 
@@ -162,7 +162,7 @@ static ptx_translation translate(run_builder *builder, const ptx_insn *insn)
     ptx_translation self = {builder, (const ptx_kernel *)builder->program->machine, insn,
                             &insn->statement->opcode, PTX_ACTIVE};
     arena *memory = &builder->program->memory;
-    ptx_verdict verdict = ptx_validate(self.kernel->code->module, insn, memory);
+    ptx_verdict verdict = ptx_validate(ptx_module_of(insn), insn, memory);
     self.used_modifiers = self.inert_modifiers = verdict.inert_modifiers;
     self.single_as_double = verdict.single_as_double;
     begin(builder, insn);

@@ -1,0 +1,227 @@
+#include "isa/nvidia/ptx/image.h"
+
+#include "base/demangle.h"
+#include "base/error.h"
+#include "isa/nvidia/ptx/constants.h"
+#include "isa/nvidia/ptx/program.h"
+#include "isa/nvidia/ptx/skim.h"
+
+enum { LEAST_ALIGNMENT = 16, GLOBAL_ALIGNMENT = 1 << 16, MOST_KNOWN_BYTES = 16 << 20 };
+
+typedef LIST(ptx_placed *) placed_list;
+
+static void collect(ptx_program *program, const ptx_module *module, const ptx_statement *statement,
+                    placed_list *found)
+{
+    for (size_t i = 0; statement->kind == PTX_DECLARATION && i < statement->variables.count; i++) {
+        const ptx_variable *variable = &statement->variables.items[i];
+        bool is_in_image = variable->space == PTX_GLOBAL || variable->space == PTX_CONST;
+        if (!is_in_image || ptx_variable_definition(program, module, variable) != variable)
+            continue;
+        ptx_placed placed = {.variable = variable, .module = module, .statement = statement};
+        *LIST_ADD(&program->memory, *found) = arena_copy(&program->memory, &placed, sizeof placed);
+    }
+}
+
+/* A function may declare variables too. Compilers no longer do that, so few have to be parsed. */
+static void collect_module(ptx_program *program, const ptx_module *module, placed_list *found)
+{
+    for (size_t i = 0; i < module->outline_count; i++)
+        collect(program, module, &module->outline[i], found);
+    for (size_t i = 0; i < module->functions.count; i++) {
+        const ptx_function *function = module->functions.items[i];
+        ptx_span span = function->span;
+        if (!ptx_may_declare_data(module->text + span.start, span.end - span.start) || ptx_function_parse(function).message)
+            continue;
+        for (const ptx_statement *at = function->body; at < function->end; at++)
+            collect(program, module, at, found);
+    }
+}
+
+static uint64_t aligned(uint64_t offset, uint32_t alignment)
+{
+    return (offset + alignment - 1) / alignment * alignment;
+}
+
+static void place_space(ptx_program *program, const placed_list *found, ptx_space space)
+{
+    ptx_image *self = &program->image;
+    for (size_t i = 0; i < found->count; i++) {
+        ptx_placed *placed = found->items[i];
+        const ptx_variable *variable = placed->variable;
+        uint64_t start = aligned(self->size, MAX(ptx_alignment_of(variable), LEAST_ALIGNMENT)),
+                 end = start + ptx_size_of(variable);
+        if (variable->space != space || end > UINT32_MAX - GLOBAL_ALIGNMENT)
+            continue;
+        placed->offset = (uint32_t)start;
+        self->size = (uint32_t)end;
+        *LIST_ADD(&program->memory, self->variables) = placed;
+        g_hash_table_insert(self->places, (void *)variable, placed);
+    }
+}
+
+void ptx_image_lay_out(ptx_program *program)
+{
+    ptx_image *self = &program->image;
+    placed_list found = {0};
+    *self = (ptx_image){.size = PTX_FIRST_DATA, .places = g_hash_table_new(NULL, NULL)};
+    for (size_t i = 0; i < program->unit_count; i++)
+        collect_module(program, program->units[i].module, &found);
+
+    place_space(program, &found, PTX_CONST);
+    if (self->variables.count < found.count)
+        self->size = (uint32_t)aligned(self->size, GLOBAL_ALIGNMENT);
+    self->first_writable = self->size;
+    self->known_size = MIN(self->size, MOST_KNOWN_BYTES);
+    place_space(program, &found, PTX_GLOBAL);
+}
+
+void ptx_image_free(ptx_image *self)
+{
+    g_clear_pointer(&self->places, g_hash_table_unref);
+    g_free(self->constants);
+}
+
+/* Writes the initial value of one variable. */
+typedef struct {
+    const ptx_program *program;
+    const ptx_placed *placed;
+    uint64_t image_address;
+    uint8_t *next, *end;
+} writer;
+
+static uint64_t pointer_to(const writer *self, const char *name)
+{
+    const ptx_program *program = self->program;
+    const ptx_module *module = self->placed->module;
+    const ptx_function *function = g_hash_table_lookup(module->functions_by_name, name);
+    if (function)
+        return PTX_FUNCTION_BASE +
+               ptx_entry_of(program, ptx_function_definition(program, function));
+    const ptx_variable *variable = g_hash_table_lookup(module->variables_by_name, name);
+    const ptx_placed *placed = g_hash_table_lookup(
+        program->image.places, ptx_variable_definition(program, module, variable));
+    return placed ? self->image_address + placed->offset : 0;
+}
+
+/* Constants and globals have generic addresses already, so generic(name) changes nothing. */
+static uint64_t value_of(const writer *self, const ptx_operand *initial)
+{
+    if (initial->kind == PTX_NAME)
+        return pointer_to(self, initial->name) + initial->value;
+    if (initial->kind != PTX_FORMULA || initial->count != 1)
+        return ptx_number_as(initial, self->placed->variable->type);
+
+    uint64_t inner = value_of(self, initial->parts);
+    bool is_mask = !initial->name && initial->value; /* as in 0xFF00(name), which picks one byte */
+    return is_mask ? (inner & initial->value) >> __builtin_ctzll(initial->value)
+                   : inner + initial->value;
+}
+
+/* As in ptxas, a short row is not padded: the next follows it at once. */
+static void write_values(writer *self, const ptx_operand *initial)
+{
+    size_t size = MAX(self->placed->variable->type->bits / 8U, 1),
+           room = (size_t)(self->end - self->next);
+    if (initial->kind == PTX_BYTES) {
+        memcpy(self->next, initial->name, MIN(initial->value, room));
+    } else if (initial->kind == PTX_VECTOR) {
+        for (uint32_t i = 0; i < initial->count; i++)
+            write_values(self, &initial->parts[i]);
+    } else if (size <= room) {
+        uint64_t value = value_of(self, initial);
+        memcpy(self->next, &value, MIN(size, sizeof value));
+        self->next += size;
+    }
+}
+
+static void write_up_to(const ptx_program *program, uint8_t *bytes, uint32_t size, uint64_t address)
+{
+    const ptx_image *image = &program->image;
+    for (size_t i = 0; i < image->variables.count; i++) {
+        const ptx_placed *placed = image->variables.items[i];
+        if (!placed->variable->initial || placed->offset + ptx_size_of(placed->variable) > size)
+            continue;
+        writer values = {.program = program,
+                         .placed = placed,
+                         .image_address = address,
+                         .next = bytes + placed->offset,
+                         .end = bytes + placed->offset + ptx_size_of(placed->variable)};
+        write_values(&values, placed->variable->initial);
+    }
+}
+
+void ptx_image_write(const ptx_program *program, uint8_t *bytes, uint64_t address)
+{
+    write_up_to(program, bytes, program->image.size, address);
+}
+
+const uint8_t *ptx_image_constants(const ptx_program *program)
+{
+    ptx_image *self = (ptx_image *)&program->image;
+    if (g_once_init_enter(&self->constants)) {
+        uint8_t *bytes = g_malloc0(self->known_size);
+        write_up_to(program, bytes, self->known_size, 0);
+        g_once_init_leave(&self->constants, bytes);
+    }
+    return self->constants;
+}
+
+/* With -rdc, nvcc puts __nv_static_, a length, and so many characters before a static name. */
+static const char *without_unit_prefix(const char *symbol)
+{
+    static const char prefix[] = "__nv_static_";
+    if (!g_str_has_prefix(symbol, prefix))
+        return symbol;
+    char *rest;
+    uint64_t length = g_ascii_strtoull(symbol + strlen(prefix), &rest, 10);
+    return length < strlen(rest) && length + 2 < strlen(rest) ? rest + length + 2 : symbol;
+}
+
+/* How well a name fits a variable. The best fit is taken. */
+typedef enum { FITS_NOT, FITS_LAST_PART, FITS_CXX_NAME, FITS_SYMBOL, FITS_EXPORTED_SYMBOL } fit;
+
+static fit fit_of(const ptx_variable *variable, const char *name, fit best, arena *scratch)
+{
+    if (variable->linkage == PTX_EXTERN)
+        return FITS_NOT;
+    if (strcmp(variable->name, name) == 0)
+        return variable->linkage == PTX_INTERNAL ? FITS_SYMBOL : FITS_EXPORTED_SYMBOL;
+    if (best >= FITS_SYMBOL)
+        return FITS_NOT;
+    const char *full = demangle(scratch, without_unit_prefix(variable->name));
+    if (!g_str_has_suffix(full, name))
+        return FITS_NOT;
+    size_t before = strlen(full) - strlen(name);
+    if (!before)
+        return FITS_CXX_NAME;
+    return full[before - 1] == ':' ? FITS_LAST_PART : FITS_NOT;
+}
+
+const ptx_placed *ptx_image_find(const ptx_program *program, const char *name, GError **error)
+{
+    const ptx_image *self = &program->image;
+    const ptx_placed *found = NULL, *rival = NULL;
+    fit best = FITS_NOT;
+    arena scratch = {0};
+    for (size_t i = 0; i < self->variables.count; i++) {
+        const ptx_placed *placed = self->variables.items[i];
+        fit next = fit_of(placed->variable, name, best, &scratch);
+        if (next > best) {
+            best = next;
+            found = placed;
+            rival = NULL;
+        } else if (found && next == best) {
+            rival = placed;
+        }
+    }
+    arena_free(&scratch);
+
+    if (!found)
+        (void)fail(error, "the module has no variable named %s", name);
+    else if (rival)
+        (void)fail(error, "%s may be %s of %s, or %s of %s", name, found->variable->name,
+                   ptx_unit_of(program, found->module)->name, rival->variable->name,
+                   ptx_unit_of(program, rival->module)->name);
+    return rival ? NULL : found;
+}
