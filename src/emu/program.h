@@ -97,6 +97,16 @@ typedef struct {
     bool is_held_early;    /* the emulator has put it in the register already */
 } run_arrival;
 
+/*
+ * What limits the blocks that are on a GPU at once. Registers are left out, so a real GPU may hold
+ * fewer.
+ */
+typedef struct {
+    uint32_t processors;                  /* SMs or CUs */
+    uint32_t blocks, waves, shared_bytes; /* on each */
+    uint32_t shared_bytes_reserved;       /* for each block, beside its own */
+} run_residency;
+
 /* What the emulator needs to know of a processor and of one kernel's code. */
 typedef struct {
     const ir_machine *ir;
@@ -121,6 +131,9 @@ typedef struct {
     bool marks_atomics;
     bool follows_reads; /* a dry run sees whether the values of shared reads are used */
     bool is_strict;     /* a misaligned access, or one past shared memory, is a fault */
+
+    run_residency residency;
+    uint64_t image_address; /* of the module's code and variables: a multiple of 4 GiB */
 
     /* Adds one instruction's steps. Returns the next address, or RUN_BLOCK_ENDS. */
     uint32_t (*translate)(run_builder *builder, uint32_t address);

@@ -102,8 +102,8 @@ struct ptx_insn {
 
 struct ptx_routine {
     const ptx_function *function;
-    uint32_t base; /* of its unit: what the program adds to the module's addresses */
-    uint32_t first, count;         /* of the instructions */
+    uint32_t base;         /* of its unit: what the program adds to the module's addresses */
+    uint32_t first, count; /* of the instructions */
     uint32_t first_row, row_count; /* of its registers */
     uint32_t frame_bytes;
     LIST(ptx_routine *) callees;
@@ -127,8 +127,8 @@ typedef struct {
     LIST(ptx_routine *) routines; /* the first is the kernel */
     LIST(ptx_register) registers;
     uint32_t row_count;
-    GHashTable *by_address; /* gives 1 + the index of an instruction */
-    bool uses_image; /* it names a global or constant variable */
+    GHashTable *by_address;           /* gives 1 + the index of an instruction */
+    bool uses_image;                  /* it names a global or constant variable */
     LIST(byte_range) unset_constants; /* which have no initial value */
     uint32_t shared_bytes;            /* dynamic shared memory starts here */
     bool has_dynamic_shared;
@@ -145,7 +145,7 @@ typedef enum {
     PTX_LINK_TO_WATCH, /* no two registers share rows, so all can be shown */
     /* Symbols may be undefined, and pointers to functions that other kernels make are left out. */
     PTX_LINK_TO_CHECK,
-    PTX_LINK_ALONE,    /* without its callees, so it can be examined but not run */
+    PTX_LINK_ALONE, /* without its callees, so it can be examined but not run */
 } ptx_link_mode;
 
 /* Needs to be freed after an error too. */

@@ -116,7 +116,8 @@ static ptx_error check_initial(const checker *self, const ptx_variable *variable
         return refuse(self, initial->span, "%s has %s here", variable->name,
                       wants_list ? "a list in braces" : "one value");
     if (!wants_list && initial->kind >= PTX_NAME)
-        return (ptx_error){fault_of_address(self->module, initial, type, false), initial->span.start};
+        return (ptx_error){fault_of_address(self->module, initial, type, false),
+                           initial->span.start};
     if (!wants_list && type->class != PTX_BITS &&
         (type->class == PTX_FLOAT) == (initial->kind == PTX_INTEGER))
         return refuse(self, initial->span, "the initial value of a .%s is %s", type->name,
@@ -164,15 +165,15 @@ static const char *fault_of_variable(const ptx_variable *variable, bool is_param
     return NULL;
 }
 
-static ptx_error check_variable(const checker *self, const ptx_variable *variable, bool is_parameter)
+static ptx_error check_variable(const checker *self, const ptx_variable *variable,
+                                bool is_parameter)
 {
     const char *fault = fault_of_variable(variable, is_parameter);
     if (fault)
         return (ptx_error){fault, variable->span.start};
     if (variable->type->bits == 128 && self->module->version < 83)
         return require(self, ".b128", variable->span);
-    return variable->initial ? check_initial(self, variable, variable->initial, 0)
-                             : (ptx_error){0};
+    return variable->initial ? check_initial(self, variable, variable->initial, 0) : (ptx_error){0};
 }
 
 ptx_error ptx_check_module_variable(ptx_module *module, const ptx_variable *variable)
@@ -223,8 +224,8 @@ static ptx_error check_attribute(const checker *self, const ptx_statement *head,
              strcmp(name, conflicts[i / 2][i % 2]) == 0 && at > head && !ptx_is_directive(at, name);
              at--)
             if (ptx_is_directive(at, other))
-                return refuse(self, directive->span, "a kernel has .%s or .%s, and not both",
-                              other, name);
+                return refuse(self, directive->span, "a kernel has .%s or .%s, and not both", other,
+                              name);
     }
     return require(self, arena_printf(self->memory, ".%s", name), directive->span);
 }

@@ -31,7 +31,8 @@ static void collect_module(ptx_program *program, const ptx_module *module, place
     for (size_t i = 0; i < module->functions.count; i++) {
         const ptx_function *function = module->functions.items[i];
         ptx_span span = function->span;
-        if (!ptx_may_declare_data(module->text + span.start, span.end - span.start) || ptx_function_parse(function).message)
+        if (!ptx_may_declare_data(module->text + span.start, span.end - span.start) ||
+            ptx_function_parse(function).message)
             continue;
         for (const ptx_statement *at = function->body; at < function->end; at++)
             collect(program, module, at, found);

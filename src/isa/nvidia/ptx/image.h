@@ -29,7 +29,7 @@ typedef struct {
     uint32_t size, first_writable;
     LIST(const ptx_placed *) variables; /* by offset; without any that would end past 4 GiB */
     GHashTable *places;                 /* of those, by variable */
-    uint32_t known_size; /* of the constants, as far as a dry run reads them */
+    uint32_t known_size;                /* of the constants, as far as a dry run reads them */
     uint8_t *constants;                 /* made by ptx_image_constants */
 } ptx_image;
 

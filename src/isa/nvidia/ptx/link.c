@@ -230,7 +230,8 @@ static void add_call(ptx_linker *self, const ptx_statement *statement)
     mark_written(results);
     const ptx_function *callee =
         made[0].kind == PTX_IS_FUNCTION
-            ? g_hash_table_lookup(self->routine->function->module->functions_by_name, operands[at].name)
+            ? g_hash_table_lookup(self->routine->function->module->functions_by_name,
+                                  operands[at].name)
             : NULL;
     if (callee && !parse(self, callee))
         return;
@@ -262,7 +263,8 @@ static void number_values(ptx_value *value, size_t *count)
 static void add_instruction(ptx_linker *self, const ptx_statement *statement)
 {
     const ptx_opcode *opcode = &statement->opcode;
-    if (!ptx_base_is_known(opcode->base) && self->routine->function->module->version <= PTX_NEWEST_VERSION)
+    if (!ptx_base_is_known(opcode->base) &&
+        self->routine->function->module->version <= PTX_NEWEST_VERSION)
         ptx_link_fail(self, statement->span, "PTX has no instruction %s", opcode->base);
     if (strcmp(opcode->base, "ret") == 0 || strcmp(opcode->base, "call") == 0) {
         (*opcode->base == 'r' ? add_return : add_call)(self, statement);
@@ -277,8 +279,8 @@ static void add_instruction(ptx_linker *self, const ptx_statement *statement)
             mark_written(value);
         if (value->kind == PTX_IS_FUNCTION)
             value->value = ptx_link_pointer(
-                self,
-                g_hash_table_lookup(self->routine->function->module->functions_by_name, value->written->name));
+                self, g_hash_table_lookup(self->routine->function->module->functions_by_name,
+                                          value->written->name));
         number_values(value, &values);
     }
     if (values > PTX_MOST_VALUES)
@@ -337,13 +339,9 @@ ptx_error ptx_link(ptx_code *self, const ptx_program *program, const ptx_functio
                           bindings = g_hash_table_new(g_str_hash, g_str_equal),
                           registers = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) scope = g_ptr_array_new();
-    ptx_linker linker = {self,
-                         .mode = mode,
-                         .routines = routines,
-                         .bindings = bindings,
-                         .scope = scope,
-                         .registers = registers,
-                         .placed = placed};
+    ptx_linker linker = {
+        self,           .mode = mode,           .routines = routines, .bindings = bindings,
+        .scope = scope, .registers = registers, .placed = placed};
     *self = (ptx_code){
         .program = program, .module = kernel->module, .by_address = g_hash_table_new(NULL, NULL)};
     size_t variables_done = 0, calls_done = 0;

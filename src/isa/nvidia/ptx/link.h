@@ -16,8 +16,8 @@ typedef struct {
     GHashTable *registers; /* by binding and index */
     GHashTable *placed;    /* by variable */
     LIST(const ptx_placed *) data; /* the variables of the image that are used */
-    LIST(ptx_value *) unfinished; /* symbols of dynamic shared memory, which has no start yet */
-    LIST(const ptx_function *) pointed_to; /* not linked until there is an indirect call */
+    LIST(ptx_value *) unfinished;  /* symbols of dynamic shared memory, which has no start yet */
+    LIST(const ptx_function *) pointed_to;      /* not linked until there is an indirect call */
     LIST(const ptx_statement *) indirect_calls; /* their signatures, or NULL */
     uint64_t frame_end, shared_end;
     uint32_t dynamic_alignment;

@@ -175,8 +175,10 @@ static ptx_error add_alias(ptx_module *self, const ptx_statement *directive)
     const ptx_function *alias = g_hash_table_lookup(self->functions_by_name, names[0].name);
     if (!meant || !alias)
         return error_at(directive, ".alias takes two functions that are declared above");
-    /* The functions cannot be parsed before the module is complete, so their heads are read apart. */
-    const ptx_statement *alias_head = parse_apart(self, alias), *meant_head = parse_apart(self, meant);
+    /* The functions cannot be parsed before the module is complete, so their heads are read apart.
+     */
+    const ptx_statement *alias_head = parse_apart(self, alias),
+                        *meant_head = parse_apart(self, meant);
     if (alias->has_body || meant->is_kernel || !alias_head || !meant_head ||
         !ptx_have_same_parameters(alias_head, meant_head))
         return error_at(directive,

@@ -96,8 +96,9 @@ static uint32_t register_for(ptx_linker *self, const ptx_binding *binding, uint3
     g_hash_table_insert(self->registers, GSIZE_TO_POINTER(key),
                         GSIZE_TO_POINTER(code->registers.count + 1));
     for (unsigned i = 0; i < binding->variable->vector; i++)
-        *LIST_ADD(&code->memory, code->registers) = (ptx_register){
-            name, .bits = binding->variable->type->bits, .is_kept = self->mode == PTX_LINK_TO_WATCH};
+        *LIST_ADD(&code->memory, code->registers) =
+            (ptx_register){name, .bits = binding->variable->type->bits,
+                           .is_kept = self->mode == PTX_LINK_TO_WATCH};
     return (uint32_t)code->registers.count - binding->variable->vector;
 }
 
@@ -194,9 +195,9 @@ static void resolve_label(ptx_linker *self, const ptx_statement *label, ptx_valu
                                         : g_strdup(target->name);
             const ptx_binding *found = g_hash_table_lookup(self->bindings, name);
             if (found && found->label)
-                *LIST_ADD(&self->code->memory, targets) = (ptx_value){
-                    PTX_IS_LABEL, .value = ptx_address_in(self->routine, found->label),
-                    .written = target};
+                *LIST_ADD(&self->code->memory, targets) =
+                    (ptx_value){PTX_IS_LABEL, .value = ptx_address_in(self->routine, found->label),
+                                .written = target};
             else
                 ptx_link_fail(self, target->span, "%s is no label of the function", name);
         }
@@ -289,9 +290,10 @@ static void resolve_formula(ptx_linker *self, const ptx_operand *written, ptx_va
     uint32_t index;
     const ptx_binding *binding = written->name ? find(self, written->name, &index) : NULL;
     const ptx_variable *array =
-        binding         ? binding->variable
-        : written->name ? g_hash_table_lookup(self->routine->function->module->variables_by_name, written->name)
-                        : NULL;
+        binding ? binding->variable
+        : written->name
+            ? g_hash_table_lookup(self->routine->function->module->variables_by_name, written->name)
+            : NULL;
     if (!array || !array->is_array || written->count != 1 ||
         (written->parts->kind != PTX_INTEGER && written->parts->kind != PTX_NAME)) {
         ptx_link_fail(self, written->span,

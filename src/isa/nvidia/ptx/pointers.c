@@ -1,4 +1,5 @@
-/* Finds the functions whose address a program takes, and parses only bodies that seem to take one. */
+/* Finds the functions whose address a program takes, and parses only bodies that seem to take one.
+ */
 #include "isa/nvidia/ptx/program.h"
 
 typedef struct {
@@ -49,7 +50,8 @@ static void search_function(search *self, const ptx_function *function)
         !may_take_address(self, function) || ptx_function_parse(function).message)
         return;
     for (const ptx_statement *at = function->body; at < function->end; at++)
-        if (at->kind == PTX_INSTRUCTION && at->operands.count && !(at->opcode.effects & EFFECT_CALLS))
+        if (at->kind == PTX_INSTRUCTION && at->operands.count &&
+            !(at->opcode.effects & EFFECT_CALLS))
             note_names(self, function->module, &at->operands.items[at->operands.count - 1]);
 }
 

@@ -88,14 +88,16 @@ static bool visit_symbols(ptx_program *self, const ptx_unit *unit, symbol_visito
         bool is_alias = strcmp(function->name, head->name) != 0;
         ptx_linkage linkage = function->has_body ? head->linkage : PTX_EXTERN;
         if ((head == function || is_alias) && linkage != PTX_INTERNAL)
-            is_well = visit(self, &(symbol){head->name, unit, linkage, .function = function}, error);
+            is_well =
+                visit(self, &(symbol){head->name, unit, linkage, .function = function}, error);
     }
     for (const ptx_statement *at = module->outline; at < module->outline + module->outline_count;
          at++) {
         for (size_t i = 0; at->kind == PTX_DECLARATION && i < at->variables.count && is_well; i++) {
             const ptx_variable *own = &at->variables.items[i];
             if (own->linkage != PTX_INTERNAL)
-                is_well = visit(self, &(symbol){own->name, unit, own->linkage, .variable = own}, error);
+                is_well =
+                    visit(self, &(symbol){own->name, unit, own->linkage, .variable = own}, error);
         }
     }
     return is_well;
@@ -131,7 +133,8 @@ bool ptx_program_link(ptx_program *self, const ptx_unit *units, size_t count, GE
     return true;
 }
 
-void ptx_program_of(ptx_program *self, const ptx_module *module, const char *name, void *source)
+void ptx_program_of(ptx_program *self, const ptx_module *module, const char *name,
+                    const void *source)
 {
     ptx_program_link(self, &(ptx_unit){.module = module, .name = name, .source = source}, 1, NULL);
 }
@@ -209,8 +212,8 @@ static uint32_t passed_size(const ptx_variable *parameter)
 
 bool ptx_have_same_sizes(const ptx_statement *left, const ptx_statement *right)
 {
-    bool is_same =
-        left->variables.count == right->variables.count && left->result_count == right->result_count;
+    bool is_same = left->variables.count == right->variables.count &&
+                   left->result_count == right->result_count;
     for (size_t i = 0; is_same && i < left->variables.count; i++)
         is_same = passed_size(&left->variables.items[i]) == passed_size(&right->variables.items[i]);
     return is_same;

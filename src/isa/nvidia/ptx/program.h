@@ -11,7 +11,7 @@ typedef struct {
     const ptx_module *module;
     const char *name;    /* of its file, for messages */
     bool is_relocatable; /* if not, it shares no symbol with the others */
-    void *source;        /* the caller's own */
+    const void *source;  /* the caller's own */
     uint32_t base;       /* set by the link: what the program adds to the module's addresses */
 } ptx_unit;
 
@@ -32,7 +32,8 @@ struct ptx_program {
 bool ptx_program_link(ptx_program *self, const ptx_unit *units, size_t count, GError **error);
 
 /* A program of one unit, which cannot fail. */
-void ptx_program_of(ptx_program *self, const ptx_module *module, const char *name, void *source);
+void ptx_program_of(ptx_program *self, const ptx_module *module, const char *name,
+                    const void *source);
 void ptx_program_free(ptx_program *self);
 
 const ptx_unit *ptx_unit_of(const ptx_program *self, const ptx_module *module);

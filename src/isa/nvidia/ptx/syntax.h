@@ -23,7 +23,8 @@ typedef enum {
     PTX_PAIR,          /* a|b */
     PTX_LIST,          /* (a, b) in a call */
     PTX_FORMULA, /* a[i], generic(a) or 0xFF(a); in a template, also any expression of names */
-    PTX_BYTES,   /* {1, 2} as the initial value of a .b8 array: name has the bytes, value their count */
+    PTX_BYTES, /* {1, 2} as the initial value of a .b8 array: name has the bytes, value their count
+                */
 } ptx_operand_kind;
 
 typedef struct ptx_operand ptx_operand;

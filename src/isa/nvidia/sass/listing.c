@@ -32,7 +32,9 @@ bool sass_looks_like(const char *bytes, size_t size)
 
 bool sass_is_in_dump(const char *bytes, size_t size)
 {
-    return has_match("^[ \\t]*/\\*[0-9a-fA-F]{4,8}\\*/[ \\t]+" GUARD "[A-Z].*/\\* 0x", bytes, size);
+    /* The search for the plain words is far quicker, and PTX alone never has them. */
+    return memmem(bytes, size, "/* 0x", strlen("/* 0x")) &&
+           has_match("^[ \\t]*/\\*[0-9a-fA-F]{4,8}\\*/[ \\t]+" GUARD "[A-Z].*/\\* 0x", bytes, size);
 }
 
 static const char *skip_blanks(const char *text)

@@ -13,18 +13,19 @@ static const ptx_operand *find_single(const ptx_operand *initial, const ptx_type
     return found;
 }
 
-void ptx_note_initial_values(const ptx_module *module, diagnostic_list *results)
+void ptx_note_initial_values(const ptx_program *program, diagnostic_list *results)
 {
-    const ptx_statement *end = module->statements + module->statement_count;
-    for (const ptx_statement *at = module->statements; at < end; at++) {
-        for (size_t i = 0; i < at->variables.count; i++) {
-            const ptx_variable *variable = &at->variables.items[i];
-            const ptx_operand *single = variable->initial && variable->type->bits == 64
-                                            ? find_single(variable->initial, variable->type)
-                                            : NULL;
-            if (single)
-                ptx_note_single_as_double(results, ptx_address_of(module, at), single);
-        }
+    for (size_t i = 0; i < program->image.variables.count; i++) {
+        const ptx_placed *placed = program->image.variables.items[i];
+        const ptx_variable *variable = placed->variable;
+        const ptx_operand *single = variable->initial && variable->type->bits == 64
+                                        ? find_single(variable->initial, variable->type)
+                                        : NULL;
+        if (single)
+            ptx_note_single_as_double(results,
+                                      ptx_unit_of(program, placed->module)->base +
+                                          ptx_address_of(placed->statement),
+                                      single);
     }
 }
 

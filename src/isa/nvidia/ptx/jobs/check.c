@@ -60,15 +60,15 @@ static void examine_code(const module_check *self, const ptx_code *code, unit *s
             g_hash_table_lookup(self->by_function, code->named.items[i]);
     subject->has_dry_work = ptx_has_dry_work(code);
     subject->shared_bytes = code->shared_bytes;
-    subject->summary.kernels = function->head->is_kernel;
-    subject->summary.functions = !function->head->is_kernel;
+    subject->summary.kernels = function->is_kernel;
+    subject->summary.functions = !function->is_kernel;
     for (const ptx_statement *at = function->body; at < function->end; at++)
         subject->summary.instructions += at->kind == PTX_INSTRUCTION;
 }
 
 static bool link_unit(const module_check *self, unit *subject, ptx_link_mode mode, ptx_code *code)
 {
-    subject->error = ptx_link(code, &self->input->module, subject->function, mode);
+    subject->error = ptx_link(code, ptx_program_alone(self->input), subject->function, mode);
     subject->error.message = arena_string(&subject->results.memory, subject->error.message);
     return !subject->error.message;
 }
@@ -145,14 +145,15 @@ static void choose_dry_runs(module_check *self)
     job *owner = self->job;
     const ptx_input *input = self->input;
     g_autoptr(GPtrArray) too_late = g_ptr_array_new();
-    uint64_t relinked = 0,
-             most = RELINKED_ANYWAY + RELINKED_FOR_EACH_STATEMENT * input->module.statement_count;
+    uint64_t relinked = 0, most = RELINKED_ANYWAY;
+    for (const unit *subject = self->units; subject < self->units + self->count; subject++)
+        most += RELINKED_FOR_EACH_STATEMENT * subject->function->statement_count;
     for (unit *subject = self->units; subject < self->units + self->count; subject++) {
         const ptx_function *function = subject->function;
         bool is_allowed =
             input->origin != PTX_EMBEDDED ||
             allowance_take(owner, input->unit.order, ptx_dry_run_cost(input, function));
-        if (!function->head->is_kernel || !subject->has_dry_work)
+        if (!function->is_kernel || !subject->has_dry_work)
             continue;
         if (is_allowed && relinked <= most && !owner->options.deep)
             relinked += statements_of_callees(subject);
@@ -175,7 +176,7 @@ static void dry_run_unit(void *context, size_t index)
     const module_check *self = context;
     unit *subject = self->batch->pdata[index];
     ptx_code code;
-    if (link_unit(self, subject, PTX_LINK_TO_RUN, &code))
+    if (link_unit(self, subject, PTX_LINK_TO_CHECK, &code))
         ptx_dry_check(&self->job->options, &code, &subject->launches, &subject->results,
                       &subject->summary);
     ptx_code_free(&code);
@@ -189,7 +190,7 @@ static void run_dry_runs(module_check *self)
     if (!self->batch->len)
         return;
     for (const unit *subject = self->units; subject < self->units + self->count; subject++)
-        if (subject->function->head->is_kernel)
+        if (subject->function->is_kernel)
             g_ptr_array_add(kernels, (void *)subject->function->name);
     cxx_launch_finder *finder = launches_find(self->job, self->input->unit.compiled_from, kernels);
     for (guint i = 0; i < self->batch->len; i++) {
@@ -240,7 +241,7 @@ void ptx_check(job *owner, code_unit *base)
         run_dry_runs(&self);
 
     diagnostic_list outside = {0};
-    ptx_note_initial_values(&input->module, &outside);
+    ptx_note_initial_values(ptx_program_alone(input), &outside);
     g_array_append_vals(diagnostics, outside.diagnostics.items, (guint)outside.diagnostics.count);
     for (unit *done = units; done < units + count; done++) {
         g_array_append_vals(diagnostics, done->results.diagnostics.items,
@@ -251,7 +252,8 @@ void ptx_check(job *owner, code_unit *base)
     if (first_error(&self).message)
         ptx_report_malformed(owner, input, first_error(&self));
     else
-        ptx_report(owner, input, (diagnostic *)(void *)diagnostics->data, diagnostics->len);
+        ptx_report(owner, ptx_program_alone(input), (diagnostic *)(void *)diagnostics->data,
+                   diagnostics->len);
     for (size_t i = 0; i < count; i++)
         arena_free(&units[i].results.memory);
     arena_free(&outside.memory);

@@ -40,9 +40,10 @@ static void print_lines(const job *owner, const ptx_input *input, ptx_notes *not
                         uint32_t last)
 {
     const ifl_writer *writer = owner->context;
+    const text_file *file = ptx_file_lines(input->file)->file;
     g_autoptr(GString) out = g_string_new(NULL);
     for (uint32_t line = first; line <= last; line++) {
-        g_autofree char *text = g_strdelimit(g_strdup(text_line(input->lines, line)), "\t", ' ');
+        g_autofree char *text = g_strdelimit(g_strdup(text_line(file, line)), "\t", ' ');
         size_t start = out->len;
         text_append_visible(out, text);
         append_notes(out, notes, line, (int)(out->len - start));
@@ -60,7 +61,7 @@ void ptx_disassemble(job *owner, code_unit *base)
             job_selects_name(owner, input->module.functions.items[i]->name))
             note_function(&notes, input, input->module.functions.items[i]);
     if (!owner->options.kernel)
-        print_lines(owner, input, &notes, input->first_line + 1, input->lines->line_count);
+        print_lines(owner, input, &notes, input->extent.first_line + 1, input->extent.end_line);
     for (size_t i = 0; owner->options.kernel && i < input->module.functions.count; i++) {
         const ptx_function *function = input->module.functions.items[i];
         if (job_selects_name(owner, function->name))
@@ -78,9 +79,10 @@ void ptx_list_kernels(job *owner, code_unit *base)
     for (size_t i = 0; i < input->module.functions.count && !error.message; i++) {
         const ptx_function *function = input->module.functions.items[i];
         ptx_code code;
-        if (!function->head->is_kernel || !job_selects_name(owner, function->name))
+        if (!function->is_kernel || !job_selects_name(owner, function->name))
             continue;
-        if ((error = ptx_link(&code, &input->module, function, PTX_LINK_TO_RUN)).message) {
+        if ((error = ptx_link(&code, ptx_program_alone(input), function, PTX_LINK_TO_CHECK))
+                .message) {
             ptx_report_malformed(owner, input, error);
         } else {
             run_signature signature = ptx_signature_of(&code, &code.memory);

@@ -169,8 +169,7 @@ void ptx_dry_check(const ifl_options *options, const ptx_code *code, const cxx_l
             ptx_is(insn, "cp") && ptx_has(opcode, "tensor") && !ptx_has(opcode, "prefetch");
     }
     /* The dry run does not judge addresses in the module's own variables. */
-    summary->arrays_partly_checked +=
-        code->has_unbounded_arrays || code->data_size > PTX_FIRST_DATA;
+    summary->arrays_partly_checked += code->has_unbounded_arrays || code->uses_image;
     if (self.kernel.is_cluster_guessed)
         note_unknown_cluster(code, results);
     run_launch_free(&self.launch);

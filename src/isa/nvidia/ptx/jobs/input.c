@@ -1,6 +1,6 @@
 #include "isa/nvidia/ptx/jobs/input.h"
 
-#include "isa/nvidia/ptx/jobs/modules.h"
+#include "isa/nvidia/ptx/skim.h"
 #include "job/compiler.h"
 #include "job/coverage.h"
 
@@ -26,9 +26,11 @@ uint64_t ptx_dry_run_cost(const ptx_input *input, const ptx_function *kernel)
 {
     /* PTX takes some four times the bytes of machine code. */
     enum { BYTES_FOR_ONE = 4 };
-    size_t size = kernel->end->span.start - kernel->body->span.start;
-    const char *body = input->module.text + kernel->body->span.start;
-    bool may_share = kernel->head->is_kernel && g_strstr_len(body, (gssize)size, "shared");
+    if (!kernel->is_kernel)
+        return 0;
+    const char *body = ptx_skim_to_brace(input->module.text + kernel->span.start);
+    size_t size = (size_t)(input->module.text + kernel->span.end - 1 - body);
+    bool may_share = memmem(body, size, "shared", strlen("shared"));
     return may_share ? size / BYTES_FOR_ONE : 0;
 }
 
@@ -44,48 +46,41 @@ static uint64_t dry_run_cost(const code_unit *base)
 static void clear(code_unit *base)
 {
     ptx_input *self = (ptx_input *)base;
+    if (self->alone)
+        ptx_program_free(self->alone);
+    g_free(self->alone);
     ptx_module_free(&self->module);
-    shared_text_unref(self->text);
+    ptx_file_unref(self->file);
 }
 
-/* Each module sees the file's lines up to its own end, so that places keep their numbers. */
-static ptx_input *input_new(const ptx_request *request, shared_text *text, ptx_line_range range)
+const ptx_program *ptx_program_alone(const ptx_input *self)
+{
+    ptx_program **alone = (ptx_program **)&self->alone;
+    if (g_once_init_enter(alone)) {
+        ptx_program *made = g_new(ptx_program, 1);
+        ptx_program_of(made, &self->module, self->file->path, self);
+        g_once_init_leave(alone, made);
+    }
+    return *alone;
+}
+
+ptx_site ptx_site_at(const ptx_program *program, uint32_t address)
+{
+    const ptx_unit *unit = ptx_unit_at(program, address);
+    return (ptx_site){unit->source, ptx_statement_at(unit->module, address - unit->base)};
+}
+
+static ptx_input *input_new(const ptx_request *request, ptx_file *file, ptx_extent extent)
 {
     static const code_unit_type type = {.frontend = &ptx_frontend,
                                         .size = sizeof(ptx_input),
                                         .clear = clear,
                                         .dry_run_cost = dry_run_cost};
     ptx_input *self = code_unit_new(&type, request->path, request->order, request->compiled_from);
-    text_file so_far = *text->file;
-    so_far.line_count = range.end;
     self->origin = request->origin;
-    self->text = shared_text_ref(text);
-    self->lines = arena_copy(&self->unit.memory, &so_far, sizeof so_far);
-    self->first_line = range.first;
-    self->line_starts = ARENA_ZEROED(&self->unit.memory, uint32_t, range.end - range.first + 1);
+    self->file = ptx_file_ref(file);
+    self->extent = extent;
     return self;
-}
-
-/* Makes the module's text, in which the lines that are no code are empty. */
-static const char *join_lines(const job *owner, ptx_input *self, const bool *is_code)
-{
-    const text_file *file = self->lines;
-    /* What ptxas says of a line has to fit the file, so it gets the earlier lines as empty ones. */
-    size_t padding = owner->needs.form == FORM_MACHINE_CODE ? self->first_line : 0;
-    size_t size = padding;
-    for (uint32_t i = self->first_line; i < file->line_count; i++) {
-        self->line_starts[i - self->first_line] = (uint32_t)size;
-        size += (is_code[i] ? strlen(file->lines[i]) : 0) + 1;
-    }
-
-    char *text = arena_take(&self->unit.memory, size + 1), *end = text + padding;
-    memset(text, '\n', padding);
-    for (uint32_t i = self->first_line; i < file->line_count; i++) {
-        end = is_code[i] ? stpcpy(end, file->lines[i]) : end;
-        *end++ = '\n';
-    }
-    *end = '\0';
-    return text;
 }
 
 /* The first .loc of a kernel is the line of its name. */
@@ -103,7 +98,7 @@ static void note_functions(job *owner, const ptx_input *self, const kernel_liste
         const ptx_function *function = self->module.functions.items[i];
         if (self->origin != PTX_COMPILED && owner->needs.accounts_for_kernels)
             coverage_note_ptx(owner, self->unit.order, self->module.target, function->name);
-        if (listener && function->head->is_kernel) {
+        if (listener && function->is_kernel && !ptx_function_parse(function).message) {
             ptx_source_line line = declared_at(&self->module, function);
             listener->hear(listener->context, function->name, line.file, line.line);
         }
@@ -126,7 +121,11 @@ static void visit(job *owner, ptx_input *self, ptx_siblings *siblings)
 static void load_module(job *owner, ptx_input *self, const ptx_request *request, const char *text,
                         code_standing standing)
 {
-    ptx_error read = ptx_module_read(&self->module, text);
+    ptx_error read = ptx_module_open(&self->module, text);
+    /* A run parses only what it needs, and the survey of the dry runs' cost needs nothing. */
+    if (!read.message && owner->needs.form != FORM_RUNNABLE && !owner->needs.reads_only_binaries)
+        read = ptx_module_parse_all(&self->module, &owner->threads);
+
     /* The compiler was given the target, and the entries of a fat binary were chosen by it. */
     bool is_chosen =
         self->origin == PTX_COMPILED || (self->origin == PTX_EMBEDDED && request->siblings);
@@ -144,21 +143,22 @@ static void load_module(job *owner, ptx_input *self, const ptx_request *request,
 static bool load(job *owner, ptx_request request, const char *shown, const char *bytes, size_t size)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(shared_text) text = shared_text_new(shown, bytes, size, &error);
-    if (!text) {
+    g_autoptr(ptx_file) file = ptx_file_new(shown, bytes, size, &error);
+    if (!file) {
         findings_add_failure(owner->found, request.order, request.path, error->message);
         return false;
     }
 
     arena memory = {0};
-    ptx_layout layout = ptx_find_modules(text->file, &memory);
-    bool is_alone = layout.modules.count == 1 && request.origin == PTX_AS_WRITTEN;
+    ptx_found_modules found = ptx_find_modules(file, &memory);
+    bool is_alone = found.count == 1 && request.origin == PTX_AS_WRITTEN;
     g_autoptr(ptx_siblings) siblings = NULL;
-    if (layout.modules.count > 1 && !request.siblings)
+    if (found.count > 1 && !request.siblings)
         request.siblings = siblings = ptx_siblings_new();
-    for (size_t i = 0; i < layout.modules.count; i++) {
-        ptx_input *self = input_new(&request, text, layout.modules.items[i]);
-        load_module(owner, self, &request, join_lines(owner, self, layout.is_code),
+    for (size_t i = 0; i < found.count; i++) {
+        ptx_input *self = input_new(&request, file, found.items[i].extent);
+        load_module(owner, self, &request,
+                    ptx_module_text(file, &found.items[i], &self->unit.memory),
                     is_alone ? CODE_PTX_ALONE : CODE_ONE_OF_SEVERAL);
         code_unit_unref(&self->unit);
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/check.h"
+#include "isa/nvidia/ptx/jobs/modules.h"
 #include "isa/nvidia/ptx/jobs/siblings.h"
 #include "isa/nvidia/ptx/run/kernel.h"
 #include "job/compiler.h"
@@ -15,13 +16,28 @@ extern const frontend ptx_frontend;
 typedef struct ptx_input {
     code_unit unit;
     ptx_origin origin;
-    shared_text *text;
-    const text_file *lines; /* of the text, up to the module's end; its path is the name to show */
-    uint32_t first_line;    /* from 0; the lines before it are those of other modules */
-    uint32_t *line_starts;  /* in the module's text, of the lines from first_line on */
+    ptx_file *file;
+    ptx_extent extent;
     ptx_siblings *siblings; /* while a check visits it; or NULL */
     ptx_module module;
+    ptx_program *alone; /* made by ptx_program_alone */
 } ptx_input;
+
+/* The program that has only this module. In any program, a unit's source is its ptx_input. */
+const ptx_program *ptx_program_alone(const ptx_input *self);
+
+static inline const ptx_input *ptx_input_of(const ptx_program *program, const ptx_module *module)
+{
+    return ptx_unit_of(program, module)->source;
+}
+
+/* An address of a program, as a statement of one of its inputs. */
+typedef struct {
+    const ptx_input *input;
+    const ptx_statement *statement;
+} ptx_site;
+
+ptx_site ptx_site_at(const ptx_program *program, uint32_t address);
 
 /* Where some PTX comes from. */
 typedef struct {
@@ -57,11 +73,11 @@ void ptx_report_malformed(job *owner, const ptx_input *self, ptx_error error);
 
 /* Sorts the diagnostics, drops repeats and those that comments silence, and adds the rest to the
  * job. */
-void ptx_report(job *owner, const ptx_input *input, diagnostic *diagnostics, size_t count);
+void ptx_report(job *owner, const ptx_program *program, diagnostic *diagnostics, size_t count);
 
 /* "line 12", and the instruction there. */
-const char *ptx_locate_briefly(const ptx_input *self, uint32_t address, arena *memory);
-const char *ptx_text_at(const ptx_input *self, uint32_t address, arena *memory);
+const char *ptx_locate_briefly(const ptx_program *program, uint32_t address, arena *memory);
+const char *ptx_text_at(const ptx_program *program, uint32_t address, arena *memory);
 
 /* From check.c. */
 void ptx_check(job *owner, code_unit *base);

@@ -6,7 +6,6 @@
 
 #include "analysis/dry/sizes.h"
 #include "base/error.h"
-#include "base/text.h"
 #include "emu/schedule.h"
 
 #include <inttypes.h>
@@ -104,11 +103,7 @@ static bool check_cluster(const run_launch *launch, const ptx_function *function
 
 static bool allows_large_parameters(const ptx_module *module)
 {
-    const ptx_statement *version =
-        find_directive(module->statements, module->statements + module->statement_count, "version");
-    const char *digits = version ? strpbrk(module->text + version->span.start, "0123456789") : NULL;
-    return text_first_number(module->target) >= 70 &&
-           (!digits || g_ascii_strtod(digits, NULL) > 8.0);
+    return module->architecture >= 70 && module->version > 80;
 }
 
 bool ptx_check_launch(const run_launch *launch, const ptx_kernel *kernel,

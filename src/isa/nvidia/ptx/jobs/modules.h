@@ -4,16 +4,41 @@
  */
 #pragma once
 
-#include "base/text.h"
+#include "isa/nvidia/ptx/syntax.h"
+#include "job/unit.h"
 
-/* Lines of the file, from 0. */
+/* A copy of such a text, which its modules share. */
 typedef struct {
-    uint32_t first, end;
-} ptx_line_range;
+    char *path;  /* the name to show */
+    char *bytes; /* with no byte-order mark, and each line ends with LF or CRLF */
+    uint32_t size;
+    shared_text *lines; /* made by ptx_file_lines */
+} ptx_file;
+
+/* Fails on what is not text. */
+ptx_file *ptx_file_new(const char *path, const char *bytes, size_t size, GError **error);
+ptx_file *ptx_file_ref(ptx_file *self);
+void ptx_file_unref(ptx_file *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ptx_file, ptx_file_unref)
+
+/* The text is split only when a line has to be shown. The lines keep their distances in bytes. */
+shared_text *ptx_file_lines(const ptx_file *self);
+
+/* The part of a file that one module has. */
+typedef struct {
+    ptx_span bytes;
+    uint32_t first_line, end_line; /* from 0 */
+} ptx_extent;
 
 typedef struct {
-    LIST(ptx_line_range) modules; /* at least one; together they have every line */
-    bool *is_code;                /* by line */
-} ptx_layout;
+    ptx_extent extent;
+    LIST(ptx_span) prose; /* the lines that are no code, and that the parser would stumble on */
+} ptx_found_module;
 
-ptx_layout ptx_find_modules(const text_file *file, arena *memory);
+/* At least one. Together they have every line. */
+typedef LIST(ptx_found_module) ptx_found_modules;
+
+ptx_found_modules ptx_find_modules(const ptx_file *file, arena *memory);
+
+/* With blanks in place of the prose. It is the file's own bytes where those will do. */
+const char *ptx_module_text(const ptx_file *file, const ptx_found_module *found, arena *memory);

@@ -8,54 +8,73 @@ enum { MOST_NOTES = 3 * (DIAGNOSTIC_MOST_NOTES + 1) };
 
 ifl_place ptx_place_at(const ptx_input *self, uint32_t offset, uint32_t length)
 {
-    uint32_t low = self->first_line, high = self->lines->line_count;
+    const text_file *file = ptx_file_lines(self->file)->file;
+    uint32_t low = self->extent.first_line, high = MIN(self->extent.end_line, file->line_count);
+    if (low >= high)
+        return (ifl_place){.file = file->path, .line = 1, .column = 1, .length = 1, .text = ""};
+
+    size_t wanted = (size_t)self->extent.bytes.start + offset;
     while (high - low > 1) {
         uint32_t middle = low + (high - low) / 2;
-        *(self->line_starts[middle - self->first_line] <= offset ? &low : &high) = middle;
+        *((size_t)(file->lines[middle] - file->lines[0]) <= wanted ? &low : &high) = middle;
     }
-    const char *text = high ? self->lines->lines[low] : "";
-    uint32_t start = MIN(self->line_starts[low - self->first_line], offset);
-    uint32_t column = MIN(offset - start, (uint32_t)strlen(text));
-    return (ifl_place){self->lines->path, low + 1, column + 1,
-                       MAX(MIN(length, (uint32_t)strlen(text) - column), 1), text};
+    const char *text = file->lines[low];
+    uint32_t width = (uint32_t)strlen(text),
+             column = (uint32_t)MIN(wanted - (size_t)(text - file->lines[0]), width);
+    return (ifl_place){.file = file->path,
+                       .line = low + 1,
+                       .column = column + 1,
+                       .length = MAX(MIN(length, width - column), 1),
+                       .text = text};
 }
 
-static ifl_place place_of(const ptx_input *self, uint32_t address)
+static ifl_place place_of(ptx_site site)
 {
-    ptx_span span = ptx_statement_at(&self->module, address)->span;
-    return ptx_place_at(self, span.start, span.end - span.start);
+    ptx_span span = site.statement->span;
+    return ptx_place_at(site.input, span.start, span.end - span.start);
+}
+
+static ptx_provenance provenance_of(ptx_site site)
+{
+    return ptx_provenance_of(&site.input->module, site.statement);
 }
 
 void ptx_report_malformed(job *owner, const ptx_input *self, ptx_error error)
 {
-    uint32_t length = (uint32_t)strcspn(self->module.text + error.offset, " \t\n,;");
+    uint32_t length = (uint32_t)strcspn(self->module.text + error.offset, " \t\r\n,;");
     findings_add(owner->found, self->unit.order,
                  &(ifl_finding){rule_name(RULE_ASSEMBLER), IFL_ERROR, error.message,
                                 ptx_place_at(self, error.offset, length)});
     findings_add_failure(owner->found, self->unit.order, self->unit.path, "the PTX is malformed");
 }
 
-const char *ptx_locate_briefly(const ptx_input *self, uint32_t address, arena *memory)
+const char *ptx_locate_briefly(const ptx_program *program, uint32_t address, arena *memory)
 {
-    ptx_source_line source =
-        ptx_provenance_of(&self->module, ptx_statement_at(&self->module, address)).outermost;
-    return arena_printf(memory, "line %u",
-                        self->origin == PTX_COMPILED && source.file ? source.line
-                                                                    : place_of(self, address).line);
+    ptx_site site = ptx_site_at(program, address);
+    ptx_source_line source = provenance_of(site).outermost;
+    bool is_in_source = site.input->origin == PTX_COMPILED && source.file;
+    uint32_t line = is_in_source ? source.line : place_of(site).line;
+    if (!ptx_is_linked(program, &site.input->module))
+        return arena_printf(memory, "line %u", line);
+    return arena_printf(memory, "line %u of %s", line,
+                        is_in_source ? site.input->unit.path : site.input->file->path);
 }
 
-const char *ptx_text_at(const ptx_input *self, uint32_t address, arena *memory)
+const char *ptx_text_at(const ptx_program *program, uint32_t address, arena *memory)
 {
-    ptx_span span = ptx_statement_at(&self->module, address)->span;
+    ptx_site site = ptx_site_at(program, address);
+    ptx_span span = site.statement->span;
     g_autoptr(GString) text = g_string_new(NULL);
-    g_autofree char *written = g_strndup(self->module.text + span.start, span.end - span.start);
-    text_append_visible(text, g_strdelimit(written, "\t\n", ' '));
+    g_autofree char *written =
+        g_strndup(site.input->module.text + span.start, span.end - span.start);
+    text_append_visible(text, g_strdelimit(written, "\t\r\n", ' '));
     return arena_string(memory, text->str);
 }
 
 typedef struct {
-    const ptx_input *input;
+    const ptx_program *program;
     arena memory;
+    GHashTable *inputs;  /* whose comments have been read */
     GHashTable *sources; /* from a path to its text_file, or to NULL */
     const read_scope *scope;
     ignore_list ignores;
@@ -63,10 +82,11 @@ typedef struct {
     size_t note_count;
 } locator;
 
-static void read_ignores(locator *self, const text_file *file, uint32_t first_line)
+static void read_ignores(locator *self, const text_file *file, uint32_t first_line,
+                         uint32_t end_line)
 {
     size_t waiting = self->ignores.count;
-    for (uint32_t i = first_line; i < file->line_count; i++) {
+    for (uint32_t i = first_line; i < MIN(end_line, file->line_count); i++) {
         const char *mark = strstr(file->lines[i], IGNORE_MARK);
         if (mark)
             ignore_read(&self->ignores, file, i, mark, &self->memory);
@@ -75,19 +95,28 @@ static void read_ignores(locator *self, const text_file *file, uint32_t first_li
     }
 }
 
-static ifl_place place_in_source(locator *self, ptx_source_line line)
+static void read_ignores_of_ptx(locator *self, const ptx_input *input)
 {
-    const ptx_input *input = self->input;
-    bool is_new = !g_hash_table_contains(self->sources, line.file);
+    if (g_hash_table_add(self->inputs, (void *)input) &&
+        memmem(input->file->bytes + input->extent.bytes.start, input->module.size, IGNORE_MARK,
+               strlen(IGNORE_MARK)))
+        read_ignores(self, ptx_file_lines(input->file)->file, input->extent.first_line,
+                     input->extent.end_line);
+}
+
+static ifl_place place_in_source(locator *self, const ptx_input *input, ptx_source_line line)
+{
     bool is_piped = input->unit.compiled_from && g_str_equal(line.file, TOOL_INPUT);
+    const char *path = is_piped ? input->unit.path : line.file;
+    bool is_new = !g_hash_table_contains(self->sources, path);
     if (is_piped && is_new)
-        g_hash_table_insert(self->sources, (void *)line.file,
+        g_hash_table_insert(self->sources, (void *)path,
                             text_split(&self->memory, input->unit.path,
                                        input->unit.compiled_from->text,
                                        strlen(input->unit.compiled_from->text), NULL));
-    const text_file *file = text_read_once(self->sources, &self->memory, self->scope, line.file);
+    const text_file *file = text_read_once(self->sources, &self->memory, self->scope, path);
     if (file && is_new)
-        read_ignores(self, file, 0);
+        read_ignores(self, file, 0, file->line_count);
     g_autofree char *own = g_canonicalize_filename(input->unit.path, NULL);
     const char *text = file ? text_line(file, line.line) : NULL;
     uint32_t column = line.column && (!text || line.column <= strlen(text))
@@ -104,32 +133,29 @@ static void add_note(locator *self, ifl_place place, const char *message, const 
     self->notes[self->note_count++] = (ifl_note){place, message, label};
 }
 
-static ptx_provenance provenance_at(const locator *self, uint32_t address)
-{
-    return ptx_provenance_of(&self->input->module, ptx_statement_at(&self->input->module, address));
-}
-
 /* Whoever gave us CUDA source has never seen the PTX. */
 static ifl_place main_place(locator *self, uint32_t address)
 {
-    ptx_source_line line = provenance_at(self, address).outermost;
-    return self->input->origin == PTX_COMPILED && line.file ? place_in_source(self, line)
-                                                            : place_of(self->input, address);
+    ptx_site site = ptx_site_at(self->program, address);
+    ptx_source_line line = provenance_of(site).outermost;
+    bool is_in_source = site.input->origin == PTX_COMPILED && line.file;
+    return is_in_source ? place_in_source(self, site.input, line) : place_of(site);
 }
 
 static void add_provenance(locator *self, uint32_t address, bool is_main)
 {
-    ptx_provenance from = provenance_at(self, address);
+    ptx_site site = ptx_site_at(self->program, address);
+    ptx_provenance from = provenance_of(site);
     bool is_inlined = from.own.file != from.outermost.file || from.own.line != from.outermost.line;
-    if (self->input->origin != PTX_COMPILED && from.outermost.file)
-        add_note(self, place_in_source(self, from.outermost),
+    if (site.input->origin != PTX_COMPILED && from.outermost.file)
+        add_note(self, place_in_source(self, site.input, from.outermost),
                  is_main ? "the instruction comes from this line" : "that comes from this line",
                  NULL);
     if (is_main && is_inlined && from.own.file)
-        add_note(self, place_in_source(self, from.own),
+        add_note(self, place_in_source(self, site.input, from.own),
                  "by way of this line, which is inlined there", NULL);
-    if (is_main && self->input->origin == PTX_COMPILED && from.outermost.file)
-        add_note(self, place_of(self->input, address), "this is the instruction", NULL);
+    if (is_main && site.input->origin == PTX_COMPILED && from.outermost.file)
+        add_note(self, place_of(site), "this is the instruction", NULL);
 }
 
 static ifl_finding finding_of(locator *self, const diagnostic *diag)
@@ -141,9 +167,8 @@ static ifl_finding finding_of(locator *self, const diagnostic *diag)
     add_provenance(self, diag->at.address, true);
     for (size_t i = 0; i < diag->note_count; i++)
         add_provenance(self, diag->notes[i].address, false);
-    const ptx_module *module = &self->input->module;
-    const ptx_function *function =
-        ptx_function_around(module, ptx_statement_at(module, diag->at.address));
+    ptx_site site = ptx_site_at(self->program, diag->at.address);
+    const ptx_function *function = ptx_function_around(&site.input->module, site.statement);
     ifl_finding finding =
         diagnostic_finding(diag, function ? function->name : NULL,
                            main_place(self, diag->at.address), self->notes, self->note_count);
@@ -155,10 +180,13 @@ static ifl_finding finding_of(locator *self, const diagnostic *diag)
 
 static bool is_silenced(locator *self, const diagnostic *diag)
 {
-    ptx_provenance from = provenance_at(self, diag->at.address);
-    const char *lines[] = {place_of(self->input, diag->at.address).text,
-                           from.own.file ? place_in_source(self, from.own).text : NULL,
-                           from.outermost.file ? place_in_source(self, from.outermost).text : NULL};
+    ptx_site site = ptx_site_at(self->program, diag->at.address);
+    ptx_provenance from = provenance_of(site);
+    read_ignores_of_ptx(self, site.input);
+    const char *lines[] = {
+        place_of(site).text,
+        from.own.file ? place_in_source(self, site.input, from.own).text : NULL,
+        from.outermost.file ? place_in_source(self, site.input, from.outermost).text : NULL};
     bool silenced = false;
     for (size_t i = 0; i < self->ignores.count; i++)
         for (size_t n = 0; n < G_N_ELEMENTS(lines); n++)
@@ -174,33 +202,38 @@ static char *identity_of(const locator *self, const diagnostic *diag)
     GString *identity = g_string_new(diagnostic_cause(diag));
     const uint32_t addresses[] = {diag->at.address, diag->partner};
     for (size_t i = 0; i < 2 && addresses[i]; i++) {
-        ptx_source_line line = provenance_at(self, addresses[i]).outermost;
+        ptx_source_line line = provenance_of(ptx_site_at(self->program, addresses[i])).outermost;
         g_string_append_printf(identity, " %p %u", (const void *)line.file,
                                line.file ? line.line : addresses[i]);
     }
     return g_string_free(identity, FALSE);
 }
 
-void ptx_report(job *owner, const ptx_input *input, diagnostic *diagnostics, size_t count)
+void ptx_report(job *owner, const ptx_program *program, diagnostic *diagnostics, size_t count)
 {
     g_autoptr(GHashTable) sources = g_hash_table_new(g_str_hash, g_str_equal),
+                          inputs = g_hash_table_new(NULL, NULL),
                           reported = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    locator self = {.input = input, .sources = sources, .scope = owner->scope};
-    read_ignores(&self, input->lines, input->first_line);
-    size_t own_ignores =
-        input->origin == PTX_AS_WRITTEN && !owner->options.kernel && !owner->needs.is_partial
-            ? self.ignores.count
-            : 0;
+    locator self = {
+        .program = program, .inputs = inputs, .sources = sources, .scope = owner->scope};
+
+    /* Only a job that looks at all of a module can tell that a comment in it is unused. */
+    const ptx_input *first = program->units->source;
+    if (first->origin == PTX_AS_WRITTEN && !owner->options.kernel && !owner->needs.is_partial)
+        read_ignores_of_ptx(&self, first);
+    size_t own_ignores = self.ignores.count;
+
     diagnostics_sort(diagnostics, count);
     for (size_t i = 0; i < count; i++) {
         const diagnostic *diag = &diagnostics[i];
         if (is_silenced(&self, diag) || !diagnostic_is_shown(diag, owner->options.pedantic) ||
-            !g_hash_table_add(reported, identity_of(&self, diag)) || ptx_siblings_had(input, diag))
+            !g_hash_table_add(reported, identity_of(&self, diag)) ||
+            ptx_siblings_had(first->siblings, program, diag))
             continue;
         ifl_finding finding = finding_of(&self, diag);
-        findings_add(owner->found, input->unit.order, &finding);
+        findings_add(owner->found, first->unit.order, &finding);
     }
     for (size_t i = 0; i < own_ignores; i++)
-        ignore_report(self.ignores.items[i], false, owner->found, input->unit.order, &self.memory);
+        ignore_report(self.ignores.items[i], false, owner->found, first->unit.order, &self.memory);
     arena_free(&self.memory);
 }

@@ -18,12 +18,13 @@ typedef struct {
 
 static const char *locate(const void *subject, uint32_t address, arena *memory)
 {
-    return ptx_locate_briefly(((const run_subject *)subject)->input, address, memory);
+    return ptx_locate_briefly(ptx_program_alone(((const run_subject *)subject)->input), address,
+                              memory);
 }
 
 static const char *spell(const void *subject, uint32_t address, arena *memory)
 {
-    return ptx_text_at(((const run_subject *)subject)->input, address, memory);
+    return ptx_text_at(ptx_program_alone(((const run_subject *)subject)->input), address, memory);
 }
 
 static void report(job *owner, void *context, diagnostic *diagnostics, size_t count)
@@ -32,7 +33,8 @@ static void report(job *owner, void *context, diagnostic *diagnostics, size_t co
     diagnostic_list *all = &subject->notes;
     for (size_t i = 0; i < count; i++)
         *LIST_ADD(&all->memory, all->diagnostics) = diagnostics[i];
-    ptx_report(owner, subject->input, all->diagnostics.items, all->diagnostics.count);
+    ptx_report(owner, ptx_program_alone(subject->input), all->diagnostics.items,
+               all->diagnostics.count);
 }
 
 static bool launch_kernel(job *owner, run_subject *subject, ptx_kernel *kernel, run_launch *launch,
@@ -57,6 +59,14 @@ static bool launch_kernel(job *owner, run_subject *subject, ptx_kernel *kernel, 
     for (size_t axis = 0; axis < 3; axis++)
         launch->grid[axis] /= kernel->cluster[axis];
     ptx_dispatch(launch, kernel, shared, &arguments);
+    const ptx_image *image = &kernel->code->program->image;
+    g_autofree uint8_t *variables = g_try_malloc0(image->size);
+    if (!variables)
+        return fail(error, "the module's variables do not fit in memory");
+    ptx_image_write(kernel->code->program, variables, kernel->run.image_address);
+    run_set_region(launch, RUN_IMAGE_REGION,
+                   (run_region){"the module's variables", variables, image->size, PTX_FIRST_DATA,
+                                image->first_writable});
     kernel->output = asked->writer;
     if (!asked->on_gpu) {
         code_view view = {subject, locate, spell, report};
@@ -82,7 +92,7 @@ static bool launch_kernel(job *owner, run_subject *subject, ptx_kernel *kernel, 
 
 static ptx_error find_malformed(const ptx_code *code, diagnostic_list *notes)
 {
-    ptx_note_initial_values(code->module, notes);
+    ptx_note_initial_values(code->program, notes);
     g_autoptr(GArray) obstacles = ptx_find_obstacles(code, notes);
     for (guint i = 0; i < obstacles->len; i++)
         if (g_array_index(obstacles, ptx_obstacle, i).is_malformed)
@@ -96,8 +106,8 @@ static void run_function_of(job *owner, ptx_input *input, const ptx_function *fu
     ptx_code code;
     run_subject subject = {input};
     bool is_watched = asked->trace || (asked->show && *asked->show) || asked->settings;
-    ptx_error fault =
-        ptx_link(&code, &input->module, function, is_watched ? PTX_LINK_TO_WATCH : PTX_LINK_TO_RUN);
+    ptx_error fault = ptx_link(&code, ptx_program_alone(input), function,
+                               is_watched ? PTX_LINK_TO_WATCH : PTX_LINK_TO_RUN);
     fault = fault.message || asked->on_gpu ? fault : find_malformed(&code, &subject.notes);
     if (fault.message) {
         ptx_report_malformed(owner, input, fault);
@@ -120,7 +130,7 @@ bool ptx_run(job *owner, ptx_input *input, const ifl_launch *asked)
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (size_t i = 0; i < input->module.functions.count; i++) {
         const ptx_function *function = input->module.functions.items[i];
-        if (function->head->is_kernel && job_selects_name(owner, function->name))
+        if (function->is_kernel && job_selects_name(owner, function->name))
             g_ptr_array_add(names, (void *)function->name);
     }
     const char *chosen = launch_choose(owner, names, &error);

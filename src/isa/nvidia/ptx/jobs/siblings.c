@@ -39,9 +39,10 @@ bool ptx_siblings_add(ptx_siblings *self, const char *text)
 }
 
 /* Each target numbers its registers and labels in its own way, so digits are left out. */
-static void append_likeness(GString *out, const ptx_input *input, uint32_t address)
+static void append_likeness(GString *out, ptx_site site)
 {
-    const ptx_statement *statement = ptx_statement_at(&input->module, address);
+    const ptx_input *input = site.input;
+    const ptx_statement *statement = site.statement;
     const ptx_function *function = ptx_function_around(&input->module, statement);
     g_string_append_printf(out, " %s %u ", function ? function->name : "",
                            ptx_provenance_of(&input->module, statement).outermost.line);
@@ -50,16 +51,15 @@ static void append_likeness(GString *out, const ptx_input *input, uint32_t addre
             g_string_append_c(out, input->module.text[i]);
 }
 
-bool ptx_siblings_had(const ptx_input *input, const diagnostic *diag)
+bool ptx_siblings_had(ptx_siblings *self, const ptx_program *program, const diagnostic *diag)
 {
-    ptx_siblings *self = input->siblings;
     if (!self)
         return false;
     g_autoptr(GString) likeness = g_string_new(diag->rule);
     g_string_append_printf(likeness, " %d", (int)diag->severity);
-    append_likeness(likeness, input, diag->at.address);
+    append_likeness(likeness, ptx_site_at(program, diag->at.address));
     if (diag->partner)
-        append_likeness(likeness, input, diag->partner);
+        append_likeness(likeness, ptx_site_at(program, diag->partner));
     tally *known = g_hash_table_lookup(self->tallies, likeness->str);
     if (!known) {
         known = g_new0(tally, 1);

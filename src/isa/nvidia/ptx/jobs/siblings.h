@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/check.h"
+#include "isa/nvidia/ptx/program.h"
 #include "job/job.h"
 
 typedef struct ptx_input ptx_input;
@@ -14,5 +15,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ptx_siblings, ptx_siblings_free)
 /* Starts on a module. Returns false if an earlier one differs from it only in its target. */
 bool ptx_siblings_add(ptx_siblings *self, const char *text);
 
-/* Counts a finding, and tells whether an earlier module had it too. */
-bool ptx_siblings_had(const ptx_input *input, const diagnostic *diag);
+/* Counts a finding, and tells whether an earlier module had it too. self may be NULL. */
+bool ptx_siblings_had(ptx_siblings *self, const ptx_program *program, const diagnostic *diag);

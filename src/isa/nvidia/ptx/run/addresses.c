@@ -124,7 +124,8 @@ static run_value convert(ptx_translation *self, run_value address, ptx_space spa
 
 static run_value is_in_window(ptx_translation *self, run_value address, ptx_space space)
 {
-    return APPLY(self->builder, eq_u32, run_word(address, 1), run_constant(window_of(self, space) >> 32));
+    return APPLY(self->builder, eq_u32, run_word(address, 1),
+                 run_constant(window_of(self, space) >> 32));
 }
 
 static run_value is_in_space(ptx_translation *self, run_value address, ptx_space space)

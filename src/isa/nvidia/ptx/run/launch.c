@@ -192,9 +192,13 @@ void ptx_dispatch(run_launch *launch, ptx_kernel *kernel, uint32_t dynamic_bytes
     kernel->dynamic_bytes = dynamic_bytes;
     kernel->heap_used = ARENA_ZEROED(&launch->memory, _Atomic uint32_t, 1);
     run_will_write(&(run_builder){launch->program}, PTX_FIRST_ROW, PTX_FIRST_OWN - PTX_FIRST_ROW);
-    run_set_region(launch, RUN_IMAGE_REGION,
-                   (run_region){"the module's variables", code->data, code->data_size,
-                                PTX_FIRST_DATA, code->first_writable});
+    /* A dry run stores nothing, and makes up what it loads from global variables. */
+    const ptx_image *image = &code->program->image;
+    if (launch->is_dry)
+        run_set_region(launch, RUN_IMAGE_REGION,
+                       (run_region){"the module's variables",
+                                    (uint8_t *)ptx_image_constants(code->program),
+                                    image->known_size, PTX_FIRST_DATA, image->known_size});
     run_set_region(launch, RUN_ARGUMENT_REGION,
                    (run_region){"the kernel's arguments", arguments->bytes, arguments->size, 0,
                                 arguments->size});

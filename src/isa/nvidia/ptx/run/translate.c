@@ -85,10 +85,10 @@ static void note_obstacle(ptx_translation *self, uint32_t offset, const char *me
                           bool is_malformed)
 {
     if (!self->obstacle.insn)
-        self->obstacle =
-            (ptx_obstacle){self->insn,
-                           {arena_string(&self->builder->program->memory, message), offset, ptx_module_of(self->insn)},
-                           is_malformed};
+        self->obstacle = (ptx_obstacle){self->insn,
+                                        {arena_string(&self->builder->program->memory, message),
+                                         offset, ptx_module_of(self->insn)},
+                                        is_malformed};
 }
 
 void ptx_malformed(ptx_translation *self, const ptx_value *at, const char *format, ...)

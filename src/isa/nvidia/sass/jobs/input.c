@@ -281,15 +281,17 @@ void sass_load_ptx(job *owner, code_unit *base)
     g_autoptr(GPtrArray) command = command_of((const char *[]){
         tool, architecture, "-lineinfo", "-w", "-o", TOOL_OUTPUT, TOOL_INPUT, NULL});
     g_auto(tool_result) result = {0};
-    if (tool && tool_convert(command, LIMIT_CUDA_SECONDS, input->module.text,
-                             strlen(input->module.text), &result, &error))
+    /* What ptxas says of a line has to fit the file, so it gets the earlier lines as empty ones. */
+    g_autofree char *padding = g_strnfill(input->extent.first_line, '\n'),
+                    *text = g_strconcat(padding, input->module.text, NULL);
+    if (tool && tool_convert(command, LIMIT_CUDA_SECONDS, text, strlen(text), &result, &error))
         sass_load_cubin(owner,
                         &(sass_request){base->path, base->order,
                                         .target = architecture + strlen("-arch="),
                                         .ptx = strstr(input->module.text, ".loc\t") ||
                                                        strstr(input->module.text, ".loc ")
                                                    ? NULL
-                                                   : input->text},
+                                                   : ptx_file_lines(input->file)},
                         (const uint8_t *)result.output, result.size, &error);
     if (error)
         findings_add_failure(owner->found, base->order, base->path, error->message);
