@@ -14,7 +14,8 @@ static void put_address(const image_mapping *self, uint64_t place, uint64_t addr
         memcpy(self->bytes + place, &address, sizeof address);
 }
 
-static void relocate(const image_mapping *self, Elf *elf, Elf_Scn *table, const GElf_Shdr *header, uint64_t base)
+static void relocate(const image_mapping *self, Elf *elf, Elf_Scn *table, const GElf_Shdr *header,
+                     uint64_t base)
 {
     Elf_Data *entries = elf_getdata(table, NULL);
     Elf_Data *symbols = elf_getdata(elf_getscn(elf, header->sh_link), NULL);
@@ -26,7 +27,8 @@ static void relocate(const image_mapping *self, Elf *elf, Elf_Scn *table, const 
         else if (GELF_R_TYPE(entry.r_info) == ABSOLUTE && GELF_R_SYM(entry.r_info) <= INT_MAX &&
                  gelf_getsym(symbols, (int)GELF_R_SYM(entry.r_info), &symbol))
             put_address(self, entry.r_offset,
-                        base + (symbol.st_shndx == SHN_UNDEF ? IR_EXTERNAL_ADDRESS : symbol.st_value) +
+                        base +
+                            (symbol.st_shndx == SHN_UNDEF ? IR_EXTERNAL_ADDRESS : symbol.st_value) +
                             (uint64_t)entry.r_addend);
     }
 }

@@ -101,8 +101,8 @@ typedef struct {
  * fewer.
  */
 typedef struct {
-    const char *gpu; /* the largest that runs the code, for messages: "an H100" */
-    uint32_t processors;                  /* SMs or CUs */
+    const char *gpu;     /* the largest that runs the code, for messages: "an H100" */
+    uint32_t processors; /* SMs or CUs */
     uint32_t blocks, waves, shared_bytes; /* on each */
     uint32_t shared_bytes_reserved;       /* for each block, beside its own */
 } run_residency;

@@ -185,7 +185,7 @@ enum { RUN_RECENT_REGIONS = 16 };
 struct run_worker {
     _Alignas(64) _Atomic uint32_t oldest_group; /* that it has not finished */
     _Atomic uint64_t stalled_at; /* the launch's progress when it last found nothing to do */
-    char rest_of_line[48];                      /* other threads poll these */
+    char rest_of_line[48];       /* other threads poll these */
     run_launch *launch;
     run_pending *spare_operations;
     arena memory;
@@ -217,8 +217,8 @@ struct run_launch {
     /* Nothing declares shared memory, so the run says how much is needed. */
     bool tells_shared_need;
     _Atomic uint64_t
-        shared_need;        /* the bytes, and below them the address of the access, inverted */
-    uint32_t scratch_bytes; /* of each lane */
+        shared_need;          /* the bytes, and below them the address of the access, inverted */
+    uint32_t scratch_bytes;   /* of each lane */
     LIST(run_region) regions; /* its own, by slot */
     run_address_space *space; /* of the device; NULL in a dry run */
     uint32_t epoch;           /* its number on the device */
@@ -227,7 +227,7 @@ struct run_launch {
     const ifl_cancellation *cancellation; /* or NULL */
     ifl_writer output;                    /* of printf */
     void *own;                            /* the front end's */
-    uint64_t step_limit; /* for one group */
+    uint64_t step_limit;                  /* for one group */
     bool checks, pedantic, is_dry;
     run_guesses *guesses;                                     /* in a dry run */
     void (*begin)(run_wave *wave), (*finish)(run_wave *wave); /* or NULL */
@@ -243,9 +243,9 @@ struct run_launch {
     _Atomic uint64_t next_group;
     _Atomic uint32_t stopped_at; /* the first group that cannot go on */
     uint32_t most_resident;
-    _Atomic uint32_t resident; /* groups that have started and not ended */
-    _Atomic uint64_t progress; /* goes up whenever a worker gets further, once groups wait */
-    atomic_bool is_stalled;    /* no worker could */
+    _Atomic uint32_t resident;   /* groups that have started and not ended */
+    _Atomic uint64_t progress;   /* goes up whenever a worker gets further, once groups wait */
+    atomic_bool is_stalled;      /* no worker could */
     atomic_bool unordered;       /* groups wait for each other, so none can wait for its turn */
     run_release_times *released; /* by group */
     GHashTable *sparse_lines;

@@ -9,7 +9,8 @@
 
 enum { TURN = 20000 }; /* instructions */
 
-/* So many rounds of nothing but polling for a signal of the group's own mean that none will come. */
+/* So many rounds of nothing but polling for a signal of the group's own mean that none will come.
+ */
 enum { MOST_IDLE_ROUNDS = 1024 };
 
 /* A dry run has no other group to wait for, but the lanes of a warp may need a round each. */
@@ -82,9 +83,10 @@ static void report_endless(run_wave *wave)
 {
     run_fault *fault = run_count_fault(wave, RULE_STEP_LIMIT, wave->resume->insn, NULL, 0);
     if (fault) {
-        const char *message = run_text(
-            wave, "the %s has not ended after %" PRIu64 " instructions, so this loop may be endless",
-            run_machine_of(wave)->words.group, wave->launch->step_limit);
+        const char *message = run_text(wave,
+                                       "the %s has not ended after %" PRIu64
+                                       " instructions, so this loop may be endless",
+                                       run_machine_of(wave)->words.group, wave->launch->step_limit);
         run_describe(wave, fault, IFL_ERROR, RUN_NO_LANE, "still running here", message)->fix =
             "if it is only long, raise --max-steps";
     }

@@ -168,7 +168,8 @@ static bool place(placer *self, const ifl_value *value, uint64_t offset, const c
         self->next_shared += MIN(value->size, UINT32_MAX);
         return true;
     case IFL_BUFFER:
-        point_to(self, (launch_pointer){.at = placed->bytes + offset, .buffer = value, .name = name});
+        point_to(self,
+                 (launch_pointer){.at = placed->bytes + offset, .buffer = value, .name = name});
         return true;
     case IFL_TENSOR_MAP:
         return place_map(self, placed->bytes + offset, value, name, error);
@@ -362,8 +363,7 @@ bool run_guess_arguments(run_launch *launch, const run_signature *signature, run
         if (is_of_kind(argument, "global_buffer") && launch->regions.count < RUN_SHARED_REGION) {
             const char *name =
                 argument->name ? argument->name : arena_printf(&launch->memory, "argument %zu", i);
-            run_inputs_put(placed, argument->offset, make_up_buffer(launch, name), POINTER,
-                           false);
+            run_inputs_put(placed, argument->offset, make_up_buffer(launch, name), POINTER, false);
             memset(placed->is_guessed + argument->offset / 4, false, POINTER / 4);
         } else if (is_of_kind(argument, "dynamic_shared_pointer")) {
             /* The first such argument starts where the kernel's own shared memory ends. */

@@ -38,7 +38,7 @@ typedef struct {
     const executable_entry *entry;
     uint64_t image_address;
     uint32_t cluster[3]; /* that the launch asks for, or zeros */
-    bool shows_registers, is_traced;
+    bool shows_registers, is_traced, on_gpu;
 } kernel_variant;
 
 typedef struct {
@@ -85,7 +85,8 @@ struct executable_ops {
                           const char *name, device_range *found);
 
     /* Gives a kernel made with g_malloc. If it gives NULL, it has added a failure to the job. */
-    executable_kernel *(*prepare)(job *owner, const executable *self, const kernel_variant *variant);
+    executable_kernel *(*prepare)(job *owner, const executable *self,
+                                  const kernel_variant *variant);
     void (*clear_kernel)(executable_kernel *kernel); /* may be NULL */
     /* May be NULL. It can be slow, so the runtime asks only when the arguments' types change. */
     kernel_declaration (*declare)(const job *owner, const executable_kernel *kernel,

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "emu/schedule.h"
+#include "runtime/arguments.h"
 #include "runtime/device.h"
 #include "runtime/types.h"
 #include "runtime/watch.h"
@@ -78,7 +79,8 @@ static bool check_types(kernel_launch *self, cached_kernel *cached, GError **err
         run_signature signature = run_signature_for(self);
         kernel_declaration declared = {.symbol = signature.symbol};
         if (kernel->executable->ops->declare)
-            declared = kernel->executable->ops->declare(self->job, kernel, asked, &self->run.memory);
+            declared =
+                kernel->executable->ops->declare(self->job, kernel, asked, &self->run.memory);
         signature.symbol = declared.symbol;
         if (!run_check_types(&signature, asked, error))
             return false;
@@ -113,7 +115,8 @@ static ifl_summary caveats_of(cached_kernel *cached, const run_launch *run)
     g_mutex_unlock(&cached->lock);
 
     bool has_several_threads = run->block[0] * run->block[1] * run->block[2] > 1;
-    caveats.lanes_partly_checked = caveats.lanes_partly_checked && run->checks && has_several_threads;
+    caveats.lanes_partly_checked =
+        caveats.lanes_partly_checked && run->checks && has_several_threads;
     caveats.arrays_partly_checked = run->checks && run->has_unbounded_arrays;
     return caveats;
 }
@@ -179,7 +182,8 @@ static void launch_prepared(job *owner, ifl_device *device, const executable_ins
                 .step_limit = asked->max_steps ? asked->max_steps : USUAL_STEP_LIMIT}};
     run_launch_init(&self.run, run_program_ref(cached->kernel->program));
 
-    if (set_shape(&self, error) && ops->dispatch(&self, error) && check_types(&self, cached, error)) {
+    if (set_shape(&self, error) && ops->dispatch(&self, error) &&
+        check_types(&self, cached, error)) {
         if (asked->on_gpu)
             ops->run_on_gpu(&self, error);
         else if (check_residency(&self.run, error))
@@ -196,12 +200,13 @@ static void launch_entry(job *owner, ifl_device *device, const ifl_module *modul
     const executable_instance *instance = device_instance(device, module, found.executable, error);
     if (!instance)
         return;
-    kernel_variant variant = {
-        .entry = found.entry,
-        .image_address = instance->image ? instance->image->base : 0,
-        .cluster = {asked->cluster[0], asked->cluster[1], asked->cluster[2]},
-        .shows_registers = asked->trace || (asked->show && *asked->show) || asked->settings,
-        .is_traced = asked->trace != NULL};
+    kernel_variant variant = {.entry = found.entry,
+                              .image_address = instance->image ? instance->image->base : 0,
+                              .cluster = {asked->cluster[0], asked->cluster[1], asked->cluster[2]},
+                              .shows_registers =
+                                  asked->trace || (asked->show && *asked->show) || asked->settings,
+                              .is_traced = asked->trace != NULL,
+                              .on_gpu = asked->on_gpu};
     cached_kernel *cached = module_kernel(module, owner, found.executable, &variant);
     if (cached)
         launch_prepared(owner, device, instance, cached, asked, error);

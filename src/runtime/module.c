@@ -62,7 +62,8 @@ static gboolean are_same_variant(const void *left, const void *right)
     const kernel_variant *a = left, *b = right;
     return a->entry == b->entry && a->image_address == b->image_address &&
            memcmp(a->cluster, b->cluster, sizeof a->cluster) == 0 &&
-           a->shows_registers == b->shows_registers && a->is_traced == b->is_traced;
+           a->shows_registers == b->shows_registers && a->is_traced == b->is_traced &&
+           a->on_gpu == b->on_gpu;
 }
 
 ifl_module *module_new(const char *kernel)

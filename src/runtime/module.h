@@ -26,7 +26,8 @@ typedef struct {
     const executable_entry *entry;
 } module_entry;
 
-/* name is a symbol or a C++ name. NULL means the one that the module was loaded for, or the only. */
+/* name is a symbol or a C++ name. NULL means the one that the module was loaded for, or the only.
+ */
 bool module_find_entry(const ifl_module *self, const char *name, module_entry *found,
                        GError **error);
 

@@ -136,9 +136,9 @@ static void set_registers(run_wave *wave)
                  lanes = run_is_uniform(wave->program, named->reg) ? 1 : wave->lanes;
         for (uint32_t lane = 0; lane < lanes; lane++) {
             uint32_t thread = wave->index * lanes + lane;
-            uint64_t value = !named->counts_up      ? named->values[thread % named->value_count]
+            uint64_t value = !named->counts_up       ? named->values[thread % named->value_count]
                              : is_float(named->type) ? bits_of_number(thread, named->type)
-                                                    : thread;
+                                                     : thread;
             words[lane] = (uint32_t)value;
             if (words_of(named) == 2 || named->is_mask)
                 words[lanes + lane] = (uint32_t)(value >> 32);
@@ -301,11 +301,12 @@ static void show(run_wave *wave)
     report_in_flight(wave, &self->traced, issuers);
 }
 
-bool watch_start(watch *self, run_launch *launch, const executable_kernel *kernel, const ifl_launch *asked,
-                 GError **error)
+bool watch_start(watch *self, run_launch *launch, const executable_kernel *kernel,
+                 const ifl_launch *asked, GError **error)
 {
     run_program *program = launch->program;
-    *self = (watch){.kernel = kernel, .asked = asked, .traces_changes = g_strcmp0(asked->trace, "all") == 0};
+    *self = (watch){
+        .kernel = kernel, .asked = asked, .traces_changes = g_strcmp0(asked->trace, "all") == 0};
     for (const char *const *setting = asked->settings; setting && *setting; setting++)
         if (!add_setting(self, launch, *setting, error))
             return false;

@@ -27,5 +27,5 @@ typedef struct {
 run_function watch_trace_step;
 
 /* Reads the names in the request, and hooks itself into the launch. */
-bool watch_start(watch *self, run_launch *launch, const executable_kernel *kernel, const ifl_launch *asked,
-                 GError **error);
+bool watch_start(watch *self, run_launch *launch, const executable_kernel *kernel,
+                 const ifl_launch *asked, GError **error);

@@ -21,7 +21,8 @@ static inline const run_region *run_find_region(run_wave *wave, uint64_t address
     if (own || !launch->space)
         return own;
     run_region **recent =
-        &wave->group->worker->recent_regions[(high ^ high >> RUN_REGION_SHIFT) % RUN_RECENT_REGIONS];
+        &wave->group->worker
+             ->recent_regions[(high ^ high >> RUN_REGION_SHIFT) % RUN_RECENT_REGIONS];
     if (!*recent || address - (*recent)->base >= (*recent)->size)
         *recent = run_space_find(launch->space, address);
     return *recent;

@@ -46,8 +46,8 @@ void run_report_outside(run_wave *wave, const run_access *access, uint32_t high,
     const char *verb = access->operation->kind == RUN_LOAD ? "reads" : "writes", *message;
 
     if (!region)
-        message = run_text(wave, "this %s address %#" PRIx64 ", which is in no buffer", verb,
-                           address);
+        message =
+            run_text(wave, "this %s address %#" PRIx64 ", which is in no buffer", verb, address);
     else if (offset >= (int64_t)region->first_valid && range_fits(offset, size, region->size))
         message = run_text(wave, "this writes to %s, which is read-only", region->name);
     else

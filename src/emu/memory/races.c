@@ -102,7 +102,8 @@ static const char *place_text(const run_visit *visit, uint32_t address)
 {
     run_wave *wave = visit->wave;
     return visit->region
-               ? run_text(wave, "byte %" G_GUINT64_FORMAT " of %s", visit->origin + address, visit->region->name)
+               ? run_text(wave, "byte %" G_GUINT64_FORMAT " of %s", visit->origin + address,
+                          visit->region->name)
                : run_text(wave, "%s address %u", run_machine_of(wave)->words.shared, address);
 }
 

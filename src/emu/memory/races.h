@@ -35,7 +35,7 @@ typedef struct {
     const run_region *region; /* NULL for shared memory */
     /* Each earlier place counts once for the whole wave. */
     uint32_t last_reported;
-    bool by_lane; /* each lane leaves its own stamp */
+    bool by_lane;    /* each lane leaves its own stamp */
     uint64_t origin; /* the offset in the region that the access's own offsets count from */
 } run_visit;
 

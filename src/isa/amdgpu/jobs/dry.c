@@ -169,7 +169,7 @@ static void prepare(void *context, const dry_launch *wanted)
     uint32_t most = amd_most_shared_bytes(subject->routine);
     bool is_open = self->has_shared_argument && !wanted->has_shared_bytes;
     amd_dispatch_dry(launch, subject->image, is_open ? most : wanted->shared_bytes,
-                 &self->plan.arguments, &self->plan.packet);
+                     &self->plan.arguments, &self->plan.packet);
     if (wanted->has_shared_bytes || subject->routine->catalyst) {
         launch->shared_severity = IFL_ERROR;
     } else {

@@ -174,10 +174,10 @@ static bool add_grid_barrier(kernel_launch *launch, const amd_routine *routine, 
 
     const run_launch *run = &launch->run;
     uint32_t groups = run->grid[0] * run->grid[1] * run->grid[2];
-    grid_info info = {
-        .grid_count = 1,
-        .all_work_items = (uint64_t)groups * run->block[0] * run->block[1] * run->block[2],
-        .workgroup_count = groups};
+    grid_info info = {.grid_count = 1,
+                      .all_work_items =
+                          (uint64_t)groups * run->block[0] * run->block[1] * run->block[2],
+                      .workgroup_count = groups};
     const run_region *region = launch_allocate(
         launch, (run_region){.name = "the grid barrier", .size = sizeof info}, error);
     if (!region)

@@ -46,7 +46,8 @@ run_inputs cal_make_tables(run_launch *launch, const amd_routine *routine, run_i
     }
     put_descriptor(&tables, (cal_binding){CAL_CONSTANTS, 0}, run_address_of(RUN_PACKET_REGION));
     put_descriptor(&tables, (cal_binding){CAL_CONSTANTS, 1}, run_address_of(RUN_ARGUMENT_REGION));
-    put_descriptor(&tables, (cal_binding){CAL_CONSTANTS, 2}, launch->program->machine->image_address + routine->catalyst->constants_address);
+    put_descriptor(&tables, (cal_binding){CAL_CONSTANTS, 2},
+                   launch->program->machine->image_address + routine->catalyst->constants_address);
     for (size_t i = 0; i < routine->metadata->argument_count; i++) {
         uint64_t offset = routine->metadata->arguments[i].offset + CAL_ADDRESS_IN_SLOT;
         if (range_fits(offset, 8, arguments->size))

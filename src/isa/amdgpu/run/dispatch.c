@@ -121,8 +121,8 @@ static void allocate(run_launch *launch, const amd_routine *routine, uint32_t dy
                                       : FRAGMENT_SCRATCH;
 }
 
-void amd_dispatch(run_launch *launch, uint32_t dynamic_shared,
-                  run_inputs *arguments, run_inputs *packet)
+void amd_dispatch(run_launch *launch, uint32_t dynamic_shared, run_inputs *arguments,
+                  run_inputs *packet)
 {
     const amd_routine *routine = ((const amd_kernel *)launch->program->machine)->routine;
     const amd_kernel_metadata *metadata = routine->metadata;
@@ -158,5 +158,6 @@ void amd_dispatch_dry(run_launch *launch, const image_mapping *image, uint32_t d
                                 .size = image->size,
                                 .first_valid = image->first_valid,
                                 .first_writable = image->first_writable});
-    run_set_region(launch, RUN_DATA_SHARE_REGION, (run_region){.name = "GDS", .size = AMD_GDS_BYTES});
+    run_set_region(launch, RUN_DATA_SHARE_REGION,
+                   (run_region){.name = "GDS", .size = AMD_GDS_BYTES});
 }

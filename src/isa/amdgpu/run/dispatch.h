@@ -18,8 +18,8 @@ uint32_t amd_most_shared_bytes(const amd_routine *routine);
  * For a launch with its grid and block, and arguments that have their explicit part. Sets the rest
  * and the regions. What a dry run has to make up is marked in the arguments and the packet.
  */
-void amd_dispatch(run_launch *launch, uint32_t dynamic_shared,
-                  run_inputs *arguments, run_inputs *packet);
+void amd_dispatch(run_launch *launch, uint32_t dynamic_shared, run_inputs *arguments,
+                  run_inputs *packet);
 
 enum { AMD_GDS_BYTES = 1 << 16 };
 

@@ -172,10 +172,10 @@ static run_residency residency_of(unsigned isa)
         const char *gpu;
         uint32_t compute_units, waves, lds_kib;
     } gpus[] = {
-        {ISA_600, "a GPU of 64 CUs", 64, 40, 64},    {ISA_908, "an MI100", 120, 40, 64},
-        {ISA_90A, "an MI250X", 110, 32, 64},         {ISA_942, "an MI300X", 304, 32, 64},
-        {ISA_950, "an MI355X", 256, 32, 160},        {ISA_1010, "a GPU of 40 CUs", 40, 40, 64},
-        {ISA_1030, "an RX 6900 XT", 80, 32, 64},     {ISA_1100, "an RX 7900 XTX", 96, 32, 64},
+        {ISA_600, "a GPU of 64 CUs", 64, 40, 64}, {ISA_908, "an MI100", 120, 40, 64},
+        {ISA_90A, "an MI250X", 110, 32, 64},      {ISA_942, "an MI300X", 304, 32, 64},
+        {ISA_950, "an MI355X", 256, 32, 160},     {ISA_1010, "a GPU of 40 CUs", 40, 40, 64},
+        {ISA_1030, "an RX 6900 XT", 80, 32, 64},  {ISA_1100, "an RX 7900 XTX", 96, 32, 64},
         {ISA_1200, "an RX 9070 XT", 64, 32, 64},
     };
     size_t row = G_N_ELEMENTS(gpus) - 1;

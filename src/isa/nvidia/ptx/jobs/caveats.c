@@ -29,17 +29,9 @@ void ptx_note_initial_values(const ptx_program *program, diagnostic_list *result
     }
 }
 
-ifl_summary ptx_caveats_of_run(const run_launch *launch, const ptx_code *code)
+void ptx_count_caveats(const ptx_insn *insn, ifl_summary *caveats)
 {
-    ifl_summary summary = {.arrays_partly_checked = launch->checks && code->has_unbounded_arrays};
-    bool compares_lanes = launch->checks && volume_of(launch->block) > 1;
-    /* A block of instructions is translated only when a warp gets there. */
-    for (guint i = 0; i < launch->program->insns->len; i++) {
-        const run_insn *reached = launch->program->insns->pdata[i];
-        const ptx_insn *insn = ptx_insn_at(code, reached->effects.address);
-        summary.approximations += ptx_is_approximate(insn);
-        summary.fused_sums += insn->absorbed != 0;
-        summary.lanes_partly_checked |= compares_lanes && ptx_lanes_may_race(insn);
-    }
-    return summary;
+    caveats->approximations += ptx_is_approximate(insn);
+    caveats->fused_sums += insn->absorbed != 0;
+    caveats->lanes_partly_checked |= ptx_lanes_may_race(insn);
 }

@@ -6,5 +6,5 @@
 /* Notes the 0f literals among the initial values of doubles. */
 void ptx_note_initial_values(const ptx_program *program, diagnostic_list *results);
 
-/* Counts, among the instructions that a finished run reached, those that call for a caveat. */
-ifl_summary ptx_caveats_of_run(const run_launch *launch, const ptx_code *code);
+/* For an instruction that a run has reached. */
+void ptx_count_caveats(const ptx_insn *insn, ifl_summary *caveats);

@@ -1,6 +1,4 @@
-/* Runs one PTX kernel on the CPU or on a GPU. */
-#include "analysis/dry/sizes.h"
-#include "base/demangle.h"
+/* PTX as the runtime launches it, on the CPU or on a GPU. */
 #include "base/error.h"
 #include "emu/schedule.h"
 #include "isa/nvidia/ptx/jobs/caveats.h"
@@ -9,85 +7,61 @@
 #include "isa/nvidia/ptx/run/cuda.h"
 #include "isa/nvidia/ptx/run/launch.h"
 #include "job/declaration.h"
-#include "runtime/launch.h"
 
 typedef struct {
-    ptx_input *input;
-    diagnostic_list notes; /* on the text, which are reported with the run's findings */
-} run_subject;
+    executable_kernel base;
+    ptx_code code;
+    ptx_kernel machine;
+} prepared_kernel;
 
-static const char *locate(const void *subject, uint32_t address, arena *memory)
+static const ptx_program *program_of(const executable *self)
 {
-    return ptx_locate_briefly(ptx_program_alone(((const run_subject *)subject)->input), address,
-                              memory);
+    return ptx_program_alone((const ptx_input *)self->unit);
 }
 
-static const char *spell(const void *subject, uint32_t address, arena *memory)
+static const prepared_kernel *prepared(const executable_kernel *kernel)
 {
-    return ptx_text_at(ptx_program_alone(((const run_subject *)subject)->input), address, memory);
+    return (const prepared_kernel *)kernel;
 }
 
-static void report(job *owner, void *context, diagnostic *diagnostics, size_t count)
+static void link_units(job *owner, code_unit *const *units, size_t count, GPtrArray *executables)
 {
-    run_subject *subject = context;
-    diagnostic_list *all = &subject->notes;
-    for (size_t i = 0; i < count; i++)
-        *LIST_ADD(&all->memory, all->diagnostics) = diagnostics[i];
-    ptx_report(owner, ptx_program_alone(subject->input), all->diagnostics.items,
-               all->diagnostics.count);
-}
-
-static bool launch_kernel(job *owner, run_subject *subject, ptx_kernel *kernel, run_launch *launch,
-                          const ifl_launch *asked, GError **error)
-{
-    const ptx_function *function = kernel->code->routines.items[0]->function;
-    run_signature signature = ptx_signature_of(kernel->code, &launch->memory);
-    if (subject->input->unit.compiled_from && asked->argument_count) {
-        declaration declared = declaration_of(owner, subject->input->unit.compiled_from,
-                                              function->name, asked, &launch->memory);
-        signature.symbol = declared.symbol;
-        findings_count(owner->found,
-                       &(ifl_summary){.uncompared_arguments = declared.unknown_count});
+    (void)owner;
+    for (size_t i = 0; i < count; i++) {
+        const ptx_module *module = &((const ptx_input *)units[i])->module;
+        executable *self = g_new(executable, 1);
+        *self = (executable){.ops = &ptx_executable_ops, .unit = code_unit_ref(units[i])};
+        for (size_t n = 0; n < module->functions.count; n++) {
+            const ptx_function *function = module->functions.items[n];
+            if (function->is_kernel)
+                *LIST_ADD(&self->memory, self->entries) = (executable_entry){
+                    .symbol = function->name, .kind = ENTRY_KERNEL, .code = function};
+        }
+        g_ptr_array_add(executables, self);
     }
-    run_inputs arguments;
-    uint32_t shared = asked->shared_bytes;
-    signature.first_shared = kernel->code->shared_bytes;
-    if (!run_place_arguments(launch, &signature, asked, &arguments, &shared, error) ||
-        !launch_set_shape(launch, asked, signature.name, function->required_block, error) ||
-        !ptx_check_launch(launch, kernel, owner->options.cluster, signature.bytes, shared, error))
-        return false;
-    for (size_t axis = 0; axis < 3; axis++)
-        launch->grid[axis] /= kernel->cluster[axis];
-    ptx_dispatch(launch, kernel, shared, &arguments);
-    const ptx_image *image = &kernel->code->program->image;
-    g_autofree uint8_t *variables = g_try_malloc0(image->size);
-    if (!variables)
-        return fail(error, "the module's variables do not fit in memory");
-    ptx_image_write(kernel->code->program, variables, kernel->run.image_address);
-    run_set_region(launch, RUN_IMAGE_REGION,
-                   (run_region){"the module's variables", variables, image->size, PTX_FIRST_DATA,
-                                image->first_writable});
-    kernel->output = asked->writer;
-    if (!asked->on_gpu) {
-        code_view view = {subject, locate, spell, report};
-        bool has_run = launch_execute(owner, launch, asked, view, error);
-        ifl_summary caveats = ptx_caveats_of_run(launch, kernel->code);
-        findings_count(owner->found, &caveats);
-        return has_run;
-    }
-    const uint32_t *cluster = kernel->cluster;
-    bool has_run = run_on_cuda(launch,
-                               &(run_cuda_kernel){subject->input->module.text,
-                                                  function->name,
-                                                  {cluster[0], cluster[1], cluster[2]},
-                                                  shared,
-                                                  &arguments,
-                                                  &signature},
-                               error);
-    findings_count(owner->found,
-                   &(ifl_summary){.kernels = 1,
-                                  .workgroups = has_run ? (uint64_t)volume_of(launch->grid) : 0});
-    return has_run;
+}
+
+static bool instantiate(const executable *self, executable_instance *instance, GError **error)
+{
+    const ptx_program *program = program_of(self);
+    run_region pattern = {.name = "the module's variables",
+                          .size = program->image.size,
+                          .first_valid = PTX_FIRST_DATA,
+                          .first_writable = program->image.first_writable};
+    const run_region *region = instance_allocate(instance, pattern, true, error);
+    if (region)
+        ptx_image_write(program, region->bytes, region->base);
+    return region;
+}
+
+static bool find_variable(const executable *self, const executable_instance *instance,
+                          const char *name, device_range *found)
+{
+    const ptx_placed *placed = ptx_image_find(program_of(self), name, NULL);
+    if (placed)
+        *found = (device_range){.address = instance->image->base + placed->offset,
+                                .size = ptx_size_of(placed->variable)};
+    return placed;
 }
 
 static ptx_error find_malformed(const ptx_code *code, diagnostic_list *notes)
@@ -100,44 +74,128 @@ static ptx_error find_malformed(const ptx_code *code, diagnostic_list *notes)
     return (ptx_error){0};
 }
 
-static void run_function_of(job *owner, ptx_input *input, const ptx_function *function,
-                            const ifl_launch *asked, GError **error)
+static void clear_kernel(executable_kernel *kernel)
 {
-    ptx_code code;
-    run_subject subject = {input};
-    bool is_watched = asked->trace || (asked->show && *asked->show) || asked->settings;
-    ptx_error fault = ptx_link(&code, ptx_program_alone(input), function,
-                               is_watched ? PTX_LINK_TO_WATCH : PTX_LINK_TO_RUN);
-    fault = fault.message || asked->on_gpu ? fault : find_malformed(&code, &subject.notes);
-    if (fault.message) {
-        ptx_report_malformed(owner, input, fault);
-    } else {
-        ptx_kernel kernel;
-        run_launch launch = {0};
-        ptx_kernel_init(&kernel, &code,
-                        function->cluster[0] ? function->cluster : owner->options.cluster);
-        run_launch_init(&launch, run_program_new(&kernel.run));
-        launch_kernel(owner, &subject, &kernel, &launch, asked, error);
-        run_launch_free(&launch);
-    }
-    ptx_code_free(&code);
-    arena_free(&subject.notes.memory);
+    ptx_code_free(&((prepared_kernel *)kernel)->code);
 }
 
-bool ptx_run(job *owner, ptx_input *input, const ifl_launch *asked)
+static executable_kernel *prepare(job *owner, const executable *code, const kernel_variant *variant)
 {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (size_t i = 0; i < input->module.functions.count; i++) {
-        const ptx_function *function = input->module.functions.items[i];
-        if (function->is_kernel && job_selects_name(owner, function->name))
-            g_ptr_array_add(names, (void *)function->name);
+    const ptx_function *function = variant->entry->code;
+    prepared_kernel *self = g_new0(prepared_kernel, 1);
+    executable_kernel *kernel = &self->base;
+    ptx_link_mode mode = variant->shows_registers ? PTX_LINK_TO_WATCH : PTX_LINK_TO_RUN;
+    ptx_error fault = ptx_link(&self->code, program_of(code), function, mode);
+    if (!fault.message && !variant->on_gpu)
+        fault = find_malformed(&self->code, &kernel->notes);
+    if (fault.message) {
+        ptx_report_malformed(owner, (const ptx_input *)code->unit, fault);
+        clear_kernel(kernel);
+        arena_free(&kernel->notes.memory);
+        g_free(self);
+        return NULL;
     }
-    const char *chosen = launch_choose(owner, names, &error);
-    if (chosen)
-        run_function_of(owner, input, g_hash_table_lookup(input->module.functions_by_name, chosen),
-                        asked, &error);
-    if (error)
-        findings_add_failure(owner->found, input->unit.order, input->unit.path, error->message);
-    return names->len;
+
+    kernel->signature = ptx_signature_of(&self->code, &kernel->notes.memory);
+    kernel->signature.first_shared = self->code.shared_bytes;
+    memcpy(kernel->usual_block, function->required_block, sizeof kernel->usual_block);
+    ptx_kernel_init(&self->machine, &self->code,
+                    function->cluster[0] ? function->cluster : variant->cluster);
+    self->machine.run.image_address = variant->image_address;
+    self->machine.argument_bytes = (uint32_t)MIN(kernel->signature.bytes, RUN_MOST_ARGUMENT_BYTES);
+    kernel->program = run_program_new(&self->machine.run);
+    return kernel;
 }
+
+static kernel_declaration declare(const job *owner, const executable_kernel *kernel,
+                                  const ifl_launch *asked, arena *memory)
+{
+    const ptx_function *function = kernel->variant.entry->code;
+    const ptx_input *input = ptx_input_of(program_of(kernel->executable), function->module);
+    if (!input->unit.compiled_from)
+        return (kernel_declaration){.symbol = function->name};
+    declaration found =
+        declaration_of(owner, input->unit.compiled_from, function->name, asked, memory);
+    return (kernel_declaration){.symbol = found.symbol, .unknown_count = found.unknown_count};
+}
+
+/*
+ * The driver gives a cooperative launch a few bytes, in which cooperative groups keep their grid
+ * barrier (grid_workspace in CUDA's cooperative_groups/details/driver_abi.h).
+ */
+static bool add_grid_workspace(kernel_launch *launch, GError **error)
+{
+    const uint32_t size = 2 * sizeof(uint32_t);
+    const run_region *region =
+        launch_allocate(launch, (run_region){.name = "the grid barrier", .size = size}, error);
+    if (!region)
+        return false;
+    memcpy(region->bytes, &size, sizeof size);
+    ((ptx_launch *)launch->run.own)->grid_workspace = region->base;
+    return true;
+}
+
+static bool dispatch(kernel_launch *launch, GError **error)
+{
+    const ptx_kernel *kernel = &prepared(launch->kernel)->machine;
+    run_launch *run = &launch->run;
+    if (!run_place_arguments(launch, error) ||
+        !ptx_check_launch(run, kernel, launch->asked->cluster, launch->kernel->signature.bytes,
+                          launch->dynamic_shared_bytes, error))
+        return false;
+
+    for (size_t axis = 0; axis < 3; axis++)
+        run->grid[axis] /= kernel->cluster[axis];
+    ptx_dispatch(run, kernel, launch->dynamic_shared_bytes, &launch->arguments);
+    run->has_unbounded_arrays = kernel->code->has_unbounded_arrays;
+    return !run->is_cooperative || add_grid_workspace(launch, error);
+}
+
+static bool run_on_gpu(kernel_launch *launch, GError **error)
+{
+    const ptx_function *function = launch->kernel->variant.entry->code;
+    const uint32_t *grid = launch->run.grid;
+    bool has_run = ptx_run_on_cuda(launch, function->module->text,
+                                   prepared(launch->kernel)->machine.cluster, error);
+    uint64_t groups = has_run ? (uint64_t)grid[0] * grid[1] * grid[2] : 0;
+    findings_count(launch->job->found, &(ifl_summary){.kernels = 1, .workgroups = groups});
+    return has_run;
+}
+
+static const char *locate(const executable_kernel *kernel, uint32_t address, arena *memory)
+{
+    return ptx_locate_briefly(program_of(kernel->executable), address, memory);
+}
+
+static const char *spell(const executable_kernel *kernel, uint32_t address, arena *memory)
+{
+    return ptx_text_at(program_of(kernel->executable), address, memory);
+}
+
+static void report(job *owner, const executable_kernel *kernel, diagnostic *diagnostics,
+                   size_t count)
+{
+    ptx_report(owner, program_of(kernel->executable), diagnostics, count);
+}
+
+static void count_caveats(const executable_kernel *kernel, const ir_insn *insn,
+                          ifl_summary *caveats)
+{
+    ptx_count_caveats(ptx_insn_at(&prepared(kernel)->code, insn->address), caveats);
+}
+
+const executable_ops ptx_executable_ops = {
+    .links_units = true,
+    .link = link_units,
+    .instantiate = instantiate,
+    .find_variable = find_variable,
+    .prepare = prepare,
+    .clear_kernel = clear_kernel,
+    .declare = declare,
+    .dispatch = dispatch,
+    .run_on_gpu = run_on_gpu,
+    .locate = locate,
+    .spell = spell,
+    .report = report,
+    .count_caveats = count_caveats,
+};

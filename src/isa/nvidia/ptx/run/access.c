@@ -146,21 +146,35 @@ static void scatter(ptx_translation *self, const payload *data, run_value rows)
     }
 }
 
-/* A kernel's arguments do not change, so they can be part of its code. */
+/* Its number is the offset among the arguments. */
+static const run_step *argument_step(run_wave *wave, const run_step *step)
+{
+    const uint8_t *arguments = wave->launch->regions.items[RUN_ARGUMENT_REGION].bytes;
+    uint32_t *words = run_locate(wave, step->result);
+    for (unsigned word = 0; word <= (step->result.span == UINT32_MAX); word++) {
+        words[word] = read_u32(arguments + step->number + 4 * word);
+        wave->busy[step->result.reg + word] = 0;
+    }
+    return step + 1;
+}
+
+/* Nothing writes a kernel's arguments, so a load at a fixed place among them needs no checks. */
 static bool load_argument(ptx_translation *self, const payload *data, ptx_address address)
 {
-    const ptx_kernel *kernel = self->kernel;
+    run_builder *builder = self->builder;
     uint64_t offset = address.offset - run_address_of(RUN_ARGUMENT_REGION);
-    if (!kernel->arguments || address.value.words || data->size < 4 || data->size == WIDEST ||
+    if (address.value.words || data->size < 4 || data->size == WIDEST ||
         offset % data->operation.bytes ||
-        !range_fits(offset, data->operation.bytes, kernel->argument_bytes))
+        !range_fits(offset, data->operation.bytes, self->kernel->argument_bytes))
         return false;
+
     for (unsigned i = 0; i < data->count; i++) {
-        const uint8_t *bytes = kernel->arguments + offset + i * data->size;
-        uint64_t value = data->size == 8                   ? read_u64(bytes)
-                         : data->type->class == PTX_SIGNED ? (uint64_t)(int32_t)read_u32(bytes)
-                                                           : read_u32(bytes);
-        ptx_write_loosely(self, &data->elements[i], run_constant(value), data->type);
+        run_value value = run_temporary(builder, data->size / 4, true);
+        run_operand result = run_operand_of(builder, value, value.words);
+        run_step *step = run_add(builder, argument_step, NULL);
+        step->result = result;
+        step->number = (uint32_t)offset + i * data->size;
+        ptx_write_loosely(self, &data->elements[i], value, data->type);
     }
     return true;
 }

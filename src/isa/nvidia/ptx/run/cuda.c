@@ -6,7 +6,13 @@
 
 /* The part of the driver's interface that we use. Its numbers and layouts are fixed by NVIDIA's
  * ABI. */
-enum { ERROR_LOG = 5, ERROR_LOG_SIZE = 6, MOST_DYNAMIC_SHARED = 8, CLUSTER_DIMENSION = 4 };
+enum {
+    ERROR_LOG = 5,
+    ERROR_LOG_SIZE = 6,
+    MOST_DYNAMIC_SHARED = 8,
+    COOPERATIVE = 2,
+    CLUSTER_DIMENSION = 4
+};
 enum { ALLOWS_LARGE_CLUSTERS = 14, MOST_PORTABLE_CLUSTER = 8 };
 enum { L2_PROMOTION = 2, LOG_SIZE = 4096 };
 
@@ -45,8 +51,8 @@ typedef struct {
 #define MEMBER(name, ...) int (*name)(__VA_ARGS__);
     FUNCTIONS(MEMBER)
     GError **error;
-    run_launch *launch;
-    uint64_t *buffers; /* on the GPU, by region */
+    kernel_launch *launch;
+    uint64_t *buffers; /* on the GPU, for each of the launch's own regions */
 } driver;
 
 static bool succeeds(driver *self, int status, const char *doing)
@@ -71,7 +77,7 @@ static bool load_driver(driver *self)
     return succeeds(self, self->cuInit(0), "find a GPU and its driver");
 }
 
-static bool encode_map(driver *self, const run_pointer *pointer)
+static bool encode_map(driver *self, const launch_pointer *pointer, uint64_t address)
 {
     /* The driver numbers three of the types otherwise. */
     static const int types[] = {
@@ -87,84 +93,108 @@ static bool encode_map(driver *self, const run_pointer *pointer)
     /* The emulator's own form starts with the address, and then has the strides filled in. */
     memcpy(strides, pointer->at + sizeof(uint64_t), sizeof strides);
     int status = self->cuTensorMapEncodeTiled(
-        encoded, types[map->element], map->rank, self->buffers[pointer->region], sizes, strides,
-        map->box, steps, 0, map->swizzle == 128 ? 3 : (int)map->swizzle / 32, L2_PROMOTION,
-        map->fills_with_nan);
+        encoded, types[map->element], map->rank, address, sizes, strides, map->box, steps, 0,
+        map->swizzle == 128 ? 3 : (int)map->swizzle / 32, L2_PROMOTION, map->fills_with_nan);
     memcpy(pointer->at, encoded, sizeof encoded);
     return succeeds(self, status, "make a tensor map");
 }
 
 #define EACH_BUFFER(number, launch)                                                                \
-    for (size_t number = RUN_FIRST_BUFFER_REGION; number < (launch)->regions.count; number++)
+    for (size_t number = 0; number < (launch)->own_regions.count; number++)
+
+static bool write_pointer(driver *self, const launch_pointer *pointer)
+{
+    EACH_BUFFER (i, self->launch) {
+        if (self->launch->own_regions.items[i] != pointer->region)
+            continue;
+        uint64_t address = self->buffers[i] + (pointer->address - pointer->region->base);
+        if (pointer->map)
+            return encode_map(self, pointer, address);
+        memcpy(pointer->at, &address, sizeof address);
+        return true;
+    }
+    return fail(self->error, "%s is in the emulator's memory, which a GPU cannot reach",
+                pointer->name);
+}
 
 static bool send_buffers(driver *self)
 {
-    const run_launch *launch = self->launch;
-    const run_region *regions = launch->regions.items;
-    bool is_well = true;
+    const kernel_launch *launch = self->launch;
+    run_region *const *regions = launch->own_regions.items;
     EACH_BUFFER (i, launch)
-        is_well = is_well &&
-                  succeeds(self, self->cuMemAlloc_v2(&self->buffers[i], MAX(regions[i].size, 1)),
-                           "allocate a buffer");
-    for (size_t i = 0; i < launch->pointers.count && is_well; i++) {
-        const run_pointer *pointer = &launch->pointers.items[i];
-        if (pointer->map)
-            is_well = encode_map(self, pointer);
-        else
-            memcpy(pointer->at, &self->buffers[pointer->region], sizeof(uint64_t));
-    }
+        if (!succeeds(self, self->cuMemAlloc_v2(&self->buffers[i], MAX(regions[i]->size, 1)),
+                      "allocate a buffer"))
+            return false;
+    for (size_t i = 0; i < launch->pointers.count; i++)
+        if (!write_pointer(self, &launch->pointers.items[i]))
+            return false;
     EACH_BUFFER (i, launch)
-        is_well = is_well && succeeds(self,
-                                      self->cuMemcpyHtoD_v2(self->buffers[i], regions[i].bytes,
-                                                            regions[i].size),
-                                      "fill a buffer");
-    return is_well;
+        if (!succeeds(self,
+                      self->cuMemcpyHtoD_v2(self->buffers[i], regions[i]->bytes, regions[i]->size),
+                      "fill a buffer"))
+            return false;
+    return true;
 }
 
-static bool launch_kernel(driver *self, void *module, const run_cuda_kernel *kernel)
+static bool find_function(driver *self, void *module, void **function)
 {
-    const run_launch *launch = self->launch;
-    const uint32_t *cluster = kernel->cluster;
-    launch_attribute shape = {CLUSTER_DIMENSION, {cluster[0], cluster[1], cluster[2]}};
-    launch_config config = {.shared_bytes = kernel->dynamic_bytes,
-                            .attributes = &shape,
-                            .attribute_count = launch->extra_blocks != 0};
-    void *function = NULL;
-    /* One by one, since the GPU aligns them from a base of its own. */
-    void **arguments = ARENA_ARRAY(&self->launch->memory, void *, kernel->signature->count + 1);
-    for (size_t i = 0; i < kernel->signature->count; i++)
-        arguments[i] = kernel->arguments->bytes + kernel->signature->arguments[i].offset;
+    const kernel_launch *launch = self->launch;
+    const char *symbol = launch->kernel->variant.entry->symbol;
+    return succeeds(self, self->cuModuleGetFunction(function, module, symbol), "find the kernel") &&
+           succeeds(self,
+                    self->cuFuncSetAttribute(*function, MOST_DYNAMIC_SHARED,
+                                             (int)launch->dynamic_shared_bytes),
+                    "give the kernel its shared memory") &&
+           (launch->run.extra_blocks < MOST_PORTABLE_CLUSTER ||
+            succeeds(self, self->cuFuncSetAttribute(*function, ALLOWS_LARGE_CLUSTERS, 1),
+                     "allow so large a cluster"));
+}
+
+static bool launch_and_wait(driver *self, void *function, const uint32_t cluster[3])
+{
+    kernel_launch *launch = self->launch;
+    launch_attribute attributes[2];
+    launch_config config = {.shared_bytes = launch->dynamic_shared_bytes, .attributes = attributes};
     for (size_t axis = 0; axis < 3; axis++) {
-        config.grid[axis] = launch->grid[axis] * cluster[axis];
-        config.block[axis] = launch->block[axis];
+        config.grid[axis] = launch->run.grid[axis] * cluster[axis];
+        config.block[axis] = launch->run.block[axis];
     }
-    bool is_well = succeeds(self, self->cuModuleGetFunction(&function, module, kernel->name),
-                            "find the kernel") &&
-                   succeeds(self,
-                            self->cuFuncSetAttribute(function, MOST_DYNAMIC_SHARED,
-                                                     (int)kernel->dynamic_bytes),
-                            "give the kernel its shared memory") &&
-                   (launch->extra_blocks < MOST_PORTABLE_CLUSTER ||
-                    succeeds(self, self->cuFuncSetAttribute(function, ALLOWS_LARGE_CLUSTERS, 1),
-                             "allow so large a cluster")) &&
-                   send_buffers(self) &&
-                   succeeds(self, self->cuLaunchKernelEx(&config, function, arguments, NULL),
-                            "launch the kernel") &&
-                   succeeds(self, self->cuCtxSynchronize(), "run the kernel to its end");
-    EACH_BUFFER (i, launch) {
-        is_well = is_well &&
-                  succeeds(self,
-                           self->cuMemcpyDtoH_v2(launch->regions.items[i].bytes, self->buffers[i],
-                                                 launch->regions.items[i].size),
-                           "read a buffer");
+    if (launch->run.extra_blocks)
+        attributes[config.attribute_count++] = (launch_attribute){
+            .id = CLUSTER_DIMENSION, .value = {cluster[0], cluster[1], cluster[2]}};
+    if (launch->run.is_cooperative)
+        attributes[config.attribute_count++] = (launch_attribute){.id = COOPERATIVE, .value = {1}};
+
+    /* One by one, since the GPU aligns them from a base of its own. */
+    const run_signature *signature = &launch->kernel->signature;
+    void **arguments = ARENA_ARRAY(&launch->run.memory, void *, signature->count + 1);
+    for (size_t i = 0; i < signature->count; i++)
+        arguments[i] = launch->arguments.bytes + signature->arguments[i].offset;
+    return succeeds(self, self->cuLaunchKernelEx(&config, function, arguments, NULL),
+                    "launch the kernel") &&
+           succeeds(self, self->cuCtxSynchronize(), "run the kernel to its end");
+}
+
+static bool run_in_module(driver *self, void *module, const uint32_t cluster[3])
+{
+    void *function = NULL;
+    bool is_well = find_function(self, module, &function) && send_buffers(self) &&
+                   launch_and_wait(self, function, cluster);
+    EACH_BUFFER (i, self->launch) {
+        const run_region *region = self->launch->own_regions.items[i];
+        is_well =
+            is_well &&
+            succeeds(self, self->cuMemcpyDtoH_v2(region->bytes, self->buffers[i], region->size),
+                     "read a buffer");
         self->cuMemFree_v2(self->buffers[i]);
     }
     return is_well;
 }
 
-bool run_on_cuda(run_launch *launch, const run_cuda_kernel *kernel, GError **error)
+bool ptx_run_on_cuda(kernel_launch *launch, const char *ptx, const uint32_t cluster[3],
+                     GError **error)
 {
-    g_autofree uint64_t *buffers = g_new0(uint64_t, launch->regions.count);
+    g_autofree uint64_t *buffers = g_new0(uint64_t, launch->own_regions.count + 1);
     driver self = {.error = error, .launch = launch, .buffers = buffers};
     char log[LOG_SIZE] = "";
     void *context = NULL, *module = NULL;
@@ -172,13 +202,12 @@ bool run_on_cuda(run_launch *launch, const run_cuda_kernel *kernel, GError **err
         !succeeds(&self, self.cuDevicePrimaryCtxRetain(&context, 0), "open the GPU"))
         return false;
     self.cuCtxSetCurrent(context);
-    int status =
-        self.cuModuleLoadDataEx(&module, kernel->ptx, 2, (int[]){ERROR_LOG, ERROR_LOG_SIZE},
-                                (void *[]){log, (void *)(LOG_SIZE - 1)});
+    int status = self.cuModuleLoadDataEx(&module, ptx, 2, (int[]){ERROR_LOG, ERROR_LOG_SIZE},
+                                         (void *[]){log, (void *)(LOG_SIZE - 1)});
     bool is_well =
         status && *log
             ? fail(error, "the driver refuses the PTX: %.*s", (int)strcspn(log, "\n"), log)
-            : succeeds(&self, status, "load the PTX") && launch_kernel(&self, module, kernel);
+            : succeeds(&self, status, "load the PTX") && run_in_module(&self, module, cluster);
     if (module)
         self.cuModuleUnload(module);
     self.cuDevicePrimaryCtxRelease_v2(0);

@@ -11,6 +11,7 @@ static void guess(run_wave *wave, uint32_t first, unsigned count)
 static void set_block_ids(const ptx_kernel *self, run_wave *wave)
 {
     const run_launch *launch = wave->launch;
+    const ptx_launch *own = launch->own;
     uint32_t rank = wave->index / launch->waves_in_block, *words = wave->words;
     for (uint32_t axis = 0, rest = rank; axis < 3; rest /= self->cluster[axis++]) {
         words[PTX_CLUSTER_CTAID + axis] = rest % self->cluster[axis];
@@ -23,7 +24,8 @@ static void set_block_ids(const ptx_kernel *self, run_wave *wave)
     }
     words[PTX_CLUSTER_RANK] = rank;
     words[PTX_SHARED_BASE] = rank * RUN_BLOCK_STRIDE;
-    words[PTX_DYNAMIC_BYTES] = self->dynamic_bytes;
+    words[PTX_DYNAMIC_BYTES] = own->dynamic_bytes;
+    run_set_pair(words + PTX_GRID_WORKSPACE, own->grid_workspace);
     words[PTX_WARPID] = wave->index % launch->waves_in_block;
 }
 
@@ -107,11 +109,12 @@ static void survey(ptx_kernel *self)
     for (size_t i = 0; i < self->code->insns.count; i++) {
         const ptx_insn *insn = &self->code->insns.items[i];
         self->has_wgmma |= ptx_is(insn, "wgmma");
+        const ptx_value *source = insn->operand_count == 2 ? &insn->operands[1] : NULL;
+        self->uses_grid_workspace |= source && source->kind == PTX_IS_SPECIAL &&
+                                     strcmp(source->written->name, "%envreg1") == 0;
         self->uses_clusters |=
             ptx_is(insn, "mapa") ||
             (insn->kind == PTX_PLAIN && ptx_has(&insn->statement->opcode, "multicast::cluster"));
-        self->has_heap |=
-            insn->kind == PTX_CALLS && g_strcmp0(insn->operands->written->name, "malloc") == 0;
     }
 }
 
@@ -136,5 +139,12 @@ void ptx_kernel_init(ptx_kernel *self, const ptx_code *code, const uint32_t clus
     memcpy(self->run.banks[1], banks, sizeof banks);
     if (ptx_blocks_in_cluster(self) > 1)
         self->run.words.group = "cluster";
+    self->run.residency =
+        (run_residency){.gpu = "an H100",
+                        .processors = PTX_PROCESSORS,
+                        .blocks = 32,
+                        .waves = PTX_WARPS_IN_PROCESSOR,
+                        .shared_bytes = PTX_MOST_SHARED_BYTES + PTX_RESERVED_SHARED_BYTES,
+                        .shared_bytes_reserved = PTX_RESERVED_SHARED_BYTES};
     survey(self);
 }

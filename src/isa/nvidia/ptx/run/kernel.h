@@ -7,6 +7,9 @@
 
 enum { PTX_LANES = 32, PTX_MOST_THREADS = 1024, PTX_MOST_SHARED_BYTES = 227 << 10 };
 
+/* Of an H100. */
+enum { PTX_PROCESSORS = 132, PTX_WARPS_IN_PROCESSOR = 64, PTX_RESERVED_SHARED_BYTES = 1024 };
+
 /* The registers that come before the kernel's own. Those of three axes take three numbers. */
 enum {
     PTX_ACTIVE = 2,  /* the lanes of the path that runs */
@@ -22,6 +25,7 @@ enum {
     PTX_SHARED_BASE,
     PTX_DYNAMIC_BYTES,
     PTX_WARPID,
+    PTX_GRID_WORKSPACE, /* a pair */
     PTX_FIRST_ROW = 32,
     PTX_TID = PTX_FIRST_ROW,
     PTX_CARRY = PTX_TID + 3,
@@ -34,8 +38,8 @@ enum {
     PTX_FIRST_OWN = PTX_TAKEN + 2,
 };
 
-/* The memory that malloc hands out. */
-enum { PTX_HEAP_REGION = RUN_DATA_SHARE_REGION };
+/* Where a dry run's malloc makes its blocks up. */
+enum { PTX_DRY_HEAP_REGION = RUN_DATA_SHARE_REGION };
 
 typedef struct {
     run_machine run;
@@ -43,15 +47,17 @@ typedef struct {
     const ptx_code *code;
     uint32_t cluster[3];
     bool has_wgmma; /* so a move may have to pass on that a register is in flight */
-    bool has_heap, uses_clusters;
+    bool uses_clusters, uses_grid_workspace;
     bool is_cluster_guessed;
-
-    /* Of the launch. */
-    const uint8_t *arguments; /* NULL in a dry run, where they change */
-    uint32_t argument_bytes, dynamic_bytes;
-    ifl_writer output; /* of printf */
-    _Atomic uint32_t *heap_used;
+    uint32_t argument_bytes; /* that a load may read with no check; 0 in a dry run */
 } ptx_kernel;
+
+/* The own part of a run_launch. */
+typedef struct {
+    uint32_t dynamic_bytes;
+    uint64_t grid_workspace; /* the address that %envreg1 and %envreg2 hold, or 0 */
+    uint32_t dry_heap_used;
+} ptx_launch;
 
 /* cluster is all zeros if the launch has none. */
 void ptx_kernel_init(ptx_kernel *self, const ptx_code *code, const uint32_t cluster[3]);

@@ -4,7 +4,7 @@
 #include "emu/schedule.h"
 #include "isa/nvidia/ptx/run/tensor_map.h"
 
-enum { POINTER = 8, HEAP_BYTES = 8 << 20, MOST_SCRATCH_POINTERS = 2 };
+enum { POINTER = 8, MOST_SCRATCH_POINTERS = 2 };
 
 static const ptx_statement *head_of(const ptx_code *code)
 {
@@ -177,20 +177,17 @@ run_signature ptx_guess_pointers(const ptx_code *code, arena *memory)
     return signature;
 }
 
-void ptx_dispatch(run_launch *launch, ptx_kernel *kernel, uint32_t dynamic_bytes,
+void ptx_dispatch(run_launch *launch, const ptx_kernel *kernel, uint32_t dynamic_bytes,
                   const run_inputs *arguments)
 {
     const ptx_code *code = kernel->code;
-    uint32_t heap = kernel->has_heap ? HEAP_BYTES : 0;
     launch->entry = code->insns.items->address;
     launch->extra_blocks = ptx_blocks_in_cluster(kernel) - 1;
     launch->shared_declared = launch->shared_allocated =
         (uint32_t)MIN((uint64_t)code->shared_bytes + dynamic_bytes, PTX_MOST_SHARED_BYTES);
     launch->scratch_bytes = code->stack_bytes;
-    kernel->arguments = launch->is_dry ? NULL : arguments->bytes;
-    kernel->argument_bytes = arguments->size;
-    kernel->dynamic_bytes = dynamic_bytes;
-    kernel->heap_used = ARENA_ZEROED(&launch->memory, _Atomic uint32_t, 1);
+    launch->own = arena_copy(&launch->memory, &(ptx_launch){.dynamic_bytes = dynamic_bytes},
+                             sizeof(ptx_launch));
     run_will_write(&(run_builder){launch->program}, PTX_FIRST_ROW, PTX_FIRST_OWN - PTX_FIRST_ROW);
     /* A dry run stores nothing, and makes up what it loads from global variables. */
     const ptx_image *image = &code->program->image;
@@ -202,7 +199,6 @@ void ptx_dispatch(run_launch *launch, ptx_kernel *kernel, uint32_t dynamic_bytes
     run_set_region(launch, RUN_ARGUMENT_REGION,
                    (run_region){"the kernel's arguments", arguments->bytes, arguments->size, 0,
                                 arguments->size});
-    run_set_region(launch, PTX_HEAP_REGION,
-                   (run_region){"the heap",
-                                launch->is_dry ? NULL : arena_zeroed(&launch->memory, heap), heap});
+    if (launch->is_dry)
+        run_set_region(launch, PTX_DRY_HEAP_REGION, (run_region){.name = "the heap"});
 }

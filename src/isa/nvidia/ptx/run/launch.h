@@ -11,5 +11,5 @@ run_signature ptx_signature_of(const ptx_code *code, arena *memory);
 run_signature ptx_guess_pointers(const ptx_code *code, arena *memory);
 
 /* The block is set already, and the grid counts clusters. */
-void ptx_dispatch(run_launch *launch, ptx_kernel *kernel, uint32_t dynamic_bytes,
+void ptx_dispatch(run_launch *launch, const ptx_kernel *kernel, uint32_t dynamic_bytes,
                   const run_inputs *arguments);

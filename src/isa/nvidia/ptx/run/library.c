@@ -8,7 +8,7 @@
 
 #include <inttypes.h>
 
-enum { LONGEST_TEXT = 1 << 14, WIDEST_FIELD = 1024, HEAP_ALIGNMENT = 16 };
+enum { LONGEST_TEXT = 1 << 14, WIDEST_FIELD = 1024 };
 
 static char *read_text(run_wave *wave, const run_insn *insn, unsigned lane, uint64_t address)
 {
@@ -110,7 +110,7 @@ static const run_step *print_step(run_wave *wave, const run_step *step)
         for (const char *at = format; *at;)
             at = *at == '%' ? print_field(&self, at + 1) : (g_string_append_c(out, *at), at + 1);
         g_mutex_lock(&wave->launch->lock);
-        write_visibly(ptx_kernel_of(wave)->output, out->str);
+        write_visibly(wave->launch->output, out->str);
         g_mutex_unlock(&wave->launch->lock);
         run_locate(wave, step->result)[lane] = self.count;
     }
@@ -132,7 +132,9 @@ static const run_step *trap_step(run_wave *wave, const run_step *step)
                      run_text(wave, "the assertion `%s` at %s:%u fails", claim, file,
                               run_locate(wave, step->sources[2])[lane]));
     } else if (fault) {
-        run_describe(wave, fault, IFL_ERROR, lane, NULL, "the kernel traps");
+        diagnostic *diag = run_describe(wave, fault, IFL_ERROR, lane, NULL, "the kernel traps");
+        if (ptx_kernel_of(wave)->uses_grid_workspace && !wave->launch->is_cooperative)
+            diag->fix = "a grid barrier traps unless the launch is cooperative: add --cooperative";
     }
     if (!run_lanes_of(wave, step))
         return step + 1;
@@ -147,22 +149,45 @@ void ptx_run_trap(ptx_translation *self)
         ptx_run_exit(self);
 }
 
-/* What is freed is not used again. */
-static const run_step *allocation_step(run_wave *wave, const run_step *step)
+/* A dry run has one thread, and memory that it only makes up. */
+static uint64_t make_up_block(run_launch *launch, uint64_t size)
 {
-    uint32_t *rows = run_locate(wave, step->result),
-             room = wave->launch->regions.items[PTX_HEAP_REGION].size;
-    _Atomic uint32_t *used = ptx_kernel_of(wave)->heap_used;
+    enum { ALIGNMENT = 16 };
+    ptx_launch *own = launch->own;
+    uint32_t start = own->dry_heap_used;
+    if (!range_fits(start, size, INT32_MAX))
+        return 0;
+    own->dry_heap_used += (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    return run_address_of(PTX_DRY_HEAP_REGION) + start;
+}
+
+static const run_step *malloc_step(run_wave *wave, const run_step *step)
+{
+    run_launch *launch = wave->launch;
+    uint32_t *rows = run_locate(wave, step->result);
     run_take_turn(wave);
-    g_mutex_lock(&wave->launch->lock);
     EACH_LANE (lane, run_lanes_of(wave, step)) {
         uint64_t size = ptx_lane_value(wave, step->sources[0], lane);
-        bool fits = range_fits(*used, size, room);
-        rows[lane] = fits ? *used : 0;
-        rows[PTX_LANES + lane] = fits ? run_address_of(PTX_HEAP_REGION) >> 32 : 0;
-        *used += fits ? (size + HEAP_ALIGNMENT - 1) / HEAP_ALIGNMENT * HEAP_ALIGNMENT : 0;
+        uint64_t address =
+            launch->space ? run_space_malloc(launch->space, size) : make_up_block(launch, size);
+        rows[lane] = (uint32_t)address;
+        rows[PTX_LANES + lane] = (uint32_t)(address >> 32);
     }
-    g_mutex_unlock(&wave->launch->lock);
+    return step + 1;
+}
+
+static const run_step *free_step(run_wave *wave, const run_step *step)
+{
+    run_address_space *space = wave->launch->space;
+    EACH_LANE (lane, space ? run_lanes_of(wave, step) : 0) {
+        uint64_t address = ptx_lane_value(wave, step->sources[0], lane);
+        if (!address || run_space_free_later(space, address))
+            continue;
+        run_fault *fault = run_count_fault(wave, RULE_OUTSIDE_BUFFER, step->insn, NULL, 0);
+        if (fault)
+            run_describe(wave, fault, IFL_ERROR, lane, NULL,
+                         "this frees a block twice, or an address that malloc did not give");
+    }
     return step + 1;
 }
 
@@ -207,11 +232,13 @@ void ptx_run_library_call(ptx_translation *self)
     if (strcmp(name, "vprintf") == 0)
         add_call(self, print_step, word, argument(self, 0, pointer), argument(self, 1, pointer));
     else if (strcmp(name, "malloc") == 0)
-        add_call(self, allocation_step, pointer, argument(self, 0, pointer), RUN_NONE);
+        add_call(self, malloc_step, pointer, argument(self, 0, pointer), RUN_NONE);
     else if (strcmp(name, "__assertfail") == 0)
         ptx_add_step(self, trap_step, NULL, argument(self, 0, pointer), argument(self, 1, pointer),
                      argument(self, 2, word))
             ->number = true;
-    else if (strcmp(name, "free") != 0)
+    else if (strcmp(name, "free") == 0)
+        ptx_add_step(self, free_step, NULL, argument(self, 0, pointer), RUN_NONE, RUN_NONE);
+    else
         ptx_lacking(self);
 }

@@ -2,8 +2,6 @@
 #include "isa/nvidia/ptx/run/translate.h"
 #include "isa/nvidia/ptx/run/warp.h"
 
-enum { PROCESSORS = 132, WARPS_IN_PROCESSOR = 64, RESERVED_SHARED_BYTES = 1024 };
-
 /* Time passes faster with each look at it, so that a loop which waits for a deadline ends soon. */
 static const run_step *clock_step(run_wave *wave, const run_step *step)
 {
@@ -63,6 +61,8 @@ run_value ptx_special(ptx_translation *self, const ptx_value *name)
                      {"cluster_nctaid", 0, true},
                      {"cluster_ctarank", PTX_CLUSTER_RANK},
                      {"warpid", PTX_WARPID},
+                     {"envreg1", PTX_GRID_WORKSPACE + 1},
+                     {"envreg2", PTX_GRID_WORKSPACE},
                      {"dynamic_smem_size", PTX_DYNAMIC_BYTES}};
     run_builder *builder = self->builder;
     const char *word = name->written->name + 1;
@@ -81,15 +81,15 @@ run_value ptx_special(ptx_translation *self, const ptx_value *name)
     if (strcmp(word, "laneid") == 0)
         return run_copy(builder, run_lane_numbers(builder));
     if (strcmp(word, "smid") == 0)
-        return APPLY(builder, rem_u32, run_register(PTX_CTAID, 1), run_constant(PROCESSORS));
+        return APPLY(builder, rem_u32, run_register(PTX_CTAID, 1), run_constant(PTX_PROCESSORS));
     if (strcmp(word, "total_smem_size") == 0 || strcmp(word, "aggr_smem_size") == 0)
         return APPLY(builder, add_32, run_register(PTX_DYNAMIC_BYTES, 1),
                      run_constant(self->kernel->code->shared_bytes +
-                                  (*word == 'a' ? RESERVED_SHARED_BYTES : 0)));
+                                  (*word == 'a' ? PTX_RESERVED_SHARED_BYTES : 0)));
     if (g_str_has_prefix(word, "reserved_") || g_str_has_prefix(word, "percta"))
         ptx_lacks(self, name->written->name);
-    return run_constant(strcmp(word, "nsmid") == 0                 ? PROCESSORS
-                        : strcmp(word, "nwarpid") == 0             ? WARPS_IN_PROCESSOR
+    return run_constant(strcmp(word, "nsmid") == 0                 ? PTX_PROCESSORS
+                        : strcmp(word, "nwarpid") == 0             ? PTX_WARPS_IN_PROCESSOR
                         : strcmp(word, "cluster_nctarank") == 0    ? blocks
                         : strcmp(word, "is_explicit_cluster") == 0 ? blocks > 1
                                                                    : strcmp(word, "gridid") == 0);

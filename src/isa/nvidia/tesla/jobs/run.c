@@ -20,7 +20,8 @@ static void link_unit(job *owner, code_unit *const *units, size_t count, GPtrArr
     executable *self = g_new(executable, 1);
     *self = (executable){.ops = &tesla_executable_ops, .unit = code_unit_ref(*units)};
     const tesla_input *input = input_of(self);
-    for (const tesla_kernel *kernel = input->kernels; kernel < input->kernels + input->count; kernel++)
+    for (const tesla_kernel *kernel = input->kernels; kernel < input->kernels + input->count;
+         kernel++)
         *LIST_ADD(&self->memory, self->entries) =
             (executable_entry){.symbol = kernel->facts.name, .kind = ENTRY_KERNEL, .code = kernel};
     g_ptr_array_add(executables, self);
@@ -93,7 +94,8 @@ static bool dispatch(kernel_launch *launch, GError **error)
     if (!tesla_check_block(&kernel->facts, launch->run.block, launch->dynamic_shared_bytes, error))
         return false;
     if (MAX(grid[0], grid[1]) > UINT16_MAX || grid[2] != 1)
-        return fail(error, "a Tesla grid has two dimensions, each of at most %d blocks", UINT16_MAX);
+        return fail(error, "a Tesla grid has two dimensions, each of at most %d blocks",
+                    UINT16_MAX);
     return tesla_dispatch(launch, error);
 }
 

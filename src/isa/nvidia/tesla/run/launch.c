@@ -208,8 +208,9 @@ static void begin(run_launch *launch)
     self->next_start = FIRST_START;
     self->arguments = run_inputs_new(TESLA_ARGUMENTS_END - TESLA_HEADER_BYTES, &launch->memory);
     for (uint32_t bank = 0; bank < TESLA_BANKS; bank++)
-        run_set_region(launch, TESLA_FIRST_BANK_REGION + bank,
-                       (run_region){.name = arena_printf(&launch->memory, "constant bank %u", bank)});
+        run_set_region(
+            launch, TESLA_FIRST_BANK_REGION + bank,
+            (run_region){.name = arena_printf(&launch->memory, "constant bank %u", bank)});
 }
 
 static bool finish(run_launch *launch, const executable_instance *instance, uint32_t dynamic_bytes,
