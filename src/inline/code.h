@@ -2,7 +2,7 @@
 #pragma once
 
 #include "inline/statement.h"
-#include "ir/effects.h"
+#include "ir/insn.h"
 
 typedef struct asm_dialect asm_dialect;
 
@@ -62,6 +62,7 @@ typedef struct {
     uint32_t effects;
     const char *varying; /* the special register that it reads, or NULL */
     int32_t guard;       /* 0 for none; equal for equal conditions, negated for opposite ones */
+    uint8_t flow;        /* an ir_flow. A guard makes any of them conditional */
     uint32_t target;     /* the step that it jumps to; ASM_NEVER if that is not in the statement */
     uint32_t lands;      /* the step that waits for its result: 0 for no need, or ASM_NEVER */
     uint32_t first_use, use_count, first_register, register_count;

@@ -494,7 +494,7 @@ ir_function *ir_build_listing(const ir_listing *listing, const ir_machine *machi
     for (uint32_t b = 0; b < function->block_count; b++)
         judge_listed_exit(&self, &function->blocks[b]);
 
-    if (!ir_share_callees(function, memory))
+    if (listing->copies_callees || !ir_share_callees(function, memory))
         ir_copy_callees(function, memory);
     ir_order_blocks(function, listing->keeps_unreached ? add_root(&self) : 0, memory);
     return function;

@@ -46,6 +46,7 @@ typedef struct {
     const bool *starts_block;    /* even if no jump leads there */
     /* Code that nothing is known to reach is kept, and an empty first block leads to it. */
     bool keeps_unreached;
+    bool copies_callees; /* as for machine code, so that each returns to its own call alone */
 } ir_listing;
 
 /* The listing may be empty only if it keeps_unreached. */

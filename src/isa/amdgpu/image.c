@@ -18,7 +18,7 @@ bool amd_add_texels(amd_insn *insn, const amd_operand_spec *spec)
 }
 
 /* Before gfx10 the encoding has no dimension, so this is the least that the address can take. */
-static unsigned address_size(const amd_insn *insn)
+unsigned amd_image_address_size(const amd_insn *insn)
 {
     uint64_t traits = insn->row->traits;
     unsigned dim = amd_get(insn, F_DIM);
@@ -55,7 +55,7 @@ static bool add_listed(amd_insn *insn, const amd_operand_spec *spec, unsigned sl
 
 bool amd_add_image_address(amd_insn *insn, const amd_operand_spec *spec)
 {
-    unsigned size = address_size(insn), slots = address_slots(insn);
+    unsigned size = amd_image_address_size(insn), slots = address_slots(insn);
     if (slots == 1 || size == 1)
         return amd_add_vector(insn, spec, amd_get(insn, F_VADDR), size, false);
     if (size > slots && insn->isa < ISA_1100)

@@ -27,6 +27,8 @@ enum {
 typedef struct {
     ir_machine ir; /* first, so that its callbacks lead back here */
     const amd_decoder *decoder;
+    /* For code that is only text, and has no bytes to decode: instruction N is at address 4 N. */
+    const amd_insn *parsed;
     uint8_t isa, wave_size;
     bool has_sram_ecc;
 } amd_machine;

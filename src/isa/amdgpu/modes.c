@@ -44,10 +44,12 @@ uint32_t amd_end_of_file(uint32_t reg)
 
 amd_insn amd_decode_again(const ir_function *function, const ir_code *code, const ir_insn *insn)
 {
+    const amd_machine *machine = (const amd_machine *)function->machine;
+    if (machine->parsed)
+        return machine->parsed[insn->address / machine->ir.instruction_alignment];
     uint32_t offset = insn->address - code->address;
     amd_insn decoded;
-    amd_decode(((const amd_machine *)function->machine)->decoder, code->bytes + offset,
-               code->size - offset, &decoded);
+    amd_decode(machine->decoder, code->bytes + offset, code->size - offset, &decoded);
     return decoded;
 }
 

@@ -14,5 +14,6 @@ bool amd_add_vector(amd_insn *insn, const amd_operand_spec *spec, uint32_t numbe
                     bool accumulator);
 
 bool amd_add_texels(amd_insn *insn, const amd_operand_spec *spec);
+unsigned amd_image_address_size(const amd_insn *insn);
 bool amd_add_image_address(amd_insn *insn, const amd_operand_spec *spec);
 bool amd_add_ray(amd_insn *insn, const amd_operand_spec *spec);

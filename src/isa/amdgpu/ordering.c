@@ -1,7 +1,7 @@
 #include "isa/amdgpu/ordering.h"
 
 #include "base/table.h"
-#include "isa/amdgpu/print.h"
+#include "isa/amdgpu/modes.h"
 
 enum {
     LOAD = AMD_GLOBAL_READ,
@@ -15,20 +15,15 @@ enum {
 
 bool amd_may_signal(const ir_function *function, const ir_code *code, const ir_insn *insn)
 {
-    uint32_t offset = insn->address - code->address;
     uint64_t traits = amd_rows[insn->opcode].traits;
-    amd_insn decoded;
     if (traits & T_LOADS && traits & T_STORES &&
         !(insn->classes & C_VMEM && insn->classes & C_M0_INDEX))
         return true;
-    if (!(insn->classes & (C_VMEM | C_SMEM)) || traits & T_WRITES_BACK ||
-        !amd_decode(((const amd_machine *)function->machine)->decoder, code->bytes + offset,
-                    code->size - offset, &decoded))
+    if (!(insn->classes & (C_VMEM | C_SMEM)) || traits & T_WRITES_BACK)
         return false;
-    g_autoptr(GString) text = g_string_new(NULL);
-    amd_print(text, &decoded, NULL);
-    return strstr(text->str, " glc") || strstr(text->str, " sc0") || strstr(text->str, " sc1") ||
-           strstr(text->str, " scope:");
+    amd_insn decoded = amd_decode_again(function, code, insn);
+    return amd_get(&decoded, F_GLC) || amd_get(&decoded, F_SC0) || amd_get(&decoded, F_SC1) ||
+           amd_get(&decoded, F_SCOPE);
 }
 
 static uint64_t tokens_of(const ir_insn *insn)

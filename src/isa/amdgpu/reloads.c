@@ -51,8 +51,7 @@ static bool are_in_step(const ir_function *function, const ir_insn *earlier, con
 
 bool amd_loads_arguments(const ir_function *function, const ir_insn *insn, uint32_t *offset)
 {
-    if (!function->code || !(insn->classes & C_SMEM) || insn->classes & C_SCALAR_BUFFER ||
-        !loads_whole_words(insn))
+    if (!(insn->classes & C_SMEM) || insn->classes & C_SCALAR_BUFFER || !loads_whole_words(insn))
         return false;
     unsigned address_count = 0;
     IR_EACH_OPERAND (operand, insn)
@@ -69,8 +68,8 @@ bool amd_loads_again(const ir_function *function, const ir_block *block, const i
                      const ir_insn *later)
 {
     bool is_straight = earlier >= function->insns + block->first && earlier < later;
-    if (!function->code || !is_straight || !(later->classes & C_SMEM) ||
-        !loads_whole_words(earlier) || !loads_whole_words(later))
+    if (!is_straight || !(later->classes & C_SMEM) || !loads_whole_words(earlier) ||
+        !loads_whole_words(later))
         return false;
     /* A load that goes past the cache is meant to see changes. */
     if (amd_may_signal(function, function->code, earlier) ||

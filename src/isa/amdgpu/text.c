@@ -177,9 +177,11 @@ amd_text_insn amd_text_read(const char *line, uint32_t isas, arena *memory)
         at = end;
     }
     size_t count = 0;
-    while (count < insn.words.count && !is_modifier(insn.words.items[count].text))
-        count++;
     const named_row *first = rows_named(insn.mnemonic, memory);
+    /* A label may have the name of a modifier, such as "done". */
+    bool takes_label = first && first->row->flow != IR_NEXT;
+    while (count < insn.words.count && (takes_label || !is_modifier(insn.words.items[count].text)))
+        count++;
     insn.is_known = first != NULL;
     for (int attempt = 0; attempt < 4 && !insn.row; attempt++)
         choose_row(&insn, first, count, attempt % 2 ? UINT32_MAX : isas, attempt >= 2);

@@ -4,6 +4,7 @@
  */
 #include "isa/amdgpu/text_lower.h"
 
+#include "isa/amdgpu/operands.h"
 #include "isa/amdgpu/waitcnt.h"
 
 #include <string.h>
@@ -20,6 +21,40 @@ static void set_field(amd_insn *insn, unsigned name, uint32_t value)
     *word = (*word & ~mask) | (value / field.scale << field.low % 32 & mask);
 }
 
+/*
+ * Reads a number, or two with an operator between them, as in 1 << 27. Gives what follows, which is
+ * the whole text if it starts with no number.
+ */
+static const char *read_number(const char *text, int64_t *value)
+{
+    char *end, *second_end;
+    *value = g_ascii_strtoll(text, &end, 0);
+    const char *mark = end + strspn(end, " ");
+    size_t length = g_str_has_prefix(mark, "<<") ? 2 : *mark && strchr("+-*|", *mark);
+    if (end == text || !length)
+        return end;
+    uint64_t left = (uint64_t)*value, right = g_ascii_strtoull(mark + length, &second_end, 0);
+    if (second_end == mark + length)
+        return end;
+
+    if (*mark == '<')
+        *value = (int64_t)(left << right % 64);
+    else if (*mark == '*')
+        *value = (int64_t)(left * right);
+    else if (*mark == '|')
+        *value = (int64_t)(left | right);
+    else
+        *value = (int64_t)(*mark == '+' ? left + right : left - right);
+    return second_end;
+}
+
+static uint32_t number_at(const char *text)
+{
+    int64_t value;
+    read_number(text, &value);
+    return (uint32_t)value;
+}
+
 /* The value of "name:3" or "name(3)", of "name:[1,0,1]" as bits from the lowest, or 1 for "name".
  */
 static uint32_t modifier_value(const amd_text_insn *text, const char *name, uint32_t otherwise)
@@ -32,7 +67,7 @@ static uint32_t modifier_value(const amd_text_insn *text, const char *name, uint
         return 1;
     at += strspn(at, ":( ");
     if (*at != '[')
-        return (uint32_t)g_ascii_strtoull(at, NULL, 0);
+        return number_at(at);
     uint32_t bits = 0;
     for (unsigned place = 0; *at && place < 4; at++)
         if (g_ascii_isdigit(*at))
@@ -191,6 +226,12 @@ static void set_modifiers(amd_insn *insn, const amd_text_insn *text)
         uint8_t field;
     } modifiers[] = {{"lds", F_LDS},
                      {"gds", F_GDS},
+                     {"glc", F_GLC},
+                     {"sc0", F_SC0},
+                     {"sc1", F_SC1},
+                     {"addr64", F_ADDR64},
+                     {"offset0", F_OFFSET0},
+                     {"offset1", F_OFFSET1},
                      {"offen", F_OFFEN},
                      {"idxen", F_IDXEN},
                      {"offset", F_OFFSET},
@@ -204,6 +245,10 @@ static void set_modifiers(amd_insn *insn, const amd_text_insn *text)
     for (size_t i = 0; i < G_N_ELEMENTS(modifiers); i++)
         if (amd_text_modifier(text, modifiers[i].name))
             set_field(insn, modifiers[i].field, modifier_value(text, modifiers[i].name, 0));
+    if (amd_text_modifier(text, "scope")) {
+        static const char *const scopes[] = {"scope_cu", "scope_se", "scope_dev", "scope_sys"};
+        set_field(insn, F_SCOPE, choice_of(text, "scope", scopes, G_N_ELEMENTS(scopes)));
+    }
     if (text->returns)
         set_field(insn, F_RETURNS, 1);
     if (insn->row->traits & T_THROUGH_LDS && insn->format->kind == AMD_BUFFER)
@@ -263,10 +308,20 @@ static uint32_t named_immediate(const char *word, unsigned kind, unsigned isa)
     return id | start << 6 | (width - 1) << 11;
 }
 
+/* As in gpr_idx(SRC0,DST). */
+static uint32_t index_mode_immediate(const char *word)
+{
+    static const char *const names[] = {"src0", "src1", "src2", "dst"};
+    uint32_t mode = 0;
+    for (unsigned i = 0; i < G_N_ELEMENTS(names); i++)
+        mode |= strstr(word, names[i]) ? 1U << i : 0;
+    return mode;
+}
+
 static uint32_t immediate_of(const amd_text_insn *text, const amd_word *word, unsigned isa)
 {
     if (g_ascii_isdigit(*word->text) || *word->text == '-')
-        return (uint32_t)g_ascii_strtoll(word->text, NULL, 0);
+        return number_at(word->text);
     switch (word->spec->type) {
     case AMD_WAITCNT:
         return waitcnt_immediate(text, isa);
@@ -274,6 +329,8 @@ static uint32_t immediate_of(const amd_text_insn *text, const amd_word *word, un
         return depctr_immediate(text);
     case AMD_HWREG:
         return named_immediate(word->text, AMD_HWREG_NAME, isa);
+    case AMD_INDEX_MODE:
+        return index_mode_immediate(word->text);
     case AMD_MESSAGE:
         return named_immediate(word->text, AMD_MESSAGE_NAME, isa);
     default:
@@ -303,8 +360,8 @@ static void read_constant(const char *text, amd_operand *operand)
             return;
         }
     }
-    char *end;
-    int64_t number = g_ascii_strtoll(text, &end, 0);
+    int64_t number;
+    const char *end = read_number(text, &number);
     operand->kind = AMD_IS_CODE;
     if (*end) {
         operand->value = AMD_CODE_FIRST_FLOAT;
@@ -342,30 +399,49 @@ static void add_word(amd_insn *insn, const amd_text_insn *text, const amd_word *
         unsigned width =
             spec->type == AMD_MASK ? insn->wave_size / 32U : amd_text_width(text, word);
         operand.count = (uint8_t)(count && spec->type != AMD_MASK ? count : width);
+        /* Before gfx10 the assembler takes a longer range than the image may have use for. */
+        if (spec->type == AMD_IMAGE_ADDRESS && insn->isa < ISA_1010)
+            operand.count = (uint8_t)amd_image_address_size(insn);
         operand.marks = g_str_has_suffix(word->text, ".h") ? AMD_HIGH : 0;
     } else {
         read_constant(word->text, &operand);
+        if (spec->type == AMD_SCALAR_OFFSET)
+            set_field(insn, F_OFFSET, number_at(word->text));
     }
     if (spec->field == F_SOFFSET && operand.kind != AMD_IS_REGISTER)
         set_field(insn, F_SOFFSET, AMD_CODE_ZERO);
     insn->operands[insn->operand_count++] = operand;
 }
 
+/* From gfx10 on, an image's address may be a list of registers, as in [v4, v9, v2]. */
+static void add_list(amd_insn *insn, const amd_text_insn *text, const amd_word *word)
+{
+    enum { OPERANDS_AFTER = 2, SLOTS_IN_A_WORD = 4 };
+    g_auto(GStrv) parts = g_strsplit(word->text + 1, ",", -1);
+    unsigned count = 0;
+    for (; parts[count] && insn->operand_count < AMD_MAX_OPERANDS - OPERANDS_AFTER; count++)
+        add_word(insn, text, &(amd_word){.text = g_strstrip(parts[count]), .spec = word->spec});
+    set_field(insn, F_NSA, (count + SLOTS_IN_A_WORD - 2) / SLOTS_IN_A_WORD);
+}
+
 /* The operands in the order of the row, with a vcc that the text has left out. */
 static void add_operands(amd_insn *insn, const amd_text_insn *text)
 {
-    const amd_operand_spec *specs = &amd_operands[insn->row->first_operand];
-    for (const amd_operand_spec *spec = specs; spec < specs + insn->row->operand_count; spec++) {
+    const amd_operand_spec *specs = &amd_operands[text->row->first_operand];
+    for (const amd_operand_spec *spec = specs; spec < specs + text->row->operand_count; spec++) {
         const amd_word *given = NULL;
         for (size_t i = 0; i < text->words.count; i++)
             given = text->words.items[i].spec == spec ? &text->words.items[i] : given;
-        if (given || spec->field == F_VCC)
+        if (given && *given->text == '[' &&
+            (spec->type == AMD_IMAGE_ADDRESS || spec->type == AMD_RAY))
+            add_list(insn, text, given);
+        else if (given || spec->field == F_VCC)
             add_word(insn, text, given ? given : &(amd_word){.text = "vcc", .spec = spec});
     }
 }
 
-void amd_text_lower(const amd_text_insn *text, const amd_machine *machine, ir_insn *insn,
-                    ir_operand operands[IR_MAX_OPERANDS])
+amd_insn amd_text_decode(const amd_text_insn *text, const amd_text_insn *second,
+                         const amd_machine *machine)
 {
     amd_insn decoded = {
         .row = text->row, .isa = machine->isa, .wave_size = machine->wave_size, .size = 4};
@@ -376,5 +452,10 @@ void amd_text_lower(const amd_text_insn *text, const amd_machine *machine, ir_in
     g_assert(decoded.format);
     set_modifiers(&decoded, text);
     add_operands(&decoded, text);
-    amd_lower(&decoded, 0, insn, operands);
+    if (second && decoded.operand_count + second->row->operand_count <= AMD_MAX_OPERANDS) {
+        decoded.second_row = second->row;
+        decoded.first_of_second = decoded.operand_count;
+        add_operands(&decoded, second);
+    }
+    return decoded;
 }

@@ -1,4 +1,4 @@
-/* Gives the effects of an instruction that is known only as text, with no assembler. */
+/* Stands in for the decoder where an instruction is known only as text, with no assembler. */
 #pragma once
 
 #include "isa/amdgpu/machine.h"
@@ -6,10 +6,11 @@
 
 /*
  * Operands are registers or numbers. A register may stand for the first of a range, whose length
- * then follows from the instruction. Where a branch leads is left to the caller.
+ * then follows from the instruction. Where a branch leads is left to the caller. second is the
+ * other half of a dual instruction, or NULL.
  */
-void amd_text_lower(const amd_text_insn *text, const amd_machine *machine, ir_insn *insn,
-                    ir_operand operands[IR_MAX_OPERANDS]);
+amd_insn amd_text_decode(const amd_text_insn *text, const amd_text_insn *second,
+                         const amd_machine *machine);
 
 /* How many registers a word of the instruction takes, in a wave of 64 lanes. */
 unsigned amd_text_width(const amd_text_insn *text, const amd_word *word);

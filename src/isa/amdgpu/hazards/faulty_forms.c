@@ -60,10 +60,11 @@ static void check_wide_multiply(checker *check, const ir_insn *insn)
         "copy the source to a free register first, or put the result in other registers";
 }
 
-static void check_branch_offset(checker *check, const ir_insn *insn)
+static void check_branch_offset(checker *check, const ir_code *code, const ir_insn *insn)
 {
-    enum { FAULTY_OFFSET = 0x3f, WORD = 4 };
-    if (insn->value - insn->address - insn->size == FAULTY_OFFSET * WORD)
+    enum { FAULTY_OFFSET = 0x3f };
+    amd_insn decoded = amd_decode_again(check->function, code, insn);
+    if (amd_get(&decoded, F_SIMM) == FAULTY_OFFSET)
         report_form(check, CAUSE_BRANCH_OFFSET, IR_WARNING_FOR_ALL, insn, NULL,
                     "on gfx10.1 a branch whose offset is 0x3f goes wrong")
             ->fix = "branch to a label, for which the assembler avoids this offset";
@@ -97,7 +98,7 @@ void amd_check_faulty_forms(checker *check, const ir_code *code)
     } else if (amd_isa_in(isa, GFX10_1)) {
         for (; insn < end; insn++) {
             if (insn->classes & C_BRANCH)
-                check_branch_offset(check, insn);
+                check_branch_offset(check, code, insn);
             else if ((insn->classes & (C_VMEM | C_SEGMENT_VMEM)) == C_VMEM)
                 check_flat_offset(check, code, insn);
             else if (amd_rows[insn->opcode].traits & T_SETS_PREFETCH && insn->flow == IR_NEXT)

@@ -1,5 +1,6 @@
 #include "isa/amdgpu/inline/code.h"
 
+#include "isa/amdgpu/inline/function.h"
 #include "isa/amdgpu/inline/targets.h"
 #include "isa/amdgpu/text_lower.h"
 
@@ -263,43 +264,27 @@ static void add_instruction(translator *self, const line *text, uint32_t *isas)
     follow_saves(self, &insn);
 }
 
-/* The counter that tells when an instruction's result has come, as a set. */
-static unsigned counters_of(const amd_row *row, unsigned isa)
-{
-    if (row->traits & T_UNCOUNTED)
-        return 0;
-    if (row->classes & C_SMEM || row->kind == AMD_KIND_MESSAGE)
-        return 1U << (isa >= ISA_1200 ? AMD_SCALAR_COUNTER : AMD_DS_COUNTER);
-    if (!(row->classes & C_VMEM))
-        return row->classes & C_DS ? 1U << AMD_DS_COUNTER : 0;
-    return 1U << (row->traits & T_SAMPLES && isa >= ISA_1200 ? AMD_SAMPLE_COUNTER
-                                                             : AMD_LOAD_COUNTER);
-}
-
 bool asm_amd_waits_for(const asm_amd_line *wait, const asm_amd_line *load, unsigned isa)
 {
+    if (!load->queue)
+        return false;
     int counts[AMD_COUNTER_COUNT];
     amd_text_waits(&wait->insn, isa, counts);
-    /* Scalar loads finish in any order, so only a count of 0 is for them. */
-    for (unsigned counter = 0; counter < AMD_COUNTER_COUNT; counter++)
-        if (load->counters >> counter & 1 && counts[counter] >= 0 &&
-            (!counts[counter] || !(load->insn.row->classes & C_SMEM)))
-            return true;
-    return false;
+    /* Where operations finish in any order, only a count of 0 is for them. */
+    int count = counts[load->queue->counter];
+    return count == 0 || (count > 0 && load->queue->ordered_with);
 }
 
-/* Finds the first wait for the load in the order of the text. Whether it is enough is checked
- * later. */
-static void find_wait(translator *self, asm_amd_line *load, unsigned isa)
+/* Finds the first wait in the order of the text. Whether that is enough is checked later. */
+static void find_wait(translator *self, const asm_amd_line *load, unsigned isa)
 {
     enum { FARTHEST = 256 };
     asm_step *step = &self->code->steps.items[load->step];
     const asm_amd_line *end = self->amd->lines.items + self->amd->lines.count;
-    bool has_result = false;
+    bool loads_operand = false;
     ASM_EACH_USE (use, self->code, step)
-        has_result |= (use->access & ASM_WRITES) != 0;
-    load->counters = has_result ? counters_of(load->insn.row, isa) : 0;
-    if (!load->counters)
+        loads_operand |= (use->access & ASM_WRITES) != 0;
+    if (!load->queue || !loads_operand)
         return;
     step->lands = ASM_NEVER;
     for (const asm_amd_line *later = load + 1; later < end && later - load < FARTHEST; later++) {
@@ -307,6 +292,52 @@ static void find_wait(translator *self, asm_amd_line *load, unsigned isa)
             step->lands = later->step;
             return;
         }
+    }
+}
+
+/* A flat load is in a second queue too, which matters only if its address is in LDS. */
+static const ir_queue *queue_of_result(const ir_machine *machine, const ir_insn *insn)
+{
+    for (unsigned q = 0; ir_result(insn) && q < IR_MAX_QUEUES; q++) {
+        const ir_queue *queue = &machine->queues[q];
+        if (insn->queues >> q & 1 && !queue->holds_sources && !queue->doubtful)
+            return queue;
+    }
+    return NULL;
+}
+
+static void lower_lines(translator *self)
+{
+    asm_amd_code *amd = self->amd;
+    unsigned isa = (unsigned)__builtin_ctz(amd->isas);
+    const asm_template_function *made =
+        asm_build_function(self->code, (asm_build){.isa = isa}, self->memory);
+    amd->first_function = made;
+    for (uint32_t i = 0; made && i < made->sources.count; i++) {
+        if (!made->sources.items[i].line)
+            continue;
+        asm_amd_line *own = &amd->lines.items[made->sources.items[i].line - amd->lines.items];
+        own->lowered = &made->function->insns[i];
+        own->queue = queue_of_result(&made->machine.ir, own->lowered);
+    }
+    for (size_t i = 0; i < amd->lines.count; i++)
+        find_wait(self, &amd->lines.items[i], isa);
+}
+
+/* A computed jump is taken for a return only if the template calls a label of its own. */
+static void set_flows(translator *self)
+{
+    asm_step *steps = self->code->steps.items;
+    bool has_subroutine = false;
+    ASM_EACH_LINE (each, self->code)
+        has_subroutine |= each->insn.row->flow == IR_CALL && steps[each->step].target != ASM_NEVER;
+    ASM_EACH_LINE (each, self->code) {
+        uint8_t flow = each->insn.row->flow;
+        if (flow == IR_IF_ZERO || flow == IR_IF_NONZERO)
+            flow = IR_IF_OTHER;
+        else if (flow == IR_JUMP_INDIRECT && !has_subroutine)
+            flow = IR_END;
+        steps[each->step].flow = flow;
     }
 }
 
@@ -335,7 +366,7 @@ static void link_jumps(translator *self, const line_list *lines)
             g_autofree char *name = g_ascii_strdown(names[i], -1);
             const char *side = !g_ascii_isdigit(*name) ? "" : backwards ? "f" : "b";
             g_hash_table_insert(labels, g_strconcat(name, side, NULL), step);
-        } else if (step->effects & EFFECT_JUMPS && step->target == ASM_NEVER) {
+        } else if (step->effects & (EFFECT_JUMPS | EFFECT_CALLS) && step->target == ASM_NEVER) {
             const asm_step *label = g_hash_table_lookup(labels, last_words[i]);
             step->target = label ? (uint32_t)(label - code->steps.items) : ASM_NEVER;
         }
@@ -392,13 +423,14 @@ bool asm_amd_read(asm_code *self, const asm_reading *reading)
     line_list lines = split_lines(&state, self->statement->text);
     self->dialect = &amd_asm_dialect;
     self->details = amd;
-    amd_target asked = {0};
+    amd->wave_size = reading->options->wave_size;
     if (reading->options->target)
-        amd_target_parse(reading->options->target, &asked, NULL);
-    amd->given = asked.processor ? UINT32_C(1) << asked.processor->isa : UINT32_MAX;
+        amd_target_parse(reading->options->target, &amd->asked, NULL);
+
     /* Code that an #if keeps from the given target is read for the targets that it is for. */
-    uint32_t isas =
-        narrowed(narrowed(ISAS(600, 1200), asm_isas_under_conditions(self->statement)), amd->given);
+    uint32_t isas = narrowed(ISAS(600, 1200), asm_isas_under_conditions(self->statement));
+    if (amd->asked.processor)
+        isas = narrowed(isas, UINT32_C(1) << amd->asked.processor->isa);
     for (size_t i = 0; i < lines.count && !self->trouble; i++) {
         const line *next = &lines.items[i];
         if (next->is_label)
@@ -412,9 +444,11 @@ bool asm_amd_read(asm_code *self, const asm_reading *reading)
     gather_effects(&state);
     /* Targets before gfx9 count only if no later one has these instructions. */
     amd->isas = narrowed(isas, ISAS(900, 1200));
-    for (size_t i = 0; i < amd->lines.count; i++)
-        find_wait(&state, &amd->lines.items[i], (unsigned)__builtin_ctz(amd->isas));
-    if (self->effects & EFFECT_JUMPS)
+
+    if (self->effects & (EFFECT_JUMPS | EFFECT_CALLS))
         link_jumps(&state, &lines);
+    set_flows(&state);
+    if (!self->trouble)
+        lower_lines(&state);
     return true;
 }

@@ -1,19 +1,26 @@
 /* What the checks of AMD templates need beyond the form that all dialects share. */
 #pragma once
 
+#include "ir/machine.h"
 #include "isa/amdgpu/inline/dialect.h"
 #include "isa/amdgpu/text.h"
 
 typedef struct {
     amd_text_insn insn;
-    uint32_t step;     /* the two halves of a dual instruction share one */
-    unsigned counters; /* the set that it raises until its result has come, if that is an operand */
+    uint32_t step; /* the two halves of a dual instruction share one */
+    /* These are for the first of the statement's targets, and NULL if it could not be lowered. */
+    const ir_insn *lowered;
+    const ir_queue *queue; /* that its result comes through; NULL too if there is none to await */
 } asm_amd_line;
+
+typedef struct asm_template_function asm_template_function;
 
 typedef struct {
     LIST(asm_amd_line) lines;
-    uint32_t isas;     /* that the statement may be built for; never empty */
-    uint32_t given;    /* the one that --target names, or else all */
+    uint32_t isas;      /* that the statement may be built for; never empty */
+    amd_target asked;   /* by --target; its processor may be NULL */
+    unsigned wave_size; /* that the options give, or 0 */
+    const asm_template_function *first_function; /* for the first of isas, or NULL */
     asm_span silenced; /* an instruction that a semicolon makes a comment; empty if none */
 } asm_amd_code;
 
@@ -31,6 +38,8 @@ bool asm_amd_read(asm_code *self, const asm_reading *reading);
 
 /* Tells whether an instruction waits on the counter of a load, if perhaps for too little. */
 bool asm_amd_waits_for(const asm_amd_line *wait, const asm_amd_line *load, unsigned isa);
+
+bool asm_amd_jumps_by_number(const asm_code *code, const asm_amd_line *line);
 
 /* The operand that a word such as "%2" or "-|%2|" stands for, or NULL. */
 const asm_operand *asm_amd_operand_in(const asm_statement *statement, const amd_word *word);

@@ -1,9 +1,10 @@
 #include "isa/amdgpu/inline/function.h"
 
+#include "ir/build.h"
 #include "isa/amdgpu/inline/targets.h"
 #include "isa/amdgpu/text_lower.h"
 
-enum { INSN_SIZE = 4, FILE_SIZE = 256 };
+enum { INSN_SIZE = 4, FILE_SIZE = 256, MOST_LINES = 4096, MOST_OPERANDS = 256 };
 
 typedef struct {
     asm_template_function *made;
@@ -13,6 +14,7 @@ typedef struct {
     bool is_taken[AMD_REGISTER_COUNT];
     bool is_full;
     LIST(ir_insn) insns;
+    LIST(amd_insn) parsed;
 } builder;
 
 static const asm_operand *operand_at(const builder *self, const char *percent)
@@ -74,9 +76,9 @@ static unsigned width_of(const builder *self, const asm_operand *operand)
     ASM_EACH_LINE (line, self->code) {
         for (size_t i = 0; i < line->insn.words.count; i++) {
             const amd_word *word = &line->insn.words.items[i];
-            const char *percent = strchr(word->text, '%');
-            if (word->spec && percent && operand_at(self, percent) == operand)
-                width = MAX(width, amd_text_width(&line->insn, word));
+            for (const char *at = word->text; word->spec && (at = strchr(at, '%')); at++)
+                if (operand_at(self, at) == operand)
+                    width = MAX(width, amd_text_width(&line->insn, word));
         }
     }
     return width;
@@ -115,14 +117,20 @@ static const char *spell_plainly(const asm_template_function *made, uint32_t reg
     return made->spell_registers(&made->machine.ir, reg, count, memory);
 }
 
+const asm_stand_in *asm_stand_in_with(const asm_template_function *self, uint32_t reg)
+{
+    for (size_t i = 0; i < self->stand_ins.count; i++)
+        if (reg - self->stand_ins.items[i].first < self->stand_ins.items[i].count)
+            return &self->stand_ins.items[i];
+    return NULL;
+}
+
 static const char *spell_stand_in(const ir_machine *machine, uint32_t reg, uint32_t count,
                                   arena *memory)
 {
     const asm_template_function *made = (const asm_template_function *)machine;
-    for (size_t i = 0; i < made->stand_ins.count; i++)
-        if (reg - made->stand_ins.items[i].first < made->stand_ins.items[i].count)
-            return arena_string(memory, made->stand_ins.items[i].label);
-    return spell_plainly(made, reg, count, memory);
+    const asm_stand_in *place = asm_stand_in_with(made, reg);
+    return place ? arena_string(memory, place->label) : spell_plainly(made, reg, count, memory);
 }
 
 /* The operand's value, if it is written as a number. */
@@ -135,13 +143,17 @@ static const char *number_in(const builder *self, const asm_operand *operand)
     return arena_printf(self->memory, "%" G_GUINT64_FORMAT, g_ascii_strtoull(digits, NULL, 0));
 }
 
-static const char *value_of(builder *self, const asm_operand *operand, const amd_row *row)
+static const char *value_of(builder *self, const asm_operand *operand, const amd_text_insn *insn)
 {
+    const amd_row *row = insn->row;
     const asm_stand_in *place = stand_in_for(self, operand);
     if (place)
         return spell_plainly(self->made, place->first, place->count, self->memory);
     if (number_in(self, operand))
         return number_in(self, operand);
+    /* A 0 in m0 would put every LDS access out of bounds. */
+    if (g_str_equal(insn->words.items[0].text, "m0"))
+        return "-1";
     bool is_wait = row->kind >= AMD_KIND_WAITCNT && row->kind <= AMD_KIND_WAIT_ALU;
     if (!is_wait && row->kind != AMD_KIND_NOP)
         return "0";
@@ -190,7 +202,7 @@ static const char *fill_in(builder *self, const asm_amd_line *line)
         for (const char *at = word->text; *at;) {
             const asm_operand *operand = operand_at(self, at);
             if (operand)
-                g_string_append(text, value_of(self, operand, line->insn.row));
+                g_string_append(text, value_of(self, operand, &line->insn));
             else
                 g_string_append_c(text, *at);
             at += 1 + (operand ? strspn(at + 1, "0123456789") : 0);
@@ -199,22 +211,52 @@ static const char *fill_in(builder *self, const asm_amd_line *line)
     return arena_string(self->memory, text->str);
 }
 
-static void add_insn(builder *self, const char *text, asm_source source)
+static amd_text_insn read_line(builder *self, const char *text)
 {
     amd_text_insn read = amd_text_read(text, 1U << self->build.isa, self->memory);
-    if (!read.row) {
-        self->made->caveat =
-            arena_printf(self->memory, "the operands of %s are not understood", read.mnemonic);
-        read = amd_text_read("s_nop 0", 1U << self->build.isa, self->memory);
-    }
+    if (read.row)
+        return read;
+    self->made->caveat =
+        arena_printf(self->memory, "the operands of %s are not understood", read.mnemonic);
+    return amd_text_read("s_nop 0", 1U << self->build.isa, self->memory);
+}
+
+static ir_insn *add_parsed(builder *self, amd_insn parsed, asm_source source)
+{
+    ir_operand operands[IR_MAX_OPERANDS];
+    uint32_t address = INSN_SIZE * (uint32_t)self->insns.count;
     ir_insn *insn = LIST_ADD(self->memory, self->insns);
-    amd_text_lower(&read, &self->made->machine, insn,
-                   ARENA_ARRAY(self->memory, ir_operand, IR_MAX_OPERANDS));
-    insn->address = INSN_SIZE * (uint32_t)self->insns.count;
-    /* Each of the compiler's instructions may be the one that is nearest to the template. */
-    if (source.side != ASM_WITHIN && read.row->kind != AMD_KIND_NOP)
-        insn->wait_states = 0;
+    amd_lower(&parsed, address, insn, operands);
+    if (self->made->machine.has_sram_ecc)
+        amd_clear_other_half(insn, operands);
+    insn->operands = arena_copy(self->memory, operands, insn->operand_count * sizeof *operands);
+    *LIST_ADD(self->memory, self->parsed) = parsed;
     *LIST_ADD(self->memory, self->made->sources) = source;
+    return insn;
+}
+
+/* Adds an instruction of the compiler's. Each may be the one that is nearest to the template. */
+static void add_insn(builder *self, const char *text, asm_source source)
+{
+    amd_text_insn read = read_line(self, text);
+    ir_insn *insn = add_parsed(self, amd_text_decode(&read, NULL, &self->made->machine), source);
+    if (read.row->kind != AMD_KIND_NOP)
+        insn->wait_states = 0;
+}
+
+static void add_lines(builder *self)
+{
+    const asm_amd_line *line = asm_amd_of(self->code)->lines.items;
+    size_t count = asm_amd_of(self->code)->lines.count;
+    for (size_t i = 0; i < count && !self->is_full; i++) {
+        asm_source source = {.side = ASM_WITHIN, .line = &line[i]};
+        amd_text_insn first = read_line(self, fill_in(self, &line[i])), second;
+        bool is_dual = i + 1 < count && line[i + 1].step == line[i].step;
+        if (is_dual)
+            second = read_line(self, fill_in(self, &line[++i]));
+        add_parsed(self, amd_text_decode(&first, is_dual ? &second : NULL, &self->made->machine),
+                   source);
+    }
 }
 
 static void add_producers(builder *self)
@@ -286,54 +328,50 @@ static uint32_t target_of(const builder *self, uint32_t index)
     return low;
 }
 
-static bool has_target(const ir_insn *insn)
+/* Text has no sizes, so only a jump to a label can be followed. */
+static void aim_jump(builder *self, uint32_t index)
 {
-    return insn->flow == IR_JUMP || ir_is_conditional(insn);
+    ir_insn *insn = &self->insns.items[index];
+    const asm_amd_line *line = self->made->sources.items[index].line;
+    const asm_step *step = &self->code->steps.items[line->step];
+    bool has_label = step->target != ASM_NEVER;
+    if (ir_is_call(insn) && !has_label) {
+        insn->value = IR_NO_TARGET;
+        self->made->caveat = "it calls code that is not in the template";
+    } else if (insn->flow == IR_JUMP_INDIRECT && step->flow == IR_END) {
+        insn->flow = IR_END;
+        self->made->caveat = "it jumps to an address in a register";
+    } else if (insn->flow == IR_JUMP || insn->flow == IR_CALL || ir_is_conditional(insn)) {
+        insn->value = INSN_SIZE * target_of(self, index);
+        if (asm_amd_jumps_by_number(self->code, line))
+            self->made->caveat = "it jumps by a number of bytes";
+    }
 }
 
-static void link_blocks(builder *self)
+static void build_graph(builder *self)
 {
-    ir_function *function = &self->made->function;
+    asm_template_function *made = self->made;
     ir_insn *insns = self->insns.items;
     uint32_t count = (uint32_t)self->insns.count;
-    bool *is_first = ARENA_ZEROED(self->memory, bool, count + 1);
-    uint32_t *block_of = ARENA_ARRAY(self->memory, uint32_t, count);
+    bool *starts_block = ARENA_ARRAY(self->memory, bool, count);
     for (uint32_t i = 0; i < count; i++) {
-        is_first[i + 1] |= insns[i].flow != IR_NEXT;
         /* Within a block, the search for hazards takes each instruction to last a wait state. */
-        is_first[i] |= !insns[i].wait_states;
-        if (has_target(&insns[i])) {
-            uint32_t target = target_of(self, i);
-            is_first[target] = true;
-            insns[i].value = insns[target].address;
-        }
-        function->classes |= insns[i].classes;
-        function->roles |= insns[i].roles;
+        starts_block[i] = !insns[i].wait_states;
+        if (made->sources.items[i].line)
+            aim_jump(self, i);
     }
-    function->blocks = ARENA_ZEROED(self->memory, ir_block, count);
-    for (uint32_t i = 0; i < count; i++) {
-        if (!i || is_first[i])
-            function->blocks[function->block_count++].first = i;
-        block_of[i] = function->block_count - 1;
-        function->blocks[block_of[i]].count++;
-    }
-    for (uint32_t b = 0; b < function->block_count; b++) {
-        ir_block *block = &function->blocks[b];
-        const ir_insn *last = &insns[block->first + block->count - 1];
-        block->successors = ARENA_ARRAY(self->memory, ir_edge, 2);
-        block->calls_opaque = ir_is_call(last);
-        if (last->flow == IR_NEXT || ir_is_conditional(last) || ir_is_call(last))
-            block->successors[block->successor_count++] = (ir_edge){b + 1, IR_FALLS};
-        if (has_target(last))
-            block->successors[block->successor_count++] =
-                (ir_edge){block_of[last->value / INSN_SIZE - 1], IR_TAKEN};
-    }
-    function->insns = insns;
-    function->insn_count = count;
-    ir_order_blocks(function, 0, self->memory);
+
+    ir_listing listing = {
+        .insns = insns, .count = count, .starts_block = starts_block, .copies_callees = true};
+    ir_function *function =
+        ir_build_listing(&listing, &made->machine.ir, &made->entry, self->memory);
+    made->machine.parsed = self->parsed.items;
+    made->machine.ir.refine(function, insns, NULL, self->memory);
+    made->function = function;
 }
 
-/* From gfx10 on, waves have 32 lanes unless the template names a mask of 64. */
+/* From gfx10 on, waves have 32 lanes unless the template names a mask of 64, or an option says so.
+ */
 static uint8_t wave_size_of(const asm_code *code, unsigned isa)
 {
     ASM_EACH_LINE (line, code)
@@ -341,7 +379,7 @@ static uint8_t wave_size_of(const asm_code *code, unsigned isa)
             if (g_str_equal(line->insn.words.items[i].text, "vcc") ||
                 g_str_equal(line->insn.words.items[i].text, "exec"))
                 return 64;
-    return isa >= ISA_1010 ? 32 : 64;
+    return isa >= ISA_1010 && asm_amd_of(code)->wave_size != 64 ? 32 : 64;
 }
 
 /* Tells whether a pinned register is written, and then another named that may be the same. */
@@ -365,28 +403,40 @@ static bool may_have_aliases(const builder *self)
     return false;
 }
 
+/* --target may say more than the instruction set does, such as whether XNACK is on. */
+static amd_mode mode_of(const asm_code *code, unsigned isa)
+{
+    amd_target asked = asm_amd_of(code)->asked;
+    bool is_asked = asked.processor && asked.processor->isa == isa;
+    return (amd_mode){.target = is_asked ? asked : asm_target_for(isa),
+                      .wave_size = wave_size_of(code, isa)};
+}
+
 asm_template_function *asm_build_function(const asm_code *code, asm_build build, arena *memory)
 {
+    if (asm_amd_of(code)->lines.count > MOST_LINES ||
+        code->statement->operands.count > MOST_OPERANDS)
+        return NULL;
     asm_template_function *made = ARENA_ZEROED(memory, asm_template_function, 1);
     builder self = {.made = made, .code = code, .build = build, .memory = memory};
-    amd_machine_init(&made->machine, (amd_mode){.target = asm_target_for(build.isa),
-                                                .wave_size = wave_size_of(code, build.isa)});
+    /* As in a function, an address may be any pointer and the registers have no allocation. */
+    made->routine =
+        (amd_routine){.name = "", .kind = IR_FUNCTION, .mode = mode_of(code, build.isa)};
+    made->entry = (ir_entry){.kind = IR_FRAGMENT};
+    amd_machine_init(&made->machine, made->routine.mode);
     made->spell_registers = made->machine.ir.spell_registers;
     made->machine.ir.spell_registers = spell_stand_in;
-    made->entry = (ir_entry){.kind = IR_FRAGMENT, .address = INSN_SIZE};
-    made->function = (ir_function){.machine = &made->machine.ir, .entry = &made->entry};
 
     place_operands(&self);
     add_producers(&self);
-    ASM_EACH_LINE (line, code)
-        if (!self.is_full)
-            add_insn(&self, fill_in(&self, line), (asm_source){.side = ASM_WITHIN, .line = line});
+    add_lines(&self);
     if (self.is_full)
         return NULL;
     add_consumers(&self);
-    link_blocks(&self);
+    build_graph(&self);
 
-    if (made->function.roles & IR_INDEXED)
+    /* Which register lies next to an operand's is for the compiler to choose. */
+    if (made->function->roles & IR_INDEXED && made->stand_ins.count)
         made->caveat = "an index chooses some of its registers";
     else if (may_have_aliases(&self))
         made->caveat = "registers whose numbers are operands may be the same";
@@ -395,5 +445,5 @@ asm_template_function *asm_build_function(const asm_code *code, asm_build build,
 
 const asm_source *asm_source_at(const asm_template_function *self, uint32_t address)
 {
-    return &self->sources.items[address / INSN_SIZE - 1];
+    return &self->sources.items[address / INSN_SIZE];
 }

@@ -8,6 +8,7 @@
 #include "analysis/check.h"
 #include "isa/amdgpu/inline/code.h"
 #include "isa/amdgpu/machine.h"
+#include "isa/amdgpu/program.h"
 
 /* What the compiler's last instruction before the statement may be, for one input. */
 typedef enum {
@@ -37,22 +38,27 @@ typedef struct {
     const char *label;
 } asm_stand_in;
 
-typedef struct {
+struct asm_template_function {
     amd_machine machine; /* first, so that its callbacks lead back here */
     const char *(*spell_registers)(const ir_machine *machine, uint32_t reg, uint32_t count,
                                    arena *memory);
     LIST(asm_stand_in) stand_ins;
     ir_entry entry;
-    ir_function function;
+    amd_routine routine;
+    const ir_function *function;
     LIST(asm_source) sources; /* one for each instruction */
     bool has_unknown_count;
     const char *caveat; /* why the analyses cannot be trusted with all of it, or NULL */
-} asm_template_function;
+};
 
 /*
  * After the template come the worst that the compiler may do at once: it reads each output, and
- * overwrites each input. Gives NULL if the operands do not fit in the registers.
+ * overwrites each input. Gives NULL if the template is too long, or its operands do not fit in the
+ * registers.
  */
 asm_template_function *asm_build_function(const asm_code *code, asm_build build, arena *memory);
 
 const asm_source *asm_source_at(const asm_template_function *self, uint32_t address);
+
+/* The stand-in that a register belongs to, or NULL. */
+const asm_stand_in *asm_stand_in_with(const asm_template_function *self, uint32_t reg);

@@ -172,11 +172,11 @@ static bool lacks(unsigned isa, const amd_text_insn *insn)
 
 static void check_target(asm_checker *self, const asm_code *code)
 {
-    uint32_t given = asm_amd_of(code)->given;
-    if (__builtin_popcount(given) != 1)
+    const amd_processor *asked = asm_amd_of(code)->asked.processor;
+    if (!asked)
         return;
     ASM_EACH_LINE (line, code) {
-        if (!lacks((unsigned)__builtin_ctz(given), &line->insn))
+        if (!lacks(asked->isa, &line->insn))
             continue;
         if (!asm_is_always_compiled(self, code->statement))
             return;

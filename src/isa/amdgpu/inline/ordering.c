@@ -3,6 +3,7 @@
  * find them, once for each target that the statement may be built for.
  */
 #include "diag/causes.h"
+#include "isa/amdgpu/checks.h"
 #include "isa/amdgpu/inline/neighbours.h"
 #include "isa/amdgpu/inline/targets.h"
 #include "isa/amdgpu/text_lower.h"
@@ -31,40 +32,80 @@ typedef struct {
     bool has_open_load;
 } review;
 
-/* The wait states of a remedy, or 0 if it has anything but s_nop. */
-static unsigned wait_states_in(const char *remedy)
+/* The wait states that would mend a fault, or 0 if it needs something else. */
+static unsigned missing_wait_states(const diagnostic *found)
 {
-    unsigned total = 0;
-    while (remedy && g_str_has_prefix(remedy, "s_nop ")) {
-        char *end;
-        total += 1 + (unsigned)g_ascii_strtoull(remedy + strlen("s_nop "), &end, 0);
-        remedy = end + (*end == '\n');
+    return found->edit.kind == EDIT_WAIT_STATES ? found->edit.wait_states : 0;
+}
+
+/* The lines of assembly that would mend a fault, or NULL if none would. */
+static const char *remedy_for(const review *self, const fault *found)
+{
+    const ir_machine *machine = &found->function->machine.ir;
+    const code_edit *edit = &found->found.edit;
+    switch (edit->kind) {
+    case EDIT_WAIT_STATES:
+        return machine->spell_wait_states(edit->wait_states, self->checker->scratch);
+    case EDIT_INSERT:
+        return edit->code;
+    case EDIT_WAIT:
+        /* The edit leaves the count open. The advice has the greatest that is enough here. */
+        return found->found.fix_code;
+    default:
+        return NULL;
     }
-    return remedy && !*remedy ? total : 0;
+}
+
+static bool are_at_one_place(const fault *left, const fault *right)
+{
+    bool is_other_load = left->is_wait && left->at.operand != right->at.operand;
+    return left->at.line == right->at.line && !is_other_load &&
+           left->start.side == right->start.side && left->is_wait == right->is_wait &&
+           (left->found.severity == IFL_NOTE) == (right->found.severity == IFL_NOTE);
+}
+
+/*
+ * Targets may have different causes for what goes wrong at one place, and that is still one fault.
+ * Two causes on one target are two, unless the compiler's instruction is one of the pair.
+ */
+static fault *same_fault(const review *self, const fault *added)
+{
+    bool is_at_edge = added->start.side != ASM_WITHIN || added->at.side != ASM_WITHIN;
+    fault *on_other_targets = NULL;
+    for (size_t i = 0; i < self->faults.count; i++) {
+        fault *known = &self->faults.items[i];
+        if (!are_at_one_place(known, added))
+            continue;
+        if (is_at_edge ||
+            g_str_equal(diagnostic_cause(&known->found), diagnostic_cause(&added->found)))
+            return known;
+        if (!on_other_targets && !(known->isas & added->isas))
+            on_other_targets = known;
+    }
+    return on_other_targets;
 }
 
 static void add_fault(review *self, fault added)
 {
-    for (size_t i = 0; i < self->faults.count; i++) {
-        fault *known = &self->faults.items[i];
-        bool is_other_load = added.is_wait && known->at.operand != added.at.operand;
-        if (known->at.line != added.at.line || is_other_load ||
-            known->start.side != added.start.side || known->is_wait != added.is_wait ||
-            (known->found.severity == IFL_NOTE) != (added.found.severity == IFL_NOTE))
-            continue;
-        unsigned before = wait_states_in(known->found.fix_code);
-        unsigned now = wait_states_in(added.found.fix_code);
-        added.isas |= known->isas;
-        added.remedies_differ =
-            known->remedies_differ ||
-            (!(before && now) && g_strcmp0(known->found.fix_code, added.found.fix_code) != 0);
-        if (now > before && before)
-            *known = added;
-        known->isas = added.isas;
-        known->remedies_differ = added.remedies_differ;
+    fault *known = same_fault(self, &added);
+    if (!known) {
+        *LIST_ADD(self->checker->scratch, self->faults) = added;
         return;
     }
-    *LIST_ADD(self->checker->scratch, self->faults) = added;
+    unsigned before = missing_wait_states(&known->found), now = missing_wait_states(&added.found);
+    bool differs =
+        !(before && now) && g_strcmp0(remedy_for(self, known), remedy_for(self, &added)) != 0;
+    added.isas |= known->isas;
+    added.remedies_differ = known->remedies_differ || differs;
+    if (now > before && before)
+        *known = added;
+    known->isas = added.isas;
+    known->remedies_differ = added.remedies_differ;
+}
+
+static bool is_unchecked(const diagnostic *found)
+{
+    return g_str_has_prefix(found->rule, "unchecked/");
 }
 
 static bool is_open_hazard(const fault *found)
@@ -72,60 +113,93 @@ static bool is_open_hazard(const fault *found)
     return found->at.side == ASM_AFTER && !found->is_wait && found->found.severity != IFL_NOTE;
 }
 
-static void analyse(review *self, asm_build build)
+static const ir_insn *insn_at(const asm_template_function *function, uint32_t address)
+{
+    return &function->function->insns[asm_source_at(function, address) - function->sources.items];
+}
+
+/* Tells whether a diagnostic holds only for the registers that we happened to give the operands. */
+static bool is_due_to_stand_ins(const asm_template_function *function, const diagnostic *found)
+{
+    const ir_insn *insn = insn_at(function, found->at.address);
+    uint32_t roles = insn->roles;
+    if (found->note_count)
+        roles |= insn_at(function, found->notes[0].address)->roles;
+    if (roles & IR_INDEXED)
+        return function->stand_ins.count != 0;
+
+    if (found->cause != cause_name(CAUSE_UNCHECKED_WIDE_SHIFT))
+        return false;
+    IR_EACH_OPERAND (operand, insn)
+        if (operand->position == found->at.position)
+            return asm_stand_in_with(function, operand->reg) != NULL;
+    return false;
+}
+
+static fault fault_of(const asm_template_function *function, const diagnostic *found)
+{
+    bool has_start = found->note_count && !is_unchecked(found);
+    uint32_t start = has_start ? found->notes[0].address : found->at.address;
+    return (fault){.function = function,
+                   .found = *found,
+                   .start = *asm_source_at(function, start),
+                   .at = *asm_source_at(function, found->at.address),
+                   .isas = 1U << function->machine.isa,
+                   .is_wait = found->edit.kind == EDIT_WAIT};
+}
+
+/* With producers, only what starts at one of those is sought: the rest is known by then. */
+static void gather_faults(review *self, const asm_template_function *function, bool has_producers)
 {
     enum { MOST_FAULTS = 256 };
-    const asm_template_function *function =
-        asm_build_function(self->code, build, self->checker->scratch);
+    fault at_end = {0};
+    unsigned missing_at_end = 0;
+    for (size_t i = 0; i < self->results.diagnostics.count; i++) {
+        const diagnostic *found = &self->results.diagnostics.items[i];
+        fault added = fault_of(function, found);
+        if ((is_unchecked(found) && !added.at.line) || self->faults.count >= MOST_FAULTS) {
+            self->caveat = "it has more paths or faults than are followed";
+            continue;
+        }
+        bool is_sought = has_producers
+                             ? added.start.side == ASM_BEFORE && added.at.side == ASM_WITHIN
+                             : added.start.side == ASM_WITHIN;
+        if (!is_sought || is_due_to_stand_ins(function, found))
+            continue;
+        if (!is_open_hazard(&added)) {
+            add_fault(self, added);
+        } else if (missing_wait_states(found)) {
+            /* The analysis goes on as if each had been repaired, so the wait states add up. */
+            missing_at_end += missing_wait_states(found);
+            at_end = added;
+        }
+    }
+    if (missing_at_end) {
+        at_end.found.edit.wait_states = missing_at_end;
+        add_fault(self, at_end);
+    }
+}
+
+static void analyse(review *self, asm_build build)
+{
+    const asm_template_function *function = asm_amd_of(self->code)->first_function;
+    if (!function || function->machine.isa != build.isa || build.producers || build.weakens_counts)
+        function = asm_build_function(self->code, build, self->checker->scratch);
     if (!function) {
-        self->caveat = "its operands do not fit in the registers";
+        self->caveat = "it is too long, or its operands do not fit in the registers";
         return;
     }
     self->caveat = function->caveat ? function->caveat : self->caveat;
     self->has_unknown_count |= function->has_unknown_count;
-    checker check = {.function = &function->function,
+
+    checker check = {.function = function->function,
                      .machine = &function->machine.ir,
                      .scratch = self->checker->scratch,
                      .results = &self->results,
                      .pedantic = true};
     self->results.diagnostics.count = 0;
-    check_waits(&check);
-    size_t wait_count = self->results.diagnostics.count;
-    check_hazards(&check);
-    check_stale_reads(&check);
-    check_split_forwarding(&check);
-
-    fault at_end = {0};
-    unsigned missing_at_end = 0;
-    for (size_t i = 0; i < self->results.diagnostics.count; i++) {
-        const diagnostic *found = &self->results.diagnostics.items[i];
-        if (g_str_has_prefix(found->rule, "unchecked/") || self->faults.count >= MOST_FAULTS) {
-            self->caveat = "it has more paths or faults than are followed";
-            continue;
-        }
-        uint32_t start = found->note_count ? found->notes[0].address : found->at.address;
-        fault added = {.function = function,
-                       .found = *found,
-                       .start = *asm_source_at(function, start),
-                       .at = *asm_source_at(function, found->at.address),
-                       .isas = 1U << build.isa,
-                       .is_wait = i < wait_count};
-        bool is_sought = build.producers
-                             ? added.start.side == ASM_BEFORE && added.at.side == ASM_WITHIN
-                             : added.start.side == ASM_WITHIN;
-        if (is_sought && is_open_hazard(&added)) {
-            /* The analysis goes on as if each had been repaired, so the wait states add up. */
-            missing_at_end += wait_states_in(found->fix_code);
-            at_end = added;
-        } else if (is_sought) {
-            add_fault(self, added);
-        }
-    }
-    if (missing_at_end) {
-        at_end.found.fix_code =
-            function->machine.ir.spell_wait_states(missing_at_end, &self->results.memory);
-        add_fault(self, at_end);
-    }
+    amd_check_function(&check, &function->routine, true);
+    gather_faults(self, function, build.producers != NULL);
 }
 
 static void analyse_for_all(review *self, asm_build build)
@@ -165,7 +239,7 @@ static void note_token(const review *self, asm_diagnostic *diag, const cxx_token
 /* An s_nop on the way to the hazard whose count does not fit in the bits that are read, or NULL. */
 static const ir_insn *overlong_nop(const fault *found, uint64_t *count)
 {
-    const ir_function *function = &found->function->function;
+    const ir_function *function = found->function->function;
     for (uint32_t i = 0; !found->is_wait && i < function->insn_count; i++) {
         const ir_insn *insn = &function->insns[i];
         const asm_amd_line *line = asm_source_at(found->function, insn->address)->line;
@@ -214,52 +288,67 @@ static asm_diagnostic *report(const review *self, const fault *found, rule_id ru
         return NULL;
     }
     diag->subject = found->at.line ? found->at.line->step + 1 : 0;
+    /* One instruction may have several faults of one rule. */
+    for (const fault *other = self->faults.items; found->at.line && other < found; other++)
+        if (other->at.line == found->at.line && other->found.rule == found->found.rule &&
+            other->start.side == found->start.side)
+            diag->subject += (unsigned)self->code->steps.count;
     return diag;
 }
 
 static void add_remedy(const review *self, asm_diagnostic *diag, const fault *found,
                        const char *advice)
 {
-    const char *remedy = found->found.fix_code;
+    const char *remedy = remedy_for(self, found);
     diag->fix = arena_string(self->checker->memory, advice);
     if (!remedy)
         return;
     diag->fix_code = arena_string(self->checker->memory, remedy);
-    bool suits_all = wait_states_in(remedy) || found->isas == asm_amd_of(self->code)->isas;
+    bool suits_all =
+        missing_wait_states(&found->found) || found->isas == asm_amd_of(self->code)->isas;
     asm_decline(diag, found->remedies_differ || !suits_all,
                 "the instruction to add depends on the target; give --target");
     asm_amd_insert(self->checker, self->code, diag, step_of(self, &found->at), remedy);
 }
 
-static asm_level level_of(ifl_severity severity)
+static asm_level level_of(const diagnostic *found)
 {
-    return severity == IFL_ERROR     ? ASM_ERROR
-           : severity == IFL_WARNING ? ASM_WARNING
-                                     : ASM_PEDANTIC_NOTE;
+    if (found->severity != IFL_NOTE)
+        return found->severity == IFL_ERROR ? ASM_ERROR : ASM_WARNING;
+    return diagnostic_is_shown(found, false) ? ASM_NOTE : ASM_PEDANTIC_NOTE;
 }
 
 static void report_within(const review *self, const fault *found)
 {
     const diagnostic *from = &found->found;
+    arena *scratch = self->checker->scratch;
+    const char *mnemonic = found->at.line->insn.mnemonic, *message = from->at.message;
     rule_id rule = 0;
     while (rule < RULE_COUNT - 1 && !g_str_equal(rule_name(rule), from->rule))
         rule++;
-    asm_diagnostic *diag = report(
-        self, found, rule, level_of(from->severity),
-        arena_printf(self->checker->scratch, "%s; the compiler adds %s", from->at.message,
-                     found->is_wait ? "no wait within a template" : "nothing within a template"));
+    bool has_remedy = remedy_for(self, found) && !is_unchecked(from);
+    if (has_remedy)
+        message = arena_printf(scratch, "%s; the compiler adds %s within a template", message,
+                               found->is_wait ? "no wait" : "nothing");
+    asm_diagnostic *diag = report(self, found, rule, level_of(from), message);
     if (!diag)
         return;
+
     diag->cause = from->cause;
     for (size_t i = 0; i < from->note_count; i++)
         note_step(self, diag, asm_source_at(found->function, from->notes[i].address),
                   from->notes[i].label, from->notes[i].message);
     note_step(self, diag, &found->at, from->at.label,
-              arena_printf(self->checker->scratch, "this %s comes too soon",
-                           found->at.line->insn.mnemonic));
-    add_remedy(
-        self, diag, found,
-        arena_printf(self->checker->scratch, "add this before %s", found->at.line->insn.mnemonic));
+              has_remedy ? arena_printf(scratch, "this %s comes too soon", mnemonic)
+                         : "this is the instruction");
+    if (has_remedy) {
+        add_remedy(self, diag, found, arena_printf(scratch, "add this before %s", mnemonic));
+        return;
+    }
+    diag->fix = arena_string(self->checker->memory, from->fix);
+    diag->fix_code = arena_string(self->checker->memory, from->fix_code);
+    if (from->edit.kind == EDIT_DECLINE)
+        asm_decline(diag, true, arena_string(self->checker->memory, from->edit.reason));
 }
 
 static bool waits_after(const asm_code *code, const asm_amd_line *load)
@@ -360,7 +449,7 @@ static void report_open_hazard(const review *self, const fault *found)
         return;
     asm_fate fate = asm_fate_of(self->checker, self->code, operand, NULL);
     bool is_shown = fate.outcome >= ASM_RETURNED;
-    unsigned missing = wait_states_in(found->found.fix_code);
+    unsigned missing = missing_wait_states(&found->found);
     const char *message = arena_printf(
         self->checker->scratch,
         "the statement ends %u wait state%s before %s may be %s after %s, and the compiler does "
@@ -441,21 +530,25 @@ static void try_weak_counts(review *self)
     self->faults.count = count;
 }
 
+/* The commonest templates, which would otherwise be analysed for every target. */
+static bool is_lone_wait_or_barrier(const asm_code *code)
+{
+    const asm_amd_code *amd = asm_amd_of(code);
+    if (amd->lines.count != 1 || code->uses.count)
+        return false;
+    return code->effects == EFFECT_ORDERS || amd->lines.items->insn.row->kind == AMD_KIND_NOP;
+}
+
 void asm_check_amd_ordering(asm_checker *checker, const asm_code *code)
 {
-    enum { MOST_LINES = 4096, MOST_OPERANDS = 256 };
     review self = {.checker = checker, .code = code};
-    if (!asm_amd_of(code)->lines.count || (asm_amd_of(code)->lines.count == 1 && !code->uses.count))
+    if (!asm_amd_of(code)->lines.count || is_lone_wait_or_barrier(code))
         return;
-    if (asm_amd_of(code)->lines.count > MOST_LINES ||
-        code->statement->operands.count > MOST_OPERANDS) {
-        self.caveat = "it is too long";
-    } else {
-        analyse_for_all(&self, (asm_build){0});
-        if (self.has_unknown_count)
-            try_weak_counts(&self);
+    analyse_for_all(&self, (asm_build){0});
+    if (self.has_unknown_count)
+        try_weak_counts(&self);
+    if (asm_amd_of(code)->first_function)
         analyse_inputs(&self);
-    }
 
     for (size_t i = 0; i < self.faults.count; i++) {
         const fault *found = &self.faults.items[i];

@@ -2,16 +2,19 @@
 #include "inline/repair.h"
 #include "isa/amdgpu/inline/code.h"
 
+bool asm_amd_jumps_by_number(const asm_code *code, const asm_amd_line *line)
+{
+    const amd_text_insn *insn = &line->insn;
+    return insn->row->classes & C_BRANCH && insn->words.count &&
+           code->steps.items[line->step].target == ASM_NEVER &&
+           strchr("-%0123456789", *insn->words.items[insn->words.count - 1].text);
+}
+
 static bool counts_bytes(const asm_code *code)
 {
-    ASM_EACH_LINE (line, code) {
-        const amd_text_insn *insn = &line->insn;
-        bool is_unlabelled = insn->row->classes & C_BRANCH && insn->words.count &&
-                             code->steps.items[line->step].target == ASM_NEVER &&
-                             !g_ascii_isalpha(*insn->words.items[insn->words.count - 1].text);
-        if (is_unlabelled || insn->row->op == IR_OP_NEXT_ADDRESS)
+    ASM_EACH_LINE (line, code)
+        if (asm_amd_jumps_by_number(code, line) || line->insn.row->op == IR_OP_NEXT_ADDRESS)
             return true;
-    }
     return false;
 }
 

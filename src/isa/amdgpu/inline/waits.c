@@ -1,6 +1,7 @@
 #include "isa/amdgpu/inline/waits.h"
 
 #include "inline/function.h"
+#include "isa/amdgpu/inline/function.h"
 #include "isa/amdgpu/inline/paths.h"
 #include "isa/amdgpu/waitcnt.h"
 
@@ -15,7 +16,7 @@ static int number_in(cxx_range range)
 
 static unsigned counter_of(const asm_tally *self)
 {
-    return (unsigned)__builtin_ctz(self->load->counters);
+    return self->load->queue->counter;
 }
 
 static asm_cover judge_count(asm_tally *self, int count, cxx_spot spot)
@@ -24,9 +25,9 @@ static asm_cover judge_count(asm_tally *self, int count, cxx_spot spot)
         return ASM_UNCOVERED;
     if (count == UNKNOWN_COUNT)
         return ASM_MAYBE_COVERED;
-    /* Scalar loads finish in any order, and the greatest count never waits. */
-    bool can_cover = !(self->load->insn.row->classes & C_SMEM) &&
-                     (unsigned)count < amd_counter_maximum(self->isa, counter_of(self));
+    /* Some loads finish in any order, and the greatest count never waits. */
+    bool can_cover = self->load->queue->ordered_with &&
+                     count < self->machine->counters[counter_of(self)].maximum;
     if (!count || (can_cover && (unsigned)count <= self->younger))
         return ASM_COVERED;
     if (can_cover && self->may_have_more)
@@ -75,20 +76,6 @@ static int count_in_line(const asm_tally *self, const asm_code *code, const asm_
     return value ? UNKNOWN_COUNT : 0;
 }
 
-/* Tells whether an operation raises the load's counter, and finishes after the load. */
-static bool is_in_order_with_load(const asm_tally *self, const amd_row *row)
-{
-    const amd_row *load = self->load->insn.row;
-    if (row->traits & T_UNCOUNTED)
-        return false;
-    if (!(load->classes & C_VMEM))
-        return load->classes & C_DS && row->classes & C_DS && !(row->classes & C_VMEM);
-    /* From gfx10 on, stores have a counter of their own. */
-    return row->classes & C_VMEM &&
-           (self->isa < ISA_1010 ||
-            (row->traits & T_LOADS && (row->traits & T_SAMPLES) == (load->traits & T_SAMPLES)));
-}
-
 static asm_cover pass_lines(asm_tally *self, const asm_code *code, const asm_amd_line *after,
                             int argument)
 {
@@ -96,10 +83,12 @@ static asm_cover pass_lines(asm_tally *self, const asm_code *code, const asm_amd
     self->may_have_more |= code->trouble || code->effects & EFFECT_JUMPS;
     if (!asm_amd_of(code))
         return cover;
+    self->may_have_more |= !asm_amd_of(code)->first_function;
     ASM_EACH_LINE (line, code) {
         if (after && line <= after)
             continue;
-        self->younger += is_in_order_with_load(self, line->insn.row);
+        if (line->lowered)
+            self->younger += (line->lowered->queues & self->load->queue->ordered_with) != 0;
         int count = count_in_line(self, code, line, argument);
         if (count == NO_WAIT)
             continue;
@@ -113,14 +102,16 @@ static asm_cover pass_lines(asm_tally *self, const asm_code *code, const asm_amd
 asm_tally asm_tally_after(const asm_code *code, const asm_amd_line *load)
 {
     asm_tally tally = {.load = load, .isa = (unsigned)__builtin_ctz(asm_amd_of(code)->isas)};
-    if (load->counters)
+    if (load->queue) {
+        tally.machine = &asm_amd_of(code)->first_function->machine.ir;
         pass_lines(&tally, code, load, UNKNOWN_COUNT);
+    }
     return tally;
 }
 
 asm_cover asm_tally_statement(asm_tally *self, const asm_code *code)
 {
-    return self->load->counters ? pass_lines(self, code, NULL, UNKNOWN_COUNT) : ASM_UNCOVERED;
+    return self->load->queue ? pass_lines(self, code, NULL, UNKNOWN_COUNT) : ASM_UNCOVERED;
 }
 
 bool asm_is_named_as_wait(const cxx_token *name)
@@ -220,5 +211,5 @@ static asm_cover pass_token(asm_tally *self, const asm_checker *checker, const c
 asm_cover asm_tally_token(asm_tally *self, const asm_checker *checker, const cxx_token *token,
                           const cxx_token *end)
 {
-    return self->load->counters ? pass_token(self, checker, token, end, 0) : ASM_UNCOVERED;
+    return self->load->queue ? pass_token(self, checker, token, end, 0) : ASM_UNCOVERED;
 }

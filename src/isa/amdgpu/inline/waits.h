@@ -8,6 +8,7 @@ typedef enum { ASM_UNCOVERED, ASM_MAYBE_COVERED, ASM_COVERED } asm_cover;
 /* A wait for a count of N covers a load once N younger operations are on its counter. */
 typedef struct {
     const asm_amd_line *load;
+    const ir_machine *machine; /* NULL if the load has no queue */
     unsigned isa;
     unsigned younger;    /* that have surely been issued */
     bool may_have_more;  /* as after a loop, a call, or C++ that may use memory */

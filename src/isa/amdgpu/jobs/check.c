@@ -6,16 +6,14 @@
  * that nothing reached at all.
  */
 #include "ir/build.h"
-#include "isa/amdgpu/aperture.h"
 #include "isa/amdgpu/catalyst/habits.h"
-#include "isa/amdgpu/errata.h"
+#include "isa/amdgpu/checks.h"
 #include "isa/amdgpu/jobs/dry.h"
 #include "isa/amdgpu/jobs/ignore.h"
 #include "isa/amdgpu/jobs/input.h"
 #include "isa/amdgpu/jobs/settings.h"
 #include "isa/amdgpu/jobs/slack.h"
 #include "isa/amdgpu/jobs/unproved.h"
-#include "isa/amdgpu/ordering.h"
 #include "job/allowance.h"
 
 #include <elf.h>
@@ -81,12 +79,9 @@ static void run_checks(module_check *self, unit *subject, checker *check, const 
     for (size_t i = 0; subject->tentative && i < function->gaps.count; i++)
         if (function->gaps.items[i].kind == IR_GAP_UNDECODED)
             return;
-    check_function(check);
-    amd_check_errata(check, &self->module->image.code, &subject->routine);
     bool may_have_lds = subject->routine.kind != IR_KERNEL || dry_declares_lds(&subject->routine) ||
                         self->job->options.shared_bytes;
-    amd_excuse_flat_loads(check, &self->module->image.code, &subject->routine, may_have_lds);
-    amd_check_write_backs(check);
+    amd_check_function(check, &subject->routine, may_have_lds);
     if (subject->routine.catalyst)
         cal_excuse_habits(check);
     dry_subject dry = {.options = &self->job->options,
