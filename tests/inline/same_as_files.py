@@ -105,7 +105,9 @@ def faults_in(paths, options):
 def has_excuse(statement):
     """Text gives no addresses, and operands give an index no neighbours to select."""
     text = statement.read_text()
-    is_indexed = re.search("movrel|gpr_idx|swaprel|HW_REG_MODE", text) and "operands" in statement.name
+    is_indexed = (
+        re.search("movrel|gpr_idx|swaprel|HW_REG_MODE", text) and "operands" in statement.name
+    )
     return is_indexed or re.search("s_setpc|s_swappc", text)
 
 

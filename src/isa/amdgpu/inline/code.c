@@ -298,9 +298,10 @@ static void find_wait(translator *self, const asm_amd_line *load, unsigned isa)
 /* A flat load is in a second queue too, which matters only if its address is in LDS. */
 static const ir_queue *queue_of_result(const ir_machine *machine, const ir_insn *insn)
 {
-    for (unsigned q = 0; ir_result(insn) && q < IR_MAX_QUEUES; q++) {
-        const ir_queue *queue = &machine->queues[q];
-        if (insn->queues >> q & 1 && !queue->holds_sources && !queue->doubtful)
+    const ir_operand *result = ir_result(insn);
+    IR_EACH_MEMBER (number, insn->queues) {
+        const ir_queue *queue = &machine->queues[number];
+        if (result && ir_holds(queue, result) && !queue->doubtful)
             return queue;
     }
     return NULL;

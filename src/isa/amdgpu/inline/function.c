@@ -128,7 +128,7 @@ const asm_stand_in *asm_stand_in_with(const asm_template_function *self, uint32_
 static const char *spell_stand_in(const ir_machine *machine, uint32_t reg, uint32_t count,
                                   arena *memory)
 {
-    const asm_template_function *made = (const asm_template_function *)machine;
+    const asm_template_function *made = ((const amd_machine *)machine)->owner;
     const asm_stand_in *place = asm_stand_in_with(made, reg);
     return place ? arena_string(memory, place->label) : spell_plainly(made, reg, count, memory);
 }
@@ -425,6 +425,7 @@ asm_template_function *asm_build_function(const asm_code *code, asm_build build,
     made->entry = (ir_entry){.kind = IR_FRAGMENT};
     amd_machine_init(&made->machine, made->routine.mode);
     made->spell_registers = made->machine.ir.spell_registers;
+    made->machine.owner = made;
     made->machine.ir.spell_registers = spell_stand_in;
 
     place_operands(&self);

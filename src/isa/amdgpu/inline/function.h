@@ -39,7 +39,7 @@ typedef struct {
 } asm_stand_in;
 
 struct asm_template_function {
-    amd_machine machine; /* first, so that its callbacks lead back here */
+    amd_machine machine;
     const char *(*spell_registers)(const ir_machine *machine, uint32_t reg, uint32_t count,
                                    arena *memory);
     LIST(asm_stand_in) stand_ins;

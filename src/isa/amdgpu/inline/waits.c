@@ -28,7 +28,8 @@ static asm_cover judge_count(asm_tally *self, int count, cxx_spot spot)
     /* Some loads finish in any order, and the greatest count never waits. */
     bool can_cover = self->load->queue->ordered_with &&
                      count < self->machine->counters[counter_of(self)].maximum;
-    if (!count || (can_cover && (unsigned)count <= self->younger))
+    if (!count ||
+        (can_cover && ir_count_completes(self->load->queue, (unsigned)count, self->younger)))
         return ASM_COVERED;
     if (can_cover && self->may_have_more)
         return ASM_MAYBE_COVERED;
@@ -88,7 +89,7 @@ static asm_cover pass_lines(asm_tally *self, const asm_code *code, const asm_amd
         if (after && line <= after)
             continue;
         if (line->lowered)
-            self->younger += (line->lowered->queues & self->load->queue->ordered_with) != 0;
+            self->younger += ir_is_younger(self->load->queue, line->lowered, line->lowered->queues);
         int count = count_in_line(self, code, line, argument);
         if (count == NO_WAIT)
             continue;
