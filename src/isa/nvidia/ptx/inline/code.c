@@ -188,7 +188,7 @@ static asm_name *add_defined(translator *self, const char *name, ptx_span span)
 
 static void add_variable(translator *self, const ptx_variable *variable)
 {
-    if (variable->is_extern)
+    if (variable->linkage == PTX_EXTERN)
         return;
     asm_name *defined = add_defined(self, variable->name, variable->span);
     defined->is_register = variable->space == PTX_REG;
