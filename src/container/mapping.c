@@ -60,16 +60,23 @@ void image_write(const image_mapping *self, const image *from, uint64_t base)
             memcpy(self->bytes + segment->address, segment->bytes, segment->size);
 
     Elf *elf = image_lock_elf(from);
-
-    /* libelf reads a section when it is first asked for, and devices may share the image. */
-    static GMutex lock;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     GElf_Shdr header;
     for (Elf_Scn *next = NULL; (next = elf_nextscn(elf, next));)
         if (gelf_getshdr(next, &header) && header.sh_type == SHT_RELA &&
             header.sh_flags & SHF_ALLOC)
-            relocate(self, elf, next, &header);
+            relocate(self, elf, next, &header, base);
     image_unlock_elf(from);
+}
+
+bool image_map(image_mapping *self, const image *from, GError **error)
+{
+    if (!image_measure(self, from, error))
+        return false;
+    self->bytes = g_try_malloc0(self->size);
+    if (!self->bytes)
+        return fail_with(error, IFL_STATUS_NO_MEMORY,
+                         "there is not enough memory for the code object's data");
+    image_write(self, from, 0);
     return true;
 }
 

@@ -129,7 +129,6 @@ static void scramble(run_wave *wave)
 static uint64_t run_code(const amd_machine *machine, amd_mode mode, const uint32_t *words,
                          uint32_t size, bool is_dry)
 {
-    g_autofree uint8_t *buffer = g_malloc0(1000);
     image code = {.code = {(const uint8_t *)words, ADDRESS, size}};
     amd_program program = {&code};
     amd_routine routine = {"random", IR_FUNCTION, ADDRESS, ADDRESS + size, mode};
@@ -148,13 +147,22 @@ static uint64_t run_code(const amd_machine *machine, amd_mode mode, const uint32
     run_flow_add(&flow, ADDRESS, RUN_FLOW_SITE);
     run_dry_plan plan = {
         .arguments = run_inputs_new(256, &launch.memory), .flow = &flow, .step_budget = 20000};
-    amd_dispatch_dry(&launch, &(image_mapping){0}, 1024, &plan.arguments, &plan.packet);
-    run_set_region(&launch, RUN_FIRST_BUFFER_REGION,
-                   (run_region){"buffer", is_dry ? NULL : buffer, is_dry ? 0 : 1000});
-    if (is_dry)
+    if (is_dry) {
+        amd_dispatch_dry(&launch, &(image_mapping){0}, 1024, &plan.arguments, &plan.packet);
+        run_set_region(&launch, RUN_FIRST_BUFFER_REGION, (run_region){.name = "buffer"});
         run_dry(&launch, &plan, &results);
-    else
+    } else {
+        launch.space = run_space_new();
+        run_space_add(launch.space, (run_region){.name = "buffer",
+                                                 .size = 1000,
+                                                 .base = run_address_of(RUN_FIRST_BUFFER_REGION)});
+        run_space_add(launch.space, (run_region){.name = "GDS",
+                                                 .size = AMD_GDS_BYTES,
+                                                 .base = run_address_of(RUN_DATA_SHARE_REGION)});
+        amd_dispatch(&launch, 1024, &plan.arguments, &plan.packet);
         run_execute(&launch, NULL, &results);
+        run_space_free(launch.space);
+    }
     for (size_t i = 0; i < results.diagnostics.count; i++)
         assert_printable(machine, &code.code, &results.diagnostics.items[i]);
     arena_free(&results.memory);
