@@ -1,19 +1,25 @@
 #include "annotate/phrases.h"
 
-static const char *const files[] = {"annotate/amdgpu.txt", "annotate/ptx.txt", "annotate/sass.txt"};
 static const char *const kinds[] = {"-",       "exact",     "widens",  "sums",   "carries",
                                     "fetches", "fetches16", "forgets", "escapes"};
 
 typedef struct {
-    table_rows languages[G_N_ELEMENTS(files)];
+    GHashTable *rows; /* by the name of a table */
     GHashTable *terms;
     arena memory;
 } library;
 
-static table_rows read_rows(const char *name, arena *memory)
+static void read_tables(library *self)
 {
-    const char *text = embedded_text(name);
-    return table_split(text_split(memory, "", text, strlen(text), NULL), memory);
+    self->rows = g_hash_table_new(g_str_hash, g_str_equal);
+    for (const embedded_file *file = embedded_files; file->name; file++) {
+        if (!g_str_has_prefix(file->name, "annotate/"))
+            continue;
+        const text_file *text = text_split(&self->memory, "", file->text, strlen(file->text), NULL);
+        table_rows rows = table_split(text, &self->memory);
+        g_hash_table_insert(self->rows, (void *)file->name,
+                            arena_copy(&self->memory, &rows, sizeof rows));
+    }
 }
 
 static const library *the_library(void)
@@ -21,11 +27,10 @@ static const library *the_library(void)
     static library tables;
     static gsize is_read;
     if (g_once_init_enter(&is_read)) {
-        for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
-            tables.languages[i] = read_rows(files[i], &tables.memory);
+        read_tables(&tables);
         tables.terms = g_hash_table_new(g_str_hash, g_str_equal);
-        table_rows terms = read_rows("annotate/terms.txt", &tables.memory);
-        for (const table_row *row = terms.items; row < terms.items + terms.count; row++) {
+        const table_rows *terms = g_hash_table_lookup(tables.rows, "annotate/terms.txt");
+        for (const table_row *row = terms->items; row < terms->items + terms->count; row++) {
             g_auto(GStrv) words = g_strsplit(row->words[1], "|", 0);
             for (char **word = words; *word; word++)
                 g_hash_table_insert(tables.terms, g_strconcat(row->words[0], " ", *word, NULL),
@@ -73,9 +78,11 @@ static phrase read_phrase(const table_row *row, const char *opcode, arena *memor
     return made;
 }
 
-phrase_book phrase_book_open(phrase_language language, arena *memory)
+phrase_book phrase_book_open(const char *table, arena *memory)
 {
-    return (phrase_book){language, g_hash_table_new(g_str_hash, g_str_equal), memory};
+    return (phrase_book){.rows = g_hash_table_lookup(the_library()->rows, table),
+                         .by_opcode = g_hash_table_new(g_str_hash, g_str_equal),
+                         .memory = memory};
 }
 
 void phrase_book_close(phrase_book *self)
@@ -88,7 +95,7 @@ const phrase *phrase_for(phrase_book *self, const char *opcode)
     phrase *found = g_hash_table_lookup(self->by_opcode, opcode);
     if (found)
         return found;
-    const table_rows *rows = &the_library()->languages[self->language];
+    const table_rows *rows = self->rows;
     phrase made = {PHRASE_FORGETS, "no description is known"};
     for (const table_row *row = rows->items; row < rows->items + rows->count; row++) {
         if (table_matches(row->words[0], opcode)) {

@@ -20,15 +20,14 @@ typedef struct {
     const char *text;
 } phrase;
 
-typedef enum { PHRASES_AMDGPU, PHRASES_PTX, PHRASES_SASS } phrase_language;
-
 typedef struct {
-    phrase_language language;
+    const table_rows *rows;
     GHashTable *by_opcode;
     arena *memory;
 } phrase_book;
 
-phrase_book phrase_book_open(phrase_language language, arena *memory);
+/* table is the name of a built-in file, with the folder annotate/ before it. */
+phrase_book phrase_book_open(const char *table, arena *memory);
 void phrase_book_close(phrase_book *self);
 
 /* An opcode that the table lacks gets a phrase that says so. */

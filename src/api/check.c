@@ -1,7 +1,6 @@
 #include "api/check.h"
 
-#include "isa/frontend.h"
-#include "job/load.h"
+#include "api/load.h"
 #include "job/sources.h"
 
 asm_survey check_new_survey(job *owner)
@@ -29,7 +28,7 @@ static void check_unit(job *owner, code_unit *unit)
 
 ifl_report *check_run(job *self, const ifl_input *inputs, size_t count, const ifl_options *options)
 {
-    self->visit = self->visit ? self->visit : check_unit;
+    self->visit = check_unit;
     return job_run(self, inputs, count, options);
 }
 

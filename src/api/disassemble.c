@@ -1,5 +1,4 @@
-#include "isa/frontend.h"
-#include "job/load.h"
+#include "api/load.h"
 
 static void disassemble_unit(job *owner, code_unit *unit)
 {

@@ -1,7 +1,6 @@
 #include "api/check.h"
-#include "isa/frontend.h"
-#include "isa/nvidia/ptx/jobs/input.h"
-#include "job/load.h"
+#include "api/load.h"
+#include "job/compiler.h"
 #include "job/timing.h"
 #include "report/explanation.h"
 #include "report/json.h"
@@ -88,7 +87,7 @@ static void time_kernels(explain_job *self, const cxx_source *source, findings_o
     bool is_required = !self->explanations.count || self->is_page ||
                        owner->options.timing.is_required || owner->options.kernel;
     if (!strstr(source->text, "__global__") ||
-        compiler_language_of(source->path, source->text) != LANGUAGE_CUDA ||
+        compiler_language_of(owner, source->path, source->text) != LANGUAGE_CUDA ||
         (self->timing.line && !is_required))
         return;
     findings *kept = owner->found;
@@ -96,7 +95,7 @@ static void time_kernels(explain_job *self, const cxx_source *source, findings_o
     g_autoptr(GError) error = NULL;
     kernel_source cuda = {
         .path = source->path, .text = source->text, .is_on_disk = self->is_on_disk};
-    if (!ptx_load_cuda(owner, &cuda, order, &error))
+    if (!compiler_load(owner, &cuda, order, &error))
         findings_add_failure(owner->found, order, source->path, error->message);
     if (!is_required)
         ifl_report_free(findings_finish(owner->found));

@@ -1,7 +1,7 @@
 #include "api/check.h"
 #include "fix/account.h"
 #include "fix/inline.h"
-#include "fix/repair.h"
+#include "isa/frontend.h"
 #include "job/sources.h"
 
 typedef struct {
@@ -18,16 +18,16 @@ typedef struct {
     fix_reasons reasons;
 } kept_change;
 
-static GBytes *fix_assembly(job *owner, const char *path, uint32_t file, GBytes *text, bool is_ptx)
+static GBytes *fix_assembly(job *owner, const frontend *language, const code_part *text)
 {
+    if (!language->fix)
+        return NULL;
     kept_change *made = g_new(kept_change, 1);
     /* The file may be mapped, and is about to be replaced. */
-    *made =
-        (kept_change){{path}, g_bytes_new(g_bytes_get_data(text, NULL), g_bytes_get_size(text))};
-    made->after = (is_ptx ? fix_ptx : fix_amdgpu)(made->before, &owner->options, &made->change,
-                                                  &made->reasons);
+    *made = (kept_change){{text->path}, g_bytes_new(text->bytes, text->size)};
+    made->after = language->fix(made->before, &owner->options, &made->change, &made->reasons);
     g_mutex_lock(&owner->lock);
-    g_tree_insert(((fix_job *)owner)->changes, GUINT_TO_POINTER(file), made);
+    g_tree_insert(((fix_job *)owner)->changes, GUINT_TO_POINTER(text->order.file), made);
     g_mutex_unlock(&owner->lock);
     return g_bytes_ref(made->after);
 }

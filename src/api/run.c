@@ -1,6 +1,5 @@
 /* Runs the first input that has a kernel to run. */
-#include "isa/frontend.h"
-#include "job/load.h"
+#include "api/load.h"
 
 typedef struct {
     const ifl_launch *asked;

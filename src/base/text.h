@@ -54,7 +54,7 @@ char *text_copy(const char *bytes, size_t size, GError **error);
 /* Returns NULL for a line that the file does not have. */
 const char *text_line(const text_file *file, uint32_t number);
 
-/* The first decimal number in a name such as "sm_90a", or 0. */
+/* The first decimal number in a name, such as that of a target, or 0. */
 unsigned text_first_number(const char *name);
 
 /* The length of a no-break space from a web page, or of a colour code from a terminal; or 0. */

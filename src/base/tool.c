@@ -42,7 +42,8 @@ char *tool_find_cuda(const char *name, GError **error)
     g_autofree char *usual = g_build_filename(home ? home : "/usr/local/cuda", "bin", name, NULL);
     char *found = g_find_program_in_path(name);
     found = found ? found : g_find_program_in_path(usual);
-    const char *package = g_str_equal(name, "ptxas") ? "nvcc" : name;
+    /* The compiler's package has its assembler too. */
+    const char *package = g_str_equal(name, "nvdisasm") ? name : "nvcc";
     if (!found)
         (void)fail(error,
                    "this needs %s, which is not on the PATH or in $CUDA_HOME/bin; install the CUDA "

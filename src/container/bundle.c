@@ -4,9 +4,6 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "container/archive.h"
-#include "container/cal.h"
-#include "container/cubin.h"
-#include "container/fatbin.h"
 #include "container/image.h"
 
 #include <gelf.h>
@@ -17,12 +14,12 @@ static const char bundle_magic[] = "__CLANG_OFFLOAD_BUNDLE__";
 static const char compressed_magic[] = "CCOB";
 static const char bitcode_magic[] = "BC\xc0\xde";
 static const char wrapped_bitcode_magic[] = "\xde\xc0\x17\x0b";
-static const char lto_magic[] = "\xed\x43\x4e\x7f";
 static const char offload_magic[] = "\x10\xff\x10\xad";
 
 enum { ZLIB = 0, ZSTD = 1, NEWEST_COMPRESSED_VERSION = 3 };
 
 typedef struct {
+    const part_format *const *formats;
     part_list *parts;
     arena *memory;
     GError **error;
@@ -39,48 +36,84 @@ static bool is_compressed(const uint8_t *bytes, size_t size)
     return starts_with(bytes, size, compressed_magic) && (size < 6 || bytes[5] == 0);
 }
 
-bool bundle_is_bitcode(const uint8_t *bytes, size_t size)
+static bool is_bitcode(const uint8_t *bytes, size_t size)
 {
     return starts_with(bytes, size, bitcode_magic) ||
-           starts_with(bytes, size, wrapped_bitcode_magic) || starts_with(bytes, size, lto_magic);
+           starts_with(bytes, size, wrapped_bitcode_magic);
 }
 
-bool bundle_is_container(const uint8_t *bytes, size_t size)
+static const part_format *format_at(const part_format *const *formats, const uint8_t *bytes,
+                                    size_t size, bool may_be_text)
+{
+    /* Text is known by a line somewhere in it, which a binary may quote, so binaries go first. */
+    const part_format *text = NULL;
+    for (; *formats; formats++) {
+        const part_format *format = *formats;
+        if (!format->is_at || (format->is_text && !may_be_text) || !format->is_at(bytes, size))
+            continue;
+        if (!format->is_text)
+            return format;
+        text = format;
+    }
+    return is_elf(bytes, size) ? NULL : text;
+}
+
+bool bundle_is_container(const part_format *const *formats, const uint8_t *bytes, size_t size)
 {
     return is_elf(bytes, size) || starts_with(bytes, size, bundle_magic) ||
-           is_compressed(bytes, size) || is_archive(bytes, size) || fatbin_is_at(bytes, size) ||
-           bundle_is_bitcode(bytes, size) || starts_with(bytes, size, offload_magic);
+           is_compressed(bytes, size) || is_archive(bytes, size) || is_bitcode(bytes, size) ||
+           starts_with(bytes, size, offload_magic) || format_at(formats, bytes, size, false);
+}
+
+static void add_part(finder *self, part added)
+{
+    *LIST_ADD(self->memory, *self->parts) = added;
+}
+
+static bool add_code(finder *self, const part_format *format, const uint8_t *bytes, size_t size,
+                     const char *id)
+{
+    if (format->split)
+        return format->split(bytes, size, self->parts, self->memory, self->error);
+    add_part(self, (part){.kind = format->is_unfinished ? PART_OTHER : PART_CODE,
+                          .format = format,
+                          .bytes = bytes,
+                          .size = size,
+                          .id = id});
+    return true;
+}
+
+static bool has_any(const uint8_t *bytes, size_t size, const char *const *signs)
+{
+    for (; signs && *signs; signs++)
+        if (memmem(bytes, size, *signs, strlen(*signs)))
+            return true;
+    return false;
 }
 
 /* The string table of bitcode holds the triple, and any bundle's name, as plain text. */
 static void read_bitcode(finder *self, const uint8_t *bytes, size_t size)
 {
-    static const char *const signs[] = {"amdgcn-",         "nvptx64-",
-                                        "nvptx-",          "spirv64-amd",
-                                        "__hip_fatbin",    "__hipRegisterFatBinary",
-                                        "__cudaRegisterF", "llvm.embedded.object"};
-    bool is_for_gpu = starts_with(bytes, size, lto_magic);
-    for (size_t i = 0; i < G_N_ELEMENTS(signs) && !is_for_gpu; i++)
-        is_for_gpu = memmem(bytes, size, signs[i], strlen(signs[i]));
+    static const char *const signs_of_host[] = {"__hip_fatbin", "__hipRegisterFatBinary",
+                                                "__cudaRegisterF", "llvm.embedded.object", NULL};
+    bool is_for_gpu = has_any(bytes, size, signs_of_host);
+    for (const part_format *const *format = self->formats; *format && !is_for_gpu; format++)
+        is_for_gpu = has_any(bytes, size, (*format)->bitcode_signs);
     if (is_for_gpu)
-        *LIST_ADD(self->memory, *self->parts) = (part){PART_OTHER, bytes, size, NULL};
+        add_part(self, (part){.kind = PART_OTHER, .bytes = bytes, .size = size});
 }
 
 static bool add_device_code(finder *self, const uint8_t *bytes, size_t size, const char *id)
 {
-    enum { PTX_HEADING_BYTES = 4096 };
-    part added = {PART_OTHER, bytes, size, id};
     if (!size || (id && g_str_has_prefix(id, "host-")))
         return true;
-    if (fatbin_is_at(bytes, size))
-        return fatbin_find_all(bytes, size, self->parts, self->memory, self->error);
-    if (is_cubin(bytes, size))
-        added.kind = PART_CUBIN;
-    else if (is_elf(bytes, size))
-        added.kind = PART_CODE_OBJECT;
-    else if (memmem(bytes, MIN(size, PTX_HEADING_BYTES), "\n.target sm_", strlen("\n.target sm_")))
-        added.kind = PART_PTX;
-    *LIST_ADD(self->memory, *self->parts) = added;
+    const part_format *format = format_at(self->formats, bytes, size, true);
+    if (format)
+        return add_code(self, format, bytes, size, id);
+    add_part(self, (part){.kind = is_elf(bytes, size) ? PART_FOREIGN : PART_OTHER,
+                          .bytes = bytes,
+                          .size = size,
+                          .id = id});
     return true;
 }
 
@@ -148,15 +181,15 @@ static size_t read_compressed(finder *self, const uint8_t *bytes, size_t size)
         return fail(self->error,
                     "a compressed offload bundle is truncated, corrupt or of a version past %d",
                     NEWEST_COMPRESSED_VERSION);
-    *LIST_ADD(self->memory, *self->parts) = (part){PART_COMPRESSED, bytes, header.total_size, NULL};
+    add_part(self, (part){.kind = PART_COMPRESSED, .bytes = bytes, .size = header.total_size});
     return header.total_size;
 }
 
 /* LLVM puts the section headers last. */
-static size_t read_embedded_elf(finder *self, const uint8_t *bytes, size_t size)
+size_t bundle_embedded_elf_size(const uint8_t *bytes, size_t size, GError **error)
 {
     if (size < sizeof(Elf64_Ehdr))
-        return fail(self->error, "an embedded code object is truncated");
+        return fail(error, "an embedded code object is truncated");
     uint64_t table = read_u64(bytes + offsetof(Elf64_Ehdr, e_shoff));
     uint64_t count = read_u16(bytes + offsetof(Elf64_Ehdr, e_shnum));
     /* A count too large for the file's header stands in the first section header. */
@@ -164,9 +197,7 @@ static size_t read_embedded_elf(finder *self, const uint8_t *bytes, size_t size)
         count = MIN(read_u64(bytes + table + offsetof(Elf64_Shdr, sh_size)), UINT32_MAX);
     uint64_t table_size = count * sizeof(Elf64_Shdr);
     if (table < sizeof(Elf64_Ehdr) || !range_fits(table, table_size, size))
-        return fail(self->error, "an embedded code object is truncated or corrupt");
-    *LIST_ADD(self->memory, *self->parts) =
-        (part){PART_CODE_OBJECT, bytes, table + table_size, NULL};
+        return fail(error, "an embedded code object is truncated or corrupt");
     return table + table_size;
 }
 
@@ -180,7 +211,7 @@ static size_t read_offload_binary(finder *self, const uint8_t *bytes, size_t siz
         !range_fits(read_u64(bytes + ENTRY), ENTRY_BYTES, whole))
         return fail(self->error, "an offload binary is truncated or corrupt");
     if (read_u32(bytes + VERSION) != 1) {
-        *LIST_ADD(self->memory, *self->parts) = (part){PART_OTHER, bytes, whole, NULL};
+        add_part(self, (part){.kind = PART_OTHER, .bytes = bytes, .size = whole});
         return whole;
     }
     const uint8_t *entry = bytes + read_u64(bytes + ENTRY);
@@ -189,9 +220,28 @@ static size_t read_offload_binary(finder *self, const uint8_t *bytes, size_t siz
         return fail(self->error, "an offload binary is truncated or corrupt");
     /* OpenMP can offload to the host's processor too. */
     const uint8_t *image = bytes + offset;
-    if (is_elf(image, length) && !is_gpu_elf(image, length) && !is_cubin(image, length))
+    if (is_elf(image, length) && !format_at(self->formats, image, length, false))
         return whole;
     return add_device_code(self, image, length, NULL) ? whole : 0;
+}
+
+/* Code with nothing round it. Gives absent if none starts here. */
+static size_t read_embedded(finder *self, const uint8_t *bytes, size_t size, size_t absent)
+{
+    for (const part_format *const *next = self->formats; *next; next++) {
+        const part_format *format = *next;
+        if (!format->embedded_size || format->first_byte != *bytes)
+            continue;
+        GError *damage = NULL;
+        size_t taken = format->embedded_size(bytes, size, &damage);
+        if (damage) {
+            g_propagate_error(self->error, damage);
+            return 0;
+        }
+        if (taken)
+            return add_code(self, format, bytes, taken, NULL) ? taken : 0;
+    }
+    return absent;
 }
 
 /* Bundles one after another, with zeros between. */
@@ -206,9 +256,9 @@ static bool read_bundles(finder *self, const uint8_t *bytes, size_t size)
             taken = read_compressed(self, bytes + at, size - at);
         else if (starts_with(bytes + at, size - at, offload_magic))
             taken = read_offload_binary(self, bytes + at, size - at);
-        else if (is_gpu_elf(bytes + at, size - at))
-            taken = read_embedded_elf(self, bytes + at, size - at);
         else
+            taken = read_embedded(self, bytes + at, size - at, SIZE_MAX);
+        if (taken == SIZE_MAX)
             return fail(self->error, "the offload bundles are corrupt: byte %zu starts none", at);
         if (!taken)
             return false;
@@ -221,28 +271,35 @@ static bool search_data(finder *self, const uint8_t *bytes, size_t size)
 {
     enum { MOST_ENTRIES = 1024 };
     const size_t magic_size = strlen(bundle_magic);
+    bool may_start[UINT8_MAX + 1] = {['_'] = true, ['C'] = true};
+    for (const part_format *const *format = self->formats; *format; format++)
+        may_start[(*format)->first_byte] |= (*format)->embedded_size != NULL;
+
     for (size_t at = 0, taken; at < size; at += taken) {
         const uint8_t *here = bytes + at;
         size_t left = size - at;
         compressed_header header;
-        taken = 1;
-        if (*here == ELFMAG0 && is_gpu_elf(here, left))
-            taken = read_embedded_elf(self, here, left);
-        else if (*here == '_' && left > magic_size + 8 && starts_with(here, left, bundle_magic) &&
+        if (!may_start[*here])
+            taken = 1;
+        else if (left > magic_size + 8 && starts_with(here, left, bundle_magic) &&
                  read_u64(here + magic_size) - 1 < MOST_ENTRIES)
             taken = read_bundle(self, here, left);
-        else if (*here == 'P' && fatbin_size_at(here, left))
-            taken = fatbin_find_all(here, fatbin_size_at(here, left), self->parts, self->memory,
-                                    self->error)
-                        ? fatbin_size_at(here, left)
-                        : 0;
-        else if (*here == 'C' && is_compressed(here, left) &&
-                 read_compressed_header(here, left, &header))
+        else if (is_compressed(here, left) && read_compressed_header(here, left, &header))
             taken = read_compressed(self, here, left);
+        else
+            taken = read_embedded(self, here, left, 1);
         if (!taken)
             return false;
     }
     return true;
+}
+
+static const part_format *format_of_section(const finder *self, const char *name)
+{
+    for (const part_format *const *format = self->formats; *format; format++)
+        if ((*format)->sections && g_strv_contains((*format)->sections, name))
+            return *format;
+    return NULL;
 }
 
 static bool read_host_elf(finder *self, const uint8_t *bytes, size_t size)
@@ -263,9 +320,9 @@ static bool read_host_elf(finder *self, const uint8_t *bytes, size_t size)
                    (strcmp(name, ".llvm.offloading") == 0 &&
                     starts_with(bytes + header.sh_offset, header.sh_size, offload_magic))) {
             whole = read_bundles(self, bytes + header.sh_offset, header.sh_size);
-        } else if (strcmp(name, ".nv_fatbin") == 0 || strcmp(name, "__nv_relfatbin") == 0) {
-            whole = fatbin_find_all(bytes + header.sh_offset, header.sh_size, self->parts,
-                                    self->memory, self->error);
+        } else if (format_of_section(self, name)) {
+            whole = add_code(self, format_of_section(self, name), bytes + header.sh_offset,
+                             header.sh_size, NULL);
         } else if (g_str_has_prefix(name, bundle_magic)) {
             whole = add_device_code(self, bytes + header.sh_offset, header.sh_size,
                                     arena_string(self->memory, name + strlen(bundle_magic)));
@@ -279,19 +336,15 @@ static bool read_host_elf(finder *self, const uint8_t *bytes, size_t size)
 
 static bool read_file(finder *self, const uint8_t *bytes, size_t size)
 {
-    if (is_gpu_elf(bytes, size) || is_cal(bytes, size) || is_cubin(bytes, size)) {
-        *LIST_ADD(self->memory, *self->parts) =
-            (part){is_cubin(bytes, size) ? PART_CUBIN : PART_CODE_OBJECT, bytes, size, NULL};
-        return true;
-    }
-    if (bundle_is_bitcode(bytes, size)) {
+    const part_format *format = format_at(self->formats, bytes, size, false);
+    if (format)
+        return add_code(self, format, bytes, size, NULL);
+    if (is_bitcode(bytes, size)) {
         read_bitcode(self, bytes, size);
         return true;
     }
     if (is_elf(bytes, size))
         return read_host_elf(self, bytes, size);
-    if (fatbin_is_at(bytes, size))
-        return fatbin_find_all(bytes, size, self->parts, self->memory, self->error);
     return read_bundles(self, bytes, size);
 }
 
@@ -303,21 +356,21 @@ static bool read_archive(finder *self, const uint8_t *bytes, size_t size)
     for (size_t i = 0; i < members.count; i++) {
         archive_member next = members.items[i];
         if (next.path) {
-            *LIST_ADD(self->memory, *self->parts) = (part){PART_MEMBER, bytes, 1, next.path};
+            add_part(self, (part){.kind = PART_MEMBER, .bytes = bytes, .size = 1, .id = next.path});
             continue;
         }
-        bool is_known =
-            bundle_is_container(next.bytes, next.size) && !is_archive(next.bytes, next.size);
+        bool is_known = bundle_is_container(self->formats, next.bytes, next.size) &&
+                        !is_archive(next.bytes, next.size);
         if (!(is_known ? read_file : search_data)(self, next.bytes, next.size))
             return false;
     }
     return !damage || fail(self->error, "%s", damage->message);
 }
 
-bool bundle_find_parts(const uint8_t *bytes, size_t size, part_list *parts, arena *memory,
-                       GError **error)
+bool bundle_find_parts(const part_format *const *formats, const uint8_t *bytes, size_t size,
+                       part_list *parts, arena *memory, GError **error)
 {
-    finder self = {parts, memory, error};
+    finder self = {.formats = formats, .parts = parts, .memory = memory, .error = error};
     return (is_archive(bytes, size) ? read_archive : read_file)(&self, bytes, size);
 }
 

@@ -10,9 +10,6 @@
 /* Far enough from 0 that a small constant is never taken for an address in the code. */
 enum { FIRST_ADDRESS = 0x100000, SECTION_ALIGNMENT = 256, MOST_CODE_PADDING = 1 << 24 };
 
-/* Relocation types. */
-enum { PLAIN_RELATIVE = 4, PLAIN_ABSOLUTE = 6, TABLE_ENTRY = 7, TABLE_ENTRY_HIGH = 9, BRANCH = 14 };
-
 typedef struct {
     GElf_Shdr header;
     Elf_Scn *handle;
@@ -23,6 +20,7 @@ typedef struct {
 
 typedef struct {
     image *image;
+    const image_abi *abi;
     uint8_t *bytes; /* written only if relocatable, when they are a copy */
     bool relocatable;
     section *sections;
@@ -36,14 +34,13 @@ bool is_elf(const uint8_t *bytes, size_t size)
     return size >= SELFMAG && memcmp(bytes, ELFMAG, SELFMAG) == 0;
 }
 
-bool is_gpu_elf(const uint8_t *bytes, size_t size)
+unsigned elf_machine_of(const uint8_t *bytes, size_t size)
 {
-    return size >= offsetof(Elf64_Ehdr, e_version) && is_elf(bytes, size) &&
-           bytes[EI_CLASS] == ELFCLASS64 && bytes[EI_DATA] == ELFDATA2LSB &&
-           read_u16(bytes + offsetof(Elf64_Ehdr, e_machine)) == ELF_MACHINE_AMDGPU;
+    bool has_field = size >= offsetof(Elf64_Ehdr, e_version) && is_elf(bytes, size);
+    return has_field ? read_u16(bytes + offsetof(Elf64_Ehdr, e_machine)) : 0;
 }
 
-/* A relocatable cubin gives its variables and shared memory types of their own, like SHT_NOBITS. */
+/* CUDA's relocatable files give variables and shared memory types of their own, like SHT_NOBITS. */
 static bool takes_room_in_file(const GElf_Ehdr *file, const GElf_Shdr *header)
 {
     enum { CUDA_GLOBAL = 7, CUDA_LOCAL = 9, CUDA_SHARED = 10, CUDA_RESERVED_SHARED = 21 };
@@ -191,30 +188,30 @@ static uint64_t add_table_entry(loader *self, uint64_t value)
     return self->table_address - sizeof value;
 }
 
+/* A type that the ABI does not have gives zeros. */
+static relocation_type type_of(const loader *self, uint64_t info)
+{
+    uint64_t number = GELF_R_TYPE(info);
+    return number < self->abi->relocation_count ? self->abi->relocations[number]
+                                                : (relocation_type){0};
+}
+
 static bool relocate_one(loader *self, const section *target, const GElf_Rela *entry,
                          uint64_t symbol, image_relocation wanted)
 {
-    static const struct {
-        uint8_t size, shift;
-        bool relative;
-    } types[] = {
-        [1] = {4, 0, false}, [2] = {4, 32, false}, [3] = {8, 0, false},  [4] = {4, 0, true},
-        [5] = {8, 0, true},  [6] = {4, 0, false},  [7] = {4, 0, true},   [8] = {4, 0, true},
-        [9] = {4, 32, true}, [10] = {4, 0, true},  [11] = {4, 32, true}, [BRANCH] = {2, 2, true},
-    };
-    uint64_t type = GELF_R_TYPE(entry->r_info);
-    if (type >= G_N_ELEMENTS(types) ||
-        (wanted == IMAGE_RELOCATE_BRANCHES && type != BRANCH && is_code(target)))
+    relocation_type type = type_of(self, entry->r_info);
+    if (!type.size || (wanted == IMAGE_RELOCATE_BRANCHES && !type.is_branch && is_code(target)))
         return true;
-    if (!range_fits(entry->r_offset, types[type].size, target->header.sh_size))
+    if (!range_fits(entry->r_offset, type.size, target->header.sh_size))
         return false;
-    if (type >= TABLE_ENTRY && type <= TABLE_ENTRY_HIGH)
+
+    if (type.uses_table)
         symbol = add_table_entry(self, symbol);
     uint64_t value = symbol + (uint64_t)entry->r_addend;
-    if (types[type].relative)
-        value -= target->header.sh_addr + entry->r_offset + (type == BRANCH ? 4 : 0);
-    value = GUINT64_TO_LE(value >> types[type].shift);
-    memcpy(self->bytes + target->header.sh_offset + entry->r_offset, &value, types[type].size);
+    if (type.is_relative)
+        value -= target->header.sh_addr + entry->r_offset + (type.is_branch ? 4 : 0);
+    value = GUINT64_TO_LE(value >> type.shift);
+    memcpy(self->bytes + target->header.sh_offset + entry->r_offset, &value, type.size);
     return true;
 }
 
@@ -229,7 +226,7 @@ static bool read_relocation(const loader *self, const section *table, Elf_Data *
     /* Without an addend of its own, it is what the place holds. */
     const GElf_Shdr *target = &self->sections[table->header.sh_info].header;
     bool has_addend =
-        range_fits(plain.r_offset, 4, target->sh_size) && GELF_R_TYPE(plain.r_info) != BRANCH;
+        range_fits(plain.r_offset, 4, target->sh_size) && !type_of(self, plain.r_info).is_branch;
     int32_t addend =
         has_addend ? (int32_t)read_u32(self->bytes + target->sh_offset + plain.r_offset) : 0;
     *entry = (GElf_Rela){plain.r_offset, plain.r_info, addend};
@@ -267,7 +264,7 @@ static bool relocate(loader *self, const section *table, image_relocation wanted
                 name && *name && GELF_ST_TYPE(symbol.st_info) != STT_SECTION ? name : NULL,
                 entry.r_addend};
         if (symbol.st_shndx == SHN_UNDEF && name && *name && is_code(target) &&
-            (type == PLAIN_RELATIVE || type == PLAIN_ABSOLUTE))
+            type_of(self, entry.r_info).is_plain)
             *LIST_ADD(&self->image->memory, self->image->unresolved) =
                 (image_unresolved){name, (uint32_t)(target->header.sh_addr + entry.r_offset)};
     }
@@ -327,7 +324,7 @@ static bool read_symbols(loader *self, const section *table, GError **error)
         const char *name = elf_strptr(out->elf, table->header.sh_link, symbol.st_name);
         if (!name)
             return fail(error, "the code object's symbol table is corrupt");
-        out->made_by_compiler |= strcmp(name, "amdgpu.max_num_vgpr") == 0;
+        out->made_by_compiler |= g_strv_contains(self->abi->compiler_marks, name);
         if (!home || !*name || GELF_ST_TYPE(symbol.st_info) == STT_SECTION)
             continue;
         uint64_t address = address_of(self, &symbol, home), offset = address - home->header.sh_addr;
@@ -370,8 +367,7 @@ static void read_compilers_mark(const loader *self, const section *candidate)
 {
     static const char mark[] = "clang version";
     image *out = self->image;
-    out->made_by_compiler |= strcmp(candidate->name, ".AMDGPU.csdata") == 0 ||
-                             strcmp(candidate->name, ".AMDGPU.gpr_maximums") == 0;
+    out->made_by_compiler |= g_strv_contains(self->abi->compiler_marks, candidate->name);
     if (strcmp(candidate->name, ".comment") != 0)
         return;
 
@@ -420,8 +416,8 @@ static bool read_contents(loader *self, image_relocation relocation, GError **er
     return gather_code(self, error) && (!symbols || read_symbols(self, symbols, error));
 }
 
-bool image_open(image *self, const uint8_t *bytes, size_t size, image_relocation relocation,
-                GError **error)
+bool image_open(image *self, const image_abi *abi, const uint8_t *bytes, size_t size,
+                image_relocation relocation, GError **error)
 {
     *self = (image){0};
     if (size < sizeof(Elf64_Ehdr))
@@ -429,6 +425,7 @@ bool image_open(image *self, const uint8_t *bytes, size_t size, image_relocation
     if (size > MIB(LIMIT_CODE_OBJECT_MIB))
         return fail(error, "a code object is limited to %d MiB", LIMIT_CODE_OBJECT_MIB);
     loader load = {.image = self,
+                   .abi = abi,
                    .relocatable = read_u16(bytes + offsetof(Elf64_Ehdr, e_type)) == ET_REL};
     bool aligned = (uintptr_t)bytes % sizeof(uint64_t) == 0;
     load.bytes =

@@ -7,8 +7,6 @@
 #include <gelf.h>
 #include <glib.h>
 
-enum { ELF_MACHINE_AMDGPU = 224 };
-
 typedef struct {
     const char *name;
     uint32_t address, size;
@@ -78,8 +76,26 @@ typedef enum {
     IMAGE_RELOCATE_BRANCHES, /* so that literals stay as the file has them */
 } image_relocation;
 
+/* How one type of relocation fills in its place. */
+typedef struct {
+    uint8_t size, shift; /* the place takes size bytes of the value, from bit shift on */
+    bool is_relative;    /* to the place */
+    bool is_branch;      /* relative to the word after the place, which holds no addend */
+    bool uses_table;     /* it refers to the symbol's entry in the global offset table */
+    bool is_plain;       /* the assembler gives it to any name that stands for a number */
+} relocation_type;
+
+/* What an instruction set adds to ELF. */
+typedef struct {
+    const relocation_type *relocations; /* by the number of the type */
+    size_t relocation_count;
+    const char *const *compiler_marks; /* names of sections and symbols; ends with NULL */
+} image_abi;
+
 bool is_elf(const uint8_t *bytes, size_t size);
-bool is_gpu_elf(const uint8_t *bytes, size_t size);
+
+/* The e_machine of an ELF file, or 0 for anything else. */
+unsigned elf_machine_of(const uint8_t *bytes, size_t size);
 
 /* Opens any ELF file, and fails if its section headers do not all lie in it. */
 Elf *open_elf(const uint8_t *bytes, size_t size, GError **error);
@@ -95,8 +111,8 @@ elf_symbols elf_symbols_open(Elf *elf, Elf_Scn *table);
 bool elf_symbols_get(elf_symbols table, int index, GElf_Sym *symbol, size_t *home);
 
 /* The sections of a relocatable file are given addresses. The bytes must outlive the image. */
-bool image_open(image *self, const uint8_t *bytes, size_t size, image_relocation relocation,
-                GError **error);
+bool image_open(image *self, const image_abi *abi, const uint8_t *bytes, size_t size,
+                image_relocation relocation, GError **error);
 
 /* libelf reads sections when they are first asked for, so threads take turns with an image's. */
 Elf *image_lock_elf(const image *self);

@@ -22,7 +22,7 @@ typedef LIST(ignore *) ignore_list;
 void ignore_read(ignore_list *list, const text_file *file, uint32_t index, const char *mark,
                  arena *memory);
 
-/* Tells whether a line of C++ or PTX is one that the comments above it apply to. */
+/* Tells whether a line of C++ or assembly is one that the comments above it apply to. */
 bool ignore_is_code(const char *line);
 
 /* Tells whether it silences a finding with this cause, and remembers that. */

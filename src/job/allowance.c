@@ -65,7 +65,8 @@ static void survey_inputs(dry_allowance *self, const job *owner)
                    .context = &counts};
     options.progress = NULL;
     self->last.file = UINT32_MAX;
-    ifl_report_free(job_run(&counter, self->inputs, self->input_count, &options));
+    ifl_report_free(
+        load_inputs(&counter, owner->readers, self->inputs, self->input_count, &options));
     self->is_surveyed = true;
 }
 

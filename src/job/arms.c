@@ -7,12 +7,6 @@
 
 #include "base/tool.h"
 
-/* One for each step at which code commonly changes. The older ones need an older nvcc. */
-static const char *const nvidia_targets[] = {"sm_80",   "sm_75", "sm_89", "sm_100a",
-                                             "sm_120a", "sm_70", "sm_60", NULL};
-static const char *const amd_targets[] = {"gfx90a",  "gfx950",  "gfx908",  "gfx906",
-                                          "gfx1030", "gfx1100", "gfx1200", NULL};
-
 typedef struct {
     const job *job;
     const kernel_source *unit;
@@ -94,8 +88,7 @@ static void add_remedy(remedy_list *self, const char *option, const char *value,
 
 static void try_other_targets(arm_search *self, remedy_list *remedies)
 {
-    bool is_cuda = compiler_language_of(self->unit->path, self->unit->text) == LANGUAGE_CUDA;
-    for (const char *const *target = is_cuda ? nvidia_targets : amd_targets;
+    for (const char *const *target = compiler_for(self->job, self->unit)->other_targets;
          *target && self->left->len; target++) {
         g_autoptr(GHashTable) kept = lines_kept(self, *target);
         uint32_t line = kept ? drop_kept(self, kept) : 0;
@@ -107,7 +100,7 @@ static void try_other_targets(arm_search *self, remedy_list *remedies)
 void arms_report(job *owner, const kernel_source *unit, const char *path, findings_order order,
                  const cxx_shared_use *uses, size_t count)
 {
-    bool guesses_target = compiler_guesses_target(owner, unit);
+    bool guesses_target = compiler_for(owner, unit)->guesses_target(owner, unit);
     g_autoptr(GPtrArray) left = g_ptr_array_new();
     for (const cxx_shared_use *use = uses; use < uses + count; use++)
         if (use->conditions.build_macro || (guesses_target && use->conditions.asks_target))

@@ -4,6 +4,7 @@
 #include "cxx/sharing.h"
 #include "job/compiler.h"
 
-/* Counts the file as unchecked if one of the uses is in such an arm. unit is it, or includes it. */
+/* Counts the file as unchecked if one of the uses is in such an arm. unit is it or includes it, and
+ * has been compiled. */
 void arms_report(job *owner, const kernel_source *unit, const char *path, findings_order order,
                  const cxx_shared_use *uses, size_t count);

@@ -1,22 +1,21 @@
 #include "job/coverage.h"
 
-#include "isa/amdgpu/target.h"
-
 typedef struct {
     const char *name;
-    const char *own_key, *ptx_key; /* of the PTX that would stand for it */
-} sass_kernel;
+    const char *own_key, *portable_key; /* of the portable code that would stand for it */
+} debtor;
 
 typedef struct {
     bool is_analysed, is_admitted, keeps_own_target;
     LIST(const char *) causes, other_targets;
-    LIST(sass_kernel) sass;
+    LIST(debtor) debtors;
+    const char *debt_message;
 } file_coverage;
 
 struct coverage {
     const file_list *files;
     file_coverage *by_file;
-    GHashTable *ptx; /* keys of functions */
+    GHashTable *portable; /* keys of functions */
     GMutex lock;
     arena memory;
 };
@@ -26,7 +25,7 @@ coverage *coverage_new(const file_list *files)
     coverage *self = g_new0(coverage, 1);
     self->files = files;
     self->by_file = ARENA_ZEROED(&self->memory, file_coverage, files->count);
-    self->ptx = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    self->portable = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_mutex_init(&self->lock);
     return self;
 }
@@ -59,83 +58,35 @@ static char *key_of(findings_order order, const char *target, const char *name)
     return g_strdup_printf("%u %" G_GUINT64_FORMAT " %s %s", order.file, order.part, target, name);
 }
 
-void coverage_note_ptx(job *owner, findings_order order, const char *target, const char *name)
+void coverage_note_portable(job *owner, findings_order order, const char *target, const char *name)
 {
     g_mutex_lock(&owner->coverage->lock);
-    g_hash_table_add(owner->coverage->ptx, key_of(order, target, name));
+    g_hash_table_add(owner->coverage->portable, key_of(order, target, name));
     g_mutex_unlock(&owner->coverage->lock);
 }
 
-void coverage_note_sass(job *owner, findings_order order, const char *target,
-                        const char *ptx_target, const char *name)
+void coverage_note_debt(job *owner, findings_order order, coverage_debt debt)
 {
     coverage *self = owner->coverage;
-    g_autofree char *own_key = key_of(order, target, name);
-    g_autofree char *ptx_key = key_of(order, ptx_target, name);
+    g_autofree char *own_key = key_of(order, debt.target, debt.name);
+    g_autofree char *portable_key = key_of(order, debt.portable_target, debt.name);
     g_mutex_lock(&self->lock);
-    *LIST_ADD(&self->memory, self->by_file[order.file].sass) =
-        (sass_kernel){.name = arena_string(&self->memory, name),
-                      .own_key = arena_string(&self->memory, own_key),
-                      .ptx_key = arena_string(&self->memory, ptx_key)};
+    self->by_file[order.file].debt_message = debt.message;
+    *LIST_ADD(&self->memory, self->by_file[order.file].debtors) =
+        (debtor){.name = arena_string(&self->memory, debt.name),
+                 .own_key = arena_string(&self->memory, own_key),
+                 .portable_key = arena_string(&self->memory, portable_key)};
     g_mutex_unlock(&self->lock);
 }
 
-static char suffix_of(const char *target)
-{
-    const char *number = target + strcspn(target, "0123456789");
-    return number[strspn(number, "0123456789")];
-}
-
-/* PTX follows the rules of ptxas: "a" is for that target only, and "f" for its family. */
-static bool suits_nvidia(const char *own, const char *asked, code_standing standing)
-{
-    unsigned number = text_first_number(own), wanted = text_first_number(asked);
-    bool is_newer = standing == CODE_PTX_ALONE && wanted > number;
-    switch (suffix_of(own)) {
-    case 'a':
-        return wanted == number && suffix_of(asked) == 'a';
-    case 'f':
-        return suffix_of(asked) && (wanted == number || (is_newer && wanted / 10 == number / 10));
-    default:
-        return wanted == number || is_newer;
-    }
-}
-
-static bool features_agree(amd_feature own, amd_feature asked)
-{
-    return own == AMD_FEATURE_ANY || asked == AMD_FEATURE_ANY || own == asked;
-}
-
-static bool suits_amd(const char *own_name, const char *asked_name)
-{
-    amd_target own, asked;
-    if (!amd_target_parse(own_name, &own, NULL) || !amd_target_parse(asked_name, &asked, NULL))
-        return false;
-    return own.processor == asked.processor && features_agree(own.xnack, asked.xnack) &&
-           features_agree(own.sramecc, asked.sramecc);
-}
-
-static bool is_nvidia(const char *target)
-{
-    return g_str_has_prefix(target, "sm_") || g_str_has_prefix(target, "compute_");
-}
-
-static bool suits(const ifl_options *options, const char *target, code_standing standing)
-{
-    if (is_nvidia(target) != (job_nvidia_target(options) != NULL))
-        return false;
-    return is_nvidia(target) ? suits_nvidia(target, options->target, standing)
-                             : suits_amd(target, options->target);
-}
-
 /* Tells whether code that does not suit --target is read all the same. */
-static bool is_exempt(const job *owner, const input_file *file, const char *target,
+static bool is_exempt(const job *owner, const input_file *file, bool is_same_maker,
                       code_standing standing)
 {
     const ifl_options *options = &owner->options;
     bool is_meant = file->named && !options->target_is_default;
     /* Among several files, a target of the other maker is for the others. */
-    if (is_nvidia(target) != (job_nvidia_target(options) != NULL))
+    if (!is_same_maker)
         return !is_meant || owner->coverage->files->count > 1;
     return standing != CODE_ONE_OF_SEVERAL && !is_meant;
 }
@@ -145,8 +96,12 @@ bool coverage_admits(job *owner, findings_order order, const char *target, code_
     coverage *self = owner->coverage;
     if (!owner->options.target)
         return true;
-    bool is_admitted = suits(&owner->options, target, standing);
-    if (!is_admitted && is_exempt(owner, &self->files->items[order.file], target, standing)) {
+    const char *asked = owner->options.target;
+    const target_scheme *scheme = job_target_scheme(owner, asked);
+    bool is_same_maker = scheme && scheme->knows(target, NULL);
+    bool is_admitted = is_same_maker && scheme->suits(target, asked, standing);
+    if (!is_admitted &&
+        is_exempt(owner, &self->files->items[order.file], is_same_maker, standing)) {
         coverage_note_own_target(owner, order);
         is_admitted = true;
     }
@@ -190,23 +145,21 @@ static size_t sort_without_repeats(const char **texts, size_t count)
     return kept;
 }
 
-static void report_sass(job *owner, const file_coverage *file, const char *path,
-                        findings_order order)
+static void report_debts(job *owner, const file_coverage *file, const char *path,
+                         findings_order order)
 {
     coverage *self = owner->coverage;
-    const char **names = ARENA_ARRAY(&self->memory, const char *, file->sass.count);
+    const char **names = ARENA_ARRAY(&self->memory, const char *, file->debtors.count);
     size_t count = 0;
-    for (size_t i = 0; i < file->sass.count; i++) {
-        const sass_kernel *kernel = &file->sass.items[i];
-        if (!g_hash_table_contains(self->ptx, kernel->own_key) &&
-            !g_hash_table_contains(self->ptx, kernel->ptx_key))
+    for (size_t i = 0; i < file->debtors.count; i++) {
+        const debtor *kernel = &file->debtors.items[i];
+        if (!g_hash_table_contains(self->portable, kernel->own_key) &&
+            !g_hash_table_contains(self->portable, kernel->portable_key))
             names[count++] = kernel->name;
     }
     if (count)
-        job_note_kernels(
-            owner, (ifl_place){.file = path}, order, names, sort_without_repeats(names, count),
-            "with shared memory or barriers got no dry run, which needs the PTX that "
-            "the SASS was made from; check the source or that PTX, or pass --no-dry-run");
+        job_note_kernels(owner, (ifl_place){.file = path}, order, names,
+                         sort_without_repeats(names, count), file->debt_message);
 }
 
 static void report_other_targets(job *owner, file_coverage *file, const input_file *input,
@@ -236,7 +189,7 @@ void coverage_conclude(job *owner)
         findings_order order = {.file = (uint32_t)i, .part = UINT64_MAX};
         if (file->other_targets.count && !file->is_admitted)
             report_other_targets(owner, file, input, order);
-        report_sass(owner, file, input->input.path, order);
+        report_debts(owner, file, input->input.path, order);
         if (file->keeps_own_target)
             findings_count(owner->found, &(ifl_summary){.other_targets = 1});
 
@@ -246,7 +199,7 @@ void coverage_conclude(job *owner)
         if (count && !file->is_analysed)
             coverage_fail_unanalysed(owner, input, order, file->causes.items[0]);
     }
-    g_hash_table_unref(self->ptx);
+    g_hash_table_unref(self->portable);
     g_mutex_clear(&self->lock);
     arena_free(&self->memory);
     g_clear_pointer(&owner->coverage, g_free);

@@ -20,22 +20,23 @@ void coverage_note_unread(job *owner, findings_order order, const char *cause);
 /* The file was read for the target that it names, which is not that of the options. */
 void coverage_note_own_target(job *owner, findings_order order);
 
-/* A function of PTX, for a target such as "sm_90a", that has been handed to the checks. */
-void coverage_note_ptx(job *owner, findings_order order, const char *target, const char *name);
+/* A function of portable code, for a target, that has been handed to the checks. */
+void coverage_note_portable(job *owner, findings_order order, const char *target, const char *name);
 
-/* SASS that needs a dry run, which only its PTX can have. That is for ptx_target, or for target. */
-void coverage_note_sass(job *owner, findings_order order, const char *target,
-                        const char *ptx_target, const char *name);
+/* Machine code that needs a dry run, which only the portable code that it was made from can have.
+ */
+typedef struct {
+    const char *name;
+    const char *target, *portable_target; /* the portable code may be for either */
+    const char
+        *message; /* a constant, which follows "2 kernels (a, b) " if there is no such code */
+} coverage_debt;
+
+void coverage_note_debt(job *owner, findings_order order, coverage_debt debt);
 
 /* Fails a named file of which nothing was analysed, unless the options allow that. */
 void coverage_fail_unanalysed(job *owner, const input_file *file, findings_order order,
                               const char *cause);
 
-typedef enum {
-    CODE_ONE_OF_SEVERAL, /* among which --target picks */
-    CODE_ALONE,          /* machine code that is all of its file */
-    CODE_PTX_ALONE,      /* which newer targets run too */
-} code_standing;
-
-/* Tells whether to read code for a target, such as "sm_90a" or "gfx90a:xnack-", under --target. */
+/* Tells whether to read code for a target under --target. */
 bool coverage_admits(job *owner, findings_order order, const char *target, code_standing standing);

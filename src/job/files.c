@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "job/reader.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,58 +11,56 @@
 
 typedef struct {
     file_list files;
+    const code_reader *const *readers;
     const ifl_options *options;
     arena *memory;
     GHashTable *seen; /* from "device:inode" to the index of a file */
 } walker;
 
-name_kind files_kind_by_name(const char *path)
+static const name_ending shared_endings[] = {
+    {".hipfb", NAMED_GPU_BINARY},
+    {".o", NAMED_ANY_BINARY},
+    {".so", NAMED_ANY_BINARY},
+    {".inc", NAMED_INCLUDE},
+    {".cu", NAMED_CXX},
+    {".cuh", NAMED_CXX},
+    {".hip", NAMED_CXX},
+    {".h", NAMED_CXX},
+    {".hh", NAMED_CXX},
+    {".hpp", NAMED_CXX},
+    {".hxx", NAMED_CXX},
+    {".h++", NAMED_CXX},
+    {".c", NAMED_CXX},
+    {".cc", NAMED_CXX},
+    {".cpp", NAMED_CXX},
+    {".cxx", NAMED_CXX},
+    {".c++", NAMED_CXX},
+    {".inl", NAMED_CXX},
+    {".ipp", NAMED_CXX},
+    {".tpp", NAMED_CXX},
+    {".tcc", NAMED_CXX},
+    {".txx", NAMED_CXX},
+    {".ixx", NAMED_CXX},
+    {".cppm", NAMED_CXX},
+    {".cl", NAMED_CXX},
+    {0},
+};
+
+name_kind files_kind_among(const name_ending *endings, const char *path)
 {
-    static const struct {
-        const char *ending;
-        name_kind kind;
-    } endings[] = {
-        {".s", NAMED_SOURCE},
-        {".asm", NAMED_SOURCE},
-        {".amdgcn", NAMED_SOURCE},
-        {".co", NAMED_GPU_BINARY},
-        {".hsaco", NAMED_GPU_BINARY},
-        {".hipfb", NAMED_GPU_BINARY},
-        {".o", NAMED_ANY_BINARY},
-        {".so", NAMED_ANY_BINARY},
-        {".inc", NAMED_INCLUDE},
-        {".cu", NAMED_CXX},
-        {".cuh", NAMED_CXX},
-        {".hip", NAMED_CXX},
-        {".h", NAMED_CXX},
-        {".hh", NAMED_CXX},
-        {".hpp", NAMED_CXX},
-        {".hxx", NAMED_CXX},
-        {".h++", NAMED_CXX},
-        {".c", NAMED_CXX},
-        {".cc", NAMED_CXX},
-        {".cpp", NAMED_CXX},
-        {".cxx", NAMED_CXX},
-        {".c++", NAMED_CXX},
-        {".inl", NAMED_CXX},
-        {".ipp", NAMED_CXX},
-        {".tpp", NAMED_CXX},
-        {".tcc", NAMED_CXX},
-        {".txx", NAMED_CXX},
-        {".ixx", NAMED_CXX},
-        {".cppm", NAMED_CXX},
-        {".cl", NAMED_CXX},
-        {".ptx", NAMED_PTX},
-        {".sass", NAMED_SASS},
-        {".decuda", NAMED_SASS},
-        {".cubin", NAMED_GPU_BINARY},
-        {".fatbin", NAMED_GPU_BINARY},
-    };
     const char *ending = strrchr(path, '.');
-    for (size_t i = 0; ending && i < G_N_ELEMENTS(endings); i++)
-        if (g_ascii_strcasecmp(ending, endings[i].ending) == 0)
-            return endings[i].kind;
+    for (; ending && endings && endings->ending; endings++)
+        if (g_ascii_strcasecmp(ending, endings->ending) == 0)
+            return endings->kind;
     return NAMED_OTHER;
+}
+
+name_kind files_kind_by_name(const code_reader *const *readers, const char *path)
+{
+    name_kind kind = files_kind_among(shared_endings, path);
+    for (; kind == NAMED_OTHER && *readers; readers++)
+        kind = files_kind_among((*readers)->endings, path);
+    return kind;
 }
 
 static void add_trouble(walker *self, const char *path, const char *trouble)
@@ -104,7 +103,7 @@ static void add_path(walker *self, const char *path, bool named)
         return;
     if (g_stat(path, &status) != 0) {
         int cause = errno;
-        if (named || files_kind_by_name(path) != NAMED_OTHER)
+        if (named || files_kind_by_name(self->readers, path) != NAMED_OTHER)
             add_trouble(self, path, g_strerror(cause));
         return;
     }
@@ -137,11 +136,11 @@ ifl_options files_options(const ifl_options *options, const char *path)
     return own;
 }
 
-file_list files_list(const ifl_input *inputs, size_t count, const ifl_options *options,
-                     arena *memory)
+file_list files_list(const code_reader *const *readers, const ifl_input *inputs, size_t count,
+                     const ifl_options *options, arena *memory)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    walker self = {.options = options, .memory = memory, .seen = seen};
+    walker self = {.readers = readers, .options = options, .memory = memory, .seen = seen};
     for (size_t i = 0; i < count; i++) {
         if (inputs[i].data)
             *LIST_ADD(memory, self.files) =

@@ -31,12 +31,12 @@ bool job_selects_name(job *self, const char *symbol)
     return selected;
 }
 
-const char *job_nvidia_target(const ifl_options *options)
+const target_scheme *job_target_scheme(const job *self, const char *name)
 {
-    return options->target &&
-                   g_regex_match_simple("^(sm|compute)_\\d+[af]?$", options->target, G_REGEX_RAW, 0)
-               ? options->target
-               : NULL;
+    for (const code_reader *const *reader = self->readers; *reader; reader++)
+        if ((*reader)->targets && (*reader)->targets->knows(name, NULL))
+            return (*reader)->targets;
+    return NULL;
 }
 
 void job_note_unchecked_at(job *self, ifl_place place, findings_order order, const char *message)

@@ -4,13 +4,11 @@
 #include "base/parallel.h"
 #include "base/scope.h"
 #include "base/text.h"
-#include "container/cubin.h"
-#include "container/image.h"
 #include "cxx/source.h"
 #include "diag/findings.h"
 #include "ir/build.h"
 #include "job/files.h"
-#include "job/unit.h"
+#include "job/reader.h"
 
 /* The C and C++ files of a job. They come together, since one may call another's macros. */
 typedef struct {
@@ -53,12 +51,14 @@ struct job {
     void (*visit_cxx)(job *self, const cxx_files *files); /* takes over the sources */
     /* For a job that a front end starts on its own code, which then knows what it is given. */
     void (*visit_checked)(job *self, const checked_routine *checked);
-    /* Gives the text to load in place of a file of assembly. */
-    GBytes *(*rewrite)(job *self, const char *path, uint32_t file, GBytes *text, bool is_ptx);
+    /* Gives the text to load in place of a file of that front end's, or NULL to load the file. */
+    GBytes *(*rewrite)(job *self, const frontend *language, const code_part *text);
     void (*conclude)(job *self, const char *path);
     void *context;
 
-    /* The services that job_run sets up. */
+    /* The services that load_inputs sets up. */
+    const code_reader *const *readers; /* ends with NULL */
+    const part_format *const *formats; /* likewise; those of the readers' binaries */
     ifl_options options;
     const read_scope *scope; /* ask it before reading, or quoting, a file that the input names */
     thread_budget threads;
@@ -83,8 +83,8 @@ typedef struct {
 /* Tells whether the options leave a routine in: by its symbol, its C++ name, or that name alone. */
 bool job_selects_name(job *self, const char *symbol);
 
-/* The target of the options if it is NVIDIA's, such as "sm_90a"; or NULL. */
-const char *job_nvidia_target(const ifl_options *options);
+/* The scheme that has a target of this name, or NULL. */
+const target_scheme *job_target_scheme(const job *self, const char *name);
 
 /* For code that was seen and not analysed. The message gives the cause and the remedy. */
 void job_note_unchecked(job *self, const char *path, findings_order order, const char *message);

@@ -45,14 +45,15 @@ static bool is_one(cxx_extent extent)
 }
 
 static const run_source_launch *stated_arguments(const cxx_launch *written,
-                                                 const run_signature *signature, arena *memory)
+                                                 const ifl_argument *parameters, size_t count,
+                                                 arena *memory)
 {
-    run_stated_word *words = ARENA_ARRAY(memory, run_stated_word, 2 * signature->count + 1);
+    run_stated_word *words = ARENA_ARRAY(memory, run_stated_word, 2 * count + 1);
     run_source_launch stated = {.words = words,
-                                .states_all_integers = written->arguments.count == signature->count,
+                                .states_all_integers = written->arguments.count == count,
                                 .has_one_group = is_one(written->grid)};
-    for (size_t i = 0; i < signature->count && written->arguments.count == signature->count; i++) {
-        const ifl_argument *parameter = &signature->arguments[i];
+    for (size_t i = 0; i < count && written->arguments.count == count; i++) {
+        const ifl_argument *parameter = &parameters[i];
         cxx_number given = written->arguments.items[i];
         if (g_str_equal(parameter->kind, "global_buffer") ||
             (parameter->type && *parameter->type == 'f'))
@@ -67,10 +68,10 @@ static const run_source_launch *stated_arguments(const cxx_launch *written,
     return arena_copy(memory, &stated, sizeof stated);
 }
 
-dry_launches launches_for_dry_run(const cxx_launches *written, const run_signature *signature,
-                                  arena *memory)
+dry_launches launches_for_dry_run(const cxx_launches *written, const ifl_argument *parameters,
+                                  size_t count, arena *memory)
 {
-    if (!written->known.count || !signature->arguments)
+    if (!written->known.count || !parameters)
         return (dry_launches){0};
     dry_launch *items = ARENA_ARRAY(memory, dry_launch, written->known.count);
     for (size_t i = 0; i < written->known.count; i++) {
@@ -79,7 +80,7 @@ dry_launches launches_for_dry_run(const cxx_launches *written, const run_signatu
                                 .shared_bytes = launch->shared_bytes.is_known
                                                     ? (uint32_t)launch->shared_bytes.value
                                                     : 0,
-                                .source = stated_arguments(launch, signature, memory)};
+                                .source = stated_arguments(launch, parameters, count, memory)};
         for (size_t axis = 0; axis < 3; axis++)
             items[i].block[axis] = (uint32_t)launch->block.axes[axis].value;
     }

@@ -4,7 +4,6 @@
 #include "analysis/dry/sizes.h"
 #include "cxx/launches.h"
 #include "job/compiler.h"
-#include "runtime/arguments.h"
 
 /*
  * symbols are those of all the source's kernels. Gives NULL if the source shows no launch or
@@ -17,5 +16,5 @@ void launches_free(cxx_launch_finder *finder);
 /* finder may be NULL. The result lasts as long as it does. */
 cxx_launches launches_of(cxx_launch_finder *finder, const char *symbol);
 
-dry_launches launches_for_dry_run(const cxx_launches *written, const run_signature *signature,
-                                  arena *memory);
+dry_launches launches_for_dry_run(const cxx_launches *written, const ifl_argument *parameters,
+                                  size_t count, arena *memory);

@@ -2,11 +2,8 @@
 
 #include "base/error.h"
 #include "base/limits.h"
-#include "isa/amdgpu/jobs/input.h"
-#include "isa/nvidia/ptx/jobs/input.h"
-#include "isa/nvidia/sass/jobs/input.h"
-#include "isa/nvidia/tesla/jobs/input.h"
 #include "job/allowance.h"
+#include "job/compiler.h"
 #include "job/coverage.h"
 #include "job/parts.h"
 #include "job/unread.h"
@@ -32,18 +29,18 @@ static bool looks_like_cxx(const char *bytes, size_t size)
            g_regex_match_full(sign, bytes, (gssize)size, 0, 0, NULL, NULL);
 }
 
-/* For a job that reads no C++, and takes CUDA as the PTX that it compiles to. */
+/* For a job that reads no C++, and takes CUDA as the code that it compiles to. */
 static bool load_cuda(job *owner, const input_file *file, uint32_t index, const char *text,
                       GError **error)
 {
     const char *path = file->input.path;
-    if (owner->needs.compiles_nothing || compiler_language_of(path, text) != LANGUAGE_CUDA ||
+    if (owner->needs.compiles_nothing || compiler_language_of(owner, path, text) != LANGUAGE_CUDA ||
         !(compiler_is_unit(path) || strstr(text, "__global__")))
         return fail(error, "this is C or C++ source, which check, fix and explain read");
     kernel_source source = {.path = path,
                             .text = text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0),
                             .is_on_disk = files_is_on_disk(file)};
-    if (!ptx_load_cuda(owner, &source, (findings_order){index, 1}, error))
+    if (!compiler_load(owner, &source, (findings_order){index, 1}, error))
         return false;
     findings_count(owner->found, &(ifl_summary){.files = 1});
     return true;
@@ -82,44 +79,59 @@ typedef enum {
     FORMAT_NONE, /* of no interest, in a folder */
     FORMAT_CONTAINER,
     FORMAT_DAMAGED,
-    FORMAT_TESLA,
-    FORMAT_SASS,
-    FORMAT_PTX,
     FORMAT_CXX,
-    FORMAT_AMD_SOURCE,
+    FORMAT_TEXT, /* that a reader has claimed */
 } file_format;
+
+static text_claim strongest_claim(const job *owner, text_sample sample, const code_reader **chosen)
+{
+    text_claim strongest = CLAIM_NONE;
+    for (const code_reader *const *next = owner->readers; *next; next++) {
+        const code_reader *reader = *next;
+        sample.has_own_ending =
+            files_kind_among(reader->endings, sample.file->input.path) != NAMED_OTHER;
+        text_claim claim = reader->claim ? reader->claim(owner, &sample) : CLAIM_NONE;
+        if (claim > strongest) {
+            strongest = claim;
+            *chosen = reader;
+        }
+    }
+    return strongest;
+}
 
 /* The contents count for more in a file that the user has named than in one found in a folder. */
 static file_format format_of(const job *owner, const input_file *file, name_kind kind,
-                             const char *bytes, size_t size)
+                             const char *bytes, size_t size, const code_reader **reader)
 {
-    enum { LOOKED_AT = 1 << 22 };
-    bool is_binary = !size || memchr(bytes, 0, MIN(size, 4096)),
-         is_open = !is_binary && kind != NAMED_CXX && kind != NAMED_PTX;
-    if (size && bundle_is_container((const uint8_t *)bytes, size))
+    enum { LOOKED_AT = 1 << 22, BINARY_WITHIN = 4096 };
+    if (size && bundle_is_container(owner->formats, (const uint8_t *)bytes, size))
         return FORMAT_CONTAINER;
-    is_open = is_open && (file->named || kind == NAMED_GPU_BINARY || kind == NAMED_SASS);
+
+    bool is_binary = !size || memchr(bytes, 0, MIN(size, BINARY_WITHIN));
+    bool is_in_doubt = !is_binary && kind != NAMED_CXX && kind != NAMED_LANGUAGE &&
+                       (file->named || kind == NAMED_GPU_BINARY || kind == NAMED_LISTING);
     g_autofree char *start =
-        text_drop_clutter(g_strndup(bytes, is_open ? MIN(size, LOOKED_AT) : 0));
-    /* Only Tesla's cubins are text, and their reader names the encoding as the fault. */
-    if ((is_open && tesla_looks_like(start, strlen(start))) ||
-        (kind == NAMED_GPU_BINARY && text_is_utf16(bytes, size)))
-        return FORMAT_TESLA;
-    /* Stylesheets are named .sass too. */
-    if (kind == NAMED_SASS && (!file->named || owner->options.allow_unchecked) &&
-        (!is_binary || !size) && !sass_looks_like(start, strlen(start)) &&
-        !strstr(start, "/* 0x") && !ptx_looks_like(start, strlen(start)))
+        text_drop_clutter(g_strndup(bytes, is_in_doubt ? MIN(size, LOOKED_AT) : 0));
+    text_sample sample = {.file = file,
+                          .kind = kind,
+                          .bytes = bytes,
+                          .size = size,
+                          .is_binary = is_binary,
+                          .start = start};
+    text_claim claim = strongest_claim(owner, sample, reader);
+
+    if (claim == CLAIM_CERTAIN)
+        return FORMAT_TEXT;
+    if (kind == NAMED_LISTING && claim <= CLAIM_FALLBACK)
         return FORMAT_NONE;
-    if (kind == NAMED_GPU_BINARY || (kind == NAMED_SASS && !size) ||
+    if (kind == NAMED_GPU_BINARY || (kind == NAMED_LISTING && !size) ||
         (kind == NAMED_ANY_BINARY && (file->named || is_binary)))
         return FORMAT_DAMAGED;
-    if (kind == NAMED_SASS || sass_looks_like(start, strlen(start)))
-        return FORMAT_SASS;
-    if (kind == NAMED_PTX || ptx_looks_like(start, strlen(start)))
-        return FORMAT_PTX;
-    if (kind == NAMED_CXX || (is_open && kind != NAMED_SOURCE && looks_like_cxx(bytes, size)))
+    if (claim > CLAIM_FALLBACK)
+        return FORMAT_TEXT;
+    if (kind == NAMED_CXX || (is_in_doubt && kind != NAMED_ASSEMBLY && looks_like_cxx(bytes, size)))
         return FORMAT_CXX;
-    return file->named || kind == NAMED_SOURCE ? FORMAT_AMD_SOURCE : FORMAT_NONE;
+    return claim == CLAIM_FALLBACK ? FORMAT_TEXT : FORMAT_NONE;
 }
 
 static const char *bytes_of(GBytes *contents, size_t *size)
@@ -129,21 +141,40 @@ static const char *bytes_of(GBytes *contents, size_t *size)
 }
 
 /*
- * A dump of cuobjdump may hold both PTX and SASS, and a check reads both. Another job reads the
- * SASS if it can.
+ * A dump of a binary may hold both portable code and the machine code that was made of it. A check
+ * reads both, and another job the machine code if it can.
  */
-static void load_nvidia_text(job *owner, const char *path, findings_order order, bool is_ptx,
-                             const char *bytes, size_t size)
+static bool load_dump(job *owner, const code_reader *claimant, code_part *text)
 {
-    bool takes_sass = owner->needs.form != FORM_RUNNABLE;
-    bool is_small = size <= MIB(LIMIT_SOURCE_MIB);
-    bool has_ptx = is_ptx || (is_small && ptx_is_in_dump(bytes, size));
-    bool has_sass = !has_ptx || (is_small && sass_is_in_dump(bytes, size));
-    bool reads_ptx = has_ptx && (!has_sass || !takes_sass || owner->needs.accounts_for_kernels);
-    bool reads_sass = has_sass && (takes_sass || !has_ptx);
-    if ((!reads_ptx || ptx_load_text(owner, path, order, bytes, size)) &&
-        (!reads_sass || sass_load_listing(owner, path, order, bytes, size)))
+    const code_reader *portable = NULL, *machine = NULL;
+    for (const code_reader *const *next = owner->readers; *next; next++)
+        if ((*next)->is_in_dump && (*next)->is_in_dump((const char *)text->bytes, text->size))
+            *((*next)->is_portable ? &portable : &machine) = *next;
+    if (!portable || !machine) {
+        const code_reader *only = portable ? portable : machine;
+        return (only ? only : claimant)->load_text(owner, text);
+    }
+
+    bool reads_machine = owner->needs.form != FORM_RUNNABLE;
+    bool reads_portable = !reads_machine || owner->needs.accounts_for_kernels;
+    return (!reads_portable || portable->load_text(owner, text)) &&
+           (!reads_machine || machine->load_text(owner, text));
+}
+
+static void load_text(job *owner, const code_reader *reader, code_part text)
+{
+    bool is_small = text.size <= MIB(LIMIT_SOURCE_MIB);
+    g_autoptr(GBytes) rewritten = NULL;
+    if (owner->rewrite && text.size && is_small)
+        rewritten = owner->rewrite(owner, reader->frontend, &text);
+    if (rewritten)
+        text.bytes = (const uint8_t *)bytes_of(rewritten, &text.size);
+
+    bool is_read = reader->is_in_dump && is_small ? load_dump(owner, reader, &text)
+                                                  : reader->load_text(owner, &text);
+    if (is_read)
         findings_count(owner->found, &(ifl_summary){.files = 1});
+    job_advance(owner, text.progress, 0);
 }
 
 /* Returns whether the file has GPU code in a form that nothing reads. */
@@ -170,46 +201,35 @@ static void load_contents(const loader *self, size_t index, name_kind kind, GByt
     const char *path = file->input.path;
     findings_order order = {(uint32_t)index, 0};
     g_autoptr(GError) error = NULL;
-    g_autoptr(GBytes) rewritten = NULL;
+    const code_reader *reader = NULL;
     size_t size;
     const char *bytes = bytes_of(contents, &size);
-    file_format format = format_of(owner, file, kind, bytes, size);
+    file_format format = format_of(owner, file, kind, bytes, size, &reader);
     if (owner->needs.reads_only_binaries && format != FORMAT_CONTAINER)
         return;
     bool is_unread = report_unread(owner, file, order, format, bytes, size);
     if ((is_unread || format != FORMAT_NONE) && files_is_on_disk(file))
         scope_note_input(owner->scope, path);
-    format = is_unread ? FORMAT_NONE : format;
-    if (owner->rewrite && size && size <= MIB(LIMIT_SOURCE_MIB) &&
-        (format == FORMAT_PTX || format == FORMAT_AMD_SOURCE)) {
-        rewritten = owner->rewrite(owner, path, order.file, contents, format == FORMAT_PTX);
-        bytes = bytes_of(rewritten, &size);
-    }
-    switch (format) {
+
+    switch (is_unread ? FORMAT_NONE : format) {
     /* These three report their own progress. */
     case FORMAT_CONTAINER:
         parts_load(owner, file, order, (const uint8_t *)bytes, size);
         return;
-    case FORMAT_AMD_SOURCE:
-        amd_load_source(owner, file, order, bytes, size);
+    case FORMAT_TEXT:
+        load_text(owner, reader,
+                  (code_part){.path = path,
+                              .order = order,
+                              .bytes = (const uint8_t *)bytes,
+                              .size = size,
+                              .file = file,
+                              .progress = file->size});
         return;
     case FORMAT_CXX: {
         char *text = text_copy(bytes, size, &error);
         load_cxx(self, index, text, size, &error);
         return;
     }
-    case FORMAT_TESLA:
-        if (owner->rewrite && file->named)
-            findings_add_failure(
-                owner->found, order, path,
-                "this is Tesla code, which fix cannot edit; check, dis, info and run read it");
-        else
-            tesla_load_text(owner, path, order, bytes, size);
-        break;
-    case FORMAT_SASS:
-    case FORMAT_PTX:
-        load_nvidia_text(owner, path, order, format == FORMAT_PTX, bytes, size);
-        break;
     case FORMAT_DAMAGED:
         findings_add_failure(owner->found, order, path,
                              !size ? "the file is empty"
@@ -241,7 +261,7 @@ static void load_file(void *context, size_t index)
 {
     const loader *self = context;
     const input_file *file = &self->files.items[index];
-    name_kind kind = files_kind_by_name(file->input.path);
+    name_kind kind = files_kind_by_name(self->job->readers, file->input.path);
     g_autoptr(GError) error = NULL;
     if (self->job->needs.reads_only_binaries &&
         (self->job->is_over || kind == NAMED_CXX || !(files_is_on_disk(file) || file->input.data)))
@@ -287,16 +307,27 @@ static void check_something_was_read(job *self, const char *path)
         job_fail_idle(self, path, message);
 }
 
-static bool check_options(const ifl_options *options, GError **error)
+static bool check_target(const job *self, GError **error)
 {
-    amd_target asked;
+    const char *name = self->options.target;
+    if (!name || job_target_scheme(self, name))
+        return true;
+    for (const code_reader *const *reader = self->readers; *reader && !*error; reader++)
+        if ((*reader)->targets)
+            (*reader)->targets->knows(name, error);
+    return *error ? false : fail(error, "unknown target %s", name);
+}
+
+/* A job that another has started may have fewer readers, and its target has been checked. */
+static bool check_options(const job *self, bool is_nested, GError **error)
+{
+    const ifl_options *options = &self->options;
     if (options->wave_size && options->wave_size != 32 && options->wave_size != 64)
         return fail(error, "the wave size is 32 or 64");
     for (const char *const *define = options->defines; define && *define; define++)
         if (!g_regex_match_simple("^[A-Za-z_.$][\\w.$]*(=|$)", *define, G_REGEX_RAW, 0))
             return fail(error, "-D takes NAME or NAME=VALUE, not %s", *define);
-    return !options->target || job_nvidia_target(options) ||
-           amd_target_parse(options->target, &asked, error);
+    return is_nested || check_target(self, error);
 }
 
 /* Every folder to search, in order, whether or not the scope lets it be read. */
@@ -311,7 +342,18 @@ static const char *const *all_include_dirs(const ifl_options *options, arena *me
     return all.items;
 }
 
-ifl_report *job_run(job *self, const ifl_input *inputs, size_t count, const ifl_options *options)
+static const part_format *const *all_formats(const code_reader *const *readers, arena *memory)
+{
+    LIST(const part_format *) all = {0};
+    for (; *readers; readers++)
+        for (const part_loader *next = (*readers)->parts; next && next->format; next++)
+            *LIST_ADD(memory, all) = next->format;
+    *LIST_ADD(memory, all) = NULL;
+    return all.items;
+}
+
+ifl_report *load_inputs(job *self, const code_reader *const *readers, const ifl_input *inputs,
+                        size_t count, const ifl_options *options)
 {
     arena memory = {0};
     g_autoptr(GError) error = NULL;
@@ -324,14 +366,18 @@ ifl_report *job_run(job *self, const ifl_input *inputs, size_t count, const ifl_
         self->options.scope = scope;
         self->options.include_dirs = all_include_dirs(&self->options, &memory);
     }
+
+    self->readers = readers;
+    self->formats = all_formats(readers, &memory);
     self->scope = self->options.scope;
     self->found = findings_new();
     self->allowance = allowance_new(inputs, count);
     thread_budget_init(&self->threads, self->needs.in_order ? 1 : self->options.threads);
     self->workspaces = g_async_queue_new();
     g_mutex_init(&self->lock);
-    if (check_options(&self->options, &error)) {
-        load.files = files_list(inputs, count, &self->options, &memory);
+
+    if (check_options(self, !scope, &error)) {
+        load.files = files_list(readers, inputs, count, &self->options, &memory);
         for (size_t i = 0; i < load.files.count; i++)
             self->progress.bytes_total += load.files.items[i].size;
         load.sources = ARENA_ZEROED(&memory, cxx_source *, load.files.count);
@@ -345,14 +391,10 @@ ifl_report *job_run(job *self, const ifl_input *inputs, size_t count, const ifl_
     } else {
         findings_add_failure(self->found, (findings_order){0}, NULL, error->message);
     }
+
     allowance_finish(self);
     job_free_workspaces(self);
     g_mutex_clear(&self->lock);
     arena_free(&memory);
     return findings_finish(self->found);
-}
-
-const char *ifl_version(void)
-{
-    return IFL_VERSION;
 }

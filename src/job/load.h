@@ -3,5 +3,6 @@
 
 #include "job/job.h"
 
-/* options may be NULL. */
-ifl_report *job_run(job *self, const ifl_input *inputs, size_t count, const ifl_options *options);
+/* Runs the job. readers ends with NULL, and options may be NULL. */
+ifl_report *load_inputs(job *self, const code_reader *const *readers, const ifl_input *inputs,
+                        size_t count, const ifl_options *options);

@@ -1,12 +1,7 @@
 #include "job/parts.h"
 
-#include "base/bits.h"
 #include "base/error.h"
 #include "container/archive.h"
-#include "isa/amdgpu/jobs/input.h"
-#include "isa/nvidia/jobs/fatbin.h"
-#include "isa/nvidia/ptx/jobs/input.h"
-#include "isa/nvidia/sass/jobs/input.h"
 #include "job/coverage.h"
 
 #include <sys/mman.h>
@@ -35,22 +30,13 @@ static void release_pages(const part *done)
                 MADV_DONTNEED);
 }
 
-static void load_code_object(const container *from, amd_input *loaded, GError **error)
+bool parts_load_code(job *owner, const part_format *format, code_part *code, GError **error)
 {
-    const part *object = &loaded->object;
-    bool is_one_of_several = object->id || from->parts.count > 1 || from->depth;
-    amd_target target;
-    loaded->is_whole_file = !is_one_of_several && object->size == from->size;
-    if (is_one_of_several && object->size >= sizeof(Elf64_Ehdr) &&
-        is_gpu_elf(object->bytes, object->size) &&
-        amd_target_from_elf(read_u32(object->bytes + offsetof(Elf64_Ehdr, e_flags)),
-                            object->bytes[EI_ABIVERSION], &target, NULL)) {
-        g_autofree char *name = amd_target_name(target);
-        if (!coverage_admits(from->job, loaded->unit.order, name, CODE_ONE_OF_SEVERAL))
-            return;
-    }
-    if (amd_load_object(from->job, loaded, is_one_of_several, error) && loaded->image.code.size)
-        coverage_note_analysed(from->job, loaded->unit.order);
+    for (const code_reader *const *reader = owner->readers; *reader; reader++)
+        for (const part_loader *next = (*reader)->parts; next && next->format; next++)
+            if (next->format == format)
+                return next->load(owner, code, error);
+    return fail(error, "no front end reads this code");
 }
 
 /* Returns NULL if it is not to be read, and has then said why. */
@@ -73,33 +59,33 @@ static GBytes *read_member(const container *from, const char *name, findings_ord
 }
 
 /* The inner container takes over the part's share of the progress. */
-static void load_inner(const container *from, const part *next, amd_input *loaded, GError **error)
+static void load_inner(const container *from, const part *next, code_part *code, GError **error)
 {
     bool is_member = next->kind == PART_MEMBER;
     if (from->is_compressed) {
         (void)fail(error, "a compressed offload bundle holds another");
         return;
     }
-    g_autoptr(GBytes) contents = is_member ? read_member(from, next->id, loaded->unit.order)
-                                           : bundle_decompress(next, error);
+    g_autoptr(GBytes) contents =
+        is_member ? read_member(from, next->id, code->order) : bundle_decompress(next, error);
     size_t size = 0;
     const uint8_t *bytes = contents ? g_bytes_get_data(contents, &size) : NULL;
-    if (!size || !bundle_is_container(bytes, size))
+    if (!size || !bundle_is_container(from->job->formats, bytes, size))
         return;
     if (is_member && is_archive(bytes, size)) {
-        coverage_note_unread(from->job, loaded->unit.order,
+        coverage_note_unread(from->job, code->order,
                              "the thin archive lists another archive, which is not followed; name "
                              "that one");
         return;
     }
     load_container(&(container){.job = from->job,
                                 .file = from->file,
-                                .order = loaded->unit.order,
+                                .order = code->order,
                                 .depth = from->depth + 1,
                                 .is_compressed = !is_member,
-                                .bytes = loaded->bytes},
+                                .bytes = code->progress},
                    bytes, size);
-    loaded->bytes = 0;
+    code->progress = 0;
 }
 
 static void load_part(void *context, size_t index)
@@ -111,48 +97,40 @@ static void load_part(void *context, size_t index)
     if (self->needs.reads_only_binaries && self->is_over)
         return;
     g_autoptr(GError) error = NULL;
-    const char *path = from->file->input.path;
-    findings_order order = from->order;
-    order.part += (uint64_t)(index + 1) << (DEEPEST - from->depth) * BITS_FOR_EACH_DEPTH;
-    amd_input *loaded = amd_input_new(path, order, NULL);
-    loaded->object = *next;
-    loaded->bytes = (uint64_t)((double)from->bytes * (double)next->size / (double)from->part_bytes);
+
+    double share = (double)next->size / (double)from->part_bytes;
+    code_part code = {.path = from->file->input.path,
+                      .order = from->order,
+                      .bytes = next->bytes,
+                      .size = next->size,
+                      .number = index,
+                      .is_embedded = from->depth || next->size != from->size,
+                      .is_one_of_several = from->depth || next->id || from->parts.count > 1,
+                      .progress = (uint64_t)((double)from->bytes * share)};
+    code.order.part += (uint64_t)(index + 1) << (DEEPEST - from->depth) * BITS_FOR_EACH_DEPTH;
     switch (next->kind) {
-    case PART_CODE_OBJECT:
-        load_code_object(from, loaded, &error);
+    case PART_CODE:
+        parts_load_code(self, next->format, &code, &error);
         break;
-    case PART_FATBIN:
-        load_fatbin(self, path, order, next, index);
+    case PART_FOREIGN:
+        (void)fail(&error, "not a code object of any GPU that is known");
         break;
-    case PART_CUBIN:
-        sass_load_cubin(self,
-                        &(sass_request){.path = path,
-                                        .order = order,
-                                        .is_embedded = from->depth || next->size != from->size},
-                        next->bytes, next->size, &error);
-        break;
-    case PART_PTX: {
-        g_autofree char *shown = g_strdup_printf("%s(%zu.ptx)", path, index + 1);
-        ptx_load_module(self, &(ptx_request){.path = path, .order = order, .origin = PTX_EMBEDDED},
-                        shown, (const char *)next->bytes, next->size);
-        break;
-    }
     case PART_OTHER:
-        coverage_note_unread(self, order,
+        coverage_note_unread(self, code.order,
                              "it holds bitcode or other device code that is not machine code yet; "
                              "check the source, or what the linker makes of it");
         break;
     case PART_MEMBER:
     case PART_COMPRESSED:
-        load_inner(from, next, loaded, &error);
+        load_inner(from, next, &code, &error);
         break;
     }
+
     if (error) {
         g_prefix_error(&error, next->id ? "in %s: " : "%s", next->id ? next->id : "");
-        findings_add_failure(self->found, order, path, error->message);
+        findings_add_failure(self->found, code.order, code.path, error->message);
     }
-    job_advance(self, loaded->bytes, 0);
-    code_unit_unref(&loaded->unit);
+    job_advance(self, code.progress, 0);
     if (from->mapped)
         release_pages(next);
 }
@@ -163,7 +141,7 @@ static void load_container(container *self, const uint8_t *bytes, size_t size)
     arena memory = {0};
     g_autoptr(GError) error = NULL;
     self->size = size;
-    if (!bundle_find_parts(bytes, size, &self->parts, &memory, &error))
+    if (!bundle_find_parts(owner->formats, bytes, size, &self->parts, &memory, &error))
         findings_add_failure(owner->found, self->order, self->file->input.path, error->message);
     else if (!self->parts.count && self->file->named && !self->depth &&
              !owner->options.allow_unchecked)

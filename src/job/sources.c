@@ -9,11 +9,8 @@
 #include "base/demangle.h"
 #include "base/error.h"
 #include "base/tool.h"
-#include "container/lines.h"
 #include "cxx/expand.h"
 #include "cxx/kernels.h"
-#include "isa/amdgpu/jobs/input.h"
-#include "isa/nvidia/ptx/jobs/input.h"
 #include "job/arms.h"
 #include "job/coverage.h"
 #include "job/unread.h"
@@ -54,7 +51,7 @@ typedef struct {
 static cxx_sharing find_sharing(const kernel_check *self, source_state *state)
 {
     const cxx_source *source = state->source;
-    bool is_opencl = compiler_language_of(source->path, source->text) == LANGUAGE_OPENCL;
+    bool is_opencl = compiler_language_of(self->job, source->path, source->text) == LANGUAGE_OPENCL;
     return cxx_find_sharing(self->survey->tree, source, is_opencl, &state->memory);
 }
 
@@ -169,44 +166,6 @@ static void hear_kernel(void *context, const char *symbol, const char *file, uin
         mark_by_name(home ? home : self->state, symbol, line);
 }
 
-static bool load_for_amd(job *owner, const kernel_source *source, findings_order order,
-                         GError **error)
-{
-    g_autoptr(GBytes) object = compiler_make_amd_object(owner, source, error);
-    if (!object)
-        return false;
-    amd_input *input = amd_input_new(source->path, order, source);
-    g_autoptr(code_unit) held = &input->unit;
-    input->object =
-        (part){PART_CODE_OBJECT, g_bytes_get_data(object, NULL), g_bytes_get_size(object)};
-    image opened;
-    bool is_open =
-        image_open(&opened, input->object.bytes, input->object.size, IMAGE_RELOCATE_ALL, error);
-    line_table lines = is_open ? lines_read(&opened, &opened.memory) : (line_table){0};
-    g_autoptr(GHashTable) descriptors =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (size_t i = 0; is_open && i < opened.symbols.count; i++) {
-        const char *name = opened.symbols.items[i].name;
-        if (g_str_has_suffix(name, ".kd"))
-            g_hash_table_add(descriptors, g_strndup(name, strlen(name) - strlen(".kd")));
-    }
-    for (size_t i = 0; is_open && i < opened.symbols.count; i++) {
-        const image_symbol *symbol = &opened.symbols.items[i];
-        if (!g_hash_table_contains(descriptors, symbol->name))
-            continue;
-        /* Of the rows at a kernel's address, the first is for its head. */
-        ptrdiff_t row = lines_find(&lines, symbol->address);
-        while (row > 0 && lines.items[row - 1].address == symbol->address &&
-               lines.items[row - 1].line)
-            row--;
-        source->listener->hear(source->listener->context, symbol->name,
-                               row < 0 ? NULL : lines.items[row].file,
-                               row < 0 ? 0 : lines.items[row].line);
-    }
-    image_close(&opened);
-    return is_open && amd_load_object(owner, (amd_input *)held, false, error);
-}
-
 static bool is_special_file(const char *folder, const char *name)
 {
     g_autofree char *path = g_build_filename(g_path_is_absolute(name) ? "/" : folder, name, NULL);
@@ -262,10 +221,9 @@ static void compile_source(void *context, size_t index)
     kernel_source source = source_of(state);
     source.listener = &listener;
     findings_order order = {.file = state->order.file, .part = 1, .is_compiled = true};
-    bool is_cuda = compiler_language_of(source.path, source.text) == LANGUAGE_CUDA;
     if (!check_includes(&self->job->options, state->source, &error) ||
         !check_macros(&self->survey->files[state->source->index], &error) ||
-        !(is_cuda ? ptx_load_cuda : load_for_amd)(self->job, &source, order, &error))
+        !compiler_load(self->job, &source, order, &error))
         state->trouble = arena_string(&state->memory, error->message);
     state->was_tried = true;
 }
@@ -283,8 +241,9 @@ static size_t count_left(const source_state *state)
 static bool is_due(const kernel_check *self, const source_state *state, bool has_kernels)
 {
     const char *path = state->source->path;
-    bool may_have_more = compiler_is_unit(path) &&
-                         (state->shared_line || compiler_language_of(path, "") == LANGUAGE_CUDA);
+    bool may_have_more =
+        compiler_is_unit(path) &&
+        (state->shared_line || compiler_language_of(self->job, path, "") == LANGUAGE_CUDA);
     return !self->job->needs.compiles_nothing && (state->file->named || self->job->options.deep) &&
            (has_kernels || may_have_more);
 }

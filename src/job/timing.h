@@ -12,7 +12,7 @@ typedef struct {
     json_t *document; /* or NULL for text */
     GString *text;
     size_t kernels;               /* explained so far */
-    const char *target;           /* of the first AMD code */
+    const char *target;           /* of the first code, where a file has several */
     GHashTable *tables, *sources; /* by name and by path */
     arena memory;
 } timing_job;

@@ -17,16 +17,11 @@
 #define OPENCL_KERNEL                                                                              \
     "(?:\\b__kernel|\\bkernel(?=[^;]{1,400}?\\b(?:__)?global\\s))\\s++" ATTRIBUTES                 \
     "void\\b" UP_TO_BODY
-#define ASSEMBLY                                                                                   \
-    "\\.entry\\s++[^\\s;(]{1,300}+\\s*+(?:\\([^;()]*+\\)[^;{]{0,200}+)?\\{[^;]{0,200};|"           \
-    "\\.amdhsa_kernel\\s++\\S++\\s++\\.amdhsa_"
-#define LLVM_IR                                                                                    \
-    "\\btarget triple = \"(?:amdgcn|nvptx|r600|spir)|"                                             \
-    "\\bdefine [^\\n(]{0,100}\\b(?:amdgpu|ptx|spir)_kernel void\\b"
 
 typedef enum { SIGN_NONE, SIGN_OF_SOURCE, SIGN_OF_OTHER_CODE } sign;
 
 typedef struct {
+    const code_reader *const *readers;
     GRegex *pattern;
     sign found;
     const char *start; /* of the text that has the sign */
@@ -57,11 +52,35 @@ static bool has(const char *bytes, size_t size, const char *word)
 }
 
 /* Most files are passed over by this alone. */
-static bool may_have_kernel(const char *bytes, size_t size)
+static bool may_have_kernel(const code_reader *const *readers, const char *bytes, size_t size)
 {
+    for (; *readers; readers++)
+        if ((*readers)->signs && has(bytes, size, (*readers)->signs->keyword))
+            return true;
     return has(bytes, size, "__global__") || has(bytes, size, "kernel void") ||
-           has(bytes, size, "__kernel") || has(bytes, size, ".entry") ||
-           has(bytes, size, ".amdhsa_kernel") || has(bytes, size, "target triple");
+           has(bytes, size, "__kernel") || has(bytes, size, "target triple");
+}
+
+static void append_signs_of_ir(GString *pattern, const char *triple, const char *convention)
+{
+    g_string_append_printf(pattern,
+                           "|\\btarget triple = \"%s|\\bdefine [^\\n(]{0,100}\\b%s void\\b", triple,
+                           convention);
+}
+
+/* Only a kernel in source is captured. */
+static GRegex *pattern_of_kernels(const code_reader *const *readers)
+{
+    g_autoptr(GString) pattern = g_string_new("(" CUDA_KERNEL "|" OPENCL_KERNEL ")");
+    append_signs_of_ir(pattern, "spir", "spir_kernel");
+    for (; *readers; readers++) {
+        const code_signs *signs = (*readers)->signs;
+        if (!signs)
+            continue;
+        g_string_append_printf(pattern, "|%s", signs->kernel);
+        append_signs_of_ir(pattern, signs->triple, signs->convention);
+    }
+    return g_regex_new(pattern->str, G_REGEX_RAW, 0, NULL);
 }
 
 static bool matches(const char *pattern, const char *bytes, size_t size, GMatchInfo **match)
@@ -73,11 +92,10 @@ static bool matches(const char *pattern, const char *bytes, size_t size, GMatchI
 /* Returns the offset of the first sign, if there is one. */
 static size_t look_in(search *self, const char *bytes, size_t size)
 {
-    if (!may_have_kernel(bytes, size))
+    if (!may_have_kernel(self->readers, bytes, size))
         return 0;
     if (!self->pattern)
-        self->pattern = g_regex_new("(" CUDA_KERNEL "|" OPENCL_KERNEL ")|" ASSEMBLY "|" LLVM_IR,
-                                    G_REGEX_RAW, 0, NULL);
+        self->pattern = pattern_of_kernels(self->readers);
     g_autoptr(GMatchInfo) match = NULL;
     int start = 0;
     if (!g_regex_match_full(self->pattern, bytes, (gssize)size, 0, 0, &match, NULL))
@@ -175,15 +193,25 @@ static void look_in_python(search *self, const char *text)
         end_statement(self, &read);
 }
 
-/* A template may also be of a header with inline asm alone, or of a fragment of AMD assembly. */
+/* A template may also be of a header with inline asm alone, or of a fragment of assembly. */
 static void look_in_template(search *self, const char *text, size_t size)
 {
     g_autoptr(GMatchInfo) match = NULL;
     int start = 0;
     self->start = text + look_in(self, text, size);
-    if (self->found || !(strstr(text, "__device__") || strstr(text, "s_endpgm")) ||
-        !matches("(?m)^[ \\t]*s_endpgm\\b|\\b(__)?asm(__)?\\b[\\w\\s]{0,40}\\(\\s*R?\"", text, size,
-                 &match))
+    if (self->found)
+        return;
+
+    g_autoptr(GString) pattern = g_string_new("(?m)\\b(__)?asm(__)?\\b[\\w\\s]{0,40}\\(\\s*R?\"");
+    bool is_for_gpu = strstr(text, "__device__");
+    for (const code_reader *const *reader = self->readers; *reader; reader++) {
+        const char *last_insn = (*reader)->signs ? (*reader)->signs->last_insn : NULL;
+        if (!last_insn || !strstr(text, last_insn))
+            continue;
+        g_string_append_printf(pattern, "|^[ \\t]*%s\\b", last_insn);
+        is_for_gpu = true;
+    }
+    if (!is_for_gpu || !matches(pattern->str, text, size, &match))
         return;
     g_match_info_fetch_pos(match, 0, &start, NULL);
     self->found = SIGN_OF_OTHER_CODE;
@@ -198,26 +226,39 @@ static uint32_t line_of(const char *text, const char *place)
     return line;
 }
 
+/* The result is a constant. */
+static const char *cause_for(const job *owner, unread_form form)
+{
+    if (form == UNREAD_LLVM_IR)
+        return "LLVM IR for a GPU is not analysed; compile it with llc, and check the assembly "
+               "that gives";
+    if (form == UNREAD_TEMPLATE)
+        return "GPU code in a template is not analysed; check the file that the build makes from "
+               "it";
+
+    g_autoptr(GString) cause = g_string_new("GPU code in a string is not analysed; save the text "
+                                            "that the program compiles as a .cu");
+    const char *last = ".cl";
+    for (const code_reader *const *reader = owner->readers; *reader; reader++) {
+        if (!(*reader)->signs)
+            continue;
+        g_string_append_printf(cause, ", %s", last);
+        last = (*reader)->signs->ending;
+    }
+    g_string_append_printf(cause, " or %s file, and check that", last);
+    return g_intern_string(cause->str);
+}
+
 const char *unread_report(job *owner, const char *path, findings_order order, unread_form form,
                           const char *bytes, size_t size)
 {
-    static const char in_string[] =
-        "GPU code in a string is not analysed; save the text that the "
-        "program compiles as a .cu, .cl, .ptx or .s file, and check that";
-    static const char *const causes[] = {
-        [UNREAD_LLVM_IR] = "LLVM IR for a GPU is not analysed; compile it with llc, and check the "
-                           "assembly or PTX that gives",
-        [UNREAD_TEMPLATE] = "GPU code in a template is not analysed; check the file that the build "
-                            "makes from it",
-        [UNREAD_IN_PYTHON] = in_string,
-        [UNREAD_IN_CXX] = in_string};
     const ifl_options *options = &owner->options;
     size = MIN(size, MIB(LIMIT_SOURCE_MIB));
-    if ((form != UNREAD_TEMPLATE && !may_have_kernel(bytes, size)) ||
+    if ((form != UNREAD_TEMPLATE && !may_have_kernel(owner->readers, bytes, size)) ||
         (options->kernel && !has(bytes, size, options->kernel)))
         return NULL;
     g_autofree char *text = g_strndup(bytes, size);
-    search look = {0};
+    search look = {.readers = owner->readers};
     size = strlen(text);
     if (form == UNREAD_IN_PYTHON)
         look_in_python(&look, text);
@@ -234,7 +275,8 @@ const char *unread_report(job *owner, const char *path, findings_order order, un
                         !matches("\\b(__)?asm(__)?\\b|\\\\[nt]asm\\b", text, size, NULL)))
         return NULL;
     ifl_place place = {.file = path, .line = line_of(text, look.start), .column = 1};
-    job_note_unchecked_at(owner, place, order, causes[form]);
+    const char *cause = cause_for(owner, form);
+    job_note_unchecked_at(owner, place, order, cause);
     owner->has_kernel = true;
-    return causes[form];
+    return cause;
 }

@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     char *path; /* with links resolved; NULL if there is no such file */
     char *uri;
-    bool is_part;  /* the name is like k.cu(ptx) or lib.a(k.o) */
+    bool is_part;  /* the name is like lib.a(k.o) */
     GArray *lines; /* of line_hash, once they are asked for */
 } known_file;
 

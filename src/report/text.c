@@ -1,5 +1,8 @@
 /* Failures, the summary and kernels as text for people. */
 #include "base/text.h"
+#include "report/kernel.h"
+
+#include "../../tables/rules/caveats.def"
 
 #include <inflight/inflight.h>
 
@@ -89,7 +92,7 @@ static void append_dry_runs(GString *out, const ifl_summary *summary)
     append_lane_limit(out, summary);
     append_array_limit(out, summary);
     append_assumption(out, "stall counts were not checked in ", summary->sass_functions,
-                      "SASS function", "");
+                      UNIT_WITHOUT_STALL_COUNTS, "");
 }
 
 static void append_checked(GString *out, const ifl_summary *summary)
@@ -133,7 +136,7 @@ void ifl_write_caveats(const ifl_report *report, ifl_writer writer)
     append_assumption(out, "a GPU's last bits may differ for ", summary->approximations,
                       "approximate instruction", ", correctly rounded here");
     append_assumption(out, "a mul was fused into ", summary->fused_sums, "sum",
-                      "; ptxas may choose otherwise, and .rn prevents it");
+                      ADVICE_ON_FUSED_SUMS);
     append_lane_limit(out, summary);
     append_array_limit(out, summary);
     send(out, writer);
@@ -188,29 +191,35 @@ static void append_setting(GString *out, const ifl_setting *setting)
     g_string_append_printf(out, "%s\n", g_strchomp(line));
 }
 
-void ifl_write_kernel(const ifl_kernel *kernel, ifl_writer writer)
+static void append_memory(GString *out, const char *name, uint64_t bytes)
 {
+    g_string_append_printf(out, "\n  %-11s", name);
+    append_count(out, "", bytes, "byte");
+}
+
+void report_kernel(const ifl_kernel *kernel, const kernel_terms *terms, ifl_writer writer)
+{
+    static const kernel_terms of_cuda = {.shared_memory = "shared", .private_memory = "local"};
+    terms = terms ? terms : &of_cuda;
     g_autoptr(GString) out = g_string_new("kernel ");
     text_append_visible(out, kernel->demangled);
     if (strcmp(kernel->name, kernel->demangled) != 0) {
         g_string_append(out, "\n  symbol     ");
         text_append_visible(out, kernel->name);
     }
-    bool is_amd = g_str_has_prefix(kernel->target, "gfx");
     g_string_append(out, "\n  target     ");
     text_append_visible(out, kernel->target);
-    if (is_amd) {
+    if (terms->has_register_files) {
         g_string_append_printf(out, ", wave%u\n", kernel->wave_size);
         append_count(out, "  registers  ", kernel->vgprs, "VGPR");
         if (kernel->agprs)
             append_count(out, ", ", kernel->agprs, "AGPR");
         append_count(out, ", ", kernel->sgprs, "SGPR");
-    }
-    if (!is_amd && kernel->vgprs)
+    } else if (kernel->vgprs) {
         g_string_append_printf(out, "\n  registers  %u", kernel->vgprs);
-    append_count(out, is_amd ? "\n  LDS        " : "\n  shared     ", kernel->lds_bytes, "byte");
-    append_count(out, is_amd ? "\n  scratch    " : "\n  local      ", kernel->scratch_bytes,
-                 "byte");
+    }
+    append_memory(out, terms->shared_memory, kernel->lds_bytes);
+    append_memory(out, terms->private_memory, kernel->scratch_bytes);
     if (kernel->max_workgroup_size)
         append_count(out, "\n  workgroup  up to ", kernel->max_workgroup_size, "thread");
     append_count(out, "\n  arguments  ", kernel->argument_bytes, "byte");

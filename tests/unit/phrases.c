@@ -4,7 +4,7 @@
 static void test_every_amd_mnemonic(void)
 {
     arena memory = {0};
-    phrase_book book = phrase_book_open(PHRASES_AMDGPU, &memory);
+    phrase_book book = phrase_book_open("annotate/amdgpu.txt", &memory);
     const char *unknown = phrase_for(&book, "nonsense")->text;
     g_assert_cmpstr(unknown, ==, "no description is known");
     for (size_t i = 0; i < amd_row_count; i++) {

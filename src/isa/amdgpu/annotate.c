@@ -253,7 +253,7 @@ const char **annotate_amd(const amd_program *program, const amd_decoder *decoder
                     .first_per_lane = AMD_V0,
                     .at_entry = entry.registers,
                     .memory = &scratch},
-                   phrase_book_open(PHRASES_AMDGPU, &scratch),
+                   phrase_book_open("annotate/amdgpu.txt", &scratch),
                    text};
     const ir_code *code = &program->image->code;
     uint32_t *step_at = ARENA_ZEROED(&scratch, uint32_t, word_count + 1); /* from 1 */

@@ -1,7 +1,7 @@
 /* The kernels of a Catalyst binary, given the descriptors and metadata that others have. */
 #pragma once
 
-#include "container/cal.h"
+#include "isa/amdgpu/catalyst/cal.h"
 #include "isa/amdgpu/program.h"
 
 /* The classes of user elements, which say what the first SGPRs hold. */

@@ -1,6 +1,5 @@
 #include "isa/amdgpu/fix/round.h"
 
-#include "api/check.h"
 #include "isa/amdgpu/hazards/expert.h"
 #include "isa/amdgpu/jobs/slack.h"
 #include "isa/amdgpu/source/statement.h"
@@ -338,8 +337,8 @@ GBytes *fix_run_round(fix_round *self, const char *path, GBytes *text, const ifl
     self->job = (job){.needs.in_order = true,
                       .visit_checked = visit_graph,
                       .needs.skips_dry_run = self->task > FIX_BARRIERS};
-    ifl_report *made =
-        check_run(&self->job, &(ifl_input){path, self->editor.text, self->editor.size}, 1, &quiet);
+    ifl_report *made = amd_check_text(
+        &self->job, &(ifl_input){path, self->editor.text, self->editor.size}, &quiet);
     self->has_failed = made->failure_count;
     if (!self->has_failed)
         make_edits(self);

@@ -195,8 +195,8 @@ static void start_job(dry_job *self, const dry_subject *subject)
     self->signature = amd_signature_of(subject->routine, &self->launch.memory);
     self->has_shared_argument =
         run_guess_arguments(&self->launch, &self->signature, &self->plan.arguments);
-    self->in_source =
-        launches_for_dry_run(subject->launches, &self->signature, &self->launch.memory);
+    self->in_source = launches_for_dry_run(subject->launches, self->signature.arguments,
+                                           self->signature.count, &self->launch.memory);
     self->knows_pointers = self->signature.arguments || !(subject->graph->classes & C_VMEM);
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/check.h"
-#include "container/mapping.h"
 #include "isa/amdgpu/jobs/input.h"
+#include "isa/amdgpu/mapping.h"
 #include "job/launches.h"
 
 typedef struct {

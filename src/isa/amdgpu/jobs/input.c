@@ -4,10 +4,13 @@
 #include "base/limits.h"
 #include "isa/amdgpu/builds/builds.h"
 #include "isa/amdgpu/catalyst/catalyst.h"
+#include "isa/amdgpu/elf.h"
+#include "isa/amdgpu/jobs/clang.h"
 #include "isa/amdgpu/jobs/dry.h"
 #include "isa/amdgpu/jobs/ignore.h"
 #include "isa/amdgpu/source/build.h"
 #include "job/coverage.h"
+#include "job/load.h"
 
 const amd_processor *amd_asked_processor(const job *owner)
 {
@@ -35,7 +38,8 @@ static uint64_t dry_run_cost(const code_unit *base)
     return cost;
 }
 
-amd_input *amd_input_new(const char *path, findings_order order, const kernel_source *compiled_from)
+static amd_input *input_new(const char *path, findings_order order,
+                            const kernel_source *compiled_from)
 {
     static const code_unit_type type = {.frontend = &amd_frontend,
                                         .size = sizeof(amd_input),
@@ -111,38 +115,63 @@ static bool check_options(const job *owner, const amd_input *loaded, GError **er
 static bool read_object(const job *owner, amd_input *input, GError **error)
 {
     amd_target target;
-    return image_open(&input->image, input->object.bytes, input->object.size, relocation_for(owner),
-                      error) &&
+    return image_open(&input->image, &amd_image_abi, input->object.bytes, input->object.size,
+                      relocation_for(owner), error) &&
            amd_target_from_elf(input->image.flags, input->image.abi_version, &target, error) &&
            amd_program_read(&input->program, &input->image, target, owner->options.wave_size,
                             error);
 }
 
-/* Among several code objects, --target picks. */
-bool amd_load_object(job *owner, amd_input *input, bool is_one_of_several, GError **error)
+static bool load_object(job *owner, code_part *code, const kernel_source *source, GError **error)
 {
-    part *object = &input->object;
-    const amd_processor *asked = is_one_of_several ? amd_asked_processor(owner) : NULL;
-    bool is_catalyst = is_cal(object->bytes, object->size);
-    if (!is_catalyst && !is_gpu_elf(object->bytes, object->size))
-        return fail(error, "not an AMD GPU code object");
-    if (!is_catalyst && asked && object->size >= sizeof(Elf64_Ehdr) &&
-        object->bytes[offsetof(Elf64_Ehdr, e_flags)] != asked->elf_machine) {
-        owner->has_other_target = true;
-        return true;
-    }
-    object->id = NULL;
-    object->bytes = code_unit_hold(&input->unit, owner, object->bytes, object->size, error);
-    if (!object->bytes)
-        return false;
-    bool is_read = is_catalyst ? cal_program_read(&input->program, &input->image, object->bytes,
-                                                  object->size, error)
-                               : read_object(owner, input, error);
-    is_read = is_read && (is_one_of_several || input->unit.compiled_from ||
-                          check_options(owner, input, error));
+    amd_input *input = input_new(code->path, code->order, source);
+    const uint8_t *bytes = code_unit_hold(&input->unit, owner, code->bytes, code->size, error);
+    input->object = (part){.kind = PART_CODE, .bytes = bytes, .size = code->size};
+    input->is_whole_file = !source && !code->is_one_of_several && !code->is_embedded;
+    input->bytes = code->progress;
+
+    bool is_read = false;
+    if (bytes && is_cal(bytes, code->size))
+        is_read = cal_program_read(&input->program, &input->image, bytes, code->size, error);
+    else if (bytes)
+        is_read = read_object(owner, input, error);
+    is_read = is_read && (code->is_one_of_several || source || check_options(owner, input, error));
     if (is_read)
         visit(owner, input);
+    if (is_read && !source && input->image.code.size)
+        coverage_note_analysed(owner, code->order);
+
+    code->progress = input->bytes;
+    code_unit_unref(&input->unit);
     return is_read;
+}
+
+bool amd_load_compiled(job *owner, code_part *object, const kernel_source *source, GError **error)
+{
+    return load_object(owner, object, source, error);
+}
+
+/* Among several code objects, --target picks. */
+static bool is_picked(job *owner, const code_part *code)
+{
+    if (!code->is_one_of_several || code->size < sizeof(Elf64_Ehdr) ||
+        !is_amd_elf(code->bytes, code->size))
+        return true;
+    uint32_t flags = read_u32(code->bytes + offsetof(Elf64_Ehdr, e_flags));
+    amd_target target;
+    if (amd_target_from_elf(flags, code->bytes[EI_ABIVERSION], &target, NULL)) {
+        g_autofree char *name = amd_target_name(target);
+        return coverage_admits(owner, code->order, name, CODE_ONE_OF_SEVERAL);
+    }
+    /* A processor that we do not know is not the one that is asked for. */
+    bool is_other = amd_asked_processor(owner);
+    owner->has_other_target |= is_other;
+    return !is_other;
+}
+
+static bool load_part(job *owner, code_part *code, GError **error)
+{
+    return !is_picked(owner, code) || load_object(owner, code, NULL, error);
 }
 
 static void report_errors(job *owner, findings_order order, const error_list *errors)
@@ -178,28 +207,28 @@ static char *lack_of_flags(const source_build *built, const GError *error)
     return lacks_target ? g_strdup(error->message) : NULL;
 }
 
-void amd_load_source(job *owner, const input_file *file, findings_order order, const char *bytes,
-                     size_t size)
+static bool load_source(job *owner, code_part *text)
 {
     g_autoptr(GError) error = NULL;
-    const char *path = file->input.path;
-    amd_input *loaded = amd_input_new(path, order, NULL);
+    const char *path = text->path;
+    findings_order order = text->order;
+    amd_input *loaded = input_new(path, order, NULL);
     source_build *built = &loaded->built;
     loaded->source = &built->source;
-    loaded->bytes = file->size;
+    loaded->bytes = text->progress;
 
     ifl_options options = files_options(&owner->options, path);
     build_request request = {.path = path,
-                             .bytes = bytes,
-                             .size = size,
+                             .bytes = (const char *)text->bytes,
+                             .size = text->size,
                              .options = &options,
                              .relocation = relocation_for(owner),
-                             .is_named = file->named && !options.allow_unchecked};
-    if (build_source(built, &request, &loaded->image, &error) &&
-        read_built(owner, built, loaded, &error)) {
-        findings_count(owner->found, &(ifl_summary){.files = 1});
+                             .is_named = text->file->named && !options.allow_unchecked};
+    bool is_read = build_source(built, &request, &loaded->image, &error) &&
+                   read_built(owner, built, loaded, &error);
+    if (is_read)
         visit(owner, loaded);
-    }
+
     g_autofree char *lack = options.allow_unchecked ? lack_of_flags(built, error) : NULL;
     if (lack) {
         job_note_unchecked(owner, path, order, lack);
@@ -209,6 +238,67 @@ void amd_load_source(job *owner, const input_file *file, findings_order order, c
         findings_add_failure(owner->found, order, path,
                              error ? error->message : "the source does not assemble");
     }
-    job_advance(owner, loaded->bytes, 0);
+    text->progress = loaded->bytes;
     code_unit_unref(&loaded->unit);
+    return is_read;
+}
+
+/* Source has no mark of its own, so it is whatever the user names that is nothing else. */
+static text_claim claim(const job *owner, const text_sample *sample)
+{
+    (void)owner;
+    return sample->file->named || sample->has_own_ending ? CLAIM_FALLBACK : CLAIM_NONE;
+}
+
+static bool knows(const char *name, GError **error)
+{
+    amd_target target;
+    return amd_target_parse(name, &target, error);
+}
+
+static bool features_agree(amd_feature own, amd_feature asked)
+{
+    return own == AMD_FEATURE_ANY || asked == AMD_FEATURE_ANY || own == asked;
+}
+
+static bool suits(const char *own_name, const char *asked_name, code_standing standing)
+{
+    (void)standing;
+    amd_target own, asked;
+    if (!amd_target_parse(own_name, &own, NULL) || !amd_target_parse(asked_name, &asked, NULL))
+        return false;
+    return own.processor == asked.processor && features_agree(own.xnack, asked.xnack) &&
+           features_agree(own.sramecc, asked.sramecc);
+}
+
+static const code_signs signs = {
+    .ending = ".s",
+    .keyword = ".amdhsa_kernel",
+    .kernel = "\\.amdhsa_kernel\\s++\\S++\\s++\\.amdhsa_",
+    .triple = "(?:amdgcn|r600)",
+    .convention = "amdgpu_kernel",
+    .last_insn = "s_endpgm",
+};
+
+static const name_ending endings[] = {
+    {".s", NAMED_ASSEMBLY},    {".asm", NAMED_ASSEMBLY},     {".amdgcn", NAMED_ASSEMBLY},
+    {".co", NAMED_GPU_BINARY}, {".hsaco", NAMED_GPU_BINARY}, {0},
+};
+
+const code_reader amd_code_reader = {
+    .frontend = &amd_frontend,
+    .targets = &(const target_scheme){.knows = knows, .suits = suits},
+    .endings = endings,
+    .claim = claim,
+    .load_text = load_source,
+    .parts = (const part_loader[]){{&amd_object_format, load_part}, {0}},
+    .compiler = &clang_compiler,
+    .signs = &signs,
+};
+
+ifl_report *amd_check_text(job *self, const ifl_input *input, const ifl_options *options)
+{
+    static const code_reader *const readers[] = {&amd_code_reader, NULL};
+    self->visit = amd_check;
+    return load_inputs(self, readers, input, 1, options);
 }

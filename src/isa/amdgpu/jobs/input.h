@@ -2,7 +2,6 @@
 #pragma once
 
 #include "analysis/check.h"
-#include "container/bundle.h"
 #include "isa/amdgpu/program.h"
 #include "isa/amdgpu/source/build.h"
 #include "job/compiler.h"
@@ -10,6 +9,7 @@
 #include "job/job.h"
 
 extern const frontend amd_frontend;
+extern const code_reader amd_code_reader;
 
 typedef struct amd_input {
     code_unit unit;
@@ -25,9 +25,6 @@ typedef struct amd_input {
     source_build built;              /* which owns the source, and the object that it gave */
 } amd_input;
 
-amd_input *amd_input_new(const char *path, findings_order order,
-                         const kernel_source *compiled_from);
-
 /* A routine that has just been checked. */
 struct checked_routine {
     const amd_input *module;
@@ -42,10 +39,11 @@ uint64_t amd_dry_run_cost(const amd_routine *kernel);
 /* The processor that the options name, or NULL. */
 const amd_processor *amd_asked_processor(const job *owner);
 
-/* These hand what they read to the job. The first takes an input with its object set. */
-bool amd_load_object(job *owner, amd_input *input, bool is_one_of_several, GError **error);
-void amd_load_source(job *owner, const input_file *file, findings_order order, const char *bytes,
-                     size_t size);
+/* Hands the job the code object that a source has been compiled to. */
+bool amd_load_compiled(job *owner, code_part *object, const kernel_source *source, GError **error);
+
+/* Runs a job that checks AMD code, for a caller that has set its visit_checked. */
+ifl_report *amd_check_text(job *self, const ifl_input *input, const ifl_options *options);
 
 static inline bool job_selects(job *self, const amd_routine *routine)
 {

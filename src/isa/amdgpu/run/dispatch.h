@@ -1,7 +1,7 @@
 /* What the runtime sets up for a launch: hidden arguments, the dispatch packet, LDS and scratch. */
 #pragma once
 
-#include "container/mapping.h"
+#include "isa/amdgpu/mapping.h"
 #include "isa/amdgpu/run/kernel.h"
 #include "runtime/arguments.h"
 

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "isa/amdgpu/elf.h"
 #include "isa/amdgpu/source/includes.h"
 #include "isa/amdgpu/source/newer.h"
 #include "isa/amdgpu/source/targets.h"
@@ -93,8 +94,8 @@ static bool open_object(source_build *self, image_relocation relocation, image *
 {
     listing *source = &self->source;
     GBytes *bytes = self->assembled.object;
-    if (!image_open(object, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), relocation,
-                    error))
+    if (!image_open(object, &amd_image_abi, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
+                    relocation, error))
         return false;
     self->trace = trace_read(source, object, &source->memory);
     newer_restore(&self->trace, object);

@@ -181,7 +181,7 @@ const char **annotate_ptx(const ptx_module *module, const ptx_function *function
     g_autoptr(GHashTable) labels = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) arguments = g_hash_table_new(g_str_hash, g_str_equal);
     reader self = {.code = {.first_per_lane = UINT32_MAX, .memory = &scratch},
-                   .book = phrase_book_open(PHRASES_PTX, &scratch),
+                   .book = phrase_book_open("annotate/ptx.txt", &scratch),
                    .module = module,
                    .function = function,
                    .registers = registers,

@@ -1,9 +1,9 @@
 /* PTX, NVIDIA's portable assembly. */
 #include "isa/frontend.h"
 
+#include "fix/repair.h"
 #include "isa/nvidia/ptx/inline/dialect.h"
 #include "isa/nvidia/ptx/jobs/input.h"
-#include "isa/nvidia/sass/jobs/input.h"
 
 static bool run(job *owner, code_unit *unit, const ifl_launch *asked)
 {
@@ -11,10 +11,12 @@ static bool run(job *owner, code_unit *unit, const ifl_launch *asked)
 }
 
 const frontend ptx_frontend = {
+    .reader = &ptx_code_reader,
     .check = ptx_check,
     .disassemble = ptx_disassemble,
     .list_kernels = ptx_list_kernels,
+    .fix = fix_ptx,
     .dialect = &ptx_asm_dialect,
-    .explain = sass_load_ptx,
+    .explain = ptx_explain,
     .run = run,
 };

@@ -211,7 +211,7 @@ const char **annotate_sass(const sass_machine *machine, arena *memory)
     reader self = {{.register_count = SASS_REGISTER_COUNT,
                     .first_per_lane = SASS_REGISTER_COUNT,
                     .memory = memory},
-                   phrase_book_open(PHRASES_SASS, memory),
+                   phrase_book_open("annotate/sass.txt", memory),
                    .launch = area_open("launch"),
                    .arguments = area_open("argument")};
     name_constants(&self, machine->function->target);

@@ -4,6 +4,7 @@
 #include "isa/nvidia/sass/jobs/input.h"
 
 const frontend sass_frontend = {
+    .reader = &sass_code_reader,
     .check = sass_check,
     .disassemble = sass_disassemble,
     .list_kernels = sass_list_kernels,

@@ -9,6 +9,7 @@ static bool run(job *owner, code_unit *unit, const ifl_launch *asked)
 }
 
 const frontend tesla_frontend = {
+    .reader = &tesla_code_reader,
     .check = tesla_check,
     .disassemble = tesla_disassemble,
     .list_kernels = tesla_list_kernels,

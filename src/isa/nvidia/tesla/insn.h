@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/bits.h"
-#include "container/cubin.h"
+#include "isa/nvidia/common/cubin.h"
 
 enum {
     TESLA_LANES = 32,
@@ -17,8 +17,6 @@ enum {
     TESLA_GLOBAL_SEGMENT = 14,
     TESLA_ALWAYS = 15,
     TESLA_CONDITIONS = 32,
-    TESLA_OLDEST_TARGET = 10,
-    TESLA_NEWEST_TARGET = 13,
 };
 
 typedef enum {

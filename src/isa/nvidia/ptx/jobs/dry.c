@@ -147,19 +147,20 @@ void ptx_dry_check(const ifl_options *options, const ptx_code *code, const cxx_l
     run_signature declared = ptx_signature_of(code, &self.launch.memory);
     run_guess_arguments(&self.launch, &signature, &self.plan.arguments);
 
-    dry_kernel kernel = {
-        .options = options,
-        .launch = &self.launch,
-        .plan = &self.plan,
-        .required = function->required_block,
-        .in_source = launches_for_dry_run(launches, &declared, &self.launch.memory),
-        .most_threads =
-            largest[0] ? (uint32_t)MIN(volume_of(largest), PTX_MOST_THREADS) : PTX_MOST_THREADS,
-        .axes = axes_read_by(code),
-        .variable_ends = code->shared_ends.items,
-        .variable_count = code->shared_ends.count,
-        .prepare = prepare,
-        .context = &self};
+    dry_kernel kernel = {.options = options,
+                         .launch = &self.launch,
+                         .plan = &self.plan,
+                         .required = function->required_block,
+                         .in_source = launches_for_dry_run(launches, declared.arguments,
+                                                           declared.count, &self.launch.memory),
+                         .most_threads = largest[0]
+                                             ? (uint32_t)MIN(volume_of(largest), PTX_MOST_THREADS)
+                                             : PTX_MOST_THREADS,
+                         .axes = axes_read_by(code),
+                         .variable_ends = code->shared_ends.items,
+                         .variable_count = code->shared_ends.count,
+                         .prepare = prepare,
+                         .context = &self};
     sizes_check(&kernel, results, summary);
     for (size_t i = 0; i < code->insns.count; i++) {
         const ptx_insn *insn = &code->insns.items[i];

@@ -1,7 +1,10 @@
 #include "isa/nvidia/ptx/jobs/input.h"
 
+#include "isa/nvidia/common/fatbin_load.h"
+#include "isa/nvidia/common/formats.h"
+#include "isa/nvidia/common/targets.h"
 #include "isa/nvidia/ptx/jobs/modules.h"
-#include "job/compiler.h"
+#include "isa/nvidia/ptx/jobs/nvcc.h"
 #include "job/coverage.h"
 
 static bool has_line(const char *pattern, const char *bytes, size_t size)
@@ -12,12 +15,18 @@ static bool has_line(const char *pattern, const char *bytes, size_t size)
     return size && g_regex_match_full(sign, bytes, (gssize)size, 0, 0, NULL, NULL);
 }
 
-bool ptx_looks_like(const char *bytes, size_t size)
+static text_claim claim(const job *owner, const text_sample *sample)
 {
-    return has_line("\\.(version\\s+\\d+\\.\\d|target\\s+sm_)", bytes, size);
+    (void)owner;
+    if (sample->has_own_ending)
+        return CLAIM_LIKELY;
+    /* A listing of SASS has a .target too. */
+    bool has_heading =
+        has_line("\\.(version\\s+\\d+\\.\\d|target\\s+sm_)", sample->start, strlen(sample->start));
+    return has_heading ? CLAIM_POSSIBLE : CLAIM_NONE;
 }
 
-bool ptx_is_in_dump(const char *bytes, size_t size)
+static bool is_in_dump(const char *bytes, size_t size)
 {
     return has_line("\\.version\\s+\\d+\\.\\d", bytes, size);
 }
@@ -102,7 +111,7 @@ static void note_functions(job *owner, const ptx_input *self, const kernel_liste
     for (size_t i = 0; i < self->module.functions.count; i++) {
         const ptx_function *function = self->module.functions.items[i];
         if (self->origin != PTX_COMPILED && owner->needs.accounts_for_kernels)
-            coverage_note_ptx(owner, self->unit.order, self->module.target, function->name);
+            coverage_note_portable(owner, self->unit.order, self->module.target, function->name);
         if (listener && function->head->is_kernel) {
             ptx_source_line line = declared_at(&self->module, function);
             listener->hear(listener->context, function->name, line.file, line.line);
@@ -159,17 +168,17 @@ static bool load(job *owner, ptx_request request, const char *shown, const char 
     for (size_t i = 0; i < layout.modules.count; i++) {
         ptx_input *self = input_new(&request, text, layout.modules.items[i]);
         load_module(owner, self, &request, join_lines(owner, self, layout.is_code),
-                    is_alone ? CODE_PTX_ALONE : CODE_ONE_OF_SEVERAL);
+                    is_alone ? CODE_PORTABLE_ALONE : CODE_ONE_OF_SEVERAL);
         code_unit_unref(&self->unit);
     }
     arena_free(&memory);
     return true;
 }
 
-bool ptx_load_text(job *owner, const char *path, findings_order order, const char *bytes,
-                   size_t size)
+static bool load_text(job *owner, code_part *text)
 {
-    return load(owner, (ptx_request){.path = path, .order = order}, path, bytes, size);
+    ptx_request request = {.path = text->path, .order = text->order};
+    return load(owner, request, text->path, (const char *)text->bytes, text->size);
 }
 
 void ptx_load_module(job *owner, const ptx_request *request, const char *shown, const char *bytes,
@@ -178,16 +187,50 @@ void ptx_load_module(job *owner, const ptx_request *request, const char *shown, 
     load(owner, *request, shown, size ? bytes : "", size ? strnlen(bytes, size) : 0);
 }
 
-bool ptx_load_cuda(job *owner, const kernel_source *source, findings_order order, GError **error)
+static void free_siblings(void *siblings)
 {
-    g_autoptr(GBytes) ptx = compiler_make_ptx(owner, source, error);
-    if (!ptx)
-        return false;
-    g_autofree char *shown = g_strconcat(source->path, "(ptx)", NULL);
-    ptx_load_module(
-        owner,
-        &(ptx_request){
-            .path = source->path, .order = order, .origin = PTX_COMPILED, .compiled_from = source},
-        shown, g_bytes_get_data(ptx, NULL), g_bytes_get_size(ptx));
+    ptx_siblings_free(siblings);
+}
+
+/* The lines of the PTX are shown as those of a file such as lib.so(2.sm_90.ptx). */
+static bool load_embedded(job *owner, code_part *code, GError **error)
+{
+    (void)error;
+    const nvidia_details *entry = code->details;
+    ptx_request request = {.path = code->path, .order = code->order, .origin = PTX_EMBEDDED};
+    g_autofree char *shown = NULL;
+    if (entry) {
+        if (!entry->siblings->state)
+            *entry->siblings = (fatbin_siblings){ptx_siblings_new(), free_siblings};
+        request.siblings = entry->siblings->state;
+        shown = g_strdup_printf("%s(%zu.%s.ptx)", code->path, code->number + 1, entry->target);
+    } else {
+        shown = g_strdup_printf("%s(%zu.ptx)", code->path, code->number + 1);
+    }
+    ptx_load_module(owner, &request, shown, (const char *)code->bytes, code->size);
     return true;
 }
+
+static const code_signs signs = {
+    .ending = ".ptx",
+    .keyword = ".entry",
+    .kernel = "\\.entry\\s++[^\\s;(]{1,300}+\\s*+(?:\\([^;()]*+\\)[^;{]{0,200}+)?\\{[^;]{0,200};",
+    .triple = "nvptx",
+    .convention = "ptx_kernel",
+};
+
+const code_reader ptx_code_reader = {
+    .frontend = &ptx_frontend,
+    .targets = &nvidia_targets,
+    .endings = (const name_ending[]){{".ptx", NAMED_LANGUAGE}, {".fatbin", NAMED_GPU_BINARY}, {0}},
+    .is_portable = true,
+    .claim = claim,
+    .load_text = load_text,
+    .is_in_dump = is_in_dump,
+    .parts = (const part_loader[]){{&embedded_ptx_format, load_embedded},
+                                   {&fatbin_format, fatbin_load},
+                                   {&lto_ir_format, NULL},
+                                   {0}},
+    .compiler = &nvcc_compiler,
+    .signs = &signs,
+};

@@ -10,6 +10,7 @@
 typedef enum { PTX_AS_WRITTEN, PTX_EMBEDDED, PTX_COMPILED } ptx_origin;
 
 extern const frontend ptx_frontend;
+extern const code_reader ptx_code_reader;
 
 /* One module. */
 typedef struct ptx_input {
@@ -35,21 +36,9 @@ typedef struct {
 /* What a kernel takes of the job's allowance. One that seems to use no shared memory takes none. */
 uint64_t ptx_dry_run_cost(const ptx_input *input, const ptx_function *kernel);
 
-bool ptx_looks_like(const char *bytes, size_t size);
-
-/* Stricter, for text that has SASS too, which also has a .target. */
-bool ptx_is_in_dump(const char *bytes, size_t size);
-
-/* These hand what they read to the job. The first tells whether the bytes are text. */
-bool ptx_load_text(job *owner, const char *path, findings_order order, const char *bytes,
-                   size_t size);
-
-/* shown is the name for the lines of the PTX. */
+/* Hands the modules in the bytes to the job. shown is the name for the lines of the PTX. */
 void ptx_load_module(job *owner, const ptx_request *request, const char *shown, const char *bytes,
                      size_t size);
-
-/* Fails if the source does not compile. */
-bool ptx_load_cuda(job *owner, const kernel_source *source, findings_order order, GError **error);
 
 /* From report.c. */
 ifl_place ptx_place_at(const ptx_input *self, uint32_t offset, uint32_t length);
@@ -62,6 +51,9 @@ void ptx_report(job *owner, const ptx_input *input, diagnostic *diagnostics, siz
 /* "line 12", and the instruction there. */
 const char *ptx_locate_briefly(const ptx_input *self, uint32_t address, arena *memory);
 const char *ptx_text_at(const ptx_input *self, uint32_t address, arena *memory);
+
+/* From explain.c. The job is a timing_job. */
+void ptx_explain(job *owner, code_unit *base);
 
 /* From check.c. */
 void ptx_check(job *owner, code_unit *base);

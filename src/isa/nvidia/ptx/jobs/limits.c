@@ -8,11 +8,11 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "emu/schedule.h"
+#include "isa/nvidia/common/targets.h"
 
 #include <inttypes.h>
 
 enum {
-    MOST_BLOCK_Z = 64,
     MOST_GRID_YZ = 65535,
     MOST_CLUSTER_BLOCKS = 16,
     MOST_PARAMETER_BYTES = 32764,
@@ -33,12 +33,6 @@ static const ptx_statement *directive_of(const ptx_function *function, const cha
     return find_directive(function->head, function->body, name);
 }
 
-bool ptx_check_block(const uint32_t block[3], GError **error)
-{
-    return block[2] <= MOST_BLOCK_Z ||
-           fail(error, "a block has at most %d threads along z, not %u", MOST_BLOCK_Z, block[2]);
-}
-
 static bool check_shared(uint32_t static_bytes, uint32_t dynamic_bytes, GError **error)
 {
     return (uint64_t)static_bytes + dynamic_bytes <= PTX_MOST_SHARED_BYTES ||
@@ -52,7 +46,7 @@ bool ptx_check_options(const ifl_options *options, uint32_t static_bytes, GError
 {
     if (volume_of(options->cluster) > MOST_CLUSTER_BLOCKS)
         return fail(error, "a cluster has at most %d blocks", MOST_CLUSTER_BLOCKS);
-    return ptx_check_block(options->block, error) &&
+    return nvidia_check_block(options->block, error) &&
            (!options->shared_bytes || check_shared(static_bytes, options->shared_bytes, error));
 }
 
@@ -60,7 +54,7 @@ static bool check_block_and_grid(const run_launch *launch, const ptx_function *f
                                  GError **error)
 {
     const uint32_t *required = function->required_block;
-    if (!ptx_check_block(launch->block, error))
+    if (!nvidia_check_block(launch->block, error))
         return false;
     for (size_t axis = 1; axis < 3; axis++)
         if (launch->grid[axis] > MOST_GRID_YZ)

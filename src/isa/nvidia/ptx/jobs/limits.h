@@ -8,9 +8,6 @@ bool ptx_check_launch(const run_launch *launch, const ptx_kernel *kernel,
                       const uint32_t asked_cluster[3], uint64_t parameter_bytes,
                       uint32_t dynamic_bytes, GError **error);
 
-/* What holds for every kernel. */
-bool ptx_check_block(const uint32_t block[3], GError **error);
-
 /* The launch that a check is told to assume, for a kernel with that much shared memory of its own.
  */
 bool ptx_check_options(const ifl_options *options, uint32_t static_bytes, GError **error);

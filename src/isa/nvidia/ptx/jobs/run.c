@@ -4,11 +4,11 @@
 #include "base/error.h"
 #include "emu/schedule.h"
 #include "isa/nvidia/ptx/jobs/caveats.h"
+#include "isa/nvidia/ptx/jobs/declaration.h"
 #include "isa/nvidia/ptx/jobs/input.h"
 #include "isa/nvidia/ptx/jobs/limits.h"
 #include "isa/nvidia/ptx/run/cuda.h"
 #include "isa/nvidia/ptx/run/launch.h"
-#include "job/declaration.h"
 #include "runtime/launch.h"
 
 typedef struct {

@@ -3,12 +3,21 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/tool.h"
-#include "isa/nvidia/ptx/jobs/input.h"
-#include "isa/nvidia/tesla/jobs/input.h"
+#include "isa/nvidia/common/formats.h"
+#include "isa/nvidia/common/targets.h"
 #include "job/coverage.h"
+#include "job/parts.h"
 
 /* So many instructions at a time keep nvdisasm within the limits of its time and output. */
-enum { BATCH_BYTES = 400000 * SASS_INSN_BYTES, BATCH_FUNCTIONS = 4000, TIMED_TARGET = 90 };
+enum { BATCH_BYTES = 400000 * SASS_INSN_BYTES, BATCH_FUNCTIONS = 4000 };
+
+/* Where some SASS comes from. */
+typedef struct {
+    const char *path; /* of the file that the user knows */
+    findings_order order;
+    const char *target; /* as a fat binary names it, or NULL */
+    shared_text *listing, *ptx;
+} sass_request;
 
 static bool needs_dry_run(const sass_function *function, const cubin_function *symbol)
 {
@@ -73,8 +82,15 @@ static void note_function(job *owner, const sass_input *input, const char *targe
         return;
     bool is_from_older = virtual_target && virtual_target != text_first_number(target);
     g_autofree char *older = is_from_older ? g_strdup_printf("sm_%u", virtual_target) : NULL;
-    coverage_note_sass(owner, input->unit.order, target, older ? older : target,
-                       input->function.name);
+    coverage_note_debt(
+        owner, input->unit.order,
+        (coverage_debt){
+            .name = input->function.name,
+            .target = target,
+            .portable_target = older ? older : target,
+            .message =
+                "with shared memory or barriers got no dry run, which needs the PTX that the SASS "
+                "was made from; check the source or that PTX, or pass --no-dry-run"});
 }
 
 static bool visit_functions(job *owner, sass_request *request, const text_file *file,
@@ -139,12 +155,15 @@ static bool can_use_sass(const job *owner, GError **error)
                "this is NVIDIA's machine code, which check, explain and dis read; a run needs PTX");
 }
 
-bool sass_load_listing(job *owner, const char *path, findings_order order, const char *bytes,
-                       size_t size)
+static bool load_listing(job *owner, code_part *text)
 {
+    const char *path = text->path;
+    findings_order order = text->order;
     g_autoptr(GError) error = NULL;
     g_autoptr(shared_text) listing =
-        can_use_sass(owner, &error) ? shared_text_new(path, bytes, size, &error) : NULL;
+        can_use_sass(owner, &error)
+            ? shared_text_new(path, (const char *)text->bytes, text->size, &error)
+            : NULL;
     for (uint32_t i = 0; listing && i < listing->file->line_count; i++)
         text_drop_clutter(listing->file->lines[i]);
 
@@ -212,8 +231,9 @@ static void read_cubin(job *owner, sass_request *request, const cubin *symbols,
                        const uint8_t *bytes, size_t size, GError **error)
 {
     if (symbols->target >= TESLA_OLDEST_TARGET && symbols->target <= TESLA_NEWEST_TARGET) {
-        if (tesla_load_cubin(owner, request->path, request->order, bytes, size, error))
-            coverage_note_analysed(owner, request->order);
+        code_part code = {
+            .path = request->path, .order = request->order, .bytes = bytes, .size = size};
+        parts_load_code(owner, &tesla_cubin_format, &code, error);
     } else if (owner->needs.form == FORM_SYMBOLS) {
         visit_symbols(owner, request, symbols);
         coverage_note_analysed(owner, request->order);
@@ -230,67 +250,57 @@ static void read_cubin(job *owner, sass_request *request, const cubin *symbols,
     }
 }
 
-bool sass_load_cubin(job *owner, sass_request *request, const uint8_t *bytes, size_t size,
-                     GError **error)
+static bool load_cubin(job *owner, code_part *code, GError **error)
 {
+    const nvidia_details *details = code->details;
+    sass_request request = {.path = code->path,
+                            .order = code->order,
+                            .target = details ? details->target : NULL,
+                            .ptx = details ? details->ptx : NULL};
     g_autoptr(GError) fault = NULL;
     arena memory = {0};
     cubin symbols;
-    bool is_read = cubin_read(&symbols, bytes, size, &memory, error);
-    /* A caller that names the target has chosen it too. */
-    bool is_wanted = is_read && request->target;
-    if (is_read && !request->target) {
-        request->target =
+    bool is_read = cubin_read(&symbols, code->bytes, code->size, &memory, error);
+
+    bool is_wanted = is_read && request.target;
+    if (is_read && !request.target) {
+        request.target =
             arena_printf(&memory, "sm_%u%s", symbols.target, symbols.is_specific ? "a" : "");
-        is_wanted = coverage_admits(owner, request->order, request->target,
-                                    request->is_embedded ? CODE_ONE_OF_SEVERAL : CODE_ALONE);
+        is_wanted = coverage_admits(owner, code->order, request.target,
+                                    code->is_embedded ? CODE_ONE_OF_SEVERAL : CODE_ALONE);
     }
     if (is_wanted) {
         owner->has_code |= symbols.functions.count != 0;
-        read_cubin(owner, request, &symbols, bytes, size, &fault);
+        read_cubin(owner, &request, &symbols, code->bytes, code->size, &fault);
     }
     arena_free(&memory);
-    if (fault && (!request->is_embedded || (owner->needs.form == FORM_MACHINE_CODE)))
+
+    /* One part that cannot be read leaves the rest of its file to be checked. */
+    if (fault && (!code->is_embedded || owner->needs.form == FORM_MACHINE_CODE))
         return fail(error, "%s", fault->message);
     if (fault)
-        coverage_note_unread(owner, request->order, fault->message);
+        coverage_note_unread(owner, code->order, fault->message);
     return is_read;
 }
 
-/* An H100 runs older PTX as sm_90 code. */
-static char *architecture_for(const job *owner, const ptx_input *input)
+static text_claim claim(const job *owner, const text_sample *sample)
 {
-    const char *asked = job_nvidia_target(&owner->options), *own = input->module.target;
-    bool is_older = !own || text_first_number(own) < TIMED_TARGET;
-    return g_strconcat("-arch=",
-                       asked && g_str_has_prefix(asked, "sm_") ? asked
-                       : is_older                              ? "sm_90"
-                                                               : own,
-                       NULL);
+    if (sass_looks_like(sample->start, strlen(sample->start)))
+        return CLAIM_LIKELY;
+    if (sample->kind != NAMED_LISTING)
+        return CLAIM_NONE;
+    /* Stylesheets are named .sass too, so the name alone is not enough in a folder. */
+    bool is_meant = sample->file->named && !owner->options.allow_unchecked;
+    bool is_no_stylesheet = (sample->is_binary && sample->size) || strstr(sample->start, "/* 0x");
+    return is_meant || is_no_stylesheet ? CLAIM_LIKELY : CLAIM_NONE;
 }
 
-void sass_load_ptx(job *owner, code_unit *base)
-{
-    const ptx_input *input = (const ptx_input *)base;
-    g_autoptr(GError) error = NULL;
-    bool is_wanted = false;
-    for (size_t i = 0; i < input->module.functions.count; i++)
-        is_wanted |= job_selects_name(owner, input->module.functions.items[i]->name);
-    g_autofree char *tool = is_wanted ? tool_find_cuda("ptxas", &error) : NULL,
-                    *architecture = architecture_for(owner, input);
-    g_autoptr(GPtrArray) command = command_of((const char *[]){
-        tool, architecture, "-lineinfo", "-w", "-o", TOOL_OUTPUT, TOOL_INPUT, NULL});
-    g_auto(tool_result) result = {0};
-    if (tool && tool_convert(command, LIMIT_CUDA_SECONDS, input->module.text,
-                             strlen(input->module.text), &result, &error))
-        sass_load_cubin(owner,
-                        &(sass_request){base->path, base->order,
-                                        .target = architecture + strlen("-arch="),
-                                        .ptx = strstr(input->module.text, ".loc\t") ||
-                                                       strstr(input->module.text, ".loc ")
-                                                   ? NULL
-                                                   : input->text},
-                        (const uint8_t *)result.output, result.size, &error);
-    if (error)
-        findings_add_failure(owner->found, base->order, base->path, error->message);
-}
+const code_reader sass_code_reader = {
+    .frontend = &sass_frontend,
+    .targets = &nvidia_targets,
+    .endings = (const name_ending[]){{".sass", NAMED_LISTING}, {".cubin", NAMED_GPU_BINARY}, {0}},
+    .claim = claim,
+    .load_text = load_listing,
+    .is_in_dump = sass_is_in_dump,
+    .parts = (const part_loader[]){{&cubin_format, load_cubin}, {0}},
+};

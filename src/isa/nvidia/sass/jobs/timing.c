@@ -2,7 +2,7 @@
 #include "isa/nvidia/sass/timing.h"
 
 #include "analysis/check.h"
-#include "isa/nvidia/ptx/jobs/limits.h"
+#include "isa/nvidia/common/targets.h"
 #include "isa/nvidia/sass/jobs/input.h"
 #include "job/timing.h"
 
@@ -21,7 +21,7 @@ void sass_explain(job *owner, code_unit *base)
     sass_input *input = (sass_input *)base;
     timing_job *self = (timing_job *)owner;
     g_autoptr(GError) error = NULL;
-    if (!ptx_check_block(owner->options.block, &error)) {
+    if (!nvidia_check_block(owner->options.block, &error)) {
         findings_add_failure(owner->found, input->unit.order, input->unit.path, error->message);
         owner->is_over = true;
         return;

@@ -1,12 +1,21 @@
 #include "isa/nvidia/tesla/jobs/input.h"
 
 #include "base/error.h"
-#include "container/text_cubin.h"
+#include "isa/nvidia/common/formats.h"
+#include "isa/nvidia/common/targets.h"
+#include "isa/nvidia/tesla/text_cubin.h"
 #include "job/coverage.h"
 
-bool tesla_looks_like(const char *bytes, size_t size)
+static text_claim claim(const job *owner, const text_sample *sample)
 {
-    return is_text_cubin(bytes, size) || tesla_looks_like_listing(bytes, size);
+    (void)owner;
+    size_t size = strlen(sample->start);
+    bool looks_like =
+        is_text_cubin(sample->start, size) || tesla_looks_like_listing(sample->start, size);
+    /* Only Tesla's cubins are text, and their reader names the encoding as the fault. */
+    bool is_wide_cubin =
+        sample->kind == NAMED_GPU_BINARY && text_is_utf16(sample->bytes, sample->size);
+    return looks_like || is_wide_cubin ? CLAIM_CERTAIN : CLAIM_NONE;
 }
 
 static tesla_input *input_new(const char *path, findings_order order)
@@ -41,14 +50,15 @@ static bool decode_kernels(tesla_input *self, GError **error)
     return true;
 }
 
-bool tesla_load_cubin(job *owner, const char *path, findings_order order, const uint8_t *bytes,
-                      size_t size, GError **error)
+static bool load_cubin(job *owner, code_part *code, GError **error)
 {
-    tesla_input *self = input_new(path, order);
-    bytes = code_unit_hold(&self->unit, owner, bytes, size, error);
+    tesla_input *self = input_new(code->path, code->order);
+    const uint8_t *bytes = code_unit_hold(&self->unit, owner, code->bytes, code->size, error);
     bool is_well = bytes &&
-                   cubin_read(&self->read.module, bytes, size, &self->unit.memory, error) &&
+                   cubin_read(&self->read.module, bytes, code->size, &self->unit.memory, error) &&
                    decode_kernels(self, error) && visit(owner, self, error);
+    if (is_well)
+        coverage_note_analysed(owner, code->order);
     code_unit_unref(&self->unit);
     return is_well;
 }
@@ -70,17 +80,30 @@ static void read_text(job *owner, tesla_input *self, const char *text, GError **
         visit(owner, self, error);
 }
 
-void tesla_load_text(job *owner, const char *path, findings_order order, const char *bytes,
-                     size_t size)
+static bool load_text(job *owner, code_part *code)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *text = text_copy(bytes, size, &error);
-    tesla_input *self = input_new(path, order);
+    g_autofree char *text = NULL;
+    if (owner->rewrite && code->file->named)
+        (void)fail(&error,
+                   "this is Tesla code, which fix cannot edit; check, dis, info and run read it");
+    else
+        text = text_copy((const char *)code->bytes, code->size, &error);
+
+    tesla_input *self = input_new(code->path, code->order);
     if (text)
         read_text(owner, self, arena_string(&self->unit.memory, text_drop_clutter(text)), &error);
-    if (error)
-        findings_add_failure(owner->found, order, path, error->message);
-    else
-        findings_count(owner->found, &(ifl_summary){.files = 1});
     code_unit_unref(&self->unit);
+    if (error)
+        findings_add_failure(owner->found, code->order, code->path, error->message);
+    return !error;
 }
+
+const code_reader tesla_code_reader = {
+    .frontend = &tesla_frontend,
+    .targets = &nvidia_targets,
+    .endings = (const name_ending[]){{".decuda", NAMED_LISTING}, {0}},
+    .claim = claim,
+    .load_text = load_text,
+    .parts = (const part_loader[]){{&tesla_cubin_format, load_cubin}, {0}},
+};

@@ -6,6 +6,7 @@
 #include "job/job.h"
 
 extern const frontend tesla_frontend;
+extern const code_reader tesla_code_reader;
 
 typedef struct {
     code_unit unit;
@@ -14,12 +15,6 @@ typedef struct {
     const tesla_kernel *kernels;
     size_t count; /* of those that the options leave in */
 } tesla_input;
-
-bool tesla_looks_like(const char *bytes, size_t size);
-void tesla_load_text(job *owner, const char *path, findings_order order, const char *bytes,
-                     size_t size);
-bool tesla_load_cubin(job *owner, const char *path, findings_order order, const uint8_t *bytes,
-                      size_t size, GError **error);
 
 /* From describe.c. The job's context is a writer for the first. */
 void tesla_disassemble(job *owner, code_unit *base);

@@ -1,4 +1,4 @@
-#include "container/cal.h"
+#include "isa/amdgpu/catalyst/cal.h"
 
 #include "base/bits.h"
 #include "base/error.h"

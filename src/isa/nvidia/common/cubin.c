@@ -1,4 +1,4 @@
-#include "container/cubin.h"
+#include "isa/nvidia/common/cubin.h"
 
 #include "base/bits.h"
 #include "base/error.h"
@@ -15,8 +15,7 @@ enum { HAS_SIZE = 4, ARGUMENT_BYTES = 0x19, REGISTER_COUNT = 0x2f }; /* in .nv.i
 
 bool is_cubin(const uint8_t *bytes, size_t size)
 {
-    return size >= offsetof(Elf64_Ehdr, e_version) && is_elf(bytes, size) &&
-           read_u16(bytes + offsetof(Elf64_Ehdr, e_machine)) == EM_CUDA;
+    return elf_machine_of(bytes, size) == EM_CUDA;
 }
 
 /* A record has a format, an attribute, and a value or the size of what follows. */

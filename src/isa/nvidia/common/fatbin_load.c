@@ -1,9 +1,10 @@
-#include "isa/nvidia/jobs/fatbin.h"
+#include "isa/nvidia/common/fatbin_load.h"
 
-#include "container/fatbin.h"
-#include "isa/nvidia/ptx/jobs/input.h"
-#include "isa/nvidia/sass/jobs/input.h"
+#include "isa/nvidia/common/fatbin.h"
+#include "isa/nvidia/common/formats.h"
+#include "isa/nvidia/common/targets.h"
 #include "job/coverage.h"
+#include "job/parts.h"
 
 enum { BEST_KNOWN_TARGET = 90 };
 
@@ -12,7 +13,7 @@ typedef struct {
     const char *path;
     findings_order order;
     size_t number; /* in its file */
-    ptx_siblings *siblings;
+    fatbin_siblings *siblings;
 } fatbin_loader;
 
 static char *target_of(const fatbin_entry *entry)
@@ -40,7 +41,7 @@ static bool is_just_as_asked(const char *asked, const fatbin_entry *entry)
 /* Code for sm_90 stands in for sm_90a only where there is none for that. */
 static GPtrArray *wanted_entries(const fatbin_loader *self, GArray *entries)
 {
-    const char *asked = job_nvidia_target(&self->job->options);
+    const char *asked = nvidia_asked_target(&self->job->options);
     GPtrArray *wanted = g_ptr_array_new();
     bool has_exact[FATBIN_OTHER + 1] = {false};
     for (guint i = 0; i < entries->len; i++) {
@@ -62,23 +63,16 @@ static void load_entry(const fatbin_loader *self, const fatbin_entry *entry)
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) contents = fatbin_contents(entry, &error);
     g_autofree char *target = target_of(entry);
-    g_autofree char *shown =
-        g_strdup_printf("%s(%zu.%s.ptx)", self->path, self->number + 1, target);
-    gsize size = 0;
-    const void *bytes = contents ? g_bytes_get_data(contents, &size) : NULL;
-    if (contents && entry->kind == FATBIN_PTX)
-        ptx_load_module(self->job,
-                        &(ptx_request){.path = self->path,
-                                       .order = self->order,
-                                       .origin = PTX_EMBEDDED,
-                                       .siblings = self->siblings},
-                        shown, bytes, size);
-    else if (contents)
-        sass_load_cubin(
-            self->job,
-            &(sass_request){
-                .path = self->path, .order = self->order, .is_embedded = true, .target = target},
-            bytes, size, &error);
+    code_part code = {.path = self->path,
+                      .order = self->order,
+                      .number = self->number,
+                      .is_embedded = true,
+                      .details = &(nvidia_details){.target = target, .siblings = self->siblings}};
+    if (contents) {
+        code.bytes = g_bytes_get_data(contents, &code.size);
+        parts_load_code(self->job, entry->kind == FATBIN_PTX ? &embedded_ptx_format : &cubin_format,
+                        &code, &error);
+    }
     if (error)
         findings_add_failure(self->job->found, self->order, self->path, error->message);
 }
@@ -106,17 +100,17 @@ static void note_unread_entries(const fatbin_loader *self, const GPtrArray *want
     }
 }
 
-void load_fatbin(job *owner, const char *path, findings_order order, const part *fatbin,
-                 size_t number)
+bool fatbin_load(job *owner, code_part *fatbin, GError **error)
 {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GArray) entries = fatbin_entries(fatbin, &error);
-    if (!entries) {
-        findings_add_failure(owner->found, order, path, error->message);
-        return;
-    }
-    g_autoptr(ptx_siblings) siblings = ptx_siblings_new();
-    fatbin_loader self = {owner, path, order, number, siblings};
+    g_autoptr(GArray) entries = fatbin_entries(fatbin->bytes, fatbin->size, error);
+    if (!entries)
+        return false;
+    fatbin_siblings siblings = {0};
+    fatbin_loader self = {.job = owner,
+                          .path = fatbin->path,
+                          .order = fatbin->order,
+                          .number = fatbin->number,
+                          .siblings = &siblings};
     g_autoptr(GPtrArray) wanted = wanted_entries(&self, entries);
     const fatbin_entry *best[FATBIN_OTHER + 1] = {NULL};
     for (guint i = 0; i < wanted->len; i++) {
@@ -125,8 +119,8 @@ void load_fatbin(job *owner, const char *path, findings_order order, const part 
             best[entry->kind] = entry;
     }
 
-    bool has_ptx =
-        best[FATBIN_PTX] && !((owner->needs.form == FORM_MACHINE_CODE) && best[FATBIN_CUBIN]);
+    bool wants_machine_code = owner->needs.form == FORM_MACHINE_CODE;
+    bool has_ptx = best[FATBIN_PTX] && !(wants_machine_code && best[FATBIN_CUBIN]);
     /* PTX says more of a kernel's arguments than the symbols do. */
     bool needs_cubins = !has_ptx || owner->needs.form == FORM_ANY;
     if (has_ptx)
@@ -135,9 +129,11 @@ void load_fatbin(job *owner, const char *path, findings_order order, const part 
         const fatbin_entry *entry = wanted->pdata[i];
         bool is_best = entry == best[entry->kind];
         if ((entry->kind == FATBIN_PTX && !is_best && owner->needs.accounts_for_kernels) ||
-            (entry->kind == FATBIN_CUBIN && needs_cubins &&
-             (is_best || !(owner->needs.form == FORM_MACHINE_CODE))))
+            (entry->kind == FATBIN_CUBIN && needs_cubins && (is_best || !wants_machine_code)))
             load_entry(&self, entry);
     }
     note_unread_entries(&self, wanted, best[FATBIN_PTX] || best[FATBIN_CUBIN]);
+    if (siblings.state)
+        siblings.free(siblings.state);
+    return true;
 }

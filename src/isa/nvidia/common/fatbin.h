@@ -3,12 +3,14 @@
 
 #include "container/bundle.h"
 
+#define FATBIN_MAGIC 0xba55ed50U
+
 bool fatbin_is_at(const uint8_t *bytes, size_t size);
 
 /* 0 unless a whole one starts here. */
 size_t fatbin_size_at(const uint8_t *bytes, size_t size);
 
-/* Adds a PART_FATBIN for each one in a run of them, with zeros between. */
+/* Adds a part for each one in a run of them, with zeros between. */
 bool fatbin_find_all(const uint8_t *bytes, size_t size, part_list *parts, arena *memory,
                      GError **error);
 
@@ -21,7 +23,7 @@ typedef struct {
     const uint8_t *header;
 } fatbin_entry;
 
-/* Gives an array of fatbin_entry, or NULL. */
-GArray *fatbin_entries(const part *fatbin, GError **error);
+/* Takes the bytes of such a part. Gives an array of fatbin_entry, or NULL. */
+GArray *fatbin_entries(const uint8_t *bytes, size_t size, GError **error);
 
 GBytes *fatbin_contents(const fatbin_entry *entry, GError **error);

@@ -1,13 +1,12 @@
-#include "container/fatbin.h"
+#include "isa/nvidia/common/fatbin.h"
 
 #include "base/bits.h"
 #include "base/error.h"
 #include "base/limits.h"
+#include "isa/nvidia/common/formats.h"
 
 #include <lz4.h>
 #include <zstd.h>
-
-#define MAGIC 0xba55ed50U
 
 /* Offsets in the header of the whole and of an entry, which begin alike. */
 enum { WHOLE_HEADER_SIZE = 6, PAYLOAD_SIZE = 8, LEAST_WHOLE_HEADER = 16 };
@@ -24,7 +23,7 @@ enum { IS_LZ4 = 0x2000, IS_ZSTD = 0x8000, IS_SPECIFIC = 0x100000, IS_FOR_FAMILY 
 
 bool fatbin_is_at(const uint8_t *bytes, size_t size)
 {
-    return size >= sizeof(uint32_t) && read_u32(bytes) == MAGIC;
+    return size >= sizeof(uint32_t) && read_u32(bytes) == FATBIN_MAGIC;
 }
 
 size_t fatbin_size_at(const uint8_t *bytes, size_t size)
@@ -46,7 +45,10 @@ bool fatbin_find_all(const uint8_t *bytes, size_t size, part_list *parts, arena 
         }
         if (!fatbin_size_at(here, size - at))
             return fail(error, "a fat binary is truncated or corrupt");
-        part found = {PART_FATBIN, here + LEAST_WHOLE_HEADER, read_u64(here + PAYLOAD_SIZE)};
+        part found = {.kind = PART_CODE,
+                      .format = &fatbin_format,
+                      .bytes = here + LEAST_WHOLE_HEADER,
+                      .size = read_u64(here + PAYLOAD_SIZE)};
         if (found.size)
             *LIST_ADD(memory, *parts) = found;
         at = (size_t)(found.bytes - bytes) + found.size;
@@ -76,14 +78,14 @@ static const char *suffix_of(const uint8_t *header)
     return flags & IS_FOR_FAMILY ? "f" : "";
 }
 
-GArray *fatbin_entries(const part *fatbin, GError **error)
+GArray *fatbin_entries(const uint8_t *bytes, size_t size, GError **error)
 {
     g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(fatbin_entry));
-    for (size_t at = 0; at < fatbin->size;) {
-        const uint8_t *header = fatbin->bytes + at;
-        if (fatbin->size - at < LEAST_HEADER || read_u32(header + HEADER_SIZE) < LEAST_HEADER ||
+    for (size_t at = 0; at < size;) {
+        const uint8_t *header = bytes + at;
+        if (size - at < LEAST_HEADER || read_u32(header + HEADER_SIZE) < LEAST_HEADER ||
             !range_fits(read_u32(header + HEADER_SIZE), read_u64(header + PAYLOAD_SIZE),
-                        fatbin->size - at)) {
+                        size - at)) {
             (void)fail(error, "an entry of a fat binary is truncated or corrupt");
             return NULL;
         }

@@ -1,4 +1,4 @@
-#include "container/mapping.h"
+#include "isa/amdgpu/mapping.h"
 
 #include "base/bits.h"
 #include "base/error.h"

@@ -1,4 +1,4 @@
-#include "container/text_cubin.h"
+#include "isa/nvidia/tesla/text_cubin.h"
 
 #include "base/error.h"
 #include "base/text.h"

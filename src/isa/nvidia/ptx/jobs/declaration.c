@@ -3,10 +3,11 @@
  * extern "C" kernel, plain types are read from the preprocessed text. Only the compiler knows what
  * the others stand for, so it is asked for a kernel with the same parameters and a simple name.
  */
-#include "job/declaration.h"
+#include "isa/nvidia/ptx/jobs/declaration.h"
 
 #include "base/demangle.h"
 #include "cxx/token.h"
+#include "isa/nvidia/ptx/jobs/nvcc.h"
 
 #define PROBE "inflight_probe"
 
@@ -137,7 +138,7 @@ static const char *ask_compiler(const job *owner, const kernel_source *source, c
                         "void *" PROBE "_address = " PROBE "_of(%s);\n",
                         source->text, function);
     g_autoptr(GBytes) ptx =
-        compiler_make_ptx(owner, &(kernel_source){.path = source->path, .text = text}, NULL);
+        nvcc_make_ptx(owner, &(kernel_source){.path = source->path, .text = text}, NULL);
     g_autoptr(GRegex) entry = g_regex_new("\\.entry (_Z\\d+" PROBE "I\\w+)", G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     if (!ptx || !g_bytes_get_size(ptx) ||
