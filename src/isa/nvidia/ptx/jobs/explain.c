@@ -21,7 +21,11 @@ static bool load_as_sass(job *owner, const ptx_input *input, GError **error)
     g_autofree char *ptxas = tool_find_cuda("ptxas", error);
     if (!ptxas)
         return false;
-    const char *text = input->module.text, *target = target_for(owner, input);
+
+    /* What ptxas says of a line has to fit the file, so it gets the earlier lines as empty ones. */
+    g_autofree char *padding = g_strnfill(input->extent.first_line, '\n');
+    g_autofree char *text = g_strconcat(padding, input->module.text, NULL);
+    const char *target = target_for(owner, input);
     g_autofree char *architecture = g_strconcat("-arch=", target, NULL);
     g_autoptr(GPtrArray) command = g_ptr_array_new_with_free_func(g_free);
     compiler_add_words(command, (const char *[]){ptxas, architecture, "-lineinfo", "-w", "-o",
@@ -31,7 +35,8 @@ static bool load_as_sass(job *owner, const ptx_input *input, GError **error)
         return false;
 
     bool has_source_lines = strstr(text, ".loc\t") || strstr(text, ".loc ");
-    nvidia_details details = {.target = target, .ptx = has_source_lines ? NULL : input->text};
+    nvidia_details details = {.target = target,
+                              .ptx = has_source_lines ? NULL : ptx_file_lines(input->file)};
     code_part made = {.path = input->unit.path,
                       .order = input->unit.order,
                       .bytes = (const uint8_t *)result.output,
