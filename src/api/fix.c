@@ -1,7 +1,8 @@
 #include "api/check.h"
 #include "fix/account.h"
 #include "fix/inline.h"
-#include "fix/repair.h"
+#include "isa/amdgpu/fix/repair.h"
+#include "isa/nvidia/ptx/fix/repair.h"
 #include "job/sources.h"
 
 typedef struct {
@@ -24,8 +25,8 @@ static GBytes *fix_assembly(job *owner, const char *path, uint32_t file, GBytes 
     /* The file may be mapped, and is about to be replaced. */
     *made =
         (kept_change){{path}, g_bytes_new(g_bytes_get_data(text, NULL), g_bytes_get_size(text))};
-    made->after = (is_ptx ? fix_ptx : fix_amdgpu)(made->before, &owner->options, &made->change,
-                                                  &made->reasons);
+    made->after = fix_repair(is_ptx ? &ptx_repairer : &amd_repairer, made->before, &owner->options,
+                             &made->change, &made->reasons);
     g_mutex_lock(&owner->lock);
     g_tree_insert(((fix_job *)owner)->changes, GUINT_TO_POINTER(file), made);
     g_mutex_unlock(&owner->lock);
@@ -37,8 +38,6 @@ static gboolean hand_over(void *file, void *data, void *context)
     (void)file;
     fix_job *self = context;
     kept_change *made = data;
-    made->change.before = g_bytes_get_data(made->before, &made->change.before_size);
-    made->change.after = g_bytes_get_data(made->after, &made->change.after_size);
     if (g_bytes_equal(made->before, made->after))
         made->change.repairs = made->change.tunings = 0;
     account_add(&self->account, &made->change, &made->reasons);

@@ -1,6 +1,6 @@
 #include "fix/inline.h"
 
-#include "fix/edits.h"
+#include "fix/text_edits.h"
 
 /* Repairs that meet at one place wait for a later round, as do those that a repair uncovers. */
 enum { MOST_ROUNDS = 24 };
@@ -8,13 +8,13 @@ enum { MOST_ROUNDS = 24 };
 typedef struct {
     asm_survey *survey;
     size_t count; /* of listed sources */
-    edits *by_source;
+    text_edits *by_source;
     GPtrArray *chosen;
 } fix_round;
 
-static edit edit_of(const asm_edit *from)
+static text_edit edit_of(const asm_edit *from)
 {
-    return (edit){from->spot.offset, from->spot.length, from->text};
+    return (text_edit){from->spot.offset, from->spot.length, from->text};
 }
 
 static void choose(fix_round *self, asm_diagnostic *diag)
@@ -24,12 +24,12 @@ static void choose(fix_round *self, asm_diagnostic *diag)
     for (size_t i = 0; i < diag->edits.count; i++) {
         const asm_edit *next = &diag->edits.items[i];
         if (next->spot.source->index >= self->count ||
-            !edits_admit(&self->by_source[next->spot.source->index], edit_of(next)))
+            !text_edits_admit(&self->by_source[next->spot.source->index], edit_of(next)))
             return;
     }
     for (size_t i = 0; i < diag->edits.count; i++)
-        edits_add(&self->by_source[diag->edits.items[i].spot.source->index],
-                  edit_of(&diag->edits.items[i]));
+        text_edits_add(&self->by_source[diag->edits.items[i].spot.source->index],
+                       edit_of(&diag->edits.items[i]));
     g_ptr_array_add(self->chosen, diag);
 }
 
@@ -42,7 +42,7 @@ static asm_survey survey_edited(const fix_round *self)
     for (size_t i = 0; i < self->count; i++) {
         const cxx_source *old = self->survey->tree->sources.items[i];
         size_t start = (size_t)(old->text - old->whole);
-        GString *text = edits_apply(&self->by_source[i], old->whole, start + old->size, start);
+        GString *text = text_edits_apply(&self->by_source[i], old->whole, start + old->size, start);
         size_t size = text->len;
         sources[i] = cxx_source_new(old->path, g_string_free(text, FALSE), size);
     }
@@ -70,6 +70,17 @@ static census take_census(const asm_survey *survey)
     return taken;
 }
 
+/* With other edits, it is a further fault of that rule, which the repair has uncovered. */
+static bool asks_for_the_same(const asm_diagnostic *left, const asm_diagnostic *repaired)
+{
+    if (left->cause != repaired->cause || left->edits.count != repaired->edits.count)
+        return false;
+    for (size_t i = 0; i < left->edits.count; i++)
+        if (!g_str_equal(left->edits.items[i].text, repaired->edits.items[i].text))
+            return false;
+    return true;
+}
+
 /* A repair has failed if its finding stays, or if any variant of its statement is now malformed. */
 static bool has_failed(const fix_round *self, const asm_diagnostic *diag, const census *before,
                        const census *after)
@@ -77,13 +88,13 @@ static bool has_failed(const fix_round *self, const asm_diagnostic *diag, const 
     asm_diagnostic same = *diag;
     if (diag->spot.source->index < self->count)
         same.spot.offset =
-            edits_moved(&self->by_source[diag->spot.source->index], diag->spot.offset);
+            text_edits_moved(&self->by_source[diag->spot.source->index], diag->spot.offset);
     asm_diagnostic unread = {.rule = RULE_UNREAD_TEMPLATE, .level = ASM_NOTE, .spot = same.spot};
     asm_diagnostic misplaced = {.rule = RULE_MISPLACED, .level = ASM_ERROR, .spot = diag->spot};
     bool was_misplaced = g_hash_table_contains(before->diagnostics, &misplaced);
     misplaced.spot = same.spot;
     const asm_diagnostic *left = g_hash_table_lookup(after->diagnostics, &same);
-    return (left && strcmp(left->message, diag->message) == 0) ||
+    return (left && asks_for_the_same(left, diag)) ||
            g_hash_table_contains(after->diagnostics, &unread) ||
            (!was_misplaced && g_hash_table_contains(after->diagnostics, &misplaced));
 }
@@ -161,13 +172,13 @@ static void explain(asm_survey *survey, fix_reasons *reasons)
 void fix_inline(asm_survey *survey, size_t *repairs, fix_reasons *reasons)
 {
     size_t count = survey->tree->listed_count;
-    g_autofree edits *by_source = g_new0(edits, count);
+    g_autofree text_edits *by_source = g_new0(text_edits, count);
     bool goes_on = true;
     for (int n = 0; goes_on && n < MOST_ROUNDS; n++) {
         g_autoptr(GPtrArray) chosen = g_ptr_array_new();
         goes_on = try_round(&(fix_round){survey, count, by_source, chosen}, repairs);
         for (size_t i = 0; i < count; i++)
-            edits_clear(&by_source[i]);
+            text_edits_clear(&by_source[i]);
     }
     explain(survey, reasons);
 }

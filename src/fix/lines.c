@@ -23,8 +23,8 @@ void lines_open(line_editor *self, GBytes *text)
 
 GBytes *lines_close(line_editor *self)
 {
-    GString *text = edits_apply(&self->made, self->size ? self->text : "", self->size, 0);
-    edits_clear(&self->made);
+    GString *text = text_edits_apply(&self->made, self->size ? self->text : "", self->size, 0);
+    text_edits_clear(&self->made);
     arena_free(&self->memory);
     return g_string_free_to_bytes(text);
 }
@@ -37,11 +37,11 @@ const char *lines_text(line_editor *self, uint32_t line)
     return text;
 }
 
-static bool add(line_editor *self, edit wanted)
+static bool add(line_editor *self, text_edit wanted)
 {
-    if (!edits_admit(&self->made, wanted))
+    if (!text_edits_admit(&self->made, wanted))
         return false;
-    edits_add(&self->made, wanted);
+    text_edits_add(&self->made, wanted);
     self->count++;
     return true;
 }
@@ -75,14 +75,14 @@ static const char *styled(line_editor *self, line_span span, const char *code, b
 
 bool lines_replace(line_editor *self, line_span span, const char *code)
 {
-    return add(self, (edit){self->starts.items[span.line - 1] + span.column, span.length,
-                            styled(self, span, code, false)});
+    return add(self, (text_edit){self->starts.items[span.line - 1] + span.column, span.length,
+                                 styled(self, span, code, false)});
 }
 
 bool lines_insert(line_editor *self, line_span before, const char *code)
 {
-    return add(self, (edit){self->starts.items[before.line - 1] + before.column, 0,
-                            styled(self, before, code, true)});
+    return add(self, (text_edit){self->starts.items[before.line - 1] + before.column, 0,
+                                 styled(self, before, code, true)});
 }
 
 bool lines_remove(line_editor *self, line_span span)
@@ -91,17 +91,26 @@ bool lines_remove(line_editor *self, line_span span)
     const uint32_t *start = &self->starts.items[span.line - 1];
     size_t blanks = strspn(rest, " \t");
     return add(self, strspn(text, " \t") == span.column && !rest[blanks]
-                         ? (edit){*start, start[1] - *start, ""}
-                         : (edit){*start + span.column, span.length + (uint32_t)blanks, ""});
+                         ? (text_edit){*start, start[1] - *start, ""}
+                         : (text_edit){*start + span.column, span.length + (uint32_t)blanks, ""});
 }
 
 bool lines_move(line_editor *self, uint32_t first, uint32_t last, uint32_t before)
 {
     const uint32_t *starts = self->starts.items;
-    edit taken = {starts[first - 1], starts[last] - starts[first - 1], ""};
-    edit passed = {starts[before - 1], starts[last] - starts[before - 1], ""};
-    return edits_admit(&self->made, passed) &&
-           add(self, (edit){starts[before - 1], 0,
-                            arena_slice(&self->memory, self->text + taken.offset, taken.length)}) &&
+    text_edit taken = {starts[first - 1], starts[last] - starts[first - 1], ""};
+    text_edit passed = {starts[before - 1], starts[last] - starts[before - 1], ""};
+    return text_edits_admit(&self->made, passed) &&
+           add(self,
+               (text_edit){starts[before - 1], 0,
+                           arena_slice(&self->memory, self->text + taken.offset, taken.length)}) &&
            add(self, taken);
+}
+
+uint32_t lines_count(const char *code)
+{
+    uint32_t count = 1;
+    for (; *code; code++)
+        count += *code == '\n';
+    return count;
 }

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "base/arena.h"
-#include "fix/edits.h"
+#include "fix/text_edits.h"
 
 typedef struct {
     const char *text;
     size_t size;
     LIST(uint32_t) starts; /* of each line, and then the end */
     const char *line_end;
-    edits made;
+    text_edits made;
     size_t count; /* of edits */
     arena memory;
 } line_editor;
@@ -35,3 +35,6 @@ bool lines_insert(line_editor *self, line_span before, const char *code);
 /* Takes the line too, unless a label or a comment is left on it. */
 bool lines_remove(line_editor *self, line_span span);
 bool lines_move(line_editor *self, uint32_t first, uint32_t last, uint32_t before);
+
+/* Of code that has no line end at its own end. */
+uint32_t lines_count(const char *code);

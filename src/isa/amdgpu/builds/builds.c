@@ -1,6 +1,7 @@
 #include "isa/amdgpu/builds/builds.h"
 
 #include "isa/amdgpu/builds/outline.h"
+#include "isa/amdgpu/source/statement.h"
 
 static bool is_in_listing(const listing *source, const line_row *row)
 {
@@ -53,6 +54,41 @@ static bool *place_seams(const amd_builds *self, const outline *text, arena *mem
     return follows_seam;
 }
 
+#define HAS_PART(name, ...) has_part(name, (const char *const[]){__VA_ARGS__, NULL})
+
+static bool has_part(const char *name, const char *const *parts)
+{
+    while (*parts && !strstr(name, *parts))
+        parts++;
+    return *parts;
+}
+
+static bool may_name_m0(const char *name)
+{
+    return statement_is(name, "m0 lds gds") || g_str_has_suffix(name, "_lds") ||
+           g_str_has_suffix(name, "_gds") ||
+           HAS_PART(name, "movrel", "gpr_idx", "sendmsg", "interp", "addtid", "_lds_");
+}
+
+/*
+ * Code that was not assembled cannot be decoded, and a macro may put a mnemonic together from
+ * pieces. So any name in it that has a part of a mnemonic counts as that instruction.
+ */
+static void note_unseen(amd_builds *self, const char *code)
+{
+    g_autofree char *lower = g_ascii_strdown(code, -1);
+    g_strcanon(lower, G_CSET_a_2_z G_CSET_DIGITS "_", ' ');
+    g_auto(GStrv) names = g_strsplit(lower, " ", -1);
+    for (char **name = names; *name; name++) {
+        self->may_set_modes |= HAS_PART(*name, "gpr_idx_on", "setvskip", "s_setreg");
+        self->may_have_long_hazards |=
+            HAS_PART(*name, "mfma", "wmma", "_direct_load", "_param_load");
+        self->may_wait |= HAS_PART(*name, "s_wait") && !HAS_PART(*name, "_depctr", "s_wait_alu");
+        self->may_use_m0 |= may_name_m0(*name);
+        self->may_jump |= HAS_PART(*name, "branch", "s_setpc");
+    }
+}
+
 amd_builds builds_read(const listing *source, const trace *assembled, arena *memory)
 {
     const line_table *rows = &assembled->rows;
@@ -83,8 +119,8 @@ amd_builds builds_read(const listing *source, const trace *assembled, arena *mem
             (line->kind == OUTLINE_CODE || line->kind == OUTLINE_DEFINITION))
             *LIST_ADD(memory, self.unseen) = line->code;
     }
-    self.may_set_modes = builds_hide(&self, "gpr_idx_on|setvskip|s_setreg");
-    self.may_have_long_hazards = builds_hide(&self, "mfma|wmma|_direct_load|_param_load");
+    for (size_t i = 0; i < self.unseen.count; i++)
+        note_unseen(&self, self.unseen.items[i]);
     const bool *follows_seam = place_seams(&self, &text, memory);
     for (size_t i = 0; i < rows->count; i++)
         if (is_in_listing(source, &rows->items[i]) && follows_seam[rows->items[i].line - 1])
@@ -115,15 +151,4 @@ bool builds_vary_at(const amd_builds *self, const trace_origin *origin)
     while (origin && !builds_line_of(self, origin->line)->varies)
         origin = origin->call;
     return origin;
-}
-
-bool builds_hide(const amd_builds *self, const char *pattern)
-{
-    if (!self->unseen.count)
-        return false;
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
-    for (size_t i = 0; i < self->unseen.count; i++)
-        if (g_regex_match(regex, self->unseen.items[i], 0, NULL))
-            return true;
-    return false;
 }

@@ -15,13 +15,14 @@ typedef struct {
 
 typedef struct amd_builds {
     const listing *source;
-    builds_line *lines;         /* as in the listing */
-    LIST(uint32_t) seams;       /* addresses, in order; see builds_has_seam */
-    LIST(const char *) unseen;  /* the statements that only other builds have */
-    GHashTable *assigned;       /* the names of symbols that are not labels */
-    bool may_set_modes;         /* unseen code may turn on GPR indexing or VSKIP */
-    bool may_have_long_hazards; /* it may have matrix instructions or parameter loads */
-    bool has_several_targets;   /* with different instruction sets */
+    builds_line *lines;                  /* as in the listing */
+    LIST(uint32_t) seams;                /* addresses, in order; see builds_has_seam */
+    LIST(const char *) unseen;           /* the statements that only other builds have */
+    GHashTable *assigned;                /* the names of symbols that are not labels */
+    bool may_set_modes;                  /* unseen code may turn on GPR indexing or VSKIP */
+    bool may_have_long_hazards;          /* it may have matrix instructions or parameter loads */
+    bool may_wait, may_use_m0, may_jump; /* likewise */
+    bool has_several_targets;            /* with different instruction sets */
 } amd_builds;
 
 amd_builds builds_read(const listing *source, const trace *assembled, arena *memory);
@@ -37,6 +38,3 @@ bool builds_has_seam(const amd_builds *self, uint32_t address);
 
 /* Tells whether the operands there depend on the build, perhaps through a macro's arguments. */
 bool builds_vary_at(const amd_builds *self, const trace_origin *origin);
-
-/* Tells whether a statement that only other builds have matches a pattern, in any letter case. */
-bool builds_hide(const amd_builds *self, const char *pattern);

@@ -26,42 +26,51 @@ static const ir_insn *uniform_place(fix_round *self, const bool *parts_waves, co
 /* Gives what to say if the race is still there in the end. */
 static const char *obstacle_to(const fix_round *self, const ir_insn *place)
 {
-    if (self->hides_jumps)
+    if (self->module->builds->may_jump)
         return "a conditional arm that this build leaves out has a branch, by which some waves "
                "could miss a new barrier";
     return place ? "a barrier before this access could not be placed, or did not end the race"
                  : "there is no place between the two accesses that every wave is sure to come by";
 }
 
+/* Its wait comes with the next round, which knows how much is needed. */
+static const char *spell_barrier(const fix_round *self)
+{
+    bool is_split = self->routine->mode.target.processor->isa >= ISA_1200;
+    return is_split ? "s_barrier_signal -1\ns_barrier_wait -1" : "s_barrier";
+}
+
+/* Adds one barrier, for the earliest race, since it may settle the others. */
 void fix_add_barriers(fix_round *self)
 {
     const diagnostic_list *results = self->check->results;
     const diagnostic *earliest = NULL;
     const ir_insn *chosen = NULL;
     const bool *parts_waves = NULL;
-    /* One at a time, since it may settle the others. */
     for (size_t i = 0; i < results->diagnostics.count; i++) {
         const diagnostic *diag = &results->diagnostics.items[i];
-        const ir_insn *place = fix_insn_at(self, diag->at.address);
-        bool is_race =
-            diag->rule == rule_name(RULE_SHARED_RACE) || diag->rule == rule_name(RULE_GLOBAL_RACE);
-        if (!is_race || !place || !diag->fix_code || !diag->note_count ||
+        const code_edit *edit = &diag->edit;
+        if (edit->kind != EDIT_BARRIER || edit->scope != EDIT_SCOPE_GROUP ||
             diag->severity == IFL_NOTE)
             continue;
-        parts_waves = parts_waves ? parts_waves : fix_find_parting_branches(self);
-        place = self->hides_jumps ? NULL
-                                  : uniform_place(self, parts_waves, place, diag->notes->address);
-        fix_decline(self, diag->at.address, diag->rule, obstacle_to(self, place));
-        if (!place || (earliest && earliest->at.address <= diag->at.address))
+        const ir_insn *place = fix_insn_at(self, edit->before);
+        if (!place)
             continue;
-        earliest = diag;
-        chosen = place;
+
+        parts_waves = parts_waves ? parts_waves : fix_find_parting_branches(self);
+        place = self->module->builds->may_jump
+                    ? NULL
+                    : uniform_place(self, parts_waves, place, edit->after);
+        fix_decline(self, diag->at.address, diag->rule, obstacle_to(self, place));
+        if (place && (!earliest || edit->before < earliest->edit.before)) {
+            earliest = diag;
+            chosen = place;
+        }
     }
-    const char *barrier = chosen ? strstr(earliest->fix_code, "s_barrier") : NULL;
-    fix_request *request = barrier ? fix_request_before(self, chosen, earliest->notes->address,
-                                                        diagnostic_cause(earliest), barrier)
-                                   : NULL;
-    /* Its wait comes with the next round, which knows how much is needed. */
+
+    fix_request *request = chosen ? fix_request_before(self, chosen, earliest->edit.after,
+                                                       diagnostic_cause(earliest), false)
+                                  : NULL;
     if (request)
-        request->code = arena_string(&self->editor.memory, barrier);
+        request->code = spell_barrier(self);
 }

@@ -9,11 +9,10 @@ line_span fix_span_of_line(fix_round *self, const listing_line *line)
 {
     if (line->file != self->module->source->files.items[0])
         return (line_span){0};
+    if (self->distances.is_pinned[line - self->module->source->lines.items])
+        return (line_span){0};
     ifl_place place = listing_place(line, &self->editor.memory);
-    /* An address that counts from s_getpc has the distance written into it. */
-    bool is_pinned = self->distances.is_pinned[line - self->module->source->lines.items] ||
-                     strstr(place.text, "@rel32") || strstr(place.text, "@gotpcrel");
-    return is_pinned ? (line_span){0} : (line_span){place.line, place.column - 1, place.length};
+    return (line_span){.line = place.line, .column = place.column - 1, .length = place.length};
 }
 
 line_span fix_span_of(fix_round *self, const trace_origin *origin)
@@ -52,6 +51,12 @@ void fix_decline(fix_round *self, uint32_t address, const char *rule, const char
         reasons_add(self->reasons, origin->line->number, rule, reason);
 }
 
+bool fix_is_silenced(fix_round *self, const diagnostic *diag)
+{
+    const trace_origin *origin = trace_at(&self->module->trace, diag->at.address);
+    return ignores_silence(&self->comments, origin, diagnostic_cause(diag));
+}
+
 const ir_insn *fix_neighbour_of(fix_round *self, const ir_insn *insn)
 {
     const ir_insn *before = fix_insn_at(self, insn->address - 4);
@@ -85,23 +90,16 @@ static bool is_within(const trace_origin *origin, const trace_origin *call)
     return origin;
 }
 
-/* Every generation takes these, with counts that fit the narrowest counters. */
-static bool suits_every_target(const char *code)
-{
-    return g_regex_match_simple(
-        "^((s_nop \\d|v_nop|s_mov_b32 m0, -1|s_waitcnt( \\w+\\((1[0-5]|\\d)\\))+)\n?)+$", code,
-        G_REGEX_RAW, 0);
-}
-
 /* Before the first instruction of a macro is before its call, where other calls do not pay for it.
  */
 fix_request *fix_request_before(fix_round *self, const ir_insn *insn, uint32_t after,
-                                const char *rule, const char *code)
+                                const char *rule, bool suits_every_target)
 {
     const trace_origin *origin = fix_origin_of(self, insn);
     size_t index = ir_index_at(self->check->function, self->by_address, insn->address);
     const trace_origin *previous = index ? fix_origin_of(self, self->by_address[index - 1]) : NULL,
-                       *first = trace_at(&self->module->trace, after);
+                       *first =
+                           after == EDIT_NO_ADDRESS ? NULL : trace_at(&self->module->trace, after);
     if (!origin || ignores_silence(&self->comments, origin, rule))
         return NULL;
     bool starts_block = (index && self->is_start[insn - self->check->function->insns]) ||
@@ -126,7 +124,7 @@ fix_request *fix_request_before(fix_round *self, const ir_insn *insn, uint32_t a
     else if (!ifl_rule_matches(rule, "wait") && !ifl_rule_matches(rule, "hazard") &&
              builds_line_of(self->module->builds, origin->line)->has_more_uses)
         obstacle = "the repair belongs in a macro, and may not suit its calls in other builds";
-    else if (self->has_several_targets && !suits_every_target(code) &&
+    else if (self->has_several_targets && !suits_every_target &&
              !builds_line_of(self->module->builds, origin->line)->is_in_arm)
         obstacle = "the file is built for several targets, and not all of them may take the "
                    "instruction that this one needs";
@@ -136,39 +134,42 @@ fix_request *fix_request_before(fix_round *self, const ir_insn *insn, uint32_t a
     return obstacle ? NULL : fix_request_at(self, span);
 }
 
-static unsigned count_in_pause(const char *code)
+/* The place for the code of an edit, which is not a counted wait. Gives NULL if there is none. */
+static fix_request *request_for(fix_round *self, const diagnostic *diag, bool suits_every_target)
 {
-    unsigned count = 0;
-    for (const char *at = code; at && (at = strstr(at, "s_nop ")); at++)
-        count += (unsigned)strtoul(at + strlen("s_nop "), NULL, 0) + 1;
-    return count;
+    const ir_insn *insn = fix_insn_at(self, diag->edit.before);
+    if (!insn)
+        return NULL;
+    fix_request *request = fix_request_before(self, insn, diag->edit.after, diagnostic_cause(diag),
+                                              suits_every_target);
+    return request && !request->code ? request : NULL;
 }
 
+static void add_instruction(fix_round *self, const diagnostic *diag, const char *code,
+                            bool suits_every_target)
+{
+    fix_request *request = request_for(self, diag, suits_every_target);
+    if (request && !request->filler)
+        request->filler = arena_string(&self->editor.memory, code);
+}
+
+/* An s_nop on the line above takes them in. */
 static void add_wait_states(fix_round *self, const diagnostic *diag)
 {
-    const ir_insn *insn = fix_insn_at(self, diag->at.address);
-    fix_request *request =
-        insn ? fix_request_before(self, insn, diag->note_count ? diag->notes->address : 0,
-                                  diagnostic_cause(diag), diag->fix_code)
-             : NULL;
+    fix_request *request = request_for(self, diag, true);
     if (!request)
         return;
-    const ir_insn *before = request->span.line == fix_origin_of(self, insn)->line->number
-                                ? fix_neighbour_of(self, insn)
-                                : NULL;
-    const char *code = diag->fix_code;
-    line_span replaced = {0};
-    if (before && count_in_pause(code) &&
-        g_str_equal(check_mnemonic(self->check, before), "s_nop")) {
-        code = self->check->machine->spell_wait_states(count_in_pause(code) + before->wait_states,
-                                                       &self->editor.memory);
-        replaced = fix_span_of(self, fix_origin_of(self, before));
-    }
-    if (!request->code &&
-        (!request->pause || count_in_pause(code) > count_in_pause(request->pause))) {
-        request->pause = arena_string(&self->editor.memory, code);
-        request->replaced = replaced;
-    }
+    const ir_insn *insn = fix_insn_at(self, diag->edit.before);
+    bool is_at_own_line = request->span.line == fix_origin_of(self, insn)->line->number;
+    const ir_insn *above = is_at_own_line ? fix_neighbour_of(self, insn) : NULL;
+    bool merges = above && g_str_equal(check_mnemonic(self->check, above), "s_nop");
+
+    unsigned count = diag->edit.wait_states + (merges ? above->wait_states : 0);
+    if (count <= request->wait_states)
+        return;
+    request->wait_states = count;
+    request->filler = self->check->machine->spell_wait_states(count, &self->editor.memory);
+    request->replaced = merges ? fix_span_of(self, fix_origin_of(self, above)) : (line_span){0};
 }
 
 /* Lifting the bound would spoil any other use of that register. */
@@ -185,31 +186,53 @@ static bool has_only_bounds(const ir_function *function)
     return true;
 }
 
+static void lift_bound(fix_round *self, const diagnostic *diag)
+{
+    if (self->module->builds->may_use_m0)
+        fix_decline(self, diag->at.address, diag->rule,
+                    "a conditional arm that this build leaves out uses m0 too");
+    else if (!has_only_bounds(self->check->function))
+        fix_decline(self, diag->at.address, diag->rule,
+                    "m0 also serves as something else than the LDS bound");
+    else
+        add_instruction(self, diag, self->check->machine->unbounded, true);
+}
+
+static void make_request(fix_round *self, const diagnostic *diag)
+{
+    const code_edit *edit = &diag->edit;
+    switch (edit->kind) {
+    case EDIT_DECLINE:
+        fix_decline(self, diag->at.address, diag->rule, edit->reason);
+        break;
+    case EDIT_WAIT_STATES:
+        add_wait_states(self, diag);
+        break;
+    case EDIT_INSERT:
+        add_instruction(self, diag, edit->code, statement_is(edit->code, "v_nop"));
+        break;
+    case EDIT_LIFT_BOUND:
+        lift_bound(self, diag);
+        break;
+    case EDIT_SETTING:
+        fix_settings(self, diag);
+        break;
+    default: /* Waits are planned all together, and barriers are tried in rounds of their own. */
+        break;
+    }
+}
+
 static void repair(fix_round *self, const ifl_summary *shared)
 {
     const diagnostic_list *results = self->check->results;
     size_t count = results->diagnostics.count;
     fix_add_waits(self, !self->job.options.no_dry_run &&
                             shared->shared_resolved == shared->shared_accesses);
-    for (const diagnostic *diag = results->diagnostics.items;
-         count && diag < results->diagnostics.items + count; diag++) {
-        bool is_bound = ifl_rule_matches(diag->rule, "m0");
-        if (diag->severity == IFL_NOTE && !self->job.options.pedantic)
-            continue;
-        if (is_bound && diag->fix_code && self->hides_m0)
-            fix_decline(self, diag->at.address, diag->rule,
-                        "a conditional arm that this build leaves out uses m0 too");
-        else if (is_bound && diag->fix_code && !has_only_bounds(self->check->function))
-            fix_decline(self, diag->at.address, diag->rule,
-                        "m0 also serves as something else than the LDS bound");
-        else if (diag->edit.kind == EDIT_DECLINE)
-            fix_decline(self, diag->at.address, diag->rule, diag->edit.reason);
-        else if (diag->fix_code && (is_bound || ifl_rule_matches(diag->rule, "hazard")))
-            add_wait_states(self, diag);
-        else if (diag->edit.kind == EDIT_SETTING &&
-                 !ignores_silence(&self->comments, trace_at(&self->module->trace, diag->at.address),
-                                  diagnostic_cause(diag)))
-            fix_settings(self, diag);
+    for (size_t i = 0; i < count; i++) {
+        const diagnostic *diag = &results->diagnostics.items[i];
+        if ((diag->severity != IFL_NOTE || self->job.options.pedantic) &&
+            !fix_is_silenced(self, diag))
+            make_request(self, diag);
     }
 }
 
@@ -217,23 +240,18 @@ static void survey(fix_round *self)
 {
     const listing *source = self->module->source;
     const amd_builds *builds = self->module->builds;
-    bool has_wait = builds_hide(builds, "s_wait(?!cnt_depctr|_alu)");
+    bool has_wait = builds->may_wait;
     for (const listing_line *line = source->lines.items;
          line < source->lines.items + source->lines.count; line++) {
-        const char *code = statement_start(line->code);
         if (line->role != LINE_STATEMENT)
             continue;
-        has_wait |= g_ascii_strncasecmp(code, "s_wait", strlen("s_wait")) == 0 &&
-                    !statement_is(code, "s_waitcnt_depctr s_wait_alu");
-        self->has_barrier |= g_ascii_strncasecmp(code, "s_barrier", strlen("s_barrier")) == 0;
+        has_wait |= statement_is_counted_wait(line->code);
+        self->has_barrier |= statement_starts_with(line->code, "s_barrier");
     }
     self->distances = distances_read(builds, &self->editor.memory);
     self->distances.numbered = arena_string(&self->editor.memory, self->distances.numbered);
     self->has_several_targets = builds->has_several_targets;
     self->has_unseen_code = builds->unseen.count;
-    self->hides_m0 =
-        builds_hide(builds, "\\bm0\\b|movrel|gpr_idx|sendmsg|interp|addtid|[ _][gl]ds\\b|_lds_");
-    self->hides_jumps = builds_hide(builds, "branch|s_setpc");
     self->delegates |= !has_wait && self->is_first;
     self->comments = ignores_read(source, &self->editor.memory);
     self->is_surveyed = true;
@@ -301,7 +319,7 @@ static void visit_graph(job *owner, const checked_routine *checked)
     self->routines++;
 }
 
-/* A wait is a wait state too, so pauses are left to the round after the last wait. */
+/* A wait is a wait state too, so hazards are left to the round after the last wait. */
 static void make_edits(fix_round *self)
 {
     g_autoptr(GList) all = g_hash_table_get_values(self->requests);
@@ -310,7 +328,7 @@ static void make_edits(fix_round *self)
         has_code |= ((const fix_request *)each->data)->code != NULL;
     for (const GList *each = all; each; each = each->next) {
         const fix_request *request = each->data;
-        const char *code = has_code ? request->code : request->pause;
+        const char *code = has_code ? request->code : request->filler;
         if (request->doubt)
             reasons_remark(self->reasons, request->span.line,
                            arena_printf(&self->editor.memory,
@@ -325,23 +343,20 @@ static void make_edits(fix_round *self)
     }
 }
 
-GBytes *fix_run_round(fix_round *self, const char *path, GBytes *text, const ifl_options *options,
-                      ifl_report **report)
+GBytes *fix_run_round(fix_round *self, const fix_file *file, GBytes *text, ifl_report **report)
 {
     g_autoptr(GHashTable) requests = g_hash_table_new(NULL, NULL),
                           visited = g_hash_table_new(NULL, NULL);
-    ifl_options quiet = *options;
-    quiet.progress = NULL;
     lines_open(&self->editor, text);
     self->requests = requests;
     self->visited = visited;
     self->job = (job){.needs.in_order = true,
                       .visit_checked = visit_graph,
                       .needs.skips_dry_run = self->task > FIX_BARRIERS};
-    ifl_report *made =
-        check_run(&self->job, &(ifl_input){path, self->editor.text, self->editor.size}, 1, &quiet);
-    self->has_failed = made->failure_count;
-    if (!self->has_failed)
+    ifl_report *made = check_run(
+        &self->job, &(ifl_input){file->change->path, self->editor.text, self->editor.size}, 1,
+        &file->options);
+    if (!made->failure_count)
         make_edits(self);
     if (self->reasons && self->distances.numbered)
         self->reasons->for_all =
@@ -356,4 +371,16 @@ GBytes *fix_run_round(fix_round *self, const char *path, GBytes *text, const ifl
     else
         ifl_report_free(made);
     return lines_close(&self->editor);
+}
+
+void fix_explain(const fix_file *file, fix_task task, GBytes *text)
+{
+    const fix_state *state = file->state;
+    g_autoptr(GArray) moves = g_array_new(FALSE, FALSE, sizeof(fix_move));
+    fix_round round = {
+        .task = task, .delegates = state->delegates, .reasons = file->reasons, .moves = moves};
+    g_bytes_unref(fix_run_round(&round, file, text, NULL));
+    if (round.leaves_included)
+        reasons_remark(file->reasons, 0,
+                       "waits in included files are not weakened, because fix does not edit those");
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fix/lines.h"
-#include "fix/reasons.h"
+#include "fix/rounds.h"
 #include "isa/amdgpu/fix/distances.h"
 #include "isa/amdgpu/jobs/doubts.h"
 #include "isa/amdgpu/jobs/ignore.h"
@@ -28,16 +28,24 @@ typedef struct {
     uint32_t first, last, before; /* lines */
 } fix_move;
 
+/* What the rounds of one file have learnt. The flags are as in fix_round. */
+typedef struct {
+    bool has_been_checked, delegates;
+    bool has_several_targets, has_unseen_code, has_lost_jump, sets_sched_mode;
+    GArray *scores; /* gets those of the text that is checked last, unless it is NULL */
+} fix_state;
+
 /* What one line needs before it, in all its expansions together. */
 typedef struct {
     line_span span;
     uint8_t waits[IR_MAX_COUNTERS];
-    const char *code;   /* of the waits, or else the longest other request */
-    const char *pause;  /* wanted only if no line needs a wait */
-    line_span replaced; /* a neighbour that takes the request in, or zeros */
-    bool is_kept;       /* a wait that cannot be changed */
-    const char *doubt;  /* why it stays stronger than this build is seen to need, or NULL */
-    uint32_t unvisited; /* expansions of a wait that no routine has come to */
+    const char *code;     /* of the waits, or of a barrier */
+    const char *filler;   /* for a hazard or for m0; wanted only if no line needs a wait */
+    unsigned wait_states; /* of the filler, if it is s_nop */
+    line_span replaced;   /* a neighbour that takes the request in, or zeros */
+    bool is_kept;         /* a wait that cannot be changed */
+    const char *doubt;    /* why it stays stronger than this build is seen to need, or NULL */
+    uint32_t unvisited;   /* expansions of a wait that no routine has come to */
 } fix_request;
 
 typedef struct {
@@ -50,13 +58,12 @@ typedef struct {
     line_editor editor;
     GHashTable *requests; /* by line */
     GHashTable *visited;  /* the addresses of waits */
-    bool is_first, is_surveyed, has_failed, has_barrier;
+    bool is_first, is_surveyed, has_barrier;
     bool has_several_targets, has_unseen_code;
     bool leaves_included; /* a wait that could be weaker is in an included file */
     bool has_lost_jump;   /* one whose target could not be worked out */
     bool sets_sched_mode;
-    bool has_jump_table;        /* such a jump adds up its target, perhaps from the sizes of code */
-    bool hides_m0, hides_jumps; /* in code that only other builds have */
+    bool has_jump_table; /* such a jump adds up its target, perhaps from the sizes of code */
     fix_distances distances;
     bool delegates; /* the source had no wait at all, so we write those that order memory too */
     ignores comments;
@@ -83,20 +90,25 @@ const ir_insn *fix_insn_at(const fix_round *self, uint32_t address);
  * spelling. */
 const ir_insn *fix_neighbour_of(fix_round *self, const ir_insn *insn);
 
-/* Tells whether a wait or a pause is written with numbers alone, and with no macro. */
+/* Tells whether a wait or an s_nop is written with numbers alone, and with no macro. */
 bool fix_is_plain(fix_round *self, const listing_line *line);
+
+/* Tells whether a comment accepts the fault. */
+bool fix_is_silenced(fix_round *self, const diagnostic *diag);
 
 /* Records why the finding at an address has no repair. */
 void fix_decline(fix_round *self, uint32_t address, const char *rule, const char *reason);
 
 /* after is the address of what the code has to follow. Returns NULL if there is no place for it. */
 fix_request *fix_request_before(fix_round *self, const ir_insn *insn, uint32_t after,
-                                const char *rule, const char *code);
+                                const char *rule, bool suits_every_target);
 fix_request *fix_request_at(fix_round *self, line_span span);
 
 /* Gives the edited text. self needs its task, and keeps the results. report may be NULL. */
-GBytes *fix_run_round(fix_round *self, const char *path, GBytes *text, const ifl_options *options,
-                      ifl_report **report);
+GBytes *fix_run_round(fix_round *self, const fix_file *file, GBytes *text, ifl_report **report);
+
+/* Runs a round for its reasons alone. */
+void fix_explain(const fix_file *file, fix_task task, GBytes *text);
 
 /* From waits.c. */
 void fix_add_waits(fix_round *self, bool is_resolved);

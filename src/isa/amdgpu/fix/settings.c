@@ -22,29 +22,50 @@ static line_range descriptor_of(const fix_round *self)
     return (line_range){first, end};
 }
 
+/* Gives where the value of a directive or of a key of the metadata starts, or NULL. */
+static const char *value_of(const char *code, const char *key)
+{
+    const char *rest = statement_past_word(code, key);
+    return rest ? rest + strspn(rest, ": \t") : NULL;
+}
+
+static bool names_symbol(const char *code, const char *symbol)
+{
+    const char *value = value_of(code, ".symbol");
+    if (!value)
+        return false;
+    value += *value == '"' || *value == '\'';
+    return g_str_has_prefix(value, symbol) && !statement_word_length(value + strlen(symbol));
+}
+
+/* Tells whether only a comment or the metadata's next key follows, and no operator. */
+static bool ends_value(const char *rest)
+{
+    rest += strspn(rest, " \t");
+    return !*rest || strchr(",};#", *rest) || g_str_has_prefix(rest, "//") ||
+           g_str_has_prefix(rest, "/*");
+}
+
 /* An entry of the list of kernels starts with a dash that is as far left as the first. */
 static line_range metadata_of(fix_round *self)
 {
     const listing *source = self->module->source;
     const listing_line *all = source->lines.items + source->lines.count;
-    g_autofree char *name = g_regex_escape_string(self->routine->name, -1);
-    const char *pattern =
-        arena_printf(&self->editor.memory, "\\.symbol:\\s*['\"]?%s\\.kd\\b", name);
+    const char *symbol = arena_printf(&self->editor.memory, "%s.kd", self->routine->name);
     line_range entry = {0};
     size_t column = SIZE_MAX;
     bool is_found = false;
     for (const listing_line *line = source->lines.items; line < all; line++) {
         const char *text = line->role == LINE_VERBATIM ? line->code : "";
         size_t indent = strspn(text, " \t");
-        column = strstr(text, "amdhsa.kernels") ? SIZE_MAX : column;
+        column = statement_past_word(text, "amdhsa.kernels") ? SIZE_MAX : column;
         if (text[indent] == '-' && text[indent + 1] != '-' && indent <= column) {
             if (is_found)
                 return (line_range){entry.first, line};
             column = indent;
             entry.first = line;
         }
-        is_found |= entry.first && strstr(text, ".symbol") &&
-                    g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
+        is_found |= entry.first && names_symbol(text, symbol);
     }
     return (line_range){entry.first, is_found ? all : entry.first};
 }
@@ -54,19 +75,15 @@ static int64_t clamp_to(fix_round *self, line_range range, const char *key, int6
                         int64_t most, bool *is_there)
 {
     for (const listing_line *line = range.first; line < range.end; line++) {
-        const char *text =
-            strstr(line->code, key) && line->file == self->module->source->files.items[0]
-                ? lines_text(&self->editor, line->number)
-                : "";
-        const char *start = strstr(text, key);
+        if (!value_of(line->code, key) || line->file != self->module->source->files.items[0])
+            continue;
+        const char *text = lines_text(&self->editor, line->number), *start = value_of(text, key);
         if (!start)
             continue;
-        start += strlen(key);
-        start += strspn(start, ": \t");
         char *end;
         int64_t value = g_ascii_strtoll(start, &end, 0);
         *is_there = true;
-        if (end == start || !g_regex_match_simple("^\\s*($|[,};#]|/[/*])", end, G_REGEX_RAW, 0))
+        if (end == start || !ends_value(end))
             return -1;
         if (value < least || value > most)
             self->repairs += lines_replace(

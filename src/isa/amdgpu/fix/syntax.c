@@ -4,9 +4,6 @@
 #include "isa/amdgpu/source/build.h"
 #include "job/files.h"
 
-/* Undefined symbols show only once all else assembles, and each round has a limit of errors. */
-enum { MOST_ROUNDS = 16 };
-
 /* With a directive that failed, such as an .include, what looks like a slip may be a name. */
 static bool has_only_statements(const error_list *errors)
 {
@@ -23,8 +20,8 @@ static size_t apply_advice(const source_build *built, line_editor *editor)
         const source_error *error = &built->errors.items[i];
         const ifl_place *at = &error->statement;
         line_span span = {.line = at->line, .column = at->column - 1, .length = at->length};
-        if (error->keeps_meaning && at->file == built->source.files.items[0]->path &&
-            lines_replace(editor, span, error->finding.fix_code))
+        if (error->correction && at->file == built->source.files.items[0]->path &&
+            lines_replace(editor, span, error->correction))
             g_hash_table_add(edited, GUINT_TO_POINTER(at->line));
     }
     return g_hash_table_size(edited);
@@ -51,18 +48,21 @@ static size_t run_round(build_request request, GBytes **text)
     return edits;
 }
 
-GBytes *fix_syntax(const char *path, GBytes *text, const ifl_options *options, size_t *repairs)
+/* Undefined symbols show only once all else assembles, and each round has a limit of errors. */
+fix_version fix_syntax(fix_file *file, GBytes *text)
 {
+    const char *path = file->change->path;
+    const ifl_options *options = &file->options;
     ifl_options own = files_options(options, path);
     build_request request = {.path = path,
                              .options = &own,
                              .relocation = IMAGE_RELOCATE_ALL,
                              .is_named = scope_names(options->scope, path)};
     size_t edits = 1;
-    g_bytes_ref(text);
-    for (unsigned n = 0; edits && n < MOST_ROUNDS; n++) {
-        edits = run_round(request, &text);
-        *repairs += edits;
+    fix_version corrected = {.text = g_bytes_ref(text)};
+    for (unsigned n = 0; edits && n < FIX_MOST_ROUNDS; n++) {
+        edits = run_round(request, &corrected.text);
+        corrected.repairs += edits;
     }
-    return text;
+    return corrected;
 }

@@ -30,28 +30,18 @@ static void add_found_pairs(fix_round *self, wait_plan *plan)
     unsigned token = AMD_FIRST_FREE_TOKEN;
     for (size_t i = 0; i < results->diagnostics.count && token < PLAN_MOST_TOKENS; i++) {
         const diagnostic *diag = &results->diagnostics.items[i];
-        bool at_barrier = diag->rule == rule_name(RULE_PENDING_AT_BARRIER);
-        if ((!at_barrier && diag->rule != rule_name(RULE_PENDING_COPY)) ||
-            diag->severity == IFL_NOTE || diag->note_count < 1U + at_barrier ||
-            ignores_silence(&self->comments, trace_at(&self->module->trace, diag->at.address),
-                            diagnostic_cause(diag)))
+        const code_edit *edit = &diag->edit;
+        bool is_for_memory = edit->kind == EDIT_WAIT && (edit->awaited == EDIT_AWAITS_READ ||
+                                                         edit->awaited == EDIT_AWAITS_WRITE);
+        if (!is_for_memory || diag->severity == IFL_NOTE || fix_is_silenced(self, diag))
             continue;
-        const ir_insn *issuer = fix_insn_at(self, diag->notes->address),
-                      *waiter =
-                          fix_insn_at(self, at_barrier ? diag->notes[1].address : diag->at.address);
+        const ir_insn *issuer = fix_insn_at(self, edit->after);
+        const ir_insn *waiter = fix_insn_at(self, edit->before);
         if (issuer && waiter) {
             plan->leaves[issuer - insns] |= BIT(token);
             plan->needs[waiter - insns] |= BIT(token++);
         }
     }
-}
-
-static size_t count_lines(const char *code)
-{
-    size_t count = 1;
-    while ((code = strchr(code, '\n')) && code++)
-        count++;
-    return count;
 }
 
 /* The wait on the line above takes the new one in, if that makes for fewer instructions. */
@@ -64,7 +54,7 @@ static void merge_with_neighbour(fix_round *self, fix_request *request, const ir
     fix_request merged = *request;
     strengthen(self, &merged, before->waits);
     merged.replaced = fix_span_of(self, fix_origin_of(self, before));
-    if (count_lines(merged.code) <= count_lines(request->code))
+    if (lines_count(merged.code) <= lines_count(request->code))
         *request = merged;
 }
 
@@ -89,9 +79,7 @@ static GHashTable *silenced_waits(fix_round *self)
     const diagnostic_list *results = self->check->results;
     for (size_t i = 0; i < results->diagnostics.count; i++) {
         const diagnostic *diag = &results->diagnostics.items[i];
-        const trace_origin *origin = trace_at(&self->module->trace, diag->at.address);
-        if (diag->cause && ifl_rule_matches(diag->rule, "wait") &&
-            ignores_silence(&self->comments, origin, diag->cause))
+        if (diag->cause && diag->edit.kind == EDIT_WAIT && fix_is_silenced(self, diag))
             g_hash_table_add(addresses, GUINT_TO_POINTER(diag->at.address));
     }
     return addresses;
@@ -117,6 +105,16 @@ static void require_reported_order(fix_round *self, wait_plan *plan, bool is_res
             plan->needs[i] = 0;
 }
 
+/* Every generation takes s_waitcnt, with counts that fit the narrowest counters. */
+static bool suits_every_target(const fix_round *self, const uint8_t waits[IR_MAX_COUNTERS])
+{
+    enum { NARROWEST_MAXIMUM = 15 };
+    for (unsigned c = 0; c < IR_MAX_COUNTERS; c++)
+        if (waits[c] != IR_NO_WAIT && (c == AMD_STORE_COUNTER || waits[c] > NARROWEST_MAXIMUM))
+            return false;
+    return self->routine->mode.target.processor->isa < ISA_1200;
+}
+
 void fix_add_waits(fix_round *self, bool is_resolved)
 {
     const ir_function *function = self->check->function;
@@ -139,10 +137,8 @@ void fix_add_waits(fix_round *self, bool is_resolved)
             is_silenced |= ignores_silence(&self->comments, origin, rule_name(rule));
         if (!origin || is_silenced)
             continue;
-        const ir_machine *machine = self->check->machine;
-        fix_request *request =
-            fix_request_before(self, insn, plan.latest_issuer[i], "wait",
-                               machine->spell_wait(machine, plan.waits[i], self->check->scratch));
+        fix_request *request = fix_request_before(self, insn, plan.latest_issuer[i], "wait",
+                                                  suits_every_target(self, plan.waits[i]));
         if (!request)
             continue;
         request->replaced = request->code ? request->replaced : (line_span){0};
@@ -193,7 +189,7 @@ static void weaken(fix_round *self, const ir_insn *insn, const uint8_t needed[IR
     const char *obstacle = obstacle_to(self, insn, origin);
     bool is_silenced = ignores_silence(&self->comments, origin, rule_name(RULE_TOO_STRONG));
     request->is_kept |=
-        obstacle || is_silenced || count_lines(request->code) > 1 ||
+        obstacle || is_silenced || lines_count(request->code) > 1 ||
         (*request->code && memcmp(request->waits, insn->waits, sizeof insn->waits) == 0);
     const char *reason = obstacle && is_weaker ? obstacle : doubt_about_it;
     if (!request->doubt && !is_silenced)

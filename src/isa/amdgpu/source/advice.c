@@ -37,7 +37,7 @@ static void withdraw(source_error *error)
 {
     error->finding.fix = error->plain_fix;
     error->finding.fix_code = NULL;
-    error->keeps_meaning = false;
+    error->correction = NULL;
 }
 
 static void try_advice(source_build *self, const build_request *request)

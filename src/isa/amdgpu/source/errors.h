@@ -11,8 +11,8 @@ typedef struct {
     bool is_repeat;      /* of an undefined symbol, and so not to be shown */
     bool may_lack_flags; /* a -I or a -D could be all that is missing */
     /* Where the finding has corrected code. */
-    bool keeps_meaning;    /* no other reading is likely, so fix may apply it */
-    const char *plain_fix; /* what to say if it does not assemble after all */
+    const char *correction; /* the statement for fix to write, unless another reading is likely */
+    const char *plain_fix;  /* what to say if it does not assemble after all */
 } source_error;
 
 typedef LIST(source_error) error_list;

@@ -197,7 +197,7 @@ void hints_add(source_error *error, GHashTable *defined, arena *memory)
     if (!reasons->len)
         return;
     error->plain_fix = finding->fix;
-    error->keeps_meaning = !self.is_guess;
+    error->correction = self.is_guess ? NULL : self.code;
     finding->fix = arena_string(memory, reasons->str);
     finding->fix_code = self.code;
 }

@@ -135,12 +135,56 @@ char *statement_quoted(arena *memory, const char *code)
     return close ? arena_slice(memory, open + 1, (size_t)(close - open - 1)) : NULL;
 }
 
+bool statement_starts_with(const char *code, const char *prefix)
+{
+    return g_ascii_strncasecmp(statement_start(code), prefix, strlen(prefix)) == 0;
+}
+
+const char *statement_past_word(const char *code, const char *word)
+{
+    while (*code) {
+        size_t length = statement_word_length(code);
+        if (length == strlen(word) && strncmp(code, word, length) == 0)
+            return code + length;
+        code += MAX(length, 1);
+    }
+    return NULL;
+}
+
+bool statement_is_counted_wait(const char *code)
+{
+    return statement_starts_with(code, "s_wait") &&
+           !statement_is(code, "s_waitcnt_depctr s_wait_alu");
+}
+
+/* Gives NULL if the text does not start with a word that is a decimal or hexadecimal number. */
+static const char *past_number(const char *text)
+{
+    size_t prefix = g_ascii_strncasecmp(text, "0x", 2) == 0 ? 2 : 0;
+    size_t digits = strspn(text + prefix, prefix ? "0123456789abcdefABCDEF" : "0123456789");
+    bool is_number = digits && prefix + digits == statement_word_length(text);
+    return is_number ? text + prefix + digits : NULL;
+}
+
+/* Likewise for a number, null, or a counter with a number such as vmcnt(2). */
+static const char *past_plain_operand(const char *text)
+{
+    const char *end = text + statement_word_length(text);
+    if (statement_is(text, "null"))
+        return end;
+    if (!statement_is(text, "vmcnt lgkmcnt expcnt") || *end != '(')
+        return past_number(text);
+    end = past_number(skip_blanks(end + 1));
+    return end && *skip_blanks(end) == ')' ? skip_blanks(end) + 1 : NULL;
+}
+
 bool statement_is_plain(const char *code)
 {
-    static GRegex *plain;
-    if (g_once_init_enter(&plain))
-        g_once_init_leave(&plain, g_regex_new("^s_(wait|nop)\\w*([\\s,&]+|null\\b|(vm|lgkm|exp)"
-                                              "cnt\\(\\s*\\d+\\s*\\)|(0x[0-9a-f]+|\\d+)\\b)*+$",
-                                              G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL));
-    return g_regex_match(plain, statement_start(code), 0, NULL);
+    const char *start = statement_start(code), *at = statement_rest(code);
+    if ((!statement_starts_with(code, "s_wait") && !statement_starts_with(code, "s_nop")) ||
+        memchr(start, '\\', (size_t)(at - start)))
+        return false;
+    while (at && *(at += strspn(at, " \t\f\v,&")))
+        at = past_plain_operand(at);
+    return at;
 }

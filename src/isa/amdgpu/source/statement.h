@@ -38,5 +38,14 @@ statement_span statement_operand(const char *code, unsigned position);
 /* The text between the first pair of double quotes, or NULL. */
 char *statement_quoted(arena *memory, const char *code);
 
-/* Tells whether a wait or a pause has only plain numbers, and no symbol or argument of a macro. */
+/* Tells whether the first word starts so, in any letter case. */
+bool statement_starts_with(const char *code, const char *prefix);
+
+/* Gives what follows the first place at which the code has this whole word, or NULL. */
+const char *statement_past_word(const char *code, const char *word);
+
+/* Tells whether it waits for a counter of operations in flight, and not for the ALU. */
+bool statement_is_counted_wait(const char *code);
+
+/* Tells whether a wait or an s_nop has only plain numbers, and no symbol or argument of a macro. */
 bool statement_is_plain(const char *code);

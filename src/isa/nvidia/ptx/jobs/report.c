@@ -192,6 +192,7 @@ void ptx_report(job *owner, const ptx_input *input, diagnostic *diagnostics, siz
             ? self.ignores.count
             : 0;
     diagnostics_sort(diagnostics, count);
+    size_t shown = 0;
     for (size_t i = 0; i < count; i++) {
         const diagnostic *diag = &diagnostics[i];
         if (is_silenced(&self, diag) || !diagnostic_is_shown(diag, owner->options.pedantic) ||

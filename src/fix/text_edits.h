@@ -8,22 +8,22 @@
 typedef struct {
     uint32_t offset, length;
     const char *text;
-} edit;
+} text_edit;
 
 /* A zeroed one is empty. */
 typedef struct {
     GTree *by_offset;
-    GArray *shifts; /* set by edits_apply */
-} edits;
+    GArray *shifts; /* set by text_edits_apply */
+} text_edits;
 
 /* Tells whether the edit is there already, or is clear of all that are. */
-bool edits_admit(const edits *self, edit wanted);
-void edits_add(edits *self, edit wanted);
+bool text_edits_admit(const text_edits *self, text_edit wanted);
+void text_edits_add(text_edits *self, text_edit wanted);
 
 /* Returns the new text, to be freed. Offsets count from start. */
-GString *edits_apply(edits *self, const char *text, size_t size, size_t start);
+GString *text_edits_apply(text_edits *self, const char *text, size_t size, size_t start);
 
 /* Where a character that was not replaced has gone. */
-uint32_t edits_moved(const edits *self, uint32_t offset);
+uint32_t text_edits_moved(const text_edits *self, uint32_t offset);
 
-void edits_clear(edits *self);
+void text_edits_clear(text_edits *self);

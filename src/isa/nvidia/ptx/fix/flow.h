@@ -1,0 +1,37 @@
+/* The places in one function at which a repair may put an instruction. */
+#pragma once
+
+#include "isa/nvidia/ptx/code.h"
+
+/*
+ * Positions number the instructions that can run, from 0, so that each comes after all that lead to
+ * it other than round a loop. That need not be the order of the text.
+ */
+typedef struct {
+    ptx_code code;
+    ptx_insn **insns; /* by position */
+    uint32_t *joins;  /* by position: where the paths from that instruction have met again */
+    uint32_t count;
+    uint32_t first_rank;
+} ptx_flow;
+
+#define PTX_NO_POSITION UINT32_MAX
+
+/* The function must have a body. One that does not link has no positions. */
+ptx_flow *ptx_flow_new(const ptx_module *module, const ptx_function *function);
+void ptx_flow_free(void *flow);
+
+/* Gives PTX_NO_POSITION for an address in another function. */
+uint32_t ptx_flow_position(const ptx_flow *self, uint32_t address);
+
+/* Tells whether it makes warps wait for one another. */
+bool ptx_is_block_barrier(const ptx_insn *insn);
+
+/* Moves up out of each stretch that a branch may skip for some threads only. */
+uint32_t ptx_flow_convergent(const ptx_flow *self, uint32_t position);
+
+/*
+ * Gives a statement that all threads come by before the outermost loop that has the later position
+ * and not the earlier one; or NULL if there is no such loop.
+ */
+const ptx_statement *ptx_flow_before_loop(const ptx_flow *self, uint32_t earlier, uint32_t later);
