@@ -37,6 +37,7 @@ typedef struct {
     rule_set brief; /* those that the next two instructions outlast */
     match matches[CACHED_MATCHES];
     open_list now;
+    LIST(hazard_breach) breaches; /* at the instruction at hand, from the worst */
     ir_lists stored;
     bool is_screening; /* it looks for no excuses, and only notes that there is a breach */
     bool has_breach;
@@ -253,26 +254,28 @@ static void advance(analysis *self, const ir_insn *insn, unsigned wait_states)
     }
 }
 
-static unsigned missing(const hazard_breach *breach)
-{
-    return breach->needed - breach->open.distance;
-}
-
 static bool is_worse(const hazard_breach *breach, const hazard_breach *other)
 {
-    if (!other->rule)
-        return true;
     if (breach->severity != other->severity)
         return breach->severity > other->severity;
     if (!breach->excuse != !other->excuse)
         return !breach->excuse;
-    return missing(breach) > missing(other);
+    return hazard_missing(breach) > hazard_missing(other);
+}
+
+static void add_in_order(analysis *self, const hazard_breach *breach)
+{
+    size_t at = self->breaches.count;
+    *LIST_ADD(self->checker->scratch, self->breaches) = *breach;
+    for (; at && is_worse(breach, &self->breaches.items[at - 1]); at--)
+        self->breaches.items[at] = self->breaches.items[at - 1];
+    self->breaches.items[at] = *breach;
 }
 
 static void check_insn(analysis *self, const ir_insn *insn, rule_set closes, bool report)
 {
-    hazard_breach worst = {0}, doubt = {0};
-    unsigned pause = 0; /* that mends all but the notes */
+    hazard_breach doubt = {0};
+    self->breaches.count = 0;
     for (size_t i = self->now.count; i-- > 0;) {
         const open_hazard *open = &self->now.items[i];
         if (!(closes >> open->rule & 1))
@@ -289,25 +292,25 @@ static void check_insn(analysis *self, const ir_insn *insn, rule_set closes, boo
                 doubt = found;
             continue;
         }
-        if (is_worse(&found, &worst))
-            worst = found;
+        add_in_order(self, &found);
         if (found.rule->remedy)
             drop(self, i);
-        else if (found.severity != IFL_NOTE)
-            pause = MAX(pause, missing(&found));
     }
-    self->has_breach |= worst.rule != NULL;
+    const hazard_breach *worst = self->breaches.items;
+    size_t count = self->breaches.count;
+    self->has_breach |= count != 0;
     if (!report || self->is_screening)
         return;
 
-    if (doubt.rule && (!worst.rule || worst.severity == IFL_NOTE))
+    if (doubt.rule && (!count || worst->severity == IFL_NOTE))
         hazard_report_doubt(self->checker, &doubt);
-    if (!worst.rule)
+    if (!count)
         return;
-    hazard_report(self->checker, &worst, MAX(pause, missing(&worst)));
+    hazard_report(self->checker, worst, count);
     /* Go on as if the wait states were there, so that one fault gives one finding. */
-    if (pause && !worst.rule->remedy)
-        advance(self, NULL, pause);
+    unsigned wait_states = hazard_wait_states(worst, count);
+    if (wait_states && !worst->rule->remedy)
+        advance(self, NULL, wait_states);
 }
 
 /* Lists that meet are mostly in the same order, so the search starts at the likely place. */

@@ -32,8 +32,17 @@ typedef struct {
     ifl_severity severity;
 } hazard_breach;
 
-/* pause is the wait states that would mend every breach at this instruction. */
-void hazard_report(checker *check, const hazard_breach *breach, unsigned pause);
+/* The wait states that the pair lacks. */
+static inline unsigned hazard_missing(const hazard_breach *breach)
+{
+    return breach->needed - breach->open.distance;
+}
+
+/* The wait states that mend all of these breaches but the notes, and those that have a remedy. */
+unsigned hazard_wait_states(const hazard_breach *breaches, size_t count);
+
+/* Makes one diagnostic of the breaches at one instruction, which are in order from the worst. */
+void hazard_report(checker *check, const hazard_breach *breaches, size_t count);
 
 /* The pair is too close only if an index that we do not know makes their registers meet. */
 void hazard_report_doubt(checker *check, const hazard_breach *breach);

@@ -42,10 +42,10 @@ static const char *qualification(checker *check, const hazard_breach *breach)
 }
 
 static diagnostic *report_too_soon(checker *check, const hazard_breach *breach, const char *pair,
-                                   unsigned pause)
+                                   unsigned wait_states)
 {
     bool is_matrix = g_str_has_prefix(cause_name(cause_of(breach)), rule_name(RULE_MATRIX));
-    unsigned missing = breach->needed - breach->open.distance;
+    unsigned missing = hazard_missing(breach);
     const char *label =
         check_text(check, "%s too soon", check_count_text(check, missing, "wait state"));
     const char *message = check_text(check, "%s: this needs %s and has %u%s", pair,
@@ -55,12 +55,21 @@ static diagnostic *report_too_soon(checker *check, const hazard_breach *breach, 
         check_report(check, is_matrix ? RULE_MATRIX : RULE_WAIT_STATES, breach->severity,
                      breach->insn, breach->operand, label, message);
     diag->fix = "add wait states, or move other instructions, before this one";
-    diag->fix_code = check->machine->spell_wait_states(pause, &check->results->memory);
-    diag->edit = edit_wait_states(breach->open.insn->address, breach->insn->address, pause);
+    diag->fix_code = check->machine->spell_wait_states(wait_states, &check->results->memory);
+    diag->edit = edit_wait_states(breach->open.insn->address, breach->insn->address, wait_states);
     return diag;
 }
 
-void hazard_report(checker *check, const hazard_breach *breach, unsigned pause)
+unsigned hazard_wait_states(const hazard_breach *breaches, size_t count)
+{
+    unsigned most = 0;
+    for (const hazard_breach *breach = breaches; breach < breaches + count; breach++)
+        if (!breach->rule->remedy && breach->severity != IFL_NOTE)
+            most = MAX(most, hazard_missing(breach));
+    return most;
+}
+
+static diagnostic *report_breach(checker *check, const hazard_breach *breach, unsigned wait_states)
 {
     const ir_hazard *rule = breach->rule;
     const open_hazard *open = &breach->open;
@@ -75,13 +84,44 @@ void hazard_report(checker *check, const hazard_breach *breach, unsigned pause)
         diag->fix_code = rule->remedy;
         diag->edit = edit_insert(open->insn->address, breach->insn->address, rule->remedy);
     } else {
-        diag = report_too_soon(check, breach, pair, pause);
+        diag = report_too_soon(check, breach, pair, wait_states);
     }
     diag->cause = cause_name(cause_of(breach));
     diag->distance = open->instructions + 1U;
     check_note(diag, open->insn, open->operand, "the hazard starts here",
                check_text(check, "the hardware does not hold back what follows this %s",
                           check_mnemonic(check, open->insn)));
+    return diag;
+}
+
+static bool is_worst_of_its_cause(const hazard_breach *breaches, size_t index)
+{
+    for (size_t i = 0; i < index; i++)
+        if (cause_of(&breaches[i]) == cause_of(&breaches[index]))
+            return false;
+    return true;
+}
+
+/*
+ * The wait states for the worst breach mend the others too, so those are no findings of their own.
+ * Each other cause hangs from the one before it, in case a comment silences that.
+ */
+void hazard_report(checker *check, const hazard_breach *breaches, size_t count)
+{
+    diagnostic_list *results = check->results;
+    const diagnostic *lesser = NULL;
+    for (size_t i = count; i-- > 0;) {
+        if (!is_worst_of_its_cause(breaches, i))
+            continue;
+        unsigned wait_states =
+            MAX(hazard_wait_states(breaches + i, count - i), hazard_missing(&breaches[i]));
+        diagnostic *diag = report_breach(check, &breaches[i], wait_states);
+        diag->lesser = lesser;
+        if (i) {
+            lesser = arena_copy(&results->memory, diag, sizeof *diag);
+            results->diagnostics.count--;
+        }
+    }
 }
 
 void hazard_report_doubt(checker *check, const hazard_breach *breach)

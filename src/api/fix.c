@@ -1,8 +1,8 @@
 #include "api/check.h"
 #include "fix/account.h"
 #include "fix/inline.h"
-#include "isa/amdgpu/fix/repair.h"
-#include "isa/nvidia/ptx/fix/repair.h"
+#include "fix/rounds.h"
+#include "isa/frontend.h"
 #include "job/sources.h"
 
 typedef struct {
@@ -19,13 +19,14 @@ typedef struct {
     fix_reasons reasons;
 } kept_change;
 
-static GBytes *fix_assembly(job *owner, const char *path, uint32_t file, GBytes *text, bool is_ptx)
+static GBytes *fix_assembly(job *owner, const char *path, uint32_t file, GBytes *text,
+                            const frontend *reader)
 {
     kept_change *made = g_new(kept_change, 1);
     /* The file may be mapped, and is about to be replaced. */
     *made =
         (kept_change){{path}, g_bytes_new(g_bytes_get_data(text, NULL), g_bytes_get_size(text))};
-    made->after = fix_repair(is_ptx ? &ptx_repairer : &amd_repairer, made->before, &owner->options,
+    made->after = fix_repair(reader->repairer, check_run, made->before, &owner->options,
                              &made->change, &made->reasons);
     g_mutex_lock(&owner->lock);
     g_tree_insert(((fix_job *)owner)->changes, GUINT_TO_POINTER(file), made);

@@ -22,7 +22,7 @@ typedef struct {
 
 enum { DIAGNOSTIC_MOST_NOTES = 3 };
 
-typedef struct {
+typedef struct diagnostic {
     const char *rule;
     ifl_severity severity; /* notes are for pedants, but for those about what is unchecked */
     diagnostic_place at;
@@ -34,6 +34,8 @@ typedef struct {
     uint32_t distance; /* as in ifl_finding */
     uint32_t partner;  /* the other address, if each pair of places is a finding; or 0 */
     bool for_everyone; /* though it is a note */
+    /* A fault of another cause at the same place, to be shown if this one is silenced; or NULL. */
+    const struct diagnostic *lesser;
 } diagnostic;
 
 /* The finest name that it has, which is what comments and the project file are matched with. */

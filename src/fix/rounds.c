@@ -2,6 +2,14 @@
 
 #include "diag/rules.h"
 
+ifl_report *fix_check(const fix_file *file, struct job *job, GBytes *text)
+{
+    size_t size;
+    const char *bytes = g_bytes_get_data(text, &size);
+    return file->checker(job, &(ifl_input){file->change->path, size ? bytes : "", size}, 1,
+                         &file->options);
+}
+
 void fix_version_free(fix_version *self)
 {
     g_clear_pointer(&self->text, g_bytes_unref);
@@ -101,11 +109,12 @@ static fix_version settle_first(fix_file *file, GBytes *text)
     return kept;
 }
 
-GBytes *fix_repair(const fix_repairer *repairer, GBytes *text, const ifl_options *options,
-                   ifl_change *change, fix_reasons *reasons)
+GBytes *fix_repair(const fix_repairer *repairer, fix_checker *checker, GBytes *text,
+                   const ifl_options *options, ifl_change *change, fix_reasons *reasons)
 {
     g_autofree void *state = g_malloc0(repairer->state_size);
     fix_file file = {.repairer = repairer,
+                     .checker = checker,
                      .options = *options,
                      .change = change,
                      .reasons = reasons,

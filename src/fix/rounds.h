@@ -35,8 +35,14 @@ typedef struct {
 
 typedef struct fix_repairer fix_repairer;
 
+/* Loads inputs and checks them, in a job of the instruction set's making. */
+struct job;
+typedef ifl_report *fix_checker(struct job *job, const ifl_input *inputs, size_t count,
+                                const ifl_options *options);
+
 typedef struct {
     const fix_repairer *repairer;
+    fix_checker *checker;
     ifl_options options;
     ifl_change *change;
     fix_reasons *reasons;
@@ -70,10 +76,13 @@ struct fix_repairer {
 };
 
 /* Gives the repaired text, and fills in what was done and what was left. change needs its path. */
-GBytes *fix_repair(const fix_repairer *repairer, GBytes *text, const ifl_options *options,
-                   ifl_change *change, fix_reasons *reasons);
+GBytes *fix_repair(const fix_repairer *repairer, fix_checker *checker, GBytes *text,
+                   const ifl_options *options, ifl_change *change, fix_reasons *reasons);
 
 /* The rest is for the steps of a repair. */
+
+/* Checks a text as if the file had it. */
+ifl_report *fix_check(const fix_file *file, struct job *job, GBytes *text);
 
 void fix_version_free(fix_version *self);
 

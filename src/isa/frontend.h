@@ -14,7 +14,8 @@ struct frontend {
 
     /* The rest may be NULL. */
 
-    const struct asm_dialect *dialect; /* of the templates of asm statements */
+    const struct asm_dialect *dialect;   /* of the templates of asm statements */
+    const struct fix_repairer *repairer; /* of its assembly; see fix/rounds.h */
 
     void (*explain)(job *owner, code_unit *unit); /* the job is a timing_job */
 

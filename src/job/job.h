@@ -54,9 +54,10 @@ struct job {
     void (*visit_cxx)(job *self, const cxx_files *files); /* takes over the sources */
     /* For a job that a front end starts on its own code, which then knows what it is given. */
     void (*visit_checked)(job *self, const checked_routine *checked);
-    void (*visit_reported_ptx)(job *self, const ptx_input *input, diagnostic *shown, size_t count);
+    void (*visit_reported)(job *self, const code_unit *unit, diagnostic *shown, size_t count);
     /* Gives the text to load in place of a file of assembly. */
-    GBytes *(*rewrite)(job *self, const char *path, uint32_t file, GBytes *text, bool is_ptx);
+    GBytes *(*rewrite)(job *self, const char *path, uint32_t file, GBytes *text,
+                       const frontend *reader);
     void (*conclude)(job *self, const char *path);
     void *context;
 

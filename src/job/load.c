@@ -182,7 +182,8 @@ static void load_contents(const loader *self, size_t index, name_kind kind, GByt
     format = is_unread ? FORMAT_NONE : format;
     if (owner->rewrite && size && size <= MIB(LIMIT_SOURCE_MIB) &&
         (format == FORMAT_PTX || format == FORMAT_AMD_SOURCE)) {
-        rewritten = owner->rewrite(owner, path, order.file, contents, format == FORMAT_PTX);
+        rewritten = owner->rewrite(owner, path, order.file, contents,
+                                   format == FORMAT_PTX ? &ptx_frontend : &amd_frontend);
         bytes = bytes_of(rewritten, &size);
     }
     switch (format) {

@@ -1,5 +1,6 @@
 /* AMD's GCN, CDNA and RDNA. */
 #include "isa/frontend.h"
+#include "isa/amdgpu/fix/repair.h"
 
 #include "isa/amdgpu/inline/dialect.h"
 #include "isa/amdgpu/jobs/input.h"
@@ -14,6 +15,7 @@ const frontend amd_frontend = {
     .disassemble = amd_disassemble,
     .list_kernels = amd_list_kernels,
     .dialect = &amd_asm_dialect,
+    .repairer = &amd_repairer,
     .explain = amd_explain,
     .run = run,
 };

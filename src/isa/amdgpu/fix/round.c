@@ -1,6 +1,5 @@
 #include "isa/amdgpu/fix/round.h"
 
-#include "api/check.h"
 #include "isa/amdgpu/hazards/expert.h"
 #include "isa/amdgpu/jobs/slack.h"
 #include "isa/amdgpu/source/statement.h"
@@ -83,7 +82,7 @@ fix_request *fix_request_at(fix_round *self, line_span span)
     return request;
 }
 
-static bool is_within(const trace_origin *origin, const trace_origin *call)
+bool fix_is_within(const trace_origin *origin, const trace_origin *call)
 {
     while (origin && origin != call)
         origin = origin->call;
@@ -104,10 +103,10 @@ fix_request *fix_request_before(fix_round *self, const ir_insn *insn, uint32_t a
         return NULL;
     bool starts_block = (index && self->is_start[insn - self->check->function->insns]) ||
                         builds_has_seam(self->module->builds, insn->address);
-    while (origin->call &&
-           (fix_span_of(self, origin).line ? !is_within(previous, origin->call) && !starts_block &&
-                                                 fix_span_of(self, origin->call).line
-                                           : !is_within(first, origin->call)))
+    while (origin->call && (fix_span_of(self, origin).line
+                                ? !fix_is_within(previous, origin->call) && !starts_block &&
+                                      fix_span_of(self, origin->call).line
+                                : !fix_is_within(first, origin->call)))
         origin = origin->call;
     line_span span = fix_span_of(self, origin);
     const char *obstacle = NULL;
@@ -230,8 +229,9 @@ static void repair(fix_round *self, const ifl_summary *shared)
                             shared->shared_resolved == shared->shared_accesses);
     for (size_t i = 0; i < count; i++) {
         const diagnostic *diag = &results->diagnostics.items[i];
-        if ((diag->severity != IFL_NOTE || self->job.options.pedantic) &&
-            !fix_is_silenced(self, diag))
+        while (diag && fix_is_silenced(self, diag))
+            diag = diag->lesser;
+        if (diag && (diag->severity != IFL_NOTE || self->job.options.pedantic))
             make_request(self, diag);
     }
 }
@@ -290,6 +290,7 @@ static void visit_graph(job *owner, const checked_routine *checked)
     self->module = checked->module;
     self->routine = checked->routine;
     self->check = checked->check;
+    self->machine = *(const amd_machine *)checked->check->machine;
     if (!self->is_surveyed)
         survey(self);
     if (self->distances.numbered || !function->insn_count)
@@ -322,6 +323,7 @@ static void visit_graph(job *owner, const checked_routine *checked)
 /* A wait is a wait state too, so hazards are left to the round after the last wait. */
 static void make_edits(fix_round *self)
 {
+    fix_move_waits_to_calls(self);
     g_autoptr(GList) all = g_hash_table_get_values(self->requests);
     bool has_code = false, weakens = self->task >= FIX_TIGHTENS;
     for (const GList *each = all; each; each = each->next)
@@ -353,9 +355,7 @@ GBytes *fix_run_round(fix_round *self, const fix_file *file, GBytes *text, ifl_r
     self->job = (job){.needs.in_order = true,
                       .visit_checked = visit_graph,
                       .needs.skips_dry_run = self->task > FIX_BARRIERS};
-    ifl_report *made = check_run(
-        &self->job, &(ifl_input){file->change->path, self->editor.text, self->editor.size}, 1,
-        &file->options);
+    ifl_report *made = fix_check(file, &self->job, text);
     if (!made->failure_count)
         make_edits(self);
     if (self->reasons && self->distances.numbered)

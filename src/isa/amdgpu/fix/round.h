@@ -6,6 +6,7 @@
 #include "isa/amdgpu/fix/distances.h"
 #include "isa/amdgpu/jobs/doubts.h"
 #include "isa/amdgpu/jobs/ignore.h"
+#include "isa/amdgpu/machine.h"
 
 typedef enum {
     FIX_REPAIRS, /* waits and sizes; or if none is needed, hazards */
@@ -35,6 +36,12 @@ typedef struct {
     GArray *scores; /* gets those of the text that is checked last, unless it is NULL */
 } fix_state;
 
+/* The wait that one expansion of a macro's line needs. */
+typedef struct {
+    line_span call; /* before which it would do as well; or zeros */
+    uint8_t waits[IR_MAX_COUNTERS];
+} fix_need;
+
 /* What one line needs before it, in all its expansions together. */
 typedef struct {
     line_span span;
@@ -46,6 +53,8 @@ typedef struct {
     bool is_kept;         /* a wait that cannot be changed */
     const char *doubt;    /* why it stays stronger than this build is seen to need, or NULL */
     uint32_t unvisited;   /* expansions of a wait that no routine has come to */
+    LIST(fix_need) needs; /* of a line in a macro */
+    uint32_t expansions;  /* of such a line, with those that need nothing */
 } fix_request;
 
 typedef struct {
@@ -68,6 +77,7 @@ typedef struct {
     bool delegates; /* the source had no wait at all, so we write those that order memory too */
     ignores comments;
     size_t repairs;
+    amd_machine machine; /* of the last routine, to spell the waits that several ask for */
     /* Of the routine at hand. */
     const amd_input *module;
     const amd_routine *routine;
@@ -93,6 +103,9 @@ const ir_insn *fix_neighbour_of(fix_round *self, const ir_insn *insn);
 /* Tells whether a wait or an s_nop is written with numbers alone, and with no macro. */
 bool fix_is_plain(fix_round *self, const listing_line *line);
 
+/* Tells whether a statement comes from a call of a macro, perhaps by way of other macros. */
+bool fix_is_within(const trace_origin *origin, const trace_origin *call);
+
 /* Tells whether a comment accepts the fault. */
 bool fix_is_silenced(fix_round *self, const diagnostic *diag);
 
@@ -112,6 +125,7 @@ void fix_explain(const fix_file *file, fix_task task, GBytes *text);
 
 /* From waits.c. */
 void fix_add_waits(fix_round *self, bool is_resolved);
+void fix_move_waits_to_calls(fix_round *self); /* after all routines */
 void fix_weaken_waits(fix_round *self);
 void fix_split_waits(fix_round *self);
 

@@ -16,10 +16,8 @@ static void strengthen(fix_round *self, fix_request *request, const uint8_t wait
 {
     for (unsigned c = 0; c < IR_MAX_COUNTERS; c++)
         request->waits[c] = MIN(request->waits[c], waits[c]);
-    request->code = has_any(request->waits)
-                        ? self->check->machine->spell_wait(self->check->machine, request->waits,
-                                                           &self->editor.memory)
-                        : "";
+    const ir_machine *machine = &self->machine.ir;
+    request->code = machine->spell_wait(machine, request->waits, &self->editor.memory);
 }
 
 /* Each pair of places that the dry run names gets a token. */
@@ -115,6 +113,43 @@ static bool suits_every_target(const fix_round *self, const uint8_t waits[IR_MAX
     return self->routine->mode.target.processor->isa < ISA_1200;
 }
 
+/*
+ * Gives the outermost call of the macros that an instruction comes from, if a wait means the same
+ * there: the call is assembled once, and from it to the instruction there is only arithmetic.
+ */
+static line_span call_for_wait(fix_round *self, const ir_insn *insn)
+{
+    const ir_function *function = self->check->function;
+    const amd_builds *builds = self->module->builds;
+    const trace_origin *call = fix_origin_of(self, insn);
+    while (call->call && !builds_line_of(builds, call->line)->has_more_uses)
+        call = call->call;
+    if (call->call || self->has_several_targets ||
+        builds_line_of(builds, call->line)->expansions != 1)
+        return (line_span){0};
+
+    for (size_t index = ir_index_at(function, self->by_address, insn->address); index; index--) {
+        const ir_insn *next = self->by_address[index], *previous = self->by_address[index - 1];
+        if (self->is_start[next - function->insns] || builds_has_seam(builds, next->address))
+            break;
+        if (!fix_is_within(fix_origin_of(self, previous), call))
+            return fix_span_of(self, call);
+        if (previous->queues || previous->flags & IR_WAITS)
+            break;
+    }
+    return (line_span){0};
+}
+
+static void note_need(fix_round *self, fix_request *request, const ir_insn *insn,
+                      const uint8_t waits[IR_MAX_COUNTERS])
+{
+    fix_need *need = LIST_ADD(&self->editor.memory, request->needs);
+    need->call = call_for_wait(self, insn);
+    memcpy(need->waits, waits, sizeof need->waits);
+    request->expansions =
+        builds_line_of(self->module->builds, fix_origin_of(self, insn)->line)->expansions;
+}
+
 void fix_add_waits(fix_round *self, bool is_resolved)
 {
     const ir_function *function = self->check->function;
@@ -144,6 +179,43 @@ void fix_add_waits(fix_round *self, bool is_resolved)
         request->replaced = request->code ? request->replaced : (line_span){0};
         strengthen(self, request, plan.waits[i]);
         merge_with_neighbour(self, request, insn);
+        if (origin->call && request->span.line == origin->line->number)
+            note_need(self, request, insn, plan.waits[i]);
+    }
+}
+
+static bool needs_differ(const fix_request *request)
+{
+    for (size_t i = 1; i < request->needs.count; i++)
+        if (memcmp(request->needs.items[i].waits, request->needs.items->waits, IR_MAX_COUNTERS) !=
+            0)
+            return true;
+    return request->needs.count < request->expansions;
+}
+
+static bool may_move_to_calls(const fix_request *request)
+{
+    for (size_t i = 0; i < request->needs.count; i++)
+        if (!request->needs.items[i].call.line)
+            return false;
+    return request->needs.count;
+}
+
+/* A wait in a macro has to be the strongest that any call needs. At the calls, each has its own. */
+void fix_move_waits_to_calls(fix_round *self)
+{
+    g_autoptr(GList) all = g_hash_table_get_values(self->requests);
+    for (const GList *each = all; each; each = each->next) {
+        fix_request *request = each->data;
+        if (!may_move_to_calls(request) || !needs_differ(request))
+            continue;
+        for (size_t i = 0; i < request->needs.count; i++) {
+            const fix_need *need = &request->needs.items[i];
+            fix_request *at_call = fix_request_at(self, need->call);
+            at_call->replaced = at_call->code ? at_call->replaced : (line_span){0};
+            strengthen(self, at_call, need->waits);
+        }
+        request->code = request->filler = NULL;
     }
 }
 

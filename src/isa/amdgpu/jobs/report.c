@@ -245,9 +245,13 @@ static size_t sift(locator *self, ignores *comments, bool pedantic, diagnostic *
     g_autoptr(GHashTable) reported = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     size_t kept = 0;
     diagnostics_sort(diagnostics, count);
-    for (const diagnostic *diag = diagnostics; diag < diagnostics + count; diag++) {
-        if (ignores_silence(comments, origin_of(self, diag->at), diagnostic_cause(diag)) ||
-            is_silenced_in_kernel_source(self, diag) || !diagnostic_is_shown(diag, pedantic))
+    for (size_t i = 0; i < count; i++) {
+        const diagnostic *diag = &diagnostics[i];
+        while (diag &&
+               (ignores_silence(comments, origin_of(self, diag->at), diagnostic_cause(diag)) ||
+                is_silenced_in_kernel_source(self, diag)))
+            diag = diag->lesser;
+        if (!diag || !diagnostic_is_shown(diag, pedantic))
             continue;
 
         g_autofree char *identity = identity_of(self, diag);

@@ -1,5 +1,6 @@
 /* PTX, NVIDIA's portable assembly. */
 #include "isa/frontend.h"
+#include "isa/nvidia/ptx/fix/repair.h"
 
 #include "isa/nvidia/ptx/inline/dialect.h"
 #include "isa/nvidia/ptx/jobs/input.h"
@@ -15,6 +16,7 @@ const frontend ptx_frontend = {
     .disassemble = ptx_disassemble,
     .list_kernels = ptx_list_kernels,
     .dialect = &ptx_asm_dialect,
+    .repairer = &ptx_repairer,
     .explain = sass_load_ptx,
     .run = run,
 };

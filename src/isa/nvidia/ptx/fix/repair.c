@@ -4,7 +4,6 @@
  */
 #include "isa/nvidia/ptx/fix/repair.h"
 
-#include "api/check.h"
 #include "fix/lines.h"
 #include "isa/nvidia/ptx/fix/trials.h"
 #include "isa/nvidia/ptx/jobs/input.h"
@@ -105,8 +104,9 @@ static void add_kernels(fix_version *version, const ptx_input *input)
     }
 }
 
-static void visit_module(job *owner, const ptx_input *input, diagnostic *shown, size_t count)
+static void visit_module(job *owner, const code_unit *unit, diagnostic *shown, size_t count)
 {
+    const ptx_input *input = (const ptx_input *)unit;
     fix_version *version = ((check_job *)owner)->version;
     ptx_planner planner = ptx_planner_new(&input->module, &version->memory);
     for (size_t i = 0; i < count; i++)
@@ -118,13 +118,10 @@ static void visit_module(job *owner, const ptx_input *input, diagnostic *shown, 
 static ifl_report *check(fix_file *file, fix_version *version, fix_version *next)
 {
     (void)next;
-    check_job self = {.job = {.accounts_for_kernels = true, .visit_reported_ptx = visit_module},
+    check_job self = {.job = {.needs.accounts_for_kernels = true, .visit_reported = visit_module},
                       .version = version};
     version->details = ARENA_ZEROED(&version->memory, details, 1);
-    size_t size;
-    const char *bytes = g_bytes_get_data(version->text, &size);
-    return check_run(&self.job, &(ifl_input){file->change->path, size ? bytes : "", size}, 1,
-                     &file->options);
+    return fix_check(file, &self.job, version->text);
 }
 
 static bool propose(fix_file *file, const fix_version *kept, size_t number, fix_version *next)

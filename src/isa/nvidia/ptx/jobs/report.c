@@ -200,7 +200,10 @@ void ptx_report(job *owner, const ptx_input *input, diagnostic *diagnostics, siz
             continue;
         ifl_finding finding = finding_of(&self, diag);
         findings_add(owner->found, input->unit.order, &finding);
+        diagnostics[shown++] = *diag;
     }
+    if (owner->visit_reported)
+        owner->visit_reported(owner, &input->unit, diagnostics, shown);
     for (size_t i = 0; i < own_ignores; i++)
         ignore_report(self.ignores.items[i], false, owner->found, input->unit.order, &self.memory);
     arena_free(&self.memory);
