@@ -27,11 +27,11 @@ static void find_joins(ptx_flow *self)
     }
 }
 
-ptx_flow *ptx_flow_new(const ptx_module *module, const ptx_function *function)
+ptx_flow *ptx_flow_new(const ptx_program *program, const ptx_function *function)
 {
     ptx_flow *self = g_new0(ptx_flow, 1);
     ptx_code *code = &self->code;
-    if (ptx_link(code, module, function, PTX_LINK_ALONE).message)
+    if (ptx_link(code, program, function, PTX_LINK_ALONE).message)
         return self;
 
     self->insns = ARENA_ZEROED(&code->memory, ptx_insn *, code->insns.count);

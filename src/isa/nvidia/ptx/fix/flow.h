@@ -18,7 +18,7 @@ typedef struct {
 #define PTX_NO_POSITION UINT32_MAX
 
 /* The function must have a body. One that does not link has no positions. */
-ptx_flow *ptx_flow_new(const ptx_module *module, const ptx_function *function);
+ptx_flow *ptx_flow_new(const ptx_program *program, const ptx_function *function);
 void ptx_flow_free(void *flow);
 
 /* Gives PTX_NO_POSITION for an address in another function. */

@@ -77,9 +77,9 @@ static void add_fault(fix_version *version, const ptx_input *input, ptx_planner 
     *LIST_ADD(memory, found->faults) = added;
 }
 
-static uint32_t line_of(const ptx_input *input, const ptx_statement *statement)
+static uint32_t line_of(const ptx_input *input, uint32_t offset)
 {
-    return span_in_lines(input, statement->span).line;
+    return ptx_place_at(input, offset, 1).line;
 }
 
 /* The faults are in the order of their lines, and so are the functions. */
@@ -90,15 +90,15 @@ static void add_kernels(fix_version *version, const ptx_input *input)
     uint32_t taken = 0;
     for (size_t i = 0; i < input->module.functions.count; i++) {
         const ptx_function *function = input->module.functions.items[i];
-        fix_kernel kernel = {.first = line_of(input, function->head),
-                             .last = line_of(input, function->end)};
+        fix_kernel kernel = {.first = line_of(input, function->span.start),
+                             .last = line_of(input, function->span.end - 1)};
         for (; next < found->faults.count; next++) {
             const fault *at = &found->faults.items[next];
             if (at->place.line > kernel.last)
                 break;
             kernel.has_trials |= at->has_trials && at->place.line >= kernel.first;
         }
-        if (function->head->is_kernel && kernel.first > taken)
+        if (function->is_kernel && kernel.first > taken)
             *LIST_ADD(&version->memory, version->kernels) = kernel;
         taken = kernel.last;
     }
@@ -108,7 +108,7 @@ static void visit_module(job *owner, const code_unit *unit, diagnostic *shown, s
 {
     const ptx_input *input = (const ptx_input *)unit;
     fix_version *version = ((check_job *)owner)->version;
-    ptx_planner planner = ptx_planner_new(&input->module, &version->memory);
+    ptx_planner planner = ptx_planner_new(ptx_program_alone(input), &version->memory);
     for (size_t i = 0; i < count; i++)
         add_fault(version, input, &planner, &shown[i]);
     ptx_planner_free(&planner);

@@ -64,17 +64,21 @@ static void insert_at(plan *self, uint32_t position, const char *code)
     insert(self, self->flow->insns[position]->statement, code);
 }
 
-static bool uses_mbarrier(const ptx_statement *statement)
+static bool is_mbarrier(const ptx_statement *statement)
+{
+    return statement->kind == PTX_INSTRUCTION && g_str_equal(statement->opcode.base, "mbarrier");
+}
+
+static bool signals_mbarrier(const ptx_statement *statement)
 {
     return statement->kind == PTX_INSTRUCTION &&
-           (g_str_equal(statement->opcode.base, "mbarrier") ||
-            ptx_has(&statement->opcode, "mbarrier|mbarrier::complete_tx::bytes"));
+           ptx_has(&statement->opcode, "mbarrier|mbarrier::complete_tx::bytes");
 }
 
 /* An operation and the waits for it are of one kind. */
 static group_kind group_kind_of(const ptx_statement *statement)
 {
-    if (statement->kind != PTX_INSTRUCTION || uses_mbarrier(statement))
+    if (statement->kind != PTX_INSTRUCTION || signals_mbarrier(statement))
         return GROUPS_NONE;
     if (g_str_equal(statement->opcode.base, "wgmma"))
         return GROUPS_OF_MMAS;
@@ -165,7 +169,7 @@ static const ptx_flow *flow_at(ptx_planner *self, uint32_t address)
         ptx_function_around(self->module, ptx_statement_at(self->module, address));
     ptx_flow *flow = g_hash_table_lookup(self->flows, function);
     if (!flow) {
-        flow = ptx_flow_new(self->module, function);
+        flow = ptx_flow_new(self->program, function);
         g_hash_table_insert(self->flows, (void *)function, flow);
     }
     return flow;
@@ -187,7 +191,7 @@ ptx_trials ptx_plan_trials(ptx_planner *self, const code_edit *edit, uint32_t ad
     case EDIT_WAIT: {
         const ptx_statement *issuer = ptx_statement_at(self->module, edit->after);
         group_kind kind = group_kind_of(issuer);
-        made.trials.obstacle = uses_mbarrier(issuer) ? LEAVES_MBARRIERS : NO_WAIT_HELPS;
+        made.trials.obstacle = signals_mbarrier(issuer) ? LEAVES_MBARRIERS : NO_WAIT_HELPS;
         if (kind != GROUPS_NONE && open_plan(self, &made, edit->before))
             plan_wait(&made, kind);
         break;
@@ -208,15 +212,16 @@ ptx_trials ptx_plan_trials(ptx_planner *self, const code_edit *edit, uint32_t ad
         made.trials.obstacle = edit->reason;
         break;
     default:
-        if (uses_mbarrier(ptx_statement_at(self->module, address)))
+        if (is_mbarrier(ptx_statement_at(self->module, address)))
             made.trials.obstacle = LEAVES_MBARRIERS;
     }
     return made.trials;
 }
 
-ptx_planner ptx_planner_new(const ptx_module *module, arena *memory)
+ptx_planner ptx_planner_new(const ptx_program *program, arena *memory)
 {
-    return (ptx_planner){.module = module,
+    return (ptx_planner){.program = program,
+                         .module = program->units->module,
                          .flows = g_hash_table_new_full(NULL, NULL, NULL, ptx_flow_free),
                          .memory = memory};
 }

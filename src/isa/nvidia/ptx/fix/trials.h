@@ -2,7 +2,7 @@
 #pragma once
 
 #include "diag/edit.h"
-#include "isa/nvidia/ptx/module.h"
+#include "isa/nvidia/ptx/program.h"
 
 typedef struct {
     ptx_span span; /* what the code replaces; empty, to put it before a statement */
@@ -15,12 +15,13 @@ typedef struct {
 } ptx_trials;
 
 typedef struct {
+    const ptx_program *program; /* of that module alone */
     const ptx_module *module;
     GHashTable *flows; /* by function */
     arena *memory;     /* for the trials */
 } ptx_planner;
 
-ptx_planner ptx_planner_new(const ptx_module *module, arena *memory);
+ptx_planner ptx_planner_new(const ptx_program *program, arena *memory);
 void ptx_planner_free(ptx_planner *self);
 
 /* address is that of the diagnostic. */

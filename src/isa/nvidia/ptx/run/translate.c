@@ -85,10 +85,10 @@ static void note_obstacle(ptx_translation *self, uint32_t offset, const char *me
                           bool is_malformed)
 {
     if (!self->obstacle.insn)
-        self->obstacle =
-            (ptx_obstacle){self->insn,
-                           {arena_string(&self->builder->program->memory, message), offset},
-                           is_malformed};
+        self->obstacle = (ptx_obstacle){self->insn,
+                                        {arena_string(&self->builder->program->memory, message),
+                                         offset, ptx_module_of(self->insn)},
+                                        is_malformed};
 }
 
 void ptx_malformed(ptx_translation *self, const ptx_value *at, const char *format, ...)
@@ -149,11 +149,15 @@ static void begin(run_builder *builder, const ptx_insn *insn)
     g_autoptr(GArray) results = g_array_new(FALSE, FALSE, sizeof(ir_operand));
     if (builder->program->after_each)
         ptx_each_register(insn, add_result, results);
-    run_begin(builder, &(ir_insn){.operands = (ir_operand *)(void *)results->data,
-                                  .operand_count = (uint8_t)results->len,
-                                  .address = insn->address,
-                                  .size = insn->statement->kind == PTX_INSTRUCTION &&
-                                          insn->kind != PTX_RESUMES});
+    ir_insn effects = {.operands = (ir_operand *)(void *)results->data,
+                       .operand_count = (uint8_t)results->len,
+                       .address = insn->address,
+                       .size =
+                           insn->statement->kind == PTX_INSTRUCTION && insn->kind != PTX_RESUMES};
+    if (insn->kind == PTX_PLAIN)
+        ptx_lower_async(&insn->statement->opcode, insn->operand_count ? insn->operands->value : 0,
+                        &effects);
+    run_begin(builder, &effects);
     builder->modes_heeded = 0;
 }
 
@@ -162,7 +166,7 @@ static ptx_translation translate(run_builder *builder, const ptx_insn *insn)
     ptx_translation self = {builder, (const ptx_kernel *)builder->program->machine, insn,
                             &insn->statement->opcode, PTX_ACTIVE};
     arena *memory = &builder->program->memory;
-    ptx_verdict verdict = ptx_validate(self.kernel->code->module, insn, memory);
+    ptx_verdict verdict = ptx_validate(ptx_module_of(insn), insn, memory);
     self.used_modifiers = self.inert_modifiers = verdict.inert_modifiers;
     self.single_as_double = verdict.single_as_double;
     begin(builder, insn);
