@@ -43,10 +43,8 @@ static line_span span_in_lines(const ptx_input *input, ptx_span span)
 }
 
 /* A label stands at the margin, so code before one is indented as the faulty statement is. */
-static const char *indented(const ptx_input *input, line_span span, line_span faulty,
-                            const char *code, arena *memory)
+static const char *indented(line_span span, const char *model, const char *code, arena *memory)
 {
-    const char *model = text_line(input->lines, faulty.line);
     if (span.column || span.length)
         return code;
     return arena_printf(memory, "%.*s%s", (int)strspn(model, " \t"), model, code);
@@ -58,19 +56,20 @@ static void add_fault(fix_version *version, const ptx_input *input, ptx_planner 
     details *found = version->details;
     arena *memory = &version->memory;
     ptx_trials planned = ptx_plan_trials(planner, &diag->edit, diag->at.address);
-    fault added = {
-        .rule = diag->rule,
-        .place = span_in_lines(input, ptx_statement_at(&input->module, diag->at.address)->span),
-        .is_note = diag->severity == IFL_NOTE,
-        .has_trials = planned.changes.count && diag->severity != IFL_NOTE,
-        .obstacle = arena_string(memory, planned.obstacle)};
+    ptx_span faulty = ptx_statement_at(&input->module, diag->at.address)->span;
+    fault added = {.rule = diag->rule,
+                   .place = span_in_lines(input, faulty),
+                   .is_note = diag->severity == IFL_NOTE,
+                   .has_trials = planned.changes.count && diag->severity != IFL_NOTE,
+                   .obstacle = arena_string(memory, planned.obstacle)};
     if (added.is_note && planned.changes.count)
         added.obstacle = "in PTX only errors and warnings are repaired";
 
     for (size_t i = 0; added.has_trials && i < planned.changes.count; i++) {
         const ptx_change *change = &planned.changes.items[i];
         line_span span = span_in_lines(input, change->span);
-        const char *code = indented(input, span, added.place, change->code, memory);
+        const char *code =
+            indented(span, ptx_place_at(input, faulty.start, 1).text, change->code, memory);
         *LIST_ADD(memory, found->trials) =
             (trial){.fault = found->faults.count, .span = span, .code = code};
     }
