@@ -33,6 +33,9 @@ G_STATIC_ASSERT(+AMD_TRACK_COUNT <= +IR_MAX_TRACKS);
 typedef struct {
     ir_machine ir; /* first, so that its callbacks lead back here */
     const amd_decoder *decoder;
+    /* For code that is only text, and has no bytes to decode: instruction N is at address 4 N. */
+    const amd_insn *parsed;
+    const void *owner; /* for a callback that is put in place of one of ours */
     uint8_t isa, wave_size;
     bool has_sram_ecc;
 } amd_machine;
