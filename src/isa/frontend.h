@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "fix/reasons.h"
 #include "job/job.h"
 #include "report/kernel.h"
 
@@ -38,14 +37,10 @@ struct frontend {
 
     /* The rest may be NULL. */
 
+    const struct asm_dialect *dialect;   /* of the templates of asm statements */
+    const struct fix_repairer *repairer; /* of its assembly; see fix/rounds.h */
     const kernel_terms *terms; /* for the list of kernels, where they are not CUDA's */
     const binary_writer *writer;
-
-    /* Gives the repaired text of one file, and fills in what it did and what it left. */
-    GBytes *(*fix)(GBytes *text, const ifl_options *options, ifl_change *change,
-                   fix_reasons *reasons);
-
-    const struct asm_dialect *dialect; /* of the templates of asm statements */
 
     void (*explain)(job *owner, code_unit *unit); /* the job is a timing_job */
 

@@ -5,6 +5,7 @@
 #include "base/scope.h"
 #include "base/text.h"
 #include "cxx/source.h"
+#include "diag/diagnostic.h"
 #include "diag/findings.h"
 #include "ir/build.h"
 #include "job/files.h"
@@ -51,6 +52,7 @@ struct job {
     void (*visit_cxx)(job *self, const cxx_files *files); /* takes over the sources */
     /* For a job that a front end starts on its own code, which then knows what it is given. */
     void (*visit_checked)(job *self, const checked_routine *checked);
+    void (*visit_reported)(job *self, const code_unit *unit, diagnostic *shown, size_t count);
     /* Gives the text to load in place of a file of that front end's, or NULL to load the file. */
     GBytes *(*rewrite)(job *self, const frontend *language, const code_part *text);
     void (*conclude)(job *self, const char *path);

@@ -1,7 +1,7 @@
 /* AMD's GCN, CDNA and RDNA. */
 #include "isa/frontend.h"
 
-#include "fix/repair.h"
+#include "isa/amdgpu/fix/repair.h"
 #include "isa/amdgpu/inline/dialect.h"
 #include "isa/amdgpu/jobs/edit.h"
 
@@ -31,8 +31,8 @@ const frontend amd_frontend = {
     .list_kernels = amd_list_kernels,
     .terms = &terms,
     .writer = &writer,
-    .fix = fix_amdgpu,
     .dialect = &amd_asm_dialect,
+    .repairer = &amd_repairer,
     .explain = amd_explain,
     .run = run,
 };

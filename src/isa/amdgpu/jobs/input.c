@@ -10,7 +10,6 @@
 #include "isa/amdgpu/jobs/ignore.h"
 #include "isa/amdgpu/source/build.h"
 #include "job/coverage.h"
-#include "job/load.h"
 
 const amd_processor *amd_asked_processor(const job *owner)
 {
@@ -295,10 +294,3 @@ const code_reader amd_code_reader = {
     .compiler = &clang_compiler,
     .signs = &signs,
 };
-
-ifl_report *amd_check_text(job *self, const ifl_input *input, const ifl_options *options)
-{
-    static const code_reader *const readers[] = {&amd_code_reader, NULL};
-    self->visit = amd_check;
-    return load_inputs(self, readers, input, 1, options);
-}

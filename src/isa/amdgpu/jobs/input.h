@@ -42,9 +42,6 @@ const amd_processor *amd_asked_processor(const job *owner);
 /* Hands the job the code object that a source has been compiled to. */
 bool amd_load_compiled(job *owner, code_part *object, const kernel_source *source, GError **error);
 
-/* Runs a job that checks AMD code, for a caller that has set its visit_checked. */
-ifl_report *amd_check_text(job *self, const ifl_input *input, const ifl_options *options);
-
 static inline bool job_selects(job *self, const amd_routine *routine)
 {
     return job_selects_name(self, routine->name);

@@ -1,7 +1,7 @@
 /* PTX, NVIDIA's portable assembly. */
 #include "isa/frontend.h"
 
-#include "fix/repair.h"
+#include "isa/nvidia/ptx/fix/repair.h"
 #include "isa/nvidia/ptx/inline/dialect.h"
 #include "isa/nvidia/ptx/jobs/input.h"
 
@@ -15,8 +15,8 @@ const frontend ptx_frontend = {
     .check = ptx_check,
     .disassemble = ptx_disassemble,
     .list_kernels = ptx_list_kernels,
-    .fix = fix_ptx,
     .dialect = &ptx_asm_dialect,
+    .repairer = &ptx_repairer,
     .explain = ptx_explain,
     .run = run,
 };

@@ -224,6 +224,7 @@ void ptx_report(job *owner, const ptx_program *program, diagnostic *diagnostics,
     size_t own_ignores = self.ignores.count;
 
     diagnostics_sort(diagnostics, count);
+    size_t shown = 0;
     for (size_t i = 0; i < count; i++) {
         const diagnostic *diag = &diagnostics[i];
         if (is_silenced(&self, diag) || !diagnostic_is_shown(diag, owner->options.pedantic) ||
@@ -232,7 +233,10 @@ void ptx_report(job *owner, const ptx_program *program, diagnostic *diagnostics,
             continue;
         ifl_finding finding = finding_of(&self, diag);
         findings_add(owner->found, first->unit.order, &finding);
+        diagnostics[shown++] = *diag;
     }
+    if (owner->visit_reported)
+        owner->visit_reported(owner, &first->unit, diagnostics, shown);
     for (size_t i = 0; i < own_ignores; i++)
         ignore_report(self.ignores.items[i], false, owner->found, first->unit.order, &self.memory);
     arena_free(&self.memory);
