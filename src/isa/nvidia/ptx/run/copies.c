@@ -20,6 +20,7 @@ void ptx_leave_copies(run_wave *wave, const run_insn *exit, uint32_t lanes)
                      "the thread ends while its bulk store may still be reading shared memory");
     run_note(diag, copy, "issued here", "the copy is issued here");
     diag->fix = "wait before this instruction";
+    diag->edit = edit_wait(copy->effects.address, diag->at.address, EDIT_AWAITS_READ);
     diag->fix_code = run_wait_text(wave, PTX_BULK_READ_QUEUE, 0);
 }
 

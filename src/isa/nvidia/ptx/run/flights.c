@@ -74,6 +74,8 @@ static void report(const toucher *by, const ptx_value *reg, const ptx_flight *fl
     run_note(diag, run_wait_after_commit(wave, queue_of(flight), flight->commit_group),
              "falls short", "this wait leaves the wgmma in flight");
     diag->fix = "wait before this instruction";
+    diag->edit =
+        edit_wait(flight->issuer->effects.address, diag->at.address, EDIT_AWAITS_REGISTERS);
     diag->fix_code = wait_for(wave, flight, &wave->group->worker->faults.memory);
 }
 
