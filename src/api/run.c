@@ -1,7 +1,6 @@
 /* Modules and launches. */
+#include "api/load.h"
 #include "base/float_mode.h"
-#include "isa/frontend.h"
-#include "job/load.h"
 #include "runtime/device.h"
 #include "runtime/launch.h"
 

@@ -4,6 +4,7 @@
 #include "isa/nvidia/tesla/jobs/input.h"
 
 const frontend tesla_frontend = {
+    .reader = &tesla_code_reader,
     .check = tesla_check,
     .disassemble = tesla_disassemble,
     .list_kernels = tesla_list_kernels,
