@@ -5,8 +5,6 @@
 /* The largest counts of commit groups that are tried, in a wait that is there and in a new one. */
 enum { MOST_LEFT_BY_OLD_WAIT = 7, MOST_LEFT_BY_NEW_WAIT = 3 };
 
-enum { MOST_FLAGS_TRIED = 3 };
-
 typedef enum { GROUPS_OF_COPIES, GROUPS_OF_BULK_COPIES, GROUPS_OF_MMAS, GROUPS_NONE } group_kind;
 
 typedef struct {
@@ -25,10 +23,6 @@ static const group_spelling group_spellings[] = {
 
 static const char *const barriers[] = {
     [EDIT_SCOPE_WAVE] = "bar.warp.sync 0xffffffff;", [EDIT_SCOPE_GROUP] = "bar.sync 0;"};
-
-static const char *const release_fences[] = {[EDIT_SCOPE_WAVE] = "fence.acq_rel.cta;",
-                                             [EDIT_SCOPE_GROUP] = "fence.acq_rel.cta;",
-                                             [EDIT_SCOPE_DEVICE] = "fence.acq_rel.gpu;"};
 
 #define PROXY_FENCE "fence.proxy.async;"
 
@@ -148,21 +142,6 @@ static void plan_proxy_fence(plan *self)
     insert_at(self, self->before, PROXY_FENCE);
 }
 
-/* After a barrier, another thread of the block may write the flag. */
-static bool may_announce(const ptx_insn *insn)
-{
-    return ptx_is_block_barrier(insn) || ptx_is(insn, "atom") || ptx_is(insn, "red") ||
-           (ptx_is(insn, "st") && ptx_has(&insn->statement->opcode, "volatile|relaxed"));
-}
-
-static void plan_release_fence(plan *self)
-{
-    for (uint32_t at = self->after + 1;
-         at < self->flow->count && self->trials.changes.count < MOST_FLAGS_TRIED; at++)
-        if (may_announce(self->flow->insns[at]))
-            insert_at(self, at, release_fences[self->edit->scope]);
-}
-
 static const ptx_flow *flow_at(ptx_planner *self, uint32_t address)
 {
     const ptx_function *function =
@@ -175,13 +154,13 @@ static const ptx_flow *flow_at(ptx_planner *self, uint32_t address)
     return flow;
 }
 
-/* Works in the function that has the address. Fails if that instruction cannot run. */
-static bool open_plan(ptx_planner *planner, plan *self, uint32_t address)
+/* Works in the function that the edit goes into. Fails if its place there cannot run. */
+static bool open_plan(ptx_planner *planner, plan *self)
 {
-    self->flow = flow_at(planner, address);
+    self->flow = flow_at(planner, self->edit->before);
     self->after = ptx_flow_position(self->flow, self->edit->after);
     self->before = ptx_flow_position(self->flow, self->edit->before);
-    return ptx_flow_position(self->flow, address) != PTX_NO_POSITION;
+    return self->before != PTX_NO_POSITION;
 }
 
 ptx_trials ptx_plan_trials(ptx_planner *self, const code_edit *edit, uint32_t address)
@@ -192,21 +171,20 @@ ptx_trials ptx_plan_trials(ptx_planner *self, const code_edit *edit, uint32_t ad
         const ptx_statement *issuer = ptx_statement_at(self->module, edit->after);
         group_kind kind = group_kind_of(issuer);
         made.trials.obstacle = signals_mbarrier(issuer) ? LEAVES_MBARRIERS : NO_WAIT_HELPS;
-        if (kind != GROUPS_NONE && open_plan(self, &made, edit->before))
+        if (kind != GROUPS_NONE && open_plan(self, &made))
             plan_wait(&made, kind);
         break;
     }
     case EDIT_BARRIER:
         made.trials.obstacle = NO_BARRIER_HELPS;
-        if (edit->scope != EDIT_SCOPE_DEVICE && open_plan(self, &made, edit->before))
+        if (edit->scope != EDIT_SCOPE_DEVICE && open_plan(self, &made))
             plan_barrier(&made);
         break;
     case EDIT_FENCE:
+        /* Only a run of several blocks asks for a release, and fix makes only dry runs. */
         made.trials.obstacle = NO_WAIT_HELPS;
-        if (edit->fence == EDIT_FENCE_PROXY && open_plan(self, &made, edit->before))
+        if (edit->fence == EDIT_FENCE_PROXY && open_plan(self, &made))
             plan_proxy_fence(&made);
-        if (edit->fence == EDIT_FENCE_RELEASE && open_plan(self, &made, edit->after))
-            plan_release_fence(&made);
         break;
     case EDIT_DECLINE:
         made.trials.obstacle = edit->reason;
