@@ -159,6 +159,7 @@ void wait_report_conflict(checker *check, const ir_block *block, const ir_insn *
     diag->fix_code = spell_cure(check, all);
     uint32_t issuer = entry->insn ? entry->insn->address : EDIT_NO_ADDRESS;
     diag->edit = edit_wait(issuer, insn->address, EDIT_AWAITS_REGISTERS);
+    diag->edit.code = diag->fix_code;
 }
 
 void wait_report_doubt(checker *check, const ir_insn *insn, const ir_operand *operand,

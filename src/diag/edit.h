@@ -55,11 +55,12 @@ typedef struct {
     edit_kind kind;
     /* New code has to run after the first of these instructions, if any, and before the second. */
     uint32_t after, before;
+    /* One instruction on each line: those to insert, or a wait that is enough here, if known. */
+    const char *code;
     union {
         const char *reason; /* a clause that can follow "because" */
         edit_awaited awaited;
         uint32_t wait_states;
-        const char *code; /* one instruction on each line */
         struct {
             edit_scope scope;
             edit_fence_kind fence;

@@ -47,10 +47,8 @@ static const char *remedy_for(const review *self, const fault *found)
     case EDIT_WAIT_STATES:
         return machine->spell_wait_states(edit->wait_states, self->checker->scratch);
     case EDIT_INSERT:
-        return edit->code;
     case EDIT_WAIT:
-        /* The edit leaves the count open. The advice has the greatest that is enough here. */
-        return found->found.fix_code;
+        return edit->code;
     default:
         return NULL;
     }
