@@ -50,9 +50,7 @@ run_verdict run_order_of(const run_wave *wave, unsigned track, unsigned other_wa
 {
     const run_machine *machine = run_machine_of(wave);
     if (other_wave == wave->index) {
-        bool keep_order =
-            !(machine->awaited_tracks >> other_track & 1) &&
-            (track == other_track || !(machine->copy_tracks & (BIT(track) | BIT(other_track))));
+        bool keep_order = machine->followers[other_track] >> track & 1;
         return keep_order || other_time <= landed_until(wave, other_track) ? RUN_ORDERED
                                                                            : RUN_UNAWAITED;
     }

@@ -119,6 +119,8 @@ typedef struct {
     uint8_t store_queue; /* what must drain before a flag tells other groups of a store */
     uint8_t track_count; /* with RUN_AT_ISSUE and the fenced track */
     uint8_t track_queues[RUN_TRACKS];
+    /* For each track, those on which the same wave's later accesses follow it with no wait. */
+    ir_track_set followers[RUN_TRACKS];
     ir_track_set copy_tracks;    /* whose shared accesses keep no order with the wave's others */
     ir_track_set awaited_tracks; /* on which only a wait moves the wave's own clock */
     /* An access on this track is complete when the clock's entry for its signal says so. */

@@ -6,6 +6,7 @@
 static void add_track(run_machine *self, unsigned queue)
 {
     const ir_queue *row = &self->ir->queues[queue];
+    g_assert(row->track < RUN_TRACKS);
     ir_track_set track = (ir_track_set)BIT(row->track);
     self->track_count = MAX(self->track_count, row->track + 1);
     if (self->track_queues[row->track] == IR_NO_QUEUE)
@@ -19,6 +20,16 @@ static void add_track(run_machine *self, unsigned queue)
         self->copy_tracks |= track;
     if (row->proxy != IR_GENERIC_PROXY)
         self->proxy_tracks |= track;
+}
+
+static bool keep_order(const run_machine *self, unsigned earlier, unsigned later)
+{
+    if (!(self->awaited_tracks >> earlier & 1))
+        return earlier == later || !(self->copy_tracks & (BIT(earlier) | BIT(later)));
+
+    unsigned first = self->track_queues[earlier], second = self->track_queues[later];
+    return first != IR_NO_QUEUE && second != IR_NO_QUEUE &&
+           self->ir->queues[first].ordered_with >> second & 1;
 }
 
 void run_derive_tracks(run_machine *self)
@@ -44,6 +55,10 @@ void run_derive_tracks(run_machine *self)
         self->awaited_tracks |= BIT(self->fenced_track);
     }
     g_assert(self->track_count <= RUN_TRACKS);
+
+    for (unsigned earlier = 0; earlier < self->track_count; earlier++)
+        for (unsigned later = 0; later < self->track_count; later++)
+            self->followers[earlier] |= keep_order(self, earlier, later) ? BIT(later) : 0;
 }
 
 const char *run_awaited_operation(const run_machine *self, unsigned track)

@@ -287,30 +287,37 @@ static void test_which_wait(void)
     arena_free(&memory);
 }
 
-/* Blackwell's tensor memory needs rows and nothing else. These follow section 9.7.16.6 of PTX 9.1.
- */
+/* Tensor memory needs rows and nothing else. These follow section 9.7.16.6 of PTX 9.1. */
 static void test_tensor_memory_is_rows(void)
 {
-    enum { MMA = PTX_QUEUE_COUNT, LOAD, STORE, QUEUES };
-    enum { MMA_TRACK = PTX_TRACK_COUNT, LOAD_TRACK, STORE_TRACK };
+    enum { MMA, COPY, LOAD, STORE, QUEUES };
+    enum { MMA_TRACK = 1, COPY_TRACK, LOAD_TRACK, STORE_TRACK };
     enum { LOAD_COUNTER = IR_MAX_COUNTERS - 2, STORE_COUNTER };
-    ir_machine machine = {0};
-    ptx_add_queues(&machine);
-    machine.queue_count = QUEUES;
-    machine.queues[MMA] = (ir_queue){"tcgen05.mma", .completion = IR_BY_MBARRIER_ARRIVAL,
-                                     .track = MMA_TRACK, .proxy = IR_ASYNC_PROXY, .is_copy = true};
-    machine.queues[LOAD] = (ir_queue){"tcgen05.ld", .completion = IR_BY_COUNTER,
-                                      .counter = LOAD_COUNTER, .track = LOAD_TRACK};
-    machine.queues[STORE] = (ir_queue){"tcgen05.st", .completion = IR_BY_COUNTER,
-                                       .counter = STORE_COUNTER, .track = STORE_TRACK};
+    static const ir_queue rows[QUEUES] = {
+        [MMA] = {"tcgen05.mma", .completion = IR_BY_MBARRIER_ARRIVAL, .track = MMA_TRACK,
+                 .proxy = IR_ASYNC_PROXY, .is_copy = true},
+        [COPY] = {"tcgen05.cp", .completion = IR_BY_MBARRIER_ARRIVAL, .ordered_with = BIT(MMA),
+                  .track = COPY_TRACK, .proxy = IR_ASYNC_PROXY, .is_copy = true},
+        [LOAD] = {"tcgen05.ld", .completion = IR_BY_COUNTER, .counter = LOAD_COUNTER,
+                  .track = LOAD_TRACK, .is_copy = true},
+        [STORE] = {"tcgen05.st", .completion = IR_BY_COUNTER, .counter = STORE_COUNTER,
+                   .track = STORE_TRACK, .is_copy = true}};
 
     ir_insn wait_for_loads = {.flags = IR_WAITS};
     memset(wait_for_loads.waits, IR_NO_WAIT, sizeof wait_for_loads.waits);
     wait_for_loads.waits[LOAD_COUNTER] = 0;
     for (unsigned queue = 0; queue < QUEUES; queue++)
-        g_assert_cmpint(ir_insn_completes(machine.queues, queue, &wait_for_loads, 0), ==,
-                        queue == LOAD);
-    g_assert_false(ir_holds(&machine.queues[LOAD], &(ir_operand){.access = IR_WRITE}));
+        g_assert_cmpint(ir_insn_completes(rows, queue, &wait_for_loads, 0), ==, queue == LOAD);
+    g_assert_false(ir_holds(&rows[LOAD], &(ir_operand){.access = IR_WRITE}));
+
+    ir_machine described = {0};
+    ir_set_queues(&described, rows, QUEUES);
+    run_machine machine = {.ir = &described};
+    run_derive_tracks(&machine);
+    g_assert_cmpuint(machine.proxy_tracks, ==, BIT(MMA_TRACK) | BIT(COPY_TRACK));
+    g_assert_cmpuint(machine.followers[COPY_TRACK], ==, BIT(MMA_TRACK));
+    g_assert_cmpuint(machine.followers[MMA_TRACK], ==, 0);
+    g_assert_false(machine.followers[LOAD_TRACK] & BIT(STORE_TRACK));
 }
 
 int main(int count, char **words)

@@ -19,10 +19,9 @@ static bool follow_block(const ir_function *function, flight *write, bool *is_in
     const ir_block *block = &function->blocks[write->block];
     for (uint32_t i = write->insn; i < block->first + block->count; i++) {
         const ir_insn *insn = &function->insns[i];
-        uint8_t count = insn->flags & IR_WAITS ? insn->waits[AMD_DS_COUNTER] : IR_NO_WAIT;
-        if (count != IR_NO_WAIT && count <= write->later_accesses)
+        if (ir_insn_completes(function->machine->queues, Q_LDS, insn, write->later_accesses))
             return false;
-        write->has_passed_wait |= count != IR_NO_WAIT;
+        write->has_passed_wait |= ir_count_allowed(insn, AMD_DS_COUNTER) != IR_NO_WAIT;
         write->later_accesses += (insn->queues & BIT(Q_LDS)) != 0;
         write->barrier = amd_is_barrier(insn) ? insn : write->barrier;
         if (write->barrier && write->has_passed_wait)

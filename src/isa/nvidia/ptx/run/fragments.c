@@ -103,23 +103,23 @@ void ptx_unstage(ptx_translation *self, const ptx_value *registers, uint32_t fir
         ptx_write(self, &registers[i], run_register(first + i * size, size), type);
 }
 
-void ptx_add_wgmma(ptx_translation *self, run_mma *product)
+void ptx_add_wgmma(ptx_translation *self, run_mma *mma)
 {
     enum { KEPT_BITS = 25, KEPT_BITS_OF_FP8 = 13 };
-    const run_matrix *a = &product->a;
+    const run_matrix *a = &mma->a;
     bool is_native_fp8 = a->element == RUN_SMALL && ptx_is(self->insn, "wgmma");
     if (a->element >= RUN_TF32 && a->element <= RUN_SMALL) {
         unsigned of_tf32 = ptx_is(self->insn, "wmma") ? 4 : 8;
-        product->aligned_depth = (uint8_t)MIN(product->depth, is_native_fp8            ? 32
-                                                              : a->element == RUN_TF32 ? of_tf32
-                                                                                       : 16);
-        product->goes_through_f16 = a->element == RUN_SMALL && !is_native_fp8;
-        product->aligned_bits = is_native_fp8 ? KEPT_BITS_OF_FP8 : KEPT_BITS;
+        mma->aligned_depth = (uint8_t)MIN(mma->depth, is_native_fp8            ? 32
+                                                      : a->element == RUN_TF32 ? of_tf32
+                                                                               : 16);
+        mma->goes_through_f16 = a->element == RUN_SMALL && !is_native_fp8;
+        mma->aligned_bits = is_native_fp8 ? KEPT_BITS_OF_FP8 : KEPT_BITS;
     }
-    product->blocks = 1;
-    product->stands_alone = true;
-    product->saturates = HAS(self, "satfinite");
-    product->counts_differences = HAS(self, "xor");
+    mma->blocks = 1;
+    mma->stands_alone = true;
+    mma->saturates = HAS(self, "satfinite");
+    mma->counts_differences = HAS(self, "xor");
     if (!self->obstacle.insn)
-        run_add_mma(self->builder, product);
+        run_add_mma(self->builder, mma);
 }

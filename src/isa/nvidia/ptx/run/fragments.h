@@ -30,8 +30,8 @@ uint32_t ptx_stage(ptx_translation *self, const ptx_value *registers, unsigned w
 void ptx_unstage(ptx_translation *self, const ptx_value *registers, uint32_t first, unsigned words,
                  unsigned bits);
 
-/* Fills in how the H100 adds up, and adds the product. */
-void ptx_add_wgmma(ptx_translation *self, run_mma *product);
+/* Fills in how the H100 adds up, and adds the MMA. */
+void ptx_add_wgmma(ptx_translation *self, run_mma *mma);
 
 /* From flights.c. The registers stay in flight until a wait completes the open commit group. */
 void ptx_mark_in_flight(ptx_translation *self, const ptx_value *accumulators, const ptx_value *a);

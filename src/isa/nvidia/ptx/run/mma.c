@@ -33,10 +33,10 @@ static void multiply(ptx_translation *self, const ptx_type *const types[4])
     static const ptx_matrix_role roles[] = {PTX_MATRIX_SUM, PTX_MATRIX_A, PTX_MATRIX_B,
                                             PTX_MATRIX_SUM};
     ptx_shape shape = ptx_shape_of(self);
-    run_mma product = {.rows = (uint16_t)shape.rows,
-                       .columns = (uint16_t)shape.columns,
-                       .depth = (uint16_t)shape.depth};
-    run_matrix *matrices[] = {&product.d, &product.a, &product.b, &product.c};
+    run_mma mma = {.rows = (uint16_t)shape.rows,
+                   .columns = (uint16_t)shape.columns,
+                   .depth = (uint16_t)shape.depth};
+    run_matrix *matrices[] = {&mma.d, &mma.a, &mma.b, &mma.c};
     const ptx_value *results = NULL;
     ptx_converge(self);
     for (unsigned i = 0; i < 4; i++) {
@@ -52,10 +52,10 @@ static void multiply(ptx_translation *self, const ptx_type *const types[4])
             ptx_use(self, &registers[n], PTX_PART_VALUE);
         matrices[i]->reg = ptx_stage(self, i ? registers : NULL, words, matrices[i]->bits);
         results = i ? results : registers;
-        product.result_registers = i ? product.result_registers : (uint8_t)words;
+        mma.result_registers = i ? mma.result_registers : (uint8_t)words;
     }
-    ptx_add_wgmma(self, &product);
-    ptx_unstage(self, results, product.d.reg, product.result_registers, product.d.bits);
+    ptx_add_wgmma(self, &mma);
+    ptx_unstage(self, results, mma.d.reg, mma.result_registers, mma.d.bits);
 }
 
 static bool is_lacking(ptx_translation *self)
