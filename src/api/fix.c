@@ -19,17 +19,16 @@ typedef struct {
     fix_reasons reasons;
 } kept_change;
 
-static GBytes *fix_assembly(job *owner, const char *path, uint32_t file, GBytes *text,
-                            const frontend *reader)
+static GBytes *fix_assembly(job *owner, const frontend *language, const code_part *text)
 {
+    if (!language->repairer)
+        return NULL;
     kept_change *made = g_new(kept_change, 1);
     /* The file may be mapped, and is about to be replaced. */
-    *made =
-        (kept_change){{path}, g_bytes_new(g_bytes_get_data(text, NULL), g_bytes_get_size(text))};
-    made->after = fix_repair(reader->repairer, check_run, made->before, &owner->options,
-                             &made->change, &made->reasons);
+    *made = (kept_change){{text->path}, g_bytes_new(text->bytes, text->size)};
+    made->after = fix_repair(language->repairer, check_run, made->before, &owner->options, &made->change, &made->reasons);
     g_mutex_lock(&owner->lock);
-    g_tree_insert(((fix_job *)owner)->changes, GUINT_TO_POINTER(file), made);
+    g_tree_insert(((fix_job *)owner)->changes, GUINT_TO_POINTER(text->order.file), made);
     g_mutex_unlock(&owner->lock);
     return g_bytes_ref(made->after);
 }
