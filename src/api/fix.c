@@ -26,7 +26,8 @@ static GBytes *fix_assembly(job *owner, const frontend *language, const code_par
     kept_change *made = g_new(kept_change, 1);
     /* The file may be mapped, and is about to be replaced. */
     *made = (kept_change){{text->path}, g_bytes_new(text->bytes, text->size)};
-    made->after = fix_repair(language->repairer, check_run, made->before, &owner->options, &made->change, &made->reasons);
+    made->after = fix_repair(language->repairer, check_run, made->before, &owner->options,
+                             &made->change, &made->reasons);
     g_mutex_lock(&owner->lock);
     g_tree_insert(((fix_job *)owner)->changes, GUINT_TO_POINTER(text->order.file), made);
     g_mutex_unlock(&owner->lock);

@@ -39,7 +39,7 @@ struct frontend {
 
     const struct asm_dialect *dialect;   /* of the templates of asm statements */
     const struct fix_repairer *repairer; /* of its assembly; see fix/rounds.h */
-    const kernel_terms *terms; /* for the list of kernels, where they are not CUDA's */
+    const kernel_terms *terms;           /* for the list of kernels, where they are not CUDA's */
     const binary_writer *writer;
 
     void (*explain)(job *owner, code_unit *unit); /* the job is a timing_job */
