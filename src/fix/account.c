@@ -1,8 +1,8 @@
 #include "fix/account.h"
 
+#include "diag/diff.h"
 #include "diag/findings.h"
 #include "diag/rules.h"
-#include "report/diff.h"
 
 #include <string.h>
 

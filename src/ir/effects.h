@@ -25,11 +25,11 @@ enum {
     EFFECT_JUMPS = 1 << 18,
     EFFECT_CALLS = 1 << 19,
     EFFECT_ENDS = 1 << 20,
-    EFFECT_KEPT = 1 << 21,      /* a load that ptxas keeps even if its result is unused */
+    EFFECT_KEPT = 1 << 21,      /* a load that the assembler keeps even if its result is unused */
     EFFECT_ADDS = 1 << 22,      /* with an integer type, it can be a link of a carry chain */
     EFFECT_SUBTRACTS = 1 << 23, /* the same for a chain of borrows */
     EFFECT_TRUNCATES = 1 << 24, /* every target uses only the low half of its generic address */
-    EFFECT_NEWER = 1 << 25,     /* it may have forms that tables/ptx/forms.txt does not list */
+    EFFECT_NEWER = 1 << 25,     /* it may have forms that the front end's tables do not list */
 };
 
 /* The effects on memory are the first eight. */

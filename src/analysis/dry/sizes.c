@@ -299,7 +299,7 @@ static void choose_findings(search *self, size_t first, bool has_fitting)
                 is_passed_by_larger_size(self, attempt, &diag) ||
                 !g_hash_table_add(seen, GSIZE_TO_POINTER(identity_of(&diag) + diag.severity)))
                 continue;
-            /* AMD's descriptors often ask for ids that the kernel does not use. */
+            /* A kernel's descriptor often asks for ids that the kernel does not use. */
             if (is_rule(&diag, RULE_GLOBAL_RACE) && attempt->block[1] > 1 && self->attempts[1].fits)
                 continue;
             bool is_general = holds_at_all(self, &diag, 0);

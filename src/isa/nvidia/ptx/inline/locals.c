@@ -68,7 +68,7 @@ static void check_declared(asm_checker *self, const asm_code *code)
             if (!is_read_here || may_be_declared(self, local->name))
                 continue;
             asm_diagnostic *diag = asm_report(
-                self, code->statement, RULE_INVALID_PTX, ASM_WARNING,
+                self, code->statement, RULE_INVALID_TEMPLATE, ASM_WARNING,
                 "the template works in the register %s, which no statement of the file declares: "
                 "ptxas rejects that",
                 local->name);

@@ -202,11 +202,11 @@ void ptx_asm_check_assembly(asm_checker *self, const asm_code *code, size_t firs
         if (self->diagnostics->items[i]->level == ASM_ERROR)
             return;
     /* A table cannot tell a wrong modifier from one that a later version of PTX has added. */
-    asm_diagnostic *diag =
-        asm_report(self, statement, RULE_INVALID_PTX, refusal->is_opcode ? ASM_WARNING : ASM_ERROR,
-                   refusal->is_opcode ? "the template is not valid in PTX ISA 9.0: %s"
-                                      : "ptxas rejects the template: %s",
-                   refusal->message);
+    asm_diagnostic *diag = asm_report(
+        self, statement, RULE_INVALID_TEMPLATE, refusal->is_opcode ? ASM_WARNING : ASM_ERROR,
+        refusal->is_opcode ? "the template is not valid in PTX ISA 9.0: %s"
+                           : "ptxas rejects the template: %s",
+        refusal->message);
     uint32_t length = (uint32_t)strlen(statement->text);
     uint32_t start = MIN(refusal->offset, length - 1);
     uint32_t end = start + (uint32_t)strcspn(statement->text + start, " \t\r\n,;");

@@ -1,3 +1,4 @@
+/* Compares the two texts of a change, line by line. */
 #pragma once
 
 #include "base/text.h"
