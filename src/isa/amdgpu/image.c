@@ -24,7 +24,7 @@ unsigned amd_image_address_size(const amd_insn *insn)
     unsigned dim = amd_get(insn, F_DIM);
     bool half = amd_get(insn, F_A16);
     unsigned size =
-        (unsigned)__builtin_popcountll(traits & (T_IMAGE_OFFSET | T_IMAGE_BIAS | T_IMAGE_COMPARE));
+        !!(traits & T_IMAGE_OFFSET) + !!(traits & T_IMAGE_BIAS) + !!(traits & T_IMAGE_COMPARE);
     unsigned position =
         (traits & T_IMAGE_NO_COORDINATES ? 0 : coordinates[dim]) + !!(traits & T_IMAGE_LEVEL);
     size += half ? (position + 1) / 2 : position;
