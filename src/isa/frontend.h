@@ -6,6 +6,7 @@
 
 #include "job/job.h"
 #include "report/kernel.h"
+#include "runtime/executable.h"
 
 /* The source of new code for a kernel of a binary. */
 typedef struct {
@@ -44,8 +45,7 @@ struct frontend {
 
     void (*explain)(job *owner, code_unit *unit); /* the job is a timing_job */
 
-    /* Tells whether it has dealt with the launch, if only by failing. */
-    bool (*run)(job *owner, code_unit *unit, const ifl_launch *asked);
+    const executable_ops *executable; /* if the emulator runs its code */
 };
 
 /* Ends with NULL. */
