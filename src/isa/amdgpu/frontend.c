@@ -5,11 +5,6 @@
 #include "isa/amdgpu/inline/dialect.h"
 #include "isa/amdgpu/jobs/edit.h"
 
-static bool run(job *owner, code_unit *unit, const ifl_launch *asked)
-{
-    return amd_run(owner, (amd_input *)unit, asked);
-}
-
 static const kernel_terms terms = {
     .shared_memory = "LDS",
     .private_memory = "scratch",
@@ -34,5 +29,5 @@ const frontend amd_frontend = {
     .dialect = &amd_asm_dialect,
     .repairer = &amd_repairer,
     .explain = amd_explain,
-    .run = run,
+    .executable = &amd_executable_ops,
 };

@@ -5,11 +5,6 @@
 #include "isa/nvidia/ptx/inline/dialect.h"
 #include "isa/nvidia/ptx/jobs/input.h"
 
-static bool run(job *owner, code_unit *unit, const ifl_launch *asked)
-{
-    return ptx_run(owner, (ptx_input *)unit, asked);
-}
-
 const frontend ptx_frontend = {
     .reader = &ptx_code_reader,
     .check = ptx_check,
@@ -18,5 +13,5 @@ const frontend ptx_frontend = {
     .dialect = &ptx_asm_dialect,
     .repairer = &ptx_repairer,
     .explain = ptx_explain,
-    .run = run,
+    .executable = &ptx_executable_ops,
 };
