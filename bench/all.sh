@@ -46,6 +46,12 @@ runs() {
     python3 bench/emulator.py "$inflight" "$work"
 }
 
+launches() {
+    cc -O2 -Iinclude bench/launch.c -L"$build" -linflight -Wl,-rpath,"$build" -o "$work/launch"
+    inflight as examples/neighbour.s -o "$work/neighbour.co" >/dev/null
+    "$work/launch" "$work/neighbour.co" neighbour
+}
+
 ptx() {
     [ -d "$work/tiles" ] || "$python" tests/kernels/triton_kernels.py "$work/tiles" ptx
     for suite in forms matrices copies; do python3 tests/ptx/harness.py $suite; done
@@ -87,7 +93,7 @@ scale() {
     python3 bench/scale.py "$inflight" "$work"
 }
 
-for part in ${*:-inline amd production runs ptx timing repairs binaries tesla scale}; do
+for part in ${*:-inline amd production runs launches ptx timing repairs binaries tesla scale}; do
     printf '\n== %s\n' "$part"
     "$part"
 done

@@ -6,7 +6,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-find apps examples include src tests tools -name '*.[ch]' -o -name '*.cpp' | xargs clang-format-14 --dry-run -Werror
+find apps bench examples include src tests tools -name '*.[ch]' -o -name '*.cpp' | xargs clang-format-14 --dry-run -Werror
 find apps src tests -name '*.c' | xargs -P "$(nproc)" -n 4 clang-tidy-22 -p build --quiet \
     --extra-arg=-Wno-ignored-optimization-argument --extra-arg=-Xclang --extra-arg=-analyzer-config \
     --extra-arg=-Xclang --extra-arg=max-nodes="${1:-10000}"
