@@ -54,11 +54,17 @@ bool compiler_load(job *owner, const kernel_source *source, findings_order order
     return compiler->load(owner, source, order, error);
 }
 
+char *compiler_preprocess_with(const source_compiler *compiler, const job *owner,
+                               const kernel_source *source)
+{
+    g_autoptr(GBytes) text = compiler->preprocess(owner, source);
+    return text ? g_strndup(g_bytes_get_data(text, NULL), g_bytes_get_size(text)) : NULL;
+}
+
 char *compiler_preprocess(const job *owner, const kernel_source *source)
 {
     const source_compiler *compiler = compiler_for(owner, source);
-    g_autoptr(GBytes) text = compiler ? compiler->preprocess(owner, source) : NULL;
-    return text ? g_strndup(g_bytes_get_data(text, NULL), g_bytes_get_size(text)) : NULL;
+    return compiler ? compiler_preprocess_with(compiler, owner, source) : NULL;
 }
 
 /* Links stay as the user wrote them, unless a ".." follows one. */

@@ -18,6 +18,10 @@ bool compiler_load(job *owner, const kernel_source *source, findings_order order
 /* Gives the text as the compiler sees it, to be freed; or NULL. */
 char *compiler_preprocess(const job *owner, const kernel_source *source);
 
+/* Likewise for a job that loads nothing, such as a launch, and so has no list of front ends. */
+char *compiler_preprocess_with(const source_compiler *compiler, const job *owner,
+                               const kernel_source *source);
+
 /* The rest is for front ends, to run a compiler that takes the options of gcc. */
 
 /* command frees its words. words ends with NULL. */

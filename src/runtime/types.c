@@ -1,6 +1,6 @@
 /*
  * A declared type is a name: from the mangled symbol of a C++ kernel if there is one, and otherwise
- * from AMD metadata or from PTX. Only what would misread numbers counts as a contradiction. The
+ * from the code or its metadata. Only what would misread numbers counts as a contradiction. The
  * sign of an integer does not, nor do the usual ways to carry narrow numbers in wider integers.
  */
 #include "runtime/types.h"
@@ -12,7 +12,7 @@ typedef struct {
     const char *name;
     uint8_t size;
     bool is_float;
-    const char *spellings; /* in C++, OpenCL, PTX and Catalyst's metadata */
+    const char *spellings; /* in C++, OpenCL, assembly and metadata */
 } number_type;
 
 static const number_type number_types[] = {
@@ -162,7 +162,7 @@ static bool refuse(const run_signature *signature, size_t index, const ifl_value
                 declared.is_pointer ? ".view(numpy.uint8)" : ".tobytes()");
 }
 
-/* The type that metadata or PTX gives, or NULL. */
+/* The type that the code or its metadata gives, or NULL. */
 static const char *described_type(const run_signature *signature, size_t index)
 {
     const ifl_argument *argument = &signature->arguments[index];

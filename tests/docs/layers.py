@@ -24,7 +24,7 @@ LAYERS = [
 HEIGHTS = {folder: height for height, layer in enumerate(LAYERS) for folder in layer}
 INTERFACE = Path("isa/frontend.h")
 LIST_OF_FRONT_ENDS = Path("isa/frontends.c")
-KNOWN_EXCEPTIONS = ("src/emu/", "src/runtime/")
+KNOWN_EXCEPTIONS = ("src/emu/",)
 
 # "disassemble" has no name in it, and is_sass, nvptx and AMDGPU have one each.
 NAME_OF_SET = re.compile(
@@ -40,7 +40,7 @@ def public_names(root):
 
 
 def front_end_of(source, path):
-    """The folder of the front end that a path in isa is in, or of what a maker's front ends share."""
+    """The folder of the front end that has a path in isa, or a maker's common one."""
     if len(path.parts) < 3:
         return None
     maker = Path(*path.parts[:2])

@@ -152,7 +152,7 @@ static const char *ask_compiler(const job *owner, const kernel_source *source, c
 static declaration of_extern_c(const job *owner, const kernel_source *source, const char *name,
                                const ifl_launch *given, arena *memory)
 {
-    g_autofree char *text = compiler_preprocess(owner, source);
+    g_autofree char *text = compiler_preprocess_with(&nvcc_compiler, owner, source);
     g_autofree char *types = text ? written_types(text, name) : NULL;
     declaration written = {.symbol = types ? arena_printf(memory, "%s(%s)", name, types) : NULL};
     written.unknown_count = count_unknown(written.symbol, is_plain, given);
