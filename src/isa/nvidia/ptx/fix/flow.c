@@ -1,12 +1,13 @@
 #include "isa/nvidia/ptx/fix/flow.h"
 
+#include "isa/nvidia/ptx/fix/uniform.h"
+
 static uint32_t position_of(const ptx_flow *self, const ptx_insn *insn)
 {
     return insn && insn->rank ? insn->rank - self->first_rank : PTX_NO_POSITION;
 }
 
-/* Gives PTX_NO_POSITION past the last. */
-static uint32_t successor(const ptx_flow *self, uint32_t position, uint32_t number)
+uint32_t ptx_flow_successor(const ptx_flow *self, uint32_t position, uint32_t number)
 {
     return position_of(self, ptx_successor(&self->code, self->insns[position], number));
 }
@@ -19,7 +20,7 @@ static void find_joins(ptx_flow *self)
 {
     for (uint32_t at = self->count; at-- > 0;) {
         uint32_t furthest = at + 1, join = at + 1, next;
-        for (uint32_t n = 0; (next = successor(self, at, n)) != PTX_NO_POSITION; n++)
+        for (uint32_t n = 0; (next = ptx_flow_successor(self, at, n)) != PTX_NO_POSITION; n++)
             furthest = MAX(furthest, next);
         while (join < furthest)
             join = self->joins[join];
@@ -45,6 +46,8 @@ ptx_flow *ptx_flow_new(const ptx_program *program, const ptx_function *function)
         self->count++;
     }
     find_joins(self);
+    self->may_diverge = ARENA_ZEROED(&code->memory, bool, code->insns.count);
+    ptx_find_divergent_branches(self);
     return self;
 }
 
@@ -71,12 +74,6 @@ static bool needs_every_thread(const ptx_insn *insn)
     return ptx_is_block_barrier(insn) && !insn->guard && insn->operand_count == 1;
 }
 
-static bool may_diverge(const ptx_flow *self, uint32_t position)
-{
-    return successor(self, position, 1) != PTX_NO_POSITION &&
-           !ptx_has(&self->insns[position]->statement->opcode, "uni");
-}
-
 /* All threads skip a stretch together if it holds a barrier, or else that barrier is wrong too. */
 uint32_t ptx_flow_convergent(const ptx_flow *self, uint32_t position)
 {
@@ -87,7 +84,7 @@ uint32_t ptx_flow_convergent(const ptx_flow *self, uint32_t position)
         uint32_t join = self->joins[at];
         if (needs_every_thread(self->insns[at]))
             barrier = at;
-        else if (position < join && join <= barrier && may_diverge(self, at))
+        else if (position < join && join <= barrier && self->may_diverge[at])
             position = at;
     }
     return position;
@@ -123,7 +120,7 @@ const ptx_statement *ptx_flow_before_loop(const ptx_flow *self, uint32_t earlier
     const char *label = NULL;
     for (uint32_t at = later; at < self->count; at++) {
         uint32_t header;
-        for (uint32_t n = 0; (header = successor(self, at, n)) != PTX_NO_POSITION; n++) {
+        for (uint32_t n = 0; (header = ptx_flow_successor(self, at, n)) != PTX_NO_POSITION; n++) {
             bool is_outer = earlier < header && header <= later && header < outermost;
             if (is_outer && label_towards(self, at, header)) {
                 outermost = header;

@@ -9,8 +9,9 @@
  */
 typedef struct {
     ptx_code code;
-    ptx_insn **insns; /* by position */
-    uint32_t *joins;  /* by position: where the paths from that instruction have met again */
+    ptx_insn **insns;  /* by position */
+    uint32_t *joins;   /* by position: where the paths from that instruction have met again */
+    bool *may_diverge; /* by position: a branch that threads of a block may take differently */
     uint32_t count;
     uint32_t first_rank;
 } ptx_flow;
@@ -23,6 +24,9 @@ void ptx_flow_free(void *flow);
 
 /* Gives PTX_NO_POSITION for an address in another function. */
 uint32_t ptx_flow_position(const ptx_flow *self, uint32_t address);
+
+/* The positions that can come after one, in turn. Gives PTX_NO_POSITION past the last. */
+uint32_t ptx_flow_successor(const ptx_flow *self, uint32_t position, uint32_t number);
 
 /* Tells whether it makes warps wait for one another. */
 bool ptx_is_block_barrier(const ptx_insn *insn);
