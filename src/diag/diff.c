@@ -64,7 +64,7 @@ diff_lines diff_compare(const ifl_change *change, text_moves moves, arena *memor
     diff_lines new = split(change->after, change->after_size, memory);
     for (size_t i = 0; i < moves.count; i++) {
         text_move move = moves.items[i];
-        if (move.line <= old.count && move.new_line <= new.count) {
+        if (old.items && new.items && move.line <= old.count &&move.new_line <= new.count) {
             old.items[move.line - 1].mark = '-';
             new.items[move.new_line - 1].mark = '+';
         }

@@ -58,7 +58,7 @@ struct job {
     void (*conclude)(job *self, const char *path);
     void *context;
 
-    /* The services that load_inputs sets up. */
+    /* The services that load_inputs sets up. A launch has only the options and the scope. */
     const code_reader *const *readers; /* ends with NULL */
     const part_format *const *formats; /* likewise; those of the readers' binaries */
     ifl_options options;

@@ -210,8 +210,9 @@ static void load_contents(const loader *self, size_t index, name_kind kind, GByt
     bool is_unread = report_unread(owner, file, order, format, bytes, size);
     if ((is_unread || format != FORMAT_NONE) && files_is_on_disk(file))
         scope_note_input(owner->scope, path);
+    format = is_unread ? FORMAT_NONE : format;
 
-    switch (is_unread ? FORMAT_NONE : format) {
+    switch (format) {
     /* These three report their own progress. */
     case FORMAT_CONTAINER:
         parts_load(owner, file, order, (const uint8_t *)bytes, size);

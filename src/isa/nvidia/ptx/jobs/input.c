@@ -161,9 +161,10 @@ static bool load(job *owner, ptx_request request, const char *shown, const char 
     arena memory = {0};
     ptx_found_modules found = ptx_find_modules(file, &memory);
     bool is_alone = found.count == 1 && request.origin == PTX_AS_WRITTEN;
-    g_autoptr(ptx_siblings) siblings = NULL;
-    if (found.count > 1 && !request.siblings)
-        request.siblings = siblings = ptx_siblings_new();
+    g_autoptr(ptx_siblings) siblings =
+        found.count > 1 && !request.siblings ? ptx_siblings_new() : NULL;
+    if (siblings)
+        request.siblings = siblings;
     for (size_t i = 0; i < found.count; i++) {
         ptx_input *self = input_new(&request, file, found.items[i].extent);
         load_module(owner, self, &request,
