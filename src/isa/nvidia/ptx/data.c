@@ -57,8 +57,11 @@ const ptx_placed *ptx_place_variable(ptx_linker *self, const ptx_module *user,
 
     placed = g_hash_table_lookup(program->image.places, variable);
     ptx_placed own = {.variable = variable, .module = user};
+    /* On its own, a module needs no other for its shared memory. */
+    bool is_undefined =
+        ptx_is_import(variable) && (variable->space != PTX_SHARED || program->unit_count > 1);
     ptx_error refusal = {.offset = declared->span.start, .module = user};
-    if (placed && variable->linkage == PTX_EXTERN && ptx_links_to_run(self))
+    if (is_undefined && ptx_links_to_run(self))
         ptx_link_undefined(self, user, use, variable->name);
     else if (placed)
         use_image(self, placed);

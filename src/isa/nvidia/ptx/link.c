@@ -71,7 +71,7 @@ uint64_t ptx_link_pointer(ptx_linker *self, const ptx_function *declared)
     return address;
 }
 
-/* The declaration has been parsed. Gives the callee's address, or 0 if it has no body. */
+/* Gives the callee's address, or 0 if it has no body. */
 static uint64_t link_callee(ptx_linker *self, const ptx_function *declared, ptx_span use)
 {
     ptx_code *code = self->code;
@@ -79,18 +79,29 @@ static uint64_t link_callee(ptx_linker *self, const ptx_function *declared, ptx_
     const ptx_function *callee = ptx_function_definition(program, declared);
     uint32_t address = ptx_entry_of(program, callee);
     /* A module on its own can run up to such a call. */
-    if (!callee->has_body && ptx_links_to_run(self) && ptx_is_linked(program, callee->module) &&
+    if (!callee->has_body && ptx_links_to_run(self) && program->unit_count > 1 &&
         !ptx_is_system_call(callee->name))
         ptx_link_undefined(self, callee->module, use, callee->name);
-    if (callee != declared && parse(self, callee) &&
-        !ptx_have_same_sizes(declared->head, callee->head))
-        ptx_link_fail(self, use, "%s",
-                      ptx_describe_other_prototype(program, declared, callee, &code->memory));
 
     ptx_routine *routine = address ? routine_for(self, callee) : NULL;
     if (routine)
         *LIST_ADD(&code->memory, self->routine->callees) = routine;
     return address;
+}
+
+/* A caller widens what is narrower than a register. */
+static uint32_t passed_size(const ptx_variable *parameter)
+{
+    return MAX(ptx_size_of(parameter), sizeof(uint32_t));
+}
+
+static bool fits_call(const ptx_statement *signature, const ptx_statement *head)
+{
+    bool fits = signature->variables.count == head->variables.count &&
+                signature->result_count == head->result_count;
+    for (size_t i = 0; fits && i < head->variables.count; i++)
+        fits = passed_size(&signature->variables.items[i]) == passed_size(&head->variables.items[i]);
+    return fits;
 }
 
 /*
@@ -107,7 +118,7 @@ static void link_indirect_callees(ptx_linker *self, size_t *calls_done)
         for (guint i = 0; i < candidates->len; i++) {
             const ptx_function *candidate = candidates->pdata[i];
             if (!g_hash_table_contains(self->routines, candidate) && parse(self, candidate) &&
-                (!signature || ptx_have_same_sizes(signature, candidate->head)))
+                (!signature || fits_call(signature, candidate->head)))
                 routine_for(self, candidate);
         }
     }

@@ -158,11 +158,11 @@ static ptx_error add_function(ptx_module *self, const ptx_statement **at)
     return error;
 }
 
-/* Gives NULL if the head is malformed. */
-static const ptx_statement *parse_apart(ptx_module *self, const ptx_function *function)
+const ptx_statement *ptx_parse_head(const ptx_function *function, arena *memory)
 {
+    const ptx_module *module = function->module;
     ptx_span first_statement = {function->span.start, function->span.start + 1};
-    return ptx_parse_function(self->text, first_statement, self->version, 1, &self->memory)
+    return ptx_parse_function(module->text, first_statement, module->version, SIZE_MAX, memory)
         .statements.items;
 }
 
@@ -177,8 +177,8 @@ static ptx_error add_alias(ptx_module *self, const ptx_statement *directive)
         return error_at(directive, ".alias takes two functions that are declared above");
     /* The functions cannot be parsed before the module is complete, so their heads are read apart.
      */
-    const ptx_statement *alias_head = parse_apart(self, alias),
-                        *meant_head = parse_apart(self, meant);
+    const ptx_statement *alias_head = ptx_parse_head(alias, &self->memory),
+                        *meant_head = ptx_parse_head(meant, &self->memory);
     if (alias->has_body || meant->is_kernel || !alias_head || !meant_head ||
         !ptx_have_same_parameters(alias_head, meant_head))
         return error_at(directive,

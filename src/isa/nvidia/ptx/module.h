@@ -78,6 +78,9 @@ void ptx_module_free(ptx_module *self);
 /* Parses it, unless that has been done. After an error, its statements must not be used. */
 ptx_error ptx_function_parse(const ptx_function *function);
 
+/* Reads a function's head anew, and leaves the function as it is. Gives NULL if it is malformed. */
+const ptx_statement *ptx_parse_head(const ptx_function *function, arena *memory);
+
 /* Parses every function, and gives the first error. threads may be NULL. */
 ptx_error ptx_module_parse_all(const ptx_module *self, thread_budget *threads);
 
@@ -129,3 +132,14 @@ static inline uint64_t ptx_length_of(const ptx_operand *list)
 /* In bytes. Sizes past 4 GiB give UINT32_MAX. */
 uint32_t ptx_size_of(const ptx_variable *variable);
 uint32_t ptx_alignment_of(const ptx_variable *variable);
+
+static inline bool ptx_is_dynamic_shared(const ptx_variable *variable)
+{
+    return variable->space == PTX_SHARED && !ptx_size_of(variable);
+}
+
+/* Whether another module has to define it. */
+static inline bool ptx_is_import(const ptx_variable *variable)
+{
+    return variable->linkage == PTX_EXTERN && !ptx_is_dynamic_shared(variable);
+}

@@ -54,20 +54,42 @@ static const char *kind_of(const symbol *named)
     return named->variable->space == PTX_CONST ? "a .const variable" : "a .global variable";
 }
 
-/* Prototypes are compared only at a call, since a function has to be parsed for that. */
+static bool is_same_parameter(const ptx_variable *left, const ptx_variable *right)
+{
+    return ptx_size_of(left) == ptx_size_of(right) && left->is_array == right->is_array &&
+           (left->type->class == PTX_FLOAT) == (right->type->class == PTX_FLOAT);
+}
+
+/* A malformed head is reported when a kernel needs it. */
+static bool have_same_prototype(const ptx_function *one, const ptx_function *other)
+{
+    arena scratch = {0};
+    const ptx_statement *left = ptx_parse_head(one, &scratch),
+                        *right = ptx_parse_head(other, &scratch);
+    bool is_same = !left || !right ||
+                   (left->variables.count == right->variables.count &&
+                    left->result_count == right->result_count);
+    for (size_t i = 0; left && right && is_same && i < left->variables.count; i++)
+        is_same = is_same_parameter(&left->variables.items[i], &right->variables.items[i]);
+    arena_free(&scratch);
+    return is_same;
+}
+
 static bool agree(ptx_program *self, const symbol *own, GError **error)
 {
     const symbol *taken = g_hash_table_lookup(self->symbols, own->name);
-    if (!taken)
+    if (!taken || (own->function && own->function == taken->function))
         return true;
     if (strcmp(kind_of(own), kind_of(taken)) != 0)
         return fail(error, "%s is %s in %s, and %s in %s", spell(own->name, &self->memory),
                     kind_of(own), own->unit->name, kind_of(taken), taken->unit->name);
-    if (!own->variable)
-        return true;
+    if (own->function)
+        return have_same_prototype(own->function, taken->function) ||
+               fail(error, "%s has one prototype in %s, and another in %s",
+                    spell(own->name, &self->memory), own->unit->name, taken->unit->name);
 
     uint32_t size = ptx_size_of(own->variable), taken_size = ptx_size_of(taken->variable);
-    bool may_be_smaller = !size || own->linkage == PTX_COMMON;
+    bool may_be_smaller = !size || (own->linkage == PTX_COMMON && taken->linkage == PTX_COMMON);
     return size == taken_size || (size < taken_size && may_be_smaller) ||
            fail(error, "%s has %u bytes in %s, and %u in %s", spell(own->name, &self->memory), size,
                 own->unit->name, taken_size, taken->unit->name);
@@ -106,7 +128,7 @@ static bool visit_symbols(ptx_program *self, const ptx_unit *unit, symbol_visito
 static bool visit_units(ptx_program *self, symbol_visitor *visit, GError **error)
 {
     for (const ptx_unit *unit = self->units; unit < self->units + self->unit_count; unit++)
-        if (ptx_is_linked(self, unit->module) && !visit_symbols(self, unit, visit, error))
+        if (!visit_symbols(self, unit, visit, error))
             return false;
     return true;
 }
@@ -121,22 +143,15 @@ bool ptx_program_link(ptx_program *self, const ptx_unit *units, size_t count, GE
     for (ptx_unit *unit = self->units; unit < self->units + count; unit++) {
         unit->base = (uint32_t)end;
         end += ptx_address_of_byte(unit->module->size);
-        self->relocatable_count += unit->is_relocatable;
         g_hash_table_insert(self->units_by_module, (void *)unit->module, unit);
     }
     if (end > UINT32_MAX)
         return fail(error, "the PTX of one program is limited to 2 GiB");
 
-    if (!visit_units(self, define, error) || !visit_units(self, agree, error))
+    if (count > 1 && !(visit_units(self, define, error) && visit_units(self, agree, error)))
         return false;
     ptx_image_lay_out(self);
     return true;
-}
-
-void ptx_program_of(ptx_program *self, const ptx_module *module, const char *name,
-                    const void *source)
-{
-    ptx_program_link(self, &(ptx_unit){.module = module, .name = name, .source = source}, 1, NULL);
 }
 
 void ptx_program_free(ptx_program *self)
@@ -163,22 +178,11 @@ const ptx_unit *ptx_unit_at(const ptx_program *self, uint32_t address)
     return &self->units[low];
 }
 
-bool ptx_is_linked(const ptx_program *self, const ptx_module *module)
-{
-    return self->relocatable_count > 1 && ptx_unit_of(self, module)->is_relocatable;
-}
-
-static const symbol *shared_symbol(const ptx_program *self, const ptx_module *module,
-                                   const char *name)
-{
-    return ptx_is_linked(self, module) ? g_hash_table_lookup(self->symbols, name) : NULL;
-}
-
 const ptx_function *ptx_function_definition(const ptx_program *self, const ptx_function *declared)
 {
     if (declared->has_body && declared->linkage != PTX_WEAK)
         return declared;
-    const symbol *found = shared_symbol(self, declared->module, declared->name);
+    const symbol *found = g_hash_table_lookup(self->symbols, declared->name);
     return found && found->function ? found->function : declared;
 }
 
@@ -192,7 +196,7 @@ const ptx_variable *ptx_variable_definition(const ptx_program *self, const ptx_m
     declared = own && own->space == declared->space ? own : declared;
     if (declared->linkage == PTX_INTERNAL)
         return declared;
-    const symbol *found = shared_symbol(self, module, declared->name);
+    const symbol *found = g_hash_table_lookup(self->symbols, declared->name);
     bool fits = found && found->variable && found->variable->space == declared->space;
     return fits ? found->variable : declared;
 }
@@ -204,21 +208,6 @@ uint32_t ptx_entry_of(const ptx_program *self, const ptx_function *function)
     return ptx_unit_of(self, function->module)->base + ptx_address_of_byte(function->span.start);
 }
 
-/* A caller widens what is narrower than a register. */
-static uint32_t passed_size(const ptx_variable *parameter)
-{
-    return MAX(ptx_size_of(parameter), sizeof(uint32_t));
-}
-
-bool ptx_have_same_sizes(const ptx_statement *left, const ptx_statement *right)
-{
-    bool is_same = left->variables.count == right->variables.count &&
-                   left->result_count == right->result_count;
-    for (size_t i = 0; is_same && i < left->variables.count; i++)
-        is_same = passed_size(&left->variables.items[i]) == passed_size(&right->variables.items[i]);
-    return is_same;
-}
-
 bool ptx_is_system_call(const char *name)
 {
     static const char *const names[] = {"vprintf", "malloc", "free", "__assertfail", NULL};
@@ -226,19 +215,33 @@ bool ptx_is_system_call(const char *name)
            g_str_has_prefix(name, "__cuda");
 }
 
+bool ptx_has_imports(const ptx_module *module)
+{
+    GHashTableIter next;
+    g_hash_table_iter_init(&next, module->functions_by_name);
+    for (void *name, *function; g_hash_table_iter_next(&next, &name, &function);)
+        if (!((const ptx_function *)function)->has_body && !ptx_is_system_call(name))
+            return true;
+    g_hash_table_iter_init(&next, module->variables_by_name);
+    for (void *variable; g_hash_table_iter_next(&next, NULL, &variable);)
+        if (ptx_is_import(variable))
+            return true;
+    return false;
+}
+
 const char *ptx_describe_undefined(const ptx_program *self, const ptx_module *user,
                                    const char *name, arena *memory)
 {
     enum { MOST_NAMED = 4 };
     const char *user_name = ptx_unit_of(self, user)->name;
-    if (!ptx_is_linked(self, user))
+    if (self->unit_count == 1)
         return arena_printf(memory, "%s does not define %s; link it with the file that does",
                             user_name, spell(name, memory));
 
     g_autoptr(GString) others = g_string_new(NULL);
     size_t count = 0;
     for (const ptx_unit *unit = self->units; unit < self->units + self->unit_count; unit++)
-        if (unit->is_relocatable && unit->module != user && count++ < MOST_NAMED)
+        if (unit->module != user && count++ < MOST_NAMED)
             g_string_append_printf(others, "%s%s", others->len ? ", " : "", unit->name);
     if (count > MOST_NAMED)
         g_string_append_printf(others, " and %zu more", count - MOST_NAMED);
@@ -246,10 +249,3 @@ const char *ptx_describe_undefined(const ptx_program *self, const ptx_module *us
                         spell(name, memory), others->str);
 }
 
-const char *ptx_describe_other_prototype(const ptx_program *self, const ptx_function *declared,
-                                         const ptx_function *defined, arena *memory)
-{
-    return arena_printf(memory, "%s has one prototype in %s, and another in %s",
-                        spell(declared->name, memory), ptx_unit_of(self, declared->module)->name,
-                        ptx_unit_of(self, defined->module)->name);
-}

@@ -9,15 +9,14 @@
 
 typedef struct {
     const ptx_module *module;
-    const char *name;    /* of its file, for messages */
-    bool is_relocatable; /* if not, it shares no symbol with the others */
+    const char *name; /* of its file, for messages */
     const void *source;  /* the caller's own */
     uint32_t base;       /* set by the link: what the program adds to the module's addresses */
 } ptx_unit;
 
 struct ptx_program {
     ptx_unit *units;
-    size_t unit_count, relocatable_count;
+    size_t unit_count;
     GHashTable *units_by_module;
     GHashTable *symbols; /* the definitions that units share, by name */
     ptx_image image;
@@ -26,21 +25,15 @@ struct ptx_program {
 };
 
 /*
- * Fails if two units define a symbol, or disagree about a variable. The modules and the names must
+ * Fails if two units define a symbol, or disagree about one. A link of one unit cannot fail. The modules and the names must
  * outlive the program, which has to be freed after an error too.
  */
 bool ptx_program_link(ptx_program *self, const ptx_unit *units, size_t count, GError **error);
 
-/* A program of one unit, which cannot fail. */
-void ptx_program_of(ptx_program *self, const ptx_module *module, const char *name,
-                    const void *source);
 void ptx_program_free(ptx_program *self);
 
 const ptx_unit *ptx_unit_of(const ptx_program *self, const ptx_module *module);
 const ptx_unit *ptx_unit_at(const ptx_program *self, uint32_t address);
-
-/* Whether a module shares its symbols with another. */
-bool ptx_is_linked(const ptx_program *self, const ptx_module *module);
 
 /* What a name stands for in the program. Each gives the declaration itself if nothing else. */
 const ptx_function *ptx_function_definition(const ptx_program *self, const ptx_function *declared);
@@ -53,14 +46,12 @@ uint32_t ptx_entry_of(const ptx_program *self, const ptx_function *function);
 /* Every function that the program makes a pointer to, in code or in an initial value. */
 const GPtrArray *ptx_pointed_functions(const ptx_program *self);
 
-/* Whether a call that is written for one head passes the right bytes to the other. */
-bool ptx_have_same_sizes(const ptx_statement *left, const ptx_statement *right);
-
 /* Whether the driver or NVIDIA's device runtime supplies a function, so that no unit has to. */
 bool ptx_is_system_call(const char *name);
 
-/* Messages for what shows only once a kernel needs the symbol. */
+/* Whether a module declares anything that another has to define. */
+bool ptx_has_imports(const ptx_module *module);
+
+/* As in nvlink, an undefined symbol is an error only if a kernel needs it. */
 const char *ptx_describe_undefined(const ptx_program *self, const ptx_module *user,
                                    const char *name, arena *memory);
-const char *ptx_describe_other_prototype(const ptx_program *self, const ptx_function *declared,
-                                         const ptx_function *defined, arena *memory);

@@ -1,7 +1,7 @@
 /*
  * Checks that each function can be translated, and gives each kernel the dry run. A function is
  * examined once, alone, however many kernels call it. Only a dry run links a kernel with its
- * callees.
+ * callees. Those may be in other modules of the same file, if it was built with -rdc.
  */
 #include "isa/nvidia/ptx/jobs/caveats.h"
 #include "isa/nvidia/ptx/jobs/dry.h"
@@ -18,9 +18,11 @@ typedef struct unit unit;
 struct unit {
     const ptx_function *function;
     bool is_wanted; /* it is selected, or something that is selected reaches it */
+    bool is_checked_elsewhere; /* with its own module, so only its callees and its work matter */
     diagnostic_list results;
     ptx_error error;
     ifl_summary summary;
+    LIST(const ptx_function *) named;
     LIST(unit *) callees, callers;
     bool has_dry_work;     /* itself, or in a callee */
     uint32_t shared_bytes; /* that it declares itself */
@@ -31,7 +33,8 @@ struct unit {
 typedef struct {
     job *job;
     ptx_input *input;
-    unit *units;
+    const ptx_program *program;
+    unit *units; /* the module's functions, and then those of other modules that are reached */
     size_t count;
     GHashTable *by_function;
     GPtrArray *batch; /* of units */
@@ -43,7 +46,15 @@ static void add_unchecked(unit *subject, rule_id rule, uint32_t address, const c
         (diagnostic){rule_name(rule), IFL_NOTE, {address, IR_IMPLICIT, NULL, message}};
 }
 
-static void examine_code(const module_check *self, const ptx_code *code, unit *subject)
+static void note_reach(const ptx_code *code, unit *subject)
+{
+    for (size_t i = 0; i < code->named.count; i++)
+        *LIST_ADD(&subject->results.memory, subject->named) = code->named.items[i];
+    subject->has_dry_work = ptx_has_dry_work(code);
+    subject->shared_bytes = code->shared_bytes;
+}
+
+static void examine_code(const ptx_code *code, unit *subject)
 {
     g_autoptr(GArray) obstacles = ptx_find_obstacles(code, &subject->results);
     const ptx_function *function = subject->function;
@@ -55,11 +66,6 @@ static void examine_code(const module_check *self, const ptx_code *code, unit *s
             add_unchecked(subject, RULE_UNMODELLED, obstacle->insn->address,
                           obstacle->error.message);
     }
-    for (size_t i = 0; i < code->named.count; i++)
-        *LIST_ADD(&subject->results.memory, subject->callees) =
-            g_hash_table_lookup(self->by_function, code->named.items[i]);
-    subject->has_dry_work = ptx_has_dry_work(code);
-    subject->shared_bytes = code->shared_bytes;
     subject->summary.kernels = function->is_kernel;
     subject->summary.functions = !function->is_kernel;
     for (const ptx_statement *at = function->body; at < function->end; at++)
@@ -68,7 +74,7 @@ static void examine_code(const module_check *self, const ptx_code *code, unit *s
 
 static bool link_unit(const module_check *self, unit *subject, ptx_link_mode mode, ptx_code *code)
 {
-    subject->error = ptx_link(code, ptx_program_alone(self->input), subject->function, mode);
+    subject->error = ptx_link(code, self->program, subject->function, mode);
     subject->error.message = arena_string(&subject->results.memory, subject->error.message);
     return !subject->error.message;
 }
@@ -78,9 +84,25 @@ static void examine_unit(void *context, size_t index)
     const module_check *self = context;
     unit *subject = self->batch->pdata[index];
     ptx_code code;
-    if (link_unit(self, subject, PTX_LINK_ALONE, &code))
-        examine_code(self, &code, subject);
+    bool is_linked = link_unit(self, subject, PTX_LINK_ALONE, &code);
+    if (is_linked)
+        note_reach(&code, subject);
+    if (is_linked && !subject->is_checked_elsewhere)
+        examine_code(&code, subject);
     ptx_code_free(&code);
+}
+
+static unit *unit_for(module_check *self, const ptx_function *function)
+{
+    unit *found = g_hash_table_lookup(self->by_function, function);
+    if (found)
+        return found;
+    found = &self->units[self->count++];
+    found->function = function;
+    found->is_checked_elsewhere =
+        function->module != &self->input->module && job_selects_name(self->job, function->name);
+    g_hash_table_insert(self->by_function, (void *)function, found);
+    return found;
 }
 
 static void examine_wanted(module_check *self)
@@ -93,8 +115,9 @@ static void examine_wanted(module_check *self)
         guint done = self->batch->len;
         for (guint i = 0; i < done; i++) {
             unit *caller = self->batch->pdata[i];
-            for (size_t c = 0; c < caller->callees.count; c++) {
-                unit *callee = caller->callees.items[c];
+            for (size_t c = 0; c < caller->named.count; c++) {
+                unit *callee = unit_for(self, caller->named.items[c]);
+                *LIST_ADD(&caller->results.memory, caller->callees) = callee;
                 *LIST_ADD(&callee->results.memory, callee->callers) = caller;
                 if (!callee->is_wanted)
                     g_ptr_array_add(self->batch, callee);
@@ -204,7 +227,7 @@ static void run_dry_runs(module_check *self)
 static ptx_error first_error(const module_check *self)
 {
     for (const unit *done = self->units; done < self->units + self->count; done++)
-        if (done->error.message)
+        if (done->error.message && !done->is_checked_elsewhere)
             return done->error;
     return (ptx_error){0};
 }
@@ -226,35 +249,42 @@ static bool check_launch(const module_check *self)
 void ptx_check(job *owner, code_unit *base)
 {
     ptx_input *input = (ptx_input *)base;
-    size_t count = input->module.functions.count;
-    g_autofree unit *units = g_new0(unit, count + 1);
+    const ptx_program *program = input->linked ? input->linked : ptx_program_alone(input);
+    size_t room = 1;
+    for (size_t i = 0; i < program->unit_count; i++)
+        room += program->units[i].module->functions.count;
+    g_autofree unit *units = g_new0(unit, room);
     g_autoptr(GHashTable) by_function = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) batch = g_ptr_array_new();
     g_autoptr(GArray) diagnostics = g_array_new(FALSE, FALSE, sizeof(diagnostic));
-    module_check self = {owner, input, units, count, by_function, batch};
-    for (size_t i = 0; i < count; i++) {
-        units[i].function = input->module.functions.items[i];
-        g_hash_table_insert(by_function, (void *)units[i].function, &units[i]);
-    }
+    module_check self = {.job = owner,
+                         .input = input,
+                         .program = program,
+                         .units = units,
+                         .by_function = by_function,
+                         .batch = batch};
+    for (size_t i = 0; i < input->module.functions.count; i++)
+        unit_for(&self, input->module.functions.items[i]);
+
     examine_wanted(&self);
     if (!first_error(&self).message && check_launch(&self) && !owner->options.no_dry_run)
         run_dry_runs(&self);
 
     diagnostic_list outside = {0};
-    ptx_note_initial_values(ptx_program_alone(input), &outside);
+    ptx_note_initial_values(program, &input->module, &outside);
     g_array_append_vals(diagnostics, outside.diagnostics.items, (guint)outside.diagnostics.count);
-    for (unit *done = units; done < units + count; done++) {
+    for (unit *done = units; done < units + self.count; done++) {
         g_array_append_vals(diagnostics, done->results.diagnostics.items,
                             (guint)done->results.diagnostics.count);
         findings_count(owner->found, &done->summary);
         job_advance(owner, 0, done->summary.kernels);
     }
     if (first_error(&self).message)
-        ptx_report_malformed(owner, input, first_error(&self));
+        ptx_report_malformed(owner, ptx_input_of(program, first_error(&self).module), first_error(&self));
     else
-        ptx_report(owner, ptx_program_alone(input), (diagnostic *)(void *)diagnostics->data,
+        ptx_report(owner, program, input, (diagnostic *)(void *)diagnostics->data,
                    diagnostics->len);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < self.count; i++)
         arena_free(&units[i].results.memory);
     arena_free(&outside.memory);
 }

@@ -1,5 +1,7 @@
 #include "isa/nvidia/ptx/jobs/modules.h"
 
+#include "container/fatbin.h"
+
 ptx_file *ptx_file_new(const char *path, const char *bytes, size_t size, GError **error)
 {
     size_t mark = size >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
@@ -42,6 +44,7 @@ shared_text *ptx_file_lines(const ptx_file *self)
 
 typedef struct {
     bool is_reading, in_comment, is_in_dump;
+    bool is_whole_program; /* as the last heading of a dump says */
     int64_t depth;            /* of braces */
     bool has_version;         /* so far */
     bool has_fences;          /* anywhere; without them the depth does not matter */
@@ -134,7 +137,9 @@ static line_kind read_line(scanner *self, const char *line)
         return LINE_OF_PROSE;
     } else if (is_dump_heading(text)) {
         self->is_reading = false;
-        self->is_in_dump = true;
+        self->is_in_dump = self->is_whole_program = true;
+    } else if (self->is_in_dump && strstr(text, FATBIN_RELOCATABLE_OPTION)) {
+        self->is_whole_program = false;
     } else if (text_is_prompt(line)) {
         return LINE_OF_PROSE;
     } else if (!self->is_reading) {
@@ -182,6 +187,8 @@ static ptx_found_modules read_lines(scanner *self, const ptx_file *file,
             module = LIST_ADD(memory, found);
             *module = (ptx_found_module){.extent = {.bytes.start = start, .first_line = number}};
         }
+        if (self->is_reading)
+            module->is_whole_program = self->is_whole_program;
     }
     module->extent.bytes.end = file->size;
     module->extent.end_line = number;
