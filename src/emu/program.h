@@ -101,7 +101,8 @@ typedef struct {
  * fewer.
  */
 typedef struct {
-    uint32_t processors;                  /* SMs or CUs */
+    const char *gpu;     /* the largest that runs the code, for messages: "an H100" */
+    uint32_t processors; /* SMs or CUs */
     uint32_t blocks, waves, shared_bytes; /* on each */
     uint32_t shared_bytes_reserved;       /* for each block, beside its own */
 } run_residency;
@@ -119,6 +120,8 @@ typedef struct {
     uint8_t store_queue; /* what must drain before a flag tells other groups of a store */
     uint8_t track_count; /* with RUN_AT_ISSUE and the fenced track */
     uint8_t track_queues[RUN_TRACKS];
+    /* For each track, those on which the same wave's later accesses follow it with no wait. */
+    ir_track_set followers[RUN_TRACKS];
     ir_track_set copy_tracks;    /* whose shared accesses keep no order with the wave's others */
     ir_track_set awaited_tracks; /* on which only a wait moves the wave's own clock */
     /* An access on this track is complete when the clock's entry for its signal says so. */

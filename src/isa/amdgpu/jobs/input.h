@@ -2,14 +2,15 @@
 #pragma once
 
 #include "analysis/check.h"
-#include "container/bundle.h"
 #include "isa/amdgpu/program.h"
 #include "isa/amdgpu/source/build.h"
 #include "job/compiler.h"
 #include "job/files.h"
 #include "job/job.h"
+#include "runtime/executable.h"
 
 extern const frontend amd_frontend;
+extern const code_reader amd_code_reader;
 
 typedef struct amd_input {
     code_unit unit;
@@ -25,9 +26,6 @@ typedef struct amd_input {
     source_build built;              /* which owns the source, and the object that it gave */
 } amd_input;
 
-amd_input *amd_input_new(const char *path, findings_order order,
-                         const kernel_source *compiled_from);
-
 /* A routine that has just been checked. */
 struct checked_routine {
     const amd_input *module;
@@ -42,10 +40,8 @@ uint64_t amd_dry_run_cost(const amd_routine *kernel);
 /* The processor that the options name, or NULL. */
 const amd_processor *amd_asked_processor(const job *owner);
 
-/* These hand what they read to the job. The first takes an input with its object set. */
-bool amd_load_object(job *owner, amd_input *input, bool is_one_of_several, GError **error);
-void amd_load_source(job *owner, const input_file *file, findings_order order, const char *bytes,
-                     size_t size);
+/* Hands the job the code object that a source has been compiled to. */
+bool amd_load_compiled(job *owner, code_part *object, const kernel_source *source, GError **error);
 
 static inline bool job_selects(job *self, const amd_routine *routine)
 {
@@ -74,13 +70,11 @@ void amd_list_kernels(job *owner, code_unit *base);
 /* From timing.c. The job is a timing_job. */
 void amd_explain(job *owner, code_unit *base);
 
-/* From run.c. */
-
-/* Of the kernels that the options leave in. Gives NULL with no error if there is none. */
+/* From run.c. Of the kernels that the options leave in; NULL with no error if there is none. */
 const amd_routine *amd_choose_kernel(job *owner, const amd_program *program, GError **error);
 
-/* Tells whether it has dealt with the launch, if only by failing. */
-bool amd_run(job *owner, amd_input *loaded, const ifl_launch *asked);
+/* From run.c. */
+extern const executable_ops amd_executable_ops;
 
 /* From run.c. Fails if no workgroup of the routine can have so much LDS beside its own. */
 bool amd_check_lds(const amd_routine *routine, uint32_t dynamic_bytes, GError **error);

@@ -90,13 +90,13 @@ static bool dry_check(const ifl_options *options, const tesla_kernel *kernel,
                         .plan = &self.plan,
                         .most_threads = TESLA_MOST_THREADS,
                         .axes = reads_other_axes(kernel) ? 2 : 1};
-    tesla_machine_init(&self.machine, kernel);
+    tesla_machine_init(&self.machine, kernel, true);
     run_launch_init(&self.launch, run_program_new(&self.machine.run));
-    bool is_well = tesla_dispatch(&self.machine, &self.launch, NULL, options->shared_bytes, error);
+    bool is_well = tesla_dispatch_dry(&self.launch, options->shared_bytes, error);
     /* A cubin does not say whether the launch adds shared memory. */
     if (!options->has_shared_bytes)
         self.launch.shared_declared = self.launch.shared_allocated = TESLA_SHARED_BYTES;
-    self.plan.arguments = self.machine.arguments;
+    self.plan.arguments = ((const tesla_launch *)self.launch.own)->arguments;
     if (is_well)
         sizes_check(&sizes, results, summary);
     run_launch_free(&self.launch);

@@ -1,34 +1,72 @@
-/* Runs one Tesla kernel. */
+/* Tesla code as the runtime launches it. */
 #include "base/error.h"
-#include "emu/schedule.h"
 #include "isa/nvidia/tesla/jobs/input.h"
 #include "isa/nvidia/tesla/run/machine.h"
-#include "runtime/launch.h"
-#include "runtime/types.h"
 
 typedef struct {
-    const tesla_input *input;
-    const tesla_kernel *kernel;
-} chosen_kernel;
+    executable_kernel base;
+    tesla_machine machine;
+} prepared_kernel;
 
-static const char *locate(const void *chosen, uint32_t address, arena *memory)
+static const tesla_input *input_of(const executable *self)
 {
-    const tesla_kernel *kernel = ((const chosen_kernel *)chosen)->kernel;
-    const tesla_insn *insn = tesla_insn_at(kernel, address);
-    return insn && insn->line ? arena_printf(memory, "line %u", insn->line)
-                              : arena_printf(memory, "%s+0x%x", kernel->facts.name, address);
+    return (const tesla_input *)self->unit;
 }
 
-static const char *spell(const void *chosen, uint32_t address, arena *memory)
+static void link_unit(job *owner, code_unit *const *units, size_t count, GPtrArray *executables)
 {
-    const tesla_insn *insn = tesla_insn_at(((const chosen_kernel *)chosen)->kernel, address);
-    return insn ? tesla_spell(insn, memory) : "";
+    (void)owner;
+    (void)count;
+    executable *self = g_new(executable, 1);
+    *self = (executable){.ops = &tesla_executable_ops, .unit = code_unit_ref(*units)};
+    const tesla_input *input = input_of(self);
+    for (const tesla_kernel *kernel = input->kernels; kernel < input->kernels + input->count;
+         kernel++)
+        *LIST_ADD(&self->memory, self->entries) =
+            (executable_entry){.symbol = kernel->facts.name, .kind = ENTRY_KERNEL, .code = kernel};
+    g_ptr_array_add(executables, self);
 }
 
-static void report(job *owner, void *chosen, diagnostic *diagnostics, size_t count)
+/* A cubin names each variable where a constant bank is to hold its address. */
+static bool instantiate(const executable *self, executable_instance *instance, GError **error)
 {
-    const chosen_kernel *self = chosen;
-    tesla_report(owner, self->input, self->kernel, diagnostics, count);
+    enum { MOST_VARIABLE_BYTES = 1 << 28 };
+    const cubin *module = input_of(self)->count ? input_of(self)->kernels->module : NULL;
+    for (size_t i = 0; module && i < module->segments.count; i++) {
+        const cubin_segment *segment = &module->segments.items[i];
+        if (!segment->variable || tesla_find_variable(instance, segment->variable))
+            continue;
+        if (segment->variable_bytes > MOST_VARIABLE_BYTES)
+            return fail(error, "the variable %s is larger than 256 MiB", segment->variable);
+        run_region pattern = {.name = segment->variable, .size = segment->variable_bytes};
+        if (!instance_allocate(instance, pattern, false, error))
+            return false;
+    }
+    return true;
+}
+
+static bool find_variable(const executable *self, const executable_instance *instance,
+                          const char *name, device_range *found)
+{
+    (void)self;
+    const run_region *region = tesla_find_variable(instance, name);
+    if (region)
+        *found = (device_range){region->base, region->size};
+    return region;
+}
+
+static executable_kernel *prepare(job *owner, const executable *code, const kernel_variant *variant)
+{
+    (void)owner;
+    (void)code;
+    const tesla_kernel *kernel = variant->entry->code;
+    prepared_kernel *self = g_new0(prepared_kernel, 1);
+    tesla_machine_init(&self->machine, kernel, false);
+    self->base.program = run_program_new(&self->machine.run);
+    /* The first toolkits put a prefix before the mangled name. */
+    self->base.signature =
+        (run_signature){.name = kernel->facts.name, .symbol = strstr(kernel->facts.name, "_Z")};
+    return &self->base;
 }
 
 bool tesla_check_block(const cubin_function *kernel, const uint32_t block[3],
@@ -47,46 +85,48 @@ bool tesla_check_block(const cubin_function *kernel, const uint32_t block[3],
            fail(error, "a Tesla block has at most 16 KiB of shared memory");
 }
 
-static bool check_launch(const run_launch *launch, const cubin_function *kernel,
-                         const ifl_launch *asked, GError **error)
+static bool dispatch(kernel_launch *launch, GError **error)
 {
-    if (asked->on_gpu)
+    const tesla_kernel *kernel = launch->kernel->variant.entry->code;
+    const uint32_t *grid = launch->run.grid;
+    if (launch->asked->on_gpu)
         return fail(error, "--device cuda runs PTX, and this is Tesla code");
-    if (!tesla_check_block(kernel, launch->block, asked->shared_bytes, error))
+    if (!tesla_check_block(&kernel->facts, launch->run.block, launch->dynamic_shared_bytes, error))
         return false;
-    /* The first toolkits put a prefix before the mangled name. */
-    const char *mangled = strstr(kernel->name, "_Z");
-    if (!run_check_types(&(run_signature){.name = kernel->name, .symbol = mangled}, asked, error))
-        return false;
-    return (MAX(launch->grid[0], launch->grid[1]) <= UINT16_MAX && launch->grid[2] == 1) ||
-           fail(error, "a Tesla grid has two dimensions, each of at most %d blocks", UINT16_MAX);
+    if (MAX(grid[0], grid[1]) > UINT16_MAX || grid[2] != 1)
+        return fail(error, "a Tesla grid has two dimensions, each of at most %d blocks",
+                    UINT16_MAX);
+    return tesla_dispatch(launch, error);
 }
 
-static void run_kernel(job *owner, chosen_kernel chosen, const ifl_launch *asked, GError **error)
+static const char *locate(const executable_kernel *prepared, uint32_t address, arena *memory)
 {
-    tesla_machine machine;
-    run_launch launch = {0};
-    tesla_machine_init(&machine, chosen.kernel);
-    run_launch_init(&launch, run_program_new(&machine.run));
-    if (launch_set_shape(&launch, asked, chosen.kernel->facts.name, (const uint32_t[3]){0},
-                         error) &&
-        check_launch(&launch, &chosen.kernel->facts, asked, error) &&
-        tesla_dispatch(&machine, &launch, asked, asked->shared_bytes, error))
-        launch_execute(owner, &launch, asked, (code_view){&chosen, locate, spell, report}, error);
-    run_launch_free(&launch);
+    const tesla_kernel *kernel = prepared->variant.entry->code;
+    const tesla_insn *insn = tesla_insn_at(kernel, address);
+    return insn && insn->line ? arena_printf(memory, "line %u", insn->line)
+                              : arena_printf(memory, "%s+0x%x", kernel->facts.name, address);
 }
 
-bool tesla_run(job *owner, const tesla_input *input, const ifl_launch *asked)
+static const char *spell(const executable_kernel *prepared, uint32_t address, arena *memory)
 {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (size_t i = 0; i < input->count; i++)
-        g_ptr_array_add(names, (void *)input->kernels[i].facts.name);
-    const char *name = launch_choose(owner, names, &error);
-    for (size_t i = 0; i < input->count; i++)
-        if (input->kernels[i].facts.name == name)
-            run_kernel(owner, (chosen_kernel){input, &input->kernels[i]}, asked, &error);
-    if (error)
-        findings_add_failure(owner->found, input->unit.order, input->unit.path, error->message);
-    return input->count;
+    const tesla_insn *insn = tesla_insn_at(prepared->variant.entry->code, address);
+    return insn ? tesla_spell(insn, memory) : "";
 }
+
+static void report(job *owner, const executable_kernel *prepared, diagnostic *diagnostics,
+                   size_t count)
+{
+    tesla_report(owner, input_of(prepared->executable), prepared->variant.entry->code, diagnostics,
+                 count);
+}
+
+const executable_ops tesla_executable_ops = {
+    .link = link_unit,
+    .instantiate = instantiate,
+    .find_variable = find_variable,
+    .prepare = prepare,
+    .dispatch = dispatch,
+    .locate = locate,
+    .spell = spell,
+    .report = report,
+};

@@ -7,7 +7,7 @@
 static void fill_shared(run_wave *wave)
 {
     const run_launch *launch = wave->launch;
-    const run_inputs *arguments = &tesla_machine_of(wave)->arguments;
+    const run_inputs *arguments = &((const tesla_launch *)launch->own)->arguments;
     run_store *store = &wave->group->shared_store;
     const uint16_t header[] = {0,
                                launch->block[0],
@@ -68,7 +68,7 @@ static const char *spell_registers(const ir_machine *machine, uint32_t reg, uint
                                         : arena_printf(memory, "r%u", reg - TESLA_FIRST_ROW);
 }
 
-void tesla_machine_init(tesla_machine *self, const tesla_kernel *kernel)
+void tesla_machine_init(tesla_machine *self, const tesla_kernel *kernel, bool is_dry)
 {
     static const run_words words = {
         .wave = "warp",
@@ -87,4 +87,17 @@ void tesla_machine_init(tesla_machine *self, const tesla_kernel *kernel)
                .mnemonic = mnemonic, .spell_registers = spell_registers},
         .kernel = kernel};
     run_derive_tracks(&self->run);
+    self->run.residency = (run_residency){.gpu = "a GTX 280",
+                                          .processors = 30,
+                                          .blocks = 8,
+                                          .waves = 32,
+                                          .shared_bytes = TESLA_SHARED_BYTES};
+
+    /* A dry run makes up what the host would put in the constant banks. */
+    self->banks = is_dry ? UINT16_MAX : 0;
+    for (size_t i = 0; i < kernel->module->segments.count; i++) {
+        const cubin_segment *segment = &kernel->module->segments.items[i];
+        if (cubin_segment_serves(segment, &kernel->facts) && segment->bank < TESLA_BANKS)
+            self->banks |= BIT(segment->bank);
+    }
 }
