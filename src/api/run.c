@@ -22,11 +22,14 @@ ifl_report *ifl_module_load(const ifl_input *inputs, size_t count, const ifl_opt
     /* The module chooses among the kernels, since the one that is named may call into any unit. */
     ifl_options for_all_kernels = options ? *options : (ifl_options){0};
     ifl_module *loaded = module_new(g_steal_pointer(&for_all_kernels.kernel));
-    job loading = {
-        .needs = {.form = FORM_RUNNABLE, .keeps_units = true, .in_order = true, .is_partial = true},
-        .visit = add_unit,
-        .conclude = finish_module,
-        .context = loaded};
+    job loading = {.needs = {.form = FORM_RUNNABLE,
+                             .keeps_units = true,
+                             .in_order = true,
+                             .is_partial = true,
+                             .links_inputs = count > 1},
+                   .visit = add_unit,
+                   .conclude = finish_module,
+                   .context = loaded};
     ifl_report *report = job_run(&loading, inputs, count, &for_all_kernels);
 
     if (report->failure_count && !module_executables(loaded)->len)

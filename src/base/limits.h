@@ -15,6 +15,7 @@ enum {
     LIMIT_LLVM_SECONDS = 30,
     LIMIT_CUDA_SECONDS = 300,
     LIMIT_DRY_RUN_MIB = 2,             /* of kernels in binaries, for one job, without --deep */
+    LIMIT_CHECKED_LINK_MIB = 32,       /* of the units of one file that a check links */
     LIMIT_NESTING = 200,               /* of macros in C++, and of operands in assembly */
     LIMIT_VARIANTS = 256,              /* of one asm statement, by #if and by macro definitions */
     LIMIT_REGISTER_RANGE = 1000000000, /* in one declaration of virtual registers */

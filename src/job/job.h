@@ -41,6 +41,7 @@ typedef struct {
     bool is_partial;           /* it sees only some faults, so it calls no ignore comment unused */
     bool compiles_nothing;     /* it has no use for kernel source compiled to GPU code */
     bool accounts_for_kernels; /* each that it sees ends as analysed or as unchecked */
+    bool links_inputs;         /* so source is compiled to code that can be linked */
     bool skips_dry_run;
     bool reads_only_binaries; /* and only those that can be read again */
 } job_needs;
@@ -66,6 +67,7 @@ struct job {
     thread_budget threads;
     dry_allowance *allowance;
     GAsyncQueue *workspaces;
+    GPtrArray *deferred; /* of code_unit, or NULL */
 
     /* What it has found so far. */
     findings *found;

@@ -383,6 +383,7 @@ ifl_report *load_inputs(job *self, const code_reader *const *readers, const ifl_
         load.sources = ARENA_ZEROED(&memory, cxx_source *, load.files.count);
         self->coverage = coverage_new(&load.files);
         parallel_for(&self->threads, load.files.count, load_file, &load);
+        code_units_visit_deferred(self);
         visit_cxx(&load, &memory);
         coverage_conclude(self);
         check_something_was_read(self, count == 1 ? inputs->path : NULL);

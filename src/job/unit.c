@@ -22,6 +22,54 @@ void *code_unit_new(const code_unit_type *type, const char *path, findings_order
     return self;
 }
 
+void code_unit_defer(code_unit *self, job *owner)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&owner->lock);
+    owner->deferred = owner->deferred ? owner->deferred : g_ptr_array_new();
+    g_ptr_array_add(owner->deferred, code_unit_ref(self));
+}
+
+static int compare_orders(const void *left, const void *right)
+{
+    findings_order a = (*(code_unit *const *)left)->order, b = (*(code_unit *const *)right)->order;
+    if (a.file != b.file)
+        return a.file < b.file ? -1 : 1;
+    return (a.part > b.part) - (a.part < b.part);
+}
+
+typedef struct {
+    job *job;
+    code_unit **units;
+    GArray *starts; /* of each file's units, and then the end */
+} deferred_files;
+
+static void visit_file(void *context, size_t index)
+{
+    const deferred_files *self = context;
+    const guint *start = &g_array_index(self->starts, guint, index);
+    code_unit **units = self->units + *start;
+    (*units)->type->visit_together(self->job, units, start[1] - start[0]);
+}
+
+void code_units_visit_deferred(job *owner)
+{
+    g_autoptr(GPtrArray) all = g_steal_pointer(&owner->deferred);
+    if (!all)
+        return;
+    /* The sort is stable, and the units of one part have come from one thread. */
+    g_ptr_array_sort(all, compare_orders);
+    code_unit **units = (code_unit **)all->pdata;
+
+    g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(guint));
+    for (guint i = 0; i < all->len; i++)
+        if (!i || units[i]->order.file != units[i - 1]->order.file ||
+            units[i]->type != units[i - 1]->type)
+            g_array_append_val(starts, i);
+    g_array_append_val(starts, all->len);
+    deferred_files files = {.job = owner, .units = units, .starts = starts};
+    parallel_for(&owner->threads, starts->len - 1, visit_file, &files);
+}
+
 code_unit *code_unit_ref(code_unit *self)
 {
     g_atomic_ref_count_inc(&self->references);

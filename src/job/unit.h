@@ -36,6 +36,8 @@ typedef struct {
     void (*clear)(code_unit *self); /* frees what is not in the unit's memory; may be NULL */
     /* How much of a job's allowance its dry runs take; see job/allowance.h. May be NULL. */
     uint64_t (*dry_run_cost)(const code_unit *self);
+    /* Takes over the units of one file that code_unit_defer was given, in order. May be NULL. */
+    void (*visit_together)(job *owner, code_unit **units, size_t count);
 } code_unit_type;
 
 struct code_unit {
@@ -59,6 +61,13 @@ void *code_unit_new(const code_unit_type *type, const char *path, findings_order
 code_unit *code_unit_ref(code_unit *self);
 void code_unit_unref(code_unit *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(code_unit, code_unit_unref)
+
+/*
+ * For a unit that holds its own bytes, and may refer to others of its file. The job keeps it until
+ * all files are loaded, and code_units_visit_deferred then hands it to its type's visit_together.
+ */
+void code_unit_defer(code_unit *self, job *owner);
+void code_units_visit_deferred(job *owner);
 
 /*
  * Gives bytes that the unit may point into, once for each unit. If the job keeps units they are a

@@ -8,7 +8,7 @@
 
 /* A kernel that stores %r. Its body is on the line after its head. */
 #define KERNEL(name, body)                                                                         \
-    ".visible .entry " name "(.param .u64 out) { .reg .pred %p; .reg .b32 %r, %s; "               \
+    ".visible .entry " name "(.param .u64 out) { .reg .pred %p; .reg .b32 %r, %s; "                \
     ".reg .b64 %d, %a; mov.u32 %r, 0; ld.param.u64 %d, [out];\n" body                              \
     " st.global.u32 [%d], %r; ret; }\n"
 #define FUNCTION(linkage, name, result)                                                            \
@@ -35,7 +35,8 @@ static ifl_report *try_to_load(const char *const *texts, ifl_module **module)
 static void assert_clean(ifl_report *report)
 {
     if (report->failure_count || report->finding_count)
-        g_error("%s", report->finding_count ? report->findings->message : report->failures->message);
+        g_error("%s",
+                report->finding_count ? report->findings->message : report->failures->message);
     ifl_report_free(report);
 }
 
@@ -64,8 +65,9 @@ static void close_bench(bench *self)
 static ifl_report *launch(const bench *self, const char *kernel, uint32_t *result)
 {
     ifl_value buffer = {.kind = IFL_BUFFER, .data = result, .size = sizeof *result};
-    return ifl_stream_launch(self->stream, self->module, kernel,
-                             &(ifl_launch){.block = {1}, .arguments = &buffer, .argument_count = 1});
+    return ifl_stream_launch(
+        self->stream, self->module, kernel,
+        &(ifl_launch){.block = {1}, .arguments = &buffer, .argument_count = 1});
 }
 
 static uint32_t result_of(const bench *self, const char *kernel)
@@ -101,13 +103,15 @@ static void assert_has(const char *message, const char *const *parts)
 static void test_variables_last(void)
 {
     bench self = open_bench(TEXTS(
-        HEADER ".global .u32 unused[3], count = 5;\n.const .u32 table[2] = {10, 20};\n"
-        ".global .u64 pointer = generic(table) + 4;\n"
-        KERNEL("add", "atom.global.add.u32 %r, [count], 1;")
-        KERNEL("read", "cvta.global.u64 %a, count; ld.u32 %r, [%a];")
-        KERNEL("follow", "ld.global.u64 %a, [pointer]; isspacep.const %p, %a; @%p ld.u32 %r, [%a];")
-        KERNEL("narrow", "mov.u32 %s, table; ld.const.u32 %r, [%s+4];")
-        KERNEL("inner", ".global .u32 own = 8; atom.global.add.u32 %r, [own], 1;")));
+        HEADER
+        ".global .u32 unused[3], count = 5;\n.const .u32 table[2] = {10, 20};\n"
+        ".global .u64 pointer = generic(table) + 4;\n" KERNEL("add",
+                                                              "atom.global.add.u32 %r, [count], 1;")
+            KERNEL("read", "cvta.global.u64 %a, count; ld.u32 %r, [%a];")
+                KERNEL("follow",
+                       "ld.global.u64 %a, [pointer]; isspacep.const %p, %a; @%p ld.u32 %r, [%a];")
+                    KERNEL("narrow", "mov.u32 %s, table; ld.const.u32 %r, [%s+4];") KERNEL(
+                        "inner", ".global .u32 own = 8; atom.global.add.u32 %r, [own], 1;")));
     g_assert_cmpuint(result_of(&self, "add"), ==, 5);
     g_assert_cmpuint(result_of(&self, "read"), ==, 6);
     g_assert_cmpuint(result_of(&self, "inner"), ==, 8);
@@ -125,29 +129,33 @@ static void test_variables_last(void)
 static void test_names_of_variables(void)
 {
     bench self = open_bench(TEXTS(
-        HEADER ".global .u32 _ZN2ns4deepE = 1, _ZN1a4twinE = 2, _ZN1b4twinE = 3, _Z2tvIiE = 4;\n"
-               ".global .u32 __nv_static_25__bae0244a_4_a_cu_af4a77ef_own = 5, _ZZ1kPiE3loc = 6;\n"
-               KERNEL("k", "")));
+        HEADER
+        ".global .u32 _ZN2ns4deepE = 1, _ZN1a4twinE = 2, _ZN1b4twinE = 3, _Z2tvIiE = 4;\n"
+        ".global .u32 __nv_static_25__bae0244a_4_a_cu_af4a77ef_own = 5, _ZZ1kPiE3loc = 6;\n" KERNEL(
+            "k", "")));
     const char *const names[] = {"deep", "a::twin", "_ZN1b4twinE", "tv<int>", "own", "loc"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         g_assert_cmpuint(value_of(&self, names[i], 4), ==, i + 1);
     uint64_t address, size;
     for (const char *const *name = TEXTS("twin", "eep", "k"); *name; name++)
-        g_assert_cmpint(ifl_device_find_symbol(self.device, self.module, *name, &address, &size), !=,
-                        IFL_STATUS_OK);
+        g_assert_cmpint(ifl_device_find_symbol(self.device, self.module, *name, &address, &size),
+                        !=, IFL_STATUS_OK);
     close_bench(&self);
 }
 
 static void test_function_pointers(void)
 {
     bench self = open_bench(TEXTS(
-        HEADER FUNCTION("", "first", 1) FUNCTION("", "second", 2)
-        ".global .u64 initial = first;\n.visible .global .u64 slot;\n"
-        KERNEL("copy", "ld.global.u64 %a, [initial]; st.global.u64 [slot], %a;")
-        KERNEL("store", "mov.u64 %a, second /* a comment */; st.global.u64 [slot], %a;")
-        KERNEL("call", "ld.global.u64 %a, [slot];" CALL_POINTER),
-        HEADER FUNCTION("", "first", 3) ".extern .global .u64 slot;\n"
-        KERNEL("store_other", "mov.u64 %a, first; st.global.u64 [slot], %a;")));
+        HEADER FUNCTION("", "first", 1)
+            FUNCTION("", "second", 2) ".global .u64 initial = first;\n.visible .global .u64 "
+                                      "slot;\n" KERNEL(
+                                          "copy",
+                                          "ld.global.u64 %a, [initial]; st.global.u64 [slot], %a;")
+                                          KERNEL("store", "mov.u64 %a, second /* a comment */; "
+                                                          "st.global.u64 [slot], %a;") KERNEL(
+                                              "call", "ld.global.u64 %a, [slot];" CALL_POINTER),
+        HEADER FUNCTION("", "first", 3) ".extern .global .u64 slot;\n" KERNEL(
+            "store_other", "mov.u64 %a, first; st.global.u64 [slot], %a;")));
     const char *const setters[] = {"copy", "store", "store_other"};
     for (size_t i = 0; i < G_N_ELEMENTS(setters); i++) {
         result_of(&self, setters[i]);
@@ -158,8 +166,9 @@ static void test_function_pointers(void)
 
 static void test_malformed_only_if_needed(void)
 {
-    const char *text = HEADER ".func (.reg .b32 r) broken() { mov.u32 r 1; }\n"
-        KERNEL("good", "mov.u32 %r, 3;") KERNEL("bad", "call (%r), broken, ();");
+    const char *text =
+        HEADER ".func (.reg .b32 r) broken() { mov.u32 r 1; }\n" KERNEL("good", "mov.u32 %r, 3;")
+            KERNEL("bad", "call (%r), broken, ();");
     bench self = open_bench(TEXTS(text));
     g_assert_cmpuint(result_of(&self, "good"), ==, 3);
     ifl_report *reports[] = {
@@ -225,12 +234,12 @@ static void test_errors_name_the_files(void)
 
 static void test_findings_name_the_unit(void)
 {
-    bench self = open_bench(TEXTS(
-        HEADER ".extern .func far(.reg .b64 a);\n.extern .func onward();\n"
-        KERNEL("overrun", "call far, (%d);") KERNEL("undefined", "call onward, ();"),
-        HEADER ".extern .func nowhere();\n"
-        ".visible .func far(.reg .b64 a) { st.global.u32 [a+64], 1; }\n"
-        ".visible .func onward() { call nowhere, (); }\n"));
+    bench self =
+        open_bench(TEXTS(HEADER ".extern .func far(.reg .b64 a);\n.extern .func onward();\n" KERNEL(
+                             "overrun", "call far, (%d);") KERNEL("undefined", "call onward, ();"),
+                         HEADER ".extern .func nowhere();\n"
+                                ".visible .func far(.reg .b64 a) { st.global.u32 [a+64], 1; }\n"
+                                ".visible .func onward() { call nowhere, (); }\n"));
     const char *const kernels[] = {"overrun", "undefined"};
     for (unsigned i = 0; i < G_N_ELEMENTS(kernels); i++) {
         ifl_report *report = launch(&self, kernels[i], &(uint32_t){0});
@@ -261,8 +270,9 @@ static void test_check_takes_no_memory_for_arrays(void)
     cap.rlim_cur = MIN(cap.rlim_cur, 1U << 30);
 #endif
     setrlimit(RLIMIT_DATA, &cap);
-    ifl_report *report = ifl_check(&(ifl_input){.path = "a.ptx", .data = text->str, .size = text->len},
-                                   1, &(ifl_options){.threads = 1});
+    ifl_report *report =
+        ifl_check(&(ifl_input){.path = "a.ptx", .data = text->str, .size = text->len}, 1,
+                  &(ifl_options){.threads = 1});
     setrlimit(RLIMIT_DATA, &before);
     g_assert_cmpuint(report->summary.kernels, ==, KERNELS);
     assert_clean(report);

@@ -78,6 +78,12 @@ static const char *suffix_of(const uint8_t *header)
     return flags & IS_FOR_FAMILY ? "f" : "";
 }
 
+static bool is_relocatable(const uint8_t *header)
+{
+    return memmem(header, read_u32(header + HEADER_SIZE), FATBIN_RELOCATABLE_OPTION,
+                  strlen(FATBIN_RELOCATABLE_OPTION));
+}
+
 GArray *fatbin_entries(const uint8_t *bytes, size_t size, GError **error)
 {
     g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(fatbin_entry));
@@ -92,6 +98,7 @@ GArray *fatbin_entries(const uint8_t *bytes, size_t size, GError **error)
         fatbin_entry entry = {.kind = kind_of(header),
                               .target = read_u32(header + TARGET),
                               .suffix = suffix_of(header),
+                              .is_relocatable = is_relocatable(header),
                               .header = header};
         g_array_append_val(entries, entry);
         at += read_u32(header + HEADER_SIZE) + read_u64(header + PAYLOAD_SIZE);

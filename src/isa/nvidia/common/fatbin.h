@@ -5,6 +5,9 @@
 
 #define FATBIN_MAGIC 0xba55ed50U
 
+/* Among the options for ptxas that come with an entry of PTX, it marks a unit built with -rdc. */
+#define FATBIN_RELOCATABLE_OPTION "--compile-only"
+
 bool fatbin_is_at(const uint8_t *bytes, size_t size);
 
 /* 0 unless a whole one starts here. */
@@ -20,6 +23,7 @@ typedef struct {
     fatbin_kind kind;
     unsigned target;    /* the 90 of sm_90 */
     const char *suffix; /* "a", "f" or "" */
+    bool is_relocatable;
     const uint8_t *header;
 } fatbin_entry;
 

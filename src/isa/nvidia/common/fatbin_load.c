@@ -67,7 +67,9 @@ static void load_entry(const fatbin_loader *self, const fatbin_entry *entry)
                       .order = self->order,
                       .number = self->number,
                       .is_embedded = true,
-                      .details = &(nvidia_details){.target = target, .siblings = self->siblings}};
+                      .details = &(nvidia_details){.target = target,
+                                                   .siblings = self->siblings,
+                                                   .is_relocatable = entry->is_relocatable}};
     if (contents) {
         code.bytes = g_bytes_get_data(contents, &code.size);
         parts_load_code(self->job, entry->kind == FATBIN_PTX ? &embedded_ptx_format : &cubin_format,

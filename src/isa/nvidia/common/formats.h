@@ -22,5 +22,6 @@ typedef struct {
 typedef struct {
     const char *target;        /* by which it has been chosen already */
     fatbin_siblings *siblings; /* for an entry of a fat binary */
+    bool is_relocatable;       /* likewise */
     shared_text *ptx;          /* that a cubin was made from, if its line table is of that */
 } nvidia_details;

@@ -1,7 +1,6 @@
 #include "isa/nvidia/ptx/image.h"
 
 #include "base/demangle.h"
-#include "base/error.h"
 #include "isa/nvidia/ptx/constants.h"
 #include "isa/nvidia/ptx/program.h"
 #include "isa/nvidia/ptx/skim.h"
@@ -199,7 +198,7 @@ static fit fit_of(const ptx_variable *variable, const char *name, fit best, aren
     return full[before - 1] == ':' ? FITS_LAST_PART : FITS_NOT;
 }
 
-const ptx_placed *ptx_image_find(const ptx_program *program, const char *name, GError **error)
+const ptx_placed *ptx_image_find(const ptx_program *program, const char *name)
 {
     const ptx_image *self = &program->image;
     const ptx_placed *found = NULL, *rival = NULL;
@@ -218,11 +217,5 @@ const ptx_placed *ptx_image_find(const ptx_program *program, const char *name, G
     }
     arena_free(&scratch);
 
-    if (!found)
-        (void)fail(error, "the module has no variable named %s", name);
-    else if (rival)
-        (void)fail(error, "%s may be %s of %s, or %s of %s", name, found->variable->name,
-                   ptx_unit_of(program, found->module)->name, rival->variable->name,
-                   ptx_unit_of(program, rival->module)->name);
     return rival ? NULL : found;
 }

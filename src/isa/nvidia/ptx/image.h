@@ -47,7 +47,7 @@ void ptx_image_write(const ptx_program *program, uint8_t *bytes, uint64_t addres
 const uint8_t *ptx_image_constants(const ptx_program *program);
 
 /*
- * Finds a variable by its symbol, or by its C++ name with or without the namespaces. Fails if there
- * is none, or more than one. ptx_size_of gives the size of its variable.
+ * Finds a variable by its symbol, or by its C++ name with or without the namespaces. Gives NULL if
+ * there is none, or more than one. ptx_size_of gives the size of its variable.
  */
-const ptx_placed *ptx_image_find(const ptx_program *program, const char *name, GError **error);
+const ptx_placed *ptx_image_find(const ptx_program *program, const char *name);

@@ -23,7 +23,9 @@ void ptx_link_undefined(ptx_linker *self, const ptx_module *user, ptx_span at, c
 {
     ptx_code *code = self->code;
     const char *message = ptx_describe_undefined(code->program, user, name, &code->memory);
-    ptx_link_refuse(self, (ptx_error){message, at.start, user});
+    ptx_link_refuse(
+        self,
+        (ptx_error){.message = message, .offset = at.start, .module = user, .is_of_link = true});
 }
 
 /* Tells whether the function is well formed. */
@@ -100,7 +102,8 @@ static bool fits_call(const ptx_statement *signature, const ptx_statement *head)
     bool fits = signature->variables.count == head->variables.count &&
                 signature->result_count == head->result_count;
     for (size_t i = 0; fits && i < head->variables.count; i++)
-        fits = passed_size(&signature->variables.items[i]) == passed_size(&head->variables.items[i]);
+        fits =
+            passed_size(&signature->variables.items[i]) == passed_size(&head->variables.items[i]);
     return fits;
 }
 

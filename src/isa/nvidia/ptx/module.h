@@ -19,6 +19,7 @@ typedef struct {
     const char *message; /* NULL if nothing is */
     uint32_t offset;
     const ptx_module *module; /* whose text is meant, where there may be several; or NULL */
+    bool is_of_link;          /* the text itself is well formed */
 } ptx_error;
 
 /* A definition or a declaration. */

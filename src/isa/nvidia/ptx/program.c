@@ -248,4 +248,3 @@ const char *ptx_describe_undefined(const ptx_program *self, const ptx_module *us
     return arena_printf(memory, "%s uses %s, which is undefined; it is linked with %s", user_name,
                         spell(name, memory), others->str);
 }
-

@@ -9,9 +9,9 @@
 
 typedef struct {
     const ptx_module *module;
-    const char *name; /* of its file, for messages */
-    const void *source;  /* the caller's own */
-    uint32_t base;       /* set by the link: what the program adds to the module's addresses */
+    const char *name;   /* of its file, for messages */
+    const void *source; /* the caller's own */
+    uint32_t base;      /* set by the link: what the program adds to the module's addresses */
 } ptx_unit;
 
 struct ptx_program {
@@ -25,8 +25,8 @@ struct ptx_program {
 };
 
 /*
- * Fails if two units define a symbol, or disagree about one. A link of one unit cannot fail. The modules and the names must
- * outlive the program, which has to be freed after an error too.
+ * Fails if two units define a symbol, or disagree about one. A link of one unit cannot fail. The
+ * modules and the names must outlive the program, which has to be freed after an error too.
  */
 bool ptx_program_link(ptx_program *self, const ptx_unit *units, size_t count, GError **error);
 

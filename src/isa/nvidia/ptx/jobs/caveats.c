@@ -13,7 +13,8 @@ static const ptx_operand *find_single(const ptx_operand *initial, const ptx_type
     return found;
 }
 
-void ptx_note_initial_values(const ptx_program *program, diagnostic_list *results)
+void ptx_note_initial_values(const ptx_program *program, const ptx_module *module,
+                             diagnostic_list *results)
 {
     for (size_t i = 0; i < program->image.variables.count; i++) {
         const ptx_placed *placed = program->image.variables.items[i];
@@ -21,7 +22,7 @@ void ptx_note_initial_values(const ptx_program *program, diagnostic_list *result
         const ptx_operand *single = variable->initial && variable->type->bits == 64
                                         ? find_single(variable->initial, variable->type)
                                         : NULL;
-        if (single)
+        if (single && (!module || placed->module == module))
             ptx_note_single_as_double(results,
                                       ptx_unit_of(program, placed->module)->base +
                                           ptx_address_of(placed->statement),

@@ -4,7 +4,9 @@
 #include "isa/nvidia/ptx/run/kernel.h"
 
 /* Notes the 0f literals among the initial values of doubles. */
-void ptx_note_initial_values(const ptx_program *program, diagnostic_list *results);
+/* Of the variables that one module defines, or of all if module is NULL. */
+void ptx_note_initial_values(const ptx_program *program, const ptx_module *module,
+                             diagnostic_list *results);
 
 /* For an instruction that a run has reached. */
 void ptx_count_caveats(const ptx_insn *insn, ifl_summary *caveats);

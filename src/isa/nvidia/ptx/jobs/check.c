@@ -17,7 +17,7 @@ typedef struct unit unit;
 
 struct unit {
     const ptx_function *function;
-    bool is_wanted; /* it is selected, or something that is selected reaches it */
+    bool is_wanted;            /* it is selected, or something that is selected reaches it */
     bool is_checked_elsewhere; /* with its own module, so only its callees and its work matter */
     diagnostic_list results;
     ptx_error error;
@@ -280,7 +280,8 @@ void ptx_check(job *owner, code_unit *base)
         job_advance(owner, 0, done->summary.kernels);
     }
     if (first_error(&self).message)
-        ptx_report_malformed(owner, ptx_input_of(program, first_error(&self).module), first_error(&self));
+        ptx_report_malformed(owner, ptx_input_of(program, first_error(&self).module),
+                             first_error(&self));
     else
         ptx_report(owner, program, input, (diagnostic *)(void *)diagnostics->data,
                    diagnostics->len);

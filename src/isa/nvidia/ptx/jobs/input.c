@@ -1,9 +1,11 @@
 #include "isa/nvidia/ptx/jobs/input.h"
 
+#include "base/limits.h"
 #include "isa/nvidia/common/fatbin_load.h"
 #include "isa/nvidia/common/formats.h"
 #include "isa/nvidia/common/targets.h"
 #include "isa/nvidia/ptx/jobs/nvcc.h"
+#include "isa/nvidia/ptx/jobs/programs.h"
 #include "isa/nvidia/ptx/skim.h"
 #include "job/coverage.h"
 
@@ -58,6 +60,7 @@ static void clear(code_unit *base)
     if (self->alone)
         ptx_program_free(self->alone);
     g_free(self->alone);
+    g_clear_pointer(&self->siblings, ptx_siblings_unref);
     ptx_module_free(&self->module);
     ptx_file_unref(self->file);
 }
@@ -67,7 +70,8 @@ const ptx_program *ptx_program_alone(const ptx_input *self)
     ptx_program **alone = (ptx_program **)&self->alone;
     if (g_once_init_enter(alone)) {
         ptx_program *made = g_new(ptx_program, 1);
-        ptx_program_of(made, &self->module, self->file->path, self);
+        ptx_unit unit = ptx_unit_for(self);
+        ptx_program_link(made, &unit, 1, NULL);
         g_once_init_leave(alone, made);
     }
     return *alone;
@@ -77,19 +81,6 @@ ptx_site ptx_site_at(const ptx_program *program, uint32_t address)
 {
     const ptx_unit *unit = ptx_unit_at(program, address);
     return (ptx_site){unit->source, ptx_statement_at(unit->module, address - unit->base)};
-}
-
-static ptx_input *input_new(const ptx_request *request, ptx_file *file, ptx_extent extent)
-{
-    static const code_unit_type type = {.frontend = &ptx_frontend,
-                                        .size = sizeof(ptx_input),
-                                        .clear = clear,
-                                        .dry_run_cost = dry_run_cost};
-    ptx_input *self = code_unit_new(&type, request->path, request->order, request->compiled_from);
-    self->origin = request->origin;
-    self->file = ptx_file_ref(file);
-    self->extent = extent;
-    return self;
 }
 
 /* The first .loc of a kernel is the line of its name. */
@@ -116,37 +107,114 @@ static void note_functions(job *owner, const ptx_input *self, const kernel_liste
         coverage_note_analysed(owner, self->unit.order);
 }
 
-static void visit(job *owner, ptx_input *self, ptx_siblings *siblings)
+/* Tells whether the module is well formed, as far as the job has to know. */
+static bool parse_functions(job *owner, ptx_input *self)
 {
-    if (!siblings || !owner->needs.accounts_for_kernels) {
+    /* A run parses only what it needs, and the survey of the dry runs' cost needs nothing. */
+    if (owner->needs.form == FORM_RUNNABLE || owner->needs.reads_only_binaries)
+        return true;
+    ptx_error error = ptx_module_parse_all(&self->module, &owner->threads);
+    if (error.message)
+        ptx_report_malformed(owner, self, error);
+    return !error.message;
+}
+
+static void visit(job *owner, ptx_input *self)
+{
+    if (!self->siblings || ptx_siblings_add(self->siblings, self->module.text))
         owner->visit(owner, &self->unit);
-    } else if (ptx_siblings_add(siblings, self->module.text)) {
-        self->siblings = siblings;
-        owner->visit(owner, &self->unit);
-        self->siblings = NULL;
+}
+
+/* A module that is left out, or whose link fails, is checked alone, and its calls are unchecked. */
+static void visit_linked(job *owner, ptx_input *const *inputs, size_t count)
+{
+    g_autoptr(GPtrArray) sound = g_ptr_array_new();
+    for (size_t i = 0; i < count; i++)
+        if (parse_functions(owner, inputs[i]))
+            g_ptr_array_add(sound, inputs[i]);
+
+    g_autoptr(GPtrArray) groups = ptx_group_inputs((ptx_input **)sound->pdata, sound->len);
+    g_autofree ptx_program *programs = g_new(ptx_program, groups->len);
+    for (guint i = 0; i < groups->len; i++) {
+        const GPtrArray *group = groups->pdata[i];
+        bool is_linked = ptx_link_inputs(&programs[i], group, NULL);
+        for (guint n = 0; is_linked && n < group->len; n++)
+            ((ptx_input *)group->pdata[n])->linked = &programs[i];
     }
+
+    for (guint i = 0; i < sound->len; i++) {
+        ptx_input *next = sound->pdata[i];
+        visit(owner, next);
+        next->linked = NULL;
+    }
+    for (guint i = 0; i < groups->len; i++)
+        ptx_program_free(&programs[i]);
+}
+
+/* Linked modules stay parsed until the last is checked, which takes some 30 times their size. */
+static void visit_together(job *owner, code_unit **units, size_t count)
+{
+    ptx_input **inputs = (ptx_input **)units;
+    uint64_t size = 0;
+    bool has_imports = false;
+    for (size_t i = 0; i < count; i++) {
+        size += inputs[i]->module.size;
+        has_imports |= ptx_has_imports(&inputs[i]->module);
+    }
+
+    bool links = has_imports && size <= MIB(LIMIT_CHECKED_LINK_MIB);
+    if (links)
+        visit_linked(owner, inputs, count);
+    for (size_t i = 0; i < count; i++) {
+        if (!links && parse_functions(owner, inputs[i]))
+            visit(owner, inputs[i]);
+        code_unit_unref(units[i]);
+    }
+}
+
+static ptx_input *input_new(const job *owner, const ptx_request *request, ptx_file *file,
+                            const ptx_found_module *found)
+{
+    static const code_unit_type type = {.frontend = &ptx_frontend,
+                                        .size = sizeof(ptx_input),
+                                        .clear = clear,
+                                        .dry_run_cost = dry_run_cost,
+                                        .visit_together = visit_together};
+    ptx_input *self = code_unit_new(&type, request->path, request->order, request->compiled_from);
+    self->origin = request->origin;
+    self->file = ptx_file_ref(file);
+    self->extent = found->extent;
+    self->is_relocatable = request->is_relocatable && !found->is_whole_program;
+    if (request->siblings && owner->needs.accounts_for_kernels)
+        self->siblings = ptx_siblings_ref(request->siblings);
+    return self;
 }
 
 static void load_module(job *owner, ptx_input *self, const ptx_request *request, const char *text,
                         code_standing standing)
 {
-    ptx_error read = ptx_module_open(&self->module, text);
-    /* A run parses only what it needs, and the survey of the dry runs' cost needs nothing. */
-    if (!read.message && owner->needs.form != FORM_RUNNABLE && !owner->needs.reads_only_binaries)
-        read = ptx_module_parse_all(&self->module, &owner->threads);
+    ptx_error error = ptx_module_open(&self->module, text);
+    if (error.message)
+        ptx_report_malformed(owner, self, error);
+    /* A check waits for the modules that this one may call. A repair looks at one module alone. */
+    bool waits = self->is_relocatable && self->siblings && self->origin != PTX_COMPILED &&
+                 !owner->visit_reported;
+    if (error.message || (!waits && !parse_functions(owner, self))) {
+        owner->has_code = true;
+        return;
+    }
 
     /* The compiler was given the target, and the entries of a fat binary were chosen by it. */
     bool is_chosen =
         self->origin == PTX_COMPILED || (self->origin == PTX_EMBEDDED && request->siblings);
-    if (read.message) {
-        owner->has_code = true;
-        ptx_report_malformed(owner, self, read);
-    } else if (is_chosen || coverage_admits(owner, request->order, self->module.target, standing)) {
-        owner->has_code = true;
-        note_functions(owner, self,
-                       request->compiled_from ? request->compiled_from->listener : NULL);
-        visit(owner, self, request->siblings);
-    }
+    if (!is_chosen && !coverage_admits(owner, request->order, self->module.target, standing))
+        return;
+    owner->has_code = true;
+    note_functions(owner, self, request->compiled_from ? request->compiled_from->listener : NULL);
+    if (waits)
+        code_unit_defer(&self->unit, owner);
+    else
+        visit(owner, self);
 }
 
 static bool load(job *owner, ptx_request request, const char *shown, const char *bytes, size_t size)
@@ -165,7 +233,7 @@ static bool load(job *owner, ptx_request request, const char *shown, const char 
     if (found.count > 1 && !request.siblings)
         request.siblings = siblings = ptx_siblings_new();
     for (size_t i = 0; i < found.count; i++) {
-        ptx_input *self = input_new(&request, file, found.items[i].extent);
+        ptx_input *self = input_new(owner, &request, file, &found.items[i]);
         load_module(owner, self, &request,
                     ptx_module_text(file, &found.items[i], &self->unit.memory),
                     is_alone ? CODE_PORTABLE_ALONE : CODE_ONE_OF_SEVERAL);
@@ -177,7 +245,7 @@ static bool load(job *owner, ptx_request request, const char *shown, const char 
 
 static bool load_text(job *owner, code_part *text)
 {
-    ptx_request request = {.path = text->path, .order = text->order};
+    ptx_request request = {.path = text->path, .order = text->order, .is_relocatable = true};
     return load(owner, request, text->path, (const char *)text->bytes, text->size);
 }
 
@@ -189,7 +257,7 @@ void ptx_load_module(job *owner, const ptx_request *request, const char *shown, 
 
 static void free_siblings(void *siblings)
 {
-    ptx_siblings_free(siblings);
+    ptx_siblings_unref(siblings);
 }
 
 /* The lines of the PTX are shown as those of a file such as lib.so(2.sm_90.ptx). */
@@ -203,6 +271,7 @@ static bool load_embedded(job *owner, code_part *code, GError **error)
         if (!entry->siblings->state)
             *entry->siblings = (fatbin_siblings){ptx_siblings_new(), free_siblings};
         request.siblings = entry->siblings->state;
+        request.is_relocatable = entry->is_relocatable;
         shown = g_strdup_printf("%s(%zu.%s.ptx)", code->path, code->number + 1, entry->target);
     } else {
         shown = g_strdup_printf("%s(%zu.ptx)", code->path, code->number + 1);

@@ -20,13 +20,22 @@ typedef struct ptx_input {
     ptx_origin origin;
     ptx_file *file;
     ptx_extent extent;
-    ptx_siblings *siblings; /* while a check visits it; or NULL */
+    bool is_relocatable; /* it may be linked, since nothing says that it was built without -rdc */
     ptx_module module;
     ptx_program *alone; /* made by ptx_program_alone */
+
+    /* Only a check has these, and either may be NULL. */
+    ptx_siblings *siblings;
+    const ptx_program *linked; /* with the modules of its file */
 } ptx_input;
 
 /* The program that has only this module. In any program, a unit's source is its ptx_input. */
 const ptx_program *ptx_program_alone(const ptx_input *self);
+
+static inline ptx_unit ptx_unit_for(const ptx_input *self)
+{
+    return (ptx_unit){.module = &self->module, .name = self->file->path, .source = self};
+}
 
 static inline const ptx_input *ptx_input_of(const ptx_program *program, const ptx_module *module)
 {
@@ -46,6 +55,7 @@ typedef struct {
     const char *path; /* of the file that the user knows */
     findings_order order;
     ptx_origin origin;
+    bool is_relocatable;
     const kernel_source *compiled_from; /* or NULL */
     ptx_siblings *siblings;             /* or NULL */
 } ptx_request;
@@ -61,9 +71,12 @@ void ptx_load_module(job *owner, const ptx_request *request, const char *shown, 
 ifl_place ptx_place_at(const ptx_input *self, uint32_t offset, uint32_t length);
 void ptx_report_malformed(job *owner, const ptx_input *self, ptx_error error);
 
-/* Sorts the diagnostics, drops repeats and those that comments silence, and adds the rest to the
- * job. */
-void ptx_report(job *owner, const ptx_program *program, diagnostic *diagnostics, size_t count);
+/*
+ * Sorts the diagnostics, drops repeats and those that comments silence, and adds the rest to the
+ * job. subject is the input whose functions were checked or run, and they may be in any other.
+ */
+void ptx_report(job *owner, const ptx_program *program, const ptx_input *subject,
+                diagnostic *diagnostics, size_t count);
 
 /* "line 12", and the instruction there. */
 const char *ptx_locate_briefly(const ptx_program *program, uint32_t address, arena *memory);

@@ -1,6 +1,6 @@
 #include "isa/nvidia/ptx/jobs/modules.h"
 
-#include "container/fatbin.h"
+#include "isa/nvidia/common/fatbin.h"
 
 ptx_file *ptx_file_new(const char *path, const char *bytes, size_t size, GError **error)
 {
@@ -44,7 +44,7 @@ shared_text *ptx_file_lines(const ptx_file *self)
 
 typedef struct {
     bool is_reading, in_comment, is_in_dump;
-    bool is_whole_program; /* as the last heading of a dump says */
+    bool is_whole_program;    /* as the last heading of a dump says */
     int64_t depth;            /* of braces */
     bool has_version;         /* so far */
     bool has_fences;          /* anywhere; without them the depth does not matter */

@@ -33,7 +33,7 @@ typedef struct {
 typedef struct {
     ptx_extent extent;
     bool is_whole_program; /* cuobjdump's heading shows that it was compiled without -rdc */
-    LIST(ptx_span) prose; /* the lines that are no code, and that the parser would stumble on */
+    LIST(ptx_span) prose;  /* the lines that are no code, and that the parser would stumble on */
 } ptx_found_module;
 
 /* At least one. Together they have every line. */

@@ -81,6 +81,8 @@ static GBytes *run_nvcc(const job *owner, const kernel_source *source, const cha
     const char *target = source->target ? source->target : nvidia_asked_target(options);
     if (!compiler_has_flag(options, NVCC_TARGET_FLAGS))
         g_ptr_array_add(command, g_strconcat("-arch=", target ? target : DEFAULT_TARGET, NULL));
+    if (owner->needs.links_inputs)
+        g_ptr_array_add(command, g_strdup("-rdc=true"));
     guint first_flag = command->len;
     g_autoptr(GPtrArray) words = compiler_preprocessor_words(options, source, command);
     for (guint i = first_flag; i < command->len; i++)
@@ -120,11 +122,13 @@ static bool load(job *owner, const kernel_source *source, findings_order order, 
     if (!ptx)
         return false;
     g_autofree char *shown = g_strconcat(source->path, "(ptx)", NULL);
-    ptx_load_module(
-        owner,
-        &(ptx_request){
-            .path = source->path, .order = order, .origin = PTX_COMPILED, .compiled_from = source},
-        shown, g_bytes_get_data(ptx, NULL), g_bytes_get_size(ptx));
+    ptx_load_module(owner,
+                    &(ptx_request){.path = source->path,
+                                   .order = order,
+                                   .origin = PTX_COMPILED,
+                                   .is_relocatable = true,
+                                   .compiled_from = source},
+                    shown, g_bytes_get_data(ptx, NULL), g_bytes_get_size(ptx));
     return true;
 }
 

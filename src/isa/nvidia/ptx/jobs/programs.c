@@ -18,7 +18,8 @@ static name_list unique_definitions(const ptx_module *module, arena *memory)
     name_list names = {0};
     for (size_t i = 0; i < module->functions.count; i++) {
         const ptx_function *function = module->functions.items[i];
-        if (function->linkage == PTX_VISIBLE || (function->is_kernel && function->linkage != PTX_WEAK))
+        if (function->linkage == PTX_VISIBLE ||
+            (function->is_kernel && function->linkage != PTX_WEAK))
             *LIST_ADD(memory, names) = function->name;
     }
     GHashTableIter next;
@@ -62,7 +63,8 @@ static bool try_to_add(gathering *self, ptx_input *input)
 static GPtrArray *gather(ptx_input **left, size_t count, bool has_imports)
 {
     g_autoptr(GHashTable) definers = g_hash_table_new(g_str_hash, g_str_equal);
-    gathering self = {.members = g_ptr_array_new(), .definers = definers, .has_imports = has_imports};
+    gathering self = {
+        .members = g_ptr_array_new(), .definers = definers, .has_imports = has_imports};
     const ptx_input *first = *left;
     for (int pass = 0; pass < 2; pass++) {
         for (size_t i = 0; i < count; i++) {
@@ -77,7 +79,8 @@ static GPtrArray *gather(ptx_input **left, size_t count, bool has_imports)
 
 GPtrArray *ptx_group_inputs(ptx_input *const *inputs, size_t count)
 {
-    /* Each gathering looks at all that are left, so a heap of alternatives must not go on for long. */
+    /* Each gathering looks at all that are left, so a heap of alternatives must not go on for long.
+     */
     enum { MOST_GATHERINGS = 32 };
     GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     g_autofree ptx_input **left = g_memdup2(inputs, count * sizeof *inputs);

@@ -45,7 +45,8 @@ void ptx_report_malformed(job *owner, const ptx_input *self, ptx_error error)
     findings_add(owner->found, self->unit.order,
                  &(ifl_finding){rule_name(RULE_ASSEMBLER), IFL_ERROR, error.message,
                                 ptx_place_at(self, error.offset, length)});
-    findings_add_failure(owner->found, self->unit.order, self->unit.path, "the PTX is malformed");
+    findings_add_failure(owner->found, self->unit.order, self->unit.path,
+                         error.is_of_link ? "the PTX cannot be linked" : "the PTX is malformed");
 }
 
 const char *ptx_locate_briefly(const ptx_program *program, uint32_t address, arena *memory)
@@ -54,7 +55,7 @@ const char *ptx_locate_briefly(const ptx_program *program, uint32_t address, are
     ptx_source_line source = provenance_of(site).outermost;
     bool is_in_source = site.input->origin == PTX_COMPILED && source.file;
     uint32_t line = is_in_source ? source.line : place_of(site).line;
-    if (!ptx_is_linked(program, &site.input->module))
+    if (program->unit_count == 1)
         return arena_printf(memory, "line %u", line);
     return arena_printf(memory, "line %u of %s", line,
                         is_in_source ? site.input->unit.path : site.input->file->path);
@@ -209,7 +210,8 @@ static char *identity_of(const locator *self, const diagnostic *diag)
     return g_string_free(identity, FALSE);
 }
 
-void ptx_report(job *owner, const ptx_program *program, diagnostic *diagnostics, size_t count)
+void ptx_report(job *owner, const ptx_program *program, const ptx_input *subject,
+                diagnostic *diagnostics, size_t count)
 {
     g_autoptr(GHashTable) sources = g_hash_table_new(g_str_hash, g_str_equal),
                           inputs = g_hash_table_new(NULL, NULL),
@@ -217,10 +219,10 @@ void ptx_report(job *owner, const ptx_program *program, diagnostic *diagnostics,
     locator self = {
         .program = program, .inputs = inputs, .sources = sources, .scope = owner->scope};
 
-    /* Only a job that looks at all of a module can tell that a comment in it is unused. */
-    const ptx_input *first = program->units->source;
-    if (first->origin == PTX_AS_WRITTEN && !owner->options.kernel && !owner->needs.is_partial)
-        read_ignores_of_ptx(&self, first);
+    /* Only a job that looks at all of a program can tell that a comment in it is unused. */
+    if (subject->origin == PTX_AS_WRITTEN && program->unit_count == 1 && !owner->options.kernel &&
+        !owner->needs.is_partial)
+        read_ignores_of_ptx(&self, subject);
     size_t own_ignores = self.ignores.count;
 
     diagnostics_sort(diagnostics, count);
@@ -229,15 +231,16 @@ void ptx_report(job *owner, const ptx_program *program, diagnostic *diagnostics,
         const diagnostic *diag = &diagnostics[i];
         if (is_silenced(&self, diag) || !diagnostic_is_shown(diag, owner->options.pedantic) ||
             !g_hash_table_add(reported, identity_of(&self, diag)) ||
-            ptx_siblings_had(first->siblings, program, diag))
+            ptx_siblings_had(subject->siblings, program, diag))
             continue;
         ifl_finding finding = finding_of(&self, diag);
-        findings_add(owner->found, first->unit.order, &finding);
+        findings_add(owner->found, subject->unit.order, &finding);
         diagnostics[shown++] = *diag;
     }
     if (owner->visit_reported)
-        owner->visit_reported(owner, &first->unit, diagnostics, shown);
+        owner->visit_reported(owner, &subject->unit, diagnostics, shown);
     for (size_t i = 0; i < own_ignores; i++)
-        ignore_report(self.ignores.items[i], false, owner->found, first->unit.order, &self.memory);
+        ignore_report(self.ignores.items[i], false, owner->found, subject->unit.order,
+                      &self.memory);
     arena_free(&self.memory);
 }

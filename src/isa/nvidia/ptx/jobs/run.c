@@ -5,8 +5,14 @@
 #include "isa/nvidia/ptx/jobs/declaration.h"
 #include "isa/nvidia/ptx/jobs/input.h"
 #include "isa/nvidia/ptx/jobs/limits.h"
+#include "isa/nvidia/ptx/jobs/programs.h"
 #include "isa/nvidia/ptx/run/cuda.h"
 #include "isa/nvidia/ptx/run/launch.h"
+
+typedef struct {
+    executable base;
+    ptx_program program; /* which has a reference to each of its inputs */
+} linked_program;
 
 typedef struct {
     executable_kernel base;
@@ -16,7 +22,7 @@ typedef struct {
 
 static const ptx_program *program_of(const executable *self)
 {
-    return ptx_program_alone((const ptx_input *)self->unit);
+    return &((const linked_program *)self)->program;
 }
 
 static const prepared_kernel *prepared(const executable_kernel *kernel)
@@ -24,21 +30,56 @@ static const prepared_kernel *prepared(const executable_kernel *kernel)
     return (const prepared_kernel *)kernel;
 }
 
+static const ptx_input *input_of(const executable_kernel *kernel)
+{
+    const ptx_function *function = kernel->variant.entry->code;
+    return ptx_input_of(program_of(kernel->executable), function->module);
+}
+
+/* Of the weak copies of a kernel, only the one that the link has taken. */
+static void add_entries(linked_program *self, const ptx_module *module)
+{
+    for (size_t i = 0; i < module->functions.count; i++) {
+        const ptx_function *function = module->functions.items[i];
+        if (function->is_kernel && ptx_function_definition(&self->program, function) == function)
+            *LIST_ADD(&self->base.memory, self->base.entries) = (executable_entry){
+                .symbol = function->name, .kind = ENTRY_KERNEL, .code = function};
+    }
+}
+
+static void link_group(job *owner, const GPtrArray *group, GPtrArray *executables)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree linked_program *self = g_new0(linked_program, 1);
+    code_unit *first = group->pdata[0];
+    if (!ptx_link_inputs(&self->program, group, &error)) {
+        findings_add_failure(owner->found, first->order, first->path, error->message);
+        ptx_program_free(&self->program);
+        return;
+    }
+
+    self->base = (executable){.ops = &ptx_executable_ops, .unit = code_unit_ref(first)};
+    for (guint i = 0; i < group->len; i++) {
+        ptx_input *input = group->pdata[i];
+        code_unit_ref(&input->unit);
+        add_entries(self, &input->module);
+    }
+    g_ptr_array_add(executables, g_steal_pointer(&self));
+}
+
 static void link_units(job *owner, code_unit *const *units, size_t count, GPtrArray *executables)
 {
-    (void)owner;
-    for (size_t i = 0; i < count; i++) {
-        const ptx_module *module = &((const ptx_input *)units[i])->module;
-        executable *self = g_new(executable, 1);
-        *self = (executable){.ops = &ptx_executable_ops, .unit = code_unit_ref(units[i])};
-        for (size_t n = 0; n < module->functions.count; n++) {
-            const ptx_function *function = module->functions.items[n];
-            if (function->is_kernel)
-                *LIST_ADD(&self->memory, self->entries) = (executable_entry){
-                    .symbol = function->name, .kind = ENTRY_KERNEL, .code = function};
-        }
-        g_ptr_array_add(executables, self);
-    }
+    g_autoptr(GPtrArray) groups = ptx_group_inputs((ptx_input *const *)units, count);
+    for (guint i = 0; i < groups->len; i++)
+        link_group(owner, groups->pdata[i], executables);
+}
+
+static void clear(executable *self)
+{
+    ptx_program *program = &((linked_program *)self)->program;
+    for (size_t i = 0; i < program->unit_count; i++)
+        code_unit_unref((code_unit *)program->units[i].source);
+    ptx_program_free(program);
 }
 
 static bool instantiate(const executable *self, executable_instance *instance, GError **error)
@@ -57,7 +98,7 @@ static bool instantiate(const executable *self, executable_instance *instance, G
 static bool find_variable(const executable *self, const executable_instance *instance,
                           const char *name, device_range *found)
 {
-    const ptx_placed *placed = ptx_image_find(program_of(self), name, NULL);
+    const ptx_placed *placed = ptx_image_find(program_of(self), name);
     if (placed)
         *found = (device_range){.address = instance->image->base + placed->offset,
                                 .size = ptx_size_of(placed->variable)};
@@ -66,7 +107,7 @@ static bool find_variable(const executable *self, const executable_instance *ins
 
 static ptx_error find_malformed(const ptx_code *code, diagnostic_list *notes)
 {
-    ptx_note_initial_values(code->program, notes);
+    ptx_note_initial_values(code->program, NULL, notes);
     g_autoptr(GArray) obstacles = ptx_find_obstacles(code, notes);
     for (guint i = 0; i < obstacles->len; i++)
         if (g_array_index(obstacles, ptx_obstacle, i).is_malformed)
@@ -89,7 +130,7 @@ static executable_kernel *prepare(job *owner, const executable *code, const kern
     if (!fault.message && !variant->on_gpu)
         fault = find_malformed(&self->code, &kernel->notes);
     if (fault.message) {
-        ptx_report_malformed(owner, (const ptx_input *)code->unit, fault);
+        ptx_report_malformed(owner, ptx_input_of(program_of(code), fault.module), fault);
         clear_kernel(kernel);
         arena_free(&kernel->notes.memory);
         g_free(self);
@@ -111,7 +152,7 @@ static kernel_declaration declare(const job *owner, const executable_kernel *ker
                                   const ifl_launch *asked, arena *memory)
 {
     const ptx_function *function = kernel->variant.entry->code;
-    const ptx_input *input = ptx_input_of(program_of(kernel->executable), function->module);
+    const ptx_input *input = input_of(kernel);
     if (!input->unit.compiled_from)
         return (kernel_declaration){.symbol = function->name};
     declaration found =
@@ -155,6 +196,9 @@ static bool run_on_gpu(kernel_launch *launch, GError **error)
 {
     const ptx_function *function = launch->kernel->variant.entry->code;
     const uint32_t *grid = launch->run.grid;
+    if (program_of(launch->kernel->executable)->unit_count > 1 && ptx_has_imports(function->module))
+        return fail_with(error, IFL_STATUS_UNSUPPORTED,
+                         "only a module that needs no other can run on a GPU");
     bool has_run = ptx_run_on_cuda(launch, function->module->text,
                                    prepared(launch->kernel)->machine.cluster, error);
     uint64_t groups = has_run ? (uint64_t)grid[0] * grid[1] * grid[2] : 0;
@@ -175,7 +219,7 @@ static const char *spell(const executable_kernel *kernel, uint32_t address, aren
 static void report(job *owner, const executable_kernel *kernel, diagnostic *diagnostics,
                    size_t count)
 {
-    ptx_report(owner, program_of(kernel->executable), diagnostics, count);
+    ptx_report(owner, program_of(kernel->executable), input_of(kernel), diagnostics, count);
 }
 
 static void count_caveats(const executable_kernel *kernel, const ir_insn *insn,
@@ -187,6 +231,7 @@ static void count_caveats(const executable_kernel *kernel, const ir_insn *insn,
 const executable_ops ptx_executable_ops = {
     .links_units = true,
     .link = link_units,
+    .clear = clear,
     .instantiate = instantiate,
     .find_variable = find_variable,
     .prepare = prepare,

@@ -16,17 +16,27 @@ struct ptx_siblings {
 
 ptx_siblings *ptx_siblings_new(void)
 {
-    ptx_siblings *self = g_new0(ptx_siblings, 1);
+    ptx_siblings *self = g_atomic_rc_box_new0(ptx_siblings);
     self->digests = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     self->tallies = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     return self;
 }
 
-void ptx_siblings_free(ptx_siblings *self)
+ptx_siblings *ptx_siblings_ref(ptx_siblings *self)
 {
+    return g_atomic_rc_box_acquire(self);
+}
+
+static void clear(void *siblings)
+{
+    ptx_siblings *self = siblings;
     g_hash_table_unref(self->digests);
     g_hash_table_unref(self->tallies);
-    g_free(self);
+}
+
+void ptx_siblings_unref(ptx_siblings *self)
+{
+    g_atomic_rc_box_release_full(self, clear);
 }
 
 bool ptx_siblings_add(ptx_siblings *self, const char *text)

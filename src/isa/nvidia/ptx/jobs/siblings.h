@@ -9,8 +9,9 @@ typedef struct ptx_input ptx_input;
 typedef struct ptx_siblings ptx_siblings;
 
 ptx_siblings *ptx_siblings_new(void);
-void ptx_siblings_free(ptx_siblings *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ptx_siblings, ptx_siblings_free)
+ptx_siblings *ptx_siblings_ref(ptx_siblings *self);
+void ptx_siblings_unref(ptx_siblings *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ptx_siblings, ptx_siblings_unref)
 
 /* Starts on a module. Returns false if an earlier one differs from it only in its target. */
 bool ptx_siblings_add(ptx_siblings *self, const char *text);
