@@ -8,9 +8,21 @@
 char *runtime_demangle(const char *name, char *buffer, size_t *length,
                        int *status) __asm__("__cxa_demangle");
 
+/* With -rdc, a static name in CUDA comes after __nv_static_, a length, and so many characters. */
+static const char *without_unit_prefix(const char *symbol)
+{
+    static const char prefix[] = "__nv_static_";
+    if (!g_str_has_prefix(symbol, prefix))
+        return symbol;
+    char *rest;
+    guint64 length = g_ascii_strtoull(symbol + strlen(prefix), &rest, 10);
+    return length < strlen(rest) && length + 2 < strlen(rest) ? rest + length + 2 : symbol;
+}
+
 const char *demangle(arena *memory, const char *symbol)
 {
     int status;
+    symbol = without_unit_prefix(symbol);
     char *name =
         strncmp(symbol, "_Z", 2) == 0 ? runtime_demangle(symbol, NULL, NULL, &status) : NULL;
     const char *kept = name ? arena_string(memory, name) : symbol;

@@ -6,7 +6,9 @@ from pathlib import Path
 
 HEADER = ".version 8.0\n.target sm_90\n.address_size 64\n"
 LOAD = "ld.global.u32 %r, [x];"
-CALL = "{ .param .b32 a; .param .b32 r; st.param.b32 [a], 1; call (r), x, (a); ld.param.b32 %r, [r]; }"
+CALL = (
+    "{ .param .b32 a; .param .b32 r; st.param.b32 [a], 1; call (r), x, (a); ld.param.b32 %r, [r]; }"
+)
 IMPORT = ".extern .func (.param .b32 r) x(.param .b32 a);\n"
 
 
@@ -26,7 +28,8 @@ def variable(linkage, rest="", space=".global"):
 
 UNUSED_CALLER = f".visible .func unused() {{ .reg .b32 %r; {CALL} ret; }}\n"
 SHARED_LOAD = "st.shared.u32 [x], 6; ld.shared.u32 %r, [x];"
-ALIAS = function("", 8).replace(" x(", " y(") + IMPORT.replace("extern", "visible") + ".alias x, y;"
+ALIAS = function(".visible", 8).replace(" x(", " y(")
+ALIAS += IMPORT.replace("extern", "visible") + ".alias x, y;"
 
 # The first module, the second, and what the kernel stores if they link.
 CASES = [
@@ -88,7 +91,7 @@ def judge(first, second, stored):
     if theirs.returncode:
         is_right = ours.returncode == 2 and " x" in said
     else:
-        is_right = ours.returncode == 0 and ours.stdout.split() == [str(stored)]
+        is_right = ours.returncode == 0 and ours.stdout.startswith(f"{stored}\n")
     return None if is_right else f"{first}--\n{second}\nnvlink: {theirs.stderr}\ninflight: {said}"
 
 

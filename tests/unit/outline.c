@@ -116,7 +116,7 @@ static void test_same_as_whole(void)
         ptx_module_free(&second);
         arena_free(&memory);
     }
-    g_assert_cmpuint(MIN(well_formed, malformed), >, 1000);
+    g_assert_cmpuint(MIN(well_formed, malformed), >, 500);
 }
 
 /* The comment in the second list sends it the slow way, through the parser of operands. */

@@ -167,17 +167,6 @@ const uint8_t *ptx_image_constants(const ptx_program *program)
     return self->constants;
 }
 
-/* With -rdc, nvcc puts __nv_static_, a length, and so many characters before a static name. */
-static const char *without_unit_prefix(const char *symbol)
-{
-    static const char prefix[] = "__nv_static_";
-    if (!g_str_has_prefix(symbol, prefix))
-        return symbol;
-    char *rest;
-    uint64_t length = g_ascii_strtoull(symbol + strlen(prefix), &rest, 10);
-    return length < strlen(rest) && length + 2 < strlen(rest) ? rest + length + 2 : symbol;
-}
-
 /* How well a name fits a variable. The best fit is taken. */
 typedef enum { FITS_NOT, FITS_LAST_PART, FITS_CXX_NAME, FITS_SYMBOL, FITS_EXPORTED_SYMBOL } fit;
 
@@ -189,7 +178,7 @@ static fit fit_of(const ptx_variable *variable, const char *name, fit best, aren
         return variable->linkage == PTX_INTERNAL ? FITS_SYMBOL : FITS_EXPORTED_SYMBOL;
     if (best >= FITS_SYMBOL)
         return FITS_NOT;
-    const char *full = demangle(scratch, without_unit_prefix(variable->name));
+    const char *full = demangle(scratch, variable->name);
     if (!g_str_has_suffix(full, name))
         return FITS_NOT;
     size_t before = strlen(full) - strlen(name);

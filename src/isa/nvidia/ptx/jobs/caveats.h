@@ -3,8 +3,7 @@
 
 #include "isa/nvidia/ptx/run/kernel.h"
 
-/* Notes the 0f literals among the initial values of doubles. */
-/* Of the variables that one module defines, or of all if module is NULL. */
+/* Notes the 0f literals among the initial values of doubles: in one module, or with NULL in all. */
 void ptx_note_initial_values(const ptx_program *program, const ptx_module *module,
                              diagnostic_list *results);
 
