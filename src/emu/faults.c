@@ -1,6 +1,6 @@
 #include "emu/faults.h"
 
-#include "analysis/dry/dry.h"
+#include "emu/guide.h"
 
 #include <inttypes.h>
 
@@ -30,8 +30,10 @@ run_fault *run_count_fault(run_wave *wave, rule_id rule, const run_insn *insn,
     if (!wave->launch->checks && rule != RULE_STEP_LIMIT && rule != RULE_DEADLOCK &&
         rule != RULE_OUTSIDE_BUFFER && rule != RULE_TRAP)
         return NULL;
-    if (wave->launch->guesses && !run_guesses_allow_fault(wave, rule, insn, other))
+    if (wave->launch->guide && !wave->launch->guide->allows_fault(wave, rule, insn, other))
         return NULL;
+    RUN_NOTIFY(faults, wave, rule, insn, other);
+
     key.rule = rule;
     key.sites[0] = MIN(insn->site, second);
     key.sites[1] = MAX(insn->site, second);
@@ -59,7 +61,7 @@ const char *run_group_text(run_wave *wave, uint32_t number)
     const uint32_t *grid = wave->launch->grid;
     const char *noun = run_machine_of(wave)->words.group;
     uint32_t x = number % grid[0], y = number / grid[0] % grid[1], z = number / grid[0] / grid[1];
-    if (wave->launch->is_dry)
+    if (wave->launch->only_group)
         return run_text(wave, "%s %u", noun, wave->group->id[0]);
     return grid[2] > 1   ? run_text(wave, "%s (%u, %u, %u)", noun, x, y, z)
            : grid[1] > 1 ? run_text(wave, "%s (%u, %u)", noun, x, y)
@@ -353,7 +355,8 @@ void run_collect_faults(run_launch *launch, diagnostic_list *results)
         diagnostic *diag = LIST_ADD(memory, results->diagnostics);
         *diag = fault->diag;
         diag->at = kept(diag->at, memory);
-        diag->at.message = launch->guesses || fault->count == 1 || launch->stopped_at != UINT32_MAX
+        bool has_run_all = !launch->only_group && launch->stopped_at == UINT32_MAX;
+        diag->at.message = !has_run_all || fault->count == 1
                                ? arena_printf(memory, "%s (%s)", diag->at.message, fault->example)
                                : arena_printf(memory, "%s (%" PRIu64 " times, as in %s)",
                                               diag->at.message, fault->count, fault->example);

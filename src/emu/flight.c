@@ -1,7 +1,7 @@
 #include "emu/flight.h"
 
-#include "analysis/dry/dry.h"
 #include "emu/faults.h"
+#include "emu/observer.h"
 #include "emu/taint.h"
 
 static const ir_queue *row_of(const run_wave *wave, unsigned queue)
@@ -292,11 +292,9 @@ void run_check_in_flight(run_wave *wave, const run_step *step)
         return;
     if (run_machine_of(wave)->touch_in_flight)
         run_machine_of(wave)->touch_in_flight(wave, step);
-    /* The static check sees these on every path. */
-    if (wave->launch->guesses) {
-        run_guesses_see_operands(wave, &insn->effects);
+    RUN_NOTIFY(touches_busy, wave, insn);
+    if (wave->launch->skips_counted_waits)
         return;
-    }
     IR_EACH_OPERAND (operand, &insn->effects) {
         IR_EACH_MEMBER (queue, busy_of(wave, operand) & RUN_IN_FLIGHT ? wave->queues_in_use : 0) {
             const run_queue *line = &wave->queues[queue];

@@ -1,9 +1,9 @@
 #include "emu/group.h"
 
-#include "analysis/dry/dry.h"
 #include "emu/flight.h"
 #include "emu/memory/global.h"
 #include "emu/memory/shared.h"
+#include "emu/observer.h"
 #include "emu/order.h"
 
 void *run_aligned_zeros(size_t size, void **block)
@@ -153,6 +153,7 @@ static void start_wave(run_group *group, uint32_t index, const run_step *first)
                        .simd = launch->program->simd,
                        .all_lanes = lanes_below(machine->lanes),
                        .lanes = machine->lanes,
+                       .is_attended = launch->guide || launch->observers,
                        .resume = first,
                        .program = launch->program,
                        .launch = launch,
@@ -163,8 +164,7 @@ static void start_wave(run_group *group, uint32_t index, const run_step *first)
     run_add_clock(group, &wave->clock);
     clear_registers(wave);
     machine->start(wave);
-    if (launch->begin)
-        launch->begin(wave);
+    RUN_NOTIFY(wave_starts, wave);
 }
 
 void run_group_start(run_group *group, uint32_t number, const run_step *first)
@@ -174,8 +174,8 @@ void run_group_start(run_group *group, uint32_t number, const run_step *first)
     group->id[0] = number % launch->grid[0];
     group->id[1] = number / launch->grid[0] % launch->grid[1];
     group->id[2] = number / launch->grid[0] / launch->grid[1];
-    if (launch->guesses)
-        memcpy(group->id, run_guessed_group(launch->guesses), sizeof group->id);
+    if (launch->only_group)
+        memcpy(group->id, launch->only_group, sizeof group->id);
     group->live_waves = launch->wave_count;
     group->time = group->fence_time = group->reported_once = group->origin_count = 0;
     arena_reset(&group->memory);

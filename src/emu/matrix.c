@@ -5,8 +5,10 @@
 #include "emu/matrix.h"
 
 #include "emu/flight.h"
+#include "emu/guide.h"
 #include "emu/lanes/numbers.h"
 #include "emu/taint.h"
+#include "emu/turns.h"
 
 #include <float.h>
 
@@ -296,27 +298,34 @@ static bool has_taint(const run_wave *wave)
     return busy & RUN_TAINTED;
 }
 
-static const run_step *product_step(run_wave *wave, const run_step *step)
+static const run_step *mma_step(run_wave *wave, const run_step *step)
 {
     const run_mma *self = step->detail;
+    if (run_yields_to_cancellation(wave, step))
+        return NULL;
+    bool is_tainted = self->stands_alone ? has_taint(wave) : run_check_operands(wave, step);
+
+    /* No address depends on the result, so with made-up data it is not worth computing. */
+    if (run_has_guesses(wave->launch)) {
+        run_taint guess = {.guessed = wave->all_lanes, .inputs = RUN_LOADED_DATA};
+        for (unsigned i = 0; i < self->result_registers; i++)
+            run_taint_set(wave, self->d.reg + i, guess, UINT64_MAX);
+        return step + 1;
+    }
+
     run_taint taints[LARGEST_RESULT_ROWS];
-    bool is_tainted = self->stands_alone ? has_taint(wave) : run_check_operands(wave, step),
-         is_dry = wave->launch->guesses;
-    /* No address depends on a product, so a dry run does without. */
-    for (unsigned i = 0; (is_tainted || is_dry) && i < self->result_registers; i++)
-        taints[i] = is_dry ? (run_taint){.guessed = wave->all_lanes, .inputs = RUN_LOADED_DATA}
-                           : (run_taint){0};
-    if (is_tainted && !is_dry)
+    if (is_tainted) {
+        memset(taints, 0, sizeof taints);
         follow_taints(wave, self, taints);
-    if (!is_dry)
-        multiply(wave, self);
-    for (unsigned i = 0; (is_tainted || is_dry) && i < self->result_registers; i++)
+    }
+    multiply(wave, self);
+    for (unsigned i = 0; is_tainted && i < self->result_registers; i++)
         run_taint_set(wave, self->d.reg + i, taints[self->d.bits == 64 ? i & ~1U : i], UINT64_MAX);
     return step + 1;
 }
 
 void run_add_mma(run_builder *builder, const run_mma *product)
 {
-    run_add(builder, product_step, run_keep(builder, product, sizeof *product));
+    run_add(builder, mma_step, run_keep(builder, product, sizeof *product));
     run_will_write(builder, product->d.reg, product->result_registers);
 }

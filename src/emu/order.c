@@ -1,6 +1,7 @@
 #include "emu/order.h"
 
 #include "emu/flight.h"
+#include "emu/observer.h"
 
 void run_add_clock(run_group *group, uint32_t **place)
 {
@@ -145,6 +146,8 @@ const run_step *run_arrive_step(run_wave *wave, const run_step *step)
 {
     run_barrier *barrier = &wave->group->barrier;
     run_publish(wave, barrier->gathering);
+    RUN_NOTIFY(uses_barrier, wave,
+               (run_barrier_event){.kind = RUN_BARRIER_ARRIVAL, .insn = step->insn});
     wave->last_barrier = step->insn;
     wave->arrived_for = barrier->round + 1;
     run_make_progress(wave);

@@ -101,10 +101,10 @@ void run_begin(run_builder *self, const ir_insn *effects)
                           .modes_heeded = UINT8_MAX};
 }
 
-static void add_after_each(run_builder *self)
+static void add_report(run_builder *self)
 {
-    if (self->program->after_each)
-        run_add(self, self->program->after_each, NULL);
+    if (self->program->reports_instructions && self->insn->effects.size)
+        run_add(self, run_report_step, NULL);
 }
 
 const run_step *run_translate(run_program *self, run_target *target)
@@ -119,7 +119,7 @@ const run_step *run_translate(run_program *self, run_target *target)
                 run_jump(&builder, address);
                 break;
             }
-            add_after_each(&builder);
+            add_report(&builder);
         }
         target->first = run_keep(&builder, steps->data, steps->len * sizeof(run_step));
     }
@@ -129,7 +129,7 @@ const run_step *run_translate(run_program *self, run_target *target)
 
 run_step *run_add_last(run_builder *self, run_function *execute, const void *detail)
 {
-    add_after_each(self);
+    add_report(self);
     run_step *step = run_add(self, execute, detail);
     step->number = self->insn_count;
     return step;

@@ -133,7 +133,7 @@ typedef struct {
     bool lanes_are_threads; /* so they have to meet before they share memory */
     /* Otherwise an atomic load or store may look like a plain one, or like a volatile one. */
     bool marks_atomics;
-    bool follows_reads; /* a dry run sees whether the values of shared reads are used */
+    bool follows_reads; /* operands list all that is read, so the uses of a load can be followed */
     bool is_strict;     /* a misaligned access, or one past shared memory, is a fault */
 
     run_residency residency;
@@ -168,8 +168,8 @@ enum { RUN_BANK_OF_ROWS = 256 };
 struct run_program {
     const run_machine *machine;
     const simd_backend *simd;
-    run_function *after_each; /* instruction, or NULL */
-    uint32_t every_lane;      /* a uniform register pair that is all ones */
+    bool reports_instructions; /* to observers; to be set before anything is translated */
+    uint32_t every_lane;       /* a uniform register pair that is all ones */
     uint32_t first_uniform_temporary, first_row_temporary, register_count;
     uint32_t uniform_words;
     /* For each bank of registers, how many of them a new wave has to clear. */

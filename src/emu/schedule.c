@@ -261,7 +261,7 @@ static void prepare(run_launch *self, thread_pool *pool)
     run_program *program = self->program;
     self->wave_count = run_waves_in_group(self);
     self->waves_in_block = self->wave_count / (self->extra_blocks + 1);
-    self->group_count = self->guesses ? 1 : self->grid[0] * self->grid[1] * self->grid[2];
+    self->group_count = self->only_group ? 1 : self->grid[0] * self->grid[1] * self->grid[2];
     self->most_resident = run_most_resident_groups(self);
     self->first_step = run_translate(program, run_target_at(program, self->entry));
 
@@ -278,9 +278,6 @@ static void prepare(run_launch *self, thread_pool *pool)
 
 void run_execute(run_launch *self, thread_pool *pool, diagnostic_list *results)
 {
-    g_autoptr(GHashTable) sparse_lines =
-        self->guesses ? g_hash_table_new(g_int64_hash, g_int64_equal) : NULL;
-    self->sparse_lines = sparse_lines;
     prepare(self, pool);
 
     g_autofree void *block = NULL;

@@ -10,20 +10,22 @@
 typedef struct run_group run_group;
 typedef struct run_worker run_worker;
 typedef struct run_launch run_launch;
-typedef struct run_guesses run_guesses;
+typedef struct run_observer run_observer;
+typedef struct run_guide run_guide;
+typedef struct run_memory_backend run_memory_backend;
 typedef struct run_commit_groups run_commit_groups;
 
 /*
  * What is wrong with a value. The sets are of lanes, or of the bits of a uniform register.
  * An undefined value comes from a read that should not have been made, and is a fault only if it
- * is used. A guessed one, in a dry run, depends on input that we made up.
+ * is used. A guessed one depends on input that the launch's guide has made up.
  */
 typedef struct {
     uint64_t undefined[2]; /* in the low half of the word, and in the high half */
     uint64_t guessed;
     uint64_t inputs; /* which of the made-up inputs */
     uint8_t origin;  /* of what is undefined: one of the group's */
-    uint32_t term;   /* of a register, as terms.h describes; or 0 */
+    uint32_t term;   /* the guide's name for a register's guess, until it is overwritten; or 0 */
 } run_taint;
 
 /* An operation that has been issued and not yet waited for. */
@@ -67,10 +69,11 @@ typedef struct {
 typedef enum { WAVE_READY, WAVE_BLOCKED, WAVE_ENDED } run_wave_state;
 
 /*
- * A register's entry in busy counts the operations in flight on it, and has these bits. RUN_UNUSED
- * lies within the count, so that a step which touches the register stops to look.
+ * A register's entry in busy counts the operations in flight on it, and has these bits. An
+ * observer may set RUN_WATCHED. It lies within the count, so that a step which touches the register
+ * stops to look.
  */
-enum { RUN_TAINTED = 0x8000, RUN_IN_FLIGHT = RUN_TAINTED - 1, RUN_UNUSED = 0x4000 };
+enum { RUN_TAINTED = 0x8000, RUN_IN_FLIGHT = RUN_TAINTED - 1, RUN_WATCHED = 0x4000 };
 
 struct run_wave {
     uint32_t *words;
@@ -80,6 +83,7 @@ struct run_wave {
     int64_t budget; /* of instructions, until another wave's turn */
     uint32_t lanes;
     uint8_t mode;
+    bool is_attended; /* its launch has a guide or an observer */
     run_wave_state state;
     const run_step *resume;
 
@@ -119,10 +123,6 @@ struct run_wave {
     uint32_t converged_until[RUN_TRACKS]; /* what its lanes knew of each other when they last met */
     uint32_t first_exchange;              /* when, or 0; from then on it may hold a lock */
     ir_track_set tracks_just_awaited;     /* since it last told others */
-
-    /* In a dry run. */
-    uint32_t guessed_branches, loops_being_left, term_count;
-    bool guessed_loops, has_read_flag, has_unresolved_scratch;
 };
 
 typedef struct {
@@ -212,7 +212,6 @@ struct run_launch {
      */
     uint32_t extra_blocks;
     uint32_t shared_declared, shared_allocated; /* in bytes, for each block */
-    uint32_t shared_reached;                    /* by a dry run, past what is declared */
     ifl_severity shared_severity;               /* of an access past what is declared */
     /* Nothing declares shared memory, so the run says how much is needed. */
     bool tells_shared_need;
@@ -220,7 +219,7 @@ struct run_launch {
         shared_need;          /* the bytes, and below them the address of the access, inverted */
     uint32_t scratch_bytes;   /* of each lane */
     LIST(run_region) regions; /* its own, by slot */
-    run_address_space *space; /* of the device; NULL in a dry run */
+    run_address_space *space; /* of the device; NULL with a back end */
     uint32_t epoch;           /* its number on the device */
     bool is_cooperative;
     bool has_unbounded_arrays; /* an access may run from one into the next, and not be seen to */
@@ -228,10 +227,15 @@ struct run_launch {
     ifl_writer output;                    /* of printf */
     void *own;                            /* the front end's */
     uint64_t step_limit;                  /* for one group */
-    bool checks, pedantic, is_dry;
-    run_guesses *guesses;                                     /* in a dry run */
-    void (*begin)(run_wave *wave), (*finish)(run_wave *wave); /* or NULL */
-    void *context; /* of these and of the program's after_each */
+    uint32_t turn_length;                 /* in instructions, or 0 for the usual */
+    const uint32_t *only_group; /* the position on each axis of the one group to run, or NULL */
+    bool checks, pedantic;
+    bool skips_counted_waits; /* registers that are in flight in a counted queue are not reported */
+
+    /* Each of these may be NULL. */
+    run_observer *observers;
+    const run_guide *guide;
+    const run_memory_backend *backend;
 
     /* Set by run_execute. */
     uint32_t wave_count, waves_in_block;
@@ -248,7 +252,6 @@ struct run_launch {
     atomic_bool is_stalled;      /* no worker could */
     atomic_bool unordered;       /* groups wait for each other, so none can wait for its turn */
     run_release_times *released; /* by group */
-    GHashTable *sparse_lines;
     uint64_t instructions;
     GMutex lock;
     const char *failure; /* why the run could not be done */

@@ -4,8 +4,8 @@
  */
 #include "emu/steps.h"
 
-#include "analysis/dry/dry.h"
 #include "emu/flight.h"
+#include "emu/guide.h"
 #include "emu/order.h"
 #include "emu/taint.h"
 
@@ -130,7 +130,8 @@ const run_step *run_fill_step(run_wave *wave, const run_step *step)
 const run_step *run_ballot_step(run_wave *wave, const run_step *step)
 {
     uint32_t *result = run_locate(wave, step->result);
-    if (examine(wave, step, busy_in(wave, step)) || wave->launch->guesses)
+    /* The mask is no operand, and may be a guess. */
+    if (examine(wave, step, busy_in(wave, step)) || run_has_guesses(wave->launch))
         run_taint_ballot(wave, step);
     uint64_t lanes = wave->simd->nonzero(run_locate(wave, step->sources[0]), wave->lanes) &
                      run_lanes_of(wave, step);
@@ -190,8 +191,8 @@ static run_taint examine_condition(run_wave *wave, const run_step *step)
 const run_step *run_indirect_step(run_wave *wave, const run_step *step)
 {
     uint64_t address = run_pair(run_locate(wave, step->sources[0]));
-    if (examine_condition(wave, step).guessed)
-        run_guesses_see_branch(wave, step->insn);
+    run_taint decider = examine_condition(wave, step);
+    RUN_NOTIFY(jumps, wave, step->insn, decider);
     if (address - run_machine_of(wave)->image_address >= RUN_BLOCK_ENDS)
         return run_fail(wave, step->insn,
                         "this jumps to %#" G_GINT64_MODIFIER "x, outside the code", address);
@@ -203,11 +204,11 @@ __attribute__((noinline)) static bool branch_with_care(run_wave *wave, const run
                                                        bool nonzero)
 {
     run_target *const *targets = step->detail;
-    run_dry_branch branch = {.insn = step->insn,
-                             .targets = {targets[0]->address, targets[1]->address},
-                             .ways = (unsigned)BIT(nonzero),
-                             .condition = examine_condition(wave, step)};
-    return wave->launch->guesses ? run_guesses_steer(wave, &branch) == BIT(1) : nonzero;
+    run_fork fork = {.insn = step->insn,
+                     .targets = {targets[0]->address, targets[1]->address},
+                     .ways = (unsigned)BIT(nonzero),
+                     .condition = examine_condition(wave, step)};
+    return run_present_fork(wave, fork) == BIT(1);
 }
 
 const run_step *run_branch_step(run_wave *wave, const run_step *step)
@@ -215,7 +216,7 @@ const run_step *run_branch_step(run_wave *wave, const run_step *step)
     run_target *const *targets = step->detail;
     const uint32_t *condition = run_locate(wave, step->sources[0]);
     bool nonzero = condition[0] || (step->sources[0].span == UINT32_MAX && condition[1]);
-    if (run_busy(wave, step->sources[0]) || wave->launch->guesses)
+    if (run_busy(wave, step->sources[0]) || wave->is_attended)
         nonzero = branch_with_care(wave, step, nonzero);
     return run_go_to(wave, step, targets[nonzero]);
 }
@@ -224,16 +225,21 @@ const run_step *run_end_step(run_wave *wave, const run_step *step)
 {
     wave->budget -= step->number;
     wave->state = WAVE_ENDED;
-    if (wave->launch->finish)
-        wave->launch->finish(wave);
+    RUN_NOTIFY(wave_ends, wave);
     run_land_all(wave);
     run_barrier_leave(wave);
     return NULL;
 }
 
+const run_step *run_report_step(run_wave *wave, const run_step *step)
+{
+    RUN_NOTIFY(executed, wave, step->insn);
+    return step + 1;
+}
+
 const run_step *run_obstacle_step(run_wave *wave, const run_step *step)
 {
-    run_guesses_see_obstacle(wave, step->insn);
+    RUN_NOTIFY(halts, wave, step->insn, RUN_MEETS_OBSTACLE);
     return run_refusal_step(wave, step);
 }
 

@@ -9,6 +9,9 @@ run_function run_fill_step, run_ballot_step, run_expand_step, run_shuffle_step, 
 /* detail is one target, or two for a branch; number counts the block's instructions. */
 run_function run_jump_step, run_indirect_step, run_branch_step, run_end_step;
 
+/* Tells the launch's observers of the instruction. */
+run_function run_report_step;
+
 /* detail is the message. */
 run_function run_refusal_step;
 

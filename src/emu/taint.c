@@ -1,8 +1,7 @@
 #include "emu/taint.h"
 
-#include "analysis/dry/dry.h"
 #include "emu/faults.h"
-#include "emu/terms.h"
+#include "emu/guide.h"
 
 static uint64_t all_if(bool condition)
 {
@@ -114,13 +113,13 @@ static run_taint taint_past(const run_wave *wave, const run_step *step, unsigned
     return run_taint_within(taint, UINT64_MAX);
 }
 
-static run_taint taint_of_selection(const run_wave *wave, const run_step *step, unsigned word)
+static run_taint taint_of_selection(run_wave *wave, const run_step *step, unsigned word)
 {
     const uint32_t *condition = run_locate(wave, step->sources[0]);
     bool uniform = run_is_uniform(wave->program, step->result.reg);
     uint64_t first = uniform ? all_if(*condition) : wave->simd->nonzero(condition, wave->lanes);
     run_taint choice = run_taint_mixed(taint_of_word(wave, step->sources[0], 0));
-    if (wave->launch->guesses && run_guesses_trust_choice(wave->launch->guesses, choice))
+    if (choice.guessed && wave->launch->guide->trusts_choice(wave, step, choice))
         choice.guessed = choice.inputs = 0;
     return run_taint_union(
         uniform ? run_taint_everywhere(choice) : choice,
@@ -172,7 +171,7 @@ static run_taint taint_of_halves(const run_wave *wave, const run_step *step, uns
     return half_as(a, dependence == LANE_TAKES_HIGH, true, dependence == LANE_FROM_LOW);
 }
 
-static run_taint taint_of_result(const run_wave *wave, const run_step *step, unsigned word)
+static run_taint taint_of_result(run_wave *wave, const run_step *step, unsigned word)
 {
     const run_operand *sources = step->sources;
     unsigned dependence = lane_signatures[step->number].dependence;
@@ -197,12 +196,8 @@ static run_taint taint_of_result(const run_wave *wave, const run_step *step, uns
             : run_taint_union(
                   taint_of_all(wave, sources[0]),
                   run_taint_union(taint_of_all(wave, sources[1]), taint_of_all(wave, sources[2])));
-    if (all.guessed && is_clamp(step) && wave->launch->guesses) {
-        /* The last group of a grid may be cut short. The dry run's is a whole one. */
-        bool gives_group_size = is_minimum(step) && all.inputs == RUN_GRID_SIZE;
-        if (gives_group_size || (!uniform && run_guesses_trust_choice(wave->launch->guesses, all)))
-            all.guessed &= ~lanes_within_bound(wave, step, uniform);
-    }
+    if (all.guessed && is_clamp(step) && wave->launch->guide->trusts_choice(wave, step, all))
+        all.guessed &= ~lanes_within_bound(wave, step, uniform);
     return uniform ? run_taint_everywhere(all) : run_taint_mixed(all);
 }
 
@@ -217,7 +212,7 @@ static void set_result(run_wave *wave, const run_step *step, const run_taint tai
 }
 
 /*
- * The quick way for most steps of a dry run: one word of result, for a whole wave, from sources
+ * The quick way for most steps on guesses: one word of result, for a whole wave, from sources
  * that are at most guessed. Gives false, with nothing changed, where some source is undefined.
  */
 static bool pass_guesses_on(run_wave *wave, const run_step *step, bool uniform, bool spreads)
@@ -238,7 +233,7 @@ static bool pass_guesses_on(run_wave *wave, const run_step *step, bool uniform, 
     guessed = uniform && spreads ? all_if(guessed) : guessed;
     guessed &= uniform ? UINT32_MAX : wave->all_lanes;
     if (guessed && lane_signatures[step->number].dependence == LANE_COMPARES)
-        run_guesses_see_comparison(wave, step);
+        wave->launch->guide->compares_guess(wave, step);
     uint32_t reg = step->result.reg;
     wave->taints[reg] = (run_taint){.guessed = guessed, .inputs = guessed ? inputs : 0};
     wave->busy[reg] = (wave->busy[reg] & RUN_IN_FLIGHT) | (guessed ? RUN_TAINTED : 0);
@@ -247,14 +242,12 @@ static bool pass_guesses_on(run_wave *wave, const run_step *step, bool uniform, 
 
 void run_taint_lane_step(run_wave *wave, const run_step *step, uint64_t lanes)
 {
-    if (wave->launch->guesses && run_follow_term(wave, step, lanes))
+    const run_guide *guide = wave->launch->guide;
+    if (guide && guide->taints_result(wave, step, lanes))
         return;
     unsigned dependence = lane_signatures[step->number].dependence;
     bool uniform = run_is_uniform(wave->program, step->result.reg);
     bool spreads = dependence == LANE_MIXES || dependence == LANE_COMPARES;
-    if ((spreads || dependence == LANE_MULTIPLIES) && wave->launch->guesses &&
-        (is_pair(step->sources[0]) || is_pair(step->sources[1])))
-        run_guesses_see_arithmetic(wave, step);
     if ((spreads || dependence == LANE_COPIES) && (uniform || lanes == wave->all_lanes) &&
         !is_pair(step->result) && !is_clamp(step) && pass_guesses_on(wave, step, uniform, spreads))
         return;
@@ -263,14 +256,15 @@ void run_taint_lane_step(run_wave *wave, const run_step *step, uint64_t lanes)
     if (is_pair(step->result))
         taints[1] = dependence == LANE_MIXES ? taints[0] : taint_of_result(wave, step, 1);
     if (taints[0].guessed && (dependence == LANE_COMPARES || dependence == LANE_TESTS))
-        run_guesses_see_comparison(wave, step);
+        wave->launch->guide->compares_guess(wave, step);
     set_result(wave, step, taints, lanes);
 }
 
 void run_taint_fill(run_wave *wave, uint32_t row, uint32_t uniform)
 {
     run_taint_set(wave, row, run_taint_by_lane(wave, uniform, 1), wave->all_lanes);
-    wave->taints[row].term = run_term_of(wave, uniform);
+    if (wave->launch->guide)
+        wave->taints[row].term = wave->launch->guide->term_of(wave, uniform);
 }
 
 void run_taint_ballot(run_wave *wave, const run_step *step)

@@ -79,14 +79,8 @@ enum { RUN_UNWRITTEN = 63, RUN_BYTE_ORIGIN = 63, RUN_BYTE_GUESSED = 64, RUN_BYTE
 
 #define RUN_WORD_GUESSED ((RUN_BYTE_GUESSED | RUN_BYTE_LOADED) * 0x01010101U)
 
-/* The input that stands for all data that vector loads bring. */
+/* The input that stands for all data that vector loads bring. The guide numbers the others. */
 #define RUN_LOADED_DATA BIT(63)
-
-/* The input that stands for the trips of a loop that a dry run skips. */
-#define RUN_SKIPPED_TRIPS BIT(62)
-
-/* The input that stands for the size of the grid, as a dispatch packet gives it. */
-#define RUN_GRID_SIZE BIT(61)
 
 /* The four bytes for one lane of a word. */
 static inline uint32_t run_taint_to_bytes(run_taint taint, unsigned lane)

@@ -1,8 +1,8 @@
 #include "emu/turns.h"
 
-#include "analysis/dry/dry.h"
 #include "base/cancellation.h"
 #include "emu/faults.h"
+#include "emu/guide.h"
 #include "emu/schedule.h"
 
 #include <inttypes.h>
@@ -12,9 +12,6 @@ enum { TURN = 20000 }; /* instructions */
 /* So many rounds of nothing but polling for a signal of the group's own mean that none will come.
  */
 enum { MOST_IDLE_ROUNDS = 1024 };
-
-/* A dry run has no other group to wait for, but the lanes of a warp may need a round each. */
-enum { MOST_DRY_IDLE_ROUNDS = 64 };
 
 void run_stop_launch(run_launch *launch, uint32_t group, const run_insn *insn, ifl_status status,
                      const char *failure)
@@ -55,6 +52,14 @@ static bool is_stopped(const run_group *group)
     return stopped_at <= group->number || (stopped_at != UINT32_MAX && launch->unordered);
 }
 
+bool run_yields_to_cancellation(run_wave *wave, const run_step *step)
+{
+    if (!is_cancelled(wave->launch->cancellation))
+        return false;
+    wave->resume = step;
+    return true;
+}
+
 void run_take_turn(run_wave *wave)
 {
     run_launch *launch = wave->launch;
@@ -70,7 +75,7 @@ void run_take_turn(run_wave *wave)
 /* Returns how many instructions it executed. */
 static uint64_t take_turn(run_wave *wave)
 {
-    int64_t budget = wave->launch->guesses ? TURN / 10 : TURN;
+    int64_t budget = wave->launch->turn_length ? wave->launch->turn_length : TURN;
     wave->state = WAVE_READY;
     wave->budget = budget;
     wave->instructions_spared = 0;
@@ -103,7 +108,7 @@ static const run_insn *awaited_by(const run_wave *wave)
 static void report_deadlock(run_group *group, run_wave *wave)
 {
     const run_machine *machine = run_machine_of(wave);
-    run_guesses_see_halt(wave, awaited_by(wave), false);
+    RUN_NOTIFY(halts, wave, awaited_by(wave), RUN_HANGS);
     const char *cause = machine->describe_wait
                             ? machine->describe_wait(wave)
                             : run_text(wave, "only %u of %u have signalled the barrier",
@@ -176,16 +181,15 @@ run_group_status run_advance(run_group *group)
         if (is_stopped(group) || !group->live_waves)
             break;
         idle = round.running ? 0 : idle + 1;
-        if (launch->guesses && !run_guesses_go_on(launch->guesses, group,
-                                                  round.polling && idle >= MOST_DRY_IDLE_ROUNDS)) {
+        if (launch->guide && !launch->guide->goes_on(group, round.polling ? idle : 0)) {
             run_stop(group->waves);
         } else if (round.running) {
             if (round.running->state != WAVE_ENDED && group->steps >= launch->step_limit)
                 report_endless(round.running);
             else if (group->spinner)
                 return wait_for_others(group, steps_before);
-        } else if (round.polling && launch->guesses) {
-            continue;
+        } else if (round.polling && launch->guide) {
+            continue; /* until the guide gives up */
         } else if (round.polling) {
             group->spinner = round.polling;
             group->spins_at = round.polling->polled_by;

@@ -5,11 +5,9 @@
 
 #include <inttypes.h>
 
-/* Compilers widen loads of arguments past their end. */
 enum {
-    PADDING = 128,
     POINTER = 8,
-    SHARED_ALIGNMENT = 16,
+
     VECTOR_ALIGNMENT = 16,
     DEEPEST_STRUCT = 16
 };
@@ -17,22 +15,6 @@ enum {
 static uint64_t aligned(uint64_t offset, uint64_t alignment)
 {
     return (offset + alignment - 1) / alignment * alignment;
-}
-
-run_inputs run_inputs_new(uint32_t size, arena *memory)
-{
-    return (run_inputs){arena_zeroed(memory, size),
-                        ARENA_ZEROED(memory, bool, size / 4 + RUN_MOST_ROWS),
-                        ARENA_ZEROED(memory, bool, size / 4 + RUN_MOST_ROWS), size};
-}
-
-void run_inputs_put(run_inputs *self, uint64_t offset, uint64_t value, size_t size, bool is_guessed)
-{
-    if (!range_fits(offset, size, self->size))
-        return;
-    memcpy(self->bytes + offset, &value, size);
-    for (uint64_t word = offset / 4; is_guessed && word < (offset + size + 3) / 4; word++)
-        self->is_guessed[word] = self->is_fixed[word] = true;
 }
 
 typedef struct {
@@ -163,7 +145,7 @@ static bool place(placer *self, const ifl_value *value, uint64_t offset, const c
             memcpy(placed->bytes + offset, value->data, value->size);
         return true;
     case IFL_SHARED:
-        self->next_shared = aligned(self->next_shared, SHARED_ALIGNMENT);
+        self->next_shared = aligned(self->next_shared, RUN_SHARED_ARGUMENT_ALIGNMENT);
         run_inputs_put(placed, offset, self->next_shared, 4, false);
         self->next_shared += MIN(value->size, UINT32_MAX);
         return true;
@@ -186,25 +168,13 @@ static bool place(placer *self, const ifl_value *value, uint64_t offset, const c
     }
 }
 
-static bool is_of_kind(const ifl_argument *argument, const char *kind)
-{
-    return g_strcmp0(argument->kind, kind) == 0;
-}
-
-/* Hand-written metadata may fill the gaps between arguments with entries that all have this name.
- */
-static bool is_padding(const ifl_argument *argument)
-{
-    return is_of_kind(argument, "by_value") && g_strcmp0(argument->name, "pad") == 0;
-}
-
 static run_signature without_padding(const run_signature *signature, arena *memory)
 {
     run_signature bare = *signature;
     ifl_argument *kept = ARENA_ARRAY(memory, ifl_argument, signature->count + 1);
     bare.count = 0;
     for (size_t i = 0; i < signature->count; i++)
-        if (!is_padding(&signature->arguments[i]))
+        if (!run_is_padding(&signature->arguments[i]))
             kept[bare.count++] = signature->arguments[i];
     bare.arguments = kept;
     /* A single one is likelier to be a real argument, as of a convolution. */
@@ -219,9 +189,9 @@ static char *signature_text(const run_signature *signature)
         g_string_append(text, text->len ? ", " : "");
         g_string_append_printf(text, "%s%s", argument->name ? argument->name : "",
                                argument->name ? ": " : "");
-        if (is_of_kind(argument, "global_buffer"))
+        if (run_is_of_kind(argument, "global_buffer"))
             g_string_append(text, "buffer");
-        else if (is_of_kind(argument, "dynamic_shared_pointer"))
+        else if (run_is_of_kind(argument, "dynamic_shared_pointer"))
             g_string_append(text, "shared=BYTES");
         else
             g_string_append_printf(text, "%" PRIu64 " bytes", argument->size);
@@ -244,7 +214,7 @@ static bool fits(const run_signature *signature, size_t index, const ifl_value *
     if (value->kind == IFL_TENSOR_MAP && argument->size == POINTER)
         return true;
     return size == argument->size &&
-           (value->kind != IFL_SHARED || !is_of_kind(argument, "by_value"));
+           (value->kind != IFL_SHARED || !run_is_of_kind(argument, "by_value"));
 }
 
 static bool refuse_size(const run_signature *signature, size_t index, const ifl_value *value,
@@ -313,8 +283,7 @@ bool run_place_arguments(kernel_launch *launch, GError **error)
     if (!check_sizes(&signature, given, size, error))
         return false;
 
-    launch->arguments =
-        run_inputs_new((uint32_t)aligned(MAX(size, signature.bytes), PADDING) + PADDING, memory);
+    launch->arguments = run_inputs_for_arguments((uint32_t)MAX(size, signature.bytes), memory);
     placer self = {.launch = launch,
                    .next_shared = (uint64_t)signature.first_shared + launch->dynamic_shared_bytes,
                    .signature = &signature};
@@ -336,45 +305,4 @@ bool run_place_arguments(kernel_launch *launch, GError **error)
     launch->dynamic_shared_bytes =
         (uint32_t)MIN(self.next_shared - signature.first_shared, UINT32_MAX);
     return write_pointers(launch, error);
-}
-
-/* A dry run's buffers have a slot each, and no memory. */
-static uint64_t make_up_buffer(run_launch *launch, const char *name)
-{
-    uint32_t number = (uint32_t)MAX(launch->regions.count, RUN_FIRST_BUFFER_REGION);
-    run_set_region(launch, number, (run_region){.name = name});
-    return run_address_of(number);
-}
-
-bool run_guess_arguments(run_launch *launch, const run_signature *signature, run_inputs *placed)
-{
-    enum { USUAL_SIZE = 256 };
-    uint64_t size = signature->arguments || signature->bytes
-                        ? MIN(signature->bytes, RUN_MOST_ARGUMENT_BYTES)
-                        : USUAL_SIZE;
-    bool has_shared = false;
-    *placed = run_inputs_new((uint32_t)aligned(size, PADDING) + PADDING, &launch->memory);
-    memset(placed->is_guessed, !signature->arguments, placed->size / 4);
-    placed->is_padding = ARENA_ZEROED(&launch->memory, bool, placed->size / 4);
-    for (size_t i = 0; signature->arguments && i < signature->count; i++) {
-        const ifl_argument *argument = &signature->arguments[i];
-        if (!range_fits(argument->offset, argument->size, size))
-            continue;
-        if (is_of_kind(argument, "global_buffer") && launch->regions.count < RUN_SHARED_REGION) {
-            const char *name =
-                argument->name ? argument->name : arena_printf(&launch->memory, "argument %zu", i);
-            run_inputs_put(placed, argument->offset, make_up_buffer(launch, name), POINTER, false);
-            memset(placed->is_guessed + argument->offset / 4, false, POINTER / 4);
-        } else if (is_of_kind(argument, "dynamic_shared_pointer")) {
-            /* The first such argument starts where the kernel's own shared memory ends. */
-            run_inputs_put(placed, argument->offset,
-                           aligned(signature->first_shared, SHARED_ALIGNMENT), 4, has_shared);
-            has_shared = true;
-        } else {
-            size_t words = (argument->offset % 4 + argument->size + 3) / 4;
-            memset(placed->is_guessed + argument->offset / 4, true, words);
-            memset(placed->is_padding + argument->offset / 4, is_padding(argument), words);
-        }
-    }
-    return has_shared;
 }

@@ -38,7 +38,7 @@ typedef struct {
     const executable_entry *entry;
     uint64_t image_address;
     uint32_t cluster[3]; /* that the launch asks for, or zeros */
-    bool shows_registers, is_traced, on_gpu;
+    bool shows_registers, reports_instructions, on_gpu;
 } kernel_variant;
 
 typedef struct {

@@ -205,7 +205,7 @@ static void launch_entry(job *owner, ifl_device *device, const ifl_module *modul
                               .cluster = {asked->cluster[0], asked->cluster[1], asked->cluster[2]},
                               .shows_registers =
                                   asked->trace || (asked->show && *asked->show) || asked->settings,
-                              .is_traced = asked->trace != NULL,
+                              .reports_instructions = asked->trace != NULL,
                               .on_gpu = asked->on_gpu};
     cached_kernel *cached = module_kernel(module, owner, found.executable, &variant);
     if (cached)

@@ -1,7 +1,7 @@
 /* One launch, from its request to its findings, whatever its instruction set. */
 #pragma once
 
-#include "analysis/dry/dry.h"
+#include "emu/inputs.h"
 #include "runtime/executable.h"
 
 /* A pointer among the arguments, which gets its value once all the buffers have their addresses. */

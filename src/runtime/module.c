@@ -2,7 +2,6 @@
 
 #include "base/demangle.h"
 #include "base/error.h"
-#include "runtime/watch.h"
 
 /* The units of one front end that wait to be linked. */
 typedef struct {
@@ -62,8 +61,8 @@ static gboolean are_same_variant(const void *left, const void *right)
     const kernel_variant *a = left, *b = right;
     return a->entry == b->entry && a->image_address == b->image_address &&
            memcmp(a->cluster, b->cluster, sizeof a->cluster) == 0 &&
-           a->shows_registers == b->shows_registers && a->is_traced == b->is_traced &&
-           a->on_gpu == b->on_gpu;
+           a->shows_registers == b->shows_registers &&
+           a->reports_instructions == b->reports_instructions && a->on_gpu == b->on_gpu;
 }
 
 ifl_module *module_new(const char *kernel)
@@ -296,7 +295,7 @@ cached_kernel *module_kernel(const ifl_module *module, job *owner, const executa
 
     kernel->executable = code;
     kernel->variant = *variant;
-    kernel->program->after_each = variant->is_traced ? watch_trace_step : NULL;
+    kernel->program->reports_instructions = variant->reports_instructions;
     cached = g_new0(cached_kernel, 1);
     cached->kernel = kernel;
     g_mutex_init(&cached->lock);

@@ -127,9 +127,8 @@ static bool add_setting(watch *self, run_launch *launch, const char *text, GErro
     return true;
 }
 
-static void set_registers(run_wave *wave)
+static void set_registers(const watch *self, run_wave *wave)
 {
-    const watch *self = wave->launch->context;
     for (const watched_register *named = self->set.items; named < self->set.items + self->set.count;
          named++) {
         uint32_t *words = run_words_of(wave, named->reg),
@@ -203,9 +202,8 @@ static void append_register(GString *out, run_wave *wave, const watched_register
     g_string_append_c(out, '\n');
 }
 
-static bool is_watched(const run_wave *wave)
+static bool is_watched(const watch *self, const run_wave *wave)
 {
-    const watch *self = wave->launch->context;
     return wave->group->number == self->asked->watched_group &&
            wave->index == self->asked->watched_wave;
 }
@@ -237,31 +235,30 @@ static void send(const watch *self, const GString *out)
         self->asked->writer.write(self->asked->writer.context, out->str, out->len);
 }
 
-const run_step *watch_trace_step(run_wave *wave, const run_step *step)
+static void trace(void *context, run_wave *wave, const run_insn *insn)
 {
-    watch *self = wave->launch->context;
-    if (!is_watched(wave) || !step->insn->effects.size)
-        return step + 1;
+    watch *self = context;
+    if (!is_watched(self, wave))
+        return;
     g_autoptr(GString) out = g_string_new(NULL);
     arena scratch = {0};
     const executable_ops *ops = self->kernel->executable->ops;
-    uint32_t address = step->insn->effects.address;
+    uint32_t address = insn->effects.address;
     text_append_visible(out, ops->locate(self->kernel, address, &scratch));
     g_string_append_printf(out, ": %s\n", ops->spell(self->kernel, address, &scratch));
     for (size_t i = 0; i < self->traced.count; i++)
         append_register(out, wave, &self->traced.items[i], "    ");
     if (self->traces_changes)
-        append_changes(out, self, wave, &step->insn->effects, &scratch);
+        append_changes(out, self, wave, &insn->effects, &scratch);
     send(self, out);
     arena_free(&scratch);
-    return step + 1;
 }
 
-static void begin(run_wave *wave)
+static void begin(void *context, run_wave *wave)
 {
-    watch *self = wave->launch->context;
-    set_registers(wave);
-    if (self->traces_changes && is_watched(wave))
+    watch *self = context;
+    set_registers(self, wave);
+    if (self->traces_changes && is_watched(self, wave))
         memcpy(self->before, wave->words,
                run_offset_of(wave->program, wave->program->register_count) * sizeof(uint32_t));
 }
@@ -287,10 +284,10 @@ static void report_in_flight(run_wave *wave, const register_list *list, GHashTab
     }
 }
 
-static void show(run_wave *wave)
+static void show(void *context, run_wave *wave)
 {
-    const watch *self = wave->launch->context;
-    if (!is_watched(wave))
+    const watch *self = context;
+    if (!is_watched(self, wave))
         return;
     g_autoptr(GString) out = g_string_new(NULL);
     for (size_t i = 0; i < self->shown.count; i++)
@@ -316,8 +313,10 @@ bool watch_start(watch *self, run_launch *launch, const executable_kernel *kerne
     if (self->traces_changes)
         self->before =
             ARENA_ARRAY(&launch->memory, uint32_t, run_offset_of(program, program->register_count));
-    launch->context = self;
-    launch->begin = begin;
-    launch->finish = show;
+    self->observer = (run_observer){.context = self,
+                                    .wave_starts = begin,
+                                    .wave_ends = show,
+                                    .executed = asked->trace ? trace : NULL};
+    run_add_observer(launch, &self->observer);
     return true;
 }

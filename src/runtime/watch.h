@@ -1,6 +1,7 @@
 /* Sets registers at a wave's start, and shows them as it runs. */
 #pragma once
 
+#include "emu/observer.h"
 #include "runtime/executable.h"
 
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
 typedef LIST(watched_register) register_list;
 
 typedef struct {
+    run_observer observer;
     const executable_kernel *kernel;
     const ifl_launch *asked;
     register_list traced, shown, set;
@@ -23,9 +25,6 @@ typedef struct {
     uint32_t *before; /* the wave's words at the last instruction */
 } watch;
 
-/* The after_each of a program that is traced. */
-run_function watch_trace_step;
-
-/* Reads the names in the request, and hooks itself into the launch. */
+/* Reads the names in the request, and joins the launch's observers. */
 bool watch_start(watch *self, run_launch *launch, const executable_kernel *kernel,
                  const ifl_launch *asked, GError **error);

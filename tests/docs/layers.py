@@ -24,7 +24,6 @@ LAYERS = [
 HEIGHTS = {folder: height for height, layer in enumerate(LAYERS) for folder in layer}
 INTERFACE = Path("isa/frontend.h")
 LIST_OF_FRONT_ENDS = Path("isa/frontends.c")
-KNOWN_EXCEPTIONS = ("src/emu/",)
 
 # "disassemble" has no name in it, and is_sass, nvptx and AMDGPU have one each.
 NAME_OF_SET = re.compile(
@@ -111,5 +110,4 @@ def faults(root):
 
 
 if __name__ == "__main__":
-    found = faults(Path(__file__).parents[2])
-    sys.exit("\n".join(fault for fault in found if not fault.startswith(KNOWN_EXCEPTIONS)) or None)
+    sys.exit("\n".join(faults(Path(__file__).parents[2])) or None)

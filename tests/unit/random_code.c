@@ -1,5 +1,6 @@
 /* Random bytes must never upset the decoder, the printer, an analysis or the emulator. */
 #include "analysis/check.h"
+#include "emu/observer.h"
 #include "emu/schedule.h"
 #include "ir/build.h"
 #include "isa/amdgpu/machine.h"
@@ -114,8 +115,9 @@ static void test_analyses_end(const void *target)
 }
 
 /* Small numbers and addresses near a buffer, so that accesses fall on both sides of each limit. */
-static void scramble(run_wave *wave)
+static void scramble(void *context, run_wave *wave)
 {
+    (void)context;
     uint32_t high = (uint32_t)(run_address_of(RUN_FIRST_BUFFER_REGION) >> 32);
     for (uint32_t reg = 0; reg < AMD_V0 + 256; reg = reg + 1 == AMD_VCC ? AMD_V0 : reg + 1) {
         uint32_t kind = (uint32_t)g_test_rand_int_range(0, 4), seed = (uint32_t)g_test_rand_int();
@@ -137,8 +139,7 @@ static uint64_t run_code(const amd_machine *machine, amd_mode mode, const uint32
                          .block = {70, 1, 1},
                          .step_limit = 1000,
                          .checks = true,
-                         .is_dry = is_dry,
-                         .begin = scramble};
+                         .observers = &(run_observer){.wave_starts = scramble}};
     diagnostic_list results = {0};
     amd_kernel_init(&kernel, &program, &routine);
     run_launch_init(&launch, run_program_new(&kernel.run));

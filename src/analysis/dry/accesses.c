@@ -7,7 +7,7 @@
 /* In the table of storers: more than one wave has made this store. */
 #define SEVERAL_WAVES GUINT_TO_POINTER(UINT32_MAX)
 
-dry_site *dry_site_of(run_guesses *self, const run_insn *insn)
+dry_site *dry_site_of(dry_state *self, const run_insn *insn)
 {
     if (insn->site >= self->sites->len)
         g_array_set_size(self->sites, insn->site + 1);
@@ -21,16 +21,16 @@ dry_site *dry_site_of(run_guesses *self, const run_insn *insn)
 
 uint32_t dry_count_visit(run_wave *wave, const run_insn *insn)
 {
-    run_guesses *self = wave->launch->guesses;
+    dry_state *self = dry_of(wave);
     uint32_t index = insn->site * self->wave_count + wave->index;
     if (dry_site_of(self, insn)->node && self->plan->flow->edges->len)
         return 0;
     if (index >= self->visits->len)
         g_array_set_size(self->visits, index + 1);
     dry_visits *visits = &g_array_index(self->visits, dry_visits, index);
-    visits->trips += visits->is_visited && visits->branches != wave->guessed_branches;
+    visits->trips += visits->is_visited && visits->branches != dry_wave_of(wave)->guessed_branches;
     visits->is_visited = true;
-    visits->branches = wave->guessed_branches;
+    visits->branches = dry_wave_of(wave)->guessed_branches;
     return visits->trips;
 }
 
@@ -43,9 +43,9 @@ static uint64_t hash_of_addresses(const uint32_t *offsets, uint64_t lanes, lane_
 /* Tells whether each guessed loop round an access is in its first trips, or has had it before. */
 static bool is_in_judged_trip(run_wave *wave, dry_site *site, uint64_t addresses)
 {
-    run_guesses *self = wave->launch->guesses;
+    dry_state *self = dry_of(wave);
     bool is_judged = dry_count_visit(wave, site->insn) < TRIPS_JUDGED;
-    for (const dry_stay *stay = self->guessed_stay[wave->index]; stay; stay = stay->outer) {
+    for (const dry_stay *stay = dry_wave_of(wave)->guessed_stay; stay; stay = stay->outer) {
         void *key =
             GSIZE_TO_POINTER(dry_mixed(dry_mixed(addresses, site->insn->site), stay->number));
         uint32_t first = GPOINTER_TO_UINT(g_hash_table_lookup(self->first_trips, key));
@@ -59,14 +59,14 @@ static bool is_in_judged_trip(run_wave *wave, dry_site *site, uint64_t addresses
     }
     site->has_unjudged_trips |= !is_judged;
     site->repeats_addresses |= is_judged && site->has_unjudged_trips &&
-                               self->guessed_stay[wave->index] &&
-                               self->guessed_stay[wave->index]->trips >= TRIPS_JUDGED;
+                               dry_wave_of(wave)->guessed_stay &&
+                               dry_wave_of(wave)->guessed_stay->trips >= TRIPS_JUDGED;
     return is_judged;
 }
 
 static void note_store(run_wave *wave, uint64_t addresses)
 {
-    GHashTable *storers = wave->launch->guesses->storers;
+    GHashTable *storers = dry_of(wave)->storers;
     void *key = GSIZE_TO_POINTER(addresses), *own = GUINT_TO_POINTER(wave->index + 1),
          *earlier = g_hash_table_lookup(storers, key);
     if (earlier != own && earlier != SEVERAL_WAVES)
@@ -88,17 +88,17 @@ static bool has_lost_address(const run_wave *wave, const run_access *access, uin
                              lane_span span)
 {
     unsigned size = access->operation->bytes, count = (unsigned)__builtin_popcountll(lanes);
-    const ir_function *graph = wave->launch->guesses->plan->graph;
-    if (!wave->guessed_branches || !graph || graph->entry->compiled ||
+    const ir_function *graph = dry_of(wave)->plan->graph;
+    if (!dry_wave_of(wave)->guessed_branches || !graph || graph->entry->compiled ||
         access->operation->kind != RUN_LOAD || size < 8)
         return false;
     return span.any % (size == 16 ? 8 : 4) && span.most - span.least < (count - 1) * size;
 }
 
-void run_guesses_see_overrun(run_wave *wave, const run_insn *insn)
+void dry_note_overrun(void *context, run_wave *wave, const run_insn *insn)
 {
-    run_guesses *self = wave->launch->guesses;
-    if (self->guessed_stay[wave->index] || dry_count_visit(wave, insn))
+    dry_state *self = context;
+    if (dry_wave_of(wave)->guessed_stay || dry_count_visit(wave, insn))
         return;
     dry_site *site = dry_site_of(self, insn);
     site->overran_in = self->trial + 1;
@@ -108,7 +108,7 @@ void run_guesses_see_overrun(run_wave *wave, const run_insn *insn)
 static void note_extent(run_wave *wave, dry_site *site, const run_access *access, lane_span span)
 {
     const run_launch *launch = wave->launch;
-    run_guesses *self = launch->guesses;
+    dry_state *self = dry_of(wave);
     bool is_load = access->operation->kind == RUN_LOAD;
     uint32_t base = MIN(span.least / RUN_BLOCK_STRIDE, launch->extra_blocks) * RUN_BLOCK_STRIDE;
     if ((launch->extra_blocks && span.most - base >= RUN_BLOCK_STRIDE) ||
@@ -121,11 +121,11 @@ static void note_extent(run_wave *wave, dry_site *site, const run_access *access
     *extent = (run_extent){.start = extent->end ? MIN(extent->start, start) : start,
                            .end = MAX(extent->end, end),
                            .is_store = !is_load};
-    if (self->guessed_stay[wave->index] || dry_count_visit(wave, site->insn))
+    if (dry_wave_of(wave)->guessed_stay || dry_count_visit(wave, site->insn))
         return;
     site->judged_in = self->trial + 1;
     if (end > launch->shared_declared)
-        run_guesses_see_overrun(wave, site->insn);
+        dry_note_overrun(self, wave, site->insn);
     /* Where it is no fault, compilers let idle lanes read past the end. */
     if (is_load && !run_machine_of(wave)->is_strict && end > launch->shared_declared)
         return;
@@ -137,7 +137,7 @@ static void note_extent(run_wave *wave, dry_site *site, const run_access *access
 }
 
 /* A generic address may lead to shared memory, which the code did not show. */
-static void note_access_in_loops(run_guesses *self, const run_flow_node *node, bool is_known)
+static void note_access_in_loops(dry_state *self, const run_flow_node *node, bool is_known)
 {
     /* An access in a callee may be within any loop that calls. */
     bool is_in_callee = run_flow_is_in_callee(self->plan->flow, node);
@@ -155,21 +155,22 @@ static void note_pattern(run_wave *wave, const dry_site *site, const uint32_t *o
     uint64_t hash = dry_mixed(dry_mixed(lanes, wave->index), site->insn->effects.address);
     EACH_LANE (lane, lanes)
         hash = dry_mixed(hash, offsets[lane]);
-    wave->launch->guesses->outcome.pattern += hash;
+    dry_of(wave)->outcome.pattern += hash;
 }
 
-void run_guesses_see_shared(run_wave *wave, run_access *access, const uint32_t *offsets)
+void dry_judge_shared(run_wave *wave, run_access *access, const uint32_t *offsets)
 {
-    run_guesses *self = wave->launch->guesses;
+    dry_state *self = dry_of(wave);
     dry_site *site = dry_site_of(self, access->insn);
     uint64_t known = access->lanes & ~access->unresolved;
     note_access_in_loops(self, site->node, known != 0);
     site->is_executed = true;
     site->is_guessed |= access->doubtful != 0;
-    if (access->has_lanes_by_trip || (site->is_resolved && known != access->lanes))
+    if (access->lane_inputs & DRY_SKIPPED_TRIPS || (site->is_resolved && known != access->lanes))
         dry_note_differing_trips(wave);
     site->has_unjudged_trips |= site->is_resolved && known != access->lanes &&
-                                self->guessed_stay[wave->index] && !wave->loops_being_left;
+                                dry_wave_of(wave)->guessed_stay &&
+                                !dry_wave_of(wave)->loops_being_left;
     if (access->lanes) {
         site->is_reached = true;
         site->is_reached_widely |=
@@ -198,20 +199,20 @@ void run_guesses_see_shared(run_wave *wave, run_access *access, const uint32_t *
         note_pattern(wave, site, offsets, known);
     note_extent(wave, site, access, span);
     if (access->operation->kind == RUN_LOAD && span.least == span.most)
-        self->uniform_loads[wave->index] = span.least + 1;
+        dry_wave_of(wave)->uniform_load = span.least + 1;
     /* At any size of the group, all waves may set one flag to one value, or add to one sum. */
     bool is_common = span.least == span.most &&
-                     (!access->is_tainted || self->uniform_loads[wave->index] == span.least + 1);
+                     (!access->is_tainted || dry_wave_of(wave)->uniform_load == span.least + 1);
     if (access->operation->kind == RUN_STORE && !is_common && !self->has_seen_stores)
         note_store(wave, lanes_overlap(access, known, span) ? site->insn->site : addresses);
 }
 
-bool run_guesses_see_global(run_wave *wave, const run_access *access)
+bool dry_judges_global(run_wave *wave, const run_access *access)
 {
-    if (wave->launch->wave_count == 1 || wave->has_read_flag)
+    if (wave->launch->wave_count == 1 || dry_wave_of(wave)->has_read_flag)
         return false;
-    run_guesses *self = wave->launch->guesses;
-    const dry_stay *stay = self->guessed_stay[wave->index];
+    dry_state *self = dry_of(wave);
+    const dry_stay *stay = dry_wave_of(wave)->guessed_stay;
     while (stay && stay->trips < TRIPS_JUDGED)
         stay = stay->outer;
     bool is_late = stay || dry_count_visit(wave, access->insn) >= TRIPS_JUDGED;
@@ -219,20 +220,30 @@ bool run_guesses_see_global(run_wave *wave, const run_access *access)
     return !is_late;
 }
 
-void run_guesses_see_collision(run_wave *wave)
+void dry_note_excess(void *context, run_wave *wave, uint32_t end)
 {
-    wave->launch->guesses->outcome.stores_collide = true;
+    uint32_t *reached = ((dry_state *)context)->plan->shared_reached;
+    (void)wave;
+    if (reached)
+        *reached = MAX(*reached, end);
 }
 
-void run_guesses_see_thread_count(run_wave *wave, uint32_t threads)
+void dry_note_collision(void *context, run_wave *wave)
 {
-    run_guesses *self = wave->launch->guesses;
-    if (self)
-        self->outcome.threads_awaited = MAX(self->outcome.threads_awaited, threads);
+    dry_state *self = context;
+    (void)wave;
+    self->outcome.stores_collide = true;
+}
+
+void dry_note_barrier(void *context, run_wave *wave, run_barrier_event event)
+{
+    dry_state *self = context;
+    (void)wave;
+    self->outcome.threads_awaited = MAX(self->outcome.threads_awaited, event.threads);
 }
 
 /* Some store is shared between waves, and fewer than two waves have a store of their own. */
-static bool waves_repeat(const run_guesses *self)
+static bool waves_repeat(const dry_state *self)
 {
     GHashTableIter each;
     void *storer;
@@ -252,7 +263,7 @@ static bool waves_repeat(const run_guesses *self)
     return has_shared && !original;
 }
 
-void dry_conclude_accesses(run_guesses *self)
+void dry_conclude_accesses(dry_state *self)
 {
     if (g_hash_table_size(self->storers)) {
         self->has_seen_stores = true;

@@ -7,7 +7,7 @@
 
 #include "emu/taint.h"
 
-void dry_note_aim(run_guesses *self, dry_site *site, const run_dry_branch *branch)
+void dry_note_aim(dry_state *self, dry_site *site, const run_fork *branch)
 {
     uint64_t inputs = branch->condition.inputs & (BIT(NUMBERED_INPUTS) - 1);
     if (branch->condition.inputs == RUN_LOADED_DATA)
@@ -28,7 +28,7 @@ void dry_note_aim(run_guesses *self, dry_site *site, const run_dry_branch *branc
 }
 
 /* By node: whether it leads to an access that no trial has reached, by code that none has run. */
-static bool *find_promising_nodes(const run_guesses *self)
+static bool *find_promising_nodes(const dry_state *self)
 {
     const run_flow *flow = self->plan->flow;
     const run_flow_node *nodes = &g_array_index(flow->nodes, run_flow_node, 0);
@@ -59,7 +59,7 @@ static bool has_promising_way(const run_flow *flow, const dry_site *site, const 
 }
 
 /* Tries each value on each input in turn. Gives false when none is left. */
-static bool vary_next_input(const run_guesses *self, dry_aim *aim, dry_values *values)
+static bool vary_next_input(const dry_state *self, dry_aim *aim, dry_values *values)
 {
     const uint32_t candidates[] = {aim->compared_with, 1, UNEVEN, LARGE, 0};
     unsigned input_count = (unsigned)__builtin_popcountll(aim->inputs);
@@ -80,7 +80,7 @@ static bool vary_next_input(const run_guesses *self, dry_aim *aim, dry_values *v
 }
 
 /* The length of a row is the difference of two neighbours in a table of row starts. */
-static bool vary_data(const run_guesses *self, dry_aim *aim, dry_values *values)
+static bool vary_data(const dry_state *self, dry_aim *aim, dry_values *values)
 {
     static const uint32_t first_data[] = {LARGE / 2, 0};
     if (aim->attempts == G_N_ELEMENTS(first_data) || !aim->compared_with)
@@ -91,7 +91,7 @@ static bool vary_data(const run_guesses *self, dry_aim *aim, dry_values *values)
     return true;
 }
 
-bool dry_aim_values(run_guesses *self, dry_values *values)
+bool dry_aim_values(dry_state *self, dry_values *values)
 {
     g_autofree bool *is_promising = find_promising_nodes(self);
     for (;;) {

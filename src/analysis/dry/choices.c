@@ -28,7 +28,7 @@ static dry_values uniform_values(uint32_t argument)
     return values;
 }
 
-static void put_stated_words(run_guesses *self)
+static void put_stated_words(dry_state *self)
 {
     const run_source_launch *launch = self->plan->source_launch;
     const run_inputs *arguments = &self->plan->arguments;
@@ -38,7 +38,7 @@ static void put_stated_words(run_guesses *self)
 }
 
 /* A pointer is not guessed: its high word numbers a buffer. Gives NULL past the last. */
-static uint8_t *pointer_numbered(const run_guesses *self, uint32_t number)
+static uint8_t *pointer_numbered(const dry_state *self, uint32_t number)
 {
     const run_inputs *arguments = &self->plan->arguments;
     for (uint32_t word = 0; word + 1 < arguments->size / 4; word += 2) {
@@ -51,14 +51,14 @@ static uint8_t *pointer_numbered(const run_guesses *self, uint32_t number)
     return NULL;
 }
 
-void dry_restore_pointer(run_guesses *self)
+void dry_restore_pointer(dry_state *self)
 {
     if (self->null_pointer)
         memcpy(self->null_pointer, &self->pointer_value, sizeof self->pointer_value);
     self->null_pointer = NULL;
 }
 
-static void use_values(run_guesses *self, dry_values values)
+static void use_values(dry_state *self, dry_values values)
 {
     const run_source_launch *launch = self->plan->source_launch;
     const run_inputs *arguments = &self->plan->arguments;
@@ -73,7 +73,7 @@ static void use_values(run_guesses *self, dry_values values)
             memcpy(arguments->bytes + 4 * word, &values.words[self->input_of_word[word]], 4);
 }
 
-static bool choose_first_guess(run_guesses *self)
+static bool choose_first_guess(dry_state *self)
 {
     if (!dry_has_first_guesses(self))
         return false;
@@ -87,7 +87,7 @@ static bool choose_first_guess(run_guesses *self)
     return true;
 }
 
-static bool choose_hint(run_guesses *self)
+static bool choose_hint(dry_state *self)
 {
     if (self->tried.hints == self->hint_count)
         return false;
@@ -105,7 +105,7 @@ static bool choose_hint(run_guesses *self)
 }
 
 /* For `if (mode == 3 && kind == 7)`. Each argument takes its first hint. */
-static bool choose_hints_together(run_guesses *self)
+static bool choose_hints_together(dry_state *self)
 {
     dry_values values = uniform_values(LARGE);
     uint64_t inputs = 0;
@@ -126,7 +126,7 @@ static bool choose_hints_together(run_guesses *self)
  * No hint helps where two arguments are compared with each other, or one divides the other. So the
  * compared ones are split into three sets, and some sets are small while the others stay large.
  */
-static bool choose_mixture(run_guesses *self)
+static bool choose_mixture(dry_state *self)
 {
     enum { SETS = 3 };
     unsigned sets = MIN((unsigned)__builtin_popcountll(self->compared_inputs), SETS), rank = 0;
@@ -141,7 +141,7 @@ static bool choose_mixture(run_guesses *self)
     return true;
 }
 
-static bool choose_null_pointer(run_guesses *self)
+static bool choose_null_pointer(dry_state *self)
 {
     uint8_t *pointer = pointer_numbered(self, self->tried.null_pointers);
     if (!pointer || self->tried.null_pointers == MOST_NULL_POINTERS)
@@ -155,18 +155,18 @@ static bool choose_null_pointer(run_guesses *self)
     return true;
 }
 
-bool dry_has_first_guesses(const run_guesses *self)
+bool dry_has_first_guesses(const dry_state *self)
 {
     return self->trial < G_N_ELEMENTS(first_guesses);
 }
 
-bool dry_choose_values(run_guesses *self)
+bool dry_choose_values(dry_state *self)
 {
     return choose_first_guess(self) || choose_mixture(self) || choose_hint(self) ||
            choose_hints_together(self) || choose_null_pointer(self);
 }
 
-uint64_t dry_identity_of_values(const run_guesses *self)
+uint64_t dry_identity_of_values(const dry_state *self)
 {
     const dry_values *values = &self->values;
     uint64_t hash = dry_mixed(values->first_datum, (uint64_t)values->data_step << 32);
@@ -176,7 +176,7 @@ uint64_t dry_identity_of_values(const run_guesses *self)
     return hash;
 }
 
-bool dry_choose_remainders(run_guesses *self, size_t number)
+bool dry_choose_remainders(dry_state *self, size_t number)
 {
     /*
      * Divided by any power of two up to 256, these leave 2 or 3 trips over for a loop that is
@@ -197,7 +197,7 @@ bool dry_choose_remainders(run_guesses *self, size_t number)
     return true;
 }
 
-bool dry_choose_aimed(run_guesses *self)
+bool dry_choose_aimed(dry_state *self)
 {
     dry_values values;
     if (!dry_aim_values(self, &values))
@@ -206,7 +206,7 @@ bool dry_choose_aimed(run_guesses *self)
     return true;
 }
 
-bool dry_choose_bounds(run_guesses *self, size_t number)
+bool dry_choose_bounds(dry_state *self, size_t number)
 {
     /* Past the whole group; across two waves of a row; and across two waves of a 16 x 16 tile. */
     static const uint32_t bounds[] = {LARGE, 100, 7};
@@ -218,7 +218,7 @@ bool dry_choose_bounds(run_guesses *self, size_t number)
     return true;
 }
 
-void dry_choose_far_group(run_guesses *self)
+void dry_choose_far_group(dry_state *self)
 {
     use_values(self, uniform_values(LARGE));
     self->group_id[0] = LARGE;

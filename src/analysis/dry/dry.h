@@ -1,21 +1,14 @@
 /*
  * The dry run: one group, with made-up values for what the file does not say. Whatever depends on
  * them is marked as guessed, and an access at a guessed address is not judged. Several trials with
- * different values take guessed branches both ways. Its parts are in dry/.
+ * different values take guessed branches both ways. To the emulator it is a guide, an observer and
+ * a memory back end.
  */
 #pragma once
 
 #include "analysis/dry/flow.h"
-#include "emu/memory/access.h"
+#include "emu/inputs.h"
 #include "ir/function.h"
-
-/* Memory that describes the launch, and which of its words are made up. */
-typedef struct {
-    uint8_t *bytes;
-    bool *is_guessed, *is_fixed; /* by word; a fixed guess is the same in each trial */
-    uint32_t size;
-    bool *is_padding; /* by word, of made-up arguments */
-} run_inputs;
 
 /* A word of the arguments that a launch in the source gives as a constant. */
 typedef struct {
@@ -46,6 +39,8 @@ typedef struct {
     uint32_t most_reach;
     /* Kept from one size to the next, or NULL: the trials that showed nothing new, to leave out. */
     GHashTable *futile_trials;
+    /* Likewise: the end of the furthest access past the declared shared memory. */
+    uint32_t *shared_reached;
 } run_dry_plan;
 
 /* The bytes of shared memory that one instruction has accessed at known addresses. */
@@ -73,66 +68,16 @@ typedef struct {
     size_t extent_count;
 } run_dry_outcome;
 
+/* A kernel's parameters, as far as its file describes them. */
+typedef struct {
+    const ifl_argument *items; /* the explicit ones, or NULL */
+    size_t count;
+    uint64_t bytes;        /* hidden ones included; 0 if not known */
+    uint32_t first_shared; /* where shared memory that arguments ask for starts */
+} dry_parameters;
+
+/* Tells whether the kernel has an argument for shared memory, whose size the launch decides. */
+bool dry_make_up_arguments(run_launch *launch, dry_parameters declared, run_inputs *placed);
+
 /* Adds the findings, and an unchecked place wherever it had to give up. */
 run_dry_outcome run_dry(run_launch *launch, const run_dry_plan *plan, diagnostic_list *results);
-
-/* For the emulator. */
-
-/* After each round of turns. */
-bool run_guesses_go_on(run_guesses *self, run_group *group, bool is_polling);
-
-/* The group cannot go on, or this wave has trapped. */
-void run_guesses_see_halt(run_wave *wave, const run_insn *insn, bool is_trap);
-
-/* The emulator lacks this instruction, and the static checks have said so. */
-void run_guesses_see_obstacle(run_wave *wave, const run_insn *insn);
-
-/* The position of the one group along each axis. */
-const uint32_t *run_guessed_group(const run_guesses *self);
-
-bool run_argument_is_guessed(const run_launch *launch, uint32_t offset);
-void run_guesses_see_comparison(run_wave *wave, const run_step *step);
-void run_guesses_see_arithmetic(run_wave *wave, const run_step *step);
-void run_guesses_see_thread_count(run_wave *wave, uint32_t threads);
-void run_guesses_see_collision(run_wave *wave);
-
-/* A read of shared memory is issued; an instruction touches a busy register; a read races. */
-void run_guesses_see_read(run_wave *wave, const run_insn *insn);
-void run_guesses_see_operands(run_wave *wave, const ir_insn *insn);
-void run_guesses_see_raced_read(run_wave *wave, const run_insn *reader, uint32_t time,
-                                const run_insn *writer);
-
-/* An access leaves its array. That stands only once the trials that have it are compared. */
-void run_guesses_see_overrun(run_wave *wave, const run_insn *insn);
-
-/* A guess chooses between two values. Tells whether the result is as sure as the one it takes. */
-bool run_guesses_trust_choice(run_guesses *self, run_taint chooser);
-
-/* A conditional branch. Its two ways are numbered by the value of its condition. */
-typedef struct {
-    const run_insn *insn;
-    uint32_t targets[2]; /* addresses */
-    unsigned ways;       /* the set of those that some lanes would take */
-    run_taint condition;
-} run_dry_branch;
-
-/* Gives the set of ways to take, which differs where the dry run leaves a loop early. */
-unsigned run_guesses_steer(run_wave *wave, const run_dry_branch *branch);
-
-/* Tells whether a fault is one that skipped trips cannot account for. other may be NULL. */
-bool run_guesses_allow_fault(run_wave *wave, rule_id rule, const run_insn *insn,
-                             const run_insn *other);
-
-/* For any other change of control that a guess decides. */
-void run_guesses_see_branch(run_wave *wave, const run_insn *insn);
-
-/* These may mark the access as unresolved. The second tells whether to judge it at all. */
-void run_guesses_see_shared(run_wave *wave, run_access *access, const uint32_t *offsets);
-bool run_guesses_see_global(run_wave *wave, const run_access *access);
-
-/* Makes up the result of a load for the lanes that are not in access, and marks what is guessed. */
-void run_guess_loaded(run_wave *wave, run_access *access, uint64_t lanes, uint32_t high,
-                      const uint32_t *offsets);
-
-/* The input that a word of memory is, as a set. */
-uint64_t run_input_at(const run_launch *launch, uint32_t high, uint32_t offset);

@@ -55,7 +55,7 @@ static void report_stop(dry_stop at, diagnostic_list *results)
                           arena_printf(memory, "%s; what follows is unchecked", reason), fix);
 }
 
-static void report_lossy_loops(const run_guesses *self, diagnostic_list *results)
+static void report_lossy_loops(const dry_state *self, diagnostic_list *results)
 {
     for (const dry_loop *loop = self->loops; loop < self->loops + self->plan->flow->loops->len;
          loop++) {
@@ -77,7 +77,7 @@ static void report_lossy_loops(const run_guesses *self, diagnostic_list *results
  * count if the untried code has a barrier, if they are all there is, or if the trials were cut
  * short.
  */
-static const run_flow_node *first_untried_access(run_guesses *self)
+static const run_flow_node *first_untried_access(dry_state *self)
 {
     const run_flow *flow = self->plan->flow;
     const run_flow_node *nodes = &g_array_index(flow->nodes, run_flow_node, 0);
@@ -109,14 +109,14 @@ static const run_flow_node *first_untried_access(run_guesses *self)
     return NULL;
 }
 
-bool dry_is_unrepeated(const run_guesses *self, const dry_loop *loop)
+bool dry_is_unrepeated(const dry_state *self, const dry_loop *loop)
 {
     return self->wave_count > 1 && loop->has_judged_access && loop->has_guessed_count &&
            !loop->has_repeated;
 }
 
 /* Gives NULL unless a way that no trial took could change the order of accesses. */
-static const char *untried_order_at(const run_guesses *self, const dry_site *branch)
+static const char *untried_order_at(const dry_state *self, const dry_site *branch)
 {
     uint32_t loop = branch->node->loop;
     /* In an unrolled loop, only the last copy of `if (i < n - 1)` can go both ways. */
@@ -129,7 +129,7 @@ static const char *untried_order_at(const run_guesses *self, const dry_site *bra
 }
 
 /* Reports one place, since all have the same cure. */
-static void report_untried_path(run_guesses *self, diagnostic_list *results)
+static void report_untried_path(dry_state *self, diagnostic_list *results)
 {
     const run_flow_node *place = dry_has_unreached_sites(self) ? first_untried_access(self) : NULL;
     const char *gap = "leads to this access; those that it has not reached are unchecked";
@@ -157,7 +157,7 @@ static bool explains_hang(const diagnostic_list *results, size_t first)
     return false;
 }
 
-void dry_report_gaps(run_guesses *self, dry_stop worst, diagnostic_list *results,
+void dry_report_gaps(dry_state *self, dry_stop worst, diagnostic_list *results,
                      size_t first_diagnostic)
 {
     bool leaves_a_gap = !self->outcome.has_finished || dry_has_unreached_sites(self) ||

@@ -2,6 +2,9 @@
 #pragma once
 
 #include "analysis/dry/dry.h"
+#include "emu/guide.h"
+#include "emu/memory/backend.h"
+#include "emu/taint.h"
 
 enum {
     NUMBERED_INPUTS = 60,             /* words of the arguments; the next stands for the rest */
@@ -17,6 +20,12 @@ enum {
      */
     TRIPS_JUDGED = 3,
 };
+
+/* Among the inputs of a taint: the trips of a loop that were skipped. */
+#define DRY_SKIPPED_TRIPS BIT(62)
+
+/* Likewise the size of the grid, as a dispatch packet gives it. */
+#define DRY_GRID_SIZE BIT(61)
 
 /* A value that an input was compared with. */
 typedef struct {
@@ -143,7 +152,17 @@ typedef struct {
 
 typedef struct dry_uses dry_uses;
 
-struct run_guesses {
+/* What one trial knows of one wave. */
+typedef struct {
+    dry_stay *guessed_stay; /* the innermost, or NULL */
+    uint32_t uniform_load;  /* 1 + the one address of its last such load of shared memory, or 0 */
+    uint32_t guessed_branches, loops_being_left, term_count;
+    bool has_made_guessed_trip, has_read_flag, has_unresolved_private_write;
+} dry_wave;
+
+typedef struct {
+    run_guide guide; /* comes first, for dry_of */
+    run_observer observer;
     const run_dry_plan *plan;
     run_dry_outcome outcome;
     GArray *sites; /* by site number */
@@ -178,6 +197,7 @@ struct run_guesses {
     uint64_t upper_halves;   /* the inputs that are the high word of a 64-bit number */
     bool lacks_trials;       /* they ended at their limit, or for want of steps */
     bool has_guessed_branch; /* or lane mask */
+    uint32_t heap_used;
     bool has_guessed_choice; /* an argument has decided a minimum, a maximum or a selection */
 
     /* Of the present trial. */
@@ -188,72 +208,118 @@ struct run_guesses {
     dry_ending ending;
     const run_insn *ended_at;
     uint32_t wave_count, stay_count;
-    GHashTable *stays;       /* by loop and wave */
-    dry_stay **guessed_stay; /* by wave: the innermost, or NULL */
-    uint32_t *uniform_loads; /* by wave: 1 + the one address of its last such load, or 0 */
+    GHashTable *stays; /* by loop and wave */
+    dry_wave *waves;
     GArray *visits;          /* by site number and wave */
     GHashTable *first_trips; /* from a stay's access at some addresses, to 1 + its first trip */
     GHashTable *storers;     /* from the addresses of a store, to 1 + its wave or to all */
-};
+    GHashTable *lines;       /* of global memory, by address */
+    bool has_skipped_shared_write;
+    arena trial_memory;
+} dry_state;
+
+static inline dry_state *dry_of(const run_wave *wave)
+{
+    return (dry_state *)wave->launch->guide;
+}
+
+static inline dry_wave *dry_wave_of(const run_wave *wave)
+{
+    return &dry_of(wave)->waves[wave->index];
+}
+
+/* From memory.c. */
+extern const run_memory_backend dry_memory;
+
+/* A write was skipped, so from now on whatever is read from shared memory counts as guessed. */
+void dry_forget_shared(run_wave *wave);
+
+/* From terms.c. The first gives a guessed register a term if it has none, and 0 for any other. */
+uint32_t dry_term_of(run_wave *wave, uint32_t reg);
+bool dry_taint_result(run_wave *wave, const run_step *step, uint64_t lanes);
 
 /* From choices.c. The first gives false when there is nothing left to try. */
-bool dry_choose_values(run_guesses *self);
-bool dry_has_first_guesses(const run_guesses *self);
+bool dry_choose_values(dry_state *self);
+bool dry_has_first_guesses(const dry_state *self);
 
 /* After each trial. */
-void dry_restore_pointer(run_guesses *self);
+void dry_restore_pointer(dry_state *self);
 
 /* A hash of the present trial's values. */
-uint64_t dry_identity_of_values(const run_guesses *self);
+uint64_t dry_identity_of_values(const dry_state *self);
 
 /* For the trials that fill the remainders of unrolled loops, from 0. Gives false past the last. */
-bool dry_choose_remainders(run_guesses *self, size_t number);
+bool dry_choose_remainders(dry_state *self, size_t number);
 
 /* For a trial that is aimed at unreached accesses. Gives false when there is nothing left to try.
  */
-bool dry_choose_aimed(run_guesses *self);
+bool dry_choose_aimed(dry_state *self);
 
 /* For the trials that trust choices, which are numbered from 0. Gives false past the last. */
-bool dry_choose_bounds(run_guesses *self, size_t number);
+bool dry_choose_bounds(dry_state *self, size_t number);
 
 /* Makes the group one that lies past the end of any made-up array. */
-void dry_choose_far_group(run_guesses *self);
+void dry_choose_far_group(dry_state *self);
 
 /*
  * From values.c. Gives the input of each word of the arguments. The first words have their own
  * numbers, and later ones take those that pointers and padding leave spare.
  */
 uint8_t *dry_number_inputs(const run_inputs *arguments);
+void dry_note_comparison(run_wave *wave, const run_step *step);
+void dry_note_wide_arithmetic(run_wave *wave, const run_step *step);
+bool dry_trusts_choice(run_wave *wave, const run_step *step, run_taint chooser);
 
 /* From aims.c. */
-void dry_note_aim(run_guesses *self, dry_site *site, const run_dry_branch *branch);
-bool dry_aim_values(run_guesses *self, dry_values *values);
+void dry_note_aim(dry_state *self, dry_site *site, const run_fork *branch);
+bool dry_aim_values(dry_state *self, dry_values *values);
 
 /* From accesses.c. */
-dry_site *dry_site_of(run_guesses *self, const run_insn *insn);
+dry_site *dry_site_of(dry_state *self, const run_insn *insn);
 uint32_t dry_count_visit(run_wave *wave, const run_insn *insn);
-void dry_conclude_accesses(run_guesses *self);
+void dry_conclude_accesses(dry_state *self);
+bool dry_judges_global(run_wave *wave, const run_access *access);
+
+/* Marks the access as unresolved if it is not to be judged. */
+void dry_judge_shared(run_wave *wave, run_access *access, const uint32_t *offsets);
+
+/* An access leaves its array. That stands only once the trials that have it are compared. */
+void dry_note_overrun(void *context, run_wave *wave, const run_insn *insn);
+void dry_note_excess(void *context, run_wave *wave, uint32_t end);
+void dry_note_collision(void *context, run_wave *wave);
+void dry_note_barrier(void *context, run_wave *wave, run_barrier_event event);
 
 /* From loops.c. */
 void dry_note_differing_trips(run_wave *wave);
 void dry_free_stay(void *stay);
+unsigned dry_steer(run_wave *wave, const run_fork *branch);
+void dry_note_jump(void *context, run_wave *wave, const run_insn *insn, run_taint decider);
+unsigned dry_doubt_path(const run_wave *wave);
+
+/* Tells whether a fault is one that skipped trips cannot account for. other may be NULL. */
+bool dry_survives_skipped_trips(run_wave *wave, rule_id rule, const run_insn *insn,
+                                const run_insn *other);
 
 /* From uses.c. The first gives NULL for a machine that does not follow reads. */
 dry_uses *dry_uses_new(const run_launch *launch, uint32_t wave_count);
 void dry_uses_free(dry_uses *self);
+void dry_watch_read(run_wave *wave, const run_insn *insn);
+void dry_note_touch(void *context, run_wave *wave, const run_insn *toucher);
+void dry_note_raced_read(void *context, run_wave *wave, const run_insn *reader, uint32_t time,
+                         const run_insn *writer);
 
 /* After each trial, for its diagnostics. */
-void dry_excuse_surplus_reads(run_guesses *self, diagnostic_list *results, size_t first);
+void dry_excuse_surplus_reads(dry_state *self, diagnostic_list *results, size_t first);
 
 /* From liveness.c. Tells whether no path on which the two accesses race uses the value read. */
 bool dry_is_value_dead(const run_dry_plan *plan, const run_insn *reader, const run_insn *writer);
 
 /* From gaps.c. Adds an unchecked place wherever the trials have left something unjudged. */
-void dry_report_gaps(run_guesses *self, dry_stop worst, diagnostic_list *results,
+void dry_report_gaps(dry_state *self, dry_stop worst, diagnostic_list *results,
                      size_t first_diagnostic);
 
 /* Tells whether a loop with judged accesses and a guessed count has yet to make a second trip. */
-bool dry_is_unrepeated(const run_guesses *self, const dry_loop *loop);
+bool dry_is_unrepeated(const dry_state *self, const dry_loop *loop);
 
 /* Drops the diagnostics from first on. If a race is among them, its place is unchecked instead. */
 void dry_doubt_races(diagnostic_list *results, size_t first);
@@ -261,7 +327,7 @@ void dry_doubt_races(diagnostic_list *results, size_t first);
 void dry_add_unchecked(diagnostic_list *results, uint32_t address, const char *message,
                        const char *fix);
 
-static inline bool dry_has_unreached_sites(const run_guesses *self)
+static inline bool dry_has_unreached_sites(const dry_state *self)
 {
     return self->outcome.reached < self->plan->flow->site_count;
 }
@@ -273,4 +339,4 @@ static inline uint64_t dry_mixed(uint64_t hash, uint64_t more)
 }
 
 /* From trials.c. The first reason stands. */
-void dry_end_trial(run_guesses *self, dry_ending ending, const run_insn *at);
+void dry_end_trial(dry_state *self, dry_ending ending, const run_insn *at);

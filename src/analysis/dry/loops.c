@@ -7,7 +7,6 @@
  */
 #include "analysis/dry/guesses.h"
 
-#include "emu/memory/shared.h"
 #include "emu/taint.h"
 
 enum {
@@ -34,7 +33,7 @@ void dry_free_stay(void *stay)
     g_free(stay);
 }
 
-static dry_stay *stay_of(run_guesses *self, uint32_t loop, uint32_t wave)
+static dry_stay *stay_of(dry_state *self, uint32_t loop, uint32_t wave)
 {
     void *key = GSIZE_TO_POINTER((size_t)loop * self->wave_count + wave);
     dry_stay *stay = g_hash_table_lookup(self->stays, key);
@@ -47,12 +46,12 @@ static dry_stay *stay_of(run_guesses *self, uint32_t loop, uint32_t wave)
 
 static void end_stay(run_wave *wave, dry_stay *stay)
 {
-    dry_stay **link = &wave->launch->guesses->guessed_stay[wave->index];
+    dry_stay **link = &dry_wave_of(wave)->guessed_stay;
     while (*link && *link != stay)
         link = &(*link)->outer;
     if (*link)
         *link = stay->outer;
-    wave->loops_being_left -= stay->earlier_words != NULL;
+    dry_wave_of(wave)->loops_being_left -= stay->earlier_words != NULL;
     drop_copies(stay);
     *stay = (dry_stay){.was_left_without_loss = stay->was_left_without_loss};
 }
@@ -60,7 +59,7 @@ static void end_stay(run_wave *wave, dry_stay *stay)
 /* An exit may lead out of several loops at once. */
 static void leave(run_wave *wave, uint32_t innermost, const run_flow_node *to)
 {
-    run_guesses *self = wave->launch->guesses;
+    dry_state *self = dry_of(wave);
     const run_flow *flow = self->plan->flow;
     for (uint32_t loop = innermost; loop != RUN_NO_LOOP && !run_flow_is_within(flow, to, loop);
          loop = run_flow_loop_at(flow, loop)->parent)
@@ -69,8 +68,8 @@ static void leave(run_wave *wave, uint32_t innermost, const run_flow_node *to)
 
 void dry_note_differing_trips(run_wave *wave)
 {
-    run_guesses *self = wave->launch->guesses;
-    uint32_t left = wave->loops_being_left;
+    dry_state *self = dry_of(wave);
+    uint32_t left = dry_wave_of(wave)->loops_being_left;
     for (uint32_t loop = 0; left && loop < self->plan->flow->loops->len; loop++) {
         if (!self->loops[loop].leave_from)
             continue;
@@ -98,7 +97,7 @@ static void mark_changed_registers(run_wave *wave, const uint32_t *earlier)
         if (reg - machine->lane_mask < machine->lane_mask_size ||
             !memcmp(earlier + offset, wave->words + offset, width * sizeof *earlier))
             continue;
-        run_taint changed = {.guessed = is_uniform ? UINT32_MAX : 0, .inputs = RUN_SKIPPED_TRIPS};
+        run_taint changed = {.guessed = is_uniform ? UINT32_MAX : 0, .inputs = DRY_SKIPPED_TRIPS};
         for (size_t lane = 0; !is_uniform && lane < width; lane++)
             changed.guessed |= (uint64_t)(earlier[offset + lane] != wave->words[offset + lane])
                                << lane;
@@ -123,7 +122,7 @@ static bool mark_changed_scratch(run_wave *wave, const uint8_t *earlier)
 /* A wave that left a loop before the others did would take its barriers out of step. */
 static bool can_be_left(run_wave *wave, const dry_stay *stay)
 {
-    run_guesses *self = wave->launch->guesses;
+    dry_state *self = dry_of(wave);
     unsigned roles = run_flow_loop_at(self->plan->flow, stay->loop)->roles;
     for (uint32_t i = 0; roles & RUN_FLOW_BARRIER && i < self->wave_count; i++)
         if (wave->group->waves[i].state != WAVE_ENDED && !stay_of(self, stay->loop, i)->number)
@@ -133,7 +132,7 @@ static bool can_be_left(run_wave *wave, const dry_stay *stay)
 
 static bool has_run_long_enough(const run_wave *wave, const dry_stay *stay)
 {
-    const run_guesses *self = wave->launch->guesses;
+    const dry_state *self = dry_of(wave);
     const dry_loop *loop = &self->loops[stay->loop];
     uint64_t steps = (wave->group->steps - stay->first_step) / self->wave_count;
     if (stay->is_guessed) {
@@ -160,10 +159,9 @@ static uint32_t first_trip_of_leaving(const dry_loop *loop, const dry_stay *stay
 
 static void count_trip(run_wave *wave, dry_stay *stay)
 {
-    dry_loop *loop = &wave->launch->guesses->loops[stay->loop];
+    dry_loop *loop = &dry_of(wave)->loops[stay->loop];
     stay->trips++;
-    loop->has_repeated_widely |=
-        stay->trips > 1 && wave->launch->guesses->values.has_large_arguments;
+    loop->has_repeated_widely |= stay->trips > 1 && dry_of(wave)->values.has_large_arguments;
     /* No wave is past the next trip yet, if the loop has a barrier. */
     if (!loop->leave_from && has_run_long_enough(wave, stay) && can_be_left(wave, stay))
         loop->leave_from = stay->trips + 1;
@@ -176,39 +174,39 @@ static void count_trip(run_wave *wave, dry_stay *stay)
     } else if (loop->leave_from && stay->trips >= first_trip_of_leaving(loop, stay)) {
         stay->earlier_words = g_memdup2(wave->words, register_bytes(wave));
         stay->earlier_scratch = g_memdup2(wave->scratch.bytes, wave->scratch.size);
-        wave->loops_being_left++;
+        dry_wave_of(wave)->loops_being_left++;
     }
 }
 
 /* The exit that counts the trips is likelier to be the usual one than an exit that data decides. */
-static bool may_force(const run_guesses *self, const dry_stay *stay, run_taint condition,
+static bool may_force(const dry_state *self, const dry_stay *stay, run_taint condition,
                       const run_flow_node *exit)
 {
     if (!condition.guessed ||
         (run_flow_loop_at(self->plan->flow, stay->loop)->has_exit_to_work && !exit->leads_to_work))
         return false;
-    return stay->trips_since_copy >= (condition.inputs & RUN_SKIPPED_TRIPS
+    return stay->trips_since_copy >= (condition.inputs & DRY_SKIPPED_TRIPS
                                           ? TRIPS_UNTIL_COUNTING_EXIT
                                           : TRIPS_UNTIL_ANY_EXIT);
 }
 
 static void note_forced_exit(run_wave *wave, dry_stay *stay, const run_insn *branch)
 {
-    dry_loop *loop = &wave->launch->guesses->loops[stay->loop];
+    dry_loop *loop = &dry_of(wave)->loops[stay->loop];
     /* The first wave to leave decides for all, which keeps their barriers in step. */
     if (!loop->is_left_early)
         loop->seems_lossless = !loop->trips_differ || !loop->matters;
     stay->was_left_without_loss = loop->seems_lossless;
     loop->left_at = branch;
-    wave->launch->guesses->has_left_a_loop = loop->is_left_early = true;
+    dry_of(wave)->has_left_a_loop = loop->is_left_early = true;
     loop->was_counted |= !stay->is_guessed;
     if (loop->matters)
-        run_shared_forget(wave->group);
+        dry_forget_shared(wave);
 }
 
 static void note_guessed_count(run_wave *wave, dry_stay *stay)
 {
-    dry_stay **innermost = &wave->launch->guesses->guessed_stay[wave->index];
+    dry_stay **innermost = &dry_wave_of(wave)->guessed_stay;
     stay->is_guessed = true;
     stay->outer = *innermost;
     *innermost = stay;
@@ -216,14 +214,14 @@ static void note_guessed_count(run_wave *wave, dry_stay *stay)
 
 static void give_up_in_loop(run_wave *wave, const run_insn *branch)
 {
-    dry_end_trial(wave->launch->guesses, DRY_IN_LOOP, branch);
+    dry_end_trial(dry_of(wave), DRY_IN_LOOP, branch);
     run_end_turn(wave);
 }
 
-static unsigned steer_at_exit(run_wave *wave, const run_dry_branch *branch, uint32_t loop,
+static unsigned steer_at_exit(run_wave *wave, const run_fork *branch, uint32_t loop,
                               unsigned exit_way, const run_flow_node *exit)
 {
-    run_guesses *self = wave->launch->guesses;
+    dry_state *self = dry_of(wave);
     dry_stay *stay = stay_of(self, loop, wave->index);
     if (!stay->number)
         *stay = (dry_stay){.loop = loop,
@@ -243,7 +241,7 @@ static unsigned steer_at_exit(run_wave *wave, const run_dry_branch *branch, uint
         return branch->ways;
     if (is_guessed && !stay->is_guessed)
         note_guessed_count(wave, stay);
-    wave->guessed_loops |= stay->is_guessed && stay->trips;
+    dry_wave_of(wave)->has_made_guessed_trip |= stay->is_guessed && stay->trips;
     /* A loop that polls shared memory ends when another wave lets it. */
     if (self->loops[loop].matters && wave->polls > 1)
         return branch->ways;
@@ -259,17 +257,27 @@ static unsigned steer_at_exit(run_wave *wave, const run_dry_branch *branch, uint
     return branch->ways;
 }
 
-void run_guesses_see_branch(run_wave *wave, const run_insn *insn)
+void dry_note_jump(void *context, run_wave *wave, const run_insn *insn, run_taint decider)
 {
-    wave->guessed_branches++;
-    wave->launch->guesses->has_guessed_branch = true;
+    dry_state *self = context;
+    if (!decider.guessed)
+        return;
+    dry_wave_of(wave)->guessed_branches++;
+    self->has_guessed_branch = true;
     uint32_t trips = dry_count_visit(wave, insn);
-    wave->guessed_loops |= trips > 0;
+    dry_wave_of(wave)->has_made_guessed_trip |= trips > 0;
     if (trips >= MOST_GUESSED_TRIPS)
         give_up_in_loop(wave, insn);
 }
 
-static void note_ways(const run_flow *flow, dry_site *site, const run_dry_branch *branch)
+unsigned dry_doubt_path(const run_wave *wave)
+{
+    const dry_wave *own = dry_wave_of(wave);
+    unsigned doubts = own->guessed_branches ? RUN_AFTER_GUESSED_BRANCH : 0;
+    return doubts | (own->has_made_guessed_trip ? RUN_AFTER_GUESSED_TRIP : 0);
+}
+
+static void note_ways(const run_flow *flow, dry_site *site, const run_fork *branch)
 {
     bool is_new = branch->ways << FIRST_WAY & ~site->outcomes;
     site->outcomes |= (uint8_t)(branch->ways << FIRST_WAY);
@@ -284,23 +292,23 @@ static void note_ways(const run_flow *flow, dry_site *site, const run_dry_branch
 /* A trip need not pass any test of an exit, as in a loop that hands work to specialised warps. */
 static void note_return_to_branch(run_wave *wave, dry_site *site)
 {
-    run_guesses *self = wave->launch->guesses;
+    dry_state *self = dry_of(wave);
     uint32_t loop = site->node ? site->node->loop : RUN_NO_LOOP;
     if (loop != RUN_NO_LOOP && run_flow_loop_at(self->plan->flow, loop)->parent == RUN_NO_LOOP)
         self->loops[loop].has_repeated |= site->last_wave == wave;
     site->last_wave = site->last_wave ? site->last_wave : wave;
 }
 
-unsigned run_guesses_steer(run_wave *wave, const run_dry_branch *branch)
+unsigned dry_steer(run_wave *wave, const run_fork *branch)
 {
-    run_guesses *self = wave->launch->guesses;
+    dry_state *self = dry_of(wave);
     const run_flow *flow = self->plan->flow;
     dry_site *site = dry_site_of(self, branch->insn);
     const run_flow_node *node = site->node;
     note_ways(flow, site, branch);
     dry_note_aim(self, site, branch);
     note_return_to_branch(wave, site);
-    bool follows_trips = branch->condition.guessed && branch->condition.inputs & RUN_SKIPPED_TRIPS;
+    bool follows_trips = branch->condition.guessed && branch->condition.inputs & DRY_SKIPPED_TRIPS;
     bool ends_known_loop = false;
     unsigned ways = branch->ways, way = 0;
     for (; node && node->loop != RUN_NO_LOOP && way < 2; way++) {
@@ -319,13 +327,13 @@ unsigned run_guesses_steer(run_wave *wave, const run_dry_branch *branch)
     }
     if (follows_trips)
         dry_note_differing_trips(wave);
-    if (branch->condition.guessed && !ends_known_loop)
-        run_guesses_see_branch(wave, branch->insn);
+    if (!ends_known_loop)
+        dry_note_jump(self, wave, branch->insn, branch->condition);
     return ways;
 }
 
 /* Tells whether a place outside a loop that was left early can be reached after it. */
-static bool may_follow(run_guesses *self, const run_flow_node *node, uint32_t loop)
+static bool may_follow(dry_state *self, const run_flow_node *node, uint32_t loop)
 {
     const run_flow *flow = self->plan->flow;
     const run_flow_node *exit = dry_site_of(self, self->loops[loop].left_at)->node;
@@ -341,10 +349,10 @@ static bool may_follow(run_guesses *self, const run_flow_node *node, uint32_t lo
  * Once it has been skipped, what seems to lie between the loop and the code after it may not be
  * there.
  */
-bool run_guesses_allow_fault(run_wave *wave, rule_id rule, const run_insn *insn,
-                             const run_insn *other)
+bool dry_survives_skipped_trips(run_wave *wave, rule_id rule, const run_insn *insn,
+                                const run_insn *other)
 {
-    run_guesses *self = wave->launch->guesses;
+    dry_state *self = dry_of(wave);
     const run_flow *flow = self->plan->flow;
     bool has_unnamed_cause = rule == RULE_EARLY_READ || rule == RULE_EARLY_WRITE ||
                              rule == RULE_SOURCE_OVERWRITTEN || rule == RULE_PENDING_AT_EXIT ||

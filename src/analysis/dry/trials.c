@@ -6,7 +6,13 @@
 /* Aimed trials come on top of the others, and end once so many in a row show nothing new. */
 enum { MOST_TRIALS = 48, MOST_AIMED_TRIALS = 32, MOST_VAIN_AIMS = 10 };
 
-void dry_end_trial(run_guesses *self, dry_ending ending, const run_insn *at)
+/* There is no other group to wait for, but the lanes of a warp may need a round each. */
+enum { MOST_IDLE_ROUNDS = 64 };
+
+/* In instructions. A trial can end only between turns, so they are short. */
+enum { TURN_LENGTH = 2000 };
+
+void dry_end_trial(dry_state *self, dry_ending ending, const run_insn *at)
 {
     if (self->ending == DRY_FINISHED) {
         self->ending = ending;
@@ -14,20 +20,25 @@ void dry_end_trial(run_guesses *self, dry_ending ending, const run_insn *at)
     }
 }
 
-void run_guesses_see_halt(run_wave *wave, const run_insn *insn, bool is_trap)
+static void note_halt(void *context, run_wave *wave, const run_insn *insn, run_halt cause)
 {
-    if (wave->launch->guesses)
-        dry_end_trial(wave->launch->guesses, is_trap ? DRY_TRAPPED : DRY_WAITING, insn);
+    static const dry_ending endings[] = {[RUN_HANGS] = DRY_WAITING,
+                                         [RUN_TRAPS] = DRY_TRAPPED,
+                                         [RUN_MEETS_OBSTACLE] = DRY_AT_OBSTACLE};
+    (void)wave;
+    dry_end_trial(context, endings[cause], insn);
 }
 
-void run_guesses_see_obstacle(run_wave *wave, const run_insn *insn)
+static bool allows_fault(run_wave *wave, rule_id rule, const run_insn *insn, const run_insn *other)
 {
-    if (wave->launch->guesses)
-        dry_end_trial(wave->launch->guesses, DRY_AT_OBSTACLE, insn);
+    /* Made-up data leads to these in correct code. */
+    if (rule == RULE_TRAP || rule == RULE_OUTSIDE_SCRATCH || rule == RULE_UNMODELLED)
+        return false;
+    return dry_survives_skipped_trips(wave, rule, insn, other);
 }
 
 /* The wave that has work left, or failing that one that waits. */
-static const run_wave *busiest_wave(const run_guesses *self, const run_group *group)
+static const run_wave *busiest_wave(const dry_state *self, const run_group *group)
 {
     const run_wave *found = group->waves;
     for (const run_wave *wave = group->waves; wave < group->waves + self->wave_count; wave++)
@@ -37,11 +48,12 @@ static const run_wave *busiest_wave(const run_guesses *self, const run_group *gr
     return found;
 }
 
-bool run_guesses_go_on(run_guesses *self, run_group *group, bool is_polling)
+static bool goes_on(run_group *group, unsigned idle_rounds)
 {
+    dry_state *self = dry_of(group->waves);
     const run_wave *wave = busiest_wave(self, group);
-    const dry_stay *stay = self->guessed_stay[wave->index];
-    if (is_polling)
+    const dry_stay *stay = dry_wave_of(wave)->guessed_stay;
+    if (idle_rounds >= MOST_IDLE_ROUNDS)
         dry_end_trial(self, DRY_WAITING, wave->polls ? wave->polled_by : wave->resume->insn);
     else if (group->steps >= self->step_limit && stay && stay->trips >= TRIPS_JUDGED)
         dry_end_trial(self, DRY_IN_LOOP, stay->counter);
@@ -51,8 +63,8 @@ bool run_guesses_go_on(run_guesses *self, run_group *group, bool is_polling)
 }
 
 static void keep_diagnostics(diagnostic_list *results, size_t first,
-                             bool (*keeps)(run_guesses *self, const diagnostic *diag),
-                             run_guesses *self)
+                             bool (*keeps)(dry_state *self, const diagnostic *diag),
+                             dry_state *self)
 {
     size_t kept = first;
     for (size_t i = first; i < results->diagnostics.count; i++)
@@ -61,7 +73,7 @@ static void keep_diagnostics(diagnostic_list *results, size_t first,
     results->diagnostics.count = kept;
 }
 
-static bool is_claimed(run_guesses *self, const diagnostic *diag)
+static bool is_claimed(dry_state *self, const diagnostic *diag)
 {
     static const rule_id rules[] = {RULE_PENDING_AT_BARRIER, RULE_PENDING_COPY,
                                     RULE_PENDING_AT_EXIT,    RULE_SHARED_RACE,
@@ -80,7 +92,7 @@ static bool is_claimed(run_guesses *self, const diagnostic *diag)
 }
 
 /* A call to a function that the file lacks is no loss where nothing is left to judge. */
-static bool stops_after_all_work(run_guesses *self, const run_launch *launch)
+static bool stops_after_all_work(dry_state *self, const run_launch *launch)
 {
     if ((self->ending != DRY_FAILED && self->ending != DRY_AT_OBSTACLE) || !launch->failed_at)
         return false;
@@ -89,25 +101,25 @@ static bool stops_after_all_work(run_guesses *self, const run_launch *launch)
 }
 
 /* A trial gets half of the steps that are left, so that one which never ends leaves some. */
-static void run_trial(run_launch *launch, run_guesses *self, diagnostic_list *results)
+static void run_trial(run_launch *launch, dry_state *self, diagnostic_list *results)
 {
     g_autoptr(GHashTable) stays = g_hash_table_new_full(NULL, NULL, NULL, dry_free_stay),
                           first_trips = g_hash_table_new(NULL, NULL),
                           storers = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) visits = g_array_new(FALSE, TRUE, sizeof(dry_visits));
-    dry_stay *guessed_stay[RUN_MOST_WAVES] = {NULL};
-    uint32_t uniform_loads[RUN_MOST_WAVES] = {0};
+    g_autoptr(GHashTable) lines = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autofree dry_wave *waves = g_new0(dry_wave, self->wave_count);
     size_t first = results->diagnostics.count;
     uint64_t budget = self->plan->step_budget;
     self->stays = stays;
     self->first_trips = first_trips;
     self->storers = storers;
     self->visits = visits;
-    self->guessed_stay = guessed_stay;
-    self->uniform_loads = uniform_loads;
+    self->lines = lines;
+    self->waves = waves;
     self->step_limit = (budget - MIN(self->spent, budget)) / 2;
     self->ending = DRY_FINISHED;
-    self->has_left_a_loop = false;
+    self->has_left_a_loop = self->has_skipped_shared_write = false;
     for (dry_loop *loop = self->loops; loop < self->loops + self->plan->flow->loops->len; loop++) {
         loop->is_left_early = false;
         loop->last_new_trip = loop->leave_from = 0;
@@ -124,12 +136,11 @@ static void run_trial(run_launch *launch, run_guesses *self, diagnostic_list *re
     keep_diagnostics(results, first, is_claimed, self);
     dry_excuse_surplus_reads(self, results, first);
     dry_conclude_accesses(self);
-    self->guessed_stay = NULL;
-    self->uniform_loads = NULL;
+    arena_free(&self->trial_memory);
 }
 
 /* Where trips that differ were skipped though their count is known, tries to make them all. */
-static void rerun_counted_loops(run_launch *launch, run_guesses *self, diagnostic_list *results)
+static void rerun_counted_loops(run_launch *launch, dry_state *self, diagnostic_list *results)
 {
     dry_loop *end = self->loops + self->plan->flow->loops->len;
     bool is_needed = false;
@@ -150,7 +161,7 @@ static void rerun_counted_loops(run_launch *launch, run_guesses *self, diagnosti
     self->ended_at = ended_at;
 }
 
-static void count_sites(run_guesses *self)
+static void count_sites(dry_state *self)
 {
     run_dry_outcome *outcome = &self->outcome;
     outcome->reached = outcome->resolved = outcome->resolved_early = 0;
@@ -165,7 +176,7 @@ static void count_sites(run_guesses *self)
     }
 }
 
-static bool has_overrun(const run_guesses *self)
+static bool has_overrun(const dry_state *self)
 {
     for (guint i = 0; i < self->sites->len; i++)
         if (g_array_index(self->sites, dry_site, i).overran_in)
@@ -177,7 +188,7 @@ static bool has_overrun(const run_guesses *self)
  * The remainder of an unrolled loop is first reached when all arguments are 1, and then bounds
  * checks leave one thread at work, which races with nobody.
  */
-static bool has_lonely_sites(const run_guesses *self)
+static bool has_lonely_sites(const dry_state *self)
 {
     for (guint i = 0; self->wave_count > 1 && i < self->sites->len; i++) {
         const dry_site *site = &g_array_index(self->sites, dry_site, i);
@@ -189,7 +200,7 @@ static bool has_lonely_sites(const run_guesses *self)
 
 /* After `if (mode != 5) __syncthreads();` all accesses are reached, but not in the order that
  * races. */
-static bool has_untried_barrier_skip(const run_guesses *self)
+static bool has_untried_barrier_skip(const dry_state *self)
 {
     for (guint i = 0; self->wave_count > 1 && i < self->sites->len; i++) {
         const dry_site *site = &g_array_index(self->sites, dry_site, i);
@@ -199,7 +210,7 @@ static bool has_untried_barrier_skip(const run_guesses *self)
     return false;
 }
 
-static bool has_unrepeated_loop(const run_guesses *self)
+static bool has_unrepeated_loop(const dry_state *self)
 {
     for (uint32_t i = 0; i < self->plan->flow->loops->len; i++)
         if (dry_is_unrepeated(self, &self->loops[i]))
@@ -207,12 +218,12 @@ static bool has_unrepeated_loop(const run_guesses *self)
     return false;
 }
 
-static bool is_too_large(const run_guesses *self)
+static bool is_too_large(const dry_state *self)
 {
     return self->ending == DRY_TOO_LARGE || (self->plan->most_reach && self->outcome.waves_repeat);
 }
 
-static bool wants_more_trials(const run_guesses *self)
+static bool wants_more_trials(const dry_state *self)
 {
     if (is_too_large(self))
         return false;
@@ -240,7 +251,7 @@ static bool wants_more_trials(const run_guesses *self)
  * So at a launch from the source, an overrun stands if the launch gives the arguments, or if no
  * argument spares it, or if what spares it is a test of the global index, which whole groups pass.
  */
-static bool is_sure_of_overrun(run_guesses *self, const diagnostic *diag)
+static bool is_sure_of_overrun(dry_state *self, const diagnostic *diag)
 {
     const run_source_launch *launch = self->plan->source_launch;
     for (guint i = 0; diag->rule == rule_name(RULE_SHARED_SIZE) && i < self->sites->len; i++) {
@@ -255,7 +266,7 @@ static bool is_sure_of_overrun(run_guesses *self, const diagnostic *diag)
     return true;
 }
 
-static void confirm_overruns(run_launch *launch, run_guesses *self, diagnostic_list *results,
+static void confirm_overruns(run_launch *launch, dry_state *self, diagnostic_list *results,
                              size_t first)
 {
     size_t count = results->diagnostics.count;
@@ -267,7 +278,7 @@ static void confirm_overruns(run_launch *launch, run_guesses *self, diagnostic_l
     keep_diagnostics(results, first, is_sure_of_overrun, self);
 }
 
-static bool is_shared_race(run_guesses *self, const diagnostic *diag)
+static bool is_shared_race(dry_state *self, const diagnostic *diag)
 {
     (void)self;
     return diag->rule == rule_name(RULE_SHARED_RACE) ||
@@ -279,7 +290,7 @@ static bool is_shared_race(run_guesses *self, const diagnostic *diag)
  * have the address that `if (x + 1 < last)` would give them, so these trials judge them. A made-up
  * bound may be more than the kernel allows, so only races count, and only if nothing else is amiss.
  */
-static void try_clamped_addresses(run_launch *launch, run_guesses *self, diagnostic_list *results)
+static void try_clamped_addresses(run_launch *launch, dry_state *self, diagnostic_list *results)
 {
     run_dry_outcome before = self->outcome;
     if (!self->has_guessed_choice || before.resolved == before.reached || before.lacks_steps ||
@@ -309,7 +320,7 @@ static void try_clamped_addresses(run_launch *launch, run_guesses *self, diagnos
 }
 
 /* Grows with everything that a trial can show for the first time. */
-static uint32_t coverage_of(const run_guesses *self)
+static uint32_t coverage_of(const dry_state *self)
 {
     uint32_t sum = self->outcome.has_finished;
     for (guint i = 0; i < self->sites->len; i++) {
@@ -327,7 +338,7 @@ static uint32_t coverage_of(const run_guesses *self)
  * Runs the chosen values, unless at another size they took no new way, not even at one comparison.
  * worst keeps the stop that says most: one for want of steps, or else the first.
  */
-static void try_values(run_launch *launch, run_guesses *self, diagnostic_list *results,
+static void try_values(run_launch *launch, dry_state *self, diagnostic_list *results,
                        dry_stop *worst)
 {
     GHashTable *futile = self->trial > 1 ? self->plan->futile_trials : NULL;
@@ -367,7 +378,7 @@ static void try_values(run_launch *launch, run_guesses *self, diagnostic_list *r
 }
 
 /* The remainder of an unrolled loop makes no trip for a round count, and one for a count of 1. */
-static bool has_untried_remainder(const run_guesses *self)
+static bool has_untried_remainder(const dry_state *self)
 {
     for (uint32_t i = 0; self->wave_count > 1 && i < self->plan->flow->loops->len; i++) {
         const dry_loop *loop = &self->loops[i];
@@ -377,12 +388,12 @@ static bool has_untried_remainder(const run_guesses *self)
     return false;
 }
 
-static bool has_steps_left(const run_guesses *self)
+static bool has_steps_left(const dry_state *self)
 {
     return self->spent < self->plan->step_budget / 8 * 7;
 }
 
-static void run_aimed_trials(run_launch *launch, run_guesses *self, diagnostic_list *results,
+static void run_aimed_trials(run_launch *launch, dry_state *self, diagnostic_list *results,
                              dry_stop *worst)
 {
     for (unsigned made = 0, in_vain = 0; made < MOST_AIMED_TRIALS && in_vain < MOST_VAIN_AIMS;
@@ -397,7 +408,7 @@ static void run_aimed_trials(run_launch *launch, run_guesses *self, diagnostic_l
     }
 }
 
-static dry_stop run_trials(run_launch *launch, run_guesses *self, diagnostic_list *results)
+static dry_stop run_trials(run_launch *launch, dry_state *self, diagnostic_list *results)
 {
     dry_stop worst = {DRY_FINISHED};
     while (self->trial < MOST_TRIALS && has_steps_left(self) && dry_choose_values(self)) {
@@ -422,7 +433,7 @@ static dry_stop run_trials(run_launch *launch, run_guesses *self, diagnostic_lis
  * A launch in the source may give the argument that addresses depend on, such as the block's size.
  * The other trials vary it, and so leave those accesses unjudged.
  */
-static void try_stated_arguments(run_launch *launch, run_guesses *self, diagnostic_list *results)
+static void try_stated_arguments(run_launch *launch, dry_state *self, diagnostic_list *results)
 {
     const run_source_launch *source = self->plan->source_launch;
     const run_inputs *arguments = &self->plan->arguments;
@@ -443,7 +454,7 @@ static void try_stated_arguments(run_launch *launch, run_guesses *self, diagnost
     count_sites(self);
 }
 
-static void keep_extents(run_launch *launch, run_guesses *self)
+static void keep_extents(run_launch *launch, dry_state *self)
 {
     size_t count = (size_t)self->sites->len * EXTENTS_OF_SITE;
     run_extent *extents = ARENA_ARRAY(&launch->memory, run_extent, count + 1);
@@ -454,6 +465,44 @@ static void keep_extents(run_launch *launch, run_guesses *self)
     self->outcome.extent_count = count;
 }
 
+static void attach(dry_state *self, run_launch *launch)
+{
+    self->guide = (run_guide){.steer = dry_steer,
+                              .allows_fault = allows_fault,
+                              .goes_on = goes_on,
+                              .doubts_path = dry_doubt_path,
+                              .trusts_choice = dry_trusts_choice,
+                              .taints_result = dry_taint_result,
+                              .term_of = dry_term_of,
+                              .compares_guess = dry_note_comparison};
+    self->observer = (run_observer){.context = self,
+                                    .jumps = dry_note_jump,
+                                    .uses_barrier = dry_note_barrier,
+                                    .touches_busy = dry_note_touch,
+                                    .halts = note_halt,
+                                    .read_races = dry_note_raced_read,
+                                    .stores_collide = dry_note_collision,
+                                    .leaves_variable = dry_note_overrun,
+                                    .exceeds_declared = dry_note_excess};
+    run_add_observer(launch, &self->observer);
+    launch->guide = &self->guide;
+    launch->backend = &dry_memory;
+    launch->only_group = self->group_id;
+
+    launch->checks = true;
+    launch->skips_counted_waits = true; /* the static check sees those on every path */
+    launch->step_limit = UINT64_MAX;
+    launch->turn_length = TURN_LENGTH;
+}
+
+static void detach(dry_state *self, run_launch *launch)
+{
+    run_remove_observer(launch, &self->observer);
+    launch->guide = NULL;
+    launch->backend = NULL;
+    launch->only_group = NULL;
+}
+
 run_dry_outcome run_dry(run_launch *launch, const run_dry_plan *plan, diagnostic_list *results)
 {
     g_autoptr(GArray) sites = g_array_new(FALSE, TRUE, sizeof(dry_site));
@@ -461,13 +510,13 @@ run_dry_outcome run_dry(run_launch *launch, const run_dry_plan *plan, diagnostic
     g_autofree uint8_t *input_of_word = dry_number_inputs(&plan->arguments);
     g_autoptr(GHashTable) identities = g_hash_table_new(NULL, NULL);
     g_autofree dry_loop *loops = g_new0(dry_loop, plan->flow->loops->len + 1);
-    run_guesses self = {.plan = plan,
-                        .sites = sites,
-                        .starts = starts,
-                        .identities = identities,
-                        .input_of_word = input_of_word,
-                        .loops = loops,
-                        .wave_count = run_waves_in_group(launch)};
+    dry_state self = {.plan = plan,
+                      .sites = sites,
+                      .starts = starts,
+                      .identities = identities,
+                      .input_of_word = input_of_word,
+                      .loops = loops,
+                      .wave_count = run_waves_in_group(launch)};
     size_t first = results->diagnostics.count;
     if (self.wave_count > RUN_MOST_WAVES) {
         dry_add_unchecked(
@@ -481,9 +530,7 @@ run_dry_outcome run_dry(run_launch *launch, const run_dry_plan *plan, diagnostic
     for (uint32_t i = 0; i < plan->flow->loops->len; i++)
         loops[i].matters = run_flow_loop_at(plan->flow, i)->roles != 0;
     self.uses = dry_uses_new(launch, self.wave_count);
-    launch->guesses = &self;
-    launch->checks = true;
-    launch->step_limit = UINT64_MAX;
+    attach(&self, launch);
 
     dry_report_gaps(&self, run_trials(launch, &self, results), results, first);
     keep_extents(launch, &self);
@@ -493,6 +540,6 @@ run_dry_outcome run_dry(run_launch *launch, const run_dry_plan *plan, diagnostic
     }
     try_clamped_addresses(launch, &self, results);
     dry_uses_free(self.uses);
-    launch->guesses = NULL;
+    detach(&self, launch);
     return self.outcome;
 }

@@ -2,7 +2,7 @@
  * A pipelined loop reads the next trip's data ahead of time, also in its last trip. That read may
  * race with whatever follows the loop, and no harm is done, since nothing uses its value.
  *
- * So the registers that a shared read fills bear RUN_UNUSED until an instruction touches them, and
+ * So the registers that a shared read fills bear RUN_WATCHED until an instruction touches them, and
  * the times of the reads that were used are kept. At the end of a trial, a race becomes a note if
  * all of its reads were surplus, and the paths that no trial took drop the value as well.
  */
@@ -55,10 +55,10 @@ void dry_uses_free(dry_uses *self)
 static filling *filling_of(const run_wave *wave, uint32_t reg)
 {
     size_t first = (size_t)wave->index * wave->program->every_lane;
-    return &wave->launch->guesses->uses->fillings[first + reg];
+    return &dry_of(wave)->uses->fillings[first + reg];
 }
 
-static void mark_used(run_guesses *self, const filling *read)
+static void mark_used(dry_state *self, const filling *read)
 {
     GArray *is_used = self->uses->is_used;
     if (read->time >= is_used->len)
@@ -67,19 +67,19 @@ static void mark_used(run_guesses *self, const filling *read)
     dry_site_of(self, read->reader)->has_used_value = true;
 }
 
-void run_guesses_see_read(run_wave *wave, const run_insn *insn)
+void dry_watch_read(run_wave *wave, const run_insn *insn)
 {
     const ir_operand *result = ir_result(&insn->effects);
-    if (!wave->launch->guesses->uses || !result)
+    if (!dry_of(wave)->uses || !result)
         return;
     for (uint32_t reg = result->reg; reg < result->reg + result->count; reg++) {
         filling *last = filling_of(wave, reg);
         /* What is left of an earlier read, in other lanes or the other half, can be followed no
          * more. */
-        if (wave->busy[reg] & RUN_UNUSED && last->time != wave->group->time)
-            mark_used(wave->launch->guesses, last);
+        if (wave->busy[reg] & RUN_WATCHED && last->time != wave->group->time)
+            mark_used(dry_of(wave), last);
         *last = (filling){.reader = insn, .time = wave->group->time};
-        wave->busy[reg] |= RUN_UNUSED;
+        wave->busy[reg] |= RUN_WATCHED;
     }
 }
 
@@ -94,15 +94,17 @@ static bool overwrites_all(const run_wave *wave, const ir_insn *insn, const ir_o
 static void see_operand(run_wave *wave, const ir_operand *operand, bool is_use)
 {
     for (uint32_t reg = operand->reg; reg < operand->reg + operand->count; reg++) {
-        if (is_use && wave->busy[reg] & RUN_UNUSED)
-            mark_used(wave->launch->guesses, filling_of(wave, reg));
-        wave->busy[reg] &= (uint16_t)~RUN_UNUSED;
+        if (is_use && wave->busy[reg] & RUN_WATCHED)
+            mark_used(dry_of(wave), filling_of(wave, reg));
+        wave->busy[reg] &= (uint16_t)~RUN_WATCHED;
     }
 }
 
-void run_guesses_see_operands(run_wave *wave, const ir_insn *insn)
+void dry_note_touch(void *context, run_wave *wave, const run_insn *toucher)
 {
-    if (!wave->launch->guesses->uses)
+    const dry_state *self = context;
+    const ir_insn *insn = &toucher->effects;
+    if (!self->uses)
         return;
     IR_EACH_OPERAND (operand, insn) {
         if (operand->access & IR_READ)
@@ -114,16 +116,17 @@ void run_guesses_see_operands(run_wave *wave, const ir_insn *insn)
     }
 }
 
-void run_guesses_see_raced_read(run_wave *wave, const run_insn *reader, uint32_t time,
-                                const run_insn *writer)
+void dry_note_raced_read(void *context, run_wave *wave, const run_insn *reader, uint32_t time,
+                         const run_insn *writer)
 {
-    dry_uses *uses = wave->launch->guesses->uses;
+    dry_uses *uses = ((dry_state *)context)->uses;
+    (void)wave;
     raced_read race = {.reader = reader, .writer = writer, .time = time};
     if (uses)
         g_array_append_val(uses->races, race);
 }
 
-static bool is_dead_on_all_paths(run_guesses *self, const raced_read *race)
+static bool is_dead_on_all_paths(dry_state *self, const raced_read *race)
 {
     void *sites = GSIZE_TO_POINTER((uint64_t)race->reader->site << 32 | race->writer->site);
     void *is_dead;
@@ -138,7 +141,7 @@ static bool is_dead_on_all_paths(run_guesses *self, const raced_read *race)
  * Gives the read itself if its value has been used at some time. A loop's last trip may also be a
  * copy of its own, so failing that it gives a used read in a loop into the same registers, or NULL.
  */
-static const dry_site *used_original_of(const run_guesses *self, const dry_site *read)
+static const dry_site *used_original_of(const dry_state *self, const dry_site *read)
 {
     const ir_insn *own = &read->insn->effects;
     if (read->has_used_value)
@@ -157,7 +160,7 @@ static const dry_site *used_original_of(const run_guesses *self, const dry_site 
  * A read that is never used at all, or that races within its own loop, is no prefetch: it is more
  * likely that the code which would use it is yet to be written, or was not reached.
  */
-static bool is_surplus(run_guesses *self, const raced_read *race)
+static bool is_surplus(dry_state *self, const raced_read *race)
 {
     const GArray *is_used = self->uses->is_used;
     const run_flow_node *write = dry_site_of(self, race->writer)->node;
@@ -195,7 +198,7 @@ static void excuse(diagnostic *diag, arena *memory)
     }
 }
 
-void dry_excuse_surplus_reads(run_guesses *self, diagnostic_list *results, size_t first)
+void dry_excuse_surplus_reads(dry_state *self, diagnostic_list *results, size_t first)
 {
     if (!self->uses)
         return;

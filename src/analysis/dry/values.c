@@ -1,7 +1,6 @@
-/* Gives a trial its made-up data, and learns from the kernel which values are worth a trial. */
+/* Numbers the made-up inputs, and learns from the kernel which values are worth a trial. */
 #include "analysis/dry/guesses.h"
 
-#include "emu/memory/global.h"
 #include "emu/taint.h"
 
 /* As an integer it is negative too. */
@@ -29,27 +28,7 @@ uint8_t *dry_number_inputs(const run_inputs *arguments)
     return numbers;
 }
 
-uint64_t run_input_at(const run_launch *launch, uint32_t high, uint32_t offset)
-{
-    const run_guesses *self = launch->guesses;
-    if (high == RUN_ARGUMENT_REGION << RUN_REGION_SHIFT) {
-        bool is_numbered = self && offset / 4 < self->plan->arguments.size / 4;
-        return BIT(is_numbered ? self->input_of_word[offset / 4] : NUMBERED_INPUTS);
-    }
-    return high == RUN_PACKET_REGION << RUN_REGION_SHIFT ? RUN_GRID_SIZE : RUN_LOADED_DATA;
-}
-
-bool run_argument_is_guessed(const run_launch *launch, uint32_t offset)
-{
-    return launch->guesses && launch->guesses->plan->arguments.is_guessed[offset / 4];
-}
-
-const uint32_t *run_guessed_group(const run_guesses *self)
-{
-    return self->group_id;
-}
-
-static void add_hint(run_guesses *self, dry_hint added)
+static void add_hint(dry_state *self, dry_hint added)
 {
     for (size_t i = 0; i < self->hint_count; i++)
         if (self->hints[i].input == added.input && self->hints[i].value == added.value)
@@ -69,13 +48,13 @@ static void note_order_of_sides(run_wave *wave, const run_step *step)
     uint32_t left = low_word_of(wave, step->sources[0]),
              right = low_word_of(wave, step->sources[1]);
     unsigned order = SIDES_ARE_EQUAL + (left > right) - (left < right);
-    dry_site_of(wave->launch->guesses, step->insn)->outcomes |= (uint8_t)BIT(order);
+    dry_site_of(dry_of(wave), step->insn)->outcomes |= (uint8_t)BIT(order);
 }
 
 /* An input that is compared with a known number is tried at that number, and next to it. */
 static void add_hints(run_wave *wave, const run_step *step, unsigned side)
 {
-    run_guesses *self = wave->launch->guesses;
+    dry_state *self = dry_of(wave);
     run_operand own = step->sources[side], other = step->sources[!side];
     run_taint taint = own.span ? run_taint_of(wave, own.reg) : (run_taint){0};
     unsigned input = first_lane(taint.inputs);
@@ -96,9 +75,9 @@ static void add_hints(run_wave *wave, const run_step *step, unsigned side)
         add_hint(self, (dry_hint){.input = hint.input, .value = MINUS_ONE_AS_FLOAT});
 }
 
-void run_guesses_see_comparison(run_wave *wave, const run_step *step)
+void dry_note_comparison(run_wave *wave, const run_step *step)
 {
-    run_guesses *self = wave->launch->guesses;
+    dry_state *self = dry_of(wave);
     dry_site *site = dry_site_of(self, step->insn);
     bool is_first_visit = !site->has_compared;
     site->has_compared = true;
@@ -119,10 +98,10 @@ void run_guesses_see_comparison(run_wave *wave, const run_step *step)
  * Nothing declares which words of the arguments form a size_t, but arithmetic on 64 bits shows it.
  * Unless its high word is 0, such a count is never small, and a loop over it never ends.
  */
-void run_guesses_see_arithmetic(run_wave *wave, const run_step *step)
+void dry_note_wide_arithmetic(run_wave *wave, const run_step *step)
 {
     const uint64_t even_inputs = UINT64_MAX / 3 & (BIT(NUMBERED_INPUTS) - 1);
-    run_guesses *self = wave->launch->guesses;
+    dry_state *self = dry_of(wave);
     for (unsigned side = 0; side < 2 && !self->trial; side++) {
         run_operand source = step->sources[side];
         if (source.span != UINT32_MAX)
@@ -133,64 +112,18 @@ void run_guesses_see_arithmetic(run_wave *wave, const run_step *step)
     }
 }
 
-bool run_guesses_trust_choice(run_guesses *self, run_taint chooser)
+bool dry_trusts_choice(run_wave *wave, const run_step *step, run_taint chooser)
 {
-    bool is_by_argument =
-        chooser.guessed && !(chooser.inputs & (RUN_LOADED_DATA | RUN_SKIPPED_TRIPS));
+    dry_state *self = dry_of(wave);
+    /* The last group of a grid may be cut short. The dry run's is a whole one. */
+    bool is_minimum = step->number == LANE_min_i32 || step->number == LANE_min_u32;
+    if (is_minimum && chooser.inputs == DRY_GRID_SIZE)
+        return true;
+
+    bool is_clamp = lane_signatures[step->number].dependence != LANE_SELECTS;
+    if (is_clamp && run_is_uniform(wave->program, step->result.reg))
+        return false;
+    bool is_by_argument = !(chooser.inputs & (RUN_LOADED_DATA | DRY_SKIPPED_TRIPS));
     self->has_guessed_choice |= is_by_argument;
     return is_by_argument && self->trusts_choices;
-}
-
-static const run_inputs *inputs_at(const run_guesses *self, uint32_t high)
-{
-    uint32_t region = high >> RUN_REGION_SHIFT;
-    return region == RUN_ARGUMENT_REGION ? &self->plan->arguments
-           : region == RUN_PACKET_REGION ? &self->plan->packet
-                                         : NULL;
-}
-
-/* Tells whether the host or an earlier launch may have changed a byte of the module's variables. */
-static bool may_be_set(const run_guesses *self, const run_region *region, uint32_t offset)
-{
-    /* A null pointer leads into the module. */
-    if (offset >= region->first_writable || self->null_pointer)
-        return true;
-    for (size_t i = 0; i < self->plan->unset_constant_count; i++)
-        if (offset >= self->plan->unset_constants[i].start &&
-            offset < self->plan->unset_constants[i].end)
-            return true;
-    return false;
-}
-
-void run_guess_loaded(run_wave *wave, run_access *access, uint64_t lanes, uint32_t high,
-                      const uint32_t *offsets)
-{
-    const run_guesses *self = wave->launch->guesses;
-    const run_inputs *inputs = inputs_at(self, high);
-    const run_region *region = run_region_at(wave->launch, high);
-    unsigned size = access->operation->bytes;
-    uint64_t made_up = lanes & ~access->lanes;
-    EACH_LANE (lane, inputs ? 0 : access->lanes)
-        made_up |= may_be_set(self, region, offsets[lane]) ? BIT(lane) : 0;
-    uint32_t values[MOST_LANES], shift = MIN(size, 4) / 2,
-                                 kept = (uint32_t)(BIT(8 * MIN(size, 4)) - 1);
-    uint32_t first_datum = self->values.first_datum;
-    /* Data counts up with its address, as a table of row starts does. */
-    for (unsigned word = 0; word < run_words_in(access->operation); word++) {
-        for (unsigned lane = 0; lane < wave->lanes; lane++)
-            values[lane] =
-                (first_datum + ((offsets[lane] >> shift) + word) * self->values.data_step) & kept;
-        wave->simd->blend(access->result + word * wave->lanes, values, made_up, wave->lanes);
-    }
-    uint64_t guessed = made_up | (lanes & access->unresolved);
-    run_mark_guessed(access, guessed);
-    for (unsigned word = 0; inputs && word < run_words_in(access->operation); word++) {
-        EACH_LANE (lane, access->lanes & ~guessed) {
-            if (inputs->is_guessed[offsets[lane] / 4 + word]) {
-                run_taints_of(access)[word].guessed |= BIT(lane);
-                access->taints[word].inputs |=
-                    run_input_at(wave->launch, high, offsets[lane] + 4 * word);
-            }
-        }
-    }
 }

@@ -1,9 +1,10 @@
 #include "emu/memory/access.h"
 
-#include "analysis/dry/dry.h"
 #include "emu/faults.h"
+#include "emu/memory/backend.h"
 #include "emu/memory/global.h"
 #include "emu/memory/races.h"
+#include "emu/observer.h"
 #include "emu/taint.h"
 
 #define EIGHT(from, step)                                                                          \
@@ -38,7 +39,7 @@ void run_examine_address(run_wave *wave, run_access *access, run_taint address, 
         run_taint_use(wave, access->insn, mask, wave->all_lanes, "decides which lanes write here");
     access->unresolved = address.guessed;
     access->doubtful = mask.guessed;
-    access->has_lanes_by_trip = mask.guessed && mask.inputs & RUN_SKIPPED_TRIPS;
+    access->lane_inputs = mask.guessed ? mask.inputs : 0;
     if (mask.inputs & RUN_LOADED_DATA)
         access->unresolved |= mask.guessed;
 }
@@ -251,6 +252,7 @@ void run_load_uniform(run_wave *wave, run_pending *into, const run_operation *op
                       uint64_t address, unsigned valid, run_taint address_taint)
 {
     const run_insn *insn = into->step->insn;
+    const run_memory_backend *backend = wave->launch->backend;
     _Alignas(64) uint32_t offsets[MOST_LANES];
     run_access access = {operation, insn, lanes_below(valid), .result = into->rows,
                          .taints = into->taints};
@@ -258,9 +260,12 @@ void run_load_uniform(run_wave *wave, run_pending *into, const run_operation *op
     const run_region *region = run_find_region(wave, address);
     uint64_t offset = region ? address - region->base : 0;
     memset(into->rows, 0, into->count * sizeof *into->rows);
-    if (region && valid && !wave->launch->guesses && !run_is_tainted(address_taint) &&
-        operation->bytes == 4 && offset >= region->first_valid &&
-        range_fits(offset, 4 * valid, region->first_writable)) {
+    if (region && valid && !backend && !run_is_tainted(address_taint) && operation->bytes == 4 &&
+        offset >= region->first_valid && range_fits(offset, 4 * valid, region->first_writable)) {
+        if (wave->is_attended)
+            wave->simd->offset(offsets, run_consecutive(4), low, wave->lanes);
+        RUN_NOTIFY(accesses, wave, &access,
+                   (run_addresses){.memory = RUN_IN_GLOBAL, .high = high, .low = offsets});
         memcpy(into->rows, region->bytes + offset, 4 * valid);
         return;
     }
@@ -280,5 +285,5 @@ void run_load_uniform(run_wave *wave, run_pending *into, const run_operation *op
     }
     into->is_tainted = access.is_tainted;
     for (unsigned word = 0; access.is_tainted && word < into->count; word++)
-        into->inputs[word] = run_input_at(wave->launch, high, low + 4 * word);
+        into->inputs[word] = backend ? backend->taint_at(wave, high, low + 4 * word).inputs : 0;
 }

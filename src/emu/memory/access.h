@@ -52,11 +52,11 @@ typedef struct {
     /* For each word: of the data before, and of the result after. Valid only with is_tainted. */
     bool is_tainted;
     run_taint *taints;
-    /* In a dry run, the lanes whose address, or whose taking part, depends on a guess. */
+    /* The lanes whose address, or whose taking part, depends on a guess. */
     uint64_t unresolved, doubtful;
-    uint32_t signal;        /* on the signalled track */
-    uint32_t issuer;        /* of a collective access: 1 + the one lane that it is made for, or 0 */
-    bool has_lanes_by_trip; /* in a dry run: who takes part depends on trips that are skipped */
+    uint32_t signal;      /* on the signalled track */
+    uint32_t issuer;      /* of a collective access: 1 + the one lane that it is made for, or 0 */
+    uint64_t lane_inputs; /* the made-up inputs that the doubtful lanes depend on */
 } run_access;
 
 static inline unsigned run_words_in(const run_operation *operation)

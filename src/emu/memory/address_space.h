@@ -14,12 +14,12 @@
 enum { RUN_REGION_SHIFT = 4 }; /* of a slot's number, within an address's high word */
 
 enum {
-    RUN_IMAGE_REGION,   /* a module's code and data, in a dry run; otherwise null */
+    RUN_IMAGE_REGION,   /* a module's code and data, with a back end; otherwise null */
     RUN_SCRATCH_REGION, /* private memory, with the lanes' words interleaved */
     RUN_DATA_SHARE_REGION,
     RUN_ARGUMENT_REGION,
     RUN_PACKET_REGION,
-    RUN_FIRST_BUFFER_REGION, /* a front end's own, or a dry run's made-up buffers */
+    RUN_FIRST_BUFFER_REGION, /* a front end's own, or a back end's buffers */
     RUN_FIRST_ALLOCATED_REGION = 32,
     RUN_END_OF_ALLOCATED_REGIONS = 0x400, /* below the addresses that Linux gives a process */
     /* These lie above 48 bits, as the windows of real processors do. */
@@ -38,7 +38,7 @@ typedef enum { RUN_OF_RUNTIME, RUN_OF_HOST, RUN_OF_KERNEL } run_owner;
 /* A range of addresses with memory behind it. */
 typedef struct {
     const char *name;
-    uint8_t *bytes; /* NULL for a dry run's buffer, which has no end */
+    uint8_t *bytes; /* NULL for a back end's buffer, which has no end */
     uint64_t size;
     uint64_t first_valid, first_writable; /* offsets */
     uint64_t base;                        /* the address of its first byte */

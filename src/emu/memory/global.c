@@ -5,13 +5,14 @@
  */
 #include "emu/memory/global.h"
 
-#include "analysis/dry/dry.h"
 #include "base/pages.h"
 #include "emu/faults.h"
 #include "emu/flight.h"
+#include "emu/memory/backend.h"
 #include "emu/memory/global_limits.h"
 #include "emu/memory/races.h"
 #include "emu/memory/variables.h"
+#include "emu/observer.h"
 #include "emu/taint.h"
 
 enum { LINE = 64, LINE_WORDS = LINE / 4 };
@@ -28,13 +29,17 @@ typedef struct run_line {
     uint32_t epoch; /* of the launch that left these stamps; those of an earlier one have expired */
 } run_line;
 
-/* A dry run's buffers have no size, so their lines are found by a table. */
+/* A line that a back end keeps, with all that a region has for it. */
 typedef struct {
-    uint64_t address;
     run_line line;
     run_cell cells[LINE_WORDS];
     uint8_t bytes[LINE];
-} sparse_line;
+} detached_line;
+
+size_t run_detached_line_size(void)
+{
+    return sizeof(detached_line);
+}
 
 static size_t line_count(const run_region *region)
 {
@@ -78,14 +83,9 @@ static void open_line(piece *self)
 {
     run_wave *wave = self->visit.wave;
     const run_region *region = self->visit.region;
-    if (wave->launch->guesses) {
+    if (!region->bytes) {
         uint64_t address = (uint64_t)self->high << 32 | self->start;
-        sparse_line *found = g_hash_table_lookup(wave->launch->sparse_lines, &address);
-        if (!found) {
-            found = ARENA_ZEROED(&wave->launch->memory, sparse_line, 1);
-            found->address = address;
-            g_hash_table_add(wave->launch->sparse_lines, found);
-        }
+        detached_line *found = wave->launch->backend->line_at(wave, address);
         self->line = &found->line;
         self->cells = found->cells;
         self->memory = found->bytes;
@@ -189,7 +189,7 @@ static void acquire(piece *self, run_stamp writer)
 static void doubt_order(const piece *self, run_stamp writer)
 {
     run_wave *wave = self->visit.wave;
-    if (!wave->group->has_acquired || wave->launch->is_dry || run_is_atomic(writer) ||
+    if (!wave->group->has_acquired || run_is_atomic(writer) ||
         (writer.strength == RUN_COHERENT &&
          run_insn_at_site(wave->program, writer.site)->is_atomic))
         return;
@@ -435,6 +435,15 @@ static bool is_consecutive(const run_wave *wave, const run_access *access, const
              ~wave->simd->follows(offsets, run_consecutive(size), *offsets, wave->lanes));
 }
 
+void run_read_bytes(run_wave *wave, run_access *access, const uint8_t *bytes,
+                    const uint32_t *offsets, uint64_t lanes)
+{
+    uint64_t near = lanes & wave->simd->below(offsets, INT32_MAX, wave->lanes);
+    run_gather(wave, access, bytes, offsets, near);
+    EACH_LANE (lane, lanes & ~near)
+        run_set_lane_result(wave, access, lane, bytes + offsets[lane]);
+}
+
 static void load(piece *self, run_access *access, lane_span span)
 {
     run_wave *wave = self->visit.wave;
@@ -447,11 +456,9 @@ static void load(piece *self, run_access *access, lane_span span)
     } else if (span.most <= INT32_MAX) {
         run_gather(wave, access, bytes, self->offsets, access->lanes);
     } else {
-        EACH_LANE (lane, access->lanes)
-            run_set_lane_result(wave, access, lane, bytes + self->offsets[lane]);
+        run_read_bytes(wave, access, bytes, self->offsets, access->lanes);
     }
-    if (!wave->launch->checks || wave->launch->guesses ||
-        self->visit.origin + span.most + size <= region->first_writable)
+    if (!wave->launch->checks || self->visit.origin + span.most + size <= region->first_writable)
         return;
     atomic_thread_fence(memory_order_acquire);
     if (consecutive || span.least == span.most)
@@ -511,28 +518,11 @@ static void release(run_wave *wave)
              queue == IR_NO_QUEUE ? wave->group->fence_time : run_landed_until(wave, queue));
 }
 
-static void access_dry(piece *self, run_access *access)
+void run_check_detached(run_wave *wave, const run_access *access, const run_region *region,
+                        uint32_t high, const uint32_t *low, uint64_t lanes)
 {
-    run_wave *wave = self->visit.wave;
-    const run_region *region = self->visit.region;
-    uint64_t all = access->lanes, known = region && !region->bytes ? all & ~access->unresolved : 0;
-    bool writes = access->operation->kind != RUN_LOAD;
-    if (known && (!writes || access->data[0]) && run_guesses_see_global(wave, access))
-        visit_lanes(self, known, writes);
-    if (run_reads_flag(access->operation))
-        wave->has_read_flag = true;
-    if (!access->result)
-        return;
-    if (region && region->bytes && access->operation->kind == RUN_LOAD) {
-        uint64_t inside = run_lanes_within(wave, access, region, self->high, self->offsets);
-        run_clear_results(wave, access, all & ~inside);
-        access->lanes = inside;
-        load(self, access, wave->simd->span(self->offsets, access->lanes, wave->lanes));
-    } else {
-        access->lanes = 0;
-    }
-    run_guess_loaded(wave, access, all, self->high, self->offsets);
-    access->lanes = all;
+    piece self = {.visit = run_begin_visit(wave, access, region), .offsets = low, .high = high};
+    visit_lanes(&self, lanes, access->operation->kind != RUN_LOAD);
 }
 
 /* All of the access's lanes lie within the region. span is of the low words of their addresses. */
@@ -607,9 +597,10 @@ void run_access_global(run_wave *wave, run_access *access, uint32_t high, const 
         taint.undefined[1] = operation->bytes < 4 ? 0 : taint.undefined[1];
         run_taint_use(wave, access->insn, taint, access->lanes, "is stored to memory");
     }
-    if (wave->launch->guesses) {
-        run_visit visit = run_begin_visit(wave, access, run_region_at(wave->launch, high));
-        access_dry(&(piece){.visit = visit, .offsets = low, .high = high}, access);
+    RUN_NOTIFY(accesses, wave, access,
+               (run_addresses){.memory = RUN_IN_GLOBAL, .high = high, .low = low});
+    if (wave->launch->backend) {
+        wave->launch->backend->access_global(wave, access, high, low);
         return;
     }
 

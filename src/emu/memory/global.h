@@ -34,6 +34,17 @@ void run_region_close(run_region *region);
 
 void run_access_global(run_wave *wave, run_access *access, uint32_t high, const uint32_t *low);
 
+/* For a back end. */
+
+/* Reads each lane's result from an offset into the bytes, with no checks. */
+void run_read_bytes(run_wave *wave, run_access *access, const uint8_t *bytes,
+                    const uint32_t *offsets, uint64_t lanes);
+
+/* Checks lanes for races in a region with no memory, whose lines the back end keeps. */
+void run_check_detached(run_wave *wave, const run_access *access, const run_region *region,
+                        uint32_t high, const uint32_t *low, uint64_t lanes);
+size_t run_detached_line_size(void);
+
 /* At offsets into the wave's whole scratch memory. */
 void run_access_scratch(run_wave *wave, run_access *access, const uint32_t *offsets);
 void run_scratch_reset(run_wave *wave);

@@ -1,8 +1,8 @@
 #include "emu/memory/races.h"
 
-#include "analysis/dry/dry.h"
 #include "diag/causes.h"
 #include "emu/faults.h"
+#include "emu/guide.h"
 
 static run_strength strength_of(const run_access *access)
 {
@@ -238,10 +238,10 @@ static void report(run_visit *visit, run_stamp other, bool other_writes, run_ver
     rule_id rule = rule_for(visit, other, verdict);
     party own = {visit->access->insn, NULL, visit->access->operation->kind != RUN_LOAD};
     party earlier = {run_insn_at_site(wave->program, other.site), NULL, other_writes};
-    if (wave->launch->guesses && !visit->region && !own.writes)
-        run_guesses_see_raced_read(wave, own.insn, visit->stamp.time, earlier.insn);
-    else if (wave->launch->guesses && !visit->region && !earlier.writes)
-        run_guesses_see_raced_read(wave, earlier.insn, other.time, own.insn);
+    if (!visit->region && !own.writes)
+        RUN_NOTIFY(read_races, wave, own.insn, visit->stamp.time, earlier.insn);
+    else if (!visit->region && !earlier.writes)
+        RUN_NOTIFY(read_races, wave, earlier.insn, other.time, own.insn);
     run_fault *fault = run_count_fault(wave, rule, own.insn, earlier.insn, severity);
     if (!fault)
         return;
@@ -488,12 +488,12 @@ bool run_check_write(run_visit *visit, run_stamp writer, bool changes, uint32_t 
     bool is_same_access = !visit->region && writer.time == visit->stamp.time;
     run_verdict verdict = is_same_access ? RUN_ORDERED : run_order_of_stamp(visit, writer);
     bool repeats = is_store && !changes && !run_is_atomic(writer);
-    if (!verdict && !repeats && !(visit->wave->launch->guesses && visit->access->is_tainted))
+    if (!verdict && !repeats &&
+        !(run_has_guesses(visit->wave->launch) && visit->access->is_tainted))
         check_lanes(visit, writer, address, lane);
     conflict found = verdict ? conflict_of_writes(visit, writer, visit->stamp) : HARMLESS;
-    if (found && verdict == RUN_UNORDERED && !repeats && !visit->region &&
-        visit->wave->launch->guesses)
-        run_guesses_see_collision(visit->wave);
+    if (found && verdict == RUN_UNORDERED && !repeats && !visit->region)
+        RUN_NOTIFY(stores_collide, visit->wave);
     if (found && (!repeats || visit->wave->launch->pedantic))
         report(visit, writer, true, verdict, repeats ? IFL_NOTE : severity_of(found), address,
                lane);

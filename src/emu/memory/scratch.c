@@ -1,6 +1,8 @@
 /* Private memory. Word w of lane l is at word w * lanes + l of its wave's scratch memory. */
 #include "emu/faults.h"
+#include "emu/memory/backend.h"
 #include "emu/memory/global.h"
+#include "emu/observer.h"
 #include "emu/taint.h"
 
 void run_scratch_reset(run_wave *wave)
@@ -37,8 +39,7 @@ static void access_lane(run_wave *wave, run_access *access, unsigned lane, unsig
     unsigned size = access->operation->bytes;
     uint8_t bytes[16] = {0}, taints[16] = {0}, updated[16];
     if (!range_fits(offset, size, store->size / wave->lanes)) {
-        if (!wave->launch->guesses)
-            report_outside(wave, access, lane, offset);
+        report_outside(wave, access, lane, offset);
         run_clear_results(wave, access, BIT(lane));
         return;
     }
@@ -87,16 +88,13 @@ static bool access_rows(run_wave *wave, run_access *access, uint32_t offset)
 
 static void finish(run_wave *wave, run_access *access)
 {
-    wave->has_unresolved_scratch |=
-        access->operation->kind != RUN_LOAD && access->unresolved & access->lanes;
-    if (access->result)
-        run_mark_guessed(access,
-                         access->lanes &
-                             (wave->has_unresolved_scratch ? UINT64_MAX : access->unresolved));
+    if (wave->launch->backend)
+        wave->launch->backend->after_private(wave, access);
 }
 
 void run_access_private(run_wave *wave, run_access *access, const uint32_t *offsets)
 {
+    RUN_NOTIFY(accesses, wave, access, (run_addresses){.memory = RUN_IN_PRIVATE, .low = offsets});
     lane_span span = wave->simd->span(offsets, access->lanes, wave->lanes);
     if (span.any & (access->operation->bytes - 1U) && run_machine_of(wave)->is_strict)
         run_check_alignment(wave, access, offsets, "private memory");
@@ -108,6 +106,7 @@ void run_access_private(run_wave *wave, run_access *access, const uint32_t *offs
 
 void run_access_scratch(run_wave *wave, run_access *access, const uint32_t *offsets)
 {
+    RUN_NOTIFY(accesses, wave, access, (run_addresses){.memory = RUN_IN_SCRATCH, .low = offsets});
     uint32_t row = 4 * wave->lanes, first = offsets[first_lane(access->lanes)] / row;
     bool is_spill = !(access->lanes &
                       ~wave->simd->follows(offsets, run_consecutive(4), first * row, wave->lanes));

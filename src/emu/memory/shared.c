@@ -5,8 +5,9 @@
  */
 #include "emu/memory/shared.h"
 
-#include "analysis/dry/dry.h"
 #include "emu/faults.h"
+#include "emu/guide.h"
+#include "emu/memory/backend.h"
 #include "emu/memory/banks.h"
 #include "emu/memory/races.h"
 #include "emu/memory/shared_limits.h"
@@ -32,7 +33,7 @@ struct run_shared {
     uint32_t *written; /* when, or UINT32_MAX if a byte is unwritten or undefined */
     uint32_t *touched; /* the latest time in its cell, which is stale if this is 0 */
     cell *cells;
-    uint32_t unresolved_write; /* when the last one was, or 0 */
+    uint32_t forgotten_until; /* when a write was last skipped, or 0 */
     uint32_t log_length;
     logged_read log[LOG_LENGTH];
     uint32_t logged_offsets[LOG_LENGTH][MOST_LANES];
@@ -66,12 +67,12 @@ void run_shared_reset(run_group *group)
     memset(group->shared->touched, 0, used);
     store->used = 0;
     group->shared->log_length = 0;
-    group->shared->unresolved_write = 0;
+    group->shared->forgotten_until = 0;
 }
 
 void run_shared_forget(run_group *group)
 {
-    group->shared->unresolved_write = MAX(group->time, 1);
+    group->shared->forgotten_until = MAX(group->time, 1);
 }
 
 void run_shared_free(run_group *group)
@@ -241,28 +242,8 @@ static void check_fences(run_visit *visit, const uint32_t *offsets, uint64_t lan
         for (uint32_t word = offsets[lane] / 4; word <= (offsets[lane] + size - 1) / 4; word++) {
             const run_stamp *writer = self->cells[word].writers;
             if (self->touched[word] && writer->track == RUN_AT_ISSUE &&
-                writer->time > MAX(*run_seen(wave, writer->wave, fenced), self->unresolved_write))
+                writer->time > MAX(*run_seen(wave, writer->wave, fenced), self->forgotten_until))
                 run_check_fence(visit, *writer, 4 * word);
-        }
-    }
-}
-
-static void load_guesses(run_wave *wave, run_access *access, const uint32_t *offsets,
-                         uint64_t lanes)
-{
-    _Alignas(64) uint32_t bytes[MOST_LANES];
-    uint32_t kept = UINT32_MAX >> 8 * (4 - MIN(access->operation->bytes, 4));
-    for (unsigned word = 0; word < run_words_in(access->operation); word++) {
-        uint32_t all = 0;
-        wave->simd->fill(bytes, 0, wave->lanes);
-        wave->simd->gather(bytes, wave->group->shared_store.taints + 4 * word, offsets, lanes,
-                           wave->lanes);
-        for (unsigned lane = 0; lane < wave->lanes; lane++)
-            all |= bytes[lane] &= kept & RUN_WORD_GUESSED;
-        if (all) {
-            run_taints_of(access)[word].guessed |= wave->simd->nonzero(bytes, wave->lanes);
-            access->taints[word].inputs |=
-                all & RUN_BYTE_LOADED * 0x01010101U ? RUN_LOADED_DATA : 0;
         }
     }
 }
@@ -281,10 +262,6 @@ static void load(run_visit *visit, run_access *access, const uint32_t *offsets, 
         run_gather(wave, access, bytes, offsets, lanes);
     if (!checked)
         return;
-    if (wave->launch->guesses) {
-        load_guesses(wave, access, offsets, checked);
-        run_guesses_see_read(wave, access->insn);
-    }
     if (run_machine_of(wave)->proxy_tracks >> visit->stamp.track & 1)
         check_fences(visit, offsets, checked);
     if (run_leaves_stamp(visit))
@@ -374,7 +351,7 @@ static void mix_atomic_taints(run_wave *wave, run_access *access, unsigned lane,
         return;
     if (!run_load_taints(access, lane, taints) && (access->result || !access->operation->exchanges))
         run_mark_undefined(wave, access, BIT(lane), RULE_SHARED_UNWRITTEN, offset);
-    if (access->operation->exchanges && !access->data[1] && !wave->launch->guesses)
+    if (access->operation->exchanges && !access->data[1] && !run_has_guesses(wave->launch))
         memset(taints, 0, size);
     else
         run_store_taints(access, lane, taints);
@@ -422,7 +399,7 @@ static bool update(run_visit *visit, run_access *access, const uint32_t *offsets
     if (checked)
         settle_log(wave, visit, span);
     /* Different values show in the stamps. After a guessed branch, too many lanes may be here. */
-    if (operation->modifies && !wave->guessed_branches)
+    if (operation->modifies && !run_doubts_path(wave, RUN_AFTER_GUESSED_BRANCH))
         run_check_store_of_lanes(visit, offsets, checked & ~access->doubtful,
                                  wave->group->shared_store.bytes);
     if (changed && checked == lanes && operation->bytes >= 4)
@@ -444,8 +421,9 @@ void run_access_shared(run_wave *wave, run_access *access, const uint32_t *offse
     const run_launch *launch = wave->launch;
     uint64_t lanes = access->lanes;
     lane_span span = wave->simd->span(offsets, lanes, wave->lanes);
-    if (launch->guesses)
-        run_guesses_see_shared(wave, access, offsets);
+    RUN_NOTIFY(accesses, wave, access, (run_addresses){.memory = RUN_IN_SHARED, .low = offsets});
+    if (launch->backend)
+        launch->backend->before_shared(wave, access, offsets);
     uint32_t start = MIN(span.least / RUN_BLOCK_STRIDE, launch->extra_blocks) * RUN_BLOCK_STRIDE;
     if (span.any & (operation->bytes - 1U) && run_machine_of(wave)->is_strict)
         run_check_alignment(wave, access, offsets, "shared memory");
@@ -476,18 +454,11 @@ void run_access_shared(run_wave *wave, run_access *access, const uint32_t *offse
     }
     if (operation->kind == RUN_LOAD)
         load(&visit, access, offsets, lanes, checked, span);
-    else if (checked || !launch->guesses)
+    else if (lanes & ~access->unresolved)
         changed = update(&visit, access, offsets, lanes, checked, span);
     if (checked && run_is_strong(visit.stamp))
         run_finish_visit(&visit);
     run_note_progress(wave, access, span.least, changed);
-    if (!launch->guesses)
-        return;
-    if (operation->kind != RUN_LOAD && access->unresolved & lanes)
-        group->shared->unresolved_write = group->time;
-    /* What an atomic returns depends on the order of the waves. */
-    if (access->result)
-        run_mark_guessed(access, group->shared->unresolved_write || operation->returns
-                                     ? access->lanes
-                                     : access->lanes & access->unresolved);
+    if (launch->backend)
+        launch->backend->after_shared(wave, access, offsets, lanes);
 }

@@ -8,5 +8,5 @@ bool run_shared_init(run_group *group, const run_launch *launch);
 void run_shared_reset(run_group *group);
 void run_shared_free(run_group *group);
 
-/* For a dry run that has skipped writes: from now on, whatever is read counts as guessed. */
+/* Some writes were skipped, so the stamps up to now may not be those of the last writers. */
 void run_shared_forget(run_group *group);

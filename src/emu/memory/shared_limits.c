@@ -1,6 +1,7 @@
 #include "emu/memory/shared_limits.h"
 
 #include "emu/faults.h"
+#include "emu/guide.h"
 #include "emu/memory/sentinels.h"
 #include "emu/taint.h"
 
@@ -112,7 +113,7 @@ uint64_t run_lanes_sure_to_overrun(const run_wave *wave, const run_access *acces
     /* What a guessed input lets a lane do may be ruled out by the kernel's contract. */
     if (wave->launch->shared_severity == IFL_ERROR)
         return known;
-    return wave->guessed_loops ? 0 : known & ~access->doubtful;
+    return run_doubts_path(wave, RUN_AFTER_GUESSED_TRIP) ? 0 : known & ~access->doubtful;
 }
 
 uint64_t run_check_shared_limits(run_wave *wave, run_access *access, const uint32_t *offsets,
@@ -129,14 +130,13 @@ uint64_t run_check_shared_limits(run_wave *wave, run_access *access, const uint3
     run_clear_results(wave, access, access->lanes & ~(allocated & unbounded));
     if (launch->shared_declared)
         undeclared &= run_lanes_sure_to_overrun(wave, access);
-    EACH_LANE (lane, launch->guesses ? undeclared & known & allocated : 0)
-        wave->launch->shared_reached = MAX(launch->shared_reached, offsets[lane] + size);
+    EACH_LANE (lane, undeclared & known & allocated)
+        RUN_NOTIFY(exceeds_declared, wave, offsets[lane] + size);
     if (undeclared)
         report_size(wave, access, offsets, undeclared);
-    known &= ~unbounded & (bound ? allocated : UINT64_MAX);
-    if (known && !launch->guesses)
+    known &= ~unbounded & ~access->doubtful & (bound ? allocated : UINT64_MAX);
+    /* Among guesses, a limit of 0 may only mean that the code which sets it was not seen. */
+    if (known && (bound || !run_has_guesses(launch)))
         report_bound(wave, access, offsets, known, bound);
-    if (known & ~access->doubtful && launch->guesses && bound)
-        report_bound(wave, access, offsets, known & ~access->doubtful, bound);
     return access->lanes & allocated & unbounded;
 }

@@ -1,8 +1,8 @@
 #include "emu/memory/variables.h"
 
-#include "analysis/dry/dry.h"
 #include "base/demangle.h"
 #include "emu/faults.h"
+#include "emu/observer.h"
 
 #include <inttypes.h>
 
@@ -46,8 +46,7 @@ void run_check_variable(run_wave *wave, const run_access *access, const uint32_t
         uint32_t address = variable->is_shared ? offsets[lane] % RUN_BLOCK_STRIDE : offsets[lane];
         if (address >= variable->start && range_fits(address, size, variable->end))
             continue;
-        if (wave->launch->guesses)
-            run_guesses_see_overrun(wave, access->insn);
+        RUN_NOTIFY(leaves_variable, wave, access->insn);
         report(wave, access, lane, address);
         return;
     }

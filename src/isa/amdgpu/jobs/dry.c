@@ -1,5 +1,6 @@
 #include "isa/amdgpu/jobs/dry.h"
 
+#include "emu/observer.h"
 #include "emu/schedule.h"
 #include "emu/taint.h"
 #include "ir/build.h"
@@ -16,6 +17,7 @@ typedef struct {
     run_launch launch;
     bool has_shared_argument; /* whose size the launch decides */
     bool knows_pointers;
+    uint32_t shared_reached;
     run_signature signature;
     dry_launches in_source;
 } dry_job;
@@ -185,16 +187,21 @@ static void prepare(void *context, const dry_launch *wanted)
 static void start_job(dry_job *self, const dry_subject *subject)
 {
     *self = (dry_job){.subject = subject,
-                      .plan = {.flow = &self->flow, .graph = subject->graph},
+                      .plan = {.flow = &self->flow,
+                               .graph = subject->graph,
+                               .shared_reached = &self->shared_reached},
                       .launch = {.grid = {MADE_UP_GRID, MADE_UP_GRID, MADE_UP_GRID},
-                                 .pedantic = subject->options->pedantic,
-                                 .is_dry = true}};
+                                 .pedantic = subject->options->pedantic}};
     describe_flow(subject, &self->flow);
     amd_kernel_init(&self->machine, &subject->module->program, subject->routine);
     run_launch_init(&self->launch, run_program_new(&self->machine.run));
     self->signature = amd_signature_of(subject->routine, &self->launch.memory);
+    dry_parameters declared = {.items = self->signature.arguments,
+                               .count = self->signature.count,
+                               .bytes = self->signature.bytes,
+                               .first_shared = self->signature.first_shared};
     self->has_shared_argument =
-        run_guess_arguments(&self->launch, &self->signature, &self->plan.arguments);
+        dry_make_up_arguments(&self->launch, declared, &self->plan.arguments);
     self->in_source = launches_for_dry_run(subject->launches, self->signature.arguments,
                                            self->signature.count, &self->launch.memory);
     self->knows_pointers = self->signature.arguments || !(subject->graph->classes & C_VMEM);
@@ -265,16 +272,17 @@ uint32_t dry_check(const dry_subject *subject, diagnostic_list *results, ifl_sum
     summary->arrays_partly_checked += self.launch.shared_declared != 0;
     for (size_t i = 0; i < results->diagnostics.count && !subject->options->has_shared_bytes; i++)
         if (results->diagnostics.items[i].rule == rule_name(RULE_SHARED_SIZE) &&
-            results->diagnostics.items[i].for_everyone && self.launch.shared_reached)
+            results->diagnostics.items[i].for_everyone && self.shared_reached)
             results->diagnostics.items[i].edit =
-                edit_setting(EDIT_SETS_SHARED_BYTES, self.launch.shared_reached);
+                edit_setting(EDIT_SETS_SHARED_BYTES, self.shared_reached);
     end_job(&self);
     return reach;
 }
 
 /* A fragment's registers are set by code that we do not see. */
-static void guess_registers(run_wave *wave)
+static void guess_registers(void *context, run_wave *wave)
 {
+    (void)context;
     for (uint32_t reg = 0; reg < wave->program->every_lane; reg++) {
         bool is_vector = !run_is_uniform(wave->program, reg);
         if (is_vector ? reg != AMD_V0 : reg < AMD_VCC)
@@ -312,7 +320,8 @@ void dry_check_fragment(const dry_subject *subject, diagnostic_list *results, if
     size_t first = results->diagnostics.count, kept = first;
     options.block[0] = has_block ? options.block[0] : subject->routine->mode.wave_size;
     start_job(&self, subject);
-    self.launch.begin = guess_registers;
+    run_observer guesser = {.wave_starts = guess_registers};
+    run_add_observer(&self.launch, &guesser);
     dry_kernel kernel = kernel_of(&self);
     kernel.options = &options;
     kernel.prepare = prepare_fragment;

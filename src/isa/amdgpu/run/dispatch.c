@@ -1,5 +1,6 @@
 #include "isa/amdgpu/run/dispatch.h"
 
+#include "emu/build.h"
 #include "emu/schedule.h"
 #include "isa/amdgpu/run/catalyst.h"
 

@@ -1,6 +1,6 @@
 #include "isa/amdgpu/run/kernel.h"
 
-#include "analysis/dry/dry.h"
+#include "emu/memory/backend.h"
 #include "emu/taint.h"
 #include "isa/amdgpu/run/catalyst.h"
 #include "isa/amdgpu/run/dispatch.h"
@@ -40,12 +40,6 @@ void amd_heed_mode(run_wave *wave)
     wave->mode = (uint8_t)(wave->words[AMD_MODE] ^ DENORMALS_ALLOWED);
 }
 
-static void guess(run_wave *wave, uint32_t reg, uint64_t inputs)
-{
-    uint64_t all = run_is_uniform(wave->program, reg) ? UINT32_MAX : wave->all_lanes;
-    run_taint_set(wave, reg, (run_taint){.guessed = all, .inputs = inputs}, UINT64_MAX);
-}
-
 static uint32_t set_user_registers(const amd_kernel *self, run_wave *wave)
 {
     enum { SWIZZLES = 1U << 31, ADDS_LANE = 1 << 23, WORD_ELEMENTS = 1 << 19, ANY_SIZE = 2 << 28 };
@@ -79,15 +73,17 @@ static uint32_t set_user_registers(const amd_kernel *self, run_wave *wave)
 
 static void preload_arguments(const amd_descriptor *descriptor, run_wave *wave, uint32_t first)
 {
+    const run_memory_backend *backend = wave->launch->backend;
     const run_region *arguments = &wave->launch->regions.items[RUN_ARGUMENT_REGION];
     for (uint32_t i = 0; i < descriptor->preloaded_words && first + i < AMD_VCC; i++) {
         uint32_t offset = 4 * (descriptor->first_preloaded_word + i);
         if (!range_fits(offset, 4, arguments->size))
             return;
         wave->words[first + i] = read_u32(arguments->bytes + offset);
-        if (run_argument_is_guessed(wave->launch, offset))
-            guess(wave, first + i,
-                  run_input_at(wave->launch, RUN_ARGUMENT_REGION << RUN_REGION_SHIFT, offset));
+        if (backend)
+            run_taint_set(wave, first + i,
+                          backend->taint_at(wave, RUN_ARGUMENT_REGION << RUN_REGION_SHIFT, offset),
+                          UINT64_MAX);
     }
 }
 

@@ -276,7 +276,7 @@ static void reach_by_old_flat(run_wave *wave, const run_transfer *self, run_acce
 {
     const uint32_t *high = run_locate(wave, self->address) + wave->lanes;
     bool reaches_lds = false;
-    EACH_LANE (lane, wave->launch->is_dry ? 0 : access->lanes)
+    EACH_LANE (lane, access->lanes)
         reaches_lds |= high[lane] == RUN_SHARED_REGION << RUN_REGION_SHIFT;
     if (reaches_lds)
         run_report_unmodelled(

@@ -111,6 +111,17 @@ static void prepare(void *context, const dry_launch *wanted)
                  is_open ? PTX_MOST_SHARED_BYTES : wanted->shared_bytes, &self->plan.arguments);
 }
 
+/* A dry run stores nothing, and makes up what it loads from global variables. */
+static void map_constants(run_launch *launch, const ptx_program *program)
+{
+    run_set_region(launch, RUN_IMAGE_REGION,
+                   (run_region){.name = "the module's variables",
+                                .bytes = (uint8_t *)ptx_image_constants(program),
+                                .size = program->image.known_size,
+                                .first_valid = PTX_FIRST_DATA,
+                                .first_writable = program->image.known_size});
+}
+
 static void note_unknown_cluster(const ptx_code *code, diagnostic_list *results)
 {
     *LIST_ADD(&results->memory, results->diagnostics) = (diagnostic){
@@ -135,8 +146,7 @@ void ptx_dry_check(const ifl_options *options, const ptx_code *code, const cxx_l
     run_flow_init(&flow);
     describe_flow(code, &flow);
     dry_job self = {.launch = {.grid = {MADE_UP_GRID, MADE_UP_GRID, MADE_UP_GRID},
-                               .pedantic = options->pedantic,
-                               .is_dry = true},
+                               .pedantic = options->pedantic},
                     .plan = {.flow = &flow,
                              .unset_constants = code->unset_constants.items,
                              .unset_constant_count = code->unset_constants.count}};
@@ -145,7 +155,12 @@ void ptx_dry_check(const ifl_options *options, const ptx_code *code, const cxx_l
     run_launch_init(&self.launch, run_program_new(&self.kernel.run));
     run_signature signature = ptx_guess_pointers(code, &self.launch.memory);
     run_signature declared = ptx_signature_of(code, &self.launch.memory);
-    run_guess_arguments(&self.launch, &signature, &self.plan.arguments);
+    dry_make_up_arguments(&self.launch,
+                          (dry_parameters){.items = signature.arguments,
+                                           .count = signature.count,
+                                           .bytes = signature.bytes},
+                          &self.plan.arguments);
+    map_constants(&self.launch, code->program);
 
     dry_kernel kernel = {.options = options,
                          .launch = &self.launch,

@@ -1,6 +1,6 @@
 /* The barriers of a block and of a cluster. A warp arrives as a whole, once its lanes have met. */
-#include "analysis/dry/dry.h"
 #include "emu/faults.h"
+#include "emu/guide.h"
 #include "emu/order.h"
 #include "emu/taint.h"
 #include "isa/nvidia/ptx/run/paths.h"
@@ -62,7 +62,8 @@ static void check_parting(run_wave *wave, ptx_barrier *barrier, uint32_t live)
 {
     bool is_guessed = false;
     for (uint32_t i = 0; barrier->parted[0] && i < barrier->wave_count; i++)
-        is_guessed |= wave->group->waves[barrier->first_wave + i].guessed_branches != 0;
+        is_guessed |=
+            run_doubts_path(&wave->group->waves[barrier->first_wave + i], RUN_AFTER_GUESSED_BRANCH);
     if (barrier->parted[0] && !barrier->live_when_parted)
         barrier->live_when_parted = live;
     else if (barrier->parted[0] && live < barrier->live_when_parted &&
@@ -119,7 +120,10 @@ static void arrive(run_wave *wave, const run_step *step, uint32_t lanes)
     ptx_barrier *barrier =
         barrier_for(wave, meeting->is_numbered ? *brought % PTX_BARRIERS : CLUSTER_BARRIER);
     barrier->expected = meeting->is_numbered ? (brought[PTX_LANES] + PTX_LANES - 1) / PTX_LANES : 0;
-    run_guesses_see_thread_count(wave, barrier->expected * PTX_LANES);
+    RUN_NOTIFY(uses_barrier, wave,
+               (run_barrier_event){.kind = RUN_BARRIER_ARRIVAL,
+                                   .insn = step->insn,
+                                   .threads = barrier->expected * PTX_LANES});
     note_arrival(barrier, step->insn, meeting->is_aligned);
     barrier->arrived++;
     if (meeting->kind & COUNTS_VOTES) {

@@ -2,6 +2,7 @@
 
 #include "emu/faults.h"
 #include "emu/taint.h"
+#include "emu/turns.h"
 
 #include <inttypes.h>
 
@@ -125,6 +126,8 @@ bool ptx_check_multiple(run_wave *wave, const run_insn *insn, unsigned lane, con
 
 static const run_step *bulk_step(run_wave *wave, const run_step *step)
 {
+    if (run_yields_to_cancellation(wave, step))
+        return NULL;
     ptx_examine(wave, step);
     EACH_LANE (lane, run_lanes_of(wave, step)) {
         uint64_t to = ptx_lane_value(wave, step->sources[0], (unsigned)lane),

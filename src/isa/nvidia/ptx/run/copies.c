@@ -1,6 +1,7 @@
 /* cp.async, and the commits and waits of all copies. */
 #include "emu/commit_groups.h"
 #include "emu/faults.h"
+#include "emu/guide.h"
 #include "emu/taint.h"
 #include "isa/nvidia/ptx/run/bulk.h"
 
@@ -48,7 +49,7 @@ static const run_step *partial_load_step(run_wave *wave, const run_step *step)
     memcpy(run_locate(wave, step->result), pieces.rows, (size_t)step->number * PTX_LANES);
     for (unsigned word = 0; word < step->number / 4; word++)
         run_taint_set(wave, step->result.reg + word,
-                      wave->launch->guesses
+                      run_has_guesses(wave->launch)
                           ? (run_taint){.guessed = lanes, .inputs = RUN_LOADED_DATA}
                           : (run_taint){0},
                       UINT64_MAX);

@@ -1,4 +1,5 @@
 /* The instructions by which the lanes of a warp exchange values. */
+#include "emu/guide.h"
 #include "emu/taint.h"
 #include "isa/nvidia/ptx/run/paths.h"
 
@@ -41,8 +42,8 @@ static run_taint taint_of_absent(run_wave *wave, const run_step *step, uint32_t 
     if (lanes == UINT32_MAX &&
         (uint32_t)wave->simd->follows(members, zeros, lanes, PTX_LANES) == lanes)
         return (run_taint){0};
-    /* In a dry run, a guess may have sent lanes away that the real input keeps. */
-    if (!wave->launch->checks || wave->guessed_branches)
+    /* A guess may have sent lanes away that the real input keeps. */
+    if (!wave->launch->checks || run_doubts_path(wave, RUN_AFTER_GUESSED_BRANCH))
         return (run_taint){0};
     for (unsigned lane = 0; lane < PTX_LANES; lane++)
         misled |= (~(members[lane] & lanes) >> from[lane] % PTX_LANES & 1) << lane;

@@ -1,3 +1,4 @@
+#include "emu/guide.h"
 #include "emu/taint.h"
 #include "isa/nvidia/ptx/run/translate.h"
 #include "isa/nvidia/ptx/run/warp.h"
@@ -51,7 +52,7 @@ static void start(run_wave *wave)
     wave->words[PTX_ACTIVE] = ptx_warp_of(wave)->alive = (uint32_t)wave->live_lanes;
     set_block_ids(self, wave);
     set_thread_ids(wave);
-    if (!wave->launch->guesses)
+    if (!run_has_guesses(wave->launch))
         return;
     guess(wave, PTX_NCTAID, 3);
     guess(wave, PTX_NCLUSTERID, 3);
@@ -65,7 +66,7 @@ static const char *describe_wait(run_wave *wave)
     bool is_doubtful =
         ptx_cluster_of(wave)->has_unknown_copy || ptx_kernel_of(wave)->is_cluster_guessed;
     for (uint32_t i = 0; i < wave->launch->wave_count; i++)
-        is_doubtful |= wave->group->waves[i].guessed_branches != 0;
+        is_doubtful |= run_doubts_path(&wave->group->waves[i], RUN_AFTER_GUESSED_BRANCH);
     return is_doubtful                   ? NULL
            : wave->state == WAVE_BLOCKED ? ptx_describe_barrier(wave)
                                          : ptx_describe_mbarrier(wave);

@@ -38,9 +38,6 @@ enum {
     PTX_FIRST_OWN = PTX_TAKEN + 2,
 };
 
-/* Where a dry run's malloc makes its blocks up. */
-enum { PTX_DRY_HEAP_REGION = RUN_DATA_SHARE_REGION };
-
 typedef struct {
     run_machine run;
     ir_machine ir;
@@ -56,7 +53,7 @@ typedef struct {
 typedef struct {
     uint32_t dynamic_bytes;
     uint64_t grid_workspace; /* the address that %envreg1 and %envreg2 hold, or 0 */
-    uint32_t dry_heap_used;
+
 } ptx_launch;
 
 /* cluster is all zeros if the launch has none. */

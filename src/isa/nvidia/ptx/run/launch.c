@@ -1,6 +1,7 @@
 #include "isa/nvidia/ptx/run/launch.h"
 
 #include "base/demangle.h"
+#include "emu/build.h"
 #include "emu/schedule.h"
 #include "isa/nvidia/ptx/run/tensor_map.h"
 
@@ -189,16 +190,7 @@ void ptx_dispatch(run_launch *launch, const ptx_kernel *kernel, uint32_t dynamic
     launch->own = arena_copy(&launch->memory, &(ptx_launch){.dynamic_bytes = dynamic_bytes},
                              sizeof(ptx_launch));
     run_will_write(&(run_builder){launch->program}, PTX_FIRST_ROW, PTX_FIRST_OWN - PTX_FIRST_ROW);
-    /* A dry run stores nothing, and makes up what it loads from global variables. */
-    const ptx_image *image = &code->program->image;
-    if (launch->is_dry)
-        run_set_region(launch, RUN_IMAGE_REGION,
-                       (run_region){"the module's variables",
-                                    (uint8_t *)ptx_image_constants(code->program),
-                                    image->known_size, PTX_FIRST_DATA, image->known_size});
     run_set_region(launch, RUN_ARGUMENT_REGION,
                    (run_region){"the kernel's arguments", arguments->bytes, arguments->size, 0,
                                 arguments->size});
-    if (launch->is_dry)
-        run_set_region(launch, PTX_DRY_HEAP_REGION, (run_region){.name = "the heap"});
 }

@@ -1,8 +1,9 @@
 /* What the driver supplies to a kernel: printf, assert and malloc. */
-#include "analysis/dry/dry.h"
 #include "base/text.h"
 #include "emu/faults.h"
+#include "emu/guide.h"
 #include "emu/lanes/numbers.h"
+#include "emu/memory/backend.h"
 #include "isa/nvidia/ptx/run/paths.h"
 #include "isa/nvidia/ptx/run/pieces.h"
 
@@ -98,7 +99,7 @@ static void write_visibly(ifl_writer output, const char *text)
 
 static const run_step *print_step(run_wave *wave, const run_step *step)
 {
-    if (wave->launch->guesses)
+    if (run_has_guesses(wave->launch))
         return step + 1;
     run_take_turn(wave);
     EACH_LANE (lane, run_lanes_of(wave, step)) {
@@ -120,9 +121,8 @@ static const run_step *print_step(run_wave *wave, const run_step *step)
 static const run_step *trap_step(run_wave *wave, const run_step *step)
 {
     unsigned lane = first_lane(run_lanes_of(wave, step));
-    run_fault *fault = wave->launch->guesses || !run_lanes_of(wave, step)
-                           ? NULL
-                           : run_count_fault(wave, RULE_TRAP, step->insn, NULL, 0);
+    run_fault *fault =
+        run_lanes_of(wave, step) ? run_count_fault(wave, RULE_TRAP, step->insn, NULL, 0) : NULL;
     if (fault && step->number) {
         g_autofree char *claim =
             read_text(wave, step->insn, lane, ptx_lane_value(wave, step->sources[0], lane));
@@ -138,7 +138,7 @@ static const run_step *trap_step(run_wave *wave, const run_step *step)
     }
     if (!run_lanes_of(wave, step))
         return step + 1;
-    run_guesses_see_halt(wave, step->insn, true);
+    RUN_NOTIFY(halts, wave, step->insn, RUN_TRAPS);
     return run_stop(wave);
 }
 
@@ -149,18 +149,6 @@ void ptx_run_trap(ptx_translation *self)
         ptx_run_exit(self);
 }
 
-/* A dry run has one thread, and memory that it only makes up. */
-static uint64_t make_up_block(run_launch *launch, uint64_t size)
-{
-    enum { ALIGNMENT = 16 };
-    ptx_launch *own = launch->own;
-    uint32_t start = own->dry_heap_used;
-    if (!range_fits(start, size, INT32_MAX))
-        return 0;
-    own->dry_heap_used += (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-    return run_address_of(PTX_DRY_HEAP_REGION) + start;
-}
-
 static const run_step *malloc_step(run_wave *wave, const run_step *step)
 {
     run_launch *launch = wave->launch;
@@ -168,8 +156,8 @@ static const run_step *malloc_step(run_wave *wave, const run_step *step)
     run_take_turn(wave);
     EACH_LANE (lane, run_lanes_of(wave, step)) {
         uint64_t size = ptx_lane_value(wave, step->sources[0], lane);
-        uint64_t address =
-            launch->space ? run_space_malloc(launch->space, size) : make_up_block(launch, size);
+        uint64_t address = launch->backend ? launch->backend->allocate(wave, size)
+                                           : run_space_malloc(launch->space, size);
         rows[lane] = (uint32_t)address;
         rows[PTX_LANES + lane] = (uint32_t)(address >> 32);
     }

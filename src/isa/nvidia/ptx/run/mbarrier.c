@@ -4,8 +4,8 @@
  */
 #include "isa/nvidia/ptx/run/mbarrier.h"
 
-#include "analysis/dry/dry.h"
 #include "emu/faults.h"
+#include "emu/guide.h"
 #include "emu/order.h"
 #include "emu/taint.h"
 
@@ -42,8 +42,8 @@ ptx_mbarrier *ptx_mbarrier_at(run_wave *wave, const run_insn *insn, unsigned lan
     found = found && found->is_valid ? found : NULL;
     if (found && !run_order_of(wave, RUN_AT_ISSUE, found->maker, RUN_AT_ISSUE, found->made_at))
         return found;
-    bool is_doubtful =
-        !found && (wave->guessed_branches || ptx_kernel_of(wave)->is_cluster_guessed);
+    bool is_doubtful = !found && (run_doubts_path(wave, RUN_AFTER_GUESSED_BRANCH) ||
+                                  ptx_kernel_of(wave)->is_cluster_guessed);
     run_fault *fault =
         is_doubtful ? NULL : run_count_fault(wave, RULE_MBARRIER_UNSET, insn, NULL, 0);
     if (!fault)
@@ -167,7 +167,9 @@ static const run_step *init_step(run_wave *wave, const run_step *step)
 
         if (!run_start_access(wave, step->insn))
             return NULL;
-        run_guesses_see_thread_count(wave, count);
+        RUN_NOTIFY(uses_barrier, wave,
+                   (run_barrier_event){
+                       .kind = RUN_BARRIER_INITIALISATION, .insn = step->insn, .threads = count});
         set_up(wave, *link, step->insn, count & MOST_ARRIVALS);
     }
     return step + 1;
@@ -202,6 +204,10 @@ static const run_step *change_step(run_wave *wave, const run_step *step)
     const ptx_mbarrier *told = NULL;
     uint32_t *state = run_locate(wave, step->result);
     ptx_examine(wave, step);
+    if (step->number & ARRIVES && run_lanes_of(wave, step))
+        RUN_NOTIFY(uses_barrier, wave,
+                   (run_barrier_event){.kind = RUN_BARRIER_ARRIVAL, .insn = step->insn});
+
     EACH_LANE (lane, run_lanes_of(wave, step)) {
         ptx_mbarrier *self = ptx_mbarrier_at(wave, step->insn, (unsigned)lane,
                                              run_locate(wave, step->sources[0])[lane]);

@@ -1,8 +1,8 @@
 #include "isa/nvidia/ptx/run/paths.h"
 
-#include "analysis/dry/dry.h"
 #include "emu/faults.h"
 #include "emu/flight.h"
+#include "emu/guide.h"
 #include "emu/order.h"
 #include "emu/steps.h"
 #include "emu/taint.h"
@@ -161,7 +161,7 @@ static const run_step *run_next_path(run_wave *wave, const run_step *last)
     if (!next && break_deadlock(wave))
         return run_next_path(wave, last);
     if (!next) {
-        run_guesses_see_halt(wave, last->insn, false);
+        RUN_NOTIFY(halts, wave, last->insn, RUN_HANGS);
         return run_stop(wave);
     }
     ptx_path chosen = take_path(warp, next);
@@ -224,18 +224,18 @@ static run_taint examine_condition(run_wave *wave, const run_step *step)
     return taint;
 }
 
-/* Gives the lanes for which the condition is to hold in a dry run. */
+/* Gives the lanes for which the condition is to hold, which the launch's guide may change. */
 static uint32_t steer(run_wave *wave, const run_step *step, run_taint condition, uint32_t holds)
 {
     const fork_in_code *fork = step->detail;
     uint32_t active = wave->words[PTX_ACTIVE];
-    run_dry_branch branch = {.insn = step->insn,
-                             .ways = (holds != active) | (unsigned)(holds != 0) << 1,
-                             .condition = condition};
+    run_fork branch = {.insn = step->insn,
+                       .ways = (holds != active) | (unsigned)(holds != 0) << 1,
+                       .condition = condition};
     for (unsigned way = 0; way < 2; way++)
         branch.targets[way] =
             fork->ways[way].target ? fork->ways[way].target->address : step->insn->effects.address;
-    unsigned ways = run_guesses_steer(wave, &branch);
+    unsigned ways = run_present_fork(wave, branch);
     if (ways == branch.ways)
         return holds;
     return ways == BIT(1) ? active : 0;
@@ -249,10 +249,10 @@ static const run_step *fork_step(run_wave *wave, const run_step *step)
              holds = active &
                      (uint32_t)wave->simd->nonzero(run_locate(wave, step->sources[0]), PTX_LANES);
     bool is_guessed = false;
-    if (run_busy(wave, step->sources[0]) || wave->launch->guesses) {
+    if (run_busy(wave, step->sources[0]) || wave->is_attended) {
         run_taint condition = examine_condition(wave, step);
         is_guessed = condition.guessed;
-        holds = wave->launch->guesses ? steer(wave, step, condition, holds) : holds;
+        holds = steer(wave, step, condition, holds);
     }
     bool parts = holds && holds != active;
     run_target *target = fork->ways[holds != 0].target;
@@ -292,10 +292,9 @@ static const run_step *indirect_step(run_wave *wave, const run_step *step)
     const ptx_code *code = ptx_kernel_of(wave)->code;
     ptx_warp *warp = ptx_warp_of(wave);
     const uint32_t *addresses = run_locate(wave, step->sources[0]);
-    if (examine_condition(wave, step).guessed) {
-        warp->is_split_by_guess = true;
-        run_guesses_see_branch(wave, step->insn);
-    }
+    run_taint decider = examine_condition(wave, step);
+    warp->is_split_by_guess |= decider.guessed != 0;
+    RUN_NOTIFY(jumps, wave, step->insn, decider);
     warp->join = MAX(warp->join, jump->join);
     for (uint32_t left = wave->words[PTX_ACTIVE], lanes; left; left &= ~lanes) {
         uint32_t address = addresses[first_lane(left)];

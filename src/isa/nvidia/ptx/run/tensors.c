@@ -1,6 +1,7 @@
 /* Copies of one box of a tensor, and changes to the maps that describe them. */
 #include "emu/faults.h"
 #include "emu/taint.h"
+#include "emu/turns.h"
 #include "isa/nvidia/ptx/run/bulk.h"
 #include "isa/nvidia/ptx/run/tensor_map.h"
 
@@ -186,6 +187,8 @@ static const char *choose_reduction(const tensor_copy *self, const ptx_tensor_ma
 static const run_step *tensor_step(run_wave *wave, const run_step *step)
 {
     const tensor_copy *self = step->detail;
+    if (run_yields_to_cancellation(wave, step))
+        return NULL;
     ptx_examine(wave, step);
     EACH_LANE (lane, run_lanes_of(wave, step)) {
         ptx_tensor_map map;

@@ -147,7 +147,7 @@ static void add_result(void *results, ptx_value *reg)
 static void begin(run_builder *builder, const ptx_insn *insn)
 {
     g_autoptr(GArray) results = g_array_new(FALSE, FALSE, sizeof(ir_operand));
-    if (builder->program->after_each)
+    if (builder->program->reports_instructions)
         ptx_each_register(insn, add_result, results);
     ir_insn effects = {.operands = (ir_operand *)(void *)results->data,
                        .operand_count = (uint8_t)results->len,

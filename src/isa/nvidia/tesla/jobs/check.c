@@ -82,7 +82,7 @@ static bool dry_check(const ifl_options *options, const tesla_kernel *kernel,
         return true;
     dry_job self = {.launch = {.grid = {MADE_UP_GRID, MADE_UP_GRID, 1},
                                .pedantic = options->pedantic,
-                               .is_dry = true,
+
                                .shared_severity = IFL_ERROR},
                     .plan = {.flow = &flow}};
     dry_kernel sizes = {.options = options,

@@ -3,6 +3,7 @@
  * is left running, the top entry is resumed.
  */
 #include "emu/faults.h"
+#include "emu/guide.h"
 #include "emu/steps.h"
 #include "emu/taint.h"
 #include "isa/nvidia/tesla/run/machine.h"
@@ -73,8 +74,7 @@ static uint32_t guarded_lanes(run_wave *wave, const run_step *step)
         return wave->words[TESLA_ACTIVE];
     run_taint taint = run_taint_by_lane(wave, TESLA_GUARDED, 1);
     run_taint_use(wave, step->insn, taint, wave->words[TESLA_ACTIVE], "decides this branch");
-    if (taint.guessed)
-        run_guesses_see_branch(wave, step->insn);
+    RUN_NOTIFY(jumps, wave, step->insn, taint);
     return wave->words[TESLA_GUARDED];
 }
 
@@ -135,9 +135,10 @@ const run_step *tesla_barrier_step(run_wave *wave, const run_step *step)
     for (size_t i = self->stack.count; i-- > 0; seen |= self->stack.items[i].lanes)
         if (!only_exits(tesla_machine_of(wave)->kernel, self->stack.items[i].address))
             parked |= self->stack.items[i].lanes & ~seen;
-    run_fault *fault = parked && wave->launch->checks && !wave->guessed_branches
-                           ? run_count_fault(wave, RULE_DIVERGENT_BARRIER, step->insn, NULL, 0)
-                           : NULL;
+    run_fault *fault =
+        parked && wave->launch->checks && !run_doubts_path(wave, RUN_AFTER_GUESSED_BRANCH)
+            ? run_count_fault(wave, RULE_DIVERGENT_BARRIER, step->insn, NULL, 0)
+            : NULL;
     if (fault)
         run_describe(wave, fault, IFL_WARNING, RUN_NO_LANE, "only some get here",
                      run_text(wave,

@@ -1,6 +1,7 @@
 /* What the emulator needs to know of Tesla, and the state that a warp starts in. */
 #include "isa/nvidia/tesla/run/machine.h"
 
+#include "emu/guide.h"
 #include "emu/taint.h"
 
 /* The hardware puts the launch's sizes and the arguments at the start of shared memory. */
@@ -21,13 +22,13 @@ static void fill_shared(run_wave *wave)
     memcpy(store->bytes, header, sizeof header);
     memset(store->taints, 0, sizeof header);
     for (uint32_t at = 0; at < size; at++) {
-        if (launch->is_dry && !arguments->is_guessed[at / 4])
+        if (run_has_guesses(launch) && !arguments->is_guessed[at / 4])
             continue;
         store->bytes[TESLA_HEADER_BYTES + at] = arguments->bytes[at];
-        store->taints[TESLA_HEADER_BYTES + at] = launch->is_dry ? RUN_BYTE_GUESSED : 0;
+        store->taints[TESLA_HEADER_BYTES + at] = run_has_guesses(launch) ? RUN_BYTE_GUESSED : 0;
     }
     store->used = TESLA_HEADER_BYTES + size;
-    store->has_taint |= launch->is_dry;
+    store->has_taint |= run_has_guesses(launch);
 }
 
 static void start(run_wave *wave)
@@ -47,7 +48,9 @@ static void start(run_wave *wave)
 
 static const char *describe_wait(run_wave *wave)
 {
-    return wave->guessed_branches ? NULL : "they are at barriers with different numbers";
+    return run_doubts_path(wave, RUN_AFTER_GUESSED_BRANCH)
+               ? NULL
+               : "they are at barriers with different numbers";
 }
 
 static const char *mnemonic(const ir_machine *machine, const ir_insn *insn, arena *memory)

@@ -1,4 +1,5 @@
 /* What belongs to a warp as a whole: its special registers and its votes. */
+#include "emu/guide.h"
 #include "emu/taint.h"
 #include "isa/nvidia/tesla/run/translate.h"
 
@@ -8,7 +9,7 @@ void tesla_start_specials(run_wave *wave)
 {
     wave->words[TESLA_CLOCK] = wave->words[TESLA_EVENTS] = 0;
     wave->words[TESLA_WARP_PLACE] = wave->index << PLACE_WARP_SHIFT;
-    for (uint32_t reg = TESLA_CLOCK; wave->launch->guesses && reg <= TESLA_EVENTS; reg++)
+    for (uint32_t reg = TESLA_CLOCK; run_has_guesses(wave->launch) && reg <= TESLA_EVENTS; reg++)
         run_taint_set(wave, reg, (run_taint){.guessed = UINT32_MAX}, UINT64_MAX);
 }
 

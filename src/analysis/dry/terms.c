@@ -1,14 +1,19 @@
-#include "emu/terms.h"
+/*
+ * Code may add an argument to an index for global memory, and take it off again for shared memory.
+ * So a guessed register is seen as a known part plus a numbered term. Copies, and sums with what is
+ * known, keep the term. Two registers with one term differ by an amount that is no guess.
+ */
+#include "analysis/dry/guesses.h"
 
 #include "emu/taint.h"
 
-uint32_t run_term_of(run_wave *wave, uint32_t reg)
+uint32_t dry_term_of(run_wave *wave, uint32_t reg)
 {
     run_taint *taint = &wave->taints[reg];
     if (!(wave->busy[reg] & RUN_TAINTED) || run_undefined(*taint))
         return 0;
     if (!taint->term)
-        taint->term = ++wave->term_count;
+        taint->term = ++dry_wave_of(wave)->term_count;
     return taint->term;
 }
 
@@ -32,11 +37,11 @@ static unsigned addends_of(const run_step *step)
 
 static bool has_common_term(run_wave *wave, const run_step *step)
 {
-    uint32_t term = run_term_of(wave, step->sources[0].reg);
+    uint32_t term = dry_term_of(wave, step->sources[0].reg);
     return term && term == wave->taints[step->sources[1].reg].term;
 }
 
-bool run_follow_term(run_wave *wave, const run_step *step, uint64_t lanes)
+static bool follow_term(run_wave *wave, const run_step *step, uint64_t lanes)
 {
     unsigned addends = addends_of(step), tainted = 0;
     for (unsigned i = 0; addends && i < 3; i++)
@@ -50,7 +55,7 @@ bool run_follow_term(run_wave *wave, const run_step *step, uint64_t lanes)
     }
     if (!is_whole || !(tainted & addends) || tainted & (tainted - 1))
         return false;
-    uint32_t source = step->sources[__builtin_ctz(tainted)].reg, term = run_term_of(wave, source);
+    uint32_t source = step->sources[__builtin_ctz(tainted)].reg, term = dry_term_of(wave, source);
     if (!term)
         return false;
     run_taint taint = wave->taints[source];
@@ -59,4 +64,17 @@ bool run_follow_term(run_wave *wave, const run_step *step, uint64_t lanes)
     run_taint_set(wave, result, taint, UINT64_MAX);
     wave->taints[result].term = term;
     return true;
+}
+
+bool dry_taint_result(run_wave *wave, const run_step *step, uint64_t lanes)
+{
+    if (follow_term(wave, step, lanes))
+        return true;
+    if (step->sources[0].span == UINT32_MAX || step->sources[1].span == UINT32_MAX) {
+        unsigned dependence = lane_signatures[step->number].dependence;
+        if (dependence == LANE_MIXES || dependence == LANE_COMPARES ||
+            dependence == LANE_MULTIPLIES)
+            dry_note_wide_arithmetic(wave, step);
+    }
+    return false;
 }
