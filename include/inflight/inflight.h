@@ -265,11 +265,18 @@ ifl_report *ifl_check(const ifl_input *inputs, size_t count, const ifl_options *
 
 typedef enum ifl_value_kind {
     IFL_SCALAR, /* size bytes at data */
-    IFL_BUFFER, /* the kernel gets a pointer to data, and changes it in place */
+    /*
+     * The kernel gets a pointer to data, and changes it in place. With members and no data, it gets
+     * a pointer to them, laid out as a struct, and changes the scalars among them in place. Buffers
+     * that overlap, or that have the same array of members, are the same memory to the kernel.
+     */
+    IFL_BUFFER,
     IFL_STRUCT, /* members, laid out as a C compiler would */
     IFL_SHARED, /* the kernel gets a pointer to size bytes of shared memory */
     /* data is an ifl_tensor_map, and the one member its buffer. A pointer gets a pointer to it. */
     IFL_TENSOR_MAP,
+    /* Only for a variable. It is not set, and data gets its first size bytes after the launch. */
+    IFL_READBACK,
 } ifl_value_kind;
 
 /* Numbered as in PTX's tensormap.replace. */
@@ -329,6 +336,11 @@ typedef struct ifl_value {
     int64_t offset;
     /* Of a buffer with no data: where it lies in the memory of the device that the launch is on. */
     uint64_t address;
+    /*
+     * Of an argument: its parameter's name or number. Arguments with none take the parameters that
+     * are left, in order. Of a variable: its symbol or its C++ name.
+     */
+    const char *name;
 } ifl_value;
 
 /* Registers are named as in "v0,v[2:3]:f32,exec"; docs/run.md gives the syntax. */
@@ -352,6 +364,13 @@ typedef struct ifl_launch {
     bool is_cooperative;   /* all blocks are resident at once, and may use a grid barrier */
     bool has_shared_bytes; /* so a shared_bytes of 0 gives a fragment none, and not all */
     const ifl_cancellation *cancellation; /* or NULL */
+    /*
+     * Named values for __device__ and __constant__ variables, which are set before the launch. A
+     * scalar, which may hold an array, gives the variable's first bytes, and the kernel changes it
+     * in place. A buffer gives a pointer, which is valid for this launch alone.
+     */
+    const ifl_value *symbols;
+    size_t symbol_count;
 } ifl_launch;
 
 /*
@@ -424,6 +443,23 @@ void ifl_stream_free(ifl_stream *stream);
 /* kernel is a symbol or a C++ name; or NULL for the options' kernel, or the module's only one. */
 ifl_report *ifl_stream_launch(ifl_stream *stream, const ifl_module *module, const char *kernel,
                               const ifl_launch *launch);
+
+/* Where a name is looked for. With IFL_ALL_NAMES, a parameter hides a variable. */
+typedef enum ifl_names { IFL_PARAMETERS, IFL_VARIABLES, IFL_ALL_NAMES } ifl_names;
+
+typedef struct ifl_referent {
+    const ifl_value *argument; /* of the launch, for a parameter; NULL for a variable */
+    uint64_t address, size;    /* of a variable */
+    ifl_type type;             /* of a variable's numbers, where its declaration tells */
+} ifl_referent;
+
+/*
+ * Tells what a name, or a parameter's number, would stand for in a launch, which it does not start.
+ * Of the arguments it reads only the names. A failure lists the names that there are.
+ */
+ifl_report *ifl_stream_look_up(ifl_stream *stream, const ifl_module *module, const char *kernel,
+                               const ifl_launch *launch, ifl_names among, const char *name,
+                               ifl_referent *found);
 
 /* The bytes on the device must lie within one allocation. */
 ifl_status ifl_stream_write(ifl_stream *stream, uint64_t address, const void *data, size_t size);
