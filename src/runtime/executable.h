@@ -72,8 +72,8 @@ typedef struct {
 } kernel_declaration;
 
 struct executable_ops {
-    /* Its units may refer to each other, so link gets all of them at once, and not one by one. */
-    bool links_units;
+    /* May be NULL. link gets all such units at once, and any other on its own. */
+    bool (*is_linkable)(const code_unit *unit);
     /* Adds executables, each made with g_malloc; or a failure to the job. */
     void (*link)(job *owner, code_unit *const *units, size_t count, GPtrArray *executables);
     void (*clear)(executable *self); /* may be NULL */

@@ -160,7 +160,7 @@ static void drop_unit(void *unit)
 
 void module_add_unit(ifl_module *self, job *owner, code_unit *unit, const executable_ops *ops)
 {
-    if (!ops->links_units) {
+    if (!ops->is_linkable || !ops->is_linkable(unit)) {
         /* A library has thousands of code objects, and a run needs the one with its kernel. */
         guint before = self->executables->len;
         ops->link(owner, &unit, 1, self->executables);

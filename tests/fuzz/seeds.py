@@ -239,6 +239,7 @@ def ptx():
         command = ["clang", "-target", "nvptx64", "-march=sm_80", "-nogpulib", "-O1", "-S", "-o-"]
         yield short(subprocess.run([*command, path], capture_output=True, text=True).stdout)
     yield (TESTS / "fuzz/module.ptx").read_text()
+    yield (TESTS / "fuzz/linked.ptx").read_text()
 
 
 def sass():

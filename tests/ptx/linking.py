@@ -78,8 +78,8 @@ def call(*command):
 
 
 def judge(first, second, stored):
-    texts = [HEADER + tie + text + "\n" for tie, text in zip(TIE, (first, second))]
-    for name, text in zip("ab", texts):
+    texts = [f"{HEADER}{TIE[0]}{first}\n", f"{HEADER}{TIE[1]}{second}\n"]
+    for name, text in zip("ab", texts, strict=True):
         (FOLDER / f"{name}.ptx").write_text(text)
         assembled = call("ptxas", "-c", "-arch=sm_90", f"{name}.ptx", "-o", f"{name}.cubin")
         assert not assembled.returncode, assembled.stderr

@@ -591,10 +591,20 @@ static void access_by_region(run_wave *wave, run_access *access, uint32_t high, 
                           wave->simd->span(low, access->lanes, wave->lanes));
     }
     access->lanes = all;
-    if (outside) {
+    if (!outside)
+        return;
+
+    /* An overrun of the last variable leaves the image, and is still told by the variable's name.
+     */
+    const run_variable *variable = access->operation->variable;
+    bool is_past_variable = variable && !variable->is_shared &&
+                            high == run_machine_of(wave)->image_address >> 32 &&
+                            low[first_lane(outside)] >= variable->end;
+    if (is_past_variable)
+        run_check_variable(wave, access, low, outside);
+    else
         run_report_outside(wave, access, high, low, outside);
-        run_clear_results(wave, access, outside);
-    }
+    run_clear_results(wave, access, outside);
 }
 
 void run_access_global(run_wave *wave, run_access *access, uint32_t high, const uint32_t *low)

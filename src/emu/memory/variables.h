@@ -3,7 +3,7 @@
 
 #include "emu/memory/access.h"
 
-/* These lanes lie within their memory. The access still takes effect, as it would on a GPU. */
+/* Within its memory, the access still takes effect, as it would on a GPU. */
 void run_check_variable(run_wave *wave, const run_access *access, const uint32_t *offsets,
                         uint64_t lanes);
 

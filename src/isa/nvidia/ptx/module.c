@@ -166,6 +166,17 @@ const ptx_statement *ptx_parse_head(const ptx_function *function, arena *memory)
         .statements.items;
 }
 
+/* Functions cannot be parsed before their module is complete, so the heads are read apart. */
+static bool have_same_head(const ptx_function *one, const ptx_function *other)
+{
+    arena scratch = {0};
+    const ptx_statement *left = ptx_parse_head(one, &scratch),
+                        *right = ptx_parse_head(other, &scratch);
+    bool is_same = left && right && ptx_have_same_parameters(left, right);
+    arena_free(&scratch);
+    return is_same;
+}
+
 static ptx_error add_alias(ptx_module *self, const ptx_statement *directive)
 {
     const ptx_operand *names = directive->operands.items;
@@ -175,12 +186,7 @@ static ptx_error add_alias(ptx_module *self, const ptx_statement *directive)
     const ptx_function *alias = g_hash_table_lookup(self->functions_by_name, names[0].name);
     if (!meant || !alias)
         return error_at(directive, ".alias takes two functions that are declared above");
-    /* The functions cannot be parsed before the module is complete, so their heads are read apart.
-     */
-    const ptx_statement *alias_head = ptx_parse_head(alias, &self->memory),
-                        *meant_head = ptx_parse_head(meant, &self->memory);
-    if (alias->has_body || meant->is_kernel || !alias_head || !meant_head ||
-        !ptx_have_same_parameters(alias_head, meant_head))
+    if (alias->has_body || meant->is_kernel || !have_same_head(alias, meant))
         return error_at(directive,
                         "an alias has no body, and stands for a .func with the same parameters");
     return error_at(directive, ptx_shortfall(self, ptx_requirement_of(".alias", NULL), ".alias",

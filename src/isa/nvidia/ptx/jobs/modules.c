@@ -101,11 +101,11 @@ static void pass_code(scanner *self, const char *at)
     }
 }
 
-/* Nearly every line is an indented statement, which changes nothing and needs no closer look. */
+/* Nearly every line is indented code or a directive, which needs no closer look. */
 static bool is_plain_code(scanner *self, const char *line, const char *end)
 {
     if (!self->is_reading || self->in_comment || self->has_fences ||
-        (*line != '\t' && *line != ' ' && *line != '\n'))
+        (*line != '\t' && *line != ' ' && *line != '\n' && *line != '.'))
         return false;
     if (self->next_comment < line) {
         const char *found = strstr(line, "/*");

@@ -67,6 +67,11 @@ static void link_group(job *owner, const GPtrArray *group, GPtrArray *executable
     g_ptr_array_add(executables, g_steal_pointer(&self));
 }
 
+static bool is_linkable(const code_unit *unit)
+{
+    return ((const ptx_input *)unit)->is_relocatable;
+}
+
 static void link_units(job *owner, code_unit *const *units, size_t count, GPtrArray *executables)
 {
     g_autoptr(GPtrArray) groups = ptx_group_inputs((ptx_input *const *)units, count);
@@ -229,7 +234,7 @@ static void count_caveats(const executable_kernel *kernel, const ir_insn *insn,
 }
 
 const executable_ops ptx_executable_ops = {
-    .links_units = true,
+    .is_linkable = is_linkable,
     .link = link_units,
     .clear = clear,
     .instantiate = instantiate,
