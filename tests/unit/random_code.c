@@ -1,5 +1,6 @@
 /* Random bytes must never upset the decoder, the printer, an analysis or the emulator. */
 #include "analysis/check.h"
+#include "analysis/dry/dry.h"
 #include "emu/observer.h"
 #include "emu/schedule.h"
 #include "ir/build.h"
