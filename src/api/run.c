@@ -49,7 +49,7 @@ ifl_report *ifl_stream_launch(ifl_stream *stream, const ifl_module *module, cons
 {
     USE_DEFAULT_FLOAT_MODE;
     job launching = module_job(module);
-    launch_kernel(&launching, stream->device, module, kernel, launch);
+    launch_kernel(&launching, stream, module, kernel, launch);
     return findings_finish(launching.found);
 }
 

@@ -16,8 +16,6 @@ typedef struct run_fault {
 run_fault *run_count_fault(run_wave *wave, rule_id rule, const run_insn *insn,
                            const run_insn *other, uint32_t weight);
 
-enum { RUN_NO_LANE = MOST_LANES };
-
 /* Sets the severity, the main place and its text, and the example. */
 diagnostic *run_describe(run_wave *wave, run_fault *fault, ifl_severity severity, unsigned lane,
                          const char *label, const char *message);

@@ -55,7 +55,7 @@ run_verdict run_order_of(const run_wave *wave, unsigned track, unsigned other_wa
         return keep_order || other_time <= landed_until(wave, other_track) ? RUN_ORDERED
                                                                            : RUN_UNAWAITED;
     }
-    const uint32_t *seen = wave->clock + other_wave * RUN_TRACKS;
+    const uint32_t *seen = run_seen(wave, other_wave, 0);
     /* If this wave has just waited, the other will have too, and what is missing is the barrier. */
     bool lacks_wait =
         other_time <= seen[RUN_AT_ISSUE] && !(wave->tracks_just_awaited >> other_track & 1);
@@ -72,7 +72,9 @@ static void merge(uint32_t *restrict clock, const uint32_t *restrict other, uint
 
 void run_lanes_converge(run_wave *wave)
 {
-    memcpy(wave->converged_until, run_seen(wave, wave->index, 0), sizeof wave->converged_until);
+    const uint32_t *own = run_seen(wave, wave->index, 0);
+    for (unsigned track = 0; track < run_machine_of(wave)->track_count; track++)
+        wave->converged_until[track] = own[track];
     wave->converged_until[RUN_AT_ISSUE] = wave->group->time;
 }
 
@@ -82,7 +84,7 @@ void run_publish(run_wave *wave, uint32_t *to)
         return;
     wave->barrier_time = wave->group->time;
     wave->tracks_just_awaited = 0;
-    for (unsigned track = 0; track < RUN_TRACKS; track++)
+    for (unsigned track = 0; track < run_machine_of(wave)->track_count; track++)
         *run_seen(wave, wave->index, track) = landed_until(wave, track);
     merge(to, wave->clock, wave->group->clock_size);
 }
@@ -92,7 +94,7 @@ void run_publish_when_complete(run_wave *wave, ir_queue_set queues, uint32_t *to
     IR_EACH_MEMBER (queue, queues) {
         const ir_queue *row = &run_machine_of(wave)->ir->queues[queue];
         if (row->completion & IR_BY_MBARRIER_ARRIVAL)
-            to[wave->index * RUN_TRACKS + row->track] = wave->group->time;
+            to[run_track_entry(wave, wave->index, row->track)] = wave->group->time;
     }
 }
 
@@ -193,17 +195,18 @@ void run_acquire(run_wave *wave)
 void run_acquire_from(run_wave *wave, unsigned other_wave, uint32_t time)
 {
     const run_wave *other = &wave->group->waves[other_wave];
-    uint32_t *seen = run_seen(wave, other_wave, 0), limits[RUN_TRACKS];
+    uint32_t *seen = run_seen(wave, other_wave, 0), limits[IR_MAX_TRACKS];
+    unsigned track_count = run_machine_of(wave)->track_count;
     if (other == wave || seen[RUN_AT_ISSUE] >= time)
         return;
-    for (unsigned track = 0; track < RUN_TRACKS; track++) {
+    for (unsigned track = 0; track < track_count; track++) {
         bool is_awaited = run_machine_of(wave)->awaited_tracks >> track & 1;
         uint32_t done = is_awaited ? MIN(*run_seen(other, other_wave, track), time) : time;
         limits[track] = MAX(seen[track], done);
     }
     /* We keep no clock with a flag. What its writer knows of others by now stands in for one. */
     merge(wave->clock, other->clock, wave->group->clock_size);
-    memcpy(seen, limits, sizeof limits);
+    memcpy(seen, limits, track_count * sizeof *limits);
 }
 
 uint32_t run_group_floor(const run_group *group, unsigned wave_count)

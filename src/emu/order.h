@@ -1,5 +1,5 @@
 /*
- * Happens-before among the waves of a group. Each access has a time and a track. A wave's clock
+ * Order at the wave and lane levels of epochs.h. Each access has a time and a track. A wave's clock
  * says, for each wave and track, up to what time it knows the accesses there to be complete.
  */
 #pragma once
@@ -16,15 +16,26 @@ typedef enum {
 run_verdict run_order_of(const run_wave *wave, unsigned track, unsigned other_wave,
                          unsigned other_track, uint32_t other_time);
 
-/* The wave's entry for one wave and track, and for a signal. */
-static inline uint32_t *run_seen(const run_wave *wave, unsigned other_wave, unsigned track)
+/* A clock has an entry for each wave and each track that the machine uses, then for each signal. */
+static inline uint32_t run_track_entry(const run_wave *wave, unsigned other_wave, unsigned track)
 {
-    return &wave->clock[other_wave * RUN_TRACKS + track];
+    return other_wave * run_machine_of(wave)->track_count + track;
 }
 
 static inline uint32_t run_signal_entry(const run_launch *launch, uint32_t signal)
 {
-    return launch->wave_count * RUN_TRACKS + signal;
+    return launch->wave_count * launch->program->machine->track_count + signal;
+}
+
+static inline uint32_t *run_seen(const run_wave *wave, unsigned other_wave, unsigned track)
+{
+    return &wave->clock[run_track_entry(wave, other_wave, track)];
+}
+
+/* Tells whether an access by another lane of this wave is ordered before what a lane does now. */
+static inline bool run_lanes_have_converged(const run_wave *wave, run_stamp since)
+{
+    return since.time <= wave->converged_until[since.track];
 }
 
 /* For a group that starts, after its memory is reset: makes the clocks that are its own. */
@@ -48,7 +59,7 @@ uint32_t run_floor_of(const run_group *group, const uint32_t *clock, uint32_t si
 /* Takes in what others have published. */
 void run_learn(run_wave *wave, const uint32_t *from);
 
-/* The wave's lanes have met, and know of each other's accesses. */
+/* The wave's lanes have converged, and know of each other's accesses. */
 void run_lanes_converge(run_wave *wave);
 
 /* A split barrier is these two; a plain one has both as steps of one instruction. */

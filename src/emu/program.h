@@ -67,8 +67,7 @@ typedef struct {
  * Memory accesses are ordered along tracks. Those on RUN_AT_ISSUE count as done once issued; each
  * other track is that of a row of ir/async.h, but for the fenced track.
  */
-enum { RUN_AT_ISSUE, RUN_TRACKS = 8 };
-_Static_assert(+RUN_TRACKS <= +IR_MAX_TRACKS, "a set must hold every track");
+enum { RUN_AT_ISSUE };
 
 typedef struct {
     const char *wave, *group, *shared; /* "wave", "workgroup", "LDS" */
@@ -119,9 +118,9 @@ typedef struct {
     ir_queue_set counted_queues, grouped_queues; /* kept by flight.c, and by commit_groups.c */
     uint8_t store_queue; /* what must drain before a flag tells other groups of a store */
     uint8_t track_count; /* with RUN_AT_ISSUE and the fenced track */
-    uint8_t track_queues[RUN_TRACKS];
+    uint8_t track_queues[IR_MAX_TRACKS];
     /* For each track, those on which the same wave's later accesses follow it with no wait. */
-    ir_track_set followers[RUN_TRACKS];
+    ir_track_set followers[IR_MAX_TRACKS];
     ir_track_set copy_tracks;    /* whose shared accesses keep no order with the wave's others */
     ir_track_set awaited_tracks; /* on which only a wait moves the wave's own clock */
     /* An access on this track is complete when the clock's entry for its signal says so. */
@@ -151,6 +150,11 @@ typedef struct {
     /* For a machine with barriers of its own: why the wave cannot go on, or NULL if not known. */
     const char *(*describe_wait)(run_wave *wave);
 } run_machine;
+
+static inline ir_proxy run_proxy_of_track(const run_machine *self, unsigned track)
+{
+    return self->proxy_tracks >> track & 1 ? IR_ASYNC_PROXY : IR_GENERIC_PROXY;
+}
 
 /* A front end calls this once it has filled in the rest, and the queues of ir. */
 void run_derive_tracks(run_machine *self);

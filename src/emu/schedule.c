@@ -276,9 +276,22 @@ static void prepare(run_launch *self, thread_pool *pool)
     self->failed_at = NULL;
 }
 
+static void begin_epoch(run_launch *self)
+{
+    static const run_epochs no_device;
+    self->epoch = (run_epoch){.number = 1,
+                              .stream = self->stream,
+                              .kernel = self->program,
+                              .group_count = self->group_count};
+    self->epochs = self->space ? run_space_epochs(self->space) : &no_device;
+    if (self->space)
+        run_space_begin_launch(self->space, &self->epoch);
+}
+
 void run_execute(run_launch *self, thread_pool *pool, diagnostic_list *results)
 {
     prepare(self, pool);
+    begin_epoch(self);
 
     g_autofree void *block = NULL;
     size_t released_size = ((size_t)self->group_count + 1) * sizeof *self->released;
@@ -289,4 +302,6 @@ void run_execute(run_launch *self, thread_pool *pool, diagnostic_list *results)
     else
         run_stop_launch(self, 0, NULL, IFL_STATUS_NO_MEMORY, NO_MEMORY);
     pages_free(self->released, released_size);
+    if (self->space)
+        run_space_end_launch(self->space);
 }

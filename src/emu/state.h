@@ -116,13 +116,13 @@ struct run_wave {
     const run_insn *reread_by;
     uint32_t reread_address, rereads, other_reads;
     run_store scratch;
-    uint32_t barrier_time;                /* when it last told others of what it had done */
-    int64_t instructions_spared;          /* of the budget, by ending its turn early */
-    void *block;                          /* that words lies in */
-    void *own;                            /* the front end's */
-    uint32_t converged_until[RUN_TRACKS]; /* what its lanes knew of each other when they last met */
-    uint32_t first_exchange;              /* when, or 0; from then on it may hold a lock */
-    ir_track_set tracks_just_awaited;     /* since it last told others */
+    uint32_t barrier_time;                   /* when it last told others of what it had done */
+    int64_t instructions_spared;             /* of the budget, by ending its turn early */
+    void *block;                             /* that words lies in */
+    void *own;                               /* the front end's */
+    uint32_t converged_until[IR_MAX_TRACKS]; /* what its lanes knew when they last converged */
+    uint32_t first_exchange;                 /* when, or 0; from then on it may hold a lock */
+    ir_track_set tracks_just_awaited;        /* since it last told others */
 };
 
 typedef struct {
@@ -202,7 +202,7 @@ typedef struct {
     _Atomic uint32_t issued, finished;
 } run_release_times;
 
-enum { RUN_BLOCK_STRIDE = 1 << 18, RUN_MOST_WAVES = 256 };
+enum { RUN_BLOCK_STRIDE = 1 << 18 };
 
 struct run_launch {
     run_program *program;
@@ -220,7 +220,7 @@ struct run_launch {
     uint32_t scratch_bytes;   /* of each lane */
     LIST(run_region) regions; /* its own, by slot */
     run_address_space *space; /* of the device; NULL with a back end */
-    uint32_t epoch;           /* its number on the device */
+    const void *stream;       /* tells the streams of a device apart */
     bool is_cooperative;
     bool has_unbounded_arrays; /* an access may run from one into the next, and not be seen to */
     const ifl_cancellation *cancellation; /* or NULL */
@@ -240,6 +240,8 @@ struct run_launch {
     /* Set by run_execute. */
     uint32_t wave_count, waves_in_block;
     uint32_t group_count;
+    run_epoch epoch;
+    const run_epochs *epochs; /* of its device */
     const run_step *first_step;
     thread_pool *pool;
     run_worker *workers;

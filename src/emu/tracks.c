@@ -6,7 +6,7 @@
 static void add_track(run_machine *self, unsigned queue)
 {
     const ir_queue *row = &self->ir->queues[queue];
-    g_assert(row->track < RUN_TRACKS);
+    g_assert(row->track < IR_MAX_TRACKS);
     ir_track_set track = (ir_track_set)BIT(row->track);
     self->track_count = MAX(self->track_count, row->track + 1);
     if (self->track_queues[row->track] == IR_NO_QUEUE)
@@ -54,7 +54,7 @@ void run_derive_tracks(run_machine *self)
         self->fenced_track = self->track_count++;
         self->awaited_tracks |= BIT(self->fenced_track);
     }
-    g_assert(self->track_count <= RUN_TRACKS);
+    g_assert(self->track_count <= IR_MAX_TRACKS);
 
     for (unsigned earlier = 0; earlier < self->track_count; earlier++)
         for (unsigned later = 0; later < self->track_count; later++)

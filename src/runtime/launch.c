@@ -140,9 +140,9 @@ static bool emulate(kernel_launch *self, ifl_device *device, cached_kernel *cach
         return false;
 
     diagnostic_list results = {0};
-    run->epoch = run_space_begin_launch(device->space);
     run_execute(run, device->pool, &results);
-    run_space_end_launch(device->space);
+    /* A launch is over when its call returns, so the host has awaited it. */
+    run_space_await(device->space, run->epoch.number);
     report(self, &results);
     arena_free(&results.memory);
 
@@ -162,9 +162,10 @@ static bool emulate(kernel_launch *self, ifl_device *device, cached_kernel *cach
     return fail_with(error, run->status, "%s: %s", place, run->failure);
 }
 
-static void launch_prepared(job *owner, ifl_device *device, const executable_instance *instance,
+static void launch_prepared(job *owner, ifl_stream *stream, const executable_instance *instance,
                             cached_kernel *cached, const ifl_launch *asked, GError **error)
 {
+    ifl_device *device = stream->device;
     const executable_ops *ops = cached->kernel->executable->ops;
     kernel_launch self = {
         .job = owner,
@@ -173,6 +174,7 @@ static void launch_prepared(job *owner, ifl_device *device, const executable_ins
         .instance = instance,
         .dynamic_shared_bytes = asked->shared_bytes,
         .run = {.space = device->space,
+                .stream = stream,
                 .is_cooperative = asked->is_cooperative,
                 .cancellation = asked->cancellation,
                 .output = asked->writer,
@@ -194,10 +196,11 @@ static void launch_prepared(job *owner, ifl_device *device, const executable_ins
     run_launch_free(&self.run);
 }
 
-static void launch_entry(job *owner, ifl_device *device, const ifl_module *module,
+static void launch_entry(job *owner, ifl_stream *stream, const ifl_module *module,
                          module_entry found, const ifl_launch *asked, GError **error)
 {
-    const executable_instance *instance = device_instance(device, module, found.executable, error);
+    const executable_instance *instance =
+        device_instance(stream->device, module, found.executable, error);
     if (!instance)
         return;
     kernel_variant variant = {.entry = found.entry,
@@ -209,10 +212,10 @@ static void launch_entry(job *owner, ifl_device *device, const ifl_module *modul
                               .on_gpu = asked->on_gpu};
     cached_kernel *cached = module_kernel(module, owner, found.executable, &variant);
     if (cached)
-        launch_prepared(owner, device, instance, cached, asked, error);
+        launch_prepared(owner, stream, instance, cached, asked, error);
 }
 
-void launch_kernel(job *owner, ifl_device *device, const ifl_module *module, const char *name,
+void launch_kernel(job *owner, ifl_stream *stream, const ifl_module *module, const char *name,
                    const ifl_launch *asked)
 {
     g_autoptr(GError) error = NULL;
@@ -221,9 +224,9 @@ void launch_kernel(job *owner, ifl_device *device, const ifl_module *module, con
         findings_add_error(owner->found, (findings_order){0}, module_path(module), error);
         return;
     }
-    g_mutex_lock(&device->lock);
-    launch_entry(owner, device, module, found, asked, &error);
-    g_mutex_unlock(&device->lock);
+    g_mutex_lock(&stream->device->lock);
+    launch_entry(owner, stream, module, found, asked, &error);
+    g_mutex_unlock(&stream->device->lock);
     if (error)
         findings_add_error(owner->found, found.executable->unit->order,
                            found.executable->unit->path, error);

@@ -29,7 +29,7 @@ struct kernel_launch {
 };
 
 /* Runs a kernel of the module to its end, and adds to the job what it finds. */
-void launch_kernel(job *owner, ifl_device *device, const ifl_module *module, const char *name,
+void launch_kernel(job *owner, ifl_stream *stream, const ifl_module *module, const char *name,
                    const ifl_launch *asked);
 
 /* For front ends. */

@@ -1,6 +1,6 @@
 /*
  * The dry run's memory back end. Its buffers have no size and keep no data: a load gets the trial's
- * made-up values, and only the lines that accesses touch get a record, for the checks of races.
+ * made-up values, and stores are kept only to tell a race from a store of an equal value.
  */
 #include "analysis/dry/guesses.h"
 
@@ -13,12 +13,12 @@
 /* No machine has both malloc and a global data share. */
 enum { HEAP_REGION = RUN_DATA_SHARE_REGION, HEAP_ALIGNMENT = 16 };
 
-static void *line_at(run_wave *wave, uint64_t address)
+static uint8_t *line_at(run_wave *wave, uint64_t address)
 {
     dry_state *self = dry_of(wave);
-    void *line = g_hash_table_lookup(self->lines, &address);
+    uint8_t *line = g_hash_table_lookup(self->lines, &address);
     if (!line) {
-        line = arena_zeroed(&self->trial_memory, run_detached_line_size());
+        line = arena_zeroed(&self->trial_memory, RUN_LINE);
         g_hash_table_insert(self->lines, arena_copy(&self->trial_memory, &address, sizeof address),
                             line);
     }
@@ -130,7 +130,7 @@ static void access_global(run_wave *wave, run_access *access, uint32_t high, con
     uint64_t known = is_buffer ? access->lanes & ~access->unresolved : 0;
     bool has_data = access->operation->kind == RUN_LOAD || access->data[0];
     if (known && has_data && dry_judges_global(wave, access))
-        run_check_detached(wave, access, region, high, low, known);
+        run_check_detached(wave, access, region, dry_of(wave)->shadow, high, low, known);
 
     dry_wave_of(wave)->has_read_flag |= run_reads_flag(access->operation);
     if (access->result)

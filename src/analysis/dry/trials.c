@@ -125,7 +125,12 @@ static void run_trial(run_launch *launch, dry_state *self, diagnostic_list *resu
         loop->last_new_trip = loop->leave_from = 0;
     }
 
+    run_shadow_pool *shadows = run_shadow_pool_new();
+    self->shadow = run_shadow_new(shadows, UINT64_MAX);
     run_execute(launch, NULL, results);
+    run_shadow_free(self->shadow);
+    run_shadow_pool_free(shadows);
+
     if (launch->failure)
         dry_end_trial(self, DRY_FAILED, launch->failed_at);
     else if (launch->stopped_at != UINT32_MAX)

@@ -89,6 +89,8 @@ typedef struct {
     uint32_t (*largest)(const uint32_t *words, size_t count);
     /* The lanes in which the row is the other one plus a constant. */
     uint64_t (*follows)(const uint32_t *row, const uint32_t *other, uint32_t added, size_t lanes);
+    /* The lanes i in which the row is base + i * stride. */
+    uint64_t (*steps_by)(const uint32_t *row, uint32_t base, uint32_t stride, size_t lanes);
     /* Reads a word at each offset, in bytes and below 2 GiB. Leaves the other lanes alone. */
     void (*gather)(uint32_t *row, const void *base, const uint32_t *offsets, uint64_t chosen,
                    size_t lanes);

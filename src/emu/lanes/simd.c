@@ -136,6 +136,13 @@ static u64 follows(const u32 *row, const u32 *other, u32 added, size_t lanes)
                                                _mm512_set1_epi32((int)added)));
 }
 
+static u64 steps_by(const u32 *row, u32 base, u32 stride, size_t lanes)
+{
+    u32 multiples[MOST_LANES];
+    FOR_ALL_LANES(multiples[i] = (u32)i * stride)
+    return follows(row, multiples, base, lanes);
+}
+
 static void expand(u32 *row, u64 bits, size_t lanes)
 {
     FOR_ALL_LANES(row[i] = IN(bits) & 1)
@@ -285,6 +292,7 @@ EXPANDED(DEFINE_BACKEND, SIMD_BACKEND) = {
     span,
     largest,
     follows,
+    steps_by,
     gather,
     gather_near,
     multiply,

@@ -25,10 +25,16 @@ const uint32_t *run_consecutive(unsigned bytes)
 
 bool run_start_access(run_wave *wave, const run_insn *insn)
 {
-    if (++wave->group->time < RUN_LAST_TIME || !wave->launch->checks)
+    bool stamp_fits = ++wave->group->time < RUN_LAST_TIME && insn->site <= RUN_LAST_SITE;
+    if (stamp_fits || !wave->launch->checks)
         return true;
-    run_fail(wave, insn, "one %s makes more memory accesses than the checks can follow",
-             run_machine_of(wave)->words.group);
+    if (insn->site > RUN_LAST_SITE)
+        run_fail(wave, insn,
+                 "the kernel reaches more instructions than the %d that the checks can follow",
+                 RUN_LAST_SITE + 1);
+    else
+        run_fail(wave, insn, "one %s makes more memory accesses than the checks can follow",
+                 run_machine_of(wave)->words.group);
     return false;
 }
 
@@ -164,13 +170,20 @@ void run_check_alignment(run_wave *wave, const run_access *access, const uint32_
     }
 }
 
+/* Tells whether the access gives the wave a value that another may be about to change. */
+static bool may_poll(const run_operation *operation)
+{
+    return operation->kind == RUN_LOAD ? run_is_strong_ordering(operation->ordering)
+                                       : operation->returns;
+}
+
 void run_note_progress(run_wave *wave, const run_access *access, uint32_t address, bool changed)
 {
     enum { MOST_PLACES = 64 };
     const run_operation *operation = access->operation;
     /* One loop may poll several places, so the first of them stands for it. */
     bool is_first = wave->polled_by == access->insn;
-    if (changed || !(operation->coherent || operation->returns) ||
+    if (changed || !may_poll(operation) ||
         (wave->polls && is_first && wave->polled_address != address)) {
         run_make_progress(wave);
     } else if (!wave->polls || wave->polls_own_group ||
@@ -194,7 +207,7 @@ void run_note_global_progress(run_wave *wave, const run_access *access, uint32_t
     run_group *group = wave->group;
     run_note_progress(wave, access, address, changed);
     group->has_written |= changed;
-    if (changed || !(access->operation->coherent || access->operation->returns))
+    if (changed || !may_poll(access->operation))
         return;
 
     bool is_same = wave->reread_by == access->insn;
@@ -262,8 +275,10 @@ void run_load_uniform(run_wave *wave, run_pending *into, const run_operation *op
     memset(into->rows, 0, into->count * sizeof *into->rows);
     if (region && valid && !backend && !run_is_tainted(address_taint) && operation->bytes == 4 &&
         offset >= region->first_valid && range_fits(offset, 4 * valid, region->first_writable)) {
-        if (wave->is_attended)
+        if (wave->is_attended) {
             wave->simd->offset(offsets, run_consecutive(4), low, wave->lanes);
+            access.shape = run_shape_of(wave, offsets, access.lanes);
+        }
         RUN_NOTIFY(accesses, wave, &access,
                    (run_addresses){.memory = RUN_IN_GLOBAL, .high = high, .low = offsets});
         memcpy(into->rows, region->bytes + offset, 4 * valid);

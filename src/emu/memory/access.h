@@ -2,11 +2,11 @@
 #pragma once
 
 #include "emu/build.h"
-#include "emu/state.h"
+#include "emu/memory/shape.h"
 
 typedef enum { RUN_LOAD, RUN_STORE, RUN_ATOMIC } run_access_kind;
 
-/* What a coherent access or an atomic is for, as far as the code around it shows. */
+/* What a strong access is for, as far as the code around it shows. */
 typedef enum {
     RUN_SYNCHRONIZES, /* an atomic, an atomic load or store, or a volatile load that polls */
     RUN_MOVES_DATA,   /* a volatile store, or a volatile load whose value goes on to memory */
@@ -24,12 +24,14 @@ typedef struct {
 
 #define RUN_NO_END UINT32_MAX /* of dynamic shared memory */
 
+/* What an instruction does to memory, as far as its translation can tell. */
 typedef struct {
     uint8_t kind;
     uint8_t bytes; /* for each lane: 1, 2, or up to 16 in whole words */
     bool is_signed;
     uint8_t shared_track, global_track;
-    bool coherent;      /* marked as meant to be seen by others at once, or to see them */
+    run_ordering ordering; /* of an atomic, at least relaxed */
+    ir_proxy proxy;
     bool is_global;     /* its addresses cannot be those of shared or private memory */
     bool is_collective; /* the lanes stand for no threads */
     bool has_no_banks;
@@ -43,6 +45,7 @@ typedef struct {
     const run_variable *variable; /* that the access has to stay in, or NULL */
 } run_operation;
 
+/* One wave's performance of an operation. */
 typedef struct {
     const run_operation *operation;
     const run_insn *insn;
@@ -57,6 +60,7 @@ typedef struct {
     uint32_t signal;      /* on the signalled track */
     uint32_t issuer;      /* of a collective access: 1 + the one lane that it is made for, or 0 */
     uint64_t lane_inputs; /* the made-up inputs that the doubtful lanes depend on */
+    run_shape shape;      /* set when it reaches a memory, of the addresses or offsets there */
 } run_access;
 
 static inline unsigned run_words_in(const run_operation *operation)

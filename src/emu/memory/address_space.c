@@ -1,7 +1,6 @@
 #include "emu/memory/address_space.h"
 
 #include "base/pages.h"
-#include "emu/memory/global.h"
 
 /* CUDA's default for cudaLimitMallocHeapSize, and the alignment that its malloc promises. */
 enum { HEAP_BYTES = 8 << 20, HEAP_GRANULE = 16 };
@@ -15,7 +14,8 @@ struct run_address_space {
     uint64_t next;  /* where the search for room starts, so that addresses are reused late */
     uint64_t heap_bytes;
     GPtrArray *freed; /* by the kernel that runs */
-    uint32_t launches;
+    run_shadow_pool *shadows;
+    run_epochs epochs;
 };
 
 static int compare_addresses(const void *left, const void *right, void *unused)
@@ -28,7 +28,7 @@ static int compare_addresses(const void *left, const void *right, void *unused)
 static void free_region(void *data)
 {
     run_region *region = data;
-    run_region_close(region);
+    run_shadow_free(region->shadow);
     if (region->owns_bytes)
         pages_free(region->bytes, region->size);
     g_free((char *)region->name);
@@ -42,12 +42,14 @@ run_address_space *run_space_new(void)
     self->regions = g_tree_new_full(compare_addresses, NULL, NULL, free_region);
     self->next = run_address_of(RUN_FIRST_ALLOCATED_REGION);
     self->freed = g_ptr_array_new();
+    self->shadows = run_shadow_pool_new();
     return self;
 }
 
 void run_space_free(run_address_space *self)
 {
     g_tree_destroy(self->regions);
+    run_shadow_pool_free(self->shadows);
     g_ptr_array_unref(self->freed);
     g_rw_lock_clear(&self->lock);
     g_free(self);
@@ -107,7 +109,7 @@ static uint64_t find_room(run_address_space *self, uint64_t size, uint64_t least
     return base;
 }
 
-static run_region *new_region(run_region pattern)
+static run_region *new_region(run_address_space *self, run_region pattern)
 {
     bool can_fit = pattern.size < run_address_of(RUN_END_OF_ALLOCATED_REGIONS);
     run_region *region = can_fit ? g_try_new(run_region, 1) : NULL;
@@ -120,7 +122,8 @@ static run_region *new_region(run_region pattern)
         region->bytes = pages_new(region->size);
 
     bool is_writable = region->first_writable < region->size;
-    if (region->bytes && (!is_writable || run_region_open(region)))
+    region->shadow = is_writable ? run_shadow_new(self->shadows, region->size) : NULL;
+    if (region->bytes && (!is_writable || region->shadow))
         return region;
     free_region(region);
     return NULL;
@@ -128,7 +131,7 @@ static run_region *new_region(run_region pattern)
 
 static run_region *add(run_address_space *self, run_region pattern, uint64_t least_spacing)
 {
-    run_region *region = new_region(pattern);
+    run_region *region = new_region(self, pattern);
     if (!region)
         return NULL;
     g_rw_lock_writer_lock(&self->lock);
@@ -216,9 +219,21 @@ bool run_space_free_later(run_address_space *self, uint64_t address)
     return is_live;
 }
 
-uint32_t run_space_begin_launch(run_address_space *self)
+const run_epochs *run_space_epochs(const run_address_space *self)
 {
-    return ++self->launches;
+    return &self->epochs;
+}
+
+void run_space_await(run_address_space *self, uint64_t number)
+{
+    run_epochs_await(&self->epochs, number);
+    run_shadow_expire(self->shadows, self->epochs.horizon);
+}
+
+void run_space_begin_launch(run_address_space *self, run_epoch *launch)
+{
+    while (!run_epochs_add(&self->epochs, launch))
+        run_space_await(self, self->epochs.latest);
 }
 
 /* Other threads may hold a freed block's region until now. */

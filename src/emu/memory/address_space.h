@@ -7,6 +7,9 @@
  */
 #pragma once
 
+#include "emu/epochs.h"
+#include "emu/memory/shadow.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -44,10 +47,8 @@ typedef struct {
     uint64_t base;                        /* the address of its first byte */
     run_owner owner;
     bool owns_bytes;
-    bool is_freed; /* by a kernel; it goes when the launch ends */
-    /* Its shadow memory: who last touched what. */
-    struct run_line *lines;
-    struct run_cell *cells;
+    bool is_freed;      /* by a kernel; it goes when the launch ends */
+    run_shadow *shadow; /* NULL if nothing in it can be written */
 } run_region;
 
 /* Threads may share it. A region stays valid until it is released. */
@@ -79,6 +80,12 @@ uint64_t run_space_malloc(run_address_space *self, uint64_t size);
 /* Tells whether the address is one that run_space_malloc gave, and that is not yet freed. */
 bool run_space_free_later(run_address_space *self, uint64_t address);
 
-/* A number for a launch that is higher than any before it. Shadow memory expires by it. */
-uint32_t run_space_begin_launch(run_address_space *self);
+/* The launches that have begun and have not been awaited. */
+const run_epochs *run_space_epochs(const run_address_space *self);
+
+/* Numbers the launch and its groups. If too many are outstanding, it first awaits them all. */
+void run_space_begin_launch(run_address_space *self, run_epoch *launch);
 void run_space_end_launch(run_address_space *self);
+
+/* The host has waited for the launches up to this one, so their stamps expire. */
+void run_space_await(run_address_space *self, uint64_t number);

@@ -13,8 +13,8 @@ struct run_memory_backend {
     run_taint (*taint_at)(const run_wave *wave, uint32_t high, uint32_t low);
     /* For malloc in a kernel. Gives 0 if there is no room. */
     uint64_t (*allocate)(run_wave *wave, uint64_t size);
-    /* For run_check_detached: run_detached_line_size() bytes for each line, zeroed at first. */
-    void *(*line_at)(run_wave *wave, uint64_t address);
+    /* For run_check_detached: the RUN_LINE bytes of a line, zeroed at first, to store in. */
+    uint8_t *(*line_at)(run_wave *wave, uint64_t address);
 
     /* May mark lanes as unresolved, so that they store nothing and are not checked. */
     void (*before_shared)(run_wave *wave, run_access *access, const uint32_t *offsets);

@@ -1,438 +1,209 @@
 /*
- * Stamps are kept by the line of 64 bytes, as long as one reader and one writer describe the line.
- * When they do not, the line is split into a cell for each word. A line has a lock, which also
- * covers writes to its data.
+ * An access to global memory finds its region, moves its data, and is cut into pieces of one line
+ * for global_races.c. A write takes effect under the lock of the line's shadow.
  */
 #include "emu/memory/global.h"
 
-#include "base/pages.h"
-#include "emu/faults.h"
-#include "emu/flight.h"
 #include "emu/memory/backend.h"
 #include "emu/memory/global_limits.h"
-#include "emu/memory/races.h"
+#include "emu/memory/global_races.h"
 #include "emu/memory/variables.h"
 #include "emu/observer.h"
 #include "emu/taint.h"
+#include "emu/turns.h"
 
-enum { LINE = 64, LINE_WORDS = LINE / 4 };
-
-typedef struct run_cell {
-    run_stamp writer, reader;
-} run_cell;
-
-typedef struct run_line {
-    run_cell whole;
-    uint16_t written, read, read_by_many; /* sets of words */
-    bool is_split;
-    atomic_bool taken;
-    uint32_t epoch; /* of the launch that left these stamps; those of an earlier one have expired */
-} run_line;
-
-/* A line that a back end keeps, with all that a region has for it. */
+/* An access to one region, as it goes from line to line. */
 typedef struct {
-    run_line line;
-    run_cell cells[LINE_WORDS];
-    uint8_t bytes[LINE];
-} detached_line;
-
-size_t run_detached_line_size(void)
-{
-    return sizeof(detached_line);
-}
-
-static size_t line_count(const run_region *region)
-{
-    return region->size / LINE + 1;
-}
-
-static size_t shadow_size(const run_region *region)
-{
-    return line_count(region) * (sizeof(run_line) + LINE_WORDS * sizeof(run_cell));
-}
-
-bool run_region_open(run_region *region)
-{
-    void *shadow = pages_new(shadow_size(region));
-    if (!shadow)
-        return false;
-    region->lines = shadow;
-    region->cells = (run_cell *)(void *)(region->lines + line_count(region));
-    return true;
-}
-
-void run_region_close(run_region *region)
-{
-    pages_free(region->lines, shadow_size(region));
-}
-
-/* The part of an access that falls in one line. */
-typedef struct {
-    run_visit visit;
+    run_piece piece;
     const uint32_t *offsets;
-    uint32_t high;
-    uint32_t start;
-    uint64_t bytes; /* as a set */
-    run_line *line;
-    run_cell *cells;
-    uint8_t *memory;
-    bool changed;
-} piece;
+    uint64_t shadow_origin; /* the offset in the shadow that those count from */
+    bool checks, changed;
+} line_walk;
 
-static void open_line(piece *self)
+static void stop_for_lack_of_memory(const line_walk *self)
 {
-    run_wave *wave = self->visit.wave;
-    const run_region *region = self->visit.region;
-    if (!region->bytes) {
-        uint64_t address = (uint64_t)self->high << 32 | self->start;
-        detached_line *found = wave->launch->backend->line_at(wave, address);
-        self->line = &found->line;
-        self->cells = found->cells;
-        self->memory = found->bytes;
-        return;
-    }
-    uint64_t start = self->visit.origin + self->start;
-    run_line *line = self->line = &region->lines[start / LINE];
-    self->cells = &region->cells[start / 4];
-    self->memory = region->bytes + start;
-    while (wave->launch->worker_count > 1 &&
-           atomic_exchange_explicit(&line->taken, true, memory_order_acquire))
-        g_thread_yield();
-    if (line->epoch != wave->launch->epoch) {
-        line->whole = (run_cell){0};
-        line->written = line->read = line->read_by_many = 0;
-        line->is_split = false;
-        __atomic_store_n(&line->epoch, wave->launch->epoch, __ATOMIC_RELEASE);
-    }
+    const run_visit *visit = &self->piece.visit;
+    const run_shadow *shadow = self->piece.cursor.shadow;
+    char message[256];
+    g_snprintf(message, sizeof message,
+               "there is not enough memory to check %s for races; the checks hold %zu MiB so far",
+               visit->region->name, shadow ? run_shadow_memory(shadow) >> 20 : 0);
+    run_stop_launch(visit->wave->launch, visit->wave->group->number, visit->access->insn,
+                    IFL_STATUS_NO_MEMORY, message);
 }
 
-static void close_line(piece *self)
+static void open_shadow(line_walk *self, run_shadow *shadow)
 {
-    atomic_store_explicit(&self->line->taken, false, memory_order_release);
+    const run_wave *wave = self->piece.visit.wave;
+    const run_launch *launch = wave->launch;
+    run_shadow_open(&self->piece.cursor, shadow,
+                    (run_shadow_user){.number = launch->epoch.number,
+                                      .lanes = (uint16_t)wave->lanes,
+                                      .wave_count = (uint16_t)launch->wave_count,
+                                      .has_threads = launch->worker_count > 1});
 }
 
-/* The words of a set of bytes, or 0 if a word is only partly in it. */
-static unsigned whole_words(uint64_t bytes)
+/* Lanes that lie far apart would each wait for the host's memory, one after the other. */
+static void open_region(line_walk *self)
 {
-    uint64_t firsts = bytes & 0x1111111111111111;
-    if (bytes == UINT64_MAX || firsts * 15 != bytes)
-        return bytes == UINT64_MAX ? UINT16_MAX : 0;
-    firsts = (firsts | firsts >> 3) & 0x0303030303030303;
-    firsts = (firsts | firsts >> 6) & 0x000f000f000f000f;
-    firsts = (firsts | firsts >> 12) & 0x000000ff000000ff;
-    return (unsigned)(firsts | firsts >> 24) & UINT16_MAX;
+    enum { FAR_APART = 1 << 16 };
+    const run_visit *visit = &self->piece.visit;
+    lane_span span = visit->access->shape.span;
+    open_shadow(self, visit->region->shadow);
+    if (self->checks && span.most - span.least >= FAR_APART)
+        run_shadow_prefetch(visit->region->shadow, self->shadow_origin, self->offsets,
+                            visit->access->lanes);
 }
 
-static void split(piece *self)
+static bool seek_line(line_walk *self)
 {
-    run_line *line = self->line;
-    for (unsigned word = 0; !line->is_split && word < LINE_WORDS; word++) {
-        run_cell *cell = &self->cells[word];
-        cell->writer = line->written >> word & 1 ? line->whole.writer : (run_stamp){0};
-        cell->reader = line->read >> word & 1 ? line->whole.reader : (run_stamp){0};
-        cell->reader.and_other_groups = line->read_by_many >> word & 1;
-    }
-    line->is_split = true;
+    return run_shadow_seek(&self->piece.cursor, self->shadow_origin + self->piece.start);
 }
 
-static unsigned lane_at(const piece *self, uint32_t address)
+static bool read_line(line_walk *self)
 {
-    const run_access *access = self->visit.access;
-    EACH_LANE (lane, access->lanes) {
-        if (self->offsets[lane] + access->operation->bytes - 1 - address <
-            access->operation->bytes + 3U)
-            return lane;
-    }
-    return RUN_NO_LANE;
-}
-
-static bool may_race(const piece *self, run_stamp other)
-{
-    return other.time && (other.and_other_groups || !run_same_wave(other, self->visit.stamp) ||
-                          run_machine_of(self->visit.wave)->awaited_tracks >> other.track & 1);
-}
-
-static void raise_to(_Atomic uint32_t *time, uint32_t least)
-{
-    for (uint32_t now = *time; now < least && !atomic_compare_exchange_weak(time, &now, least);)
-        continue;
-}
-
-/* If the access reads a flag, the wave or its group now knows what the flag's writer had done. */
-static void acquire(piece *self, run_stamp writer)
-{
-    run_wave *wave = self->visit.wave;
-    run_group *group = wave->group;
-    bool is_own_group = writer.group == self->visit.stamp.group;
-    if (!writer.time || !run_is_strong(self->visit.stamp))
-        return;
-    if (!run_reads_flag(self->visit.access->operation)) {
-        group->has_combined |= !is_own_group && run_is_atomic(self->visit.stamp);
-        return;
-    }
-    if (!is_own_group) {
-        group->has_acquired = true;
-        if (!run_is_strong(writer))
-            raise_to(&wave->launch->released[writer.group].finished, writer.time);
-    } else if (!run_is_atomic(writer)) {
-        run_acquire_from(wave, writer.wave, writer.time);
-    } else {
-        /* The last group to arrive at a counter reads its own atomic, and through it the others. */
-        group->has_acquired |= group->has_combined;
-        if (self->visit.stamp.strength == RUN_TESTING)
-            run_acquire(wave);
-    }
-}
-
-/* Data that one group stores and another reads after a flag needs more than we model. Atomics do
- * not. */
-static void doubt_order(const piece *self, run_stamp writer)
-{
-    run_wave *wave = self->visit.wave;
-    if (!wave->group->has_acquired || run_is_atomic(writer) ||
-        (writer.strength == RUN_COHERENT &&
-         run_insn_at_site(wave->program, writer.site)->is_atomic))
-        return;
-    run_report_unmodelled(
-        wave, self->visit.access->insn,
-        "this reads what another group stored, and only a flag orders the two. Caches, "
-        "and which flag orders which groups, are not modelled, so this is not fully checked");
-}
-
-static void check_read(piece *self, run_stamp writer, unsigned word)
-{
-    uint32_t address = self->start + 4 * word;
-    if (may_race(self, writer) && run_order_of_stamp(&self->visit, writer))
-        run_check_read(&self->visit, writer, address, lane_at(self, address));
-    acquire(self, writer);
-    if (writer.time && writer.group != self->visit.stamp.group)
-        doubt_order(self, writer);
-}
-
-/* The older reader stays if it is unordered: the newer one's own write would not race with it. */
-static bool keeps_reader(const piece *self, run_stamp reader)
-{
-    return reader.time && !run_same_wave(reader, self->visit.stamp) &&
-           run_order_of_stamp(&self->visit, reader);
-}
-
-static bool read_whole(piece *self, unsigned words)
-{
-    run_line *line = self->line;
-    run_stamp reader = line->whole.reader, own = self->visit.stamp;
-    bool kept = keeps_reader(self, reader), stamps = run_leaves_stamp(&self->visit);
-    /* Reads of one wave with no barrier between them are alike for every other wave. */
-    bool joins = reader.time > self->visit.wave->barrier_time && run_same_wave(reader, own) &&
-                 reader.site == own.site;
-    if (stamps && !joins && (kept ? words & ~line->read : line->read & ~words))
+    if (!seek_line(self))
         return false;
-    if (line->written & words)
-        check_read(self, line->whole.writer, first_lane(line->written & words));
-    if (kept && stamps) {
-        line->read_by_many |= reader.group != own.group ? words : 0;
-    } else if (stamps) {
-        line->whole.reader = own;
-        line->read |= words;
-    }
+    if (run_shadow_is_widely_read(&self->piece.cursor))
+        return true;
+    run_shadow_lock(&self->piece.cursor);
+    return run_check_line_read(&self->piece);
+}
+
+static bool lock_line(line_walk *self)
+{
+    run_piece *piece = &self->piece;
+    run_wave *wave = piece->visit.wave;
+    uint8_t *bytes = piece->visit.region->bytes;
+    uint64_t offset = self->shadow_origin + piece->start;
+    piece->memory = bytes ? bytes + offset : wave->launch->backend->line_at(wave, offset);
+    if (!self->checks && wave->launch->worker_count == 1)
+        return true;
+    if (!seek_line(self))
+        return false;
+    run_shadow_lock(&piece->cursor);
     return true;
 }
 
-static void read_line(piece *self)
+static bool write_line(line_walk *self, const uint8_t *data)
 {
-    unsigned words = whole_words(self->bytes);
-    open_line(self);
-    self->visit.stamp.bytes = 15;
-    if (self->line->is_split || !words || !read_whole(self, words)) {
-        split(self);
-        for (uint64_t left = self->bytes; left;
-             left &= ~(UINT64_C(15) << (first_lane(left) & ~3U))) {
-            unsigned word = first_lane(left) / 4;
-            run_stamp *reader = &self->cells[word].reader, own = self->visit.stamp;
-            own.bytes = self->visit.stamp.bytes = self->bytes >> 4 * word & 15;
-            if (reader->is_store && may_race(self, *reader))
-                run_check_read(&self->visit, *reader, self->start + 4 * word,
-                               lane_at(self, self->start + 4 * word));
-            check_read(self, self->cells[word].writer, word);
-            if (!run_leaves_stamp(&self->visit))
-                continue;
-            own.and_other_groups = reader->and_other_groups && !(own.bytes & ~reader->bytes);
-            if (!keeps_reader(self, *reader))
-                *reader = own;
-            else if (!reader->is_store && reader->group != own.group &&
-                     !(reader->bytes & ~own.bytes))
-                reader->and_other_groups = true;
-        }
-    }
-    close_line(self);
-}
-
-static bool differs(const piece *self, const uint8_t *data, uint64_t bytes)
-{
-    EACH_LANE (at, bytes) {
-        if (self->memory[at] != data[at])
-            return true;
-    }
-    return false;
-}
-
-static bool repeats_write(piece *self, run_stamp writer, const uint8_t *data, uint64_t bytes)
-{
-    uint32_t address = self->start + first_lane(bytes);
-    run_stamp own = self->visit.stamp;
-    if (!may_race(self, writer) || (run_is_atomic(own) && run_is_atomic(writer)))
+    run_piece *piece = &self->piece;
+    if (!lock_line(self) || (self->checks && !run_check_line_write(piece, data)))
         return false;
-    bool changes = run_is_atomic(own) || differs(self, data, bytes);
-    return run_check_write(&self->visit, writer, changes, address, lane_at(self, address));
-}
 
-/* Returns the stamp to leave. */
-static run_stamp check_write(piece *self, run_cell before, const uint8_t *data, uint64_t bytes)
-{
-    run_stamp own = self->visit.stamp;
-    uint32_t address = self->start + first_lane(bytes);
-    bool repeats = repeats_write(self, before.writer, data, bytes);
-    if (before.reader.is_store)
-        repeats_write(self, before.reader, data, bytes);
-    acquire(self, before.writer);
-    if (!repeats && !before.reader.is_store && may_race(self, before.reader))
-        run_check_write_after_read(&self->visit, before.reader, address, lane_at(self, address));
-    own.strength = repeats && !run_is_strong(own) ? RUN_REPEAT : own.strength;
-    return own;
+    unsigned words = run_whole_words(piece->bytes);
+    if (words == RUN_ALL_WORDS) {
+        memcpy(piece->memory, data, RUN_LINE);
+    } else if (words) {
+        EACH_LANE (word, words)
+            memcpy(piece->memory + 4 * word, data + 4 * word, 4);
+    } else {
+        EACH_LANE (at, piece->bytes)
+            piece->memory[at] = data[at];
+    }
+    return true;
 }
 
 /*
- * Other waves' atomics race with a plain store, and not with the atomic that follows it. So the
- * store moves to the reader's place, unless a later read of its group is there.
+ * Where the lanes of a piece lie: the first at byte start of the line, the others stride apart. If
+ * they lie in any other way, lane is RUN_NO_LANE.
  */
-static void keep_plain_store(run_cell *cell, run_stamp next)
+typedef struct {
+    unsigned lane;
+    int start, stride;
+} lane_run;
+
+static void set_lanes(line_walk *self, lane_run lanes)
 {
-    run_stamp store = cell->writer;
-    bool is_read_since = cell->reader.group == store.group && cell->reader.time > store.time;
-    if (!store.time || run_is_strong(store) || !run_is_strong(next) || is_read_since)
+    if (self->piece.visit.by_lane)
+        run_set_lanes(&self->piece.visit.stamp, lanes.lane, lanes.start, lanes.stride);
+}
+
+/* data is the line as a store leaves it, or NULL for a load. */
+static void finish_piece(line_walk *self, lane_run lanes, const uint8_t *data)
+{
+    set_lanes(self, lanes);
+    if (!(data ? write_line(self, data) : read_line(self)))
+        stop_for_lack_of_memory(self);
+}
+
+/* For a contiguous or uniform access. data is in the order of memory, or NULL for a load. */
+static void visit_range(line_walk *self, const uint8_t *data)
+{
+    const run_access *access = self->piece.visit.access;
+    uint32_t first = access->shape.span.least;
+    uint64_t end = (uint64_t)access->shape.span.most + access->operation->bytes;
+    lane_run lanes = {.lane = first_lane(access->lanes), .stride = access->shape.stride};
+    for (uint64_t start = first / RUN_LINE * RUN_LINE; start < end; start += RUN_LINE) {
+        lanes.start = (int)(first - (int64_t)start);
+        self->piece.start = (uint32_t)start;
+        self->piece.bytes = lanes_below((unsigned)MIN(end - start, RUN_LINE)) &
+                            ~lanes_below((unsigned)MAX(lanes.start, 0));
+        finish_piece(self, lanes, data ? data - lanes.start : NULL);
+    }
+}
+
+static void extend_run(lane_run *self, unsigned lane, int start, int size)
+{
+    int lanes_on = (int)lane - (int)self->lane, bytes_on = start - self->start;
+    if (self->lane == RUN_NO_LANE || (self->stride && self->stride * lanes_on == bytes_on))
         return;
-    cell->reader = store;
-    cell->reader.is_store = true;
+    int stride = lanes_on == 1 ? bytes_on : bytes_on / lanes_on;
+    bool is_even = !self->stride && stride * lanes_on == bytes_on;
+    if (is_even && abs(stride) >= size && abs(stride) < RUN_LINE)
+        self->stride = stride;
+    else
+        *self = (lane_run){.lane = RUN_NO_LANE};
 }
 
-static uint64_t bytes_of_word(const piece *self, unsigned word)
+static void finish_lanes(line_walk *self, uint32_t start, uint64_t bytes, lane_run lanes,
+                         const uint8_t *data)
 {
-    return self->bytes & UINT64_C(15) << 4 * word;
+    self->piece.start = start;
+    self->piece.bytes = bytes;
+    if (bytes)
+        finish_piece(self, lanes, data);
 }
 
-static void stamp_write(piece *self, const uint8_t *data)
+/* Lanes that follow each other in one line make one piece. */
+static void visit_lanes(line_walk *self, uint64_t lanes, bool stores)
 {
-    run_line *line = self->line;
-    unsigned words = whole_words(self->bytes);
-    bool is_quiet = !(line->written && may_race(self, line->whole.writer) &&
-                      run_order_of_stamp(&self->visit, line->whole.writer));
-    self->visit.stamp.bytes = 15;
-    if (!line->is_split && words && !(line->written & ~words) && is_quiet &&
-        self->visit.stamp.strength == RUN_PLAIN) {
-        run_cell before = {.reader = line->read & words ? line->whole.reader : (run_stamp){0}};
-        unsigned word = first_lane(line->read_by_many & words ? line->read_by_many & words
-                                                              : line->read & words);
-        before.reader.and_other_groups = (line->read_by_many & words) != 0;
-        line->whole.writer = check_write(self, before, data, bytes_of_word(self, word));
-        line->written = (uint16_t)words;
-        return;
-    }
-    split(self);
-    for (uint64_t left = self->bytes; left; left &= ~(UINT64_C(15) << (first_lane(left) & ~3U))) {
-        unsigned word = first_lane(left) / 4;
-        run_cell *cell = &self->cells[word];
-        self->visit.stamp.bytes = self->bytes >> 4 * word & 15;
-        run_stamp own = check_write(self, *cell, data, bytes_of_word(self, word));
-        keep_plain_store(cell, own);
-        if (run_same_wave(own, cell->writer) && cell->writer.time > self->visit.wave->barrier_time)
-            own.bytes |= cell->writer.bytes;
-        cell->writer = own;
-    }
-}
+    const run_visit *visit = &self->piece.visit;
+    const run_access *access = visit->access;
+    const uint32_t *offsets = self->offsets;
+    int size = access->operation->bytes;
+    uint8_t line[RUN_LINE + 4 * RUN_MOST_ROWS];
+    const uint8_t *data = stores ? line : NULL;
+    uint32_t start = 0;
+    uint64_t bytes = 0, of_one_lane = BIT(size) - 1;
+    lane_run run = {0};
 
-static void write_line(piece *self, const uint8_t *data)
-{
-    open_line(self);
-    if (self->visit.wave->launch->checks)
-        stamp_write(self, data);
-    if (self->bytes == UINT64_MAX) {
-        memcpy(self->memory, data, LINE);
-    } else if (whole_words(self->bytes)) {
-        EACH_LANE (word, whole_words(self->bytes))
-            memcpy(self->memory + 4 * word, data + 4 * word, 4);
-    } else {
-        EACH_LANE (at, self->bytes)
-            self->memory[at] = data[at];
-    }
-    close_line(self);
-}
-
-/* A line that several groups have read, and none written, has nothing more to learn. */
-static bool is_widely_read(const piece *self)
-{
-    const run_line *lines = self->visit.region->lines;
-    if (!lines)
-        return false;
-    const run_line *line = &lines[(self->visit.origin + self->start) / LINE];
-    return __atomic_load_n(&line->epoch, __ATOMIC_ACQUIRE) == self->visit.wave->launch->epoch &&
-           __atomic_load_n(&line->read_by_many, __ATOMIC_RELAXED) == UINT16_MAX &&
-           !__atomic_load_n(&line->written, __ATOMIC_RELAXED) &&
-           !__atomic_load_n(&line->is_split, __ATOMIC_RELAXED);
-}
-
-static void finish_line(piece *self, const uint8_t *data)
-{
-    if (self->bytes && data)
-        write_line(self, data);
-    else if (self->bytes && !is_widely_read(self))
-        read_line(self);
-}
-
-/* For lanes at consecutive addresses. data is in the order of memory, or NULL for a load. */
-static void visit_range(piece *self, uint32_t first, uint32_t size, const uint8_t *data)
-{
-    for (uint64_t start = first / LINE * LINE; start < (uint64_t)first + size; start += LINE) {
-        uint32_t skipped = start < first ? first - (uint32_t)start : 0;
-        self->start = (uint32_t)start;
-        self->bytes = lanes_below((unsigned)MIN((uint64_t)first + size - start, LINE)) &
-                      ~lanes_below(skipped);
-        finish_line(self, data ? data + start - first : NULL);
-    }
-}
-
-static void visit_lanes(piece *self, uint64_t lanes, bool stores)
-{
-    const run_access *access = self->visit.access;
-    unsigned size = access->operation->bytes;
-    uint8_t data[LINE + 16];
-    self->bytes = 0;
     EACH_LANE (lane, lanes) {
-        uint32_t offset = self->offsets[lane], within = offset % LINE;
-        if (offset - within != self->start) {
-            finish_line(self, stores ? data : NULL);
-            self->start = offset - within;
-            self->bytes = 0;
+        int within = (int)(offsets[lane] % RUN_LINE);
+        uint64_t own = of_one_lane << within;
+        if (!bytes || offsets[lane] - (uint32_t)within != start) {
+            finish_lanes(self, start, bytes, run, data);
+            start = offsets[lane] - (uint32_t)within;
+            bytes = own;
+            run = (lane_run){.lane = lane, .start = within};
+        } else if (own & ~bytes) {
+            bytes |= own;
+            extend_run(&run, lane, within, size);
         }
+
         if (stores && size < 4)
-            memcpy(data + within, &access->data[0][lane], size);
+            memcpy(line + within, &access->data[0][lane], (size_t)size);
         else if (stores)
-            run_lane_data(self->visit.wave, access, lane, data + within);
-        self->bytes |= (BIT(size) - 1) << within;
-        if (within + size > LINE) {
-            finish_line(self, stores ? data : NULL);
-            memcpy(data, data + LINE, 16);
-            self->start += LINE;
-            self->bytes = BIT(within + size - LINE) - 1;
+            run_lane_data(visit->wave, access, lane, line + within);
+        if (within + size > RUN_LINE) {
+            finish_lanes(self, start, bytes, run, data);
+            memcpy(line, line + RUN_LINE, sizeof line - RUN_LINE);
+            start += RUN_LINE;
+            bytes = BIT(within + size - RUN_LINE) - 1;
+            run = (lane_run){.lane = lane, .start = within - RUN_LINE};
         }
     }
-    finish_line(self, stores ? data : NULL);
-}
-
-static bool is_consecutive(const run_wave *wave, const run_access *access, const uint32_t *offsets)
-{
-    unsigned size = access->operation->bytes;
-    return size >= 4 && access->lanes & 1 && !(access->lanes & (access->lanes + 1)) &&
-           !(access->lanes &
-             ~wave->simd->follows(offsets, run_consecutive(size), *offsets, wave->lanes));
+    finish_lanes(self, start, bytes, run, data);
 }
 
 void run_read_bytes(run_wave *wave, run_access *access, const uint8_t *bytes,
@@ -444,105 +215,120 @@ void run_read_bytes(run_wave *wave, run_access *access, const uint8_t *bytes,
         run_set_lane_result(wave, access, lane, bytes + offsets[lane]);
 }
 
-static void load(piece *self, run_access *access, lane_span span)
+static void load(line_walk *self, run_access *access)
 {
-    run_wave *wave = self->visit.wave;
-    const run_region *region = self->visit.region;
-    unsigned size = access->operation->bytes, count = (unsigned)__builtin_popcountll(access->lanes);
-    bool consecutive = is_consecutive(wave, access, self->offsets);
-    const uint8_t *bytes = region->bytes + self->visit.origin;
-    if (consecutive && size == 4) {
-        memcpy(access->result, bytes + span.least, 4 * count);
-    } else if (span.most <= INT32_MAX) {
+    const run_visit *visit = &self->piece.visit;
+    run_wave *wave = visit->wave;
+    lane_span span = access->shape.span;
+    unsigned size = access->operation->bytes;
+    bool is_contiguous = run_is_contiguous(&access->shape, access->lanes, size);
+    const uint8_t *bytes = visit->region->bytes + visit->origin;
+    if (is_contiguous && size == 4)
+        memcpy(access->result + first_lane(access->lanes), bytes + span.least,
+               span.most - span.least + size);
+    else if (span.most <= INT32_MAX)
         run_gather(wave, access, bytes, self->offsets, access->lanes);
-    } else {
+    else
         run_read_bytes(wave, access, bytes, self->offsets, access->lanes);
-    }
-    if (!wave->launch->checks || self->visit.origin + span.most + size <= region->first_writable)
+    if (!self->checks || visit->origin + span.most + size <= visit->region->first_writable)
         return;
+
     atomic_thread_fence(memory_order_acquire);
-    if (consecutive || span.least == span.most)
-        visit_range(self, span.least, span.most - span.least + size, NULL);
+    open_region(self);
+    if (is_contiguous || access->shape.kind == RUN_UNIFORM)
+        visit_range(self, NULL);
     else
         visit_lanes(self, access->lanes, false);
 }
 
-static void store(piece *self, const run_access *access)
+static void store(line_walk *self, const run_access *access)
 {
-    run_wave *wave = self->visit.wave;
-    uint8_t data[LINE + RUN_MOST_ROWS * MOST_LANES * 4];
-    unsigned size = access->operation->bytes, count = (unsigned)__builtin_popcountll(access->lanes);
+    const run_visit *visit = &self->piece.visit;
+    unsigned size = access->operation->bytes, first = first_lane(access->lanes);
     self->changed = true;
-    if (!is_consecutive(wave, access, self->offsets)) {
-        if (wave->launch->checks)
-            run_check_store_of_lanes(&self->visit, self->offsets, access->lanes,
-                                     self->visit.region->bytes + self->visit.origin);
+    open_region(self);
+    if (!run_is_contiguous(&access->shape, access->lanes, size)) {
+        if (self->checks)
+            run_check_store_of_lanes(visit, self->offsets, access->lanes,
+                                     visit->region->bytes + visit->origin);
         visit_lanes(self, access->lanes, true);
         return;
     }
+
+    /* The first line may start before the data does. */
+    uint8_t room[RUN_LINE + RUN_MOST_ROWS * MOST_LANES * 4], *data = room + RUN_LINE;
     if (size == 4)
-        memcpy(data + LINE, access->data[0], 4 * count);
-    for (unsigned lane = 0; size > 4 && lane < count; lane++)
-        run_lane_data(wave, access, lane, data + LINE + size * lane);
-    visit_range(self, *self->offsets, size * count, data + LINE);
+        memcpy(data, access->data[0] + first, size * (size_t)__builtin_popcountll(access->lanes));
+    EACH_LANE (lane, size == 4 ? 0 : access->lanes)
+        run_lane_data(visit->wave, access, lane, data + size * (lane - first));
+    visit_range(self, data);
 }
 
-static void update(piece *self, run_access *access)
+static void update(line_walk *self, run_access *access)
 {
-    run_wave *wave = self->visit.wave;
+    run_piece *piece = &self->piece;
+    run_wave *wave = piece->visit.wave;
     unsigned size = access->operation->bytes;
-    uint8_t updated[16];
+    open_region(self);
     EACH_LANE (lane, access->lanes) {
-        uint32_t within = self->offsets[lane] % LINE & ~(size - 1);
-        self->start = self->offsets[lane] / LINE * LINE;
-        self->bytes = (BIT(size) - 1) << within;
-        open_line(self);
-        run_lane_update(wave, access, lane, self->memory + within, updated);
-        if (wave->launch->checks)
-            stamp_write(self, self->memory);
+        uint32_t within = self->offsets[lane] % RUN_LINE & ~(size - 1);
+        piece->start = self->offsets[lane] / RUN_LINE * RUN_LINE;
+        piece->bytes = (BIT(size) - 1) << within;
+        set_lanes(self, (lane_run){.lane = lane});
+        if (!lock_line(self) || (self->checks && !run_check_line_write(piece, piece->memory))) {
+            stop_for_lack_of_memory(self);
+            return;
+        }
+
+        uint8_t *bytes = piece->memory + within, updated[4 * RUN_MOST_ROWS];
+        run_lane_update(wave, access, lane, bytes, updated);
         if (access->result)
-            run_set_lane_result(wave, access, lane, self->memory + within);
-        self->changed |= memcmp(self->memory + within, updated, size) != 0;
-        memcpy(self->memory + within, updated, size);
-        close_line(self);
+            run_set_lane_result(wave, access, lane, bytes);
+        for (unsigned at = 0; at < size; at++) {
+            self->changed |= bytes[at] != updated[at];
+            bytes[at] = updated[at];
+        }
     }
 }
 
-static void release(run_wave *wave)
-{
-    run_release_times *times = &wave->launch->released[wave->group->number];
-    run_release(wave);
-    raise_to(&times->issued, wave->group->time);
-    unsigned queue = run_machine_of(wave)->store_queue;
-    raise_to(&times->finished,
-             queue == IR_NO_QUEUE ? wave->group->fence_time : run_landed_until(wave, queue));
-}
-
 void run_check_detached(run_wave *wave, const run_access *access, const run_region *region,
-                        uint32_t high, const uint32_t *low, uint64_t lanes)
+                        run_shadow *shadow, uint32_t high, const uint32_t *low, uint64_t lanes)
 {
-    piece self = {.visit = run_begin_visit(wave, access, region), .offsets = low, .high = high};
+    line_walk self = {.piece.visit = run_begin_visit(wave, access, region),
+                      .offsets = low,
+                      .shadow_origin = (uint64_t)high << 32,
+                      .checks = true};
+    if (!shadow) {
+        stop_for_lack_of_memory(&self);
+        return;
+    }
+    open_shadow(&self, shadow);
     visit_lanes(&self, lanes, access->operation->kind != RUN_LOAD);
+    run_shadow_close(&self.piece.cursor);
 }
 
-/* All of the access's lanes lie within the region. span is of the low words of their addresses. */
+/* All of the access's lanes lie within the region. Its shape is that of the low words. */
 static void access_region(run_wave *wave, run_access *access, const run_region *region,
-                          uint32_t high, const uint32_t *low, lane_span span)
+                          uint32_t high, const uint32_t *low)
 {
     const run_operation *operation = access->operation;
-    piece self = {.visit = run_begin_visit(wave, access, region), .offsets = low, .high = high};
-    uint32_t first_address = span.least;
+    line_walk self = {.piece.visit = run_begin_visit(wave, access, region),
+                      .offsets = low,
+                      .checks = wave->launch->checks};
+    run_visit *visit = &self.piece.visit;
+    uint32_t first_address = access->shape.span.least;
 
     /* Offsets have 32 bits, and count from the region's start or from the last 4 GiB boundary. */
     _Alignas(64) uint32_t offsets[MOST_LANES];
     if ((uint64_t)high << 32 >= region->base) {
-        self.visit.origin = ((uint64_t)high << 32) - region->base;
+        self.shadow_origin = visit->origin = ((uint64_t)high << 32) - region->base;
     } else {
         wave->simd->offset(offsets, low, -(uint32_t)region->base, wave->lanes);
         self.offsets = offsets;
-        span = wave->simd->span(offsets, access->lanes, wave->lanes);
+        access->shape = run_shape_of(wave, offsets, access->lanes);
     }
 
+    lane_span span = access->shape.span;
     if (region->base == run_machine_of(wave)->image_address &&
         run_may_leave_variable(operation, span, false))
         run_check_variable(wave, access, self.offsets, access->lanes);
@@ -550,18 +336,18 @@ static void access_region(run_wave *wave, run_access *access, const run_region *
         run_check_alignment(wave, access, self.offsets, region->name);
     if (operation->kind == RUN_ATOMIC && (operation->returns || !operation->commutes))
         run_take_turn(wave);
-    if (wave->launch->checks &&
-        (operation->kind == RUN_ATOMIC || (operation->kind == RUN_STORE && operation->coherent)))
-        release(wave);
+    if (self.checks && operation->kind != RUN_LOAD && run_is_strong(visit->stamp))
+        run_release_to_groups(wave);
 
     if (operation->kind == RUN_LOAD)
-        load(&self, access, span);
+        load(&self, access);
     else if (operation->kind == RUN_STORE)
         store(&self, access);
     else
         update(&self, access);
-    if (wave->launch->checks && run_is_strong(self.visit.stamp))
-        run_finish_visit(&self.visit);
+    run_shadow_close(&self.piece.cursor);
+    if (self.checks && run_is_strong(visit->stamp))
+        run_finish_visit(visit);
     run_note_global_progress(wave, access, first_address, self.changed);
 }
 
@@ -576,9 +362,10 @@ static void access_by_region(run_wave *wave, run_access *access, uint32_t high, 
         access->lanes = region ? run_lanes_within(wave, access, region, high, low) : 0;
         outside |= BIT(lane) & ~access->lanes;
         left &= ~(access->lanes | BIT(lane));
-        if (access->lanes)
-            access_region(wave, access, region, high, low,
-                          wave->simd->span(low, access->lanes, wave->lanes));
+        if (access->lanes) {
+            access->shape = run_shape_of(wave, low, access->lanes);
+            access_region(wave, access, region, high, low);
+        }
     }
     access->lanes = all;
     if (!outside)
@@ -607,6 +394,7 @@ void run_access_global(run_wave *wave, run_access *access, uint32_t high, const 
         taint.undefined[1] = operation->bytes < 4 ? 0 : taint.undefined[1];
         run_taint_use(wave, access->insn, taint, access->lanes, "is stored to memory");
     }
+    access->shape = run_shape_of(wave, low, access->lanes);
     RUN_NOTIFY(accesses, wave, access,
                (run_addresses){.memory = RUN_IN_GLOBAL, .high = high, .low = low});
     if (wave->launch->backend) {
@@ -614,12 +402,12 @@ void run_access_global(run_wave *wave, run_access *access, uint32_t high, const 
         return;
     }
 
-    lane_span span = wave->simd->span(low, access->lanes, wave->lanes);
+    lane_span span = access->shape.span;
     uint64_t least = (uint64_t)high << 32 | span.least, most = (uint64_t)high << 32 | span.most;
     const run_region *region = run_find_region(wave, least);
     if (region && least - region->base >= run_first_allowed(region, operation) &&
         range_fits(most - region->base, operation->bytes, region->size))
-        access_region(wave, access, region, high, low, span);
+        access_region(wave, access, region, high, low);
     else
         access_by_region(wave, access, high, low);
 }

@@ -28,10 +28,6 @@ static inline const run_region *run_find_region(run_wave *wave, uint64_t address
     return *recent;
 }
 
-/* Maps what the checks record of a region, which takes memory only where it is touched. */
-bool run_region_open(run_region *region);
-void run_region_close(run_region *region);
-
 void run_access_global(run_wave *wave, run_access *access, uint32_t high, const uint32_t *low);
 
 /* For a back end. */
@@ -40,10 +36,12 @@ void run_access_global(run_wave *wave, run_access *access, uint32_t high, const 
 void run_read_bytes(run_wave *wave, run_access *access, const uint8_t *bytes,
                     const uint32_t *offsets, uint64_t lanes);
 
-/* Checks lanes for races in a region with no memory, whose lines the back end keeps. */
+/*
+ * Checks lanes for races in a region with no memory. The shadow is by address, and is NULL if
+ * there was no memory for it.
+ */
 void run_check_detached(run_wave *wave, const run_access *access, const run_region *region,
-                        uint32_t high, const uint32_t *low, uint64_t lanes);
-size_t run_detached_line_size(void);
+                        run_shadow *shadow, uint32_t high, const uint32_t *low, uint64_t lanes);
 
 /* At offsets into the wave's whole scratch memory. */
 void run_access_scratch(run_wave *wave, run_access *access, const uint32_t *offsets);

@@ -8,16 +8,16 @@ static run_strength strength_of(const run_access *access)
 {
     const run_operation *operation = access->operation;
     if (operation->purpose == RUN_SPINS)
-        return RUN_COHERENT;
+        return RUN_SIGNALLING;
     if (operation->kind == RUN_ATOMIC && !operation->exchanges)
         return RUN_COMBINING;
     if (operation->kind == RUN_ATOMIC)
         return access->data[1] ? RUN_COMPARING : RUN_EXCHANGING;
-    if (!operation->coherent)
+    if (!run_is_strong_ordering(operation->ordering))
         return RUN_PLAIN;
     if (operation->purpose == RUN_MOVES_DATA)
-        return RUN_VOLATILE;
-    return operation->purpose == RUN_TESTS_ONCE ? RUN_TESTING : RUN_COHERENT;
+        return RUN_VOLATILE_DATA;
+    return operation->purpose == RUN_TESTS_ONCE ? RUN_TESTING : RUN_SIGNALLING;
 }
 
 run_visit run_begin_visit(run_wave *wave, const run_access *access, const run_region *region)
@@ -25,20 +25,22 @@ run_visit run_begin_visit(run_wave *wave, const run_access *access, const run_re
     const run_operation *operation = access->operation;
     run_stamp stamp = {
         .time = wave->group->time,
-        .track = region ? operation->global_track : operation->shared_track,
-        .group = region ? wave->group->number : access->signal,
-        .site = MIN(access->insn->site, RUN_LAST_SITE),
+        .group = region ? wave->launch->epoch.first_group + wave->group->number : access->signal,
+        .site = access->insn->site,
+        .lane = access->issuer ? access->issuer - 1 : RUN_NO_LANE,
         .wave = wave->index,
-        .bytes = 15,
+        .bytes = RUN_WHOLE_WORD,
+        .track = region ? operation->global_track : operation->shared_track,
         .strength = strength_of(access),
+        .scope = operation->ordering.scope,
+        .semantics = operation->ordering.semantics,
     };
-    return (run_visit){
-        wave,
-        access,
-        stamp,
-        region,
-        UINT32_MAX,
-        !region && run_machine_of(wave)->lanes_are_threads && !operation->is_collective};
+    return (run_visit){.wave = wave,
+                       .access = access,
+                       .stamp = stamp,
+                       .region = region,
+                       .last_reported = UINT32_MAX,
+                       .by_lane = !operation->is_collective};
 }
 
 void run_finish_visit(const run_visit *visit)
@@ -49,13 +51,13 @@ void run_finish_visit(const run_visit *visit)
         wave->first_exchange = visit->stamp.time;
     if (run_reads_flag(operation) && visit->stamp.strength != RUN_TESTING)
         run_acquire(wave);
-    else if (operation->coherent)
+    else if (visit->by_lane)
         run_lanes_converge(wave); /* code that is volatile counts on lanes that run in step */
 }
 
 static bool is_of_other_group(const run_visit *visit, run_stamp other)
 {
-    return visit->region && other.group != visit->stamp.group;
+    return run_level_of_stamp(visit, other) >= RUN_LEVEL_GROUP;
 }
 
 static bool is_signalled(const run_visit *visit, run_stamp stamp)
@@ -71,7 +73,7 @@ static run_verdict order_between_groups(const run_wave *wave, run_stamp other)
 {
     if (!wave->group->has_acquired)
         return RUN_UNORDERED;
-    const run_release_times *times = &wave->launch->released[other.group];
+    const run_release_times *times = &wave->launch->released[run_group_of(wave->launch, other)];
     return other.time <= times->finished ? RUN_ORDERED
            : other.time <= times->issued
                ? (other.strength == RUN_PLAIN ? RUN_UNAWAITED : RUN_ORDERED)
@@ -82,8 +84,17 @@ run_verdict run_order_of_stamp(const run_visit *visit, run_stamp other)
 {
     if (!other.time)
         return RUN_ORDERED;
-    if (is_of_other_group(visit, other))
+    switch (run_level_of_stamp(visit, other)) {
+    case RUN_LEVEL_STREAM:
+        return RUN_UNORDERED;
+    case RUN_LEVEL_LAUNCH:
+        return RUN_ORDERED;
+    case RUN_LEVEL_GROUP:
         return order_between_groups(visit->wave, other);
+    default:
+        break;
+    }
+
     if (is_signalled(visit, other))
         return other.time <= visit->wave->clock[run_signal_entry(visit->wave->launch, other.group)]
                    ? RUN_ORDERED
@@ -223,7 +234,56 @@ static bool comes_later(const run_wave *wave, const run_insn *insn, const run_in
 
 static bool is_volatile(run_stamp stamp)
 {
-    return stamp.strength == RUN_VOLATILE || stamp.strength == RUN_TESTING;
+    return stamp.strength == RUN_VOLATILE_DATA || stamp.strength == RUN_TESTING;
+}
+
+/* Names the wave or the group of an access, and in global memory the lane at the address too. */
+static const char *who_text(const run_visit *visit, run_stamp stamp, bool names_group,
+                            uint32_t address)
+{
+    run_wave *wave = visit->wave;
+    const char *who =
+        run_text(wave, "%s %u", run_machine_of(wave)->words.wave, (unsigned)stamp.wave);
+    unsigned lane = visit->region ? run_lane_of(stamp, address) : RUN_NO_LANE;
+    if (!names_group)
+        return lane == RUN_NO_LANE ? who : run_text(wave, "%s (lane %u)", who, lane);
+
+    if (!run_epoch_has(&wave->launch->epoch, stamp))
+        return "a launch on another stream";
+    const char *group = run_group_text(wave, run_group_of(wave->launch, stamp));
+    return lane == RUN_NO_LANE ? run_text(wave, "%s (%s)", group, who)
+                               : run_text(wave, "%s (%s, lane %u)", group, who, lane);
+}
+
+/* Adds how a party to a race is marked, where its author may have relied on that. */
+static void describe_ordering(run_wave *wave, diagnostic *diag, run_stamp stamp, bool writes)
+{
+    static const char *const semantics[] = {[RUN_RELAXED] = "relaxed",
+                                            [RUN_ACQUIRE] = "an acquire",
+                                            [RUN_RELEASE] = "a release",
+                                            [RUN_ACQ_REL] = "an acquire and a release"};
+    static const char *const scopes[] = {[RUN_SCOPE_LANE] = "lane",
+                                         [RUN_SCOPE_BLOCK] = "block",
+                                         [RUN_SCOPE_CLUSTER] = "cluster",
+                                         [RUN_SCOPE_DEVICE] = "device",
+                                         [RUN_SCOPE_SYSTEM] = "system"};
+    const char *message = diag->at.message;
+    if (stamp.semantics == RUN_READ_ONLY)
+        diag->at.message = run_text(wave, "%s; the read goes through a read-only cache", message);
+    else if (stamp.semantics >= RUN_RELAXED && run_machine_of(wave)->marks_atomics)
+        diag->at.message =
+            run_text(wave, "%s; the %s is %s at %s scope", message, writes ? "write" : "read",
+                     semantics[stamp.semantics], scopes[stamp.scope]);
+}
+
+/* A site of another kernel means nothing in this one, so the visit's own stands in for it. */
+static const run_insn *insn_of(const run_visit *visit, run_stamp other)
+{
+    run_wave *wave = visit->wave;
+    if (run_level_of_stamp(visit, other) == RUN_LEVEL_STREAM &&
+        run_epoch_of(wave->launch->epochs, other)->kernel != wave->program)
+        return visit->access->insn;
+    return run_insn_at_site(wave->program, other.site);
 }
 
 static void report(run_visit *visit, run_stamp other, bool other_writes, run_verdict verdict,
@@ -236,8 +296,8 @@ static void report(run_visit *visit, run_stamp other, bool other_writes, run_ver
         return;
     visit->last_reported = key;
     rule_id rule = rule_for(visit, other, verdict);
-    party own = {visit->access->insn, NULL, visit->access->operation->kind != RUN_LOAD};
-    party earlier = {run_insn_at_site(wave->program, other.site), NULL, other_writes};
+    party own = {.insn = visit->access->insn, .writes = visit->access->operation->kind != RUN_LOAD};
+    party earlier = {.insn = insn_of(visit, other), .writes = other_writes};
     if (!visit->region && !own.writes)
         RUN_NOTIFY(read_races, wave, own.insn, visit->stamp.time, earlier.insn);
     else if (!visit->region && !earlier.writes)
@@ -247,11 +307,11 @@ static void report(run_visit *visit, run_stamp other, bool other_writes, run_ver
         return;
     bool between_groups =
         rule == RULE_GROUP_RACE || rule == RULE_PENDING_AT_FLAG || rule == RULE_RELEASE_FENCE;
-    own.who = between_groups ? run_group_text(wave, wave->group->number)
-                             : run_text(wave, "%s %u", words->wave, wave->index);
-    earlier.who = !between_groups ? run_text(wave, "%s %u", words->wave, (unsigned)other.wave)
-                  : other.group != visit->stamp.group ? run_group_text(wave, other.group)
-                                                      : run_text(wave, "another %s", words->group);
+    bool is_group_known = !between_groups || is_of_other_group(visit, other);
+    own.who = who_text(visit, visit->stamp, between_groups, address);
+    earlier.who = is_group_known ? who_text(visit, other, between_groups, address)
+                                 : run_text(wave, "another %s", words->group);
+
     diagnostic *diag = run_describe(wave, fault, severity, lane, NULL, NULL);
     diag->cause = cause_of(visit, rule, other, other_writes);
     bool lacks_second_barrier = !between_groups && verdict == RUN_UNORDERED &&
@@ -268,6 +328,11 @@ static void report(run_visit *visit, run_stamp other, bool other_writes, run_ver
                  "this barrier comes before the wait, and so does not count");
     if (verdict == RUN_UNORDERED && (is_volatile(other) || is_volatile(visit->stamp)))
         diag->at.message = run_text(wave, "%s; volatile does not order them", diag->at.message);
+    if (verdict == RUN_UNORDERED && visit->region) {
+        describe_ordering(wave, diag, visit->stamp, own.writes);
+        if (is_group_known)
+            describe_ordering(wave, diag, other, earlier.writes);
+    }
     if (severity == IFL_NOTE)
         diag->at.message = run_text(wave, "%s; the values are equal", diag->at.message);
 }
@@ -276,12 +341,15 @@ static void report(run_visit *visit, run_stamp other, bool other_writes, run_ver
 static void check_lanes(run_visit *visit, run_stamp writer, uint32_t address, unsigned lane)
 {
     run_wave *wave = visit->wave;
-    uint32_t own = visit->by_lane ? lane + 1 : visit->access->issuer;
-    if (visit->region || writer.wave != wave->index || !own || !writer.group ||
-        writer.group == own || is_signalled(visit, writer) ||
-        writer.time <= wave->converged_until[writer.track] || writer.strength != RUN_PLAIN ||
-        visit->stamp.strength != RUN_PLAIN || visit->last_reported == (uint32_t)writer.site << 4)
+    run_stamp own = visit->stamp;
+    if (visit->region || !run_machine_of(wave)->lanes_are_threads)
         return;
+    own.lane = visit->by_lane ? lane : own.lane;
+    if (run_level_in_group(own, writer) != RUN_LEVEL_LANE || is_signalled(visit, writer) ||
+        run_lanes_have_converged(wave, writer) || writer.strength != RUN_PLAIN ||
+        own.strength != RUN_PLAIN || visit->last_reported == (uint32_t)writer.site << 4)
+        return;
+
     visit->last_reported = (uint32_t)writer.site << 4;
     const run_words *words = &run_machine_of(wave)->words;
     const run_insn *other = run_insn_at_site(wave->program, writer.site);
@@ -289,10 +357,10 @@ static void check_lanes(run_visit *visit, run_stamp writer, uint32_t address, un
     if (!fault)
         return;
     diagnostic *diag =
-        run_describe(wave, fault, writer.track ? IFL_ERROR : IFL_WARNING, own - 1, NULL, NULL);
+        run_describe(wave, fault, writer.track ? IFL_ERROR : IFL_WARNING, own.lane, NULL, NULL);
     describe_unordered(visit, diag,
-                       (party){other, run_text(wave, "lane %u", writer.group - 1U), true},
-                       (party){visit->access->insn, run_text(wave, "lane %u", own - 1),
+                       (party){other, run_text(wave, "lane %u", (unsigned)writer.lane), true},
+                       (party){visit->access->insn, run_text(wave, "lane %u", (unsigned)own.lane),
                                visit->access->operation->kind != RUN_LOAD},
                        address);
     bool is_one_store = writer.time == visit->stamp.time;
@@ -348,7 +416,7 @@ void run_check_store_of_lanes(const run_visit *visit, const uint32_t *offsets, u
 {
     enum { SLOT_BITS = 7, SLOTS = 1 << SLOT_BITS };
     if (!run_machine_of(visit->wave)->lanes_are_threads || visit->stamp.strength != RUN_PLAIN ||
-        visit->stamp.track || visit->access->operation->is_collective ||
+        visit->stamp.track || !visit->by_lane || visit->access->shape.kind == RUN_AFFINE ||
         addresses_rise(offsets, lanes))
         return;
     uint8_t owners[SLOTS] = {0}; /* a hash table, by address, of 1 + the first lane there */
@@ -413,17 +481,18 @@ static conflict conflict_of_read(const run_visit *visit, run_stamp reader, run_s
         return SUSPECT;
     if (!run_machine_of(visit->wave)->marks_atomics) {
         /* Between groups, the same marks serve atomic loads and stores, and cache policies. */
-        bool move_data = reader.strength <= RUN_VOLATILE && writer.strength <= RUN_VOLATILE;
+        bool move_data =
+            reader.strength <= RUN_VOLATILE_DATA && writer.strength <= RUN_VOLATILE_DATA;
         return move_data && are_of_one_group(visit, reader, writer) ? SUSPECT : HARMLESS;
     }
     if (!run_is_strong(reader) || !run_is_strong(writer))
-        return reader.strength == RUN_COHERENT ? SUSPECT : FAULTY;
+        return reader.strength == RUN_SIGNALLING ? SUSPECT : FAULTY;
     /* Two strong accesses are no data race, but data that is read so is old or new by chance. */
-    if (reader.strength == RUN_VOLATILE)
+    if (reader.strength == RUN_VOLATILE_DATA)
         return SUSPECT;
     /* One look at a bound that atomics move, or at a global flag to stop, only saves work. */
     bool lacks_barrier =
-        reader.strength == RUN_TESTING && writer.strength == RUN_VOLATILE && !visit->region;
+        reader.strength == RUN_TESTING && writer.strength == RUN_VOLATILE_DATA && !visit->region;
     return lacks_barrier ? SUSPECT : HARMLESS;
 }
 
@@ -438,14 +507,14 @@ static conflict conflict_of_writes(const run_visit *visit, run_stamp a, run_stam
     bool marks_atomics = run_machine_of(visit->wave)->marks_atomics;
     run_stamp weaker = a.strength < b.strength ? a : b, stronger = a.strength < b.strength ? b : a;
     if (run_is_strong(weaker))
-        return marks_atomics && stronger.strength == RUN_VOLATILE ? SUSPECT : HARMLESS;
+        return marks_atomics && stronger.strength == RUN_VOLATILE_DATA ? SUSPECT : HARMLESS;
     if (!run_is_strong(stronger) || stronger.strength == RUN_COMBINING)
         return FAULTY;
     /* A plain store that releases a lock is a race by the letter, or else an unmarked atomic. */
     bool may_unlock = !are_of_one_group(visit, a, b) || may_release_lock(visit, weaker);
     if (marks_atomics)
         return run_is_atomic(stronger) && may_unlock ? SUSPECT : FAULTY;
-    return may_unlock || stronger.strength == RUN_COHERENT ? HARMLESS : SUSPECT;
+    return may_unlock || stronger.strength == RUN_SIGNALLING ? HARMLESS : SUSPECT;
 }
 
 run_verdict run_check_read(run_visit *visit, run_stamp writer, uint32_t address, unsigned lane)

@@ -94,11 +94,12 @@ static void finish(run_wave *wave, run_access *access)
 
 void run_access_private(run_wave *wave, run_access *access, const uint32_t *offsets)
 {
+    access->shape = run_shape_of(wave, offsets, access->lanes);
     RUN_NOTIFY(accesses, wave, access, (run_addresses){.memory = RUN_IN_PRIVATE, .low = offsets});
-    lane_span span = wave->simd->span(offsets, access->lanes, wave->lanes);
+    lane_span span = access->shape.span;
     if (span.any & (access->operation->bytes - 1U) && run_machine_of(wave)->is_strict)
         run_check_alignment(wave, access, offsets, "private memory");
-    if (span.least != span.most || !access_rows(wave, access, span.least))
+    if (access->shape.kind != RUN_UNIFORM || !access_rows(wave, access, span.least))
         EACH_LANE (lane, access->lanes)
             access_lane(wave, access, lane, lane, offsets[lane]);
     finish(wave, access);
@@ -106,11 +107,15 @@ void run_access_private(run_wave *wave, run_access *access, const uint32_t *offs
 
 void run_access_scratch(run_wave *wave, run_access *access, const uint32_t *offsets)
 {
+    access->shape = run_shape_of(wave, offsets, access->lanes);
     RUN_NOTIFY(accesses, wave, access, (run_addresses){.memory = RUN_IN_SCRATCH, .low = offsets});
-    uint32_t row = 4 * wave->lanes, first = offsets[first_lane(access->lanes)] / row;
-    bool is_spill = !(access->lanes &
-                      ~wave->simd->follows(offsets, run_consecutive(4), first * row, wave->lanes));
-    if (!is_spill || !access_rows(wave, access, 4 * first))
+
+    /* In a spill, each lane goes to its own word of one row. */
+    const run_shape *shape = &access->shape;
+    uint32_t row = 4 * wave->lanes, lane_0 = shape->span.least - 4 * first_lane(access->lanes);
+    bool is_one_lane = !(access->lanes & (access->lanes - 1));
+    bool is_spill = (is_one_lane || shape->stride == 4) && lane_0 % row == 0;
+    if (!is_spill || !access_rows(wave, access, lane_0 / row * 4))
         EACH_LANE (lane, access->lanes)
             access_lane(wave, access, lane, offsets[lane] % row / 4,
                         offsets[lane] / row * 4 + offsets[lane] % 4);

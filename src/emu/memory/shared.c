@@ -17,14 +17,21 @@
 enum { LOG_LENGTH = 1024, PADDING = LANE_NEAR + 16 };
 
 typedef struct {
-    run_stamp writers[2], readers[2];
+    run_stamp writer;
     uint32_t previous; /* the value before the last write */
+    bool has_others;
 } cell;
+
+/* What else a later access may race with. Few words have any, so it lies apart from the cells. */
+typedef struct {
+    run_stamp writer, readers[2];
+} other_stamps;
 
 typedef struct {
     run_stamp stamp;
     lane_span span; /* of bytes */
-    uint32_t size;
+    uint16_t size;
+    bool by_lane;
     uint64_t lanes;
 } logged_read;
 
@@ -33,6 +40,7 @@ struct run_shared {
     uint32_t *written; /* when, or UINT32_MAX if a byte is unwritten or undefined */
     uint32_t *touched; /* the latest time in its cell, which is stale if this is 0 */
     cell *cells;
+    other_stamps *others;     /* valid where the cell says so */
     uint32_t forgotten_until; /* when a write was last skipped, or 0 */
     uint32_t log_length;
     logged_read log[LOG_LENGTH];
@@ -53,8 +61,9 @@ bool run_shared_init(run_group *group, const run_launch *launch)
     shadow->written = g_try_malloc(size);
     shadow->touched = g_try_malloc(size);
     shadow->cells = g_try_new(cell, size / 4);
+    shadow->others = g_try_new(other_stamps, size / 4);
     return group->shared_store.bytes && group->shared_store.taints && shadow->written &&
-           shadow->touched && shadow->cells;
+           shadow->touched && shadow->cells && shadow->others;
 }
 
 void run_shared_reset(run_group *group)
@@ -84,6 +93,7 @@ void run_shared_free(run_group *group)
     g_free(group->shared->written);
     g_free(group->shared->touched);
     g_free(group->shared->cells);
+    g_free(group->shared->others);
     g_free(group->shared);
 }
 
@@ -93,12 +103,35 @@ static unsigned bytes_in_word(uint32_t word, uint32_t offset, uint32_t size)
     return bytes >> 4 * (word - offset / 4) & 15;
 }
 
-static cell *cell_at(run_shared *self, uint32_t word, uint32_t time)
+static const other_stamps *others_of(const run_shared *self, uint32_t word)
+{
+    static const other_stamps none;
+    return self->cells[word].has_others ? &self->others[word] : &none;
+}
+
+static other_stamps *others_to_change(run_shared *self, uint32_t word)
+{
+    if (!self->cells[word].has_others)
+        self->others[word] = (other_stamps){0};
+    self->cells[word].has_others = true;
+    return &self->others[word];
+}
+
+static run_stamp *readers_to_change(run_shared *self, uint32_t word, uint32_t time)
 {
     if (!self->touched[word])
         self->cells[word] = (cell){0};
     self->touched[word] = MAX(self->touched[word], time);
-    return &self->cells[word];
+    return others_to_change(self, word)->readers;
+}
+
+/* The place of the same wave's reader, or else that of the older one. */
+static run_stamp *place_among(run_stamp readers[2], run_stamp reader)
+{
+    for (unsigned i = 0; i < 2; i++)
+        if (readers[i].time && readers[i].wave == reader.wave)
+            return &readers[i];
+    return &readers[readers[1].time < readers[0].time];
 }
 
 /* Two readers from different waves are enough: a writer differs from one of them. */
@@ -108,12 +141,9 @@ static void stamp_read(run_shared *self, uint32_t index)
     run_stamp stamp = read->stamp;
     EACH_LANE (lane, read->lanes) {
         uint32_t offset = self->logged_offsets[index][lane];
+        stamp.lane = read->by_lane ? lane : stamp.lane;
         for (uint32_t word = offset / 4; word <= (offset + read->size - 1) / 4; word++) {
-            run_stamp *readers = cell_at(self, word, stamp.time)->readers;
-            run_stamp *slot = readers[0].wave == stamp.wave && readers[0].time ? &readers[0]
-                              : readers[1].wave == stamp.wave && readers[1].time
-                                  ? &readers[1]
-                                  : &readers[readers[1].time < readers[0].time];
+            run_stamp *slot = place_among(readers_to_change(self, word, stamp.time), stamp);
             stamp.bytes = bytes_in_word(word, offset, read->size);
             if (slot->time == stamp.time)
                 slot->bytes |= stamp.bytes;
@@ -157,8 +187,11 @@ static void log_read(const run_visit *visit, const uint32_t *offsets, uint64_t l
     run_shared *self = wave->group->shared;
     if (self->log_length == LOG_LENGTH)
         settle_log(wave, NULL, span);
-    self->log[self->log_length] =
-        (logged_read){visit->stamp, span, visit->access->operation->bytes, lanes};
+    self->log[self->log_length] = (logged_read){.stamp = visit->stamp,
+                                                .span = span,
+                                                .size = visit->access->operation->bytes,
+                                                .by_lane = visit->by_lane,
+                                                .lanes = lanes};
     wave->simd->offset(self->logged_offsets[self->log_length++], offsets, 0, wave->lanes);
 }
 
@@ -204,7 +237,7 @@ static void check_lane_read(run_visit *visit, run_access *access, unsigned lane,
     for (uint32_t word = offset / 4; word <= (offset + size - 1) / 4; word++) {
         visit->stamp.bytes = bytes_in_word(word, offset, size);
         for (unsigned i = 0; self->touched[word] && i < 2; i++) {
-            run_stamp writer = self->cells[word].writers[i];
+            run_stamp writer = i ? others_of(self, word)->writer : self->cells[word].writer;
             if (writer.time <= wave->floor)
                 continue;
             run_verdict verdict = run_check_read(visit, writer, MAX(4 * word, offset), lane);
@@ -240,7 +273,7 @@ static void check_fences(run_visit *visit, const uint32_t *offsets, uint64_t lan
     unsigned fenced = run_machine_of(wave)->fenced_track, size = visit->access->operation->bytes;
     EACH_LANE (lane, lanes) {
         for (uint32_t word = offsets[lane] / 4; word <= (offsets[lane] + size - 1) / 4; word++) {
-            const run_stamp *writer = self->cells[word].writers;
+            const run_stamp *writer = &self->cells[word].writer;
             if (self->touched[word] && writer->track == RUN_AT_ISSUE &&
                 writer->time > MAX(*run_seen(wave, writer->wave, fenced), self->forgotten_until))
                 run_check_fence(visit, *writer, 4 * word);
@@ -254,7 +287,9 @@ static void load(run_visit *visit, run_access *access, const uint32_t *offsets, 
     run_wave *wave = visit->wave;
     const uint8_t *bytes = wave->group->shared_store.bytes;
     unsigned size = access->operation->bytes;
-    if ((span.any | size) % 4 == 0 && span.most - span.least < LANE_NEAR + size - 4)
+    if (size == 4 && run_is_contiguous(&access->shape, lanes, size))
+        memcpy(access->result + first_lane(lanes), bytes + span.least, span.most - span.least + 1);
+    else if ((span.any | size) % 4 == 0 && span.most - span.least < LANE_NEAR + size - 4)
         for (unsigned at = 0; at < size; at += 4)
             wave->simd->gather_near(access->result + at / 4 * wave->lanes, bytes + at, offsets,
                                     span.least, lanes, wave->lanes);
@@ -262,7 +297,7 @@ static void load(run_visit *visit, run_access *access, const uint32_t *offsets, 
         run_gather(wave, access, bytes, offsets, lanes);
     if (!checked)
         return;
-    if (run_machine_of(wave)->proxy_tracks >> visit->stamp.track & 1)
+    if (access->operation->proxy != IR_GENERIC_PROXY)
         check_fences(visit, offsets, checked);
     if (run_leaves_stamp(visit))
         log_read(visit, offsets, checked, span);
@@ -278,28 +313,32 @@ static void stamp_write(run_visit *visit, uint32_t word, bool changes, uint32_t 
     run_shared *self = wave->group->shared;
     run_stamp stamp = visit->stamp;
     cell *target = &self->cells[word];
-    stamp.group = visit->by_lane ? lane + 1 : stamp.group;
+    stamp.lane = visit->by_lane ? lane : stamp.lane;
+    uint32_t previous = read_u32(wave->group->shared_store.bytes + 4 * word);
     if (self->touched[word] <= wave->floor) {
-        *target = (cell){{stamp}, .previous = read_u32(wave->group->shared_store.bytes + 4 * word)};
+        *target = (cell){.writer = stamp, .previous = previous};
         self->touched[word] = stamp.time;
         return;
     }
-    bool repeats = false;
-    for (unsigned i = 0; i < 2; i++)
-        repeats |= target->writers[i].time > wave->floor &&
-                   run_check_write(visit, target->writers[i], changes, offset, lane);
+
+    const other_stamps *others = others_of(self, word);
+    run_stamp latest = target->writer;
+    bool repeats =
+        latest.time > wave->floor && run_check_write(visit, latest, changes, offset, lane);
+    if (others->writer.time > wave->floor)
+        repeats |= run_check_write(visit, others->writer, changes, offset, lane);
     for (unsigned i = 0; i < 2 && !repeats; i++)
-        if (target->readers[i].time > wave->floor)
-            run_check_write_after_read(visit, target->readers[i], offset, lane);
+        if (others->readers[i].time > wave->floor)
+            run_check_write_after_read(visit, others->readers[i], offset, lane);
     stamp.strength = repeats && !run_is_strong(stamp) ? RUN_REPEAT : stamp.strength;
-    run_stamp latest = target->writers[0];
     acquire(visit, latest);
-    acquire(visit, target->writers[1]);
+    acquire(visit, others->writer);
     if (latest.time == stamp.time) {
-        target->writers[0].bytes |= stamp.bytes;
-        target->writers[0].group = latest.group == stamp.group ? stamp.group : 0;
+        target->writer.bytes |= stamp.bytes;
+        target->writer.lane = latest.lane == stamp.lane ? stamp.lane : RUN_NO_LANE;
         return;
     }
+
     /*
      * The one before is kept if it wrote other bytes, or if a later access may race with it and not
      * with this one: a reader must follow every wave's atomic, and an atomic every weaker store.
@@ -307,11 +346,11 @@ static void stamp_write(run_visit *visit, uint32_t word, bool changes, uint32_t 
     bool outranks = run_is_atomic(stamp) ? latest.wave != stamp.wave || !run_is_atomic(latest)
                                          : run_is_strong(stamp) && !run_is_strong(latest);
     if (latest.bytes & ~stamp.bytes || outranks)
-        target->writers[1] = latest;
-    if (!run_is_strong(stamp))
-        target->writers[1].bytes &= ~stamp.bytes;
-    target->writers[0] = stamp;
-    target->previous = read_u32(wave->group->shared_store.bytes + 4 * word);
+        others_to_change(self, word)->writer = latest;
+    if (!run_is_strong(stamp) && target->has_others)
+        self->others[word].writer.bytes &= ~stamp.bytes;
+    target->writer = stamp;
+    target->previous = previous;
     self->touched[word] = stamp.time;
 }
 
@@ -365,7 +404,7 @@ static uint64_t store_settled(run_visit *visit, const run_access *access, const 
     run_shared *self = wave->group->shared;
     run_store *store = &wave->group->shared_store;
     uint32_t floor = wave->floor, time = visit->stamp.time, words = access->operation->bytes / 4U;
-    cell fresh = {{visit->stamp}};
+    cell fresh = {.writer = visit->stamp};
     uint64_t left = 0;
     EACH_LANE (lane, lanes) {
         uint32_t first = offsets[lane] / 4;
@@ -374,7 +413,7 @@ static uint64_t store_settled(run_visit *visit, const run_access *access, const 
             settled &= self->touched[first + word] <= floor;
         left |= settled ? 0 : BIT(lane);
         if (visit->by_lane)
-            fresh.writers[0].group = lane + 1;
+            fresh.writer.lane = lane;
         for (uint32_t word = first; settled && word < first + words; word++) {
             self->cells[word] = fresh;
             self->cells[word].previous = read_u32(store->bytes + 4 * word);
@@ -420,7 +459,8 @@ void run_access_shared(run_wave *wave, run_access *access, const uint32_t *offse
     run_group *group = wave->group;
     const run_launch *launch = wave->launch;
     uint64_t lanes = access->lanes;
-    lane_span span = wave->simd->span(offsets, lanes, wave->lanes);
+    access->shape = run_shape_of(wave, offsets, lanes);
+    lane_span span = access->shape.span;
     RUN_NOTIFY(accesses, wave, access, (run_addresses){.memory = RUN_IN_SHARED, .low = offsets});
     if (launch->backend)
         launch->backend->before_shared(wave, access, offsets);
@@ -430,7 +470,8 @@ void run_access_shared(run_wave *wave, run_access *access, const uint32_t *offse
     if (lanes &&
         !range_fits(span.most - start, operation->bytes, MIN(launch->shared_declared, bound))) {
         lanes = run_check_shared_limits(wave, access, offsets, bound);
-        span = wave->simd->span(offsets, lanes, wave->lanes);
+        access->shape = run_shape_of(wave, offsets, lanes);
+        span = access->shape.span;
     }
     if (!lanes)
         return;
@@ -447,7 +488,7 @@ void run_access_shared(run_wave *wave, run_access *access, const uint32_t *offse
         unsigned track = operation->shared_track;
         group->last_shared[track && track == run_machine_of(wave)->signalled_track
                                ? run_signal_entry(launch, access->signal)
-                               : wave->index * RUN_TRACKS + track] = group->time;
+                               : run_track_entry(wave, wave->index, track)] = group->time;
         if (checked == lanes && !operation->has_no_banks &&
             !(run_machine_of(wave)->copy_tracks >> track & 1))
             run_check_banks(wave, access, offsets, lanes);

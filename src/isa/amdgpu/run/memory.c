@@ -4,6 +4,7 @@
 #include "emu/faults.h"
 #include "emu/flight.h"
 #include "emu/taint.h"
+#include "isa/amdgpu/run/cache_bits.h"
 
 #define DO(...) APPLY(self->builder, __VA_ARGS__)
 
@@ -13,21 +14,6 @@ static run_value register_in(const amd_translation *self, unsigned field)
     return operand && operand->kind == AMD_IS_REGISTER
                ? run_register(operand->value, operand->count)
                : RUN_NONE;
-}
-
-static bool is_coherent(const amd_insn *insn)
-{
-    return (amd_get(insn, F_GLC) && !amd_get(insn, F_SLC)) || amd_get(insn, F_SC0) ||
-           amd_get(insn, F_SC1) || amd_get(insn, F_SCOPE);
-}
-
-/* Compilers give a volatile access the widest scope. One with a narrower scope is an atomic. */
-static bool may_be_volatile(const amd_insn *insn)
-{
-    enum { SYSTEM_SCOPE = 3 };
-    bool bypasses_caches = amd_get(insn, F_GLC) && (insn->isa < ISA_1010 || amd_get(insn, F_DLC));
-    return bypasses_caches || (amd_get(insn, F_SC0) && amd_get(insn, F_SC1)) ||
-           amd_get(insn, F_SCOPE) == SYSTEM_SCOPE;
 }
 
 static void set_data(amd_translation *self, run_transfer *transfer, run_value first,
@@ -46,7 +32,7 @@ static run_purpose purpose_of(const amd_translation *self, const run_operation *
 {
     if (operation->exchanges && operation->returns && amd_polls(self))
         return RUN_SPINS;
-    bool moves_data = operation->coherent && may_be_volatile(self->insn) &&
+    bool moves_data = operation->ordering.semantics == RUN_VOLATILE &&
                       (operation->kind == RUN_STORE || amd_loads_data(self));
     return moves_data ? RUN_MOVES_DATA : RUN_SYNCHRONIZES;
 }
@@ -68,19 +54,20 @@ static amd_transfer describe(amd_translation *self)
                          ? (result ? (unsigned)result->count >> !!meaning->stride : 1U)
                          : MAX((unsigned)data.words >> !!(traits & T_COMPARE_SWAP), 1U);
     bool is_half = traits & (T_LOW_DATA | T_HIGH_DATA) && !(traits & T_WHOLE_REGISTERS);
-    amd_transfer made = {{{(uint8_t)kind, (uint8_t)(meaning->bytes ? meaning->bytes : 4 * words),
-                           meaning->is_signed, .coherent = kind != RUN_ATOMIC && is_coherent(insn),
-                           .returns = kind == RUN_ATOMIC && result, .exchanges = meaning->exchanges,
-                           .commutes = meaning->commutes, .formula = meaning->value.terms},
-                          .is_pair = meaning->stride,
-                          .result = result ? result->reg : 0,
-                          .result_count = result ? result->count : 0,
-                          .result_bits = !is_half || !result    ? UINT32_MAX
-                                         : traits & T_HIGH_DATA ? 0xffff0000
-                                                                : 0xffff},
-                         .isa = insn->isa,
-                         .transposed_bits = meaning->transposed_bits,
-                         .transposed_lanes = meaning->transposed_lanes};
+    amd_transfer made = {
+        {{(uint8_t)kind, (uint8_t)(meaning->bytes ? meaning->bytes : 4 * words), meaning->is_signed,
+          .ordering = amd_ordering_of(insn, kind == RUN_ATOMIC),
+          .returns = kind == RUN_ATOMIC && result, .exchanges = meaning->exchanges,
+          .commutes = meaning->commutes, .formula = meaning->value.terms},
+         .is_pair = meaning->stride,
+         .result = result ? result->reg : 0,
+         .result_count = result ? result->count : 0,
+         .result_bits = !is_half || !result    ? UINT32_MAX
+                        : traits & T_HIGH_DATA ? 0xffff0000
+                                               : 0xffff},
+        .isa = insn->isa,
+        .transposed_bits = meaning->transposed_bits,
+        .transposed_lanes = meaning->transposed_lanes};
     made.transfer.operation.purpose = purpose_of(self, &made.transfer.operation);
     if (kind != RUN_LOAD && insn->format->kind != AMD_SMEM)
         set_data(self, &made.transfer, data, register_in(self, F_DATA1));
@@ -175,7 +162,9 @@ static uint32_t add_ds(amd_translation *self, amd_transfer *made, run_value addr
     transfer->offsets[1] = (uint64_t)unit * amd_get(insn, F_OFFSET1);
     transfer->operation.shared_track = AMD_LDS_TRACK;
     transfer->operation.global_track = RUN_AT_ISSUE;
-    transfer->operation.coherent = transfer->operation.kind == RUN_LOAD && amd_polls(self);
+    /* These have no cache bits, so only the loop around a load shows that it is a strong one. */
+    if (transfer->operation.kind == RUN_LOAD && amd_polls(self))
+        transfer->operation.ordering = amd_data_share_ordering(insn);
     transfer->reach = amd_modifier(insn, F_GDS) ? reach_gds : run_reach_shared;
     run_set_address(self->builder, transfer, address, base);
     if (ir_with_role(self->effects, IR_BOUND))

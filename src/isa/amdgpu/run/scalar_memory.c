@@ -79,8 +79,13 @@ uint32_t amd_run_scalar_access(amd_translation *self, amd_transfer *made)
             transfer->offsets[0] =
                 made->isa <= ISA_700 ? 4 * (uint64_t)part->value : (uint64_t)(int32_t)part->value;
     }
+    transfer->operation.is_collective = true;
     if (transfer->operation.kind != RUN_LOAD)
         return add_update(self, made, offset);
+
+    /* Vector stores do not update the scalar cache. */
+    if (transfer->operation.ordering.semantics == RUN_WEAK)
+        transfer->operation.ordering.semantics = RUN_READ_ONLY;
     transfer->operation.bytes = self->meaning->bytes ? self->meaning->bytes : 4;
     transfer->base = run_operand_of(self->builder, offset, 1);
     run_add_transfer(self->builder, transfer, sizeof *made, self->mask)->execute = load_step;

@@ -77,6 +77,28 @@ static run_purpose purpose_of(const ptx_insn *insn)
     return is_volatile_store ? RUN_MOVES_DATA : by_use[insn->use];
 }
 
+/* An instruction that names no scope has that of the device (PTX, "atom" and "red"). */
+static run_scope scope_of(ptx_translation *self)
+{
+    static const run_scope scopes[] = {RUN_SCOPE_DEVICE, RUN_SCOPE_BLOCK, RUN_SCOPE_CLUSTER,
+                                       RUN_SCOPE_DEVICE, RUN_SCOPE_SYSTEM};
+    return scopes[ptx_choice(self, "cta|cluster|gpu|sys") + 1];
+}
+
+/* usual is what the instruction has if it names no semantics. */
+static run_ordering ordering_of(ptx_translation *self, run_semantics usual)
+{
+    static const run_semantics named[] = {RUN_RELAXED, RUN_ACQUIRE, RUN_RELEASE, RUN_ACQ_REL};
+    if (HAS(self, "volatile|mmio|cv") && !HAS(self, "relaxed"))
+        return (run_ordering){RUN_VOLATILE, RUN_SCOPE_SYSTEM};
+    if (HAS(self, "nc") || ptx_is(self->insn, "ldu"))
+        return (run_ordering){RUN_READ_ONLY, RUN_SCOPE_LANE};
+
+    int choice = ptx_choice(self, "relaxed|acquire|release|acq_rel");
+    run_semantics semantics = choice < 0 ? usual : named[choice];
+    return (run_ordering){semantics, semantics == RUN_WEAK ? RUN_SCOPE_LANE : scope_of(self)};
+}
+
 static bool read_payload(ptx_translation *self, payload *data, uint32_t index)
 {
     const ptx_type *type = ptx_type_at(self, 0);
@@ -87,7 +109,7 @@ static bool read_payload(ptx_translation *self, payload *data, uint32_t index)
                       size,
                       {.bytes = (uint8_t)(count * size),
                        .is_signed = type->class == PTX_SIGNED && count == 1,
-                       .coherent = HAS(self, "volatile|relaxed|acquire|release|acq_rel|mmio|cv"),
+                       .ordering = ordering_of(self, RUN_WEAK),
                        .purpose = purpose_of(self->insn),
                        .modifies = self->insn->modifies}};
     bool lacks_register =
@@ -202,9 +224,9 @@ static const run_step *release_step(run_wave *wave, const run_step *step)
 }
 
 /* Only a fence that reaches other blocks matters: within one, an atomic orders all before it. */
-static void add_release(ptx_translation *self, bool is_wanted)
+static void add_release(ptx_translation *self, run_ordering ordering)
 {
-    if (is_wanted && !HAS(self, "cta"))
+    if (run_releases(ordering) && ordering.scope > RUN_SCOPE_BLOCK)
         ptx_add_step(self, release_step, NULL, RUN_NONE, RUN_NONE, RUN_NONE);
 }
 
@@ -218,7 +240,7 @@ void ptx_run_store(ptx_translation *self)
     if (!read_payload(self, &data, 1))
         return;
     ptx_address address = ptx_read_address(self, self->insn->operands, ptx_space_at(self, 0));
-    add_release(self, HAS(self, "release"));
+    add_release(self, data.operation.ordering);
     ptx_store(self, data.operation, address, gather(self, &data));
 }
 
@@ -232,7 +254,7 @@ run_operation ptx_atomic_operation(ptx_translation *self, const ptx_type *type, 
     const ptx_meaning *meaning = ptx_find_meaning("atom", modifiers, &type, 1);
     if (!meaning)
         ptx_lacking(self);
-    return (run_operation){RUN_ATOMIC, type->bits / 8U, .coherent = true,
+    return (run_operation){RUN_ATOMIC, type->bits / 8U, .ordering = ordering_of(self, RUN_RELAXED),
                            .exchanges = choice<2, .commutes = choice> 3 && type->class != PTX_FLOAT,
                            .formula = meaning ? meaning->value : NULL};
 }
@@ -252,7 +274,7 @@ void ptx_run_atomic(ptx_translation *self)
     run_operation operation = ptx_atomic_operation(self, data.type, address.space == PTX_SHARED);
     unsigned words = run_words_in(&operation);
     operation.purpose = purpose_of(self->insn);
-    add_release(self, HAS(self, "release|acq_rel"));
+    add_release(self, operation.ordering);
     for (unsigned i = 0; operation.formula && i < data.count; i++, address.offset += data.size) {
         run_value given[2] = {in_rows(self, ptx_read(self, &data.elements[i], data.type), words)};
         if (HAS(self, "cas"))
@@ -282,8 +304,10 @@ static const run_step *proxy_fence_step(run_wave *wave, const run_step *step)
 void ptx_run_fence(ptx_translation *self)
 {
     ptx_space space = ptx_space_at(self, 0);
-    if (!HAS(self, "proxy"))
-        add_release(self, !HAS(self, "mbarrier_init|acquire"));
-    else if (HAS(self, "async|async::generic") && space != PTX_GLOBAL)
-        ptx_add_step(self, proxy_fence_step, NULL, RUN_NONE, RUN_NONE, RUN_NONE);
+    if (HAS(self, "proxy")) {
+        if (HAS(self, "async|async::generic") && space != PTX_GLOBAL)
+            ptx_add_step(self, proxy_fence_step, NULL, RUN_NONE, RUN_NONE, RUN_NONE);
+    } else if (!HAS(self, "mbarrier_init")) {
+        add_release(self, ordering_of(self, RUN_ACQ_REL));
+    }
 }

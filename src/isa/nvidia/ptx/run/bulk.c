@@ -64,18 +64,23 @@ static void flush(ptx_bulk_copy *self)
     const ptx_bulk_form *form = self->form;
     ptx_pieces *pieces = &self->pieces;
     uint64_t all = lanes_below(self->count);
+    ir_proxy proxy = run_proxy_of_track(run_machine_of(self->wave), PTX_BULK_READ_TRACK);
     /* What a copy between blocks reads is free again once its mbarrier says so. */
     run_operation load = {RUN_LOAD, (uint8_t)self->bytes,
                           .shared_track =
                               form->to_shared ? PTX_SIGNALLED_TRACK : PTX_BULK_READ_TRACK,
-                          .is_collective = true};
+                          .proxy = proxy, .is_collective = true};
     run_operation store = {form->formula ? RUN_ATOMIC : RUN_STORE,
                            (uint8_t)self->bytes,
                            .shared_track = PTX_SIGNALLED_TRACK,
                            .global_track = PTX_BULK_WRITE_TRACK,
+                           .proxy = proxy,
                            .is_global = !form->to_shared,
                            .is_collective = true,
                            .formula = form->formula};
+    if (form->formula)
+        store.ordering = (run_ordering){RUN_RELAXED, RUN_SCOPE_DEVICE};
+
     pieces->signal = form->to_shared && self->block_count ? ptx_signal_of(self->mbarriers[0]) : 0;
     pieces->unresolved = self->is_unresolved[0] ? all : 0;
     self->has_failed |= !ptx_access_pieces(self->wave, self->insn, &load, pieces);
@@ -218,7 +223,7 @@ void ptx_run_remote_store(ptx_translation *self)
                          run_temporary(self->builder, count * words, false).reg};
     made.operation.shared_track = PTX_SIGNALLED_TRACK;
     made.operation.is_collective = true;
-    made.operation.coherent = false;
+    made.operation.proxy = run_proxy_of_track(self->builder->program->machine, PTX_SIGNALLED_TRACK);
     for (unsigned i = 0; i < count; i++)
         run_assign(self->builder, run_register(made.data + i * words, words),
                    ptx_read(self, &elements[i], type), self->mask);

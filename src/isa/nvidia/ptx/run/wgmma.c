@@ -107,11 +107,13 @@ static void load_tile(ptx_translation *self, run_matrix *matrix, uint32_t descri
         ptx_add_step(self, address_step, run_keep(builder, &load, sizeof load),
                      READ(self, descriptor, b64), RUN_NONE, RUN_NONE)
             ->result = run_operand_of(builder, address.value, 1);
-        ptx_add_access(self,
-                       (run_operation){RUN_LOAD, CHUNK, .shared_track = PTX_WGMMA_TRACK,
-                                       .is_collective = true},
-                       address, (run_value[2]){{0}},
-                       run_register(matrix->reg + load.half * CHUNK / 4, CHUNK / 4));
+        ptx_add_access(
+            self,
+            (run_operation){RUN_LOAD, CHUNK, .shared_track = PTX_WGMMA_TRACK,
+                            .proxy = run_proxy_of_track(builder->program->machine, PTX_WGMMA_TRACK),
+                            .is_collective = true},
+            address, (run_value[2]){{0}},
+            run_register(matrix->reg + load.half * CHUNK / 4, CHUNK / 4));
     }
 }
 

@@ -32,7 +32,7 @@ run_value tesla_atomic(tesla_translation *self, run_value data, run_value more)
          commutes = kind == TESLA_ATOMIC_ADD || kind >= TESLA_ATOMIC_MAXIMUM;
     return tesla_access(
         self, place,
-        (run_operation){RUN_ATOMIC, .coherent = true, .returns = true,
+        (run_operation){RUN_ATOMIC, .ordering = {RUN_RELAXED, RUN_SCOPE_DEVICE}, .returns = true,
                         .exchanges = kind == TESLA_ATOMIC_EXCHANGE || kind == TESLA_ATOMIC_SWAP,
                         .commutes = commutes && self->insn->result.kind == TESLA_DISCARD,
                         .formula = tesla_words_in(place) == 2 ? wide_formulas[kind]
@@ -92,14 +92,16 @@ void tesla_load_and_lock(tesla_translation *self)
     tesla_set_truth(self, insn->flags, run_expand(builder, run_register(TESLA_LOCKING, 1)),
                     self->mask);
     self->mask = TESLA_LOCKING;
-    run_operation load = {RUN_ATOMIC, .coherent = true, .returns = true, .formula = keeps};
+    run_operation load = {RUN_ATOMIC, .ordering = {RUN_ACQUIRE, RUN_SCOPE_BLOCK}, .returns = true,
+                          .formula = keeps};
     tesla_write(self, insn->result, tesla_access(self, insn->sources[0], load, RUN_NONE, RUN_NONE));
 }
 
 void tesla_store_and_unlock(tesla_translation *self)
 {
     static const run_term replaces[] = {{TERM_SOURCE, 1}, {TERM_END}};
-    run_operation store = {RUN_ATOMIC, .coherent = true, .returns = true, .formula = replaces};
+    run_operation store = {RUN_ATOMIC, .ordering = {RUN_RELEASE, RUN_SCOPE_BLOCK}, .returns = true,
+                           .formula = replaces};
     tesla_access(self, self->insn->result, store, tesla_read(self, self->insn->sources[0]),
                  RUN_NONE);
     run_add(self->builder, unlock_step, NULL)->number = self->mask;

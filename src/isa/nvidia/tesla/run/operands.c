@@ -53,6 +53,8 @@ run_value tesla_access(tesla_translation *self, tesla_operand place, run_operati
     operation.bytes = tesla_types[place.type].bytes;
     operation.is_signed = tesla_types[place.type].is_signed && operation.bytes < 4;
     operation.is_global = place.kind == TESLA_GLOBAL || place.kind == TESLA_CONSTANT;
+    if (place.kind == TESLA_CONSTANT)
+        operation.ordering.semantics = RUN_READ_ONLY;
     run_transfer transfer = {
         operation,
         place.kind == TESLA_SHARED   ? run_reach_shared
