@@ -156,7 +156,13 @@ static term *half_of_result(conditions *self, const path *way, const ir_insn *in
         return comparison(self, insn, sources[0], sources[1]);
     case IR_OP_REPEATABLE:
         a = term_opaque(algebra, BY_OPCODE + insn->opcode, a, sources[0].halves[1]);
-        return term_opaque(algebra, BY_OPCODE + insn->opcode, a, b);
+        if (ir_source(insn, 2))
+            b = term_opaque(algebra, BY_OPCODE + insn->opcode, b,
+                            source_of(self, way, insn, 2).halves[0]);
+        a = term_opaque(algebra, BY_OPCODE + insn->opcode, a, b);
+        if (insn->memory.effects && self->counting.decides[insn - self->function->insns])
+            term_mark_count(a);
+        return a;
     default:
         return half ? term_input(algebra) : term_apply(algebra, insn->op, insn->detail, a, b);
     }
@@ -272,7 +278,8 @@ static void step_other(conditions *self, path *way, const ir_insn *insn)
         way->registers[reg] = term_constant(algebra, insn->address + insn->size);
     else if (wraps_at)
         way->registers[reg] = term_apply(algebra, IR_OP_MINIMUM, 0, way->registers[reg], wraps_at);
-    else if (reg < machine->uniform_count && machine->bounds_result(self->function, insn, &largest))
+    else if (reg < machine->uniform_count && machine->bounds_result &&
+ machine->bounds_result(self->function, insn, &largest))
         way->registers[reg] = term_apply(algebra, IR_OP_MINIMUM, 0, way->registers[reg],
                                          term_constant(algebra, largest));
 }

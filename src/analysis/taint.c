@@ -2,8 +2,6 @@
 
 #include "base/bits.h"
 
-enum { SINKS = IR_ADDRESS | IR_STORED | IR_CONDITION | IR_SETTING };
-
 static bool is_undefined(const ir_operand *operand, const uint64_t *set, bool wholly)
 {
     uint32_t count = set_count_range(set, operand->reg, operand->count);
@@ -56,7 +54,7 @@ const ir_operand *taint_sink(const ir_machine *machine, const ir_insn *insn, con
 {
     IR_EACH_OPERAND (operand, insn) {
         const ir_operand *source;
-        if (operand->roles & SINKS && !(operand->roles & IR_UNUSED) &&
+        if (operand->roles & TAINT_SINKS && !(operand->roles & IR_UNUSED) &&
             is_undefined(operand, set, mode == TAINT_CERTAIN))
             return operand;
         if (operand->reg == machine->lane_mask && operand->access & IR_WRITE &&
@@ -68,22 +66,22 @@ const ir_operand *taint_sink(const ir_machine *machine, const ir_insn *insn, con
 
 void taint_step(const ir_machine *machine, const ir_insn *insn, uint64_t *set, taint_mode mode)
 {
-    uint32_t undefined = 0; /* the set of results, by their place among the operands */
+    uint64_t undefined[SET_WORDS(UINT8_MAX)] = {0}; /* the results, by their place among the operands */
     const ir_operand *moved =
         insn->op == IR_OP_MOVE && ir_source(insn, 0)->count == 2 ? ir_source(insn, 0) : NULL;
     bool halves[2] = {moved && set_has(set, moved->reg), moved && set_has(set, moved->reg + 1)};
     IR_EACH_OPERAND (operand, insn) {
         if (operand->access & IR_WRITE && operand->reg != machine->lane_mask &&
             taint_source(insn, operand, set, mode))
-            undefined |= 1U << (operand - insn->operands);
+            set_put(undefined, (uint32_t)(operand - insn->operands), true);
     }
     IR_EACH_OPERAND (operand, insn) {
         if (moved && operand->access & IR_WRITE && operand->reg != machine->lane_mask) {
             set_put(set, operand->reg, halves[0]);
             set_put(set, operand->reg + 1, halves[1]);
-        } else if (operand->access & IR_WRITE || operand->roles & SINKS) {
+        } else if (operand->access & IR_WRITE || operand->roles & TAINT_SINKS) {
             set_put_range(set, operand->reg, operand->count,
-                          undefined >> (operand - insn->operands) & 1);
+                          set_has(undefined, (uint32_t)(operand - insn->operands)));
         }
     }
 }

@@ -10,6 +10,9 @@ typedef enum {
     TAINT_CERTAIN,  /* all of it is */
 } taint_mode;
 
+/* The roles in which an undefined value matters. */
+enum { TAINT_SINKS = IR_ADDRESS | IR_STORED | IR_CONDITION | IR_SETTING };
+
 /* The source that makes a result undefined, or NULL. */
 const ir_operand *taint_source(const ir_insn *insn, const ir_operand *result, const uint64_t *set,
                                taint_mode mode);

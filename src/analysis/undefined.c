@@ -5,17 +5,26 @@
  * tell which paths can be taken, so a suspect of the first kind is reported only with a witness.
  * Compilers leave registers undefined on paths that they know cannot matter, so in their code only
  * the second kind counts.
+ *
+ * That is of machine code. Virtual registers are the variables of the source, so there both kinds
+ * count. Such a function is first reduced to the few registers that matter, with no guards.
  */
 #include "analysis/check.h"
 #include "analysis/junk.h"
+#include "analysis/reduce.h"
 #include "analysis/taint.h"
 #include "analysis/witness.h"
 #include "base/bits.h"
 #include "diag/causes.h"
 #include "ir/dataflow.h"
 
+/* For each block, the searches keep several sets of registers, and values of the uniform ones. */
+enum { MOST_REDUCED_BYTES = 64 << 20 };
+
 typedef struct {
     checker *checker;
+    checker *reporter; /* of the function as it was given, which differs if it has been reduced */
+    reduction reduced;
     size_t words;
     taint_mode first_mode;    /* the sets from this one on are tracked */
     uint64_t *now;            /* one set for each mode */
@@ -95,8 +104,10 @@ static bool join(void *data, void **stored, const ir_block *from, ir_edge edge)
     return changed;
 }
 
-static const char *use_of(const ir_operand *sink)
+static const char *use_of(const ir_insn *insn, const ir_operand *sink)
 {
+    if (sink->roles & IR_CONDITION && insn->flags & IR_GUARDED && insn->flow != IR_JUMP)
+        return "is a guard";
     if (sink->roles & IR_STORED)
         return "is stored";
     if (sink->roles & (IR_ADDRESS | IR_SETTING))
@@ -104,10 +115,32 @@ static const char *use_of(const ir_operand *sink)
     return sink->roles & IR_CONDITION ? "decides a branch" : "decides which lanes run";
 }
 
-static cause_id cause_of(const checker *check, const witness *found, junk_use junk)
+static const ir_insn *as_given(const analysis *self, const ir_insn *insn)
+{
+    if (!self->reduced.function)
+        return insn;
+    return self->reduced.originals[insn - self->reduced.function->insns];
+}
+
+static const char *name_of(const analysis *self, const ir_insn *insn, const ir_operand *operand)
+{
+    if (self->reduced.function)
+        operand = reduced_original(insn, operand);
+    return check_registers_text(self->reporter, operand->reg, operand->count);
+}
+
+static const char *name_of_origin(const analysis *self, const witness *found)
+{
+    uint32_t reg = self->reduced.function ? self->reduced.origins[found->origin] : found->origin;
+    return found->found ? check_registers_text(self->reporter, reg, 1) : "it";
+}
+
+static cause_id cause_of(const analysis *self, const witness *found, junk_use junk)
 {
     uint32_t reg = found->found ? found->origin : found->sink->reg;
-    bool is_uniform = reg < check->machine->uniform_count;
+    bool is_uniform = reg < self->checker->machine->uniform_count;
+    if (self->reduced.function)
+        return found->certain ? CAUSE_NEVER_WRITTEN_VIRTUAL : CAUSE_SKIPPED_WRITE_OF_VIRTUAL;
     if (junk != JUNK_UNMEANT)
         return junk == JUNK_FIRST_TURN ? CAUSE_JUNK_IN_FIRST_TURN : CAUSE_JUNK_IN_BUFFER;
     if (found->certain)
@@ -115,46 +148,68 @@ static cause_id cause_of(const checker *check, const witness *found, junk_use ju
     return is_uniform ? CAUSE_SKIPPED_WRITE_OF_SGPR : CAUSE_SKIPPED_WRITE_OF_VGPR;
 }
 
-static void report_witness(checker *check, const ir_insn *insn, const witness *found,
-                           ifl_severity severity, junk_use junk)
+static void note_path(const analysis *self, diagnostic *diag, const witness *found,
+                      const char *origin)
 {
-    const char *name = check_registers_text(check, found->sink->reg, found->sink->count);
-    const char *origin = found->found ? check_registers_text(check, found->origin, 1) : "it";
-    const char *when = found->certain || (found->found && !found->branch)
-                           ? "nothing has written"
-                           : "on some path nothing has written";
-    const char *message = found->reader
-                              ? check_text(check, "%s %s, but comes from %s, which %s", name,
-                                           use_of(found->sink), origin, when)
-                              : check_text(check, "%s %s, but %s %s", name, use_of(found->sink),
-                                           when, strcmp(name, origin) ? origin : "it");
-    diagnostic *diag =
-        check_report(check, found->certain ? RULE_NEVER_WRITTEN : RULE_MAYBE_UNWRITTEN, severity,
-                     insn, found->sink, "used here", message);
-    diag->cause = cause_name(cause_of(check, found, junk));
+    checker *check = self->reporter;
     if (found->reader) {
         const ir_operand *read = NULL;
         IR_EACH_OPERAND (operand, found->reader) {
             read = operand->access & IR_READ && ir_covers(operand, found->origin) ? operand : read;
         }
-        check_note(diag, found->reader, read, "read before any write",
-                   check_text(check, "%s holds whatever an earlier wave left in it", origin));
+        const char *content =
+            self->reduced.function ? "an undefined value" : "whatever an earlier wave left in it";
+        check_note(diag, as_given(self, found->reader), read, "read before any write",
+                   check_text(check, "%s holds %s", origin, content));
     }
-    if (found->branch && !found->certain)
-        check_note(diag, found->branch, NULL, "by way of this branch",
+    if (!found->branch || found->certain)
+        return;
+    const ir_insn *branch = as_given(self, found->branch);
+    if (branch->flow == IR_NEXT)
+        check_note(diag, branch, NULL, "by way of this guard",
+                   check_text(check, "%s is unwritten in a thread that skips this", origin));
+    else
+        check_note(diag, branch, NULL, "by way of this branch",
                    check_text(check, "%s is unwritten on the path that takes this branch", origin));
-    diag->fix =
-        check_text(check, "give %s a value first, or have the kernel descriptor enable it", origin);
 }
 
-static ifl_severity severity_of(const checker *check, const ir_insn *insn, const witness *found)
+static void report_witness(const analysis *self, const ir_insn *insn, const witness *found,
+                           ifl_severity severity, junk_use junk)
 {
-    if (check->function->entry->compiled)
-        return found->certain && found->found && !(insn->flags & IR_SPILLS) ? IFL_WARNING
-                                                                            : IFL_NOTE;
+    checker *check = self->reporter;
+    const char *name = name_of(self, insn, found->sink), *origin = name_of_origin(self, found);
+    const char *use = use_of(as_given(self, insn), found->sink);
+    /* In reduced code, the path may skip the write by not taking a branch. */
+    bool has_no_branch = found->found && !found->branch && !self->reduced.function;
+    const char *when = found->certain || has_no_branch ? "nothing has written"
+                                                       : "on some path nothing has written";
+    bool is_same = g_str_equal(name, origin);
+    const char *message =
+        found->reader
+            ? check_text(check, "%s %s, but comes from %s, which %s", name, use, origin, when)
+            : check_text(check, "%s %s, but %s %s", name, use, when, is_same ? "it" : origin);
+
+    diagnostic *diag = check_report(check, found->certain ? RULE_NEVER_WRITTEN : RULE_MAYBE_UNWRITTEN,
+                                    severity, as_given(self, insn), found->sink, "used here", message);
+    diag->cause = cause_name(cause_of(self, found, junk));
+    note_path(self, diag, found, origin);
+    if (!self->reduced.function)
+        diag->fix = check_text(
+            check, "give %s a value first, or have the kernel descriptor enable it", origin);
+    else if (check->function->entry->compiled)
+        diag->fix = "initialize the variable where it is declared";
+    else
+        diag->fix = check_text(check, "give %s a value first", origin);
+}
+
+static ifl_severity severity_of(const analysis *self, const ir_insn *insn, const witness *found)
+{
     if (!found->found)
         return IFL_NOTE;
-    return found->certain ? IFL_ERROR : IFL_WARNING;
+    if (!self->reporter->function->entry->compiled)
+        return found->certain ? IFL_ERROR : IFL_WARNING;
+    bool is_meant = !self->reduced.function && (!found->certain || insn->flags & IR_SPILLS);
+    return is_meant ? IFL_NOTE : IFL_WARNING;
 }
 
 static void report_witnesses(analysis *self)
@@ -171,11 +226,11 @@ static void report_witnesses(analysis *self)
             junk_use junk =
                 found->found && !found->certain ? junk_use_of(function, insn, found) : JUNK_UNMEANT;
             ifl_severity severity =
-                junk == JUNK_UNMEANT ? severity_of(check, insn, found) : IFL_NOTE;
+                junk == JUNK_UNMEANT ? severity_of(self, insn, found) : IFL_NOTE;
             if (severity != IFL_NOTE)
                 set_put(reported, found->origin, true);
             if (severity != IFL_NOTE || check->pedantic)
-                report_witness(check, insn, found, severity, junk);
+                report_witness(self, insn, found, severity, junk);
             found->suspected = false;
         }
     }
@@ -190,9 +245,9 @@ static void report_unsettled(analysis *self, conditions *shared, const uint64_t 
     if (!insn)
         return;
     const ir_operand *sink = self->witnesses[insn - check->function->insns].sink;
-    const char *name = check_registers_text(check, sink->reg, sink->count);
+    const char *name = name_of(self, insn, sink);
     diagnostic *diag = check_report(
-        check, RULE_UNFOLLOWED, IFL_NOTE, insn, sink, "used here",
+        check, RULE_UNFOLLOWED, IFL_NOTE, as_given(self, insn), sink, "used here",
         check_text(check,
                    "%s may be unwritten here; no path that leaves it so was found, but "
                    "there are too many paths to rule them all out",
@@ -223,16 +278,16 @@ static const bool *suspect_buffer_accesses(const analysis *self)
     return found;
 }
 
-void check_undefined(checker *check)
+static void analyse(checker *check, checker *reporter, reduction reduced)
 {
     static const ir_dataflow problem = {restore, step, join};
     const ir_entry *entry = check->function->entry;
-    if (!entry->defined)
-        return;
     size_t words = SET_WORDS(check->machine->register_count);
     uint64_t *undefined = ARENA_ARRAY(check->scratch, uint64_t, words);
     /* The second half of now is where join prepares what it passes on. */
     analysis self = {.checker = check,
+.reporter = reporter,
+.reduced = reduced,
                      .words = words,
                      .first_mode =
                          entry->compiled && !check->pedantic ? TAINT_CERTAIN : TAINT_POSSIBLE,
@@ -250,4 +305,29 @@ void check_undefined(checker *check)
         report_unsettled(&self, &shared, undefined);
     conditions_free(&shared);
     report_witnesses(&self);
+}
+
+static void check_reduced(checker *check)
+{
+    reduction reduced = reduce_function(check->function, check->scratch);
+    if (!reduced.function)
+        return;
+    const ir_machine *machine = reduced.function->machine;
+    uint64_t bytes_for_block = machine->uniform_count * sizeof(void *) + machine->register_count / 2;
+    if (bytes_for_block * reduced.function->block_count > MOST_REDUCED_BYTES) {
+        check_gave_up(check, check->function->blocks, "unwritten registers");
+        return;
+    }
+    checker inner = *check;
+    inner.function = reduced.function;
+    inner.machine = machine;
+    analyse(&inner, check, reduced);
+}
+
+void check_undefined(checker *check)
+{
+    if (check->machine->has_virtual_registers)
+        check_reduced(check);
+    else if (check->function->entry->defined)
+        analyse(check, check, (reduction){0});
 }

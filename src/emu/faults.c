@@ -223,10 +223,29 @@ static const char *origin_text(run_wave *wave, const run_origin *origin)
     }
 }
 
+static void report_unwritten(run_wave *wave, const run_origin *origin, const run_insn *insn,
+                             const char *use)
+{
+    run_fault *fault = run_count_fault(wave, origin->rule, insn, NULL, 1);
+    if (!fault)
+        return;
+    diagnostic *diag = run_describe(
+        wave, fault, IFL_ERROR, RUN_NO_LANE, "used here",
+        run_text(wave, "a value from %s, which the thread has not written, %s", origin->name, use));
+    diag->cause = cause_name(origin->rule == RULE_NEVER_WRITTEN ? CAUSE_NEVER_WRITTEN_VIRTUAL
+                                                                : CAUSE_SKIPPED_WRITE_OF_VIRTUAL);
+    diag->fix = "give the register, or the variable that it holds, a value first";
+    diag->for_everyone = true;
+}
+
 void run_report_undefined(run_wave *wave, const run_origin *origin, const run_insn *insn,
                           const char *use)
 {
     const run_words *words = &run_machine_of(wave)->words;
+    if (origin->name) {
+        report_unwritten(wave, origin, insn, use);
+        return;
+    }
     if (!origin->insn) {
         run_report_unset_bound(wave, insn);
         return;

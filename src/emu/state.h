@@ -130,6 +130,7 @@ typedef struct {
     const run_insn *insn;
     rule_id rule;
     uint32_t address, wave, lane;
+    const char *name; /* of a register that nothing wrote, for which there is no insn */
 } run_origin;
 
 enum { RUN_ORIGINS = 62 };

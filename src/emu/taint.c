@@ -324,9 +324,16 @@ void run_taint_shuffle(run_wave *wave, const run_step *step, bool uniform)
 uint8_t run_origin_for(run_wave *wave, run_origin origin)
 {
     run_group *group = wave->group;
-    for (uint32_t i = 0; i < group->origin_count; i++)
-        if (group->origins[i].insn == origin.insn && group->origins[i].rule == origin.rule)
+    for (uint32_t i = 0; i < group->origin_count; i++) {
+        const run_origin *known = &group->origins[i];
+        if (known->insn == origin.insn && known->rule == origin.rule && known->name == origin.name)
             return (uint8_t)i;
+    }
+    /* Registers, of which compilers leave many unwritten, must leave room for the other origins. */
+    static const char unnamed[] = "a register";
+    if (origin.name && origin.name != unnamed && group->origin_count >= RUN_ORIGINS / 2)
+        return run_origin_for(wave, (run_origin){.rule = RULE_MAYBE_UNWRITTEN, .name = unnamed});
+
     /* With too many, the last stands for the rest. */
     if (group->origin_count < RUN_ORIGINS)
         group->origins[group->origin_count++] = origin;

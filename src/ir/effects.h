@@ -48,5 +48,5 @@ enum {
 typedef struct {
     uint8_t effects;
     uint8_t spaces; /* that it may touch */
-    uint8_t bytes;  /* that one thread moves, or 0 if the instruction alone does not say */
+    uint8_t bytes;  /* the most that one thread moves, or 0 if the instruction alone does not say */
 } ir_memory;

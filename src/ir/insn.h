@@ -3,6 +3,7 @@
  * goes next. Every front end lowers to this form, and analyses see nothing else.
  *
  * Registers are numbered in one flat space of 32-bit units, which the front end lays out.
+ * Virtual registers have one number each, whatever their width.
  */
 #pragma once
 
@@ -81,13 +82,12 @@ typedef enum {
     IR_OP_COMPARE,  /* detail is the outcomes that give true */
     IR_OP_BIT_TEST, /* true if the first source's bit, which the second numbers, equals detail */
     IR_OP_BIT_SET,  /* gives that bit the value detail */
-    IR_OP_REPEATABLE,     /* we know only that the same two sources give the same result */
-    IR_OP_ORDER,          /* as IR_OP_COMPARE, for a type of which we know only opcode */
+    IR_OP_REPEATABLE,     /* we know only that the same sources, at most 3, give the same result */
     IR_OP_NEXT_ADDRESS,   /* of the instruction that follows */
     IR_OP_WRAPPING_COUNT, /* from a counter in memory that wraps at the first source */
 } ir_op;
 
-enum { IR_LESS = 1, IR_EQUAL = 2, IR_GREATER = 4, IR_SIGNED = 8, IR_UNORDERED = 16 };
+enum { IR_LESS = 1, IR_EQUAL = 2, IR_GREATER = 4, IR_SIGNED = 8 };
 
 enum {
     IR_WAITS = 1 << 0,
@@ -104,6 +104,7 @@ enum {
     IR_GUARDED = 1 << 11,    /* it may do nothing, and control then goes on to the next one */
     IR_BLOCKS = 1 << 13,     /* the wave goes on only once it has passed through its queue */
     IR_NEEDS_ALL_DONE = 1 << 14,
+    IR_ABORTS = 1 << 15, /* a call that reports a failure, so what follows it does not matter */
     IR_UNLESS = 1 << 12, /* it acts where its guard is false */
 };
 

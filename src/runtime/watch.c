@@ -144,6 +144,8 @@ static void set_registers(run_wave *wave)
                 words[lanes + lane] = (uint32_t)(value >> 32);
         }
         wave->busy[named->reg] = 0;
+        if (words_of(named) == 2)
+            wave->busy[named->reg + 1] = 0;
     }
 }
 

@@ -223,6 +223,43 @@ static void lower_unit(lowering *self)
     }
 }
 
+static uint8_t spaces_of(const lowering *self)
+{
+    const ir_insn *insn = self->insn;
+    if (insn->classes & C_DS)
+        return amd_modifier(self->from, F_GDS) ? IR_GLOBAL : IR_SHARED;
+    if (!(insn->classes & C_VMEM))
+        return IR_GLOBAL;
+    if (!(insn->classes & C_SEGMENT_VMEM))
+        return IR_GENERIC;
+    bool is_scratch = g_str_has_prefix(self->from->row->mnemonic, "scratch_");
+    return (is_scratch ? IR_PRIVATE : IR_GLOBAL) | (insn->classes & C_M0_INDEX ? IR_SHARED : 0);
+}
+
+static void lower_memory(lowering *self)
+{
+    ir_insn *insn = self->insn;
+    const amd_row *row = self->from->row;
+    unsigned effects = (row->traits & T_LOADS ? EFFECT_READS : 0) | (row->traits & T_STORES ? EFFECT_WRITES : 0);
+    bool copies = insn->classes & C_VMEM && insn->classes & C_M0_INDEX;
+    if (copies)
+        effects = EFFECT_READS | EFFECT_WRITES;
+    else if (effects == (EFFECT_READS | EFFECT_WRITES))
+        effects |= EFFECT_ATOMIC;
+    if (effects) {
+        const ir_operand *result = ir_result(insn);
+        unsigned stored = 0;
+        IR_EACH_OPERAND (operand, insn) {
+            stored += operand->roles & IR_STORED ? operand->count : 0;
+        }
+        insn->memory.spaces = spaces_of(self);
+        insn->memory.bytes = (uint8_t)(4 * MAX(stored, result ? result->count : 0));
+    }
+    if (row->traits & T_ORDERS || insn->classes & C_WAIT)
+        effects |= EFFECT_ORDERS;
+    insn->memory.effects = (uint8_t)effects;
+}
+
 /* The classes that depend on which scalar registers the operands are. */
 static void summarise_operands(lowering *self)
 {
@@ -293,6 +330,8 @@ void amd_lower(const amd_insn *from, uint32_t address, ir_insn *insn, ir_operand
     if ((row->traits & T_CANCELS && has_twin_sources(from)) ||
         (row->traits & T_ZERO_ABSORBS && has_zero_source(from)))
         insn->flags |= IR_CANCELS;
+    if (!(row->classes & C_VALU))
+        lower_memory(&self);
     summarise_operands(&self);
 }
 

@@ -6,43 +6,38 @@
 
 enum { STACK_FOR_RECURSION = 1 << 14, MOST_STACK = 1 << 20 };
 
-static const ptx_value *labels_of(const ptx_insn *insn, uint32_t *count)
+static ptx_insn *first_in(const ptx_code *self, const ptx_routine *routine, uint32_t block)
 {
-    const ptx_value *last = insn->operand_count ? &insn->operands[insn->operand_count - 1] : NULL;
-    bool jumps = insn->kind == PTX_PLAIN && insn->statement->opcode.effects & EFFECT_JUMPS &&
-                 last && last->kind == PTX_IS_LABEL;
-    *count = !jumps ? 0 : last->parts ? last->count : 1;
-    return jumps && last->parts ? last->parts : last;
-}
-
-static bool goes_on(const ptx_insn *insn)
-{
-    bool leaves =
-        insn->kind == PTX_LEAVES ||
-        (insn->kind == PTX_PLAIN && insn->statement->opcode.effects & (EFFECT_JUMPS | EFFECT_ENDS));
-    return !leaves || insn->guard;
+    return &self->insns.items[routine->first + routine->graph->blocks[block].first];
 }
 
 /* The later in the text comes first, and so ends up later in the order. NULL past the last. */
 ptx_insn *ptx_successor(const ptx_code *self, ptx_insn *insn, uint32_t number)
 {
-    uint32_t count;
-    const ptx_value *labels = labels_of(insn, &count);
-    if (count == 1 && goes_on(insn) && labels->value < insn->address && number < 2)
-        number = !number;
-    if (number < count)
-        return ptx_insn_at(self, labels[count - 1 - number].value);
-    return number == count && goes_on(insn) ? insn + 1 : NULL;
+    const ir_block *block = insn->ends;
+    if (!block)
+        return !number && insn->lowered->flow == IR_NEXT ? insn + 1 : NULL;
+    if (number >= block->successor_count)
+        return NULL;
+    bool goes_back = block->successor_count == 2 && insn->lowered->value <= insn->address;
+    uint32_t edge = goes_back ? number : block->successor_count - 1 - number;
+    return first_in(self, insn->routine, block->successors[edge].block);
 }
 
-static void mark_blocks(const ptx_code *self, ptx_insn *insn)
+static void mark_targets(const ptx_code *self, const ptx_routine *routine)
 {
-    uint32_t count;
-    const ptx_value *labels = labels_of(insn, &count);
-    for (uint32_t i = 0; i < count; i++) {
-        ptx_insn *target = ptx_insn_at(self, labels[i].value);
-        target->is_target = target->starts_block = true;
+    for (uint32_t b = 0; b < routine->graph->block_count; b++) {
+        const ir_block *block = &routine->graph->blocks[b];
+        ptx_insn *first = first_in(self, routine, b);
+        first[block->count - 1].ends = block;
+        for (uint32_t e = 0; e < block->predecessor_count; e++)
+            first->is_target |= block->predecessors[e].kind == IR_TAKEN;
+        first->starts_block = first->is_target;
     }
+}
+
+static void mark_blocks(ptx_insn *insn)
+{
     insn->starts_block |= insn->kind == PTX_ENTERS || insn->kind == PTX_RESUMES;
     /* Lanes that a guard leaves out go ahead, where the others may have to wait. */
     bool may_wait = insn->kind != PTX_PLAIN || insn->statement->opcode.effects &
@@ -117,8 +112,10 @@ static void rank_routines(ptx_code *self)
 
 void ptx_order_blocks(ptx_code *self)
 {
+    for (size_t i = 0; i < self->routines.count; i++)
+        mark_targets(self, self->routines.items[i]);
     for (size_t i = 0; i < self->insns.count; i++)
-        mark_blocks(self, &self->insns.items[i]);
+        mark_blocks(&self->insns.items[i]);
     rank_routines(self);
 }
 

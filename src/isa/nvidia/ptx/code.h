@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/bits.h"
+#include "ir/function.h"
 #include "isa/nvidia/ptx/module.h"
 
 typedef enum {
@@ -87,6 +88,8 @@ typedef struct ptx_insn ptx_insn;
 struct ptx_insn {
     const ptx_statement *statement;
     const ptx_routine *routine;
+    const ir_insn *lowered;
+    const ir_block *ends; /* the block of the routine's graph that it is the last of, or NULL */
     uint32_t address;
     uint8_t kind;
     bool is_target; /* of a branch */
@@ -105,10 +108,19 @@ struct ptx_insn {
     uint32_t join; /* of a branch: the rank at which its arms have met again */
 };
 
+/* A register that some path through its routine reads before any write. */
+typedef struct {
+    uint32_t reg;       /* in the graph */
+    bool is_read_first; /* no write of it comes earlier in the text */
+} ptx_unwritten;
+
 struct ptx_routine {
     const ptx_function *function;
     uint32_t first, count;         /* of the instructions */
     uint32_t first_row, row_count; /* of its registers */
+    uint32_t first_register;
+    const ir_function *graph;
+    LIST(ptx_unwritten) unwritten;
     uint32_t frame_bytes;
     LIST(ptx_routine *) callees;
     bool calls_indirectly, has_address_taken, is_reentrant;

@@ -1,6 +1,8 @@
 /* Collects the instructions of a kernel and of each function that it can reach. */
 #include "isa/nvidia/ptx/link.h"
 
+#include "isa/nvidia/ptx/lower.h"
+
 enum { MOST_FRAME_BYTES = 1 << 19 };
 
 void ptx_link_fail(ptx_linker *self, ptx_span at, const char *format, ...)
@@ -226,6 +228,7 @@ static void link_routine(ptx_linker *self, ptx_routine *routine)
     const ptx_function *function = routine->function;
     self->routine = routine;
     routine->first = (uint32_t)code->insns.count;
+    routine->first_register = (uint32_t)code->registers.count;
     ptx_open_scope(self);
     add_entry(self);
     for (const ptx_statement *at = function->body; at < function->end && !self->error.message;
@@ -279,6 +282,7 @@ ptx_error ptx_link(ptx_code *self, const ptx_module *module, const ptx_function 
     if (!linker.error.message)
         ptx_finish_data(&linker);
     if (!linker.error.message) {
+        ptx_lower(self);
         ptx_order_blocks(self);
         ptx_find_uses(self);
         ptx_find_modifying_stores(self);

@@ -6,6 +6,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* More effects, which only PTX has. */
+enum {
+    EFFECT_IN_SHARED = 1 << 26, /* it accesses shared memory, whatever space it names */
+    EFFECT_BARRIER = 1 << 27,   /* of a block or a cluster */
+    EFFECT_MBARRIER = 1 << 28,  /* it uses one, or signals one when it is done */
+    EFFECT_PIPELINE = 1 << 29,  /* it starts, commits or awaits asynchronous copies or MMAs */
+    EFFECT_SHUFFLES = 1 << 30,
+};
+
 /* An accumulator is written, and read unless the instruction's scale is zero. */
 enum { PTX_READ, PTX_WRITE, PTX_ACCUMULATE };
 enum { PTX_EXACT, PTX_OR_WIDER, PTX_SPLIT /* among the elements of a vector */ };

@@ -12,49 +12,51 @@ typedef struct {
     run_dry_plan plan;
 } dry_job;
 
+static uint32_t effects_of(const ptx_insn *insn)
+{
+    return insn->kind == PTX_PLAIN ? insn->statement->opcode.effects : 0;
+}
+
 bool ptx_accesses_shared(const ptx_insn *insn)
 {
     const ptx_opcode *opcode = &insn->statement->opcode;
-    if (insn->kind != PTX_PLAIN || ptx_is(insn, "mbarrier") || ptx_has(opcode, "mbarrier") ||
-        !(opcode->effects & (EFFECT_READS | EFFECT_WRITES)))
-        return false;
-    return opcode->spaces[0] == PTX_SHARED || opcode->spaces[1] == PTX_SHARED ||
-           ptx_is(insn, "wgmma") || ptx_is(insn, "ldmatrix") || ptx_is(insn, "stmatrix");
+    bool is_explicit = opcode->space_count || effects_of(insn) & EFFECT_IN_SHARED;
+    return is_explicit && insn->lowered->memory.spaces & IR_SHARED &&
+           !(effects_of(insn) & EFFECT_MBARRIER);
 }
 
 bool ptx_lanes_may_race(const ptx_insn *insn)
 {
-    const ptx_opcode *opcode = &insn->statement->opcode;
-    bool writes_global = insn->kind == PTX_PLAIN && opcode->effects & EFFECT_WRITES &&
-                         (opcode->spaces[0] == PTX_GLOBAL || opcode->spaces[0] == PTX_GENERIC);
+    ptx_space space = insn->statement->opcode.spaces[0];
+    bool writes_global =
+        effects_of(insn) & EFFECT_WRITES && (space == PTX_GLOBAL || space == PTX_GENERIC);
     return writes_global || ptx_accesses_shared(insn);
 }
 
-static bool is_barrier(const ptx_insn *insn)
+/* A barrier of a block, or of a warp. */
+static bool synchronizes(const ptx_insn *insn)
 {
-    return ptx_is(insn, "bar") || ptx_is(insn, "barrier");
+    return effects_of(insn) & EFFECT_ORDERS && effects_of(insn) & EFFECT_COLLECTIVE;
 }
 
 bool ptx_has_dry_work(const ptx_code *code)
 {
     for (const ptx_insn *insn = code->insns.items; insn < code->insns.items + code->insns.count;
          insn++)
-        if (ptx_accesses_shared(insn) || is_barrier(insn) || ptx_is(insn, "shfl"))
+        if (ptx_accesses_shared(insn) || synchronizes(insn) || effects_of(insn) & EFFECT_SHUFFLES)
             return true;
     return code->shared_bytes || code->has_dynamic_shared;
 }
 
 static unsigned roles_of(const ptx_insn *insn)
 {
-    const ptx_opcode *opcode = &insn->statement->opcode;
+    uint32_t effects = effects_of(insn);
     unsigned roles = ptx_accesses_shared(insn) ? RUN_FLOW_SITE : 0;
-    if (insn->kind != PTX_PLAIN)
-        return 0;
-    if (ptx_is(insn, "mbarrier") || ptx_has(opcode, "mbarrier"))
+    if (effects & EFFECT_MBARRIER)
         roles |= RUN_FLOW_PHASES;
-    if (is_barrier(insn) && !ptx_has(opcode, "warp"))
+    if (effects & EFFECT_BARRIER)
         roles |= RUN_FLOW_BARRIER;
-    if (is_barrier(insn) || ptx_is(insn, "cp") || ptx_is(insn, "wgmma"))
+    if (synchronizes(insn) || effects & EFFECT_PIPELINE)
         roles |= RUN_FLOW_MATTERS;
     return roles;
 }

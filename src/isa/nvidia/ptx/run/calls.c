@@ -3,6 +3,7 @@
  * parameters, the local variables, and, if the function may recur, the registers that it found.
  */
 #include "isa/nvidia/ptx/run/paths.h"
+#include "isa/nvidia/ptx/run/unwritten.h"
 
 enum { CHUNK = 16 };
 
@@ -140,6 +141,7 @@ void ptx_run_entry(ptx_translation *self)
               run_constant(routine->frame_bytes)));
     check_stack(self, run_register(PTX_TOP, 1));
     keep_registers(self, RUN_STORE);
+    ptx_add_unwritten_step(self);
     pass_registers(self, routine->function->head->result_count, false);
 }
 

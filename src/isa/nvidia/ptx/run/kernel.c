@@ -1,5 +1,6 @@
 #include "emu/taint.h"
 #include "isa/nvidia/ptx/run/translate.h"
+#include "isa/nvidia/ptx/run/unwritten.h"
 #include "isa/nvidia/ptx/run/warp.h"
 
 enum { SIGNALS = 64 };
@@ -51,6 +52,7 @@ static void start(run_wave *wave)
     wave->words[PTX_ACTIVE] = ptx_warp_of(wave)->alive = (uint32_t)wave->live_lanes;
     set_block_ids(self, wave);
     set_thread_ids(wave);
+    ptx_taint_unwritten(wave, self->code->routines.items[0], (uint32_t)wave->live_lanes);
     if (!wave->launch->guesses)
         return;
     guess(wave, PTX_NCTAID, 3);

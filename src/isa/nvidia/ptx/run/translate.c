@@ -135,25 +135,22 @@ static void apply_guard(ptx_translation *self)
     self->mask = PTX_GUARDED;
 }
 
-static void add_result(void *results, ptx_value *reg)
-{
-    ir_operand result = {PTX_FIRST_OWN + reg->reg, .count = (uint8_t)ptx_rows_in(reg),
-                         .access = IR_WRITE};
-    if (reg->is_written && ((GArray *)results)->len < UINT8_MAX)
-        g_array_append_val((GArray *)results, result);
-}
-
-/* Of its effects, only a trace needs more than the address. */
+/* The emulator numbers registers by their rows, and only a trace looks at the operands. */
 static void begin(run_builder *builder, const ptx_insn *insn)
 {
-    g_autoptr(GArray) results = g_array_new(FALSE, FALSE, sizeof(ir_operand));
-    if (builder->program->after_each)
-        ptx_each_register(insn, add_result, results);
-    run_begin(builder, &(ir_insn){.operands = (ir_operand *)(void *)results->data,
-                                  .operand_count = (uint8_t)results->len,
-                                  .address = insn->address,
-                                  .size = insn->statement->kind == PTX_INSTRUCTION &&
-                                          insn->kind != PTX_RESUMES});
+    ir_operand operands[UINT8_MAX];
+    ir_insn effects = *insn->lowered;
+    effects.operands = operands;
+    effects.operand_count = builder->program->after_each ? effects.operand_count : 0;
+    for (unsigned i = 0; i < effects.operand_count; i++) {
+        operands[i] = insn->lowered->operands[i];
+        if (!operands[i].count)
+            continue;
+        run_value rows = ptx_rows_of_virtual(insn->routine, operands[i].reg);
+        operands[i].reg = rows.reg;
+        operands[i].count = rows.words;
+    }
+    run_begin(builder, &effects);
     builder->modes_heeded = 0;
 }
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "emu/memory/transfer.h"
+#include "isa/nvidia/ptx/lower.h"
 #include "isa/nvidia/ptx/run/kernel.h"
 #include "isa/nvidia/ptx/run/meanings.h"
 
@@ -87,6 +88,15 @@ static inline unsigned ptx_words_in(const ptx_type *type)
 static inline run_value ptx_rows_of(const ptx_value *reg)
 {
     return run_register(PTX_FIRST_OWN + reg->reg, ptx_rows_in(reg));
+}
+
+/* Of a register as the routine's graph numbers it. */
+static inline run_value ptx_rows_of_virtual(const ptx_routine *routine, uint32_t reg)
+{
+    if (reg == PTX_CARRY_FLAG)
+        return run_register(PTX_CARRY, 1);
+    const ptx_register *declared = ptx_register_of(routine->graph->machine, reg);
+    return run_register(PTX_FIRST_OWN + declared->reg, (declared->bits + 31U) / 32);
 }
 
 /* Above a narrow type's bits, what is read is undefined. The loose forms allow wider registers. */

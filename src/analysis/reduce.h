@@ -1,0 +1,22 @@
+/* The part of a function with virtual registers that bears on its unwritten values. */
+#pragma once
+
+#include "ir/function.h"
+
+/*
+ * It has few registers and no guards, so the searches of undefined.c can treat it as machine code.
+ * Those that decide branches count as uniform, since a path is that of one thread.
+ */
+typedef struct {
+    const ir_function *function;     /* NULL if no unwritten value can reach a use */
+    const ir_insn *const *originals; /* by instruction */
+    const uint32_t *origins;         /* by register that is undefined on entry: its old number */
+} reduction;
+
+reduction reduce_function(const ir_function *function, arena *memory);
+
+/* The operand that one of a reduced instruction stands for. */
+static inline const ir_operand *reduced_original(const ir_insn *insn, const ir_operand *operand)
+{
+    return operand + insn->operand_count;
+}
