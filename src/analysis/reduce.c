@@ -52,7 +52,8 @@ typedef struct {
 } reducer;
 
 #define EACH_ACCESSOR(entry, list, reg)                                                            \
-    for (uint32_t entry = (list).heads[reg]; (entry); (entry) = (list).entries.items[(entry)-1].next)
+    for (uint32_t entry = (list).heads[reg]; (entry);                                              \
+         (entry) = (list).entries.items[(entry)-1].next)
 
 static bool is_read(const ir_operand *operand)
 {
@@ -112,7 +113,8 @@ static index_list spread_taint(reducer *self)
             IR_EACH_OPERAND (operand, insn) {
                 if (operand->access & IR_WRITE && !(insn->roles & IR_ADDRESS))
                     mark(self, operand->reg, TAINTED);
-                if (is_read(operand) && operand->reg == reg && operand->roles & uses_in(self, insn)) {
+                if (is_read(operand) && operand->reg == reg &&
+                    operand->roles & uses_in(self, insn)) {
                     *LIST_ADD(self->memory, used) = reg;
                     self->is_kept[index] = true;
                 }
@@ -247,7 +249,8 @@ static void number_registers(reducer *self)
                     released_at[own->last] = operand->reg + 1;
                 }
             }
-            for (uint32_t next = released_at[++now]; next; next = self->lives[next - 1].next_released)
+            for (uint32_t next = released_at[++now]; next;
+                 next = self->lives[next - 1].next_released)
                 *LIST_ADD(self->memory, spare[(self->marks[next - 1] & DECIDES) != 0]) =
                     self->lives[next - 1].number;
         }

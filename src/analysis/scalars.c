@@ -279,7 +279,7 @@ static void step_other(conditions *self, path *way, const ir_insn *insn)
     else if (wraps_at)
         way->registers[reg] = term_apply(algebra, IR_OP_MINIMUM, 0, way->registers[reg], wraps_at);
     else if (reg < machine->uniform_count && machine->bounds_result &&
- machine->bounds_result(self->function, insn, &largest))
+             machine->bounds_result(self->function, insn, &largest))
         way->registers[reg] = term_apply(algebra, IR_OP_MINIMUM, 0, way->registers[reg],
                                          term_constant(algebra, largest));
 }

@@ -66,7 +66,8 @@ const ir_operand *taint_sink(const ir_machine *machine, const ir_insn *insn, con
 
 void taint_step(const ir_machine *machine, const ir_insn *insn, uint64_t *set, taint_mode mode)
 {
-    uint64_t undefined[SET_WORDS(UINT8_MAX)] = {0}; /* the results, by their place among the operands */
+    uint64_t undefined[SET_WORDS(UINT8_MAX)] = {
+        0}; /* the results, by their place among the operands */
     const ir_operand *moved =
         insn->op == IR_OP_MOVE && ir_source(insn, 0)->count == 2 ? ir_source(insn, 0) : NULL;
     bool halves[2] = {moved && set_has(set, moved->reg), moved && set_has(set, moved->reg + 1)};

@@ -189,8 +189,9 @@ static void report_witness(const analysis *self, const ir_insn *insn, const witn
             ? check_text(check, "%s %s, but comes from %s, which %s", name, use, origin, when)
             : check_text(check, "%s %s, but %s %s", name, use, when, is_same ? "it" : origin);
 
-    diagnostic *diag = check_report(check, found->certain ? RULE_NEVER_WRITTEN : RULE_MAYBE_UNWRITTEN,
-                                    severity, as_given(self, insn), found->sink, "used here", message);
+    diagnostic *diag =
+        check_report(check, found->certain ? RULE_NEVER_WRITTEN : RULE_MAYBE_UNWRITTEN, severity,
+                     as_given(self, insn), found->sink, "used here", message);
     diag->cause = cause_name(cause_of(self, found, junk));
     note_path(self, diag, found, origin);
     if (!self->reduced.function)
@@ -286,8 +287,8 @@ static void analyse(checker *check, checker *reporter, reduction reduced)
     uint64_t *undefined = ARENA_ARRAY(check->scratch, uint64_t, words);
     /* The second half of now is where join prepares what it passes on. */
     analysis self = {.checker = check,
-.reporter = reporter,
-.reduced = reduced,
+                     .reporter = reporter,
+                     .reduced = reduced,
                      .words = words,
                      .first_mode =
                          entry->compiled && !check->pedantic ? TAINT_CERTAIN : TAINT_POSSIBLE,
@@ -313,7 +314,8 @@ static void check_reduced(checker *check)
     if (!reduced.function)
         return;
     const ir_machine *machine = reduced.function->machine;
-    uint64_t bytes_for_block = machine->uniform_count * sizeof(void *) + machine->register_count / 2;
+    uint64_t bytes_for_block =
+        machine->uniform_count * sizeof(void *) + machine->register_count / 2;
     if (bytes_for_block * reduced.function->block_count > MOST_REDUCED_BYTES) {
         check_gave_up(check, check->function->blocks, "unwritten registers");
         return;

@@ -39,7 +39,8 @@ typedef struct {
 
 #define NO_GUARD UINT32_MAX
 
-/* Tells whether the block has written the register under this guard, which has not changed since. */
+/* Tells whether the block has written the register under this guard, which has not changed since.
+ */
 static bool is_written_under(const finder *self, const history *known, uint32_t guard)
 {
     return guard != NO_GUARD && known->guarded_at >= self->block_start && known->guard == guard &&
@@ -79,7 +80,7 @@ static void see_insn(finder *self, const ir_insn *insn)
     self->now++;
     IR_EACH_OPERAND (operand, insn) {
         if (operand->count && operand->access & IR_READ &&
- (operand == predicate || !(insn->flags & IR_CANCELS)))
+            (operand == predicate || !(insn->flags & IR_CANCELS)))
             see_read(self, operand->reg, operand == predicate ? NO_GUARD : guard);
     }
     IR_EACH_OPERAND (operand, insn) {

@@ -10,6 +10,7 @@
 
 #include "analysis/unwritten.h"
 #include "ir/build.h"
+#include "isa/nvidia/ptx/async.h"
 
 enum { AND = 8, OR = 14, XOR = 6, NOT = 3, NONZERO = IR_LESS | IR_GREATER };
 
@@ -124,7 +125,8 @@ static uint32_t model_of(lowering *self, const ptx_operand *number)
     bool fits = !type || type->bits <= 32 || (int64_t)number->value == (int32_t)number->value;
     if (fits)
         return (uint32_t)number->value;
-    /* A mask of the low word keeps all that the model has. Other large numbers become its limits. */
+    /* A mask of the low word keeps all that the model has. Other large numbers become its limits.
+     */
     if (number->value == UINT32_MAX && !ptx_is(self->from, "setp"))
         return UINT32_MAX;
     return number->value >> 63 ? (uint32_t)INT32_MIN : INT32_MAX;
@@ -311,7 +313,8 @@ static bool take_op(lowering *self, const arithmetic *row)
     const ir_operand *sources = self->operands + 1;
     bool is_integer = has_only_integers(opcode);
     if (!row->op || self->source_count != row->source_count || !(is_integer || row->takes_floats) ||
-        self->from->operands[1].kind == PTX_IS_SPECIAL || self->from->operands->kind != PTX_IS_REGISTER)
+        self->from->operands[1].kind == PTX_IS_SPECIAL ||
+        self->from->operands->kind != PTX_IS_REGISTER)
         return false;
 
     unsigned op = row->op, detail = row->detail;
@@ -424,6 +427,8 @@ static void lower_plain(lowering *self, ir_jump_table *table)
         return;
     }
     describe_memory(self);
+    ptx_lower_async(self->opcode, self->from->operand_count ? self->from->operands->value : 0,
+                    self->insn);
     describe_arithmetic(self);
     follow_generic_address(self);
     if (self->opcode->effects & EFFECT_JUMPS)
@@ -435,9 +440,10 @@ static void lower_plain(lowering *self, ir_jump_table *table)
 static void lower_insn(lowering *self, const ptx_insn *from, ir_insn *insn, ir_jump_table *table)
 {
     /* Only what the text has as an instruction takes a step. */
-    *insn = (ir_insn){.address = from->address,
-                      .value = IR_NO_TARGET,
-                      .size = from->statement->kind == PTX_INSTRUCTION && from->kind != PTX_RESUMES};
+    *insn =
+        (ir_insn){.address = from->address,
+                  .value = IR_NO_TARGET,
+                  .size = from->statement->kind == PTX_INSTRUCTION && from->kind != PTX_RESUMES};
     self->from = from;
     self->opcode = &from->statement->opcode;
     self->insn = insn;
@@ -463,7 +469,8 @@ static void lower_insn(lowering *self, const ptx_insn *from, ir_insn *insn, ir_j
         arena_copy(&self->code->memory, self->operands, insn->operand_count * sizeof(ir_operand));
     IR_EACH_OPERAND (operand, insn) {
         if (operand->count)
-            self->machine->ir.register_count = MAX(self->machine->ir.register_count, operand->reg + 1);
+            self->machine->ir.register_count =
+                MAX(self->machine->ir.register_count, operand->reg + 1);
     }
 }
 
@@ -484,7 +491,8 @@ static void list_unwritten(ptx_code *code, ptx_routine *routine)
 {
     const ir_function *graph = routine->graph;
     uint64_t *open = find_unwritten_registers(graph, &code->memory);
-    for (const ir_insn *insn = graph->insns; open && insn < graph->insns + graph->insn_count; insn++) {
+    for (const ir_insn *insn = graph->insns; open && insn < graph->insns + graph->insn_count;
+         insn++) {
         for (const ir_operand *operand = insn->operands + insn->operand_count;
              operand-- > insn->operands;) {
             if (!operand->count || !set_has(open, operand->reg))

@@ -3,7 +3,8 @@
 
 #include "isa/nvidia/ptx/code.h"
 
-/* The carry flag is a routine's first register. Its declared ones follow, in the order of code's. */
+/* The carry flag is a routine's first register. Its declared ones follow, in the order of code's.
+ */
 enum { PTX_CARRY_FLAG, PTX_FIRST_VIRTUAL };
 
 typedef struct {
@@ -13,7 +14,8 @@ typedef struct {
     uint32_t first_register;
 } ptx_machine;
 
-/* Gives each routine its graph, and its unwritten registers. Instructions may still be malformed. */
+/* Gives each routine its graph, and its unwritten registers. Instructions may still be malformed.
+ */
 void ptx_lower(ptx_code *code);
 
 static inline const ptx_register *ptx_register_of(const ir_machine *machine, uint32_t reg)

@@ -20,39 +20,62 @@ enum {
     QUEUE_COUNT
 };
 
-#define Q(name) (1 << Q_##name)
+G_STATIC_ASSERT(+QUEUE_COUNT <= +IR_MAX_QUEUES);
+G_STATIC_ASSERT(+SASS_GROUP_COUNTER < +IR_MAX_COUNTERS);
+
+#define Q(name) ((ir_queue_set)1 << Q_##name)
 #define MEMORY (Q(SHARED) | Q(GLOBAL) | Q(STORE))
+#define ROW(noun)                                                                                  \
+    .operation = (noun), .completion = IR_BY_SCOREBOARD, .holds_results = true,                    \
+    .holds_sources = true
 #define IN_ORDER(name) .ordered_with = Q(name), .lands_before = Q(name)
 
 static const char *const queue_names[] = {"shared",  "global", "store",  "constant", "texture",
                                           "special", "wide",   "double", "matrix",   "group",
                                           "bulk",    "system", "other"};
 static const ir_queue queues[QUEUE_COUNT] = {
-    [Q_SHARED] = {"shared-memory access", IN_ORDER(SHARED), .reads_before = MEMORY | Q(OTHER)},
-    [Q_GLOBAL] = {"load", .reads_before = MEMORY | Q(OTHER), .safe_writers = Q(GLOBAL)},
-    [Q_STORE] = {"store", .reads_before = MEMORY | Q(OTHER), .safe_writers = MEMORY},
-    [Q_CONSTANT] = {"constant load", IN_ORDER(CONSTANT), .reads_before = Q(CONSTANT)},
-    [Q_TEXTURE] = {"texture access", IN_ORDER(TEXTURE), .reads_before = Q(TEXTURE)},
-    [Q_SPECIAL] = {"special function", IN_ORDER(SPECIAL), .reads_before = Q(SPECIAL)},
-    [Q_WIDE] = {"conversion", IN_ORDER(WIDE), .reads_before = Q(WIDE)},
-    [Q_DOUBLE] = {"f64 operation", IN_ORDER(DOUBLE), .reads_before = Q(DOUBLE)},
-    [Q_MATRIX] = {"matrix product", IN_ORDER(MATRIX), .reads_before = Q(MATRIX)},
-    [Q_GROUP] = {"warpgroup product", IN_ORDER(GROUP), .chains = true},
-    [Q_BULK] = {"bulk copy", .reads_before = Q(BULK)},
-    [Q_SYSTEM] = {"special-register read", IN_ORDER(SYSTEM)},
-    [Q_OTHER] = {"operation", .reads_before = Q(OTHER), .safe_writers = Q(OTHER)},
+    [Q_SHARED] = {ROW("shared-memory access"), IN_ORDER(SHARED), .reads_before = MEMORY | Q(OTHER)},
+    [Q_GLOBAL] = {ROW("load"), .reads_before = MEMORY | Q(OTHER), .safe_writers = Q(GLOBAL)},
+    [Q_STORE] = {ROW("store"), .reads_before = MEMORY | Q(OTHER), .safe_writers = MEMORY},
+    [Q_CONSTANT] = {ROW("constant load"), IN_ORDER(CONSTANT), .reads_before = Q(CONSTANT)},
+    [Q_TEXTURE] = {ROW("texture access"), IN_ORDER(TEXTURE), .reads_before = Q(TEXTURE)},
+    [Q_SPECIAL] = {ROW("special function"), IN_ORDER(SPECIAL), .reads_before = Q(SPECIAL)},
+    [Q_WIDE] = {ROW("conversion"), IN_ORDER(WIDE), .reads_before = Q(WIDE)},
+    [Q_DOUBLE] = {ROW("f64 operation"), IN_ORDER(DOUBLE), .reads_before = Q(DOUBLE)},
+    [Q_MATRIX] = {ROW("MMA"), IN_ORDER(MATRIX), .reads_before = Q(MATRIX)},
+    [Q_GROUP] = {ROW("wgmma"), IN_ORDER(GROUP), .chains = true},
+    [Q_BULK] = {ROW("bulk copy"), .reads_before = Q(BULK)},
+    [Q_SYSTEM] = {ROW("special-register read"), IN_ORDER(SYSTEM)},
+    [Q_OTHER] = {ROW("operation"), .reads_before = Q(OTHER), .safe_writers = Q(OTHER)},
 };
 
 typedef struct {
     const char *pattern;
     char **roles;
     unsigned role_count;
-    uint8_t flow, classes, queue;
+    uint8_t flow, queue;
+    ir_memory memory;
     bool may_be_fixed; /* it is in its queue only where the function gives it a scoreboard */
     bool waits, blocks, needs_all_done, has_early_flags;
 } row;
 
 typedef LIST(row) row_list;
+
+static const struct {
+    const char *word;
+    ir_memory memory;
+} memory_words[] = {
+    {"loads", {.effects = EFFECT_READS}},
+    {"stores", {.effects = EFFECT_WRITES}},
+    {"atomic", {.effects = EFFECT_READS | EFFECT_WRITES | EFFECT_ATOMIC}},
+    {"copies", {.effects = EFFECT_READS | EFFECT_WRITES, .spaces = IR_GLOBAL | IR_SHARED}},
+    {"orders", {.effects = EFFECT_ORDERS}},
+    {"global", {.spaces = IR_GLOBAL}},
+    {"shared", {.spaces = IR_SHARED}},
+    {"local", {.spaces = IR_PRIVATE}},
+    {"constant", {.spaces = IR_CONSTANT_BANK}},
+    {"generic", {.spaces = IR_GENERIC}},
+};
 
 static void read_property(row *made, const char *word)
 {
@@ -63,9 +86,12 @@ static void read_property(row *made, const char *word)
     made->blocks |= g_str_equal(word, "blocks");
     made->has_early_flags |= g_str_equal(word, "early");
     made->waits |= g_str_equal(word, "waits");
-    made->classes |= g_str_equal(word, "loads")    ? SASS_LOADS
-                     : g_str_equal(word, "stores") ? SASS_STORES
-                                                   : 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(memory_words); i++) {
+        if (g_str_equal(word, memory_words[i].word)) {
+            made->memory.effects |= memory_words[i].memory.effects;
+            made->memory.spaces |= memory_words[i].memory.spaces;
+        }
+    }
     made->flow = g_str_equal(word, "jumps")     ? IR_JUMP
                  : g_str_equal(word, "calls")   ? IR_CALL
                  : g_str_equal(word, "returns") ? IR_JUMP_INDIRECT
@@ -219,11 +245,28 @@ static void add_control(const sass_insn *from, const row *known, ir_insn *insn)
     insn->flags |= control->awaited || known->waits ? IR_WAITS : 0;
     insn->flags |=
         (known->blocks ? IR_BLOCKS : 0) | (known->needs_all_done ? IR_NEEDS_ALL_DONE : 0);
-    insn->result_counters = (uint8_t)(BIT(control->result_scoreboard) % BIT(SASS_SCOREBOARDS));
-    insn->source_counters = (uint8_t)(BIT(control->source_scoreboard) % BIT(SASS_SCOREBOARDS));
+    insn->result_counters =
+        (ir_counter_set)(BIT(control->result_scoreboard) % BIT(SASS_SCOREBOARDS));
+    insn->source_counters =
+        (ir_counter_set)(BIT(control->source_scoreboard) % BIT(SASS_SCOREBOARDS));
     if (known->queue == Q_GROUP && from->operand_count &&
         is_named(&from->operands[from->operand_count - 1], "gsb0"))
         insn->result_counters |= BIT(SASS_GROUP_COUNTER);
+}
+
+/* Only an access whose data has the role V says how much it moves. */
+static uint8_t bytes_moved(const sass_insn *from, const row *known)
+{
+    for (unsigned i = 0; i < known->role_count; i++) {
+        if (!g_str_has_suffix(known->roles[i], "V"))
+            continue;
+        if (sass_has(from, "U8") || sass_has(from, "S8"))
+            return 1;
+        if (sass_has(from, "U16") || sass_has(from, "S16"))
+            return 2;
+        return (uint8_t)(4 * width_of(from, NULL, "V"));
+    }
+    return 0;
 }
 
 static void add_flow(sass_machine *machine, const sass_insn *from, ir_insn *insn)
@@ -282,7 +325,7 @@ static void init_machine(sass_machine *machine, const sass_function *function, a
                               function,
                               ARENA_ARRAY(memory, ir_insn, function->insns.count),
                               ARENA_ARRAY(memory, uint32_t, function->insns.count)};
-    memcpy(machine->ir.queues, queues, sizeof queues);
+    ir_set_queues(&machine->ir, queues, QUEUE_COUNT);
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         machine->ir.counters[i] = (ir_counter){names[i], 63};
 }
@@ -292,7 +335,7 @@ void sass_lower(sass_machine *machine, const sass_function *function, arena *mem
     static char *const no_roles[] = {"1"};
     static const row unknown = {.roles = (char **)no_roles, .queue = Q_OTHER, .may_be_fixed = true};
     g_autoptr(GHashTable) rows = g_hash_table_new(g_str_hash, g_str_equal);
-    uint16_t asynchronous = 0;
+    ir_queue_set asynchronous = 0;
     init_machine(machine, function, memory);
     for (size_t i = 0; i < function->insns.count; i++) {
         const sass_insn *from = &function->insns.items[i];
@@ -304,7 +347,7 @@ void sass_lower(sass_machine *machine, const sass_function *function, arena *mem
         }
         add_operands(&made);
         ir_insn *insn = &machine->insns[i];
-        *insn = (ir_insn){.classes = made.row->classes,
+        *insn = (ir_insn){.memory = made.row->memory,
                           .operands =
                               arena_copy(memory, made.operands, made.count * sizeof *made.operands),
                           .operand_count = made.count,
@@ -315,6 +358,8 @@ void sass_lower(sass_machine *machine, const sass_function *function, arena *mem
                                    (from->guard.is_inverted ? IR_UNLESS : 0),
                           .queues = made.row->queue == IR_NO_QUEUE ? 0 : BIT(made.row->queue),
                           .detail = made.row->may_be_fixed};
+        if (insn->memory.spaces)
+            insn->memory.bytes = bytes_moved(from, made.row);
         add_control(from, made.row, insn);
         add_flow(machine, from, insn);
         if (!insn->queues && (insn->result_counters || insn->source_counters))

@@ -7,9 +7,6 @@
 /* The six scoreboards are the first counters. */
 enum { SASS_SCOREBOARDS = 6, SASS_GROUP_COUNTER = SASS_SCOREBOARDS };
 
-/* Classes. */
-enum { SASS_LOADS = 1, SASS_STORES = 2 };
-
 typedef struct {
     ir_machine ir; /* first, so that its callbacks lead back here */
     const sass_function *function;

@@ -11,7 +11,8 @@ void ptx_taint_unwritten(run_wave *wave, const ptx_routine *routine, uint32_t la
     for (size_t i = 0; i < routine->unwritten.count; i++) {
         const ptx_unwritten *unwritten = &routine->unwritten.items[i];
         run_value rows = ptx_rows_of_virtual(routine, unwritten->reg);
-        run_origin origin = {.rule = unwritten->is_read_first ? RULE_NEVER_WRITTEN : RULE_MAYBE_UNWRITTEN,
+        run_origin origin = {.rule = unwritten->is_read_first ? RULE_NEVER_WRITTEN
+                                                              : RULE_MAYBE_UNWRITTEN,
                              .name = ptx_register_name(routine->graph->machine, unwritten->reg)};
         run_taint taint = {.undefined = {lanes, lanes}, .origin = run_origin_for(wave, origin)};
         for (uint32_t row = 0; row < rows.words; row++)
