@@ -23,11 +23,13 @@ enum { ANY_SOURCE, ANY_RESULT, FIRST_VARYING };
 
 typedef LIST(uint32_t) index_list;
 
-/* The instructions that read each register, or that write it, as linked lists. */
-typedef struct {
-    uint32_t *heads; /* by register: 1 + the index of an entry, or 0 */
-    LIST(struct { uint32_t insn, next; }) entries;
-} accessors;
+typedef struct accessor accessor;
+
+/* One of the instructions that read a register, or that write it. */
+struct accessor {
+    const ir_insn *insn;
+    const accessor *next;
+};
 
 typedef struct {
     uint32_t first_block, last_block;
@@ -39,10 +41,10 @@ typedef struct {
 typedef struct {
     const ir_function *function;
     arena *memory;
-    accessors readers, writers;
-    uint8_t *marks;  /* by register */
-    index_list open; /* registers whose new mark is yet to be passed on */
-    bool *is_kept;   /* by instruction */
+    const accessor **readers, **writers; /* by register */
+    uint8_t *marks;                      /* by register */
+    index_list open;                     /* registers whose new mark is yet to be passed on */
+    bool *is_kept;                       /* by instruction */
     life *lives;
     uint32_t uniform_count, varying_count;
 
@@ -50,10 +52,6 @@ typedef struct {
     LIST(const ir_insn *) originals;
     index_list to_blocks; /* the instructions whose targets are still numbers of blocks */
 } reducer;
-
-#define EACH_ACCESSOR(entry, list, reg)                                                            \
-    for (uint32_t entry = (list).heads[reg]; (entry);                                              \
-         (entry) = (list).entries.items[(entry)-1].next)
 
 static bool is_read(const ir_operand *operand)
 {
@@ -70,25 +68,25 @@ static uint32_t uses_in(const reducer *self, const ir_insn *insn)
     return insn->memory.spaces & published ? TAINT_SINKS : TAINT_SINKS & ~IR_STORED;
 }
 
-static void add_accessor(reducer *self, accessors *list, uint32_t reg, const ir_insn *insn)
+static void add_accessor(reducer *self, const accessor **list, const ir_insn *insn)
 {
-    LIST_ADD(self->memory, list->entries)->next = list->heads[reg];
-    list->entries.items[list->entries.count - 1].insn = (uint32_t)(insn - self->function->insns);
-    list->heads[reg] = (uint32_t)list->entries.count;
+    accessor *added = ARENA_ARRAY(self->memory, accessor, 1);
+    *added = (accessor){insn, *list};
+    *list = added;
 }
 
 static void list_accessors(reducer *self)
 {
     const ir_function *function = self->function;
-    self->readers.heads = ARENA_ZEROED(self->memory, uint32_t, function->machine->register_count);
-    self->writers.heads = ARENA_ZEROED(self->memory, uint32_t, function->machine->register_count);
+    self->readers = ARENA_ZEROED(self->memory, const accessor *, function->machine->register_count);
+    self->writers = ARENA_ZEROED(self->memory, const accessor *, function->machine->register_count);
     for (uint32_t b = 0; b < function->block_count; b++) {
         IR_EACH_INSN (insn, function, &function->blocks[b]) {
             IR_EACH_OPERAND (operand, insn) {
                 if (is_read(operand))
-                    add_accessor(self, &self->readers, operand->reg, insn);
+                    add_accessor(self, &self->readers[operand->reg], insn);
                 if (operand->access & IR_WRITE)
-                    add_accessor(self, &self->writers, operand->reg, insn);
+                    add_accessor(self, &self->writers[operand->reg], insn);
             }
         }
     }
@@ -107,16 +105,15 @@ static index_list spread_taint(reducer *self)
     index_list used = {0};
     while (self->open.count) {
         uint32_t reg = self->open.items[--self->open.count];
-        EACH_ACCESSOR (entry, self->readers, reg) {
-            uint32_t index = self->readers.entries.items[entry - 1].insn;
-            const ir_insn *insn = &self->function->insns[index];
+        for (const accessor *next = self->readers[reg]; next; next = next->next) {
+            const ir_insn *insn = next->insn;
             IR_EACH_OPERAND (operand, insn) {
                 if (operand->access & IR_WRITE && !(insn->roles & IR_ADDRESS))
                     mark(self, operand->reg, TAINTED);
                 if (is_read(operand) && operand->reg == reg &&
                     operand->roles & uses_in(self, insn)) {
                     *LIST_ADD(self->memory, used) = reg;
-                    self->is_kept[index] = true;
+                    self->is_kept[insn - self->function->insns] = true;
                 }
             }
         }
@@ -129,10 +126,9 @@ static void spread_back(reducer *self, uint8_t passed)
 {
     while (self->open.count) {
         uint32_t reg = self->open.items[--self->open.count];
-        EACH_ACCESSOR (entry, self->writers, reg) {
-            uint32_t index = self->writers.entries.items[entry - 1].insn;
-            const ir_insn *insn = &self->function->insns[index];
-            self->is_kept[index] = true;
+        for (const accessor *next = self->writers[reg]; next; next = next->next) {
+            const ir_insn *insn = next->insn;
+            self->is_kept[insn - self->function->insns] = true;
             IR_EACH_OPERAND (operand, insn) {
                 if (!is_read(operand))
                     continue;

@@ -88,8 +88,6 @@ typedef struct ptx_insn ptx_insn;
 struct ptx_insn {
     const ptx_statement *statement;
     const ptx_routine *routine;
-    const ir_insn *lowered;
-    const ir_block *ends; /* the block of the routine's graph that it is the last of, or NULL */
     uint32_t address;
     uint8_t kind;
     bool is_target; /* of a branch */
@@ -106,6 +104,8 @@ struct ptx_insn {
      */
     uint32_t rank;
     uint32_t join; /* of a branch: the rank at which its arms have met again */
+    const ir_insn *lowered;
+    const ir_block *ends; /* the block of the routine's graph that it is the last of, or NULL */
 };
 
 /* A register that some path through its routine reads before any write. */

@@ -67,6 +67,7 @@ static const struct {
 } memory_words[] = {
     {"loads", {.effects = EFFECT_READS}},
     {"stores", {.effects = EFFECT_WRITES}},
+    {"reduces", {.effects = EFFECT_WRITES | EFFECT_ATOMIC}},
     {"atomic", {.effects = EFFECT_READS | EFFECT_WRITES | EFFECT_ATOMIC}},
     {"copies", {.effects = EFFECT_READS | EFFECT_WRITES, .spaces = IR_GLOBAL | IR_SHARED}},
     {"orders", {.effects = EFFECT_ORDERS}},
