@@ -12,6 +12,8 @@
 #include "analysis/unwritten.h"
 #include "ir/build.h"
 
+enum { MOST_SEARCH_BYTES = 64 << 20 };
+
 /* Marks of registers. */
 enum { UNWRITTEN = 1, TAINTED = 2, REACHES_USE = 4, DECIDES = 8, KEPT = REACHES_USE | DECIDES };
 
@@ -394,6 +396,68 @@ static void emit_blocks(reducer *self)
     }
 }
 
+static const uint64_t *find_live_sets(const ir_function *function, arena *memory)
+{
+    size_t words = SET_WORDS(function->machine->register_count);
+    uint64_t *sets = ARENA_ZEROED(memory, uint64_t, words * function->block_count);
+    uint64_t *live = ARENA_ARRAY(memory, uint64_t, words);
+    for (bool again = true; again;) {
+        again = false;
+        for (uint32_t b = function->block_count; b-- > 0;) {
+            const ir_block *block = &function->blocks[b];
+            memset(live, 0, words * sizeof *live);
+            for (uint32_t e = 0; e < block->successor_count; e++)
+                set_unite(live, sets + words * block->successors[e].block, words);
+            for (uint32_t i = block->first + block->count; i-- > block->first;) {
+                IR_EACH_OPERAND (operand, &function->insns[i]) {
+                    if (operand->access & IR_WRITE)
+                        set_put(live, operand->reg, false);
+                }
+                IR_EACH_OPERAND (operand, &function->insns[i]) {
+                    if (operand->access & IR_READ)
+                        set_put(live, operand->reg, true);
+                }
+            }
+            again |= set_unite(sets + words * b, live, words);
+        }
+    }
+    return sets;
+}
+
+static reduction build(reducer *self)
+{
+    arena *memory = self->memory;
+    ir_machine *machine = ARENA_ZEROED(memory, ir_machine, 1);
+    machine->uniform_count = self->uniform_count;
+    machine->register_count = self->uniform_count + self->varying_count;
+    machine->lane_mask_size = 1;
+    machine->has_virtual_registers = true;
+
+    uint64_t *defined = ARENA_ZEROED(memory, uint64_t, SET_WORDS(machine->register_count));
+    uint32_t *origins = ARENA_ZEROED(memory, uint32_t, machine->register_count);
+    set_put_range(defined, 0, machine->register_count, true);
+    for (uint32_t reg = 0; reg < self->function->machine->register_count; reg++) {
+        if (self->marks[reg] & UNWRITTEN && self->marks[reg] & KEPT) {
+            set_put(defined, new_number(self, reg), false);
+            origins[new_number(self, reg)] = reg;
+        }
+    }
+
+    ir_entry *entry = ARENA_ARRAY(memory, ir_entry, 1);
+    *entry = (ir_entry){.kind = IR_KERNEL, .defined = defined};
+    ir_listing listing = {.insns = self->insns.items, .count = (uint32_t)self->insns.count};
+    const ir_function *function = ir_build_listing(&listing, machine, entry, memory);
+
+    /* For each block, the searches keep the values of the uniform registers and several sets. */
+    uint64_t block_bytes = machine->uniform_count * sizeof(void *) + machine->register_count;
+    if (block_bytes * function->block_count > MOST_SEARCH_BYTES)
+        return (reduction){.is_too_large = true};
+    return (reduction){.function = function,
+                       .originals = self->originals.items,
+                       .origins = origins,
+                       .live = find_live_sets(function, memory)};
+}
+
 reduction reduce_function(const ir_function *function, arena *memory)
 {
     const uint64_t *unwritten = find_unwritten_registers(function, memory);
@@ -407,28 +471,9 @@ reduction reduce_function(const ir_function *function, arena *memory)
     list_accessors(&self);
     if (!choose_registers(&self, unwritten))
         return (reduction){0};
+
     self.lives = ARENA_ZEROED(memory, life, register_count);
     number_registers(&self);
     emit_blocks(&self);
-
-    ir_machine *machine = ARENA_ZEROED(memory, ir_machine, 1);
-    machine->uniform_count = self.uniform_count;
-    machine->register_count = self.uniform_count + self.varying_count;
-    machine->lane_mask_size = 1;
-    uint64_t *defined = ARENA_ZEROED(memory, uint64_t, SET_WORDS(machine->register_count));
-    uint32_t *origins = ARENA_ZEROED(memory, uint32_t, machine->register_count);
-    set_put_range(defined, 0, machine->register_count, true);
-    for (uint32_t reg = 0; reg < register_count; reg++) {
-        if (self.marks[reg] & UNWRITTEN && self.marks[reg] & KEPT) {
-            set_put(defined, new_number(&self, reg), false);
-            origins[new_number(&self, reg)] = reg;
-        }
-    }
-
-    ir_entry *entry = ARENA_ARRAY(memory, ir_entry, 1);
-    *entry = (ir_entry){.kind = IR_KERNEL, .defined = defined};
-    ir_listing listing = {.insns = self.insns.items, .count = (uint32_t)self.insns.count};
-    return (reduction){.function = ir_build_listing(&listing, machine, entry, memory),
-                       .originals = self.originals.items,
-                       .origins = origins};
+    return build(&self);
 }

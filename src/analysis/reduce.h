@@ -11,6 +11,8 @@ typedef struct {
     const ir_function *function;     /* NULL if no unwritten value can reach a use */
     const ir_insn *const *originals; /* by instruction */
     const uint32_t *origins;         /* by register that is undefined on entry: its old number */
+    const uint64_t *live; /* a set for each block: the registers that may be read from its start */
+    bool is_too_large;    /* to be searched, and then function is NULL */
 } reduction;
 
 reduction reduce_function(const ir_function *function, arena *memory);

@@ -18,8 +18,11 @@
 #include "diag/causes.h"
 #include "ir/dataflow.h"
 
-/* For each block, the searches keep several sets of registers, and values of the uniform ones. */
-enum { MOST_REDUCED_BYTES = 64 << 20 };
+/*
+ * The work that each search may do in a compiled function with virtual registers, of which a module
+ * has thousands. It keeps the searches to a part of the time that reading the code takes.
+ */
+enum { WORK_ANYWAY = 1 << 18, WORK_FOR_EACH_INSN = 128 };
 
 typedef struct {
     checker *checker;
@@ -224,6 +227,8 @@ static void report_witnesses(analysis *self)
             witness *found = &self->witnesses[insn - function->insns];
             if (!found->suspected || (found->found && set_has(reported, found->origin)))
                 continue;
+            if (self->reduced.function && !found->found)
+                continue;
             junk_use junk =
                 found->found && !found->certain ? junk_use_of(function, insn, found) : JUNK_UNMEANT;
             ifl_severity severity =
@@ -238,11 +243,9 @@ static void report_witnesses(analysis *self)
 }
 
 /* A suspect with no witness is cleared only by a search that could have found one. */
-static void report_unsettled(analysis *self, conditions *shared, const uint64_t *undefined)
+static void report_unsettled(analysis *self, const ir_insn *insn)
 {
     checker *check = self->checker;
-    const ir_insn *insn =
-        find_unacquitted(check, shared, undefined, self->watched, self->witnesses);
     if (!insn)
         return;
     const ir_operand *sink = self->witnesses[insn - check->function->insns].sink;
@@ -279,6 +282,37 @@ static const bool *suspect_buffer_accesses(const analysis *self)
     return found;
 }
 
+static void search_machine_code(analysis *self, const suspicion *suspects)
+{
+    checker *check = self->checker;
+    conditions shared;
+    conditions_init(&shared, check->function, suspect_buffer_accesses(self));
+    if (!find_witnesses(check, &shared, suspects) && !check->function->entry->compiled)
+        report_unsettled(self, find_unacquitted(check, &shared, suspects));
+    conditions_free(&shared);
+}
+
+/* Nearly all suspects in such code are innocent, and clearing them is the quicker search. */
+static void search_reduced(analysis *self, const suspicion *suspects)
+{
+    checker *check = self->checker;
+    const ir_function *given = self->reporter->function;
+    conditions shared;
+    conditions_init(&shared, check->function, NULL);
+    uint64_t allowed = WORK_ANYWAY + (uint64_t)WORK_FOR_EACH_INSN * given->insn_count;
+    shared.most_work = given->entry->compiled ? allowed : MAX(allowed, shared.most_work);
+
+    bool has_suspects = acquit_suspects(check, &shared, suspects);
+    shared.algebra.work = 0;
+    if (has_suspects && !find_witnesses(check, &shared, suspects)) {
+        uint32_t open = 0, count = check->function->insn_count;
+        while (open < count && (!self->witnesses[open].suspected || self->witnesses[open].found))
+            open++;
+        report_unsettled(self, open < count ? &check->function->insns[open] : NULL);
+    }
+    conditions_free(&shared);
+}
+
 static void analyse(checker *check, checker *reporter, reduction reduced)
 {
     static const ir_dataflow problem = {restore, step, join};
@@ -300,29 +334,24 @@ static void analyse(checker *check, checker *reporter, reduction reduced)
     if (!self.witnesses)
         return;
     mark_certain(&self);
-    conditions shared;
-    conditions_init(&shared, check->function, suspect_buffer_accesses(&self));
-    if (!find_witnesses(check, &shared, undefined, self.witnesses) && !entry->compiled)
-        report_unsettled(&self, &shared, undefined);
-    conditions_free(&shared);
+    suspicion suspects = {.undefined = undefined,
+                          .watched = self.watched,
+                          .live = reduced.live,
+                          .witnesses = self.witnesses};
+    (reduced.function ? search_reduced : search_machine_code)(&self, &suspects);
     report_witnesses(&self);
 }
 
 static void check_reduced(checker *check)
 {
     reduction reduced = reduce_function(check->function, check->scratch);
+    if (reduced.is_too_large)
+        check_gave_up(check, check->function->blocks, "unwritten registers");
     if (!reduced.function)
         return;
-    const ir_machine *machine = reduced.function->machine;
-    uint64_t bytes_for_block =
-        machine->uniform_count * sizeof(void *) + machine->register_count / 2;
-    if (bytes_for_block * reduced.function->block_count > MOST_REDUCED_BYTES) {
-        check_gave_up(check, check->function->blocks, "unwritten registers");
-        return;
-    }
     checker inner = *check;
     inner.function = reduced.function;
-    inner.machine = machine;
+    inner.machine = reduced.function->machine;
     analyse(&inner, check, reduced);
 }
 

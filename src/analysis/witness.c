@@ -40,6 +40,7 @@ typedef struct {
 
 typedef struct {
     checker *checker;
+    const suspicion *suspects;
     witness *witnesses;
     size_t words;
     conditions *conditions;
@@ -124,6 +125,17 @@ static void step_insn(search *self, frame *top, const ir_insn *insn)
     taint_step(check->machine, insn, top->undefined, TAINT_POSSIBLE);
 }
 
+void suspicion_cross(const suspicion *self, const ir_function *function, const ir_block *from,
+                     ir_edge edge, uint64_t *undefined)
+{
+    size_t words = SET_WORDS(function->machine->register_count);
+    if (taint_edge_skips_lanes(function, from, edge))
+        taint_put_lanes(function->machine, undefined, false);
+    /* Paths that differ only in dead registers need not be told apart. */
+    for (size_t i = 0; self->live && i < words; i++)
+        undefined[i] &= self->live[edge.block * words + i];
+}
+
 static void enter(search *self, const uint64_t *undefined, const ir_block *from, ir_edge edge,
                   const ir_insn *branch)
 {
@@ -137,8 +149,7 @@ static void enter(search *self, const uint64_t *undefined, const ir_block *from,
     }
     frame *top = &self->frames[self->depth];
     memcpy(top->undefined, undefined, self->words * sizeof *undefined);
-    if (taint_edge_skips_lanes(check->function, from, edge))
-        taint_put_lanes(check->machine, top->undefined, false);
+    suspicion_cross(self->suspects, check->function, from, edge, top->undefined);
     bool is_new = set_unite(self->seen + edge.block * self->words, top->undefined, self->words);
     block_visits *visits = &self->visits[edge.block];
     unsigned for_turns = self->follows_loops ? PATH_TURNS_IN_FULL : 0;
@@ -194,14 +205,16 @@ static void advance(search *self)
     enter(self, top->undefined, top->block, edge, skips ? last : top->branch);
 }
 
-static search run_search(checker *check, conditions *shared, const uint64_t *undefined,
-                         witness *witnesses, bool follows_loops)
+static search run_search(checker *check, conditions *shared, const suspicion *suspects,
+                         bool follows_loops)
 {
+    witness *witnesses = suspects->witnesses;
     size_t words = SET_WORDS(check->machine->register_count), blocks = check->function->block_count;
     search self = {
         .conditions = shared,
         .on_edge = path_new(shared),
         .checker = check,
+        .suspects = suspects,
         .witnesses = witnesses,
         .words = words,
         .follows_loops = follows_loops,
@@ -212,18 +225,17 @@ static search run_search(checker *check, conditions *shared, const uint64_t *und
     for (uint32_t i = 0; i < check->function->insn_count; i++)
         self.open +=
             witnesses[i].suspected && (!witnesses[i].found || witnesses[i].is_switched_off);
-    enter(&self, undefined, NULL, (ir_edge){0, IR_FALLS}, NULL);
-    while (self.depth && self.open && shared->algebra.work < CONDITIONS_MOST_WORK / 2 &&
+    enter(&self, suspects->undefined, NULL, (ir_edge){0, IR_FALLS}, NULL);
+    while (self.depth && self.open && shared->algebra.work < shared->most_work / 2 &&
            !conditions_are_spent(shared))
         advance(&self);
     return self;
 }
 
-bool find_witnesses(checker *check, conditions *shared, const uint64_t *undefined,
-                    witness *witnesses)
+bool find_witnesses(checker *check, conditions *shared, const suspicion *suspects)
 {
-    search done = run_search(check, shared, undefined, witnesses, false);
+    search done = run_search(check, shared, suspects, false);
     if (done.has_guessed && done.open)
-        done = run_search(check, shared, undefined, witnesses, true);
+        done = run_search(check, shared, suspects, true);
     return !done.has_skipped && !done.depth;
 }

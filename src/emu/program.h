@@ -96,6 +96,17 @@ typedef struct {
     bool is_held_early;    /* the emulator has put it in the register already */
 } run_arrival;
 
+/*
+ * What limits the blocks that are on a GPU at once. Registers are left out, so a real GPU may hold
+ * fewer.
+ */
+typedef struct {
+    const char *gpu;     /* the largest that runs the code, for messages: "an H100" */
+    uint32_t processors; /* SMs or CUs */
+    uint32_t blocks, waves, shared_bytes; /* on each */
+    uint32_t shared_bytes_reserved;       /* for each block, beside its own */
+} run_residency;
+
 /* What the emulator needs to know of a processor and of one kernel's code. */
 typedef struct {
     const ir_machine *ir;
@@ -109,6 +120,8 @@ typedef struct {
     uint8_t store_queue; /* what must drain before a flag tells other groups of a store */
     uint8_t track_count; /* with RUN_AT_ISSUE and the fenced track */
     uint8_t track_queues[RUN_TRACKS];
+    /* For each track, those on which the same wave's later accesses follow it with no wait. */
+    ir_track_set followers[RUN_TRACKS];
     ir_track_set copy_tracks;    /* whose shared accesses keep no order with the wave's others */
     ir_track_set awaited_tracks; /* on which only a wait moves the wave's own clock */
     /* An access on this track is complete when the clock's entry for its signal says so. */
@@ -122,6 +135,9 @@ typedef struct {
     bool marks_atomics;
     bool follows_reads; /* a dry run sees whether the values of shared reads are used */
     bool is_strict;     /* a misaligned access, or one past shared memory, is a fault */
+
+    run_residency residency;
+    uint64_t image_address; /* of the module's code and variables: a multiple of 4 GiB */
 
     /* Adds one instruction's steps. Returns the next address, or RUN_BLOCK_ENDS. */
     uint32_t (*translate)(run_builder *builder, uint32_t address);

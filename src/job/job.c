@@ -19,24 +19,18 @@ bool job_selects_name(job *self, const char *symbol)
     const char *wanted = self->options.kernel;
     if (!wanted || self->is_over)
         return !self->is_over;
-    arena memory = {0};
-    const char *name = demangle(&memory, symbol);
-    name +=
-        g_str_has_prefix(name, "void ") && !g_str_has_prefix(wanted, "void ") ? strlen("void ") : 0;
-    bool selected = strcmp(symbol, wanted) == 0 ||
-                    (g_str_has_prefix(name, wanted) && strchr("(<", name[strlen(wanted)]));
-    arena_free(&memory);
+    bool selected = demangle_is_named(symbol, wanted);
     if (selected)
         self->has_kernel = true;
     return selected;
 }
 
-const char *job_nvidia_target(const ifl_options *options)
+const target_scheme *job_target_scheme(const job *self, const char *name)
 {
-    return options->target &&
-                   g_regex_match_simple("^(sm|compute)_\\d+[af]?$", options->target, G_REGEX_RAW, 0)
-               ? options->target
-               : NULL;
+    for (const code_reader *const *reader = self->readers; *reader; reader++)
+        if ((*reader)->targets && (*reader)->targets->knows(name, NULL))
+            return (*reader)->targets;
+    return NULL;
 }
 
 void job_note_unchecked_at(job *self, ifl_place place, findings_order order, const char *message)

@@ -168,8 +168,8 @@ static void prepare(void *context, const dry_launch *wanted)
     run_launch *launch = &self->launch;
     uint32_t most = amd_most_shared_bytes(subject->routine);
     bool is_open = self->has_shared_argument && !wanted->has_shared_bytes;
-    amd_dispatch(launch, subject->image, is_open ? most : wanted->shared_bytes,
-                 &self->plan.arguments, &self->plan.packet);
+    amd_dispatch_dry(launch, subject->image, is_open ? most : wanted->shared_bytes,
+                     &self->plan.arguments, &self->plan.packet);
     if (wanted->has_shared_bytes || subject->routine->catalyst) {
         launch->shared_severity = IFL_ERROR;
     } else {
@@ -195,8 +195,8 @@ static void start_job(dry_job *self, const dry_subject *subject)
     self->signature = amd_signature_of(subject->routine, &self->launch.memory);
     self->has_shared_argument =
         run_guess_arguments(&self->launch, &self->signature, &self->plan.arguments);
-    self->in_source =
-        launches_for_dry_run(subject->launches, &self->signature, &self->launch.memory);
+    self->in_source = launches_for_dry_run(subject->launches, self->signature.arguments,
+                                           self->signature.count, &self->launch.memory);
     self->knows_pointers = self->signature.arguments || !(subject->graph->classes & C_VMEM);
 }
 

@@ -2,26 +2,44 @@
 #pragma once
 
 #include "analysis/check.h"
+#include "isa/nvidia/ptx/jobs/modules.h"
 #include "isa/nvidia/ptx/jobs/siblings.h"
 #include "isa/nvidia/ptx/run/kernel.h"
 #include "job/compiler.h"
 #include "job/job.h"
+#include "runtime/executable.h"
 
 typedef enum { PTX_AS_WRITTEN, PTX_EMBEDDED, PTX_COMPILED } ptx_origin;
 
 extern const frontend ptx_frontend;
+extern const code_reader ptx_code_reader;
 
 /* One module. */
 typedef struct ptx_input {
     code_unit unit;
     ptx_origin origin;
-    shared_text *text;
-    const text_file *lines; /* of the text, up to the module's end; its path is the name to show */
-    uint32_t first_line;    /* from 0; the lines before it are those of other modules */
-    uint32_t *line_starts;  /* in the module's text, of the lines from first_line on */
+    ptx_file *file;
+    ptx_extent extent;
     ptx_siblings *siblings; /* while a check visits it; or NULL */
     ptx_module module;
+    ptx_program *alone; /* made by ptx_program_alone */
 } ptx_input;
+
+/* The program that has only this module. In any program, a unit's source is its ptx_input. */
+const ptx_program *ptx_program_alone(const ptx_input *self);
+
+static inline const ptx_input *ptx_input_of(const ptx_program *program, const ptx_module *module)
+{
+    return ptx_unit_of(program, module)->source;
+}
+
+/* An address of a program, as a statement of one of its inputs. */
+typedef struct {
+    const ptx_input *input;
+    const ptx_statement *statement;
+} ptx_site;
+
+ptx_site ptx_site_at(const ptx_program *program, uint32_t address);
 
 /* Where some PTX comes from. */
 typedef struct {
@@ -35,21 +53,9 @@ typedef struct {
 /* What a kernel takes of the job's allowance. One that seems to use no shared memory takes none. */
 uint64_t ptx_dry_run_cost(const ptx_input *input, const ptx_function *kernel);
 
-bool ptx_looks_like(const char *bytes, size_t size);
-
-/* Stricter, for text that has SASS too, which also has a .target. */
-bool ptx_is_in_dump(const char *bytes, size_t size);
-
-/* These hand what they read to the job. The first tells whether the bytes are text. */
-bool ptx_load_text(job *owner, const char *path, findings_order order, const char *bytes,
-                   size_t size);
-
-/* shown is the name for the lines of the PTX. */
+/* Hands the modules in the bytes to the job. shown is the name for the lines of the PTX. */
 void ptx_load_module(job *owner, const ptx_request *request, const char *shown, const char *bytes,
                      size_t size);
-
-/* Fails if the source does not compile. */
-bool ptx_load_cuda(job *owner, const kernel_source *source, findings_order order, GError **error);
 
 /* From report.c. */
 ifl_place ptx_place_at(const ptx_input *self, uint32_t offset, uint32_t length);
@@ -57,11 +63,14 @@ void ptx_report_malformed(job *owner, const ptx_input *self, ptx_error error);
 
 /* Sorts the diagnostics, drops repeats and those that comments silence, and adds the rest to the
  * job. */
-void ptx_report(job *owner, const ptx_input *input, diagnostic *diagnostics, size_t count);
+void ptx_report(job *owner, const ptx_program *program, diagnostic *diagnostics, size_t count);
 
 /* "line 12", and the instruction there. */
-const char *ptx_locate_briefly(const ptx_input *self, uint32_t address, arena *memory);
-const char *ptx_text_at(const ptx_input *self, uint32_t address, arena *memory);
+const char *ptx_locate_briefly(const ptx_program *program, uint32_t address, arena *memory);
+const char *ptx_text_at(const ptx_program *program, uint32_t address, arena *memory);
+
+/* From explain.c. The job is a timing_job. */
+void ptx_explain(job *owner, code_unit *base);
 
 /* From check.c. */
 void ptx_check(job *owner, code_unit *base);
@@ -70,5 +79,5 @@ void ptx_check(job *owner, code_unit *base);
 void ptx_disassemble(job *owner, code_unit *base);
 void ptx_list_kernels(job *owner, code_unit *base);
 
-/* From run.c. Tells whether it has dealt with the launch, if only by failing. */
-bool ptx_run(job *owner, ptx_input *input, const ifl_launch *asked);
+/* From run.c. */
+extern const executable_ops ptx_executable_ops;

@@ -4,8 +4,10 @@
 #include "analysis/check.h"
 #include "isa/nvidia/tesla/text.h"
 #include "job/job.h"
+#include "runtime/executable.h"
 
 extern const frontend tesla_frontend;
+extern const code_reader tesla_code_reader;
 
 typedef struct {
     code_unit unit;
@@ -14,12 +16,6 @@ typedef struct {
     const tesla_kernel *kernels;
     size_t count; /* of those that the options leave in */
 } tesla_input;
-
-bool tesla_looks_like(const char *bytes, size_t size);
-void tesla_load_text(job *owner, const char *path, findings_order order, const char *bytes,
-                     size_t size);
-bool tesla_load_cubin(job *owner, const char *path, findings_order order, const uint8_t *bytes,
-                      size_t size, GError **error);
 
 /* From describe.c. The job's context is a writer for the first. */
 void tesla_disassemble(job *owner, code_unit *base);
@@ -32,8 +28,8 @@ void tesla_report(job *owner, const tesla_input *input, const tesla_kernel *kern
 /* From check.c. */
 void tesla_check(job *owner, code_unit *base);
 
-/* From run.c. Tells whether there was a kernel to choose. */
-bool tesla_run(job *owner, const tesla_input *input, const ifl_launch *asked);
+/* From run.c. */
+extern const executable_ops tesla_executable_ops;
 
 /* Also from run.c. Fails for a block that no Tesla GPU takes. Sizes that are not given are 0. */
 bool tesla_check_block(const cubin_function *kernel, const uint32_t block[3],
