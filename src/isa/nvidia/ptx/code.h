@@ -4,7 +4,6 @@
 #include "base/bits.h"
 #include "ir/function.h"
 #include "isa/nvidia/ptx/constants.h"
-#include "isa/nvidia/ptx/module.h"
 #include "isa/nvidia/ptx/program.h"
 
 typedef enum {

@@ -474,12 +474,6 @@ static void lower_insn(lowering *self, const ptx_insn *from, ir_insn *insn, ir_j
     }
 }
 
-static const char *mnemonic(const ir_machine *machine, const ir_insn *insn, arena *memory)
-{
-    const ptx_module *module = ((const ptx_machine *)machine)->code->module;
-    return arena_string(memory, ptx_statement_at(module, insn->address)->opcode.text);
-}
-
 static const char *spell_registers(const ir_machine *machine, uint32_t reg, uint32_t count,
                                    arena *memory)
 {
@@ -513,7 +507,6 @@ static void lower_routine(lowering *self, ptx_routine *routine)
     *machine = (ptx_machine){
         .ir = {.register_count = PTX_FIRST_VIRTUAL,
                .has_virtual_registers = true,
-               .mnemonic = mnemonic,
                .spell_registers = spell_registers},
         .entry = {.kind = routine->function->head->is_kernel ? IR_KERNEL : IR_FUNCTION},
         .code = code,
