@@ -15,7 +15,14 @@
 enum { MOST_SEARCH_BYTES = 64 << 20 };
 
 /* Marks of registers. */
-enum { UNWRITTEN = 1, TAINTED = 2, REACHES_USE = 4, DECIDES = 8, KEPT = REACHES_USE | DECIDES };
+enum {
+    UNWRITTEN = 1,
+    TAINTED = 2,
+    REACHES_USE = 4,
+    DECIDES = 8,
+    UNSEEN = 16,
+    KEPT = REACHES_USE | DECIDES
+};
 
 /* The uniform registers start with a lane mask that nothing names, and a spare predicate. */
 enum { CASE_PREDICATE = 2, FIRST_UNIFORM };
@@ -52,6 +59,8 @@ typedef struct {
 
     LIST(ir_insn) insns;
     LIST(const ir_insn *) originals;
+    LIST(bool) is_screened;
+    bool screens;         /* what is being emitted */
     index_list to_blocks; /* the instructions whose targets are still numbers of blocks */
 } reducer;
 
@@ -172,6 +181,44 @@ static bool choose_registers(reducer *self, const uint64_t *unwritten)
     return true;
 }
 
+/* Tells whether its result comes from other threads, from a callee or from the stack. */
+static bool brings_unseen(const ir_insn *insn)
+{
+    ir_memory access = insn->memory;
+    bool is_local =
+        access.effects & EFFECT_READS && !(access.spaces & (IR_GLOBAL | IR_CONSTANT_BANK));
+    return is_local || access.effects & EFFECT_ATOMIC || insn->roles & IR_UNUSED;
+}
+
+static void mark_results(reducer *self, const ir_insn *insn, uint8_t added)
+{
+    IR_EACH_OPERAND (operand, insn) {
+        if (operand->access & IR_WRITE)
+            mark(self, operand->reg, added);
+    }
+}
+
+static void mark_unseen(reducer *self)
+{
+    for (uint32_t i = 0; i < self->function->insn_count; i++)
+        if (brings_unseen(&self->function->insns[i]))
+            mark_results(self, &self->function->insns[i], UNSEEN);
+    while (self->open.count) {
+        uint32_t reg = self->open.items[--self->open.count];
+        for (const accessor *next = self->readers[reg]; next; next = next->next)
+            mark_results(self, next->insn, UNSEEN);
+    }
+}
+
+static bool tests_unseen(const reducer *self, const ir_insn *insn)
+{
+    IR_EACH_OPERAND (operand, insn) {
+        if (operand->count && operand->roles & IR_CONDITION && self->marks[operand->reg] & UNSEEN)
+            return true;
+    }
+    return false;
+}
+
 /* Gives, for each block, the number of the instructions up to its end. */
 static uint32_t *find_lives(reducer *self)
 {
@@ -289,6 +336,7 @@ static ir_operand *emit(reducer *self, ir_insn insn, const ir_insn *original,
     insn.size = 1;
     *LIST_ADD(self->memory, self->insns) = insn;
     *LIST_ADD(self->memory, self->originals) = original;
+    *LIST_ADD(self->memory, self->is_screened) = self->screens || tests_unseen(self, original);
     return both;
 }
 
@@ -380,15 +428,26 @@ static void emit_blocks(reducer *self)
 {
     const ir_function *function = self->function;
     uint32_t *starts = ARENA_ARRAY(self->memory, uint32_t, function->block_count);
+    uint32_t screened_until = 0;
     for (uint32_t b = 0; b < function->block_count; b++) {
         starts[b] = (uint32_t)self->insns.count;
+        self->screens = b < screened_until;
         IR_EACH_INSN (insn, function, &function->blocks[b]) {
             bool is_work = self->is_kept[insn - function->insns] &&
                            (insn->flow == IR_NEXT || ir_is_call(insn));
             if (is_work || insn->flags & IR_ABORTS)
                 emit_work(self, insn);
         }
-        emit_exits(self, &function->blocks[b]);
+        const ir_block *block = &function->blocks[b];
+        emit_exits(self, block);
+
+        /* The arms of a branch have met again at the first block that none of them jumps past. */
+        const ir_insn *last = ir_last(function, block);
+        bool opens = last->flow != IR_NEXT && tests_unseen(self, last);
+        for (uint32_t e = 0; (opens || self->screens) && e < block->successor_count; e++)
+            screened_until = MAX(screened_until, block->successors[e].block);
+        if (opens && block->successor_count == 1 && !ir_is_call(last))
+            screened_until = function->block_count;
     }
     for (size_t i = 0; i < self->to_blocks.count; i++) {
         ir_insn *branch = &self->insns.items[self->to_blocks.items[i]];
@@ -454,6 +513,7 @@ static reduction build(reducer *self)
         return (reduction){.is_too_large = true};
     return (reduction){.function = function,
                        .originals = self->originals.items,
+                       .is_screened = self->is_screened.items,
                        .origins = origins,
                        .live = find_live_sets(function, memory)};
 }
@@ -472,6 +532,8 @@ reduction reduce_function(const ir_function *function, arena *memory)
     if (!choose_registers(&self, unwritten))
         return (reduction){0};
 
+    if (function->entry->compiled)
+        mark_unseen(&self);
     self.lives = ARENA_ZEROED(memory, life, register_count);
     number_registers(&self);
     emit_blocks(&self);

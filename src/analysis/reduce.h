@@ -10,7 +10,13 @@
 typedef struct {
     const ir_function *function;     /* NULL if no unwritten value can reach a use */
     const ir_insn *const *originals; /* by instruction */
-    const uint32_t *origins;         /* by register that is undefined on entry: its old number */
+    /*
+     * By instruction: in compiled code, whether it runs depends on a value from other threads, from
+     * a callee or from the stack. Such a test may screen out the unwritten values in a way that we
+     * cannot see, as when a prefix sum puts the items past the end of a tile out of range.
+     */
+    const bool *is_screened;
+    const uint32_t *origins; /* by register that is undefined on entry: its old number */
     const uint64_t *live; /* a set for each block: the registers that may be read from its start */
     bool is_too_large;    /* to be searched, and then function is NULL */
 } reduction;

@@ -206,13 +206,19 @@ static void report_witness(const analysis *self, const ir_insn *insn, const witn
         diag->fix = check_text(check, "give %s a value first", origin);
 }
 
+static bool is_screened(const analysis *self, const witness *suspect)
+{
+    return self->reduced.is_screened[suspect - self->witnesses] && !suspect->certain;
+}
+
 static ifl_severity severity_of(const analysis *self, const ir_insn *insn, const witness *found)
 {
     if (!found->found)
         return IFL_NOTE;
     if (!self->reporter->function->entry->compiled)
         return found->certain ? IFL_ERROR : IFL_WARNING;
-    bool is_meant = !self->reduced.function && (!found->certain || insn->flags & IR_SPILLS);
+    bool is_meant = self->reduced.function ? is_screened(self, found)
+                                           : !found->certain || insn->flags & IR_SPILLS;
     return is_meant ? IFL_NOTE : IFL_WARNING;
 }
 
@@ -297,12 +303,20 @@ static void search_reduced(analysis *self, const suspicion *suspects)
 {
     checker *check = self->checker;
     const ir_function *given = self->reporter->function;
+    bool has_suspects = false;
+    for (uint32_t i = 0; i < check->function->insn_count; i++) {
+        self->witnesses[i].suspected &= check->pedantic || !is_screened(self, &self->witnesses[i]);
+        has_suspects |= self->witnesses[i].suspected;
+    }
+    if (!has_suspects)
+        return;
+
     conditions shared;
     conditions_init(&shared, check->function, NULL);
     uint64_t allowed = WORK_ANYWAY + (uint64_t)WORK_FOR_EACH_INSN * given->insn_count;
     shared.most_work = given->entry->compiled ? allowed : MAX(allowed, shared.most_work);
 
-    bool has_suspects = acquit_suspects(check, &shared, suspects);
+    has_suspects = acquit_suspects(check, &shared, suspects);
     shared.algebra.work = 0;
     if (has_suspects && !find_witnesses(check, &shared, suspects)) {
         uint32_t open = 0, count = check->function->insn_count;

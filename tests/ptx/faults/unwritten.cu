@@ -7,7 +7,7 @@ KERNEL skipped_bad(float *o, int n)
 {
     float sum;
     if (T < n) sum = o[T + 128];
-    o[T] = sum + 1; // expect: uninitialized/some-paths
+    o[T] = sum + o[T]; // expect: uninitialized/some-paths
 }
 
 KERNEL skipped_good(float *o, int n)
@@ -55,6 +55,16 @@ KERNEL tile_good(float *o, int n)
     if ((T ^ 1) < n) o[T] = tile[T ^ 1];
 }
 
+KERNEL compact_good(float *o, int n)
+{
+    __shared__ int place[128];
+    float x;
+    if (T < n) x = o[T + 128];
+    place[T ^ 1] = T ^ 1;
+    __syncthreads();
+    if (place[T] < n) o[place[T]] = x;
+}
+
 __device__ bool is_inside(unsigned i, int n)
 {
     return i < n;
@@ -83,7 +93,7 @@ __device__ __noinline__ void put(float *o, int n)
 {
     float x;
     if (T < n) x = o[T + 128];
-    o[T] = x * 2; // expect: uninitialized/some-paths
+    o[T] *= x; // expect: uninitialized/some-paths
 }
 
 KERNEL callee_bad(float *o, int n)

@@ -410,11 +410,13 @@ static void describe_jump(lowering *self, ir_jump_table *table)
 
 static void describe_call(lowering *self)
 {
+    static const char *const aborting[] = {"__assertfail", "__assert_fail", "__trap", "abort",
+                                           NULL};
     const ptx_value *callee = self->from->operands;
     bool is_direct = callee->kind == PTX_IS_FUNCTION;
     self->insn->flow = is_direct ? IR_CALL : IR_CALL_INDIRECT;
     self->insn->memory = (ir_memory){.effects = EFFECT_READS | EFFECT_WRITES, .spaces = IR_GENERIC};
-    if (is_direct && g_str_equal(callee->written->name, "__assertfail"))
+    if (is_direct && g_strv_contains(aborting, callee->written->name))
         self->insn->flags |= IR_ABORTS;
 }
 
