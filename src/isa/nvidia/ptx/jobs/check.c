@@ -59,11 +59,11 @@ static bool is_compiled(const ptx_input *input)
 
 static void check_unwritten(const module_check *self, const ptx_routine *routine, unit *subject)
 {
-    if (!routine->unwritten.count)
+    if (subject->error.message || !routine->unwritten.count)
         return;
     ir_function function = *routine->graph;
     ir_entry entry = *function.entry;
-    entry.compiled = is_compiled(self->input);
+    entry.compiled = is_compiled(ptx_input_of(self->program, routine->function->module));
     function.entry = &entry;
 
     arena scratch = {0};
@@ -95,14 +95,6 @@ static void examine_code(const ptx_code *code, unit *subject)
             add_unchecked(subject, RULE_UNMODELLED, obstacle->insn->address,
                           obstacle->error.message);
     }
-    if (!subject->error.message)
-        check_unwritten(self, code->routines.items[0], subject);
-    for (size_t i = 0; i < code->named.count; i++)
-        *LIST_ADD(&subject->results.memory, subject->callees) =
-            g_hash_table_lookup(self->by_function, code->named.items[i]);
-    subject->has_dry_work = ptx_has_dry_work(code);
-    subject->shared_bytes = code->shared_bytes;
-=======
     subject->summary.kernels = function->is_kernel;
     subject->summary.functions = !function->is_kernel;
     for (const ptx_statement *at = function->body; at < function->end; at++)
@@ -124,8 +116,10 @@ static void examine_unit(void *context, size_t index)
     bool is_linked = link_unit(self, subject, PTX_LINK_ALONE, &code);
     if (is_linked)
         note_reach(&code, subject);
-    if (is_linked && !subject->is_checked_elsewhere)
+    if (is_linked && !subject->is_checked_elsewhere) {
         examine_code(&code, subject);
+        check_unwritten(self, code.routines.items[0], subject);
+    }
     ptx_code_free(&code);
 }
 
