@@ -1,7 +1,8 @@
 /*
  * Three closures, which ignore the order of instructions, choose the registers to keep: those that
  * an unwritten value can get into, those of them from which it can get to a use, and those that
- * decide branches. Kept registers whose lives do not overlap then share a number.
+ * decide the branches round all that is kept. Kept registers whose lives do not overlap then share
+ * a number, and a branch whose arms have nothing left becomes a jump to where they meet.
  *
  * A guard becomes a branch round its instruction. So "written under p and read under p" needs no
  * rule of its own: it is a path that contradicts itself.
@@ -47,6 +48,13 @@ typedef struct {
     bool is_exclusive; /* its first mention may not write it, so its number is its own */
 } life;
 
+/* The blocks after one, up to the first that neither it nor any of them jumps past. */
+typedef struct {
+    uint32_t end;
+    uint32_t parent; /* 1 + the nearest block whose region has this block, or 0 */
+    bool matters;    /* so the branch at the end of the block is kept */
+} region;
+
 typedef struct {
     const ir_function *function;
     arena *memory;
@@ -54,6 +62,8 @@ typedef struct {
     uint8_t *marks;                      /* by register */
     index_list open;                     /* registers whose new mark is yet to be passed on */
     bool *is_kept;                       /* by instruction */
+    uint32_t *block_of;                  /* likewise */
+    region *regions;                     /* by block */
     life *lives;
     uint32_t uniform_count, varying_count;
 
@@ -132,6 +142,63 @@ static index_list spread_taint(reducer *self)
     return used;
 }
 
+static void mark_conditions(reducer *self, const ir_insn *insn)
+{
+    IR_EACH_OPERAND (operand, insn) {
+        if (is_read(operand) && operand->roles & IR_CONDITION)
+            mark(self, operand->reg, DECIDES);
+    }
+}
+
+/* Keeps the branch of a block, which is given from 1, and all those round it. */
+static void keep_branches(reducer *self, uint32_t number)
+{
+    const ir_function *function = self->function;
+    for (; number && !self->regions[number - 1].matters;
+         number = self->regions[number - 1].parent) {
+        const ir_insn *last = ir_last(function, &function->blocks[number - 1]);
+        self->regions[number - 1].matters = true;
+        if (last->flow != IR_NEXT)
+            mark_conditions(self, last);
+    }
+}
+
+static void keep_control_of(reducer *self, const ir_insn *insn)
+{
+    mark_conditions(self, insn);
+    keep_branches(self, self->regions[self->block_of[insn - self->function->insns]].parent);
+}
+
+/* Tells whether control may go from the block to anywhere but a later one. */
+static bool escapes(const ir_function *function, uint32_t index)
+{
+    const ir_block *block = &function->blocks[index];
+    const ir_insn *last = ir_last(function, block);
+    bool found = last->flow == IR_END || block->returns || last->flags & IR_ABORTS ||
+                 !block->successor_count;
+    for (uint32_t e = 0; e < block->successor_count; e++)
+        found |= block->successors[e].block <= index;
+    return found;
+}
+
+static void find_regions(reducer *self)
+{
+    const ir_function *function = self->function;
+    self->regions = ARENA_ZEROED(self->memory, region, function->block_count);
+    self->block_of = ARENA_ARRAY(self->memory, uint32_t, function->insn_count);
+    for (uint32_t b = function->block_count; b-- > 0;) {
+        const ir_block *block = &function->blocks[b];
+        uint32_t furthest = 0, end = b + 1;
+        for (uint32_t e = 0; e < block->successor_count; e++)
+            furthest = MAX(furthest, block->successors[e].block);
+        for (; end < furthest; end = self->regions[end].end)
+            self->regions[end].parent = b + 1;
+        self->regions[b].end = end;
+        for (uint32_t i = block->first; i < block->first + block->count; i++)
+            self->block_of[i] = b;
+    }
+}
+
 /* Keeps the writers of the open registers, and passes the mark on to the sources that matter. */
 static void spread_back(reducer *self, uint8_t passed)
 {
@@ -140,12 +207,13 @@ static void spread_back(reducer *self, uint8_t passed)
         for (const accessor *next = self->writers[reg]; next; next = next->next) {
             const ir_insn *insn = next->insn;
             self->is_kept[insn - self->function->insns] = true;
+            if (passed == DECIDES)
+                keep_control_of(self, insn);
             IR_EACH_OPERAND (operand, insn) {
                 if (!is_read(operand))
                     continue;
-                bool matters = passed == DECIDES
-                                   ? ir_is_arithmetic(insn) || operand->roles & IR_CONDITION
-                                   : self->marks[operand->reg] & TAINTED;
+                bool matters = passed == DECIDES ? ir_is_arithmetic(insn)
+                                                 : self->marks[operand->reg] & TAINTED;
                 if (matters)
                     mark(self, operand->reg, passed);
             }
@@ -168,13 +236,16 @@ static bool choose_registers(reducer *self, const uint64_t *unwritten)
         mark(self, used.items[i], REACHES_USE);
     spread_back(self, REACHES_USE);
 
+    find_regions(self);
     for (uint32_t b = 0; b < function->block_count; b++) {
-        IR_EACH_INSN (insn, function, &function->blocks[b]) {
-            bool is_tested = self->is_kept[insn - function->insns] || insn->flow != IR_NEXT;
-            IR_EACH_OPERAND (operand, insn) {
-                if (is_tested && is_read(operand) && operand->roles & IR_CONDITION)
-                    mark(self, operand->reg, DECIDES);
-            }
+        const ir_block *block = &function->blocks[b];
+        const ir_insn *last = ir_last(function, block);
+        if (escapes(function, b) ||
+            (self->is_kept[last - function->insns] && last->flow != IR_NEXT))
+            keep_branches(self, b + 1);
+        IR_EACH_INSN (insn, function, block) {
+            if (self->is_kept[insn - function->insns])
+                keep_control_of(self, insn);
         }
     }
     spread_back(self, DECIDES);
@@ -404,6 +475,11 @@ static void emit_exits(reducer *self, const ir_block *block)
     uint32_t taken = block->successor_count - falls;
     bool may_leave = last->flow != IR_NEXT && !ir_is_call(last);
 
+    const region *own = &self->regions[block - self->function->blocks];
+    if (!own->matters && block->successor_count > 1) {
+        emit_branch_to_block(self, last, IR_JUMP, NULL, own->end);
+        return;
+    }
     if (falls && taken == 1 && ir_is_conditional(last)) {
         emit_branch_to_block(self, last, last->flow, ir_with_role(last, IR_CONDITION),
                              edges[1].block);

@@ -126,7 +126,20 @@ def compare_run(rng, path, count):
         assert {one["line"] - HEAD.count("\n") - 2 for one in found} == faults, path
 
 
+def find_in_long_kernel(path):
+    """One fault, behind thousands of branches that have nothing to do with it."""
+    lines = [".entry k(.param .u64 data) { .reg .b32 %x, %r<9999>; .reg .pred %p<9999>;"]
+    lines += [".reg .b64 %g; ld.param.u64 %g, [data];"]
+    for n in range(5000):
+        lines += [f"ld.global.u32 %r{n}, [%g+{4 * n}]; setp.eq.u32 %p{n}, %r{n}, 0;"]
+        lines += [f"@%p{n} bra L{n}; st.global.u32 [%g], %r{n}; L{n}:"]
+    lines += ["@%p0 mov.u32 %x, 1; st.global.u32 [%g], %x; }"]
+    path.write_text(HEAD + "\n".join(lines))
+    assert [one["rule"] for one in findings("check", str(path))] == ["uninitialized/some-paths"]
+
+
 if __name__ == "__main__":
     generator = random.Random(int(sys.argv[2]))
     compare_check(generator, Path(sys.argv[1]), 2000)
     compare_run(generator, Path(sys.argv[1]), 40)
+    find_in_long_kernel(Path(sys.argv[1]))
