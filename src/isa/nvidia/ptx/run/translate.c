@@ -141,7 +141,7 @@ static void begin(run_builder *builder, const ptx_insn *insn)
     ir_operand operands[UINT8_MAX];
     ir_insn effects = *insn->lowered;
     effects.operands = operands;
-    effects.operand_count = builder->program->after_each ? effects.operand_count : 0;
+    effects.operand_count = builder->program->reports_instructions ? effects.operand_count : 0;
     for (unsigned i = 0; i < effects.operand_count; i++) {
         operands[i] = insn->lowered->operands[i];
         if (!operands[i].count)

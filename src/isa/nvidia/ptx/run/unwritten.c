@@ -1,12 +1,13 @@
 #include "isa/nvidia/ptx/run/unwritten.h"
 
+#include "emu/guide.h"
 #include "emu/taint.h"
 
 /* These registers have rows of their own, since they come into some block with a value. */
 void ptx_taint_unwritten(run_wave *wave, const ptx_routine *routine, uint32_t lanes)
 {
     /* In a dry run the path is made up, and the static check has judged all the real ones. */
-    if (!wave->launch->checks || wave->launch->is_dry)
+    if (!wave->launch->checks || run_has_guesses(wave->launch))
         return;
     for (size_t i = 0; i < routine->unwritten.count; i++) {
         const ptx_unwritten *unwritten = &routine->unwritten.items[i];
