@@ -19,7 +19,8 @@ static amd_mode random_machine(amd_machine *machine, const char *target)
 {
     amd_mode mode = {0};
     g_assert_true(amd_target_parse(target, &mode.target, NULL));
-    mode.wave_size = mode.target.processor->isa >= ISA_1010 && g_test_rand_bit() ? 32 : 64;
+    mode.wave_size =
+        amd_processor_has(mode.target.processor, FEATURE_WAVE32) && g_test_rand_bit() ? 32 : 64;
     amd_machine_init(machine, mode);
     return mode;
 }

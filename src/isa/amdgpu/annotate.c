@@ -109,8 +109,7 @@ static void describe_address(reader *self, annotate_step *step, const amd_insn *
         if (field == F_SRSRC || (field == F_SBASE && operand->count == 4)) {
             buffer = operand;
         } else if (field == F_OFFSET && operand->kind == AMD_IS_NUMBER) {
-            /* Before gfx8 a scalar load counts its offset in words. */
-            offset = (int32_t)(operand->value * (insn->isa <= ISA_700 ? 4 : 1));
+            offset = (int32_t)(operand->value * amd_isas[insn->isa].encoding.smem_offset_unit);
         } else if ((field == F_VADDR || field == F_SADDR || field == F_SBASE ||
                     field == F_SOFFSET || field == F_OFFSET) &&
                    operand->kind != AMD_IS_OFF && operand->kind != AMD_IS_NULL &&
@@ -151,7 +150,8 @@ static void append_waits(GString *out, const amd_insn *insn, const ir_insn *lowe
         unsigned count = lowered->waits[counter];
         if (count == IR_NO_WAIT || !amd_counter_maximum(insn->isa, counter))
             continue;
-        bool has_stores = counter == AMD_LOAD_COUNTER && insn->isa < ISA_1010;
+        bool has_stores =
+            counter == AMD_LOAD_COUNTER && !amd_isa_has(insn->isa, FEATURE_STORE_COUNTER);
         const char *what =
             phrase_term("counter", has_stores ? "vmem" : amd_counter_name(insn->isa, counter));
         if (count)

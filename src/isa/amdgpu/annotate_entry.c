@@ -153,24 +153,27 @@ void amd_entry_open(amd_entry_meanings *self, const amd_routine *kernel, arena *
     if (!kernel)
         return;
     unsigned isa = kernel->mode.target.processor->isa;
-    uint32_t rsrc2 = kernel->descriptor.rsrc2, next = bit_field(rsrc2, 1, 5);
-    next += isa >= ISA_900 && isa < ISA_1200 ? 32 * bit_field(rsrc2, 27, 1) : 0;
+    uint32_t rsrc2 = kernel->descriptor.rsrc2;
+    uint32_t next = amd_user_sgpr_count(&kernel->descriptor, isa);
     name_arguments(self, kernel, memory);
     if (kernel->catalyst)
         name_catalyst_registers(self, kernel, next, memory);
     else
         name_user_registers(self, &kernel->descriptor, next, memory);
-    for (unsigned axis = 0; axis < 3 && isa < ISA_1200; axis++)
-        if (bit_field(rsrc2, 7 + axis, 1))
-            self->registers[next++] = meaning_new(memory, group_ids[axis]);
-    if (isa >= ISA_1200)
+
+    if (amd_isa_has(isa, FEATURE_GROUP_IDS_IN_SGPRS)) {
+        for (unsigned axis = 0; axis < 3; axis++)
+            if (bit_field(rsrc2, 7 + axis, 1))
+                self->registers[next++] = meaning_new(memory, group_ids[axis]);
+    } else {
         self->registers[AMD_TTMP0 + 9] = meaning_new(memory, group_ids[0]);
-    if (isa >= ISA_1200 && bit_field(rsrc2, 8, 1))
-        self->registers[AMD_TTMP0 + 7] =
-            packed("blockIdx.y | blockIdx.z << 16", "0xffff", group_ids[1], memory);
+        if (bit_field(rsrc2, 8, 1))
+            self->registers[AMD_TTMP0 + 7] =
+                packed("blockIdx.y | blockIdx.z << 16", "0xffff", group_ids[1], memory);
+    }
 
     unsigned axes = MIN(bit_field(rsrc2, 11, 2), 2) + 1;
-    if (axes > 1 && amd_isa_in(isa, ISAS(90A, 950) | ISAS(1100, 1200)))
+    if (axes > 1 && amd_isa_has(isa, FEATURE_PACKED_THREAD_IDS))
         self->registers[AMD_V0] =
             packed(axes > 2 ? "threadIdx.x | threadIdx.y << 10 | threadIdx.z << 20"
                             : "threadIdx.x | threadIdx.y << 10",

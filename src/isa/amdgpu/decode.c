@@ -50,7 +50,7 @@ const amd_decoder *amd_decoder_for(unsigned isa, unsigned wave_size)
 {
     static amd_decoder *decoders[ISA_COUNT][2];
     static GMutex lock;
-    bool narrow = isa >= ISA_1010 && wave_size == 32;
+    bool narrow = amd_isa_has(isa, FEATURE_WAVE32) && wave_size == 32;
     g_mutex_lock(&lock);
     if (!decoders[isa][narrow])
         decoders[isa][narrow] = build_decoder(isa, narrow ? 32 : 64);

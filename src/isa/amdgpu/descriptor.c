@@ -2,7 +2,7 @@
 
 #include "diag/causes.h"
 
-enum { WAVE32_PROPERTY = 10, DYNAMIC_STACK_PROPERTY = 11, MEM_ORDERED_BIT = 30, FILE_SIZE = 256 };
+enum { WAVE32_PROPERTY = 10, DYNAMIC_STACK_PROPERTY = 11, FILE_SIZE = 256 };
 
 amd_descriptor amd_descriptor_read(const uint8_t bytes[AMD_DESCRIPTOR_SIZE])
 {
@@ -35,15 +35,18 @@ amd_descriptor amd_descriptor_read_old(const uint8_t bytes[AMD_OLD_HEADER_SIZE])
 
 amd_mode amd_descriptor_mode(const amd_descriptor *descriptor, amd_target target)
 {
-    bool is_rdna = target.processor->isa >= ISA_1010;
-    return (amd_mode){target, is_rdna && descriptor->wave32 ? 32 : 64,
-                      is_rdna && !bit_field(descriptor->rsrc1, MEM_ORDERED_BIT, 1)};
+    unsigned isa = target.processor->isa;
+    bool is_wave32 = amd_isa_has(isa, FEATURE_WAVE32) && descriptor->wave32;
+    bool is_unordered =
+        amd_isa_has(isa, FEATURE_MEM_ORDERED) && !bit_field(descriptor->rsrc1, 30, 1);
+    return (amd_mode){
+        .target = target, .wave_size = is_wave32 ? 32 : 64, .samples_out_of_order = is_unordered};
 }
 
 uint32_t amd_shared_vgprs(const amd_descriptor *descriptor, amd_mode mode)
 {
     bool can_share =
-        mode.wave_size == 64 && amd_isa_in(mode.target.processor->isa, ISAS(1010, 1150));
+        mode.wave_size == 64 && amd_processor_has(mode.target.processor, FEATURE_SHARED_VGPRS);
     return can_share ? bit_field(descriptor->rsrc3, 0, 4) * 8 : 0;
 }
 
@@ -68,16 +71,17 @@ static ir_allocation scalar_allocation(const amd_descriptor *descriptor, amd_tar
                                        uint64_t declared)
 {
     unsigned isa = target.processor->isa;
-    uint32_t allocated = (bit_field(descriptor->rsrc1, 6, 4) + 1) * 8;
-    if (isa >= ISA_900)
-        allocated = (allocated + 15) & ~15U;
+    uint32_t asked = (bit_field(descriptor->rsrc1, 6, 4) + 1) * 8;
+    uint32_t granule = amd_isas[isa].sgprs.granule;
+    uint32_t allocated = (asked + granule - 1) / granule * granule;
+
     /* VCC, the XNACK mask and flat scratch stack down from the top, in that order. */
-    bool is_old = isa <= ISA_700;
+    bool has_flat_scratch = amd_isa_has(isa, FEATURE_FLAT_SCRATCH_AT_102);
     const char *setting = amd_setting_name(descriptor, AMD_SETS_SGPRS),
                *cause = cause_name(CAUSE_RESERVED_SGPRS);
     bool has_directives = !descriptor->is_old && !descriptor->is_of_catalyst;
     return (ir_allocation){
-        .size = is_old ? AMD_XNACK_MASK : AMD_FLAT_SCRATCH,
+        .size = has_flat_scratch ? AMD_FLAT_SCRATCH : AMD_XNACK_MASK,
         .allocated = allocated,
         .declared = declared_within(declared, allocated),
         .noun = "SGPRs",
@@ -103,7 +107,7 @@ static ir_allocation scalar_allocation(const amd_descriptor *descriptor, amd_tar
                                      : setting},
                      {.first = AMD_FLAT_SCRATCH,
                       .count = 2,
-                      .takes = is_old ? 0 : 6,
+                      .takes = has_flat_scratch ? 6 : 0,
                       .name = "VCC, the XNACK mask and flat scratch",
                       .cause = cause,
                       .setting = has_directives
@@ -119,10 +123,10 @@ void amd_descriptor_allocations(const amd_descriptor *descriptor,
     static const amd_kernel_metadata unknown = {0};
     const char *const setting = amd_setting_name(descriptor, AMD_SETS_VGPRS);
     unsigned isa = target.processor->isa;
-    bool unified = amd_isa_in(isa, ISAS(90A, 950));
-    uint32_t block = unified || amd_descriptor_mode(descriptor, target).wave_size == 32 ? 8 : 4;
-    uint32_t total = (bit_field(descriptor->rsrc1, 0, 6) + 1) * block;
-    total += amd_shared_vgprs(descriptor, amd_descriptor_mode(descriptor, target));
+    bool unified = amd_isa_has(isa, FEATURE_UNIFIED_VGPR_FILE);
+    amd_mode mode = amd_descriptor_mode(descriptor, target);
+    uint32_t total = (bit_field(descriptor->rsrc1, 0, 6) + 1) * amd_vgpr_granule(mode) +
+                     amd_shared_vgprs(descriptor, mode);
     uint32_t vgprs = unified ? MIN(total, (bit_field(descriptor->rsrc3, 0, 6) + 1) * 4) : total;
     uint32_t agprs = unified ? total - vgprs : total;
     metadata = metadata ? metadata : &unknown;
@@ -146,7 +150,7 @@ void amd_descriptor_allocations(const amd_descriptor *descriptor,
                       .name = "its AGPRs",
                       .setting = ".amdhsa_accum_offset",
                       .cause = cause_name(CAUSE_PAST_ACCUM_OFFSET)}}};
-    if (amd_isa_in(isa, ISAS(908, 950)))
+    if (amd_isa_has(isa, FEATURE_AGPRS))
         files[AMD_AGPR_FILE] = (ir_allocation){
             .first = AMD_A0,
             .size = FILE_SIZE,
@@ -157,13 +161,8 @@ void amd_descriptor_allocations(const amd_descriptor *descriptor,
             .declarer = "the metadata's .agpr_count",
             .remedy = setting,
             .cause = cause_name(CAUSE_PAST_AGPRS)};
-    if (isa < ISA_1010)
+    if (amd_isa_has(isa, FEATURE_ALLOCATED_SGPRS))
         files[AMD_SGPR_FILE] = scalar_allocation(descriptor, target, metadata->sgprs);
-}
-
-bool amd_packs_thread_ids(unsigned isa)
-{
-    return amd_isa_in(isa, ISAS(90A, 950) | ISAS(1100, 1200));
 }
 
 void amd_descriptor_defined(const amd_descriptor *descriptor, unsigned isa,
@@ -171,16 +170,19 @@ void amd_descriptor_defined(const amd_descriptor *descriptor, unsigned isa,
 {
     uint32_t rsrc2 = descriptor->rsrc2;
     /* After the user SGPRs: three workgroup ids, group information, and the scratch offset. */
-    uint32_t group_ids = isa >= ISA_1200 ? 0 : (uint32_t)__builtin_popcount(bit_field(rsrc2, 7, 3));
+    uint32_t group_ids = amd_isa_has(isa, FEATURE_GROUP_IDS_IN_SGPRS)
+                             ? (uint32_t)__builtin_popcount(bit_field(rsrc2, 7, 3))
+                             : 0;
     uint32_t sgprs = amd_user_sgpr_count(descriptor, isa) + group_ids + bit_field(rsrc2, 10, 1) +
                      bit_field(rsrc2, 0, 1);
 
     memset(defined, 0, sizeof(uint64_t) * SET_WORDS(AMD_REGISTER_COUNT));
     set_put_range(defined, 0, sgprs, true);
-    set_put_range(defined, AMD_V0, amd_packs_thread_ids(isa) ? 1 : 1 + bit_field(rsrc2, 11, 2),
+    set_put_range(defined, AMD_V0,
+                  amd_isa_has(isa, FEATURE_PACKED_THREAD_IDS) ? 1 : 1 + bit_field(rsrc2, 11, 2),
                   true);
     /* The trap temporaries and EXEC; m0 has a rule of its own. */
     set_put_range(defined, AMD_TTMP0, AMD_SCC - AMD_TTMP0, true);
-    if (amd_isa_in(isa, ISAS(803, 950)))
+    if (amd_isa_has(isa, FEATURE_FLAT_SCRATCH_AT_102))
         set_put_range(defined, AMD_FLAT_SCRATCH, 4, true);
 }

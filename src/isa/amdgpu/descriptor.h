@@ -41,9 +41,6 @@ void amd_descriptor_allocations(const amd_descriptor *descriptor,
 void amd_descriptor_defined(const amd_descriptor *descriptor, unsigned isa,
                             uint64_t defined[SET_WORDS(AMD_REGISTER_COUNT)]);
 
-/* Tells whether v0 holds all three of a thread's ids. */
-bool amd_packs_thread_ids(unsigned isa);
-
 /* From descriptor_settings.c. */
 
 typedef enum {

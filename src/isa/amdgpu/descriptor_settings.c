@@ -56,7 +56,7 @@ static const sgpr_setting group_ids[] = {
 
 uint32_t amd_user_sgpr_count(const amd_descriptor *descriptor, unsigned isa)
 {
-    bool has_high_bit = isa >= ISA_900 && isa < ISA_1200;
+    bool has_high_bit = amd_isa_has(isa, FEATURE_USER_SGPR_COUNT_MSB);
     return bit_field(descriptor->rsrc2, 1, 5) +
            (has_high_bit ? bit_field(descriptor->rsrc2, 27, 1) * 32 : 0);
 }
@@ -91,9 +91,9 @@ size_t amd_initial_sgprs(const amd_descriptor *descriptor, unsigned isa,
         all[count++] =
             place_setting(descriptor, &user_settings[i], descriptor->user_settings >> i & 1, &next);
 
-    /* From gfx12 the workgroup's ids are in trap temporaries. */
     next = amd_user_sgpr_count(descriptor, isa);
-    for (unsigned axis = 0; isa < ISA_1200 && axis < G_N_ELEMENTS(group_ids); axis++)
+    for (unsigned axis = 0;
+         amd_isa_has(isa, FEATURE_GROUP_IDS_IN_SGPRS) && axis < G_N_ELEMENTS(group_ids); axis++)
         all[count++] =
             place_setting(descriptor, &group_ids[axis],
                           bit_field(descriptor->rsrc2, FIRST_GROUP_ID_BIT + axis, 1), &next);

@@ -229,21 +229,27 @@ void amd_check_errata(checker *check, const ir_code *code, const amd_routine *ro
         check_shared_vgprs(check, routine);
     /* A compiled function cannot know its kernel's allocation, and avoids the fault in all of them.
      */
-    if (processor->isa == ISA_90A &&
+    if (amd_processor_has(processor, FEATURE_WIDE_SHIFT_BUG) &&
         (routine->kind == IR_KERNEL || !check->function->entry->compiled))
         check_wide_shifts(check);
-    if (amd_isa_in(processor->isa, ISAS(942, 950)) && routine->kind == IR_KERNEL && check->pedantic)
+    if (amd_processor_has(processor, FEATURE_SUSPECTED_WIDE_SHIFT_BUG) &&
+        routine->kind == IR_KERNEL && check->pedantic)
         note_wide_shifts(check);
-    if (check->function->classes & C_MFMA && amd_may_be_gfx950(routine->mode.target))
+    if (check->function->classes & C_MFMA &&
+        amd_processor_has(processor, FEATURE_PACKED_OP_SEL_BUG))
         check_packed_op_sel(check, code);
-    if (processor->isa < ISA_900 && routine->kind == IR_KERNEL && !check->function->entry->compiled)
+    if (!amd_processor_has(processor, FEATURE_GLOBAL_INSTRUCTIONS) && routine->kind == IR_KERNEL &&
+        !check->function->entry->compiled)
         check_old_flat(check, routine);
     amd_check_faulty_forms(check, code);
     amd_check_freed_scratch(check);
     amd_check_expert_mode(check, code);
-    if (processor->isa != ISA_1150 || check->function->entry->compiled)
+
+    if (check->function->entry->compiled)
         return;
-    if (check->function->classes & C_EXPORT)
+    if (amd_processor_has(processor, FEATURE_EXPORT_PRIORITY_BUG) &&
+        check->function->classes & C_EXPORT)
         check_export_priority(check, code);
-    check_point_samples(check);
+    if (amd_processor_has(processor, FEATURE_POINT_SAMPLE_ACCELERATION))
+        check_point_samples(check);
 }

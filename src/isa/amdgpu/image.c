@@ -7,11 +7,13 @@ static const uint8_t gradients[] = {2, 4, 6, 4, 2, 4, 4, 4};
 
 bool amd_add_texels(amd_insn *insn, const amd_operand_spec *spec)
 {
-    amd_trait_set gives_four = T_IMAGE_FOUR_TEXELS | (insn->isa >= ISA_1100 ? T_IMAGE_SAMPLES : 0);
+    amd_trait_set gives_four =
+        T_IMAGE_FOUR_TEXELS |
+        (amd_isa_has(insn->isa, FEATURE_MSAA_LOADS_FOUR) ? T_IMAGE_SAMPLES : 0);
     unsigned count = insn->row->traits & gives_four
                          ? 4
                          : MAX(1U, (unsigned)__builtin_popcount(amd_get(insn, F_DMASK)));
-    if (amd_get(insn, F_D16) && insn->isa >= ISA_810)
+    if (amd_get(insn, F_D16) && !amd_isa_has(insn->isa, FEATURE_UNPACKED_D16))
         count = (count + 1) / 2;
     count += amd_get(insn, F_TFE);
     return amd_add_vector(insn, spec, amd_get(insn, F_VDATA), count, amd_get(insn, F_ACC));
@@ -36,14 +38,14 @@ unsigned amd_image_address_size(const amd_insn *insn)
 /* How many address registers the encoding can name separately; 1 if they are consecutive. */
 static unsigned address_slots(const amd_insn *insn)
 {
-    if (insn->isa >= ISA_1200)
+    if (amd_isa_has(insn->isa, FEATURE_VIMAGE_ENCODING))
         return amd_has(insn, F_VADDR4) ? 5 : 4;
     return 1 + 4 * amd_get(insn, F_NSA);
 }
 
 static bool add_listed(amd_insn *insn, const amd_operand_spec *spec, unsigned slot, unsigned count)
 {
-    unsigned byte = insn->isa >= ISA_1200 ? slot : slot - 1;
+    unsigned byte = amd_isa_has(insn->isa, FEATURE_VIMAGE_ENCODING) ? slot : slot - 1;
     uint32_t number = slot == 0 ? amd_get(insn, F_VADDR)
                       : slot == 4 && amd_has(insn, F_VADDR4)
                           ? amd_get(insn, F_VADDR4)
@@ -58,7 +60,7 @@ bool amd_add_image_address(amd_insn *insn, const amd_operand_spec *spec)
     unsigned size = amd_image_address_size(insn), slots = address_slots(insn);
     if (slots == 1 || size == 1)
         return amd_add_vector(insn, spec, amd_get(insn, F_VADDR), size, false);
-    if (size > slots && insn->isa < ISA_1100)
+    if (size > slots && !amd_isa_has(insn->isa, FEATURE_PARTIAL_NSA))
         return false;
     /* From gfx11 the last slot takes all that is left. */
     for (unsigned slot = 0; slot < MIN(size, slots); slot++)
@@ -80,7 +82,7 @@ bool amd_add_ray(amd_insn *insn, const amd_operand_spec *spec)
              slots = address_slots(insn);
     if (slots == 1)
         return amd_add_vector(insn, spec, amd_get(insn, F_VADDR), size, false);
-    bool grouped = insn->isa >= ISA_1100;
+    bool grouped = amd_isa_has(insn->isa, FEATURE_PARTIAL_NSA);
     unsigned count = grouped ? 4U + (parts[4] != 0) : size;
     for (unsigned slot = 0; slot < count; slot++)
         if (count > slots || !add_listed(insn, spec, slot, grouped ? parts[slot] : 1))

@@ -34,7 +34,7 @@ static void lower_wait(lowering *self, uint32_t immediate)
     } else if (kind == AMD_KIND_WAIT_WITH_DS) {
         wait_for(self, from->row->detail, immediate >> 8);
         wait_for(self, AMD_DS_COUNTER, immediate);
-    } else if (kind == AMD_KIND_WAITCNT && from->isa < ISA_1200) {
+    } else if (kind == AMD_KIND_WAITCNT && !amd_isa_has(from->isa, FEATURE_SPLIT_COUNTERS)) {
         for (size_t i = 0; i < G_N_ELEMENTS(combined); i++)
             wait_for(self, combined[i], amd_waitcnt_field(from->isa, immediate, combined[i]));
         self->insn->classes |= immediate ? 0 : C_ALL_COUNTS_ZERO;
@@ -58,7 +58,7 @@ static void lower_hardware_register(lowering *self)
     if (insn->classes & C_GETREG) {
         insn->classes |= field.id == AMD_HWREG_MODE ? C_GETS_MODE : 0;
     } else if (field.id == AMD_HWREG_MODE) {
-        bool has_indexing = amd_isa_in(self->from->isa, ISAS(803, 950));
+        bool has_indexing = amd_isa_has(self->from->isa, FEATURE_GPR_INDEXING);
         insn->classes |= AMD_VSKIP_BIT - field.start < field.width ? C_SETS_VSKIP : 0;
         insn->roles |=
             has_indexing && AMD_INDEXING_BIT - field.start < field.width ? IR_INDEXED : 0;
@@ -74,7 +74,7 @@ static void lower_message(lowering *self, uint32_t immediate)
     self->insn->queues = 1 << Q_MESSAGE;
     if (id == INTERRUPT || id == GS || id == GS_ALLOC)
         add_operand(self, AMD_M0, 1, IR_READ, IR_SETTING);
-    if (id == DEALLOC_VGPRS && self->from->isa >= ISA_1100)
+    if (id == DEALLOC_VGPRS && amd_isa_has(self->from->isa, FEATURE_DEALLOC_VGPRS))
         self->insn->classes |= C_FREES_VGPRS;
 }
 
@@ -84,7 +84,7 @@ static void lower_kind(lowering *self)
     uint32_t immediate = amd_get(self->from, F_SIMM);
     switch (self->from->row->kind) {
     case AMD_KIND_NOP:
-        insn->wait_states += immediate & (self->from->isa <= ISA_700 ? 7 : 15);
+        insn->wait_states += immediate & (amd_isas[self->from->isa].encoding.longest_nop - 1U);
         break;
     case AMD_KIND_TRAP:
         insn->flow = (immediate & 0xff) == ABORTING_TRAP ? IR_END : IR_NEXT;
@@ -122,7 +122,8 @@ static void lower_ds(lowering *self)
     bool global = amd_modifier(from, F_GDS);
     insn->queues = global ? 1 << Q_GDS | 1 << Q_GDS_SOURCES : 1 << Q_LDS;
     insn->classes |= global ? C_M0_MESSAGE : 0;
-    if (from->row->traits & (T_UNBOUNDED | T_NEEDS_M0) || !(global || from->isa <= ISA_810))
+    if (from->row->traits & (T_UNBOUNDED | T_NEEDS_M0) ||
+        !(global || amd_isa_has(from->isa, FEATURE_M0_BOUNDS_LDS)))
         return;
     add_operand(self, AMD_M0, 1, IR_READ, IR_SETTING | IR_BOUND);
     /* A pair of offsets counts elements, which have at least four bytes. */
@@ -138,18 +139,19 @@ static void lower_vmem(lowering *self)
     amd_trait_set traits = from->row->traits;
     bool only_stores = insn->classes & C_STORE && !(ir_result(insn));
     unsigned queue = only_stores ? Q_STORE
-                     : traits & T_SAMPLES && (from->isa >= ISA_1200 || amd_has(from, F_SSAMP))
+                     : traits & T_SAMPLES && (amd_isa_has(from->isa, FEATURE_MSAA_LOAD_IS_SAMPLE) ||
+                                              amd_has(from, F_SSAMP))
                          ? Q_SAMPLE
                      : traits & T_TRACES_RAY ? Q_BVH
                                              : Q_LOAD;
     insn->queues = (ir_queue_set)1 << queue;
     if (!(insn->classes & C_SEGMENT_VMEM)) {
         /* On gfx9 even a flat store may finish early, so it keeps order with nothing. */
-        if (!only_stores || amd_isa_in(from->isa, ISAS(900, 950)))
+        if (!only_stores || amd_isa_has(from->isa, FEATURE_FLAT_OUT_OF_ORDER))
             insn->queues = 1 << Q_FLAT_MEMORY;
-        insn->queues |= from->isa >= ISA_900 ? 1 << Q_FLAT_LDS : 0;
+        insn->queues |= amd_isa_has(from->isa, FEATURE_GLOBAL_INSTRUCTIONS) ? 1 << Q_FLAT_LDS : 0;
     }
-    if (from->isa == ISA_600 && insn->classes & C_STORE)
+    if (amd_isa_has(from->isa, FEATURE_STORE_HOLDS_DATA) && insn->classes & C_STORE)
         insn->queues |= 1 << Q_STORE_SOURCES;
     if (traits & T_THROUGH_LDS || amd_get(from, F_LDS)) {
         add_operand(self, AMD_M0, 1, IR_READ, IR_SETTING);

@@ -47,7 +47,8 @@ static void describe_vector_result(const amd_insn *from, const amd_operand *name
                 (op_sel & 8 && from->format->kind == AMD_VOP3);
     bool shifted = high || traits & T_NIBBLE_RESULT || (traits & T_BYTE_RESULT && op_sel & 4);
     /* gfx8 and gfx9 clear the other half, but for the instructions that can choose a half. */
-    bool keeps_other_half = from->isa >= ISA_1010 || from->row->modifiers & BIT(F_OP_SEL);
+    bool keeps_other_half =
+        amd_isa_has(from->isa, FEATURE_KEEPS_OTHER_HALF) || from->row->modifiers & BIT(F_OP_SEL);
     if (from->extension == AMD_SDWA) {
         shifted = amd_sdwa_result_select(from) != AMD_SDWA_DWORD;
         if (bit_field(from->extra[0], 11, 2) == PRESERVE)
@@ -100,7 +101,7 @@ static void describe_memory_data(const amd_insn *from, ir_operand *operand)
     bool is_buffer = from->format->kind == AMD_BUFFER || from->format->kind == AMD_TBUFFER;
     if (operand->count > 2 && (is_buffer || from->format->kind == AMD_FLAT))
         operand->roles |= R_WIDE_DATA;
-    if (from->isa == ISA_600 && from->row->classes & C_VMEM)
+    if (amd_isa_has(from->isa, FEATURE_STORE_HOLDS_DATA) && from->row->classes & C_VMEM)
         operand->roles |= IR_HELD;
 }
 

@@ -54,10 +54,10 @@ static void add_queues(ir_machine *machine, unsigned isa, amd_mode mode)
     ir_queue *queue = machine->queues;
     ir_set_queues(machine, queues, AMD_QUEUE_COUNT);
     for (unsigned q = Q_LOAD; q <= Q_FLAT_MEMORY; q++)
-        queue[q].ignores_lanes = isa >= ISA_1100;
+        queue[q].ignores_lanes = amd_isa_has(isa, FEATURE_LOADS_IGNORE_EXEC);
     for (unsigned q = Q_LOAD; q <= Q_LDS; q++)
-        queue[q].disturbs_half = isa >= ISA_1100;
-    if (isa >= ISA_1200)
+        queue[q].disturbs_half = amd_isa_has(isa, FEATURE_D16_WRITES_WHOLE_VGPR);
+    if (amd_isa_has(isa, FEATURE_SPLIT_COUNTERS))
         return;
 
     queue[Q_SMEM].counter = queue[Q_MESSAGE].counter = AMD_DS_COUNTER;
@@ -66,14 +66,14 @@ static void add_queues(ir_machine *machine, unsigned isa, amd_mode mode)
         queue[q].lands_before = (ir_queue_set)1 << q;
     }
     ir_queue_set in_order = Q(LOAD) | Q(SAMPLE) | Q(BVH) | Q(FLAT_MEMORY);
-    if (isa < ISA_1010) {
+    if (!amd_isa_has(isa, FEATURE_STORE_COUNTER)) {
         queue[Q_STORE].counter = AMD_LOAD_COUNTER;
         in_order |= Q(STORE);
     } else if (mode.samples_out_of_order) {
         return;
     }
     /* gfx7 and gfx8 reach global memory by flat instructions, and that is what we take them for. */
-    if (amd_isa_in(isa, ISAS(900, 950))) {
+    if (amd_isa_has(isa, FEATURE_FLAT_OUT_OF_ORDER)) {
         in_order &= ~Q(FLAT_MEMORY);
         queue[Q_FLAT_MEMORY].ordered_with = queue[Q_FLAT_LDS].ordered_with = 0;
         queue[Q_LDS].ordered_with = Q(LDS);
@@ -116,7 +116,7 @@ static const char *spell_registers(const ir_machine *machine, uint32_t reg, uint
 static const char *spell_wait(const ir_machine *machine, const uint8_t waits[IR_MAX_COUNTERS],
                               arena *memory)
 {
-    bool one_each = ((const amd_machine *)machine)->isa >= ISA_1200,
+    bool one_each = amd_isa_has(((const amd_machine *)machine)->isa, FEATURE_SPLIT_COUNTERS),
          has_ds = waits[AMD_DS_COUNTER] != IR_NO_WAIT;
     g_autoptr(GString) text = g_string_new(NULL);
     for (unsigned counter = 0; counter < AMD_COUNTER_COUNT; counter++) {

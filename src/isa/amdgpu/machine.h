@@ -46,6 +46,12 @@ typedef struct {
     bool samples_out_of_order; /* the descriptor's MEM_ORDERED bit is off */
 } amd_mode;
 
+/* How many VGPRs one step of the descriptor's count stands for. */
+static inline unsigned amd_vgpr_granule(amd_mode mode)
+{
+    return amd_isas[mode.target.processor->isa].vgprs.granule * 64U / mode.wave_size;
+}
+
 void amd_machine_init(amd_machine *machine, amd_mode mode);
 
 /* From hazards.c. */

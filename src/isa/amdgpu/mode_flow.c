@@ -304,10 +304,11 @@ static void set_hardware_register(analysis *self, const ir_insn *insn, const amd
 {
     unsigned start = amd_hardware_field_of(decoded).start;
     const ir_set *value;
-    if (amd_isa_in(decoded->isa, ISAS(803, 950)) &&
+    if (amd_isa_has(decoded->isa, FEATURE_GPR_INDEXING) &&
         find_written_bit(self, insn, decoded, AMD_INDEXING_BIT, &value))
         self->now->indexing = states_of_bit(value, AMD_INDEXING_BIT - start);
-    if (decoded->isa <= ISA_950 && find_written_bit(self, insn, decoded, AMD_VSKIP_BIT, &value))
+    if (amd_isa_has(decoded->isa, FEATURE_VSKIP) &&
+        find_written_bit(self, insn, decoded, AMD_VSKIP_BIT, &value))
         set_vskip(self, insn, value, ir_set_of(&self->sets, AMD_VSKIP_BIT - start));
 }
 

@@ -1,6 +1,7 @@
 #include "isa/amdgpu/operands.h"
 
-enum { NULL_BEFORE_GFX11 = 125, NO_BASE = 127, FILE_SIZE = 256 };
+/* Where the codes of m0 and null are swapped, they are swapped back before they are looked at. */
+enum { NULL_CODE = 125, NO_BASE = 127, FILE_SIZE = 256 };
 
 static bool add(amd_insn *insn, const amd_operand_spec *spec, amd_operand_kind kind, uint32_t value,
                 unsigned count)
@@ -36,7 +37,8 @@ static bool add_literal(amd_insn *insn, const amd_operand_spec *spec, amd_operan
 {
     bool is_long = insn->format->words > 1;
     if (insn->extension != AMD_PLAIN ||
-        (is_long && (insn->isa < ISA_1010 || !(insn->row->classes & C_VALU))))
+        (is_long &&
+         (!amd_isa_has(insn->isa, FEATURE_VOP3_LITERAL) || !(insn->row->classes & C_VALU))))
         return false;
     insn->size = (uint8_t)(4 * (insn->format->words + 1));
     return add(insn, spec, kind, insn->words[insn->format->words], 0);
@@ -44,11 +46,11 @@ static bool add_literal(amd_insn *insn, const amd_operand_spec *spec, amd_operan
 
 static bool add_scalar(amd_insn *insn, const amd_operand_spec *spec, uint32_t code, unsigned count)
 {
-    /* gfx11 swapped the numbers of m0 and null. */
-    if (insn->isa >= ISA_1100 && (code == AMD_M0 || code == NULL_BEFORE_GFX11))
+
+    if (amd_isa_has(insn->isa, FEATURE_M0_AFTER_NULL) && (code == AMD_M0 || code == NULL_CODE))
         code ^= 1;
-    if (code == NULL_BEFORE_GFX11)
-        return insn->isa >= ISA_1010 && add(insn, spec, AMD_IS_NULL, 0, 0);
+    if (code == NULL_CODE)
+        return amd_isa_has(insn->isa, FEATURE_NULL_REGISTER) && add(insn, spec, AMD_IS_NULL, 0, 0);
     uint32_t end = code < AMD_VCC     ? AMD_VCC
                    : code < AMD_TTMP0 ? AMD_TTMP0
                    : code < AMD_M0    ? AMD_M0
@@ -62,9 +64,9 @@ static bool is_constant_or_special(const amd_insn *insn, uint32_t code)
     if (code <= AMD_CODE_LAST_NEGATIVE || code >= AMD_CODE_VCCZ)
         return true;
     if (code < AMD_CODE_FIRST_FLOAT)
-        return code >= AMD_CODE_SHARED_BASE && insn->isa >= ISA_900;
+        return code >= AMD_CODE_SHARED_BASE && amd_isa_has(insn->isa, FEATURE_APERTURE_REGISTERS);
     return code < AMD_CODE_INVERSE_TWO_PI ||
-           (code == AMD_CODE_INVERSE_TWO_PI && insn->isa >= ISA_803);
+           (code == AMD_CODE_INVERSE_TWO_PI && amd_isa_has(insn->isa, FEATURE_INVERSE_TWO_PI));
 }
 
 bool amd_add_source(amd_insn *insn, const amd_operand_spec *spec, uint32_t code, unsigned count)
@@ -84,7 +86,7 @@ static bool add_extended_source(amd_insn *insn, const amd_operand_spec *spec, in
 {
     uint32_t word = insn->extra[0];
     uint32_t number = source == 0 ? word & 0xff : amd_get(insn, F_SRC1);
-    bool is_scalar = insn->extension == AMD_SDWA && insn->isa >= ISA_900 &&
+    bool is_scalar = insn->extension == AMD_SDWA && amd_isa_has(insn->isa, FEATURE_SDWA_SCALAR) &&
                      bit_field(word, 23 + 8 * (unsigned)source, 1);
     if (!amd_add_source(insn, spec, is_scalar ? number : FILE_SIZE + number, spec->count))
         return false;
@@ -125,7 +127,8 @@ static bool in_accumulators(const amd_insn *insn, const amd_operand_spec *spec, 
     if (source == 0 || source == 1)
         return amd_get(insn, F_ACC_SOURCES) >> source & 1;
     /* A sparse instruction's third source is an index, always in a VGPR. */
-    return spec->type != AMD_VGPR && (insn->isa == ISA_908 || amd_get(insn, F_ACC));
+    return spec->type != AMD_VGPR &&
+           (amd_isa_has(insn->isa, FEATURE_AGPR_ONLY_ACCUMULATORS) || amd_get(insn, F_ACC));
 }
 
 static unsigned matrix_size(const amd_insn *insn, int source)
@@ -163,7 +166,8 @@ static bool add_mask(amd_insn *insn, const amd_operand_spec *spec)
 {
     uint32_t code = spec->field == F_VCC ? AMD_VCC : amd_get(insn, spec->field);
     bool names_result = insn->extension == AMD_SDWA && insn->format->kind == AMD_VOPC &&
-                        insn->isa >= ISA_900 && bit_field(insn->extra[0], 15, 1);
+                        amd_isa_has(insn->isa, FEATURE_SDWA_SDST) &&
+                        bit_field(insn->extra[0], 15, 1);
     if (names_result)
         code = bit_field(insn->extra[0], 8, 7);
     return code < FILE_SIZE && amd_add_source(insn, spec, code, insn->wave_size / 32U);
@@ -174,19 +178,24 @@ static bool add_scalar_offset(amd_insn *insn, const amd_operand_spec *spec)
 {
     uint32_t offset = amd_get(insn, F_OFFSET);
     bool has_number = !amd_has(insn, F_IMM) || amd_get(insn, F_IMM);
-    if (insn->isa == ISA_700 && !has_number && offset == AMD_CODE_LITERAL)
+    if (amd_isa_has(insn->isa, FEATURE_SMEM_LITERAL_OFFSET) && !has_number &&
+        offset == AMD_CODE_LITERAL)
         return add_literal(insn, spec, AMD_IS_NUMBER);
-    if (insn->isa >= ISA_1010 || amd_get(insn, F_SOE)) {
+
+    bool has_soffset = amd_isa_has(insn->isa, FEATURE_SMEM_ALWAYS_SOFFSET);
+    if (has_soffset || amd_get(insn, F_SOE)) {
         if (!add_scalar(insn, spec, amd_get(insn, F_SOFFSET), 1))
             return false;
-        if (last_added(insn)->kind == AMD_IS_NULL && (offset || insn->isa >= ISA_1200))
+        bool shows_number =
+            offset || !has_soffset || amd_isa_has(insn->isa, FEATURE_SMEM_PRINTS_ZERO_OFFSET);
+        if (last_added(insn)->kind == AMD_IS_NULL && shows_number)
             insn->operand_count--;
-        else if (!has_number || (!offset && insn->isa >= ISA_1010 && insn->isa < ISA_1200))
+        else if (!has_number || !shows_number)
             return true;
     } else if (!has_number) {
         return offset < AMD_CODE_ZERO && add_scalar(insn, spec, offset, 1);
     }
-    if (insn->isa >= ISA_900)
+    if (amd_isa_has(insn->isa, FEATURE_SMEM_SIGNED_OFFSET))
         offset = (uint32_t)sign_extend(offset, insn->format->fields[F_OFFSET].width);
     return add(insn, spec, AMD_IS_NUMBER, offset, 0);
 }
@@ -200,10 +209,9 @@ static bool add_address(amd_insn *insn, const amd_operand_spec *spec, unsigned c
 static bool has_flat_base(const amd_insn *insn)
 {
     uint32_t code = amd_get(insn, F_SADDR);
-    uint32_t null = insn->isa >= ISA_1100   ? AMD_M0
-                    : insn->isa >= ISA_1010 ? NULL_BEFORE_GFX11
-                                            : NO_BASE;
-    return amd_flat_segment(insn) != AMD_GENERIC && code != null && code != NO_BASE;
+    uint32_t null_code = amd_isa_has(insn->isa, FEATURE_M0_AFTER_NULL) ? AMD_M0 : NULL_CODE;
+    bool is_null = amd_isa_has(insn->isa, FEATURE_NULL_REGISTER) && code == null_code;
+    return amd_flat_segment(insn) != AMD_GENERIC && !is_null && code != NO_BASE;
 }
 
 static unsigned flat_address_size(const amd_insn *insn)
@@ -212,7 +220,8 @@ static unsigned flat_address_size(const amd_insn *insn)
         return has_flat_base(insn) ? 1 : 2;
     if (amd_has(insn, F_SVE))
         return amd_get(insn, F_SVE);
-    bool has_neither = insn->isa == ISA_1030 && amd_get(insn, F_SADDR) == NO_BASE;
+    bool has_neither = amd_isa_has(insn->isa, FEATURE_SCRATCH_WITHOUT_ADDRESS) &&
+                       amd_get(insn, F_SADDR) == NO_BASE;
     return !has_flat_base(insn) && !has_neither;
 }
 

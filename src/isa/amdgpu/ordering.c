@@ -69,9 +69,9 @@ static uint32_t end_of_global_accesses(const ir_function *function)
 void amd_require_order(wait_plan *plan, const ir_function *function, const ir_code *code,
                        bool awaits_copies, bool has_barrier)
 {
-    /* From gfx90a to gfx950, the waves of a workgroup share one cache that keeps order. */
-    bool stores_keep_order =
-        amd_isa_in(((const amd_machine *)function->machine)->isa, ISAS(90A, 950));
+
+    bool stores_keep_order = amd_isa_has(((const amd_machine *)function->machine)->isa,
+                                         FEATURE_WORKGROUP_CACHE_KEEPS_ORDER);
     uint32_t end = end_of_global_accesses(function);
     for (uint32_t i = 0; i < function->insn_count; i++) {
         const ir_insn *insn = &function->insns[i];

@@ -34,17 +34,17 @@ static bool read_block(amd_patch *self, const char *text, uint32_t most, GError 
 
 bool amd_patch_add(amd_patch *self, const char *setting, const amd_routine *kernel, GError **error)
 {
-    unsigned isa = kernel->mode.target.processor->isa;
+    enum { MOST_CATALYST_SGPRS = 102 }; /* its note leaves VCC out */
+    const amd_isa *isa = &amd_isas[kernel->mode.target.processor->isa];
+    uint32_t most_sgprs =
+        kernel->catalyst ? MOST_CATALYST_SGPRS : isa->sgprs.most + isa->sgprs.reserved;
     const struct {
         const char *name;
         uint32_t least, most;
     } counts[] = {
         [PATCH_LDS] = {"lds", 0, amd_most_shared_bytes(kernel)},
-        [PATCH_VGPRS] = {"vgprs", 1, amd_isa_in(isa, ISAS(90A, 950)) ? 512 : 256},
-        [PATCH_SGPRS] = {"sgprs", 1,
-                         kernel->catalyst ? 102
-                         : isa <= ISA_700 ? 104
-                                          : 108},
+        [PATCH_VGPRS] = {"vgprs", 1, isa->vgprs.most},
+        [PATCH_SGPRS] = {"sgprs", 1, most_sgprs},
     };
     g_autofree char *key = g_ascii_strdown(setting, (gssize)strcspn(setting, "="));
     g_autoptr(GString) known = g_string_new("lds, vgprs, sgprs, workgroup");

@@ -31,15 +31,15 @@ static uint64_t find_descriptor(Elf *elf, const amd_routine *kernel)
 static void patch_descriptor(const amd_patch *self, const amd_routine *kernel, uint8_t *bytes)
 {
     unsigned isa = kernel->mode.target.processor->isa;
-    bool is_old = kernel->descriptor.is_old, is_unified = amd_isa_in(isa, ISAS(90A, 950));
+    bool is_old = kernel->descriptor.is_old,
+         is_unified = amd_isa_has(isa, FEATURE_UNIFIED_VGPR_FILE);
     uint32_t vgprs = self->values[PATCH_VGPRS], sgprs = self->values[PATCH_SGPRS],
              agprs = kernel->metadata ? (uint32_t)MIN(kernel->metadata->agprs, 256) : 0;
     patch_bits(bytes + RSRC2, self->rsrc2_mask, self->rsrc2_bits);
     if (self->is_given[PATCH_LDS])
         patch_bits(bytes + (is_old ? OLD_LDS : 0), UINT32_MAX, self->values[PATCH_LDS]);
     if (self->is_given[PATCH_VGPRS]) {
-        patch_bits(bytes + RSRC1, 0x3f,
-                   (vgprs - 1) / (is_unified || kernel->mode.wave_size == 32 ? 8 : 4));
+        patch_bits(bytes + RSRC1, 0x3f, (vgprs - 1) / amd_vgpr_granule(kernel->mode));
         /* The AGPRs keep their number, at the top. */
         if (is_unified)
             patch_bits(
@@ -49,7 +49,7 @@ static void patch_descriptor(const amd_patch *self, const amd_routine *kernel, u
         if (is_old)
             patch_bits(bytes + OLD_COUNTS, 0xffff0000, vgprs << 16);
     }
-    if (self->is_given[PATCH_SGPRS] && isa < ISA_1010)
+    if (self->is_given[PATCH_SGPRS] && amd_isa_has(isa, FEATURE_ALLOCATED_SGPRS))
         patch_bits(bytes + RSRC1, 0xf << 6, (sgprs - 1) / 8 << 6);
     if (self->is_given[PATCH_SGPRS] && is_old)
         patch_bits(bytes + OLD_COUNTS, 0xffff, sgprs);

@@ -1,16 +1,17 @@
 #include "isa/amdgpu/print.h"
 
 static const struct {
-    uint32_t isas, reg;
     const char *name;
+    uint32_t reg;
+    amd_feature_set needs;
 } register_pairs[] = {
-    {ISAS(600, 1200), AMD_VCC, "vcc"},
-    {ISAS(600, 1200), AMD_EXEC, "exec"},
-    {ISA(700), AMD_XNACK_MASK, "flat_scratch"},
-    {ISAS(803, 950), AMD_FLAT_SCRATCH, "flat_scratch"},
-    {ISAS(803, 950), AMD_XNACK_MASK, "xnack_mask"},
-    {ISAS(600, 810), AMD_TTMP0, "tba"},
-    {ISAS(600, 810), AMD_TTMP0 + 2, "tma"},
+    {"vcc", AMD_VCC},
+    {"exec", AMD_EXEC},
+    {"flat_scratch", AMD_XNACK_MASK, FEATURE_FLAT_SCRATCH_AT_104},
+    {"flat_scratch", AMD_FLAT_SCRATCH, FEATURE_FLAT_SCRATCH_AT_102},
+    {"xnack_mask", AMD_XNACK_MASK, FEATURE_FLAT_SCRATCH_AT_102},
+    {"tba", AMD_TTMP0, FEATURE_TRAP_BASE_REGISTERS},
+    {"tma", AMD_TTMP0 + 2, FEATURE_TRAP_BASE_REGISTERS},
 };
 
 /* From AMD_CODE_SHARED_BASE on. */
@@ -58,14 +59,14 @@ void amd_print_registers(GString *out, unsigned isa, uint32_t reg, uint32_t coun
         return;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(register_pairs); i++) {
-        if (amd_isa_in(isa, register_pairs[i].isas) && (reg & ~1U) == register_pairs[i].reg &&
+        if (amd_isa_has(isa, register_pairs[i].needs) && (reg & ~1U) == register_pairs[i].reg &&
             reg % 2 + count <= 2) {
             g_string_append(out, register_pairs[i].name);
             g_string_append(out, count == 2 ? "" : reg % 2 ? "_hi" : "_lo");
             return;
         }
     }
-    uint32_t ttmp0 = isa >= ISA_900 ? AMD_TTMP0 : AMD_TTMP0 + 4;
+    uint32_t ttmp0 = amd_isa_has(isa, FEATURE_TRAP_BASE_REGISTERS) ? AMD_TTMP0 + 4 : AMD_TTMP0;
     if (reg >= AMD_HWREG0)
         g_string_append_printf(out, "hwreg(%u)", reg - AMD_HWREG0);
     else if (reg >= AMD_M0)
@@ -94,7 +95,8 @@ static bool has_inline_form(const amd_insn *insn, unsigned type, uint32_t bits)
     int32_t number = is_16_bit ? sign_extend(bits, 16) : (int32_t)bits;
     if (type == AMD_F64 || type == AMD_I64)
         return bits <= 64;
-    for (size_t i = 0; i < G_N_ELEMENTS(float_bits) - (insn->isa < ISA_803); i++) {
+    size_t count = G_N_ELEMENTS(float_bits) - !amd_isa_has(insn->isa, FEATURE_INVERSE_TWO_PI);
+    for (size_t i = 0; i < count; i++) {
         uint32_t inline_bits = type == AMD_F16 || type == AMD_F16X2     ? half_bits[i]
                                : type == AMD_BF16 || type == AMD_BF16X2 ? float_bits[i] >> 16
                                                                         : float_bits[i];
@@ -114,7 +116,7 @@ static void print_literal(GString *out, const amd_insn *insn, const amd_operand 
 /* LLVM spells gfx12 without halves wherever that says the same. */
 static bool names_halves(const amd_insn *insn)
 {
-    if (insn->isa < ISA_1200)
+    if (!amd_isa_has(insn->isa, FEATURE_FAKE16_SYNTAX))
         return true;
     for (unsigned i = 0; i < insn->operand_count; i++)
         if (insn->operands[i].marks & AMD_HIGH)
@@ -200,7 +202,7 @@ static const char *extension_suffix(const amd_insn *insn)
     if (insn->row->operand_count == 0)
         return "";
     if (insn->extension == AMD_SDWA)
-        return compares && insn->isa <= ISA_810 ? "" : "_sdwa";
+        return compares && !amd_isa_has(insn->isa, FEATURE_SDWA_SDST) ? "" : "_sdwa";
     return insn->format->words > 1 ? "_e64_dpp" : compares ? "" : "_dpp";
 }
 

@@ -73,7 +73,8 @@ static void print_op_sel(GString *out, const amd_insn *insn, uint32_t bits)
     }
     if (insn->row->traits & (T_BYTE_RESULT | T_NIBBLE_RESULT | T_HIDDEN_THIRD_SOURCE))
         count = 3;
-    if (insn->row->traits & T_HIDDEN_THIRD_SOURCE && insn->isa >= ISA_1100)
+    if (insn->row->traits & T_HIDDEN_THIRD_SOURCE &&
+        amd_isa_has(insn->isa, FEATURE_OP_SEL_COPIES_RESULT))
         bits = (bits & ~4U) | (bits >> 1 & 4);
     /* LLVM gives a comparison's result a place in the list, unless it is v_cmpx or DPP. */
     bool compares = g_str_has_prefix(insn->row->mnemonic, "v_cmp");
@@ -86,7 +87,8 @@ static void print_op_sel(GString *out, const amd_insn *insn, uint32_t bits)
 static void print_offset(GString *out, const amd_insn *insn, uint32_t value)
 {
     bool is_signed = insn->format->kind == AMD_FLAT
-                         ? amd_flat_segment(insn) != AMD_GENERIC || insn->isa >= ISA_1200
+                         ? amd_flat_segment(insn) != AMD_GENERIC ||
+                               amd_isa_has(insn->isa, FEATURE_SIGNED_VMEM_OFFSETS)
                          : insn->format->words == 3;
     if (value)
         g_string_append_printf(out, " offset:%d",
@@ -117,7 +119,7 @@ static void print_swizzle_mask(GString *out, uint32_t value)
 
 static void print_swizzle(GString *out, const amd_insn *insn, uint32_t value)
 {
-    bool has_newer_modes = insn->isa >= ISA_900;
+    bool has_newer_modes = amd_isa_has(insn->isa, FEATURE_SWIZZLE_ROTATE_FFT);
     if (!value)
         return;
     if (value >= 0x8100 && !(has_newer_modes && value >= 0xc000)) {
@@ -257,9 +259,9 @@ static void print_sdwa(GString *out, const amd_insn *insn)
     static const char *const rests[] = {"UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE"};
     uint32_t word = insn->extra[0];
     bool compares = insn->format->kind == AMD_VOPC;
-    if (bit_field(word, 13, 1) && !(compares && insn->isa >= ISA_900))
+    if (bit_field(word, 13, 1) && !(compares && amd_isa_has(insn->isa, FEATURE_SDWA_SDST)))
         g_string_append(out, " clamp");
-    if (!compares && insn->isa >= ISA_900)
+    if (!compares && amd_isa_has(insn->isa, FEATURE_SDWA_OMOD))
         g_string_append(out, output_scales[bit_field(word, 14, 2)]);
     if (!compares && insn->operand_count && !(insn->row->traits & T_NO_RESULT_SELECT))
         g_string_append_printf(out, " dst_sel:%s dst_unused:%s",
@@ -272,30 +274,31 @@ static void print_sdwa(GString *out, const amd_insn *insn)
 static void print_dpp_control(GString *out, const amd_insn *insn, uint32_t control)
 {
     static const struct {
-        uint32_t isas, first, count, least;
+        amd_feature_set needs;
+        uint32_t first, count, least;
         const char *name; /* ends in a colon if it takes a number */
     } controls[] = {
-        {ISAS(803, 1200), 0x101, 15, 1, "row_shl:"},
-        {ISAS(803, 1200), 0x111, 15, 1, "row_shr:"},
-        {ISAS(803, 1200), 0x121, 15, 1, "row_ror:"},
-        {ISAS(803, 950), 0x130, 1, 1, "wave_shl:"},
-        {ISAS(803, 950), 0x134, 1, 1, "wave_rol:"},
-        {ISAS(803, 950), 0x138, 1, 1, "wave_shr:"},
-        {ISAS(803, 950), 0x13c, 1, 1, "wave_ror:"},
-        {ISAS(803, 1200), 0x140, 1, 0, "row_mirror"},
-        {ISAS(803, 1200), 0x141, 1, 0, "row_half_mirror"},
-        {ISAS(803, 950), 0x142, 1, 15, "row_bcast:"},
-        {ISAS(803, 950), 0x143, 1, 31, "row_bcast:"},
-        {ISAS(90A, 950), 0x150, 16, 0, "row_newbcast:"},
-        {ISAS(1010, 1200), 0x150, 16, 0, "row_share:"},
-        {ISAS(1010, 1200), 0x160, 16, 0, "row_xmask:"},
+        {0, 0x101, 15, 1, "row_shl:"},
+        {0, 0x111, 15, 1, "row_shr:"},
+        {0, 0x121, 15, 1, "row_ror:"},
+        {FEATURE_DPP_WAVE_SHIFTS, 0x130, 1, 1, "wave_shl:"},
+        {FEATURE_DPP_WAVE_SHIFTS, 0x134, 1, 1, "wave_rol:"},
+        {FEATURE_DPP_WAVE_SHIFTS, 0x138, 1, 1, "wave_shr:"},
+        {FEATURE_DPP_WAVE_SHIFTS, 0x13c, 1, 1, "wave_ror:"},
+        {0, 0x140, 1, 0, "row_mirror"},
+        {0, 0x141, 1, 0, "row_half_mirror"},
+        {FEATURE_DPP_WAVE_SHIFTS, 0x142, 1, 15, "row_bcast:"},
+        {FEATURE_DPP_WAVE_SHIFTS, 0x143, 1, 31, "row_bcast:"},
+        {FEATURE_DPP_NEW_BROADCAST, 0x150, 16, 0, "row_newbcast:"},
+        {FEATURE_DPP_ROW_SHARE, 0x150, 16, 0, "row_share:"},
+        {FEATURE_DPP_ROW_SHARE, 0x160, 16, 0, "row_xmask:"},
     };
     if (control <= 0xff) {
         print_list(out, "quad_perm", control, 4, 2);
         return;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(controls); i++) {
-        if (amd_isa_in(insn->isa, controls[i].isas) &&
+        if (amd_isa_has(insn->isa, controls[i].needs) &&
             control - controls[i].first < controls[i].count) {
             g_string_append_printf(out, " %s", controls[i].name);
             if (g_str_has_suffix(controls[i].name, ":"))
@@ -313,10 +316,11 @@ static void print_extension(GString *out, const amd_insn *insn)
         print_sdwa(out, insn);
     } else if (insn->extension == AMD_DPP) {
         print_dpp_control(out, insn, bit_field(word, 8, 9));
-        g_string_append_printf(out, " row_mask:0x%x bank_mask:0x%x%s%s", word >> 28,
-                               bit_field(word, 24, 4),
-                               bit_field(word, 19, 1) ? " bound_ctrl:1" : "",
-                               bit_field(word, 18, 1) && insn->isa >= ISA_1010 ? " fi:1" : "");
+        g_string_append_printf(
+            out, " row_mask:0x%x bank_mask:0x%x%s%s", word >> 28, bit_field(word, 24, 4),
+            bit_field(word, 19, 1) ? " bound_ctrl:1" : "",
+            bit_field(word, 18, 1) && amd_isa_has(insn->isa, FEATURE_DPP_FETCH_INACTIVE) ? " fi:1"
+                                                                                         : "");
     } else if (insn->extension == AMD_DPP8) {
         print_list(out, "dpp8", word >> 8, 8, 3);
         g_string_append(out, amd_get(insn, F_SRC0) == AMD_CODE_DPP8_FETCH_INACTIVE ? " fi:1" : "");

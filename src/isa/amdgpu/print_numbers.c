@@ -36,9 +36,9 @@ static void print_waitcnt(GString *out, unsigned isa, uint32_t value)
     static const uint8_t counters[] = {AMD_LOAD_COUNTER, AMD_EXPORT_COUNTER, AMD_DS_COUNTER};
     count counts[G_N_ELEMENTS(counters)];
     for (size_t i = 0; i < G_N_ELEMENTS(counters); i++)
-        counts[i] = (count){amd_counter_name(MIN(isa, ISA_1150), counters[i]),
-                            amd_waitcnt_field(isa, value, counters[i]),
-                            amd_counter_maximum(isa, counters[i])};
+        counts[i] =
+            (count){amd_waitcnt_name(counters[i]), amd_waitcnt_field(isa, value, counters[i]),
+                    amd_counter_maximum(isa, counters[i])};
     print_counts(out, counts, G_N_ELEMENTS(counts));
 }
 
@@ -50,7 +50,7 @@ static void print_depctr(GString *out, unsigned isa, uint32_t value)
     for (size_t i = 0; i < AMD_DEPCTR_FIELDS; i++) {
         const amd_depctr_field *field = &amd_depctr_fields[i];
         unsigned maximum = (1U << field->width) - 1;
-        if (amd_isa_in(isa, field->isas)) {
+        if (amd_isa_has(isa, field->needs)) {
             counts[size++] = (count){field->name, value >> field->low & maximum, maximum};
             unexplained &= ~(maximum << field->low);
         }
@@ -96,9 +96,9 @@ static void print_message(GString *out, unsigned isa, uint32_t value)
     const char *name = amd_find_name(isa, AMD_MESSAGE_NAME, value);
     if (name)
         g_string_append_printf(out, "sendmsg(%s)", name);
-    else if (isa >= ISA_1100 && value <= 0xff)
+    else if (amd_isa_has(isa, FEATURE_WIDE_MESSAGE_IDS) && value <= 0xff)
         g_string_append_printf(out, "sendmsg(%u, 0, 0)", value);
-    else if (isa < ISA_1100 && !(value & ~0x37fU))
+    else if (!amd_isa_has(isa, FEATURE_WIDE_MESSAGE_IDS) && !(value & ~0x37fU))
         g_string_append_printf(out, "sendmsg(%u, %u, %u)", value & 15, bit_field(value, 4, 3),
                                value >> 8);
     else
@@ -135,20 +135,21 @@ static void print_index_mode(GString *out, uint32_t value)
 static void print_export_target(GString *out, unsigned isa, uint32_t value)
 {
     static const struct {
-        uint32_t isas, first, count;
         const char *name;
+        uint32_t first, count;
+        amd_feature_set needs;
     } targets[] = {
-        {ISAS(600, 1200), 0, 8, "mrt"},
-        {ISAS(600, 1200), 8, 1, "mrtz"},
-        {ISAS(600, 1030), 9, 1, "null"},
-        {ISAS(600, 950), 12, 4, "pos"},
-        {ISAS(1010, 1200), 12, 5, "pos"},
-        {ISAS(1010, 1200), 20, 1, "prim"},
-        {ISAS(1100, 1200), 21, 2, "dual_src_blend"},
-        {ISAS(600, 1030), 32, 32, "param"},
+        {"mrt", 0, 8},
+        {"mrtz", 8, 1},
+        {"null", 9, 1, FEATURE_PARAMETER_EXPORT},
+        {"pos", 12, 4},
+        {"pos", 12, 5, FEATURE_PRIMITIVE_EXPORT},
+        {"prim", 20, 1, FEATURE_PRIMITIVE_EXPORT},
+        {"dual_src_blend", 21, 2, FEATURE_DUAL_SOURCE_EXPORT},
+        {"param", 32, 32, FEATURE_PARAMETER_EXPORT},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {
-        if (amd_isa_in(isa, targets[i].isas) && value - targets[i].first < targets[i].count) {
+        if (amd_isa_has(isa, targets[i].needs) && value - targets[i].first < targets[i].count) {
             g_string_append(out, targets[i].name);
             if (targets[i].count > 1)
                 g_string_append_printf(out, "%u", value - targets[i].first);
@@ -200,7 +201,7 @@ void amd_print_number(GString *out, const amd_insn *insn, const amd_operand *ope
         print_signed(out, sign_extend(value, insn->format->fields[operand->spec->field].width));
         break;
     case AMD_SCALAR_OFFSET:
-        if (insn->isa >= ISA_900)
+        if (amd_isa_has(insn->isa, FEATURE_SMEM_SIGNED_OFFSET))
             print_signed(out, (int32_t)value);
         else
             g_string_append_printf(out, "0x%x", value);

@@ -132,7 +132,7 @@ bool amd_program_read(amd_program *program, image *from, amd_target target, unsi
                       GError **error)
 {
     g_autofree char *target_name = amd_target_name(target);
-    bool narrow = target.processor->isa >= ISA_1010 && wave_size != 64;
+    bool narrow = amd_processor_has(target.processor, FEATURE_WAVE32) && wave_size != 64;
     *program = (amd_program){.image = from,
                              .mode = {target, narrow ? 32 : 64, false},
                              .target_name = arena_string(&from->memory, target_name),
@@ -175,7 +175,7 @@ static void describe_inputs(ir_entry *entry, const amd_routine *kernel, unsigned
                               2U * !!(settings & QUEUE);
 
     bool has_more_ids = bit_field(kernel->descriptor.rsrc2, 11, 2);
-    entry->packs_thread_ids = has_more_ids && amd_packs_thread_ids(isa);
+    entry->packs_thread_ids = has_more_ids && amd_isa_has(isa, FEATURE_PACKED_THREAD_IDS);
     if (kernel->metadata)
         entry->most_threads = (uint32_t)MIN(kernel->metadata->max_workgroup_size, UINT32_MAX);
 }

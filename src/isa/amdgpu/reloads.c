@@ -42,8 +42,8 @@ static bool are_in_step(const ir_function *function, const ir_insn *earlier, con
 {
     amd_insn first = amd_decode_again(function, function->code, earlier);
     amd_insn second = amd_decode_again(function, function->code, later);
-    /* Before gfx8 an offset counts words, and may be a literal. */
-    if (first.isa < ISA_803)
+    /* An offset that counts words may also be a literal, which no field shows. */
+    if (amd_isas[first.isa].encoding.smem_offset_unit != 1)
         return first.size == second.size && memcmp(first.words, second.words, first.size) == 0;
     uint32_t registers_apart = ir_result(later)->reg - ir_result(earlier)->reg;
     return amd_get(&second, F_OFFSET) - amd_get(&first, F_OFFSET) == 4 * registers_apart;
@@ -61,7 +61,7 @@ bool amd_loads_arguments(const ir_function *function, const ir_insn *insn, uint3
         return false;
     amd_insn decoded = amd_decode_again(function, function->code, insn);
     *offset = amd_get(&decoded, F_OFFSET);
-    return decoded.isa >= ISA_803;
+    return amd_isas[decoded.isa].encoding.smem_offset_unit == 1;
 }
 
 bool amd_loads_again(const ir_function *function, const ir_block *block, const ir_insn *earlier,

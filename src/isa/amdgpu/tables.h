@@ -6,7 +6,8 @@
 
 #include <stddef.h>
 
-/* Sets of instruction sets. */
+/* Sets of instruction sets, for the rows of tables. Code asks features.h instead. */
+G_STATIC_ASSERT(ISA_COUNT < 32);
 #define ISA(name) (UINT32_C(1) << ISA_##name)
 #define ISAS(first, last) ((ISA(last) << 1) - ISA(first))
 

@@ -3,33 +3,60 @@
 #include "base/error.h"
 
 static const amd_processor processors[] = {
-    {"gfx600", 0x20, ISA_600, NULL},           {"gfx601", 0x21, ISA_600, NULL},
-    {"gfx602", 0x3a, ISA_600, NULL},           {"gfx700", 0x22, ISA_700, NULL},
-    {"gfx701", 0x23, ISA_700, NULL},           {"gfx702", 0x24, ISA_700, NULL},
-    {"gfx703", 0x25, ISA_700, NULL},           {"gfx704", 0x26, ISA_700, NULL},
-    {"gfx705", 0x3b, ISA_700, NULL},           {"gfx801", 0x28, ISA_803, NULL},
-    {"gfx802", 0x29, ISA_803, NULL},           {"gfx803", 0x2a, ISA_803, NULL},
-    {"gfx805", 0x3c, ISA_803, NULL},           {"gfx810", 0x2b, ISA_810, NULL},
-    {"gfx900", 0x2c, ISA_900, NULL},           {"gfx902", 0x2d, ISA_900, NULL},
-    {"gfx904", 0x2e, ISA_904, NULL},           {"gfx906", 0x2f, ISA_906, NULL},
-    {"gfx908", 0x30, ISA_908, NULL},           {"gfx909", 0x31, ISA_900, NULL},
-    {"gfx90a", 0x3f, ISA_90A, NULL},           {"gfx90c", 0x32, ISA_900, NULL},
-    {"gfx940", 0x40, ISA_942, "gfx942"},       {"gfx941", 0x4b, ISA_942, "gfx942"},
-    {"gfx942", 0x4c, ISA_942, NULL},           {"gfx950", 0x4f, ISA_950, NULL},
-    {"gfx1010", 0x33, ISA_1010, NULL},         {"gfx1011", 0x34, ISA_1011, NULL},
-    {"gfx1012", 0x35, ISA_1011, NULL},         {"gfx1013", 0x42, ISA_1013, NULL},
-    {"gfx1030", 0x36, ISA_1030, NULL},         {"gfx1031", 0x37, ISA_1030, NULL},
-    {"gfx1032", 0x38, ISA_1030, NULL},         {"gfx1033", 0x39, ISA_1030, NULL},
-    {"gfx1034", 0x3e, ISA_1030, NULL},         {"gfx1035", 0x3d, ISA_1030, NULL},
-    {"gfx1036", 0x45, ISA_1030, NULL},         {"gfx1100", 0x41, ISA_1100, NULL},
-    {"gfx1101", 0x46, ISA_1100, NULL},         {"gfx1102", 0x47, ISA_1100, NULL},
-    {"gfx1103", 0x44, ISA_1100, NULL},         {"gfx1150", 0x43, ISA_1150, NULL},
-    {"gfx1151", 0x4a, ISA_1150, NULL},         {"gfx1152", 0x55, ISA_1150, NULL},
-    {"gfx1153", 0x58, ISA_1150, NULL},         {"gfx1200", 0x48, ISA_1200, NULL},
-    {"gfx1201", 0x4e, ISA_1200, NULL},         {"gfx9-generic", 0x51, ISA_900, NULL},
-    {"gfx9-4-generic", 0x5f, ISA_942, NULL},   {"gfx10-1-generic", 0x52, ISA_1010, NULL},
-    {"gfx10-3-generic", 0x53, ISA_1030, NULL}, {"gfx11-generic", 0x54, ISA_1100, NULL},
-    {"gfx12-generic", 0x59, ISA_1200, NULL},
+    {"gfx600", 0x20, ISA_600, .own_features = FEATURE_FAST_FMA},
+    {"gfx601", 0x21, ISA_600},
+    {"gfx602", 0x3a, ISA_600},
+    {"gfx700", 0x22, ISA_700},
+    {"gfx701", 0x23, ISA_700, .own_features = FEATURE_FAST_FMA},
+    {"gfx702", 0x24, ISA_700, .own_features = FEATURE_FAST_FMA},
+    {"gfx703", 0x25, ISA_700},
+    {"gfx704", 0x26, ISA_700},
+    {"gfx705", 0x3b, ISA_700},
+    {"gfx801", 0x28, ISA_803, .own_features = FEATURE_FAST_FMA | FEATURE_XNACK},
+    {"gfx802", 0x29, ISA_803, .own_features = FEATURE_SGPR_INIT_BUG},
+    {"gfx803", 0x2a, ISA_803},
+    {"gfx805", 0x3c, ISA_803, .own_features = FEATURE_SGPR_INIT_BUG},
+    {"gfx810", 0x2b, ISA_810},
+    {"gfx900", 0x2c, ISA_900},
+    {"gfx902", 0x2d, ISA_900},
+    {"gfx904", 0x2e, ISA_904},
+    {"gfx906", 0x2f, ISA_906},
+    {"gfx908", 0x30, ISA_908},
+    {"gfx909", 0x31, ISA_900},
+    {"gfx90a", 0x3f, ISA_90A},
+    {"gfx90c", 0x32, ISA_900},
+    {"gfx940", 0x40, ISA_942, .assembled_as = "gfx942"},
+    {"gfx941", 0x4b, ISA_942, .assembled_as = "gfx942"},
+    {"gfx942", 0x4c, ISA_942},
+    {"gfx950", 0x4f, ISA_950},
+    {"gfx1010", 0x33, ISA_1010},
+    {"gfx1011", 0x34, ISA_1011},
+    {"gfx1012", 0x35, ISA_1011},
+    {"gfx1013", 0x42, ISA_1013},
+    {"gfx1030", 0x36, ISA_1030},
+    {"gfx1031", 0x37, ISA_1030},
+    {"gfx1032", 0x38, ISA_1030},
+    {"gfx1033", 0x39, ISA_1030},
+    {"gfx1034", 0x3e, ISA_1030},
+    {"gfx1035", 0x3d, ISA_1030},
+    {"gfx1036", 0x45, ISA_1030},
+    {"gfx1100", 0x41, ISA_1100},
+    {"gfx1101", 0x46, ISA_1100},
+    {"gfx1102", 0x47, ISA_1100},
+    {"gfx1103", 0x44, ISA_1100},
+    {"gfx1150", 0x43, ISA_1150},
+    {"gfx1151", 0x4a, ISA_1150},
+    {"gfx1152", 0x55, ISA_1150},
+    {"gfx1153", 0x58, ISA_1150},
+    {"gfx1200", 0x48, ISA_1200},
+    {"gfx1201", 0x4e, ISA_1200},
+    {"gfx9-generic", 0x51, ISA_900},
+    {"gfx9-4-generic", 0x5f, ISA_942,
+     .own_features = FEATURE_PACKED_OP_SEL_BUG | FEATURE_RUNS_ON_SLOWER_MFMA},
+    {"gfx10-1-generic", 0x52, ISA_1010},
+    {"gfx10-3-generic", 0x53, ISA_1030},
+    {"gfx11-generic", 0x54, ISA_1100},
+    {"gfx12-generic", 0x59, ISA_1200},
 };
 
 /* The names that LLVM also takes for the older processors. */
@@ -65,7 +92,7 @@ static bool fail_unknown(const char *what, GError **error)
 /* Reads "xnack+" from the current syntax, or "xnack" from the older "gfx906+xnack". */
 static bool parse_feature(const char *text, amd_target *target)
 {
-    amd_feature state = g_str_has_suffix(text, "-") ? AMD_FEATURE_OFF : AMD_FEATURE_ON;
+    amd_id_setting state = g_str_has_suffix(text, "-") ? AMD_SETTING_OFF : AMD_SETTING_ON;
     if (g_regex_match_simple("^xnack[+-]?$", text, 0, 0))
         target->xnack = state;
     else if (g_regex_match_simple("^sram-?ecc[+-]?$", text, 0, 0))
@@ -93,8 +120,8 @@ bool amd_target_parse(const char *text, amd_target *target, GError **error)
 bool amd_target_from_elf(uint32_t flags, unsigned abi_version, amd_target *target, GError **error)
 {
     /* From code object version 4: unsupported, any, off, on. Before it: one bit for on. */
-    static const amd_feature states[] = {AMD_FEATURE_ANY, AMD_FEATURE_ANY, AMD_FEATURE_OFF,
-                                         AMD_FEATURE_ON};
+    static const amd_id_setting states[] = {AMD_SETTING_ANY, AMD_SETTING_ANY, AMD_SETTING_OFF,
+                                            AMD_SETTING_ON};
     bool four_states = abi_version >= 2;
     *target = (amd_target){
         .xnack = states[four_states ? bit_field(flags, 8, 2) : bit_field(flags, 8, 1) * 3],
@@ -118,19 +145,11 @@ char *amd_target_name(amd_target target)
 
 bool amd_can_replay(amd_target target)
 {
-    static const char *const gfx8_with_xnack[] = {"gfx801", "gfx810", NULL};
-    return target.xnack != AMD_FEATURE_OFF &&
-           (amd_isa_in(target.processor->isa, ISAS(900, 1013)) ||
-            g_strv_contains(gfx8_with_xnack, target.processor->name));
+    return target.xnack != AMD_SETTING_OFF && amd_processor_has(target.processor, FEATURE_XNACK);
 }
 
 bool amd_may_have_sram_ecc(amd_target target)
 {
-    return target.sramecc != AMD_FEATURE_OFF && amd_isa_in(target.processor->isa, ISAS(906, 950));
-}
-
-bool amd_may_be_gfx950(amd_target target)
-{
-    return target.processor->isa == ISA_950 ||
-           g_str_equal(target.processor->name, "gfx9-4-generic");
+    return target.sramecc != AMD_SETTING_OFF &&
+           amd_processor_has(target.processor, FEATURE_SRAM_ECC);
 }

@@ -1,20 +1,27 @@
 /* The AMD processors that we know. */
 #pragma once
 
-#include "isa/amdgpu/tables.h"
+#include "isa/amdgpu/features.h"
 
 typedef struct {
     const char *name;
     uint8_t elf_machine;
     uint8_t isa;
-    const char *assembled_as; /* for a name that LLVM has dropped, or NULL */
+    const char *assembled_as;     /* for a name that LLVM has dropped, or NULL */
+    amd_feature_set own_features; /* beyond those of its instruction set */
 } amd_processor;
 
-typedef enum { AMD_FEATURE_ANY, AMD_FEATURE_OFF, AMD_FEATURE_ON } amd_feature;
+static inline bool amd_processor_has(const amd_processor *processor, amd_feature_set features)
+{
+    return ((amd_isas[processor->isa].features | processor->own_features) & features) == features;
+}
+
+/* What a target id such as gfx90a:xnack+ says of a feature that the driver can turn on or off. */
+typedef enum { AMD_SETTING_ANY, AMD_SETTING_OFF, AMD_SETTING_ON } amd_id_setting;
 
 typedef struct {
     const amd_processor *processor;
-    amd_feature xnack, sramecc;
+    amd_id_setting xnack, sramecc;
 } amd_target;
 
 /* Reads "gfx90a", "gfx90a:xnack+" or a whole triple. The error lists the known processors. */
@@ -29,9 +36,6 @@ bool amd_can_replay(amd_target target);
 
 /* Likewise for SRAM ECC. */
 bool amd_may_have_sram_ecc(amd_target target);
-
-/* Tells whether code for this target can run on gfx950. */
-bool amd_may_be_gfx950(amd_target target);
 
 static inline bool amd_isa_in(unsigned isa, uint32_t isas)
 {

@@ -1,5 +1,6 @@
 #include "isa/amdgpu/text.h"
 
+#include "isa/amdgpu/features.h"
 #include "isa/amdgpu/waitcnt.h"
 
 #include <string.h>
@@ -30,7 +31,8 @@ static char *alias_of(const named_row *named)
     const char *name = named->row->mnemonic;
     if (g_str_equal(name, "v_mul_lo_i32"))
         return g_strdup("v_mul_lo_u32");
-    if (!g_str_has_prefix(name, "v_mfma_") || !(named->isas & ISAS(942, 950)))
+    if (!g_str_has_prefix(name, "v_mfma_") ||
+        !(named->isas & amd_isas_with(FEATURE_MFMA_NAMES_BLOCKS)))
         return NULL;
     /* gfx90a wrote v_mfma_f32_4x4x4_16b_bf16 as v_mfma_f32_4x4x4bf16_1k. */
     const char *shape = strchr(name + strlen("v_mfma_"), '_') + 1, *type = strrchr(name, '_') + 1;
@@ -216,7 +218,7 @@ void amd_text_waits(const amd_text_insn *insn, unsigned isa, int counts[AMD_COUN
         counts[AMD_DS_COUNTER] = number & 0xff;
     }
     for (size_t i = 0; kind == AMD_KIND_WAITCNT && i < G_N_ELEMENTS(joint); i++) {
-        const char *named = amd_text_modifier(insn, amd_counter_name(ISA_900, joint[i]));
+        const char *named = amd_text_modifier(insn, amd_waitcnt_name(joint[i]));
         if (named && strchr(named, '('))
             is_number(strchr(named, '(') + 1, &counts[joint[i]]);
         else if (is_plain || !strstr(last, "cnt"))

@@ -400,7 +400,7 @@ static void add_word(amd_insn *insn, const amd_text_insn *text, const amd_word *
             spec->type == AMD_MASK ? insn->wave_size / 32U : amd_text_width(text, word);
         operand.count = (uint8_t)(count && spec->type != AMD_MASK ? count : width);
         /* Before gfx10 the assembler takes a longer range than the image may have use for. */
-        if (spec->type == AMD_IMAGE_ADDRESS && insn->isa < ISA_1010)
+        if (spec->type == AMD_IMAGE_ADDRESS && !amd_isa_has(insn->isa, FEATURE_IMAGE_DIMENSION))
             operand.count = (uint8_t)amd_image_address_size(insn);
         operand.marks = g_str_has_suffix(word->text, ".h") ? AMD_HIGH : 0;
     } else {

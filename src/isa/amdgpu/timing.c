@@ -13,8 +13,13 @@ typedef struct {
 
 const char *amd_timing_table(amd_target target)
 {
-    unsigned isa = target.processor->isa;
-    return isa >= ISA_1010 ? "rdna" : isa >= ISA_908 ? "cdna" : "gcn";
+    return amd_isas[target.processor->isa].timing.table;
+}
+
+/* How many times a vector instruction issues to cover a wave. */
+static unsigned issues_per_wave(const amd_machine *machine)
+{
+    return machine->wave_size / amd_isas[machine->isa].timing.issue_lanes;
 }
 
 static bool read_scalar(const scalars *self, const ir_operand *operand, uint32_t *word)
@@ -34,9 +39,8 @@ static unsigned passes_of(const scalars *self, const timing_insn *insn)
     if (insn->effects->classes & C_MFMA)
         return 2U << insn->effects->weight;
     unsigned words = insn->effects->classes & (C_DS | C_VMEM) && data ? data->count : 1;
-    return self->machine.isa >= ISA_1010 && !(insn->effects->classes & (C_SALU | C_SMEM))
-               ? words * self->machine.wave_size / 32
-               : words;
+    bool is_scalar = insn->effects->classes & (C_SALU | C_SMEM);
+    return is_scalar ? words : words * issues_per_wave(&self->machine);
 }
 
 static timing_outcome evaluate(const timing_code *code, uint32_t index, uint32_t lanes)
@@ -46,7 +50,9 @@ static timing_outcome evaluate(const timing_code *code, uint32_t index, uint32_t
     const ir_operand *condition = ir_with_role(insn, IR_CONDITION), *result = ir_result(insn);
     timing_outcome outcome = {lanes, .passes = (uint8_t)passes_of(self, &code->insns[index])};
     uint32_t a = 0, b = 0;
-    outcome.sectors = (uint8_t)(outcome.passes * (self->machine.isa >= ISA_1010 ? 4 : 8));
+    enum { WORDS_IN_A_SECTOR = 8 };
+    outcome.sectors = (uint8_t)(outcome.passes * amd_isas[self->machine.isa].timing.issue_lanes /
+                                WORDS_IN_A_SECTOR);
     if (ir_is_conditional(insn)) {
         outcome.is_guessed = insn->flow == IR_IF_OTHER || !read_scalar(self, condition, &a);
         outcome.lanes = outcome.is_guessed || (a != 0) == (insn->flow == IR_IF_NONZERO) ? lanes : 0;
@@ -77,14 +83,14 @@ static timing_insn describe(const amd_machine *machine, const ir_insn *effects,
 {
     g_autoptr(GString) text = g_string_new(NULL);
     amd_print(text, decoded, NULL);
-    timing_insn made = {effects,
-                        machine->ir.mnemonic(&machine->ir, effects, memory),
-                        arena_string(memory, text->str),
-                        .flow = ir_is_conditional(effects) ? IR_JUMP : effects->flow,
-                        .is_guarded = ir_is_conditional(effects),
-                        .reach = effects->classes & C_VMEM ? TIMING_CACHED : TIMING_ON_CHIP,
-                        .stall =
-                            (uint8_t)(effects->wait_states * (machine->isa >= ISA_1010 ? 1 : 4))};
+    timing_insn made = {
+        effects,
+        machine->ir.mnemonic(&machine->ir, effects, memory),
+        arena_string(memory, text->str),
+        .flow = ir_is_conditional(effects) ? IR_JUMP : effects->flow,
+        .is_guarded = ir_is_conditional(effects),
+        .reach = effects->classes & C_VMEM ? TIMING_CACHED : TIMING_ON_CHIP,
+        .stall = (uint8_t)(effects->wait_states * amd_isas[machine->isa].timing.issue_cycles)};
     made.raised = ir_counters_raised(&machine->ir, effects);
     amd_trait_set traits = decoded->row->traits;
     made.role = g_str_equal(made.opcode, "s_memtime") ||
@@ -167,8 +173,7 @@ timing_code amd_timing_code(const amd_program *program, const amd_routine *routi
                         insns.items,
                         (uint32_t)insns.count,
                         AMD_REGISTER_COUNT,
-                        (used[0] + used[1]) *
-                            (machine->isa >= ISA_1010 ? machine->wave_size / 32 : 1),
+                        (used[0] + used[1]) * issues_per_wave(machine),
                         routine->descriptor.lds_bytes,
                         end - routine->address,
                         machine->wave_size,

@@ -87,8 +87,7 @@ static bool report(checker *check, const ir_block *block, const ir_insn *flag,
 void amd_check_write_backs(checker *check)
 {
     const ir_function *function = check->function;
-    if (!amd_isa_in(((const amd_machine *)check->machine)->isa,
-                    ISAS(90A, 950) | ISAS(1200, 1200)) ||
+    if (!amd_isa_has(((const amd_machine *)check->machine)->isa, FEATURE_L2_WRITE_BACK) ||
         !has_write_back(function))
         return;
     wait_plan plan = plan_new(function, check->scratch);

@@ -43,7 +43,7 @@ bool cal_program_read(amd_program *program, image *into, const uint8_t *bytes, s
 
 static inline uint32_t cal_lds_granule(amd_target target)
 {
-    return target.processor->isa == ISA_600 ? 256 : 512;
+    return amd_isas[target.processor->isa].lds.granule;
 }
 
 /* part is 0 for the class, 1 for the slot, 2 for the first SGPR and 3 for their number. */

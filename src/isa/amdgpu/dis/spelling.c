@@ -66,7 +66,7 @@ void spelling_ask(spelling *self, amd_mode mode)
 {
     const amd_processor *processor = mode.target.processor;
     bool names_halves =
-        processor->isa >= ISA_1100 &&
+        amd_processor_has(processor, FEATURE_TRUE16) &&
         g_regex_match_simple("\\bv\\d+\\.[lh]\\b", self->source->str, G_REGEX_RAW, 0);
     g_autofree char *program = tool_find_llvm("llvm-mc"),
                     *cpu = g_strconcat(

@@ -36,7 +36,7 @@ static const char *obstacle_to(const fix_round *self, const ir_insn *place)
 /* Its wait comes with the next round, which knows how much is needed. */
 static const char *spell_barrier(const fix_round *self)
 {
-    bool is_split = self->routine->mode.target.processor->isa >= ISA_1200;
+    bool is_split = amd_processor_has(self->routine->mode.target.processor, FEATURE_SPLIT_BARRIERS);
     return is_split ? "s_barrier_signal -1\ns_barrier_wait -1" : "s_barrier";
 }
 

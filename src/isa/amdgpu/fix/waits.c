@@ -110,7 +110,7 @@ static bool suits_every_target(const fix_round *self, const uint8_t waits[IR_MAX
     for (unsigned c = 0; c < IR_MAX_COUNTERS; c++)
         if (waits[c] != IR_NO_WAIT && (c == AMD_STORE_COUNTER || waits[c] > NARROWEST_MAXIMUM))
             return false;
-    return self->routine->mode.target.processor->isa < ISA_1200;
+    return !amd_processor_has(self->routine->mode.target.processor, FEATURE_SPLIT_COUNTERS);
 }
 
 /*

@@ -490,7 +490,7 @@ static bool join(void *data, void **stored, const ir_block *from, ir_edge edge)
 
 const ir_insn *amd_sched_mode_write(const ir_function *function)
 {
-    if (((const amd_machine *)function->machine)->isa < ISA_1200)
+    if (!amd_isa_has(((const amd_machine *)function->machine)->isa, FEATURE_EXPERT_SCHEDULING))
         return NULL;
     for (uint32_t i = 0; function->classes & C_SETREG && i < function->insn_count; i++)
         if (sets_sched_mode(&function->insns[i]))

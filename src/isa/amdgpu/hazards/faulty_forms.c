@@ -90,19 +90,23 @@ void amd_check_faulty_forms(checker *check, const ir_code *code)
 {
     const ir_function *function = check->function;
     unsigned isa = ((const amd_machine *)check->machine)->isa;
-    const ir_insn *insn = function->insns, *end = insn + function->insn_count;
-    if (isa == ISA_1100) {
-        for (; insn < end; insn++)
-            if (amd_rows[insn->opcode].traits & T_WIDE_MULTIPLY && insn->flow == IR_NEXT)
-                check_wide_multiply(check, insn);
-    } else if (amd_isa_in(isa, GFX10_1)) {
-        for (; insn < end; insn++) {
-            if (insn->classes & C_BRANCH)
-                check_branch_offset(check, code, insn);
-            else if ((insn->classes & (C_VMEM | C_SEGMENT_VMEM)) == C_VMEM)
-                check_flat_offset(check, code, insn);
-            else if (amd_rows[insn->opcode].traits & T_SETS_PREFETCH && insn->flow == IR_NEXT)
-                report_prefetch(check, insn);
-        }
+    amd_feature_set bugs =
+        amd_isas[isa].features & (FEATURE_MAD_FORWARDING_BUG | FEATURE_BRANCH_OFFSET_BUG |
+                                  FEATURE_FLAT_OFFSET_BUG | FEATURE_PREFETCH_BUG);
+    if (!bugs)
+        return;
+
+    for (uint32_t i = 0; i < function->insn_count; i++) {
+        const ir_insn *insn = &function->insns[i];
+        amd_trait_set traits = insn->flow == IR_NEXT ? amd_rows[insn->opcode].traits : 0;
+        bool is_generic_flat = (insn->classes & (C_VMEM | C_SEGMENT_VMEM)) == C_VMEM;
+        if (bugs & FEATURE_MAD_FORWARDING_BUG && traits & T_WIDE_MULTIPLY)
+            check_wide_multiply(check, insn);
+        else if (bugs & FEATURE_BRANCH_OFFSET_BUG && insn->classes & C_BRANCH)
+            check_branch_offset(check, code, insn);
+        else if (bugs & FEATURE_FLAT_OFFSET_BUG && is_generic_flat)
+            check_flat_offset(check, code, insn);
+        else if (bugs & FEATURE_PREFETCH_BUG && traits & T_SETS_PREFETCH)
+            report_prefetch(check, insn);
     }
 }

@@ -14,9 +14,11 @@ void amd_add_hazards(amd_machine *machine, amd_mode mode)
     amd_add_matrix_hazards(machine, mode);
     amd_add_rdna_hazards(machine, mode);
     /* A compiler makes code for "any" safe with replay on; people mean it for their own machine. */
-    if (amd_can_replay(mode.target))
+    if (amd_can_replay(mode.target)) {
+        bool is_on = mode.target.xnack == AMD_SETTING_ON;
+        ir_class_set vector_clause =
+            amd_isa_has(machine->isa, FEATURE_REPLAYS_VMEM_CLAUSES) ? C_VMEM : 0;
         machine->ir.replay =
-            (ir_replay){{C_SMEM, machine->isa <= ISA_950 ? C_VMEM : 0},
-                        C_STORE,
-                        mode.target.xnack == AMD_FEATURE_ON ? IR_FOR_ALL : IR_FOR_COMPILED};
+            (ir_replay){{C_SMEM, vector_clause}, C_STORE, is_on ? IR_FOR_ALL : IR_FOR_COMPILED};
+    }
 }

@@ -141,7 +141,7 @@ void amd_add_matrix_hazards(amd_machine *machine, amd_mode mode)
 {
     amd_add_hazard_rows(machine, cdna1, G_N_ELEMENTS(cdna1));
     amd_add_hazard_rows(machine, cdna2_on, G_N_ELEMENTS(cdna2_on));
-    if (amd_may_be_gfx950(mode.target))
+    if (amd_processor_has(mode.target.processor, FEATURE_RUNS_ON_SLOWER_MFMA))
         amd_add_hazard_rows(machine, generic, G_N_ELEMENTS(generic));
     machine->ir.matrix_pipes = C_XDL | C_SGEMM | C_DGEMM;
 }

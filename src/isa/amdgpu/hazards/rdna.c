@@ -145,10 +145,11 @@ static const ir_split_forwarding gfx11_partial_forwarding = {
 void amd_add_rdna_hazards(amd_machine *machine, amd_mode mode)
 {
     amd_add_hazard_rows(machine, uncleared, G_N_ELEMENTS(uncleared));
-    if (machine->isa >= ISA_1200) {
-        machine->ir.stale_reads = mode.wave_size == 64 ? &gfx12_wave64_sgprs : &gfx12_wave32_sgprs;
-    } else if (machine->isa >= ISA_1100 && mode.wave_size == 64) {
+    bool is_wave64 = mode.wave_size == 64;
+    if (amd_isa_has(machine->isa, FEATURE_SGPR_READ_HAZARD))
+        machine->ir.stale_reads = is_wave64 ? &gfx12_wave64_sgprs : &gfx12_wave32_sgprs;
+    if (is_wave64 && amd_isa_has(machine->isa, FEATURE_LANE_MASK_HAZARD))
         machine->ir.stale_reads = &gfx11_lane_masks;
+    if (is_wave64 && amd_isa_has(machine->isa, FEATURE_PARTIAL_FORWARDING_HAZARD))
         machine->ir.split_forwarding = &gfx11_partial_forwarding;
-    }
 }

@@ -145,8 +145,9 @@ static void part_shared_arguments(dry_job *self, uint32_t most)
     const ifl_argument *arguments = self->signature.arguments;
     run_inputs *placed = &self->plan.arguments;
     uint32_t count = MIN(count_shared_arguments(self), MOST_PARTED), first = 0, share = most;
-    bool is_limited = routine->catalyst || (routine->mode.target.processor->isa < ISA_900 &&
-                                            !routine->metadata->from_compiler);
+    bool is_limited = routine->catalyst ||
+                      (amd_processor_has(routine->mode.target.processor, FEATURE_M0_BOUNDS_LDS) &&
+                       !routine->metadata->from_compiler);
     if (is_limited) {
         first = (MIN(routine->descriptor.lds_bytes, most) + SHARE_ALIGNMENT - 1) & -SHARE_ALIGNMENT;
         share = (most - first) / MAX(count, 1) / SHARE_ALIGNMENT * SHARE_ALIGNMENT;

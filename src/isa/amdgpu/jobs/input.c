@@ -84,7 +84,7 @@ static bool check_wave_size(const job *owner, const amd_input *loaded, GError **
 {
     const amd_program *program = &loaded->program;
     unsigned asked = owner->options.wave_size;
-    unsigned own = program->mode.target.processor->isa < ISA_1010 ? 64 : asked;
+    unsigned own = !amd_processor_has(program->mode.target.processor, FEATURE_WAVE32) ? 64 : asked;
     if (!asked || !scope_names(owner->scope, loaded->unit.path))
         return true;
     for (size_t i = 0; i < program->routines.count; i++) {
@@ -255,9 +255,9 @@ static bool knows(const char *name, GError **error)
     return amd_target_parse(name, &target, error);
 }
 
-static bool features_agree(amd_feature own, amd_feature asked)
+static bool features_agree(amd_id_setting own, amd_id_setting asked)
 {
-    return own == AMD_FEATURE_ANY || asked == AMD_FEATURE_ANY || own == asked;
+    return own == AMD_SETTING_ANY || asked == AMD_SETTING_ANY || own == asked;
 }
 
 static bool suits(const char *own_name, const char *asked_name, code_standing standing)

@@ -129,7 +129,7 @@ static void report_metadata(checker *check, const amd_input *loaded, const amd_r
                             bool is_descriptor_right)
 {
     unsigned size = kernel->mode.wave_size;
-    bool has_choice = kernel->mode.target.processor->isa >= ISA_1010;
+    bool has_choice = amd_processor_has(kernel->mode.target.processor, FEATURE_WAVE32);
     const char *decider =
         has_choice ? amd_setting_name(&kernel->descriptor, AMD_SETS_WAVE32) : "the target";
     diagnostic *diag = amd_report_setting(check, RULE_WAVE_SIZE, IFL_WARNING,
@@ -147,7 +147,7 @@ static void report_metadata(checker *check, const amd_input *loaded, const amd_r
 void amd_check_wave_size(checker *check, const amd_input *loaded, const amd_routine *kernel)
 {
     unsigned size = kernel->mode.wave_size;
-    bool has_choice = kernel->mode.target.processor->isa >= ISA_1010;
+    bool has_choice = amd_processor_has(kernel->mode.target.processor, FEATURE_WAVE32);
     mask_uses uses = {0};
     if (has_choice && !loaded->program.compiled)
         uses = find_mask_uses(check->function);

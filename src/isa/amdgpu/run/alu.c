@@ -43,7 +43,7 @@ static void add_constant_inputs(const amd_translation *self, run_value inputs[AM
 {
     const amd_insn *insn = self->insn;
     uint32_t swapped_byte = amd_modifier(insn, F_SOURCE_BYTE);
-    bool has_one_zero = insn->isa == ISA_942;
+    bool has_one_zero = amd_isa_has(insn->isa, FEATURE_FNUZ_FP8);
     inputs[AMD_IN_OP_SEL] = run_constant(amd_op_sel(insn));
     inputs[AMD_IN_NEG] = run_constant(amd_get(insn, F_NEG));
     inputs[AMD_IN_BYTE] =

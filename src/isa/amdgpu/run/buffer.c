@@ -30,18 +30,22 @@ static buffer read_descriptor(const run_wave *wave, const amd_transfer *self)
                    .together = 8U << bit_field(words[3], 21, 2),
                    .adds_lane = bit_field(words[3], 23, 1)};
     uint32_t swizzle = words[1] >> 30;
-    if (self->isa >= ISA_1100)
+    if (amd_isa_has(self->isa, FEATURE_BUFFER_SWIZZLE_SIZE))
         read.element = swizzle == 3 ? 16 : swizzle ? 4 : 0;
     else if (swizzle & 2)
-        read.element = self->isa >= ISA_900 ? 4 : 2U << bit_field(words[3], 19, 2);
-    if (self->isa >= ISA_1010) {
+        read.element = !amd_isa_has(self->isa, FEATURE_BUFFER_ELEMENT_SIZE)
+                           ? 4
+                           : 2U << bit_field(words[3], 19, 2);
+    if (amd_isa_has(self->isa, FEATURE_BUFFER_OOB_SELECT)) {
         read.check = (range_check)bit_field(words[3], 28, 2);
         read.check = read.check == BY_OFFSET && read.element && read.stride ? BY_INDEX_AND_OFFSET
                                                                             : read.check;
     } else if (self->is_addr64 || (read.adds_lane && !self->has_index)) {
         read.check = BY_NOTHING;
     } else if (read.stride && self->has_index) {
-        read.check = amd_isa_in(self->isa, ISAS(803, 810)) && !read.element ? BY_BYTES : BY_INDEX;
+        read.check = amd_isa_has(self->isa, FEATURE_BUFFER_SIZE_IN_BYTES) && !read.element
+                         ? BY_BYTES
+                         : BY_INDEX;
     } else {
         read.check = BY_OFFSET;
     }

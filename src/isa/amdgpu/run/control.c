@@ -145,7 +145,8 @@ static uint32_t set_field(amd_translation *self, amd_hardware_field field, run_v
     if (whole.reg != AMD_MODE)
         return self->next;
     run_add(self->builder, heed_mode, NULL);
-    bool reaches_modes = field.start + field.width > AMD_INDEXING_BIT && self->insn->isa <= ISA_950;
+    bool reaches_modes =
+        field.start + field.width > AMD_INDEXING_BIT && amd_isa_has(self->insn->isa, FEATURE_VSKIP);
     return reaches_modes ? amd_end_block_by_modes(self) : self->next;
 }
 

@@ -67,8 +67,9 @@ run_value amd_apply_dpp(amd_translation *self, run_value value)
     const amd_insn *insn = self->insn;
     uint32_t word = insn->extra[0], from[MOST_LANES], exists[MOST_LANES], enabled[MOST_LANES];
     bool by_eights = insn->extension == AMD_DPP8;
-    bool fetches_inactive = by_eights ? amd_get(insn, F_SRC0) == AMD_CODE_DPP8_FETCH_INACTIVE
-                                      : insn->isa >= ISA_1010 && bit_field(word, 18, 1);
+    bool fetches_inactive =
+        by_eights ? amd_get(insn, F_SRC0) == AMD_CODE_DPP8_FETCH_INACTIVE
+                  : amd_isa_has(insn->isa, FEATURE_DPP_FETCH_INACTIVE) && bit_field(word, 18, 1);
     for (uint32_t lane = 0; lane < insn->wave_size; lane++) {
         from[lane] = by_eights ? (lane & ~7U) | bit_field(word, 8 + 3 * (lane % 8), 3)
                                : dpp_source(bit_field(word, 8, 9), lane, insn->wave_size);
@@ -186,11 +187,11 @@ uint32_t amd_run_swap(amd_translation *self)
 static uint32_t swizzle_source(uint32_t pattern, uint32_t lane, unsigned isa)
 {
     uint32_t mask = pattern & 31, second = bit_field(pattern, 5, 5), within = lane % 32, from = 0;
-    if (pattern >= 0xe000 && isa >= ISA_900) {
+    if (pattern >= 0xe000 && amd_isa_has(isa, FEATURE_SWIZZLE_ROTATE_FFT)) {
         for (unsigned bit = 0; bit < 5; bit++)
             from |= (within >> bit & 1) << (4 - bit);
         from = from >> __builtin_popcount(mask) | (within & mask);
-    } else if (pattern >= 0xc000 && isa >= ISA_900) {
+    } else if (pattern >= 0xc000 && amd_isa_has(isa, FEATURE_SWIZZLE_ROTATE_FFT)) {
         from = (within & mask) | ((within + (pattern & 0x400 ? -second : second)) & ~mask);
     } else if (pattern >= 0x8000) {
         from = dpp_source(pattern & 0xff, within, 32);
@@ -216,8 +217,8 @@ static run_value addressed_lane(amd_translation *self)
     const amd_insn *insn = self->insn;
     run_value address = DO(add_32, operand_value(self, 1), run_constant(amd_get(insn, F_OFFSET)));
     run_value lane = DO(shr_u32, address, run_constant(2));
-    /* On gfx10 and gfx11 each half of a wide wave keeps to itself. */
-    if (insn->wave_size == 64 && amd_isa_in(insn->isa, ISAS(1010, 1150)))
+
+    if (insn->wave_size == 64 && amd_isa_has(insn->isa, FEATURE_PERMUTE_WITHIN_HALVES))
         return DO(insert, run_constant(31), lane, run_lane_numbers(self->builder));
     return lane;
 }

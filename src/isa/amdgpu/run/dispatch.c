@@ -43,8 +43,7 @@ run_signature amd_signature_of(const amd_routine *routine, arena *memory)
 
 uint32_t amd_most_shared_bytes(const amd_routine *routine)
 {
-    unsigned isa = routine->mode.target.processor->isa;
-    return (isa == ISA_600 ? 32 : isa == ISA_950 ? 160 : 64) * 1024;
+    return amd_isas[routine->mode.target.processor->isa].lds.bytes;
 }
 
 static unsigned dimensions_of(const run_launch *launch)
@@ -107,10 +106,8 @@ static void allocate(run_launch *launch, const amd_routine *routine, uint32_t dy
 {
     const amd_descriptor *descriptor = &routine->descriptor;
     unsigned isa = routine->mode.target.processor->isa;
-    uint32_t granule = isa == ISA_600   ? 256
-                       : isa == ISA_950 ? 1280
-                                        : 512,
-             most = amd_most_shared_bytes(routine);
+    uint32_t granule = amd_isas[isa].lds.granule;
+    uint32_t most = amd_most_shared_bytes(routine);
     bool is_kernel = routine->kind == IR_KERNEL;
     launch->shared_declared =
         is_kernel || dynamic_shared

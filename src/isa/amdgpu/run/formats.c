@@ -35,13 +35,21 @@ static format format_named(const char *name)
     return found;
 }
 
+/* Numbered as the format field of a tbuffer instruction is. */
+static uint32_t format_in_descriptor(unsigned isa, uint32_t last_word)
+{
+    enum { FORMAT = 12, NUM_FORMAT = 12, DATA_FORMAT = 15 };
+    unsigned bits = amd_isas[isa].encoding.buffer_format_bits;
+    if (bits)
+        return bit_field(last_word, FORMAT, bits);
+    return bit_field(last_word, DATA_FORMAT, 4) | bit_field(last_word, NUM_FORMAT, 3) << 4;
+}
+
 static format format_of(const amd_transfer *self, uint32_t last_word)
 {
     enum { USUAL = 1 }; /* which has no name */
-    uint32_t number = self->format >= 0 ? (uint32_t)self->format
-                      : self->isa >= ISA_1010
-                          ? bit_field(last_word, 12, self->isa >= ISA_1100 ? 6 : 7)
-                          : bit_field(last_word, 15, 4) | bit_field(last_word, 12, 3) << 4;
+    uint32_t number =
+        self->format >= 0 ? (uint32_t)self->format : format_in_descriptor(self->isa, last_word);
     const char *name = number == USUAL ? "8" : amd_find_name(self->isa, AMD_FORMAT_NAME, number);
     return name ? format_named(name) : (format){0};
 }
@@ -140,7 +148,8 @@ void amd_reach_typed(run_wave *wave, const run_transfer *transfer, run_access *a
     const amd_transfer *self = amd_transfer_of(transfer);
     uint32_t last_word = wave->words[self->resource + 3];
     conversion convert = {self, format_of(self, last_word), self->format < 0 ? last_word : IN_ORDER,
-                          wave->lanes, self->isa == ISA_803 ? 32 : self->channel_bits};
+                          wave->lanes,
+                          amd_isa_has(self->isa, FEATURE_UNPACKED_D16) ? 32 : self->channel_bits};
     run_operation raw = transfer->operation;
     run_access inner = *access;
     raw.bytes = (uint8_t)convert.type.bytes;

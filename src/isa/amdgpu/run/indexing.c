@@ -137,7 +137,8 @@ static const run_step *guard_step(run_wave *wave, const run_step *step)
 {
     const guard *self = step->detail;
     uint32_t mode = wave->words[AMD_MODE];
-    if (amd_obeys_vskip(step->insn->effects.classes) && self->insn.isa <= ISA_950) {
+    if (amd_obeys_vskip(step->insn->effects.classes) &&
+        amd_isa_has(self->insn.isa, FEATURE_VSKIP)) {
         run_taint vskip = taint_of_bits(wave, AMD_MODE, 1U << AMD_VSKIP_BIT);
         run_taint_use(wave, step->insn, vskip, UINT64_MAX, "decides whether this is skipped");
         if (vskip.guessed)
@@ -145,7 +146,8 @@ static const run_step *guard_step(run_wave *wave, const run_step *step)
         if (mode >> AMD_VSKIP_BIT & 1)
             return step + step->number;
     }
-    bool has_indexing = amd_isa_in(self->insn.isa, ISAS(803, 950)) && mode >> AMD_INDEXING_BIT & 1;
+    bool has_indexing =
+        amd_isa_has(self->insn.isa, FEATURE_GPR_INDEXING) && mode >> AMD_INDEXING_BIT & 1;
     if (!self->m0_bits || !(has_indexing || amd_is_movrel(self->insn.row)))
         return step + 1;
     run_taint_use(wave, step->insn, taint_of_bits(wave, AMD_M0, self->m0_bits), UINT64_MAX,

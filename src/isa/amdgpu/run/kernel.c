@@ -11,28 +11,35 @@ enum { DENORMALS_ALLOWED = 0xf0 };
 /* The lanes that LDS serves together, from published measurements. */
 static void add_bank_rules(run_machine *machine, unsigned isa)
 {
-    static const run_bank_rule halves = {32, false, {UINT32_MAX}},
-                               quarters = {32, false, {0xffff, 0xffff0000}},
-                               eighths = {32, false, {0xff, 0xff00, 0xff0000, 0xff000000}},
-                               crossed = {
-                                   32, false, {0x00f0000f, 0x000f00f0, 0xf0000f00, 0x0f00f000}};
-    static const run_bank_rule wide[] = {
-        {64, true}, {64, false, {UINT32_MAX}}, {64, false, {0x0ff0f00f, 0xf00f0ff0}}};
-    const run_bank_rule reads[] = {halves, quarters, isa >= ISA_1200 ? eighths : crossed};
+    static const run_bank_rule halves = {.banks = 32, .groups = {UINT32_MAX}};
+    static const run_bank_rule quarters = {.banks = 32, .groups = {0xffff, 0xffff0000}};
+    static const run_bank_rule eighths = {.banks = 32,
+                                          .groups = {0xff, 0xff00, 0xff0000, 0xff000000}};
+    static const run_bank_rule crossed = {
+        .banks = 32, .groups = {0x00f0000f, 0x000f00f0, 0xf0000f00, 0x0f00f000}};
+
+    /* For accesses of 4, 8 and 16 bytes. */
+    const run_bank_rule reads[AMD_BANK_LAYOUTS][3] = {
+        [AMD_32_BANKS_CROSSED] = {halves, quarters, crossed},
+        [AMD_32_BANKS] = {halves, quarters, eighths},
+        [AMD_64_BANKS] = {{.banks = 64, .whole_wave = true},
+                          {.banks = 64, .groups = {UINT32_MAX}},
+                          {.banks = 64, .groups = {0x0ff0f00f, 0xf00f0ff0}}},
+    };
     const run_bank_rule writes[] = {halves, quarters, eighths};
-    memcpy(machine->banks[0], isa == ISA_950 ? wide : reads, sizeof reads);
+    memcpy(machine->banks[0], reads[amd_isas[isa].lds.banks], sizeof reads[0]);
     memcpy(machine->banks[1], writes, sizeof writes);
 }
 
 static const char *barrier_text(unsigned isa, bool for_global)
 {
-    if (isa >= ISA_1200)
+    if (amd_isa_has(isa, FEATURE_SPLIT_BARRIERS))
         return for_global ? "s_wait_storecnt 0x0\ns_barrier_signal -1\ns_barrier_wait -1"
                           : "s_wait_dscnt 0x0\ns_barrier_signal -1\ns_barrier_wait -1";
     if (!for_global)
         return "s_waitcnt lgkmcnt(0)\ns_barrier";
-    return isa >= ISA_1010 ? "s_waitcnt_vscnt null, 0x0\ns_barrier"
-                           : "s_waitcnt vmcnt(0)\ns_barrier";
+    return amd_isa_has(isa, FEATURE_STORE_COUNTER) ? "s_waitcnt_vscnt null, 0x0\ns_barrier"
+                                                   : "s_waitcnt vmcnt(0)\ns_barrier";
 }
 
 void amd_heed_mode(run_wave *wave)
@@ -47,8 +54,8 @@ static uint32_t set_user_registers(const amd_kernel *self, run_wave *wave)
     unsigned isa = self->machine.isa, next = 0;
     uint64_t scratch = run_address_of(RUN_SCRATCH_REGION),
              packet = run_address_of(RUN_PACKET_REGION);
-    uint64_t layout =
-        ADDS_LANE | (wave->lanes / 32 + 1) << 21 | (isa >= ISA_1010 ? ANY_SIZE : WORD_ELEMENTS);
+    uint64_t layout = ADDS_LANE | (wave->lanes / 32 + 1) << 21 |
+                      (amd_isa_has(isa, FEATURE_BUFFER_OOB_SELECT) ? ANY_SIZE : WORD_ELEMENTS);
     /* In the order of their bits in the descriptor. */
     const struct {
         unsigned words;
@@ -90,27 +97,28 @@ static void preload_arguments(const amd_descriptor *descriptor, run_wave *wave, 
 static void set_group_ids(const amd_kernel *self, run_wave *wave)
 {
     const uint32_t *id = wave->group->id;
-    uint32_t rsrc2 = self->routine->descriptor.rsrc2, next = bit_field(rsrc2, 1, 5);
+    uint32_t rsrc2 = self->routine->descriptor.rsrc2;
     unsigned isa = self->machine.isa;
-    next += isa >= ISA_900 && isa < ISA_1200 ? 32 * bit_field(rsrc2, 27, 1) : 0;
-    if (isa >= ISA_1200 || amd_isa_in(isa, ISAS(942, 950))) {
+    uint32_t next = amd_user_sgpr_count(&self->routine->descriptor, isa);
+    if (amd_isa_has(isa, FEATURE_GROUP_IDS_IN_TTMPS)) {
         wave->words[AMD_TTMP0 + 7] = id[2] << 16 | id[1];
         wave->words[AMD_TTMP0 + 8] = wave->index << 25;
         wave->words[AMD_TTMP0 + 9] = id[0];
     }
-    for (unsigned axis = 0; axis < 3 && isa < ISA_1200; axis++)
+    for (unsigned axis = 0; axis < 3 && amd_isa_has(isa, FEATURE_GROUP_IDS_IN_SGPRS); axis++)
         if (bit_field(rsrc2, 7 + axis, 1))
             wave->words[next++] = id[axis];
     if (bit_field(rsrc2, 10, 1))
         wave->words[next] = (uint32_t)!wave->index << 31 |
-                            wave->index << (isa >= ISA_1010 ? 20 : 6) | wave->launch->wave_count;
+                            wave->index << amd_isas[isa].encoding.wave_id_shift |
+                            wave->launch->wave_count;
 }
 
 static void set_thread_ids(const amd_kernel *self, run_wave *wave)
 {
     const uint32_t *block = wave->launch->block;
     unsigned axes = MIN(bit_field(self->routine->descriptor.rsrc2, 11, 2), 2) + 1;
-    bool is_packed = amd_packs_thread_ids(self->machine.isa);
+    bool is_packed = amd_isa_has(self->machine.isa, FEATURE_PACKED_THREAD_IDS);
     uint32_t *rows = run_words_of(wave, AMD_V0), first = wave->index * wave->lanes;
     uint32_t id[3] = {first % block[0], first / block[0] % block[1], first / block[0] / block[1]};
     for (unsigned lane = 0; lane < wave->lanes; lane++) {
@@ -160,28 +168,13 @@ static void start(run_wave *wave)
     run_taint_set(wave, AMD_M0, unset, UINT64_MAX);
 }
 
-/* The largest GPU of the instruction set, so that no launch is refused which some GPU takes. */
-static run_residency residency_of(unsigned isa)
+static run_residency residency_of(const amd_isa *isa)
 {
-    static const struct {
-        unsigned first_isa;
-        const char *gpu;
-        uint32_t compute_units, waves, lds_kib;
-    } gpus[] = {
-        {ISA_600, "a GPU of 64 CUs", 64, 40, 64}, {ISA_908, "an MI100", 120, 40, 64},
-        {ISA_90A, "an MI250X", 110, 32, 64},      {ISA_942, "an MI300X", 304, 32, 64},
-        {ISA_950, "an MI355X", 256, 32, 160},     {ISA_1010, "a GPU of 40 CUs", 40, 40, 64},
-        {ISA_1030, "an RX 6900 XT", 80, 32, 64},  {ISA_1100, "an RX 7900 XTX", 96, 32, 64},
-        {ISA_1200, "an RX 9070 XT", 64, 32, 64},
-    };
-    size_t row = G_N_ELEMENTS(gpus) - 1;
-    while (gpus[row].first_isa > isa)
-        row--;
-    return (run_residency){.gpu = gpus[row].gpu,
-                           .processors = gpus[row].compute_units,
-                           .blocks = gpus[row].waves,
-                           .waves = gpus[row].waves,
-                           .shared_bytes = gpus[row].lds_kib << 10};
+    return (run_residency){.gpu = isa->largest_gpu.name,
+                           .processors = isa->largest_gpu.compute_units,
+                           .blocks = isa->largest_gpu.waves,
+                           .waves = isa->largest_gpu.waves,
+                           .shared_bytes = isa->largest_gpu.lds_kib * 1024U};
 }
 
 #define RAISE_LDS(field) "raise " field ", or give the launch's dynamic LDS with --shared"
@@ -202,7 +195,7 @@ void amd_kernel_init(amd_kernel *self, const amd_program *program, const amd_rou
                  routine->descriptor.is_old ? RAISE_LDS("workgroup_group_segment_byte_size")
                                             : RAISE_LDS(".amdhsa_group_segment_fixed_size")},
                 .follows_reads = true,
-                .residency = residency_of(isa),
+                .residency = residency_of(&amd_isas[isa]),
                 .translate = amd_translate,
                 .start = start},
         .program = program,
@@ -212,10 +205,10 @@ void amd_kernel_init(amd_kernel *self, const amd_program *program, const amd_rou
         self->run.words.shared_size_field = amd_setting_name(&routine->descriptor, AMD_SETS_LDS);
     run_derive_tracks(&self->run);
     add_bank_rules(&self->run, isa);
-    /* Before gfx11 omod works only with IEEE mode off and denormal results flushed. */
+    /* Otherwise omod works only with IEEE mode off and denormal results flushed. */
     for (unsigned size = 0; size < 2; size++)
-        self->ignores_omod[size] =
-            isa < ISA_1100 && (bit_field(rsrc1, 23, 1) || bit_field(rsrc1, 17 + 2 * size, 1));
+        self->ignores_omod[size] = !amd_isa_has(isa, FEATURE_OMOD_IN_ANY_MODE) &&
+                                   (bit_field(rsrc1, 23, 1) || bit_field(rsrc1, 17 + 2 * size, 1));
 }
 
 bool amd_kernel_decode(const amd_kernel *self, uint32_t address, amd_insn *insn)

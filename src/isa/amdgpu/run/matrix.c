@@ -26,7 +26,8 @@ static run_matrix matrix_of(amd_translation *self, unsigned operand, amd_element
         matrix.bits = small_layouts[matrix.small_format].bits;
     } else {
         matrix.small_format =
-            (self->insn->isa == ISA_942 ? SMALL_E4M3_FNUZ : SMALL_E4M3) + (type == AMD_OF_bf8);
+            (amd_isa_has(self->insn->isa, FEATURE_FNUZ_FP8) ? SMALL_E4M3_FNUZ : SMALL_E4M3) +
+            (type == AMD_OF_bf8);
     }
     run_value value = amd_value(self, named, AMD_AS_BITS);
     matrix.reg = value.is_constant ? 0 : value.reg;
@@ -103,7 +104,8 @@ static void add_broadcasts(const amd_insn *insn, run_mma *product)
     if (product->d.element == RUN_F64) {
         run_matrix *inputs[] = {&product->a, &product->b, &product->c};
         for (unsigned i = 0; i < 3; i++)
-            inputs[i]->negated = insn->isa >= ISA_942 && pattern >> i & 1 ? 3 : 0;
+            inputs[i]->negated =
+                amd_isa_has(insn->isa, FEATURE_DGEMM_NEGATES) && pattern >> i & 1 ? 3 : 0;
         return;
     }
     for (unsigned block = 0; block < product->blocks; block++)
@@ -174,7 +176,7 @@ uint32_t amd_run_sparse_mfma(amd_translation *self)
 static uint32_t place_of_wmma_row(const amd_insn *insn, unsigned row, unsigned bits)
 {
     unsigned groups = insn->wave_size / WMMA_SIDE, each = WMMA_SIDE / groups;
-    if (insn->isa < ISA_1200)
+    if (amd_isa_has(insn->isa, FEATURE_WMMA_REPEATS_INPUTS))
         return RUN_PLACE(row % groups * WMMA_SIDE,
                          row / groups * 32 + (bits == 16 && amd_op_sel(insn) & 4 ? 16 : 0));
     return RUN_PLACE(row / 8 * WMMA_SIDE + row % 8 / each * 32, row % each * bits);
@@ -190,7 +192,9 @@ uint32_t amd_run_wmma(amd_translation *self)
         run_matrix *input = inputs[i];
         /* On gfx11 a lane has a whole row, and the other groups of lanes repeat the first. */
         unsigned each = self->operands[1 + i].count * 32U / input->bits;
-        lay_out_input(self, &product, input, insn->isa >= ISA_1200 && input->bits == 16 ? 4 : each);
+        bool has_short_runs =
+            !amd_isa_has(insn->isa, FEATURE_WMMA_REPEATS_INPUTS) && input->bits == 16;
+        lay_out_input(self, &product, input, has_short_runs ? 4 : each);
         if (input->element == RUN_UNSIGNED)
             input->element = low >> i & 1 ? RUN_SIGNED : RUN_UNSIGNED;
         else

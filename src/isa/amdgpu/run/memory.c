@@ -25,7 +25,8 @@ static bool is_coherent(const amd_insn *insn)
 static bool may_be_volatile(const amd_insn *insn)
 {
     enum { SYSTEM_SCOPE = 3 };
-    bool bypasses_caches = amd_get(insn, F_GLC) && (insn->isa < ISA_1010 || amd_get(insn, F_DLC));
+    bool bypasses_caches = amd_get(insn, F_GLC) &&
+                           (!amd_isa_has(insn->isa, FEATURE_L1_NEEDS_DLC) || amd_get(insn, F_DLC));
     return bypasses_caches || (amd_get(insn, F_SC0) && amd_get(insn, F_SC1)) ||
            amd_get(insn, F_SCOPE) == SYSTEM_SCOPE;
 }
@@ -84,7 +85,7 @@ static amd_transfer describe(amd_translation *self)
     made.transfer.operation.purpose = purpose_of(self, &made.transfer.operation);
     if (kind != RUN_LOAD && insn->format->kind != AMD_SMEM)
         set_data(self, &made.transfer, data, register_in(self, F_DATA1));
-    if (kind == RUN_STORE && insn->isa >= ISA_1010)
+    if (kind == RUN_STORE && amd_isa_has(insn->isa, FEATURE_STORE_COUNTER))
         made.transfer.operation.global_track = AMD_STORE_TRACK;
     return made;
 }
@@ -244,7 +245,7 @@ static void copy_to_lds(run_wave *wave, const run_transfer *transfer, run_access
     store.data[0] = loaded->result;
     store.result = NULL;
     store.unresolved = run_taint_by_lane(wave, AMD_M0, 1).guessed;
-    uint32_t start = bit_field(wave->words[AMD_M0], 0, self->isa == ISA_950 ? 18 : 16);
+    uint32_t start = bit_field(wave->words[AMD_M0], 0, amd_isas[self->isa].lds.m0_bits);
     wave->simd->offset(offsets, run_consecutive(bytes > 4 ? 16 : 4), start + self->shared_offset,
                        wave->lanes);
     run_access_shared(wave, &store, offsets, UINT32_MAX);
@@ -254,11 +255,12 @@ static uint32_t add_vector_access(amd_translation *self, amd_transfer *made)
 {
     const amd_insn *insn = self->insn;
     uint32_t offset = amd_get(insn, F_OFFSET);
-    bool is_signed = insn->isa >= ISA_1200 ||
+    bool is_signed = amd_isa_has(insn->isa, FEATURE_SIGNED_VMEM_OFFSETS) ||
                      (insn->format->kind == AMD_FLAT && amd_flat_segment(insn) != AMD_GENERIC);
     made->transfer.offsets[0] =
         is_signed ? (uint64_t)sign_extend(offset, insn->format->fields[F_OFFSET].width) : offset;
-    made->transfer.operation.shared_track = insn->isa >= ISA_900 ? AMD_FLAT_TRACK : RUN_AT_ISSUE;
+    made->transfer.operation.shared_track =
+        amd_isa_has(insn->isa, FEATURE_GLOBAL_INSTRUCTIONS) ? AMD_FLAT_TRACK : RUN_AT_ISSUE;
     if (self->effects->classes & C_M0_INDEX) {
         if (made->transfer.operation.kind != RUN_LOAD || self->meaning->is_typed ||
             made->transfer.operation.bytes == 8)
@@ -292,7 +294,8 @@ static uint32_t add_flat(amd_translation *self, amd_transfer *made)
         amd_operand_in(self, F_VADDR) ? register_in(self, F_VADDR) : consecutive_words(self);
     made->transfer.reach =
         amd_flat_segment(self->insn) == AMD_SCRATCH ? run_reach_private : run_reach_anywhere;
-    if (self->insn->isa < ISA_900 && !self->kernel->program->compiled)
+    if (!amd_isa_has(self->insn->isa, FEATURE_GLOBAL_INSTRUCTIONS) &&
+        !self->kernel->program->compiled)
         made->transfer.reach = reach_by_old_flat;
     run_set_address(self->builder, &made->transfer, address, register_in(self, F_SADDR));
     return add_vector_access(self, made);

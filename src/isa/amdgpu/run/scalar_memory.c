@@ -13,7 +13,8 @@ static uint64_t buffer_base(const uint32_t *resource)
 static uint64_t buffer_size(const uint32_t *resource, unsigned isa)
 {
     uint32_t stride = bit_field(resource[1], 16, 14);
-    return (uint64_t)resource[2] * (stride && !amd_isa_in(isa, ISAS(803, 810)) ? stride : 1);
+    return (uint64_t)resource[2] *
+           (stride && !amd_isa_has(isa, FEATURE_BUFFER_SIZE_IN_BYTES) ? stride : 1);
 }
 
 static const run_step *load_step(run_wave *wave, const run_step *step)
@@ -63,6 +64,13 @@ static uint32_t add_update(amd_translation *self, amd_transfer *made, run_value 
     return self->next;
 }
 
+static uint64_t scalar_offset_in_bytes(unsigned isa, uint32_t offset)
+{
+    bool is_signed = amd_isa_has(isa, FEATURE_SMEM_SIGNED_OFFSET);
+    uint64_t steps = is_signed ? (uint64_t)(int32_t)offset : offset;
+    return steps * amd_isas[isa].encoding.smem_offset_unit;
+}
+
 uint32_t amd_run_scalar_access(amd_translation *self, amd_transfer *made)
 {
     run_transfer *transfer = &made->transfer;
@@ -75,9 +83,8 @@ uint32_t amd_run_scalar_access(amd_translation *self, amd_transfer *made)
          part++) {
         if (part->kind == AMD_IS_REGISTER)
             offset = run_register(part->value, 1);
-        else if (part->kind == AMD_IS_NUMBER) /* gfx6 and gfx7 count words */
-            transfer->offsets[0] =
-                made->isa <= ISA_700 ? 4 * (uint64_t)part->value : (uint64_t)(int32_t)part->value;
+        else if (part->kind == AMD_IS_NUMBER)
+            transfer->offsets[0] = scalar_offset_in_bytes(made->isa, part->value);
     }
     if (transfer->operation.kind != RUN_LOAD)
         return add_update(self, made, offset);

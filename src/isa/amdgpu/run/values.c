@@ -13,9 +13,11 @@ static uint64_t inline_real(const amd_translation *self, const amd_operand *oper
     double value = values[operand->value - AMD_CODE_FIRST_FLOAT];
     unsigned type = operand->spec->type;
     bool is_pair = type == AMD_F16X2 || type == AMD_BF16X2;
-    /* From gfx11 a dot product has no op_sel to copy the constant with. */
+    /* A dot product with no op_sel to copy the constant with gets it in both halves. */
     uint32_t halves =
-        is_pair && self->row->classes & C_DOT && self->insn->isa >= ISA_1100 ? 0x10001 : 1;
+        is_pair && self->row->classes & C_DOT && !amd_isa_has(self->insn->isa, FEATURE_DOT_OP_SEL)
+            ? 0x10001
+            : 1;
     if (type == AMD_I64 || type == AMD_F64)
         return bits_of_double(value);
     if (type == AMD_BF16 || type == AMD_BF16X2)
@@ -125,7 +127,8 @@ static run_value dot_source(amd_translation *self, run_value value, unsigned typ
     if (type != AMD_F16X2 && type != AMD_BF16X2 && type != AMD_I16X2)
         return value;
     unsigned first = amd_op_sel(insn) >> source & 1, second = amd_op_sel_hi(insn) >> source & 1;
-    if (insn->isa < ISA_1100 && insn->row->modifiers & BIT(F_OP_SEL_HI) && (first || !second))
+    if (amd_isa_has(insn->isa, FEATURE_DOT_OP_SEL) && insn->row->modifiers & BIT(F_OP_SEL_HI) &&
+        (first || !second))
         value = DO(pack, first ? DO(high_u16, value) : value, second ? DO(high_u16, value) : value);
     return low | high ? DO(xor_32, value, run_constant(low << 15 | high << 31)) : value;
 }
@@ -154,8 +157,8 @@ run_value amd_source(amd_translation *self, const amd_operand *operand, amd_form
 bool amd_clamps(const amd_translation *self)
 {
     const amd_insn *insn = self->insn;
-    /* On gfx6 and gfx7 a scalar result takes the place of the bit. */
-    if (insn->isa <= ISA_700 && amd_operand_in(self, F_SDST))
+    /* Otherwise a scalar result takes the place of the bit. */
+    if (!amd_isa_has(insn->isa, FEATURE_CLAMP_WITH_CARRY) && amd_operand_in(self, F_SDST))
         return false;
     return insn->extension == AMD_SDWA ? bit_field(insn->extra[0], 13, 1)
                                        : amd_modifier(insn, F_CLAMP);
@@ -166,7 +169,7 @@ static run_value scale_output(amd_translation *self, run_value value, bool is_si
 {
     static const double scales[] = {1, 2, 4, 0.5};
     const amd_insn *insn = self->insn;
-    bool in_extension = insn->extension == AMD_SDWA && insn->isa >= ISA_900;
+    bool in_extension = insn->extension == AMD_SDWA && amd_isa_has(insn->isa, FEATURE_SDWA_OMOD);
     uint32_t omod = in_extension ? bit_field(insn->extra[0], 14, 2) : amd_modifier(insn, F_OMOD);
     if (!omod || self->kernel->ignores_omod[!is_single])
         return value;

@@ -77,8 +77,8 @@ static char *features_for(const assembly *self, const listing *source)
     static const char *const xnack[] = {"", ",-xnack", ",+xnack"};
     static const char *const sramecc[] = {"", ",-sramecc", ",+sramecc"};
     unsigned isa = self->target.processor->isa;
-    bool names_halves =
-        isa >= ISA_1100 && any_line_matches(source, ".", "(\\bv\\d+|\\])\\.[lh]\\b");
+    bool names_halves = amd_isa_has(isa, FEATURE_TRUE16) &&
+                        any_line_matches(source, ".", "(\\bv\\d+|\\])\\.[lh]\\b");
     return g_strdup_printf("-mattr=+wavefrontsize%u%s%s%s", self->wave_size,
                            xnack[self->target.xnack], sramecc[self->target.sramecc],
                            names_halves ? ",+real-true16" : "");
@@ -151,7 +151,7 @@ static bool run_once(assembly *self, const listing *source, const char *program,
 
 static unsigned likely_wave_size(const assembly *self, const listing *source)
 {
-    if (self->target.processor->isa < ISA_1010)
+    if (!amd_processor_has(self->target.processor, FEATURE_WAVE32))
         return 64;
     /* A descriptor that leaves the size out takes the assembler's, whatever else the file says. */
     bool has_descriptor = listing_find(source, ".amdhsa_kernel");
@@ -211,10 +211,11 @@ bool assembly_run(assembly *self, const listing *source, GError **error)
     if (!self->object && !self->target.xnack &&
         strstr(self->messages, "xnack_mask does not match")) {
         assembly other = *self;
-        other.target.xnack = AMD_FEATURE_OFF;
+        other.target.xnack = AMD_SETTING_OFF;
         try_instead(self, other, source, program, input);
     }
-    if (!self->object && self->target.processor->isa >= ISA_1010 && !source->options->wave_size) {
+    if (!self->object && amd_processor_has(self->target.processor, FEATURE_WAVE32) &&
+        !source->options->wave_size) {
         assembly other = *self;
         other.wave_size = self->wave_size == 32 ? 64 : 32;
         other.refused_wave_size = self->wave_size;

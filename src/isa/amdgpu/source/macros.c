@@ -11,16 +11,16 @@ static unsigned generation_of(const amd_processor *processor)
     return text_first_number(major);
 }
 
-static void add_feature(GPtrArray *command, const char *name, amd_feature feature)
+static void add_feature(GPtrArray *command, const char *name, amd_id_setting feature)
 {
-    if (feature != AMD_FEATURE_ANY)
+    if (feature != AMD_SETTING_ANY)
         g_ptr_array_add(command, g_strdup_printf("-D__amdgcn_feature_%s__=%d", name,
-                                                 feature == AMD_FEATURE_ON));
+                                                 feature == AMD_SETTING_ON));
 }
 
 static void add_target(GPtrArray *command, amd_target target)
 {
-    static const char *const older_with_fast_fma[] = {"gfx600", "gfx701", "gfx702", "gfx801", NULL};
+    bool is_cu_mode = !amd_processor_has(target.processor, FEATURE_WGP_MODE);
     unsigned generation = generation_of(target.processor);
     g_autofree char *name = g_strdelimit(g_strdup(target.processor->name), "-", '_');
     g_autofree char *whole = amd_target_name(target);
@@ -28,8 +28,8 @@ static void add_target(GPtrArray *command, amd_target target)
     g_ptr_array_add(command, g_strdup_printf("-D__GFX%u__=1", generation));
     g_ptr_array_add(command, g_strdup_printf("-D__amdgcn_processor__=\"%s\"", name));
     g_ptr_array_add(command, g_strdup_printf("-D__amdgcn_target_id__=\"%s\"", whole));
-    g_ptr_array_add(command, g_strdup_printf("-D__AMDGCN_CUMODE__=%d", generation < 10));
-    if (generation >= 9 || g_strv_contains(older_with_fast_fma, target.processor->name))
+    g_ptr_array_add(command, g_strdup_printf("-D__AMDGCN_CUMODE__=%d", is_cu_mode));
+    if (amd_processor_has(target.processor, FEATURE_FAST_FMA))
         g_ptr_array_add(command, g_strdup("-DFP_FAST_FMAF=1"));
     add_feature(command, "xnack", target.xnack);
     add_feature(command, "sramecc", target.sramecc);

@@ -42,7 +42,8 @@ void newer_adapt(listing *source, amd_target target)
          */
         if (line->role == LINE_DIRECTIVE && strstr(line->code, "instprefsize("))
             line->code = "";
-        else if (line->role == LINE_STATEMENT && target.processor->isa >= ISA_1200)
+        else if (line->role == LINE_STATEMENT &&
+                 amd_processor_has(target.processor, FEATURE_DUAL_ISSUE_SHARES_SOURCES))
             adapt_pair(line, &source->memory);
     }
 }
