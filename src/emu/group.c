@@ -18,14 +18,12 @@ static bool allocate_wave(run_wave *wave, const run_launch *launch)
     uint32_t registers = program->register_count;
     unsigned queue_count = program->machine->ir->queue_count;
     uint32_t scratch = (launch->scratch_bytes + 3) / 4 * 4 * program->machine->lanes;
-    wave->words =
-        run_aligned_zeros(run_offset_of(program, registers) * sizeof(uint32_t), &wave->block);
     wave->busy = g_try_new(uint16_t, registers + 1);
     wave->taints = g_try_new(run_taint, registers + 1);
     wave->queues = g_try_new(run_queue, queue_count + 1);
     wave->scratch = (run_store){
         .bytes = g_try_malloc0(scratch), .taints = g_try_malloc0(scratch), .size = scratch};
-    if (!wave->words || !wave->busy || !wave->taints || !wave->queues ||
+    if (!wave->busy || !wave->taints || !wave->queues ||
         (scratch && !(wave->scratch.bytes && wave->scratch.taints)))
         return false;
 
@@ -42,9 +40,14 @@ run_group *run_group_new(run_worker *worker)
         return NULL;
     group->worker = worker;
     group->waves = g_try_new0(run_wave, launch->wave_count);
-    bool has_memory = group->waves && run_shared_init(group, launch);
-    for (uint32_t i = 0; has_memory && i < launch->wave_count; i++)
+    size_t stride = launch->program->wave_stride;
+    uint32_t *words =
+        run_aligned_zeros(launch->wave_count * stride * sizeof *words, &group->register_block);
+    bool has_memory = group->waves && words && run_shared_init(group, launch);
+    for (uint32_t i = 0; has_memory && i < launch->wave_count; i++) {
+        group->waves[i].words = words + i * stride;
         has_memory = allocate_wave(&group->waves[i], launch);
+    }
     if (!has_memory) {
         run_group_free(group);
         return NULL;
@@ -57,7 +60,6 @@ void run_group_free(void *data)
     run_group *group = data;
     for (uint32_t i = 0; group->waves && i < group->worker->launch->wave_count; i++) {
         run_wave *wave = &group->waves[i];
-        g_free(wave->block);
         g_free(wave->busy);
         g_free(wave->taints);
         g_free(wave->queues);
@@ -66,6 +68,7 @@ void run_group_free(void *data)
     }
     run_shared_free(group);
     arena_free(&group->memory);
+    g_free(group->register_block);
     g_free(group->waves);
     g_free(group);
 }
@@ -145,7 +148,6 @@ static void start_wave(run_group *group, uint32_t index, const run_step *first)
     run_abandon(wave);
     run_scratch_reset(wave);
     *wave = (run_wave){.words = wave->words,
-                       .block = wave->block,
                        .busy = wave->busy,
                        .taints = wave->taints,
                        .queues = wave->queues,

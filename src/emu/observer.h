@@ -34,7 +34,7 @@ typedef struct {
 typedef struct {
     enum { RUN_BARRIER_ARRIVAL, RUN_BARRIER_INITIALISATION } kind;
     const run_insn *insn;
-    uint32_t threads; /* that the barrier is told to wait for, or 0 if it waits for all */
+    uint32_t threads; /* that the barrier is told to wait for, or 0 if this does not say */
 } run_barrier_event;
 
 typedef enum {
@@ -52,7 +52,8 @@ struct run_observer {
     void (*wave_ends)(void *context, run_wave *wave);
     /*
      * After each instruction, but before one that leaves its block does so. Only a program with
-     * reports_instructions has the steps for this.
+     * reports_instructions has the steps for this. A front end may branch round an instruction
+     * whose guard holds in no lane, and then it is not reported.
      */
     void (*executed)(void *context, run_wave *wave, const run_insn *insn);
     /*

@@ -20,6 +20,12 @@ run_program *run_program_new(const run_machine *machine)
     self->register_count = self->first_row_temporary + RUN_ROW_TEMPORARIES;
     self->uniform_words = (machine->first_row + 2 + RUN_UNIFORM_TEMPORARIES + WORDS_IN_LINE) /
                           WORDS_IN_LINE * WORDS_IN_LINE;
+
+    /* With an odd number of rows, one register of successive waves falls in different cache sets.
+     */
+    size_t rows = (run_offset_of(self, self->register_count) + machine->lanes - 1) / machine->lanes;
+    self->wave_stride = (rows | 1) * machine->lanes;
+
     self->rows_written =
         ARENA_ZEROED(&self->memory, _Atomic uint32_t, self->register_count / RUN_BANK_OF_ROWS + 1);
     g_mutex_init(&self->lock);

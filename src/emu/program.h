@@ -172,6 +172,7 @@ struct run_program {
     uint32_t every_lane;       /* a uniform register pair that is all ones */
     uint32_t first_uniform_temporary, first_row_temporary, register_count;
     uint32_t uniform_words;
+    size_t wave_stride; /* in words, from one wave's registers to the next one's */
     /* For each bank of registers, how many of them a new wave has to clear. */
     _Atomic uint32_t *rows_written;
 

@@ -118,7 +118,6 @@ struct run_wave {
     run_store scratch;
     uint32_t barrier_time;                /* when it last told others of what it had done */
     int64_t instructions_spared;          /* of the budget, by ending its turn early */
-    void *block;                          /* that words lies in */
     void *own;                            /* the front end's */
     uint32_t converged_until[RUN_TRACKS]; /* what its lanes knew of each other when they last met */
     uint32_t first_exchange;              /* when, or 0; from then on it may hold a lock */
@@ -148,6 +147,7 @@ struct run_group {
     uint32_t number;
     uint32_t id[3];
     run_wave *waves;
+    void *register_block; /* that the words of all its waves lie in, as sweep.h shows */
     uint32_t live_waves;
     uint32_t time; /* goes up with each memory access */
     uint64_t steps;

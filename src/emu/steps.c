@@ -13,17 +13,6 @@
 
 enum { ANY_IN_FLIGHT = RUN_IN_FLIGHT * 0x10001U };
 
-static inline uint32_t busy_in(const run_wave *wave, const run_step *step)
-{
-    return run_busy(wave, step->result) | run_busy(wave, step->sources[0]) |
-           run_busy(wave, step->sources[1]) | run_busy(wave, step->sources[2]);
-}
-
-static inline unsigned mode_of(const run_wave *wave, const run_step *step)
-{
-    return step->mode | (wave->mode & step->modes_heeded);
-}
-
 static inline void apply(const run_wave *wave, const run_step *step, uint32_t *result, size_t lanes)
 {
     step->function(result, run_locate(wave, step->sources[0]), run_locate(wave, step->sources[1]),
@@ -41,7 +30,8 @@ static void apply_in_mode(const run_wave *wave, const run_step *step, uint32_t *
 {
     static const int roundings[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
     const lane_signature *signature = &lane_signatures[step->number];
-    unsigned mode = mode_of(wave, step), rounding = (mode | mode >> RUN_NOT_SINGLE) & RUN_ROUNDING;
+    unsigned mode = run_mode_of(wave, step),
+             rounding = (mode | mode >> RUN_NOT_SINGLE) & RUN_ROUNDING;
     _Alignas(64) uint32_t flushed[3][2 * MOST_LANES];
     const uint32_t *sources[3];
     for (size_t i = 0; i < 3; i++) {
@@ -74,11 +64,11 @@ step_with_care(run_wave *wave, const run_step *step, size_t width, uint64_t lane
     _Alignas(64) uint32_t rows[2 * MOST_LANES];
     uint32_t *result = run_locate(wave, step->result),
              *to = lanes == wave->all_lanes ? result : rows;
-    if (examine(wave, step, busy_in(wave, step)))
+    if (examine(wave, step, run_busy_in(wave, step)))
         run_taint_lane_step(wave, step, lanes);
     if (!lanes)
         return step + 1;
-    if (mode_of(wave, step))
+    if (run_mode_of(wave, step))
         apply_in_mode(wave, step, to, width);
     else
         apply(wave, step, to, width);
@@ -91,7 +81,7 @@ step_with_care(run_wave *wave, const run_step *step, size_t width, uint64_t lane
 
 const run_step *run_uniform_step(run_wave *wave, const run_step *step)
 {
-    if (busy_in(wave, step) | mode_of(wave, step))
+    if (run_busy_in(wave, step) | run_mode_of(wave, step))
         return step_with_care(wave, step, 1, wave->all_lanes);
     apply(wave, step, run_locate(wave, step->result), 1);
     return step + 1;
@@ -99,7 +89,7 @@ const run_step *run_uniform_step(run_wave *wave, const run_step *step)
 
 const run_step *run_whole_step(run_wave *wave, const run_step *step)
 {
-    if (busy_in(wave, step) | mode_of(wave, step))
+    if (run_busy_in(wave, step) | run_mode_of(wave, step))
         return step_with_care(wave, step, wave->lanes, wave->all_lanes);
     apply(wave, step, run_locate(wave, step->result), wave->lanes);
     return step + 1;
@@ -108,7 +98,7 @@ const run_step *run_whole_step(run_wave *wave, const run_step *step)
 const run_step *run_masked_step(run_wave *wave, const run_step *step)
 {
     uint64_t lanes = run_lanes_of(wave, step);
-    if (busy_in(wave, step) | mode_of(wave, step) | (lanes ^ wave->all_lanes))
+    if (run_busy_in(wave, step) | run_mode_of(wave, step) | (lanes ^ wave->all_lanes))
         return step_with_care(wave, step, wave->lanes, lanes);
     apply(wave, step, run_locate(wave, step->result), wave->lanes);
     return step + 1;
@@ -118,7 +108,7 @@ const run_step *run_fill_step(run_wave *wave, const run_step *step)
 {
     const uint32_t *value = run_locate(wave, step->sources[0]);
     uint32_t *rows = run_locate(wave, step->result);
-    bool tainted = examine(wave, step, busy_in(wave, step));
+    bool tainted = examine(wave, step, run_busy_in(wave, step));
     for (unsigned word = 0; word <= (step->result.span == UINT32_MAX); word++) {
         if (tainted)
             run_taint_fill(wave, step->result.reg + word, step->sources[0].reg + word);
@@ -131,7 +121,7 @@ const run_step *run_ballot_step(run_wave *wave, const run_step *step)
 {
     uint32_t *result = run_locate(wave, step->result);
     /* The mask is no operand, and may be a guess. */
-    if (examine(wave, step, busy_in(wave, step)) || run_has_guesses(wave->launch))
+    if (examine(wave, step, run_busy_in(wave, step)) || run_has_guesses(wave->launch))
         run_taint_ballot(wave, step);
     uint64_t lanes = wave->simd->nonzero(run_locate(wave, step->sources[0]), wave->lanes) &
                      run_lanes_of(wave, step);
@@ -143,7 +133,7 @@ const run_step *run_ballot_step(run_wave *wave, const run_step *step)
 
 const run_step *run_expand_step(run_wave *wave, const run_step *step)
 {
-    if (examine(wave, step, busy_in(wave, step)))
+    if (examine(wave, step, run_busy_in(wave, step)))
         run_taint_expand(wave, step);
     wave->simd->expand(run_locate(wave, step->result), run_pair(run_locate(wave, step->sources[0])),
                        wave->lanes);
@@ -155,7 +145,7 @@ const run_step *run_shuffle_step(run_wave *wave, const run_step *step)
     const uint32_t *value = run_locate(wave, step->sources[0]);
     const uint32_t *from = run_locate(wave, step->sources[1]);
     uint32_t *result = run_locate(wave, step->result), lanes = wave->lanes;
-    if (examine(wave, step, busy_in(wave, step)))
+    if (examine(wave, step, run_busy_in(wave, step)))
         run_taint_shuffle(wave, step, false);
     for (unsigned word = 0; word <= (step->result.span == UINT32_MAX); word++)
         for (unsigned lane = 0; lane < lanes; lane++)
@@ -167,7 +157,7 @@ const run_step *run_pick_step(run_wave *wave, const run_step *step)
 {
     const uint32_t *value = run_locate(wave, step->sources[0]);
     uint32_t lane = *run_locate(wave, step->sources[1]) & (wave->lanes - 1);
-    if (examine(wave, step, busy_in(wave, step)))
+    if (examine(wave, step, run_busy_in(wave, step)))
         run_taint_shuffle(wave, step, true);
     for (unsigned word = 0; word <= (step->result.span == UINT32_MAX); word++)
         run_locate(wave, step->result)[word] = value[word * wave->lanes + lane];

@@ -18,6 +18,18 @@ run_function run_refusal_step;
 /* The same, for an instruction that the static checks report as unchecked. */
 run_function run_obstacle_step;
 
+static inline uint32_t run_busy_in(const run_wave *wave, const run_step *step)
+{
+    return run_busy(wave, step->result) | run_busy(wave, step->sources[0]) |
+           run_busy(wave, step->sources[1]) | run_busy(wave, step->sources[2]);
+}
+
+/* The floating-point mode of a lane operation, which is 0 if it is the host's. */
+static inline unsigned run_mode_of(const run_wave *wave, const run_step *step)
+{
+    return step->mode | (wave->mode & step->modes_heeded);
+}
+
 static inline const run_step *run_first_step(run_wave *wave, run_target *target)
 {
     const run_step *first = atomic_load_explicit(&target->first, memory_order_acquire);

@@ -62,6 +62,14 @@ extern const lane_signature lane_signatures[LANE_OP_COUNT];
 typedef void lane_function(uint32_t *result, const uint32_t *a, const uint32_t *b,
                            const uint32_t *c, size_t lanes);
 
+/* The operands of one operation in several waves. A stride leads to the next wave's, in words. */
+typedef struct {
+    uint32_t *result;
+    const uint32_t *sources[3]; /* none is NULL */
+    size_t result_stride, source_strides[3];
+    size_t waves, lanes;
+} lane_sweep;
+
 typedef struct {
     uint32_t least, most;
     uint32_t any; /* the bits that any has */
@@ -77,6 +85,7 @@ typedef struct {
 typedef struct {
     const char *name;
     lane_function *uniform[LANE_OP_COUNT], *whole[LANE_OP_COUNT];
+    void (*sweep[LANE_OP_COUNT])(const lane_sweep *operands);
     void (*fill)(uint32_t *row, uint32_t value, size_t lanes);
     void (*blend)(uint32_t *row, const uint32_t *from, uint64_t chosen, size_t lanes);
     void (*offset)(uint32_t *row, const uint32_t *from, uint32_t added, size_t lanes);

@@ -56,6 +56,15 @@ typedef double f64;
     R value = expression;                                                                          \
     (void)b, (void)c, PUT_##R(value)
 
+/* The compiler inlines the short operations here, and calls those where a call hardly counts. */
+__attribute__((always_inline)) static inline void sweep(lane_function *operation, lane_sweep at)
+{
+    for (size_t wave = 0; wave < at.waves; wave++)
+        operation(at.result + wave * at.result_stride, at.sources[0] + wave * at.source_strides[0],
+                  at.sources[1] + wave * at.source_strides[1],
+                  at.sources[2] + wave * at.source_strides[2], at.lanes);
+}
+
 #define OP(name, R, A, B, C, dependence, expression)                                               \
     static void uniform_##name(u32 *result, const u32 *first, const u32 *second, const u32 *third, \
                                size_t lanes)                                                       \
@@ -68,6 +77,10 @@ typedef double f64;
                              size_t lanes)                                                         \
     {                                                                                              \
         FOR_ALL_LANES(ONE_LANE(R, A, B, C, expression))                                            \
+    }                                                                                              \
+    static void sweep_##name(const lane_sweep *operands)                                           \
+    {                                                                                              \
+        sweep(whole_##name, *operands);                                                            \
     }
 #include "emu/lanes/operations.def"
 
@@ -273,6 +286,10 @@ EXPANDED(DEFINE_BACKEND, SIMD_BACKEND) = {
     },
     {
 #define OP(name, ...) whole_##name,
+#include "emu/lanes/operations.def"
+    },
+    {
+#define OP(name, ...) sweep_##name,
 #include "emu/lanes/operations.def"
     },
     fill,
