@@ -18,6 +18,7 @@ static bool keeps_arguments(const ir_function *function)
 void conditions_init(conditions *self, const ir_function *function, const bool *asked)
 {
     self->function = function;
+    self->most_work = CONDITIONS_MOST_WORK;
     self->keeps_arguments = keeps_arguments(function);
     terms_init(&self->algebra);
     self->deciding = slice_of(function, NULL, asked, &self->algebra.memory);
@@ -94,6 +95,44 @@ bool path_has_zero_in(conditions *self, const path *way, uint32_t reg)
     return !allows(self, way->facts, way->registers[reg]);
 }
 
+static formula test_of(terms *algebra, term *value, bool is_set)
+{
+    formula test = term_truth(algebra, value);
+    if (!is_set)
+        test.holds = terms_choose(algebra, test.holds, BDD_FALSE, BDD_TRUE);
+    return test;
+}
+
+/*
+ * Compilers join several tests into one predicate, which soon has too many inputs for one diagram.
+ * So its parts become facts too, as far as they are forced. Returns false on a contradiction.
+ */
+static bool learn_parts(conditions *self, const fact **facts, term *value, bool is_set,
+                        unsigned depth)
+{
+    enum { DEEPEST = 6 };
+    term *parts[2];
+    unsigned table = depth < DEEPEST ? term_split_predicate(value, parts) : 0;
+    if (table == XOR && term_is_constant(parts[1]))
+        return learn_parts(self, facts, parts[0],
+                           is_set == (parts[1] == term_constant(&self->algebra, 0)), depth + 1);
+    if (depth && !facts_add(&self->algebra, facts, test_of(&self->algebra, value, is_set)))
+        return false;
+    if (table != AND && table != OR)
+        return true;
+    if (is_set == (table == AND))
+        return learn_parts(self, facts, parts[0], is_set, depth + 1) &&
+               learn_parts(self, facts, parts[1], is_set, depth + 1);
+
+    /* One of the two is enough, so each is forced only if the other is ruled out. */
+    const fact *with[2] = {*facts, *facts};
+    bool first = learn_parts(self, &with[0], parts[0], is_set, depth + 1);
+    bool second = learn_parts(self, &with[1], parts[1], is_set, depth + 1);
+    if (first != second)
+        *facts = with[second];
+    return first || second;
+}
+
 /* Adds to facts what taking the edge shows. Returns false if they rule it out. */
 static bool decide(conditions *self, const path *way, const ir_block *from, ir_edge edge,
                    const fact **facts)
@@ -112,10 +151,15 @@ static bool decide(conditions *self, const path *way, const ir_block *from, ir_e
                        term_constant(algebra, target));
         return facts_add(algebra, facts, term_truth(algebra, leads_there));
     }
-    formula test = term_truth(algebra, scalar_any_bit(self, way, condition));
-    if ((branch->flow == IR_IF_ZERO) == (edge.kind == IR_TAKEN))
-        test.holds = terms_choose(algebra, test.holds, BDD_FALSE, BDD_TRUE);
-    return facts_add(algebra, facts, test);
+    term *tested = scalar_any_bit(self, way, condition);
+    bool is_set = (branch->flow == IR_IF_NONZERO) == (edge.kind == IR_TAKEN);
+    const fact *learnt = *facts;
+    if (function->machine->has_virtual_registers && !learn_parts(self, &learnt, tested, is_set, 0))
+        return false;
+    if (!facts_add(algebra, &learnt, test_of(algebra, tested, is_set)))
+        return false;
+    *facts = learnt;
+    return true;
 }
 
 bool path_take(conditions *self, path *way, const ir_block *from, ir_edge edge)

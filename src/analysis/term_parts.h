@@ -16,5 +16,6 @@ struct term {
     uint32_t id;
     uint8_t op, depth;
     bool is_flag, is_count, is_guess;
+    bool is_predicate;    /* it is 0 or 1 */
     const word *expanded; /* or NULL, until it is needed */
 };

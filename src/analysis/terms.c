@@ -72,7 +72,9 @@ term *term_guess(terms *self)
 term *term_constant(terms *self, uint32_t value)
 {
     bool is_flag = value == 0 || value == UINT32_MAX;
-    return term_like(self, (term){.op = CONSTANT, .number = value, .is_flag = is_flag});
+    return term_like(
+        self,
+        (term){.op = CONSTANT, .number = value, .is_flag = is_flag, .is_predicate = value <= 1});
 }
 
 term *term_opaque(terms *self, uint32_t function, term *a, term *b)
@@ -110,6 +112,13 @@ bool term_is_flag(const term *value)
     return value->is_flag;
 }
 
+unsigned term_split_predicate(const term *value, term *parts[2])
+{
+    parts[0] = value->operands[0];
+    parts[1] = value->operands[1];
+    return value->op == IR_OP_BITWISE && value->is_predicate ? value->number : 0;
+}
+
 term *term_select(terms *self, term *condition, term *then, term *otherwise)
 {
     if (term_is_constant(condition))
@@ -123,7 +132,10 @@ term *term_select(terms *self, term *condition, term *then, term *otherwise)
 
 static term *primitive(terms *self, ir_op op, unsigned detail, term *a, term *b)
 {
+    bool joins_predicates =
+        op == IR_OP_BITWISE && !(detail & 1) && a->is_predicate && b->is_predicate;
     return term_like(self, (term){.op = (uint8_t)op,
+                                  .is_predicate = op == IR_OP_COMPARE || joins_predicates,
                                   .number = detail,
                                   .operands = {a, b},
                                   .is_flag = op == IR_OP_BITWISE && a->is_flag && b->is_flag});

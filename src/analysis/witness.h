@@ -16,16 +16,26 @@ typedef struct {
     bool is_switched_off;  /* the sink is an access to a buffer that this path leaves empty */
 } witness;
 
-/*
- * witnesses has one item for each instruction. undefined is the set on entry. Returns false if the
- * search left some paths out.
- */
-bool find_witnesses(checker *check, conditions *shared, const uint64_t *undefined,
-                    witness *witnesses);
+/* What the dataflow has found, for the searches. */
+typedef struct {
+    const uint64_t *undefined; /* on entry */
+    const uint64_t *watched;   /* the registers that the code may read while they are undefined */
+    const uint64_t *live;      /* NULL, or a set for each block: what may be read from its start */
+    witness *witnesses;        /* one for each instruction */
+} suspicion;
+
+/* Takes a set of undefined registers along an edge. from is NULL for the entry. */
+void suspicion_cross(const suspicion *self, const ir_function *function, const ir_block *from,
+                     ir_edge edge, uint64_t *undefined);
+
+/* Returns false if the search left some paths out. */
+bool find_witnesses(checker *check, conditions *shared, const suspicion *suspects);
 
 /*
  * From acquittal.c. Gives the first suspect with no witness that some path may still reach with an
- * undefined value, or NULL. watched has the registers that the code may read while undefined.
+ * undefined value, or NULL.
  */
-const ir_insn *find_unacquitted(checker *check, conditions *shared, const uint64_t *undefined,
-                                const uint64_t *watched, const witness *witnesses);
+const ir_insn *find_unacquitted(checker *check, conditions *shared, const suspicion *suspects);
+
+/* Ends the suspicion of those that no path reaches so. Tells whether any is left. */
+bool acquit_suspects(checker *check, conditions *shared, const suspicion *suspects);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/bits.h"
+#include "ir/function.h"
 #include "isa/nvidia/ptx/constants.h"
 #include "isa/nvidia/ptx/program.h"
 
@@ -98,13 +99,24 @@ struct ptx_insn {
      */
     uint32_t rank;
     uint32_t join; /* of a branch: the rank at which its arms have met again */
+    const ir_insn *lowered;
+    const ir_block *ends; /* the block of the routine's graph that it is the last of, or NULL */
 };
+
+/* A register that some path through its routine reads before any write. */
+typedef struct {
+    uint32_t reg;       /* in the graph */
+    bool is_read_first; /* no write of it comes earlier in the text */
+} ptx_unwritten;
 
 struct ptx_routine {
     const ptx_function *function;
     uint32_t base;         /* of its unit: what the program adds to the module's addresses */
     uint32_t first, count; /* of the instructions */
     uint32_t first_row, row_count; /* of its registers */
+    uint32_t first_register;
+    const ir_function *graph;
+    LIST(ptx_unwritten) unwritten;
     uint32_t frame_bytes;
     LIST(ptx_routine *) callees;
     bool calls_indirectly, is_reentrant;
