@@ -3,40 +3,36 @@
  * read all inputs first, and then to write every output.
  */
 #include "inline/dialect.h"
+#include "ir/dataflow.h"
 
+/* What has happened to an output on the paths to a place. */
 typedef struct {
     const asm_step *writer; /* on some path, or NULL */
     int32_t guard;          /* under which all writes so far were made, or 0 */
-    bool is_set;            /* on every path */
 } written;
 
+/* An input that is read after an output has been written. */
 typedef struct {
-    const asm_step *step, *writer;
+    const asm_step *reader, *writer;
     const asm_use *use;
-} witness;
-
-/* What is wrong with an operand. */
-typedef struct {
-    witness overwritten, read_unset, clobbers;
-    bool is_read_first;
-    bool clobbers_likely; /* and not only with some compilers, or for some values */
-} faults;
+    bool is_likely; /* to share a register, and not only with some compilers or for some values */
+} clobbering;
 
 typedef struct {
-    asm_file *file;
-    const asm_code *code;
-    const asm_operand *operands;
-    size_t count, output_count;
+    asm_checker *checker;
+    const asm_graph *graph;
+    const asm_statement *statement;
+    size_t output_count;
+    /* These have an item for each output. */
     written *now;
-    written **at_label;
-    faults *found;
-    bool is_reached, has_changed;
-    arena *scratch;
+    clobbering *found;
+    bool *keeps_value; /* it has "+", and the template reads it before it replaces it */
+    bool has_written_input;
 } flow;
 
 static char file_of(const flow *self, char letter)
 {
-    const asm_letter *row = asm_letter_of(self->code->dialect, letter);
+    const asm_letter *row = asm_letter_of(self->graph->code->dialect, letter);
     if (row)
         return row->file;
     return letter;
@@ -52,268 +48,206 @@ static bool can_share(const flow *self, const asm_operand *output, const asm_ope
     return false;
 }
 
-static bool is_likely_to_share(const flow *self, size_t output, const asm_operand *input)
+static bool is_likely_to_share(const flow *self, size_t number, const asm_operand *input)
 {
     enum { MOST_LOOKUPS = 24 };
-    if (self->operands[output].is_read && self->found[output].is_read_first)
-        return self->count <= MOST_LOOKUPS &&
-               asm_operands_are_equal(self->file, self->code->statement, &self->operands[output],
-                                      input);
-    return !self->code->dialect->shares_only_round_loops ||
-           (self->operands[output].letter == input->letter &&
-            !asm_operand_is_constant(self->file, self->code->statement, input));
+    const asm_statement *statement = self->statement;
+    const asm_operand *output = &statement->operands.items[number];
+    asm_file *file = self->checker->file;
+    if (self->keeps_value[number])
+        return statement->operands.count <= MOST_LOOKUPS &&
+               asm_operands_are_equal(file, statement, output, input);
+    if (!self->graph->code->dialect->shares_only_round_loops)
+        return true;
+    return output->letter == input->letter && !asm_operand_is_constant(file, statement, input);
 }
 
 static void read_input(flow *self, const asm_step *step, const asm_use *use)
 {
-    const asm_operand *input = &self->operands[use->operand];
+    const asm_operand *operands = self->statement->operands.items, *input = &operands[use->operand];
     for (size_t i = 0; i < self->output_count; i++) {
         const written *state = &self->now[i];
-        faults *found = &self->found[i];
-        if (!state->writer || found->clobbers_likely ||
-            (state->guard && state->guard == -step->guard) ||
-            !can_share(self, &self->operands[i], input))
+        bool is_exclusive = state->guard && state->guard == -step->guard;
+        if (!state->writer || self->found[i].is_likely || is_exclusive ||
+            !can_share(self, &operands[i], input))
             continue;
-        found->clobbers_likely = is_likely_to_share(self, i, input);
-        if (found->clobbers_likely || !found->clobbers.step)
-            found->clobbers = (witness){step, state->writer, use};
+        bool is_likely = is_likely_to_share(self, i, input);
+        if (is_likely || !self->found[i].reader)
+            self->found[i] = (clobbering){
+                .reader = step, .writer = state->writer, .use = use, .is_likely = is_likely};
     }
 }
 
-static void read_operands(flow *self, const asm_step *step)
+static void report_input_written(flow *self, const asm_step *step, const asm_use *use)
 {
-    ASM_EACH_USE (use, self->code, step) {
-        const written *state = &self->now[use->operand];
-        faults *found = &self->found[use->operand];
-        if (!(use->access & ASM_READS) || self->operands[use->operand].class != ASM_REGISTER)
-            continue;
-        if (use->operand >= self->output_count) {
-            read_input(self, step, use);
-        } else if (!state->is_set && !(state->guard && state->guard == step->guard)) {
-            found->is_read_first = true;
-            if (!found->read_unset.step)
-                found->read_unset = (witness){step, state->writer, use};
-        }
-    }
-}
-
-static void write_operands(flow *self, const asm_step *step)
-{
-    ASM_EACH_USE (use, self->code, step) {
-        written *state = &self->now[use->operand];
-        if (!(use->access & ASM_WRITES))
-            continue;
-        if (!self->found[use->operand].overwritten.step)
-            self->found[use->operand].overwritten = (witness){step, step, use};
-        state->is_set |= !step->guard || state->guard == -step->guard;
-        state->guard = !state->writer || state->guard == step->guard ? step->guard : 0;
-        state->writer = state->writer ? state->writer : step;
-    }
-}
-
-static void merge_into(flow *self, size_t label)
-{
-    written *kept = self->at_label[label];
-    if (!kept) {
-        self->at_label[label] = arena_copy(self->scratch, self->now, self->count * sizeof *kept);
-        self->has_changed = true;
-        return;
-    }
-    for (size_t i = 0; i < self->output_count; i++) {
-        const written *other = &self->now[i];
-        written both = {kept[i].writer ? kept[i].writer : other->writer,
-                        kept[i].guard == other->guard ? other->guard : 0,
-                        kept[i].is_set && other->is_set};
-        self->has_changed |= both.writer != kept[i].writer || both.is_set != kept[i].is_set;
-        kept[i] = both;
-    }
-}
-
-static void walk(flow *self)
-{
-    const asm_code *code = self->code;
-    memset(self->now, 0, self->count * sizeof *self->now);
-    self->is_reached = true;
-    self->has_changed = false;
-    ASM_EACH_STEP (step, code) {
-        size_t index = (size_t)(step - code->steps.items);
-        if (!step->name && self->is_reached)
-            merge_into(self, index);
-        if (!step->name && self->at_label[index]) {
-            memcpy(self->now, self->at_label[index], self->count * sizeof *self->now);
-            self->is_reached = true;
-        }
-        if (!self->is_reached)
-            continue;
-        read_operands(self, step);
-        write_operands(self, step);
-        if (step->target != ASM_NEVER)
-            merge_into(self, step->target);
-        /* A jump whose labels are not known may lead to what follows. */
-        if (!step->guard && (step->effects & EFFECT_ENDS || step->target != ASM_NEVER))
-            self->is_reached = false;
-    }
-}
-
-typedef struct {
-    asm_checker *checker;
-    const asm_code *code;
-    asm_diagnostic *diagnostics[RULE_COUNT]; /* one for all the operands that share a fault */
-} reporter;
-
-static const char *label_of(const reporter *self, size_t operand)
-{
-    return asm_operand_label(self->code->statement, operand, self->checker->scratch);
-}
-
-static void note_use(const reporter *self, asm_diagnostic *diag, const asm_use *use,
-                     const char *deed)
-{
-    asm_note_at(self->checker, diag, asm_span_spot(self->code, use->span),
-                arena_printf(self->checker->scratch, "%s here", deed), "%s is %s here",
-                label_of(self, use->operand), deed);
-}
-
-static void change_modifier(reporter *self, rule_id rule, size_t number, const char *modifier)
-{
-    const asm_statement *statement = self->code->statement;
-    const asm_operand *output = &statement->operands.items[number];
-    asm_diagnostic *diag = self->diagnostics[rule];
-    arena *memory = self->checker->memory;
-    const char *now = output->constraint, *rest = now + strspn(now, "=+");
-    asm_set_modifier((asm_repair){diag, statement, memory}, output, modifier);
-    if (!diag->fix)
-        diag->fix =
-            arena_printf(memory, "declare %s as \"%s%s\"", label_of(self, number), modifier, rest);
-    else if (!strstr(diag->fix, "likewise"))
-        diag->fix =
-            arena_printf(memory, "%s, and the outputs that share the fault likewise", diag->fix);
-}
-
-static void report_input_written(reporter *self, size_t number, witness write)
-{
-    if (self->diagnostics[RULE_INPUT_WRITTEN])
-        return;
-    asm_diagnostic *diag = self->diagnostics[RULE_INPUT_WRITTEN] =
-        asm_report(self->checker, self->code->statement, RULE_INPUT_WRITTEN, ASM_ERROR,
+    asm_checker *checker = self->checker;
+    asm_diagnostic *diag =
+        asm_report(checker, self->statement, RULE_INPUT_WRITTEN, ASM_ERROR,
                    "%s writes %s, which is declared an input: the compiler goes on using that "
                    "register as if it held the old value",
-                   write.step->name, label_of(self, number));
-    note_use(self, diag, write.use, "written");
+                   step->name, asm_operand_label(self->statement, use->operand, checker->scratch));
+    asm_note_operand(checker, diag, self->graph->code, use->operand, use->span, "written");
     diag->fix = "work in a register of your own, or declare the operand an output with \"+\"";
+    self->has_written_input = true;
 }
 
-static void report_output_read(reporter *self, size_t number, witness read)
+static void check_inputs(flow *self, const asm_step *step)
 {
-    if (!self->diagnostics[RULE_OUTPUT_READ]) {
-        asm_diagnostic *diag = self->diagnostics[RULE_OUTPUT_READ] = asm_report(
-            self->checker, self->code->statement, RULE_OUTPUT_READ,
-            read.writer ? ASM_WARNING : ASM_ERROR,
-            "%s reads %s%s, but \"=\" says that its old value is not needed: the compiler may drop "
-            "that value, and the template then reads garbage",
-            read.step->name, label_of(self, number),
-            read.writer ? " where it may be unwritten" : "");
-        note_use(self, diag, read.use, "read");
-    }
-    change_modifier(self, RULE_OUTPUT_READ, number, "+");
-}
-
-static void report_output_unset(reporter *self, size_t number, witness write)
-{
-    const asm_statement *statement = self->code->statement;
-    if (!write.step && asm_is_dummy(self->checker, self->code, &statement->operands.items[number]))
-        return;
-    if (!self->diagnostics[RULE_OUTPUT_UNSET]) {
-        asm_diagnostic *diag = self->diagnostics[RULE_OUTPUT_UNSET] =
-            asm_report(self->checker, statement, RULE_OUTPUT_UNSET, ASM_WARNING,
-                       write.step ? "%s is written only under a condition, but \"=\" lets the "
-                                    "compiler drop its old value: otherwise it holds garbage"
-                                  : "%s is never written, and \"=\" lets the compiler drop its old "
-                                    "value: it holds garbage afterwards",
-                       label_of(self, number));
-        if (write.step)
-            note_use(self, diag, write.use, "written");
-        else
-            diag->fix = "write it in the template, or remove it";
-    }
-    if (write.step)
-        change_modifier(self, RULE_OUTPUT_UNSET, number, "+");
-}
-
-static void report_early_clobber(reporter *self, size_t number, const faults *found)
-{
-    const asm_statement *statement = self->code->statement;
-    const asm_operand *output = &statement->operands.items[number];
-    bool shares_freely = !self->code->dialect->shares_only_round_loops;
-    bool needs_equal_values = output->is_read && found->is_read_first;
-    asm_level level = !found->clobbers_likely ? ASM_PEDANTIC_WARNING
-                      : shares_freely         ? ASM_ERROR
-                                              : ASM_WARNING;
-    asm_diagnostic **diag = &self->diagnostics[RULE_EARLY_CLOBBER];
-    if (!*diag) {
-        *diag = asm_report(
-            self->checker, statement, RULE_EARLY_CLOBBER, level,
-            "%s is written before %s is read, and has no \"&\": the compiler may give both one "
-            "register%s, and %s then reads the new value",
-            label_of(self, number), label_of(self, found->clobbers.use->operand),
-            needs_equal_values ? " if they hold the same value"
-            : shares_freely    ? ""
-                               : ", as when the result comes back round a loop",
-            found->clobbers.step->name);
-        ASM_EACH_USE (use, self->code, found->clobbers.writer) {
-            if (use->operand == number && use->access & ASM_WRITES) {
-                note_use(self, *diag, use, "written");
-                break;
-            }
-        }
-        note_use(self, *diag, found->clobbers.use, "read");
-    }
-    change_modifier(self, RULE_EARLY_CLOBBER, number,
-                    strchr(output->constraint, '+') ? "+&" : "=&");
-}
-
-static void report(reporter *self, const flow *done)
-{
-    const asm_statement *statement = self->code->statement;
-    for (size_t i = 0; i < done->count; i++) {
-        const asm_operand *operand = &done->operands[i];
-        const faults *found = &done->found[i];
-        if (operand->class != ASM_REGISTER || operand->is_output != (i < done->output_count))
+    ASM_EACH_USE (use, self->graph->code, step) {
+        const asm_operand *operand = &self->statement->operands.items[use->operand];
+        if (use->operand < self->output_count || operand->class != ASM_REGISTER)
             continue;
-        if (!operand->is_output && found->overwritten.step)
-            report_input_written(self, i, found->overwritten);
-        else if (!operand->is_read && found->read_unset.step)
-            report_output_read(self, i, found->read_unset);
-        else if (!operand->is_read && done->is_reached && !done->now[i].is_set &&
-                 operand->letter != '{' && (found->overwritten.step || !statement->is_partial))
-            report_output_unset(self, i, found->overwritten);
+        if (use->access & ASM_READS)
+            read_input(self, step, use);
+        if (use->access & ASM_WRITES && !operand->is_output && !self->has_written_input)
+            report_input_written(self, step, use);
     }
-    /* One finding repairs all outputs, and speaks of the likeliest. */
-    for (int likely = 1; likely >= 0; likely--)
-        for (size_t i = 0; i < done->output_count; i++)
-            if (done->found[i].clobbers.step && done->found[i].clobbers_likely == likely)
-                report_early_clobber(self, i, &done->found[i]);
 }
 
-void asm_check_flow(asm_checker *self, const asm_code *code)
+static void write_outputs(flow *self, const asm_step *step)
 {
-    /* Each pass carries facts round one more loop. */
-    enum { MOST_PASSES = 16 };
-    const asm_statement *statement = code->statement;
-    size_t count = statement->operands.count;
-    if (!count || !code->steps.count)
+    ASM_EACH_USE (use, self->graph->code, step) {
+        if (!(use->access & ASM_WRITES) || use->operand >= self->output_count)
+            continue;
+        written *state = &self->now[use->operand];
+        if (!state->writer)
+            *state = (written){.writer = step, .guard = step->guard};
+        else if (state->guard != step->guard)
+            state->guard = 0;
+    }
+}
+
+static void pass_block(void *data, const ir_block *block, bool report)
+{
+    flow *self = data;
+    IR_EACH_INSN (insn, self->graph->function, block) {
+        const asm_part *part = &self->graph->parts[insn->address];
+        if (part->kind != ASM_STEP_DONE)
+            continue;
+        if (report)
+            check_inputs(self, part->step);
+        write_outputs(self, part->step);
+    }
+}
+
+static void restore(void *data, const void *stored)
+{
+    flow *self = data;
+    memcpy(self->now, stored, self->output_count * sizeof *self->now);
+}
+
+static bool join(void *data, void **stored, const ir_block *from, ir_edge edge)
+{
+    (void)from;
+    (void)edge;
+    flow *self = data;
+    written *known = *stored;
+    if (!known) {
+        *stored = arena_copy(self->checker->scratch, self->now, self->output_count * sizeof *known);
+        return true;
+    }
+
+    bool has_changed = false;
+    for (size_t i = 0; i < self->output_count; i++) {
+        const written *incoming = &self->now[i];
+        if (incoming->writer && !known[i].writer) {
+            known[i] = *incoming;
+            has_changed = true;
+        } else if (incoming->writer && known[i].guard && known[i].guard != incoming->guard) {
+            known[i].guard = 0;
+            has_changed = true;
+        }
+    }
+    return has_changed;
+}
+
+static void find_kept_values(flow *self)
+{
+    const asm_code *code = self->graph->code;
+    bool *is_replaced = ARENA_ZEROED(self->checker->scratch, bool, self->output_count);
+    ASM_EACH_STEP (step, code) {
+        ASM_EACH_USE (use, code, step)
+            if (use->operand < self->output_count && use->access & ASM_READS &&
+                !is_replaced[use->operand])
+                self->keeps_value[use->operand] =
+                    self->statement->operands.items[use->operand].is_read;
+        ASM_EACH_USE (use, code, step)
+            if (use->operand < self->output_count && use->access & ASM_WRITES && !step->guard)
+                is_replaced[use->operand] = true;
+    }
+}
+
+static asm_diagnostic *report_early_clobber(const flow *self, size_t number)
+{
+    asm_checker *checker = self->checker;
+    const asm_code *code = self->graph->code;
+    const clobbering *found = &self->found[number];
+    asm_level level = ASM_ERROR;
+    const char *when = "";
+    if (code->dialect->shares_only_round_loops) {
+        level = ASM_WARNING;
+        when = ", as when the result comes back round a loop";
+    }
+    if (self->keeps_value[number])
+        when = " if they hold the same value";
+
+    asm_diagnostic *diag = asm_report(
+        checker, self->statement, RULE_EARLY_CLOBBER,
+        found->is_likely ? level : ASM_PEDANTIC_WARNING,
+        "%s is written before %s is read, and has no \"&\": the compiler may give both one "
+        "register%s, and %s then reads the new value",
+        asm_operand_label(self->statement, number, checker->scratch),
+        asm_operand_label(self->statement, found->use->operand, checker->scratch), when,
+        found->reader->name);
+    ASM_EACH_USE (use, code, found->writer) {
+        if (use->operand == number && use->access & ASM_WRITES) {
+            asm_note_operand(checker, diag, code, number, use->span, "written");
+            break;
+        }
+    }
+    asm_note_operand(checker, diag, code, found->use->operand, found->use->span, "read");
+    return diag;
+}
+
+/* One finding repairs all outputs, and speaks of the likeliest. */
+static void report_early_clobbers(const flow *self)
+{
+    asm_diagnostic *diag = NULL;
+    for (int likely = 1; likely >= 0; likely--) {
+        for (size_t i = 0; i < self->output_count; i++) {
+            if (!self->found[i].reader || self->found[i].is_likely != likely)
+                continue;
+            diag = diag ? diag : report_early_clobber(self, i);
+            bool is_read = strchr(self->statement->operands.items[i].constraint, '+');
+            asm_advise_modifier((asm_repair){diag, self->statement, self->checker->memory}, i,
+                                is_read ? "+&" : "=&");
+        }
+    }
+}
+
+void asm_check_flow(asm_checker *self, const asm_graph *graph)
+{
+    static const ir_dataflow problem = {.restore = restore, .step = pass_block, .join = join};
+    enum { MOST_STATES = 1 << 22 };
+    const asm_statement *statement = graph->code->statement;
+    size_t count = statement->output_count;
+    if (!graph->code->uses.count)
         return;
-    flow state = {.file = self->file,
-                  .code = code,
-                  .operands = statement->operands.items,
-                  .count = count,
-                  .output_count = statement->output_count,
-                  .now = ARENA_ARRAY(self->scratch, written, count),
-                  .at_label = ARENA_ZEROED(self->scratch, written *, code->steps.count),
-                  .found = ARENA_ZEROED(self->scratch, faults, count),
-                  .has_changed = true,
-                  .scratch = self->scratch};
-    for (int pass = 0; state.has_changed && pass < MOST_PASSES; pass++)
-        walk(&state);
-    report(&(reporter){self, code}, &state);
+    if (count * graph->function->block_count > MOST_STATES) {
+        asm_report(self, statement, RULE_UNFOLLOWED, ASM_NOTE,
+                   "this asm statement has too many outputs and branches for the order of its "
+                   "reads and writes to be followed");
+        return;
+    }
+
+    flow state = {.checker = self,
+                  .graph = graph,
+                  .statement = statement,
+                  .output_count = count,
+                  .now = ARENA_ZEROED(self->scratch, written, count),
+                  .found = ARENA_ZEROED(self->scratch, clobbering, count),
+                  .keeps_value = ARENA_ZEROED(self->scratch, bool, count)};
+    find_kept_values(&state);
+    ir_solve(graph->function, &problem, &state, self->scratch);
+    report_early_clobbers(&state);
 }

@@ -28,6 +28,12 @@ void asm_add_register(asm_code *self, asm_register used, arena *memory)
     self->steps.items[self->steps.count - 1].register_count++;
 }
 
+uint32_t asm_add_variable(asm_code *self, asm_variable added, arena *memory)
+{
+    *LIST_ADD(memory, self->variables) = added;
+    return (uint32_t)(self->statement->operands.count + self->variables.count - 1);
+}
+
 const asm_step *asm_step_with(const asm_code *self, uint32_t effects)
 {
     ASM_EACH_STEP (step, self)
@@ -49,7 +55,7 @@ bool asm_step_feeds(const asm_code *self, const asm_step *writer, const asm_step
         if (!(written->access & ASM_WRITES))
             continue;
         ASM_EACH_LOCAL (read, self, reader)
-            if (read->access & ASM_READS && strcmp(read->name, written->name) == 0)
+            if (read->access & ASM_READS && read->reg == written->reg)
                 return true;
     }
     return false;

@@ -38,10 +38,22 @@ typedef struct {
     bool restores; /* the write puts back what was there before the statement */
 } asm_register;
 
-/* A use of a name that is no operand, such as a register that the template declares. */
+/*
+ * A value that is no operand, such as a register that the template declares. The operands are
+ * virtual registers 0 and up, by their numbers, and the variables follow them.
+ */
 typedef struct {
     const char *name;
+    bool is_private; /* to the template, so it starts without a value */
+    bool is_written;
+} asm_variable;
+
+/* A use of a variable by its name. */
+typedef struct {
+    const char *name;
+    uint32_t reg;
     uint8_t access;
+    int8_t chosen_if; /* 1 or -1 if it matters only where the step's chooser is true, or false */
     asm_span span;
 } asm_local;
 
@@ -62,9 +74,14 @@ typedef struct {
     uint32_t effects;
     const char *varying; /* the special register that it reads, or NULL */
     int32_t guard;       /* 0 for none; equal for equal conditions, negated for opposite ones */
-    uint8_t flow;        /* an ir_flow. A guard makes any of them conditional */
-    uint32_t target;     /* the step that it jumps to; ASM_NEVER if that is not in the statement */
-    uint32_t lands;      /* the step that waits for its result: 0 for no need, or ASM_NEVER */
+    uint32_t predicate;  /* the virtual register of that condition */
+    uint32_t chooser;    /* the same for an instruction that selects one of two values */
+    uint8_t flow;        /* an ir_flow; a guard makes any of them conditional */
+    /* What it computes, if the dialect can say. Otherwise its results are unknown values. */
+    uint8_t lowered_count;
+    const ir_insn *lowered;
+    uint32_t target; /* the step that it jumps to; ASM_NEVER if that is not in the statement */
+    uint32_t lands;  /* the step that waits for its result: 0 for no need, or ASM_NEVER */
     uint32_t first_use, use_count, first_register, register_count;
     uint32_t first_local, local_count;
     uint32_t opcode_start; /* where name stands in the text, if it is a link */
@@ -72,7 +89,6 @@ typedef struct {
     bool is_weak_load;  /* of one thread, from memory that may change */
     bool has_no_effect; /* so an optimising assembler deletes it if its results are unused */
     bool picks_parts;   /* as prmt and a packing mov do, where some often do not matter */
-    bool picks_by_flag; /* as selp does, so it may name a value that it does not use */
 } asm_step;
 
 /* A label or a declared name. */
@@ -95,6 +111,7 @@ typedef struct {
     LIST(asm_use) uses;
     LIST(asm_register) registers;
     LIST(asm_name) names;
+    LIST(asm_variable) variables;
     LIST(asm_local) locals;
     bool is_malformed;    /* its trouble is a fault, which its dialect reports */
     bool names_by_number; /* some register, which is not followed to the next statement */
@@ -107,6 +124,23 @@ asm_step *asm_add_step(asm_code *self, const char *name, asm_span span, arena *m
 /* Adds to the last step. Does nothing for a number that is no operand's. */
 void asm_add_use(asm_code *self, int number, asm_use use, arena *memory);
 void asm_add_register(asm_code *self, asm_register used, arena *memory);
+
+/* Gives its virtual register. */
+uint32_t asm_add_variable(asm_code *self, asm_variable added, arena *memory);
+
+static inline asm_variable *asm_variable_of(const asm_code *self, uint32_t reg)
+{
+    return &self->variables.items[reg - self->statement->operands.count];
+}
+
+static inline ir_operand asm_virtual_operand(uint32_t reg, uint8_t access)
+{
+    return (ir_operand){.reg = reg,
+                        .count = 1,
+                        .access = access,
+                        .halves = IR_BOTH_HALVES,
+                        .position = IR_IMPLICIT};
+}
 
 /* The first step that has any of the effects, or NULL. */
 const asm_step *asm_step_with(const asm_code *self, uint32_t effects);

@@ -42,6 +42,13 @@ void asm_note_at(asm_checker *self, asm_diagnostic *diag, cxx_spot spot, const c
     va_end(arguments);
 }
 
+void asm_note_operand(asm_checker *self, asm_diagnostic *diag, const asm_code *code, size_t number,
+                      asm_span span, const char *deed)
+{
+    asm_note_at(self, diag, asm_span_spot(code, span), arena_printf(self->scratch, "%s here", deed),
+                "%s is %s here", asm_operand_label(code->statement, number, self->scratch), deed);
+}
+
 cxx_spot asm_span_spot(const asm_code *code, asm_span span)
 {
     return asm_template_spot(code->statement, span.start, span.end);

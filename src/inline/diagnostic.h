@@ -3,7 +3,7 @@
 
 #include "diag/causes.h"
 #include "diag/rules.h"
-#include "inline/code.h"
+#include "inline/graph.h"
 #include "inline/scan.h"
 
 typedef struct {
@@ -75,6 +75,10 @@ void asm_move_to_call(asm_diagnostic *diag, cxx_spot call);
 void asm_note_at(asm_checker *self, asm_diagnostic *diag, cxx_spot spot, const char *label,
                  const char *format, ...) __attribute__((format(printf, 5, 6)));
 
+/* Adds a note such as "%0 (sum) is written here", where deed is "written". */
+void asm_note_operand(asm_checker *self, asm_diagnostic *diag, const asm_code *code, size_t number,
+                      asm_span span, const char *deed);
+
 /* If the condition holds, the diagnostic gets no repair. The first reason is the one that is shown.
  */
 static inline void asm_decline(asm_diagnostic *diag, bool condition, const char *reason)
@@ -97,7 +101,8 @@ static inline const char *asm_step_label(const asm_step *step)
 
 /* The checks that hold for any instruction set. */
 void asm_check_operands(asm_checker *self, const asm_code *code);
-void asm_check_flow(asm_checker *self, const asm_code *code);
+void asm_check_flow(asm_checker *self, const asm_graph *graph);
+void asm_check_unwritten(asm_checker *self, const asm_graph *graph);
 void asm_check_effects(asm_checker *self, const asm_code *code);
 void asm_check_addresses(asm_checker *self, const asm_code *code);
 void asm_check_scopes(asm_checker *self);

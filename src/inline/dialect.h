@@ -68,7 +68,7 @@ struct asm_dialect {
      * the statements of all dialects.
      */
     void (*check_text)(asm_checker *checker, const asm_code *code, size_t first);
-    void (*check_statement)(asm_checker *checker, const asm_code *code);
+    void (*check_statement)(asm_checker *checker, const asm_graph *graph);
     void (*check_file)(asm_checker *checker);
     const asm_helper_kind *helpers; /* or NULL */
 

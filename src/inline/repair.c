@@ -119,7 +119,7 @@ void asm_move_clobber(asm_repair self, const asm_operand *clobber)
         edit(self, &statement->last_colon, 1, 0, colons);
 }
 
-void asm_set_modifier(asm_repair self, const asm_operand *output, const char *modifier)
+static void set_modifier(asm_repair self, const asm_operand *output, const char *modifier)
 {
     const cxx_token *literal = &output->literal;
     uint32_t at = 0;
@@ -131,6 +131,20 @@ void asm_set_modifier(asm_repair self, const asm_operand *output, const char *mo
                 *modifier == '+' && asm_arms_round(self.statement, literal, self.memory).has_tie,
                 varies);
     edit(self, literal, at, 1, modifier);
+}
+
+void asm_advise_modifier(asm_repair self, size_t output, const char *modifier)
+{
+    const asm_operand *operand = &self.statement->operands.items[output];
+    const char *letters = operand->constraint + strspn(operand->constraint, "=+");
+    set_modifier(self, operand, modifier);
+    if (!self.diag->fix)
+        self.diag->fix =
+            arena_printf(self.memory, "declare %s as \"%s%s\"",
+                         asm_operand_label(self.statement, output, self.memory), modifier, letters);
+    else if (self.diag->edits.count == 2)
+        self.diag->fix = arena_printf(
+            self.memory, "%s, and the outputs that share the fault likewise", self.diag->fix);
 }
 
 void asm_set_letter(asm_repair self, const asm_operand *operand, char letter)

@@ -17,8 +17,8 @@ void asm_add_clobbers(asm_repair self, const char *names);
 /* Puts a colon before a clobber that stands in an earlier section. */
 void asm_move_clobber(asm_repair self, const asm_operand *clobber);
 
-/* Replaces the = or + of an output's constraint. */
-void asm_set_modifier(asm_repair self, const asm_operand *output, const char *modifier);
+/* Replaces the = or + of an output's constraint, and says so in the diagnostic's advice. */
+void asm_advise_modifier(asm_repair self, size_t output, const char *modifier);
 
 /* Replaces the letter of a constraint. */
 void asm_set_letter(asm_repair self, const asm_operand *operand, char letter);

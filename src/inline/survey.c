@@ -86,10 +86,12 @@ static void check_code(asm_checker *checker, const asm_code *code)
     }
 
     asm_check_effects(checker, code);
-    asm_check_flow(checker, code);
+    asm_graph graph = asm_build_graph(code, checker->scratch);
+    asm_check_unwritten(checker, &graph);
+    asm_check_flow(checker, &graph);
     asm_check_addresses(checker, code);
     if (code->dialect->check_statement)
-        code->dialect->check_statement(checker, code);
+        code->dialect->check_statement(checker, &graph);
     arena_reset(checker->scratch);
 }
 

@@ -67,3 +67,20 @@ __device__ int b(int at) { int v; asm volatile("ds_load_b32 %0, %1" : "=v"(v) : 
 
 //--- gfx942 --no-dry-run : the same before gfx12
 __device__ int a(int at) { int v; asm volatile("ds_read_b32 %0, %1\n s_waitcnt(0)" : "=v"(v) : "v"(at) : "memory"); return v; }
+
+//--- gfx942 --no-dry-run : the way back round a loop
+#define WAIT(v) asm volatile("s_waitcnt vmcnt(0)" : "+v"(v) :: "memory")
+__device__ void fetch(int &v, int *p) { asm volatile("global_load_dword %0, %1, off" : "=v"(v) : "v"(p) : "memory"); } // expect: wait/not-awaited/used
+__device__ void in_callee(int *p, int n) { int v = 0; while (n--) { *p++ = v; fetch(v, p); } WAIT(v); }
+__device__ void used_first(int *p, int n) { int v = 0; for (int i = 0; i < n; i++) { p[i] = v; asm volatile("global_load_dword %0, %1, off" : "=v"(v) : "v"(p) : "memory"); } WAIT(v); } // expect: wait/not-awaited/used
+__device__ void waits_first(int *p, int n) { int v = 0; for (int i = 0; i < n; i++) { WAIT(v); p[i] = v; asm volatile("global_load_dword %0, %1, off" : "=v"(v) : "v"(p) : "memory"); } WAIT(v); }
+__device__ void untied(int *p, int n) { int v = 0; for (int i = 0; i < n; i++) { asm volatile("s_waitcnt vmcnt(0)" ::: "memory"); p[i] = v; asm volatile("global_load_dword %0, %1, off" : "=v"(v) : "v"(p) : "memory"); } WAIT(v); } // expect: wait/not-awaited/untied-wait
+__device__ void in_test(int *p) { int v = 1; while (v) asm volatile("global_load_dword %0, %1, off" : "=v"(v) : "v"(p) : "memory"); WAIT(v); } // expect: wait/not-awaited/used
+__device__ void only_at_start(int *p, int n) { int v = n; for (int i = v; i < 8; i++) asm volatile("global_load_dword %0, %1, off" : "=v"(v) : "v"(p) : "memory"); WAIT(v); }
+__device__ void outer(int *p, int n) { int v = 0; do { *p = v; for (int i = 0; i < n; i++) { asm volatile("global_load_dword %0, %1, off" : "=v"(v) : "v"(p) : "memory"); } } while (n--); WAIT(v); } // expect: wait/not-awaited/used
+__device__ void other_arm(int *p, int n) { int v = 0; while (n--) { if (n & 1) { asm volatile("global_load_dword %0, %1, off" : "=v"(v) : "v"(p) : "memory"); } else { *p = v; } } WAIT(v); } // expect: wait/not-awaited/used
+__device__ void skips_wait(int *p, int n) { int v = 0; while (n--) { *p = v; asm volatile("global_load_dword %0, %1, off" : "=v"(v) : "v"(p) : "memory"); if (n & 1) continue; WAIT(v); } WAIT(v); } // expect: wait/not-awaited/used
+__device__ void leaves(int *p, int n) { int v = 0; while (n--) { *p = v; if (n == 3) { asm volatile("global_load_dword %0, %1, off" : "=v"(v) : "v"(p) : "memory"); break; } } WAIT(v); }
+__device__ void once(int *p) { int v = 0; do { *p = v; asm volatile("global_load_dword %0, %1, off" : "=v"(v) : "v"(p) : "memory"); } while (0); WAIT(v); }
+__device__ void other_element(int *p) { int r[2] = {}; for (int i = 0; i < 2; i++) { p[i] = r[i]; asm volatile("global_load_dword %0, %1, off" : "=v"(r[i]) : "v"(p) : "memory"); } WAIT(r[0]); WAIT(r[1]); } // expect: unchecked/unmodelled/uncounted-wait
+__device__ void by_label(int *p, int n) { int v = 0; again: *p = v; asm volatile("global_load_dword %0, %1, off" : "=v"(v) : "v"(p) : "memory"); if (n--) goto again; WAIT(v); } // expect: unchecked/unmodelled/uncounted-wait

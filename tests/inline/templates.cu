@@ -42,3 +42,21 @@ __device__ void registers(int x, int *a) {
   asm("{ .reg .f32 %%f1; cvt.rn.f32.s32 %%f1, %0; mov.b32 %0, %%f1; }" : "+r"(x));
   asm("mad.lo.s32 %0, %1, %2, %3;" : "=r"(x) : "r"(a[0]), "r"(a[0]), "r"(a[1]));
 }
+
+__device__ void unwritten(int x, int y, int z, float f) {
+  asm("{ .reg .pred p; .reg .s32 t; setp.gt.s32 p, %0, 0; @p bra E; mov.s32 t, 1; E: add.s32 %0, %0, t; }" : "+r"(x)); // expect: template/unset-register
+  asm("{ .reg .pred p; .reg .s32 t; setp.gt.s32 p, %0, 0; @p bra A; mov.s32 t, 1; bra E; A: mov.s32 t, 2; E: add.s32 %0, %0, t; }" : "+r"(x));
+  asm("{ .reg .pred p; .reg .s32 t; setp.gt.s32 p, %0, 0; @p mov.s32 t, 1; @!p mov.s32 t, 2; add.s32 %0, %0, t; }" : "+r"(x));
+  asm("{ .reg .pred p, q; .reg .s32 t; setp.gt.s32 p, %0, 0; setp.lt.s32 q, %0, 0; @p mov.s32 t, 1; @q mov.s32 t, 2; mov.s32 %0, t; }" : "+r"(x)); // expect: template/unset-register
+  asm("{ .reg .pred p; .reg .s32 t; setp.gt.s32 p, %0, 0; @p mov.s32 t, 1; @p add.s32 %0, %0, t; }" : "+r"(x));
+  asm("{ .reg .pred p; .reg .s32 t; setp.gt.s32 p, %0, 0; @p mov.s32 t, 1; @!p add.s32 %0, %0, t; }" : "+r"(x)); // expect: template/unset-register
+  asm("{ .reg .pred p; .reg .s32 t; setp.gt.s32 p, %0, 0; @p neg.s32 t, %0; selp.s32 %0, 0, t, p; }" : "+r"(x)); // expect: template/unset-register
+  asm("{ .reg .pred p; .reg .s32 t; L: add.s32 %0, %0, t; mov.s32 t, 1; setp.lt.s32 p, %0, 9; @p bra L; }" : "+r"(x)); // expect: template/unset-register
+  asm("{ .reg .pred p; @p mov.s32 %0, 1; }" : "+r"(x)); // expect: template/unset-register
+  asm("{ .reg .pred p, q; setp.ge.s32 p, %1, 0; setp.lt.s32 q, %1, 0; @p mov.s32 %0, 1; @q mov.s32 %0, 2; }" : "=r"(y) : "r"(x));
+  asm("{ .reg .pred p, q; setp.gt.f32 p|q, %1, 0f3f800000; @p mov.s32 %0, 1; @q mov.s32 %0, 2; }" : "=r"(y) : "f"(f));
+  asm("{ .reg .pred p, q; setp.eq.s32 p, %1, 0; not.pred q, p; @p mov.s32 %0, 1; @q mov.s32 %0, 2; }" : "=r"(y) : "r"(x));
+  asm("{ .reg .pred p; setp.eq.s32 p, %1, 0; @p bra E; mov.s32 %0, 1; E: @p mov.s32 %0, 2; }" : "=r"(y) : "r"(x));
+  asm("{ .reg .pred p; setp.eq.s32 p, %2, 0; mov.s32 %0, 1; @p mov.s32 %1, 2; }" : "=r"(y), "=r"(z) : "r"(x)); // expect: constraint/output-unset
+  asm("{ .reg .pred p; setp.eq.s32 p, %1, 0; @p mov.s32 %0, 1; add.s32 %0, %0, 1; }" : "=r"(y) : "r"(x)); // expect: constraint/output-read
+}

@@ -1,6 +1,6 @@
 /*
- * What happens next to the operands of an AMD statement. The text is read in its order, so a
- * loop's way back is not followed.
+ * What happens next to the operands of an AMD statement. The C++ is read in the order of its text.
+ * At the end of a loop round the statement, a second search takes the way back through that loop.
  */
 #include "inline/function.h"
 #include "isa/amdgpu/inline/branches.h"
@@ -248,15 +248,19 @@ static bool is_scheduling_barrier(const cxx_token *at, const cxx_token *end)
            !(g_ascii_strtoull(at[2].text, NULL, 0) & (ANY_ALU | VALU));
 }
 
-/* Later passes of a loop issue operations that the text shows only before the place. */
-static bool is_in_loop(const search *self, const cxx_token *place)
+/* Finds the innermost loop round a token, of those that start before the token with index limit. */
+static bool find_loop(const search *self, uint32_t position, uint32_t limit, asm_loop *loop)
 {
     asm_file *file = self->checker->file;
-    uint32_t position = (uint32_t)(place - file->tokens.items);
-    file->effort -= (position - self->function->body) / 16;
-    for (uint32_t i = self->function->body; i < position; i++) {
-        asm_loop loop;
-        if (asm_loop_at(file, self->function, i, &loop) && position <= loop.end)
+    const cxx_token *tokens = file->tokens.items;
+    file->effort -= (limit - self->function->body) / 16;
+    for (uint32_t i = limit; i-- > self->function->body;) {
+        if (!asm_loop_at(file, self->function, i, loop) || position > loop->end)
+            continue;
+        /* Macros wrap their statements in do ... while (0). */
+        bool runs_once = cxx_is(&tokens[i], "do") && cxx_is_mark(&tokens[loop->end - 2], '(') &&
+                         cxx_is_among(&tokens[loop->end - 1], " 0 false ");
+        if (!runs_once)
             return true;
     }
     return false;
@@ -283,79 +287,236 @@ static asm_fate fate_at_end(search self, const cxx_token *from, bool only_closes
     return (asm_fate){ASM_NEVER_USED};
 }
 
+/* Where a search has got to in the tokens of its function. */
+typedef struct {
+    const cxx_token *from, *at;
+    const asm_code *later;        /* the first statement that may lie at `at` or after it */
+    const cxx_token *remedy_call; /* in the C++ statement that is being read, or NULL */
+    int depth;                    /* of the braces that have opened since from */
+    unsigned statements;
+    bool only_closes; /* nothing has come since from but the ends of statements and blocks */
+} cursor;
+
+static const cxx_token *end_of_function(const search *self)
+{
+    return self->checker->file->tokens.items + self->function->end;
+}
+
+/* This and the next few return true once they have decided the fate. */
+static bool pass_asm_statements(search *self, cursor *place, asm_fate *fate)
+{
+    const cxx_token *tokens = self->checker->file->tokens.items;
+    const asm_code *end = self->checker->codes + self->checker->code_count;
+    for (; place->later < end && tokens + place->later->statement->position <= place->at;
+         place->later++) {
+        const asm_statement *statement = place->later->statement;
+        if (tokens + statement->position < place->at || statement->is_repeat ||
+            are_exclusive(self->branch, statement->branch))
+            continue;
+        place->only_closes = false;
+        if (meets_statement(self, place->later, fate))
+            return true;
+    }
+    *fate = (asm_fate){.outcome = ASM_SETTLED};
+    return self->paths.now.held == ASM_COVERED && !self->paths.arm_count;
+}
+
+static bool pass_punctuation(search *self, cursor *place, asm_fate *fate)
+{
+    const cxx_token *at = place->at;
+    *fate = (asm_fate){.outcome = ASM_LEFT_TO_CALLER};
+    /* After the end of a lambda, the order of the text is not that of the program. */
+    bool ends_lambda = place->depth <= 0 && cxx_is_mark(at, '}') && cxx_is_mark(at + 1, ';');
+    if (--self->checker->file->effort < 0 || (ends_lambda && !self->paths.now.cover))
+        return true;
+    place->depth = MAX(place->depth + cxx_is_mark(at, '{') - cxx_is_mark(at, '}'), 0);
+    place->only_closes &= cxx_is_among(at, " ; } ");
+    if (!cxx_is_mark(at, ';'))
+        return false;
+    place->remedy_call = NULL;
+    /* A hazard lasts for a few instructions, so a distant use does not show a fault. */
+    return !self->load && !self->paths.now.cover && ++place->statements > ASM_NEARBY;
+}
+
+static void pass_remedy(search *self, cursor *place)
+{
+    const cxx_token *at = place->at, *end = end_of_function(self);
+    if (is_scheduling_barrier(at, end))
+        self->paths.now.held = MAX(self->paths.now.held, self->paths.now.cover);
+    asm_cover by_call = ASM_UNCOVERED;
+    if (self->load)
+        by_call = asm_tally_token(&self->paths.now.tally, self->checker, at, end);
+    else if (may_call_remedy(self, at))
+        by_call = ASM_COVERED;
+    add_cover(self, by_call);
+    if (by_call)
+        place->remedy_call = at;
+}
+
+static bool pass_use(search *self, const cursor *place, asm_fate *fate)
+{
+    const cxx_token *at = place->at;
+    cxx_range rest = {at, end_of_function(self)};
+    asm_progress *now = &self->paths.now;
+    if (now->held == ASM_COVERED || cxx_is_mark(at - 1, '.') ||
+        !asm_paths_overlap(rest, self->path) ||
+        (self->branch && are_exclusive(self->branch, branch_at(self->checker->file, at))) ||
+        passes_over(self, rest, cxx_is_mark(at - 1, '&')))
+        return false;
+    if (place->remedy_call) {
+        now->held = now->cover;
+        return false;
+    }
+
+    if (!now->cover && is_handed_on(self, at, place->from)) {
+        *fate = (asm_fate){.outcome = ASM_LEFT_TO_CALLER};
+        return true;
+    }
+    *fate = fate_at_use(self, at, at);
+    if (!now->cover && !fate->short_wait.source && is_returned(at, place->from))
+        fate->outcome = ASM_RETURNED;
+    return true;
+}
+
+/* Takes in the token at the cursor, and the asm statements that stand just before it. */
+static bool pass_token(search *self, cursor *place, asm_fate *fate)
+{
+    const cxx_token *end = end_of_function(self);
+    if (self->load && !asm_follow_branches(&self->paths, self->checker->file, place->at, end)) {
+        *fate = (asm_fate){.outcome = ASM_LEFT_TO_CALLER};
+        return true;
+    }
+    if (place->depth <= 0 && !self->paths.arm_count)
+        place->at = asm_after_other_arms(place->at, end);
+    if (pass_asm_statements(self, place, fate))
+        return true;
+    if (place->at + 1 >= end)
+        return false;
+    if (pass_punctuation(self, place, fate))
+        return true;
+    pass_remedy(self, place);
+    return pass_use(self, place, fate);
+}
+
+/* Tells whether a subscript of the variable may be another in the next pass, as in a[i]. */
+static bool has_variable_subscript(const search *self)
+{
+    int depth = 0;
+    for (const cxx_token *at = self->path.start; at < self->path.end; at++) {
+        depth += cxx_is_mark(at, '[') - cxx_is_mark(at, ']');
+        if (depth > 0 && at->kind == CXX_WORD)
+            return true;
+    }
+    return false;
+}
+
+/*
+ * What the next pass of a loop does with the variable. That search ends where the load is issued
+ * again, unless an if may skip it. from is the token after the statement or the call that issues
+ * it.
+ */
+static asm_fate fate_in_next_pass(search self, const asm_loop *loop, const cxx_token *from)
+{
+    asm_file *file = self.checker->file;
+    const cxx_token *tokens = file->tokens.items, *start = tokens + loop->start;
+    const cxx_token *issuer = asm_start_of_statement(file, self.function, from);
+    cxx_declaration declared = asm_declaration_at(file, self.function, from, self.path.start);
+    if (declared.name && declared.name >= tokens + loop->body)
+        return (asm_fate){.outcome = ASM_SETTLED}; /* each pass has a variable of its own */
+    if (cxx_is(start, "for"))
+        start = cxx_find_mark((cxx_range){start + 2, tokens + loop->body - 1}, ";");
+
+    cursor place = {.from = start, .later = asm_codes_of(self.checker, self.function).first};
+    asm_fate fate = {.outcome = ASM_SETTLED};
+    asm_close_arms(&self.paths);
+    for (place.at = start; place.at <= tokens + loop->end; place.at++) {
+        if (place.at == issuer) {
+            if (!asm_follow_branches(&self.paths, file, issuer, end_of_function(&self)) ||
+                !self.paths.arm_count)
+                break;
+            /* The first search has seen the rest of this arm. Others go on without the load. */
+            asm_open_arm *arm = &self.paths.arms[self.paths.arm_count - 1];
+            arm->ends_search = true;
+            place.at = arm->last;
+            continue;
+        }
+        if (!pass_token(&self, &place, &fate))
+            continue;
+        if (fate.outcome > ASM_LEFT_TO_CALLER && has_variable_subscript(&self))
+            return (asm_fate){.outcome = ASM_UNCOUNTED};
+        fate.is_in_next_pass = true;
+        return fate;
+    }
+    return (asm_fate){.outcome = ASM_SETTLED};
+}
+
+static asm_fate worse_of(asm_fate left, asm_fate right)
+{
+    return right.outcome > left.outcome ? right : left;
+}
+
+/* The ways back that a search has passed, and the loop whose end comes next. */
+typedef struct {
+    asm_fate worst;
+    asm_loop loop;
+    bool is_in_loop;
+    bool has_broken, has_returned; /* on every path, so that the loop's end is not reached */
+} ways_back;
+
+/* Call this after the token at the cursor has been taken in. */
+static void take_ways_back(const search *self, const cursor *place, ways_back *ways)
+{
+    const cxx_token *tokens = self->checker->file->tokens.items, *at = place->at;
+    uint32_t position = (uint32_t)(place->from - tokens), now = (uint32_t)(at - tokens);
+    if (!self->load || at >= end_of_function(self) || ways->has_returned)
+        return;
+    /* Labels are not followed, and one may stand before a use. */
+    if (cxx_is(at, "goto"))
+        ways->worst = worse_of(ways->worst, (asm_fate){.outcome = ASM_UNCOUNTED});
+    if (place->depth <= 0 && !self->paths.arm_count) {
+        ways->has_broken |= cxx_is(at, "break");
+        ways->has_returned = cxx_is(at, "return");
+    }
+
+    asm_loop continued;
+    if (ways->is_in_loop && cxx_is(at, "continue") && find_loop(self, now, now, &continued) &&
+        continued.start == ways->loop.start) {
+        search in_arm = *self;
+        in_arm.paths.arm_count = 0;
+        ways->worst = worse_of(ways->worst, fate_in_next_pass(in_arm, &ways->loop, place->from));
+    }
+    while (ways->is_in_loop && now >= ways->loop.end) {
+        if (!ways->has_broken)
+            ways->worst = worse_of(ways->worst, fate_in_next_pass(*self, &ways->loop, place->from));
+        ways->is_in_loop = find_loop(self, position, ways->loop.start, &ways->loop);
+        ways->has_broken = false;
+    }
+}
+
 /* later is the first statement that may lie at from or after it. */
 static asm_fate follow(search self, const cxx_token *from, const asm_code *later)
 {
     asm_file *file = self.checker->file;
-    const cxx_token *tokens = file->tokens.items, *end = tokens + self.function->end;
-    const asm_code *codes_end = self.checker->codes + self.checker->code_count;
-    const cxx_token *remedy_call = NULL;
-    bool only_closes = true;
-    unsigned statements = 0;
-    int depth = 0;
-    self.paths.now.tally.may_have_more |= self.load && is_in_loop(&self, from);
-    for (const cxx_token *at = from; at < end; at++) {
-        if (self.load && !asm_follow_branches(&self.paths, file, at, end))
-            return (asm_fate){ASM_LEFT_TO_CALLER};
-        if (depth <= 0 && !self.paths.arm_count)
-            at = asm_after_other_arms(at, end);
-        for (; later < codes_end && tokens + later->statement->position <= at; later++) {
-            asm_fate fate;
-            if (tokens + later->statement->position < at || later->statement->is_repeat ||
-                are_exclusive(self.branch, later->statement->branch))
-                continue;
-            only_closes = false;
-            if (meets_statement(&self, later, &fate))
-                return fate;
-        }
-        if (self.paths.now.held == ASM_COVERED && !self.paths.arm_count)
-            return (asm_fate){ASM_SETTLED};
-        if (at + 1 >= end)
-            break;
-        /* After the end of a lambda, the order of the text is not that of the program. */
-        bool ends_lambda = depth <= 0 && cxx_is_mark(at, '}') && cxx_is_mark(at + 1, ';');
-        if (--file->effort < 0 || (ends_lambda && !self.paths.now.cover))
-            return (asm_fate){ASM_LEFT_TO_CALLER};
-        depth = MAX(depth + cxx_is_mark(at, '{') - cxx_is_mark(at, '}'), 0);
-        only_closes &= cxx_is_among(at, " ; } ");
-        if (cxx_is_mark(at, ';')) {
-            remedy_call = NULL;
-            /* A hazard lasts for a few instructions, so a distant use does not show a fault. */
-            if (!self.load && !self.paths.now.cover && ++statements > ASM_NEARBY)
-                return (asm_fate){ASM_LEFT_TO_CALLER};
-        }
-        if (is_scheduling_barrier(at, end))
-            self.paths.now.held = MAX(self.paths.now.held, self.paths.now.cover);
-        asm_cover by_call = ASM_UNCOVERED;
-        if (self.load)
-            by_call = asm_tally_token(&self.paths.now.tally, self.checker, at, end);
-        else if (may_call_remedy(&self, at))
-            by_call = ASM_COVERED;
-        add_cover(&self, by_call);
-        remedy_call = by_call ? at : remedy_call;
+    const cxx_token *end = end_of_function(&self);
+    uint32_t position = (uint32_t)(from - file->tokens.items);
+    ways_back ways = {.worst = {.outcome = ASM_SETTLED}};
+    ways.is_in_loop = self.load && find_loop(&self, position, position, &ways.loop);
+    /* Later passes of a loop issue operations that the text shows only before the place. */
+    self.paths.now.tally.may_have_more |= ways.is_in_loop;
 
-        cxx_range rest = {at, end};
-        if (self.paths.now.held == ASM_COVERED || cxx_is_mark(at - 1, '.') ||
-            !asm_paths_overlap(rest, self.path) ||
-            (self.branch && are_exclusive(self.branch, branch_at(file, at))) ||
-            passes_over(&self, rest, cxx_is_mark(at - 1, '&')))
-            continue;
-        if (remedy_call) {
-            self.paths.now.held = self.paths.now.cover;
-            continue;
-        }
-        if (!self.paths.now.cover && is_handed_on(&self, at, from))
-            return (asm_fate){ASM_LEFT_TO_CALLER};
-        asm_fate fate = fate_at_use(&self, at, at);
-        if (!self.paths.now.cover && !fate.short_wait.source && is_returned(at, from))
-            fate.outcome = ASM_RETURNED;
-        return fate;
+    cursor place = {.from = from, .later = later, .only_closes = true};
+    for (place.at = from; place.at < end; place.at++) {
+        asm_fate fate;
+        if (pass_token(&self, &place, &fate))
+            return worse_of(fate, ways.worst);
+        take_ways_back(&self, &place, &ways);
     }
+
     if (self.load)
         asm_follow_branches(&self.paths, file, end, end + 1);
     if (self.paths.now.held == ASM_COVERED)
-        return (asm_fate){ASM_SETTLED};
-    return fate_at_end(self, from, only_closes);
+        return ways.worst;
+    return worse_of(fate_at_end(self, from, place.only_closes), ways.worst);
 }
 
 static cxx_range argument_in(const cxx_token *open, const cxx_token *close, int number)
@@ -418,7 +579,7 @@ static asm_fate fate_in_callers(search self, int parameter)
             if (call.path.start >= call.path.end)
                 continue;
             asm_fate fate = follow(call, close + 1, self.checker->codes);
-            worst = fate.outcome > worst.outcome ? fate : worst;
+            worst = worse_of(worst, fate);
             is_called = true;
         }
     }

@@ -26,7 +26,7 @@ static bool leaves(const asm_open_arm *arm)
     const cxx_token *at = arm->last - cxx_is_mark(arm->last, '}') - 1;
     while (at > arm->keyword && !cxx_is_among(at, " ; { } return break continue "))
         at--;
-    return cxx_is_among(at, " return break continue ");
+    return arm->ends_search || cxx_is_among(at, " return break continue ");
 }
 
 static asm_cover join_covers(asm_cover left, asm_cover right)
@@ -50,6 +50,14 @@ static void join_arms(asm_branches *self, const asm_open_arm *arm, bool this_lea
     now->tally.may_have_more |=
         other->tally.may_have_more || now->tally.younger != other->tally.younger;
     now->tally.younger = MIN(now->tally.younger, other->tally.younger);
+}
+
+void asm_close_arms(asm_branches *self)
+{
+    for (; self->arm_count; self->arm_count--) {
+        const asm_open_arm *arm = &self->arms[self->arm_count - 1];
+        join_arms(self, arm, leaves(arm));
+    }
 }
 
 bool asm_follow_branches(asm_branches *self, asm_file *file, const cxx_token *at,

@@ -1,6 +1,7 @@
 /* The registers that an AMD template names itself. */
 #include "diag/causes.h"
 #include "inline/repair.h"
+#include "ir/dataflow.h"
 #include "isa/amdgpu/inline/code.h"
 
 /* How many statements on to look for the other half of a pair. */
@@ -61,7 +62,7 @@ static bool is_restored_later(const asm_checker *self, const asm_code *code)
 typedef struct {
     const asm_register *used;
     const asm_step *first_write, *unset_read;
-    bool is_changed; /* at the end */
+    bool is_changed; /* at the end, on some path */
 } register_life;
 
 static void report_clobber(asm_checker *self, const asm_code *code, const register_life *life,
@@ -160,36 +161,106 @@ static void report_inherited(asm_checker *self, const asm_code *code, const regi
         "make the writer and the reader one statement, or pass the flag in an \"s\" operand";
 }
 
-void asm_check_amd_clobbers(asm_checker *self, const asm_code *code)
+/* What some path to a place has done to a register. */
+enum { WRITTEN = 1, CHANGED = 2 };
+
+typedef struct {
+    const asm_graph *graph;
+    arena *memory;
+    register_life *lives; /* one for each name */
+    size_t count;
+    uint32_t *life_of; /* for each of the code's registers, its index among those */
+    uint8_t *now;      /* one for each life */
+} register_flow;
+
+static void pass_step(register_flow *self, const asm_step *step, bool report)
 {
+    const asm_register *registers = self->graph->code->registers.items;
+    uint32_t end = step->first_register + step->register_count;
+    for (uint32_t i = step->first_register; report && i < end; i++) {
+        register_life *life = &self->lives[self->life_of[i]];
+        if (registers[i].access & ASM_READS && !(self->now[self->life_of[i]] & WRITTEN) &&
+            !life->unset_read)
+            life->unset_read = step;
+        if (registers[i].access & ASM_WRITES && !life->first_write)
+            life->first_write = step;
+    }
+    for (uint32_t i = step->first_register; i < end; i++)
+        if (registers[i].access & ASM_WRITES)
+            self->now[self->life_of[i]] = registers[i].restores ? WRITTEN : WRITTEN | CHANGED;
+}
+
+static void pass_block(void *data, const ir_block *block, bool report)
+{
+    register_flow *self = data;
+    IR_EACH_INSN (insn, self->graph->function, block) {
+        const asm_part *part = &self->graph->parts[insn->address];
+        if (part->kind == ASM_STEP_DONE)
+            pass_step(self, part->step, report);
+        for (size_t i = 0; part->kind == ASM_EXIT && i < self->count; i++)
+            self->lives[i].is_changed = self->now[i] & CHANGED;
+    }
+}
+
+static void restore(void *data, const void *stored)
+{
+    register_flow *self = data;
+    memcpy(self->now, stored, self->count);
+}
+
+static bool join(void *data, void **stored, const ir_block *from, ir_edge edge)
+{
+    register_flow *self = data;
+    uint8_t *known = *stored;
+    if (!known) {
+        *stored = arena_copy(self->memory, self->now, self->count);
+        return true;
+    }
+
+    /* A write late in a loop does not help a read in its first pass. */
+    bool goes_back = &self->graph->function->blocks[edge.block] <= from, has_changed = false;
+    for (size_t i = 0; i < self->count; i++) {
+        uint8_t both = known[i] | (goes_back ? self->now[i] & CHANGED : self->now[i]);
+        has_changed |= both != known[i];
+        known[i] = both;
+    }
+    return has_changed;
+}
+
+static register_flow follow_registers(const asm_graph *graph, arena *memory)
+{
+    static const ir_dataflow problem = {.restore = restore, .step = pass_block, .join = join};
+    const asm_code *code = graph->code;
+    register_flow self = {.graph = graph,
+                          .memory = memory,
+                          .lives = ARENA_ZEROED(memory, register_life, code->registers.count),
+                          .life_of = ARENA_ARRAY(memory, uint32_t, code->registers.count),
+                          .now = ARENA_ZEROED(memory, uint8_t, code->registers.count)};
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < code->registers.count; i++) {
+        const asm_register *used = &code->registers.items[i];
+        register_life *life = g_hash_table_lookup(by_name, used->name);
+        if (!life) {
+            life = &self.lives[self.count++];
+            life->used = used;
+            g_hash_table_insert(by_name, (void *)used->name, life);
+        }
+        self.life_of[i] = (uint32_t)(life - self.lives);
+    }
+    ir_solve(graph->function, &problem, &self, memory);
+    return self;
+}
+
+void asm_check_amd_clobbers(asm_checker *self, const asm_graph *graph)
+{
+    const asm_code *code = graph->code;
     if (!code->registers.count)
         return;
-    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    register_life *lives = ARENA_ZEROED(self->scratch, register_life, code->registers.count);
-    size_t count = 0;
-    ASM_EACH_STEP (step, code) {
-        /* Reads come before writes. */
-        for (uint32_t n = 0; n / 2 < step->register_count; n++) {
-            const asm_register *used =
-                &code->registers.items[step->first_register +
-                                       (n < step->register_count ? n : n - step->register_count)];
-            register_life *life = g_hash_table_lookup(by_name, used->name);
-            if (!life) {
-                *(life = &lives[count++]) = (register_life){used};
-                g_hash_table_insert(by_name, (void *)used->name, life);
-            }
-            if (n < step->register_count) {
-                if (used->access & ASM_READS && !life->first_write && !life->unset_read)
-                    life->unset_read = step;
-            } else if (used->access & ASM_WRITES) {
-                life->first_write = life->first_write ? life->first_write : step;
-                life->is_changed = !used->restores;
-            }
-        }
-    }
+    register_flow done = follow_registers(graph, self->scratch);
+
     g_autoptr(GString) numbered = g_string_new(NULL);
     const register_life *first_numbered = NULL;
-    for (const register_life *life = lives; life < lives + count; life++) {
+    for (const register_life *life = done.lives; life < done.lives + done.count; life++) {
         const asm_register *used = life->used;
         if (used->kind == ASM_FLAG && life->unset_read &&
             !has_operand_in(code->statement, used->name, false))

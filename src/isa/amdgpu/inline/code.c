@@ -18,7 +18,8 @@ typedef struct {
     asm_amd_code *amd;
     arena *memory, *scratch;
     asm_step *step;
-    int32_t lane_guard; /* while exec is not what it was */
+    int32_t lane_guard;      /* while exec is not what it was */
+    uint32_t lane_predicate; /* stands for whether a lane is active then */
     int32_t guard_count;
     bool m0_is_saved;
 } translator;
@@ -89,13 +90,13 @@ static void add_special(translator *self, const char *name, uint8_t access)
 /* As in v4, s[2:3] or a[0]. */
 static void add_numbered(translator *self, const char *text, uint8_t access)
 {
-    enum { MOST = 32 };
+    enum { MOST = 32, FILE_SIZE = 256 };
     char *end;
     if (!*text || !strchr("vsa", *text) || !g_ascii_isdigit(text[1 + (text[1] == '[')]))
         return;
     uint64_t first = g_ascii_strtoull(text + 1 + (text[1] == '['), &end, 10);
     uint64_t last = *end == ':' ? g_ascii_strtoull(end + 1, &end, 10) : first;
-    if (text[1] == '[' ? *end != ']' : cxx_in_word(*end))
+    if ((text[1] == '[' ? *end != ']' : cxx_in_word(*end)) || last >= FILE_SIZE)
         return;
     self->code->names_by_number = true;
     for (uint64_t i = 0; i < MOST && first <= last && i <= last - first; i++)
@@ -227,6 +228,8 @@ static void follow_saves(translator *self, const amd_text_insn *insn)
                 ((row->op == IR_OP_BITWISE && row->detail == OR) ||
                  (row->op == IR_OP_MOVE && (self->lane_guard || strcmp(source, "-1") == 0)));
             self->lane_guard = used->restores ? 0 : ++self->guard_count;
+            self->lane_predicate =
+                asm_add_variable(self->code, (asm_variable){.name = "exec"}, self->memory);
         }
     }
 }
@@ -257,8 +260,7 @@ static void add_instruction(translator *self, const line *text, uint32_t *isas)
         (asm_amd_line){.insn = insn, .step = (uint32_t)code->steps.count - 1};
     self->step->effects = effects_of(&insn);
     self->step->guard = insn.row->flags & IR_PER_LANE ? self->lane_guard : 0;
-    if (self->step->effects & EFFECT_JUMPS && insn.row->flow != IR_JUMP)
-        self->step->guard = ++self->guard_count;
+    self->step->predicate = self->lane_predicate;
     add_words(self, &insn, text->offset);
     add_implicit(self, &insn);
     follow_saves(self, &insn);

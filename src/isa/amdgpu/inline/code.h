@@ -51,7 +51,7 @@ char asm_amd_file_of(const asm_statement *statement, const asm_operand *operand)
 void asm_amd_insert(asm_checker *self, const asm_code *code, asm_diagnostic *diag,
                     const asm_step *step, const char *lines);
 
-void asm_check_amd_clobbers(asm_checker *self, const asm_code *code);
+void asm_check_amd_clobbers(asm_checker *self, const asm_graph *graph);
 void asm_check_amd_operands(asm_checker *self, const asm_code *code);
 void asm_check_amd_carries(asm_checker *self, const asm_code *code);
 void asm_check_amd_ordering(asm_checker *checker, const asm_code *code);

@@ -48,11 +48,12 @@ static void make_unique(asm_repair repair, const asm_code *code, const asm_name 
     }
 }
 
-static void check_statement(asm_checker *checker, const asm_code *code)
+static void check_statement(asm_checker *checker, const asm_graph *graph)
 {
+    const asm_code *code = graph->code;
     if (asm_is_top_level(code->statement))
         return;
-    asm_check_amd_clobbers(checker, code);
+    asm_check_amd_clobbers(checker, graph);
     asm_check_amd_operands(checker, code);
     asm_check_amd_carries(checker, code);
     asm_check_amd_ordering(checker, code);

@@ -432,7 +432,8 @@ static void report_open_load(review *self, const fault *found)
     if (fate.condition)
         asm_note_at(self->checker, diag, cxx_spot_of(fate.condition, self->code->statement->file),
                     "only one arm waits", "only one arm of this if waits for the load");
-    note_token(self, diag, fate.use, fate.outcome == ASM_RETURNED ? "returned here" : "used here");
+    const char *use = fate.is_in_next_pass ? "used here, in the loop's next pass" : "used here";
+    note_token(self, diag, fate.use, fate.outcome == ASM_RETURNED ? "returned here" : use);
     asm_decline(diag, fate.outcome == ASM_SETTLED,
                 "the load is meant to overlap other work, which a wait here would undo");
     add_remedy(self, diag, found, "wait at the end of the template");

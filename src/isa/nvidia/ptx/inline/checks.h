@@ -5,6 +5,9 @@
 #include "isa/nvidia/ptx/inline/dialect.h"
 #include "isa/nvidia/ptx/template.h"
 
+/* Instructions, names and their uses in one template, where each is compared with each. */
+enum { PTX_ASM_MOST_NAMES = 8192 };
+
 bool ptx_asm_read(asm_code *self, const asm_reading *reading);
 
 /* Why ptxas would reject the template. Its message is NULL if nothing is seen to be wrong. */
@@ -30,7 +33,7 @@ static inline const asm_code *ptx_asm_helper_named(const asm_checker *checker,
 /* Checks of one statement. */
 void ptx_asm_check_spellings(asm_checker *self, const asm_code *code);
 void ptx_asm_check_types(asm_checker *self, const asm_code *code);
-void ptx_asm_check_locals(asm_checker *self, const asm_code *code);
+void ptx_asm_check_locals(asm_checker *self, const asm_graph *graph);
 
 /* Reports the code's refusal, unless a diagnostic from number first on already says why. */
 void ptx_asm_check_assembly(asm_checker *self, const asm_code *code, size_t first);

@@ -1,6 +1,6 @@
 /* Recognises a PTX template, and turns its statements into steps. */
 #include "isa/nvidia/ptx/inline/checks.h"
-#include "isa/nvidia/ptx/syntax.h"
+#include "isa/nvidia/ptx/inline/predicates.h"
 
 enum { REMEMBERED_GUARDS = 16 };
 
@@ -13,6 +13,7 @@ typedef struct {
         int32_t id;
     } guards[REMEMBERED_GUARDS];
     int32_t guard_count;
+    GHashTable *registers; /* 1 + that of each variable, by its name; NULL until there is one */
 } translator;
 
 static int32_t guard_id(translator *self, const ptx_operand *guard)
@@ -28,6 +29,30 @@ static int32_t guard_id(translator *self, const ptx_operand *guard)
     return guard->inverted ? -id : id;
 }
 
+/* Outside braces, another statement may write a register before this one runs again. */
+static bool is_private(const asm_code *code, const char *name)
+{
+    if (code->statement->is_partial || code->names.count > PTX_ASM_MOST_NAMES)
+        return false;
+    const asm_name *declared = asm_declaration_of(code, name);
+    return declared && declared->is_register && declared->depth > 0;
+}
+
+/* A name that two blocks declare is one variable, which can only hide a fault. */
+static uint32_t register_named(translator *self, const char *name)
+{
+    if (!self->registers)
+        self->registers = g_hash_table_new(g_str_hash, g_str_equal);
+    uint32_t known = GPOINTER_TO_UINT(g_hash_table_lookup(self->registers, name));
+    if (known)
+        return known - 1;
+    asm_variable added = {.name = arena_string(self->memory, name),
+                          .is_private = is_private(self->code, name)};
+    uint32_t reg = asm_add_variable(self->code, added, self->memory);
+    g_hash_table_insert(self->registers, (void *)added.name, GUINT_TO_POINTER(reg + 1));
+    return reg;
+}
+
 static void add_name(translator *self, const ptx_operand *operand, asm_use use)
 {
     int number = self->code->statement->colons ? asm_operand_number(operand->name) : -1;
@@ -36,10 +61,11 @@ static void add_name(translator *self, const ptx_operand *operand, asm_use use)
     use.bits = operand->selector ? 0 : use.bits;
     asm_add_use(self->code, number, use, self->memory);
     if (number < 0) {
+        uint32_t reg = register_named(self, operand->name);
+        asm_variable *variable = asm_variable_of(self->code, reg);
+        variable->is_written |= (use.access & ASM_WRITES) != 0;
         *LIST_ADD(self->memory, self->code->locals) =
-            (asm_local){.name = arena_string(self->memory, operand->name),
-                        .access = use.access,
-                        .span = use.span};
+            (asm_local){.name = variable->name, .reg = reg, .access = use.access, .span = use.span};
         self->step->local_count++;
     }
     self->step->effects |= effects;
@@ -151,6 +177,23 @@ static void add_freedoms(translator *self, const ptx_opcode *opcode)
                          !ptx_has(opcode, "relaxed");
 }
 
+/* selp may name a value that it does not use. */
+static void add_choice(translator *self, const ptx_statement *instruction)
+{
+    const ptx_operand *operands = instruction->operands.items;
+    if (instruction->operands.count != 4 || operands[3].kind != PTX_NAME)
+        return;
+    self->step->chooser = register_named(self, operands[3].name);
+    int8_t first = operands[3].inverted ? -1 : 1;
+    for (size_t i = self->step->first_local; i < self->code->locals.count; i++) {
+        asm_local *local = &self->code->locals.items[i];
+        if (local->span.start == operands[1].span.start)
+            local->chosen_if = first;
+        else if (local->span.start == operands[2].span.start)
+            local->chosen_if = (int8_t)-first;
+    }
+}
+
 static void add_instruction(translator *self, const ptx_statement *instruction)
 {
     const ptx_opcode *opcode = &instruction->opcode;
@@ -159,7 +202,6 @@ static void add_instruction(translator *self, const ptx_statement *instruction)
     self->step->opcode_start = start + (uint32_t)strspn(text + start, " \t\r\n");
     self->step->effects = opcode->effects & ~(uint32_t)(EFFECT_ADDS | EFFECT_SUBTRACTS);
     self->step->link = link_of(instruction);
-    self->step->picks_by_flag = strcmp(opcode->base, "selp") == 0;
     self->step->picks_parts =
         strcmp(opcode->base, "prmt") == 0 ||
         (strcmp(opcode->base, "mov") == 0 && instruction->operands.count == 2 &&
@@ -170,11 +212,21 @@ static void add_instruction(translator *self, const ptx_statement *instruction)
             arena_printf(self->memory, "%s is not a PTX instruction that we know", opcode->text);
     if (instruction->guard) {
         self->step->guard = guard_id(self, instruction->guard);
+        self->step->predicate = register_named(self, instruction->guard->name);
         add_name(self, instruction->guard, (asm_use){.access = ASM_READS, .bits = 1});
     }
     if (opcode->row)
         add_operands(self, instruction);
     self->code->effects |= self->step->effects;
+
+    if (opcode->effects & EFFECT_JUMPS)
+        self->step->flow = IR_JUMP;
+    else if (opcode->effects & EFFECT_ENDS)
+        self->step->flow = IR_END;
+    else if (strcmp(opcode->base, "selp") == 0)
+        add_choice(self, instruction);
+    else
+        ptx_asm_lower_predicate(self->code, instruction, self->memory);
 }
 
 static asm_name *add_defined(translator *self, const char *name, ptx_span span)
@@ -333,6 +385,8 @@ bool ptx_asm_read(asm_code *self, const asm_reading *reading)
         for (size_t v = 0; next->kind == PTX_DECLARATION && v < next->variables.count; v++)
             add_variable(&state, &next->variables.items[v]);
     }
+    g_clear_pointer(&state.registers, g_hash_table_destroy);
+
     if (self->effects & EFFECT_JUMPS)
         link_jumps(self, &parsed);
     find_refusal(self, &parsed, memory, scratch);
