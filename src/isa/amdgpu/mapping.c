@@ -8,13 +8,14 @@
 /* Compilers widen scalar loads past the end of a table. */
 enum { PADDING = 64, ABSOLUTE = 3, FROM_BASE = 13 };
 
-static void put_address(image_mapping *self, uint64_t place, uint64_t address)
+static void put_address(const image_mapping *self, uint64_t place, uint64_t address)
 {
     if (range_fits(place, sizeof address, self->size))
         memcpy(self->bytes + place, &address, sizeof address);
 }
 
-static void relocate(image_mapping *self, Elf *elf, Elf_Scn *table, const GElf_Shdr *header)
+static void relocate(const image_mapping *self, Elf *elf, Elf_Scn *table, const GElf_Shdr *header,
+                     uint64_t base)
 {
     Elf_Data *entries = elf_getdata(table, NULL);
     Elf_Data *symbols = elf_getdata(elf_getscn(elf, header->sh_link), NULL);
@@ -22,16 +23,17 @@ static void relocate(image_mapping *self, Elf *elf, Elf_Scn *table, const GElf_S
     GElf_Sym symbol;
     for (int i = 0; entries && gelf_getrela(entries, i, &entry); i++) {
         if (GELF_R_TYPE(entry.r_info) == FROM_BASE)
-            put_address(self, entry.r_offset, (uint64_t)entry.r_addend);
+            put_address(self, entry.r_offset, base + (uint64_t)entry.r_addend);
         else if (GELF_R_TYPE(entry.r_info) == ABSOLUTE && GELF_R_SYM(entry.r_info) <= INT_MAX &&
                  gelf_getsym(symbols, (int)GELF_R_SYM(entry.r_info), &symbol))
             put_address(self, entry.r_offset,
-                        (symbol.st_shndx == SHN_UNDEF ? IR_EXTERNAL_ADDRESS : symbol.st_value) +
+                        base +
+                            (symbol.st_shndx == SHN_UNDEF ? IR_EXTERNAL_ADDRESS : symbol.st_value) +
                             (uint64_t)entry.r_addend);
     }
 }
 
-bool image_map(image_mapping *self, const image *from, GError **error)
+bool image_measure(image_mapping *self, const image *from, GError **error)
 {
     uint64_t end = 0, first = UINT32_MAX, first_writable = UINT32_MAX;
     *self = (image_mapping){0};
@@ -47,9 +49,11 @@ bool image_map(image_mapping *self, const image *from, GError **error)
     self->size = (uint32_t)end + PADDING;
     self->first_valid = (uint32_t)MIN(first, self->size);
     self->first_writable = (uint32_t)MIN(first_writable, self->size);
-    self->bytes = g_try_malloc0(self->size);
-    if (!self->bytes)
-        return fail(error, "there is not enough memory for the code object's data");
+    return true;
+}
+
+void image_write(const image_mapping *self, const image *from, uint64_t base)
+{
     for (const image_segment *segment = from->segments.items;
          segment < from->segments.items + from->segments.count; segment++)
         if (segment->bytes)
@@ -60,8 +64,19 @@ bool image_map(image_mapping *self, const image *from, GError **error)
     for (Elf_Scn *next = NULL; (next = elf_nextscn(elf, next));)
         if (gelf_getshdr(next, &header) && header.sh_type == SHT_RELA &&
             header.sh_flags & SHF_ALLOC)
-            relocate(self, elf, next, &header);
+            relocate(self, elf, next, &header, base);
     image_unlock_elf(from);
+}
+
+bool image_map(image_mapping *self, const image *from, GError **error)
+{
+    if (!image_measure(self, from, error))
+        return false;
+    self->bytes = g_try_malloc0(self->size);
+    if (!self->bytes)
+        return fail_with(error, IFL_STATUS_NO_MEMORY,
+                         "there is not enough memory for the code object's data");
+    image_write(self, from, 0);
     return true;
 }
 
