@@ -1,5 +1,7 @@
 #include "isa/nvidia/ptx/opcode.h"
 
+#include "ir/insn.h"
+
 #include <glib.h>
 #include <string.h>
 
@@ -157,5 +159,19 @@ uint32_t ptx_special_effects(const char *name)
         if (strncmp(name + 1, special, length) == 0 && (special[length] || !name[1 + length]))
             return ptx_specials[i].effects;
     }
+    return 0;
+}
+
+uint8_t ptx_outcomes_of(const ptx_opcode *self)
+{
+    static const struct {
+        const char *modifiers;
+        uint8_t outcomes;
+    } comparisons[] = {{"eq|equ", IR_EQUAL},      {"ne|neu", IR_LESS | IR_GREATER},
+                       {"lt|ltu|lo", IR_LESS},    {"le|leu|ls", IR_LESS | IR_EQUAL},
+                       {"gt|gtu|hi", IR_GREATER}, {"ge|geu|hs", IR_GREATER | IR_EQUAL}};
+    for (size_t i = 0; i < G_N_ELEMENTS(comparisons); i++)
+        if (ptx_has(self, comparisons[i].modifiers))
+            return comparisons[i].outcomes;
     return 0;
 }

@@ -54,3 +54,6 @@ ptx_role ptx_role_of(const ptx_opcode *opcode, size_t index);
 
 /* The effects of reading a name such as %clock. */
 uint32_t ptx_special_effects(const char *name);
+
+/* The set of IR_LESS, IR_EQUAL and IR_GREATER for which a comparison of numbers is true, or 0. */
+uint8_t ptx_outcomes_of(const ptx_opcode *self);

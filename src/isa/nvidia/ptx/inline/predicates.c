@@ -4,8 +4,6 @@
  */
 #include "isa/nvidia/ptx/inline/predicates.h"
 
-#include "isa/nvidia/ptx/lower.h"
-
 enum { AND = 8, OR = 14, XOR = 6 };
 
 typedef struct {
