@@ -15,22 +15,22 @@ typedef struct {
 typedef struct {
     const asm_step *step; /* NULL if there is none */
     asm_span span;
-} write;
+} write_place;
 
 /* The first write of a register in the text, of those before a step. end may be NULL. */
-static write first_write(const asm_code *code, uint32_t reg, const asm_step *end)
+static write_place first_write(const asm_code *code, uint32_t reg, const asm_step *end)
 {
     ASM_EACH_STEP (step, code) {
         if (step == end)
             break;
         ASM_EACH_USE (use, code, step)
             if (use->access & ASM_WRITES && use->operand == reg)
-                return (write){.step = step, .span = use->span};
+                return (write_place){.step = step, .span = use->span};
         ASM_EACH_LOCAL (local, code, step)
             if (local->access & ASM_WRITES && local->reg == reg)
-                return (write){.step = step, .span = step->span};
+                return (write_place){.step = step, .span = step->span};
     }
-    return (write){0};
+    return (write_place){0};
 }
 
 static void report_output_read(reporter *self, const asm_part *read)
@@ -55,7 +55,7 @@ static void report_output_unset(reporter *self, uint32_t number)
 {
     asm_checker *checker = self->checker;
     const asm_statement *statement = self->code->statement;
-    write written = first_write(self->code, number, NULL);
+    write_place written = first_write(self->code, number, NULL);
     if (!written.step && (statement->is_partial ||
                           asm_is_dummy(checker, self->code, &statement->operands.items[number])))
         return;
@@ -84,7 +84,7 @@ static void report_local_read(reporter *self, const asm_part *read)
     if (self->local_read)
         return;
     const asm_code *code = self->code;
-    write written = first_write(code, read->reg, read->step);
+    write_place written = first_write(code, read->reg, read->step);
     const char *why = "which the template declares and has not written: it holds garbage";
     if (written.step && written.step->guard)
         why = "which is written only under a predicate: where that is false, it holds garbage";

@@ -321,13 +321,23 @@ static bool pass_asm_statements(search *self, cursor *place, asm_fate *fate)
     return self->paths.now.held == ASM_COVERED && !self->paths.arm_count;
 }
 
+/* The tokens leave asm statements out, so "} ;" may also be a block and then such a statement. */
+static bool ends_lambda(const search *self, const cursor *place)
+{
+    const asm_checker *checker = self->checker;
+    bool asm_follows =
+        place->later < checker->codes + checker->code_count &&
+        checker->file->tokens.items + place->later->statement->position == place->at + 1;
+    return place->depth <= 0 && cxx_is_mark(place->at, '}') && cxx_is_mark(place->at + 1, ';') &&
+           !asm_follows;
+}
+
 static bool pass_punctuation(search *self, cursor *place, asm_fate *fate)
 {
     const cxx_token *at = place->at;
     *fate = (asm_fate){.outcome = ASM_LEFT_TO_CALLER};
     /* After the end of a lambda, the order of the text is not that of the program. */
-    bool ends_lambda = place->depth <= 0 && cxx_is_mark(at, '}') && cxx_is_mark(at + 1, ';');
-    if (--self->checker->file->effort < 0 || (ends_lambda && !self->paths.now.cover))
+    if (--self->checker->file->effort < 0 || (ends_lambda(self, place) && !self->paths.now.cover))
         return true;
     place->depth = MAX(place->depth + cxx_is_mark(at, '{') - cxx_is_mark(at, '}'), 0);
     place->only_closes &= cxx_is_among(at, " ; } ");
