@@ -137,3 +137,7 @@ v_mov_b32 v0, 0
 s_nop 0
 v_mfma_f32_16x16x16f16 v[4:7], v[0:1], v[2:3], 0 ; expect: hazard/matrix
 v_mfma_f32_16x16x16f16 v[12:15], v[0:1], v[2:3], v[6:9] ; expect: hazard/matrix
+
+;--- gfx90a : a16 is a register here, and a modifier only of images
+v_mfma_f32_4x4x1f32 a[16:19], v0, v1, a[16:19]
+v_accvgpr_read_b32 v2, a16 ; expect: hazard/matrix

@@ -100,13 +100,16 @@ static const char *word_end(const char *at)
     return at;
 }
 
-static bool is_modifier(const char *word)
+static bool is_modifier(const char *mnemonic, const char *word)
 {
     static const char *const flags[] = {
-        "glc",   "slc",    "dlc", "nt",     "sc0",   "sc1",   "lds",        "offen",
-        "idxen", "addr64", "gds", "clamp",  "tfe",   "unorm", "row_mirror", "row_half_mirror",
-        "da",    "lwe",    "d16", "a16",    "r128",  "high",  "done",       "compr",
-        "vm",    "nv",     "swz", "row_en", "noglc", "noslc", NULL};
+        "glc",   "slc",    "dlc",    "nt",    "sc0",   "sc1",   "lds",        "offen",
+        "idxen", "addr64", "gds",    "clamp", "tfe",   "unorm", "row_mirror", "row_half_mirror",
+        "da",    "lwe",    "d16",    "r128",  "high",  "done",  "compr",      "vm",
+        "nv",    "swz",    "row_en", "noglc", "noslc", NULL};
+    /* Elsewhere that is the name of an AGPR. */
+    if (g_str_equal(word, "a16"))
+        return g_str_has_prefix(mnemonic, "image_");
     return word[strcspn(word, ":[(")] == ':' || g_strv_contains(flags, word);
 }
 
@@ -180,7 +183,8 @@ amd_text_insn amd_text_read(const char *line, uint32_t isas, arena *memory)
     const named_row *first = rows_named(insn.mnemonic, memory);
     /* A label may have the name of a modifier, such as "done". */
     bool takes_label = first && first->row->flow != IR_NEXT;
-    while (count < insn.words.count && (takes_label || !is_modifier(insn.words.items[count].text)))
+    while (count < insn.words.count &&
+           (takes_label || !is_modifier(insn.mnemonic, insn.words.items[count].text)))
         count++;
     insn.is_known = first != NULL;
     for (int attempt = 0; attempt < 4 && !insn.row; attempt++)
