@@ -86,18 +86,21 @@ static void start(const timing_code *code, unsigned warp, const uint32_t block[3
 
 static void find_role(timing_insn *made, const sass_insn *insn)
 {
-    ir_class_set classes = made->effects->classes;
+    ir_memory access = made->effects->memory;
+    bool copies = access.spaces == (IR_GLOBAL | IR_SHARED);
+    bool stores = access.effects & EFFECT_WRITES && !copies;
+    /* Only a copy that the warp's own lanes make is timed as a load. */
+    bool is_timed = copies ? table_matches("LDGSTS", insn->opcode) : access.spaces;
     /* An argument is fetched like a constant, and is no load that the user wrote. */
-    if (classes &&
+    if (is_timed &&
         !(table_matches("LDC|LDCU", insn->opcode) && !ir_with_role(made->effects, IR_ADDRESS))) {
-        made->role = classes & SASS_LOADS ? TIMING_LOAD : TIMING_STORE;
+        made->role = access.effects & EFFECT_READS ? TIMING_LOAD : TIMING_STORE;
         if (table_matches("LDG|LD|STG|ST|LDGSTS|ATOM|ATOMG|RED|REDG|T*|SU*", insn->opcode))
-            made->reach =
-                classes & SASS_STORES || table_matches("*.GPU|*.SYS|*.BYPASS", insn->opcode)
-                    ? TIMING_PAST_L1
-                    : TIMING_CACHED;
+            made->reach = stores || table_matches("*.GPU|*.SYS|*.BYPASS", insn->opcode)
+                              ? TIMING_PAST_L1
+                              : TIMING_CACHED;
         /* Turing marks ordinary loads as .SYS. */
-        if (!(classes & SASS_STORES) && sass_has(insn, "SYS") && !sass_has(insn, "STRONG"))
+        if (!stores && sass_has(insn, "SYS") && !sass_has(insn, "STRONG"))
             made->reach = TIMING_CACHED;
     } else if (strstr(insn->text, "SR_CLOCKLO")) {
         made->role = TIMING_CLOCK;
