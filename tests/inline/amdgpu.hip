@@ -104,3 +104,9 @@ __device__ void sets_m0_beside_builtin(int base) {
 __device__ void times(long long t, int ready) {
   asm volatile("s_memtime %0\n s_waitcnt lgkmcnt(0)" : "=s"(t) : "v"(ready));
 }
+
+__device__ void on_some_path(int &x, unsigned long long mask) {
+  unsigned long long saved;
+  asm volatile("s_and_saveexec_b64 %1, %2\n s_cbranch_execz 1f\n v_mov_b32 %0, 1\n1:\n s_mov_b64 exec, %1" : "+v"(x), "=&s"(saved) : "s"(mask) : "scc");
+  asm volatile("s_and_saveexec_b64 %1, %2\n s_cbranch_execz done%=\n v_mov_b32 %0, 1\n s_mov_b64 exec, %1\ndone%=:" : "+v"(x), "=&s"(saved) : "s"(mask) : "scc"); // expect: clobber/undeclared
+}

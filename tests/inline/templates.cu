@@ -2,7 +2,7 @@
 template <int N> __device__ void forms(int x, float f, long long w, int *p, unsigned offset) {
   asm("mov.u32 %0, 1 add.u32 %0, %0, 1;" : "=r"(x)); // expect: template/invalid
   asm("add.u32 %0, %%tid.x, 1;" : "=r"(x)); // expect: template/invalid
-  asm("{ setp.eq.s32 q, %0, 0; selp.s32 %0, 1, 2, q; }" : "+r"(x)); // expect: template/invalid
+  asm("{ setp.eq.s32 zero, %0, 0; selp.s32 %0, 1, 2, zero; }" : "+r"(x)); // expect: template/invalid
   asm volatile("ldmatrix.sync.aligned.m8n8.x2.shared.b16 {%0}, [%1];" : "=r"(x) : "r"(offset)); // expect: template/invalid
   asm volatile("cp.async.wait_group %0;" :: "r"(x)); // expect: template/invalid
   asm volatile("{ .reg .u32 t; mov.u32 t, %%laneid; }"); // expect: constraint/one-compiler

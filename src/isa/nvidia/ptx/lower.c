@@ -12,7 +12,7 @@
 #include "ir/build.h"
 #include "isa/nvidia/ptx/async.h"
 
-enum { AND = 8, OR = 14, XOR = 6, NOT = 3, NONZERO = IR_LESS | IR_GREATER };
+enum { AND = 8, OR = 14, XOR = 6, NOT = 3 };
 
 typedef struct {
     const char *bases;
@@ -45,13 +45,6 @@ static const arithmetic followed[] = {
     {"slct", .flags = IR_CHOOSES},
     {"prmt bfi lop3 shf", .flags = IR_MIXES},
 };
-
-static const struct {
-    const char *modifiers;
-    uint8_t outcomes;
-} comparisons[] = {{"eq|equ", IR_EQUAL},      {"ne|neu", NONZERO},
-                   {"lt|ltu|lo", IR_LESS},    {"le|leu|ls", IR_LESS | IR_EQUAL},
-                   {"gt|gtu|hi", IR_GREATER}, {"ge|geu|hs", IR_GREATER | IR_EQUAL}};
 
 typedef struct {
     ptx_code *code;
@@ -320,8 +313,7 @@ static bool take_op(lowering *self, const arithmetic *row)
     unsigned op = row->op, detail = row->detail;
     ptx_class class = opcode->type_count ? opcode->types[0]->class : PTX_BITS;
     if (op == IR_OP_COMPARE) {
-        for (size_t i = 0; i < G_N_ELEMENTS(comparisons) && !detail; i++)
-            detail = ptx_has(opcode, comparisons[i].modifiers) ? comparisons[i].outcomes : 0;
+        detail = ptx_outcomes_of(opcode);
         if (!detail)
             return false;
     } else if (opcode->modifiers.count > opcode->type_count && ptx_has(opcode, "hi|sat|relu")) {
