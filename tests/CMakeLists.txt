@@ -14,6 +14,7 @@ function(add_test_program name source)
 endfunction()
 
 add_test_program(print_words decoder/print_words.c)
+add_test_program(print_features decoder/print_features.c)
 file(GLOB units CONFIGURE_DEPENDS unit/*.c)
 foreach(source ${units})
   cmake_path(GET source STEM name)

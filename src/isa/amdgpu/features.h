@@ -7,22 +7,14 @@
 #include "isa/amdgpu/classes.h"
 #include "isa/amdgpu/tables.h"
 
-typedef unsigned __int128 amd_feature_set __attribute__((aligned(8)));
-
-enum {
-#define FEATURE(name, llvm_name) FEATURE_##name##_BIT,
+typedef enum {
+    FEATURE_NONE, /* which every instruction set has, so a table's row that needs none always
+                     applies */
+#define FEATURE(name, llvm_name) FEATURE_##name,
 #include "isa/amdgpu/features.def"
 #undef FEATURE
     AMD_FEATURE_COUNT
-};
-
-G_STATIC_ASSERT(AMD_FEATURE_COUNT <= 8 * sizeof(amd_feature_set));
-
-/* As with classes, the name itself is the set of that one member. */
-#define FEATURE(name, llvm_name)                                                                   \
-    static const amd_feature_set FEATURE_##name = (amd_feature_set)1 << FEATURE_##name##_BIT;
-#include "isa/amdgpu/features.def"
-#undef FEATURE
+} amd_feature;
 
 /* Which lanes LDS serves together. run/kernel.c has the sets of lanes. */
 typedef enum {
@@ -34,7 +26,7 @@ typedef enum {
 
 typedef struct {
     const char *name; /* of its first processor */
-    amd_feature_set features;
+    bool has[AMD_FEATURE_COUNT];
     struct {
         uint32_t bytes;   /* that a workgroup can have */
         uint32_t granule; /* of an allocation, in bytes */
@@ -73,11 +65,10 @@ typedef struct {
 
 extern const amd_isa amd_isas[ISA_COUNT];
 
-/* Tells whether an instruction set has all of these. Every one has the empty set. */
-static inline bool amd_isa_has(unsigned isa, amd_feature_set features)
+static inline bool amd_isa_has(unsigned isa, amd_feature feature)
 {
-    return (amd_isas[isa].features & features) == features;
+    return amd_isas[isa].has[feature];
 }
 
-/* The set of the instruction sets that have all of these. */
-uint32_t amd_isas_with(amd_feature_set features);
+/* The set of the instruction sets that have it. */
+uint32_t amd_isas_with(amd_feature feature);

@@ -3,7 +3,7 @@
 static const struct {
     const char *name;
     uint32_t reg;
-    amd_feature_set needs;
+    amd_feature needs;
 } register_pairs[] = {
     {"vcc", AMD_VCC},
     {"exec", AMD_EXEC},

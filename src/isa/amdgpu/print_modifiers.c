@@ -274,19 +274,19 @@ static void print_sdwa(GString *out, const amd_insn *insn)
 static void print_dpp_control(GString *out, const amd_insn *insn, uint32_t control)
 {
     static const struct {
-        amd_feature_set needs;
+        amd_feature needs;
         uint32_t first, count, least;
         const char *name; /* ends in a colon if it takes a number */
     } controls[] = {
-        {0, 0x101, 15, 1, "row_shl:"},
-        {0, 0x111, 15, 1, "row_shr:"},
-        {0, 0x121, 15, 1, "row_ror:"},
+        {FEATURE_NONE, 0x101, 15, 1, "row_shl:"},
+        {FEATURE_NONE, 0x111, 15, 1, "row_shr:"},
+        {FEATURE_NONE, 0x121, 15, 1, "row_ror:"},
         {FEATURE_DPP_WAVE_SHIFTS, 0x130, 1, 1, "wave_shl:"},
         {FEATURE_DPP_WAVE_SHIFTS, 0x134, 1, 1, "wave_rol:"},
         {FEATURE_DPP_WAVE_SHIFTS, 0x138, 1, 1, "wave_shr:"},
         {FEATURE_DPP_WAVE_SHIFTS, 0x13c, 1, 1, "wave_ror:"},
-        {0, 0x140, 1, 0, "row_mirror"},
-        {0, 0x141, 1, 0, "row_half_mirror"},
+        {FEATURE_NONE, 0x140, 1, 0, "row_mirror"},
+        {FEATURE_NONE, 0x141, 1, 0, "row_half_mirror"},
         {FEATURE_DPP_WAVE_SHIFTS, 0x142, 1, 15, "row_bcast:"},
         {FEATURE_DPP_WAVE_SHIFTS, 0x143, 1, 31, "row_bcast:"},
         {FEATURE_DPP_NEW_BROADCAST, 0x150, 16, 0, "row_newbcast:"},

@@ -137,7 +137,7 @@ static void print_export_target(GString *out, unsigned isa, uint32_t value)
     static const struct {
         const char *name;
         uint32_t first, count;
-        amd_feature_set needs;
+        amd_feature needs;
     } targets[] = {
         {"mrt", 0, 8},
         {"mrtz", 8, 1},

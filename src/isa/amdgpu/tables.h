@@ -10,6 +10,7 @@
 G_STATIC_ASSERT(ISA_COUNT < 32);
 #define ISA(name) (UINT32_C(1) << ISA_##name)
 #define ISAS(first, last) ((ISA(last) << 1) - ISA(first))
+#define AMD_ALL_ISAS ((UINT32_C(1) << ISA_COUNT) - 1)
 
 typedef struct {
     uint8_t low, width; /* width is 0 where a format lacks the field */

@@ -3,19 +3,19 @@
 #include "base/error.h"
 
 static const amd_processor processors[] = {
-    {"gfx600", 0x20, ISA_600, .own_features = FEATURE_FAST_FMA},
+    {"gfx600", 0x20, ISA_600, .own_features = {FEATURE_FAST_FMA}},
     {"gfx601", 0x21, ISA_600},
     {"gfx602", 0x3a, ISA_600},
     {"gfx700", 0x22, ISA_700},
-    {"gfx701", 0x23, ISA_700, .own_features = FEATURE_FAST_FMA},
-    {"gfx702", 0x24, ISA_700, .own_features = FEATURE_FAST_FMA},
+    {"gfx701", 0x23, ISA_700, .own_features = {FEATURE_FAST_FMA}},
+    {"gfx702", 0x24, ISA_700, .own_features = {FEATURE_FAST_FMA}},
     {"gfx703", 0x25, ISA_700},
     {"gfx704", 0x26, ISA_700},
     {"gfx705", 0x3b, ISA_700},
-    {"gfx801", 0x28, ISA_803, .own_features = FEATURE_FAST_FMA | FEATURE_XNACK},
-    {"gfx802", 0x29, ISA_803, .own_features = FEATURE_SGPR_INIT_BUG},
+    {"gfx801", 0x28, ISA_803, .own_features = {FEATURE_FAST_FMA, FEATURE_XNACK}},
+    {"gfx802", 0x29, ISA_803, .own_features = {FEATURE_SGPR_INIT_BUG}},
     {"gfx803", 0x2a, ISA_803},
-    {"gfx805", 0x3c, ISA_803, .own_features = FEATURE_SGPR_INIT_BUG},
+    {"gfx805", 0x3c, ISA_803, .own_features = {FEATURE_SGPR_INIT_BUG}},
     {"gfx810", 0x2b, ISA_810},
     {"gfx900", 0x2c, ISA_900},
     {"gfx902", 0x2d, ISA_900},
@@ -52,7 +52,7 @@ static const amd_processor processors[] = {
     {"gfx1201", 0x4e, ISA_1200},
     {"gfx9-generic", 0x51, ISA_900},
     {"gfx9-4-generic", 0x5f, ISA_942,
-     .own_features = FEATURE_PACKED_OP_SEL_BUG | FEATURE_RUNS_ON_SLOWER_MFMA},
+     .own_features = {FEATURE_PACKED_OP_SEL_BUG, FEATURE_RUNS_ON_SLOWER_MFMA}},
     {"gfx10-1-generic", 0x52, ISA_1010},
     {"gfx10-3-generic", 0x53, ISA_1030},
     {"gfx11-generic", 0x54, ISA_1100},
@@ -74,7 +74,8 @@ static const struct {
 static const amd_processor *processor_named(const char *name)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(aliases); i++)
-        name = g_strcmp0(name, aliases[i].alias) == 0 ? aliases[i].name : name;
+        if (g_strcmp0(name, aliases[i].alias) == 0)
+            name = aliases[i].name;
     for (size_t i = 0; i < G_N_ELEMENTS(processors); i++)
         if (g_strcmp0(name, processors[i].name) == 0)
             return &processors[i];
@@ -117,16 +118,23 @@ bool amd_target_parse(const char *text, amd_target *target, GError **error)
     return true;
 }
 
+/* number is 0 for xnack and 1 for sramecc, which is their order in e_flags. */
+static amd_id_setting setting_in_flags(uint32_t flags, unsigned abi_version, unsigned number)
+{
+    enum { FIRST_SETTING_BIT = 8, ABI_OF_CODE_OBJECT_4 = 2 };
+    if (abi_version < ABI_OF_CODE_OBJECT_4)
+        return bit_field(flags, FIRST_SETTING_BIT + number, 1) ? AMD_SETTING_ON : AMD_SETTING_ANY;
+
+    /* The first value means that the processor does not support it. */
+    static const amd_id_setting settings[] = {AMD_SETTING_ANY, AMD_SETTING_ANY, AMD_SETTING_OFF,
+                                              AMD_SETTING_ON};
+    return settings[bit_field(flags, FIRST_SETTING_BIT + 2 * number, 2)];
+}
+
 bool amd_target_from_elf(uint32_t flags, unsigned abi_version, amd_target *target, GError **error)
 {
-    /* From code object version 4: unsupported, any, off, on. Before it: one bit for on. */
-    static const amd_id_setting states[] = {AMD_SETTING_ANY, AMD_SETTING_ANY, AMD_SETTING_OFF,
-                                            AMD_SETTING_ON};
-    bool four_states = abi_version >= 2;
-    *target = (amd_target){
-        .xnack = states[four_states ? bit_field(flags, 8, 2) : bit_field(flags, 8, 1) * 3],
-        .sramecc = states[four_states ? bit_field(flags, 10, 2) : bit_field(flags, 9, 1) * 3],
-    };
+    *target = (amd_target){.xnack = setting_in_flags(flags, abi_version, 0),
+                           .sramecc = setting_in_flags(flags, abi_version, 1)};
     for (size_t i = 0; i < G_N_ELEMENTS(processors); i++)
         if (processors[i].elf_machine == (flags & 0xff))
             target->processor = &processors[i];
@@ -141,6 +149,14 @@ char *amd_target_name(amd_target target)
     static const char *const sramecc[] = {"", ":sramecc-", ":sramecc+"};
     static const char *const xnack[] = {"", ":xnack-", ":xnack+"};
     return g_strconcat(target.processor->name, sramecc[target.sramecc], xnack[target.xnack], NULL);
+}
+
+bool amd_processor_has(const amd_processor *processor, amd_feature feature)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(processor->own_features); i++)
+        if (processor->own_features[i] == feature)
+            return true;
+    return amd_isa_has(processor->isa, feature);
 }
 
 bool amd_can_replay(amd_target target)

@@ -7,14 +7,11 @@ typedef struct {
     const char *name;
     uint8_t elf_machine;
     uint8_t isa;
-    const char *assembled_as;     /* for a name that LLVM has dropped, or NULL */
-    amd_feature_set own_features; /* beyond those of its instruction set */
+    const char *assembled_as;    /* for a name that LLVM has dropped, or NULL */
+    amd_feature own_features[4]; /* beyond those of its instruction set */
 } amd_processor;
 
-static inline bool amd_processor_has(const amd_processor *processor, amd_feature_set features)
-{
-    return ((amd_isas[processor->isa].features | processor->own_features) & features) == features;
-}
+bool amd_processor_has(const amd_processor *processor, amd_feature feature);
 
 /* What a target id such as gfx90a:xnack+ says of a feature that the driver can turn on or off. */
 typedef enum { AMD_SETTING_ANY, AMD_SETTING_OFF, AMD_SETTING_ON } amd_id_setting;

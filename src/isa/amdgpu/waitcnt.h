@@ -18,7 +18,7 @@ unsigned amd_waitcnt_field(unsigned isa, uint32_t immediate, unsigned counter);
 typedef struct {
     const char *name;
     uint8_t low, width;
-    amd_feature_set needs;
+    amd_feature needs;
     ir_class_set class_at_zero;
 } amd_depctr_field;
 

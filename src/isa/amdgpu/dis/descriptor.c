@@ -6,7 +6,7 @@ static const struct {
     const char *name;
     uint16_t low, width;
     bool is_zero_by_default;
-    amd_feature_set needs, unless;
+    amd_feature needs, unless;
 } fields[] = {
     {"group_segment_fixed_size", 0, 32},
     {"private_segment_fixed_size", 32, 32},
@@ -110,7 +110,8 @@ bool dis_print_descriptor(dis_context *self, const amd_routine *kernel, const ui
     bool is_exact = print_counts(self->out, kernel, words);
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
         unsigned isa = kernel->mode.target.processor->isa;
-        if (!amd_isa_has(isa, fields[i].needs) || amd_isas[isa].features & fields[i].unless)
+        if (!amd_isa_has(isa, fields[i].needs) ||
+            (fields[i].unless && amd_isa_has(isa, fields[i].unless)))
             continue;
         uint32_t value = take(words, fields[i].low, fields[i].width);
         if (value || !fields[i].is_zero_by_default)

@@ -90,23 +90,22 @@ void amd_check_faulty_forms(checker *check, const ir_code *code)
 {
     const ir_function *function = check->function;
     unsigned isa = ((const amd_machine *)check->machine)->isa;
-    amd_feature_set bugs =
-        amd_isas[isa].features & (FEATURE_MAD_FORWARDING_BUG | FEATURE_BRANCH_OFFSET_BUG |
-                                  FEATURE_FLAT_OFFSET_BUG | FEATURE_PREFETCH_BUG);
-    if (!bugs)
+    const bool *has = amd_isas[isa].has;
+    if (!has[FEATURE_MAD_FORWARDING_BUG] && !has[FEATURE_BRANCH_OFFSET_BUG] &&
+        !has[FEATURE_FLAT_OFFSET_BUG] && !has[FEATURE_PREFETCH_BUG])
         return;
 
     for (uint32_t i = 0; i < function->insn_count; i++) {
         const ir_insn *insn = &function->insns[i];
         amd_trait_set traits = insn->flow == IR_NEXT ? amd_rows[insn->opcode].traits : 0;
         bool is_generic_flat = (insn->classes & (C_VMEM | C_SEGMENT_VMEM)) == C_VMEM;
-        if (bugs & FEATURE_MAD_FORWARDING_BUG && traits & T_WIDE_MULTIPLY)
+        if (has[FEATURE_MAD_FORWARDING_BUG] && traits & T_WIDE_MULTIPLY)
             check_wide_multiply(check, insn);
-        else if (bugs & FEATURE_BRANCH_OFFSET_BUG && insn->classes & C_BRANCH)
+        else if (has[FEATURE_BRANCH_OFFSET_BUG] && insn->classes & C_BRANCH)
             check_branch_offset(check, code, insn);
-        else if (bugs & FEATURE_FLAT_OFFSET_BUG && is_generic_flat)
+        else if (has[FEATURE_FLAT_OFFSET_BUG] && is_generic_flat)
             check_flat_offset(check, code, insn);
-        else if (bugs & FEATURE_PREFETCH_BUG && traits & T_SETS_PREFETCH)
+        else if (has[FEATURE_PREFETCH_BUG] && traits & T_SETS_PREFETCH)
             report_prefetch(check, insn);
     }
 }

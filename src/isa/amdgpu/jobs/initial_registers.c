@@ -41,7 +41,7 @@ static const char *sgpr_advice(checker *check, const amd_routine *kernel, const 
 
 static const char *vgpr_advice(checker *check, const amd_routine *kernel, uint32_t axis)
 {
-    if (amd_packs_thread_ids(kernel->mode.target.processor->isa))
+    if (amd_processor_has(kernel->mode.target.processor, FEATURE_PACKED_THREAD_IDS))
         return NULL;
     return check_text(check, "give v%u a value first; for the thread's %c id, set %s to %u", axis,
                       "xyz"[axis], amd_setting_name(&kernel->descriptor, AMD_SETS_THREAD_IDS),

@@ -7,8 +7,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { TESLA_OLDEST_TARGET = 10, TESLA_NEWEST_TARGET = 13 };
-
 typedef struct {
     const char *name;
     uint32_t symbol; /* its index */

@@ -1,6 +1,8 @@
 #include "isa/nvidia/ptx/declarations.h"
 
 #include "base/text.h"
+#include "isa/nvidia/common/architectures.h"
+#include "isa/nvidia/ptx/versions.h"
 
 #include <string.h>
 
@@ -44,7 +46,7 @@ static ptx_error read_target(ptx_module *module, const ptx_statement *directive)
                                   option->name, G_REGEX_RAW, 0))
             return refuse(self, option->span, ".target has no option %s", option->name);
     }
-    if (module->maps_doubles && module->architecture >= 13)
+    if (module->maps_doubles && nvidia_has(module->architecture, NVIDIA_DOUBLES))
         return refuse(self, directive->span, "map_f64_to_f32 is for targets before sm_13");
     const char *feature = arena_printf(&module->memory, "sm%s", strchr(name, '_'));
     if (!ptx_requirement_of(feature, NULL).version && !ptx_is_newer_than_tables(module))
@@ -61,8 +63,9 @@ ptx_error ptx_read_header(ptx_module *module, size_t *count)
     if (at == end || !ptx_is_directive(at, "version"))
         return (ptx_error){"PTX starts with .version and .target, and this has no .version", 0};
     module->version = (uint32_t)at->operands.items->value;
-    if (module->version / 10 < G_N_ELEMENTS(last_minors) &&
-        (module->version < 10 || module->version % 10 > last_minors[module->version / 10]))
+    uint32_t major = module->version / 10, minor = module->version % 10;
+    if (!ptx_version_has(module->version, PTX_FIRST_VERSION) ||
+        (major < G_N_ELEMENTS(last_minors) && minor > last_minors[major]))
         return refuse(self, at->span, "PTX has no such version");
     for (at++; at < end && !error.message && ptx_is_directive(at, "target"); at++)
         error = read_target(module, at);
@@ -171,7 +174,7 @@ static ptx_error check_variable(const checker *self, const ptx_variable *variabl
     const char *fault = fault_of_variable(variable, is_parameter);
     if (fault)
         return (ptx_error){fault, variable->span.start};
-    if (variable->type->bits == 128 && self->module->version < 83)
+    if (variable->type->bits == 128 && !ptx_version_has(self->module->version, PTX_B128))
         return require(self, ".b128", variable->span);
     return variable->initial ? check_initial(self, variable, variable->initial, 0) : (ptx_error){0};
 }
@@ -190,7 +193,8 @@ ptx_error ptx_check_module_variable(ptx_module *module, const ptx_variable *vari
         return refuse(self, variable->span, "the .const variables have more than 64 KiB");
     /* Before the ABI of version 3.0, registers and local memory could belong to the module. */
     if (variable->space == PTX_PARAM ||
-        (module->version >= 30 && (variable->space == PTX_REG || variable->space == PTX_LOCAL)))
+        (ptx_version_has(module->version, PTX_CALLING_ABI) &&
+         (variable->space == PTX_REG || variable->space == PTX_LOCAL)))
         return refuse(self, variable->span,
                       "outside a function, a variable is .global, .const or .shared");
     return check_variable(self, variable, false);
@@ -211,7 +215,8 @@ static ptx_error check_attribute(const checker *self, const ptx_statement *head,
                       is_for_functions ? "a .func" : "an .entry", name);
     if (strcmp(name, "noreturn") == 0 && head->result_count)
         return refuse(self, directive->span, "a function with a result cannot be .noreturn");
-    if (strcmp(name, "maxnctapersm") == 0 && self->module->version >= 21)
+    if (strcmp(name, "maxnctapersm") == 0 &&
+        ptx_version_has(self->module->version, PTX_MINNCTAPERSM))
         return refuse(self, directive->span, "since version 2.1 this is called .minnctapersm");
     if (!is_for_functions && strcmp(name, "maxclusterrank") != 0)
         for (size_t i = 0; i < directive->operands.count; i++)

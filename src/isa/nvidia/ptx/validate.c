@@ -1,7 +1,9 @@
 #include "isa/nvidia/ptx/validate.h"
 
 #include "base/text.h"
+#include "isa/nvidia/common/architectures.h"
 #include "isa/nvidia/ptx/variables.h"
+#include "isa/nvidia/ptx/versions.h"
 
 typedef struct {
     const ptx_module *module;
@@ -601,7 +603,8 @@ static void check_call(validation *self)
 static void check_combinations(validation *self)
 {
     const ptx_opcode *opcode = self->opcode;
-    if (ptx_is(self->insn, "wmma") && self->module->version >= 63 && !ptx_has(opcode, "aligned"))
+    if (ptx_is(self->insn, "wmma") && ptx_version_has(self->module->version, PTX_ALIGNED_WMMA) &&
+        !ptx_has(opcode, "aligned"))
         REFUSE(self, NULL, "since version 6.3, wmma needs .aligned");
     if (ptx_is(self->insn, "mbarrier") &&
         ptx_has(opcode, "cta|cluster") != ptx_has(opcode, "acquire|release|relaxed"))
@@ -619,7 +622,8 @@ static void check_combinations(validation *self)
         if (columns > 32 && columns % 16)
             REFUSE(self, NULL, "past 32, the columns of an integer wgmma are a multiple of 16");
     }
-    if (opcode->spaces[0] == PTX_LOCAL && self->module->version < 91 && ptx_has(opcode, "volatile"))
+    if (opcode->spaces[0] == PTX_LOCAL &&
+        !ptx_version_has(self->module->version, PTX_VOLATILE_LOCAL) && ptx_has(opcode, "volatile"))
         REFUSE(self, NULL, ".volatile with .local needs .version 9.1 or later");
     bool is_video = *opcode->base == 'v' && !ptx_is(self->insn, "vote");
     for (uint32_t i = 0; is_video && i < self->insn->operand_count; i++) {
@@ -645,7 +649,7 @@ static void check_platform(validation *self, const ptx_form *form)
         module->architecture >= before.architecture)
         REFUSE(self, NULL, "%s lacks a modifier, such as .rn or .sync, that newer PTX requires",
                self->opcode->text);
-    if (has_doubles && module->architecture < 13)
+    if (has_doubles && !nvidia_has(module->architecture, NVIDIA_DOUBLES))
         note(self, NULL, "the emulator lacks the demotion of f64 to f32 before sm_13", false);
     require(self, NULL, self->opcode->base, self->opcode);
     check_combinations(self);

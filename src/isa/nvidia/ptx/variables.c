@@ -1,6 +1,5 @@
 #include "isa/nvidia/ptx/variables.h"
-
-enum { FIRST_WITHOUT_SHORT_POINTERS = 90 }; /* of the architectures */
+#include "isa/nvidia/common/architectures.h"
 
 static bool is_load(const ptx_insn *insn)
 {
@@ -36,7 +35,7 @@ static const char *fault_of_operand(const ptx_module *module, const ptx_insn *in
     const ptx_opcode *opcode = &insn->statement->opcode;
     ptx_space space = opcode->spaces[0];
     bool is_address = operand->kind == PTX_IS_ADDRESS,
-         needs_long_pointers = module->architecture >= FIRST_WITHOUT_SHORT_POINTERS;
+         needs_long_pointers = nvidia_has(module->architecture, NVIDIA_ONLY_LONG_POINTERS);
     const ptx_value *base = is_address ? operand->parts : operand;
     if (is_address && is_access(insn) && needs_long_pointers && base->bits == 32 &&
         (space == PTX_GLOBAL || space == PTX_GENERIC))

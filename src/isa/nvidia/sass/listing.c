@@ -2,6 +2,7 @@
 
 #include "base/bits.h"
 #include "base/error.h"
+#include "isa/nvidia/common/architectures.h"
 
 enum { MOST_OPERANDS = 12, CONTROL_SHIFT = 41, LONGEST_INSN = 60000 };
 
@@ -125,9 +126,9 @@ static bool read_insn(sass_reader *self, const char *line, const char *text,
                                   .source_scoreboard = SASS_NO_SCOREBOARD},
                       .source = source};
     const char *comment = strstr(text, "/* 0x");
-    if (self->target && self->target < SASS_OLDEST_TARGET)
-        return fail(error, "line %u: this is sm_%u code, and SASS is read from sm_%d on", insn.line,
-                    self->target, SASS_OLDEST_TARGET);
+    if (self->target && !nvidia_has(self->target, NVIDIA_128_BIT_ENCODING))
+        return fail(error, "line %u: this is sm_%u code, and SASS is read from sm_%u on", insn.line,
+                    self->target, nvidia_oldest_with(NVIDIA_128_BIT_ENCODING));
     if (!read_control(self, &insn, comment, self->text_suffices ? NULL : error) &&
         !self->text_suffices)
         return false;

@@ -14,7 +14,7 @@ enum {
     SASS_REGISTER_COUNT = SASS_R0 + 256,
 };
 
-enum { SASS_INSN_BYTES = 16, SASS_OLDEST_TARGET = 70, SASS_NO_SCOREBOARD = 7 };
+enum { SASS_INSN_BYTES = 16, SASS_NO_SCOREBOARD = 7 };
 
 typedef enum {
     SASS_IS_OTHER, /* a special register, a label, or a word that only one opcode knows */

@@ -3,6 +3,7 @@
 #include "base/bits.h"
 #include "base/lanes.h"
 #include "base/table.h"
+#include "isa/nvidia/common/architectures.h"
 
 enum { ROUND_NUMBER = 4096, MOST_SOURCES = 6 };
 
@@ -99,7 +100,9 @@ sass_value sass_value_of(const sass_values *self, const sass_operand *operand)
              scale = MAX(operand->scale, 1);
     if (operand->kind == SASS_IS_CONSTANT) {
         /* The block's sizes come first among the launch's constants. */
-        uint32_t axis = (operand->value - (self->machine->function->target >= 100 ? 0x360 : 0)) / 4;
+        const nvidia_architecture *architecture =
+            nvidia_architecture_of(self->machine->function->target);
+        uint32_t axis = (operand->value - architecture->block_size_offset) / 4;
         value.is_guessed = operand->bank || axis > 2 || operand->reg;
         added = value.is_guessed ? ROUND_NUMBER : self->block[axis];
         scale = 0;

@@ -1,5 +1,6 @@
 /* Finds the kernels in a listing. Where it has the words they are decoded, and the text ignored. */
 #include "base/error.h"
+#include "isa/nvidia/common/architectures.h"
 #include "isa/nvidia/tesla/text.h"
 
 enum { LOOKED_AT = 1 << 16, MOST_ADDRESS = 1 << 24 };
@@ -181,7 +182,7 @@ static bool read_line(reader *self, char *text, uint32_t line, GError **error)
         add_row(self);
     } else if (take(self, TARGET, &text)) {
         unsigned long target = strtoul(self->groups[0], NULL, 10);
-        self->is_other_target = target < TESLA_OLDEST_TARGET || target > TESLA_NEWEST_TARGET;
+        self->is_other_target = !nvidia_has(target, NVIDIA_TESLA_ENCODING);
         module->target = self->is_other_target ? module->target : (unsigned)target;
     } else if (take(self, NAME, &text)) {
         self->is_in_segment = false;
@@ -202,7 +203,7 @@ bool tesla_read_listing(tesla_listing *self, const text_file *file, arena *memor
 {
     g_autoptr(GHashTable) labels = g_hash_table_new(g_str_hash, g_str_equal);
     reader state = {self, memory, .labels = labels};
-    *self = (tesla_listing){{TESLA_OLDEST_TARGET}};
+    *self = (tesla_listing){{.target = nvidia_oldest_with(NVIDIA_TESLA_ENCODING)}};
     for (size_t i = 0; i < PATTERNS; i++)
         state.regexes[i] = g_regex_new(patterns[i], G_REGEX_RAW, 0, NULL);
     bool is_well = end_kernel(&state, "kernel", error);

@@ -1,6 +1,7 @@
 /* PTX has no timing of its own, so explain times the SASS that ptxas makes of it. */
 #include "base/limits.h"
 #include "base/tool.h"
+#include "isa/nvidia/common/architectures.h"
 #include "isa/nvidia/common/formats.h"
 #include "isa/nvidia/common/targets.h"
 #include "isa/nvidia/ptx/jobs/input.h"
@@ -9,11 +10,11 @@
 /* An H100 runs older PTX as sm_90 code. */
 static const char *target_for(const job *owner, const ptx_input *input)
 {
-    enum { TIMED_TARGET = 90 };
+
     const char *asked = nvidia_asked_target(&owner->options), *own = input->module.target;
     if (asked && g_str_has_prefix(asked, "sm_"))
         return asked;
-    return own && text_first_number(own) >= TIMED_TARGET ? own : "sm_90";
+    return own && nvidia_has(text_first_number(own), NVIDIA_TIMED_AS_BUILT) ? own : "sm_90";
 }
 
 static bool load_as_sass(job *owner, const ptx_input *input, GError **error)

@@ -7,7 +7,9 @@
 #include "analysis/dry/sizes.h"
 #include "base/error.h"
 #include "emu/schedule.h"
+#include "isa/nvidia/common/architectures.h"
 #include "isa/nvidia/common/targets.h"
+#include "isa/nvidia/ptx/versions.h"
 
 #include <inttypes.h>
 
@@ -97,7 +99,8 @@ static bool check_cluster(const run_launch *launch, const ptx_function *function
 
 static bool allows_large_parameters(const ptx_module *module)
 {
-    return module->architecture >= 70 && module->version > 80;
+    return nvidia_has(module->architecture, NVIDIA_LARGE_PARAMETERS) &&
+           ptx_version_has(module->version, PTX_LARGE_PARAMETERS);
 }
 
 bool ptx_check_launch(const run_launch *launch, const ptx_kernel *kernel,

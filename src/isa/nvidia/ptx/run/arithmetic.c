@@ -1,7 +1,8 @@
 /* The instructions whose meaning is a formula of tables/ptx/meanings.txt. */
+#include "isa/nvidia/common/architectures.h"
 #include "isa/nvidia/ptx/run/translate.h"
 
-enum { MOST_WORDS = 12, FIRST_IEEE_ARCHITECTURE = 20 };
+enum { MOST_WORDS = 12 };
 
 static int compare_words(const void *left, const void *right)
 {
@@ -33,7 +34,7 @@ static bool is_flushed_by_target(const ptx_translation *self)
 {
     const ptx_module *module = ptx_module_of(self->insn);
     const ptx_opcode *opcode = self->opcode;
-    if (module->architecture >= FIRST_IEEE_ARCHITECTURE || ptx_is(self->insn, "selp"))
+    if (nvidia_has(module->architecture, NVIDIA_F32_SUBNORMALS) || ptx_is(self->insn, "selp"))
         return false;
     if (ptx_is(self->insn, "cvt"))
         return has_type(opcode, "f32");

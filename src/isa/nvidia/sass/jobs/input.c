@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/tool.h"
+#include "isa/nvidia/common/architectures.h"
 #include "isa/nvidia/common/formats.h"
 #include "isa/nvidia/common/targets.h"
 #include "job/coverage.h"
@@ -230,17 +231,17 @@ static bool disassemble(job *owner, sass_request *request, const cubin *symbols,
 static void read_cubin(job *owner, sass_request *request, const cubin *symbols,
                        const uint8_t *bytes, size_t size, GError **error)
 {
-    if (symbols->target >= TESLA_OLDEST_TARGET && symbols->target <= TESLA_NEWEST_TARGET) {
+    if (nvidia_has(symbols->target, NVIDIA_TESLA_ENCODING)) {
         code_part code = {
             .path = request->path, .order = request->order, .bytes = bytes, .size = size};
         parts_load_code(owner, &tesla_cubin_format, &code, error);
     } else if (owner->needs.form == FORM_SYMBOLS) {
         visit_symbols(owner, request, symbols);
         coverage_note_analysed(owner, request->order);
-    } else if (symbols->target < SASS_OLDEST_TARGET) {
+    } else if (!nvidia_has(symbols->target, NVIDIA_128_BIT_ENCODING)) {
         g_autofree char *cause =
-            g_strdup_printf("this is sm_%u code, and SASS is read from sm_%d on", symbols->target,
-                            SASS_OLDEST_TARGET);
+            g_strdup_printf("this is sm_%u code, and SASS is read from sm_%u on", symbols->target,
+                            nvidia_oldest_with(NVIDIA_128_BIT_ENCODING));
         if (owner->needs.accounts_for_kernels)
             coverage_note_unread(owner, request->order, cause);
         else

@@ -1,0 +1,36 @@
+#include "isa/nvidia/common/architectures.h"
+
+#include <limits.h>
+
+#define HAS(name) [NVIDIA_##name] = true
+#define FERMI HAS(DOUBLES), HAS(F32_SUBNORMALS)
+#define VOLTA FERMI, HAS(128_BIT_ENCODING), HAS(LARGE_PARAMETERS)
+#define HOPPER VOLTA, HAS(ONLY_LONG_POINTERS), HAS(TIMED_AS_BUILT)
+
+/* The first row is for a target that is not known, and the last also for those yet to come. */
+static const nvidia_architecture architectures[] = {
+    {.newest = 9},
+    {.newest = 12, .has = {HAS(TESLA_ENCODING)}},
+    {.newest = 13, .has = {HAS(TESLA_ENCODING), HAS(DOUBLES)}},
+    {.newest = 69, .has = {FERMI}},
+    {.newest = 89, .has = {VOLTA}},
+    {.newest = 99, .has = {HOPPER}},
+    {.newest = UINT_MAX, .has = {HOPPER}, .block_size_offset = 0x360},
+};
+
+const nvidia_architecture *nvidia_architecture_of(unsigned number)
+{
+    const nvidia_architecture *row = architectures;
+    while (row->newest < number)
+        row++;
+    return row;
+}
+
+unsigned nvidia_oldest_with(nvidia_feature feature)
+{
+    unsigned number = 0;
+    for (const nvidia_architecture *row = architectures;
+         !row->has[feature] && row->newest < UINT_MAX; row++)
+        number = row->newest + 1;
+    return number;
+}
