@@ -41,10 +41,20 @@ static const asm_step *hidden_access(const asm_code *code)
 
 static const char *verb_for(uint32_t effects)
 {
-    return effects & EFFECT_ORDERS                             ? "orders"
-           : effects & EFFECT_READS && effects & EFFECT_WRITES ? "reads and writes"
-           : effects & EFFECT_WRITES                           ? "writes"
-                                                               : "reads";
+    if (effects & EFFECT_ORDERS)
+        return "orders";
+    if (!(effects & EFFECT_WRITES))
+        return "reads";
+    return effects & EFFECT_READS ? "reads and writes" : "writes";
+}
+
+static const char *deed_of(const asm_step *step, arena *memory)
+{
+    if (step->effects & EFFECT_VARIES)
+        return "differs from one time to the next";
+    if (step->effects & ACCESSES)
+        return arena_printf(memory, "%s memory", verb_for(step->effects));
+    return step->effects & EFFECT_ACTS ? "has a side effect" : "depends on more than its inputs";
 }
 
 static void finish(asm_checker *self, const asm_code *code, asm_diagnostic *diag,
@@ -53,11 +63,7 @@ static void finish(asm_checker *self, const asm_code *code, asm_diagnostic *diag
     const asm_statement *statement = code->statement;
     asm_repair repair = {diag, statement, self->memory};
     bool adds_volatile = !asm_is_volatile(statement);
-    const char *deed = step->effects & EFFECT_VARIES ? "differs from one time to the next"
-                       : step->effects & ACCESSES
-                           ? arena_printf(self->scratch, "%s memory", verb_for(step->effects))
-                       : step->effects & EFFECT_ACTS ? "has a side effect"
-                                                     : "depends on more than its inputs";
+    const char *deed = deed_of(step, self->scratch);
     asm_note_at(self, diag, asm_span_spot(code, step->span), deed, "%s %s", asm_step_label(step),
                 deed);
     adds_memory = adds_memory && !statement->has_memory;
@@ -65,9 +71,13 @@ static void finish(asm_checker *self, const asm_code *code, asm_diagnostic *diag
         asm_add_volatile(repair);
     if (adds_memory)
         asm_add_clobbers(repair, "\"memory\"");
-    diag->fix = !adds_memory    ? "write asm volatile"
-                : adds_volatile ? "write asm volatile, and add the \"memory\" clobber"
-                                : "add the \"memory\" clobber";
+
+    if (!adds_memory)
+        diag->fix = "write asm volatile";
+    else if (adds_volatile)
+        diag->fix = "write asm volatile, and add the \"memory\" clobber";
+    else
+        diag->fix = "add the \"memory\" clobber";
 }
 
 static void report_varying(asm_checker *self, const asm_code *code, const asm_step *step)

@@ -37,7 +37,10 @@ struct asm_dialect {
     const char *name; /* as explain shows it */
     cxx_platform platform;
 
-    /* Fills in the code. Returns false, and leaves it alone, if the template is another set's. */
+    /*
+     * Fills in the code's steps, with their flow and guards, from which graph.c makes a function of
+     * the IR. Returns false, and leaves the code alone, if the template is another set's.
+     */
     bool (*read)(asm_code *code, const asm_reading *reading);
     /* It knows its templates by their syntax alone, so those that go by mnemonics come first. */
     bool is_tried_last;

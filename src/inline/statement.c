@@ -59,6 +59,21 @@ static bool read_expression(reader *self, asm_operand *operand)
     return true;
 }
 
+static asm_class class_of(const char *letters)
+{
+    if (*letters == 'm' || *letters == 'o')
+        return ASM_MEMORY;
+    if (*letters == 'C')
+        return ASM_TEXT;
+    if (*letters != 'n' && *letters != 'i' && !g_ascii_isupper(*letters))
+        return ASM_REGISTER;
+    /* A constraint may offer a constant or a register, as "Ir" does. */
+    for (; *letters; letters++)
+        if (g_ascii_islower(*letters) && !strchr("nimo", *letters))
+            return ASM_REGISTER;
+    return ASM_IMMEDIATE;
+}
+
 static void read_constraint(reader *self, asm_operand *operand)
 {
     enum { LONGEST = 64 };
@@ -75,14 +90,7 @@ static void read_constraint(reader *self, asm_operand *operand)
     }
     operand->is_read |= !operand->is_output;
     operand->letter = *at;
-    operand->class = *at == 'm' || *at == 'o'                           ? ASM_MEMORY
-                     : *at == 'C'                                       ? ASM_TEXT
-                     : *at == 'n' || *at == 'i' || g_ascii_isupper(*at) ? ASM_IMMEDIATE
-                                                                        : ASM_REGISTER;
-    /* A constraint may offer a constant or a register, as "Ir" does. */
-    for (; operand->class == ASM_IMMEDIATE && *at; at++)
-        if (g_ascii_islower(*at) && !strchr("nimo", *at))
-            operand->class = ASM_REGISTER;
+    operand->class = class_of(at);
 }
 
 static void find_tie(const asm_statement *statement, asm_operand *input)

@@ -220,7 +220,7 @@ static bool meets_statement(search *self, const asm_code *later, asm_fate *fate)
     cxx_range read = asm_path_in(asm_expression_of(reader));
     if (passes_over(self, read, read.start != reader->expression))
         return false;
-    /* Volatile statements keep their order, and matrix instructions may chain with no pause. */
+    /* Volatile statements keep their order, and MMAs may chain with no wait states. */
     bool chains = !self->load && asm_amd_of(later) && asm_amd_of(later)->lines.count &&
                   asm_amd_of(later)->lines.items[0].insn.row->classes & (C_MFMA | C_DOT);
     if (asm_is_volatile(statement))

@@ -1,3 +1,4 @@
+/* Recognises an AMD template, and turns its lines into steps. */
 #include "isa/amdgpu/inline/code.h"
 
 #include "isa/amdgpu/inline/function.h"
@@ -83,7 +84,11 @@ static line_list split_lines(translator *self, const char *text)
 
 static void add_special(translator *self, const char *name, uint8_t access)
 {
-    asm_register_kind kind = *name == 'e' ? ASM_LANE_MASK : *name == 'm' ? ASM_SETTING : ASM_FLAG;
+    asm_register_kind kind = ASM_FLAG;
+    if (g_str_equal(name, "exec"))
+        kind = ASM_LANE_MASK;
+    else if (g_str_equal(name, "m0"))
+        kind = ASM_SETTING;
     asm_add_register(self->code, (asm_register){name, kind, access}, self->memory);
 }
 

@@ -42,7 +42,8 @@ static void take_if_register(builder *self, const char *text)
 
 static uint32_t allocate(builder *self, char file, unsigned count)
 {
-    uint32_t start = file == 's' ? 0 : file == 'v' ? AMD_V0 : AMD_A0;
+    uint32_t vector_start = file == 'v' ? AMD_V0 : AMD_A0;
+    uint32_t start = file == 's' ? 0 : vector_start;
     uint32_t end = file == 's' ? AMD_FLAT_SCRATCH : start + FILE_SIZE;
     /* Some hazards are of aligned pairs of SGPRs, which two operands must not share. */
     count += file == 's' && count % 2;
@@ -259,6 +260,19 @@ static void add_lines(builder *self)
     }
 }
 
+static const char *mnemonic_of_producer(const builder *self, asm_producer producer,
+                                        const asm_stand_in *place)
+{
+    if (place->first < AMD_V0)
+        return "v_readfirstlane_b32";
+    if (producer == ASM_BY_TRANSCENDENTAL)
+        return "v_rcp_f32";
+    if (producer != ASM_BY_MATRIX)
+        return "v_mov_b32";
+    /* This MFMA is the quickest that all of CDNA has. */
+    return self->build.isa >= ISA_942 ? "v_mfma_f32_4x4x4_16b_f16" : "v_mfma_f32_4x4x4f16";
+}
+
 static void add_producers(builder *self)
 {
     const asm_statement *statement = self->code->statement;
@@ -270,12 +284,7 @@ static void add_producers(builder *self)
             self, operand->tie < 0 ? operand : &statement->operands.items[operand->tie]);
         if (!producer || !place)
             continue;
-        /* The matrix instruction is the quickest that all of CDNA has. */
-        const char *name = place->first < AMD_V0               ? "v_readfirstlane_b32"
-                           : producer == ASM_BY_TRANSCENDENTAL ? "v_rcp_f32"
-                           : producer != ASM_BY_MATRIX         ? "v_mov_b32"
-                           : self->build.isa >= ISA_942        ? "v_mfma_f32_4x4x4_16b_f16"
-                                                               : "v_mfma_f32_4x4x4f16";
+        const char *name = mnemonic_of_producer(self, producer, place);
         const char *result = spell_plainly(self->made, place->first, place->count, self->memory);
         asm_source source = {.side = ASM_BEFORE, .operand = i};
         add_insn(self,

@@ -22,8 +22,13 @@ char asm_amd_file_of(const asm_statement *statement, const asm_operand *operand)
     if (operand->class != ASM_REGISTER || !operand->letter)
         return 0;
     /* To clang "r" is an SGPR, and "VA" is either kind of vector register. */
-    char letter = operand->letter == 'r' ? 's' : operand->letter == 'V' ? 'v' : operand->letter;
-    return strchr("vas", letter) ? letter : 0;
+    if (operand->letter == 'r')
+        return 's';
+    if (operand->letter == 'V')
+        return 'v';
+    if (!strchr("vas", operand->letter))
+        return 0;
+    return operand->letter;
 }
 
 static const char *label_of(asm_checker *self, const asm_code *code, const asm_operand *operand)

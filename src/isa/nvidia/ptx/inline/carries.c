@@ -54,7 +54,9 @@ static void report_plain(asm_checker *self, const asm_code *code, bool takes,
     asm_note_at(self, diag, asm_span_spot(code, step->span),
                 takes ? "takes the carry" : "sets the carry", "the carry is %s here",
                 takes ? "taken" : "set");
-    const asm_step *other = !partner ? NULL : takes ? setter(partner) : taker(partner);
+    const asm_step *other = NULL;
+    if (partner)
+        other = takes ? setter(partner) : taker(partner);
     if (other)
         asm_note_at(self, diag, asm_span_spot(partner, other->span),
                     takes ? "sets the carry" : "takes the carry", "the carry is %s here",
@@ -72,7 +74,8 @@ static void check_chain(asm_checker *self, const code_list *chain)
         if (asm_is_volatile(links[i]->statement) || (!takes && chain->count == 1))
             continue;
         is_all_volatile = false;
-        report_plain(self, links[i], takes, chain, i ? links[i - 1] : takes ? NULL : links[1]);
+        const asm_code *partner_of_first = takes ? NULL : links[1];
+        report_plain(self, links[i], takes, chain, i ? links[i - 1] : partner_of_first);
     }
     if (!is_all_volatile || chain->count == 1)
         return;
