@@ -31,6 +31,14 @@ const element_type *element_of_numpy(const char *dtype)
     return NULL;
 }
 
+const element_type *element_of_type(ifl_type number)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
+        if (types[i].number == number)
+            return &types[i];
+    return NULL;
+}
+
 static uint64_t bits_in(const element_type *type, const void *from)
 {
     uint64_t bits = 0;
@@ -134,8 +142,8 @@ void element_print(GString *out, const element_type *type, const void *from)
         g_string_append_printf(out, type->kind == 'i' ? "%" PRId64 : "%" PRIu64, bits);
         return;
     }
-    int whole_digits = fabs(value) >= 1 && fabs(value) < 1e15 ? (int)log10(fabs(value)) + 1 : 1;
-    for (int digits = whole_digits; digits <= 17 && again != bits; digits++) {
+    int integer_digits = fabs(value) >= 1 && fabs(value) < 1e15 ? (int)log10(fabs(value)) + 1 : 1;
+    for (int digits = integer_digits; digits <= 17 && again != bits; digits++) {
         g_snprintf(format, sizeof format, "%%.%dg", digits);
         g_ascii_formatd(text, sizeof text, format, value);
         again = 0;

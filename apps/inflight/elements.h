@@ -18,6 +18,7 @@ typedef struct {
 /* Return NULL for a type that we do not have. */
 const element_type *element_named(const char *name);
 const element_type *element_of_numpy(const char *dtype);
+const element_type *element_of_type(ifl_type number);
 
 #define ELEMENT_NAMES "i8 u8 i16 u16 i32 u32 i64 u64 f16 bf16 f32 f64"
 

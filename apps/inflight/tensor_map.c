@@ -66,7 +66,7 @@ static bool apply(ifl_tensor_map *map, const char *key, const char *text)
 }
 
 bool tensor_map_parse(ifl_tensor_map *map, const char *settings, const array *buffer,
-                      const char *index)
+                      const char *label)
 {
     g_auto(GStrv) parts =
         g_regex_split_simple("\\s*(?:;|,(?=\\s*[a-z]))\\s*", settings, G_REGEX_RAW, 0);
@@ -77,16 +77,16 @@ bool tensor_map_parse(ifl_tensor_map *map, const char *settings, const array *bu
     }
     for (uint32_t axis = map->rank; is_well && axis && axis < MOST_AXES; axis++) {
         if (map->box[axis] || map->steps[axis] || map->strides[axis - 1]) {
-            cli_complain("argument %s: box, steps or strides has more axes than dims; strides "
+            cli_complain("%s: box, steps or strides has more axes than dims; strides "
                          "starts with the second",
-                         index);
+                         label);
             return false;
         }
     }
     if (!is_well || !map->rank || !map->box[0])
-        cli_complain("argument %s: a tensor map is given as in tensormap{@a.npy; dims=512x256; "
+        cli_complain("%s: a tensor map is given as in tensormap{@a.npy; dims=512x256; "
                      "box=64x64}, with the innermost "
                      "dimension first; it may also have type, strides, steps, swizzle and fill",
-                     index);
+                     label);
     return is_well && map->rank && map->box[0];
 }

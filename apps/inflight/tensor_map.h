@@ -7,4 +7,4 @@
 
 /* buffer may be NULL. Complains on failure. */
 bool tensor_map_parse(ifl_tensor_map *map, const char *settings, const array *buffer,
-                      const char *index);
+                      const char *label);

@@ -53,6 +53,16 @@ ifl_report *ifl_stream_launch(ifl_stream *stream, const ifl_module *module, cons
     return findings_finish(launching.found);
 }
 
+ifl_report *ifl_stream_look_up(ifl_stream *stream, const ifl_module *module, const char *kernel,
+                               const ifl_launch *launch, ifl_names among, const char *name,
+                               ifl_referent *found)
+{
+    USE_DEFAULT_FLOAT_MODE;
+    job asking = module_job(module);
+    launch_look_up(&asking, stream->device, module, kernel, launch, among, name, found);
+    return findings_finish(asking.found);
+}
+
 ifl_report *ifl_run(const ifl_input *input, const ifl_options *options, const ifl_launch *launch)
 {
     ifl_module *module;

@@ -62,6 +62,10 @@ bool launch_map_buffers(kernel_launch *self, GError **error)
     size_t count = 0;
     for (size_t i = 0; i < self->pointers.count; i++) {
         const ifl_value *buffer = first[i].buffer;
+        if (first[i].region) {
+            first[i].address = first[i].region->base;
+            continue;
+        }
         if (!buffer->data && !buffer->address && buffer->size)
             return fail(error, "%s has a size and no data", first[i].name);
         if (buffer->size > UINTPTR_MAX - start_of(&first[i]))

@@ -1,6 +1,7 @@
 #include "runtime/device.h"
 
 #include "base/error.h"
+#include "runtime/variables.h"
 
 #include <inttypes.h>
 
@@ -90,8 +91,11 @@ bool device_find_variable(ifl_device *self, const ifl_module *module, const char
         const executable_instance *instance = device_instance(self, module, code, error);
         if (!instance)
             return false;
-        if (code->ops->find_variable(code, instance, name, found))
+        const executable_variable *variable = variables_find(instance, name, NULL);
+        if (variable) {
+            *found = (device_range){.address = variable->address, .size = variable->size};
             return true;
+        }
         if (!was_loaded)
             g_hash_table_remove(self->instances, code);
     }

@@ -46,12 +46,24 @@ typedef struct {
     kernel_variant variant;
     run_program *program; /* the runtime drops this reference */
     run_signature signature;
+    const kernel_source *source; /* that it was compiled from, or NULL */
     uint32_t usual_block[3]; /* to take if the launch gives none, or zeros */
     diagnostic_list notes;   /* on its text, which each launch reports; also its memory */
 } executable_kernel;
 
+/* A variable that the host can name. */
+typedef struct {
+    const char *symbol;
+    uint64_t address, size;
+    uint8_t *bytes;              /* the host's view of it */
+    const char *type;            /* of it or of its elements, if the code says; or NULL */
+    const kernel_source *source; /* that it was compiled from, or NULL */
+    bool is_exported;            /* so it hides a static one of the same symbol */
+} executable_variable;
+
 typedef struct {
     run_address_space *space;
+    LIST(executable_variable) variables;
     LIST(run_region *) regions; /* which go when the module is unloaded */
     const run_region *image;    /* or NULL */
     arena memory;
@@ -78,11 +90,8 @@ struct executable_ops {
     void (*link)(job *owner, code_unit *const *units, size_t count, GPtrArray *executables);
     void (*clear)(executable *self); /* may be NULL */
 
-    /* Gives the variables their memory and their initial values. */
+    /* Gives the variables their memory and their initial values, and lists them. */
     bool (*instantiate)(const executable *self, executable_instance *instance, GError **error);
-    /* By its symbol, or by its name in C++. */
-    bool (*find_variable)(const executable *self, const executable_instance *instance,
-                          const char *name, device_range *found);
 
     /* Gives a kernel made with g_malloc. If it gives NULL, it has added a failure to the job. */
     executable_kernel *(*prepare)(job *owner, const executable *self,

@@ -2,9 +2,11 @@
 
 #include "base/error.h"
 #include "emu/schedule.h"
-#include "runtime/arguments.h"
 #include "runtime/device.h"
+#include "runtime/parameters.h"
+#include "runtime/source.h"
 #include "runtime/types.h"
+#include "runtime/variables.h"
 #include "runtime/watch.h"
 
 enum { USUAL_STEP_LIMIT = 100000000, MOST_THREADS = 1024 };
@@ -64,8 +66,9 @@ static void append_types(GByteArray *to, const ifl_value *values, size_t count, 
 }
 
 /* Learning the declaration may take a compiler, so arguments like the last ones pass at once. */
-static bool check_types(kernel_launch *self, cached_kernel *cached, GError **error)
+static bool check_types(kernel_launch *self, GError **error)
 {
+    cached_kernel *cached = self->cached;
     const executable_kernel *kernel = self->kernel;
     const ifl_launch *asked = self->asked;
     g_autoptr(GByteArray) types = g_byte_array_sized_new(256);
@@ -76,13 +79,11 @@ static bool check_types(kernel_launch *self, cached_kernel *cached, GError **err
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cached->lock);
     const GByteArray *last = cached->accepted_types;
     if (!last || last->len != types->len || memcmp(last->data, types->data, types->len) != 0) {
-        run_signature signature = run_signature_for(self);
-        kernel_declaration declared = {.symbol = signature.symbol};
+        kernel_declaration declared = {.symbol = self->signature.symbol};
         if (kernel->executable->ops->declare)
             declared =
                 kernel->executable->ops->declare(self->job, kernel, asked, &self->run.memory);
-        signature.symbol = declared.symbol;
-        if (!run_check_types(&signature, asked, error))
+        if (!run_check_types(self, declared.symbol, error))
             return false;
 
         GByteArray *older = cached->accepted_types;
@@ -131,7 +132,7 @@ static void report(const kernel_launch *self, diagnostic_list *results)
                                         results->diagnostics.count);
 }
 
-static bool emulate(kernel_launch *self, ifl_device *device, cached_kernel *cached, GError **error)
+static bool emulate(kernel_launch *self, ifl_device *device, GError **error)
 {
     run_launch *run = &self->run;
     watch watcher;
@@ -140,13 +141,15 @@ static bool emulate(kernel_launch *self, ifl_device *device, cached_kernel *cach
         return false;
 
     diagnostic_list results = {0};
+    variables_store(self);
     run->epoch = run_space_begin_launch(device->space);
     run_execute(run, device->pool, &results);
     run_space_end_launch(device->space);
+    variables_load(self);
     report(self, &results);
     arena_free(&results.memory);
 
-    ifl_summary summary = caveats_of(cached, run);
+    ifl_summary summary = caveats_of(self->cached, run);
     summary.kernels = 1;
     summary.executed = run->instructions;
     summary.workgroups =
@@ -162,69 +165,128 @@ static bool emulate(kernel_launch *self, ifl_device *device, cached_kernel *cach
     return fail_with(error, run->status, "%s: %s", place, run->failure);
 }
 
-static void launch_prepared(job *owner, ifl_device *device, const executable_instance *instance,
-                            cached_kernel *cached, const ifl_launch *asked, GError **error)
+static void run_prepared(kernel_launch *self, ifl_device *device, void *context, GError **error)
 {
-    const executable_ops *ops = cached->kernel->executable->ops;
-    kernel_launch self = {
-        .job = owner,
-        .asked = asked,
-        .kernel = cached->kernel,
-        .instance = instance,
-        .dynamic_shared_bytes = asked->shared_bytes,
-        .run = {.space = device->space,
-                .is_cooperative = asked->is_cooperative,
-                .cancellation = asked->cancellation,
-                .output = asked->writer,
-                .shared_severity = IFL_ERROR,
-                .checks = !asked->no_checks,
-                .pedantic = owner->options.pedantic,
-                .step_limit = asked->max_steps ? asked->max_steps : USUAL_STEP_LIMIT}};
-    run_launch_init(&self.run, run_program_ref(cached->kernel->program));
+    (void)context;
+    const ifl_launch *asked = self->asked;
+    const executable_ops *ops = self->kernel->executable->ops;
+    self->dynamic_shared_bytes = asked->shared_bytes;
+    self->run = (run_launch){.space = device->space,
+                             .is_cooperative = asked->is_cooperative,
+                             .cancellation = asked->cancellation,
+                             .output = asked->writer,
+                             .shared_severity = IFL_ERROR,
+                             .checks = !asked->no_checks,
+                             .pedantic = self->job->options.pedantic,
+                             .step_limit = asked->max_steps ? asked->max_steps : USUAL_STEP_LIMIT};
+    run_launch_init(&self->run, run_program_ref(self->kernel->program));
 
-    if (set_shape(&self, error) && ops->dispatch(&self, error) &&
-        check_types(&self, cached, error)) {
+    if (set_shape(self, error) && parameters_bind(self, error) && ops->dispatch(self, error) &&
+        check_types(self, error)) {
         if (asked->on_gpu)
-            ops->run_on_gpu(&self, error);
-        else if (check_residency(&self.run, error))
-            emulate(&self, device, cached, error);
+            ops->run_on_gpu(self, error);
+        else if (check_residency(&self->run, error))
+            emulate(self, device, error);
+        values_copy_back(self);
     }
-    for (size_t i = 0; i < self.own_regions.count; i++)
-        run_space_release(device->space, self.own_regions.items[i]);
-    run_launch_free(&self.run);
+
+    for (size_t i = 0; i < self->own_regions.count; i++)
+        run_space_release(device->space, self->own_regions.items[i]);
+    g_clear_pointer(&self->device_structs, g_hash_table_unref);
+    run_launch_free(&self->run);
 }
 
-static void launch_entry(job *owner, ifl_device *device, const ifl_module *module,
-                         module_entry found, const ifl_launch *asked, GError **error)
+/* If it gives false with no error, it has added a failure to the job. */
+static bool prepare(kernel_launch *self, ifl_device *device, module_entry found, GError **error)
 {
-    const executable_instance *instance = device_instance(device, module, found.executable, error);
-    if (!instance)
-        return;
+    const ifl_launch *asked = self->asked;
+    self->instance = device_instance(device, self->module, found.executable, error);
+    if (!self->instance)
+        return false;
+    const run_region *image = self->instance->image;
     kernel_variant variant = {.entry = found.entry,
-                              .image_address = instance->image ? instance->image->base : 0,
+                              .image_address = image ? image->base : 0,
                               .cluster = {asked->cluster[0], asked->cluster[1], asked->cluster[2]},
                               .shows_registers =
                                   asked->trace || (asked->show && *asked->show) || asked->settings,
                               .reports_instructions = asked->trace != NULL,
                               .on_gpu = asked->on_gpu};
-    cached_kernel *cached = module_kernel(module, owner, found.executable, &variant);
-    if (cached)
-        launch_prepared(owner, device, instance, cached, asked, error);
+    self->cached = module_kernel(self->module, self->job, found.executable, &variant);
+    self->kernel = self->cached ? self->cached->kernel : NULL;
+    return self->kernel;
+}
+
+typedef void launch_action(kernel_launch *self, ifl_device *device, void *context, GError **error);
+
+/* Prepares the kernel, and acts on it while it has the device. */
+static void with_kernel(kernel_launch *self, ifl_device *device, const char *name,
+                        launch_action *act, void *context)
+{
+    g_autoptr(GError) error = NULL;
+    module_entry found;
+    if (!module_find_entry(self->module, name, &found, &error)) {
+        findings_add_error(self->job->found, (findings_order){0}, module_path(self->module), error);
+        return;
+    }
+    g_mutex_lock(&device->lock);
+    if (prepare(self, device, found, &error))
+        act(self, device, context, &error);
+    g_mutex_unlock(&device->lock);
+    if (error)
+        findings_add_error(self->job->found, found.executable->unit->order,
+                           found.executable->unit->path, error);
 }
 
 void launch_kernel(job *owner, ifl_device *device, const ifl_module *module, const char *name,
                    const ifl_launch *asked)
 {
-    g_autoptr(GError) error = NULL;
-    module_entry found;
-    if (!module_find_entry(module, name, &found, &error)) {
-        findings_add_error(owner->found, (findings_order){0}, module_path(module), error);
-        return;
+    kernel_launch self = {.job = owner, .asked = asked, .module = module};
+    with_kernel(&self, device, name, run_prepared, NULL);
+}
+
+typedef struct {
+    ifl_names among;
+    const char *name;
+    ifl_referent *found;
+} question;
+
+static void find_name(kernel_launch *self, const question *asked, GError **error)
+{
+    g_autoptr(GError) no_parameter = NULL;
+    if (asked->among != IFL_VARIABLES) {
+        if (!parameters_bind(self, error))
+            return;
+        asked->found->argument = parameters_find(self, asked->name, &no_parameter);
+        if (!no_parameter)
+            return;
+        if (asked->among == IFL_PARAMETERS || status_of(no_parameter) != IFL_STATUS_NOT_FOUND) {
+            g_propagate_error(error, g_steal_pointer(&no_parameter));
+            return;
+        }
     }
-    g_mutex_lock(&device->lock);
-    launch_entry(owner, device, module, found, asked, &error);
-    g_mutex_unlock(&device->lock);
-    if (error)
-        findings_add_error(owner->found, found.executable->unit->order,
-                           found.executable->unit->path, error);
+
+    const executable_variable *variable = variables_find(self->instance, asked->name, error);
+    if (variable)
+        *asked->found =
+            (ifl_referent){.address = variable->address,
+                           .size = variable->size,
+                           .type = run_type_named(source_variable_type(self, variable))};
+    else if (no_parameter && status_of(*error) == IFL_STATUS_NOT_FOUND)
+        g_prefix_error(error, "%s; and ", no_parameter->message);
+}
+
+static void answer(kernel_launch *self, ifl_device *device, void *context, GError **error)
+{
+    (void)device;
+    find_name(self, context, error);
+    arena_free(&self->run.memory);
+}
+
+void launch_look_up(job *owner, ifl_device *device, const ifl_module *module, const char *kernel,
+                    const ifl_launch *asked, ifl_names among, const char *name, ifl_referent *found)
+{
+    kernel_launch self = {.job = owner, .asked = asked, .module = module};
+    *found = (ifl_referent){0};
+    with_kernel(&self, device, kernel, answer,
+                &(question){.among = among, .name = name, .found = found});
 }

@@ -2,6 +2,7 @@
 
 #include "base/demangle.h"
 #include "base/error.h"
+#include "job/compiler.h"
 
 /* The units of one front end that wait to be linked. */
 typedef struct {
@@ -21,6 +22,7 @@ struct ifl_module {
     GMutex lock;         /* for the rest */
     GHashTable *entries; /* from the names that launches have used to a module_entry */
     GHashTable *kernels; /* from a kernel_variant to a cached_kernel */
+    GHashTable *interfaces; /* from a kernel_source to a cxx_interface */
     arena memory;
 };
 
@@ -46,6 +48,7 @@ static void free_kernel(void *data)
 
     if (self->accepted_types)
         g_byte_array_unref(self->accepted_types);
+    arena_free(&self->memory);
     g_mutex_clear(&self->lock);
     g_free(self);
 }
@@ -74,6 +77,7 @@ ifl_module *module_new(const char *kernel)
     self->executables = g_ptr_array_new_with_free_func(free_executable);
     self->entries = g_hash_table_new(g_str_hash, g_str_equal);
     self->kernels = g_hash_table_new_full(hash_variant, are_same_variant, NULL, free_kernel);
+    self->interfaces = g_hash_table_new(NULL, NULL);
     return self;
 }
 
@@ -90,6 +94,7 @@ void module_unref(ifl_module *self)
         return;
     g_hash_table_unref(self->kernels);
     g_hash_table_unref(self->entries);
+    g_hash_table_unref(self->interfaces);
     g_ptr_array_unref(self->executables);
     if (self->scope)
         scope_unref(self->scope);
@@ -281,6 +286,22 @@ bool module_find_entry(const ifl_module *module, const char *name, module_entry 
     g_hash_table_insert(self->entries, arena_string(&self->memory, key),
                         arena_copy(&self->memory, found, sizeof *found));
     return true;
+}
+
+const cxx_interface *module_interface(const ifl_module *module, const job *owner,
+                                      const kernel_source *source)
+{
+    ifl_module *self = (ifl_module *)module;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    cxx_interface *known = g_hash_table_lookup(self->interfaces, source);
+    if (known)
+        return known;
+
+    g_autofree char *text = compiler_preprocess(owner, source);
+    known = ARENA_ARRAY(&self->memory, cxx_interface, 1);
+    *known = cxx_read_interface(text ? text : "", &self->memory);
+    g_hash_table_insert(self->interfaces, (void *)source, known);
+    return known;
 }
 
 cached_kernel *module_kernel(const ifl_module *module, job *owner, const executable *code,

@@ -1,6 +1,7 @@
 /* Loaded code. To its users it never changes; inside, it keeps the kernels that it has prepared. */
 #pragma once
 
+#include "cxx/interface.h"
 #include "runtime/executable.h"
 
 /* For the job that loads the module. */
@@ -31,6 +32,10 @@ typedef struct {
 bool module_find_entry(const ifl_module *self, const char *name, module_entry *found,
                        GError **error);
 
+/* Runs the preprocessor on the first call for a source. Gives an empty one if that fails. */
+const cxx_interface *module_interface(const ifl_module *self, const job *owner,
+                                      const kernel_source *source);
+
 /* A kernel, and what its launches have learned that later ones need not work out again. */
 typedef struct {
     executable_kernel *kernel;
@@ -39,6 +44,8 @@ typedef struct {
     size_t uncompared_arguments;
     guint counted_insns;
     ifl_summary caveats; /* of those */
+    const ifl_argument *named_parameters; /* with the names from its source, once they are needed */
+    arena memory;
 } cached_kernel;
 
 /* Prepares it if no launch has yet. If it gives NULL, it has added a failure to the job. */

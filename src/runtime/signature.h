@@ -5,6 +5,7 @@
 
 /* What some front ends know of a parameter, beyond its ifl_argument. */
 typedef struct {
+    const char *symbol; /* another name for it, such as k_param_3; or NULL */
     uint32_t alignment;
     bool is_read_as_float; /* as a whole */
 } run_parameter;

@@ -7,6 +7,7 @@
 
 #include "base/demangle.h"
 #include "base/error.h"
+#include "runtime/parameters.h"
 
 typedef struct {
     const char *name;
@@ -100,6 +101,19 @@ static declared_type read_type(const char *text, bool is_cxx)
     return type;
 }
 
+ifl_type run_type_named(const char *type)
+{
+    declared_type declared = read_type(type ? type : "", true);
+    return declared.is_pointer ? IFL_TYPE_RAW : declared.number;
+}
+
+bool run_types_differ(const char *one, const char *other)
+{
+    declared_type a = read_type(one, true), b = read_type(other, true);
+    /* The bounds of an array parameter are not in its written type, so pointers are not compared. */
+    return a.number && b.number && (a.number != b.number || a.is_vector != b.is_vector);
+}
+
 static bool numbers_agree(ifl_type given, ifl_type declared)
 {
     const number_type *one = &number_types[given], *other = &number_types[declared];
@@ -146,20 +160,43 @@ static const ifl_value *find_contradiction(const ifl_value *value, declared_type
     return is_free || numbers_agree(value->type, declared.number) ? NULL : value;
 }
 
-static bool refuse(const run_signature *signature, size_t index, const ifl_value *value,
+/* subject is such as "argument 1", and declarer such as the kernel's name. */
+static bool refuse(const char *subject, const char *declarer, const ifl_value *value,
                    const char *text, declared_type declared, GError **error)
 {
     const char *given = number_types[run_size_of_type(value->type) ? value->type : 0].name;
     const char *holder = value->kind == IFL_BUFFER ? "a buffer of" : "a scalar of type";
     if ((value->kind == IFL_BUFFER) != declared.is_pointer)
-        return fail(error, "argument %zu is %s %s, but %s declares it as %s; give %s", index,
-                    holder, given, signature->name, text,
-                    declared.is_pointer ? "a buffer" : "a scalar");
+        return fail(error, "%s is %s %s, but %s declares it as %s; give %s", subject, holder, given,
+                    declarer, text, declared.is_pointer ? "a buffer" : "a scalar");
     return fail(error,
-                "argument %zu is %s %s, but %s declares it as %s, and would misread it; give %s, "
-                "or pass raw bytes on purpose (--arg raw:SPEC, or in Python %s)",
-                index, holder, given, signature->name, text, number_types[declared.number].name,
+                "%s is %s %s, but %s declares it as %s, and would misread it; give %s, or pass raw "
+                "bytes on purpose (raw:SPEC, or in Python %s)",
+                subject, holder, given, declarer, text, number_types[declared.number].name,
                 declared.is_pointer ? ".view(numpy.uint8)" : ".tobytes()");
+}
+
+bool run_check_variable_type(const ifl_value *value, const char *type, GError **error)
+{
+    if (!type)
+        return true;
+    declared_type declared = read_type(type, true);
+    bool is_array = value->kind == IFL_SCALAR && value->size > run_size_of_type(value->type);
+    bool is_number = value->kind == IFL_SCALAR && run_size_of_type(value->type);
+    if (declared.is_pointer && is_array && is_number && number_types[value->type].is_float)
+        return fail(error,
+                    "%s is declared as %s, and is given floats; a pointer to a buffer is given as "
+                    "in --symbol 'p=&f32[64]=0'",
+                    value->name, type);
+
+    /* An array has the freedom of a buffer, such as to be given as bytes. */
+    ifl_value compared = *value;
+    if (is_array && !declared.is_pointer) {
+        compared.kind = IFL_BUFFER;
+        declared.is_pointer = true;
+    }
+    const ifl_value *wrong = find_contradiction(&compared, declared);
+    return !wrong || refuse(value->name, "the code", wrong, type, declared, error);
 }
 
 /* The type that the code or its metadata gives, or NULL. */
@@ -175,11 +212,13 @@ static const char *described_type(const run_signature *signature, size_t index)
     return argument->size == sizeof(double) ? "f64" : "f32";
 }
 
-bool run_check_types(const run_signature *signature, const ifl_launch *given, GError **error)
+bool run_check_types(kernel_launch *launch, const char *symbol, GError **error)
 {
+    const run_signature *signature = &launch->signature;
+    const ifl_launch *given = launch->asked;
     arena memory = {0};
     g_auto(GStrv) mangled = demangle_split_parameters(
-        signature->symbol ? demangle(&memory, signature->symbol) : "", NULL);
+        symbol ? demangle(&memory, symbol) : "", NULL);
     /* A compiler may drop or split a parameter, and the name's list is then out of step. */
     bool is_in_step =
         g_strv_length(mangled) == (signature->arguments ? signature->count : given->argument_count);
@@ -187,7 +226,7 @@ bool run_check_types(const run_signature *signature, const ifl_launch *given, GE
     for (size_t i = 0; i < given->argument_count && agrees; i++) {
         const char *text = is_in_step ? mangled[i] : NULL;
         /* Source, unlike a mangled name, has typedefs. */
-        if (text && g_str_has_suffix(signature->symbol, ")") && !read_type(text, true).number)
+        if (text && g_str_has_suffix(symbol, ")") && !read_type(text, true).number)
             text = NULL;
         if (!text && signature->arguments)
             text = described_type(signature, i);
@@ -198,7 +237,7 @@ bool run_check_types(const run_signature *signature, const ifl_launch *given, GE
         declared.is_pointer |=
             signature->arguments && g_strcmp0(signature->arguments[i].kind, "global_buffer") == 0;
         const ifl_value *wrong = find_contradiction(&given->arguments[i], declared);
-        agrees = !wrong || refuse(signature, i, wrong, text, declared, error);
+        agrees = !wrong || refuse(parameters_label(launch, i), signature->name, wrong, text, declared, error);
     }
     arena_free(&memory);
     return agrees;

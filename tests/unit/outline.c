@@ -140,8 +140,9 @@ static void test_lists_of_bytes(void)
         ptx_program program;
         g_assert_null(ptx_module_open(&module, text).message);
         ptx_program_link(&program, &(ptx_unit){.module = &module}, 1, NULL);
-        for (const char *const *name = (const char *[]){"a", "b", NULL}; *name; name++)
-            g_assert_cmpmem(ptx_image_constants(&program) + ptx_image_find(&program, *name)->offset,
+        g_assert_cmpuint(program.image.variables.count, ==, 2);
+        for (size_t index = 0; index < 2; index++)
+            g_assert_cmpmem(ptx_image_constants(&program) + program.image.variables.items[index]->offset,
                             LONGEST, expected, LONGEST);
         ptx_program_free(&program);
         ptx_module_free(&module);

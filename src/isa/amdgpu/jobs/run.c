@@ -58,6 +58,32 @@ static bool add_gds(run_address_space *space, GError **error)
            fail_with(error, IFL_STATUS_NO_MEMORY, "there is not enough memory for the run");
 }
 
+/* Kernel descriptors, and the mark that clang gives each unit of HIP, are objects too. */
+static bool is_variable(const image_symbol *symbol)
+{
+    return symbol->type == STT_OBJECT && !symbol->in_code &&
+           !g_str_has_suffix(symbol->name, ".kd") && !g_str_has_prefix(symbol->name, "__hip_cuid_");
+}
+
+static void list_variables(const executable *self, executable_instance *instance)
+{
+    const image *object = &input_of(self)->image;
+    const run_region *region = instance->image;
+    g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < object->symbols.count; i++) {
+        const image_symbol *symbol = &object->symbols.items[i];
+        /* A symbol may be in both of a code object's tables. */
+        if (is_variable(symbol) && range_fits(symbol->address, symbol->size, region->size) &&
+            g_hash_table_add(listed, (void *)symbol->name))
+            *LIST_ADD(&instance->memory, instance->variables) =
+                (executable_variable){.symbol = symbol->name,
+                                      .address = region->base + symbol->address,
+                                      .size = symbol->size,
+                                      .bytes = region->bytes + symbol->address,
+                                      .source = self->unit->compiled_from};
+    }
+}
+
 static bool instantiate(const executable *self, executable_instance *instance, GError **error)
 {
     image_mapping mapping;
@@ -72,23 +98,8 @@ static bool instantiate(const executable *self, executable_instance *instance, G
         return false;
     mapping.bytes = region->bytes;
     image_write(&mapping, &input_of(self)->image, region->base);
+    list_variables(self, instance);
     return true;
-}
-
-static bool find_variable(const executable *self, const executable_instance *instance,
-                          const char *name, device_range *found)
-{
-    const image *object = &input_of(self)->image;
-    for (size_t i = 0; i < object->symbols.count; i++) {
-        const image_symbol *symbol = &object->symbols.items[i];
-        if (symbol->type == STT_OBJECT && !symbol->in_code &&
-            range_fits(symbol->address, symbol->size, instance->image->size) &&
-            demangle_is_named(symbol->name, name)) {
-            *found = (device_range){instance->image->base + symbol->address, symbol->size};
-            return true;
-        }
-    }
-    return false;
 }
 
 static executable_kernel *prepare(job *owner, const executable *code, const kernel_variant *variant)
@@ -104,6 +115,7 @@ static executable_kernel *prepare(job *owner, const executable *code, const kern
 
     const char *name = demangle(memory, routine->name);
     kernel->signature = amd_signature_of(routine, memory);
+    kernel->source = code->unit->compiled_from;
     kernel->signature.symbol = routine->name;
     kernel->signature.name = arena_slice(memory, name, strcspn(name, "("));
     if (routine->metadata)
@@ -245,7 +257,6 @@ static void count_caveats(const executable_kernel *kernel, const ir_insn *insn,
 const executable_ops amd_executable_ops = {
     .link = link_unit,
     .instantiate = instantiate,
-    .find_variable = find_variable,
     .prepare = prepare,
     .dispatch = dispatch,
     .locate = locate,

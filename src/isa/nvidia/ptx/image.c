@@ -1,6 +1,5 @@
 #include "isa/nvidia/ptx/image.h"
 
-#include "base/demangle.h"
 #include "isa/nvidia/ptx/constants.h"
 #include "isa/nvidia/ptx/program.h"
 #include "isa/nvidia/ptx/skim.h"
@@ -165,46 +164,4 @@ const uint8_t *ptx_image_constants(const ptx_program *program)
         g_once_init_leave(&self->constants, bytes);
     }
     return self->constants;
-}
-
-/* How well a name fits a variable. The best fit is taken. */
-typedef enum { FITS_NOT, FITS_LAST_PART, FITS_CXX_NAME, FITS_SYMBOL, FITS_EXPORTED_SYMBOL } fit;
-
-static fit fit_of(const ptx_variable *variable, const char *name, fit best, arena *scratch)
-{
-    if (variable->linkage == PTX_EXTERN)
-        return FITS_NOT;
-    if (strcmp(variable->name, name) == 0)
-        return variable->linkage == PTX_INTERNAL ? FITS_SYMBOL : FITS_EXPORTED_SYMBOL;
-    if (best >= FITS_SYMBOL)
-        return FITS_NOT;
-    const char *full = demangle(scratch, variable->name);
-    if (!g_str_has_suffix(full, name))
-        return FITS_NOT;
-    size_t before = strlen(full) - strlen(name);
-    if (!before)
-        return FITS_CXX_NAME;
-    return full[before - 1] == ':' ? FITS_LAST_PART : FITS_NOT;
-}
-
-const ptx_placed *ptx_image_find(const ptx_program *program, const char *name)
-{
-    const ptx_image *self = &program->image;
-    const ptx_placed *found = NULL, *rival = NULL;
-    fit best = FITS_NOT;
-    arena scratch = {0};
-    for (size_t i = 0; i < self->variables.count; i++) {
-        const ptx_placed *placed = self->variables.items[i];
-        fit next = fit_of(placed->variable, name, best, &scratch);
-        if (next > best) {
-            best = next;
-            found = placed;
-            rival = NULL;
-        } else if (found && next == best) {
-            rival = placed;
-        }
-    }
-    arena_free(&scratch);
-
-    return rival ? NULL : found;
 }

@@ -45,9 +45,3 @@ void ptx_image_write(const ptx_program *program, uint8_t *bytes, uint64_t addres
 
 /* The first known_size bytes of an image at address 0, which all dry runs share. */
 const uint8_t *ptx_image_constants(const ptx_program *program);
-
-/*
- * Finds a variable by its symbol, or by its C++ name with or without the namespaces. Gives NULL if
- * there is none, or more than one. ptx_size_of gives the size of its variable.
- */
-const ptx_placed *ptx_image_find(const ptx_program *program, const char *name);

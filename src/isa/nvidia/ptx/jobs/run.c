@@ -87,6 +87,23 @@ static void clear(executable *self)
     ptx_program_free(program);
 }
 
+static void list_variables(const ptx_program *program, executable_instance *instance)
+{
+    for (size_t i = 0; i < program->image.variables.count; i++) {
+        const ptx_placed *placed = program->image.variables.items[i];
+        const ptx_variable *variable = placed->variable;
+        if (variable->linkage != PTX_EXTERN)
+            *LIST_ADD(&instance->memory, instance->variables) = (executable_variable){
+                .symbol = variable->name,
+                .address = instance->image->base + placed->offset,
+                .size = ptx_size_of(variable),
+                .bytes = instance->image->bytes + placed->offset,
+                .type = variable->type->name,
+                .source = ptx_input_of(program, placed->module)->unit.compiled_from,
+                .is_exported = variable->linkage != PTX_INTERNAL};
+    }
+}
+
 static bool instantiate(const executable *self, executable_instance *instance, GError **error)
 {
     const ptx_program *program = program_of(self);
@@ -95,19 +112,11 @@ static bool instantiate(const executable *self, executable_instance *instance, G
                           .first_valid = PTX_FIRST_DATA,
                           .first_writable = program->image.first_writable};
     const run_region *region = instance_allocate(instance, pattern, true, error);
-    if (region)
-        ptx_image_write(program, region->bytes, region->base);
-    return region;
-}
-
-static bool find_variable(const executable *self, const executable_instance *instance,
-                          const char *name, device_range *found)
-{
-    const ptx_placed *placed = ptx_image_find(program_of(self), name);
-    if (placed)
-        *found = (device_range){.address = instance->image->base + placed->offset,
-                                .size = ptx_size_of(placed->variable)};
-    return placed;
+    if (!region)
+        return false;
+    ptx_image_write(program, region->bytes, region->base);
+    list_variables(program, instance);
+    return true;
 }
 
 static ptx_error find_malformed(const ptx_code *code, diagnostic_list *notes)
@@ -142,6 +151,7 @@ static executable_kernel *prepare(job *owner, const executable *code, const kern
         return NULL;
     }
 
+    kernel->source = ptx_input_of(program_of(code), function->module)->unit.compiled_from;
     kernel->signature = ptx_signature_of(&self->code, &kernel->notes.memory);
     kernel->signature.first_shared = self->code.shared_bytes;
     memcpy(kernel->usual_block, function->required_block, sizeof kernel->usual_block);
@@ -157,11 +167,10 @@ static kernel_declaration declare(const job *owner, const executable_kernel *ker
                                   const ifl_launch *asked, arena *memory)
 {
     const ptx_function *function = kernel->variant.entry->code;
-    const ptx_input *input = input_of(kernel);
-    if (!input->unit.compiled_from)
+    if (!kernel->source)
         return (kernel_declaration){.symbol = function->name};
     declaration found =
-        declaration_of(owner, input->unit.compiled_from, function->name, asked, memory);
+        declaration_of(owner, kernel->source, function->name, asked, memory);
     return (kernel_declaration){.symbol = found.symbol, .unknown_count = found.unknown_count};
 }
 
@@ -238,7 +247,6 @@ const executable_ops ptx_executable_ops = {
     .link = link_units,
     .clear = clear,
     .instantiate = instantiate,
-    .find_variable = find_variable,
     .prepare = prepare,
     .clear_kernel = clear_kernel,
     .declare = declare,

@@ -1,6 +1,7 @@
 #include "isa/nvidia/ptx/run/cuda.h"
 
 #include "base/error.h"
+#include "runtime/variables.h"
 
 #include <dlfcn.h>
 
@@ -50,9 +51,11 @@ typedef struct {
 typedef struct {
 #define MEMBER(name, ...) int (*name)(__VA_ARGS__);
     FUNCTIONS(MEMBER)
+    void *library;
     GError **error;
     kernel_launch *launch;
     uint64_t *buffers; /* on the GPU, for each of the launch's own regions */
+    uint64_t *variables; /* likewise for each of its variables */
 } driver;
 
 static bool succeeds(driver *self, int status, const char *doing)
@@ -66,12 +69,12 @@ static bool succeeds(driver *self, int status, const char *doing)
 
 static bool load_driver(driver *self)
 {
-    void *library = dlopen("libcuda.so.1", RTLD_NOW);
-    if (!library)
+    self->library = dlopen("libcuda.so.1", RTLD_NOW);
+    if (!self->library)
         return fail(self->error,
                     "--device cuda needs NVIDIA's driver, and there is no libcuda.so.1 here");
 #define LOAD(name, ...)                                                                            \
-    if (!(self->name = dlsym(library, #name)))                                                     \
+    if (!(self->name = dlsym(self->library, #name)))                                                     \
         return fail(self->error, "NVIDIA's driver is too old: it lacks " #name);
     FUNCTIONS(LOAD)
     return succeeds(self, self->cuInit(0), "find a GPU and its driver");
@@ -83,7 +86,7 @@ static bool encode_map(driver *self, const launch_pointer *pointer, uint64_t add
     static const int types[] = {
         0, 1, 2, 3, 4, 5, 6, 7, [IFL_F32_FTZ] = 10, [IFL_F64] = 8, [IFL_BF16] = 9, 11, 12};
     const ifl_tensor_map *map = pointer->map;
-    _Alignas(RUN_MAP_BYTES) uint8_t encoded[RUN_MAP_BYTES];
+    _Alignas(VALUE_MAP_BYTES) uint8_t encoded[VALUE_MAP_BYTES];
     uint64_t sizes[5], strides[4];
     uint32_t steps[5];
     for (size_t axis = 0; axis < 5; axis++) {
@@ -136,6 +139,46 @@ static bool send_buffers(driver *self)
     return true;
 }
 
+/* After send_buffers, which writes the pointers among the values. */
+static bool send_variables(driver *self, void *module)
+{
+    int (*get_global)(uint64_t *, size_t *, void *, const char *) =
+        dlsym(self->library, "cuModuleGetGlobal_v2");
+    for (size_t i = 0; i < self->launch->variables.count; i++) {
+        const launch_variable *next = &self->launch->variables.items[i];
+        const char *symbol = next->variable->symbol;
+        if (!get_global)
+            return fail(self->error, "NVIDIA's driver is too old: it lacks cuModuleGetGlobal_v2");
+        size_t size = 0;
+        g_autofree char *finding = g_strconcat("find the variable ", symbol, NULL);
+        if (!succeeds(self, get_global(&self->variables[i], &size, module, symbol), finding))
+            return false;
+        if (size < next->size)
+            return fail(self->error, "the variable %s has only %zu bytes on the GPU", symbol, size);
+        if (next->is_set &&
+            !succeeds(self, self->cuMemcpyHtoD_v2(self->variables[i], next->bytes, next->size),
+                      "set a variable"))
+            return false;
+    }
+    return true;
+}
+
+static bool fetch_variables(driver *self)
+{
+    for (size_t i = 0; i < self->launch->variables.count; i++) {
+        const launch_variable *next = &self->launch->variables.items[i];
+        g_autofree uint8_t *bytes = g_try_malloc(next->size);
+        if (!bytes)
+            return fail_with(self->error, IFL_STATUS_NO_MEMORY,
+                             "there is not enough memory to read %s", next->variable->symbol);
+        if (!succeeds(self, self->cuMemcpyDtoH_v2(bytes, self->variables[i], next->size),
+                      "read a variable"))
+            return false;
+        variables_take(next, bytes);
+    }
+    return true;
+}
+
 static bool find_function(driver *self, void *module, void **function)
 {
     const kernel_launch *launch = self->launch;
@@ -179,7 +222,8 @@ static bool run_in_module(driver *self, void *module, const uint32_t cluster[3])
 {
     void *function = NULL;
     bool is_well = find_function(self, module, &function) && send_buffers(self) &&
-                   launch_and_wait(self, function, cluster);
+                   send_variables(self, module) && launch_and_wait(self, function, cluster) &&
+                   fetch_variables(self);
     EACH_BUFFER (i, self->launch) {
         const run_region *region = self->launch->own_regions.items[i];
         is_well =
@@ -195,7 +239,8 @@ bool ptx_run_on_cuda(kernel_launch *launch, const char *ptx, const uint32_t clus
                      GError **error)
 {
     g_autofree uint64_t *buffers = g_new0(uint64_t, launch->own_regions.count + 1);
-    driver self = {.error = error, .launch = launch, .buffers = buffers};
+    g_autofree uint64_t *variables = g_new0(uint64_t, launch->variables.count + 1);
+    driver self = {.error = error, .launch = launch, .buffers = buffers, .variables = variables};
     char log[LOG_SIZE] = "";
     void *context = NULL, *module = NULL;
     if (!load_driver(&self) ||

@@ -136,6 +136,7 @@ run_signature ptx_signature_of(const ptx_code *code, arena *memory)
         uint32_t float_bits =
             GPOINTER_TO_UINT(g_hash_table_lookup(floats, GUINT_TO_POINTER(offset + 1)));
         parameters[i] = (run_parameter){
+            .symbol = variable->name,
             .alignment = ptx_alignment_of(variable),
             .is_read_as_float = !variable->is_array && float_bits >= 32 && float_bits / 8 == size};
         /* A compiler's names only repeat the kernel's. */

@@ -39,20 +39,13 @@ static bool instantiate(const executable *self, executable_instance *instance, G
         if (segment->variable_bytes > MOST_VARIABLE_BYTES)
             return fail(error, "the variable %s is larger than 256 MiB", segment->variable);
         run_region pattern = {.name = segment->variable, .size = segment->variable_bytes};
-        if (!instance_allocate(instance, pattern, false, error))
+        const run_region *region = instance_allocate(instance, pattern, false, error);
+        if (!region)
             return false;
+        *LIST_ADD(&instance->memory, instance->variables) = (executable_variable){
+            .symbol = region->name, .address = region->base, .size = region->size, .bytes = region->bytes};
     }
     return true;
-}
-
-static bool find_variable(const executable *self, const executable_instance *instance,
-                          const char *name, device_range *found)
-{
-    (void)self;
-    const run_region *region = tesla_find_variable(instance, name);
-    if (region)
-        *found = (device_range){region->base, region->size};
-    return region;
 }
 
 static executable_kernel *prepare(job *owner, const executable *code, const kernel_variant *variant)
@@ -123,7 +116,6 @@ static void report(job *owner, const executable_kernel *prepared, diagnostic *di
 const executable_ops tesla_executable_ops = {
     .link = link_unit,
     .instantiate = instantiate,
-    .find_variable = find_variable,
     .prepare = prepare,
     .dispatch = dispatch,
     .locate = locate,

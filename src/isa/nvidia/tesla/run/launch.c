@@ -2,15 +2,11 @@
 #include "base/error.h"
 #include "emu/schedule.h"
 #include "isa/nvidia/tesla/run/machine.h"
+#include "runtime/variables.h"
 
 /* An address this far before a buffer still counts as a stray from that buffer. */
 enum { MARGIN = 1 << 22, FIRST_START = 4 * MARGIN };
-enum { BANK_BYTES = 1 << 16, MOST_LOCAL_BYTES = 16384, DEEPEST_STRUCT = 16 };
-
-static uint64_t aligned(uint64_t offset, uint64_t alignment)
-{
-    return (offset + alignment - 1) / alignment * alignment;
-}
+enum { BANK_BYTES = 1 << 16, MOST_LOCAL_BYTES = 16384 };
 
 static const tesla_kernel *kernel_of(const run_launch *launch)
 {
@@ -55,49 +51,22 @@ static uint32_t start_of(run_launch *launch, const run_region *region, GError **
     }
     tesla_window window = {.start = (uint32_t)self->next_start, .base = region->base};
     *LIST_ADD(&launch->memory, self->windows) = window;
-    self->next_start = aligned(self->next_start + region->size, MARGIN) + 2 * MARGIN;
+    self->next_start = value_aligned(self->next_start + region->size, MARGIN) + 2 * MARGIN;
     return window.start;
 }
 
-static uint64_t alignment_of(const ifl_value *value, unsigned pointer, unsigned depth)
+static bool place(const value_owner *owner, const ifl_value *value, GError **error)
 {
-    uint64_t most = value->kind == IFL_BUFFER ? pointer
-                    : value->kind == IFL_SCALAR
-                        ? CLAMP(value->size & -value->size, 1, sizeof(uint64_t))
-                        : 1;
-    for (size_t i = 0;
-         value->kind == IFL_STRUCT && depth < DEEPEST_STRUCT && i < value->member_count; i++) {
-        uint64_t own = alignment_of(&value->members[i], pointer, depth + 1);
-        most = MAX(most, own);
-    }
-    return most;
-}
-
-static bool place(kernel_launch *launch, const ifl_value *value, const char *name, unsigned pointer,
-                  unsigned depth, GError **error)
-{
-    run_inputs *placed = &((tesla_launch *)launch->run.own)->arguments;
-    uint64_t alignment = alignment_of(value, pointer, depth), at = aligned(placed->size, alignment);
-    uint64_t size = value->kind == IFL_SCALAR ? value->size : 0;
-    size = value->kind == IFL_BUFFER ? pointer : size;
-    if (value->kind > IFL_STRUCT || depth > DEEPEST_STRUCT)
-        return fail(error, "%s is of a kind that a Tesla kernel cannot take", name);
-    if (!range_fits(at, size, TESLA_ARGUMENTS_END - TESLA_HEADER_BYTES))
+    run_inputs *placed = &((tesla_launch *)owner->launch->run.own)->arguments;
+    value_shape shape = value_shape_of(value, owner->rules);
+    uint64_t at = value_aligned(placed->size, shape.alignment);
+    if (value->kind > IFL_STRUCT)
+        return fail(error, "argument %zu is of a kind that a Tesla kernel cannot take",
+                    owner->position);
+    if (!range_fits(at, shape.size, TESLA_ARGUMENTS_END - TESLA_HEADER_BYTES))
         return fail(error, "a Tesla kernel takes at most 256 bytes of arguments");
-
-    placed->size = (uint32_t)(at + size);
-    if (value->kind == IFL_SCALAR && size)
-        memcpy(placed->bytes + at, value->data, size);
-    if (value->kind == IFL_BUFFER)
-        *LIST_ADD(&launch->run.memory, launch->pointers) =
-            (launch_pointer){.at = placed->bytes + at, .buffer = value, .name = name};
-    for (size_t i = 0; value->kind == IFL_STRUCT && i < value->member_count; i++)
-        if (!place(launch, &value->members[i],
-                   arena_printf(&launch->run.memory, "member %zu of %s", i, name), pointer,
-                   depth + 1, error))
-            return false;
-    placed->size = (uint32_t)aligned(placed->size, value->kind == IFL_STRUCT ? alignment : 1);
-    return true;
+    placed->size = (uint32_t)(at + shape.size);
+    return value_place(owner, value, placed->bytes + at, error);
 }
 
 static bool write_pointers(kernel_launch *launch, GError **error)
@@ -135,16 +104,17 @@ static bool place_arguments(kernel_launch *launch, GError **error)
         return fail(error, "--pointer-size is 4 or 8");
 
     placed->size = 0;
-    for (size_t i = 0; i < asked->argument_count; i++)
-        if (!place(launch, &asked->arguments[i],
-                   arena_printf(&launch->run.memory, "argument %zu", i), pointer, 0, error))
+    value_owner owner = {.launch = launch, .rules = VALUE_PLAIN_LAYOUT};
+    owner.rules.pointer_bytes = pointer;
+    for (; owner.position < asked->argument_count; owner.position++)
+        if (!place(&owner, &asked->arguments[owner.position], error))
             return false;
     if (placed->size > room)
         return fail(error, "the arguments take %u bytes, and the kernel has room for %u%s",
                     placed->size, room,
                     pointer == sizeof(uint64_t) ? "; code for a 32-bit host needs --pointer-size 4"
                                                 : "");
-    return write_pointers(launch, error);
+    return variables_place(launch, owner.rules, error) && write_pointers(launch, error);
 }
 
 /* Nothing says where the arguments end, so any word that is read at a fixed place may be one. */
