@@ -332,7 +332,7 @@ static bool read_symbols(loader *self, const section *table, GError **error)
         *LIST_ADD(&out->memory, out->symbols) = (image_symbol){
             .name = name,
             .address = (uint32_t)address,
-            .size = range_fits(offset, symbol.st_size, home->header.sh_size)
+            .size = range_fits(offset, symbol.st_size, home->memory_size)
                         ? (uint32_t)symbol.st_size
                         : 0,
             .type = GELF_ST_TYPE(symbol.st_info),

@@ -29,12 +29,14 @@ static bool looks_like_cxx(const char *bytes, size_t size)
            g_regex_match_full(sign, bytes, (gssize)size, 0, 0, NULL, NULL);
 }
 
-/* For a job that reads no C++, and takes CUDA as the code that it compiles to. */
-static bool load_cuda(job *owner, const input_file *file, uint32_t index, const char *text,
+/* For a job that reads no C++, and takes kernel source as the code that it compiles to. */
+static bool load_kernel_source(job *owner, const input_file *file, uint32_t index, const char *text,
                       GError **error)
 {
     const char *path = file->input.path;
-    if (owner->needs.compiles_nothing || compiler_language_of(owner, path, text) != LANGUAGE_CUDA ||
+    bool takes_language = owner->needs.form == FORM_RUNNABLE ||
+                          compiler_language_of(owner, path, text) == LANGUAGE_CUDA;
+    if (owner->needs.compiles_nothing || !takes_language ||
         !(compiler_is_unit(path) || strstr(text, "__global__")))
         return fail(error, "this is C or C++ source, which check, fix and explain read");
     kernel_source source = {.path = path,
@@ -52,7 +54,7 @@ static void load_cxx(const loader *self, size_t index, char *text, size_t size, 
     const input_file *file = &self->files.items[index];
     if (text && self->job->visit_cxx)
         self->sources[index] = cxx_source_new(file->input.path, g_steal_pointer(&text), size);
-    else if (!text || !load_cuda(self->job, file, (uint32_t)index, text, error))
+    else if (!text || !load_kernel_source(self->job, file, (uint32_t)index, text, error))
         findings_add_failure(self->job->found, (findings_order){(uint32_t)index, 0},
                              file->input.path, (*error)->message);
     g_free(text);

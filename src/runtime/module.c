@@ -16,6 +16,7 @@ struct ifl_module {
     const char *path;
     ifl_options options;
     read_scope *scope;
+    const code_reader *const *readers; /* among which a job finds the compilers */
     GPtrArray *executables;
     LIST(unlinked) unlinked;
 
@@ -197,6 +198,7 @@ static void keep_options(ifl_module *self, const job *owner)
     const ifl_options *given = &owner->options;
     arena *memory = &self->memory;
     self->scope = scope_ref(owner->scope);
+    self->readers = owner->readers;
     self->options = (ifl_options){
         .target = arena_string(memory, given->target),
         .target_is_default = given->target_is_default,
@@ -238,6 +240,7 @@ job module_job(const ifl_module *self)
     return (job){.needs = {.is_partial = true},
                  .options = self->options,
                  .scope = self->scope,
+                 .readers = self->readers,
                  .found = findings_new()};
 }
 

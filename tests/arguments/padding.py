@@ -58,3 +58,10 @@ printed = inflight("run", "--grid=1", "--block=1", "--arg=u32[1]=0", *scalars, "
 assert str(700 + SCALARS) in printed, printed
 assert f"takes {1 + SCALARS} arguments, not 1" in inflight("run", "--block=1", "--arg=u32[1]=0")
 assert "barrier/lds-race" in inflight("check", "--block=128")
+
+# By name, backwards, with the numbers counting only what is no padding.
+named = [f"--arg=n{16 * i}=u32={700 + i}" for i in range(SCALARS, 0, -1)]
+printed = inflight("run", "--block=1", *named, "--arg=u32[1]=0", "--print=out", "--print=2")
+assert printed.startswith(f"{700 + SCALARS}\n702\n"), printed
+printed = inflight("run", "--block=1", *named[:-1], "--arg=out=u32[1]=0")
+assert "nothing is given for parameter n16\n" in printed, printed

@@ -221,6 +221,10 @@ def launches():
     ]:
         yield f"{host}\f{name}"
     yield "const int n = 4; dim3 b(n << 2, (int)n); f() { k<<<1, {b.x, n}, sizeof(int)>>>(n); }\fk"
+    yield (
+        'namespace a { extern "C" { __attribute__((device)) int n[2] = {1}, *p; }\n# 1 "k.cu"\n'
+        "template <> __attribute__((global)) void b::k<1>(p<int, 2> x, int (*f)(), T... t) {} }"
+    )
 
 
 def ptx():
@@ -288,6 +292,8 @@ def command():
         "arg={i32=-5,f16[]=1,2.5;{u64=0xff,bf16[4]=random},shared=64} arg=&0.1 print=0.1 trace=all",
         "arg=u8[9]=0 set=%r1=iota trace=%r1,%d:f64,%p print=%r2 block=33,2 trace-wave=1 shared=8",
         "arg=tensormap{f16[3200]=0;dims=80x40;box=16x24;swizzle=32;strides=160;steps=1x2;fill=nan}",
+        "arg=&{(f32[8]=iota)+2,&0.0-4B,*i16[3]=1,&{i8=1,&0}} print=0.3.1.0:u8 symbol=n=u32=1",
+        "arg=a=&table+4B symbol=table=f32[2]=random symbol=p=&u8[4] print=::table print=p print=a",
         "target=gfx900:xnack+ define=A=1 kernel=.text wave-size=64 cluster=1,1 format=json",
     ]:
         yield "".join(f"--{option}\n" for option in options.split())
