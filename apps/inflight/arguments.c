@@ -39,7 +39,7 @@ bool arguments_parse(argument_list *self, char *const *arguments, char *const *s
                             .argument_values = g_array_new(FALSE, TRUE, sizeof(ifl_value)),
                             .symbol_values = g_array_new(FALSE, TRUE, sizeof(ifl_value)),
                             .by_position = g_ptr_array_new(),
- .names = g_string_chunk_new(64)};
+                            .names = g_string_chunk_new(64)};
     g_array_set_clear_func(self->arguments, clear_named);
     g_array_set_clear_func(self->symbols, clear_named);
 
@@ -80,7 +80,7 @@ typedef struct {
     spec *spec;            /* NULL for a variable that is not set */
     ifl_referent variable; /* if it is a variable's own memory */
     const char *variable_name;
-    bool is_on_device;     /* the spec lies within a variable, or a struct that is pointed to */
+    bool is_on_device; /* the spec lies within a variable, or a struct that is pointed to */
     int64_t elements, bytes;
     unsigned references;
 } target;
@@ -149,10 +149,10 @@ static bool enter_member(argument_list *self, const char *number, const char *as
                      outer ? outer->label : "a variable that is not set", number);
         return false;
     }
-    *found = (target){
-        .spec = outer->members->pdata[index],
-        .is_on_device = found->is_on_device || outer->is_pointer || found->variable.address,
-        .references = found->references};
+    *found = (target){.spec = outer->members->pdata[index],
+                      .is_on_device =
+                          found->is_on_device || outer->is_pointer || found->variable.address,
+                      .references = found->references};
     return follow(self, found);
 }
 
@@ -357,8 +357,8 @@ bool arguments_find(argument_list *self, const char *path, const char *option,
     if (has_numbers || end.variable.address)
         return true;
     if (end.spec->kind == SPEC_STRUCT)
-        cli_complain("%s: there is no buffer %s, which is a struct; name a member, as in %s.0", option,
-                     path, path);
+        cli_complain("%s: there is no buffer %s, which is a struct; name a member, as in %s.0",
+                     option, path, path);
     else
         cli_complain("%s: there is no buffer %s, which is shared memory", option, path);
     return false;
@@ -366,8 +366,9 @@ bool arguments_find(argument_list *self, const char *path, const char *option,
 
 void arguments_read_back(argument_list *self, const char *name, const array *into)
 {
-    add_symbol(self, (ifl_value){
-                         .kind = IFL_READBACK, .data = into->data, .size = into->size, .name = name});
+    add_symbol(
+        self,
+        (ifl_value){.kind = IFL_READBACK, .data = into->data, .size = into->size, .name = name});
 }
 
 static bool spec_allows_output(const spec *given, const char *path)

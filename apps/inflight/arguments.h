@@ -11,10 +11,10 @@ typedef struct {
 } named_spec;
 
 typedef struct {
-    GArray *arguments, *symbols; /* of named_spec */
+    GArray *arguments, *symbols;             /* of named_spec */
     GArray *argument_values, *symbol_values; /* of ifl_value */
     GPtrArray *by_position;                  /* the arguments' specs, in the kernel's order */
-    GStringChunk *names; /* that have been looked up */
+    GStringChunk *names;                     /* that have been looked up */
 
     ifl_stream *stream;
     const ifl_module *module;
@@ -33,7 +33,7 @@ bool arguments_bind(argument_list *self, ifl_stream *stream, const ifl_module *m
 
 /* Numbers of a spec, or a variable, or both if a spec gives its first bytes. */
 typedef struct {
-    const array *numbers; /* or NULL */
+    const array *numbers;  /* or NULL */
     ifl_referent variable; /* has no address for anything else */
     const char *variable_name;
 } argument_memory;

@@ -204,7 +204,8 @@ bool cli_parse(cli_request *request, const cli_syntax *syntax, char ***arguments
     request->inputs = g_new0(ifl_input, request->input_count);
     for (size_t i = 0; i < request->input_count; i++)
         request->inputs[i].path = request->paths[i];
-    return read_launch(request) && (!syntax->checks || project_apply(request, syntax->many_paths && !syntax->runs));
+    return read_launch(request) &&
+           (!syntax->checks || project_apply(request, syntax->many_paths && !syntax->runs));
 }
 
 void cli_request_free(cli_request *request)

@@ -9,7 +9,7 @@ typedef struct {
     const element_type *type; /* from NAME:TYPE, or NULL */
     const char *path;
     array expected;
-    array found;         /* a view */
+    array found;        /* a view */
     uint8_t *read_back; /* the bytes of a variable, or NULL */
 } result;
 
@@ -113,8 +113,9 @@ static bool read_back(result *self, argument_list *arguments, const argument_mem
         cli_complain("there is not enough memory to read %s", self->name);
         return false;
     }
-    self->found =
-        (array){.type = type && size % type->size == 0 ? type : NULL, .data = self->read_back, .size = size};
+    self->found = (array){.type = type && size % type->size == 0 ? type : NULL,
+                          .data = self->read_back,
+                          .size = size};
     arguments_read_back(arguments, memory->variable_name, &self->found);
     return true;
 }
@@ -124,7 +125,8 @@ static bool bind(result *self, argument_list *arguments, const char *option)
     argument_memory memory;
     if (!arguments_find(arguments, self->name, option, &memory))
         return false;
-    if (memory.numbers && (!memory.variable.address || memory.numbers->size == memory.variable.size))
+    if (memory.numbers &&
+        (!memory.variable.address || memory.numbers->size == memory.variable.size))
         self->found = *memory.numbers;
     else if (!read_back(self, arguments, &memory))
         return false;
@@ -188,8 +190,9 @@ int results_write(const result_list *self, const cli_request *request, FILE *str
         const result *next = self->compared->pdata[i];
         g_autofree char *difference = array_compare(&next->found, &next->expected, self->allowed);
         if (difference) {
-            cli_complain("%s%s is not as in %s: %s", g_ascii_isdigit(*next->name) ? "argument " : "",
-                         next->name, next->path, difference);
+            cli_complain("%s%s is not as in %s: %s",
+                         g_ascii_isdigit(*next->name) ? "argument " : "", next->name, next->path,
+                         difference);
             status = EXIT_FINDINGS;
         }
     }

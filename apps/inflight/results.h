@@ -9,7 +9,7 @@ typedef struct {
     tolerance allowed;
 
     GPtrArray *printed, *compared, *saved;
-    GString *registers; /* the rest of --print, for the launch */
+    GString *registers;        /* the rest of --print, for the launch */
     ifl_report *unknown_names; /* why those are no parameters or variables; or NULL */
 } result_list;
 

@@ -168,7 +168,9 @@ int cli_run(char ***arguments)
         {"save", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self.results.saves,
          "Write a buffer or a variable afterwards, as .npy or raw bytes", "NAME=FILE"},
         {"print", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self.results.prints,
-         "Print an argument by its name or number, a member such as 1.0, or a variable afterwards; or registers as for --trace", "NAME[:TYPE]|REGISTERS"},
+         "Print an argument by its name or number, a member such as 1.0, or a variable afterwards; "
+         "or registers as for --trace",
+         "NAME[:TYPE]|REGISTERS"},
         {"expect", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self.results.expects,
          "Compare a buffer or a variable with a file afterwards", "NAME=FILE"},
         {"atol", 0, 0, G_OPTION_ARG_DOUBLE, &self.results.allowed.absolute,
@@ -197,7 +199,7 @@ int cli_run(char ***arguments)
                          "races and stray accesses. Several files are linked.",
                          options,
                          .many_paths = true,
-.has_formats = true,
+                         .has_formats = true,
                          .checks = true,
                          .runs = true};
     bool is_valid = cli_parse(&self.request, &syntax, arguments) && read_options(&self);

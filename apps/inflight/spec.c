@@ -193,7 +193,8 @@ static bool parse_offset(spec *self, const char *text)
     guint64 distance = 0;
     if (!*text)
         return true;
-    if (g_strv_length(parts) < 4 || !g_ascii_string_to_unsigned(parts[2], 10, 0, most, &distance, NULL)) {
+    if (g_strv_length(parts) < 4 ||
+        !g_ascii_string_to_unsigned(parts[2], 10, 0, most, &distance, NULL)) {
         cli_complain("%s: an offset is given in elements as in +16, or in bytes as in +64B; not %s",
                      self->label, text);
         return false;

@@ -13,14 +13,14 @@ typedef enum {
 
 typedef struct {
     spec_kind kind;
-    char *label;        /* for messages, such as "argument 1.0" */
-    bool is_pointer;    /* to the numbers or the struct, which are otherwise passed by value */
-    bool is_raw;        /* it stands after raw: */
-    bool is_bits;       /* an unsigned 0 or hex, which suits any type */
-    bool is_random;     /* so the numbers are not yet filled in */
-    array numbers;      /* of shared memory, only the size */
-    GPtrArray *members; /* of spec */
-    char *text;         /* a file's path, a reference's name, or a tensor map's settings */
+    char *label;             /* for messages, such as "argument 1.0" */
+    bool is_pointer;         /* to the numbers or the struct, which are otherwise passed by value */
+    bool is_raw;             /* it stands after raw: */
+    bool is_bits;            /* an unsigned 0 or hex, which suits any type */
+    bool is_random;          /* so the numbers are not yet filled in */
+    array numbers;           /* of shared memory, only the size */
+    GPtrArray *members;      /* of spec */
+    char *text;              /* a file's path, a reference's name, or a tensor map's settings */
     int64_t elements, bytes; /* by which a pointer is moved */
 
     /* Storage for the library's form of it. */

@@ -332,9 +332,8 @@ static bool read_symbols(loader *self, const section *table, GError **error)
         *LIST_ADD(&out->memory, out->symbols) = (image_symbol){
             .name = name,
             .address = (uint32_t)address,
-            .size = range_fits(offset, symbol.st_size, home->memory_size)
-                        ? (uint32_t)symbol.st_size
-                        : 0,
+            .size = range_fits(offset, symbol.st_size, home->memory_size) ? (uint32_t)symbol.st_size
+                                                                          : 0,
             .type = GELF_ST_TYPE(symbol.st_info),
             .in_code = inside && is_code(home) && address % 4 == 0,
             .bytes = inside ? self->bytes + home->header.sh_offset + offset : NULL,

@@ -31,7 +31,7 @@ static bool looks_like_cxx(const char *bytes, size_t size)
 
 /* For a job that reads no C++, and takes kernel source as the code that it compiles to. */
 static bool load_kernel_source(job *owner, const input_file *file, uint32_t index, const char *text,
-                      GError **error)
+                               GError **error)
 {
     const char *path = file->input.path;
     bool takes_language = owner->needs.form == FORM_RUNNABLE ||

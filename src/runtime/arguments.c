@@ -12,9 +12,9 @@ static value_layout layout_of(const run_signature *signature, size_t index, cons
 {
     if (!signature->arguments || value->kind == IFL_SCALAR || value->kind == IFL_BUFFER)
         return VALUE_PLAIN_LAYOUT;
-    value_shape declared = {
-        .size = signature->arguments[index].size,
-        .alignment = signature->parameters ? signature->parameters[index].alignment : 0};
+    value_shape declared = {.size = signature->arguments[index].size,
+                            .alignment =
+                                signature->parameters ? signature->parameters[index].alignment : 0};
     return value_layout_for(value, VALUE_PLAIN_LAYOUT, declared);
 }
 
@@ -42,9 +42,8 @@ static bool refuse_size(kernel_launch *launch, size_t index, uint64_t size, GErr
         what = "a buffer";
     else if (value->kind == IFL_SHARED)
         what = "shared memory";
-    return fail(error, "%s is %s, which does not fit %s(%s)",
-                parameters_label(launch, index), what, launch->signature.name,
-                parameters_text(launch));
+    return fail(error, "%s is %s, which does not fit %s(%s)", parameters_label(launch, index), what,
+                launch->signature.name, parameters_text(launch));
 }
 
 /* size is that of all the arguments, laid out as one struct. */

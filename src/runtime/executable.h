@@ -47,8 +47,8 @@ typedef struct {
     run_program *program; /* the runtime drops this reference */
     run_signature signature;
     const kernel_source *source; /* that it was compiled from, or NULL */
-    uint32_t usual_block[3]; /* to take if the launch gives none, or zeros */
-    diagnostic_list notes;   /* on its text, which each launch reports; also its memory */
+    uint32_t usual_block[3];     /* to take if the launch gives none, or zeros */
+    diagnostic_list notes;       /* on its text, which each launch reports; also its memory */
 } executable_kernel;
 
 /* A variable that the host can name. */

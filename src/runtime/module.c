@@ -16,13 +16,13 @@ struct ifl_module {
     const char *path;
     ifl_options options;
     read_scope *scope;
-    const code_reader *const *readers; /* among which a job finds the compilers */
+    LIST(const code_reader *) readers; /* among which a job finds the compilers */
     GPtrArray *executables;
     LIST(unlinked) unlinked;
 
-    GMutex lock;         /* for the rest */
-    GHashTable *entries; /* from the names that launches have used to a module_entry */
-    GHashTable *kernels; /* from a kernel_variant to a cached_kernel */
+    GMutex lock;            /* for the rest */
+    GHashTable *entries;    /* from the names that launches have used to a module_entry */
+    GHashTable *kernels;    /* from a kernel_variant to a cached_kernel */
     GHashTable *interfaces; /* from a kernel_source to a cxx_interface */
     arena memory;
 };
@@ -198,7 +198,9 @@ static void keep_options(ifl_module *self, const job *owner)
     const ifl_options *given = &owner->options;
     arena *memory = &self->memory;
     self->scope = scope_ref(owner->scope);
-    self->readers = owner->readers;
+    for (const code_reader *const *reader = owner->readers; *reader; reader++)
+        *LIST_ADD(memory, self->readers) = *reader;
+    *LIST_ADD(memory, self->readers) = NULL;
     self->options = (ifl_options){
         .target = arena_string(memory, given->target),
         .target_is_default = given->target_is_default,
@@ -240,7 +242,7 @@ job module_job(const ifl_module *self)
     return (job){.needs = {.is_partial = true},
                  .options = self->options,
                  .scope = self->scope,
-                 .readers = self->readers,
+                 .readers = self->readers.items,
                  .found = findings_new()};
 }
 

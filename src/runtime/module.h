@@ -43,7 +43,7 @@ typedef struct {
     GByteArray *accepted_types; /* of the last arguments that agreed with the declaration */
     size_t uncompared_arguments;
     guint counted_insns;
-    ifl_summary caveats; /* of those */
+    ifl_summary caveats;                  /* of those */
     const ifl_argument *named_parameters; /* with the names from its source, once they are needed */
     arena memory;
 } cached_kernel;

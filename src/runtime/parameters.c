@@ -133,7 +133,8 @@ static bool find_position(kernel_launch *launch, const char *name, ifl_status st
         if (g_strcmp0(signature->arguments[i].name, name) != 0 && g_strcmp0(symbol, name) != 0)
             continue;
         if (is_found)
-            return fail(error, "%s has several parameters named %s; give a number, such as %zu or %zu",
+            return fail(error,
+                        "%s has several parameters named %s; give a number, such as %zu or %zu",
                         signature->name, name, *position, i);
         *position = i;
         is_found = true;

@@ -110,7 +110,8 @@ ifl_type run_type_named(const char *type)
 bool run_types_differ(const char *one, const char *other)
 {
     declared_type a = read_type(one, true), b = read_type(other, true);
-    /* The bounds of an array parameter are not in its written type, so pointers are not compared. */
+    /* The bounds of an array parameter are not in its written type, so pointers are not compared.
+     */
     return a.number && b.number && (a.number != b.number || a.is_vector != b.is_vector);
 }
 
@@ -217,8 +218,8 @@ bool run_check_types(kernel_launch *launch, const char *symbol, GError **error)
     const run_signature *signature = &launch->signature;
     const ifl_launch *given = launch->asked;
     arena memory = {0};
-    g_auto(GStrv) mangled = demangle_split_parameters(
-        symbol ? demangle(&memory, symbol) : "", NULL);
+    g_auto(GStrv) mangled =
+        demangle_split_parameters(symbol ? demangle(&memory, symbol) : "", NULL);
     /* A compiler may drop or split a parameter, and the name's list is then out of step. */
     bool is_in_step =
         g_strv_length(mangled) == (signature->arguments ? signature->count : given->argument_count);
@@ -237,7 +238,8 @@ bool run_check_types(kernel_launch *launch, const char *symbol, GError **error)
         declared.is_pointer |=
             signature->arguments && g_strcmp0(signature->arguments[i].kind, "global_buffer") == 0;
         const ifl_value *wrong = find_contradiction(&given->arguments[i], declared);
-        agrees = !wrong || refuse(parameters_label(launch, i), signature->name, wrong, text, declared, error);
+        agrees = !wrong ||
+                 refuse(parameters_label(launch, i), signature->name, wrong, text, declared, error);
     }
     arena_free(&memory);
     return agrees;

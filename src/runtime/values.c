@@ -209,7 +209,8 @@ static bool place_members(placer *self, const ifl_value *value, uint8_t *to,
     for (size_t i = 0; i < value->member_count; i++) {
         value_shape member = value_shape_of(&value->members[i], self->rules);
         offset = value_aligned(offset, member.alignment);
-        if (!place(self, &value->members[i], to + offset, &(member_path){.outer = path, .index = i}))
+        if (!place(self, &value->members[i], to + offset,
+                   &(member_path){.outer = path, .index = i}))
             return false;
         offset += member.size;
     }

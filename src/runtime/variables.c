@@ -23,7 +23,8 @@ static fit fit_of(const executable_variable *variable, const char *name, bool by
     const char *full = demangle(scratch, variable->symbol);
     if (g_str_equal(full, g_str_has_prefix(name, "::") ? name + strlen("::") : name))
         return FITS_CXX_NAME;
-    bool is_last_part = g_str_has_suffix(full, name) && full[strlen(full) - strlen(name) - 1] == ':';
+    bool is_last_part =
+        g_str_has_suffix(full, name) && full[strlen(full) - strlen(name) - 1] == ':';
     return is_last_part ? FITS_LAST_PART : FITS_NOT;
 }
 
@@ -38,7 +39,8 @@ static char *list_variables(const executable_instance *instance, const char *nam
         if ((wanted && fit_of(next, name, false, &scratch) != wanted) || count++ >= MOST_LISTED)
             continue;
         /* Static variables of several files may differ in nothing but their symbols. */
-        const char *shown = wanted == FITS_CXX_NAME ? next->symbol : demangle(&scratch, next->symbol);
+        const char *shown =
+            wanted == FITS_CXX_NAME ? next->symbol : demangle(&scratch, next->symbol);
         g_string_append_printf(text, "%s%s (%" PRIu64 " bytes)", text->len ? ", " : "", shown,
                                next->size);
     }
@@ -74,8 +76,8 @@ const executable_variable *variables_find(const executable_instance *instance, c
     if (found)
         (void)fail(error, "several variables are named %s; choose one of %s", name, listed);
     else
-        (void)fail_with(error, IFL_STATUS_NOT_FOUND, "no variable is named %s; the code has %s", name,
-                        *listed ? listed : "none");
+        (void)fail_with(error, IFL_STATUS_NOT_FOUND, "no variable is named %s; the code has %s",
+                        name, *listed ? listed : "none");
     return NULL;
 }
 
@@ -94,8 +96,8 @@ static bool refuse_size(const kernel_launch *launch, const ifl_value *value, uin
                         const executable_variable *variable, GError **error)
 {
     g_autofree char *listed = list_variables(launch->instance, value->name, FITS_NOT);
-    bool may_be_pointer = value->kind == IFL_SCALAR && variable->size == sizeof(uint64_t) &&
-                          size > variable->size;
+    bool may_be_pointer =
+        value->kind == IFL_SCALAR && variable->size == sizeof(uint64_t) && size > variable->size;
     return fail(error,
                 "the value for %s has %" PRIu64 " bytes, which does not fit its size of %" PRIu64
                 " bytes%s; the code has %s",
@@ -131,11 +133,11 @@ static bool place_variable(kernel_launch *launch, const ifl_value *value, value_
     const executable_variable *variable = variables_find(launch->instance, value->name, error);
     if (!variable)
         return false;
-    value_owner owner = {
-        .launch = launch,
-        .rules = value_layout_for(value, plain, (value_shape){.size = variable->size}),
-        .name = value->name,
-        .is_variable = true};
+    value_owner owner = {.launch = launch,
+                         .rules =
+                             value_layout_for(value, plain, (value_shape){.size = variable->size}),
+                         .name = value->name,
+                         .is_variable = true};
     uint64_t size = value_shape_of(value, owner.rules).size;
     if (!check_value(launch, value, size, variable, error))
         return false;

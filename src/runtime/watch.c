@@ -36,7 +36,8 @@ static bool find_register(run_launch *launch, watched_register *named, GError **
         }
     }
     arena_free(&scratch);
-    return is_found || fail_with(error, IFL_STATUS_NOT_FOUND, "there is no register %s", named->name);
+    return is_found ||
+           fail_with(error, IFL_STATUS_NOT_FOUND, "there is no register %s", named->name);
 }
 
 /* Reads "v2", "v[2:5]" or "v2:f32". */

@@ -47,7 +47,9 @@ def random_struct(rng, depth):
         specs.append(spec)
         values.append(value)
     fields = [(f"m{i}", type(value)) for i, value in enumerate(values)]
-    return "{" + ",".join(specs) + "}", type("S", (ctypes.Structure,), {"_fields_": fields})(*values)
+    return "{" + ",".join(specs) + "}", type("S", (ctypes.Structure,), {"_fields_": fields})(
+        *values
+    )
 
 
 class Memory(Scratch):
@@ -150,7 +152,9 @@ class Memory(Scratch):
             launch(options, status=2, says=says)
 
     def test_on_a_gpu(self):
-        subprocess.run(["clang", "-shared", "-fPIC", HERE / "driver.c", "-o", "libcuda.so.1"], check=True)
+        subprocess.run(
+            ["clang", "-shared", "-fPIC", HERE / "driver.c", "-o", "libcuda.so.1"], check=True
+        )
         self.files = [PTX]
         how = {"env": {**os.environ, "LD_LIBRARY_PATH": os.getcwd()}}
         self.launch("batched", BATCH, "--device=cuda --print=1.0 --print=1.1", "0 2|9 4 6", **how)
@@ -163,9 +167,10 @@ class Memory(Scratch):
     def test_tesla(self):
         self.files = [EXAMPLES / "offset.cubin"]
         self.launch("offset", "1=i32=5 (i32[3]=9)+1", "--print=0", "9 5 9")
-        for size in 4, 8:
+        # The kernel reads its number from byte 8.
+        for size, numbers in (4, "i32=0 i32=5"), (8, "i32=5"):
             options = f"--pointer-size={size} --print=0.1"
-            self.launch("offset", f"(&{{i32[1],i32=1}})+{size}B i32=5", options, "5")
+            self.launch("offset", f"(&{{i32[1],i32=1}})+{size}B {numbers}", options, "5")
         self.launch("offset", "n=i32=5 i32[1]", status=2, says="go by the numbers 0, 1")
 
 

@@ -142,7 +142,8 @@ static void test_lists_of_bytes(void)
         ptx_program_link(&program, &(ptx_unit){.module = &module}, 1, NULL);
         g_assert_cmpuint(program.image.variables.count, ==, 2);
         for (size_t index = 0; index < 2; index++)
-            g_assert_cmpmem(ptx_image_constants(&program) + program.image.variables.items[index]->offset,
+            g_assert_cmpmem(ptx_image_constants(&program) +
+                                program.image.variables.items[index]->offset,
                             LONGEST, expected, LONGEST);
         ptx_program_free(&program);
         ptx_module_free(&module);

@@ -4,7 +4,8 @@
 #include "cli.h"
 
 static const char kernel[] =
-    ".version 8.7\n.target sm_90\n.address_size 64\n.global .u32 n; .const .b8 table[16]; .global .u64 p;\n"
+    ".version 8.7\n.target sm_90\n.address_size 64\n.global .u32 n; .const .b8 table[16]; .global "
+    ".u64 p;\n"
     ".entry k(.param .u64 a) { .reg .b32 %r<3>;\n"
     ".reg .f64 %d; .reg .pred %p; .shared .b32 s; mov.u32 %r1, %tid.x; st.shared.u32 [s+4], %r1; }";
 
@@ -16,9 +17,10 @@ static bool is_harmless(const char *option)
 {
     static GRegex *allowed, *large;
     if (!allowed) {
-        allowed = g_regex_new("^--(arg|symbol|set|trace(-group|-wave)?|print|expect|[ar]tol|block|shared|"
-                              "cluster|target|define|kernel|wave-size|format)=",
-                              G_REGEX_RAW, 0, NULL);
+        allowed =
+            g_regex_new("^--(arg|symbol|set|trace(-group|-wave)?|print|expect|[ar]tol|block|shared|"
+                        "cluster|target|define|kernel|wave-size|format)=",
+                        G_REGEX_RAW, 0, NULL);
         large = g_regex_new("\\[0*[1-9]\\d{4,9}\\]", G_REGEX_RAW, 0, NULL);
     }
     return g_regex_match(allowed, option, 0, NULL) && !g_regex_match(large, option, 0, NULL);

@@ -169,8 +169,7 @@ static kernel_declaration declare(const job *owner, const executable_kernel *ker
     const ptx_function *function = kernel->variant.entry->code;
     if (!kernel->source)
         return (kernel_declaration){.symbol = function->name};
-    declaration found =
-        declaration_of(owner, kernel->source, function->name, asked, memory);
+    declaration found = declaration_of(owner, kernel->source, function->name, asked, memory);
     return (kernel_declaration){.symbol = found.symbol, .unknown_count = found.unknown_count};
 }
 

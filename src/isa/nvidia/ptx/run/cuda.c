@@ -54,7 +54,7 @@ typedef struct {
     void *library;
     GError **error;
     kernel_launch *launch;
-    uint64_t *buffers; /* on the GPU, for each of the launch's own regions */
+    uint64_t *buffers;   /* on the GPU, for each of the launch's own regions */
     uint64_t *variables; /* likewise for each of its variables */
 } driver;
 
@@ -74,7 +74,7 @@ static bool load_driver(driver *self)
         return fail(self->error,
                     "--device cuda needs NVIDIA's driver, and there is no libcuda.so.1 here");
 #define LOAD(name, ...)                                                                            \
-    if (!(self->name = dlsym(self->library, #name)))                                                     \
+    if (!(self->name = dlsym(self->library, #name)))                                               \
         return fail(self->error, "NVIDIA's driver is too old: it lacks " #name);
     FUNCTIONS(LOAD)
     return succeeds(self, self->cuInit(0), "find a GPU and its driver");

@@ -42,8 +42,11 @@ static bool instantiate(const executable *self, executable_instance *instance, G
         const run_region *region = instance_allocate(instance, pattern, false, error);
         if (!region)
             return false;
-        *LIST_ADD(&instance->memory, instance->variables) = (executable_variable){
-            .symbol = region->name, .address = region->base, .size = region->size, .bytes = region->bytes};
+        *LIST_ADD(&instance->memory, instance->variables) =
+            (executable_variable){.symbol = region->name,
+                                  .address = region->base,
+                                  .size = region->size,
+                                  .bytes = region->bytes};
     }
     return true;
 }
