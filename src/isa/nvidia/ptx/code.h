@@ -184,7 +184,8 @@ static inline const ptx_module *ptx_module_of(const ptx_insn *insn)
 
 static inline bool ptx_is(const ptx_insn *insn, const char *base)
 {
-    return insn->kind == PTX_PLAIN && strcmp(insn->statement->opcode.base, base) == 0;
+    const char *own = insn->statement->opcode.base;
+    return insn->kind == PTX_PLAIN && *own == *base && strcmp(own, base) == 0;
 }
 
 /* Of a variable, as its symbol gives it. All of dynamic shared memory is one variable. */

@@ -429,8 +429,9 @@ static void lower_plain(lowering *self, ir_jump_table *table)
         return;
     }
     describe_memory(self);
-    ptx_lower_async(self->opcode, self->from->operand_count ? self->from->operands->value : 0,
-                    self->insn);
+    if (self->opcode->effects & (EFFECT_ASYNCHRONOUS | EFFECT_PIPELINE))
+        ptx_lower_async(self->opcode, self->from->operand_count ? self->from->operands->value : 0,
+                        self->insn);
     describe_arithmetic(self);
     follow_generic_address(self);
     if (self->opcode->effects & EFFECT_JUMPS)
