@@ -22,6 +22,7 @@ typedef struct {
     arena *memory;
     const ir_code *code;
     const ir_listing *listing; /* in place of the workspace and the code */
+    uint32_t *near;            /* the instruction of the listing that was last looked up */
     ir_function *function;
     LIST(uint32_t) open;       /* addresses to decode from */
     LIST(uint32_t) leaders;    /* addresses that are known to start a block */
@@ -37,20 +38,31 @@ static uint32_t *place_of(const builder *self, uint32_t address)
 }
 
 /* Gives the last instruction at or before an address, or else the first. */
-static uint32_t search_listing(const ir_listing *listing, uint32_t address)
+static uint32_t search_listing(const ir_listing *listing, uint32_t address, uint32_t *near)
 {
     uint32_t low = 0, high = listing->count;
+    /* Most addresses are close to the last one that was asked for. */
+    for (uint32_t reach = 2; reach < listing->count; reach *= 8) {
+        uint32_t from = *near - MIN(*near, reach), to = *near + reach;
+        if (listing->insns[from].address <= address &&
+            (to >= high || address < listing->insns[to].address)) {
+            low = from;
+            high = MIN(high, to);
+            break;
+        }
+    }
     while (high - low > 1) {
         uint32_t middle = low + (high - low) / 2;
         *(listing->insns[middle].address <= address ? &low : &high) = middle;
     }
-    return low;
+    return *near = low;
 }
 
 /* The index of the instruction at an address, where there must be one. */
 static uint32_t index_at(const builder *self, uint32_t address)
 {
-    return self->listing ? search_listing(self->listing, address) : *place_of(self, address) - 1;
+    return self->listing ? search_listing(self->listing, address, self->near)
+                         : *place_of(self, address) - 1;
 }
 
 static bool in_code(const builder *self, uint32_t address)
@@ -488,7 +500,8 @@ ir_function *ir_build_listing(const ir_listing *listing, const ir_machine *machi
     ir_function *function = ARENA_ARRAY(memory, ir_function, 1);
     *function = (ir_function){
         .machine = machine, .entry = entry, .insns = listing->insns, .insn_count = listing->count};
-    builder self = {.memory = memory, .listing = listing, .function = function};
+    uint32_t near = 0;
+    builder self = {.memory = memory, .listing = listing, .near = &near, .function = function};
     find_leaders(&self);
     form_blocks(&self);
     for (uint32_t b = 0; b < function->block_count; b++)

@@ -79,10 +79,33 @@ void run_flow_link(run_flow *self, uint32_t from_address, uint32_t to_address)
         g_array_append_val(self->edges, added);
 }
 
-void run_flow_add_call(run_flow *self, uint32_t address)
+void run_flow_add_function(run_flow *self, const ir_function *graph, run_flow_roles *roles_of,
+                           const void *context)
 {
-    uint32_t index = index_of(self, address);
-    g_array_append_val(self->calls, index);
+    const ir_block *end = graph->blocks + graph->block_count;
+    for (const ir_block *block = graph->blocks; block < end; block++) {
+        /* The copies of a subroutine share their instructions, which are added once. */
+        if (run_flow_at(self, graph->insns[block->first].address) &&
+            run_flow_at(self, ir_last(graph, block)->address))
+            continue;
+        IR_EACH_INSN (insn, graph, block) {
+            run_flow_add(self, insn->address, roles_of(context, insn) & ~RUN_FLOW_BUILT_IN);
+            if (insn > graph->insns + block->first)
+                run_flow_link(self, insn[-1].address, insn->address);
+        }
+    }
+
+    for (const ir_block *block = graph->blocks; block < end; block++) {
+        const ir_insn *last = ir_last(graph, block);
+        for (uint32_t i = 0; i < block->successor_count; i++) {
+            const ir_block *next = &graph->blocks[block->successors[i].block];
+            run_flow_link(self, last->address, graph->insns[next->first].address);
+        }
+        if (block->calls_opaque && !(roles_of(context, last) & RUN_FLOW_BUILT_IN)) {
+            uint32_t index = index_of(self, last->address);
+            g_array_append_val(self->calls, index);
+        }
+    }
 }
 
 void run_flow_start_callees(run_flow *self)

@@ -1,6 +1,8 @@
 /* The control flow of a kernel and its loops, as far as the dry run needs them. */
 #pragma once
 
+#include "ir/function.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -10,8 +12,9 @@ enum {
     RUN_FLOW_SITE = 1 << 0,    /* it is one of the shared accesses that the summary counts */
     RUN_FLOW_MATTERS = 1 << 1, /* it accesses shared memory, or orders such accesses */
     RUN_FLOW_BARRIER = 1 << 2,
-    RUN_FLOW_PHASES = 1 << 3, /* it uses an mbarrier, whose phase counts the trips of a loop */
-    RUN_FLOW_ORDERS = 1 << 4, /* it may order accesses; run_flow_add derives this one */
+    RUN_FLOW_PHASES = 1 << 3,   /* it uses an mbarrier, whose phase counts the trips of a loop */
+    RUN_FLOW_ORDERS = 1 << 4,   /* it may order accesses; run_flow_add derives this one */
+    RUN_FLOW_BUILT_IN = 1 << 5, /* a call that runs none of the callees; no node keeps this role */
 };
 
 #define RUN_NO_LOOP UINT32_MAX
@@ -48,8 +51,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(run_flow, run_flow_free)
 void run_flow_add(run_flow *self, uint32_t address, unsigned roles);
 void run_flow_link(run_flow *self, uint32_t from_address, uint32_t to_address);
 
-/* The instruction, which has been added, is a call. Its edge leads to where the callee returns. */
-void run_flow_add_call(run_flow *self, uint32_t address);
+typedef unsigned run_flow_roles(const void *context, const ir_insn *insn);
+
+/* Adds the nodes and edges of a graph. The edge of an opaque call leads to where it returns. */
+void run_flow_add_function(run_flow *self, const ir_function *graph, run_flow_roles *roles_of,
+                           const void *context);
 
 /* The nodes that follow are those of callees. */
 void run_flow_start_callees(run_flow *self);

@@ -71,28 +71,10 @@ bool dry_has_work(const dry_subject *subject)
     return may_hide_accesses(subject);
 }
 
-static void add_graph(run_flow *flow, const ir_function *graph)
+static unsigned roles_in_flow(const void *context, const ir_insn *insn)
 {
-    const ir_block *end = graph->blocks + graph->block_count;
-    for (const ir_block *block = graph->blocks; block < end; block++) {
-        /* The copies of a subroutine share their instructions, which are added once. */
-        if (run_flow_at(flow, graph->insns[block->first].address) &&
-            run_flow_at(flow, ir_last(graph, block)->address))
-            continue;
-        IR_EACH_INSN (insn, graph, block) {
-            run_flow_add(flow, insn->address, roles_of(insn));
-            if (insn > graph->insns + block->first)
-                run_flow_link(flow, insn[-1].address, insn->address);
-        }
-    }
-    for (const ir_block *block = graph->blocks; block < end; block++) {
-        uint32_t last = ir_last(graph, block)->address;
-        for (uint32_t i = 0; i < block->successor_count; i++)
-            run_flow_link(flow, last,
-                          graph->insns[graph->blocks[block->successors[i].block].first].address);
-        if (block->calls_opaque)
-            run_flow_add_call(flow, last);
-    }
+    (void)context;
+    return roles_of(insn);
 }
 
 static void describe_flow(const dry_subject *subject, run_flow *flow)
@@ -100,7 +82,7 @@ static void describe_flow(const dry_subject *subject, run_flow *flow)
     g_autoptr(GArray) callees = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     ir_workspace workspace = {0};
     run_flow_init(flow);
-    add_graph(flow, subject->graph);
+    run_flow_add_function(flow, subject->graph, roles_in_flow, NULL);
     run_flow_start_callees(flow);
     g_array_append_vals(callees, subject->graph->callees.items,
                         (guint)subject->graph->callees.count);
@@ -113,7 +95,7 @@ static void describe_flow(const dry_subject *subject, run_flow *flow)
         amd_launch_init(&launch, &subject->module->program, callee);
         const ir_function *graph =
             ir_build(&workspace, &launch.machine.ir, &subject->module->image.code, &launch.entry);
-        add_graph(flow, graph);
+        run_flow_add_function(flow, graph, roles_in_flow, NULL);
         g_array_append_vals(callees, graph->callees.items, (guint)graph->callees.count);
     }
     ir_workspace_free(&workspace);

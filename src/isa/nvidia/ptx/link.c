@@ -279,7 +279,7 @@ static void number_values(ptx_value *value, size_t *count)
 static void add_instruction(ptx_linker *self, const ptx_statement *statement)
 {
     const ptx_opcode *opcode = &statement->opcode;
-    if (!ptx_base_is_known(opcode->base) &&
+    if (!opcode->row && !ptx_base_is_known(opcode->base) &&
         self->routine->function->module->version <= PTX_NEWEST_VERSION)
         ptx_link_fail(self, statement->span, "PTX has no instruction %s", opcode->base);
     if (strcmp(opcode->base, "ret") == 0 || strcmp(opcode->base, "call") == 0) {

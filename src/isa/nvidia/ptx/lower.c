@@ -14,6 +14,10 @@
 
 enum { AND = 8, OR = 14, XOR = 6, NOT = 3 };
 
+/* A symbol stands for its address, with its space above. Other names stand for their hashes. */
+enum { SPACE_SHIFT = 28 };
+#define SCATTER 0x9e3779b1U
+
 typedef struct {
     const char *bases;
     uint8_t op, detail;
@@ -153,9 +157,11 @@ static void add_value(lowering *self, const ptx_value *value, unsigned access, u
         return;
     if (value->kind == PTX_IS_NUMBER) {
         add_constant(self, model_of(self, value->written));
-    } else if (value->kind == PTX_IS_SPECIAL || value->kind == PTX_IS_SYMBOL) {
+    } else if (value->kind == PTX_IS_SYMBOL) {
+        add_constant(self, (uint32_t)value->value + ((uint32_t)value->space << SPACE_SHIFT));
+    } else if (value->kind == PTX_IS_SPECIAL) {
         self->varies |= (ptx_special_effects(value->written->name) & EFFECT_VARIES) != 0;
-        add_constant(self, g_str_hash(value->written->name) * 0x9e3779b1U + value->reg +
+        add_constant(self, g_str_hash(value->written->name) * SCATTER + value->reg +
                                (uint32_t)value->value);
     } else if (value->kind == PTX_IS_FUNCTION) {
         add_constant(self, (uint32_t)value->value);
@@ -370,6 +376,7 @@ static void describe_arithmetic(lowering *self)
 
     if (!row || !take_op(self, row)) {
         self->insn->op = IR_OP_REPEATABLE;
+        self->insn->opcode = (uint16_t)(g_str_hash(self->opcode->text) * SCATTER >> 16);
         /* Of p|q and of {a, b}, the only result may be either. */
         if (self->from->operands->kind != PTX_IS_REGISTER)
             self->insn->op = IR_OP_OTHER;
@@ -414,7 +421,6 @@ static void describe_call(lowering *self)
 
 static void lower_plain(lowering *self, ir_jump_table *table)
 {
-    self->insn->opcode = (uint16_t)(g_str_hash(self->opcode->text) * 0x9e3779b1U >> 16);
     add_plain_operands(self);
     if (!self->opcode->row) {
         self->insn->flags |= IR_UNMODELLED;

@@ -48,8 +48,15 @@ bool ptx_has_dry_work(const ptx_code *code)
     return code->shared_bytes || code->has_dynamic_shared;
 }
 
-static unsigned roles_of(const ptx_insn *insn)
+/* first is the first instruction of the routine. */
+static unsigned roles_of(const void *first, const ir_insn *lowered)
 {
+    const ptx_insn *insn = first;
+    insn += lowered - insn->lowered;
+    if (insn->kind == PTX_CALLS && insn->operands->kind == PTX_IS_FUNCTION &&
+        !insn->operands->value)
+        return RUN_FLOW_BUILT_IN;
+
     uint32_t effects = effects_of(insn);
     unsigned roles = ptx_accesses_shared(insn) ? RUN_FLOW_SITE : 0;
     if (effects & EFFECT_MBARRIER)
@@ -63,20 +70,11 @@ static unsigned roles_of(const ptx_insn *insn)
 
 static void describe_flow(const ptx_code *code, run_flow *flow)
 {
-    ptx_insn *first = code->insns.items, *end = first + code->insns.count;
-    const ptx_insn *first_of_callees = first + code->routines.items[0]->count;
-    for (const ptx_insn *insn = first; insn < end; insn++) {
-        run_flow_add(flow, insn->address, roles_of(insn));
-        if (insn->kind == PTX_CALLS &&
-            (insn->operands->kind != PTX_IS_FUNCTION || insn->operands->value))
-            run_flow_add_call(flow, insn->address);
-        if (insn + 1 == first_of_callees)
+    for (size_t i = 0; i < code->routines.count; i++) {
+        const ptx_routine *routine = code->routines.items[i];
+        run_flow_add_function(flow, routine->graph, roles_of, &code->insns.items[routine->first]);
+        if (!i)
             run_flow_start_callees(flow);
-    }
-    for (ptx_insn *insn = first; insn < end; insn++) {
-        const ptx_insn *next;
-        for (uint32_t n = 0; (next = ptx_successor(code, insn, n)); n++)
-            run_flow_link(flow, insn->address, next->address);
     }
     run_flow_find_loops(flow);
 }
