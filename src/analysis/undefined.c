@@ -22,7 +22,7 @@
  * The work that each search may do in a compiled function with virtual registers, of which a module
  * has thousands. It keeps the searches to a part of the time that reading the code takes.
  */
-enum { WORK_ANYWAY = 1 << 18, WORK_FOR_EACH_INSN = 128 };
+enum { WORK_ANYWAY = 1 << 18, WORK_FOR_EACH_INSN = 24 };
 
 typedef struct {
     checker *checker;

@@ -312,8 +312,8 @@ static bool take_op(lowering *self, const arithmetic *row)
     const ir_operand *sources = self->operands + 1;
     bool is_integer = has_only_integers(opcode);
     if (!row->op || self->source_count != row->source_count || !(is_integer || row->takes_floats) ||
-        self->from->operands[1].kind == PTX_IS_SPECIAL ||
-        self->from->operands->kind != PTX_IS_REGISTER)
+        self->from->operands->kind != PTX_IS_REGISTER ||
+        self->from->operands[1].kind == PTX_IS_SPECIAL)
         return false;
 
     unsigned op = row->op, detail = row->detail;
