@@ -14,6 +14,10 @@
 
 enum { AND = 8, OR = 14, XOR = 6, NOT = 3 };
 
+/* A symbol stands for its address, with its space above. Other names stand for their hashes. */
+enum { SPACE_SHIFT = 28 };
+#define SCATTER 0x9e3779b1U
+
 typedef struct {
     const char *bases;
     uint8_t op, detail;
@@ -153,9 +157,11 @@ static void add_value(lowering *self, const ptx_value *value, unsigned access, u
         return;
     if (value->kind == PTX_IS_NUMBER) {
         add_constant(self, model_of(self, value->written));
-    } else if (value->kind == PTX_IS_SPECIAL || value->kind == PTX_IS_SYMBOL) {
+    } else if (value->kind == PTX_IS_SYMBOL) {
+        add_constant(self, (uint32_t)value->value + ((uint32_t)value->space << SPACE_SHIFT));
+    } else if (value->kind == PTX_IS_SPECIAL) {
         self->varies |= (ptx_special_effects(value->written->name) & EFFECT_VARIES) != 0;
-        add_constant(self, g_str_hash(value->written->name) * 0x9e3779b1U + value->reg +
+        add_constant(self, g_str_hash(value->written->name) * SCATTER + value->reg +
                                (uint32_t)value->value);
     } else if (value->kind == PTX_IS_FUNCTION) {
         add_constant(self, (uint32_t)value->value);
@@ -306,8 +312,8 @@ static bool take_op(lowering *self, const arithmetic *row)
     const ir_operand *sources = self->operands + 1;
     bool is_integer = has_only_integers(opcode);
     if (!row->op || self->source_count != row->source_count || !(is_integer || row->takes_floats) ||
-        self->from->operands[1].kind == PTX_IS_SPECIAL ||
-        self->from->operands->kind != PTX_IS_REGISTER)
+        self->from->operands->kind != PTX_IS_REGISTER ||
+        self->from->operands[1].kind == PTX_IS_SPECIAL)
         return false;
 
     unsigned op = row->op, detail = row->detail;
@@ -370,6 +376,7 @@ static void describe_arithmetic(lowering *self)
 
     if (!row || !take_op(self, row)) {
         self->insn->op = IR_OP_REPEATABLE;
+        self->insn->opcode = (uint16_t)(g_str_hash(self->opcode->text) * SCATTER >> 16);
         /* Of p|q and of {a, b}, the only result may be either. */
         if (self->from->operands->kind != PTX_IS_REGISTER)
             self->insn->op = IR_OP_OTHER;
@@ -414,15 +421,15 @@ static void describe_call(lowering *self)
 
 static void lower_plain(lowering *self, ir_jump_table *table)
 {
-    self->insn->opcode = (uint16_t)(g_str_hash(self->opcode->text) * 0x9e3779b1U >> 16);
     add_plain_operands(self);
     if (!self->opcode->row) {
         self->insn->flags |= IR_UNMODELLED;
         return;
     }
     describe_memory(self);
-    ptx_lower_async(self->opcode, self->from->operand_count ? self->from->operands->value : 0,
-                    self->insn);
+    if (self->opcode->effects & (EFFECT_ASYNCHRONOUS | EFFECT_PIPELINE))
+        ptx_lower_async(self->opcode, self->from->operand_count ? self->from->operands->value : 0,
+                        self->insn);
     describe_arithmetic(self);
     follow_generic_address(self);
     if (self->opcode->effects & EFFECT_JUMPS)
