@@ -30,7 +30,7 @@ static asm_past past_in_statement(const asm_code *before, cxx_range path)
 {
     /* Only GCN and CDNA have such hazards. */
     if (!asm_amd_of(before) || !asm_amd_of(before)->lines.count ||
-        !(asm_amd_of(before)->isas & ISAS(600, 950)))
+        !(asm_amd_of(before)->isas & ~amd_isas_with(FEATURE_INTERLOCKS)))
         return (asm_past){0};
     const amd_text_insn *last =
         &asm_amd_of(before)->lines.items[asm_amd_of(before)->lines.count - 1].insn;

@@ -436,7 +436,7 @@ bool asm_amd_read(asm_code *self, const asm_reading *reading)
         amd_target_parse(reading->options->target, &amd->asked, NULL);
 
     /* Code that an #if keeps from the given target is read for the targets that it is for. */
-    uint32_t isas = narrowed(ISAS(600, 1200), asm_isas_under_conditions(self->statement));
+    uint32_t isas = narrowed(AMD_ALL_ISAS, asm_isas_under_conditions(self->statement));
     if (amd->asked.processor)
         isas = narrowed(isas, UINT32_C(1) << amd->asked.processor->isa);
     for (size_t i = 0; i < lines.count && !self->trouble; i++) {
@@ -451,7 +451,7 @@ bool asm_amd_read(asm_code *self, const asm_reading *reading)
     }
     gather_effects(&state);
     /* Targets before gfx9 count only if no later one has these instructions. */
-    amd->isas = narrowed(isas, ISAS(900, 1200));
+    amd->isas = narrowed(isas, amd_isas_with(FEATURE_IN_COMMON_USE));
 
     if (self->effects & (EFFECT_JUMPS | EFFECT_CALLS))
         link_jumps(&state, &lines);

@@ -270,7 +270,8 @@ static const char *mnemonic_of_producer(const builder *self, asm_producer produc
     if (producer != ASM_BY_MATRIX)
         return "v_mov_b32";
     /* This MFMA is the quickest that all of CDNA has. */
-    return self->build.isa >= ISA_942 ? "v_mfma_f32_4x4x4_16b_f16" : "v_mfma_f32_4x4x4f16";
+    return amd_isa_has(self->build.isa, FEATURE_MFMA_NAMES_BLOCKS) ? "v_mfma_f32_4x4x4_16b_f16"
+                                                                   : "v_mfma_f32_4x4x4f16";
 }
 
 static void add_producers(builder *self)
@@ -295,7 +296,8 @@ static void add_producers(builder *self)
             last_by_statement = source;
     }
     /* clang leaves one wait state, however many operands have the value. */
-    if (last_by_statement.side == ASM_BEFORE && amd_isa_in(self->build.isa, ISAS(942, 950)))
+    if (last_by_statement.side == ASM_BEFORE &&
+        amd_isa_has(self->build.isa, FEATURE_CLANG_PADS_STATEMENTS))
         add_insn(self, "s_nop 0", last_by_statement);
 }
 
@@ -388,7 +390,7 @@ static uint8_t wave_size_of(const asm_code *code, unsigned isa)
             if (g_str_equal(line->insn.words.items[i].text, "vcc") ||
                 g_str_equal(line->insn.words.items[i].text, "exec"))
                 return 64;
-    return isa >= ISA_1010 && asm_amd_of(code)->wave_size != 64 ? 32 : 64;
+    return amd_isa_has(isa, FEATURE_WAVE32) && asm_amd_of(code)->wave_size != 64 ? 32 : 64;
 }
 
 /* Tells whether a pinned register is written, and then another named that may be the same. */

@@ -136,7 +136,8 @@ static bool check_constant_bus(asm_checker *self, const asm_code *code, const as
         if (is_new)
             scalars[count++] = operand;
     }
-    uint32_t all = asm_amd_of(code)->isas, narrow = all & ISAS(600, 950);
+    uint32_t all = asm_amd_of(code)->isas,
+             narrow = all & ~amd_isas_with(FEATURE_TWO_SCALAR_SOURCES);
     if (count < 2 || (count == 2 && !narrow))
         return false;
     bool is_everywhere = count > 2 || narrow == all;
@@ -171,7 +172,7 @@ static void check_silenced(asm_checker *self, const asm_code *code)
 static bool lacks(unsigned isa, const amd_text_insn *insn)
 {
     bool is_newer = (unsigned)__builtin_ctz(insn->isas) > isa;
-    bool may_be_alias = !is_newer && isa >= ISA_1100;
+    bool may_be_alias = !is_newer && amd_isa_has(isa, FEATURE_RENAMED_MNEMONICS);
     return !amd_isa_in(isa, insn->isas) && !may_be_alias;
 }
 

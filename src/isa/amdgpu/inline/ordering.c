@@ -8,9 +8,6 @@
 #include "isa/amdgpu/inline/targets.h"
 #include "isa/amdgpu/text_lower.h"
 
-/* GCN and CDNA leave to software most of what RDNA's hardware sees to. */
-#define WITHOUT_INTERLOCKS ISAS(600, 950)
-
 /* One place that goes wrong, on some targets. */
 typedef struct {
     const asm_template_function *function;
@@ -261,7 +258,7 @@ static asm_diagnostic *report(const review *self, const fault *found, rule_id ru
 {
     asm_checker *checker = self->checker;
     const asm_statement *statement = self->code->statement;
-    uint32_t all = asm_amd_of(self->code)->isas, exposed = all & WITHOUT_INTERLOCKS;
+    uint32_t all = asm_amd_of(self->code)->isas, exposed = all & ~amd_isas_with(FEATURE_INTERLOCKS);
     const char *targets = asm_spell_isas(found->isas, checker->scratch);
     uint64_t count;
     const ir_insn *nop = overlong_nop(found, &count);
@@ -510,7 +507,8 @@ static void analyse_inputs(review *self)
     for (size_t i = 0; i < count; i++) {
         self->pasts[i] = asm_past_of(self->checker, self->code, &statement->operands.items[i]);
         producers[i] = self->pasts[i].producer;
-        if (producers[i] == ASM_BY_MATRIX && asm_amd_of(self->code)->isas & ~ISAS(908, 950))
+        if (producers[i] == ASM_BY_MATRIX &&
+            asm_amd_of(self->code)->isas & ~amd_isas_with(FEATURE_AGPRS))
             producers[i] = ASM_NO_PRODUCER;
         has_any |= producers[i] != ASM_NO_PRODUCER;
     }

@@ -1,19 +1,9 @@
 #include "isa/amdgpu/inline/targets.h"
 
-#define ALL_ISAS ISAS(600, 1200)
-
-/* One processor for each instruction set. */
-static const char *const names[ISA_COUNT] = {
-    [ISA_600] = "gfx600",   [ISA_700] = "gfx700",   [ISA_803] = "gfx803",   [ISA_810] = "gfx810",
-    [ISA_900] = "gfx900",   [ISA_904] = "gfx904",   [ISA_906] = "gfx906",   [ISA_908] = "gfx908",
-    [ISA_90A] = "gfx90a",   [ISA_942] = "gfx942",   [ISA_950] = "gfx950",   [ISA_1010] = "gfx1010",
-    [ISA_1011] = "gfx1011", [ISA_1013] = "gfx1013", [ISA_1030] = "gfx1030", [ISA_1100] = "gfx1100",
-    [ISA_1150] = "gfx1150", [ISA_1200] = "gfx1200"};
-
 amd_target asm_target_for(unsigned isa)
 {
     amd_target target = {0};
-    amd_target_parse(names[isa], &target, NULL);
+    amd_target_parse(amd_isas[isa].name, &target, NULL);
     return target;
 }
 
@@ -27,9 +17,9 @@ const char *asm_spell_isas(uint32_t isas, arena *memory)
         isas &= ~(((1U << run) - 1) << first);
         if (text->len)
             g_string_append(text, isas ? ", " : " and ");
-        g_string_append(text, names[first]);
+        g_string_append(text, amd_isas[first].name);
         if (run > 1)
-            g_string_append_printf(text, " to %s", names[first + run - 1]);
+            g_string_append_printf(text, " to %s", amd_isas[first + run - 1].name);
     }
     return arena_string(memory, text->str);
 }
@@ -38,26 +28,28 @@ uint32_t asm_isas_with_modifiers(const amd_text_insn *insn)
 {
     static const struct {
         const char *name;
-        uint32_t isas;
-    } modifiers[] = {{"row_bcast", ISAS(803, 950)},
-                     {"wave_shl", ISAS(803, 950)},
-                     {"wave_shr", ISAS(803, 950)},
-                     {"wave_rol", ISAS(803, 950)},
-                     {"wave_ror", ISAS(803, 950)},
-                     {"row_newbcast", ISAS(90A, 950)},
-                     {"row_share", ISAS(1010, 1200)},
-                     {"row_xmask", ISAS(1010, 1200)},
-                     {"dpp8", ISAS(1010, 1200)},
-                     {"dlc", ISAS(1010, 1150)},
-                     {"sc0", ISAS(942, 950)},
-                     {"sc1", ISAS(942, 950)},
-                     {"nt", ISAS(942, 950)},
-                     {"scope", ISA(1200)},
-                     {"th", ISA(1200)}};
-    uint32_t isas = ALL_ISAS;
+        amd_feature needs;
+    } modifiers[] = {
+        {"row_bcast", FEATURE_DPP_WAVE_SHIFTS},
+        {"wave_shl", FEATURE_DPP_WAVE_SHIFTS},
+        {"wave_shr", FEATURE_DPP_WAVE_SHIFTS},
+        {"wave_rol", FEATURE_DPP_WAVE_SHIFTS},
+        {"wave_ror", FEATURE_DPP_WAVE_SHIFTS},
+        {"row_newbcast", FEATURE_DPP_NEW_BROADCAST},
+        {"row_share", FEATURE_DPP_ROW_SHARE},
+        {"row_xmask", FEATURE_DPP_ROW_SHARE},
+        {"dpp8", FEATURE_DPP8},
+        {"dlc", FEATURE_DLC_BIT},
+        {"sc0", FEATURE_SC_BITS},
+        {"sc1", FEATURE_SC_BITS},
+        {"nt", FEATURE_SC_BITS},
+        {"scope", FEATURE_TEMPORAL_HINTS},
+        {"th", FEATURE_TEMPORAL_HINTS},
+    };
+    uint32_t isas = AMD_ALL_ISAS;
     for (size_t i = 0; i < G_N_ELEMENTS(modifiers); i++)
         if (amd_text_modifier(insn, modifiers[i].name))
-            isas &= modifiers[i].isas;
+            isas &= amd_isas_with(modifiers[i].needs);
     return isas;
 }
 
@@ -66,7 +58,7 @@ typedef struct {
     uint32_t holds, fails;
 } outcomes;
 
-static const outcomes either = {ALL_ISAS, ALL_ISAS};
+static const outcomes either = {AMD_ALL_ISAS, AMD_ALL_ISAS};
 
 static outcomes of_macro(const char *name, size_t length)
 {
@@ -83,12 +75,12 @@ static outcomes of_macro(const char *name, size_t length)
     g_autofree char *inner = g_ascii_strdown(name + 2, (gssize)length - 4);
     for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
         if (g_str_equal(inner, families[i].name))
-            return (outcomes){families[i].isas, ALL_ISAS & ~families[i].isas};
+            return (outcomes){families[i].isas, AMD_ALL_ISAS & ~families[i].isas};
     amd_target target;
     if (!amd_target_parse(inner, &target, NULL))
-        return (outcomes){.fails = ALL_ISAS};
+        return (outcomes){.fails = AMD_ALL_ISAS};
     uint32_t own = 1U << target.processor->isa;
-    return (outcomes){own, ALL_ISAS & ~own};
+    return (outcomes){own, AMD_ALL_ISAS & ~own};
 }
 
 static outcomes negated(outcomes of)
@@ -126,9 +118,9 @@ static outcomes read_term(const char **at, unsigned depth)
 
 static outcomes read_disjunction(const char **at, unsigned depth)
 {
-    outcomes any = {.fails = ALL_ISAS};
+    outcomes any = {.fails = AMD_ALL_ISAS};
     do {
-        outcomes all = {.holds = ALL_ISAS};
+        outcomes all = {.holds = AMD_ALL_ISAS};
         do {
             outcomes term = read_term(at, depth);
             all = (outcomes){all.holds & term.holds, all.fails | term.fails};
@@ -153,7 +145,7 @@ uint32_t asm_isas_under_conditions(const asm_statement *statement)
 {
     const cxx_source *file = statement->file;
     uint32_t place = cxx_spot_of(&statement->close, file).offset;
-    uint32_t isas = ALL_ISAS;
+    uint32_t isas = AMD_ALL_ISAS;
     if (!statement->branch || cxx_spot_of(&statement->close, file).source != file)
         return isas;
     /* Going backwards, the first arm of each open #if is taken, and those before it were not. */

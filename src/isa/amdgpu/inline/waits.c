@@ -39,7 +39,7 @@ static asm_cover judge_count(asm_tally *self, int count, cxx_spot spot)
 
 static int count_in_immediate(const asm_tally *self, int immediate)
 {
-    if (immediate == UNKNOWN_COUNT || self->isa >= ISA_1200)
+    if (immediate == UNKNOWN_COUNT || amd_isa_has(self->isa, FEATURE_SPLIT_COUNTERS))
         return immediate ? UNKNOWN_COUNT : 0;
     return (int)amd_waitcnt_field(self->isa, (uint32_t)immediate, counter_of(self));
 }
