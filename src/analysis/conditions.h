@@ -12,6 +12,7 @@ typedef struct {
     terms algebra; /* whose memory holds the paths too */
     slice deciding, counting;
     loop_table loops;
+    uint64_t most_work;   /* CONDITIONS_MOST_WORK, unless the caller changes it */
     bool keeps_arguments; /* nothing changes the low half of their address */
 } conditions;
 
@@ -27,7 +28,7 @@ enum { CONDITIONS_MOST_WORK = 1 << 24, CONDITIONS_MOST_NODES = 1 << 21 };
 
 static inline bool conditions_are_spent(const conditions *self)
 {
-    return self->algebra.work > CONDITIONS_MOST_WORK ||
+    return self->algebra.work > self->most_work ||
            self->algebra.diagrams.count > CONDITIONS_MOST_NODES;
 }
 

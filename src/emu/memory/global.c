@@ -165,41 +165,79 @@ static void finish_lanes(line_walk *self, uint32_t start, uint64_t bytes, lane_r
         finish_piece(self, lanes, data);
 }
 
+/* So many lanes in one line, each right after the last; or with step 0, all at one address. */
+typedef struct {
+    unsigned count, step;
+} stretch;
+
+static stretch stretch_from(const uint32_t *offsets, uint64_t lanes, unsigned size)
+{
+    unsigned first = first_lane(lanes), count = 1;
+    uint64_t gaps = ~(lanes >> first);
+    unsigned most = gaps ? first_lane(gaps) : MOST_LANES;
+    const uint32_t *row = offsets + first;
+    uint32_t step = most > 1 ? row[1] - row[0] : 0;
+    if (step && step != size)
+        return (stretch){.count = 1};
+
+    if (step)
+        most = MIN(most, (RUN_LINE - row[0] % RUN_LINE) / size);
+    for (uint32_t next = row[0] + step; count < most && row[count] == next; next += step)
+        count++;
+    return (stretch){.count = count, .step = count > 1 ? step : 0};
+}
+
+static void copy_data(const run_visit *visit, unsigned first, stretch lanes, uint8_t *to)
+{
+    const run_access *access = visit->access;
+    unsigned size = access->operation->bytes;
+    for (unsigned lane = first; lane < first + lanes.count; lane++, to += lanes.step) {
+        if (size == 4)
+            memcpy(to, &access->data[0][lane], 4);
+        else if (size < 4)
+            memcpy(to, &access->data[0][lane], size);
+        else
+            run_lane_data(visit->wave, access, lane, to);
+    }
+}
+
 /* Lanes that follow each other in one line make one piece. */
 static void visit_lanes(line_walk *self, uint64_t lanes, bool stores)
 {
     const run_visit *visit = &self->piece.visit;
-    const run_access *access = visit->access;
-    const uint32_t *offsets = self->offsets;
-    int size = access->operation->bytes;
+    int size = visit->access->operation->bytes;
     uint8_t line[RUN_LINE + 4 * RUN_MOST_ROWS];
     const uint8_t *data = stores ? line : NULL;
     uint32_t start = 0;
-    uint64_t bytes = 0, of_one_lane = BIT(size) - 1;
+    uint64_t bytes = 0;
     lane_run run = {0};
 
-    EACH_LANE (lane, lanes) {
-        int within = (int)(offsets[lane] % RUN_LINE);
-        uint64_t own = of_one_lane << within;
-        if (!bytes || offsets[lane] - (uint32_t)within != start) {
+    while (lanes) {
+        unsigned lane = first_lane(lanes);
+        stretch next = stretch_from(self->offsets, lanes, (unsigned)size);
+        lanes &= ~lanes_below(lane + next.count);
+        int within = (int)(self->offsets[lane] % RUN_LINE);
+        int last = within + (int)((next.count - 1) * next.step);
+        uint64_t own = lanes_below((unsigned)(last + size - within)) << within;
+        if (!bytes || self->offsets[lane] - (uint32_t)within != start) {
             finish_lanes(self, start, bytes, run, data);
-            start = offsets[lane] - (uint32_t)within;
+            start = self->offsets[lane] - (uint32_t)within;
             bytes = own;
-            run = (lane_run){.lane = lane, .start = within};
+            run = (lane_run){.lane = lane, .start = within, .stride = (int)next.step};
         } else if (own & ~bytes) {
             bytes |= own;
             extend_run(&run, lane, within, size);
+            if (next.step)
+                extend_run(&run, lane + next.count - 1, last, size);
         }
 
-        if (stores && size < 4)
-            memcpy(line + within, &access->data[0][lane], (size_t)size);
-        else if (stores)
-            run_lane_data(visit->wave, access, lane, line + within);
-        if (within + size > RUN_LINE) {
+        if (stores)
+            copy_data(visit, lane, next, line + within);
+        if (last + size > RUN_LINE) {
             finish_lanes(self, start, bytes, run, data);
             memcpy(line, line + RUN_LINE, sizeof line - RUN_LINE);
             start += RUN_LINE;
-            bytes = BIT(within + size - RUN_LINE) - 1;
+            bytes = BIT(last + size - RUN_LINE) - 1;
             run = (lane_run){.lane = lane, .start = within - RUN_LINE};
         }
     }

@@ -15,25 +15,24 @@ static bool is_bygone(const run_piece *self, run_stamp stamp)
            level_of(self, stamp) == RUN_LEVEL_LAUNCH;
 }
 
-static void get_line(const run_piece *self, run_side side, run_line *line)
+static inline void get_line(const run_piece *self, run_side side, run_line *line)
 {
     run_shadow_get(&self->cursor, side, line);
     if (line->words && !line->is_split && is_bygone(self, line->stamp))
         *line = (run_line){0};
 }
 
-static run_stamp stamp_of(const run_piece *self, const run_line *line, unsigned word)
+static inline run_stamp stamp_of(const run_piece *self, const run_line *line, unsigned word)
 {
     run_stamp stamp = run_stamp_of_word(line, word);
     return stamp.time && is_bygone(self, stamp) ? (run_stamp){0} : stamp;
 }
 
-/* The set of the words that the piece touches, in whole or in part. */
-static unsigned touched_words(const run_piece *self)
+/* The first byte of each word that the piece touches, in whole or in part. */
+static uint64_t word_starts(const run_piece *self)
 {
     uint64_t any = self->bytes | self->bytes >> 1;
-    any = (any | any >> 2) & 0x1111111111111111;
-    return run_whole_words(any * RUN_WHOLE_WORD);
+    return (any | any >> 2) & 0x1111111111111111;
 }
 
 /* Narrows the visit's stamp to the bytes that the piece has in one word. */
@@ -79,7 +78,7 @@ void run_release_to_groups(run_wave *wave)
 }
 
 /* If the access reads a flag, the wave or its group now knows what the flag's writer had done. */
-static void acquire(run_piece *self, run_stamp writer)
+static inline void acquire(run_piece *self, run_stamp writer)
 {
     run_wave *wave = self->visit.wave;
     run_group *group = wave->group;
@@ -138,7 +137,7 @@ static void check_read(run_piece *self, run_stamp writer, unsigned word)
 static void check_writers(run_piece *self, const run_line *writers, const run_line *readers)
 {
     /* Where one stamp stands for the line, its first word does for the others. */
-    unsigned words = touched_words(self) & writers->words;
+    unsigned words = run_whole_words(word_starts(self) * RUN_WHOLE_WORD) & writers->words;
     EACH_LANE (word, writers->is_split ? words : words & -words) {
         if (readers->is_split && readers->by_word[word].is_store)
             check_read(self, stamp_of(self, readers, word), word);
@@ -190,7 +189,8 @@ static bool add_reader_by_word(run_piece *self, const run_line *readers)
 {
     run_stamp *stamps =
         readers->is_split ? readers->by_word : run_shadow_split(&self->cursor, RUN_READERS);
-    EACH_LANE (word, stamps ? touched_words(self) : 0) {
+    EACH_LANE (byte, stamps ? word_starts(self) : 0) {
+        unsigned word = byte / 4;
         turn_to_word(self, word);
         run_stamp reader = stamp_of(self, readers, word), own = self->visit.stamp;
         if (!keeps_reader(self, reader)) {
@@ -282,7 +282,8 @@ static bool write_by_word(run_piece *self, const run_line *writers, const run_li
 {
     run_stamp *stamps =
         writers->is_split ? writers->by_word : run_shadow_split(&self->cursor, RUN_WRITERS);
-    EACH_LANE (word, stamps ? touched_words(self) : 0) {
+    EACH_LANE (byte, stamps ? word_starts(self) : 0) {
+        unsigned word = byte / 4;
         turn_to_word(self, word);
         run_stamp writer = stamp_of(self, writers, word), reader = stamp_of(self, readers, word);
         bool repeats = repeats_write(self, writer, data, word);
@@ -304,11 +305,10 @@ static bool write_by_word(run_piece *self, const run_line *writers, const run_li
     return stamps != NULL;
 }
 
-/* The usual store: plain, of whole words, and ordered after a writer of no other words. */
+/* The usual plain store is of whole words, and ordered after a writer of no other words. */
 static bool replaces_writer(const run_piece *self, const run_line *writers, unsigned words)
 {
-    return words && self->visit.stamp.strength == RUN_PLAIN && !writers->is_split &&
-           !(writers->words & ~words) &&
+    return words && !writers->is_split && !(writers->words & ~words) &&
            !(may_race(self, writers->stamp) && run_order_of_stamp(&self->visit, writers->stamp));
 }
 
@@ -317,7 +317,7 @@ bool run_check_line_write(run_piece *self, const uint8_t *data)
     run_line writers, readers;
     get_line(self, RUN_WRITERS, &writers);
     get_line(self, RUN_READERS, &readers);
-    unsigned words = run_whole_words(self->bytes);
+    unsigned words = self->visit.stamp.strength == RUN_PLAIN ? run_whole_words(self->bytes) : 0;
     if (!replaces_writer(self, &writers, words))
         return write_by_word(self, &writers, &readers, data);
 

@@ -28,7 +28,8 @@ typedef struct {
     run_stamp origin;  /* of the first line that was touched */
     int32_t time_step; /* from one wave to the next */
     uint16_t words;
-    uint16_t lanes, wave_count;
+    uint16_t wave_count; /* of a group */
+    uint8_t lane_bits;   /* of a lane's number */
     uint8_t origin_line;
     bool has_time_step; /* not until a line has come from a wave of another number */
 } range;
@@ -363,23 +364,19 @@ void run_shadow_prefetch(const run_shadow *shadow, uint64_t origin, const uint32
 
 /* The three levels */
 
-static run_stamp predict(const range *self, unsigned line)
+static inline run_stamp predict(const range *self, unsigned line)
 {
     run_stamp stamp = self->origin;
     int stride = stamp.stride;
     if (line == self->origin_line || stride <= 0 || stride & (stride - 1))
         return stamp;
 
-    /* Counting from so many groups before the origin's keeps the thread's number positive. */
-    enum { GROUPS_BEFORE = PAGE_LINES * RUN_LINE };
     int lanes_on = ((int)line - self->origin_line) * (RUN_LINE >> __builtin_ctz((unsigned)stride));
-    uint32_t first_wave = GROUPS_BEFORE * (uint32_t)self->wave_count + stamp.wave;
-    uint32_t thread = first_wave * self->lanes + stamp.lane + (uint32_t)lanes_on;
-    uint32_t wave = thread >> __builtin_ctz(self->lanes);
-
-    stamp.lane = thread & (self->lanes - 1U);
-    stamp.wave = wave % self->wave_count;
-    stamp.group += wave / self->wave_count - GROUPS_BEFORE;
+    int lane = stamp.lane + lanes_on, wave = stamp.wave + (lane >> self->lane_bits);
+    int groups_on = wave / self->wave_count - (wave % self->wave_count < 0); /* rounded down */
+    stamp.lane = (unsigned)lane % (1U << self->lane_bits);
+    stamp.wave = (unsigned)(wave - groups_on * self->wave_count);
+    stamp.group += (uint32_t)groups_on;
     stamp.time += (uint32_t)(stamp.wave - self->origin.wave) * (uint32_t)self->time_step;
     return stamp;
 }
@@ -393,7 +390,7 @@ static bool join_range(const run_shadow_cursor *cursor, page_side *side, const r
     if (!(members(&side->touched) & ~BIT(cursor->line))) {
         *own = (range){.origin = line->stamp,
                        .words = line->words,
-                       .lanes = cursor->user.lanes,
+                       .lane_bits = (uint8_t)__builtin_ctz(cursor->user.lanes),
                        .wave_count = cursor->user.wave_count,
                        .origin_line = (uint8_t)cursor->line};
         return true;
@@ -408,7 +405,7 @@ static bool join_range(const run_shadow_cursor *cursor, page_side *side, const r
     return line->words == own->words && !memcmp(&predicted, &line->stamp, sizeof predicted);
 }
 
-static void get_line(const page_side *side, unsigned number, run_line *line)
+static inline void get_line(const page_side *side, unsigned number, run_line *line)
 {
     if (!(members(&side->touched) >> number & 1))
         *line = (run_line){0};

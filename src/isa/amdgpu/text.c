@@ -1,5 +1,6 @@
 #include "isa/amdgpu/text.h"
 
+#include "isa/amdgpu/features.h"
 #include "isa/amdgpu/waitcnt.h"
 
 #include <string.h>
@@ -30,7 +31,8 @@ static char *alias_of(const named_row *named)
     const char *name = named->row->mnemonic;
     if (g_str_equal(name, "v_mul_lo_i32"))
         return g_strdup("v_mul_lo_u32");
-    if (!g_str_has_prefix(name, "v_mfma_") || !(named->isas & ISAS(942, 950)))
+    if (!g_str_has_prefix(name, "v_mfma_") ||
+        !(named->isas & amd_isas_with(FEATURE_MFMA_NAMES_BLOCKS)))
         return NULL;
     /* gfx90a wrote v_mfma_f32_4x4x4_16b_bf16 as v_mfma_f32_4x4x4bf16_1k. */
     const char *shape = strchr(name + strlen("v_mfma_"), '_') + 1, *type = strrchr(name, '_') + 1;
@@ -100,13 +102,16 @@ static const char *word_end(const char *at)
     return at;
 }
 
-static bool is_modifier(const char *word)
+static bool is_modifier(const char *mnemonic, const char *word)
 {
     static const char *const flags[] = {
-        "glc",   "slc",    "dlc", "nt",     "sc0",   "sc1",   "lds",        "offen",
-        "idxen", "addr64", "gds", "clamp",  "tfe",   "unorm", "row_mirror", "row_half_mirror",
-        "da",    "lwe",    "d16", "a16",    "r128",  "high",  "done",       "compr",
-        "vm",    "nv",     "swz", "row_en", "noglc", "noslc", NULL};
+        "glc",   "slc",    "dlc",    "nt",    "sc0",   "sc1",   "lds",        "offen",
+        "idxen", "addr64", "gds",    "clamp", "tfe",   "unorm", "row_mirror", "row_half_mirror",
+        "da",    "lwe",    "d16",    "r128",  "high",  "done",  "compr",      "vm",
+        "nv",    "swz",    "row_en", "noglc", "noslc", NULL};
+    /* Elsewhere that is the name of an AGPR. */
+    if (g_str_equal(word, "a16"))
+        return g_str_has_prefix(mnemonic, "image_");
     return word[strcspn(word, ":[(")] == ':' || g_strv_contains(flags, word);
 }
 
@@ -180,7 +185,8 @@ amd_text_insn amd_text_read(const char *line, uint32_t isas, arena *memory)
     const named_row *first = rows_named(insn.mnemonic, memory);
     /* A label may have the name of a modifier, such as "done". */
     bool takes_label = first && first->row->flow != IR_NEXT;
-    while (count < insn.words.count && (takes_label || !is_modifier(insn.words.items[count].text)))
+    while (count < insn.words.count &&
+           (takes_label || !is_modifier(insn.mnemonic, insn.words.items[count].text)))
         count++;
     insn.is_known = first != NULL;
     for (int attempt = 0; attempt < 4 && !insn.row; attempt++)
@@ -216,7 +222,7 @@ void amd_text_waits(const amd_text_insn *insn, unsigned isa, int counts[AMD_COUN
         counts[AMD_DS_COUNTER] = number & 0xff;
     }
     for (size_t i = 0; kind == AMD_KIND_WAITCNT && i < G_N_ELEMENTS(joint); i++) {
-        const char *named = amd_text_modifier(insn, amd_counter_name(ISA_900, joint[i]));
+        const char *named = amd_text_modifier(insn, amd_waitcnt_name(joint[i]));
         if (named && strchr(named, '('))
             is_number(strchr(named, '(') + 1, &counts[joint[i]]);
         else if (is_plain || !strstr(last, "cnt"))

@@ -1,3 +1,4 @@
+/* Recognises an AMD template, and turns its lines into steps. */
 #include "isa/amdgpu/inline/code.h"
 
 #include "isa/amdgpu/inline/function.h"
@@ -18,7 +19,8 @@ typedef struct {
     asm_amd_code *amd;
     arena *memory, *scratch;
     asm_step *step;
-    int32_t lane_guard; /* while exec is not what it was */
+    int32_t lane_guard;      /* while exec is not what it was */
+    uint32_t lane_predicate; /* stands for whether a lane is active then */
     int32_t guard_count;
     bool m0_is_saved;
 } translator;
@@ -82,20 +84,24 @@ static line_list split_lines(translator *self, const char *text)
 
 static void add_special(translator *self, const char *name, uint8_t access)
 {
-    asm_register_kind kind = *name == 'e' ? ASM_LANE_MASK : *name == 'm' ? ASM_SETTING : ASM_FLAG;
+    asm_register_kind kind = ASM_FLAG;
+    if (g_str_equal(name, "exec"))
+        kind = ASM_LANE_MASK;
+    else if (g_str_equal(name, "m0"))
+        kind = ASM_SETTING;
     asm_add_register(self->code, (asm_register){name, kind, access}, self->memory);
 }
 
 /* As in v4, s[2:3] or a[0]. */
 static void add_numbered(translator *self, const char *text, uint8_t access)
 {
-    enum { MOST = 32 };
+    enum { MOST = 32, FILE_SIZE = 256 };
     char *end;
     if (!*text || !strchr("vsa", *text) || !g_ascii_isdigit(text[1 + (text[1] == '[')]))
         return;
     uint64_t first = g_ascii_strtoull(text + 1 + (text[1] == '['), &end, 10);
     uint64_t last = *end == ':' ? g_ascii_strtoull(end + 1, &end, 10) : first;
-    if (text[1] == '[' ? *end != ']' : cxx_in_word(*end))
+    if ((text[1] == '[' ? *end != ']' : cxx_in_word(*end)) || last >= FILE_SIZE)
         return;
     self->code->names_by_number = true;
     for (uint64_t i = 0; i < MOST && first <= last && i <= last - first; i++)
@@ -227,6 +233,8 @@ static void follow_saves(translator *self, const amd_text_insn *insn)
                 ((row->op == IR_OP_BITWISE && row->detail == OR) ||
                  (row->op == IR_OP_MOVE && (self->lane_guard || strcmp(source, "-1") == 0)));
             self->lane_guard = used->restores ? 0 : ++self->guard_count;
+            self->lane_predicate =
+                asm_add_variable(self->code, (asm_variable){.name = "exec"}, self->memory);
         }
     }
 }
@@ -257,8 +265,7 @@ static void add_instruction(translator *self, const line *text, uint32_t *isas)
         (asm_amd_line){.insn = insn, .step = (uint32_t)code->steps.count - 1};
     self->step->effects = effects_of(&insn);
     self->step->guard = insn.row->flags & IR_PER_LANE ? self->lane_guard : 0;
-    if (self->step->effects & EFFECT_JUMPS && insn.row->flow != IR_JUMP)
-        self->step->guard = ++self->guard_count;
+    self->step->predicate = self->lane_predicate;
     add_words(self, &insn, text->offset);
     add_implicit(self, &insn);
     follow_saves(self, &insn);
@@ -429,7 +436,7 @@ bool asm_amd_read(asm_code *self, const asm_reading *reading)
         amd_target_parse(reading->options->target, &amd->asked, NULL);
 
     /* Code that an #if keeps from the given target is read for the targets that it is for. */
-    uint32_t isas = narrowed(ISAS(600, 1200), asm_isas_under_conditions(self->statement));
+    uint32_t isas = narrowed(AMD_ALL_ISAS, asm_isas_under_conditions(self->statement));
     if (amd->asked.processor)
         isas = narrowed(isas, UINT32_C(1) << amd->asked.processor->isa);
     for (size_t i = 0; i < lines.count && !self->trouble; i++) {
@@ -444,7 +451,7 @@ bool asm_amd_read(asm_code *self, const asm_reading *reading)
     }
     gather_effects(&state);
     /* Targets before gfx9 count only if no later one has these instructions. */
-    amd->isas = narrowed(isas, ISAS(900, 1200));
+    amd->isas = narrowed(isas, amd_isas_with(FEATURE_IN_COMMON_USE));
 
     if (self->effects & (EFFECT_JUMPS | EFFECT_CALLS))
         link_jumps(&state, &lines);

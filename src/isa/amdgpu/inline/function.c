@@ -42,7 +42,8 @@ static void take_if_register(builder *self, const char *text)
 
 static uint32_t allocate(builder *self, char file, unsigned count)
 {
-    uint32_t start = file == 's' ? 0 : file == 'v' ? AMD_V0 : AMD_A0;
+    uint32_t vector_start = file == 'v' ? AMD_V0 : AMD_A0;
+    uint32_t start = file == 's' ? 0 : vector_start;
     uint32_t end = file == 's' ? AMD_FLAT_SCRATCH : start + FILE_SIZE;
     /* Some hazards are of aligned pairs of SGPRs, which two operands must not share. */
     count += file == 's' && count % 2;
@@ -259,6 +260,20 @@ static void add_lines(builder *self)
     }
 }
 
+static const char *mnemonic_of_producer(const builder *self, asm_producer producer,
+                                        const asm_stand_in *place)
+{
+    if (place->first < AMD_V0)
+        return "v_readfirstlane_b32";
+    if (producer == ASM_BY_TRANSCENDENTAL)
+        return "v_rcp_f32";
+    if (producer != ASM_BY_MATRIX)
+        return "v_mov_b32";
+    /* This MFMA is the quickest that all of CDNA has. */
+    return amd_isa_has(self->build.isa, FEATURE_MFMA_NAMES_BLOCKS) ? "v_mfma_f32_4x4x4_16b_f16"
+                                                                   : "v_mfma_f32_4x4x4f16";
+}
+
 static void add_producers(builder *self)
 {
     const asm_statement *statement = self->code->statement;
@@ -270,12 +285,7 @@ static void add_producers(builder *self)
             self, operand->tie < 0 ? operand : &statement->operands.items[operand->tie]);
         if (!producer || !place)
             continue;
-        /* The matrix instruction is the quickest that all of CDNA has. */
-        const char *name = place->first < AMD_V0               ? "v_readfirstlane_b32"
-                           : producer == ASM_BY_TRANSCENDENTAL ? "v_rcp_f32"
-                           : producer != ASM_BY_MATRIX         ? "v_mov_b32"
-                           : self->build.isa >= ISA_942        ? "v_mfma_f32_4x4x4_16b_f16"
-                                                               : "v_mfma_f32_4x4x4f16";
+        const char *name = mnemonic_of_producer(self, producer, place);
         const char *result = spell_plainly(self->made, place->first, place->count, self->memory);
         asm_source source = {.side = ASM_BEFORE, .operand = i};
         add_insn(self,
@@ -286,7 +296,8 @@ static void add_producers(builder *self)
             last_by_statement = source;
     }
     /* clang leaves one wait state, however many operands have the value. */
-    if (last_by_statement.side == ASM_BEFORE && amd_isa_in(self->build.isa, ISAS(942, 950)))
+    if (last_by_statement.side == ASM_BEFORE &&
+        amd_isa_has(self->build.isa, FEATURE_CLANG_PADS_STATEMENTS))
         add_insn(self, "s_nop 0", last_by_statement);
 }
 
@@ -379,7 +390,7 @@ static uint8_t wave_size_of(const asm_code *code, unsigned isa)
             if (g_str_equal(line->insn.words.items[i].text, "vcc") ||
                 g_str_equal(line->insn.words.items[i].text, "exec"))
                 return 64;
-    return isa >= ISA_1010 && asm_amd_of(code)->wave_size != 64 ? 32 : 64;
+    return amd_isa_has(isa, FEATURE_WAVE32) && asm_amd_of(code)->wave_size != 64 ? 32 : 64;
 }
 
 /* Tells whether a pinned register is written, and then another named that may be the same. */

@@ -8,9 +8,6 @@
 #include "isa/amdgpu/inline/targets.h"
 #include "isa/amdgpu/text_lower.h"
 
-/* GCN and CDNA leave to software most of what RDNA's hardware sees to. */
-#define WITHOUT_INTERLOCKS ISAS(600, 950)
-
 /* One place that goes wrong, on some targets. */
 typedef struct {
     const asm_template_function *function;
@@ -261,7 +258,7 @@ static asm_diagnostic *report(const review *self, const fault *found, rule_id ru
 {
     asm_checker *checker = self->checker;
     const asm_statement *statement = self->code->statement;
-    uint32_t all = asm_amd_of(self->code)->isas, exposed = all & WITHOUT_INTERLOCKS;
+    uint32_t all = asm_amd_of(self->code)->isas, exposed = all & ~amd_isas_with(FEATURE_INTERLOCKS);
     const char *targets = asm_spell_isas(found->isas, checker->scratch);
     uint64_t count;
     const ir_insn *nop = overlong_nop(found, &count);
@@ -430,7 +427,8 @@ static void report_open_load(review *self, const fault *found)
     if (fate.condition)
         asm_note_at(self->checker, diag, cxx_spot_of(fate.condition, self->code->statement->file),
                     "only one arm waits", "only one arm of this if waits for the load");
-    note_token(self, diag, fate.use, fate.outcome == ASM_RETURNED ? "returned here" : "used here");
+    const char *use = fate.is_in_next_pass ? "used here, in the loop's next pass" : "used here";
+    note_token(self, diag, fate.use, fate.outcome == ASM_RETURNED ? "returned here" : use);
     asm_decline(diag, fate.outcome == ASM_SETTLED,
                 "the load is meant to overlap other work, which a wait here would undo");
     add_remedy(self, diag, found, "wait at the end of the template");
@@ -509,7 +507,8 @@ static void analyse_inputs(review *self)
     for (size_t i = 0; i < count; i++) {
         self->pasts[i] = asm_past_of(self->checker, self->code, &statement->operands.items[i]);
         producers[i] = self->pasts[i].producer;
-        if (producers[i] == ASM_BY_MATRIX && asm_amd_of(self->code)->isas & ~ISAS(908, 950))
+        if (producers[i] == ASM_BY_MATRIX &&
+            asm_amd_of(self->code)->isas & ~amd_isas_with(FEATURE_AGPRS))
             producers[i] = ASM_NO_PRODUCER;
         has_any |= producers[i] != ASM_NO_PRODUCER;
     }

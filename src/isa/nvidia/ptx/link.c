@@ -1,6 +1,8 @@
 /* Collects the instructions of a kernel and of each function that it can reach. */
 #include "isa/nvidia/ptx/link.h"
 
+#include "isa/nvidia/ptx/lower.h"
+
 enum { MOST_FRAME_BYTES = 1 << 19 };
 
 void ptx_link_fail(ptx_linker *self, ptx_span at, const char *format, ...)
@@ -277,7 +279,7 @@ static void number_values(ptx_value *value, size_t *count)
 static void add_instruction(ptx_linker *self, const ptx_statement *statement)
 {
     const ptx_opcode *opcode = &statement->opcode;
-    if (!ptx_base_is_known(opcode->base) &&
+    if (!opcode->row && !ptx_base_is_known(opcode->base) &&
         self->routine->function->module->version <= PTX_NEWEST_VERSION)
         ptx_link_fail(self, statement->span, "PTX has no instruction %s", opcode->base);
     if (strcmp(opcode->base, "ret") == 0 || strcmp(opcode->base, "call") == 0) {
@@ -319,6 +321,7 @@ static void link_routine(ptx_linker *self, ptx_routine *routine)
     const ptx_function *function = routine->function;
     self->routine = routine;
     routine->first = (uint32_t)code->insns.count;
+    routine->first_register = (uint32_t)code->registers.count;
     ptx_open_scope(self);
     add_entry(self);
     for (const ptx_statement *at = function->body; at < function->end && !self->error.message;
@@ -367,6 +370,7 @@ ptx_error ptx_link(ptx_code *self, const ptx_program *program, const ptx_functio
     }
     ptx_finish_shared(&linker);
     if (!linker.error.message) {
+        ptx_lower(self);
         ptx_order_blocks(self);
         ptx_find_uses(self);
         ptx_find_modifying_stores(self);

@@ -53,12 +53,30 @@ typedef struct {
     const char *pattern;
     char **roles;
     unsigned role_count;
-    uint8_t flow, classes, queue;
+    uint8_t flow, queue;
+    ir_memory memory;
     bool may_be_fixed; /* it is in its queue only where the function gives it a scoreboard */
     bool waits, blocks, needs_all_done, has_early_flags;
 } row;
 
 typedef LIST(row) row_list;
+
+static const struct {
+    const char *word;
+    ir_memory memory;
+} memory_words[] = {
+    {"loads", {.effects = EFFECT_READS}},
+    {"stores", {.effects = EFFECT_WRITES}},
+    {"reduces", {.effects = EFFECT_WRITES | EFFECT_ATOMIC}},
+    {"atomic", {.effects = EFFECT_READS | EFFECT_WRITES | EFFECT_ATOMIC}},
+    {"copies", {.effects = EFFECT_READS | EFFECT_WRITES, .spaces = IR_GLOBAL | IR_SHARED}},
+    {"orders", {.effects = EFFECT_ORDERS}},
+    {"global", {.spaces = IR_GLOBAL}},
+    {"shared", {.spaces = IR_SHARED}},
+    {"local", {.spaces = IR_PRIVATE}},
+    {"constant", {.spaces = IR_CONSTANT_BANK}},
+    {"generic", {.spaces = IR_GENERIC}},
+};
 
 static void read_property(row *made, const char *word)
 {
@@ -69,9 +87,12 @@ static void read_property(row *made, const char *word)
     made->blocks |= g_str_equal(word, "blocks");
     made->has_early_flags |= g_str_equal(word, "early");
     made->waits |= g_str_equal(word, "waits");
-    made->classes |= g_str_equal(word, "loads")    ? SASS_LOADS
-                     : g_str_equal(word, "stores") ? SASS_STORES
-                                                   : 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(memory_words); i++) {
+        if (g_str_equal(word, memory_words[i].word)) {
+            made->memory.effects |= memory_words[i].memory.effects;
+            made->memory.spaces |= memory_words[i].memory.spaces;
+        }
+    }
     made->flow = g_str_equal(word, "jumps")     ? IR_JUMP
                  : g_str_equal(word, "calls")   ? IR_CALL
                  : g_str_equal(word, "returns") ? IR_JUMP_INDIRECT
@@ -234,6 +255,21 @@ static void add_control(const sass_insn *from, const row *known, ir_insn *insn)
         insn->result_counters |= BIT(SASS_GROUP_COUNTER);
 }
 
+/* Only an access whose data has the role V says how much it moves. */
+static uint8_t bytes_moved(const sass_insn *from, const row *known)
+{
+    for (unsigned i = 0; i < known->role_count; i++) {
+        if (!g_str_has_suffix(known->roles[i], "V"))
+            continue;
+        if (sass_has(from, "U8") || sass_has(from, "S8"))
+            return 1;
+        if (sass_has(from, "U16") || sass_has(from, "S16"))
+            return 2;
+        return (uint8_t)(4 * width_of(from, NULL, "V"));
+    }
+    return 0;
+}
+
 static void add_flow(sass_machine *machine, const sass_insn *from, ir_insn *insn)
 {
     const sass_function *function = machine->function;
@@ -312,7 +348,7 @@ void sass_lower(sass_machine *machine, const sass_function *function, arena *mem
         }
         add_operands(&made);
         ir_insn *insn = &machine->insns[i];
-        *insn = (ir_insn){.classes = made.row->classes,
+        *insn = (ir_insn){.memory = made.row->memory,
                           .operands =
                               arena_copy(memory, made.operands, made.count * sizeof *made.operands),
                           .operand_count = made.count,
@@ -323,6 +359,8 @@ void sass_lower(sass_machine *machine, const sass_function *function, arena *mem
                                    (from->guard.is_inverted ? IR_UNLESS : 0),
                           .queues = made.row->queue == IR_NO_QUEUE ? 0 : BIT(made.row->queue),
                           .detail = made.row->may_be_fixed};
+        if (insn->memory.spaces)
+            insn->memory.bytes = bytes_moved(from, made.row);
         add_control(from, made.row, insn);
         add_flow(machine, from, insn);
         if (!insn->queues && (insn->result_counters || insn->source_counters))
