@@ -86,10 +86,10 @@ static bool check_types(kernel_launch *self, GError **error)
         if (!run_check_types(self, declared.symbol, error))
             return false;
 
-        GByteArray *older = cached->accepted_types;
-        cached->accepted_types = types;
+        if (cached->accepted_types)
+            g_byte_array_unref(cached->accepted_types);
+        cached->accepted_types = g_steal_pointer(&types);
         cached->uncompared_arguments = declared.unknown_count;
-        types = older;
     }
     findings_count(self->job->found,
                    &(ifl_summary){.uncompared_arguments = cached->uncompared_arguments});

@@ -13,11 +13,27 @@ static const char *last_part(const char *name)
     return colon ? colon + 1 : name;
 }
 
+/* As a cxx_export has it: with no result, template arguments, parameters or unnamed namespaces. */
+static char *qualified_name(const char *symbol)
+{
+    arena scratch = {0};
+    g_autoptr(GString) name = g_string_new(demangle(&scratch, symbol));
+    arena_free(&scratch);
+    g_string_replace(name, "(anonymous namespace)::", "", 0);
+
+    size_t end = name->len;
+    if (g_str_has_suffix(name->str, ")"))
+        g_strfreev(demangle_split_parameters(name->str, &end));
+    for (int angles = 0; end && (angles || name->str[end - 1] == '>'); end--)
+        angles += (name->str[end - 1] == '>') - (name->str[end - 1] == '<');
+    const char *space = strrchr(g_string_truncate(name, end)->str, ' ');
+    return g_strdup(space ? space + 1 : name->str);
+}
+
 /* Those of the symbol's full name; or else, as for extern "C", of its name in any namespace. */
 static GPtrArray *definitions_of(const cxx_interface *source, const char *symbol, bool is_kernel)
 {
-    arena scratch = {0};
-    const char *name = demangle_briefly(&scratch, symbol);
+    g_autofree char *name = qualified_name(symbol);
     GPtrArray *found = g_ptr_array_new();
     for (int pass = 0; pass < 2 && !found->len; pass++) {
         for (size_t i = 0; i < source->count; i++) {
@@ -28,7 +44,6 @@ static GPtrArray *definitions_of(const cxx_interface *source, const char *symbol
                 g_ptr_array_add(found, next);
         }
     }
-    arena_free(&scratch);
     return found;
 }
 

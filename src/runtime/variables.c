@@ -71,6 +71,8 @@ const executable_variable *variables_find(const executable_instance *instance, c
     arena_free(&scratch);
     if (found && !has_rival)
         return found;
+    if (!error)
+        return NULL;
 
     g_autofree char *listed = list_variables(instance, name, best);
     if (found)

@@ -32,6 +32,9 @@ __global__ void generic(pair<T, short> both, T out[4], void (*call)(int, int), u
 } }
 template __global__ void space::generic<int>(pair<int, short>, int *, void (*)(int, int),
                                              unsigned long);
+template <class T> struct nothing { using type = void; };
+template <class T> __global__ typename nothing<T>::type odd(T *out, int n) { *out = n; }
+template __global__ void odd<int>(int *, int);
 void *used = (void *)space::generic<int>;
 extern "C" { __device__ int count = -1, *where; __constant__ float weights[2][2];
 __global__ void in_c(int *out, int count) { *out = count + ::count + weights[0][1]; } }
@@ -90,6 +93,7 @@ class Names(Scratch):
             "k.hip",
             [
                 ("_Z5plainPii", "n=i32=3 i32[1]", "--print=out", ["3"]),
+                ("_Z3oddIiEN7nothingIT_E4typeEPS1_i", "n=i32=3 out=i32[1]", "--print=0", ["3"]),
                 ("_Z5twicePii", "x=i32=3 y=i32[1]", "--print=y", ["3"]),
             ],
         )

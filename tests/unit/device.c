@@ -28,6 +28,12 @@ static const char source[] =
     "ld.global.u64 %d1, [%d0]; ld.global.u32 %r1, [%d1]; add.u32 %r1, %r1, %r0;\n"
     "add.u32 %r1, %r1, 1; st.global.u32 [%d1], %r1; ret; }\n"
 
+    /* Counts in each node of a list, which is a pointer to the next and then a word. */
+    ".entry walk(.param .u64 list) { .reg .b32 %r; .reg .b64 %d; .reg .pred %p;\n"
+    "ld.param.u64 %d, [list]; again: ld.global.u32 %r, [%d+8]; add.u32 %r, %r, 1;\n"
+    "st.global.u32 [%d+8], %r; ld.global.u64 %d, [%d]; setp.ne.u64 %p, %d, 0;\n"
+    "@%p bra again; ret; }\n"
+
     /* Block number `writer` stores its number in the word. */
     ".entry store_from(.param .u64 word, .param .u32 writer) {\n"
     ".reg .b32 %r<2>; .reg .b64 %d; .reg .pred %p; ld.param.u64 %d, [word];\n"
@@ -312,6 +318,45 @@ static void test_cancellation(gpu *self, const void *unused)
     launch(self, "count", LAUNCH(1, 1, U32(1)), NULL);
 }
 
+static void test_long_list(gpu *self, const void *unused)
+{
+    (void)unused;
+    enum { NODES = 1000 };
+    g_autofree ifl_value *members = g_new0(ifl_value, 2 * NODES);
+    uint32_t words[NODES];
+    ifl_value next = {.kind = IFL_SCALAR, .data = &(uint64_t){0}, .size = sizeof(uint64_t)};
+    for (size_t i = 0; i < NODES; i++) {
+        words[i] = (uint32_t)i;
+        members[2 * i] = next;
+        members[2 * i + 1] = (ifl_value){.kind = IFL_SCALAR, .data = &words[i], .size = 4};
+        next = (ifl_value){.kind = IFL_BUFFER, .members = &members[2 * i], .member_count = 2};
+    }
+    next.name = "list";
+    launch(self, "walk", LAUNCH(1, 1, next), NULL);
+    for (size_t i = 0; i < NODES; i++)
+        g_assert_cmpuint(words[i], ==, i + 1);
+}
+
+static void test_symbols(gpu *self, const void *unused)
+{
+    (void)unused;
+    uint32_t set = 40, read = 0;
+    ifl_value symbols[] = {{.kind = IFL_SCALAR, .data = &set, .size = 4, .name = "counter"},
+                           {.kind = IFL_READBACK, .data = &read, .size = 4, .name = "counter"},
+                           {.kind = IFL_READBACK, .data = &read, .size = 4, .name = "none"}};
+    ifl_launch *asked = LAUNCH(1, 2, U32(1));
+    asked->symbols = symbols;
+    asked->symbol_count = 3;
+    g_assert_cmpint(status_of_launch(self, "count", asked), ==, IFL_STATUS_NOT_FOUND);
+    g_assert_cmpuint(word_at(self, address_of_counter(self)), ==, 5);
+
+    asked->symbol_count = 2;
+    launch(self, "count", asked, NULL);
+    g_assert_cmpuint(set, ==, 42);
+    g_assert_cmpuint(read, ==, 42);
+    g_assert_cmpuint(word_at(self, address_of_counter(self)), ==, 42);
+}
+
 int main(int count, char **words)
 {
     g_test_init(&count, &words, NULL);
@@ -322,6 +367,8 @@ int main(int count, char **words)
     ADD(large_allocation);
     ADD(many_allocations);
     ADD(host_buffers);
+    ADD(long_list);
+    ADD(symbols);
     ADD(heap_lasts);
     ADD(errors_have_codes);
     ADD(rounding_mode);
