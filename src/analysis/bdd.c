@@ -10,7 +10,7 @@ struct bdd_node {
     bdd next; /* in its bucket; BDD_FALSE ends the chain */
 };
 
-/* A recent result of bdd_choose. */
+/* A recent result of bdd_ite. */
 struct bdd_memo {
     bdd condition, then, otherwise, result;
 };
@@ -74,7 +74,7 @@ uint32_t bdd_bare_variable(const bdd_store *self, bdd function)
 }
 
 /* What is left of a function once a variable, which none of its own precedes, has a value. */
-static bdd given(const bdd_store *self, bdd function, uint32_t variable, bool is_set)
+static bdd cofactor(const bdd_store *self, bdd function, uint32_t variable, bool is_set)
 {
     const bdd_node *node = &self->nodes[function];
     if (node->variable != variable)
@@ -88,7 +88,7 @@ static void remember(bdd_store *self, bdd condition, bdd then, bdd otherwise, bd
         (bdd_memo){.condition = condition, .then = then, .otherwise = otherwise, .result = result};
 }
 
-bdd bdd_choose(bdd_store *self, bdd condition, bdd then, bdd otherwise)
+bdd bdd_ite(bdd_store *self, bdd condition, bdd then, bdd otherwise)
 {
     if (condition == BDD_TOO_LARGE || then == BDD_TOO_LARGE || otherwise == BDD_TOO_LARGE)
         return BDD_TOO_LARGE;
@@ -111,8 +111,8 @@ bdd bdd_choose(bdd_store *self, bdd condition, bdd then, bdd otherwise)
     bdd halves[2];
     for (unsigned is_set = 0; is_set < 2; is_set++) {
         halves[is_set] =
-            bdd_choose(self, given(self, condition, first, is_set),
-                       given(self, then, first, is_set), given(self, otherwise, first, is_set));
+            bdd_ite(self, cofactor(self, condition, first, is_set),
+                    cofactor(self, then, first, is_set), cofactor(self, otherwise, first, is_set));
         if (halves[is_set] == BDD_TOO_LARGE)
             return BDD_TOO_LARGE;
     }

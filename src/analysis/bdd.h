@@ -30,29 +30,30 @@ bdd bdd_variable(bdd_store *self, uint32_t number);
 /* The number of the variable that a function simply is, or UINT32_MAX. */
 uint32_t bdd_bare_variable(const bdd_store *self, bdd function);
 
-bdd bdd_choose(bdd_store *self, bdd condition, bdd then, bdd otherwise);
+/* If-then-else, from which all the other operations are made. */
+bdd bdd_ite(bdd_store *self, bdd condition, bdd then, bdd otherwise);
 
-/* Has that choice give BDD_TOO_LARGE at once, for as long as it is remembered. */
+/* Makes that if-then-else give BDD_TOO_LARGE at once, for as long as it stays in the cache. */
 void bdd_give_up(bdd_store *self, bdd condition, bdd then, bdd otherwise);
 
 static inline bdd bdd_not(bdd_store *self, bdd a)
 {
-    return bdd_choose(self, a, BDD_FALSE, BDD_TRUE);
+    return bdd_ite(self, a, BDD_FALSE, BDD_TRUE);
 }
 
 static inline bdd bdd_and(bdd_store *self, bdd a, bdd b)
 {
-    return bdd_choose(self, a, b, BDD_FALSE);
+    return bdd_ite(self, a, b, BDD_FALSE);
 }
 
 static inline bdd bdd_or(bdd_store *self, bdd a, bdd b)
 {
-    return bdd_choose(self, a, BDD_TRUE, b);
+    return bdd_ite(self, a, BDD_TRUE, b);
 }
 
 static inline bdd bdd_xor(bdd_store *self, bdd a, bdd b)
 {
-    return bdd_choose(self, a, bdd_not(self, b), b);
+    return bdd_ite(self, a, bdd_not(self, b), b);
 }
 
 /* Tells whether a function can hold while those variables before end that have all bits of mask in

@@ -4,6 +4,9 @@
 #include "ir/dataflow.h"
 #include "ir/values.h"
 
+/* The detail of an access is how many bits of m0 hold its bound: all for LDS, and 16 for GDS. */
+enum { SHARED_BOUND_BITS = 32 };
+
 typedef struct {
     bool may_be_unset, may_be_set;
     const ir_insn *setter; /* of the least constant that it may hold, or NULL */
@@ -27,7 +30,7 @@ static void report_unset(analysis *self, const ir_insn *insn, const ir_operand *
     const char *name = check_registers_text(check, operand->reg, 1),
                *mnemonic = check_mnemonic(check, insn);
     const char *when = self->now.may_be_set ? "not set on every path here" : "not set";
-    bool limits_shared = operand->roles & IR_BOUND && insn->detail == 32;
+    bool limits_shared = operand->roles & IR_BOUND && insn->detail == SHARED_BOUND_BITS;
     diagnostic *diag = check_report(
         check, RULE_M0_UNSET, IFL_ERROR, insn, NULL, check_text(check, "depends on %s", name),
         operand->roles & IR_BOUND
@@ -48,24 +51,28 @@ static bool check_least(analysis *self, const ir_insn *insn, const ir_operand *o
     checker *check = self->checker;
     uint32_t bound = bit_field(self->now.least, 0, insn->detail),
              declared = check->function->entry->shared_bytes;
-    bool limits_shared = insn->detail == 32, misses = insn->value >= bound;
+    bool limits_shared = insn->detail == SHARED_BOUND_BITS, misses = insn->value >= bound;
     /* People write the last address, 0xffff, as often as the size. */
     if (!misses && (!limits_shared || bound + (uint64_t)SMALLEST_ACCESS > declared))
         return false;
     if (!report)
         return true;
+
     const char *name = check_registers_text(check, operand->reg, 1);
-    diagnostic *diag =
-        check_report(check, RULE_M0_LOW, misses ? IFL_ERROR : IFL_WARNING, insn, NULL,
-                     check_text(check, "limited by %s", name),
-                     misses ? check_text(check,
-                                         "%s limits addresses to %u bytes, so every lane of this "
-                                         "access is out of range: writes vanish and reads give 0",
-                                         name, bound)
-                            : check_text(check,
-                                         "%s limits addresses to %u bytes of the %u that the "
-                                         "kernel declares: past it writes vanish and reads give 0",
-                                         name, bound, declared));
+    const char *message;
+    if (misses)
+        message =
+            check_text(check,
+                       "%s limits addresses to %u bytes, so every lane of this access is out of "
+                       "range: writes vanish and reads give 0",
+                       name, bound);
+    else
+        message = check_text(check,
+                             "%s limits addresses to %u bytes of the %u that the kernel declares: "
+                             "past it writes vanish and reads give 0",
+                             name, bound, declared);
+    diagnostic *diag = check_report(check, RULE_M0_LOW, misses ? IFL_ERROR : IFL_WARNING, insn,
+                                    NULL, check_text(check, "limited by %s", name), message);
     check_note(diag, self->now.setter, NULL, "set here",
                check_text(check, "%s is set to 0x%x here", name, self->now.least));
     diag->fix = limits_shared
@@ -95,7 +102,7 @@ static void step(void *data, const ir_block *block, bool report)
     analysis *self = data;
     uint32_t reg = self->checker->machine->bound;
     IR_EACH_INSN (insn, self->checker->function, block) {
-        /* After a finding the state is made good, so that one fault gives one. */
+        /* After a finding, go on as if the fault were mended, so that it is reported once. */
         const ir_operand *setting =
             insn->roles & IR_SETTING ? ir_with_role(insn, IR_SETTING) : NULL;
         if (setting && self->now.may_be_unset) {
@@ -147,7 +154,8 @@ void check_bound(checker *check)
     /* The calling convention does not pass it, so a function that returns must set it too. */
     bool starts_unset = function->entry->kind == IR_KERNEL ||
                         (function->entry->kind == IR_FUNCTION && function->returns);
-    analysis self = {check, {.may_be_unset = starts_unset, .may_be_set = !starts_unset}};
+    analysis self = {.checker = check,
+                     .now = {.may_be_unset = starts_unset, .may_be_set = !starts_unset}};
     if (function->roles & IR_SETTING)
         ir_solve(function, &problem, &self, check->scratch);
 }

@@ -5,8 +5,10 @@
 static diagnostic_place place_of(const ir_insn *insn, const ir_operand *operand, const char *label,
                                  const char *message)
 {
-    return (diagnostic_place){insn->address, operand ? operand->position : IR_IMPLICIT, label,
-                              message};
+    return (diagnostic_place){.address = insn->address,
+                              .position = operand ? operand->position : IR_IMPLICIT,
+                              .label = label,
+                              .message = message};
 }
 
 diagnostic *check_report(checker *self, rule_id rule, ifl_severity severity, const ir_insn *insn,
@@ -59,9 +61,8 @@ ifl_severity check_severity_for(const checker *self, ir_audience audience)
         unsigned version = self->function->entry->llvm_version;
         return version && version < 22 ? IFL_NOTE : IFL_WARNING;
     }
-    return audience == (self->function->entry->compiled ? IR_FOR_COMPILED : IR_FOR_HAND_WRITTEN)
-               ? IFL_WARNING
-               : IFL_NOTE;
+    ir_audience own = self->function->entry->compiled ? IR_FOR_COMPILED : IR_FOR_HAND_WRITTEN;
+    return audience == own ? IFL_WARNING : IFL_NOTE;
 }
 
 static void report_gaps(checker *self, bool with_nested_calls)
@@ -93,6 +94,7 @@ static void report_gaps(checker *self, bool with_nested_calls)
         [IR_GAP_RUNS_OFF] = {RULE_UNFOLLOWED,
                              "the kernel runs past its end here, without ending the program"},
     };
+
     for (size_t i = 0; i < self->function->gaps.count; i++) {
         ir_gap gap = self->function->gaps.items[i];
         if (gap.kind != IR_GAP_NESTED_CALL || with_nested_calls)
@@ -128,8 +130,10 @@ static void run_analyses(checker *self)
     check_undefined(self);
 }
 
-/* Its findings may lie on paths that do not exist, but if it has none then the real paths have
- * none. */
+/*
+ * The merged graph has infeasible paths too, so its findings prove nothing. But if it has none,
+ * then no feasible path has any.
+ */
 static bool merged_graph_is_clean(const checker *self)
 {
     diagnostic_list results = {0};

@@ -99,7 +99,7 @@ static formula test_of(terms *algebra, term *value, bool is_set)
 {
     formula test = term_truth(algebra, value);
     if (!is_set)
-        test.holds = terms_choose(algebra, test.holds, BDD_FALSE, BDD_TRUE);
+        test.holds = terms_ite(algebra, test.holds, BDD_FALSE, BDD_TRUE);
     return test;
 }
 
@@ -196,7 +196,7 @@ static size_t slot_of(const conditions *self, const ir_block *block)
     return (size_t)(block - self->function->blocks) % LOOP_SLOTS;
 }
 
-/* The test of a shortened loop may end it at any turn. Other tests could disagree with that one. */
+/* The test of a shortened loop may end it at any trip. Other tests could disagree with that one. */
 static bool is_guesswork(const conditions *self, const path *way, const ir_block *from)
 {
     const ir_operand *condition = slice_condition(self->function, from);
@@ -212,7 +212,7 @@ bool path_take_ordinary(conditions *self, path *way, const ir_block *from, ir_ed
     uint32_t epoch = way->epoch;
     if (!path_take(self, way, from, edge))
         return false;
-    if (way->facts == facts || !(facts_are_far_fetched(way->facts) ||
+    if (way->facts == facts || !(facts_need_extreme_count(way->facts) ||
                                  needs_negative_length(self, way, from, edge, facts))) {
         way->has_guessed |= is_guesswork(self, way, from);
         return true;
@@ -223,16 +223,16 @@ bool path_take_ordinary(conditions *self, path *way, const ir_block *from, ir_ed
     return false;
 }
 
-void path_shorten_loop(conditions *self, path *way, const ir_block *block, unsigned turns)
+void path_shorten_loop(conditions *self, path *way, const ir_block *block, unsigned trips)
 {
     const loop *around = self->loops.left[block - self->function->blocks];
     const ir_operand *condition = around ? slice_condition(self->function, block) : NULL;
     if (!condition || !term_is_constant(way->registers[condition->reg]))
         return;
     size_t slot = slot_of(self, block);
-    if (++way->turns[slot] < turns)
+    if (++way->trips[slot] < trips)
         return;
-    way->turns[slot] = 0;
+    way->trips[slot] = 0;
     way->is_shortened[slot] = true;
     for (uint32_t reg = 0; reg < register_count(self); reg++)
         if (set_has(around->counters, reg))
@@ -253,7 +253,7 @@ static term *goes_on(conditions *self, const path *way, const loop *around)
 }
 
 /* Any value that a counter can reach from this one, as far as the bits below its stride show. */
-static term *after_any_turns(terms *algebra, term *first, uint32_t strides)
+static term *after_any_trips(terms *algebra, term *first, uint32_t strides)
 {
     uint32_t kept = (strides & -strides) - 1;
     if (!kept || !term_is_constant(first))
@@ -267,7 +267,7 @@ static term *after_any_turns(terms *algebra, term *first, uint32_t strides)
 void path_enter_loop(conditions *self, path *way, const loop *around)
 {
     terms *algebra = &self->algebra;
-    /* Each later turn has just passed the loop's test. If the first would too, then all have. */
+    /* Each later trip has just passed the loop's test. If the first would too, then all have. */
     bool passes_test = around->test && scalar_is_followed(self, around->test) &&
                        !allows(self, way->facts,
                                term_apply(algebra, IR_OP_COMPARE, IR_EQUAL,
@@ -276,7 +276,7 @@ void path_enter_loop(conditions *self, path *way, const loop *around)
         bool has_stride = passes_test && ir_covers(ir_source(around->test, 0), reg);
         if (set_has(around->written, reg))
             way->registers[reg] =
-                after_any_turns(algebra, way->registers[reg], has_stride ? around->strides : 1);
+                after_any_trips(algebra, way->registers[reg], has_stride ? around->strides : 1);
     }
     if (passes_test)
         facts_add(algebra, &way->facts, term_truth(algebra, goes_on(self, way, around)));

@@ -1,4 +1,4 @@
-/* What a path has decided: the values of its uniform registers, and what its branches have shown.
+/* Path conditions: the symbolic values of a path's uniform registers, and what its branches imply.
  */
 #pragma once
 
@@ -26,13 +26,13 @@ void conditions_free(conditions *self);
 /* The work that a function is allowed, in the units of algebra.work. */
 enum { CONDITIONS_MOST_WORK = 1 << 24, CONDITIONS_MOST_NODES = 1 << 21 };
 
-static inline bool conditions_are_spent(const conditions *self)
+static inline bool conditions_out_of_budget(const conditions *self)
 {
     return self->algebra.work > self->most_work ||
            self->algebra.diagrams.count > CONDITIONS_MOST_NODES;
 }
 
-/* One of which nothing is known. */
+/* Gives a path of which nothing is known. */
 path *path_new(conditions *self);
 
 /* into may be NULL, for a new one. Returns the copy. */
@@ -62,18 +62,18 @@ bool path_take_ordinary(conditions *self, path *way, const ir_block *from, ir_ed
 
 /*
  * For a search, before it leaves a block. Once a loop with a constant count has kept the path for
- * so many turns, its counters are forgotten, so that the search can get out.
+ * so many trips, its counters are forgotten, so that the search can get out.
  */
-void path_shorten_loop(conditions *self, path *way, const ir_block *block, unsigned turns);
+void path_shorten_loop(conditions *self, path *way, const ir_block *block, unsigned trips);
 
-/* So many turns are followed where a shortened loop gave no evidence. */
-enum { PATH_TURNS_IN_FULL = 512 };
+/* So many trips are followed where a shortened loop gave no evidence. */
+enum { PATH_TRIPS_IN_FULL = 512 };
 
-/* Tells whether it is no evidence, since a branch other than the loop's own tested those counters.
- */
+/* Tells whether the path may be infeasible, since a branch outside the test of a shortened loop
+ * has read the counters that were forgotten. */
 bool path_has_guessed(const path *way);
 
-/* Makes a path that has come to the head of a loop stand for the start of every turn. */
+/* Makes a path that has come to the head of a loop stand for the start of every trip. */
 void path_enter_loop(conditions *self, path *way, const loop *around);
 
 /* Tells whether, at the start of a block, all that known says is plainly true of way. */

@@ -8,7 +8,7 @@ struct fact {
     formula known;
     bool sums_up;          /* it implies all earlier facts about its inputs */
     bool asks_for_extreme; /* one of the tests in it fails for all ordinary counts */
-    bool is_far_fetched;
+    bool needs_extreme_count;
     uint32_t count; /* of the list that it heads */
     const fact *earlier;
 };
@@ -39,7 +39,7 @@ static fact conjoin(terms *algebra, const fact *facts, formula condition)
 
         formula joined = {.holds = BDD_TOO_LARGE, .inputs = all.known.inputs};
         if (inputs_unite(&joined.inputs, &next->inputs))
-            joined.holds = terms_choose(algebra, all.known.holds, next->holds, BDD_FALSE);
+            joined.holds = terms_ite(algebra, all.known.holds, next->holds, BDD_FALSE);
         if (joined.holds != BDD_TOO_LARGE) {
             all.known = joined;
             all.asks_for_extreme |= facts->asks_for_extreme;
@@ -50,7 +50,7 @@ static fact conjoin(terms *algebra, const fact *facts, formula condition)
         /* It does not fit, but may still be an earlier test of the same values. */
         all.sums_up = false;
         if (inputs_shared(&next->inputs, &condition.inputs) == condition.inputs.count &&
-            terms_choose(algebra, condition.holds, next->holds, BDD_FALSE) == BDD_FALSE)
+            terms_ite(algebra, condition.holds, next->holds, BDD_FALSE) == BDD_FALSE)
             all.known.holds = BDD_FALSE;
     }
     return all;
@@ -64,16 +64,16 @@ bool facts_add(terms *algebra, const fact **facts, formula condition)
     if (added.known.holds == BDD_FALSE)
         return false;
     added.asks_for_extreme |= !terms_allow_ordinary(algebra, condition.holds);
-    added.is_far_fetched =
+    added.needs_extreme_count =
         !added.asks_for_extreme && !terms_allow_ordinary(algebra, added.known.holds);
     if (!*facts || (*facts)->known.holds != added.known.holds)
         *facts = prepend(algebra, *facts, added);
     return true;
 }
 
-bool facts_are_far_fetched(const fact *facts)
+bool facts_need_extreme_count(const fact *facts)
 {
-    return facts && facts->is_far_fetched;
+    return facts && facts->needs_extreme_count;
 }
 
 bool facts_extend(const fact *facts, const fact *earlier)
@@ -98,7 +98,7 @@ static const fact *common_start(const fact *a, const fact *b)
 static formula weaken(terms *algebra, formula known, const fact *other, bool widens)
 {
     formula there = conjoin(algebra, other, (formula){BDD_TRUE, known.inputs}).known;
-    bdd either = terms_choose(algebra, known.holds, BDD_TRUE, there.holds);
+    bdd either = terms_ite(algebra, known.holds, BDD_TRUE, there.holds);
     if (either == known.holds)
         return known;
     /* It must not come to speak of other inputs, to which a merge may give new meanings. */

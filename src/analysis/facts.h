@@ -13,7 +13,7 @@ bool facts_add(terms *algebra, const fact **facts, formula condition);
  * Tells whether the latest fact holds only if the count of a loop is negative or near to overflow,
  * though no branch has asked for such a value outright.
  */
-bool facts_are_far_fetched(const fact *facts);
+bool facts_need_extreme_count(const fact *facts);
 
 /* Tells whether facts was made by adding to earlier. */
 bool facts_extend(const fact *facts, const fact *earlier);

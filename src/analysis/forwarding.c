@@ -71,7 +71,7 @@ static void go_to_predecessors(search *self, const ir_block *block, walk state)
     for (uint32_t e = 0; e < block->predecessor_count; e++) {
         uint32_t from = block->predecessors[e].block;
         uint64_t key = (uint64_t)from << 32 | state.written << 8 | state.passed << 2 |
-                       (state.later ? 2U : 0) | (state.mask_write ? 1U : 0);
+                       (unsigned)(state.later != NULL) << 1 | (state.mask_write != NULL);
         if (g_hash_table_add(self->entered, GSIZE_TO_POINTER(key)))
             *LIST_ADD(self->checker->scratch, self->ways) =
                 (way_back){.block = &self->checker->function->blocks[from], .state = state};
@@ -99,8 +99,12 @@ static bool walk_back(search *self, const ir_block *block, const ir_insn *end, w
             return true;
         }
         state.written |= fresh;
-        state.passed = fresh && !state.later ? 0 : state.passed + 1;
-        state.later = fresh && !state.later ? insn : state.later;
+        if (fresh && !state.later) {
+            state.later = insn;
+            state.passed = 0;
+        } else {
+            state.passed++;
+        }
     }
     go_to_predecessors(self, block, state);
     return false;

@@ -138,7 +138,7 @@ static void step(void *data, const ir_block *block, bool report)
         if (result) {
             uint32_t filled = 2 * result->reg + (result->roles & IR_FILLS_HIGH ? 1 : 0);
             if (report && set_has(self->unread, filled ^ 1) &&
-                has_partner(self, (place){block, insn}, result))
+                has_partner(self, (place){.block = block, .insn = insn}, result))
                 report_lost(self->checker, insn, result);
             set_put(self->unread, filled ^ 1, false);
             set_put(self->unread, filled, true);

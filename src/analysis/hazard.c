@@ -37,10 +37,10 @@ typedef struct {
     rule_set brief; /* those that the next two instructions outlast */
     match matches[CACHED_MATCHES];
     open_list now;
-    LIST(hazard_breach) breaches; /* at the instruction at hand, from the worst */
+    LIST(hazard_violation) violations; /* at the instruction at hand, from the worst */
     ir_lists stored;
-    bool is_screening; /* it looks for no excuses, and only notes that there is a breach */
-    bool has_breach;
+    bool is_screening; /* it looks for no excuses, and only notes that there is a violation */
+    bool has_violation;
 } analysis;
 
 /* The first member of a set of rules or of classes. */
@@ -69,7 +69,7 @@ static const match *match_of(analysis *self, const ir_insn *insn)
     match *found = &self->matches[(hash >> 32) % CACHED_MATCHES];
     if (found->classes == insn->classes && found->roles == insn->roles)
         return found;
-    *found = (match){insn->classes, insn->roles, 0, 0};
+    *found = (match){.classes = insn->classes, .roles = insn->roles, .opens = 0, .closes = 0};
     for (size_t i = 0; i < self->rule_count; i++) {
         if (selects(&self->rules[i]->first, insn))
             found->opens |= (rule_set)1 << i;
@@ -123,12 +123,12 @@ static bool are_linked(const ir_hazard *rule, const ir_operand *first, const ir_
            !(rule->link & IR_NOT_KEPT && second->roles & IR_KEPT);
 }
 
-/* Tells whether the breach's instruction is the second of its pair, and finds the operand. */
-static bool breaks(const analysis *self, hazard_breach *breach)
+/* Tells whether the violation's instruction is the second of its pair, and finds the operand. */
+static bool breaks(const analysis *self, hazard_violation *violation)
 {
-    const ir_hazard *rule = breach->rule;
-    const open_hazard *open = &breach->open;
-    const ir_insn *insn = breach->insn;
+    const ir_hazard *rule = violation->rule;
+    const open_hazard *open = &violation->open;
+    const ir_insn *insn = violation->insn;
     bool same_opcode = insn->opcode == open->insn->opcode;
     if ((rule->between && rule->between_mode == IR_BETWEEN_ARMS && !open->betweens) ||
         rule->link & (same_opcode ? IR_OTHER_OPCODE : IR_SAME_OPCODE) ||
@@ -136,7 +136,7 @@ static bool breaks(const analysis *self, hazard_breach *breach)
         (rule->link & IR_OTHER_WEIGHT && insn->weight == open->insn->weight))
         return false;
     if (!open->operand) {
-        breach->excuse = is_all_replaced(self, open) ? HAZARD_REPLACED : HAZARD_UNEXCUSED;
+        violation->excuse = is_all_replaced(self, open) ? HAZARD_REPLACED : HAZARD_UNEXCUSED;
         return true;
     }
 
@@ -149,15 +149,15 @@ static bool breaks(const analysis *self, hazard_breach *breach)
             replaced = operand;
             continue;
         }
-        breach->operand = operand;
+        violation->operand = operand;
         if (!(operand->roles & IR_UNBOUNDED))
             break;
     }
-    if (!breach->operand && replaced) {
-        breach->operand = replaced;
-        breach->excuse = HAZARD_REPLACED;
+    if (!violation->operand && replaced) {
+        violation->operand = replaced;
+        violation->excuse = HAZARD_REPLACED;
     }
-    return breach->operand;
+    return violation->operand;
 }
 
 /* Gives a number for the pipe that the instruction is sure to enter, or 0 for none. */
@@ -176,27 +176,28 @@ static void stall(const analysis *self, open_hazard *open, const ir_insn *insn)
         open->elapsed = MAX(open->elapsed, open->pipe_free);
 }
 
-/* Sets the severity, and tells whether the breach is to be reported. */
-static bool judge(const analysis *self, hazard_breach *breach)
+/* Sets the severity, and tells whether the violation is to be reported. */
+static bool judge(const analysis *self, hazard_violation *violation)
 {
     const checker *check = self->checker;
-    stall(self, &breach->open, breach->insn);
-    if (!breach->excuse && !breach->rule->remedy && breach->open.elapsed >= breach->needed)
-        breach->excuse = HAZARD_COVERED_BY_PASSES;
+    stall(self, &violation->open, violation->insn);
+    if (!violation->excuse && !violation->rule->remedy &&
+        violation->open.elapsed >= violation->needed)
+        violation->excuse = HAZARD_COVERED_BY_PASSES;
 
-    ir_audience audience = breach->rule->audience;
-    if (breach->excuse == HAZARD_COVERED_BY_PASSES) {
+    ir_audience audience = violation->rule->audience;
+    if (violation->excuse == HAZARD_COVERED_BY_PASSES) {
         audience = IR_FOR_PEDANTS;
-    } else if (breach->excuse == HAZARD_REPLACED) {
+    } else if (violation->excuse == HAZARD_REPLACED) {
         /* The compiler looks past the last writer, except among MFMAs, and so pads these. */
         bool is_padded = (audience == IR_FOR_ALL || audience == IR_FOR_COMPILED) &&
-                         !(breach->open.insn->classes & check->machine->matrix_pipes);
+                         !(violation->open.insn->classes & check->machine->matrix_pipes);
         if (!is_padded || !check->function->entry->compiled)
             return false;
         audience = IR_FOR_COMPILED;
     }
-    breach->severity = check_severity_for(check, audience);
-    return check->pedantic || breach->severity != IFL_NOTE;
+    violation->severity = check_severity_for(check, audience);
+    return check->pedantic || violation->severity != IFL_NOTE;
 }
 
 static void drop(analysis *self, size_t index)
@@ -204,7 +205,7 @@ static void drop(analysis *self, size_t index)
     self->now.items[index] = self->now.items[--self->now.count];
 }
 
-static bool is_whole_write(const ir_insn *insn, const ir_operand *operand)
+static bool is_full_write(const ir_insn *insn, const ir_operand *operand)
 {
     return operand->access & IR_WRITE && operand->halves == IR_BOTH_HALVES &&
            !(operand->roles & (IR_KEPT | IR_INDEXED | IR_UNUSED)) && !insn->skip_group;
@@ -216,7 +217,7 @@ static void note_replacements(const analysis *self, open_hazard *open, const ir_
     if (!result)
         return;
     IR_EACH_OPERAND (operand, insn) {
-        if (is_whole_write(insn, operand))
+        if (is_full_write(insn, operand))
             open->replaced |= covered_by(operand, result->reg, result->count);
     }
 }
@@ -262,36 +263,36 @@ static void advance(analysis *self, const ir_insn *insn, unsigned wait_states)
     }
 }
 
-static bool is_worse(const hazard_breach *breach, const hazard_breach *other)
+static bool is_worse(const hazard_violation *violation, const hazard_violation *other)
 {
-    if (breach->severity != other->severity)
-        return breach->severity > other->severity;
-    if (!breach->excuse != !other->excuse)
-        return !breach->excuse;
-    return hazard_missing(breach) > hazard_missing(other);
+    if (violation->severity != other->severity)
+        return violation->severity > other->severity;
+    if (!violation->excuse != !other->excuse)
+        return !violation->excuse;
+    return hazard_missing(violation) > hazard_missing(other);
 }
 
-static void add_in_order(analysis *self, const hazard_breach *breach)
+static void add_in_order(analysis *self, const hazard_violation *violation)
 {
-    size_t at = self->breaches.count;
-    *LIST_ADD(self->checker->scratch, self->breaches) = *breach;
-    for (; at && is_worse(breach, &self->breaches.items[at - 1]); at--)
-        self->breaches.items[at] = self->breaches.items[at - 1];
-    self->breaches.items[at] = *breach;
+    size_t at = self->violations.count;
+    *LIST_ADD(self->checker->scratch, self->violations) = *violation;
+    for (; at && is_worse(violation, &self->violations.items[at - 1]); at--)
+        self->violations.items[at] = self->violations.items[at - 1];
+    self->violations.items[at] = *violation;
 }
 
 static void check_insn(analysis *self, const ir_insn *insn, rule_set closes, bool report)
 {
-    hazard_breach doubt = {0};
-    self->breaches.count = 0;
+    hazard_violation doubt = {0};
+    self->violations.count = 0;
     for (size_t i = self->now.count; i-- > 0;) {
         const open_hazard *open = &self->now.items[i];
         if (!(closes >> open->rule & 1))
             continue;
-        hazard_breach found = {.rule = self->rules[open->rule],
-                               .open = *open,
-                               .insn = insn,
-                               .needed = needed_by(self, open)};
+        hazard_violation found = {.rule = self->rules[open->rule],
+                                  .open = *open,
+                                  .insn = insn,
+                                  .needed = needed_by(self, open)};
         if (!breaks(self, &found) || !judge(self, &found))
             continue;
         if (found.operand && (found.operand->roles | open->operand->roles) & IR_UNBOUNDED) {
@@ -304,9 +305,9 @@ static void check_insn(analysis *self, const ir_insn *insn, rule_set closes, boo
         if (found.rule->remedy)
             drop(self, i);
     }
-    const hazard_breach *worst = self->breaches.items;
-    size_t count = self->breaches.count;
-    self->has_breach |= count != 0;
+    const hazard_violation *worst = self->violations.items;
+    size_t count = self->violations.count;
+    self->has_violation |= count != 0;
     if (!report || self->is_screening)
         return;
 
@@ -449,7 +450,7 @@ static bool is_brief(const ir_hazard *rule)
     return !rule->counted;
 }
 
-/* Tells whether it met a breach, or gave up. */
+/* Tells whether it met a violation, or gave up. */
 static bool search(checker *check, bool is_screening)
 {
     static const ir_dataflow problem = {restore, step, join};
@@ -470,12 +471,12 @@ static bool search(checker *check, bool is_screening)
         self.rule_count ? ir_solve_lists(function, &problem, &self, &self.stored) : NULL;
     if (stop && !is_screening)
         check_gave_up(check, stop, "hazards");
-    return self.has_breach || stop;
+    return self.has_violation || stop;
 }
 
 void check_hazards(checker *check)
 {
-    /* Compiled code seldom has a breach, and need not pay for excuses until it does. */
+    /* Compiled code seldom has a violation, and need not pay for excuses until it does. */
     if (!check->function->entry->compiled || search(check, true))
         search(check, false);
 }

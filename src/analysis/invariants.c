@@ -1,6 +1,6 @@
 /*
- * One pass in reverse postorder. The head of a loop forgets what the loop writes, so that one turn
- * stands for every turn, and the edges back to it add nothing.
+ * One pass in reverse postorder. The head of a loop forgets what the loop writes, so that one trip
+ * stands for every trip, and the edges back to it add nothing.
  */
 #include "analysis/invariants.h"
 

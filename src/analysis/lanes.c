@@ -8,6 +8,10 @@
 #include <glib.h>
 
 enum { OFF = 1, ON = 2, UNKNOWN = OFF | ON };
+
+/* Row 2a + b of a truth table is for the source bits a and b. These are sets of rows. */
+enum { FIRST_OFF = 0x3, FIRST_ON = 0xc, SECOND_OFF = 0x5, SECOND_ON = 0xa };
+
 enum { MOST_REGISTERS = 256, FURTHEST_BACK = 256, MOST_STEPS = 1 << 14 };
 
 /* A mask is known by its first register. */
@@ -22,17 +26,22 @@ static bool lanes_change(const ir_machine *machine, const ir_insn *insn)
     return ir_writer(insn, machine->lane_mask) || ir_writer(insn, machine->lane_mask + 1);
 }
 
+static uint8_t possible_bit(bool may_be_off, bool may_be_on)
+{
+    uint8_t bit = may_be_off ? OFF : 0;
+    return may_be_on ? bit | ON : bit;
+}
+
 static uint8_t bit_of(const lane *state, const ir_operand *operand)
 {
     if (operand->roles & IR_CONSTANT)
-        return operand->reg == 0 ? OFF : operand->reg == UINT32_MAX ? ON : UNKNOWN;
+        return possible_bit(operand->reg != UINT32_MAX, operand->reg != 0);
     return operand->reg < MOST_REGISTERS ? state->bit[operand->reg] : UNKNOWN;
 }
 
 static unsigned truth_table(const ir_insn *insn)
 {
-    enum { FIRST_SOURCE = 12 };
-    return insn->op == IR_OP_MOVE ? FIRST_SOURCE : insn->detail;
+    return insn->op == IR_OP_MOVE ? FIRST_ON : insn->detail;
 }
 
 static bool is_mask_arithmetic(const ir_function *function, const ir_insn *insn)
@@ -46,7 +55,8 @@ static unsigned possible_rows(const lane *state, const ir_insn *insn)
 {
     uint8_t a = bit_of(state, ir_source(insn, 0));
     uint8_t b = insn->op == IR_OP_MOVE ? UNKNOWN : bit_of(state, ir_source(insn, 1));
-    return (a & OFF ? b : 0U) | (a & ON ? (unsigned)b << 2 : 0U);
+    unsigned rows = a & OFF ? b : 0U;
+    return a & ON ? rows | (unsigned)b << 2 : rows;
 }
 
 static void apply(const ir_function *function, lane *state, const ir_insn *insn)
@@ -55,7 +65,7 @@ static void apply(const ir_function *function, lane *state, const ir_insn *insn)
     uint8_t before = state->bit[mask], result = UNKNOWN;
     if (is_mask_arithmetic(function, insn)) {
         unsigned rows = possible_rows(state, insn);
-        result = (rows & truth_table(insn) ? ON : 0) | (rows & ~truth_table(insn) ? OFF : 0);
+        result = possible_bit(rows & ~truth_table(insn), rows & truth_table(insn));
     } else if (insn->flags & IR_PER_LANE && before == OFF) {
         result = OFF; /* a comparison gives 0 for a lane that is off */
     }
@@ -76,8 +86,8 @@ static void infer_sources(const ir_function *function, lane *state, const ir_ins
     if (!is_mask_arithmetic(function, insn))
         return;
     unsigned rows = possible_rows(state, insn) & truth_table(insn);
-    uint8_t bits[2] = {(rows & 3 ? OFF : 0) | (rows & 12 ? ON : 0),
-                       (rows & 5 ? OFF : 0) | (rows & 10 ? ON : 0)};
+    uint8_t bits[2] = {possible_bit(rows & FIRST_OFF, rows & FIRST_ON),
+                       possible_bit(rows & SECOND_OFF, rows & SECOND_ON)};
     for (unsigned n = 0; rows && n < (insn->op == IR_OP_MOVE ? 1U : 2U); n++) {
         const ir_operand *source = ir_source(insn, n);
         if (source->count && source->reg < MOST_REGISTERS)
@@ -112,6 +122,7 @@ static lane lane_at(const ir_function *function, const ir_block *block, const ir
         run[count++] = --insn;
         was_on = !lanes_change(machine, insn) || lanes_only_narrow(function, insn);
     }
+
     memset(state.bit, UNKNOWN, sizeof state.bit);
     state.bit[machine->lane_mask] = was_on ? ON : UNKNOWN;
     while (count--) {
@@ -178,8 +189,15 @@ bool lanes_are_disjoint(const ir_function *function, const ir_block *block, cons
 {
     g_autoptr(GHashTable) entered = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GPtrArray) open = g_ptr_array_new();
-    search self = {
-        function, &function->machine->queues[queue], first, second, entered, open, 0, false, false};
+    search self = {.function = function,
+                   .queue = &function->machine->queues[queue],
+                   .first = first,
+                   .second = second,
+                   .entered = entered,
+                   .open = open,
+                   .steps = 0,
+                   .met = false,
+                   .overlapped = false};
     follow(&self, lane_at(function, block, first), first + 1);
     while (open->len && !self.overlapped && self.steps <= MOST_STEPS) {
         const lane *next = g_ptr_array_steal_index(open, open->len - 1);

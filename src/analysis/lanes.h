@@ -1,4 +1,4 @@
-/* Proves that two instructions run on different lanes, as in the two arms of a divergent if. */
+/* Proves that two instructions run on different lanes, as on the two sides of a divergent if. */
 #pragma once
 
 #include "ir/function.h"

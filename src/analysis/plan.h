@@ -12,7 +12,7 @@ enum { PLAN_MOST_TOKENS = 64 };
 typedef struct {
     uint64_t *leaves; /* the tokens that it leaves in flight */
     uint64_t *needs;  /* those that must be done before it */
-    uint64_t sacred;  /* those that any wait which covers them must go on covering */
+    uint64_t pinned;  /* those that no wait may stop covering, if it covers them now */
     uint8_t (*waits)[IR_MAX_COUNTERS];
     uint64_t *orders;        /* the tokens among the reasons for its waits */
     uint32_t *latest_issuer; /* the highest address of what it waits for */

@@ -4,9 +4,9 @@
  */
 #include "analysis/reach.h"
 
+#include "analysis/flight_range.h"
 #include "analysis/invariants.h"
-#include "analysis/spread.h"
-#include "analysis/walks.h"
+#include "analysis/random_walk.h"
 
 enum {
     FIRST_WALKS = 4,
@@ -23,15 +23,15 @@ typedef struct {
 
 typedef struct {
     walk_goal goal;       /* of which only the origin is set */
-    GHashTable *furthest; /* as spread_of gave it */
-} spread;
+    GHashTable *furthest; /* as flight_range_of gave it */
+} range;
 
 struct reach {
     conditions shared;
-    walks walker;
+    random_walker walker;
     const path *entry;
     const path *const *invariants; /* NULL until they are needed */
-    GHashTable *questions, *spreads;
+    GHashTable *questions, *ranges;
     GPtrArray *spare_paths;
     bool is_proving; /* the last first walks failed */
 };
@@ -50,9 +50,9 @@ static gboolean is_same_goal(const void *left, const void *right)
            a->origin.queue == b->origin.queue && a->block == b->block && a->use == b->use;
 }
 
-static void free_spread(void *data)
+static void free_range(void *data)
 {
-    g_clear_pointer(&((spread *)data)->furthest, g_hash_table_destroy);
+    g_clear_pointer(&((range *)data)->furthest, g_hash_table_destroy);
     g_free(data);
 }
 
@@ -60,10 +60,10 @@ static reach *reach_new(const ir_function *function)
 {
     reach *self = g_new0(reach, 1);
     conditions_init(&self->shared, function, NULL);
-    walks_init(&self->walker, &self->shared);
+    walker_init(&self->walker, &self->shared);
     self->entry = path_new(&self->shared);
     self->questions = g_hash_table_new_full(hash_goal, is_same_goal, g_free, NULL);
-    self->spreads = g_hash_table_new_full(hash_goal, is_same_goal, free_spread, NULL);
+    self->ranges = g_hash_table_new_full(hash_goal, is_same_goal, free_range, NULL);
     self->spare_paths = g_ptr_array_new();
     return self;
 }
@@ -73,9 +73,9 @@ void reach_free(reach *known)
     if (!known)
         return;
     g_ptr_array_unref(known->spare_paths);
-    g_hash_table_destroy(known->spreads);
+    g_hash_table_destroy(known->ranges);
     g_hash_table_destroy(known->questions);
-    walks_free(&known->walker);
+    walker_free(&known->walker);
     conditions_free(&known->shared);
     g_free(known);
 }
@@ -88,18 +88,19 @@ static const path *invariant_at(reach *self, const ir_block *block)
     return self->invariants[block - self->shared.function->blocks];
 }
 
-static const spread *add_spread(reach *self, flight origin)
+static const range *add_range(reach *self, flight origin)
 {
     const path *start = invariant_at(self, origin.block);
-    spread *added = g_new(spread, 1);
-    *added = (spread){.goal = {.origin = origin},
-                      .furthest = start ? spread_of(&self->shared, origin, start, self->spare_paths)
-                                        : g_hash_table_new(NULL, NULL)};
-    g_hash_table_add(self->spreads, added);
+    range *added = g_new(range, 1);
+    *added =
+        (range){.goal = {.origin = origin},
+                .furthest = start ? flight_range_of(&self->shared, origin, start, self->spare_paths)
+                                  : g_hash_table_new(NULL, NULL)};
+    g_hash_table_add(self->ranges, added);
     return added;
 }
 
-static bool rules_out(const spread *known, walk_goal goal)
+static bool rules_out(const range *known, walk_goal goal)
 {
     return known && known->furthest &&
            (uintptr_t)goal.use >= (uintptr_t)g_hash_table_lookup(known->furthest, goal.block);
@@ -109,7 +110,7 @@ static bool walk(reach *self, const ir_block *block, const path *start, unsigned
 {
     uint64_t last_work = self->shared.algebra.work + WORK_FOR_WALKS;
     for (unsigned i = 0; i < times && self->shared.algebra.work < last_work; i++)
-        if (walks_try(&self->walker, block, start))
+        if (walker_try(&self->walker, block, start))
             return true;
     return false;
 }
@@ -117,23 +118,23 @@ static bool walk(reach *self, const ir_block *block, const path *start, unsigned
 static reach_answer work_out(reach *self, walk_goal goal)
 {
     const ir_block *entry = self->shared.function->blocks;
-    const spread *known = g_hash_table_lookup(self->spreads, &(walk_goal){.origin = goal.origin});
+    const range *known = g_hash_table_lookup(self->ranges, &(walk_goal){.origin = goal.origin});
     if (rules_out(known, goal))
         return REACH_RULED_OUT;
-    if (walks_recall(&self->walker, goal))
+    if (walker_recall(&self->walker, goal))
         return REACH_SHOWN;
-    if (conditions_are_spent(&self->shared))
+    if (conditions_out_of_budget(&self->shared))
         return REACH_UNSETTLED;
 
     /* Where walks have failed so far, the next question is likely to be ruled out too. */
     bool proves_first = !known && self->is_proving;
-    if (proves_first && rules_out(known = add_spread(self, goal.origin), goal))
+    if (proves_first && rules_out(known = add_range(self, goal.origin), goal))
         return REACH_RULED_OUT;
-    walks_aim(&self->walker, goal);
+    walker_aim(&self->walker, goal);
     self->is_proving = !walk(self, entry, self->entry, FIRST_WALKS);
     if (!self->is_proving)
         return REACH_SHOWN;
-    if (!known && rules_out(add_spread(self, goal.origin), goal))
+    if (!known && rules_out(add_range(self, goal.origin), goal))
         return REACH_RULED_OUT;
 
     /* The long searches leave half of the work for the first walks of later questions. */
@@ -141,7 +142,7 @@ static reach_answer work_out(reach *self, walk_goal goal)
     unsigned times = has_time ? MOST_WALKS : FIRST_WALKS;
     const ir_block *block = goal.origin.block;
     for (unsigned i = 0; i < (has_time ? GUIDED_WALKS : 1); i++)
-        if (walks_try_guided(&self->walker, self->entry, invariant_at(self, block)))
+        if (walker_try_guided(&self->walker, self->entry, invariant_at(self, block)))
             return REACH_SHOWN;
     if (walk(self, entry, self->entry, times))
         return REACH_SHOWN;

@@ -1,6 +1,7 @@
 /*
- * Whether an operation that dataflow takes to be in flight at a use really can be. People skip a
- * load and later its wait on one condition, which dataflow takes for two.
+ * Tells whether an operation that dataflow has in flight at a use gets there on a feasible path.
+ * People skip a load and later its wait on the same condition, but dataflow treats the two branches
+ * as independent.
  */
 #pragma once
 

@@ -92,7 +92,7 @@ static uint32_t uses_in(const reducer *self, const ir_insn *insn)
 static void add_accessor(reducer *self, const accessor **list, const ir_insn *insn)
 {
     accessor *added = ARENA_ARRAY(self->memory, accessor, 1);
-    *added = (accessor){insn, *list};
+    *added = (accessor){.insn = insn, .next = *list};
     *list = added;
 }
 
@@ -121,7 +121,7 @@ static void mark(reducer *self, uint32_t reg, uint8_t added)
 }
 
 /* Gives the registers that a use reads. */
-static index_list spread_taint(reducer *self)
+static index_list range_taint(reducer *self)
 {
     index_list used = {0};
     while (self->open.count) {
@@ -200,7 +200,7 @@ static void find_regions(reducer *self)
 }
 
 /* Keeps the writers of the open registers, and passes the mark on to the sources that matter. */
-static void spread_back(reducer *self, uint8_t passed)
+static void range_back(reducer *self, uint8_t passed)
 {
     while (self->open.count) {
         uint32_t reg = self->open.items[--self->open.count];
@@ -228,13 +228,13 @@ static bool choose_registers(reducer *self, const uint64_t *unwritten)
     for (uint32_t reg = 0; reg < function->machine->register_count; reg++)
         if (set_has(unwritten, reg))
             mark(self, reg, UNWRITTEN | TAINTED);
-    index_list used = spread_taint(self);
+    index_list used = range_taint(self);
     if (!used.count)
         return false;
 
     for (size_t i = 0; i < used.count; i++)
         mark(self, used.items[i], REACHES_USE);
-    spread_back(self, REACHES_USE);
+    range_back(self, REACHES_USE);
 
     find_regions(self);
     for (uint32_t b = 0; b < function->block_count; b++) {
@@ -248,7 +248,7 @@ static bool choose_registers(reducer *self, const uint64_t *unwritten)
                 keep_control_of(self, insn);
         }
     }
-    spread_back(self, DECIDES);
+    range_back(self, DECIDES);
     return true;
 }
 
@@ -350,6 +350,7 @@ static void number_registers(reducer *self)
     uint32_t *released_at = ARENA_ZEROED(self->memory, uint32_t, function->insn_count + 1), now = 0;
     uint32_t counts[2] = {FIRST_VARYING, FIRST_UNIFORM};
     index_list spare[2] = {0};
+
     for (uint32_t b = 0; b < function->block_count; b++) {
         IR_EACH_INSN (insn, function, &function->blocks[b]) {
             IR_EACH_OPERAND (operand, insn) {
@@ -365,12 +366,14 @@ static void number_registers(reducer *self)
                     released_at[own->last] = operand->reg + 1;
                 }
             }
+
             for (uint32_t next = released_at[++now]; next;
                  next = self->lives[next - 1].next_released)
                 *LIST_ADD(self->memory, spare[(self->marks[next - 1] & DECIDES) != 0]) =
                     self->lives[next - 1].number;
         }
     }
+
     self->varying_count = counts[0];
     self->uniform_count = counts[1];
 }

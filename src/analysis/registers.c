@@ -25,7 +25,7 @@ static use first_use(const ir_function *function, uint32_t first, uint32_t count
          insn++) {
         const ir_operand *operand = operand_in(insn, first, count);
         if (operand && (!found.insn || insn->address < found.insn->address))
-            found = (use){insn, operand};
+            found = (use){.insn = insn, .operand = operand};
     }
     return found;
 }
@@ -96,9 +96,11 @@ static void check_file(checker *check, const ir_entry *kernel, size_t index, con
                              name, file->allocated, file->noun, owner, file->setting);
         cause = file->cause;
     }
-    diagnostic *diag = check_report(check, fails ? RULE_PAST_ALLOCATION : RULE_PAST_COUNT,
-                                    fails ? IFL_ERROR : IFL_NOTE, found.insn, found.operand,
-                                    "first used here", message);
+
+    rule_id rule = fails ? RULE_PAST_ALLOCATION : RULE_PAST_COUNT;
+    ifl_severity severity = fails ? IFL_ERROR : IFL_NOTE;
+    diagnostic *diag =
+        check_report(check, rule, severity, found.insn, found.operand, "first used here", message);
     diag->cause = cause;
     diag->edit = edit_setting(EDIT_SETS_REGISTERS, needed);
     diag->edit.file = (uint8_t)index;

@@ -143,6 +143,7 @@ static term *half_of_result(conditions *self, const path *way, const ir_insn *in
 {
     terms *algebra = &self->algebra;
     term *a = sources[0].halves[half], *b = sources[1].halves[half];
+
     switch (insn->op) {
     case IR_OP_MOVE:
         return a;
@@ -187,6 +188,7 @@ static term *code_of(conditions *self, const ir_insn *insn, const wide sources[2
     terms *algebra = &self->algebra;
     term *a = sources[0].halves[0], *b = sources[1].halves[0];
     unsigned sign = insn->detail & IR_SIGNED;
+
     switch (insn->op) {
     case IR_OP_ADD:
         return wraps(algebra, sign, a, b, result.halves[0]);

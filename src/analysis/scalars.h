@@ -10,10 +10,10 @@ struct path {
     /* No instruction comes twice in one epoch, so the two together name an unknown result. */
     uint32_t epoch;
     unsigned merges;
-    uint64_t
-        *merged; /* NULL, or the registers that stand for any value since paths differ in them */
+    /* NULL, or the registers that stand for any value, since the merged paths differ in them. */
+    uint64_t *merged;
     /* Of loops with a constant count, by a hash of their test's block: */
-    uint16_t turns[LOOP_SLOTS];
+    uint16_t trips[LOOP_SLOTS];
     bool is_shortened[LOOP_SLOTS];
     bool has_guessed;
     term *lengths[2]; /* the latest counts that are an end less a start, or NULL */

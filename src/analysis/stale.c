@@ -14,7 +14,7 @@ enum {
     WORDS = SET_WORDS(REGISTERS)
 };
 
-/* The write that left a register stale, and the number of the instruction that it was. */
+/* The write that left a register stale. Its time counts instructions. */
 typedef struct {
     const ir_insn *insn;
     uint32_t time;
@@ -85,7 +85,8 @@ static void report_stale(analysis *self, const ir_insn *insn, const ir_operand *
 static void check_range(analysis *self, const ir_insn *insn, const ir_operand *operand, size_t kind,
                         bool report)
 {
-    uint32_t first = operand ? operand->reg : 0, end = operand ? first + operand->count : REGISTERS;
+    uint32_t first = operand ? operand->reg : 0;
+    uint32_t end = operand ? first + operand->count : REGISTERS;
     for (uint32_t reg = first; reg < end; reg++) {
         if (set_has(self->now.stale[kind], reg)) {
             if (report && (self->checker->pedantic || severity_of(self, kind) != IFL_NOTE))

@@ -57,10 +57,10 @@ bool terms_allow_ordinary(const terms *self, bdd condition)
                                 (WIDTH - TERM_ORDINARY_BITS) << BIT_SHIFT, OF_COUNT);
 }
 
-bdd terms_choose(terms *self, bdd condition, bdd then, bdd otherwise)
+bdd terms_ite(terms *self, bdd condition, bdd then, bdd otherwise)
 {
     grant_steps(self);
-    bdd result = bdd_choose(&self->diagrams, condition, then, otherwise);
+    bdd result = bdd_ite(&self->diagrams, condition, then, otherwise);
     if (result == BDD_TOO_LARGE)
         bdd_give_up(&self->diagrams, condition, then, otherwise);
     return_steps(self);
@@ -106,7 +106,7 @@ static void add_bits(bdd_store *store, const word *a, const word *b, bool subtra
         bdd addend = subtracts ? bdd_not(store, b->bits[bit]) : b->bits[bit];
         bdd differ = bdd_xor(store, a->bits[bit], addend);
         result->bits[bit] = bdd_xor(store, differ, carry);
-        carry = bdd_choose(store, differ, carry, addend);
+        carry = bdd_ite(store, differ, carry, addend);
     }
 }
 
@@ -119,8 +119,8 @@ static bdd compare_bits(bdd_store *store, const word *a, const word *b, unsigned
     for (unsigned bit = 0; bit < WIDTH; bit++) {
         bool is_sign = bit == WIDTH - 1 && outcomes & IR_SIGNED;
         bdd is_less = is_sign ? a->bits[bit] : b->bits[bit];
-        result = bdd_choose(store, bdd_xor(store, a->bits[bit], b->bits[bit]),
-                            bdd_choose(store, is_less, if_less, if_greater), result);
+        result = bdd_ite(store, bdd_xor(store, a->bits[bit], b->bits[bit]),
+                         bdd_ite(store, is_less, if_less, if_greater), result);
     }
     return result;
 }
@@ -137,8 +137,8 @@ static bdd shifted_bit(const term *shift, const word *a, unsigned bit)
 
 static bdd table_bit(bdd_store *store, unsigned table, bdd a, bdd b)
 {
-    return bdd_choose(store, a, bdd_choose(store, b, table >> 3 & 1, table >> 2 & 1),
-                      bdd_choose(store, b, table >> 1 & 1, table & 1));
+    return bdd_ite(store, a, bdd_ite(store, b, table >> 3 & 1, table >> 2 & 1),
+                   bdd_ite(store, b, table >> 1 & 1, table & 1));
 }
 
 static void work_out_bits(bdd_store *store, const term *value, const word from[3], word *result)
@@ -154,7 +154,7 @@ static void work_out_bits(bdd_store *store, const term *value, const word from[3
     }
     for (unsigned bit = 0; bit < WIDTH; bit++) {
         if (value->op == IR_OP_SELECT)
-            result->bits[bit] = bdd_choose(store, condition, from[1].bits[bit], from[2].bits[bit]);
+            result->bits[bit] = bdd_ite(store, condition, from[1].bits[bit], from[2].bits[bit]);
         else if (value->op == IR_OP_BITWISE)
             result->bits[bit] =
                 table_bit(store, value->number, from[0].bits[bit], from[1].bits[bit]);

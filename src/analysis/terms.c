@@ -146,7 +146,7 @@ static term *with_constant(terms *self, ir_op op, unsigned detail, term *a, uint
     return term_apply(self, op, detail, a, term_constant(self, b));
 }
 
-/* Constants are gathered, so that a counter's term does not grow with each turn of its loop. */
+/* Constants are gathered, so that a counter's term does not grow with each trip of its loop. */
 static term *sum(terms *self, term *a, term *b)
 {
     if (term_is_constant(a))

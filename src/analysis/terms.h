@@ -83,8 +83,8 @@ formula term_truth(terms *self, term *value);
 /* Tells whether a condition can hold with no count negative or near to overflow. */
 bool terms_allow_ordinary(const terms *self, bdd condition);
 
-/* As bdd_choose, within the steps that one question may take. */
-bdd terms_choose(terms *self, bdd condition, bdd then, bdd otherwise);
+/* As bdd_ite, within the steps that one question may take. */
+bdd terms_ite(terms *self, bdd condition, bdd then, bdd otherwise);
 
 /* Returns false, and changes nothing, if there is no room for them all. */
 bool inputs_unite(input_set *set, const input_set *more);

@@ -9,8 +9,8 @@
  * That is of machine code. Virtual registers are the variables of the source, so there both kinds
  * count. Such a function is first reduced to the few registers that matter, with no guards.
  */
+#include "analysis/benign_undef.h"
 #include "analysis/check.h"
-#include "analysis/junk.h"
 #include "analysis/reduce.h"
 #include "analysis/taint.h"
 #include "analysis/witness.h"
@@ -138,14 +138,14 @@ static const char *name_of_origin(const analysis *self, const witness *found)
     return found->found ? check_registers_text(self->reporter, reg, 1) : "it";
 }
 
-static cause_id cause_of(const analysis *self, const witness *found, junk_use junk)
+static cause_id cause_of(const analysis *self, const witness *found, undef_use intent)
 {
     uint32_t reg = found->found ? found->origin : found->sink->reg;
     bool is_uniform = reg < self->checker->machine->uniform_count;
     if (self->reduced.function)
         return found->certain ? CAUSE_NEVER_WRITTEN_VIRTUAL : CAUSE_SKIPPED_WRITE_OF_VIRTUAL;
-    if (junk != JUNK_UNMEANT)
-        return junk == JUNK_FIRST_TURN ? CAUSE_JUNK_IN_FIRST_TURN : CAUSE_JUNK_IN_BUFFER;
+    if (intent != UNDEF_UNINTENDED)
+        return intent == UNDEF_PIPELINE_FILL ? CAUSE_UNDEF_IN_FIRST_TRIP : CAUSE_UNDEF_IN_BUFFER;
     if (found->certain)
         return is_uniform ? CAUSE_NEVER_WRITTEN_SGPR : CAUSE_NEVER_WRITTEN_VGPR;
     return is_uniform ? CAUSE_SKIPPED_WRITE_OF_SGPR : CAUSE_SKIPPED_WRITE_OF_VGPR;
@@ -177,7 +177,7 @@ static void note_path(const analysis *self, diagnostic *diag, const witness *fou
 }
 
 static void report_witness(const analysis *self, const ir_insn *insn, const witness *found,
-                           ifl_severity severity, junk_use junk)
+                           ifl_severity severity, undef_use intent)
 {
     checker *check = self->reporter;
     const char *name = name_of(self, insn, found->sink), *origin = name_of_origin(self, found);
@@ -186,16 +186,16 @@ static void report_witness(const analysis *self, const ir_insn *insn, const witn
     bool has_no_branch = found->found && !found->branch && !self->reduced.function;
     const char *when = found->certain || has_no_branch ? "nothing has written"
                                                        : "on some path nothing has written";
-    bool is_same = g_str_equal(name, origin);
+    const char *subject = g_str_equal(name, origin) ? "it" : origin;
     const char *message =
         found->reader
             ? check_text(check, "%s %s, but comes from %s, which %s", name, use, origin, when)
-            : check_text(check, "%s %s, but %s %s", name, use, when, is_same ? "it" : origin);
+            : check_text(check, "%s %s, but %s %s", name, use, when, subject);
 
     diagnostic *diag =
         check_report(check, found->certain ? RULE_NEVER_WRITTEN : RULE_MAYBE_UNWRITTEN, severity,
                      as_given(self, insn), found->sink, "used here", message);
-    diag->cause = cause_name(cause_of(self, found, junk));
+    diag->cause = cause_name(cause_of(self, found, intent));
     note_path(self, diag, found, origin);
     if (!self->reduced.function)
         diag->fix = check_text(
@@ -235,14 +235,14 @@ static void report_witnesses(analysis *self)
                 continue;
             if (self->reduced.function && !found->found)
                 continue;
-            junk_use junk =
-                found->found && !found->certain ? junk_use_of(function, insn, found) : JUNK_UNMEANT;
+            undef_use intent = found->found && !found->certain ? undef_use_of(function, insn, found)
+                                                               : UNDEF_UNINTENDED;
             ifl_severity severity =
-                junk == JUNK_UNMEANT ? severity_of(self, insn, found) : IFL_NOTE;
+                intent == UNDEF_UNINTENDED ? severity_of(self, insn, found) : IFL_NOTE;
             if (severity != IFL_NOTE)
                 set_put(reported, found->origin, true);
             if (severity != IFL_NOTE || check->pedantic)
-                report_witness(self, insn, found, severity, junk);
+                report_witness(self, insn, found, severity, intent);
             found->suspected = false;
         }
     }
@@ -284,7 +284,7 @@ static const bool *suspect_buffer_accesses(const analysis *self)
     bool *found = ARENA_ARRAY(self->checker->scratch, bool, function->insn_count);
     for (uint32_t i = 0; i < function->insn_count; i++)
         found[i] = self->witnesses[i].suspected &&
-                   junk_descriptor_of(function->machine, &function->insns[i]);
+                   buffer_descriptor_of(function->machine, &function->insns[i]);
     return found;
 }
 
@@ -294,11 +294,11 @@ static void search_machine_code(analysis *self, const suspicion *suspects)
     conditions shared;
     conditions_init(&shared, check->function, suspect_buffer_accesses(self));
     if (!find_witnesses(check, &shared, suspects) && !check->function->entry->compiled)
-        report_unsettled(self, find_unacquitted(check, &shared, suspects));
+        report_unsettled(self, first_unsettled_suspect(check, &shared, suspects));
     conditions_free(&shared);
 }
 
-/* Nearly all suspects in such code are innocent, and clearing them is the quicker search. */
+/* Nearly all suspects in such code lie on infeasible paths, so ruling them out comes first. */
 static void search_reduced(analysis *self, const suspicion *suspects)
 {
     checker *check = self->checker;
@@ -316,7 +316,7 @@ static void search_reduced(analysis *self, const suspicion *suspects)
     uint64_t allowed = WORK_ANYWAY + (uint64_t)WORK_FOR_EACH_INSN * given->insn_count;
     shared.most_work = given->entry->compiled ? allowed : MAX(allowed, shared.most_work);
 
-    has_suspects = acquit_suspects(check, &shared, suspects);
+    has_suspects = rule_out_suspects(check, &shared, suspects);
     shared.algebra.work = 0;
     if (has_suspects && !find_witnesses(check, &shared, suspects)) {
         uint32_t open = 0, count = check->function->insn_count;
@@ -342,11 +342,13 @@ static void analyse(checker *check, checker *reporter, reduction reduced)
                          entry->compiled && !check->pedantic ? TAINT_CERTAIN : TAINT_POSSIBLE,
                      .now = ARENA_ARRAY(check->scratch, uint64_t, 4 * words),
                      .watched = ARENA_ZEROED(check->scratch, uint64_t, words)};
+
     for (size_t i = 0; i < words; i++)
         self.now[i] = self.now[words + i] = undefined[i] = ~entry->defined[i];
     ir_solve(check->function, &problem, &self, check->scratch);
     if (!self.witnesses)
         return;
+
     mark_certain(&self);
     suspicion suspects = {.undefined = undefined,
                           .watched = self.watched,

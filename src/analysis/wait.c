@@ -6,7 +6,7 @@
  * number holds.
  *
  * To plan new waits, each conflict is noted and then treated as waited for. To find how much of a
- * wait is needed, what it proves stays in the list, and a later conflict is laid to that wait.
+ * wait is needed, what it proves stays in the list, and a later conflict is charged to that wait.
  */
 #include "analysis/wait.h"
 
@@ -23,7 +23,7 @@
 /* Past so many operations on the same registers, one entry stands for the rest. */
 enum { MOST_ALIKE_COMPILED = 4, MOST_ALIKE_HAND_WRITTEN = 512 };
 
-/* What it comes to that an instruction touches the registers of an operation in flight. */
+/* What it means when an instruction touches the registers of an operation in flight. */
 typedef enum {
     HARMLESS,
     ALREADY_DONE, /* on every path to here that can be taken */
@@ -90,7 +90,10 @@ static void note_need(const analysis *self, const ir_insn *insn, proof which, co
         MAX(self->plan->latest_issuer[index], entry->insn ? entry->insn->address : 0);
 }
 
-/* That much of the wait is needed, and so it does for all that it covers then. */
+/*
+ * The entry shows how much of its wait is needed. That much also completes the entries that are at
+ * least as old.
+ */
 static void confirm_wait(analysis *self, pending entry)
 {
     note_need(self, entry.proved_by, entry.then, &entry);
@@ -112,7 +115,7 @@ static void mark_proved(analysis *self, const ir_insn *wait)
             continue;
         entry->proved_by = wait;
         entry->then = *which;
-        if (token_of(self, entry) & self->plan->sacred) {
+        if (token_of(self, entry) & self->plan->pinned) {
             note_need(self, wait, *which, entry);
             drop(self, i);
         }
@@ -180,7 +183,8 @@ static pending *find(const analysis *self, const ir_list *list, const pending *l
         count++;
     }
     bool is_compiled = self->checker->function->entry->compiled;
-    return count < (is_compiled ? MOST_ALIKE_COMPILED : MOST_ALIKE_HAND_WRITTEN) ? NULL : alike;
+    unsigned most = is_compiled ? MOST_ALIKE_COMPILED : MOST_ALIKE_HAND_WRITTEN;
+    return count < most ? NULL : alike;
 }
 
 static void start(analysis *self, pending entry)
@@ -387,6 +391,7 @@ static void check_operands(analysis *self, const ir_insn *insn)
             }
         }
     }
+
     if (doubted && !all.found && self->report)
         wait_report_doubt(self->checker, insn, doubted, &doubtful);
     /* One finding is enough for a missing wait on entry. */
@@ -397,7 +402,10 @@ static void check_operands(analysis *self, const ir_insn *insn)
         wait_report_conflict(self->checker, self->block, insn, &all);
 }
 
-/* all is for a place where we lose sight of the registers. */
+/*
+ * Tells whether insn has to wait for the entry. all is set where control leaves the function, so
+ * that any register may be used next.
+ */
 static bool is_needed(analysis *self, const pending *entry, const ir_insn *insn, bool all)
 {
     if (token_of(self, entry))
@@ -479,6 +487,7 @@ static void step(void *data, const ir_block *block, bool report)
         if (insn->queues || insn->result_counters)
             issue(self, insn);
     }
+
     bool returns = block->returns && function->entry->kind == IR_FUNCTION;
     bool is_left = block->calls_opaque ||
                    (!block->successor_count && ir_last(function, block)->flow != IR_END);
@@ -511,6 +520,7 @@ static bool join_entry(analysis *self, ir_list *list, pending entry, size_t inde
         *(pending *)ir_list_add(&self->stored, list) = entry;
         return true;
     }
+
     uint8_t least_other = MIN(entry.proofs[1].younger, known->proofs[1].younger);
     bool changed = entry.proofs[0].younger < known->proofs[0].younger ||
                    least_other < known->proofs[1].younger;
@@ -521,6 +531,7 @@ static bool join_entry(analysis *self, ir_list *list, pending entry, size_t inde
                           (known->insn != entry.insn && known->insn && entry.insn &&
                            known->insn->skip_group != entry.insn->skip_group);
     changed |= several != known->stands_for_others || may_be_earlier != known->may_be_earlier;
+
     if (entry.proofs[0].younger < known->proofs[0].younger)
         *known = entry;
     known->stands_for_others = several;
@@ -574,6 +585,7 @@ static void solve(checker *check, wait_plan *plan, bool keeps_proved)
                      .keeps_proved = keeps_proved};
     if (plan && !keeps_proved && function->entry->compiled && function->roles & IR_INDEXED)
         self.trusts_arrays = has_compilers_waits(check);
+
     bool is_called = function->entry->kind == IR_FUNCTION && function->returns;
     for (size_t i = 0; is_called && i < check->machine->inherited_count; i++) {
         const ir_inherited *left = &check->machine->inherited[i];
@@ -582,6 +594,7 @@ static void solve(checker *check, wait_plan *plan, bool keeps_proved)
                                .halves = IR_BOTH_HALVES,
                                .proofs = {{.queue = left->queue}, {.queue = IR_NO_QUEUE}}});
     }
+
     const ir_block *stop = ir_solve_lists(function, &problem, &self, &self.stored);
     reach_free(self.reach);
     if (stop && !plan)

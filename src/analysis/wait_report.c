@@ -10,6 +10,7 @@ static void explain_operation(checker *check, diagnostic *diag, const pending *e
     const ir_queue *queue = &check->machine->queues[own.queue];
     const char *counter = check->machine->counters[queue->counter].name;
     const char *mnemonic = check_mnemonic(check, entry->insn);
+
     const char *message;
     if (queue->doubtful)
         message = check_text(check, "%s counts in %s as well, where its address is in LDS",
@@ -32,6 +33,7 @@ static void explain_operation(checker *check, diagnostic *diag, const pending *e
     else
         message = check_text(check, "%s counts in %s, in order with %s after it", mnemonic, counter,
                              check_count_text(check, own.younger, "operation"));
+
     if (diag->distance)
         message = check_text(check, "%s; it issues %s before the use", message,
                              check_count_text(check, diag->distance, "instruction"));
@@ -63,6 +65,7 @@ static void explain_wait(checker *check, diagnostic *diag, const pending *entry)
     else if (entry->wait)
         check_note(diag, entry->wait, NULL, "falls short",
                    check_text(check, "this wait says nothing of %s", name));
+
     if (entry->branch)
         check_note(diag, entry->branch, NULL, "by way of this branch",
                    "it is still in flight on the path that takes this branch");
@@ -150,7 +153,8 @@ void wait_report_conflict(checker *check, const ir_block *block, const ir_insn *
     diagnostic *diag = check_report(check, rule, severity, insn, operand, label, message);
     diag->cause = cause_name(cause_of(queue, entry, operand, reads));
     if (entry->insn) {
-        flight origin = {entry->block, entry->insn, entry->proofs[0].queue};
+        flight origin = {
+            .block = entry->block, .insn = entry->insn, .queue = entry->proofs[0].queue};
         diag->distance = flight_distance(check->function, origin, flight_passes, block, insn);
         explain_operation(check, diag, entry);
     }

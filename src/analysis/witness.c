@@ -6,11 +6,11 @@
  */
 #include "analysis/witness.h"
 
-#include "analysis/junk.h"
+#include "analysis/benign_undef.h"
 #include "analysis/taint.h"
 #include "base/bits.h"
 
-enum { FREE_VISITS = 12, MOST_VISITS = 64, LOOP_TURNS = 2 };
+enum { FREE_VISITS = 12, MOST_VISITS = 64, LOOP_TRIPS = 2 };
 
 typedef struct {
     uint32_t reg;
@@ -64,17 +64,19 @@ static origin origin_of(const search *self, const ir_operand *operand, const fra
     uint32_t reg = operand->reg;
     while (!set_has(top->undefined, reg))
         reg++;
-    return self->origins[reg].reader ? self->origins[reg] : (origin){reg, reader, top->branch};
+    return self->origins[reg].reader
+               ? self->origins[reg]
+               : (origin){.reg = reg, .reader = reader, .branch = top->branch};
 }
 
 static bool is_switched_off(search *self, const ir_block *block, const ir_insn *insn)
 {
-    const ir_operand *descriptor = junk_descriptor_of(self->checker->machine, insn);
+    const ir_operand *descriptor = buffer_descriptor_of(self->checker->machine, insn);
     if (!descriptor)
         return false;
     self->at_sink = path_copy(self->conditions, self->at_sink, self->on_edge);
     path_step_until(self->conditions, self->at_sink, block, insn);
-    return junk_is_switched_off(self->conditions, self->at_sink, descriptor);
+    return buffer_is_switched_off(self->conditions, self->at_sink, descriptor);
 }
 
 static void look_for_sink(search *self, const frame *top, const ir_insn *insn)
@@ -91,6 +93,7 @@ static void look_for_sink(search *self, const frame *top, const ir_insn *insn)
         self->has_guessed = self->has_skipped = true;
         return;
     }
+
     origin from = origin_of(self, sink, top, NULL);
     *wanted =
         (witness){.suspected = true,
@@ -118,7 +121,8 @@ static void step_insn(search *self, frame *top, const ir_insn *insn)
                                        : NULL;
         origin from = source ? origin_of(self, source, top, insn) : (origin){0};
         for (uint32_t reg = result->reg; source && reg < result->reg + result->count; reg++) {
-            *LIST_ADD(check->scratch, self->changes) = (origin_change){reg, self->origins[reg]};
+            *LIST_ADD(check->scratch, self->changes) =
+                (origin_change){.reg = reg, .old = self->origins[reg]};
             self->origins[reg] = from;
         }
     }
@@ -147,13 +151,15 @@ static void enter(search *self, const uint64_t *undefined, const ir_block *from,
             self->frames[i] =
                 (frame){.undefined = ARENA_ARRAY(check->scratch, uint64_t, self->words)};
     }
+
     frame *top = &self->frames[self->depth];
     memcpy(top->undefined, undefined, self->words * sizeof *undefined);
     suspicion_cross(self->suspects, check->function, from, edge, top->undefined);
+
     bool is_new = set_unite(self->seen + edge.block * self->words, top->undefined, self->words);
     block_visits *visits = &self->visits[edge.block];
-    unsigned for_turns = self->follows_loops ? PATH_TURNS_IN_FULL : 0;
-    if (visits->count < for_turns + (is_new ? MOST_VISITS : FREE_VISITS)) {
+    unsigned for_trips = self->follows_loops ? PATH_TRIPS_IN_FULL : 0;
+    if (visits->count < for_trips + (is_new ? MOST_VISITS : FREE_VISITS)) {
         visits->count++;
     } else if (!is_new && visits->last_pass != self->pass && visits->extra < MOST_VISITS) {
         visits->extra++;
@@ -162,6 +168,7 @@ static void enter(search *self, const uint64_t *undefined, const ir_block *from,
         return;
     }
     visits->last_pass = self->pass;
+
     self->depth++;
     top->block = &check->function->blocks[edge.block];
     top->branch = branch;
@@ -171,7 +178,7 @@ static void enter(search *self, const uint64_t *undefined, const ir_block *from,
     top->way = path_copy(self->conditions, top->way, self->on_edge);
     path_step(self->conditions, top->way, top->block);
     path_shorten_loop(self->conditions, top->way, top->block,
-                      self->follows_loops ? PATH_TURNS_IN_FULL : LOOP_TURNS);
+                      self->follows_loops ? PATH_TRIPS_IN_FULL : LOOP_TRIPS);
     top->origin_changes = self->changes.count;
 }
 
@@ -183,6 +190,7 @@ static void advance(search *self)
         self->depth--;
         return;
     }
+
     while (self->changes.count > top->origin_changes) {
         const origin_change *change = &self->changes.items[--self->changes.count];
         self->origins[change->reg] = change->old;
@@ -190,14 +198,15 @@ static void advance(search *self)
     /* A branch that skips code is tried first, and the way out of a loop before the way round. */
     const ir_insn *last = ir_last(self->checker->function, top->block);
     uint32_t index = --top->edges_left;
+    bool is_forward = last->value > last->address;
     ir_edge edge =
-        top->block
-            ->successors[last->value > last->address ? index
-                                                     : top->block->successor_count - 1 - index];
-    bool skips = edge.kind == IR_TAKEN && ir_is_conditional(last) && last->value > last->address;
+        top->block->successors[is_forward ? index : top->block->successor_count - 1 - index];
+    bool skips = edge.kind == IR_TAKEN && ir_is_conditional(last) && is_forward;
+
     path_copy(self->conditions, self->on_edge, top->way);
     if (!path_take_ordinary(self->conditions, self->on_edge, top->block, edge, &self->has_skipped))
         return;
+
     uint64_t *taken = &self->visits[top->block - self->checker->function->blocks].edges_taken;
     uint64_t bit = UINT64_C(1) << index % 64;
     self->pass += top->block->successor_count > 1 && !(*taken & bit);
@@ -225,9 +234,9 @@ static search run_search(checker *check, conditions *shared, const suspicion *su
     for (uint32_t i = 0; i < check->function->insn_count; i++)
         self.open +=
             witnesses[i].suspected && (!witnesses[i].found || witnesses[i].is_switched_off);
-    enter(&self, suspects->undefined, NULL, (ir_edge){0, IR_FALLS}, NULL);
+    enter(&self, suspects->undefined, NULL, (ir_edge){.block = 0, .kind = IR_FALLS}, NULL);
     while (self.depth && self.open && shared->algebra.work < shared->most_work / 2 &&
-           !conditions_are_spent(shared))
+           !conditions_out_of_budget(shared))
         advance(&self);
     return self;
 }

@@ -1,4 +1,4 @@
-/* Looks for a path that control can really take and on which an undefined value reaches a sink. */
+/* Looks for a feasible path on which an undefined value reaches a sink. */
 #pragma once
 
 #include "analysis/check.h"
@@ -32,10 +32,12 @@ void suspicion_cross(const suspicion *self, const ir_function *function, const i
 bool find_witnesses(checker *check, conditions *shared, const suspicion *suspects);
 
 /*
- * From acquittal.c. Gives the first suspect with no witness that some path may still reach with an
- * undefined value, or NULL.
+ * From property_simulation.c. Gives the first suspect with no witness that some path may still
+ * reach with an undefined value, or NULL.
  */
-const ir_insn *find_unacquitted(checker *check, conditions *shared, const suspicion *suspects);
+const ir_insn *first_unsettled_suspect(checker *check, conditions *shared,
+                                       const suspicion *suspects);
 
-/* Ends the suspicion of those that no path reaches so. Tells whether any is left. */
-bool acquit_suspects(checker *check, conditions *shared, const suspicion *suspects);
+/* Clears the suspects that no feasible path reaches with such a value. Tells whether any is left.
+ */
+bool rule_out_suspects(checker *check, conditions *shared, const suspicion *suspects);

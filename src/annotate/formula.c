@@ -7,7 +7,9 @@ typedef enum { ATOM, PRODUCT, SUM, LOOSE } binding;
 
 static binding binding_of_sign(char sign)
 {
-    return sign == '*' ? PRODUCT : sign == '+' || sign == '-' ? SUM : LOOSE;
+    if (sign == '*')
+        return PRODUCT;
+    return sign == '+' || sign == '-' ? SUM : LOOSE;
 }
 
 /* Operators have a space on each side. */
@@ -16,6 +18,7 @@ static bool is_operator(const char *text)
     return *text == ' ' && text[1] && strchr("*+-<>&|^", text[1]);
 }
 
+/* Spells a value, in parentheses if one of its operators binds more loosely than loosest. */
 static const char *within(term value, binding loosest, arena *memory)
 {
     int64_t number;
@@ -62,9 +65,9 @@ static term product(term a, term b, arena *memory)
     return meaning_is_number(b, &number) ? joined(b, "*", a, memory) : joined(a, "*", b, memory);
 }
 
-static term whole_if_low(term value)
+static term wide_if_low(term value)
 {
-    return value->whole && !value->partner ? value->whole : value;
+    return value->wide && !value->partner ? value->wide : value;
 }
 
 static term sum(term a, term b, arena *memory)
@@ -72,8 +75,8 @@ static term sum(term a, term b, arena *memory)
     int64_t number;
     if (equals(a, 0) || equals(b, 0))
         return equals(a, 0) ? b : a;
-    if (whole_if_low(a) != a || whole_if_low(b) != b)
-        return meaning_half(memory, sum(whole_if_low(a), whole_if_low(b), memory), false);
+    if (wide_if_low(a) != a || wide_if_low(b) != b)
+        return meaning_half(memory, sum(wide_if_low(a), wide_if_low(b), memory), false);
     if (meaning_is_number(b, &number) && number < 0)
         return joined(a, "-", meaning_number(memory, -number), memory);
     return b->is_wide_field && !a->is_wide_field ? joined(b, "+", a, memory)
@@ -144,7 +147,7 @@ static term signed_shift(formula *self, term value)
     if (!equals(count, 31))
         return combine(call(self, "signed", value), ">>", count, self->memory);
     annotate_meaning *sign = joined(call(self, "signed", value), ">>", count, self->memory);
-    sign->whole = meaning_widened(self->memory, value, true);
+    sign->wide = meaning_widened(self->memory, value, true);
     sign->partner = value->text;
     return sign;
 }
@@ -155,12 +158,12 @@ static term high_of_shift(formula *self)
     arena *memory = self->memory;
     term value = expression(self, ATOM);
     take(self, " << ");
-    term count = expression(self, ATOM), whole = combine(value, "<<", count, memory);
+    term count = expression(self, ATOM), wide = combine(value, "<<", count, memory);
     take(self, ")");
-    term low = whole && is_at_most(count, 31)
+    term low = wide && is_at_most(count, 31)
                    ? combine(meaning_half(memory, value, false), "<<", count, memory)
                    : NULL;
-    return low ? meaning_high(memory, whole, low->text) : NULL;
+    return low ? meaning_high(memory, wide, low->text) : NULL;
 }
 
 static term least(formula *self, term a)
@@ -191,9 +194,11 @@ static term bracketed(formula *self)
         return signed_shift(self, value);
     if (!value || !*name || (g_str_has_suffix(name, "24") && is_at_most(value, (1 << 23) - 1)))
         return value;
-    return g_str_has_suffix(name, "64") ? meaning_widened(self->memory, value, *name == 'i')
-           : g_str_equal(name, "low")   ? meaning_half(self->memory, value, false)
-                                        : call(self, name, value);
+    if (g_str_has_suffix(name, "64"))
+        return meaning_widened(self->memory, value, *name == 'i');
+    if (g_str_equal(name, "low"))
+        return meaning_half(self->memory, value, false);
+    return call(self, name, value);
 }
 
 static term operand(formula *self)
@@ -230,7 +235,10 @@ const annotate_meaning *formula_value(formula self)
     return value && strnlen(value->text, LONGEST_MEANING + 1) <= LONGEST_MEANING ? value : NULL;
 }
 
-/* Zeros fill the two places last. Three addends would need two carries. */
+/*
+ * Reads a sum of at most two addends that are not 0, since three would need two carries. Missing
+ * ones are 0.
+ */
 static bool read_addends(formula self, term addends[2])
 {
     size_t count = 0;
@@ -255,11 +263,11 @@ const annotate_meaning *formula_carry(formula self)
 /* The high words may come in either order. */
 const annotate_meaning *formula_high_sum(formula self, const annotate_meaning *carry)
 {
-    term highs[2], whole = NULL;
+    term highs[2], wide = NULL;
     if (!carry || !read_addends(self, highs))
         return NULL;
-    for (size_t first = 0; first < 2 && !whole; first++)
-        whole = combine(meaning_pair(self.memory, carry->addends[0], highs[first]), "+",
-                        meaning_pair(self.memory, carry->addends[1], highs[!first]), self.memory);
-    return whole ? meaning_high(self.memory, whole, carry->text) : NULL;
+    for (size_t first = 0; first < 2 && !wide; first++)
+        wide = combine(meaning_pair(self.memory, carry->addends[0], highs[first]), "+",
+                       meaning_pair(self.memory, carry->addends[1], highs[!first]), self.memory);
+    return wide ? meaning_high(self.memory, wide, carry->text) : NULL;
 }

@@ -40,7 +40,8 @@ void known_start(known_values *self, const annotate_code *code)
 {
     size_t count = code->steps.count;
     *self = (known_values){
-        code, ARENA_ZEROED(code->memory, const annotate_meaning *, code->register_count + 1),
+        .code = code,
+        .meanings = ARENA_ZEROED(code->memory, const annotate_meaning *, code->register_count + 1),
         .first_source = ARENA_ZEROED(code->memory, uint32_t, count + 1),
         .last_source = ARENA_ZEROED(code->memory, uint32_t, count + 1)};
     for (uint32_t i = 0; i < count; i++) {
@@ -52,7 +53,7 @@ void known_start(known_values *self, const annotate_code *code)
             self->first_source[target - 1] = i + 1;
     }
     for (uint32_t reg = 0; code->at_entry && reg < code->register_count; reg++)
-        remember(self, (known_entry){reg, 0}, code->at_entry[reg]);
+        remember(self, (known_entry){.reg = reg, .since = 0}, code->at_entry[reg]);
 }
 
 static void join(known_values *self, uint32_t index)
@@ -89,7 +90,7 @@ void known_leave(known_values *self, uint32_t index)
 
 void known_learn(known_values *self, uint32_t index, uint32_t reg, const annotate_meaning *meaning)
 {
-    remember(self, (known_entry){reg, index + 1}, meaning);
+    remember(self, (known_entry){.reg = reg, .since = index + 1}, meaning);
 }
 
 static const annotate_meaning *in_each(const known_values *self, annotate_range place)
@@ -104,7 +105,7 @@ static const annotate_meaning *in_each(const known_values *self, annotate_range 
 
 static const annotate_meaning *word_in(const known_values *self, uint32_t reg)
 {
-    const annotate_meaning *word = in_each(self, (annotate_range){reg, 1});
+    const annotate_meaning *word = in_each(self, (annotate_range){.reg = reg, .count = 1});
     return word && !word->is_descriptor && !*word->addends ? word : NULL;
 }
 
@@ -117,7 +118,8 @@ const annotate_meaning *known_of(const known_values *self, const annotate_slot *
     if (slot->count == 2)
         return meaning_pair(self->code->memory, word_in(self, slot->reg),
                             word_in(self, slot->reg + 1));
-    const annotate_meaning *all = in_each(self, (annotate_range){slot->reg, slot->count});
+    const annotate_meaning *all =
+        in_each(self, (annotate_range){.reg = slot->reg, .count = slot->count});
     return all && all->is_descriptor && slot->count == MEANING_DESCRIPTOR_WORDS ? all : NULL;
 }
 

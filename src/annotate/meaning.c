@@ -2,7 +2,7 @@
 
 annotate_meaning *meaning_new(arena *memory, const char *text)
 {
-    return arena_copy(memory, &(annotate_meaning){text}, sizeof(annotate_meaning));
+    return arena_copy(memory, &(annotate_meaning){.text = text}, sizeof(annotate_meaning));
 }
 
 annotate_meaning *meaning_number(arena *memory, int64_t value)
@@ -18,27 +18,27 @@ bool meaning_is_number(const annotate_meaning *self, int64_t *value)
     return end != self->text && !*end && *value >= INT32_MIN && *value <= UINT32_MAX;
 }
 
-annotate_meaning *meaning_high(arena *memory, const annotate_meaning *whole, const char *partner)
+annotate_meaning *meaning_high(arena *memory, const annotate_meaning *wide, const char *partner)
 {
-    annotate_meaning *half = meaning_new(memory, arena_printf(memory, "high(%s)", whole->text));
-    half->whole = whole;
+    annotate_meaning *half = meaning_new(memory, arena_printf(memory, "high(%s)", wide->text));
+    half->wide = wide;
     half->partner = partner;
     return half;
 }
 
-const annotate_meaning *meaning_half(arena *memory, const annotate_meaning *whole, bool is_high)
+const annotate_meaning *meaning_half(arena *memory, const annotate_meaning *wide, bool is_high)
 {
     int64_t value;
-    if (whole->area)
-        return area_read(whole->area, whole->offset + 4 * is_high, 4, memory);
-    if (meaning_is_number(whole, &value))
-        return is_high ? meaning_number(memory, -(value < 0)) : whole;
+    if (wide->area)
+        return area_read(wide->area, wide->offset + 4 * is_high, 4, memory);
+    if (meaning_is_number(wide, &value))
+        return is_high ? meaning_number(memory, -(value < 0)) : wide;
     if (is_high)
-        return meaning_high(memory, whole, meaning_half(memory, whole, false)->text);
-    if (whole->low_word)
-        return whole->low_word;
-    annotate_meaning *half = meaning_new(memory, arena_printf(memory, "low(%s)", whole->text));
-    half->whole = whole;
+        return meaning_high(memory, wide, meaning_half(memory, wide, false)->text);
+    if (wide->low_word)
+        return wide->low_word;
+    annotate_meaning *half = meaning_new(memory, arena_printf(memory, "low(%s)", wide->text));
+    half->wide = wide;
     return half;
 }
 
@@ -60,7 +60,7 @@ const annotate_meaning *meaning_pair(arena *memory, const annotate_meaning *low,
     if (!low || !high)
         return NULL;
     if (!g_strcmp0(high->partner, low->text))
-        return high->whole;
+        return high->wide;
     if (low->area && low->area == high->area && low->offset + 4 == high->offset)
         return area_read(low->area, low->offset, 8, memory);
     bool is_number = meaning_is_number(low, &below);
@@ -78,8 +78,8 @@ const annotate_meaning *meaning_pair(arena *memory, const annotate_meaning *low,
 
 annotate_area area_open(const char *name)
 {
-    return (annotate_area){name,
-                           g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free)};
+    return (annotate_area){
+        .name = name, .fields = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free)};
 }
 
 void area_close(annotate_area *self)
@@ -90,7 +90,7 @@ void area_close(annotate_area *self)
 annotate_meaning *area_add(annotate_area *self, uint32_t offset, uint32_t size, const char *name)
 {
     uint64_t key = (uint64_t)size << 32 | offset;
-    annotate_meaning *field = g_memdup2(&(annotate_meaning){name}, sizeof *field);
+    annotate_meaning *field = g_memdup2(&(annotate_meaning){.text = name}, sizeof *field);
     g_hash_table_insert(self->fields, g_memdup2(&key, sizeof key), field);
     return field;
 }
@@ -127,10 +127,11 @@ const annotate_meaning *area_read(const annotate_area *self, uint32_t offset, ui
                    *upper = name_at(self, offset + 2, 2);
         made->low = name_at(self, offset, 2);
         made->low_mask = "0xffff";
-        made->whole = starting ? area_read(self, offset, 8, memory) : NULL;
-        if (starting || ending)
-            made->text = arena_printf(memory, "%s(%s)", starting ? "low" : "high",
-                                      starting ? starting : ending);
+        made->wide = starting ? area_read(self, offset, 8, memory) : NULL;
+        if (starting)
+            made->text = arena_printf(memory, "low(%s)", starting);
+        else if (ending)
+            made->text = arena_printf(memory, "high(%s)", ending);
         else if (made->low && upper)
             made->text = arena_printf(memory, "%s | %s << 16", made->low, upper);
     }

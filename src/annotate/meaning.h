@@ -18,10 +18,10 @@ struct annotate_meaning {
     const annotate_area *points_to;
     const annotate_area *area; /* it is what lies at offset there */
     uint32_t offset;
-    bool is_wide_field;            /* and so most likely a pointer */
-    bool is_descriptor;            /* each of its registers has all of the meaning */
-    const annotate_meaning *whole; /* it is a half of this */
-    const char *partner;           /* of a high half: the text of the word that goes with it */
+    bool is_wide_field;           /* and so most likely a pointer */
+    bool is_descriptor;           /* each of its registers has all of the meaning */
+    const annotate_meaning *wide; /* the 64-bit value of which it is a half */
+    const char *partner;          /* of a high half: the text of the word that goes with it */
     const annotate_meaning *low_word, *high_word; /* where one says more than low() or high() */
     const annotate_meaning *addends[2];           /* of a carry, whose text is that of their sum */
     const char *low_mask, *low; /* its bits under the mask have a name of their own */
@@ -30,10 +30,10 @@ struct annotate_meaning {
 annotate_meaning *meaning_new(arena *memory, const char *text);
 annotate_meaning *meaning_number(arena *memory, int64_t value);
 bool meaning_is_number(const annotate_meaning *self, int64_t *value);
-const annotate_meaning *meaning_half(arena *memory, const annotate_meaning *whole, bool is_high);
+const annotate_meaning *meaning_half(arena *memory, const annotate_meaning *wide, bool is_high);
 
 /* The high half of a value whose low word is known by that text. */
-annotate_meaning *meaning_high(arena *memory, const annotate_meaning *whole, const char *partner);
+annotate_meaning *meaning_high(arena *memory, const annotate_meaning *wide, const char *partner);
 const annotate_meaning *meaning_widened(arena *memory, const annotate_meaning *word,
                                         bool is_signed);
 

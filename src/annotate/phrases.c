@@ -96,7 +96,7 @@ const phrase *phrase_for(phrase_book *self, const char *opcode)
     if (found)
         return found;
     const table_rows *rows = self->rows;
-    phrase made = {PHRASE_FORGETS, "no description is known"};
+    phrase made = {.kind = PHRASE_FORGETS, .text = "no description is known"};
     for (const table_row *row = rows->items; row < rows->items + rows->count; row++) {
         if (table_matches(row->words[0], opcode)) {
             made = read_phrase(row, opcode, self->memory);

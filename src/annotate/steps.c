@@ -17,17 +17,17 @@ static size_t slot_named(char letter)
 
 static formula formula_of(narrator *self, const char *text)
 {
-    return (formula){self->sources, self->code->memory, text};
+    return (formula){.sources = self->sources, .memory = self->code->memory, .at = text};
 }
 
 /* Compilers leave the high word of the addend unset when only the low word is wanted. */
 static const annotate_meaning *evaluate_low(narrator *self, const annotate_step *step)
 {
-    const annotate_meaning *whole = self->sources[3];
+    const annotate_meaning *wide = self->sources[3];
     annotate_slot addend = {.reg = step->slots[3].reg, .count = step->slots[3].count != 0};
     self->sources[3] = known_of(&self->known, &addend);
     const annotate_meaning *low = formula_value(formula_of(self, "$1 * $2 + $3"));
-    self->sources[3] = whole;
+    self->sources[3] = wide;
     return low;
 }
 
@@ -35,16 +35,16 @@ static const annotate_meaning *evaluate_low(narrator *self, const annotate_step 
 static void append_phrase(GString *out, const annotate_step *step)
 {
     size_t opened = 0;
-    bool is_whole = true;
+    bool is_complete = true;
     for (const char *at = step->phrase->text; *at; at++) {
         if (*at == '{') {
             opened = out->len;
-            is_whole = true;
+            is_complete = true;
         } else if (*at == '}') {
-            g_string_truncate(out, is_whole ? out->len : opened);
+            g_string_truncate(out, is_complete ? out->len : opened);
         } else if (*at == '$') {
             const char *text = step->slots[slot_named(*++at)].text;
-            is_whole &= text != NULL;
+            is_complete &= text != NULL;
             g_string_append(out, text ? text : "?");
         } else {
             g_string_append_c(out, *at);
@@ -112,18 +112,21 @@ static void narrate(narrator *self, uint32_t index)
     annotate_step *step = &self->code->steps.items[index];
     for (size_t i = 0; i < SLOT_COUNT; i++)
         self->sources[i] = step->slots[i].is_read ? known_of(&self->known, &step->slots[i]) : NULL;
+
     bool is_certain = !step->is_inexact && !step->guard && step->slots[0].count;
     phrase_kind kind = is_certain ? step->phrase->kind : PHRASE_PLAIN;
     bool has_formula = kind >= PHRASE_EXACT && kind <= PHRASE_CARRIES;
     formula own = formula_of(self, has_formula ? step->phrase->text + strlen("$0 = ") : NULL);
-    const annotate_meaning *result =
-        kind == PHRASE_CARRIES ? formula_high_sum(own, known_carry(&self->known, step->carry_in))
-        : has_formula          ? formula_value(own)
-                               : NULL;
+    const annotate_meaning *result = NULL;
+    if (kind == PHRASE_CARRIES)
+        result = formula_high_sum(own, known_carry(&self->known, step->carry_in));
+    else if (has_formula)
+        result = formula_value(own);
     const annotate_meaning *carry =
         kind == PHRASE_SUMS && step->carry_out.count ? formula_carry(own) : NULL;
     const annotate_meaning *low =
         kind == PHRASE_WIDENS && !result ? evaluate_low(self, step) : NULL;
+
     known_leave(&self->known, index);
     for (uint32_t i = 0; i < step->carry_out.count; i++)
         known_learn(&self->known, index, step->carry_out.reg + i, carry);
@@ -133,6 +136,7 @@ static void narrate(narrator *self, uint32_t index)
         g_string_append_printf(self->out, "if %s: ", step->guard);
     append_phrase(self->out, step);
     g_string_append(self->out, step->remark ? step->remark : "");
+
     if (result)
         learn_result(self, index, result);
     else if (low)
@@ -142,6 +146,7 @@ static void narrate(narrator *self, uint32_t index)
         learn_fetched(self, index, self->sources[1]->points_to);
     else
         append_sources(self, step);
+
     text_append_visible(g_string_truncate(self->scratch, 0),
                         g_strdelimit(self->out->str, "\t\r\n", ' '));
     step->words = arena_string(self->code->memory, self->scratch->str);
@@ -151,7 +156,7 @@ void annotate_steps(annotate_code *code)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     g_autoptr(GString) scratch = g_string_new(NULL);
-    narrator self = {code, .out = out, .scratch = scratch};
+    narrator self = {.code = code, .out = out, .scratch = scratch};
     known_start(&self.known, code);
     for (uint32_t i = 0; i < code->steps.count; i++) {
         known_arrive(&self.known, i);

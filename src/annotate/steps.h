@@ -54,7 +54,8 @@ void annotate_steps(annotate_code *code);
 static inline annotate_step *annotate_add(annotate_code *code, const phrase *words)
 {
     annotate_step *step = LIST_ADD(code->memory, code->steps);
-    *step = (annotate_step){words, .forgets = words && words->kind == PHRASE_FORGETS,
+    *step = (annotate_step){.phrase = words,
+                            .forgets = words && words->kind == PHRASE_FORGETS,
                             .escapes = words && words->kind == PHRASE_ESCAPES};
     return step;
 }
@@ -63,6 +64,7 @@ static inline void annotate_writes(annotate_code *code, annotate_step *step, con
 {
     IR_EACH_OPERAND (operand, insn) {
         if (operand->access & IR_WRITE)
-            *LIST_ADD(code->memory, step->writes) = (annotate_range){operand->reg, operand->count};
+            *LIST_ADD(code->memory, step->writes) =
+                (annotate_range){.reg = operand->reg, .count = operand->count};
     }
 }

@@ -1,6 +1,6 @@
 #include "api/check.h"
-#include "fix/account.h"
 #include "fix/inline.h"
+#include "fix/log.h"
 #include "fix/rounds.h"
 #include "isa/frontend.h"
 #include "job/sources.h"
@@ -10,7 +10,7 @@ typedef struct {
     void (*visit)(void *context, const ifl_change *change);
     void *context;
     GTree *changes; /* of assembly, by the number of the file */
-    fix_account account;
+    fix_log log;
 } fix_job;
 
 typedef struct {
@@ -41,7 +41,7 @@ static gboolean hand_over(void *file, void *data, void *context)
     kept_change *made = data;
     if (g_bytes_equal(made->before, made->after))
         made->change.repairs = made->change.tunings = 0;
-    account_add(&self->account, &made->change, &made->reasons);
+    fix_log_add(&self->log, &made->change, &made->reasons);
     self->visit(self->context, &made->change);
     g_bytes_unref(made->before);
     g_bytes_unref(made->after);
@@ -62,7 +62,7 @@ static int compare_numbers(const void *left, const void *right)
 
 static size_t whole_size(const cxx_source *source)
 {
-    return (size_t)(source->text - source->whole) + source->size;
+    return (size_t)(source->text - source->raw) + source->size;
 }
 
 static void fix_cxx(job *owner, const cxx_files *files)
@@ -72,7 +72,7 @@ static void fix_cxx(job *owner, const cxx_files *files)
     g_autofree size_t *repairs = g_new0(size_t, files->count);
     g_autofree fix_reasons *reasons = g_new0(fix_reasons, files->count);
     for (size_t i = 0; i < files->count; i++)
-        g_ptr_array_add(originals, g_strdup(files->sources[i]->whole));
+        g_ptr_array_add(originals, g_strdup(files->sources[i]->raw));
     asm_survey survey = check_new_survey(owner);
     asm_survey_run(&survey, files->sources, files->count);
     fix_inline(&survey, repairs, reasons);
@@ -80,11 +80,11 @@ static void fix_cxx(job *owner, const cxx_files *files)
         const cxx_source *source = survey.tree->sources.items[i];
         ifl_change change = {.path = source->path,
                              .before = originals->pdata[i],
-                             .after = source->whole,
+                             .after = source->raw,
                              .before_size = strlen(originals->pdata[i]),
                              .after_size = whole_size(source),
                              .repairs = repairs[i]};
-        account_add(&self->account, &change, &reasons[i]);
+        fix_log_add(&self->log, &change, &reasons[i]);
         self->visit(self->context, &change);
     }
     asm_survey_report(&survey, files->orders, owner->found);
@@ -103,8 +103,8 @@ ifl_report *ifl_fix(const ifl_input *inputs, size_t count, const ifl_options *op
                     visit,
                     context,
                     changes};
-    account_open(&self.account);
+    fix_log_open(&self.log);
     ifl_report *report = check_run(&self.job, inputs, count, options);
-    account_close(&self.account, &self.job.options, report);
+    fix_log_close(&self.log, &self.job.options, report);
     return report;
 }

@@ -19,7 +19,7 @@ void arena_grow(arena *memory, size_t size)
     arena_chunk *chunk = g_malloc(sizeof *chunk + size);
     chunk->older = memory->chunks;
     chunk->size = size;
-    *memory = (arena){chunk, chunk->bytes, size};
+    *memory = (arena){.chunks = chunk, .next = chunk->bytes, .left = size};
     ASAN_POISON_MEMORY_REGION(memory->next, memory->left);
 }
 
@@ -76,7 +76,7 @@ void arena_reset(arena *memory)
     }
     if (largest) {
         largest->older = NULL;
-        *memory = (arena){largest, largest->bytes, largest->size};
+        *memory = (arena){.chunks = largest, .next = largest->bytes, .left = largest->size};
         ASAN_POISON_MEMORY_REGION(memory->next, memory->left);
     }
 }

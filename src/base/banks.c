@@ -18,7 +18,8 @@ void banks_find_worst(unsigned banks, const uint32_t *offsets, uint64_t lanes, u
                 is_new &= word - offsets[other] / 4 >= words;
             in_bank[bank] |= is_new ? BIT(lane) : 0;
             if (is_new && (unsigned)__builtin_popcountll(in_bank[bank]) > worst->ways)
-                *worst = (bank_conflict){worst->ways + 1, bank, in_bank[bank]};
+                *worst =
+                    (bank_conflict){.ways = worst->ways + 1, .bank = bank, .lanes = in_bank[bank]};
         }
     }
 }

@@ -8,6 +8,9 @@ typedef struct {
     uint64_t lanes; /* one for each word that the worst bank has to serve */
 } bank_conflict;
 
-/* Raises worst to that of lanes which each want so many words. banks is a power of 2, up to 64. */
+/*
+ * Finds the conflict among lanes that each access so many words, and stores it in worst if it has
+ * more ways. banks is a power of 2, up to 64.
+ */
 void banks_find_worst(unsigned banks, const uint32_t *offsets, uint64_t lanes, unsigned words,
                       bank_conflict *worst);

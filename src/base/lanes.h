@@ -1,4 +1,5 @@
-/* Work on lanes that the emulator shares with the analyses. The kits have no GLib. */
+/* Work on lanes that the emulator shares with the analyses. It avoids GLib, as the SIMD
+ * back ends do. */
 #pragma once
 
 #include <stdbool.h>
@@ -13,8 +14,11 @@
 static inline uint32_t by_truth_table(uint32_t table, uint32_t a, uint32_t b, uint32_t c)
 {
     uint32_t result = 0;
-    for (uint32_t row = 0; row < 8; row++)
-        result |=
-            -(table >> row & 1) & (row & 4 ? a : ~a) & (row & 2 ? b : ~b) & (row & 1 ? c : ~c);
+    for (uint32_t row = 0; row < 8; row++) {
+        uint32_t matches = row & 4 ? a : ~a;
+        matches &= row & 2 ? b : ~b;
+        matches &= row & 1 ? c : ~c;
+        result |= -(table >> row & 1) & matches;
+    }
     return result;
 }

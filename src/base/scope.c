@@ -17,9 +17,9 @@ struct read_scope {
 
 static void add_tree(read_scope *self, const char *path)
 {
-    char *real = realpath(path, NULL);
-    if (real)
-        g_hash_table_add(self->trees, real);
+    char *resolved = realpath(path, NULL);
+    if (resolved)
+        g_hash_table_add(self->trees, resolved);
 }
 
 /* Cuts off the last part of an absolute path. Is false for the root, which has none. */
@@ -68,14 +68,14 @@ static char *find_repository(const char *start, const char *home)
 static void add_surroundings(read_scope *self, const char *folder, const char *home,
                              bool holds_input)
 {
-    g_autofree char *real = realpath(folder, NULL);
-    if (!real)
+    g_autofree char *resolved = realpath(folder, NULL);
+    if (!resolved)
         return;
-    if (!is_too_wide(real, home)) {
-        char *repository = find_repository(real, home);
-        g_hash_table_add(self->trees, repository ? repository : g_steal_pointer(&real));
+    if (!is_too_wide(resolved, home)) {
+        char *repository = find_repository(resolved, home);
+        g_hash_table_add(self->trees, repository ? repository : g_steal_pointer(&resolved));
     } else if (holds_input) {
-        g_hash_table_add(self->shallow, g_steal_pointer(&real));
+        g_hash_table_add(self->shallow, g_steal_pointer(&resolved));
     }
 }
 
@@ -193,17 +193,17 @@ void scope_note_input(const read_scope *self, const char *path)
 
 bool scope_allows(const read_scope *self, const char *path)
 {
-    g_autofree char *real = realpath(path, NULL);
-    if (!real)
+    g_autofree char *resolved = realpath(path, NULL);
+    if (!resolved)
         return false;
     scope_note_input(self, path);
-    bool is_hidden = strrchr(real, '/')[1] == '.';
+    bool is_hidden = strrchr(resolved, '/')[1] == '.';
     for (unsigned depth = 0;; depth++) {
-        if (g_hash_table_contains(self->trees, real) ||
-            (depth == 1 && !is_hidden && g_hash_table_contains(self->shallow, real)))
+        if (g_hash_table_contains(self->trees, resolved) ||
+            (depth == 1 && !is_hidden && g_hash_table_contains(self->shallow, resolved)))
             return true;
         /* A checkout in CI keeps its access token in .git/config. */
-        if (g_str_has_suffix(real, "/.git") || !go_up(real))
+        if (g_str_has_suffix(resolved, "/.git") || !go_up(resolved))
             return false;
     }
 }
@@ -229,11 +229,12 @@ bool scope_hides(const read_scope *self, const char *path)
 
 char *scope_refusal(const char *path)
 {
-    g_autofree char *real = realpath(path, NULL);
-    g_autofree char *folder = g_path_get_dirname(real ? real : path);
+    g_autofree char *resolved = realpath(path, NULL);
+    g_autofree char *folder = g_path_get_dirname(resolved ? resolved : path);
     g_autofree char *quoted = g_shell_quote(folder);
     bool is_plain = g_regex_match_simple("^[\\w./+-]+$", folder, G_REGEX_RAW, 0);
+    const char *verb = g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? "leads" : "is";
     return g_strdup_printf(
-        "%s %s outside the project, so it is not read; to have it read, pass -I %s", path,
-        g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? "leads" : "is", is_plain ? folder : quoted);
+        "%s %s outside the project, so it is not read; to have it read, pass -I %s", path, verb,
+        is_plain ? folder : quoted);
 }

@@ -45,7 +45,9 @@ text_file *text_split(arena *memory, const char *path, const char *bytes, size_t
         at = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
         *end = '\0';
     }
-    text_file file = {arena_string(memory, path), lines.items, (uint32_t)lines.count};
+    text_file file = {.path = arena_string(memory, path),
+                      .lines = lines.items,
+                      .line_count = (uint32_t)lines.count};
     return arena_copy(memory, &file, sizeof file);
 }
 

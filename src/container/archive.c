@@ -55,8 +55,8 @@ bool archive_read(const uint8_t *bytes, size_t size, archive_members *members, a
         if (is_thin && !is_table)
             member.path = path_of(header, names, memory);
         else
-            member =
-                (archive_member){bytes + at, number_in(header->ar_size, sizeof header->ar_size)};
+            member = (archive_member){.bytes = bytes + at,
+                                      .size = number_in(header->ar_size, sizeof header->ar_size)};
         if (member.bytes ? !range_fits(at, member.size, size) : !member.path)
             return fail(error, "the archive is truncated or corrupt");
         at += member.size;

@@ -122,18 +122,20 @@ static bool add_device_code(finder *self, const uint8_t *bytes, size_t size, con
 
 static size_t read_bundle(finder *self, const uint8_t *bytes, size_t size)
 {
-    enum { ENTRY_HEAD = 24 };
+    enum { OFFSET = 0, LENGTH = 8, ID_LENGTH = 16, ENTRY_HEAD = 24 };
     size_t at = strlen(bundle_magic) + 8, end = at;
-    bool whole = size >= at;
-    for (uint64_t left = whole ? read_u64(bytes + at - 8) : 0; left && whole; left--) {
-        whole = range_fits(at, ENTRY_HEAD, size);
-        uint64_t offset = whole ? read_u64(bytes + at) : 0,
-                 length = whole ? read_u64(bytes + at + 8) : 0;
-        uint64_t id_length = whole ? read_u64(bytes + at + 16) : 0;
-        whole = whole && range_fits(at + ENTRY_HEAD, id_length, size) &&
-                (!length || range_fits(offset, length, size));
-        if (!whole)
+    bool is_intact = size >= at;
+    for (uint64_t left = is_intact ? read_u64(bytes + at - 8) : 0; left; left--) {
+        is_intact = range_fits(at, ENTRY_HEAD, size);
+        if (!is_intact)
             break;
+        uint64_t offset = read_u64(bytes + at + OFFSET), length = read_u64(bytes + at + LENGTH);
+        uint64_t id_length = read_u64(bytes + at + ID_LENGTH);
+        is_intact = range_fits(at + ENTRY_HEAD, id_length, size) &&
+                    (!length || range_fits(offset, length, size));
+        if (!is_intact)
+            break;
+
         const char *id =
             arena_slice(self->memory, (const char *)bytes + at + ENTRY_HEAD, id_length);
         at += ENTRY_HEAD + id_length;
@@ -144,7 +146,7 @@ static size_t read_bundle(finder *self, const uint8_t *bytes, size_t size)
             end = MAX(end, offset + length);
         }
     }
-    return whole ? end : fail(self->error, "an offload bundle is truncated or corrupt");
+    return is_intact ? end : fail(self->error, "an offload bundle is truncated or corrupt");
 }
 
 typedef struct {
@@ -158,12 +160,22 @@ static bool read_compressed_header(const uint8_t *bytes, size_t size, compressed
     unsigned version = size >= 8 ? read_u16(bytes + 4) : 0;
     if (!version || version > NEWEST_COMPRESSED_VERSION || size < header_sizes[version])
         return false;
-    *header = (compressed_header){read_u16(bytes + 6), header_sizes[version], 0, 0};
-    header->total_size = version == 1   ? size
-                         : version == 2 ? read_u32(bytes + 8)
-                                        : read_u64(bytes + 8);
-    header->plain_size =
-        version == 3 ? read_u64(bytes + 16) : read_u32(bytes + (version == 1 ? 8 : 12));
+    *header =
+        (compressed_header){.method = read_u16(bytes + 6), .header_size = header_sizes[version]};
+
+    /* The sizes follow the first 8 bytes. Each version has its own layout of them. */
+    const uint8_t *sizes = bytes + 8;
+    if (version == 1) {
+        header->total_size = size;
+        header->plain_size = read_u32(sizes);
+    } else if (version == 2) {
+        header->total_size = read_u32(sizes);
+        header->plain_size = read_u32(sizes + 4);
+    } else {
+        header->total_size = read_u64(sizes);
+        header->plain_size = read_u64(sizes + 8);
+    }
+
     /* Version 1 does not give its size, and another bundle may follow. */
     if (version == 1 && header->method == ZSTD) {
         size_t frame =
@@ -204,25 +216,25 @@ size_t bundle_embedded_elf_size(const uint8_t *bytes, size_t size, GError **erro
 /* What clang's new offload driver embeds: a header, an entry, strings and one image. */
 static size_t read_offload_binary(finder *self, const uint8_t *bytes, size_t size)
 {
-    enum { VERSION = 4, WHOLE_SIZE = 8, ENTRY = 16, HEADER_BYTES = 32 };
+    enum { VERSION = 4, TOTAL_SIZE = 8, ENTRY = 16, HEADER_BYTES = 32 };
     enum { IMAGE = 24, IMAGE_SIZE = 32, ENTRY_BYTES = 40 };
-    uint64_t whole = size >= HEADER_BYTES ? read_u64(bytes + WHOLE_SIZE) : 0;
-    if (whole < HEADER_BYTES || whole > size ||
-        !range_fits(read_u64(bytes + ENTRY), ENTRY_BYTES, whole))
+    uint64_t total = size >= HEADER_BYTES ? read_u64(bytes + TOTAL_SIZE) : 0;
+    if (total < HEADER_BYTES || total > size ||
+        !range_fits(read_u64(bytes + ENTRY), ENTRY_BYTES, total))
         return fail(self->error, "an offload binary is truncated or corrupt");
     if (read_u32(bytes + VERSION) != 1) {
-        add_part(self, (part){.kind = PART_OTHER, .bytes = bytes, .size = whole});
-        return whole;
+        add_part(self, (part){.kind = PART_OTHER, .bytes = bytes, .size = total});
+        return total;
     }
     const uint8_t *entry = bytes + read_u64(bytes + ENTRY);
     uint64_t offset = read_u64(entry + IMAGE), length = read_u64(entry + IMAGE_SIZE);
-    if (!range_fits(offset, length, whole))
+    if (!range_fits(offset, length, total))
         return fail(self->error, "an offload binary is truncated or corrupt");
     /* OpenMP can offload to the host's processor too. */
     const uint8_t *image = bytes + offset;
     if (is_elf(image, length) && !format_at(self->formats, image, length, false))
-        return whole;
-    return add_device_code(self, image, length, NULL) ? whole : 0;
+        return total;
+    return add_device_code(self, image, length, NULL) ? total : 0;
 }
 
 /* Code with nothing round it. Gives absent if none starts here. */
@@ -306,32 +318,34 @@ static bool read_host_elf(finder *self, const uint8_t *bytes, size_t size)
 {
     Elf *elf = open_elf(bytes, size, self->error);
     size_t names = 0;
-    bool whole = elf != NULL;
+    bool is_intact = elf != NULL;
     elf_getshdrstrndx(elf, &names);
-    for (Elf_Scn *next = NULL; whole && (next = elf_nextscn(elf, next));) {
+
+    for (Elf_Scn *next = NULL; is_intact && (next = elf_nextscn(elf, next));) {
         GElf_Shdr header;
         const char *name = elf_strptr(elf, names, gelf_getshdr(next, &header)->sh_name);
         if (!name) {
-            whole = fail(self->error, "the ELF file is corrupt: a section has no name");
+            is_intact = fail(self->error, "the ELF file is corrupt: a section has no name");
         } else if (header.sh_type == SHT_NOBITS || header.sh_flags & SHF_EXECINSTR ||
                    g_str_has_prefix(name, ".debug")) {
             continue;
         } else if (strcmp(name, ".hip_fatbin") == 0 ||
                    (strcmp(name, ".llvm.offloading") == 0 &&
                     starts_with(bytes + header.sh_offset, header.sh_size, offload_magic))) {
-            whole = read_bundles(self, bytes + header.sh_offset, header.sh_size);
+            is_intact = read_bundles(self, bytes + header.sh_offset, header.sh_size);
         } else if (format_of_section(self, name)) {
-            whole = add_code(self, format_of_section(self, name), bytes + header.sh_offset,
-                             header.sh_size, NULL);
+            is_intact = add_code(self, format_of_section(self, name), bytes + header.sh_offset,
+                                 header.sh_size, NULL);
         } else if (g_str_has_prefix(name, bundle_magic)) {
-            whole = add_device_code(self, bytes + header.sh_offset, header.sh_size,
-                                    arena_string(self->memory, name + strlen(bundle_magic)));
+            is_intact = add_device_code(self, bytes + header.sh_offset, header.sh_size,
+                                        arena_string(self->memory, name + strlen(bundle_magic)));
         } else if (header.sh_type == SHT_PROGBITS || strcmp(name, ".llvm.offloading") == 0) {
-            whole = search_data(self, bytes + header.sh_offset, header.sh_size);
+            is_intact = search_data(self, bytes + header.sh_offset, header.sh_size);
         }
     }
+
     elf_end(elf);
-    return whole;
+    return is_intact;
 }
 
 static bool read_file(finder *self, const uint8_t *bytes, size_t size)

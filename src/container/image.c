@@ -25,8 +25,8 @@ typedef struct {
     bool relocatable;
     section *sections;
     size_t section_count;
-    uint64_t
-        table_address; /* of the next entry of the global offset table, which a linker would make */
+    /* Of the next entry of the global offset table, which a linker would make. */
+    uint64_t table_address;
 } loader;
 
 bool is_elf(const uint8_t *bytes, size_t size)
@@ -137,10 +137,11 @@ typedef enum { CODE, CONSTANTS, VARIABLES, NOT_LOADED } section_rank;
 static section_rank rank_of(const section *candidate)
 {
     uint64_t flags = candidate->header.sh_flags;
-    return is_code(candidate)     ? CODE
-           : !(flags & SHF_ALLOC) ? NOT_LOADED
-           : flags & SHF_WRITE    ? VARIABLES
-                                  : CONSTANTS;
+    if (is_code(candidate))
+        return CODE;
+    if (!(flags & SHF_ALLOC))
+        return NOT_LOADED;
+    return flags & SHF_WRITE ? VARIABLES : CONSTANTS;
 }
 
 /* Code comes first, so that it is one span; so is what can be written. */
@@ -165,7 +166,8 @@ static bool read_symbol(const loader *self, const section *table, int index, GEl
                         const section **home)
 {
     size_t number = 0;
-    elf_symbols symbols = {elf_getdata(table->handle, NULL), table->symbol_sections};
+    elf_symbols symbols = {.symbols = elf_getdata(table->handle, NULL),
+                           .sections = table->symbol_sections};
     bool is_read = elf_symbols_get(symbols, index, symbol, &number);
     *home = number && number < self->section_count ? &self->sections[number] : NULL;
     return is_read;
@@ -182,8 +184,10 @@ static uint64_t address_of(const loader *self, const GElf_Sym *symbol, const sec
 static uint64_t add_table_entry(loader *self, uint64_t value)
 {
     arena *memory = &self->image->memory;
-    *LIST_ADD(memory, self->image->segments) = (image_segment){
-        self->table_address, sizeof value, arena_copy(memory, &value, sizeof value)};
+    *LIST_ADD(memory, self->image->segments) =
+        (image_segment){.address = self->table_address,
+                        .size = sizeof value,
+                        .bytes = arena_copy(memory, &value, sizeof value)};
     self->table_address += sizeof value;
     return self->table_address - sizeof value;
 }
@@ -229,7 +233,7 @@ static bool read_relocation(const loader *self, const section *table, Elf_Data *
         range_fits(plain.r_offset, 4, target->sh_size) && !type_of(self, plain.r_info).is_branch;
     int32_t addend =
         has_addend ? (int32_t)read_u32(self->bytes + target->sh_offset + plain.r_offset) : 0;
-    *entry = (GElf_Rela){plain.r_offset, plain.r_info, addend};
+    *entry = (GElf_Rela){.r_offset = plain.r_offset, .r_info = plain.r_info, .r_addend = addend};
     return true;
 }
 
@@ -246,6 +250,7 @@ static bool relocate(loader *self, const section *table, image_relocation wanted
         return true;
     if (target->header.sh_type == SHT_STRTAB)
         return false;
+
     for (int i = 0; entries && read_relocation(self, table, entries, i, &entry); i++) {
         GElf_Sym symbol;
         const section *home;
@@ -254,19 +259,22 @@ static bool relocate(loader *self, const section *table, image_relocation wanted
                          &symbol, &home) ||
             !relocate_one(self, target, &entry, address_of(self, &symbol, home), wanted))
             return false;
+
         uint64_t type = GELF_R_TYPE(entry.r_info);
         const char *name = elf_strptr(
             self->image->elf, self->sections[header->sh_link].header.sh_link, symbol.st_name);
         if (target->header.sh_flags & SHF_ALLOC)
             *LIST_ADD(&self->image->memory, self->image->references) = (image_reference){
-                (uint32_t)(target->header.sh_addr + entry.r_offset), (uint32_t)type,
-                address_of(self, &symbol, home),
-                name && *name && GELF_ST_TYPE(symbol.st_info) != STT_SECTION ? name : NULL,
-                entry.r_addend};
+                .address = (uint32_t)(target->header.sh_addr + entry.r_offset),
+                .type = (uint32_t)type,
+                .target = address_of(self, &symbol, home),
+                .symbol =
+                    name && *name && GELF_ST_TYPE(symbol.st_info) != STT_SECTION ? name : NULL,
+                .addend = entry.r_addend};
         if (symbol.st_shndx == SHN_UNDEF && name && *name && is_code(target) &&
             type_of(self, entry.r_info).is_plain)
-            *LIST_ADD(&self->image->memory, self->image->unresolved) =
-                (image_unresolved){name, (uint32_t)(target->header.sh_addr + entry.r_offset)};
+            *LIST_ADD(&self->image->memory, self->image->unresolved) = (image_unresolved){
+                .symbol = name, .address = (uint32_t)(target->header.sh_addr + entry.r_offset)};
     }
     return entries != NULL;
 }
@@ -285,11 +293,15 @@ static bool gather_code(loader *self, GError **error)
         low = MIN(low, header->sh_addr);
         high = MAX(high, header->sh_addr + header->sh_size);
         total += header->sh_size + SECTION_ALIGNMENT;
-        *LIST_ADD(&out->memory, out->code_sections) = (image_section){
-            self->sections[i].name, (uint32_t)header->sh_addr, (uint32_t)header->sh_size};
-        out->code =
-            (ir_code){self->bytes + header->sh_offset, (uint32_t)low, (uint32_t)(high - low)};
+        *LIST_ADD(&out->memory, out->code_sections) =
+            (image_section){.name = self->sections[i].name,
+                            .address = (uint32_t)header->sh_addr,
+                            .size = (uint32_t)header->sh_size};
+        out->code = (ir_code){.bytes = self->bytes + header->sh_offset,
+                              .address = (uint32_t)low,
+                              .size = (uint32_t)(high - low)};
     }
+
     if (out->code_sections.count < 2)
         return true;
     if (high - low > total + MOST_CODE_PADDING)
@@ -327,22 +339,25 @@ static bool read_symbols(loader *self, const section *table, GError **error)
         out->made_by_compiler |= g_strv_contains(self->abi->compiler_marks, name);
         if (!home || !*name || GELF_ST_TYPE(symbol.st_info) == STT_SECTION)
             continue;
+
         uint64_t address = address_of(self, &symbol, home), offset = address - home->header.sh_addr;
         bool inside = offset < home->header.sh_size;
+        bool fits = range_fits(offset, symbol.st_size, home->header.sh_size);
+        const uint8_t *bytes = inside ? self->bytes + home->header.sh_offset + offset : NULL;
+        size_t available = inside ? home->header.sh_size - offset : 0;
         *LIST_ADD(&out->memory, out->symbols) = (image_symbol){
             .name = name,
             .address = (uint32_t)address,
-            .size = range_fits(offset, symbol.st_size, home->header.sh_size)
-                        ? (uint32_t)symbol.st_size
-                        : 0,
+            .size = fits ? (uint32_t)symbol.st_size : 0,
             .type = GELF_ST_TYPE(symbol.st_info),
             .in_code = inside && is_code(home) && address % 4 == 0,
-            .bytes = inside ? self->bytes + home->header.sh_offset + offset : NULL,
-            .available = inside ? home->header.sh_size - offset : 0,
+            .bytes = bytes,
+            .available = available,
             .binding = GELF_ST_BIND(symbol.st_info),
             .visibility = GELF_ST_VISIBILITY(symbol.st_other),
         };
     }
+
     if (out->symbols.count)
         qsort(out->symbols.items, out->symbols.count, sizeof(image_symbol), compare_symbols);
     return true;
@@ -357,8 +372,10 @@ static bool read_notes(image *out, const section *notes, GError **error)
            (offset = gelf_getnote(data, offset, &header, &owner, &payload))) {
         const char *bytes = data->d_buf;
         *LIST_ADD(&out->memory, out->notes) =
-            (image_note){arena_slice(&out->memory, bytes + owner, header.n_namesz), header.n_type,
-                         (const uint8_t *)bytes + payload, header.n_descsz};
+            (image_note){.owner = arena_slice(&out->memory, bytes + owner, header.n_namesz),
+                         .type = header.n_type,
+                         .bytes = (const uint8_t *)bytes + payload,
+                         .size = header.n_descsz};
     }
     return offset || !notes->header.sh_size || fail(error, "the code object's notes are corrupt");
 }
@@ -393,21 +410,25 @@ static bool read_contents(loader *self, image_relocation relocation, GError **er
         if ((type == SHT_RELA || type == SHT_REL) && self->relocatable &&
             !relocate(self, next, relocation))
             return fail(error, "the code object's relocations are corrupt");
+
+        const uint8_t *bytes = type == SHT_NOBITS ? NULL : self->bytes + next->header.sh_offset;
         if (next->header.sh_flags & SHF_ALLOC || is_code(next))
             *LIST_ADD(&self->image->memory, self->image->segments) =
-                (image_segment){next->header.sh_addr, next->memory_size,
-                                type == SHT_NOBITS ? NULL : self->bytes + next->header.sh_offset,
-                                next->header.sh_flags & SHF_WRITE};
+                (image_segment){.address = next->header.sh_addr,
+                                .size = next->memory_size,
+                                .bytes = bytes,
+                                .is_writable = next->header.sh_flags & SHF_WRITE};
         if (next->header.sh_flags & SHF_ALLOC)
             *LIST_ADD(&self->image->memory, self->image->sections) =
-                (image_section){next->name,
-                                (uint32_t)next->header.sh_addr,
-                                (uint32_t)next->memory_size,
-                                type,
-                                next->header.sh_flags,
-                                next->header.sh_addralign,
-                                next->header.sh_offset,
-                                type == SHT_NOBITS ? NULL : self->bytes + next->header.sh_offset};
+                (image_section){.name = next->name,
+                                .address = (uint32_t)next->header.sh_addr,
+                                .size = (uint32_t)next->memory_size,
+                                .type = type,
+                                .flags = next->header.sh_flags,
+                                .alignment = next->header.sh_addralign,
+                                .file_offset = next->header.sh_offset,
+                                .bytes = bytes};
+
         if (type == SHT_NOTE && !read_notes(self->image, next, error))
             return false;
         if (type != SHT_NOBITS)

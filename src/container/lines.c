@@ -19,8 +19,10 @@ static void add_rows(line_table *table, Dwarf_Lines *lines, size_t count, arena 
             last_name = name;
             last_copy = arena_string(memory, name);
         }
-        *LIST_ADD(memory, *table) = (line_row){
-            (uint32_t)address, ends || !name ? 0 : (uint32_t)line, (uint32_t)column, last_copy};
+        *LIST_ADD(memory, *table) = (line_row){.address = (uint32_t)address,
+                                               .line = ends || !name ? 0 : (uint32_t)line,
+                                               .column = (uint32_t)column,
+                                               .file = last_copy};
     }
 }
 

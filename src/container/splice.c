@@ -4,7 +4,7 @@
 
 #include <elf.h>
 
-/* These need is_wide in scope. */
+/* The offset of a member, and the size of a type, in a file of either class. They read is_wide. */
 #define AT(type, member) (is_wide ? offsetof(Elf64_##type, member) : offsetof(Elf32_##type, member))
 #define SIZE(type) (is_wide ? sizeof(Elf64_##type) : sizeof(Elf32_##type))
 
@@ -49,7 +49,9 @@ static void adjust_symbols(const splice *self, uint8_t *bytes, size_t size, cons
             const uint8_t *home = sections + (number < count ? number : 0) * SIZE(Shdr);
             uint64_t start = get(home + AT(Shdr, sh_offset), width);
             if (lies_in(self, start, get(home + AT(Shdr, sh_size), width)))
-                splice_adjust(&(splice){self->offset - start, self->old_size, self->new_size},
+                splice_adjust(&(splice){.offset = self->offset - start,
+                                        .old_size = self->old_size,
+                                        .new_size = self->new_size},
                               symbol + AT(Sym, st_value), symbol + AT(Sym, st_size), width);
         }
     }

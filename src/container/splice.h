@@ -1,4 +1,4 @@
-/* Keeps the offsets and sizes in an ELF file right when a stretch of it changes its length. */
+/* Keeps the offsets and sizes in an ELF file right when a range of it changes its length. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,8 +9,10 @@ typedef struct {
     uint64_t offset, old_size, new_size;
 } splice;
 
-/* For two fields of that width. What lies after the stretch moves, and what holds it grows. size
- * may be NULL. */
+/*
+ * Adjusts an offset field and a size field of that width. What lies after the range moves, and what
+ * holds the range grows. size may be NULL.
+ */
 void splice_adjust(const splice *self, uint8_t *offset, uint8_t *size, size_t width);
 
 /* Changes the tables in place, before any byte is moved. */

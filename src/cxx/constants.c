@@ -73,14 +73,14 @@ bool cxx_take_item(const cxx_unit *self, cxx_range *rest, bool has_angle_bracket
         angles += has_angle_brackets ? has_mark(self, at, "<") - has_mark(self, at, ">") : 0;
         at = MAX(at, self->partners[at]);
     }
-    *item = (cxx_range){rest->first, MIN(at, rest->end)};
+    *item = (cxx_range){.first = rest->first, .end = MIN(at, rest->end)};
     rest->first = at + 1;
     return item->first < rest->end;
 }
 
 static cxx_range inside(const cxx_unit *self, uint32_t bracket)
 {
-    return (cxx_range){bracket + 1, MAX(self->partners[bracket], bracket + 1)};
+    return (cxx_range){.first = bracket + 1, .end = MAX(self->partners[bracket], bracket + 1)};
 }
 
 /* Declarations */
@@ -158,7 +158,7 @@ static bool may_be_changed_at(cxx_unit *self, uint32_t at)
 
 static cxx_extent extent_of_number(cxx_number number)
 {
-    return (cxx_extent){{number, {true, 1}, {true, 1}}};
+    return (cxx_extent){.axes = {number, {true, 1}, {true, 1}}};
 }
 
 static cxx_extent extent_of_list(cxx_unit *self, cxx_range list)
@@ -189,7 +189,8 @@ static cxx_extent first_value(cxx_unit *self, uint32_t declared)
         return extent_of_list(self, inside(self, declared + 1));
     if (!has_mark(self, declared + 1, "="))
         return extent_of_number(UNKNOWN);
-    return cxx_evaluate_extent(self, (cxx_range){declared + 2, end_of_value(self, declared + 2)});
+    return cxx_evaluate_extent(
+        self, (cxx_range){.first = declared + 2, .end = end_of_value(self, declared + 2)});
 }
 
 /* Gives the value in a statement `name = value;` or `name.x = value;`, or an empty range. */
@@ -200,7 +201,7 @@ static cxx_range assigned_at(const cxx_unit *self, uint32_t name)
     uint32_t sign = name + (is_axis ? 3 : 1);
     if (!has_mark(self, name - 1, ";}") || !has_mark(self, sign, "="))
         return (cxx_range){0};
-    return (cxx_range){sign + 1, end_of_value(self, sign + 1)};
+    return (cxx_range){.first = sign + 1, .end = end_of_value(self, sign + 1)};
 }
 
 /*
@@ -238,7 +239,8 @@ static cxx_extent value_of_name(cxx_unit *self, uint32_t use)
 {
     for (size_t i = 0; i < self->bindings.count; i++)
         if (cxx_same(self->bindings.items[i].name, token_at(self, use)))
-            return extent_of_number((cxx_number){true, self->bindings.items[i].value});
+            return extent_of_number(
+                (cxx_number){.is_known = true, .value = self->bindings.items[i].value});
     uint32_t declared = find_declaration(self, use);
     if (!declared)
         return (cxx_extent){0};
@@ -261,7 +263,8 @@ static cxx_number number_of_literal(const cxx_token *token)
     g_autofree char *digits = g_strndup(token->text, token->length);
     char *end;
     uint64_t value = g_ascii_strtoull(digits, &end, 0);
-    return (cxx_number){!end[strspn(end, "uUlL")] && value <= INT64_MAX, (int64_t)value};
+    return (cxx_number){.is_known = !end[strspn(end, "uUlL")] && value <= INT64_MAX,
+                        .value = (int64_t)value};
 }
 
 static cxx_number size_of_type(const cxx_unit *self, cxx_range type)
@@ -279,7 +282,7 @@ static cxx_number size_of_type(const cxx_unit *self, cxx_range type)
     bool is_unsigned = type.end == type.first + 2 && cxx_is(token_at(self, type.first), "unsigned");
     for (size_t i = 0; i < G_N_ELEMENTS(sizes) && (is_unsigned || type.end == type.first + 1); i++)
         if (cxx_is_among(token_at(self, type.end - 1), sizes[i].names))
-            return (cxx_number){true, sizes[i].size};
+            return (cxx_number){.is_known = true, .value = sizes[i].size};
     return UNKNOWN;
 }
 
@@ -318,7 +321,8 @@ static cxx_number evaluate_operand(cxx_unit *self, cxx_range range)
     if (self->partners[first] == range.end - 1)
         return cxx_evaluate(self, inside(self, first));
     return is_integer_type(self, inside(self, first))
-               ? cxx_evaluate(self, (cxx_range){self->partners[first] + 1, range.end})
+               ? cxx_evaluate(self,
+                              (cxx_range){.first = self->partners[first] + 1, .end = range.end})
                : UNKNOWN;
 }
 
@@ -336,7 +340,7 @@ static cxx_number apply(char mark, cxx_number left, cxx_number right)
         result = mark == '/' ? a / b : a % b;
     else if ((mark == '<' || mark == '>') && b < 32)
         result = mark == '<' ? a << b : a >> b;
-    return (cxx_number){result >= 0 && result <= INT32_MAX, result};
+    return (cxx_number){.is_known = result >= 0 && result <= INT32_MAX, .value = result};
 }
 
 /* 0 for what is no operator that we evaluate. A higher one binds less tightly. */
@@ -360,9 +364,9 @@ static cxx_number evaluate_operators(cxx_unit *self, cxx_range range)
     if (!loosest)
         return evaluate_operand(self, range);
     uint32_t after = loosest + 1 + has_double(self, loosest, "<>");
-    cxx_number left = cxx_evaluate(self, (cxx_range){range.first, loosest});
+    cxx_number left = cxx_evaluate(self, (cxx_range){.first = range.first, .end = loosest});
     return apply(*token_at(self, loosest)->text, left,
-                 cxx_evaluate(self, (cxx_range){after, range.end}));
+                 cxx_evaluate(self, (cxx_range){.first = after, .end = range.end}));
 }
 
 static bool may_go_deeper(const cxx_unit *self, cxx_range range)

@@ -68,7 +68,7 @@ static bool read_declaration(const cxx_place *place, const cxx_token *name, cxx_
     if (!first || name + 1 >= place->at || !cxx_is_among(name + 1, " = , ; [ ( ) { "))
         return false;
     const cxx_token *before = name - 1;
-    *found = (cxx_declaration){name, {start, first}, .parameter = -1};
+    *found = (cxx_declaration){.name = name, .type = {start, first}, .parameter = -1};
     for (; before > start && cxx_is_among(before, " * & const __restrict__ __restrict "); before--)
         found->stars += cxx_is_mark(before, '*');
     if (first != name &&
@@ -79,10 +79,11 @@ static bool read_declaration(const cxx_place *place, const cxx_token *name, cxx_
         found->is_shared |= cxx_is(word, "__shared__") ||
                             (cxx_is(word, "shared") && word > start && cxx_is_mark(word - 1, '('));
     if (!is_parameter && cxx_is_among(name + 1, " = ( { "))
-        found->initializer =
-            (cxx_range){name + 2, cxx_find_mark((cxx_range){name + 2, place->at}, ",;")};
+        found->initializer = (cxx_range){
+            .start = name + 2,
+            .end = cxx_find_mark((cxx_range){.start = name + 2, .end = place->at}, ",;")};
     for (const cxx_token *at = place->parameters; is_parameter && at < name; found->parameter++)
-        at = MAX(at + 1, cxx_find_mark((cxx_range){at + 1, name}, ","));
+        at = MAX(at + 1, cxx_find_mark((cxx_range){.start = at + 1, .end = name}, ","));
     return true;
 }
 
@@ -132,13 +133,17 @@ unsigned cxx_type_bits(cxx_range type)
         else if (!cxx_is_among(word, qualifiers))
             return 0;
     }
-    return longs == 2 ? 64 : longs ? 0 : bits;
+    /* A single long is not the same size on all hosts. */
+    if (longs)
+        return longs == 2 ? 64 : 0;
+    return bits;
 }
 
 bool cxx_type_is_plain(cxx_range type)
 {
     for (const cxx_token *word = type.start; word < type.end; word++)
-        if (!cxx_type_bits((cxx_range){word, word + 1}) && !cxx_is_among(word, qualifiers) &&
+        if (!cxx_type_bits((cxx_range){.start = word, .end = word + 1}) &&
+            !cxx_is_among(word, qualifiers) &&
             !cxx_is_among(word, " void char bool long int8_t uint8_t size_t half __half float2 "
                                 "float4 int2 int4 uint2 uint4 double2 "))
             return false;

@@ -10,7 +10,7 @@ typedef struct {
 } argument;
 
 typedef struct {
-    const cxx_meaning *meaning;
+    const cxx_parsed_macro *meaning;
     const cxx_expansion *expansion;
     LIST(argument) arguments;
     cxx_tokens output;
@@ -82,7 +82,7 @@ static void unread(cxx_expander *self, const cxx_token *token)
 
 static void read_arguments(cxx_expander *self, call *made)
 {
-    const cxx_meaning *meaning = made->meaning;
+    const cxx_parsed_macro *meaning = made->meaning;
     *LIST_ADD(self->memory, made->arguments) = (argument){0};
     for (int depth = 0;;) {
         cxx_token token = read_token(self);
@@ -182,11 +182,12 @@ static const cxx_token *closing_parenthesis(const cxx_token *open, const cxx_tok
 
 static void substitute(cxx_expander *self, call *made)
 {
-    const cxx_meaning *meaning = made->meaning;
+    const cxx_parsed_macro *meaning = made->meaning;
     const cxx_token *end = meaning->body.items + meaning->body.count, *optional_end = NULL;
     const argument *rest =
         meaning->is_variadic ? &made->arguments.items[made->arguments.count - 1] : NULL;
     bool pastes = false, left_is_empty = false;
+
     for (const cxx_token *at = meaning->body.items; at < end && !self->limit; at++) {
         const cxx_token *next = at + 1 < end ? at + 1 : &end_token;
         if (at == optional_end || cxx_is(at, "##")) {
@@ -198,6 +199,7 @@ static void substitute(cxx_expander *self, call *made)
             at = rest->written.count ? next : MIN(optional_end, end - 1);
             continue;
         }
+
         argument *given = argument_named(self, made, cxx_is_mark(at, '#') ? next : at);
         cxx_token own = *at;
         own.expansion = made->expansion;
@@ -209,6 +211,7 @@ static void substitute(cxx_expander *self, call *made)
         } else if (given) {
             piece = pastes || cxx_is(next, "##") ? given->written : *expanded(self, given);
         }
+
         /* GNU's `, ## __VA_ARGS__` pastes nothing, and drops the comma if nothing follows. */
         if (pastes && given && given == rest && made->output.count &&
             cxx_is_mark(&made->output.items[made->output.count - 1], ',')) {
@@ -231,6 +234,7 @@ static bool expand(cxx_expander *self, cxx_token *name, cxx_mode mode)
         name->is_spent = name->is_spent || self->contexts.items[i].macro == macro;
     if (!macro || name->is_spent)
         return false;
+
     cxx_question question = {.offset = self->offset,
                              .is_needed = mode == CXX_IN_ASM &&
                                           !cxx_is_among(name, " volatile __volatile__ inline "),
@@ -246,9 +250,10 @@ static bool expand(cxx_expander *self, cxx_token *name, cxx_mode mode)
         }
         read_arguments(self, &made);
     }
-    cxx_expansion expansion = {made.meaning->definition, *name};
+
+    cxx_expansion expansion = {.definition = made.meaning->definition, .call = *name};
     made.expansion = arena_copy(self->memory, &expansion, sizeof expansion);
-    if (!self->is_rehearsal)
+    if (!self->is_speculative)
         made.meaning->definition->is_expanded = true;
     if (made.meaning->body.count && !self->limit)
         substitute(self, &made);
@@ -301,7 +306,7 @@ void cxx_expand_from(cxx_expander *self, cxx_cursor start)
 
 void cxx_expand_body(cxx_expander *self, cxx_definition *definition)
 {
-    const cxx_tokens *body = &cxx_meaning_of(&self->lookup, definition)->body;
+    const cxx_tokens *body = &cxx_parse_definition(&self->lookup, definition)->body;
     cxx_expansion *expansion = ARENA_ZEROED(self->memory, cxx_expansion, 1);
     cxx_token *tokens = arena_copy(self->memory, body->items, body->count * sizeof *tokens);
     expansion->definition = definition;
@@ -316,7 +321,9 @@ cxx_spot cxx_spot_of(const cxx_token *token, const cxx_source *file)
     while (token->is_made)
         token = &token->expansion->call;
     const cxx_source *source = token->expansion ? token->expansion->definition->source : file;
-    return (cxx_spot){source, (uint32_t)(token->text - source->text), token->length};
+    return (cxx_spot){.source = source,
+                      .offset = (uint32_t)(token->text - source->text),
+                      .length = token->length};
 }
 
 bool cxx_expansion_is_within(const cxx_expansion *inner, const cxx_expansion *outer)

@@ -32,13 +32,13 @@ typedef struct {
     arena *memory;
     cxx_cursor cursor;
     LIST(cxx_context) contexts;
-    uint32_t offset;    /* at which names are looked up */
-    int64_t fuel;       /* how many more tokens may be read or made */
-    bool crossed_if;    /* a conditional directive lay in what was read */
-    bool is_skipping;   /* the branch at the cursor is not in this variant */
-    bool is_rehearsal;  /* macros that it expands do not count as called */
-    cxx_tokens scratch; /* for the caller */
-    const char *limit;  /* which limit stopped the expansion, or NULL */
+    uint32_t offset;     /* at which names are looked up */
+    int64_t fuel;        /* how many more tokens may be read or made */
+    bool crossed_if;     /* a conditional directive lay in what was read */
+    bool is_skipping;    /* the branch at the cursor is not in this variant */
+    bool is_speculative; /* macros that it expands do not count as called */
+    cxx_tokens scratch;  /* for the caller */
+    const char *limit;   /* which limit stopped the expansion, or NULL */
 } cxx_expander;
 
 /* Starts a variant at a place in the file, or in the body of a definition. */

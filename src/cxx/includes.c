@@ -23,8 +23,8 @@ typedef struct {
 
 static const char *absolute(finder *self, const char *path)
 {
-    g_autofree char *whole = g_canonicalize_filename(path, self->current_folder);
-    return arena_string(&self->memory, whole);
+    g_autofree char *full_path = g_canonicalize_filename(path, self->current_folder);
+    return arena_string(&self->memory, full_path);
 }
 
 static const char *last_part(const char *path)
@@ -41,8 +41,10 @@ static cxx_source *add_header(finder *self, const char *path)
     }
     size_t size, common = strlen(self->current_folder);
     char *text = text_load(path, &size, NULL);
+    if (!text)
+        return NULL;
     bool is_below = strncmp(path, self->current_folder, common) == 0 && path[common] == '/';
-    return text ? cxx_tree_add(self->tree, is_below ? path + common + 1 : path, text, size) : NULL;
+    return cxx_tree_add(self->tree, is_below ? path + common + 1 : path, text, size);
 }
 
 static cxx_source *look_in(finder *self, const char *folder, size_t length, const char *name,
@@ -109,14 +111,17 @@ void cxx_tree_follow_includes(cxx_tree *self, const ifl_options *options)
                     .by_path = by_path,
                     .by_name = by_name,
                     .hidden = hidden};
+
     known_file *listed = ARENA_ARRAY(&state.memory, known_file, self->listed_count);
     for (size_t i = 0; i < self->listed_count; i++) {
         const char *path = absolute(&state, self->sources.items[i]->path);
-        listed[i] = (known_file){path, self->sources.items[i],
-                                 g_hash_table_lookup(by_name, last_part(path))};
+        listed[i] = (known_file){.path = path,
+                                 .source = self->sources.items[i],
+                                 .namesake = g_hash_table_lookup(by_name, last_part(path))};
         g_hash_table_insert(by_name, (void *)last_part(path), &listed[i]);
         g_hash_table_insert(by_path, (void *)path, listed[i].source);
     }
+
     for (size_t i = 0; i < self->sources.count; i++) {
         cxx_source *source = self->sources.items[i];
         const char *from = i < self->listed_count ? listed[i].path : absolute(&state, source->path);
@@ -126,8 +131,9 @@ void cxx_tree_follow_includes(cxx_tree *self, const ifl_options *options)
             include->hidden = g_steal_pointer(&state.first_hidden);
             if (found)
                 *LIST_ADD(&found->memory, found->includers) =
-                    (cxx_includer){source, include->offset};
+                    (cxx_includer){.source = source, .offset = include->offset};
         }
     }
+
     arena_free(&state.memory);
 }

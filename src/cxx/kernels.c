@@ -153,6 +153,7 @@ static void read_tokens(finder *self)
                 return;
             continue;
         }
+
         bool is_word = token.kind == CXX_WORD;
         cxx_kernel_share share = is_word ? share_of_word(self, &token) : CXX_NO_KERNEL;
         if (share == CXX_WHOLE_KERNEL) {

@@ -144,7 +144,7 @@ static likeness match_argument(cxx_unit *unit, cxx_range written, kernel_name *n
         return DIFFERS;
     if (wanted.is_known && written.end == written.first + 1)
         *LIST_ADD(&unit->memory, unit->bindings) =
-            (cxx_binding){token_at(unit, written.first), wanted.value};
+            (cxx_binding){.name = token_at(unit, written.first), .value = wanted.value};
     return MAY_MATCH;
 }
 
@@ -242,6 +242,7 @@ cxx_launches cxx_launches_of(cxx_launch_finder *self, const char *demangled)
     bool is_in_doubt = false;
     read_name(&name, demangled);
     const uses *known = g_hash_table_lookup(self->uses, token_at(&name.unit, name.plain));
+
     for (guint i = 0; known && i < known->places->len; i++) {
         uint32_t at = g_array_index(known->places, uint32_t, i), next;
         cxx_range written = template_arguments_after(unit, at, &next);
@@ -262,6 +263,7 @@ cxx_launches cxx_launches_of(cxx_launch_finder *self, const char *demangled)
         }
     }
     cxx_unit_free(&name.unit);
+
     /* Where a launch may be that of another kernel of this name, all have to agree. */
     for (size_t i = 0; is_in_doubt && i < found.known.count; i++)
         if (found.has_others || !have_one_shape(found.known.items, &found.known.items[i]))

@@ -14,7 +14,7 @@ void cxx_lookup_free(cxx_lookup *self)
     g_clear_pointer(&self->meanings, g_hash_table_destroy);
 }
 
-static const char *read_parameters(cxx_lookup *self, cxx_meaning *meaning, const char *at,
+static const char *read_parameters(cxx_lookup *self, cxx_parsed_macro *meaning, const char *at,
                                    const char *end)
 {
     bool is_named = false;
@@ -30,16 +30,16 @@ static const char *read_parameters(cxx_lookup *self, cxx_meaning *meaning, const
     return at;
 }
 
-const cxx_meaning *cxx_meaning_of(cxx_lookup *self, cxx_definition *definition)
+const cxx_parsed_macro *cxx_parse_definition(cxx_lookup *self, cxx_definition *definition)
 {
     if (!self->meanings)
         self->meanings = g_hash_table_new(NULL, NULL);
-    cxx_meaning *meaning = g_hash_table_lookup(self->meanings, definition);
+    cxx_parsed_macro *meaning = g_hash_table_lookup(self->meanings, definition);
     if (meaning)
         return meaning;
     const char *text = definition->source->text, *end = text + definition->end;
     const char *at = text + definition->name + definition->name_length;
-    meaning = ARENA_ZEROED(self->memory, cxx_meaning, 1);
+    meaning = ARENA_ZEROED(self->memory, cxx_parsed_macro, 1);
     meaning->definition = definition;
     meaning->takes_arguments = *at == '(';
     if (meaning->takes_arguments)
@@ -177,8 +177,8 @@ static cxx_definition *choose(const candidates *found, bool any_will_do, cxx_var
     return NULL;
 }
 
-const cxx_meaning *cxx_look_up(cxx_lookup *self, const cxx_macro *macro, cxx_question question,
-                               cxx_variants *variants)
+const cxx_parsed_macro *cxx_look_up(cxx_lookup *self, const cxx_macro *macro, cxx_question question,
+                                    cxx_variants *variants)
 {
     candidates found;
     found.count = 0;
@@ -192,5 +192,5 @@ const cxx_meaning *cxx_look_up(cxx_lookup *self, const cxx_macro *macro, cxx_que
     if (!found.count && question.is_needed)
         consider_all(&found, &foreign_of(self, macro)->others, variants);
     cxx_definition *chosen = choose(&found, question.any_will_do, variants);
-    return chosen && !chosen->is_undef ? cxx_meaning_of(self, chosen) : NULL;
+    return chosen && !chosen->is_undef ? cxx_parse_definition(self, chosen) : NULL;
 }

@@ -9,7 +9,7 @@ typedef struct {
     cxx_definition *definition;
     bool takes_arguments, is_variadic;
     cxx_tokens parameters, body;
-} cxx_meaning;
+} cxx_parsed_macro;
 
 typedef struct {
     const cxx_tree *tree;
@@ -29,7 +29,7 @@ typedef struct {
 } cxx_question;
 
 /* Returns NULL if the name is not a macro in this variant. */
-const cxx_meaning *cxx_look_up(cxx_lookup *self, const cxx_macro *macro, cxx_question question,
-                               cxx_variants *variants);
+const cxx_parsed_macro *cxx_look_up(cxx_lookup *self, const cxx_macro *macro, cxx_question question,
+                                    cxx_variants *variants);
 
-const cxx_meaning *cxx_meaning_of(cxx_lookup *self, cxx_definition *definition);
+const cxx_parsed_macro *cxx_parse_definition(cxx_lookup *self, cxx_definition *definition);

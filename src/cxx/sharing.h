@@ -1,4 +1,4 @@
-/* Finds where source uses shared memory or barriers, in every arm of its #ifs, with no compiler. */
+/* Finds uses of shared memory or barriers in every branch of the #ifs, with no compiler. */
 #pragma once
 
 #include "cxx/tree.h"

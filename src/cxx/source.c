@@ -53,7 +53,8 @@ uint64_t cxx_condition_named(const char *name)
 /* Past the limit, branches are no longer told apart. */
 static const cxx_branch *narrow(skimmer *self, const cxx_branch *outer, uint64_t hash, bool truth)
 {
-    cxx_branch inner = {outer, hash, truth, outer ? outer->depth + 1 : 1};
+    cxx_branch inner = {
+        .outer = outer, .condition = hash, .truth = truth, .depth = outer ? outer->depth + 1 : 1};
     return inner.depth > LIMIT_NESTING ? outer
                                        : arena_copy(&self->source->memory, &inner, sizeof inner);
 }
@@ -126,8 +127,10 @@ static void read_directive(skimmer *self, const char *start, const char *end)
     if (self->dead_depth)
         source->directives.items[source->directives.count - 1].end =
             (uint32_t)(start - source->text);
+
     if (kind == CXX_IF)
-        *LIST_ADD(&source->memory, self->open) = (open_if){self->branch, self->branch};
+        *LIST_ADD(&source->memory, self->open) =
+            (open_if){.outer = self->branch, .rest = self->branch};
     if (kind == CXX_IF || kind == CXX_ELSE) {
         enter_branch(self, &name, end);
     } else if (kind == CXX_ENDIF) {
@@ -138,9 +141,12 @@ static void read_directive(skimmer *self, const char *start, const char *end)
     } else if (cxx_is(&name, "include")) {
         read_include(source, rest);
     }
-    *LIST_ADD(&source->memory, source->directives) = (cxx_directive){
-        (uint32_t)(start - source->text),
-        self->dead_depth ? source->size : (uint32_t)(end - source->text), kind, self->branch};
+
+    *LIST_ADD(&source->memory, source->directives) =
+        (cxx_directive){.start = (uint32_t)(start - source->text),
+                        .end = self->dead_depth ? source->size : (uint32_t)(end - source->text),
+                        .kind = kind,
+                        .branch = self->branch};
 }
 
 static bool mentions_asm(const char *text)
@@ -151,14 +157,14 @@ static bool mentions_asm(const char *text)
     return false;
 }
 
-cxx_source *cxx_source_new(const char *path, char *whole, size_t size)
+cxx_source *cxx_source_new(const char *path, char *raw, size_t size)
 {
     cxx_source *self = g_new0(cxx_source, 1);
     static const char order_mark[] = "\xef\xbb\xbf";
-    size_t skipped = strncmp(whole, order_mark, strlen(order_mark)) == 0 ? strlen(order_mark) : 0;
+    size_t skipped = strncmp(raw, order_mark, strlen(order_mark)) == 0 ? strlen(order_mark) : 0;
     self->path = arena_string(&self->memory, path);
-    self->whole = whole;
-    self->text = whole + skipped;
+    self->raw = raw;
+    self->text = raw + skipped;
     self->size = (uint32_t)(size - skipped);
     self->mentions_asm = mentions_asm(self->text);
     skimmer state = {.source = self};
@@ -172,7 +178,7 @@ cxx_source *cxx_source_new(const char *path, char *whole, size_t size)
 
 void cxx_source_free(cxx_source *self)
 {
-    g_free(self->whole);
+    g_free(self->raw);
     arena_free(&self->memory);
     g_free(self);
 }

@@ -53,7 +53,7 @@ typedef struct {
 
 struct cxx_source {
     const char *path;
-    char *whole;      /* as saved */
+    char *raw;        /* as saved */
     const char *text; /* past any byte-order mark; offsets count from here */
     uint32_t size;
     uint32_t index; /* in its tree */
@@ -65,8 +65,8 @@ struct cxx_source {
     arena memory;
 };
 
-/* Reads the directives of whole, which ends with a NUL and is g_free'd with the source. */
-cxx_source *cxx_source_new(const char *path, char *whole, size_t size);
+/* Reads the directives of raw, which ends with a NUL and is g_free'd with the source. */
+cxx_source *cxx_source_new(const char *path, char *raw, size_t size);
 void cxx_source_free(cxx_source *self);
 
 uint64_t cxx_condition_named(const char *name);
@@ -87,7 +87,7 @@ cxx_cursor cxx_cursor_start(const cxx_source *source);
 /* Passes the next directive and returns it, or NULL at the end of the file. */
 const cxx_directive *cxx_cursor_cross(cxx_cursor *self);
 
-/* A stretch of a source. */
+/* A range of characters in a source. */
 typedef struct {
     const cxx_source *source;
     uint32_t offset, length;

@@ -80,9 +80,12 @@ static const char *past_space(const char *at, const char *end)
     for (const char *next; at < end; at = next) {
         while ((uint8_t)*at <= ' ' && at < end)
             at++;
-        next = *at == '/'    ? past_comment(at)
-               : *at == '\\' ? past_splice(at)
-                             : at + text_clutter_at(at);
+        if (*at == '/')
+            next = past_comment(at);
+        else if (*at == '\\')
+            next = past_splice(at);
+        else
+            next = at + text_clutter_at(at);
         if (!next || next == at || at >= end)
             break;
     }
@@ -112,6 +115,7 @@ const char *cxx_lex(const char *at, const char *end, cxx_token *token)
         kind = CXX_OTHER;
         next++;
     }
+
     *token = (cxx_token){.text = start,
                          .length = (uint32_t)(next - start),
                          .kind = kind,
@@ -181,8 +185,14 @@ static const char *read_escape(const char *at, char *value)
     else
         for (; *at >= '0' && *at <= '7' && at < start + 3; at++)
             code = code * 8 + (unsigned)(*at - '0');
-    *value = (char)(at > start ? (char)code : letter ? meanings[letter - letters] : *at);
-    *value = (char)(*value ? *value : ' ');
+
+    if (at > start)
+        *value = (char)code;
+    else
+        *value = (char)(letter ? meanings[letter - letters] : *at);
+    /* A NUL would end the text. */
+    if (!*value)
+        *value = ' ';
     return at + (at == start);
 }
 

@@ -10,7 +10,8 @@ static cxx_chance chance_of_innermost(const cxx_variants *self, const cxx_branch
 
 static void learn(cxx_variants *self, const cxx_branch *branch, bool holds)
 {
-    *LIST_ADD(self->memory, self->facts) = (cxx_fact){branch->condition, branch->truth == holds};
+    *LIST_ADD(self->memory, self->facts) =
+        (cxx_fact){.condition = branch->condition, .truth = branch->truth == holds};
 }
 
 static bool ask(cxx_variants *self)

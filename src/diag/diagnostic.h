@@ -24,7 +24,7 @@ enum { DIAGNOSTIC_MOST_NOTES = 3 };
 
 typedef struct diagnostic {
     const char *rule;
-    ifl_severity severity; /* notes are for pedants, but for those about what is unchecked */
+    ifl_severity severity; /* a note needs --pedantic, unless it is about unchecked code */
     diagnostic_place at;
     diagnostic_place notes[DIAGNOSTIC_MOST_NOTES];
     size_t note_count;
@@ -33,7 +33,7 @@ typedef struct diagnostic {
     const char *cause; /* from cause_name, or NULL if the rule has only one */
     uint32_t distance; /* as in ifl_finding */
     uint32_t partner;  /* the other address, if each pair of places is a finding; or 0 */
-    bool for_everyone; /* though it is a note */
+    bool for_everyone; /* it is shown without --pedantic, though it is a note */
     /* A fault of another cause at the same place, to be shown if this one is silenced; or NULL. */
     const struct diagnostic *lesser;
 } diagnostic;

@@ -10,7 +10,8 @@ static diff_lines split(const char *text, size_t size, arena *memory)
     for (const char *at = text, *end = text + size; at < end;) {
         const char *stop = memchr(at, '\n', (size_t)(end - at));
         stop = stop ? stop + 1 : end;
-        *LIST_ADD(memory, lines) = (diff_line){at, (size_t)(stop - at), ' '};
+        *LIST_ADD(memory, lines) =
+            (diff_line){.text = at, .length = (size_t)(stop - at), .mark = ' '};
         at = stop;
     }
     return lines;
@@ -50,9 +51,11 @@ static diff_lines compare(const diff_lines *old, const diff_lines *new, bool in_
         }
         find_convergence(old, i, new, j, in_step, &removed, &added);
         for (; removed && i < old->count; removed--, i++)
-            *LIST_ADD(memory, marked) = (diff_line){old->items[i].text, old->items[i].length, '-'};
+            *LIST_ADD(memory, marked) = (diff_line){
+                .text = old->items[i].text, .length = old->items[i].length, .mark = '-'};
         for (; added && j < new->count; added--, j++)
-            *LIST_ADD(memory, marked) = (diff_line){new->items[j].text, new->items[j].length, '+'};
+            *LIST_ADD(memory, marked) = (diff_line){
+                .text = new->items[j].text, .length = new->items[j].length, .mark = '+'};
     }
     return marked;
 }

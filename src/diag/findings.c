@@ -86,12 +86,14 @@ static void add_failure(findings *self, findings_order order, ifl_failure failur
 void findings_add_failure(findings *self, findings_order order, const char *file,
                           const char *message)
 {
-    add_failure(self, order, (ifl_failure){file, message, IFL_STATUS_INVALID});
+    add_failure(self, order,
+                (ifl_failure){.file = file, .message = message, .status = IFL_STATUS_INVALID});
 }
 
 void findings_add_error(findings *self, findings_order order, const char *file, const GError *error)
 {
-    add_failure(self, order, (ifl_failure){file, error->message, status_of(error)});
+    add_failure(self, order,
+                (ifl_failure){.file = file, .message = error->message, .status = status_of(error)});
 }
 
 bool findings_has_failure(const findings *self)
@@ -107,8 +109,10 @@ void findings_count(findings *self, const ifl_summary *more)
     summary->kernels += more->kernels;
     summary->functions += more->functions;
     summary->instructions += more->instructions;
+
     summary->statements += more->statements;
     summary->without_memory += more->without_memory;
+
     summary->shared_accesses += more->shared_accesses;
     summary->shared_resolved += more->shared_resolved;
     summary->dry_runs += more->dry_runs;
@@ -130,6 +134,7 @@ void findings_count(findings *self, const ifl_summary *more)
     summary->unfollowed_carries += more->unfollowed_carries;
     summary->other_targets += more->other_targets;
     summary->uncompared_arguments += more->uncompared_arguments;
+
     summary->workgroups += more->workgroups;
     summary->executed += more->executed;
     g_mutex_unlock(&self->lock);
@@ -227,6 +232,7 @@ ifl_report *findings_finish(findings *self)
     g_autoptr(GHashTable) first_files =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) template_hazards = find_template_hazards(self);
+
     g_array_sort(self->entries, compare_entries);
     number_kernels(self);
     for (guint i = 0; i < self->entries->len; i++) {
@@ -242,10 +248,16 @@ ifl_report *findings_finish(findings *self)
             count_severity(&summary, next->finding.severity);
         }
     }
+
     g_array_free(self->entries, TRUE);
     summary.unchecked = unchecked.count;
-    self->report = (ifl_report){found.items,    found.count,    unchecked.items, unchecked.count,
-                                failures.items, failures.count, summary};
+    self->report = (ifl_report){.findings = found.items,
+                                .finding_count = found.count,
+                                .unchecked = unchecked.items,
+                                .unchecked_count = unchecked.count,
+                                .failures = failures.items,
+                                .failure_count = failures.count,
+                                .summary = summary};
     return &self->report;
 }
 

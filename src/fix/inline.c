@@ -14,7 +14,8 @@ typedef struct {
 
 static text_edit edit_of(const asm_edit *from)
 {
-    return (text_edit){from->spot.offset, from->spot.length, from->text};
+    return (text_edit){
+        .offset = from->spot.offset, .length = from->spot.length, .text = from->text};
 }
 
 static void choose(fix_round *self, asm_diagnostic *diag)
@@ -41,8 +42,8 @@ static asm_survey survey_edited(const fix_round *self)
     g_autofree cxx_source **sources = g_new(cxx_source *, self->count);
     for (size_t i = 0; i < self->count; i++) {
         const cxx_source *old = self->survey->tree->sources.items[i];
-        size_t start = (size_t)(old->text - old->whole);
-        GString *text = text_edits_apply(&self->by_source[i], old->whole, start + old->size, start);
+        size_t start = (size_t)(old->text - old->raw);
+        GString *text = text_edits_apply(&self->by_source[i], old->raw, start + old->size, start);
         size_t size = text->len;
         sources[i] = cxx_source_new(old->path, g_string_free(text, FALSE), size);
     }
@@ -57,7 +58,7 @@ typedef struct {
 
 static census take_census(const asm_survey *survey)
 {
-    census taken = {g_hash_table_new(asm_diagnostic_hash, asm_diagnostic_equal)};
+    census taken = {.diagnostics = g_hash_table_new(asm_diagnostic_hash, asm_diagnostic_equal)};
     for (size_t f = 0; f < survey->tree->listed_count; f++) {
         taken.statements += survey->files[f].statements;
         for (size_t i = 0; i < survey->files[f].diagnostics.count; i++) {
@@ -70,7 +71,9 @@ static census take_census(const asm_survey *survey)
     return taken;
 }
 
-/* With other edits, it is a further fault of that rule, which the repair has uncovered. */
+/*
+ * A finding that is left and asks for other edits is a further fault, which the repair uncovered.
+ */
 static bool asks_for_the_same(const asm_diagnostic *left, const asm_diagnostic *repaired)
 {
     if (left->cause != repaired->cause || left->edits.count != repaired->edits.count)
@@ -120,6 +123,7 @@ static bool try_round(fix_round *self, size_t *repairs)
             choose(self, self->survey->files[f].diagnostics.items[i]);
     if (!self->chosen->len)
         return false;
+
     asm_survey next = survey_edited(self);
     census before = take_census(self->survey), after = take_census(&next);
     bool any_failed = false;
@@ -131,6 +135,7 @@ static bool try_round(fix_round *self, size_t *repairs)
                     "another build");
         any_failed |= fails;
     }
+
     bool is_sound =
         !any_failed && after.unread <= before.unread && after.statements == before.statements;
     g_hash_table_destroy(before.diagnostics);
@@ -176,7 +181,10 @@ void fix_inline(asm_survey *survey, size_t *repairs, fix_reasons *reasons)
     bool goes_on = true;
     for (int n = 0; goes_on && n < MOST_ROUNDS; n++) {
         g_autoptr(GPtrArray) chosen = g_ptr_array_new();
-        goes_on = try_round(&(fix_round){survey, count, by_source, chosen}, repairs);
+        goes_on = try_round(
+            &(fix_round){
+                .survey = survey, .count = count, .by_source = by_source, .chosen = chosen},
+            repairs);
         for (size_t i = 0; i < count; i++)
             text_edits_clear(&by_source[i]);
     }

@@ -11,11 +11,11 @@ void lines_open(line_editor *self, GBytes *text)
         if (bytes[at] != '\n' && bytes[at] != '\r')
             continue;
         bool is_pair = bytes[at] == '\r' && at + 1 < self->size && bytes[at + 1] == '\n';
-        self->line_end = self->line_end      ? self->line_end
-                         : is_pair           ? "\r\n"
-                         : bytes[at] == '\r' ? "\r"
-                                             : "\n";
-        *LIST_ADD(&self->memory, self->starts) = (at += is_pair) + 1;
+        uint32_t length = is_pair ? 2 : 1;
+        if (!self->line_end)
+            self->line_end = arena_slice(&self->memory, bytes + at, length);
+        at += length - 1;
+        *LIST_ADD(&self->memory, self->starts) = at + 1;
     }
     *LIST_ADD(&self->memory, self->starts) = (uint32_t)self->size;
     self->line_end = self->line_end ? self->line_end : "\n";
@@ -46,7 +46,9 @@ static bool add(line_editor *self, text_edit wanted)
     return true;
 }
 
-/* What starts another line under the statement: a label before it turns into blanks. */
+/*
+ * Gives a line end and the statement's indentation. A label before the statement turns into blanks.
+ */
 static const char *next_line(line_editor *self, line_span span)
 {
     char *indent =
@@ -59,7 +61,7 @@ static const char *next_line(line_editor *self, line_span span)
     return arena_printf(&self->memory, "%s%s", self->line_end, indent);
 }
 
-/* Follows the statement's letter case too. */
+/* Gives code in the statement's indentation and letter case. */
 static const char *styled(line_editor *self, line_span span, const char *code, bool ends_line)
 {
     const char *statement = self->text + self->starts.items[span.line - 1] + span.column;
@@ -75,14 +77,16 @@ static const char *styled(line_editor *self, line_span span, const char *code, b
 
 bool lines_replace(line_editor *self, line_span span, const char *code)
 {
-    return add(self, (text_edit){self->starts.items[span.line - 1] + span.column, span.length,
-                                 styled(self, span, code, false)});
+    return add(self, (text_edit){.offset = self->starts.items[span.line - 1] + span.column,
+                                 .length = span.length,
+                                 .text = styled(self, span, code, false)});
 }
 
 bool lines_insert(line_editor *self, line_span before, const char *code)
 {
-    return add(self, (text_edit){self->starts.items[before.line - 1] + before.column, 0,
-                                 styled(self, before, code, true)});
+    return add(self, (text_edit){.offset = self->starts.items[before.line - 1] + before.column,
+                                 .length = 0,
+                                 .text = styled(self, before, code, true)});
 }
 
 bool lines_remove(line_editor *self, line_span span)
@@ -91,19 +95,24 @@ bool lines_remove(line_editor *self, line_span span)
     const uint32_t *start = &self->starts.items[span.line - 1];
     size_t blanks = strspn(rest, " \t");
     return add(self, strspn(text, " \t") == span.column && !rest[blanks]
-                         ? (text_edit){*start, start[1] - *start, ""}
-                         : (text_edit){*start + span.column, span.length + (uint32_t)blanks, ""});
+                         ? (text_edit){.offset = *start, .length = start[1] - *start, .text = ""}
+                         : (text_edit){.offset = *start + span.column,
+                                       .length = span.length + (uint32_t)blanks,
+                                       .text = ""});
 }
 
 bool lines_move(line_editor *self, uint32_t first, uint32_t last, uint32_t before)
 {
     const uint32_t *starts = self->starts.items;
-    text_edit taken = {starts[first - 1], starts[last] - starts[first - 1], ""};
-    text_edit passed = {starts[before - 1], starts[last] - starts[before - 1], ""};
+    text_edit taken = {
+        .offset = starts[first - 1], .length = starts[last] - starts[first - 1], .text = ""};
+    text_edit passed = {
+        .offset = starts[before - 1], .length = starts[last] - starts[before - 1], .text = ""};
     return text_edits_admit(&self->made, passed) &&
-           add(self,
-               (text_edit){starts[before - 1], 0,
-                           arena_slice(&self->memory, self->text + taken.offset, taken.length)}) &&
+           add(self, (text_edit){.offset = starts[before - 1],
+                                 .length = 0,
+                                 .text = arena_slice(&self->memory, self->text + taken.offset,
+                                                     taken.length)}) &&
            add(self, taken);
 }
 

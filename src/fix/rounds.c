@@ -6,8 +6,9 @@ ifl_report *fix_check(const fix_file *file, struct job *job, GBytes *text)
 {
     size_t size;
     const char *bytes = g_bytes_get_data(text, &size);
-    return file->checker(job, &(ifl_input){file->change->path, size ? bytes : "", size}, 1,
-                         &file->options);
+    return file->checker(
+        job, &(ifl_input){.path = file->change->path, .data = size ? bytes : "", .size = size}, 1,
+        &file->options);
 }
 
 void fix_version_free(fix_version *self)

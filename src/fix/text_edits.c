@@ -45,7 +45,7 @@ GString *text_edits_apply(text_edits *self, const char *text, size_t size, size_
         g_string_append_len(out, text + done, (gssize)(start + next->offset - done));
         g_string_append(out, next->text);
         done = start + next->offset + next->length;
-        shift made = {(uint32_t)(done - start), (uint32_t)(out->len - start)};
+        shift made = {.from = (uint32_t)(done - start), .to = (uint32_t)(out->len - start)};
         g_array_append_val(self->shifts, made);
     }
     return g_string_append_len(out, text + done, (gssize)(size - done));

@@ -34,8 +34,8 @@ static asm_file_survey *with_lines(asm_survey *self, const cxx_source *source)
 {
     asm_file_survey *file = &self->files[source->index];
     if (!file->lines) {
-        file->lines = text_split(&file->memory, source->path, source->whole,
-                                 (size_t)(source->text - source->whole) + source->size, NULL);
+        file->lines = text_split(&file->memory, source->path, source->raw,
+                                 (size_t)(source->text - source->raw) + source->size, NULL);
         if (strstr(source->text, IGNORE_MARK))
             read_ignores(file);
     }

@@ -236,7 +236,7 @@ void asm_scan_file(asm_file *self, const cxx_tree *tree)
         !cxx_tree_may_call_asm(tree, self->source))
         return;
     scanner state = new_scanner(self, tree);
-    state.expander.is_rehearsal = self->is_rehearsal;
+    state.expander.is_speculative = self->is_speculative;
     cxx_cursor cursor = cxx_cursor_start(self->source);
     for (cxx_token token;;) {
         cursor.at = cxx_lex(cursor.at, cursor.end, &token);
@@ -272,7 +272,7 @@ static bool is_uncalled(const cxx_definition *definition, const cxx_tree *tree)
 void asm_scan_uncalled_macros(asm_file *self, const cxx_tree *tree)
 {
     scanner state = new_scanner(self, tree);
-    state.expander.is_rehearsal = true;
+    state.expander.is_speculative = true;
     for (size_t i = 0; i < self->source->definitions.count; i++) {
         cxx_definition *definition = &self->source->definitions.items[i];
         if (!is_uncalled(definition, tree))

@@ -11,7 +11,7 @@ typedef struct {
     int64_t effort; /* how many more tokens may be searched for declarations */
     arena *memory;
     bool may_call_helpers; /* that hold statements, so its code is wanted though it has none */
-    bool is_rehearsal;     /* the macros that it calls do not count as checked */
+    bool is_speculative;   /* the macros that it calls do not count as checked */
 } asm_file;
 
 void asm_scan_file(asm_file *self, const cxx_tree *tree);

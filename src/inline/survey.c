@@ -169,7 +169,7 @@ static void read_helper_headers(const asm_survey *survey, const asm_dialect *dia
     for (size_t i = 0; i < survey->tree->sources.count; i++) {
         asm_file file = {.source = survey->tree->sources.items[i],
                          .memory = &space->memory,
-                         .is_rehearsal = true};
+                         .is_speculative = true};
         if (!file.source->includers.count || !dialect->helpers->may_define(file.source))
             continue;
         asm_scan_file(&file, survey->tree);

@@ -46,7 +46,7 @@ typedef struct {
     ir_entry_kind kind;
     uint32_t address;
     uint32_t end;  /* 0 if not known */
-    bool compiled; /* by a compiler that keeps the calling convention and reads junk on purpose */
+    bool compiled; /* by a compiler that keeps the calling convention and uses undef on purpose */
     unsigned llvm_version;   /* of that compiler, or 0 if it is not known */
     const uint64_t *defined; /* of a kernel: the set of registers that hold a value on entry */
     ir_allocation allocations[IR_MAX_ALLOCATIONS];

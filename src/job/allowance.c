@@ -111,7 +111,7 @@ static void report_missed(job *owner, const dry_allowance *self)
         "%d MiB of code in binaries; --deep gives it to all, and --kernel to one",
         self->missed, self->missed == 1 ? " that uses" : "s that use", (int)MIN(strlen(name), 80),
         name, LIMIT_DRY_RUN_MIB);
-    findings_add(owner->found, (findings_order){self->first_order.file, UINT64_MAX},
+    findings_add(owner->found, (findings_order){.file = self->first_order.file, .part = UINT64_MAX},
                  &(ifl_finding){.rule = rule_name(RULE_UNCHECKED_KERNEL),
                                 .message = message,
                                 .place.file = self->first_path});

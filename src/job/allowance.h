@@ -9,7 +9,9 @@
 
 dry_allowance *allowance_new(const ifl_input *inputs, size_t count);
 
-/* Kernels of one module ask in their order. Those of source, or that the user asked for, need not.
+/*
+ * Tells whether a kernel of so many bytes gets a dry run. The kernels of one module ask in their
+ * order. Kernels in source, and those that the user asked for, always get one.
  */
 bool allowance_take(job *owner, findings_order module, uint64_t bytes);
 

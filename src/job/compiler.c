@@ -71,11 +71,11 @@ char *compiler_preprocess(const job *owner, const kernel_source *source)
 static char *absolute(const char *path)
 {
     char *tidy = g_canonicalize_filename(path, NULL);
-    g_autofree char *real = realpath(path, NULL), *real_of_tidy = realpath(tidy, NULL);
-    if (!real || g_strcmp0(real, real_of_tidy) == 0)
+    g_autofree char *resolved = realpath(path, NULL), *resolved_tidy = realpath(tidy, NULL);
+    if (!resolved || g_strcmp0(resolved, resolved_tidy) == 0)
         return tidy;
     g_free(tidy);
-    return g_steal_pointer(&real);
+    return g_steal_pointer(&resolved);
 }
 
 void compiler_add_words(GPtrArray *command, const char *const *words)
@@ -85,16 +85,16 @@ void compiler_add_words(GPtrArray *command, const char *const *words)
 }
 
 /* A name that an #include cannot spell is compiled as standard input is, from its text. */
-static bool can_include(const kernel_source *source, const char *whole)
+static bool can_include(const kernel_source *source, const char *full_path)
 {
-    return source->is_on_disk && !strpbrk(whole, "\"\\\r\n");
+    return source->is_on_disk && !strpbrk(full_path, "\"\\\r\n");
 }
 
 static char *input_for(const kernel_source *source)
 {
-    g_autofree char *whole = absolute(source->path);
-    return can_include(source, whole) ? g_strdup_printf("#include \"%s\"\n", whole)
-                                      : g_strdup(source->text);
+    g_autofree char *full_path = absolute(source->path);
+    return can_include(source, full_path) ? g_strdup_printf("#include \"%s\"\n", full_path)
+                                          : g_strdup(source->text);
 }
 
 /* Returns how many words from flag on are an option of the preprocessor, which it then adds. */
@@ -119,10 +119,10 @@ GPtrArray *compiler_preprocessor_words(const ifl_options *options, const kernel_
                                        GPtrArray *others)
 {
     GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *whole = absolute(source->path), *folder = g_path_get_dirname(whole);
+    g_autofree char *full_path = absolute(source->path), *folder = g_path_get_dirname(full_path);
     /* It then lists its own folders, and each file that it reads. */
     compiler_add_words(words, (const char *[]){"-v", "-H", NULL});
-    if (!can_include(source, whole))
+    if (!can_include(source, full_path))
         g_ptr_array_add(words, g_strconcat("-iquote", folder, NULL));
     for (const char *const *next = options->include_dirs; next && *next; next++) {
         g_autofree char *included = absolute(*next);

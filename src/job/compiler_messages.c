@@ -3,11 +3,11 @@
 #include "base/error.h"
 #include "base/tool.h"
 
-static bool is_from_project_file(const ifl_options *options, const char *real)
+static bool is_from_project_file(const ifl_options *options, const char *resolved)
 {
     for (const char *const *next = options->project_include_dirs; next && *next; next++) {
         g_autofree char *listed = realpath(*next, NULL);
-        if (g_strcmp0(listed, real) == 0)
+        if (g_strcmp0(listed, resolved) == 0)
             return true;
     }
     return false;
@@ -21,9 +21,9 @@ static GPtrArray *searched_folders(const ifl_options *options, char **lines)
     while (*lines && !g_str_has_prefix(*lines, "#include <...>"))
         lines++;
     while (*lines && *++lines && **lines == ' ') {
-        g_autofree char *real = realpath(*lines + 1, NULL);
-        if (real && !is_from_project_file(options, real))
-            g_ptr_array_add(folders, g_strconcat(real, "/", NULL));
+        g_autofree char *resolved = realpath(*lines + 1, NULL);
+        if (resolved && !is_from_project_file(options, resolved))
+            g_ptr_array_add(folders, g_strconcat(resolved, "/", NULL));
     }
     return folders;
 }
@@ -35,9 +35,9 @@ static bool is_piped(const char *path)
 
 static bool is_allowed(const job *owner, const GPtrArray *folders, const char *path)
 {
-    g_autofree char *real = realpath(path, NULL);
-    for (guint i = 0; real && i < folders->len; i++)
-        if (g_str_has_prefix(real, folders->pdata[i]))
+    g_autofree char *resolved = realpath(path, NULL);
+    for (guint i = 0; resolved && i < folders->len; i++)
+        if (g_str_has_prefix(resolved, folders->pdata[i]))
             return true;
     return is_piped(path) || scope_allows(owner->scope, path);
 }
@@ -101,12 +101,14 @@ char *compiler_first_error(const job *owner, const char *path, const char *messa
         g_regex_new("^(?:(\\S.*?)(?::(\\d+)(?::\\d+)?|\\((\\d+)\\)): |(?:\\S+:? +(?:.*; )?)?)"
                     "((?:fatal |catastrophic |internal )?(?:error|fatal)\\b[^:/]*:.*)",
                     G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+
     g_auto(GStrv) lines = lines_of(messages);
     g_autoptr(GPtrArray) folders = searched_folders(&owner->options, lines);
     for (char **line = lines; *line; line++) {
         g_autoptr(GMatchInfo) match = NULL;
         if (!g_regex_match(sign, *line, 0, &match))
             continue;
+
         g_auto(GStrv) parts = g_match_info_fetch_all(match);
         const char *file = parts[1], *number = *parts[2] ? parts[2] : parts[3], *words = parts[4];
         g_autofree char *own = g_canonicalize_filename(path, NULL);

@@ -3,13 +3,13 @@
 typedef struct {
     const char *name;
     const char *own_key, *portable_key; /* of the portable code that would stand for it */
-} debtor;
+} dependent;
 
 typedef struct {
     bool is_analysed, is_admitted, keeps_own_target;
     LIST(const char *) causes, other_targets;
-    LIST(debtor) debtors;
-    const char *debt_message;
+    LIST(dependent) dependents;
+    const char *need_message;
 } file_coverage;
 
 struct coverage {
@@ -65,17 +65,17 @@ void coverage_note_portable(job *owner, findings_order order, const char *target
     g_mutex_unlock(&owner->coverage->lock);
 }
 
-void coverage_note_debt(job *owner, findings_order order, coverage_debt debt)
+void coverage_note_portable_need(job *owner, findings_order order, portable_need need)
 {
     coverage *self = owner->coverage;
-    g_autofree char *own_key = key_of(order, debt.target, debt.name);
-    g_autofree char *portable_key = key_of(order, debt.portable_target, debt.name);
+    g_autofree char *own_key = key_of(order, need.target, need.name);
+    g_autofree char *portable_key = key_of(order, need.portable_target, need.name);
     g_mutex_lock(&self->lock);
-    self->by_file[order.file].debt_message = debt.message;
-    *LIST_ADD(&self->memory, self->by_file[order.file].debtors) =
-        (debtor){.name = arena_string(&self->memory, debt.name),
-                 .own_key = arena_string(&self->memory, own_key),
-                 .portable_key = arena_string(&self->memory, portable_key)};
+    self->by_file[order.file].need_message = need.message;
+    *LIST_ADD(&self->memory, self->by_file[order.file].dependents) =
+        (dependent){.name = arena_string(&self->memory, need.name),
+                    .own_key = arena_string(&self->memory, own_key),
+                    .portable_key = arena_string(&self->memory, portable_key)};
     g_mutex_unlock(&self->lock);
 }
 
@@ -145,21 +145,21 @@ static size_t sort_without_repeats(const char **texts, size_t count)
     return kept;
 }
 
-static void report_debts(job *owner, const file_coverage *file, const char *path,
-                         findings_order order)
+static void report_portable_needs(job *owner, const file_coverage *file, const char *path,
+                                  findings_order order)
 {
     coverage *self = owner->coverage;
-    const char **names = ARENA_ARRAY(&self->memory, const char *, file->debtors.count);
+    const char **names = ARENA_ARRAY(&self->memory, const char *, file->dependents.count);
     size_t count = 0;
-    for (size_t i = 0; i < file->debtors.count; i++) {
-        const debtor *kernel = &file->debtors.items[i];
+    for (size_t i = 0; i < file->dependents.count; i++) {
+        const dependent *kernel = &file->dependents.items[i];
         if (!g_hash_table_contains(self->portable, kernel->own_key) &&
             !g_hash_table_contains(self->portable, kernel->portable_key))
             names[count++] = kernel->name;
     }
     if (count)
         job_note_kernels(owner, (ifl_place){.file = path}, order, names,
-                         sort_without_repeats(names, count), file->debt_message);
+                         sort_without_repeats(names, count), file->need_message);
 }
 
 static void report_other_targets(job *owner, file_coverage *file, const input_file *input,
@@ -189,7 +189,7 @@ void coverage_conclude(job *owner)
         findings_order order = {.file = (uint32_t)i, .part = UINT64_MAX};
         if (file->other_targets.count && !file->is_admitted)
             report_other_targets(owner, file, input, order);
-        report_debts(owner, file, input->input.path, order);
+        report_portable_needs(owner, file, input->input.path, order);
         if (file->keeps_own_target)
             findings_count(owner->found, &(ifl_summary){.other_targets = 1});
 

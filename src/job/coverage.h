@@ -30,9 +30,9 @@ typedef struct {
     const char *target, *portable_target; /* the portable code may be for either */
     const char
         *message; /* a constant, which follows "2 kernels (a, b) " if there is no such code */
-} coverage_debt;
+} portable_need;
 
-void coverage_note_debt(job *owner, findings_order order, coverage_debt debt);
+void coverage_note_portable_need(job *owner, findings_order order, portable_need need);
 
 /* Fails a named file of which nothing was analysed, unless the options allow that. */
 void coverage_fail_unanalysed(job *owner, const input_file *file, findings_order order,

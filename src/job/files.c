@@ -107,10 +107,12 @@ static void add_path(walker *self, const char *path, bool named)
             add_trouble(self, path, g_strerror(cause));
         return;
     }
+
     bool is_folder = S_ISDIR(status.st_mode);
     if (!named &&
         (is_folder ? g_file_test(path, G_FILE_TEST_IS_SYMLINK) : !S_ISREG(status.st_mode)))
         return;
+
     char *identity = g_strdup_printf("%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
     void *listed;
     if (g_hash_table_lookup_extended(self->seen, identity, NULL, &listed)) {
@@ -120,6 +122,7 @@ static void add_path(walker *self, const char *path, bool named)
         g_free(identity);
         return;
     }
+
     g_hash_table_insert(self->seen, identity, GSIZE_TO_POINTER(self->files.count));
     if (is_folder)
         add_folder(self, path);
@@ -143,8 +146,11 @@ file_list files_list(const code_reader *const *readers, const ifl_input *inputs,
     walker self = {.readers = readers, .options = options, .memory = memory, .seen = seen};
     for (size_t i = 0; i < count; i++) {
         if (inputs[i].data)
-            *LIST_ADD(memory, self.files) =
-                (input_file){inputs[i], inputs[i].size, true, false, NULL};
+            *LIST_ADD(memory, self.files) = (input_file){.input = inputs[i],
+                                                         .size = inputs[i].size,
+                                                         .named = true,
+                                                         .is_standard_input = false,
+                                                         .trouble = NULL};
         else if (strcmp(inputs[i].path, "-") == 0)
             *LIST_ADD(memory, self.files) =
                 (input_file){.input.path = "<stdin>", .named = true, .is_standard_input = true};

@@ -70,7 +70,8 @@ void job_note_kernels(job *self, ifl_place place, findings_order order, const ch
 void job_fail_idle(job *self, const char *path, const char *message)
 {
     if (!findings_has_failure(self->found))
-        findings_add_failure(self->found, (findings_order){UINT32_MAX, 0}, path, message);
+        findings_add_failure(self->found, (findings_order){.file = UINT32_MAX, .part = 0}, path,
+                             message);
 }
 
 void job_list_kernel(job *self, const ifl_kernel *kernel)

@@ -84,5 +84,6 @@ dry_launches launches_for_dry_run(const cxx_launches *written, const ifl_argumen
         for (size_t axis = 0; axis < 3; axis++)
             items[i].block[axis] = (uint32_t)launch->block.axes[axis].value;
     }
-    return (dry_launches){items, written->known.count, .are_all_known = !written->has_others};
+    return (dry_launches){
+        .items = items, .count = written->known.count, .are_all_known = !written->has_others};
 }

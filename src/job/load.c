@@ -40,7 +40,7 @@ static bool load_cuda(job *owner, const input_file *file, uint32_t index, const 
     kernel_source source = {.path = path,
                             .text = text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0),
                             .is_on_disk = files_is_on_disk(file)};
-    if (!compiler_load(owner, &source, (findings_order){index, 1}, error))
+    if (!compiler_load(owner, &source, (findings_order){.file = index, .part = 1}, error))
         return false;
     findings_count(owner->found, &(ifl_summary){.files = 1});
     return true;
@@ -53,7 +53,7 @@ static void load_cxx(const loader *self, size_t index, char *text, size_t size, 
     if (text && self->job->visit_cxx)
         self->sources[index] = cxx_source_new(file->input.path, g_steal_pointer(&text), size);
     else if (!text || !load_cuda(self->job, file, (uint32_t)index, text, error))
-        findings_add_failure(self->job->found, (findings_order){(uint32_t)index, 0},
+        findings_add_failure(self->job->found, (findings_order){.file = (uint32_t)index, .part = 0},
                              file->input.path, (*error)->message);
     g_free(text);
     job_advance(self->job, file->size, 0);
@@ -65,7 +65,7 @@ static void visit_cxx(const loader *self, arena *memory)
                        .orders = ARENA_ARRAY(memory, findings_order, self->files.count),
                        .inputs = self->files.items};
     for (size_t i = 0; i < self->files.count; i++) {
-        files.orders[files.count] = (findings_order){(uint32_t)i, 0};
+        files.orders[files.count] = (findings_order){.file = (uint32_t)i, .part = 0};
         if (self->sources[i])
             files.sources[files.count++] = self->sources[i];
     }
@@ -199,7 +199,7 @@ static void load_contents(const loader *self, size_t index, name_kind kind, GByt
     job *owner = self->job;
     const input_file *file = &self->files.items[index];
     const char *path = file->input.path;
-    findings_order order = {(uint32_t)index, 0};
+    findings_order order = {.file = (uint32_t)index, .part = 0};
     g_autoptr(GError) error = NULL;
     const code_reader *reader = NULL;
     size_t size;
@@ -253,7 +253,8 @@ static bool skip_outside_link(const loader *self, size_t index, name_kind kind)
         return false;
     g_autofree char *refusal = scope_refusal(path);
     if (kind != NAMED_OTHER)
-        job_note_unchecked(self->job, path, (findings_order){(uint32_t)index, 0}, refusal);
+        job_note_unchecked(self->job, path, (findings_order){.file = (uint32_t)index, .part = 0},
+                           refusal);
     job_advance(self->job, file->size, 0);
     return true;
 }
@@ -267,10 +268,12 @@ static void load_file(void *context, size_t index)
     if (self->job->needs.reads_only_binaries &&
         (self->job->is_over || kind == NAMED_CXX || !(files_is_on_disk(file) || file->input.data)))
         return;
+
     if ((kind == NAMED_INCLUDE || kind == NAMED_CXX) && !file->named)
         kind = self->job->visit_cxx ? NAMED_CXX : NAMED_OTHER;
     if (skip_outside_link(self, index, kind))
         return;
+
     if (kind == NAMED_CXX && files_is_on_disk(file)) {
         scope_note_input(self->job->scope, file->input.path);
         size_t size = 0;
@@ -284,7 +287,7 @@ static void load_file(void *context, size_t index)
         return;
     }
     if (file->named || kind != NAMED_OTHER)
-        findings_add_failure(self->job->found, (findings_order){(uint32_t)index, 0},
+        findings_add_failure(self->job->found, (findings_order){.file = (uint32_t)index, .part = 0},
                              file->input.path, error->message);
     job_advance(self->job, file->size, 0);
 }

@@ -68,6 +68,7 @@ static void load_inner(const container *from, const part *next, code_part *code,
     }
     g_autoptr(GBytes) contents =
         is_member ? read_member(from, next->id, code->order) : bundle_decompress(next, error);
+
     size_t size = 0;
     const uint8_t *bytes = contents ? g_bytes_get_data(contents, &size) : NULL;
     if (!size || !bundle_is_container(from->job->formats, bytes, size))
@@ -78,6 +79,7 @@ static void load_inner(const container *from, const part *next, code_part *code,
                              "that one");
         return;
     }
+
     load_container(&(container){.job = from->job,
                                 .file = from->file,
                                 .order = code->order,
@@ -127,7 +129,8 @@ static void load_part(void *context, size_t index)
     }
 
     if (error) {
-        g_prefix_error(&error, next->id ? "in %s: " : "%s", next->id ? next->id : "");
+        if (next->id)
+            g_prefix_error(&error, "in %s: ", next->id);
         findings_add_failure(self->found, code.order, code.path, error->message);
     }
     job_advance(self, code.progress, 0);

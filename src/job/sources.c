@@ -11,8 +11,8 @@
 #include "base/tool.h"
 #include "cxx/expand.h"
 #include "cxx/kernels.h"
-#include "job/arms.h"
 #include "job/coverage.h"
+#include "job/skipped_branches.h"
 #include "job/unread.h"
 
 #include <glib/gstdio.h>
@@ -162,8 +162,10 @@ static void hear_kernel(void *context, const char *symbol, const char *file, uin
     source_state *home = real ? g_hash_table_lookup(self->check->by_real_path, real) : NULL;
     home = is_own_text ? self->state : home;
     self->state->kernels_made++;
-    if (home ? !mark_at_line(home, line) : !real)
-        mark_by_name(home ? home : self->state, symbol, line);
+    if (home && !mark_at_line(home, line))
+        mark_by_name(home, symbol, line);
+    else if (!home && !real)
+        mark_by_name(self->state, symbol, line);
 }
 
 static bool is_special_file(const char *folder, const char *name)
@@ -217,7 +219,8 @@ static void compile_source(void *context, size_t index)
     const kernel_check *self = context;
     source_state *state = self->due->pdata[index];
     g_autoptr(GError) error = NULL;
-    kernel_listener listener = {hear_kernel, &(unit){self, state}};
+    kernel_listener listener = {.hear = hear_kernel,
+                                .context = &(unit){.check = self, .state = state}};
     kernel_source source = source_of(state);
     source.listener = &listener;
     findings_order order = {.file = state->order.file, .part = 1, .is_compiled = true};
@@ -282,8 +285,8 @@ static void mark_compiled_in(kernel_check *self, source_state *compiled)
     }
 }
 
-/* A kernel that was not compiled is reported as a whole, so its arms need no word. */
-static void report_arms(void *context, size_t index)
+/* A kernel that was not compiled is reported as a whole, so its branches need no word. */
+static void report_skipped_branches(void *context, size_t index)
 {
     const kernel_check *self = context;
     source_state *state = &self->states[index];
@@ -302,9 +305,9 @@ static void report_arms(void *context, size_t index)
             sharing.uses.items[count++] = sharing.uses.items[i];
     kernel_source compiled = source_of(state->compiled_in);
     if (count)
-        arms_report(self->job, &compiled, state->source->path,
-                    (findings_order){.file = state->order.file, .part = 4 + index},
-                    sharing.uses.items, count);
+        skipped_branches_report(self->job, &compiled, state->source->path,
+                                (findings_order){.file = state->order.file, .part = 4 + index},
+                                sharing.uses.items, count);
 }
 
 #define FIX_READS_NO_KERNELS                                                                       \
@@ -418,11 +421,13 @@ static void account_for_kernels(kernel_check *self)
         for (size_t n = 0; n < state->source->includers.count; n++)
             self->states[state->source->includers.items[n].source->index].includes_kernels = true;
     }
+
     compile_sources(self);
     for (size_t i = 0; i < listed; i++)
         if (self->states[i].kernels_made)
             mark_compiled_in(self, &self->states[i]);
-    parallel_for(&self->job->threads, count, report_arms, self);
+    parallel_for(&self->job->threads, count, report_skipped_branches, self);
+
     for (size_t i = listed; i < count; i++) {
         source_state *header = &self->states[i];
         const char *cause = header->includer ? report_left(self, header) : NULL;
@@ -439,7 +444,8 @@ void sources_check_kernels(job *owner, const cxx_files *files, const asm_survey 
     g_autofree source_state *states = g_new0(source_state, count);
     g_autoptr(GHashTable) by_real_path = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
     g_autoptr(GPtrArray) due = g_ptr_array_new();
-    kernel_check self = {owner, survey, states, by_real_path, due};
+    kernel_check self = {
+        .job = owner, .survey = survey, .states = states, .by_real_path = by_real_path, .due = due};
     for (size_t i = 0; i < count; i++)
         states[i].source = survey->tree->sources.items[i];
     for (size_t i = 0; i < files->count; i++) {

@@ -29,9 +29,9 @@ static bool explain_code(timing_job *self, const timing_code *code, const char *
                          arena *memory, GError **error)
 {
     const timing_gpu *gpu = table_for(self, table, error);
-    const timing_account *account =
+    const timing_prediction *prediction =
         gpu ? timing_explain(gpu, code, &self->job.options, self->line, memory, error) : NULL;
-    if (!account)
+    if (!prediction)
         return !*error;
     if (self->kernels++ == LIMIT_EXPLAINED_KERNELS)
         return fail(
@@ -39,10 +39,12 @@ static bool explain_code(timing_job *self, const timing_code *code, const char *
             "it has more than %d kernels: choose one with --kernel; `inflight info` lists them",
             LIMIT_EXPLAINED_KERNELS);
     if (self->document) {
-        timing_add_json(self->document, account, (source_reader){read_source, self});
+        timing_add_json(self->document, prediction,
+                        (source_reader){.read = read_source, .context = self});
     } else {
-        timing_append_summary(g_string_append(self->text, self->text->len ? "\n" : ""), account);
-        timing_append_timeline(self->text, account, (source_reader){read_source, self});
+        timing_append_summary(g_string_append(self->text, self->text->len ? "\n" : ""), prediction);
+        timing_append_timeline(self->text, prediction,
+                               (source_reader){.read = read_source, .context = self});
     }
     findings_count(self->job.found, &(ifl_summary){.kernels = 1, .instructions = code->count});
     return true;

@@ -10,9 +10,9 @@ enum { CONTEXT = 3 };
 static void append_header(GString *out, const char *start, const char *side, const char *path)
 {
     g_autofree char *here = g_get_current_dir();
-    g_autofree char *whole = g_canonicalize_filename(path, here);
-    bool is_below = g_str_has_prefix(whole, here) && whole[strlen(here)] == '/';
-    const char *name = whole + (is_below ? strlen(here) : 0);
+    g_autofree char *full_path = g_canonicalize_filename(path, here);
+    bool is_below = g_str_has_prefix(full_path, here) && full_path[strlen(here)] == '/';
+    const char *name = full_path + (is_below ? strlen(here) : 0);
     g_autofree char *escaped = g_strescape(name, NULL);
     if (strcmp(escaped, name) == 0)
         g_string_append_printf(out, "%s %s%s%s\n", start, side, name,

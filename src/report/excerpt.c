@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-enum { TAB_WIDTH = 4, WIDEST_LINE = 160, CONTEXT = 40 };
+enum { TAB_WIDTH = 4, WIDEST_LINE = 160, CONTEXT = 40, NUMBER_SIZE = 24 };
 
 bool excerpt_can_join(const ifl_place *a, const ifl_place *b)
 {
@@ -23,6 +23,15 @@ static int compare_marks(const void *left, const void *right, void *unused)
     return (a > b) - (a < b);
 }
 
+static size_t width_at(gunichar letter, size_t column)
+{
+    if (letter == '\t')
+        return TAB_WIDTH - column % TAB_WIDTH;
+    if (g_unichar_iszerowidth(letter))
+        return 0;
+    return g_unichar_iswide(letter) ? 2 : 1;
+}
+
 /* Appends some bytes of a line as they are to be shown, and returns the column after them. */
 static size_t append_shown(GString *out, const char *text, size_t length, size_t column)
 {
@@ -31,9 +40,7 @@ static size_t append_shown(GString *out, const char *text, size_t length, size_t
     text_append_visible(visible, part);
     for (const char *at = visible->str; *at; at = g_utf8_next_char(at)) {
         gunichar letter = g_utf8_get_char(at);
-        size_t width = letter == '\t'                  ? TAB_WIDTH - column % TAB_WIDTH
-                       : g_unichar_iszerowidth(letter) ? 0
-                                                       : 1U + g_unichar_iswide(letter);
+        size_t width = width_at(letter, column);
         if (letter == '\t')
             g_string_append_printf(out, "%*s", (int)width, "");
         else
@@ -58,7 +65,7 @@ static window window_for(const ifl_place *place)
     size_t length = strlen(place->text);
     size_t start =
         length > WIDEST_LINE && place->column > CONTEXT ? MIN(place->column - CONTEXT, length) : 0;
-    return (window){start, MIN(length, start + WIDEST_LINE)};
+    return (window){.start = start, .end = MIN(length, start + WIDEST_LINE)};
 }
 
 static void draw_mark(GString *out, const excerpt_mark *mark, window shown, int width,
@@ -70,6 +77,7 @@ static void draw_mark(GString *out, const excerpt_mark *mark, window shown, int 
     g_autoptr(GString) unused = g_string_new(NULL);
     size_t left = append_shown(unused, place->text + shown.start, start - shown.start, 0);
     size_t right = append_shown(unused, place->text + start, end - start, left);
+
     begin_row(out, "", width, colors);
     g_string_append_printf(out, " %*s%s", (int)left, "", mark->color);
     for (size_t column = left; column < MAX(right, left + 1); column++)
@@ -85,19 +93,20 @@ static void draw_mark(GString *out, const excerpt_mark *mark, window shown, int 
     g_string_append_printf(out, "%s\n", colors->reset);
 }
 
-static int spell_number(char number[24], const ifl_place *place)
+static int spell_number(char number[NUMBER_SIZE], const ifl_place *place)
 {
-    return g_snprintf(number, 24,
+    return g_snprintf(number, NUMBER_SIZE,
                       place->symbol ? "+0x%" G_GINT64_MODIFIER "x" : "%" G_GUINT64_FORMAT,
                       position_of(place));
 }
 
 void excerpt_draw(GString *out, excerpt_mark *marks, size_t count, const palette *colors)
 {
-    char number[24];
+    char number[NUMBER_SIZE];
     window shown = {0};
     g_qsort_with_data(marks, (int)count, sizeof *marks, compare_marks, NULL);
     int width = MAX(spell_number(number, marks[count - 1].place), 2);
+
     begin_row(out, "", width, colors);
     if (marks->place->symbol) {
         g_string_append(out, " in ");
@@ -105,6 +114,7 @@ void excerpt_draw(GString *out, excerpt_mark *marks, size_t count, const palette
         g_string_append_printf(out, ", for %s", marks->place->target);
     }
     g_string_append_c(out, '\n');
+
     for (size_t i = 0; i < count; i++) {
         const ifl_place *place = marks[i].place;
         uint64_t step = i ? position_of(place) - position_of(marks[i - 1].place) : 1;

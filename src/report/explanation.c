@@ -66,6 +66,13 @@ static void append_example(GString *out, const asm_example *example)
     append_wrapped(out, "", example->outcome);
 }
 
+static const char *volatility_of(const asm_explanation *self)
+{
+    if (self->is_volatile_implied)
+        return "volatile (it has no outputs)";
+    return self->is_volatile ? "volatile" : "not volatile";
+}
+
 void explanation_append(GString *out, const asm_explanation *self)
 {
     g_auto(GStrv) lines = g_strsplit_set(self->template_text, "\r\n", -1);
@@ -78,10 +85,8 @@ void explanation_append(GString *out, const asm_explanation *self)
             g_string_append_c(out, '\n');
         }
     }
-    g_string_append_printf(out, "\nDeclared: %s, %s\n",
-                           self->is_volatile_implied ? "volatile (it has no outputs)"
-                           : self->is_volatile       ? "volatile"
-                                                     : "not volatile",
+
+    g_string_append_printf(out, "\nDeclared: %s, %s\n", volatility_of(self),
                            self->has_memory ? "with \"memory\"" : "without \"memory\"");
     if (self->trouble) {
         append_wrapped(out, "Its template is unchecked: ", self->trouble);
@@ -90,6 +95,7 @@ void explanation_append(GString *out, const asm_explanation *self)
         append_phrases(out, "Writes:   ", &self->writes);
         append_phrases(out, "Orders:   ", &self->orders);
     }
+
     for (const asm_freedom *next = self->freedoms; next < self->freedoms + ASM_FREEDOMS; next++) {
         append_freedom(out, next);
     }
@@ -101,9 +107,11 @@ void explanation_append(GString *out, const asm_explanation *self)
         append_wrapped(g_string_append_c(out, '\n'), "", self->remarks.items[i]);
     if (self->example.code)
         append_example(out, &self->example);
-    g_string_append(out, self->findings.count ? "\n`inflight check --pedantic` reports:\n"
-                         : self->trouble      ? ""
-                                         : "\n`inflight check --pedantic` reports nothing here.\n");
+
+    if (self->findings.count)
+        g_string_append(out, "\n`inflight check --pedantic` reports:\n");
+    else if (!self->trouble)
+        g_string_append(out, "\n`inflight check --pedantic` reports nothing here.\n");
     for (size_t i = 0; i < self->findings.count; i++)
         append_wrapped(out, "  - ", self->findings.items[i]);
 }

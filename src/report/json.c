@@ -46,6 +46,7 @@ static json_t *finding_in_json(const ifl_finding *finding)
     if (finding->distance)
         set_number(object, "distance", finding->distance);
     set_place(object, &finding->place);
+
     for (size_t i = 0; i < finding->note_count; i++) {
         json_t *note = json_object();
         set_string(note, "message", finding->notes[i].message);
@@ -68,17 +69,20 @@ static json_t *summary_in_json(const ifl_summary *summary)
     set_number(object, "kernels", summary->kernels);
     set_number(object, "functions", summary->functions);
     set_number(object, "instructions", summary->instructions);
+
     set_number(object, "errors", summary->errors);
     set_number(object, "warnings", summary->warnings);
     set_number(object, "notes", summary->notes);
     set_number(object, "unchecked", summary->unchecked);
     set_number(object, "failed", summary->failed);
+
     set_number(object, "statements", summary->statements);
     set_number(object, "without_memory", summary->without_memory);
     set_number(object, "untyped_statements", summary->untyped_statements);
     set_number(object, "numbered_statements", summary->numbered_statements);
     set_number(object, "unfollowed_carries", summary->unfollowed_carries);
     set_number(object, "other_targets", summary->other_targets);
+
     set_number(object, "shared_accesses", summary->shared_accesses);
     set_number(object, "shared_resolved", summary->shared_resolved);
     set_number(object, "shared_resolved_early", summary->shared_resolved_early);
@@ -89,6 +93,7 @@ static json_t *summary_in_json(const ifl_summary *summary)
     set_number(object, "single_waves", summary->single_waves);
     set_number(object, "without_pointers", summary->without_pointers);
     set_number(object, "shared_fragments", summary->shared_fragments);
+
     set_number(object, "sass_functions", summary->sass_functions);
     set_number(object, "arrays_partly_checked", summary->arrays_partly_checked);
     set_number(object, "lanes_partly_checked", summary->lanes_partly_checked);
@@ -180,6 +185,7 @@ void ifl_write_kernel_json(const ifl_kernel *kernel, ifl_writer writer)
     set_number(object, "scratch_bytes", kernel->scratch_bytes);
     set_number(object, "argument_bytes", kernel->argument_bytes);
     set_number(object, "max_workgroup_size", kernel->max_workgroup_size);
+
     for (const ifl_argument *from = kernel->arguments;
          from < kernel->arguments + kernel->argument_count; from++) {
         json_t *argument = json_object();
@@ -192,6 +198,7 @@ void ifl_write_kernel_json(const ifl_kernel *kernel, ifl_writer writer)
         report_json_append(arguments, argument);
     }
     report_json_set(object, "arguments", arguments);
+
     json_t *settings = json_array();
     for (size_t i = 0; i < kernel->setting_count; i++) {
         json_t *setting = json_object();

@@ -37,7 +37,7 @@ static json_t *take_run(char ***rows, json_int_t *line)
 json_t *sarif_replacements(const ifl_change *change)
 {
     g_autoptr(GString) diff = g_string_new(NULL);
-    ifl_write_diff(change, (ifl_writer){collect, diff});
+    ifl_write_diff(change, (ifl_writer){.write = collect, .context = diff});
     const char *hunks = strstr(diff->str, "\n@@ -");
     if (!hunks || !g_utf8_validate(hunks, diff->str + diff->len - hunks, NULL))
         return NULL;

@@ -53,10 +53,11 @@ void sarif_files_free(sarif_files *self)
 /* Review systems match relative names against the checkout. */
 static char *uri_of(const sarif_files *self, const char *path)
 {
-    g_autofree char *whole = g_canonicalize_filename(path, self->here ? self->here : "/");
+    g_autofree char *full_path = g_canonicalize_filename(path, self->here ? self->here : "/");
     size_t length = self->here && self->here[1] ? strlen(self->here) : 0;
-    bool is_below = length && g_str_has_prefix(whole, self->here) && whole[length] == '/';
-    g_autofree char *escaped = g_uri_escape_string(whole + (is_below ? length + 1 : 0), "/", FALSE);
+    bool is_below = length && g_str_has_prefix(full_path, self->here) && full_path[length] == '/';
+    g_autofree char *escaped =
+        g_uri_escape_string(full_path + (is_below ? length + 1 : 0), "/", FALSE);
     return g_strconcat(is_below ? "" : "file://", escaped, NULL);
 }
 
@@ -202,9 +203,10 @@ char *sarif_fingerprint(sarif_files *self, const char *rule, const ifl_place *pl
     }
 
     /* As in a baseline, the rest is known by its symbol and its instruction. */
-    g_autofree char *identity =
-        g_strjoin("\n", file->uri, rule, place->symbol ? place->symbol : "",
-                  place->target ? place->target : "", place->text ? place->text : "", NULL);
+    const char *symbol = place->symbol ? place->symbol : "";
+    const char *target = place->target ? place->target : "";
+    const char *text = place->text ? place->text : "";
+    g_autofree char *identity = g_strjoin("\n", file->uri, rule, symbol, target, text, NULL);
     char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, identity, -1);
     guint count = GPOINTER_TO_UINT(g_hash_table_lookup(self->counts, digest)) + 1;
     char *fingerprint = g_strdup_printf("%.16s:%u", digest, count);

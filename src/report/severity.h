@@ -4,5 +4,7 @@
 
 static inline const char *severity_name(ifl_severity severity)
 {
-    return severity == IFL_ERROR ? "error" : severity == IFL_WARNING ? "warning" : "note";
+    if (severity == IFL_ERROR)
+        return "error";
+    return severity == IFL_WARNING ? "warning" : "note";
 }

@@ -60,7 +60,7 @@ static void append_array_limit(GString *out, const ifl_summary *summary)
                       summary->arrays_partly_checked, "kernel", "");
 }
 
-/* What they covered, and what they assumed. */
+/* Says what the dry runs covered, and what they assumed. */
 static void append_dry_runs(GString *out, const ifl_summary *summary)
 {
     uint64_t all = summary->shared_accesses, resolved = summary->shared_resolved;
@@ -76,18 +76,19 @@ static void append_dry_runs(GString *out, const ifl_summary *summary)
         append_share(out, summary->shared_unreached, "not reached with made-up input");
         g_string_append_c(out, '\n');
     }
-    append_assumption(out, "it guessed the workgroup size of ", summary->guessed_sizes, "kernel",
-                      "; --block gives it");
-    append_assumption(out, "it took ", summary->single_waves, "kernel",
+
+    append_assumption(out, "the dry run guessed the workgroup size of ", summary->guessed_sizes,
+                      "kernel", "; --block gives it");
+    append_assumption(out, "the dry run took ", summary->single_waves, "kernel",
                       " to be written for a single wave or warp");
-    append_assumption(out, "it judged global memory only in the first trips of a loop in ",
+    append_assumption(out, "the dry run judged global memory only in the first trips of a loop in ",
                       summary->global_judged_early, "kernel", "");
-    append_assumption(out, "it skipped the global memory of ", summary->without_pointers, "kernel",
-                      " with no metadata");
+    append_assumption(out, "the dry run skipped the global memory of ", summary->without_pointers,
+                      "kernel", " with no metadata");
     append_assumption(out, "LDS addresses and races were not checked in ",
                       summary->shared_fragments, "fragment",
                       " with no kernel descriptor; --shared and --block ask for that");
-    append_assumption(out, "it did not judge ", summary->tensor_copies, "transfer",
+    append_assumption(out, "the dry run did not judge ", summary->tensor_copies, "transfer",
                       " through a tensor map; `inflight run` does");
     append_lane_limit(out, summary);
     append_array_limit(out, summary);
@@ -113,6 +114,7 @@ static void append_checked(GString *out, const ifl_summary *summary)
     append_assumption(out, "--target was not applied to ", summary->other_targets, "file",
                       " that named another target, which was used instead");
     append_dry_runs(out, summary);
+
     append_count(out, "checked ", summary->files, "file");
     if (summary->instructions || summary->kernels) {
         append_count(out, ", ", summary->kernels, "kernel");
@@ -207,6 +209,7 @@ void report_kernel(const ifl_kernel *kernel, const kernel_terms *terms, ifl_writ
         g_string_append(out, "\n  symbol     ");
         text_append_visible(out, kernel->name);
     }
+
     g_string_append(out, "\n  target     ");
     text_append_visible(out, kernel->target);
     if (terms->has_register_files) {
@@ -224,8 +227,10 @@ void report_kernel(const ifl_kernel *kernel, const kernel_terms *terms, ifl_writ
         append_count(out, "\n  workgroup  up to ", kernel->max_workgroup_size, "thread");
     append_count(out, "\n  arguments  ", kernel->argument_bytes, "byte");
     g_string_append_c(out, '\n');
+
     for (size_t i = 0; i < kernel->argument_count; i++)
         append_argument(out, i, &kernel->arguments[i]);
+
     if (kernel->setting_count)
         g_string_append_printf(out, "  %-10s %-10s %-26s %s\n", "offset", "key", "name", "value");
     for (size_t i = 0; i < kernel->setting_count; i++)

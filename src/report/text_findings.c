@@ -6,9 +6,15 @@
 
 enum { OTHER_PLACES_SHOWN = 8, FINDINGS_FOR_A_TABLE = 10 };
 
-static const palette plain = {"", "", "", "", {"", "", ""}};
+static const palette plain = {
+    .bold = "", .frame = "", .help = "", .reset = "", .severity = {"", "", ""}};
 static const palette colored = {
-    "\033[1m", "\033[1;34m", "\033[1;32m", "\033[0m", {"\033[1;36m", "\033[1;33m", "\033[1;31m"}};
+    .bold = "\033[1m",
+    .frame = "\033[1;34m",
+    .help = "\033[1;32m",
+    .reset = "\033[0m",
+    .severity = {
+        [IFL_NOTE] = "\033[1;36m", [IFL_WARNING] = "\033[1;33m", [IFL_ERROR] = "\033[1;31m"}};
 
 static void append_heading(GString *out, const ifl_place *place, ifl_severity severity,
                            const palette *colors)
@@ -41,7 +47,8 @@ static void append_fix(GString *out, const ifl_finding *finding, const palette *
 
 static excerpt_mark mark_of(const ifl_note *note, const palette *colors)
 {
-    return (excerpt_mark){&note->place, note->label, colors->frame, '-'};
+    return (excerpt_mark){
+        .place = &note->place, .label = note->label, .color = colors->frame, .underline = '-'};
 }
 
 /* As in "line 12" or "+0x40", with the file only where it is not that of the instance shown. */
@@ -111,8 +118,10 @@ static void append_group(GString *out, const cause_group *group, const palette *
 
     g_autofree excerpt_mark *marks = g_new(excerpt_mark, finding->note_count + 1);
     size_t count = 0;
-    marks[count++] =
-        (excerpt_mark){&finding->place, finding->label, colors->severity[finding->severity], '^'};
+    marks[count++] = (excerpt_mark){.place = &finding->place,
+                                    .label = finding->label,
+                                    .color = colors->severity[finding->severity],
+                                    .underline = '^'};
     for (const ifl_note *note = finding->notes; note < finding->notes + finding->note_count; note++)
         if (note->label && excerpt_can_join(&finding->place, &note->place))
             marks[count++] = mark_of(note, colors);

@@ -35,9 +35,9 @@ typedef struct {
     uint8_t stall;
     bool yields;
     ir_raised raised;
-    /* The registers that it reads through the banks, and the slots whose value it keeps. */
+    /* The registers that it reads through the banks. reused has a bit for each slot with .reuse. */
     uint16_t slots[TIMING_SLOTS];
-    uint8_t widths[TIMING_SLOTS], kept;
+    uint8_t widths[TIMING_SLOTS], reused;
 } timing_insn;
 
 /* What one execution of an instruction comes to. */

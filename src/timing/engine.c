@@ -56,11 +56,11 @@ typedef struct {
     queue queues[TIMING_MOST_RESOURCES];
     uint32_t busy_queues; /* a set */
     uint32_t banks_free_at[BANKS], blocked_until;
-    uint32_t due; /* no warp can issue before */
+    uint32_t due; /* no warp can issue before this cycle */
     const timing_op *last_ops[TIMING_MOST_RESOURCES];
-    warp *last;         /* if it goes on in the next cycle */
-    const warp *keeper; /* whose registers are kept */
-    uint16_t kept[TIMING_SLOTS][BANKS];
+    warp *last;              /* if it goes on in the next cycle */
+    const warp *reuse_owner; /* whose registers are in the operand reuse cache */
+    uint16_t reuse_cache[TIMING_SLOTS][BANKS];
 } scheduler;
 
 typedef struct {
@@ -73,7 +73,7 @@ typedef struct {
     unsigned favoured; /* the scheduler whose turn it is at the units */
     uint32_t now, next_event, least_interval, jitter;
     uint32_t icache_miss_interval; /* in instructions, on average; 0 if the code fits */
-    uint64_t chance;
+    uint64_t random_state;
     double free_at[TIMING_MOST_RESOURCES], l2_free_at;
     struct {
         unsigned arrived, expected;
@@ -97,10 +97,10 @@ timing_cost timing_cost_of(const timing_model *model, const timing_step *step)
     const timing_insn *insn = &model->code->insns[step->insn];
     const timing_op *op = insn->op;
     if (step->is_off)
-        return (timing_cost){op->every};
-    return (timing_cost){MAX(op->every, op->pass * step->passes),
-                         MAX(op->hold, op->unit_pass * step->passes),
-                         leaves_chip(model, insn) ? op->sector * step->sectors : 0};
+        return (timing_cost){.pipe = op->every};
+    return (timing_cost){.pipe = MAX(op->every, op->pass * step->passes),
+                         .unit = MAX(op->hold, op->unit_pass * step->passes),
+                         .l2 = leaves_chip(model, insn) ? op->sector * step->sectors : 0};
 }
 
 static uint32_t cycle_of(double time)
@@ -149,8 +149,8 @@ static void find_ready_time(engine *self, warp *own)
 
     if (own->awaited != NEVER)
         sleep_for(own, own->steps[own->awaited].done, own->awaited);
-    bool meets = !own->is_lazy || insn->op->queue || insn->op->meets;
-    own->ready = MAX(step->slept_until, meets ? own->released : 0);
+    bool stops_at_barrier = !own->is_lazy || insn->op->queue || insn->op->meets;
+    own->ready = MAX(step->slept_until, stops_at_barrier ? own->released : 0);
 }
 
 static void open_barrier(engine *self, unsigned number)
@@ -213,11 +213,13 @@ static void execute(engine *self, scheduler *on, warp *own, timing_step *step)
             self->l2_free_at +
             (timing_level_of(self->model, insn) == IFL_MEMORY_L2 ? self->gpu->l2 : self->gpu->dram);
     }
+
     step->freed = cycle_of(self->now + op->frees);
     step->done = MAX(cycle_of(start + op->latency + extra + 0.5), op->drains ? own->drained : 0);
     step->done = step->is_off ? step->freed : step->done;
     if (insn->role == TIMING_LOAD || insn->role == TIMING_STORE)
         own->drained = MAX(own->drained, step->done);
+
     if (insn->role >= TIMING_BARRIER && !step->is_off) {
         unsigned number = insn->barrier % BARRIERS;
         self->barriers[number].arrived++;
@@ -236,11 +238,14 @@ static void drain_queues(engine *self, scheduler *own)
         self->next_event = MIN(self->next_event, MAX(due, self->now + 1));
         if (due > self->now)
             continue;
-        line->had_room_at = line->count-- + 1 > self->gpu->resources[__builtin_ctz(left)].depth
-                                ? self->now + 1
-                                : line->had_room_at;
+
+        bool was_full = line->count + 1 > self->gpu->resources[__builtin_ctz(left)].depth;
+        if (was_full)
+            line->had_room_at = self->now + 1;
+        line->count--;
         line->first = (line->first + 1) % TIMING_DEEPEST_QUEUE;
-        own->busy_queues &= line->count ? UINT32_MAX : ~(left & -left);
+        if (!line->count)
+            own->busy_queues &= ~(left & -left);
         execute(self, own, head.owner, head.step);
         own->due = self->now + 1;
         if (head.owner->ready == NEVER)
@@ -248,24 +253,26 @@ static void drain_queues(engine *self, scheduler *own)
     }
 }
 
-/* Each bank gives one register a cycle, within a short window. Returns the delay. */
+/* Each bank supplies one register a cycle, within a short window. Returns the delay. */
 static uint32_t read_registers(engine *self, scheduler *on, const warp *own,
                                const timing_insn *insn)
 {
     uint32_t reads[BANKS] = {0}, start = self->now;
-    if (on->keeper != own)
-        memset(on->kept, 0, sizeof on->kept);
-    on->keeper = own;
+    if (on->reuse_owner != own)
+        memset(on->reuse_cache, 0, sizeof on->reuse_cache);
+    on->reuse_owner = own;
+
     for (unsigned slot = 0; slot < TIMING_SLOTS; slot++) {
-        uint16_t reg = insn->slots[slot], *kept = &on->kept[slot][reg % BANKS];
-        bool is_at_hand = *kept == reg;
+        uint16_t reg = insn->slots[slot], *cached = &on->reuse_cache[slot][reg % BANKS];
+        bool is_at_hand = *cached == reg;
         for (unsigned other = 0; other < slot; other++)
             is_at_hand |= insn->slots[other] == reg && insn->widths[other] == insn->widths[slot];
         for (unsigned i = 0; !is_at_hand && i < insn->widths[slot]; i++)
             reads[(reg + i) % BANKS]++;
         if (insn->widths[slot])
-            *kept = insn->kept >> slot & 1 ? reg : 0;
+            *cached = insn->reused >> slot & 1 ? reg : 0;
     }
+
     for (unsigned bank = 0; bank < BANKS; bank++) {
         uint32_t slack = (uint32_t)MAX(self->gpu->bank_window - reads[bank], 0);
         start = reads[bank] ? MAX(start + slack, on->banks_free_at[bank]) - slack : start;
@@ -335,18 +342,18 @@ static void interlock(const engine *self, warp *own, const timing_step *step)
     }
 }
 
-/* Gives a number below limit. */
-static uint32_t draw(engine *self, uint32_t limit)
+/* Gives a random number below limit. The constants are those of Knuth's MMIX generator. */
+static uint32_t random_below(engine *self, uint32_t limit)
 {
-    self->chance = self->chance * UINT64_C(6364136223846793005) + 1442695040888963407;
-    return (uint32_t)((self->chance >> 32) * limit >> 32);
+    self->random_state = self->random_state * UINT64_C(6364136223846793005) + 1442695040888963407;
+    return (uint32_t)((self->random_state >> 32) * limit >> 32);
 }
 
 /* Warps that share a scheduler also compete to fetch. */
 static double branch_delay(engine *self)
 {
     return self->gpu->taken + (self->warp_count > self->scheduler_count
-                                   ? draw(self, (uint32_t)self->gpu->taken_spread)
+                                   ? random_below(self, (uint32_t)self->gpu->taken_spread)
                                    : 0);
 }
 
@@ -359,6 +366,7 @@ static void issue(engine *self, scheduler *on, warp *own)
     step->issued = self->now;
     raise_counters(self, own, insn);
     own->next++;
+
     uint32_t delay = op->queue || !self->gpu->bank_window ? 0 : read_registers(self, on, own, insn);
     /* A wide addend takes one more cycle to fetch. */
     uint32_t replay = op->replay ? (uint32_t)op->replay + (insn->widths[TIMING_SLOTS - 1] > 1) : 0;
@@ -367,16 +375,22 @@ static void issue(engine *self, scheduler *on, warp *own)
     own->earliest = self->now + delay +
                     MAX(MAX(insn->stall, 1U + insn->yields), self->least_interval) +
                     (uint32_t)(op->delay + (step->is_taken ? branch_delay(self) : 0));
-    own->cause = step->is_taken ? TIMING_BRANCH : delay ? TIMING_BANKS : TIMING_FIXED;
+    if (step->is_taken)
+        own->cause = TIMING_BRANCH;
+    else
+        own->cause = delay ? TIMING_BANKS : TIMING_FIXED;
     own->awaited = op->blocks && !step->is_off ? (uint32_t)(step - own->steps) : NEVER;
+
     if ((insn->role == TIMING_BARRIER || insn->role == TIMING_LAZY_BARRIER) && !step->is_off) {
         own->released = NEVER;
         own->barrier = insn->barrier % BARRIERS;
         own->is_lazy = insn->role == TIMING_LAZY_BARRIER;
     }
+
     if (op->queue) {
         queue *line = &on->queues[op->queue];
-        line->entries[(line->first + line->count++) % TIMING_DEEPEST_QUEUE] = (queued){own, step};
+        line->entries[(line->first + line->count++) % TIMING_DEEPEST_QUEUE] =
+            (queued){.owner = own, .step = step};
         on->busy_queues |= 1U << op->queue;
         step->done = step->freed = NEVER;
     } else {
@@ -384,6 +398,7 @@ static void issue(engine *self, scheduler *on, warp *own)
         execute(self, on, own, step);
         self->now -= delay;
     }
+
     if (own->written)
         interlock(self, own, step);
     find_ready_time(self, own);
@@ -419,7 +434,7 @@ static bool misses_icache(engine *self, const warp *own)
         self->insns[target->insn].effects->address / line !=
             self->insns[own->next->insn].effects->address / line)
         return true;
-    return self->icache_miss_interval && !draw(self, self->icache_miss_interval);
+    return self->icache_miss_interval && !random_below(self, self->icache_miss_interval);
 }
 
 static void schedule(engine *self, unsigned number)
@@ -431,12 +446,13 @@ static void schedule(engine *self, unsigned number)
     warp *chosen = on->last && can_issue(self, on, on->last) ? on->last : NULL, *passed_over = NULL;
     if (chosen && misses_icache(self, chosen))
         passed_over = g_steal_pointer(&chosen);
+
     uint32_t earliest = NEVER;
     for (unsigned i = chosen ? self->warp_count : number; i < self->warp_count;
          i += self->scheduler_count) {
         warp *own = &self->warps[i];
         uint32_t rank = own != passed_over && can_issue(self, on, own)
-                            ? own->earliest + draw(self, self->jitter)
+                            ? own->earliest + random_below(self, self->jitter)
                             : NEVER;
         chosen = rank < earliest ? own : chosen;
         earliest = MIN(earliest, rank);
@@ -472,7 +488,7 @@ void timing_simulate(const timing_model *model, timing_path *paths, unsigned war
                    .icache_miss_interval =
                        fits_near_cache ? 0 : (uint32_t)gpu->icache_miss_interval,
                    .jitter = (uint32_t)gpu->jitter,
-                   .chance = seed};
+                   .random_state = seed};
 
     for (unsigned i = 0; i < warps; i++) {
         warp *own = &self.warps[i];
@@ -493,7 +509,8 @@ void timing_simulate(const timing_model *model, timing_path *paths, unsigned war
             drain_queues(&self, &self.schedulers[(first + i) % schedulers]);
         for (unsigned i = 0; i < schedulers; i++)
             self.next_event = MIN(self.next_event, self.schedulers[i].due);
-        /* Guessed paths may meet at different barriers. */
+        /* On guessed paths the warps may wait at different barriers, so open all if nothing moves.
+         */
         for (unsigned number = 0; self.next_event == NEVER && number < BARRIERS; number++)
             open_barrier(&self, number);
         self.now = self.next_event == NEVER ? self.now + 1 : MAX(self.next_event, self.now + 1);

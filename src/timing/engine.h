@@ -13,7 +13,7 @@ typedef struct {
 void timing_simulate(const timing_model *model, timing_path *paths, unsigned warps, unsigned seed,
                      arena *memory);
 
-/* For how long a step keeps its pipe, its unit and the way to L2. */
+/* For how long a step occupies its pipe, its unit and the path to L2. */
 typedef struct {
     double pipe, unit, l2;
 } timing_cost;

@@ -129,7 +129,7 @@ static bool read_row(timing_gpu *gpu, const table_row *row, arena *memory, GErro
     if (!g_str_equal(*words, "op") || row->count < 2)
         return set_number(gpu_settings, gpu, *words, words[1], error);
     timing_op *op = LIST_ADD(memory, gpu->ops);
-    *op = (timing_op){words[1]};
+    *op = (timing_op){.pattern = words[1]};
     for (words += 2; *words; words++)
         if (!set_in_op(gpu, op, *words, error))
             return false;

@@ -17,8 +17,8 @@ typedef struct {
     double pass, unit_pass; /* the same for each pass, if that comes to more */
     double latency, frees;  /* until its result is there, and until it has read its sources */
     double delay, replay;   /* for how long it holds up its warp, and its whole scheduler */
-    double turn;            /* that its pipe needs before another kind of instruction */
-    double sector;          /* for how long each 32 bytes keep the way to L2 */
+    double turn;            /* the gap that its pipe needs before another kind of instruction */
+    double sector;          /* for how long each 32 bytes occupy the path to L2 */
     double meets;           /* a flag: it waits at a lazy barrier, as queued ones do */
     double drains, blocks;  /* flags: it ends after the warp's accesses; the warp waits for it */
 } timing_op;

@@ -1,7 +1,7 @@
 /*
  * A branch goes as the user asks, or else as known values decide. Otherwise a loop makes a set
  * number of trips, and a fork takes the side with more work, short of a slow path's call. Lanes
- * that part run one side after the other, and join where they next are at one place.
+ * that diverge run one side after the other, and reconverge where they next are at one place.
  */
 #include "timing/path.h"
 
@@ -53,7 +53,8 @@ static bool jumps(const timing_insn *insn)
     return insn->flow == IR_JUMP && insn->target != TIMING_NOWHERE;
 }
 
-/* Cold code after the end jumps back too, but where it joins does not lead to it. */
+/* A backward jump closes a loop, unless it is cold code that rejoins a path which never leads to
+ * it. */
 static void find_loops(walker *self)
 {
     const timing_insn *insns = self->code->insns;
@@ -77,6 +78,17 @@ static void find_loops(walker *self)
     }
 }
 
+/* The line that the user named outweighs any clock reads, and those outweigh any other work. */
+static int64_t weight_of(const walker *self, uint32_t index)
+{
+    const timing_insn *insn = &self->code->insns[index];
+    if (self->route->is_goal[index])
+        return (int64_t)CLOCK_WEIGHT * CLOCK_WEIGHT;
+    if (insn->role == TIMING_CLOCK)
+        return CLOCK_WEIGHT;
+    return insn->flow == IR_CALL ? SLOW_PATH_WEIGHT : 1;
+}
+
 static void weigh(walker *self)
 {
     const timing_insn *insns = self->code->insns;
@@ -86,10 +98,7 @@ static void weigh(walker *self)
         if (jumps(insn) && insn->target > i)
             onward = insn->is_guarded ? MAX(onward, self->weights[insn->target])
                                       : self->weights[insn->target];
-        self->weights[i] = onward + (self->route->is_goal[i] ? (int64_t)CLOCK_WEIGHT * CLOCK_WEIGHT
-                                     : insn->role == TIMING_CLOCK ? CLOCK_WEIGHT
-                                     : insn->flow == IR_CALL      ? SLOW_PATH_WEIGHT
-                                                                  : 1);
+        self->weights[i] = onward + weight_of(self, i);
     }
 }
 
@@ -138,12 +147,15 @@ static void follow_loops(walker *self, const group *running)
     if (self->tails[running->at] == TIMING_NOWHERE)
         return;
     if (!self->open.count || open->loop.head != running->at || open->depth != running->depth) {
-        *LIST_ADD(self->memory, self->open) =
-            (open_loop){{running->at, self->tails[running->at], here, .trips = 1},
-                        running->depth,
-                        {here, here}};
+        *LIST_ADD(self->memory, self->open) = (open_loop){.loop = {.head = running->at,
+                                                                   .tail = self->tails[running->at],
+                                                                   .first = here,
+                                                                   .trips = 1},
+                                                          .depth = running->depth,
+                                                          .trip_starts = {here, here}};
         return;
     }
+
     bool is_long = here - open->loop.first > STEPS_OF_A_LOOP || here > self->step_budget / 2;
     if (open->loop.trips_left_out || (is_long && open->loop.trips >= LEAST_TRIPS_KEPT)) {
         self->leaving_out += !open->loop.trips_left_out++;
@@ -162,7 +174,7 @@ static bool guess(walker *self, const group *running)
         bool jump_stays = jumps(insn) && is_within(&open->loop, insn->target),
              fall_stays = running->at < open->loop.tail;
         unsigned trips = self->walked > self->walk_budget / 2 ? 1 : self->route->trips;
-        /* A way out is taken only if the end of the loop is none. */
+        /* An exit in the middle of the loop is taken only if its last branch offers none. */
         bool is_last_way_out = !fall_stays || !self->code->insns[open->loop.tail].is_guarded ||
                                open->loop.trips > trips;
         if (jump_stays != fall_stays) {
@@ -170,6 +182,7 @@ static bool guess(walker *self, const group *running)
             return jump_stays == (open->loop.trips < trips || !is_last_way_out);
         }
     }
+
     if (!jumps(insn))
         return insn->flow == IR_CALL && self->weights[insn->target] > CLOCK_WEIGHT / 2;
     return insn->target > running->at &&
@@ -183,14 +196,15 @@ static uint32_t decide(walker *self, const group *running, timing_outcome outcom
     int32_t asked = self->route->asked[running->at];
     const open_loop *open = innermost(self);
     bool is_endless = open && open->loop.trips > 1 && self->walked > self->walk_budget * 3 / 4;
-    *reason = asked != TIMING_FREE_CHOICE                        ? TIMING_ASKED
-              : outcome.is_guessed || is_endless                 ? TIMING_GUESSED
-              : outcome.lanes && outcome.lanes != running->lanes ? TIMING_DIVERGES
-                                                                 : TIMING_KNOWN;
-    if (*reason == TIMING_KNOWN || *reason == TIMING_DIVERGES)
+    if (asked == TIMING_FREE_CHOICE && !outcome.is_guessed && !is_endless) {
+        bool diverges = outcome.lanes && outcome.lanes != running->lanes;
+        *reason = diverges ? TIMING_DIVERGES : TIMING_KNOWN;
         return outcome.lanes;
-    bool is_taken =
-        *reason == TIMING_ASKED ? self->runs[running->at] < (uint32_t)asked : guess(self, running);
+    }
+
+    bool is_asked = asked != TIMING_FREE_CHOICE;
+    *reason = is_asked ? TIMING_ASKED : TIMING_GUESSED;
+    bool is_taken = is_asked ? self->runs[running->at] < (uint32_t)asked : guess(self, running);
     self->runs[running->at] = is_taken ? self->runs[running->at] + 1 : 0;
     return is_taken ? running->lanes : 0;
 }
@@ -208,15 +222,16 @@ static void add_group(walker *self, const group *added)
     self->groups[self->group_count++] = *added;
 }
 
-/* The one that is furthest behind. */
+/*
+ * Takes out the group of lanes that is furthest behind, so that the others wait for it to
+ * reconverge.
+ */
 static group take_group(walker *self)
 {
     group *first = self->groups;
     for (group *other = first + 1; other < self->groups + self->group_count; other++)
-        first =
-            other->depth > first->depth || (other->depth == first->depth && other->at < first->at)
-                ? other
-                : first;
+        if (other->depth > first->depth || (other->depth == first->depth && other->at < first->at))
+            first = other;
     group taken = *first;
     *first = self->groups[--self->group_count];
     return taken;
@@ -248,19 +263,26 @@ static void advance(walker *self)
     group running = take_group(self), taking = running;
     const timing_insn *insn = &self->code->insns[running.at];
     follow_loops(self, &running);
+
     timing_outcome outcome = self->code->evaluate(self->code, running.at, running.lanes);
     timing_reason reason = TIMING_KNOWN;
-    taking.lanes = insn->flow == IR_NEXT ? 0
-                   : insn->is_guarded    ? decide(self, &running, outcome, &reason)
-                                         : running.lanes;
+    if (insn->flow == IR_NEXT)
+        taking.lanes = 0;
+    else if (insn->is_guarded)
+        taking.lanes = decide(self, &running, outcome, &reason);
+
     if (!self->leaving_out) {
         if (insn->flow != IR_NEXT && insn->is_guarded)
-            *LIST_ADD(self->memory, path->choices) =
-                (timing_choice){(uint32_t)path->steps.count, reason, taking.lanes};
-        *LIST_ADD(self->memory, path->steps) = (timing_step){
-            running.at, outcome.passes, outcome.sectors, !outcome.lanes && !outcome.is_guessed,
-            taking.lanes && insn->flow != IR_END};
+            *LIST_ADD(self->memory, path->choices) = (timing_choice){
+                .step = (uint32_t)path->steps.count, .reason = reason, .is_taken = taking.lanes};
+        *LIST_ADD(self->memory, path->steps) =
+            (timing_step){.insn = running.at,
+                          .passes = outcome.passes,
+                          .sectors = outcome.sectors,
+                          .is_off = !outcome.lanes && !outcome.is_guessed,
+                          .is_taken = taking.lanes && insn->flow != IR_END};
     }
+
     running.lanes &= ~taking.lanes;
     running.at++;
     add_group(self, &running);
@@ -268,25 +290,26 @@ static void advance(walker *self)
         take_branch(self, taking);
 }
 
-timing_path *timing_walk(const timing_route *route, unsigned warps, arena *memory)
+timing_path *timing_choose_paths(const timing_route *route, unsigned warps, arena *memory)
 {
     const timing_code *code = route->code;
     timing_path *paths = ARENA_ZEROED(memory, timing_path, warps);
-    walker self = {route,
-                   code,
-                   memory,
-                   ARENA_ARRAY(memory, uint32_t, code->count),
-                   ARENA_ZEROED(memory, int64_t, code->count + 1),
-                   ARENA_ARRAY(memory, uint32_t, code->count),
-                   MAX(MOST_STEPS / warps, 2 * (size_t)code->count),
-                   MAX(MOST_WALKED / warps, 4 * (size_t)code->count)};
+    walker self = {.route = route,
+                   .code = code,
+                   .memory = memory,
+                   .tails = ARENA_ARRAY(memory, uint32_t, code->count),
+                   .weights = ARENA_ZEROED(memory, int64_t, code->count + 1),
+                   .runs = ARENA_ARRAY(memory, uint32_t, code->count),
+                   .step_budget = MAX(MOST_STEPS / warps, 2 * (size_t)code->count),
+                   .walk_budget = MAX(MOST_WALKED / warps, 4 * (size_t)code->count)};
     find_loops(&self);
     weigh(&self);
+
     for (unsigned warp = 0; warp < warps; warp++) {
         self.path = &paths[warp];
         self.path->lost_at = TIMING_NOWHERE;
         self.group_count = 1;
-        self.groups[0] = (group){0, UINT32_MAX};
+        self.groups[0] = (group){.at = 0, .lanes = UINT32_MAX};
         memset(self.runs, 0, code->count * sizeof *self.runs);
         code->start(code, warp, route->block);
         for (self.walked = 0; self.group_count && self.walked < self.walk_budget &&

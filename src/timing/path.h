@@ -66,4 +66,4 @@ typedef struct {
 } timing_route;
 
 /* Gives one path for each warp. */
-timing_path *timing_walk(const timing_route *route, unsigned warps, arena *memory);
+timing_path *timing_choose_paths(const timing_route *route, unsigned warps, arena *memory);

@@ -1,10 +1,10 @@
 /* The first warp's timeline. A load's cycle is exposed if the warp then sleeps for it. */
-#include "timing/account.h"
+#include "timing/prediction.h"
 
 enum { MOST_REGISTERS = 1024 };
 
 /* By step: the later one that first reads what it has loaded, or 0. */
-static uint32_t *find_uses(const timing_account *self)
+static uint32_t *find_uses(const timing_prediction *self)
 {
     const timing_path *path = self->paths;
     uint32_t *uses = ARENA_ZEROED(self->memory, uint32_t, path->steps.count),
@@ -29,7 +29,7 @@ static uint32_t *find_uses(const timing_account *self)
     return uses;
 }
 
-static bool waits_for(const timing_account *self, const timing_step *step, uint32_t load)
+static bool waits_for(const timing_prediction *self, const timing_step *step, uint32_t load)
 {
     const timing_step *steps = self->paths->steps.items;
     const timing_insn *insns = self->model.code->insns, *blamed = &insns[steps[step->blamed].insn];
@@ -45,22 +45,27 @@ static bool waits_for(const timing_account *self, const timing_step *step, uint3
 }
 
 /* From when the warp falls asleep for the load, until it lands. */
-static uint32_t exposed_of(const timing_account *self, uint32_t load)
+static uint32_t exposed_of(const timing_prediction *self, uint32_t load)
 {
     const timing_step *steps = self->paths->steps.items;
     uint32_t low = load, high = (uint32_t)self->paths->steps.count, done = steps[load].done;
     while (high - low > 1) {
         uint32_t middle = low + (high - low) / 2;
-        *(steps[middle].issued < done ? &low : &high) = middle;
+        if (steps[middle].issued < done)
+            low = middle;
+        else
+            high = middle;
     }
+    if (high >= self->paths->steps.count)
+        return 0;
+
+    /* This is the first step to issue once the load has landed. */
     const timing_step *next = &steps[high];
-    return high < self->paths->steps.count && next->slept_from < done &&
-                   next->slept_until >= done && waits_for(self, next, load)
-               ? done - next->slept_from
-               : 0;
+    bool sleeps_through = next->slept_from < done && next->slept_until >= done;
+    return sleeps_through && waits_for(self, next, load) ? done - next->slept_from : 0;
 }
 
-void timing_find_rows(timing_account *self)
+void timing_find_rows(timing_prediction *self)
 {
     const timing_step *steps = self->paths->steps.items;
     const timing_insn *insns = self->model.code->insns;
@@ -71,9 +76,13 @@ void timing_find_rows(timing_account *self)
         if (step->is_hidden)
             continue;
         uint32_t gap = i ? step->issued - step[-1].issued : 0;
-        timing_row row = {&insns[step->insn], step, cycle += gap, gap - MIN(gap, interval),
-                          step->slept_until > step->slept_from ? &insns[steps[step->blamed].insn]
-                                                               : NULL};
+        bool has_slept = step->slept_until > step->slept_from;
+        cycle += gap;
+        timing_row row = {.insn = &insns[step->insn],
+                          .step = step,
+                          .cycle = cycle,
+                          .stall = gap - MIN(gap, interval),
+                          .blamed = has_slept ? &insns[steps[step->blamed].insn] : NULL};
         if (row.insn->role == TIMING_LOAD && !step->is_off) {
             row.latency = step->done - step->issued;
             row.exposed = exposed_of(self, i);

@@ -302,7 +302,7 @@ s_cbranch_scc0 done
 global_store_dword v0, v2, s[0:1]
 done:
 
-;--- gfx900 kernel : a pipeline may fill itself with junk in LDS, but not in global memory or for ever
+;--- gfx900 kernel : a pipeline may fill itself with undefined values in LDS, but not in global memory or for ever
 again:
 ds_write_b32 v0, v2
 global_store_dword v0, v3, s[0:1] ; expect: uninitialized/some-paths
@@ -344,7 +344,7 @@ s_cselect_b32 s10, 0, 256
 s_mov_b32 s11, 0x20000
 buffer_load_dword v2, v0, s[8:11], 0 offen ; expect: uninitialized/some-paths/sgpr
 
-;--- gfx900 kernel : an offset into a buffer that is off may be junk too
+;--- gfx900 kernel : an offset into a buffer that is off may be undefined too
 s_mov_b64 s[8:9], s[0:1]
 s_mov_b32 s10, 256
 s_mov_b32 s11, 0
@@ -355,7 +355,7 @@ v_mov_b32 v3, 0
 later:
 buffer_load_dword v2, v3, s[8:11], 0 offen
 
-;--- gfx900 kernel : later turns do not flush junk that they copy, or whose write they may all skip
+;--- gfx900 kernel : later trips do not flush an undefined value that they copy, or whose write they may all skip
 again:
 v_max_f32 v2, v3, v0
 ds_write_b32 v0, v2 ; expect: uninitialized/some-paths/vgpr

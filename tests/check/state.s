@@ -63,12 +63,12 @@ s_mov_b32 s6, 0 ; expect: registers/past-allocation
 ;--- gfx1030 kernel next_free_sgpr=8 : from gfx10 every SGPR is there
 s_mov_b32 s100, 0
 
-;--- gfx900 kernel : junk that goes nowhere is harmless
+;--- gfx900 kernel : an undefined value that goes nowhere is harmless
 v_add_f32 v1, v1, v2
 v_xor_b32 v3, v3, v3
 ds_write_b32 v0, v3
 
-;--- gfx900 kernel : junk in a store, an address and a branch
+;--- gfx900 kernel : an undefined value in a store, an address and a branch
 v_add_f32 v1, v0, v2
 ds_write_b32 v0, v1 ; expect: uninitialized/never-written
 s_load_dword s4, s[8:9], 0 ; expect: uninitialized/never-written

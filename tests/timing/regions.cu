@@ -1,4 +1,4 @@
-// Clock-bracketed regions that take no part in calibration. tools/timing/gpu.py gives the arguments.
+// Timed regions that take no part in calibration. tools/timing/gpu.py gives the arguments.
 // Plain loads hit L1, and __ldcg goes to L2.
 #include <cuda_fp16.h>
 

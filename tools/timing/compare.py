@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 WARPS = [1, 8, 16]
-TOGETHER = 40
+REGIONS_PER_CALL = 40
 
 
 @dataclass(frozen=True)
@@ -52,18 +52,25 @@ def predict(regions: list[Region], gpu: str) -> dict[Region, list[int]]:
         return [int(cycles) for cycles in re.findall(r"are (\d+) cycles apart", text)]
 
     groups = [[region for region in regions if region.memory == level] for level in ("l1", "dram")]
-    batches = [group[i : i + TOGETHER] for group in groups for i in range(0, len(group), TOGETHER)]
-    jobs = [(batch, warps) for batch in batches for warps in WARPS]
+    chunks = [
+        group[i : i + REGIONS_PER_CALL]
+        for group in groups
+        for i in range(0, len(group), REGIONS_PER_CALL)
+    ]
+    jobs = [(chunk, warps) for chunk in chunks for warps in WARPS]
     predicted: dict[Region, list[int]] = {region: [] for region in regions}
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for (batch, _), cycles in zip(jobs, pool.map(run, jobs), strict=True):
-            for region, value in zip(batch, cycles, strict=True):
+        for (chunk, _), cycles in zip(jobs, pool.map(run, jobs), strict=True):
+            for region, value in zip(chunk, cycles, strict=True):
                 predicted[region].append(value)
     return predicted
 
 
 def errors_of(region: Region, cycles: list[int]) -> list[float]:
-    return [100 * abs(ours / real - 1) for ours, real in zip(cycles, region.measured, strict=True)]
+    return [
+        100 * abs(ours / measured - 1)
+        for ours, measured in zip(cycles, region.measured, strict=True)
+    ]
 
 
 def main() -> bool:
@@ -77,7 +84,8 @@ def main() -> bool:
     print("|---" * (len(WARPS) + 2) + "|")
     for region, cycles in sorted(predicted.items(), key=lambda item: item[0].name):
         cells = [
-            f"{ours} / {real:.0f} |" for ours, real in zip(cycles, region.measured, strict=True)
+            f"{ours} / {measured:.0f} |"
+            for ours, measured in zip(cycles, region.measured, strict=True)
         ]
         print(f"| `{region.name}` |", *cells, f"{max(errors_of(region, cycles)):.0f}% |")
     table = [errors_of(region, cycles) for region, cycles in predicted.items()]

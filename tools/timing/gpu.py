@@ -1,4 +1,4 @@
-"""Runs clock-bracketed kernels through the CUDA driver.
+"""Runs kernels that have a timed region through the CUDA driver.
 
 A kernel takes (data, ring, sink, times, rounds). data is there to read, and sink to write. Each
 word of ring points to another. Each thread stores its last two clock readings in times.
@@ -12,6 +12,7 @@ from ctypes import byref, c_size_t, c_uint32, c_uint64, c_void_p
 ROUNDS, LAUNCHES = 4, 12
 BUFFER_BYTES, LARGER_THAN_L2 = 1 << 21, 1 << 28
 RING_STEP = 4096 + 128
+BUFFER_SHIFT = 17 * 4096
 
 
 class Gpu:
@@ -60,6 +61,6 @@ class Gpu:
 
     def cycles(self, module: c_void_p, name: str, warps: int) -> float:
         """The mean over the warps, and over the launches but for the two at each extreme."""
-        launches = [self.readings(module, name, warps, 69632 * i) for i in range(LAUNCHES)]
+        launches = [self.readings(module, name, warps, BUFFER_SHIFT * i) for i in range(LAUNCHES)]
         means = [statistics.fmean((end - start) % 2**32 for start, end in one) for one in launches]
         return round(statistics.fmean(sorted(means)[2:-2]), 1)

@@ -101,7 +101,7 @@ void amd_require_order(wait_plan *plan, const ir_function *function, const ir_co
 
 void amd_preserve_order(wait_plan *plan, const ir_function *function, const ir_code *code)
 {
-    plan->sacred = STORE | COPY | SIGNAL | OTHER;
+    plan->pinned = STORE | COPY | SIGNAL | OTHER;
     for (uint32_t i = 0; i < function->insn_count; i++) {
         const ir_insn *insn = &function->insns[i];
         amd_trait_set traits = amd_rows[insn->opcode].traits;

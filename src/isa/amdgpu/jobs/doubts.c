@@ -181,7 +181,7 @@ static void pass_forwards(const analysis *self, const ir_insn *insn, state *now)
 {
     const ir_machine *machine = self->function->machine;
     size_t index = (size_t)(insn - self->function->insns);
-    if (self->order->leaves[index] & (self->order->sacred | AMD_SHARED_WRITE))
+    if (self->order->leaves[index] & (self->order->pinned | AMD_SHARED_WRITE))
         now->doubt.ordering |= counters_of(machine, insn->queues);
     for (unsigned queues = insn->queues & (1 << Q_LOAD | 1 << Q_STORE | 1 << Q_LDS); queues;
          queues &= queues - 1)

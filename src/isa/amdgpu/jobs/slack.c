@@ -3,7 +3,7 @@
 #include "isa/amdgpu/builds/builds.h"
 #include "isa/amdgpu/ordering.h"
 #include "isa/amdgpu/timing.h"
-#include "timing/account.h"
+#include "timing/prediction.h"
 
 /* Each wait takes a simulation of its own, until this many steps are spent. */
 enum { STEPS_FOR_COSTS = 1 << 22 };
@@ -97,8 +97,8 @@ static void unite_expansions(wait_plan *plan, const ir_function *function, const
     }
 }
 
-static const timing_account *account_of(const amd_input *loaded, const amd_routine *routine,
-                                        const ifl_options *options, arena *memory)
+static const timing_prediction *prediction_of(const amd_input *loaded, const amd_routine *routine,
+                                              const ifl_options *options, arena *memory)
 {
     g_autoptr(GError) error = NULL;
     const timing_gpu *gpu = timing_gpu_read(amd_timing_table(routine->mode.target), memory, &error);
@@ -110,25 +110,28 @@ static const timing_account *account_of(const amd_input *loaded, const amd_routi
     return timing_explain(gpu, arena_copy(memory, &code, sizeof code), &alone, 0, memory, &error);
 }
 
-static double total_of(const timing_account *account)
+static double total_of(const timing_prediction *prediction)
 {
-    return account ? account->paths->steps.items[account->paths->steps.count - 1].issued + 1 : 0;
+    return prediction
+               ? prediction->paths->steps.items[prediction->paths->steps.count - 1].issued + 1
+               : 0;
 }
 
 double slack_cycles(const amd_input *loaded, const amd_routine *routine, const ifl_options *options)
 {
     arena memory = {0};
-    const timing_account *account = account_of(loaded, routine, options, &memory);
-    double cycles = account ? account->stretches.items[account->stretches.count - 1].cycles : 0;
+    const timing_prediction *prediction = prediction_of(loaded, routine, options, &memory);
+    double cycles =
+        prediction ? prediction->regions.items[prediction->regions.count - 1].cycles : 0;
     arena_free(&memory);
     return cycles;
 }
 
 /* Gives -1 for a wait that is in another routine. */
-static double cost_of(const timing_account *account, uint32_t address,
+static double cost_of(const timing_prediction *prediction, uint32_t address,
                       const uint8_t waits[IR_MAX_COUNTERS], double total)
 {
-    const timing_code *code = account->model.code;
+    const timing_code *code = prediction->model.code;
     timing_insn *insn = code->insns;
     while (insn < code->insns + code->count && insn->effects->address != address)
         insn++;
@@ -139,10 +142,10 @@ static double cost_of(const timing_account *account, uint32_t address,
     ir_insn weaker = *written;
     memcpy(weaker.waits, waits, sizeof weaker.waits);
     insn->effects = &weaker;
-    timing_simulate(&account->model, account->paths, 1, 0, &memory);
+    timing_simulate(&prediction->model, prediction->paths, 1, 0, &memory);
     insn->effects = written;
     arena_free(&memory);
-    return total - total_of(account);
+    return total - total_of(prediction);
 }
 
 void slack_check(checker *check, const amd_input *loaded, const amd_routine *routine,
@@ -157,7 +160,7 @@ void slack_check(checker *check, const amd_input *loaded, const amd_routine *rou
         return;
     wait_plan plan = slack_find(check, loaded).plan;
     unite_expansions(&plan, function, loaded);
-    const timing_account *account = NULL;
+    const timing_prediction *prediction = NULL;
     double total = 0;
     size_t spent = 0;
     for (uint32_t i = 0; i < function->insn_count; i++) {
@@ -165,11 +168,11 @@ void slack_check(checker *check, const amd_input *loaded, const amd_routine *rou
         if (!slack_is_counted_wait(insn) ||
             memcmp(plan.waits[i], insn->waits, sizeof insn->waits) == 0)
             continue;
-        if (!account && !spent++)
-            total = total_of(account = account_of(loaded, routine, options, check->scratch));
-        spent += account ? account->paths->steps.count + account->model.code->count : 0;
-        double cost = account && spent < STEPS_FOR_COSTS
-                          ? cost_of(account, insn->address, plan.waits[i], total)
+        if (!prediction && !spent++)
+            total = total_of(prediction = prediction_of(loaded, routine, options, check->scratch));
+        spent += prediction ? prediction->paths->steps.count + prediction->model.code->count : 0;
+        double cost = prediction && spent < STEPS_FOR_COSTS
+                          ? cost_of(prediction, insn->address, plan.waits[i], total)
                           : -1;
         const char *weaker =
             check->machine->spell_wait(check->machine, plan.waits[i], &check->results->memory);

@@ -5,7 +5,7 @@
 #include "ir/build.h"
 #include "isa/amdgpu/jobs/input.h"
 #include "job/timing.h"
-#include "timing/account.h"
+#include "timing/prediction.h"
 
 static bool lacks_waits(const amd_input *loaded, const amd_routine *routine)
 {

@@ -125,7 +125,7 @@ static void find_slots(timing_insn *made, const sass_insn *insn)
             if (operand->position == i && operand->access == IR_READ && operand->reg >= SASS_R0) {
                 made->slots[slot] = (uint16_t)(operand->reg - SASS_R0 + 2);
                 made->widths[slot] = operand->count;
-                made->kept |= insn->operands[i].is_reused << slot;
+                made->reused |= insn->operands[i].is_reused << slot;
             }
         }
         slot++;

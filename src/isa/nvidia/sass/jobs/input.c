@@ -82,9 +82,9 @@ static void note_function(job *owner, const sass_input *input, const char *targe
         return;
     bool is_from_older = virtual_target && virtual_target != text_first_number(target);
     g_autofree char *older = is_from_older ? g_strdup_printf("sm_%u", virtual_target) : NULL;
-    coverage_note_debt(
+    coverage_note_portable_need(
         owner, input->unit.order,
-        (coverage_debt){
+        (portable_need){
             .name = input->function.name,
             .target = target,
             .portable_target = older ? older : target,

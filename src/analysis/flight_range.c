@@ -2,7 +2,7 @@
  * Dataflow in which a block keeps its first few paths apart, and merges the rest. So a handful of
  * decisions are followed exactly, and any number that do not matter cost no more than one.
  */
-#include "analysis/spread.h"
+#include "analysis/flight_range.h"
 
 enum { PATHS_APART = 8, WORK_FOR_ONE = CONDITIONS_MOST_WORK / 16 };
 
@@ -121,7 +121,7 @@ static void release_paths(void *block, void *data, void *spares)
         g_ptr_array_add(spares, state->arrivals[i].way);
 }
 
-GHashTable *spread_of(conditions *shared, flight origin, const path *start, GPtrArray *spares)
+GHashTable *flight_range_of(conditions *shared, flight origin, const path *start, GPtrArray *spares)
 {
     g_autoptr(GHashTable) states = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) furthest = g_hash_table_new(NULL, NULL);

@@ -1,5 +1,4 @@
-/* How far an operation can stay in flight, along paths whose branches do not contradict each other.
- */
+/* The range of code in which an operation can be in flight, leaving out infeasible paths. */
 #pragma once
 
 #include "analysis/conditions.h"
@@ -10,4 +9,5 @@
  * instruction in it that the operation surely does not reach, or NULL if that was too much work.
  * spares keeps paths from one call for the next.
  */
-GHashTable *spread_of(conditions *shared, flight origin, const path *start, GPtrArray *spares);
+GHashTable *flight_range_of(conditions *shared, flight origin, const path *start,
+                            GPtrArray *spares);

@@ -1,4 +1,4 @@
-#include "fix/account.h"
+#include "fix/log.h"
 
 #include "diag/diff.h"
 #include "diag/findings.h"
@@ -12,10 +12,10 @@ static void free_reasons(void *reasons)
     g_free(reasons);
 }
 
-void account_open(fix_account *self)
+void fix_log_open(fix_log *self)
 {
-    *self = (fix_account){.reasons =
-                              g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_reasons)};
+    *self =
+        (fix_log){.reasons = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_reasons)};
 }
 
 static const char *trimmed(const diff_line *line, arena *memory)
@@ -23,7 +23,7 @@ static const char *trimmed(const diff_line *line, arena *memory)
     return g_strstrip(arena_slice(memory, line->text, line->length));
 }
 
-/* The removal is emptied. */
+/* Turns the insertion into a move, and empties the removal. */
 static void join_move(ifl_edit *removal, ifl_edit *insertion)
 {
     insertion->kind = IFL_MOVED;
@@ -68,7 +68,10 @@ static void join_other_moves(ifl_edit *edits, size_t count)
             continue;
         }
         g_queue_pop_tail(alike);
-        join_move(other->after ? next : other, other->after ? other : next);
+        if (other->after)
+            join_move(next, other);
+        else
+            join_move(other, next);
     }
 }
 
@@ -90,8 +93,7 @@ static void join_replacements(ifl_edit *edits, size_t count)
     }
 }
 
-static void add_edits(fix_account *self, const char *path, const ifl_change *change,
-                      text_moves moves)
+static void add_edits(fix_log *self, const char *path, const ifl_change *change, text_moves moves)
 {
     arena scratch = {0};
     LIST(ifl_edit) edits = {0};
@@ -101,21 +103,25 @@ static void add_edits(fix_account *self, const char *path, const ifl_change *cha
         char mark = lines.items[i].mark;
         if (mark != ' ') {
             const char *text = trimmed(&lines.items[i], &self->memory);
-            *LIST_ADD(&scratch, edits) =
-                (ifl_edit){.kind = mark == '+' ? IFL_INSERTED : IFL_REMOVED,
-                           .file = path,
-                           .line = line,
-                           .new_line = new_line,
-                           .before = mark == '-' ? text : NULL,
-                           .after = mark == '+' ? text : NULL};
+            ifl_edit edit = {.file = path, .line = line, .new_line = new_line};
+            if (mark == '+') {
+                edit.kind = IFL_INSERTED;
+                edit.after = text;
+            } else {
+                edit.kind = IFL_REMOVED;
+                edit.before = text;
+            }
+            *LIST_ADD(&scratch, edits) = edit;
         }
         line += mark != '+';
         new_line += mark != '-';
     }
+
     join_known_moves(edits.items, edits.count, moves);
     if (change->hoisted)
         join_other_moves(edits.items, edits.count);
     join_replacements(edits.items, edits.count);
+
     for (size_t i = 0; i < edits.count; i++)
         if (edits.items[i].before || edits.items[i].after)
             *LIST_ADD(&self->memory, self->edits) = edits.items[i];
@@ -129,7 +135,7 @@ static int compare_remarks(const void *left, const void *right)
                               : strcmp(a->message, b->message);
 }
 
-void account_add(fix_account *self, const ifl_change *change, fix_reasons *reasons)
+void fix_log_add(fix_log *self, const ifl_change *change, fix_reasons *reasons)
 {
     char *path = arena_string(&self->memory, change->path);
     if (change->repairs)
@@ -147,7 +153,7 @@ void account_add(fix_account *self, const ifl_change *change, fix_reasons *reaso
     g_hash_table_insert(self->reasons, path, g_memdup2(reasons, sizeof *reasons));
 }
 
-static const char *reason_for(const fix_account *self, const ifl_options *options,
+static const char *reason_for(const fix_log *self, const ifl_options *options,
                               const ifl_finding *finding)
 {
     const fix_reasons *reasons =
@@ -170,7 +176,7 @@ static const char *reason_for(const fix_account *self, const ifl_options *option
     return "the right repair depends on what the code is meant to do, so it is left to you";
 }
 
-void account_close(fix_account *self, const ifl_options *options, ifl_report *report)
+void fix_log_close(fix_log *self, const ifl_options *options, ifl_report *report)
 {
     arena *memory = findings_memory(report);
     size_t count = report->finding_count + self->remarks.count;

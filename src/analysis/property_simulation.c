@@ -9,7 +9,9 @@
 #include "base/bits.h"
 #include "ir/dataflow.h"
 
-/* Past the first, a block's last class takes all other paths. Past the others nothing is cleared.
+/*
+ * Once a block has MOST_CLASSES, its last class takes all further paths. Past either of the other
+ * two limits, no suspect is ruled out.
  */
 enum { MOST_CLASSES = 16, MOST_CLASSES_IN_ALL = 1 << 14, MOST_STEPS = 1 << 20 };
 
@@ -41,11 +43,11 @@ static bool is_open(const witness *suspect)
     return suspect->suspected && (!suspect->found || suspect->is_switched_off);
 }
 
-static bool is_spent(const simulation *self)
+static bool is_out_of_budget(const simulation *self)
 {
     const ir_function *function = self->checker->function;
     return self->classes > MAX(MOST_CLASSES_IN_ALL, 2 * (size_t)function->block_count) ||
-           self->steps > MOST_STEPS || conditions_are_spent(self->conditions);
+           self->steps > MOST_STEPS || conditions_out_of_budget(self->conditions);
 }
 
 static void restore(void *data, const void *stored)
@@ -57,7 +59,7 @@ static void step(void *data, const ir_block *block, bool report)
 {
     simulation *self = data;
     const checker *check = self->checker;
-    self->count_at_end = is_spent(self) ? 0 : self->at_start->count;
+    self->count_at_end = is_out_of_budget(self) ? 0 : self->at_start->count;
     for (unsigned i = 0; i < self->count_at_end; i++) {
         const path_class *from = self->at_start->classes[i];
         uint64_t *undefined = self->at_end[i].undefined;
@@ -137,10 +139,11 @@ static const bool *simulate(checker *check, conditions *shared, const suspicion 
             arena_copy(check->scratch, suspects->undefined, words * sizeof(uint64_t));
     self.at_end->way = path_new(shared);
     ir_solve(check->function, &problem, &self, check->scratch);
-    return is_spent(&self) ? NULL : self.is_reached;
+    return is_out_of_budget(&self) ? NULL : self.is_reached;
 }
 
-const ir_insn *find_unacquitted(checker *check, conditions *shared, const suspicion *suspects)
+const ir_insn *first_unsettled_suspect(checker *check, conditions *shared,
+                                       const suspicion *suspects)
 {
     uint32_t first = 0, count = check->function->insn_count;
     while (first < count && !is_open(&suspects->witnesses[first]))
@@ -155,7 +158,7 @@ const ir_insn *find_unacquitted(checker *check, conditions *shared, const suspic
     return NULL;
 }
 
-bool acquit_suspects(checker *check, conditions *shared, const suspicion *suspects)
+bool rule_out_suspects(checker *check, conditions *shared, const suspicion *suspects)
 {
     const bool *is_reached = simulate(check, shared, suspects);
     bool has_any = !is_reached;

@@ -1,4 +1,4 @@
-#include "analysis/junk.h"
+#include "analysis/benign_undef.h"
 
 #include "analysis/taint.h"
 
@@ -9,7 +9,7 @@ enum { ADDRESS_WORDS = 2, DESCRIPTOR_WORDS = 4 };
 
 enum { DEEPEST_PIPELINE = 4 };
 
-/* Follows junk round the loops that a store is in. */
+/* Follows an undefined value round the loops that a store is in. */
 typedef struct {
     const ir_function *function;
     const ir_block *block;
@@ -20,7 +20,7 @@ typedef struct {
     bool *is_reached, *is_open;
 } flush;
 
-/* Unlike taint_step, this leaves junk in a register that has been stored. */
+/* Unlike taint_step, this leaves a register undefined after it has been stored. */
 static void carry(flush *self, const ir_insn *insn, const ir_insn *end)
 {
     for (; insn < end; insn++) {
@@ -54,7 +54,7 @@ static void leave(flush *self, const ir_block *block, const ir_insn *from, GQueu
     }
 }
 
-/* Takes now from the store to its next turn, by all paths. Returns false if there is none. */
+/* Takes now from the store to its next trip, by all paths. Returns false if there is none. */
 static bool go_round(flush *self)
 {
     const ir_function *function = self->function;
@@ -75,7 +75,7 @@ static bool go_round(flush *self)
     return self->is_reached[home];
 }
 
-/* Tells whether, after a few turns, no way round the loop still brings the junk to the store. */
+/* Tells whether, after a few trips, no way round the loop still brings the value to the store. */
 static bool is_flushed(const ir_function *function, const ir_insn *store, const witness *found)
 {
     size_t words = SET_WORDS(function->machine->register_count), blocks = function->block_count;
@@ -92,13 +92,13 @@ static bool is_flushed(const ir_function *function, const ir_insn *store, const 
     set_put(self.now, found->origin, true);
     if (found->reader)
         set_put_range(self.now, found->sink->reg, found->sink->count, true);
-    for (unsigned turn = 0; turn < DEEPEST_PIPELINE && go_round(&self); turn++)
+    for (unsigned trip = 0; trip < DEEPEST_PIPELINE && go_round(&self); trip++)
         if (!set_has_any(self.now, found->sink->reg, found->sink->count))
             return true;
     return false;
 }
 
-const ir_operand *junk_descriptor_of(const ir_machine *machine, const ir_insn *insn)
+const ir_operand *buffer_descriptor_of(const ir_machine *machine, const ir_insn *insn)
 {
     if (!(insn->classes & machine->range_checked))
         return NULL;
@@ -110,7 +110,7 @@ const ir_operand *junk_descriptor_of(const ir_machine *machine, const ir_insn *i
     return NULL;
 }
 
-bool junk_is_switched_off(conditions *shared, const path *way, const ir_operand *descriptor)
+bool buffer_is_switched_off(conditions *shared, const path *way, const ir_operand *descriptor)
 {
     for (uint32_t word = ADDRESS_WORDS; word < DESCRIPTOR_WORDS; word++)
         if (path_has_zero_in(shared, way, descriptor->reg + word))
@@ -118,11 +118,12 @@ bool junk_is_switched_off(conditions *shared, const path *way, const ir_operand 
     return false;
 }
 
-junk_use junk_use_of(const ir_function *function, const ir_insn *insn, const witness *found)
+undef_use undef_use_of(const ir_function *function, const ir_insn *insn, const witness *found)
 {
     if (found->is_switched_off)
-        return JUNK_BUFFER_OFF;
+        return UNDEF_BUFFER_OFF;
     bool may_be_discarded =
         insn->classes & function->machine->range_checked && found->sink->roles & IR_STORED;
-    return may_be_discarded && is_flushed(function, insn, found) ? JUNK_FIRST_TURN : JUNK_UNMEANT;
+    return may_be_discarded && is_flushed(function, insn, found) ? UNDEF_PIPELINE_FILL
+                                                                 : UNDEF_UNINTENDED;
 }

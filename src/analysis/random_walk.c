@@ -3,11 +3,11 @@
  * chooses among them at random. It never backs up, since the decision at fault may be any earlier
  * one: the next walk starts anew. The seed is fixed, so each run gives the same findings.
  */
-#include "analysis/walks.h"
+#include "analysis/random_walk.h"
 
 enum {
     SEED = 1,
-    LOOP_TURNS = 16,
+    LOOP_TRIPS = 16,
     STEPS_FOR_EACH_BLOCK = 4,
     STEPS_ANYWAY = 1024,
     STEPS_FOR_FULL_LOOPS = 4096
@@ -18,24 +18,26 @@ typedef struct {
     unsigned younger;
 } progress;
 
-void walks_init(walks *self, conditions *shared)
+void walker_init(random_walker *self, conditions *shared)
 {
     uint32_t blocks = shared->function->block_count;
-    *self = (walks){.shared = shared,
-                    .random = g_rand_new_with_seed(SEED),
-                    .routes = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
-                    .room = ARENA_ARRAY(&shared->algebra.memory, uint8_t, blocks),
-                    .leads_to_origin = ARENA_ARRAY(&shared->algebra.memory, bool, blocks)};
+    *self =
+        (random_walker){.shared = shared,
+                        .random = g_rand_new_with_seed(SEED),
+                        .routes = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
+                        .room = ARENA_ARRAY(&shared->algebra.memory, uint8_t, blocks),
+                        .leads_to_origin = ARENA_ARRAY(&shared->algebra.memory, bool, blocks)};
 }
 
-void walks_free(walks *self)
+void walker_free(random_walker *self)
 {
     g_rand_free(self->random);
     g_ptr_array_unref(self->routes);
 }
 
 /* Goes through a block. Tells whether the operation is in flight at the use in it. */
-static bool meets_goal(walks *self, const walk_goal *goal, const ir_block *block, progress *state)
+static bool meets_goal(random_walker *self, const walk_goal *goal, const ir_block *block,
+                       progress *state)
 {
     const ir_function *function = self->shared->function;
     if (!state->is_in_flight && block != goal->origin.block)
@@ -52,7 +54,7 @@ static bool meets_goal(walks *self, const walk_goal *goal, const ir_block *block
     return false;
 }
 
-bool walks_recall(walks *self, walk_goal goal)
+bool walker_recall(random_walker *self, walk_goal goal)
 {
     for (guint r = self->routes->len; r-- > 0;) {
         GPtrArray *route = self->routes->pdata[r];
@@ -67,7 +69,8 @@ bool walks_recall(walks *self, walk_goal goal)
 }
 
 /* flight_passes, backwards: the room at the start of a block, from that which is needed at end. */
-static unsigned room_before(walks *self, const ir_block *block, const ir_insn *end, unsigned room)
+static unsigned room_before(random_walker *self, const ir_block *block, const ir_insn *end,
+                            unsigned room)
 {
     const ir_function *function = self->shared->function;
     flight origin = self->goal.origin;
@@ -83,7 +86,7 @@ static unsigned room_before(walks *self, const ir_block *block, const ir_insn *e
     return room;
 }
 
-static void find_room(walks *self)
+static void find_room(random_walker *self)
 {
     const ir_function *function = self->shared->function;
     const ir_block *goal = self->goal.block;
@@ -105,7 +108,7 @@ static void find_room(walks *self)
     }
 }
 
-static void find_ways_to_origin(walks *self)
+static void find_ways_to_origin(random_walker *self)
 {
     const ir_function *function = self->shared->function;
     const ir_block *origin = self->goal.origin.block;
@@ -123,7 +126,7 @@ static void find_ways_to_origin(walks *self)
     }
 }
 
-void walks_aim(walks *self, walk_goal goal)
+void walker_aim(random_walker *self, walk_goal goal)
 {
     bool is_same_origin = goal.origin.block == self->goal.origin.block;
     self->goal = goal;
@@ -135,7 +138,7 @@ void walks_aim(walks *self, walk_goal goal)
 }
 
 /* Takes the first edge that can be taken, from a random start. Gives where it leads, or NULL. */
-static const ir_block *take_edge(walks *self, const ir_block *from, progress state,
+static const ir_block *take_edge(random_walker *self, const ir_block *from, progress state,
                                  bool stays_in_flight)
 {
     uint32_t count = from->successor_count,
@@ -152,12 +155,12 @@ static const ir_block *take_edge(walks *self, const ir_block *from, progress sta
 }
 
 /* Gives the route if it meets the goal, or else NULL. */
-static GPtrArray *walk(walks *self, const ir_block *block, const path *start)
+static GPtrArray *walk(random_walker *self, const ir_block *block, const path *start)
 {
     conditions *shared = self->shared;
     size_t most_steps = (size_t)shared->function->block_count * STEPS_FOR_EACH_BLOCK +
                         (self->follows_loops ? STEPS_FOR_FULL_LOOPS : STEPS_ANYWAY);
-    unsigned turns = self->follows_loops ? PATH_TURNS_IN_FULL : LOOP_TURNS;
+    unsigned trips = self->follows_loops ? PATH_TRIPS_IN_FULL : LOOP_TRIPS;
     g_autoptr(GPtrArray) route = g_ptr_array_new();
     progress state = {0};
     bool is_from_entry = block == shared->function->blocks;
@@ -165,7 +168,7 @@ static GPtrArray *walk(walks *self, const ir_block *block, const path *start)
     bool is_direct = g_rand_boolean(self->random);
     self->way = path_copy(shared, self->way, start);
 
-    while (block && route->len < most_steps && !conditions_are_spent(shared)) {
+    while (block && route->len < most_steps && !conditions_out_of_budget(shared)) {
         if (path_has_guessed(self->way)) {
             self->follows_loops = true;
             break;
@@ -175,30 +178,30 @@ static GPtrArray *walk(walks *self, const ir_block *block, const path *start)
         if (meets_goal(self, &self->goal, block, &state))
             return g_steal_pointer(&route);
         path_step(shared, self->way, block);
-        path_shorten_loop(shared, self->way, block, turns);
+        path_shorten_loop(shared, self->way, block, trips);
         const ir_block *next = is_direct ? take_edge(self, block, state, true) : NULL;
         block = next ? next : take_edge(self, block, state, false);
     }
     return NULL;
 }
 
-bool walks_try(walks *self, const ir_block *block, const path *start)
+bool walker_try(random_walker *self, const ir_block *block, const path *start)
 {
     GPtrArray *route = walk(self, block, start);
     if (!route)
         return false;
-    if (self->routes->len == WALKS_KEPT_ROUTES)
+    if (self->routes->len == WALKER_KEPT_ROUTES)
         g_ptr_array_remove_index(self->routes, 0);
     g_ptr_array_add(self->routes, route);
     return true;
 }
 
-bool walks_try_guided(walks *self, const path *entry, const path *invariant)
+bool walker_try_guided(random_walker *self, const path *entry, const path *invariant)
 {
     g_autoptr(GPtrArray) ending = walk(self, self->goal.origin.block, invariant);
     if (!ending)
         return false;
     self->guide = path_copy(self->shared, self->guide, entry);
     path_take_facts(self->guide, self->way);
-    return walks_try(self, self->shared->function->blocks, self->guide);
+    return walker_try(self, self->shared->function->blocks, self->guide);
 }

@@ -1,4 +1,4 @@
-#include "timing/account.h"
+#include "timing/prediction.h"
 
 #include "base/error.h"
 
@@ -31,33 +31,40 @@ static bool is_at_line(const timing_insn *insn, uint64_t line)
     return line && insn->line == line;
 }
 
-/* PLACE=yes, PLACE=no or PLACE=COUNT. */
+/* An address counts from the kernel's start, or is the one that the listing shows. */
+static bool is_at_address(const timing_code *code, const timing_insn *insn, uint64_t address)
+{
+    return insn->effects->address - code->insns->effects->address == address ||
+           g_ascii_strtoull(insn->label, NULL, 16) == address;
+}
+
+/* Reads one --branch option: PLACE=yes, PLACE=no or PLACE=COUNT. */
 static bool read_branch(const timing_code *code, const char *text, int32_t *asked, GError **error)
 {
-    char *way;
+    char *answer;
     bool is_address = g_str_has_prefix(text, "0x"), is_found = false;
-    uint64_t place = g_ascii_strtoull(text, &way, is_address ? 16 : 10), count = 0;
-    if (*way++ != '=' || !(g_str_equal(way, "yes") || g_str_equal(way, "no") ||
-                           g_ascii_string_to_unsigned(way, 10, 0, MOST_TRIPS, &count, NULL)))
+    uint64_t place = g_ascii_strtoull(text, &answer, is_address ? 16 : 10), count = 0;
+    if (*answer++ != '=' || !(g_str_equal(answer, "yes") || g_str_equal(answer, "no") ||
+                              g_ascii_string_to_unsigned(answer, 10, 0, MOST_TRIPS, &count, NULL)))
         return fail(error,
                     "--branch takes an offset or a line, and yes, no or how often it is taken in a "
                     "row, as in 0x1a0=yes; not %s",
                     text);
+
     for (uint32_t i = 0; i < code->count; i++) {
         const timing_insn *insn = &code->insns[i];
-        if (insn->is_guarded && insn->flow != IR_NEXT &&
-            (is_address ? insn->effects->address - code->insns->effects->address == place ||
-                              g_ascii_strtoull(insn->label, NULL, 16) == place
-                        : is_at_line(insn, place))) {
-            asked[i] = *way == 'y' ? INT32_MAX : (int32_t)count;
-            is_found = true;
-        }
+        if (!insn->is_guarded || insn->flow == IR_NEXT)
+            continue;
+        if (is_address ? !is_at_address(code, insn, place) : !is_at_line(insn, place))
+            continue;
+        asked[i] = *answer == 'y' ? INT32_MAX : (int32_t)count;
+        is_found = true;
     }
     return is_found ||
            fail(error, "--branch %s: %s has no conditional branch there", text, code->name);
 }
 
-static void find_ops(timing_account *self)
+static void find_ops(timing_prediction *self)
 {
     static const timing_op unknown = {0};
     const timing_code *code = self->model.code;
@@ -78,22 +85,45 @@ static void find_ops(timing_account *self)
                    lacking->str);
 }
 
-static void describe_path(timing_account *self)
+static void describe_loop(timing_prediction *self, const timing_region *region)
+{
+    const timing_loop *loop = region->loop;
+    const char *verb = loop->is_guessed ? "is taken to make" : "makes";
+    const char *advice = loop->is_guessed ? "; --trips changes that" : "";
+    TIMING_SAY(self, self->path, "The loop from %s to %s %s %u trip%s%s.",
+               timing_place_of(region->from, self->memory), region->to->label, verb, loop->trips,
+               loop->trips == 1 ? "" : "s", advice);
+}
+
+static void describe_branch(timing_prediction *self, const timing_insn *insn, timing_choice choice)
+{
+    const char *outcome = choice.is_taken ? "taken" : "not taken";
+    const char *ending = ", as asked.";
+    if (choice.reason == TIMING_DIVERGES) {
+        outcome = "taken by some lanes";
+        ending = ", so both sides run.";
+    } else if (choice.reason != TIMING_ASKED) {
+        const char *number = insn->label + strcspn(insn->label, "0123456789");
+        ending = arena_printf(self->memory, "; --branch %s=%s changes that.", number,
+                              choice.is_taken ? "no" : "yes");
+    }
+    TIMING_SAY(self, self->path, "The %s at %s is %s%s", insn->flow == IR_END ? "exit" : "branch",
+               timing_place_of(insn, self->memory), outcome, ending);
+}
+
+static void describe_path(timing_prediction *self)
 {
     const timing_path *path = self->paths;
     const timing_insn *insns = self->model.code->insns;
     bool *is_told = ARENA_ZEROED(self->memory, bool, self->model.code->count);
-    for (const timing_stretch *each = self->stretches.items;
-         each < self->stretches.items + self->stretches.count; each++) {
+    for (const timing_region *each = self->regions.items;
+         each < self->regions.items + self->regions.count; each++) {
         if (!each->loop || is_told[each->loop->tail])
             continue;
         is_told[each->loop->tail] = true;
-        TIMING_SAY(self, self->path, "The loop from %s to %s %s %u trip%s%s.",
-                   timing_place_of(each->from, self->memory), each->to->label,
-                   each->loop->is_guessed ? "is taken to make" : "makes", each->loop->trips,
-                   each->loop->trips == 1 ? "" : "s",
-                   each->loop->is_guessed ? "; --trips changes that" : "");
+        describe_loop(self, each);
     }
+
     for (size_t i = 0; i < path->choices.count; i++) {
         timing_choice choice = path->choices.items[i];
         const timing_step *step = &path->steps.items[choice.step];
@@ -101,18 +131,9 @@ static void describe_path(timing_account *self)
         if (step->is_hidden || is_told[step->insn] || choice.reason == TIMING_KNOWN)
             continue;
         is_told[step->insn] = true;
-        TIMING_SAY(self, self->path, "The %s at %s is %s%s",
-                   insn->flow == IR_END ? "exit" : "branch", timing_place_of(insn, self->memory),
-                   choice.reason == TIMING_DIVERGES ? "taken by some lanes"
-                   : choice.is_taken                ? "taken"
-                                                    : "not taken",
-                   choice.reason == TIMING_DIVERGES ? ", so both sides run."
-                   : choice.reason == TIMING_ASKED
-                       ? ", as asked."
-                       : arena_printf(self->memory, "; --branch %s=%s changes that.",
-                                      insn->label + strcspn(insn->label, "0123456789"),
-                                      choice.is_taken ? "no" : "yes"));
+        describe_branch(self, insn, choice);
     }
+
     if (path->lost_at != TIMING_NOWHERE)
         TIMING_SAY(self, self->caveats, "The path cannot be followed past %s.",
                    timing_place_of(&insns[path->lost_at], self->memory));
@@ -125,7 +146,7 @@ static void describe_path(timing_account *self)
     }
 }
 
-static void add_loops_and_kernel(timing_account *self)
+static void add_loops_and_kernel(timing_prediction *self)
 {
     const timing_path *path = self->paths;
     const timing_insn *insns = self->model.code->insns;
@@ -133,48 +154,52 @@ static void add_loops_and_kernel(timing_account *self)
     for (const timing_loop *loop = path->loops.items;
          path->loops.count && loop < path->loops.items + path->loops.count; loop++)
         if (loop->shown_first < loop->shown_end && !path->steps.items[loop->shown_first].is_hidden)
-            *LIST_ADD(self->memory, self->stretches) = (timing_stretch){
-                TIMING_LOOP,
-                &insns[loop->head],
-                &insns[loop->tail],
-                loop->shown_first,
-                loop->shown_end,
+            *LIST_ADD(self->memory, self->regions) = (timing_region){
+                .kind = TIMING_LOOP,
+                .from = &insns[loop->head],
+                .to = &insns[loop->tail],
+                .first = loop->shown_first,
+                .end = loop->shown_end,
                 .cycles = timing_span(path, loop->shown_first, MIN(loop->shown_end, last)),
-                loop};
-    *LIST_ADD(self->memory, self->stretches) =
-        (timing_stretch){TIMING_KERNEL,
-                         insns,
-                         &insns[path->steps.items[last].insn],
-                         0,
-                         last + 1,
-                         .cycles = timing_span(path, 0, last) + 1};
+                .loop = loop};
+
+    *LIST_ADD(self->memory, self->regions) =
+        (timing_region){.kind = TIMING_KERNEL,
+                        .from = insns,
+                        .to = &insns[path->steps.items[last].insn],
+                        .first = 0,
+                        .end = last + 1,
+                        .cycles = timing_span(path, 0, last) + 1};
 }
 
-static bool holds_goal(const timing_account *self, const timing_stretch *stretch)
+static bool holds_goal(const timing_prediction *self, const timing_region *region)
 {
-    for (uint32_t i = stretch->first_row; i < stretch->end_row; i++)
+    for (uint32_t i = region->first_row; i < region->end_row; i++)
         if (self->is_goal[self->rows.items[i].step->insn])
             return true;
     return false;
 }
 
-/* The least stretch round the line; or else the brackets; or else the longest inner loops, and the
- * kernel. */
-static void choose_focus(timing_account *self, bool has_goal)
+/*
+ * Chooses what the text describes. If the user named a line, that is the smallest region around it.
+ * Otherwise it is the timed regions, or if there are none, the longest inner loops and the kernel.
+ */
+static void choose_focus(timing_prediction *self, bool has_goal)
 {
-    timing_stretch *all = self->stretches.items, *whole = all + self->stretches.count - 1,
-                   *best = whole;
-    bool has_bracket = all->kind == TIMING_BRACKET;
-    for (timing_stretch *each = all; each < whole; each++) {
-        each->is_in_focus = !has_goal && each->kind == TIMING_BRACKET;
+    timing_region *all = self->regions.items, *kernel = all + self->regions.count - 1,
+                  *best = kernel;
+    bool has_timed_region = all->kind == TIMING_TIMED_REGION;
+    for (timing_region *each = all; each < kernel; each++) {
+        each->is_in_focus = !has_goal && each->kind == TIMING_TIMED_REGION;
         if (has_goal && each->end_row - each->first_row < best->end_row - best->first_row &&
             holds_goal(self, each))
             best = each;
     }
-    best->is_in_focus = has_goal || !has_bracket;
-    for (unsigned n = 0; n < MOST_LOOPS_IN_FOCUS && !has_goal && !has_bracket; n++) {
+
+    best->is_in_focus = has_goal || !has_timed_region;
+    for (unsigned n = 0; n < MOST_LOOPS_IN_FOCUS && !has_goal && !has_timed_region; n++) {
         best = NULL;
-        for (timing_stretch *each = all; each < whole; each++)
+        for (timing_region *each = all; each < kernel; each++)
             if (!each->is_in_focus && (each == all || each[-1].first < each->first) &&
                 (!best || each->cycles * each->loop->trips > best->cycles * best->loop->trips))
                 best = each;
@@ -183,7 +208,7 @@ static void choose_focus(timing_account *self, bool has_goal)
     }
 }
 
-static uint32_t row_at(const timing_account *self, uint32_t step)
+static uint32_t row_at(const timing_prediction *self, uint32_t step)
 {
     uint32_t low = 0, high = (uint32_t)self->rows.count;
     while (low < high) {
@@ -196,45 +221,48 @@ static uint32_t row_at(const timing_account *self, uint32_t step)
     return low;
 }
 
-static void find_what_fits(timing_account *self)
+static void find_occupancy(timing_prediction *self)
 {
     const timing_gpu *gpu = self->model.gpu;
     const timing_code *code = self->model.code;
-    unsigned granule = MAX((unsigned)gpu->register_granule, 1),
-             schedulers = (unsigned)gpu->schedulers,
-             each = (MAX(code->registers, 1) + granule - 1) / granule * granule;
+    unsigned granule = MAX((unsigned)gpu->register_granule, 1);
+    unsigned schedulers = (unsigned)gpu->schedulers;
+    unsigned allocated = (MAX(code->registers, 1) + granule - 1) / granule * granule;
     self->warps_that_fit =
-        MIN((unsigned)gpu->warps, (unsigned)gpu->registers / schedulers / each * schedulers);
+        MIN((unsigned)gpu->warps, (unsigned)gpu->registers / schedulers / allocated * schedulers);
     self->blocks_that_fit =
         code->shared_bytes ? (unsigned)gpu->shared_bytes / code->shared_bytes : 0;
 }
 
-static void draw_conclusions(timing_account *self, bool has_goal)
+static void draw_conclusions(timing_prediction *self, bool has_goal)
 {
+    /* One warp on its own shows the latency that more warps would have to hide. */
     timing_path alone = *self->paths;
     alone.steps.items =
         arena_copy(self->memory, alone.steps.items, alone.steps.count * sizeof(timing_step));
     timing_simulate(&self->model, &alone, 1, 0, self->memory);
-    timing_measure_brackets(self);
+    timing_measure_timed_regions(self);
     timing_find_rows(self);
     add_loops_and_kernel(self);
-    for (timing_stretch *each = self->stretches.items;
-         each < self->stretches.items + self->stretches.count; each++) {
+
+    for (timing_region *each = self->regions.items;
+         each < self->regions.items + self->regions.count; each++) {
         each->first_row = row_at(self, each->first);
         each->end_row = row_at(self, each->end);
         if (each->end)
-            timing_find_limit(self, each, alone.steps.items);
-        if (each->end && each->kind == TIMING_BRACKET)
-            timing_describe_bracket(self, each);
+            timing_find_bottleneck(self, each, alone.steps.items);
+        if (each->end && each->kind == TIMING_TIMED_REGION)
+            timing_describe_timed_region(self, each);
     }
+
     choose_focus(self, has_goal);
     describe_path(self);
-    find_what_fits(self);
+    find_occupancy(self);
 }
 
-const timing_account *timing_explain(const timing_gpu *gpu, const timing_code *code,
-                                     const ifl_options *options, uint32_t line, arena *memory,
-                                     GError **error)
+const timing_prediction *timing_explain(const timing_gpu *gpu, const timing_code *code,
+                                        const ifl_options *options, uint32_t line, arena *memory,
+                                        GError **error)
 {
     const ifl_timing *wanted = &options->timing;
     const uint32_t *block = options->block;
@@ -246,9 +274,11 @@ const timing_account *timing_explain(const timing_gpu *gpu, const timing_code *c
     }
     if (!code->count || (line && !has_goal))
         return NULL;
+
     for (const char *const *text = wanted->branches; text && *text; text++)
         if (!read_branch(code, *text, asked, error))
             return NULL;
+
     uint64_t threads = (uint64_t)MAX(block[0], 1) * MAX(block[1], 1) * MAX(block[2], 1),
              warps = wanted->warps ? wanted->warps : (threads + code->lanes - 1) / code->lanes;
     if (warps > gpu->warps || wanted->trips > MOST_TRIPS) {
@@ -256,21 +286,25 @@ const timing_account *timing_explain(const timing_gpu *gpu, const timing_code *c
                    MOST_TRIPS);
         return NULL;
     }
-    timing_route route = {
-        code,
-        {block[0] ? block[0] : (uint32_t)warps * code->lanes, MAX(block[1], 1), MAX(block[2], 1)},
-        wanted->trips ? wanted->trips : TIMING_DEFAULT_TRIPS,
-        asked,
-        is_goal};
-    timing_account *self = ARENA_ZEROED(memory, timing_account, 1);
-    *self = (timing_account){
-        {gpu, code, wanted->memory}, (unsigned)warps, .is_goal = is_goal, .memory = memory};
+
+    uint32_t width = block[0] ? block[0] : (uint32_t)warps * code->lanes;
+    timing_route route = {.code = code,
+                          .block = {width, MAX(block[1], 1), MAX(block[2], 1)},
+                          .trips = wanted->trips ? wanted->trips : TIMING_DEFAULT_TRIPS,
+                          .asked = asked,
+                          .is_goal = is_goal};
+    timing_prediction *self = ARENA_ZEROED(memory, timing_prediction, 1);
+    *self = (timing_prediction){.model = {.gpu = gpu, .code = code, .memory = wanted->memory},
+                                .warps = (unsigned)warps,
+                                .is_goal = is_goal,
+                                .memory = memory};
+
     if (code->lacks_waits)
         TIMING_SAY(
             self, self->caveats,
             "The code lacks waits that `inflight check` shows, so these times are too short.");
     find_ops(self);
-    self->paths = timing_walk(&route, self->warps, memory);
+    self->paths = timing_choose_paths(&route, self->warps, memory);
     draw_conclusions(self, has_goal);
     return self;
 }

@@ -1,4 +1,4 @@
-/* What ifl_fix tells of its work: each edit, and why each thing that it left has no repair. */
+/* The log of ifl_fix: each edit that it made, and the reason for each finding that it left. */
 #pragma once
 
 #include "fix/reasons.h"
@@ -10,12 +10,12 @@ typedef struct {
     LIST(ifl_edit) edits;
     LIST(ifl_refusal) remarks;
     arena memory;
-} fix_account;
+} fix_log;
 
-void account_open(fix_account *self);
+void fix_log_open(fix_log *self);
 
 /* Takes over the reasons. The edits are read from the two texts, so that none can be left out. */
-void account_add(fix_account *self, const ifl_change *change, fix_reasons *reasons);
+void fix_log_add(fix_log *self, const ifl_change *change, fix_reasons *reasons);
 
 /* Adds all of it to the report of the repaired sources, and frees the account. */
-void account_close(fix_account *self, const ifl_options *options, ifl_report *report);
+void fix_log_close(fix_log *self, const ifl_options *options, ifl_report *report);

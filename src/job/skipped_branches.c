@@ -1,9 +1,9 @@
 /*
  * No condition is evaluated here. The preprocessor is run as it was for the compilation, and then
- * for other targets, and an arm was taken if one of its lines has left any text. So an arm that is
- * for the host, or for a GPU that this compiler does not know, is taken by none and not reported.
+ * for other targets, and a branch was taken if one of its lines has left any text. So a branch for
+ * the host, or for a GPU that this compiler does not know, is taken by none and not reported.
  */
-#include "job/arms.h"
+#include "job/skipped_branches.h"
 
 #include "base/tool.h"
 
@@ -12,19 +12,19 @@ typedef struct {
     const kernel_source *unit;
     const char *path;
     GPtrArray *left; /* the uses that no target so far has taken */
-} arm_search;
+} branch_search;
 
-static bool is_the_file(const arm_search *self, const char *marked)
+static bool is_the_file(const branch_search *self, const char *marked)
 {
     g_autofree char *name = g_strcompress(marked);
     if (g_str_equal(name, TOOL_INPUT))
         return g_str_equal(self->path, self->unit->path);
-    g_autofree char *real = realpath(name, NULL), *own = realpath(self->path, NULL);
-    return real && g_strcmp0(real, own) == 0;
+    g_autofree char *resolved = realpath(name, NULL), *own = realpath(self->path, NULL);
+    return resolved && g_strcmp0(resolved, own) == 0;
 }
 
 /* The set of the file's lines that leave some text; NULL if the preprocessor fails. */
-static GHashTable *lines_kept(const arm_search *self, const char *target)
+static GHashTable *lines_kept(const branch_search *self, const char *target)
 {
     kernel_source source = *self->unit;
     source.target = target;
@@ -58,8 +58,8 @@ static bool is_kept(GHashTable *kept, const cxx_shared_use *use)
     return false;
 }
 
-/* Drops the uses whose arms are kept, and returns the line of the first, or 0. */
-static uint32_t drop_kept(arm_search *self, GHashTable *kept)
+/* Drops the uses whose branches are kept, and returns the line of the first, or 0. */
+static uint32_t drop_kept(branch_search *self, GHashTable *kept)
 {
     uint32_t first = 0;
     guint count = 0;
@@ -86,7 +86,7 @@ static void add_remedy(remedy_list *self, const char *option, const char *value,
     self->first_line = self->first_line ? MIN(self->first_line, line) : line;
 }
 
-static void try_other_targets(arm_search *self, remedy_list *remedies)
+static void try_other_targets(branch_search *self, remedy_list *remedies)
 {
     for (const char *const *target = compiler_for(self->job, self->unit)->other_targets;
          *target && self->left->len; target++) {
@@ -97,15 +97,15 @@ static void try_other_targets(arm_search *self, remedy_list *remedies)
     }
 }
 
-void arms_report(job *owner, const kernel_source *unit, const char *path, findings_order order,
-                 const cxx_shared_use *uses, size_t count)
+void skipped_branches_report(job *owner, const kernel_source *unit, const char *path,
+                             findings_order order, const cxx_shared_use *uses, size_t count)
 {
     bool guesses_target = compiler_for(owner, unit)->guesses_target(owner, unit);
     g_autoptr(GPtrArray) left = g_ptr_array_new();
     for (const cxx_shared_use *use = uses; use < uses + count; use++)
         if (use->conditions.build_macro || (guesses_target && use->conditions.asks_target))
             g_ptr_array_add(left, (void *)use);
-    arm_search self = {.job = owner, .unit = unit, .path = path, .left = left};
+    branch_search self = {.job = owner, .unit = unit, .path = path, .left = left};
     g_autoptr(GHashTable) compiled = left->len ? lines_kept(&self, NULL) : NULL;
     /* A header of which nothing is left was not included at all. */
     if (!compiled || !g_hash_table_size(compiled))

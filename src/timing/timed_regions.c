@@ -1,5 +1,5 @@
-/* Each clock read and the next one in the code: the difference, and what really lies between. */
-#include "timing/account.h"
+/* Timed regions: the cycles from each clock read to the next, and what the compiler put between. */
+#include "timing/prediction.h"
 
 enum { MOST_KINDS_NAMED = 6, MOST_LINES_NAMED = 8, MOST_LOADS_NAMED = 3 };
 enum { MOST_RUNS = 8, STEPS_OF_ALL_RUNS = 100000 };
@@ -36,7 +36,11 @@ typedef struct {
     uint32_t first, last; /* the steps of the last time round */
 } tally;
 
-static void measure(timing_account *self, timing_path *path, const uint32_t *numbers,
+/*
+ * numbers counts the clock reads from 1, by instruction. Region n lies between reads n + 1 and n +
+ * 2.
+ */
+static void measure(timing_prediction *self, timing_path *path, const uint32_t *numbers,
                     tally *tallies)
 {
     const timing_step *steps = path->steps.items;
@@ -47,24 +51,25 @@ static void measure(timing_account *self, timing_path *path, const uint32_t *num
         if (!number || steps[i].is_off)
             continue;
         if (previous != TIMING_NOWHERE && numbers[steps[previous].insn] + 1 == number) {
-            timing_stretch *bracket = &self->stretches.items[number - 2];
+            timing_region *region = &self->regions.items[number - 2];
             tallies[number - 2].first = previous;
             tallies[number - 2].last = i;
-            if (path == self->paths && (!bracket->end || !steps[i].is_hidden)) {
-                bracket->first = previous;
-                bracket->end = i + 1;
+            if (path == self->paths && (!region->end || !steps[i].is_hidden)) {
+                region->first = previous;
+                region->end = i + 1;
             }
         }
         previous = i;
     }
-    for (tally *each = tallies; each < tallies + self->stretches.count; each++) {
+
+    for (tally *each = tallies; each < tallies + self->regions.count; each++) {
         each->sum += each->last ? timing_span(path, each->first, each->last) : 0;
         each->count += each->last != 0;
         each->last = 0;
     }
 }
 
-void timing_measure_brackets(timing_account *self)
+void timing_measure_timed_regions(timing_prediction *self)
 {
     const timing_code *code = self->model.code;
     uint32_t *numbers = ARENA_ZEROED(self->memory, uint32_t, code->count), count = 0;
@@ -74,10 +79,11 @@ void timing_measure_brackets(timing_account *self)
             continue;
         numbers[insn - code->insns] = ++count;
         if (previous)
-            *LIST_ADD(self->memory, self->stretches) =
-                (timing_stretch){TIMING_BRACKET, previous, insn};
+            *LIST_ADD(self->memory, self->regions) =
+                (timing_region){.kind = TIMING_TIMED_REGION, .from = previous, .to = insn};
         previous = insn;
     }
+
     tally *tallies = ARENA_ZEROED(self->memory, tally, count);
     /* Warps that compete take turns by chance, so we take the mean of several runs. */
     size_t runs =
@@ -89,8 +95,9 @@ void timing_measure_brackets(timing_account *self)
         for (unsigned warp = 0; warp < self->warps; warp++)
             measure(self, &self->paths[warp], numbers, tallies);
     }
-    for (size_t i = 0; i < self->stretches.count; i++)
-        self->stretches.items[i].cycles = tallies[i].count ? tallies[i].sum / tallies[i].count : -1;
+
+    for (size_t i = 0; i < self->regions.count; i++)
+        self->regions.items[i].cycles = tallies[i].count ? tallies[i].sum / tallies[i].count : -1;
 }
 
 typedef struct {
@@ -106,13 +113,14 @@ static int compare_kinds(const void *left, const void *right)
                                 : strcmp(a->opcode, b->opcode);
 }
 
-static const char *list_contents(const timing_account *self, const timing_stretch *bracket)
+static const char *list_contents(const timing_prediction *self, const timing_region *region)
 {
     LIST(kind) kinds = {0};
-    unsigned total = bracket->end - bracket->first - 2;
+    unsigned total = region->end - region->first - 2;
     if (!total)
         return "no instruction";
-    for (uint32_t i = bracket->first + 1; i + 1 < bracket->end; i++) {
+
+    for (uint32_t i = region->first + 1; i + 1 < region->end; i++) {
         const char *opcode = self->model.code->insns[self->paths->steps.items[i].insn].opcode;
         int length = (int)strcspn(opcode, ".");
         size_t at = 0;
@@ -120,14 +128,15 @@ static const char *list_contents(const timing_account *self, const timing_stretc
                                     strncmp(kinds.items[at].opcode, opcode, length) != 0))
             at++;
         if (at == kinds.count)
-            *LIST_ADD(self->memory, kinds) = (kind){opcode, length};
+            *LIST_ADD(self->memory, kinds) = (kind){.opcode = opcode, .length = length};
         kinds.items[at].count++;
     }
     if (kinds.count)
         qsort(kinds.items, kinds.count, sizeof *kinds.items, compare_kinds);
+
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "%u instruction%s%s:", total, total == 1 ? "" : "s",
-                    self->paths->left_out ? " in the trips that were simulated" : "");
+    const char *scope = self->paths->left_out ? " in the trips that were simulated" : "";
+    g_string_printf(text, "%u instruction%s%s:", total, total == 1 ? "" : "s", scope);
     for (size_t i = 0; i < MIN(kinds.count, MOST_KINDS_NAMED); i++)
         g_string_append_printf(text, "%s %u %.*s", i ? "," : "", kinds.items[i].count,
                                kinds.items[i].length, kinds.items[i].opcode);
@@ -156,13 +165,17 @@ static const source_frame *frame_beside(const timing_insn *insn, const source_fr
     return frame;
 }
 
-static void say_moved(timing_account *self, timing_stretch *bracket, const timing_insn *first,
+/*
+ * Remarks on the instructions from first to end whose source lines lie on the other side of a clock
+ * read. bounds has the lines of the two reads.
+ */
+static void say_moved(timing_prediction *self, timing_region *region, const timing_insn *first,
                       const timing_insn *end, const source_frame *const bounds[2],
                       const char *where)
 {
     g_autoptr(GString) lines = g_string_new(NULL);
     uint32_t named[MOST_LINES_NAMED], count = 0, line_count = 0;
-    bool is_inside = first > bracket->from && first <= bracket->to;
+    bool is_inside = first > region->from && first <= region->to;
     const timing_insn *example = NULL;
     for (const timing_insn *insn = first; insn < end; insn++) {
         const source_frame *frame = frame_beside(insn, bounds[0]);
@@ -170,6 +183,7 @@ static void say_moved(timing_account *self, timing_stretch *bracket, const timin
             (is_inside ? frame->line >= bounds[0]->line && frame->line <= bounds[1]->line
                        : frame->line <= bounds[0]->line || frame->line >= bounds[1]->line))
             continue;
+
         bool is_new = line_count < MOST_LINES_NAMED;
         for (uint32_t i = 0; i < line_count; i++)
             is_new &= named[i] != frame->line;
@@ -180,62 +194,67 @@ static void say_moved(timing_account *self, timing_stretch *bracket, const timin
         example = example && example->role >= insn->role ? example : insn;
         count++;
     }
-    if (example)
-        TIMING_SAY(self, bracket->remarks,
-                   "The compiler moved %u instruction%s of line%s %s %s, %s %s at %s.", count,
-                   count == 1 ? "" : "s", line_count == 1 ? "" : "s", lines->str, where,
-                   count == 1 ? "the" : "such as the", example->opcode, example->label);
+
+    if (!example)
+        return;
+    const char *instructions = count == 1 ? "instruction" : "instructions";
+    const char *line_noun = line_count == 1 ? "line" : "lines";
+    const char *article = count == 1 ? "the" : "such as the";
+    TIMING_SAY(self, region->remarks, "The compiler moved %u %s of %s %s %s, %s %s at %s.", count,
+               instructions, line_noun, lines->str, where, article, example->opcode,
+               example->label);
 }
 
-static void find_moved_work(timing_account *self, timing_stretch *bracket)
+static void find_moved_work(timing_prediction *self, timing_region *region)
 {
     const timing_code *code = self->model.code;
-    const source_frame *bounds[2] = {bracket->from->source};
+    const source_frame *bounds[2] = {region->from->source};
     for (; bounds[0]; bounds[0] = bounds[0]->caller)
-        if ((bounds[1] = frame_beside(bracket->to, bounds[0])) && bounds[1]->line > bounds[0]->line)
+        if ((bounds[1] = frame_beside(region->to, bounds[0])) && bounds[1]->line > bounds[0]->line)
             break;
     if (!bounds[0])
         return;
     /* An unrolled loop has the same lines between its other reads. */
-    const timing_insn *first = bracket->from, *end = bracket->to + 1;
+    const timing_insn *first = region->from, *end = region->to + 1;
     while (first > code->insns && first[-1].role != TIMING_CLOCK)
         first--;
     while (end < code->insns + code->count && end->role != TIMING_CLOCK)
         end++;
-    say_moved(self, bracket, first, bracket->from, bounds, "out, before the first read");
-    say_moved(self, bracket, bracket->to + 1, end, bounds, "out, after the second read");
-    say_moved(self, bracket, bracket->from + 1, bracket->to, bounds, "in between the reads");
+    say_moved(self, region, first, region->from, bounds, "out, before the first read");
+    say_moved(self, region, region->to + 1, end, bounds, "out, after the second read");
+    say_moved(self, region, region->from + 1, region->to, bounds, "in between the reads");
 }
 
-static void find_stray_loads(timing_account *self, timing_stretch *bracket)
+static void find_stray_loads(timing_prediction *self, timing_region *region)
 {
     const timing_step *steps = self->paths->steps.items;
     const timing_insn *earlier = NULL;
     unsigned count = 0;
-    for (const timing_row *row = self->rows.items + bracket->first_row;
-         row < self->rows.items + bracket->end_row; row++) {
-        if (row->blamed && row->blamed->role == TIMING_LOAD && row->step->blamed < bracket->first &&
-            row->step > steps + bracket->first)
+    for (const timing_row *row = self->rows.items + region->first_row;
+         row < self->rows.items + region->end_row; row++) {
+        if (row->blamed && row->blamed->role == TIMING_LOAD && row->step->blamed < region->first &&
+            row->step > steps + region->first)
             earlier = row->blamed;
-        if (row->latency && row->step->done > steps[bracket->end - 1].issued &&
+        if (row->latency && row->step->done > steps[region->end - 1].issued &&
             ++count <= MOST_LOADS_NAMED)
-            TIMING_SAY(self, bracket->remarks,
+            TIMING_SAY(self, region->remarks,
                        "Nothing waits for the load at %s before the second read, so %u of its %u "
                        "cycles are not timed.",
                        timing_place_of(row->insn, self->memory),
-                       row->step->done - steps[bracket->end - 1].issued, row->latency);
+                       row->step->done - steps[region->end - 1].issued, row->latency);
     }
+
     if (count > MOST_LOADS_NAMED)
-        TIMING_SAY(self, bracket->remarks, "The same goes for %u more.", count - MOST_LOADS_NAMED);
+        TIMING_SAY(self, region->remarks, "The same goes for %u more.", count - MOST_LOADS_NAMED);
     if (earlier)
-        TIMING_SAY(self, bracket->remarks,
+        TIMING_SAY(self, region->remarks,
                    "The load at %s is issued before the first read, but the wait for it is timed.",
                    timing_place_of(earlier, self->memory));
 }
 
-void timing_describe_bracket(timing_account *self, timing_stretch *bracket)
+void timing_describe_timed_region(timing_prediction *self, timing_region *region)
 {
-    bracket->contents = list_contents(self, bracket);
-    find_moved_work(self, bracket);
-    find_stray_loads(self, bracket);
+    region->contents = list_contents(self, region);
+    find_moved_work(self, region);
+    find_stray_loads(self, region);
 }
