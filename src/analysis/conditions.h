@@ -1,4 +1,5 @@
-/* Path conditions: the symbolic values of a path's uniform registers, and what its branches imply.
+/*
+ * Path conditions: the symbolic values of a path's uniform registers, and what its branches imply.
  */
 #pragma once
 
@@ -49,7 +50,8 @@ void path_step_until(conditions *self, path *way, const ir_block *block, const i
 /* Tells whether a register must be 0. */
 bool path_has_zero_in(conditions *self, const path *way, uint32_t reg);
 
-/* Leaves a block that has been stepped. Returns false, and changes nothing, if that is ruled out.
+/*
+ * Leaves a block that has been stepped. Returns false, and changes nothing, if that is ruled out.
  */
 bool path_take(conditions *self, path *way, const ir_block *from, ir_edge edge);
 

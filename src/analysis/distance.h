@@ -1,4 +1,5 @@
-/* How soon after an operation its registers are used, which tells how likely the fault is to show.
+/*
+ * How soon after an operation its registers are used, which tells how likely the fault is to show.
  */
 #pragma once
 

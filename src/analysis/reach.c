@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     walk_goal goal;       /* of which only the origin is set */
     GHashTable *furthest; /* as flight_range_of gave it */
-} range;
+} flight_range;
 
 struct reach {
     conditions shared;
@@ -52,7 +52,7 @@ static gboolean is_same_goal(const void *left, const void *right)
 
 static void free_range(void *data)
 {
-    g_clear_pointer(&((range *)data)->furthest, g_hash_table_destroy);
+    g_clear_pointer(&((flight_range *)data)->furthest, g_hash_table_destroy);
     g_free(data);
 }
 
@@ -88,19 +88,19 @@ static const path *invariant_at(reach *self, const ir_block *block)
     return self->invariants[block - self->shared.function->blocks];
 }
 
-static const range *add_range(reach *self, flight origin)
+static const flight_range *add_range(reach *self, flight origin)
 {
     const path *start = invariant_at(self, origin.block);
-    range *added = g_new(range, 1);
-    *added =
-        (range){.goal = {.origin = origin},
-                .furthest = start ? flight_range_of(&self->shared, origin, start, self->spare_paths)
-                                  : g_hash_table_new(NULL, NULL)};
+    flight_range *added = g_new(flight_range, 1);
+    *added = (flight_range){
+        .goal = {.origin = origin},
+        .furthest = start ? flight_range_of(&self->shared, origin, start, self->spare_paths)
+                          : g_hash_table_new(NULL, NULL)};
     g_hash_table_add(self->ranges, added);
     return added;
 }
 
-static bool rules_out(const range *known, walk_goal goal)
+static bool rules_out(const flight_range *known, walk_goal goal)
 {
     return known && known->furthest &&
            (uintptr_t)goal.use >= (uintptr_t)g_hash_table_lookup(known->furthest, goal.block);
@@ -118,7 +118,8 @@ static bool walk(reach *self, const ir_block *block, const path *start, unsigned
 static reach_answer work_out(reach *self, walk_goal goal)
 {
     const ir_block *entry = self->shared.function->blocks;
-    const range *known = g_hash_table_lookup(self->ranges, &(walk_goal){.origin = goal.origin});
+    const flight_range *known =
+        g_hash_table_lookup(self->ranges, &(walk_goal){.origin = goal.origin});
     if (rules_out(known, goal))
         return REACH_RULED_OUT;
     if (walker_recall(&self->walker, goal))

@@ -1,4 +1,5 @@
-/* How undefined values pass through one instruction. A set of registers holds the undefined ones.
+/*
+ * How undefined values pass through one instruction. A set of registers holds the undefined ones.
  */
 #pragma once
 
@@ -24,7 +25,8 @@ const ir_operand *taint_sink(const ir_machine *machine, const ir_insn *insn, con
 /* A sink counts as defined afterwards, so that one fault gives one finding. */
 void taint_step(const ir_machine *machine, const ir_insn *insn, uint64_t *set, taint_mode mode);
 
-/* Most instructions read nothing undefined, and simply define their results. Tells if it was one.
+/*
+ * Most instructions read nothing undefined, and simply define their results. Tells if it was one.
  */
 static inline bool taint_step_if_defined(const ir_insn *insn, uint64_t *set)
 {
@@ -39,7 +41,8 @@ static inline bool taint_step_if_defined(const ir_insn *insn, uint64_t *set)
     return true;
 }
 
-/* Tells whether an edge skips code because no lane is active, which leaves no lane's value unset.
+/*
+ * Tells whether an edge skips code because no lane is active, which leaves no lane's value unset.
  */
 bool taint_edge_skips_lanes(const ir_function *function, const ir_block *from, ir_edge edge);
 

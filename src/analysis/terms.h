@@ -73,7 +73,8 @@ bool term_is_constant(const term *value);
 /* Tells whether all of its bits are surely the same. */
 bool term_is_flag(const term *value);
 
-/* If the value is a bitwise operation on two that are each 0 or 1, gives its truth table; else 0.
+/*
+ * If the value is a bitwise operation on two that are each 0 or 1, gives its truth table; else 0.
  */
 unsigned term_split_predicate(const term *value, term *parts[2]);
 

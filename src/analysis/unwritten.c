@@ -39,7 +39,8 @@ typedef struct {
 
 #define NO_GUARD UINT32_MAX
 
-/* Tells whether the block has written the register under this guard, which has not changed since.
+/*
+ * Tells whether the block has written the register under this guard, which has not changed since.
  */
 static bool is_written_under(const finder *self, const history *known, uint32_t guard)
 {

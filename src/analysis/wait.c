@@ -164,7 +164,8 @@ static bool stands_for(const pending *known, const pending *like)
     return known->stands_for_others || (known->insn == like->insn && known->block == like->block);
 }
 
-/* Operations are kept apart, since one may be excused and another not, unless there are too many.
+/*
+ * Operations are kept apart, since one may be excused and another not, unless there are too many.
  */
 static pending *find(const analysis *self, const ir_list *list, const pending *like, size_t likely)
 {

@@ -38,6 +38,7 @@ bool find_witnesses(checker *check, conditions *shared, const suspicion *suspect
 const ir_insn *first_unsettled_suspect(checker *check, conditions *shared,
                                        const suspicion *suspects);
 
-/* Clears the suspects that no feasible path reaches with such a value. Tells whether any is left.
+/*
+ * Clears the suspects that no feasible path reaches with such a value. Tells whether any is left.
  */
 bool rule_out_suspects(checker *check, conditions *shared, const suspicion *suspects);

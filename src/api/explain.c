@@ -16,22 +16,22 @@ typedef struct {
 
 static uint32_t line_of(explain_job *self, const cxx_source *source, uint32_t offset)
 {
-    return asm_survey_place(&self->survey, (cxx_spot){source, offset}).line;
+    return asm_survey_place(&self->survey, (cxx_source_range){source, offset}).line;
 }
 
 /* The line may be any of the statement's, or that of a macro call which gives it. */
 static bool is_wanted(explain_job *self, const asm_statement *statement)
 {
     const cxx_source *file = statement->file;
-    cxx_spot spot = cxx_spot_of(&statement->anchor, file);
+    cxx_source_range range = cxx_source_range_of(&statement->anchor, file);
     if (!self->timing.line ||
-        (spot.source == file && line_of(self, file, spot.offset) <= self->timing.line &&
+        (range.source == file && line_of(self, file, range.offset) <= self->timing.line &&
          self->timing.line <= line_of(self, file, asm_statement_end(statement))))
         return true;
     for (const cxx_expansion *from = statement->keyword.expansion; from && from->call.kind;
          from = from->call.expansion) {
-        spot = cxx_spot_of(&from->call, file);
-        if (spot.source == file && line_of(self, file, spot.offset) == self->timing.line)
+        range = cxx_source_range_of(&from->call, file);
+        if (range.source == file && line_of(self, file, range.offset) == self->timing.line)
             return true;
     }
     return false;
@@ -53,7 +53,7 @@ static bool is_repeated(const explain_job *self, const asm_explanation *added)
     if (!self->explanations.count)
         return false;
     const asm_explanation *last = &self->explanations.items[self->explanations.count - 1];
-    return last->spot.source == added->spot.source && last->spot.offset == added->spot.offset &&
+    return last->range.source == added->range.source && last->range.offset == added->range.offset &&
            last->is_volatile == added->is_volatile && last->has_memory == added->has_memory &&
            strcmp(last->template_text, added->template_text) == 0;
 }
@@ -70,7 +70,7 @@ static void explain_statements(void *context, const asm_checker *checked)
         if (!statement || !is_wanted(self, statement))
             continue;
         asm_explanation added = asm_explain(&code, &self->memory);
-        added.place = asm_survey_place(&self->survey, added.spot);
+        added.place = asm_survey_place(&self->survey, added.range);
         add_findings(self, &added, checked->diagnostics, statement);
         if (!is_repeated(self, &added))
             *LIST_ADD(&self->memory, self->explanations) = added;

@@ -149,7 +149,8 @@ static tool_ending read_messages(const process *self, tool_result *result)
     return ending;
 }
 
-/* If our standard input or output is closed, a new descriptor takes a number that the child needs.
+/*
+ * If our standard input or output is closed, a new descriptor takes a number that the child needs.
  */
 static int moved_up(int descriptor)
 {

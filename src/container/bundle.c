@@ -117,7 +117,8 @@ static bool add_device_code(finder *self, const uint8_t *bytes, size_t size, con
     return true;
 }
 
-/* Each of these reads one thing at the start of the bytes, and returns its size, or 0 on failure.
+/*
+ * Each of these reads one thing at the start of the bytes, and returns its size, or 0 on failure.
  */
 
 static size_t read_bundle(finder *self, const uint8_t *bytes, size_t size)

@@ -316,14 +316,14 @@ void cxx_expand_body(cxx_expander *self, cxx_definition *definition)
     push(self, tokens, body->count, (cxx_context){.is_argument = true});
 }
 
-cxx_spot cxx_spot_of(const cxx_token *token, const cxx_source *file)
+cxx_source_range cxx_source_range_of(const cxx_token *token, const cxx_source *file)
 {
     while (token->is_made)
         token = &token->expansion->call;
     const cxx_source *source = token->expansion ? token->expansion->definition->source : file;
-    return (cxx_spot){.source = source,
-                      .offset = (uint32_t)(token->text - source->text),
-                      .length = token->length};
+    return (cxx_source_range){.source = source,
+                              .offset = (uint32_t)(token->text - source->text),
+                              .length = token->length};
 }
 
 bool cxx_expansion_is_within(const cxx_expansion *inner, const cxx_expansion *outer)

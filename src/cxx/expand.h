@@ -54,6 +54,6 @@ bool cxx_expand_once(cxx_expander *self, cxx_mode mode);
 bool cxx_is_drained(const cxx_expander *self);
 
 /* Where a token was written; for one that a macro made, where the macro was called. */
-cxx_spot cxx_spot_of(const cxx_token *token, const cxx_source *file);
+cxx_source_range cxx_source_range_of(const cxx_token *token, const cxx_source *file);
 
 bool cxx_expansion_is_within(const cxx_expansion *inner, const cxx_expansion *outer);

@@ -19,7 +19,8 @@ typedef struct {
 
 typedef struct {
     LIST(cxx_shared_use) uses; /* in the order of the text */
-    /* Of the first use in a function that is neither a declaration nor in an asm statement; or 0.
+    /*
+     * Of the first use in a function that is neither a declaration nor in an asm statement; or 0.
      */
     uint32_t first_line;
 } cxx_sharing;

@@ -91,4 +91,4 @@ const cxx_directive *cxx_cursor_cross(cxx_cursor *self);
 typedef struct {
     const cxx_source *source;
     uint32_t offset, length;
-} cxx_spot;
+} cxx_source_range;

@@ -15,7 +15,8 @@ typedef struct {
     bool is_compiled; /* so a finding in a header is dropped if an earlier file has it too */
 } findings_order;
 
-/* An instance is more dangerous if it is more severe, or else if it leaves the hardware less time.
+/*
+ * An instance is more dangerous if it is more severe, or else if it leaves the hardware less time.
  */
 static inline bool finding_is_more_dangerous(ifl_severity severity, uint32_t distance,
                                              ifl_severity other_severity, uint32_t other_distance)

@@ -15,7 +15,7 @@ typedef struct {
 static text_edit edit_of(const asm_edit *from)
 {
     return (text_edit){
-        .offset = from->spot.offset, .length = from->spot.length, .text = from->text};
+        .offset = from->range.offset, .length = from->range.length, .text = from->text};
 }
 
 static void choose(fix_round *self, asm_diagnostic *diag)
@@ -24,12 +24,12 @@ static void choose(fix_round *self, asm_diagnostic *diag)
         return;
     for (size_t i = 0; i < diag->edits.count; i++) {
         const asm_edit *next = &diag->edits.items[i];
-        if (next->spot.source->index >= self->count ||
-            !text_edits_admit(&self->by_source[next->spot.source->index], edit_of(next)))
+        if (next->range.source->index >= self->count ||
+            !text_edits_admit(&self->by_source[next->range.source->index], edit_of(next)))
             return;
     }
     for (size_t i = 0; i < diag->edits.count; i++)
-        text_edits_add(&self->by_source[diag->edits.items[i].spot.source->index],
+        text_edits_add(&self->by_source[diag->edits.items[i].range.source->index],
                        edit_of(&diag->edits.items[i]));
     g_ptr_array_add(self->chosen, diag);
 }
@@ -89,13 +89,13 @@ static bool has_failed(const fix_round *self, const asm_diagnostic *diag, const 
                        const census *after)
 {
     asm_diagnostic same = *diag;
-    if (diag->spot.source->index < self->count)
-        same.spot.offset =
-            text_edits_moved(&self->by_source[diag->spot.source->index], diag->spot.offset);
-    asm_diagnostic unread = {.rule = RULE_UNREAD_TEMPLATE, .level = ASM_NOTE, .spot = same.spot};
-    asm_diagnostic misplaced = {.rule = RULE_MISPLACED, .level = ASM_ERROR, .spot = diag->spot};
+    if (diag->range.source->index < self->count)
+        same.range.offset =
+            text_edits_moved(&self->by_source[diag->range.source->index], diag->range.offset);
+    asm_diagnostic unread = {.rule = RULE_UNREAD_TEMPLATE, .level = ASM_NOTE, .range = same.range};
+    asm_diagnostic misplaced = {.rule = RULE_MISPLACED, .level = ASM_ERROR, .range = diag->range};
     bool was_misplaced = g_hash_table_contains(before->diagnostics, &misplaced);
-    misplaced.spot = same.spot;
+    misplaced.range = same.range;
     const asm_diagnostic *left = g_hash_table_lookup(after->diagnostics, &same);
     return (left && asks_for_the_same(left, diag)) ||
            g_hash_table_contains(after->diagnostics, &unread) ||
@@ -109,7 +109,7 @@ static void count_repairs(const fix_round *self, size_t *repairs)
         const asm_diagnostic *diag = self->chosen->pdata[i];
         bool is_new = g_hash_table_add(seen, self->chosen->pdata[i]);
         for (size_t n = 0; n < diag->edits.count; n++) {
-            size_t *count = &repairs[diag->edits.items[n].spot.source->index];
+            size_t *count = &repairs[diag->edits.items[n].range.source->index];
             *count += (is_new && !n) || !*count;
         }
     }
@@ -154,7 +154,7 @@ static const char *obstacle_to(const asm_diagnostic *diag, size_t listed_count)
     if (diag->obstacle || !diag->edits.count)
         return diag->obstacle;
     for (size_t i = 0; i < diag->edits.count; i++)
-        if (diag->edits.items[i].spot.source->index >= listed_count)
+        if (diag->edits.items[i].range.source->index >= listed_count)
             return "the edit belongs in a macro of a file that was not named; name that file too";
     return "the edit could not be made together with the others in the file";
 }
@@ -166,9 +166,9 @@ static void explain(asm_survey *survey, fix_reasons *reasons)
         for (size_t i = 0; i < survey->files[f].diagnostics.count; i++) {
             const asm_diagnostic *diag = survey->files[f].diagnostics.items[i];
             const char *obstacle = obstacle_to(diag, count);
-            if (obstacle && diag->spot.source->index < count && asm_survey_shows(survey, diag))
-                reasons_add(&reasons[diag->spot.source->index],
-                            asm_survey_place(survey, asm_shown_spot(diag)).line,
+            if (obstacle && diag->range.source->index < count && asm_survey_shows(survey, diag))
+                reasons_add(&reasons[diag->range.source->index],
+                            asm_survey_place(survey, asm_shown_range(diag)).line,
                             rule_name(diag->rule), obstacle);
         }
     }

@@ -27,7 +27,8 @@ GBytes *lines_close(line_editor *self);
 /* Without its end. */
 const char *lines_text(line_editor *self, uint32_t line);
 
-/* These do nothing and return false where another edit is in the way. code may have several lines.
+/*
+ * These do nothing and return false where another edit is in the way. code may have several lines.
  */
 bool lines_replace(line_editor *self, line_span span, const char *code);
 bool lines_insert(line_editor *self, line_span before, const char *code);

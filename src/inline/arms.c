@@ -91,7 +91,7 @@ asm_arms asm_arms_round(const asm_statement *statement, const cxx_token *token, 
     return found;
 }
 
-bool asm_may_have_qualifier(cxx_spot keyword)
+bool asm_may_have_qualifier(cxx_source_range keyword)
 {
     cxx_cursor cursor = cursor_at(keyword.source, keyword.offset + keyword.length);
     const cxx_branch *own = cursor.branch;

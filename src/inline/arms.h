@@ -17,7 +17,7 @@ typedef struct {
 asm_arms asm_arms_round(const asm_statement *statement, const cxx_token *token, arena *memory);
 
 /* Tells whether any arm has volatile, or a macro, between the keyword and a parenthesis. */
-bool asm_may_have_qualifier(cxx_spot keyword);
+bool asm_may_have_qualifier(cxx_source_range keyword);
 
 /* Tells whether a name that gave no token stands just before the closing parenthesis. */
 bool asm_ends_in_empty_macro(const asm_statement *statement);

@@ -25,10 +25,10 @@ void asm_check_addresses(asm_checker *self, const asm_code *code)
             self->met_unknown_type |= !diag && (is_open || is_unknown);
             if (!diag)
                 continue;
-            asm_note_at(self, diag, asm_span_spot(code, use->span), "used as an address",
+            asm_note_at(self, diag, asm_span_range(code, use->span), "used as an address",
                         "it is used here");
-            asm_note_at(self, diag, cxx_spot_of(origin.evidence, statement->file), "from here",
-                        "it comes from here");
+            asm_note_at(self, diag, cxx_source_range_of(origin.evidence, statement->file),
+                        "from here", "it comes from here");
             return;
         }
         ASM_EACH_USE (use, code, step)

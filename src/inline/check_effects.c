@@ -64,7 +64,7 @@ static void finish(asm_checker *self, const asm_code *code, asm_diagnostic *diag
     asm_repair repair = {diag, statement, self->memory};
     bool adds_volatile = !asm_is_volatile(statement);
     const char *deed = deed_of(step, self->scratch);
-    asm_note_at(self, diag, asm_span_spot(code, step->span), deed, "%s %s", asm_step_label(step),
+    asm_note_at(self, diag, asm_span_range(code, step->span), deed, "%s %s", asm_step_label(step),
                 deed);
     adds_memory = adds_memory && !statement->has_memory;
     if (adds_volatile)

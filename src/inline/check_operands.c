@@ -17,7 +17,7 @@ static void report_missing_operand(asm_checker *self, const asm_code *code, cons
         "puts another register there",
         (int)stray->length, statement->text + stray->start, count, count == 1 ? "" : "s");
     asm_note_at(self, diag,
-                asm_span_spot(code, (asm_span){stray->start, stray->start + stray->length}),
+                asm_span_range(code, (asm_span){stray->start, stray->start + stray->length}),
                 "no such operand", "it is used here");
     diag->fix = has_read_write ? "number the operands from %0; a \"+\" operand takes one number"
                                : "number the operands from %0, outputs first";
@@ -44,7 +44,7 @@ static void check_sections(asm_checker *self, const asm_statement *statement)
             self, statement, RULE_MISPLACED, ASM_ERROR,
             "\"%s\" stands among the %s, with no value: the compiler does not take it as a clobber",
             clobber->constraint, section_names[clobber->section]);
-        asm_note_at(self, diag, asm_operand_spot(statement, clobber), "not a clobber here",
+        asm_note_at(self, diag, asm_operand_range(statement, clobber), "not a clobber here",
                     "it follows %d colon%s", clobber->section + 1, clobber->section ? "s" : "");
         diag->fix = "put clobbers after the third colon";
         asm_decline(diag,
@@ -64,7 +64,7 @@ static void check_sections(asm_checker *self, const asm_statement *statement)
             "rejects",
             asm_operand_label(statement, i, self->scratch), operand->constraint,
             operand->is_output ? "output" : "input", section_names[operand->section]);
-        asm_note_at(self, diag, asm_operand_spot(statement, operand), "misplaced",
+        asm_note_at(self, diag, asm_operand_range(statement, operand), "misplaced",
                     "it is declared here");
         diag->fix = "put outputs, with = or +, after the first colon, and inputs after the second";
         return;
@@ -79,8 +79,8 @@ static asm_diagnostic *report_width(asm_checker *self, const asm_code *code, con
                                       "%s is %s, but %s takes %s there, so this does not assemble",
                                       asm_operand_label(statement, use->operand, self->scratch),
                                       has, step->name, needs);
-    asm_note_at(self, diag, asm_span_spot(code, use->span), needs, "it is used here");
-    asm_note_at(self, diag, asm_operand_spot(statement, &statement->operands.items[use->operand]),
+    asm_note_at(self, diag, asm_span_range(code, use->span), needs, "it is used here");
+    asm_note_at(self, diag, asm_operand_range(statement, &statement->operands.items[use->operand]),
                 has, "it is declared here");
     diag->cause = cause_name(CAUSE_WIDTH_OF_INSTRUCTION);
     diag->fix = "make the variable, the constraint and the instruction agree";
@@ -156,7 +156,7 @@ static void check_unused(asm_checker *self, const asm_code *code)
             "the template never uses %s, so the value has no effect; another number may stand in "
             "its place",
             asm_operand_label(statement, i, self->scratch));
-        asm_note_at(self, diag, asm_operand_spot(statement, operand), "unused",
+        asm_note_at(self, diag, asm_operand_range(statement, operand), "unused",
                     "it is declared here");
         diag->fix = "use it in the template, or remove it";
         return;
@@ -206,7 +206,7 @@ static void check_repeated(asm_checker *self, const asm_statement *statement)
             "%s is the same element as the operand beside it, and element %ld is missing between "
             "its neighbours",
             asm_operand_label(statement, i, self->scratch), before + 1);
-        asm_note_at(self, diag, asm_operand_spot(statement, middle), "repeated",
+        asm_note_at(self, diag, asm_operand_range(statement, middle), "repeated",
                     "it is declared here");
         diag->fix = arena_printf(self->memory, "pass element %ld, if that was meant", before + 1);
         return;

@@ -40,7 +40,7 @@ static asm_diagnostic *report(asm_checker *self, const asm_code *code, const asm
                    "%s%s is %s: if the compiler inlines the function twice or unrolls a loop, the "
                    "copies collide and do not assemble",
                    name->is_label ? "the label " : "", name->name, code->dialect->exposure);
-    asm_note_at(self, diag, asm_span_spot(code, name->span), "defined here", "it is defined here");
+    asm_note_at(self, diag, asm_span_range(code, name->span), "defined here", "it is defined here");
     diag->fix = code->dialect->exposure_advice;
     return diag;
 }

@@ -94,10 +94,10 @@ static void report_local_read(reporter *self, const asm_part *read)
     asm_diagnostic *diag = self->local_read = asm_report(
         self->checker, code->statement, RULE_UNSET_REGISTER, ASM_WARNING, "%s reads %s, %s",
         read->step->name, asm_variable_of(code, read->reg)->name, why);
-    asm_note_at(self->checker, diag, asm_span_spot(code, read->span), "read here",
+    asm_note_at(self->checker, diag, asm_span_range(code, read->span), "read here",
                 "it is read here");
     if (written.step)
-        asm_note_at(self->checker, diag, asm_span_spot(code, written.span), "may be skipped",
+        asm_note_at(self->checker, diag, asm_span_range(code, written.span), "may be skipped",
                     "it is written here");
     diag->fix = "give it a value at the start of the template";
 }

@@ -15,48 +15,49 @@ asm_diagnostic *asm_report(asm_checker *self, const asm_statement *statement, ru
     *diag = (asm_diagnostic){.statement = statement,
                              .rule = rule,
                              .level = level,
-                             .spot = cxx_spot_of(&statement->anchor, statement->file),
+                             .range = cxx_source_range_of(&statement->anchor, statement->file),
                              .message = format_text(self->memory, format, arguments)};
     va_end(arguments);
     diag->end = asm_statement_end(statement);
     for (const cxx_expansion *from = statement->anchor.expansion; from && from->call.kind;
          from = from->call.expansion)
-        *LIST_ADD(self->memory, diag->calls) = cxx_spot_of(&from->call, statement->file);
+        *LIST_ADD(self->memory, diag->calls) = cxx_source_range_of(&from->call, statement->file);
     return *LIST_ADD(self->memory, *self->diagnostics) = diag;
 }
 
-void asm_move_to_call(asm_diagnostic *diag, cxx_spot call)
+void asm_move_to_call(asm_diagnostic *diag, cxx_source_range call)
 {
-    diag->spot = call;
+    diag->range = call;
     diag->end = call.offset + call.length;
     diag->calls.count = 0;
 }
 
-void asm_note_at(asm_checker *self, asm_diagnostic *diag, cxx_spot spot, const char *label,
+void asm_note_at(asm_checker *self, asm_diagnostic *diag, cxx_source_range range, const char *label,
                  const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     *LIST_ADD(self->memory, diag->notes) = (asm_note){
-        spot, format_text(self->memory, format, arguments), arena_string(self->memory, label)};
+        range, format_text(self->memory, format, arguments), arena_string(self->memory, label)};
     va_end(arguments);
 }
 
 void asm_note_operand(asm_checker *self, asm_diagnostic *diag, const asm_code *code, size_t number,
                       asm_span span, const char *deed)
 {
-    asm_note_at(self, diag, asm_span_spot(code, span), arena_printf(self->scratch, "%s here", deed),
-                "%s is %s here", asm_operand_label(code->statement, number, self->scratch), deed);
+    asm_note_at(self, diag, asm_span_range(code, span),
+                arena_printf(self->scratch, "%s here", deed), "%s is %s here",
+                asm_operand_label(code->statement, number, self->scratch), deed);
 }
 
-cxx_spot asm_span_spot(const asm_code *code, asm_span span)
+cxx_source_range asm_span_range(const asm_code *code, asm_span span)
 {
-    return asm_template_spot(code->statement, span.start, span.end);
+    return asm_template_range(code->statement, span.start, span.end);
 }
 
-cxx_spot asm_operand_spot(const asm_statement *statement, const asm_operand *operand)
+cxx_source_range asm_operand_range(const asm_statement *statement, const asm_operand *operand)
 {
-    return cxx_spot_of(&operand->literal, statement->file);
+    return cxx_source_range_of(&operand->literal, statement->file);
 }
 
 const char *asm_operand_label(const asm_statement *statement, size_t number, arena *memory)

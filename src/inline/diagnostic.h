@@ -7,12 +7,12 @@
 #include "inline/scan.h"
 
 typedef struct {
-    cxx_spot spot;
+    cxx_source_range range;
     const char *text; /* to stand there instead */
 } asm_edit;
 
 typedef struct {
-    cxx_spot spot;
+    cxx_source_range range;
     const char *message, *label;
 } asm_note;
 
@@ -29,21 +29,21 @@ typedef struct {
     rule_id rule;
     const char *cause; /* from cause_name, or NULL if the rule has only one */
     asm_level level;
-    unsigned subject; /* tells apart findings of one rule in one statement */
-    cxx_spot spot;    /* the keyword */
-    cxx_spot fault;   /* where to show the finding, if not at the keyword */
-    uint32_t end;     /* of the statement, if that is in the same source */
+    unsigned subject;       /* tells apart findings of one rule in one statement */
+    cxx_source_range range; /* the keyword */
+    cxx_source_range fault; /* where to show the finding, if not at the keyword */
+    uint32_t end;           /* of the statement, if that is in the same source */
     const char *message, *fix, *fix_code;
     LIST(asm_note) notes;
-    LIST(cxx_spot) calls; /* of the macros that gave the statement */
+    LIST(cxx_source_range) calls; /* of the macros that gave the statement */
     LIST(asm_edit) edits;
     const char *obstacle; /* why some edit that it needs cannot be made, or NULL */
     bool is_ignored;
 } asm_diagnostic;
 
-static inline cxx_spot asm_shown_spot(const asm_diagnostic *diag)
+static inline cxx_source_range asm_shown_range(const asm_diagnostic *diag)
 {
-    return diag->fault.source == diag->spot.source ? diag->fault : diag->spot;
+    return diag->fault.source == diag->range.source ? diag->fault : diag->range;
 }
 
 typedef LIST(asm_diagnostic *) asm_diagnostics;
@@ -70,9 +70,9 @@ asm_diagnostic *asm_report(asm_checker *self, const asm_statement *statement, ru
 
 /* Makes a diagnostic speak of the call of a helper or a macro, where its statement is not at fault.
  */
-void asm_move_to_call(asm_diagnostic *diag, cxx_spot call);
+void asm_move_to_call(asm_diagnostic *diag, cxx_source_range call);
 
-void asm_note_at(asm_checker *self, asm_diagnostic *diag, cxx_spot spot, const char *label,
+void asm_note_at(asm_checker *self, asm_diagnostic *diag, cxx_source_range range, const char *label,
                  const char *format, ...) __attribute__((format(printf, 5, 6)));
 
 /* Adds a note such as "%0 (sum) is written here", where deed is "written". */
@@ -87,8 +87,8 @@ static inline void asm_decline(asm_diagnostic *diag, bool condition, const char 
         diag->obstacle = reason;
 }
 
-cxx_spot asm_span_spot(const asm_code *code, asm_span span);
-cxx_spot asm_operand_spot(const asm_statement *statement, const asm_operand *operand);
+cxx_source_range asm_span_range(const asm_code *code, asm_span span);
+cxx_source_range asm_operand_range(const asm_statement *statement, const asm_operand *operand);
 
 /* As in "%0 (sum)". */
 const char *asm_operand_label(const asm_statement *statement, size_t number, arena *memory);

@@ -178,7 +178,7 @@ asm_explanation asm_explain(const asm_code *code, arena *memory)
     asm_code known = *code;
     if (!code->trouble && !code->dialect && !asm_is_empty(statement))
         known.trouble = "it is not assembly for a GPU that we know";
-    asm_explanation self = {.spot = cxx_spot_of(&statement->anchor, statement->file),
+    asm_explanation self = {.range = cxx_source_range_of(&statement->anchor, statement->file),
                             .language = language_of(code),
                             .template_text = arena_string(memory, statement->joined),
                             .trouble = arena_string(memory, known.trouble),

@@ -35,7 +35,7 @@ enum { ASM_DELETED, ASM_MERGED, ASM_HOISTED, ASM_CROSSED, ASM_FREEDOMS };
 enum { ASM_ALTERNATIVES = 2 };
 
 typedef struct {
-    cxx_spot spot;
+    cxx_source_range range;
     ifl_place place;
     const char *language;
     const char *template_text;

@@ -7,10 +7,10 @@ static const char varies[] = "#if gives the statement other forms, which the edi
 static void edit(asm_repair self, const cxx_token *token, uint32_t within, uint32_t length,
                  const char *text)
 {
-    cxx_spot spot = cxx_spot_of(token, self.statement->file);
+    cxx_source_range range = cxx_source_range_of(token, self.statement->file);
     asm_decline(self.diag, token->is_made, "a macro makes the text to be edited with # or ##");
     *LIST_ADD(self.memory, self.diag->edits) =
-        (asm_edit){{spot.source, spot.offset + within, length}, arena_string(self.memory, text)};
+        (asm_edit){{range.source, range.offset + within, length}, arena_string(self.memory, text)};
 }
 
 void asm_add_volatile(asm_repair self)
@@ -22,14 +22,14 @@ void asm_add_volatile(asm_repair self)
         word = &word->expansion->call;
     /* A macro after the keyword may give volatile in another build, and twice is an error. */
     cxx_token next;
-    cxx_spot spot = cxx_spot_of(word, statement->file);
-    cxx_lex(spot.source->text + spot.offset + spot.length, spot.source->text + spot.source->size,
-            &next);
+    cxx_source_range range = cxx_source_range_of(word, statement->file);
+    cxx_lex(range.source->text + range.offset + range.length,
+            range.source->text + range.source->size, &next);
     asm_decline(self.diag,
                 !cxx_is_among(&next, " ( # inline __inline__ ") ||
                     statement->open.expansion != word->expansion,
                 "a macro stands between asm and its parenthesis, and may give volatile itself");
-    asm_decline(self.diag, asm_may_have_qualifier(spot), varies);
+    asm_decline(self.diag, asm_may_have_qualifier(range), varies);
     edit(self, word, word->length, 0, cxx_is(word, "__asm__") ? " __volatile__" : " volatile");
 }
 
@@ -45,7 +45,7 @@ static void add_else(asm_repair self, const cxx_directive *endif, const char *te
     while (above > file->text && above[-1] != '\n')
         above--;
     *LIST_ADD(self.memory, self.diag->edits) = (asm_edit){
-        .spot = {.source = file, .offset = start},
+        .range = {.source = file, .offset = start},
         .text = arena_printf(self.memory, "%.*s#else%s%.*s%s%s", (int)(endif->start - start),
                              file->text + start, line_end, (int)strspn(above, " \t"), above,
                              text + strspn(text, " "), line_end)};
@@ -163,18 +163,18 @@ void asm_set_letter(asm_repair self, const asm_operand *operand, char letter)
 void asm_add_comma(asm_repair self, const asm_operand *operand)
 {
     const cxx_token *literal = &operand->literal;
-    cxx_spot spot = cxx_spot_of(literal, self.statement->file);
-    uint32_t end = spot.offset; /* of the operand before it */
-    while (end && g_ascii_isspace(spot.source->text[end - 1]))
+    cxx_source_range range = cxx_source_range_of(literal, self.statement->file);
+    uint32_t end = range.offset; /* of the operand before it */
+    while (end && g_ascii_isspace(range.source->text[end - 1]))
         end--;
     asm_decline(self.diag,
                 literal->is_made || literal->expansion != operand[-1].literal.expansion ||
                     self.statement->is_partial,
                 "a macro or an #if stands between the two operands");
     /* At the end of the line before, the comma could land in a comment. */
-    bool is_on_one_line = !memchr(spot.source->text + end, '\n', spot.offset - end);
+    bool is_on_one_line = !memchr(range.source->text + end, '\n', range.offset - end);
     *LIST_ADD(self.memory, self.diag->edits) =
-        (asm_edit){.spot = {.source = spot.source, .offset = is_on_one_line ? end : spot.offset},
+        (asm_edit){.range = {.source = range.source, .offset = is_on_one_line ? end : range.offset},
                    .text = is_on_one_line ? "," : ", "};
 }
 

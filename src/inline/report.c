@@ -43,10 +43,10 @@ static asm_file_survey *with_lines(asm_survey *self, const cxx_source *source)
 }
 
 /* The lines lie in one copy of the text, at their own offsets. */
-ifl_place asm_survey_place(asm_survey *self, cxx_spot spot)
+ifl_place asm_survey_place(asm_survey *self, cxx_source_range range)
 {
-    const text_file *file = with_lines(self, spot.source)->lines;
-    const char *at = file->lines[0] + spot.offset;
+    const text_file *file = with_lines(self, range.source)->lines;
+    const char *at = file->lines[0] + range.offset;
     uint32_t low = 0, high = file->line_count;
     while (high - low > 1) {
         uint32_t middle = (low + high) / 2;
@@ -55,17 +55,17 @@ ifl_place asm_survey_place(asm_survey *self, cxx_spot spot)
     return (ifl_place){.file = file->path,
                        .line = low + 1,
                        .column = (uint32_t)(at - file->lines[low]) + 1,
-                       .length = spot.length,
+                       .length = range.length,
                        .text = file->lines[low]};
 }
 
-static bool silences(asm_survey *self, cxx_spot spot, uint32_t end, const char *rule)
+static bool silences(asm_survey *self, cxx_source_range range, uint32_t end, const char *rule)
 {
-    const ignore_list *all = &with_lines(self, spot.source)->ignores;
+    const ignore_list *all = &with_lines(self, range.source)->ignores;
     if (!all->count)
         return false;
-    const char *first = asm_survey_place(self, spot).text;
-    const char *last = asm_survey_place(self, (cxx_spot){spot.source, end}).text;
+    const char *first = asm_survey_place(self, range).text;
+    const char *last = asm_survey_place(self, (cxx_source_range){range.source, end}).text;
     size_t low = 0, high = all->count;
     while (low < high) {
         size_t middle = (low + high) / 2;
@@ -88,7 +88,7 @@ void asm_survey_apply_ignores(asm_survey *self)
         for (size_t i = 0; i < self->files[f].diagnostics.count; i++) {
             asm_diagnostic *diag = self->files[f].diagnostics.items[i];
             const char *cause = diag->cause ? diag->cause : rule_name(diag->rule);
-            diag->is_ignored |= silences(self, diag->spot, diag->end, cause);
+            diag->is_ignored |= silences(self, diag->range, diag->end, cause);
             for (size_t n = 0; n < diag->calls.count; n++)
                 diag->is_ignored |=
                     silences(self, diag->calls.items[n], diag->calls.items[n].offset, cause);
@@ -105,13 +105,13 @@ bool asm_survey_shows(const asm_survey *self, const asm_diagnostic *diag)
 guint asm_diagnostic_hash(const void *diag)
 {
     const asm_diagnostic *self = diag;
-    return (self->spot.source->index * 131071U + self->spot.offset) * 31U + self->rule;
+    return (self->range.source->index * 131071U + self->range.offset) * 31U + self->rule;
 }
 
 gboolean asm_diagnostic_equal(const void *left, const void *right)
 {
     const asm_diagnostic *a = left, *b = right;
-    return a->spot.source->index == b->spot.source->index && a->spot.offset == b->spot.offset &&
+    return a->range.source->index == b->range.source->index && a->range.offset == b->range.offset &&
            a->rule == b->rule && a->subject == b->subject && a->level == b->level;
 }
 
@@ -127,7 +127,7 @@ static void report_diagnostic(asm_survey *self, const asm_diagnostic *diag, find
     size_t count = 0;
     for (; count < diag->notes.count; count++) {
         const asm_note *note = &diag->notes.items[count];
-        notes[count] = (ifl_note){asm_survey_place(self, note->spot), note->message, note->label};
+        notes[count] = (ifl_note){asm_survey_place(self, note->range), note->message, note->label};
     }
     if (diag->calls.count)
         notes[count++] =
@@ -137,7 +137,7 @@ static void report_diagnostic(asm_survey *self, const asm_diagnostic *diag, find
                  &(ifl_finding){.rule = rule_name(diag->rule),
                                 .severity = severities[diag->level],
                                 .message = diag->message,
-                                .place = asm_survey_place(self, asm_shown_spot(diag)),
+                                .place = asm_survey_place(self, asm_shown_range(diag)),
                                 .notes = notes,
                                 .note_count = count,
                                 .fix = diag->fix,
@@ -177,11 +177,11 @@ static void report_hidden_headers(asm_survey *self, const findings_order *orders
             if (!include->hidden || !g_hash_table_add(seen, (void *)include->hidden))
                 continue;
             g_autofree char *refusal = scope_refusal(include->hidden);
-            cxx_spot spot = {.source = source, .offset = include->offset, .length = 1};
+            cxx_source_range range = {.source = source, .offset = include->offset, .length = 1};
             findings_add(found, orders[MIN(f, self->tree->listed_count - 1)],
                          &(ifl_finding){.rule = rule_name(RULE_UNMODELLED),
                                         .message = refusal,
-                                        .place = asm_survey_place(self, spot)});
+                                        .place = asm_survey_place(self, range)});
         }
     }
 }
@@ -200,9 +200,9 @@ void asm_survey_report(asm_survey *self, const findings_order *orders, findings 
             asm_diagnostic *diag = self->files[f].diagnostics.items[i];
             if (diag->is_ignored || !g_hash_table_add(seen, diag))
                 continue;
-            cxx_spot own = diag->spot.source == source || !diag->calls.count
-                               ? diag->spot
-                               : diag->calls.items[diag->calls.count - 1];
+            cxx_source_range own = diag->range.source == source || !diag->calls.count
+                                       ? diag->range
+                                       : diag->calls.items[diag->calls.count - 1];
             if (asm_survey_shows(self, diag))
                 report_diagnostic(self, diag, (findings_order){orders[f].file, own.offset}, found);
             else

@@ -247,10 +247,10 @@ bool asm_statement_read(asm_statement *self, const cxx_token *keyword, cxx_expan
 
 uint32_t asm_statement_end(const asm_statement *self)
 {
-    cxx_spot anchor = cxx_spot_of(&self->anchor, self->file);
+    cxx_source_range anchor = cxx_source_range_of(&self->anchor, self->file);
     const cxx_token *last =
         self->close.expansion == self->anchor.expansion ? &self->close : &self->last;
     return last->kind != CXX_END && last->expansion == self->anchor.expansion && !last->is_made
-               ? MAX(cxx_spot_of(last, self->file).offset, anchor.offset)
+               ? MAX(cxx_source_range_of(last, self->file).offset, anchor.offset)
                : anchor.offset + anchor.length;
 }

@@ -84,7 +84,7 @@ void asm_template_resolve(asm_statement *self, arena *memory);
 
 /* The literal that holds a character of text, and the character's offset in that token. */
 const cxx_token *asm_template_origin(const asm_statement *self, uint32_t offset, uint32_t *within);
-cxx_spot asm_template_spot(const asm_statement *self, uint32_t start, uint32_t end);
+cxx_source_range asm_template_range(const asm_statement *self, uint32_t start, uint32_t end);
 
 /* Tells whether the template has no instruction, as one that only holds back the compiler. */
 static inline bool asm_is_empty(const asm_statement *self)

@@ -40,7 +40,7 @@ bool asm_survey_shows(const asm_survey *self, const asm_diagnostic *diag);
 /* orders has one for each listed source. */
 void asm_survey_report(asm_survey *self, const findings_order *orders, findings *found);
 
-ifl_place asm_survey_place(asm_survey *self, cxx_spot spot);
+ifl_place asm_survey_place(asm_survey *self, cxx_source_range range);
 
 /* For hash tables of diagnostics: each call of a macro gives the same finding again. */
 guint asm_diagnostic_hash(const void *diag);

@@ -127,16 +127,16 @@ const cxx_token *asm_template_origin(const asm_statement *self, uint32_t offset,
     return &piece->literal;
 }
 
-cxx_spot asm_template_spot(const asm_statement *self, uint32_t start, uint32_t end)
+cxx_source_range asm_template_range(const asm_statement *self, uint32_t start, uint32_t end)
 {
     uint32_t first, last, after;
     const cxx_token *literal = asm_template_origin(self, start, &first);
-    cxx_spot spot = cxx_spot_of(literal, self->file);
+    cxx_source_range range = cxx_source_range_of(literal, self->file);
     if (literal->is_made)
-        return spot;
+        return range;
     if (asm_template_origin(self, MAX(end, start + 1) - 1, &last) != literal)
         last = literal->length - 2;
     else if (asm_template_origin(self, end, &after) == literal && after > last)
         last = after - 1;
-    return (cxx_spot){spot.source, spot.offset + first, MAX(last, first) - first + 1};
+    return (cxx_source_range){range.source, range.offset + first, MAX(last, first) - first + 1};
 }

@@ -159,7 +159,7 @@ bool asm_is_conditional_on(asm_file *file, const asm_statement *statement, const
     if (depends_on(file, statement->file, statement->branch, words))
         return true;
     /* A macro may be defined under a condition, and called outside it. */
-    cxx_spot written = cxx_spot_of(&statement->anchor, statement->file);
+    cxx_source_range written = cxx_source_range_of(&statement->anchor, statement->file);
     const cxx_branch *branch = NULL;
     for (size_t i = 0; i < written.source->directives.count && --file->effort > 0; i++) {
         const cxx_directive *before = &written.source->directives.items[i];

@@ -13,7 +13,8 @@ static bool is_from_project_file(const ifl_options *options, const char *resolve
     return false;
 }
 
-/* Only the first list counts, which is printed before any source is read. Each ends with a slash.
+/*
+ * Only the first list counts, which is printed before any source is read. Each ends with a slash.
  */
 static GPtrArray *searched_folders(const ifl_options *options, char **lines)
 {

@@ -23,7 +23,8 @@ void coverage_note_own_target(job *owner, findings_order order);
 /* A function of portable code, for a target, that has been handed to the checks. */
 void coverage_note_portable(job *owner, findings_order order, const char *target, const char *name);
 
-/* Machine code that needs a dry run, which only the portable code that it was made from can have.
+/*
+ * Machine code that needs a dry run, which only the portable code that it was made from can have.
  */
 typedef struct {
     const char *name;

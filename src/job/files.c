@@ -146,11 +146,8 @@ file_list files_list(const code_reader *const *readers, const ifl_input *inputs,
     walker self = {.readers = readers, .options = options, .memory = memory, .seen = seen};
     for (size_t i = 0; i < count; i++) {
         if (inputs[i].data)
-            *LIST_ADD(memory, self.files) = (input_file){.input = inputs[i],
-                                                         .size = inputs[i].size,
-                                                         .named = true,
-                                                         .is_standard_input = false,
-                                                         .trouble = NULL};
+            *LIST_ADD(memory, self.files) =
+                (input_file){.input = inputs[i], .size = inputs[i].size, .named = true};
         else if (strcmp(inputs[i].path, "-") == 0)
             *LIST_ADD(memory, self.files) =
                 (input_file){.input.path = "<stdin>", .named = true, .is_standard_input = true};

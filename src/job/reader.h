@@ -96,7 +96,8 @@ struct code_reader {
     bool is_portable;           /* its code is not machine code, and a driver compiles it */
 
     text_claim (*claim)(const job *owner, const text_sample *sample);
-    /* Adds a failure itself if it cannot read the file, and tells whether the file counts as read.
+    /*
+     * Adds a failure itself if it cannot read the file, and tells whether the file counts as read.
      */
     bool (*load_text)(job *owner, code_part *text);
     /* For code that tools print together with another reader's, into one file. */

@@ -1,5 +1,4 @@
-/* The branches of #if that a compilation left out because of a target that the user did not choose.
- */
+/* The #if branches that a compilation left out, since the user did not choose their target. */
 #pragma once
 
 #include "cxx/sharing.h"

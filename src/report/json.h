@@ -8,7 +8,8 @@
 #include <inflight/inflight.h>
 #include <jansson.h>
 
-/* Gives null for NULL, and mends what is not UTF-8. All text that is not our own goes through it.
+/*
+ * Gives null for NULL, and mends what is not UTF-8. All text that is not our own goes through it.
  */
 json_t *report_json_text(const char *text);
 

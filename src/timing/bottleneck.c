@@ -1,5 +1,4 @@
-/* The bottleneck of a region: a resource that is nearly always busy, or else the commonest stall.
- */
+/* A region's bottleneck is a resource that is nearly always busy, or else the commonest stall. */
 #include "timing/prediction.h"
 
 #include <math.h>
@@ -106,8 +105,7 @@ void timing_find_bottleneck(timing_prediction *self, timing_region *region,
         return;
     }
 
-    /* The latency is hidden once other warps keep the busiest resource full for all of that time.
-     */
+    /* The latency is hidden once other warps keep the busiest resource full meanwhile. */
     find_commonest_stall(self, region, last, span);
     double cycles_alone = alone[last].issued - alone[region->first].issued;
     double needed = ceil(cycles_alone / busiest.cycles) * (busiest.is_shared ? 1 : schedulers);

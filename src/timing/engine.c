@@ -509,8 +509,7 @@ void timing_simulate(const timing_model *model, timing_path *paths, unsigned war
             drain_queues(&self, &self.schedulers[(first + i) % schedulers]);
         for (unsigned i = 0; i < schedulers; i++)
             self.next_event = MIN(self.next_event, self.schedulers[i].due);
-        /* On guessed paths the warps may wait at different barriers, so open all if nothing moves.
-         */
+        /* Guessed paths may wait at different barriers, so all open if nothing moves. */
         for (unsigned number = 0; self.next_event == NEVER && number < BARRIERS; number++)
             open_barrier(&self, number);
         self.now = self.next_event == NEVER ? self.now + 1 : MAX(self.next_event, self.now + 1);

@@ -53,8 +53,10 @@ static bool jumps(const timing_insn *insn)
     return insn->flow == IR_JUMP && insn->target != TIMING_NOWHERE;
 }
 
-/* A backward jump closes a loop, unless it is cold code that rejoins a path which never leads to
- * it. */
+/*
+ * A backward jump closes a loop, unless it is cold code that rejoins a path which never leads to
+ * it.
+ */
 static void find_loops(walker *self)
 {
     const timing_insn *insns = self->code->insns;

@@ -36,10 +36,7 @@ typedef struct {
     uint32_t first, last; /* the steps of the last time round */
 } tally;
 
-/*
- * numbers counts the clock reads from 1, by instruction. Region n lies between reads n + 1 and n +
- * 2.
- */
+/* numbers counts the clock reads from 1, by instruction. The first region ends at read 2. */
 static void measure(timing_prediction *self, timing_path *path, const uint32_t *numbers,
                     tally *tallies)
 {

@@ -71,10 +71,10 @@ static bool has_remedy(const asm_code *code, const asm_amd_line *load)
 static const cxx_branch *branch_at(const asm_file *file, const cxx_token *token)
 {
     const cxx_source *source = file->source;
-    cxx_spot spot = cxx_spot_of(token, source);
+    cxx_source_range range = cxx_source_range_of(token, source);
     const cxx_branch *branch = NULL;
-    for (size_t i = 0; spot.source == source && i < source->directives.count &&
-                       source->directives.items[i].start < spot.offset;
+    for (size_t i = 0; range.source == source && i < source->directives.count &&
+                       source->directives.items[i].start < range.offset;
          i++)
         branch = source->directives.items[i].branch;
     return branch;

@@ -100,9 +100,9 @@ static void report(asm_checker *self, const asm_code *code, cause_id cause,
         asm_report(self, code->statement, RULE_DROPPED_CARRY, ASM_WARNING,
                    "the carry of %s does not reach the next word: %s", loser->insn.mnemonic, why);
     diag->cause = cause_name(cause);
-    asm_note_at(self, diag, asm_span_spot(code, code->steps.items[loser->step].span),
+    asm_note_at(self, diag, asm_span_range(code, code->steps.items[loser->step].span),
                 "its carry is lost", "this carry is lost");
-    asm_note_at(self, diag, asm_span_spot(code, code->steps.items[next->step].span),
+    asm_note_at(self, diag, asm_span_range(code, code->steps.items[next->step].span),
                 "the next word", "this computes the next word");
     diag->fix = advice;
 }

@@ -84,7 +84,7 @@ static void report_clobber(asm_checker *self, const asm_code *code, const regist
                                       life->first_write->name, used->name, harms[used->kind]);
     diag->cause = cause_name(causes[used->kind]);
     diag->subject = used->kind == ASM_NUMBERED ? 0 : (unsigned)*used->name;
-    asm_note_at(self, diag, asm_span_spot(code, life->first_write->span),
+    asm_note_at(self, diag, asm_span_range(code, life->first_write->span),
                 arena_printf(self->scratch, "writes %s", used->name), "%s is written here",
                 used->name);
     if (used->kind == ASM_LANE_MASK) {
@@ -136,10 +136,10 @@ static void report_m0_for_later(asm_checker *self, const asm_code *code, const r
         life->first_write->name);
     diag->cause = cause_name(CAUSE_ASM_CLOBBER_M0_FOR_LATER);
     diag->subject = (unsigned)*life->used->name;
-    asm_note_at(self, diag, asm_span_spot(code, life->first_write->span), "writes m0",
+    asm_note_at(self, diag, asm_span_range(code, life->first_write->span), "writes m0",
                 "m0 is written here");
     if (builtin)
-        asm_note_at(self, diag, cxx_spot_of(builtin, code->statement->file), "sets m0 too",
+        asm_note_at(self, diag, cxx_source_range_of(builtin, code->statement->file), "sets m0 too",
                     "the compiler sets m0 for this");
     diag->fix = "set m0 in the statement that uses it, or give the address to the builtin";
     asm_decline(diag, true,
@@ -155,7 +155,7 @@ static void report_inherited(asm_checker *self, const asm_code *code, const regi
         "uses %s for itself, even if both are volatile",
         life->unset_read->name, name, name);
     diag->subject = (unsigned)*name;
-    asm_note_at(self, diag, asm_span_spot(code, life->unset_read->span),
+    asm_note_at(self, diag, asm_span_range(code, life->unset_read->span),
                 arena_printf(self->scratch, "reads %s", name), "%s is read here", name);
     diag->fix =
         "make the writer and the reader one statement, or pass the flag in an \"s\" operand";

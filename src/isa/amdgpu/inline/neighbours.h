@@ -19,10 +19,10 @@ typedef enum {
 
 typedef struct {
     asm_outcome outcome;
-    const cxx_token *use;       /* or NULL */
-    cxx_spot short_wait;        /* before the use; no source if there is none */
-    const cxx_token *condition; /* an if before the use that waits in only one arm, or NULL */
-    bool is_in_next_pass;       /* the use is, of a loop round the statement */
+    const cxx_token *use;        /* or NULL */
+    cxx_source_range short_wait; /* before the use; no source if there is none */
+    const cxx_token *condition;  /* an if before the use that waits in only one arm, or NULL */
+    bool is_in_next_pass;        /* the use is, of a loop round the statement */
 } asm_fate;
 
 /* The remedy is a wait on the counters of load, or wait states if load is NULL. */

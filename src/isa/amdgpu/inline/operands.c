@@ -41,9 +41,9 @@ static const char *label_of(asm_checker *self, const asm_code *code, const asm_o
 static void note_operand(asm_checker *self, const asm_code *code, asm_diagnostic *diag,
                          const asm_amd_line *line, const asm_operand *operand, const char *label)
 {
-    asm_note_at(self, diag, asm_span_spot(code, code->steps.items[line->step].span), "used here",
+    asm_note_at(self, diag, asm_span_range(code, code->steps.items[line->step].span), "used here",
                 "it is used here");
-    asm_note_at(self, diag, asm_operand_spot(code->statement, operand), label,
+    asm_note_at(self, diag, asm_operand_range(code->statement, operand), label,
                 "it is declared here");
 }
 
@@ -110,8 +110,8 @@ static bool check_uniform(asm_checker *self, const asm_code *code, const asm_amd
         label_of(self, code, operand), line->insn.mnemonic);
     diag->cause = cause_name(CAUSE_ASM_SCALAR_PER_LANE);
     note_operand(self, code, diag, line, operand, "an SGPR");
-    asm_note_at(self, diag, cxx_spot_of(index, code->statement->file), "differs between lanes",
-                "it comes from here");
+    asm_note_at(self, diag, cxx_source_range_of(index, code->statement->file),
+                "differs between lanes", "it comes from here");
     diag->fix = "if all lanes of a wave have one value, pass __builtin_amdgcn_readfirstlane of it";
     return true;
 }
@@ -163,7 +163,7 @@ static void check_silenced(asm_checker *self, const asm_code *code)
                    "%.*s is never assembled: for AMD a semicolon starts a comment, "
                    "and only a new line ends an instruction",
                    (int)strcspn(text, " \t;\r\n"), text);
-    asm_note_at(self, diag, asm_span_spot(code, span), "a comment", "this is a comment");
+    asm_note_at(self, diag, asm_span_range(code, span), "a comment", "this is a comment");
     diag->fix = "write \\n before it, or a space before the semicolon if it is meant as a comment";
 }
 
@@ -190,7 +190,7 @@ static void check_target(asm_checker *self, const asm_code *code)
                        "%s with these operands is an instruction of %s, so this does "
                        "not assemble for the target given",
                        line->insn.mnemonic, asm_spell_isas(line->insn.isas, self->scratch));
-        asm_note_at(self, diag, asm_span_spot(code, code->steps.items[line->step].span),
+        asm_note_at(self, diag, asm_span_range(code, code->steps.items[line->step].span),
                     "not on this target", "this is the instruction");
         diag->fix = "choose the instruction with #if, by a macro such as __gfx942__";
         return;

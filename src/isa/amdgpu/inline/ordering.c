@@ -222,7 +222,7 @@ static void note_step(const review *self, asm_diagnostic *diag, const asm_source
                       const char *label, const char *message)
 {
     if (source->line)
-        asm_note_at(self->checker, diag, asm_span_spot(self->code, step_of(self, source)->span),
+        asm_note_at(self->checker, diag, asm_span_range(self->code, step_of(self, source)->span),
                     label ? label : "here", "%s", message);
 }
 
@@ -230,8 +230,8 @@ static void note_token(const review *self, asm_diagnostic *diag, const cxx_token
                        const char *label)
 {
     if (token)
-        asm_note_at(self->checker, diag, cxx_spot_of(token, self->code->statement->file), label,
-                    "the variable is %s", label);
+        asm_note_at(self->checker, diag, cxx_source_range_of(token, self->code->statement->file),
+                    label, "the variable is %s", label);
 }
 
 /* An s_nop on the way to the hazard whose count does not fit in the bits that are read, or NULL. */
@@ -428,7 +428,8 @@ static void report_open_load(review *self, const fault *found)
         asm_note_at(self->checker, diag, fate.short_wait, "falls short",
                     "this wait's count lets the load stay in flight");
     if (fate.condition)
-        asm_note_at(self->checker, diag, cxx_spot_of(fate.condition, self->code->statement->file),
+        asm_note_at(self->checker, diag,
+                    cxx_source_range_of(fate.condition, self->code->statement->file),
                     "only one arm waits", "only one arm of this if waits for the load");
     const char *use = fate.is_in_next_pass ? "used here, in the loop's next pass" : "used here";
     note_token(self, diag, fate.use, fate.outcome == ASM_RETURNED ? "returned here" : use);

@@ -152,9 +152,9 @@ static outcomes of_condition(const char *at)
 uint32_t asm_isas_under_conditions(const asm_statement *statement)
 {
     const cxx_source *file = statement->file;
-    uint32_t place = cxx_spot_of(&statement->close, file).offset;
+    uint32_t place = cxx_source_range_of(&statement->close, file).offset;
     uint32_t isas = ALL_ISAS;
-    if (!statement->branch || cxx_spot_of(&statement->close, file).source != file)
+    if (!statement->branch || cxx_source_range_of(&statement->close, file).source != file)
         return isas;
     /* Going backwards, the first arm of each open #if is taken, and those before it were not. */
     unsigned closed = 0;

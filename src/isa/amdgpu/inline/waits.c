@@ -19,7 +19,7 @@ static unsigned counter_of(const asm_tally *self)
     return self->load->queue->counter;
 }
 
-static asm_cover judge_count(asm_tally *self, int count, cxx_spot spot)
+static asm_cover judge_count(asm_tally *self, int count, cxx_source_range range)
 {
     if (count == NO_WAIT)
         return ASM_UNCOVERED;
@@ -33,7 +33,7 @@ static asm_cover judge_count(asm_tally *self, int count, cxx_spot spot)
         return ASM_COVERED;
     if (can_cover && self->may_have_more)
         return ASM_MAYBE_COVERED;
-    self->short_wait = spot;
+    self->short_wait = range;
     return ASM_UNCOVERED;
 }
 
@@ -94,7 +94,7 @@ static asm_cover pass_lines(asm_tally *self, const asm_code *code, const asm_amd
         if (count == NO_WAIT)
             continue;
         asm_cover own =
-            judge_count(self, count, asm_span_spot(code, code->steps.items[line->step].span));
+            judge_count(self, count, asm_span_range(code, code->steps.items[line->step].span));
         cover = MAX(cover, own);
     }
     return cover;
@@ -206,7 +206,7 @@ static asm_cover pass_token(asm_tally *self, const asm_checker *checker, const c
     if (!cxx_is(token, "__builtin_amdgcn_s_waitcnt"))
         return pass_call(self, checker, token, end, depth);
     return judge_count(self, count_in_immediate(self, sole_number_in_call(token, end)),
-                       cxx_spot_of(token, checker->file->source));
+                       cxx_source_range_of(token, checker->file->source));
 }
 
 asm_cover asm_tally_token(asm_tally *self, const asm_checker *checker, const cxx_token *token,

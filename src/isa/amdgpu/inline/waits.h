@@ -10,9 +10,10 @@ typedef struct {
     const asm_amd_line *load;
     const ir_machine *machine; /* NULL if the load has no queue */
     unsigned isa;
-    unsigned younger;    /* that have surely been issued */
-    bool may_have_more;  /* as after a loop, a call, or C++ that may use memory */
-    cxx_spot short_wait; /* the last on its counter that fell short; no source if there is none */
+    unsigned younger;   /* that have surely been issued */
+    bool may_have_more; /* as after a loop, a call, or C++ that may use memory */
+    cxx_source_range
+        short_wait; /* the last on its counter that fell short; no source if there is none */
 } asm_tally;
 
 /* The tally at the end of the load's own statement. */

@@ -51,14 +51,14 @@ static void report_plain(asm_checker *self, const asm_code *code, bool takes,
               : "%s leaves a carry for another statement, which the compiler cannot see: as this "
                 "one is not volatile, it may be moved, or deleted if its result is unused",
         step->name);
-    asm_note_at(self, diag, asm_span_spot(code, step->span),
+    asm_note_at(self, diag, asm_span_range(code, step->span),
                 takes ? "takes the carry" : "sets the carry", "the carry is %s here",
                 takes ? "taken" : "set");
     const asm_step *other = NULL;
     if (partner)
         other = takes ? setter(partner) : taker(partner);
     if (other)
-        asm_note_at(self, diag, asm_span_spot(partner, other->span),
+        asm_note_at(self, diag, asm_span_range(partner, other->span),
                     takes ? "sets the carry" : "takes the carry", "the carry is %s here",
                     takes ? "set" : "taken");
     show_merged(self, diag, chain);

@@ -119,14 +119,14 @@ static bool should_take(chain_link setter, chain_link link)
 }
 
 /* A helper or a macro of one link is not at fault itself: the wrong one has been called. */
-static bool find_call(const walk *self, chain_link link, cxx_spot *call)
+static bool find_call(const walk *self, chain_link link, cxx_source_range *call)
 {
     const asm_statement *statement = link.code->statement;
     const cxx_expansion *macro = statement->anchor.expansion;
     if (link.call)
-        *call = cxx_spot_of(link.call, self->checker->file->source);
+        *call = cxx_source_range_of(link.call, self->checker->file->source);
     else if (macro && macro->call.kind && link.code->steps.count == 1)
-        *call = cxx_spot_of(&macro->call, statement->file);
+        *call = cxx_source_range_of(&macro->call, statement->file);
     else
         return false;
     return true;
@@ -134,17 +134,17 @@ static bool find_call(const walk *self, chain_link link, cxx_spot *call)
 
 static void note_link(walk *self, asm_diagnostic *diag, chain_link link, const char *label)
 {
-    cxx_spot spot;
-    if (!find_call(self, link, &spot))
-        spot = asm_span_spot(link.code, link.step->span);
-    asm_note_at(self->checker, diag, spot, label, "%s %s", link.step->name, label);
+    cxx_source_range range;
+    if (!find_call(self, link, &range))
+        range = asm_span_range(link.code, link.step->span);
+    asm_note_at(self->checker, diag, range, label, "%s %s", link.step->name, label);
 }
 
 static asm_diagnostic *report(walk *self, chain_link link, rule_id rule, const char *message)
 {
     asm_diagnostic *diag =
         asm_report(self->checker, link.code->statement, rule, ASM_WARNING, "%s", message);
-    cxx_spot call;
+    cxx_source_range call;
     diag->subject = link.step->span.start;
     if (find_call(self, link, &call)) {
         asm_move_to_call(diag, call);

@@ -173,7 +173,7 @@ static asm_diagnostic *report(asm_checker *self, const asm_code *code, const asm
         "nothing uses the result of %s, so ptxas deletes the load, as it sees neither volatile nor "
         "\"memory\"%s",
         load->name, is_timed ? ": it is not in what the function times" : "");
-    asm_note_at(self, diag, asm_span_spot(code, load->span), "deleted", "this is the load");
+    asm_note_at(self, diag, asm_span_range(code, load->span), "deleted", "this is the load");
     diag->fix = is_timed ? "store the result to memory before the clock is read again, which keeps "
                            "the load and waits for it"
                          : "use the result, or write ld.volatile; to warm a cache, use prefetch";
@@ -213,7 +213,7 @@ static void check_calls(asm_checker *self, const asm_function *function)
         search outside = {.checker = self, .function = function, .follows_return = true};
         if (!step_is_needed(&inside, helper, helper->steps.items) && !value_is_used(&outside, name))
             asm_move_to_call(report(self, helper, helper->steps.items, true),
-                             cxx_spot_of(name, self->file->source));
+                             cxx_source_range_of(name, self->file->source));
     }
 }
 

@@ -25,7 +25,7 @@ static void check_shadowing(asm_checker *self, const asm_code *code)
                     "the template declares %s, and the compiler names its own registers in that "
                     "way: if it gives %s that name, the template uses the wrong register",
                     name->name, asm_operand_label(statement, n, self->scratch));
-                asm_note_at(self, diag, asm_span_spot(code, name->span), "hides the compiler's",
+                asm_note_at(self, diag, asm_span_range(code, name->span), "hides the compiler's",
                             "it is declared here");
                 diag->fix = "give the register a name without %, such as t1";
                 return;
@@ -71,7 +71,7 @@ static void check_declared(asm_checker *self, const asm_code *code)
                 local->name);
             diag->cause = cause_name(CAUSE_INVALID_NAME);
             diag->subject = CAUSE_INVALID_NAME;
-            asm_note_at(self, diag, asm_span_spot(code, local->span), "not declared",
+            asm_note_at(self, diag, asm_span_range(code, local->span), "not declared",
                         "it is written here");
             diag->fix = "declare it with .reg, and put { and } round the template";
             return;

@@ -14,7 +14,7 @@ static asm_diagnostic *report(asm_checker *self, const asm_code *code, const asm
         "the loop waits for %s to give another value, but that is a weak load: ptxas sees neither "
         "volatile nor \"memory\", and removes the loop or loads only once",
         load->name);
-    asm_note_at(self, diag, asm_span_spot(code, load->span), "a weak load", "this is the load");
+    asm_note_at(self, diag, asm_span_range(code, load->span), "a weak load", "this is the load");
     diag->fix = "poll with ld.acquire and a scope, or with ld.relaxed or ld.volatile if no other "
                 "data depends on the flag";
     asm_decline(diag, true,
@@ -142,7 +142,7 @@ static void check_loop(asm_checker *self, asm_codes codes, asm_loop loop)
         return;
     asm_diagnostic *diag = report(self, code, load);
     if (call)
-        asm_move_to_call(diag, cxx_spot_of(call, self->file->source));
+        asm_move_to_call(diag, cxx_source_range_of(call, self->file->source));
 }
 
 static void check_function(asm_checker *self, const asm_function *function)

@@ -11,13 +11,13 @@ static bool is_for_one_compiler(asm_checker *self, const asm_statement *statemen
 }
 
 static asm_diagnostic *report(asm_checker *self, const asm_code *code, cause_id cause,
-                              cxx_spot spot, const char *message)
+                              cxx_source_range range, const char *message)
 {
     asm_diagnostic *diag =
         asm_report(self, code->statement, RULE_ONE_COMPILER, ASM_WARNING, "%s", message);
     diag->cause = cause_name(cause);
     diag->subject = cause;
-    asm_note_at(self, diag, spot, "rejected", "it is written here");
+    asm_note_at(self, diag, range, "rejected", "it is written here");
     return diag;
 }
 
@@ -51,7 +51,7 @@ static void check_single_percents(asm_checker *self, const asm_code *code)
                                             : "nvcc takes that, but clang rejects it");
             uint32_t end = stray->start + (uint32_t)name_length(name);
             if (!statement->anchor.expansion)
-                diag->fault = asm_span_spot(code, (asm_span){stray->start, end});
+                diag->fault = asm_span_range(code, (asm_span){stray->start, end});
             diag->fix = statement->operands.count
                             ? "write %% before a register's name"
                             : "write %% before a register's name, and add an input such as "
@@ -77,7 +77,7 @@ static void check_unexpanded(asm_checker *self, const asm_code *code)
         return;
     asm_diagnostic *diag = report(
         self, code, CAUSE_UNEXPANDED_PERCENT,
-        cxx_spot_of(&statement->pieces.items->literal, statement->file),
+        cxx_source_range_of(&statement->pieces.items->literal, statement->file),
         arena_printf(self->scratch,
                      "the statement has no operands, so %s %.2s as it is, and ptxas rejects it",
                      fails_in_both ? "nvcc and clang leave" : "nvcc leaves", escape));
@@ -94,7 +94,7 @@ static void check_commas(asm_checker *self, const asm_code *code)
         if (!operand->lacks_comma || (!diag && is_for_one_compiler(self, statement)))
             continue;
         if (!diag) {
-            diag = report(self, code, CAUSE_MISSING_COMMA, asm_operand_spot(statement, operand),
+            diag = report(self, code, CAUSE_MISSING_COMMA, asm_operand_range(statement, operand),
                           arena_printf(self->scratch,
                                        "no comma stands before %s: nvcc takes that, but clang "
                                        "rejects it",
@@ -126,7 +126,7 @@ static void check_letters(asm_checker *self, const asm_code *code)
         bool is_constant = strcmp(operand->constraint, "i") == 0;
         if (!diag) {
             diag = report(
-                self, code, CAUSE_FOREIGN_CONSTRAINT, asm_operand_spot(statement, operand),
+                self, code, CAUSE_FOREIGN_CONSTRAINT, asm_operand_range(statement, operand),
                 arena_printf(self->scratch, "nvcc rejects the constraint \"%s\" of %s",
                              operand->constraint, asm_operand_label(statement, i, self->scratch)));
             diag->fix = "use one of the letters h, r, l, q, f, d and n";
@@ -148,7 +148,7 @@ static void check_clobbers(asm_checker *self, const asm_code *code)
         if (clobber->section != ASM_CLOBBERS || strcmp(clobber->constraint, "memory") == 0 ||
             is_for_one_compiler(self, statement))
             continue;
-        report(self, code, CAUSE_FOREIGN_CLOBBER, asm_operand_spot(statement, clobber),
+        report(self, code, CAUSE_FOREIGN_CLOBBER, asm_operand_range(statement, clobber),
                arena_printf(self->scratch,
                             "nvcc rejects the clobber \"%s\", as it does all but \"memory\"",
                             clobber->constraint))
@@ -163,7 +163,7 @@ static void check_references(asm_checker *self, const asm_code *code)
     if (!first->length || is_for_one_compiler(self, code->statement))
         return;
     report(self, code, CAUSE_FOREIGN_REFERENCE,
-           asm_span_spot(code, (asm_span){first->start, first->start + first->length}),
+           asm_span_range(code, (asm_span){first->start, first->start + first->length}),
            "the template refers to an operand by its name, or with a letter: clang takes that, but "
            "nvcc rejects it")
         ->fix = "refer to each operand by its number alone, as in %0";
@@ -210,7 +210,7 @@ void ptx_asm_check_assembly(asm_checker *self, const asm_code *code, size_t firs
     uint32_t length = (uint32_t)strlen(statement->text);
     uint32_t start = MIN(refusal->offset, length - 1);
     uint32_t end = start + (uint32_t)strcspn(statement->text + start, " \t\r\n,;");
-    asm_note_at(self, diag, asm_span_spot(code, (asm_span){start, end}), "rejected",
+    asm_note_at(self, diag, asm_span_range(code, (asm_span){start, end}), "rejected",
                 "the fault is here");
     diag->cause = cause_name(CAUSE_INVALID_OPERAND);
     diag->fix = "write the instruction in a form that the PTX manual gives for it";

@@ -50,7 +50,7 @@ static bool loads_into_variables(const asm_checker *checker, const asm_statement
     return true;
 }
 
-static void pass_clock(timing *self, cxx_spot clock)
+static void pass_clock(timing *self, cxx_source_range clock)
 {
     const asm_code *load = self->load;
     if (load && loads_into_variables(self->checker, load->statement) &&
@@ -70,7 +70,7 @@ static void pass_clock(timing *self, cxx_spot clock)
 static void pass_statement(timing *self, const asm_code *code)
 {
     if (is_one_step(code) && code->effects & EFFECT_CLOCK)
-        pass_clock(self, asm_span_spot(code, code->steps.items->span));
+        pass_clock(self, asm_span_range(code, code->steps.items->span));
     else if (self->has_started && !self->load && is_plain_load(code))
         self->load = code;
     else
@@ -106,7 +106,7 @@ void ptx_asm_check_timed_loads(asm_checker *self, const asm_function *function)
             if (!codes.first->statement->is_repeat)
                 pass_statement(&state, codes.first);
         if (asm_is_call(token) && cxx_is_mark(token + 2, ')') && calls_clock(self, token)) {
-            pass_clock(&state, cxx_spot_of(token, self->file->source));
+            pass_clock(&state, cxx_source_range_of(token, self->file->source));
             i += 2;
         } else if (!does_no_work(&state, token)) {
             state = (timing){.checker = self};

@@ -22,7 +22,7 @@ static bool is_written_in_place(const asm_statement *statement, const asm_operan
 
 static void note_constraint(asm_checker *self, asm_diagnostic *diag, const asm_operand *operand)
 {
-    asm_note_at(self, diag, asm_operand_spot(diag->statement, operand), "does not fit its value",
+    asm_note_at(self, diag, asm_operand_range(diag->statement, operand), "does not fit its value",
                 "it is declared here");
 }
 
@@ -183,7 +183,7 @@ static void check_short_addresses(asm_checker *self, const asm_code *code)
                 asm_operand_label(statement, use->operand, self->scratch), step->name,
                 is_global ? "global" : "generic");
             diag->cause = cause_name(CAUSE_WIDTH_OF_ADDRESS);
-            asm_note_at(self, diag, asm_span_spot(code, use->span), "a 64-bit address",
+            asm_note_at(self, diag, asm_span_range(code, use->span), "a 64-bit address",
                         "it is used here");
             diag->fix = is_global ? "pass the pointer itself, with the constraint \"l\""
                                   : "pass the pointer itself with \"l\", or add .shared to the "
