@@ -342,7 +342,7 @@ static bool read_symbols(loader *self, const section *table, GError **error)
 
         uint64_t address = address_of(self, &symbol, home), offset = address - home->header.sh_addr;
         bool inside = offset < home->header.sh_size;
-        bool fits = range_fits(offset, symbol.st_size, home->header.sh_size);
+        bool fits = range_fits(offset, symbol.st_size, home->memory_size);
         const uint8_t *bytes = inside ? self->bytes + home->header.sh_offset + offset : NULL;
         size_t available = inside ? home->header.sh_size - offset : 0;
         *LIST_ADD(&out->memory, out->symbols) = (image_symbol){
