@@ -73,7 +73,8 @@ bool term_is_constant(const term *value);
 /* Tells whether all of its bits are surely the same. */
 bool term_is_flag(const term *value);
 
-/* If the value is a bitwise operation on two that are each 0 or 1, gives its truth table; else 0.
+/*
+ * If the value is a bitwise operation on two that are each 0 or 1, gives its truth table; else 0.
  */
 unsigned term_split_predicate(const term *value, term *parts[2]);
 
@@ -83,8 +84,8 @@ formula term_truth(terms *self, term *value);
 /* Tells whether a condition can hold with no count negative or near to overflow. */
 bool terms_allow_ordinary(const terms *self, bdd condition);
 
-/* As bdd_choose, within the steps that one question may take. */
-bdd terms_choose(terms *self, bdd condition, bdd then, bdd otherwise);
+/* As bdd_ite, within the steps that one question may take. */
+bdd terms_ite(terms *self, bdd condition, bdd then, bdd otherwise);
 
 /* Returns false, and changes nothing, if there is no room for them all. */
 bool inputs_unite(input_set *set, const input_set *more);
