@@ -1,4 +1,4 @@
-/* Finds where source uses shared memory or barriers, in every arm of its #ifs, with no compiler. */
+/* Finds uses of shared memory or barriers in every branch of the #ifs, with no compiler. */
 #pragma once
 
 #include "cxx/tree.h"
@@ -19,7 +19,8 @@ typedef struct {
 
 typedef struct {
     LIST(cxx_shared_use) uses; /* in the order of the text */
-    /* Of the first use in a function that is neither a declaration nor in an asm statement; or 0.
+    /*
+     * Of the first use in a function that is neither a declaration nor in an asm statement; or 0.
      */
     uint32_t first_line;
 } cxx_sharing;
