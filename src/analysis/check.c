@@ -1,5 +1,7 @@
 #include "analysis/check.h"
 
+#include "base/guest.h"
+
 #include <glib.h>
 
 static diagnostic_place place_of(const ir_insn *insn, const ir_operand *operand, const char *label,
@@ -117,15 +119,11 @@ void check_gave_up(checker *self, const ir_block *block, const char *what)
 
 static void run_analyses(checker *self)
 {
-    check_waits(self);
-    check_halves(self);
-    check_hazards(self);
-    check_stale_reads(self);
-    check_split_forwarding(self);
-    check_replay(self);
-    check_bound(self);
-    check_registers(self);
-    check_undefined(self);
+    static void (*const analyses[])(checker *) = {
+        check_waits,  check_halves, check_hazards,   check_stale_reads, check_split_forwarding,
+        check_replay, check_bound,  check_registers, check_undefined};
+    for (size_t i = 0; i < G_N_ELEMENTS(analyses) && !guest_must_stop(); i++)
+        analyses[i](self);
 }
 
 /* Its findings may lie on paths that do not exist, but if it has none then the real paths have

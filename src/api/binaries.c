@@ -1,5 +1,6 @@
 /* The public functions that make or edit a binary. */
 #include "api/load.h"
+#include "base/guest.h"
 
 typedef struct {
     const char *const *settings; /* to patch with, or NULL */
@@ -76,6 +77,7 @@ static ifl_report *make(request *self, const ifl_input *input, const ifl_options
 ifl_report *ifl_patch(const ifl_input *input, const ifl_options *options,
                       const char *const *settings, ifl_writer writer)
 {
+    GUEST_JOB(options);
     request self = {.settings = settings};
     ifl_report *report = make(&self, input, options, writer);
     g_bytes_unref(self.made);
@@ -85,6 +87,7 @@ ifl_report *ifl_patch(const ifl_input *input, const ifl_options *options,
 ifl_report *ifl_assemble(const ifl_input *input, const ifl_input *into, const ifl_options *options,
                          ifl_writer writer)
 {
+    GUEST_JOB(options);
     replacement source = {.input = input, .options = options ? *options : (ifl_options){0}};
     request self = {.source = into ? &source : NULL};
     ifl_report *report = make(&self, into ? into : input, options, writer);

@@ -1,6 +1,7 @@
 #include "api/check.h"
 
 #include "api/load.h"
+#include "base/guest.h"
 #include "job/sources.h"
 
 asm_survey check_new_survey(job *owner)
@@ -34,6 +35,7 @@ ifl_report *check_run(job *self, const ifl_input *inputs, size_t count, const if
 
 ifl_report *ifl_check(const ifl_input *inputs, size_t count, const ifl_options *options)
 {
+    GUEST_JOB(options);
     return check_run(&(job){.needs.accounts_for_kernels = true, .visit_cxx = check_cxx}, inputs,
                      count, options);
 }

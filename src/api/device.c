@@ -1,9 +1,9 @@
 /* Devices, their memory and their streams. */
 #include "runtime/device.h"
+#include "base/guest.h"
 
 #include "base/cancellation.h"
 #include "base/error.h"
-#include "base/float_mode.h"
 
 const char *ifl_status_text(ifl_status status)
 {
@@ -81,7 +81,7 @@ ifl_status ifl_device_release(ifl_device *device, uint64_t address)
 ifl_status ifl_device_find_symbol(ifl_device *device, const ifl_module *module, const char *name,
                                   uint64_t *address, uint64_t *size)
 {
-    USE_DEFAULT_FLOAT_MODE;
+    GUEST_CALL(NULL);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device->lock);
     g_autoptr(GError) error = NULL;
     device_range found = {0};

@@ -1,4 +1,5 @@
 #include "api/load.h"
+#include "base/guest.h"
 
 static void disassemble_unit(job *owner, code_unit *unit)
 {
@@ -7,6 +8,7 @@ static void disassemble_unit(job *owner, code_unit *unit)
 
 ifl_report *ifl_disassemble(const ifl_input *input, const ifl_options *options, ifl_writer writer)
 {
+    GUEST_JOB(options);
     job self = {.needs = {.keeps_literals = true, .text_suffices = true, .in_order = true},
                 .visit = disassemble_unit,
                 .context = &writer};

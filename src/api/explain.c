@@ -1,5 +1,6 @@
 #include "api/check.h"
 #include "api/load.h"
+#include "base/guest.h"
 #include "job/compiler.h"
 #include "job/timing.h"
 #include "report/explanation.h"
@@ -150,6 +151,7 @@ static void check_something_was_explained(job *owner, const char *path)
 ifl_report *ifl_explain(const ifl_input *input, uint32_t line, const ifl_options *options,
                         ifl_format format, ifl_writer writer)
 {
+    GUEST_JOB(options);
     if (!input->data && g_file_test(input->path, G_FILE_TEST_IS_DIR)) {
         findings *found = findings_new();
         findings_add_failure(found, (findings_order){0}, input->path,

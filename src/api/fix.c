@@ -1,4 +1,5 @@
 #include "api/check.h"
+#include "base/guest.h"
 #include "fix/account.h"
 #include "fix/inline.h"
 #include "fix/rounds.h"
@@ -34,6 +35,17 @@ static GBytes *fix_assembly(job *owner, const frontend *language, const code_par
     return g_bytes_ref(made->after);
 }
 
+/* After a stop, a repair may be partial or may never have been checked. */
+static void hand_over_change(fix_job *self, const ifl_change *change, fix_reasons *reasons)
+{
+    if (guest_must_stop()) {
+        reasons_free(reasons);
+        return;
+    }
+    account_add(&self->account, change, reasons);
+    self->visit(self->context, change);
+}
+
 static gboolean hand_over(void *file, void *data, void *context)
 {
     (void)file;
@@ -41,8 +53,7 @@ static gboolean hand_over(void *file, void *data, void *context)
     kept_change *made = data;
     if (g_bytes_equal(made->before, made->after))
         made->change.repairs = made->change.tunings = 0;
-    account_add(&self->account, &made->change, &made->reasons);
-    self->visit(self->context, &made->change);
+    hand_over_change(self, &made->change, &made->reasons);
     g_bytes_unref(made->before);
     g_bytes_unref(made->after);
     g_free(made);
@@ -84,8 +95,7 @@ static void fix_cxx(job *owner, const cxx_files *files)
                              .before_size = strlen(originals->pdata[i]),
                              .after_size = whole_size(source),
                              .repairs = repairs[i]};
-        account_add(&self->account, &change, &reasons[i]);
-        self->visit(self->context, &change);
+        hand_over_change(self, &change, &reasons[i]);
     }
     asm_survey_report(&survey, files->orders, owner->found);
     sources_check_kernels(owner, files, &survey);
@@ -95,6 +105,7 @@ static void fix_cxx(job *owner, const cxx_files *files)
 ifl_report *ifl_fix(const ifl_input *inputs, size_t count, const ifl_options *options,
                     void (*visit)(void *context, const ifl_change *change), void *context)
 {
+    GUEST_JOB(options);
     g_autoptr(GTree) changes = g_tree_new(compare_numbers);
     fix_job self = {{.needs.compiles_nothing = true,
                      .visit_cxx = fix_cxx,

@@ -1,4 +1,5 @@
 #include "api/load.h"
+#include "base/guest.h"
 
 static void list_unit(job *owner, code_unit *unit)
 {
@@ -8,6 +9,7 @@ static void list_unit(job *owner, code_unit *unit)
 ifl_report *ifl_list_kernels(const ifl_input *input, const ifl_options *options,
                              void (*visit)(void *context, const ifl_kernel *kernel), void *context)
 {
+    GUEST_JOB(options);
     job self = {.needs = {.form = FORM_SYMBOLS, .keeps_literals = true, .in_order = true},
                 .visit = list_unit,
                 .context = &(kernel_visitor){visit, context}};

@@ -1,6 +1,6 @@
 /* Modules and launches. */
 #include "api/load.h"
-#include "base/float_mode.h"
+#include "base/guest.h"
 #include "runtime/device.h"
 #include "runtime/launch.h"
 
@@ -18,7 +18,7 @@ static void finish_module(job *owner, const char *path)
 ifl_report *ifl_module_load(const ifl_input *inputs, size_t count, const ifl_options *options,
                             ifl_module **module)
 {
-    USE_DEFAULT_FLOAT_MODE;
+    GUEST_JOB(options);
     /* The module chooses among the kernels, since the one that is named may call into any unit. */
     ifl_options for_all_kernels = options ? *options : (ifl_options){0};
     ifl_module *loaded = module_new(g_steal_pointer(&for_all_kernels.kernel));
@@ -32,7 +32,7 @@ ifl_report *ifl_module_load(const ifl_input *inputs, size_t count, const ifl_opt
                    .context = loaded};
     ifl_report *report = job_run(&loading, inputs, count, &for_all_kernels);
 
-    if (report->failure_count && !module_executables(loaded)->len)
+    if (report->failure_count && (guest_must_stop() || !module_executables(loaded)->len))
         module_unref(g_steal_pointer(&loaded));
     *module = loaded;
     return report;
@@ -47,24 +47,26 @@ void ifl_module_free(ifl_module *module)
 ifl_report *ifl_stream_launch(ifl_stream *stream, const ifl_module *module, const char *kernel,
                               const ifl_launch *launch)
 {
-    USE_DEFAULT_FLOAT_MODE;
+    GUEST_CALL(launch->cancellation);
     job launching = module_job(module);
     launch_kernel(&launching, stream->device, module, kernel, launch);
-    return findings_finish(launching.found);
+    return job_finish(&launching);
 }
 
 ifl_report *ifl_run(const ifl_input *input, const ifl_options *options, const ifl_launch *launch)
 {
+    ifl_options for_loading = options ? *options : (ifl_options){0};
+    if (launch->cancellation)
+        for_loading.cancellation = launch->cancellation;
     ifl_module *module;
-    ifl_report *report = ifl_module_load(input, 1, options, &module);
+    ifl_report *report = ifl_module_load(input, 1, &for_loading, &module);
     if (!module)
         return report;
 
     ifl_launch completed = *launch;
     if (options && !launch->cluster[0])
         memcpy(completed.cluster, options->cluster, sizeof completed.cluster);
-    if (options && !launch->cancellation)
-        completed.cancellation = options->cancellation;
+    completed.cancellation = for_loading.cancellation;
     completed.has_shared_bytes |= options && options->has_shared_bytes;
 
     ifl_device *device = ifl_device_new(options ? options->threads : 0);

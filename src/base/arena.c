@@ -1,5 +1,7 @@
 #include "base/arena.h"
 
+#include "base/guest.h"
+
 #include <glib.h>
 #include <stdio.h>
 #include <string.h>
@@ -16,6 +18,8 @@ void arena_grow(arena *memory, size_t size)
 {
     size_t step = memory->chunks ? MIN(memory->chunks->size * 2, LARGEST_STEP) : FIRST_CHUNK;
     size = MAX(size + 8, step);
+    /* This cannot fail, but it can stop the call while there is still room to spare. */
+    guest_can_take(size, NULL);
     arena_chunk *chunk = g_malloc(sizeof *chunk + size);
     chunk->older = memory->chunks;
     chunk->size = size;

@@ -62,10 +62,10 @@ family_state family_look_at(pid_t root)
     return all;
 }
 
-void family_kill(pid_t root)
+void family_signal(pid_t root, int number)
 {
     g_autoptr(GArray) members = members_of(root);
-    kill(root, SIGKILL);
+    kill(root, number);
     for (guint i = 1; i < members->len; i++)
-        kill(g_array_index(members, member, i).id, SIGKILL);
+        kill(g_array_index(members, member, i).id, number);
 }

@@ -11,4 +11,4 @@ typedef struct {
 } family_state;
 
 family_state family_look_at(pid_t root);
-void family_kill(pid_t root);
+void family_signal(pid_t root, int number);

@@ -4,7 +4,8 @@
  */
 #include "base/parallel.h"
 
-#include <glib.h>
+#include "base/guest.h"
+
 #include <stdbool.h>
 #include <sys/resource.h>
 
@@ -13,6 +14,7 @@ enum { MOST_THREADS = 256, ADDRESSES_FOR_A_THREAD = 512 << 20 };
 
 typedef struct {
     thread_budget *budget;
+    guest_call *call;
     size_t count;
     atomic_size_t next;
     void (*trip)(void *context, size_t index);
@@ -25,6 +27,13 @@ unsigned thread_count(unsigned asked)
     getrlimit(RLIMIT_AS, &space);
     unsigned most = CLAMP(space.rlim_cur / ADDRESSES_FOR_A_THREAD, 1, MOST_THREADS);
     return MIN(asked ? asked : g_get_num_processors(), most);
+}
+
+GThread *thread_start(GThreadFunc run, void *context)
+{
+    const guest_call *call = guest_current_call();
+    bool has_room = guest_has_room(ADDRESSES_FOR_A_THREAD / 2 + (call ? call->promised : 0));
+    return has_room ? g_thread_try_new("inflight", run, context, NULL) : NULL;
 }
 
 void thread_budget_init(thread_budget *budget, unsigned threads)
@@ -46,7 +55,7 @@ static GSList *take_trips(loop *self)
     GSList *helpers = NULL;
     for (size_t index; (index = atomic_fetch_add(&self->next, 1)) < self->count;) {
         if (index + 1 < self->count && take_spare(self->budget)) {
-            GThread *helper = g_thread_try_new("inflight", help, self, NULL);
+            GThread *helper = thread_start(help, self);
             if (helper)
                 helpers = g_slist_prepend(helpers, helper);
         }
@@ -66,6 +75,7 @@ static void rest_until_done(thread_budget *budget, GSList *helpers)
 static void *help(void *data)
 {
     loop *self = data;
+    GUEST_JOIN(self->call);
     rest_until_done(self->budget, take_trips(self));
     return NULL;
 }
@@ -73,7 +83,11 @@ static void *help(void *data)
 void parallel_for(thread_budget *budget, size_t count, void (*trip)(void *context, size_t index),
                   void *context)
 {
-    loop self = {.budget = budget, .count = count, .trip = trip, .context = context};
+    loop self = {.budget = budget,
+                 .call = guest_current_call(),
+                 .count = count,
+                 .trip = trip,
+                 .context = context};
     GSList *helpers = take_trips(&self);
     if (helpers) {
         rest_until_done(budget, helpers);

@@ -1,6 +1,7 @@
 /* Loops whose trips run on several threads. Loops may nest, and then share one count of threads. */
 #pragma once
 
+#include <glib.h>
 #include <stdatomic.h>
 #include <stddef.h>
 
@@ -10,6 +11,9 @@ typedef struct {
 
 /* 0 asks for one thread for each processor. A cap on memory may allow fewer than asked. */
 unsigned thread_count(unsigned asked);
+
+/* Gives NULL if no thread can start, or if memory is too short to spend on one. */
+GThread *thread_start(GThreadFunc run, void *context);
 
 void thread_budget_init(thread_budget *budget, unsigned threads);
 

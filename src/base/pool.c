@@ -1,6 +1,6 @@
 #include "base/pool.h"
 
-#include "base/float_mode.h"
+#include "base/guest.h"
 #include "base/parallel.h"
 
 #include <glib.h>
@@ -53,7 +53,7 @@ unsigned thread_pool_size(const thread_pool *self)
 
 static void *serve(void *data)
 {
-    USE_DEFAULT_FLOAT_MODE;
+    GUEST_JOIN(NULL);
     thread_pool *self = data;
     g_mutex_lock(&self->lock);
     while (!self->is_closing) {
@@ -83,8 +83,7 @@ static void start_threads(thread_pool *self, unsigned count)
         sigdelset(&blocked, faults[i]);
 
     pthread_sigmask(SIG_SETMASK, &blocked, &callers);
-    for (GThread *thread;
-         self->threads->len < count && (thread = g_thread_try_new("inflight", serve, self, NULL));)
+    for (GThread *thread; self->threads->len < count && (thread = thread_start(serve, self));)
         g_ptr_array_add(self->threads, thread);
     pthread_sigmask(SIG_SETMASK, &callers, NULL);
 }

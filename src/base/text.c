@@ -1,6 +1,8 @@
 #include "base/text.h"
 
+#include "base/budgets.h"
 #include "base/error.h"
+#include "base/guest.h"
 #include "base/limits.h"
 
 #include <glib/gstdio.h>
@@ -13,8 +15,18 @@ static bool starts_with(const char *bytes, size_t size, const char *mark)
 
 static bool size_allowed(uint64_t size, GError **error)
 {
-    return size <= MIB(LIMIT_SOURCE_MIB) ||
-           fail(error, "source is limited to %d MiB", LIMIT_SOURCE_MIB);
+    if (size > MIB(LIMIT_SOURCE_MIB))
+        return fail(error, "source is limited to %d MiB", LIMIT_SOURCE_MIB);
+    return guest_can_take(size * BUDGET_TEXT_BYTE, error);
+}
+
+size_t text_count(const char *bytes, size_t size, char wanted)
+{
+    size_t count = 0;
+    for (const char *at = bytes; size && (at = memchr(at, wanted, size - (size_t)(at - bytes)));
+         at++)
+        count++;
+    return count;
 }
 
 bool text_is_utf16(const char *bytes, size_t size)
@@ -37,6 +49,10 @@ text_file *text_split(arena *memory, const char *path, const char *bytes, size_t
 {
     if (!size_allowed(size, error) || !is_text(bytes, size, error))
         return NULL;
+    if (!guest_can_take(size * BUDGET_TEXT_BYTE + text_count(bytes, size, '\n') * BUDGET_LINE,
+                        error))
+        return NULL;
+
     size_t mark = starts_with(bytes, size, "\xef\xbb\xbf") ? 3 : 0;
     LIST(char *) lines = {0};
     for (char *at = arena_slice(memory, size ? bytes + mark : "", size - mark); *at;) {

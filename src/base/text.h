@@ -74,3 +74,6 @@ bool text_is_prompt(const char *line);
 
 /* Appends text so that a terminal shows it and does not act on it. */
 void text_append_visible(GString *out, const char *text);
+
+/* How often the byte occurs. */
+size_t text_count(const char *bytes, size_t size, char wanted);

@@ -1,7 +1,9 @@
 #include "base/tool.h"
 
+#include "base/budgets.h"
 #include "base/error.h"
 #include "base/family.h"
+#include "base/guest.h"
 
 #include <fcntl.h>
 #include <glib-unix.h>
@@ -9,6 +11,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 enum {
@@ -17,6 +20,7 @@ enum {
     MOST_MESSAGE_BYTES = 1 << 20,
     MOST_VERBOSE_BYTES = 1 << 24
 };
+enum { POLL_MS = 50, GRACE_MS = 200 };
 enum { OPTIONS_DESCRIPTOR = 3, STATUS_UNKNOWN = -1, WAITING_FACTOR = 10, MOST_IDLE_SECONDS = 5 };
 
 char *tool_find_llvm(const char *name)
@@ -81,6 +85,7 @@ static void leave_waiter(int *status)
     pid_t tool = fork();
     if (tool == 0)
         return;
+    signal(SIGTERM, SIG_DFL);
     closefrom(0);
     while (tool > 0 && waitpid(tool, status, 0) < 0 && errno == EINTR)
         continue;
@@ -107,11 +112,20 @@ static void prepare_child(void *data)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){OPTIONS_DESCRIPTOR + 2, OPTIONS_DESCRIPTOR + 2});
 }
 
-typedef enum { TOOL_ENDED, TOOL_FLOODED, TOOL_STALLED } tool_ending;
+typedef enum { TOOL_ENDED, TOOL_FLOODED, TOOL_STALLED, TOOL_UNWANTED } tool_ending;
+
+/* Gives what poll does after a second, or 0 sooner if the call must stop. */
+static int poll_for_a_second(struct pollfd *pipe)
+{
+    int ready = 0;
+    for (unsigned waited = 0; !ready && waited < 1000 && !guest_must_stop(); waited += POLL_MS)
+        ready = poll(pipe, 1, POLL_MS);
+    return ready;
+}
 
 /*
- * Gives what poll does, and 0 only for a tool that has stalled. One that waits, as on a FIFO that
- * the source includes, never reaches its limit of processor time.
+ * Gives what poll does, and 0 only if the call must stop or the tool has stalled. One that waits,
+ * as on a FIFO that the source includes, never reaches its limit of processor time.
  */
 static int await_message(const process *self)
 {
@@ -119,8 +133,8 @@ static int await_message(const process *self)
     family_state before = {0};
     for (unsigned idle = 0, silent = 0;
          idle < MOST_IDLE_SECONDS && silent < self->seconds * WAITING_FACTOR; silent++) {
-        int ready = poll(&pipe, 1, 1000);
-        if (ready)
+        int ready = poll_for_a_second(&pipe);
+        if (ready || guest_must_stop())
             return ready;
         family_state now = family_look_at(self->child);
         idle = now.is_asleep && now.ticks == before.ticks ? idle + 1 : 0;
@@ -140,7 +154,9 @@ static tool_ending read_messages(const process *self, tool_result *result)
         int ready = await_message(self);
         size = ready > 0 ? read(self->messages[0], buffer, sizeof buffer) : ready;
         g_string_append_len(messages, buffer, MAX(size, 0));
-        if (!ready)
+        if (guest_must_stop())
+            ending = TOOL_UNWANTED;
+        else if (!ready)
             ending = TOOL_STALLED;
         else if (messages->len >= most)
             ending = TOOL_FLOODED;
@@ -204,6 +220,13 @@ static bool open_channels(process *self)
            self->output >= 0 && self->options >= 0 && self->status != MAP_FAILED;
 }
 
+/* A compiler then removes its temporary files. The pipe hangs up when the last process has gone. */
+static void ask_to_end(const process *self)
+{
+    family_signal(self->child, SIGTERM);
+    poll(&(struct pollfd){.fd = self->messages[0]}, 1, GRACE_MS);
+}
+
 static bool run(process *self, tool_result *result, GError **error)
 {
     GPtrArray *arguments = self->call->arguments;
@@ -219,13 +242,19 @@ static bool run(process *self, tool_result *result, GError **error)
     close_if_open(&self->messages[1]);
     tool_ending ending = read_messages(self, result);
     bool flooded = ending == TOOL_FLOODED;
+    if (ending == TOOL_UNWANTED)
+        ask_to_end(self);
     if (ending != TOOL_ENDED)
-        family_kill(self->child);
+        family_signal(self->child, SIGKILL);
     close_if_open(&self->messages[0]);
     while (waitpid(self->child, self->needs_waiter ? NULL : self->status, 0) < 0 && errno == EINTR)
         continue;
 
     int status = *self->status;
+    struct stat output = {0};
+    fstat(self->output, &output);
+    if (!guest_can_take((uint64_t)output.st_size * BUDGET_TOOL_OUTPUT_BYTE, error))
+        return false;
     if (ending == TOOL_STALLED)
         return fail(
             error,
@@ -245,6 +274,8 @@ static bool run(process *self, tool_result *result, GError **error)
 
 bool tool_make_call(const tool_call *call, tool_result *result, GError **error)
 {
+    if (!guest_can_take(0, error))
+        return false;
     process self = {.call = call,
                     .seconds = call->seconds + (unsigned)(call->size / MIB(1)),
                     .input = -1,

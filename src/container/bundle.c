@@ -2,6 +2,7 @@
 
 #include "base/bits.h"
 #include "base/error.h"
+#include "base/guest.h"
 #include "base/limits.h"
 #include "container/archive.h"
 #include "container/image.h"
@@ -378,16 +379,17 @@ GBytes *bundle_decompress(const part *compressed, GError **error)
 {
     compressed_header header = {0};
     read_compressed_header(compressed->bytes, compressed->size, &header);
-    uint8_t *plain = header.plain_size <= MIB(LIMIT_CODE_OBJECT_MIB)
-                         ? g_try_malloc(header.plain_size + 1)
-                         : NULL;
-    if (!plain) {
+    if (header.plain_size > MIB(LIMIT_CODE_OBJECT_MIB)) {
         (void)fail(error,
                    "a compressed offload bundle claims %" G_GUINT64_FORMAT
-                   " bytes; it has to fit in memory, and the limit is %d MiB",
+                   " bytes; the limit is %d MiB",
                    header.plain_size, LIMIT_CODE_OBJECT_MIB);
         return NULL;
     }
+    uint8_t *plain = guest_allocate(header.plain_size + 1, error);
+    if (!plain)
+        return NULL;
+
     const uint8_t *packed = compressed->bytes + header.header_size;
     uLongf size = header.plain_size, packed_size = header.total_size - header.header_size;
     if (header.method == ZSTD)

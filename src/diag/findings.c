@@ -1,6 +1,8 @@
 #include "diag/findings.h"
 
+#include "base/budgets.h"
 #include "base/error.h"
+#include "base/guest.h"
 
 #include <string.h>
 
@@ -18,6 +20,7 @@ struct findings {
     GStringChunk *strings;
     GArray *entries;
     const char *last_line;
+    bool is_full; /* findings have been lost for want of memory */
 };
 
 findings *findings_new(void)
@@ -48,9 +51,22 @@ static void keep_place(findings *self, ifl_place *place)
     keep(self, &place->instruction);
 }
 
+/* The list doubles as it grows, and is copied when it is finished. */
+static bool has_room_for_more(findings *self)
+{
+    enum { ASKED_EVERY = 1024 };
+    uint64_t count = self->entries->len;
+    if (count && count % ASKED_EVERY == 0 && !self->is_full)
+        self->is_full = !guest_has_room(count * BUDGET_FINDING);
+    return !self->is_full;
+}
+
 void findings_add(findings *self, findings_order order, const ifl_finding *finding)
 {
-    g_mutex_lock(&self->lock);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    if (!has_room_for_more(self))
+        return;
+
     entry added = {.order = order, .arrival = self->entries->len, .finding = *finding};
     ifl_note *notes =
         arena_copy(&self->memory, finding->notes, finding->note_count * sizeof *notes);
@@ -69,7 +85,6 @@ void findings_add(findings *self, findings_order order, const ifl_finding *findi
     if (!finding->cause)
         added.finding.cause = finding->rule;
     g_array_append_val(self->entries, added);
-    g_mutex_unlock(&self->lock);
 }
 
 static void add_failure(findings *self, findings_order order, ifl_failure failure)
@@ -92,6 +107,14 @@ void findings_add_failure(findings *self, findings_order order, const char *file
 void findings_add_error(findings *self, findings_order order, const char *file, const GError *error)
 {
     add_failure(self, order, (ifl_failure){file, error->message, status_of(error)});
+}
+
+void findings_replace_all(findings *self, const GError *error)
+{
+    g_array_set_size(self->entries, 0);
+    self->report.summary = (ifl_summary){0};
+    self->is_full = false;
+    findings_add_error(self, (findings_order){0}, NULL, error);
 }
 
 bool findings_has_failure(const findings *self)
@@ -221,6 +244,13 @@ static void number_kernels(findings *self)
 
 ifl_report *findings_finish(findings *self)
 {
+    if (self->is_full) {
+        g_autoptr(GError) error = NULL;
+        (void)fail_with(&error, IFL_STATUS_NO_MEMORY, "out of memory after %u findings",
+                        self->entries->len);
+        findings_replace_all(self, error);
+    }
+
     LIST(ifl_finding) found = {0}, unchecked = {0};
     LIST(ifl_failure) failures = {0};
     ifl_summary summary = self->report.summary;

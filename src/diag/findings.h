@@ -33,6 +33,8 @@ void findings_add_failure(findings *self, findings_order order, const char *file
 /* Likewise, with the error's own status. */
 void findings_add_error(findings *self, findings_order order, const char *file,
                         const GError *error);
+/* For a job that was stopped: all that it has found gives way to this one failure. */
+void findings_replace_all(findings *self, const GError *error);
 bool findings_has_failure(const findings *self);
 void findings_count(findings *self, const ifl_summary *more);
 

@@ -5,6 +5,8 @@
  */
 #include "emu/schedule.h"
 
+#include "base/guest.h"
+#include "base/limits.h"
 #include "base/pages.h"
 #include "emu/faults.h"
 #include "emu/group.h"
@@ -22,7 +24,9 @@ enum { STEPS_BEFORE_HELPERS = 2000 };
 
 void run_launch_init(run_launch *self, run_program *program)
 {
+    const guest_call *call = guest_current_call();
     self->program = program;
+    self->cancellation = call ? call->cancellation : NULL;
     g_mutex_init(&self->lock);
 }
 
@@ -89,6 +93,23 @@ static void retire(run_worker *worker, run_group *group)
     worker->launch->resident--;
 }
 
+/*
+ * Gives NULL if the group would leave no room for the allocations that cannot fail. Asking costs
+ * system calls, which a small launch is spared.
+ */
+static run_group *new_group(run_worker *worker)
+{
+    const run_launch *launch = worker->launch;
+    uint64_t words = run_offset_of(launch->program, launch->program->register_count);
+    uint64_t scratch = (uint64_t)launch->scratch_bytes * launch->program->machine->lanes;
+    bool is_large = (words * sizeof(uint32_t) + scratch) * launch->wave_count > MIB(1);
+
+    run_group *group = run_group_new(worker);
+    if (group && (is_large || worker->waiting_groups->len) && !guest_has_room(0))
+        g_clear_pointer(&group, run_group_free);
+    return group;
+}
+
 /* Tells whether there was one to start. */
 static bool start_group(run_worker *worker)
 {
@@ -100,7 +121,7 @@ static bool start_group(run_worker *worker)
         return false;
     }
     run_group *group =
-        spare->len ? g_ptr_array_steal_index_fast(spare, spare->len - 1) : run_group_new(worker);
+        spare->len ? g_ptr_array_steal_index_fast(spare, spare->len - 1) : new_group(worker);
     if (!group) {
         run_stop_launch(launch, number, NULL, IFL_STATUS_NO_MEMORY, NO_MEMORY);
         return false;

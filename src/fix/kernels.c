@@ -2,6 +2,7 @@
  * A trial costs a check of the whole text. In a file of many kernels, each is therefore repaired in
  * a text of its own, which also has everything that is no kernel, and then put back.
  */
+#include "base/guest.h"
 #include "fix/lines.h"
 #include "fix/rounds.h"
 
@@ -67,7 +68,7 @@ void fix_each_kernel(fix_file *file, fix_version *kept)
     size_t repairs = 0;
     for (size_t i = 0; i < kept->kernels.count; i++) {
         const fix_kernel *kernel = &kept->kernels.items[i];
-        if (kernel->has_trials)
+        if (kernel->has_trials && !guest_must_stop())
             repairs += repair_alone(file, &lines, span_of(&lines, kernel), rest, places[i]);
     }
 

@@ -1,5 +1,6 @@
 #include "fix/rounds.h"
 
+#include "base/guest.h"
 #include "diag/rules.h"
 
 ifl_report *fix_check(const fix_file *file, struct job *job, GBytes *text)
@@ -80,7 +81,7 @@ void fix_run_trials(fix_file *file, fix_version *kept)
     unsigned left = repairer->most_trials;
     for (; left; left--) {
         fix_version tried = {0};
-        if (!repairer->propose(file, kept, number, &tried))
+        if (guest_must_stop() || !repairer->propose(file, kept, number, &tried))
             break;
         tried.repairs += kept->repairs;
         tried = fix_settle(file, tried);
@@ -127,7 +128,7 @@ GBytes *fix_repair(const fix_repairer *repairer, fix_checker *checker, GBytes *t
         fix_each_kernel(&file, &kept);
         fix_run_trials(&file, &kept);
         size_t repaired = kept.repairs;
-        if (repairer->tune && (options->hoists || options->tightens))
+        if (repairer->tune && !guest_must_stop() && (options->hoists || options->tightens))
             repairer->tune(&file, &kept);
         change->tunings = kept.repairs - repaired;
         repairer->explain(&file, &kept);

@@ -1,5 +1,7 @@
 #include "inline/survey.h"
 
+#include "base/budgets.h"
+#include "base/guest.h"
 #include "inline/helpers.h"
 
 typedef struct {
@@ -203,6 +205,9 @@ static asm_helpers included_helpers(const pass *self, asm_file *file)
 static void survey_file(void *context, size_t index)
 {
     const pass *self = context;
+    const cxx_source *source = self->survey->tree->sources.items[index];
+    if (!guest_can_take(source->mentions_asm ? (uint64_t)source->size * BUDGET_CXX_BYTE : 0, NULL))
+        return;
     workspace *space = g_async_queue_try_pop(self->workspaces);
     space = space ? space : g_new0(workspace, 1);
     asm_file file = {.source = self->survey->tree->sources.items[index], .memory = &space->memory};

@@ -1,12 +1,15 @@
 #include "job/files.h"
 
+#include "base/budgets.h"
 #include "base/error.h"
+#include "base/guest.h"
 #include "base/limits.h"
 #include "job/reader.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
+#include <poll.h>
 #include <unistd.h>
 
 typedef struct {
@@ -99,6 +102,8 @@ static void add_path(walker *self, const char *path, bool named)
 {
     GStatBuf status;
     const char *target = NULL;
+    if (guest_must_stop())
+        return;
     if (self->options->admit && !self->options->admit(self->options->admit_context, path, &target))
         return;
     if (g_stat(path, &status) != 0) {
@@ -157,17 +162,22 @@ file_list files_list(const code_reader *const *readers, const ifl_input *inputs,
 /* A pipe cannot be mapped, and has no size to go by. */
 static GBytes *read_stream(const input_file *file, GError **error)
 {
+    enum { POLL_MS = 50 };
     g_autoptr(GByteArray) all = g_byte_array_new();
     uint8_t buffer[1 << 16];
     int descriptor =
         file->is_standard_input ? dup(STDIN_FILENO) : open(file->input.path, O_RDONLY | O_CLOEXEC);
     ssize_t size = descriptor < 0 ? -1 : 1;
     while (size > 0 && all->len <= MIB(LIMIT_SOURCE_MIB) &&
-           (size = read(descriptor, buffer, sizeof buffer)) > 0)
-        g_byte_array_append(all, buffer, (guint)size);
+           guest_can_take((uint64_t)all->len * BUDGET_TEXT_BYTE, error)) {
+        if (poll(&(struct pollfd){.fd = descriptor, .events = POLLIN}, 1, POLL_MS) <= 0)
+            continue;
+        size = read(descriptor, buffer, sizeof buffer);
+        g_byte_array_append(all, buffer, (guint)MAX(size, 0));
+    }
     if (size < 0)
         (void)fail(error, "%s", g_strerror(errno));
-    else if (size > 0)
+    else if (all->len > MIB(LIMIT_SOURCE_MIB))
         (void)fail(error, "a pipe is limited to %d MiB", LIMIT_SOURCE_MIB);
     if (descriptor >= 0)
         close(descriptor);
@@ -187,9 +197,9 @@ GBytes *files_read(const input_file *file, GError **error)
     g_autoptr(GError) cause = NULL;
     g_autoptr(GMappedFile) mapped = g_mapped_file_new(file->input.path, FALSE, &cause);
     if (g_error_matches(cause, G_FILE_ERROR, G_FILE_ERROR_NOMEM))
-        (void)fail(error,
-                   "the file is too large: its %" G_GUINT64_FORMAT " MiB do not fit in memory",
-                   file->size / MIB(1));
+        (void)fail_with(error, IFL_STATUS_NO_MEMORY,
+                        "the file is too large: its %" G_GUINT64_FORMAT " MiB do not fit in memory",
+                        file->size / MIB(1));
     else if (cause)
         (void)fail(error, "%s", cause->message);
     return mapped ? g_mapped_file_get_bytes(mapped) : NULL;

@@ -1,6 +1,7 @@
 #include "job/job.h"
 
 #include "base/demangle.h"
+#include "base/guest.h"
 #include "diag/rules.h"
 
 void job_advance(job *self, uint64_t bytes, uint64_t kernels)
@@ -17,6 +18,8 @@ void job_advance(job *self, uint64_t bytes, uint64_t kernels)
 bool job_selects_name(job *self, const char *symbol)
 {
     const char *wanted = self->options.kernel;
+    if (guest_must_stop())
+        return false;
     if (!wanted || self->is_over)
         return !self->is_over;
     bool selected = demangle_is_named(symbol, wanted);
@@ -71,6 +74,14 @@ void job_fail_idle(job *self, const char *path, const char *message)
 {
     if (!findings_has_failure(self->found))
         findings_add_failure(self->found, (findings_order){UINT32_MAX, 0}, path, message);
+}
+
+ifl_report *job_finish(job *self)
+{
+    g_autoptr(GError) error = NULL;
+    if (!guest_can_take(0, &error))
+        findings_replace_all(self->found, error);
+    return findings_finish(self->found);
 }
 
 void job_list_kernel(job *self, const ifl_kernel *kernel)

@@ -102,6 +102,9 @@ void job_note_kernels(job *self, ifl_place place, findings_order order, const ch
 /* For a job that ends with nothing done. It is silent if a failure already gives the cause. */
 void job_fail_idle(job *self, const char *path, const char *message);
 
+/* Gives the report, which has one failure and no more if the call was stopped. */
+ifl_report *job_finish(job *self);
+
 void job_advance(job *self, uint64_t bytes, uint64_t kernels);
 
 /* Graphs are built in workspaces, which a job keeps so that their memory is used again. */

@@ -1,6 +1,8 @@
 #include "job/load.h"
 
+#include "base/budgets.h"
 #include "base/error.h"
+#include "base/guest.h"
 #include "base/limits.h"
 #include "job/allowance.h"
 #include "job/compiler.h"
@@ -69,7 +71,10 @@ static void visit_cxx(const loader *self, arena *memory)
         if (self->sources[i])
             files.sources[files.count++] = self->sources[i];
     }
-    if (files.count) {
+    if (guest_must_stop()) {
+        for (size_t i = 0; i < files.count; i++)
+            cxx_source_free(files.sources[i]);
+    } else if (files.count) {
         self->job->has_code = true;
         self->job->visit_cxx(self->job, &files);
     }
@@ -264,6 +269,8 @@ static void load_file(void *context, size_t index)
     const input_file *file = &self->files.items[index];
     name_kind kind = files_kind_by_name(self->job->readers, file->input.path);
     g_autoptr(GError) error = NULL;
+    if (guest_must_stop())
+        return;
     if (self->job->needs.reads_only_binaries &&
         (self->job->is_over || kind == NAMED_CXX || !(files_is_on_disk(file) || file->input.data)))
         return;
@@ -284,8 +291,8 @@ static void load_file(void *context, size_t index)
         return;
     }
     if (file->named || kind != NAMED_OTHER)
-        findings_add_failure(self->job->found, (findings_order){(uint32_t)index, 0},
-                             file->input.path, error->message);
+        findings_add_error(self->job->found, (findings_order){(uint32_t)index, 0}, file->input.path,
+                           error);
     job_advance(self->job, file->size, 0);
 }
 
@@ -377,7 +384,7 @@ ifl_report *load_inputs(job *self, const code_reader *const *readers, const ifl_
     self->workspaces = g_async_queue_new();
     g_mutex_init(&self->lock);
 
-    if (check_options(self, !scope, &error)) {
+    if (guest_can_take(BUDGET_JOB, &error) && check_options(self, !scope, &error)) {
         load.files = files_list(readers, inputs, count, &self->options, &memory);
         for (size_t i = 0; i < load.files.count; i++)
             self->progress.bytes_total += load.files.items[i].size;
@@ -398,5 +405,5 @@ ifl_report *load_inputs(job *self, const code_reader *const *readers, const ifl_
     job_free_workspaces(self);
     g_mutex_clear(&self->lock);
     arena_free(&memory);
-    return findings_finish(self->found);
+    return job_finish(self);
 }

@@ -1,6 +1,8 @@
 #include "job/parts.h"
 
+#include "base/budgets.h"
 #include "base/error.h"
+#include "base/guest.h"
 #include "container/archive.h"
 #include "job/coverage.h"
 
@@ -94,7 +96,7 @@ static void load_part(void *context, size_t index)
     const container *from = context;
     const part *next = &from->parts.items[index];
     job *self = from->job;
-    if (self->needs.reads_only_binaries && self->is_over)
+    if ((self->needs.reads_only_binaries && self->is_over) || guest_must_stop())
         return;
     g_autoptr(GError) error = NULL;
 
@@ -110,7 +112,8 @@ static void load_part(void *context, size_t index)
     code.order.part += (uint64_t)(index + 1) << (DEEPEST - from->depth) * BITS_FOR_EACH_DEPTH;
     switch (next->kind) {
     case PART_CODE:
-        parts_load_code(self, next->format, &code, &error);
+        if (guest_can_take(next->size * BUDGET_PART_BYTE, &error))
+            parts_load_code(self, next->format, &code, &error);
         break;
     case PART_FOREIGN:
         (void)fail(&error, "not a code object of any GPU that is known");
@@ -128,7 +131,7 @@ static void load_part(void *context, size_t index)
 
     if (error) {
         g_prefix_error(&error, next->id ? "in %s: " : "%s", next->id ? next->id : "");
-        findings_add_failure(self->found, code.order, code.path, error->message);
+        findings_add_error(self->found, code.order, code.path, error);
     }
     job_advance(self, code.progress, 0);
     if (from->mapped)

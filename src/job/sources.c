@@ -8,6 +8,7 @@
 
 #include "base/demangle.h"
 #include "base/error.h"
+#include "base/guest.h"
 #include "base/tool.h"
 #include "cxx/expand.h"
 #include "cxx/kernels.h"
@@ -66,7 +67,7 @@ static void find_kernels(void *context, size_t index)
 {
     kernel_check *self = context;
     source_state *state = &self->states[index];
-    if (!state->file && !state->includer)
+    if ((!state->file && !state->includer) || guest_must_stop())
         return;
     state->kernels = cxx_find_kernels(self->survey->tree, state->source, &state->memory);
     if (state->kernels.count)
@@ -79,6 +80,8 @@ static void find_strings(void *context, size_t index)
 {
     const kernel_check *self = context;
     source_state *state = &self->states[index];
+    if (guest_must_stop())
+        return;
     state->in_string = unread_report(self->job, state->source->path,
                                      (findings_order){.file = state->order.file, .part = 3},
                                      UNREAD_IN_CXX, state->source->text, state->source->size);
@@ -435,6 +438,8 @@ static void account_for_kernels(kernel_check *self)
 
 void sources_check_kernels(job *owner, const cxx_files *files, const asm_survey *survey)
 {
+    if (guest_must_stop())
+        return;
     size_t count = survey->tree->sources.count;
     g_autofree source_state *states = g_new0(source_state, count);
     g_autoptr(GHashTable) by_real_path = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);

@@ -1,6 +1,7 @@
 #include "job/unit.h"
 
 #include "base/error.h"
+#include "base/guest.h"
 #include "job/job.h"
 
 void *code_unit_new(const code_unit_type *type, const char *path, findings_order order,
@@ -92,12 +93,8 @@ const uint8_t *code_unit_hold(code_unit *self, const job *owner, const uint8_t *
 {
     if (!owner->needs.keeps_units)
         return bytes;
-    self->held_bytes = g_try_malloc(size + 1);
-    if (!self->held_bytes) {
-        (void)fail(error, "there is not enough memory for %zu bytes of code", size);
-        return NULL;
-    }
-    return memcpy(self->held_bytes, bytes, size);
+    self->held_bytes = guest_allocate(size + 1, error);
+    return self->held_bytes ? memcpy(self->held_bytes, bytes, size) : NULL;
 }
 
 shared_text *shared_text_new(const char *path, const char *bytes, size_t size, GError **error)

@@ -1,6 +1,7 @@
 #include "runtime/launch.h"
 
 #include "base/error.h"
+#include "base/guest.h"
 #include "emu/schedule.h"
 #include "runtime/arguments.h"
 #include "runtime/device.h"
@@ -82,7 +83,7 @@ static bool check_types(kernel_launch *self, cached_kernel *cached, GError **err
             declared =
                 kernel->executable->ops->declare(self->job, kernel, asked, &self->run.memory);
         signature.symbol = declared.symbol;
-        if (!run_check_types(&signature, asked, error))
+        if (!guest_can_take(0, error) || !run_check_types(&signature, asked, error))
             return false;
 
         GByteArray *older = cached->accepted_types;
@@ -174,7 +175,6 @@ static void launch_prepared(job *owner, ifl_device *device, const executable_ins
         .dynamic_shared_bytes = asked->shared_bytes,
         .run = {.space = device->space,
                 .is_cooperative = asked->is_cooperative,
-                .cancellation = asked->cancellation,
                 .output = asked->writer,
                 .shared_severity = IFL_ERROR,
                 .checks = !asked->no_checks,

@@ -1,7 +1,9 @@
 #include "runtime/module.h"
 
+#include "base/budgets.h"
 #include "base/demangle.h"
 #include "base/error.h"
+#include "base/guest.h"
 
 /* The units of one front end that wait to be linked. */
 typedef struct {
@@ -289,9 +291,11 @@ cached_kernel *module_kernel(const ifl_module *module, job *owner, const executa
     ifl_module *self = (ifl_module *)module;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     cached_kernel *cached = g_hash_table_lookup(self->kernels, variant);
-    executable_kernel *kernel = cached ? NULL : code->ops->prepare(owner, code, variant);
-    if (!kernel)
+    if (cached || !guest_can_take(BUDGET_JOB, NULL))
         return cached;
+    executable_kernel *kernel = code->ops->prepare(owner, code, variant);
+    if (!kernel)
+        return NULL;
 
     kernel->executable = code;
     kernel->variant = *variant;
@@ -299,6 +303,11 @@ cached_kernel *module_kernel(const ifl_module *module, job *owner, const executa
     cached = g_new0(cached_kernel, 1);
     cached->kernel = kernel;
     g_mutex_init(&cached->lock);
+    /* What was prepared during a stop may lack some of its parts. */
+    if (guest_must_stop()) {
+        free_kernel(cached);
+        return NULL;
+    }
     g_hash_table_insert(self->kernels, &kernel->variant, cached);
     return cached;
 }

@@ -1,6 +1,7 @@
 /* The kernels and functions of a code object. */
 #pragma once
 
+#include "base/budgets.h"
 #include "container/image.h"
 #include "isa/amdgpu/descriptor.h"
 
@@ -16,6 +17,13 @@ typedef struct {
     const amd_kernel_metadata *metadata; /* or NULL */
     const struct amd_catalyst *catalyst; /* or NULL */
 } amd_routine;
+
+/* About how much memory the routine's graph and its analyses take. */
+static inline uint64_t amd_graph_budget(const amd_routine *routine, const ir_code *code)
+{
+    uint64_t bytes = routine->end > routine->address ? routine->end - routine->address : code->size;
+    return bytes * BUDGET_CODE_BYTE;
+}
 
 typedef struct {
     image *image;

@@ -5,6 +5,7 @@
  * together with what it calls; then come the functions that no kernel reached, and last any code
  * that nothing reached at all.
  */
+#include "base/guest.h"
 #include "ir/build.h"
 #include "isa/amdgpu/catalyst/habits.h"
 #include "isa/amdgpu/checks.h"
@@ -61,6 +62,8 @@ static void with_graph(module_check *self, unit *subject,
                                    const void *data),
                        const void *data)
 {
+    if (!guest_can_take(amd_graph_budget(&subject->routine, &self->module->image.code), NULL))
+        return;
     ir_workspace *workspace = job_take_workspace(self->job);
     amd_launch launch;
     amd_launch_init(&launch, &self->module->program, &subject->routine);
@@ -249,6 +252,8 @@ static bool check_leftover(module_check *self, uint32_t address, bool tentative,
         return true;
     unit *added = add_unit(self, routine_at(self, address, IR_FRAGMENT));
     added->tentative = tentative && added->routine.kind == IR_FRAGMENT;
+    if (guest_must_stop())
+        return false;
     if (!*budget) {
         checker check = {.results = &added->results};
         check_report(&check, RULE_UNFOLLOWED, IFL_NOTE, &(ir_insn){.address = address}, NULL, NULL,
@@ -377,7 +382,7 @@ void amd_check(job *owner, code_unit *base)
         image_map(&mapping, &loaded->image, &error))
         self.mapping = &mapping;
     if (error)
-        findings_add_failure(owner->found, loaded->unit.order, loaded->unit.path, error->message);
+        findings_add_error(owner->found, loaded->unit.order, loaded->unit.path, error);
     cxx_launch_finder *finder =
         self.mapping && loaded->unit.compiled_from ? find_launches(&self) : NULL;
     check_new_units(&self);

@@ -1,6 +1,7 @@
 /* Prints a module as source, with a label at each symbol and at each branch target. */
 #include "isa/amdgpu/print.h"
 #include "base/demangle.h"
+#include "base/guest.h"
 #include "isa/amdgpu/annotate.h"
 #include "isa/amdgpu/dis/dis.h"
 #include "isa/amdgpu/jobs/input.h"
@@ -221,6 +222,8 @@ static void divide_section(printer *self, job *owner, const image_section *secti
             break;
         }
         amd_mode mode = routine ? routine->mode : program->mode;
+        if (guest_must_stop())
+            return;
         if (owner->options.kernel &&
             (!routine || !job_selects(owner, routine) || (routine->end && start >= routine->end)))
             continue;
@@ -268,6 +271,8 @@ static void print_all(printer *self, job *owner, const stretch_list *stretches)
     print_head(self);
     for (const stretch *range = stretches->items; range < stretches->items + stretches->count;
          range++) {
+        if (guest_must_stop())
+            return;
         for (size_t i = 0; (!section || range->start - section->address >= section->size) &&
                            i < from->sections.count;
              i++)

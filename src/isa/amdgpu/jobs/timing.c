@@ -1,5 +1,6 @@
 /* Hands the routines to the timing, with the lines that they come from. */
 #include "isa/amdgpu/timing.h"
+#include "base/guest.h"
 
 #include "diag/diagnostic.h"
 #include "ir/build.h"
@@ -66,6 +67,8 @@ void amd_explain(job *owner, code_unit *base)
             routine->kind == IR_KERNEL || (!has_kernel && (routine == first || program->compiled));
         if (!job_selects(owner, routine) || (!is_usual && !owner->options.kernel))
             continue;
+        if (!guest_can_take(amd_graph_budget(routine, &loaded->image.code), NULL))
+            break;
         arena memory = {0};
         timing_code code = amd_timing_code(program, routine, &memory);
         add_sources(loaded, &lines, &code, &memory);

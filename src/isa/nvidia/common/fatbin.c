@@ -2,6 +2,7 @@
 
 #include "base/bits.h"
 #include "base/error.h"
+#include "base/guest.h"
 #include "base/limits.h"
 #include "isa/nvidia/common/formats.h"
 
@@ -114,7 +115,11 @@ GBytes *fatbin_contents(const fatbin_entry *entry, GError **error)
     uint32_t packed = (uint32_t)MIN(MIN(read_u32(header + PACKED_SIZE), room), INT32_MAX);
     if (!(flags & (IS_LZ4 | IS_ZSTD)))
         return g_bytes_new_static(payload, room);
-    g_autofree char *plain = size < MIB(LIMIT_CODE_OBJECT_MIB) ? g_try_malloc(size + 1) : NULL;
+    bool is_allowed = size < MIB(LIMIT_CODE_OBJECT_MIB);
+    g_autofree char *plain = is_allowed ? guest_allocate(size + 1, error) : NULL;
+    if (is_allowed && !plain)
+        return NULL;
+
     size_t made = !plain            ? SIZE_MAX
                   : flags & IS_ZSTD ? ZSTD_decompress(plain, size, payload, packed)
                                     : (size_t)LZ4_decompress_safe((const char *)payload, plain,

@@ -1,6 +1,9 @@
 /* Collects the instructions of a kernel and of each function that it can reach. */
 #include "isa/nvidia/ptx/link.h"
 
+#include "base/budgets.h"
+#include "base/guest.h"
+
 enum { MOST_FRAME_BYTES = 1 << 19 };
 
 void ptx_link_fail(ptx_linker *self, ptx_span at, const char *format, ...)
@@ -32,6 +35,9 @@ void ptx_link_undefined(ptx_linker *self, const ptx_module *user, ptx_span at, c
 static bool parse(ptx_linker *self, const ptx_function *function)
 {
     ptx_error error = ptx_function_parse(function);
+    if (!error.message &&
+        !guest_can_take(function->statement_count * BUDGET_LINKED_STATEMENT, NULL))
+        error = (ptx_error){.message = "the linker was stopped", .module = function->module};
     ptx_link_refuse(self, error);
     return !error.message;
 }

@@ -1,6 +1,9 @@
 #include "isa/nvidia/ptx/module.h"
 
+#include "base/budgets.h"
+#include "base/guest.h"
 #include "base/limits.h"
+#include "base/text.h"
 #include "isa/nvidia/ptx/declarations.h"
 
 #include <string.h>
@@ -78,6 +81,14 @@ static ptx_error find_body(ptx_function *function)
     return error_at(MIN(body, end - 1), never_closed);
 }
 
+static const char stopped[] = "the parser was stopped";
+
+static bool can_parse(const char *text, ptx_span span)
+{
+    uint64_t size = span.end - span.start, statements = text_count(text + span.start, size, ';');
+    return guest_can_take(statements * BUDGET_PARSED_STATEMENT + size * BUDGET_TEXT_BYTE, NULL);
+}
+
 static ptx_error parse_function(ptx_function *self)
 {
     const ptx_module *module = self->module;
@@ -97,6 +108,9 @@ static ptx_error parse_function(ptx_function *self)
 ptx_error ptx_function_parse(const ptx_function *function)
 {
     ptx_function *self = (ptx_function *)function;
+    /* A stop must not be kept as the function's own error, since a later launch may succeed. */
+    if (!g_atomic_pointer_get(&self->is_parsed) && !can_parse(self->module->text, self->span))
+        return (ptx_error){.message = stopped, .module = self->module};
     if (g_once_init_enter(&self->is_parsed)) {
         self->error = parse_function(self);
         self->error.module = self->module;
@@ -244,6 +258,8 @@ static void follow_aliases(ptx_module *self)
  */
 static ptx_error find_first_error(ptx_module *self, ptx_error in_outline)
 {
+    if (!can_parse(self->text, (ptx_span){0, self->size}))
+        return in_outline;
     arena scratch = {0};
     ptx_text all = ptx_parse_module(self->text, &scratch);
     ptx_error error = {arena_string(&self->memory, all.error), all.error_offset};
