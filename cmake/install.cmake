@@ -59,7 +59,7 @@ install(FILES ${generated}/_inflight DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/si
 install(FILES README.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
 
-# The Python package carries the library, and the header from which it takes the structures.
+# The Python package carries the library, and the header that cffi reads.
 set(in_wheel DESTINATION inflight COMPONENT python EXCLUDE_FROM_ALL)
 install(FILES $<TARGET_FILE:inflight_shared> RENAME libinflight.so ${in_wheel})
 install(FILES include/inflight/inflight.h ${in_wheel})

@@ -36,7 +36,7 @@ install() {
 
 # The tests find these in build/tools. NVIDIA's programs come from its own packages on PyPI.
 install_python_packages() {
-    packages="numpy nvidia-cuda-nvdisasm==13.* nvidia-cuda-cuobjdump==13.*"
+    packages="cffi numpy nvidia-cuda-nvdisasm==13.* nvidia-cuda-cuobjdump==13.*"
     command -v nvcc >/dev/null || packages="$packages cuda-toolkit[nvcc,nvvm,crt,cudart,cccl]==13.0.*"
     [ "$(cat build/tools/installed 2>/dev/null)" != "$packages" ] || return 0
     echo "setup: installing $packages"
@@ -70,7 +70,7 @@ build)
     ;;
 test)
     install "llvm-$llvm-tools" "clang-$llvm" "clang-tools-$llvm" "lld-$llvm" time git dpkg-dev file \
-        python3-venv
+        locales python3-venv
     # One test tries an older assembler.
     if apt-cache show llvm-16 >/dev/null 2>&1; then install llvm-16; fi
     install_python_packages
@@ -81,7 +81,7 @@ fuzz)
 wide)
     install "clang-$llvm" python3-venv
     [ -d build/venv ] || python3 -m venv build/venv
-    build/venv/bin/pip install --quiet numpy 'triton==3.9.*'
+    build/venv/bin/pip install --quiet cffi numpy 'triton==3.9.*'
     ;;
 bench)
     install "clang-$llvm" "lld-$llvm" oclgrind

@@ -1,11 +1,14 @@
 """Turns Python's numbers and arrays into the arguments of a kernel."""
 
 import ctypes
+import functools
 import re
 import struct
 from typing import Any
 
-from ._native import constants
+from ._arrays import DeviceArray
+from ._memory import DeviceState
+from ._native import ffi, lib
 
 # By the codes of the struct module, in which the buffer protocol describes an item.
 _FLOATS = {"e": "F16", "f": "F32", "d": "F64", "Zf": "F32", "Zd": "F64"}
@@ -13,28 +16,42 @@ _SIGNED, _UNSIGNED = "bhilqn", "BHILQN"
 _REFUSED = {"O": "Python objects", "g": "long doubles", "Zg": "long doubles"}
 
 
-def bind(value: Any, index: int, argument: object) -> object:
+def bind_argument(value: Any, argument: Any, device: DeviceState | None) -> object:
     """Fills in an ifl_value, and returns what owns or pins its memory."""
-    try:
-        return _bind(value, argument)
-    except (TypeError, ValueError) as error:
-        raise type(error)(f"argument {index}: {error}") from None
+    if isinstance(argument, DeviceArray):
+        if argument._state is not device:
+            raise ValueError("the array is on another device; pass array.numpy()")
+        value.kind, value.address = lib.IFL_BUFFER, argument.address
+        value.type = _type_of_dtype(argument.dtype)
+        return argument
 
-
-def _bind(value: Any, argument: Any) -> object:
     view = _view(argument)
-    array = ctypes.c_char * view.nbytes
-    value.type = constants[f"IFL_TYPE_{'RAW' if isinstance(argument, bytes) else _type(view)}"]
+    value.type = lib.IFL_TYPE_RAW if isinstance(argument, bytes) else _type(view)
     if view.ndim == 0 or isinstance(argument, bytes):
-        value.kind, memory = constants["IFL_SCALAR"], array.from_buffer_copy(view)
-    elif not view.c_contiguous:
+        return _point_to(value, lib.IFL_SCALAR, bytearray(view))
+    if not view.c_contiguous:
         raise ValueError("the array is not C-contiguous; pass numpy.ascontiguousarray of it")
-    elif view.readonly:
+    if view.readonly:
         raise ValueError("the array is read-only, and a kernel needs a writable one; pass a copy")
-    else:
-        value.kind, memory = constants["IFL_BUFFER"], array.from_buffer(view)
-    value.data, value.size = ctypes.addressof(memory), view.nbytes
-    return memory
+    return _point_to(value, lib.IFL_BUFFER, view)
+
+
+def bind_variable(value: Any, given: Any, device: DeviceState | None) -> object:
+    """Likewise for a variable. An array of the host is its contents, and not a pointer to them."""
+    if isinstance(given, DeviceArray):
+        return bind_argument(value, given, device)
+
+    view = _view(given)
+    value.type = lib.IFL_TYPE_RAW if isinstance(given, bytes) else _type(view)
+    if not view.readonly and not view.c_contiguous:
+        raise ValueError("the array is not C-contiguous; pass numpy.ascontiguousarray of it")
+    return _point_to(value, lib.IFL_SCALAR, bytearray(view) if view.readonly else view)
+
+
+def _point_to(value: Any, kind: int, memory: bytearray | memoryview) -> object:
+    pinned = ffi.from_buffer(memory)
+    value.kind, value.data, value.size = kind, pinned, len(pinned)
+    return pinned
 
 
 def _view(argument: Any) -> memoryview:
@@ -57,23 +74,40 @@ def _view(argument: Any) -> memoryview:
         raise TypeError(f"a {kind} is no number, array or buffer; pass a NumPy array") from None
 
 
-def _type(view: memoryview) -> str:
-    """The name of an ifl_type. A struct has one only if all its fields are floats of one type."""
-    described = re.sub(r":[^:]*:|T\{", "", view.format)
+def _type(view: memoryview) -> int:
+    return _type_of_format(view.format, view.itemsize, view.ndim > 0)
+
+
+@functools.cache
+def _type_of_dtype(dtype: Any) -> int:
+    import numpy
+
+    return _type(memoryview(numpy.empty(1, dtype)))
+
+
+@functools.cache
+def _type_of_format(item: str, size: int, is_array: bool) -> int:
+    return int(getattr(lib, f"IFL_TYPE_{_type_name(item, size, is_array)}"))
+
+
+def _type_name(item: str, size: int, is_array: bool) -> str:
+    """A struct has a type only if all its fields are floats of that type."""
+    described = re.sub(r":[^:]*:|T\{", "", item)
     codes = set(re.findall(r"Z?[a-zA-Z?]", described)) - {"x"}
     for code in codes & _REFUSED.keys():
         raise ValueError(f"it holds {_REFUSED[code]}, which no kernel can read; use astype")
-    if re.search("[>!]", described) and view.itemsize > 1:
+    if re.search("[>!]", described) and size > 1:
         raise ValueError(
             "it is big-endian, and a GPU is little-endian; "
             "pass array.astype(array.dtype.newbyteorder('<'))"
         )
     if len(codes) != 1:
         return "RAW"
+
     code = codes.pop()
-    if view.format.startswith("T") or code.startswith("Z"):
+    if item.startswith("T") or code.startswith("Z"):
         # By value, several floats may stand for any struct.
-        return _FLOATS.get(code, "RAW") if view.ndim else "RAW"
+        return _FLOATS.get(code, "RAW") if is_array else "RAW"
     if code in _SIGNED + _UNSIGNED:
-        return f"{'I' if code in _SIGNED else 'U'}{8 * view.itemsize}"
+        return f"{'I' if code in _SIGNED else 'U'}{8 * size}"
     return "BOOL" if code == "?" else _FLOATS.get(code, "RAW")

@@ -1,75 +1,86 @@
-"""The C library. Its structures are read from its own header, so the two cannot differ."""
+"""The C library. cffi reads the library's own header, so the two cannot differ."""
 
-import ctypes
-import itertools
+import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import cffi
+
 _HERE = Path(__file__).parent
-_HEADER = re.sub(r"/\*.*?\*/", "", (_HERE / "inflight.h").read_text("utf-8"), flags=re.S)
+# cffi has no preprocessor, and knows the standard types by itself.
+_DIRECTIVES = re.compile(r"^#ifdef __cplusplus$.*?^#endif$|^#[^\n]*", re.M | re.S)
 
-constants: dict[str, int] = {}
-types: dict[str, Any] = {
-    "bool": ctypes.c_bool,
-    "char": ctypes.c_char,
-    "double": ctypes.c_double,
-    "float": ctypes.c_float,
-    "int": ctypes.c_int,
-    "size_t": ctypes.c_size_t,
-    "unsigned": ctypes.c_uint,
-} | {
-    f"{sign}int{bits}_t": getattr(ctypes, f"c_{sign}int{bits}")
-    for sign in ("", "u")
-    for bits in (8, 16, 32, 64)
-}
+ffi: Any = cffi.FFI()
+ffi.cdef(_DIRECTIVES.sub("", (_HERE / "inflight.h").read_text("utf-8")))
+lib: Any = ffi.dlopen(str(_HERE / "libinflight.so"))
 
 
-def _members(declaration: str) -> list[tuple[str, Any]]:
-    if function := re.search(r"\(\*(\w+)\)", declaration):
-        return [(function[1], ctypes.c_void_p)]
-    base, names = re.sub(r"\b(const|struct)\b", "", declaration).split(None, 1)
-    members = []
-    kind: Any
-    for stars, name, length in re.findall(r"([*\s]*)(\w+)(?:\[(\w+)\])?", names):
-        depth = stars.count("*")
-        if depth and base in ("char", "void"):
-            kind, depth = ctypes.c_char_p if base == "char" else ctypes.c_void_p, depth - 1
-        elif depth and base not in types:
-            kind, depth = ctypes.c_void_p, depth - 1
-        else:
-            kind = types[base]
-        for _ in range(depth):
-            kind = ctypes.POINTER(kind)
-        members.append((name, kind * int(length) if length else kind))
-    return members
+def owned(pointer: Any, free: Callable[[Any], None]) -> Any:
+    """Frees the pointer with its last reference, so that a call in progress keeps it valid."""
+    getpid, maker = os.getpid, os.getpid()
+
+    def free_in_maker(handle: Any) -> None:
+        # A forked child has none of a device's threads, and could not join them.
+        if getpid() == maker:
+            free(handle)
+
+    return ffi.gc(pointer, free_in_maker)
 
 
-for _keyword, _name, _body in re.findall(r"typedef (enum|struct) (\w+) \{(.*?)\}", _HEADER, re.S):
-    if _keyword == "enum":
-        types[_name] = ctypes.c_int
-        if "=" not in _body:
-            constants.update(zip(re.findall(r"\w+", _body), itertools.count()))
-    else:
-        types[_name] = type(_name, (ctypes.Structure,), {})
-        types[_name]._fields_ = [one for line in _body.split(";")[:-1] for one in _members(line)]
+def text_of(string: Any) -> str:
+    return str(ffi.string(string), errors="replace")
 
-library = ctypes.CDLL(str(_HERE / "libinflight.so"))
-library.ifl_version.restype = ctypes.c_char_p
-library.ifl_check.restype = library.ifl_run.restype = ctypes.POINTER(types["ifl_report"])
-library.ifl_report_free.restype = None
 
-Write = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t)
+def optional_text_of(string: Any) -> str | None:
+    return text_of(string) if string else None
+
+
+class Keeper:
+    """Keeps what a C struct points to, which cffi would otherwise free at once."""
+
+    def __init__(self) -> None:
+        self._kept: list[object] = []
+
+    def keep(self, memory: Any) -> Any:
+        self._kept.append(memory)
+        return memory
+
+    def string(self, text: str | bytes | os.PathLike[str] | None) -> Any:
+        if text is None:
+            return ffi.NULL
+        encoded = os.fsencode(text)
+        if b"\0" in encoded:
+            raise ValueError(f"{text!r} has a null byte in it")
+        return self.keep(ffi.new("char[]", encoded))
 
 
 class Collector:
     """An ifl_writer that keeps what it is given."""
 
     def __init__(self) -> None:
-        # The callback must not refer to self, or the cycle would delay freeing.
-        parts = self._parts = list[bytes]()
-        self._write = Write(lambda _, text, size: parts.append(ctypes.string_at(text, size)))
-        self.writer = types["ifl_writer"](ctypes.cast(self._write, ctypes.c_void_p))
+        self._bytes = bytearray()
+        self._is_full = [False]
+        # The handle must not refer to self, or the cycle would delay freeing.
+        self._handle = ffi.new_handle((self._bytes, self._is_full))
+        self.writer = (_collect, self._handle)
 
     def text(self) -> str:
-        return b"".join(self._parts).decode(errors="replace")
+        if self._is_full[0]:
+            raise MemoryError
+        return self._bytes.decode(errors="replace")
+
+
+def _append(handle: Any, text: Any, size: int) -> None:
+    collected, is_full = ffi.from_handle(handle)
+    try:
+        if not is_full[0]:
+            collected += ffi.buffer(text, size)
+    except MemoryError:
+        # An exception cannot pass through the library.
+        collected.clear()
+        is_full[0] = True
+
+
+_collect = ffi.callback("void(void *, const char *, size_t)", _append)

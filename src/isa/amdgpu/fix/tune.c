@@ -1,6 +1,7 @@
 /* --tighten and --hoist. Each step is repaired and checked, and kept only if it is no worse. */
 #include "isa/amdgpu/fix/tune.h"
 
+#include "base/guest.h"
 #include "isa/amdgpu/fix/moves.h"
 
 enum { BYTES_FOR_TRIALS = 2 << 20, LEAST_TRIALS = 4, MOST_TRIALS = 64 };
@@ -128,7 +129,8 @@ static size_t move_loads(fix_file *file, fix_version *bare, GArray *best, GHashT
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(fix_move));
     size_t trials = BYTES_FOR_TRIALS / (g_bytes_get_size(bare->text) + 1), hoisted = 0;
     bool has_changed = true;
-    for (trials = CLAMP(trials, LEAST_TRIALS, MOST_TRIALS); trials; trials--) {
+    for (trials = CLAMP(trials, LEAST_TRIALS, MOST_TRIALS); trials && !guest_must_stop();
+         trials--) {
         if (has_changed) {
             fix_round round = {.task = FIX_HOISTS, .moves = g_array_set_size(all, 0)};
             g_bytes_unref(edited(file, &round, bare).text);
