@@ -25,8 +25,7 @@ typedef struct {
 
 typedef struct {
     checker *checker;
-    const uint64_t *watched;
-    const witness *witnesses;
+    const suspicion *suspects;
     size_t words, classes, steps;
     conditions *conditions;
     const state *at_start;
@@ -34,7 +33,7 @@ typedef struct {
     unsigned count_at_end;
     uint64_t *on_edge;
     path *way_on_edge;
-    const ir_insn *unacquitted;
+    bool *is_reached; /* by instruction: with an undefined value */
 } simulation;
 
 static bool is_open(const witness *suspect)
@@ -44,8 +43,9 @@ static bool is_open(const witness *suspect)
 
 static bool is_spent(const simulation *self)
 {
-    return self->classes > MOST_CLASSES_IN_ALL || self->steps > MOST_STEPS ||
-           conditions_are_spent(self->conditions);
+    const ir_function *function = self->checker->function;
+    return self->classes > MAX(MOST_CLASSES_IN_ALL, 2 * (size_t)function->block_count) ||
+           self->steps > MOST_STEPS || conditions_are_spent(self->conditions);
 }
 
 static void restore(void *data, const void *stored)
@@ -65,10 +65,8 @@ static void step(void *data, const ir_block *block, bool report)
         IR_EACH_INSN (insn, check->function, block) {
             if (taint_step_if_defined(insn, undefined))
                 continue;
-            if (report && is_open(&self->witnesses[insn - check->function->insns]) &&
-                (!self->unacquitted || insn < self->unacquitted) &&
-                taint_sink(check->machine, insn, undefined, TAINT_POSSIBLE))
-                self->unacquitted = insn;
+            if (report && taint_sink(check->machine, insn, undefined, TAINT_POSSIBLE))
+                self->is_reached[insn - check->function->insns] = true;
             taint_step(check->machine, insn, undefined, TAINT_POSSIBLE);
         }
         self->at_end[i].way = path_copy(self->conditions, self->at_end[i].way, from->way);
@@ -80,7 +78,7 @@ static void step(void *data, const ir_block *block, bool report)
 static bool belongs_to(const simulation *self, const path_class *class)
 {
     for (size_t i = 0; i < self->words; i++)
-        if ((class->undefined[i] ^ self->on_edge[i]) & self->watched[i])
+        if ((class->undefined[i] ^ self->on_edge[i]) & self->suspects->watched[i])
             return false;
     return true;
 }
@@ -114,35 +112,56 @@ static bool join(void *data, void **stored, const ir_block *from, ir_edge edge)
         if (from && !path_take(self->conditions, self->way_on_edge, from, edge))
             continue;
         memcpy(self->on_edge, self->at_end[i].undefined, self->words * sizeof *self->on_edge);
-        if (taint_edge_skips_lanes(check->function, from, edge))
-            taint_put_lanes(check->machine, self->on_edge, false);
+        suspicion_cross(self->suspects, check->function, from, edge, self->on_edge);
         *stored = *stored ? *stored : ARENA_ZEROED(check->scratch, state, 1);
         has_changed |= add_path(self, *stored, edge.block);
     }
     return has_changed;
 }
 
-const ir_insn *find_unacquitted(checker *check, conditions *shared, const uint64_t *undefined,
-                                const uint64_t *watched, const witness *witnesses)
+/* Tells, by instruction, whether an undefined value may reach it. Gives NULL past the limits. */
+static const bool *simulate(checker *check, conditions *shared, const suspicion *suspects)
 {
     static const ir_dataflow problem = {restore, step, join};
-    uint32_t first = 0;
-    while (first < check->function->insn_count && !is_open(&witnesses[first]))
-        first++;
-    if (first == check->function->insn_count)
-        return NULL;
-
     size_t words = SET_WORDS(check->machine->register_count);
     simulation self = {.checker = check,
                        .conditions = shared,
-                       .watched = watched,
-                       .witnesses = witnesses,
+                       .suspects = suspects,
                        .words = words,
                        .count_at_end = 1,
-                       .on_edge = ARENA_ARRAY(check->scratch, uint64_t, words)};
+                       .on_edge = ARENA_ARRAY(check->scratch, uint64_t, words),
+                       .is_reached =
+                           ARENA_ZEROED(check->scratch, bool, check->function->insn_count)};
     for (unsigned i = 0; i < MOST_CLASSES; i++)
-        self.at_end[i].undefined = arena_copy(check->scratch, undefined, words * sizeof *undefined);
+        self.at_end[i].undefined =
+            arena_copy(check->scratch, suspects->undefined, words * sizeof(uint64_t));
     self.at_end->way = path_new(shared);
     ir_solve(check->function, &problem, &self, check->scratch);
-    return is_spent(&self) ? &check->function->insns[first] : self.unacquitted;
+    return is_spent(&self) ? NULL : self.is_reached;
+}
+
+const ir_insn *find_unacquitted(checker *check, conditions *shared, const suspicion *suspects)
+{
+    uint32_t first = 0, count = check->function->insn_count;
+    while (first < count && !is_open(&suspects->witnesses[first]))
+        first++;
+    if (first == count)
+        return NULL;
+
+    const bool *is_reached = simulate(check, shared, suspects);
+    for (uint32_t i = first; i < count; i++)
+        if (is_open(&suspects->witnesses[i]) && (!is_reached || is_reached[i]))
+            return &check->function->insns[i];
+    return NULL;
+}
+
+bool acquit_suspects(checker *check, conditions *shared, const suspicion *suspects)
+{
+    const bool *is_reached = simulate(check, shared, suspects);
+    bool has_any = !is_reached;
+    for (uint32_t i = 0; is_reached && i < check->function->insn_count; i++) {
+        suspects->witnesses[i].suspected &= is_reached[i];
+        has_any |= suspects->witnesses[i].suspected;
+    }
+    return has_any;
 }

@@ -1,6 +1,7 @@
 #include "emu/guide.h"
 #include "emu/taint.h"
 #include "isa/nvidia/ptx/run/translate.h"
+#include "isa/nvidia/ptx/run/unwritten.h"
 #include "isa/nvidia/ptx/run/warp.h"
 
 static void guess(run_wave *wave, uint32_t first, unsigned count)
@@ -52,6 +53,7 @@ static void start(run_wave *wave)
     wave->words[PTX_ACTIVE] = ptx_warp_of(wave)->alive = (uint32_t)wave->live_lanes;
     set_block_ids(self, wave);
     set_thread_ids(wave);
+    ptx_taint_unwritten(wave, self->code->routines.items[0], (uint32_t)wave->live_lanes);
     if (!run_has_guesses(wave->launch))
         return;
     guess(wave, PTX_NCTAID, 3);
