@@ -1,7 +1,7 @@
 /*
  * About how many bytes of addresses each step takes at most, for guest_can_take. They are the peaks
  * of the generated inputs in bench/scale.py, with room for lists that double. The memory sweep in
- * tests/install/guest.py finds those that are too small.
+ * tests/install/memory.py finds those that are too small.
  */
 #pragma once
 

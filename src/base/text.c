@@ -15,9 +15,20 @@ static bool starts_with(const char *bytes, size_t size, const char *mark)
 
 static bool size_allowed(uint64_t size, GError **error)
 {
-    if (size > MIB(LIMIT_SOURCE_MIB))
-        return fail(error, "source is limited to %d MiB", LIMIT_SOURCE_MIB);
-    return guest_can_take(size * BUDGET_TEXT_BYTE, error);
+    return size <= MIB(LIMIT_SOURCE_MIB) ||
+           fail(error, "source is limited to %d MiB", LIMIT_SOURCE_MIB);
+}
+
+static bool can_hold(uint64_t size, GError **error)
+{
+    return size_allowed(size, error) && guest_can_take(size * BUDGET_TEXT_BYTE, error);
+}
+
+bool text_can_parse_lines(const char *bytes, size_t size, GError **error)
+{
+    return can_hold(size, error) &&
+           guest_can_take(size * BUDGET_TEXT_BYTE + text_count(bytes, size, '\n') * BUDGET_LINE,
+                          error);
 }
 
 size_t text_count(const char *bytes, size_t size, char wanted)
@@ -49,10 +60,6 @@ text_file *text_split(arena *memory, const char *path, const char *bytes, size_t
 {
     if (!size_allowed(size, error) || !is_text(bytes, size, error))
         return NULL;
-    if (!guest_can_take(size * BUDGET_TEXT_BYTE + text_count(bytes, size, '\n') * BUDGET_LINE,
-                        error))
-        return NULL;
-
     size_t mark = starts_with(bytes, size, "\xef\xbb\xbf") ? 3 : 0;
     LIST(char *) lines = {0};
     for (char *at = arena_slice(memory, size ? bytes + mark : "", size - mark); *at;) {
@@ -73,7 +80,7 @@ char *text_load(const char *path, size_t *size, GError **error)
         return NULL;
     }
     g_autofree char *bytes = NULL;
-    return size_allowed((uint64_t)status.st_size, error) &&
+    return can_hold((uint64_t)status.st_size, error) &&
                    g_file_get_contents(path, &bytes, size, error) && is_text(bytes, *size, error)
                ? g_steal_pointer(&bytes)
                : NULL;
@@ -81,16 +88,16 @@ char *text_load(const char *path, size_t *size, GError **error)
 
 char *text_copy(const char *bytes, size_t size, GError **error)
 {
-    return size_allowed(size, error) && is_text(bytes, size, error)
-               ? g_strndup(size ? bytes : "", size)
-               : NULL;
+    return can_hold(size, error) && is_text(bytes, size, error) ? g_strndup(size ? bytes : "", size)
+                                                                : NULL;
 }
 
 text_file *text_read(arena *memory, const char *path, GError **error)
 {
     size_t size;
     g_autofree char *bytes = text_load(path, &size, error);
-    return bytes ? text_split(memory, path, bytes, size, error) : NULL;
+    bool can_parse = bytes && text_can_parse_lines(bytes, size, error);
+    return can_parse ? text_split(memory, path, bytes, size, error) : NULL;
 }
 
 const text_file *text_read_once(GHashTable *known, arena *memory, const read_scope *scope,

@@ -75,5 +75,8 @@ bool text_is_prompt(const char *line);
 /* Appends text so that a terminal shows it and does not act on it. */
 void text_append_visible(GString *out, const char *text);
 
+/* Asks guest_can_take for what a parser keeps of each line. */
+bool text_can_parse_lines(const char *bytes, size_t size, GError **error);
+
 /* How often the byte occurs. */
 size_t text_count(const char *bytes, size_t size, char wanted);

@@ -134,6 +134,9 @@ bool build_source(source_build *self, const build_request *request, image *objec
         !amd_target_parse(name, &state.asked.target, error))
         return false;
 
+    if (!text_can_parse_lines(request->bytes, request->size, error))
+        return false;
+
     outcome last = TRY_AGAIN;
     for (unsigned tries = 0; last == TRY_AGAIN && tries < LIMIT_INCLUDE_DEPTH; tries++) {
         build_free(self);

@@ -35,7 +35,7 @@ void ptx_link_undefined(ptx_linker *self, const ptx_module *user, ptx_span at, c
 /* Tells whether the function is well formed. */
 static bool parse(ptx_linker *self, const ptx_function *function)
 {
-    ptx_error error = ptx_function_parse(function);
+    ptx_error error = ptx_function_try_parse(function);
     if (!error.message &&
         !guest_can_take(function->statement_count * BUDGET_LINKED_STATEMENT, NULL))
         error = (ptx_error){.message = "the linker was stopped", .module = function->module};

@@ -81,8 +81,6 @@ static ptx_error find_body(ptx_function *function)
     return error_at(MIN(body, end - 1), never_closed);
 }
 
-static const char stopped[] = "the parser was stopped";
-
 static bool can_parse(const char *text, ptx_span span)
 {
     uint64_t size = span.end - span.start, statements = text_count(text + span.start, size, ';');
@@ -108,9 +106,6 @@ static ptx_error parse_function(ptx_function *self)
 ptx_error ptx_function_parse(const ptx_function *function)
 {
     ptx_function *self = (ptx_function *)function;
-    /* A stop must not be kept as the function's own error, since a later launch may succeed. */
-    if (!g_atomic_pointer_get(&self->is_parsed) && !can_parse(self->module->text, self->span))
-        return (ptx_error){.message = stopped, .module = self->module};
     if (g_once_init_enter(&self->is_parsed)) {
         self->error = parse_function(self);
         self->error.module = self->module;
@@ -119,9 +114,17 @@ ptx_error ptx_function_parse(const ptx_function *function)
     return self->error;
 }
 
+ptx_error ptx_function_try_parse(const ptx_function *function)
+{
+    bool is_parsed = g_atomic_pointer_get(&function->is_parsed);
+    if (!is_parsed && !can_parse(function->module->text, function->span))
+        return (ptx_error){.message = "the parser was stopped", .module = function->module};
+    return ptx_function_parse(function);
+}
+
 static void parse_head(void *module, size_t index)
 {
-    ptx_function_parse(((const ptx_module *)module)->heads.items[index]);
+    ptx_function_try_parse(((const ptx_module *)module)->heads.items[index]);
 }
 
 /* As in ptxas, an error of syntax anywhere comes before any other. */
@@ -131,7 +134,7 @@ ptx_error ptx_module_parse_all(const ptx_module *self, thread_budget *threads)
         parallel_for(threads, self->heads.count, parse_head, (void *)self);
     ptx_error first = {0};
     for (size_t i = 0; i < self->heads.count; i++) {
-        ptx_error error = ptx_function_parse(self->heads.items[i]);
+        ptx_error error = ptx_function_try_parse(self->heads.items[i]);
         if (self->heads.items[i]->is_syntax_error)
             return error;
         first = first.message ? first : error;

@@ -98,7 +98,7 @@ static void note_functions(job *owner, const ptx_input *self, const kernel_liste
         const ptx_function *function = self->module.functions.items[i];
         if (self->origin != PTX_COMPILED && owner->needs.accounts_for_kernels)
             coverage_note_portable(owner, self->unit.order, self->module.target, function->name);
-        if (listener && function->is_kernel && !ptx_function_parse(function).message) {
+        if (listener && function->is_kernel && !ptx_function_try_parse(function).message) {
             ptx_source_line line = declared_at(&self->module, function);
             listener->hear(listener->context, function->name, line.file, line.line);
         }

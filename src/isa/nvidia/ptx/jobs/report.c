@@ -1,4 +1,6 @@
 /* Turns diagnostics into findings at lines of PTX, or of the source that it was compiled from. */
+#include "base/budgets.h"
+#include "base/guest.h"
 #include "base/tool.h"
 #include "diag/diagnostic.h"
 #include "diag/ignore.h"
@@ -39,8 +41,17 @@ static ptx_provenance provenance_of(ptx_site site)
     return ptx_provenance_of(&site.input->module, site.statement);
 }
 
+/* The first finding splits the whole file into lines. */
+static bool can_quote(const ptx_input *self)
+{
+    bool is_split = g_atomic_pointer_get(&self->file->lines);
+    return guest_can_take(is_split ? 0 : (uint64_t)self->file->size * BUDGET_TEXT_BYTE, NULL);
+}
+
 void ptx_report_malformed(job *owner, const ptx_input *self, ptx_error error)
 {
+    if (!can_quote(self))
+        return;
     uint32_t length = (uint32_t)strcspn(self->module.text + error.offset, " \t\r\n,;");
     findings_add(owner->found, self->unit.order,
                  &(ifl_finding){rule_name(RULE_ASSEMBLER), IFL_ERROR, error.message,
@@ -213,6 +224,8 @@ static char *identity_of(const locator *self, const diagnostic *diag)
 void ptx_report(job *owner, const ptx_program *program, const ptx_input *subject,
                 diagnostic *diagnostics, size_t count)
 {
+    if (count ? !can_quote(subject) : guest_must_stop())
+        return;
     g_autoptr(GHashTable) sources = g_hash_table_new(g_str_hash, g_str_equal),
                           inputs = g_hash_table_new(NULL, NULL),
                           reported = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

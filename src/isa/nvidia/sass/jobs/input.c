@@ -161,7 +161,8 @@ static bool load_listing(job *owner, code_part *text)
     findings_order order = text->order;
     g_autoptr(GError) error = NULL;
     g_autoptr(shared_text) listing =
-        can_use_sass(owner, &error)
+        can_use_sass(owner, &error) &&
+                text_can_parse_lines((const char *)text->bytes, text->size, &error)
             ? shared_text_new(path, (const char *)text->bytes, text->size, &error)
             : NULL;
     for (uint32_t i = 0; listing && i < listing->file->line_count; i++)
