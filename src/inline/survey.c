@@ -217,7 +217,8 @@ static void survey_file(void *context, size_t index)
     if (self->scan == asm_scan_file)
         included = included_helpers(self, &file);
     self->scan(&file, self->survey->tree);
-    if (file.statements.count || file.may_call_helpers)
+    if ((file.statements.count || file.may_call_helpers) &&
+        guest_can_take(file.statements.count * BUDGET_ASM_STATEMENT, NULL))
         check_file(self->survey, &file, included, space);
     arena_reset(&space->memory);
     arena_reset(&space->scratch);

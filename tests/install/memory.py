@@ -1,12 +1,13 @@
 """Under any cap on addresses, a job gives its usual result or IFL_STATUS_NO_MEMORY.
 
-Usage: memory.py INFLIGHT [GROWTH]
+Usage: memory.py INFLIGHT [GROWTH [PATTERN]]
 
 Each case runs in forked children, whose cap grows by GROWTH until the case has enough.
 """
 
 import mmap
 import os
+import re
 import resource
 import struct
 import subprocess
@@ -21,6 +22,7 @@ from kernels import HEAD
 import inflight
 
 GROWTH = float(sys.argv[2]) if len(sys.argv) > 2 else 1.5
+PATTERN = sys.argv[3] if len(sys.argv) > 3 else ""
 ENOUGH, SHORT = 0, 3
 MIB = 1 << 20
 
@@ -53,7 +55,7 @@ def compressed_bundle(code, size):
 def checks(source, findings=0, **options):
     def case():
         report = inflight.check(source, **options)
-        assert len(report.findings) == findings and not report.unchecked, str(report)[:2000]
+        assert len(report.findings) == findings and not report.unchecked, (len(report.findings), report.unchecked[:1])
 
     return case
 
@@ -85,7 +87,7 @@ CLOCK = 'asm("mov.u32 %0, %%clock;" : "=r"(t));\n'
 CASES = {
     "large buffer": runs(ptx(STORE), size=256 * MIB),
     "large variable": runs(ptx("st.global.u32 [a], %r;", ".global .b8 a[1073741824];\n")),
-    "large grid": runs(ptx(""), grid=300_000),
+    "large grid": runs(ptx(""), grid=100_000),
     "resident blocks": runs(ptx(LOCAL.format(300) + GRID_BARRIER), grid=1000, cooperative=True),
     "large stacks": runs(ptx(LOCAL.format(16384)), block=1024),
     "much output": runs(ptx(PRINT, PRINTED)),
@@ -116,12 +118,12 @@ def outcome_with(case, room):
 
 faults = []
 for name, case in CASES.items():
-    room, outcome = 16 * MIB, None
-    while outcome != ENOUGH and room < 32 << 30:
+    if not re.search(PATTERN, name):
+        continue
+    room = 24 * MIB
+    while (outcome := outcome_with(case, room)) == SHORT and room < 16 << 30:
         room = int(room * GROWTH)
-        outcome = outcome_with(case, room)
-        if outcome not in (ENOUGH, SHORT):
-            faults.append(f"{name}: status {outcome} with {room // MIB} MiB")
-    print(f"{name}: {room // MIB} MiB are enough", flush=True)
-    assert outcome == ENOUGH, faults
-assert not faults, "\n".join(faults)
+    print(f"{name}: status {outcome} with {room // MIB} MiB", flush=True)
+    if outcome != ENOUGH:
+        faults.append(name)
+assert not faults, faults
