@@ -1,7 +1,7 @@
 #include "api/check.h"
 #include "base/guest.h"
-#include "fix/account.h"
 #include "fix/inline.h"
+#include "fix/log.h"
 #include "fix/rounds.h"
 #include "isa/frontend.h"
 #include "job/sources.h"
@@ -11,7 +11,7 @@ typedef struct {
     void (*visit)(void *context, const ifl_change *change);
     void *context;
     GTree *changes; /* of assembly, by the number of the file */
-    fix_account account;
+    fix_log log;
 } fix_job;
 
 typedef struct {
@@ -42,7 +42,7 @@ static void hand_over_change(fix_job *self, const ifl_change *change, fix_reason
         reasons_free(reasons);
         return;
     }
-    account_add(&self->account, change, reasons);
+    fix_log_add(&self->log, change, reasons);
     self->visit(self->context, change);
 }
 
@@ -73,7 +73,7 @@ static int compare_numbers(const void *left, const void *right)
 
 static size_t whole_size(const cxx_source *source)
 {
-    return (size_t)(source->text - source->whole) + source->size;
+    return (size_t)(source->text - source->raw) + source->size;
 }
 
 static void fix_cxx(job *owner, const cxx_files *files)
@@ -83,7 +83,7 @@ static void fix_cxx(job *owner, const cxx_files *files)
     g_autofree size_t *repairs = g_new0(size_t, files->count);
     g_autofree fix_reasons *reasons = g_new0(fix_reasons, files->count);
     for (size_t i = 0; i < files->count; i++)
-        g_ptr_array_add(originals, g_strdup(files->sources[i]->whole));
+        g_ptr_array_add(originals, g_strdup(files->sources[i]->raw));
     asm_survey survey = check_new_survey(owner);
     asm_survey_run(&survey, files->sources, files->count);
     fix_inline(&survey, repairs, reasons);
@@ -91,7 +91,7 @@ static void fix_cxx(job *owner, const cxx_files *files)
         const cxx_source *source = survey.tree->sources.items[i];
         ifl_change change = {.path = source->path,
                              .before = originals->pdata[i],
-                             .after = source->whole,
+                             .after = source->raw,
                              .before_size = strlen(originals->pdata[i]),
                              .after_size = whole_size(source),
                              .repairs = repairs[i]};
@@ -114,8 +114,8 @@ ifl_report *ifl_fix(const ifl_input *inputs, size_t count, const ifl_options *op
                     visit,
                     context,
                     changes};
-    account_open(&self.account);
+    fix_log_open(&self.log);
     ifl_report *report = check_run(&self.job, inputs, count, options);
-    account_close(&self.account, &self.job.options, report);
+    fix_log_close(&self.log, &self.job.options, report);
     return report;
 }

@@ -23,16 +23,17 @@ void coverage_note_own_target(job *owner, findings_order order);
 /* A function of portable code, for a target, that has been handed to the checks. */
 void coverage_note_portable(job *owner, findings_order order, const char *target, const char *name);
 
-/* Machine code that needs a dry run, which only the portable code that it was made from can have.
+/*
+ * Machine code that needs a dry run, which only the portable code that it was made from can have.
  */
 typedef struct {
     const char *name;
     const char *target, *portable_target; /* the portable code may be for either */
     const char
         *message; /* a constant, which follows "2 kernels (a, b) " if there is no such code */
-} coverage_debt;
+} portable_need;
 
-void coverage_note_debt(job *owner, findings_order order, coverage_debt debt);
+void coverage_note_portable_need(job *owner, findings_order order, portable_need need);
 
 /* Fails a named file of which nothing was analysed, unless the options allow that. */
 void coverage_fail_unanalysed(job *owner, const input_file *file, findings_order order,

@@ -307,7 +307,9 @@ const cxx_interface *module_interface(const ifl_module *module, const job *owner
     g_autofree char *text = compiler_preprocess(owner, source);
     known = ARENA_ARRAY(&self->memory, cxx_interface, 1);
     *known = cxx_read_interface(text ? text : "", &self->memory);
-    g_hash_table_insert(self->interfaces, (void *)source, known);
+    /* After a stop the text may be missing, so the next launch asks again. */
+    if (!guest_must_stop())
+        g_hash_table_insert(self->interfaces, (void *)source, known);
     return known;
 }
 
