@@ -38,6 +38,7 @@ static void report_store(checker *check, const ir_insn *insn, const pending_stor
     diag->fix = "wait for the store before this instruction, or leave the message out";
     diag->fix_code =
         ir_spell_wait_for(check->machine, Q_STORE, store->younger, &check->results->memory);
+    diag->edit = edit_insert(store->insn->address, insn->address, diag->fix_code);
 }
 
 static void advance(const ir_machine *machine, pending_store *store, const ir_insn *insn)
