@@ -1,6 +1,8 @@
 #include "base/text.h"
 
+#include "base/budgets.h"
 #include "base/error.h"
+#include "base/guest.h"
 #include "base/limits.h"
 
 #include <glib/gstdio.h>
@@ -15,6 +17,27 @@ static bool size_allowed(uint64_t size, GError **error)
 {
     return size <= MIB(LIMIT_SOURCE_MIB) ||
            fail(error, "source is limited to %d MiB", LIMIT_SOURCE_MIB);
+}
+
+static bool can_hold(uint64_t size, GError **error)
+{
+    return size_allowed(size, error) && guest_can_take(size * BUDGET_TEXT_BYTE, error);
+}
+
+bool text_can_parse_lines(const char *bytes, size_t size, GError **error)
+{
+    return can_hold(size, error) &&
+           guest_can_take(size * BUDGET_TEXT_BYTE + text_count(bytes, size, '\n') * BUDGET_LINE,
+                          error);
+}
+
+size_t text_count(const char *bytes, size_t size, char wanted)
+{
+    size_t count = 0;
+    for (const char *at = bytes; size && (at = memchr(at, wanted, size - (size_t)(at - bytes)));
+         at++)
+        count++;
+    return count;
 }
 
 bool text_is_utf16(const char *bytes, size_t size)
@@ -59,7 +82,7 @@ char *text_load(const char *path, size_t *size, GError **error)
         return NULL;
     }
     g_autofree char *bytes = NULL;
-    return size_allowed((uint64_t)status.st_size, error) &&
+    return can_hold((uint64_t)status.st_size, error) &&
                    g_file_get_contents(path, &bytes, size, error) && is_text(bytes, *size, error)
                ? g_steal_pointer(&bytes)
                : NULL;
@@ -67,16 +90,16 @@ char *text_load(const char *path, size_t *size, GError **error)
 
 char *text_copy(const char *bytes, size_t size, GError **error)
 {
-    return size_allowed(size, error) && is_text(bytes, size, error)
-               ? g_strndup(size ? bytes : "", size)
-               : NULL;
+    return can_hold(size, error) && is_text(bytes, size, error) ? g_strndup(size ? bytes : "", size)
+                                                                : NULL;
 }
 
 text_file *text_read(arena *memory, const char *path, GError **error)
 {
     size_t size;
     g_autofree char *bytes = text_load(path, &size, error);
-    return bytes ? text_split(memory, path, bytes, size, error) : NULL;
+    bool can_parse = bytes && text_can_parse_lines(bytes, size, error);
+    return can_parse ? text_split(memory, path, bytes, size, error) : NULL;
 }
 
 const text_file *text_read_once(GHashTable *known, arena *memory, const read_scope *scope,
