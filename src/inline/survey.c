@@ -1,5 +1,7 @@
 #include "inline/survey.h"
 
+#include "base/budgets.h"
+#include "base/guest.h"
 #include "inline/helpers.h"
 
 typedef struct {
@@ -205,6 +207,9 @@ static asm_helpers included_helpers(const pass *self, asm_file *file)
 static void survey_file(void *context, size_t index)
 {
     const pass *self = context;
+    const cxx_source *source = self->survey->tree->sources.items[index];
+    if (!guest_can_take(source->mentions_asm ? (uint64_t)source->size * BUDGET_CXX_BYTE : 0, NULL))
+        return;
     workspace *space = g_async_queue_try_pop(self->workspaces);
     space = space ? space : g_new0(workspace, 1);
     asm_file file = {.source = self->survey->tree->sources.items[index], .memory = &space->memory};
@@ -212,7 +217,8 @@ static void survey_file(void *context, size_t index)
     if (self->scan == asm_scan_file)
         included = included_helpers(self, &file);
     self->scan(&file, self->survey->tree);
-    if (file.statements.count || file.may_call_helpers)
+    if ((file.statements.count || file.may_call_helpers) &&
+        guest_can_take(file.statements.count * BUDGET_ASM_STATEMENT, NULL))
         check_file(self->survey, &file, included, space);
     arena_reset(&space->memory);
     arena_reset(&space->scratch);

@@ -1,6 +1,7 @@
 #include "runtime/launch.h"
 
 #include "base/error.h"
+#include "base/guest.h"
 #include "emu/schedule.h"
 #include "runtime/device.h"
 #include "runtime/parameters.h"
@@ -83,7 +84,7 @@ static bool check_types(kernel_launch *self, GError **error)
         if (kernel->executable->ops->declare)
             declared =
                 kernel->executable->ops->declare(self->job, kernel, asked, &self->run.memory);
-        if (!run_check_types(self, declared.symbol, error))
+        if (!guest_can_take(0, error) || !run_check_types(self, declared.symbol, error))
             return false;
 
         if (cached->accepted_types)
@@ -173,7 +174,6 @@ static void run_prepared(kernel_launch *self, ifl_device *device, void *stream, 
     self->run = (run_launch){.space = device->space,
                              .stream = stream,
                              .is_cooperative = asked->is_cooperative,
-                             .cancellation = asked->cancellation,
                              .output = asked->writer,
                              .shared_severity = IFL_ERROR,
                              .checks = !asked->no_checks,
