@@ -1,17 +1,17 @@
 /*
  * Says what each instruction does, and what its result is in terms of the launch. Meanings flow
- * forward; where paths meet, only those that all paths agree on remain.
+ * forward; where paths join, only those that all paths agree on remain.
  */
 #include "isa/nvidia/tesla/text.h"
 
 enum { LONGEST_MEANING = 90, LAUNCH_Y_BITS = 0x3ff };
 
-enum {
-    WHOLE = 0,
-    HALVES = WHOLE + TESLA_REGISTERS,
+/* The first slot of each kind of thing that is followed. */
+enum { REGISTERS = 0,
+    HALVES = REGISTERS + TESLA_REGISTERS,
     ADDRESSES = HALVES + 2 * TESLA_REGISTERS,
     TESTS = ADDRESSES + TESLA_ADDRESS_REGISTERS, /* the comparison that flags come from */
-    LOADED_AS = TESTS + TESLA_FLAG_REGISTERS,
+    LOADED_AS = TESTS + TESLA_FLAG_REGISTERS, /* the type that a register was loaded as */
     SLOTS = LOADED_AS + TESLA_REGISTERS,
 };
 
@@ -31,12 +31,15 @@ typedef struct {
 #define TEXT(...) arena_printf(self->memory, __VA_ARGS__)
 #define SAY(...) g_string_append_printf(self->out, __VA_ARGS__)
 
+/* Gives -1 for an operand that is not followed. */
 static int slot_of(tesla_operand operand)
 {
-    return operand.kind == TESLA_REGISTER  ? WHOLE + (int)operand.value
-           : operand.kind == TESLA_HALF    ? HALVES + (int)operand.value
-           : operand.kind == TESLA_ADDRESS ? ADDRESSES + (int)operand.value
-                                           : -1;
+switch (operand.kind) {
+case TESLA_REGISTER: return REGISTERS + (int)operand.value;
+case TESLA_HALF: return HALVES + (int)operand.value;
+case TESLA_ADDRESS: return ADDRESSES + (int)operand.value;
+default: return -1;
+}
 }
 
 static const char *launch_value(annotator *self, tesla_operand operand)
@@ -50,10 +53,10 @@ static const char *launch_value(annotator *self, tesla_operand operand)
 
 static const char *literal(annotator *self, uint32_t bits, tesla_type type)
 {
-    float real;
-    memcpy(&real, &bits, sizeof real);
+    float as_float;
+    memcpy(&as_float, &bits, sizeof as_float);
     if (type == TESLA_F32)
-        return TEXT("%.9g", real);
+        return TEXT("%.9g", as_float);
     return ABS((int64_t)(int32_t)bits) <= UINT16_MAX ? TEXT("%d", (int32_t)bits)
                                                      : TEXT("0x%x", bits);
 }
@@ -82,26 +85,35 @@ static const char *grouped(annotator *self, const char *text)
     return strpbrk(text + 1, "+-*/<>&|^?") ? TEXT("(%s)", text) : text;
 }
 
+/* What an operand holds for the whole launch, or NULL if that is not known. */
+static const char *fixed_value(annotator *self, tesla_operand operand)
+{
+return operand.kind == TESLA_CONSTANT ? pooled(self, operand) : launch_value(self, operand);
+}
+
+/* Leaves out the operand's modifiers. */
+static const char *bare_meaning_of(annotator *self, tesla_operand operand)
+{
+uint32_t allocated = self->kernel->facts.registers;
+if (operand.kind == TESLA_REGISTER && tesla_words_in(operand) > 1) return NULL;
+if (operand.kind == TESLA_REGISTER && allocated && operand.value >= allocated) return "0";
+if (slot_of(operand) >= 0) return self->now.slots[slot_of(operand)];
+if (operand.kind == TESLA_IMMEDIATE) return literal(self, operand.value, operand.type);
+return fixed_value(self, operand);
+}
+
 static const char *meaning_of(annotator *self, tesla_operand operand)
 {
-    uint32_t allocated = self->kernel->facts.registers;
-    const char *plain = slot_of(operand) >= 0          ? self->now.slots[slot_of(operand)]
-                        : operand.kind == TESLA_NUMBER ? literal(self, operand.value, operand.type)
-                        : operand.kind == TESLA_CONSTANT ? pooled(self, operand)
-                                                         : launch_value(self, operand);
-    if (operand.kind == TESLA_REGISTER && allocated && operand.value >= allocated)
-        plain = "0";
-    if (!plain || (operand.kind == TESLA_REGISTER && tesla_words_in(operand) > 1))
-        return NULL;
-    plain = operand.absolute ? TEXT("abs(%s)", plain) : plain;
-    return operand.negated || operand.inverted
-               ? TEXT("%c%s", operand.negated ? '-' : '~', grouped(self, plain))
-               : plain;
+const char *meaning = bare_meaning_of(self, operand);
+if (!meaning) return NULL;
+if (operand.absolute) meaning = TEXT("abs(%s)", meaning);
+if (operand.negated || operand.inverted) meaning = TEXT("%c%s", operand.negated ? '-' : '~', grouped(self, meaning));
+return meaning;
 }
 
 static const char *name_of(annotator *self, tesla_operand operand)
 {
-    if (operand.kind == TESLA_NUMBER)
+    if (operand.kind == TESLA_IMMEDIATE)
         return meaning_of(self, operand);
     return operand.kind == TESLA_GLOBAL
                ? TEXT("global memory at the address in $r%u", operand.value)
@@ -165,21 +177,19 @@ static void say_sources(annotator *self, const tesla_insn *insn)
 {
     bool has_said_type = false;
     for (const tesla_operand *source = insn->sources; source < insn->sources + 3; source++) {
-        tesla_operand bare = {source->kind, source->type, source->value, source->bank,
-                              source->index};
-        const char *value =
-                       bare.kind == TESLA_CONSTANT ? pooled(self, bare) : launch_value(self, bare),
-                   *loaded =
-                       bare.kind == TESLA_REGISTER ? self->now.slots[LOADED_AS + bare.value] : NULL,
-                   *misnomer = value && bare.kind == TESLA_SHARED && bare.value < TESLA_HEADER_BYTES
-                                   ? tesla_header[bare.value / 2].misnomer
-                                   : NULL;
-        if (misnomer && bare.value)
+        tesla_operand bare = *source;
+bare.post_increments = bare.negated = bare.inverted = bare.absolute = false;
+const char *value = fixed_value(self, bare);
+bool is_in_header = value && bare.kind == TESLA_SHARED && bare.value < TESLA_HEADER_BYTES;
+const char *misnomer = is_in_header ? tesla_header[bare.value / 2].misnomer : NULL;
+if (misnomer && bare.value)
             SAY("%s, which decuda misnames %s, is really %s\n", name_of(self, bare), misnomer,
                 value);
         else if (value)
             SAY("%s is %s\n", name_of(self, bare), value);
-        if (loaded && tesla_types[bare.type].is_float && !has_said_type)
+        
+const char *loaded = bare.kind == TESLA_REGISTER ? self->now.slots[LOADED_AS + bare.value] : NULL;
+if (loaded && tesla_types[bare.type].is_float && !has_said_type)
             SAY("registers have no type: the bits loaded into $r%u as %s are used here as %s\n",
                 bare.value, loaded, tesla_types[bare.type].name);
         has_said_type |= loaded != NULL;
@@ -188,7 +198,7 @@ static void say_sources(annotator *self, const tesla_insn *insn)
 
 static void say_address(annotator *self, tesla_operand place)
 {
-    const char *address = place.kind == TESLA_GLOBAL ? self->now.slots[WHOLE + place.value] : NULL;
+    const char *address = place.kind == TESLA_GLOBAL ? self->now.slots[REGISTERS + place.value] : NULL;
     if (address)
         SAY("that address is %s\n", address);
 }
@@ -196,18 +206,18 @@ static void say_address(annotator *self, tesla_operand place)
 static void forget_operand(annotator *self, tesla_operand operand)
 {
     const char **slots = self->now.slots;
-    if (operand.steps || operand.kind == TESLA_ADDRESS)
-        slots[ADDRESSES + (operand.steps ? operand.index : operand.value)] = NULL;
+    if (operand.post_increments || operand.kind == TESLA_ADDRESS)
+        slots[ADDRESSES + (operand.post_increments ? operand.index : operand.value)] = NULL;
     if (operand.kind == TESLA_FLAGS)
         slots[TESTS + operand.value] = NULL;
     if (operand.kind == TESLA_HALF)
-        slots[slot_of(operand)] = slots[WHOLE + operand.value / 2] =
+        slots[slot_of(operand)] = slots[REGISTERS + operand.value / 2] =
             slots[LOADED_AS + operand.value / 2] = NULL;
     for (uint32_t reg = operand.value;
          operand.kind == TESLA_REGISTER &&
          reg < MIN(operand.value + tesla_words_in(operand), TESLA_REGISTERS);
          reg++)
-        slots[WHOLE + reg] = slots[HALVES + 2 * reg] = slots[HALVES + 2 * reg + 1] =
+        slots[REGISTERS + reg] = slots[HALVES + 2 * reg] = slots[HALVES + 2 * reg + 1] =
             slots[LOADED_AS + reg] = NULL;
 }
 
@@ -216,21 +226,23 @@ static void say_details(annotator *self, const tesla_insn *insn)
     static const char *const roundings[] = {"to nearest", "down", "up", "toward zero"};
     const tesla_type_facts *from = &tesla_types[insn->sources[0].type],
                            *to = &tesla_types[insn->result.type];
-    bool is_product = insn->op == TESLA_MULTIPLY || insn->op == TESLA_MULTIPLY_ADD;
+    
     if (insn->op == TESLA_CONVERT && from != to)
         SAY(", converted from %s to %s", from->name, to->name);
-    else if (insn->op == TESLA_REDUCE)
+    else if (insn->op == TESLA_RANGE_REDUCE)
         SAY(", in the form that %s takes", insn->variant ? "ex2" : "sin or cos");
-    else if (is_product && !from->is_float)
+    else if (tesla_multiplies(insn) && !from->is_float)
         SAY(", with factors of %d bits%s", from->bytes == 4 ? 24 : 16,
             insn->is_high ? " and bits 16 to 47 of the product" : "");
     else if (to->is_float || (insn->op == TESLA_MOVE &&
                               MAX(insn->result.kind, insn->sources[0].kind) >= TESLA_LOCAL))
         SAY(", as %s", to->name);
-    if (insn->rounding || insn->is_whole)
+    if (insn->rounding || insn->rounds_to_integer)
         SAY(", rounded %s%s", roundings[insn->rounding],
-            insn->is_whole ? " to a whole number" : "");
-    SAY("%s\n", !insn->saturates ? "" : to->is_float ? ", kept within 0 and 1" : ", saturating");
+            insn->rounds_to_integer ? " to an integer" : "");
+    if (insn->saturates)
+SAY("%s", to->is_float ? ", kept within 0 and 1" : ", saturating");
+SAY("\n");
 }
 
 /* Gives the meaning of the result, where the formula is all there is to it. */
@@ -242,20 +254,40 @@ static const char *say_value(annotator *self, const tesla_insn *insn)
     SAY("%s = %s", name_of(self, insn->result), formula(self, insn, name_of));
     say_details(self, insn);
     if (!meaning || strlen(meaning) > LONGEST_MEANING || insn->is_high || insn->saturates ||
-        insn->carries || insn->is_whole || from->is_float != to->is_float ||
+        insn->carries || insn->rounds_to_integer || from->is_float != to->is_float ||
         from->bytes > to->bytes || from->bytes == 1)
         return NULL;
-    return g_str_equal(meaning, TEXT("(threadIdx.y + 1024 * threadIdx.z) & %d", LAUNCH_Y_BITS))
-               ? "threadIdx.y"
-           : g_str_equal(meaning, "(threadIdx.y + 1024 * threadIdx.z) >> 10") ? "threadIdx.z"
-                                                                              : meaning;
+    
+if (g_str_equal(meaning, TEXT("(threadIdx.y + 1024 * threadIdx.z) & %d", LAUNCH_Y_BITS))) return "threadIdx.y";
+if (g_str_equal(meaning, "(threadIdx.y + 1024 * threadIdx.z) >> 10")) return "threadIdx.z";
+return meaning;
+}
+
+/* Notes what the result means and what the flags test. Either may be NULL. */
+static void remember(annotator *self, const tesla_insn *insn, const char *meaning, const char *test)
+{
+tesla_operand result = insn->result;
+    forget_operand(self, result);
+    for (size_t i = 0; i < 3; i++)
+        if (insn->sources[i].post_increments)
+            forget_operand(self, insn->sources[i]);
+
+/* Where some threads keep their old value, nothing is known of the register. */
+bool is_sure = insn->condition == TESLA_ALWAYS && !insn->locks;
+if (insn->sets_flags)
+        self->now.slots[TESTS + insn->flags] = is_sure ? test : NULL;
+    if (is_sure && slot_of(result) >= 0)
+        self->now.slots[slot_of(result)] = meaning;
+    if (is_sure && insn->op == TESLA_MOVE && result.kind == TESLA_REGISTER &&
+        insn->sources[0].kind >= TESLA_SHARED)
+        self->now.slots[LOADED_AS + result.value] = tesla_types[result.type].name;
 }
 
 static void say_computation(annotator *self, const tesla_insn *insn)
 {
     tesla_operand result = insn->result;
     const char *meaning = NULL, *test = insn->op == TESLA_SET ? comparison(self, insn, true) : NULL;
-    bool is_sure = insn->condition == TESLA_ALWAYS && !insn->locks;
+    
     if (insn->op == TESLA_SET)
         SAY("gives all ones if %s (as %s), and otherwise 0\n", comparison(self, insn, false),
             tesla_types[insn->sources[0].type].name);
@@ -265,12 +297,14 @@ static void say_computation(annotator *self, const tesla_insn *insn)
             name_of(self, insn->sources[0]));
     else
         meaning = say_value(self, insn);
+
     if (insn->locks)
         SAY("in one thread at most, which also locks that word against other warps\n"
             "$p%u has the sign flag in that thread, and the zero flag in the others\n",
             insn->flags);
     if (insn->unlocks)
         SAY("and unlocks that word\n");
+
     say_sources(self, insn);
     say_address(self, result.kind == TESLA_GLOBAL ? result : insn->sources[0]);
     if (result.kind == TESLA_DISCARD)
@@ -281,17 +315,7 @@ static void say_computation(annotator *self, const tesla_insn *insn)
     if (meaning && slot_of(result) >= 0 && !g_str_equal(meaning, formula(self, insn, name_of)))
         SAY("so %s becomes %s\n", name_of(self, result), meaning);
     say_guard(self, insn);
-    forget_operand(self, result);
-    for (size_t i = 0; i < 3; i++)
-        if (insn->sources[i].steps)
-            forget_operand(self, insn->sources[i]);
-    if (insn->sets_flags)
-        self->now.slots[TESTS + insn->flags] = is_sure ? test : NULL;
-    if (is_sure && slot_of(result) >= 0)
-        self->now.slots[slot_of(result)] = meaning;
-    if (is_sure && insn->op == TESLA_MOVE && result.kind == TESLA_REGISTER &&
-        insn->sources[0].kind >= TESLA_SHARED)
-        self->now.slots[LOADED_AS + result.value] = tesla_types[result.type].name;
+    remember(self, insn, meaning, test);
 }
 
 static void merge(annotator *self, uint32_t address, const meanings *from)
@@ -310,12 +334,25 @@ static void merge(annotator *self, uint32_t address, const meanings *from)
     }
 }
 
+static void say_control(annotator *self, const tesla_insn *insn)
+{
+bool retires = insn->op == TESLA_RETURN && !self->has_calls;
+SAY("%s", retires ? "retires the threads" : tesla_operations[insn->op].formula);
+if (tesla_has_target(insn)) {
+bool goes_there = insn->op == TESLA_BRANCH || insn->op == TESLA_PUSH_BREAK;
+SAY(" %s 0x%06x", goes_there ? "to" : "at", insn->target);
+}
+SAY("\n");
+say_guard(self, insn);
+}
+
 static void say_insn(annotator *self, const tesla_insn *insn)
 {
     static const meanings none;
     bool is_unknown = !insn->op || insn->unknown;
+
     if (insn->joins)
-        SAY("the threads that parted meet again here\n");
+        SAY("the threads that diverged reconverge here\n");
     if (is_unknown) {
         SAY("what this does is not known\n");
     } else if (insn->op == TESLA_VOTE) {
@@ -327,18 +364,11 @@ static void say_insn(annotator *self, const tesla_insn *insn)
     } else if (insn->op < TESLA_TEXTURE) {
         say_computation(self, insn);
     } else {
-        SAY("%s%s\n",
-            insn->op == TESLA_RETURN && !self->has_calls ? "retires the threads"
-                                                         : tesla_operations[insn->op].formula,
-            tesla_has_target(insn)
-                ? TEXT(" %s 0x%06x",
-                       insn->op == TESLA_BRANCH || insn->op == TESLA_PUSH_BREAK ? "to" : "at",
-                       insn->target)
-                : "");
-        say_guard(self, insn);
+        say_control(self, insn);
     }
     if (insn->exits)
         SAY("then the threads retire\n");
+
     if (tesla_has_target(insn) && insn->op != TESLA_PUSH_JOIN)
         merge(self, insn->target, insn->op == TESLA_PUSH_BREAK ? &none : &self->now);
     if (is_unknown || insn->op == TESLA_CALL || insn->op == TESLA_TEXTURE)
@@ -356,7 +386,7 @@ static bool pass(annotator *self, const char **notes)
     }
     self->has_changed = false;
     for (size_t i = 0; i < self->kernel->insns.count; i++) {
-        bool follows = !i || tesla_goes_on(&insns[i - 1]);
+        bool follows = !i || tesla_falls_through(&insns[i - 1]);
         if (self->at_targets[i] && follows)
             merge(self, insns[i].address, &self->now);
         if (self->at_targets[i] || !follows)
@@ -372,8 +402,7 @@ const char **tesla_annotate(const tesla_kernel *kernel, arena *memory)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     const char **notes = ARENA_ARRAY(memory, const char *, kernel->insns.count);
-    annotator self = {kernel, memory, tesla_arguments_end(kernel),
-                      .at_targets = ARENA_ZEROED(memory, meanings *, kernel->insns.count), out};
+    annotator self = {.kernel = kernel, .memory = memory, .arguments_end = tesla_arguments_end(kernel), .at_targets = ARENA_ZEROED(memory, meanings *, kernel->insns.count), .out = out};
     TESLA_EACH_INSN (insn, kernel)
         self.has_calls |= insn->op == TESLA_CALL;
     while (!pass(&self, notes))

@@ -1,484 +1,699 @@
-/* Each field that is read is crossed off, so the bits that remain are those we do not know. */
+/*
+ * Decodes an instruction by the fields of fields.def. Each field that is taken is crossed off, so
+ * the bits that remain set are those whose meaning is not known.
+ */
 #include "isa/nvidia/tesla/insn.h"
 
 #include <inttypes.h>
 
-typedef struct {
-    tesla_insn insn;
-    bool is_long, is_immediate; /* neither for the short form */
-    unsigned sub;
-    bool is_indexed; /* an operand has taken the address register */
-} decoder;
+typedef enum { SHORT_FORMAT, IMMEDIATE_FORMAT, LONG_FORMAT, FORMATS } format_id;
 
-enum { NO_BIT = 64 };
+typedef enum {
+#define FIELD(name, ...) F_##name,
+#include "isa/nvidia/tesla/fields.def"
+    FIELDS
+} field_id;
+
+typedef struct {
+    uint8_t low, width;
+} bit_range;
+
+/* clang-format off */
+#define SPAN(first, last) {.low = (first), .width = (last) - (first) + 1}
+#define AT(bit) SPAN(bit, bit)
+#define NONE {.width = 0}
+/* clang-format on */
+
+static const bit_range fields[FIELDS][FORMATS] = {
+#define FIELD(name, ...) {__VA_ARGS__},
+#include "isa/nvidia/tesla/fields.def"
+};
+
+/* The values of some fields. */
+enum { MARKER_EXIT = 1, MARKER_JOIN, MARKER_IMMEDIATE };
+enum { MODE_ADD, MODE_SUBTRACT, MODE_REVERSE_SUBTRACT, MODE_ADD_WITH_CARRY };
+enum { VOTE_ANY = 1, VOTE_ALL };
+enum { ALL_LANES_OF_QUAD = 0xf, ALL_WARPS = 0xfff, ARRIVE_AND_WAIT = 3 };
+enum { SIZE_16, SIZE_32, SIZE_64 };
 
 static const uint8_t operand_types[] = {TESLA_U8, TESLA_U16, TESLA_S16, TESLA_U32};
 static const uint8_t memory_types[] = {TESLA_U8,  TESLA_S8,   TESLA_U16, TESLA_S16,
                                        TESLA_U64, TESLA_B128, TESLA_U32, TESLA_S32};
 
-static uint32_t take(decoder *self, unsigned low, unsigned width)
+typedef struct {
+    tesla_insn insn;
+    format_id format;
+    unsigned sub;    /* the sub-opcode, which is 0 outside the long format */
+    bool is_indexed; /* an operand has taken the address register */
+} decoder;
+
+static unsigned width_of(const decoder *self, field_id field)
 {
-    if (low == NO_BIT)
-        return 0;
-    self->insn.unknown &= ~((BIT(width) - 1) << low);
-    return (uint32_t)(self->insn.bits >> low & (BIT(width) - 1));
+    return fields[field][self->format].width;
 }
 
-static bool modifier(decoder *self, unsigned in_long, unsigned in_others)
+static uint32_t take(decoder *self, field_id field)
 {
-    return take(self, self->is_long ? in_long : in_others, 1);
+    bit_range range = fields[field][self->format];
+    uint64_t mask = (BIT(range.width) - 1) << range.low;
+    self->insn.unknown &= ~mask;
+    return (uint32_t)((self->insn.bits & mask) >> range.low);
 }
 
-/* The sizes 0 to 2 are of 16, 32 and 64 bits. */
-static tesla_type integer(unsigned size, bool is_signed)
+/* Takes a number whose bits are in two places. */
+static uint32_t take_split(decoder *self, field_id high, field_id low)
+{
+    return take(self, high) << width_of(self, low) | take(self, low);
+}
+
+static tesla_type integer_type(unsigned size, bool is_signed)
 {
     return TESLA_U16 + 2 * size + is_signed;
 }
 
-static tesla_operand in_register(uint32_t field, tesla_type type)
+static tesla_type byte_type(tesla_type like)
 {
-    return (tesla_operand){tesla_types[type].bytes < 4 ? TESLA_HALF : TESLA_REGISTER, type, field};
+    return tesla_types[like].is_signed ? TESLA_S8 : TESLA_U8;
 }
 
-static tesla_operand number(uint32_t value)
+static tesla_operand in_register(uint32_t number, tesla_type type)
 {
-    return (tesla_operand){TESLA_NUMBER, TESLA_U32, value};
+    tesla_kind kind = tesla_types[type].bytes < 4 ? TESLA_HALF : TESLA_REGISTER;
+    return (tesla_operand){.kind = kind, .type = type, .value = number};
+}
+
+static tesla_operand immediate(uint32_t value)
+{
+    return tesla_word_operand(TESLA_IMMEDIATE, value);
 }
 
 static uint8_t address_register(decoder *self)
 {
-    return take(self, 26, 2) | modifier(self, 34, NO_BIT) << 2;
+    return take_split(self, F_ADDRESS_HIGH, F_ADDRESS_LOW);
 }
 
-static tesla_operand in_memory(decoder *self, tesla_kind kind, tesla_type type, unsigned low,
-                               unsigned width)
+/* Only the first operand in memory is indexed. Offsets count elements, except in local memory. */
+static tesla_operand in_memory(decoder *self, tesla_kind kind, tesla_type type, field_id offset)
 {
-    tesla_operand made = {kind, type, take(self, low, width)};
+    tesla_operand made = {.kind = kind, .type = type, .value = take(self, offset)};
     if (!self->is_indexed) {
         made.index = address_register(self);
-        made.steps = made.index && take(self, 25, 1);
+        made.post_increments = made.index && take(self, F_POST_INCREMENT);
     }
     self->is_indexed = true;
-    made.value = made.steps ? (uint32_t)sign_extend(made.value, width) : made.value;
-    made.value *= kind == TESLA_LOCAL ? 1 : tesla_types[type].bytes;
+
+    if (made.post_increments)
+        made.value = (uint32_t)sign_extend(made.value, width_of(self, offset));
+    if (kind != TESLA_LOCAL)
+        made.value *= tesla_types[type].bytes;
     return made;
 }
 
-/* An offset that can reach all of 64 KiB. */
+/* The offset of a load or a store is wide enough to reach all of 64 KiB. */
 static tesla_operand far_in_memory(decoder *self, tesla_kind kind, tesla_type type)
 {
-    return in_memory(self, kind, type, 9, 16 - tesla_types[type].bytes / 2);
+    static const field_id by_bytes[] = {
+        [1] = F_BYTE_OFFSET, [2] = F_HALFWORD_OFFSET, [4] = F_WORD_OFFSET};
+    return in_memory(self, kind, type, by_bytes[tesla_types[type].bytes]);
 }
 
-static tesla_operand in_bank(decoder *self, tesla_type type, unsigned low)
+static tesla_operand in_bank(decoder *self, tesla_type type, field_id offset)
 {
-    tesla_operand made = in_memory(self, TESLA_CONSTANT, type, low, self->is_long ? 7 : 5);
-    made.bank = self->is_long ? take(self, 54, 4) : take(self, 21, 1);
+    tesla_operand made = in_memory(self, TESLA_CONSTANT, type, offset);
+    made.bank = take(self, F_BANK);
     return made;
+}
+
+static tesla_operand in_global(decoder *self, tesla_type type, field_id segment)
+{
+    return (tesla_operand){.kind = TESLA_GLOBAL,
+                           .type = type,
+                           .value = take(self, F_SRC_A),
+                           .bank = take(self, segment)};
 }
 
 static tesla_operand destination(decoder *self, tesla_type type)
 {
-    bool is_wide = self->is_long || (self->is_immediate && self->insn.op == TESLA_MOVE);
-    tesla_operand made = in_register(take(self, 2, is_wide ? 7 : 6), type);
-    if (made.value == TESLA_REGISTERS - 1 && modifier(self, 35, NO_BIT))
+    field_id field = self->insn.op == TESLA_MOVE ? F_MOV_DST : F_DST;
+    tesla_operand made = in_register(take(self, field), type);
+    if (made.value == TESLA_REGISTERS - 1 && take(self, F_DST_IS_OUTPUT))
         made.kind = TESLA_DISCARD;
     return made;
 }
 
 static tesla_operand source_a(decoder *self, tesla_type type)
 {
-    unsigned width = self->is_long ? 7 : 6;
-    if (!modifier(self, 53, 24))
-        return in_register(take(self, 9, width), type);
-    tesla_type stored = operand_types[take(self, 7 + width, 2)];
-    /* Bits of the operation's own size are read as it likes. */
-    return in_memory(self, TESLA_SHARED,
-                     tesla_types[stored].bytes == tesla_types[type].bytes ? type : stored, 9,
-                     width - 2);
+    if (!take(self, F_A_IS_SHARED))
+        return in_register(take(self, F_SRC_A), type);
+
+    /* A value that has the size of the operation's type is read as that type. */
+    tesla_type stored = operand_types[take(self, F_A_TYPE)];
+    bool has_same_size = tesla_types[stored].bytes == tesla_types[type].bytes;
+    return in_memory(self, TESLA_SHARED, has_same_size ? type : stored, F_A_OFFSET);
 }
 
 static tesla_operand source_b(decoder *self, tesla_type type)
 {
-    if (self->is_immediate)
-        return (tesla_operand){TESLA_NUMBER, type, take(self, 16, 6) | take(self, 34, 26) << 6};
-    return take(self, 23, 1) ? in_bank(self, type, 16)
-                             : in_register(take(self, 16, self->is_long ? 7 : 6), type);
+    if (self->format == IMMEDIATE_FORMAT)
+        return (tesla_operand){.kind = TESLA_IMMEDIATE,
+                               .type = type,
+                               .value = take_split(self, F_IMMEDIATE_HIGH, F_IMMEDIATE_LOW)};
+    if (take(self, F_B_IS_CONSTANT))
+        return in_bank(self, type, F_B_OFFSET);
+    return in_register(take(self, F_SRC_B), type);
 }
 
 static tesla_operand source_c(decoder *self, tesla_type type)
 {
-    return !self->is_long      ? self->insn.result
-           : take(self, 24, 1) ? in_bank(self, type, 46)
-                               : in_register(take(self, 46, 7), type);
+    if (self->format != LONG_FORMAT)
+        return self->insn.result;
+    if (take(self, F_C_IS_CONSTANT))
+        return in_bank(self, type, F_C_OFFSET);
+    return in_register(take(self, F_SRC_C), type);
 }
 
-static void usual(decoder *self, tesla_op op, tesla_type result, tesla_type type)
+/* Takes the destination, and as many sources as the operation has. */
+static void take_operands(decoder *self, tesla_op op, tesla_type result, tesla_type source)
 {
     tesla_insn *insn = &self->insn;
     unsigned count = tesla_operations[op].sources;
     insn->op = op;
     insn->result = destination(self, result);
-    insn->sources[0] = source_a(self, type);
-    if (count > 1)
-        insn->sources[1] = (op == TESLA_ADD && self->is_long ? source_c : source_b)(self, type);
+    insn->sources[0] = source_a(self, source);
+
+    /* A long addition is A + C. */
+    if (op == TESLA_ADD && self->format == LONG_FORMAT)
+        insn->sources[1] = source_c(self, source);
+    else if (count > 1)
+        insn->sources[1] = source_b(self, source);
     if (count > 2)
         insn->sources[2] = source_c(self, result);
 }
 
-static void sum_variant(decoder *self, unsigned variant, unsigned addend)
+static void decode_mov_from_flags(decoder *self)
 {
-    self->insn.sources[addend].negated = variant == 1;
-    self->insn.sources[0].negated = variant == 2;
-    self->insn.carries = variant == 3;
+    self->insn.op = TESLA_MOVE;
+    self->insn.result = destination(self, TESLA_U32);
+    self->insn.sources[0] = tesla_word_operand(TESLA_FLAGS, self->insn.guard);
 }
 
-static void float_signs(decoder *self, unsigned second, bool has_absolute)
+static void decode_mov_from_address(decoder *self)
 {
-    tesla_operand *sources = self->insn.sources;
-    sources[0].negated = modifier(self, 58, 15);
-    sources[0].absolute = has_absolute && take(self, 52, 1);
-    if (second) {
-        sources[second].negated = modifier(self, 59, 22);
-        sources[second].absolute = has_absolute && take(self, 51, 1);
-    }
+    self->insn.op = TESLA_MOVE;
+    self->insn.result = destination(self, TESLA_U32);
+    self->insn.sources[0] = tesla_word_operand(TESLA_ADDRESS, address_register(self));
 }
 
-static void moves(decoder *self, unsigned sub)
+static void decode_mov_from_special(decoder *self)
+{
+    uint32_t special = take(self, F_SPECIAL);
+    self->insn.op = tesla_specials[special] ? TESLA_MOVE : TESLA_UNKNOWN;
+    self->insn.result = destination(self, TESLA_U32);
+    self->insn.sources[0] = tesla_word_operand(TESLA_SPECIAL, special);
+}
+
+static void decode_mov_to_flags(decoder *self)
+{
+    self->insn.op = TESLA_MOVE;
+    self->insn.result = tesla_word_operand(TESLA_FLAGS, take(self, F_FLAGS_DST));
+    self->insn.sources[0] = source_a(self, TESLA_U32);
+    self->insn.sets_flags = false;
+}
+
+static void decode_mov_to_address(decoder *self)
+{
+    self->insn.op = TESLA_SHIFT_ADDRESS;
+    self->insn.result = tesla_word_operand(TESLA_ADDRESS, take(self, F_ADDRESS_DST));
+    self->insn.sources[0] = source_a(self, TESLA_U32);
+    self->insn.sources[1] = immediate(take(self, F_ADDRESS_SHIFT));
+}
+
+static void decode_store_shared(decoder *self)
 {
     tesla_insn *insn = &self->insn;
+    tesla_type stored =
+        take(self, F_STORES_BYTE) ? TESLA_U8 : integer_type(take(self, F_IS_32_BIT), false);
+    tesla_type held = integer_type(take(self, F_C_IS_32_BIT), false);
     insn->op = TESLA_MOVE;
-    if (sub <= 3) {
-        insn->result = destination(self, TESLA_U32);
-        insn->sources[0] = sub == 1 ? (tesla_operand){TESLA_FLAGS, TESLA_U32, insn->guard}
-                           : sub == 2
-                               ? (tesla_operand){TESLA_ADDRESS, TESLA_U32, address_register(self)}
-                               : (tesla_operand){TESLA_SPECIAL, TESLA_U32, take(self, 46, 3)};
-        if (sub == 3 && !tesla_specials[insn->sources[0].value])
-            insn->op = TESLA_UNKNOWN;
-    } else if (sub == 5) {
-        insn->result = (tesla_operand){TESLA_FLAGS, TESLA_U32, take(self, 36, 2)};
-        insn->sources[0] = source_a(self, TESLA_U32);
-        insn->sets_flags = false;
-    } else if (sub == 6) {
-        insn->op = TESLA_SHIFT_ADDRESS;
-        insn->result = (tesla_operand){TESLA_ADDRESS, TESLA_U32, take(self, 2, 3)};
-        insn->sources[0] = source_a(self, TESLA_U32);
-        insn->sources[1] = number(take(self, 16, 4));
-    } else {
-        insn->result = far_in_memory(
-            self, TESLA_SHARED, take(self, 54, 1) ? TESLA_U8 : integer(take(self, 58, 1), false));
-        insn->sources[0] = in_register(take(self, 46, 7), integer(take(self, 53, 1), false));
-        insn->unlocks = insn->result.type == TESLA_U32 && take(self, 55, 1);
-    }
+    insn->result = far_in_memory(self, TESLA_SHARED, stored);
+    insn->sources[0] = in_register(take(self, F_SRC_C), held);
+    insn->unlocks = stored == TESLA_U32 && take(self, F_LOCK);
 }
 
-static void loads(decoder *self, unsigned sub)
+static void decode_mov(decoder *self)
 {
     tesla_insn *insn = &self->insn;
-    tesla_type type = integer((unsigned)modifier(self, 58, 15), false);
+    tesla_type type = integer_type(take(self, F_IS_32_BIT), false);
     insn->op = TESLA_MOVE;
     insn->result = destination(self, type);
-    if (sub) {
-        insn->sources[0] = far_in_memory(self, sub == 1 ? TESLA_CONSTANT : TESLA_SHARED,
-                                         operand_types[take(self, 46, 2)]);
-        insn->sources[0].bank = sub == 1 ? take(self, 54, 4) : 0;
-        insn->locks = sub == 2 && insn->sources[0].type == TESLA_U32 && take(self, 55, 1);
-        if (insn->locks) {
-            insn->sets_flags = true;
-            insn->flags = take(self, 36, 2);
-        }
-        return;
-    }
-    insn->sources[0] = (self->is_immediate ? source_b : source_a)(self, type);
+    insn->sources[0] = self->format == IMMEDIATE_FORMAT ? source_b(self, type) : source_a(self, type);
+
     /* Only graphics code moves to some lanes of a quad. */
-    if (self->is_long && take(self, 46, 4) != 15)
+    if (self->format == LONG_FORMAT && take(self, F_LANE_MASK) != ALL_LANES_OF_QUAD)
         insn->op = TESLA_UNKNOWN;
 }
 
-/* Its guard is the question, and not a choice of threads. */
-static void vote(decoder *self, unsigned sub)
+static void take_load(decoder *self, tesla_kind space)
 {
-    (void)sub;
     tesla_insn *insn = &self->insn;
-    insn->variant = take(self, 10, 1) ? TESLA_ALL : TESLA_ANY;
-    insn->op = take(self, 9, 1) == (insn->variant == TESLA_ANY) ? TESLA_VOTE : TESLA_UNKNOWN;
-    insn->result = (tesla_operand){TESLA_FLAGS, TESLA_U32, take(self, 36, 2)};
+    insn->op = TESLA_MOVE;
+    insn->result = destination(self, integer_type(take(self, F_IS_32_BIT), false));
+    insn->sources[0] = far_in_memory(self, space, operand_types[take(self, F_LOAD_TYPE)]);
+}
+
+static void decode_load_constant(decoder *self)
+{
+    take_load(self, TESLA_CONSTANT);
+    self->insn.sources[0].bank = take(self, F_BANK);
+}
+
+static void decode_load_shared(decoder *self)
+{
+    tesla_insn *insn = &self->insn;
+    take_load(self, TESLA_SHARED);
+    insn->locks = insn->sources[0].type == TESLA_U32 && take(self, F_LOCK);
+    if (insn->locks) {
+        insn->sets_flags = true;
+        insn->flags = take(self, F_FLAGS_DST);
+    }
+}
+
+/* The guard of a vote is the predicate that is voted on. It does not choose the threads. */
+static void decode_vote(decoder *self)
+{
+    tesla_insn *insn = &self->insn;
+    unsigned mode = take(self, F_VOTE_MODE);
+    insn->op = mode == VOTE_ANY || mode == VOTE_ALL ? TESLA_VOTE : TESLA_UNKNOWN;
+    insn->variant = mode == VOTE_ALL ? TESLA_ALL : TESLA_ANY;
+    insn->result = tesla_word_operand(TESLA_FLAGS, take(self, F_FLAGS_DST));
     insn->sets_flags = false;
 }
 
-static void integers(decoder *self, unsigned sub)
+static void take_integer_operands(decoder *self, tesla_op op)
 {
-    static const uint8_t ops[] = {TESLA_ADD,     [3] = TESLA_SET,  TESLA_MAXIMUM,
-                                  TESLA_MINIMUM, TESLA_SHIFT_LEFT, TESLA_SHIFT_RIGHT};
+    tesla_type type = integer_type(take(self, F_IS_32_BIT), take(self, F_IS_SIGNED));
+    take_operands(self, op, type, type);
+}
+
+static void set_add_mode(tesla_insn *insn, unsigned mode, tesla_operand *addend)
+{
+    addend->negated = mode == MODE_SUBTRACT;
+    insn->sources[0].negated = mode == MODE_REVERSE_SUBTRACT;
+    insn->carries = mode == MODE_ADD_WITH_CARRY;
+}
+
+static void decode_add(decoder *self)
+{
     tesla_insn *insn = &self->insn;
-    tesla_type type = integer(modifier(self, 58, 15), modifier(self, 59, 8));
-    usual(self, ops[sub], type, type);
-    if (!sub) {
-        insn->saturates = tesla_types[type].is_signed;
-        sum_variant(self, take(self, 28, 1) << 1 | take(self, 22, 1), 1);
-    } else if (insn->op == TESLA_SET) {
-        insn->variant = take(self, 46, 3);
-    } else if (insn->op >= TESLA_SHIFT_LEFT && take(self, 52, 1)) {
-        insn->sources[1] = number(take(self, 16, 7));
-    }
+    take_integer_operands(self, TESLA_ADD);
+    /* The sign of an addition matters only if it saturates, so one bit says both. */
+    insn->saturates = take(self, F_IS_SIGNED);
+    set_add_mode(insn, take_split(self, F_ADD_MODE_HIGH, F_ADD_MODE_LOW), &insn->sources[1]);
 }
 
-static void product(decoder *self, unsigned sub)
+static void decode_set(decoder *self)
 {
-    (void)sub;
-    bool is_wide = modifier(self, 48, 22), is_signed = modifier(self, 47, 15),
-         last = modifier(self, 46, 8);
-    usual(self, TESLA_MULTIPLY, integer(true, is_signed), integer(is_wide, is_signed));
-    self->insn.is_high = is_wide && last;
-    if (!is_wide)
-        self->insn.sources[1].type = integer(false, last);
+    take_integer_operands(self, TESLA_SET);
+    self->insn.variant = take(self, F_COMPARISON);
 }
 
-static void difference(decoder *self, unsigned sub)
+static void decode_max_min(decoder *self)
 {
-    (void)sub;
-    tesla_type type = integer(modifier(self, 58, 15), modifier(self, 59, 8));
-    usual(self, TESLA_DIFFERENCE, type, type);
+    take_integer_operands(self, self->sub & 1 ? TESLA_MINIMUM : TESLA_MAXIMUM);
 }
 
-static void product_and_sum(decoder *self, unsigned sub)
+static void decode_shift(decoder *self)
+{
+    take_integer_operands(self, self->sub & 1 ? TESLA_SHIFT_RIGHT : TESLA_SHIFT_LEFT);
+    if (take(self, F_COUNT_IS_LITERAL))
+        self->insn.sources[1] = immediate(take(self, F_SRC_B));
+}
+
+/* Factors of 24 bits have the 32-bit types. Those of 16 bits may differ in sign. */
+static void decode_mul(decoder *self)
+{
+    bool is_24_bit = take(self, F_MUL_IS_24_BIT), is_signed = take(self, F_MUL_IS_SIGNED);
+    take_operands(self, TESLA_MULTIPLY, integer_type(SIZE_32, is_signed),
+                  integer_type(is_24_bit ? SIZE_32 : SIZE_16, is_signed));
+    if (is_24_bit)
+        self->insn.is_high = take(self, F_MUL24_IS_HIGH);
+    else
+        self->insn.sources[1].type = integer_type(SIZE_16, take(self, F_MUL16_B_IS_SIGNED));
+}
+
+static void decode_sad(decoder *self)
+{
+    take_integer_operands(self, TESLA_SAD);
+}
+
+static void decode_mad(decoder *self)
 {
     static const struct {
-        uint8_t type;
+        uint8_t factors;
         bool saturates, is_high;
     } forms[] = {
-        {TESLA_U16}, {TESLA_S16},       {TESLA_S16, true},        {TESLA_U32},
-        {TESLA_S32}, {TESLA_S32, true}, {TESLA_U32, false, true}, {TESLA_S32, false, true}};
-    unsigned form = self->is_long ? sub : take(self, 15, 1) << 1 | take(self, 8, 1);
-    usual(self, TESLA_MULTIPLY_ADD, integer(true, tesla_types[forms[form].type].is_signed),
-          forms[form].type);
-    self->insn.saturates = forms[form].saturates;
-    self->insn.is_high = forms[form].is_high;
-    sum_variant(self,
-                self->is_long ? take(self, 58, 2) : take(self, 28, 1) << 1 | take(self, 22, 1), 2);
+        {.factors = TESLA_U16},
+        {.factors = TESLA_S16},
+        {.factors = TESLA_S16, .saturates = true},
+        {.factors = TESLA_U32},
+        {.factors = TESLA_S32},
+        {.factors = TESLA_S32, .saturates = true},
+        {.factors = TESLA_U32, .is_high = true},
+        {.factors = TESLA_S32, .is_high = true},
+    };
+    tesla_insn *insn = &self->insn;
+    bool is_long = self->format == LONG_FORMAT;
+    unsigned form = is_long ? self->sub : take_split(self, F_MAD_FORM_HIGH, F_MAD_FORM_LOW);
+    unsigned mode =
+        is_long ? take(self, F_MAD_ADD_MODE) : take_split(self, F_ADD_MODE_HIGH, F_ADD_MODE_LOW);
+
+    tesla_type factors = forms[form].factors;
+    take_operands(self, TESLA_MULTIPLY_ADD, integer_type(SIZE_32, tesla_types[factors].is_signed),
+                  factors);
+    insn->saturates = forms[form].saturates;
+    insn->is_high = forms[form].is_high;
+    set_add_mode(insn, mode, &insn->sources[2]);
 }
 
-static void function(decoder *self, unsigned sub)
+static void decode_special_function(decoder *self)
 {
-    usual(self, TESLA_RECIPROCAL + (sub ? sub - 1 : 0), TESLA_F32, TESLA_F32);
-    self->insn.sources[0].negated = modifier(self, 58, 22);
-    self->insn.sources[0].absolute = modifier(self, 52, 15);
-    self->insn.saturates = self->insn.op == TESLA_POWER && take(self, 59, 1);
+    static const uint8_t ops[] = {[0] = TESLA_RCP, [2] = TESLA_RSQRT, [3] = TESLA_LG2,
+                                  [4] = TESLA_SIN, [5] = TESLA_COS,   [6] = TESLA_EX2};
+    tesla_insn *insn = &self->insn;
+    take_operands(self, ops[self->sub], TESLA_F32, TESLA_F32);
+    insn->sources[0].negated = take(self, F_SFU_NEGATES);
+    insn->sources[0].absolute = take(self, F_SFU_ABS);
+    insn->saturates = insn->op == TESLA_EX2 && take(self, F_EX2_SATURATES);
 }
 
-static void conversion(decoder *self, unsigned sub)
+/* The sign is a field only of an integer. */
+static tesla_type converted_type(decoder *self, bool is_float, unsigned size, field_id sign)
+{
+    return is_float ? TESLA_F16 + size : integer_type(size, take(self, sign));
+}
+
+static void decode_cvt(decoder *self)
+{
+    enum { NEGATES = 1, TO_FLOAT = 2, FROM_FLOAT = 4 }; /* the bits of the sub-opcode */
+    tesla_insn *insn = &self->insn;
+    bool from_float = self->sub & FROM_FLOAT, to_float = self->sub & TO_FLOAT;
+    bool doubles = (from_float || to_float) && take(self, F_CVT_DOUBLES);
+    unsigned from_size = take(self, F_CVT_SRC_IS_WIDE) + doubles;
+    unsigned to_size = take(self, F_CVT_DST_IS_WIDE) + doubles;
+    tesla_type from = converted_type(self, from_float, from_size, F_CVT_SRC_IS_SIGNED);
+    tesla_type to = converted_type(self, to_float, to_size, F_CVT_DST_IS_SIGNED);
+    take_operands(self, TESLA_CONVERT, to, from);
+
+    /* A byte is the low part of the half or full register that was decoded above. */
+    if (!from_float && !doubles && take(self, F_CVT_SRC_IS_BYTE))
+        insn->sources[0].type = byte_type(from);
+    if (!from_float && !to_float && take(self, F_CVT_DST_IS_BYTE))
+        insn->result.type = byte_type(to);
+
+    insn->sources[0].negated = self->sub & NEGATES;
+    insn->sources[0].absolute = take(self, F_ABS_A);
+    insn->rounding = take(self, F_CVT_ROUNDING);
+    insn->rounds_to_integer = from_float && (!to_float || take(self, F_CVT_TO_INTEGRAL));
+    insn->saturates = to_float && take(self, F_CVT_SATURATES);
+}
+
+static void take_float_signs(decoder *self)
 {
     tesla_insn *insn = &self->insn;
-    bool from_float = sub & 4, to_float = sub & 2, doubles = sub > 1 && take(self, 54, 1);
-    unsigned from_size = take(self, 46, 1) + doubles, to_size = take(self, 58, 1) + doubles;
-    bool is_byte = !from_float && !doubles && take(self, 47, 1);
-    tesla_type from = from_float ? TESLA_F16 + from_size : integer(from_size, take(self, 48, 1));
-    tesla_type byte = TESLA_U8 + tesla_types[from].is_signed;
-    usual(self, TESLA_CONVERT, to_float ? TESLA_F16 + to_size : integer(to_size, take(self, 59, 1)),
-          from);
-    if (is_byte)
-        insn->sources[0].type = byte;
-    insn->sources[0].negated = sub & 1;
-    insn->sources[0].absolute = take(self, 52, 1);
-    insn->rounding = take(self, 49, 2);
-    insn->is_whole = from_float && (!to_float || take(self, 59, 1));
-    insn->saturates = to_float && take(self, 51, 1);
-    if (!from_float && !to_float && take(self, 51, 1))
-        insn->result.type = TESLA_U8 + tesla_types[insn->result.type].is_signed;
-}
-
-static void real(decoder *self, tesla_op op, tesla_type type)
-{
-    tesla_insn *insn = &self->insn;
-    usual(self, op, op == TESLA_SET ? TESLA_U32 : type, type);
-    float_signs(self, tesla_operations[op].sources - 1U, op >= TESLA_SET);
-    if (!self->is_long)
-        insn->saturates = take(self, 8, 1);
-    else if (op == TESLA_ADD)
-        insn->rounding = take(self, 16, 2);
-    else if (op == TESLA_MULTIPLY)
-        insn->rounding = take(self, type == TESLA_F64 ? 49 : 46, 2);
-    else if (op == TESLA_MULTIPLY_ADD && !take(self, 23, 2))
-        insn->rounding = take(self, 54, 2);
-    else if (op == TESLA_SET || op == TESLA_REDUCE)
-        insn->variant = take(self, 46, op == TESLA_SET ? 4 : 1);
-}
-
-static void real_sums(decoder *self, unsigned sub)
-{
-    static const uint8_t ops[] = {TESLA_ADD,     TESLA_ADD,     [3] = TESLA_SET,
-                                  TESLA_MAXIMUM, TESLA_MINIMUM, TESLA_REDUCE};
-    self->insn.saturates = sub == 1;
-    real(self, ops[sub], TESLA_F32);
-}
-
-static void real_products(decoder *self, unsigned sub)
-{
-    if (!sub) {
-        real(self, TESLA_MULTIPLY, TESLA_F32);
-        return;
+    bool has_abs = insn->op != TESLA_ADD && !tesla_multiplies(insn);
+    unsigned last = tesla_operations[insn->op].sources - 1U;
+    insn->sources[0].negated = take(self, F_NEGATES_A);
+    insn->sources[0].absolute = has_abs && take(self, F_ABS_A);
+    if (last) {
+        insn->sources[last].negated = take(self, F_NEGATES_LAST);
+        insn->sources[last].absolute = has_abs && take(self, F_ABS_LAST);
     }
-    usual(self, TESLA_SELECT, TESLA_F32, TESLA_F32);
-    self->insn.sources[2].negated = sub == 3;
 }
 
-static void real_others(decoder *self, unsigned sub)
-{
-    static const uint8_t ops[] = {TESLA_MULTIPLY_ADD, TESLA_MULTIPLY_ADD, TESLA_MULTIPLY_ADD,
-                                  TESLA_ADD,          TESLA_MULTIPLY,     TESLA_MINIMUM,
-                                  TESLA_MAXIMUM,      TESLA_SET};
-    self->insn.saturates = sub == 1;
-    real(self, ops[sub], sub < 2 ? TESLA_F32 : TESLA_F64);
-}
-
-static void logic(decoder *self, unsigned sub)
-{
-    (void)sub;
-    tesla_type type = integer(!self->is_long || take(self, 58, 1), false);
-    usual(self, TESLA_AND + (modifier(self, 47, 15) << 1 | modifier(self, 46, 8)), type, type);
-    self->insn.sources[0].inverted = modifier(self, 48, 22);
-    self->insn.sources[1].inverted = modifier(self, 49, NO_BIT);
-}
-
-static void address_sum(decoder *self, unsigned sub)
-{
-    (void)sub;
-    self->insn.op = TESLA_ADD;
-    self->insn.result = (tesla_operand){TESLA_ADDRESS, TESLA_U32, take(self, 2, 3)};
-    self->insn.sources[0] = (tesla_operand){TESLA_ADDRESS, TESLA_U32, address_register(self)};
-    self->insn.sources[1] = number(take(self, 9, 16));
-}
-
-static void transfer(decoder *self, unsigned sub)
-{
-    tesla_type type = memory_types[take(self, 53, 3)];
-    tesla_operand data = {TESLA_REGISTER, type, take(self, 2, 7)};
-    tesla_operand place =
-        sub < 4 ? in_memory(self, TESLA_LOCAL, type, 9, 16)
-                : (tesla_operand){TESLA_GLOBAL, type, take(self, 9, 7), take(self, 16, 4)};
-    self->insn.op = TESLA_MOVE;
-    self->insn.result = sub & 1 ? place : data;
-    self->insn.sources[0] = sub & 1 ? data : place;
-}
-
-static void atomic(decoder *self, unsigned sub)
+static void take_float_operation(decoder *self, tesla_op op, tesla_type type)
 {
     tesla_insn *insn = &self->insn;
-    tesla_type type = memory_types[take(self, 53, 3)];
-    insn->variant = take(self, 34, 4);
+    take_operands(self, op, op == TESLA_SET ? TESLA_U32 : type, type);
+    take_float_signs(self);
+    insn->saturates = self->sub == 1 || take(self, F_SATURATES);
+
+    switch (op) {
+    case TESLA_ADD:
+        insn->rounding = take(self, F_ADD_ROUNDING);
+        break;
+    case TESLA_MULTIPLY:
+        insn->rounding = take(self, type == TESLA_F64 ? F_DMUL_ROUNDING : F_FMUL_ROUNDING);
+        break;
+    case TESLA_MULTIPLY_ADD:
+        /* The rounding shares its bits with the bank of a constant. */
+        if (!take(self, F_B_IS_CONSTANT) && !take(self, F_C_IS_CONSTANT))
+            insn->rounding = take(self, F_MAD_ROUNDING);
+        break;
+    case TESLA_SET:
+        insn->variant = take(self, F_FLOAT_COMPARISON);
+        break;
+    case TESLA_RANGE_REDUCE:
+        insn->variant = take(self, F_REDUCES_FOR_EX2);
+        break;
+    default:
+        break;
+    }
+}
+
+static void decode_float_alu(decoder *self)
+{
+    static const uint8_t ops[] = {[0] = TESLA_ADD,     [1] = TESLA_ADD,     [3] = TESLA_SET,
+                                  [4] = TESLA_MAXIMUM, [5] = TESLA_MINIMUM, [6] = TESLA_RANGE_REDUCE};
+    take_float_operation(self, ops[self->sub], TESLA_F32);
+}
+
+static void decode_fmul(decoder *self)
+{
+    take_float_operation(self, TESLA_MULTIPLY, TESLA_F32);
+}
+
+static void decode_slct(decoder *self)
+{
+    take_operands(self, TESLA_SELECT, TESLA_F32, TESLA_F32);
+    self->insn.sources[2].negated = self->sub & 1;
+}
+
+static void decode_fmad(decoder *self)
+{
+    take_float_operation(self, TESLA_MULTIPLY_ADD, TESLA_F32);
+}
+
+static void decode_double(decoder *self)
+{
+    static const uint8_t ops[] = {[2] = TESLA_MULTIPLY_ADD, [3] = TESLA_ADD,     [4] = TESLA_MULTIPLY,
+                                  [5] = TESLA_MINIMUM,      [6] = TESLA_MAXIMUM, [7] = TESLA_SET};
+    take_float_operation(self, ops[self->sub], TESLA_F64);
+}
+
+static void decode_logic(decoder *self)
+{
+    static const uint8_t ops[] = {TESLA_AND, TESLA_OR, TESLA_XOR, TESLA_PASS};
+    bool is_32_bit = self->format == IMMEDIATE_FORMAT || take(self, F_IS_32_BIT);
+    tesla_type type = is_32_bit ? TESLA_U32 : TESLA_U16;
+    take_operands(self, ops[take_split(self, F_LOGIC_OP_HIGH, F_LOGIC_OP_LOW)], type, type);
+    self->insn.sources[0].inverted = take(self, F_INVERTS_A);
+    self->insn.sources[1].inverted = take(self, F_INVERTS_B);
+}
+
+static void decode_add_to_address(decoder *self)
+{
+    self->insn.op = TESLA_ADD;
+    self->insn.result = tesla_word_operand(TESLA_ADDRESS, take(self, F_ADDRESS_DST));
+    self->insn.sources[0] = tesla_word_operand(TESLA_ADDRESS, address_register(self));
+    self->insn.sources[1] = immediate(take(self, F_BYTE_OFFSET));
+}
+
+static void take_load_or_store(decoder *self, tesla_operand in_space)
+{
+    tesla_operand data = {.kind = TESLA_REGISTER, .type = in_space.type, .value = take(self, F_DST)};
+    bool stores = self->sub & 1;
+    self->insn.op = TESLA_MOVE;
+    self->insn.result = stores ? in_space : data;
+    self->insn.sources[0] = stores ? data : in_space;
+}
+
+static void decode_local(decoder *self)
+{
+    tesla_type type = memory_types[take(self, F_MEMORY_TYPE)];
+    take_load_or_store(self, in_memory(self, TESLA_LOCAL, type, F_BYTE_OFFSET));
+}
+
+static void decode_global(decoder *self)
+{
+    tesla_type type = memory_types[take(self, F_MEMORY_TYPE)];
+    take_load_or_store(self, in_global(self, type, F_SEGMENT));
+}
+
+/* A reduction is an atomic that returns nothing, and has its data in the destination's field. */
+static void decode_atomic(decoder *self)
+{
+    tesla_insn *insn = &self->insn;
+    tesla_type type = memory_types[take(self, F_MEMORY_TYPE)];
+    insn->variant = take(self, F_ATOMIC_OP);
     insn->op = tesla_has_atomic(insn->variant, type) ? TESLA_ATOMIC : TESLA_UNKNOWN;
-    insn->result =
-        sub == 7 ? in_register(take(self, 2, 7), type) : (tesla_operand){TESLA_DISCARD, type};
-    insn->sources[0] =
-        (tesla_operand){TESLA_GLOBAL, type, take(self, 9, 7), take(self, sub == 7 ? 23 : 16, 4)};
-    insn->sources[1] = in_register(take(self, sub == 7 ? 16 : 2, 7), type);
-    if (insn->variant == TESLA_ATOMIC_SWAP)
-        insn->sources[2] = in_register(take(self, 46, 7), type);
+
+    bool returns = self->sub & 1;
+    if (returns) {
+        insn->result = in_register(take(self, F_DST), type);
+        insn->sources[0] = in_global(self, type, F_ATOMIC_SEGMENT);
+        insn->sources[1] = in_register(take(self, F_SRC_B), type);
+    } else {
+        insn->result = (tesla_operand){.kind = TESLA_DISCARD, .type = type};
+        insn->sources[0] = in_global(self, type, F_SEGMENT);
+        insn->sources[1] = in_register(take(self, F_DST), type);
+    }
+    if (insn->variant == TESLA_ATOMIC_CAS)
+        insn->sources[2] = in_register(take(self, F_SRC_C), type);
 }
 
 /* The sources are the texture, the sampler, and the number of coordinates. */
-static void texture(decoder *self, unsigned sub)
+static void decode_tex(decoder *self)
 {
-    (void)sub;
     tesla_insn *insn = &self->insn;
+    tesla_type type = take(self, F_TEX_IS_INTEGER) ? TESLA_S32 : TESLA_F32;
     insn->op = TESLA_TEXTURE;
-    insn->result = in_register(take(self, 2, 7), take(self, 24, 1) ? TESLA_S32 : TESLA_F32);
-    insn->sources[0] = number(take(self, 9, 7));
-    insn->sources[1] = number(take(self, 17, 5));
-    insn->sources[2] = number(take(self, 22, 2) + 1);
-    insn->variant = take(self, 25, 2) | take(self, 46, 2) << 2;
-    take(self, 34, 1); /* only live pixels fetch, which means nothing to a kernel */
+    insn->result = in_register(take(self, F_DST), type);
+    insn->sources[0] = immediate(take(self, F_TEXTURE));
+    insn->sources[1] = immediate(take(self, F_SAMPLER));
+    insn->sources[2] = immediate(take(self, F_TEX_LAST_AXIS) + 1);
+    insn->variant = take_split(self, F_TEX_MASK_HIGH, F_TEX_MASK_LOW);
+    take(self, F_TEX_LIVE_ONLY); /* only live pixels fetch, which means nothing to a kernel */
 }
 
-static void nothing(decoder *self, unsigned sub)
+/* Compilers put an exit or a join on a nop whose guard is "never", and it still takes effect. */
+static void decode_nop(decoder *self)
 {
-    (void)sub;
-    self->insn.op = TESLA_NOTHING;
+    self->insn.op = TESLA_NOP;
     self->insn.condition = TESLA_ALWAYS;
 }
 
-enum { SHORT = 1, IMMEDIATE = 2 };
+#define SUB(number) (1 << (number))
+#define SUBS(first, last) ((2 << (last)) - (1 << (first)))
 
+enum { SHORT = 1 << SHORT_FORMAT, IMMEDIATE = 1 << IMMEDIATE_FORMAT };
+
+/* The low bit of the opcodes 2 and 3, and of 6 and 7, is also F_ADD_MODE_HIGH. */
 static const struct {
     uint8_t opcode;
-    uint8_t subs;  /* the set of the long form's sub-opcodes */
-    uint8_t forms; /* that it has besides */
-    void (*decode)(decoder *self, unsigned sub);
-} formats[] = {
-    {0x0, 0xee, 0, moves},
-    {0x1, 0x07, SHORT | IMMEDIATE, loads},
-    {0x1, 0x08, 0, vote},
-    {0x2, 0x01, SHORT | IMMEDIATE, integers},
-    {0x3, 0xf9, SHORT | IMMEDIATE, integers},
-    {0x4, 0x01, SHORT | IMMEDIATE, product},
-    {0x5, 0x01, SHORT, difference},
-    {0x6, 0xff, SHORT | IMMEDIATE, product_and_sum},
-    {0x7, 0x00, SHORT | IMMEDIATE, product_and_sum},
-    {0x9, 0x7d, SHORT, function},
-    {0xa, 0xff, 0, conversion},
-    {0xb, 0x7b, SHORT | IMMEDIATE, real_sums},
-    {0xc, 0x0d, SHORT | IMMEDIATE, real_products},
-    {0xd, 0x01, IMMEDIATE, logic},
-    {0xd, 0x02, 0, address_sum},
-    {0xd, 0x3c, 0, transfer},
-    {0xd, 0xc0, 0, atomic},
-    {0xe, 0xff, SHORT | IMMEDIATE, real_others},
-    {0xf, 0x01, 0, texture},
-    {0xf, 0x80, 0, nothing},
+    uint8_t subs;    /* the set of sub-opcodes in the long format */
+    uint8_t formats; /* the set of its other formats */
+    void (*decode)(decoder *self);
+} encodings[] = {
+    {0x0, SUB(1), 0, decode_mov_from_flags},
+    {0x0, SUB(2), 0, decode_mov_from_address},
+    {0x0, SUB(3), 0, decode_mov_from_special},
+    {0x0, SUB(5), 0, decode_mov_to_flags},
+    {0x0, SUB(6), 0, decode_mov_to_address},
+    {0x0, SUB(7), 0, decode_store_shared},
+    {0x1, SUB(0), SHORT | IMMEDIATE, decode_mov},
+    {0x1, SUB(1), 0, decode_load_constant},
+    {0x1, SUB(2), 0, decode_load_shared},
+    {0x1, SUB(3), 0, decode_vote},
+    {0x2, SUB(0), SHORT | IMMEDIATE, decode_add},
+    {0x3, SUB(0), SHORT | IMMEDIATE, decode_add},
+    {0x3, SUB(3), 0, decode_set},
+    {0x3, SUBS(4, 5), 0, decode_max_min},
+    {0x3, SUBS(6, 7), 0, decode_shift},
+    {0x4, SUB(0), SHORT | IMMEDIATE, decode_mul},
+    {0x5, SUB(0), SHORT, decode_sad},
+    {0x6, SUBS(0, 7), SHORT | IMMEDIATE, decode_mad},
+    {0x7, 0, SHORT | IMMEDIATE, decode_mad},
+    {0x9, SUB(0) | SUBS(2, 6), SHORT, decode_special_function},
+    {0xa, SUBS(0, 7), 0, decode_cvt},
+    {0xb, SUBS(0, 1) | SUBS(3, 6), SHORT | IMMEDIATE, decode_float_alu},
+    {0xc, SUB(0), SHORT | IMMEDIATE, decode_fmul},
+    {0xc, SUBS(2, 3), 0, decode_slct},
+    {0xd, SUB(0), IMMEDIATE, decode_logic},
+    {0xd, SUB(1), 0, decode_add_to_address},
+    {0xd, SUBS(2, 3), 0, decode_local},
+    {0xd, SUBS(4, 5), 0, decode_global},
+    {0xd, SUBS(6, 7), 0, decode_atomic},
+    {0xe, SUBS(0, 1), SHORT | IMMEDIATE, decode_fmad},
+    {0xe, SUBS(2, 7), 0, decode_double},
+    {0xf, SUB(0), 0, decode_tex},
+    {0xf, SUB(7), 0, decode_nop},
 };
 
-static void control(decoder *self, unsigned opcode)
+static void take_guard(decoder *self)
 {
-    static const uint8_t ops[16] = {[1] = TESLA_BRANCH, TESLA_CALL,     TESLA_RETURN,
-                                    TESLA_PUSH_BREAK,   TESLA_BREAK,    [8] = TESLA_BARRIER,
-                                    TESLA_TRAP,         TESLA_PUSH_JOIN};
+    if (self->format != LONG_FORMAT)
+        return;
+    self->insn.condition = take(self, F_CONDITION);
+    self->insn.guard = take(self, F_GUARD);
+}
+
+static void decode_operation(decoder *self)
+{
     tesla_insn *insn = &self->insn;
-    insn->op = ops[opcode];
-    if (insn->op != TESLA_BRANCH && insn->op != TESLA_RETURN && insn->op != TESLA_BREAK)
+    unsigned opcode = take(self, F_OPCODE), marker = take(self, F_MARKER);
+    if (marker == MARKER_IMMEDIATE)
+        self->format = IMMEDIATE_FORMAT;
+    insn->exits = marker == MARKER_EXIT;
+    insn->joins = marker == MARKER_JOIN;
+
+    take_guard(self);
+    insn->sets_flags = take(self, F_SETS_FLAGS);
+    if (insn->sets_flags)
+        insn->flags = take(self, F_FLAGS_DST);
+
+    self->sub = take(self, F_SUB_OPCODE);
+    for (size_t i = 0; i < G_N_ELEMENTS(encodings); i++) {
+        bool has_form = self->format == LONG_FORMAT ? encodings[i].subs & SUB(self->sub)
+                                                    : encodings[i].formats & BIT(self->format);
+        if (encodings[i].opcode == opcode && has_form) {
+            encodings[i].decode(self);
+            return;
+        }
+    }
+}
+
+static void decode_control(decoder *self)
+{
+    static const uint8_t ops[16] = {
+        [0x1] = TESLA_BRANCH, [0x2] = TESLA_CALL,    [0x3] = TESLA_RETURN, [0x4] = TESLA_PUSH_BREAK,
+        [0x5] = TESLA_BREAK,  [0x8] = TESLA_BARRIER, [0x9] = TESLA_TRAP,   [0xa] = TESLA_PUSH_JOIN};
+    tesla_insn *insn = &self->insn;
+    insn->op = ops[take(self, F_OPCODE)];
+    take_guard(self);
+    if (!tesla_is_guarded_jump(insn))
         insn->condition = TESLA_ALWAYS;
     if (tesla_has_target(insn))
-        insn->target = (take(self, 11, 16) | take(self, 46, 6) << 16) * 4;
-    if (insn->op == TESLA_BARRIER) {
-        insn->sources[0] = number(take(self, 21, 4));
-        /* Only the form where all warps arrive and wait is known. */
-        if ((!take(self, 46, 1) && take(self, 9, 12) != 0xfff) || take(self, 25, 2) != 3)
-            insn->op = TESLA_UNKNOWN;
-    }
+        insn->target = 4 * take_split(self, F_TARGET_HIGH, F_TARGET_LOW);
+    if (insn->op != TESLA_BARRIER)
+        return;
+
+    /* Only the form where all warps arrive and wait is known. */
+    insn->sources[0] = immediate(take(self, F_BARRIER));
+    bool is_of_all = take(self, F_BARRIER_IS_OF_ALL) || take(self, F_BARRIER_COUNT) == ALL_WARPS;
+    if (!is_of_all || take(self, F_BARRIER_MODE) != ARRIVE_AND_WAIT)
+        insn->op = TESLA_UNKNOWN;
 }
 
 tesla_insn tesla_decode(uint64_t bits, uint32_t address)
 {
-    bits = bits & 1 ? bits : (uint32_t)bits;
-    decoder self = {{address, .size = bits & 1 ? 8 : 4, .has_bits = true, bits, bits,
-                     .condition = TESLA_ALWAYS}};
-    tesla_insn *insn = &self.insn;
-    bool is_control = take(&self, 0, 2) & 2;
-    unsigned opcode = take(&self, 28, 4), marker = is_control ? 0 : take(&self, 32, 2);
-    self.is_immediate = marker == 3;
-    self.is_long = bits & 1 && !self.is_immediate;
-    insn->exits = marker == 1;
-    insn->joins = marker == 2;
-    if (self.is_long) {
-        insn->condition = take(&self, 39, 5);
-        insn->guard = take(&self, 44, 2);
-    }
-    if (is_control) {
-        control(&self, opcode);
-    } else if (self.is_long) {
-        self.sub = take(&self, 61, 3);
-        insn->sets_flags = take(&self, 38, 1);
-        insn->flags = insn->sets_flags ? take(&self, 36, 2) : 0;
-    }
-    for (size_t i = 0; !is_control && i < G_N_ELEMENTS(formats); i++)
-        if (formats[i].opcode == opcode &&
-            (self.is_long ? formats[i].subs >> self.sub & 1
-                          : formats[i].forms & (self.is_immediate ? IMMEDIATE : SHORT)))
-            formats[i].decode(&self, self.sub);
-    if (!insn->op || !tesla_conditions[insn->condition].name)
-        *insn = (tesla_insn){address, .size = insn->size, .has_bits = true, bits,
-                             .condition = TESLA_ALWAYS};
-    return *insn;
+    bool has_two_words = bits & 1;
+    if (!has_two_words)
+        bits &= UINT32_MAX;
+    const tesla_insn undecoded = {.address = address,
+                                  .size = has_two_words ? 8 : 4,
+                                  .has_bits = true,
+                                  .bits = bits,
+                                  .condition = TESLA_ALWAYS};
+    decoder self = {.insn = undecoded};
+    self.insn.unknown = undecoded.bits;
+    self.format = take(&self, F_TWO_WORDS) ? LONG_FORMAT : SHORT_FORMAT;
+
+    if (take(&self, F_IS_CONTROL))
+        decode_control(&self);
+    else
+        decode_operation(&self);
+    bool is_known = self.insn.op != TESLA_UNKNOWN && tesla_conditions[self.insn.condition].name;
+    return is_known ? self.insn : undecoded;
 }
 
 const char *tesla_why_unknown(const tesla_insn *insn, arena *memory)
@@ -488,8 +703,7 @@ const char *tesla_why_unknown(const tesla_insn *insn, arena *memory)
     if (!insn->op)
         return arena_printf(memory, "0x%0*" PRIx64 " is not a known instruction", 2 * insn->size,
                             insn->bits);
-    return insn->unknown
-               ? arena_printf(memory, "the bits 0x%016" PRIx64 " of this %s are not known",
-                              insn->unknown, tesla_operations[insn->op].name)
-               : NULL;
+    if (insn->unknown)
+return arena_printf(memory, "the bits 0x%016" PRIx64 " of this %s are not known", insn->unknown, tesla_operations[insn->op].name);
+return NULL;
 }

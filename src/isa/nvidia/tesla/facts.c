@@ -6,18 +6,20 @@ const tesla_operation tesla_operations[TESLA_OPS] = {
 #include "isa/nvidia/tesla/operations.def"
 };
 
-const tesla_type_facts tesla_types[TESLA_TYPES] = {{"u8", 1},
-                                                   {"s8", 1, true},
-                                                   {"u16", 2},
-                                                   {"s16", 2, true},
-                                                   {"u32", 4},
-                                                   {"s32", 4, true},
-                                                   {"u64", 8},
-                                                   {"s64", 8, true},
-                                                   {"b128", 16},
-                                                   {"f16", 2, false, true},
-                                                   {"f32", 4, false, true},
-                                                   {"f64", 8, false, true}};
+const tesla_type_facts tesla_types[TESLA_TYPES] = {
+[TESLA_U8] = {.name = "u8", .bytes = 1},
+[TESLA_S8] = {.name = "s8", .bytes = 1, .is_signed = true},
+[TESLA_U16] = {.name = "u16", .bytes = 2},
+[TESLA_S16] = {.name = "s16", .bytes = 2, .is_signed = true},
+[TESLA_U32] = {.name = "u32", .bytes = 4},
+[TESLA_S32] = {.name = "s32", .bytes = 4, .is_signed = true},
+[TESLA_U64] = {.name = "u64", .bytes = 8},
+[TESLA_S64] = {.name = "s64", .bytes = 8, .is_signed = true},
+[TESLA_B128] = {.name = "b128", .bytes = 16},
+[TESLA_F16] = {.name = "f16", .bytes = 2, .is_float = true},
+[TESLA_F32] = {.name = "f32", .bytes = 4, .is_float = true},
+[TESLA_F64] = {.name = "f64", .bytes = 8, .is_float = true},
+};
 
 /* Truth tables of the four flags. */
 enum { Z = 0xaaaa, S = 0xcccc, C = 0xf0f0, O = 0xff00, ALL = 0xffff };

@@ -26,7 +26,8 @@ typedef enum {
 } tesla_op;
 
 typedef struct {
-    const char *name, *aliases; /* decuda's; the others that listings use */
+    const char *name; /* as decuda writes it */
+const char *aliases; /* the other names that listings use */
     uint8_t sources;
     const char *formula; /* in plain words, with A, B and C for the sources */
 } tesla_operation;
@@ -56,12 +57,12 @@ typedef struct {
 
 typedef struct {
     const char *name, *words;
-    uint16_t holds; /* a bit for each value of the flags */
+    uint16_t holds; /* a truth table, with a bit for each value of the four flags */
 } tesla_condition;
 
 enum { TESLA_ZERO = 1, TESLA_SIGN = 2, TESLA_CARRY = 4, TESLA_OVERFLOW = 8 };
-enum { TESLA_PLACE_REGISTER, TESLA_CLOCK_REGISTER }; /* the other special ones count events */
-enum { TESLA_ATOMIC_ADD, TESLA_ATOMIC_EXCHANGE, TESLA_ATOMIC_SWAP, TESLA_ATOMIC_MAXIMUM = 6 };
+enum { TESLA_PHYSID_REGISTER, TESLA_CLOCK_REGISTER }; /* the other special ones count events */
+enum { TESLA_ATOMIC_ADD, TESLA_ATOMIC_EXCHANGE, TESLA_ATOMIC_CAS, TESLA_ATOMIC_MAXIMUM = 6 };
 enum { TESLA_ANY, TESLA_ALL };
 enum { TESLA_NEAREST, TESLA_DOWN, TESLA_UP, TESLA_TO_ZERO };
 
@@ -83,7 +84,7 @@ typedef enum {
     TESLA_REGISTER,
     TESLA_HALF, /* twice the register's number, plus 1 for the high half */
     TESLA_DISCARD,
-    TESLA_NUMBER,
+    TESLA_IMMEDIATE,
     TESLA_ADDRESS,
     TESLA_FLAGS,
     TESLA_SPECIAL,
@@ -97,7 +98,7 @@ typedef struct {
     uint8_t kind, type;
     uint32_t value;      /* a register's number, a literal, or an offset in bytes */
     uint8_t bank, index; /* index is the address register, or 0 */
-    bool steps;          /* the offset is added to that register after the access */
+    bool post_increments;          /* adds the offset to that register after the access */
     bool negated, inverted, absolute;
 } tesla_operand;
 
@@ -105,14 +106,15 @@ typedef struct {
     uint32_t address, line;
     uint8_t size, op;
     bool has_bits;
-    uint64_t bits, unknown; /* the latter are set, and no field accounts for them */
+    uint64_t bits;
+uint64_t unknown; /* the bits that are set, and that no field accounts for */
     const char *text;       /* of a line that could not be read */
     uint8_t condition, guard;
     bool sets_flags;
     uint8_t flags;
     uint8_t variant; /* a comparison, a vote, an atomic operation, or a texture's components */
     uint8_t rounding;
-    bool exits, joins, saturates, carries, is_high, is_whole; /* the last rounds to an integer */
+    bool exits, joins, saturates, carries, is_high, rounds_to_integer; 
     bool locks, unlocks; /* of a load from shared memory, and of a store to it */
     uint32_t target;
     tesla_operand result, sources[3];
@@ -130,7 +132,7 @@ typedef struct {
     for (const tesla_insn *insn = (kernel)->insns.items;                                           \
          insn < (kernel)->insns.items + (kernel)->insns.count; insn++)
 
-/* The size is in bit 0. */
+/* Bit 0 says whether the instruction has a second word. If not, the high bits are ignored. */
 tesla_insn tesla_decode(uint64_t bits, uint32_t address);
 bool tesla_decode_kernel(tesla_kernel *self, arena *memory, GError **error);
 
@@ -148,17 +150,32 @@ static inline bool tesla_has_target(const tesla_insn *insn)
     return insn->op >= TESLA_BRANCH && insn->op <= TESLA_PUSH_JOIN;
 }
 
-/* Tells whether the next instruction can follow at once. */
-static inline bool tesla_goes_on(const tesla_insn *insn)
+/* These obey their guard, which the other control instructions ignore. */
+static inline bool tesla_is_guarded_jump(const tesla_insn *insn)
 {
-    bool leaves = insn->op == TESLA_BRANCH || insn->op == TESLA_RETURN || insn->op == TESLA_BREAK;
-    return !insn->exits && insn->op != TESLA_TRAP && !(leaves && insn->condition == TESLA_ALWAYS);
+    return insn->op == TESLA_BRANCH || insn->op == TESLA_RETURN || insn->op == TESLA_BREAK;
+}
+
+static inline bool tesla_multiplies(const tesla_insn *insn)
+{
+    return insn->op == TESLA_MULTIPLY || insn->op == TESLA_MULTIPLY_ADD;
+}
+
+static inline bool tesla_falls_through(const tesla_insn *insn)
+{
+    bool always_jumps = tesla_is_guarded_jump(insn) && insn->condition == TESLA_ALWAYS;
+return !insn->exits && insn->op != TESLA_TRAP && !always_jumps;
 }
 
 static inline bool tesla_has_atomic(unsigned variant, tesla_type type)
 {
     unsigned bytes = tesla_types[type].is_float ? 0 : tesla_types[type].bytes;
-    return tesla_atomics[variant] && (bytes == 4 || (bytes == 8 && variant <= TESLA_ATOMIC_SWAP));
+    return tesla_atomics[variant] && (bytes == 4 || (bytes == 8 && variant <= TESLA_ATOMIC_CAS));
+}
+
+static inline tesla_operand tesla_word_operand(tesla_kind kind, uint32_t value)
+{
+    return (tesla_operand){.kind = kind, .type = TESLA_U32, .value = value};
 }
 
 static inline unsigned tesla_words_in(tesla_operand operand)

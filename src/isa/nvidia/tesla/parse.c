@@ -6,7 +6,7 @@ enum { MOST_OPERANDS = 4 };
 typedef struct {
     tesla_insn *insn;
     arena *memory;
-    bool is_upper;
+    bool is_cuobjdump;
     char *name;
     uint8_t types[MOST_OPERANDS];
     unsigned type_count, count;
@@ -25,8 +25,8 @@ static bool is_among(const char *word, const char *words)
 /* Gives the groups of a pattern that has to match all of the text, with "" for those left out. */
 static bool match(parser *self, const char *pattern, const char *text, const char *groups[4])
 {
-    g_autofree char *whole = g_strdup_printf("^(?:%s)$", pattern);
-    g_autoptr(GRegex) regex = g_regex_new(whole, G_REGEX_RAW, 0, NULL);
+    g_autofree char *anchored = g_strdup_printf("^(?:%s)$", pattern);
+    g_autoptr(GRegex) regex = g_regex_new(anchored, G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) found = NULL;
     if (!g_regex_match(regex, text, 0, &found))
         return false;
@@ -74,7 +74,7 @@ static bool read_rounding(tesla_insn *insn, const char *word)
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         if (is_among(word, names[i])) {
             insn->rounding = (uint8_t)i;
-            insn->is_whole = word[2] == 'i' && *word == 'r';
+            insn->rounds_to_integer = word[2] == 'i' && *word == 'r';
             return true;
         }
     }
@@ -87,7 +87,7 @@ static bool read_variant(parser *self, const char *word)
     for (unsigned i = 0; insn->op == TESLA_ATOMIC && i < G_N_ELEMENTS(tesla_atomics); i++) {
         if (!g_strcmp0(word, tesla_atomics[i])) {
             insn->variant = (uint8_t)i;
-            return !self->is_upper;
+            return !self->is_cuobjdump;
         }
     }
     for (unsigned op = TESLA_AND; g_str_equal(self->name, "lop") && op <= TESLA_PASS; op++) {
@@ -96,10 +96,11 @@ static bool read_variant(parser *self, const char *word)
             return true;
         }
     }
-    int variant = insn->op == TESLA_SET                                   ? condition_named(word)
-                  : insn->op == TESLA_REDUCE && is_among(word, "sin ex2") ? *word == 'e'
-                  : insn->op == TESLA_VOTE && is_among(word, "any all")   ? g_str_equal(word, "all")
-                                                                          : -1;
+    
+int variant = -1;
+if (insn->op == TESLA_SET) variant = condition_named(word);
+else if (insn->op == TESLA_RANGE_REDUCE && is_among(word, "sin ex2")) variant = g_str_equal(word, "ex2");
+else if (insn->op == TESLA_VOTE && is_among(word, "any all")) variant = g_str_equal(word, "all") ? TESLA_ALL : TESLA_ANY;
     if (variant < 0 || variant > TESLA_ALWAYS)
         return false;
     insn->variant = (uint8_t)variant;
@@ -119,6 +120,7 @@ static bool read_suffix(parser *self, const char *word)
     for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
         if (is_among(word, marks[i].words))
             return *marks[i].flag = true;
+
     if (type_named(word) >= 0 && self->type_count < MOST_OPERANDS) {
         self->types[self->type_count++] = (uint8_t)type_named(word);
     } else if (is_among(word, "u24 s24") && self->type_count < MOST_OPERANDS) {
@@ -142,7 +144,7 @@ static bool read_mnemonic(parser *self, const char *text)
 {
     g_auto(GStrv) words = g_strsplit(text, ".", -1);
     char *name = self->name = arena_string(self->memory, *words);
-    if (self->is_upper && (g_str_has_suffix(name, "32") || g_str_has_suffix(name, "32i"))) {
+    if (self->is_cuobjdump && (g_str_has_suffix(name, "32") || g_str_has_suffix(name, "32i"))) {
         self->insn->size = g_str_has_suffix(name, "32") ? 4 : 8;
         *strrchr(name, '3') = '\0';
     }
@@ -154,6 +156,13 @@ static bool read_mnemonic(parser *self, const char *text)
     for (char **word = words + 1; *word; word++)
         is_well &= read_suffix(self, *word);
     return is_well;
+}
+
+/* cuobjdump writes shared memory as g[], so any other letter stands for that. */
+static tesla_kind space_named(char letter)
+{
+if (letter == 'c') return TESLA_CONSTANT;
+return letter == 'l' ? TESLA_LOCAL : TESLA_SHARED;
 }
 
 static bool read_memory(parser *self, tesla_operand *operand, const char *space, const char *inside)
@@ -169,9 +178,9 @@ static bool read_memory(parser *self, tesla_operand *operand, const char *space,
     }
     if (!match(self, "(?:(?:\\$ofs|a)([0-7])\\+(=|\\+\\+)?)?(-?0x[0-9a-f]{1,8})", inside, part))
         return false;
-    operand->kind = *space == 'c' ? TESLA_CONSTANT : *space == 'l' ? TESLA_LOCAL : TESLA_SHARED;
+    operand->kind = space_named(*space);
     operand->index = (uint8_t)number(part[0]);
-    operand->steps = *part[1] && operand->index;
+    operand->post_increments = *part[1] && operand->index;
     operand->value = number(part[2]);
     return bank < TESLA_BANKS;
 }
@@ -189,7 +198,7 @@ static bool read_named(tesla_operand *operand, const char *text)
     return false;
 }
 
-static bool read_place(parser *self, tesla_operand *operand, const char *text)
+static bool read_bare_operand(parser *self, tesla_operand *operand, const char *text)
 {
     const char *part[4];
     if (match(self, "\\$?r(\\d{1,3})(?:\\.?([lh])[oi]?)?", text, part)) {
@@ -201,7 +210,10 @@ static bool read_place(parser *self, tesla_operand *operand, const char *text)
     }
     if (match(self, "(?:\\$ofs|a)([0-7])|(?:\\$p|c)([0-3])|b(\\d)|(0x[0-9a-f]{1,8}|\\d{1,9})", text,
               part)) {
-        operand->kind = *part[0] ? TESLA_ADDRESS : *part[1] ? TESLA_FLAGS : TESLA_NUMBER;
+        operand->kind = TESLA_IMMEDIATE;
+if (*part[0]) operand->kind = TESLA_ADDRESS;
+else if (*part[1]) operand->kind = TESLA_FLAGS;
+/* Only one of the groups has matched, and the others are empty. */
         operand->value = number(part[0]) + number(part[1]) + number(part[2]) + number(part[3]);
         return true;
     }
@@ -231,13 +243,15 @@ static bool read_operand(parser *self, const char *text, const char *as_written)
         insn->flags = (uint8_t)number(part[0]);
         text = part[1];
     }
+
     if (tesla_has_target(insn)) {
         self->label = arena_string(self->memory, as_written);
         return true;
     }
-    if (self->is_upper &&
+    if (self->is_cuobjdump &&
         (read_variant(self, text) || (insn->op == TESLA_BARRIER && g_str_equal(text, "0xfff"))))
         return true;
+
     if (self->count == MOST_OPERANDS ||
         !match(self, "([-~]?)(\\|?)(.+?)(?:\\.([us]\\d+))?\\2", text, part))
         return false;
@@ -247,21 +261,30 @@ static bool read_operand(parser *self, const char *text, const char *as_written)
                                .negated = *part[0] == '-',
                                .inverted = *part[0] == '~',
                                .absolute = *part[1]};
-    return read_place(self, operand, part[2]);
+    return read_bare_operand(self, operand, part[2]);
 }
 
 /* cuobjdump leaves most types to the mnemonic. */
-static tesla_type type_in_upper(const parser *self, unsigned position)
+static tesla_type type_in_cuobjdump(const parser *self, unsigned position)
 {
     tesla_op op = self->insn->op;
-    bool is_float = *self->name == 'f' || (op >= TESLA_RECIPROCAL && op <= TESLA_REDUCE);
-    tesla_type usual = *self->name == 'd' ? TESLA_F64 : is_float ? TESLA_F32 : TESLA_U32;
+    bool is_float = *self->name == 'f' || (op >= TESLA_RCP && op <= TESLA_RANGE_REDUCE);
+    tesla_type usual = is_float ? TESLA_F32 : TESLA_U32;
+if (*self->name == 'd') usual = TESLA_F64;
     if (!self->type_count)
         return op == TESLA_SET && !position ? TESLA_U32 : usual;
-    if (op != TESLA_MULTIPLY && op != TESLA_MULTIPLY_ADD)
+    if (!tesla_multiplies(self->insn))
         return self->types[MIN(position, self->type_count - 1)];
-    return position % 3 ? self->types[MIN(position, self->type_count) - 1]
-                        : TESLA_U32 + tesla_types[*self->types].is_signed;
+    
+/* The suffixes of a multiply are for its factors. The result and the addend have 32 bits. */
+if (position == 1 || position == 2) return self->types[MIN(position, self->type_count) - 1];
+return TESLA_U32 + tesla_types[*self->types].is_signed;
+}
+
+/* The last of decuda's suffixes stands for all the operands that follow. */
+static tesla_type type_in_decuda(const parser *self, unsigned position)
+{
+return self->type_count ? self->types[MIN(position, self->type_count - 1)] : TESLA_U32;
 }
 
 static void give_types(parser *self)
@@ -269,12 +292,10 @@ static void give_types(parser *self)
     for (unsigned i = 0; i < self->count; i++) {
         tesla_operand *operand = &self->operands[i];
         if (!self->is_typed[i])
-            operand->type = self->is_upper     ? type_in_upper(self, i)
-                            : self->type_count ? self->types[MIN(i, self->type_count - 1)]
-                                               : TESLA_U32;
-        if (self->is_upper && (operand->kind == TESLA_SHARED || operand->kind == TESLA_CONSTANT))
+            operand->type = self->is_cuobjdump ? type_in_cuobjdump(self, i) : type_in_decuda(self, i);
+        if (self->is_cuobjdump && (operand->kind == TESLA_SHARED || operand->kind == TESLA_CONSTANT))
             operand->value *= tesla_types[operand->type].bytes;
-        /* decuda prints halves where these take whole registers. */
+        /* decuda prints halves where these take full registers. */
         if (self->insn->op == TESLA_SELECT || self->operands[1].kind == TESLA_FLAGS ||
             self->operands[0].kind == TESLA_FLAGS) {
             operand->kind = operand->kind == TESLA_HALF ? TESLA_REGISTER : operand->kind;
@@ -294,7 +315,7 @@ static void complete_operands(parser *self)
         operands[self->count] = operands[1];
         operands[self->count++].inverted = true;
     } else if (self->count == 2 && insn->op == TESLA_SHIFT_ADDRESS) {
-        operands[self->count++] = (tesla_operand){TESLA_NUMBER, TESLA_U32};
+        operands[self->count++] = tesla_word_operand(TESLA_IMMEDIATE, 0);
     }
     operands[1].negated |= self->negates || g_str_equal(self->name, "subr");
     operands[2].negated |= g_str_equal(self->name, "sub");
@@ -304,7 +325,7 @@ static void complete_operands(parser *self)
     insn->carries |= is_among(self->name, "addc mad24c1");
     if (g_str_equal(self->name, "mad24c1"))
         operands[1].negated = operands[3].negated = false;
-    insn->is_whole |= g_str_equal(self->name, "f2i");
+    insn->rounds_to_integer |= g_str_equal(self->name, "f2i");
 }
 
 static bool moves_shared_word(const parser *self, unsigned position)
@@ -318,8 +339,8 @@ static bool is_possible(const parser *self)
 {
     const tesla_insn *insn = self->insn;
     unsigned sources = tesla_operations[insn->op].sources;
-    bool has_result = insn->op < TESLA_NOTHING,
-         is_short_atomic = insn->op == TESLA_ATOMIC && insn->variant != TESLA_ATOMIC_SWAP;
+    bool has_result = insn->op < TESLA_NOP,
+         is_short_atomic = insn->op == TESLA_ATOMIC && insn->variant != TESLA_ATOMIC_CAS;
     if (self->count != sources + has_result - is_short_atomic ||
         tesla_has_target(insn) != (self->label != NULL))
         return false;
@@ -337,20 +358,22 @@ static bool is_possible(const parser *self)
         (insn->locks && !(insn->sets_flags && moves_shared_word(self, 1))) ||
         (insn->unlocks && !moves_shared_word(self, 0)))
         return false;
-    return !has_result || (kind != TESLA_NUMBER && kind != TESLA_SPECIAL && kind != TESLA_CONSTANT);
+    return !has_result || (kind != TESLA_IMMEDIATE && kind != TESLA_SPECIAL && kind != TESLA_CONSTANT);
 }
 
 const char *tesla_parse(tesla_insn *insn, const char *text, arena *memory)
 {
-    parser self = {insn, memory, g_ascii_isupper(*text)};
+    parser self = {.insn = insn, .memory = memory, .is_cuobjdump = g_ascii_isupper(*text)};
     const char *part[4];
-    const tesla_insn unknown = {insn->address, insn->line, 8, .condition = TESLA_ALWAYS};
+    const tesla_insn unknown = {.address = insn->address, .line = insn->line, .size = 8, .condition = TESLA_ALWAYS};
     *insn = unknown;
+
     bool is_well =
         match(&self, "(?:@\\$p([0-3])\\.(\\w+) +)?([\\w.?]+)((?: [^;]*)?);?", text, part);
     g_autofree char *mnemonic = is_well ? g_ascii_strdown(part[2], -1) : NULL;
     is_well = is_well && read_mnemonic(&self, mnemonic) &&
               (!*part[0] || read_guard(&self, part[0], part[1]));
+
     g_auto(GStrv) operands = g_strsplit(is_well ? part[3] : "", ",", -1);
     for (char **next = operands; is_well && *next; next++) {
         g_auto(GStrv) pieces = g_strsplit(*next, " ", -1);
@@ -361,6 +384,7 @@ const char *tesla_parse(tesla_insn *insn, const char *text, arena *memory)
         give_types(&self);
         complete_operands(&self);
     }
+
     if (!is_well || !is_possible(&self)) {
         uint8_t size = insn->size;
         *insn = unknown;
@@ -368,11 +392,11 @@ const char *tesla_parse(tesla_insn *insn, const char *text, arena *memory)
         insn->text = arena_string(memory, text);
         return NULL;
     }
+
     bool has_result = insn->op != TESLA_BARRIER;
     insn->result = has_result ? self.operands[0] : insn->result;
     memcpy(insn->sources, self.operands + has_result, sizeof insn->sources);
-    if (insn->op >= TESLA_NOTHING && insn->op != TESLA_BRANCH && insn->op != TESLA_RETURN &&
-        insn->op != TESLA_BREAK)
+    if (insn->op >= TESLA_NOP && !tesla_is_guarded_jump(insn))
         insn->condition = TESLA_ALWAYS;
     return self.label;
 }

@@ -2,11 +2,16 @@
 
 #include <inttypes.h>
 
-static const char *spell_place(tesla_operand operand, arena *memory)
+static const char *spell_indexed(const char *space, tesla_operand operand, arena *memory)
 {
-    const char *space = operand.kind == TESLA_CONSTANT ? arena_printf(memory, "c%u", operand.bank)
-                        : operand.kind == TESLA_SHARED ? "s"
-                                                       : "l";
+    if (!operand.index)
+        return arena_printf(memory, "%s[0x%04x]", space, operand.value);
+    return arena_printf(memory, "%s[$ofs%u+%s0x%04x]", space, operand.index, operand.post_increments ? "=" : "", operand.value);
+}
+
+static const char *spell_bare(tesla_operand operand, arena *memory)
+{
+    
     switch (operand.kind) {
     case TESLA_REGISTER:
         return arena_printf(memory, "$r%u", operand.value);
@@ -14,7 +19,7 @@ static const char *spell_place(tesla_operand operand, arena *memory)
         return arena_printf(memory, "$r%u.%s", operand.value / 2, operand.value % 2 ? "hi" : "lo");
     case TESLA_DISCARD:
         return "$o127";
-    case TESLA_NUMBER:
+    case TESLA_IMMEDIATE:
         return arena_printf(memory, "0x%08x", operand.value);
     case TESLA_ADDRESS:
         return arena_printf(memory, "$ofs%u", operand.value);
@@ -26,21 +31,22 @@ static const char *spell_place(tesla_operand operand, arena *memory)
         return operand.bank == TESLA_GLOBAL_SEGMENT
                    ? arena_printf(memory, "g[$r%u]", operand.value)
                    : arena_printf(memory, "g%u[$r%u]", operand.bank, operand.value);
-    default:
-        return operand.index ? arena_printf(memory, "%s[$ofs%u+%s0x%04x]", space, operand.index,
-                                            operand.steps ? "=" : "", operand.value)
-                             : arena_printf(memory, "%s[0x%04x]", space, operand.value);
+    case TESLA_CONSTANT:
+return spell_indexed(arena_printf(memory, "c%u", operand.bank), operand, memory);
+case TESLA_SHARED:
+return spell_indexed("s", operand, memory);
+default:
+return spell_indexed("l", operand, memory);
     }
 }
 
 const char *tesla_spell_operand(tesla_operand operand, arena *memory)
 {
-    return arena_printf(memory, "%s%s%s%s",
-                        operand.negated    ? "-"
-                        : operand.inverted ? "~"
-                                           : "",
-                        operand.absolute ? "|" : "", spell_place(operand, memory),
-                        operand.absolute ? "|" : "");
+    const char *sign = operand.inverted ? "~" : "";
+if (operand.negated)
+sign = "-";
+const char *bar = operand.absolute ? "|" : "";
+return arena_printf(memory, "%s%s%s%s", sign, bar, spell_bare(operand, memory), bar);
 }
 
 static void suffix(GString *out, bool is_wanted, const char *word)
@@ -62,22 +68,22 @@ static void append_types(GString *out, const tesla_insn *insn)
 
 static void append_mnemonic(GString *out, const tesla_insn *insn)
 {
-    bool is_product = (insn->op == TESLA_MULTIPLY || insn->op == TESLA_MULTIPLY_ADD) &&
+    bool is_mul24 = tesla_multiplies(insn) &&
                       !tesla_types[insn->result.type].is_float;
     g_string_append(out, tesla_operations[insn->op].name);
-    g_string_append(out, is_product ? "24" : "");
+    g_string_append(out, is_mul24 ? "24" : "");
     suffix(out, insn->size == 4, "half");
     suffix(out, insn->exits, "end");
     suffix(out, insn->joins, "join");
-    suffix(out, is_product, insn->is_high ? "hi" : "lo");
+    suffix(out, is_mul24, insn->is_high ? "hi" : "lo");
     suffix(out, insn->op == TESLA_SET, tesla_conditions[insn->variant].name);
     suffix(out, insn->op == TESLA_ATOMIC, tesla_atomics[insn->variant]);
     suffix(out, insn->op == TESLA_VOTE, tesla_votes[insn->variant & 1]);
     suffix(out, insn->locks, "lock");
     suffix(out, insn->unlocks, "unlock");
-    suffix(out, insn->op == TESLA_REDUCE, insn->variant ? "ex2" : "sin");
-    suffix(out, insn->rounding || insn->is_whole, tesla_roundings[insn->rounding]);
-    g_string_append(out, insn->is_whole ? "i" : "");
+    suffix(out, insn->op == TESLA_RANGE_REDUCE, insn->variant ? "ex2" : "sin");
+    suffix(out, insn->rounding || insn->rounds_to_integer, tesla_roundings[insn->rounding]);
+    g_string_append(out, insn->rounds_to_integer ? "i" : "");
     suffix(out, insn->saturates, "sat");
     if (insn->carries)
         g_string_append_printf(out, ".carry%u", insn->guard);
@@ -166,6 +172,7 @@ void tesla_print(GString *out, const tesla_kernel *kernel, bool annotates)
             "// At the start, $r0.lo is threadIdx.x, and $r0.hi holds threadIdx.y and "
             "threadIdx.z.\n"
             "// s[] is shared memory: the launch's sizes and ids, then from 0x10 the arguments.\n");
+
     for (size_t i = 0; i < kernel->insns.count; i++) {
         const tesla_insn *insn = &kernel->insns.items[i];
         g_string_append_printf(out, "%06x: ", insn->address);
@@ -174,10 +181,12 @@ void tesla_print(GString *out, const tesla_kernel *kernel, bool annotates)
                 out, "%08x %8s ", (uint32_t)insn->bits,
                 insn->size == 8 ? arena_printf(&memory, "%08x", (uint32_t)(insn->bits >> 32)) : "");
         g_string_append_printf(out, "%s\n", tesla_spell(insn, &memory));
+
         g_auto(GStrv) lines = g_strsplit(notes ? notes[i] : "", "\n", -1);
         for (char **line = lines; *line && **line; line++)
             g_string_append_printf(out, "        // %s\n", *line);
     }
+
     print_constants(out, kernel);
     arena_free(&memory);
 }

@@ -7,12 +7,11 @@ static ifl_place place_of(const tesla_input *input, const tesla_kernel *kernel, 
                           arena *memory)
 {
     const tesla_insn *insn = tesla_insn_at(kernel, address);
-    const char *text = !insn            ? ""
-                       : input->listing ? text_line(input->listing, insn->line)
-                                        : tesla_spell(insn, memory);
+    const char *text = "";
+if (insn) text = input->listing ? text_line(input->listing, insn->line) : tesla_spell(insn, memory);
+
     uint32_t indent = (uint32_t)strspn(text, " \t");
-    ifl_place place = {input->unit.path, insn ? insn->line : 0, 1 + indent,
-                       (uint32_t)strlen(text) - indent, text};
+    ifl_place place = {.path = input->unit.path, .line = insn ? insn->line : 0, .column = 1 + indent, .length = (uint32_t)strlen(text) - indent, .text = text};
     if (!place.line) {
         place.symbol = kernel->facts.name;
         place.demangled = demangle(memory, place.symbol);
@@ -35,8 +34,7 @@ void tesla_report(job *owner, const tesla_input *input, const tesla_kernel *kern
              diag->partner == diag[-1].partner))
             continue;
         for (size_t n = 0; n < diag->note_count; n++)
-            notes[n] = (ifl_note){place_of(input, kernel, diag->notes[n].address, &memory),
-                                  diag->notes[n].message, diag->notes[n].label};
+            notes[n] = (ifl_note){.place = place_of(input, kernel, diag->notes[n].address, &memory), .message = diag->notes[n].message, .label = diag->notes[n].label};
         ifl_finding finding = diagnostic_finding(diag, kernel->facts.name,
                                                  place_of(input, kernel, diag->at.address, &memory),
                                                  notes, diag->note_count);

@@ -26,18 +26,20 @@ run_value tesla_atomic(tesla_translation *self, run_value data, run_value more)
         {OLD, DATA, OP(eq_u64), {TERM_SOURCE, 2}, OLD, OP(select_64)},
     }, signed_bounds[][4] = {{OLD, DATA, OP(max_i32)}, {OLD, DATA, OP(min_i32)}};
     /* clang-format on */
-    tesla_operand place = self->insn->sources[0];
+    
+tesla_operand place = self->insn->sources[0];
     unsigned kind = self->insn->variant, bound = kind - TESLA_ATOMIC_MAXIMUM;
     bool is_signed = tesla_types[place.type].is_signed && bound < G_N_ELEMENTS(signed_bounds),
          commutes = kind == TESLA_ATOMIC_ADD || kind >= TESLA_ATOMIC_MAXIMUM;
-    return tesla_access(
-        self, place,
-        (run_operation){RUN_ATOMIC, .coherent = true, .returns = true,
-                        .exchanges = kind == TESLA_ATOMIC_EXCHANGE || kind == TESLA_ATOMIC_SWAP,
+    const run_term *formula = formulas[kind];
+if (tesla_words_in(place) == 2) formula = wide_formulas[kind];
+else if (is_signed) formula = signed_bounds[bound];
+
+return tesla_access( self, place,
+        (run_operation){.kind = RUN_ATOMIC, .coherent = true, .returns = true,
+                        .exchanges = kind == TESLA_ATOMIC_EXCHANGE || kind == TESLA_ATOMIC_CAS,
                         .commutes = commutes && self->insn->result.kind == TESLA_DISCARD,
-                        .formula = tesla_words_in(place) == 2 ? wide_formulas[kind]
-                                   : is_signed                ? signed_bounds[bound]
-                                                              : formulas[kind]},
+                        .formula = formula},
         data, more);
 }
 
@@ -92,14 +94,14 @@ void tesla_load_and_lock(tesla_translation *self)
     tesla_set_truth(self, insn->flags, run_expand(builder, run_register(TESLA_LOCKING, 1)),
                     self->mask);
     self->mask = TESLA_LOCKING;
-    run_operation load = {RUN_ATOMIC, .coherent = true, .returns = true, .formula = keeps};
+    run_operation load = {.kind = RUN_ATOMIC, .coherent = true, .returns = true, .formula = keeps};
     tesla_write(self, insn->result, tesla_access(self, insn->sources[0], load, RUN_NONE, RUN_NONE));
 }
 
 void tesla_store_and_unlock(tesla_translation *self)
 {
     static const run_term replaces[] = {{TERM_SOURCE, 1}, {TERM_END}};
-    run_operation store = {RUN_ATOMIC, .coherent = true, .returns = true, .formula = replaces};
+    run_operation store = {.kind = RUN_ATOMIC, .coherent = true, .returns = true, .formula = replaces};
     tesla_access(self, self->insn->result, store, tesla_read(self, self->insn->sources[0]),
                  RUN_NONE);
     run_add(self->builder, unlock_step, NULL)->number = self->mask;

@@ -6,26 +6,24 @@ typedef struct {
     run_value carry, overflow; /* RUN_NONE if they are clear */
 } outcome;
 
-/* The bits of a test stand for less, equal, greater and unordered. */
+/* The bits of a comparison's variant. It holds if any of those relations does. */
+enum { LESS = 1, EQUAL = 2, GREATER = 4, UNORDERED = 8 };
+
 run_value tesla_compare(tesla_translation *self, run_value a, run_value b)
 {
     const tesla_type_facts *type = &tesla_types[self->insn->sources[0].type];
     bool is_signed = type->is_signed, is_double = type->bytes == 8;
     run_value holds = N(0);
-    for (unsigned bit = 0; bit < 3U + type->is_float; bit++) {
-        run_value left = bit == 2 ? b : a, right = bit == 2 ? a : b;
-        if (self->insn->variant >> bit & 1)
-            holds = DO(or_32, holds,
-                       bit == 3         ? REAL(unordered, a, b)
-                       : bit == 1       ? (type->is_float ? REAL(eq, a, b) : INTEGER(eq, a, b))
-                       : type->is_float ? REAL(lt, left, right)
-                                        : INTEGER(lt, left, right));
-    }
+    unsigned relations = self->insn->variant;
+if (relations & LESS) holds = DO(or_32, holds, type->is_float ? FLOAT(lt, a, b) : INTEGER(lt, a, b));
+if (relations & EQUAL) holds = DO(or_32, holds, type->is_float ? FLOAT(eq, a, b) : INTEGER(eq, a, b));
+if (relations & GREATER) holds = DO(or_32, holds, type->is_float ? FLOAT(lt, b, a) : INTEGER(lt, b, a));
+if (relations & UNORDERED && type->is_float) holds = DO(or_32, holds, FLOAT(unordered, a, b));
     return DO(sub_32, N(0), holds);
 }
 
 /* A difference is the sum with the complement and 1, so it carries if it does not borrow. */
-static outcome sum(tesla_translation *self, run_value a, run_value b, bool negates_b)
+static outcome add(tesla_translation *self, run_value a, run_value b, bool negates_b)
 {
     const tesla_insn *insn = self->insn;
     bool negates_a = insn->sources[0].negated;
@@ -35,6 +33,7 @@ static outcome sum(tesla_translation *self, run_value a, run_value b, bool negat
                                  : N(negates_a + negates_b);
     if (!insn->sets_flags && !insn->saturates && !insn->carries && !negates_a)
         return (outcome){negates_b ? DO(sub_32, a, b) : DO(add_32, a, b)};
+
     a = negates_a ? DO(not_32, a) : a;
     b = negates_b ? DO(not_32, b) : b;
     run_value total = DO(add3, a, b, in);
@@ -42,20 +41,21 @@ static outcome sum(tesla_translation *self, run_value a, run_value b, bool negat
         DO(extract_u32, DO(and_32, DO(xor_32, a, total), DO(xor_32, b, total)), N(bits - 1), N(1));
     run_value carry = bits == 32 ? DO(carry_32, a, b, in)
                                  : DO(high_u16, DO(add3, DO(low_u16, a), DO(low_u16, b), in));
+
     if (insn->saturates)
         total = DO(select_32, overflow,
                    DO(sub_32, N(BIT(bits - 1)), DO(extract_u32, total, N(bits - 1), N(1))), total);
-    return (outcome){total, carry, overflow};
+    return (outcome){.value = total, .carry = carry, .overflow = overflow};
 }
 
+/* The 32-bit types stand for factors of 24 bits. */
 static run_value factor(tesla_translation *self, run_value value, tesla_type type)
 {
-    return type == TESLA_S32   ? DO(signed_bits, value, N(24))
-           : type == TESLA_U32 ? DO(and_32, value, N(BIT(24) - 1))
-                               : value;
+    if (type == TESLA_S32) return DO(signed_bits, value, N(24));
+return type == TESLA_U32 ? DO(and_32, value, N(BIT(24) - 1)) : value;
 }
 
-static run_value product(tesla_translation *self, run_value a, run_value b)
+static run_value multiply(tesla_translation *self, run_value a, run_value b)
 {
     const tesla_operand *sources = self->insn->sources;
     bool is_signed = tesla_types[sources->type].is_signed;
@@ -72,8 +72,9 @@ static outcome shift(tesla_translation *self, run_value a, run_value count)
          is_left = self->insn->op != TESLA_SHIFT_RIGHT;
     unsigned bits = 8U * tesla_types[self->insn->sources[0].type].bytes;
     run_value fits = DO(lt_u32, count, N(32));
-    outcome made = {DO(select_32, fits, is_left ? DO(shl_32, a, count) : INTEGER(shr, a, count),
-                       is_signed && !is_left ? DO(shr_i32, a, N(31)) : N(0))};
+    run_value shifted = is_left ? DO(shl_32, a, count) : INTEGER(shr, a, count);
+run_value filled = is_signed && !is_left ? DO(shr_i32, a, N(31)) : N(0);
+outcome made = {.value = DO(select_32, fits, shifted, filled)};
     if (self->insn->sets_flags)
         made.carry =
             DO(and_32, DO(lt_u32, DO(sub_32, count, N(1)), N(bits - 1)),
@@ -87,21 +88,22 @@ static run_value read_integer(tesla_translation *self, tesla_operand operand)
     return operand.inverted ? DO(not_32, value) : value;
 }
 
-static outcome integer(tesla_translation *self)
+static outcome compute_integer(tesla_translation *self)
 {
     const tesla_insn *insn = self->insn;
     bool is_signed = tesla_types[insn->sources[0].type].is_signed;
     run_value a = insn->op == TESLA_ATOMIC ? RUN_NONE : read_integer(self, insn->sources[0]),
               b = read_integer(self, insn->sources[1]), c = read_integer(self, insn->sources[2]);
+
     switch (insn->op) {
     case TESLA_ADD:
-        return sum(self, a, b, insn->sources[1].negated);
+        return add(self, a, b, insn->sources[1].negated);
     case TESLA_MULTIPLY:
-        return (outcome){product(self, a, b)};
+        return (outcome){multiply(self, a, b)};
     case TESLA_MULTIPLY_ADD:
-        return sum(self, product(self, a, b), c, insn->sources[2].negated);
-    case TESLA_DIFFERENCE:
-        return sum(self, DO(sub_32, INTEGER(max, a, b), INTEGER(min, a, b)), c, false);
+        return add(self, multiply(self, a, b), c, insn->sources[2].negated);
+    case TESLA_SAD:
+        return add(self, DO(sub_32, INTEGER(max, a, b), INTEGER(min, a, b)), c, false);
     case TESLA_SET:
         return (outcome){tesla_compare(self, a, b)};
     case TESLA_MAXIMUM:
@@ -134,8 +136,8 @@ static run_value flags_of(tesla_translation *self, outcome made)
     run_value value = made.value, zero, sign;
     if (tesla_types[type].is_float) {
         value = type == TESLA_F16 ? DO(f32_of_f16, value) : value;
-        zero = DO(is_zero_32, REAL(lg, value, N(0)));
-        sign = DO(is_zero_32, REAL(le, N(0), value));
+        zero = DO(is_zero_32, FLOAT(lg, value, N(0)));
+        sign = DO(is_zero_32, FLOAT(le, N(0), value));
     } else if (tesla_types[type].bytes == 8 && value.words == 2) {
         zero = DO(is_zero_64, value);
         sign = DO(lt_i64, value, N(0));
@@ -144,6 +146,7 @@ static run_value flags_of(tesla_translation *self, outcome made)
         zero = DO(eq_u32, value, N(0));
         sign = DO(lt_i32, value, N(0));
     }
+
     run_value flags = DO(mad_32, sign, N(TESLA_SIGN), zero);
     flags = made.carry.words ? DO(mad_32, made.carry, N(TESLA_CARRY), flags) : flags;
     return made.overflow.words ? DO(mad_32, made.overflow, N(TESLA_OVERFLOW), flags) : flags;
@@ -161,7 +164,7 @@ static outcome outcome_of(tesla_translation *self)
         return (outcome){tesla_convert(self)};
     if (tesla_types[self->insn->sources[0].type].is_float)
         return (outcome){tesla_compute_float(self)};
-    return integer(self);
+    return compute_integer(self);
 }
 
 void tesla_compute(tesla_translation *self)

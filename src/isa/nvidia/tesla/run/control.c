@@ -21,7 +21,7 @@ static const run_step *resume(run_wave *wave, const run_step *step)
 {
     tesla_warp *self = wave->own;
     while (self->stack.items && self->stack.count) {
-        tesla_parked top = self->stack.items[--self->stack.count];
+        tesla_stack_entry top = self->stack.items[--self->stack.count];
         self->has_joined = top.pushed_by == TESLA_PUSH_JOIN;
         if (top.lanes)
             return go(wave, step, top.lanes, top.address);
@@ -29,7 +29,7 @@ static const run_step *resume(run_wave *wave, const run_step *step)
     return run_end_step(wave, step);
 }
 
-static tesla_parked *innermost(tesla_warp *self, tesla_op pushed_by)
+static tesla_stack_entry *innermost(tesla_warp *self, tesla_op pushed_by)
 {
     for (size_t i = self->stack.count; i-- > 0;)
         if (self->stack.items[i].pushed_by == pushed_by)
@@ -37,9 +37,9 @@ static tesla_parked *innermost(tesla_warp *self, tesla_op pushed_by)
     return NULL;
 }
 
-/* The lanes wait for an entry, or with NULL are gone for good. */
+/* The lanes stop running until that entry is resumed. If it is NULL, they have exited. */
 static const run_step *leave(run_wave *wave, const run_step *step, uint32_t lanes,
-                             const tesla_parked *until)
+                             const tesla_stack_entry *until)
 {
     tesla_warp *self = wave->own;
     const tesla_insn *insn = step->detail;
@@ -57,7 +57,7 @@ const run_step *tesla_exit_step(run_wave *wave, const run_step *step)
 const run_step *tesla_join_step(run_wave *wave, const run_step *step)
 {
     tesla_warp *self = wave->own;
-    tesla_parked *join = innermost(self, TESLA_PUSH_JOIN);
+    tesla_stack_entry *join = innermost(self, TESLA_PUSH_JOIN);
     if (self->has_joined) {
         self->has_joined = false;
         return step + 1;
@@ -85,6 +85,7 @@ const run_step *tesla_control_step(run_wave *wave, const run_step *step)
     uint32_t active = wave->words[TESLA_ACTIVE], lanes = guarded_lanes(wave, step),
              next = insn->address + insn->size;
     bool jumps = insn->op == TESLA_BRANCH || insn->op == TESLA_CALL;
+
     if (!lanes)
         return go(wave, step, active, next);
     if (insn->op == TESLA_RETURN)
@@ -97,19 +98,20 @@ const run_step *tesla_control_step(run_wave *wave, const run_step *step)
         return run_fail(wave, step->insn, "the kernel traps");
     if (self->stack.count == DEEPEST)
         return run_fail(wave, step->insn, "the divergence stack is over %d entries deep", DEEPEST);
-    if (insn->op != TESLA_BRANCH || lanes != active)
-        *LIST_ADD(&wave->group->memory, self->stack) =
-            (tesla_parked){insn->op, insn->op == TESLA_BRANCH ? active & ~lanes : active,
-                           jumps ? next : insn->target};
+
+    /* A branch pushes the lanes that do not take it, if there are any. The others push them all. */
+tesla_stack_entry entry = {.pushed_by = insn->op, .lanes = active, .address = jumps ? next : insn->target};
+if (insn->op == TESLA_BRANCH) entry.lanes &= ~lanes;
+if (insn->op != TESLA_BRANCH || lanes != active) *LIST_ADD(&wave->group->memory, self->stack) = entry;
     return go(wave, step, lanes, jumps ? insn->target : next);
 }
 
 static bool only_exits(const tesla_kernel *kernel, uint32_t address)
 {
     const tesla_insn *insn = tesla_insn_at(kernel, address);
-    while (insn && insn->op == TESLA_NOTHING && !insn->exits)
+    while (insn && insn->op == TESLA_NOP && !insn->exits)
         insn = tesla_insn_at(kernel, insn->address + insn->size);
-    return !insn || insn->op == TESLA_NOTHING ||
+    return !insn || insn->op == TESLA_NOP ||
            (insn->op == TESLA_RETURN && insn->condition == TESLA_ALWAYS);
 }
 
@@ -131,10 +133,12 @@ const run_step *tesla_barrier_step(run_wave *wave, const run_step *step)
     self->barrier = ((const tesla_insn *)step->detail)->sources[0].value;
     if (another_is_awaited(wave, self->barrier))
         return run_block(wave, step);
+
     uint32_t active = wave->words[TESLA_ACTIVE], seen = active, parked = 0;
     for (size_t i = self->stack.count; i-- > 0; seen |= self->stack.items[i].lanes)
         if (!only_exits(tesla_machine_of(wave)->kernel, self->stack.items[i].address))
             parked |= self->stack.items[i].lanes & ~seen;
+
     run_fault *fault =
         parked && wave->launch->checks && !run_doubts_path(wave, RUN_AFTER_GUESSED_BRANCH)
             ? run_count_fault(wave, RULE_DIVERGENT_BARRIER, step->insn, NULL, 0)

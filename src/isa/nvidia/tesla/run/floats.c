@@ -1,6 +1,8 @@
 /* Floating-point arithmetic, and conversions of every kind. */
 #include "isa/nvidia/tesla/run/translate.h"
 
+enum { FLOAT_ONE = 0x3f800000 };
+
 static void set_rounding(tesla_translation *self, unsigned rounding)
 {
     static const uint8_t modes[] = {0, RUN_ROUND_DOWN, RUN_ROUND_UP, RUN_ROUND_TO_ZERO};
@@ -14,7 +16,7 @@ static run_value as_pair(tesla_translation *self, run_value word, bool is_signed
     return is_signed ? DO(i64_of_i32, word) : DO(join, word, N(0));
 }
 
-static run_value read_real(tesla_translation *self, tesla_operand operand, bool is_double)
+static run_value read_float(tesla_translation *self, tesla_operand operand, bool is_double)
 {
     run_value value = tesla_read(self, operand);
     if (operand.type == TESLA_F16)
@@ -28,6 +30,7 @@ static run_value read_real(tesla_translation *self, tesla_operand operand, bool 
     return value;
 }
 
+/* It is not fused: the product is truncated to a float before the addition. */
 static run_value multiply_add(tesla_translation *self, run_value a, run_value b, run_value c)
 {
     set_rounding(self, TESLA_TO_ZERO);
@@ -40,35 +43,36 @@ static run_value arithmetic(tesla_translation *self)
 {
     const tesla_operand *sources = self->insn->sources;
     bool is_double = sources->type == TESLA_F64;
-    run_value a = read_real(self, sources[0], is_double),
-              b = read_real(self, sources[1], is_double),
-              c = read_real(self, sources[2], is_double);
+    run_value a = read_float(self, sources[0], is_double),
+              b = read_float(self, sources[1], is_double),
+              c = read_float(self, sources[2], is_double);
+
     switch (self->insn->op) {
     case TESLA_ADD:
-        return REAL(add, a, b);
+        return FLOAT(add, a, b);
     case TESLA_MULTIPLY:
-        return REAL(mul, a, b);
+        return FLOAT(mul, a, b);
     case TESLA_MULTIPLY_ADD:
         return is_double ? DO(fma_f64, a, b, c) : multiply_add(self, a, b, c);
     case TESLA_SET:
         return tesla_compare(self, a, b);
     case TESLA_MAXIMUM:
-        return REAL(max, a, b);
+        return FLOAT(max, a, b);
     case TESLA_MINIMUM:
-        return REAL(min, a, b);
+        return FLOAT(min, a, b);
     case TESLA_SELECT:
         return DO(select_32, DO(le_f32, N(0), c), a, b);
-    case TESLA_RECIPROCAL:
-        return DO(div_f32, N(0x3f800000), a);
-    case TESLA_RECIPROCAL_ROOT:
+    case TESLA_RCP:
+        return DO(div_f32, N(FLOAT_ONE), a);
+    case TESLA_RSQRT:
         return DO(rsqrt_f32, a);
-    case TESLA_LOGARITHM:
+    case TESLA_LG2:
         return DO(log2, a);
-    case TESLA_SINE:
+    case TESLA_SIN:
         return DO(sine, a);
-    case TESLA_COSINE:
+    case TESLA_COS:
         return DO(cosine, a);
-    case TESLA_POWER:
+    case TESLA_EX2:
         return DO(exp2, a);
     default: /* The reduced argument stays a float, since only the three above can use it. */
         return a;
@@ -84,7 +88,7 @@ static run_value clamped(tesla_translation *self, run_value pair, tesla_type typ
                       N(BIT(bits) - 1)));
 }
 
-static run_value whole(tesla_translation *self, run_value value)
+static run_value round_to_integer(tesla_translation *self, run_value value)
 {
     static const lane_op roundings[] = {LANE_round_even_f64, LANE_floor_f64, LANE_ceil_f64,
                                         LANE_trunc_f64};
@@ -92,17 +96,16 @@ static run_value whole(tesla_translation *self, run_value value)
 }
 
 /* Every float fits a double exactly, so there is one rounding. */
-static run_value convert_real(tesla_translation *self, tesla_operand source, tesla_type to)
+static run_value convert_float(tesla_translation *self, tesla_operand source, tesla_type to)
 {
-    run_value value = read_real(self, source, source.type == TESLA_F64);
+    run_value value = read_float(self, source, source.type == TESLA_F64);
     value = source.type == TESLA_F64 ? value : DO(f64_of_f32, value);
-    value = self->insn->is_whole ? whole(self, value) : value;
+    value = self->insn->rounds_to_integer ? round_to_integer(self, value) : value;
     if (!tesla_types[to].is_float)
         return to == TESLA_U64 ? DO(u64_of_f64, value) : clamped(self, DO(i64_of_f64, value), to);
     value = self->insn->saturates ? DO(saturate_f64, value) : value;
-    return to == TESLA_F64   ? value
-           : to == TESLA_F32 ? DO(f32_of_f64, value)
-                             : DO(f16_of_f64, value);
+    if (to == TESLA_F64) return value;
+return to == TESLA_F32 ? DO(f32_of_f64, value) : DO(f16_of_f64, value);
 }
 
 static run_value convert_integer(tesla_translation *self, tesla_operand source, tesla_type to)
@@ -118,7 +121,7 @@ static run_value convert_integer(tesla_translation *self, tesla_operand source, 
         value = is_double ? DO(f64_of_i64, value) : DO(f32_of_i64, value);
     else
         value = is_double ? DO(f64_of_u64, value) : DO(f32_of_u64, value);
-    value = self->insn->saturates ? REAL(saturate, value) : value;
+    value = self->insn->saturates ? FLOAT(saturate, value) : value;
     return to == TESLA_F16 ? DO(f16_of_f64, value) : value;
 }
 
@@ -133,6 +136,6 @@ run_value tesla_convert(tesla_translation *self)
 {
     tesla_operand source = self->insn->sources[0];
     set_rounding(self, self->insn->rounding);
-    return (tesla_types[source.type].is_float ? convert_real : convert_integer)(
+    return (tesla_types[source.type].is_float ? convert_float : convert_integer)(
         self, source, self->insn->result.type);
 }

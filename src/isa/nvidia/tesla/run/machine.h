@@ -5,13 +5,13 @@
 #include "isa/nvidia/tesla/insn.h"
 #include "runtime/arguments.h"
 
-/* Lane masks and what the special registers read, and then rows. */
+/* The emulator's registers: lane masks and special registers, then those with a word per lane. */
 enum {
     TESLA_ACTIVE = 0,
     TESLA_GUARDED = 2, /* the active lanes that pass the instruction's guard */
     TESLA_LOCKING = 4, /* the one of those that gets the lock it asks for, if any */
     TESLA_CLOCK = 6,
-    TESLA_WARP_PLACE, /* %physid of lane 0 */
+    TESLA_PHYSID, /* %physid of lane 0 */
     TESLA_EVENTS,     /* stays 0, as the counters do until a profiler sets them up */
     TESLA_FIRST_ROW = 10,
     TESLA_FIRST_ADDRESS = TESLA_FIRST_ROW + TESLA_REGISTERS,
@@ -47,14 +47,14 @@ typedef struct {
 typedef struct {
     uint8_t pushed_by; /* a branch, a call, or one of the two pushes */
     uint32_t lanes, address;
-} tesla_parked;
+} tesla_stack_entry;
 
 typedef struct {
-    LIST(tesla_parked) stack;
-    bool has_joined; /* so the join that it resumes at lets it pass */
+    LIST(tesla_stack_entry) stack;
+    bool has_joined; /* its lanes have reconverged, so the join that it resumes at lets it pass */
     bool holds_lock;
     uint32_t locked_word;
-    uint32_t barrier; /* the number of the last that it came to */
+    uint32_t barrier; /* the number of the last barrier that it came to */
     uint32_t clock_reads;
 } tesla_warp;
 

@@ -41,7 +41,17 @@ run_value tesla_address_of(tesla_translation *self, tesla_operand place)
     if (!place.index)
         return run_constant(place.value);
     run_value base = row(TESLA_FIRST_ADDRESS, place.index);
-    return place.steps ? base : DO(low_u16, DO(add_32, base, run_constant(place.value)));
+    return place.post_increments ? base : DO(low_u16, DO(add_32, base, run_constant(place.value)));
+}
+
+static run_reach *reach_of(tesla_kind space)
+{
+switch (space) {
+case TESLA_SHARED: return run_reach_shared;
+case TESLA_LOCAL: return run_reach_private;
+case TESLA_GLOBAL: return tesla_reach_global;
+default: return run_reach_anywhere;
+}
 }
 
 run_value tesla_access(tesla_translation *self, tesla_operand place, run_operation operation,
@@ -53,12 +63,8 @@ run_value tesla_access(tesla_translation *self, tesla_operand place, run_operati
     operation.bytes = tesla_types[place.type].bytes;
     operation.is_signed = tesla_types[place.type].is_signed && operation.bytes < 4;
     operation.is_global = place.kind == TESLA_GLOBAL || place.kind == TESLA_CONSTANT;
-    run_transfer transfer = {
-        operation,
-        place.kind == TESLA_SHARED   ? run_reach_shared
-        : place.kind == TESLA_LOCAL  ? run_reach_private
-        : place.kind == TESLA_GLOBAL ? tesla_reach_global
-                                     : run_reach_anywhere,
+    
+run_transfer transfer = {.operation = operation, .reach = reach_of(place.kind),
         .stands_alone = true,
         .offsets = {place.kind == TESLA_CONSTANT
                         ? run_address_of(TESLA_FIRST_BANK_REGION + place.bank)
@@ -70,8 +76,9 @@ run_value tesla_access(tesla_translation *self, tesla_operand place, run_operati
     run_set_address(self->builder, &transfer,
                     run_rows(self->builder, tesla_address_of(self, place), 1), RUN_NONE);
     run_add_transfer(self->builder, &transfer, sizeof transfer, self->mask);
-    if (place.steps)
-        tesla_write(self, (tesla_operand){TESLA_ADDRESS, TESLA_U32, place.index},
+
+    if (place.post_increments)
+        tesla_write(self, tesla_word_operand(TESLA_ADDRESS, place.index),
                     DO(add_32, row(TESLA_FIRST_ADDRESS, place.index), run_constant(place.value)));
     return result;
 }
@@ -102,13 +109,13 @@ static run_value read_registers(tesla_translation *self, tesla_operand operand)
 
 run_value tesla_read(tesla_translation *self, tesla_operand operand)
 {
-    run_value whole = read_register(self, operand.value / 2);
+    run_value full = read_register(self, operand.value / 2);
     switch (operand.kind) {
     case TESLA_REGISTER:
         return read_registers(self, operand);
     case TESLA_HALF:
-        return widened(self, operand.value % 2 ? DO(high_u16, whole) : whole, operand.type);
-    case TESLA_NUMBER:
+        return widened(self, operand.value % 2 ? DO(high_u16, full) : full, operand.type);
+    case TESLA_IMMEDIATE:
         return widened(self, run_constant(operand.value), operand.type);
     case TESLA_ADDRESS:
         return row(TESLA_FIRST_ADDRESS, operand.value);

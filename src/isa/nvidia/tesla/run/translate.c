@@ -34,23 +34,31 @@ static const char *missing_bank(const tesla_translation *self, arena *memory)
     return NULL;
 }
 
+/* The emulator's register for an operand, or 0 if the operand is not in one. */
+static uint32_t register_of(tesla_operand operand)
+{
+switch (operand.kind) {
+case TESLA_ADDRESS: return TESLA_FIRST_ADDRESS + operand.value;
+case TESLA_FLAGS: return TESLA_FIRST_FLAGS + operand.value;
+case TESLA_HALF: return TESLA_FIRST_ROW + operand.value / 2;
+case TESLA_REGISTER: return TESLA_FIRST_ROW + operand.value;
+default: return 0;
+}
+}
+
 /* Only a trace needs to know what is written. */
 static void begin(run_builder *builder, const tesla_insn *insn)
 {
     ir_operand written[2];
     tesla_operand result = insn->result;
     uint8_t count = 0;
-    uint32_t reg = result.kind == TESLA_ADDRESS    ? TESLA_FIRST_ADDRESS + result.value
-                   : result.kind == TESLA_FLAGS    ? TESLA_FIRST_FLAGS + result.value
-                   : result.kind == TESLA_HALF     ? TESLA_FIRST_ROW + result.value / 2
-                   : result.kind == TESLA_REGISTER ? TESLA_FIRST_ROW + result.value
-                                                   : 0;
+    uint32_t reg = register_of(result);
     if (reg)
         written[count++] =
-            (ir_operand){reg, .count = (uint8_t)tesla_words_in(result), .access = IR_WRITE};
+            (ir_operand){.reg = reg, .count = (uint8_t)tesla_words_in(result), .access = IR_WRITE};
     if (insn->sets_flags)
         written[count++] =
-            (ir_operand){TESLA_FIRST_FLAGS + insn->flags, .count = 1, .access = IR_WRITE};
+            (ir_operand){.reg = TESLA_FIRST_FLAGS + insn->flags, .count = 1, .access = IR_WRITE};
     run_begin(builder, &(ir_insn){.operands = written,
                                   .operand_count = count,
                                   .address = insn->address,
@@ -76,7 +84,7 @@ uint32_t tesla_translate(run_builder *builder, uint32_t address)
     const tesla_machine *machine = (const tesla_machine *)builder->program->machine;
     const tesla_insn *insn = tesla_insn_at(machine->kernel, address),
                      *last = &machine->kernel->insns.items[machine->kernel->insns.count - 1];
-    tesla_translation self = {builder, machine, insn, TESLA_ACTIVE};
+    tesla_translation self = {.builder = builder, .machine = machine, .insn = insn, .mask = TESLA_ACTIVE};
     if (!insn) {
         run_begin(builder, &(ir_insn){.address = address});
         if (!machine->kernel->hides_exits || address != last->address + last->size)
@@ -85,6 +93,7 @@ uint32_t tesla_translate(run_builder *builder, uint32_t address)
         run_add_last(builder, tesla_exit_step, last);
         return RUN_BLOCK_ENDS;
     }
+
     begin(builder, insn);
     const char *obstacle = tesla_obstacle(insn, &builder->program->memory);
     if (obstacle) {
@@ -94,6 +103,7 @@ uint32_t tesla_translate(run_builder *builder, uint32_t address)
     const char *missing = missing_bank(&self, &builder->program->memory);
     if (missing)
         return run_refuse(builder, "%s", missing);
+
     if (insn->joins)
         run_add(builder, tesla_join_step, insn)->number = builder->insn_count - 1;
     apply_guard(&self);
@@ -101,7 +111,7 @@ uint32_t tesla_translate(run_builder *builder, uint32_t address)
         run_add(builder, tesla_barrier_step, insn);
         run_add(builder, run_arrive_step, NULL);
         run_add(builder, run_await_step, NULL);
-    } else if (insn->op > TESLA_NOTHING) {
+    } else if (insn->op > TESLA_NOP) {
         run_add_last(builder, tesla_control_step, insn);
         return RUN_BLOCK_ENDS;
     } else if (insn->op == TESLA_VOTE) {
@@ -110,9 +120,10 @@ uint32_t tesla_translate(run_builder *builder, uint32_t address)
         tesla_load_and_lock(&self);
     } else if (insn->unlocks) {
         tesla_store_and_unlock(&self);
-    } else if (insn->op != TESLA_NOTHING) {
+    } else if (insn->op != TESLA_NOP) {
         tesla_compute(&self);
     }
+
     if (!insn->exits)
         return address + insn->size;
     run_add_last(builder, tesla_exit_step, insn);

@@ -12,7 +12,7 @@ typedef struct {
 
 /* These use the caller's self, is_double and is_signed. */
 #define DO(...) APPLY(self->builder, __VA_ARGS__)
-#define REAL(op, ...) (is_double ? DO(op##_f64, __VA_ARGS__) : DO(op##_f32, __VA_ARGS__))
+#define FLOAT(op, ...) (is_double ? DO(op##_f64, __VA_ARGS__) : DO(op##_f32, __VA_ARGS__))
 #define INTEGER(op, ...) (is_signed ? DO(op##_i32, __VA_ARGS__) : DO(op##_u32, __VA_ARGS__))
 #define N run_constant
 
@@ -26,12 +26,12 @@ run_value tesla_address_of(tesla_translation *self, tesla_operand place);
 run_value tesla_access(tesla_translation *self, tesla_operand place, run_operation operation,
                        run_value data, run_value more);
 
-/* From compute.c. The last sets the flags as `set` does: to those of all ones, or of zero. */
+/* From compute.c. tesla_set_truth gives the flags that `set` would for the condition. */
 void tesla_compute(tesla_translation *self);
 run_value tesla_compare(tesla_translation *self, run_value a, run_value b);
 void tesla_set_truth(tesla_translation *self, uint32_t flags, run_value condition, uint32_t mask);
 
-/* From reals.c. */
+/* From floats.c. */
 run_value tesla_compute_float(tesla_translation *self);
 run_value tesla_convert(tesla_translation *self);
 
