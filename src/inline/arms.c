@@ -12,11 +12,12 @@ static cxx_cursor cursor_at(const cxx_source *source, uint32_t offset)
         else
             high = middle;
     }
+
     bool has_next = low < source->directives.count;
+    size_t end = has_next ? source->directives.items[low].start : source->size;
     return (cxx_cursor){.source = source,
                         .at = source->text + offset,
-                        .end = source->text +
-                               (has_next ? source->directives.items[low].start : source->size),
+                        .end = source->text + end,
                         .directive = low,
                         .branch = low ? source->directives.items[low - 1].branch : NULL};
 }

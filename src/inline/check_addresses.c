@@ -6,6 +6,7 @@ void asm_check_addresses(asm_checker *self, const asm_code *code)
     const asm_statement *statement = code->statement;
     if (!(code->effects & (EFFECT_READS | EFFECT_WRITES)))
         return;
+
     bool *is_done = ARENA_ZEROED(self->scratch, bool, statement->operands.count);
     ASM_EACH_STEP (step, code) {
         ASM_EACH_USE (use, code, step) {
@@ -16,6 +17,7 @@ void asm_check_addresses(asm_checker *self, const asm_code *code)
                 use->purpose == ASM_VALUE || use->purpose == ASM_OTHER_ADDRESS)
                 continue;
             is_done[use->operand] = true;
+
             asm_origin origin = asm_origin_of(self->file, statement, operand);
             asm_diagnostic *diag = code->dialect->judge_address(self, code, step, use, origin);
             /* A pointer that is cast to an offset is right only if it is to shared memory. */
@@ -25,6 +27,7 @@ void asm_check_addresses(asm_checker *self, const asm_code *code)
             self->met_unknown_type |= !diag && (is_open || is_unknown);
             if (!diag)
                 continue;
+
             asm_note_at(self, diag, asm_span_range(code, use->span), "used as an address",
                         "it is used here");
             asm_note_at(self, diag, cxx_source_range_of(origin.evidence, statement->file),

@@ -12,9 +12,10 @@ static uint32_t undeclared(const asm_statement *statement, const asm_step *step)
     uint32_t effects = step->effects & (EFFECT_FENCED | EFFECT_CONSTANT) ? 0 : step->effects;
     for (size_t i = 0; i < statement->operands.count && effects & ACCESSES; i++) {
         const asm_operand *operand = &statement->operands.items[i];
-        if (operand->class == ASM_MEMORY)
-            effects &= ~(uint32_t)((operand->is_read ? EFFECT_READS : 0) |
-                                   (operand->is_output ? EFFECT_WRITES : 0));
+        if (operand->class == ASM_MEMORY && operand->is_read)
+            effects &= ~(uint32_t)EFFECT_READS;
+        if (operand->class == ASM_MEMORY && operand->is_output)
+            effects &= ~(uint32_t)EFFECT_WRITES;
     }
     return effects & ACCESSES;
 }
@@ -152,6 +153,7 @@ static void check_not_volatile(asm_checker *self, const asm_code *code)
     const asm_step *access = hidden_access(code), *varying = asm_step_with(code, EFFECT_VARIES);
     const asm_step *acting = unrepeatable_step(code, access);
     const asm_step *placed = asm_step_with(code, EFFECT_COLLECTIVE | EFFECT_DRIFTS);
+
     if (varying) {
         report_varying(self, code, varying);
     } else if (statement->has_memory && (acting || access)) {

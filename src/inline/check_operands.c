@@ -54,6 +54,7 @@ static void check_sections(asm_checker *self, const asm_statement *statement)
         asm_move_clobber((asm_repair){diag, statement, self->memory}, clobber);
         return;
     }
+
     for (size_t i = 0; i < statement->operands.count; i++) {
         const asm_operand *operand = &statement->operands.items[i];
         if (operand->section == (operand->is_output ? ASM_OUTPUTS : ASM_INPUTS))
@@ -195,12 +196,14 @@ static void check_repeated(asm_checker *self, const asm_statement *statement)
         long before = index_of(middle - 1), own = index_of(middle), after = index_of(middle + 1);
         if (after != before + 2 || (own != before && own != after))
             continue;
+
         bool is_given_elsewhere = false;
         for (size_t n = 0; n < count; n++)
             is_given_elsewhere |=
                 are_of_one_array(middle, &operands[n]) && index_of(&operands[n]) == before + 1;
         if (is_given_elsewhere)
             continue;
+
         asm_diagnostic *diag = asm_report(
             self, statement, RULE_REPEATED_OPERAND, ASM_WARNING,
             "%s is the same element as the operand beside it, and element %ld is missing between "

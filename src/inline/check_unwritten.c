@@ -39,8 +39,9 @@ static void report_output_read(reporter *self, const asm_part *read)
     const asm_statement *statement = self->code->statement;
     if (!self->output_read) {
         bool may_be_written = first_write(self->code, read->reg, read->step).step;
+        asm_level level = may_be_written ? ASM_WARNING : ASM_ERROR;
         self->output_read = asm_report(
-            checker, statement, RULE_OUTPUT_READ, may_be_written ? ASM_WARNING : ASM_ERROR,
+            checker, statement, RULE_OUTPUT_READ, level,
             "%s reads %s%s, but \"=\" says that its old value is not needed: the compiler may drop "
             "that value, and the template then reads garbage",
             read->step->name, asm_operand_label(statement, read->reg, checker->scratch),

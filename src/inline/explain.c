@@ -27,6 +27,13 @@ static void add_accessed(asm_explanation *self, unsigned access, const char *phr
         asm_add_phrase(&self->writes, phrase, memory);
 }
 
+/* The access that a step makes, given the effects that stand for reading and for writing. */
+static unsigned access_by(const asm_step *step, uint32_t reading, uint32_t writing)
+{
+    unsigned access = step->effects & reading ? ASM_READS : 0;
+    return step->effects & writing ? access | ASM_WRITES : access;
+}
+
 static void add_step(asm_explanation *self, const asm_code *code, const asm_step *step,
                      arena *memory)
 {
@@ -37,14 +44,12 @@ static void add_step(asm_explanation *self, const asm_code *code, const asm_step
     for (uint32_t i = 0; i < step->register_count; i++)
         add_accessed(self, code->registers.items[step->first_register + i].access,
                      code->registers.items[step->first_register + i].name, memory);
-    add_accessed(self,
-                 (effects & EFFECT_CARRY_IN ? ASM_READS : 0) |
-                     (effects & EFFECT_CARRY_OUT ? ASM_WRITES : 0),
-                 "the carry flag", memory);
+    add_accessed(self, access_by(step, EFFECT_CARRY_IN, EFFECT_CARRY_OUT), "the carry flag",
+                 memory);
+
     if (effects & (EFFECT_READS | EFFECT_WRITES))
         add_accessed(
-            self,
-            (effects & EFFECT_READS ? ASM_READS : 0) | (effects & EFFECT_WRITES ? ASM_WRITES : 0),
+            self, access_by(step, EFFECT_READS, EFFECT_WRITES),
             arena_printf(memory, "memory (%s%s)", step->name,
                          effects & EFFECT_ASYNCHRONOUS ? ", after the statement has ended" : ""),
             memory);
@@ -69,43 +74,88 @@ static const char *crossing_today(const asm_explanation *self)
     return "nvcc and clang do move them, and delete a store that only this statement reads.";
 }
 
+static const char *promise_on_crossing(const asm_explanation *self)
+{
+    if (self->has_memory)
+        return "\"memory\" keeps them on their side, except those through a __restrict__ pointer "
+               "that the statement is not given.";
+    if (self->is_volatile)
+        return "It has no \"memory\" clobber, and volatile does not imply one.";
+    return "It has no \"memory\" clobber, and a pointer operand does not declare what it points "
+           "to.";
+}
+
 static void add_freedoms(asm_explanation *self)
 {
-    bool is_free = !self->is_volatile, has_memory = self->has_memory;
-    self->freedoms[ASM_DELETED] = (asm_freedom){
-        "deleted", "May it be deleted?", is_free,
-        is_free ? "It is not volatile, so it may be deleted when its outputs are unused."
-                : "A volatile statement is kept even when its outputs are unused.",
-        !is_free     ? "nvcc and clang keep it."
-        : has_memory ? "nvcc and clang keep it, because of \"memory\"."
-                     : "nvcc and clang do delete it, even if it is an atomic."};
-    self->freedoms[ASM_MERGED] = (asm_freedom){
-        "merged", "May it be merged with an identical statement?", is_free,
-        is_free ? "It is not volatile, so the same inputs are taken to give the same outputs."
-                : "A volatile statement runs each time that control reaches it.",
-        !is_free ? "nvcc and clang run each one."
-        : has_memory
-            ? "nvcc merges it from the two arms of a branch; neither merges it otherwise."
-            : "clang merges it even across a store or a barrier, and nvcc from the two arms "
-              "of a branch."};
-    self->freedoms[ASM_HOISTED] = (asm_freedom){
-        "hoisted", "May it be moved out of a loop?", is_free,
-        is_free
-            ? "It is not volatile, so it may run once, before a loop that leaves its inputs alone."
-            : "A volatile statement stays in its loop, and in order with other volatile ones.",
-        !is_free ? "nvcc and clang leave it there."
-        : has_memory
-            ? "nvcc and clang leave it there, because of \"memory\"."
-            : "nvcc does hoist it, even past __syncthreads and past a test that guards it."};
-    self->freedoms[ASM_CROSSED] = (asm_freedom){
-        "crossed", "May loads and stores cross it?", !has_memory,
-        has_memory
-            ? "\"memory\" keeps them on their side, except those through a __restrict__ pointer "
-              "that the statement is not given."
-        : is_free ? "It has no \"memory\" clobber, and a pointer operand does not declare what it "
-                    "points to."
-                  : "It has no \"memory\" clobber, and volatile does not imply one.",
-        crossing_today(self)};
+    static const struct {
+        const char *key, *question;
+        struct {
+            const char *if_volatile, *if_not;
+        } promised;
+        struct {
+            const char *if_volatile, *if_memory, *if_neither;
+        } observed;
+    } texts[] = {
+        [ASM_DELETED] =
+            {
+                .key = "deleted",
+                .question = "May it be deleted?",
+                .promised.if_volatile =
+                    "A volatile statement is kept even when its outputs are unused.",
+                .promised.if_not =
+                    "It is not volatile, so it may be deleted when its outputs are unused.",
+                .observed.if_volatile = "nvcc and clang keep it.",
+                .observed.if_memory = "nvcc and clang keep it, because of \"memory\".",
+                .observed.if_neither = "nvcc and clang do delete it, even if it is an atomic.",
+            },
+        [ASM_MERGED] =
+            {
+                .key = "merged",
+                .question = "May it be merged with an identical statement?",
+                .promised.if_volatile =
+                    "A volatile statement runs each time that control reaches it.",
+                .promised.if_not =
+                    "It is not volatile, so the same inputs are taken to give the same outputs.",
+                .observed.if_volatile = "nvcc and clang run each one.",
+                .observed.if_memory =
+                    "nvcc merges it from the two arms of a branch; neither merges it otherwise.",
+                .observed.if_neither = "clang merges it even across a store or a barrier, and nvcc "
+                                       "from the two arms of a branch.",
+            },
+        [ASM_HOISTED] =
+            {
+                .key = "hoisted",
+                .question = "May it be moved out of a loop?",
+                .promised.if_volatile = "A volatile statement stays in its loop, and in order with "
+                                        "other volatile ones.",
+                .promised.if_not = "It is not volatile, so it may run once, before a loop that "
+                                   "leaves its inputs alone.",
+                .observed.if_volatile = "nvcc and clang leave it there.",
+                .observed.if_memory = "nvcc and clang leave it there, because of \"memory\".",
+                .observed.if_neither =
+                    "nvcc does hoist it, even past __syncthreads and past a test that guards it.",
+            },
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        asm_freedom *freedom = &self->freedoms[i];
+        *freedom = (asm_freedom){
+            .key = texts[i].key, .question = texts[i].question, .may = !self->is_volatile};
+        if (self->is_volatile) {
+            freedom->promised = texts[i].promised.if_volatile;
+            freedom->observed = texts[i].observed.if_volatile;
+        } else {
+            freedom->promised = texts[i].promised.if_not;
+            freedom->observed =
+                self->has_memory ? texts[i].observed.if_memory : texts[i].observed.if_neither;
+        }
+    }
+
+    self->freedoms[ASM_CROSSED] = (asm_freedom){.key = "crossed",
+                                                .question = "May loads and stores cross it?",
+                                                .may = !self->has_memory,
+                                                .promised = promise_on_crossing(self),
+                                                .observed = crossing_today(self)};
 }
 
 static const char *effect_of_volatile(const asm_explanation *self, const asm_code *code)
@@ -128,20 +178,23 @@ static const char *effect_of_volatile(const asm_explanation *self, const asm_cod
                  "since its result depends only on its inputs.";
 }
 
+/* What would change if the clobber were taken away, or were added. */
 static const char *effect_of_memory(const asm_explanation *self, const asm_code *code)
 {
-    bool matters = code->effects & ACCESSES || code->trouble, times = code->effects & EFFECT_CLOCK;
-    if (self->has_memory)
-        return times ? "Nothing would promise that the timed loads and stores stay on their side."
-               : matters
+    if (code->effects & EFFECT_CLOCK)
+        return self->has_memory
+                   ? "Nothing would promise that the timed loads and stores stay on their side."
+                   : "The timed loads and stores would be promised to stay on their side.";
+    if (code->effects & ACCESSES || code->trouble)
+        return self->has_memory
                    ? "Nothing would promise that loads and stores stay on their side, or that "
                      "values from memory are read again after it."
-                   : "Loads and stores could cross it. The template touches no memory, so that "
-                     "matters only if it is meant as a barrier to the compiler.";
-    return times ? "The timed loads and stores would be promised to stay on their side."
-           : matters
-               ? "Earlier stores would be promised to come before it, and later loads after. It "
-                 "would not make the statement volatile."
+                   : "Earlier stores would be promised to come before it, and later loads after. "
+                     "It "
+                     "would not make the statement volatile.";
+    return self->has_memory
+               ? "Loads and stores could cross it. The template touches no memory, so that "
+                 "matters only if it is meant as a barrier to the compiler."
                : "Loads and stores could no longer cross it. The template touches no memory, so "
                  "it does not need that.";
 }

@@ -159,17 +159,20 @@ static asm_origin trace(search from, cxx_range value)
     const cxx_token *at = value.start;
     if (++from.depth > DEEPEST || at >= value.end || (from.file->effort -= value.end - at) < 0)
         return (asm_origin){0};
+
     const cxx_token *other = cxx_find_mark((cxx_range){at + 1, value.end}, "?-^|");
     const cxx_token *end = cxx_find_mark((cxx_range){at + 1 - cxx_nesting(at), value.end}, "+");
     if (other < value.end && !cxx_nesting(other))
         return (asm_origin){0};
+
     if (cxx_is_mark(at, '(')) {
         const cxx_token *close = cxx_closing(at, end);
         cxx_range inside = {at + 1, close};
-        return close + 1 >= end ? trace(from, inside)
-               : cxx_find_mark((cxx_range){close + 1, value.end}, "?-^|") < value.end
-                   ? (asm_origin){0}
-                   : trace_cast(from, inside, (cxx_range){close + 1, end});
+        if (close + 1 >= end)
+            return trace(from, inside);
+        if (cxx_find_mark((cxx_range){close + 1, value.end}, "?-^|") < value.end)
+            return (asm_origin){0};
+        return trace_cast(from, inside, (cxx_range){close + 1, end});
     }
     if (cxx_is_among(at, " reinterpret_cast static_cast const_cast ")) {
         const cxx_token *open = cxx_find_mark((cxx_range){at, end}, "(");
@@ -177,6 +180,7 @@ static asm_origin trace(search from, cxx_range value)
                    ? trace_cast(from, (cxx_range){at + 2, open - 1}, (cxx_range){open, end})
                    : (asm_origin){0};
     }
+
     bool is_address = cxx_is_mark(at, '&');
     for (at += is_address; at + 1 < end && (cxx_is_mark(at, ':') || cxx_is_mark(at + 1, ':'));)
         at++;

@@ -57,6 +57,7 @@ void asm_add_clobbers(asm_repair self, const char *names)
     const asm_statement *statement = self.statement;
     const cxx_token *last = &statement->last;
     bool follows_colon = cxx_is_mark(last, ':');
+
     /* The first colon changes what % means, and nvcc and clang then disagree on how to write it. */
     asm_decline(self.diag, !statement->colons && strchr(statement->joined, '%'),
                 "the statement has no colon yet, and the first changes what % means in it");
@@ -66,6 +67,7 @@ void asm_add_clobbers(asm_repair self, const char *names)
                 arms.changes_sections || (arms.has_percent && !statement->colons) ||
                     (arms.adds_after && !arms.final_endif),
                 varies);
+
     if (statement->colons > ASM_LABELS) {
         edit(self, &statement->clobber_colon, 1, 0,
              arena_printf(self.memory, " %s%s", names, statement->clobbers.count ? "," : ""));
@@ -80,6 +82,7 @@ void asm_add_clobbers(asm_repair self, const char *names)
         add_else(self, arms.final_endif, text);
         return;
     }
+
     asm_decline(
         self.diag, asm_ends_in_empty_macro(statement),
         "the statement ends in a macro that is empty in this build, and may not be in others");
@@ -173,9 +176,9 @@ void asm_add_comma(asm_repair self, const asm_operand *operand)
                 "a macro or an #if stands between the two operands");
     /* At the end of the line before, the comma could land in a comment. */
     bool is_on_one_line = !memchr(range.source->text + end, '\n', range.offset - end);
-    *LIST_ADD(self.memory, self.diag->edits) =
-        (asm_edit){.range = {.source = range.source, .offset = is_on_one_line ? end : range.offset},
-                   .text = is_on_one_line ? "," : ", "};
+    uint32_t offset = is_on_one_line ? end : range.offset;
+    *LIST_ADD(self.memory, self.diag->edits) = (asm_edit){
+        .range = {.source = range.source, .offset = offset}, .text = is_on_one_line ? "," : ", "};
 }
 
 void asm_insert_in_template(asm_repair self, uint32_t offset, bool after, const char *text)

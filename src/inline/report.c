@@ -123,16 +123,21 @@ static void report_diagnostic(asm_survey *self, const asm_diagnostic *diag, find
                                               [ASM_PEDANTIC_WARNING] = IFL_WARNING,
                                               [ASM_PEDANTIC_NOTE] = IFL_NOTE,
                                               [ASM_NOTE] = IFL_NOTE};
+
     g_autofree ifl_note *notes = g_new(ifl_note, diag->notes.count + 1);
     size_t count = 0;
     for (; count < diag->notes.count; count++) {
         const asm_note *note = &diag->notes.items[count];
-        notes[count] = (ifl_note){asm_survey_place(self, note->range), note->message, note->label};
+        notes[count] = (ifl_note){.place = asm_survey_place(self, note->range),
+                                  .message = note->message,
+                                  .label = note->label};
     }
     if (diag->calls.count)
         notes[count++] =
-            (ifl_note){asm_survey_place(self, diag->calls.items[diag->calls.count - 1]),
-                       "the macro is called here", "called here"};
+            (ifl_note){.place = asm_survey_place(self, diag->calls.items[diag->calls.count - 1]),
+                       .message = "the macro is called here",
+                       .label = "called here"};
+
     findings_add(found, order,
                  &(ifl_finding){.rule = rule_name(diag->rule),
                                 .severity = severities[diag->level],

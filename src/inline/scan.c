@@ -32,8 +32,9 @@ static asm_function *function_before(const scanner *self, uint32_t brace)
             if (!found.name && !angles && i > self->now.header && token[-1].kind == CXX_WORD &&
                 !cxx_is_among(token - 1, " __attribute__ __launch_bounds__ __cluster_dims__ "
                                          "__maxnreg__ __declspec decltype alignas requires "))
-                found = (asm_function){i - 1, i, brace};
+                found = (asm_function){.name = i - 1, .parameters = i, .body = brace};
         }
+
         depth += cxx_nesting(token);
         if (depth)
             continue;
@@ -42,6 +43,7 @@ static asm_function *function_before(const scanner *self, uint32_t brace)
             !cxx_is_among(&tokens[brace - 1], " ) const noexcept "))
             return NULL;
     }
+
     if (!has_list || cxx_is_mark(&tokens[brace - 1], '='))
         return NULL;
     return *LIST_ADD(self->file->memory, self->file->functions) =
@@ -134,12 +136,12 @@ static void refuel(scanner *self)
 /* Reads all that the expander has been given. Returns false if a statement did not end. */
 static bool read_expansion(scanner *self, const cxx_token *trigger, bool is_repeat)
 {
-    bool is_whole = true;
+    bool is_complete = true;
     size_t before = self->file->statements.count;
     while (!cxx_is_drained(&self->expander)) {
         cxx_token token = cxx_next(&self->expander, CXX_AROUND_ASM);
         if (cxx_is_asm(&token))
-            is_whole &= read_statement(self, &token, is_repeat);
+            is_complete &= read_statement(self, &token, is_repeat);
         else if (!is_repeat && token.kind != CXX_END)
             pass_token(self, &token);
     }
@@ -147,7 +149,7 @@ static bool read_expansion(scanner *self, const cxx_token *trigger, bool is_repe
     size_t after = self->file->statements.count;
     if (limit && (after == before || self->file->statements.items[after - 1]->trouble != limit))
         add_trouble(self, trigger, limit);
-    return is_whole && !limit;
+    return is_complete && !limit;
 }
 
 static bool has_more_variants(scanner *self, const cxx_token *trigger, unsigned count)
@@ -194,6 +196,7 @@ static void read_trigger(scanner *self, const cxx_token *trigger, cxx_cursor *cu
     if (!cxx_is_asm(trigger) && (cxx_is_mark(&next, ')') || cxx_is_mark(&next, ',')) &&
         !find_enclosing_call(self, &start))
         start.at = trigger->text;
+
     unsigned count = 0;
     refuel(self);
     do {
@@ -209,6 +212,7 @@ static void read_trigger(scanner *self, const cxx_token *trigger, cxx_cursor *cu
             expander->cursor.at > after.at)
             after = expander->cursor;
     } while (has_more_variants(self, trigger, ++count));
+
     self->fuel += MAX(expander->fuel, 0);
     *cursor = after;
 }

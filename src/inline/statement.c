@@ -116,6 +116,7 @@ static bool read_item(reader *self, asm_section section, const cxx_token *comma)
         advance(self, CXX_IN_ASM);
         return true;
     }
+
     if (is_at(self, '[')) {
         advance(self, CXX_IN_ARGUMENT);
         item.name = arena_slice(self->memory, self->token.text, self->token.length);
@@ -124,6 +125,7 @@ static bool read_item(reader *self, asm_section section, const cxx_token *comma)
             return give_up(self, "]");
         advance(self, CXX_IN_ASM);
     }
+
     if (self->token.kind != CXX_STRING)
         return give_up(self, "a constraint");
     read_constraint(self, &item);
@@ -132,6 +134,7 @@ static bool read_item(reader *self, asm_section section, const cxx_token *comma)
         *LIST_ADD(self->memory, statement->clobbers) = item;
         return true;
     }
+
     if (!read_expression(self, &item))
         return false;
     if (statement->operands.count == LIMIT_ASM_OPERANDS) {
@@ -155,6 +158,7 @@ static bool read_sections(reader *self)
         if (section == ASM_TOO_MANY)
             return give_up(self, "a closing parenthesis");
         advance(self, CXX_IN_ASM);
+
         bool lacks_comma = false;
         for (const cxx_token *comma = NULL; !is_at(self, ':') && !is_at(self, ')');) {
             size_t before = statement->operands.count;
@@ -162,13 +166,14 @@ static bool read_sections(reader *self)
                 return false;
             if (lacks_comma && statement->operands.count > before)
                 statement->operands.items[before].lacks_comma = true;
+
             comma = NULL;
             lacks_comma = self->token.kind == CXX_STRING;
-            if (lacks_comma) /* nvcc does without it */
+            if (lacks_comma) /* nvcc accepts operands with no comma between them */
                 continue;
             if (!is_at(self, ','))
                 break;
-            /* Only a repair needs it, and only before a clobber. */
+            /* The comma is kept only before what may be a clobber, which a repair may move. */
             cxx_token mark = self->token;
             advance(self, CXX_IN_ASM);
             comma = self->token.length > strlen("\"+r\"")
@@ -230,6 +235,7 @@ bool asm_statement_read(asm_statement *self, const cxx_token *keyword, cxx_expan
     }
     if (!is_at(&state, '(') && !expander->limit)
         return false;
+
     self->open = state.token;
     read_template(&state);
     self->operands = (asm_operands){scratch->items, 0, scratch->room};
@@ -239,6 +245,7 @@ bool asm_statement_read(asm_statement *self, const cxx_token *keyword, cxx_expan
     self->operands = (asm_operands){
         arena_copy(state.memory, scratch->items, scratch->count * sizeof *scratch->items),
         scratch->count, scratch->count};
+
     self->is_partial = expander->crossed_if;
     self->anchor = find_anchor(self);
     asm_template_resolve(self, state.memory);

@@ -49,10 +49,15 @@ static int number_of_name(const asm_statement *self, const char *name, size_t le
 static const char *resolve_percent(asm_statement *self, const char *at, GString *text,
                                    arena *memory)
 {
-    if (at[1] == '=' || (at[1] && strchr("%{|}", at[1]))) {
-        g_string_append_len(text, at[1] == '=' ? ASM_UNIQUE : at + 1, at[1] == '=' ? -1 : 1);
+    if (at[1] == '=') {
+        g_string_append(text, ASM_UNIQUE);
         return at + 2;
     }
+    if (at[1] && strchr("%{|}", at[1])) {
+        g_string_append_c(text, at[1]);
+        return at + 2;
+    }
+
     /* A letter may say how to print the operand. Other letters start registers such as %r1. */
     bool has_letter = at[1] && strchr("cnl", at[1]) && (g_ascii_isdigit(at[2]) || at[2] == '[');
     bool is_label = has_letter && at[1] == 'l' && self->is_goto;
@@ -65,6 +70,7 @@ static const char *resolve_percent(asm_statement *self, const char *at, GString 
         for (number = 0; g_ascii_isdigit(*end); end++)
             number = MIN(number * 10 + *end - '0', INT16_MAX);
     }
+
     if (is_label) {
         g_string_append(text, "goto_label");
     } else if (number >= 0 && (size_t)number < self->operands.count) {
@@ -82,8 +88,9 @@ static const char *resolve_percent(asm_statement *self, const char *at, GString 
         bool is_operand = end > start && !has_letter;
         end = is_operand ? end : at + 1;
         if (is_operand || cxx_in_word(at[1]))
-            *LIST_ADD(memory, self->strays) =
-                (asm_stray){(uint32_t)text->len, (uint32_t)(end - at), is_operand};
+            *LIST_ADD(memory, self->strays) = (asm_stray){.start = (uint32_t)text->len,
+                                                          .length = (uint32_t)(end - at),
+                                                          .is_operand = is_operand};
         g_string_append_len(text, at, end - at);
     }
     return end;

@@ -48,7 +48,8 @@ static asm_type type_of_number(const cxx_token *number)
 {
     g_autofree char *text = g_ascii_strdown(number->text, number->length);
     bool is_hexadecimal = g_str_has_prefix(text, "0x");
-    if (strpbrk(text, is_hexadecimal ? ".p" : ".e"))
+    bool is_float = strpbrk(text, is_hexadecimal ? ".p" : ".e") != NULL;
+    if (is_float)
         return (asm_type){.class = ASM_FLOAT, .bits = g_str_has_suffix(text, "f") ? 32 : 64};
     if (strstr(text, "ll"))
         return (asm_type){.class = ASM_INTEGER, .bits = 64};
@@ -107,11 +108,13 @@ asm_type asm_type_of(asm_file *file, const asm_statement *statement, const asm_o
     static const char binary[] = "+-*/%<>=?&|^";
     if (!statement->function || !operand->expression_length || !file->tokens.count)
         return (asm_type){0};
+
     const cxx_token *at = operand->expression, *end = at + operand->expression_length;
     while (end - at > 2 && cxx_is_mark(at, '(') && cxx_closing(at, end) + 1 == end) {
         at++;
         end--;
     }
+
     if (at + 1 == end && at->kind == CXX_NUMBER)
         return type_of_number(at);
     if (cxx_is_mark(at, '(')) {
@@ -122,6 +125,7 @@ asm_type asm_type_of(asm_file *file, const asm_statement *statement, const asm_o
         return has_operator(value, binary) ? (asm_type){0}
                                            : type_of_cast((cxx_range){at + 1, close});
     }
+
     const cxx_token *open = cxx_find_mark((cxx_range){at, end}, "(");
     bool is_call = open < end && cxx_closing(open, end) + 1 == end;
     if (is_call && open - at > 3 && cxx_is_among(at, " reinterpret_cast static_cast "))

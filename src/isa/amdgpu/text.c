@@ -105,21 +105,24 @@ static const char *word_end(const char *at)
 static bool is_modifier(const char *mnemonic, const char *word)
 {
     static const char *const flags[] = {
-        "glc",   "slc",    "dlc",    "nt",    "sc0",   "sc1",   "lds",        "offen",
-        "idxen", "addr64", "gds",    "clamp", "tfe",   "unorm", "row_mirror", "row_half_mirror",
-        "da",    "lwe",    "d16",    "r128",  "high",  "done",  "compr",      "vm",
-        "nv",    "swz",    "row_en", "noglc", "noslc", NULL};
+        "glc",   "slc",    "dlc",    "nt",    "sc0",  "sc1",   "lds",        "offen",
+        "idxen", "addr64", "gds",    "clamp", "tfe",  "unorm", "row_mirror", "row_half_mirror",
+        "da",    "lwe",    "d16",    "r128",  "high", "done",  "compr",      "vm",
+        "nv",    "swz",    "row_en", "noglc", "noslc"};
     /* Elsewhere that is the name of an AGPR. */
     if (g_str_equal(word, "a16"))
         return g_str_has_prefix(mnemonic, "image_");
-    return word[strcspn(word, ":[(")] == ':' || g_strv_contains(flags, word);
+    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
+        if (*word == *flags[i] && strcmp(word, flags[i]) == 0)
+            return true;
+    return word[strcspn(word, ":[(")] == ':';
 }
 
 const char *amd_text_modifier(const amd_text_insn *insn, const char *name)
 {
     for (size_t i = 0; i < insn->words.count; i++) {
         const char *text = insn->words.items[i].text;
-        if (g_str_has_prefix(text, name) && strchr(":( ", text[strlen(name)]))
+        if (*text == *name && g_str_has_prefix(text, name) && strchr(":( ", text[strlen(name)]))
             return text;
     }
     return NULL;

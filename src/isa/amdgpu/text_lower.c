@@ -94,14 +94,15 @@ bool amd_text_register(const char *text, uint32_t *first, unsigned *count)
                  {"ttmp", AMD_TTMP0, AMD_M0 - AMD_TTMP0}};
     size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyz_0123456789");
     for (size_t i = 0; i < G_N_ELEMENTS(named); i++) {
-        if (strlen(named[i].name) == length && g_str_has_prefix(text, named[i].name)) {
+        if (*text == *named[i].name && strlen(named[i].name) == length &&
+            g_str_has_prefix(text, named[i].name)) {
             *first = named[i].first;
             *count = named[i].count;
             return true;
         }
     }
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
-        if (!g_str_has_prefix(text, files[i].prefix))
+        if (*text != *files[i].prefix || !g_str_has_prefix(text, files[i].prefix))
             continue;
         const char *at = text + strlen(files[i].prefix);
         bool is_range = *at == '[';
@@ -243,7 +244,8 @@ static void set_modifiers(amd_insn *insn, const amd_text_insn *text)
                      {"wait_vm_vsrc", F_WAIT_VM_VSRC}};
     /* Fields of one format may share bits, so those that the text leaves out are not written. */
     for (size_t i = 0; i < G_N_ELEMENTS(modifiers); i++)
-        if (amd_text_modifier(text, modifiers[i].name))
+        if (insn->format->fields[modifiers[i].field].width &&
+            amd_text_modifier(text, modifiers[i].name))
             set_field(insn, modifiers[i].field, modifier_value(text, modifiers[i].name, 0));
     if (amd_text_modifier(text, "scope")) {
         static const char *const scopes[] = {"scope_cu", "scope_se", "scope_dev", "scope_sys"};

@@ -423,15 +423,15 @@ static bool has_variable_subscript(const search *self)
 /*
  * What the next pass of a loop does with the variable. That search ends where the load is issued
  * again, unless an if may skip it. from is the token after the statement or the call that issues
- * it.
+ * it, and declared is the variable's name in its declaration, or NULL.
  */
-static asm_fate fate_in_next_pass(search self, const asm_loop *loop, const cxx_token *from)
+static asm_fate fate_in_next_pass(search self, const asm_loop *loop, const cxx_token *from,
+                                  const cxx_token *declared)
 {
     asm_file *file = self.checker->file;
     const cxx_token *tokens = file->tokens.items, *start = tokens + loop->start;
     const cxx_token *issuer = asm_start_of_statement(file, self.function, from);
-    cxx_declaration declared = asm_declaration_at(file, self.function, from, self.path.start);
-    if (declared.name && declared.name >= tokens + loop->body)
+    if (declared && declared >= tokens + loop->body)
         return (asm_fate){.outcome = ASM_SETTLED}; /* each pass has a variable of its own */
     if (cxx_is(start, "for"))
         start = cxx_find_mark((cxx_range){start + 2, tokens + loop->body - 1}, ";");
@@ -469,6 +469,7 @@ static asm_fate worse_of(asm_fate left, asm_fate right)
 typedef struct {
     asm_fate worst;
     asm_loop loop;
+    const cxx_token *declared; /* the variable's name in its declaration, or NULL */
     bool is_in_loop;
     bool has_broken, has_returned; /* on every path, so that the loop's end is not reached */
 } ways_back;
@@ -493,11 +494,13 @@ static void take_ways_back(const search *self, const cursor *place, ways_back *w
         continued.start == ways->loop.start) {
         search in_arm = *self;
         in_arm.paths.arm_count = 0;
-        ways->worst = worse_of(ways->worst, fate_in_next_pass(in_arm, &ways->loop, place->from));
+        ways->worst = worse_of(ways->worst,
+                               fate_in_next_pass(in_arm, &ways->loop, place->from, ways->declared));
     }
     while (ways->is_in_loop && now >= ways->loop.end) {
         if (!ways->has_broken)
-            ways->worst = worse_of(ways->worst, fate_in_next_pass(*self, &ways->loop, place->from));
+            ways->worst = worse_of(
+                ways->worst, fate_in_next_pass(*self, &ways->loop, place->from, ways->declared));
         ways->is_in_loop = find_loop(self, position, ways->loop.start, &ways->loop);
         ways->has_broken = false;
     }
@@ -511,6 +514,8 @@ static asm_fate follow(search self, const cxx_token *from, const asm_code *later
     uint32_t position = (uint32_t)(from - file->tokens.items);
     ways_back ways = {.worst = {.outcome = ASM_SETTLED}};
     ways.is_in_loop = self.load && find_loop(&self, position, position, &ways.loop);
+    if (ways.is_in_loop)
+        ways.declared = asm_declaration_at(file, self.function, from, self.path.start).name;
     /* Later passes of a loop issue operations that the text shows only before the place. */
     self.paths.now.tally.may_have_more |= ways.is_in_loop;
 
@@ -560,11 +565,13 @@ static asm_fate fate_in_callers(search self, int parameter)
     const cxx_token *tokens = file->tokens.items, *callee = tokens + self.function->name;
     asm_fate worst = {ASM_SETTLED};
     bool is_called = false;
+
     /* The calls of overloads cannot be told apart. */
     for (size_t i = 0; i < file->functions.count && --file->effort > 0; i++)
         if (file->functions.items[i] != self.function &&
             cxx_same(tokens + file->functions.items[i]->name, callee))
             return (asm_fate){lacks_remedy_for_good(&self) ? ASM_USED : ASM_LEFT_TO_CALLER};
+
     for (size_t i = 0; self.depth < ASM_DEEPEST && i < file->functions.count && file->effort > 0;
          i++) {
         search call = {.checker = self.checker,
@@ -583,6 +590,7 @@ static asm_fate fate_in_callers(search self, int parameter)
             const cxx_token *close = open < end ? cxx_closing(open, end) : end;
             if (close >= end)
                 break;
+
             cxx_range argument = argument_in(open, close, parameter);
             call.path = asm_path_in(argument);
             call.is_cast = self.is_cast || call.path.start != argument.start;
@@ -593,6 +601,7 @@ static asm_fate fate_in_callers(search self, int parameter)
             is_called = true;
         }
     }
+
     if (is_called)
         return worst;
     return (asm_fate){lacks_remedy_for_good(&self) ? ASM_USED : ASM_LEFT_TO_CALLER};

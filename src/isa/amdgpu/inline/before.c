@@ -16,7 +16,7 @@ static asm_producer producer_of(cxx_range value, char file)
         return is_call && asm_word_has(value.start, "readfirstlane") ? ASM_BY_VALU
                                                                      : ASM_NO_PRODUCER;
     if (is_call && asm_word_has(value.start, "amdgcn_mfma"))
-        return ASM_BY_MATRIX;
+        return ASM_BY_MFMA;
     if (is_call && cxx_is_among(value.start, transcendentals))
         return ASM_BY_TRANSCENDENTAL;
     if (is_call && cxx_is_among(value.start, " min max fminf fmaxf fmaf fma "))
@@ -59,15 +59,18 @@ static asm_past last_assignment(cxx_range code, cxx_range path, char file)
         if (passed > ASM_NEARBY || code.end - name > MOST_TOKENS || ends_block ||
             asm_word_has(name, "s_nop"))
             return (asm_past){.place = name};
+
         cxx_range rest = {name, code.end};
         if (cxx_is_mark(name - 1, '.') || !asm_paths_overlap(rest, path) ||
             asm_subscripts_differ(rest, path))
             continue;
+
         const cxx_token *after = name + 1;
         while (after < code.end && cxx_is_among(after, " [ . "))
             after = cxx_is_mark(after, '[') ? cxx_closing(after, code.end) + 1 : after + 2;
         if (after + 2 >= code.end || !(cxx_is_mark(after, '=') ^ cxx_is_mark(after + 1, '=')))
             continue;
+
         if (cxx_is_among(after, " + - * ^ | & "))
             return (asm_past){.producer = file == 's' ? ASM_NO_PRODUCER : ASM_BY_VALU,
                               .place = name};

@@ -78,6 +78,7 @@ bool asm_follow_branches(asm_branches *self, asm_file *file, const cxx_token *at
         join_arms(self, arm, leaves(arm));
         self->arm_count--;
     }
+
     if (!cxx_is(at, "if"))
         return true;
     const cxx_token *open = cxx_find_mark((cxx_range){at, end}, "(");

@@ -9,7 +9,7 @@
 /* How many instructions apart two links may be. */
 enum { FARTHEST = 32 };
 
-static bool is_sum(const asm_amd_line *line)
+static bool is_addition(const asm_amd_line *line)
 {
     return line->insn.row->traits & T_SUMS;
 }
@@ -23,9 +23,12 @@ static const char *flag_of(const asm_amd_line *line, unsigned access)
         if (word->spec && word->spec->type == AMD_MASK && word->spec->access & access)
             return g_str_has_prefix(word->text, "vcc") ? "vcc" : word->text;
     }
-    if (insn->implicit & (access == AMD_READ ? AMD_READS_VCC : AMD_WRITES_VCC))
+
+    unsigned vcc = access == AMD_READ ? AMD_READS_VCC : AMD_WRITES_VCC;
+    unsigned scc = access == AMD_READ ? AMD_READS_SCC : AMD_WRITES_SCC;
+    if (insn->implicit & vcc)
         return "vcc";
-    return insn->implicit & (access == AMD_READ ? AMD_READS_SCC : AMD_WRITES_SCC) ? "scc" : NULL;
+    return insn->implicit & scc ? "scc" : NULL;
 }
 
 static bool touches(const asm_amd_line *line, const char *flag, unsigned access)
@@ -40,7 +43,7 @@ static bool touches(const asm_amd_line *line, const char *flag, unsigned access)
 }
 
 /* The first instruction that reads the link's carry, or NULL. */
-static const asm_amd_line *taker_of(const asm_code *code, const asm_amd_line *link)
+static const asm_amd_line *consumer_of(const asm_code *code, const asm_amd_line *link)
 {
     const asm_amd_line *end = asm_amd_of(code)->lines.items + asm_amd_of(code)->lines.count;
     const char *flag = flag_of(link, AMD_WRITE);
@@ -55,8 +58,8 @@ static const asm_amd_line *taker_of(const asm_code *code, const asm_amd_line *li
 }
 
 /* The last instruction before line that writes the flag, or NULL. */
-static const asm_amd_line *giver_to(const asm_code *code, const asm_amd_line *line,
-                                    const char *flag)
+static const asm_amd_line *producer_for(const asm_code *code, const asm_amd_line *line,
+                                        const char *flag)
 {
     for (const asm_amd_line *at = line; at > asm_amd_of(code)->lines.items && line - at < FARTHEST;)
         if (touches(--at, flag, AMD_WRITE))
@@ -108,16 +111,17 @@ static void report(asm_checker *self, const asm_code *code, cause_id cause,
 }
 
 /* For a link that takes a carry. Tells whether it has reported it. */
-static bool check_taker(asm_checker *self, const asm_code *code, const asm_amd_line *link)
+static bool check_consumer(asm_checker *self, const asm_code *code, const asm_amd_line *link)
 {
     const char *flag = flag_of(link, AMD_READ);
-    const asm_amd_line *giver = giver_to(code, link, flag);
-    if (!giver)
+    const asm_amd_line *producer = producer_for(code, link, flag);
+    if (!producer)
         return false;
-    const amd_row *row = giver->insn.row;
-    if (is_sum(giver)) {
-        const asm_amd_line *first = taker_of(code, giver);
-        if (!first || first == link || !is_sum(first) || taker_of(code, first) ||
+
+    const amd_row *row = producer->insn.row;
+    if (is_addition(producer)) {
+        const asm_amd_line *first = consumer_of(code, producer);
+        if (!first || first == link || !is_addition(first) || consumer_of(code, first) ||
             !is_numbered_next(word_for(first, -1), word_for(link, -1)))
             return false;
         report(self, code, CAUSE_ASM_CARRY_TAKEN_TWICE, first, link,
@@ -126,22 +130,25 @@ static bool check_taker(asm_checker *self, const asm_code *code, const asm_amd_l
                "let each link take the flag that the one before it writes");
         return true;
     }
+
     if (row->op == IR_OP_ADD || row->op == IR_OP_SUBTRACT) {
-        report(self, code, CAUSE_ASM_CARRY_SIGNED, giver, link,
+        report(self, code, CAUSE_ASM_CARRY_SIGNED, producer, link,
                "it sets scc for a signed overflow, which is not the carry",
                "use the instruction whose name ends in u32");
         return true;
     }
-    const asm_amd_line *lower = giver;
-    while (lower && !is_sum(lower))
-        lower = giver_to(code, lower, flag);
+
+    const asm_amd_line *lower = producer;
+    while (lower && !is_addition(lower))
+        lower = producer_for(code, lower, flag);
     /* To add the outcome of a comparison is an idiom. */
     bool is_comparison = row->op == IR_OP_COMPARE || row->classes & C_VALU;
-    if (!lower || taker_of(code, lower) || !(adds_next_words(lower, link) || !is_comparison))
+    if (!lower || consumer_of(code, lower) || !(adds_next_words(lower, link) || !is_comparison))
         return false;
-    report(self, code, CAUSE_ASM_CARRY_OVERWRITTEN, lower, link,
-           arena_printf(self->scratch, "%s overwrites %s in between", giver->insn.mnemonic, flag),
-           "move that instruction out of the chain");
+    report(
+        self, code, CAUSE_ASM_CARRY_OVERWRITTEN, lower, link,
+        arena_printf(self->scratch, "%s overwrites %s in between", producer->insn.mnemonic, flag),
+        "move that instruction out of the chain");
     return true;
 }
 
@@ -150,11 +157,11 @@ static bool check_starter(asm_checker *self, const asm_code *code, const asm_amd
 {
     if (link == asm_amd_of(code)->lines.items)
         return false;
-    const asm_amd_line *lower = link - 1, *higher = taker_of(code, link);
-    if (!is_sum(lower) || flag_of(lower, AMD_READ) || !flag_of(lower, AMD_WRITE) ||
-        taker_of(code, lower) || !adds_next_words(lower, link))
+    const asm_amd_line *lower = link - 1, *higher = consumer_of(code, link);
+    if (!is_addition(lower) || flag_of(lower, AMD_READ) || !flag_of(lower, AMD_WRITE) ||
+        consumer_of(code, lower) || !adds_next_words(lower, link))
         return false;
-    bool chain_goes_on = higher && is_sum(higher) && adds_next_words(link, higher);
+    bool chain_goes_on = higher && is_addition(higher) && adds_next_words(link, higher);
     /* The first could have been written with no carry, as this one is. */
     bool asks_for_carry =
         !flag_of(link, AMD_WRITE) && g_str_equal(flag_of(lower, AMD_WRITE), "vcc");
@@ -173,8 +180,8 @@ void asm_check_amd_carries(asm_checker *self, const asm_code *code)
         if (line->insn.row->classes & C_BRANCH ||
             (line->step && !code->steps.items[line->step - 1].name))
             return;
-        if (is_sum(line) &&
-            (flag_of(line, AMD_READ) ? check_taker : check_starter)(self, code, line))
+        if (is_addition(line) &&
+            (flag_of(line, AMD_READ) ? check_consumer : check_starter)(self, code, line))
             return;
     }
 }

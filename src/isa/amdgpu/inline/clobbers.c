@@ -77,6 +77,7 @@ static void report_clobber(asm_checker *self, const asm_code *code, const regist
                                       [ASM_SETTING] = CAUSE_ASM_CLOBBER_M0,
                                       [ASM_LANE_MASK] = CAUSE_ASM_CLOBBER_EXEC,
                                       [ASM_NUMBERED] = CAUSE_ASM_CLOBBER_NUMBERED};
+
     const asm_register *used = life->used;
     asm_diagnostic *diag = asm_report(self, code->statement, RULE_UNDECLARED_CLOBBER,
                                       used->kind == ASM_FLAG ? ASM_ERROR : ASM_WARNING,
@@ -87,6 +88,7 @@ static void report_clobber(asm_checker *self, const asm_code *code, const regist
     asm_note_at(self, diag, asm_span_range(code, life->first_write->span),
                 arena_printf(self->scratch, "writes %s", used->name), "%s is written here",
                 used->name);
+
     if (used->kind == ASM_LANE_MASK) {
         diag->fix = "save exec and put it back within the statement";
         return;

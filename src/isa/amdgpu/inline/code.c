@@ -32,8 +32,7 @@ static bool starts_line(const char *text, const char *at)
     return at == text || at[-1] == '\n';
 }
 
-/* Notes a semicolon that is written as in PTX: straight after one instruction, and before another.
- */
+/* Notes a semicolon that separates two instructions as in PTX, but starts a comment here. */
 static void note_silenced(translator *self, const char *text, const char *semicolon)
 {
     const char *next = semicolon + 1 + strspn(semicolon + 1, " \t");
@@ -74,8 +73,10 @@ static line_list split_lines(translator *self, const char *text)
         length = is_label ? length : strcspn(at, "\r\n");
         const char *joint = is_label ? NULL : memmem(at, length, "::", 2);
         length = joint ? (size_t)(joint - at) : length;
-        *LIST_ADD(scratch, lines) = (line){g_strchomp(arena_slice(scratch, at, length)),
-                                           (uint32_t)(at - copy), is_label, is_second_half};
+        *LIST_ADD(scratch, lines) = (line){.text = g_strchomp(arena_slice(scratch, at, length)),
+                                           .offset = (uint32_t)(at - copy),
+                                           .is_label = is_label,
+                                           .is_second_half = is_second_half};
         is_second_half = joint != NULL;
         at += length + (joint ? 2 : is_label);
     }
@@ -89,7 +90,8 @@ static void add_special(translator *self, const char *name, uint8_t access)
         kind = ASM_LANE_MASK;
     else if (g_str_equal(name, "m0"))
         kind = ASM_SETTING;
-    asm_add_register(self->code, (asm_register){name, kind, access}, self->memory);
+    asm_add_register(self->code, (asm_register){.name = name, .kind = kind, .access = access},
+                     self->memory);
 }
 
 /* As in v4, s[2:3] or a[0]. */
@@ -105,11 +107,12 @@ static void add_numbered(translator *self, const char *text, uint8_t access)
         return;
     self->code->names_by_number = true;
     for (uint64_t i = 0; i < MOST && first <= last && i <= last - first; i++)
-        asm_add_register(
-            self->code,
-            (asm_register){arena_printf(self->memory, "%c%" G_GUINT64_FORMAT, *text, first + i),
-                           ASM_NUMBERED, access},
-            self->memory);
+        asm_add_register(self->code,
+                         (asm_register){.name = arena_printf(self->memory, "%c%" G_GUINT64_FORMAT,
+                                                             *text, first + i),
+                                        .kind = ASM_NUMBERED,
+                                        .access = access},
+                         self->memory);
 }
 
 static void add_named_registers(translator *self, const char *text, uint8_t access)
@@ -131,7 +134,9 @@ static asm_use use_for(const amd_text_insn *insn, const amd_operand_spec *spec)
     bool is_written =
         spec->access & AMD_WRITE || (spec->access & AMD_WRITE_IF_RETURNS && insn->returns);
     bool is_read = spec->access & AMD_READ && !(is_written && row->traits & T_KEEPS_RESULT);
-    asm_use use = {.access = (uint8_t)((is_read ? ASM_READS : 0) | (is_written ? ASM_WRITES : 0))};
+    asm_use use = {.access = is_read ? ASM_READS : 0};
+    if (is_written)
+        use.access |= ASM_WRITES;
     if (spec->type <= AMD_VGPR_OR_AGPR && spec->type != AMD_MASK)
         use.bits = (uint16_t)(32 * spec->count);
     if (is_written && spec->type >= AMD_SGPR && spec->type <= AMD_VGPR)
@@ -181,9 +186,14 @@ static uint32_t effects_of(const amd_text_insn *insn)
     const amd_row *row = insn->row;
     const char *last = insn->words.count ? insn->words.items[insn->words.count - 1].text : "";
     bool is_wait = row->kind >= AMD_KIND_WAITCNT && row->kind <= AMD_KIND_WAIT_IDLE;
-    uint32_t effects = (row->traits & T_LOADS ? EFFECT_READS : 0) |
-                       (row->traits & T_STORES ? EFFECT_WRITES : 0) |
-                       (row->traits & T_ORDERS || is_wait ? EFFECT_ORDERS : 0);
+    uint32_t effects = 0;
+
+    if (row->traits & T_LOADS)
+        effects |= EFFECT_READS;
+    if (row->traits & T_STORES)
+        effects |= EFFECT_WRITES;
+    if (row->traits & T_ORDERS || is_wait)
+        effects |= EFFECT_ORDERS;
     if (row->traits & T_LOADS && row->traits & T_STORES && !(row->traits & T_THROUGH_LDS))
         effects |= EFFECT_ATOMIC;
     if (row->traits & T_LOADS && amd_text_modifier(insn, "lds"))
@@ -191,6 +201,7 @@ static uint32_t effects_of(const amd_text_insn *insn)
     if (row->traits & T_LOADS &&
         (insn->returns || amd_text_modifier(insn, "sc1") || amd_text_modifier(insn, "scope")))
         effects |= EFFECT_STRONG;
+
     if (row->traits & T_CLOCK || strstr(last, "realtime") || strstr(last, "shader_cycles"))
         effects |= EFFECT_VARIES | EFFECT_CLOCK;
     else if (row->classes & C_GETREG)
@@ -200,10 +211,14 @@ static uint32_t effects_of(const amd_text_insn *insn)
     if (row->classes & (C_READLANE | C_PERMLANE | C_MFMA | C_WMMA) || row->traits & T_SHUFFLE ||
         amd_text_is_dpp(insn))
         effects |= EFFECT_COLLECTIVE;
+
     if (row->flow == IR_CALL || row->flow == IR_CALL_INDIRECT)
         effects |= EFFECT_CALLS | EFFECT_ACTS | EFFECT_READS | EFFECT_WRITES;
-    return effects | (row->classes & C_BRANCH ? EFFECT_JUMPS : 0) |
-           (row->flow == IR_END || row->flow == IR_JUMP_INDIRECT ? EFFECT_ENDS | EFFECT_ACTS : 0);
+    if (row->classes & C_BRANCH)
+        effects |= EFFECT_JUMPS;
+    if (row->flow == IR_END || row->flow == IR_JUMP_INDIRECT)
+        effects |= EFFECT_ENDS | EFFECT_ACTS;
+    return effects;
 }
 
 /* Tells the writes that change m0 or exec from those that put them back. */
@@ -219,6 +234,7 @@ static void follow_saves(translator *self, const amd_text_insn *insn)
             self->step->effects |= EFFECT_VARIES;
             self->step->varying = "exec";
         }
+
         if (!(used->access & ASM_WRITES))
             continue;
         if (used->kind == ASM_SETTING) {
@@ -227,7 +243,7 @@ static void follow_saves(translator *self, const amd_text_insn *insn)
                              (number < 0 ? *source == 's'
                                          : (uint32_t)number < self->code->statement->output_count);
         } else if (used->kind == ASM_LANE_MASK) {
-            enum { OR = 14 };
+            enum { OR = 14 }; /* its truth table */
             used->restores =
                 !(row->flags & IR_SAVES_LANES) &&
                 ((row->op == IR_OP_BITWISE && row->detail == OR) ||
@@ -360,11 +376,13 @@ static void link_jumps(translator *self, const line_list *lines)
             names[i] = arena_slice(self->scratch, code->statement->text + span.start,
                                    span.end - span.start);
     }
+
     const char **last_words = ARENA_ZEROED(self->scratch, const char *, lines->count);
     ASM_EACH_LINE (each, code) {
         size_t count = each->insn.words.count;
         last_words[each->step] = count ? each->insn.words.items[count - 1].text : "";
     }
+
     /* 1b is the nearest label 1 before, and 1f the nearest after. */
     for (size_t n = 0; n < 2 * code->steps.count; n++) {
         bool backwards = n >= code->steps.count;
@@ -372,7 +390,9 @@ static void link_jumps(translator *self, const line_list *lines)
         asm_step *step = &code->steps.items[i];
         if (names[i]) {
             g_autofree char *name = g_ascii_strdown(names[i], -1);
-            const char *side = !g_ascii_isdigit(*name) ? "" : backwards ? "f" : "b";
+            const char *side = "";
+            if (g_ascii_isdigit(*name))
+                side = backwards ? "f" : "b";
             g_hash_table_insert(labels, g_strconcat(name, side, NULL), step);
         } else if (step->effects & (EFFECT_JUMPS | EFFECT_CALLS) && step->target == ASM_NEVER) {
             const asm_step *label = g_hash_table_lookup(labels, last_words[i]);
@@ -387,8 +407,8 @@ static void add_label(translator *self, const line *label)
     asm_add_step(self->code, NULL, span, self->memory);
     self->step = NULL;
     if (!g_ascii_isdigit(*label->text))
-        *LIST_ADD(self->memory, self->code->names) =
-            (asm_name){arena_string(self->memory, label->text), span, true, 0};
+        *LIST_ADD(self->memory, self->code->names) = (asm_name){
+            .name = arena_string(self->memory, label->text), .span = span, .is_label = true};
 }
 
 /* A statement that narrows exec reads it only to save it. */

@@ -27,11 +27,6 @@ static const asm_operand *operand_at(const builder *self, const char *percent)
     return operand->tie < 0 ? operand : &statement->operands.items[operand->tie];
 }
 
-static uint32_t number_of(const builder *self, const asm_operand *operand)
-{
-    return (uint32_t)(operand - self->code->statement->operands.items);
-}
-
 static void take_if_register(builder *self, const char *text)
 {
     uint32_t first;
@@ -57,17 +52,24 @@ static uint32_t allocate(builder *self, char file, unsigned count)
     return start;
 }
 
-static asm_stand_in *find_stand_in(const asm_template_function *made, const char *symbol)
+/* Words that differ only in the end of their range name the same register. */
+static asm_stand_in *stand_in_for_word(const asm_template_function *made, const char *word)
 {
-    for (size_t i = 0; i < made->stand_ins.count; i++)
-        if (g_str_equal(made->stand_ins.items[i].symbol, symbol))
+    size_t length = strcspn(word, ":]");
+    for (size_t i = 0; i < made->stand_ins.count; i++) {
+        const char *known = made->stand_ins.items[i].word;
+        if (known && strcspn(known, ":]") == length && memcmp(known, word, length) == 0)
             return &made->stand_ins.items[i];
+    }
     return NULL;
 }
 
 static const asm_stand_in *stand_in_for(const builder *self, const asm_operand *operand)
 {
-    return find_stand_in(self->made, arena_printf(self->memory, "%%%u", number_of(self, operand)));
+    for (size_t i = 0; i < self->made->stand_ins.count; i++)
+        if (self->made->stand_ins.items[i].operand == operand)
+            return &self->made->stand_ins.items[i];
+    return NULL;
 }
 
 /* The most registers that any instruction takes the operand to have, or 0 if none names it. */
@@ -85,6 +87,12 @@ static unsigned width_of(const builder *self, const asm_operand *operand)
     return width;
 }
 
+static const char *spell_plainly(const asm_template_function *made, uint32_t reg, uint32_t count,
+                                 arena *memory)
+{
+    return made->spell_registers(&made->machine.ir, reg, count, memory);
+}
+
 static void place_operands(builder *self)
 {
     const asm_statement *statement = self->code->statement;
@@ -93,11 +101,11 @@ static void place_operands(builder *self)
     for (size_t i = 0; i < statement->operands.count; i++)
         if (strchr(statement->operands.items[i].constraint, '{'))
             take_if_register(self, strchr(statement->operands.items[i].constraint, '{') + 1);
+
     for (size_t i = 0; i < statement->operands.count && !self->is_full; i++) {
         const asm_operand *operand = &statement->operands.items[i];
         const char *pin = strchr(operand->constraint, '{');
-        asm_stand_in place = {.symbol = arena_printf(self->memory, "%%%zu", i),
-                              .label = asm_operand_label(statement, i, self->memory)};
+        asm_stand_in place = {.operand = operand};
         char file = asm_amd_file_of(statement, operand);
         unsigned width = operand->tie < 0 ? width_of(self, operand) : 0;
         if (pin && amd_text_register(pin + 1, &place.first, &place.count)) {
@@ -108,14 +116,9 @@ static void place_operands(builder *self)
         } else {
             continue;
         }
+        place.name = spell_plainly(self->made, place.first, place.count, self->memory);
         *LIST_ADD(self->memory, self->made->stand_ins) = place;
     }
-}
-
-static const char *spell_plainly(const asm_template_function *made, uint32_t reg, uint32_t count,
-                                 arena *memory)
-{
-    return made->spell_registers(&made->machine.ir, reg, count, memory);
 }
 
 const asm_stand_in *asm_stand_in_with(const asm_template_function *self, uint32_t reg)
@@ -131,7 +134,12 @@ static const char *spell_stand_in(const ir_machine *machine, uint32_t reg, uint3
 {
     const asm_template_function *made = ((const amd_machine *)machine)->owner;
     const asm_stand_in *place = asm_stand_in_with(made, reg);
-    return place ? arena_string(memory, place->label) : spell_plainly(made, reg, count, memory);
+    if (!place)
+        return spell_plainly(made, reg, count, memory);
+    if (!place->operand)
+        return arena_string(memory, place->word);
+    return asm_operand_label(made->statement,
+                             (size_t)(place->operand - made->statement->operands.items), memory);
 }
 
 /* The operand's value, if it is written as a number. */
@@ -149,7 +157,7 @@ static const char *value_of(builder *self, const asm_operand *operand, const amd
     const amd_row *row = insn->row;
     const asm_stand_in *place = stand_in_for(self, operand);
     if (place)
-        return spell_plainly(self->made, place->first, place->count, self->memory);
+        return place->name;
     if (number_in(self, operand))
         return number_in(self, operand);
     /* A 0 in m0 would put every LDS access out of bounds. */
@@ -178,13 +186,13 @@ static bool is_pinned(const builder *self, const amd_word *word)
 static const char *place_pinned(builder *self, const asm_amd_line *line, const amd_word *word)
 {
     const char *text = word->text + strspn(word->text, "-|");
-    const char *symbol = arena_slice(self->memory, text, strcspn(text, ":]"));
-    asm_stand_in *place = find_stand_in(self->made, symbol);
+
+    asm_stand_in *place = stand_in_for_word(self->made, text);
     if (!place) {
         unsigned width = amd_text_width(&line->insn, word);
         place = LIST_ADD(self->memory, self->made->stand_ins);
-        *place = (asm_stand_in){
-            .first = allocate(self, *text, width), .count = width, .symbol = symbol, .label = text};
+        *place =
+            (asm_stand_in){.first = allocate(self, *text, width), .count = width, .word = text};
     }
     return spell_plainly(self->made, place->first, 1, self->memory);
 }
@@ -267,7 +275,7 @@ static const char *mnemonic_of_producer(const builder *self, asm_producer produc
         return "v_readfirstlane_b32";
     if (producer == ASM_BY_TRANSCENDENTAL)
         return "v_rcp_f32";
-    if (producer != ASM_BY_MATRIX)
+    if (producer != ASM_BY_MFMA)
         return "v_mov_b32";
     /* This MFMA is the quickest that all of CDNA has. */
     return amd_isa_has(self->build.isa, FEATURE_MFMA_NAMES_BLOCKS) ? "v_mfma_f32_4x4x4_16b_f16"
@@ -286,7 +294,7 @@ static void add_producers(builder *self)
         if (!producer || !place)
             continue;
         const char *name = mnemonic_of_producer(self, producer, place);
-        const char *result = spell_plainly(self->made, place->first, place->count, self->memory);
+        const char *result = place->name;
         asm_source source = {.side = ASM_BEFORE, .operand = i};
         add_insn(self,
                  arena_printf(self->memory, "%s %s, %s", name, result,
@@ -301,6 +309,17 @@ static void add_producers(builder *self)
         add_insn(self, "s_nop 0", last_by_statement);
 }
 
+/* An instruction that reads an output, or overwrites an input. */
+static const char *consumer_of(const builder *self, const asm_stand_in *place)
+{
+    bool is_agpr = place->first >= AMD_A0;
+    if (place->operand->is_output)
+        return arena_printf(self->memory, "%s null, %s",
+                            is_agpr ? "v_accvgpr_read_b32" : "v_mov_b32", place->name);
+    return arena_printf(self->memory, "%s %s, 0", is_agpr ? "v_accvgpr_write_b32" : "v_mov_b32",
+                        place->name);
+}
+
 static void add_consumers(builder *self)
 {
     const asm_statement *statement = self->code->statement;
@@ -309,13 +328,7 @@ static void add_consumers(builder *self)
         const asm_stand_in *place = stand_in_for(self, operand);
         if (!place || (!operand->is_output && place->first < AMD_V0))
             continue;
-        const char *name = spell_plainly(self->made, place->first, place->count, self->memory);
-        bool is_agpr = place->first >= AMD_A0;
-        const char *text = operand->is_output
-                               ? arena_printf(self->memory, "%s null, %s",
-                                              is_agpr ? "v_accvgpr_read_b32" : "v_mov_b32", name)
-                               : arena_printf(self->memory, "%s %s, 0",
-                                              is_agpr ? "v_accvgpr_write_b32" : "v_mov_b32", name);
+        const char *text = consumer_of(self, place);
         add_insn(self, text, (asm_source){.side = ASM_AFTER, .operand = i});
     }
     add_insn(self, "s_endpgm", (asm_source){.side = ASM_AFTER});
@@ -381,8 +394,7 @@ static void build_graph(builder *self)
     made->function = function;
 }
 
-/* From gfx10 on, waves have 32 lanes unless the template names a mask of 64, or an option says so.
- */
+/* From gfx10 on, a wave has 32 lanes, unless an option or a mask in the template says 64. */
 static uint8_t wave_size_of(const asm_code *code, unsigned isa)
 {
     ASM_EACH_LINE (line, code)
@@ -433,6 +445,7 @@ asm_template_function *asm_build_function(const asm_code *code, asm_build build,
     /* As in a function, an address may be any pointer and the registers have no allocation. */
     made->routine =
         (amd_routine){.name = "", .kind = IR_FUNCTION, .mode = mode_of(code, build.isa)};
+    made->statement = code->statement;
     made->entry = (ir_entry){.kind = IR_FRAGMENT};
     amd_machine_init(&made->machine, made->routine.mode);
     made->spell_registers = made->machine.ir.spell_registers;

@@ -16,7 +16,7 @@ typedef enum {
     ASM_BY_STATEMENT, /* the VALU in another statement, after which clang leaves a wait state */
     ASM_BY_VALU,
     ASM_BY_TRANSCENDENTAL,
-    ASM_BY_MATRIX,
+    ASM_BY_MFMA,
 } asm_producer;
 
 typedef struct {
@@ -32,14 +32,17 @@ typedef struct {
     uint32_t operand;         /* that the compiler's instruction touches, before or after */
 } asm_source;
 
+/* The registers that we give to an operand, or to a register whose number is an operand. */
 typedef struct {
     uint32_t first, count;
-    const char *symbol; /* as in "%1" or "v[%2" */
-    const char *label;
+    const char *name;           /* of those registers, as in "v[2:3]"; only for an operand */
+    const asm_operand *operand; /* NULL for such a register */
+    const char *word;           /* that register as it is written, as in "v[%2:%3]" */
 } asm_stand_in;
 
 struct asm_template_function {
     amd_machine machine;
+    const asm_statement *statement;
     const char *(*spell_registers)(const ir_machine *machine, uint32_t reg, uint32_t count,
                                    arena *memory);
     LIST(asm_stand_in) stand_ins;

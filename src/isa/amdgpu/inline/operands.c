@@ -62,11 +62,13 @@ static bool check_address(asm_checker *self, const asm_code *code, const asm_amd
     self->met_unknown_type |= type.class == ASM_UNKNOWN_TYPE;
     if (takes_offset ? !is_wide : !is_narrow)
         return false;
-    asm_diagnostic *diag = asm_report(
-        self, code->statement, RULE_WIDTH, ASM_ERROR,
-        "%s is %s, but this form of %s takes %s there, so this does not assemble",
-        label_of(self, code, operand), takes_offset ? "64 bits wide" : "at most 32 bits wide",
-        line->insn.mnemonic, takes_offset ? "a 32-bit offset" : "a 64-bit address");
+
+    const char *given = takes_offset ? "64 bits wide" : "at most 32 bits wide";
+    const char *wanted = takes_offset ? "a 32-bit offset" : "a 64-bit address";
+    asm_diagnostic *diag =
+        asm_report(self, code->statement, RULE_WIDTH, ASM_ERROR,
+                   "%s is %s, but this form of %s takes %s there, so this does not assemble",
+                   label_of(self, code, operand), given, line->insn.mnemonic, wanted);
     diag->cause = cause_name(CAUSE_WIDTH_OF_ADDRESS);
     note_operand(self, code, diag, line, operand, takes_offset ? "64 bits wide" : "32 bits wide");
     diag->fix = takes_offset ? "pass an offset from the scalar base, or from the buffer's start"
@@ -124,6 +126,7 @@ static bool check_constant_bus(asm_checker *self, const asm_code *code, const as
     size_t count = 0;
     if (!(insn->row->classes & C_VALU) || insn->row->classes & C_WRITELANE)
         return false;
+
     for (size_t i = 0; i < insn->words.count && count < G_N_ELEMENTS(scalars); i++) {
         const asm_operand *operand = asm_amd_operand_in(code->statement, &insn->words.items[i]);
         if (!operand || insn->words.items[i].spec->access != AMD_READ ||
@@ -136,17 +139,20 @@ static bool check_constant_bus(asm_checker *self, const asm_code *code, const as
         if (is_new)
             scalars[count++] = operand;
     }
+
     uint32_t all = asm_amd_of(code)->isas,
              narrow = all & ~amd_isas_with(FEATURE_TWO_SCALAR_SOURCES);
     if (count < 2 || (count == 2 && !narrow))
         return false;
     bool is_everywhere = count > 2 || narrow == all;
+    const char *where = is_everywhere ? ""
+                                      : arena_printf(self->scratch, " for %s",
+                                                     asm_spell_isas(narrow, self->scratch));
     asm_diagnostic *diag = asm_report(
         self, code->statement, RULE_SCALAR_OPERAND, is_everywhere ? ASM_ERROR : ASM_WARNING,
         "%s reads %zu operands from SGPRs, which is more than the constant bus carries, so this "
-        "does not assemble%s%s",
-        insn->mnemonic, count, is_everywhere ? "" : " for ",
-        is_everywhere ? "" : asm_spell_isas(narrow, self->scratch));
+        "does not assemble%s",
+        insn->mnemonic, count, where);
     diag->cause = cause_name(CAUSE_ASM_CONSTANT_BUS);
     note_operand(self, code, diag, line, scalars[count - 1], "one SGPR too many");
     diag->fix = "write \"v\" for all but one of them; \"r\" is an SGPR too";

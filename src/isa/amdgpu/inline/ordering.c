@@ -156,6 +156,7 @@ static void gather_faults(review *self, const asm_template_function *function, b
             self->caveat = "it has more paths or faults than are followed";
             continue;
         }
+
         bool is_sought = has_producers
                              ? added.start.side == ASM_BEFORE && added.at.side == ASM_WITHIN
                              : added.start.side == ASM_WITHIN;
@@ -169,6 +170,7 @@ static void gather_faults(review *self, const asm_template_function *function, b
             at_end = added;
         }
     }
+
     if (missing_at_end) {
         at_end.found.edit.wait_states = missing_at_end;
         add_fault(self, at_end);
@@ -267,6 +269,7 @@ static asm_diagnostic *report(const review *self, const fault *found, rule_id ru
                                "%s; s_nop %" G_GUINT64_FORMAT " gives only %u wait state%s, since "
                                "only the low bits of its count are read",
                                message, count, nop->wait_states, nop->wait_states == 1 ? "" : "s");
+
     asm_diagnostic *diag;
     if (found->isas == all) {
         diag = asm_report(checker, statement, rule, level, "%s", message);
@@ -282,6 +285,7 @@ static asm_diagnostic *report(const review *self, const fault *found, rule_id ru
                   "this is the instruction");
         return NULL;
     }
+
     diag->subject = found->at.line ? found->at.line->step + 1 : 0;
     /* One instruction may have several faults of one rule. */
     for (const fault *other = self->faults.items; found->at.line && other < found; other++)
@@ -381,6 +385,7 @@ static void report_open_load(review *self, const fault *found)
     const asm_operand *operand = &self->code->statement->operands.items[found->at.operand];
     if (!operand->is_output || self->has_open_load)
         return;
+
     /* A flat load that has only vmcnt is right for global memory, which is what libraries load. */
     bool needs_lds_address = found->found.severity != IFL_ERROR;
     asm_fate fate = waits_after(self->code, load)
@@ -389,6 +394,7 @@ static void report_open_load(review *self, const fault *found)
     /* Libraries leave the wait to their callers only for vector loads. */
     if (fate.outcome == ASM_LEFT_TO_CALLER && load->insn.row->classes & C_SMEM)
         fate.outcome = ASM_USED;
+
     const char *opening =
         arena_printf(self->checker->scratch, "the statement ends with the %s to %s still in flight",
                      load->insn.mnemonic, label_of(self, found->at.operand));
@@ -410,6 +416,7 @@ static void report_open_load(review *self, const fault *found)
         diag->cause = cause_name(CAUSE_ASM_WAIT_UNCOUNTED);
         return;
     }
+
     const char *harm = needs_lds_address ? "if its address is in LDS, it counts in lgkmcnt too"
                                          : verdicts[fate.outcome].harm;
     asm_level level = needs_lds_address ? ASM_PEDANTIC_WARNING : verdicts[fate.outcome].level;
@@ -417,6 +424,7 @@ static void report_open_load(review *self, const fault *found)
                                   arena_printf(self->checker->scratch, "%s: %s", opening, harm));
     if (!diag)
         return;
+
     self->has_open_load = level == ASM_WARNING;
     diag->cause =
         cause_name(needs_lds_address ? CAUSE_ASM_LOAD_FLAT : verdicts[fate.outcome].cause);
@@ -430,6 +438,7 @@ static void report_open_load(review *self, const fault *found)
                     "only one arm waits", "only one arm of this if waits for the load");
     const char *use = fate.is_in_next_pass ? "used here, in the loop's next pass" : "used here";
     note_token(self, diag, fate.use, fate.outcome == ASM_RETURNED ? "returned here" : use);
+
     asm_decline(diag, fate.outcome == ASM_SETTLED,
                 "the load is meant to overlap other work, which a wait here would undo");
     add_remedy(self, diag, found, "wait at the end of the template");
@@ -444,19 +453,22 @@ static void report_open_hazard(const review *self, const fault *found)
     bool is_unpadded = operand->is_output ? opener->row->classes & (C_MFMA | C_DOT) : is_store;
     if (!is_unpadded || found->found.severity == IFL_NOTE)
         return;
+
     asm_fate fate = asm_fate_of(self->checker, self->code, operand, NULL);
     bool is_shown = fate.outcome >= ASM_RETURNED;
     unsigned missing = missing_wait_states(&found->found);
+    const char *next_use = is_store ? "overwritten" : "read";
     const char *message = arena_printf(
         self->checker->scratch,
         "the statement ends %u wait state%s before %s may be %s after %s, and the compiler does "
         "not see that instruction, so it does not add them",
-        missing, missing == 1 ? "" : "s", label_of(self, found->at.operand),
-        is_store ? "overwritten" : "read", opener->mnemonic);
+        missing, missing == 1 ? "" : "s", label_of(self, found->at.operand), next_use,
+        opener->mnemonic);
     asm_diagnostic *diag = report(self, found, RULE_EDGE_HAZARD,
                                   is_shown ? ASM_WARNING : ASM_PEDANTIC_WARNING, message);
     if (!diag)
         return;
+
     diag->cause = cause_name(is_store ? CAUSE_ASM_EDGE_STORE : CAUSE_ASM_EDGE_RESULT);
     note_step(self, diag, &found->start, "the hazard starts here", "the hazard starts here");
     note_token(self, diag, fate.use, fate.outcome == ASM_RETURNED ? "returned here" : "used here");
@@ -469,12 +481,13 @@ static void report_early_input(const review *self, const fault *found)
                                             [ASM_BY_VALU] = "the VALU",
                                             [ASM_BY_TRANSCENDENTAL] =
                                                 "a transcendental instruction",
-                                            [ASM_BY_MATRIX] = "a matrix instruction"};
+                                            [ASM_BY_MFMA] = "a matrix instruction"};
     const amd_text_insn *reader = &found->at.line->insn;
     const asm_past *past = &self->pasts[found->start.operand];
     bool crosses_lanes = amd_text_is_dpp(reader) || reader->row->classes & C_PERMLANE;
     if (found->found.severity == IFL_NOTE || (past->is_parameter && !crosses_lanes))
         return;
+
     const char *message = arena_printf(
         self->checker->scratch,
         "%s needs wait states after %s has written %s, and the compiler does not see that "
@@ -483,13 +496,15 @@ static void report_early_input(const review *self, const fault *found)
     asm_diagnostic *diag = report(self, found, RULE_EDGE_HAZARD, ASM_WARNING, message);
     if (!diag)
         return;
+
     diag->cause = cause_name(CAUSE_ASM_EDGE_INPUT);
     note_step(self, diag, &found->at, "read here", "it is read here");
     note_token(self, diag, past->place,
                past->is_parameter ? "computed by callers" : "computed here");
-    asm_decline(diag, past->producer == ASM_BY_MATRIX,
+
+    asm_decline(diag, past->producer == ASM_BY_MFMA,
                 "the wait states to add depend on the compiler's matrix instruction");
-    if (past->producer == ASM_BY_MATRIX)
+    if (past->producer == ASM_BY_MFMA)
         diag->fix = "use a builtin in place of the statement: the wait states that it needs "
                     "depend on the matrix instruction";
     else
@@ -508,7 +523,7 @@ static void analyse_inputs(review *self)
     for (size_t i = 0; i < count; i++) {
         self->pasts[i] = asm_past_of(self->checker, self->code, &statement->operands.items[i]);
         producers[i] = self->pasts[i].producer;
-        if (producers[i] == ASM_BY_MATRIX &&
+        if (producers[i] == ASM_BY_MFMA &&
             asm_amd_of(self->code)->isas & ~amd_isas_with(FEATURE_AGPRS))
             producers[i] = ASM_NO_PRODUCER;
         has_any |= producers[i] != ASM_NO_PRODUCER;

@@ -19,9 +19,11 @@ cxx_range asm_expression_of(const asm_operand *operand)
 
 bool asm_word_has(const cxx_token *word, const char *part)
 {
+    enum { CASE_BIT = 'a' ^ 'A' };
     size_t length = strlen(part);
     for (size_t i = 0; word->kind == CXX_WORD && i + length <= word->length; i++)
-        if (g_ascii_strncasecmp(word->text + i, part, length) == 0)
+        if ((word->text[i] | CASE_BIT) == (*part | CASE_BIT) &&
+            g_ascii_strncasecmp(word->text + i, part, length) == 0)
             return true;
     return false;
 }

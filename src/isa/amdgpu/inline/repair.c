@@ -33,7 +33,7 @@ void asm_amd_insert(asm_checker *self, const asm_code *code, asm_diagnostic *dia
     g_autofree char *joined = g_strjoinv(line_end, parts);
     asm_decline(diag, counts_bytes(code),
                 "the template jumps by a number of bytes, which another instruction would upset");
-    asm_insert_in_template(
-        (asm_repair){diag, statement, self->memory}, offset, !step,
-        arena_printf(self->scratch, "%s%s", step ? joined : line_end, step ? line_end : joined));
+    const char *text = step ? arena_printf(self->scratch, "%s%s", joined, line_end)
+                            : arena_printf(self->scratch, "%s%s", line_end, joined);
+    asm_insert_in_template((asm_repair){diag, statement, self->memory}, offset, !step, text);
 }

@@ -135,10 +135,10 @@ static outcomes of_condition(const char *at)
 {
     bool is_negated = take(&at, "ndef");
     take(&at, "def ");
-    outcomes whole = read_disjunction(&at, 0);
+    outcomes condition = read_disjunction(&at, 0);
     if (*at && !take(&at, "/"))
         return either;
-    return is_negated ? negated(whole) : whole;
+    return is_negated ? negated(condition) : condition;
 }
 
 uint32_t asm_isas_under_conditions(const asm_statement *statement)
@@ -148,6 +148,7 @@ uint32_t asm_isas_under_conditions(const asm_statement *statement)
     uint32_t isas = AMD_ALL_ISAS;
     if (!statement->branch || cxx_source_range_of(&statement->close, file).source != file)
         return isas;
+
     /* Going backwards, the first arm of each open #if is taken, and those before it were not. */
     unsigned closed = 0;
     bool is_own_arm = true;
@@ -160,6 +161,7 @@ uint32_t asm_isas_under_conditions(const asm_statement *statement)
             closed -= directive->kind == CXX_IF;
             continue;
         }
+
         g_autofree char *text =
             g_strndup(file->text + directive->start, directive->end - directive->start);
         const char *at = text;

@@ -10,9 +10,9 @@ typedef struct {
 } bank_layout;
 
 static const bank_layout layouts[] = {
-    {100, 0x360, 0x370, 0x37c, 0x380},
-    {90, 0x0, 0xc, 0x28, 0x210},
-    {70, 0x0, 0xc, 0x28, 0x160},
+    {.target = 100, .block = 0x360, .grid = 0x370, .stack = 0x37c, .arguments = 0x380},
+    {.target = 90, .block = 0x0, .grid = 0xc, .stack = 0x28, .arguments = 0x210},
+    {.target = 70, .block = 0x0, .grid = 0xc, .stack = 0x28, .arguments = 0x160},
 };
 
 typedef struct {
@@ -52,12 +52,14 @@ static annotate_slot slot_of(reader *self, const sass_insn *insn, const ir_insn 
     char *text = arena_slice(memory, operand->text, operand->length);
     if (g_str_has_suffix(text, ".reuse"))
         text[operand->length - strlen(".reuse")] = '\0';
-    annotate_slot slot = {text, .is_read = true};
+    annotate_slot slot = {.text = text, .is_read = true};
+
     bool is_bare = !operand->is_negated && !operand->is_inverted && !strpbrk(text, "|.");
     const sass_operand *first = insn->operands;
     while (first < operand && first->kind == SASS_IS_PREDICATE)
         first++;
     bool is_result = first == operand && !table_matches("*SETP*", insn->opcode);
+
     const char *special = phrase_term("special", text);
     if (special) {
         slot.fixed = meaning_new(memory, special);
@@ -71,6 +73,7 @@ static annotate_slot slot_of(reader *self, const sass_insn *insn, const ir_insn 
                        (table_matches("*IMAD.WIDE|*IMAD.HI", insn->opcode) && position >= 3);
         slot.fixed = constant_at(self, operand, is_wide ? 8 : 4);
     }
+
     IR_EACH_OPERAND (named, lowered) {
         if (named->position != position || named->reg != operand->reg ||
             operand->kind != SASS_IS_REGISTER || !is_bare)
@@ -92,8 +95,11 @@ static void fill_address(reader *self, annotate_step *step, const sass_operand *
         place->text = arena_slice(self->code.memory, sum, strcspn(sum, "]"));
     IR_EACH_OPERAND (named, lowered) {
         if (named->roles & IR_ADDRESS && named->reg == operand->reg && named->reg >= SASS_R0)
-            *slot = (annotate_slot){arena_printf(self->code.memory, "R%u", named->reg - SASS_R0),
-                                    .reg = named->reg, .count = named->count, .is_read = true};
+            *slot = (annotate_slot){
+                .text = arena_printf(self->code.memory, "R%u", named->reg - SASS_R0),
+                .reg = named->reg,
+                .count = named->count,
+                .is_read = true};
     }
 }
 
@@ -157,7 +163,8 @@ static bool read_halves(reader *self, const sass_insn *insn, annotate_step *step
             return false;
     }
     const char *text = arena_printf(self->code.memory, "0x%x", bits);
-    step->slots[3] = (annotate_slot){text, meaning_new(self->code.memory, text), .is_read = true};
+    step->slots[3] = (annotate_slot){
+        .text = text, .fixed = meaning_new(self->code.memory, text), .is_read = true};
     return true;
 }
 
@@ -186,10 +193,12 @@ static void add_insn(reader *self, const sass_machine *machine, size_t index)
         annotate_add(&self->code, phrase_for(&self->book, refine(self, insn, &named)));
     memcpy(step->slots, named.slots, sizeof named.slots);
     find_carries(step, insn);
+
     if (table_matches("LOP3|ULOP3", insn->opcode) && step->slots[SLOT_PREDICATE].text &&
         insn->operands->kind == SASS_IS_PREDICATE)
         step->remark = arena_printf(self->code.memory, "; %s = whether that is not 0",
                                     step->slots[SLOT_PREDICATE].text);
+
     annotate_writes(&self->code, step, lowered);
     step->forgets |= (lowered->flags & IR_UNMODELLED) != 0;
     if (insn->guard.kind == SASS_IS_PREDICATE)
@@ -198,6 +207,7 @@ static void add_insn(reader *self, const sass_machine *machine, size_t index)
         !(lowered->flags & IR_GUARDED) && lowered->flow != IR_NEXT && !ir_is_call(lowered);
     if (lowered->flow != IR_JUMP && lowered->flow != IR_CALL)
         return;
+
     bool is_found = lowered->value != IR_NO_TARGET;
     step->target = is_found ? machine->targets[index] + 1 : 0;
     step->escapes |= !is_found;
@@ -208,10 +218,10 @@ static void add_insn(reader *self, const sass_machine *machine, size_t index)
 const char **annotate_sass(const sass_machine *machine, arena *memory)
 {
     size_t count = machine->function->insns.count;
-    reader self = {{.register_count = SASS_REGISTER_COUNT,
-                    .first_per_lane = SASS_REGISTER_COUNT,
-                    .memory = memory},
-                   phrase_book_open("annotate/sass.txt", memory),
+    reader self = {.code = {.register_count = SASS_REGISTER_COUNT,
+                            .first_per_lane = SASS_REGISTER_COUNT,
+                            .memory = memory},
+                   .book = phrase_book_open("annotate/sass.txt", memory),
                    .launch = area_open("launch"),
                    .arguments = area_open("argument")};
     name_constants(&self, machine->function->target);

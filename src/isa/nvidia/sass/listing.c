@@ -125,6 +125,7 @@ static bool read_insn(sass_reader *self, const char *line, const char *text,
                       .control = {.result_scoreboard = SASS_NO_SCOREBOARD,
                                   .source_scoreboard = SASS_NO_SCOREBOARD},
                       .source = source};
+
     const char *comment = strstr(text, "/* 0x");
     if (self->target && !nvidia_has(self->target, NVIDIA_128_BIT_ENCODING))
         return fail(error, "line %u: this is sm_%u code, and SASS is read from sm_%u on", insn.line,
@@ -141,6 +142,7 @@ static bool read_insn(sass_reader *self, const char *line, const char *text,
         return fail(error,
                     "line %u: the address does not rise, and no heading starts a new function",
                     insn.line);
+
     while (comment > text && strchr("; \t", comment[-1]))
         comment--;
     read_text(&insn, arena_slice(&self->memory, text, (size_t)(comment - text)), &self->memory);
@@ -168,9 +170,12 @@ static source_frame *read_frame(sass_reader *self, const char *text, source_fram
 
 static void read_target(sass_reader *self, const char *text)
 {
-    const char *named = after(text, ".target") || after(text, "code for") ? strstr(text, "sm_")
-                        : after(text, ".headerflags")                     ? strstr(text, "_SM")
-                                                                          : NULL;
+    const char *named = NULL;
+    if (after(text, ".target") || after(text, "code for"))
+        named = strstr(text, "sm_");
+    else if (after(text, ".headerflags"))
+        named = strstr(text, "_SM");
+
     char *suffix;
     if (!named || !g_ascii_isdigit(named[3]))
         return;
@@ -204,7 +209,7 @@ static bool is_bare_heading(const sass_reader *self, const char *line)
 }
 
 /* A second block of Markdown holds the rest of a function only if its addresses follow on. */
-static bool goes_on(const sass_function *function, const char *address)
+static bool continues(const sass_function *function, const char *address)
 {
     return g_ascii_strtoull(address, NULL, 16) ==
            function->insns.items[function->insns.count - 1].address + SASS_INSN_BYTES;
@@ -220,6 +225,7 @@ const sass_function *sass_read_function(sass_reader *self, GError **error)
     arena_reset(&self->memory);
     g_clear_pointer(&function->labels, g_hash_table_unref);
     *function = (sass_function){"code", .labels = g_hash_table_new(g_str_hash, g_str_equal)};
+
     for (; self->next < self->file->line_count; self->next++) {
         const char *line = self->file->lines[self->next], *text = skip_blanks(line), *rest;
         size_t digits = g_str_has_prefix(text, "/*") ? strspn(text + 2, HEX_DIGITS) : 0,
@@ -227,7 +233,7 @@ const sass_function *sass_read_function(sass_reader *self, GError **error)
         if (digits && (rest = after(text + 2 + digits, "*/"))) {
             if (!g_ascii_isupper(*rest) && *rest != '@')
                 continue;
-            if (follows_fence && !goes_on(function, text + 2))
+            if (follows_fence && !continues(function, text + 2))
                 break;
             follows_fence = false;
             if (!read_insn(self, line, rest, source, error))

@@ -9,11 +9,11 @@ enum {
     Q_STORE,
     Q_CONSTANT,
     Q_TEXTURE,
-    Q_SPECIAL,
-    Q_WIDE,
+    Q_MUFU,
+    Q_CONVERSION,
     Q_DOUBLE,
-    Q_MATRIX,
-    Q_GROUP,
+    Q_MMA,
+    Q_WGMMA,
     Q_BULK,
     Q_SYSTEM,
     Q_OTHER,
@@ -30,20 +30,20 @@ G_STATIC_ASSERT(+SASS_GROUP_COUNTER < +IR_MAX_COUNTERS);
     .holds_sources = true
 #define IN_ORDER(name) .ordered_with = Q(name), .lands_before = Q(name)
 
-static const char *const queue_names[] = {"shared",  "global", "store",  "constant", "texture",
-                                          "special", "wide",   "double", "matrix",   "group",
-                                          "bulk",    "system", "other"};
+static const char *const queue_names[] = {"shared", "global",     "store",  "constant", "texture",
+                                          "mufu",   "conversion", "double", "mma",      "wgmma",
+                                          "bulk",   "system",     "other"};
 static const ir_queue queues[QUEUE_COUNT] = {
     [Q_SHARED] = {ROW("shared-memory access"), IN_ORDER(SHARED), .reads_before = MEMORY | Q(OTHER)},
     [Q_GLOBAL] = {ROW("load"), .reads_before = MEMORY | Q(OTHER), .safe_writers = Q(GLOBAL)},
     [Q_STORE] = {ROW("store"), .reads_before = MEMORY | Q(OTHER), .safe_writers = MEMORY},
     [Q_CONSTANT] = {ROW("constant load"), IN_ORDER(CONSTANT), .reads_before = Q(CONSTANT)},
     [Q_TEXTURE] = {ROW("texture access"), IN_ORDER(TEXTURE), .reads_before = Q(TEXTURE)},
-    [Q_SPECIAL] = {ROW("special function"), IN_ORDER(SPECIAL), .reads_before = Q(SPECIAL)},
-    [Q_WIDE] = {ROW("conversion"), IN_ORDER(WIDE), .reads_before = Q(WIDE)},
+    [Q_MUFU] = {ROW("special function"), IN_ORDER(MUFU), .reads_before = Q(MUFU)},
+    [Q_CONVERSION] = {ROW("conversion"), IN_ORDER(CONVERSION), .reads_before = Q(CONVERSION)},
     [Q_DOUBLE] = {ROW("f64 operation"), IN_ORDER(DOUBLE), .reads_before = Q(DOUBLE)},
-    [Q_MATRIX] = {ROW("MMA"), IN_ORDER(MATRIX), .reads_before = Q(MATRIX)},
-    [Q_GROUP] = {ROW("wgmma"), IN_ORDER(GROUP), .chains = true},
+    [Q_MMA] = {ROW("MMA"), IN_ORDER(MMA), .reads_before = Q(MMA)},
+    [Q_WGMMA] = {ROW("wgmma"), IN_ORDER(WGMMA), .chains = true},
     [Q_BULK] = {ROW("bulk copy"), .reads_before = Q(BULK)},
     [Q_SYSTEM] = {ROW("special-register read"), IN_ORDER(SYSTEM)},
     [Q_OTHER] = {ROW("operation"), .reads_before = Q(OTHER), .safe_writers = Q(OTHER)},
@@ -78,6 +78,12 @@ static const struct {
     {"generic", {.spaces = IR_GENERIC}},
 };
 
+static const struct {
+    const char *word;
+    uint8_t flow;
+} flow_words[] = {
+    {"jumps", IR_JUMP}, {"calls", IR_CALL}, {"returns", IR_JUMP_INDIRECT}, {"ends", IR_END}};
+
 static void read_property(row *made, const char *word)
 {
     for (size_t i = 0; i < QUEUE_COUNT && g_str_has_prefix(word, "queue="); i++)
@@ -93,11 +99,9 @@ static void read_property(row *made, const char *word)
             made->memory.spaces |= memory_words[i].memory.spaces;
         }
     }
-    made->flow = g_str_equal(word, "jumps")     ? IR_JUMP
-                 : g_str_equal(word, "calls")   ? IR_CALL
-                 : g_str_equal(word, "returns") ? IR_JUMP_INDIRECT
-                 : g_str_equal(word, "ends")    ? IR_END
-                                                : made->flow;
+    for (size_t i = 0; i < G_N_ELEMENTS(flow_words); i++)
+        if (g_str_equal(word, flow_words[i].word))
+            made->flow = flow_words[i].flow;
 }
 
 /* Returns NULL for an opcode that the table lacks. */
@@ -110,7 +114,7 @@ static const row *find_row(const char *opcode)
         const char *text = embedded_text("sass/instructions.txt");
         table_rows table = table_split(text_split(&memory, "", text, strlen(text), NULL), &memory);
         for (const table_row *from = table.items; from < table.items + table.count; from++) {
-            row made = {from->words[0], from->words + 1, .queue = IR_NO_QUEUE};
+            row made = {.pattern = from->words[0], .roles = from->words + 1, .queue = IR_NO_QUEUE};
             for (char **word = made.roles; *word; word++) {
                 made.role_count += !g_ascii_islower(**word);
                 read_property(&made, *word);
@@ -145,26 +149,34 @@ static void add(lowering *self, uint32_t reg, unsigned count, unsigned access, u
 {
     if (reg == SASS_NONE || self->count == IR_MAX_OPERANDS)
         return;
-    /* Predicates and uniform registers are read at issue, but for those of a bulk copy. */
+    /* Predicates and uniform registers are read at issue. Only a bulk copy holds uniform ones. */
     bool is_held =
         access == IR_READ && (reg >= SASS_R0 || (reg < SASS_UP0 && self->row->queue == Q_BULK));
     is_held |= access == IR_WRITE && self->row->has_early_flags && reg >= SASS_UP0 && reg < SASS_R0;
-    self->operands[self->count++] = (ir_operand){reg,
-                                                 roles | (is_held ? IR_HELD : 0),
-                                                 (uint8_t)MIN(count, SASS_REGISTER_COUNT - reg),
-                                                 (uint8_t)access,
-                                                 IR_BOTH_HALVES,
-                                                 self->position};
+    self->operands[self->count++] =
+        (ir_operand){.reg = reg,
+                     .roles = roles | (is_held ? IR_HELD : 0),
+                     .count = (uint8_t)MIN(count, SASS_REGISTER_COUNT - reg),
+                     .access = (uint8_t)access,
+                     .halves = IR_BOTH_HALVES,
+                     .position = self->position};
+}
+
+/* The registers that hold the data of a memory access. */
+static unsigned data_words(const sass_insn *insn)
+{
+    if (sass_has(insn, "256"))
+        return 8;
+    if (sass_has(insn, "128") || sass_has(insn, "F32x4"))
+        return 4;
+    return table_matches("*.64|*.F64|*.S64|*.U64|*.F32x2", insn->opcode) ? 2 : 1;
 }
 
 static unsigned width_of(const sass_insn *insn, const sass_operand *operand, const char *role)
 {
     enum { WIDEST = 128 };
     if (*role == 'V')
-        return sass_has(insn, "256")                                           ? 8
-               : sass_has(insn, "128") || sass_has(insn, "F32x4")              ? 4
-               : table_matches("*.64|*.F64|*.S64|*.U64|*.F32x2", insn->opcode) ? 2
-                                                                               : 1;
+        return data_words(insn);
     const char *columns = *role == 'N' ? strchr(insn->opcode, 'x') : NULL;
     if (columns && operand->reg == insn->operands->reg)
         return (unsigned)MIN(strtoul(columns + 1, NULL, 10) / (sass_has(insn, "F16") ? 4 : 2),
@@ -185,7 +197,9 @@ static bool is_named(const sass_operand *operand, const char *name)
     return operand->length == strlen(name) && strncmp(operand->text, name, operand->length) == 0;
 }
 
-/* The predicates before the first source are results, as a carry is; at most two, and not the last.
+/*
+ * Up to two predicates before the first source are results, such as a carry. A predicate that is
+ * the last operand is a result only if the row says so.
  */
 static void add_operands(lowering *self)
 {
@@ -202,6 +216,7 @@ static void add_operands(lowering *self)
             add(self, operand->reg, 1, is_result ? IR_WRITE : IR_READ, 0);
             continue;
         }
+
         const char *own = role < end ? *role++ : "1";
         unsigned access = *own == '>' ? IR_WRITE : IR_READ;
         predicates_left = access == IR_WRITE ? predicates_left : 0;
@@ -214,8 +229,18 @@ static void add_operands(lowering *self)
                 last->kind != SASS_IS_NUMBER || last->value >> bit & 1 ? SASS_P0 + bit : SASS_NONE,
                 1, access, 0);
     }
+
     self->position = IR_IMPLICIT;
     add(self, from->guard.reg, 1, IR_READ, IR_CONDITION);
+}
+
+/* Gives IR_MAX_COUNTERS for an operand that names no scoreboard. */
+static unsigned counter_named(const sass_operand *operand)
+{
+    if (is_named(operand, "gsb0"))
+        return SASS_GROUP_COUNTER;
+    return g_str_has_prefix(operand->text, "SB") ? (unsigned)(operand->text[2] - '0')
+                                                 : IR_MAX_COUNTERS;
 }
 
 /* As in DEPBAR.LE SB0, 0x2, {3,1}. */
@@ -224,10 +249,7 @@ static void add_counted_waits(const sass_insn *from, ir_insn *insn)
     for (const sass_operand *operand = from->operands;
          operand < from->operands + from->operand_count; operand++) {
         bool has_count = operand + 1 < from->operands + from->operand_count;
-        unsigned counter = is_named(operand, "gsb0") ? SASS_GROUP_COUNTER
-                           : g_str_has_prefix(operand->text, "SB")
-                               ? (unsigned)(operand->text[2] - '0')
-                               : IR_MAX_COUNTERS;
+        unsigned counter = counter_named(operand);
         if (has_count && counter <= SASS_GROUP_COUNTER)
             insn->waits[counter] = (uint8_t)MIN(operand[1].value, insn->waits[counter]);
         for (size_t i = 0; *operand->text == '{' && i < operand->length; i++)
@@ -243,14 +265,17 @@ static void add_control(const sass_insn *from, const row *known, ir_insn *insn)
         insn->waits[i] = control->awaited >> i & 1 ? 0 : IR_NO_WAIT;
     if (known->waits)
         add_counted_waits(from, insn);
+
     insn->flags |= control->awaited || known->waits ? IR_WAITS : 0;
-    insn->flags |=
-        (known->blocks ? IR_BLOCKS : 0) | (known->needs_all_done ? IR_NEEDS_ALL_DONE : 0);
+    insn->flags |= known->blocks ? IR_BLOCKS : 0;
+    insn->flags |= known->needs_all_done ? IR_NEEDS_ALL_DONE : 0;
+
+    /* The remainder turns SASS_NO_SCOREBOARD into the empty set. */
     insn->result_counters =
         (ir_counter_set)(BIT(control->result_scoreboard) % BIT(SASS_SCOREBOARDS));
     insn->source_counters =
         (ir_counter_set)(BIT(control->source_scoreboard) % BIT(SASS_SCOREBOARDS));
-    if (known->queue == Q_GROUP && from->operand_count &&
+    if (known->queue == Q_WGMMA && from->operand_count &&
         is_named(&from->operands[from->operand_count - 1], "gsb0"))
         insn->result_counters |= BIT(SASS_GROUP_COUNTER);
 }
@@ -265,7 +290,7 @@ static uint8_t bytes_moved(const sass_insn *from, const row *known)
             return 1;
         if (sass_has(from, "U16") || sass_has(from, "S16"))
             return 2;
-        return (uint8_t)(4 * width_of(from, NULL, "V"));
+        return (uint8_t)(4 * data_words(from));
     }
     return 0;
 }
@@ -318,14 +343,14 @@ static const char *spell_registers(const ir_machine *machine, uint32_t reg, uint
 static void init_machine(sass_machine *machine, const sass_function *function, arena *memory)
 {
     static const char *const names[] = {"SB0", "SB1", "SB2", "SB3", "SB4", "SB5", "gsb0"};
-    *machine = (sass_machine){{.register_count = SASS_REGISTER_COUNT,
-                               .uniform_count = SASS_P0,
-                               .instruction_alignment = SASS_INSN_BYTES,
-                               .mnemonic = mnemonic,
-                               .spell_registers = spell_registers},
-                              function,
-                              ARENA_ARRAY(memory, ir_insn, function->insns.count),
-                              ARENA_ARRAY(memory, uint32_t, function->insns.count)};
+    *machine = (sass_machine){.ir = {.register_count = SASS_REGISTER_COUNT,
+                                     .uniform_count = SASS_P0,
+                                     .instruction_alignment = SASS_INSN_BYTES,
+                                     .mnemonic = mnemonic,
+                                     .spell_registers = spell_registers},
+                              .function = function,
+                              .insns = ARENA_ARRAY(memory, ir_insn, function->insns.count),
+                              .targets = ARENA_ARRAY(memory, uint32_t, function->insns.count)};
     ir_set_queues(&machine->ir, queues, QUEUE_COUNT);
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         machine->ir.counters[i] = (ir_counter){names[i], 63};
@@ -338,15 +363,20 @@ void sass_lower(sass_machine *machine, const sass_function *function, arena *mem
     g_autoptr(GHashTable) rows = g_hash_table_new(g_str_hash, g_str_equal);
     ir_queue_set asynchronous = 0;
     init_machine(machine, function, memory);
+
     for (size_t i = 0; i < function->insns.count; i++) {
         const sass_insn *from = &function->insns.items[i];
-        lowering made = {from, g_hash_table_lookup(rows, from->opcode)};
+        lowering made = {.from = from, .row = g_hash_table_lookup(rows, from->opcode)};
         if (!made.row) {
             made.row = find_row(from->opcode);
             made.row = made.row ? made.row : &unknown;
             g_hash_table_insert(rows, (void *)from->opcode, (void *)made.row);
         }
         add_operands(&made);
+
+        unsigned flags = made.row == &unknown ? IR_UNMODELLED : 0;
+        if (from->guard.is_inverted)
+            flags |= IR_UNLESS;
         ir_insn *insn = &machine->insns[i];
         *insn = (ir_insn){.memory = made.row->memory,
                           .operands =
@@ -355,8 +385,7 @@ void sass_lower(sass_machine *machine, const sass_function *function, arena *mem
                           .address = from->address,
                           .size = SASS_INSN_BYTES,
                           .flow = made.row->flow,
-                          .flags = (made.row == &unknown ? IR_UNMODELLED : 0) |
-                                   (from->guard.is_inverted ? IR_UNLESS : 0),
+                          .flags = flags,
                           .queues = made.row->queue == IR_NO_QUEUE ? 0 : BIT(made.row->queue),
                           .detail = made.row->may_be_fixed};
         if (insn->memory.spaces)
@@ -367,6 +396,8 @@ void sass_lower(sass_machine *machine, const sass_function *function, arena *mem
             insn->queues = Q(OTHER);
         asynchronous |= insn->result_counters ? insn->queues & ~Q(OTHER) : 0;
     }
+
+    /* Some opcodes are asynchronous only on some GPUs, which the function's scoreboards show. */
     for (ir_insn *insn = machine->insns; insn < machine->insns + function->insns.count; insn++)
         if (insn->detail && !insn->result_counters && !insn->source_counters)
             insn->queues &= asynchronous;

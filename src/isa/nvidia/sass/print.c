@@ -35,9 +35,9 @@ static void append_words(GString *out, const sass_insn *insn,
         g_string_append_printf(out, "raises SB%u until it is done; ", control.result_scoreboard);
     g_string_append(out,
                     strstr(insn->text, ".reuse") ? "keeps .reuse operands for the next; " : "");
-    g_string_append_printf(out, "next in %u cycle%s%s", control.stall,
-                           control.stall == 1 ? "" : "s",
-                           control.yields ? ", other warps first" : "");
+    g_string_append_printf(out, "next in %u cycle%s", control.stall, control.stall == 1 ? "" : "s");
+    if (control.yields)
+        g_string_append(out, ", other warps first");
     raisers[control.source_scoreboard] = raisers[control.result_scoreboard] = insn;
 }
 
@@ -48,12 +48,15 @@ void sass_print(GString *out, const sass_machine *machine, bool annotates)
     arena memory = {0};
     const char **labels = ARENA_ZEROED(&memory, const char *, function->insns.count + 2);
     const char **words = annotates ? annotate_sass(machine, &memory) : NULL;
+
+    /* Of several labels at one place, the first in the alphabet is shown. */
     GHashTableIter each;
     g_hash_table_iter_init(&each, function->labels);
     for (void *name, *number; g_hash_table_iter_next(&each, &name, &number);)
         if (GPOINTER_TO_SIZE(number) > 1 && (!labels[GPOINTER_TO_SIZE(number)] ||
                                              strcmp(name, labels[GPOINTER_TO_SIZE(number)]) < 0))
             labels[GPOINTER_TO_SIZE(number)] = name;
+
     text_append_visible(out, demangle(&memory, function->name));
     g_string_append_printf(out, function->target ? ": // sm_%u\n" : ":\n", function->target);
     for (size_t i = 0; i < function->insns.count; i++) {
@@ -62,6 +65,7 @@ void sass_print(GString *out, const sass_machine *machine, bool annotates)
             text_append_visible(out, labels[i + 1]);
             g_string_append(out, ":\n");
         }
+
         size_t start = out->len;
         g_string_append_printf(out, "    0x%04x  ", insn->address);
         text_append_visible(out, insn->text);

@@ -37,18 +37,32 @@ static unsigned count_blocks(const sass_value *address, uint32_t lanes, unsigned
     return count;
 }
 
+/* The words that each lane moves. */
+static unsigned words_moved(const sass_insn *insn)
+{
+    if (sass_has(insn, "128"))
+        return 4;
+    return sass_has(insn, "64") || sass_has(insn, "F64") ? 2 : 1;
+}
+
+/* LDSM and STSM move 1, 2 or 4 matrices of 8 rows, and one lane gives each row's address. */
+static unsigned matrix_rows(const sass_insn *insn)
+{
+    if (sass_has(insn, "4"))
+        return 32;
+    return sass_has(insn, "2") ? 16 : 8;
+}
+
 static void count_passes(const sass_values *values, const sass_insn *insn, const timing_insn *made,
                          timing_outcome *outcome)
 {
     const sass_operand *place = NULL;
     for (uint32_t i = 0; i < insn->operand_count; i++)
         place = insn->operands[i].kind == SASS_IS_ADDRESS ? &insn->operands[i] : place;
-    unsigned words = sass_has(insn, "128")                           ? 4
-                     : sass_has(insn, "64") || sass_has(insn, "F64") ? 2
-                                                                     : 1;
+    unsigned words = words_moved(insn);
     sass_value address = place ? sass_value_of(values, place) : (sass_value){0};
     if (table_matches("LDSM|STSM", insn->opcode)) {
-        unsigned rows = sass_has(insn, "4") ? 32 : sass_has(insn, "2") ? 16 : 8;
+        unsigned rows = matrix_rows(insn);
         outcome->passes = shared_passes(&address, UINT32_MAX >> (SASS_LANES - rows), 4, false);
     } else if (made->reach != TIMING_ON_CHIP) {
         outcome->passes = MAX(count_blocks(&address, outcome->lanes, LINE_BYTES), words);
@@ -71,7 +85,7 @@ static timing_outcome evaluate(const timing_code *code, uint32_t index, uint32_t
         count_passes(values, insn, made, &outcome);
     else if (*insn->opcode && g_str_has_prefix(insn->opcode + 1, "GMMA.64x"))
         outcome.passes = (uint8_t)(strtoul(insn->opcode + strlen("HGMMA.64x"), NULL, 10) / 8);
-    /* These go by whether the warp has come apart. */
+    /* These branches test whether the warp has diverged, and it is taken to be converged. */
     if (made->flow == IR_JUMP &&
         (sass_has(insn, "DIV") || sass_has(insn, "CONV") || sass_has(insn, "ANY")))
         outcome = (timing_outcome){sass_has(insn, "CONV") ? outcome.lanes : 0};
@@ -91,6 +105,7 @@ static void find_role(timing_insn *made, const sass_insn *insn)
     bool stores = access.effects & EFFECT_WRITES && !copies;
     /* Only a copy that the warp's own lanes make is timed as a load. */
     bool is_timed = copies ? table_matches("LDGSTS", insn->opcode) : access.spaces;
+
     /* An argument is fetched like a constant, and is no load that the user wrote. */
     if (is_timed &&
         !(table_matches("LDC|LDCU", insn->opcode) && !ir_with_role(made->effects, IR_ADDRESS))) {
@@ -105,9 +120,10 @@ static void find_role(timing_insn *made, const sass_insn *insn)
     } else if (strstr(insn->text, "SR_CLOCKLO")) {
         made->role = TIMING_CLOCK;
     } else if (g_str_has_prefix(insn->opcode, "BAR.") && insn->operand_count) {
-        made->role = sass_has(insn, "ARV")              ? TIMING_ARRIVAL
-                     : sass_has(insn, "DEFER_BLOCKING") ? TIMING_LAZY_BARRIER
-                                                        : TIMING_BARRIER;
+        if (sass_has(insn, "ARV"))
+            made->role = TIMING_ARRIVAL;
+        else
+            made->role = sass_has(insn, "DEFER_BLOCKING") ? TIMING_LAZY_BARRIER : TIMING_BARRIER;
         made->barrier = (uint8_t)insn->operands->value;
         made->barrier_warps =
             insn->operand_count > 1 ? (uint8_t)(insn->operands[1].value / SASS_LANES) : 0;
@@ -135,10 +151,11 @@ static void find_slots(timing_insn *made, const sass_insn *insn)
 timing_code sass_timing_code(const sass_machine *machine, arena *memory)
 {
     const sass_function *function = machine->function;
-    timing_code code = {function->name,
-                        function->target ? arena_printf(memory, "sm_%u", function->target) : "SASS",
-                        ARENA_ARRAY(memory, timing_insn, function->insns.count),
-                        (uint32_t)function->insns.count,
+    timing_code code = {.name = function->name,
+                        .target = function->target ? arena_printf(memory, "sm_%u", function->target)
+                                                   : "SASS",
+                        .insns = ARENA_ARRAY(memory, timing_insn, function->insns.count),
+                        .count = (uint32_t)function->insns.count,
                         .bytes = (uint32_t)function->insns.count * SASS_INSN_BYTES,
                         .lanes = SASS_LANES,
                         .warp = "warp",
@@ -146,15 +163,16 @@ timing_code sass_timing_code(const sass_machine *machine, arena *memory)
                         .evaluate = evaluate,
                         .values = sass_values_new(machine, memory),
                         .machine = &machine->ir};
+
     for (uint32_t i = 0; i < code.count; i++) {
         const sass_insn *insn = &function->insns.items[i];
         const ir_insn *effects = &machine->insns[i];
-        code.insns[i] = (timing_insn){effects,
-                                      insn->opcode,
-                                      insn->text,
-                                      arena_printf(memory, "0x%04x", insn->address),
-                                      insn->source,
-                                      insn->line,
+        code.insns[i] = (timing_insn){.effects = effects,
+                                      .opcode = insn->opcode,
+                                      .text = insn->text,
+                                      .label = arena_printf(memory, "0x%04x", insn->address),
+                                      .source = insn->source,
+                                      .line = insn->line,
                                       .target = machine->targets[i],
                                       .flow = effects->flow,
                                       .is_guarded = effects->flags & IR_GUARDED,

@@ -10,29 +10,29 @@ enum { ROUND_NUMBER = 4096, MOST_SOURCES = 6 };
 typedef enum {
     UNKNOWN,
     MOVE,
-    HALVES,
+    HALF_FMA,
     MULTIPLY,
-    SUM,
-    SCALED_SUM,
-    FUNNEL,
+    ADD,
+    LEA,
+    FUNNEL_SHIFT,
     LOGIC,
     COMPARE,
     SELECT,
-    EXTREME,
+    MIN_MAX,
     ABSOLUTE,
     EXTEND
 } meaning;
 
 static const char *const patterns[] = {[MOVE] = "MOV|UMOV|S2R|S2UR|CS2R|R2UR|LDC|ULDC|LDCU",
-                                       [HALVES] = "HFMA2",
+                                       [HALF_FMA] = "HFMA2",
                                        [MULTIPLY] = "IMAD|UIMAD",
-                                       [SUM] = "IADD3|UIADD3|VIADD|IADD",
-                                       [SCALED_SUM] = "LEA|ULEA",
-                                       [FUNNEL] = "SHF|USHF",
+                                       [ADD] = "IADD3|UIADD3|VIADD|IADD",
+                                       [LEA] = "LEA|ULEA",
+                                       [FUNNEL_SHIFT] = "SHF|USHF",
                                        [LOGIC] = "LOP3|ULOP3|PLOP3|UPLOP3",
                                        [COMPARE] = "ISETP|UISETP",
                                        [SELECT] = "SEL|USEL",
-                                       [EXTREME] = "IMNMX|VIMNMX",
+                                       [MIN_MAX] = "IMNMX|VIMNMX",
                                        [ABSOLUTE] = "IABS",
                                        [EXTEND] = "SGXT|USGXT"};
 
@@ -72,9 +72,24 @@ void sass_values_start(sass_values *self, unsigned warp, const uint32_t block[3]
 
 #define FOR_LANES for (unsigned lane = 0; lane < SASS_LANES; lane++)
 
-static sass_value special(const sass_values *self, const char *name)
+/* Gives 0 for anything but the axes X, Y and Z. */
+static uint32_t thread_index(const uint32_t block[3], uint32_t thread, char axis)
 {
-    const uint32_t *block = self->block;
+    switch (axis) {
+    case 'X':
+        return thread % block[0];
+    case 'Y':
+        return thread / block[0] % block[1];
+    case 'Z':
+        return thread / block[0] / block[1];
+    default:
+        return 0;
+    }
+}
+
+static sass_value special_register(const sass_values *self, const char *name)
+{
+
     bool is_thread = g_str_has_prefix(name, "SR_TID."),
          is_lane = g_str_has_prefix(name, "SR_LANEID");
     sass_value value = {.is_guessed = !is_thread && !is_lane && !g_str_has_prefix(name, "SRZ")};
@@ -82,11 +97,7 @@ static sass_value special(const sass_values *self, const char *name)
     FOR_LANES
     {
         uint32_t thread = self->warp * SASS_LANES + lane;
-        value.lanes[lane] = is_lane       ? lane
-                            : axis == 'X' ? thread % block[0]
-                            : axis == 'Y' ? thread / block[0] % block[1]
-                            : axis == 'Z' ? thread / block[0] / block[1]
-                                          : 0;
+        value.lanes[lane] = is_lane ? lane : thread_index(self->block, thread, axis);
     }
     return value;
 }
@@ -95,7 +106,7 @@ sass_value sass_value_of(const sass_values *self, const sass_operand *operand)
 {
     sass_value value = self->registers[operand->reg];
     if (operand->kind == SASS_IS_OTHER)
-        return special(self, operand->text ? operand->text : "");
+        return special_register(self, operand->text ? operand->text : "");
     uint32_t added = operand->value + self->registers[operand->uniform].lanes[0],
              scale = MAX(operand->scale, 1);
     if (operand->kind == SASS_IS_CONSTANT) {
@@ -137,10 +148,12 @@ timing_outcome sass_test_guard(const sass_values *self, uint32_t index, uint32_t
 }
 
 typedef struct {
-    uint32_t word, high; /* the result; the high word of a wide one */
-    uint32_t flag;       /* a carry or a condition */
+    uint32_t word;
+    uint32_t high; /* the second word of a 64-bit result */
+    uint32_t flag; /* a carry or a condition */
 } result;
 
+/* Tells whether the modifiers in the caller's `with` include this one. */
 #define HAS(name) (with >> (name)&1)
 
 static int64_t widened(uint32_t with, uint32_t word)
@@ -151,22 +164,50 @@ static int64_t widened(uint32_t with, uint32_t word)
 static uint32_t compare(uint32_t with, const uint32_t *in)
 {
     int64_t a = widened(with, in[0]), b = widened(with, in[1]);
-    bool holds = a < b     ? HAS(LT) | HAS(LE) | HAS(NE)
-                 : a > b   ? HAS(GT) | HAS(GE) | HAS(NE)
-                 : HAS(EX) ? in[3]
-                           : HAS(EQ) | HAS(LE) | HAS(GE);
-    return HAS(OR) ? holds | in[2] : HAS(XOR) ? holds ^ in[2] : holds & in[2];
+    bool holds;
+    if (a < b)
+        holds = HAS(LT) | HAS(LE) | HAS(NE);
+    else if (a > b)
+        holds = HAS(GT) | HAS(GE) | HAS(NE);
+    else if (HAS(EX))
+        holds = in[3]; /* the high words are equal, so the comparison of the low ones decides */
+    else
+        holds = HAS(EQ) | HAS(LE) | HAS(GE);
+
+    if (HAS(OR))
+        return holds | in[2];
+    return HAS(XOR) ? holds ^ in[2] : holds & in[2];
 }
 
-static uint32_t funnel(uint32_t with, const uint32_t *in)
+static uint32_t funnel_shift(uint32_t with, const uint32_t *in)
 {
-    uint32_t limit = HAS(U32) | HAS(S32) ? 32 : 63,
-             count = HAS(WRAP) ? in[1] % 32 : MIN(in[1], limit);
+    uint32_t limit = HAS(U32) | HAS(S32) ? 32 : 63;
+    uint32_t count = HAS(WRAP) ? in[1] % 32 : MIN(in[1], limit);
     uint64_t both = (uint64_t)in[2] << 32 | in[0];
-    both = !HAS(RIGHT)           ? both << count
-           : HAS(U32) | HAS(U64) ? both >> count
-                                 : (uint64_t)((int64_t)both >> count);
+    if (!HAS(RIGHT))
+        both <<= count;
+    else if (HAS(U32) | HAS(U64))
+        both >>= count;
+    else
+        both = (uint64_t)((int64_t)both >> count);
     return (uint32_t)(HAS(HI) ? both >> 32 : both);
+}
+
+/* The word that LEA adds: the low or the high one of its shifted source. */
+static uint32_t lea_shifted(uint32_t with, const uint32_t *in)
+{
+    if (!HAS(HI))
+        return in[0] << in[2] % 32;
+    if (HAS(SX32))
+        return (uint32_t)((uint64_t)(int64_t)(int32_t)in[0] << in[2] % 32 >> 32);
+    return (uint32_t)(((uint64_t)in[2] << 32 | in[0]) << in[3] % 32 >> 32);
+}
+
+static uint32_t extended(uint32_t with, uint32_t word, uint32_t bits)
+{
+    if (!bits || bits >= 32)
+        return word;
+    return HAS(U32) ? bit_field(word, 0, bits) : (uint32_t)sign_extend(word, bits);
 }
 
 /* borrows counts the negated sources that were 0, whose carry the negation has lost. */
@@ -174,40 +215,39 @@ static result compute(sass_form form, const uint32_t *in, unsigned count, unsign
 {
     uint32_t with = form.modifiers;
     uint64_t wide = 0;
+
     switch ((meaning)form.meaning) {
     case MULTIPLY:
         wide = (uint64_t)widened(with, in[0]) * (uint64_t)widened(with, in[1]) + in[2] +
                (HAS(X) ? in[3] : 0);
-        return (result){(uint32_t)(HAS(HI) ? wide >> 32 : wide), (uint32_t)(wide >> 32)};
-    case SUM:
+        return (result){.word = (uint32_t)(HAS(HI) ? wide >> 32 : wide),
+                        .high = (uint32_t)(wide >> 32)};
+    case ADD:
         for (unsigned i = 0; i < count; i++)
             wide += in[i];
-        return (result){(uint32_t)wide, 0, (wide >> 32) + borrows != 0};
-    case SCALED_SUM:
-        wide = !HAS(HI)    ? in[0] << in[2] % 32
-               : HAS(SX32) ? (uint32_t)((uint64_t)(int64_t)(int32_t)in[0] << in[2] % 32 >> 32)
-                           : (uint32_t)(((uint64_t)in[2] << 32 | in[0]) << in[3] % 32 >> 32);
+        return (result){.word = (uint32_t)wide, .flag = (wide >> 32) + borrows != 0};
+    case LEA:
+        wide = lea_shifted(with, in);
         wide += (uint64_t)in[1] + (HAS(X) && count ? in[count - 1] : 0);
-        return (result){(uint32_t)wide, 0, (uint32_t)(wide >> 32)};
-    case FUNNEL:
-        return (result){funnel(with, in)};
+        return (result){.word = (uint32_t)wide, .flag = (uint32_t)(wide >> 32)};
+    case FUNNEL_SHIFT:
+        return (result){.word = funnel_shift(with, in)};
     case LOGIC:
         wide = by_truth_table(in[3], in[0], in[1], in[2]);
-        return (result){(uint32_t)wide, 0, wide != 0};
+        return (result){.word = (uint32_t)wide, .flag = wide != 0};
     case COMPARE:
-        return (result){0, 0, compare(with, in)};
+        return (result){.flag = compare(with, in)};
     case SELECT:
-        return (result){in[2] ? in[0] : in[1]};
-    case EXTREME:
-        return (result){(widened(with, in[0]) < widened(with, in[1])) == in[2] ? in[0] : in[1]};
+        return (result){.word = in[2] ? in[0] : in[1]};
+    case MIN_MAX:
+        return (result){.word =
+                            (widened(with, in[0]) < widened(with, in[1])) == in[2] ? in[0] : in[1]};
     case ABSOLUTE:
-        return (result){(int32_t)in[0] < 0 ? -in[0] : in[0]};
+        return (result){.word = (int32_t)in[0] < 0 ? -in[0] : in[0]};
     case EXTEND:
-        return (result){in[1] - 1 > 30 ? in[0]
-                        : HAS(U32)     ? bit_field(in[0], 0, in[1])
-                                       : (uint32_t)sign_extend(in[0], in[1])};
+        return (result){.word = extended(with, in[0], in[1])};
     default:
-        return (result){in[0]};
+        return (result){.word = in[0]};
     }
 }
 
@@ -248,15 +288,17 @@ static void find_results(const sass_values *self, uint32_t index, sass_value res
     sass_value sources[MOST_SOURCES] = {0};
     unsigned first = first_source(insn, form.meaning),
              count = MIN(insn->operand_count - MIN(first, insn->operand_count), MOST_SOURCES);
-    bool is_guessed = false, is_on_predicates = form.meaning == LOGIC && count &&
-                                                insn->operands[first].kind == SASS_IS_PREDICATE;
+    bool is_guessed = false;
+    bool is_on_predicates =
+        form.meaning == LOGIC && count && insn->operands[first].kind == SASS_IS_PREDICATE;
     for (unsigned i = 0; i < count; i++)
         is_guessed |= (sources[i] = sass_value_of(self, &insn->operands[first + i])).is_guessed;
-    if (form.meaning == HALVES) {
+    if (form.meaning == HALF_FMA) {
         is_guessed = !is_small_constant(insn, sources->lanes);
         FOR_LANES
         sources->lanes[lane] = sources->lanes[0];
     }
+
     FOR_LANES
     {
         uint32_t in[MOST_SOURCES];
@@ -270,6 +312,7 @@ static void find_results(const sass_values *self, uint32_t index, sass_value res
         results[1].lanes[lane] = made.high;
         results[2].lanes[lane] = is_on_predicates ? made.word & 1 : made.flag;
     }
+
     results[0].is_guessed = results[2].is_guessed = is_guessed;
     results[1].is_guessed =
         is_guessed || form.meaning != MOVE || !count || insn->operands[first].kind != SASS_IS_OTHER;
@@ -287,17 +330,19 @@ void sass_evaluate(sass_values *self, uint32_t index, uint32_t running, timing_o
         return;
     if (is_followed)
         find_results(self, index, results);
+
     IR_EACH_OPERAND (operand, effects) {
         bool is_flag = operand->reg >= SASS_UP0 && operand->reg < SASS_B0;
         timing_outcome where = guard;
         where.lanes = operand->reg < SASS_P0 ? UINT32_MAX : guard.lanes;
-        for (unsigned i = 0; operand->access == IR_WRITE && i < operand->count; i++)
-            assign(&self->registers[operand->reg + i],
-                   !is_followed || i > 1 ||
-                           (is_flag && (flags++ || operand->position >
-                                                       (self->forms[index].meaning != COMPARE)))
-                       ? &unknown
-                       : &results[is_flag ? 2 : i],
-                   running, where);
+        for (unsigned i = 0; operand->access == IR_WRITE && i < operand->count; i++) {
+            bool is_known = is_followed && i <= 1;
+            /* Of the predicates that are written, only the first is computed. */
+            if (is_known && is_flag)
+                is_known = !flags++ && operand->position <= (self->forms[index].meaning != COMPARE);
+            const sass_value *computed = &results[is_flag ? 2 : MIN(i, 1)];
+            assign(&self->registers[operand->reg + i], is_known ? computed : &unknown, running,
+                   where);
+        }
     }
 }

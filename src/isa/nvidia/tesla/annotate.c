@@ -7,11 +7,12 @@
 enum { LONGEST_MEANING = 90, LAUNCH_Y_BITS = 0x3ff };
 
 /* The first slot of each kind of thing that is followed. */
-enum { REGISTERS = 0,
+enum {
+    REGISTERS = 0,
     HALVES = REGISTERS + TESLA_REGISTERS,
     ADDRESSES = HALVES + 2 * TESLA_REGISTERS,
     TESTS = ADDRESSES + TESLA_ADDRESS_REGISTERS, /* the comparison that flags come from */
-    LOADED_AS = TESTS + TESLA_FLAG_REGISTERS, /* the type that a register was loaded as */
+    LOADED_AS = TESTS + TESLA_FLAG_REGISTERS,    /* the type that a register was loaded as */
     SLOTS = LOADED_AS + TESLA_REGISTERS,
 };
 
@@ -34,12 +35,16 @@ typedef struct {
 /* Gives -1 for an operand that is not followed. */
 static int slot_of(tesla_operand operand)
 {
-switch (operand.kind) {
-case TESLA_REGISTER: return REGISTERS + (int)operand.value;
-case TESLA_HALF: return HALVES + (int)operand.value;
-case TESLA_ADDRESS: return ADDRESSES + (int)operand.value;
-default: return -1;
-}
+    switch (operand.kind) {
+    case TESLA_REGISTER:
+        return REGISTERS + (int)operand.value;
+    case TESLA_HALF:
+        return HALVES + (int)operand.value;
+    case TESLA_ADDRESS:
+        return ADDRESSES + (int)operand.value;
+    default:
+        return -1;
+    }
 }
 
 static const char *launch_value(annotator *self, tesla_operand operand)
@@ -88,27 +93,34 @@ static const char *grouped(annotator *self, const char *text)
 /* What an operand holds for the whole launch, or NULL if that is not known. */
 static const char *fixed_value(annotator *self, tesla_operand operand)
 {
-return operand.kind == TESLA_CONSTANT ? pooled(self, operand) : launch_value(self, operand);
+    return operand.kind == TESLA_CONSTANT ? pooled(self, operand) : launch_value(self, operand);
 }
 
 /* Leaves out the operand's modifiers. */
 static const char *bare_meaning_of(annotator *self, tesla_operand operand)
 {
-uint32_t allocated = self->kernel->facts.registers;
-if (operand.kind == TESLA_REGISTER && tesla_words_in(operand) > 1) return NULL;
-if (operand.kind == TESLA_REGISTER && allocated && operand.value >= allocated) return "0";
-if (slot_of(operand) >= 0) return self->now.slots[slot_of(operand)];
-if (operand.kind == TESLA_IMMEDIATE) return literal(self, operand.value, operand.type);
-return fixed_value(self, operand);
+    uint32_t allocated = self->kernel->facts.registers;
+    if (operand.kind == TESLA_REGISTER && tesla_words_in(operand) > 1)
+        return NULL;
+    if (operand.kind == TESLA_REGISTER && allocated && operand.value >= allocated)
+        return "0";
+    if (slot_of(operand) >= 0)
+        return self->now.slots[slot_of(operand)];
+    if (operand.kind == TESLA_IMMEDIATE)
+        return literal(self, operand.value, operand.type);
+    return fixed_value(self, operand);
 }
 
 static const char *meaning_of(annotator *self, tesla_operand operand)
 {
-const char *meaning = bare_meaning_of(self, operand);
-if (!meaning) return NULL;
-if (operand.absolute) meaning = TEXT("abs(%s)", meaning);
-if (operand.negated || operand.inverted) meaning = TEXT("%c%s", operand.negated ? '-' : '~', grouped(self, meaning));
-return meaning;
+    const char *meaning = bare_meaning_of(self, operand);
+    if (!meaning)
+        return NULL;
+    if (operand.absolute)
+        meaning = TEXT("abs(%s)", meaning);
+    if (operand.negated || operand.inverted)
+        meaning = TEXT("%c%s", operand.negated ? '-' : '~', grouped(self, meaning));
+    return meaning;
 }
 
 static const char *name_of(annotator *self, tesla_operand operand)
@@ -178,18 +190,19 @@ static void say_sources(annotator *self, const tesla_insn *insn)
     bool has_said_type = false;
     for (const tesla_operand *source = insn->sources; source < insn->sources + 3; source++) {
         tesla_operand bare = *source;
-bare.post_increments = bare.negated = bare.inverted = bare.absolute = false;
-const char *value = fixed_value(self, bare);
-bool is_in_header = value && bare.kind == TESLA_SHARED && bare.value < TESLA_HEADER_BYTES;
-const char *misnomer = is_in_header ? tesla_header[bare.value / 2].misnomer : NULL;
-if (misnomer && bare.value)
+        bare.post_increments = bare.negated = bare.inverted = bare.absolute = false;
+        const char *value = fixed_value(self, bare);
+        bool is_in_header = value && bare.kind == TESLA_SHARED && bare.value < TESLA_HEADER_BYTES;
+        const char *misnomer = is_in_header ? tesla_header[bare.value / 2].misnomer : NULL;
+        if (misnomer && bare.value)
             SAY("%s, which decuda misnames %s, is really %s\n", name_of(self, bare), misnomer,
                 value);
         else if (value)
             SAY("%s is %s\n", name_of(self, bare), value);
-        
-const char *loaded = bare.kind == TESLA_REGISTER ? self->now.slots[LOADED_AS + bare.value] : NULL;
-if (loaded && tesla_types[bare.type].is_float && !has_said_type)
+
+        const char *loaded =
+            bare.kind == TESLA_REGISTER ? self->now.slots[LOADED_AS + bare.value] : NULL;
+        if (loaded && tesla_types[bare.type].is_float && !has_said_type)
             SAY("registers have no type: the bits loaded into $r%u as %s are used here as %s\n",
                 bare.value, loaded, tesla_types[bare.type].name);
         has_said_type |= loaded != NULL;
@@ -198,7 +211,8 @@ if (loaded && tesla_types[bare.type].is_float && !has_said_type)
 
 static void say_address(annotator *self, tesla_operand place)
 {
-    const char *address = place.kind == TESLA_GLOBAL ? self->now.slots[REGISTERS + place.value] : NULL;
+    const char *address =
+        place.kind == TESLA_GLOBAL ? self->now.slots[REGISTERS + place.value] : NULL;
     if (address)
         SAY("that address is %s\n", address);
 }
@@ -226,7 +240,7 @@ static void say_details(annotator *self, const tesla_insn *insn)
     static const char *const roundings[] = {"to nearest", "down", "up", "toward zero"};
     const tesla_type_facts *from = &tesla_types[insn->sources[0].type],
                            *to = &tesla_types[insn->result.type];
-    
+
     if (insn->op == TESLA_CONVERT && from != to)
         SAY(", converted from %s to %s", from->name, to->name);
     else if (insn->op == TESLA_RANGE_REDUCE)
@@ -241,8 +255,8 @@ static void say_details(annotator *self, const tesla_insn *insn)
         SAY(", rounded %s%s", roundings[insn->rounding],
             insn->rounds_to_integer ? " to an integer" : "");
     if (insn->saturates)
-SAY("%s", to->is_float ? ", kept within 0 and 1" : ", saturating");
-SAY("\n");
+        SAY("%s", to->is_float ? ", kept within 0 and 1" : ", saturating");
+    SAY("\n");
 }
 
 /* Gives the meaning of the result, where the formula is all there is to it. */
@@ -257,24 +271,26 @@ static const char *say_value(annotator *self, const tesla_insn *insn)
         insn->carries || insn->rounds_to_integer || from->is_float != to->is_float ||
         from->bytes > to->bytes || from->bytes == 1)
         return NULL;
-    
-if (g_str_equal(meaning, TEXT("(threadIdx.y + 1024 * threadIdx.z) & %d", LAUNCH_Y_BITS))) return "threadIdx.y";
-if (g_str_equal(meaning, "(threadIdx.y + 1024 * threadIdx.z) >> 10")) return "threadIdx.z";
-return meaning;
+
+    if (g_str_equal(meaning, TEXT("(threadIdx.y + 1024 * threadIdx.z) & %d", LAUNCH_Y_BITS)))
+        return "threadIdx.y";
+    if (g_str_equal(meaning, "(threadIdx.y + 1024 * threadIdx.z) >> 10"))
+        return "threadIdx.z";
+    return meaning;
 }
 
 /* Notes what the result means and what the flags test. Either may be NULL. */
 static void remember(annotator *self, const tesla_insn *insn, const char *meaning, const char *test)
 {
-tesla_operand result = insn->result;
+    tesla_operand result = insn->result;
     forget_operand(self, result);
     for (size_t i = 0; i < 3; i++)
         if (insn->sources[i].post_increments)
             forget_operand(self, insn->sources[i]);
 
-/* Where some threads keep their old value, nothing is known of the register. */
-bool is_sure = insn->condition == TESLA_ALWAYS && !insn->locks;
-if (insn->sets_flags)
+    /* Where some threads keep their old value, nothing is known of the register. */
+    bool is_sure = insn->condition == TESLA_ALWAYS && !insn->locks;
+    if (insn->sets_flags)
         self->now.slots[TESTS + insn->flags] = is_sure ? test : NULL;
     if (is_sure && slot_of(result) >= 0)
         self->now.slots[slot_of(result)] = meaning;
@@ -287,7 +303,7 @@ static void say_computation(annotator *self, const tesla_insn *insn)
 {
     tesla_operand result = insn->result;
     const char *meaning = NULL, *test = insn->op == TESLA_SET ? comparison(self, insn, true) : NULL;
-    
+
     if (insn->op == TESLA_SET)
         SAY("gives all ones if %s (as %s), and otherwise 0\n", comparison(self, insn, false),
             tesla_types[insn->sources[0].type].name);
@@ -336,14 +352,14 @@ static void merge(annotator *self, uint32_t address, const meanings *from)
 
 static void say_control(annotator *self, const tesla_insn *insn)
 {
-bool retires = insn->op == TESLA_RETURN && !self->has_calls;
-SAY("%s", retires ? "retires the threads" : tesla_operations[insn->op].formula);
-if (tesla_has_target(insn)) {
-bool goes_there = insn->op == TESLA_BRANCH || insn->op == TESLA_PUSH_BREAK;
-SAY(" %s 0x%06x", goes_there ? "to" : "at", insn->target);
-}
-SAY("\n");
-say_guard(self, insn);
+    bool retires = insn->op == TESLA_RETURN && !self->has_calls;
+    SAY("%s", retires ? "retires the threads" : tesla_operations[insn->op].formula);
+    if (tesla_has_target(insn)) {
+        bool goes_there = insn->op == TESLA_BRANCH || insn->op == TESLA_PUSH_BREAK;
+        SAY(" %s 0x%06x", goes_there ? "to" : "at", insn->target);
+    }
+    SAY("\n");
+    say_guard(self, insn);
 }
 
 static void say_insn(annotator *self, const tesla_insn *insn)
@@ -402,7 +418,11 @@ const char **tesla_annotate(const tesla_kernel *kernel, arena *memory)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     const char **notes = ARENA_ARRAY(memory, const char *, kernel->insns.count);
-    annotator self = {.kernel = kernel, .memory = memory, .arguments_end = tesla_arguments_end(kernel), .at_targets = ARENA_ZEROED(memory, meanings *, kernel->insns.count), .out = out};
+    annotator self = {.kernel = kernel,
+                      .memory = memory,
+                      .arguments_end = tesla_arguments_end(kernel),
+                      .at_targets = ARENA_ZEROED(memory, meanings *, kernel->insns.count),
+                      .out = out};
     TESLA_EACH_INSN (insn, kernel)
         self.has_calls |= insn->op == TESLA_CALL;
     while (!pass(&self, notes))

@@ -237,7 +237,7 @@ static void decode_store_shared(decoder *self)
     insn->op = TESLA_MOVE;
     insn->result = far_in_memory(self, TESLA_SHARED, stored);
     insn->sources[0] = in_register(take(self, F_SRC_C), held);
-    insn->unlocks = stored == TESLA_U32 && take(self, F_LOCK);
+    insn->unlocks = stored == TESLA_U32 && take(self, F_USES_LOCK);
 }
 
 static void decode_mov(decoder *self)
@@ -246,7 +246,8 @@ static void decode_mov(decoder *self)
     tesla_type type = integer_type(take(self, F_IS_32_BIT), false);
     insn->op = TESLA_MOVE;
     insn->result = destination(self, type);
-    insn->sources[0] = self->format == IMMEDIATE_FORMAT ? source_b(self, type) : source_a(self, type);
+    insn->sources[0] =
+        self->format == IMMEDIATE_FORMAT ? source_b(self, type) : source_a(self, type);
 
     /* Only graphics code moves to some lanes of a quad. */
     if (self->format == LONG_FORMAT && take(self, F_LANE_MASK) != ALL_LANES_OF_QUAD)
@@ -271,7 +272,7 @@ static void decode_load_shared(decoder *self)
 {
     tesla_insn *insn = &self->insn;
     take_load(self, TESLA_SHARED);
-    insn->locks = insn->sources[0].type == TESLA_U32 && take(self, F_LOCK);
+    insn->locks = insn->sources[0].type == TESLA_U32 && take(self, F_USES_LOCK);
     if (insn->locks) {
         insn->sets_flags = true;
         insn->flags = take(self, F_FLAGS_DST);
@@ -462,8 +463,9 @@ static void take_float_operation(decoder *self, tesla_op op, tesla_type type)
 
 static void decode_float_alu(decoder *self)
 {
-    static const uint8_t ops[] = {[0] = TESLA_ADD,     [1] = TESLA_ADD,     [3] = TESLA_SET,
-                                  [4] = TESLA_MAXIMUM, [5] = TESLA_MINIMUM, [6] = TESLA_RANGE_REDUCE};
+    static const uint8_t ops[] = {
+        [0] = TESLA_ADD,     [1] = TESLA_ADD,     [3] = TESLA_SET,
+        [4] = TESLA_MAXIMUM, [5] = TESLA_MINIMUM, [6] = TESLA_RANGE_REDUCE};
     take_float_operation(self, ops[self->sub], TESLA_F32);
 }
 
@@ -485,8 +487,9 @@ static void decode_fmad(decoder *self)
 
 static void decode_double(decoder *self)
 {
-    static const uint8_t ops[] = {[2] = TESLA_MULTIPLY_ADD, [3] = TESLA_ADD,     [4] = TESLA_MULTIPLY,
-                                  [5] = TESLA_MINIMUM,      [6] = TESLA_MAXIMUM, [7] = TESLA_SET};
+    static const uint8_t ops[] = {
+        [2] = TESLA_MULTIPLY_ADD, [3] = TESLA_ADD,     [4] = TESLA_MULTIPLY,
+        [5] = TESLA_MINIMUM,      [6] = TESLA_MAXIMUM, [7] = TESLA_SET};
     take_float_operation(self, ops[self->sub], TESLA_F64);
 }
 
@@ -510,7 +513,8 @@ static void decode_add_to_address(decoder *self)
 
 static void take_load_or_store(decoder *self, tesla_operand in_space)
 {
-    tesla_operand data = {.kind = TESLA_REGISTER, .type = in_space.type, .value = take(self, F_DST)};
+    tesla_operand data = {
+        .kind = TESLA_REGISTER, .type = in_space.type, .value = take(self, F_DST)};
     bool stores = self->sub & 1;
     self->insn.op = TESLA_MOVE;
     self->insn.result = stores ? in_space : data;
@@ -704,6 +708,7 @@ const char *tesla_why_unknown(const tesla_insn *insn, arena *memory)
         return arena_printf(memory, "0x%0*" PRIx64 " is not a known instruction", 2 * insn->size,
                             insn->bits);
     if (insn->unknown)
-return arena_printf(memory, "the bits 0x%016" PRIx64 " of this %s are not known", insn->unknown, tesla_operations[insn->op].name);
-return NULL;
+        return arena_printf(memory, "the bits 0x%016" PRIx64 " of this %s are not known",
+                            insn->unknown, tesla_operations[insn->op].name);
+    return NULL;
 }

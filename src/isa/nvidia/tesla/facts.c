@@ -7,18 +7,18 @@ const tesla_operation tesla_operations[TESLA_OPS] = {
 };
 
 const tesla_type_facts tesla_types[TESLA_TYPES] = {
-[TESLA_U8] = {.name = "u8", .bytes = 1},
-[TESLA_S8] = {.name = "s8", .bytes = 1, .is_signed = true},
-[TESLA_U16] = {.name = "u16", .bytes = 2},
-[TESLA_S16] = {.name = "s16", .bytes = 2, .is_signed = true},
-[TESLA_U32] = {.name = "u32", .bytes = 4},
-[TESLA_S32] = {.name = "s32", .bytes = 4, .is_signed = true},
-[TESLA_U64] = {.name = "u64", .bytes = 8},
-[TESLA_S64] = {.name = "s64", .bytes = 8, .is_signed = true},
-[TESLA_B128] = {.name = "b128", .bytes = 16},
-[TESLA_F16] = {.name = "f16", .bytes = 2, .is_float = true},
-[TESLA_F32] = {.name = "f32", .bytes = 4, .is_float = true},
-[TESLA_F64] = {.name = "f64", .bytes = 8, .is_float = true},
+    [TESLA_U8] = {.name = "u8", .bytes = 1},
+    [TESLA_S8] = {.name = "s8", .bytes = 1, .is_signed = true},
+    [TESLA_U16] = {.name = "u16", .bytes = 2},
+    [TESLA_S16] = {.name = "s16", .bytes = 2, .is_signed = true},
+    [TESLA_U32] = {.name = "u32", .bytes = 4},
+    [TESLA_S32] = {.name = "s32", .bytes = 4, .is_signed = true},
+    [TESLA_U64] = {.name = "u64", .bytes = 8},
+    [TESLA_S64] = {.name = "s64", .bytes = 8, .is_signed = true},
+    [TESLA_B128] = {.name = "b128", .bytes = 16},
+    [TESLA_F16] = {.name = "f16", .bytes = 2, .is_float = true},
+    [TESLA_F32] = {.name = "f32", .bytes = 4, .is_float = true},
+    [TESLA_F64] = {.name = "f64", .bytes = 8, .is_float = true},
 };
 
 /* Truth tables of the four flags. */

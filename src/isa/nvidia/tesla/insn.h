@@ -26,8 +26,8 @@ typedef enum {
 } tesla_op;
 
 typedef struct {
-    const char *name; /* as decuda writes it */
-const char *aliases; /* the other names that listings use */
+    const char *name;    /* as decuda writes it */
+    const char *aliases; /* the other names that listings use */
     uint8_t sources;
     const char *formula; /* in plain words, with A, B and C for the sources */
 } tesla_operation;
@@ -96,9 +96,9 @@ typedef enum {
 
 typedef struct {
     uint8_t kind, type;
-    uint32_t value;      /* a register's number, a literal, or an offset in bytes */
-    uint8_t bank, index; /* index is the address register, or 0 */
-    bool post_increments;          /* adds the offset to that register after the access */
+    uint32_t value;       /* a register's number, a literal, or an offset in bytes */
+    uint8_t bank, index;  /* index is the address register, or 0 */
+    bool post_increments; /* adds the offset to that register after the access */
     bool negated, inverted, absolute;
 } tesla_operand;
 
@@ -107,14 +107,14 @@ typedef struct {
     uint8_t size, op;
     bool has_bits;
     uint64_t bits;
-uint64_t unknown; /* the bits that are set, and that no field accounts for */
-    const char *text;       /* of a line that could not be read */
+    uint64_t unknown; /* the bits that are set, and that no field accounts for */
+    const char *text; /* of a line that could not be read */
     uint8_t condition, guard;
     bool sets_flags;
     uint8_t flags;
     uint8_t variant; /* a comparison, a vote, an atomic operation, or a texture's components */
     uint8_t rounding;
-    bool exits, joins, saturates, carries, is_high, rounds_to_integer; 
+    bool exits, joins, saturates, carries, is_high, rounds_to_integer;
     bool locks, unlocks; /* of a load from shared memory, and of a store to it */
     uint32_t target;
     tesla_operand result, sources[3];
@@ -164,7 +164,7 @@ static inline bool tesla_multiplies(const tesla_insn *insn)
 static inline bool tesla_falls_through(const tesla_insn *insn)
 {
     bool always_jumps = tesla_is_guarded_jump(insn) && insn->condition == TESLA_ALWAYS;
-return !insn->exits && insn->op != TESLA_TRAP && !always_jumps;
+    return !insn->exits && insn->op != TESLA_TRAP && !always_jumps;
 }
 
 static inline bool tesla_has_atomic(unsigned variant, tesla_type type)

@@ -96,11 +96,14 @@ static bool read_variant(parser *self, const char *word)
             return true;
         }
     }
-    
-int variant = -1;
-if (insn->op == TESLA_SET) variant = condition_named(word);
-else if (insn->op == TESLA_RANGE_REDUCE && is_among(word, "sin ex2")) variant = g_str_equal(word, "ex2");
-else if (insn->op == TESLA_VOTE && is_among(word, "any all")) variant = g_str_equal(word, "all") ? TESLA_ALL : TESLA_ANY;
+
+    int variant = -1;
+    if (insn->op == TESLA_SET)
+        variant = condition_named(word);
+    else if (insn->op == TESLA_RANGE_REDUCE && is_among(word, "sin ex2"))
+        variant = g_str_equal(word, "ex2");
+    else if (insn->op == TESLA_VOTE && is_among(word, "any all"))
+        variant = g_str_equal(word, "all") ? TESLA_ALL : TESLA_ANY;
     if (variant < 0 || variant > TESLA_ALWAYS)
         return false;
     insn->variant = (uint8_t)variant;
@@ -161,8 +164,9 @@ static bool read_mnemonic(parser *self, const char *text)
 /* cuobjdump writes shared memory as g[], so any other letter stands for that. */
 static tesla_kind space_named(char letter)
 {
-if (letter == 'c') return TESLA_CONSTANT;
-return letter == 'l' ? TESLA_LOCAL : TESLA_SHARED;
+    if (letter == 'c')
+        return TESLA_CONSTANT;
+    return letter == 'l' ? TESLA_LOCAL : TESLA_SHARED;
 }
 
 static bool read_memory(parser *self, tesla_operand *operand, const char *space, const char *inside)
@@ -211,9 +215,11 @@ static bool read_bare_operand(parser *self, tesla_operand *operand, const char *
     if (match(self, "(?:\\$ofs|a)([0-7])|(?:\\$p|c)([0-3])|b(\\d)|(0x[0-9a-f]{1,8}|\\d{1,9})", text,
               part)) {
         operand->kind = TESLA_IMMEDIATE;
-if (*part[0]) operand->kind = TESLA_ADDRESS;
-else if (*part[1]) operand->kind = TESLA_FLAGS;
-/* Only one of the groups has matched, and the others are empty. */
+        if (*part[0])
+            operand->kind = TESLA_ADDRESS;
+        else if (*part[1])
+            operand->kind = TESLA_FLAGS;
+        /* Only one of the groups has matched, and the others are empty. */
         operand->value = number(part[0]) + number(part[1]) + number(part[2]) + number(part[3]);
         return true;
     }
@@ -270,21 +276,23 @@ static tesla_type type_in_cuobjdump(const parser *self, unsigned position)
     tesla_op op = self->insn->op;
     bool is_float = *self->name == 'f' || (op >= TESLA_RCP && op <= TESLA_RANGE_REDUCE);
     tesla_type usual = is_float ? TESLA_F32 : TESLA_U32;
-if (*self->name == 'd') usual = TESLA_F64;
+    if (*self->name == 'd')
+        usual = TESLA_F64;
     if (!self->type_count)
         return op == TESLA_SET && !position ? TESLA_U32 : usual;
     if (!tesla_multiplies(self->insn))
         return self->types[MIN(position, self->type_count - 1)];
-    
-/* The suffixes of a multiply are for its factors. The result and the addend have 32 bits. */
-if (position == 1 || position == 2) return self->types[MIN(position, self->type_count) - 1];
-return TESLA_U32 + tesla_types[*self->types].is_signed;
+
+    /* The suffixes of a multiply are for its factors. The result and the addend have 32 bits. */
+    if (position == 1 || position == 2)
+        return self->types[MIN(position, self->type_count) - 1];
+    return TESLA_U32 + tesla_types[*self->types].is_signed;
 }
 
 /* The last of decuda's suffixes stands for all the operands that follow. */
 static tesla_type type_in_decuda(const parser *self, unsigned position)
 {
-return self->type_count ? self->types[MIN(position, self->type_count - 1)] : TESLA_U32;
+    return self->type_count ? self->types[MIN(position, self->type_count - 1)] : TESLA_U32;
 }
 
 static void give_types(parser *self)
@@ -292,8 +300,10 @@ static void give_types(parser *self)
     for (unsigned i = 0; i < self->count; i++) {
         tesla_operand *operand = &self->operands[i];
         if (!self->is_typed[i])
-            operand->type = self->is_cuobjdump ? type_in_cuobjdump(self, i) : type_in_decuda(self, i);
-        if (self->is_cuobjdump && (operand->kind == TESLA_SHARED || operand->kind == TESLA_CONSTANT))
+            operand->type =
+                self->is_cuobjdump ? type_in_cuobjdump(self, i) : type_in_decuda(self, i);
+        if (self->is_cuobjdump &&
+            (operand->kind == TESLA_SHARED || operand->kind == TESLA_CONSTANT))
             operand->value *= tesla_types[operand->type].bytes;
         /* decuda prints halves where these take full registers. */
         if (self->insn->op == TESLA_SELECT || self->operands[1].kind == TESLA_FLAGS ||
@@ -358,14 +368,16 @@ static bool is_possible(const parser *self)
         (insn->locks && !(insn->sets_flags && moves_shared_word(self, 1))) ||
         (insn->unlocks && !moves_shared_word(self, 0)))
         return false;
-    return !has_result || (kind != TESLA_IMMEDIATE && kind != TESLA_SPECIAL && kind != TESLA_CONSTANT);
+    return !has_result ||
+           (kind != TESLA_IMMEDIATE && kind != TESLA_SPECIAL && kind != TESLA_CONSTANT);
 }
 
 const char *tesla_parse(tesla_insn *insn, const char *text, arena *memory)
 {
     parser self = {.insn = insn, .memory = memory, .is_cuobjdump = g_ascii_isupper(*text)};
     const char *part[4];
-    const tesla_insn unknown = {.address = insn->address, .line = insn->line, .size = 8, .condition = TESLA_ALWAYS};
+    const tesla_insn unknown = {
+        .address = insn->address, .line = insn->line, .size = 8, .condition = TESLA_ALWAYS};
     *insn = unknown;
 
     bool is_well =

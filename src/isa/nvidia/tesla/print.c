@@ -6,12 +6,13 @@ static const char *spell_indexed(const char *space, tesla_operand operand, arena
 {
     if (!operand.index)
         return arena_printf(memory, "%s[0x%04x]", space, operand.value);
-    return arena_printf(memory, "%s[$ofs%u+%s0x%04x]", space, operand.index, operand.post_increments ? "=" : "", operand.value);
+    return arena_printf(memory, "%s[$ofs%u+%s0x%04x]", space, operand.index,
+                        operand.post_increments ? "=" : "", operand.value);
 }
 
 static const char *spell_bare(tesla_operand operand, arena *memory)
 {
-    
+
     switch (operand.kind) {
     case TESLA_REGISTER:
         return arena_printf(memory, "$r%u", operand.value);
@@ -32,21 +33,21 @@ static const char *spell_bare(tesla_operand operand, arena *memory)
                    ? arena_printf(memory, "g[$r%u]", operand.value)
                    : arena_printf(memory, "g%u[$r%u]", operand.bank, operand.value);
     case TESLA_CONSTANT:
-return spell_indexed(arena_printf(memory, "c%u", operand.bank), operand, memory);
-case TESLA_SHARED:
-return spell_indexed("s", operand, memory);
-default:
-return spell_indexed("l", operand, memory);
+        return spell_indexed(arena_printf(memory, "c%u", operand.bank), operand, memory);
+    case TESLA_SHARED:
+        return spell_indexed("s", operand, memory);
+    default:
+        return spell_indexed("l", operand, memory);
     }
 }
 
 const char *tesla_spell_operand(tesla_operand operand, arena *memory)
 {
     const char *sign = operand.inverted ? "~" : "";
-if (operand.negated)
-sign = "-";
-const char *bar = operand.absolute ? "|" : "";
-return arena_printf(memory, "%s%s%s%s", sign, bar, spell_bare(operand, memory), bar);
+    if (operand.negated)
+        sign = "-";
+    const char *bar = operand.absolute ? "|" : "";
+    return arena_printf(memory, "%s%s%s%s", sign, bar, spell_bare(operand, memory), bar);
 }
 
 static void suffix(GString *out, bool is_wanted, const char *word)
@@ -68,8 +69,7 @@ static void append_types(GString *out, const tesla_insn *insn)
 
 static void append_mnemonic(GString *out, const tesla_insn *insn)
 {
-    bool is_mul24 = tesla_multiplies(insn) &&
-                      !tesla_types[insn->result.type].is_float;
+    bool is_mul24 = tesla_multiplies(insn) && !tesla_types[insn->result.type].is_float;
     g_string_append(out, tesla_operations[insn->op].name);
     g_string_append(out, is_mul24 ? "24" : "");
     suffix(out, insn->size == 4, "half");

@@ -7,6 +7,7 @@ asm_diagnostic *ptx_asm_judge_address(asm_checker *self, const asm_code *code, c
     const asm_statement *statement = code->statement;
     bool takes_offset = use->purpose == ASM_SHARED_ADDRESS;
     asm_diagnostic *diag = NULL;
+
     if (use->purpose == ASM_GLOBAL_ADDRESS) {
         if (origin.value != ASM_SHARED_POINTER && origin.value != ASM_SHARED_OFFSET)
             return NULL;

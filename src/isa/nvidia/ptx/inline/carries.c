@@ -40,6 +40,14 @@ static void show_merged(asm_checker *self, asm_diagnostic *diag, const code_list
                                : "make every statement of the chain volatile, or make them one";
 }
 
+static void note_carry(asm_checker *self, asm_diagnostic *diag, cxx_source_range range, bool takes)
+{
+    if (takes)
+        asm_note_at(self, diag, range, "takes the carry", "the carry is taken here");
+    else
+        asm_note_at(self, diag, range, "sets the carry", "the carry is set here");
+}
+
 static void report_plain(asm_checker *self, const asm_code *code, bool takes,
                          const code_list *chain, const asm_code *partner)
 {
@@ -51,16 +59,13 @@ static void report_plain(asm_checker *self, const asm_code *code, bool takes,
               : "%s leaves a carry for another statement, which the compiler cannot see: as this "
                 "one is not volatile, it may be moved, or deleted if its result is unused",
         step->name);
-    asm_note_at(self, diag, asm_span_range(code, step->span),
-                takes ? "takes the carry" : "sets the carry", "the carry is %s here",
-                takes ? "taken" : "set");
+
+    note_carry(self, diag, asm_span_range(code, step->span), takes);
     const asm_step *other = NULL;
     if (partner)
         other = takes ? setter(partner) : taker(partner);
     if (other)
-        asm_note_at(self, diag, asm_span_range(partner, other->span),
-                    takes ? "sets the carry" : "takes the carry", "the carry is %s here",
-                    takes ? "set" : "taken");
+        note_carry(self, diag, asm_span_range(partner, other->span), !takes);
     show_merged(self, diag, chain);
     asm_add_volatile((asm_repair){diag, code->statement, self->memory});
 }

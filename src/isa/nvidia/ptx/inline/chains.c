@@ -177,10 +177,12 @@ static void report_unset(walk *self, chain_link link, chain_link taker)
 {
     const char *noun = noun_of(link);
     bool is_next_pass = link.step == taker.step && link.call == taker.call;
+    const char *consumer = is_next_pass ? "the next pass" : taker.step->name;
+    const char *taken = takes(link) ? "the earlier one again" : "whatever the flag held before";
     const char *message =
         arena_printf(self->checker->scratch, "%s has no .cc, so its %s is lost: %s takes %s",
-                     link.step->name, noun, is_next_pass ? "the next pass" : taker.step->name,
-                     takes(link) ? "the earlier one again" : "whatever the flag held before");
+                     link.step->name, noun, consumer, taken);
+
     asm_diagnostic *diag = report(self, link, RULE_DROPPED_CARRY, message);
     diag->cause = cause_name(CAUSE_CARRY_NOT_SET);
     note_link(self, diag, link, "does not set the flag");
@@ -378,6 +380,7 @@ static void pass_call(walk *self, const asm_function *function, const cxx_token 
         forget(self);
         return;
     }
+
     const cxx_token *close = cxx_closing(name + 1, limit);
     bool is_alone = close < limit && cxx_is_mark(close + 1, ';');
     for (const cxx_token *at = name + 1; at < close && is_alone; at++)
@@ -391,6 +394,7 @@ static void pass_call(walk *self, const asm_function *function, const cxx_token 
         forget(self);
         return;
     }
+
     pass_link(self,
               (chain_link){.code = helper,
                            .step = helper->steps.items,
@@ -412,6 +416,7 @@ static void walk_function(walk *self, const asm_function *function)
             pass_statement(self, next);
         if (i == function->end)
             break;
+
         if (token->kind == CXX_WORD &&
             cxx_is_among(token, " if else case default return break continue goto while "))
             forget(self);
@@ -419,6 +424,7 @@ static void walk_function(walk *self, const asm_function *function)
             pass_call(self, function, token);
         else if (cxx_is(token, "for") && asm_loop_at(file, function, i, &inner))
             loop = inner;
+
         if (loop.end && i == loop.end) {
             i = loop.body - 1;
             loop.end = 0;
@@ -445,6 +451,7 @@ void ptx_asm_check_chains(asm_checker *self)
     }
     if (!has_chains)
         return;
+
     asm_find_helpers(self, &ptx_asm_dialect, &self->helpers);
     for (size_t i = 0; i < self->file->functions.count; i++) {
         const asm_function *function = self->file->functions.items[i];

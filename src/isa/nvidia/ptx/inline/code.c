@@ -345,6 +345,7 @@ static bool looks_like_ptx(const char *text, const ptx_text *parsed, bool file_i
         return strlen(opcode->modifiers.items[0]) > 1 && !(*opcode->base == 'v' && !file_is_cuda) &&
                (file_is_cuda || opcode->row);
     }
+
     if (!parsed->error)
         return parsed->statements.count && file_is_cuda;
     text += strspn(text, " \t\r\n");

@@ -168,8 +168,9 @@ static bool is_deletable_load(const asm_step *step)
 static asm_diagnostic *report(asm_checker *self, const asm_code *code, const asm_step *load,
                               bool is_timed)
 {
+    asm_level level = is_timed ? ASM_WARNING : ASM_PEDANTIC_WARNING;
     asm_diagnostic *diag = asm_report(
-        self, code->statement, RULE_DELETED_LOAD, is_timed ? ASM_WARNING : ASM_PEDANTIC_WARNING,
+        self, code->statement, RULE_DELETED_LOAD, level,
         "nothing uses the result of %s, so ptxas deletes the load, as it sees neither volatile nor "
         "\"memory\"%s",
         load->name, is_timed ? ": it is not in what the function times" : "");

@@ -104,6 +104,7 @@ static asm_tool freedom_of_ptxas(const asm_code *code, size_t freedom, arena *me
         return (asm_tool){.name = "ptxas",
                           .observed =
                               "It goes by the instructions alone, and these do not allow it."};
+
     const char *deed =
         arena_printf(memory, "%s %s %s", deeds[freedom][0], step->name, deeds[freedom][1]);
     const char *hint = "";

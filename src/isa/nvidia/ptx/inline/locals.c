@@ -8,6 +8,7 @@ static void check_shadowing(asm_checker *self, const asm_code *code)
         char letter;
         const char *stem;
     } files[] = {{'h', "%rs"}, {'r', "%r"}, {'l', "%rd"}, {'f', "%f"}, {'d', "%fd"}};
+
     const asm_statement *statement = code->statement;
     for (size_t i = 0; i < code->names.count; i++) {
         const asm_name *name = &code->names.items[i];
@@ -17,6 +18,7 @@ static void check_shadowing(asm_checker *self, const asm_code *code)
             const char *index = name->name + strlen(files[f].stem);
             if (index[strspn(index, "0123456789")] || (!*index && !name->range))
                 continue;
+
             for (size_t n = 0; n < statement->operands.count; n++) {
                 if (statement->operands.items[n].letter != files[f].letter)
                     continue;
@@ -57,6 +59,7 @@ static void check_declared(asm_checker *self, const asm_code *code)
             if (!(local->access & ASM_WRITES) || step->effects & EFFECT_CALLS ||
                 strchr(local->name, '%') || asm_declaration_of(code, local->name))
                 continue;
+
             bool is_read_here = false;
             for (size_t i = 0; i < code->locals.count; i++)
                 is_read_here |= code->locals.items[i].access & ASM_READS &&
@@ -64,6 +67,7 @@ static void check_declared(asm_checker *self, const asm_code *code)
             /* Otherwise it is one of several helpers, and a header may hold the declaration. */
             if (!is_read_here || may_be_declared(self, local->name))
                 continue;
+
             asm_diagnostic *diag = asm_report(
                 self, code->statement, RULE_INVALID_TEMPLATE, ASM_WARNING,
                 "the template works in the register %s, which no statement of the file declares: "

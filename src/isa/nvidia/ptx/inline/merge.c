@@ -57,12 +57,10 @@ static void append_step(merger *self, GString *out, const asm_code *code, const 
             g_string_append_printf(out, "%%%u",
                                    value_of(self, code->statement, use->operand)->number);
             at = use++->span.end - 1;
+        } else if (text[at] == '%') {
+            g_string_append(out, "%%");
         } else {
-            g_string_append_len(out,
-                                text[at] == '%'             ? "%%"
-                                : g_ascii_isspace(text[at]) ? " "
-                                                            : text + at,
-                                text[at] == '%' ? 2 : 1);
+            g_string_append_c(out, g_ascii_isspace(text[at]) ? ' ' : text[at]);
         }
     }
 }
@@ -76,11 +74,10 @@ static void append_operands(const merger *self, GString *out, bool outputs, bool
         helper += next > self->values && next->function != next[-1].function;
         if (next->is_written != outputs)
             continue;
-        g_string_append_printf(out, "%s\"%s%c\"(%s", before,
-                               !outputs              ? ""
-                               : next->is_read_first ? "+&"
-                                                     : "=&",
-                               next->letter, next->text);
+        const char *modifier = "";
+        if (outputs)
+            modifier = next->is_read_first ? "+&" : "=&";
+        g_string_append_printf(out, "%s\"%s%c\"(%s", before, modifier, next->letter, next->text);
         if (are_helpers && cxx_in_word(next->text[strlen(next->text) - (*next->text != '\0')]))
             g_string_append_printf(out, "%u", helper);
         g_string_append_c(out, ')');

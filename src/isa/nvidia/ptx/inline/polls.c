@@ -112,6 +112,7 @@ static void check_loop(asm_checker *self, asm_codes codes, asm_loop loop)
             return;
         code = next;
     }
+
     for (const cxx_token *at = range.start; at < range.end; at++) {
         /* The helper's result may be kept, as long as it is not what the helper is given. */
         if (modifies(at) &&
@@ -130,12 +131,14 @@ static void check_loop(asm_checker *self, asm_codes codes, asm_loop loop)
         if (!code)
             return;
     }
+
     if (!code || code->trouble || (!call && !tests_output(code->statement, range)))
         return;
     /* A helper that changes a variable, perhaps through a reference, may be making progress. */
     for (uint32_t i = code->statement->position; call && i < code->statement->function->end; i++)
         if (modifies(&tokens[i]))
             return;
+
     const asm_step *load =
         idle_load(code, code->steps.items, code->steps.items + code->steps.count);
     if (!load)

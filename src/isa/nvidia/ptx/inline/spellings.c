@@ -44,11 +44,13 @@ static void check_single_percents(asm_checker *self, const asm_code *code)
             bool fails_in_both = statement->operands.count && g_ascii_isdigit(name[2]);
             if (!fails_in_both && is_for_one_compiler(self, statement))
                 return;
+
+            const char *harm = fails_in_both
+                                   ? "nvcc and clang take it for an operand, and reject it"
+                                   : "nvcc takes that, but clang rejects it";
             diag = asm_report(self, statement, RULE_SINGLE_PERCENT,
                               fails_in_both ? ASM_ERROR : ASM_WARNING, "%.*s has a single %%: %s",
-                              name_length(name), name,
-                              fails_in_both ? "nvcc and clang take it for an operand, and reject it"
-                                            : "nvcc takes that, but clang rejects it");
+                              name_length(name), name, harm);
             uint32_t end = stray->start + (uint32_t)name_length(name);
             if (!statement->anchor.expansion)
                 diag->fault = asm_span_range(code, (asm_span){stray->start, end});
@@ -201,17 +203,20 @@ void ptx_asm_check_assembly(asm_checker *self, const asm_code *code, size_t firs
     for (size_t i = first; i < self->diagnostics->count; i++)
         if (self->diagnostics->items[i]->level == ASM_ERROR)
             return;
+
     /* A table cannot tell a wrong modifier from one that a later version of PTX has added. */
-    asm_diagnostic *diag = asm_report(
-        self, statement, RULE_INVALID_TEMPLATE, refusal->is_opcode ? ASM_WARNING : ASM_ERROR,
-        refusal->is_opcode ? "the template is not valid in PTX ISA 9.0: %s"
-                           : "ptxas rejects the template: %s",
-        refusal->message);
+    asm_level level = refusal->is_opcode ? ASM_WARNING : ASM_ERROR;
+    asm_diagnostic *diag =
+        asm_report(self, statement, RULE_INVALID_TEMPLATE, level,
+                   refusal->is_opcode ? "the template is not valid in PTX ISA 9.0: %s"
+                                      : "ptxas rejects the template: %s",
+                   refusal->message);
     uint32_t length = (uint32_t)strlen(statement->text);
     uint32_t start = MIN(refusal->offset, length - 1);
     uint32_t end = start + (uint32_t)strcspn(statement->text + start, " \t\r\n,;");
     asm_note_at(self, diag, asm_span_range(code, (asm_span){start, end}), "rejected",
                 "the fault is here");
+
     diag->cause = cause_name(CAUSE_INVALID_OPERAND);
     diag->fix = "write the instruction in a form that the PTX manual gives for it";
     if (refusal->is_opcode)

@@ -113,6 +113,7 @@ static bool check_register(asm_checker *self, const asm_code *code, size_t numbe
             self->met_unknown_type = !asm_origin_of(self->file, statement, operand).value;
         return false;
     }
+
     bool has_size = type.class == ASM_STRUCT || type.bits == bits;
     bool has_class = type.class != ASM_STRUCT &&
                      (type.class == ASM_FLOAT) == (strchr("fd", operand->letter) != NULL);
@@ -123,6 +124,7 @@ static bool check_register(asm_checker *self, const asm_code *code, size_t numbe
     if (is_for_one_pointer_size(self, statement) || (is_opencl && type.class == ASM_POINTER) ||
         (has_size && (is_opencl || asm_is_conditional_on(self->file, statement, clang))))
         return false;
+
     if (has_size)
         report_class(self, statement, number, type);
     else if (type.class == ASM_POINTER && type.bits > bits)
@@ -175,6 +177,7 @@ static void check_short_addresses(asm_checker *self, const asm_code *code)
             if (asm_origin_of(self->file, statement, operand).value == ASM_SHARED_OFFSET ||
                 is_for_one_pointer_size(self, statement))
                 return;
+
             bool is_global = use->purpose == ASM_GLOBAL_ADDRESS;
             asm_diagnostic *diag = asm_report(
                 self, statement, RULE_WIDTH, ASM_ERROR,

@@ -18,9 +18,15 @@ static ifl_place place_of(sass_input *input, diagnostic_place at)
     const sass_insn *insn = insn_at(input, at.address);
     const sass_operand *operand =
         at.position < insn->operand_count ? &insn->operands[at.position] : NULL;
-    ifl_place place = {input->unit.path, 0,
-                       1 + (operand ? (uint32_t)(operand->text - insn->text) : 0),
-                       operand ? operand->length : (uint32_t)strlen(insn->text), insn->text};
+    ifl_place place = {.file = input->unit.path,
+                       .column = 1,
+                       .length = (uint32_t)strlen(insn->text),
+                       .text = insn->text};
+    if (operand) {
+        place.column += (uint32_t)(operand->text - insn->text);
+        place.length = operand->length;
+    }
+
     if (input->listing) {
         place.line = insn->line;
         place.column += insn->column - 1;
@@ -40,11 +46,13 @@ static void report(job *owner, sass_input *input, const diagnostic *diag)
     const source_frame *source = insn_at(input, diag->at.address)->source;
     size_t count = 0;
     for (; count < diag->note_count; count++)
-        notes[count] = (ifl_note){place_of(input, diag->notes[count]), diag->notes[count].message,
-                                  diag->notes[count].label};
+        notes[count] = (ifl_note){.place = place_of(input, diag->notes[count]),
+                                  .message = diag->notes[count].message,
+                                  .label = diag->notes[count].label};
     if (source)
         notes[count++] =
-            (ifl_note){{source->file, source->line, 1}, "the instruction comes from this line"};
+            (ifl_note){.place = {.file = source->file, .line = source->line, .column = 1},
+                       .message = "the instruction comes from this line"};
     ifl_finding finding = diagnostic_finding(diag, input->machine.function->name,
                                              place_of(input, diag->at), notes, count);
     findings_add(owner->found, input->unit.order, &finding);
@@ -54,8 +62,10 @@ void sass_check(job *owner, code_unit *base)
 {
     sass_input *input = (sass_input *)base;
     diagnostic_list results = {0};
-    checker check = {sass_build_graph(&input->machine, &input->unit.memory), &input->machine.ir,
-                     &input->unit.memory, &results};
+    checker check = {.function = sass_build_graph(&input->machine, &input->unit.memory),
+                     .machine = &input->machine.ir,
+                     .scratch = &input->unit.memory,
+                     .results = &results};
     bool is_kernel = input->symbol.is_kernel;
     check_gaps(&check);
     check_scoreboards(&check);

@@ -9,8 +9,11 @@
 static bool lacks_waits(sass_input *input)
 {
     diagnostic_list results = {0};
-    check_scoreboards(&(checker){sass_build_graph(&input->machine, &input->unit.memory),
-                                 &input->machine.ir, &input->unit.memory, &results});
+    checker check = {.function = sass_build_graph(&input->machine, &input->unit.memory),
+                     .machine = &input->machine.ir,
+                     .scratch = &input->unit.memory,
+                     .results = &results};
+    check_scoreboards(&check);
     bool is_lacking = diagnostics_have_error(&results);
     arena_free(&results.memory);
     return is_lacking;
@@ -26,6 +29,7 @@ void sass_explain(job *owner, code_unit *base)
         owner->is_over = true;
         return;
     }
+
     timing_code code = sass_timing_code(&input->machine, &input->unit.memory);
     for (timing_insn *insn = code.insns; insn < code.insns + code.count; insn++) {
         insn->line = input->listing ? insn->line : 0;
@@ -41,6 +45,7 @@ void sass_explain(job *owner, code_unit *base)
         code.shared_bytes = input->symbol.shared_bytes;
     }
     code.lacks_waits = input->listing && lacks_waits(input);
+
     timing_job_explain(self, input->unit.path, input->unit.order, &code, "h100",
                        &input->unit.memory);
     if (input->ptx)

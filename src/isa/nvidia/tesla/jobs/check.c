@@ -14,14 +14,17 @@ static void add(diagnostic_list *results, rule_id rule, ifl_severity severity,
                 const tesla_insn *insn, const char *message)
 {
     *LIST_ADD(&results->memory, results->diagnostics) =
-        (diagnostic){.rule = rule_name(rule), .severity = severity, .at = {.address = insn->address, .position = IR_IMPLICIT, .message = message}};
+        (diagnostic){.rule = rule_name(rule),
+                     .severity = severity,
+                     .at = {.address = insn->address, .position = IR_IMPLICIT, .message = message}};
 }
 
 /* The highest register that an operand covers, or 0 if it is not in registers. */
 static uint32_t last_register_of(tesla_operand operand)
 {
-if (operand.kind == TESLA_HALF) return operand.value / 2;
-return operand.kind == TESLA_REGISTER ? operand.value + tesla_words_in(operand) - 1 : 0;
+    if (operand.kind == TESLA_HALF)
+        return operand.value / 2;
+    return operand.kind == TESLA_REGISTER ? operand.value + tesla_words_in(operand) - 1 : 0;
 }
 
 static void check_insn(const tesla_kernel *kernel, const tesla_insn *insn, diagnostic_list *results)
@@ -30,20 +33,20 @@ static void check_insn(const tesla_kernel *kernel, const tesla_insn *insn, diagn
     const char *obstacle = tesla_obstacle(insn, memory);
     const tesla_insn *end = kernel->insns.items + kernel->insns.count;
     uint32_t next = insn->address + insn->size;
-    bool lacks_next = insn + 1 < end ? insn[1].address != next : !kernel->hides_exits && insn->op != TESLA_NOP;
+    bool lacks_next =
+        insn + 1 < end ? insn[1].address != next : !kernel->hides_exits && insn->op != TESLA_NOP;
     if (obstacle)
         add(results, tesla_why_unknown(insn, memory) ? RULE_UNDECODED : RULE_UNMODELLED, IFL_NOTE,
             insn, obstacle);
     else if (tesla_has_target(insn) && !tesla_insn_at(kernel, insn->target))
         add(results, RULE_UNFOLLOWED, IFL_NOTE, insn,
             arena_printf(memory, "there is no instruction at 0x%x", insn->target));
-    else if (tesla_falls_through(insn) &&
-             lacks_next)
+    else if (tesla_falls_through(insn) && lacks_next)
         add(results, RULE_UNFOLLOWED, IFL_NOTE, insn,
             arena_printf(memory, "the code goes on to 0x%x, where there is no instruction", next));
-    
-/* Compilers write to the register that stands for zero when they want only the flags. */
-uint32_t allocated = kernel->facts.registers, last = last_register_of(insn->result);
+
+    /* Compilers write to the register that stands for zero when they want only the flags. */
+    uint32_t allocated = kernel->facts.registers, last = last_register_of(insn->result);
     if (allocated && last >= allocated && !insn->sets_flags)
         add(results, RULE_PAST_ALLOCATION, IFL_ERROR, insn,
             arena_printf(memory,
@@ -80,15 +83,17 @@ static bool dry_check(const ifl_options *options, const tesla_kernel *kernel,
     g_auto(run_flow) flow;
     run_flow_init(&flow);
     TESLA_EACH_INSN (insn, kernel) {
-unsigned roles = accesses_shared(insn) ? RUN_FLOW_SITE : 0;
-if (insn->op == TESLA_BARRIER) roles |= RUN_FLOW_BARRIER;
-run_flow_add(&flow, insn->address, roles);
-}
+        unsigned roles = accesses_shared(insn) ? RUN_FLOW_SITE : 0;
+        if (insn->op == TESLA_BARRIER)
+            roles |= RUN_FLOW_BARRIER;
+        run_flow_add(&flow, insn->address, roles);
+    }
     if (!flow.roles)
         return true;
 
     dry_job self = {.launch = {.grid = {MADE_UP_GRID, MADE_UP_GRID, 1},
-                               .pedantic = options->pedantic, .shared_severity = IFL_ERROR},
+                               .pedantic = options->pedantic,
+                               .shared_severity = IFL_ERROR},
                     .plan = {.flow = &flow}};
     dry_kernel sizes = {.options = options,
                         .launch = &self.launch,

@@ -8,10 +8,15 @@ static ifl_place place_of(const tesla_input *input, const tesla_kernel *kernel, 
 {
     const tesla_insn *insn = tesla_insn_at(kernel, address);
     const char *text = "";
-if (insn) text = input->listing ? text_line(input->listing, insn->line) : tesla_spell(insn, memory);
+    if (insn)
+        text = input->listing ? text_line(input->listing, insn->line) : tesla_spell(insn, memory);
 
     uint32_t indent = (uint32_t)strspn(text, " \t");
-    ifl_place place = {.path = input->unit.path, .line = insn ? insn->line : 0, .column = 1 + indent, .length = (uint32_t)strlen(text) - indent, .text = text};
+    ifl_place place = {.file = input->unit.path,
+                       .line = insn ? insn->line : 0,
+                       .column = 1 + indent,
+                       .length = (uint32_t)strlen(text) - indent,
+                       .text = text};
     if (!place.line) {
         place.symbol = kernel->facts.name;
         place.demangled = demangle(memory, place.symbol);
@@ -34,7 +39,9 @@ void tesla_report(job *owner, const tesla_input *input, const tesla_kernel *kern
              diag->partner == diag[-1].partner))
             continue;
         for (size_t n = 0; n < diag->note_count; n++)
-            notes[n] = (ifl_note){.place = place_of(input, kernel, diag->notes[n].address, &memory), .message = diag->notes[n].message, .label = diag->notes[n].label};
+            notes[n] = (ifl_note){.place = place_of(input, kernel, diag->notes[n].address, &memory),
+                                  .message = diag->notes[n].message,
+                                  .label = diag->notes[n].label};
         ifl_finding finding = diagnostic_finding(diag, kernel->facts.name,
                                                  place_of(input, kernel, diag->at.address, &memory),
                                                  notes, diag->note_count);

@@ -26,17 +26,22 @@ run_value tesla_atomic(tesla_translation *self, run_value data, run_value more)
         {OLD, DATA, OP(eq_u64), {TERM_SOURCE, 2}, OLD, OP(select_64)},
     }, signed_bounds[][4] = {{OLD, DATA, OP(max_i32)}, {OLD, DATA, OP(min_i32)}};
     /* clang-format on */
-    
-tesla_operand place = self->insn->sources[0];
+
+    tesla_operand place = self->insn->sources[0];
     unsigned kind = self->insn->variant, bound = kind - TESLA_ATOMIC_MAXIMUM;
     bool is_signed = tesla_types[place.type].is_signed && bound < G_N_ELEMENTS(signed_bounds),
          commutes = kind == TESLA_ATOMIC_ADD || kind >= TESLA_ATOMIC_MAXIMUM;
     const run_term *formula = formulas[kind];
-if (tesla_words_in(place) == 2) formula = wide_formulas[kind];
-else if (is_signed) formula = signed_bounds[bound];
+    if (tesla_words_in(place) == 2)
+        formula = wide_formulas[kind];
+    else if (is_signed)
+        formula = signed_bounds[bound];
 
-return tesla_access( self, place,
-        (run_operation){.kind = RUN_ATOMIC, .coherent = true, .returns = true,
+    return tesla_access(
+        self, place,
+        (run_operation){.kind = RUN_ATOMIC,
+                        .coherent = true,
+                        .returns = true,
                         .exchanges = kind == TESLA_ATOMIC_EXCHANGE || kind == TESLA_ATOMIC_CAS,
                         .commutes = commutes && self->insn->result.kind == TESLA_DISCARD,
                         .formula = formula},
@@ -101,7 +106,8 @@ void tesla_load_and_lock(tesla_translation *self)
 void tesla_store_and_unlock(tesla_translation *self)
 {
     static const run_term replaces[] = {{TERM_SOURCE, 1}, {TERM_END}};
-    run_operation store = {.kind = RUN_ATOMIC, .coherent = true, .returns = true, .formula = replaces};
+    run_operation store = {
+        .kind = RUN_ATOMIC, .coherent = true, .returns = true, .formula = replaces};
     tesla_access(self, self->insn->result, store, tesla_read(self, self->insn->sources[0]),
                  RUN_NONE);
     run_add(self->builder, unlock_step, NULL)->number = self->mask;

@@ -15,10 +15,14 @@ run_value tesla_compare(tesla_translation *self, run_value a, run_value b)
     bool is_signed = type->is_signed, is_double = type->bytes == 8;
     run_value holds = N(0);
     unsigned relations = self->insn->variant;
-if (relations & LESS) holds = DO(or_32, holds, type->is_float ? FLOAT(lt, a, b) : INTEGER(lt, a, b));
-if (relations & EQUAL) holds = DO(or_32, holds, type->is_float ? FLOAT(eq, a, b) : INTEGER(eq, a, b));
-if (relations & GREATER) holds = DO(or_32, holds, type->is_float ? FLOAT(lt, b, a) : INTEGER(lt, b, a));
-if (relations & UNORDERED && type->is_float) holds = DO(or_32, holds, FLOAT(unordered, a, b));
+    if (relations & LESS)
+        holds = DO(or_32, holds, type->is_float ? FLOAT(lt, a, b) : INTEGER(lt, a, b));
+    if (relations & EQUAL)
+        holds = DO(or_32, holds, type->is_float ? FLOAT(eq, a, b) : INTEGER(eq, a, b));
+    if (relations & GREATER)
+        holds = DO(or_32, holds, type->is_float ? FLOAT(lt, b, a) : INTEGER(lt, b, a));
+    if (relations & UNORDERED && type->is_float)
+        holds = DO(or_32, holds, FLOAT(unordered, a, b));
     return DO(sub_32, N(0), holds);
 }
 
@@ -51,8 +55,9 @@ static outcome add(tesla_translation *self, run_value a, run_value b, bool negat
 /* The 32-bit types stand for factors of 24 bits. */
 static run_value factor(tesla_translation *self, run_value value, tesla_type type)
 {
-    if (type == TESLA_S32) return DO(signed_bits, value, N(24));
-return type == TESLA_U32 ? DO(and_32, value, N(BIT(24) - 1)) : value;
+    if (type == TESLA_S32)
+        return DO(signed_bits, value, N(24));
+    return type == TESLA_U32 ? DO(and_32, value, N(BIT(24) - 1)) : value;
 }
 
 static run_value multiply(tesla_translation *self, run_value a, run_value b)
@@ -73,8 +78,8 @@ static outcome shift(tesla_translation *self, run_value a, run_value count)
     unsigned bits = 8U * tesla_types[self->insn->sources[0].type].bytes;
     run_value fits = DO(lt_u32, count, N(32));
     run_value shifted = is_left ? DO(shl_32, a, count) : INTEGER(shr, a, count);
-run_value filled = is_signed && !is_left ? DO(shr_i32, a, N(31)) : N(0);
-outcome made = {.value = DO(select_32, fits, shifted, filled)};
+    run_value filled = is_signed && !is_left ? DO(shr_i32, a, N(31)) : N(0);
+    outcome made = {.value = DO(select_32, fits, shifted, filled)};
     if (self->insn->sets_flags)
         made.carry =
             DO(and_32, DO(lt_u32, DO(sub_32, count, N(1)), N(bits - 1)),

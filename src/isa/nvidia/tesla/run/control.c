@@ -100,9 +100,12 @@ const run_step *tesla_control_step(run_wave *wave, const run_step *step)
         return run_fail(wave, step->insn, "the divergence stack is over %d entries deep", DEEPEST);
 
     /* A branch pushes the lanes that do not take it, if there are any. The others push them all. */
-tesla_stack_entry entry = {.pushed_by = insn->op, .lanes = active, .address = jumps ? next : insn->target};
-if (insn->op == TESLA_BRANCH) entry.lanes &= ~lanes;
-if (insn->op != TESLA_BRANCH || lanes != active) *LIST_ADD(&wave->group->memory, self->stack) = entry;
+    tesla_stack_entry entry = {
+        .pushed_by = insn->op, .lanes = active, .address = jumps ? next : insn->target};
+    if (insn->op == TESLA_BRANCH)
+        entry.lanes &= ~lanes;
+    if (insn->op != TESLA_BRANCH || lanes != active)
+        *LIST_ADD(&wave->group->memory, self->stack) = entry;
     return go(wave, step, lanes, jumps ? insn->target : next);
 }
 

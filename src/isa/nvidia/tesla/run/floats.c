@@ -104,8 +104,9 @@ static run_value convert_float(tesla_translation *self, tesla_operand source, te
     if (!tesla_types[to].is_float)
         return to == TESLA_U64 ? DO(u64_of_f64, value) : clamped(self, DO(i64_of_f64, value), to);
     value = self->insn->saturates ? DO(saturate_f64, value) : value;
-    if (to == TESLA_F64) return value;
-return to == TESLA_F32 ? DO(f32_of_f64, value) : DO(f16_of_f64, value);
+    if (to == TESLA_F64)
+        return value;
+    return to == TESLA_F32 ? DO(f32_of_f64, value) : DO(f16_of_f64, value);
 }
 
 static run_value convert_integer(tesla_translation *self, tesla_operand source, tesla_type to)

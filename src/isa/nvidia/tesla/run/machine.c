@@ -35,7 +35,7 @@ static void start(run_wave *wave)
 {
     const uint32_t *block = wave->launch->block;
     /* $r0 starts with threadIdx: x in bits 0 to 15, y in 16 to 25, and z in 26 to 31. */
-uint32_t *ids = run_words_of(wave, TESLA_FIRST_ROW);
+    uint32_t *ids = run_words_of(wave, TESLA_FIRST_ROW);
     for (uint32_t lane = 0, thread = wave->index * TESLA_LANES; lane < TESLA_LANES;
          lane++, thread++)
         ids[lane] = thread % block[0] | thread / block[0] % block[1] << 16 |
@@ -66,10 +66,13 @@ static const char *spell_registers(const ir_machine *machine, uint32_t reg, uint
                                    arena *memory)
 {
     (void)machine;
-    if (count != 1 || reg < TESLA_FIRST_ROW) return "";
-if (reg >= TESLA_FIRST_FLAGS) return arena_printf(memory, "p%u", reg - TESLA_FIRST_FLAGS);
-if (reg >= TESLA_FIRST_ADDRESS) return arena_printf(memory, "ofs%u", reg - TESLA_FIRST_ADDRESS);
-return arena_printf(memory, "r%u", reg - TESLA_FIRST_ROW);
+    if (count != 1 || reg < TESLA_FIRST_ROW)
+        return "";
+    if (reg >= TESLA_FIRST_FLAGS)
+        return arena_printf(memory, "p%u", reg - TESLA_FIRST_FLAGS);
+    if (reg >= TESLA_FIRST_ADDRESS)
+        return arena_printf(memory, "ofs%u", reg - TESLA_FIRST_ADDRESS);
+    return arena_printf(memory, "r%u", reg - TESLA_FIRST_ROW);
 }
 
 void tesla_machine_init(tesla_machine *self, const tesla_kernel *kernel, bool is_dry)

@@ -12,7 +12,7 @@ enum {
     TESLA_LOCKING = 4, /* the one of those that gets the lock it asks for, if any */
     TESLA_CLOCK = 6,
     TESLA_PHYSID, /* %physid of lane 0 */
-    TESLA_EVENTS,     /* stays 0, as the counters do until a profiler sets them up */
+    TESLA_EVENTS, /* stays 0, as the counters do until a profiler sets them up */
     TESLA_FIRST_ROW = 10,
     TESLA_FIRST_ADDRESS = TESLA_FIRST_ROW + TESLA_REGISTERS,
     TESLA_FIRST_FLAGS = TESLA_FIRST_ADDRESS + TESLA_ADDRESS_REGISTERS,

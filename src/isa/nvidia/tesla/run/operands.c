@@ -46,12 +46,16 @@ run_value tesla_address_of(tesla_translation *self, tesla_operand place)
 
 static run_reach *reach_of(tesla_kind space)
 {
-switch (space) {
-case TESLA_SHARED: return run_reach_shared;
-case TESLA_LOCAL: return run_reach_private;
-case TESLA_GLOBAL: return tesla_reach_global;
-default: return run_reach_anywhere;
-}
+    switch (space) {
+    case TESLA_SHARED:
+        return run_reach_shared;
+    case TESLA_LOCAL:
+        return run_reach_private;
+    case TESLA_GLOBAL:
+        return tesla_reach_global;
+    default:
+        return run_reach_anywhere;
+    }
 }
 
 run_value tesla_access(tesla_translation *self, tesla_operand place, run_operation operation,
@@ -63,8 +67,10 @@ run_value tesla_access(tesla_translation *self, tesla_operand place, run_operati
     operation.bytes = tesla_types[place.type].bytes;
     operation.is_signed = tesla_types[place.type].is_signed && operation.bytes < 4;
     operation.is_global = place.kind == TESLA_GLOBAL || place.kind == TESLA_CONSTANT;
-    
-run_transfer transfer = {.operation = operation, .reach = reach_of(place.kind),
+
+    run_transfer transfer = {
+        .operation = operation,
+        .reach = reach_of(place.kind),
         .stands_alone = true,
         .offsets = {place.kind == TESLA_CONSTANT
                         ? run_address_of(TESLA_FIRST_BANK_REGION + place.bank)

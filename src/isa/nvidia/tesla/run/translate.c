@@ -37,13 +37,18 @@ static const char *missing_bank(const tesla_translation *self, arena *memory)
 /* The emulator's register for an operand, or 0 if the operand is not in one. */
 static uint32_t register_of(tesla_operand operand)
 {
-switch (operand.kind) {
-case TESLA_ADDRESS: return TESLA_FIRST_ADDRESS + operand.value;
-case TESLA_FLAGS: return TESLA_FIRST_FLAGS + operand.value;
-case TESLA_HALF: return TESLA_FIRST_ROW + operand.value / 2;
-case TESLA_REGISTER: return TESLA_FIRST_ROW + operand.value;
-default: return 0;
-}
+    switch (operand.kind) {
+    case TESLA_ADDRESS:
+        return TESLA_FIRST_ADDRESS + operand.value;
+    case TESLA_FLAGS:
+        return TESLA_FIRST_FLAGS + operand.value;
+    case TESLA_HALF:
+        return TESLA_FIRST_ROW + operand.value / 2;
+    case TESLA_REGISTER:
+        return TESLA_FIRST_ROW + operand.value;
+    default:
+        return 0;
+    }
 }
 
 /* Only a trace needs to know what is written. */
@@ -84,7 +89,8 @@ uint32_t tesla_translate(run_builder *builder, uint32_t address)
     const tesla_machine *machine = (const tesla_machine *)builder->program->machine;
     const tesla_insn *insn = tesla_insn_at(machine->kernel, address),
                      *last = &machine->kernel->insns.items[machine->kernel->insns.count - 1];
-    tesla_translation self = {.builder = builder, .machine = machine, .insn = insn, .mask = TESLA_ACTIVE};
+    tesla_translation self = {
+        .builder = builder, .machine = machine, .insn = insn, .mask = TESLA_ACTIVE};
     if (!insn) {
         run_begin(builder, &(ir_insn){.address = address});
         if (!machine->kernel->hides_exits || address != last->address + last->size)
