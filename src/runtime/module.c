@@ -1,7 +1,9 @@
 #include "runtime/module.h"
 
+#include "base/budgets.h"
 #include "base/demangle.h"
 #include "base/error.h"
+#include "base/guest.h"
 #include "job/compiler.h"
 
 /* The units of one front end that wait to be linked. */
@@ -305,7 +307,9 @@ const cxx_interface *module_interface(const ifl_module *module, const job *owner
     g_autofree char *text = compiler_preprocess(owner, source);
     known = ARENA_ARRAY(&self->memory, cxx_interface, 1);
     *known = cxx_read_interface(text ? text : "", &self->memory);
-    g_hash_table_insert(self->interfaces, (void *)source, known);
+    /* After a stop the text may be missing, so the next launch asks again. */
+    if (!guest_must_stop())
+        g_hash_table_insert(self->interfaces, (void *)source, known);
     return known;
 }
 
@@ -315,9 +319,11 @@ cached_kernel *module_kernel(const ifl_module *module, job *owner, const executa
     ifl_module *self = (ifl_module *)module;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     cached_kernel *cached = g_hash_table_lookup(self->kernels, variant);
-    executable_kernel *kernel = cached ? NULL : code->ops->prepare(owner, code, variant);
-    if (!kernel)
+    if (cached || !guest_can_take(BUDGET_JOB, NULL))
         return cached;
+    executable_kernel *kernel = code->ops->prepare(owner, code, variant);
+    if (!kernel)
+        return NULL;
 
     kernel->executable = code;
     kernel->variant = *variant;
@@ -325,6 +331,11 @@ cached_kernel *module_kernel(const ifl_module *module, job *owner, const executa
     cached = g_new0(cached_kernel, 1);
     cached->kernel = kernel;
     g_mutex_init(&cached->lock);
+    /* What was prepared during a stop may lack some of its parts. */
+    if (guest_must_stop()) {
+        free_kernel(cached);
+        return NULL;
+    }
     g_hash_table_insert(self->kernels, &kernel->variant, cached);
     return cached;
 }
