@@ -93,6 +93,7 @@ static bool walk_back(search *self, const ir_block *block, const ir_insn *end, w
             state.mask_write = insn;
         if (!(insn->classes & rule->unit))
             continue;
+
         uint32_t fresh = sources_written(self, insn) & ~state.written;
         if (fresh && state.mask_write) {
             report(self, insn, &state);
@@ -106,6 +107,7 @@ static bool walk_back(search *self, const ir_block *block, const ir_insn *end, w
             state.passed++;
         }
     }
+
     go_to_predecessors(self, block, state);
     return false;
 }

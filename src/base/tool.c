@@ -2,8 +2,8 @@
 
 #include "base/budgets.h"
 #include "base/error.h"
-#include "base/family.h"
 #include "base/guest.h"
+#include "base/process_tree.h"
 
 #include <fcntl.h>
 #include <glib-unix.h>
@@ -130,13 +130,13 @@ static int poll_for_a_second(struct pollfd *pipe)
 static int await_message(const process *self)
 {
     struct pollfd pipe = {.fd = self->messages[0], .events = POLLIN};
-    family_state before = {0};
+    process_tree_state before = {0};
     for (unsigned idle = 0, silent = 0;
          idle < MOST_IDLE_SECONDS && silent < self->seconds * WAITING_FACTOR; silent++) {
         int ready = poll_for_a_second(&pipe);
         if (ready || guest_must_stop())
             return ready;
-        family_state now = family_look_at(self->child);
+        process_tree_state now = process_tree_look_at(self->child);
         idle = now.is_asleep && now.ticks == before.ticks ? idle + 1 : 0;
         before = now;
     }
@@ -224,7 +224,7 @@ static bool open_channels(process *self)
 /* A compiler then removes its temporary files. The pipe hangs up when the last process has gone. */
 static void ask_to_end(const process *self)
 {
-    family_signal(self->child, SIGTERM);
+    process_tree_signal(self->child, SIGTERM);
     poll(&(struct pollfd){.fd = self->messages[0]}, 1, GRACE_MS);
 }
 
@@ -246,7 +246,7 @@ static bool run(process *self, tool_result *result, GError **error)
     if (ending == TOOL_UNWANTED)
         ask_to_end(self);
     if (ending != TOOL_ENDED)
-        family_signal(self->child, SIGKILL);
+        process_tree_signal(self->child, SIGKILL);
     close_if_open(&self->messages[0]);
     while (waitpid(self->child, self->needs_waiter ? NULL : self->status, 0) < 0 && errno == EINTR)
         continue;

@@ -20,7 +20,7 @@ typedef struct {
 } cxx_files;
 
 typedef struct coverage coverage;
-typedef struct dry_allowance dry_allowance;
+typedef struct dry_budget dry_budget;
 typedef struct checked_routine checked_routine;
 
 /* A binary may hold one kernel in several forms, and some forms take outside programs to read. */
@@ -65,7 +65,7 @@ struct job {
     ifl_options options;
     const read_scope *scope; /* ask it before reading, or quoting, a file that the input names */
     thread_budget threads;
-    dry_allowance *allowance;
+    dry_budget *dry_budget;
     GAsyncQueue *workspaces;
     GPtrArray *deferred; /* of code_unit, or NULL */
 

@@ -4,9 +4,9 @@
 #include "base/error.h"
 #include "base/guest.h"
 #include "base/limits.h"
-#include "job/allowance.h"
 #include "job/compiler.h"
 #include "job/coverage.h"
+#include "job/dry_budget.h"
 #include "job/parts.h"
 #include "job/unread.h"
 
@@ -384,7 +384,7 @@ ifl_report *load_inputs(job *self, const code_reader *const *readers, const ifl_
     self->formats = all_formats(readers, &memory);
     self->scope = self->options.scope;
     self->found = findings_new();
-    self->allowance = allowance_new(inputs, count);
+    self->dry_budget = dry_budget_new(inputs, count);
     thread_budget_init(&self->threads, self->needs.in_order ? 1 : self->options.threads);
     self->workspaces = g_async_queue_new();
     g_mutex_init(&self->lock);
@@ -406,7 +406,7 @@ ifl_report *load_inputs(job *self, const code_reader *const *readers, const ifl_
         findings_add_failure(self->found, (findings_order){0}, NULL, error->message);
     }
 
-    allowance_finish(self);
+    dry_budget_finish(self);
     job_free_workspaces(self);
     g_mutex_clear(&self->lock);
     arena_free(&memory);

@@ -34,7 +34,7 @@ typedef struct {
     const frontend *frontend;
     size_t size;                    /* of the struct that starts with the code_unit */
     void (*clear)(code_unit *self); /* frees what is not in the unit's memory; may be NULL */
-    /* How much of a job's allowance its dry runs take; see job/allowance.h. May be NULL. */
+    /* How much of a job's budget its dry runs take; see job/dry_budget.h. May be NULL. */
     uint64_t (*dry_run_cost)(const code_unit *self);
     /* Takes over the units of one file that code_unit_defer was given, in order. May be NULL. */
     void (*visit_together)(job *owner, code_unit **units, size_t count);

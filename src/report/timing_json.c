@@ -54,6 +54,7 @@ static json_t *row_in_json(const timing_prediction *prediction, const timing_row
         [TIMING_BANKS] = "bank",
         [TIMING_OTHER_WARPS] = "other-warps",
     };
+
     const source_frame *frame = timing_frame_of(row->insn);
     json_t *made = place_in_json(row->insn);
     json_object_del(made, "file");
@@ -61,6 +62,7 @@ static json_t *row_in_json(const timing_prediction *prediction, const timing_row
                                              (json_int_t)row->stall, "cause",
                                              causes[timing_main_cause(row)], "waits_for",
                                              report_json_text(timing_cause_text(prediction, row))));
+
     if (row->insn->op->queue && !row->step->is_off)
         report_json_set(made, "in_flight", json_integer(row->step->done - row->step->issued));
     if (row->latency)

@@ -17,6 +17,7 @@ const char *timing_cause_text(const timing_prediction *prediction, const timing_
 {
     const timing_gpu *gpu = prediction->model.gpu;
     const timing_op *op = row->insn->op;
+
     switch (timing_main_cause(row)) {
     case TIMING_FIXED:
         return prediction->model.code->register_count ? "an earlier instruction"

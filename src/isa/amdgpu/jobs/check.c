@@ -15,7 +15,7 @@
 #include "isa/amdgpu/jobs/settings.h"
 #include "isa/amdgpu/jobs/slack.h"
 #include "isa/amdgpu/jobs/unproved.h"
-#include "job/allowance.h"
+#include "job/dry_budget.h"
 
 #include <elf.h>
 
@@ -143,7 +143,7 @@ static unit *add_unit(module_check *self, amd_routine routine)
     added->is_allowed_dry_run =
         self->module->source || self->module->unit.compiled_from ||
         self->job->needs.skips_dry_run ||
-        allowance_take(self->job, self->module->unit.order, amd_dry_run_cost(&routine));
+        dry_budget_take(self->job, self->module->unit.order, amd_dry_run_cost(&routine));
     g_ptr_array_add(self->units, added);
     g_hash_table_insert(self->by_address, GUINT_TO_POINTER(routine.address), added);
     return added;
@@ -300,8 +300,8 @@ static void report_units(module_check *self)
         summary.functions += done->routine.kind == IR_FUNCTION;
         findings_count(self->job->found, &done->shared);
         if (done->misses_dry_run)
-            allowance_note_missed(self->job, self->module->unit.order, self->module->unit.path,
-                                  done->routine.name);
+            dry_budget_note_missed(self->job, self->module->unit.order, self->module->unit.path,
+                                   done->routine.name);
         if (!self->marks)
             summary.instructions += done->insn_count;
     }

@@ -34,7 +34,7 @@ struct checked_routine {
     const ifl_summary *shared; /* the dry run's counts */
 };
 
-/* What a kernel takes of the job's allowance. One that seems to use no LDS takes little. */
+/* What a kernel takes of the dry runs' budget. One that seems to use no LDS takes little. */
 uint64_t amd_dry_run_cost(const amd_routine *kernel);
 
 /* The processor that the options name, or NULL. */

@@ -7,7 +7,7 @@
 #include "isa/nvidia/ptx/jobs/caveats.h"
 #include "isa/nvidia/ptx/jobs/dry.h"
 #include "isa/nvidia/ptx/jobs/limits.h"
-#include "job/allowance.h"
+#include "job/dry_budget.h"
 #include "job/launches.h"
 
 /* How many statements of callees the dry runs of a module may link, over and over, without --deep.
@@ -206,13 +206,13 @@ static void choose_dry_runs(module_check *self)
         const ptx_function *function = subject->function;
         bool is_allowed =
             input->origin != PTX_EMBEDDED ||
-            allowance_take(owner, input->unit.order, ptx_dry_run_cost(input, function));
+            dry_budget_take(owner, input->unit.order, ptx_dry_run_cost(input, function));
         if (!function->is_kernel || !subject->has_dry_work)
             continue;
         if (is_allowed && relinked <= most && !owner->options.deep)
             relinked += statements_of_callees(subject);
         if (!is_allowed)
-            allowance_note_missed(owner, input->unit.order, input->unit.path, function->name);
+            dry_budget_note_missed(owner, input->unit.order, input->unit.path, function->name);
         else if (relinked > most && subject->callees.count)
             g_ptr_array_add(too_late, (void *)function->name);
         else

@@ -60,7 +60,8 @@ typedef struct {
     ptx_siblings *siblings;             /* or NULL */
 } ptx_request;
 
-/* What a kernel takes of the job's allowance. One that seems to use no shared memory takes none. */
+/* What a kernel takes of the dry runs' budget. One that seems to use no shared memory takes none.
+ */
 uint64_t ptx_dry_run_cost(const ptx_input *input, const ptx_function *kernel);
 
 /* Hands the modules in the bytes to the job. shown is the name for the lines of the PTX. */

@@ -8,7 +8,7 @@
 typedef struct {
     uint64_t ticks; /* of processor time, with those of the children that have ended */
     bool is_asleep; /* none of them runs, waits for a disk or is suspended */
-} family_state;
+} process_tree_state;
 
-family_state family_look_at(pid_t root);
-void family_signal(pid_t root, int number);
+process_tree_state process_tree_look_at(pid_t root);
+void process_tree_signal(pid_t root, int number);

@@ -1,4 +1,4 @@
-#include "job/allowance.h"
+#include "job/dry_budget.h"
 
 #include "base/demangle.h"
 #include "base/limits.h"
@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-struct dry_allowance {
+struct dry_budget {
     const ifl_input *inputs;
     size_t input_count;
     GMutex lock; /* for the rest */
@@ -20,9 +20,9 @@ struct dry_allowance {
     char *first_path, *first_name;
 };
 
-dry_allowance *allowance_new(const ifl_input *inputs, size_t count)
+dry_budget *dry_budget_new(const ifl_input *inputs, size_t count)
 {
-    dry_allowance *self = g_new0(dry_allowance, 1);
+    dry_budget *self = g_new0(dry_budget, 1);
     self->inputs = inputs;
     self->input_count = count;
     g_mutex_init(&self->lock);
@@ -37,28 +37,28 @@ static int compare_orders(findings_order a, findings_order b)
 }
 
 typedef struct {
-    dry_allowance *allowance;
+    dry_budget *dry_budget;
     uint64_t spent;
 } survey;
 
 static void spend(job *counter, code_unit *unit)
 {
     survey *self = counter->context;
-    dry_allowance *allowance = self->allowance;
+    dry_budget *budget = self->dry_budget;
     if (counter->is_over || !unit->type->dry_run_cost)
         return;
     /* The entries of one fat binary count as one module. */
-    if (compare_orders(unit->order, allowance->last)) {
-        allowance->last = unit->order;
-        allowance->left = MIB(LIMIT_DRY_RUN_MIB) - self->spent;
+    if (compare_orders(unit->order, budget->last)) {
+        budget->last = unit->order;
+        budget->left = MIB(LIMIT_DRY_RUN_MIB) - self->spent;
     }
     self->spent += unit->type->dry_run_cost(unit);
-    counter->is_over = allowance->runs_out = self->spent > MIB(LIMIT_DRY_RUN_MIB);
+    counter->is_over = budget->runs_out = self->spent > MIB(LIMIT_DRY_RUN_MIB);
 }
 
-static void survey_inputs(dry_allowance *self, const job *owner)
+static void survey_inputs(dry_budget *self, const job *owner)
 {
-    survey counts = {.allowance = self};
+    survey counts = {.dry_budget = self};
     ifl_options options = owner->options;
     job counter = {.needs = {.form = FORM_SYMBOLS, .in_order = true, .reads_only_binaries = true},
                    .visit = spend,
@@ -70,9 +70,9 @@ static void survey_inputs(dry_allowance *self, const job *owner)
     self->is_surveyed = true;
 }
 
-bool allowance_take(job *owner, findings_order module, uint64_t bytes)
+bool dry_budget_take(job *owner, findings_order module, uint64_t bytes)
 {
-    dry_allowance *self = owner->allowance;
+    dry_budget *self = owner->dry_budget;
     if (owner->options.deep || owner->options.kernel || owner->options.no_dry_run)
         return true;
     g_mutex_lock(&self->lock);
@@ -86,9 +86,9 @@ bool allowance_take(job *owner, findings_order module, uint64_t bytes)
     return is_granted;
 }
 
-void allowance_note_missed(job *owner, findings_order module, const char *path, const char *name)
+void dry_budget_note_missed(job *owner, findings_order module, const char *path, const char *name)
 {
-    dry_allowance *self = owner->allowance;
+    dry_budget *self = owner->dry_budget;
     g_mutex_lock(&self->lock);
     if (!self->missed++ || compare_orders(module, self->first_order) < 0) {
         g_free(self->first_path);
@@ -100,7 +100,7 @@ void allowance_note_missed(job *owner, findings_order module, const char *path, 
     g_mutex_unlock(&self->lock);
 }
 
-static void report_missed(job *owner, const dry_allowance *self)
+static void report_missed(job *owner, const dry_budget *self)
 {
     arena memory = {0};
     const char *name = demangle(&memory, self->first_name);
@@ -118,9 +118,9 @@ static void report_missed(job *owner, const dry_allowance *self)
     arena_free(&memory);
 }
 
-void allowance_finish(job *owner)
+void dry_budget_finish(job *owner)
 {
-    dry_allowance *self = g_steal_pointer(&owner->allowance);
+    dry_budget *self = g_steal_pointer(&owner->dry_budget);
     if (self->missed)
         report_missed(owner, self);
     g_mutex_clear(&self->lock);

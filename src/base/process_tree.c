@@ -2,7 +2,7 @@
  * A compiler is a driver whose children do the work. They get no process group of their own, since
  * Ctrl-C would then not reach them, so they are found by their parents.
  */
-#include "base/family.h"
+#include "base/process_tree.h"
 
 #include <glib.h>
 #include <signal.h>
@@ -14,7 +14,7 @@ enum { FIELD_STATE, FIELD_PARENT, FIELD_FIRST_TIME = 11, FIELD_LAST_TIME = 14 };
 
 typedef struct {
     pid_t id, parent;
-    family_state state;
+    process_tree_state state;
 } member;
 
 static bool read_member(const char *id, member *read)
@@ -51,10 +51,10 @@ static GArray *members_of(pid_t root)
     return members;
 }
 
-family_state family_look_at(pid_t root)
+process_tree_state process_tree_look_at(pid_t root)
 {
     g_autoptr(GArray) members = members_of(root);
-    family_state all = {.is_asleep = members->len > 0};
+    process_tree_state all = {.is_asleep = members->len > 0};
     for (guint i = 0; i < members->len; i++) {
         all.ticks += g_array_index(members, member, i).state.ticks;
         all.is_asleep &= g_array_index(members, member, i).state.is_asleep;
@@ -62,7 +62,7 @@ family_state family_look_at(pid_t root)
     return all;
 }
 
-void family_signal(pid_t root, int number)
+void process_tree_signal(pid_t root, int number)
 {
     g_autoptr(GArray) members = members_of(root);
     kill(root, number);
