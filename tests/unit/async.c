@@ -3,13 +3,13 @@
  * operation. Each is given the same random sequence, made from the rows of a real machine: one
  * operation in it is marked, and the last instruction touches that operation's register.
  */
-#include "isa/nvidia/ptx/async.h"
 #include "analysis/check.h"
 #include "emu/commit_groups.h"
 #include "emu/flight.h"
 #include "emu/order.h"
 #include "ir/build.h"
 #include "isa/amdgpu/machine.h"
+#include "isa/nvidia/common/queues.h"
 #include "isa/nvidia/sass/lower.h"
 #include "timing/engine.h"
 
@@ -262,7 +262,7 @@ static void test_scoreboards(void)
 static void test_commit_groups(void)
 {
     ir_machine machine = {0};
-    ptx_add_queues(&machine);
+    nv_add_queues(&machine);
     for (unsigned queue = 0; queue < machine.queue_count; queue++)
         machine.queues[queue].holds_results = !machine.queues[queue].holds_sources;
     assert_agreement(&machine);
@@ -273,17 +273,17 @@ static void test_which_wait(void)
 {
     arena memory = {0};
     ir_machine machine = {0};
-    ptx_add_queues(&machine);
-    const ir_queue *copy = &machine.queues[PTX_COPY_QUEUE];
+    nv_add_queues(&machine);
+    const ir_queue *copy = &machine.queues[NV_COPY_QUEUE];
     g_assert_true(ir_count_completes(copy, 1, 3) && ir_count_completes(copy, 1, 2));
     g_assert_false(ir_count_completes(copy, 1, 1) || ir_count_completes(copy, 0, 0));
-    g_assert_false(ir_count_completes(&machine.queues[PTX_SIGNALLED_QUEUE], 0, 3));
+    g_assert_false(ir_count_completes(&machine.queues[NV_SIGNALLED_QUEUE], 0, 3));
 
-    g_assert_cmpstr(ir_spell_wait_for(&machine, PTX_COPY_QUEUE, 2, &memory), ==,
+    g_assert_cmpstr(ir_spell_wait_for(&machine, NV_COPY_QUEUE, 2, &memory), ==,
                     "cp.async.wait_group 1;");
-    g_assert_cmpstr(ir_spell_wait_for(&machine, PTX_COPY_QUEUE, 0, &memory), ==,
+    g_assert_cmpstr(ir_spell_wait_for(&machine, NV_COPY_QUEUE, 0, &memory), ==,
                     "cp.async.wait_all;");
-    g_assert_null(ir_spell_wait_for(&machine, PTX_SIGNALLED_QUEUE, 1, &memory));
+    g_assert_null(ir_spell_wait_for(&machine, NV_SIGNALLED_QUEUE, 1, &memory));
     arena_free(&memory);
 }
 

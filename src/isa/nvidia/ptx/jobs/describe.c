@@ -89,7 +89,7 @@ void ptx_list_kernels(job *owner, code_unit *base)
             job_list_kernel(
                 owner, &(ifl_kernel){input->unit.path, function->name,
                                      demangle(&code.memory, function->name), input->module.target,
-                                     PTX_LANES, .lds_bytes = code.shared_bytes,
+                                     NV_LANES, .lds_bytes = code.shared_bytes,
                                      code.stack_bytes - PTX_FRAME_HEAD, signature.bytes,
                                      (unsigned)MIN(MAX(volume_of(function->required_block),
                                                        volume_of(function->largest_block)),

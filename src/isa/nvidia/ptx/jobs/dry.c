@@ -108,7 +108,7 @@ static void prepare(void *context, const dry_launch *wanted)
     bool is_open = self->kernel.code->has_dynamic_shared && !wanted->has_shared_bytes;
     self->launch.shared_severity = wanted->has_shared_bytes ? IFL_ERROR : IFL_WARNING;
     ptx_dispatch(&self->launch, &self->kernel,
-                 is_open ? PTX_MOST_SHARED_BYTES : wanted->shared_bytes, &self->plan.arguments);
+                 is_open ? NV_MOST_SHARED_BYTES : wanted->shared_bytes, &self->plan.arguments);
 }
 
 /* A dry run stores nothing, and makes up what it loads from global variables. */
@@ -151,8 +151,8 @@ void ptx_dry_check(const ifl_options *options, const ptx_code *code, const cxx_l
                              .unset_constants = code->unset_constants.items,
                              .unset_constant_count = code->unset_constants.count}};
     ptx_kernel_init(&self.kernel, code, fits ? cluster : (const uint32_t[3]){0});
-    self.kernel.is_cluster_guessed = self.kernel.uses_clusters && (!cluster[0] || !fits);
-    run_launch_init(&self.launch, run_program_new(&self.kernel.run));
+    self.kernel.machine.is_cluster_guessed = self.kernel.uses_clusters && (!cluster[0] || !fits);
+    run_launch_init(&self.launch, run_program_new(&self.kernel.machine.run));
     run_signature signature = ptx_guess_pointers(code, &self.launch.memory);
     run_signature declared = ptx_signature_of(code, &self.launch.memory);
     dry_make_up_arguments(&self.launch,
@@ -169,8 +169,8 @@ void ptx_dry_check(const ifl_options *options, const ptx_code *code, const cxx_l
                          .in_source = launches_for_dry_run(launches, declared.arguments,
                                                            declared.count, &self.launch.memory),
                          .most_threads = largest[0]
-                                             ? (uint32_t)MIN(volume_of(largest), PTX_MOST_THREADS)
-                                             : PTX_MOST_THREADS,
+                                             ? (uint32_t)MIN(volume_of(largest), NV_MOST_THREADS)
+                                             : NV_MOST_THREADS,
                          .axes = axes_read_by(code),
                          .variable_ends = code->shared_ends.items,
                          .variable_count = code->shared_ends.count,
@@ -186,7 +186,7 @@ void ptx_dry_check(const ifl_options *options, const ptx_code *code, const cxx_l
     }
     /* The dry run does not judge addresses in the module's own variables. */
     summary->arrays_partly_checked += code->has_unbounded_arrays || code->uses_image;
-    if (self.kernel.is_cluster_guessed)
+    if (self.kernel.machine.is_cluster_guessed)
         note_unknown_cluster(code, results);
     run_launch_free(&self.launch);
 }

@@ -36,11 +36,11 @@ static const ptx_statement *directive_of(const ptx_function *function, const cha
 
 static bool check_shared(uint32_t static_bytes, uint32_t dynamic_bytes, GError **error)
 {
-    return (uint64_t)static_bytes + dynamic_bytes <= PTX_MOST_SHARED_BYTES ||
+    return (uint64_t)static_bytes + dynamic_bytes <= NV_MOST_SHARED_BYTES ||
            fail(error,
                 "the kernel's %u bytes of shared memory and the launch's %u are more than the "
                 "%d that a block can have",
-                static_bytes, dynamic_bytes, PTX_MOST_SHARED_BYTES);
+                static_bytes, dynamic_bytes, NV_MOST_SHARED_BYTES);
 }
 
 bool ptx_check_options(const ifl_options *options, uint32_t static_bytes, GError **error)
@@ -86,8 +86,8 @@ static bool check_cluster(const run_launch *launch, const ptx_function *function
         return fail(error, "the kernel allows at most %" PRIu64 " blocks in a cluster",
                     rank->operands.items->value);
     if (volume_of(cluster) > MOST_CLUSTER_BLOCKS ||
-        volume_of(cluster) * (volume_of(launch->block) + PTX_LANES - 1) >=
-            (RUN_MOST_WAVES + volume_of(cluster)) * PTX_LANES)
+        volume_of(cluster) * (volume_of(launch->block) + NV_LANES - 1) >=
+            (RUN_MOST_WAVES + volume_of(cluster)) * NV_LANES)
         return fail(error, "a cluster has at most %d blocks and %d warps", MOST_CLUSTER_BLOCKS,
                     RUN_MOST_WAVES);
     for (size_t axis = 0; axis < 3; axis++)
@@ -110,7 +110,7 @@ bool ptx_check_launch(const run_launch *launch, const ptx_kernel *kernel,
     const ptx_code *code = kernel->code;
     const ptx_function *function = code->routines.items[0]->function;
     if (!check_block_and_grid(launch, function, error) ||
-        !check_cluster(launch, function, kernel->cluster, asked_cluster, error) ||
+        !check_cluster(launch, function, kernel->machine.cluster, asked_cluster, error) ||
         !check_shared(code->shared_bytes, dynamic_bytes, error))
         return false;
     if (parameter_bytes >

@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     executable_kernel base;
     ptx_code code;
-    ptx_kernel machine;
+    ptx_kernel emulated;
 } prepared_kernel;
 
 static const ptx_program *program_of(const executable *self)
@@ -155,11 +155,11 @@ static executable_kernel *prepare(job *owner, const executable *code, const kern
     kernel->signature = ptx_signature_of(&self->code, &kernel->notes.memory);
     kernel->signature.first_shared = self->code.shared_bytes;
     memcpy(kernel->usual_block, function->required_block, sizeof kernel->usual_block);
-    ptx_kernel_init(&self->machine, &self->code,
+    ptx_kernel_init(&self->emulated, &self->code,
                     function->cluster[0] ? function->cluster : variant->cluster);
-    self->machine.run.image_address = variant->image_address;
-    self->machine.argument_bytes = (uint32_t)MIN(kernel->signature.bytes, RUN_MOST_ARGUMENT_BYTES);
-    kernel->program = run_program_new(&self->machine.run);
+    self->emulated.machine.run.image_address = variant->image_address;
+    self->emulated.argument_bytes = (uint32_t)MIN(kernel->signature.bytes, RUN_MOST_ARGUMENT_BYTES);
+    kernel->program = run_program_new(&self->emulated.machine.run);
     return kernel;
 }
 
@@ -185,13 +185,13 @@ static bool add_grid_workspace(kernel_launch *launch, GError **error)
     if (!region)
         return false;
     memcpy(region->bytes, &size, sizeof size);
-    ((ptx_launch *)launch->run.own)->grid_workspace = region->base;
+    ((nv_launch *)launch->run.own)->grid_workspace = region->base;
     return true;
 }
 
 static bool dispatch(kernel_launch *launch, GError **error)
 {
-    const ptx_kernel *kernel = &prepared(launch->kernel)->machine;
+    const ptx_kernel *kernel = &prepared(launch->kernel)->emulated;
     run_launch *run = &launch->run;
     if (!run_place_arguments(launch, error) ||
         !ptx_check_launch(run, kernel, launch->asked->cluster, launch->kernel->signature.bytes,
@@ -199,7 +199,7 @@ static bool dispatch(kernel_launch *launch, GError **error)
         return false;
 
     for (size_t axis = 0; axis < 3; axis++)
-        run->grid[axis] /= kernel->cluster[axis];
+        run->grid[axis] /= kernel->machine.cluster[axis];
     ptx_dispatch(run, kernel, launch->dynamic_shared_bytes, &launch->arguments);
     run->has_unbounded_arrays = kernel->code->has_unbounded_arrays;
     return !run->is_cooperative || add_grid_workspace(launch, error);
@@ -213,7 +213,7 @@ static bool run_on_gpu(kernel_launch *launch, GError **error)
         return fail_with(error, IFL_STATUS_UNSUPPORTED,
                          "only a module that needs no other can run on a GPU");
     bool has_run = ptx_run_on_cuda(launch, function->module->text,
-                                   prepared(launch->kernel)->machine.cluster, error);
+                                   prepared(launch->kernel)->emulated.machine.cluster, error);
     uint64_t groups = has_run ? (uint64_t)grid[0] * grid[1] * grid[2] : 0;
     findings_count(launch->job->found, &(ifl_summary){.kernels = 1, .workgroups = groups});
     return has_run;

@@ -4,61 +4,6 @@
 
 enum { WIDEST = 16, MOST_ELEMENTS = 8 };
 
-/* Gives NULL where the size is not known. */
-static const run_variable *bounds_of(ptx_translation *self, const ptx_placed *placed)
-{
-    const ptx_variable *variable = placed->variable;
-    uint32_t size = ptx_size_of(variable), start = ptx_start_of(self->kernel->code, placed);
-    bool is_shared = variable->space == PTX_SHARED;
-    if (!size && !is_shared)
-        return NULL;
-    run_variable bounds = {variable->name, start, size ? start + size : RUN_NO_END, is_shared};
-    return run_keep(self->builder, &bounds, sizeof bounds);
-}
-
-void ptx_add_access(ptx_translation *self, run_operation operation, ptx_address address,
-                    const run_value data[2], run_value result)
-{
-    run_transfer transfer = {operation,
-                             address.space == PTX_SHARED  ? run_reach_shared
-                             : address.space == PTX_LOCAL ? run_reach_private
-                                                          : run_reach_anywhere,
-                             .stands_alone = true,
-                             .offsets = {address.offset},
-                             .data = {data[0].reg, data[1].reg},
-                             .result = result.reg,
-                             .result_count = result.words ? run_words_in(&operation) : 0,
-                             .result_bits = UINT32_MAX};
-    transfer.operation.is_global = address.space == PTX_GLOBAL;
-    transfer.operation.variable = address.within ? bounds_of(self, address.within) : NULL;
-    run_set_address(self->builder, &transfer, address.value, RUN_NONE);
-    run_add_transfer(self->builder, &transfer, sizeof transfer, self->mask);
-}
-
-run_value ptx_load(ptx_translation *self, run_operation operation, ptx_address address)
-{
-    run_value result = run_temporary(self->builder, run_words_in(&operation), false);
-    operation.kind = RUN_LOAD;
-    ptx_add_access(self, operation, address, (run_value[2]){{0}}, result);
-    return result;
-}
-
-static run_value in_rows(ptx_translation *self, run_value value, unsigned words)
-{
-    if (!run_value_is_uniform(self->builder, value))
-        return value;
-    run_value rows = run_temporary(self->builder, words, false);
-    run_assign(self->builder, rows, value, self->builder->program->every_lane);
-    return rows;
-}
-
-void ptx_store(ptx_translation *self, run_operation operation, ptx_address address, run_value data)
-{
-    operation.kind = RUN_STORE;
-    ptx_add_access(self, operation, address,
-                   (run_value[2]){in_rows(self, data, run_words_in(&operation))}, RUN_NONE);
-}
-
 /* The data of an access. */
 typedef struct {
     const ptx_type *type;
@@ -159,7 +104,7 @@ static const run_step *argument_step(run_wave *wave, const run_step *step)
 }
 
 /* Nothing writes a kernel's arguments, so a load at a fixed place among them needs no checks. */
-static bool load_argument(ptx_translation *self, const payload *data, ptx_address address)
+static bool load_argument(ptx_translation *self, const payload *data, nv_address address)
 {
     run_builder *builder = self->builder;
     uint64_t offset = address.offset - run_address_of(RUN_ARGUMENT_REGION);
@@ -184,14 +129,14 @@ void ptx_run_load(ptx_translation *self)
     payload data;
     if (!read_payload(self, &data, 0))
         return;
-    ptx_address address = ptx_read_address(self, &self->insn->operands[1], ptx_space_at(self, 0));
+    nv_address address = ptx_read_address(self, &self->insn->operands[1], ptx_space_at(self, 0));
     if (load_argument(self, &data, address))
         return;
     if (direct_rows(self, &data).words)
-        ptx_add_access(self, data.operation, address, (run_value[2]){{0}},
-                       direct_rows(self, &data));
+        nv_add_access(ptx_emitter(self), data.operation, address, (run_value[2]){{0}},
+                      direct_rows(self, &data));
     else
-        scatter(self, &data, ptx_load(self, data.operation, address));
+        scatter(self, &data, nv_load(ptx_emitter(self), data.operation, address));
 }
 
 static const run_step *release_step(run_wave *wave, const run_step *step)
@@ -205,7 +150,7 @@ static const run_step *release_step(run_wave *wave, const run_step *step)
 static void add_release(ptx_translation *self, bool is_wanted)
 {
     if (is_wanted && !HAS(self, "cta"))
-        ptx_add_step(self, release_step, NULL, RUN_NONE, RUN_NONE, RUN_NONE);
+        nv_add_step(ptx_emitter(self), release_step, NULL, RUN_NONE, RUN_NONE, RUN_NONE);
 }
 
 void ptx_run_store(ptx_translation *self)
@@ -217,9 +162,9 @@ void ptx_run_store(ptx_translation *self)
     }
     if (!read_payload(self, &data, 1))
         return;
-    ptx_address address = ptx_read_address(self, self->insn->operands, ptx_space_at(self, 0));
+    nv_address address = ptx_read_address(self, self->insn->operands, ptx_space_at(self, 0));
     add_release(self, HAS(self, "release"));
-    ptx_store(self, data.operation, address, gather(self, &data));
+    nv_store(ptx_emitter(self), data.operation, address, gather(self, &data));
 }
 
 run_operation ptx_atomic_operation(ptx_translation *self, const ptx_type *type, bool is_shared)
@@ -247,20 +192,21 @@ void ptx_run_atomic(ptx_translation *self)
     payload data, result;
     if (!read_payload(self, &data, returns + 1) || !read_payload(self, &result, returns ? 0 : 1))
         return;
-    ptx_address address =
+    nv_address address =
         ptx_read_address(self, &self->insn->operands[returns], ptx_space_at(self, 0));
-    run_operation operation = ptx_atomic_operation(self, data.type, address.space == PTX_SHARED);
+    run_operation operation = ptx_atomic_operation(self, data.type, address.space == NV_SHARED);
     unsigned words = run_words_in(&operation);
     operation.purpose = purpose_of(self->insn);
     add_release(self, HAS(self, "release|acq_rel"));
     for (unsigned i = 0; operation.formula && i < data.count; i++, address.offset += data.size) {
-        run_value given[2] = {in_rows(self, ptx_read(self, &data.elements[i], data.type), words)};
+        run_value given[2] = {
+            nv_in_rows(self->builder, ptx_read(self, &data.elements[i], data.type), words)};
         if (HAS(self, "cas"))
-            given[1] =
-                in_rows(self, ptx_read(self, &self->insn->operands[count - 1], data.type), words);
+            given[1] = nv_in_rows(
+                self->builder, ptx_read(self, &self->insn->operands[count - 1], data.type), words);
         operation.returns = returns && result.elements[i].kind != PTX_IS_SINK;
         run_value old = operation.returns ? run_temporary(self->builder, words, false) : RUN_NONE;
-        ptx_add_access(self, operation, address, given, old);
+        nv_add_access(ptx_emitter(self), operation, address, given, old);
         if (operation.returns)
             ptx_write(self, &result.elements[i], old, data.type);
     }
@@ -285,5 +231,5 @@ void ptx_run_fence(ptx_translation *self)
     if (!HAS(self, "proxy"))
         add_release(self, !HAS(self, "mbarrier_init|acquire"));
     else if (HAS(self, "async|async::generic") && space != PTX_GLOBAL)
-        ptx_add_step(self, proxy_fence_step, NULL, RUN_NONE, RUN_NONE, RUN_NONE);
+        nv_add_step(ptx_emitter(self), proxy_fence_step, NULL, RUN_NONE, RUN_NONE, RUN_NONE);
 }

@@ -14,7 +14,7 @@ static uint64_t window_of(const ptx_translation *self, ptx_space space)
     case PTX_PARAM:
         return run_address_of(RUN_ARGUMENT_REGION);
     default:
-        return self->kernel->run.image_address;
+        return self->kernel->machine.run.image_address;
     }
 }
 
@@ -23,8 +23,8 @@ static run_value base_of(const ptx_translation *self, const ptx_value *symbol)
 {
     if (symbol->space == PTX_LOCAL && self->insn->routine != self->kernel->code->routines.items[0])
         return run_register(PTX_FRAME, 1);
-    if (symbol->space == PTX_SHARED && ptx_blocks_in_cluster(self->kernel) > 1)
-        return run_register(PTX_SHARED_BASE, 1);
+    if (symbol->space == PTX_SHARED && nv_blocks_in_cluster(&self->kernel->machine) > 1)
+        return run_register(NV_SHARED_BASE, 1);
     return RUN_NONE;
 }
 
@@ -48,7 +48,40 @@ static run_value scaled_index(ptx_translation *self, const ptx_value *symbol)
                      number, stride, RUN_NONE);
 }
 
-static ptx_address place_of(ptx_translation *self, const ptx_value *symbol)
+/* Constant and parameter addresses count as global ones. */
+static nv_space machine_space_of(ptx_space space)
+{
+    switch (space) {
+    case PTX_GENERIC:
+        return NV_GENERIC;
+    case PTX_SHARED:
+        return NV_SHARED;
+    case PTX_LOCAL:
+        return NV_LOCAL;
+    default:
+        return NV_GLOBAL;
+    }
+}
+
+/* Gives NULL if there is no variable, or its size is not known. */
+static const run_variable *bounds_of(ptx_translation *self, const ptx_placed *placed)
+{
+    if (!placed)
+        return NULL;
+    const ptx_variable *variable = placed->variable;
+    uint32_t size = ptx_size_of(variable), start = ptx_start_of(self->kernel->code, placed);
+    bool is_shared = variable->space == PTX_SHARED;
+    if (!size && !is_shared)
+        return NULL;
+
+    run_variable bounds = {.symbol = variable->name,
+                           .start = start,
+                           .end = size ? start + size : RUN_NO_END,
+                           .is_shared = is_shared};
+    return run_keep(self->builder, &bounds, sizeof bounds);
+}
+
+static nv_address place_of(ptx_translation *self, const ptx_value *symbol)
 {
     run_builder *builder = self->builder;
     run_value base = base_of(self, symbol);
@@ -57,16 +90,21 @@ static ptx_address place_of(ptx_translation *self, const ptx_value *symbol)
         run_value index = scaled_index(self, symbol);
         base = base.words ? APPLY(builder, add_32, base, index) : index;
     }
-    return (ptx_address){
-        .space = is_offset(symbol->space) ? symbol->space : PTX_GLOBAL,
-        .value = base.words ? run_rows(builder, base, is_offset(symbol->space) ? 1 : 2) : base,
-        .offset = symbol->value + (is_offset(symbol->space) ? 0 : window_of(self, symbol->space)),
-        .within = symbol->placed};
+
+    nv_address place = {
+        .space = NV_GLOBAL, .offset = symbol->value, .within = bounds_of(self, symbol->placed)};
+    if (is_offset(symbol->space))
+        place.space = machine_space_of(symbol->space);
+    else
+        place.offset += window_of(self, symbol->space);
+    if (base.words)
+        place.value = run_rows(builder, base, is_offset(symbol->space) ? 1 : 2);
+    return place;
 }
 
 run_value ptx_address_of_symbol(ptx_translation *self, const ptx_value *symbol)
 {
-    return ptx_whole_address(self, place_of(self, symbol));
+    return nv_address_value(self->builder, place_of(self, symbol));
 }
 
 static void check_space(ptx_translation *self, const ptx_value *symbol, ptx_space space)
@@ -76,15 +114,17 @@ static void check_space(ptx_translation *self, const ptx_value *symbol, ptx_spac
                       symbol->written->name);
 }
 
-ptx_address ptx_read_address(ptx_translation *self, const ptx_value *operand, ptx_space space)
+nv_address ptx_read_address(ptx_translation *self, const ptx_value *operand, ptx_space space)
 {
     const ptx_value *base = operand->kind == PTX_IS_ADDRESS ? operand->parts : operand;
     if (base->kind == PTX_IS_SYMBOL) {
         check_space(self, base, space);
         return place_of(self, base);
     }
-    ptx_address address = {!space || is_offset(space) ? space : PTX_GLOBAL, RUN_NONE, base->value,
-                           base->placed};
+
+    nv_address address = {.space = machine_space_of(space),
+                          .offset = base->value,
+                          .within = bounds_of(self, base->placed)};
     unsigned words = is_offset(space) || space == PTX_PARAM ? 1 : ptx_rows_in(base);
     ptx_use(self, base, PTX_PART_VALUE | PTX_PART_OFFSET);
     if (base->kind == PTX_IS_REGISTER)
@@ -101,16 +141,15 @@ ptx_address ptx_read_address(ptx_translation *self, const ptx_value *operand, pt
     return address;
 }
 
-run_value ptx_whole_address(ptx_translation *self, ptx_address address)
+run_value ptx_read_address_value(ptx_translation *self, uint32_t index, ptx_space space)
 {
-    run_builder *builder = self->builder;
-    run_value value = address.value, offset = run_constant(address.offset);
-    if (!value.words)
-        return is_offset(address.space) ? run_word(offset, 0) : offset;
-    if (is_offset(address.space))
-        return address.offset ? APPLY(builder, add_32, value, offset) : value;
-    value = value.words == 1 ? APPLY(builder, join, value, run_constant(0)) : value;
-    return address.offset ? APPLY(builder, add_64, value, offset) : value;
+    return nv_address_value(self->builder,
+                            ptx_read_address(self, ptx_operand_at(self, index), space));
+}
+
+run_value ptx_read_shared_address(ptx_translation *self, uint32_t index)
+{
+    return run_word(ptx_read_address_value(self, index, PTX_SHARED), 0);
 }
 
 static run_value convert(ptx_translation *self, run_value address, ptx_space space)
@@ -139,7 +178,7 @@ static run_value is_in_space(ptx_translation *self, run_value address, ptx_space
         return is_constant;
     if (space == PTX_SHARED && !HAS(self, "shared::cluster")) {
         run_value apart =
-            APPLY(builder, xor_32, run_word(address, 0), run_register(PTX_SHARED_BASE, 1));
+            APPLY(builder, xor_32, run_word(address, 0), run_register(NV_SHARED_BASE, 1));
         return APPLY(builder, and_32, is_in_window(self, address, space),
                      APPLY(builder, lt_u32, apart, run_constant(RUN_BLOCK_STRIDE)));
     }

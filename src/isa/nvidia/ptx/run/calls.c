@@ -2,17 +2,16 @@
  * Calls. A frame in local memory holds where to return, the caller's frame, the results and the
  * parameters, the local variables, and, if the function may recur, the registers that it found.
  */
-#include "isa/nvidia/ptx/run/paths.h"
 #include "isa/nvidia/ptx/run/unwritten.h"
 
 enum { CHUNK = 16 };
 
-static ptx_address local_at(uint32_t base, uint64_t offset)
+static nv_address local_at(uint32_t base, uint64_t offset)
 {
-    return (ptx_address){PTX_LOCAL, run_register(base, 1), offset};
+    return (nv_address){.space = NV_LOCAL, .value = run_register(base, 1), .offset = offset};
 }
 
-static ptx_address local_symbol(ptx_translation *self, const ptx_value *symbol)
+static nv_address local_symbol(ptx_translation *self, const ptx_value *symbol)
 {
     return ptx_read_address(
         self, &(ptx_value){PTX_IS_ADDRESS, .count = 1, .parts = (ptx_value *)symbol}, PTX_LOCAL);
@@ -37,36 +36,35 @@ static uint32_t place_slot(uint64_t *end, const ptx_value *value, const ptx_vari
     return ptx_place_parameter(end, MAX(declared, size_of(value)), PTX_FRAME_ALIGNMENT);
 }
 
-static void copy_local(ptx_translation *self, ptx_address to, ptx_address from, uint32_t size)
+static void copy_local(ptx_translation *self, nv_address to, nv_address from, uint32_t size)
 {
-    for (uint32_t mark = ptx_mark(self), bytes; size;
+    for (uint32_t mark = nv_mark(self->builder), bytes; size;
          size -= bytes, to.offset += bytes, from.offset += bytes) {
         bytes = CHUNK;
         while (bytes > size || (to.offset | from.offset) % bytes)
             bytes /= 2;
         run_operation operation = {.bytes = (uint8_t)bytes};
-        ptx_store(self, operation, to, ptx_load(self, operation, from));
-        ptx_rewind(self, mark);
+        nv_store(ptx_emitter(self), operation, to, nv_load(ptx_emitter(self), operation, from));
+        nv_rewind(self->builder, mark);
     }
 }
 
 static void pass_scalar(ptx_translation *self, const ptx_value *value, const ptx_type *type,
-                        uint32_t bytes, ptx_address slot, bool to_slot)
+                        uint32_t bytes, nv_address slot, bool to_slot)
 {
     run_operation operation = {.bytes = (uint8_t)bytes};
     if (to_slot)
-        ptx_store(self, operation, slot,
-                  value->kind == PTX_IS_REGISTER ? ptx_rows_of(value)
-                                                 : ptx_read(self, value, type));
+        nv_store(ptx_emitter(self), operation, slot,
+                 value->kind == PTX_IS_REGISTER ? ptx_rows_of(value) : ptx_read(self, value, type));
     else if (value->kind == PTX_IS_REGISTER)
-        ptx_add_access(self, operation, slot, (run_value[2]){{0}}, ptx_rows_of(value));
+        nv_add_access(ptx_emitter(self), operation, slot, (run_value[2]){{0}}, ptx_rows_of(value));
 }
 
 static void pass(ptx_translation *self, const ptx_value *value, const ptx_variable *parameter,
-                 ptx_address slot, bool to_slot)
+                 nv_address slot, bool to_slot)
 {
     const ptx_type *type = parameter ? parameter->type : PTX_TYPE(b64);
-    uint32_t mark = ptx_mark(self);
+    uint32_t mark = nv_mark(self->builder);
     if (value->kind == PTX_IS_SYMBOL) {
         copy_local(self, to_slot ? slot : local_symbol(self, value),
                    to_slot ? local_symbol(self, value) : slot, value->count);
@@ -78,7 +76,7 @@ static void pass(ptx_translation *self, const ptx_value *value, const ptx_variab
         for (uint32_t i = 0, bytes = type->bits / 8U; i < value->count; i++, slot.offset += bytes)
             pass_scalar(self, &value->parts[i], type, bytes, slot, to_slot);
     }
-    ptx_rewind(self, mark);
+    nv_rewind(self->builder, mark);
 }
 
 /* Between a function's own .reg parameters or results and their slots. */
@@ -102,17 +100,18 @@ static void keep_registers(ptx_translation *self, run_access_kind kind)
     for (uint32_t row = 0, count; routine->is_reentrant && row < routine->row_count; row += count) {
         count = routine->row_count - row >= 4 ? 4 : 1;
         run_value rows = run_register(PTX_FIRST_OWN + routine->first_row + row, count);
-        ptx_add_access(self, (run_operation){kind, (uint8_t)(4 * count)},
-                       local_at(PTX_FRAME, start + 4 * row),
-                       (run_value[2]){kind == RUN_STORE ? rows : RUN_NONE},
-                       kind == RUN_LOAD ? rows : RUN_NONE);
+        nv_add_access(ptx_emitter(self),
+                      (run_operation){.kind = kind, .bytes = (uint8_t)(4 * count)},
+                      local_at(PTX_FRAME, start + 4 * row),
+                      (run_value[2]){kind == RUN_STORE ? rows : RUN_NONE},
+                      kind == RUN_LOAD ? rows : RUN_NONE);
     }
 }
 
 static const run_step *stack_step(run_wave *wave, const run_step *step)
 {
     uint32_t size = wave->launch->scratch_bytes;
-    if (wave->simd->span(run_locate(wave, step->sources[0]), run_lanes_of(wave, step), PTX_LANES)
+    if (wave->simd->span(run_locate(wave, step->sources[0]), run_lanes_of(wave, step), NV_LANES)
             .most > size)
         return run_fail(wave, step->insn, "the stack overflows the %u bytes that each thread has",
                         size);
@@ -121,7 +120,7 @@ static const run_step *stack_step(run_wave *wave, const run_step *step)
 
 static void check_stack(ptx_translation *self, run_value end)
 {
-    ptx_add_step(self, stack_step, NULL, end, RUN_NONE, RUN_NONE);
+    nv_add_step(ptx_emitter(self), stack_step, NULL, end, RUN_NONE, RUN_NONE);
 }
 
 static void set(ptx_translation *self, uint32_t reg, run_value value)
@@ -153,7 +152,8 @@ void ptx_run_return(ptx_translation *self)
     }
     pass_registers(self, 0, true);
     keep_registers(self, RUN_LOAD);
-    run_value head = ptx_load(self, (run_operation){.bytes = 8}, local_at(PTX_FRAME, 0));
+    run_value head =
+        nv_load(ptx_emitter(self), (run_operation){.bytes = 8}, local_at(PTX_FRAME, 0));
     set(self, PTX_TOP, run_register(PTX_FRAME, 1));
     set(self, PTX_FRAME, run_word(head, 1));
     ptx_add_indirect_jump(self, run_word(head, 0), PTX_RESUMES);
@@ -187,8 +187,8 @@ void ptx_run_call(ptx_translation *self)
         pass(self, argument, parameter, local_at(PTX_TOP, place_slot(&end, argument, parameter)),
              true);
     }
-    ptx_store(self, (run_operation){.bytes = 8}, local_at(PTX_TOP, 0),
-              APPLY(builder, join, run_constant(insn[1].address), run_register(PTX_FRAME, 1)));
+    nv_store(ptx_emitter(self), (run_operation){.bytes = 8}, local_at(PTX_TOP, 0),
+             APPLY(builder, join, run_constant(insn[1].address), run_register(PTX_FRAME, 1)));
     set(self, PTX_FRAME, run_register(PTX_TOP, 1));
     if (callee->kind == PTX_IS_FUNCTION)
         ptx_add_jump(self, ptx_insn_at(self->kernel->code, callee->value));

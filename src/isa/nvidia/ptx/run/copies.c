@@ -1,60 +1,8 @@
-/* cp.async, and the commits and waits of all copies. */
+/* cp in all its forms, and st.async and red.async. */
+#include "isa/nvidia/common/copies.h"
 #include "emu/commit_groups.h"
-#include "emu/faults.h"
-#include "emu/guide.h"
-#include "emu/taint.h"
-#include "isa/nvidia/ptx/run/bulk.h"
-
-void ptx_leave_copies(run_wave *wave, const run_insn *exit, uint32_t lanes)
-{
-    const run_insn *copy;
-    uint64_t reading = run_lanes_in_commit_groups(wave, PTX_BULK_READ_QUEUE, &copy) & lanes;
-    run_leave_commit_groups(wave, lanes);
-    if (!reading || !wave->launch->checks)
-        return;
-
-    run_fault *fault = run_count_fault(wave, RULE_PENDING_AT_EXIT, exit, NULL, 0);
-    if (!fault)
-        return;
-    diagnostic *diag =
-        run_describe(wave, fault, IFL_WARNING, first_lane(reading), "ends here",
-                     "the thread ends while its bulk store may still be reading shared memory");
-    run_note(diag, copy, "issued here", "the copy is issued here");
-    diag->fix = "wait before this instruction";
-    diag->edit = edit_wait(copy->effects.address, diag->at.address, EDIT_AWAITS_READ);
-    diag->fix_code = run_wait_text(wave, PTX_BULK_READ_QUEUE, 0);
-}
-
-/* Loads the first bytes of each lane's source, and zeros for the rest. number is the whole size. */
-static const run_step *partial_load_step(run_wave *wave, const run_step *step)
-{
-    const uint32_t *sizes = run_locate(wave, step->sources[1]);
-    uint64_t lanes = run_lanes_of(wave, step),
-             whole = lanes & ~wave->simd->below(sizes, step->number, PTX_LANES);
-    run_taint taint = ptx_examine(wave, step);
-    ptx_pieces pieces = {whole, .unresolved = taint.guessed};
-    EACH_LANE (lane, whole)
-        pieces.addresses[lane] = ptx_lane_value(wave, step->sources[0], (unsigned)lane);
-    if (!ptx_access_pieces(wave, step->insn,
-                           &(run_operation){RUN_LOAD, (uint8_t)step->number, .is_global = true},
-                           &pieces))
-        return NULL;
-    EACH_LANE (lane, lanes & ~whole) {
-        for (uint32_t at = 0; at < sizes[lane]; at++)
-            pieces.rows[at / 4 * PTX_LANES + lane] |=
-                (uint32_t)ptx_peek(wave, step->insn, (unsigned)lane,
-                                   ptx_lane_value(wave, step->sources[0], (unsigned)lane) + at, 1)
-                << 8 * (at % 4);
-    }
-    memcpy(run_locate(wave, step->result), pieces.rows, (size_t)step->number * PTX_LANES);
-    for (unsigned word = 0; word < step->number / 4; word++)
-        run_taint_set(wave, step->result.reg + word,
-                      run_has_guesses(wave->launch)
-                          ? (run_taint){.guessed = lanes, .inputs = RUN_LOADED_DATA}
-                          : (run_taint){0},
-                      UINT64_MAX);
-    return step + 1;
-}
+#include "isa/nvidia/common/tensors.h"
+#include "isa/nvidia/ptx/run/translate.h"
 
 /* The optional fourth operand is a number of bytes, or a predicate that says to read none. */
 static run_value read_source_size(ptx_translation *self, uint32_t size)
@@ -68,28 +16,92 @@ static run_value read_source_size(ptx_translation *self, uint32_t size)
     return READ(self, 3, u32);
 }
 
-static run_value load_source(ptx_translation *self, ptx_address source, uint32_t size)
-{
-    run_builder *builder = self->builder;
-    run_value sizes = read_source_size(self, size);
-    if (sizes.is_constant && sizes.constant == size)
-        return ptx_load(self, (run_operation){.bytes = (uint8_t)size}, source);
-    run_value result = run_temporary(builder, size / 4, false);
-    run_step *step = ptx_add_step(self, partial_load_step, NULL, ptx_whole_address(self, source),
-                                  sizes, RUN_NONE);
-    step->result = run_operand_of(builder, result, 1);
-    step->number = size;
-    return result;
-}
-
-static void run_small_copy(ptx_translation *self)
+static void run_async_copy(ptx_translation *self)
 {
     const ptx_value *operands = self->insn->operands;
-    uint64_t size = ptx_immediate(self, &operands[2]);
-    run_value data =
-        load_source(self, ptx_read_address(self, &operands[1], PTX_GLOBAL), (uint32_t)size);
-    ptx_store(self, (run_operation){.bytes = (uint8_t)size, .shared_track = PTX_COPY_TRACK},
-              ptx_read_address(self, operands, PTX_SHARED), data);
+    nv_async_copy copy = {.size = (uint32_t)ptx_immediate(self, &operands[2])};
+    copy.source = ptx_read_address(self, &operands[1], PTX_GLOBAL);
+    copy.source_size = read_source_size(self, copy.size);
+    copy.destination = ptx_read_address(self, &operands[0], PTX_SHARED);
+    nv_add_async_copy(ptx_emitter(self), &copy);
+}
+
+/* The mbarrier and the multicast mask, if the form has them, are the operands from index on. */
+static nv_bulk_form read_bulk_form(ptx_translation *self, uint32_t index)
+{
+    run_value mbarrier = RUN_NONE, multicast_mask = RUN_NONE;
+    if (!HAS(self, "bulk_group"))
+        mbarrier = ptx_read_shared_address(self, index);
+    if (HAS(self, "multicast::cluster"))
+        multicast_mask = ptx_read_loosely(self, ptx_operand_at(self, index + 1), PTX_TYPE(b16));
+    return nv_bulk_form_of(self->builder, mbarrier, multicast_mask);
+}
+
+static run_value read_generic_address(ptx_translation *self, uint32_t index)
+{
+    ptx_space space = ptx_space_at(self, index);
+    if (space != PTX_SHARED)
+        return ptx_read_address_value(self, index, space);
+    return APPLY(self->builder, join, ptx_read_shared_address(self, index),
+                 run_constant(nv_generic(0) >> 32));
+}
+
+static void run_bulk_copy(ptx_translation *self)
+{
+    nv_bulk_form form = read_bulk_form(self, 3);
+    if (HAS(self, "reduce")) {
+        run_operation reduction = ptx_atomic_operation(self, ptx_type_at(self, 0), false);
+        form.formula = reduction.formula;
+        form.element_bytes = reduction.bytes;
+    }
+
+    run_value destination = read_generic_address(self, 0);
+    run_value source = read_generic_address(self, 1);
+    nv_add_bulk_copy(ptx_emitter(self), &form, destination, source, READ(self, 2, u32));
+}
+
+/* Gives NULL if elements of this type do not allow the reduction. */
+static const run_term *reduction_formula(const char *reduction, unsigned element)
+{
+    /* Each has the type for arithmetic, and that for and, or and xor. */
+    static const char *const types[NV_ELEMENT_TYPES][2] = {
+        [IFL_U32] = {"u32", "b32"}, [IFL_I32] = {"s32", "b32"}, [IFL_U64] = {"u64", "b64"},
+        [IFL_I64] = {"s64", "b64"}, [IFL_F16] = {"f16"},        [IFL_F32] = {"f32"},
+        [IFL_F32_FTZ] = {"f32"},    [IFL_F64] = {"f64"},        [IFL_BF16] = {"bf16"},
+        [IFL_TF32] = {"f32"},       [IFL_TF32_FTZ] = {"f32"},
+    };
+    for (size_t i = 0; i < 2 && types[element][i]; i++) {
+        const ptx_type *type = ptx_type_named(types[element][i]);
+        const ptx_meaning *meaning =
+            ptx_find_meaning("atom", (const char *[]){reduction, NULL}, &type, 1);
+        if (meaning)
+            return meaning->value;
+    }
+    return NULL;
+}
+
+static void run_tensor_copy(ptx_translation *self)
+{
+    static const char *const reductions[] = {"add", "min", "max", "inc", "dec", "and", "or", "xor"};
+    nv_tensor_copy copy = {.form = read_bulk_form(self, 2),
+                           .dimensions = (uint32_t)(ptx_choice(self, "1d|2d|3d|4d|5d") + 1)};
+    int reduction = ptx_choice(self, "add|min|max|inc|dec|and|or|xor");
+    copy.reduces = reduction >= 0;
+    for (unsigned element = 0; copy.reduces && element < NV_ELEMENT_TYPES; element++)
+        copy.formulas[element] = reduction_formula(reductions[reduction], element);
+
+    /* The destination is the first operand, and the source the second. */
+    uint32_t tensor_index = copy.form.to_shared ? 1 : 0;
+    const ptx_value *tensor = ptx_operand_at(self, tensor_index);
+    const ptx_value *coordinates = ptx_elements(self, &tensor->parts[1], copy.dimensions);
+    copy.coordinates = run_temporary(self->builder, NV_MOST_DIMENSIONS, false).reg;
+    for (uint32_t axis = 0; coordinates && axis < copy.dimensions; axis++)
+        run_assign(self->builder, run_register(copy.coordinates + axis, 1),
+                   ptx_read(self, &coordinates[axis], PTX_TYPE(s32)), self->mask);
+
+    run_value box = ptx_read_shared_address(self, 1 - tensor_index);
+    run_value map = ptx_read_address_value(self, tensor_index, PTX_GENERIC);
+    nv_add_tensor_copy(ptx_emitter(self), &copy, box, map);
 }
 
 void ptx_use_wait_operands(ptx_translation *self)
@@ -113,10 +125,35 @@ void ptx_run_copy(ptx_translation *self)
     if (HAS(self, "commit_group|wait_group|wait_all"))
         ptx_use_wait_operands(self);
     else if (!is_bulk)
-        run_small_copy(self);
+        run_async_copy(self);
     else if (HAS(self, "tensor"))
-        ptx_run_tensor_copy(self);
+        run_tensor_copy(self);
     else
-        ptx_run_bulk_copy(self);
-    ptx_add_step(self, run_commit_groups_step, NULL, RUN_NONE, RUN_NONE, RUN_NONE);
+        run_bulk_copy(self);
+    nv_add_step(ptx_emitter(self), run_commit_groups_step, NULL, RUN_NONE, RUN_NONE, RUN_NONE);
+}
+
+void ptx_run_remote_store(ptx_translation *self)
+{
+    const ptx_type *type = ptx_type_at(self, 0);
+    unsigned count = 1U << (ptx_choice(self, "v2|v4") + 1), words = ptx_words_in(type);
+    const ptx_value *elements = ptx_elements(self, ptx_operand_at(self, 1), count);
+    if (!HAS(self, "mbarrier::complete_tx::bytes") || count * words > RUN_MOST_ROWS ||
+        type->bits < 32)
+        ptx_lacking(self);
+    if (!elements || self->obstacle.insn)
+        return;
+
+    nv_remote_store store = {
+        .operation = {.kind = RUN_STORE, .bytes = (uint8_t)(4 * count * words)},
+        .data = run_temporary(self->builder, count * words, false)};
+    if (ptx_is(self->insn, "red"))
+        store.operation = ptx_atomic_operation(self, type, true);
+    for (unsigned i = 0; i < count; i++)
+        run_assign(self->builder, run_register(store.data.reg + i * words, words),
+                   ptx_read(self, &elements[i], type), self->mask);
+
+    store.address = ptx_read_shared_address(self, 0);
+    store.mbarrier = ptx_read_shared_address(self, 2);
+    nv_add_remote_store(ptx_emitter(self), &store);
 }

@@ -2,8 +2,7 @@
 
 #include "base/demangle.h"
 #include "emu/build.h"
-#include "emu/schedule.h"
-#include "isa/nvidia/ptx/run/tensor_map.h"
+#include "isa/nvidia/common/tensor_map.h"
 
 enum { POINTER = 8, MOST_SCRATCH_POINTERS = 2 };
 
@@ -108,9 +107,9 @@ static GHashTable *find_pointers(const ptx_code *code, GHashTable *floats)
 static bool encode_map(const ifl_tensor_map *given, uint64_t address, uint8_t *to,
                        const char **fault)
 {
-    ptx_tensor_map map = ptx_tensor_map_of(given, address);
+    nv_tensor_map map = nv_tensor_map_of(given, address);
     memcpy(to, &map, sizeof map);
-    return !(*fault = ptx_tensor_map_fault(&map));
+    return !(*fault = nv_tensor_map_fault(&map));
 }
 
 run_signature ptx_signature_of(const ptx_code *code, arena *memory)
@@ -183,15 +182,9 @@ void ptx_dispatch(run_launch *launch, const ptx_kernel *kernel, uint32_t dynamic
                   const run_inputs *arguments)
 {
     const ptx_code *code = kernel->code;
+    nv_dispatch(launch, &kernel->machine, code->shared_bytes, dynamic_bytes, arguments);
     launch->entry = code->insns.items->address;
-    launch->extra_blocks = ptx_blocks_in_cluster(kernel) - 1;
-    launch->shared_declared = launch->shared_allocated =
-        (uint32_t)MIN((uint64_t)code->shared_bytes + dynamic_bytes, PTX_MOST_SHARED_BYTES);
     launch->scratch_bytes = code->stack_bytes;
-    launch->own = arena_copy(&launch->memory, &(ptx_launch){.dynamic_bytes = dynamic_bytes},
-                             sizeof(ptx_launch));
-    run_will_write(&(run_builder){launch->program}, PTX_FIRST_ROW, PTX_FIRST_OWN - PTX_FIRST_ROW);
-    run_set_region(launch, RUN_ARGUMENT_REGION,
-                   (run_region){"the kernel's arguments", arguments->bytes, arguments->size, 0,
-                                arguments->size});
+    run_will_write(&(run_builder){.program = launch->program}, NV_FIRST_FREE_ROW,
+                   PTX_FIRST_OWN - NV_FIRST_FREE_ROW);
 }

@@ -1,19 +1,18 @@
 /* Reads and writes operands, and says what is wrong with those that do not fit. */
-#include "emu/flight.h"
-#include "emu/taint.h"
 #include "isa/nvidia/ptx/run/translate.h"
 
 static const ptx_value sink = {PTX_IS_SINK};
 
 bool ptx_expect_operands(ptx_translation *self, uint32_t least, uint32_t most)
 {
-    uint32_t count = self->insn->operand_count, wanted = count < least ? least : most;
-    if (count < least || count > most)
+    uint32_t count = self->insn->operand_count;
+    if (count < least || count > most) {
+        uint32_t wanted = CLAMP(count, least, most);
+        const char *bound = count < least ? "at least " : "at most ";
+        const char *plural = wanted == 1 ? "" : "s";
         ptx_malformed(self, NULL, "%s takes %s%u operand%s, not %u", self->opcode->text,
-                      least == most   ? ""
-                      : count < least ? "at least "
-                                      : "at most ",
-                      wanted, wanted == 1 ? "" : "s", count);
+                      least == most ? "" : bound, wanted, plural, count);
+    }
     return !self->obstacle.insn;
 }
 
@@ -120,17 +119,28 @@ run_value ptx_read_loosely(ptx_translation *self, const ptx_value *value, const 
     return read_as(self, value, type, true);
 }
 
+static bool is_result_register(ptx_translation *self, const ptx_value *to, const ptx_type *type,
+                               bool is_loose)
+{
+    if (to->kind == PTX_IS_REGISTER && to->bits <= 64)
+        return fits(self, to, type, is_loose);
+    ptx_malformed(self, to, "a register for the result is wanted here");
+    return false;
+}
+
+void ptx_expect_result(ptx_translation *self, const ptx_value *to, const ptx_type *type)
+{
+    ptx_use(self, to, PTX_PART_VALUE);
+    is_result_register(self, to, type, false);
+}
+
 static void write_as(ptx_translation *self, const ptx_value *to, run_value value,
                      const ptx_type *type, bool is_loose)
 {
     if (to->kind == PTX_IS_VECTOR && to->count == 1)
         to = to->parts;
     ptx_use(self, to, PTX_PART_VALUE);
-    if (to->kind == PTX_IS_SINK)
-        return;
-    if (to->kind != PTX_IS_REGISTER || to->bits > 64)
-        ptx_malformed(self, to, "a register for the result is wanted here");
-    else if (fits(self, to, type, is_loose))
+    if (to->kind != PTX_IS_SINK && is_result_register(self, to, type, is_loose))
         run_assign(self->builder, ptx_rows_of(to),
                    resized(self, value, ptx_rows_in(to), type->class == PTX_SIGNED), self->mask);
 }
@@ -144,35 +154,4 @@ void ptx_write_loosely(ptx_translation *self, const ptx_value *to, run_value val
                        const ptx_type *type)
 {
     write_as(self, to, value, type, true);
-}
-
-run_step *ptx_add_step(ptx_translation *self, run_function *execute, const void *detail,
-                       run_value a, run_value b, run_value c)
-{
-    const run_value sources[] = {a, b, c};
-    run_operand operands[3] = {{0}};
-    for (size_t i = 0; i < 3; i++)
-        if (sources[i].words)
-            operands[i] =
-                run_operand_of(self->builder, run_rows(self->builder, sources[i], sources[i].words),
-                               sources[i].words);
-    run_step *step = run_add(self->builder, execute, detail);
-    memcpy(step->sources, operands, sizeof operands);
-    step->mask = self->mask;
-    return step;
-}
-
-run_taint ptx_examine(run_wave *wave, const run_step *step)
-{
-    uint32_t busy = 0;
-    run_taint taint = {0};
-    for (size_t i = 0; i < 3; i++)
-        busy |= run_busy(wave, step->sources[i]);
-    if ((busy | busy >> 16) & RUN_IN_FLIGHT)
-        run_check_in_flight(wave, step);
-    for (size_t i = 0; busy && i < 3; i++)
-        taint = run_taint_union(taint, run_taint_of_operand(wave, step->sources[i]));
-    taint = run_taint_within(taint, run_lanes_of(wave, step));
-    run_taint_use(wave, step->insn, taint, UINT64_MAX, "steers this instruction");
-    return taint;
 }

@@ -3,7 +3,6 @@
 
 #include "emu/lanes/numbers.h"
 #include "emu/steps.h"
-#include "isa/nvidia/ptx/run/paths.h"
 #include "isa/nvidia/ptx/validate.h"
 
 static void run_nothing(ptx_translation *self)
@@ -119,7 +118,8 @@ void ptx_lacking(ptx_translation *self)
     note_obstacle(self, self->insn->statement->span.start, message, false);
 }
 
-/* Control and meetings need the lanes that a guard leaves out to be a path of their own. */
+/* Control flow and collective instructions need the lanes that a guard leaves out to be a path of
+ * their own. */
 static void apply_guard(ptx_translation *self)
 {
     const ptx_insn *insn = self->insn;
@@ -127,12 +127,12 @@ static void apply_guard(ptx_translation *self)
         return;
     if (insn->kind != PTX_PLAIN ||
         self->opcode->effects & (EFFECT_JUMPS | EFFECT_ENDS | EFFECT_COLLECTIVE)) {
-        ptx_add_fork(self, insn->guard, NULL, insn + 1 + (insn->kind == PTX_CALLS));
+        ptx_add_branch(self, insn->guard, NULL, insn + 1 + (insn->kind == PTX_CALLS));
         return;
     }
-    run_ballot(self->builder, run_register(PTX_GUARDED, 1),
-               ptx_read(self, insn->guard, PTX_TYPE(pred)), PTX_ACTIVE);
-    self->mask = PTX_GUARDED;
+    run_ballot(self->builder, run_register(NV_GUARDED, 1),
+               ptx_read(self, insn->guard, PTX_TYPE(pred)), NV_ACTIVE);
+    self->mask = NV_GUARDED;
 }
 
 /* The emulator numbers registers by their rows, and only a trace looks at the operands. */
@@ -157,7 +157,7 @@ static void begin(run_builder *builder, const ptx_insn *insn)
 static ptx_translation translate(run_builder *builder, const ptx_insn *insn)
 {
     ptx_translation self = {builder, (const ptx_kernel *)builder->program->machine, insn,
-                            &insn->statement->opcode, PTX_ACTIVE};
+                            &insn->statement->opcode, NV_ACTIVE};
     arena *memory = &builder->program->memory;
     ptx_verdict verdict = ptx_validate(ptx_module_of(insn), insn, memory);
     self.used_modifiers = self.inert_modifiers = verdict.inert_modifiers;
@@ -191,8 +191,8 @@ uint32_t ptx_translate(run_builder *builder, uint32_t address)
     const ptx_insn *insn = ptx_insn_at(kernel->code, address);
     ptx_translation done = translate(builder, insn);
     if (done.obstacle.insn)
-        ptx_add_step(&done, refusal_step, done.obstacle.error.message, RUN_NONE, RUN_NONE,
-                     RUN_NONE);
+        nv_add_step(ptx_emitter(&done), refusal_step, done.obstacle.error.message, RUN_NONE,
+                    RUN_NONE, RUN_NONE);
     if (done.ends_block)
         return RUN_BLOCK_ENDS;
     if (!insn[1].starts_block)
@@ -226,7 +226,7 @@ GArray *ptx_find_obstacles(const ptx_code *code, diagnostic_list *results)
     g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(run_step));
     ptx_kernel kernel;
     ptx_kernel_init(&kernel, code, (const uint32_t[3]){0});
-    run_program *program = run_program_new(&kernel.run);
+    run_program *program = run_program_new(&kernel.machine.run);
     for (size_t i = 0; i < code->insns.count; i++) {
         ptx_translation done =
             translate(&(run_builder){program, g_array_set_size(steps, 0)}, &code->insns.items[i]);

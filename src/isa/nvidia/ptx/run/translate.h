@@ -5,7 +5,8 @@
  */
 #pragma once
 
-#include "emu/memory/transfer.h"
+#include "isa/nvidia/common/access.h"
+#include "isa/nvidia/common/flights.h"
 #include "isa/nvidia/ptx/lower.h"
 #include "isa/nvidia/ptx/run/kernel.h"
 #include "isa/nvidia/ptx/run/meanings.h"
@@ -15,13 +16,18 @@ typedef struct {
     const ptx_kernel *kernel;
     const ptx_insn *insn;
     const ptx_opcode *opcode;
-    uint32_t mask; /* PTX_ACTIVE or PTX_GUARDED */
+    uint32_t mask; /* NV_ACTIVE or NV_GUARDED */
     bool ends_block;
     ptx_obstacle obstacle; /* the first that was met; translation goes on with harmless values */
     uint32_t used_modifiers, inert_modifiers;
     const ptx_operand *single_as_double;     /* as in ptx_verdict */
     uint8_t used_parts[PTX_MOST_VALUES + 1]; /* by serial */
 } ptx_translation;
+
+static inline nv_emitter ptx_emitter(const ptx_translation *self)
+{
+    return (nv_emitter){.builder = self->builder, .mask = self->mask, .rank = self->insn->rank};
+}
 
 uint32_t ptx_translate(run_builder *builder, uint32_t address);
 
@@ -35,7 +41,7 @@ ptx_translator ptx_run_entry, ptx_run_return, ptx_run_call, ptx_run_resumption,
     ptx_run_library_call;
 ptx_translator ptx_run_shuffle, ptx_run_vote, ptx_run_match, ptx_run_redux, ptx_run_elect;
 ptx_translator ptx_run_barrier, ptx_run_mbarrier, ptx_run_copy, ptx_run_remote_store;
-ptx_translator ptx_run_tensor_copy, ptx_run_tensor_map;
+ptx_translator ptx_run_tensor_map;
 ptx_translator ptx_run_mma, ptx_run_wmma, ptx_run_matrix_move, ptx_run_wgmma;
 
 /* Obstacles. at may be NULL for the whole instruction. */
@@ -106,57 +112,28 @@ void ptx_write(ptx_translation *self, const ptx_value *to, run_value value, cons
 void ptx_write_loosely(ptx_translation *self, const ptx_value *to, run_value value,
                        const ptx_type *type);
 
+/* For a result that is written in place: notes an obstacle unless it is a register that fits. */
+void ptx_expect_result(ptx_translation *self, const ptx_value *to, const ptx_type *type);
+
 /* Of operand number index. */
 #define READ(self, index, type) ptx_read(self, ptx_operand_at(self, index), PTX_TYPE(type))
 
 run_value ptx_special(ptx_translation *self, const ptx_value *name);
 run_value ptx_address_of_symbol(ptx_translation *self, const ptx_value *symbol);
 
-/* Lets a long instruction use its temporaries again. */
-static inline uint32_t ptx_mark(const ptx_translation *self)
-{
-    return self->builder->next_row << 8 |
-           (self->builder->next_uniform - self->builder->program->first_uniform_temporary);
-}
-
-static inline void ptx_rewind(ptx_translation *self, uint32_t mark)
-{
-    self->builder->next_row = mark >> 8;
-    self->builder->next_uniform = self->builder->program->first_uniform_temporary + (mark & 0xff);
-}
-
-/* Adds a step that acts on the instruction's lanes, with its sources in rows. Any may be RUN_NONE.
- */
-run_step *ptx_add_step(ptx_translation *self, run_function *execute, const void *detail,
-                       run_value a, run_value b, run_value c);
-
-/* For such a step: reports sources that are in flight or undefined, and gives their taint. */
-run_taint ptx_examine(run_wave *wave, const run_step *step);
-
 /* From arithmetic.c. modifiers is a list that ends with NULL. */
 const ptx_meaning *ptx_find_meaning(const char *base, const char **modifiers,
                                     const ptx_type *const *types, size_t type_count);
 
-/* From addresses.c. A place in memory: the value, which is in rows, plus the offset. */
-typedef struct {
-    uint8_t space; /* PTX_SHARED, PTX_LOCAL, PTX_GLOBAL, or PTX_GENERIC for all else */
-    run_value value;
-    uint64_t offset;
-    const ptx_placed *within; /* the variable that it is derived from, or NULL */
-} ptx_address;
+/* From addresses.c. */
+nv_address ptx_read_address(ptx_translation *self, const ptx_value *operand, ptx_space space);
 
-ptx_address ptx_read_address(ptx_translation *self, const ptx_value *operand, ptx_space space);
+/* The address that operand number index names, as one value. */
+run_value ptx_read_address_value(ptx_translation *self, uint32_t index, ptx_space space);
+run_value ptx_read_shared_address(ptx_translation *self, uint32_t index);
 
-/* As one value: of one word in shared and local memory, and otherwise of two. */
-run_value ptx_whole_address(ptx_translation *self, ptx_address address);
-
-/* From access.c. data and result are consecutive rows, or RUN_NONE. */
-void ptx_add_access(ptx_translation *self, run_operation operation, ptx_address address,
-                    const run_value data[2], run_value result);
-run_value ptx_load(ptx_translation *self, run_operation operation, ptx_address address);
-void ptx_store(ptx_translation *self, run_operation operation, ptx_address address, run_value data);
-
-/* The formula and kind of the atomic that the opcode names. Its formula is NULL if there is none.
+/* From access.c. The formula and kind of the atomic that the opcode names. Its formula is NULL if
+ * there is none.
  */
 run_operation ptx_atomic_operation(ptx_translation *self, const ptx_type *type, bool is_shared);
 
@@ -164,5 +141,18 @@ run_operation ptx_atomic_operation(ptx_translation *self, const ptx_type *type, 
  */
 void ptx_use_wait_operands(ptx_translation *self);
 
-/* From flights.c: a move from one register to another, which may be in flight. */
-void ptx_pass_flight(ptx_translation *self, const ptx_value *to, const ptx_value *from);
+/* From branches.c. */
+void ptx_add_jump(ptx_translation *self, const ptx_insn *to);
+
+/* Where the condition holds, lanes go to taken, or if that is NULL, on with this instruction. */
+void ptx_add_branch(ptx_translation *self, const ptx_value *condition, const ptx_insn *taken,
+                    const ptx_insn *others);
+
+/* Each lane goes to its own address, which has to be that of an instruction of this kind. */
+void ptx_add_indirect_jump(ptx_translation *self, run_value address, ptx_insn_kind kind);
+
+/* From held_registers.c. Lists the registers of an operand, which may be a vector. */
+nv_registers ptx_list_registers(ptx_translation *self, const ptx_value *operand);
+
+/* Checks the registers of a step's instruction, one of which is in flight. */
+void ptx_touch_in_flight(run_wave *wave, const run_step *step);

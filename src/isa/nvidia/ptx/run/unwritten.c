@@ -30,5 +30,6 @@ static const run_step *unwritten_step(run_wave *wave, const run_step *step)
 void ptx_add_unwritten_step(ptx_translation *self)
 {
     if (self->insn->routine->unwritten.count)
-        ptx_add_step(self, unwritten_step, self->insn->routine, RUN_NONE, RUN_NONE, RUN_NONE);
+        nv_add_step(ptx_emitter(self), unwritten_step, self->insn->routine, RUN_NONE, RUN_NONE,
+                    RUN_NONE);
 }

@@ -202,8 +202,8 @@ static run_value compute_packed(video *self)
     run_value both = APPLY(builder, join, READ(translation, 1, b32), READ(translation, 2, b32)),
               result = run_temporary(builder, 1, false);
     run_assign(builder, result, READ(translation, 3, b32), translation->mask);
-    for (uint32_t i = 0, mark = ptx_mark(translation); i < count;
-         i++, ptx_rewind(translation, mark)) {
+    for (uint32_t i = 0, mark = nv_mark(translation->builder); i < count;
+         i++, nv_rewind(translation->builder, mark)) {
         run_value sources[2];
         if (!strchr(written, '0' + (int)i))
             continue;

@@ -1,11 +1,11 @@
-/* What the driver supplies to a kernel: printf, assert and malloc. */
+#include "isa/nvidia/common/library.h"
+
 #include "base/text.h"
 #include "emu/faults.h"
 #include "emu/guide.h"
 #include "emu/lanes/numbers.h"
 #include "emu/memory/backend.h"
-#include "isa/nvidia/ptx/run/paths.h"
-#include "isa/nvidia/ptx/run/pieces.h"
+#include "isa/nvidia/common/pieces.h"
 
 #include <inttypes.h>
 
@@ -15,7 +15,7 @@ static char *read_text(run_wave *wave, const run_insn *insn, unsigned lane, uint
 {
     GString *text = g_string_new(address ? "" : "(null)");
     for (char next; address && text->len < LONGEST_TEXT &&
-                    (next = (char)ptx_peek(wave, insn, lane, address + text->len, 1));)
+                    (next = (char)nv_peek(wave, insn, lane, address + text->len, 1));)
         g_string_append_c(text, next);
     return g_string_free(text, FALSE);
 }
@@ -33,7 +33,7 @@ static uint64_t take_value(printer *self, unsigned bytes)
 {
     self->next = (self->next + bytes - 1) / bytes * bytes + bytes;
     self->count++;
-    return ptx_peek(self->wave, self->insn, self->lane, self->next - bytes, bytes);
+    return nv_peek(self->wave, self->insn, self->lane, self->next - bytes, bytes);
 }
 
 static int take_width(printer *self, const char **at)
@@ -47,38 +47,62 @@ static int take_width(printer *self, const char **at)
     return (int)MIN(written, WIDEST_FIELD);
 }
 
+/* Reads a length modifier, such as ll or h, and gives the size of an integer that has it. */
+static unsigned take_integer_bits(const char **at)
+{
+    bool is_long = false;
+    unsigned shorts = 0;
+    for (; **at && strchr("hlzjt", **at); ++*at) {
+        is_long |= **at != 'h';
+        shorts += **at == 'h';
+    }
+    return is_long ? 64 : 32U >> MIN(shorts, 2);
+}
+
+static long long take_integer(printer *self, unsigned bits, bool is_signed)
+{
+    unsigned unused = 64 - bits;
+    uint64_t value = take_value(self, bits == 64 ? 8 : 4) << unused;
+    return is_signed ? (long long)value >> unused : (long long)(value >> unused);
+}
+
+/* For %s, %c and %p. */
+static char *take_text(printer *self, char kind)
+{
+    if (kind == 'c')
+        return g_strnfill(1, (char)take_value(self, 4));
+    uint64_t address = take_value(self, 8);
+    return kind == 's' ? read_text(self->wave, self->insn, self->lane, address)
+                       : g_strdup_printf("0x%" PRIx64, address);
+}
+
 /* The host sees only a format that is built here, from parts that have been checked. */
 static const char *print_field(printer *self, const char *at)
 {
-    int flag_count = (int)strspn(at, "-+ #0"), shorts = 0;
+    int flag_count = (int)strspn(at, "-+ #0");
     const char *flags = at, *start = at - 1;
     at += flag_count;
-    int width = take_width(self, &at), precision = *at == '.' ? (at++, take_width(self, &at)) : -1;
-    bool is_long = false;
-    for (; *at && strchr("hlzjt", *at); at++) {
-        is_long |= *at != 'h';
-        shorts += *at == 'h';
+    int width = take_width(self, &at), precision = -1;
+    if (*at == '.') {
+        at++;
+        precision = take_width(self, &at);
     }
+    unsigned bits = take_integer_bits(&at);
+
     char kind = *at;
     bool is_integer = kind && strchr("diouxX", kind);
     g_autofree char *format =
         g_strdup_printf("%%%.*s*.*%s%c", flag_count, flags, is_integer ? "ll" : "", kind);
     if (is_integer) {
-        unsigned unused = is_long ? 0 : shorts > 1 ? 56 : shorts ? 48 : 32;
-        uint64_t value = take_value(self, is_long ? 8 : 4) << unused;
         g_string_append_printf(self->out, format, width, precision,
-                               strchr("di", kind) ? (long long)value >> unused
-                                                  : (long long)(value >> unused));
+                               take_integer(self, bits, kind == 'd' || kind == 'i'));
     } else if (kind && strchr("fFeEgGaA", kind)) {
         g_string_append_printf(self->out, format, width, precision, double_of(take_value(self, 8)));
     } else if (kind && strchr("scp", kind)) {
-        uint64_t value = take_value(self, kind == 'c' ? 4 : 8);
-        g_autofree char *text = kind == 's'   ? read_text(self->wave, self->insn, self->lane, value)
-                                : kind == 'c' ? g_strnfill(1, (char)value)
-                                              : g_strdup_printf("0x%" PRIx64, value);
-        g_string_append_printf(self->out, "%*.*s",
-                               memchr(flags, '-', (size_t)flag_count) ? -ABS(width) : width,
-                               precision, text);
+        g_autofree char *text = take_text(self, kind);
+        bool is_left_aligned = memchr(flags, '-', (size_t)flag_count);
+        g_string_append_printf(self->out, "%*.*s", is_left_aligned ? -ABS(width) : width, precision,
+                               text);
     } else {
         g_string_append_len(self->out, start, kind == '%' ? 1 : at - start + (kind != 0));
     }
@@ -105,11 +129,21 @@ static const run_step *print_step(run_wave *wave, const run_step *step)
     EACH_LANE (lane, run_lanes_of(wave, step)) {
         g_autoptr(GString) out = g_string_new(NULL);
         g_autofree char *format =
-            read_text(wave, step->insn, lane, ptx_lane_value(wave, step->sources[0], lane));
-        printer self = {wave, step->insn, ptx_lane_value(wave, step->sources[1], lane),
-                        0,    out,        lane};
-        for (const char *at = format; *at;)
-            at = *at == '%' ? print_field(&self, at + 1) : (g_string_append_c(out, *at), at + 1);
+            read_text(wave, step->insn, lane, nv_lane_value(wave, step->sources[0], lane));
+        printer self = {.wave = wave,
+                        .insn = step->insn,
+                        .next = nv_lane_value(wave, step->sources[1], lane),
+                        .out = out,
+                        .lane = lane};
+        for (const char *at = format; *at;) {
+            if (*at == '%') {
+                at = print_field(&self, at + 1);
+            } else {
+                g_string_append_c(out, *at);
+                at++;
+            }
+        }
+
         g_mutex_lock(&wave->launch->lock);
         write_visibly(wave->launch->output, out->str);
         g_mutex_unlock(&wave->launch->lock);
@@ -118,6 +152,7 @@ static const run_step *print_step(run_wave *wave, const run_step *step)
     return step + 1;
 }
 
+/* The step's number says whether it is of an assertion. */
 static const run_step *trap_step(run_wave *wave, const run_step *step)
 {
     unsigned lane = first_lane(run_lanes_of(wave, step));
@@ -125,15 +160,15 @@ static const run_step *trap_step(run_wave *wave, const run_step *step)
         run_lanes_of(wave, step) ? run_count_fault(wave, RULE_TRAP, step->insn, NULL, 0) : NULL;
     if (fault && step->number) {
         g_autofree char *claim =
-            read_text(wave, step->insn, lane, ptx_lane_value(wave, step->sources[0], lane));
+            read_text(wave, step->insn, lane, nv_lane_value(wave, step->sources[0], lane));
         g_autofree char *file =
-            read_text(wave, step->insn, lane, ptx_lane_value(wave, step->sources[1], lane));
+            read_text(wave, step->insn, lane, nv_lane_value(wave, step->sources[1], lane));
         run_describe(wave, fault, IFL_ERROR, lane, NULL,
                      run_text(wave, "the assertion `%s` at %s:%u fails", claim, file,
                               run_locate(wave, step->sources[2])[lane]));
     } else if (fault) {
         diagnostic *diag = run_describe(wave, fault, IFL_ERROR, lane, NULL, "the kernel traps");
-        if (ptx_kernel_of(wave)->uses_grid_workspace && !wave->launch->is_cooperative)
+        if (nv_machine_of(wave)->uses_grid_workspace && !wave->launch->is_cooperative)
             diag->fix = "a grid barrier traps unless the launch is cooperative: add --cooperative";
     }
     if (!run_lanes_of(wave, step))
@@ -142,24 +177,17 @@ static const run_step *trap_step(run_wave *wave, const run_step *step)
     return run_stop(wave);
 }
 
-void ptx_run_trap(ptx_translation *self)
-{
-    ptx_add_step(self, trap_step, NULL, RUN_NONE, RUN_NONE, RUN_NONE);
-    if (ptx_is(self->insn, "trap"))
-        ptx_run_exit(self);
-}
-
 static const run_step *malloc_step(run_wave *wave, const run_step *step)
 {
     run_launch *launch = wave->launch;
     uint32_t *rows = run_locate(wave, step->result);
     run_take_turn(wave);
     EACH_LANE (lane, run_lanes_of(wave, step)) {
-        uint64_t size = ptx_lane_value(wave, step->sources[0], lane);
+        uint64_t size = nv_lane_value(wave, step->sources[0], lane);
         uint64_t address = launch->backend ? launch->backend->allocate(wave, size)
                                            : run_space_malloc(launch->space, size);
         rows[lane] = (uint32_t)address;
-        rows[PTX_LANES + lane] = (uint32_t)(address >> 32);
+        rows[NV_LANES + lane] = (uint32_t)(address >> 32);
     }
     return step + 1;
 }
@@ -168,7 +196,7 @@ static const run_step *free_step(run_wave *wave, const run_step *step)
 {
     run_address_space *space = wave->launch->space;
     EACH_LANE (lane, space ? run_lanes_of(wave, step) : 0) {
-        uint64_t address = ptx_lane_value(wave, step->sources[0], lane);
+        uint64_t address = nv_lane_value(wave, step->sources[0], lane);
         if (!address || run_space_free_later(space, address))
             continue;
         run_fault *fault = run_count_fault(wave, RULE_OUTSIDE_BUFFER, step->insn, NULL, 0);
@@ -179,54 +207,37 @@ static const run_step *free_step(run_wave *wave, const run_step *step)
     return step + 1;
 }
 
-static ptx_address variable_at(ptx_translation *self, const ptx_value *symbol)
+static run_value add_call(nv_emitter out, run_function *execute, unsigned result_words, run_value a,
+                          run_value b)
 {
-    return ptx_read_address(
-        self, &(ptx_value){PTX_IS_ADDRESS, .count = 1, .parts = (ptx_value *)symbol}, PTX_PARAM);
+    run_value result = run_temporary(out.builder, result_words, false);
+    run_assign(out.builder, result, run_constant(0), out.mask);
+    run_step *step = nv_add_step(out, execute, NULL, a, b, RUN_NONE);
+    step->result = run_operand_of(out.builder, result, result_words);
+    return result;
 }
 
-static run_value argument(ptx_translation *self, uint32_t index, const ptx_type *type)
+run_value nv_add_vprintf(nv_emitter out, run_value format, run_value values)
 {
-    const ptx_value *list = &self->insn->operands[1],
-                    *given = index < list->count ? &list->parts[index] : NULL;
-    if (!given) {
-        ptx_malformed(self, NULL, "this call has too few arguments");
-        return run_constant(0);
-    }
-    return given->kind == PTX_IS_SYMBOL && given->space == PTX_LOCAL
-               ? ptx_load(self, (run_operation){.bytes = type->bits / 8U}, variable_at(self, given))
-               : ptx_read(self, given, type);
+    return add_call(out, print_step, 1, format, values);
 }
 
-static void add_call(ptx_translation *self, run_function *execute, const ptx_type *type,
-                     run_value a, run_value b)
+run_value nv_add_malloc(nv_emitter out, run_value size)
 {
-    const ptx_value *results = self->insn[1].operands;
-    run_value result = run_temporary(self->builder, ptx_words_in(type), false);
-    run_assign(self->builder, result, run_constant(0), self->mask);
-    ptx_add_step(self, execute, NULL, a, b, RUN_NONE)->result =
-        run_operand_of(self->builder, result, result.words);
-    if (results->count && results->parts->kind == PTX_IS_SYMBOL)
-        ptx_store(self, (run_operation){.bytes = type->bits / 8U},
-                  variable_at(self, results->parts), result);
-    else if (results->count)
-        ptx_write(self, results->parts, result, type);
+    return add_call(out, malloc_step, 2, size, RUN_NONE);
 }
 
-void ptx_run_library_call(ptx_translation *self)
+void nv_add_free(nv_emitter out, run_value address)
 {
-    const char *name = self->insn->operands->written->name;
-    const ptx_type *pointer = PTX_TYPE(b64), *word = PTX_TYPE(b32);
-    if (strcmp(name, "vprintf") == 0)
-        add_call(self, print_step, word, argument(self, 0, pointer), argument(self, 1, pointer));
-    else if (strcmp(name, "malloc") == 0)
-        add_call(self, malloc_step, pointer, argument(self, 0, pointer), RUN_NONE);
-    else if (strcmp(name, "__assertfail") == 0)
-        ptx_add_step(self, trap_step, NULL, argument(self, 0, pointer), argument(self, 1, pointer),
-                     argument(self, 2, word))
-            ->number = true;
-    else if (strcmp(name, "free") == 0)
-        ptx_add_step(self, free_step, NULL, argument(self, 0, pointer), RUN_NONE, RUN_NONE);
-    else
-        ptx_lacking(self);
+    nv_add_step(out, free_step, NULL, address, RUN_NONE, RUN_NONE);
+}
+
+void nv_add_trap(nv_emitter out)
+{
+    nv_add_step(out, trap_step, NULL, RUN_NONE, RUN_NONE, RUN_NONE);
+}
+
+void nv_add_failed_assertion(nv_emitter out, run_value condition, run_value file, run_value line)
+{
+    nv_add_step(out, trap_step, NULL, condition, file, line)->number = true;
 }

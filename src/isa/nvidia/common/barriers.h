@@ -1,0 +1,29 @@
+/* The barriers of a block and of a cluster. A warp arrives as a whole, once it has converged. */
+#pragma once
+
+#include "isa/nvidia/common/steps.h"
+
+/* An arrival at one of a block's 16 barriers. */
+typedef struct {
+    run_value number;
+    run_value thread_count; /* 0 expects all the threads that have not exited */
+    run_value predicate;    /* for a barrier that reduces, or RUN_NONE */
+    bool is_aligned;        /* all the lanes of the warp have to be at this instruction */
+    bool waits;
+} nv_named_barrier;
+
+/* Of the threads that came to a barrier that reduces. */
+typedef struct {
+    run_value true_count, thread_count;
+} nv_barrier_votes;
+
+nv_barrier_votes nv_add_named_barrier(nv_emitter out, const nv_named_barrier *barrier);
+void nv_add_warp_barrier(nv_emitter out, run_value member_mask);
+void nv_add_cluster_arrival(nv_emitter out, bool is_aligned);
+void nv_add_cluster_wait(nv_emitter out);
+
+/* For a warp whose last lane exits. */
+void nv_leave_barriers(run_wave *wave);
+
+/* Says why a blocked warp cannot go on. */
+const char *nv_describe_barrier(run_wave *wave);

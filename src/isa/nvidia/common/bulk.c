@@ -1,0 +1,203 @@
+#include "isa/nvidia/common/bulk.h"
+
+#include "emu/faults.h"
+#include "emu/taint.h"
+#include "emu/turns.h"
+
+#include <inttypes.h>
+
+static run_operand rows_for(run_builder *builder, run_value value)
+{
+    return run_operand_of(builder, run_rows(builder, value, 1), 1);
+}
+
+nv_bulk_form nv_bulk_form_of(run_builder *builder, run_value mbarrier, run_value multicast_mask)
+{
+    nv_bulk_form form = {.to_shared = mbarrier.words, .is_multicast = multicast_mask.words};
+    if (form.to_shared)
+        form.mbarrier = rows_for(builder, mbarrier);
+    if (form.is_multicast)
+        form.blocks = rows_for(builder, multicast_mask);
+    return form;
+}
+
+bool nv_bulk_begin(nv_bulk_copy *self, run_wave *wave, const run_step *step,
+                   const nv_bulk_form *form, unsigned lane)
+{
+    *self = (nv_bulk_copy){.wave = wave,
+                           .insn = step->insn,
+                           .form = form,
+                           .bytes = form->formula ? form->element_bytes : NV_PIECE,
+                           .pieces.issuer = lane + 1};
+    if (!form->to_shared) {
+        self->block_count = 1;
+        return true;
+    }
+
+    uint32_t address = run_locate(wave, form->mbarrier)[lane], own = address / RUN_BLOCK_STRIDE;
+    uint64_t blocks = form->is_multicast ? run_locate(wave, form->blocks)[lane] &
+                                               lanes_below(wave->launch->extra_blocks + 1)
+                                         : BIT(own % 64);
+    EACH_LANE (block, blocks) {
+        int32_t shift = self->shifts[self->block_count] =
+            form->is_multicast ? (int32_t)((block - own) * RUN_BLOCK_STRIDE) : 0;
+        self->mbarriers[self->block_count] =
+            nv_mbarrier_at(wave, step->insn, lane, address + (uint32_t)shift);
+        if (!self->mbarriers[self->block_count++])
+            return false;
+    }
+    return true;
+}
+
+static void finish_loaded(nv_bulk_copy *self, uint64_t filled)
+{
+    uint32_t *rows = self->pieces.rows;
+    for (size_t i = 0; (self->rounds_to_tf32 || filled) && i < G_N_ELEMENTS(self->pieces.rows);
+         i++) {
+        bool is_finite = (rows[i] & 0x7f800000) != 0x7f800000;
+        if (filled >> i % NV_LANES & 1)
+            rows[i] = self->filler;
+        else if (self->rounds_to_tf32 && is_finite)
+            rows[i] = (rows[i] + 0xfff + (rows[i] >> 13 & 1)) & ~0x1fffU;
+    }
+}
+
+static void flush(nv_bulk_copy *self)
+{
+    const nv_bulk_form *form = self->form;
+    nv_pieces *pieces = &self->pieces;
+    uint64_t all = lanes_below(self->count);
+    /* What a copy between blocks reads is free again once its mbarrier says so. */
+    run_operation load = {RUN_LOAD, (uint8_t)self->bytes,
+                          .shared_track = form->to_shared ? NV_SIGNALLED_TRACK : NV_BULK_READ_TRACK,
+                          .is_collective = true};
+    run_operation store = {form->formula ? RUN_ATOMIC : RUN_STORE,
+                           (uint8_t)self->bytes,
+                           .shared_track = NV_SIGNALLED_TRACK,
+                           .global_track = NV_BULK_WRITE_TRACK,
+                           .is_global = !form->to_shared,
+                           .is_collective = true,
+                           .formula = form->formula};
+    pieces->signal = form->to_shared && self->block_count ? nv_signal_of(self->mbarriers[0]) : 0;
+    pieces->unresolved = self->is_unresolved[0] ? all : 0;
+    self->has_failed |= !nv_access_pieces(self->wave, self->insn, &load, pieces);
+    finish_loaded(self, all & ~pieces->lanes);
+    pieces->lanes = all;
+    pieces->unresolved = self->is_unresolved[1] ? all : 0;
+    for (uint32_t block = 0; block < self->block_count; block++) {
+        for (uint32_t i = 0; i < self->count; i++)
+            pieces->addresses[i] = self->destinations[i] + (uint64_t)(int64_t)self->shifts[block];
+        pieces->signal = form->to_shared ? nv_signal_of(self->mbarriers[block]) : 0;
+        self->has_failed |= !nv_access_pieces(self->wave, self->insn, &store, pieces);
+    }
+    pieces->lanes = self->count = 0;
+}
+
+void nv_bulk_add(nv_bulk_copy *self, uint64_t destination, uint64_t source)
+{
+    self->pieces.lanes |= source ? BIT(self->count) : 0;
+    self->pieces.addresses[self->count] = source;
+    self->destinations[self->count++] = destination;
+    if (self->count == NV_LANES)
+        flush(self);
+}
+
+bool nv_bulk_end(nv_bulk_copy *self, uint32_t bytes)
+{
+    if (self->count)
+        flush(self);
+    for (uint32_t block = 0; self->form->to_shared && block < self->block_count; block++) {
+        if (bytes == UINT32_MAX)
+            nv_complete_unknown(self->wave, self->mbarriers[block]);
+        else
+            nv_complete_bytes(self->wave, self->mbarriers[block], bytes);
+    }
+    return !self->has_failed;
+}
+
+bool nv_check_multiple(run_wave *wave, const run_insn *insn, unsigned lane, const char *what,
+                       uint64_t value, unsigned unit)
+{
+    run_fault *fault = value % unit ? run_count_fault(wave, RULE_MISALIGNED, insn, NULL, 0) : NULL;
+    if (fault)
+        run_describe(
+            wave, fault, IFL_ERROR, lane, NULL,
+            run_text(wave, "%s is %" PRIu64 ", which is no multiple of %u", what, value, unit));
+    return value % unit == 0;
+}
+
+static const run_step *bulk_step(run_wave *wave, const run_step *step)
+{
+    if (run_yields_to_cancellation(wave, step))
+        return NULL;
+    nv_examine(wave, step);
+    EACH_LANE (lane, run_lanes_of(wave, step)) {
+        uint64_t to = nv_lane_value(wave, step->sources[0], (unsigned)lane),
+                 from = nv_lane_value(wave, step->sources[1], (unsigned)lane);
+        uint32_t size = run_locate(wave, step->sources[2])[lane];
+        bool is_guessed[3];
+        nv_bulk_copy copy;
+        for (size_t i = 0; i < 3; i++)
+            is_guessed[i] = run_taint_of_operand(wave, step->sources[i]).guessed >> lane & 1;
+
+        if (!nv_bulk_begin(&copy, wave, step, step->detail, (unsigned)lane) ||
+            (!is_guessed[2] && !nv_check_multiple(wave, step->insn, (unsigned)lane,
+                                                  "the size of the copy", size, NV_PIECE)))
+            return run_stop(wave);
+
+        copy.is_unresolved[0] = is_guessed[1] || is_guessed[2];
+        copy.is_unresolved[1] = is_guessed[0] || is_guessed[2];
+        /* One end is shared memory, so a longer copy has had its finding by then. */
+        for (uint32_t at = 0; at < MIN(size, RUN_BLOCK_STRIDE); at += copy.bytes)
+            nv_bulk_add(&copy, to + at, from + at ? from + at : NV_PIECE);
+        if (!nv_bulk_end(&copy, size))
+            return NULL;
+    }
+    return step + 1;
+}
+
+void nv_add_bulk_copy(nv_emitter out, const nv_bulk_form *form, run_value destination,
+                      run_value source, run_value size)
+{
+    nv_add_step(out, bulk_step, run_keep(out.builder, form, sizeof *form), destination, source,
+                size);
+}
+
+typedef struct {
+    run_operation operation;
+    uint32_t data; /* the first of its rows */
+} remote_store;
+
+static const run_step *remote_store_step(run_wave *wave, const run_step *step)
+{
+    const remote_store *self = step->detail;
+    nv_pieces piece = {.unresolved = nv_examine(wave, step).guessed, .is_tainted = true};
+    memcpy(piece.rows, nv_row_of(wave, self->data),
+           run_words_in(&self->operation) * sizeof(uint32_t) * NV_LANES);
+    EACH_LANE (lane, run_lanes_of(wave, step)) {
+        nv_mbarrier *mbarrier = nv_mbarrier_at(wave, step->insn, (unsigned)lane,
+                                               run_locate(wave, step->sources[1])[lane]);
+        if (!mbarrier)
+            return run_stop(wave);
+        for (unsigned word = 0; word < run_words_in(&self->operation); word++)
+            piece.taints[word] = run_taint_of(wave, self->data + word);
+
+        piece.lanes = BIT(lane);
+        piece.addresses[lane] = nv_generic(run_locate(wave, step->sources[0])[lane]);
+        piece.signal = nv_signal_of(mbarrier);
+        if (!nv_access_pieces(wave, step->insn, &self->operation, &piece))
+            return NULL;
+        nv_complete_bytes(wave, mbarrier, self->operation.bytes);
+    }
+    return step + 1;
+}
+
+void nv_add_remote_store(nv_emitter out, const nv_remote_store *store)
+{
+    remote_store made = {.operation = store->operation, .data = store->data.reg};
+    made.operation.shared_track = NV_SIGNALLED_TRACK;
+    made.operation.is_collective = true;
+    made.operation.coherent = false;
+    nv_add_step(out, remote_store_step, run_keep(out.builder, &made, sizeof made), store->address,
+                store->mbarrier, RUN_NONE);
+}

@@ -1,0 +1,90 @@
+#include "isa/nvidia/common/machine.h"
+
+#include "emu/guide.h"
+#include "emu/schedule.h"
+#include "isa/nvidia/common/barriers.h"
+#include "isa/nvidia/common/flights.h"
+#include "isa/nvidia/common/mbarrier.h"
+
+static const run_words words = {
+    .wave = "warp",
+    .group = "block",
+    .shared = "shared",
+    .barrier = {"bar.sync 0;", "bar.sync 0;"},
+    .shared_size_setting =
+        "enlarge the array, or give the launch's dynamic shared memory with --shared",
+    .lane_barrier = "bar.warp.sync 0xffffffff;",
+    .proxy_fence = "fence.proxy.async;",
+    .release_fence = "fence.acq_rel.gpu;",
+};
+
+/* Accesses of 4, 8 and 16 bytes are served a warp, a half and a quarter of a warp at a time. */
+static const run_bank_rule bank_rules[RUN_BANK_WIDTHS] = {
+    {32, false, {UINT32_MAX}},
+    {32, false, {0xffff, 0xffff0000}},
+    {32, false, {0xff, 0xff00, 0xff0000, 0xff000000}},
+};
+
+static const run_residency residency = {
+    .gpu = "an H100",
+    .processors = NV_PROCESSORS,
+    .blocks = 32,
+    .waves = NV_WARPS_IN_PROCESSOR,
+    .shared_bytes = NV_MOST_SHARED_BYTES + NV_RESERVED_SHARED_BYTES,
+    .shared_bytes_reserved = NV_RESERVED_SHARED_BYTES,
+};
+
+/* A made-up input may break the kernel's contract, and then a hang says nothing. */
+static const char *describe_wait(run_wave *wave)
+{
+    bool is_doubtful =
+        nv_cluster_of(wave)->has_unknown_copy || nv_machine_of(wave)->is_cluster_guessed;
+    for (uint32_t i = 0; i < wave->launch->wave_count; i++)
+        is_doubtful |= run_doubts_path(&wave->group->waves[i], RUN_AFTER_GUESSED_BRANCH);
+    if (is_doubtful)
+        return NULL;
+    return wave->state == WAVE_BLOCKED ? nv_describe_barrier(wave) : nv_describe_mbarrier(wave);
+}
+
+void nv_machine_init(nv_machine *self, const uint32_t cluster[3])
+{
+    *self = (nv_machine){
+        .run = {.ir = &self->ir,
+                .first_row = NV_FIRST_ROW,
+                .lanes = NV_LANES,
+                .words = words,
+                .residency = residency,
+                .lanes_are_threads = true,
+                .marks_atomics = true,
+                .is_strict = true,
+                .start = nv_start_warp,
+                .find_arrival = nv_find_arrival,
+                .describe_wait = describe_wait},
+        .ir = {.register_count = NV_FIRST_FREE_ROW, .lane_mask = NV_ACTIVE, .lane_mask_size = 1},
+        .cluster = {MAX(cluster[0], 1), MAX(cluster[1], 1), MAX(cluster[2], 1)}};
+
+    nv_add_queues(&self->ir);
+    run_derive_tracks(&self->run);
+    memcpy(self->run.banks[0], bank_rules, sizeof bank_rules);
+    memcpy(self->run.banks[1], bank_rules, sizeof bank_rules);
+    if (nv_blocks_in_cluster(self) > 1)
+        self->run.words.group = "cluster";
+}
+
+void nv_dispatch(run_launch *launch, const nv_machine *machine, uint32_t static_bytes,
+                 uint32_t dynamic_bytes, const run_inputs *arguments)
+{
+    launch->extra_blocks = nv_blocks_in_cluster(machine) - 1;
+    launch->shared_declared = launch->shared_allocated =
+        (uint32_t)MIN((uint64_t)static_bytes + dynamic_bytes, NV_MOST_SHARED_BYTES);
+    launch->own = arena_copy(&launch->memory, &(nv_launch){.dynamic_bytes = dynamic_bytes},
+                             sizeof(nv_launch));
+
+    run_will_write(&(run_builder){.program = launch->program}, NV_FIRST_ROW,
+                   NV_FIRST_FREE_ROW - NV_FIRST_ROW);
+    run_set_region(launch, RUN_ARGUMENT_REGION,
+                   (run_region){.name = "the kernel's arguments",
+                                .bytes = arguments->bytes,
+                                .size = arguments->size,
+                                .first_writable = arguments->size});
+}

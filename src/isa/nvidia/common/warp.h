@@ -1,0 +1,88 @@
+/* What is kept for each warp and each cluster, beside the emulator's own state. */
+#pragma once
+
+#include "isa/nvidia/common/machine.h"
+
+typedef struct nv_convergence nv_convergence;
+typedef struct nv_barrier nv_barrier;
+typedef struct nv_mbarrier nv_mbarrier;
+
+/* Lanes that are at one place, and not running. */
+typedef struct {
+    const run_step *step;
+    uint32_t lanes, rank;
+    /* If they wait to converge: for which lanes, and at which kind of instruction. */
+    const nv_convergence *convergence;
+    uint32_t needed;
+    uint64_t key;
+    bool has_yielded;
+} nv_path;
+
+/* A register that a wgmma has yet to write or to read. */
+typedef struct {
+    const run_insn *issuer;
+    uint32_t commit_group;
+    bool is_source;
+    bool is_copy;   /* a move has passed the state on to this register */
+    bool is_listed; /* in nv_wgmma_registers.listed */
+} nv_flight;
+
+typedef struct {
+    nv_flight *flights;    /* by register */
+    LIST(uint32_t) listed; /* the registers that may be in flight */
+} nv_wgmma_registers;
+
+typedef struct {
+    uint32_t alive;
+    nv_path paths[NV_LANES];
+    uint32_t path_count;
+    uint32_t join;              /* the rank at which all paths should have reconverged */
+    uint32_t iterations;        /* of loops, since another path ran */
+    uint32_t progress_at_yield; /* the wave's */
+    bool is_split_by_guess;
+    /* An aligned barrier that the running lanes have gone past, and the wave's progress by then. */
+    const run_insn *skipped;
+    uint32_t progress_at_skip;
+
+    nv_barrier *awaited;
+    uint32_t awaited_round, cluster_round;
+    uint32_t votes_for, voters; /* of a barrier that reduces */
+    bool are_votes_guessed;
+    const nv_mbarrier *polled;
+
+    nv_wgmma_registers wgmma;
+    uint64_t clock, clock_reads;
+} nv_warp;
+
+enum { NV_BARRIERS = 16 };
+
+typedef struct {
+    nv_barrier **barriers; /* of each block in turn, and then the cluster's; made at first use */
+    nv_mbarrier *mbarriers[64]; /* chains, by address */
+    bool has_unknown_copy;      /* in a dry run */
+} nv_cluster;
+
+static inline nv_warp *nv_warp_of(const run_wave *wave)
+{
+    return wave->own;
+}
+
+static inline nv_cluster *nv_cluster_of(const run_wave *wave)
+{
+    return wave->group->own;
+}
+
+static inline uint32_t *nv_row_of(const run_wave *wave, uint32_t reg)
+{
+    return run_words_of(wave, reg);
+}
+
+/* One lane of an operand in rows, of one word or two. */
+static inline uint64_t nv_lane_value(const run_wave *wave, run_operand operand, unsigned lane)
+{
+    const uint32_t *rows = run_locate(wave, operand);
+    return rows[lane] | (operand.span == UINT16_MAX ? 0 : (uint64_t)rows[NV_LANES + lane] << 32);
+}
+
+/* Sets the fixed registers of a warp that starts, and gives it its state. */
+void nv_start_warp(run_wave *wave);

@@ -1,0 +1,94 @@
+/* bar, barrier and mbarrier. */
+#include "isa/nvidia/common/barriers.h"
+#include "isa/nvidia/common/mbarrier.h"
+#include "isa/nvidia/ptx/run/translate.h"
+
+/* The operands are the number and an optional count. A reduction has a result and a predicate too.
+ */
+static void run_named_barrier(ptx_translation *self, bool is_aligned)
+{
+    const ptx_insn *insn = self->insn;
+    bool reduces = HAS(self, "red");
+    uint32_t first = reduces ? 1 : 0;
+    bool has_count = insn->operand_count == (reduces ? 4 : 2);
+
+    nv_named_barrier barrier = {
+        .number = READ(self, first, u32), .is_aligned = is_aligned, .waits = !HAS(self, "arrive")};
+    barrier.thread_count = has_count ? READ(self, first + 1, u32) : run_constant(0);
+    if (reduces)
+        barrier.predicate = READ(self, insn->operand_count - 1, pred);
+    nv_barrier_votes votes = nv_add_named_barrier(ptx_emitter(self), &barrier);
+    if (!reduces)
+        return;
+
+    if (HAS(self, "popc"))
+        ptx_write(self, insn->operands, votes.true_count, PTX_TYPE(u32));
+    else if (HAS(self, "and"))
+        ptx_write(self, insn->operands,
+                  APPLY(self->builder, eq_u32, votes.true_count, votes.thread_count),
+                  PTX_TYPE(pred));
+    else
+        ptx_write(self, insn->operands, APPLY(self->builder, nonzero_32, votes.true_count),
+                  PTX_TYPE(pred));
+}
+
+void ptx_run_barrier(ptx_translation *self)
+{
+    bool is_aligned = ptx_is(self->insn, "bar") || HAS(self, "aligned");
+    if (HAS(self, "warp"))
+        nv_add_warp_barrier(ptx_emitter(self), READ(self, 0, b32));
+    else if (!HAS(self, "cluster"))
+        run_named_barrier(self, is_aligned);
+    else if (HAS(self, "arrive"))
+        nv_add_cluster_arrival(ptx_emitter(self), is_aligned);
+    else
+        nv_add_cluster_wait(ptx_emitter(self));
+}
+
+/* Operand number index is the mbarrier's address. */
+static run_value change(ptx_translation *self, unsigned actions, uint32_t index, run_value amount)
+{
+    return nv_add_mbarrier_change(ptx_emitter(self), actions, ptx_read_shared_address(self, index),
+                                  amount);
+}
+
+static void arrive(ptx_translation *self)
+{
+    unsigned actions = NV_ARRIVES;
+    if (HAS(self, "arrive_drop"))
+        actions |= NV_DROPS_OUT;
+    if (HAS(self, "expect_tx"))
+        actions |= NV_EXPECTS_BYTES;
+
+    run_value amount = self->insn->operand_count > 2 ? READ(self, 2, u32) : run_constant(1);
+    ptx_write(self, ptx_operand_at(self, 0), change(self, actions, 1, amount), PTX_TYPE(b64));
+}
+
+static void test_phase(ptx_translation *self)
+{
+    run_value parity = HAS(self, "parity") ? READ(self, 2, b32) : run_word(READ(self, 2, b64), 0);
+    run_value address = ptx_read_shared_address(self, 1);
+    ptx_write(self, ptx_operand_at(self, 0),
+              nv_add_mbarrier_test(ptx_emitter(self), address, parity), PTX_TYPE(pred));
+}
+
+void ptx_run_mbarrier(ptx_translation *self)
+{
+    if (ptx_is(self->insn, "cp")) {
+        change(self, NV_TRACKS_COPIES | NV_ARRIVES, 0, run_constant(HAS(self, "noinc")));
+    } else if (HAS(self, "pending_count")) {
+        ptx_write(self, ptx_operand_at(self, 0), run_word(READ(self, 1, b64), 1), PTX_TYPE(b32));
+    } else if (HAS(self, "test_wait|try_wait")) {
+        test_phase(self);
+    } else if (HAS(self, "arrive|arrive_drop")) {
+        arrive(self);
+    } else if (HAS(self, "inval")) {
+        change(self, NV_INVALIDATES, 0, run_constant(0));
+    } else if (HAS(self, "init")) {
+        run_value address = ptx_read_shared_address(self, 0);
+        nv_add_mbarrier_init(ptx_emitter(self), address, READ(self, 1, u32));
+    } else {
+        bool expects = ptx_choice(self, "complete_tx|expect_tx") == 1;
+        change(self, expects ? NV_EXPECTS_BYTES : NV_COMPLETES_BYTES, 0, READ(self, 1, u32));
+    }
+}
