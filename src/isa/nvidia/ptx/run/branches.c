@@ -9,7 +9,8 @@ static nv_label label_of(const ptx_insn *insn)
 
 void ptx_add_jump(ptx_translation *self, const ptx_insn *to)
 {
-    nv_add_jump(ptx_emitter(self), label_of(to));
+    if (to)
+        nv_add_jump(ptx_emitter(self), label_of(to));
     self->ends_block = true;
 }
 

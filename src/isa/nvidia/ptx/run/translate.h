@@ -141,7 +141,7 @@ run_operation ptx_atomic_operation(ptx_translation *self, const ptx_type *type, 
  */
 void ptx_use_wait_operands(ptx_translation *self);
 
-/* From branches.c. */
+/* From branches.c. to is NULL for a callee of code that is linked alone, and so never runs. */
 void ptx_add_jump(ptx_translation *self, const ptx_insn *to);
 
 /* Where the condition holds, lanes go to taken, or if that is NULL, on with this instruction. */
