@@ -5,6 +5,7 @@
 #include "runtime/source.h"
 
 #include "base/demangle.h"
+#include "base/guest.h"
 #include "runtime/types.h"
 
 static const char *last_part(const char *name)
@@ -90,9 +91,13 @@ const ifl_argument *source_parameters(const kernel_launch *launch)
         return kernel->signature.arguments;
     cached_kernel *cached = launch->cached;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cached->lock);
-    if (!cached->named_parameters)
-        cached->named_parameters = name_parameters(launch, &cached->memory);
-    return cached->named_parameters;
+    if (cached->named_parameters)
+        return cached->named_parameters;
+
+    const ifl_argument *named = name_parameters(launch, &cached->memory);
+    if (!guest_must_stop())
+        cached->named_parameters = named;
+    return named;
 }
 
 const char *source_variable_type(const kernel_launch *launch, const executable_variable *variable)
