@@ -136,7 +136,7 @@ static void visit_range(line_walk *self, const uint8_t *data)
     lane_run lanes = {.lane = first_lane(access->lanes), .stride = access->shape.stride};
     for (uint64_t start = first / RUN_LINE * RUN_LINE; start < end; start += RUN_LINE) {
         lanes.start = (int)(first - (int64_t)start);
-        self->piece.start = (uint32_t)start;
+        self->piece.start = start;
         self->piece.bytes = lanes_below((unsigned)MIN(end - start, RUN_LINE)) &
                             ~lanes_below((unsigned)MAX(lanes.start, 0));
         finish_piece(self, lanes, data ? data - lanes.start : NULL);
@@ -146,7 +146,7 @@ static void visit_range(line_walk *self, const uint8_t *data)
 static void extend_run(lane_run *self, unsigned lane, int start, int size)
 {
     int lanes_on = (int)lane - (int)self->lane, bytes_on = start - self->start;
-    if (self->lane == RUN_NO_LANE || (self->stride && self->stride * lanes_on == bytes_on))
+    if (self->stride && self->stride * lanes_on == bytes_on)
         return;
     int stride = lanes_on == 1 ? bytes_on : bytes_on / lanes_on;
     bool is_even = !self->stride && stride * lanes_on == bytes_on;
@@ -154,15 +154,6 @@ static void extend_run(lane_run *self, unsigned lane, int start, int size)
         self->stride = stride;
     else
         *self = (lane_run){.lane = RUN_NO_LANE};
-}
-
-static void finish_lanes(line_walk *self, uint32_t start, uint64_t bytes, lane_run lanes,
-                         const uint8_t *data)
-{
-    self->piece.start = start;
-    self->piece.bytes = bytes;
-    if (bytes)
-        finish_piece(self, lanes, data);
 }
 
 /* So many lanes in one line, each right after the last; or with step 0, all at one address. */
@@ -173,13 +164,13 @@ typedef struct {
 static stretch stretch_from(const uint32_t *offsets, uint64_t lanes, unsigned size)
 {
     unsigned first = first_lane(lanes), count = 1;
-    uint64_t gaps = ~(lanes >> first);
-    unsigned most = gaps ? first_lane(gaps) : MOST_LANES;
     const uint32_t *row = offsets + first;
-    uint32_t step = most > 1 ? row[1] - row[0] : 0;
+    uint32_t step = lanes >> first & 2 ? row[1] - row[0] : UINT32_MAX;
     if (step && step != size)
         return (stretch){.count = 1};
 
+    uint64_t gaps = ~(lanes >> first);
+    unsigned most = gaps ? first_lane(gaps) : MOST_LANES;
     if (step)
         most = MIN(most, (RUN_LINE - row[0] % RUN_LINE) / size);
     for (uint32_t next = row[0] + step; count < most && row[count] == next; next += step)
@@ -187,61 +178,69 @@ static stretch stretch_from(const uint32_t *offsets, uint64_t lanes, unsigned si
     return (stretch){.count = count, .step = count > 1 ? step : 0};
 }
 
-static void copy_data(const run_visit *visit, unsigned first, stretch lanes, uint8_t *to)
+static inline void copy_data(const run_visit *visit, unsigned lane, uint8_t *to)
 {
     const run_access *access = visit->access;
     unsigned size = access->operation->bytes;
-    for (unsigned lane = first; lane < first + lanes.count; lane++, to += lanes.step) {
-        if (size == 4)
-            memcpy(to, &access->data[0][lane], 4);
-        else if (size < 4)
-            memcpy(to, &access->data[0][lane], size);
-        else
-            run_lane_data(visit->wave, access, lane, to);
-    }
+    if (size == 4)
+        memcpy(to, &access->data[0][lane], 4);
+    else if (size < 4)
+        memcpy(to, &access->data[0][lane], size);
+    else
+        run_lane_data(visit->wave, access, lane, to);
 }
 
 /* Lanes that follow each other in one line make one piece. */
 static void visit_lanes(line_walk *self, uint64_t lanes, bool stores)
 {
-    const run_visit *visit = &self->piece.visit;
-    int size = visit->access->operation->bytes;
-    uint8_t line[RUN_LINE + 4 * RUN_MOST_ROWS];
-    const uint8_t *data = stores ? line : NULL;
-    uint32_t start = 0;
-    uint64_t bytes = 0;
+    run_piece *piece = &self->piece;
+    const uint32_t *offsets = self->offsets;
+    unsigned size = piece->visit.access->operation->bytes;
+    uint8_t data[RUN_LINE + 4 * RUN_MOST_ROWS];
     lane_run run = {0};
+    uint64_t start = 0;
 
-    while (lanes) {
-        unsigned lane = first_lane(lanes);
-        stretch next = stretch_from(self->offsets, lanes, (unsigned)size);
-        lanes &= ~lanes_below(lane + next.count);
-        int within = (int)(self->offsets[lane] % RUN_LINE);
-        int last = within + (int)((next.count - 1) * next.step);
-        uint64_t own = lanes_below((unsigned)(last + size - within)) << within;
-        if (!bytes || self->offsets[lane] - (uint32_t)within != start) {
-            finish_lanes(self, start, bytes, run, data);
-            start = self->offsets[lane] - (uint32_t)within;
-            bytes = own;
-            run = (lane_run){.lane = lane, .start = within, .stride = (int)next.step};
-        } else if (own & ~bytes) {
-            bytes |= own;
-            extend_run(&run, lane, within, size);
-            if (next.step)
-                extend_run(&run, lane + next.count - 1, last, size);
-        }
-
-        if (stores)
-            copy_data(visit, lane, next, line + within);
-        if (last + size > RUN_LINE) {
-            finish_lanes(self, start, bytes, run, data);
-            memcpy(line, line + RUN_LINE, sizeof line - RUN_LINE);
+    /* end is that of the last lane taken. What lies past the line starts the next piece. */
+    for (unsigned end = 0; lanes || end > RUN_LINE;) {
+        uint64_t bytes;
+        if (end > RUN_LINE) {
+            memcpy(data, data + RUN_LINE, sizeof data - RUN_LINE);
             start += RUN_LINE;
-            bytes = BIT(last + size - RUN_LINE) - 1;
-            run = (lane_run){.lane = lane, .start = within - RUN_LINE};
+            end -= RUN_LINE;
+            bytes = lanes_below(end);
+        } else {
+            unsigned first = first_lane(lanes), within = offsets[first] % RUN_LINE;
+            stretch taken = stretch_from(offsets, lanes, size);
+            lanes &= ~lanes_below(first + taken.count);
+            start = offsets[first] - within;
+            end = within + (taken.count - 1) * taken.step + size;
+            bytes = lanes_below(end - within) << within;
+            run = (lane_run){.lane = first, .start = (int)within, .stride = (int)taken.step};
+            for (unsigned i = 0; stores && i < taken.count; i++)
+                copy_data(&piece->visit, first + i, data + within + i * taken.step);
         }
+
+        unsigned last = run.lane;
+        for (; lanes && end <= RUN_LINE; lanes &= lanes - 1) {
+            unsigned lane = (unsigned)__builtin_ctzll(lanes);
+            uint64_t within = offsets[lane] - start;
+            if (within >= RUN_LINE)
+                break;
+            uint64_t own = (BIT(size) - 1) << within;
+            if (run.lane != RUN_NO_LANE && own & ~bytes)
+                extend_run(&run, lane, (int)within, (int)size);
+            if (stores)
+                copy_data(&piece->visit, lane, data + within);
+            bytes |= own;
+            end = (unsigned)within + size;
+            last = lane;
+        }
+
+        piece->start = start;
+        piece->bytes = bytes;
+        finish_piece(self, run, stores ? data : NULL);
+        run = (lane_run){.lane = last, .start = (int)(end - size) - RUN_LINE};
     }
-    finish_lanes(self, start, bytes, run, data);
 }
 
 void run_read_bytes(run_wave *wave, run_access *access, const uint8_t *bytes,
@@ -302,6 +301,18 @@ static void store(line_walk *self, const run_access *access)
     visit_range(self, data);
 }
 
+/* Tells whether that changes them. */
+static bool replace(uint8_t *bytes, const uint8_t *updated, unsigned size)
+{
+    bool changes =
+        size == 4 ? read_u32(bytes) != read_u32(updated) : memcmp(bytes, updated, size) != 0;
+    if (size == 4)
+        memcpy(bytes, updated, 4);
+    else
+        memcpy(bytes, updated, size);
+    return changes;
+}
+
 static void update(line_walk *self, run_access *access)
 {
     run_piece *piece = &self->piece;
@@ -322,10 +333,7 @@ static void update(line_walk *self, run_access *access)
         run_lane_update(wave, access, lane, bytes, updated);
         if (access->result)
             run_set_lane_result(wave, access, lane, bytes);
-        for (unsigned at = 0; at < size; at++) {
-            self->changed |= bytes[at] != updated[at];
-            bytes[at] = updated[at];
-        }
+        self->changed |= replace(bytes, updated, size);
     }
 }
 

@@ -49,7 +49,8 @@ typedef struct {
 
 static overlap overlap_with(const run_piece *self, run_stamp other, unsigned word)
 {
-    uint32_t address = self->start + 4 * word + first_lane(other.bytes & self->visit.stamp.bytes);
+    uint32_t address =
+        (uint32_t)self->start + 4 * word + first_lane(other.bytes & self->visit.stamp.bytes);
     return (overlap){.address = address, .lane = run_lane_of(self->visit.stamp, address)};
 }
 
@@ -277,6 +278,34 @@ static void take_in_bytes(run_stamp *own, run_stamp earlier, unsigned word)
     own->bytes |= earlier.bytes;
 }
 
+static bool write_word(run_piece *self, run_stamp *stamp, run_stamp reader, const uint8_t *data,
+                       unsigned word)
+{
+    run_stamp writer = stamp->time && !is_bygone(self, *stamp) ? *stamp : (run_stamp){0};
+    bool repeats = repeats_write(self, writer, data, word);
+    if (reader.is_store)
+        repeats_write(self, reader, data, word);
+    acquire(self, writer);
+    if (!repeats && !reader.is_store)
+        check_reader(self, reader, word);
+    if (!keep_plain_store(self, writer, reader, word))
+        return false;
+
+    *stamp = self->visit.stamp;
+    if (repeats && !run_is_strong(*stamp))
+        stamp->strength = RUN_REPEAT;
+    if (run_same_wave(*stamp, writer) && writer.time > self->visit.wave->barrier_time)
+        take_in_bytes(stamp, writer, word);
+    return true;
+}
+
+/* Tells whether there is no writer, or one whose whole word an atomic takes over from an atomic. */
+static bool follows_freely(const run_stamp *own, const run_stamp *writer)
+{
+    return !writer->time ||
+           (run_is_atomic(*own) && run_is_atomic(*writer) && own->bytes == RUN_WHOLE_WORD);
+}
+
 static bool write_by_word(run_piece *self, const run_line *writers, const run_line *readers,
                           const uint8_t *data)
 {
@@ -285,22 +314,12 @@ static bool write_by_word(run_piece *self, const run_line *writers, const run_li
     EACH_LANE (byte, stamps ? word_starts(self) : 0) {
         unsigned word = byte / 4;
         turn_to_word(self, word);
-        run_stamp writer = stamp_of(self, writers, word), reader = stamp_of(self, readers, word);
-        bool repeats = repeats_write(self, writer, data, word);
-        if (reader.is_store)
-            repeats_write(self, reader, data, word);
-        acquire(self, writer);
-        if (!repeats && !reader.is_store)
-            check_reader(self, reader, word);
-        if (!keep_plain_store(self, writer, reader, word))
+        if (!readers->words && follows_freely(&self->visit.stamp, &stamps[word])) {
+            acquire(self, stamps[word]);
+            stamps[word] = self->visit.stamp;
+        } else if (!write_word(self, &stamps[word], stamp_of(self, readers, word), data, word)) {
             return false;
-
-        run_stamp own = self->visit.stamp;
-        if (repeats && !run_is_strong(own))
-            own.strength = RUN_REPEAT;
-        if (run_same_wave(own, writer) && writer.time > self->visit.wave->barrier_time)
-            take_in_bytes(&own, writer, word);
-        stamps[word] = own;
+        }
     }
     return stamps != NULL;
 }

@@ -8,7 +8,7 @@
 typedef struct {
     run_visit visit;
     run_shadow_cursor cursor; /* at the line, with its lock */
-    uint32_t start;           /* of the line, from the visit's origin */
+    uint64_t start;           /* of the line, from the visit's origin */
     uint64_t bytes;           /* as a set */
     uint8_t *memory;          /* of the line; only a write needs it */
 } run_piece;

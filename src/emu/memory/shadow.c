@@ -364,21 +364,24 @@ void run_shadow_prefetch(const run_shadow *shadow, uint64_t origin, const uint32
 
 /* The three levels */
 
-static inline run_stamp predict(const range *self, unsigned line)
+static void predict(const range *self, unsigned line, run_stamp *stamp)
 {
-    run_stamp stamp = self->origin;
-    int stride = stamp.stride;
-    if (line == self->origin_line || stride <= 0 || stride & (stride - 1))
-        return stamp;
+    const run_stamp *origin = &self->origin;
+    unsigned distance = (unsigned)abs(origin->stride);
+    *stamp = *origin;
+    if (line == self->origin_line || !distance || distance & (distance - 1))
+        return;
 
-    int lanes_on = ((int)line - self->origin_line) * (RUN_LINE >> __builtin_ctz((unsigned)stride));
-    int lane = stamp.lane + lanes_on, wave = stamp.wave + (lane >> self->lane_bits);
+    int lines_on =
+        origin->stride > 0 ? (int)line - self->origin_line : self->origin_line - (int)line;
+    int lanes_on = lines_on * (RUN_LINE >> __builtin_ctz(distance));
+    int lane = origin->lane + lanes_on, wave = origin->wave + (lane >> self->lane_bits);
     int groups_on = wave / self->wave_count - (wave % self->wave_count < 0); /* rounded down */
-    stamp.lane = (unsigned)lane % (1U << self->lane_bits);
-    stamp.wave = (unsigned)(wave - groups_on * self->wave_count);
-    stamp.group += (uint32_t)groups_on;
-    stamp.time += (uint32_t)(stamp.wave - self->origin.wave) * (uint32_t)self->time_step;
-    return stamp;
+    wave -= groups_on * self->wave_count;
+    stamp->lane = (unsigned)lane % (1U << self->lane_bits);
+    stamp->wave = (unsigned)wave;
+    stamp->group += (uint32_t)groups_on;
+    stamp->time += (uint32_t)(wave - origin->wave) * (uint32_t)self->time_step;
 }
 
 /* Tells whether the range now describes this line too. */
@@ -401,20 +404,22 @@ static bool join_range(const run_shadow_cursor *cursor, page_side *side, const r
         own->time_step = (int32_t)(((int64_t)line->stamp.time - own->origin.time) / waves_on);
         own->has_time_step = true;
     }
-    run_stamp predicted = predict(own, cursor->line);
+    run_stamp predicted;
+    predict(own, cursor->line, &predicted);
     return line->words == own->words && !memcmp(&predicted, &line->stamp, sizeof predicted);
 }
 
 static inline void get_line(const page_side *side, unsigned number, run_line *line)
 {
-    if (!(members(&side->touched) >> number & 1))
+    if (!(members(&side->touched) >> number & 1)) {
         *line = (run_line){0};
-    else if (side->lines)
+    } else if (side->lines) {
         *line = side->lines[number];
-    else
-        *line = (run_line){.stamp = predict(&side->range, number),
-                           .words = side->range.words,
+    } else {
+        *line = (run_line){.words = side->range.words,
                            .by_many = members(&side->by_many) >> number & 1 ? RUN_ALL_WORDS : 0};
+        predict(&side->range, number, &line->stamp);
+    }
 }
 
 static bool refine_to_lines(const run_shadow_cursor *cursor, page_side *side)
