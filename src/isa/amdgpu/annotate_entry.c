@@ -126,9 +126,10 @@ static void name_user_registers(amd_entry_meanings *self, const amd_descriptor *
         uint32_t words = bit_field(descriptor->user_settings, bit, 1) * user_registers[bit].words;
         if (words && user_registers[bit].name && next + words <= count) {
             annotate_meaning *whole = meaning_new(memory, user_registers[bit].name);
-            whole->points_to = bit == ARGUMENT_SETTING   ? &self->arguments
-                               : bit == DISPATCH_SETTING ? &self->dispatch
-                                                         : NULL;
+            if (bit == ARGUMENT_SETTING)
+                whole->points_to = &self->arguments;
+            else if (bit == DISPATCH_SETTING)
+                whole->points_to = &self->dispatch;
             for (uint32_t i = 0; i < words; i++)
                 self->registers[next + i] = words == 1 ? whole : meaning_half(memory, whole, i);
         }
@@ -163,16 +164,16 @@ void amd_entry_open(amd_entry_meanings *self, const amd_routine *kernel, arena *
 
     if (amd_isa_has(isa, FEATURE_GROUP_IDS_IN_SGPRS)) {
         for (unsigned axis = 0; axis < 3; axis++)
-            if (bit_field(rsrc2, 7 + axis, 1))
+            if (amd_extract_nth(rsrc2, RSRC2_TGID_X_EN, axis, 1))
                 self->registers[next++] = meaning_new(memory, group_ids[axis]);
     } else {
         self->registers[AMD_TTMP0 + 9] = meaning_new(memory, group_ids[0]);
-        if (bit_field(rsrc2, 8, 1))
+        if (amd_extract(rsrc2, RSRC2_TGID_Y_EN))
             self->registers[AMD_TTMP0 + 7] =
                 packed("blockIdx.y | blockIdx.z << 16", "0xffff", group_ids[1], memory);
     }
 
-    unsigned axes = MIN(bit_field(rsrc2, 11, 2), 2) + 1;
+    unsigned axes = amd_thread_id_axes(&kernel->descriptor);
     if (axes > 1 && amd_isa_has(isa, FEATURE_PACKED_THREAD_IDS))
         self->registers[AMD_V0] =
             packed(axes > 2 ? "threadIdx.x | threadIdx.y << 10 | threadIdx.z << 20"

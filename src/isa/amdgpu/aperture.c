@@ -8,8 +8,10 @@ bool amd_may_load_aperture(const ir_function *function, const amd_routine *kerne
     enum { SCRATCH_DESCRIPTOR = 1, DISPATCH_POINTER = 2, QUEUE_POINTER = 4 };
     const amd_kernel_metadata *metadata = kernel->metadata;
     unsigned settings = kernel->descriptor.user_settings;
-    uint32_t queue =
-        (settings & SCRATCH_DESCRIPTOR ? 4 : 0) + (settings & DISPATCH_POINTER ? 2 : 0);
+
+    /* The queue's address follows these two, where they are enabled. */
+    uint32_t queue = settings & SCRATCH_DESCRIPTOR ? 4 : 0;
+    queue += settings & DISPATCH_POINTER ? 2 : 0;
     for (size_t i = 0; metadata && i < metadata->argument_count; i++)
         if (g_strcmp0(metadata->arguments[i].kind, "hidden_shared_base") == 0)
             return true;

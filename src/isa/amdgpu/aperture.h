@@ -1,11 +1,13 @@
-/* Whether the flat addresses of a kernel can lie in LDS, whose window among them is its aperture.
- */
+/* Whether a kernel's flat addresses can lie in LDS. That range of addresses is the LDS aperture. */
 #pragma once
 
 #include "analysis/check.h"
 #include "isa/amdgpu/program.h"
 
-/* From its queue or from an argument, which on gfx7 and gfx8 are the only ways to learn it. */
+/*
+ * Tells whether the kernel may read the aperture from its queue or from a hidden argument. On gfx7
+ * and gfx8 there is no other way to learn it.
+ */
 bool amd_may_load_aperture(const ir_function *function, const amd_routine *kernel);
 
 /*

@@ -50,11 +50,11 @@ const amd_decoder *amd_decoder_for(unsigned isa, unsigned wave_size)
 {
     static amd_decoder *decoders[ISA_COUNT][2];
     static GMutex lock;
-    bool narrow = amd_isa_has(isa, FEATURE_WAVE32) && wave_size == 32;
+    bool is_wave32 = amd_isa_has(isa, FEATURE_WAVE32) && wave_size == 32;
     g_mutex_lock(&lock);
-    if (!decoders[isa][narrow])
-        decoders[isa][narrow] = build_decoder(isa, narrow ? 32 : 64);
-    const amd_decoder *decoder = decoders[isa][narrow];
+    if (!decoders[isa][is_wave32])
+        decoders[isa][is_wave32] = build_decoder(isa, is_wave32 ? 32 : 64);
+    const amd_decoder *decoder = decoders[isa][is_wave32];
     g_mutex_unlock(&lock);
     return decoder;
 }
@@ -80,7 +80,7 @@ static bool find_format_and_row(const amd_decoder *decoder, const uint8_t *bytes
     return insn->row != NULL;
 }
 
-/* A special value in src0 announces one more word, which holds the real src0. */
+/* A special value in src0 announces one more word, which holds the operand itself. */
 static void find_extension(amd_insn *insn)
 {
     const amd_row *row = insn->row;
@@ -100,8 +100,8 @@ static void find_extension(amd_insn *insn)
 
 static bool sdwa_selects_are_legal(const amd_insn *insn)
 {
-    bool result_is_legal =
-        amd_sdwa_result_select(insn) <= AMD_SDWA_DWORD && bit_field(insn->extra[0], 11, 2) != 3;
+    bool result_is_legal = amd_sdwa_result_select(insn) <= AMD_SDWA_DWORD &&
+                           amd_extract(insn->extra[0], SDWA_DST_UNUSED) != 3;
     return amd_sdwa_source_select(insn, 0) <= AMD_SDWA_DWORD &&
            amd_sdwa_source_select(insn, 1) <= AMD_SDWA_DWORD &&
            (result_is_legal || insn->format->kind == AMD_VOPC);

@@ -1,6 +1,7 @@
 /* Machine words to an instruction with its operands resolved. It never allocates or aborts. */
 #pragma once
 
+#include "isa/amdgpu/bit_fields.h"
 #include "isa/amdgpu/classes.h"
 #include "isa/amdgpu/target.h"
 
@@ -115,19 +116,28 @@ static inline uint32_t amd_op_sel_hi(const amd_insn *insn)
 /* 0, 1 or 2 for src0 to src2, and -1 for other operands. */
 static inline int amd_source_number(const amd_operand_spec *spec)
 {
-    return spec->field == F_SRC0 ? 0 : spec->field == F_SRC1 ? 1 : spec->field == F_SRC2 ? 2 : -1;
+    switch (spec->field) {
+    case F_SRC0:
+        return 0;
+    case F_SRC1:
+        return 1;
+    case F_SRC2:
+        return 2;
+    default:
+        return -1;
+    }
 }
 
 /* Which part of source 0 or 1 SDWA takes: bytes 0 to 3, words 0 and 1, or AMD_SDWA_DWORD. */
 static inline uint32_t amd_sdwa_source_select(const amd_insn *insn, int source)
 {
-    return bit_field(insn->extra[0], 16 + 8 * (unsigned)source, 3);
+    return amd_extract_nth(insn->extra[0], SDWA_SRC0_SEL, (unsigned)source, SDWA_SOURCE_STRIDE);
 }
 
 static inline uint32_t amd_sdwa_result_select(const amd_insn *insn)
 {
     return insn->row->traits & T_NO_RESULT_SELECT ? AMD_SDWA_DWORD
-                                                  : bit_field(insn->extra[0], 8, 3);
+                                                  : amd_extract(insn->extra[0], SDWA_DST_SEL);
 }
 
 /* The bits that s_getreg or s_setreg names. */
@@ -137,12 +147,16 @@ typedef struct {
 
 enum { AMD_HWREG_MODE = 1, AMD_HWREG_TRAPSTS = 3 };
 
+static inline amd_hardware_field amd_hardware_field_in(uint32_t immediate)
+{
+    return (amd_hardware_field){.id = amd_extract(immediate, HWREG_ID),
+                                .start = amd_extract(immediate, HWREG_OFFSET),
+                                .width = amd_extract(immediate, HWREG_SIZE) + 1};
+}
+
 static inline amd_hardware_field amd_hardware_field_of(const amd_insn *insn)
 {
-    uint32_t immediate = amd_get(insn, F_SIMM);
-    return (amd_hardware_field){.id = immediate & 63,
-                                .start = bit_field(immediate, 6, 5),
-                                .width = bit_field(immediate, 11, 5) + 1};
+    return amd_hardware_field_in(amd_get(insn, F_SIMM));
 }
 
 typedef enum { AMD_GENERIC, AMD_SCRATCH, AMD_GLOBAL } amd_segment;

@@ -7,6 +7,23 @@
 
 enum { AMD_DESCRIPTOR_SIZE = 64, AMD_OLD_HEADER_SIZE = 256 };
 
+/* The offsets of its fields. The last four are those of the old header alone. */
+enum {
+    AMD_AT_GROUP_SEGMENT_SIZE = 0,
+    AMD_AT_PRIVATE_SEGMENT_SIZE = 4,
+    AMD_AT_KERNARG_SIZE = 8,
+    AMD_AT_ENTRY_OFFSET = 16,
+    AMD_AT_RSRC3 = 44,
+    AMD_AT_RSRC1 = 48,
+    AMD_AT_RSRC2 = 52,
+    AMD_AT_CODE_PROPERTIES = 56,
+    AMD_AT_KERNARG_PRELOAD = 58,
+    AMD_AT_OLD_PRIVATE_SEGMENT_SIZE = 60,
+    AMD_AT_OLD_GROUP_SEGMENT_SIZE = 64,
+    AMD_AT_OLD_KERNARG_SIZE = 72,
+    AMD_AT_OLD_REGISTER_COUNTS = 84,
+};
+
 typedef struct {
     int64_t entry_offset; /* from the descriptor */
     uint32_t lds_bytes, scratch_bytes, argument_bytes;
@@ -40,6 +57,12 @@ void amd_descriptor_allocations(const amd_descriptor *descriptor,
 
 void amd_descriptor_defined(const amd_descriptor *descriptor, unsigned isa,
                             uint64_t defined[SET_WORDS(AMD_REGISTER_COUNT)]);
+
+/* How many of a thread's three ids a wave starts with. */
+static inline unsigned amd_thread_id_axes(const amd_descriptor *descriptor)
+{
+    return MIN(amd_extract(descriptor->rsrc2, RSRC2_TIDIG_COMP_CNT), 2) + 1;
+}
 
 /* From descriptor_settings.c. */
 

@@ -57,8 +57,8 @@ static const sgpr_setting group_ids[] = {
 uint32_t amd_user_sgpr_count(const amd_descriptor *descriptor, unsigned isa)
 {
     bool has_high_bit = amd_isa_has(isa, FEATURE_USER_SGPR_COUNT_MSB);
-    return bit_field(descriptor->rsrc2, 1, 5) +
-           (has_high_bit ? bit_field(descriptor->rsrc2, 27, 1) * 32 : 0);
+    return amd_extract(descriptor->rsrc2, RSRC2_USER_SGPR) +
+           (has_high_bit ? amd_extract(descriptor->rsrc2, RSRC2_USER_SGPR_MSB) * 32 : 0);
 }
 
 uint32_t amd_enabled_user_sgprs(const amd_descriptor *descriptor)
@@ -84,7 +84,7 @@ static amd_initial_sgpr place_setting(const amd_descriptor *descriptor, const sg
 size_t amd_initial_sgprs(const amd_descriptor *descriptor, unsigned isa,
                          amd_initial_sgpr all[AMD_MOST_INITIAL_SETTINGS])
 {
-    enum { FIRST_GROUP_ID_BIT = 7 };
+
     size_t count = 0;
     uint32_t next = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(user_settings); i++)
@@ -96,6 +96,6 @@ size_t amd_initial_sgprs(const amd_descriptor *descriptor, unsigned isa,
          amd_isa_has(isa, FEATURE_GROUP_IDS_IN_SGPRS) && axis < G_N_ELEMENTS(group_ids); axis++)
         all[count++] =
             place_setting(descriptor, &group_ids[axis],
-                          bit_field(descriptor->rsrc2, FIRST_GROUP_ID_BIT + axis, 1), &next);
+                          amd_extract_nth(descriptor->rsrc2, RSRC2_TGID_X_EN, axis, 1), &next);
     return count;
 }

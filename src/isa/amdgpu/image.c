@@ -43,13 +43,20 @@ static unsigned address_slots(const amd_insn *insn)
     return 1 + 4 * amd_get(insn, F_NSA);
 }
 
+/* The registers that have no field of their own are the bytes from the third word on. */
+static uint32_t register_in_slot(const amd_insn *insn, unsigned slot)
+{
+    if (slot == 0)
+        return amd_get(insn, F_VADDR);
+    if (slot == 4 && amd_has(insn, F_VADDR4))
+        return amd_get(insn, F_VADDR4);
+    unsigned byte = amd_isa_has(insn->isa, FEATURE_VIMAGE_ENCODING) ? slot : slot - 1;
+    return bit_field(insn->words[2 + byte / 4], byte % 4 * 8, 8);
+}
+
 static bool add_listed(amd_insn *insn, const amd_operand_spec *spec, unsigned slot, unsigned count)
 {
-    unsigned byte = amd_isa_has(insn->isa, FEATURE_VIMAGE_ENCODING) ? slot : slot - 1;
-    uint32_t number = slot == 0 ? amd_get(insn, F_VADDR)
-                      : slot == 4 && amd_has(insn, F_VADDR4)
-                          ? amd_get(insn, F_VADDR4)
-                          : insn->words[2 + byte / 4] >> byte % 4 * 8 & 0xff;
+    uint32_t number = register_in_slot(insn, slot);
     bool legal = amd_add_vector(insn, spec, number, count, false);
     insn->operands[insn->operand_count - 1].marks = AMD_LISTED;
     return legal;
@@ -62,7 +69,7 @@ bool amd_add_image_address(amd_insn *insn, const amd_operand_spec *spec)
         return amd_add_vector(insn, spec, amd_get(insn, F_VADDR), size, false);
     if (size > slots && !amd_isa_has(insn->isa, FEATURE_PARTIAL_NSA))
         return false;
-    /* From gfx11 the last slot takes all that is left. */
+    /* The last slot takes all that is left. */
     for (unsigned slot = 0; slot < MIN(size, slots); slot++)
         if (!add_listed(insn, spec, slot, slot + 1 == slots ? size - slot : 1))
             return false;
@@ -72,8 +79,9 @@ bool amd_add_image_address(amd_insn *insn, const amd_operand_spec *spec)
 bool amd_add_ray(amd_insn *insn, const amd_operand_spec *spec)
 {
     amd_trait_set traits = insn->row->traits;
+    unsigned node = traits & T_WIDE_NODE ? 2 : 1;
     /* The node, the extent, the origin, the direction, and its inverse or the node's id. */
-    unsigned parts[] = {traits & T_WIDE_NODE ? 2 : 1, 1, 3, 3, amd_get(insn, F_A16) ? 0 : 3};
+    unsigned parts[] = {node, 1, 3, 3, amd_get(insn, F_A16) ? 0 : 3};
     if (traits & T_RAY_INSTANCE) {
         parts[1] = 2;
         parts[4] = traits & T_TWO_NODES ? 2 : 1;

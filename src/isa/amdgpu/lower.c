@@ -70,7 +70,7 @@ static void lower_hardware_register(lowering *self)
 static void lower_message(lowering *self, uint32_t immediate)
 {
     enum { INTERRUPT = 1, GS = 2, DEALLOC_VGPRS = 3, GS_ALLOC = 9 };
-    uint32_t id = immediate & 15;
+    uint32_t id = amd_extract(immediate, MESSAGE_ID);
     self->insn->queues = 1 << Q_MESSAGE;
     if (id == INTERRUPT || id == GS || id == GS_ALLOC)
         add_operand(self, AMD_M0, 1, IR_READ, IR_SETTING);
@@ -132,21 +132,26 @@ static void lower_ds(lowering *self)
     insn->detail = global ? 16 : 32;
 }
 
+static unsigned queue_of_load(const amd_insn *from)
+{
+    amd_trait_set traits = from->row->traits;
+    bool counts_as_sample =
+        amd_isa_has(from->isa, FEATURE_MSAA_LOAD_IS_SAMPLE) || amd_has(from, F_SSAMP);
+    if (traits & T_SAMPLES && counts_as_sample)
+        return Q_SAMPLE;
+    return traits & T_TRACES_RAY ? Q_BVH : Q_LOAD;
+}
+
 static void lower_vmem(lowering *self)
 {
     const amd_insn *from = self->from;
     ir_insn *insn = self->insn;
     amd_trait_set traits = from->row->traits;
     bool only_stores = insn->classes & C_STORE && !(ir_result(insn));
-    unsigned queue = only_stores ? Q_STORE
-                     : traits & T_SAMPLES && (amd_isa_has(from->isa, FEATURE_MSAA_LOAD_IS_SAMPLE) ||
-                                              amd_has(from, F_SSAMP))
-                         ? Q_SAMPLE
-                     : traits & T_TRACES_RAY ? Q_BVH
-                                             : Q_LOAD;
+    unsigned queue = only_stores ? Q_STORE : queue_of_load(from);
     insn->queues = (ir_queue_set)1 << queue;
     if (!(insn->classes & C_SEGMENT_VMEM)) {
-        /* On gfx9 even a flat store may finish early, so it keeps order with nothing. */
+        /* Where even a flat store may finish early, it keeps order with nothing. */
         if (!only_stores || amd_isa_has(from->isa, FEATURE_FLAT_OUT_OF_ORDER))
             insn->queues = 1 << Q_FLAT_MEMORY;
         insn->queues |= amd_isa_has(from->isa, FEATURE_GLOBAL_INSTRUCTIONS) ? 1 << Q_FLAT_LDS : 0;
@@ -171,9 +176,11 @@ static void lower_export(lowering *self)
 {
     enum { FIRST_POSITION = 12, FIRST_PARAMETER = 32, PRIMITIVE = 20 };
     uint32_t target = amd_get(self->from, F_TARGET);
-    unsigned queue = target >= FIRST_PARAMETER                         ? Q_PARAMETER_EXPORT
-                     : target >= FIRST_POSITION && target <= PRIMITIVE ? Q_POSITION_EXPORT
-                                                                       : Q_COLOR_EXPORT;
+    unsigned queue = Q_COLOR_EXPORT;
+    if (target >= FIRST_PARAMETER)
+        queue = Q_PARAMETER_EXPORT;
+    else if (target >= FIRST_POSITION && target <= PRIMITIVE)
+        queue = Q_POSITION_EXPORT;
     self->insn->queues = (ir_queue_set)1 << queue;
 }
 
@@ -220,8 +227,8 @@ static void lower_unit(lowering *self)
         bool waits_for_valu = insn->detail == 0;
         bool waits_for_memory =
             amd_has(self->from, F_WAIT_VM_VSRC) && !amd_get(self->from, F_WAIT_VM_VSRC);
-        insn->classes |=
-            (waits_for_valu ? C_VA_VDST_ZERO : 0) | (waits_for_memory ? C_VM_VSRC_ZERO : 0);
+        insn->classes |= waits_for_valu ? C_VA_VDST_ZERO : 0;
+        insn->classes |= waits_for_memory ? C_VM_VSRC_ZERO : 0;
     }
 }
 
@@ -235,15 +242,16 @@ static uint8_t spaces_of(const lowering *self)
     if (!(insn->classes & C_SEGMENT_VMEM))
         return IR_GENERIC;
     bool is_scratch = g_str_has_prefix(self->from->row->mnemonic, "scratch_");
-    return (is_scratch ? IR_PRIVATE : IR_GLOBAL) | (insn->classes & C_M0_INDEX ? IR_SHARED : 0);
+    unsigned spaces = is_scratch ? IR_PRIVATE : IR_GLOBAL;
+    return insn->classes & C_M0_INDEX ? spaces | IR_SHARED : spaces;
 }
 
 static void lower_memory(lowering *self)
 {
     ir_insn *insn = self->insn;
     const amd_row *row = self->from->row;
-    unsigned effects =
-        (row->traits & T_LOADS ? EFFECT_READS : 0) | (row->traits & T_STORES ? EFFECT_WRITES : 0);
+    unsigned effects = row->traits & T_LOADS ? EFFECT_READS : 0;
+    effects |= row->traits & T_STORES ? EFFECT_WRITES : 0;
     bool copies = insn->classes & C_VMEM && insn->classes & C_M0_INDEX;
     if (copies)
         effects = EFFECT_READS | EFFECT_WRITES;

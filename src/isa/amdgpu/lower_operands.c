@@ -51,7 +51,7 @@ static void describe_vector_result(const amd_insn *from, const amd_operand *name
         amd_isa_has(from->isa, FEATURE_KEEPS_OTHER_HALF) || from->row->modifiers & BIT(F_OP_SEL);
     if (from->extension == AMD_SDWA) {
         shifted = amd_sdwa_result_select(from) != AMD_SDWA_DWORD;
-        if (bit_field(from->extra[0], 11, 2) == PRESERVE)
+        if (amd_extract(from->extra[0], SDWA_DST_UNUSED) == PRESERVE)
             operand->halves = halves_of_sdwa_select(amd_sdwa_result_select(from));
     } else if (named->spec->flags & AMD_NAMES_HALF ||
                (traits & T_HALF_RESULT && keeps_other_half)) {

@@ -153,9 +153,11 @@ static known_bits source_bits(analysis *self, const ir_insn *insn, unsigned numb
 static known_bits bitwise_bits(unsigned truth_table, known_bits first, known_bits second)
 {
     uint32_t may_be[2] = {0};
-    for (unsigned row = 0; row < 4; row++)
-        may_be[truth_table >> row & 1] |=
-            ~(row & 2 ? first.zeros : first.ones) & ~(row & 1 ? second.zeros : second.ones);
+    for (unsigned row = 0; row < 4; row++) {
+        uint32_t first_may_match = ~(row & 2 ? first.zeros : first.ones);
+        uint32_t second_may_match = ~(row & 1 ? second.zeros : second.ones);
+        may_be[truth_table >> row & 1] |= first_may_match & second_may_match;
+    }
     return (known_bits){.zeros = ~may_be[1], .ones = ~may_be[0]};
 }
 

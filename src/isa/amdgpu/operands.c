@@ -44,6 +44,18 @@ static bool add_literal(amd_insn *insn, const amd_operand_spec *spec, amd_operan
     return add(insn, spec, kind, insn->words[insn->format->words], 0);
 }
 
+/* An operand cannot run on from one kind of scalar register into the next. */
+static uint32_t end_of_scalar_range(uint32_t code)
+{
+    if (code < AMD_VCC)
+        return AMD_VCC;
+    if (code < AMD_TTMP0)
+        return AMD_TTMP0;
+    if (code < AMD_M0)
+        return AMD_M0;
+    return code == AMD_M0 ? AMD_M0 + 1 : AMD_SCC;
+}
+
 static bool add_scalar(amd_insn *insn, const amd_operand_spec *spec, uint32_t code, unsigned count)
 {
 
@@ -51,12 +63,8 @@ static bool add_scalar(amd_insn *insn, const amd_operand_spec *spec, uint32_t co
         code ^= 1;
     if (code == NULL_CODE)
         return amd_isa_has(insn->isa, FEATURE_NULL_REGISTER) && add(insn, spec, AMD_IS_NULL, 0, 0);
-    uint32_t end = code < AMD_VCC     ? AMD_VCC
-                   : code < AMD_TTMP0 ? AMD_TTMP0
-                   : code < AMD_M0    ? AMD_M0
-                   : code == AMD_M0   ? AMD_M0 + 1
-                                      : AMD_SCC;
-    return code + count <= end && add(insn, spec, AMD_IS_REGISTER, code, count);
+    return code + count <= end_of_scalar_range(code) &&
+           add(insn, spec, AMD_IS_REGISTER, code, count);
 }
 
 static bool is_constant_or_special(const amd_insn *insn, uint32_t code)
@@ -87,14 +95,16 @@ static bool add_extended_source(amd_insn *insn, const amd_operand_spec *spec, in
     uint32_t word = insn->extra[0];
     uint32_t number = source == 0 ? word & 0xff : amd_get(insn, F_SRC1);
     bool is_scalar = insn->extension == AMD_SDWA && amd_isa_has(insn->isa, FEATURE_SDWA_SCALAR) &&
-                     bit_field(word, 23 + 8 * (unsigned)source, 1);
+                     amd_extract_nth(word, SDWA_S0, (unsigned)source, SDWA_SOURCE_STRIDE);
     if (!amd_add_source(insn, spec, is_scalar ? number : FILE_SIZE + number, spec->count))
         return false;
     if (insn->extension == AMD_SDWA) {
-        uint32_t bits = bit_field(word, 19 + 8 * (unsigned)source, 3);
+        uint32_t bits =
+            amd_extract_nth(word, SDWA_SRC0_SEXT_NEG_ABS, (unsigned)source, SDWA_SOURCE_STRIDE);
         last_added(insn)->marks |= (bits & 1 ? AMD_SEXT : 0) | bits >> 1;
     } else if (insn->extension == AMD_DPP && insn->format->words == 1) {
-        last_added(insn)->marks |= bit_field(word, 20 + 2 * (unsigned)source, 2);
+        last_added(insn)->marks |=
+            amd_extract_nth(word, DPP_SRC0_NEG_ABS, (unsigned)source, DPP_SRC0_NEG_ABS.width);
     }
     return true;
 }
@@ -167,9 +177,9 @@ static bool add_mask(amd_insn *insn, const amd_operand_spec *spec)
     uint32_t code = spec->field == F_VCC ? AMD_VCC : amd_get(insn, spec->field);
     bool names_result = insn->extension == AMD_SDWA && insn->format->kind == AMD_VOPC &&
                         amd_isa_has(insn->isa, FEATURE_SDWA_SDST) &&
-                        bit_field(insn->extra[0], 15, 1);
+                        amd_extract(insn->extra[0], SDWA_SD);
     if (names_result)
-        code = bit_field(insn->extra[0], 8, 7);
+        code = amd_extract(insn->extra[0], SDWA_SDST);
     return code < FILE_SIZE && amd_add_source(insn, spec, code, insn->wave_size / 32U);
 }
 

@@ -30,13 +30,18 @@ static uint64_t tokens_of(const ir_insn *insn)
 {
     amd_trait_set traits = amd_rows[insn->opcode].traits;
     bool stores = traits & (T_STORES | T_ORDERS);
-    if (insn->classes & C_VMEM)
-        return insn->classes & C_M0_INDEX ? COPY
-               : insn->flags & IR_SPILLS  ? 0
-               : stores                   ? STORE
-                                          : LOAD;
-    if (insn->classes & C_DS)
-        return stores ? AMD_SHARED_WRITE : traits & T_LOADS ? AMD_SHARED_READ : 0;
+    if (insn->classes & C_VMEM) {
+        if (insn->classes & C_M0_INDEX)
+            return COPY;
+        if (insn->flags & IR_SPILLS)
+            return 0;
+        return stores ? STORE : LOAD;
+    }
+    if (insn->classes & C_DS) {
+        if (stores)
+            return AMD_SHARED_WRITE;
+        return traits & T_LOADS ? AMD_SHARED_READ : 0;
+    }
     return insn->classes & C_SMEM && !stores ? 0 : OTHER;
 }
 
@@ -83,19 +88,21 @@ void amd_require_order(wait_plan *plan, const ir_function *function, const ir_co
             plan->leaves[i] = SIGNAL;
         if (insn->queues >> Q_FLAT_LDS & 1 && traits & T_STORES)
             plan->leaves[i] |= AMD_SHARED_WRITE;
+
+        uint64_t copies = awaits_copies ? COPY : 0;
+        uint64_t stores = stores_keep_order || insn->address > end ? 0 : STORE | SIGNAL;
         /* A barrier may lie on the other side of a call or a return. */
         if (amd_is_barrier(insn) ||
             (has_barrier && (ir_is_call(insn) || insn->flow == IR_JUMP_INDIRECT)))
-            plan->needs[i] = AMD_SHARED_READ | AMD_SHARED_WRITE | (awaits_copies ? COPY : 0) |
-                             (stores_keep_order || insn->address > end ? 0 : STORE | SIGNAL);
+            plan->needs[i] = AMD_SHARED_READ | AMD_SHARED_WRITE | copies | stores;
         else if (traits & T_ORDERS && insn->classes & C_VMEM)
             plan->needs[i] = STORE | SIGNAL;
         else if (signals && traits & T_STORES)
             plan->needs[i] = STORE;
-        else if (awaits_copies && insn->classes & (C_DS | C_VMEM))
-            plan->needs[i] = plan->leaves[i] == COPY ? AMD_SHARED_READ | AMD_SHARED_WRITE
-                             : insn->classes & C_DS  ? COPY
-                                                     : 0;
+        else if (awaits_copies && plan->leaves[i] == COPY)
+            plan->needs[i] = AMD_SHARED_READ | AMD_SHARED_WRITE;
+        else if (awaits_copies && insn->classes & C_DS)
+            plan->needs[i] = COPY;
     }
 }
 

@@ -12,11 +12,12 @@ bool amd_is_barrier(const ir_insn *insn);
 /* An atomic, or an access that goes past a cache, may be how waves signal each other. */
 bool amd_may_signal(const ir_function *function, const ir_code *code, const ir_insn *insn);
 
-/* The least that barriers, fences and atomics need. Copies to LDS may be left to the dry run. */
+/* Plans the waits that barriers, fences and atomics need. Copies to LDS may be left to the dry run.
+ */
 void amd_require_order(wait_plan *plan, const ir_function *function, const ir_code *code,
                        bool awaits_copies, bool has_barrier);
 
-/* All that a wait which is there may have been meant for. */
+/* Plans every order that an existing wait may have been meant for, so that none of it is lost. */
 void amd_preserve_order(wait_plan *plan, const ir_function *function, const ir_code *code);
 
 /* From write_backs.c. A store or an atomic that may be a flag must wait for a cache write-back. */

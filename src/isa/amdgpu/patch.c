@@ -9,8 +9,8 @@ static bool read_number(const char *key, const char *text, uint32_t least, uint3
 {
     guint64 read = 0;
     bool is_hex = g_ascii_strncasecmp(text, "0x", 2) == 0;
-    if (!g_ascii_string_to_unsigned(text + (is_hex ? 2 : 0), is_hex ? 16 : 10, least, most, &read,
-                                    NULL))
+    const char *digits = is_hex ? text + 2 : text;
+    if (!g_ascii_string_to_unsigned(digits, is_hex ? 16 : 10, least, most, &read, NULL))
         return fail(error, "%s takes a number from %u to %u for this kernel, not %s", key, least,
                     most, text);
     *value = (uint32_t)read;

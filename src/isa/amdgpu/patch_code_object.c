@@ -4,8 +4,6 @@
 
 #include <gelf.h>
 
-enum { RSRC3 = 44, RSRC1 = 48, RSRC2 = 52, OLD_LDS = 64, OLD_COUNTS = 84 };
-
 /* Gives the descriptor's offset in the file, or 0. */
 static uint64_t find_descriptor(Elf *elf, const amd_routine *kernel)
 {
@@ -28,31 +26,47 @@ static uint64_t find_descriptor(Elf *elf, const amd_routine *kernel)
     return 0;
 }
 
+static void patch_field(uint8_t *word, amd_bits field, uint32_t value)
+{
+    patch_bits(word, amd_mask_of(field), amd_place(value, field));
+}
+
+/* In the field's own unit: steps of 4, less one. The AGPRs keep their number, at the top. */
+static uint32_t accumulation_offset(const amd_routine *kernel, uint32_t vgprs)
+{
+    uint32_t agprs = kernel->metadata ? (uint32_t)MIN(kernel->metadata->agprs, 256) : 0;
+    if (vgprs < agprs + 4)
+        return 0;
+    uint32_t steps = agprs ? (vgprs - agprs) / 4 - 1 : (vgprs - 1) / 4;
+    return MIN(steps, amd_mask_of(RSRC3_ACCUM_OFFSET));
+}
+
 static void patch_descriptor(const amd_patch *self, const amd_routine *kernel, uint8_t *bytes)
 {
-    unsigned isa = kernel->mode.target.processor->isa;
-    bool is_old = kernel->descriptor.is_old,
-         is_unified = amd_isa_has(isa, FEATURE_UNIFIED_VGPR_FILE);
-    uint32_t vgprs = self->values[PATCH_VGPRS], sgprs = self->values[PATCH_SGPRS],
-             agprs = kernel->metadata ? (uint32_t)MIN(kernel->metadata->agprs, 256) : 0;
-    patch_bits(bytes + RSRC2, self->rsrc2_mask, self->rsrc2_bits);
+    static const amd_bits old_sgprs = {.low = 0, .width = 16}, old_vgprs = {.low = 16, .width = 16};
+    const amd_processor *processor = kernel->mode.target.processor;
+    bool is_old = kernel->descriptor.is_old;
+    patch_bits(bytes + AMD_AT_RSRC2, self->rsrc2_mask, self->rsrc2_bits);
     if (self->is_given[PATCH_LDS])
-        patch_bits(bytes + (is_old ? OLD_LDS : 0), UINT32_MAX, self->values[PATCH_LDS]);
+        patch_bits(bytes + (is_old ? AMD_AT_OLD_GROUP_SEGMENT_SIZE : AMD_AT_GROUP_SEGMENT_SIZE),
+                   UINT32_MAX, self->values[PATCH_LDS]);
+
+    uint32_t vgprs = self->values[PATCH_VGPRS];
     if (self->is_given[PATCH_VGPRS]) {
-        patch_bits(bytes + RSRC1, 0x3f, (vgprs - 1) / amd_vgpr_granule(kernel->mode));
-        /* The AGPRs keep their number, at the top. */
-        if (is_unified)
-            patch_bits(
-                bytes + RSRC3, 0x3f,
-                MIN(vgprs > agprs + 3 ? agprs ? (vgprs - agprs) / 4 - 1 : (vgprs - 1) / 4 : 0,
-                    0x3f));
+        patch_field(bytes + AMD_AT_RSRC1, RSRC1_VGPRS,
+                    (vgprs - 1) / amd_vgpr_granule(kernel->mode));
+        if (amd_processor_has(processor, FEATURE_UNIFIED_VGPR_FILE))
+            patch_field(bytes + AMD_AT_RSRC3, RSRC3_ACCUM_OFFSET,
+                        accumulation_offset(kernel, vgprs));
         if (is_old)
-            patch_bits(bytes + OLD_COUNTS, 0xffff0000, vgprs << 16);
+            patch_field(bytes + AMD_AT_OLD_REGISTER_COUNTS, old_vgprs, vgprs);
     }
-    if (self->is_given[PATCH_SGPRS] && amd_isa_has(isa, FEATURE_ALLOCATED_SGPRS))
-        patch_bits(bytes + RSRC1, 0xf << 6, (sgprs - 1) / 8 << 6);
+
+    uint32_t sgprs = self->values[PATCH_SGPRS];
+    if (self->is_given[PATCH_SGPRS] && amd_processor_has(processor, FEATURE_ALLOCATED_SGPRS))
+        patch_field(bytes + AMD_AT_RSRC1, RSRC1_SGPRS, (sgprs - 1) / 8);
     if (self->is_given[PATCH_SGPRS] && is_old)
-        patch_bits(bytes + OLD_COUNTS, 0xffff, sgprs);
+        patch_field(bytes + AMD_AT_OLD_REGISTER_COUNTS, old_sgprs, sgprs);
 }
 
 static void put(msgpack_object *place, uint32_t value)
@@ -69,12 +83,13 @@ static void patch_entry(const amd_patch *self, const msgpack_object *entry)
         self->is_given[PATCH_WORKGROUP] ? note_member(entry, ".reqd_workgroup_size") : NULL;
     for (size_t i = 0; i < PATCH_KINDS; i++)
         put(self->is_given[i] ? note_member(entry, keys[i]) : NULL, self->values[i]);
+
+    const uint32_t along_x[3] = {self->values[PATCH_WORKGROUP], 1, 1};
+    const uint32_t *block = *self->block ? self->block : along_x;
     for (uint32_t axis = 0; required && required->type == MSGPACK_OBJECT_ARRAY &&
                             axis < MIN(required->via.array.size, 3);
          axis++)
-        put(&required->via.array.ptr[axis], *self->block ? self->block[axis]
-                                            : axis       ? 1
-                                                         : self->values[PATCH_WORKGROUP]);
+        put(&required->via.array.ptr[axis], block[axis]);
 }
 
 static int append_packed(void *out, const char *bytes, size_t size)

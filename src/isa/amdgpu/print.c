@@ -62,7 +62,8 @@ void amd_print_registers(GString *out, unsigned isa, uint32_t reg, uint32_t coun
         if (amd_isa_has(isa, register_pairs[i].needs) && (reg & ~1U) == register_pairs[i].reg &&
             reg % 2 + count <= 2) {
             g_string_append(out, register_pairs[i].name);
-            g_string_append(out, count == 2 ? "" : reg % 2 ? "_hi" : "_lo");
+            if (count != 2)
+                g_string_append(out, reg % 2 ? "_hi" : "_lo");
             return;
         }
     }
@@ -97,9 +98,11 @@ static bool has_inline_form(const amd_insn *insn, unsigned type, uint32_t bits)
         return bits <= 64;
     size_t count = G_N_ELEMENTS(float_bits) - !amd_isa_has(insn->isa, FEATURE_INVERSE_TWO_PI);
     for (size_t i = 0; i < count; i++) {
-        uint32_t inline_bits = type == AMD_F16 || type == AMD_F16X2     ? half_bits[i]
-                               : type == AMD_BF16 || type == AMD_BF16X2 ? float_bits[i] >> 16
-                                                                        : float_bits[i];
+        uint32_t inline_bits = float_bits[i];
+        if (type == AMD_F16 || type == AMD_F16X2)
+            inline_bits = half_bits[i];
+        else if (type == AMD_BF16 || type == AMD_BF16X2)
+            inline_bits >>= 16;
         if ((is_16_bit ? bits & 0xffff : bits) == inline_bits)
             return true;
     }
@@ -162,7 +165,8 @@ void amd_print_operand(GString *out, const amd_insn *insn, const amd_operand *op
     /* A minus before a constant would make another constant. */
     bool spelled_neg = (marks & (AMD_NEG | AMD_ABS)) == AMD_NEG && is_bare_constant(insn, operand);
     g_string_append(out, marks & AMD_SEXT ? "sext(" : "");
-    g_string_append(out, spelled_neg ? "neg(" : marks & AMD_NEG ? "-" : "");
+    if (marks & AMD_NEG)
+        g_string_append(out, spelled_neg ? "neg(" : "-");
     g_string_append(out, marks & AMD_ABS ? "|" : "");
     print_value(out, insn, operand);
     g_string_append(out, marks & AMD_ABS ? "|" : "");
@@ -203,7 +207,9 @@ static const char *extension_suffix(const amd_insn *insn)
         return "";
     if (insn->extension == AMD_SDWA)
         return compares && !amd_isa_has(insn->isa, FEATURE_SDWA_SDST) ? "" : "_sdwa";
-    return insn->format->words > 1 ? "_e64_dpp" : compares ? "" : "_dpp";
+    if (insn->format->words > 1)
+        return "_e64_dpp";
+    return compares ? "" : "_dpp";
 }
 
 void amd_print_mnemonic(GString *out, const amd_insn *insn)

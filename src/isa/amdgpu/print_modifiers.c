@@ -35,6 +35,9 @@ static const char *const plain_names[F_COUNT] = {
     [F_BLGP] = "blgp",
     [F_BYTE_SEL] = "byte_sel",
     [F_INDEX_KEY] = "index_key",
+    [F_NEG_LO] = "neg_lo",
+    [F_NEG_HI] = "neg_hi",
+    [F_MATRIX_NEG] = "neg",
 };
 
 static const char *const output_scales[] = {"", " mul:2", " mul:4", " div:2"};
@@ -98,7 +101,9 @@ static void print_offset(GString *out, const amd_insn *insn, uint32_t value)
 
 static void print_swizzle_mask(GString *out, uint32_t value)
 {
-    uint32_t keep = value & 31, set = bit_field(value, 5, 5), flip = bit_field(value, 10, 5);
+    uint32_t keep = amd_extract(value, SWIZZLE_AND_MASK);
+    uint32_t set = amd_extract(value, SWIZZLE_OR_MASK);
+    uint32_t flip = amd_extract(value, SWIZZLE_XOR_MASK);
     uint32_t group = 32 - keep;
     bool only_flips = keep == 31 && !set && flip;
     if (only_flips && !(flip & (flip - 1))) {
@@ -122,17 +127,18 @@ static void print_swizzle(GString *out, const amd_insn *insn, uint32_t value)
     bool has_newer_modes = amd_isa_has(insn->isa, FEATURE_SWIZZLE_ROTATE_FFT);
     if (!value)
         return;
-    if (value >= 0x8100 && !(has_newer_modes && value >= 0xc000)) {
+    if (value > SWIZZLE_QUAD_MODE + UINT8_MAX &&
+        !(has_newer_modes && value >= SWIZZLE_ROTATE_MODE)) {
         g_string_append_printf(out, " offset:%u", value);
         return;
     }
     g_string_append(out, " offset:swizzle(");
-    if (value >= 0xe000)
+    if (value >= SWIZZLE_FFT_MODE)
         g_string_append_printf(out, "FFT,%u", value & 31);
-    else if (value >= 0xc000)
-        g_string_append_printf(out, "ROTATE,%u,%u", bit_field(value, 10, 1),
-                               bit_field(value, 5, 5));
-    else if (value >= 0x8000)
+    else if (value >= SWIZZLE_ROTATE_MODE)
+        g_string_append_printf(out, "ROTATE,%u,%u", amd_extract(value, SWIZZLE_ROTATE_DIRECTION),
+                               amd_extract(value, SWIZZLE_ROTATE_SIZE));
+    else if (value >= SWIZZLE_QUAD_MODE)
         g_string_append_printf(out, "QUAD_PERM,%u,%u,%u,%u", value & 3, value >> 2 & 3,
                                value >> 4 & 3, value >> 6 & 3);
     else
@@ -152,14 +158,14 @@ static void print_temporal_hint(GString *out, const amd_insn *insn, uint32_t val
     const char *name = is_atomic ? atomics[value] : others[value];
     if (is_atomic ? value >= CASCADE && scope < DEVICE : value == WRITE_BACK && !stores)
         name = NULL;
-    if (!is_atomic && value == LAST_USE)
-        name = scope == SYSTEM ? "BYPASS" : stores ? "WB" : name;
+    if (!is_atomic && value == LAST_USE && scope == SYSTEM)
+        name = "BYPASS";
+    else if (!is_atomic && value == LAST_USE && stores)
+        name = "WB";
+
+    const char *plain_kind = stores ? "STORE" : "LOAD";
     if (name)
-        g_string_append_printf(out, " th:TH_%s_%s",
-                               is_atomic ? "ATOMIC"
-                               : stores  ? "STORE"
-                                         : "LOAD",
-                               name);
+        g_string_append_printf(out, " th:TH_%s_%s", is_atomic ? "ATOMIC" : plain_kind, name);
     else if (value)
         g_string_append_printf(out, " th:0x%x", value);
 }
@@ -193,11 +199,7 @@ static void print_modifier(GString *out, const amd_insn *insn, unsigned field, u
     case F_NEG_LO:
     case F_NEG_HI:
     case F_MATRIX_NEG:
-        print_bits(out,
-                   field == F_NEG_LO   ? "neg_lo"
-                   : field == F_NEG_HI ? "neg_hi"
-                                       : "neg",
-                   value, sources, 0);
+        print_bits(out, plain_names[field], value, sources, 0);
         break;
     case F_OMOD:
         g_string_append(out, output_scales[value]);
@@ -259,13 +261,14 @@ static void print_sdwa(GString *out, const amd_insn *insn)
     static const char *const rests[] = {"UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE"};
     uint32_t word = insn->extra[0];
     bool compares = insn->format->kind == AMD_VOPC;
-    if (bit_field(word, 13, 1) && !(compares && amd_isa_has(insn->isa, FEATURE_SDWA_SDST)))
+    if (amd_extract(word, SDWA_CLAMP) && !(compares && amd_isa_has(insn->isa, FEATURE_SDWA_SDST)))
         g_string_append(out, " clamp");
     if (!compares && amd_isa_has(insn->isa, FEATURE_SDWA_OMOD))
-        g_string_append(out, output_scales[bit_field(word, 14, 2)]);
+        g_string_append(out, output_scales[amd_extract(word, SDWA_OMOD)]);
     if (!compares && insn->operand_count && !(insn->row->traits & T_NO_RESULT_SELECT))
         g_string_append_printf(out, " dst_sel:%s dst_unused:%s",
-                               parts[amd_sdwa_result_select(insn)], rests[bit_field(word, 11, 2)]);
+                               parts[amd_sdwa_result_select(insn)],
+                               rests[amd_extract(word, SDWA_DST_UNUSED)]);
     for (int source = 0; source < (int)count_sources(insn); source++)
         g_string_append_printf(out, " src%d_sel:%s", source,
                                parts[amd_sdwa_source_select(insn, source)]);
@@ -315,14 +318,15 @@ static void print_extension(GString *out, const amd_insn *insn)
     if (insn->extension == AMD_SDWA) {
         print_sdwa(out, insn);
     } else if (insn->extension == AMD_DPP) {
-        print_dpp_control(out, insn, bit_field(word, 8, 9));
-        g_string_append_printf(
-            out, " row_mask:0x%x bank_mask:0x%x%s%s", word >> 28, bit_field(word, 24, 4),
-            bit_field(word, 19, 1) ? " bound_ctrl:1" : "",
-            bit_field(word, 18, 1) && amd_isa_has(insn->isa, FEATURE_DPP_FETCH_INACTIVE) ? " fi:1"
-                                                                                         : "");
+        print_dpp_control(out, insn, amd_extract(word, DPP_CTRL));
+        g_string_append_printf(out, " row_mask:0x%x bank_mask:0x%x",
+                               amd_extract(word, DPP_ROW_MASK), amd_extract(word, DPP_BANK_MASK));
+        if (amd_extract(word, DPP_BOUND_CTRL))
+            g_string_append(out, " bound_ctrl:1");
+        if (amd_extract(word, DPP_FI) && amd_isa_has(insn->isa, FEATURE_DPP_FETCH_INACTIVE))
+            g_string_append(out, " fi:1");
     } else if (insn->extension == AMD_DPP8) {
-        print_list(out, "dpp8", word >> 8, 8, 3);
+        print_list(out, "dpp8", word >> DPP8_LANE_SEL.low, 8, DPP8_LANE_SEL.width);
         g_string_append(out, amd_get(insn, F_SRC0) == AMD_CODE_DPP8_FETCH_INACTIVE ? " fi:1" : "");
     }
 }
@@ -343,8 +347,8 @@ static bool takes(const amd_insn *insn, unsigned field)
 void amd_print_modifiers(GString *out, const amd_insn *insn)
 {
     if (insn->extension == AMD_SCALED) {
-        print_bits(out, "op_sel", bit_field(insn->extra[0], 11, 2), 3, 0);
-        print_list(out, "op_sel_hi", bit_field(insn->extra[1], 27, 2), 3, 1);
+        print_bits(out, "op_sel", amd_extract(insn->extra[0], SCALE0_OP_SEL), 3, 0);
+        print_list(out, "op_sel_hi", amd_extract(insn->extra[1], SCALE1_OP_SEL_HI), 3, 1);
     }
     /* Where lds is part of the opcode, it stands before the cache bits. */
     bool lds_is_early = insn->row->traits & T_THROUGH_LDS && insn->format->kind == AMD_BUFFER;

@@ -77,7 +77,9 @@ static void print_delay(GString *out, uint32_t value)
                                               "SALU_CYCLE_3"};
     static const char *const skips[] = {NULL, "NEXT", "SKIP_1", "SKIP_2", "SKIP_3", "SKIP_4"};
     static const char *const names[] = {"instid0", "instskip", "instid1"};
-    uint32_t first = bit_field(value, 0, 4), skip = bit_field(value, 4, 3), second = value >> 7;
+    uint32_t first = amd_extract(value, DELAY_INSTID0);
+    uint32_t skip = amd_extract(value, DELAY_INSTSKIP);
+    uint32_t second = amd_extract(value, DELAY_INSTID1);
     if (!value || MAX(first, second) >= G_N_ELEMENTS(dependences) || skip >= G_N_ELEMENTS(skips)) {
         g_string_append_printf(out, "%u", value);
         return;
@@ -94,27 +96,30 @@ static void print_delay(GString *out, uint32_t value)
 static void print_message(GString *out, unsigned isa, uint32_t value)
 {
     const char *name = amd_find_name(isa, AMD_MESSAGE_NAME, value);
+    uint32_t fields =
+        amd_mask_of(MESSAGE_ID) | amd_mask_of(MESSAGE_OPERATION) | amd_mask_of(MESSAGE_STREAM);
     if (name)
         g_string_append_printf(out, "sendmsg(%s)", name);
     else if (amd_isa_has(isa, FEATURE_WIDE_MESSAGE_IDS) && value <= 0xff)
         g_string_append_printf(out, "sendmsg(%u, 0, 0)", value);
-    else if (!amd_isa_has(isa, FEATURE_WIDE_MESSAGE_IDS) && !(value & ~0x37fU))
-        g_string_append_printf(out, "sendmsg(%u, %u, %u)", value & 15, bit_field(value, 4, 3),
-                               value >> 8);
+    else if (!amd_isa_has(isa, FEATURE_WIDE_MESSAGE_IDS) && !(value & ~fields))
+        g_string_append_printf(out, "sendmsg(%u, %u, %u)", amd_extract(value, MESSAGE_ID),
+                               amd_extract(value, MESSAGE_OPERATION),
+                               amd_extract(value, MESSAGE_STREAM));
     else
         g_string_append_printf(out, "%u", value);
 }
 
 static void print_hwreg(GString *out, unsigned isa, uint32_t value)
 {
-    const char *name = amd_find_name(isa, AMD_HWREG_NAME, value & 63);
-    uint32_t offset = bit_field(value, 6, 5), width = bit_field(value, 11, 5) + 1;
+    amd_hardware_field field = amd_hardware_field_in(value);
+    const char *name = amd_find_name(isa, AMD_HWREG_NAME, field.id);
     if (name)
         g_string_append_printf(out, "hwreg(%s", name);
     else
-        g_string_append_printf(out, "hwreg(%u", value & 63);
-    if (width != 32 || offset)
-        g_string_append_printf(out, ", %u, %u", offset, width);
+        g_string_append_printf(out, "hwreg(%u", field.id);
+    if (field.width != 32 || field.start)
+        g_string_append_printf(out, ", %u, %u", field.start, field.width);
     g_string_append_c(out, ')');
 }
 
@@ -161,8 +166,10 @@ static void print_export_target(GString *out, unsigned isa, uint32_t value)
 
 static void print_signed(GString *out, int32_t value)
 {
-    g_string_append_printf(out, "%s0x%x", value < 0 ? "-" : "",
-                           value < 0 ? -(uint32_t)value : (uint32_t)value);
+    if (value < 0)
+        g_string_append_printf(out, "-0x%x", -(uint32_t)value);
+    else
+        g_string_append_printf(out, "0x%x", (uint32_t)value);
 }
 
 void amd_print_number(GString *out, const amd_insn *insn, const amd_operand *operand)

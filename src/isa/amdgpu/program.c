@@ -41,9 +41,10 @@ static bool add_kernel(reader *self, const image_symbol *symbol, bool is_old, GE
     const ir_code *code = &program->image->code;
     if (symbol->available < (is_old ? AMD_OLD_HEADER_SIZE : AMD_DESCRIPTOR_SIZE))
         return fail(error, "the kernel descriptor %s is cut short", symbol->name);
+
+    size_t name_length = strlen(symbol->name) - (is_old ? 0 : strlen(".kd"));
     amd_routine kernel = {
-        .name = arena_slice(&program->image->memory, symbol->name,
-                            strlen(symbol->name) - (is_old ? 0 : strlen(".kd"))),
+        .name = arena_slice(&program->image->memory, symbol->name, name_length),
         .kind = IR_KERNEL,
         .descriptor =
             is_old ? amd_descriptor_read_old(symbol->bytes) : amd_descriptor_read(symbol->bytes),
@@ -125,16 +126,18 @@ static uint8_t wave_size_in_code(const ir_code *code, unsigned isa)
 static int compare_routines(const void *left, const void *right)
 {
     const amd_routine *a = left, *b = right;
-    return a->address != b->address ? (a->address < b->address ? -1 : 1) : strcmp(a->name, b->name);
+    if (a->address != b->address)
+        return a->address < b->address ? -1 : 1;
+    return strcmp(a->name, b->name);
 }
 
 bool amd_program_read(amd_program *program, image *from, amd_target target, unsigned wave_size,
                       GError **error)
 {
     g_autofree char *target_name = amd_target_name(target);
-    bool narrow = amd_processor_has(target.processor, FEATURE_WAVE32) && wave_size != 64;
+    bool is_wave32 = amd_processor_has(target.processor, FEATURE_WAVE32) && wave_size != 64;
     *program = (amd_program){.image = from,
-                             .mode = {target, narrow ? 32 : 64, false},
+                             .mode = {target, is_wave32 ? 32 : 64, false},
                              .target_name = arena_string(&from->memory, target_name),
                              .compiled = from->made_by_compiler};
     g_autoptr(GHashTable) metadata = g_hash_table_new(g_str_hash, g_str_equal);
@@ -143,7 +146,7 @@ bool amd_program_read(amd_program *program, image *from, amd_target target, unsi
     reader self = {program, metadata, in_code, entries};
     if (!read_metadata(&self, error) || !add_kernels(&self, error))
         return false;
-    if (narrow && !wave_size && !program->routines.count)
+    if (is_wave32 && !wave_size && !program->routines.count)
         program->mode.wave_size = wave_size_in_code(&from->code, target.processor->isa);
     add_functions(&self);
     if (program->routines.count)
@@ -174,7 +177,7 @@ static void describe_inputs(ir_entry *entry, const amd_routine *kernel, unsigned
     entry->argument_pointer = 4U * !!(settings & SCRATCH_BUFFER) + 2U * !!(settings & DISPATCH) +
                               2U * !!(settings & QUEUE);
 
-    bool has_more_ids = bit_field(kernel->descriptor.rsrc2, 11, 2);
+    bool has_more_ids = amd_extract(kernel->descriptor.rsrc2, RSRC2_TIDIG_COMP_CNT);
     entry->packs_thread_ids = has_more_ids && amd_isa_has(isa, FEATURE_PACKED_THREAD_IDS);
     if (kernel->metadata)
         entry->most_threads = (uint32_t)MIN(kernel->metadata->max_workgroup_size, UINT32_MAX);

@@ -190,10 +190,13 @@ static void set_extension(amd_insn *insn, const amd_text_insn *text)
     } else if (amd_text_modifier(text, "dst_sel") || amd_text_modifier(text, "src0_sel") ||
                amd_text_modifier(text, "src1_sel")) {
         insn->extension = AMD_SDWA;
-        insn->extra[0] = choice_of(text, "dst_sel", parts, G_N_ELEMENTS(parts)) << 8 |
-                         choice_of(text, "dst_unused", rests, G_N_ELEMENTS(rests)) << 11 |
-                         choice_of(text, "src0_sel", parts, G_N_ELEMENTS(parts)) << 16 |
-                         choice_of(text, "src1_sel", parts, G_N_ELEMENTS(parts)) << 24;
+        uint32_t first = choice_of(text, "src0_sel", parts, G_N_ELEMENTS(parts));
+        uint32_t second = choice_of(text, "src1_sel", parts, G_N_ELEMENTS(parts));
+        insn->extra[0] =
+            amd_place(choice_of(text, "dst_sel", parts, G_N_ELEMENTS(parts)), SDWA_DST_SEL) |
+            amd_place(choice_of(text, "dst_unused", rests, G_N_ELEMENTS(rests)), SDWA_DST_UNUSED) |
+            amd_place(first, SDWA_SRC0_SEL) |
+            amd_place(second, SDWA_SRC0_SEL) << SDWA_SOURCE_STRIDE;
     }
 }
 
@@ -305,7 +308,7 @@ static uint32_t named_immediate(const char *word, unsigned kind, unsigned isa)
     bool has_field = g_strv_length(parts) > 3;
     uint32_t start = has_field ? (uint32_t)g_ascii_strtoull(parts[1], NULL, 0) : 0;
     uint32_t width = has_field ? (uint32_t)g_ascii_strtoull(parts[2], NULL, 0) : WHOLE_REGISTER;
-    return id | start << 6 | (width - 1) << 11;
+    return id | amd_place(start, HWREG_OFFSET) | amd_place(width - 1, HWREG_SIZE);
 }
 
 /* As in gpr_idx(SRC0,DST). */
@@ -399,7 +402,7 @@ static void add_word(amd_insn *insn, const amd_text_insn *text, const amd_word *
         unsigned width =
             spec->type == AMD_MASK ? insn->wave_size / 32U : amd_text_width(text, word);
         operand.count = (uint8_t)(count && spec->type != AMD_MASK ? count : width);
-        /* Before gfx10 the assembler takes a longer range than the image may have use for. */
+        /* With no dimension to go by, the assembler takes more registers than may be read. */
         if (spec->type == AMD_IMAGE_ADDRESS && !amd_isa_has(insn->isa, FEATURE_IMAGE_DIMENSION))
             operand.count = (uint8_t)amd_image_address_size(insn);
         operand.marks = g_str_has_suffix(word->text, ".h") ? AMD_HIGH : 0;

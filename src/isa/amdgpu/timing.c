@@ -1,4 +1,4 @@
-/* AMD code for the issue model. Only scalar values are followed, so no lanes part. */
+/* AMD code for the issue model. Only scalar values are followed, so lanes never diverge. */
 #include "isa/amdgpu/timing.h"
 
 #include "base/table.h"
@@ -78,28 +78,34 @@ static void start(const timing_code *code, unsigned warp, const uint32_t block[3
     memset(self->is_known, 0, sizeof self->is_known);
 }
 
+static unsigned role_of(const timing_insn *insn, amd_trait_set traits)
+{
+    bool reads_cycles = strstr(insn->text, "SHADER_CYCLES") && !strstr(insn->text, "CYCLES_HI");
+    if (reads_cycles || g_str_equal(insn->opcode, "s_memtime"))
+        return TIMING_CLOCK;
+    if (table_matches("s_barrier|s_barrier_wait", insn->opcode))
+        return TIMING_BARRIER;
+    if (traits & T_LOADS && (ir_result(insn->effects) || !(traits & T_STORES)))
+        return TIMING_LOAD;
+    return traits & T_STORES ? TIMING_STORE : TIMING_PLAIN;
+}
+
 static timing_insn describe(const amd_machine *machine, const ir_insn *effects,
                             const amd_insn *decoded, arena *memory)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     amd_print(text, decoded, NULL);
+    unsigned flow = ir_is_conditional(effects) ? IR_JUMP : effects->flow;
     timing_insn made = {
         effects,
         machine->ir.mnemonic(&machine->ir, effects, memory),
         arena_string(memory, text->str),
-        .flow = ir_is_conditional(effects) ? IR_JUMP : effects->flow,
+        .flow = flow,
         .is_guarded = ir_is_conditional(effects),
         .reach = effects->classes & C_VMEM ? TIMING_CACHED : TIMING_ON_CHIP,
         .stall = (uint8_t)(effects->wait_states * amd_isas[machine->isa].timing.issue_cycles)};
     made.raised = ir_counters_raised(&machine->ir, effects);
-    amd_trait_set traits = decoded->row->traits;
-    made.role = g_str_equal(made.opcode, "s_memtime") ||
-                        (strstr(made.text, "SHADER_CYCLES") && !strstr(made.text, "CYCLES_HI"))
-                    ? TIMING_CLOCK
-                : table_matches("s_barrier|s_barrier_wait", made.opcode)           ? TIMING_BARRIER
-                : traits & T_LOADS && (ir_result(effects) || !(traits & T_STORES)) ? TIMING_LOAD
-                : traits & T_STORES                                                ? TIMING_STORE
-                                                                                   : TIMING_PLAIN;
+    made.role = role_of(&made, decoded->row->traits);
     return made;
 }
 

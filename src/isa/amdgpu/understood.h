@@ -1,7 +1,7 @@
-/* The instructions whose every bearing on a wait is in their operands, queues and tokens. */
+/* Tells which instructions affect a wait only through their operands, queues and tokens. */
 #pragma once
 
 #include "isa/amdgpu/machine.h"
 
-/* This is a list of what is allowed, so an instruction that is new to the tables is not. */
+/* It goes by a list of known instructions, so one that is new to the tables is not understood. */
 bool amd_is_understood(const ir_insn *insn);

@@ -92,7 +92,10 @@ static void add_key(describer *self, uint32_t offset)
     if (part < 4 * CAL_MOST_USER_ELEMENTS) {
         bool is_used = part / 4 < cal_get(self->kernel, CAL_USER_ELEMENTS);
         setting.name = arena_printf(self->memory, "user_element_%u.%s", part / 4, parts[part % 4]);
-        setting.meaning = !is_used ? NULL : part % 4 ? "" : element_text(self, part / 4);
+        if (!is_used)
+            setting.meaning = NULL;
+        else
+            setting.meaning = part % 4 ? "" : element_text(self, part / 4);
     } else if (key - FIRST_UAV_MASK < UAV_MASK_WORDS) {
         setting.name = arena_printf(self->memory, "uav_mask_%u", key - FIRST_UAV_MASK);
         setting.meaning = setting.value ? "the UAVs that are used, 32 to a word" : NULL;

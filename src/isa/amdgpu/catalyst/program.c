@@ -19,11 +19,33 @@ static uint32_t number_in(const char *text)
 
 static uint32_t size_of_value(const char *type, uint32_t count)
 {
-    uint32_t bytes = g_str_equal(type, "double")    ? 8
-                     : g_str_equal(type, "float")   ? 4
-                     : strchr("iu", *type) && *type ? number_in(type + 1) / 8
-                                                    : 1;
+    uint32_t bytes = 1;
+    if (g_str_equal(type, "double"))
+        bytes = 8;
+    else if (g_str_equal(type, "float"))
+        bytes = 4;
+    else if (*type == 'i' || *type == 'u')
+        bytes = number_in(type + 1) / 8;
+
+    /* A vector of three takes the room of four. */
     return MAX(bytes, 1) * (count == 3 && !g_str_equal(type, "struct") ? 4 : count);
+}
+
+/* The space is "hl" for LDS, "hc" for a constant buffer, and otherwise global memory. */
+static void read_pointer(const char *space, ifl_argument *argument, cal_binding *binding)
+{
+    if (g_str_equal(space, "hl")) {
+        argument->address_space = "local";
+        argument->kind = "dynamic_shared_pointer";
+        argument->size = 4;
+        return;
+    }
+
+    bool is_constant = g_str_equal(space, "hc");
+    argument->address_space = is_constant ? "constant" : "global";
+    argument->kind = "global_buffer";
+    argument->size = 8;
+    binding->kind = is_constant ? CAL_CONSTANTS : CAL_UAV;
 }
 
 /* Reads ;value:name:type:count:1:OFFSET, ;pointer:name:type:1:1:OFFSET:space:ID or
@@ -44,14 +66,8 @@ static bool read_argument(char **words, ifl_argument *argument, cal_binding *bin
         *argument = (ifl_argument){argument->name, argument->type,      "global",
                                    "image",        number_in(words[6]), 8};
     } else if (g_str_equal(*words, ";pointer") && count > 7) {
-        bool is_local = g_str_equal(words[6], "hl"), is_constant = g_str_equal(words[6], "hc");
-        argument->address_space = is_local ? "local" : is_constant ? "constant" : "global";
-        argument->kind = is_local ? "dynamic_shared_pointer" : "global_buffer";
-        argument->size = is_local ? 4 : 8;
-        *binding = (cal_binding){is_local      ? 0
-                                 : is_constant ? CAL_CONSTANTS
-                                               : CAL_UAV,
-                                 number_in(words[7])};
+        read_pointer(words[6], argument, binding);
+        binding->slot = number_in(words[7]);
     } else {
         return g_str_equal(*words, ";value");
     }
@@ -104,16 +120,20 @@ static amd_descriptor descriptor_of(const amd_catalyst *self, const amd_kernel_m
     const cal_kernel *kernel = &self->kernel;
     uint32_t rsrc2 = cal_get(kernel, CAL_RSRC2),
              allocated = bit_field(rsrc2, CAL_LDS_LOW, CAL_LDS_WIDTH) * cal_lds_granule(target);
+    uint32_t vgpr_granules = (uint32_t)(CLAMP(metadata->vgprs, 1, 256) - 1) / 4;
+    uint32_t sgpr_granules = (uint32_t)(MIN(metadata->sgprs, 128) - 1) / 8;
+    uint32_t rsrc1 = amd_place(vgpr_granules, RSRC1_VGPRS) | amd_place(sgpr_granules, RSRC1_SGPRS) |
+                     amd_place(cal_get(kernel, CAL_FLOAT_MODE), RSRC1_FLOAT_MODE) |
+                     amd_place(1, RSRC1_DX10_CLAMP) |
+                     amd_place(cal_get(kernel, CAL_IEEE_MODE), RSRC1_IEEE_MODE);
+
     return (amd_descriptor){.is_of_catalyst = true,
                             .lds_bytes = self->has_lds_argument
                                              ? self->static_lds
                                              : (uint32_t)MIN(metadata->lds_bytes, allocated),
                             .scratch_bytes = 4 * cal_get(kernel, CAL_SCRATCH_WORDS),
                             .argument_bytes = (uint32_t)metadata->argument_bytes,
-                            .rsrc1 = (uint32_t)((CLAMP(metadata->vgprs, 1, 256) - 1) / 4 |
-                                                (MIN(metadata->sgprs, 128) - 1) / 8 << 6) |
-                                     (cal_get(kernel, CAL_FLOAT_MODE) & 0xff) << 12 | 1 << 21 |
-                                     (cal_get(kernel, CAL_IEEE_MODE) & 1) << 23,
+                            .rsrc1 = rsrc1,
                             .rsrc2 = rsrc2};
 }
 

@@ -3,7 +3,7 @@
 
 #include <elf.h>
 
-enum { WORDS_IN_A_LINE = 8, LEAST_ZEROS = 32, ENTRY_OFFSET = 16 };
+enum { WORDS_IN_A_LINE = 8, LEAST_ZEROS = 32 };
 
 void dis_print_attributes(dis_context *self, const image_symbol *symbol)
 {
@@ -29,13 +29,14 @@ static const char *name_of(const image_section *section)
 
 void dis_print_section_head(dis_context *self, const image_section *section)
 {
+    const char *writable = section->flags & SHF_WRITE ? "w" : "";
+    const char *executable = section->flags & SHF_EXECINSTR ? "x" : "";
     if (g_str_equal(section->name, ".text") || g_str_equal(section->name, ".rodata"))
         g_string_append_printf(self->out, "%s\n", section->name);
     else
-        g_string_append_printf(
-            self->out, ".section %s,\"a%s%s\",@%s\n", dis_name(self, name_of(section)),
-            section->flags & SHF_WRITE ? "w" : "", section->flags & SHF_EXECINSTR ? "x" : "",
-            section->bytes ? "progbits" : "nobits");
+        g_string_append_printf(self->out, ".section %s,\"a%s%s\",@%s\n",
+                               dis_name(self, name_of(section)), writable, executable,
+                               section->bytes ? "progbits" : "nobits");
     if (section->alignment > 4)
         g_string_append_printf(self->out, ".p2align %d\n", __builtin_ctzll(section->alignment));
 }
@@ -90,10 +91,10 @@ static void print_kernel(dis_context *self, const image_section *section,
         self->out,
         "; .amdhsa_kernel cannot spell this descriptor; `inflight info --set` changes it.\n");
     print_label(self, symbol);
-    print_bytes(self, section, symbol->address, symbol->address + ENTRY_OFFSET);
+    print_bytes(self, section, symbol->address, symbol->address + AMD_AT_ENTRY_OFFSET);
     g_string_append_printf(self->out, "    .quad %s-%s\n", dis_name(self, kernel->name),
                            dis_name(self, symbol->name));
-    print_bytes(self, section, symbol->address + ENTRY_OFFSET + 8,
+    print_bytes(self, section, symbol->address + AMD_AT_ENTRY_OFFSET + 8,
                 symbol->address + AMD_DESCRIPTOR_SIZE);
 }
 

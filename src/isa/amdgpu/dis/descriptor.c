@@ -1,6 +1,12 @@
 #include "isa/amdgpu/dis/dis.h"
 
-enum { RSRC3 = 44 * 8, RSRC1 = 48 * 8, RSRC2 = 52 * 8, PROPERTIES = 56 * 8, ENTRY_OFFSET = 16 };
+/* In bits from the start of the descriptor. */
+enum {
+    RSRC3 = AMD_AT_RSRC3 * 8,
+    RSRC1 = AMD_AT_RSRC1 * 8,
+    RSRC2 = AMD_AT_RSRC2 * 8,
+    PROPERTIES = AMD_AT_CODE_PROPERTIES * 8,
+};
 
 static const struct {
     const char *name;
@@ -77,7 +83,7 @@ static bool print_sgpr_count(GString *out, const amd_processor *processor, uint3
         return true;
     }
 
-    uint32_t total = (take(words, RSRC1 + 6, 4) + 1) * COUNT_STEP;
+    uint32_t total = (take(words, RSRC1 + RSRC1_SGPRS.low, RSRC1_SGPRS.width) + 1) * COUNT_STEP;
     uint32_t sgprs = total - isa->sgprs.reserved;
     g_string_append_printf(out, "    .amdhsa_next_free_sgpr %u\n", MIN(sgprs, isa->sgprs.most));
     if (amd_processor_has(processor, FEATURE_SGPR_INIT_BUG))
@@ -89,13 +95,15 @@ static bool print_sgpr_count(GString *out, const amd_processor *processor, uint3
 static bool print_counts(GString *out, const amd_routine *kernel, uint32_t *words)
 {
     const amd_processor *processor = kernel->mode.target.processor;
-    uint32_t vgprs = (take(words, RSRC1, 6) + 1) * amd_vgpr_granule(kernel->mode);
+    uint32_t vgprs = (take(words, RSRC1 + RSRC1_VGPRS.low, RSRC1_VGPRS.width) + 1) *
+                     amd_vgpr_granule(kernel->mode);
     g_string_append_printf(out, "    .amdhsa_next_free_vgpr %u\n", vgprs);
     bool is_exact = print_sgpr_count(out, processor, words);
     if (!amd_processor_has(processor, FEATURE_UNIFIED_VGPR_FILE))
         return is_exact;
 
-    uint32_t offset = (take(words, RSRC3, 6) + 1) * 4;
+    uint32_t offset =
+        (take(words, RSRC3 + RSRC3_ACCUM_OFFSET.low, RSRC3_ACCUM_OFFSET.width) + 1) * 4;
     g_string_append_printf(out, "    .amdhsa_accum_offset %u\n", offset);
     return is_exact && offset <= vgprs;
 }
@@ -105,7 +113,7 @@ bool dis_print_descriptor(dis_context *self, const amd_routine *kernel, const ui
     uint32_t words[AMD_DESCRIPTOR_SIZE / 4];
     size_t start = self->out->len;
     memcpy(words, bytes, sizeof words);
-    memset(words + ENTRY_OFFSET / 4, 0, sizeof(uint64_t));
+    memset(words + AMD_AT_ENTRY_OFFSET / 4, 0, sizeof(uint64_t));
     g_string_append_printf(self->out, ".amdhsa_kernel %s\n", dis_name(self, kernel->name));
     bool is_exact = print_counts(self->out, kernel, words);
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {

@@ -67,7 +67,8 @@ static void print_items(const writer *self, const msgpack_object *value, int ind
         print_value(self, item, indent + 2, !is_map);
         is_empty = false;
     }
-    g_string_append(self->out, !is_empty ? "" : is_map ? " {}" : " []");
+    if (is_empty)
+        g_string_append(self->out, is_map ? " {}" : " []");
 }
 
 /* has_line tells whether a map or a list can start on the line at hand. */

@@ -76,9 +76,10 @@ static void find_dynamic_ones(dis_context *self, Elf *elf)
                                            (int)(GELF_R_SYM(entry.r_info) & INT_MAX), &symbol)
                                    ? elf_strptr(elf, table.sh_link, symbol.st_name)
                                    : NULL;
-            name = GELF_R_TYPE(entry.r_info) == FROM_BASE ? label_for(self, &addend)
-                   : name && *name                        ? dis_name(self, name)
-                                                          : NULL;
+            if (GELF_R_TYPE(entry.r_info) == FROM_BASE)
+                name = label_for(self, &addend);
+            else
+                name = name && *name ? dis_name(self, name) : NULL;
             add(self, (uint32_t)entry.r_offset, name, ABSOLUTE, addend);
         }
     }

@@ -68,11 +68,10 @@ void spelling_ask(spelling *self, amd_mode mode)
     bool names_halves =
         amd_processor_has(processor, FEATURE_TRUE16) &&
         g_regex_match_simple("\\bv\\d+\\.[lh]\\b", self->source->str, G_REGEX_RAW, 0);
-    g_autofree char *program = tool_find_llvm("llvm-mc"),
-                    *cpu = g_strconcat(
-                        "-mcpu=",
-                        processor->assembled_as ? processor->assembled_as : processor->name, NULL),
-                    *features = g_strdup_printf("-mattr=+wavefrontsize%u%s", mode.wave_size,
+    const char *name = processor->assembled_as ? processor->assembled_as : processor->name;
+    g_autofree char *program = tool_find_llvm("llvm-mc");
+    g_autofree char *cpu = g_strconcat("-mcpu=", name, NULL);
+    g_autofree char *features = g_strdup_printf("-mattr=+wavefrontsize%u%s", mode.wave_size,
                                                 names_halves ? ",+real-true16" : "");
     const char *const words[] = {
         program, "-triple=amdgcn-amd-amdhsa", cpu, features, "-show-encoding", "-no-warn", NULL};

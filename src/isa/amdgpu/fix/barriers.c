@@ -3,14 +3,14 @@
 
 /* Moves up out of each stretch that some waves may skip. Returns NULL if that passes the first
  * access. */
-static const ir_insn *uniform_place(fix_round *self, const bool *parts_waves, const ir_insn *place,
+static const ir_insn *uniform_place(fix_round *self, const bool *is_divergent, const ir_insn *place,
                                     uint32_t first)
 {
     const ir_function *function = self->check->function;
     bool is_forward = first < place->address;
     for (uint32_t i = function->insn_count; i-- > 0;) {
         const ir_insn *branch = self->by_address[i];
-        if (!parts_waves[branch - function->insns])
+        if (!is_divergent[branch - function->insns])
             continue;
         const ir_insn *target = fix_insn_at(self, branch->value);
         if (branch->value <= place->address && place->address <= branch->address)
@@ -46,7 +46,7 @@ void fix_add_barriers(fix_round *self)
     const diagnostic_list *results = self->check->results;
     const diagnostic *earliest = NULL;
     const ir_insn *chosen = NULL;
-    const bool *parts_waves = NULL;
+    const bool *is_divergent = NULL;
     for (size_t i = 0; i < results->diagnostics.count; i++) {
         const diagnostic *diag = &results->diagnostics.items[i];
         const code_edit *edit = &diag->edit;
@@ -57,10 +57,10 @@ void fix_add_barriers(fix_round *self)
         if (!place)
             continue;
 
-        parts_waves = parts_waves ? parts_waves : fix_find_parting_branches(self);
+        is_divergent = is_divergent ? is_divergent : fix_find_divergent_branches(self);
         place = self->module->builds->may_jump
                     ? NULL
-                    : uniform_place(self, parts_waves, place, edit->after);
+                    : uniform_place(self, is_divergent, place, edit->after);
         fix_decline(self, diag->at.address, diag->rule, obstacle_to(self, place));
         if (place && (!earliest || edit->before < earliest->edit.before)) {
             earliest = diag;

@@ -11,7 +11,7 @@ static ifl_report *check(fix_file *file, fix_version *version, fix_version *next
 {
     fix_state *state = file->state;
     fix_round round = {.task = FIX_REPAIRS,
-                       .delegates = state->delegates,
+                       .orders_memory = state->orders_memory,
                        .is_first = !state->has_been_checked,
                        .scores = state->scores ? g_array_set_size(state->scores, 0) : NULL};
     ifl_report *report;
@@ -20,7 +20,7 @@ static ifl_report *check(fix_file *file, fix_version *version, fix_version *next
         *next = (fix_version){.text = g_bytes_ref(edited), .repairs = round.repairs};
 
     state->has_been_checked |= !report->failure_count;
-    state->delegates = round.delegates;
+    state->orders_memory = round.orders_memory;
     state->has_several_targets |= round.has_several_targets;
     state->has_lost_jump |= round.has_lost_jump;
     state->sets_sched_mode |= round.sets_sched_mode;

@@ -89,16 +89,15 @@ bool fix_is_within(const trace_origin *origin, const trace_origin *call)
     return origin;
 }
 
-/* Before the first instruction of a macro is before its call, where other calls do not pay for it.
- */
+/* Code for a macro's first instruction goes before the call, so other calls do not pay for it. */
 fix_request *fix_request_before(fix_round *self, const ir_insn *insn, uint32_t after,
                                 const char *rule, bool suits_every_target)
 {
     const trace_origin *origin = fix_origin_of(self, insn);
     size_t index = ir_index_at(self->check->function, self->by_address, insn->address);
-    const trace_origin *previous = index ? fix_origin_of(self, self->by_address[index - 1]) : NULL,
-                       *first =
-                           after == EDIT_NO_ADDRESS ? NULL : trace_at(&self->module->trace, after);
+    const trace_origin *previous = index ? fix_origin_of(self, self->by_address[index - 1]) : NULL;
+    const trace_origin *first =
+        after == EDIT_NO_ADDRESS ? NULL : trace_at(&self->module->trace, after);
     if (!origin || ignores_silence(&self->comments, origin, rule))
         return NULL;
     bool starts_block = (index && self->is_start[insn - self->check->function->insns]) ||
@@ -148,11 +147,11 @@ static void add_instruction(fix_round *self, const diagnostic *diag, const char 
                             bool suits_every_target)
 {
     fix_request *request = request_for(self, diag, suits_every_target);
-    if (request && !request->filler)
-        request->filler = arena_string(&self->editor.memory, code);
+    if (request && !request->padding)
+        request->padding = arena_string(&self->editor.memory, code);
 }
 
-/* An s_nop on the line above takes them in. */
+/* If the line above is an s_nop, that one is made longer instead. */
 static void add_wait_states(fix_round *self, const diagnostic *diag)
 {
     fix_request *request = request_for(self, diag, true);
@@ -167,7 +166,7 @@ static void add_wait_states(fix_round *self, const diagnostic *diag)
     if (count <= request->wait_states)
         return;
     request->wait_states = count;
-    request->filler = self->check->machine->spell_wait_states(count, &self->editor.memory);
+    request->padding = self->check->machine->spell_wait_states(count, &self->editor.memory);
     request->replaced = merges ? fix_span_of(self, fix_origin_of(self, above)) : (line_span){0};
 }
 
@@ -252,7 +251,7 @@ static void survey(fix_round *self)
     self->distances.numbered = arena_string(&self->editor.memory, self->distances.numbered);
     self->has_several_targets = builds->has_several_targets;
     self->has_unseen_code = builds->unseen.count;
-    self->delegates |= !has_wait && self->is_first;
+    self->orders_memory |= !has_wait && self->is_first;
     self->comments = ignores_read(source, &self->editor.memory);
     self->is_surveyed = true;
 }
@@ -320,6 +319,19 @@ static void visit_graph(job *owner, const checked_routine *checked)
     self->routines++;
 }
 
+/* Gives the number of edits made. A wait that is weakened to nothing is removed. */
+static size_t write_code(fix_round *self, const fix_request *request, const char *code,
+                         bool weakens)
+{
+    if (weakens && !*code)
+        return lines_remove(&self->editor, request->span);
+    if (weakens)
+        return lines_replace(&self->editor, request->span, code);
+    if (request->replaced.line)
+        return lines_replace(&self->editor, request->replaced, code);
+    return lines_insert(&self->editor, request->span, code);
+}
+
 /* A wait is a wait state too, so hazards are left to the round after the last wait. */
 static void make_edits(fix_round *self)
 {
@@ -330,18 +342,14 @@ static void make_edits(fix_round *self)
         has_code |= ((const fix_request *)each->data)->code != NULL;
     for (const GList *each = all; each; each = each->next) {
         const fix_request *request = each->data;
-        const char *code = has_code ? request->code : request->filler;
+        const char *code = has_code ? request->code : request->padding;
         if (request->doubt)
             reasons_remark(self->reasons, request->span.line,
                            arena_printf(&self->editor.memory,
                                         "this wait is not weakened further, because %s",
                                         request->doubt));
         if (code && !request->is_kept && !request->unvisited)
-            self->repairs += weakens && !*code ? lines_remove(&self->editor, request->span)
-                             : weakens         ? lines_replace(&self->editor, request->span, code)
-                             : request->replaced.line
-                                 ? lines_replace(&self->editor, request->replaced, code)
-                                 : lines_insert(&self->editor, request->span, code);
+            self->repairs += write_code(self, request, code, weakens);
     }
 }
 
@@ -377,8 +385,10 @@ void fix_explain(const fix_file *file, fix_task task, GBytes *text)
 {
     const fix_state *state = file->state;
     g_autoptr(GArray) moves = g_array_new(FALSE, FALSE, sizeof(fix_move));
-    fix_round round = {
-        .task = task, .delegates = state->delegates, .reasons = file->reasons, .moves = moves};
+    fix_round round = {.task = task,
+                       .orders_memory = state->orders_memory,
+                       .reasons = file->reasons,
+                       .moves = moves};
     g_bytes_unref(fix_run_round(&round, file, text, NULL));
     if (round.leaves_included)
         reasons_remark(file->reasons, 0,

@@ -31,7 +31,7 @@ typedef struct {
 
 /* What the rounds of one file have learnt. The flags are as in fix_round. */
 typedef struct {
-    bool has_been_checked, delegates;
+    bool has_been_checked, orders_memory;
     bool has_several_targets, has_unseen_code, has_lost_jump, sets_sched_mode;
     GArray *scores; /* gets those of the text that is checked last, unless it is NULL */
 } fix_state;
@@ -47,9 +47,9 @@ typedef struct {
     line_span span;
     uint8_t waits[IR_MAX_COUNTERS];
     const char *code;     /* of the waits, or of a barrier */
-    const char *filler;   /* for a hazard or for m0; wanted only if no line needs a wait */
-    unsigned wait_states; /* of the filler, if it is s_nop */
-    line_span replaced;   /* a neighbour that takes the request in, or zeros */
+    const char *padding;  /* for a hazard or for m0; wanted only if no line needs a wait */
+    unsigned wait_states; /* of the padding, if it is s_nop */
+    line_span replaced;   /* a wait or an s_nop on the line above that it merges with, or zeros */
     bool is_kept;         /* a wait that cannot be changed */
     const char *doubt;    /* why it stays stronger than this build is seen to need, or NULL */
     uint32_t unvisited;   /* expansions of a wait that no routine has come to */
@@ -74,7 +74,7 @@ typedef struct {
     bool sets_sched_mode;
     bool has_jump_table; /* such a jump adds up its target, perhaps from the sizes of code */
     fix_distances distances;
-    bool delegates; /* the source had no wait at all, so we write those that order memory too */
+    bool orders_memory; /* the source had no wait at all, so we write those that order memory too */
     ignores comments;
     size_t repairs;
     amd_machine machine; /* of the last routine, to spell the waits that several ask for */

@@ -143,26 +143,25 @@ static void set_wave_size(fix_round *self, line_range descriptor, uint32_t size)
                       size == 32, size == 32);
 }
 
-/* Where the two kinds share a file, the AGPRs follow the VGPRs, at an offset of their own. */
-static void raise_vectors(fix_round *self, line_range descriptor, uint32_t count,
-                          bool is_second_kind)
+/* In a unified register file, the AGPRs follow the VGPRs, at an offset of their own. */
+static void raise_vectors(fix_round *self, line_range descriptor, uint32_t count, bool is_for_agprs)
 {
     enum { OFFSET_GRANULE = 4 };
     const line_range metadata = metadata_of(self);
     int64_t wanted = (count + OFFSET_GRANULE - 1) / OFFSET_GRANULE * OFFSET_GRANULE, total = count;
     bool has_offset = false;
-    int64_t offset = raise_to(self, descriptor, ".amdhsa_accum_offset", is_second_kind ? 0 : wanted,
+    int64_t offset = raise_to(self, descriptor, ".amdhsa_accum_offset", is_for_agprs ? 0 : wanted,
                               &has_offset),
             before = raise_in(self, descriptor, ".amdhsa_next_free_vgpr", 0);
-    if (has_offset)
-        total = is_second_kind    ? offset + count
-                : before > offset ? MAX(wanted, offset) + before - offset
-                                  : count;
+    if (has_offset && is_for_agprs)
+        total = offset + count;
+    else if (has_offset && before > offset)
+        total = MAX(wanted, offset) + before - offset;
     if (before < 0 || (has_offset && offset < 0))
         return;
     raise_in(self, descriptor, ".amdhsa_next_free_vgpr", total);
     raise_in(self, metadata, ".vgpr_count", total);
-    raise_in(self, metadata, ".agpr_count", is_second_kind ? count : 0);
+    raise_in(self, metadata, ".agpr_count", is_for_agprs ? count : 0);
 }
 
 static void raise_scalars(fix_round *self, line_range descriptor, const diagnostic *diag)

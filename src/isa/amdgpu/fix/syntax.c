@@ -4,7 +4,7 @@
 #include "isa/amdgpu/source/build.h"
 #include "job/files.h"
 
-/* With a directive that failed, such as an .include, what looks like a slip may be a name. */
+/* With a directive that failed, such as an .include, what looks like a typo may be a name. */
 static bool has_only_statements(const error_list *errors)
 {
     for (size_t i = 0; i < errors->count; i++)

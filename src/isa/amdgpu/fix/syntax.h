@@ -3,5 +3,5 @@
 
 #include "fix/rounds.h"
 
-/* Gives the text with the slips corrected whose meaning is plain, and their number. */
+/* Gives the text with the typos corrected whose meaning is plain, and their number. */
 fix_version fix_syntax(fix_file *file, GBytes *text);

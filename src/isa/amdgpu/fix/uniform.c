@@ -11,22 +11,22 @@ typedef struct {
 typedef struct {
     const fix_round *round;
     const ir_function *function;
-    bool *parts, *is_conditional_code; /* by instruction */
+    bool *diverges, *is_conditional_code; /* by instruction */
     bool has_changed;
 } analysis;
 
 static scalars scalars_at_entry(const amd_routine *routine)
 {
-    enum { GROUP_INFO_BIT = 10 };
+
     uint32_t rsrc2 = routine->descriptor.rsrc2;
     /* The register with the wave's number follows the user registers and the group's ids. */
     uint32_t group_info =
         amd_user_sgpr_count(&routine->descriptor, routine->mode.target.processor->isa) +
-        (uint32_t)__builtin_popcount(bit_field(rsrc2, 7, 3));
+        (uint32_t)__builtin_popcount(amd_extract(rsrc2, RSRC2_TGID_EN));
     scalars entry = {0};
     for (uint32_t reg = AMD_VCC; reg < AMD_V0; reg++)
         entry.varies[reg] = reg != AMD_TTMP0 + 7 && reg != AMD_TTMP0 + 9; /* the group's ids */
-    entry.varies[group_info] = bit_field(rsrc2, GROUP_INFO_BIT, 1);
+    entry.varies[group_info] = amd_extract(rsrc2, RSRC2_TG_SIZE_EN);
     return entry;
 }
 
@@ -64,11 +64,11 @@ static void step(analysis *self, scalars *now, const ir_insn *insn)
 {
     size_t index = (size_t)(insn - self->function->insns);
     bool varies = has_varying_source(now, insn);
-    if (ir_is_conditional(insn) && !self->parts[index]) {
+    if (ir_is_conditional(insn) && !self->diverges[index]) {
         const ir_operand *condition = ir_with_role(insn, IR_CONDITION);
-        self->parts[index] = varies || !condition || condition->reg != AMD_SCC;
-        self->has_changed |= self->parts[index];
-        if (self->parts[index])
+        self->diverges[index] = varies || !condition || condition->reg != AMD_SCC;
+        self->has_changed |= self->diverges[index];
+        if (self->diverges[index])
             mark_conditional_code(self, insn);
     }
     IR_EACH_OPERAND (operand, insn) {
@@ -86,13 +86,13 @@ static void join(analysis *self, scalars *into, const scalars *from)
     }
 }
 
-bool *fix_find_parting_branches(const fix_round *self)
+bool *fix_find_divergent_branches(const fix_round *self)
 {
     const ir_function *function = self->check->function;
     arena *memory = self->check->scratch;
     analysis state = {.round = self,
                       .function = function,
-                      .parts = ARENA_ZEROED(memory, bool, function->insn_count),
+                      .diverges = ARENA_ZEROED(memory, bool, function->insn_count),
                       .is_conditional_code = ARENA_ZEROED(memory, bool, function->insn_count),
                       .has_changed = true};
     g_autofree scalars *at_start = g_new0(scalars, function->block_count + 1);
@@ -108,5 +108,5 @@ bool *fix_find_parting_branches(const fix_round *self)
                 join(&state, &at_start[block->successors[i].block], &now);
         }
     }
-    return state.parts;
+    return state.diverges;
 }

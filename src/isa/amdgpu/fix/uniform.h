@@ -4,4 +4,4 @@
 #include "isa/amdgpu/fix/round.h"
 
 /* Gives an array by instruction, true at each branch that waves may take differently. */
-bool *fix_find_parting_branches(const fix_round *self);
+bool *fix_find_divergent_branches(const fix_round *self);

@@ -42,7 +42,7 @@ static void add_found_pairs(fix_round *self, wait_plan *plan)
     }
 }
 
-/* The wait on the line above takes the new one in, if that makes for fewer instructions. */
+/* The new wait is merged with one on the line above, if that makes for fewer instructions. */
 static void merge_with_neighbour(fix_round *self, fix_request *request, const ir_insn *insn)
 {
     const ir_insn *before = fix_neighbour_of(self, insn);
@@ -154,7 +154,7 @@ void fix_add_waits(fix_round *self, bool is_resolved)
 {
     const ir_function *function = self->check->function;
     wait_plan plan = plan_new(function, self->check->scratch);
-    if (self->delegates)
+    if (self->orders_memory)
         amd_require_order(&plan, function, &self->module->image.code, !is_resolved,
                           self->has_barrier);
     else
@@ -215,7 +215,7 @@ void fix_move_waits_to_calls(fix_round *self)
             at_call->replaced = at_call->code ? at_call->replaced : (line_span){0};
             strengthen(self, at_call, need->waits);
         }
-        request->code = request->filler = NULL;
+        request->code = request->padding = NULL;
     }
 }
 

@@ -90,8 +90,9 @@ static void drop_settled(analysis *self)
 
 static expert_wait wait_of(const analysis *self, const ir_insn *insn)
 {
-    expert_wait wait = {.va_vdst = insn->classes & C_VA_VDST_ZERO ? 0 : VA_VDST_NO_WAIT,
-                        .vm_vsrc = insn->classes & C_VM_VSRC_ZERO ? 0 : VM_VSRC_NO_WAIT};
+    expert_wait wait;
+    wait.va_vdst = insn->classes & C_VA_VDST_ZERO ? 0 : VA_VDST_NO_WAIT;
+    wait.vm_vsrc = insn->classes & C_VM_VSRC_ZERO ? 0 : VM_VSRC_NO_WAIT;
     if (amd_rows[insn->opcode].kind == AMD_KIND_WAIT_ALU) {
         amd_insn decoded = amd_decode_again(self->checker->function, self->code, insn);
         uint32_t immediate = amd_get(&decoded, F_SIMM);
@@ -152,8 +153,9 @@ static void report_doubt(checker *check, const expert_conflict *conflict)
 {
     const char *name = check_registers_text(check, conflict->earlier.reg, 1);
     bool is_own = conflict->operand->roles & IR_UNBOUNDED;
+    const ir_insn *indexed = is_own ? conflict->insn : conflict->earlier.insn;
     indexed_report_unknown(
-        check, is_own ? conflict->insn : conflict->earlier.insn, is_own ? conflict->operand : NULL,
+        check, indexed, is_own ? conflict->operand : NULL,
         check_text(check, "%s, which in expert scheduling mode needs an s_wait_alu", name));
 }
 

@@ -55,10 +55,10 @@ typedef struct {
 
 ifl_severity expert_severity(const checker *check, const expert_conflict *conflict);
 
-/* needed is the wait that settles all conflicts of the instruction. */
-/* Tells whether it has gone wrong in public, so that even a note of it is not left to pedants. */
+/* Tells whether it has gone wrong in public, so that even a note shows without --pedantic. */
 bool expert_is_always_shown(const expert_conflict *conflict);
 
+/* needed is the wait that settles all conflicts of the instruction. */
 void expert_report(checker *check, const expert_conflict *conflict, expert_wait needed);
 
 /* insn leaves for other code, in expert mode. */

@@ -110,11 +110,14 @@ static bool replace_code(void *context, const amd_routine *kernel, GByteArray *f
             error,
             "--into takes a Catalyst binary; for a code object, edit what `inflight dis` prints");
     self->replaced = kernel;
-    self->counts = (amd_patch){
-        .is_given = {[PATCH_VGPRS] = true, [PATCH_SGPRS] = true},
-        .values = {[PATCH_VGPRS] = 1 + bit_field(rsrc2, 11, 2),
-                   [PATCH_SGPRS] = MAX(
-                       bit_field(rsrc2, 1, 5) + (uint32_t)__builtin_popcount(rsrc2 & 0x781), 1)}};
+
+    uint32_t system_sgprs = rsrc2 & (amd_mask_of(RSRC2_TGID_EN) | amd_mask_of(RSRC2_TG_SIZE_EN) |
+                                     amd_mask_of(RSRC2_SCRATCH_EN));
+    uint32_t sgprs =
+        amd_extract(rsrc2, RSRC2_USER_SGPR) + (uint32_t)__builtin_popcount(system_sgprs);
+    uint32_t vgprs = 1 + amd_extract(rsrc2, RSRC2_TIDIG_COMP_CNT);
+    self->counts = (amd_patch){.is_given = {[PATCH_VGPRS] = true, [PATCH_SGPRS] = true},
+                               .values = {[PATCH_VGPRS] = vgprs, [PATCH_SGPRS] = MAX(sgprs, 1)}};
     assemble(self);
     if (self->source->report->failure_count)
         return fail(error, "the source does not assemble");

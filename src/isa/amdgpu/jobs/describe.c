@@ -16,9 +16,9 @@ static ifl_kernel describe(const amd_input *loaded, const amd_routine *routine, 
         .wave_size = routine->mode.wave_size,
         .vgprs = files[AMD_VGPR_FILE].declared,
         .agprs = files[AMD_AGPR_FILE].allocated,
-        .sgprs = !amd_processor_has(routine->mode.target.processor, FEATURE_ALLOCATED_SGPRS)
-                     ? AMD_VCC
-                     : files[AMD_SGPR_FILE].allocated,
+        .sgprs = amd_processor_has(routine->mode.target.processor, FEATURE_ALLOCATED_SGPRS)
+                     ? files[AMD_SGPR_FILE].allocated
+                     : AMD_VCC,
         .lds_bytes = routine->descriptor.lds_bytes,
         .scratch_bytes = routine->descriptor.scratch_bytes,
         .argument_bytes = routine->descriptor.argument_bytes,

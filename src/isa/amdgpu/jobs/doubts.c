@@ -7,6 +7,7 @@
 
 #include "diag/ignore.h"
 #include "isa/amdgpu/builds/builds.h"
+#include "isa/amdgpu/modes.h"
 #include "isa/amdgpu/ordering.h"
 #include "isa/amdgpu/understood.h"
 
@@ -48,16 +49,15 @@ static ir_counter_set counters_of(const ir_machine *machine, ir_queue_set queues
 
 static uint8_t modes_set_by(const ir_insn *insn, const ir_code *code)
 {
-    enum { HWREG_MODE = 1, GPR_IDX_EN_BIT = 27 };
+
     uint8_t modes = insn->classes & (C_SETVSKIP | C_SETS_VSKIP) ? MODE_SKIPPING : 0;
     if (amd_rows[insn->opcode].kind == AMD_KIND_INDEX_ON)
         return MODE_INDEXING;
     if (!(insn->classes & C_SETREG))
         return modes;
     const uint8_t *bytes = code->bytes + (insn->address - code->address);
-    uint32_t field = bytes[0] | (uint32_t)bytes[1] << 8, offset = bit_field(field, 6, 5),
-             width = bit_field(field, 11, 5) + 1;
-    bool enables = bit_field(field, 0, 6) == HWREG_MODE && GPR_IDX_EN_BIT - offset < width;
+    amd_hardware_field field = amd_hardware_field_in(read_u16(bytes));
+    bool enables = field.id == AMD_HWREG_MODE && AMD_INDEXING_BIT - field.start < field.width;
     return modes | (enables ? MODE_INDEXING : 0);
 }
 

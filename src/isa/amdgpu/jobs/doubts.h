@@ -15,7 +15,7 @@ typedef enum {
     DOUBT_KINDS,
 } doubt_kind;
 
-/* Of one instruction. Sets have a bit for each counter. */
+/* What is in doubt at one instruction. The sets have a bit for each counter. */
 typedef struct {
     ir_counter_set counters[DOUBT_KINDS];
     ir_counter_set ordering; /* counters on which a count above 0 may be meant to order memory */

@@ -7,7 +7,7 @@
 #include "isa/amdgpu/ordering.h"
 #include "isa/amdgpu/run/dispatch.h"
 
-enum { MOST_PARTED = 16 }; /* `local` arguments */
+enum { MOST_PLACED = 16 }; /* `local` arguments */
 
 typedef struct {
     const dry_subject *subject;
@@ -32,7 +32,8 @@ static bool accesses_shared(const ir_insn *insn)
 static unsigned roles_of(const ir_insn *insn)
 {
     bool orders_waves = amd_rows[insn->opcode].traits & T_ORDERS && insn->classes & C_SALU;
-    return (accesses_shared(insn) ? RUN_FLOW_SITE : 0) | (orders_waves ? RUN_FLOW_BARRIER : 0);
+    unsigned roles = accesses_shared(insn) ? RUN_FLOW_SITE : 0;
+    return orders_waves ? roles | RUN_FLOW_BARRIER : roles;
 }
 
 static bool calls_opaquely(const ir_function *graph)
@@ -120,13 +121,13 @@ static uint32_t count_shared_arguments(const dry_job *self)
  * Nothing says how large each of OpenCL's `local` arguments is, so each gets as much as the whole
  * LDS. In code that may set a limit in m0, they get equal shares of it.
  */
-static void part_shared_arguments(dry_job *self, uint32_t most)
+static void place_shared_arguments(dry_job *self, uint32_t most)
 {
     enum { SHARE_ALIGNMENT = 256 };
     const amd_routine *routine = self->subject->routine;
     const ifl_argument *arguments = self->signature.arguments;
     run_inputs *placed = &self->plan.arguments;
-    uint32_t count = MIN(count_shared_arguments(self), MOST_PARTED), first = 0, share = most;
+    uint32_t count = MIN(count_shared_arguments(self), MOST_PLACED), first = 0, share = most;
     bool is_limited = routine->catalyst ||
                       (amd_processor_has(routine->mode.target.processor, FEATURE_M0_BOUNDS_LDS) &&
                        !routine->metadata->from_compiler);
@@ -164,7 +165,7 @@ static void prepare(void *context, const dry_launch *wanted)
             subject->module->program.compiled || !subject->module->source ? IFL_NOTE : IFL_WARNING;
     }
     if (is_open)
-        part_shared_arguments(self, most);
+        place_shared_arguments(self, most);
 }
 
 static void start_job(dry_job *self, const dry_subject *subject)
@@ -201,15 +202,16 @@ static dry_kernel kernel_of(dry_job *self)
     const amd_routine *routine = self->subject->routine;
     const amd_kernel_metadata *metadata = routine->metadata;
     bool has_most = metadata && metadata->max_workgroup_size;
+    uint32_t most_threads =
+        has_most ? (uint32_t)MIN(metadata->max_workgroup_size, AMD_MOST_THREADS) : AMD_MOST_THREADS;
     return (dry_kernel){
         .options = self->subject->options,
         .launch = &self->launch,
         .plan = &self->plan,
         .required = metadata && !self->subject->options->block[0] ? metadata->required_block : NULL,
         .in_source = self->in_source,
-        .most_threads = has_most ? (uint32_t)MIN(metadata->max_workgroup_size, AMD_MOST_THREADS)
-                                 : AMD_MOST_THREADS,
-        .axes = 1 + MIN(bit_field(routine->descriptor.rsrc2, 11, 2), 2),
+        .most_threads = most_threads,
+        .axes = amd_thread_id_axes(&routine->descriptor),
         .prepare = prepare,
         .context = self};
 }
@@ -217,7 +219,7 @@ static dry_kernel kernel_of(dry_job *self)
 static void note_unplaced_arguments(const dry_job *self, diagnostic_list *results)
 {
     bool has_total = self->subject->options->has_shared_bytes;
-    if (count_shared_arguments(self) <= (has_total ? 1 : MOST_PARTED))
+    if (count_shared_arguments(self) <= (has_total ? 1 : MOST_PLACED))
         return;
     *LIST_ADD(&results->memory, results->diagnostics) = (diagnostic){
         .rule = rule_name(RULE_DRY_RUN_LIMIT),
@@ -230,9 +232,11 @@ static void note_unplaced_arguments(const dry_job *self, diagnostic_list *result
                          : "`inflight run` checks it with real arguments"};
 }
 
-/* Whoever checks a generator's binaries has no line to pad, and would get a note for most kernels.
+/*
+ * In a binary from a kernel generator there is no source line to pad, and most kernels would get a
+ * note on bank conflicts. So those show only with --pedantic.
  */
-static void leave_banks_to_pedants(diagnostic_list *results)
+static void make_bank_conflicts_pedantic(diagnostic_list *results)
 {
     for (size_t i = 0; i < results->diagnostics.count; i++)
         if (results->diagnostics.items[i].rule == rule_name(RULE_BANK_CONFLICT))
@@ -250,7 +254,7 @@ uint32_t dry_check(const dry_subject *subject, diagnostic_list *results, ifl_sum
     note_unplaced_arguments(&self, results);
     if (!subject->module->source && !subject->module->program.compiled &&
         !subject->routine->catalyst)
-        leave_banks_to_pedants(results);
+        make_bank_conflicts_pedantic(results);
     summary->without_pointers += !self.knows_pointers;
     summary->arrays_partly_checked += self.launch.shared_declared != 0;
     for (size_t i = 0; i < results->diagnostics.count && !subject->options->has_shared_bytes; i++)
@@ -268,7 +272,8 @@ static void guess_registers(void *context, run_wave *wave)
     (void)context;
     for (uint32_t reg = 0; reg < wave->program->every_lane; reg++) {
         bool is_vector = !run_is_uniform(wave->program, reg);
-        if (is_vector ? reg != AMD_V0 : reg < AMD_VCC)
+        bool is_unknown = is_vector ? reg != AMD_V0 : reg < AMD_VCC;
+        if (is_unknown)
             run_taint_set(wave, reg,
                           (run_taint){.guessed = is_vector ? wave->all_lanes : UINT32_MAX},
                           UINT64_MAX);

@@ -15,7 +15,7 @@ typedef struct {
     const cxx_launches *launches; /* in the HIP source, if there is any */
 } dry_subject;
 
-/* In its descriptor, or as an argument. */
+/* Tells whether the kernel asks for LDS, in its descriptor or through an argument. */
 bool dry_declares_lds(const amd_routine *kernel);
 
 /* Tells whether a kernel may use LDS or barriers. This needs no image. */

@@ -84,7 +84,7 @@ static bool check_wave_size(const job *owner, const amd_input *loaded, GError **
 {
     const amd_program *program = &loaded->program;
     unsigned asked = owner->options.wave_size;
-    unsigned own = !amd_processor_has(program->mode.target.processor, FEATURE_WAVE32) ? 64 : asked;
+    unsigned own = amd_processor_has(program->mode.target.processor, FEATURE_WAVE32) ? asked : 64;
     if (!asked || !scope_names(owner->scope, loaded->unit.path))
         return true;
     for (size_t i = 0; i < program->routines.count; i++) {

@@ -182,8 +182,11 @@ static void print_stretch(printer *self, stretch range)
         uint32_t size = print_statement(self, range, address);
         int width = (int)(self->out->len - line_start);
         const char *said = words ? words[(address - range.start) / 4] : NULL;
-        g_string_append_printf(self->out, "%*s; +0x%x%s%s\n", MAX(COMMENT_COLUMN - width, 1), "",
-                               address - range.base, said ? "  " : "", said ? said : "");
+        g_string_append_printf(self->out, "%*s; +0x%x", MAX(COMMENT_COLUMN - width, 1), "",
+                               address - range.base);
+        if (said)
+            g_string_append_printf(self->out, "  %s", said);
+        g_string_append_c(self->out, '\n');
         address += size;
         end_function(self, address);
         if (self->out->len > FLUSH_SIZE)
@@ -215,8 +218,10 @@ static void divide_section(printer *self, job *owner, const image_section *secti
                 found->address < start)
                 continue;
             is_data = found->address == start;
-            end = is_data ? (found->size ? MIN(end, start + ((found->size + 3) & ~3U)) : end)
-                          : found->address;
+            if (!is_data)
+                end = found->address;
+            else if (found->size)
+                end = MIN(end, start + ((found->size + 3) & ~3U));
             *symbol += is_data;
             break;
         }
@@ -225,9 +230,11 @@ static void divide_section(printer *self, job *owner, const image_section *secti
             (!routine || !job_selects(owner, routine) || (routine->end && start >= routine->end)))
             continue;
         stretch range = {
-            start, owner->options.kernel && routine->end ? MIN(end, routine->end) : end,
-            routine ? routine->address : section->address,
-            is_data ? NULL : amd_decoder_for(mode.target.processor->isa, mode.wave_size)};
+            .start = start, .end = end, .base = routine ? routine->address : section->address};
+        if (owner->options.kernel && routine->end)
+            range.end = MIN(end, routine->end);
+        if (!is_data)
+            range.decoder = amd_decoder_for(mode.target.processor->isa, mode.wave_size);
         *LIST_ADD(&self->memory, *stretches) = range;
         mark_stretch(self, range);
     }

@@ -48,9 +48,10 @@ const char *amd_locate_briefly(const amd_input *loaded, uint32_t address, arena 
 {
     const trace_origin *origin = loaded->source ? trace_at(&loaded->trace, address) : NULL;
     const amd_routine *routine = amd_routine_at(&loaded->program, address);
+    if (!origin && !routine)
+        return arena_printf(memory, "+0x%x", address);
     if (!origin)
-        return arena_printf(memory, "%s+0x%x", routine ? routine->name : "",
-                            address - (routine ? routine->address : 0));
+        return arena_printf(memory, "%s+0x%x", routine->name, address - routine->address);
     ifl_place place = listing_place(origin->line, memory);
     return strcmp(place.file, loaded->unit.path) == 0
                ? arena_printf(memory, "line %u", place.line)
@@ -187,7 +188,7 @@ static ifl_finding finding_of(locator *self, const diagnostic *diag)
 }
 
 /*
- * One finding stands for each call of a subroutine, for each turn of a .rept, and for all that
+ * One finding stands for each call of a subroutine, for each repeat of a .rept, and for all that
  * unrolling has made of one line of HIP or OpenCL.
  */
 static char *identity_of(locator *self, const diagnostic *diag)
@@ -207,10 +208,10 @@ static char *identity_of(locator *self, const diagnostic *diag)
     g_string_append(identity, g_str_has_prefix(diag->rule, "registers/") ? diag->fix : "");
     const trace_origin *partner =
         diag->partner ? origin_of(self, (diagnostic_place){diag->partner}) : NULL;
-    if (diag->partner)
-        g_string_append_printf(identity, " with %p %u",
-                               partner ? (const void *)partner->line : NULL,
-                               partner ? 0 : diag->partner);
+    if (partner)
+        g_string_append_printf(identity, " with %p", (const void *)partner->line);
+    else if (diag->partner)
+        g_string_append_printf(identity, " with %u", diag->partner);
     for (; origin; origin = origin->call)
         g_string_append_printf(identity, " %p", (const void *)origin->line);
     return g_string_free(identity, FALSE);

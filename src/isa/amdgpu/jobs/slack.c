@@ -178,12 +178,12 @@ void slack_check(checker *check, const amd_input *loaded, const amd_routine *rou
             check->machine->spell_wait(check->machine, plan.waits[i], &check->results->memory);
         if (!cost)
             continue;
-        diagnostic *diag = check_report(
-            check, RULE_TOO_STRONG, IFL_NOTE, insn, NULL, "waits for too much",
-            check_text(check, "%s%s",
-                       *weaker ? "this wait is stronger than needed" : "nothing needs this wait",
-                       cost > 0 ? check_text(check, ", and it costs about %.0f cycles", cost)
-                                : ""));
+        const char *message =
+            *weaker ? "this wait is stronger than needed" : "nothing needs this wait";
+        if (cost > 0)
+            message = check_text(check, "%s, and it costs about %.0f cycles", message, cost);
+        diagnostic *diag = check_report(check, RULE_TOO_STRONG, IFL_NOTE, insn, NULL,
+                                        "waits for too much", message);
         diag->fix = *weaker ? "weaken it, as `inflight fix --tighten` does"
                             : "remove it, as `inflight fix --tighten` does";
         diag->fix_code = *weaker ? weaker : NULL;

@@ -3,7 +3,7 @@
 
 #include "isa/amdgpu/jobs/doubts.h"
 
-/* One that counts memory operations, and does nothing else. */
+/* Tells whether it is a wait on the counters of memory operations, and does nothing else. */
 bool slack_is_counted_wait(const ir_insn *insn);
 
 /* The arrays are by instruction. */

@@ -98,6 +98,17 @@ static bool has_write_back_finding(const checker *check, const ir_insn *insn)
     return false;
 }
 
+static const char *message_at(const ir_insn *insn)
+{
+    if (amd_is_barrier(insn))
+        return "an access is in flight at this barrier, and not all LDS addresses are known, so "
+               "another wave may depend on it";
+    if (insn->flow != IR_NEXT)
+        return "a write that may go to LDS is in flight at the return, and a barrier may follow";
+    return "a store is in flight at this instruction, which may signal to another workgroup that "
+           "the store is done";
+}
+
 void unproved_check(checker *check, const ir_code *code, bool is_resolved)
 {
     enum { MOST_REPORTED = 64 };
@@ -120,15 +131,9 @@ void unproved_check(checker *check, const ir_code *code, bool is_resolved)
         bool is_barrier = amd_is_barrier(insn);
         bool may_be_read = is_barrier && plan.orders[i] & AMD_SHARED_WRITE &&
                            !is_ordered_later(function, i, plan.waits[i]);
-        diagnostic *diag = check_report(
-            check, RULE_UNPROVED_ORDER, may_be_read && !is_pipelined[i] ? IFL_WARNING : IFL_NOTE,
-            insn, NULL, "does not wait for it",
-            is_barrier ? "an access is in flight at this barrier, and not all LDS addresses are "
-                         "known, so another wave may depend on it"
-            : insn->flow != IR_NEXT
-                ? "a write that may go to LDS is in flight at the return, and a barrier may follow"
-                : "a store is in flight at this instruction, which may tell another "
-                  "workgroup of it");
+        ifl_severity severity = may_be_read && !is_pipelined[i] ? IFL_WARNING : IFL_NOTE;
+        diagnostic *diag = check_report(check, RULE_UNPROVED_ORDER, severity, insn, NULL,
+                                        "does not wait for it", message_at(insn));
         check_note(diag, ir_insn_at(function, by_address, plan.latest_issuer[i]), NULL,
                    "issued here", "the access is issued here");
         diag->for_everyone = may_be_read;

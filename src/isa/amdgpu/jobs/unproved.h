@@ -1,4 +1,4 @@
-/* Accesses in flight where other waves may depend on them, and the dry run cannot tell. */
+/* Reports accesses in flight that other waves may depend on, where the dry run cannot tell. */
 #pragma once
 
 #include "analysis/plan.h"

@@ -43,15 +43,15 @@ static void add_constant_inputs(const amd_translation *self, run_value inputs[AM
 {
     const amd_insn *insn = self->insn;
     uint32_t swapped_byte = amd_modifier(insn, F_SOURCE_BYTE);
-    bool has_one_zero = amd_isa_has(insn->isa, FEATURE_FNUZ_FP8);
+    bool is_fnuz = amd_isa_has(insn->isa, FEATURE_FNUZ_FP8);
     inputs[AMD_IN_OP_SEL] = run_constant(amd_op_sel(insn));
     inputs[AMD_IN_NEG] = run_constant(amd_get(insn, F_NEG));
     inputs[AMD_IN_BYTE] =
         run_constant((amd_op_sel(insn) & 3) | swapped_byte >> 1 | (swapped_byte & 1) << 1);
     inputs[AMD_IN_TRUTH_TABLE] = run_constant(amd_get(insn, F_BITOP3) << 6 |
                                               amd_get(insn, F_ABS) << 3 | amd_get(insn, F_NEG));
-    inputs[AMD_IN_FP8] = run_constant(has_one_zero ? SMALL_E4M3_FNUZ : SMALL_E4M3);
-    inputs[AMD_IN_BF8] = run_constant(has_one_zero ? SMALL_E5M2_FNUZ : SMALL_E5M2);
+    inputs[AMD_IN_FP8] = run_constant(is_fnuz ? SMALL_E4M3_FNUZ : SMALL_E4M3);
+    inputs[AMD_IN_BF8] = run_constant(is_fnuz ? SMALL_E5M2_FNUZ : SMALL_E5M2);
 }
 
 static run_value condition_of(amd_translation *self, const amd_operand *named)
@@ -189,8 +189,12 @@ static run_value packed_half(amd_translation *self, const parts *named, const ru
     const amd_insn *insn = self->insn;
     g_assert(named->result);
     bool has_selects = insn->format->kind == AMD_VOP3P, is_wide = named->result->count == 2;
-    uint32_t selects = !has_selects ? -half : half ? amd_op_sel_hi(insn) : amd_op_sel(insn);
-    uint32_t negates = has_selects ? amd_get(insn, half ? F_ABS : F_NEG) : 0;
+    uint32_t selects = -half, negates = 0;
+    if (has_selects) {
+        selects = half ? amd_op_sel_hi(insn) : amd_op_sel(insn);
+        /* The bits of abs serve as neg_hi. */
+        negates = amd_get(insn, half ? F_ABS : F_NEG);
+    }
     run_value inputs[AMD_INPUTS] = {{0}};
     if (self->row->traits & T_ONE_PART_EACH)
         return run_copy(self->builder, run_word(whole[half], amd_op_sel(insn) >> half & 1));

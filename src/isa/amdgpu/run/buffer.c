@@ -14,8 +14,8 @@ typedef enum {
 typedef struct {
     uint64_t base;
     uint32_t stride, records, scalar_offset;
-    uint32_t element,
-        together; /* of a swizzled one: the bytes and the indices that are interleaved */
+    /* Of a swizzled buffer: how many bytes and how many indices are interleaved. */
+    uint32_t element_size, index_stride;
     bool adds_lane;
     range_check check;
 } buffer;
@@ -24,26 +24,31 @@ static buffer read_descriptor(const run_wave *wave, const amd_transfer *self)
 {
     const uint32_t *words = wave->words + self->resource;
     buffer read = {run_pair(words) & (BIT(48) - 1),
-                   bit_field(words[1], 16, 14),
+                   amd_extract(words[1], BUFFER1_STRIDE),
                    words[2],
                    *run_locate(wave, self->transfer.base),
-                   .together = 8U << bit_field(words[3], 21, 2),
-                   .adds_lane = bit_field(words[3], 23, 1)};
-    uint32_t swizzle = words[1] >> 30;
+                   .index_stride = 8U << amd_extract(words[3], BUFFER3_INDEX_STRIDE),
+                   .adds_lane = amd_extract(words[3], BUFFER3_ADD_TID_ENABLE)};
+
+    enum { SWIZZLE_ENABLE = 2 }; /* where only the higher bit is for swizzling */
+    static const uint8_t sizes_by_swizzle[] = {0, 4, 4, 16};
+    uint32_t swizzle = amd_extract(words[1], BUFFER1_SWIZZLE_ENABLE);
     if (amd_isa_has(self->isa, FEATURE_BUFFER_SWIZZLE_SIZE))
-        read.element = swizzle == 3 ? 16 : swizzle ? 4 : 0;
-    else if (swizzle & 2)
-        read.element = !amd_isa_has(self->isa, FEATURE_BUFFER_ELEMENT_SIZE)
-                           ? 4
-                           : 2U << bit_field(words[3], 19, 2);
+        read.element_size = sizes_by_swizzle[swizzle];
+    else if (swizzle & SWIZZLE_ENABLE)
+        read.element_size = amd_isa_has(self->isa, FEATURE_BUFFER_ELEMENT_SIZE)
+                                ? 2U << amd_extract(words[3], BUFFER3_ELEMENT_SIZE)
+                                : 4;
+
     if (amd_isa_has(self->isa, FEATURE_BUFFER_OOB_SELECT)) {
-        read.check = (range_check)bit_field(words[3], 28, 2);
-        read.check = read.check == BY_OFFSET && read.element && read.stride ? BY_INDEX_AND_OFFSET
-                                                                            : read.check;
+        read.check = (range_check)amd_extract(words[3], BUFFER3_OOB_SELECT);
+        read.check = read.check == BY_OFFSET && read.element_size && read.stride
+                         ? BY_INDEX_AND_OFFSET
+                         : read.check;
     } else if (self->is_addr64 || (read.adds_lane && !self->has_index)) {
         read.check = BY_NOTHING;
     } else if (read.stride && self->has_index) {
-        read.check = amd_isa_has(self->isa, FEATURE_BUFFER_SIZE_IN_BYTES) && !read.element
+        read.check = amd_isa_has(self->isa, FEATURE_BUFFER_SIZE_IN_BYTES) && !read.element_size
                          ? BY_BYTES
                          : BY_INDEX;
     } else {
@@ -73,11 +78,12 @@ static bool is_inside(const buffer *self, uint32_t index, uint64_t offset, unsig
 
 static uint32_t place_of(const buffer *self, uint32_t index, uint32_t offset)
 {
-    if (!self->element)
+    if (!self->element_size)
         return index * self->stride + offset;
-    return (index / self->together * self->stride + offset / self->element * self->element) *
-               self->together +
-           index % self->together * self->element + offset % self->element;
+    return (index / self->index_stride * self->stride +
+            offset / self->element_size * self->element_size) *
+               self->index_stride +
+           index % self->index_stride * self->element_size + offset % self->element_size;
 }
 
 typedef struct {
@@ -95,8 +101,8 @@ static void find_addresses(const run_wave *wave, const amd_transfer *self, const
     memset(found->low, 0, sizeof found->low);
     memset(found->high, 0, sizeof found->high);
     EACH_LANE (lane, access->lanes) {
-        uint32_t index =
-            (self->has_index ? rows[lane] : 0) + (through->adds_lane ? (uint32_t)lane : 0);
+        uint32_t index = self->has_index ? rows[lane] : 0;
+        index += through->adds_lane ? (uint32_t)lane : 0;
         uint32_t offset = (self->has_offset ? offsets[lane] : 0) + added;
         uint64_t address =
             through->base + through->scalar_offset + place_of(through, index, offset);
@@ -176,13 +182,13 @@ void amd_reach_buffer(run_wave *wave, const run_transfer *transfer, run_access *
     const amd_transfer *self = amd_transfer_of(transfer);
     buffer through = read_descriptor(wave, self);
     addresses found;
-    if (through.check == BY_OFFSET && !self->has_index && !through.adds_lane && !through.element &&
-        reach_plain(wave, self, &through, access, (uint32_t)offset))
+    if (through.check == BY_OFFSET && !self->has_index && !through.adds_lane &&
+        !through.element_size && reach_plain(wave, self, &through, access, (uint32_t)offset))
         return;
     find_addresses(wave, self, &through, access, (uint32_t)offset, &found);
     /* Scratch memory knows its own interleaving. */
-    bool is_interleaved = through.element && through.base >> 32 != RUN_SCRATCH_REGION
-                                                                       << RUN_REGION_SHIFT;
+    bool is_interleaved = through.element_size && through.base >> 32 != RUN_SCRATCH_REGION
+                                                                            << RUN_REGION_SHIFT;
     if (access->operation->bytes > 4 && access->operation->bytes % 4 == 0 &&
         access->operation->kind != RUN_ATOMIC &&
         (found.inside != found.partly_inside || is_interleaved))

@@ -7,37 +7,57 @@
 
 enum { ROW = 16, NO_LANE = MOST_LANES };
 
+/* The values of DPP_CTRL. The first three ROW_ values and the last two add an amount of lanes. */
+enum {
+    LAST_QUAD_PERM = 0xff,
+    ROW_SHL = 0x100,
+    ROW_SHR = 0x110,
+    ROW_ROR = 0x120,
+    WAVE_SHL = 0x130,
+    WAVE_ROL = 0x134,
+    WAVE_SHR = 0x138,
+    WAVE_ROR = 0x13c,
+    ROW_MIRROR = 0x140,
+    ROW_HALF_MIRROR = 0x141,
+    ROW_BCAST_15 = 0x142,
+    ROW_BCAST_31 = 0x143,
+    ROW_SHARE = 0x150,
+    ROW_XMASK = 0x160,
+};
+
 static uint32_t dpp_source(uint32_t control, uint32_t lane, uint32_t lanes)
 {
     uint32_t row = lane / ROW * ROW, within = lane % ROW, amount = control % ROW;
-    if (control <= 0xff)
+    if (control <= LAST_QUAD_PERM)
         return (lane & ~3U) | (control >> 2 * (lane % 4) & 3);
-    switch (control >= 0x130 && control < 0x150 ? control : control - amount) {
-    case 0x100:
+
+    bool has_amount = control < WAVE_SHL || control >= ROW_SHARE;
+    switch (has_amount ? control - amount : control) {
+    case ROW_SHL:
         return within + amount < ROW ? lane + amount : NO_LANE;
-    case 0x110:
+    case ROW_SHR:
         return within >= amount ? lane - amount : NO_LANE;
-    case 0x120:
+    case ROW_ROR:
         return row + (within - amount) % ROW;
-    case 0x130:
+    case WAVE_SHL:
         return lane + 1 < lanes ? lane + 1 : NO_LANE;
-    case 0x134:
+    case WAVE_ROL:
         return (lane + 1) % lanes;
-    case 0x138:
+    case WAVE_SHR:
         return lane ? lane - 1 : NO_LANE;
-    case 0x13c:
+    case WAVE_ROR:
         return (lane - 1) % lanes;
-    case 0x140:
+    case ROW_MIRROR:
         return lane ^ 15;
-    case 0x141:
+    case ROW_HALF_MIRROR:
         return lane ^ 7;
-    case 0x142:
+    case ROW_BCAST_15:
         return row ? row - 1 : NO_LANE;
-    case 0x143:
+    case ROW_BCAST_31:
         return lane >= 32 ? 31 : NO_LANE;
-    case 0x150:
+    case ROW_SHARE:
         return row + amount;
-    case 0x160:
+    case ROW_XMASK:
         return lane ^ amount;
     default:
         return NO_LANE;
@@ -69,18 +89,20 @@ run_value amd_apply_dpp(amd_translation *self, run_value value)
     bool by_eights = insn->extension == AMD_DPP8;
     bool fetches_inactive =
         by_eights ? amd_get(insn, F_SRC0) == AMD_CODE_DPP8_FETCH_INACTIVE
-                  : amd_isa_has(insn->isa, FEATURE_DPP_FETCH_INACTIVE) && bit_field(word, 18, 1);
+                  : amd_isa_has(insn->isa, FEATURE_DPP_FETCH_INACTIVE) && amd_extract(word, DPP_FI);
     for (uint32_t lane = 0; lane < insn->wave_size; lane++) {
-        from[lane] = by_eights ? (lane & ~7U) | bit_field(word, 8 + 3 * (lane % 8), 3)
-                               : dpp_source(bit_field(word, 8, 9), lane, insn->wave_size);
+        from[lane] = by_eights ? (lane & ~7U) | amd_extract_nth(word, DPP8_LANE_SEL, lane % 8,
+                                                                DPP8_LANE_SEL.width)
+                               : dpp_source(amd_extract(word, DPP_CTRL), lane, insn->wave_size);
         exists[lane] = from[lane] != NO_LANE;
-        enabled[lane] = bit_field(word, 28 + lane / ROW, 1) & bit_field(word, 24 + lane / 4 % 4, 1);
+        enabled[lane] = amd_extract(word, DPP_ROW_MASK) >> lane / ROW &
+                        amd_extract(word, DPP_BANK_MASK) >> lane / 4 % 4 & 1;
     }
     run_value table = run_table(self->builder, from), is_valid = run_table(self->builder, exists);
     if (!fetches_inactive)
         is_valid = DO(and_32, is_valid, is_active(self, table));
     /* With bound_ctrl a lane that has no source reads 0; without, it does not write. */
-    if (!by_eights && bit_field(word, 19, 1))
+    if (!by_eights && amd_extract(word, DPP_BOUND_CTRL))
         write_only_where(self, run_table(self->builder, enabled));
     else if (!by_eights)
         write_only_where(self, DO(and_32, is_valid, run_table(self->builder, enabled)));
@@ -123,7 +145,7 @@ uint32_t amd_run_write_lane(amd_translation *self)
     return self->next;
 }
 
-uint32_t amd_run_permute_rows(amd_translation *self)
+uint32_t amd_run_permlane16(amd_translation *self)
 {
     enum { FETCHES_INACTIVE = 1, READS_ZERO = 2 };
     uint32_t options = amd_op_sel(self->insn);
@@ -147,7 +169,7 @@ static run_value from_across(amd_translation *self, run_value value, uint32_t di
     return run_shuffle(self->builder, value, from);
 }
 
-uint32_t amd_run_swap_halves(amd_translation *self)
+uint32_t amd_run_permlane64(amd_translation *self)
 {
     if (self->insn->wave_size == 64)
         amd_write(self, self->operands, from_across(self, operand_value(self, 1), 32), AMD_AS_BITS);
@@ -186,17 +208,21 @@ uint32_t amd_run_swap(amd_translation *self)
 
 static uint32_t swizzle_source(uint32_t pattern, uint32_t lane, unsigned isa)
 {
-    uint32_t mask = pattern & 31, second = bit_field(pattern, 5, 5), within = lane % 32, from = 0;
-    if (pattern >= 0xe000 && amd_isa_has(isa, FEATURE_SWIZZLE_ROTATE_FFT)) {
+    uint32_t mask = amd_extract(pattern, SWIZZLE_AND_MASK);
+    uint32_t within = lane % 32, from = 0;
+    if (pattern >= SWIZZLE_FFT_MODE && amd_isa_has(isa, FEATURE_SWIZZLE_ROTATE_FFT)) {
         for (unsigned bit = 0; bit < 5; bit++)
             from |= (within >> bit & 1) << (4 - bit);
         from = from >> __builtin_popcount(mask) | (within & mask);
-    } else if (pattern >= 0xc000 && amd_isa_has(isa, FEATURE_SWIZZLE_ROTATE_FFT)) {
-        from = (within & mask) | ((within + (pattern & 0x400 ? -second : second)) & ~mask);
-    } else if (pattern >= 0x8000) {
+    } else if (pattern >= SWIZZLE_ROTATE_MODE && amd_isa_has(isa, FEATURE_SWIZZLE_ROTATE_FFT)) {
+        uint32_t size = amd_extract(pattern, SWIZZLE_ROTATE_SIZE);
+        uint32_t step = amd_extract(pattern, SWIZZLE_ROTATE_DIRECTION) ? -size : size;
+        from = (within & mask) | ((within + step) & ~mask);
+    } else if (pattern >= SWIZZLE_QUAD_MODE) {
         from = dpp_source(pattern & 0xff, within, 32);
     } else {
-        from = ((within & mask) | second) ^ bit_field(pattern, 10, 5);
+        from = ((within & mask) | amd_extract(pattern, SWIZZLE_OR_MASK)) ^
+               amd_extract(pattern, SWIZZLE_XOR_MASK);
     }
     return lane - within + from % 32;
 }
@@ -223,7 +249,7 @@ static run_value addressed_lane(amd_translation *self)
     return lane;
 }
 
-uint32_t amd_run_pull(amd_translation *self)
+uint32_t amd_run_bpermute(amd_translation *self)
 {
     run_value from = addressed_lane(self);
     run_value is_valid = self->meaning->detail ? run_constant(1) : is_active(self, from);
@@ -246,7 +272,7 @@ static const run_step *find_senders(run_wave *wave, const run_step *step)
     return step + 1;
 }
 
-uint32_t amd_run_push(amd_translation *self)
+uint32_t amd_run_permute(amd_translation *self)
 {
     run_builder *builder = self->builder;
     run_value to = addressed_lane(self), from = run_temporary(builder, 1, false);

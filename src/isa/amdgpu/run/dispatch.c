@@ -48,9 +48,9 @@ uint32_t amd_most_shared_bytes(const amd_routine *routine)
 
 static unsigned dimensions_of(const run_launch *launch)
 {
-    return launch->grid[2] > 1 || launch->block[2] > 1   ? 3
-           : launch->grid[1] > 1 || launch->block[1] > 1 ? 2
-                                                         : 1;
+    if (launch->grid[2] > 1 || launch->block[2] > 1)
+        return 3;
+    return launch->grid[1] > 1 || launch->block[1] > 1 ? 2 : 1;
 }
 
 static void fill_hidden(const run_launch *launch, const ifl_argument *argument,
@@ -86,7 +86,7 @@ static void fill_packet(const run_launch *launch, run_inputs *packet)
         SCRATCH = 24,
         SHARED = 28,
         ARGUMENTS = 40,
-        WINDOWS = AMD_QUEUE_OFFSET + 64
+        APERTURES = AMD_QUEUE_OFFSET + 64
     };
     run_inputs_put(packet, DIMENSIONS, dimensions_of(launch), 2, false);
     for (unsigned axis = 0; axis < 3; axis++) {
@@ -97,7 +97,7 @@ static void fill_packet(const run_launch *launch, run_inputs *packet)
     run_inputs_put(packet, SCRATCH, launch->scratch_bytes, 4, false);
     run_inputs_put(packet, SHARED, launch->shared_declared, 4, true);
     run_inputs_put(packet, ARGUMENTS, run_address_of(RUN_ARGUMENT_REGION), 8, false);
-    run_inputs_put(packet, WINDOWS,
+    run_inputs_put(packet, APERTURES,
                    run_address_of(RUN_SHARED_REGION) >> 32 | run_address_of(RUN_PRIVATE_REGION), 8,
                    false);
 }
@@ -114,9 +114,10 @@ static void allocate(run_launch *launch, const amd_routine *routine, uint32_t dy
             ? (uint32_t)MIN((uint64_t)descriptor->lds_bytes + dynamic_shared, most)
             : most;
     launch->shared_allocated = (launch->shared_declared + granule - 1) / granule * granule;
-    launch->scratch_bytes = is_kernel ? MIN(descriptor->scratch_bytes, MOST_SCRATCH) +
-                                            (descriptor->has_dynamic_stack ? DYNAMIC_STACK : 0)
-                                      : FRAGMENT_SCRATCH;
+
+    uint32_t stack = descriptor->has_dynamic_stack ? DYNAMIC_STACK : 0;
+    launch->scratch_bytes =
+        is_kernel ? MIN(descriptor->scratch_bytes, MOST_SCRATCH) + stack : FRAGMENT_SCRATCH;
 }
 
 void amd_dispatch(run_launch *launch, uint32_t dynamic_shared, run_inputs *arguments,

@@ -23,6 +23,7 @@ void amd_dispatch(run_launch *launch, uint32_t dynamic_shared, run_inputs *argum
 
 enum { AMD_GDS_BYTES = 1 << 16 };
 
-/* Likewise with no device, so the code object and GDS belong to the launch. */
+/* Does the same for a dry run. That has no device, so the code object and GDS belong to the launch.
+ */
 void amd_dispatch_dry(run_launch *launch, const image_mapping *image, uint32_t dynamic_shared,
                       run_inputs *arguments, run_inputs *packet);

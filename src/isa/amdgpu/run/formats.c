@@ -69,31 +69,42 @@ static uint32_t decode(const format *type, uint32_t bits, unsigned width)
 {
     double value = is_signed(type) ? (double)sign_extend(bits, width) : bits;
     double most = (double)(BIT(width - is_signed(type)) - 1);
+    if (type->kind == FLOAT && width == 32)
+        return bits;
     if (type->kind == FLOAT)
-        return width == 32
-                   ? bits
-                   : bits_of_float(float_of_half(width == 16 ? bits : bits << (15 - width)));
+        return bits_of_float(float_of_half(width == 16 ? bits : bits << (15 - width)));
     if (is_integer(type))
         return (uint32_t)(int64_t)value;
     return bits_of_float((float)(type->kind <= SNORM ? fmax(value / most, -1) : value));
 }
 
+static uint32_t encode_float(uint32_t bits, unsigned width)
+{
+    double value = float_of(bits);
+    if (width == 32)
+        return bits;
+    if (width == 16)
+        return narrow(value, 5, 10);
+    return value < 0 ? 0 : narrow(fabs(value), 5, (int)MAX(width, 10) - 5);
+}
+
 static uint32_t encode(const format *type, uint32_t bits, unsigned width)
 {
-    double value = float_of(bits), most = (double)(BIT(width - is_signed(type)) - 1);
     if (type->kind == FLOAT)
-        return width == 32   ? bits
-               : width == 16 ? narrow(value, 5, 10)
-               : value < 0   ? 0
-                             : narrow(fabs(value), 5, (int)MAX(width, 10) - 5);
+        return encode_float(bits, width);
+
+    double most = (double)(BIT(width - is_signed(type)) - 1), least = 0;
+    if (is_signed(type))
+        least = type->kind == SNORM ? -most : -most - 1;
+
+    double value = float_of(bits);
     if (is_integer(type))
         value = is_signed(type) ? (double)(int32_t)bits : bits;
-    value = value != value ? 0 : type->kind <= SNORM ? nearbyint(value * most) : value;
-    return (uint32_t)(int64_t)CLAMP(value,
-                                    type->kind == SNORM ? -most
-                                    : is_signed(type)   ? -most - 1
-                                                        : 0,
-                                    most);
+    else if (isnan(value))
+        value = 0;
+    else if (type->kind <= SNORM)
+        value = nearbyint(value * most);
+    return (uint32_t)(int64_t)CLAMP(value, least, most);
 }
 
 typedef struct {
@@ -125,6 +136,13 @@ static void unpack(const conversion *self, unsigned lane, uint32_t *rows)
     }
 }
 
+static uint32_t widen_channel(const format *type, uint32_t half)
+{
+    if (!is_integer(type))
+        return bits_of_float(float_of_half(half));
+    return is_signed(type) ? (uint32_t)sign_extend(half, 16) : half & 0xffff;
+}
+
 static void pack(conversion *self, unsigned lane, const uint32_t *rows)
 {
     const format *type = &self->type;
@@ -132,9 +150,7 @@ static void pack(conversion *self, unsigned lane, const uint32_t *rows)
         uint32_t value =
             rows[i * self->packing / 32 * self->lanes + lane] >> i * self->packing % 32;
         if (self->transfer->channel_bits == 16)
-            value = !is_integer(type) ? bits_of_float(float_of_half(value))
-                    : is_signed(type) ? (uint32_t)sign_extend(value, 16)
-                                      : value & 0xffff;
+            value = widen_channel(type, value);
         self->memory[type->starts[i] / 32 * self->lanes + lane] |=
             bit_field(encode(type, value, type->widths[i]), 0, type->widths[i])
             << type->starts[i] % 32;
@@ -147,9 +163,12 @@ void amd_reach_typed(run_wave *wave, const run_transfer *transfer, run_access *a
     enum { IN_ORDER = 07654 };
     const amd_transfer *self = amd_transfer_of(transfer);
     uint32_t last_word = wave->words[self->resource + 3];
-    conversion convert = {self, format_of(self, last_word), self->format < 0 ? last_word : IN_ORDER,
-                          wave->lanes,
-                          amd_isa_has(self->isa, FEATURE_UNPACKED_D16) ? 32 : self->channel_bits};
+    unsigned packing = amd_isa_has(self->isa, FEATURE_UNPACKED_D16) ? 32 : self->channel_bits;
+    conversion convert = {.transfer = self,
+                          .type = format_of(self, last_word),
+                          .selects = self->format < 0 ? last_word : IN_ORDER,
+                          .lanes = wave->lanes,
+                          .packing = packing};
     run_operation raw = transfer->operation;
     run_access inner = *access;
     raw.bytes = (uint8_t)convert.type.bytes;

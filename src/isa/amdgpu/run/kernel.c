@@ -6,7 +6,7 @@
 #include "isa/amdgpu/run/dispatch.h"
 #include "isa/amdgpu/run/translate.h"
 
-enum { DENORMALS_ALLOWED = 0xf0 };
+enum { DENORMALS_ALLOWED = 0xf0, PACKED_ID_BITS = 10 };
 
 /* The lanes that LDS serves together, from published measurements. */
 static void add_bank_rules(run_machine *machine, unsigned isa)
@@ -106,9 +106,9 @@ static void set_group_ids(const amd_kernel *self, run_wave *wave)
         wave->words[AMD_TTMP0 + 9] = id[0];
     }
     for (unsigned axis = 0; axis < 3 && amd_isa_has(isa, FEATURE_GROUP_IDS_IN_SGPRS); axis++)
-        if (bit_field(rsrc2, 7 + axis, 1))
+        if (amd_extract_nth(rsrc2, RSRC2_TGID_X_EN, axis, 1))
             wave->words[next++] = id[axis];
-    if (bit_field(rsrc2, 10, 1))
+    if (amd_extract(rsrc2, RSRC2_TG_SIZE_EN))
         wave->words[next] = (uint32_t)!wave->index << 31 |
                             wave->index << amd_isas[isa].encoding.wave_id_shift |
                             wave->launch->wave_count;
@@ -117,15 +117,18 @@ static void set_group_ids(const amd_kernel *self, run_wave *wave)
 static void set_thread_ids(const amd_kernel *self, run_wave *wave)
 {
     const uint32_t *block = wave->launch->block;
-    unsigned axes = MIN(bit_field(self->routine->descriptor.rsrc2, 11, 2), 2) + 1;
+    unsigned axes = amd_thread_id_axes(&self->routine->descriptor);
     bool is_packed = amd_isa_has(self->machine.isa, FEATURE_PACKED_THREAD_IDS);
     uint32_t *rows = run_words_of(wave, AMD_V0), first = wave->index * wave->lanes;
     uint32_t id[3] = {first % block[0], first / block[0] % block[1], first / block[0] / block[1]};
     for (unsigned lane = 0; lane < wave->lanes; lane++) {
-        rows[lane] = id[0] | (is_packed && axes > 1 ? id[1] << 10 : 0) |
-                     (is_packed && axes > 2 ? id[2] << 20 : 0);
-        for (unsigned axis = 1; axis < axes && !is_packed; axis++)
-            rows[axis * wave->lanes + lane] = id[axis];
+        rows[lane] = id[0];
+        for (unsigned axis = 1; axis < axes; axis++) {
+            if (is_packed)
+                rows[lane] |= id[axis] << PACKED_ID_BITS * axis;
+            else
+                rows[axis * wave->lanes + lane] = id[axis];
+        }
         for (unsigned axis = 0; ++id[axis] == block[axis] && axis < 2; axis++)
             id[axis] = 0;
     }
@@ -160,9 +163,10 @@ static void start(run_wave *wave)
         cal_set_user_registers(self->routine, wave);
     set_group_ids(self, wave);
     set_thread_ids(self, wave);
-    wave->words[AMD_MODE] = bit_field(descriptor->rsrc1, 12, 8) |
-                            bit_field(descriptor->rsrc1, 21, 1) << 8 |
-                            bit_field(descriptor->rsrc1, 23, 1) << 9;
+    wave->words[AMD_MODE] =
+        amd_place(amd_extract(descriptor->rsrc1, RSRC1_FLOAT_MODE), MODE_FLOAT_MODE) |
+        amd_place(amd_extract(descriptor->rsrc1, RSRC1_DX10_CLAMP), MODE_DX10_CLAMP) |
+        amd_place(amd_extract(descriptor->rsrc1, RSRC1_IEEE_MODE), MODE_IEEE);
     amd_heed_mode(wave);
     run_taint unset = {{UINT32_MAX, UINT32_MAX}, .origin = run_origin_for(wave, (run_origin){0})};
     run_taint_set(wave, AMD_M0, unset, UINT64_MAX);
@@ -205,10 +209,11 @@ void amd_kernel_init(amd_kernel *self, const amd_program *program, const amd_rou
         self->run.words.shared_size_field = amd_setting_name(&routine->descriptor, AMD_SETS_LDS);
     run_derive_tracks(&self->run);
     add_bank_rules(&self->run, isa);
-    /* Otherwise omod works only with IEEE mode off and denormal results flushed. */
+    /* On older processors omod works only with IEEE mode off and denormal results flushed. */
     for (unsigned size = 0; size < 2; size++)
         self->ignores_omod[size] = !amd_isa_has(isa, FEATURE_OMOD_IN_ANY_MODE) &&
-                                   (bit_field(rsrc1, 23, 1) || bit_field(rsrc1, 17 + 2 * size, 1));
+                                   (amd_extract(rsrc1, RSRC1_IEEE_MODE) ||
+                                    amd_extract_nth(rsrc1, RSRC1_DENORMAL_RESULTS, size, 2));
 }
 
 bool amd_kernel_decode(const amd_kernel *self, uint32_t address, amd_insn *insn)

@@ -52,6 +52,20 @@ static run_purpose purpose_of(const amd_translation *self, const run_operation *
     return moves_data ? RUN_MOVES_DATA : RUN_SYNCHRONIZES;
 }
 
+static unsigned data_field_of(const amd_insn *insn)
+{
+    if (insn->format->kind == AMD_DS)
+        return F_DATA0;
+    return insn->format->kind == AMD_SMEM ? F_SDATA : F_VDATA;
+}
+
+static unsigned kind_of(const amd_translation *self)
+{
+    if (self->meaning->value.terms)
+        return RUN_ATOMIC;
+    return ir_with_role(self->effects, IR_STORED) ? RUN_STORE : RUN_LOAD;
+}
+
 /* Sets all but the address. */
 static amd_transfer describe(amd_translation *self)
 {
@@ -59,29 +73,30 @@ static amd_transfer describe(amd_translation *self)
     const amd_insn *insn = self->insn;
     const ir_operand *result = ir_result(self->effects);
     amd_trait_set traits = self->row->traits;
-    run_value data = register_in(self, insn->format->kind == AMD_DS     ? F_DATA0
-                                       : insn->format->kind == AMD_SMEM ? F_SDATA
-                                                                        : F_VDATA);
-    unsigned kind = meaning->value.terms                     ? RUN_ATOMIC
-                    : ir_with_role(self->effects, IR_STORED) ? RUN_STORE
-                                                             : RUN_LOAD;
-    unsigned words = kind == RUN_LOAD
-                         ? (result ? (unsigned)result->count >> !!meaning->stride : 1U)
-                         : MAX((unsigned)data.words >> !!(traits & T_COMPARE_SWAP), 1U);
-    bool is_half = traits & (T_LOW_DATA | T_HIGH_DATA) && !(traits & T_WHOLE_REGISTERS);
+    run_value data = register_in(self, data_field_of(insn));
+    unsigned kind = kind_of(self);
+    unsigned words = 1;
+    if (kind != RUN_LOAD)
+        words = MAX((unsigned)data.words >> !!(traits & T_COMPARE_SWAP), 1U);
+    else if (result)
+        words = (unsigned)result->count >> !!meaning->stride;
+
     amd_transfer made = {{{(uint8_t)kind, (uint8_t)(meaning->bytes ? meaning->bytes : 4 * words),
                            meaning->is_signed, .coherent = kind != RUN_ATOMIC && is_coherent(insn),
                            .returns = kind == RUN_ATOMIC && result, .exchanges = meaning->exchanges,
                            .commutes = meaning->commutes, .formula = meaning->value.terms},
                           .is_pair = meaning->stride,
-                          .result = result ? result->reg : 0,
-                          .result_count = result ? result->count : 0,
-                          .result_bits = !is_half || !result    ? UINT32_MAX
-                                         : traits & T_HIGH_DATA ? 0xffff0000
-                                                                : 0xffff},
+                          .result_bits = UINT32_MAX},
                          .isa = insn->isa,
                          .transposed_bits = meaning->transposed_bits,
                          .transposed_lanes = meaning->transposed_lanes};
+    if (result) {
+        made.transfer.result = result->reg;
+        made.transfer.result_count = result->count;
+        if (traits & (T_LOW_DATA | T_HIGH_DATA) && !(traits & T_WHOLE_REGISTERS))
+            made.transfer.result_bits = traits & T_HIGH_DATA ? 0xffff0000 : 0xffff;
+    }
+
     made.transfer.operation.purpose = purpose_of(self, &made.transfer.operation);
     if (kind != RUN_LOAD && insn->format->kind != AMD_SMEM)
         set_data(self, &made.transfer, data, register_in(self, F_DATA1));

@@ -12,7 +12,7 @@ static uint64_t buffer_base(const uint32_t *resource)
 
 static uint64_t buffer_size(const uint32_t *resource, unsigned isa)
 {
-    uint32_t stride = bit_field(resource[1], 16, 14);
+    uint32_t stride = amd_extract(resource[1], BUFFER1_STRIDE);
     return (uint64_t)resource[2] *
            (stride && !amd_isa_has(isa, FEATURE_BUFFER_SIZE_IN_BYTES) ? stride : 1);
 }

@@ -71,7 +71,7 @@ typedef struct {
     bool is_signed, is_typed, commutes, exchanges;
     struct {
         uint8_t side, depth, sum, a, b;
-    } product;
+    } mma;
 } amd_meaning;
 
 extern const amd_meaning amd_meanings[];
@@ -157,8 +157,8 @@ uint32_t amd_run_pair(amd_translation *self);
 
 /* The sections of the table. */
 amd_translator amd_run_alu, amd_run_compare, amd_run_packed, amd_run_mixed, amd_run_exec;
-amd_translator amd_run_read_lane, amd_run_write_lane, amd_run_permute_rows, amd_run_swap_halves;
-amd_translator amd_run_swap_rows, amd_run_swap, amd_run_swizzle, amd_run_pull, amd_run_push;
+amd_translator amd_run_read_lane, amd_run_write_lane, amd_run_permlane16, amd_run_permlane64;
+amd_translator amd_run_swap_rows, amd_run_swap, amd_run_swizzle, amd_run_bpermute, amd_run_permute;
 amd_translator amd_run_set_index, amd_run_set_vskip, amd_run_mfma, amd_run_sparse_mfma,
     amd_run_wmma;
 amd_translator amd_run_atomic, amd_run_count_lanes, amd_run_transfer;

@@ -7,7 +7,7 @@
 
 enum { SDWA_WORD_0 = 4, SDWA_EXTENDS = 1, SDWA_PRESERVES = 2 };
 
-static uint64_t inline_real(const amd_translation *self, const amd_operand *operand, amd_form form)
+static uint64_t inline_float(const amd_translation *self, const amd_operand *operand, amd_form form)
 {
     static const double values[] = {0.5, -0.5, 1, -1, 2, -2, 4, -4, 0x1.45f306dc9c882p-3};
     double value = values[operand->value - AMD_CODE_FIRST_FLOAT];
@@ -29,15 +29,19 @@ static uint64_t inline_real(const amd_translation *self, const amd_operand *oper
 
 static run_value value_of_code(amd_translation *self, const amd_operand *operand, amd_form form)
 {
-    uint32_t code = operand->value, window = code - AMD_CODE_SHARED_BASE;
+    uint32_t code = operand->value;
     if (amd_is_integer_code(code))
         return run_constant((uint64_t)(int64_t)amd_integer_of_code(code));
     if (code >= AMD_CODE_FIRST_FLOAT && code <= AMD_CODE_INVERSE_TWO_PI)
-        return run_constant(inline_real(self, operand, form));
-    /* The base and the limit of the shared window, and then of the private one. */
-    if (window < 4)
-        return run_constant(run_address_of(window < 2 ? RUN_SHARED_REGION : RUN_PRIVATE_REGION) |
-                            (window % 2 ? UINT32_MAX : 0));
+        return run_constant(inline_float(self, operand, form));
+
+    /* The base and the limit of the shared aperture, and then those of the private one. */
+    uint32_t aperture = code - AMD_CODE_SHARED_BASE;
+    if (aperture < 4) {
+        uint64_t base = run_address_of(aperture < 2 ? RUN_SHARED_REGION : RUN_PRIVATE_REGION);
+        return run_constant(aperture % 2 ? base | UINT32_MAX : base);
+    }
+
     run_value flag = run_register(AMD_SCC, 1);
     run_value lanes =
         run_register(code == AMD_CODE_VCCZ ? AMD_VCC : AMD_EXEC, amd_exec(self).words);
@@ -108,13 +112,15 @@ static run_value select_part(amd_translation *self, run_value value, uint32_t se
 {
     if (select == AMD_SDWA_DWORD)
         return value;
-    if (select >= SDWA_WORD_0)
-        return amd_widen(self, value, extends ? AMD_AS_I16 : AMD_AS_U16,
-                         select > SDWA_WORD_0 ? AMD_HIGH : 0);
-    /* By way of the half, so that what is undefined in the other one stays out. */
+    if (select >= SDWA_WORD_0) {
+        amd_form form = extends ? AMD_AS_I16 : AMD_AS_U16;
+        return amd_widen(self, value, form, select > SDWA_WORD_0 ? AMD_HIGH : 0);
+    }
+
+    /* The byte's half is taken first, so that nothing undefined in the other half taints it. */
     value = amd_widen(self, value, AMD_AS_U16, select / 2 ? AMD_HIGH : 0);
     return run_apply(self->builder, extends ? LANE_extract_i32 : LANE_extract_u32, value,
-                     run_constant(select % 2 ? 8 : 0), run_constant(8));
+                     run_constant(select % 2 * UINT64_C(8)), run_constant(8));
 }
 
 /* A dot product's source, whose modifiers are laid out as those of packed instructions are. */
@@ -128,8 +134,11 @@ static run_value dot_source(amd_translation *self, run_value value, unsigned typ
         return value;
     unsigned first = amd_op_sel(insn) >> source & 1, second = amd_op_sel_hi(insn) >> source & 1;
     if (amd_isa_has(insn->isa, FEATURE_DOT_OP_SEL) && insn->row->modifiers & BIT(F_OP_SEL_HI) &&
-        (first || !second))
-        value = DO(pack, first ? DO(high_u16, value) : value, second ? DO(high_u16, value) : value);
+        (first || !second)) {
+        run_value for_low = first ? DO(high_u16, value) : value;
+        run_value for_high = second ? DO(high_u16, value) : value;
+        value = DO(pack, for_low, for_high);
+    }
     return low | high ? DO(xor_32, value, run_constant(low << 15 | high << 31)) : value;
 }
 
@@ -157,10 +166,10 @@ run_value amd_source(amd_translation *self, const amd_operand *operand, amd_form
 bool amd_clamps(const amd_translation *self)
 {
     const amd_insn *insn = self->insn;
-    /* Otherwise a scalar result takes the place of the bit. */
+    /* In the oldest encoding a scalar result takes the place of the clamp bit. */
     if (!amd_isa_has(insn->isa, FEATURE_CLAMP_WITH_CARRY) && amd_operand_in(self, F_SDST))
         return false;
-    return insn->extension == AMD_SDWA ? bit_field(insn->extra[0], 13, 1)
+    return insn->extension == AMD_SDWA ? amd_extract(insn->extra[0], SDWA_CLAMP)
                                        : amd_modifier(insn, F_CLAMP);
 }
 
@@ -170,7 +179,8 @@ static run_value scale_output(amd_translation *self, run_value value, bool is_si
     static const double scales[] = {1, 2, 4, 0.5};
     const amd_insn *insn = self->insn;
     bool in_extension = insn->extension == AMD_SDWA && amd_isa_has(insn->isa, FEATURE_SDWA_OMOD);
-    uint32_t omod = in_extension ? bit_field(insn->extra[0], 14, 2) : amd_modifier(insn, F_OMOD);
+    uint32_t omod =
+        in_extension ? amd_extract(insn->extra[0], SDWA_OMOD) : amd_modifier(insn, F_OMOD);
     if (!omod || self->kernel->ignores_omod[!is_single])
         return value;
     return words == 2 ? DO(mul_f64, value, run_constant(bits_of_double(scales[omod])))
@@ -195,7 +205,7 @@ run_value amd_finish(amd_translation *self, run_value value, amd_form form, unsi
 static run_value place_by_sdwa(amd_translation *self, run_value value, run_value old)
 {
     uint32_t select = amd_sdwa_result_select(self->insn),
-             rest = bit_field(self->insn->extra[0], 11, 2);
+             rest = amd_extract(self->insn->extra[0], SDWA_DST_UNUSED);
     uint32_t width = select >= SDWA_WORD_0 ? 16 : 8, start = select % SDWA_WORD_0 * width;
     if (rest == SDWA_EXTENDS)
         return DO(shl_32, DO(signed_bits, value, run_constant(width)), run_constant(start));

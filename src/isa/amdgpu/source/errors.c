@@ -53,10 +53,10 @@ static bool read_complaint(const listing *source, char **at, const char *kind, c
     while (column > *at && g_ascii_isdigit(column[-1]))
         column--;
     size_t index = tag ? strtoul(tag + strlen(ASSEMBLER_TAG), NULL, 10) : SIZE_MAX;
-    *found = (complaint){arena_string(memory, head_end + strlen(kind)),
-                         index < source->lines.count ? &source->lines.items[index] : NULL,
-                         tag ? arena_slice(memory, at[1], (size_t)(tag - at[1])) : "",
-                         (uint32_t)strtoul(column, NULL, 10)};
+    *found = (complaint){.text = arena_string(memory, head_end + strlen(kind)),
+                         .column = (uint32_t)strtoul(column, NULL, 10)};
+    found->line = index < source->lines.count ? &source->lines.items[index] : NULL;
+    found->quoted = tag ? arena_slice(memory, at[1], (size_t)(tag - at[1])) : "";
     return true;
 }
 

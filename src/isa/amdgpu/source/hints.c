@@ -4,7 +4,7 @@
 
 enum { DS_FIELDS = 4, DS_OFFSET_BITS = 8 };
 
-/* A statement, as the slips that have been found in it so far are corrected. */
+/* A statement, as the typos that have been found in it so far are corrected. */
 typedef struct {
     const char *code;
     GString *reasons;
@@ -92,10 +92,10 @@ static void correct_ds_offset(correction *self, const amd_row *row)
 typedef struct {
     const char *pattern, *replacement, *reason;
     bool is_guess;
-} slip;
+} typo;
 
 typedef struct {
-    const slip *kind;
+    const typo *kind;
     GHashTable *defined;
 } replacer;
 
@@ -120,7 +120,7 @@ static gboolean replace_unless_defined(const GMatchInfo *match, GString *out, vo
 static void correct_spelling(correction *self)
 {
     bool is_scalar = g_ascii_strncasecmp(self->code, "s_", 2) == 0;
-    const slip slips[] = {
+    const typo typos[] = {
         {WORD_START "\\$([[:xdigit:]]+)\\b", "0x\\1", "a hexadecimal number starts with 0x"},
         {WORD_START "([VSA](\\d+\\b|(?=\\[))|(VCC|EXEC)(_LO|_HI)?\\b|M0\\b)", "\\L\\1",
          "register names are in lower case"},
@@ -132,17 +132,17 @@ static void correct_spelling(correction *self)
          "that is no register: VGPRs are v0 to v255 and SGPRs are s0 and up, so perhaps you meant",
          .is_guess = true},
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(slips); i++) {
-        g_autoptr(GRegex) regex = g_regex_new(slips[i].pattern, G_REGEX_RAW, 0, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(typos); i++) {
+        g_autoptr(GRegex) regex = g_regex_new(typos[i].pattern, G_REGEX_RAW, 0, NULL);
         int operands = (int)(statement_rest(self->code) - self->code);
         g_autofree char *changed =
             g_regex_replace_eval(regex, self->code + operands, -1, 0, 0, replace_unless_defined,
-                                 &(replacer){&slips[i], self->defined}, NULL);
+                                 &(replacer){&typos[i], self->defined}, NULL);
         if (!changed || g_str_equal(changed, self->code + operands))
             continue;
         correct(self, arena_printf(self->memory, "%.*s%s", operands, self->code, changed),
-                slips[i].reason);
-        self->is_guess |= slips[i].is_guess;
+                typos[i].reason);
+        self->is_guess |= typos[i].is_guess;
     }
 }
 

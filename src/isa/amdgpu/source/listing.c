@@ -188,11 +188,10 @@ static void read_line_directive(reader *self, listing_line *line)
         const char *first = statement_quoted(memory, end);
         const char *second =
             first ? statement_quoted(memory, strchr(end, '"') + strlen(first) + 2) : NULL;
-        bool joined = second && *first && !g_path_is_absolute(second);
-        g_hash_table_insert(self->loc_files, GSIZE_TO_POINTER(number),
-                            (void *)(joined   ? arena_printf(memory, "%s/%s", first, second)
-                                     : second ? second
-                                              : first));
+        const char *path = second ? second : first;
+        if (second && *first && !g_path_is_absolute(second))
+            path = arena_printf(memory, "%s/%s", first, second);
+        g_hash_table_insert(self->loc_files, GSIZE_TO_POINTER(number), (void *)path);
     } else {
         listing_loc loc = {g_hash_table_lookup(self->loc_files, GSIZE_TO_POINTER(number)),
                            (uint32_t)strtoul(end, &end, 10), 0};

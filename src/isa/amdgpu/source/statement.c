@@ -29,7 +29,8 @@ char *statement_strip(arena *memory, const char *line, bool *in_comment)
     if (!*in_comment && *first == '#' && !statement_is_for_cpp(first + 1))
         return g_strchomp(code);
     for (char *at = code; *at; at++) {
-        if (at[0] == (*in_comment ? '*' : '/') && at[1] == (*in_comment ? '/' : '*')) {
+        const char *delimiter = *in_comment ? "*/" : "/*";
+        if (at[0] == delimiter[0] && at[1] == delimiter[1]) {
             *in_comment = !*in_comment;
             *at++ = ' ';
             *at = ' ';
