@@ -98,7 +98,7 @@ def choose(folders: list[Path], pattern: re.Pattern[str], count: int) -> list[Ch
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("inflight")
-    parser.add_argument("count", type=int, help="of waits, and again of pauses")
+    parser.add_argument("count", type=int, help="of waits, and again of s_nops")
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--show", help="list the changes of this kind")
     options = parser.parse_args()

@@ -1,7 +1,7 @@
 """Strips what a compiler wrote, has `fix` write it anew, and compares the counts.
 
-Usage: stripped.py waits|pauses CLANG FOLDER SOURCE TARGET...   compiles, and runs against the host
-       stripped.py waits|pauses FOLDER                          rewrites Triton's files
+Usage: stripped.py waits|nops CLANG FOLDER SOURCE TARGET...   compiles, and runs against the host
+       stripped.py waits|nops FOLDER                          rewrites Triton's files
 """
 
 import re
@@ -12,7 +12,7 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).resolve().parent.parent / "run"))
 import against_host
 
-KINDS = {"waits": r"s_wait(?!cnt_depctr)(cnt|_\w+cnt)\w*", "pauses": "s_nop"}
+KINDS = {"waits": r"s_wait(?!cnt_depctr)(cnt|_\w+cnt)\w*", "nops": "s_nop"}
 LINE = re.compile(rf"^\s*{KINDS[sys.argv[1]]} .*\n", re.MULTILINE)
 counts = []
 

@@ -160,18 +160,18 @@ KERNEL(shared_atomics)
 {
     SHARED uint narrow[THREADS];
     SHARED long wide[THREADS];
-    SHARED float real[THREADS];
-    narrow[THREAD] = IN(0), wide[THREAD] = 5, real[THREAD] = 0;
+    SHARED float floats[THREADS];
+    narrow[THREAD] = IN(0), wide[THREAD] = 5, floats[THREAD] = 0;
     BARRIER();
     uint bin = IN(1) % 16;
     ATOMIC(and, &narrow[bin], IN(2) | IN(3) | IN(4));
     ATOMIC(min, &narrow[16 + bin], IN(2));
     ATOMIC(min, &wide[bin], (long)WIDE(2));
     ATOMIC(sub, &wide[16 + bin], (long)WIDE(2));
-    ATOMIC(add, &real[bin], (float)(IN(6) % 64));
+    ATOMIC(add, &floats[bin], (float)(IN(6) % 64));
     OUT(4) = __scoped_atomic_exchange_n(&narrow[32 + THREAD % 96], 9, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE) & 0;
     BARRIER();
-    OUT(2) = narrow[THREAD], OUT(3) = bits32(real[THREAD]), OUT_WIDE(0) = wide[THREAD];
+    OUT(2) = narrow[THREAD], OUT(3) = bits32(floats[THREAD]), OUT_WIDE(0) = wide[THREAD];
 }
 
 KERNEL(product_by_compare_and_swap)

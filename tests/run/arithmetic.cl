@@ -56,7 +56,7 @@ KERNEL(packed_integers)
     OUT(9) = p.x * q.x + p.y * q.y + p.z * q.z + p.w * q.w + IN(6), OUT(10) = (uint)(x.x * y.x) + (uint)(x.y * y.y) + IN(6);
 }
 
-#define REAL_KERNELS(type, number, bits, to)                                                       \
+#define FLOAT_KERNELS(type, number, bits, to)                                                       \
     KERNEL(type##_operations)                                                                      \
     {                                                                                              \
         type a = number(0), b = number(2), c = number(4);                                          \
@@ -79,9 +79,9 @@ KERNEL(packed_integers)
         to(3) = bits(EACH(roundeven, a)), to(4) = bits(EACH(round, a));                            \
     }
 
-REAL_KERNELS(half, F16, bits16, OUT)
-REAL_KERNELS(float, F32, bits32, OUT)
-REAL_KERNELS(double, F64, bits64, OUT_WIDE)
+FLOAT_KERNELS(half, F16, bits16, OUT)
+FLOAT_KERNELS(float, F32, bits32, OUT)
+FLOAT_KERNELS(double, F64, bits64, OUT_WIDE)
 ROUNDING_KERNEL(half, F16, bits16, OUT)
 ROUNDING_KERNEL(float, F32, bits32, OUT)
 /* For gfx6 the compiler's own floor of a tiny negative double is not quite -1. */
@@ -99,7 +99,7 @@ KERNEL(exponents)
     OUT_WIDE(3) = bits64(__builtin_ldexp(F64(1), (int)IN(3) % 2200));
 }
 
-KERNEL(conversions_to_reals)
+KERNEL(conversions_to_floats)
 {
     OUT(0) = bits32((int)IN(0)), OUT(1) = bits32(IN(0)), OUT(2) = bits32((long)WIDE(0)), OUT(3) = bits32(WIDE(0));
     OUT(4) = bits32(F64(0)), OUT(5) = bits16(F32(0)), OUT(6) = bits32(F16(0)), OUT(7) = bits16(F64(0));
@@ -114,7 +114,7 @@ KERNEL(conversions_to_integers)
     OUT_WIDE(2) = (long)(a * 1e9f), OUT_WIDE(3) = (ulong)(size * 1.7e10), OUT_WIDE(4) = (long)(a * 1e7);
 }
 
-KERNEL(packed_reals)
+KERNEL(packed_floats)
 {
     VECTOR(half, 2) a = AS(VECTOR(half, 2), IN(0)), b = AS(VECTOR(half, 2), IN(1));
     VECTOR(float, 2) x = {F32(2), moderate(IN(3))}, y = {moderate(IN(4)), F32(5)};
@@ -125,7 +125,7 @@ KERNEL(packed_reals)
     OUT(8) = bits32(__builtin_fmaf(a.y, -b.x, x.y)), OUT(9) = bits16(__builtin_fmaf(a.x, y.x, 0.5f));
 }
 
-KERNEL(order_of_reals)
+KERNEL(order_of_floats)
 {
     float a = moderate(IN(0)), b = moderate(IN(1)) + 0.1f, c = moderate(IN(2)) + 0.2f;
     OUT(0) = bits32(__builtin_fminf(__builtin_fminf(a, b), c)), OUT(1) = bits32(__builtin_fmaxf(__builtin_fminf(a, b), c));

@@ -4,8 +4,8 @@ import random
 
 INTEGERS = {"uchar": 8, "ushort": 16, "uint": 32, "ulong": 64}
 SIGNED = {"uchar": "signed char", "ushort": "short", "uint": "int", "ulong": "long"}
-REALS = {"half": "bits16", "float": "bits32", "double": "bits64"}
-TYPES = [*INTEGERS, "uint", *REALS, "float"]
+FLOATS = {"half": "bits16", "float": "bits32", "double": "bits64"}
+TYPES = [*INTEGERS, "uint", *FLOATS, "float"]
 # Variable 0 of each type is the same in all lanes, so that the scalar unit gets work too.
 EACH = 4
 PRELUDE = """#include "kernel.h"
@@ -27,7 +27,7 @@ class Writer:
 
     def constant(self, type):
         pick = self.random.choice
-        if type in REALS:
+        if type in FLOATS:
             return f"({type}){pick([0.5, 1.0, -2.0, 4.0, 0.0, 3.25, -0.15625, 100.0])}"
         bits = INTEGERS[type]
         ones = (1 << self.random.randrange(1, bits + 1)) - 1
@@ -80,10 +80,10 @@ class Writer:
             f"({SIGNED[other]})<{other}>",
             "A + ?",
             "(int)__builtin_fminf(__builtin_fmaxf(quiet(<float>), -1e9f), 1e9f)",
-            *(f"{bits}(<{real}>)" for real, bits in REALS.items()),
+            *(f"{bits}(<{name}>)" for name, bits in FLOATS.items()),
         ]
 
-    def real_forms(self):
+    def float_forms(self):
         other = self.random.choice(list(INTEGERS))
         return [
             *(f"A {operator} A" for operator in "++--**/"),
@@ -94,7 +94,7 @@ class Writer:
                 f"__builtin_elementwise_{name}(A) + 0"
                 for name in ("abs", "floor", "trunc", "roundeven", "sqrt")
             ),
-            f"<{self.random.choice(list(REALS))}>",
+            f"<{self.random.choice(list(FLOATS))}>",
             f"(float)<{other}>",
             f"(float)({SIGNED[other]})<{other}>",
         ]
@@ -102,14 +102,14 @@ class Writer:
     def value(self, type, depth):
         if not depth or self.random.random() < 0.15:
             return self.constant(type) if self.random.random() < 0.2 else self.variable(type)
-        forms = self.integer_forms(type) if type in INTEGERS else self.real_forms()
+        forms = self.integer_forms(type) if type in INTEGERS else self.float_forms()
         form = self.random.choice([*forms, "? @ A : A", "? @ A : A"])
         text = ""
         for letter in form:
             text += (
                 self.value(type, depth - 1) if letter == "A" else "\0" if letter == "?" else letter
             )
-        for other in [*INTEGERS, *REALS]:
+        for other in [*INTEGERS, *FLOATS]:
             if f"<{other}>" in form:
                 text = text.replace(f"<{other}>", self.value(other, depth - 1))
         if "?" in form:
@@ -127,19 +127,21 @@ class Writer:
             head = f"for (uint i = {self.value('uint', 1)} % 4; i; i--)"
             return f"{head} {self.block(depth - 1, inner)}"
         target = f"{type}{0 if self.uniform else self.random.randrange(1, EACH)}_"
-        return f"{target} {'+=' if type in REALS else '^='} {self.value(type, 3)};\n"
+        return f"{target} {'+=' if type in FLOATS else '^='} {self.value(type, 3)};\n"
 
     def block(self, depth, in_lanes, count=2):
         return f"{{\n{''.join(self.statement(depth, in_lanes) for _ in range(count))}}}\n"
 
     def kernel(self, name):
         lines, sums = [f"KERNEL({name})\n{{\n"], []
-        for number, type in enumerate([*INTEGERS, *REALS]):
+        for number, type in enumerate([*INTEGERS, *FLOATS]):
             for i in range(EACH):
                 word = f"in[({'ID' if i else 'GROUP'} + {number * 531 + i * 97}) % WORDS]"
-                start = f"moderate({word})" if type in REALS else f"{word} * 0x100010001UL >> {i}"
+                start = f"moderate({word})" if type in FLOATS else f"{word} * 0x100010001UL >> {i}"
                 lines.append(f"{type} {type}{i}_ = {start};\n")
-            parts = [f"(ulong){REALS.get(type, '')}({type}{i}_) * {2 * i + 1}" for i in range(EACH)]
+            parts = [
+                f"(ulong){FLOATS.get(type, '')}({type}{i}_) * {2 * i + 1}" for i in range(EACH)
+            ]
             sums.append(f"OUT_WIDE({number}) = {' + '.join(parts)};\n")
         return "".join([*lines, self.block(2, False, 10), *sums, "}\n"])
 

@@ -60,6 +60,7 @@ static void fill_slots(reader *self, annotate_step *step, const amd_insn *insn, 
     /* From gfx10 on, a comparison that writes EXEC names no result. */
     if (insn->row->classes & C_CMPX && !(insn->operands[0].spec->access & AMD_WRITE))
         step->slots[next++].text = "exec";
+
     for (unsigned i = first; i < end; i++) {
         const amd_operand_spec *spec = insn->operands[i].spec;
         size_t slot = spec->type == AMD_MASK && i > first
@@ -67,6 +68,7 @@ static void fill_slots(reader *self, annotate_step *step, const amd_insn *insn, 
                           : MIN(next, SLOT_PREDICATE - 1);
         next += slot < SLOT_PREDICATE;
         step->slots[slot] = slot_of(self, insn, &insn->operands[i]);
+
         if (slot >= SLOT_PREDICATE && insn->operands[i].kind == AMD_IS_REGISTER)
             *(slot == SLOT_PREDICATE ? &step->carry_out : &step->carry_in) =
                 (annotate_range){insn->operands[i].value, insn->operands[i].count};
@@ -76,6 +78,7 @@ static void fill_slots(reader *self, annotate_step *step, const amd_insn *insn, 
             (spec->field == F_VDATA || spec->field == F_DATA0 || spec->field == F_SDATA))
             step->slots[SLOT_DATA].text = step->slots[slot].text;
     }
+
     if (!step->slots[SLOT_DATA].text)
         step->slots[SLOT_DATA].text = step->slots[0].text;
     if (insn->second_row)
@@ -101,6 +104,7 @@ static void describe_address(reader *self, annotate_step *step, const amd_insn *
     int32_t offset = is_scalar ? 0 : (int32_t)amd_modifier(insn, F_OFFSET);
     if (insn->format->kind == AMD_FLAT && offset)
         offset = sign_extend((uint32_t)offset, insn->format->fields[F_OFFSET].width);
+
     const amd_operand *buffer = NULL;
     unsigned terms = 0;
     for (unsigned i = 0; i < insn->operand_count; i++) {
@@ -118,11 +122,13 @@ static void describe_address(reader *self, annotate_step *step, const amd_insn *
             terms++;
         }
     }
+
     if (!terms)
         g_string_append_printf(self->text, "%d", offset);
     else if (offset)
         g_string_append_printf(self->text, " %c %" G_GINT64_FORMAT, offset < 0 ? '-' : '+',
                                ABS((gint64)offset));
+
     if (buffer) {
         g_string_prepend(self->text, "byte ");
         g_string_append(self->text, " of the buffer that ");
@@ -136,6 +142,7 @@ static void describe_address(reader *self, annotate_step *step, const amd_insn *
     /* A load into LDS has no register for its result. */
     if (amd_get(insn, F_LDS))
         step->slots[SLOT_DATA].text = "LDS at m0";
+
     bool is_short = step->phrase->kind == PHRASE_FETCHES_SHORT;
     if (is_scalar && terms == !buffer && offset >= 0 && offset % (is_short ? 2 : 4) == 0) {
         step->offset = (uint32_t)offset;
@@ -210,6 +217,7 @@ static void add_insn(reader *self, const amd_insn *insn, uint32_t offset, uint32
     amd_lower(insn, offset, &lowered, operands);
     annotate_step *step = annotate_add(&self->code, phrase_of(self, insn->row));
     fill_slots(self, step, insn, 0, insn->second_row ? insn->first_of_second : insn->operand_count);
+
     if (lowered.classes & (C_SMEM | C_VMEM | C_DS))
         describe_address(self, step, insn);
     if (lowered.flags & IR_WAITS && lowered.classes & C_SALU)
@@ -218,6 +226,7 @@ static void add_insn(reader *self, const amd_insn *insn, uint32_t offset, uint32
         g_string_append_printf(self->text, "; %s gets the old value", step->slots[0].text);
     describe_modifiers(self, step, insn);
     annotate_writes(&self->code, step, &lowered);
+
     step->stops = lowered.flow == IR_END || lowered.flow == IR_JUMP;
     step->lanes = ir_is_call(&lowered) ? LANES_CHANGED : lanes_after(&lowered);
     if (lowered.flow == IR_JUMP || lowered.flow == IR_CALL || ir_is_conditional(&lowered)) {
@@ -226,6 +235,7 @@ static void add_insn(reader *self, const amd_insn *insn, uint32_t offset, uint32
             step->target ? arena_printf(self->code.memory, "+0x%x", lowered.value) : "other code";
         step->escapes |= !step->target && lowered.flow != IR_CALL;
     }
+
     if (!insn->second_row)
         return;
     /* Both halves read before either writes, and the first has forgotten both results. */
@@ -243,6 +253,7 @@ const char **annotate_amd(const amd_program *program, const amd_decoder *decoder
     const char **words = ARENA_ZEROED(memory, const char *, word_count + 1);
     if (!decoder)
         return words;
+
     arena scratch = {0};
     g_autoptr(GString) text = g_string_new(NULL);
     const amd_routine *routine = amd_routine_at(program, start);
@@ -255,6 +266,7 @@ const char **annotate_amd(const amd_program *program, const amd_decoder *decoder
                     .memory = &scratch},
                    phrase_book_open("annotate/amdgpu.txt", &scratch),
                    text};
+
     const ir_code *code = &program->image->code;
     uint32_t *step_at = ARENA_ZEROED(&scratch, uint32_t, word_count + 1); /* from 1 */
     amd_insn insn;
@@ -268,6 +280,7 @@ const char **annotate_amd(const amd_program *program, const amd_decoder *decoder
             annotate_add(&self.code, NULL)->forgets = true;
         offset += decoded ? insn.size : 4;
     }
+
     annotate_step *steps = self.code.steps.items;
     for (size_t i = 0; i < self.code.steps.count; i++) {
         if (!steps[i].target)
@@ -276,6 +289,7 @@ const char **annotate_amd(const amd_program *program, const amd_decoder *decoder
         steps[i].escapes |= !steps[i].target;
     }
     annotate_steps(&self.code);
+
     for (size_t word = word_count, next = self.code.steps.count; steps && word-- > 0;) {
         if (!step_at[word])
             continue;
@@ -285,6 +299,7 @@ const char **annotate_amd(const amd_program *program, const amd_decoder *decoder
                                                        steps[first].words, steps[first + 1].words);
         next = first;
     }
+
     phrase_book_close(&self.book);
     amd_entry_close(&entry);
     arena_free(&scratch);

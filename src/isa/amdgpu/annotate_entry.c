@@ -96,6 +96,7 @@ static void name_catalyst_registers(amd_entry_meanings *self, const amd_routine 
     area_add_axes(&self->dispatch, CAL_GROUP_OFFSET, 4, "blockOffset", memory);
     area_add(&self->dispatch, CAL_DIMENSIONS, 4, "the number of dimensions");
     name_catalyst_descriptors(self, kernel, memory);
+
     for (uint32_t i = 0; i < MIN(cal_get(notes, CAL_USER_ELEMENTS), CAL_MOST_USER_ELEMENTS); i++) {
         cal_binding binding = {cal_user_element(notes, i, 0), cal_user_element(notes, i, 1)};
         uint32_t first = cal_user_element(notes, i, 2);

@@ -1,4 +1,5 @@
-/* Machine words to an instruction with its operands resolved. It never allocates or aborts. */
+/* Decodes machine words to an instruction with its operands resolved. It never allocates or aborts.
+ */
 #pragma once
 
 #include "isa/amdgpu/bit_fields.h"

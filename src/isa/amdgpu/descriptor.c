@@ -89,6 +89,7 @@ static ir_allocation scalar_allocation(const amd_descriptor *descriptor, amd_tar
     bool has_flat_scratch = amd_isa_has(isa, FEATURE_FLAT_SCRATCH_AT_102);
     uint32_t size = has_flat_scratch ? AMD_FLAT_SCRATCH : AMD_XNACK_MASK;
     const char *cause = cause_name(CAUSE_RESERVED_SGPRS);
+
     return (ir_allocation){
         .size = size,
         .allocated = allocated,
@@ -159,6 +160,7 @@ void amd_descriptor_allocations(const amd_descriptor *descriptor,
                       .name = "its AGPRs",
                       .setting = ".amdhsa_accum_offset",
                       .cause = cause_name(CAUSE_PAST_ACCUM_OFFSET)}}};
+
     if (amd_isa_has(isa, FEATURE_AGPRS))
         files[AMD_AGPR_FILE] = (ir_allocation){
             .first = AMD_A0,
@@ -170,6 +172,7 @@ void amd_descriptor_allocations(const amd_descriptor *descriptor,
             .declarer = "the metadata's .agpr_count",
             .remedy = setting,
             .cause = cause_name(CAUSE_PAST_AGPRS)};
+
     if (amd_isa_has(isa, FEATURE_ALLOCATED_SGPRS))
         files[AMD_SGPR_FILE] = scalar_allocation(descriptor, target, metadata->sgprs);
 }

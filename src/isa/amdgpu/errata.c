@@ -45,6 +45,7 @@ static void check_wide_shifts(checker *check)
             amd_rows[insn->opcode].traits & T_WIDE_SHIFT ? shift_amount(insn) : NULL;
         if (!amount || (amount->reg + 1) % VGPR_BLOCK)
             continue;
+
         uint32_t next = amount->reg + 1 - AMD_V0, block = 1U << (next / VGPR_BLOCK - 1);
         const char *name = check_registers_text(check, amount->reg, 1);
         diagnostic *diag = NULL;
@@ -63,6 +64,7 @@ static void check_wide_shifts(checker *check)
                            "on gfx90a a 64-bit shift by %s goes wrong if that is the last VGPR "
                            "allocated, which only a kernel descriptor tells",
                            name));
+
         judged |= block;
         if (!diag)
             continue;
@@ -101,6 +103,7 @@ static void check_packed_op_sel(checker *check, const ir_code *code)
     const ir_insn *end = function->insns + function->insn_count, *mfma = function->insns;
     while (!(mfma->classes & C_MFMA))
         mfma++;
+
     for (const ir_insn *insn = function->insns; insn < end; insn++) {
         mfma = insn->classes & C_MFMA ? insn : mfma;
         if (!(amd_rows[insn->opcode].traits & T_PACKED_F32))
@@ -108,6 +111,7 @@ static void check_packed_op_sel(checker *check, const ir_code *code)
         amd_insn decoded = amd_decode_again(function, code, insn);
         if ((amd_op_sel(&decoded) & FIRST_TWO_SOURCES) != SECOND_SOURCE)
             continue;
+
         diagnostic *diag = check_report(
             check, RULE_MATRIX, IFL_WARNING, insn, NULL, "may lose its low half",
             "on gfx950, packed f32 arithmetic with op_sel:[0,1] can lose the low half of its "
@@ -169,6 +173,7 @@ static void check_point_samples(checker *check)
                            .machine = &unordered.ir,
                            .scratch = check->scratch,
                            .results = &results});
+
     g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < check->results->diagnostics.count; i++)
         g_hash_table_add(known, GUINT_TO_POINTER(check->results->diagnostics.items[i].at.address));

@@ -1,4 +1,4 @@
-/* A decoded instruction to its effects. */
+/* Lowers a decoded instruction to the effects that the IR records. */
 #include "isa/amdgpu/lower.h"
 
 #include "isa/amdgpu/modes.h"
@@ -158,10 +158,12 @@ static void lower_vmem(lowering *self)
     }
     if (amd_isa_has(from->isa, FEATURE_STORE_HOLDS_DATA) && insn->classes & C_STORE)
         insn->queues |= 1 << Q_STORE_SOURCES;
+
     if (traits & T_THROUGH_LDS || amd_get(from, F_LDS)) {
         add_operand(self, AMD_M0, 1, IR_READ, IR_SETTING);
         insn->classes |= C_M0_INDEX;
     }
+
     bool is_buffer = from->format->kind == AMD_BUFFER || from->format->kind == AMD_TBUFFER;
     /* Before scratch instructions, the stack is a buffer that needs no address register. */
     if (is_buffer && only_stores && !amd_get(from, F_OFFEN) && !amd_get(from, F_IDXEN) &&
@@ -328,10 +330,12 @@ void amd_lower(const amd_insn *from, uint32_t address, ir_insn *insn, ir_operand
                       .weight = row->weight};
     if (row->flow != IR_NEXT)
         insn->value = amd_branch_target(from, address);
+
     amd_lower_operands(&self);
     if (row->kind)
         lower_kind(&self);
     lower_unit(&self);
+
     if (row->traits & T_ONE_SOURCE)
         add_operand(&self, 0, 0, 0, IR_CONSTANT);
     if (row->traits & T_NEEDS_M0)

@@ -1,4 +1,4 @@
-/* What the two parts of amd_lower share. */
+/* What lower.c and lower_operands.c share while they turn an instruction into IR. */
 #pragma once
 
 #include "isa/amdgpu/machine.h"

@@ -201,12 +201,14 @@ static void add_implicit(lowering *self)
     unsigned exec_size = from->format->kind == AMD_SOP1 && from->operand_count
                              ? from->operands[0].spec->count
                              : mask_size;
+
     if (implicit & AMD_READS_EXEC && from->row->kind != AMD_KIND_MESSAGE)
         add_operand(self, AMD_EXEC, exec_size, IR_READ, branch);
     if (implicit & AMD_READS_VCC)
         add_operand(self, AMD_VCC, mask_size, IR_READ, branch ? branch : R_SELECT_MASK);
     if (implicit & AMD_READS_SCC)
         add_operand(self, AMD_SCC, 1, IR_READ, branch);
+
     if (implicit & AMD_WRITES_VCC)
         add_operand(self, AMD_VCC, mask_size, IR_WRITE, 0);
     if (implicit & AMD_WRITES_EXEC)

@@ -112,7 +112,7 @@ static const char *spell_registers(const ir_machine *machine, uint32_t reg, uint
     return arena_string(memory, text->str);
 }
 
-/* In as few instructions as can be; "" for no wait. */
+/* Uses as few instructions as possible, and gives "" if no counter is waited for. */
 static const char *spell_wait(const ir_machine *machine, const uint8_t waits[IR_MAX_COUNTERS],
                               arena *memory)
 {
@@ -135,6 +135,7 @@ static const char *spell_wait(const ir_machine *machine, const uint8_t waits[IR_
             g_string_append_printf(text, "%ss_wait_%s 0x%x", gap, name, waits[counter]);
         }
     }
+
     if (!one_each && waits[AMD_STORE_COUNTER] != IR_NO_WAIT)
         g_string_append_printf(text, "%ss_waitcnt_vscnt null, 0x%x", text->len ? "\n" : "",
                                waits[AMD_STORE_COUNTER]);
@@ -180,6 +181,7 @@ void amd_machine_init(amd_machine *machine, amd_mode mode)
         .wave_size = mode.wave_size,
         .has_sram_ecc = amd_may_have_sram_ecc(mode.target),
     };
+
     /* Any address will do that differs between machines which lower differently. */
     machine->ir.dialect = (const char *)machine->decoder + machine->has_sram_ecc;
     for (unsigned counter = 0; counter < AMD_COUNTER_COUNT; counter++)

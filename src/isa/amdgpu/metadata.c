@@ -40,6 +40,7 @@ static amd_kernel_metadata read_kernel(const msgpack_object *map, arena *memory)
             .size = number(argument, ".size"),
         };
     }
+
     amd_kernel_metadata kernel = {
         .from_compiler = member(map, ".uses_dynamic_stack", MSGPACK_OBJECT_BOOLEAN) != NULL,
         .vgprs = number(map, ".vgpr_count"),
@@ -53,6 +54,7 @@ static amd_kernel_metadata read_kernel(const msgpack_object *map, arena *memory)
         .scratch_bytes = number(map, ".private_segment_fixed_size"),
         .wave_size = number(map, ".wavefront_size"),
     };
+
     const msgpack_object *block = member(map, ".reqd_workgroup_size", MSGPACK_OBJECT_ARRAY);
     for (size_t i = 0; block && block->via.array.size == 3 && i < 3; i++)
         if (block->via.array.ptr[i].type == MSGPACK_OBJECT_POSITIVE_INTEGER)

@@ -88,11 +88,13 @@ static choices choices_of(const rewriter *self, const ir_operand *operand, amd_i
     uint8_t certain = modes.differs_by_caller ? PERHAPS : SELECTED;
     if (rule.enable && modes.indexing & AMD_MAY_BE_OFF)
         add_index(&found, operand, 0, certain);
+
     if (!ir_set_is_known(m0)) {
         for (uint32_t index = 0; index < found.room; index++)
             add_index(&found, operand, index, index ? PERHAPS : certain);
         return found;
     }
+
     for (uint32_t i = 0; i < m0->count; i++) {
         uint32_t index = amd_index_in(rule, m0->members[i]);
         /* A mask that lets every index through, or reaches past all that is in use, is no bound. */
@@ -125,6 +127,7 @@ static void add_runs(const choices *found, ir_operand *operand, ir_operand *list
             continue;
         if (runs && *count == IR_MAX_OPERANDS)
             return;
+
         /* Too many runs end in one that covers the rest. */
         if (++runs == MOST_RUNS) {
             verdict = PERHAPS;
@@ -146,12 +149,14 @@ static void displace(rewriter *self, ir_insn *insn, amd_modes modes)
     uint8_t count = insn->operand_count;
     for (unsigned i = 0; i < count; i++)
         list[i] = insn->operands[i];
+
     for (ir_operand *operand = list; operand < list + insn->operand_count; operand++) {
         amd_index_rule rule = {0};
         if (operand->position < decoded.operand_count)
             rule = amd_index_rule_of(&decoded, operand->position);
         if (!rule.mask)
             continue;
+
         choices found = choices_of(self, operand, rule, modes);
         bool is_compiled = self->function->entry->compiled;
         if (!found.count && !is_compiled) {
@@ -165,6 +170,7 @@ static void displace(rewriter *self, ir_insn *insn, amd_modes modes)
             add_runs(&found, operand, list, &count);
         }
     }
+
     insn->operands = arena_copy(self->memory, list, count * sizeof *list);
     insn->operand_count = count;
     insn->roles |= IR_INDEXED;
@@ -200,6 +206,7 @@ void amd_apply_modes(ir_function *function, ir_insn *insns, const ir_code *code,
     const amd_modes *all =
         amd_find_modes(function->merged ? function->merged : function, code, memory);
     find_named_registers(&self);
+
     for (uint32_t i = 0; i < function->insn_count; i++) {
         ir_insn *insn = &insns[i];
         amd_modes modes = all[i];

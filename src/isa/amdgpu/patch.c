@@ -46,6 +46,7 @@ bool amd_patch_add(amd_patch *self, const char *setting, const amd_routine *kern
         [PATCH_VGPRS] = {"vgprs", 1, isa->vgprs.most},
         [PATCH_SGPRS] = {"sgprs", 1, most_sgprs},
     };
+
     g_autofree char *key = g_ascii_strdown(setting, (gssize)strcspn(setting, "="));
     g_autoptr(GString) known = g_string_new("lds, vgprs, sgprs, workgroup");
     const char *text = setting + strlen(key) + (setting[strlen(key)] == '=');
@@ -56,6 +57,7 @@ bool amd_patch_add(amd_patch *self, const char *setting, const amd_routine *kern
                                                    &self->values[i], error);
     if (g_strv_contains((const char *const[]){"workgroup", "workgroup_size", "block", NULL}, key))
         return read_block(self, text, AMD_MOST_THREADS, error);
+
     for (const amd_rsrc2_field *field = amd_rsrc2_fields; field->name; field++) {
         uint32_t most = (uint32_t)BIT(field->width) - 1;
         if (field->low == CAL_LDS_LOW)

@@ -152,6 +152,7 @@ static void store_notes(GByteArray *file, Elf *elf, Elf_Scn *section, const GByt
     GElf_Phdr segment;
     if (!gelf_getehdr(elf, &header) || !gelf_getshdr(section, &old))
         return;
+
     GElf_Shdr placed = old;
     memset(file->data + old.sh_offset, 0, old.sh_size);
     placed.sh_size = notes->len;
@@ -164,6 +165,7 @@ static void store_notes(GByteArray *file, Elf *elf, Elf_Scn *section, const GByt
     memcpy(file->data + placed.sh_offset, notes->data, notes->len);
     memcpy(file->data + header.e_shoff + elf_ndxscn(section) * sizeof placed, &placed,
            sizeof placed);
+
     for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
         if (segment.p_type != PT_NOTE || segment.p_offset != old.sh_offset)
             continue;
@@ -182,6 +184,7 @@ bool amd_patch_code_object(const amd_patch *self, const amd_routine *kernel, GBy
     Elf *elf = open_elf(original, file->len, error);
     if (!elf)
         return false;
+
     uint64_t descriptor = find_descriptor(elf, kernel);
     bool is_found = descriptor && range_fits(descriptor,
                                              kernel->descriptor.is_old ? AMD_OLD_HEADER_SIZE
@@ -198,6 +201,7 @@ bool amd_patch_code_object(const amd_patch *self, const amd_routine *kernel, GBy
         if (notes && notes->len)
             store_notes(file, elf, next, notes);
     }
+
     elf_end(elf);
     return is_found || fail(error, "the code object is corrupt: the descriptor of %s is not in it",
                             kernel->name);

@@ -67,6 +67,7 @@ void amd_print_registers(GString *out, unsigned isa, uint32_t reg, uint32_t coun
             return;
         }
     }
+
     uint32_t ttmp0 = amd_isa_has(isa, FEATURE_TRAP_BASE_REGISTERS) ? AMD_TTMP0 + 4 : AMD_TTMP0;
     if (reg >= AMD_HWREG0)
         g_string_append_printf(out, "hwreg(%u)", reg - AMD_HWREG0);

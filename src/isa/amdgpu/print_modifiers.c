@@ -296,6 +296,7 @@ static void print_dpp_control(GString *out, const amd_insn *insn, uint32_t contr
         {FEATURE_DPP_ROW_SHARE, 0x150, 16, 0, "row_share:"},
         {FEATURE_DPP_ROW_SHARE, 0x160, 16, 0, "row_xmask:"},
     };
+
     if (control <= 0xff) {
         print_list(out, "quad_perm", control, 4, 2);
         return;

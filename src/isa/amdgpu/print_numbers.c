@@ -77,6 +77,7 @@ static void print_delay(GString *out, uint32_t value)
                                               "SALU_CYCLE_3"};
     static const char *const skips[] = {NULL, "NEXT", "SKIP_1", "SKIP_2", "SKIP_3", "SKIP_4"};
     static const char *const names[] = {"instid0", "instskip", "instid1"};
+
     uint32_t first = amd_extract(value, DELAY_INSTID0);
     uint32_t skip = amd_extract(value, DELAY_INSTSKIP);
     uint32_t second = amd_extract(value, DELAY_INSTID1);
@@ -84,6 +85,7 @@ static void print_delay(GString *out, uint32_t value)
         g_string_append_printf(out, "%u", value);
         return;
     }
+
     const char *parts[] = {dependences[first], skips[skip], dependences[second]}, *separator = "";
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         if (parts[i]) {
@@ -153,6 +155,7 @@ static void print_export_target(GString *out, unsigned isa, uint32_t value)
         {"dual_src_blend", 21, 2, FEATURE_DUAL_SOURCE_EXPORT},
         {"param", 32, 32, FEATURE_PARAMETER_EXPORT},
     };
+
     for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {
         if (amd_isa_has(isa, targets[i].needs) && value - targets[i].first < targets[i].count) {
             g_string_append(out, targets[i].name);

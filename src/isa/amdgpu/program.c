@@ -95,6 +95,7 @@ static void add_functions(reader *self)
                                             .end = end_of(symbol),
                                             .mode = program->mode});
     }
+
     for (size_t i = 0; !has_kernels && i < from->code_sections.count; i++) {
         const image_section *section = &from->code_sections.items[i];
         if (!g_hash_table_contains(self->entries, GUINT_TO_POINTER(section->address)) &&

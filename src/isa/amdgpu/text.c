@@ -134,6 +134,7 @@ static bool fits(amd_text_insn *insn, const amd_row *row, size_t count, bool may
         (spec->access == AMD_WRITE_IF_RETURNS ||
          (spec->access == AMD_WRITE && amd_text_modifier(insn, "lds"))))
         spec++;
+
     bool omits_vcc = may_omit_vcc && count < (size_t)(end - spec);
     size_t taken = 0;
     insn->implicit = row->implicit;
@@ -181,6 +182,7 @@ amd_text_insn amd_text_read(const char *line, uint32_t isas, arena *memory)
             .offset = (uint32_t)(at + brackets - lowered)};
         at = end;
     }
+
     size_t count = 0;
     const named_row *first = rows_named(insn.mnemonic, memory);
     /* A label may have the name of a modifier, such as "done". */
@@ -191,6 +193,7 @@ amd_text_insn amd_text_read(const char *line, uint32_t isas, arena *memory)
     insn.is_known = first != NULL;
     for (int attempt = 0; attempt < 4 && !insn.row; attempt++)
         choose_row(&insn, first, count, attempt % 2 ? UINT32_MAX : isas, attempt >= 2);
+
     const char *temporal = amd_text_modifier(&insn, "th");
     insn.returns = amd_text_modifier(&insn, "glc") || amd_text_modifier(&insn, "sc0") ||
                    (temporal && strstr(temporal, "return"));

@@ -92,6 +92,7 @@ bool amd_text_register(const char *text, uint32_t *first, unsigned *count)
                  {"acc", AMD_A0, FILE_SIZE},
                  {"s", 0, AMD_VCC},
                  {"ttmp", AMD_TTMP0, AMD_M0 - AMD_TTMP0}};
+
     size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyz_0123456789");
     for (size_t i = 0; i < G_N_ELEMENTS(named); i++) {
         if (strlen(named[i].name) == length && g_str_has_prefix(text, named[i].name)) {
@@ -100,6 +101,7 @@ bool amd_text_register(const char *text, uint32_t *first, unsigned *count)
             return true;
         }
     }
+
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         if (!g_str_has_prefix(text, files[i].prefix))
             continue;
@@ -108,6 +110,7 @@ bool amd_text_register(const char *text, uint32_t *first, unsigned *count)
         at += is_range ? strspn(at, "[ ") : 0;
         if (!g_ascii_isdigit(*at))
             continue;
+
         char *end;
         uint64_t low = g_ascii_strtoull(at, &end, 10), high = low;
         end += is_range ? strspn(end, " ") : 0;
@@ -244,6 +247,7 @@ static void set_modifiers(amd_insn *insn, const amd_text_insn *text)
                      {"wait_vdst", F_WAIT_VDST},
                      {"wait_va_vdst", F_WAIT_VA_VDST},
                      {"wait_vm_vsrc", F_WAIT_VM_VSRC}};
+
     /* Fields of one format may share bits, so those that the text leaves out are not written. */
     for (size_t i = 0; i < G_N_ELEMENTS(modifiers); i++)
         if (amd_text_modifier(text, modifiers[i].name))
@@ -252,6 +256,7 @@ static void set_modifiers(amd_insn *insn, const amd_text_insn *text)
         static const char *const scopes[] = {"scope_cu", "scope_se", "scope_dev", "scope_sys"};
         set_field(insn, F_SCOPE, choice_of(text, "scope", scopes, G_N_ELEMENTS(scopes)));
     }
+
     if (text->returns)
         set_field(insn, F_RETURNS, 1);
     if (insn->row->traits & T_THROUGH_LDS && insn->format->kind == AMD_BUFFER)
@@ -363,6 +368,7 @@ static void read_constant(const char *text, amd_operand *operand)
             return;
         }
     }
+
     int64_t number;
     const char *end = read_number(text, &number);
     operand->kind = AMD_IS_CODE;
@@ -393,6 +399,7 @@ static void add_word(amd_insn *insn, const amd_text_insn *text, const amd_word *
     amd_operand operand = {.spec = spec, .kind = AMD_IS_REGISTER, .access = spec->access};
     if (spec->access & AMD_WRITE_IF_RETURNS)
         operand.access = (spec->access & AMD_READ) | (text->returns ? AMD_WRITE : 0);
+
     unsigned count;
     if (spec->type > AMD_EXPORT_SOURCE) {
         operand.kind = AMD_IS_NUMBER;
@@ -411,6 +418,7 @@ static void add_word(amd_insn *insn, const amd_text_insn *text, const amd_word *
         if (spec->type == AMD_SCALAR_OFFSET)
             set_field(insn, F_OFFSET, number_at(word->text));
     }
+
     if (spec->field == F_SOFFSET && operand.kind != AMD_IS_REGISTER)
         set_field(insn, F_SOFFSET, AMD_CODE_ZERO);
     insn->operands[insn->operand_count++] = operand;

@@ -57,6 +57,7 @@ static timing_outcome evaluate(const timing_code *code, uint32_t index, uint32_t
         outcome.is_guessed = insn->flow == IR_IF_OTHER || !read_scalar(self, condition, &a);
         outcome.lanes = outcome.is_guessed || (a != 0) == (insn->flow == IR_IF_NONZERO) ? lanes : 0;
     }
+
     bool is_known = insn->op != IR_OP_OTHER && read_scalar(self, ir_source(insn, 0), &a) &&
                     (insn->op == IR_OP_MOVE ||
                      (read_scalar(self, ir_source(insn, 1), &b) && ir_evaluate(insn, a, b, &a)));
@@ -151,6 +152,7 @@ timing_code amd_timing_code(const amd_program *program, const amd_routine *routi
     uint32_t end = end_of(program, routine), used[2] = {0};
     LIST(timing_insn) insns = {0};
     amd_machine_init(&values->machine, routine->mode);
+
     for (uint32_t address = routine->address; address + 4 <= end;) {
         ir_operand operands[IR_MAX_OPERANDS];
         ir_insn *effects =
@@ -174,6 +176,7 @@ timing_code amd_timing_code(const amd_program *program, const amd_routine *routi
         *LIST_ADD(memory, insns) = made;
         address += effects->size;
     }
+
     timing_code code = {*routine->name ? routine->name : "code",
                         program->target_name,
                         insns.items,

@@ -165,12 +165,14 @@ bool cal_read(cal_binary *self, const uint8_t *bytes, size_t size, arena *memory
                     machine);
     if (size > MIB(LIMIT_CODE_OBJECT_MIB))
         return fail(error, "a code object is limited to %d MiB", LIMIT_CODE_OBJECT_MIB);
+
     g_autofree uint8_t *copy = g_memdup2(bytes, size);
     Elf *elf = open_elf(copy, size, error);
     if (!elf)
         return false;
     bool is_whole = read_symbols(self, elf, bytes, memory);
     elf_end(elf);
+
     uint64_t total = 0;
     for (size_t i = 0; i < self->kernels.count; i++)
         total += self->kernels.items[i].inner.size + (uint64_t)self->kernels.items[i].metadata.size;

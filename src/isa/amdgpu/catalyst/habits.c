@@ -11,7 +11,7 @@ static bool is_habit(const diagnostic *diag, const ir_insn **from, const ir_insn
         passes_lane_test |= g_str_equal(amd_rows[insn->opcode].mnemonic, "s_cbranch_execz");
         replaces_vcc |= insn->classes & C_SALU && ir_writer(insn, AMD_VCC);
     }
-    /* It counts a wait as done though no lane takes it, and keeps track of lanes in nested ifs. */
+    /* Its compiler relies on a wait that s_cbranch_execz skips, and tracks lanes in nested ifs. */
     if (diag->rule == rule_name(RULE_SOURCE_OVERWRITTEN))
         return passes_lane_test;
     if (diag->rule == rule_name(RULE_UNCLEARED))

@@ -89,6 +89,7 @@ static void add_key(describer *self, uint32_t offset)
         if (keys[i].key == key)
             setting =
                 (ifl_setting){keys[i].name, keys[i].meaning, key, setting.value, setting.offset};
+
     if (part < 4 * CAL_MOST_USER_ELEMENTS) {
         bool is_used = part / 4 < cal_get(self->kernel, CAL_USER_ELEMENTS);
         setting.name = arena_printf(self->memory, "user_element_%u.%s", part / 4, parts[part % 4]);
@@ -100,6 +101,7 @@ static void add_key(describer *self, uint32_t offset)
         setting.name = arena_printf(self->memory, "uav_mask_%u", key - FIRST_UAV_MASK);
         setting.meaning = setting.value ? "the UAVs that are used, 32 to a word" : NULL;
     }
+
     add(self, setting);
     for (const amd_rsrc2_field *field = amd_rsrc2_fields; key == CAL_RSRC2 && field->name; field++)
         add(self, (ifl_setting){field->name, field->meaning, key,

@@ -21,9 +21,11 @@ void amd_patch_catalyst(const amd_patch *self, const amd_routine *kernel, GByteA
     const cal_kernel *notes = &kernel->catalyst->kernel;
     uint32_t lds = self->values[PATCH_LDS], granule = cal_lds_granule(kernel->mode.target);
     rewording texts[2] = {0};
+
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         put(file, notes, keys[i], self->is_given[i] ? UINT32_MAX : 0, self->values[i]);
     put(file, notes, CAL_RSRC2, self->rsrc2_mask, self->rsrc2_bits);
+
     if (self->is_given[PATCH_LDS]) {
         put(file, notes, CAL_RSRC2, ((1U << CAL_LDS_WIDTH) - 1) << CAL_LDS_LOW,
             (lds + granule - 1) / granule << CAL_LDS_LOW);
@@ -33,6 +35,7 @@ void amd_patch_catalyst(const amd_patch *self, const amd_routine *kernel, GByteA
                    kernel->catalyst->has_lds_argument ? MIN(lds, kernel->catalyst->static_lds)
                                                       : lds);
     }
+
     if (self->is_given[PATCH_WORKGROUP]) {
         texts[1].old = cal_find_text(notes, CAL_REQUIRED_SIZE);
         const uint32_t unused = texts[1].old.size > 0,
@@ -42,6 +45,7 @@ void amd_patch_catalyst(const amd_patch *self, const amd_routine *kernel, GByteA
             put(file, notes, CAL_GROUP_SIZE + axis, UINT32_MAX, block[axis]);
         g_snprintf(texts[1].text, sizeof texts[1].text, "%u:%u:%u", block[0], block[1], block[2]);
     }
+
     /* From the back, so that the other's place stays. */
     for (size_t left = 2, i = texts[1].old.offset > texts[0].old.offset; left--; i = !i)
         if (texts[i].old.size)

@@ -86,6 +86,7 @@ static amd_kernel_metadata read_metadata(amd_catalyst *self, arena *memory)
     amd_kernel_metadata metadata = {true, cal_get(kernel, CAL_VGPRS), 0,
                                     cal_get(kernel, CAL_SGPRS) + UINT64_C(2),
                                     .max_workgroup_size = 1};
+
     for (char **line = lines; *line; line++) {
         g_auto(GStrv) words = g_strsplit(*line, ":", -1);
         ifl_argument argument;
@@ -95,6 +96,7 @@ static amd_kernel_metadata read_metadata(amd_catalyst *self, arena *memory)
         for (unsigned axis = 0;
              axis < 3 && g_str_has_prefix(*line, CAL_REQUIRED_SIZE) && words[axis + 1]; axis++)
             metadata.required_block[axis] = MIN(number_in(words[axis + 1]), UINT16_MAX);
+
         if (!read_argument(words, &argument, &binding, memory))
             continue;
         *LIST_ADD(memory, arguments) = argument;
@@ -104,6 +106,7 @@ static amd_kernel_metadata read_metadata(amd_catalyst *self, arena *memory)
             MAX(metadata.argument_bytes,
                 (argument.offset + argument.size + SLOT_SIZE - 1) / SLOT_SIZE * SLOT_SIZE);
     }
+
     for (uint32_t axis = 0; axis < 3; axis++)
         metadata.max_workgroup_size *= CLAMP(cal_get(kernel, CAL_GROUP_SIZE + axis), 1, 1024);
     metadata.lds_bytes = cal_get(kernel, CAL_LDS_BYTES);
@@ -174,6 +177,7 @@ bool cal_program_read(amd_program *program, image *into, const uint8_t *bytes, s
         !amd_target_parse(binary.target, &target, error))
         return false;
     *program = (amd_program){into, {target, 64}, binary.target};
+
     uint32_t total = 0, used = 0;
     for (size_t i = 0; i < binary.kernels.count; i++)
         total += padded(binary.kernels.items[i].code.size);
@@ -182,6 +186,7 @@ bool cal_program_read(amd_program *program, image *into, const uint8_t *bytes, s
     *LIST_ADD(&into->memory, into->segments) = (image_segment){FIRST_ADDRESS, total, code};
     *LIST_ADD(&into->memory, into->segments) = (image_segment){
         FIRST_ADDRESS + total, binary.constants.size, bytes + binary.constants.offset};
+
     for (const cal_kernel *kernel = binary.kernels.items;
          kernel < binary.kernels.items + binary.kernels.count; kernel++) {
         memcpy(code + used, bytes + kernel->code.offset, kernel->code.size);

@@ -53,6 +53,7 @@ static void print_bytes(dis_context *self, const image_section *section, uint32_
         uint32_t size = bytes ? 0 : end - at;
         while (bytes && at + size < end && !bytes[size] && !reference_at(self, at + size))
             size++;
+
         if (!bytes || size >= LEAST_ZEROS || at + size == end) {
             size -= at + size == end ? 0 : size % 4;
             g_string_append_printf(self->out, "    .zero %u", size);
@@ -112,6 +113,7 @@ static void print_section(dis_context *self, const image_section *section, GHash
             g_str_has_prefix(symbol->name, ".L") ||
             (!kernel && (!has_data || g_str_has_suffix(symbol->name, ".kd"))))
             continue;
+
         if (has_data)
             print_bytes(self, section, at, symbol->address);
         at = symbol->address;
@@ -143,6 +145,7 @@ void dis_print_data(dis_context *self, const GPtrArray *kernels, bool is_whole, 
             by_symbol,
             arena_printf(self->memory, "%s.kd", ((const amd_routine *)kernels->pdata[i])->name),
             kernels->pdata[i]);
+
     for (size_t i = 0; i < from->sections.count; i++) {
         const image_section *section = &from->sections.items[i];
         bool has_data = is_whole || self->is_referred_to[i];
@@ -153,6 +156,7 @@ void dis_print_data(dis_context *self, const GPtrArray *kernels, bool is_whole, 
             (!has_data && !g_str_has_prefix(section->name, ".rodata")) ||
             section->address + section->size < section->address)
             continue;
+
         g_string_append_c(self->out, '\n');
         dis_print_section_head(self, section);
         if (self->is_referred_to[i])
@@ -161,6 +165,7 @@ void dis_print_data(dis_context *self, const GPtrArray *kernels, bool is_whole, 
         if (self->is_referred_to[i] && self->has_fixed_layout)
             print_address(self, name_of(section), section->address);
     }
+
     if (!self->has_fixed_layout)
         return;
     g_string_append(

@@ -22,6 +22,7 @@ static void print_text(GString *out, msgpack_object_str text)
         g_string_append_len(out, text.ptr, text.size);
         return;
     }
+
     g_string_append(out, is_word ? "\"" : "!str \"");
     for (const char *at = text.ptr; at && at < text.ptr + text.size; at++) {
         gunichar letter = g_utf8_get_char_validated(at, text.ptr + text.size - at);

@@ -64,6 +64,7 @@ static void find_dynamic_ones(dis_context *self, Elf *elf)
     GElf_Shdr header, table;
     GElf_Rela entry;
     GElf_Sym symbol;
+
     for (Elf_Scn *next = NULL; (next = elf_nextscn(elf, next)) && gelf_getshdr(next, &header);) {
         Elf_Data *entries = header.sh_type == SHT_RELA && header.sh_flags & SHF_ALLOC
                                 ? elf_getdata(next, NULL)
@@ -123,6 +124,7 @@ void dis_follow_getpc(dis_context *self, const amd_decoder *decoder, const amd_i
     if (self->program->image->references.count || !self->program->image->elf ||
         !g_str_equal(insn->row->mnemonic, "s_getpc_b64"))
         return;
+
     uint32_t origin = address + insn->size, reg = insn->operands[0].value, low = 0;
     amd_insn next;
     for (uint32_t at = origin, n = 0;
@@ -132,6 +134,7 @@ void dis_follow_getpc(dis_context *self, const amd_decoder *decoder, const amd_i
         low = !low && adds_literal_to(&next, "s_add_u32|s_add_co_u32", reg) ? at + 4 : low;
         if (!low || !adds_literal_to(&next, "s_addc_u32|s_add_co_ci_u32", reg + 1))
             continue;
+
         uint64_t distance = read_u32(code->bytes + (low - code->address)) | (uint64_t)next.words[1]
                                                                                 << 32;
         int64_t rest = (int64_t)(origin + distance);

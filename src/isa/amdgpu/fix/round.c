@@ -100,6 +100,7 @@ fix_request *fix_request_before(fix_round *self, const ir_insn *insn, uint32_t a
         after == EDIT_NO_ADDRESS ? NULL : trace_at(&self->module->trace, after);
     if (!origin || ignores_silence(&self->comments, origin, rule))
         return NULL;
+
     bool starts_block = (index && self->is_start[insn - self->check->function->insns]) ||
                         builds_has_seam(self->module->builds, insn->address);
     while (origin->call && (fix_span_of(self, origin).line
@@ -107,6 +108,7 @@ fix_request *fix_request_before(fix_round *self, const ir_insn *insn, uint32_t a
                                       fix_span_of(self, origin->call).line
                                 : !fix_is_within(first, origin->call)))
         origin = origin->call;
+
     line_span span = fix_span_of(self, origin);
     const char *obstacle = NULL;
     if (origin->line->file != self->module->source->files.items[0])
@@ -126,6 +128,7 @@ fix_request *fix_request_before(fix_round *self, const ir_insn *insn, uint32_t a
              !builds_line_of(self->module->builds, origin->line)->is_in_arm)
         obstacle = "the file is built for several targets, and not all of them may take the "
                    "instruction that this one needs";
+
     /* A finding that outlasts this round had the repair, and it did not work. */
     fix_decline(self, insn->address, rule,
                 obstacle ? obstacle : "the repair that was tried did not put it right");
@@ -191,7 +194,7 @@ static void lift_bound(fix_round *self, const diagnostic *diag)
                     "a conditional arm that this build leaves out uses m0 too");
     else if (!has_only_bounds(self->check->function))
         fix_decline(self, diag->at.address, diag->rule,
-                    "m0 also serves as something else than the LDS bound");
+                    "m0 also serves as something other than the LDS bound");
     else
         add_instruction(self, diag, self->check->machine->unbounded, true);
 }
@@ -294,6 +297,7 @@ static void visit_graph(job *owner, const checked_routine *checked)
         survey(self);
     if (self->distances.numbered || !function->insn_count)
         return;
+
     self->by_address = ir_by_address(function, self->check->scratch);
     self->is_start = ARENA_ZEROED(self->check->scratch, bool, function->insn_count);
     for (const ir_block *block = function->blocks; block < function->blocks + function->block_count;
@@ -304,6 +308,7 @@ static void visit_graph(job *owner, const checked_routine *checked)
     self->has_calls = false;
     for (uint32_t i = 0; i < function->insn_count; i++)
         self->has_calls |= ir_is_call(&function->insns[i]);
+
     if (self->scores)
         add_score(self);
     if (self->task == FIX_REPAIRS)
@@ -363,6 +368,7 @@ GBytes *fix_run_round(fix_round *self, const fix_file *file, GBytes *text, ifl_r
     self->job = (job){.needs.in_order = true,
                       .visit_checked = visit_graph,
                       .needs.skips_dry_run = self->task > FIX_BARRIERS};
+
     ifl_report *made = fix_check(file, &self->job, text);
     if (!made->failure_count)
         make_edits(self);
@@ -372,6 +378,7 @@ GBytes *fix_run_round(fix_round *self, const fix_file *file, GBytes *text, ifl_r
                          "`%s` jumps by a number and not to a label, so that a new instruction "
                          "anywhere in the file could move its target",
                          self->distances.numbered);
+
     if (self->is_surveyed)
         ignores_free(&self->comments);
     if (report)

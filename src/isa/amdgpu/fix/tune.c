@@ -102,6 +102,7 @@ static size_t try_moves(fix_file *file, fix_version *bare, GArray *moves, GArray
     fix_version_free(&tried);
     if (!tried.is_sound || scores->len != best->len)
         return 0;
+
     for (guint i = 0; i < moves->len; i++) {
         fix_move *move = &g_array_index(moves, fix_move, i);
         fix_score now = g_array_index(scores, fix_score, move->routine),
@@ -115,6 +116,7 @@ static size_t try_moves(fix_file *file, fix_version *bare, GArray *moves, GArray
             g_array_index(best, fix_score, move->routine) =
                 g_array_index(scores, fix_score, move->routine);
     }
+
     GBytes *text = with_moves(bare->text, moves);
     if (loads)
         moves_add(moved, bare->text, moves);

@@ -163,6 +163,7 @@ void fix_add_waits(fix_round *self, bool is_resolved)
     add_found_pairs(self, &plan);
     plan_missing_waits(self->check, &plan);
     limit_counts(self, &plan);
+
     g_autoptr(GHashTable) silenced = silenced_waits(self);
     for (uint32_t i = 0; i < function->insn_count; i++) {
         const ir_insn *insn = &function->insns[i];
@@ -172,6 +173,7 @@ void fix_add_waits(fix_round *self, bool is_resolved)
             is_silenced |= ignores_silence(&self->comments, origin, rule_name(rule));
         if (!origin || is_silenced)
             continue;
+
         fix_request *request = fix_request_before(self, insn, plan.latest_issuer[i], "wait",
                                                   suits_every_target(self, plan.waits[i]));
         if (!request)

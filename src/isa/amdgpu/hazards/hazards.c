@@ -13,7 +13,10 @@ void amd_add_hazards(amd_machine *machine, amd_mode mode)
     amd_add_wait_states(machine);
     amd_add_matrix_hazards(machine, mode);
     amd_add_rdna_hazards(machine, mode);
-    /* A compiler makes code for "any" safe with replay on; people mean it for their own machine. */
+    /*
+     * Where the target leaves XNACK open, a compiler makes its code safe for replay. Hand-written
+     * code is usually meant for one machine, so there a replay is a fault only with xnack+.
+     */
     if (amd_can_replay(mode.target)) {
         bool is_on = mode.target.xnack == AMD_SETTING_ON;
         ir_class_set vector_clause =

@@ -82,11 +82,13 @@ static void run_checks(module_check *self, unit *subject, checker *check, const 
     for (size_t i = 0; subject->tentative && i < function->gaps.count; i++)
         if (function->gaps.items[i].kind == IR_GAP_UNDECODED)
             return;
+
     bool may_have_lds = subject->routine.kind != IR_KERNEL || dry_declares_lds(&subject->routine) ||
                         self->job->options.shared_bytes;
     amd_check_function(check, &subject->routine, may_have_lds);
     if (subject->routine.catalyst)
         cal_excuse_habits(check);
+
     dry_subject dry = {.options = &self->job->options,
                        .module = self->module,
                        .image = self->mapping,
@@ -100,6 +102,7 @@ static void run_checks(module_check *self, unit *subject, checker *check, const 
         dry_check_fragment(&dry, &subject->results, &subject->shared);
     else if (subject->routine.kind == IR_KERNEL && !subject->is_allowed_dry_run)
         subject->misses_dry_run = dry_has_work(&dry);
+
     if (subject->routine.kind == IR_KERNEL)
         amd_check_settings(check, self->module, &subject->routine, lds_reach);
     if (self->module->source)
@@ -110,6 +113,7 @@ static void run_checks(module_check *self, unit *subject, checker *check, const 
                                                                check, &subject->shared});
     else if (self->pedantic && self->module->source)
         slack_check(check, self->module, &subject->routine, &self->job->options);
+
     subject->callee_count = function->callees.count;
     subject->callees =
         g_memdup2(function->callees.items, function->callees.count * sizeof(uint32_t));
@@ -370,12 +374,14 @@ void amd_check(job *owner, code_unit *base)
     module_check self = {owner, loaded, owner->options.pedantic || ignores_are_in(loaded->source),
                          units, 0,      by_address,
                          marks, 0};
+
     for (size_t i = 0; i < program->routines.count; i++) {
         const amd_routine *routine = &program->routines.items[i];
         bool comes_later = marks && routine->kind == IR_FUNCTION && !owner->options.kernel;
         if (!comes_later && job_selects(owner, routine))
             add_unit(&self, *routine);
     }
+
     image_mapping mapping = {0};
     g_autoptr(GError) error = NULL;
     if (check_launch(&self, &error) && wants_dry_runs(&self) &&
@@ -385,6 +391,7 @@ void amd_check(job *owner, code_unit *base)
         findings_add_error(owner->found, loaded->unit.order, loaded->unit.path, error);
     cxx_launch_finder *finder =
         self.mapping && loaded->unit.compiled_from ? find_launches(&self) : NULL;
+
     check_new_units(&self);
     if (program->compiled) {
         check_callees(&self);
@@ -396,6 +403,7 @@ void amd_check(job *owner, code_unit *base)
         check_uncalled_functions(&self);
         check_leftovers(&self);
     }
+
     report_units(&self);
     launches_free(finder);
     image_unmap(&mapping);

@@ -68,10 +68,12 @@ static GBytes *run_clang(const job *owner, const kernel_source *source, const ch
                           "install clang-22");
         return NULL;
     }
+
     amd_target asked;
     bool is_asked = options.target && amd_target_parse(options.target, &asked, NULL);
     g_autofree char *target = is_asked ? amd_target_name(asked) : g_strdup(DEFAULT_TARGET);
     bool is_hip = compiler_language_of(owner, source->path, source->text) == LANGUAGE_HIP;
+
     g_autoptr(GPtrArray) command = g_ptr_array_new_with_free_func(g_free);
     compiler_add_words(command,
                        (const char *[]){clang, "-O2", "-gline-tables-only", "-w", "-o", "-", NULL});
@@ -89,6 +91,7 @@ static GBytes *run_clang(const job *owner, const kernel_source *source, const ch
         g_ptr_array_add(command, g_strdup("-mwavefrontsize64"));
     GPtrArray *words = compiler_preprocessor_words(&options, source, command);
     g_ptr_array_extend_and_steal(command, words);
+
     compilation self = {.job = owner, .source = source, .name = "clang", .command = command};
     if (is_hip)
         return compile_hip(&self, command, error);

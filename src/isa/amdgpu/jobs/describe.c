@@ -23,6 +23,7 @@ static ifl_kernel describe(const amd_input *loaded, const amd_routine *routine, 
         .scratch_bytes = routine->descriptor.scratch_bytes,
         .argument_bytes = routine->descriptor.argument_bytes,
     };
+
     if (metadata) {
         kernel.vgprs = (unsigned)metadata->vgprs;
         kernel.agprs = (unsigned)metadata->agprs;

@@ -137,6 +137,7 @@ static void place_shared_arguments(dry_job *self, uint32_t most)
     } else {
         self->launch.shared_declared = self->launch.shared_allocated = MAX(count, 1) * most;
     }
+
     for (uint32_t i = 0, number = 0; share && i < self->signature.count && number < count; i++) {
         if (!is_shared_argument(self, &arguments[i]))
             continue;

@@ -178,6 +178,7 @@ static void print_stretch(printer *self, stretch range)
             g_hash_table_contains(self->parts.targets, GUINT_TO_POINTER(address)))
             g_string_append_printf(self->out, ".L%x:\n",
                                    address - self->module->image.code.address);
+
         size_t line_start = self->out->len;
         g_string_append(self->out, "    ");
         uint32_t size = print_statement(self, range, address);
@@ -188,6 +189,7 @@ static void print_stretch(printer *self, stretch range)
         if (said)
             g_string_append_printf(self->out, "  %s", said);
         g_string_append_c(self->out, '\n');
+
         address += size;
         end_function(self, address);
         if (self->out->len > FLUSH_SIZE)
@@ -212,6 +214,7 @@ static void divide_section(printer *self, job *owner, const image_section *secti
         end = next && next < program->routines.items + program->routines.count
                   ? MIN(next->address, section_end)
                   : section_end;
+
         for (; *symbol < from->symbols.count && from->symbols.items[*symbol].address < end;
              ++*symbol) {
             const image_symbol *found = &from->symbols.items[*symbol];
@@ -226,6 +229,7 @@ static void divide_section(printer *self, job *owner, const image_section *secti
             *symbol += is_data;
             break;
         }
+
         amd_mode mode = routine ? routine->mode : program->mode;
         if (guest_must_stop())
             return;
@@ -273,6 +277,7 @@ static void print_all(printer *self, job *owner, const stretch_list *stretches)
             continue;
         g_ptr_array_add(kernels, (void *)routine);
     }
+
     dis_find_relocations(&self->parts);
     spelling_ask(&self->spelling, program->mode);
     print_head(self);
@@ -289,6 +294,7 @@ static void print_all(printer *self, job *owner, const stretch_list *stretches)
         print_stretch(self, *range);
     }
     end_function(self, UINT32_MAX);
+
     dis_print_data(&self->parts, kernels, !owner->options.kernel, stretches->items->start);
     dis_print_metadata(&self->parts, kernels, !owner->options.kernel);
     g_string_append_c(self->out, '\n');
@@ -313,6 +319,7 @@ void amd_disassemble(job *owner, code_unit *base)
         &self.memory,     references,
         targets,          ARENA_ZEROED(&self.memory, bool, loaded->image.sections.count + 1)};
     spelling_init(&self.spelling);
+
     for (size_t i = 0, symbol = 0; i < loaded->image.code_sections.count; i++)
         divide_section(&self, owner, &loaded->image.code_sections.items[i], &symbol, &stretches);
     if (stretches.count)

@@ -173,6 +173,7 @@ static ifl_finding finding_of(locator *self, const diagnostic *diag)
         if (other && (!origin || other->call != origin->call))
             add_call_notes(self, other);
     }
+
     ptrdiff_t row = lines_find(&self->lines, diag->at.address);
     if (origin && origin->line->loc)
         add_compiled_from(self, origin->line->loc->file, origin->line->loc->line,

@@ -71,6 +71,7 @@ static void unite_expansions(wait_plan *plan, const ir_function *function, const
     } expansions;
     g_autoptr(GHashTable) by_line = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autofree const listing_line **lines = g_new0(const listing_line *, function->insn_count);
+
     for (uint32_t i = 0; i < function->insn_count; i++) {
         const trace_origin *origin = slack_is_counted_wait(&function->insns[i])
                                          ? trace_at(&loaded->trace, function->insns[i].address)
@@ -86,6 +87,7 @@ static void unite_expansions(wait_plan *plan, const ir_function *function, const
         for (unsigned c = 0; c < IR_MAX_COUNTERS; c++)
             all->waits[c] = MIN(all->waits[c], plan->waits[i][c]);
     }
+
     for (uint32_t i = 0; i < function->insn_count; i++) {
         if (!lines[i])
             continue;
@@ -158,6 +160,7 @@ void slack_check(checker *check, const amd_input *loaded, const amd_routine *rou
             return;
     if (!loaded->builds || loaded->builds->has_several_targets)
         return;
+
     wait_plan plan = slack_find(check, loaded).plan;
     unite_expansions(&plan, function, loaded);
     const timing_prediction *prediction = NULL;
@@ -178,6 +181,7 @@ void slack_check(checker *check, const amd_input *loaded, const amd_routine *rou
             check->machine->spell_wait(check->machine, plan.waits[i], &check->results->memory);
         if (!cost)
             continue;
+
         const char *message =
             *weaker ? "this wait is stronger than needed" : "nothing needs this wait";
         if (cost > 0)

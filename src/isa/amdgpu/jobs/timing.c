@@ -61,6 +61,7 @@ void amd_explain(job *owner, code_unit *base)
     self->target = self->target ? self->target : arena_string(&self->memory, program->target_name);
     for (const amd_routine *routine = first; routine < end; routine++)
         has_kernel |= routine->kind == IR_KERNEL;
+
     for (const amd_routine *routine = first;
          routine < end && g_str_equal(self->target, program->target_name); routine++) {
         bool is_usual =
@@ -69,6 +70,7 @@ void amd_explain(job *owner, code_unit *base)
             continue;
         if (!guest_can_take(amd_graph_budget(routine, &loaded->image.code), NULL))
             break;
+
         arena memory = {0};
         timing_code code = amd_timing_code(program, routine, &memory);
         add_sources(loaded, &lines, &code, &memory);

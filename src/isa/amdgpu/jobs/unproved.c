@@ -70,6 +70,7 @@ static bool is_ordered_later(const ir_function *function, uint32_t barrier, cons
         if (barrier - function->blocks[i].first < function->blocks[i].count)
             g_array_append_val(open, start);
     }
+
     for (guint next = 0; next < open->len; next++) {
         path_point point = g_array_index(open, path_point, next);
         const ir_block *block = &function->blocks[point.block];
@@ -118,16 +119,19 @@ void unproved_check(checker *check, const ir_code *code, bool is_resolved)
             check->results->diagnostics.items[i].rule == rule_name(RULE_PENDING_AT_BARRIER);
     if (is_resolved && !check->pedantic)
         return;
+
     wait_plan plan = plan_new(function, check->scratch);
     if (!unproved_require(&plan, check, code, is_resolved))
         return;
     plan_missing_waits(check, &plan);
+
     const bool *is_pipelined = rings_find_barriers(function, check->scratch);
     const ir_insn **by_address = ir_by_address(function, check->scratch);
     for (uint32_t i = 0, reported = 0; i < function->insn_count && reported < MOST_REPORTED; i++) {
         const ir_insn *insn = &function->insns[i];
         if (!plan.orders[i] || has_write_back_finding(check, insn))
             continue;
+
         bool is_barrier = amd_is_barrier(insn);
         bool may_be_read = is_barrier && plan.orders[i] & AMD_SHARED_WRITE &&
                            !is_ordered_later(function, i, plan.waits[i]);

@@ -34,6 +34,7 @@ static mask_uses find_mask_uses(const ir_function *function)
             keep_first(&uses.vector_mask, insn, has_mask);
             continue;
         }
+
         const ir_operand *result = ir_result(insn);
         bool writes_low = ir_writer(insn, AMD_EXEC), writes_high = ir_writer(insn, AMD_EXEC + 1);
         if (!result || !(writes_low || writes_high))
@@ -103,8 +104,8 @@ static code_edit edit_of(unsigned size, bool is_confirmed)
 {
     if (is_confirmed)
         return edit_setting(EDIT_SETS_WAVE_SIZE, size);
-    return edit_decline("the code's lane masks settle no dispute between the descriptor and the "
-                        "metadata, so only the author knows the wave size");
+    return edit_decline("the code's lane masks do not show whether the descriptor or the metadata "
+                        "is right, so only the author knows the wave size");
 }
 
 static void report_masks(checker *check, const amd_input *loaded, const amd_routine *kernel,

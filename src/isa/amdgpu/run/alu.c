@@ -112,6 +112,7 @@ uint32_t amd_run_alu(amd_translation *self)
     if (!sets_scc && !(named.flag && named.flag->kind == AMD_IS_REGISTER))
         flag = (amd_formula){0};
     gather_inputs(self, &named, formula_for_value(self).inputs | flag.inputs, inputs);
+
     /* The result may overwrite a source, so a flag is of the sources or else of the result. */
     bool is_of_result = flag.inputs & BIT(AMD_IN_RESULT);
     if (flag.terms && !is_of_result)
@@ -121,12 +122,14 @@ uint32_t amd_run_alu(amd_translation *self)
         run_assign(self->builder, run_register(AMD_SCC, 1), condition, self->mask);
         flag.terms = NULL;
     }
+
     if (named.result) {
         inputs[AMD_IN_RESULT] = compute(self, &named, inputs);
         amd_write(self, named.result, inputs[AMD_IN_RESULT], self->meaning->result);
         if (named.result->kind == AMD_IS_REGISTER)
             inputs[AMD_IN_RESULT] = amd_value(self, named.result, AMD_AS_BITS);
     }
+
     if (is_of_result)
         condition = run_formula(self->builder, flag.terms, inputs);
     if (flag.terms && sets_scc)

@@ -40,6 +40,7 @@ run_inputs cal_make_tables(run_launch *launch, const amd_routine *routine, run_i
         run_inputs_put(&tables, CAL_LOCAL_SIZE + 4 * axis, launch->block[axis], 4, false);
         run_inputs_put(&tables, CAL_GROUP_COUNT + 4 * axis, launch->grid[axis], 4, true);
     }
+
     for (uint32_t slot = 0; slot < MOST_UAVS; slot++) {
         put_descriptor(&tables, (cal_binding){CAL_UAV, slot}, 0);
         put_descriptor(&tables, (cal_binding){CAL_CONSTANTS, slot}, 0);
@@ -48,6 +49,7 @@ run_inputs cal_make_tables(run_launch *launch, const amd_routine *routine, run_i
     put_descriptor(&tables, (cal_binding){CAL_CONSTANTS, 1}, run_address_of(RUN_ARGUMENT_REGION));
     put_descriptor(&tables, (cal_binding){CAL_CONSTANTS, 2},
                    launch->program->machine->image_address + routine->catalyst->constants_address);
+
     for (size_t i = 0; i < routine->metadata->argument_count; i++) {
         uint64_t offset = routine->metadata->arguments[i].offset + CAL_ADDRESS_IN_SLOT;
         if (range_fits(offset, 8, arguments->size))

@@ -90,6 +90,7 @@ run_value amd_apply_dpp(amd_translation *self, run_value value)
     bool fetches_inactive =
         by_eights ? amd_get(insn, F_SRC0) == AMD_CODE_DPP8_FETCH_INACTIVE
                   : amd_isa_has(insn->isa, FEATURE_DPP_FETCH_INACTIVE) && amd_extract(word, DPP_FI);
+
     for (uint32_t lane = 0; lane < insn->wave_size; lane++) {
         from[lane] = by_eights ? (lane & ~7U) | amd_extract_nth(word, DPP8_LANE_SEL, lane % 8,
                                                                 DPP8_LANE_SEL.width)
@@ -98,6 +99,7 @@ run_value amd_apply_dpp(amd_translation *self, run_value value)
         enabled[lane] = amd_extract(word, DPP_ROW_MASK) >> lane / ROW &
                         amd_extract(word, DPP_BANK_MASK) >> lane / 4 % 4 & 1;
     }
+
     run_value table = run_table(self->builder, from), is_valid = run_table(self->builder, exists);
     if (!fetches_inactive)
         is_valid = DO(and_32, is_valid, is_active(self, table));

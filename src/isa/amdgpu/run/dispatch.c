@@ -133,6 +133,7 @@ void amd_dispatch(run_launch *launch, uint32_t dynamic_shared, run_inputs *argum
     for (size_t i = 0; metadata && i < metadata->argument_count; i++)
         if (is_hidden(&metadata->arguments[i]))
             fill_hidden(launch, &metadata->arguments[i], dynamic_shared, arguments);
+
     if (routine->catalyst) {
         *packet = cal_make_tables(launch, routine, arguments, dimensions_of(launch));
     } else {

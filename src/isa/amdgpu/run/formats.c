@@ -169,12 +169,14 @@ void amd_reach_typed(run_wave *wave, const run_transfer *transfer, run_access *a
                           .selects = self->format < 0 ? last_word : IN_ORDER,
                           .lanes = wave->lanes,
                           .packing = packing};
+
     run_operation raw = transfer->operation;
     run_access inner = *access;
     raw.bytes = (uint8_t)convert.type.bytes;
     inner.operation = &raw;
     inner.data[0] = access->data[0] ? convert.memory : NULL;
     inner.result = access->result ? convert.memory : NULL;
+
     EACH_LANE (lane, access->data[0] ? access->lanes : 0)
         pack(&convert, (unsigned)lane, access->data[0]);
     if (raw.bytes)

@@ -56,6 +56,7 @@ static uint32_t set_user_registers(const amd_kernel *self, run_wave *wave)
              packet = run_address_of(RUN_PACKET_REGION);
     uint64_t layout = ADDS_LANE | (wave->lanes / 32 + 1) << 21 |
                       (amd_isa_has(isa, FEATURE_BUFFER_OOB_SELECT) ? ANY_SIZE : WORD_ELEMENTS);
+
     /* In the order of their bits in the descriptor. */
     const struct {
         unsigned words;
@@ -69,6 +70,7 @@ static uint32_t set_user_registers(const amd_kernel *self, run_wave *wave)
         {2, {0}}, /* where scratch memory starts */
         {1, {wave->launch->scratch_bytes}},
     };
+
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
         if (descriptor->user_settings >> i & 1) {
             memcpy(wave->words + next, settings[i].values, sizeof(uint32_t) * settings[i].words);
@@ -158,11 +160,13 @@ static void start(run_wave *wave)
         start_fragment(self, wave);
         return;
     }
+
     preload_arguments(descriptor, wave, set_user_registers(self, wave));
     if (self->routine->catalyst)
         cal_set_user_registers(self->routine, wave);
     set_group_ids(self, wave);
     set_thread_ids(self, wave);
+
     wave->words[AMD_MODE] =
         amd_place(amd_extract(descriptor->rsrc1, RSRC1_FLOAT_MODE), MODE_FLOAT_MODE) |
         amd_place(amd_extract(descriptor->rsrc1, RSRC1_DX10_CLAMP), MODE_DX10_CLAMP) |
@@ -204,11 +208,13 @@ void amd_kernel_init(amd_kernel *self, const amd_program *program, const amd_rou
                 .start = start},
         .program = program,
         .routine = routine};
+
     amd_machine_init(&self->machine, routine->mode);
     if (routine->kind == IR_KERNEL && !program->compiled && !routine->catalyst)
         self->run.words.shared_size_field = amd_setting_name(&routine->descriptor, AMD_SETS_LDS);
     run_derive_tracks(&self->run);
     add_bank_rules(&self->run, isa);
+
     /* On older processors omod works only with IEEE mode off and denormal results flushed. */
     for (unsigned size = 0; size < 2; size++)
         self->ignores_omod[size] = !amd_isa_has(isa, FEATURE_OMOD_IN_ANY_MODE) &&

@@ -18,6 +18,7 @@ static run_matrix matrix_of(amd_translation *self, unsigned operand, amd_element
         [AMD_OF_i32] = {RUN_SIGNED, 32},  [AMD_OF_i8] = {RUN_SIGNED, 8},
         [AMD_OF_iu8] = {RUN_UNSIGNED, 8}, [AMD_OF_iu4] = {RUN_UNSIGNED, 4},
     };
+
     const amd_operand *named = &self->operands[operand];
     run_matrix matrix = {
         .element = types[type].element, .bits = types[type].bits, .lane_and = MOST_LANES - 1};
@@ -29,6 +30,7 @@ static run_matrix matrix_of(amd_translation *self, unsigned operand, amd_element
             (amd_isa_has(self->insn->isa, FEATURE_FNUZ_FP8) ? SMALL_E4M3_FNUZ : SMALL_E4M3) +
             (type == AMD_OF_bf8);
     }
+
     run_value value = amd_value(self, named, AMD_AS_BITS);
     matrix.reg = value.is_constant ? 0 : value.reg;
     matrix.constant = value.constant;
@@ -52,7 +54,7 @@ static run_mma mma_of(amd_translation *self)
                      .saturates = amd_clamps(self)};
 }
 
-/* Each lane has runs of so many elements along the depth; then come the next lanes. */
+/* A lane holds `run` consecutive elements along K, and the next group of lanes holds the next. */
 static void lay_out_input(amd_translation *self, const run_mma *mma, run_matrix *matrix,
                           unsigned run)
 {
@@ -189,6 +191,7 @@ uint32_t amd_run_wmma(amd_translation *self)
     run_mma mma = mma_of(self);
     run_matrix *inputs[] = {&mma.a, &mma.b};
     uint32_t low = amd_get(insn, F_NEG), high = amd_get(insn, F_ABS);
+
     for (unsigned i = 0; i < 2; i++) {
         run_matrix *input = inputs[i];
         /* On gfx11 a lane has a whole row, and the other groups of lanes repeat the first. */
@@ -201,6 +204,7 @@ uint32_t amd_run_wmma(amd_translation *self)
         else
             input->negated = (uint8_t)((low >> i & 1) | (high >> i & 1) << 1);
     }
+
     for (unsigned row = 0; row < WMMA_SIDE; row++)
         mma.d.by_outer[row] = place_of_wmma_row(insn, row, mma.d.bits);
     share_layout(self, &mma);

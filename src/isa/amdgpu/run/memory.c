@@ -114,6 +114,7 @@ static void transpose(run_wave *wave, const run_transfer *transfer, run_access *
     unsigned each = 32 * words / bits;
     uint32_t rows[RUN_MOST_ROWS * MOST_LANES] = {0};
     run_taint taints[RUN_MOST_ROWS] = {0};
+
     for (unsigned lane = 0; lane < wave->lanes; lane++) {
         for (unsigned to = 0; to < 32 * words; to += bits) {
             unsigned sender =

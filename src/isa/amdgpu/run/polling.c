@@ -32,6 +32,7 @@ bool amd_polls(const amd_translation *self)
     } while (!ir_is_conditional(&insn) || insn.value > load);
     if (end - insn.value > LONGEST_LOOP)
         return false;
+
     for (uint32_t at = insn.value; at < end; at += insn.size) {
         if (!lower_at(self->kernel, at, &insn, operands) && at != load)
             return false;

@@ -40,7 +40,7 @@ static const run_step *load_step(run_wave *wave, const run_step *step)
     return step + 1;
 }
 
-/* Stores and atomics go as those of one lane do. */
+/* A scalar store or atomic is emulated as a vector access by one lane. */
 static uint32_t add_update(amd_translation *self, amd_transfer *made, run_value offset)
 {
     run_builder *builder = self->builder;

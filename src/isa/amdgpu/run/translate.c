@@ -54,6 +54,7 @@ static uint32_t add_steps(run_builder *builder, const amd_insn *insn, uint32_t i
         return amd_refuse(&self);
     if (amd_shared_vgpr_in(&routine->descriptor, routine->mode, effects))
         return run_refuse(builder, "the emulator lacks shared VGPRs, and this uses one");
+
     guint first_step = builder->steps->len;
     uint32_t next = insn->second_row ? amd_run_pair(&self) : self.meaning->translate(&self);
     if (!self.is_refused)

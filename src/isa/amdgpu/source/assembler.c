@@ -104,6 +104,7 @@ static GPtrArray *command_for(const assembly *self, const listing *source, const
     g_ptr_array_add(command, g_strdup("-no-warn"));
     /* Once it holds the object open, a sealed assembler can open nothing else. */
     g_ptr_array_add(command, g_strdup("-o=" TOOL_OUTPUT));
+
     for (const char *const *define = source->options->defines; define && *define; define++)
         if (has_symbols && preprocess_define_is_number(*define))
             g_ptr_array_add(
@@ -130,6 +131,7 @@ static bool run_once(assembly *self, const listing *source, const char *program,
                       .is_sealed = may_ask_for_file(input->str)};
     bool ran = tool_make_call(&call, &result, error);
     self->messages = g_steal_pointer(&result.messages);
+
     if (self->messages && strstr(self->messages, "is not a recognized processor")) {
         g_clear_error(error);
         if (self->target.processor->assembled_as && !self->keeps_name) {
@@ -141,6 +143,7 @@ static bool run_once(assembly *self, const listing *source, const char *program,
                     "%s does not know %s; install a newer one, such as with: apt install llvm-22",
                     program, self->target.processor->name);
     }
+
     if (ran && result.succeeded && result.size >= sizeof(Elf64_Ehdr)) {
         /* It may have been assembled under another processor's name. */
         result.output[offsetof(Elf64_Ehdr, e_flags)] = (char)self->target.processor->elf_machine;
@@ -198,6 +201,7 @@ bool assembly_run(assembly *self, const listing *source, GError **error)
     if (!program)
         return fail(error, "assembly source needs llvm-mc, on the PATH or in ROCm's folder; "
                            "install it with: apt install llvm-22");
+
     self->llvm_version = version_of(program);
     /* Before LLVM 18 the version of the code object is an option, and no directive. */
     const listing_line *version = self->llvm_version && self->llvm_version < 18
@@ -208,6 +212,7 @@ bool assembly_run(assembly *self, const listing *source, GError **error)
     self->wave_size = likely_wave_size(self, source);
     if (!run_once(self, source, program, input, error))
         return false;
+
     if (!self->object && !self->target.xnack &&
         strstr(self->messages, "xnack_mask does not match")) {
         assembly other = *self;

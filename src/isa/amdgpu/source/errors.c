@@ -139,12 +139,14 @@ void errors_of_assembler(const listing *source, const char *messages, error_list
             found.line = g_str_has_prefix(*at, "YAML") && metadata ? metadata : source->lines.items;
         if (!found.line || !is_new(seen, found.line, found.text, memory))
             continue;
+
         ifl_finding error = error_at(found.line, found.text, memory);
         ifl_note *notes = ARENA_ARRAY(memory, ifl_note, MOST_NOTES);
         error.notes = notes;
         error.note_count = narrow_place(&error, &found, notes, memory);
         if (unopened_file(&found, memory))
             error.fix = "a file is included only where the line itself says .include or .incbin";
+
         /* Each note is three lines: its text, the line that it quotes, and a caret. */
         for (; at[1] && at[2] && at[3] && read_complaint(source, at + 3, ": note: ", &call, memory);
              at += 3)

@@ -54,6 +54,7 @@ static bool scan_line(scanner *self, const text_file *file, uint32_t number, con
             is_plain = scan_path(self, *folder, name, is_string);
         if (is_plain)
             continue;
+
         listing *source = self->source;
         const text_file *kept = listing_file(source, file->path, NULL);
         source->failed_line = (listing_line){

@@ -38,6 +38,7 @@ static void correct_ds_fields(correction *self, const amd_row *row)
     if (row->operand_count >= DS_FIELDS || !last.length ||
         g_regex_match_simple("^(offset[01]?\\s*:|gds\\b)", code + last.start, G_REGEX_RAW, 0))
         return;
+
     g_autoptr(GString) corrected = g_string_new_len(code, (gssize)statement_word_length(code));
     g_autoptr(GString) reason = g_string_new(
         "the encoding has four register fields, but the syntax names only those that are used: ");
@@ -67,6 +68,7 @@ static void correct_ds_offset(correction *self, const amd_row *row)
     int done = 0;
     if (row->modifiers >> F_OFFSET0 & 1 || strstr(self->code, "offset:"))
         return;
+
     for (g_regex_match(pattern, self->code, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
         int start, end;
@@ -82,6 +84,7 @@ static void correct_ds_offset(correction *self, const amd_row *row)
         seen |= 1U << byte;
         done = end;
     }
+
     if (!seen)
         return;
     g_string_append_printf(before, "offset:%" G_GUINT64_FORMAT "%s%s", offset, after->str,
@@ -132,6 +135,7 @@ static void correct_spelling(correction *self)
          "that is no register: VGPRs are v0 to v255 and SGPRs are s0 and up, so perhaps you meant",
          .is_guess = true},
     };
+
     for (size_t i = 0; i < G_N_ELEMENTS(typos); i++) {
         g_autoptr(GRegex) regex = g_regex_new(typos[i].pattern, G_REGEX_RAW, 0, NULL);
         int operands = (int)(statement_rest(self->code) - self->code);

@@ -259,6 +259,7 @@ static void read_directive(reader *self, listing_line *line)
             return;
         }
     }
+
     if (statement_is(line->code, ".loc .file")) {
         read_line_directive(self, line);
     } else if (statement_is(line->code, ".amdgcn_target .amd_amdgpu_isa .hsa_code_object_isa "

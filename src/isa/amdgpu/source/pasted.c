@@ -106,6 +106,7 @@ const char **listing_unpaste(listing *self, const text_file *file)
         }
         if (!in_comment && text_is_prompt(text))
             continue;
+
         arena_reset(&scratch);
         const char *code = statement_strip(&scratch, text, is_prose ? &unused : &in_comment);
         if (is_prose) {
@@ -115,6 +116,7 @@ const char **listing_unpaste(listing *self, const text_file *file)
                        "them is read; move it inside, or remove the fences");
             continue;
         }
+
         in_metadata = !statement_is(code, ".end_amdgpu_metadata .end_amdgpu_pal_metadata") &&
                       (in_metadata || statement_is(code, ".amdgpu_metadata .amdgpu_pal_metadata"));
         if (in_metadata || !is_objdump_heading(code))

@@ -65,6 +65,7 @@ bool listing_check_expansion(listing *self)
     g_autoptr(GHashTable) macros = g_hash_table_new(g_str_hash, g_str_equal);
     LIST(body) open = {0};
     *LIST_ADD(&self->memory, open) = (body){0};
+
     for (size_t i = 0; i < self->lines.count; i++) {
         const listing_line *line = &self->lines.items[i];
         body *inner = &open.items[open.count - 1];
@@ -86,6 +87,7 @@ bool listing_check_expansion(listing *self)
         } else {
             added = statements_in(line, macros);
         }
+
         if (is_certain(inner))
             inner->statements += MIN(added, LIMIT_STATEMENTS + 1.0);
         if (open.items->statements > LIMIT_STATEMENTS) {

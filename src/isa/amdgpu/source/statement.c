@@ -28,6 +28,7 @@ char *statement_strip(arena *memory, const char *line, bool *in_comment)
     const char *first = skip_blanks(code);
     if (!*in_comment && *first == '#' && !statement_is_for_cpp(first + 1))
         return g_strchomp(code);
+
     for (char *at = code; *at; at++) {
         const char *delimiter = *in_comment ? "*/" : "/*";
         if (at[0] == delimiter[0] && at[1] == delimiter[1]) {

@@ -22,6 +22,7 @@ trace trace_read(const listing *source, const image *object, arena *memory)
             *LIST_ADD(memory, open) = (expansion){row->line, last};
             continue;
         }
+
         /* A macro that changes section leaves some of its marks in the other one. */
         while (open.count && open.items[open.count - 1].macro != line->macro)
             open.count--;
