@@ -37,7 +37,7 @@ static annotate_slot slot_of(reader *self, const amd_insn *insn, const amd_opera
         g_string_printf(self->text, "%d", sign_extend(operand->value, 16));
     else
         amd_print_operand(self->text, insn, operand);
-    annotate_slot slot = {take_text(self), .is_read = operand->access & AMD_READ};
+    annotate_slot slot = {.text = take_text(self), .is_read = operand->access & AMD_READ};
     if (operand->marks || spec->flags & AMD_IS_16_BIT || !slot.text)
         return slot;
     if (operand->kind == AMD_IS_REGISTER && spec->type != AMD_MASK) {
@@ -56,7 +56,7 @@ static void fill_slots(reader *self, annotate_step *step, const amd_insn *insn, 
 {
     size_t next = 0;
     if (insn->row->classes & C_SALU)
-        step->carry_in = step->carry_out = (annotate_range){AMD_SCC, 1};
+        step->carry_in = step->carry_out = (annotate_range){.reg = AMD_SCC, .count = 1};
     /* From gfx10 on, a comparison that writes EXEC names no result. */
     if (insn->row->classes & C_CMPX && !(insn->operands[0].spec->access & AMD_WRITE))
         step->slots[next++].text = "exec";
@@ -71,7 +71,7 @@ static void fill_slots(reader *self, annotate_step *step, const amd_insn *insn, 
 
         if (slot >= SLOT_PREDICATE && insn->operands[i].kind == AMD_IS_REGISTER)
             *(slot == SLOT_PREDICATE ? &step->carry_out : &step->carry_in) =
-                (annotate_range){insn->operands[i].value, insn->operands[i].count};
+                (annotate_range){.reg = insn->operands[i].value, .count = insn->operands[i].count};
         if (slot == SLOT_PREDICATE && insn->operands[i].kind == AMD_IS_NULL)
             step->slots[slot].text = NULL;
         if (!step->slots[SLOT_DATA].text &&
@@ -135,8 +135,11 @@ static void describe_address(reader *self, annotate_step *step, const amd_insn *
         amd_print_operand(self->text, insn, buffer);
         g_string_append(self->text, " describes");
         /* Compilers make a descriptor by putting two words after a pointer. */
-        step->slots[SLOT_PREDICATE - 1] = (annotate_slot){
-            "the first half of the descriptor", .reg = buffer->value, .count = 2, .is_read = true};
+        step->slots[SLOT_PREDICATE - 1] =
+            (annotate_slot){.text = "the first half of the descriptor",
+                            .reg = buffer->value,
+                            .count = 2,
+                            .is_read = true};
     }
     step->slots[SLOT_MEMORY].text = take_text(self);
     /* A load into LDS has no register for its result. */
@@ -260,12 +263,12 @@ const char **annotate_amd(const amd_program *program, const amd_decoder *decoder
     bool is_kernel = routine && routine->address == start && routine->kind == IR_KERNEL;
     amd_entry_meanings entry;
     amd_entry_open(&entry, is_kernel ? routine : NULL, &scratch);
-    reader self = {{.register_count = AMD_REGISTER_COUNT,
-                    .first_per_lane = AMD_V0,
-                    .at_entry = entry.registers,
-                    .memory = &scratch},
-                   phrase_book_open("annotate/amdgpu.txt", &scratch),
-                   text};
+    reader self = {.code = {.register_count = AMD_REGISTER_COUNT,
+                            .first_per_lane = AMD_V0,
+                            .at_entry = entry.registers,
+                            .memory = &scratch},
+                   .book = phrase_book_open("annotate/amdgpu.txt", &scratch),
+                   .text = text};
 
     const ir_code *code = &program->image->code;
     uint32_t *step_at = ARENA_ZEROED(&scratch, uint32_t, word_count + 1); /* from 1 */

@@ -79,9 +79,11 @@ static void name_catalyst_descriptors(amd_entry_meanings *self, const amd_routin
                                      : arena_printf(memory, "the descriptor of %s",
                                                     kernel->metadata->arguments[i].name));
     }
-    add_descriptor(self, (cal_binding){CAL_CONSTANTS, 0}, "the descriptor of the launch's sizes")
+    add_descriptor(self, (cal_binding){.kind = CAL_CONSTANTS, .slot = 0},
+                   "the descriptor of the launch's sizes")
         ->points_to = &self->dispatch;
-    add_descriptor(self, (cal_binding){CAL_CONSTANTS, 1}, "the descriptor of the arguments")
+    add_descriptor(self, (cal_binding){.kind = CAL_CONSTANTS, .slot = 1},
+                   "the descriptor of the arguments")
         ->points_to = &self->arguments;
 }
 
@@ -98,7 +100,8 @@ static void name_catalyst_registers(amd_entry_meanings *self, const amd_routine 
     name_catalyst_descriptors(self, kernel, memory);
 
     for (uint32_t i = 0; i < MIN(cal_get(notes, CAL_USER_ELEMENTS), CAL_MOST_USER_ELEMENTS); i++) {
-        cal_binding binding = {cal_user_element(notes, i, 0), cal_user_element(notes, i, 1)};
+        cal_binding binding = {.kind = cal_user_element(notes, i, 0),
+                               .slot = cal_user_element(notes, i, 1)};
         uint32_t first = cal_user_element(notes, i, 2);
         const annotate_area *table = table_of(self, binding.kind);
         if ((binding.kind == CAL_CONSTANTS || binding.kind == CAL_UAV) &&
@@ -144,14 +147,16 @@ static void name_user_registers(amd_entry_meanings *self, const amd_descriptor *
 static const annotate_meaning *packed(const char *text, const char *mask, const char *low,
                                       arena *memory)
 {
-    return arena_copy(memory, &(annotate_meaning){text, .low_mask = mask, .low = low},
+    return arena_copy(memory, &(annotate_meaning){.text = text, .low_mask = mask, .low = low},
                       sizeof(annotate_meaning));
 }
 
 void amd_entry_open(amd_entry_meanings *self, const amd_routine *kernel, arena *memory)
 {
-    *self = (amd_entry_meanings){area_open("argument"), area_open("dispatch"),
-                                 area_open("constantDescriptors"), area_open("bufferDescriptors")};
+    *self = (amd_entry_meanings){.arguments = area_open("argument"),
+                                 .dispatch = area_open("dispatch"),
+                                 .constants_table = area_open("constantDescriptors"),
+                                 .buffers_table = area_open("bufferDescriptors")};
     if (!kernel)
         return;
     unsigned isa = kernel->mode.target.processor->isa;

@@ -316,7 +316,7 @@ static bool has_zero_source(const amd_insn *from)
 void amd_lower(const amd_insn *from, uint32_t address, ir_insn *insn, ir_operand *operands)
 {
     const amd_row *row = from->row;
-    lowering self = {from, insn, operands};
+    lowering self = {.from = from, .insn = insn, .operands = operands};
     *insn = (ir_insn){.classes = row->classes,
                       .operands = operands,
                       .address = address,

@@ -185,8 +185,9 @@ void amd_machine_init(amd_machine *machine, amd_mode mode)
     /* Any address will do that differs between machines which lower differently. */
     machine->ir.dialect = (const char *)machine->decoder + machine->has_sram_ecc;
     for (unsigned counter = 0; counter < AMD_COUNTER_COUNT; counter++)
-        machine->ir.counters[counter] = (ir_counter){amd_counter_name(isa, counter),
-                                                     (uint8_t)amd_counter_maximum(isa, counter)};
+        machine->ir.counters[counter] =
+            (ir_counter){.name = amd_counter_name(isa, counter),
+                         .maximum = (uint8_t)amd_counter_maximum(isa, counter)};
     add_queues(&machine->ir, isa, mode);
     amd_add_hazards(machine, mode);
 }

@@ -466,7 +466,7 @@ static bool join(void *data, void **stored, const ir_block *from, ir_edge edge)
 
 const amd_modes *amd_find_modes(const ir_function *function, const ir_code *code, arena *memory)
 {
-    static const ir_dataflow problem = {restore, step, join};
+    static const ir_dataflow problem = {.restore = restore, .step = step, .join = join};
     g_autoptr(GHashTable) skip_groups = g_hash_table_new(g_int64_hash, g_int64_equal);
     analysis self = {.function = function,
                      .code = code,

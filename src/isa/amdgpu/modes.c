@@ -160,7 +160,8 @@ static void displace(rewriter *self, ir_insn *insn, amd_modes modes)
         choices found = choices_of(self, operand, rule, modes);
         bool is_compiled = self->function->entry->compiled;
         if (!found.count && !is_compiled) {
-            *LIST_ADD(self->memory, self->function->gaps) = (ir_gap){insn->address, IR_GAP_INDEX};
+            *LIST_ADD(self->memory, self->function->gaps) =
+                (ir_gap){.address = insn->address, .kind = IR_GAP_INDEX};
         } else if (found.count == 1) {
             operand->reg += found.least;
             operand->roles &= ~(uint32_t)IR_INDEXED;
@@ -213,7 +214,8 @@ void amd_apply_modes(ir_function *function, ir_insn *insns, const ir_code *code,
         if (insn->flow != IR_NEXT)
             continue;
         if (modes.writes_unknown_mode && !function->entry->compiled)
-            *LIST_ADD(memory, function->gaps) = (ir_gap){insn->address, IR_GAP_MODE};
+            *LIST_ADD(memory, function->gaps) =
+                (ir_gap){.address = insn->address, .kind = IR_GAP_MODE};
         if (amd_obeys_vskip(insn->classes) && modes.vskip == AMD_MAY_BE_ON) {
             skip(insn);
             continue;

@@ -9,8 +9,12 @@ static bool add(amd_insn *insn, const amd_operand_spec *spec, amd_operand_kind k
     uint8_t access = spec->access;
     if (access & AMD_WRITE_IF_RETURNS)
         access = (access & AMD_READ) | (amd_get(insn, F_RETURNS) ? AMD_WRITE : 0);
-    insn->operands[insn->operand_count++] =
-        (amd_operand){value, spec, kind, (uint8_t)count, access, 0};
+    insn->operands[insn->operand_count++] = (amd_operand){.value = value,
+                                                          .spec = spec,
+                                                          .kind = kind,
+                                                          .count = (uint8_t)count,
+                                                          .access = access,
+                                                          .marks = 0};
     return true;
 }
 

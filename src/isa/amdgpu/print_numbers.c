@@ -36,9 +36,9 @@ static void print_waitcnt(GString *out, unsigned isa, uint32_t value)
     static const uint8_t counters[] = {AMD_LOAD_COUNTER, AMD_EXPORT_COUNTER, AMD_DS_COUNTER};
     count counts[G_N_ELEMENTS(counters)];
     for (size_t i = 0; i < G_N_ELEMENTS(counters); i++)
-        counts[i] =
-            (count){amd_waitcnt_name(counters[i]), amd_waitcnt_field(isa, value, counters[i]),
-                    amd_counter_maximum(isa, counters[i])};
+        counts[i] = (count){.name = amd_waitcnt_name(counters[i]),
+                            .value = amd_waitcnt_field(isa, value, counters[i]),
+                            .maximum = amd_counter_maximum(isa, counters[i])};
     print_counts(out, counts, G_N_ELEMENTS(counts));
 }
 
@@ -51,7 +51,8 @@ static void print_depctr(GString *out, unsigned isa, uint32_t value)
         const amd_depctr_field *field = &amd_depctr_fields[i];
         unsigned maximum = (1U << field->width) - 1;
         if (amd_isa_has(isa, field->needs)) {
-            counts[size++] = (count){field->name, value >> field->low & maximum, maximum};
+            counts[size++] = (count){
+                .name = field->name, .value = value >> field->low & maximum, .maximum = maximum};
             unexplained &= ~(maximum << field->low);
         }
     }

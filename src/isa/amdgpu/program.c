@@ -138,13 +138,14 @@ bool amd_program_read(amd_program *program, image *from, amd_target target, unsi
     g_autofree char *target_name = amd_target_name(target);
     bool is_wave32 = amd_processor_has(target.processor, FEATURE_WAVE32) && wave_size != 64;
     *program = (amd_program){.image = from,
-                             .mode = {target, is_wave32 ? 32 : 64, false},
+                             .mode = {.target = target, .wave_size = is_wave32 ? 32 : 64},
                              .target_name = arena_string(&from->memory, target_name),
                              .compiled = from->made_by_compiler};
     g_autoptr(GHashTable) metadata = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) in_code = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) entries = g_hash_table_new(NULL, NULL);
-    reader self = {program, metadata, in_code, entries};
+    reader self = {
+        .program = program, .metadata = metadata, .in_code = in_code, .entries = entries};
     if (!read_metadata(&self, error) || !add_kernels(&self, error))
         return false;
     if (is_wave32 && !wave_size && !program->routines.count)

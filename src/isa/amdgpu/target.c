@@ -108,7 +108,7 @@ bool amd_target_parse(const char *text, amd_target *target, GError **error)
     g_autofree char *lower = g_ascii_strdown(text, -1);
     const char *name = strstr(lower, "gfx") ? strstr(lower, "gfx") : lower;
     g_auto(GStrv) parts = g_strsplit(name, strchr(name, ':') ? ":" : "+", -1);
-    *target = (amd_target){processor_named(parts[0])};
+    *target = (amd_target){.processor = processor_named(parts[0])};
     if (!target->processor)
         return fail_unknown(text, error);
     for (char **feature = parts + 1; *feature; feature++)

@@ -48,7 +48,8 @@ static timing_outcome evaluate(const timing_code *code, uint32_t index, uint32_t
     scalars *self = code->values;
     const ir_insn *insn = code->insns[index].effects;
     const ir_operand *condition = ir_with_role(insn, IR_CONDITION), *result = ir_result(insn);
-    timing_outcome outcome = {lanes, .passes = (uint8_t)passes_of(self, &code->insns[index])};
+    timing_outcome outcome = {.lanes = lanes,
+                              .passes = (uint8_t)passes_of(self, &code->insns[index])};
     uint32_t a = 0, b = 0;
     enum { WORDS_IN_A_SECTOR = 8 };
     outcome.sectors = (uint8_t)(outcome.passes * amd_isas[self->machine.isa].timing.issue_lanes /
@@ -98,9 +99,9 @@ static timing_insn describe(const amd_machine *machine, const ir_insn *effects,
     amd_print(text, decoded, NULL);
     unsigned flow = ir_is_conditional(effects) ? IR_JUMP : effects->flow;
     timing_insn made = {
-        effects,
-        machine->ir.mnemonic(&machine->ir, effects, memory),
-        arena_string(memory, text->str),
+        .effects = effects,
+        .opcode = machine->ir.mnemonic(&machine->ir, effects, memory),
+        .text = arena_string(memory, text->str),
         .flow = flow,
         .is_guarded = ir_is_conditional(effects),
         .reach = effects->classes & C_VMEM ? TIMING_CACHED : TIMING_ON_CHIP,
@@ -159,7 +160,10 @@ timing_code amd_timing_code(const amd_program *program, const amd_routine *routi
             arena_copy(memory, &(ir_insn){.address = address, .size = 4, .flow = IR_UNDECODED},
                        sizeof *effects);
         amd_insn decoded;
-        timing_insn made = {effects, "s_nop", "(no instruction)", .flow = IR_UNDECODED};
+        timing_insn made = {.effects = effects,
+                            .opcode = "s_nop",
+                            .text = "(no instruction)",
+                            .flow = IR_UNDECODED};
         if (amd_decode(machine->decoder, bytes->bytes + (address - bytes->address), end - address,
                        &decoded)) {
             amd_lower(&decoded, address, effects, operands);
@@ -177,19 +181,19 @@ timing_code amd_timing_code(const amd_program *program, const amd_routine *routi
         address += effects->size;
     }
 
-    timing_code code = {*routine->name ? routine->name : "code",
-                        program->target_name,
-                        insns.items,
-                        (uint32_t)insns.count,
-                        AMD_REGISTER_COUNT,
-                        (used[0] + used[1]) * issues_per_wave(machine),
-                        routine->descriptor.lds_bytes,
-                        end - routine->address,
-                        machine->wave_size,
-                        "wave",
-                        start,
-                        evaluate,
-                        values,
+    timing_code code = {.name = *routine->name ? routine->name : "code",
+                        .target = program->target_name,
+                        .insns = insns.items,
+                        .count = (uint32_t)insns.count,
+                        .register_count = AMD_REGISTER_COUNT,
+                        .registers = (used[0] + used[1]) * issues_per_wave(machine),
+                        .shared_bytes = routine->descriptor.lds_bytes,
+                        .bytes = end - routine->address,
+                        .lanes = machine->wave_size,
+                        .warp = "wave",
+                        .start = start,
+                        .evaluate = evaluate,
+                        .values = values,
                         .machine = &machine->ir};
     find_targets(&code);
     return code;

@@ -55,16 +55,20 @@ static bool read_argument(char **words, ifl_argument *argument, cal_binding *bin
     guint count = g_strv_length(words);
     if (count < 6)
         return false;
-    *argument = (ifl_argument){arena_string(memory, words[1]),
-                               arena_string(memory, words[2]),
-                               NULL,
-                               "by_value",
-                               number_in(words[5]),
-                               size_of_value(words[2], number_in(words[3]))};
+    *argument = (ifl_argument){.name = arena_string(memory, words[1]),
+                               .type = arena_string(memory, words[2]),
+                               .address_space = NULL,
+                               .kind = "by_value",
+                               .offset = number_in(words[5]),
+                               .size = size_of_value(words[2], number_in(words[3]))};
     *binding = (cal_binding){0};
     if (g_str_equal(*words, ";image") && count > 6) {
-        *argument = (ifl_argument){argument->name, argument->type,      "global",
-                                   "image",        number_in(words[6]), 8};
+        *argument = (ifl_argument){.name = argument->name,
+                                   .type = argument->type,
+                                   .address_space = "global",
+                                   .kind = "image",
+                                   .offset = number_in(words[6]),
+                                   .size = 8};
     } else if (g_str_equal(*words, ";pointer") && count > 7) {
         read_pointer(words[6], argument, binding);
         binding->slot = number_in(words[7]);
@@ -83,8 +87,10 @@ static amd_kernel_metadata read_metadata(amd_catalyst *self, arena *memory)
     argument_list arguments = {0};
     LIST(cal_binding) bindings = {0};
     /* The note leaves VCC out. */
-    amd_kernel_metadata metadata = {true, cal_get(kernel, CAL_VGPRS), 0,
-                                    cal_get(kernel, CAL_SGPRS) + UINT64_C(2),
+    amd_kernel_metadata metadata = {.from_compiler = true,
+                                    .vgprs = cal_get(kernel, CAL_VGPRS),
+                                    .agprs = 0,
+                                    .sgprs = cal_get(kernel, CAL_SGPRS) + UINT64_C(2),
                                     .max_workgroup_size = 1};
 
     for (char **line = lines; *line; line++) {
@@ -151,20 +157,25 @@ static void add_kernel(amd_program *program, const cal_kernel *kernel, uint32_t 
     image *into = program->image;
     arena *memory = &into->memory;
     amd_catalyst *self = arena_copy(
-        memory, &(amd_catalyst){*kernel, .constants_address = constants_address}, sizeof *self);
+        memory, &(amd_catalyst){.kernel = *kernel, .constants_address = constants_address},
+        sizeof *self);
     amd_kernel_metadata metadata = read_metadata(self, memory);
-    *LIST_ADD(memory, into->code_sections) = (image_section){".text", address, kernel->code.size};
-    *LIST_ADD(memory, into->symbols) =
-        (image_symbol){kernel->name, address, kernel->code.size, STT_FUNC, true};
+    *LIST_ADD(memory, into->code_sections) =
+        (image_section){.name = ".text", .address = address, .size = kernel->code.size};
+    *LIST_ADD(memory, into->symbols) = (image_symbol){.name = kernel->name,
+                                                      .address = address,
+                                                      .size = kernel->code.size,
+                                                      .type = STT_FUNC,
+                                                      .in_code = true};
     *LIST_ADD(memory, program->routines) =
-        (amd_routine){kernel->name,
-                      IR_KERNEL,
-                      address,
-                      address + kernel->code.size,
-                      program->mode,
-                      descriptor_of(self, &metadata, program->mode.target),
-                      arena_copy(memory, &metadata, sizeof metadata),
-                      self};
+        (amd_routine){.name = kernel->name,
+                      .kind = IR_KERNEL,
+                      .address = address,
+                      .end = address + kernel->code.size,
+                      .mode = program->mode,
+                      .descriptor = descriptor_of(self, &metadata, program->mode.target),
+                      .metadata = arena_copy(memory, &metadata, sizeof metadata),
+                      .catalyst = self};
 }
 
 bool cal_program_read(amd_program *program, image *into, const uint8_t *bytes, size_t size,
@@ -176,16 +187,20 @@ bool cal_program_read(amd_program *program, image *into, const uint8_t *bytes, s
     if (!cal_read(&binary, bytes, size, &into->memory, error) ||
         !amd_target_parse(binary.target, &target, error))
         return false;
-    *program = (amd_program){into, {target, 64}, binary.target};
+    *program = (amd_program){
+        .image = into, .mode = {.target = target, .wave_size = 64}, .target_name = binary.target};
 
     uint32_t total = 0, used = 0;
     for (size_t i = 0; i < binary.kernels.count; i++)
         total += padded(binary.kernels.items[i].code.size);
     uint8_t *code = arena_zeroed(&into->memory, total);
-    into->code = (ir_code){code, FIRST_ADDRESS, total};
-    *LIST_ADD(&into->memory, into->segments) = (image_segment){FIRST_ADDRESS, total, code};
-    *LIST_ADD(&into->memory, into->segments) = (image_segment){
-        FIRST_ADDRESS + total, binary.constants.size, bytes + binary.constants.offset};
+    into->code = (ir_code){.bytes = code, .address = FIRST_ADDRESS, .size = total};
+    *LIST_ADD(&into->memory, into->segments) =
+        (image_segment){.address = FIRST_ADDRESS, .size = total, .bytes = code};
+    *LIST_ADD(&into->memory, into->segments) =
+        (image_segment){.address = FIRST_ADDRESS + total,
+                        .size = binary.constants.size,
+                        .bytes = bytes + binary.constants.offset};
 
     for (const cal_kernel *kernel = binary.kernels.items;
          kernel < binary.kernels.items + binary.kernels.count; kernel++) {

@@ -103,7 +103,8 @@ void dis_print_metadata(dis_context *self, const GPtrArray *kernels, bool is_who
         if (note->type == NOTE_METADATA && g_str_equal(note->owner, "AMDGPU") &&
             msgpack_unpack_next(&unpacked, (const char *)note->bytes, note->size, NULL) > 0) {
             g_string_append(self->out, "\n.amdgpu_metadata\n---");
-            print_value(&(writer){self->out, is_whole ? NULL : wanted}, &unpacked.data, 0, false);
+            print_value(&(writer){.out = self->out, .wanted = is_whole ? NULL : wanted},
+                        &unpacked.data, 0, false);
             g_string_append(self->out, "\n...\n.end_amdgpu_metadata\n");
         }
         msgpack_unpacked_destroy(&unpacked);

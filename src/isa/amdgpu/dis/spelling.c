@@ -7,9 +7,9 @@ enum { LINES_AT_ONCE = 4000 }; /* so that its complaints cannot flood */
 
 void spelling_init(spelling *self)
 {
-    *self = (spelling){g_hash_table_new(g_bytes_hash, g_bytes_equal),
-                       g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
-                       g_string_new(NULL)};
+    *self = (spelling){.known = g_hash_table_new(g_bytes_hash, g_bytes_equal),
+                       .bytes = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
+                       .source = g_string_new(NULL)};
 }
 
 void spelling_add(spelling *self, const amd_insn *insn, const uint8_t *bytes)

@@ -75,7 +75,7 @@ fix_request *fix_request_at(fix_round *self, line_span span)
 {
     fix_request *request = g_hash_table_lookup(self->requests, GUINT_TO_POINTER(span.line));
     if (!request) {
-        request = arena_copy(&self->editor.memory, &(fix_request){span}, sizeof *request);
+        request = arena_copy(&self->editor.memory, &(fix_request){.span = span}, sizeof *request);
         memset(request->waits, IR_NO_WAIT, sizeof request->waits);
         g_hash_table_insert(self->requests, GUINT_TO_POINTER(span.line), request);
     }
@@ -279,7 +279,7 @@ static void note_lost_jumps(fix_round *self)
 static void add_score(fix_round *self)
 {
     const diagnostic_list *results = self->check->results;
-    fix_score score = {slack_cycles(self->module, self->routine, &self->job.options)};
+    fix_score score = {.cycles = slack_cycles(self->module, self->routine, &self->job.options)};
     for (size_t i = 0; i < results->diagnostics.count; i++)
         score.faults += results->diagnostics.items[i].severity != IFL_NOTE;
     g_array_append_val(self->scores, score);

@@ -96,7 +96,7 @@ static size_t try_moves(fix_file *file, fix_version *bare, GArray *moves, GArray
                         GHashTable *moved)
 {
     g_autoptr(GArray) scores = g_array_new(FALSE, FALSE, sizeof(fix_score));
-    fix_version tried = {with_moves(bare->text, moves)};
+    fix_version tried = {.text = with_moves(bare->text, moves)};
     size_t loads = 0;
     measure(file, &tried, scores);
     fix_version_free(&tried);

@@ -502,7 +502,7 @@ const ir_insn *amd_sched_mode_write(const ir_function *function)
 
 void amd_check_expert_mode(checker *check, const ir_code *code)
 {
-    static const ir_dataflow problem = {restore, step, join};
+    static const ir_dataflow problem = {.restore = restore, .step = step, .join = join};
     const ir_insn *write = amd_sched_mode_write(check->function);
     if (!write)
         return;

@@ -21,7 +21,8 @@ void amd_add_hazards(amd_machine *machine, amd_mode mode)
         bool is_on = mode.target.xnack == AMD_SETTING_ON;
         ir_class_set vector_clause =
             amd_isa_has(machine->isa, FEATURE_REPLAYS_VMEM_CLAUSES) ? C_VMEM : 0;
-        machine->ir.replay =
-            (ir_replay){{C_SMEM, vector_clause}, C_STORE, is_on ? IR_FOR_ALL : IR_FOR_COMPILED};
+        machine->ir.replay = (ir_replay){.classes = {C_SMEM, vector_clause},
+                                         .stores = C_STORE,
+                                         .audience = is_on ? IR_FOR_ALL : IR_FOR_COMPILED};
     }
 }

@@ -15,7 +15,7 @@
 #include "isa/amdgpu/jobs/settings.h"
 #include "isa/amdgpu/jobs/slack.h"
 #include "isa/amdgpu/jobs/unproved.h"
-#include "job/allowance.h"
+#include "job/dry_budget.h"
 
 #include <elf.h>
 
@@ -67,9 +67,12 @@ static void with_graph(module_check *self, unit *subject,
     ir_workspace *workspace = job_take_workspace(self->job);
     amd_launch launch;
     amd_launch_init(&launch, &self->module->program, &subject->routine);
-    checker check = {
-        ir_build(workspace, &launch.machine.ir, &self->module->image.code, &launch.entry),
-        &launch.machine.ir, &workspace->memory, &subject->results, self->pedantic};
+    checker check = {.function = ir_build(workspace, &launch.machine.ir, &self->module->image.code,
+                                          &launch.entry),
+                     .machine = &launch.machine.ir,
+                     .scratch = &workspace->memory,
+                     .results = &subject->results,
+                     .pedantic = self->pedantic};
     use(self, subject, &check, data);
     job_return_workspace(self->job, workspace);
 }
@@ -109,8 +112,10 @@ static void run_checks(module_check *self, unit *subject, checker *check, const 
         unproved_check(check, &self->module->image.code,
                        subject->shared.shared_resolved == subject->shared.shared_accesses);
     if (self->job->visit_checked)
-        self->job->visit_checked(self->job, &(checked_routine){self->module, &subject->routine,
-                                                               check, &subject->shared});
+        self->job->visit_checked(self->job, &(checked_routine){.module = self->module,
+                                                               .routine = &subject->routine,
+                                                               .check = check,
+                                                               .shared = &subject->shared});
     else if (self->pedantic && self->module->source)
         slack_check(check, self->module, &subject->routine, &self->job->options);
 
@@ -147,7 +152,7 @@ static unit *add_unit(module_check *self, amd_routine routine)
     added->is_allowed_dry_run =
         self->module->source || self->module->unit.compiled_from ||
         self->job->needs.skips_dry_run ||
-        allowance_take(self->job, self->module->unit.order, amd_dry_run_cost(&routine));
+        dry_budget_take(self->job, self->module->unit.order, amd_dry_run_cost(&routine));
     g_ptr_array_add(self->units, added);
     g_hash_table_insert(self->by_address, GUINT_TO_POINTER(routine.address), added);
     return added;
@@ -304,8 +309,8 @@ static void report_units(module_check *self)
         summary.functions += done->routine.kind == IR_FUNCTION;
         findings_count(self->job->found, &done->shared);
         if (done->misses_dry_run)
-            allowance_note_missed(self->job, self->module->unit.order, self->module->unit.path,
-                                  done->routine.name);
+            dry_budget_note_missed(self->job, self->module->unit.order, self->module->unit.path,
+                                   done->routine.name);
         if (!self->marks)
             summary.instructions += done->insn_count;
     }
@@ -371,9 +376,13 @@ void amd_check(job *owner, code_unit *base)
     g_autofree atomic_uchar *marks =
         program->compiled ? NULL : g_new0(atomic_uchar, loaded->image.code.size / 4 + 1);
     /* A comment that silences a pedantic finding is in use, even when those are not shown. */
-    module_check self = {owner, loaded, owner->options.pedantic || ignores_are_in(loaded->source),
-                         units, 0,      by_address,
-                         marks, 0};
+    module_check self = {.job = owner,
+                         .module = loaded,
+                         .pedantic = owner->options.pedantic || ignores_are_in(loaded->source),
+                         .units = units,
+
+                         .by_address = by_address,
+                         .marks = marks};
 
     for (size_t i = 0; i < program->routines.count; i++) {
         const amd_routine *routine = &program->routines.items[i];

@@ -315,9 +315,12 @@ void amd_disassemble(job *owner, code_unit *base)
                           targets = g_hash_table_new(NULL, NULL);
     stretch_list stretches = {0};
     self.parts = (dis_context){
-        &loaded->program, out,
-        &self.memory,     references,
-        targets,          ARENA_ZEROED(&self.memory, bool, loaded->image.sections.count + 1)};
+        .program = &loaded->program,
+        .out = out,
+        .memory = &self.memory,
+        .references = references,
+        .targets = targets,
+        .is_referred_to = ARENA_ZEROED(&self.memory, bool, loaded->image.sections.count + 1)};
     spelling_init(&self.spelling);
 
     for (size_t i = 0, symbol = 0; i < loaded->image.code_sections.count; i++)

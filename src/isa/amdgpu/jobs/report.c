@@ -169,7 +169,8 @@ static ifl_finding finding_of(locator *self, const diagnostic *diag)
     for (size_t i = 0; i < diag->note_count; i++) {
         diagnostic_place at = diag->notes[i];
         const trace_origin *other = origin_of(self, at);
-        add_note(self, (ifl_note){place_of(self, at), at.message, at.label});
+        add_note(self,
+                 (ifl_note){.place = place_of(self, at), .message = at.message, .label = at.label});
         if (other && (!origin || other->call != origin->call))
             add_call_notes(self, other);
     }
@@ -196,7 +197,9 @@ static char *identity_of(locator *self, const diagnostic *diag)
 {
     const char *line = place_in_kernel_source(self, diag->at).text;
     const char *partner_line =
-        diag->partner ? place_in_kernel_source(self, (diagnostic_place){diag->partner}).text : NULL;
+        diag->partner
+            ? place_in_kernel_source(self, (diagnostic_place){.address = diag->partner}).text
+            : NULL;
     if (line && partner_line)
         return g_strdup_printf("%s %d %p %p", diagnostic_cause(diag), diag->severity,
                                (const void *)line, (const void *)partner_line);
@@ -208,7 +211,7 @@ static char *identity_of(locator *self, const diagnostic *diag)
     g_string_append(identity, diag->severity == IFL_NOTE ? " note" : "");
     g_string_append(identity, g_str_has_prefix(diag->rule, "registers/") ? diag->fix : "");
     const trace_origin *partner =
-        diag->partner ? origin_of(self, (diagnostic_place){diag->partner}) : NULL;
+        diag->partner ? origin_of(self, (diagnostic_place){.address = diag->partner}) : NULL;
     if (partner)
         g_string_append_printf(identity, " with %p", (const void *)partner->line);
     else if (diag->partner)

@@ -23,10 +23,10 @@ typedef struct {
 static buffer read_descriptor(const run_wave *wave, const amd_transfer *self)
 {
     const uint32_t *words = wave->words + self->resource;
-    buffer read = {run_pair(words) & (BIT(48) - 1),
-                   amd_extract(words[1], BUFFER1_STRIDE),
-                   words[2],
-                   *run_locate(wave, self->transfer.base),
+    buffer read = {.base = run_pair(words) & (BIT(48) - 1),
+                   .stride = amd_extract(words[1], BUFFER1_STRIDE),
+                   .records = words[2],
+                   .scalar_offset = *run_locate(wave, self->transfer.base),
                    .index_stride = 8U << amd_extract(words[3], BUFFER3_INDEX_STRIDE),
                    .adds_lane = amd_extract(words[3], BUFFER3_ADD_TID_ENABLE)};
 

@@ -20,7 +20,8 @@ static bool is_hidden(const ifl_argument *argument)
 run_signature amd_signature_of(const amd_routine *routine, arena *memory)
 {
     const amd_kernel_metadata *metadata = routine->metadata;
-    run_signature signature = {routine->name, .bytes = routine->descriptor.argument_bytes,
+    run_signature signature = {.name = routine->name,
+                               .bytes = routine->descriptor.argument_bytes,
                                .may_have_more = routine->descriptor.is_old,
                                .first_shared = routine->descriptor.lds_bytes};
     if (!metadata ||
@@ -126,7 +127,7 @@ void amd_dispatch(run_launch *launch, uint32_t dynamic_shared, run_inputs *argum
     const amd_routine *routine = ((const amd_kernel *)launch->program->machine)->routine;
     const amd_kernel_metadata *metadata = routine->metadata;
     allocate(launch, routine, dynamic_shared);
-    run_will_write(&(run_builder){launch->program}, AMD_V0, 3);
+    run_will_write(&(run_builder){.program = launch->program}, AMD_V0, 3);
     /* Processors that preload arguments skip the code that would otherwise load them. */
     launch->entry =
         routine->address + (routine->descriptor.preloaded_words ? PRELOAD_HEADER_SIZE : 0);
@@ -141,11 +142,17 @@ void amd_dispatch(run_launch *launch, uint32_t dynamic_shared, run_inputs *argum
         fill_packet(launch, packet);
     }
     run_set_region(launch, RUN_ARGUMENT_REGION,
-                   (run_region){"the kernel's arguments", arguments->bytes, arguments->size, 0,
-                                arguments->size});
-    run_set_region(
-        launch, RUN_PACKET_REGION,
-        (run_region){"the dispatch packet", packet->bytes, packet->size, 0, packet->size});
+                   (run_region){.name = "the kernel's arguments",
+                                .bytes = arguments->bytes,
+                                .size = arguments->size,
+                                .first_valid = 0,
+                                .first_writable = arguments->size});
+    run_set_region(launch, RUN_PACKET_REGION,
+                   (run_region){.name = "the dispatch packet",
+                                .bytes = packet->bytes,
+                                .size = packet->size,
+                                .first_valid = 0,
+                                .first_writable = packet->size});
 }
 
 void amd_dispatch_dry(run_launch *launch, const image_mapping *image, uint32_t dynamic_shared,

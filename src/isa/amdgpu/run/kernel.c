@@ -172,7 +172,8 @@ static void start(run_wave *wave)
         amd_place(amd_extract(descriptor->rsrc1, RSRC1_DX10_CLAMP), MODE_DX10_CLAMP) |
         amd_place(amd_extract(descriptor->rsrc1, RSRC1_IEEE_MODE), MODE_IEEE);
     amd_heed_mode(wave);
-    run_taint unset = {{UINT32_MAX, UINT32_MAX}, .origin = run_origin_for(wave, (run_origin){0})};
+    run_taint unset = {.undefined = {UINT32_MAX, UINT32_MAX},
+                       .origin = run_origin_for(wave, (run_origin){0})};
     run_taint_set(wave, AMD_M0, unset, UINT64_MAX);
 }
 
@@ -192,16 +193,18 @@ void amd_kernel_init(amd_kernel *self, const amd_program *program, const amd_rou
     unsigned isa = routine->mode.target.processor->isa;
     uint32_t rsrc1 = routine->descriptor.rsrc1;
     *self = (amd_kernel){
-        .run = {&self->machine.ir,
-                AMD_V0,
-                routine->mode.wave_size,
-                {"wave",
-                 "workgroup",
-                 "LDS",
-                 "m0",
-                 {barrier_text(isa, false), barrier_text(isa, true)},
-                 routine->descriptor.is_old ? RAISE_LDS("workgroup_group_segment_byte_size")
-                                            : RAISE_LDS(".amdhsa_group_segment_fixed_size")},
+        .run = {.ir = &self->machine.ir,
+                .first_row = AMD_V0,
+                .lanes = routine->mode.wave_size,
+                .words = {.wave = "wave",
+                          .group = "workgroup",
+                          .shared = "LDS",
+                          .bound = "m0",
+                          .barrier = {barrier_text(isa, false), barrier_text(isa, true)},
+                          .shared_size_setting =
+                              routine->descriptor.is_old
+                                  ? RAISE_LDS("workgroup_group_segment_byte_size")
+                                  : RAISE_LDS(".amdhsa_group_segment_fixed_size")},
                 .follows_reads = true,
                 .residency = residency_of(&amd_isas[isa]),
                 .translate = amd_translate,

@@ -42,10 +42,10 @@ static run_matrix matrix_of(amd_translation *self, unsigned operand, amd_element
 static run_mma mma_of(amd_translation *self)
 {
     const amd_meaning *meaning = self->meaning;
-    return (run_mma){matrix_of(self, 1, meaning->mma.a, amd_get(self->insn, F_CBSZ)),
-                     matrix_of(self, 2, meaning->mma.b, amd_get(self->insn, F_BLGP)),
-                     matrix_of(self, 3, meaning->mma.sum, 0),
-                     matrix_of(self, 0, meaning->mma.sum, 0),
+    return (run_mma){.a = matrix_of(self, 1, meaning->mma.a, amd_get(self->insn, F_CBSZ)),
+                     .b = matrix_of(self, 2, meaning->mma.b, amd_get(self->insn, F_BLGP)),
+                     .c = matrix_of(self, 3, meaning->mma.sum, 0),
+                     .d = matrix_of(self, 0, meaning->mma.sum, 0),
                      .blocks = 1,
                      .rows = meaning->mma.side,
                      .columns = meaning->mma.side,
@@ -127,9 +127,9 @@ static void add_scales(amd_translation *self, run_mma *mma)
         unsigned byte = (amd_extract(prefix[0], SCALE0_OP_SEL) >> i & 1) |
                         (amd_extract(prefix[1], SCALE1_OP_SEL_HI) >> i & 1) << 1;
         bool is_float = named->kind == AMD_IS_CODE && !amd_is_integer_code(named->value);
-        mma->scales[i] =
-            (run_scale){run_operand_of(self->builder, run_rows(self->builder, exponents, 1), 1),
-                        (uint8_t)(is_float ? 23 : 8 * byte)};
+        mma->scales[i] = (run_scale){
+            .exponents = run_operand_of(self->builder, run_rows(self->builder, exponents, 1), 1),
+            .shift = (uint8_t)(is_float ? 23 : 8 * byte)};
     }
 }
 

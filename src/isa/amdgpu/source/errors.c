@@ -115,8 +115,8 @@ static size_t narrow_place(ifl_finding *error, const complaint *found, ifl_note 
     if (statement_is(found->quoted, ".error") || !*found->quoted)
         return 0;
     notes[0] = (ifl_note){
-        error->place,
-        arena_printf(memory, "the assembler sees: %s", statement_start(found->quoted)), NULL};
+        .place = error->place,
+        .message = arena_printf(memory, "the assembler sees: %s", statement_start(found->quoted))};
     return 1;
 }
 
@@ -151,10 +151,10 @@ void errors_of_assembler(const listing *source, const char *messages, error_list
         for (; at[1] && at[2] && at[3] && read_complaint(source, at + 3, ": note: ", &call, memory);
              at += 3)
             if (call.line && call.line->role == LINE_STATEMENT && error.note_count < MOST_NOTES)
-                notes[error.note_count++] =
-                    (ifl_note){listing_place(call.line, memory),
-                               strstr(call.text, "macro") ? "in this macro call" : call.text,
-                               "in this macro call"};
+                notes[error.note_count++] = (ifl_note){
+                    .place = listing_place(call.line, memory),
+                    .message = strstr(call.text, "macro") ? "in this macro call" : call.text,
+                    .label = "in this macro call"};
         add_error(errors, found.line, error, memory)->may_lack_flags =
             unopened_file(&found, memory) || statement_is(found.quoted, ".error .err") ||
             strstr(found.text, "absolute expression") || strstr(found.text, "in '.rept' directive");

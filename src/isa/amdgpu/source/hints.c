@@ -141,7 +141,7 @@ static void correct_spelling(correction *self)
         int operands = (int)(statement_rest(self->code) - self->code);
         g_autofree char *changed =
             g_regex_replace_eval(regex, self->code + operands, -1, 0, 0, replace_unless_defined,
-                                 &(replacer){&typos[i], self->defined}, NULL);
+                                 &(replacer){.kind = &typos[i], .defined = self->defined}, NULL);
         if (!changed || g_str_equal(changed, self->code + operands))
             continue;
         correct(self, arena_printf(self->memory, "%.*s%s", operands, self->code, changed),

@@ -193,8 +193,8 @@ static void read_line_directive(reader *self, listing_line *line)
             path = arena_printf(memory, "%s/%s", first, second);
         g_hash_table_insert(self->loc_files, GSIZE_TO_POINTER(number), (void *)path);
     } else {
-        listing_loc loc = {g_hash_table_lookup(self->loc_files, GSIZE_TO_POINTER(number)),
-                           (uint32_t)strtoul(end, &end, 10), 0};
+        listing_loc loc = {.file = g_hash_table_lookup(self->loc_files, GSIZE_TO_POINTER(number)),
+                           .line = (uint32_t)strtoul(end, &end, 10)};
         loc.column = (uint32_t)strtoul(end, NULL, 10);
         self->loc = loc.file && loc.line ? arena_copy(memory, &loc, sizeof loc) : NULL;
     }

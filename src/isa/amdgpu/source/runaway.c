@@ -78,7 +78,7 @@ bool listing_check_expansion(listing *self)
         } else if (statement_is(word, ".exitm .end")) {
             inner->may_have_ended = true;
         } else if (line->role == LINE_MACRO || statement_is(word, ".rept .rep .irp .irpc")) {
-            *LIST_ADD(&self->memory, open) = (body){line};
+            *LIST_ADD(&self->memory, open) = (body){.head = line};
             continue;
         } else if (inner->head && statement_is(word, ".endr .endm .endmacro")) {
             added = close_body(inner, inner - 1, macros, &self->memory);

@@ -96,7 +96,7 @@ const char *statement_rest(const char *code)
 statement_span statement_whole(const char *code)
 {
     const char *start = statement_start(code);
-    return (statement_span){(uint32_t)(start - code), (uint32_t)strlen(start)};
+    return (statement_span){.start = (uint32_t)(start - code), .length = (uint32_t)strlen(start)};
 }
 
 /* An operand ends at a comma, or at a blank before a word, outside any brackets. */
@@ -123,7 +123,7 @@ statement_span statement_operand(const char *code, unsigned position)
         if (position == 0) {
             while (end > at && g_ascii_isspace(end[-1]))
                 end--;
-            return (statement_span){(uint32_t)(at - code), (uint32_t)(end - at)};
+            return (statement_span){.start = (uint32_t)(at - code), .length = (uint32_t)(end - at)};
         }
         if (more)
             at = *end == ',' ? skip_blanks(end + 1) : statement_rest(end + 2);

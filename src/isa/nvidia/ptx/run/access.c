@@ -4,61 +4,6 @@
 
 enum { WIDEST = 16, MOST_ELEMENTS = 8 };
 
-/* Gives NULL where the size is not known. */
-static const run_variable *bounds_of(ptx_translation *self, const ptx_placed *placed)
-{
-    const ptx_variable *variable = placed->variable;
-    uint32_t size = ptx_size_of(variable), start = ptx_start_of(self->kernel->code, placed);
-    bool is_shared = variable->space == PTX_SHARED;
-    if (!size && !is_shared)
-        return NULL;
-    run_variable bounds = {variable->name, start, size ? start + size : RUN_NO_END, is_shared};
-    return run_keep(self->builder, &bounds, sizeof bounds);
-}
-
-void ptx_add_access(ptx_translation *self, run_operation operation, ptx_address address,
-                    const run_value data[2], run_value result)
-{
-    run_transfer transfer = {operation,
-                             address.space == PTX_SHARED  ? run_reach_shared
-                             : address.space == PTX_LOCAL ? run_reach_private
-                                                          : run_reach_anywhere,
-                             .stands_alone = true,
-                             .offsets = {address.offset},
-                             .data = {data[0].reg, data[1].reg},
-                             .result = result.reg,
-                             .result_count = result.words ? run_words_in(&operation) : 0,
-                             .result_bits = UINT32_MAX};
-    transfer.operation.is_global = address.space == PTX_GLOBAL;
-    transfer.operation.variable = address.within ? bounds_of(self, address.within) : NULL;
-    run_set_address(self->builder, &transfer, address.value, RUN_NONE);
-    run_add_transfer(self->builder, &transfer, sizeof transfer, self->mask);
-}
-
-run_value ptx_load(ptx_translation *self, run_operation operation, ptx_address address)
-{
-    run_value result = run_temporary(self->builder, run_words_in(&operation), false);
-    operation.kind = RUN_LOAD;
-    ptx_add_access(self, operation, address, (run_value[2]){{0}}, result);
-    return result;
-}
-
-static run_value in_rows(ptx_translation *self, run_value value, unsigned words)
-{
-    if (!run_value_is_uniform(self->builder, value))
-        return value;
-    run_value rows = run_temporary(self->builder, words, false);
-    run_assign(self->builder, rows, value, self->builder->program->every_lane);
-    return rows;
-}
-
-void ptx_store(ptx_translation *self, run_operation operation, ptx_address address, run_value data)
-{
-    operation.kind = RUN_STORE;
-    ptx_add_access(self, operation, address,
-                   (run_value[2]){in_rows(self, data, run_words_in(&operation))}, RUN_NONE);
-}
-
 /* The data of an access. */
 typedef struct {
     const ptx_type *type;
@@ -77,6 +22,28 @@ static run_purpose purpose_of(const ptx_insn *insn)
     return is_volatile_store ? RUN_MOVES_DATA : by_use[insn->use];
 }
 
+/* An instruction that names no scope has that of the device (PTX, "atom" and "red"). */
+static run_scope scope_of(ptx_translation *self)
+{
+    static const run_scope scopes[] = {RUN_SCOPE_DEVICE, RUN_SCOPE_BLOCK, RUN_SCOPE_CLUSTER,
+                                       RUN_SCOPE_DEVICE, RUN_SCOPE_SYSTEM};
+    return scopes[ptx_choice(self, "cta|cluster|gpu|sys") + 1];
+}
+
+/* usual is what the instruction has if it names no semantics. */
+static run_ordering ordering_of(ptx_translation *self, run_semantics usual)
+{
+    static const run_semantics named[] = {RUN_RELAXED, RUN_ACQUIRE, RUN_RELEASE, RUN_ACQ_REL};
+    if (HAS(self, "volatile|mmio|cv") && !HAS(self, "relaxed"))
+        return (run_ordering){RUN_VOLATILE, RUN_SCOPE_SYSTEM};
+    if (HAS(self, "nc") || ptx_is(self->insn, "ldu"))
+        return (run_ordering){RUN_READ_ONLY, RUN_SCOPE_LANE};
+
+    int choice = ptx_choice(self, "relaxed|acquire|release|acq_rel");
+    run_semantics semantics = choice < 0 ? usual : named[choice];
+    return (run_ordering){semantics, semantics == RUN_WEAK ? RUN_SCOPE_LANE : scope_of(self)};
+}
+
 static bool read_payload(ptx_translation *self, payload *data, uint32_t index)
 {
     const ptx_type *type = ptx_type_at(self, 0);
@@ -87,7 +54,7 @@ static bool read_payload(ptx_translation *self, payload *data, uint32_t index)
                       size,
                       {.bytes = (uint8_t)(count * size),
                        .is_signed = type->class == PTX_SIGNED && count == 1,
-                       .coherent = HAS(self, "volatile|relaxed|acquire|release|acq_rel|mmio|cv"),
+                       .ordering = ordering_of(self, RUN_WEAK),
                        .purpose = purpose_of(self->insn),
                        .modifies = self->insn->modifies}};
     bool lacks_register =
@@ -159,7 +126,7 @@ static const run_step *argument_step(run_wave *wave, const run_step *step)
 }
 
 /* Nothing writes a kernel's arguments, so a load at a fixed place among them needs no checks. */
-static bool load_argument(ptx_translation *self, const payload *data, ptx_address address)
+static bool load_argument(ptx_translation *self, const payload *data, nv_address address)
 {
     run_builder *builder = self->builder;
     uint64_t offset = address.offset - run_address_of(RUN_ARGUMENT_REGION);
@@ -184,14 +151,14 @@ void ptx_run_load(ptx_translation *self)
     payload data;
     if (!read_payload(self, &data, 0))
         return;
-    ptx_address address = ptx_read_address(self, &self->insn->operands[1], ptx_space_at(self, 0));
+    nv_address address = ptx_read_address(self, &self->insn->operands[1], ptx_space_at(self, 0));
     if (load_argument(self, &data, address))
         return;
     if (direct_rows(self, &data).words)
-        ptx_add_access(self, data.operation, address, (run_value[2]){{0}},
-                       direct_rows(self, &data));
+        nv_add_access(ptx_emitter(self), data.operation, address, (run_value[2]){{0}},
+                      direct_rows(self, &data));
     else
-        scatter(self, &data, ptx_load(self, data.operation, address));
+        scatter(self, &data, nv_load(ptx_emitter(self), data.operation, address));
 }
 
 static const run_step *release_step(run_wave *wave, const run_step *step)
@@ -202,10 +169,10 @@ static const run_step *release_step(run_wave *wave, const run_step *step)
 }
 
 /* Only a fence that reaches other blocks matters: within one, an atomic orders all before it. */
-static void add_release(ptx_translation *self, bool is_wanted)
+static void add_release(ptx_translation *self, run_ordering ordering)
 {
-    if (is_wanted && !HAS(self, "cta"))
-        ptx_add_step(self, release_step, NULL, RUN_NONE, RUN_NONE, RUN_NONE);
+    if (run_releases(ordering) && ordering.scope > RUN_SCOPE_BLOCK)
+        nv_add_step(ptx_emitter(self), release_step, NULL, RUN_NONE, RUN_NONE, RUN_NONE);
 }
 
 void ptx_run_store(ptx_translation *self)
@@ -217,9 +184,9 @@ void ptx_run_store(ptx_translation *self)
     }
     if (!read_payload(self, &data, 1))
         return;
-    ptx_address address = ptx_read_address(self, self->insn->operands, ptx_space_at(self, 0));
-    add_release(self, HAS(self, "release"));
-    ptx_store(self, data.operation, address, gather(self, &data));
+    nv_address address = ptx_read_address(self, self->insn->operands, ptx_space_at(self, 0));
+    add_release(self, data.operation.ordering);
+    nv_store(ptx_emitter(self), data.operation, address, gather(self, &data));
 }
 
 run_operation ptx_atomic_operation(ptx_translation *self, const ptx_type *type, bool is_shared)
@@ -232,7 +199,7 @@ run_operation ptx_atomic_operation(ptx_translation *self, const ptx_type *type, 
     const ptx_meaning *meaning = ptx_find_meaning("atom", modifiers, &type, 1);
     if (!meaning)
         ptx_lacking(self);
-    return (run_operation){RUN_ATOMIC, type->bits / 8U, .coherent = true,
+    return (run_operation){RUN_ATOMIC, type->bits / 8U, .ordering = ordering_of(self, RUN_RELAXED),
                            .exchanges = choice<2, .commutes = choice> 3 && type->class != PTX_FLOAT,
                            .formula = meaning ? meaning->value : NULL};
 }
@@ -247,20 +214,21 @@ void ptx_run_atomic(ptx_translation *self)
     payload data, result;
     if (!read_payload(self, &data, returns + 1) || !read_payload(self, &result, returns ? 0 : 1))
         return;
-    ptx_address address =
+    nv_address address =
         ptx_read_address(self, &self->insn->operands[returns], ptx_space_at(self, 0));
-    run_operation operation = ptx_atomic_operation(self, data.type, address.space == PTX_SHARED);
+    run_operation operation = ptx_atomic_operation(self, data.type, address.space == NV_SHARED);
     unsigned words = run_words_in(&operation);
     operation.purpose = purpose_of(self->insn);
-    add_release(self, HAS(self, "release|acq_rel"));
+    add_release(self, operation.ordering);
     for (unsigned i = 0; operation.formula && i < data.count; i++, address.offset += data.size) {
-        run_value given[2] = {in_rows(self, ptx_read(self, &data.elements[i], data.type), words)};
+        run_value given[2] = {
+            nv_in_rows(self->builder, ptx_read(self, &data.elements[i], data.type), words)};
         if (HAS(self, "cas"))
-            given[1] =
-                in_rows(self, ptx_read(self, &self->insn->operands[count - 1], data.type), words);
+            given[1] = nv_in_rows(
+                self->builder, ptx_read(self, &self->insn->operands[count - 1], data.type), words);
         operation.returns = returns && result.elements[i].kind != PTX_IS_SINK;
         run_value old = operation.returns ? run_temporary(self->builder, words, false) : RUN_NONE;
-        ptx_add_access(self, operation, address, given, old);
+        nv_add_access(ptx_emitter(self), operation, address, given, old);
         if (operation.returns)
             ptx_write(self, &result.elements[i], old, data.type);
     }
@@ -282,8 +250,10 @@ static const run_step *proxy_fence_step(run_wave *wave, const run_step *step)
 void ptx_run_fence(ptx_translation *self)
 {
     ptx_space space = ptx_space_at(self, 0);
-    if (!HAS(self, "proxy"))
-        add_release(self, !HAS(self, "mbarrier_init|acquire"));
-    else if (HAS(self, "async|async::generic") && space != PTX_GLOBAL)
-        ptx_add_step(self, proxy_fence_step, NULL, RUN_NONE, RUN_NONE, RUN_NONE);
+    if (HAS(self, "proxy")) {
+        if (HAS(self, "async|async::generic") && space != PTX_GLOBAL)
+            nv_add_step(ptx_emitter(self), proxy_fence_step, NULL, RUN_NONE, RUN_NONE, RUN_NONE);
+    } else if (!HAS(self, "mbarrier_init")) {
+        add_release(self, ordering_of(self, RUN_ACQ_REL));
+    }
 }
