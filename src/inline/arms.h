@@ -3,11 +3,11 @@
 
 #include "inline/statement.h"
 
-/* Of the builds that have a given token: what some of them have, and others lack. */
+/* What varies among the builds that contain a given token: some have it, and others lack it. */
 typedef struct {
     bool changes_sections; /* a colon, a macro that may give one, or the start of the statement */
     bool changes_template;
-    bool has_percent; /* in such a piece of the template */
+    bool has_percent; /* a piece of the template that varies has a % */
     bool has_tie;     /* an input that is tied to an output */
     bool adds_after;  /* anything that follows the token */
     /* If all that follows is one arm with no #else, its #endif; or NULL. */

@@ -1,4 +1,4 @@
-/* Whether each address is in the form that its instruction takes. */
+/* Checks that each address is in the form that its instruction takes. */
 #include "inline/dialect.h"
 
 void asm_check_addresses(asm_checker *self, const asm_code *code)

@@ -1,4 +1,4 @@
-/* volatile and "memory". */
+/* Checks that volatile and the "memory" clobber declare what the template does. */
 #include "inline/dialect.h"
 
 enum {
@@ -6,7 +6,7 @@ enum {
     UNREPEATABLE = EFFECT_ATOMIC | EFFECT_STRONG | EFFECT_ORDERS | EFFECT_ACTS,
 };
 
-/* What "m" operands leave undeclared of a step's accesses. */
+/* The memory accesses of a step that no "m" operand declares. */
 static uint32_t undeclared(const asm_statement *statement, const asm_step *step)
 {
     uint32_t effects = step->effects & (EFFECT_FENCED | EFFECT_CONSTANT) ? 0 : step->effects;
@@ -20,7 +20,7 @@ static uint32_t undeclared(const asm_statement *statement, const asm_step *step)
     return effects & ACCESSES;
 }
 
-/* Prefers a step that orders to one that writes, and that to one that reads. */
+/* The first choice is a step that orders memory, then one that writes it, then one that reads. */
 static const asm_step *hidden_access(const asm_code *code)
 {
     const asm_step *worst = NULL;
@@ -31,7 +31,7 @@ static const asm_step *hidden_access(const asm_code *code)
         /* A wait for a load of the same statement orders nothing else. */
         if (waits_for_itself)
             effects &= ~(uint32_t)EFFECT_ORDERS;
-        waits_for_itself |= step->lands && step->lands != ASM_NEVER;
+        waits_for_itself |= step->awaited_at && step->awaited_at != ASM_NEVER;
         if (effects > most || (effects && worst && worst->effects & EFFECT_READ_ONLY)) {
             worst = step;
             most = effects;
@@ -64,9 +64,9 @@ static void finish(asm_checker *self, const asm_code *code, asm_diagnostic *diag
     const asm_statement *statement = code->statement;
     asm_repair repair = {diag, statement, self->memory};
     bool adds_volatile = !asm_is_volatile(statement);
-    const char *deed = deed_of(step, self->scratch);
-    asm_note_at(self, diag, asm_span_range(code, step->span), deed, "%s %s", asm_step_label(step),
-                deed);
+    const char *action = deed_of(step, self->scratch);
+    asm_note_at(self, diag, asm_span_range(code, step->span), action, "%s %s", asm_step_label(step),
+                action);
     adds_memory = adds_memory && !statement->has_memory;
     if (adds_volatile)
         asm_add_volatile(repair);

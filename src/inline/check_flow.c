@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     const asm_step *reader, *writer;
     const asm_use *use;
-    bool is_likely; /* to share a register, and not only with some compilers or for some values */
+    bool is_likely; /* the two are likely to share a register, whatever the compiler and values */
 } clobbering;
 
 typedef struct {
@@ -209,7 +209,7 @@ static asm_diagnostic *report_early_clobber(const flow *self, size_t number)
     return diag;
 }
 
-/* One finding repairs all outputs, and speaks of the likeliest. */
+/* One finding repairs all the outputs. Its message names the one most likely to be clobbered. */
 static void report_early_clobbers(const flow *self)
 {
     asm_diagnostic *diag = NULL;

@@ -1,5 +1,4 @@
-/* The operand lists against the template: numbers, sections, widths, and operands that are unused.
- */
+/* Checks the operand lists against the template: numbers, sections, widths and unused operands. */
 #include "inline/dialect.h"
 
 static const char *const section_names[] = {"outputs", "inputs", "clobbers", "labels"};
@@ -91,7 +90,10 @@ static asm_diagnostic *report_width(asm_checker *self, const asm_code *code, con
 /* Declarations are looked up only for statements of an ordinary size. */
 enum { MOST_LOOKUPS = 12 };
 
-/* Gives 0 where the source does not show them. Numbers and pointers are no cause for doubt. */
+/*
+ * Gives an operand's width, or 0 if the source does not show it. That is noted as an unknown type,
+ * except for a number or a pointer.
+ */
 static unsigned look_up_bits(asm_checker *self, const asm_statement *statement,
                              const asm_operand *operand)
 {

@@ -9,7 +9,7 @@ static bool defines(const asm_code *code, const char *name)
     return false;
 }
 
-/* Hiding the name would then break the other statement. */
+/* If another statement uses the name, then making it local would break that statement. */
 static bool is_used_elsewhere(asm_checker *self, const asm_code *code, const char *name)
 {
     for (const asm_code *other = self->codes; other < self->codes + self->code_count; other++) {
@@ -39,9 +39,9 @@ static asm_diagnostic *report(asm_checker *self, const asm_code *code, const asm
         asm_report(self, code->statement, RULE_UNSCOPED_NAME, ASM_WARNING,
                    "%s%s is %s: if the compiler inlines the function twice or unrolls a loop, the "
                    "copies collide and do not assemble",
-                   name->is_label ? "the label " : "", name->name, code->dialect->exposure);
+                   name->is_label ? "the label " : "", name->name, code->dialect->collision);
     asm_note_at(self, diag, asm_span_range(code, name->span), "defined here", "it is defined here");
-    diag->fix = code->dialect->exposure_advice;
+    diag->fix = code->dialect->collision_advice;
     return diag;
 }
 

@@ -8,7 +8,7 @@
 typedef struct {
     asm_checker *checker;
     const asm_code *code;
-    /* Each is for all the registers that share the fault. */
+    /* One diagnostic of each kind covers all the registers that have that fault. */
     asm_diagnostic *output_read, *output_unset, *local_read;
 } reporter;
 

@@ -44,7 +44,7 @@ typedef struct {
  */
 typedef struct {
     const char *name;
-    bool is_private; /* to the template, so it starts without a value */
+    bool is_private; /* only the template can write it, so it starts without a value */
     bool is_written;
 } asm_variable;
 
@@ -53,7 +53,7 @@ typedef struct {
     const char *name;
     uint32_t reg;
     uint8_t access;
-    int8_t chosen_if; /* 1 or -1 if it matters only where the step's chooser is true, or false */
+    int8_t selected_if; /* 1 or -1 if it matters only where the step's selector is true, or false */
     asm_span span;
 } asm_local;
 
@@ -62,7 +62,7 @@ typedef enum { ASM_NO_LINK, ASM_CARRY_LINK, ASM_BORROW_LINK } asm_link_kind;
 /* An instruction that is a link of a carry chain, or would be one with .cc. */
 typedef struct {
     uint8_t kind;
-    bool adds_zero;       /* or subtracts it, as its last operand */
+    bool adds_zero;       /* its last operand is 0, which it adds or subtracts */
     bool only_reads_flag; /* as `addc d, 0, 0` does, so that it has no carry of its own */
 } asm_link;
 
@@ -75,20 +75,20 @@ typedef struct {
     const char *varying; /* the special register that it reads, or NULL */
     int32_t guard;       /* 0 for none; equal for equal conditions, negated for opposite ones */
     uint32_t predicate;  /* the virtual register of that condition */
-    uint32_t chooser;    /* the same for an instruction that selects one of two values */
+    uint32_t selector;   /* the virtual register of the condition that selects one of two values */
     uint8_t flow;        /* an ir_flow; a guard makes any of them conditional */
     /* What it computes, if the dialect can say. Otherwise its results are unknown values. */
     uint8_t lowered_count;
     const ir_insn *lowered;
-    uint32_t target; /* the step that it jumps to; ASM_NEVER if that is not in the statement */
-    uint32_t lands;  /* the step that waits for its result: 0 for no need, or ASM_NEVER */
+    uint32_t target;     /* the step that it jumps to; ASM_NEVER if that is not in the statement */
+    uint32_t awaited_at; /* the step that waits for its result: 0 for no need, or ASM_NEVER */
     uint32_t first_use, use_count, first_register, register_count;
     uint32_t first_local, local_count;
     uint32_t opcode_start; /* where name stands in the text, if it is a link */
     asm_link link;
-    bool is_weak_load;  /* of one thread, from memory that may change */
+    bool is_weak_load;  /* it is one thread's weak load from memory that may change */
     bool has_no_effect; /* so an optimising assembler deletes it if its results are unused */
-    bool picks_parts;   /* as prmt and a packing mov do, where some often do not matter */
+    bool picks_parts;   /* it picks parts of its sources, as prmt does, and may ignore some */
 } asm_step;
 
 /* A label or a declared name. */

@@ -43,11 +43,11 @@ void asm_note_at(asm_checker *self, asm_diagnostic *diag, cxx_source_range range
 }
 
 void asm_note_operand(asm_checker *self, asm_diagnostic *diag, const asm_code *code, size_t number,
-                      asm_span span, const char *deed)
+                      asm_span span, const char *action)
 {
     asm_note_at(self, diag, asm_span_range(code, span),
-                arena_printf(self->scratch, "%s here", deed), "%s is %s here",
-                asm_operand_label(code->statement, number, self->scratch), deed);
+                arena_printf(self->scratch, "%s here", action), "%s is %s here",
+                asm_operand_label(code->statement, number, self->scratch), action);
 }
 
 cxx_source_range asm_span_range(const asm_code *code, asm_span span)

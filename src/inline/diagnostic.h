@@ -8,7 +8,7 @@
 
 typedef struct {
     cxx_source_range range;
-    const char *text; /* to stand there instead */
+    const char *text; /* replaces what is in the range */
 } asm_edit;
 
 typedef struct {
@@ -75,9 +75,9 @@ void asm_move_to_call(asm_diagnostic *diag, cxx_source_range call);
 void asm_note_at(asm_checker *self, asm_diagnostic *diag, cxx_source_range range, const char *label,
                  const char *format, ...) __attribute__((format(printf, 5, 6)));
 
-/* Adds a note such as "%0 (sum) is written here", where deed is "written". */
+/* Adds a note such as "%0 (sum) is written here", where action is "written". */
 void asm_note_operand(asm_checker *self, asm_diagnostic *diag, const asm_code *code, size_t number,
-                      asm_span span, const char *deed);
+                      asm_span span, const char *action);
 
 /* If the condition holds, the diagnostic gets no repair. The first reason is the one that is shown.
  */

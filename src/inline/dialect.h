@@ -12,7 +12,7 @@
 /* What a dialect is given to read a template with. */
 typedef struct {
     const ifl_options *options;
-    bool is_in_gpu_source; /* so assembly that could be a CPU's too is taken to be for the GPU */
+    bool is_in_gpu_source; /* assembly that could be a CPU's too is then taken for the GPU's */
     arena *memory;         /* lasts as long as the code */
     arena *scratch;        /* lasts until the template is read */
 } asm_reading;
@@ -27,7 +27,7 @@ typedef struct {
 
 /* Functions of one statement that the dialect's checks follow from file to file. */
 typedef struct {
-    /* Quick tests of a source's text. The second also passes calls whose header is missing. */
+    /* Quick tests of a source's text. The test for calls also passes if their header is missing. */
     bool (*may_define)(const cxx_source *source);
     bool (*may_call)(const cxx_source *source);
     bool (*is_followed)(const asm_code *code);
@@ -42,7 +42,7 @@ struct asm_dialect {
      * the IR. Returns false, and leaves the code alone, if the template is another set's.
      */
     bool (*read)(asm_code *code, const asm_reading *reading);
-    /* It knows its templates by their syntax alone, so those that go by mnemonics come first. */
+    /* It knows its templates by syntax alone, so dialects that know mnemonics are tried first. */
     bool is_tried_last;
 
     const asm_letter *letters; /* the last is zero; one that is not listed is a file of its own */
@@ -60,8 +60,8 @@ struct asm_dialect {
                                      const asm_step *step, const asm_use *use, asm_origin origin);
 
     /* For labels and declarations that collide when the compiler copies a statement. */
-    const char *exposure; /* what is wrong with such a name, to follow "is" */
-    const char *exposure_advice;
+    const char *collision; /* what is wrong with such a name, to follow "is" */
+    const char *collision_advice;
     void (*hide_names)(asm_repair repair, const asm_code *code, const asm_name *const *names,
                        size_t count);
 
@@ -75,7 +75,7 @@ struct asm_dialect {
     void (*check_file)(asm_checker *checker);
     const asm_helper_kind *helpers; /* or NULL */
 
-    /* Adds what holds for this set alone. */
+    /* Adds to an explanation what holds only for this instruction set. */
     void (*explain)(asm_explanation *explanation, const asm_code *code, arena *memory);
 };
 

@@ -50,7 +50,7 @@ bool asm_is_call(const cxx_token *token)
 {
     if (!cxx_is_mark(token + 1, '('))
         return false;
-    /* The arguments of a template, or a lambda's captures, end so. */
+    /* A > ends the arguments of a template, and a ] ends the captures of a lambda. */
     if (cxx_is_mark(token, '>') || cxx_is_mark(token, ']'))
         return true;
     return token->kind == CXX_WORD && !cxx_type_bits((cxx_range){token, token + 1}) &&
@@ -63,7 +63,7 @@ const asm_code *asm_helper_in(const asm_checker *checker, const asm_function *fu
     asm_codes codes = asm_codes_of(checker, function);
     if (codes.end != codes.first + 1 || codes.first->trouble || codes.first->dialect != dialect)
         return NULL;
-    /* It must do nothing else that matters, and run its statement once. */
+    /* A helper must run its statement once, and do nothing else that matters. */
     const cxx_token *tokens = checker->file->tokens.items;
     for (uint32_t i = function->body; i < function->end; i++)
         if (--checker->file->effort < 0 || asm_is_call(&tokens[i]) ||

@@ -21,7 +21,7 @@ typedef struct {
 /* Returns false if no loop starts at the token. The while of a do is taken for a loop too. */
 bool asm_loop_at(asm_file *file, const asm_function *function, uint32_t index, asm_loop *loop);
 
-/* Tells whether a token, which is not the last, names what is called. Casts are no calls. */
+/* Tells whether a token names a function that is called. It must not be the last token. */
 bool asm_is_call(const cxx_token *token);
 
 /* The statement of a function that has just one, in this dialect, and no other work; or NULL. */

@@ -92,10 +92,10 @@ static void add_probes(builder *self, const asm_step *step, guard under)
         part.span = local->span;
         /* A register that nothing writes is the usual way to fill a part that does not matter. */
         bool is_filler = step->picks_parts && !asm_variable_of(code, local->reg)->is_written;
-        if (!(local->access & ASM_READS) || is_filler || (local->chosen_if && under.sense))
+        if (!(local->access & ASM_READS) || is_filler || (local->selected_if && under.sense))
             continue;
-        if (local->chosen_if)
-            probe(self, (guard){.reg = step->chooser, .sense = local->chosen_if}, part);
+        if (local->selected_if)
+            probe(self, (guard){.reg = step->selector, .sense = local->selected_if}, part);
         else if (under.sense && local->reg == under.reg)
             probe(self, (guard){0}, part);
         else

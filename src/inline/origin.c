@@ -125,7 +125,7 @@ static asm_origin trace_cast(search from, cxx_range type, cxx_range value)
     return origin;
 }
 
-/* Many a file has a helper of its own that does nothing but convert a pointer. */
+/* Follows a function's result, since many files have a helper that only converts a pointer. */
 static asm_origin trace_result(search from, const cxx_token *name)
 {
     const cxx_token *tokens = from.file->tokens.items;
@@ -153,7 +153,8 @@ static asm_origin trace_call(search from, const cxx_token *name, const cxx_token
     return trace_result(from, name);
 }
 
-/* A sum is what its first term is. A difference of two pointers is not a pointer. */
+/* A sum has the origin of its first term. A difference has none, since it may be of two pointers.
+ */
 static asm_origin trace(search from, cxx_range value)
 {
     const cxx_token *at = value.start;
@@ -214,7 +215,7 @@ unsigned asm_operand_bits(asm_file *file, const asm_statement *statement,
                                                                   : 0;
 }
 
-/* Follows a variable back to what it was given. Sets parameter if that is one, or else -1. */
+/* Follows a variable back to its first value. parameter gets its position, or -1 for a local. */
 static cxx_range first_value(search from, cxx_range value, int *parameter)
 {
     for (*parameter = -1; value.end - value.start == 1 && from.depth++ < DEEPEST;) {

@@ -12,9 +12,9 @@ const asm_function *asm_function_named(asm_file *file, const cxx_token *name);
 
 typedef enum {
     ASM_UNKNOWN_VALUE,
-    ASM_SOME_POINTER,   /* an ordinary pointer, to who knows what */
+    ASM_SOME_POINTER,   /* an ordinary pointer, whose address space is not known */
     ASM_SHARED_POINTER, /* an ordinary pointer to a shared variable */
-    ASM_SHARED_OFFSET,  /* one that has been converted */
+    ASM_SHARED_OFFSET,  /* a pointer that has been converted to an offset in shared memory */
 } asm_value;
 
 typedef struct {

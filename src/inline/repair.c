@@ -20,7 +20,7 @@ void asm_add_volatile(asm_repair self)
     while (word->expansion && word->expansion->call.kind &&
            !cxx_expansion_is_within(statement->open.expansion, word->expansion))
         word = &word->expansion->call;
-    /* A macro after the keyword may give volatile in another build, and twice is an error. */
+    /* A macro after the keyword may give volatile in another build, and it cannot be repeated. */
     cxx_token next;
     cxx_source_range range = cxx_source_range_of(word, statement->file);
     cxx_lex(range.source->text + range.offset + range.length,
@@ -104,7 +104,7 @@ void asm_move_clobber(asm_repair self, const asm_operand *clobber)
     const asm_operand *last = statement->operands.count
                                   ? &statement->operands.items[statement->operands.count - 1]
                                   : NULL;
-    /* Only if nothing but clobbers follows. */
+    /* The clobber can be moved only if nothing but clobbers follows it. */
     static const char is_among_operands[] = "operands follow the clobber, or stand beside it";
     asm_decline(self.diag,
                 statement->colons != clobber->section + 1 || statement->last.kind != CXX_STRING ||

@@ -171,7 +171,7 @@ static void report_unused_ignores(asm_survey *self, const cxx_source *source, fi
     }
 }
 
-/* Such a header may have macros that hold asm statements, so leaving it out must show. */
+/* A header that was left out may have macros that hold asm statements, so it is reported. */
 static void report_hidden_headers(asm_survey *self, const findings_order *orders, findings *found)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);

@@ -10,7 +10,7 @@ typedef struct {
     LIST(asm_function *) functions;
     int64_t effort; /* how many more tokens may be searched for declarations */
     arena *memory;
-    bool may_call_helpers; /* that hold statements, so its code is wanted though it has none */
+    bool may_call_helpers; /* so its tokens are kept even if it has no asm statement itself */
     bool is_speculative;   /* the macros that it calls do not count as checked */
 } asm_file;
 

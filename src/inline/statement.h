@@ -30,7 +30,7 @@ typedef struct {
     uint32_t start; /* in the joined text */
 } asm_piece;
 
-/* From here on, text and joined are this far apart. */
+/* A place where the distance between offsets in text and offsets in joined changes. */
 typedef struct {
     uint32_t in_text, in_joined;
 } asm_shift;
@@ -50,7 +50,7 @@ typedef struct {
 typedef struct {
     const cxx_source *file;
     cxx_token keyword, open, close;
-    cxx_token last; /* before close */
+    cxx_token last; /* the token before close */
     cxx_token last_colon, clobber_colon;
     cxx_token anchor; /* the keyword, or the call of a macro that only wraps it */
     bool is_volatile, is_goto, has_memory;

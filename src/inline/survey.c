@@ -17,7 +17,7 @@ typedef struct {
     helper_headers headers;
 } pass;
 
-/* Or HIP. Assembly that could be either is then taken to be for the GPU. */
+/* Tells whether a source is CUDA or HIP, where ambiguous assembly is taken to be for the GPU. */
 static bool is_cuda(const cxx_source *source)
 {
     const char *ending = strrchr(source->path, '.');
@@ -180,7 +180,7 @@ static void read_helper_headers(const asm_survey *survey, const asm_dialect *dia
     }
 }
 
-/* Also notes whether the file may call one that has effects, or one whose header is missing. */
+/* Also notes whether the file may call a helper that has effects, or whose header is missing. */
 static asm_helpers included_helpers(const pass *self, asm_file *file)
 {
     const helper_headers *headers = &self->headers;

@@ -45,7 +45,7 @@ static int number_of_name(const asm_statement *self, const char *name, size_t le
     return -1;
 }
 
-/* Appends what the % at at stands for, and returns what follows it. */
+/* Appends what one % sequence stands for, and returns the text that follows it. */
 static const char *resolve_percent(asm_statement *self, const char *at, GString *text,
                                    arena *memory)
 {

@@ -151,7 +151,7 @@ static const char *spell_wait_states(unsigned wait_states, arena *memory)
     return arena_string(memory, text->str);
 }
 
-void amd_machine_init(amd_machine *machine, amd_mode mode)
+void amd_machine_init_for_text(amd_machine *machine, amd_mode mode)
 {
     unsigned isa = mode.target.processor->isa;
     *machine = (amd_machine){
@@ -165,7 +165,6 @@ void amd_machine_init(amd_machine *machine, amd_mode mode)
                .inherited = inherited,
                .inherited_count = G_N_ELEMENTS(inherited),
                .range_checked = C_DS | C_RESOURCE_VMEM,
-               .decode = decode,
                .refine = amd_apply_modes,
                .bounds_result = amd_bound_thread_id,
                .loads_arguments = amd_loads_arguments,
@@ -175,16 +174,22 @@ void amd_machine_init(amd_machine *machine, amd_mode mode)
                .spell_wait = spell_wait,
                .spell_wait_states = spell_wait_states,
                .unbounded = "s_mov_b32 m0, -1"},
-        .decoder = amd_decoder_for(isa, mode.wave_size),
         .isa = (uint8_t)isa,
         .wave_size = mode.wave_size,
         .has_sram_ecc = amd_may_have_sram_ecc(mode.target),
     };
-    /* Any address will do that differs between machines which lower differently. */
-    machine->ir.dialect = (const char *)machine->decoder + machine->has_sram_ecc;
     for (unsigned counter = 0; counter < AMD_COUNTER_COUNT; counter++)
         machine->ir.counters[counter] = (ir_counter){amd_counter_name(isa, counter),
                                                      (uint8_t)amd_counter_maximum(isa, counter)};
     add_queues(&machine->ir, isa, mode);
     amd_add_hazards(machine, mode);
+}
+
+void amd_machine_init(amd_machine *machine, amd_mode mode)
+{
+    amd_machine_init_for_text(machine, mode);
+    machine->decoder = amd_decoder_for(machine->isa, mode.wave_size);
+    machine->ir.decode = decode;
+    /* Any address will do that differs between machines which lower differently. */
+    machine->ir.dialect = (const char *)machine->decoder + machine->has_sram_ecc;
 }

@@ -54,6 +54,9 @@ static inline unsigned amd_vgpr_granule(amd_mode mode)
 
 void amd_machine_init(amd_machine *machine, amd_mode mode);
 
+/* Leaves out the decoder, whose tables cost more to build than a short text does to check. */
+void amd_machine_init_for_text(amd_machine *machine, amd_mode mode);
+
 /* From hazards.c. */
 void amd_add_hazards(amd_machine *machine, amd_mode mode);
 

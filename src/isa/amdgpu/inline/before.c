@@ -36,7 +36,7 @@ static asm_past past_in_statement(const asm_code *before, cxx_range path)
         &asm_amd_of(before)->lines.items[asm_amd_of(before)->lines.count - 1].insn;
     const asm_operand *result =
         last->words.count ? asm_amd_operand_in(before->statement, &last->words.items[0]) : NULL;
-    /* What a matrix instruction leaves open is reported at its own statement. */
+    /* A hazard that an MFMA leaves open is reported at the MFMA's own statement. */
     bool is_plain_valu = last->row->classes & C_VALU && !(last->row->classes & (C_MFMA | C_DOT));
     if (!result || !result->is_output || !is_plain_valu)
         return (asm_past){0};

@@ -110,7 +110,7 @@ static void report(asm_checker *self, const asm_code *code, cause_id cause,
     diag->fix = advice;
 }
 
-/* For a link that takes a carry. Tells whether it has reported it. */
+/* Checks a link that takes a carry. Returns true if it has reported the link. */
 static bool check_consumer(asm_checker *self, const asm_code *code, const asm_amd_line *link)
 {
     const char *flag = flag_of(link, AMD_READ);
@@ -152,7 +152,10 @@ static bool check_consumer(asm_checker *self, const asm_code *code, const asm_am
     return true;
 }
 
-/* For a link that takes none. Two chains may lie side by side, so the one before must start one. */
+/*
+ * Checks a link that takes no carry. Two chains may lie side by side, so it is reported only if
+ * the link before it starts a chain.
+ */
 static bool check_starter(asm_checker *self, const asm_code *code, const asm_amd_line *link)
 {
     if (link == asm_amd_of(code)->lines.items)

@@ -126,7 +126,7 @@ static const cxx_token *builtin_with_m0(const asm_checker *self, const asm_funct
     return NULL;
 }
 
-/* A clobber is no cure here: it would have the compiler set m0 again, over the value. */
+/* A clobber does not help here, since the compiler would then set m0 again and lose the value. */
 static void report_m0_for_later(asm_checker *self, const asm_code *code, const register_life *life)
 {
     const cxx_token *builtin = builtin_with_m0(self, code->statement->function);

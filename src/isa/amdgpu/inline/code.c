@@ -309,10 +309,10 @@ static void find_wait(translator *self, const asm_amd_line *load, unsigned isa)
         loads_operand |= (use->access & ASM_WRITES) != 0;
     if (!load->queue || !loads_operand)
         return;
-    step->lands = ASM_NEVER;
+    step->awaited_at = ASM_NEVER;
     for (const asm_amd_line *later = load + 1; later < end && later - load < FARTHEST; later++) {
         if (asm_amd_waits_for(later, load, isa)) {
-            step->lands = later->step;
+            step->awaited_at = later->step;
             return;
         }
     }

@@ -447,7 +447,7 @@ asm_template_function *asm_build_function(const asm_code *code, asm_build build,
         (amd_routine){.name = "", .kind = IR_FUNCTION, .mode = mode_of(code, build.isa)};
     made->statement = code->statement;
     made->entry = (ir_entry){.kind = IR_FRAGMENT};
-    amd_machine_init(&made->machine, made->routine.mode);
+    amd_machine_init_for_text(&made->machine, made->routine.mode);
     made->spell_registers = made->machine.ir.spell_registers;
     made->machine.owner = made;
     made->machine.ir.spell_registers = spell_stand_in;

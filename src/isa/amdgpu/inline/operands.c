@@ -96,7 +96,7 @@ static bool check_file(asm_checker *self, const asm_code *code, const asm_amd_li
 static bool check_uniform(asm_checker *self, const asm_code *code, const asm_amd_line *line,
                           const amd_word *word, const asm_operand *operand)
 {
-    /* Where a VGPR will do as well, the one that clang passes is right. */
+    /* If the instruction also takes a VGPR there, it does no harm that clang passes one. */
     bool takes_vgpr = line->insn.row->classes & C_VALU && word->spec->type < AMD_SGPR &&
                       !(line->insn.row->classes & (C_READLANE | C_WRITELANE));
     if (takes_vgpr || operand->is_output || operand->letter != 's' ||

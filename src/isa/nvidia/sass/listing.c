@@ -11,7 +11,10 @@ enum { MOST_OPERANDS = 12, CONTROL_SHIFT = 41, LONGEST_INSN = 60000 };
 #define GUARD "(@!?U?P\\w[ \\t]+)?"
 
 static const char numbered_insn[] = "/\\*[0-9a-fA-F]{4,8}\\*/[ \\t]+" GUARD "[A-Z][A-Z0-9]+\\b";
-/* With no address, as Compiler Explorer and Nsight show it. The operand tells it from prose. */
+/*
+ * An instruction with no address, as Compiler Explorer and Nsight show it. It must have an
+ * operand, which tells it from prose.
+ */
 static const char bare_insn[] =
     "^" GUARD
     "[A-Z][A-Z0-9_]+(\\.\\w+)*([\\s;]*$|\\s+[!~|-]*(U?[RPB][0-9ZT]|[\\[`]|0x|\\.L|desc|SB|gsb))";

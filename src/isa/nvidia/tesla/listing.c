@@ -1,4 +1,5 @@
-/* Finds the kernels in a listing. Where it has the words they are decoded, and the text ignored. */
+/* Finds the kernels in a listing. An instruction's words are decoded if given, and else its text.
+ */
 #include "base/error.h"
 #include "isa/nvidia/common/architectures.h"
 #include "isa/nvidia/tesla/text.h"

@@ -227,6 +227,7 @@ static bool read_bare_operand(parser *self, tesla_operand *operand, const char *
         operand->kind = TESLA_DISCARD;
         return true;
     }
+
     if (match(self, "c\\[(0x[0-9a-f])\\]\\[(.*)\\]", text, part))
         return read_memory(self, operand, arena_printf(self->memory, "c%u", number(part[0])),
                            part[1]);

@@ -10,10 +10,10 @@ typedef struct {
     arena *memory;
     const text_file *file;
     uint32_t line;
-    const char *at, *token; /* the latter is "" at the end */
+    const char *at, *token; /* the token is "" at the end of the file */
 } reader;
 
-/* Blocks of every kind draw on the same keys. */
+/* The settings of a block. Every kind of block uses some of these keys. */
 typedef struct {
     const char *name;
     uint32_t local_bytes, shared_bytes, registers, bank, offset, size;

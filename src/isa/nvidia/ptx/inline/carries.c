@@ -11,14 +11,14 @@ static const asm_step *last_step_with(const asm_code *code, uint32_t effects)
 }
 
 /* The instruction that takes a carry from before the statement, or NULL. */
-static const asm_step *taker(const asm_code *code)
+static const asm_step *consumer(const asm_code *code)
 {
     const asm_step *first = asm_step_with(code, EFFECT_CARRY_IN | EFFECT_CARRY_OUT);
     return first && first->effects & EFFECT_CARRY_IN ? first : NULL;
 }
 
 /* The instruction whose carry nothing in the statement takes, or NULL. */
-static const asm_step *giver(const asm_code *code)
+static const asm_step *producer(const asm_code *code)
 {
     const asm_step *last = last_step_with(code, EFFECT_CARRY_IN | EFFECT_CARRY_OUT);
     return last && last->effects & EFFECT_CARRY_OUT ? last : NULL;
@@ -51,7 +51,7 @@ static void note_carry(asm_checker *self, asm_diagnostic *diag, cxx_source_range
 static void report_plain(asm_checker *self, const asm_code *code, bool takes,
                          const code_list *chain, const asm_code *partner)
 {
-    const asm_step *step = takes ? taker(code) : setter(code);
+    const asm_step *step = takes ? consumer(code) : setter(code);
     asm_diagnostic *diag = asm_report(
         self, code->statement, RULE_PLAIN_CARRY, ASM_ERROR,
         takes ? "%s takes its carry from another statement, which the compiler cannot see: as this "
@@ -63,7 +63,7 @@ static void report_plain(asm_checker *self, const asm_code *code, bool takes,
     note_carry(self, diag, asm_span_range(code, step->span), takes);
     const asm_step *other = NULL;
     if (partner)
-        other = takes ? setter(partner) : taker(partner);
+        other = takes ? setter(partner) : consumer(partner);
     if (other)
         note_carry(self, diag, asm_span_range(partner, other->span), !takes);
     show_merged(self, diag, chain);
@@ -75,7 +75,7 @@ static void check_chain(asm_checker *self, const code_list *chain)
     const asm_code *const *links = chain->items;
     bool is_all_volatile = true;
     for (size_t i = 0; i < chain->count; i++) {
-        bool takes = taker(links[i]) != NULL;
+        bool takes = consumer(links[i]) != NULL;
         if (asm_is_volatile(links[i]->statement) || (!takes && chain->count == 1))
             continue;
         is_all_volatile = false;
@@ -105,7 +105,7 @@ static const asm_code *find_open_helper(const asm_checker *self)
     for (const asm_code *code = self->codes; code < self->codes + self->code_count; code++) {
         if (!has_carry(code))
             continue;
-        if (taker(code) && (!before || before->statement->function != code->statement->function))
+        if (consumer(code) && (!before || before->statement->function != code->statement->function))
             return code;
         before = code;
     }
@@ -116,7 +116,7 @@ static void end_chain(asm_checker *self, code_list *chain, const asm_code *next,
                       const asm_code *helper)
 {
     const asm_code *last = chain->count ? chain->items[chain->count - 1] : NULL;
-    if (chain->count == 1 && helper && !taker(last) && giver(last) &&
+    if (chain->count == 1 && helper && !consumer(last) && producer(last) &&
         !asm_is_volatile(last->statement) &&
         (!next || next->statement->function != last->statement->function)) {
         *LIST_ADD(self->scratch, *chain) = helper;
@@ -135,9 +135,9 @@ void ptx_asm_check_carries(asm_checker *self)
         if (!has_carry(code))
             continue;
         const asm_code *last = chain.count ? chain.items[chain.count - 1] : NULL;
-        bool continues = last && taker(code) &&
+        bool continues = last && consumer(code) &&
                          (last->statement->function == code->statement->function ||
-                          (giver(last) && chain.count < 3));
+                          (producer(last) && chain.count < 3));
         if (!continues)
             end_chain(self, &chain, code, helper);
         *LIST_ADD(self->scratch, chain) = code;

@@ -15,9 +15,10 @@ typedef struct {
 
 typedef struct {
     asm_checker *checker;
-    chain_link setter; /* of the flag */
+    chain_link setter; /* the last link to set the flag */
     bool is_taken;
-    chain_link ender; /* the last to take the flag without setting it, if it has a carry to lose */
+    chain_link
+        last_consumer; /* the last to take the flag without setting it, if it has a carry to lose */
     chain_link skipper; /* works on the word after the setter's, and did not take the flag */
     chain_link plain;   /* the link before this one, if it neither takes nor sets the flag */
     const cxx_branch *branch;
@@ -108,7 +109,7 @@ static bool may_be_next_word(chain_link low, chain_link high)
 /* Tells whether a link that does not take the flag seems meant to. */
 static bool should_take(chain_link setter, chain_link link)
 {
-    /* Adding zero has no other purpose. */
+    /* The only reason to add zero is to add a carry. */
     if (link.step->link.adds_zero && !sets(link) && are_alike(setter, link))
         return true;
     if (!may_be_next_word(setter, link))
@@ -173,23 +174,23 @@ static void amend(walk *self, asm_diagnostic *diag, chain_link link, size_t at, 
                            link.step->opcode_start + (uint32_t)at, true, text);
 }
 
-static void report_unset(walk *self, chain_link link, chain_link taker)
+static void report_unset(walk *self, chain_link link, chain_link consumer)
 {
     const char *noun = noun_of(link);
-    bool is_next_pass = link.step == taker.step && link.call == taker.call;
-    const char *consumer = is_next_pass ? "the next pass" : taker.step->name;
+    bool is_next_pass = link.step == consumer.step && link.call == consumer.call;
+    const char *reader = is_next_pass ? "the next pass" : consumer.step->name;
     const char *taken = takes(link) ? "the earlier one again" : "whatever the flag held before";
     const char *message =
         arena_printf(self->checker->scratch, "%s has no .cc, so its %s is lost: %s takes %s",
-                     link.step->name, noun, consumer, taken);
+                     link.step->name, noun, reader, taken);
 
     asm_diagnostic *diag = report(self, link, RULE_DROPPED_CARRY, message);
     diag->cause = cause_name(CAUSE_CARRY_NOT_SET);
     note_link(self, diag, link, "does not set the flag");
     if (!is_next_pass)
-        note_link(self, diag, taker, "takes the flag");
+        note_link(self, diag, consumer, "takes the flag");
     size_t before_type = (size_t)(strrchr(link.step->name, '.') - link.step->name);
-    amend(self, diag, link, before_type, ".cc", is_next_word(link, taker) || is_next_pass);
+    amend(self, diag, link, before_type, ".cc", is_next_word(link, consumer) || is_next_pass);
 }
 
 static void report_untaken(walk *self)
@@ -206,16 +207,16 @@ static void report_untaken(walk *self)
     self->skipper.step = NULL;
 }
 
-static void report_mixed(walk *self, chain_link taker)
+static void report_mixed(walk *self, chain_link consumer)
 {
     const char *message = arena_printf(
         self->checker->scratch,
         "%s takes a %s, but %s has set the flag to a %s: the GPU keeps a borrow as the opposite of "
         "a carry, so the result is off by one from what the PTX manual gives",
-        taker.step->name, noun_of(taker), self->setter.step->name, noun_of(self->setter));
-    asm_diagnostic *diag = report(self, taker, RULE_MIXED_CARRY, message);
+        consumer.step->name, noun_of(consumer), self->setter.step->name, noun_of(self->setter));
+    asm_diagnostic *diag = report(self, consumer, RULE_MIXED_CARRY, message);
     note_link(self, diag, self->setter, "sets the flag");
-    note_link(self, diag, taker, "takes it in the other sense");
+    note_link(self, diag, consumer, "takes it in the other sense");
     diag->fix = "take a carry with addc or madc and a borrow with subc; `addc d, 0, 0` gives 0 or "
                 "1, and `subc d, 0, 0` gives 0 or -1";
 }
@@ -235,8 +236,8 @@ static void take_flag(walk *self, chain_link link)
         report_untaken(self);
     else if (follows_plain && (!self->setter.step || self->is_taken))
         report_unset(self, self->plain, link);
-    else if (self->ender.step && are_alike(self->ender, link))
-        report_unset(self, self->ender, link);
+    else if (self->last_consumer.step && are_alike(self->last_consumer, link))
+        report_unset(self, self->last_consumer, link);
     else if (self->setter.step && self->setter.step->link.kind != link.step->link.kind)
         report_mixed(self, link);
     else if (!self->setter.step)
@@ -244,7 +245,7 @@ static void take_flag(walk *self, chain_link link)
     self->is_taken = true;
     self->skipper.step = NULL;
     if (!link.step->link.only_reads_flag)
-        self->ender = link;
+        self->last_consumer = link;
 }
 
 static void pass_link(walk *self, chain_link link)
@@ -262,7 +263,7 @@ static void pass_link(walk *self, chain_link link)
         report_untaken(self);
     self->setter = link;
     self->is_taken = false;
-    self->ender.step = NULL;
+    self->last_consumer.step = NULL;
 }
 
 static const char *result_of(walk *self, const asm_code *code, const asm_step *step)
@@ -342,7 +343,8 @@ static bool use_flag_alike(const asm_step *left, const asm_step *right)
            left->guard == right->guard && left->effects == right->effects;
 }
 
-/* The statement behind a name, if all functions of that name do the same with the flag; or NULL. */
+/* The statement of the helper with this name, or NULL if its overloads treat the flag differently.
+ */
 static const asm_code *link_named(const asm_helpers *helpers, const cxx_token *name)
 {
     const asm_code *found = NULL;
@@ -359,7 +361,7 @@ static const asm_code *link_named(const asm_helpers *helpers, const cxx_token *n
 }
 
 /* Libraries name their helpers after the instructions, as in addc and madc_lo_cc. */
-static bool is_named_as_taker(const cxx_token *name)
+static bool is_named_as_consumer(const cxx_token *name)
 {
     cxx_token stem = *name;
     const char *joint = memchr(name->text, '_', name->length);
@@ -376,7 +378,7 @@ static void pass_call(walk *self, const asm_function *function, const cxx_token 
     self->checker->file->effort -= (int64_t)helpers->count / 16;
     const asm_code *helper = file->effort > 0 ? link_named(helpers, name) : NULL;
     if (!helper) {
-        self->has_lost_track |= is_named_as_taker(name);
+        self->has_lost_track |= is_named_as_consumer(name);
         forget(self);
         return;
     }

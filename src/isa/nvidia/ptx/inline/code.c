@@ -13,7 +13,7 @@ typedef struct {
         int32_t id;
     } guards[REMEMBERED_GUARDS];
     int32_t guard_count;
-    GHashTable *registers; /* 1 + that of each variable, by its name; NULL until there is one */
+    GHashTable *registers; /* from a variable's name to 1 + its virtual register; or NULL */
 } translator;
 
 static int32_t guard_id(translator *self, const ptx_operand *guard)
@@ -38,7 +38,8 @@ static bool is_private(const asm_code *code, const char *name)
     return declared && declared->is_register && declared->depth > 0;
 }
 
-/* A name that two blocks declare is one variable, which can only hide a fault. */
+/* A name that two blocks declare counts as one variable. That may hide a fault, but invents none.
+ */
 static uint32_t register_named(translator *self, const char *name)
 {
     if (!self->registers)
@@ -169,7 +170,7 @@ static void add_freedoms(translator *self, const ptx_opcode *opcode)
         NOT_WEAK = EFFECT_ORDERS | EFFECT_CONSTANT | EFFECT_COLLECTIVE,
     };
     asm_step *step = self->step;
-    /* Of ld.acquire with an unused result, only the fence stays. */
+    /* If the result of ld.acquire is unused, ptxas keeps only its fence. */
     bool is_load = strcmp(opcode->base, "ld") == 0;
     step->has_no_effect = opcode->row && !opcode->has_gaps && !(opcode->effects & HAS_EFFECT) &&
                           (is_load || !(opcode->effects & EFFECT_ORDERS));
@@ -183,14 +184,14 @@ static void add_choice(translator *self, const ptx_statement *instruction)
     const ptx_operand *operands = instruction->operands.items;
     if (instruction->operands.count != 4 || operands[3].kind != PTX_NAME)
         return;
-    self->step->chooser = register_named(self, operands[3].name);
+    self->step->selector = register_named(self, operands[3].name);
     int8_t first = operands[3].inverted ? -1 : 1;
     for (size_t i = self->step->first_local; i < self->code->locals.count; i++) {
         asm_local *local = &self->code->locals.items[i];
         if (local->span.start == operands[1].span.start)
-            local->chosen_if = first;
+            local->selected_if = first;
         else if (local->span.start == operands[2].span.start)
-            local->chosen_if = (int8_t)-first;
+            local->selected_if = (int8_t)-first;
     }
 }
 

@@ -31,7 +31,7 @@ static bool visit(search *self, const void *item)
     return true;
 }
 
-/* Takes v, v.x and v[i], which variable_is_used holds to be an array. */
+/* The output may be written as v, v.x or v[i]. For v[i], v has to be an array. */
 static bool output_is_used(search *self, const asm_statement *statement, const asm_operand *output)
 {
     const cxx_token *name = output->expression;

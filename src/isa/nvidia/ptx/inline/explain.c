@@ -89,9 +89,9 @@ static asm_tool crossing_in_ptxas(const asm_code *code)
 
 static asm_tool freedom_of_ptxas(const asm_code *code, size_t freedom, arena *memory)
 {
-    static const char *const deeds[][2] = {[ASM_DELETED] = {"deletes", "if its result is unused"},
-                                           [ASM_MERGED] = {"may merge", "with one like it"},
-                                           [ASM_HOISTED] = {"may move", "out of a loop"}};
+    static const char *const actions[][2] = {[ASM_DELETED] = {"deletes", "if its result is unused"},
+                                             [ASM_MERGED] = {"may merge", "with one like it"},
+                                             [ASM_HOISTED] = {"may move", "out of a loop"}};
     if (code->trouble)
         return (asm_tool){.name = "ptxas",
                           .may = true,
@@ -105,18 +105,18 @@ static asm_tool freedom_of_ptxas(const asm_code *code, size_t freedom, arena *me
                           .observed =
                               "It goes by the instructions alone, and these do not allow it."};
 
-    const char *deed =
-        arena_printf(memory, "%s %s %s", deeds[freedom][0], step->name, deeds[freedom][1]);
+    const char *action =
+        arena_printf(memory, "%s %s %s", actions[freedom][0], step->name, actions[freedom][1]);
     const char *hint = "";
     if (step->effects & EFFECT_READS && freedom == ASM_DELETED)
         hint = " Of loads, it keeps only ld.volatile and ld.mmio.";
     else if (step->is_weak_load && freedom == ASM_HOISTED)
         hint = " It removes a loop that only polls with this load.";
-    return (asm_tool){
-        .name = "ptxas",
-        .may = true,
-        .observed =
-            arena_printf(memory, "It sees neither volatile nor \"memory\", and %s.%s", deed, hint)};
+    return (asm_tool){.name = "ptxas",
+                      .may = true,
+                      .observed =
+                          arena_printf(memory, "It sees neither volatile nor \"memory\", and %s.%s",
+                                       action, hint)};
 }
 
 /* Tells nvcc, clang and ptxas apart in each freedom. */

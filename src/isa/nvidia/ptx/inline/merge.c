@@ -65,7 +65,7 @@ static void append_step(merger *self, GString *out, const asm_code *code, const 
     }
 }
 
-/* Helpers name their parameters alike, so each one's get its position as a suffix. */
+/* Helpers often have the same names for their parameters, so each gets its helper's number. */
 static void append_operands(const merger *self, GString *out, bool outputs, bool are_helpers)
 {
     const char *before = "\n    : ";

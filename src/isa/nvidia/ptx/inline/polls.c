@@ -22,7 +22,7 @@ static asm_diagnostic *report(asm_checker *self, const asm_code *code, const asm
     return diag;
 }
 
-/* The weak load of a stretch that has no effect, and in which no pass depends on the one before. */
+/* The weak load of a loop body that has no effect and carries nothing to its next pass, or NULL. */
 static const asm_step *idle_load(const asm_code *code, const asm_step *first, const asm_step *end)
 {
     const asm_step *load = NULL;

@@ -39,7 +39,7 @@ static const operation *operation_of(const ptx_statement *instruction)
     return NULL;
 }
 
-/* Floats keep their order. */
+/* A float becomes an integer that compares in the same order. */
 static uint32_t model_of(const ptx_operand *number)
 {
     if (number->kind == PTX_INTEGER)

@@ -1,4 +1,4 @@
-/* The C++ value of each PTX operand against its constraint, and the width of addresses. */
+/* Checks the C++ type of each PTX operand against its constraint, and the width of addresses. */
 #include "inline/types.h"
 #include "isa/nvidia/ptx/inline/checks.h"
 

@@ -9,7 +9,7 @@
 #include "job/coverage.h"
 #include "job/parts.h"
 
-/* So many instructions at a time keep nvdisasm within the limits of its time and output. */
+/* nvdisasm is given this much at a time, so that it stays within its limits of time and output. */
 enum { BATCH_BYTES = 400000 * SASS_INSN_BYTES, BATCH_FUNCTIONS = 4000 };
 
 /* Where some SASS comes from. */
