@@ -79,9 +79,11 @@ static void name_catalyst_descriptors(amd_entry_meanings *self, const amd_routin
                                      : arena_printf(memory, "the descriptor of %s",
                                                     kernel->metadata->arguments[i].name));
     }
-    add_descriptor(self, (cal_binding){CAL_CONSTANTS, 0}, "the descriptor of the launch's sizes")
+    add_descriptor(self, (cal_binding){.kind = CAL_CONSTANTS, .slot = 0},
+                   "the descriptor of the launch's sizes")
         ->points_to = &self->dispatch;
-    add_descriptor(self, (cal_binding){CAL_CONSTANTS, 1}, "the descriptor of the arguments")
+    add_descriptor(self, (cal_binding){.kind = CAL_CONSTANTS, .slot = 1},
+                   "the descriptor of the arguments")
         ->points_to = &self->arguments;
 }
 
@@ -96,8 +98,10 @@ static void name_catalyst_registers(amd_entry_meanings *self, const amd_routine 
     area_add_axes(&self->dispatch, CAL_GROUP_OFFSET, 4, "blockOffset", memory);
     area_add(&self->dispatch, CAL_DIMENSIONS, 4, "the number of dimensions");
     name_catalyst_descriptors(self, kernel, memory);
+
     for (uint32_t i = 0; i < MIN(cal_get(notes, CAL_USER_ELEMENTS), CAL_MOST_USER_ELEMENTS); i++) {
-        cal_binding binding = {cal_user_element(notes, i, 0), cal_user_element(notes, i, 1)};
+        cal_binding binding = {.kind = cal_user_element(notes, i, 0),
+                               .slot = cal_user_element(notes, i, 1)};
         uint32_t first = cal_user_element(notes, i, 2);
         const annotate_area *table = table_of(self, binding.kind);
         if ((binding.kind == CAL_CONSTANTS || binding.kind == CAL_UAV) &&
@@ -126,9 +130,10 @@ static void name_user_registers(amd_entry_meanings *self, const amd_descriptor *
         uint32_t words = bit_field(descriptor->user_settings, bit, 1) * user_registers[bit].words;
         if (words && user_registers[bit].name && next + words <= count) {
             annotate_meaning *whole = meaning_new(memory, user_registers[bit].name);
-            whole->points_to = bit == ARGUMENT_SETTING   ? &self->arguments
-                               : bit == DISPATCH_SETTING ? &self->dispatch
-                                                         : NULL;
+            if (bit == ARGUMENT_SETTING)
+                whole->points_to = &self->arguments;
+            else if (bit == DISPATCH_SETTING)
+                whole->points_to = &self->dispatch;
             for (uint32_t i = 0; i < words; i++)
                 self->registers[next + i] = words == 1 ? whole : meaning_half(memory, whole, i);
         }
@@ -142,14 +147,16 @@ static void name_user_registers(amd_entry_meanings *self, const amd_descriptor *
 static const annotate_meaning *packed(const char *text, const char *mask, const char *low,
                                       arena *memory)
 {
-    return arena_copy(memory, &(annotate_meaning){text, .low_mask = mask, .low = low},
+    return arena_copy(memory, &(annotate_meaning){.text = text, .low_mask = mask, .low = low},
                       sizeof(annotate_meaning));
 }
 
 void amd_entry_open(amd_entry_meanings *self, const amd_routine *kernel, arena *memory)
 {
-    *self = (amd_entry_meanings){area_open("argument"), area_open("dispatch"),
-                                 area_open("constantDescriptors"), area_open("bufferDescriptors")};
+    *self = (amd_entry_meanings){.arguments = area_open("argument"),
+                                 .dispatch = area_open("dispatch"),
+                                 .constants_table = area_open("constantDescriptors"),
+                                 .buffers_table = area_open("bufferDescriptors")};
     if (!kernel)
         return;
     unsigned isa = kernel->mode.target.processor->isa;
@@ -163,16 +170,16 @@ void amd_entry_open(amd_entry_meanings *self, const amd_routine *kernel, arena *
 
     if (amd_isa_has(isa, FEATURE_GROUP_IDS_IN_SGPRS)) {
         for (unsigned axis = 0; axis < 3; axis++)
-            if (bit_field(rsrc2, 7 + axis, 1))
+            if (amd_extract_nth(rsrc2, RSRC2_TGID_X_EN, axis, 1))
                 self->registers[next++] = meaning_new(memory, group_ids[axis]);
     } else {
         self->registers[AMD_TTMP0 + 9] = meaning_new(memory, group_ids[0]);
-        if (bit_field(rsrc2, 8, 1))
+        if (amd_extract(rsrc2, RSRC2_TGID_Y_EN))
             self->registers[AMD_TTMP0 + 7] =
                 packed("blockIdx.y | blockIdx.z << 16", "0xffff", group_ids[1], memory);
     }
 
-    unsigned axes = MIN(bit_field(rsrc2, 11, 2), 2) + 1;
+    unsigned axes = amd_thread_id_axes(&kernel->descriptor);
     if (axes > 1 && amd_isa_has(isa, FEATURE_PACKED_THREAD_IDS))
         self->registers[AMD_V0] =
             packed(axes > 2 ? "threadIdx.x | threadIdx.y << 10 | threadIdx.z << 20"

@@ -112,7 +112,7 @@ static const char *spell_registers(const ir_machine *machine, uint32_t reg, uint
     return arena_string(memory, text->str);
 }
 
-/* In as few instructions as can be; "" for no wait. */
+/* Uses as few instructions as possible, and gives "" if no counter is waited for. */
 static const char *spell_wait(const ir_machine *machine, const uint8_t waits[IR_MAX_COUNTERS],
                               arena *memory)
 {
@@ -135,6 +135,7 @@ static const char *spell_wait(const ir_machine *machine, const uint8_t waits[IR_
             g_string_append_printf(text, "%ss_wait_%s 0x%x", gap, name, waits[counter]);
         }
     }
+
     if (!one_each && waits[AMD_STORE_COUNTER] != IR_NO_WAIT)
         g_string_append_printf(text, "%ss_waitcnt_vscnt null, 0x%x", text->len ? "\n" : "",
                                waits[AMD_STORE_COUNTER]);
@@ -151,7 +152,7 @@ static const char *spell_wait_states(unsigned wait_states, arena *memory)
     return arena_string(memory, text->str);
 }
 
-void amd_machine_init(amd_machine *machine, amd_mode mode)
+void amd_machine_init_for_text(amd_machine *machine, amd_mode mode)
 {
     unsigned isa = mode.target.processor->isa;
     *machine = (amd_machine){
@@ -165,7 +166,6 @@ void amd_machine_init(amd_machine *machine, amd_mode mode)
                .inherited = inherited,
                .inherited_count = G_N_ELEMENTS(inherited),
                .range_checked = C_DS | C_RESOURCE_VMEM,
-               .decode = decode,
                .refine = amd_apply_modes,
                .bounds_result = amd_bound_thread_id,
                .loads_arguments = amd_loads_arguments,
@@ -175,16 +175,24 @@ void amd_machine_init(amd_machine *machine, amd_mode mode)
                .spell_wait = spell_wait,
                .spell_wait_states = spell_wait_states,
                .unbounded = "s_mov_b32 m0, -1"},
-        .decoder = amd_decoder_for(isa, mode.wave_size),
         .isa = (uint8_t)isa,
         .wave_size = mode.wave_size,
         .has_sram_ecc = amd_may_have_sram_ecc(mode.target),
     };
-    /* Any address will do that differs between machines which lower differently. */
-    machine->ir.dialect = (const char *)machine->decoder + machine->has_sram_ecc;
+
     for (unsigned counter = 0; counter < AMD_COUNTER_COUNT; counter++)
-        machine->ir.counters[counter] = (ir_counter){amd_counter_name(isa, counter),
-                                                     (uint8_t)amd_counter_maximum(isa, counter)};
+        machine->ir.counters[counter] =
+            (ir_counter){.name = amd_counter_name(isa, counter),
+                         .maximum = (uint8_t)amd_counter_maximum(isa, counter)};
     add_queues(&machine->ir, isa, mode);
     amd_add_hazards(machine, mode);
+}
+
+void amd_machine_init(amd_machine *machine, amd_mode mode)
+{
+    amd_machine_init_for_text(machine, mode);
+    machine->decoder = amd_decoder_for(machine->isa, mode.wave_size);
+    machine->ir.decode = decode;
+    /* Any address will do that differs between machines which lower differently. */
+    machine->ir.dialect = (const char *)machine->decoder + machine->has_sram_ecc;
 }

@@ -92,6 +92,7 @@ bool amd_text_register(const char *text, uint32_t *first, unsigned *count)
                  {"acc", AMD_A0, FILE_SIZE},
                  {"s", 0, AMD_VCC},
                  {"ttmp", AMD_TTMP0, AMD_M0 - AMD_TTMP0}};
+
     size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyz_0123456789");
     for (size_t i = 0; i < G_N_ELEMENTS(named); i++) {
         if (*text == *named[i].name && strlen(named[i].name) == length &&
@@ -101,6 +102,7 @@ bool amd_text_register(const char *text, uint32_t *first, unsigned *count)
             return true;
         }
     }
+
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         if (*text != *files[i].prefix || !g_str_has_prefix(text, files[i].prefix))
             continue;
@@ -109,6 +111,7 @@ bool amd_text_register(const char *text, uint32_t *first, unsigned *count)
         at += is_range ? strspn(at, "[ ") : 0;
         if (!g_ascii_isdigit(*at))
             continue;
+
         char *end;
         uint64_t low = g_ascii_strtoull(at, &end, 10), high = low;
         end += is_range ? strspn(end, " ") : 0;
@@ -191,10 +194,13 @@ static void set_extension(amd_insn *insn, const amd_text_insn *text)
     } else if (amd_text_modifier(text, "dst_sel") || amd_text_modifier(text, "src0_sel") ||
                amd_text_modifier(text, "src1_sel")) {
         insn->extension = AMD_SDWA;
-        insn->extra[0] = choice_of(text, "dst_sel", parts, G_N_ELEMENTS(parts)) << 8 |
-                         choice_of(text, "dst_unused", rests, G_N_ELEMENTS(rests)) << 11 |
-                         choice_of(text, "src0_sel", parts, G_N_ELEMENTS(parts)) << 16 |
-                         choice_of(text, "src1_sel", parts, G_N_ELEMENTS(parts)) << 24;
+        uint32_t first = choice_of(text, "src0_sel", parts, G_N_ELEMENTS(parts));
+        uint32_t second = choice_of(text, "src1_sel", parts, G_N_ELEMENTS(parts));
+        insn->extra[0] =
+            amd_place(choice_of(text, "dst_sel", parts, G_N_ELEMENTS(parts)), SDWA_DST_SEL) |
+            amd_place(choice_of(text, "dst_unused", rests, G_N_ELEMENTS(rests)), SDWA_DST_UNUSED) |
+            amd_place(first, SDWA_SRC0_SEL) |
+            amd_place(second, SDWA_SRC0_SEL) << SDWA_SOURCE_STRIDE;
     }
 }
 
@@ -242,6 +248,7 @@ static void set_modifiers(amd_insn *insn, const amd_text_insn *text)
                      {"wait_vdst", F_WAIT_VDST},
                      {"wait_va_vdst", F_WAIT_VA_VDST},
                      {"wait_vm_vsrc", F_WAIT_VM_VSRC}};
+
     /* Fields of one format may share bits, so those that the text leaves out are not written. */
     for (size_t i = 0; i < G_N_ELEMENTS(modifiers); i++)
         if (insn->format->fields[modifiers[i].field].width &&
@@ -251,6 +258,7 @@ static void set_modifiers(amd_insn *insn, const amd_text_insn *text)
         static const char *const scopes[] = {"scope_cu", "scope_se", "scope_dev", "scope_sys"};
         set_field(insn, F_SCOPE, choice_of(text, "scope", scopes, G_N_ELEMENTS(scopes)));
     }
+
     if (text->returns)
         set_field(insn, F_RETURNS, 1);
     if (insn->row->traits & T_THROUGH_LDS && insn->format->kind == AMD_BUFFER)
@@ -307,7 +315,7 @@ static uint32_t named_immediate(const char *word, unsigned kind, unsigned isa)
     bool has_field = g_strv_length(parts) > 3;
     uint32_t start = has_field ? (uint32_t)g_ascii_strtoull(parts[1], NULL, 0) : 0;
     uint32_t width = has_field ? (uint32_t)g_ascii_strtoull(parts[2], NULL, 0) : WHOLE_REGISTER;
-    return id | start << 6 | (width - 1) << 11;
+    return id | amd_place(start, HWREG_OFFSET) | amd_place(width - 1, HWREG_SIZE);
 }
 
 /* As in gpr_idx(SRC0,DST). */
@@ -362,6 +370,7 @@ static void read_constant(const char *text, amd_operand *operand)
             return;
         }
     }
+
     int64_t number;
     const char *end = read_number(text, &number);
     operand->kind = AMD_IS_CODE;
@@ -392,6 +401,7 @@ static void add_word(amd_insn *insn, const amd_text_insn *text, const amd_word *
     amd_operand operand = {.spec = spec, .kind = AMD_IS_REGISTER, .access = spec->access};
     if (spec->access & AMD_WRITE_IF_RETURNS)
         operand.access = (spec->access & AMD_READ) | (text->returns ? AMD_WRITE : 0);
+
     unsigned count;
     if (spec->type > AMD_EXPORT_SOURCE) {
         operand.kind = AMD_IS_NUMBER;
@@ -401,7 +411,7 @@ static void add_word(amd_insn *insn, const amd_text_insn *text, const amd_word *
         unsigned width =
             spec->type == AMD_MASK ? insn->wave_size / 32U : amd_text_width(text, word);
         operand.count = (uint8_t)(count && spec->type != AMD_MASK ? count : width);
-        /* Before gfx10 the assembler takes a longer range than the image may have use for. */
+        /* With no dimension to go by, the assembler takes more registers than may be read. */
         if (spec->type == AMD_IMAGE_ADDRESS && !amd_isa_has(insn->isa, FEATURE_IMAGE_DIMENSION))
             operand.count = (uint8_t)amd_image_address_size(insn);
         operand.marks = g_str_has_suffix(word->text, ".h") ? AMD_HIGH : 0;
@@ -410,6 +420,7 @@ static void add_word(amd_insn *insn, const amd_text_insn *text, const amd_word *
         if (spec->type == AMD_SCALAR_OFFSET)
             set_field(insn, F_OFFSET, number_at(word->text));
     }
+
     if (spec->field == F_SOFFSET && operand.kind != AMD_IS_REGISTER)
         set_field(insn, F_SOFFSET, AMD_CODE_ZERO);
     insn->operands[insn->operand_count++] = operand;

@@ -43,8 +43,9 @@ static bool read_notes(cal_kernel *self, cal_range all, arena *memory)
         if (!holds(all, at, NOTE_HEAD_SIZE) ||
             !holds(all, at + NOTE_HEAD_SIZE, read_u32(self->file + at + 4)))
             return false;
-        cal_note note = {read_u32(self->file + at + 8),
-                         {at + NOTE_HEAD_SIZE, read_u32(self->file + at + 4)}};
+        cal_note note = {
+            .type = read_u32(self->file + at + 8),
+            .payload = {.offset = at + NOTE_HEAD_SIZE, .size = read_u32(self->file + at + 4)}};
         *LIST_ADD(memory, self->notes) = note;
         self->settings = note.type == CAL_SETTINGS_NOTE ? note.payload : self->settings;
         at = note.payload.offset + note.payload.size;
@@ -60,13 +61,14 @@ static cal_range find_machine_code(cal_kernel *self, Elf *elf)
     for (int i = 0; gelf_getphdr(elf, i, &header); i++)
         if (header.p_type == DICTIONARY &&
             range_fits(header.p_offset, header.p_filesz, self->inner.size))
-            self->dictionary = (cal_range){self->inner.offset + (uint32_t)header.p_offset,
-                                           (uint32_t)header.p_filesz};
+            self->dictionary = (cal_range){.offset = self->inner.offset + (uint32_t)header.p_offset,
+                                           .size = (uint32_t)header.p_filesz};
     for (uint32_t at = 0; at + ENTRY_SIZE <= self->dictionary.size; at += ENTRY_SIZE) {
         const uint8_t *entry = self->file + self->dictionary.offset + at;
         if (read_u32(entry) > LAST_OLDER_MACHINE &&
             range_fits(read_u32(entry + 8), read_u32(entry + 12), self->inner.size))
-            found = (cal_range){self->inner.offset + read_u32(entry + 8), read_u32(entry + 12)};
+            found = (cal_range){.offset = self->inner.offset + read_u32(entry + 8),
+                                .size = read_u32(entry + 12)};
     }
     return found;
 }
@@ -81,16 +83,16 @@ static bool read_encoding(cal_kernel *self, Elf *elf, arena *memory)
         if (segment.p_type == PT_NOTE &&
             holds(encoding, self->inner.offset + segment.p_offset, segment.p_filesz) &&
             !read_notes(self,
-                        (cal_range){self->inner.offset + (uint32_t)segment.p_offset,
-                                    (uint32_t)segment.p_filesz},
+                        (cal_range){.offset = self->inner.offset + (uint32_t)segment.p_offset,
+                                    .size = (uint32_t)segment.p_filesz},
                         memory))
             return false;
     elf_getshdrstrndx(elf, &names);
     for (Elf_Scn *next = NULL; (next = elf_nextscn(elf, next)) && gelf_getshdr(next, &section);)
         if (g_strcmp0(elf_strptr(elf, names, section.sh_name), ".text") == 0 &&
             holds(encoding, self->inner.offset + section.sh_offset, section.sh_size))
-            self->code = (cal_range){self->inner.offset + (uint32_t)section.sh_offset,
-                                     (uint32_t)section.sh_size};
+            self->code = (cal_range){.offset = self->inner.offset + (uint32_t)section.sh_offset,
+                                     .size = (uint32_t)section.sh_size};
     return self->code.size && self->code.size % 4 == 0 && cal_offset_of(self, CAL_RSRC2) &&
            cal_offset_of(self, CAL_VGPRS) && cal_offset_of(self, CAL_SGPRS);
 }
@@ -121,7 +123,7 @@ static bool add_symbol(cal_binary *self, const uint8_t *bytes, const char *name,
     while (at < self->kernels.count && !g_str_equal(self->kernels.items[at].name, stem))
         at++;
     if (at == self->kernels.count)
-        *LIST_ADD(memory, self->kernels) = (cal_kernel){bytes, stem};
+        *LIST_ADD(memory, self->kernels) = (cal_kernel){.file = bytes, .name = stem};
     *(is_code ? &self->kernels.items[at].inner : &self->kernels.items[at].metadata) = range;
     return at < MOST_KERNELS;
 }
@@ -140,8 +142,8 @@ static bool read_symbols(cal_binary *self, Elf *elf, const uint8_t *bytes, arena
                 home.sh_type == SHT_NOBITS || !symbol.st_shndx ||
                 !range_fits(symbol.st_value, symbol.st_size, home.sh_size) ||
                 !add_symbol(self, bytes, name,
-                            (cal_range){(uint32_t)(home.sh_offset + symbol.st_value),
-                                        (uint32_t)symbol.st_size},
+                            (cal_range){.offset = (uint32_t)(home.sh_offset + symbol.st_value),
+                                        .size = (uint32_t)symbol.st_size},
                             memory))
                 return false;
         }
@@ -165,12 +167,14 @@ bool cal_read(cal_binary *self, const uint8_t *bytes, size_t size, arena *memory
                     machine);
     if (size > MIB(LIMIT_CODE_OBJECT_MIB))
         return fail(error, "a code object is limited to %d MiB", LIMIT_CODE_OBJECT_MIB);
+
     g_autofree uint8_t *copy = g_memdup2(bytes, size);
     Elf *elf = open_elf(copy, size, error);
     if (!elf)
         return false;
     bool is_whole = read_symbols(self, elf, bytes, memory);
     elf_end(elf);
+
     uint64_t total = 0;
     for (size_t i = 0; i < self->kernels.count; i++)
         total += self->kernels.items[i].inner.size + (uint64_t)self->kernels.items[i].metadata.size;
@@ -205,14 +209,14 @@ cal_range cal_find_text(const cal_kernel *kernel, const char *prefix)
         return (cal_range){0};
     found += strlen(prefix);
     const uint8_t *line_end = memchr(found, '\n', (size_t)(end - found));
-    return (cal_range){(uint32_t)(found - kernel->file),
-                       (uint32_t)((line_end ? line_end : end) - found)};
+    return (cal_range){.offset = (uint32_t)(found - kernel->file),
+                       .size = (uint32_t)((line_end ? line_end : end) - found)};
 }
 
 void cal_replace(GByteArray *file, const cal_kernel *kernel, cal_range old, const void *bytes,
                  uint32_t size)
 {
-    splice outer = {old.offset, old.size, size},
+    splice outer = {.offset = old.offset, .old_size = old.size, .new_size = size},
            inner = {old.offset - kernel->inner.offset, old.size, size};
     if (holds(kernel->inner, old.offset, old.size)) {
         for (uint32_t at = 0; at + ENTRY_SIZE <= kernel->dictionary.size; at += ENTRY_SIZE) {

@@ -3,7 +3,7 @@
 
 #include <elf.h>
 
-enum { WORDS_IN_A_LINE = 8, LEAST_ZEROS = 32, ENTRY_OFFSET = 16 };
+enum { WORDS_IN_A_LINE = 8, LEAST_ZEROS = 32 };
 
 void dis_print_attributes(dis_context *self, const image_symbol *symbol)
 {
@@ -29,13 +29,14 @@ static const char *name_of(const image_section *section)
 
 void dis_print_section_head(dis_context *self, const image_section *section)
 {
+    const char *writable = section->flags & SHF_WRITE ? "w" : "";
+    const char *executable = section->flags & SHF_EXECINSTR ? "x" : "";
     if (g_str_equal(section->name, ".text") || g_str_equal(section->name, ".rodata"))
         g_string_append_printf(self->out, "%s\n", section->name);
     else
-        g_string_append_printf(
-            self->out, ".section %s,\"a%s%s\",@%s\n", dis_name(self, name_of(section)),
-            section->flags & SHF_WRITE ? "w" : "", section->flags & SHF_EXECINSTR ? "x" : "",
-            section->bytes ? "progbits" : "nobits");
+        g_string_append_printf(self->out, ".section %s,\"a%s%s\",@%s\n",
+                               dis_name(self, name_of(section)), writable, executable,
+                               section->bytes ? "progbits" : "nobits");
     if (section->alignment > 4)
         g_string_append_printf(self->out, ".p2align %d\n", __builtin_ctzll(section->alignment));
 }
@@ -52,6 +53,7 @@ static void print_bytes(dis_context *self, const image_section *section, uint32_
         uint32_t size = bytes ? 0 : end - at;
         while (bytes && at + size < end && !bytes[size] && !reference_at(self, at + size))
             size++;
+
         if (!bytes || size >= LEAST_ZEROS || at + size == end) {
             size -= at + size == end ? 0 : size % 4;
             g_string_append_printf(self->out, "    .zero %u", size);
@@ -90,10 +92,10 @@ static void print_kernel(dis_context *self, const image_section *section,
         self->out,
         "; .amdhsa_kernel cannot spell this descriptor; `inflight info --set` changes it.\n");
     print_label(self, symbol);
-    print_bytes(self, section, symbol->address, symbol->address + ENTRY_OFFSET);
+    print_bytes(self, section, symbol->address, symbol->address + AMD_AT_ENTRY_OFFSET);
     g_string_append_printf(self->out, "    .quad %s-%s\n", dis_name(self, kernel->name),
                            dis_name(self, symbol->name));
-    print_bytes(self, section, symbol->address + ENTRY_OFFSET + 8,
+    print_bytes(self, section, symbol->address + AMD_AT_ENTRY_OFFSET + 8,
                 symbol->address + AMD_DESCRIPTOR_SIZE);
 }
 
@@ -111,6 +113,7 @@ static void print_section(dis_context *self, const image_section *section, GHash
             g_str_has_prefix(symbol->name, ".L") ||
             (!kernel && (!has_data || g_str_has_suffix(symbol->name, ".kd"))))
             continue;
+
         if (has_data)
             print_bytes(self, section, at, symbol->address);
         at = symbol->address;
@@ -142,6 +145,7 @@ void dis_print_data(dis_context *self, const GPtrArray *kernels, bool is_whole, 
             by_symbol,
             arena_printf(self->memory, "%s.kd", ((const amd_routine *)kernels->pdata[i])->name),
             kernels->pdata[i]);
+
     for (size_t i = 0; i < from->sections.count; i++) {
         const image_section *section = &from->sections.items[i];
         bool has_data = is_whole || self->is_referred_to[i];
@@ -152,6 +156,7 @@ void dis_print_data(dis_context *self, const GPtrArray *kernels, bool is_whole, 
             (!has_data && !g_str_has_prefix(section->name, ".rodata")) ||
             section->address + section->size < section->address)
             continue;
+
         g_string_append_c(self->out, '\n');
         dis_print_section_head(self, section);
         if (self->is_referred_to[i])
@@ -160,6 +165,7 @@ void dis_print_data(dis_context *self, const GPtrArray *kernels, bool is_whole, 
         if (self->is_referred_to[i] && self->has_fixed_layout)
             print_address(self, name_of(section), section->address);
     }
+
     if (!self->has_fixed_layout)
         return;
     g_string_append(

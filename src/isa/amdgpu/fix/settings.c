@@ -19,7 +19,7 @@ static line_range descriptor_of(const fix_round *self)
     const listing_line *end = first;
     while (end < all && !statement_is(end->code, ".end_amdhsa_kernel"))
         end++;
-    return (line_range){first, end};
+    return (line_range){.first = first, .end = end};
 }
 
 /* Gives where the value of a directive or of a key of the metadata starts, or NULL. */
@@ -61,13 +61,13 @@ static line_range metadata_of(fix_round *self)
         column = statement_past_word(text, "amdhsa.kernels") ? SIZE_MAX : column;
         if (text[indent] == '-' && text[indent + 1] != '-' && indent <= column) {
             if (is_found)
-                return (line_range){entry.first, line};
+                return (line_range){.first = entry.first, .end = line};
             column = indent;
             entry.first = line;
         }
         is_found |= entry.first && names_symbol(text, symbol);
     }
-    return (line_range){entry.first, is_found ? all : entry.first};
+    return (line_range){.first = entry.first, .end = is_found ? all : entry.first};
 }
 
 /* Gives the value that the key had, or -1 if it has none that is a plain number. */
@@ -88,7 +88,9 @@ static int64_t clamp_to(fix_round *self, line_range range, const char *key, int6
         if (value < least || value > most)
             self->repairs += lines_replace(
                 &self->editor,
-                (line_span){line->number, (uint32_t)(start - text), (uint32_t)(end - start)},
+                (line_span){.line = line->number,
+                            .column = (uint32_t)(start - text),
+                            .length = (uint32_t)(end - start)},
                 arena_printf(&self->editor.memory,
                              start[1] == 'x' ? "0x%" G_GINT64_MODIFIER "x" : "%" G_GINT64_FORMAT,
                              CLAMP(value, least, most)));
@@ -143,26 +145,25 @@ static void set_wave_size(fix_round *self, line_range descriptor, uint32_t size)
                       size == 32, size == 32);
 }
 
-/* Where the two kinds share a file, the AGPRs follow the VGPRs, at an offset of their own. */
-static void raise_vectors(fix_round *self, line_range descriptor, uint32_t count,
-                          bool is_second_kind)
+/* In a unified register file, the AGPRs follow the VGPRs, at an offset of their own. */
+static void raise_vectors(fix_round *self, line_range descriptor, uint32_t count, bool is_for_agprs)
 {
     enum { OFFSET_GRANULE = 4 };
     const line_range metadata = metadata_of(self);
     int64_t wanted = (count + OFFSET_GRANULE - 1) / OFFSET_GRANULE * OFFSET_GRANULE, total = count;
     bool has_offset = false;
-    int64_t offset = raise_to(self, descriptor, ".amdhsa_accum_offset", is_second_kind ? 0 : wanted,
+    int64_t offset = raise_to(self, descriptor, ".amdhsa_accum_offset", is_for_agprs ? 0 : wanted,
                               &has_offset),
             before = raise_in(self, descriptor, ".amdhsa_next_free_vgpr", 0);
-    if (has_offset)
-        total = is_second_kind    ? offset + count
-                : before > offset ? MAX(wanted, offset) + before - offset
-                                  : count;
+    if (has_offset && is_for_agprs)
+        total = offset + count;
+    else if (has_offset && before > offset)
+        total = MAX(wanted, offset) + before - offset;
     if (before < 0 || (has_offset && offset < 0))
         return;
     raise_in(self, descriptor, ".amdhsa_next_free_vgpr", total);
     raise_in(self, metadata, ".vgpr_count", total);
-    raise_in(self, metadata, ".agpr_count", is_second_kind ? count : 0);
+    raise_in(self, metadata, ".agpr_count", is_for_agprs ? count : 0);
 }
 
 static void raise_scalars(fix_round *self, line_range descriptor, const diagnostic *diag)

@@ -113,7 +113,7 @@ static bool join(void *data, void **stored, const ir_block *from, ir_edge edge)
 
 void amd_check_freed_scratch(checker *check)
 {
-    static const ir_dataflow problem = {restore, step, join};
+    static const ir_dataflow problem = {.restore = restore, .step = step, .join = join};
     ir_class_set classes = check->function->classes;
     if (!(classes & C_FREES_VGPRS) || !(classes & C_SCRATCH_STORE || check->pedantic))
         return;

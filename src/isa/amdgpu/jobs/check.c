@@ -67,9 +67,12 @@ static void with_graph(module_check *self, unit *subject,
     ir_workspace *workspace = job_take_workspace(self->job);
     amd_launch launch;
     amd_launch_init(&launch, &self->module->program, &subject->routine);
-    checker check = {
-        ir_build(workspace, &launch.machine.ir, &self->module->image.code, &launch.entry),
-        &launch.machine.ir, &workspace->memory, &subject->results, self->pedantic};
+    checker check = {.function = ir_build(workspace, &launch.machine.ir, &self->module->image.code,
+                                          &launch.entry),
+                     .machine = &launch.machine.ir,
+                     .scratch = &workspace->memory,
+                     .results = &subject->results,
+                     .pedantic = self->pedantic};
     use(self, subject, &check, data);
     job_return_workspace(self->job, workspace);
 }
@@ -82,11 +85,13 @@ static void run_checks(module_check *self, unit *subject, checker *check, const 
     for (size_t i = 0; subject->tentative && i < function->gaps.count; i++)
         if (function->gaps.items[i].kind == IR_GAP_UNDECODED)
             return;
+
     bool may_have_lds = subject->routine.kind != IR_KERNEL || dry_declares_lds(&subject->routine) ||
                         self->job->options.shared_bytes;
     amd_check_function(check, &subject->routine, may_have_lds);
     if (subject->routine.catalyst)
         cal_excuse_habits(check);
+
     dry_subject dry = {.options = &self->job->options,
                        .module = self->module,
                        .image = self->mapping,
@@ -100,16 +105,20 @@ static void run_checks(module_check *self, unit *subject, checker *check, const 
         dry_check_fragment(&dry, &subject->results, &subject->shared);
     else if (subject->routine.kind == IR_KERNEL && !subject->is_allowed_dry_run)
         subject->misses_dry_run = dry_has_work(&dry);
+
     if (subject->routine.kind == IR_KERNEL)
         amd_check_settings(check, self->module, &subject->routine, lds_reach);
     if (self->module->source)
         unproved_check(check, &self->module->image.code,
                        subject->shared.shared_resolved == subject->shared.shared_accesses);
     if (self->job->visit_checked)
-        self->job->visit_checked(self->job, &(checked_routine){self->module, &subject->routine,
-                                                               check, &subject->shared});
+        self->job->visit_checked(self->job, &(checked_routine){.module = self->module,
+                                                               .routine = &subject->routine,
+                                                               .check = check,
+                                                               .shared = &subject->shared});
     else if (self->pedantic && self->module->source)
         slack_check(check, self->module, &subject->routine, &self->job->options);
+
     subject->callee_count = function->callees.count;
     subject->callees =
         g_memdup2(function->callees.items, function->callees.count * sizeof(uint32_t));
@@ -367,15 +376,21 @@ void amd_check(job *owner, code_unit *base)
     g_autofree atomic_uchar *marks =
         program->compiled ? NULL : g_new0(atomic_uchar, loaded->image.code.size / 4 + 1);
     /* A comment that silences a pedantic finding is in use, even when those are not shown. */
-    module_check self = {owner, loaded, owner->options.pedantic || ignores_are_in(loaded->source),
-                         units, 0,      by_address,
-                         marks, 0};
+    module_check self = {.job = owner,
+                         .module = loaded,
+                         .pedantic = owner->options.pedantic || ignores_are_in(loaded->source),
+                         .units = units,
+
+                         .by_address = by_address,
+                         .marks = marks};
+
     for (size_t i = 0; i < program->routines.count; i++) {
         const amd_routine *routine = &program->routines.items[i];
         bool comes_later = marks && routine->kind == IR_FUNCTION && !owner->options.kernel;
         if (!comes_later && job_selects(owner, routine))
             add_unit(&self, *routine);
     }
+
     image_mapping mapping = {0};
     g_autoptr(GError) error = NULL;
     if (check_launch(&self, &error) && wants_dry_runs(&self) &&
@@ -385,6 +400,7 @@ void amd_check(job *owner, code_unit *base)
         findings_add_error(owner->found, loaded->unit.order, loaded->unit.path, error);
     cxx_launch_finder *finder =
         self.mapping && loaded->unit.compiled_from ? find_launches(&self) : NULL;
+
     check_new_units(&self);
     if (program->compiled) {
         check_callees(&self);
@@ -396,6 +412,7 @@ void amd_check(job *owner, code_unit *base)
         check_uncalled_functions(&self);
         check_leftovers(&self);
     }
+
     report_units(&self);
     launches_free(finder);
     image_unmap(&mapping);

@@ -40,14 +40,18 @@ run_inputs cal_make_tables(run_launch *launch, const amd_routine *routine, run_i
         run_inputs_put(&tables, CAL_LOCAL_SIZE + 4 * axis, launch->block[axis], 4, false);
         run_inputs_put(&tables, CAL_GROUP_COUNT + 4 * axis, launch->grid[axis], 4, true);
     }
+
     for (uint32_t slot = 0; slot < MOST_UAVS; slot++) {
-        put_descriptor(&tables, (cal_binding){CAL_UAV, slot}, 0);
-        put_descriptor(&tables, (cal_binding){CAL_CONSTANTS, slot}, 0);
+        put_descriptor(&tables, (cal_binding){.kind = CAL_UAV, .slot = slot}, 0);
+        put_descriptor(&tables, (cal_binding){.kind = CAL_CONSTANTS, .slot = slot}, 0);
     }
-    put_descriptor(&tables, (cal_binding){CAL_CONSTANTS, 0}, run_address_of(RUN_PACKET_REGION));
-    put_descriptor(&tables, (cal_binding){CAL_CONSTANTS, 1}, run_address_of(RUN_ARGUMENT_REGION));
-    put_descriptor(&tables, (cal_binding){CAL_CONSTANTS, 2},
+    put_descriptor(&tables, (cal_binding){.kind = CAL_CONSTANTS, .slot = 0},
+                   run_address_of(RUN_PACKET_REGION));
+    put_descriptor(&tables, (cal_binding){.kind = CAL_CONSTANTS, .slot = 1},
+                   run_address_of(RUN_ARGUMENT_REGION));
+    put_descriptor(&tables, (cal_binding){.kind = CAL_CONSTANTS, .slot = 2},
                    launch->program->machine->image_address + routine->catalyst->constants_address);
+
     for (size_t i = 0; i < routine->metadata->argument_count; i++) {
         uint64_t offset = routine->metadata->arguments[i].offset + CAL_ADDRESS_IN_SLOT;
         if (range_fits(offset, 8, arguments->size))
@@ -62,7 +66,8 @@ void cal_set_user_registers(const amd_routine *routine, run_wave *wave)
     const cal_kernel *kernel = &routine->catalyst->kernel;
     const uint8_t *tables = wave->launch->regions.items[RUN_PACKET_REGION].bytes;
     for (uint32_t i = 0; i < MIN(cal_get(kernel, CAL_USER_ELEMENTS), CAL_MOST_USER_ELEMENTS); i++) {
-        cal_binding binding = {cal_user_element(kernel, i, 0), cal_user_element(kernel, i, 1)};
+        cal_binding binding = {.kind = cal_user_element(kernel, i, 0),
+                               .slot = cal_user_element(kernel, i, 1)};
         uint32_t *words =
             wave->words + MIN(cal_user_element(kernel, i, 2), 2 * CAL_MOST_USER_ELEMENTS);
         if (place_of(binding))

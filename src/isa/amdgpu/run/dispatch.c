@@ -20,7 +20,8 @@ static bool is_hidden(const ifl_argument *argument)
 run_signature amd_signature_of(const amd_routine *routine, arena *memory)
 {
     const amd_kernel_metadata *metadata = routine->metadata;
-    run_signature signature = {routine->name, .bytes = routine->descriptor.argument_bytes,
+    run_signature signature = {.name = routine->name,
+                               .bytes = routine->descriptor.argument_bytes,
                                .may_have_more = routine->descriptor.is_old,
                                .first_shared = routine->descriptor.lds_bytes};
     if (!metadata ||
@@ -48,9 +49,9 @@ uint32_t amd_most_shared_bytes(const amd_routine *routine)
 
 static unsigned dimensions_of(const run_launch *launch)
 {
-    return launch->grid[2] > 1 || launch->block[2] > 1   ? 3
-           : launch->grid[1] > 1 || launch->block[1] > 1 ? 2
-                                                         : 1;
+    if (launch->grid[2] > 1 || launch->block[2] > 1)
+        return 3;
+    return launch->grid[1] > 1 || launch->block[1] > 1 ? 2 : 1;
 }
 
 static void fill_hidden(const run_launch *launch, const ifl_argument *argument,
@@ -86,7 +87,7 @@ static void fill_packet(const run_launch *launch, run_inputs *packet)
         SCRATCH = 24,
         SHARED = 28,
         ARGUMENTS = 40,
-        WINDOWS = AMD_QUEUE_OFFSET + 64
+        APERTURES = AMD_QUEUE_OFFSET + 64
     };
     run_inputs_put(packet, DIMENSIONS, dimensions_of(launch), 2, false);
     for (unsigned axis = 0; axis < 3; axis++) {
@@ -97,7 +98,7 @@ static void fill_packet(const run_launch *launch, run_inputs *packet)
     run_inputs_put(packet, SCRATCH, launch->scratch_bytes, 4, false);
     run_inputs_put(packet, SHARED, launch->shared_declared, 4, true);
     run_inputs_put(packet, ARGUMENTS, run_address_of(RUN_ARGUMENT_REGION), 8, false);
-    run_inputs_put(packet, WINDOWS,
+    run_inputs_put(packet, APERTURES,
                    run_address_of(RUN_SHARED_REGION) >> 32 | run_address_of(RUN_PRIVATE_REGION), 8,
                    false);
 }
@@ -114,9 +115,10 @@ static void allocate(run_launch *launch, const amd_routine *routine, uint32_t dy
             ? (uint32_t)MIN((uint64_t)descriptor->lds_bytes + dynamic_shared, most)
             : most;
     launch->shared_allocated = (launch->shared_declared + granule - 1) / granule * granule;
-    launch->scratch_bytes = is_kernel ? MIN(descriptor->scratch_bytes, MOST_SCRATCH) +
-                                            (descriptor->has_dynamic_stack ? DYNAMIC_STACK : 0)
-                                      : FRAGMENT_SCRATCH;
+
+    uint32_t stack = descriptor->has_dynamic_stack ? DYNAMIC_STACK : 0;
+    launch->scratch_bytes =
+        is_kernel ? MIN(descriptor->scratch_bytes, MOST_SCRATCH) + stack : FRAGMENT_SCRATCH;
 }
 
 void amd_dispatch(run_launch *launch, uint32_t dynamic_shared, run_inputs *arguments,
@@ -125,13 +127,14 @@ void amd_dispatch(run_launch *launch, uint32_t dynamic_shared, run_inputs *argum
     const amd_routine *routine = ((const amd_kernel *)launch->program->machine)->routine;
     const amd_kernel_metadata *metadata = routine->metadata;
     allocate(launch, routine, dynamic_shared);
-    run_will_write(&(run_builder){launch->program}, AMD_V0, 3);
+    run_will_write(&(run_builder){.program = launch->program}, AMD_V0, 3);
     /* Processors that preload arguments skip the code that would otherwise load them. */
     launch->entry =
         routine->address + (routine->descriptor.preloaded_words ? PRELOAD_HEADER_SIZE : 0);
     for (size_t i = 0; metadata && i < metadata->argument_count; i++)
         if (is_hidden(&metadata->arguments[i]))
             fill_hidden(launch, &metadata->arguments[i], dynamic_shared, arguments);
+
     if (routine->catalyst) {
         *packet = cal_make_tables(launch, routine, arguments, dimensions_of(launch));
     } else {
@@ -139,11 +142,17 @@ void amd_dispatch(run_launch *launch, uint32_t dynamic_shared, run_inputs *argum
         fill_packet(launch, packet);
     }
     run_set_region(launch, RUN_ARGUMENT_REGION,
-                   (run_region){"the kernel's arguments", arguments->bytes, arguments->size, 0,
-                                arguments->size});
-    run_set_region(
-        launch, RUN_PACKET_REGION,
-        (run_region){"the dispatch packet", packet->bytes, packet->size, 0, packet->size});
+                   (run_region){.name = "the kernel's arguments",
+                                .bytes = arguments->bytes,
+                                .size = arguments->size,
+                                .first_valid = 0,
+                                .first_writable = arguments->size});
+    run_set_region(launch, RUN_PACKET_REGION,
+                   (run_region){.name = "the dispatch packet",
+                                .bytes = packet->bytes,
+                                .size = packet->size,
+                                .first_valid = 0,
+                                .first_writable = packet->size});
 }
 
 void amd_dispatch_dry(run_launch *launch, const image_mapping *image, uint32_t dynamic_shared,

@@ -6,7 +6,7 @@
 #include "isa/amdgpu/run/dispatch.h"
 #include "isa/amdgpu/run/translate.h"
 
-enum { DENORMALS_ALLOWED = 0xf0 };
+enum { DENORMALS_ALLOWED = 0xf0, PACKED_ID_BITS = 10 };
 
 /* The lanes that LDS serves together, from published measurements. */
 static void add_bank_rules(run_machine *machine, unsigned isa)
@@ -56,6 +56,7 @@ static uint32_t set_user_registers(const amd_kernel *self, run_wave *wave)
              packet = run_address_of(RUN_PACKET_REGION);
     uint64_t layout = ADDS_LANE | (wave->lanes / 32 + 1) << 21 |
                       (amd_isa_has(isa, FEATURE_BUFFER_OOB_SELECT) ? ANY_SIZE : WORD_ELEMENTS);
+
     /* In the order of their bits in the descriptor. */
     const struct {
         unsigned words;
@@ -69,6 +70,7 @@ static uint32_t set_user_registers(const amd_kernel *self, run_wave *wave)
         {2, {0}}, /* where scratch memory starts */
         {1, {wave->launch->scratch_bytes}},
     };
+
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
         if (descriptor->user_settings >> i & 1) {
             memcpy(wave->words + next, settings[i].values, sizeof(uint32_t) * settings[i].words);
@@ -106,9 +108,9 @@ static void set_group_ids(const amd_kernel *self, run_wave *wave)
         wave->words[AMD_TTMP0 + 9] = id[0];
     }
     for (unsigned axis = 0; axis < 3 && amd_isa_has(isa, FEATURE_GROUP_IDS_IN_SGPRS); axis++)
-        if (bit_field(rsrc2, 7 + axis, 1))
+        if (amd_extract_nth(rsrc2, RSRC2_TGID_X_EN, axis, 1))
             wave->words[next++] = id[axis];
-    if (bit_field(rsrc2, 10, 1))
+    if (amd_extract(rsrc2, RSRC2_TG_SIZE_EN))
         wave->words[next] = (uint32_t)!wave->index << 31 |
                             wave->index << amd_isas[isa].encoding.wave_id_shift |
                             wave->launch->wave_count;
@@ -117,15 +119,18 @@ static void set_group_ids(const amd_kernel *self, run_wave *wave)
 static void set_thread_ids(const amd_kernel *self, run_wave *wave)
 {
     const uint32_t *block = wave->launch->block;
-    unsigned axes = MIN(bit_field(self->routine->descriptor.rsrc2, 11, 2), 2) + 1;
+    unsigned axes = amd_thread_id_axes(&self->routine->descriptor);
     bool is_packed = amd_isa_has(self->machine.isa, FEATURE_PACKED_THREAD_IDS);
     uint32_t *rows = run_words_of(wave, AMD_V0), first = wave->index * wave->lanes;
     uint32_t id[3] = {first % block[0], first / block[0] % block[1], first / block[0] / block[1]};
     for (unsigned lane = 0; lane < wave->lanes; lane++) {
-        rows[lane] = id[0] | (is_packed && axes > 1 ? id[1] << 10 : 0) |
-                     (is_packed && axes > 2 ? id[2] << 20 : 0);
-        for (unsigned axis = 1; axis < axes && !is_packed; axis++)
-            rows[axis * wave->lanes + lane] = id[axis];
+        rows[lane] = id[0];
+        for (unsigned axis = 1; axis < axes; axis++) {
+            if (is_packed)
+                rows[lane] |= id[axis] << PACKED_ID_BITS * axis;
+            else
+                rows[axis * wave->lanes + lane] = id[axis];
+        }
         for (unsigned axis = 0; ++id[axis] == block[axis] && axis < 2; axis++)
             id[axis] = 0;
     }
@@ -155,16 +160,20 @@ static void start(run_wave *wave)
         start_fragment(self, wave);
         return;
     }
+
     preload_arguments(descriptor, wave, set_user_registers(self, wave));
     if (self->routine->catalyst)
         cal_set_user_registers(self->routine, wave);
     set_group_ids(self, wave);
     set_thread_ids(self, wave);
-    wave->words[AMD_MODE] = bit_field(descriptor->rsrc1, 12, 8) |
-                            bit_field(descriptor->rsrc1, 21, 1) << 8 |
-                            bit_field(descriptor->rsrc1, 23, 1) << 9;
+
+    wave->words[AMD_MODE] =
+        amd_place(amd_extract(descriptor->rsrc1, RSRC1_FLOAT_MODE), MODE_FLOAT_MODE) |
+        amd_place(amd_extract(descriptor->rsrc1, RSRC1_DX10_CLAMP), MODE_DX10_CLAMP) |
+        amd_place(amd_extract(descriptor->rsrc1, RSRC1_IEEE_MODE), MODE_IEEE);
     amd_heed_mode(wave);
-    run_taint unset = {{UINT32_MAX, UINT32_MAX}, .origin = run_origin_for(wave, (run_origin){0})};
+    run_taint unset = {.undefined = {UINT32_MAX, UINT32_MAX},
+                       .origin = run_origin_for(wave, (run_origin){0})};
     run_taint_set(wave, AMD_M0, unset, UINT64_MAX);
 }
 
@@ -184,31 +193,36 @@ void amd_kernel_init(amd_kernel *self, const amd_program *program, const amd_rou
     unsigned isa = routine->mode.target.processor->isa;
     uint32_t rsrc1 = routine->descriptor.rsrc1;
     *self = (amd_kernel){
-        .run = {&self->machine.ir,
-                AMD_V0,
-                routine->mode.wave_size,
-                {"wave",
-                 "workgroup",
-                 "LDS",
-                 "m0",
-                 {barrier_text(isa, false), barrier_text(isa, true)},
-                 routine->descriptor.is_old ? RAISE_LDS("workgroup_group_segment_byte_size")
-                                            : RAISE_LDS(".amdhsa_group_segment_fixed_size")},
+        .run = {.ir = &self->machine.ir,
+                .first_row = AMD_V0,
+                .lanes = routine->mode.wave_size,
+                .words = {.wave = "wave",
+                          .group = "workgroup",
+                          .shared = "LDS",
+                          .bound = "m0",
+                          .barrier = {barrier_text(isa, false), barrier_text(isa, true)},
+                          .shared_size_setting =
+                              routine->descriptor.is_old
+                                  ? RAISE_LDS("workgroup_group_segment_byte_size")
+                                  : RAISE_LDS(".amdhsa_group_segment_fixed_size")},
                 .follows_reads = true,
                 .residency = residency_of(&amd_isas[isa]),
                 .translate = amd_translate,
                 .start = start},
         .program = program,
         .routine = routine};
+
     amd_machine_init(&self->machine, routine->mode);
     if (routine->kind == IR_KERNEL && !program->compiled && !routine->catalyst)
         self->run.words.shared_size_field = amd_setting_name(&routine->descriptor, AMD_SETS_LDS);
     run_derive_tracks(&self->run);
     add_bank_rules(&self->run, isa);
-    /* Otherwise omod works only with IEEE mode off and denormal results flushed. */
+
+    /* On older processors omod works only with IEEE mode off and denormal results flushed. */
     for (unsigned size = 0; size < 2; size++)
         self->ignores_omod[size] = !amd_isa_has(isa, FEATURE_OMOD_IN_ANY_MODE) &&
-                                   (bit_field(rsrc1, 23, 1) || bit_field(rsrc1, 17 + 2 * size, 1));
+                                   (amd_extract(rsrc1, RSRC1_IEEE_MODE) ||
+                                    amd_extract_nth(rsrc1, RSRC1_DENORMAL_RESULTS, size, 2));
 }
 
 bool amd_kernel_decode(const amd_kernel *self, uint32_t address, amd_insn *insn)

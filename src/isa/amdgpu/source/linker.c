@@ -58,8 +58,9 @@ GBytes *linker_run(const image *opened, const uint8_t *bytes, size_t size, const
     for (size_t i = 0; i < opened->sections.count; i++) {
         const image_section *section = &opened->sections.items[i];
         if (section->flags & SHF_EXECINSTR && section->bytes)
-            newer_restore(origins, &(image){.code = {restored + section->file_offset,
-                                                     section->address, section->size}});
+            newer_restore(origins, &(image){.code = {.bytes = restored + section->file_offset,
+                                                     .address = section->address,
+                                                     .size = section->size}});
     }
     if (!program) {
         (void)fail(error, "a code object needs ld.lld, on the PATH or in ROCm's folder; install it "

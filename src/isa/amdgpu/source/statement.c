@@ -28,8 +28,10 @@ char *statement_strip(arena *memory, const char *line, bool *in_comment)
     const char *first = skip_blanks(code);
     if (!*in_comment && *first == '#' && !statement_is_for_cpp(first + 1))
         return g_strchomp(code);
+
     for (char *at = code; *at; at++) {
-        if (at[0] == (*in_comment ? '*' : '/') && at[1] == (*in_comment ? '/' : '*')) {
+        const char *delimiter = *in_comment ? "*/" : "/*";
+        if (at[0] == delimiter[0] && at[1] == delimiter[1]) {
             *in_comment = !*in_comment;
             *at++ = ' ';
             *at = ' ';
@@ -94,7 +96,7 @@ const char *statement_rest(const char *code)
 statement_span statement_whole(const char *code)
 {
     const char *start = statement_start(code);
-    return (statement_span){(uint32_t)(start - code), (uint32_t)strlen(start)};
+    return (statement_span){.start = (uint32_t)(start - code), .length = (uint32_t)strlen(start)};
 }
 
 /* An operand ends at a comma, or at a blank before a word, outside any brackets. */
@@ -121,7 +123,7 @@ statement_span statement_operand(const char *code, unsigned position)
         if (position == 0) {
             while (end > at && g_ascii_isspace(end[-1]))
                 end--;
-            return (statement_span){(uint32_t)(at - code), (uint32_t)(end - at)};
+            return (statement_span){.start = (uint32_t)(at - code), .length = (uint32_t)(end - at)};
         }
         if (more)
             at = *end == ',' ? skip_blanks(end + 1) : statement_rest(end + 2);
