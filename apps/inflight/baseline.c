@@ -232,11 +232,10 @@ bool baseline_write(const char *path, ifl_report *report)
     baseline self = {.folder = folder, .entries = entries, .whole_causes = whole_causes};
     if (!carry_whole_causes(&self, path))
         return false;
-    for (size_t i = 0; i < report->finding_count; i++) {
-        const ifl_finding *finding = &report->findings[i];
-        if (can_be_accepted(finding) && !accepts_whole_cause(&self, finding))
-            add_to_count(entry_of(&self, finding, true), 1);
-    }
+    for (size_t i = 0; i < report->finding_count; i++)
+        for (const ifl_finding *finding = &report->findings[i]; finding; finding = finding->lesser)
+            if (can_be_accepted(finding) && !accepts_whole_cause(&self, finding))
+                add_to_count(entry_of(&self, finding, true), 1);
 
     /* Sorted, and one to a line, so that it diffs and merges well. */
     g_autoslist(GString) lines = NULL;

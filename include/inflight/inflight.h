@@ -147,6 +147,9 @@ typedef struct ifl_finding {
     uint64_t kernel_id;
     /* In instructions, from the one that starts the fault: 1 for the next. 0 if there is none. */
     uint32_t distance;
+    /* A finding of another cause at the same place, which the repair of this one mends too; or
+     * NULL. It is not listed or counted unless ifl_report_revise puts it in this one's place. */
+    const struct ifl_finding *lesser;
 } ifl_finding;
 
 /* A file, or a part of one, that could not be read. */
@@ -193,6 +196,8 @@ typedef struct ifl_summary {
     uint64_t uncompared_arguments;
     /* Kernels in which an access may run from one array into the next, and not be reported. */
     uint64_t arrays_partly_checked;
+    /* Functions in which the use of a register that nothing wrote may go unreported. */
+    uint64_t unwritten_partly_checked;
 } ifl_summary;
 
 typedef enum ifl_edit_kind { IFL_INSERTED, IFL_REMOVED, IFL_REPLACED, IFL_MOVED } ifl_edit_kind;
@@ -234,7 +239,10 @@ void ifl_report_free(ifl_report *report);
 /* Frees two reports that have no edits, and gives one with what both had. */
 ifl_report *ifl_report_join(ifl_report *first, ifl_report *second);
 
-/* Asks keep of each finding and unchecked place in order, and counts again. It may set severity. */
+/*
+ * Asks keep of each finding, lesser finding and unchecked place in order, and counts again. keep
+ * may set the severity. Of a finding and its lesser ones, the gravest that is kept is listed.
+ */
 void ifl_report_revise(ifl_report *report,
                        bool (*keep)(void *context, const ifl_finding *finding,
                                     ifl_severity *severity),

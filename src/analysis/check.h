@@ -13,6 +13,8 @@ typedef struct {
     arena *scratch; /* lasts as long as the function */
     diagnostic_list *results;
     bool pedantic;
+    /* check_undefined sets this if a use of an unwritten virtual register may have escaped it. */
+    bool may_miss_unwritten;
 } checker;
 
 void check_function(checker *self);

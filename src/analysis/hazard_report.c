@@ -107,7 +107,7 @@ static bool is_worst_of_its_cause(const hazard_violation *violations, size_t ind
 
 /*
  * The wait states for the worst violation mend the others too, so those are no findings of their
- * own. Each other cause hangs from the one before it, in case a comment silences that.
+ * own. Each other cause hangs from the one before it, in case the user accepts that.
  */
 void hazard_report(checker *check, const hazard_violation *violations, size_t count)
 {

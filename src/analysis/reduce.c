@@ -66,6 +66,7 @@ typedef struct {
     region *regions;                     /* by block */
     life *lives;
     uint32_t uniform_count, varying_count;
+    bool loses_sight, lacks_paths;
 
     LIST(ir_insn) insns;
     LIST(const ir_insn *) originals;
@@ -104,7 +105,7 @@ static void list_accessors(reducer *self)
     for (uint32_t b = 0; b < function->block_count; b++) {
         IR_EACH_INSN (insn, function, &function->blocks[b]) {
             IR_EACH_OPERAND (operand, insn) {
-                if (is_read(operand))
+                if (operand->count && operand->access & IR_READ)
                     add_accessor(self, &self->readers[operand->reg], insn);
                 if (operand->access & IR_WRITE)
                     add_accessor(self, &self->writers[operand->reg], insn);
@@ -120,6 +121,25 @@ static void mark(reducer *self, uint32_t reg, uint8_t added)
     self->marks[reg] |= added;
 }
 
+static void mark_results(reducer *self, const ir_insn *insn, uint8_t added)
+{
+    IR_EACH_OPERAND (operand, insn) {
+        if (operand->access & IR_WRITE)
+            mark(self, operand->reg, added);
+    }
+}
+
+/* Tells whether an unwritten value in this operand may do harm that the searches do not see. */
+static bool leads_out_of_sight(const reducer *self, const ir_insn *insn, const ir_operand *operand)
+{
+    if (operand->roles & IR_UNUSED)
+        return insn->flags & IR_MIXES;
+    if (operand->roles & uses_in(self, insn))
+        return false;
+    bool is_passed_on = ir_is_call(insn) || insn->flow == IR_JUMP_INDIRECT;
+    return is_passed_on || operand->roles & IR_STORED || insn->flags & (IR_MIXES | IR_CHOOSES);
+}
+
 /* Gives the registers that a use reads. */
 static index_list range_taint(reducer *self)
 {
@@ -128,15 +148,19 @@ static index_list range_taint(reducer *self)
         uint32_t reg = self->open.items[--self->open.count];
         for (const accessor *next = self->readers[reg]; next; next = next->next) {
             const ir_insn *insn = next->insn;
+            bool is_source = false;
             IR_EACH_OPERAND (operand, insn) {
-                if (operand->access & IR_WRITE && !(insn->roles & IR_ADDRESS))
-                    mark(self, operand->reg, TAINTED);
-                if (is_read(operand) && operand->reg == reg &&
-                    operand->roles & uses_in(self, insn)) {
+                if (!operand->count || operand->reg != reg || !(operand->access & IR_READ))
+                    continue;
+                self->loses_sight |= leads_out_of_sight(self, insn, operand);
+                is_source |= is_read(operand);
+                if (is_read(operand) && operand->roles & uses_in(self, insn)) {
                     *LIST_ADD(self->memory, used) = reg;
                     self->is_kept[insn - self->function->insns] = true;
                 }
             }
+            if (is_source && !(insn->roles & IR_ADDRESS))
+                mark_results(self, insn, TAINTED);
         }
     }
     return used;
@@ -207,8 +231,10 @@ static void range_back(reducer *self, uint8_t passed)
         for (const accessor *next = self->writers[reg]; next; next = next->next) {
             const ir_insn *insn = next->insn;
             self->is_kept[insn - self->function->insns] = true;
-            if (passed == DECIDES)
+            if (passed == DECIDES) {
                 keep_control_of(self, insn);
+                self->lacks_paths |= (insn->classes & self->function->machine->approximated) != 0;
+            }
             IR_EACH_OPERAND (operand, insn) {
                 if (!is_read(operand))
                     continue;
@@ -259,14 +285,6 @@ static bool brings_unseen(const ir_insn *insn)
     bool is_local =
         access.effects & EFFECT_READS && !(access.spaces & (IR_GLOBAL | IR_CONSTANT_BANK));
     return is_local || access.effects & EFFECT_ATOMIC || insn->roles & IR_UNUSED;
-}
-
-static void mark_results(reducer *self, const ir_insn *insn, uint8_t added)
-{
-    IR_EACH_OPERAND (operand, insn) {
-        if (operand->access & IR_WRITE)
-            mark(self, operand->reg, added);
-    }
 }
 
 static void mark_unseen(reducer *self)
@@ -594,6 +612,8 @@ static reduction build(reducer *self)
                        .originals = self->originals.items,
                        .is_screened = self->is_screened.items,
                        .origins = origins,
+                       .loses_sight = self->loses_sight,
+                       .lacks_paths = self->lacks_paths,
                        .live = find_live_sets(function, memory)};
 }
 
@@ -609,7 +629,7 @@ reduction reduce_function(const ir_function *function, arena *memory)
                     .is_kept = ARENA_ZEROED(memory, bool, function->insn_count)};
     list_accessors(&self);
     if (!choose_registers(&self, unwritten))
-        return (reduction){0};
+        return (reduction){.loses_sight = self.loses_sight};
 
     if (function->entry->compiled)
         mark_unseen(&self);

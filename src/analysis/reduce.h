@@ -18,7 +18,11 @@ typedef struct {
     const bool *is_screened;
     const uint32_t *origins; /* by register that is undefined on entry: its old number */
     const uint64_t *live; /* a set for each block: the registers that may be read from its start */
-    bool is_too_large;    /* to be searched, and then function is NULL */
+    /* An unwritten value may go to memory, another function or another thread, or be mixed with
+     * a written one. It is not followed from there. */
+    bool loses_sight;
+    bool lacks_paths;  /* a branch depends on an instruction that is only approximated */
+    bool is_too_large; /* to be searched, and then function is NULL */
 } reduction;
 
 reduction reduce_function(const ir_function *function, arena *memory);

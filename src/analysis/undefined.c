@@ -8,6 +8,9 @@
  *
  * That is of machine code. Virtual registers are the variables of the source, so there both kinds
  * count. Such a function is first reduced to the few registers that matter, with no guards.
+ *
+ * Where a search cannot settle a suspect, hand-written code is unchecked. In compiled code nearly
+ * all suspects are innocent and the user cannot simplify the paths, so that is only a caveat.
  */
 #include "analysis/benign_undef.h"
 #include "analysis/check.h"
@@ -176,6 +179,18 @@ static void note_path(const analysis *self, diagnostic *diag, const witness *fou
                    check_text(check, "%s is unwritten on the path that takes this branch", origin));
 }
 
+static uint32_t address_of_first_mention(const ir_function *function, uint32_t reg)
+{
+    for (const ir_insn *insn = function->insns; insn < function->insns + function->insn_count;
+         insn++) {
+        IR_EACH_OPERAND (operand, insn) {
+            if (ir_covers(operand, reg))
+                return insn->address;
+        }
+    }
+    return 0;
+}
+
 static void report_witness(const analysis *self, const ir_insn *insn, const witness *found,
                            ifl_severity severity, undef_use intent)
 {
@@ -196,6 +211,9 @@ static void report_witness(const analysis *self, const ir_insn *insn, const witn
         check_report(check, found->certain ? RULE_NEVER_WRITTEN : RULE_MAYBE_UNWRITTEN, severity,
                      as_given(self, insn), found->sink, "used here", message);
     diag->cause = cause_name(cause_of(self, found, intent));
+    if (self->reduced.function && check->function->entry->compiled)
+        diag->origin =
+            address_of_first_mention(check->function, self->reduced.origins[found->origin]);
     note_path(self, diag, found, origin);
     if (!self->reduced.function)
         diag->fix = check_text(
@@ -303,12 +321,16 @@ static void search_reduced(analysis *self, const suspicion *suspects)
 {
     checker *check = self->checker;
     const ir_function *given = self->reporter->function;
-    bool has_suspects = false;
+    uint32_t open = 0; /* suspects with no witness */
     for (uint32_t i = 0; i < check->function->insn_count; i++) {
-        self->witnesses[i].suspected &= check->pedantic || !is_screened(self, &self->witnesses[i]);
-        has_suspects |= self->witnesses[i].suspected;
+        witness *suspect = &self->witnesses[i];
+        if (suspect->suspected && !check->pedantic && is_screened(self, suspect)) {
+            suspect->suspected = false;
+            self->reporter->may_miss_unwritten = true;
+        }
+        open += suspect->suspected;
     }
-    if (!has_suspects)
+    if (!open)
         return;
 
     conditions shared;
@@ -316,15 +338,24 @@ static void search_reduced(analysis *self, const suspicion *suspects)
     uint64_t allowed = WORK_ANYWAY + (uint64_t)WORK_FOR_EACH_INSN * given->insn_count;
     shared.most_work = given->entry->compiled ? allowed : MAX(allowed, shared.most_work);
 
-    has_suspects = rule_out_suspects(check, &shared, suspects);
+    bool has_suspects = rule_out_suspects(check, &shared, suspects);
     shared.algebra.work = 0;
-    if (has_suspects && !find_witnesses(check, &shared, suspects)) {
-        uint32_t open = 0, count = check->function->insn_count;
-        while (open < count && (!self->witnesses[open].suspected || self->witnesses[open].found))
-            open++;
-        report_unsettled(self, open < count ? &check->function->insns[open] : NULL);
-    }
+    bool is_settled = !has_suspects || find_witnesses(check, &shared, suspects);
     conditions_free(&shared);
+
+    const ir_insn *unsettled = NULL;
+    for (uint32_t i = check->function->insn_count; i-- > 0;) {
+        open -= self->witnesses[i].found;
+        if (!is_settled && self->witnesses[i].suspected && !self->witnesses[i].found)
+            unsettled = &check->function->insns[i];
+    }
+    if (!given->entry->compiled)
+        report_unsettled(self, unsettled);
+    else if (unsettled)
+        self->reporter->may_miss_unwritten = true;
+    /* A suspect may have been cleared only for want of the path that convicts it. */
+    if (open && self->reduced.lacks_paths)
+        self->reporter->may_miss_unwritten = true;
 }
 
 static void analyse(checker *check, checker *reporter, reduction reduced)
@@ -361,7 +392,10 @@ static void analyse(checker *check, checker *reporter, reduction reduced)
 static void check_reduced(checker *check)
 {
     reduction reduced = reduce_function(check->function, check->scratch);
-    if (reduced.is_too_large)
+    check->may_miss_unwritten = reduced.loses_sight;
+    if (reduced.is_too_large && check->function->entry->compiled)
+        check->may_miss_unwritten = true;
+    else if (reduced.is_too_large)
         check_gave_up(check, check->function->blocks, "unwritten registers");
     if (!reduced.function)
         return;

@@ -10,6 +10,34 @@ bool diagnostics_have_error(const diagnostic_list *results)
     return false;
 }
 
+const diagnostic *diagnostic_with_lesser(const diagnostic *diag, const diagnostic *lesser,
+                                         arena *memory)
+{
+    if (diag->lesser == lesser)
+        return diag;
+    diagnostic *copy = arena_copy(memory, diag, sizeof *diag);
+    copy->lesser = lesser;
+    return copy;
+}
+
+static const diagnostic *with_cause_of(const diagnostic *chain, const diagnostic *added,
+                                       arena *memory)
+{
+    if (!chain)
+        return diagnostic_with_lesser(added, NULL, memory);
+    if (g_str_equal(diagnostic_cause(chain), diagnostic_cause(added)))
+        return chain;
+    return diagnostic_with_lesser(chain, with_cause_of(chain->lesser, added, memory), memory);
+}
+
+const diagnostic *diagnostics_unite(const diagnostic *first, const diagnostic *second,
+                                    arena *memory)
+{
+    for (; second; second = second->lesser)
+        first = with_cause_of(first, second, memory);
+    return first;
+}
+
 bool diagnostic_is_shown(const diagnostic *diag, bool pedantic)
 {
     return pedantic || diag->severity != IFL_NOTE || diag->for_everyone ||

@@ -33,6 +33,7 @@ typedef struct diagnostic {
     const char *cause; /* from cause_name, or NULL if the rule has only one */
     uint32_t distance; /* as in ifl_finding */
     uint32_t partner;  /* the other address, if each pair of places is a finding; or 0 */
+    uint32_t origin;   /* of an unwritten value: where its virtual register is first named; or 0 */
     bool for_everyone; /* it is shown without --pedantic, though it is a note */
     /* A fault of another cause at the same place, to be shown if this one is silenced; or NULL. */
     const struct diagnostic *lesser;
@@ -58,6 +59,14 @@ typedef struct {
 
 /* By address, and stably. */
 void diagnostics_sort(diagnostic *diagnostics, size_t count);
+
+/* Gives the diagnostic, or a copy of it if it has another lesser one. */
+const diagnostic *diagnostic_with_lesser(const diagnostic *diag, const diagnostic *lesser,
+                                         arena *memory);
+
+/* Gives the first chain of lesser diagnostics, followed by the causes that only the second has. */
+const diagnostic *diagnostics_unite(const diagnostic *first, const diagnostic *second,
+                                    arena *memory);
 
 bool diagnostics_have_error(const diagnostic_list *results);
 

@@ -1,6 +1,7 @@
 #include "diag/findings.h"
 
 #include "base/error.h"
+#include "diag/rules.h"
 
 #include <string.h>
 
@@ -8,7 +9,8 @@ typedef struct {
     findings_order order;
     size_t arrival;
     ifl_finding finding;
-    ifl_failure failure; /* in its place, if it has a message */
+    ifl_failure failure;      /* in its place, if it has a message */
+    const char *template_key; /* of a finding in an asm statement that it would repeat, or NULL */
 } entry;
 
 struct findings {
@@ -48,10 +50,9 @@ static void keep_place(findings *self, ifl_place *place)
     keep(self, &place->instruction);
 }
 
-void findings_add(findings *self, findings_order order, const ifl_finding *finding)
+static ifl_finding copy_of(findings *self, const ifl_finding *finding)
 {
-    g_mutex_lock(&self->lock);
-    entry added = {.order = order, .arrival = self->entries->len, .finding = *finding};
+    ifl_finding copy = *finding;
     ifl_note *notes =
         arena_copy(&self->memory, finding->notes, finding->note_count * sizeof *notes);
     for (size_t i = 0; i < finding->note_count; i++) {
@@ -59,17 +60,51 @@ void findings_add(findings *self, findings_order order, const ifl_finding *findi
         keep(self, &notes[i].message);
         keep(self, &notes[i].label);
     }
-    added.finding.notes = notes;
-    keep_place(self, &added.finding.place);
-    keep(self, &added.finding.message);
-    keep(self, &added.finding.label);
-    keep(self, &added.finding.fix);
-    keep(self, &added.finding.fix_code);
-    keep(self, &added.finding.kernel);
+    copy.notes = notes;
+    keep_place(self, &copy.place);
+    keep(self, &copy.message);
+    keep(self, &copy.label);
+    keep(self, &copy.fix);
+    keep(self, &copy.fix_code);
+    keep(self, &copy.kernel);
     if (!finding->cause)
-        added.finding.cause = finding->rule;
+        copy.cause = finding->rule;
+    if (finding->lesser) {
+        ifl_finding lesser = copy_of(self, finding->lesser);
+        copy.lesser = arena_copy(&self->memory, &lesser, sizeof lesser);
+    }
+    return copy;
+}
+
+static void add_finding(findings *self, findings_order order, const ifl_finding *finding,
+                        const char *template_key)
+{
+    g_mutex_lock(&self->lock);
+    entry added = {.order = order,
+                   .arrival = self->entries->len,
+                   .finding = copy_of(self, finding),
+                   .template_key = template_key};
+    keep(self, &added.template_key);
     g_array_append_val(self->entries, added);
     g_mutex_unlock(&self->lock);
+}
+
+void findings_add(findings *self, findings_order order, const ifl_finding *finding)
+{
+    add_finding(self, order, finding, NULL);
+}
+
+static char *unwritten_key(ifl_place statement, bool is_named_there)
+{
+    g_autofree char *path = g_canonicalize_filename(statement.file, NULL);
+    return g_strdup_printf("%s %u unwritten %d", path, statement.line, is_named_there);
+}
+
+void findings_add_unwritten(findings *self, findings_order order, const ifl_finding *finding,
+                            ifl_place statement, bool is_named_there)
+{
+    g_autofree char *key = unwritten_key(statement, is_named_there);
+    add_finding(self, order, finding, key);
 }
 
 static void add_failure(findings *self, findings_order order, ifl_failure failure)
@@ -126,6 +161,7 @@ void findings_count(findings *self, const ifl_summary *more)
     summary->sass_functions += more->sass_functions;
     summary->lanes_partly_checked += more->lanes_partly_checked;
     summary->arrays_partly_checked += more->arrays_partly_checked;
+    summary->unwritten_partly_checked += more->unwritten_partly_checked;
     summary->approximations += more->approximations;
     summary->fused_sums += more->fused_sums;
     summary->tensor_copies += more->tensor_copies;
@@ -184,25 +220,52 @@ static bool is_hazard_at_line(const entry *next)
            ifl_rule_matches(next->finding.rule, "hazard");
 }
 
-static GHashTable *find_template_hazards(const findings *self)
+static bool is_unwritten_in_template(const entry *next)
+{
+    static const rule_id rules[] = {RULE_UNSET_REGISTER, RULE_OUTPUT_READ, RULE_OUTPUT_UNSET};
+    for (size_t i = 0; !next->failure.message && i < G_N_ELEMENTS(rules); i++)
+        if (g_str_equal(next->finding.rule, rule_name(rules[i])))
+            return true;
+    return false;
+}
+
+/* Compiled code gives the line of a macro's call, which the finding has in a note. */
+static void add_unwritten_keys(GHashTable *keys, const ifl_finding *finding)
+{
+    for (size_t i = 0; i <= finding->note_count; i++) {
+        ifl_place place = i ? finding->notes[i - 1].place : finding->place;
+        g_hash_table_add(keys, unwritten_key(place, true));
+        if (g_str_equal(finding->rule, rule_name(RULE_OUTPUT_UNSET)))
+            g_hash_table_add(keys, unwritten_key(place, false));
+    }
+}
+
+static GHashTable *find_template_faults(const findings *self)
 {
     GHashTable *keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; self->report.summary.statements && i < self->entries->len; i++) {
         const entry *next = &g_array_index(self->entries, entry, i);
-        if (!next->order.is_compiled && !next->finding.kernel && is_hazard_at_line(next))
+        if (next->order.is_compiled || next->finding.kernel)
+            continue;
+        if (is_hazard_at_line(next))
             g_hash_table_add(keys, hazard_key(&next->finding));
+        else if (is_unwritten_in_template(next))
+            add_unwritten_keys(keys, &next->finding);
     }
     return keys;
 }
 
-/* A hazard within an asm statement is in the compiled code too, but without the source's names. */
-static bool repeats_template(GHashTable *template_hazards, const entry *next)
+/* A fault within an asm statement is in the compiled code too, but without the source's names. */
+static bool repeats_template(GHashTable *template_faults, const entry *next)
 {
-    if (!g_hash_table_size(template_hazards) || !next->order.is_compiled ||
-        !is_hazard_at_line(next))
+    if (!g_hash_table_size(template_faults))
+        return false;
+    if (next->template_key)
+        return g_hash_table_contains(template_faults, next->template_key);
+    if (!next->order.is_compiled || !is_hazard_at_line(next))
         return false;
     g_autofree char *key = hazard_key(&next->finding);
-    return g_hash_table_contains(template_hazards, key);
+    return g_hash_table_contains(template_faults, key);
 }
 
 /* Numbers the kernels in the order of their first findings. The entries must be sorted. */
@@ -231,13 +294,13 @@ ifl_report *findings_finish(findings *self)
     ifl_summary summary = self->report.summary;
     g_autoptr(GHashTable) first_files =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) template_hazards = find_template_hazards(self);
+    g_autoptr(GHashTable) template_faults = find_template_faults(self);
 
     g_array_sort(self->entries, compare_entries);
     number_kernels(self);
     for (guint i = 0; i < self->entries->len; i++) {
         const entry *next = &g_array_index(self->entries, entry, i);
-        if (repeats_earlier_file(first_files, next) || repeats_template(template_hazards, next))
+        if (repeats_earlier_file(first_files, next) || repeats_template(template_faults, next))
             continue;
         if (next->failure.message) {
             *LIST_ADD(&self->memory, failures) = next->failure;
@@ -291,17 +354,59 @@ arena *findings_memory(ifl_report *report)
 
 typedef bool reviser(void *context, const ifl_finding *finding, ifl_severity *severity);
 
-/* The lists are the report's own, and constant only to its readers. */
-static size_t revise_list(const ifl_finding *list, size_t count, reviser *keeps, void *context)
+typedef struct {
+    reviser *keeps;
+    void *context;
+    uint64_t dropped; /* of those that were listed */
+} revision;
+
+/* Links what is kept of a finding and its lesser ones, from the gravest, and gives the first. */
+static const ifl_finding *revise_chain(revision *self, ifl_finding *listed)
+{
+    const ifl_finding *first = NULL;
+    for (ifl_finding *next = listed, *rest; next; next = rest) {
+        rest = (ifl_finding *)next->lesser;
+        ifl_severity severity = next->severity;
+        if (!self->keeps(self->context, next, &severity)) {
+            self->dropped += next == listed;
+            continue;
+        }
+
+        const ifl_finding **link = &first;
+        while (*link && (*link)->severity >= severity)
+            link = &((ifl_finding *)*link)->lesser;
+        next->severity = severity;
+        next->kernel_id = listed->kernel_id;
+        next->lesser = *link;
+        *link = next;
+    }
+    return first;
+}
+
+/* The findings are the report's own, and constant only to its readers. */
+static size_t revise_list(revision *self, const ifl_finding *list, size_t count, arena *memory)
 {
     ifl_finding *kept = (ifl_finding *)list;
     size_t kept_count = 0;
     for (size_t i = 0; i < count; i++) {
-        ifl_finding next = list[i];
-        if (keeps(context, &list[i], &next.severity))
-            kept[kept_count++] = next;
+        /* It may become the lesser one, and so needs a place outside the list. */
+        ifl_finding *listed =
+            kept[i].lesser ? arena_copy(memory, &kept[i], sizeof *kept) : &kept[i];
+        const ifl_finding *first = revise_chain(self, listed);
+        if (first)
+            kept[kept_count++] = *first;
     }
     return kept_count;
+}
+
+/* A hazard may have given way to a lesser one, which has the same repair. */
+static bool is_refused_by(const ifl_finding *finding, const ifl_refusal *refusal)
+{
+    const ifl_place *own = &finding->place, *other = &refusal->place;
+    bool are_hazards =
+        ifl_rule_matches(finding->rule, "hazard") && ifl_rule_matches(refusal->rule, "hazard");
+    return (finding->rule == refusal->rule || are_hazards) && own->file == other->file &&
+           own->line == other->line && own->symbol == other->symbol && own->offset == other->offset;
 }
 
 /* The findings that are left are in the order of their refusals, and share their strings. */
@@ -311,10 +416,7 @@ static void revise_refusals(ifl_report *report)
     size_t count = 0;
     for (size_t i = 0; i < report->refusal_count; i++) {
         const ifl_finding *next = count < report->finding_count ? &report->findings[count] : NULL;
-        if (!kept[i].rule ||
-            (next && next->rule == kept[i].rule && next->place.file == kept[i].place.file &&
-             next->place.line == kept[i].place.line && next->place.symbol == kept[i].place.symbol &&
-             next->place.offset == kept[i].place.offset))
+        if (!kept[i].rule || (next && is_refused_by(next, &kept[i])))
             kept[count++] = kept[i];
     }
     report->refusal_count = count;
@@ -323,12 +425,14 @@ static void revise_refusals(ifl_report *report)
 void ifl_report_revise(ifl_report *report, reviser *keep, void *context)
 {
     ifl_summary *summary = &report->summary;
-    size_t before = report->finding_count + report->unchecked_count;
-    report->finding_count = revise_list(report->findings, report->finding_count, keep, context);
+    revision self = {.keeps = keep, .context = context};
+    arena *memory = findings_memory(report);
+    report->finding_count = revise_list(&self, report->findings, report->finding_count, memory);
     report->unchecked_count =
-        revise_list(report->unchecked, report->unchecked_count, keep, context);
+        revise_list(&self, report->unchecked, report->unchecked_count, memory);
     revise_refusals(report);
-    summary->dropped += before - report->finding_count - report->unchecked_count;
+
+    summary->dropped += self.dropped;
     summary->unchecked = report->unchecked_count;
     summary->errors = summary->warnings = summary->notes = 0;
     for (size_t i = 0; i < report->finding_count; i++)

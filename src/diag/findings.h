@@ -30,6 +30,13 @@ findings *findings_new(void);
 
 /* These copy what they are given. A rule of the family "unchecked" goes to a list of its own. */
 void findings_add(findings *self, findings_order order, const ifl_finding *finding);
+/*
+ * For an unwritten register of compiled code that seems to be of the asm statement at a place. The
+ * finding is dropped if that statement's own check has found such a fault. Unless the statement
+ * names the register, the only such fault is an output that it does not write.
+ */
+void findings_add_unwritten(findings *self, findings_order order, const ifl_finding *finding,
+                            ifl_place statement, bool is_named_there);
 void findings_add_failure(findings *self, findings_order order, const char *file,
                           const char *message);
 /* Likewise, with the error's own status. */

@@ -21,8 +21,10 @@ static bool allocate_wave(run_wave *wave, const run_launch *launch)
     wave->busy = g_try_new(uint16_t, registers + 1);
     wave->taints = g_try_new(run_taint, registers + 1);
     wave->queues = g_try_new(run_queue, queue_count + 1);
-    wave->scratch = (run_store){
-        .bytes = g_try_malloc0(scratch), .taints = g_try_malloc0(scratch), .size = scratch};
+    wave->scratch = (run_store){.bytes = g_try_malloc0(scratch),
+                                .taints = g_try_malloc0(scratch),
+                                .size = scratch,
+                                .capacity = scratch};
     if (!wave->busy || !wave->taints || !wave->queues ||
         (scratch && !(wave->scratch.bytes && wave->scratch.taints)))
         return false;
@@ -65,6 +67,7 @@ void run_group_free(void *data)
         g_free(wave->queues);
         g_free(wave->scratch.bytes);
         g_free(wave->scratch.taints);
+        g_free(wave->scratch.origins);
     }
     run_shared_free(group);
     arena_free(&group->memory);
@@ -180,6 +183,7 @@ void run_group_start(run_group *group, uint32_t number, const run_step *first)
         memcpy(group->id, launch->only_group, sizeof group->id);
     group->live_waves = launch->wave_count;
     group->time = group->fence_time = group->reported_once = group->origin_count = 0;
+    memset(&group->register_origins, 0, sizeof group->register_origins);
     arena_reset(&group->memory);
     group->barrier.round = group->barrier.arrived = group->barrier.floor = 0;
     group->steps = 0;

@@ -24,7 +24,7 @@ typedef struct {
     uint64_t undefined[2]; /* in the low half of the word, and in the high half */
     uint64_t guessed;
     uint64_t inputs; /* which of the made-up inputs */
-    uint8_t origin;  /* of what is undefined: one of the group's */
+    uint32_t origin; /* of what is undefined: see RUN_ORIGINS */
     uint32_t term;   /* the guide's name for a register's guess, until it is overwritten; or 0 */
 } run_taint;
 
@@ -62,7 +62,9 @@ typedef struct {
 /* Memory of one group or wave, with a byte of taint for each byte. */
 typedef struct {
     uint8_t *bytes, *taints;
+    uint32_t *origins;   /* of the bytes that say RUN_SOME_REGISTER; NULL until there is one */
     uint32_t size, used; /* nothing past used has changed */
+    uint32_t capacity;   /* of the arrays */
     bool has_taint;
 } run_store;
 
@@ -139,7 +141,11 @@ typedef struct {
     const char *name; /* of a register that nothing wrote, for which there is no insn */
 } run_origin;
 
-enum { RUN_ORIGINS = 62 };
+/*
+ * The origin of a taint is one of the group's first few faulty reads, or from RUN_FIRST_REGISTER on
+ * a register that nothing wrote. A byte of taint in memory has room only to say RUN_SOME_REGISTER.
+ */
+enum { RUN_ORIGINS = 61, RUN_SOME_REGISTER = RUN_ORIGINS, RUN_FIRST_REGISTER };
 
 typedef struct run_shared run_shared;
 
@@ -169,6 +175,7 @@ struct run_group {
     run_shared *shared;
     run_origin origins[RUN_ORIGINS];
     uint32_t origin_count;
+    LIST(run_origin) register_origins;
     uint32_t fence_time; /* on a machine with no store queue: when its stores were last finished */
     void *own;           /* the front end's */
     arena memory;        /* lasts until the group ends */

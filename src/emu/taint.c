@@ -320,25 +320,59 @@ uint8_t run_origin_for(run_wave *wave, run_origin origin)
     run_group *group = wave->group;
     for (uint32_t i = 0; i < group->origin_count; i++) {
         const run_origin *known = &group->origins[i];
-        if (known->insn == origin.insn && known->rule == origin.rule && known->name == origin.name)
+        if (known->insn == origin.insn && known->rule == origin.rule)
             return (uint8_t)i;
     }
-    /* Registers, of which compilers leave many unwritten, must leave room for the other origins. */
-    static const char unnamed[] = "a register";
-    if (origin.name && origin.name != unnamed && group->origin_count >= RUN_ORIGINS / 2)
-        return run_origin_for(wave, (run_origin){.rule = RULE_MAYBE_UNWRITTEN, .name = unnamed});
-
     /* With too many, the last stands for the rest. */
     if (group->origin_count < RUN_ORIGINS)
         group->origins[group->origin_count++] = origin;
     return (uint8_t)(group->origin_count - 1);
 }
 
+uint32_t run_origin_for_register(run_wave *wave, uint32_t number, run_origin origin)
+{
+    run_group *group = wave->group;
+    while (group->register_origins.count <= number)
+        *LIST_ADD(&group->memory, group->register_origins) = (run_origin){0};
+    group->register_origins.items[number] = origin;
+    return RUN_FIRST_REGISTER + number;
+}
+
+void run_store_origin(run_store *store, size_t place, unsigned size, const run_taint *taint)
+{
+    if (taint->origin < RUN_SOME_REGISTER || !run_undefined(*taint))
+        return;
+    if (!store->origins)
+        store->origins = g_try_new0(uint32_t, store->capacity);
+    for (size_t at = place; store->origins && at < place + size; at++)
+        store->origins[at] = taint->origin;
+}
+
+void run_load_origin(const run_store *store, size_t place, unsigned size, run_taint *taint)
+{
+    if (taint->origin != RUN_SOME_REGISTER || !store->origins)
+        return;
+    for (size_t at = place; at < place + size; at++)
+        if ((store->taints[at] & RUN_BYTE_ORIGIN) == RUN_SOME_REGISTER + 1)
+            taint->origin = MAX(store->origins[at], RUN_SOME_REGISTER);
+}
+
+static const run_origin *origin_of(const run_group *group, uint32_t origin)
+{
+    /* The host had no memory in which to keep the name. */
+    static const run_origin unnamed = {.rule = RULE_MAYBE_UNWRITTEN, .name = "a register"};
+    if (origin < RUN_ORIGINS)
+        return &group->origins[origin];
+    uint32_t number = origin - RUN_FIRST_REGISTER;
+    return number < group->register_origins.count ? &group->register_origins.items[number]
+                                                  : &unnamed;
+}
+
 void run_taint_use(run_wave *wave, const run_insn *insn, run_taint taint, uint64_t lanes,
                    const char *use)
 {
     if (run_undefined(taint) & lanes)
-        run_report_undefined(wave, &wave->group->origins[taint.origin], insn, use);
+        run_report_undefined(wave, origin_of(wave->group, taint.origin), insn, use);
 }
 
 bool run_taint_add_bytes(run_taint *taint, unsigned lane, const uint8_t *bytes, unsigned size)

@@ -74,6 +74,13 @@ void run_taint_use(run_wave *wave, const run_insn *insn, run_taint taint, uint64
 
 uint8_t run_origin_for(run_wave *wave, run_origin origin);
 
+/* The front end numbers, from 0, all the registers of a program that may be read unwritten. */
+uint32_t run_origin_for_register(run_wave *wave, uint32_t number, run_origin origin);
+
+/* After the taints of these bytes have been stored or loaded, these pass the register's name on. */
+void run_store_origin(run_store *store, size_t place, unsigned size, const run_taint *taint);
+void run_load_origin(const run_store *store, size_t place, unsigned size, run_taint *taint);
+
 /* A byte of taint in memory: 0, or these flags with an origin plus 1. */
 enum { RUN_UNWRITTEN = 63, RUN_BYTE_ORIGIN = 63, RUN_BYTE_GUESSED = 64, RUN_BYTE_LOADED = 128 };
 
@@ -88,8 +95,9 @@ static inline uint32_t run_taint_to_bytes(run_taint taint, unsigned lane)
     uint32_t guess = !(taint.guessed >> lane & 1)     ? 0
                      : taint.inputs & RUN_LOADED_DATA ? RUN_BYTE_GUESSED | RUN_BYTE_LOADED
                                                       : RUN_BYTE_GUESSED;
-    uint32_t low = taint.undefined[0] >> lane & 1 ? taint.origin + 1U : 0;
-    uint32_t high = taint.undefined[1] >> lane & 1 ? taint.origin + 1U : 0;
+    uint32_t origin = MIN(taint.origin, RUN_SOME_REGISTER) + 1;
+    uint32_t low = taint.undefined[0] >> lane & 1 ? origin : 0;
+    uint32_t high = taint.undefined[1] >> lane & 1 ? origin : 0;
     return guess * 0x01010101 | low * 0x0101 | high * 0x01010000;
 }
 

@@ -24,7 +24,7 @@ typedef enum {
     ASM_NOTE
 } asm_level;
 
-typedef struct {
+typedef struct asm_diagnostic {
     const asm_statement *statement; /* valid only while its file is checked */
     rule_id rule;
     const char *cause; /* from cause_name, or NULL if the rule has only one */
@@ -39,6 +39,8 @@ typedef struct {
     LIST(asm_edit) edits;
     const char *obstacle; /* why some edit that it needs cannot be made, or NULL */
     bool is_ignored;
+    /* Of the hazards at one instruction, only the worst that is not accepted is shown. */
+    const struct asm_diagnostic *greater, *lesser;
 } asm_diagnostic;
 
 static inline cxx_source_range asm_shown_range(const asm_diagnostic *diag)

@@ -96,10 +96,18 @@ void asm_survey_apply_ignores(asm_survey *self)
     }
 }
 
-bool asm_survey_shows(const asm_survey *self, const asm_diagnostic *diag)
+static bool is_wanted(const asm_survey *self, const asm_diagnostic *diag)
 {
     return !diag->is_ignored && (self->options->pedantic || (diag->level != ASM_PEDANTIC_NOTE &&
                                                              diag->level != ASM_PEDANTIC_WARNING));
+}
+
+bool asm_survey_shows(const asm_survey *self, const asm_diagnostic *diag)
+{
+    for (const asm_diagnostic *greater = diag->greater; greater; greater = greater->greater)
+        if (is_wanted(self, greater))
+            return false;
+    return is_wanted(self, diag);
 }
 
 guint asm_diagnostic_hash(const void *diag)
@@ -115,15 +123,20 @@ gboolean asm_diagnostic_equal(const void *left, const void *right)
            a->rule == b->rule && a->subject == b->subject && a->level == b->level;
 }
 
-static void report_diagnostic(asm_survey *self, const asm_diagnostic *diag, findings_order order,
-                              findings *found)
+/* Gives NULL if neither the diagnostic nor a lesser one is wanted. */
+static const ifl_finding *finding_of(asm_survey *self, const asm_diagnostic *diag, arena *memory)
 {
     static const ifl_severity severities[] = {[ASM_ERROR] = IFL_ERROR,
                                               [ASM_WARNING] = IFL_WARNING,
                                               [ASM_PEDANTIC_WARNING] = IFL_WARNING,
                                               [ASM_PEDANTIC_NOTE] = IFL_NOTE,
                                               [ASM_NOTE] = IFL_NOTE};
-    g_autofree ifl_note *notes = g_new(ifl_note, diag->notes.count + 1);
+    while (diag && !is_wanted(self, diag))
+        diag = diag->lesser;
+    if (!diag)
+        return NULL;
+
+    ifl_note *notes = ARENA_ARRAY(memory, ifl_note, diag->notes.count + 1);
     size_t count = 0;
     for (; count < diag->notes.count; count++) {
         const asm_note *note = &diag->notes.items[count];
@@ -133,16 +146,17 @@ static void report_diagnostic(asm_survey *self, const asm_diagnostic *diag, find
         notes[count++] =
             (ifl_note){asm_survey_place(self, diag->calls.items[diag->calls.count - 1]),
                        "the macro is called here", "called here"};
-    findings_add(found, order,
-                 &(ifl_finding){.rule = rule_name(diag->rule),
-                                .severity = severities[diag->level],
-                                .message = diag->message,
-                                .place = asm_survey_place(self, asm_shown_range(diag)),
-                                .notes = notes,
-                                .note_count = count,
-                                .fix = diag->fix,
-                                .fix_code = diag->fix_code,
-                                .cause = diag->cause});
+    ifl_finding made = {.rule = rule_name(diag->rule),
+                        .severity = severities[diag->level],
+                        .message = diag->message,
+                        .place = asm_survey_place(self, asm_shown_range(diag)),
+                        .notes = notes,
+                        .note_count = count,
+                        .fix = diag->fix,
+                        .fix_code = diag->fix_code,
+                        .cause = diag->cause,
+                        .lesser = finding_of(self, diag->lesser, memory)};
+    return arena_copy(memory, &made, sizeof made);
 }
 
 /* A comment in a directive, or in code that #if 0 turns off, may be for another build. */
@@ -204,7 +218,8 @@ void asm_survey_report(asm_survey *self, const findings_order *orders, findings 
                                        ? diag->range
                                        : diag->calls.items[diag->calls.count - 1];
             if (asm_survey_shows(self, diag))
-                report_diagnostic(self, diag, (findings_order){orders[f].file, own.offset}, found);
+                findings_add(found, (findings_order){orders[f].file, own.offset},
+                             finding_of(self, diag, &self->files[f].memory));
             else
                 counts.without_memory += diag->rule == RULE_NO_MEMORY_CLOBBER;
         }

@@ -131,6 +131,8 @@ struct ir_machine {
     /* Classes whose instructions keep the next of their class from issuing, for 2 << weight wait
      * states with their own. No instruction is in two. */
     ir_class_set matrix_pipes;
+    /* Classes whose op gives some of the results that the hardware can give, but not all. */
+    ir_class_set approximated;
     const ir_stale_reads *stale_reads;
     const ir_split_forwarding *split_forwarding;
     ir_replay replay;

@@ -113,6 +113,9 @@ static void append_checked(GString *out, const ifl_summary *summary)
                       ", where the carry passes a branch or a call that is not followed");
     append_assumption(out, "--target was not applied to ", summary->other_targets, "file",
                       " that named another target, which was used instead");
+    append_assumption(out, "the use of an unwritten register may go unseen in ",
+                      summary->unwritten_partly_checked, "function",
+                      "; `inflight run` finds it on the paths that it takes");
     append_dry_runs(out, summary);
 
     append_count(out, "checked ", summary->files, "file");

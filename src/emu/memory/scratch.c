@@ -54,6 +54,9 @@ static void access_lane(run_wave *wave, run_access *access, unsigned lane, unsig
     if (access->operation->kind == RUN_LOAD) {
         if (store->has_taint)
             run_load_taints(access, lane, taints);
+        for (unsigned at = 0; store->origins && access->is_tainted && at < size; at += unit)
+            run_load_origin(store, place_of(wave, owner, offset + at), unit,
+                            &access->taints[at / 4]);
         return;
     }
     run_lane_update(wave, access, lane, bytes, updated);
@@ -65,6 +68,9 @@ static void access_lane(run_wave *wave, run_access *access, unsigned lane, unsig
         memcpy(store->bytes + place_of(wave, owner, offset + at), updated + at, unit);
         if (store->has_taint)
             memcpy(store->taints + place_of(wave, owner, offset + at), taints + at, unit);
+        if (access->is_tainted)
+            run_store_origin(store, place_of(wave, owner, offset + at), unit,
+                             &access->taints[at / 4]);
     }
 }
 

@@ -49,7 +49,8 @@ bool run_shared_init(run_group *group, const run_launch *launch)
     group->shared_store = (run_store){.bytes = g_try_malloc(size),
                                       .taints = g_try_malloc(size),
                                       .size = launch->shared_allocated,
-                                      .used = (uint32_t)size};
+                                      .used = (uint32_t)size,
+                                      .capacity = (uint32_t)size};
     shadow->written = g_try_malloc(size);
     shadow->touched = g_try_malloc(size);
     shadow->cells = g_try_new(cell, size / 4);
@@ -81,6 +82,7 @@ void run_shared_free(run_group *group)
         return;
     g_free(group->shared_store.bytes);
     g_free(group->shared_store.taints);
+    g_free(group->shared_store.origins);
     g_free(group->shared->written);
     g_free(group->shared->touched);
     g_free(group->shared->cells);
@@ -195,6 +197,23 @@ static void acquire(const run_visit *visit, run_stamp writer)
         run_acquire(visit->wave);
 }
 
+static bool load_taints(const run_store *store, run_access *access, unsigned lane, uint32_t offset)
+{
+    unsigned size = access->operation->bytes;
+    bool is_written = run_load_taints(access, lane, store->taints + offset);
+    for (unsigned at = 0; store->origins && at < size; at += 4)
+        run_load_origin(store, offset + at, MIN(size, 4), &access->taints[at / 4]);
+    return is_written;
+}
+
+static void store_taints(run_store *store, const run_access *access, unsigned lane, uint32_t offset)
+{
+    unsigned size = access->operation->bytes;
+    run_store_taints(access, lane, store->taints + offset);
+    for (unsigned at = 0; access->is_tainted && at < size; at += 4)
+        run_store_origin(store, offset + at, MIN(size, 4), &access->taints[at / 4]);
+}
+
 static void check_lane_read(run_visit *visit, run_access *access, unsigned lane, uint32_t offset)
 {
     run_wave *wave = visit->wave;
@@ -222,7 +241,7 @@ static void check_lane_read(run_visit *visit, run_access *access, unsigned lane,
     bool clean =
         self->written[offset / 4] != UINT32_MAX &&
         (size <= 4 - offset % 4 || !memcmp(store->taints + offset, (const uint8_t[16]){0}, size));
-    if (clean || run_load_taints(access, lane, store->taints + offset))
+    if (clean || load_taints(store, access, lane, offset))
         return;
     /* Only the words that are unwritten: a wide read may take padding along. */
     uint8_t origin = run_origin_for(
@@ -333,7 +352,7 @@ static bool update_lane(run_visit *visit, run_access *access, unsigned lane, uin
         run_set_lane_result(wave, access, lane, store->bytes + offset);
     memcpy(store->bytes + offset, updated, size);
     if (access->operation->kind == RUN_STORE)
-        run_store_taints(access, lane, store->taints + offset);
+        store_taints(store, access, lane, offset);
     for (uint32_t word = offset / 4; word <= last; word++)
         wave->group->shared->written[word] =
             read_u32(store->taints + 4 * word) & ~RUN_WORD_GUESSED ? UINT32_MAX : visit->stamp.time;
@@ -343,18 +362,20 @@ static bool update_lane(run_visit *visit, run_access *access, unsigned lane, uin
 /* An atomic's result and the new value are as doubtful as the old value and the data together. */
 static void mix_atomic_taints(run_wave *wave, run_access *access, unsigned lane, uint32_t offset)
 {
-    uint8_t *taints = wave->group->shared_store.taints + offset;
+    run_store *store = &wave->group->shared_store;
+    uint8_t *taints = store->taints + offset;
     unsigned size = access->operation->bytes;
     uint64_t present = 0;
     memcpy(&present, taints, MIN(size, sizeof present));
     if (!access->is_tainted && !present)
         return;
-    if (!run_load_taints(access, lane, taints) && (access->result || !access->operation->exchanges))
+    if (!load_taints(store, access, lane, offset) &&
+        (access->result || !access->operation->exchanges))
         run_mark_undefined(wave, access, BIT(lane), RULE_SHARED_UNWRITTEN, offset);
     if (access->operation->exchanges && !access->data[1] && !run_has_guesses(wave->launch))
         memset(taints, 0, size);
     else
-        run_store_taints(access, lane, taints);
+        store_taints(store, access, lane, offset);
 }
 
 /* The usual store: whole words that nothing has touched since the last barrier. */
@@ -384,6 +405,8 @@ static uint64_t store_settled(run_visit *visit, const run_access *access, const 
             uint32_t taint =
                 access->is_tainted ? run_taint_to_bytes(access->taints[word - first], lane) : 0;
             memcpy(store->taints + 4 * word, &taint, 4);
+            if (taint)
+                run_store_origin(store, 4 * (size_t)word, 4, &access->taints[word - first]);
             self->written[word] = taint & ~RUN_WORD_GUESSED ? UINT32_MAX : time;
         }
     }

@@ -230,12 +230,23 @@ static uint8_t spaces_of(const lowering *self)
     const ir_insn *insn = self->insn;
     if (insn->classes & C_DS)
         return amd_modifier(self->from, F_GDS) ? IR_GLOBAL : IR_SHARED;
+    if (insn->classes & C_LDS_DIRECT)
+        return IR_SHARED;
     if (!(insn->classes & C_VMEM))
-        return IR_GLOBAL;
+        return g_str_has_prefix(self->from->row->mnemonic, "s_scratch_") ? IR_PRIVATE : IR_GLOBAL;
     if (!(insn->classes & C_SEGMENT_VMEM))
         return IR_GENERIC;
     bool is_scratch = g_str_has_prefix(self->from->row->mnemonic, "scratch_");
     return (is_scratch ? IR_PRIVATE : IR_GLOBAL) | (insn->classes & C_M0_INDEX ? IR_SHARED : 0);
+}
+
+unsigned amd_access_effects(const amd_row *row, bool has_lds_modifier)
+{
+    unsigned effects =
+        (row->traits & T_LOADS ? EFFECT_READS : 0) | (row->traits & T_STORES ? EFFECT_WRITES : 0);
+    if (effects && (has_lds_modifier || row->traits & T_THROUGH_LDS))
+        return EFFECT_READS | EFFECT_WRITES;
+    return effects == (EFFECT_READS | EFFECT_WRITES) ? effects | EFFECT_ATOMIC : effects;
 }
 
 static void lower_memory(lowering *self)
@@ -243,12 +254,7 @@ static void lower_memory(lowering *self)
     ir_insn *insn = self->insn;
     const amd_row *row = self->from->row;
     unsigned effects =
-        (row->traits & T_LOADS ? EFFECT_READS : 0) | (row->traits & T_STORES ? EFFECT_WRITES : 0);
-    bool copies = insn->classes & C_VMEM && insn->classes & C_M0_INDEX;
-    if (copies)
-        effects = EFFECT_READS | EFFECT_WRITES;
-    else if (effects == (EFFECT_READS | EFFECT_WRITES))
-        effects |= EFFECT_ATOMIC;
+        amd_access_effects(row, insn->classes & C_VMEM && insn->classes & C_M0_INDEX);
     if (effects) {
         const ir_operand *result = ir_result(insn);
         unsigned stored = 0;

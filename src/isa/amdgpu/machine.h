@@ -66,6 +66,9 @@ bool amd_loads_again(const ir_function *function, const ir_block *block, const i
 /* From lower.c. */
 void amd_lower(const amd_insn *from, uint32_t address, ir_insn *insn, ir_operand *operands);
 
+/* Whether it reads or writes memory, and atomically. Inline asm asks before it has registers. */
+unsigned amd_access_effects(const amd_row *row, bool has_lds_modifier);
+
 /* Amends what amd_lower gave for a processor with SRAM ECC, where a d16 load writes a whole VGPR.
  */
 void amd_clear_other_half(ir_insn *insn, ir_operand *operands);

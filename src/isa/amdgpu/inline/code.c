@@ -181,13 +181,8 @@ static uint32_t effects_of(const amd_text_insn *insn)
     const amd_row *row = insn->row;
     const char *last = insn->words.count ? insn->words.items[insn->words.count - 1].text : "";
     bool is_wait = row->kind >= AMD_KIND_WAITCNT && row->kind <= AMD_KIND_WAIT_IDLE;
-    uint32_t effects = (row->traits & T_LOADS ? EFFECT_READS : 0) |
-                       (row->traits & T_STORES ? EFFECT_WRITES : 0) |
+    uint32_t effects = amd_access_effects(row, amd_text_modifier(insn, "lds") != NULL) |
                        (row->traits & T_ORDERS || is_wait ? EFFECT_ORDERS : 0);
-    if (row->traits & T_LOADS && row->traits & T_STORES && !(row->traits & T_THROUGH_LDS))
-        effects |= EFFECT_ATOMIC;
-    if (row->traits & T_LOADS && amd_text_modifier(insn, "lds"))
-        effects |= EFFECT_WRITES;
     if (row->traits & T_LOADS &&
         (insn->returns || amd_text_modifier(insn, "sc1") || amd_text_modifier(insn, "scope")))
         effects |= EFFECT_STRONG;

@@ -313,7 +313,8 @@ static asm_level level_of(const diagnostic *found)
     return diagnostic_is_shown(found, false) ? ASM_NOTE : ASM_PEDANTIC_NOTE;
 }
 
-static void report_within(const review *self, const fault *found)
+/* Gives NULL if the fault makes the statement unchecked instead. */
+static asm_diagnostic *report_within(const review *self, const fault *found)
 {
     const diagnostic *from = &found->found;
     arena *scratch = self->checker->scratch;
@@ -327,7 +328,7 @@ static void report_within(const review *self, const fault *found)
                                found->is_wait ? "no wait" : "nothing");
     asm_diagnostic *diag = report(self, found, rule, level_of(from), message);
     if (!diag)
-        return;
+        return NULL;
 
     diag->cause = from->cause;
     for (size_t i = 0; i < from->note_count; i++)
@@ -338,12 +339,35 @@ static void report_within(const review *self, const fault *found)
                          : "this is the instruction");
     if (has_remedy) {
         add_remedy(self, diag, found, arena_printf(scratch, "add this before %s", mnemonic));
-        return;
+        return diag;
     }
     diag->fix = arena_string(self->checker->memory, from->fix);
     diag->fix_code = arena_string(self->checker->memory, from->fix_code);
     if (from->edit.kind == EDIT_DECLINE)
         asm_decline(diag, true, arena_string(self->checker->memory, from->edit.reason));
+    return diag;
+}
+
+/* The instruction's other hazards hang from its worst, in case the user accepts that. */
+static void report_with_lesser(review *self, size_t index)
+{
+    fault worst = self->faults.items[index];
+    asm_diagnostic *greater = report_within(self, &self->faults.items[index]);
+    for (const diagnostic *next = worst.found.lesser; greater && next; next = next->lesser) {
+        fault lesser = fault_of(worst.function, next);
+        if (lesser.start.side != ASM_WITHIN || is_due_to_stand_ins(worst.function, next))
+            continue;
+        lesser.isas = worst.isas;
+        lesser.remedies_differ = worst.remedies_differ;
+        fault *added = LIST_ADD(self->checker->scratch, self->faults);
+        *added = lesser;
+        asm_diagnostic *diag = report_within(self, added);
+        if (!diag)
+            break;
+        diag->greater = greater;
+        greater->lesser = diag;
+        greater = diag;
+    }
 }
 
 static bool waits_after(const asm_code *code, const asm_amd_line *load)
@@ -548,12 +572,12 @@ void asm_check_amd_ordering(asm_checker *checker, const asm_code *code)
     if (asm_amd_of(code)->first_function)
         analyse_inputs(&self);
 
-    for (size_t i = 0; i < self.faults.count; i++) {
+    for (size_t i = 0, count = self.faults.count; i < count; i++) {
         const fault *found = &self.faults.items[i];
         if (found->start.side == ASM_BEFORE)
             report_early_input(&self, found);
         else if (found->at.side == ASM_WITHIN)
-            report_within(&self, found);
+            report_with_lesser(&self, i);
         else if (found->is_wait)
             report_open_load(&self, found);
         else

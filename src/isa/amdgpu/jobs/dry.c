@@ -22,11 +22,11 @@ typedef struct {
     dry_launches in_source;
 } dry_job;
 
+/* Only the address of a flat access says where it goes. Parameter loads have no address. */
 static bool accesses_shared(const ir_insn *insn)
 {
-    if (insn->classes & C_VMEM)
-        return insn->classes & C_M0_INDEX;
-    return insn->queues == 1 << Q_LDS && ir_with_role(insn, IR_ADDRESS | IR_SETTING);
+    return insn->memory.spaces & IR_SHARED && insn->memory.spaces != IR_GENERIC &&
+           !(insn->classes & C_LDS_DIRECT) && ir_with_role(insn, IR_ADDRESS | IR_SETTING);
 }
 
 static unsigned roles_of(const ir_insn *insn)

@@ -186,6 +186,16 @@ static ifl_finding finding_of(locator *self, const diagnostic *diag)
                               place_of(self, diag->at), self->notes, self->note_count);
 }
 
+static const ifl_finding *lesser_finding_of(locator *self, const diagnostic *diag)
+{
+    if (!diag->lesser)
+        return NULL;
+    ifl_finding made = finding_of(self, diag->lesser);
+    made.notes = arena_copy(&self->memory, made.notes, made.note_count * sizeof *made.notes);
+    made.lesser = lesser_finding_of(self, diag->lesser);
+    return arena_copy(&self->memory, &made, sizeof made);
+}
+
 /*
  * One finding stands for each call of a subroutine, for each turn of a .rept, and for all that
  * unrolling has made of one line of HIP or OpenCL.
@@ -238,6 +248,19 @@ static bool is_silenced_in_kernel_source(locator *self, const diagnostic *diag)
     return is_silenced;
 }
 
+/* Of a diagnostic and its lesser ones, gives those that are to be shown, or NULL. */
+static const diagnostic *without_silenced(locator *self, ignores *comments, bool pedantic,
+                                          const diagnostic *diag)
+{
+    if (!diag)
+        return NULL;
+    const diagnostic *lesser = without_silenced(self, comments, pedantic, diag->lesser);
+    if (ignores_silence(comments, origin_of(self, diag->at), diagnostic_cause(diag)) ||
+        is_silenced_in_kernel_source(self, diag) || !diagnostic_is_shown(diag, pedantic))
+        return lesser;
+    return diagnostic_with_lesser(diag, lesser, &self->memory);
+}
+
 /* Keeps the diagnostics that are to be shown, in order, and returns how many. */
 static size_t sift(locator *self, ignores *comments, bool pedantic, diagnostic *diagnostics,
                    size_t count)
@@ -246,12 +269,8 @@ static size_t sift(locator *self, ignores *comments, bool pedantic, diagnostic *
     size_t kept = 0;
     diagnostics_sort(diagnostics, count);
     for (size_t i = 0; i < count; i++) {
-        const diagnostic *diag = &diagnostics[i];
-        while (diag &&
-               (ignores_silence(comments, origin_of(self, diag->at), diagnostic_cause(diag)) ||
-                is_silenced_in_kernel_source(self, diag)))
-            diag = diag->lesser;
-        if (!diag || !diagnostic_is_shown(diag, pedantic))
+        const diagnostic *diag = without_silenced(self, comments, pedantic, &diagnostics[i]);
+        if (!diag)
             continue;
 
         g_autofree char *identity = identity_of(self, diag);
@@ -259,10 +278,13 @@ static size_t sift(locator *self, ignores *comments, bool pedantic, diagnostic *
         if (!known) {
             diagnostics[kept] = *diag;
             g_hash_table_insert(reported, g_steal_pointer(&identity), &diagnostics[kept++]);
-        } else if (finding_is_more_dangerous(diag->severity, diag->distance, known->severity,
-                                             known->distance)) {
-            *known = *diag;
+            continue;
         }
+        const diagnostic *lesser = diagnostics_unite(known->lesser, diag->lesser, &self->memory);
+        if (finding_is_more_dangerous(diag->severity, diag->distance, known->severity,
+                                      known->distance))
+            *known = *diag;
+        known->lesser = lesser;
     }
     return kept;
 }
@@ -278,7 +300,9 @@ void amd_report(job *owner, const amd_input *loaded, diagnostic *diagnostics, si
     if (count && !loaded->source && !loaded->unit.compiled_from)
         self.lines = lines_read(&loaded->image, &self.memory);
     for (size_t i = 0; i < count; i++) {
+        const ifl_finding *lesser = lesser_finding_of(&self, &diagnostics[i]);
         ifl_finding finding = finding_of(&self, &diagnostics[i]);
+        finding.lesser = lesser;
         findings_add(owner->found, loaded->unit.order, &finding);
     }
     if (!owner->options.kernel && !owner->needs.is_partial)

@@ -106,6 +106,7 @@ struct ptx_insn {
 /* A register that some path through its routine reads before any write. */
 typedef struct {
     uint32_t reg;       /* in the graph */
+    uint32_t number;    /* among those of all routines */
     bool is_read_first; /* no write of it comes earlier in the text */
 } ptx_unwritten;
 
@@ -139,6 +140,7 @@ typedef struct {
     LIST(ptx_routine *) routines; /* the first is the kernel */
     LIST(ptx_register) registers;
     uint32_t row_count;
+    uint32_t unwritten_count;         /* of all routines together */
     GHashTable *by_address;           /* gives 1 + the index of an instruction */
     bool uses_image;                  /* it names a global or constant variable */
     LIST(byte_range) unset_constants; /* which have no initial value */

@@ -10,7 +10,8 @@ static size_t lower_bound(const char *name, const void *table, size_t count, siz
     size_t low = 0;
     while (low < count) {
         size_t middle = (low + count) / 2;
-        if (strcmp(*(const char *const *)((const char *)table + middle * size), name) < 0)
+        const char *item = *(const char *const *)((const char *)table + middle * size);
+        if (*item != *name ? (uint8_t)*item < (uint8_t)*name : strcmp(item, name) < 0)
             low = middle + 1;
         else
             count = middle;
@@ -124,14 +125,15 @@ const char *ptx_describe_mismatch(const ptx_opcode *opcode, arena *memory)
 
 static bool has_feature(const ptx_opcode *opcode, const char *word)
 {
-    return strcmp(word, "generic") == 0 ? !opcode->space_count : ptx_has(opcode, word);
+    return *word == 'g' && strcmp(word, "generic") == 0 ? !opcode->space_count
+                                                        : ptx_has(opcode, word);
 }
 
 ptx_requirement ptx_requirement_of(const char *name, const ptx_opcode *opcode)
 {
     ptx_requirement needed = {0};
     for (size_t at = lower_bound(name, ptx_features, ptx_feature_count, sizeof *ptx_features);
-         at < ptx_feature_count && strcmp(ptx_features[at].name, name) == 0; at++) {
+         at < ptx_feature_count && ptx_is_choice(name, ptx_features[at].name); at++) {
         const ptx_feature *feature = &ptx_features[at];
         bool applies = true;
         for (size_t i = 0; i < G_N_ELEMENTS(feature->modifiers) && feature->modifiers[i]; i++)

@@ -12,6 +12,9 @@
 #include "ir/build.h"
 #include "isa/nvidia/ptx/async.h"
 
+/* The one class: the model lacks some of its results. */
+enum { APPROXIMATED = 1 };
+
 enum { AND = 8, OR = 14, XOR = 6, NOT = 3 };
 
 /* A symbol stands for its address, with its space above. Other names stand for their hashes. */
@@ -361,6 +364,15 @@ static void describe_packing(lowering *self, const arithmetic *row)
         self->operands[i].roles |= IR_UNUSED;
 }
 
+/* Only a comparison turns a NaN or the high bits of an integer into a path. */
+static bool is_approximated(const lowering *self)
+{
+    const ir_insn *insn = self->insn;
+    if (insn->op == IR_OP_COMPARE)
+        return !has_only_integers(self->opcode) || self->opcode->types[0]->bits != 32;
+    return insn->op == IR_OP_REPEATABLE && insn->memory.spaces & ~IR_CONSTANT_BANK;
+}
+
 static void describe_arithmetic(lowering *self)
 {
     enum {
@@ -383,6 +395,7 @@ static void describe_arithmetic(lowering *self)
     }
     if (self->source_count == 1 && self->insn->op != IR_OP_MOVE)
         add_constant(self, 0);
+    self->insn->classes = is_approximated(self) ? APPROXIMATED : 0;
 }
 
 static uint32_t address_of_label(const lowering *self, const ptx_value *label)
@@ -482,19 +495,53 @@ static const char *spell_registers(const ir_machine *machine, uint32_t reg, uint
     return arena_string(memory, ptx_register_name(machine, reg));
 }
 
+/*
+ * A register that nothing writes has no value in any lane, so a shuffle of it is a copy. That does
+ * not hold of the predicate that a shuffle may also give, so nothing must read that.
+ */
+static void follow_shuffles(const ptx_code *code, const ptx_routine *routine)
+{
+    enum { SOURCE_POSITION = 1 };
+    const ptx_insn *first = &code->insns.items[routine->first], *end = first + routine->count;
+    g_autofree uint8_t *accesses = g_new0(uint8_t, routine->graph->machine->register_count);
+    for (const ptx_insn *insn = first; insn < end; insn++) {
+        IR_EACH_OPERAND (operand, insn->lowered) {
+            if (operand->count)
+                accesses[operand->reg] |= operand->access;
+        }
+    }
+
+    for (const ptx_insn *insn = first; insn < end; insn++) {
+        if (!ptx_is(insn, "shfl"))
+            continue;
+        bool gives_test = false;
+        IR_EACH_OPERAND (operand, insn->lowered) {
+            if (operand->access & IR_WRITE && operand != insn->lowered->operands)
+                gives_test |= accesses[operand->reg] & IR_READ;
+            if (operand->count && operand->position == SOURCE_POSITION && !gives_test &&
+                !(accesses[operand->reg] & IR_WRITE))
+                ((ir_operand *)operand)->roles &= ~(uint32_t)IR_UNUSED;
+        }
+    }
+}
+
 static void list_unwritten(ptx_code *code, ptx_routine *routine)
 {
     const ir_function *graph = routine->graph;
     uint64_t *open = find_unwritten_registers(graph, &code->memory);
-    for (const ir_insn *insn = graph->insns; open && insn < graph->insns + graph->insn_count;
-         insn++) {
+    if (!open)
+        return;
+    follow_shuffles(code, routine);
+    for (const ir_insn *insn = graph->insns; insn < graph->insns + graph->insn_count; insn++) {
         for (const ir_operand *operand = insn->operands + insn->operand_count;
              operand-- > insn->operands;) {
             if (!operand->count || !set_has(open, operand->reg))
                 continue;
             set_put(open, operand->reg, false);
             *LIST_ADD(&code->memory, routine->unwritten) =
-                (ptx_unwritten){.reg = operand->reg, .is_read_first = operand->access & IR_READ};
+                (ptx_unwritten){.reg = operand->reg,
+                                .number = code->unwritten_count++,
+                                .is_read_first = operand->access & IR_READ};
         }
     }
 }
@@ -508,6 +555,7 @@ static void lower_routine(lowering *self, ptx_routine *routine)
     *machine = (ptx_machine){
         .ir = {.register_count = PTX_FIRST_VIRTUAL,
                .has_virtual_registers = true,
+               .approximated = APPROXIMATED,
                .spell_registers = spell_registers},
         .entry = {.kind = routine->function->head->is_kernel ? IR_KERNEL : IR_FUNCTION},
         .code = code,

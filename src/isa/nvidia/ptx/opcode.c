@@ -54,15 +54,10 @@ ptx_space ptx_space_named(const char *word)
 
 bool ptx_has(const ptx_opcode *opcode, const char *choices)
 {
-    for (const char *choice = choices; *choice; choice += *choice == '|') {
-        size_t length = strcspn(choice, "|");
-        for (size_t i = 0; i < opcode->modifiers.count; i++) {
-            const char *word = opcode->modifiers.items[i];
-            if (*word == *choice && strncmp(word, choice, length) == 0 && !word[length])
+    for (const char *choice = choices; *choice; choice = ptx_next_choice(choice))
+        for (size_t i = 0; i < opcode->modifiers.count; i++)
+            if (ptx_is_choice(opcode->modifiers.items[i], choice))
                 return true;
-        }
-        choice += length;
-    }
     return false;
 }
 

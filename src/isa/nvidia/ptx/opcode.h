@@ -57,3 +57,22 @@ uint32_t ptx_special_effects(const char *name);
 
 /* The set of IR_LESS, IR_EQUAL and IR_GREATER for which a comparison of numbers is true, or 0. */
 uint8_t ptx_outcomes_of(const ptx_opcode *self);
+
+/*
+ * These go through a list such as "rn|rz". Its words are so short, and asked for so often, that the
+ * calls of the C library would cost more than the comparisons.
+ */
+static inline const char *ptx_next_choice(const char *choices)
+{
+    while (*choices && *choices != '|')
+        choices++;
+    return choices + (*choices == '|');
+}
+
+static inline bool ptx_is_choice(const char *word, const char *choices)
+{
+    for (; *word; word++, choices++)
+        if (*word != *choices)
+            return false;
+    return !*choices || *choices == '|';
+}

@@ -67,11 +67,13 @@ static void check_unwritten(const module_check *self, const ptx_routine *routine
     function.entry = &entry;
 
     arena scratch = {0};
-    check_undefined(&(checker){.function = &function,
-                               .machine = function.machine,
-                               .scratch = &scratch,
-                               .results = &subject->results,
-                               .pedantic = self->job->options.pedantic});
+    checker check = {.function = &function,
+                     .machine = function.machine,
+                     .scratch = &scratch,
+                     .results = &subject->results,
+                     .pedantic = self->job->options.pedantic};
+    check_undefined(&check);
+    subject->summary.unwritten_partly_checked = check.may_miss_unwritten;
     arena_free(&scratch);
 }
 

@@ -179,6 +179,44 @@ static ifl_finding finding_of(locator *self, const diagnostic *diag)
     return finding;
 }
 
+/*
+ * The line of the asm statement that first names an unwritten register. A template need not name
+ * an output, so for a register with no write at all this may be the last statement before its use.
+ * nvcc marks each with comments.
+ */
+static ptx_source_line find_asm_statement(const diagnostic *diag, ptx_site origin, bool *is_within)
+{
+    const ptx_module *module = &origin.input->module;
+    const ptx_statement *at = origin.statement;
+    const char *start = module->text + ptx_function_around(module, at)->span.start,
+               *end = module->text + at->span.start,
+               *begin = g_strrstr_len(start, end - start, "// begin inline asm");
+    *is_within = begin && !g_strstr_len(begin, end - begin, "// end inline asm");
+    if (!begin || (!*is_within && diag->rule != rule_name(RULE_NEVER_WRITTEN)))
+        return (ptx_source_line){0};
+
+    while (at->kind != PTX_FUNCTION && module->text + at->span.start > begin)
+        at--;
+    return ptx_provenance_of(module, at).own;
+}
+
+static void add_finding(locator *self, const diagnostic *diag, findings *found,
+                        findings_order order)
+{
+    ifl_finding finding = finding_of(self, diag);
+    if (diag->origin) {
+        ptx_site origin = ptx_site_at(self->program, diag->origin);
+        bool is_within;
+        ptx_source_line line = find_asm_statement(diag, origin, &is_within);
+        if (line.file && origin.input->origin == PTX_COMPILED) {
+            findings_add_unwritten(found, order, &finding,
+                                   place_in_source(self, origin.input, line), is_within);
+            return;
+        }
+    }
+    findings_add(found, order, &finding);
+}
+
 static bool is_silenced(locator *self, const diagnostic *diag)
 {
     ptx_site site = ptx_site_at(self->program, diag->at.address);
@@ -233,8 +271,7 @@ void ptx_report(job *owner, const ptx_program *program, const ptx_input *subject
             !g_hash_table_add(reported, identity_of(&self, diag)) ||
             ptx_siblings_had(subject->siblings, program, diag))
             continue;
-        ifl_finding finding = finding_of(&self, diag);
-        findings_add(owner->found, subject->unit.order, &finding);
+        add_finding(&self, diag, owner->found, subject->unit.order);
         diagnostics[shown++] = *diag;
     }
     if (owner->visit_reported)

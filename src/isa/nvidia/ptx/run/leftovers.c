@@ -1,27 +1,28 @@
 /* Keeps count of the modifiers that a translation uses, and finds what it has not used. */
 #include "isa/nvidia/ptx/run/translate.h"
 
-bool ptx_use_modifiers(ptx_translation *self, const char *words)
+static bool use_first_choice(ptx_translation *self, const char *words)
 {
     uint32_t found = 0;
-    for (const char *word = words; *word; word += *word == '|') {
-        size_t length = strcspn(word, "|");
-        for (size_t i = 0; i < MIN(self->opcode->modifiers.count, PTX_MOST_MODIFIERS); i++) {
-            const char *own = self->opcode->modifiers.items[i];
-            if (*own == *word && strncmp(own, word, length) == 0 && !own[length])
-                found |= 1U << i;
-        }
-        word += length;
-    }
+    for (size_t i = 0; i < MIN(self->opcode->modifiers.count, PTX_MOST_MODIFIERS); i++)
+        if (ptx_is_choice(self->opcode->modifiers.items[i], words))
+            found |= 1U << i;
     self->used_modifiers |= found;
     return found;
 }
 
+bool ptx_use_modifiers(ptx_translation *self, const char *words)
+{
+    bool has_any = false;
+    for (; *words; words = ptx_next_choice(words))
+        has_any |= use_first_choice(self, words);
+    return has_any;
+}
+
 int ptx_choice(ptx_translation *self, const char *words)
 {
-    g_auto(GStrv) choices = g_strsplit(words, "|", -1);
-    for (int i = 0; choices[i]; i++)
-        if (HAS(self, choices[i]))
+    for (int i = 0; *words; i++, words = ptx_next_choice(words))
+        if (use_first_choice(self, words))
             return i;
     return -1;
 }

@@ -15,7 +15,8 @@ void ptx_taint_unwritten(run_wave *wave, const ptx_routine *routine, uint32_t la
         run_origin origin = {.rule = unwritten->is_read_first ? RULE_NEVER_WRITTEN
                                                               : RULE_MAYBE_UNWRITTEN,
                              .name = ptx_register_name(routine->graph->machine, unwritten->reg)};
-        run_taint taint = {.undefined = {lanes, lanes}, .origin = run_origin_for(wave, origin)};
+        run_taint taint = {.undefined = {lanes, lanes},
+                           .origin = run_origin_for_register(wave, unwritten->number, origin)};
         for (uint32_t row = 0; row < rows.words; row++)
             run_taint_set(wave, rows.reg + row, taint, lanes);
     }
