@@ -15,7 +15,7 @@ KERNEL own_register(int *o)
 __device__ __forceinline__ int if_odd(int a)
 {
     int x;
-    asm volatile( // expect: OUTPUT_UNSET
+    asm volatile( // expect: constraint/output-unset
         "{ .reg .pred p; setp.eq.s32 p, %1, 1; @p mov.s32 %0, 7; }"
         : "=r"(x)
         : "r"(a & 1));
@@ -30,21 +30,21 @@ KERNEL guarded_output(int *o)
 KERNEL output_not_named(int *o)
 {
     int x, y;
-    asm volatile("mov.s32 %0, 1;" : "=r"(x), "=r"(y)); // expect: OUTPUT_UNSET
+    asm volatile("mov.s32 %0, 1;" : "=r"(x), "=r"(y)); // expect: constraint/output-unset
     o[T] = x + y;
 }
 
 KERNEL output_read(int *o)
 {
     int x;
-    asm volatile("add.s32 %0, %0, 1;" : "=r"(x)); // expect: OUTPUT_READ
+    asm volatile("add.s32 %0, %0, 1;" : "=r"(x)); // expect: constraint/output-read
     o[T] = x;
 }
 
 KERNEL two_faults(int *o, int n)
 {
     int x, sum;
-    asm volatile("add.s32 %0, %0, 1;" : "=r"(x)); // expect: OUTPUT_READ
+    asm volatile("add.s32 %0, %0, 1;" : "=r"(x)); // expect: constraint/output-read
     o[T] = x;
     if (T < n) sum = o[T + 128];
     o[T + 256] = sum + o[T + 512]; // expect: uninitialized/some-paths

@@ -1,6 +1,9 @@
 #include "isa/nvidia/ptx/module.h"
 
+#include "base/budgets.h"
+#include "base/guest.h"
 #include "base/limits.h"
+#include "base/text.h"
 #include "isa/nvidia/ptx/declarations.h"
 
 #include <string.h>
@@ -78,6 +81,12 @@ static ptx_error find_body(ptx_function *function)
     return error_at(MIN(body, end - 1), never_closed);
 }
 
+static bool can_parse(const char *text, ptx_span span)
+{
+    uint64_t size = span.end - span.start, statements = text_count(text + span.start, size, ';');
+    return guest_can_take(statements * BUDGET_PARSED_STATEMENT + size * BUDGET_TEXT_BYTE, NULL);
+}
+
 static ptx_error parse_function(ptx_function *self)
 {
     const ptx_module *module = self->module;
@@ -105,9 +114,17 @@ ptx_error ptx_function_parse(const ptx_function *function)
     return self->error;
 }
 
+ptx_error ptx_function_try_parse(const ptx_function *function)
+{
+    bool is_parsed = g_atomic_pointer_get(&function->is_parsed);
+    if (!is_parsed && !can_parse(function->module->text, function->span))
+        return (ptx_error){.message = "the parser was stopped", .module = function->module};
+    return ptx_function_parse(function);
+}
+
 static void parse_head(void *module, size_t index)
 {
-    ptx_function_parse(((const ptx_module *)module)->heads.items[index]);
+    ptx_function_try_parse(((const ptx_module *)module)->heads.items[index]);
 }
 
 /* As in ptxas, an error of syntax anywhere comes before any other. */
@@ -117,7 +134,7 @@ ptx_error ptx_module_parse_all(const ptx_module *self, thread_budget *threads)
         parallel_for(threads, self->heads.count, parse_head, (void *)self);
     ptx_error first = {0};
     for (size_t i = 0; i < self->heads.count; i++) {
-        ptx_error error = ptx_function_parse(self->heads.items[i]);
+        ptx_error error = ptx_function_try_parse(self->heads.items[i]);
         if (self->heads.items[i]->is_syntax_error)
             return error;
         first = first.message ? first : error;
@@ -244,6 +261,8 @@ static void follow_aliases(ptx_module *self)
  */
 static ptx_error find_first_error(ptx_module *self, ptx_error in_outline)
 {
+    if (!can_parse(self->text, (ptx_span){0, self->size}))
+        return in_outline;
     arena scratch = {0};
     ptx_text all = ptx_parse_module(self->text, &scratch);
     ptx_error error = {arena_string(&self->memory, all.error), all.error_offset};
