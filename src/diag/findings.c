@@ -13,6 +13,7 @@ typedef struct {
     ifl_finding finding;
     ifl_failure failure;      /* in its place, if it has a message */
     const char *template_key; /* of a finding in an asm statement that it would repeat, or NULL */
+    uint32_t last_line;       /* of the asm statement that it is at, or 0 */
 } entry;
 
 struct findings {
@@ -89,24 +90,27 @@ static ifl_finding copy_of(findings *self, const ifl_finding *finding)
     return copy;
 }
 
-static void add_finding(findings *self, findings_order order, const ifl_finding *finding,
-                        const char *template_key)
+static void add_finding(findings *self, entry added)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     if (!has_room_for_more(self))
         return;
 
-    entry added = {.order = order,
-                   .arrival = self->entries->len,
-                   .finding = copy_of(self, finding),
-                   .template_key = template_key};
+    added.arrival = self->entries->len;
+    added.finding = copy_of(self, &added.finding);
     keep(self, &added.template_key);
     g_array_append_val(self->entries, added);
 }
 
 void findings_add(findings *self, findings_order order, const ifl_finding *finding)
 {
-    add_finding(self, order, finding, NULL);
+    add_finding(self, (entry){.order = order, .finding = *finding});
+}
+
+void findings_add_of_statement(findings *self, findings_order order, const ifl_finding *finding,
+                               uint32_t last_line)
+{
+    add_finding(self, (entry){.order = order, .finding = *finding, .last_line = last_line});
 }
 
 static char *unwritten_key(ifl_place statement, bool is_named_there)
@@ -119,7 +123,7 @@ void findings_add_unwritten(findings *self, findings_order order, const ifl_find
                             ifl_place statement, bool is_named_there)
 {
     g_autofree char *key = unwritten_key(statement, is_named_there);
-    add_finding(self, order, finding, key);
+    add_finding(self, (entry){.order = order, .finding = *finding, .template_key = key});
 }
 
 static void add_failure(findings *self, findings_order order, ifl_failure failure)
@@ -252,15 +256,22 @@ static bool is_unwritten_in_template(const entry *next)
     return false;
 }
 
-/* Compiled code gives the line of a macro's call, which the finding has in a note. */
-static void add_unwritten_keys(GHashTable *keys, const ifl_finding *finding)
+static void add_unwritten_key(GHashTable *keys, const ifl_finding *finding, ifl_place place)
 {
-    for (size_t i = 0; i <= finding->note_count; i++) {
-        ifl_place place = i ? finding->notes[i - 1].place : finding->place;
-        g_hash_table_add(keys, unwritten_key(place, true));
-        if (g_str_equal(finding->rule, rule_name(RULE_OUTPUT_UNSET)))
-            g_hash_table_add(keys, unwritten_key(place, false));
-    }
+    g_hash_table_add(keys, unwritten_key(place, true));
+    if (g_str_equal(finding->rule, rule_name(RULE_OUTPUT_UNSET)))
+        g_hash_table_add(keys, unwritten_key(place, false));
+}
+
+/* Compiled code gives any line of the statement, or of a macro's call, which a note has. */
+static void add_unwritten_keys(GHashTable *keys, const entry *next)
+{
+    const ifl_finding *finding = &next->finding;
+    for (ifl_place at = finding->place; at.line <= MAX(next->last_line, finding->place.line);
+         at.line++)
+        add_unwritten_key(keys, finding, at);
+    for (size_t i = 0; i < finding->note_count; i++)
+        add_unwritten_key(keys, finding, finding->notes[i].place);
 }
 
 static GHashTable *find_template_faults(const findings *self)
@@ -273,7 +284,7 @@ static GHashTable *find_template_faults(const findings *self)
         if (is_hazard_at_line(next))
             g_hash_table_add(keys, hazard_key(&next->finding));
         else if (is_unwritten_in_template(next))
-            add_unwritten_keys(keys, &next->finding);
+            add_unwritten_keys(keys, next);
     }
     return keys;
 }

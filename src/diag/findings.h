@@ -30,6 +30,9 @@ findings *findings_new(void);
 
 /* These copy what they are given. A rule of the family "unchecked" goes to a list of its own. */
 void findings_add(findings *self, findings_order order, const ifl_finding *finding);
+/* For a finding at an asm statement, which ends in the given line. */
+void findings_add_of_statement(findings *self, findings_order order, const ifl_finding *finding,
+                               uint32_t last_line);
 /*
  * For an unwritten register of compiled code that seems to be of the asm statement at a place. The
  * finding is dropped if that statement's own check has found such a fault. Unless the statement

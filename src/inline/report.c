@@ -159,6 +159,16 @@ static const ifl_finding *finding_of(asm_survey *self, const asm_diagnostic *dia
     return arena_copy(memory, &made, sizeof made);
 }
 
+static void report_diagnostic(asm_survey *self, const asm_diagnostic *diag, findings_order order,
+                              findings *found)
+{
+    const cxx_source *source = diag->range.source;
+    ifl_place end =
+        asm_survey_place(self, (cxx_source_range){.source = source, .offset = diag->end});
+    findings_add_of_statement(found, order,
+                              finding_of(self, diag, &self->files[source->index].memory), end.line);
+}
+
 /* A comment in a directive, or in code that #if 0 turns off, may be for another build. */
 static void report_unused_ignores(asm_survey *self, const cxx_source *source, findings_order order,
                                   findings *found)
@@ -218,8 +228,7 @@ void asm_survey_report(asm_survey *self, const findings_order *orders, findings 
                                        ? diag->range
                                        : diag->calls.items[diag->calls.count - 1];
             if (asm_survey_shows(self, diag))
-                findings_add(found, (findings_order){orders[f].file, own.offset},
-                             finding_of(self, diag, &self->files[f].memory));
+                report_diagnostic(self, diag, (findings_order){orders[f].file, own.offset}, found);
             else
                 counts.without_memory += diag->rule == RULE_NO_MEMORY_CLOBBER;
         }

@@ -195,7 +195,8 @@ def name_many_registers(path):
         "mov.u32 %x, %r{0};",
         "st.shared.u32 [tile+{1}], %r{0}; ld.shared.u32 %x, [tile+{1}];",
         "st.local.u32 [own+{1}], %r{0}; ld.local.u32 %x, [own+{1}];",
-        "st.shared.u8 [tile+{0}], %r{0}; st.shared.u8 [tile+{0}+1], %y; ld.shared.u8 %x, [tile+{0}];",
+        "st.shared.u8 [tile+{0}], %r{0}; st.shared.u8 [tile+{0}+1], %y;"
+        "ld.shared.u8 %x, [tile+{0}];",
     ]
     for way in ways:
         body = "".join(f"{way.format(n, 4 * n)} st.global.u32 [%g], %x;\n" for n in range(100))

@@ -67,10 +67,13 @@ static void test_rows(void)
     for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {
         amd_machine machine = machine_for(targets[i]);
         unsigned accessing = 0;
-        for (const amd_row *row = amd_rows; row < amd_rows + amd_row_count; row++) {
-            if (!(row->isas >> machine.isa & 1) || g_str_has_prefix(row->mnemonic, "v_dual"))
+        for (size_t n = 0; n < amd_encoding_count; n++) {
+            const amd_row *row = &amd_rows[amd_encodings[n].row];
+            if (!(amd_encodings[n].isas >> machine.isa & 1) ||
+                g_str_has_prefix(row->mnemonic, "v_dual"))
                 continue;
-            amd_text_insn text = {.mnemonic = row->mnemonic, .row = row, .isas = row->isas};
+            amd_text_insn text = {
+                .mnemonic = row->mnemonic, .row = row, .isas = amd_encodings[n].isas};
             ir_memory found = memory_of(&text, &machine);
             unsigned effects = look_up(accesses, row->mnemonic);
             if (found.effects != effects ||

@@ -41,6 +41,15 @@ KERNEL output_read(int *o)
     o[T] = x;
 }
 
+#define NEXT(x) asm volatile("add.s32 %0, %0, 1;" : "=r"(x)) // expect: constraint/output-read
+
+KERNEL in_macro(int *o)
+{
+    int x;
+    NEXT(x);
+    o[T] = x;
+}
+
 KERNEL two_faults(int *o, int n)
 {
     int x, sum;
