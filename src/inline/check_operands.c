@@ -1,5 +1,4 @@
-/* The operand lists against the template: numbers, sections, widths, and operands that are unused.
- */
+/* Checks the operand lists against the template: numbers, sections, widths and unused operands. */
 #include "inline/dialect.h"
 
 static const char *const section_names[] = {"outputs", "inputs", "clobbers", "labels"};
@@ -54,6 +53,7 @@ static void check_sections(asm_checker *self, const asm_statement *statement)
         asm_move_clobber((asm_repair){diag, statement, self->memory}, clobber);
         return;
     }
+
     for (size_t i = 0; i < statement->operands.count; i++) {
         const asm_operand *operand = &statement->operands.items[i];
         if (operand->section == (operand->is_output ? ASM_OUTPUTS : ASM_INPUTS))
@@ -90,7 +90,10 @@ static asm_diagnostic *report_width(asm_checker *self, const asm_code *code, con
 /* Declarations are looked up only for statements of an ordinary size. */
 enum { MOST_LOOKUPS = 12 };
 
-/* Gives 0 where the source does not show them. Numbers and pointers are no cause for doubt. */
+/*
+ * Gives an operand's width, or 0 if the source does not show it. That is noted as an unknown type,
+ * except for a number or a pointer.
+ */
 static unsigned look_up_bits(asm_checker *self, const asm_statement *statement,
                              const asm_operand *operand)
 {
@@ -195,12 +198,14 @@ static void check_repeated(asm_checker *self, const asm_statement *statement)
         long before = index_of(middle - 1), own = index_of(middle), after = index_of(middle + 1);
         if (after != before + 2 || (own != before && own != after))
             continue;
+
         bool is_given_elsewhere = false;
         for (size_t n = 0; n < count; n++)
             is_given_elsewhere |=
                 are_of_one_array(middle, &operands[n]) && index_of(&operands[n]) == before + 1;
         if (is_given_elsewhere)
             continue;
+
         asm_diagnostic *diag = asm_report(
             self, statement, RULE_REPEATED_OPERAND, ASM_WARNING,
             "%s is the same element as the operand beside it, and element %ld is missing between "

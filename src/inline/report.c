@@ -140,12 +140,16 @@ static const ifl_finding *finding_of(asm_survey *self, const asm_diagnostic *dia
     size_t count = 0;
     for (; count < diag->notes.count; count++) {
         const asm_note *note = &diag->notes.items[count];
-        notes[count] = (ifl_note){asm_survey_place(self, note->range), note->message, note->label};
+        notes[count] = (ifl_note){.place = asm_survey_place(self, note->range),
+                                  .message = note->message,
+                                  .label = note->label};
     }
     if (diag->calls.count)
         notes[count++] =
-            (ifl_note){asm_survey_place(self, diag->calls.items[diag->calls.count - 1]),
-                       "the macro is called here", "called here"};
+            (ifl_note){.place = asm_survey_place(self, diag->calls.items[diag->calls.count - 1]),
+                       .message = "the macro is called here",
+                       .label = "called here"};
+
     ifl_finding made = {.rule = rule_name(diag->rule),
                         .severity = severities[diag->level],
                         .message = diag->message,
@@ -190,7 +194,7 @@ static void report_unused_ignores(asm_survey *self, const cxx_source *source, fi
     }
 }
 
-/* Such a header may have macros that hold asm statements, so leaving it out must show. */
+/* A header that was left out may have macros that hold asm statements, so it is reported. */
 static void report_hidden_headers(asm_survey *self, const findings_order *orders, findings *found)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);

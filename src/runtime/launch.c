@@ -143,9 +143,9 @@ static bool emulate(kernel_launch *self, ifl_device *device, GError **error)
 
     diagnostic_list results = {0};
     variables_store(self);
-    run->epoch = run_space_begin_launch(device->space);
     run_execute(run, device->pool, &results);
-    run_space_end_launch(device->space);
+    /* A launch is over when its call returns, so the host has awaited it. */
+    run_space_await(device->space, run->epoch.number);
     variables_load(self);
     report(self, &results);
     arena_free(&results.memory);
@@ -166,13 +166,13 @@ static bool emulate(kernel_launch *self, ifl_device *device, GError **error)
     return fail_with(error, run->status, "%s: %s", place, run->failure);
 }
 
-static void run_prepared(kernel_launch *self, ifl_device *device, void *context, GError **error)
+static void run_prepared(kernel_launch *self, ifl_device *device, void *stream, GError **error)
 {
-    (void)context;
     const ifl_launch *asked = self->asked;
     const executable_ops *ops = self->kernel->executable->ops;
     self->dynamic_shared_bytes = asked->shared_bytes;
     self->run = (run_launch){.space = device->space,
+                             .stream = stream,
                              .is_cooperative = asked->is_cooperative,
                              .output = asked->writer,
                              .shared_severity = IFL_ERROR,
@@ -237,11 +237,11 @@ static void with_kernel(kernel_launch *self, ifl_device *device, const char *nam
                            found.executable->unit->path, error);
 }
 
-void launch_kernel(job *owner, ifl_device *device, const ifl_module *module, const char *name,
+void launch_kernel(job *owner, ifl_stream *stream, const ifl_module *module, const char *name,
                    const ifl_launch *asked)
 {
     kernel_launch self = {.job = owner, .asked = asked, .module = module};
-    with_kernel(&self, device, name, run_prepared, NULL);
+    with_kernel(&self, stream->device, name, run_prepared, stream);
 }
 
 typedef struct {

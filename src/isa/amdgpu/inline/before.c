@@ -16,7 +16,7 @@ static asm_producer producer_of(cxx_range value, char file)
         return is_call && asm_word_has(value.start, "readfirstlane") ? ASM_BY_VALU
                                                                      : ASM_NO_PRODUCER;
     if (is_call && asm_word_has(value.start, "amdgcn_mfma"))
-        return ASM_BY_MATRIX;
+        return ASM_BY_MFMA;
     if (is_call && cxx_is_among(value.start, transcendentals))
         return ASM_BY_TRANSCENDENTAL;
     if (is_call && cxx_is_among(value.start, " min max fminf fmaxf fmaf fma "))
@@ -36,7 +36,7 @@ static asm_past past_in_statement(const asm_code *before, cxx_range path)
         &asm_amd_of(before)->lines.items[asm_amd_of(before)->lines.count - 1].insn;
     const asm_operand *result =
         last->words.count ? asm_amd_operand_in(before->statement, &last->words.items[0]) : NULL;
-    /* What a matrix instruction leaves open is reported at its own statement. */
+    /* A hazard that an MFMA leaves open is reported at the MFMA's own statement. */
     bool is_plain_valu = last->row->classes & C_VALU && !(last->row->classes & (C_MFMA | C_DOT));
     if (!result || !result->is_output || !is_plain_valu)
         return (asm_past){0};
@@ -59,15 +59,18 @@ static asm_past last_assignment(cxx_range code, cxx_range path, char file)
         if (passed > ASM_NEARBY || code.end - name > MOST_TOKENS || ends_block ||
             asm_word_has(name, "s_nop"))
             return (asm_past){.place = name};
+
         cxx_range rest = {name, code.end};
         if (cxx_is_mark(name - 1, '.') || !asm_paths_overlap(rest, path) ||
             asm_subscripts_differ(rest, path))
             continue;
+
         const cxx_token *after = name + 1;
         while (after < code.end && cxx_is_among(after, " [ . "))
             after = cxx_is_mark(after, '[') ? cxx_closing(after, code.end) + 1 : after + 2;
         if (after + 2 >= code.end || !(cxx_is_mark(after, '=') ^ cxx_is_mark(after + 1, '=')))
             continue;
+
         if (cxx_is_among(after, " + - * ^ | & "))
             return (asm_past){.producer = file == 's' ? ASM_NO_PRODUCER : ASM_BY_VALU,
                               .place = name};

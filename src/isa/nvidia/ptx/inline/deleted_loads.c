@@ -31,7 +31,7 @@ static bool visit(search *self, const void *item)
     return true;
 }
 
-/* Takes v, v.x and v[i], which variable_is_used holds to be an array. */
+/* The output may be written as v, v.x or v[i]. For v[i], v has to be an array. */
 static bool output_is_used(search *self, const asm_statement *statement, const asm_operand *output)
 {
     const cxx_token *name = output->expression;
@@ -168,8 +168,9 @@ static bool is_deletable_load(const asm_step *step)
 static asm_diagnostic *report(asm_checker *self, const asm_code *code, const asm_step *load,
                               bool is_timed)
 {
+    asm_level level = is_timed ? ASM_WARNING : ASM_PEDANTIC_WARNING;
     asm_diagnostic *diag = asm_report(
-        self, code->statement, RULE_DELETED_LOAD, is_timed ? ASM_WARNING : ASM_PEDANTIC_WARNING,
+        self, code->statement, RULE_DELETED_LOAD, level,
         "nothing uses the result of %s, so ptxas deletes the load, as it sees neither volatile nor "
         "\"memory\"%s",
         load->name, is_timed ? ": it is not in what the function times" : "");
