@@ -1,4 +1,4 @@
-/* A decoded instruction to its effects. */
+/* Lowers a decoded instruction to the effects that the IR records. */
 #include "isa/amdgpu/lower.h"
 
 #include "isa/amdgpu/modes.h"
@@ -70,7 +70,7 @@ static void lower_hardware_register(lowering *self)
 static void lower_message(lowering *self, uint32_t immediate)
 {
     enum { INTERRUPT = 1, GS = 2, DEALLOC_VGPRS = 3, GS_ALLOC = 9 };
-    uint32_t id = immediate & 15;
+    uint32_t id = amd_extract(immediate, MESSAGE_ID);
     self->insn->queues = 1 << Q_MESSAGE;
     if (id == INTERRUPT || id == GS || id == GS_ALLOC)
         add_operand(self, AMD_M0, 1, IR_READ, IR_SETTING);
@@ -132,31 +132,38 @@ static void lower_ds(lowering *self)
     insn->detail = global ? 16 : 32;
 }
 
+static unsigned queue_of_load(const amd_insn *from)
+{
+    amd_trait_set traits = from->row->traits;
+    bool counts_as_sample =
+        amd_isa_has(from->isa, FEATURE_MSAA_LOAD_IS_SAMPLE) || amd_has(from, F_SSAMP);
+    if (traits & T_SAMPLES && counts_as_sample)
+        return Q_SAMPLE;
+    return traits & T_TRACES_RAY ? Q_BVH : Q_LOAD;
+}
+
 static void lower_vmem(lowering *self)
 {
     const amd_insn *from = self->from;
     ir_insn *insn = self->insn;
     amd_trait_set traits = from->row->traits;
     bool only_stores = insn->classes & C_STORE && !(ir_result(insn));
-    unsigned queue = only_stores ? Q_STORE
-                     : traits & T_SAMPLES && (amd_isa_has(from->isa, FEATURE_MSAA_LOAD_IS_SAMPLE) ||
-                                              amd_has(from, F_SSAMP))
-                         ? Q_SAMPLE
-                     : traits & T_TRACES_RAY ? Q_BVH
-                                             : Q_LOAD;
+    unsigned queue = only_stores ? Q_STORE : queue_of_load(from);
     insn->queues = (ir_queue_set)1 << queue;
     if (!(insn->classes & C_SEGMENT_VMEM)) {
-        /* On gfx9 even a flat store may finish early, so it keeps order with nothing. */
+        /* Where even a flat store may finish early, it keeps order with nothing. */
         if (!only_stores || amd_isa_has(from->isa, FEATURE_FLAT_OUT_OF_ORDER))
             insn->queues = 1 << Q_FLAT_MEMORY;
         insn->queues |= amd_isa_has(from->isa, FEATURE_GLOBAL_INSTRUCTIONS) ? 1 << Q_FLAT_LDS : 0;
     }
     if (amd_isa_has(from->isa, FEATURE_STORE_HOLDS_DATA) && insn->classes & C_STORE)
         insn->queues |= 1 << Q_STORE_SOURCES;
+
     if (traits & T_THROUGH_LDS || amd_get(from, F_LDS)) {
         add_operand(self, AMD_M0, 1, IR_READ, IR_SETTING);
         insn->classes |= C_M0_INDEX;
     }
+
     bool is_buffer = from->format->kind == AMD_BUFFER || from->format->kind == AMD_TBUFFER;
     /* Before scratch instructions, the stack is a buffer that needs no address register. */
     if (is_buffer && only_stores && !amd_get(from, F_OFFEN) && !amd_get(from, F_IDXEN) &&
@@ -171,9 +178,11 @@ static void lower_export(lowering *self)
 {
     enum { FIRST_POSITION = 12, FIRST_PARAMETER = 32, PRIMITIVE = 20 };
     uint32_t target = amd_get(self->from, F_TARGET);
-    unsigned queue = target >= FIRST_PARAMETER                         ? Q_PARAMETER_EXPORT
-                     : target >= FIRST_POSITION && target <= PRIMITIVE ? Q_POSITION_EXPORT
-                                                                       : Q_COLOR_EXPORT;
+    unsigned queue = Q_COLOR_EXPORT;
+    if (target >= FIRST_PARAMETER)
+        queue = Q_PARAMETER_EXPORT;
+    else if (target >= FIRST_POSITION && target <= PRIMITIVE)
+        queue = Q_POSITION_EXPORT;
     self->insn->queues = (ir_queue_set)1 << queue;
 }
 
@@ -220,8 +229,8 @@ static void lower_unit(lowering *self)
         bool waits_for_valu = insn->detail == 0;
         bool waits_for_memory =
             amd_has(self->from, F_WAIT_VM_VSRC) && !amd_get(self->from, F_WAIT_VM_VSRC);
-        insn->classes |=
-            (waits_for_valu ? C_VA_VDST_ZERO : 0) | (waits_for_memory ? C_VM_VSRC_ZERO : 0);
+        insn->classes |= waits_for_valu ? C_VA_VDST_ZERO : 0;
+        insn->classes |= waits_for_memory ? C_VM_VSRC_ZERO : 0;
     }
 }
 
@@ -237,13 +246,14 @@ static uint8_t spaces_of(const lowering *self)
     if (!(insn->classes & C_SEGMENT_VMEM))
         return IR_GENERIC;
     bool is_scratch = g_str_has_prefix(self->from->row->mnemonic, "scratch_");
-    return (is_scratch ? IR_PRIVATE : IR_GLOBAL) | (insn->classes & C_M0_INDEX ? IR_SHARED : 0);
+    unsigned spaces = is_scratch ? IR_PRIVATE : IR_GLOBAL;
+    return insn->classes & C_M0_INDEX ? spaces | IR_SHARED : spaces;
 }
 
 unsigned amd_access_effects(const amd_row *row, bool has_lds_modifier)
 {
-    unsigned effects =
-        (row->traits & T_LOADS ? EFFECT_READS : 0) | (row->traits & T_STORES ? EFFECT_WRITES : 0);
+    unsigned effects = row->traits & T_LOADS ? EFFECT_READS : 0;
+    effects |= row->traits & T_STORES ? EFFECT_WRITES : 0;
     if (effects && (has_lds_modifier || row->traits & T_THROUGH_LDS))
         return EFFECT_READS | EFFECT_WRITES;
     return effects == (EFFECT_READS | EFFECT_WRITES) ? effects | EFFECT_ATOMIC : effects;
@@ -312,7 +322,7 @@ static bool has_zero_source(const amd_insn *from)
 void amd_lower(const amd_insn *from, uint32_t address, ir_insn *insn, ir_operand *operands)
 {
     const amd_row *row = from->row;
-    lowering self = {from, insn, operands};
+    lowering self = {.from = from, .insn = insn, .operands = operands};
     *insn = (ir_insn){.classes = row->classes,
                       .operands = operands,
                       .address = address,
@@ -326,10 +336,12 @@ void amd_lower(const amd_insn *from, uint32_t address, ir_insn *insn, ir_operand
                       .weight = row->weight};
     if (row->flow != IR_NEXT)
         insn->value = amd_branch_target(from, address);
+
     amd_lower_operands(&self);
     if (row->kind)
         lower_kind(&self);
     lower_unit(&self);
+
     if (row->traits & T_ONE_SOURCE)
         add_operand(&self, 0, 0, 0, IR_CONSTANT);
     if (row->traits & T_NEEDS_M0)

@@ -178,13 +178,18 @@ static void print_stretch(printer *self, stretch range)
             g_hash_table_contains(self->parts.targets, GUINT_TO_POINTER(address)))
             g_string_append_printf(self->out, ".L%x:\n",
                                    address - self->module->image.code.address);
+
         size_t line_start = self->out->len;
         g_string_append(self->out, "    ");
         uint32_t size = print_statement(self, range, address);
         int width = (int)(self->out->len - line_start);
         const char *said = words ? words[(address - range.start) / 4] : NULL;
-        g_string_append_printf(self->out, "%*s; +0x%x%s%s\n", MAX(COMMENT_COLUMN - width, 1), "",
-                               address - range.base, said ? "  " : "", said ? said : "");
+        g_string_append_printf(self->out, "%*s; +0x%x", MAX(COMMENT_COLUMN - width, 1), "",
+                               address - range.base);
+        if (said)
+            g_string_append_printf(self->out, "  %s", said);
+        g_string_append_c(self->out, '\n');
+
         address += size;
         end_function(self, address);
         if (self->out->len > FLUSH_SIZE)
@@ -209,6 +214,7 @@ static void divide_section(printer *self, job *owner, const image_section *secti
         end = next && next < program->routines.items + program->routines.count
                   ? MIN(next->address, section_end)
                   : section_end;
+
         for (; *symbol < from->symbols.count && from->symbols.items[*symbol].address < end;
              ++*symbol) {
             const image_symbol *found = &from->symbols.items[*symbol];
@@ -216,11 +222,14 @@ static void divide_section(printer *self, job *owner, const image_section *secti
                 found->address < start)
                 continue;
             is_data = found->address == start;
-            end = is_data ? (found->size ? MIN(end, start + ((found->size + 3) & ~3U)) : end)
-                          : found->address;
+            if (!is_data)
+                end = found->address;
+            else if (found->size)
+                end = MIN(end, start + ((found->size + 3) & ~3U));
             *symbol += is_data;
             break;
         }
+
         amd_mode mode = routine ? routine->mode : program->mode;
         if (guest_must_stop())
             return;
@@ -228,9 +237,11 @@ static void divide_section(printer *self, job *owner, const image_section *secti
             (!routine || !job_selects(owner, routine) || (routine->end && start >= routine->end)))
             continue;
         stretch range = {
-            start, owner->options.kernel && routine->end ? MIN(end, routine->end) : end,
-            routine ? routine->address : section->address,
-            is_data ? NULL : amd_decoder_for(mode.target.processor->isa, mode.wave_size)};
+            .start = start, .end = end, .base = routine ? routine->address : section->address};
+        if (owner->options.kernel && routine->end)
+            range.end = MIN(end, routine->end);
+        if (!is_data)
+            range.decoder = amd_decoder_for(mode.target.processor->isa, mode.wave_size);
         *LIST_ADD(&self->memory, *stretches) = range;
         mark_stretch(self, range);
     }
@@ -266,6 +277,7 @@ static void print_all(printer *self, job *owner, const stretch_list *stretches)
             continue;
         g_ptr_array_add(kernels, (void *)routine);
     }
+
     dis_find_relocations(&self->parts);
     spelling_ask(&self->spelling, program->mode);
     print_head(self);
@@ -282,6 +294,7 @@ static void print_all(printer *self, job *owner, const stretch_list *stretches)
         print_stretch(self, *range);
     }
     end_function(self, UINT32_MAX);
+
     dis_print_data(&self->parts, kernels, !owner->options.kernel, stretches->items->start);
     dis_print_metadata(&self->parts, kernels, !owner->options.kernel);
     g_string_append_c(self->out, '\n');
@@ -302,10 +315,14 @@ void amd_disassemble(job *owner, code_unit *base)
                           targets = g_hash_table_new(NULL, NULL);
     stretch_list stretches = {0};
     self.parts = (dis_context){
-        &loaded->program, out,
-        &self.memory,     references,
-        targets,          ARENA_ZEROED(&self.memory, bool, loaded->image.sections.count + 1)};
+        .program = &loaded->program,
+        .out = out,
+        .memory = &self.memory,
+        .references = references,
+        .targets = targets,
+        .is_referred_to = ARENA_ZEROED(&self.memory, bool, loaded->image.sections.count + 1)};
     spelling_init(&self.spelling);
+
     for (size_t i = 0, symbol = 0; i < loaded->image.code_sections.count; i++)
         divide_section(&self, owner, &loaded->image.code_sections.items[i], &symbol, &stretches);
     if (stretches.count)

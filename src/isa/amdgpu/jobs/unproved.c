@@ -70,6 +70,7 @@ static bool is_ordered_later(const ir_function *function, uint32_t barrier, cons
         if (barrier - function->blocks[i].first < function->blocks[i].count)
             g_array_append_val(open, start);
     }
+
     for (guint next = 0; next < open->len; next++) {
         path_point point = g_array_index(open, path_point, next);
         const ir_block *block = &function->blocks[point.block];
@@ -98,6 +99,17 @@ static bool has_write_back_finding(const checker *check, const ir_insn *insn)
     return false;
 }
 
+static const char *message_at(const ir_insn *insn)
+{
+    if (amd_is_barrier(insn))
+        return "an access is in flight at this barrier, and not all LDS addresses are known, so "
+               "another wave may depend on it";
+    if (insn->flow != IR_NEXT)
+        return "a write that may go to LDS is in flight at the return, and a barrier may follow";
+    return "a store is in flight at this instruction, which may signal to another workgroup that "
+           "the store is done";
+}
+
 void unproved_check(checker *check, const ir_code *code, bool is_resolved)
 {
     enum { MOST_REPORTED = 64 };
@@ -107,28 +119,25 @@ void unproved_check(checker *check, const ir_code *code, bool is_resolved)
             check->results->diagnostics.items[i].rule == rule_name(RULE_PENDING_AT_BARRIER);
     if (is_resolved && !check->pedantic)
         return;
+
     wait_plan plan = plan_new(function, check->scratch);
     if (!unproved_require(&plan, check, code, is_resolved))
         return;
     plan_missing_waits(check, &plan);
+
     const bool *is_pipelined = rings_find_barriers(function, check->scratch);
     const ir_insn **by_address = ir_by_address(function, check->scratch);
     for (uint32_t i = 0, reported = 0; i < function->insn_count && reported < MOST_REPORTED; i++) {
         const ir_insn *insn = &function->insns[i];
         if (!plan.orders[i] || has_write_back_finding(check, insn))
             continue;
+
         bool is_barrier = amd_is_barrier(insn);
         bool may_be_read = is_barrier && plan.orders[i] & AMD_SHARED_WRITE &&
                            !is_ordered_later(function, i, plan.waits[i]);
-        diagnostic *diag = check_report(
-            check, RULE_UNPROVED_ORDER, may_be_read && !is_pipelined[i] ? IFL_WARNING : IFL_NOTE,
-            insn, NULL, "does not wait for it",
-            is_barrier ? "an access is in flight at this barrier, and not all LDS addresses are "
-                         "known, so another wave may depend on it"
-            : insn->flow != IR_NEXT
-                ? "a write that may go to LDS is in flight at the return, and a barrier may follow"
-                : "a store is in flight at this instruction, which may tell another "
-                  "workgroup of it");
+        ifl_severity severity = may_be_read && !is_pipelined[i] ? IFL_WARNING : IFL_NOTE;
+        diagnostic *diag = check_report(check, RULE_UNPROVED_ORDER, severity, insn, NULL,
+                                        "does not wait for it", message_at(insn));
         check_note(diag, ir_insn_at(function, by_address, plan.latest_issuer[i]), NULL,
                    "issued here", "the access is issued here");
         diag->for_everyone = may_be_read;

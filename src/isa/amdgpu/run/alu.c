@@ -43,15 +43,15 @@ static void add_constant_inputs(const amd_translation *self, run_value inputs[AM
 {
     const amd_insn *insn = self->insn;
     uint32_t swapped_byte = amd_modifier(insn, F_SOURCE_BYTE);
-    bool has_one_zero = amd_isa_has(insn->isa, FEATURE_FNUZ_FP8);
+    bool is_fnuz = amd_isa_has(insn->isa, FEATURE_FNUZ_FP8);
     inputs[AMD_IN_OP_SEL] = run_constant(amd_op_sel(insn));
     inputs[AMD_IN_NEG] = run_constant(amd_get(insn, F_NEG));
     inputs[AMD_IN_BYTE] =
         run_constant((amd_op_sel(insn) & 3) | swapped_byte >> 1 | (swapped_byte & 1) << 1);
     inputs[AMD_IN_TRUTH_TABLE] = run_constant(amd_get(insn, F_BITOP3) << 6 |
                                               amd_get(insn, F_ABS) << 3 | amd_get(insn, F_NEG));
-    inputs[AMD_IN_FP8] = run_constant(has_one_zero ? SMALL_E4M3_FNUZ : SMALL_E4M3);
-    inputs[AMD_IN_BF8] = run_constant(has_one_zero ? SMALL_E5M2_FNUZ : SMALL_E5M2);
+    inputs[AMD_IN_FP8] = run_constant(is_fnuz ? SMALL_E4M3_FNUZ : SMALL_E4M3);
+    inputs[AMD_IN_BF8] = run_constant(is_fnuz ? SMALL_E5M2_FNUZ : SMALL_E5M2);
 }
 
 static run_value condition_of(amd_translation *self, const amd_operand *named)
@@ -112,6 +112,7 @@ uint32_t amd_run_alu(amd_translation *self)
     if (!sets_scc && !(named.flag && named.flag->kind == AMD_IS_REGISTER))
         flag = (amd_formula){0};
     gather_inputs(self, &named, formula_for_value(self).inputs | flag.inputs, inputs);
+
     /* The result may overwrite a source, so a flag is of the sources or else of the result. */
     bool is_of_result = flag.inputs & BIT(AMD_IN_RESULT);
     if (flag.terms && !is_of_result)
@@ -121,12 +122,14 @@ uint32_t amd_run_alu(amd_translation *self)
         run_assign(self->builder, run_register(AMD_SCC, 1), condition, self->mask);
         flag.terms = NULL;
     }
+
     if (named.result) {
         inputs[AMD_IN_RESULT] = compute(self, &named, inputs);
         amd_write(self, named.result, inputs[AMD_IN_RESULT], self->meaning->result);
         if (named.result->kind == AMD_IS_REGISTER)
             inputs[AMD_IN_RESULT] = amd_value(self, named.result, AMD_AS_BITS);
     }
+
     if (is_of_result)
         condition = run_formula(self->builder, flag.terms, inputs);
     if (flag.terms && sets_scc)
@@ -189,8 +192,12 @@ static run_value packed_half(amd_translation *self, const parts *named, const ru
     const amd_insn *insn = self->insn;
     g_assert(named->result);
     bool has_selects = insn->format->kind == AMD_VOP3P, is_wide = named->result->count == 2;
-    uint32_t selects = !has_selects ? -half : half ? amd_op_sel_hi(insn) : amd_op_sel(insn);
-    uint32_t negates = has_selects ? amd_get(insn, half ? F_ABS : F_NEG) : 0;
+    uint32_t selects = -half, negates = 0;
+    if (has_selects) {
+        selects = half ? amd_op_sel_hi(insn) : amd_op_sel(insn);
+        /* The bits of abs serve as neg_hi. */
+        negates = amd_get(insn, half ? F_ABS : F_NEG);
+    }
     run_value inputs[AMD_INPUTS] = {{0}};
     if (self->row->traits & T_ONE_PART_EACH)
         return run_copy(self->builder, run_word(whole[half], amd_op_sel(insn) >> half & 1));

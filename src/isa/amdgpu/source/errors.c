@@ -53,10 +53,10 @@ static bool read_complaint(const listing *source, char **at, const char *kind, c
     while (column > *at && g_ascii_isdigit(column[-1]))
         column--;
     size_t index = tag ? strtoul(tag + strlen(ASSEMBLER_TAG), NULL, 10) : SIZE_MAX;
-    *found = (complaint){arena_string(memory, head_end + strlen(kind)),
-                         index < source->lines.count ? &source->lines.items[index] : NULL,
-                         tag ? arena_slice(memory, at[1], (size_t)(tag - at[1])) : "",
-                         (uint32_t)strtoul(column, NULL, 10)};
+    *found = (complaint){.text = arena_string(memory, head_end + strlen(kind)),
+                         .column = (uint32_t)strtoul(column, NULL, 10)};
+    found->line = index < source->lines.count ? &source->lines.items[index] : NULL;
+    found->quoted = tag ? arena_slice(memory, at[1], (size_t)(tag - at[1])) : "";
     return true;
 }
 
@@ -115,8 +115,8 @@ static size_t narrow_place(ifl_finding *error, const complaint *found, ifl_note 
     if (statement_is(found->quoted, ".error") || !*found->quoted)
         return 0;
     notes[0] = (ifl_note){
-        error->place,
-        arena_printf(memory, "the assembler sees: %s", statement_start(found->quoted)), NULL};
+        .place = error->place,
+        .message = arena_printf(memory, "the assembler sees: %s", statement_start(found->quoted))};
     return 1;
 }
 
@@ -139,20 +139,22 @@ void errors_of_assembler(const listing *source, const char *messages, error_list
             found.line = g_str_has_prefix(*at, "YAML") && metadata ? metadata : source->lines.items;
         if (!found.line || !is_new(seen, found.line, found.text, memory))
             continue;
+
         ifl_finding error = error_at(found.line, found.text, memory);
         ifl_note *notes = ARENA_ARRAY(memory, ifl_note, MOST_NOTES);
         error.notes = notes;
         error.note_count = narrow_place(&error, &found, notes, memory);
         if (unopened_file(&found, memory))
             error.fix = "a file is included only where the line itself says .include or .incbin";
+
         /* Each note is three lines: its text, the line that it quotes, and a caret. */
         for (; at[1] && at[2] && at[3] && read_complaint(source, at + 3, ": note: ", &call, memory);
              at += 3)
             if (call.line && call.line->role == LINE_STATEMENT && error.note_count < MOST_NOTES)
-                notes[error.note_count++] =
-                    (ifl_note){listing_place(call.line, memory),
-                               strstr(call.text, "macro") ? "in this macro call" : call.text,
-                               "in this macro call"};
+                notes[error.note_count++] = (ifl_note){
+                    .place = listing_place(call.line, memory),
+                    .message = strstr(call.text, "macro") ? "in this macro call" : call.text,
+                    .label = "in this macro call"};
         add_error(errors, found.line, error, memory)->may_lack_flags =
             unopened_file(&found, memory) || statement_is(found.quoted, ".error .err") ||
             strstr(found.text, "absolute expression") || strstr(found.text, "in '.rept' directive");

@@ -19,9 +19,10 @@ trace trace_read(const listing *source, const image *object, arena *memory)
             continue;
         const listing_line *line = &source->lines.items[row->line - 1];
         if (row->column == MARK_ENTER_MACRO) {
-            *LIST_ADD(memory, open) = (expansion){row->line, last};
+            *LIST_ADD(memory, open) = (expansion){.macro = row->line, .call = last};
             continue;
         }
+
         /* A macro that changes section leaves some of its marks in the other one. */
         while (open.count && open.items[open.count - 1].macro != line->macro)
             open.count--;
@@ -29,7 +30,8 @@ trace trace_read(const listing *source, const image *object, arena *memory)
             open.count -= open.count > 0;
             continue;
         }
-        trace_origin origin = {line, open.count ? open.items[open.count - 1].call : NULL};
+        trace_origin origin = {.line = line,
+                               .call = open.count ? open.items[open.count - 1].call : NULL};
         last = self.origins[i] = arena_copy(memory, &origin, sizeof origin);
     }
     return self;
@@ -48,9 +50,10 @@ size_t trace_call_notes(const listing *source, const trace_origin *origin, ifl_n
     for (; origin->call && origin->line->macro && count < room; origin = origin->call) {
         const char *name =
             listing_macro_name(&source->lines.items[origin->line->macro - 1], memory);
-        notes[count++] = (ifl_note){listing_place(origin->call->line, memory),
-                                    arena_printf(memory, "in this call of the macro %s", name),
-                                    "in this macro call"};
+        notes[count++] =
+            (ifl_note){.place = listing_place(origin->call->line, memory),
+                       .message = arena_printf(memory, "in this call of the macro %s", name),
+                       .label = "in this macro call"};
     }
     return count;
 }
