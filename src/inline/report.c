@@ -96,10 +96,18 @@ void asm_survey_apply_ignores(asm_survey *self)
     }
 }
 
-bool asm_survey_shows(const asm_survey *self, const asm_diagnostic *diag)
+static bool is_wanted(const asm_survey *self, const asm_diagnostic *diag)
 {
     return !diag->is_ignored && (self->options->pedantic || (diag->level != ASM_PEDANTIC_NOTE &&
                                                              diag->level != ASM_PEDANTIC_WARNING));
+}
+
+bool asm_survey_shows(const asm_survey *self, const asm_diagnostic *diag)
+{
+    for (const asm_diagnostic *greater = diag->greater; greater; greater = greater->greater)
+        if (is_wanted(self, greater))
+            return false;
+    return is_wanted(self, diag);
 }
 
 guint asm_diagnostic_hash(const void *diag)
@@ -115,16 +123,20 @@ gboolean asm_diagnostic_equal(const void *left, const void *right)
            a->rule == b->rule && a->subject == b->subject && a->level == b->level;
 }
 
-static void report_diagnostic(asm_survey *self, const asm_diagnostic *diag, findings_order order,
-                              findings *found)
+/* Gives NULL if neither the diagnostic nor a lesser one is wanted. */
+static const ifl_finding *finding_of(asm_survey *self, const asm_diagnostic *diag, arena *memory)
 {
     static const ifl_severity severities[] = {[ASM_ERROR] = IFL_ERROR,
                                               [ASM_WARNING] = IFL_WARNING,
                                               [ASM_PEDANTIC_WARNING] = IFL_WARNING,
                                               [ASM_PEDANTIC_NOTE] = IFL_NOTE,
                                               [ASM_NOTE] = IFL_NOTE};
+    while (diag && !is_wanted(self, diag))
+        diag = diag->lesser;
+    if (!diag)
+        return NULL;
 
-    g_autofree ifl_note *notes = g_new(ifl_note, diag->notes.count + 1);
+    ifl_note *notes = ARENA_ARRAY(memory, ifl_note, diag->notes.count + 1);
     size_t count = 0;
     for (; count < diag->notes.count; count++) {
         const asm_note *note = &diag->notes.items[count];
@@ -138,16 +150,27 @@ static void report_diagnostic(asm_survey *self, const asm_diagnostic *diag, find
                        .message = "the macro is called here",
                        .label = "called here"};
 
-    findings_add(found, order,
-                 &(ifl_finding){.rule = rule_name(diag->rule),
-                                .severity = severities[diag->level],
-                                .message = diag->message,
-                                .place = asm_survey_place(self, asm_shown_range(diag)),
-                                .notes = notes,
-                                .note_count = count,
-                                .fix = diag->fix,
-                                .fix_code = diag->fix_code,
-                                .cause = diag->cause});
+    ifl_finding made = {.rule = rule_name(diag->rule),
+                        .severity = severities[diag->level],
+                        .message = diag->message,
+                        .place = asm_survey_place(self, asm_shown_range(diag)),
+                        .notes = notes,
+                        .note_count = count,
+                        .fix = diag->fix,
+                        .fix_code = diag->fix_code,
+                        .cause = diag->cause,
+                        .lesser = finding_of(self, diag->lesser, memory)};
+    return arena_copy(memory, &made, sizeof made);
+}
+
+static void report_diagnostic(asm_survey *self, const asm_diagnostic *diag, findings_order order,
+                              findings *found)
+{
+    const cxx_source *source = diag->range.source;
+    ifl_place end =
+        asm_survey_place(self, (cxx_source_range){.source = source, .offset = diag->end});
+    findings_add_of_statement(found, order,
+                              finding_of(self, diag, &self->files[source->index].memory), end.line);
 }
 
 /* A comment in a directive, or in code that #if 0 turns off, may be for another build. */
