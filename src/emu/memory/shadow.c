@@ -348,9 +348,10 @@ void run_shadow_prefetch(const run_shadow *shadow, uint64_t origin, const uint32
             if (!lines)
                 continue;
             __builtin_prefetch(&lines[number]);
-            wanted[count].line = &lines[number];
-            wanted[count].word = offset / 4 % RUN_LINE_WORDS;
-            count += members(&found->sides[side].touched) >> number & 1;
+            if (members(&found->sides[side].touched) >> number & 1) {
+                wanted[count].line = &lines[number];
+                wanted[count++].word = offset / 4 % RUN_LINE_WORDS;
+            }
         }
     }
 

@@ -30,8 +30,9 @@ static inline run_shape run_shape_of(const run_wave *wave, const uint32_t *offse
     unsigned first = first_lane(lanes), last = MOST_LANES - 1 - (unsigned)__builtin_clzll(lanes);
     unsigned second = first == last ? first : first_lane(lanes & (lanes - 1));
     int32_t stride = (int32_t)(offsets[second] - offsets[first]);
-    if (second > first + 1)
-        stride /= (int32_t)(second - first);
+    int32_t lanes_apart = (int32_t)(second - first);
+    if (lanes_apart > 1)
+        stride /= lanes_apart;
 
     /* The last lane alone rules out most that are scattered, and all that wrap. */
     uint32_t from = offsets[first], to = offsets[last], base = from - first * (uint32_t)stride;

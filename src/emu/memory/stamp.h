@@ -1,10 +1,10 @@
 /*
  * What shadow memory keeps of one access. A stamp has four words, each drawn from bit 0:
  *
- *     | time 32                                                                           |
- *     | group 31                                                     | and_other_groups 1 |
- *     | site 18                                  | lane 7            | stride 7           |
- *     | wave 8 | phase 6 | bytes 4 | track 4 | strength 3 | scope 3 | semantics 3 | store 1 |
+ *   | time 32                                                                                |
+ *   | group 31                                                          | and_other_groups 1 |
+ *   | site 18                                        | lane 7           | stride 7           |
+ *   | wave 8 | phase 6 | bytes 4 | track 4 | strength 3 | scope 3 | semantics 3 | is_store 1 |
  *
  * It needs no bits for its launch or stream, which emu/epochs.h finds from the group.
  *
