@@ -423,7 +423,8 @@ ifl_status ifl_device_release(ifl_device *device, uint64_t address);
 
 /*
  * Finds a __device__ or __constant__ variable by its symbol or its C++ name. A module's variables
- * get their initial values when a device first needs them, and then last between launches.
+ * get their initial values when a device first needs them, and then last between launches. A name
+ * that fits several variables gives IFL_STATUS_INVALID.
  */
 ifl_status ifl_device_find_symbol(ifl_device *device, const ifl_module *module, const char *name,
                                   uint64_t *address, uint64_t *size);

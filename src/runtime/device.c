@@ -85,20 +85,28 @@ bool device_find_variable(ifl_device *self, const ifl_module *module, const char
                           device_range *found, GError **error)
 {
     const GPtrArray *executables = module_executables(module);
+    g_autoptr(GError) ambiguity = NULL;
     for (guint i = 0; i < executables->len; i++) {
         const executable *code = executables->pdata[i];
         bool was_loaded = g_hash_table_contains(self->instances, code);
         const executable_instance *instance = device_instance(self, module, code, error);
         if (!instance)
             return false;
-        const executable_variable *variable = variables_find(instance, name, NULL);
+
+        g_autoptr(GError) reason = NULL;
+        const executable_variable *variable = variables_find(instance, name, &reason);
         if (variable) {
             *found = (device_range){.address = variable->address, .size = variable->size};
             return true;
         }
+        if (!ambiguity && status_of(reason) != IFL_STATUS_NOT_FOUND)
+            ambiguity = g_steal_pointer(&reason);
         if (!was_loaded)
             g_hash_table_remove(self->instances, code);
     }
+
+    if (ambiguity)
+        return fail(error, "%s", ambiguity->message);
     return fail_with(error, IFL_STATUS_NOT_FOUND, "no variable is named %s", name);
 }
 

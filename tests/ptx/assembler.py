@@ -58,27 +58,27 @@ def refusals(statements, platform=NEWEST):
     """
     found, waiting = {}, [statements[i : i + 500] for i in range(0, len(statements), 500)]
     while waiting:
-        batch = waiting.pop()
-        messages = ptxas(module_for([*batch, "mov.b32 %b32"], platform), 3)
+        group = waiting.pop()
+        messages = ptxas(module_for([*group, "mov.b32 %b32"], platform), 3)
         errors = {}
         for line, reason in re.findall(r"line (\d+); (?:error|fatal)\s*: (.*)", messages):
             errors.setdefault(int(line) - 5, []).append(reason)
         # A syntax error can come from what an earlier statement has left behind.
         fatal = re.search(r"line (\d+); fatal", messages)
         at = int(fatal[1]) - 5 if fatal else -1
-        is_doubtful = 0 < at < len(batch) and ": Parsing error near ';'" in messages
+        is_doubtful = 0 < at < len(group) and ": Parsing error near ';'" in messages
         if is_doubtful:
-            waiting += [batch[:at], batch[at:]]
+            waiting += [group[:at], group[at:]]
             continue
-        named = {batch[i]: reasons for i, reasons in errors.items() if 0 <= i < len(batch)}
+        named = {group[i]: reasons for i, reasons in errors.items() if 0 <= i < len(group)}
         found |= named
-        rest = [statement for statement in batch if statement not in named]
-        if len(batch) in errors or not rest:
+        rest = [statement for statement in group if statement not in named]
+        if len(group) in errors or not rest:
             continue
         if named:
             waiting.append(rest)
-        elif len(batch) == 1:
-            found[batch[0]] = [messages]
+        elif len(group) == 1:
+            found[group[0]] = [messages]
         else:
-            waiting += [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
+            waiting += [group[: len(group) // 2], group[len(group) // 2 :]]
     return found

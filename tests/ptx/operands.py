@@ -102,10 +102,10 @@ mov.u32 %r, %i; lop3.or.b32 %r|%p, %r, 1, 0, 0x3c, 0; @%p add.u32 %r, %r, 8 => [
 cvt.u8.u32 %b, %a; cvt.rz.bf16.u8 %h, %b; cvt.u32.u16 %r, %h => single(a % 256) >> 16
 cvt.u8.u32 %b, %a; cvt.rp.bf16.s8 %h, %b; cvt.u32.u16 %r, %h => single(signed(a << 24) >> 24) >> 16
 mad.lo.u16 %h, %e, 0x21, 0x3f60; cvt.rni.u8.bf16 %b, %h; cvt.u32.u8 %r, %b \
-=> min(round(brain(0x3F60 + 0x21 * t)), 255)
+=> min(round(bf16(0x3F60 + 0x21 * t)), 255)
 mad.lo.u16 %h, %e, 0x21, 0xbf60; cvt.rzi.s8.bf16 %b, %h; cvt.s32.s8 %r, %b \
-=> max(int(brain(0xBF60 + 0x21 * t)), -128)
-mad.lo.u16 %h, %e, 0x21, 0xbf60; cvt.rm.f64.bf16 %d, %h => double(brain(0xBF60 + 0x21 * t))
+=> max(int(bf16(0xBF60 + 0x21 * t)), -128)
+mad.lo.u16 %h, %e, 0x21, 0xbf60; cvt.rm.f64.bf16 %d, %h => double(bf16(0xBF60 + 0x21 * t))
 mad.lo.u16 %h, %e, 0x21, 0xbf60; cvt.rp.f32.bf16 %r, %h => 0xBF60 + 0x21 * t << 16
 rcp.rn.ftz.f64 %d, 1e308 => double(1 / 1e308)
 .local .u32 x<2>; st.local.u32 [x0], %a; st.local.u32 [x1], 1; ld.local.u32 %r, [x0] => a
@@ -159,7 +159,7 @@ def double(value):
     return struct.unpack("<Q", struct.pack("<d", value))[0]
 
 
-def brain(bits):
+def bf16(bits):
     return struct.unpack("<f", struct.pack("<I", bits << 16))[0]
 
 

@@ -137,23 +137,24 @@ static void test_names_of_variables(void)
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         g_assert_cmpuint(value_of(&self, names[i], 4), ==, i + 1);
     uint64_t address, size;
-    for (const char *const *name = TEXTS("twin", "eep", "k"); *name; name++)
+    for (const char *const *name = TEXTS("eep", "k"); *name; name++)
         g_assert_cmpint(ifl_device_find_symbol(self.device, self.module, *name, &address, &size),
-                        !=, IFL_STATUS_OK);
+                        ==, IFL_STATUS_NOT_FOUND);
+    g_assert_cmpint(ifl_device_find_symbol(self.device, self.module, "twin", &address, &size), ==,
+                    IFL_STATUS_INVALID);
     close_bench(&self);
 }
 
 static void test_function_pointers(void)
 {
     bench self = open_bench(TEXTS(
-        HEADER FUNCTION("", "first", 1)
-            FUNCTION("", "second", 2) ".global .u64 initial = first;\n.visible .global .u64 "
-                                      "slot;\n" KERNEL(
-                                          "copy",
-                                          "ld.global.u64 %a, [initial]; st.global.u64 [slot], %a;")
-                                          KERNEL("store", "mov.u64 %a, second /* a comment */; "
-                                                          "st.global.u64 [slot], %a;") KERNEL(
-                                              "call", "ld.global.u64 %a, [slot];" CALL_POINTER),
+        HEADER FUNCTION("", "first", 1) FUNCTION(
+            "", "second",
+            2) ".global .u64 initial = first;\n.visible .global .u64 "
+               "slot;\n" KERNEL("copy", "ld.global.u64 %a, [initial]; st.global.u64 [slot], %a;")
+                   KERNEL("store", "mov.u64 %a, second /* a comment */; "
+                                   "st.global.u64 [slot], %a;")
+                       KERNEL("call", "ld.global.u64 %a, [slot];" CALL_POINTER),
         HEADER FUNCTION("", "first", 3) ".extern .global .u64 slot;\n" KERNEL(
             "store_other", "mov.u64 %a, first; st.global.u64 [slot], %a;")));
     const char *const setters[] = {"copy", "store", "store_other"};

@@ -12,7 +12,7 @@ typedef struct {
     bool waits;
 } nv_named_barrier;
 
-/* Of the threads that came to a barrier that reduces. */
+/* A barrier that reduces counts the threads that came, and those whose predicate was true. */
 typedef struct {
     run_value true_count, thread_count;
 } nv_barrier_votes;
@@ -22,7 +22,7 @@ void nv_add_warp_barrier(nv_emitter out, run_value member_mask);
 void nv_add_cluster_arrival(nv_emitter out, bool is_aligned);
 void nv_add_cluster_wait(nv_emitter out);
 
-/* For a warp whose last lane exits. */
+/* Takes a warp whose last lane exits out of the barriers, which may let them open. */
 void nv_leave_barriers(run_wave *wave);
 
 /* Says why a blocked warp cannot go on. */

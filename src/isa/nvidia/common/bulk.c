@@ -69,11 +69,13 @@ static void flush(nv_bulk_copy *self)
     uint64_t all = lanes_below(self->count);
     ir_proxy proxy = run_proxy_of_track(run_machine_of(self->wave), NV_BULK_READ_TRACK);
     /* What a copy between blocks reads is free again once its mbarrier says so. */
-    run_operation load = {RUN_LOAD, (uint8_t)self->bytes,
+    run_operation load = {.kind = RUN_LOAD,
+                          .bytes = (uint8_t)self->bytes,
                           .shared_track = form->to_shared ? NV_SIGNALLED_TRACK : NV_BULK_READ_TRACK,
-                          .proxy = proxy, .is_collective = true};
-    run_operation store = {form->formula ? RUN_ATOMIC : RUN_STORE,
-                           (uint8_t)self->bytes,
+                          .proxy = proxy,
+                          .is_collective = true};
+    run_operation store = {.kind = form->formula ? RUN_ATOMIC : RUN_STORE,
+                           .bytes = (uint8_t)self->bytes,
                            .shared_track = NV_SIGNALLED_TRACK,
                            .global_track = NV_BULK_WRITE_TRACK,
                            .proxy = proxy,
@@ -87,6 +89,7 @@ static void flush(nv_bulk_copy *self)
     pieces->unresolved = self->is_unresolved[0] ? all : 0;
     self->has_failed |= !nv_access_pieces(self->wave, self->insn, &load, pieces);
     finish_loaded(self, all & ~pieces->lanes);
+
     pieces->lanes = all;
     pieces->unresolved = self->is_unresolved[1] ? all : 0;
     for (uint32_t block = 0; block < self->block_count; block++) {

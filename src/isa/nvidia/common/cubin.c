@@ -51,14 +51,17 @@ static void read_symbols(cubin *self, Elf *elf, Elf_Scn *table, size_t names, ar
     size_t home;
     GElf_Shdr header = {0};
     for (int i = 0; elf_symbols_get(symbols, i, &symbol, &home); i++) {
-        const char *name = GELF_ST_TYPE(symbol.st_info) == STT_FUNC
-                               ? elf_strptr(elf, names, symbol.st_name)
-                               : NULL,
-                   *section = name ? section_name(elf, elf_getscn(elf, home), &header) : "";
+        if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC)
+            continue;
+        const char *name = elf_strptr(elf, names, symbol.st_name);
+        const char *section = name ? section_name(elf, elf_getscn(elf, home), &header) : "";
         if (g_str_has_prefix(section, ".text.") && g_str_equal(section + strlen(".text."), name))
             *LIST_ADD(memory, self->functions) =
-                (cubin_function){arena_string(memory, name), (uint32_t)i, (uint32_t)header.sh_size,
-                                 header.sh_info >> 24, .is_kernel = symbol.st_other & IS_ENTRY};
+                (cubin_function){.name = arena_string(memory, name),
+                                 .symbol = (uint32_t)i,
+                                 .bytes = (uint32_t)header.sh_size,
+                                 .registers = header.sh_info >> 24,
+                                 .is_kernel = symbol.st_other & IS_ENTRY};
     }
 }
 
@@ -77,8 +80,11 @@ static void read_contents(cubin *self, const char *name, const uint8_t *bytes, u
     uint32_t bank = (uint32_t)strtoul(name + strlen(".nv.constant"), &rest, 10);
     own = *rest ? g_hash_table_lookup(by_name, rest + 1) : NULL;
     if (bank != ADDRESS_BANK && (own || !*rest))
-        *LIST_ADD(memory, self->segments) =
-            (cubin_segment){own ? own->name : NULL, bank, 0, size, bytes};
+        *LIST_ADD(memory, self->segments) = (cubin_segment){.owner = own ? own->name : NULL,
+                                                            .bank = bank,
+                                                            .offset = 0,
+                                                            .size = size,
+                                                            .bytes = bytes};
 }
 
 /* Newer cubins keep in sections what older ones have in the header's flags. */
@@ -101,6 +107,7 @@ bool cubin_read(cubin *self, const uint8_t *bytes, size_t size, arena *memory, G
     GElf_Shdr header;
     if (!elf)
         return false;
+
     gelf_getehdr(elf, &head);
     *self = (cubin){bit_field(
         head.e_flags, head.e_ident[EI_ABIVERSION] >= FIRST_ABI_WITH_HIGH_TARGET ? 8 : 0, 8)};
@@ -110,6 +117,7 @@ bool cubin_read(cubin *self, const uint8_t *bytes, size_t size, arena *memory, G
     bool is_old = head.e_ident[EI_ABIVERSION] < FIRST_ABI_WITH_HIGH_TARGET;
     self->virtual_target = is_old ? bit_field(head.e_flags, 16, 8) : 0;
     self->is_specific = head.e_flags & (is_old ? OLD_ACCELERATORS : ACCELERATORS);
+
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal),
                           by_symbol = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < self->functions.count; i++) {
@@ -118,6 +126,7 @@ bool cubin_read(cubin *self, const uint8_t *bytes, size_t size, arena *memory, G
         g_hash_table_insert(by_symbol, GUINT_TO_POINTER(self->functions.items[i].symbol),
                             &self->functions.items[i]);
     }
+
     for (Elf_Scn *next = NULL; (next = elf_nextscn(elf, next));) {
         const char *name = section_name(elf, next, &header),
                    *ending =

@@ -120,10 +120,11 @@ GBytes *fatbin_contents(const fatbin_entry *entry, GError **error)
     if (is_allowed && !plain)
         return NULL;
 
-    size_t made = !plain            ? SIZE_MAX
-                  : flags & IS_ZSTD ? ZSTD_decompress(plain, size, payload, packed)
-                                    : (size_t)LZ4_decompress_safe((const char *)payload, plain,
-                                                                  (int)packed, (int)size);
+    size_t made = SIZE_MAX;
+    if (plain && flags & IS_ZSTD)
+        made = ZSTD_decompress(plain, size, payload, packed);
+    else if (plain)
+        made = (size_t)LZ4_decompress_safe((const char *)payload, plain, (int)packed, (int)size);
     if (plain && made <= size)
         return g_bytes_new_take(g_steal_pointer(&plain), made);
     (void)fail(error, "a compressed entry of a fat binary is corrupt, or larger than %d MiB",

@@ -66,7 +66,7 @@ static long long take_integer(printer *self, unsigned bits, bool is_signed)
     return is_signed ? (long long)value >> unused : (long long)(value >> unused);
 }
 
-/* For %s, %c and %p. */
+/* Gives the text of a %s, a %c or a %p. */
 static char *take_text(printer *self, char kind)
 {
     if (kind == 'c')

@@ -55,7 +55,7 @@ static inline void nv_set_collective_input(nv_emitter out, unsigned slot, run_va
     run_assign(out.builder, run_register(NV_COLLECTIVE_IN + slot, words), value, NV_ACTIVE);
 }
 
-/* For an instruction that the whole warp executes together. */
+/* Waits for the whole warp, before an instruction that it executes together. */
 static inline void nv_converge(nv_emitter out)
 {
     uint32_t address = out.builder->insn->effects.address;

@@ -77,7 +77,7 @@ static inline uint32_t *nv_row_of(const run_wave *wave, uint32_t reg)
     return run_words_of(wave, reg);
 }
 
-/* One lane of an operand in rows, of one word or two. */
+/* Reads one lane of an operand in rows, which has one word or two. */
 static inline uint64_t nv_lane_value(const run_wave *wave, run_operand operand, unsigned lane)
 {
     const uint32_t *rows = run_locate(wave, operand);

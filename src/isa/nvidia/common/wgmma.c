@@ -104,18 +104,20 @@ static void load_tile(nv_emitter out, run_matrix *matrix, run_value descriptor, 
         by_inner[i] =
             load.is_transposed ? RUN_PLACE(i % 8, i / 8 * 8 * CHUNK) : RUN_PLACE(0, i * bits);
 
+    run_operation operation = {.kind = RUN_LOAD,
+                               .bytes = CHUNK,
+                               .shared_track = NV_WGMMA_TRACK,
+                               .proxy =
+                                   run_proxy_of_track(builder->program->machine, NV_WGMMA_TRACK),
+                               .is_collective = true};
     for (load.half = 0; load.half < 2; load.half++) {
         nv_address address = {.space = NV_SHARED, .value = run_temporary(builder, 1, false)};
-        nv_add_step(out, address_step, run_keep(builder, &load, sizeof load), descriptor, RUN_NONE,
-                    RUN_NONE)
-            ->result = run_operand_of(builder, address.value, 1);
-        nv_add_access(
-            out,
-            (run_operation){RUN_LOAD, CHUNK, .shared_track = NV_WGMMA_TRACK,
-                            .proxy = run_proxy_of_track(builder->program->machine, NV_WGMMA_TRACK),
-                            .is_collective = true},
-            address, (run_value[2]){{0}},
-            run_register(matrix->reg + load.half * CHUNK / 4, CHUNK / 4));
+        const tile_load *kept = run_keep(builder, &load, sizeof load);
+        run_step *step = nv_add_step(out, address_step, kept, descriptor, RUN_NONE, RUN_NONE);
+        step->result = run_operand_of(builder, address.value, 1);
+
+        run_value rows = run_register(matrix->reg + load.half * CHUNK / 4, CHUNK / 4);
+        nv_add_access(out, operation, address, (run_value[2]){{0}}, rows);
     }
 }
 

@@ -55,7 +55,8 @@ static void survey(reader *self, uint32_t count)
     for (size_t i = 0; head->is_kernel && i < head->variables.count; i++) {
         const ptx_variable *variable = &head->variables.items[i];
         argument found = {
-            variable, ptx_place_parameter(&end, ptx_size_of(variable), ptx_alignment_of(variable))};
+            .variable = variable,
+            .offset = ptx_place_parameter(&end, ptx_size_of(variable), ptx_alignment_of(variable))};
         g_hash_table_insert(self->arguments, (void *)variable->name,
                             arena_copy(self->code.memory, &found, sizeof found));
     }
@@ -129,7 +130,8 @@ static void fill_address(reader *self, annotate_step *step, const ptx_opcode *op
     if (table_matches("ld.param", opcode->text)) {
         slot->fixed = argument_at(self, opcode, base);
     } else if (!g_hash_table_contains(self->inner, stem_of(self, base->name))) {
-        *slot = (annotate_slot){base->name, .reg = register_named(self, base->name), .count = 1};
+        *slot = (annotate_slot){
+            .text = base->name, .reg = register_named(self, base->name), .count = 1};
     }
 }
 
@@ -137,7 +139,7 @@ static void add_write(reader *self, annotate_step *step, const ptx_operand *oper
 {
     if (operand->kind == PTX_NAME)
         *LIST_ADD(self->code.memory, step->writes) =
-            (annotate_range){register_named(self, operand->name), 1};
+            (annotate_range){.reg = register_named(self, operand->name), .count = 1};
     for (uint32_t i = 0; i < operand->count; i++)
         add_write(self, step, &operand->parts[i]);
 }
@@ -150,6 +152,7 @@ static void add_insn(reader *self, uint32_t index)
     bool is_call = g_str_equal(opcode->base, "call");
     step->forgets |= !opcode->row;
     step->guard = statement->guard ? text_of(self, statement->guard->span) : NULL;
+
     for (size_t i = 0; i < statement->operands.count; i++) {
         const ptx_operand *operand = &statement->operands.items[i];
         bool is_written = is_call ? !i && operand->kind == PTX_LIST
@@ -165,6 +168,7 @@ static void add_insn(reader *self, uint32_t index)
             fill_address(self, step, opcode, operand, &step->slots[i]);
         step->slots[i].is_read = !is_written;
     }
+
     if (g_str_equal(opcode->base, "bra") && statement->operands.count) {
         const char *label = statement->operands.items[0].name;
         step->target = label ? find_label(self, index, label) : 0;
@@ -189,6 +193,7 @@ const char **annotate_ptx(const ptx_module *module, const ptx_function *function
                    .labels = labels,
                    .arguments = arguments,
                    .blocks = ARENA_ZEROED(&scratch, uint32_t, count)};
+
     survey(&self, count);
     for (uint32_t i = 0; i < count; i++) {
         if (function->body[i].kind == PTX_INSTRUCTION)
@@ -197,6 +202,7 @@ const char **annotate_ptx(const ptx_module *module, const ptx_function *function
             annotate_add(&self.code, NULL);
     }
     annotate_steps(&self.code);
+
     const char **words = ARENA_ARRAY(memory, const char *, count);
     for (uint32_t i = 0; i < count; i++)
         words[i] = arena_string(memory, self.code.steps.items[i].words);

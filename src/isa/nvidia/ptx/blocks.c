@@ -1,6 +1,6 @@
 /*
- * Orders the blocks, so that lanes which part at a branch meet again as soon as they can: callees
- * before their callers, and within a function in reverse postorder.
+ * Orders the blocks, so that lanes which diverge at a branch reconverge as soon as they can:
+ * callees before their callers, and within a function in reverse postorder.
  */
 #include "isa/nvidia/ptx/code.h"
 

@@ -95,10 +95,9 @@ struct ptx_insn {
     bool modifies;    /* a store of what arithmetic has made of a load from the same place */
     uint8_t use;      /* a ptx_value_use */
     uint8_t absorbed; /* which operand of the sum is the product */
-    /* Lanes that have parted run in this order, in which a block comes after all that lead to it.
-     */
+    /* Diverged lanes run in this order, in which a block comes after all that lead to it. */
     uint32_t rank;
-    uint32_t join; /* of a branch: the rank at which its arms have met again */
+    uint32_t join; /* of a branch: the rank at which its arms have reconverged */
     const ir_insn *lowered;
     const ir_block *ends; /* the block of the routine's graph that it is the last of, or NULL */
 };
@@ -188,7 +187,7 @@ static inline bool ptx_is(const ptx_insn *insn, const char *base)
     return insn->kind == PTX_PLAIN && *own == *base && strcmp(own, base) == 0;
 }
 
-/* Of a variable, as its symbol gives it. All of dynamic shared memory is one variable. */
+/* Gives a variable's offset in its space. All of dynamic shared memory is one variable. */
 static inline uint32_t ptx_start_of(const ptx_code *self, const ptx_placed *placed)
 {
     if (placed->variable->space == PTX_SHARED && !ptx_size_of(placed->variable))

@@ -57,9 +57,11 @@ static const char *fold_floats(ptx_operand *left, const char *sign, const ptx_op
     memcpy(&a, &left->value, sizeof a);
     memcpy(&b, &right->value, sizeof b);
     if (is_comparison(sign)) {
-        *left = compared(sign, a<b, a == b, a> b);
+        bool is_less = a < b;
+        *left = compared(sign, is_less, a == b, a > b);
         return NULL;
     }
+
     switch (*sign) {
     case '+':
         a += b;

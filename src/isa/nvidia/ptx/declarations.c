@@ -20,19 +20,19 @@ __attribute__((format(printf, 3, 4))) static ptx_error refuse(const checker *sel
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    return (ptx_error){arena_string(self->memory, message), at.start};
+    return (ptx_error){.message = arena_string(self->memory, message), .offset = at.start};
 }
 
 static ptx_error require(const checker *self, const char *feature, ptx_span at)
 {
     const char *message =
         ptx_shortfall(self->module, ptx_requirement_of(feature, NULL), feature, self->memory);
-    return (ptx_error){message, at.start};
+    return (ptx_error){.message = message, .offset = at.start};
 }
 
 static ptx_error read_target(ptx_module *module, const ptx_statement *directive)
 {
-    const checker *self = &(checker){module, &module->memory};
+    const checker *self = &(checker){.module = module, .memory = &module->memory};
     const char *name = directive->operands.items->name;
     if (!g_regex_match_simple("^(sm|compute)_\\d{2,3}[af]?$", name, G_REGEX_RAW, 0))
         return refuse(self, directive->span, ".target starts with an architecture such as sm_90");
@@ -57,20 +57,25 @@ static ptx_error read_target(ptx_module *module, const ptx_statement *directive)
 ptx_error ptx_read_header(ptx_module *module, size_t *count)
 {
     static const uint8_t last_minors[] = {[1] = 5, 3, 2, 3, 1, 5, 8, 8}; /* by major version */
-    const checker *self = &(checker){module, &module->memory};
+    const checker *self = &(checker){.module = module, .memory = &module->memory};
     const ptx_statement *at = module->outline, *end = at + module->outline_count;
     ptx_error error = {0};
     if (at == end || !ptx_is_directive(at, "version"))
-        return (ptx_error){"PTX starts with .version and .target, and this has no .version", 0};
+        return (ptx_error){.message =
+                               "PTX starts with .version and .target, and this has no .version"};
+
     module->version = (uint32_t)at->operands.items->value;
     uint32_t major = module->version / 10, minor = module->version % 10;
     if (!ptx_version_has(module->version, PTX_FIRST_VERSION) ||
         (major < G_N_ELEMENTS(last_minors) && minor > last_minors[major]))
         return refuse(self, at->span, "PTX has no such version");
+
     for (at++; at < end && !error.message && ptx_is_directive(at, "target"); at++)
         error = read_target(module, at);
     if (!module->target && !error.message)
-        return (ptx_error){"PTX starts with .version and .target, and this has no .target", 0};
+        return (ptx_error){.message =
+                               "PTX starts with .version and .target, and this has no .target"};
+
     if (at < end && !error.message && ptx_is_directive(at, "address_size")) {
         error = at->operands.items->value == 64
                     ? require(self, ".address_size", at->span)
@@ -119,8 +124,8 @@ static ptx_error check_initial(const checker *self, const ptx_variable *variable
         return refuse(self, initial->span, "%s has %s here", variable->name,
                       wants_list ? "a list in braces" : "one value");
     if (!wants_list && initial->kind >= PTX_NAME)
-        return (ptx_error){fault_of_address(self->module, initial, type, false),
-                           initial->span.start};
+        return (ptx_error){.message = fault_of_address(self->module, initial, type, false),
+                           .offset = initial->span.start};
     if (!wants_list && type->class != PTX_BITS &&
         (type->class == PTX_FLOAT) == (initial->kind == PTX_INTEGER))
         return refuse(self, initial->span, "the initial value of a .%s is %s", type->name,
@@ -145,6 +150,7 @@ static const char *fault_of_variable(const ptx_variable *variable, bool is_param
                                         "f32", "f64", "pred", "f16x2", NULL};
     const ptx_type *type = variable->type;
     bool is_extern = variable->linkage == PTX_EXTERN;
+
     if (type->class == PTX_OPAQUE)
         return NULL;
     if (!g_strv_contains(types, type->name))
@@ -153,6 +159,7 @@ static const char *fault_of_variable(const ptx_variable *variable, bool is_param
         return "a predicate is a single register";
     if (variable->vector * type->bits > 128)
         return "a vector has at most 128 bits";
+
     if (variable->is_array && variable->space == PTX_REG)
         return "a register cannot be an array";
     if (variable->is_array && !variable->elements && !variable->initial && !is_extern &&
@@ -160,6 +167,7 @@ static const char *fault_of_variable(const ptx_variable *variable, bool is_param
         return "an array needs a size, unless it is .extern";
     if (variable->is_pointer && !is_parameter)
         return "only a parameter has .ptr";
+
     if (variable->initial &&
         (is_extern || (variable->space != PTX_GLOBAL && variable->space != PTX_CONST)))
         return "only the definition of a .global or .const variable has an initial value";
@@ -173,7 +181,7 @@ static ptx_error check_variable(const checker *self, const ptx_variable *variabl
 {
     const char *fault = fault_of_variable(variable, is_parameter);
     if (fault)
-        return (ptx_error){fault, variable->span.start};
+        return (ptx_error){.message = fault, .offset = variable->span.start};
     if (variable->type->bits == 128 && !ptx_version_has(self->module->version, PTX_B128))
         return require(self, ".b128", variable->span);
     return variable->initial ? check_initial(self, variable, variable->initial, 0) : (ptx_error){0};
@@ -182,7 +190,7 @@ static ptx_error check_variable(const checker *self, const ptx_variable *variabl
 ptx_error ptx_check_module_variable(ptx_module *module, const ptx_variable *variable)
 {
     const ptx_variable *known = g_hash_table_lookup(module->variables_by_name, variable->name);
-    const checker *self = &(checker){module, &module->memory};
+    const checker *self = &(checker){.module = module, .memory = &module->memory};
     bool is_definition = variable->linkage != PTX_EXTERN;
     if (known && known->linkage != PTX_EXTERN && is_definition && !known->range == !variable->range)
         return refuse(self, variable->span, "%s is declared twice", variable->name);
@@ -210,6 +218,7 @@ static ptx_error check_attribute(const checker *self, const ptx_statement *head,
     if (directive->is_unknown ||
         g_strv_contains((const char *[]){"pragma", "language", "local_maxnreg", NULL}, name))
         return (ptx_error){0};
+
     if (is_for_functions == head->is_kernel)
         return refuse(self, directive->span, "only %s has .%s",
                       is_for_functions ? "a .func" : "an .entry", name);
@@ -222,6 +231,7 @@ static ptx_error check_attribute(const checker *self, const ptx_statement *head,
         for (size_t i = 0; i < directive->operands.count; i++)
             if (!directive->operands.items[i].value)
                 return refuse(self, directive->span, ".%s takes positive numbers", name);
+
     for (size_t i = 0; i < 2 * G_N_ELEMENTS(conflicts); i++) {
         const char *other = conflicts[i / 2][1 - i % 2];
         /* The search ends at the last one of the same name, which has had its own. */
@@ -278,7 +288,7 @@ static const char *fault_of_parameter(const ptx_statement *head, size_t index)
 
 ptx_error ptx_check_function_name(ptx_module *module, const ptx_function *function)
 {
-    const checker *self = &(checker){module, &module->memory};
+    const checker *self = &(checker){.module = module, .memory = &module->memory};
     if (function->has_body && function->earlier && function->earlier->has_body)
         return refuse(self, function->span, "%s is defined twice", function->name);
     if (g_hash_table_contains(module->variables_by_name, function->name))
@@ -288,7 +298,7 @@ ptx_error ptx_check_function_name(ptx_module *module, const ptx_function *functi
 
 ptx_error ptx_check_function(const ptx_function *function, arena *memory)
 {
-    const checker *self = &(checker){function->module, memory};
+    const checker *self = &(checker){.module = function->module, .memory = memory};
     const ptx_statement *head = function->head, *at = head + 1,
                         *last = head + function->statement_count;
     ptx_error error = {0};
@@ -299,7 +309,7 @@ ptx_error ptx_check_function(const ptx_function *function, arena *memory)
     for (size_t i = 0; i < head->variables.count && !error.message; i++) {
         const ptx_variable *parameter = &head->variables.items[i];
         const char *fault = fault_of_parameter(head, i);
-        error = fault ? (ptx_error){fault, parameter->span.start}
+        error = fault ? (ptx_error){.message = fault, .offset = parameter->span.start}
                       : check_variable(self, parameter, true);
     }
     for (; at < last && !error.message && ptx_is_function_attribute(at); at++)

@@ -33,7 +33,7 @@ typedef struct {
     uint8_t *constants;                 /* made by ptx_image_constants */
 } ptx_image;
 
-/* For ptx_program_link, once the symbols are resolved. */
+/* ptx_program_link calls this once the symbols are resolved. */
 void ptx_image_lay_out(ptx_program *program);
 void ptx_image_free(ptx_image *self);
 

@@ -14,8 +14,9 @@ void ptx_link_fail(ptx_linker *self, ptx_span at, const char *format, ...)
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     if (!self->error.message)
-        self->error = (ptx_error){arena_string(&self->code->memory, message), at.start,
-                                  self->routine->function->module};
+        self->error = (ptx_error){.message = arena_string(&self->code->memory, message),
+                                  .offset = at.start,
+                                  .module = self->routine->function->module};
 }
 
 void ptx_link_refuse(ptx_linker *self, ptx_error error)
@@ -142,10 +143,10 @@ static ptx_insn *add_insn(ptx_linker *self, const ptx_statement *statement, ptx_
 {
     ptx_code *code = self->code;
     ptx_insn *insn = LIST_ADD(&code->memory, code->insns);
-    *insn = (ptx_insn){statement,
-                       self->routine,
-                       ptx_address_in(self->routine, statement) + (kind == PTX_RESUMES),
-                       kind,
+    *insn = (ptx_insn){.statement = statement,
+                       .routine = self->routine,
+                       .address = ptx_address_in(self->routine, statement) + (kind == PTX_RESUMES),
+                       .kind = kind,
                        .operands = ARENA_ZEROED(&code->memory, ptx_value, operand_count),
                        .operand_count = (uint32_t)operand_count};
     g_hash_table_insert(code->by_address, GUINT_TO_POINTER(insn->address),
@@ -169,7 +170,7 @@ static void mark_written(ptx_value *value)
 static void resolve_variables(ptx_linker *self, const ptx_variable *variables, ptx_insn *insn)
 {
     for (uint32_t i = 0; variables && i < insn->operand_count; i++) {
-        ptx_operand name = {PTX_NAME, .name = variables[i].name, .span = variables[i].span};
+        ptx_operand name = {.kind = PTX_NAME, .name = variables[i].name, .span = variables[i].span};
         ptx_resolve(self, arena_copy(&self->code->memory, &name, sizeof name), &insn->operands[i]);
         if (insn->kind == PTX_ENTERS)
             mark_written(&insn->operands[i]);
@@ -207,11 +208,12 @@ static void add_return(ptx_linker *self, const ptx_statement *statement)
 /* The parser takes a number in parentheses for a number. */
 static void resolve_list(ptx_linker *self, const ptx_operand *written, ptx_value *list)
 {
-    ptx_operand whole = {PTX_LIST, .count = written != NULL, .parts = (ptx_operand *)written};
+    ptx_operand wrapper = {
+        .kind = PTX_LIST, .count = written != NULL, .parts = (ptx_operand *)written};
     ptx_resolve(self,
                 written && written->kind == PTX_LIST
                     ? written
-                    : arena_copy(&self->code->memory, &whole, sizeof whole),
+                    : arena_copy(&self->code->memory, &wrapper, sizeof wrapper),
                 list);
 }
 
@@ -242,6 +244,7 @@ static void add_call(ptx_linker *self, const ptx_statement *statement)
         ptx_link_fail(self, statement->span, "this names no function to call");
         return;
     }
+
     bool has_arguments = at + 1 < count && operands[at + 1].kind != PTX_NAME;
     ptx_value *made = add_insn(self, statement, PTX_CALLS, 2)->operands;
     ptx_resolve(self, &operands[at], &made[0]);
@@ -249,6 +252,7 @@ static void add_call(ptx_linker *self, const ptx_statement *statement)
     ptx_value *results = add_insn(self, statement, PTX_RESUMES, 1)->operands;
     resolve_list(self, at ? operands : NULL, results);
     mark_written(results);
+
     const ptx_function *callee =
         made[0].kind == PTX_IS_FUNCTION
             ? g_hash_table_lookup(self->routine->function->module->functions_by_name,
@@ -256,6 +260,7 @@ static void add_call(ptx_linker *self, const ptx_statement *statement)
             : NULL;
     if (callee && !parse(self, callee))
         return;
+
     size_t rest = at + 1 + has_arguments;
     const ptx_statement *signature = callee ? callee->head : NULL;
     if (count != rest + !callee)
@@ -264,6 +269,7 @@ static void add_call(ptx_linker *self, const ptx_statement *statement)
                       "one ends with its prototype");
     else if (!callee)
         signature = signature_named(self, &operands[rest]);
+
     self->code->insns.items[self->code->insns.count - 2].signature = signature;
     if (callee)
         made[0].value = link_callee(self, callee, operands[at].span);
@@ -327,6 +333,7 @@ static void link_routine(ptx_linker *self, ptx_routine *routine)
     self->routine = routine;
     routine->first = (uint32_t)code->insns.count;
     routine->first_register = (uint32_t)code->registers.count;
+
     ptx_open_scope(self);
     add_entry(self);
     for (const ptx_statement *at = function->body; at < function->end && !self->error.message;
@@ -347,6 +354,7 @@ static void link_routine(ptx_linker *self, ptx_routine *routine)
     add_return(self, function->end);
     while (self->scope->len)
         ptx_close_scope(self);
+
     routine->count = (uint32_t)code->insns.count - routine->first;
     routine->frame_bytes = ptx_place_parameter(&self->frame_end, 0, PTX_FRAME_ALIGNMENT);
     if (routine->frame_bytes > MOST_FRAME_BYTES)
@@ -361,11 +369,16 @@ ptx_error ptx_link(ptx_code *self, const ptx_program *program, const ptx_functio
                           bindings = g_hash_table_new(g_str_hash, g_str_equal),
                           registers = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) scope = g_ptr_array_new();
-    ptx_linker linker = {
-        self,           .mode = mode,           .routines = routines, .bindings = bindings,
-        .scope = scope, .registers = registers, .placed = placed};
+    ptx_linker linker = {.code = self,
+                         .mode = mode,
+                         .routines = routines,
+                         .bindings = bindings,
+                         .scope = scope,
+                         .registers = registers,
+                         .placed = placed};
     *self = (ptx_code){
         .program = program, .module = kernel->module, .by_address = g_hash_table_new(NULL, NULL)};
+
     size_t variables_done = 0, calls_done = 0;
     routine_for(&linker, kernel);
     for (size_t i = 0; i < self->routines.count && !linker.error.message; i++) {
@@ -374,6 +387,7 @@ ptx_error ptx_link(ptx_code *self, const ptx_program *program, const ptx_functio
         link_indirect_callees(&linker, &calls_done);
     }
     ptx_finish_shared(&linker);
+
     if (!linker.error.message) {
         ptx_lower(self);
         ptx_order_blocks(self);

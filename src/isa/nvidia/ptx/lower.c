@@ -213,7 +213,7 @@ static void add_plain_operands(lowering *self)
         add(self, (ir_operand){.reg = PTX_CARRY_FLAG, .count = 1, .access = IR_WRITE});
 }
 
-/* Of an entry, a return, a call or its resumption. Each only passes values on. */
+/* An entry, a return, a call and its resumption only pass their operands on. */
 static void add_passed_operands(lowering *self)
 {
     const ptx_insn *from = self->from;
@@ -404,7 +404,7 @@ static void describe_jump(lowering *self, ir_jump_table *table)
     uint32_t *targets = ARENA_ARRAY(&self->code->memory, uint32_t, label->count);
     for (uint32_t i = 0; i < label->count; i++)
         targets[i] = address_of_label(self, &label->parts[i]);
-    *table = (ir_jump_table){targets, label->count};
+    *table = (ir_jump_table){.targets = targets, .count = label->count};
 }
 
 static void describe_call(lowering *self)

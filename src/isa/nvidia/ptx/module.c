@@ -12,7 +12,7 @@ static const char never_closed[] = "this brace is never closed";
 
 static ptx_error error_at(const ptx_statement *statement, const char *message)
 {
-    return (ptx_error){message, statement->span.start};
+    return (ptx_error){.message = message, .offset = statement->span.start};
 }
 
 bool ptx_is_function_attribute(const ptx_statement *statement)
@@ -94,7 +94,7 @@ static ptx_error parse_function(ptx_function *self)
                                          module->functions.count, &self->memory);
     self->is_syntax_error = parsed.error;
     if (parsed.error)
-        return (ptx_error){parsed.error, parsed.error_offset};
+        return (ptx_error){.message = parsed.error, .offset = parsed.error_offset};
     self->head = parsed.statements.items;
     self->statement_count = parsed.statements.count;
 
@@ -265,7 +265,8 @@ static ptx_error find_first_error(ptx_module *self, ptx_error in_outline)
         return in_outline;
     arena scratch = {0};
     ptx_text all = ptx_parse_module(self->text, &scratch);
-    ptx_error error = {arena_string(&self->memory, all.error), all.error_offset};
+    ptx_error error = {.message = arena_string(&self->memory, all.error),
+                       .offset = all.error_offset};
     arena_free(&scratch);
     error = error.message ? error : ptx_module_parse_all(self, NULL);
     return error.message ? error : in_outline;
@@ -279,7 +280,7 @@ ptx_error ptx_module_open(ptx_module *self, const char *text)
                          .variables_by_name = g_hash_table_new(g_str_hash, g_str_equal),
                          .files = g_hash_table_new(NULL, NULL)};
     ptx_text parsed = ptx_parse_outline(text, &self->memory);
-    ptx_error error = {parsed.error, parsed.error_offset};
+    ptx_error error = {.message = parsed.error, .offset = parsed.error_offset};
     self->outline = parsed.statements.items;
     self->outline_count = parsed.statements.count;
 
@@ -351,8 +352,9 @@ const ptx_statement *ptx_statement_at(const ptx_module *self, uint32_t address)
 static ptx_source_line line_in(const ptx_module *self, const ptx_operand *numbers)
 {
     const char *file = g_hash_table_lookup(self->files, GSIZE_TO_POINTER(numbers[0].value));
-    return (ptx_source_line){numbers[1].value ? file : NULL, (uint32_t)numbers[1].value,
-                             (uint32_t)numbers[2].value};
+    return (ptx_source_line){.file = numbers[1].value ? file : NULL,
+                             .line = (uint32_t)numbers[1].value,
+                             .column = (uint32_t)numbers[2].value};
 }
 
 /* A .loc that is inlined names the place of its call, for which an earlier .loc says the same. */

@@ -128,13 +128,13 @@ ptx_provenance ptx_provenance_of(const ptx_module *self, const ptx_statement *st
 /* The last function that starts at or before a statement, or NULL. */
 const ptx_function *ptx_function_around(const ptx_module *self, const ptx_statement *statement);
 
-/* Of a list in braces. */
+/* Counts the elements of a list in braces. */
 static inline uint64_t ptx_length_of(const ptx_operand *list)
 {
     return list->kind == PTX_BYTES ? list->value : list->count;
 }
 
-/* In bytes. Sizes past 4 GiB give UINT32_MAX. */
+/* The size is in bytes. Sizes past 4 GiB give UINT32_MAX. */
 uint32_t ptx_size_of(const ptx_variable *variable);
 uint32_t ptx_alignment_of(const ptx_variable *variable);
 

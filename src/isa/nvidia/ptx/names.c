@@ -40,7 +40,7 @@ static void bind(ptx_linker *self, ptx_binding made, ptx_span span)
 
 void ptx_bind_label(ptx_linker *self, const ptx_statement *label)
 {
-    bind(self, (ptx_binding){label->name, .label = label}, label->span);
+    bind(self, (ptx_binding){.name = label->name, .label = label}, label->span);
 }
 
 const ptx_statement *ptx_labelled(const ptx_linker *self, const ptx_operand *label)
@@ -57,7 +57,8 @@ void ptx_bind_variable(ptx_linker *self, const ptx_variable *variable, uint32_t 
                                      ptx_alignment_of(variable));
     if (variable->space == PTX_REG && !variable->type->bits)
         ptx_link_fail(self, variable->span, "no register can be of this type");
-    bind(self, (ptx_binding){variable->name, variable, .offset = offset}, variable->span);
+    bind(self, (ptx_binding){.name = variable->name, .variable = variable, .offset = offset},
+         variable->span);
 }
 
 /* The name may be one of a range, as %r7 is of %r<8>. All its last digits are the index. */
@@ -97,7 +98,8 @@ static uint32_t register_for(ptx_linker *self, const ptx_binding *binding, uint3
                         GSIZE_TO_POINTER(code->registers.count + 1));
     for (unsigned i = 0; i < binding->variable->vector; i++)
         *LIST_ADD(&code->memory, code->registers) =
-            (ptx_register){name, .bits = binding->variable->type->bits,
+            (ptx_register){.name = name,
+                           .bits = binding->variable->type->bits,
                            .is_kept = self->mode == PTX_LINK_TO_WATCH};
     return (uint32_t)code->registers.count - binding->variable->vector;
 }
@@ -121,6 +123,7 @@ static void resolve_register(ptx_linker *self, const ptx_binding *binding, uint3
     value->reg = register_for(self, binding, index, value->written->name);
     if (variable->vector == 1)
         return;
+
     if (selector) {
         int element = element_named(selector);
         value->written_parts &= (uint8_t)~PTX_PART_SELECTOR;
@@ -131,13 +134,17 @@ static void resolve_register(ptx_linker *self, const ptx_binding *binding, uint3
             value->reg += (uint32_t)element;
         return;
     }
+
     ptx_value *parts = ARENA_ARRAY(&self->code->memory, ptx_value, variable->vector);
     for (unsigned i = 0; i < variable->vector; i++) {
         parts[i] = *value;
         parts[i].reg += i;
     }
-    *value = (ptx_value){PTX_IS_VECTOR, .count = variable->vector, .parts = parts,
-                         .written = value->written, .written_parts = value->written_parts};
+    *value = (ptx_value){.kind = PTX_IS_VECTOR,
+                         .count = variable->vector,
+                         .parts = parts,
+                         .written = value->written,
+                         .written_parts = value->written_parts};
 }
 
 static void resolve_variable(ptx_linker *self, const ptx_variable *variable, uint32_t offset,
@@ -185,6 +192,7 @@ static void resolve_label(ptx_linker *self, const ptx_statement *label, ptx_valu
     value->value = ptx_address_in(self->routine, label);
     if (!ptx_is_directive(list, "branchtargets"))
         return;
+
     if (list->span.start > value->written->span.start)
         ptx_link_fail(self, value->written->span, "a .branchtargets list comes before its use");
     for (size_t i = 0; i < list->operands.count; i++) {
@@ -196,7 +204,8 @@ static void resolve_label(ptx_linker *self, const ptx_statement *label, ptx_valu
             const ptx_binding *found = g_hash_table_lookup(self->bindings, name);
             if (found && found->label)
                 *LIST_ADD(&self->code->memory, targets) =
-                    (ptx_value){PTX_IS_LABEL, .value = ptx_address_in(self->routine, found->label),
+                    (ptx_value){.kind = PTX_IS_LABEL,
+                                .value = ptx_address_in(self->routine, found->label),
                                 .written = target};
             else
                 ptx_link_fail(self, target->span, "%s is no label of the function", name);
@@ -229,7 +238,8 @@ static const ptx_type *special_type(const char *name, bool *has_axes)
     return ptx_type_named(group == WIDE ? "b64" : "b32");
 }
 
-/* Of one that has axes, such as %tid, reg is the axis. Without a selector it is a vector. */
+/* If a special register has axes, as %tid does, reg is the axis. With no selector it is a vector.
+ */
 static void resolve_special(ptx_linker *self, ptx_value *value)
 {
     enum { AXES = 4 };
@@ -240,6 +250,7 @@ static void resolve_special(ptx_linker *self, ptx_value *value)
         ptx_link_fail(self, written->span, "%s is not declared", written->name);
         return;
     }
+
     value->kind = PTX_IS_SPECIAL;
     value->bits = value->type->bits;
     if (has_axes && written->selector && element_named(written->selector) >= 0) {
@@ -251,7 +262,10 @@ static void resolve_special(ptx_linker *self, ptx_value *value)
             parts[i] = *value;
             parts[i].reg = i;
         }
-        *value = (ptx_value){PTX_IS_VECTOR, .count = AXES, .parts = parts, .written = written,
+        *value = (ptx_value){.kind = PTX_IS_VECTOR,
+                             .count = AXES,
+                             .parts = parts,
+                             .written = written,
                              .written_parts = value->written_parts};
     }
 }
@@ -289,11 +303,10 @@ static void resolve_formula(ptx_linker *self, const ptx_operand *written, ptx_va
 {
     uint32_t index;
     const ptx_binding *binding = written->name ? find(self, written->name, &index) : NULL;
-    const ptx_variable *array =
-        binding ? binding->variable
-        : written->name
-            ? g_hash_table_lookup(self->routine->function->module->variables_by_name, written->name)
-            : NULL;
+    const ptx_variable *array = binding ? binding->variable : NULL;
+    if (!binding && written->name)
+        array =
+            g_hash_table_lookup(self->routine->function->module->variables_by_name, written->name);
     if (!array || !array->is_array || written->count != 1 ||
         (written->parts->kind != PTX_INTEGER && written->parts->kind != PTX_NAME)) {
         ptx_link_fail(self, written->span,
@@ -311,13 +324,24 @@ static void resolve_formula(ptx_linker *self, const ptx_operand *written, ptx_va
     resolve_name(self, value);
 }
 
+static uint8_t parts_of(const ptx_operand *written)
+{
+    uint8_t parts = PTX_PART_VALUE;
+    if (written->has_offset)
+        parts |= PTX_PART_OFFSET;
+    if (written->inverted)
+        parts |= PTX_PART_INVERSION;
+    if (written->negated)
+        parts |= PTX_PART_NEGATION;
+    if (written->selector)
+        parts |= PTX_PART_SELECTOR;
+    return parts;
+}
+
 void ptx_resolve(ptx_linker *self, const ptx_operand *written, ptx_value *value)
 {
-    *value = (ptx_value){PTX_IS_SINK, .value = written->value, .written = written};
-    value->written_parts = PTX_PART_VALUE | (written->has_offset ? PTX_PART_OFFSET : 0) |
-                           (written->inverted ? PTX_PART_INVERSION : 0) |
-                           (written->negated ? PTX_PART_NEGATION : 0) |
-                           (written->selector ? PTX_PART_SELECTOR : 0);
+    *value = (ptx_value){.kind = PTX_IS_SINK, .value = written->value, .written = written};
+    value->written_parts = parts_of(written);
     switch (written->kind) {
     case PTX_NAME:
         resolve_name(self, value);

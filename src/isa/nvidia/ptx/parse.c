@@ -6,7 +6,7 @@
 #include <glib.h>
 #include <string.h>
 
-/* Of the names that ranges of variables in memory stand for. */
+/* These limit how many names the ranges of variables in memory may stand for. */
 enum { MOST_SPELT_OUT = 1 << 16, LEAST_SHARE_SPELT_OUT = 64 };
 
 /* The word after a dot, which may be joined to the next, as in .reg.b32. */
@@ -103,6 +103,7 @@ static void read_attributes(ptx_reader *self, ptx_variable *variable)
             ptx_fail(self, arena_printf(self->memory, "unknown word .%s in a declaration", word));
         }
     }
+
     if (!variable->type)
         ptx_fail(self, "a declaration needs a type");
 }
@@ -130,6 +131,7 @@ static void read_declarator(ptx_reader *self, ptx_statement *statement, ptx_vari
     variable.span.start = ptx_offset(self);
     variable.name = ptx_read_name(self);
     variable.span.end = self->passed;
+
     if (ptx_accept(self, '<')) {
         uint64_t count = read_count(self, false);
         if (count > LIMIT_REGISTER_RANGE)
@@ -140,6 +142,7 @@ static void read_declarator(ptx_reader *self, ptx_statement *statement, ptx_vari
         if (self->is_module && *self->at == '[')
             ptx_fail(self, "a range cannot be of arrays");
     }
+
     for (variable.elements = 1; ptx_accept(self, '['); ptx_expect(self, ']')) {
         variable.is_array = true;
         uint64_t size = *self->at == ']' && !variable.dimensions.count ? 0 : read_count(self, true);
@@ -148,6 +151,7 @@ static void read_declarator(ptx_reader *self, ptx_statement *statement, ptx_vari
             __builtin_mul_overflow(variable.elements, size, &variable.elements))
             ptx_fail(self, "the array is too large");
     }
+
     if (!variable.range && ptx_accept(self, '=')) {
         if (variable.type && variable.type->class == PTX_OPAQUE) {
             skip_past_brace(self);
@@ -355,11 +359,13 @@ static void read_other_directive(ptx_reader *self, ptx_statement *statement)
         {"abi_preserve", read_literal, 1},
         {"abi_preserve_control", read_literal, 1},
     };
+
     const char *name = statement->name = read_directive(self);
     size_t i = 0;
     statement->kind = PTX_DIRECTIVE;
     while (i < G_N_ELEMENTS(lists) && g_strcmp0(lists[i].name, name) != 0)
         i++;
+
     if (i < G_N_ELEMENTS(lists)) {
         do
             add_operand(self, statement, lists[i].read);

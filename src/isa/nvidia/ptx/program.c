@@ -12,7 +12,7 @@ typedef struct {
     const ptx_variable *variable;
 } symbol;
 
-/* As in "twice(int) (_Z5twicei)". */
+/* Spells a name for a message, as in "twice(int) (_Z5twicei)". */
 static const char *spell(const char *name, arena *memory)
 {
     const char *plain = demangle(memory, name);
@@ -109,17 +109,20 @@ static bool visit_symbols(ptx_program *self, const ptx_unit *unit, symbol_visito
         const ptx_function *function = g_hash_table_lookup(module->functions_by_name, head->name);
         bool is_alias = strcmp(function->name, head->name) != 0;
         ptx_linkage linkage = function->has_body ? head->linkage : PTX_EXTERN;
+        symbol shared = {
+            .name = head->name, .unit = unit, .linkage = linkage, .function = function};
         if ((head == function || is_alias) && linkage != PTX_INTERNAL)
-            is_well =
-                visit(self, &(symbol){head->name, unit, linkage, .function = function}, error);
+            is_well = visit(self, &shared, error);
     }
+
     for (const ptx_statement *at = module->outline; at < module->outline + module->outline_count;
          at++) {
         for (size_t i = 0; at->kind == PTX_DECLARATION && i < at->variables.count && is_well; i++) {
             const ptx_variable *own = &at->variables.items[i];
+            symbol shared = {
+                .name = own->name, .unit = unit, .linkage = own->linkage, .variable = own};
             if (own->linkage != PTX_INTERNAL)
-                is_well =
-                    visit(self, &(symbol){own->name, unit, own->linkage, .variable = own}, error);
+                is_well = visit(self, &shared, error);
         }
     }
     return is_well;

@@ -24,7 +24,7 @@ static origin origin_of(const tracer *self, const ptx_value *value)
     if (value->kind == PTX_IS_REGISTER)
         return self->origins[value->reg];
     if (value->kind == PTX_IS_SYMBOL && value->placed)
-        return (origin){ADDRESS, value->placed};
+        return (origin){.kind = ADDRESS, .placed = value->placed};
     for (uint32_t i = 0; value->kind == PTX_IS_VECTOR && i < value->count; i++)
         if (origin_of(self, &value->parts[i]).kind >= ADDRESS)
             return (origin){MIXED};
@@ -47,7 +47,7 @@ static origin sum_of(origin a, origin b)
     return (origin){MIXED};
 }
 
-/* Of what is worked out from a value in a way that does not keep an address. */
+/* Gives the origin of what is worked out from a value in a way that does not keep an address. */
 static origin scrambled(origin value)
 {
     return value.kind == ADDRESS ? (origin){MIXED} : value;
@@ -59,12 +59,14 @@ static origin origin_of_result(const tracer *self, const ptx_insn *insn)
     origin sources[MOST_SOURCES] = {{NUMBER}, {NUMBER}, {NUMBER}}, all = {NUMBER};
     if (insn->kind != PTX_PLAIN || insn->statement->opcode.effects & EFFECT_READS)
         return all;
+
     for (uint32_t i = 1; i < insn->operand_count; i++) {
         origin source = origin_of(self, &insn->operands[i]);
         all = sum_of(all, scrambled(source));
         if (i <= MOST_SOURCES)
             sources[i - 1] = source;
     }
+
     if (all.kind == NUMBER || ptx_is(insn, "setp"))
         return (origin){NUMBER};
     if (ptx_is(insn, "selp"))
@@ -159,7 +161,7 @@ void ptx_trace_addresses(ptx_code *code)
         return;
 
     g_autofree origin *origins = g_new0(origin, code->registers.count + 1);
-    tracer self = {origins, .changed = true};
+    tracer self = {.origins = origins, .changed = true};
     while (self.changed) {
         self.changed = false;
         for (const ptx_insn *insn = first; insn < end; insn++) {

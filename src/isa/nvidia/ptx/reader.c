@@ -15,7 +15,7 @@ void ptx_fail(ptx_reader *self, const char *message)
     self->at = "";
 }
 
-/* As cpp leaves them: # 12 "file" 2, or #line 12 "file". */
+/* cpp leaves markers such as # 12 "file" 2, or #line 12 "file". */
 static bool is_at_line_marker(const char *at)
 {
     if (*at++ != '#')
@@ -110,10 +110,10 @@ static void read_number(ptx_reader *self, ptx_operand *number)
         if (self->is_module && end - (at + 2) != (prefix == 'f' ? 8 : 16))
             ptx_fail(self, "0f is followed by 8 hexadecimal digits, and 0d by 16");
     } else if (after_digits == '.' || after_digits == 'e') {
-        double real = g_ascii_strtod(at, (char **)&end);
+        double value = g_ascii_strtod(at, (char **)&end);
         number->kind = PTX_DECIMAL_FLOAT;
-        memcpy(&number->value, &real, sizeof real);
-        if (isinf(real))
+        memcpy(&number->value, &value, sizeof value);
+        if (isinf(value))
             ptx_fail(self, "this number is too large for a double");
     } else {
         if ((prefix == 'x' || prefix == 'b') && g_ascii_isxdigit(at[2]))
@@ -127,7 +127,7 @@ static void read_number(ptx_reader *self, ptx_operand *number)
     ptx_advance(self, (size_t)(end - at));
 }
 
-static void read_parts(ptx_reader *self, ptx_operand *whole, ptx_operand_kind kind, char close)
+static void read_parts(ptx_reader *self, ptx_operand *list, ptx_operand_kind kind, char close)
 {
     LIST(ptx_operand) parts = {0};
     if (*self->at != close) {
@@ -137,9 +137,9 @@ static void read_parts(ptx_reader *self, ptx_operand *whole, ptx_operand_kind ki
         } while (ptx_accept(self, ','));
     }
     ptx_expect(self, close);
-    whole->kind = kind;
-    whole->parts = parts.items;
-    whole->count = (uint32_t)parts.count;
+    list->kind = kind;
+    list->parts = parts.items;
+    list->count = (uint32_t)parts.count;
 }
 
 /* Space may come before the .x of a vector, but a directive may follow a name too. */
@@ -214,6 +214,7 @@ ptx_operand ptx_read_term(ptx_reader *self)
     ptx_operand term = {0};
     uint32_t start = ptx_offset(self);
     char first = *self->at;
+
     if (++self->depth > LIMIT_NESTING) {
         ptx_fail(self, "an operand is nested too deeply");
     } else if (ptx_name_length(self->at)) {
@@ -238,6 +239,7 @@ ptx_operand ptx_read_term(ptx_reader *self)
     } else {
         ptx_fail(self, "expected an operand");
     }
+
     self->depth--;
     term.span = (ptx_span){start, MAX(start, self->passed)};
     return term;

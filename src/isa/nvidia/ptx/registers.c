@@ -85,7 +85,7 @@ static void allocate_routine(allocator *self, ptx_routine *routine)
 void ptx_allocate_registers(ptx_code *self)
 {
     g_autofree life *lives = g_new0(life, self->registers.count);
-    allocator state = {self, lives};
+    allocator state = {.code = self, .lives = lives};
     for (size_t i = 0; i < self->routines.count; i++) {
         for (size_t size = 0; size < G_N_ELEMENTS(state.spare); size++)
             state.spare[size] = g_array_new(FALSE, FALSE, sizeof(uint32_t));

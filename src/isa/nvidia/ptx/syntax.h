@@ -103,6 +103,6 @@ ptx_text ptx_parse_module(const char *text, arena *memory);
  */
 ptx_text ptx_parse_outline(const char *text, arena *memory);
 
-/* One function of a module that has this version, and function_count functions in all. */
+/* Parses one function of a module that has this version, and function_count functions in all. */
 ptx_text ptx_parse_function(const char *text, ptx_span span, uint32_t version,
                             size_t function_count, arena *memory);

@@ -183,6 +183,7 @@ ptx_refusal ptx_check_template(const char *text, ptx_text *parsed,
     if (parsed->error)
         return (ptx_refusal){
             .message = parsed->error, .offset = parsed->error_offset, .is_syntax = true};
+
     g_autoptr(GHashTable) none = g_hash_table_new(g_str_hash, g_str_equal),
                           bindings = g_hash_table_new(g_str_hash, g_str_equal),
                           registers = g_hash_table_new(NULL, NULL);
@@ -204,6 +205,7 @@ ptx_refusal ptx_check_template(const char *text, ptx_text *parsed,
                      .operands = operands,
                      .count = count,
                      .memory = &code.memory};
+
     ptx_open_scope(&state.linker);
     bind_operands(&state, strlen(text));
     ptx_refusal refusal = check_statements(&state, parsed);

@@ -1,8 +1,9 @@
 /*
- * A volatile load that polls a flag is meant to meet another warp's store. One that fetches data is
- * not, and needs a barrier like any other. The instruction is the same, so we tell them apart by
- * where the value goes. Each question is a backward slice that ignores the order of instructions:
- * compilers give nearly every value a register of its own. In doubt, a load counts as a poll.
+ * A volatile load that polls a flag is meant to race with another warp's store. One that fetches
+ * data is not, and needs a barrier like any other. The instruction is the same, so we tell them
+ * apart by where the value goes. Each question is a backward slice that ignores the order of
+ * instructions: compilers give nearly every value a register of its own. In doubt, a load counts as
+ * a poll.
  */
 #include "isa/nvidia/ptx/code.h"
 
@@ -44,7 +45,7 @@ static void mark_register(void *context, ptx_value *reg)
 /* Adds marks to the results of an instruction or to its sources, and gives those that they had. */
 static marking mark(const survey *self, const ptx_insn *insn, bool of_results, uint8_t added)
 {
-    marking done = {self->marks, of_results, added};
+    marking done = {.marks = self->marks, .of_results = of_results, .added = added};
     ptx_each_register(insn, mark_register, &done);
     return done;
 }
@@ -231,7 +232,8 @@ static bool comes_from_place(const ptx_insn *store, const ptx_insn *reader, cons
         return false;
     for (const ptx_insn *insn = reader; !insn->starts_block && store - insn < MOST_DISTANCE;) {
         insn--;
-        /* If the lanes meet between the load and the store, they all mean to store one value. */
+        /* If the lanes converge between the load and the store, they all mean to store one value.
+         */
         if (insn->kind != PTX_PLAIN || has_effect(insn, EFFECT_ORDERS | EFFECT_COLLECTIVE))
             return false;
         const ptx_value *result = insn->operands;
@@ -273,7 +275,7 @@ void ptx_find_uses(ptx_code *code)
 
     g_autofree uint8_t *marks = g_new0(uint8_t, code->registers.count + 1);
     g_autofree ptx_insn **order = g_new0(ptx_insn *, rank_count);
-    survey self = {code, marks, order, rank_count};
+    survey self = {.code = code, .marks = marks, .order = order, .rank_count = rank_count};
     for (ptx_insn *insn = first; insn < end; insn++) {
         order[insn->rank] = insn->rank ? insn : NULL;
         mark_direct_uses(&self, insn);

@@ -20,7 +20,7 @@ static void note(validation *self, const ptx_value *at, const char *message, boo
         return;
     bool has_place = at && at->written && at->written->span.end;
     ptx_span span = has_place ? at->written->span : self->insn->statement->span;
-    self->verdict.error = (ptx_error){message, span.start};
+    self->verdict.error = (ptx_error){.message = message, .offset = span.start};
     self->verdict.is_malformed = is_malformed;
 }
 
@@ -74,9 +74,10 @@ static void check_size(validation *self, const ptx_value *reg, const ptx_type *t
                        bool may_be_wide)
 {
     const char *name = reg->written->name;
-    if ((reg->bits == 1) != (type->bits == 1))
-        REFUSE(self, reg, "%s is %s predicate, and %s is wanted here", name,
-               reg->bits == 1 ? "a" : "no", reg->bits == 1 ? "a number" : "one");
+    if (reg->bits == 1 && type->bits != 1)
+        REFUSE(self, reg, "%s is a predicate, and a number is wanted here", name);
+    else if (reg->bits != 1 && type->bits == 1)
+        REFUSE(self, reg, "%s is no predicate, and one is wanted here", name);
     else if (reg->bits < type->bits || (reg->bits > type->bits && !may_be_wide))
         REFUSE(self, reg, "%s has %u bits, and %u are wanted here", name, reg->bits, type->bits);
     else if (reg->bits > 64 && type->bits <= 64)
@@ -281,6 +282,7 @@ static void check_elements(validation *self, const ptx_value *vector, const ptx_
     bool has_value = false, has_number = false, has_axis = false;
     if (vector->written_parts != PTX_PART_VALUE)
         REFUSE(self, vector, "a vector takes no sign and no offset");
+
     for (const ptx_value *part = vector->parts; part < vector->parts + vector->count; part++) {
         bool is_register = part->kind == PTX_IS_REGISTER || part->kind == PTX_IS_SPECIAL;
         check_marks(self, part, traits & PTX_IS_RESULT);
@@ -299,6 +301,7 @@ static void check_elements(validation *self, const ptx_value *vector, const ptx_
             check_size(self, part, type, traits & PTX_TRAIT_WIDE || part->kind == PTX_IS_SPECIAL);
         first = is_register ? part : first;
     }
+
     check_neighbours(self, vector);
     if (first && traits & PTX_TRAIT_VECTOR)
         check_common_type(self, vector, type);
@@ -311,6 +314,7 @@ static void check_elements(validation *self, const ptx_value *vector, const ptx_
         else if (part->kind == PTX_IS_NUMBER)
             note_single(self, part, type);
     }
+
     if (!has_value)
         REFUSE(self, vector, "a vector needs a register");
     if (has_number && has_axis)
@@ -375,6 +379,7 @@ static void check_address(validation *self, const ptx_value *value, uint32_t tra
                                : "an address such as [%rd1+4]");
         return;
     }
+
     const ptx_value *base = value->parts;
     ptx_space space = self->opcode->spaces[0];
     check_marks(self, base, 0);
@@ -392,6 +397,7 @@ static void check_address(validation *self, const ptx_value *value, uint32_t tra
                !(traits & (PTX_TRAIT_TENSOR | PTX_TRAIT_HINT))) {
         REFUSE(self, base, "a kernel's parameter can only be read, with ld.param");
     }
+
     if (has_coordinates) {
         uint32_t axes = 1;
         for (char word[] = "1d"; axes < 5 && !ptx_has(self->opcode, word); word[0]++)
@@ -521,17 +527,21 @@ static void check_operands(validation *self, const ptx_form *form)
         wanted[most++] = next;
         least += !(next->traits & PTX_TRAIT_OPTIONAL);
     }
+
     if (given < least || given > most) {
         uint32_t nearest = CLAMP(given, least, most);
-        const char *bound = given < least ? "at least " : "at most ";
+        const char *bound = "";
+        if (least != most)
+            bound = given < least ? "at least " : "at most ";
         if (ptx_is_newer_than_tables(self->module))
             note_lacking(self, arena_printf(self->memory, "%s with %u operand%s",
                                             self->opcode->text, given, given == 1 ? "" : "s"));
         else
-            REFUSE(self, NULL, "%s takes %s%u operand%s, not %u", self->opcode->text,
-                   least == most ? "" : bound, nearest, nearest == 1 ? "" : "s", given);
+            REFUSE(self, NULL, "%s takes %s%u operand%s, not %u", self->opcode->text, bound,
+                   nearest, nearest == 1 ? "" : "s", given);
         return;
     }
+
     /* No form has more than one optional operand. */
     for (uint32_t i = 0, at = 0; i < most; i++) {
         if (wanted[i]->traits & PTX_TRAIT_OPTIONAL && given < most)
@@ -581,6 +591,7 @@ static void check_call(validation *self)
         REFUSE(self, callee, "a .func, or a register with the address of one, is wanted here");
         return;
     }
+
     size_t count = signature ? signature->variables.count : 0;
     /* A last parameter of open size takes variadic arguments, and may be left out. */
     size_t least = count - (count && !signature->variables.items[count - 1].elements);
@@ -591,11 +602,13 @@ static void check_call(validation *self)
                count - signature->result_count, signature->result_count);
         return;
     }
+
     for (uint32_t i = 0; i < results->count + arguments->count; i++) {
-        bool is_result = i < results->count;
-        check_argument(self, is_result ? &results->parts[i] : &arguments->parts[i - results->count],
-                       signature ? &signature->variables.items[i] : NULL,
-                       is_result ? PTX_IS_RESULT : 0);
+        const ptx_variable *parameter = signature ? &signature->variables.items[i] : NULL;
+        if (i < results->count)
+            check_argument(self, &results->parts[i], parameter, PTX_IS_RESULT);
+        else
+            check_argument(self, &arguments->parts[i - results->count], parameter, 0);
     }
 }
 
@@ -625,6 +638,7 @@ static void check_combinations(validation *self)
     if (opcode->spaces[0] == PTX_LOCAL &&
         !ptx_version_has(self->module->version, PTX_VOLATILE_LOCAL) && ptx_has(opcode, "volatile"))
         REFUSE(self, NULL, ".volatile with .local needs .version 9.1 or later");
+
     bool is_video = *opcode->base == 'v' && !ptx_is(self->insn, "vote");
     for (uint32_t i = 0; is_video && i < self->insn->operand_count; i++) {
         const ptx_value *value = &self->insn->operands[i];
@@ -658,7 +672,8 @@ static void check_platform(validation *self, const ptx_form *form)
 ptx_verdict ptx_validate(const ptx_module *module, const ptx_insn *insn, arena *memory)
 {
     const ptx_statement *statement = insn->statement;
-    validation self = {module, insn, &statement->opcode, memory};
+    validation self = {
+        .module = module, .insn = insn, .opcode = &statement->opcode, .memory = memory};
     const ptx_statement *unknown = insn->routine->function->unknown_directive;
     if (insn->kind == PTX_ENTERS && unknown)
         note_lacking(&self, arena_printf(memory, "the directive .%s", unknown->name));

@@ -60,7 +60,8 @@ static const char *fault_of_operand(const ptx_module *module, const ptx_insn *in
 static ptx_error refuse(const ptx_value *value, const char *fault, arena *memory)
 {
     const ptx_operand *named = (value->kind == PTX_IS_ADDRESS ? value->parts : value)->written;
-    return (ptx_error){arena_printf(memory, "%s %s", named->name, fault), named->span.start};
+    return (ptx_error){.message = arena_printf(memory, "%s %s", named->name, fault),
+                       .offset = named->span.start};
 }
 
 static ptx_error check_passed(const ptx_value *list, arena *memory)

@@ -10,7 +10,7 @@
 typedef struct {
     ptx_code code;
     ptx_insn **insns;  /* by position */
-    uint32_t *joins;   /* by position: where the paths from that instruction have met again */
+    uint32_t *joins;   /* by position: where the paths from that instruction have reconverged */
     bool *may_diverge; /* by position: a branch that threads of a block may take differently */
     uint32_t count;
     uint32_t first_rank;

@@ -166,6 +166,7 @@ static bool open_plan(ptx_planner *planner, plan *self)
 ptx_trials ptx_plan_trials(ptx_planner *self, const code_edit *edit, uint32_t address)
 {
     plan made = {.edit = edit, .memory = self->memory};
+
     switch (edit->kind) {
     case EDIT_WAIT: {
         const ptx_statement *issuer = ptx_statement_at(self->module, edit->after);

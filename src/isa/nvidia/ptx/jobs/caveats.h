@@ -7,5 +7,5 @@
 void ptx_note_initial_values(const ptx_program *program, const ptx_module *module,
                              diagnostic_list *results);
 
-/* For an instruction that a run has reached. */
+/* Counts the caveats of an instruction that a run has reached. */
 void ptx_count_caveats(const ptx_insn *insn, ifl_summary *caveats);

@@ -38,13 +38,15 @@ typedef struct {
     unit *units; /* the module's functions, and then those of other modules that are reached */
     size_t count;
     GHashTable *by_function;
-    GPtrArray *batch; /* of units */
+    GPtrArray *queued; /* the units that are to be worked on next, in parallel */
 } module_check;
 
 static void add_unchecked(unit *subject, rule_id rule, uint32_t address, const char *message)
 {
     *LIST_ADD(&subject->results.memory, subject->results.diagnostics) =
-        (diagnostic){rule_name(rule), IFL_NOTE, {address, IR_IMPLICIT, NULL, message}};
+        (diagnostic){.rule = rule_name(rule),
+                     .severity = IFL_NOTE,
+                     .at = {.address = address, .position = IR_IMPLICIT, .message = message}};
 }
 
 /* Compilers sign their output, but a binary holds it without the comments. */
@@ -111,7 +113,7 @@ static bool link_unit(const module_check *self, unit *subject, ptx_link_mode mod
 static void examine_unit(void *context, size_t index)
 {
     const module_check *self = context;
-    unit *subject = self->batch->pdata[index];
+    unit *subject = self->queued->pdata[index];
     ptx_code code;
     bool is_linked = link_unit(self, subject, PTX_LINK_ALONE, &code);
     if (is_linked)
@@ -140,22 +142,22 @@ static void examine_wanted(module_check *self)
 {
     for (unit *subject = self->units; subject < self->units + self->count; subject++)
         if ((subject->is_wanted = job_selects_name(self->job, subject->function->name)))
-            g_ptr_array_add(self->batch, subject);
-    while (self->batch->len) {
-        parallel_for(&self->job->threads, self->batch->len, examine_unit, self);
-        guint done = self->batch->len;
+            g_ptr_array_add(self->queued, subject);
+    while (self->queued->len) {
+        parallel_for(&self->job->threads, self->queued->len, examine_unit, self);
+        guint done = self->queued->len;
         for (guint i = 0; i < done; i++) {
-            unit *caller = self->batch->pdata[i];
+            unit *caller = self->queued->pdata[i];
             for (size_t c = 0; c < caller->named.count; c++) {
                 unit *callee = unit_for(self, caller->named.items[c]);
                 *LIST_ADD(&caller->results.memory, caller->callees) = callee;
                 *LIST_ADD(&callee->results.memory, callee->callers) = caller;
                 if (!callee->is_wanted)
-                    g_ptr_array_add(self->batch, callee);
+                    g_ptr_array_add(self->queued, callee);
                 callee->is_wanted = true;
             }
         }
-        g_ptr_array_remove_range(self->batch, 0, done);
+        g_ptr_array_remove_range(self->queued, 0, done);
     }
 }
 
@@ -202,6 +204,7 @@ static void choose_dry_runs(module_check *self)
     uint64_t relinked = 0, most = RELINKED_ANYWAY;
     for (const unit *subject = self->units; subject < self->units + self->count; subject++)
         most += RELINKED_FOR_EACH_STATEMENT * subject->function->statement_count;
+
     for (unit *subject = self->units; subject < self->units + self->count; subject++) {
         const ptx_function *function = subject->function;
         bool is_allowed =
@@ -216,8 +219,9 @@ static void choose_dry_runs(module_check *self)
         else if (relinked > most && subject->callees.count)
             g_ptr_array_add(too_late, (void *)function->name);
         else
-            g_ptr_array_add(self->batch, subject);
+            g_ptr_array_add(self->queued, subject);
     }
+
     if (too_late->len)
         job_note_kernels(owner, (ifl_place){.file = input->unit.path}, input->unit.order,
                          (const char *const *)too_late->pdata, too_late->len,
@@ -228,7 +232,7 @@ static void choose_dry_runs(module_check *self)
 static void dry_run_unit(void *context, size_t index)
 {
     const module_check *self = context;
-    unit *subject = self->batch->pdata[index];
+    unit *subject = self->queued->pdata[index];
     ptx_code code;
     if (link_unit(self, subject, PTX_LINK_TO_CHECK, &code))
         ptx_dry_check(&self->job->options, &code, &subject->launches, &subject->results,
@@ -241,17 +245,17 @@ static void run_dry_runs(module_check *self)
     g_autoptr(GPtrArray) kernels = g_ptr_array_new();
     pass_work_to_callers(self);
     choose_dry_runs(self);
-    if (!self->batch->len)
+    if (!self->queued->len)
         return;
     for (const unit *subject = self->units; subject < self->units + self->count; subject++)
         if (subject->function->is_kernel)
             g_ptr_array_add(kernels, (void *)subject->function->name);
     cxx_launch_finder *finder = launches_find(self->job, self->input->unit.compiled_from, kernels);
-    for (guint i = 0; i < self->batch->len; i++) {
-        unit *subject = self->batch->pdata[i];
+    for (guint i = 0; i < self->queued->len; i++) {
+        unit *subject = self->queued->pdata[i];
         subject->launches = launches_of(finder, subject->function->name);
     }
-    parallel_for(&self->job->threads, self->batch->len, dry_run_unit, self);
+    parallel_for(&self->job->threads, self->queued->len, dry_run_unit, self);
     launches_free(finder);
 }
 
@@ -286,14 +290,14 @@ void ptx_check(job *owner, code_unit *base)
         room += program->units[i].module->functions.count;
     g_autofree unit *units = g_new0(unit, room);
     g_autoptr(GHashTable) by_function = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) batch = g_ptr_array_new();
+    g_autoptr(GPtrArray) queued = g_ptr_array_new();
     g_autoptr(GArray) diagnostics = g_array_new(FALSE, FALSE, sizeof(diagnostic));
     module_check self = {.job = owner,
                          .input = input,
                          .program = program,
                          .units = units,
                          .by_function = by_function,
-                         .batch = batch};
+                         .queued = queued};
     for (size_t i = 0; i < input->module.functions.count; i++)
         unit_for(&self, input->module.functions.items[i]);
 

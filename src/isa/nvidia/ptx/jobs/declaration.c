@@ -111,6 +111,7 @@ static char *scope_of(const char *text, const char *name)
             g_string_append_printf(scope, "%.*s::", (int)token.length, token.text);
         is_kernel |= cxx_is(&token, "global");
         is_namespace = cxx_is(&token, "namespace") || (is_namespace && !cxx_is_mark(&token, '('));
+
         if (cxx_is_mark(&token, '{')) {
             g_array_append_val(outer_lengths, length);
             length = scope->len;

@@ -24,8 +24,8 @@ static void note_function(ptx_notes *self, const ptx_input *input, const ptx_fun
     for (const ptx_statement *statement = function->body; statement <= function->end;
          statement++, words++)
         if (*words)
-            *LIST_ADD(&self->memory, self->notes) =
-                (ptx_note){ptx_place_at(input, statement->span.end - 1, 0).line, *words};
+            *LIST_ADD(&self->memory, self->notes) = (ptx_note){
+                .line = ptx_place_at(input, statement->span.end - 1, 0).line, .words = *words};
 }
 
 static void append_notes(GString *out, ptx_notes *self, uint32_t line, int width)
@@ -72,30 +72,41 @@ void ptx_disassemble(job *owner, code_unit *base)
     arena_free(&notes.memory);
 }
 
+static void list_kernel(job *owner, const ptx_input *input, const ptx_function *function,
+                        ptx_code *code)
+{
+    run_signature signature = ptx_signature_of(code, &code->memory);
+    uint64_t most_threads =
+        MAX(volume_of(function->required_block), volume_of(function->largest_block));
+    ifl_kernel kernel = {.file = input->unit.path,
+                         .name = function->name,
+                         .demangled = demangle(&code->memory, function->name),
+                         .target = input->module.target,
+                         .wave_size = NV_LANES,
+                         .lds_bytes = code->shared_bytes,
+                         .scratch_bytes = code->stack_bytes - PTX_FRAME_HEAD,
+                         .argument_bytes = signature.bytes,
+                         .max_workgroup_size = (unsigned)MIN(most_threads, UINT32_MAX),
+                         .arguments = signature.arguments,
+                         .argument_count = signature.count};
+    job_list_kernel(owner, &kernel);
+}
+
 void ptx_list_kernels(job *owner, code_unit *base)
 {
     ptx_input *input = (ptx_input *)base;
     ptx_error error = {0};
     for (size_t i = 0; i < input->module.functions.count && !error.message; i++) {
         const ptx_function *function = input->module.functions.items[i];
-        ptx_code code;
         if (!function->is_kernel || !job_selects_name(owner, function->name))
             continue;
-        if ((error = ptx_link(&code, ptx_program_alone(input), function, PTX_LINK_TO_CHECK))
-                .message) {
+
+        ptx_code code;
+        error = ptx_link(&code, ptx_program_alone(input), function, PTX_LINK_TO_CHECK);
+        if (error.message)
             ptx_report_malformed(owner, input, error);
-        } else {
-            run_signature signature = ptx_signature_of(&code, &code.memory);
-            job_list_kernel(
-                owner, &(ifl_kernel){input->unit.path, function->name,
-                                     demangle(&code.memory, function->name), input->module.target,
-                                     NV_LANES, .lds_bytes = code.shared_bytes,
-                                     code.stack_bytes - PTX_FRAME_HEAD, signature.bytes,
-                                     (unsigned)MIN(MAX(volume_of(function->required_block),
-                                                       volume_of(function->largest_block)),
-                                                   UINT32_MAX),
-                                     signature.arguments, signature.count});
-        }
+        else
+            list_kernel(owner, input, function, &code);
         ptx_code_free(&code);
     }
 }

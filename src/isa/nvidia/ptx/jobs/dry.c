@@ -84,9 +84,11 @@ static unsigned axes_in(const ptx_value *value)
     unsigned axes = 1;
     if (value->kind == PTX_IS_SPECIAL && g_str_equal(value->written->name, "%tid")) {
         const char *selector = value->written->selector;
-        axes = selector && strchr("xr", *selector)   ? 1
-               : selector && strchr("yg", *selector) ? 2
-                                                     : 3;
+        axes = 3;
+        if (selector && strchr("xr", *selector))
+            axes = 1;
+        else if (selector && strchr("yg", *selector))
+            axes = 2;
     }
     for (uint32_t i = 0; value->parts && i < value->count; i++)
         axes = MAX(axes, axes_in(&value->parts[i]));

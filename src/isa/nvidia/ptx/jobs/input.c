@@ -80,7 +80,8 @@ const ptx_program *ptx_program_alone(const ptx_input *self)
 ptx_site ptx_site_at(const ptx_program *program, uint32_t address)
 {
     const ptx_unit *unit = ptx_unit_at(program, address);
-    return (ptx_site){unit->source, ptx_statement_at(unit->module, address - unit->base)};
+    return (ptx_site){.input = unit->source,
+                      .statement = ptx_statement_at(unit->module, address - unit->base)};
 }
 
 /* The first .loc of a kernel is the line of its name. */
@@ -125,6 +126,22 @@ static void visit(job *owner, ptx_input *self)
         owner->visit(owner, &self->unit);
 }
 
+static void link_group(job *owner, const GPtrArray *group, ptx_program *program)
+{
+    g_autoptr(GError) error = NULL;
+    if (ptx_link_inputs(program, group, &error)) {
+        for (guint i = 0; i < group->len; i++)
+            ((ptx_input *)group->pdata[i])->linked = program;
+        return;
+    }
+
+    const code_unit *first = group->pdata[0];
+    g_autofree char *message = g_strdup_printf(
+        "calls between the modules are not followed, since they cannot be linked: %s",
+        error->message);
+    job_note_unchecked(owner, first->path, first->order, message);
+}
+
 /* A module that is left out, or whose link fails, is checked alone, and its calls are unchecked. */
 static void visit_linked(job *owner, ptx_input *const *inputs, size_t count)
 {
@@ -135,12 +152,8 @@ static void visit_linked(job *owner, ptx_input *const *inputs, size_t count)
 
     g_autoptr(GPtrArray) groups = ptx_group_inputs((ptx_input **)sound->pdata, sound->len);
     g_autofree ptx_program *programs = g_new(ptx_program, groups->len);
-    for (guint i = 0; i < groups->len; i++) {
-        const GPtrArray *group = groups->pdata[i];
-        bool is_linked = ptx_link_inputs(&programs[i], group, NULL);
-        for (guint n = 0; is_linked && n < group->len; n++)
-            ((ptx_input *)group->pdata[n])->linked = &programs[i];
-    }
+    for (guint i = 0; i < groups->len; i++)
+        link_group(owner, groups->pdata[i], &programs[i]);
 
     for (guint i = 0; i < sound->len; i++) {
         ptx_input *next = sound->pdata[i];
@@ -253,7 +266,8 @@ static bool load_text(job *owner, code_part *text)
 void ptx_load_module(job *owner, const ptx_request *request, const char *shown, const char *bytes,
                      size_t size)
 {
-    load(owner, *request, shown, size ? bytes : "", size ? strnlen(bytes, size) : 0);
+    const char *text = size ? bytes : "";
+    load(owner, *request, shown, text, strnlen(text, size));
 }
 
 static void free_siblings(void *siblings)
@@ -270,7 +284,8 @@ static bool load_embedded(job *owner, code_part *code, GError **error)
     g_autofree char *shown = NULL;
     if (entry) {
         if (!entry->siblings->state)
-            *entry->siblings = (fatbin_siblings){ptx_siblings_new(), free_siblings};
+            *entry->siblings =
+                (fatbin_siblings){.state = ptx_siblings_new(), .free = free_siblings};
         request.siblings = entry->siblings->state;
         request.is_relocatable = entry->is_relocatable;
         shown = g_strdup_printf("%s(%zu.%s.ptx)", code->path, code->number + 1, entry->target);

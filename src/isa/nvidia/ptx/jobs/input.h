@@ -89,7 +89,7 @@ void ptx_explain(job *owner, code_unit *base);
 /* From check.c. */
 void ptx_check(job *owner, code_unit *base);
 
-/* From describe.c. The job's context is a writer for the first. */
+/* From describe.c. The job's context is a writer for ptx_disassemble. */
 void ptx_disassemble(job *owner, code_unit *base);
 void ptx_list_kernels(job *owner, code_unit *base);
 

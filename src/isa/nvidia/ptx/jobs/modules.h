@@ -36,10 +36,10 @@ typedef struct {
     LIST(ptx_span) prose;  /* the lines that are no code, and that the parser would stumble on */
 } ptx_found_module;
 
-/* At least one. Together they have every line. */
+/* A file has at least one module, and each of its lines belongs to one of them. */
 typedef LIST(ptx_found_module) ptx_found_modules;
 
 ptx_found_modules ptx_find_modules(const ptx_file *file, arena *memory);
 
-/* With blanks in place of the prose. It is the file's own bytes where those will do. */
+/* Gives the text with blanks in place of any prose. That may be the file's own bytes. */
 const char *ptx_module_text(const ptx_file *file, const ptx_found_module *found, arena *memory);

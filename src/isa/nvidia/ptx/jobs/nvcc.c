@@ -13,7 +13,7 @@
 #define DEFAULT_TARGET "sm_90a"
 #define NVCC_TARGET_FLAGS "^(-arch|--gpu-architecture|-gencode|--generate-code)\\b"
 
-/* As gcc and clang read the file that follows an @. */
+/* Quotes the words as gcc and clang expect them in the file that follows an @. */
 static char *options_file_of(const GPtrArray *words)
 {
     GString *text = g_string_new(NULL);
@@ -73,6 +73,7 @@ static GBytes *run_nvcc(const job *owner, const kernel_source *source, const cha
                    nvcc);
         return NULL;
     }
+
     g_autoptr(GPtrArray) command = g_ptr_array_new_with_free_func(g_free);
     compiler_add_words(command,
                        (const char *[]){nvcc, stage, "-lineinfo", "-x=cu",
@@ -83,11 +84,13 @@ static GBytes *run_nvcc(const job *owner, const kernel_source *source, const cha
         g_ptr_array_add(command, g_strconcat("-arch=", target ? target : DEFAULT_TARGET, NULL));
     if (owner->needs.links_inputs)
         g_ptr_array_add(command, g_strdup("-rdc=true"));
+
     guint first_flag = command->len;
     g_autoptr(GPtrArray) words = compiler_preprocessor_words(options, source, command);
     for (guint i = first_flag; i < command->len; i++)
         if (!check_nvcc_flag(command->pdata[i], error))
             return NULL;
+
     g_autofree char *options_file = options_file_of(words);
     g_auto(GStrv) environment = nvcc_environment();
     return compiler_run_in_any_standard(&(compilation){.job = owner,

@@ -18,7 +18,10 @@ ifl_place ptx_place_at(const ptx_input *self, uint32_t offset, uint32_t length)
     size_t wanted = (size_t)self->extent.bytes.start + offset;
     while (high - low > 1) {
         uint32_t middle = low + (high - low) / 2;
-        *((size_t)(file->lines[middle] - file->lines[0]) <= wanted ? &low : &high) = middle;
+        if ((size_t)(file->lines[middle] - file->lines[0]) <= wanted)
+            low = middle;
+        else
+            high = middle;
     }
     const char *text = file->lines[low];
     uint32_t width = (uint32_t)strlen(text),
@@ -54,8 +57,10 @@ void ptx_report_malformed(job *owner, const ptx_input *self, ptx_error error)
         return;
     uint32_t length = (uint32_t)strcspn(self->module.text + error.offset, " \t\r\n,;");
     findings_add(owner->found, self->unit.order,
-                 &(ifl_finding){rule_name(RULE_ASSEMBLER), IFL_ERROR, error.message,
-                                ptx_place_at(self, error.offset, length)});
+                 &(ifl_finding){.rule = rule_name(RULE_ASSEMBLER),
+                                .severity = IFL_ERROR,
+                                .message = error.message,
+                                .place = ptx_place_at(self, error.offset, length)});
     findings_add_failure(owner->found, self->unit.order, self->unit.path,
                          error.is_of_link ? "the PTX cannot be linked" : "the PTX is malformed");
 }
@@ -129,20 +134,26 @@ static ifl_place place_in_source(locator *self, const ptx_input *input, ptx_sour
     const text_file *file = text_read_once(self->sources, &self->memory, self->scope, path);
     if (file && is_new)
         read_ignores(self, file, 0, file->line_count);
+
     g_autofree char *own = g_canonicalize_filename(input->unit.path, NULL);
     const char *text = file ? text_line(file, line.line) : NULL;
-    uint32_t column = line.column && (!text || line.column <= strlen(text))
-                          ? line.column
-                          : 1 + (text ? (uint32_t)strspn(text, " \t") : 0);
-    return (ifl_place){is_piped || strcmp(own, line.file) == 0 ? input->unit.path : line.file,
-                       line.line, column, 1, text};
+    uint32_t column = line.column;
+    if (!column || (text && column > strlen(text)))
+        column = 1 + (text ? (uint32_t)strspn(text, " \t") : 0);
+    return (ifl_place){.file =
+                           is_piped || strcmp(own, line.file) == 0 ? input->unit.path : line.file,
+                       .line = line.line,
+                       .column = column,
+                       .length = 1,
+                       .text = text};
 }
 
 static void add_note(locator *self, ifl_place place, const char *message, const char *label)
 {
     if (!place.text && place.line)
         message = text_with_refusal(&self->memory, self->scope, place.file, message);
-    self->notes[self->note_count++] = (ifl_note){place, message, label};
+    self->notes[self->note_count++] =
+        (ifl_note){.place = place, .message = message, .label = label};
 }
 
 /* Whoever gave us CUDA source has never seen the PTX. */
@@ -195,10 +206,12 @@ static bool is_silenced(locator *self, const diagnostic *diag)
     ptx_site site = ptx_site_at(self->program, diag->at.address);
     ptx_provenance from = provenance_of(site);
     read_ignores_of_ptx(self, site.input);
-    const char *lines[] = {
-        place_of(site).text,
-        from.own.file ? place_in_source(self, site.input, from.own).text : NULL,
-        from.outermost.file ? place_in_source(self, site.input, from.outermost).text : NULL};
+    const char *lines[3] = {place_of(site).text};
+    if (from.own.file)
+        lines[1] = place_in_source(self, site.input, from.own).text;
+    if (from.outermost.file)
+        lines[2] = place_in_source(self, site.input, from.outermost).text;
+
     bool silenced = false;
     for (size_t i = 0; i < self->ignores.count; i++)
         for (size_t n = 0; n < G_N_ELEMENTS(lines); n++)

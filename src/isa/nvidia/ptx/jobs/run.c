@@ -36,7 +36,7 @@ static const ptx_input *input_of(const executable_kernel *kernel)
     return ptx_input_of(program_of(kernel->executable), function->module);
 }
 
-/* Of the weak copies of a kernel, only the one that the link has taken. */
+/* Of the weak copies of a kernel, this adds only the one that the link has taken. */
 static void add_entries(linked_program *self, const ptx_module *module)
 {
     for (size_t i = 0; i < module->functions.count; i++) {

@@ -1,8 +1,8 @@
 /* Loads, stores, atomics and fences. ptxas waits for a load itself, so its result lands at once. */
-#include "emu/order.h"
+#include "isa/nvidia/common/fences.h"
 #include "isa/nvidia/ptx/run/translate.h"
 
-enum { WIDEST = 16, MOST_ELEMENTS = 8 };
+enum { WIDEST = 16 };
 
 /* The data of an access. */
 typedef struct {
@@ -48,15 +48,15 @@ static bool read_payload(ptx_translation *self, payload *data, uint32_t index)
 {
     const ptx_type *type = ptx_type_at(self, 0);
     unsigned count = 1U << (ptx_choice(self, "v2|v4|v8") + 1), size = type->bits / 8U;
-    *data = (payload){type,
-                      ptx_elements(self, ptx_operand_at(self, index), count),
-                      count,
-                      size,
-                      {.bytes = (uint8_t)(count * size),
-                       .is_signed = type->class == PTX_SIGNED && count == 1,
-                       .ordering = ordering_of(self, RUN_WEAK),
-                       .purpose = purpose_of(self->insn),
-                       .modifies = self->insn->modifies}};
+    *data = (payload){.type = type,
+                      .elements = ptx_elements(self, ptx_operand_at(self, index), count),
+                      .count = count,
+                      .size = size,
+                      .operation = {.bytes = (uint8_t)(count * size),
+                                    .is_signed = type->class == PTX_SIGNED && count == 1,
+                                    .ordering = ordering_of(self, RUN_WEAK),
+                                    .purpose = purpose_of(self->insn),
+                                    .modifies = self->insn->modifies}};
     bool lacks_register =
         data->elements && size == WIDEST &&
         (data->elements->kind != PTX_IS_REGISTER || data->elements->bits != type->bits);
@@ -97,15 +97,14 @@ static run_value gather(ptx_translation *self, const payload *data)
 
 static void scatter(ptx_translation *self, const payload *data, run_value rows)
 {
+    static const lane_op halves[2][2] = {{LANE_low_u16, LANE_low_i16},
+                                         {LANE_high_u16, LANE_high_i16}};
     bool is_signed = data->type->class == PTX_SIGNED;
     for (unsigned i = 0, at = 0; i < data->count; i++, at += data->size) {
         run_value value = run_register(rows.reg + at / 4, ptx_words_in(data->type));
         if (data->size == 2)
-            value = run_apply(self->builder,
-                              at % 4      ? (is_signed ? LANE_high_i16 : LANE_high_u16)
-                              : is_signed ? LANE_low_i16
-                                          : LANE_low_u16,
-                              value, RUN_NONE, RUN_NONE);
+            value =
+                run_apply(self->builder, halves[at % 4 / 2][is_signed], value, RUN_NONE, RUN_NONE);
         else if (data->size == 1)
             value = run_apply(self->builder, is_signed ? LANE_extract_i32 : LANE_extract_u32, value,
                               run_constant(8 * (at % 4)), run_constant(8));
@@ -161,20 +160,6 @@ void ptx_run_load(ptx_translation *self)
         scatter(self, &data, nv_load(ptx_emitter(self), data.operation, address));
 }
 
-static const run_step *release_step(run_wave *wave, const run_step *step)
-{
-    if (run_lanes_of(wave, step))
-        wave->group->fence_time = wave->group->time;
-    return step + 1;
-}
-
-/* Only a fence that reaches other blocks matters: within one, an atomic orders all before it. */
-static void add_release(ptx_translation *self, run_ordering ordering)
-{
-    if (run_releases(ordering) && ordering.scope > RUN_SCOPE_BLOCK)
-        nv_add_step(ptx_emitter(self), release_step, NULL, RUN_NONE, RUN_NONE, RUN_NONE);
-}
-
 void ptx_run_store(ptx_translation *self)
 {
     payload data;
@@ -185,23 +170,42 @@ void ptx_run_store(ptx_translation *self)
     if (!read_payload(self, &data, 1))
         return;
     nv_address address = ptx_read_address(self, self->insn->operands, ptx_space_at(self, 0));
-    add_release(self, data.operation.ordering);
+    nv_add_release(ptx_emitter(self), data.operation.ordering);
     nv_store(ptx_emitter(self), data.operation, address, gather(self, &data));
 }
 
 run_operation ptx_atomic_operation(ptx_translation *self, const ptx_type *type, bool is_shared)
 {
-    static const char *const names[] = {"exch", "cas", "inc", "dec", "add",
-                                        "and",  "or",  "xor", "min", "max"};
-    int choice = ptx_choice(self, "exch|cas|inc|dec|add|and|or|xor|min|max");
-    const char *modifiers[] = {choice < 0 ? NULL : names[choice],
-                               is_shared && type == PTX_TYPE(f32) ? "shared" : NULL, NULL};
-    const ptx_meaning *meaning = ptx_find_meaning("atom", modifiers, &type, 1);
-    if (!meaning)
+    static const struct {
+        const char *name;
+        bool exchanges, commutes; /* the latter only for integers */
+    } kinds[] = {{"exch", .exchanges = true},
+                 {"cas", .exchanges = true},
+                 {"inc"},
+                 {"dec"},
+                 {"add", .commutes = true},
+                 {"and", .commutes = true},
+                 {"or", .commutes = true},
+                 {"xor", .commutes = true},
+                 {"min", .commutes = true},
+                 {"max", .commutes = true}};
+    run_operation operation = {
+        .kind = RUN_ATOMIC, .bytes = type->bits / 8U, .ordering = ordering_of(self, RUN_RELAXED)};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        if (!HAS(self, kinds[i].name))
+            continue;
+        const char *modifiers[] = {kinds[i].name,
+                                   is_shared && type == PTX_TYPE(f32) ? "shared" : NULL, NULL};
+        const ptx_meaning *meaning = ptx_find_meaning("atom", modifiers, &type, 1);
+        operation.formula = meaning ? meaning->value : NULL;
+        operation.exchanges = kinds[i].exchanges;
+        operation.commutes = kinds[i].commutes && type->class != PTX_FLOAT;
+        break;
+    }
+    if (!operation.formula)
         ptx_lacking(self);
-    return (run_operation){RUN_ATOMIC, type->bits / 8U, .ordering = ordering_of(self, RUN_RELAXED),
-                           .exchanges = choice<2, .commutes = choice> 3 && type->class != PTX_FLOAT,
-                           .formula = meaning ? meaning->value : NULL};
+    return operation;
 }
 
 void ptx_run_atomic(ptx_translation *self)
@@ -210,16 +214,19 @@ void ptx_run_atomic(ptx_translation *self)
         ptx_run_remote_store(self);
         return;
     }
+
     uint32_t returns = ptx_is(self->insn, "atom"), count = returns + 2 + HAS(self, "cas");
     payload data, result;
     if (!read_payload(self, &data, returns + 1) || !read_payload(self, &result, returns ? 0 : 1))
         return;
+
     nv_address address =
         ptx_read_address(self, &self->insn->operands[returns], ptx_space_at(self, 0));
     run_operation operation = ptx_atomic_operation(self, data.type, address.space == NV_SHARED);
     unsigned words = run_words_in(&operation);
     operation.purpose = purpose_of(self->insn);
-    add_release(self, operation.ordering);
+    nv_add_release(ptx_emitter(self), operation.ordering);
+
     for (unsigned i = 0; operation.formula && i < data.count; i++, address.offset += data.size) {
         run_value given[2] = {
             nv_in_rows(self->builder, ptx_read(self, &data.elements[i], data.type), words)};
@@ -234,26 +241,13 @@ void ptx_run_atomic(ptx_translation *self)
     }
 }
 
-/* What the warp has seen of ordinary stores, the asynchronous proxy now sees too. */
-static const run_step *proxy_fence_step(run_wave *wave, const run_step *step)
-{
-    unsigned fenced = run_machine_of(wave)->fenced_track;
-    for (uint32_t other = 0; other < wave->launch->wave_count && run_lanes_of(wave, step);
-         other++) {
-        uint32_t seen =
-            other == wave->index ? wave->group->time : *run_seen(wave, other, RUN_AT_ISSUE);
-        *run_seen(wave, other, fenced) = MAX(*run_seen(wave, other, fenced), seen);
-    }
-    return step + 1;
-}
-
 void ptx_run_fence(ptx_translation *self)
 {
     ptx_space space = ptx_space_at(self, 0);
     if (HAS(self, "proxy")) {
         if (HAS(self, "async|async::generic") && space != PTX_GLOBAL)
-            nv_add_step(ptx_emitter(self), proxy_fence_step, NULL, RUN_NONE, RUN_NONE, RUN_NONE);
+            nv_add_proxy_fence(ptx_emitter(self));
     } else if (!HAS(self, "mbarrier_init")) {
-        add_release(self, ordering_of(self, RUN_ACQ_REL));
+        nv_add_release(ptx_emitter(self), ordering_of(self, RUN_ACQ_REL));
     }
 }

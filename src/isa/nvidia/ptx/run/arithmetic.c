@@ -91,16 +91,23 @@ static bool is_packed(const ptx_type *type)
     return g_str_has_suffix(type->name, "x2");
 }
 
+static unsigned rounding_of(ptx_translation *self)
+{
+    if (HAS(self, "rp"))
+        return RUN_ROUND_UP;
+    if (HAS(self, "rm"))
+        return RUN_ROUND_DOWN;
+    return HAS(self, "rz") ? RUN_ROUND_TO_ZERO : 0;
+}
+
 static void set_mode(ptx_translation *self, const ptx_type *const *types, size_t count)
 {
-    unsigned rounding = HAS(self, "rp")   ? RUN_ROUND_UP
-                        : HAS(self, "rm") ? RUN_ROUND_DOWN
-                        : HAS(self, "rz") ? RUN_ROUND_TO_ZERO
-                                          : 0;
+    unsigned rounding = rounding_of(self);
     bool is_single = false;
     for (size_t i = 0; i < count; i++)
         is_single |= types[i] == PTX_TYPE(f32) || g_str_has_prefix(types[i]->name, "bf16");
     self->builder->mode = (uint8_t)(rounding | rounding << RUN_NOT_SINGLE);
+
     /* An H100 does not flush an f32 on its way to f16. */
     if ((heeds(self, "ftz") || is_flushed_by_target(self)) &&
         !(is_single && types[0] == PTX_TYPE(f16)))
@@ -108,13 +115,22 @@ static void set_mode(ptx_translation *self, const ptx_type *const *types, size_t
                                << (is_single ? 0 : RUN_NOT_SINGLE);
 }
 
+/* letter is one of a meaning's, and types are those of the opcode. */
 static const ptx_type *type_for(char letter, const ptx_type *const *types)
 {
-    if (letter == 'W')
+    switch (letter) {
+    case 'W':
         return types[0]->bits == 16 ? PTX_TYPE(b32) : PTX_TYPE(b64);
-    return letter == 'p'   ? PTX_TYPE(pred)
-           : letter == 'u' ? PTX_TYPE(b32)
-                           : types[letter == 'U' || letter == 'q'];
+    case 'p':
+        return PTX_TYPE(pred);
+    case 'u':
+        return PTX_TYPE(b32);
+    case 'U':
+    case 'q':
+        return types[1];
+    default:
+        return types[0];
+    }
 }
 
 /* half is 1 for the high halves of packed sources. */
@@ -176,10 +192,12 @@ void ptx_run_arithmetic(ptx_translation *self)
     uint32_t count = meaning ? (uint32_t)strlen(meaning->letters) : 0;
     if (!meaning)
         return;
+
     run_value sources[PTX_CARRY_SOURCE + 1] = {[PTX_CARRY_SOURCE] = run_register(PTX_CARRY, 1)};
     for (uint32_t i = 1; i < count; i++)
         sources[i - 1] = (converts ? ptx_read_loosely : ptx_read)(
             self, &insn->operands[i], type_for(meaning->letters[i], types));
+
     if (insn->factors && !insn->absorbed) {
         for (size_t i = 0; i < 2; i++)
             ptx_write(self, &insn->factors[i], sources[i], types[0]);
@@ -188,6 +206,7 @@ void ptx_run_arithmetic(ptx_translation *self)
         g_assert(fused);
         meaning = fused;
     }
+
     set_mode(self, types, self->opcode->type_count);
     run_value carry = meaning->carry ? run_formula(builder, meaning->carry, sources) : RUN_NONE;
     run_value value = apply_to_half(builder, meaning, sources, 0);
@@ -199,7 +218,7 @@ void ptx_run_arithmetic(ptx_translation *self)
         run_assign(builder, run_register(PTX_CARRY, 1), carry, self->mask);
 }
 
-/* With the predicate that is the last operand, if the opcode says how. */
+/* Combines a condition with the predicate that is the last operand, if the opcode says how. */
 static run_value combined(ptx_translation *self, run_value condition)
 {
     static const lane_op operations[] = {LANE_and_32, LANE_or_32, LANE_xor_32};
@@ -231,7 +250,11 @@ static uint32_t truth_of(const ptx_type *result, const ptx_type *compared)
 {
     if (result->class != PTX_FLOAT)
         return is_packed(compared) ? UINT16_MAX : UINT32_MAX;
-    return result == PTX_TYPE(f32) ? 0x3f800000 : *result->name == 'b' ? 0x3f80 : 0x3c00;
+
+    enum { ONE_IN_F32 = 0x3f800000, ONE_IN_BF16 = 0x3f80, ONE_IN_F16 = 0x3c00 };
+    if (result == PTX_TYPE(f32))
+        return ONE_IN_F32;
+    return g_str_has_prefix(result->name, "bf16") ? ONE_IN_BF16 : ONE_IN_F16;
 }
 
 void ptx_run_comparison(ptx_translation *self)
@@ -245,12 +268,14 @@ void ptx_run_comparison(ptx_translation *self)
     const ptx_meaning *meaning = meaning_of(self, "setp", modifiers, &type, 1);
     if (!meaning)
         return;
+
     const ptx_value *operands = self->insn->operands, *results[2];
     run_value sources[PTX_CARRY_SOURCE + 1] = {ptx_read(self, &operands[1], type),
-                                               ptx_read(self, &operands[2], type)},
-                                         outcomes[2] = {{0}};
+                                               ptx_read(self, &operands[2], type)};
+    run_value outcomes[2] = {{0}};
     ptx_split_pair(operands, results);
     set_mode(self, &type, 1);
+
     bool has_second = is_packed(type) || results[1]->kind != PTX_IS_SINK;
     run_value first = apply_to_half(builder, meaning, sources, 0);
     if (has_second)
@@ -258,6 +283,7 @@ void ptx_run_comparison(ptx_translation *self)
             combined(self, is_packed(type) ? apply_to_half(builder, meaning, sources, 1)
                                            : APPLY(builder, xor_32, first, run_constant(1)));
     outcomes[0] = combined(self, first);
+
     for (size_t i = 0; gives_number && i <= has_second; i++)
         outcomes[i] = APPLY(builder, select_32, outcomes[i], run_constant(truth_of(result, type)),
                             run_constant(0));

@@ -14,7 +14,8 @@ static nv_address local_at(uint32_t base, uint64_t offset)
 static nv_address local_symbol(ptx_translation *self, const ptx_value *symbol)
 {
     return ptx_read_address(
-        self, &(ptx_value){PTX_IS_ADDRESS, .count = 1, .parts = (ptx_value *)symbol}, PTX_LOCAL);
+        self, &(ptx_value){.kind = PTX_IS_ADDRESS, .count = 1, .parts = (ptx_value *)symbol},
+        PTX_LOCAL);
 }
 
 static uint32_t size_of(const ptx_value *value)
@@ -66,8 +67,11 @@ static void pass(ptx_translation *self, const ptx_value *value, const ptx_variab
     const ptx_type *type = parameter ? parameter->type : PTX_TYPE(b64);
     uint32_t mark = nv_mark(self->builder);
     if (value->kind == PTX_IS_SYMBOL) {
-        copy_local(self, to_slot ? slot : local_symbol(self, value),
-                   to_slot ? local_symbol(self, value) : slot, value->count);
+        nv_address variable = local_symbol(self, value);
+        if (to_slot)
+            copy_local(self, slot, variable, value->count);
+        else
+            copy_local(self, variable, slot, value->count);
     } else if (value->kind != PTX_IS_VECTOR) {
         pass_scalar(self, value, type, size_of(value), slot, to_slot);
     } else if (!parameter) {
@@ -79,7 +83,7 @@ static void pass(ptx_translation *self, const ptx_value *value, const ptx_variab
     nv_rewind(self->builder, mark);
 }
 
-/* Between a function's own .reg parameters or results and their slots. */
+/* Copies between a function's own .reg parameters or results and their slots. */
 static void pass_registers(ptx_translation *self, size_t first, bool to_slot)
 {
     const ptx_statement *head = self->insn->routine->function->head;
@@ -100,11 +104,12 @@ static void keep_registers(ptx_translation *self, run_access_kind kind)
     for (uint32_t row = 0, count; routine->is_reentrant && row < routine->row_count; row += count) {
         count = routine->row_count - row >= 4 ? 4 : 1;
         run_value rows = run_register(PTX_FIRST_OWN + routine->first_row + row, count);
-        nv_add_access(ptx_emitter(self),
-                      (run_operation){.kind = kind, .bytes = (uint8_t)(4 * count)},
-                      local_at(PTX_FRAME, start + 4 * row),
-                      (run_value[2]){kind == RUN_STORE ? rows : RUN_NONE},
-                      kind == RUN_LOAD ? rows : RUN_NONE);
+        run_operation operation = {.kind = kind, .bytes = (uint8_t)(4 * count)};
+        nv_address slot = local_at(PTX_FRAME, start + 4 * row);
+        if (kind == RUN_STORE)
+            nv_add_access(ptx_emitter(self), operation, slot, (run_value[2]){rows}, RUN_NONE);
+        else
+            nv_add_access(ptx_emitter(self), operation, slot, (run_value[2]){{0}}, rows);
     }
 }
 
@@ -175,18 +180,22 @@ void ptx_run_call(ptx_translation *self)
         ptx_run_library_call(self);
         return;
     }
+
     for (uint32_t i = 0; i < results->count; i++)
         place_slot(&end, &results->parts[i], parameter_of(insn, i));
-    uint64_t whole = end;
+    uint64_t arguments_end = end;
     for (uint32_t i = 0; i < arguments->count; i++)
-        place_slot(&whole, &arguments->parts[i], parameter_of(insn, results->count + i));
-    check_stack(self, APPLY(builder, add_32, run_register(PTX_TOP, 1), run_constant(whole)));
+        place_slot(&arguments_end, &arguments->parts[i], parameter_of(insn, results->count + i));
+    check_stack(self,
+                APPLY(builder, add_32, run_register(PTX_TOP, 1), run_constant(arguments_end)));
+
     for (uint32_t i = 0; i < arguments->count; i++) {
         const ptx_value *argument = &arguments->parts[i];
         const ptx_variable *parameter = parameter_of(insn, results->count + i);
         pass(self, argument, parameter, local_at(PTX_TOP, place_slot(&end, argument, parameter)),
              true);
     }
+
     nv_store(ptx_emitter(self), (run_operation){.bytes = 8}, local_at(PTX_TOP, 0),
              APPLY(builder, join, run_constant(insn[1].address), run_register(PTX_FRAME, 1)));
     set(self, PTX_FRAME, run_register(PTX_TOP, 1));

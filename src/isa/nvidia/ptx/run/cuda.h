@@ -3,6 +3,6 @@
 
 #include "runtime/arguments.h"
 
-/* For a launch that has been dispatched. It changes the host's buffers in place. */
+/* The launch has to be dispatched already. This changes the host's buffers in place. */
 bool ptx_run_on_cuda(kernel_launch *launch, const char *ptx, const uint32_t cluster[3],
                      GError **error);

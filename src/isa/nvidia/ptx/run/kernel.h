@@ -40,7 +40,7 @@ typedef struct {
  */
 GArray *ptx_find_obstacles(const ptx_code *code, diagnostic_list *results);
 
-/* For a literal of which ptx_is_single_as_double holds. */
+/* Adds the note on a literal of which ptx_is_single_as_double holds. */
 void ptx_note_single_as_double(diagnostic_list *results, uint32_t address,
                                const ptx_operand *single);
 

@@ -29,7 +29,7 @@ typedef struct {
 static origin origin_of(const pointer_search *self, const ptx_value *value)
 {
     if (value->kind == PTX_IS_SYMBOL && value->space == PTX_PARAM)
-        return (origin){(uint32_t)value->value + 1, true};
+        return (origin){.offset = (uint32_t)value->value + 1, .is_place = true};
     origin found = value->kind == PTX_IS_REGISTER ? self->origins[value->reg] : (origin){0};
     found.offset += found.is_place ? (uint32_t)value->value : 0;
     return found;
@@ -46,6 +46,13 @@ static void use_as_address(const pointer_search *self, origin value)
         g_hash_table_add(self->pointers, GUINT_TO_POINTER(value.offset));
 }
 
+static origin moved_by(origin place, const ptx_value *distance)
+{
+    if (distance->kind != PTX_IS_NUMBER)
+        return (origin){0};
+    return (origin){.offset = place.offset + (uint32_t)distance->value, .is_place = true};
+}
+
 static origin origin_of_result(const pointer_search *self, const ptx_insn *insn)
 {
     const ptx_value *operands = insn->operands;
@@ -60,19 +67,17 @@ static origin origin_of_result(const pointer_search *self, const ptx_insn *insn)
                                 GUINT_TO_POINTER(opcode->types[0]->bits));
         return (origin){first.is_place ? first.offset : 0};
     }
+
     if (ptx_is(insn, "cvta"))
         use_as_address(self, first);
     if (ptx_is(insn, "add") && first.is_place)
-        return operands[insn->operand_count - 1].kind == PTX_IS_NUMBER
-                   ? (origin){first.offset + (uint32_t)operands[insn->operand_count - 1].value,
-                              true}
-                   : (origin){0};
+        return moved_by(first, &operands[insn->operand_count - 1]);
     if (ptx_is(insn, "mad") || (ptx_is(insn, "add") && (!first.offset || is_pointer(self, last))))
         return last;
-    return ptx_is(insn, "mov") || ptx_is(insn, "cvta") || ptx_is(insn, "add") ||
-                   ptx_is(insn, "sub") || ptx_is(insn, "selp")
-               ? first
-               : (origin){0};
+
+    bool passes_first_on = ptx_is(insn, "mov") || ptx_is(insn, "cvta") || ptx_is(insn, "add") ||
+                           ptx_is(insn, "sub") || ptx_is(insn, "selp");
+    return passes_first_on ? first : (origin){0};
 }
 
 static void follow(const pointer_search *self, const ptx_insn *insn)
@@ -88,9 +93,10 @@ static void follow(const pointer_search *self, const ptx_insn *insn)
     for (uint32_t i = 0; i < (is_vector ? insn->operands->count : 1); i++) {
         const ptx_value *result = is_vector ? &insn->operands->parts[i] : insn->operands;
         if (result->is_written)
-            self->origins[result->reg] = result->bits == 64 && made.offset
-                                             ? (origin){made.offset + i * POINTER, made.is_place}
-                                             : (origin){0};
+            self->origins[result->reg] =
+                result->bits == 64 && made.offset
+                    ? (origin){.offset = made.offset + i * POINTER, .is_place = made.is_place}
+                    : (origin){0};
     }
 }
 
@@ -98,7 +104,8 @@ static void follow(const pointer_search *self, const ptx_insn *insn)
 static GHashTable *find_pointers(const ptx_code *code, GHashTable *floats)
 {
     g_autofree origin *origins = g_new0(origin, code->row_count + 1);
-    pointer_search search = {origins, g_hash_table_new(NULL, NULL), floats};
+    pointer_search search = {
+        .origins = origins, .pointers = g_hash_table_new(NULL, NULL), .floats = floats};
     for (uint32_t i = 0; i < code->routines.items[0]->count; i++)
         follow(&search, &code->insns.items[i]);
     return search.pointers;
@@ -120,12 +127,13 @@ run_signature ptx_signature_of(const ptx_code *code, arena *memory)
     run_parameter *parameters = ARENA_ARRAY(memory, run_parameter, head->variables.count + 1);
     ifl_argument *arguments = ARENA_ARRAY(memory, ifl_argument, head->variables.count + 1);
     const char *name = demangle(memory, head->name);
-    run_signature signature = {arena_slice(memory, name, strcspn(name, "(")),
-                               arguments,
-                               head->variables.count,
+    run_signature signature = {.name = arena_slice(memory, name, strcspn(name, "(")),
+                               .arguments = arguments,
+                               .count = head->variables.count,
                                .encode_map = encode_map,
                                .symbol = head->name,
                                .parameters = parameters};
+
     for (size_t i = 0; i < signature.count; i++) {
         const ptx_variable *variable = &head->variables.items[i];
         uint32_t size = ptx_size_of(variable),
@@ -138,16 +146,15 @@ run_signature ptx_signature_of(const ptx_code *code, arena *memory)
             .symbol = variable->name,
             .alignment = ptx_alignment_of(variable),
             .is_read_as_float = !variable->is_array && float_bits >= 32 && float_bits / 8 == size};
+
+        arguments[i] = (ifl_argument){
+            .kind = is_buffer ? "global_buffer" : "by_value", .offset = offset, .size = size};
         /* A compiler's names only repeat the kernel's. */
-        arguments[i] = (ifl_argument){g_str_has_prefix(variable->name, head->name) &&
-                                              strstr(variable->name, "_param_")
-                                          ? NULL
-                                          : variable->name,
-                                      is_buffer || variable->is_array ? NULL : variable->type->name,
-                                      NULL,
-                                      is_buffer ? "global_buffer" : "by_value",
-                                      offset,
-                                      size};
+        if (!g_str_has_prefix(variable->name, head->name) || !strstr(variable->name, "_param_"))
+            arguments[i].name = variable->name;
+        if (!is_buffer && !variable->is_array)
+            arguments[i].type = variable->type->name;
+
         /* Triton adds pointers to scratch memory, which few kernels use. */
         signature.optional = variable->is_pointer && !is_used && strstr(variable->name, "_param_")
                                  ? MIN(signature.optional + 1, MOST_SCRATCH_POINTERS)
@@ -164,13 +171,16 @@ run_signature ptx_guess_pointers(const ptx_code *code, arena *memory)
     signature.bytes = MIN(signature.bytes, RUN_MOST_ARGUMENT_BYTES);
     *LIST_ADD(memory, found) = (ifl_argument){.kind = "by_value", .size = signature.bytes};
     for (size_t i = 0; i < signature.count; i++) {
-        const ifl_argument *whole = &signature.arguments[i];
-        for (uint64_t at = whole->offset;
-             at + POINTER <= MIN(whole->offset + whole->size, signature.bytes); at += POINTER)
-            if (*whole->kind == 'g' || g_hash_table_contains(pointers, GUINT_TO_POINTER(at + 1)))
-                *LIST_ADD(memory, found) = (ifl_argument){
-                    whole->name ? whole->name : arena_printf(memory, "argument %zu", i),
-                    .kind = "global_buffer", at, POINTER};
+        const ifl_argument *declared = &signature.arguments[i];
+        for (uint64_t at = declared->offset;
+             at + POINTER <= MIN(declared->offset + declared->size, signature.bytes); at += POINTER)
+            if (*declared->kind == 'g' || g_hash_table_contains(pointers, GUINT_TO_POINTER(at + 1)))
+                *LIST_ADD(memory, found) =
+                    (ifl_argument){.name = declared->name ? declared->name
+                                                          : arena_printf(memory, "argument %zu", i),
+                                   .kind = "global_buffer",
+                                   .offset = at,
+                                   .size = POINTER};
     }
     signature.arguments = found.items;
     signature.parameters = NULL;

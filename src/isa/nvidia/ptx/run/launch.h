@@ -6,8 +6,7 @@
 
 run_signature ptx_signature_of(const ptx_code *code, arena *memory);
 
-/* For a dry run: all of the arguments as one value, and then each pointer that is found among them.
- */
+/* Gives a dry run all of the arguments as one value, and then each pointer among them. */
 run_signature ptx_guess_pointers(const ptx_code *code, arena *memory);
 
 /* The block is set already, and the grid counts clusters. */

@@ -4,7 +4,7 @@
 #include "isa/nvidia/common/fragments.h"
 #include "isa/nvidia/ptx/run/translate.h"
 
-/* From the word such as m16n8k16, or zeros. */
+/* Reads a qualifier such as m16n8k16. Gives zeros if there is none. */
 nv_shape ptx_shape_of(ptx_translation *self);
 
 /* Sets the kind and size of the elements. Returns false for a type that no matrix has. */

@@ -172,7 +172,7 @@ static nv_matrix_role role_of(ptx_translation *self)
     return HAS(self, "b") ? NV_MATRIX_B : NV_ACCUMULATOR;
 }
 
-/* In bytes. Unless the instruction gives a stride, the lines of the matrix follow with no gap. */
+/* Gives bytes. If the instruction has no stride, the lines of the matrix follow with no gap. */
 static run_value read_stride(ptx_translation *self, unsigned line_length, unsigned element_bits)
 {
     run_value elements =

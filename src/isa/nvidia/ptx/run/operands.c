@@ -8,10 +8,12 @@ bool ptx_expect_operands(ptx_translation *self, uint32_t least, uint32_t most)
     uint32_t count = self->insn->operand_count;
     if (count < least || count > most) {
         uint32_t wanted = CLAMP(count, least, most);
-        const char *bound = count < least ? "at least " : "at most ";
+        const char *bound = "";
+        if (least != most)
+            bound = count < least ? "at least " : "at most ";
         const char *plural = wanted == 1 ? "" : "s";
-        ptx_malformed(self, NULL, "%s takes %s%u operand%s, not %u", self->opcode->text,
-                      least == most ? "" : bound, wanted, plural, count);
+        ptx_malformed(self, NULL, "%s takes %s%u operand%s, not %u", self->opcode->text, bound,
+                      wanted, plural, count);
     }
     return !self->obstacle.insn;
 }

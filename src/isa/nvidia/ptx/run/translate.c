@@ -73,21 +73,25 @@ static ptx_translator *translator_for(const ptx_insn *insn)
         }
         g_once_init_leave(&by_base, made);
     }
+
     if (insn->kind != PTX_PLAIN)
         return by_kind[insn->kind];
     const char *base = insn->statement->opcode.base;
     const family *found = g_hash_table_lookup(by_base, base);
-    return found ? found->translate : *base == 'v' ? ptx_run_video : ptx_run_arithmetic;
+    if (found)
+        return found->translate;
+    return *base == 'v' ? ptx_run_video : ptx_run_arithmetic;
 }
 
 static void note_obstacle(ptx_translation *self, uint32_t offset, const char *message,
                           bool is_malformed)
 {
     if (!self->obstacle.insn)
-        self->obstacle = (ptx_obstacle){self->insn,
-                                        {arena_string(&self->builder->program->memory, message),
-                                         offset, ptx_module_of(self->insn)},
-                                        is_malformed};
+        self->obstacle =
+            (ptx_obstacle){.insn = self->insn,
+                           .error = {arena_string(&self->builder->program->memory, message), offset,
+                                     ptx_module_of(self->insn)},
+                           .is_malformed = is_malformed};
 }
 
 void ptx_malformed(ptx_translation *self, const ptx_value *at, const char *format, ...)
@@ -156,12 +160,16 @@ static void begin(run_builder *builder, const ptx_insn *insn)
 
 static ptx_translation translate(run_builder *builder, const ptx_insn *insn)
 {
-    ptx_translation self = {builder, (const ptx_kernel *)builder->program->machine, insn,
-                            &insn->statement->opcode, NV_ACTIVE};
+    ptx_translation self = {.builder = builder,
+                            .kernel = (const ptx_kernel *)builder->program->machine,
+                            .insn = insn,
+                            .opcode = &insn->statement->opcode,
+                            .mask = NV_ACTIVE};
     arena *memory = &builder->program->memory;
     ptx_verdict verdict = ptx_validate(ptx_module_of(insn), insn, memory);
     self.used_modifiers = self.inert_modifiers = verdict.inert_modifiers;
     self.single_as_double = verdict.single_as_double;
+
     begin(builder, insn);
     apply_guard(&self);
     guint first = builder->steps->len;
@@ -169,6 +177,7 @@ static ptx_translation translate(run_builder *builder, const ptx_insn *insn)
         note_obstacle(&self, verdict.error.offset, verdict.error.message, verdict.is_malformed);
     else
         translator_for(insn)(&self);
+
     const char *leftover =
         self.obstacle.insn ? NULL : ptx_find_leftover(&self, verdict.inert_operands, memory);
     if (leftover)
@@ -229,13 +238,14 @@ GArray *ptx_find_obstacles(const ptx_code *code, diagnostic_list *results)
     run_program *program = run_program_new(&kernel.machine.run);
     for (size_t i = 0; i < code->insns.count; i++) {
         ptx_translation done =
-            translate(&(run_builder){program, g_array_set_size(steps, 0)}, &code->insns.items[i]);
-        ptx_obstacle met = done.obstacle;
-        met.error.message = arena_string(&results->memory, met.error.message);
+            translate(&(run_builder){.program = program, .steps = g_array_set_size(steps, 0)},
+                      &code->insns.items[i]);
+        ptx_obstacle found = done.obstacle;
+        found.error.message = arena_string(&results->memory, found.error.message);
         if (done.single_as_double && done.insn->kind != PTX_RESUMES)
             ptx_note_single_as_double(results, done.insn->address, done.single_as_double);
-        if (met.insn)
-            g_array_append_val(obstacles, met);
+        if (found.insn)
+            g_array_append_val(obstacles, found);
     }
     run_program_unref(program);
     return obstacles;

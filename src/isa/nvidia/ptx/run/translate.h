@@ -18,7 +18,7 @@ typedef struct {
     const ptx_opcode *opcode;
     uint32_t mask; /* NV_ACTIVE or NV_GUARDED */
     bool ends_block;
-    ptx_obstacle obstacle; /* the first that was met; translation goes on with harmless values */
+    ptx_obstacle obstacle; /* the first that was found; translation goes on with harmless values */
     uint32_t used_modifiers, inert_modifiers;
     const ptx_operand *single_as_double;     /* as in ptx_verdict */
     uint8_t used_parts[PTX_MOST_VALUES + 1]; /* by serial */
@@ -31,7 +31,7 @@ static inline nv_emitter ptx_emitter(const ptx_translation *self)
 
 uint32_t ptx_translate(run_builder *builder, uint32_t address);
 
-/* One for each family of instructions. */
+/* Each family of instructions has a translator. */
 typedef void ptx_translator(ptx_translation *self);
 ptx_translator ptx_run_arithmetic, ptx_run_comparison, ptx_run_truth_table, ptx_run_video,
     ptx_run_move;
@@ -96,7 +96,7 @@ static inline run_value ptx_rows_of(const ptx_value *reg)
     return run_register(PTX_FIRST_OWN + reg->reg, ptx_rows_in(reg));
 }
 
-/* Of a register as the routine's graph numbers it. */
+/* Takes a register as the routine's graph numbers it. */
 static inline run_value ptx_rows_of_virtual(const ptx_routine *routine, uint32_t reg)
 {
     if (reg == PTX_CARRY_FLAG)
@@ -115,7 +115,7 @@ void ptx_write_loosely(ptx_translation *self, const ptx_value *to, run_value val
 /* For a result that is written in place: notes an obstacle unless it is a register that fits. */
 void ptx_expect_result(ptx_translation *self, const ptx_value *to, const ptx_type *type);
 
-/* Of operand number index. */
+/* Reads operand number index. */
 #define READ(self, index, type) ptx_read(self, ptx_operand_at(self, index), PTX_TYPE(type))
 
 run_value ptx_special(ptx_translation *self, const ptx_value *name);

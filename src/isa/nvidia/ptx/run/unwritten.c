@@ -6,7 +6,7 @@
 /* These registers have rows of their own, since they come into some block with a value. */
 void ptx_taint_unwritten(run_wave *wave, const ptx_routine *routine, uint32_t lanes)
 {
-    /* In a dry run the path is made up, and the static check has judged all the real ones. */
+    /* In a dry run the path is made up, and the static check has judged all the possible ones. */
     if (!wave->launch->checks || run_has_guesses(wave->launch))
         return;
     for (size_t i = 0; i < routine->unwritten.count; i++) {

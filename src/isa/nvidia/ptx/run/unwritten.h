@@ -3,8 +3,8 @@
 
 #include "isa/nvidia/ptx/run/translate.h"
 
-/* For the kernel, as a warp starts. */
+/* Taints the kernel's registers, as a warp starts. */
 void ptx_taint_unwritten(run_wave *wave, const ptx_routine *routine, uint32_t lanes);
 
-/* For a function, each time that it is entered. */
+/* Taints a function's registers, each time that it is entered. */
 void ptx_add_unwritten_step(ptx_translation *self);

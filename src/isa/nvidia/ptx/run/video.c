@@ -5,12 +5,17 @@
 typedef struct {
     ptx_translation *translation;
     run_builder *builder;
-    const char *name;                 /* without the v and the count */
+    const char *name;                 /* without the v */
     unsigned count;                   /* of elements */
     bool is_comparison, is_signed[3]; /* the result, and the two sources */
 } video;
 
 #define NUMBER(value) run_constant((uint64_t)(value))
+
+static bool is_named(const video *self, const char *start)
+{
+    return g_str_has_prefix(self->name, start);
+}
 
 static run_value extended(video *self, run_value word, unsigned start, unsigned bits,
                           bool is_signed)
@@ -31,8 +36,10 @@ static run_value compare(video *self, run_value a, run_value b)
     static const lane_op operations[] = {LANE_eq_i64, LANE_ne_i64, LANE_lt_i64,
                                          LANE_le_i64, LANE_lt_i64, LANE_le_i64};
     int choice = MAX(ptx_choice(self->translation, "eq|ne|lt|le|gt|ge"), 0);
-    run_value outcome = run_apply(self->builder, operations[choice], choice < 4 ? a : b,
-                                  choice < 4 ? b : a, RUN_NONE);
+    bool swaps = choice >= 4; /* gt and ge are lt and le with the sources swapped */
+    run_value left = swaps ? b : a;
+    run_value right = swaps ? a : b;
+    run_value outcome = run_apply(self->builder, operations[choice], left, right, RUN_NONE);
     return APPLY(self->builder, join, outcome, NUMBER(0));
 }
 
@@ -41,22 +48,27 @@ static run_value operate(video *self, run_value a, run_value b)
     run_builder *builder = self->builder;
     if (self->is_comparison)
         return compare(self, a, b);
-    if (g_str_has_prefix(self->name, "sh")) {
+    if (is_named(self, "sh")) {
         run_value count = APPLY(builder, low, b);
         count = HAS(self->translation, "wrap") ? APPLY(builder, and_32, count, NUMBER(31))
                                                : APPLY(builder, min_u32, count, NUMBER(32));
-        return self->name[2] == 'r' ? APPLY(builder, shr_i64, a, count)
-                                    : extended(self, APPLY(builder, shl_64, a, count), 0, 34, true);
+        return is_named(self, "shr")
+                   ? APPLY(builder, shr_i64, a, count)
+                   : extended(self, APPLY(builder, shl_64, a, count), 0, 34, true);
     }
-    if (*self->name == 'm')
-        return run_apply(builder, self->name[1] == 'i' ? LANE_min_i64 : LANE_max_i64, a, b,
-                         RUN_NONE);
-    if (*self->name == 's' || self->name[1] == 'b')
-        return *self->name == 's' ? APPLY(builder, sub_64, a, b)
-                                  : APPLY(builder, abs_i64, APPLY(builder, sub_64, a, b));
+
+    if (is_named(self, "min"))
+        return APPLY(builder, min_i64, a, b);
+    if (is_named(self, "max"))
+        return APPLY(builder, max_i64, a, b);
+    if (is_named(self, "sub"))
+        return APPLY(builder, sub_64, a, b);
+    if (is_named(self, "absdiff"))
+        return APPLY(builder, abs_i64, APPLY(builder, sub_64, a, b));
     run_value sum = APPLY(builder, add_64, a, b);
-    if (self->name[1] == 'd')
+    if (is_named(self, "add"))
         return sum;
+
     /* The average rounds away from zero. */
     return APPLY(builder, shr_i64,
                  APPLY(builder, add_64, sum,
@@ -104,8 +116,10 @@ typedef struct {
 static field field_of_operand(video *self, unsigned index)
 {
     const char *digits = digits_of(self, index, 1, NULL);
-    unsigned bits = !digits ? 32 : digits[-1] == 'b' ? 8 : 16;
-    return (field){digits ? (unsigned)(*digits - '0') * bits % 32 : 0, bits};
+    if (!digits)
+        return (field){.start = 0, .bits = 32};
+    unsigned bits = digits[-1] == 'b' ? 8 : 16;
+    return (field){.start = (unsigned)(*digits - '0') * bits % 32, .bits = bits};
 }
 
 static run_value scalar_source(video *self, unsigned index)
@@ -127,19 +141,21 @@ static run_value multiply_and_add(video *self, run_value a, run_value b)
     if (negates_product && negates_sum)
         ptx_malformed(translation, &operands[3],
                       "vmad negates the product or the sum, and not both");
+
     bool is_signed = self->is_signed[1] || self->is_signed[2] || negates_product || negates_sum;
     run_value product = APPLY(builder, mul_64, a, b),
               c = extended(self, APPLY(builder, join, READ(translation, 3, b32), NUMBER(0)), 0, 32,
                            true);
-    run_value sum = negates_product ? APPLY(builder, sub_64, c, product)
-                                    : run_apply(builder, negates_sum ? LANE_sub_64 : LANE_add_64,
-                                                product, c, RUN_NONE);
+    run_value sum;
+    if (negates_product)
+        sum = APPLY(builder, sub_64, c, product);
+    else
+        sum = run_apply(builder, negates_sum ? LANE_sub_64 : LANE_add_64, product, c, RUN_NONE);
     sum = APPLY(builder, add_64, sum, NUMBER(HAS(translation, "po")));
-    sum = run_apply(builder, is_signed ? LANE_shr_i64 : LANE_shr_u64, sum,
-                    NUMBER(HAS(translation, "shr7")    ? 7
-                           : HAS(translation, "shr15") ? 15
-                                                       : 0),
-                    RUN_NONE);
+
+    static const unsigned shifts[] = {0, 7, 15};
+    unsigned shift = shifts[ptx_choice(translation, "shr7|shr15") + 1];
+    sum = run_apply(builder, is_signed ? LANE_shr_i64 : LANE_shr_u64, sum, NUMBER(shift), RUN_NONE);
     if (HAS(translation, "sat"))
         sum = is_signed ? clamped(self, sum, 32, true)
                         : APPLY(builder, min_u64, sum, NUMBER(UINT32_MAX));
@@ -152,9 +168,8 @@ static run_value saturated(video *self, run_value value, unsigned bits)
     /* Here a negative value counts as too large. */
     if (bits < 32)
         return APPLY(self->builder, min_u64, value, NUMBER(BIT(bits - is_signed) - 1));
-    return is_signed || g_str_has_prefix(self->name, "shl")
-               ? clamped(self, value, bits, is_signed)
-               : APPLY(self->builder, max_i64, value, NUMBER(0));
+    return is_signed || is_named(self, "shl") ? clamped(self, value, bits, is_signed)
+                                              : APPLY(self->builder, max_i64, value, NUMBER(0));
 }
 
 static run_value compute_scalar(video *self)
@@ -166,6 +181,7 @@ static run_value compute_scalar(video *self)
     run_value a = scalar_source(self, 1), b = scalar_source(self, 2);
     if (strcmp(self->name, "mad") == 0)
         return multiply_and_add(self, a, b);
+
     field part = field_of_operand(self, 0);
     run_value value = operate(self, a, b);
     int second = ptx_choice(translation, "add|min|max");
@@ -175,6 +191,7 @@ static run_value compute_scalar(video *self)
     if (second >= 0 && part.bits < 32)
         ptx_malformed(translation, NULL,
                       "a second operation leaves no part of the result to select");
+
     if (HAS(translation, "sat"))
         value = saturated(self, value, part.bits);
     if (second >= 0) {
@@ -183,6 +200,7 @@ static run_value compute_scalar(video *self)
         value =
             run_apply(builder, second_operations[self->is_signed[0]][second], value, c, RUN_NONE);
     }
+
     value = APPLY(builder, low, value);
     if (part.bits == 8)
         value = APPLY(builder, shl_32, value, NUMBER(part.start));
@@ -197,11 +215,14 @@ static run_value compute_packed(video *self)
     run_builder *builder = self->builder;
     unsigned count = self->count, bits = 32 / count;
     const char *written = digits_of(self, 0, 0, "3210");
-    const char *chosen[] = {digits_of(self, 1, count, count == 2 ? "10" : "3210"),
-                            digits_of(self, 2, count, count == 2 ? "32" : "7654")};
+    const char *chosen[2];
+    chosen[0] = digits_of(self, 1, count, count == 2 ? "10" : "3210");
+    chosen[1] = digits_of(self, 2, count, count == 2 ? "32" : "7654");
+
     run_value both = APPLY(builder, join, READ(translation, 1, b32), READ(translation, 2, b32)),
               result = run_temporary(builder, 1, false);
     run_assign(builder, result, READ(translation, 3, b32), translation->mask);
+
     for (uint32_t i = 0, mark = nv_mark(translation->builder); i < count;
          i++, nv_rewind(translation->builder, mark)) {
         run_value sources[2];
@@ -228,8 +249,11 @@ void ptx_run_video(ptx_translation *self)
 {
     const char *name = self->opcode->base + 1;
     char last = name[strlen(name) - 1];
-    video state = {self, self->builder, name, g_ascii_isdigit(last) ? (unsigned)(last - '0') : 1,
-                   g_str_has_prefix(name, "set")};
+    video state = {.translation = self,
+                   .builder = self->builder,
+                   .name = name,
+                   .count = g_ascii_isdigit(last) ? (unsigned)(last - '0') : 1,
+                   .is_comparison = g_str_has_prefix(name, "set")};
     for (unsigned i = state.is_comparison; i < 3; i++)
         state.is_signed[i] = ptx_type_at(self, i - state.is_comparison)->class == PTX_SIGNED;
     ptx_write(self, self->insn->operands,
