@@ -8,7 +8,7 @@
 
 typedef struct {
     cxx_source_range range;
-    const char *text; /* to stand there instead */
+    const char *text; /* replaces what is in the range */
 } asm_edit;
 
 typedef struct {
@@ -24,7 +24,7 @@ typedef enum {
     ASM_NOTE
 } asm_level;
 
-typedef struct {
+typedef struct asm_diagnostic {
     const asm_statement *statement; /* valid only while its file is checked */
     rule_id rule;
     const char *cause; /* from cause_name, or NULL if the rule has only one */
@@ -39,6 +39,8 @@ typedef struct {
     LIST(asm_edit) edits;
     const char *obstacle; /* why some edit that it needs cannot be made, or NULL */
     bool is_ignored;
+    /* Of the hazards at one instruction, only the worst that is not accepted is shown. */
+    const struct asm_diagnostic *greater, *lesser;
 } asm_diagnostic;
 
 static inline cxx_source_range asm_shown_range(const asm_diagnostic *diag)
@@ -75,9 +77,9 @@ void asm_move_to_call(asm_diagnostic *diag, cxx_source_range call);
 void asm_note_at(asm_checker *self, asm_diagnostic *diag, cxx_source_range range, const char *label,
                  const char *format, ...) __attribute__((format(printf, 5, 6)));
 
-/* Adds a note such as "%0 (sum) is written here", where deed is "written". */
+/* Adds a note such as "%0 (sum) is written here", where action is "written". */
 void asm_note_operand(asm_checker *self, asm_diagnostic *diag, const asm_code *code, size_t number,
-                      asm_span span, const char *deed);
+                      asm_span span, const char *action);
 
 /* If the condition holds, the diagnostic gets no repair. The first reason is the one that is shown.
  */

@@ -1,4 +1,4 @@
-/* What the two parts of amd_lower share. */
+/* What lower.c and lower_operands.c share while they turn an instruction into IR. */
 #pragma once
 
 #include "isa/amdgpu/machine.h"
@@ -17,8 +17,12 @@ static inline ir_operand *add_operand(lowering *self, uint32_t reg, unsigned cou
     if (access & IR_WRITE && reg != AMD_SCC)
         roles |= reg >= AMD_V0 ? R_VECTOR_RESULT : R_SCALAR_RESULT;
     ir_operand *operand = &self->operands[self->insn->operand_count++];
-    *operand =
-        (ir_operand){reg, roles, (uint8_t)count, (uint8_t)access, IR_BOTH_HALVES, IR_IMPLICIT};
+    *operand = (ir_operand){.reg = reg,
+                            .roles = roles,
+                            .count = (uint8_t)count,
+                            .access = (uint8_t)access,
+                            .halves = IR_BOTH_HALVES,
+                            .position = IR_IMPLICIT};
     return operand;
 }
 

@@ -54,6 +54,9 @@ static inline unsigned amd_vgpr_granule(amd_mode mode)
 
 void amd_machine_init(amd_machine *machine, amd_mode mode);
 
+/* Leaves out the decoder, whose tables cost more to build than a short text does to check. */
+void amd_machine_init_for_text(amd_machine *machine, amd_mode mode);
+
 /* From hazards.c. */
 void amd_add_hazards(amd_machine *machine, amd_mode mode);
 
@@ -65,6 +68,9 @@ bool amd_loads_again(const ir_function *function, const ir_block *block, const i
 
 /* From lower.c. */
 void amd_lower(const amd_insn *from, uint32_t address, ir_insn *insn, ir_operand *operands);
+
+/* Whether it reads or writes memory, and atomically. Inline asm asks before it has registers. */
+unsigned amd_access_effects(const amd_row *row, bool has_lds_modifier);
 
 /* Amends what amd_lower gave for a processor with SRAM ECC, where a d16 load writes a whole VGPR.
  */

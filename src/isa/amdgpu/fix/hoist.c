@@ -116,12 +116,12 @@ static void add_move(fix_round *self, const ir_insn *top, const ir_insn *first,
     if (place == first)
         return;
     size_t loads = (size_t)(end - first);
-    fix_move move = {self->routines,
-                     loads,
-                     loads_before + loads,
-                     line_of(self, first, NULL),
-                     line_of(self, end - 1, NULL),
-                     line_of(self, place, NULL)};
+    fix_move move = {.routine = self->routines,
+                     .loads = loads,
+                     .loads_passed = loads_before + loads,
+                     .first = line_of(self, first, NULL),
+                     .last = line_of(self, end - 1, NULL),
+                     .before = line_of(self, place, NULL)};
     g_array_append_val(self->moves, move);
 }
 

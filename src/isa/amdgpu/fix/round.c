@@ -75,7 +75,7 @@ fix_request *fix_request_at(fix_round *self, line_span span)
 {
     fix_request *request = g_hash_table_lookup(self->requests, GUINT_TO_POINTER(span.line));
     if (!request) {
-        request = arena_copy(&self->editor.memory, &(fix_request){span}, sizeof *request);
+        request = arena_copy(&self->editor.memory, &(fix_request){.span = span}, sizeof *request);
         memset(request->waits, IR_NO_WAIT, sizeof request->waits);
         g_hash_table_insert(self->requests, GUINT_TO_POINTER(span.line), request);
     }
@@ -89,18 +89,18 @@ bool fix_is_within(const trace_origin *origin, const trace_origin *call)
     return origin;
 }
 
-/* Before the first instruction of a macro is before its call, where other calls do not pay for it.
- */
+/* Code for a macro's first instruction goes before the call, so other calls do not pay for it. */
 fix_request *fix_request_before(fix_round *self, const ir_insn *insn, uint32_t after,
                                 const char *rule, bool suits_every_target)
 {
     const trace_origin *origin = fix_origin_of(self, insn);
     size_t index = ir_index_at(self->check->function, self->by_address, insn->address);
-    const trace_origin *previous = index ? fix_origin_of(self, self->by_address[index - 1]) : NULL,
-                       *first =
-                           after == EDIT_NO_ADDRESS ? NULL : trace_at(&self->module->trace, after);
+    const trace_origin *previous = index ? fix_origin_of(self, self->by_address[index - 1]) : NULL;
+    const trace_origin *first =
+        after == EDIT_NO_ADDRESS ? NULL : trace_at(&self->module->trace, after);
     if (!origin || ignores_silence(&self->comments, origin, rule))
         return NULL;
+
     bool starts_block = (index && self->is_start[insn - self->check->function->insns]) ||
                         builds_has_seam(self->module->builds, insn->address);
     while (origin->call && (fix_span_of(self, origin).line
@@ -108,6 +108,7 @@ fix_request *fix_request_before(fix_round *self, const ir_insn *insn, uint32_t a
                                       fix_span_of(self, origin->call).line
                                 : !fix_is_within(first, origin->call)))
         origin = origin->call;
+
     line_span span = fix_span_of(self, origin);
     const char *obstacle = NULL;
     if (origin->line->file != self->module->source->files.items[0])
@@ -127,6 +128,7 @@ fix_request *fix_request_before(fix_round *self, const ir_insn *insn, uint32_t a
              !builds_line_of(self->module->builds, origin->line)->is_in_arm)
         obstacle = "the file is built for several targets, and not all of them may take the "
                    "instruction that this one needs";
+
     /* A finding that outlasts this round had the repair, and it did not work. */
     fix_decline(self, insn->address, rule,
                 obstacle ? obstacle : "the repair that was tried did not put it right");
@@ -148,11 +150,11 @@ static void add_instruction(fix_round *self, const diagnostic *diag, const char 
                             bool suits_every_target)
 {
     fix_request *request = request_for(self, diag, suits_every_target);
-    if (request && !request->filler)
-        request->filler = arena_string(&self->editor.memory, code);
+    if (request && !request->padding)
+        request->padding = arena_string(&self->editor.memory, code);
 }
 
-/* An s_nop on the line above takes them in. */
+/* If the line above is an s_nop, that one is made longer instead. */
 static void add_wait_states(fix_round *self, const diagnostic *diag)
 {
     fix_request *request = request_for(self, diag, true);
@@ -167,7 +169,7 @@ static void add_wait_states(fix_round *self, const diagnostic *diag)
     if (count <= request->wait_states)
         return;
     request->wait_states = count;
-    request->filler = self->check->machine->spell_wait_states(count, &self->editor.memory);
+    request->padding = self->check->machine->spell_wait_states(count, &self->editor.memory);
     request->replaced = merges ? fix_span_of(self, fix_origin_of(self, above)) : (line_span){0};
 }
 
@@ -192,7 +194,7 @@ static void lift_bound(fix_round *self, const diagnostic *diag)
                     "a conditional arm that this build leaves out uses m0 too");
     else if (!has_only_bounds(self->check->function))
         fix_decline(self, diag->at.address, diag->rule,
-                    "m0 also serves as something else than the LDS bound");
+                    "m0 also serves as something other than the LDS bound");
     else
         add_instruction(self, diag, self->check->machine->unbounded, true);
 }
@@ -252,7 +254,7 @@ static void survey(fix_round *self)
     self->distances.numbered = arena_string(&self->editor.memory, self->distances.numbered);
     self->has_several_targets = builds->has_several_targets;
     self->has_unseen_code = builds->unseen.count;
-    self->delegates |= !has_wait && self->is_first;
+    self->orders_memory |= !has_wait && self->is_first;
     self->comments = ignores_read(source, &self->editor.memory);
     self->is_surveyed = true;
 }
@@ -277,7 +279,7 @@ static void note_lost_jumps(fix_round *self)
 static void add_score(fix_round *self)
 {
     const diagnostic_list *results = self->check->results;
-    fix_score score = {slack_cycles(self->module, self->routine, &self->job.options)};
+    fix_score score = {.cycles = slack_cycles(self->module, self->routine, &self->job.options)};
     for (size_t i = 0; i < results->diagnostics.count; i++)
         score.faults += results->diagnostics.items[i].severity != IFL_NOTE;
     g_array_append_val(self->scores, score);
@@ -295,6 +297,7 @@ static void visit_graph(job *owner, const checked_routine *checked)
         survey(self);
     if (self->distances.numbered || !function->insn_count)
         return;
+
     self->by_address = ir_by_address(function, self->check->scratch);
     self->is_start = ARENA_ZEROED(self->check->scratch, bool, function->insn_count);
     for (const ir_block *block = function->blocks; block < function->blocks + function->block_count;
@@ -305,6 +308,7 @@ static void visit_graph(job *owner, const checked_routine *checked)
     self->has_calls = false;
     for (uint32_t i = 0; i < function->insn_count; i++)
         self->has_calls |= ir_is_call(&function->insns[i]);
+
     if (self->scores)
         add_score(self);
     if (self->task == FIX_REPAIRS)
@@ -320,6 +324,19 @@ static void visit_graph(job *owner, const checked_routine *checked)
     self->routines++;
 }
 
+/* Gives the number of edits made. A wait that is weakened to nothing is removed. */
+static size_t write_code(fix_round *self, const fix_request *request, const char *code,
+                         bool weakens)
+{
+    if (weakens && !*code)
+        return lines_remove(&self->editor, request->span);
+    if (weakens)
+        return lines_replace(&self->editor, request->span, code);
+    if (request->replaced.line)
+        return lines_replace(&self->editor, request->replaced, code);
+    return lines_insert(&self->editor, request->span, code);
+}
+
 /* A wait is a wait state too, so hazards are left to the round after the last wait. */
 static void make_edits(fix_round *self)
 {
@@ -330,18 +347,14 @@ static void make_edits(fix_round *self)
         has_code |= ((const fix_request *)each->data)->code != NULL;
     for (const GList *each = all; each; each = each->next) {
         const fix_request *request = each->data;
-        const char *code = has_code ? request->code : request->filler;
+        const char *code = has_code ? request->code : request->padding;
         if (request->doubt)
             reasons_remark(self->reasons, request->span.line,
                            arena_printf(&self->editor.memory,
                                         "this wait is not weakened further, because %s",
                                         request->doubt));
         if (code && !request->is_kept && !request->unvisited)
-            self->repairs += weakens && !*code ? lines_remove(&self->editor, request->span)
-                             : weakens         ? lines_replace(&self->editor, request->span, code)
-                             : request->replaced.line
-                                 ? lines_replace(&self->editor, request->replaced, code)
-                                 : lines_insert(&self->editor, request->span, code);
+            self->repairs += write_code(self, request, code, weakens);
     }
 }
 
@@ -355,6 +368,7 @@ GBytes *fix_run_round(fix_round *self, const fix_file *file, GBytes *text, ifl_r
     self->job = (job){.needs.in_order = true,
                       .visit_checked = visit_graph,
                       .needs.skips_dry_run = self->task > FIX_BARRIERS};
+
     ifl_report *made = fix_check(file, &self->job, text);
     if (!made->failure_count)
         make_edits(self);
@@ -364,6 +378,7 @@ GBytes *fix_run_round(fix_round *self, const fix_file *file, GBytes *text, ifl_r
                          "`%s` jumps by a number and not to a label, so that a new instruction "
                          "anywhere in the file could move its target",
                          self->distances.numbered);
+
     if (self->is_surveyed)
         ignores_free(&self->comments);
     if (report)
@@ -377,8 +392,10 @@ void fix_explain(const fix_file *file, fix_task task, GBytes *text)
 {
     const fix_state *state = file->state;
     g_autoptr(GArray) moves = g_array_new(FALSE, FALSE, sizeof(fix_move));
-    fix_round round = {
-        .task = task, .delegates = state->delegates, .reasons = file->reasons, .moves = moves};
+    fix_round round = {.task = task,
+                       .orders_memory = state->orders_memory,
+                       .reasons = file->reasons,
+                       .moves = moves};
     g_bytes_unref(fix_run_round(&round, file, text, NULL));
     if (round.leaves_included)
         reasons_remark(file->reasons, 0,

@@ -13,12 +13,16 @@ void amd_add_hazards(amd_machine *machine, amd_mode mode)
     amd_add_wait_states(machine);
     amd_add_matrix_hazards(machine, mode);
     amd_add_rdna_hazards(machine, mode);
-    /* A compiler makes code for "any" safe with replay on; people mean it for their own machine. */
+    /*
+     * Where the target leaves XNACK open, a compiler makes its code safe for replay. Hand-written
+     * code is usually meant for one machine, so there a replay is a fault only with xnack+.
+     */
     if (amd_can_replay(mode.target)) {
         bool is_on = mode.target.xnack == AMD_SETTING_ON;
         ir_class_set vector_clause =
             amd_isa_has(machine->isa, FEATURE_REPLAYS_VMEM_CLAUSES) ? C_VMEM : 0;
-        machine->ir.replay =
-            (ir_replay){{C_SMEM, vector_clause}, C_STORE, is_on ? IR_FOR_ALL : IR_FOR_COMPILED};
+        machine->ir.replay = (ir_replay){.classes = {C_SMEM, vector_clause},
+                                         .stores = C_STORE,
+                                         .audience = is_on ? IR_FOR_ALL : IR_FOR_COMPILED};
     }
 }

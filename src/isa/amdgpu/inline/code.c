@@ -186,18 +186,10 @@ static uint32_t effects_of(const amd_text_insn *insn)
     const amd_row *row = insn->row;
     const char *last = insn->words.count ? insn->words.items[insn->words.count - 1].text : "";
     bool is_wait = row->kind >= AMD_KIND_WAITCNT && row->kind <= AMD_KIND_WAIT_IDLE;
-    uint32_t effects = 0;
+    uint32_t effects = amd_access_effects(row, amd_text_modifier(insn, "lds") != NULL);
 
-    if (row->traits & T_LOADS)
-        effects |= EFFECT_READS;
-    if (row->traits & T_STORES)
-        effects |= EFFECT_WRITES;
     if (row->traits & T_ORDERS || is_wait)
         effects |= EFFECT_ORDERS;
-    if (row->traits & T_LOADS && row->traits & T_STORES && !(row->traits & T_THROUGH_LDS))
-        effects |= EFFECT_ATOMIC;
-    if (row->traits & T_LOADS && amd_text_modifier(insn, "lds"))
-        effects |= EFFECT_WRITES;
     if (row->traits & T_LOADS &&
         (insn->returns || amd_text_modifier(insn, "sc1") || amd_text_modifier(insn, "scope")))
         effects |= EFFECT_STRONG;
@@ -309,10 +301,10 @@ static void find_wait(translator *self, const asm_amd_line *load, unsigned isa)
         loads_operand |= (use->access & ASM_WRITES) != 0;
     if (!load->queue || !loads_operand)
         return;
-    step->lands = ASM_NEVER;
+    step->awaited_at = ASM_NEVER;
     for (const asm_amd_line *later = load + 1; later < end && later - load < FARTHEST; later++) {
         if (asm_amd_waits_for(later, load, isa)) {
-            step->lands = later->step;
+            step->awaited_at = later->step;
             return;
         }
     }

@@ -48,9 +48,10 @@ const char *amd_locate_briefly(const amd_input *loaded, uint32_t address, arena 
 {
     const trace_origin *origin = loaded->source ? trace_at(&loaded->trace, address) : NULL;
     const amd_routine *routine = amd_routine_at(&loaded->program, address);
+    if (!origin && !routine)
+        return arena_printf(memory, "+0x%x", address);
     if (!origin)
-        return arena_printf(memory, "%s+0x%x", routine ? routine->name : "",
-                            address - (routine ? routine->address : 0));
+        return arena_printf(memory, "%s+0x%x", routine->name, address - routine->address);
     ifl_place place = listing_place(origin->line, memory);
     return strcmp(place.file, loaded->unit.path) == 0
                ? arena_printf(memory, "line %u", place.line)
@@ -168,10 +169,12 @@ static ifl_finding finding_of(locator *self, const diagnostic *diag)
     for (size_t i = 0; i < diag->note_count; i++) {
         diagnostic_place at = diag->notes[i];
         const trace_origin *other = origin_of(self, at);
-        add_note(self, (ifl_note){place_of(self, at), at.message, at.label});
+        add_note(self,
+                 (ifl_note){.place = place_of(self, at), .message = at.message, .label = at.label});
         if (other && (!origin || other->call != origin->call))
             add_call_notes(self, other);
     }
+
     ptrdiff_t row = lines_find(&self->lines, diag->at.address);
     if (origin && origin->line->loc)
         add_compiled_from(self, origin->line->loc->file, origin->line->loc->line,
@@ -186,15 +189,27 @@ static ifl_finding finding_of(locator *self, const diagnostic *diag)
                               place_of(self, diag->at), self->notes, self->note_count);
 }
 
+static const ifl_finding *lesser_finding_of(locator *self, const diagnostic *diag)
+{
+    if (!diag->lesser)
+        return NULL;
+    ifl_finding made = finding_of(self, diag->lesser);
+    made.notes = arena_copy(&self->memory, made.notes, made.note_count * sizeof *made.notes);
+    made.lesser = lesser_finding_of(self, diag->lesser);
+    return arena_copy(&self->memory, &made, sizeof made);
+}
+
 /*
- * One finding stands for each call of a subroutine, for each turn of a .rept, and for all that
+ * One finding stands for each call of a subroutine, for each repeat of a .rept, and for all that
  * unrolling has made of one line of HIP or OpenCL.
  */
 static char *identity_of(locator *self, const diagnostic *diag)
 {
     const char *line = place_in_kernel_source(self, diag->at).text;
     const char *partner_line =
-        diag->partner ? place_in_kernel_source(self, (diagnostic_place){diag->partner}).text : NULL;
+        diag->partner
+            ? place_in_kernel_source(self, (diagnostic_place){.address = diag->partner}).text
+            : NULL;
     if (line && partner_line)
         return g_strdup_printf("%s %d %p %p", diagnostic_cause(diag), diag->severity,
                                (const void *)line, (const void *)partner_line);
@@ -206,11 +221,11 @@ static char *identity_of(locator *self, const diagnostic *diag)
     g_string_append(identity, diag->severity == IFL_NOTE ? " note" : "");
     g_string_append(identity, g_str_has_prefix(diag->rule, "registers/") ? diag->fix : "");
     const trace_origin *partner =
-        diag->partner ? origin_of(self, (diagnostic_place){diag->partner}) : NULL;
-    if (diag->partner)
-        g_string_append_printf(identity, " with %p %u",
-                               partner ? (const void *)partner->line : NULL,
-                               partner ? 0 : diag->partner);
+        diag->partner ? origin_of(self, (diagnostic_place){.address = diag->partner}) : NULL;
+    if (partner)
+        g_string_append_printf(identity, " with %p", (const void *)partner->line);
+    else if (diag->partner)
+        g_string_append_printf(identity, " with %u", diag->partner);
     for (; origin; origin = origin->call)
         g_string_append_printf(identity, " %p", (const void *)origin->line);
     return g_string_free(identity, FALSE);
@@ -238,6 +253,19 @@ static bool is_silenced_in_kernel_source(locator *self, const diagnostic *diag)
     return is_silenced;
 }
 
+/* Of a diagnostic and its lesser ones, gives those that are to be shown, or NULL. */
+static const diagnostic *without_silenced(locator *self, ignores *comments, bool pedantic,
+                                          const diagnostic *diag)
+{
+    if (!diag)
+        return NULL;
+    const diagnostic *lesser = without_silenced(self, comments, pedantic, diag->lesser);
+    if (ignores_silence(comments, origin_of(self, diag->at), diagnostic_cause(diag)) ||
+        is_silenced_in_kernel_source(self, diag) || !diagnostic_is_shown(diag, pedantic))
+        return lesser;
+    return diagnostic_with_lesser(diag, lesser, &self->memory);
+}
+
 /* Keeps the diagnostics that are to be shown, in order, and returns how many. */
 static size_t sift(locator *self, ignores *comments, bool pedantic, diagnostic *diagnostics,
                    size_t count)
@@ -246,12 +274,8 @@ static size_t sift(locator *self, ignores *comments, bool pedantic, diagnostic *
     size_t kept = 0;
     diagnostics_sort(diagnostics, count);
     for (size_t i = 0; i < count; i++) {
-        const diagnostic *diag = &diagnostics[i];
-        while (diag &&
-               (ignores_silence(comments, origin_of(self, diag->at), diagnostic_cause(diag)) ||
-                is_silenced_in_kernel_source(self, diag)))
-            diag = diag->lesser;
-        if (!diag || !diagnostic_is_shown(diag, pedantic))
+        const diagnostic *diag = without_silenced(self, comments, pedantic, &diagnostics[i]);
+        if (!diag)
             continue;
 
         g_autofree char *identity = identity_of(self, diag);
@@ -259,10 +283,13 @@ static size_t sift(locator *self, ignores *comments, bool pedantic, diagnostic *
         if (!known) {
             diagnostics[kept] = *diag;
             g_hash_table_insert(reported, g_steal_pointer(&identity), &diagnostics[kept++]);
-        } else if (finding_is_more_dangerous(diag->severity, diag->distance, known->severity,
-                                             known->distance)) {
-            *known = *diag;
+            continue;
         }
+        const diagnostic *lesser = diagnostics_unite(known->lesser, diag->lesser, &self->memory);
+        if (finding_is_more_dangerous(diag->severity, diag->distance, known->severity,
+                                      known->distance))
+            *known = *diag;
+        known->lesser = lesser;
     }
     return kept;
 }
@@ -278,7 +305,9 @@ void amd_report(job *owner, const amd_input *loaded, diagnostic *diagnostics, si
     if (count && !loaded->source && !loaded->unit.compiled_from)
         self.lines = lines_read(&loaded->image, &self.memory);
     for (size_t i = 0; i < count; i++) {
+        const ifl_finding *lesser = lesser_finding_of(&self, &diagnostics[i]);
         ifl_finding finding = finding_of(&self, &diagnostics[i]);
+        finding.lesser = lesser;
         findings_add(owner->found, loaded->unit.order, &finding);
     }
     if (!owner->options.kernel && !owner->needs.is_partial)

@@ -158,6 +158,8 @@ uint32_t amd_run_set_hardware_register(amd_translation *self)
 
 uint32_t amd_run_set_mode(amd_translation *self)
 {
-    return set_field(self, (amd_hardware_field){AMD_MODE - AMD_HWREG0, self->meaning->detail, 4},
+    return set_field(self,
+                     (amd_hardware_field){
+                         .id = AMD_MODE - AMD_HWREG0, .start = self->meaning->detail, .width = 4},
                      run_constant(amd_get(self->insn, F_SIMM)));
 }

@@ -12,7 +12,7 @@ static uint64_t buffer_base(const uint32_t *resource)
 
 static uint64_t buffer_size(const uint32_t *resource, unsigned isa)
 {
-    uint32_t stride = bit_field(resource[1], 16, 14);
+    uint32_t stride = amd_extract(resource[1], BUFFER1_STRIDE);
     return (uint64_t)resource[2] *
            (stride && !amd_isa_has(isa, FEATURE_BUFFER_SIZE_IN_BYTES) ? stride : 1);
 }
@@ -40,7 +40,7 @@ static const run_step *load_step(run_wave *wave, const run_step *step)
     return step + 1;
 }
 
-/* Stores and atomics go as those of one lane do. */
+/* A scalar store or atomic is emulated as a vector access by one lane. */
 static uint32_t add_update(amd_translation *self, amd_transfer *made, run_value offset)
 {
     run_builder *builder = self->builder;
