@@ -7,3 +7,6 @@ target_link_libraries(neighbour PRIVATE inflight::shared)
 
 add_executable(neighbour_static neighbour.c)
 target_link_libraries(neighbour_static PRIVATE inflight::static)
+
+add_executable(launches launches.c)
+target_link_libraries(launches PRIVATE inflight::shared)

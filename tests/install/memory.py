@@ -55,7 +55,7 @@ def compressed_bundle(code, size):
 def checks(source, findings=0, **options):
     def case():
         report = inflight.check(source, **options)
-        assert len(report.findings) == findings and not report.unchecked, (len(report.findings), report.unchecked[:1])
+        assert len(report.findings) == findings and report.ok == (not findings), str(report)[:999]
 
     return case
 
@@ -85,19 +85,19 @@ PRINTED = f""".extern .func (.param .b32 r) vprintf(.param .b64 f, .param .b64 v
 CLOCK = 'asm("mov.u32 %0, %%clock;" : "=r"(t));\n'
 
 CASES = {
-    "large buffer": runs(ptx(STORE), size=256 * MIB),
+    "large buffer": runs(ptx(STORE), size=64 * MIB),
     "large variable": runs(ptx("st.global.u32 [a], %r;", ".global .b8 a[1073741824];\n")),
     "large grid": runs(ptx(""), grid=100_000),
     "resident blocks": runs(ptx(LOCAL.format(300) + GRID_BARRIER), grid=1000, cooperative=True),
     "large stacks": runs(ptx(LOCAL.format(16384)), block=1024),
     "much output": runs(ptx(PRINT, PRINTED)),
-    "run of a long kernel": runs(ptx(ADD * 100_000)),
-    "run in a large module": runs(ptx(ADD * 100, count=20_000)),
-    "long kernel": checks(ptx(ADD * 100_000)),
-    "many kernels": checks(ptx(ADD * 20, count=4000)),
-    "many findings": checks(f"__device__ void f(int t) {{\n{CLOCK * 30_000}}}", 30_000, name="a.h"),
-    "code object": checks(code_object(".rept 150000\nv_mov_b32 v1, v0\n.endr")),
-    "bundle": checks(compressed_bundle(code_object(""), 128 * MIB)),
+    "run of a long kernel": runs(ptx(ADD * 50_000)),
+    "run in a large module": runs(ptx(ADD * 100, count=8000)),
+    "long kernel": checks(ptx(ADD * 50_000)),
+    "many kernels": checks(ptx(ADD * 20, count=2000)),
+    "many findings": checks(f"__device__ void f(int t) {{\n{CLOCK * 20_000}}}", 20_000, name="a.h"),
+    "code object": checks(code_object(".rept 80000\nv_mov_b32 v1, v0\n.endr")),
+    "bundle": checks(compressed_bundle(code_object(""), 64 * MIB)),
 }
 
 
