@@ -9,8 +9,6 @@
 /* The spare room is for what is taken between two questions, and for returning after a no. */
 enum { ASKED_EVERY_MIB = 8, SPARE_MIB = 32 };
 
-#define NO_MEMORY "out of memory; try a smaller input, --kernel or --threads 1"
-
 static _Thread_local struct {
     guest_call *call;
     uint64_t promised; /* this thread's share of the call's */
@@ -74,6 +72,14 @@ static void promise(guest_call *call, uint64_t bytes)
         call->is_short_of_memory = true;
 }
 
+bool guest_fail_for_memory(GError **error)
+{
+    if (current.call)
+        current.call->is_short_of_memory = true;
+    return fail_with(error, IFL_STATUS_NO_MEMORY,
+                     "out of memory; try a smaller input, --kernel or --threads 1");
+}
+
 bool guest_can_take(uint64_t bytes, GError **error)
 {
     current.unasked += bytes;
@@ -82,7 +88,7 @@ bool guest_can_take(uint64_t bytes, GError **error)
 
     ifl_status reason = guest_stop_reason();
     if (reason == IFL_STATUS_NO_MEMORY)
-        return fail_with(error, reason, NO_MEMORY);
+        return guest_fail_for_memory(error);
     return reason == IFL_STATUS_OK || fail_with(error, reason, "the job was cancelled");
 }
 
@@ -91,9 +97,7 @@ void *guest_allocate(uint64_t bytes, GError **error)
     if (!guest_can_take(bytes, error))
         return NULL;
     void *block = g_try_malloc(bytes);
-    if (!block && current.call)
-        current.call->is_short_of_memory = true;
     if (!block)
-        (void)fail_with(error, IFL_STATUS_NO_MEMORY, NO_MEMORY);
+        guest_fail_for_memory(error);
     return block;
 }

@@ -65,5 +65,8 @@ bool guest_can_take(uint64_t bytes, GError **error);
 /* Likewise, and takes them at once. They are for g_free. */
 void *guest_allocate(uint64_t bytes, GError **error);
 
+/* Stops the call, for a step that has found by itself that memory is short. Gives false. */
+bool guest_fail_for_memory(GError **error);
+
 /* Asks the system now whether the bytes fit, with some room to spare. It stops nothing. */
 bool guest_has_room(uint64_t bytes);

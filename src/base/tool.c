@@ -228,6 +228,20 @@ static void ask_to_end(const process *self)
     poll(&(struct pollfd){.fd = self->messages[0]}, 1, GRACE_MS);
 }
 
+/* A tool inherits our cap on addresses. Under a small one it aborts, or its libraries do not load.
+ */
+static bool has_met_our_cap(int status)
+{
+    enum { NOT_LOADED = 127 };
+    struct rlimit cap = {RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &cap);
+    if (cap.rlim_cur >= MIB(LIMIT_TOOL_MEMORY_MIB))
+        return false;
+    if (WIFEXITED(status))
+        return WEXITSTATUS(status) == NOT_LOADED;
+    return WTERMSIG(status) == SIGABRT || WTERMSIG(status) == SIGSEGV;
+}
+
 static bool run(process *self, tool_result *result, GError **error)
 {
     GPtrArray *arguments = self->call->arguments;
@@ -256,6 +270,8 @@ static bool run(process *self, tool_result *result, GError **error)
     fstat(self->output, &output);
     if (!guest_can_take((uint64_t)output.st_size * BUDGET_TOOL_OUTPUT_BYTE, error))
         return false;
+    if (has_met_our_cap(status))
+        return guest_fail_for_memory(error);
     if (ending == TOOL_STALLED)
         return fail(
             error,

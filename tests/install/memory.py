@@ -97,6 +97,7 @@ CASES = {
     "many kernels": checks(ptx(ADD * 20, count=2000)),
     "many findings": checks(f"__device__ void f(int t) {{\n{CLOCK * 20_000}}}", 20_000, name="a.h"),
     "code object": checks(code_object(".rept 80000\nv_mov_b32 v1, v0\n.endr")),
+    "assembly": checks("v_mov_b32 v1, v0\n" * 1000, target="gfx900"),
     "bundle": checks(compressed_bundle(code_object(""), 64 * MIB)),
 }
 
