@@ -85,7 +85,7 @@ static void leave_waiter(int *status)
     pid_t tool = fork();
     if (tool == 0)
         return;
-    signal(SIGTERM, SIG_DFL);
+    signal(SIGINT, SIG_DFL);
     closefrom(0);
     while (tool > 0 && waitpid(tool, status, 0) < 0 && errno == EINTR)
         continue;
@@ -221,10 +221,10 @@ static bool open_channels(process *self)
            self->output >= 0 && self->options >= 0 && self->status != MAP_FAILED;
 }
 
-/* A compiler then removes its temporary files. The pipe hangs up when the last process has gone. */
+/* On SIGINT a compiler removes its temporary files. The pipe hangs up when all have ended. */
 static void ask_to_end(const process *self)
 {
-    process_tree_signal(self->child, SIGTERM);
+    process_tree_signal(self->child, SIGINT);
     poll(&(struct pollfd){.fd = self->messages[0]}, 1, GRACE_MS);
 }
 

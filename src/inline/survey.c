@@ -119,7 +119,7 @@ static asm_checker read_codes(const asm_survey *survey, asm_file *file, workspac
                            .codes = ARENA_ARRAY(file->memory, asm_code, file->statements.count + 1),
                            .scratch = &space->scratch};
     bool file_is_cuda = is_cuda(file->source);
-    for (size_t i = 0; i < file->statements.count; i++) {
+    for (size_t i = 0; i < file->statements.count && !guest_must_stop(); i++) {
         asm_code *code = &checker.codes[checker.code_count];
         *code = (asm_code){file->statements.items[i]};
         checker.code_count += read_code(code, survey, file_is_cuda, space);
@@ -134,7 +134,7 @@ static void check_file(asm_survey *survey, asm_file *file, asm_helpers included,
     checker.diagnostics = &result->diagnostics;
     checker.memory = &result->memory;
     checker.helpers = included;
-    for (size_t i = 0; i < checker.code_count; i++) {
+    for (size_t i = 0; i < checker.code_count && !guest_must_stop(); i++) {
         const asm_code *code = &checker.codes[i];
         checker.met_unknown_type = false;
         check_code(&checker, code);
@@ -144,6 +144,8 @@ static void check_file(asm_survey *survey, asm_file *file, asm_helpers included,
         result->untyped_statements += checker.met_unknown_type;
         result->numbered_statements += code->names_by_number;
     }
+    if (guest_must_stop())
+        return;
 
     asm_check_scopes(&checker);
     for (size_t i = 0; i < survey->dialects.count; i++) {

@@ -1,6 +1,8 @@
 #include "job/timing.h"
 
+#include "base/budgets.h"
 #include "base/error.h"
+#include "base/guest.h"
 #include "base/limits.h"
 #include "report/timing.h"
 
@@ -28,6 +30,8 @@ static const timing_gpu *table_for(timing_job *self, const char *usual, GError *
 static bool explain_code(timing_job *self, const timing_code *code, const char *table,
                          arena *memory, GError **error)
 {
+    if (!guest_can_take((uint64_t)code->count * BUDGET_EXPLAINED_INSTRUCTION, error))
+        return false;
     const timing_gpu *gpu = table_for(self, table, error);
     const timing_prediction *prediction =
         gpu ? timing_explain(gpu, code, &self->job.options, self->line, memory, error) : NULL;

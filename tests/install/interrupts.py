@@ -66,9 +66,9 @@ class Interrupts(unittest.TestCase):
 
     def test_outside_program_is_stopped(self):
         with tempfile.TemporaryDirectory() as folder:
-            # It is deaf to SIGTERM, and would not end by itself.
+            # It is deaf to SIGINT, and would not end by itself.
             assembler, started = Path(folder, "llvm-mc-40"), Path(folder, "started")
-            script = f"trap '' TERM; echo $$ > {started}; while :; do sleep 0.1; done"
+            script = f"trap '' INT; echo $$ > {started}; while :; do sleep 0.1; done"
             assembler.write_text(f"#!/bin/sh\n{script}\n")
             assembler.chmod(0o755)
             with (
