@@ -67,17 +67,22 @@ static void flush(nv_bulk_copy *self)
     const nv_bulk_form *form = self->form;
     nv_pieces *pieces = &self->pieces;
     uint64_t all = lanes_below(self->count);
+    ir_proxy proxy = run_proxy_of_track(run_machine_of(self->wave), NV_BULK_READ_TRACK);
     /* What a copy between blocks reads is free again once its mbarrier says so. */
     run_operation load = {RUN_LOAD, (uint8_t)self->bytes,
                           .shared_track = form->to_shared ? NV_SIGNALLED_TRACK : NV_BULK_READ_TRACK,
-                          .is_collective = true};
+                          .proxy = proxy, .is_collective = true};
     run_operation store = {form->formula ? RUN_ATOMIC : RUN_STORE,
                            (uint8_t)self->bytes,
                            .shared_track = NV_SIGNALLED_TRACK,
                            .global_track = NV_BULK_WRITE_TRACK,
+                           .proxy = proxy,
                            .is_global = !form->to_shared,
                            .is_collective = true,
                            .formula = form->formula};
+    if (form->formula)
+        store.ordering = (run_ordering){RUN_RELAXED, RUN_SCOPE_DEVICE};
+
     pieces->signal = form->to_shared && self->block_count ? nv_signal_of(self->mbarriers[0]) : 0;
     pieces->unresolved = self->is_unresolved[0] ? all : 0;
     self->has_failed |= !nv_access_pieces(self->wave, self->insn, &load, pieces);
@@ -197,7 +202,7 @@ void nv_add_remote_store(nv_emitter out, const nv_remote_store *store)
     remote_store made = {.operation = store->operation, .data = store->data.reg};
     made.operation.shared_track = NV_SIGNALLED_TRACK;
     made.operation.is_collective = true;
-    made.operation.coherent = false;
+    made.operation.proxy = run_proxy_of_track(out.builder->program->machine, NV_SIGNALLED_TRACK);
     nv_add_step(out, remote_store_step, run_keep(out.builder, &made, sizeof made), store->address,
                 store->mbarrier, RUN_NONE);
 }

@@ -111,7 +111,9 @@ static void load_tile(nv_emitter out, run_matrix *matrix, run_value descriptor, 
             ->result = run_operand_of(builder, address.value, 1);
         nv_add_access(
             out,
-            (run_operation){RUN_LOAD, CHUNK, .shared_track = NV_WGMMA_TRACK, .is_collective = true},
+            (run_operation){RUN_LOAD, CHUNK, .shared_track = NV_WGMMA_TRACK,
+                            .proxy = run_proxy_of_track(builder->program->machine, NV_WGMMA_TRACK),
+                            .is_collective = true},
             address, (run_value[2]){{0}},
             run_register(matrix->reg + load.half * CHUNK / 4, CHUNK / 4));
     }
