@@ -9,8 +9,8 @@ static bool read_number(const char *key, const char *text, uint32_t least, uint3
 {
     guint64 read = 0;
     bool is_hex = g_ascii_strncasecmp(text, "0x", 2) == 0;
-    if (!g_ascii_string_to_unsigned(text + (is_hex ? 2 : 0), is_hex ? 16 : 10, least, most, &read,
-                                    NULL))
+    const char *digits = is_hex ? text + 2 : text;
+    if (!g_ascii_string_to_unsigned(digits, is_hex ? 16 : 10, least, most, &read, NULL))
         return fail(error, "%s takes a number from %u to %u for this kernel, not %s", key, least,
                     most, text);
     *value = (uint32_t)read;
@@ -46,6 +46,7 @@ bool amd_patch_add(amd_patch *self, const char *setting, const amd_routine *kern
         [PATCH_VGPRS] = {"vgprs", 1, isa->vgprs.most},
         [PATCH_SGPRS] = {"sgprs", 1, most_sgprs},
     };
+
     g_autofree char *key = g_ascii_strdown(setting, (gssize)strcspn(setting, "="));
     g_autoptr(GString) known = g_string_new("lds, vgprs, sgprs, workgroup");
     const char *text = setting + strlen(key) + (setting[strlen(key)] == '=');
@@ -56,6 +57,7 @@ bool amd_patch_add(amd_patch *self, const char *setting, const amd_routine *kern
                                                    &self->values[i], error);
     if (g_strv_contains((const char *const[]){"workgroup", "workgroup_size", "block", NULL}, key))
         return read_block(self, text, AMD_MOST_THREADS, error);
+
     for (const amd_rsrc2_field *field = amd_rsrc2_fields; field->name; field++) {
         uint32_t most = (uint32_t)BIT(field->width) - 1;
         if (field->low == CAL_LDS_LOW)

@@ -55,7 +55,9 @@ static void *index_rows(void *unused)
         char *alias = alias_of(&rows[i]);
         if (alias) {
             named_row *twin = &rows[amd_row_count + i];
-            *twin = (named_row){rows[i].row, rows[i].isas, g_hash_table_lookup(by_stem, alias)};
+            *twin = (named_row){.row = rows[i].row,
+                                .isas = rows[i].isas,
+                                .next = g_hash_table_lookup(by_stem, alias)};
             g_hash_table_insert(by_stem, alias, twin);
         }
     }
@@ -137,6 +139,7 @@ static bool fits(amd_text_insn *insn, const amd_row *row, size_t count, bool may
         (spec->access == AMD_WRITE_IF_RETURNS ||
          (spec->access == AMD_WRITE && amd_text_modifier(insn, "lds"))))
         spec++;
+
     bool omits_vcc = may_omit_vcc && count < (size_t)(end - spec);
     size_t taken = 0;
     insn->implicit = row->implicit;
@@ -184,6 +187,7 @@ amd_text_insn amd_text_read(const char *line, uint32_t isas, arena *memory)
             .offset = (uint32_t)(at + brackets - lowered)};
         at = end;
     }
+
     size_t count = 0;
     const named_row *first = rows_named(insn.mnemonic, memory);
     /* A label may have the name of a modifier, such as "done". */
@@ -194,6 +198,7 @@ amd_text_insn amd_text_read(const char *line, uint32_t isas, arena *memory)
     insn.is_known = first != NULL;
     for (int attempt = 0; attempt < 4 && !insn.row; attempt++)
         choose_row(&insn, first, count, attempt % 2 ? UINT32_MAX : isas, attempt >= 2);
+
     const char *temporal = amd_text_modifier(&insn, "th");
     insn.returns = amd_text_modifier(&insn, "glc") || amd_text_modifier(&insn, "sc0") ||
                    (temporal && strstr(temporal, "return"));

@@ -1,4 +1,4 @@
-/* AMD code for the issue model. Only scalar values are followed, so no lanes part. */
+/* AMD code for the issue model. Only scalar values are followed, so lanes never diverge. */
 #include "isa/amdgpu/timing.h"
 
 #include "base/table.h"
@@ -48,7 +48,8 @@ static timing_outcome evaluate(const timing_code *code, uint32_t index, uint32_t
     scalars *self = code->values;
     const ir_insn *insn = code->insns[index].effects;
     const ir_operand *condition = ir_with_role(insn, IR_CONDITION), *result = ir_result(insn);
-    timing_outcome outcome = {lanes, .passes = (uint8_t)passes_of(self, &code->insns[index])};
+    timing_outcome outcome = {.lanes = lanes,
+                              .passes = (uint8_t)passes_of(self, &code->insns[index])};
     uint32_t a = 0, b = 0;
     enum { WORDS_IN_A_SECTOR = 8 };
     outcome.sectors = (uint8_t)(outcome.passes * amd_isas[self->machine.isa].timing.issue_lanes /
@@ -57,6 +58,7 @@ static timing_outcome evaluate(const timing_code *code, uint32_t index, uint32_t
         outcome.is_guessed = insn->flow == IR_IF_OTHER || !read_scalar(self, condition, &a);
         outcome.lanes = outcome.is_guessed || (a != 0) == (insn->flow == IR_IF_NONZERO) ? lanes : 0;
     }
+
     bool is_known = insn->op != IR_OP_OTHER && read_scalar(self, ir_source(insn, 0), &a) &&
                     (insn->op == IR_OP_MOVE ||
                      (read_scalar(self, ir_source(insn, 1), &b) && ir_evaluate(insn, a, b, &a)));
@@ -78,28 +80,34 @@ static void start(const timing_code *code, unsigned warp, const uint32_t block[3
     memset(self->is_known, 0, sizeof self->is_known);
 }
 
+static unsigned role_of(const timing_insn *insn, amd_trait_set traits)
+{
+    bool reads_cycles = strstr(insn->text, "SHADER_CYCLES") && !strstr(insn->text, "CYCLES_HI");
+    if (reads_cycles || g_str_equal(insn->opcode, "s_memtime"))
+        return TIMING_CLOCK;
+    if (table_matches("s_barrier|s_barrier_wait", insn->opcode))
+        return TIMING_BARRIER;
+    if (traits & T_LOADS && (ir_result(insn->effects) || !(traits & T_STORES)))
+        return TIMING_LOAD;
+    return traits & T_STORES ? TIMING_STORE : TIMING_PLAIN;
+}
+
 static timing_insn describe(const amd_machine *machine, const ir_insn *effects,
                             const amd_insn *decoded, arena *memory)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     amd_print(text, decoded, NULL);
+    unsigned flow = ir_is_conditional(effects) ? IR_JUMP : effects->flow;
     timing_insn made = {
-        effects,
-        machine->ir.mnemonic(&machine->ir, effects, memory),
-        arena_string(memory, text->str),
-        .flow = ir_is_conditional(effects) ? IR_JUMP : effects->flow,
+        .effects = effects,
+        .opcode = machine->ir.mnemonic(&machine->ir, effects, memory),
+        .text = arena_string(memory, text->str),
+        .flow = flow,
         .is_guarded = ir_is_conditional(effects),
         .reach = effects->classes & C_VMEM ? TIMING_CACHED : TIMING_ON_CHIP,
         .stall = (uint8_t)(effects->wait_states * amd_isas[machine->isa].timing.issue_cycles)};
     made.raised = ir_counters_raised(&machine->ir, effects);
-    amd_trait_set traits = decoded->row->traits;
-    made.role = g_str_equal(made.opcode, "s_memtime") ||
-                        (strstr(made.text, "SHADER_CYCLES") && !strstr(made.text, "CYCLES_HI"))
-                    ? TIMING_CLOCK
-                : table_matches("s_barrier|s_barrier_wait", made.opcode)           ? TIMING_BARRIER
-                : traits & T_LOADS && (ir_result(effects) || !(traits & T_STORES)) ? TIMING_LOAD
-                : traits & T_STORES                                                ? TIMING_STORE
-                                                                                   : TIMING_PLAIN;
+    made.role = role_of(&made, decoded->row->traits);
     return made;
 }
 
@@ -145,13 +153,17 @@ timing_code amd_timing_code(const amd_program *program, const amd_routine *routi
     uint32_t end = end_of(program, routine), used[2] = {0};
     LIST(timing_insn) insns = {0};
     amd_machine_init(&values->machine, routine->mode);
+
     for (uint32_t address = routine->address; address + 4 <= end;) {
         ir_operand operands[IR_MAX_OPERANDS];
         ir_insn *effects =
             arena_copy(memory, &(ir_insn){.address = address, .size = 4, .flow = IR_UNDECODED},
                        sizeof *effects);
         amd_insn decoded;
-        timing_insn made = {effects, "s_nop", "(no instruction)", .flow = IR_UNDECODED};
+        timing_insn made = {.effects = effects,
+                            .opcode = "s_nop",
+                            .text = "(no instruction)",
+                            .flow = IR_UNDECODED};
         if (amd_decode(machine->decoder, bytes->bytes + (address - bytes->address), end - address,
                        &decoded)) {
             amd_lower(&decoded, address, effects, operands);
@@ -168,19 +180,20 @@ timing_code amd_timing_code(const amd_program *program, const amd_routine *routi
         *LIST_ADD(memory, insns) = made;
         address += effects->size;
     }
-    timing_code code = {*routine->name ? routine->name : "code",
-                        program->target_name,
-                        insns.items,
-                        (uint32_t)insns.count,
-                        AMD_REGISTER_COUNT,
-                        (used[0] + used[1]) * issues_per_wave(machine),
-                        routine->descriptor.lds_bytes,
-                        end - routine->address,
-                        machine->wave_size,
-                        "wave",
-                        start,
-                        evaluate,
-                        values,
+
+    timing_code code = {.name = *routine->name ? routine->name : "code",
+                        .target = program->target_name,
+                        .insns = insns.items,
+                        .count = (uint32_t)insns.count,
+                        .register_count = AMD_REGISTER_COUNT,
+                        .registers = (used[0] + used[1]) * issues_per_wave(machine),
+                        .shared_bytes = routine->descriptor.lds_bytes,
+                        .bytes = end - routine->address,
+                        .lanes = machine->wave_size,
+                        .warp = "wave",
+                        .start = start,
+                        .evaluate = evaluate,
+                        .values = values,
                         .machine = &machine->ir};
     find_targets(&code);
     return code;

@@ -83,25 +83,39 @@ static void add_key(describer *self, uint32_t offset)
 {
     static const char *const parts[] = {"class", "slot", "first_sgpr", "sgpr_count"};
     uint32_t key = read_u32(self->kernel->file + offset), part = key - CAL_USER_ELEMENTS - 1;
-    ifl_setting setting = {"unknown", "", key, read_u32(self->kernel->file + offset + 4),
-                           offset + 4};
+    ifl_setting setting = {.name = "unknown",
+                           .meaning = "",
+                           .key = key,
+                           .value = read_u32(self->kernel->file + offset + 4),
+                           .offset = offset + 4};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         if (keys[i].key == key)
-            setting =
-                (ifl_setting){keys[i].name, keys[i].meaning, key, setting.value, setting.offset};
+            setting = (ifl_setting){.name = keys[i].name,
+                                    .meaning = keys[i].meaning,
+                                    .key = key,
+                                    .value = setting.value,
+                                    .offset = setting.offset};
+
     if (part < 4 * CAL_MOST_USER_ELEMENTS) {
         bool is_used = part / 4 < cal_get(self->kernel, CAL_USER_ELEMENTS);
         setting.name = arena_printf(self->memory, "user_element_%u.%s", part / 4, parts[part % 4]);
-        setting.meaning = !is_used ? NULL : part % 4 ? "" : element_text(self, part / 4);
+        if (!is_used)
+            setting.meaning = NULL;
+        else
+            setting.meaning = part % 4 ? "" : element_text(self, part / 4);
     } else if (key - FIRST_UAV_MASK < UAV_MASK_WORDS) {
         setting.name = arena_printf(self->memory, "uav_mask_%u", key - FIRST_UAV_MASK);
         setting.meaning = setting.value ? "the UAVs that are used, 32 to a word" : NULL;
     }
+
     add(self, setting);
     for (const amd_rsrc2_field *field = amd_rsrc2_fields; key == CAL_RSRC2 && field->name; field++)
-        add(self, (ifl_setting){field->name, field->meaning, key,
-                                bit_field((uint32_t)setting.value, field->low, field->width),
-                                setting.offset});
+        add(self,
+            (ifl_setting){.name = field->name,
+                          .meaning = field->meaning,
+                          .key = key,
+                          .value = bit_field((uint32_t)setting.value, field->low, field->width),
+                          .offset = setting.offset});
 }
 
 static void add_note(describer *self, const cal_note *note)
@@ -116,24 +130,32 @@ static void add_note(describer *self, const cal_note *note)
     for (uint32_t i = 0; i < shown; i++)
         g_string_append_printf(words, "%s %u", i ? "" : ":", read_u32(bytes + 4 * i));
     g_string_append(words, shown && 4 * shown < note->payload.size ? " ..." : "");
-    add(self,
-        (ifl_setting){note->type && note->type < G_N_ELEMENTS(note_names) ? note_names[note->type]
-                                                                          : "unknown_note",
-                      arena_string(self->memory, words->str), note->type, note->payload.size,
-                      note->payload.offset});
+    add(self, (ifl_setting){.name = note->type && note->type < G_N_ELEMENTS(note_names)
+                                        ? note_names[note->type]
+                                        : "unknown_note",
+                            .meaning = arena_string(self->memory, words->str),
+                            .key = note->type,
+                            .value = note->payload.size,
+                            .offset = note->payload.offset});
     for (uint32_t at = 0; lists_keys && at + 8 <= MIN(note->payload.size, 1 << 13); at += 8)
         add_key(self, note->payload.offset + at);
 }
 
 void cal_describe(const amd_routine *routine, ifl_kernel *kernel, arena *memory)
 {
-    describer self = {&routine->catalyst->kernel, memory};
+    describer self = {.kernel = &routine->catalyst->kernel, .memory = memory};
     cal_range text = cal_find_text(self.kernel, CAL_STATIC_LDS);
-    add(&self, (ifl_setting){"code", "bytes of machine code", 0, self.kernel->code.size,
-                             self.kernel->code.offset});
+    add(&self, (ifl_setting){.name = "code",
+                             .meaning = "bytes of machine code",
+                             .key = 0,
+                             .value = self.kernel->code.size,
+                             .offset = self.kernel->code.offset});
     if (text.size)
-        add(&self, (ifl_setting){"hwlocal", "static LDS bytes, in the metadata's text", 0,
-                                 routine->catalyst->static_lds, text.offset});
+        add(&self, (ifl_setting){.name = "hwlocal",
+                                 .meaning = "static LDS bytes, in the metadata's text",
+                                 .key = 0,
+                                 .value = routine->catalyst->static_lds,
+                                 .offset = text.offset});
     for (size_t i = 0; i < self.kernel->notes.count; i++)
         add_note(&self, &self.kernel->notes.items[i]);
     kernel->sgprs = cal_get(self.kernel, CAL_SGPRS);

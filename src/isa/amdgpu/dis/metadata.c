@@ -22,6 +22,7 @@ static void print_text(GString *out, msgpack_object_str text)
         g_string_append_len(out, text.ptr, text.size);
         return;
     }
+
     g_string_append(out, is_word ? "\"" : "!str \"");
     for (const char *at = text.ptr; at && at < text.ptr + text.size; at++) {
         gunichar letter = g_utf8_get_char_validated(at, text.ptr + text.size - at);
@@ -67,7 +68,8 @@ static void print_items(const writer *self, const msgpack_object *value, int ind
         print_value(self, item, indent + 2, !is_map);
         is_empty = false;
     }
-    g_string_append(self->out, !is_empty ? "" : is_map ? " {}" : " []");
+    if (is_empty)
+        g_string_append(self->out, is_map ? " {}" : " []");
 }
 
 /* has_line tells whether a map or a list can start on the line at hand. */
@@ -101,7 +103,8 @@ void dis_print_metadata(dis_context *self, const GPtrArray *kernels, bool is_who
         if (note->type == NOTE_METADATA && g_str_equal(note->owner, "AMDGPU") &&
             msgpack_unpack_next(&unpacked, (const char *)note->bytes, note->size, NULL) > 0) {
             g_string_append(self->out, "\n.amdgpu_metadata\n---");
-            print_value(&(writer){self->out, is_whole ? NULL : wanted}, &unpacked.data, 0, false);
+            print_value(&(writer){.out = self->out, .wanted = is_whole ? NULL : wanted},
+                        &unpacked.data, 0, false);
             g_string_append(self->out, "\n...\n.end_amdgpu_metadata\n");
         }
         msgpack_unpacked_destroy(&unpacked);

@@ -14,9 +14,11 @@ static bool lacks_waits(const amd_input *loaded, const amd_routine *routine)
     diagnostic_list results = {0};
     amd_launch launch;
     amd_launch_init(&launch, &loaded->program, routine);
-    check_waits(
-        &(checker){ir_build(&workspace, &launch.machine.ir, &loaded->image.code, &launch.entry),
-                   &launch.machine.ir, &workspace.memory, &results});
+    check_waits(&(checker){
+        .function = ir_build(&workspace, &launch.machine.ir, &loaded->image.code, &launch.entry),
+        .machine = &launch.machine.ir,
+        .scratch = &workspace.memory,
+        .results = &results});
     bool is_lacking = diagnostics_have_error(&results);
     arena_free(&results.memory);
     ir_workspace_free(&workspace);
@@ -26,8 +28,9 @@ static bool lacks_waits(const amd_input *loaded, const amd_routine *routine)
 static const source_frame *frames_of(const trace_origin *origin, arena *memory)
 {
     return origin ? arena_copy(memory,
-                               &(source_frame){origin->line->file->path, origin->line->number,
-                                               frames_of(origin->call, memory)},
+                               &(source_frame){.file = origin->line->file->path,
+                                               .line = origin->line->number,
+                                               .caller = frames_of(origin->call, memory)},
                                sizeof(source_frame))
                   : NULL;
 }
@@ -40,9 +43,10 @@ static void add_sources(const amd_input *loaded, const line_table *lines, timing
         if (loaded->source)
             insn->source = frames_of(trace_at(&loaded->trace, insn->effects->address), memory);
         else if (row >= 0 && lines->items[row].line)
-            insn->source =
-                arena_copy(memory, &(source_frame){lines->items[row].file, lines->items[row].line},
-                           sizeof(source_frame));
+            insn->source = arena_copy(
+                memory,
+                &(source_frame){.file = lines->items[row].file, .line = lines->items[row].line},
+                sizeof(source_frame));
         if (loaded->source && insn->source)
             insn->label = arena_printf(memory, "line %u", timing_frame_of(insn)->line);
     }
@@ -61,6 +65,7 @@ void amd_explain(job *owner, code_unit *base)
     self->target = self->target ? self->target : arena_string(&self->memory, program->target_name);
     for (const amd_routine *routine = first; routine < end; routine++)
         has_kernel |= routine->kind == IR_KERNEL;
+
     for (const amd_routine *routine = first;
          routine < end && g_str_equal(self->target, program->target_name); routine++) {
         bool is_usual =
@@ -69,6 +74,7 @@ void amd_explain(job *owner, code_unit *base)
             continue;
         if (!guest_can_take(amd_graph_budget(routine, &loaded->image.code), NULL))
             break;
+
         arena memory = {0};
         timing_code code = amd_timing_code(program, routine, &memory);
         add_sources(loaded, &lines, &code, &memory);

@@ -4,7 +4,7 @@
 
 enum { DS_FIELDS = 4, DS_OFFSET_BITS = 8 };
 
-/* A statement, as the slips that have been found in it so far are corrected. */
+/* A statement, as the typos that have been found in it so far are corrected. */
 typedef struct {
     const char *code;
     GString *reasons;
@@ -38,6 +38,7 @@ static void correct_ds_fields(correction *self, const amd_row *row)
     if (row->operand_count >= DS_FIELDS || !last.length ||
         g_regex_match_simple("^(offset[01]?\\s*:|gds\\b)", code + last.start, G_REGEX_RAW, 0))
         return;
+
     g_autoptr(GString) corrected = g_string_new_len(code, (gssize)statement_word_length(code));
     g_autoptr(GString) reason = g_string_new(
         "the encoding has four register fields, but the syntax names only those that are used: ");
@@ -67,6 +68,7 @@ static void correct_ds_offset(correction *self, const amd_row *row)
     int done = 0;
     if (row->modifiers >> F_OFFSET0 & 1 || strstr(self->code, "offset:"))
         return;
+
     for (g_regex_match(pattern, self->code, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
         int start, end;
@@ -82,6 +84,7 @@ static void correct_ds_offset(correction *self, const amd_row *row)
         seen |= 1U << byte;
         done = end;
     }
+
     if (!seen)
         return;
     g_string_append_printf(before, "offset:%" G_GUINT64_FORMAT "%s%s", offset, after->str,
@@ -92,10 +95,10 @@ static void correct_ds_offset(correction *self, const amd_row *row)
 typedef struct {
     const char *pattern, *replacement, *reason;
     bool is_guess;
-} slip;
+} typo;
 
 typedef struct {
-    const slip *kind;
+    const typo *kind;
     GHashTable *defined;
 } replacer;
 
@@ -120,7 +123,7 @@ static gboolean replace_unless_defined(const GMatchInfo *match, GString *out, vo
 static void correct_spelling(correction *self)
 {
     bool is_scalar = g_ascii_strncasecmp(self->code, "s_", 2) == 0;
-    const slip slips[] = {
+    const typo typos[] = {
         {WORD_START "\\$([[:xdigit:]]+)\\b", "0x\\1", "a hexadecimal number starts with 0x"},
         {WORD_START "([VSA](\\d+\\b|(?=\\[))|(VCC|EXEC)(_LO|_HI)?\\b|M0\\b)", "\\L\\1",
          "register names are in lower case"},
@@ -132,17 +135,18 @@ static void correct_spelling(correction *self)
          "that is no register: VGPRs are v0 to v255 and SGPRs are s0 and up, so perhaps you meant",
          .is_guess = true},
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(slips); i++) {
-        g_autoptr(GRegex) regex = g_regex_new(slips[i].pattern, G_REGEX_RAW, 0, NULL);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(typos); i++) {
+        g_autoptr(GRegex) regex = g_regex_new(typos[i].pattern, G_REGEX_RAW, 0, NULL);
         int operands = (int)(statement_rest(self->code) - self->code);
         g_autofree char *changed =
             g_regex_replace_eval(regex, self->code + operands, -1, 0, 0, replace_unless_defined,
-                                 &(replacer){&slips[i], self->defined}, NULL);
+                                 &(replacer){.kind = &typos[i], .defined = self->defined}, NULL);
         if (!changed || g_str_equal(changed, self->code + operands))
             continue;
         correct(self, arena_printf(self->memory, "%.*s%s", operands, self->code, changed),
-                slips[i].reason);
-        self->is_guess |= slips[i].is_guess;
+                typos[i].reason);
+        self->is_guess |= typos[i].is_guess;
     }
 }
 
