@@ -186,18 +186,10 @@ static uint32_t effects_of(const amd_text_insn *insn)
     const amd_row *row = insn->row;
     const char *last = insn->words.count ? insn->words.items[insn->words.count - 1].text : "";
     bool is_wait = row->kind >= AMD_KIND_WAITCNT && row->kind <= AMD_KIND_WAIT_IDLE;
-    uint32_t effects = 0;
+    uint32_t effects = amd_access_effects(row, amd_text_modifier(insn, "lds") != NULL);
 
-    if (row->traits & T_LOADS)
-        effects |= EFFECT_READS;
-    if (row->traits & T_STORES)
-        effects |= EFFECT_WRITES;
     if (row->traits & T_ORDERS || is_wait)
         effects |= EFFECT_ORDERS;
-    if (row->traits & T_LOADS && row->traits & T_STORES && !(row->traits & T_THROUGH_LDS))
-        effects |= EFFECT_ATOMIC;
-    if (row->traits & T_LOADS && amd_text_modifier(insn, "lds"))
-        effects |= EFFECT_WRITES;
     if (row->traits & T_LOADS &&
         (insn->returns || amd_text_modifier(insn, "sc1") || amd_text_modifier(insn, "scope")))
         effects |= EFFECT_STRONG;
