@@ -85,7 +85,7 @@ static void leave_waiter(int *status)
     pid_t tool = fork();
     if (tool == 0)
         return;
-    signal(SIGTERM, SIG_DFL);
+    signal(SIGINT, SIG_DFL);
     closefrom(0);
     while (tool > 0 && waitpid(tool, status, 0) < 0 && errno == EINTR)
         continue;
@@ -221,11 +221,25 @@ static bool open_channels(process *self)
            self->output >= 0 && self->options >= 0 && self->status != MAP_FAILED;
 }
 
-/* A compiler then removes its temporary files. The pipe hangs up when the last process has gone. */
+/* On SIGINT a compiler removes its temporary files. The pipe hangs up when all have ended. */
 static void ask_to_end(const process *self)
 {
-    process_tree_signal(self->child, SIGTERM);
+    process_tree_signal(self->child, SIGINT);
     poll(&(struct pollfd){.fd = self->messages[0]}, 1, GRACE_MS);
+}
+
+/* A tool inherits our cap on addresses. Under a small one it aborts, or its libraries do not load.
+ */
+static bool has_met_our_cap(int status)
+{
+    enum { NOT_LOADED = 127 };
+    struct rlimit cap = {RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &cap);
+    if (cap.rlim_cur >= MIB(LIMIT_TOOL_MEMORY_MIB))
+        return false;
+    if (WIFEXITED(status))
+        return WEXITSTATUS(status) == NOT_LOADED;
+    return WTERMSIG(status) == SIGABRT || WTERMSIG(status) == SIGSEGV;
 }
 
 static bool run(process *self, tool_result *result, GError **error)
@@ -256,6 +270,8 @@ static bool run(process *self, tool_result *result, GError **error)
     fstat(self->output, &output);
     if (!guest_can_take((uint64_t)output.st_size * BUDGET_TOOL_OUTPUT_BYTE, error))
         return false;
+    if (has_met_our_cap(status))
+        return guest_fail_for_memory(error);
     if (ending == TOOL_STALLED)
         return fail(
             error,
