@@ -131,7 +131,7 @@ class Limits(unittest.TestCase):
     @unittest.skipUnless(IS_CAPPED, "needs the cap")
     def test_memory(self):
         self.says("do not fit in memory", "check", sparse("k.co", 5 << 30))
-        self.says("not enough memory", *RUN, "u8[2000000000]=0")
+        self.says("has to fit in memory", *RUN, "u8[2000000000]=0", memory=1 << 30)
         written("k.ptx", PTX.format("", "ret;\n" * 2_000_000))
         self.says("out of memory", "check", "k.ptx", memory=128 << 20)
 

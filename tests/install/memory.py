@@ -71,21 +71,22 @@ def runs(source, grid=1, block=1, size=4, **options):
 
 
 ADD = "add.u32 %r, %r, 1;\n"
-STORE = "ld.param.u64 %d, [p]; st.global.u32 [%d], %r;"
+ONE_STORE_A_PAGE = """.reg .b32 %block; mov.u32 %block, %ctaid.x; mad.lo.u32 %r, %block, 256, %r;
+ld.param.u64 %d, [p]; mad.wide.u32 %d, %r, 4096, %d; st.global.u8 [%d], %r;"""
 GRID_BARRIER = """ld.param.u64 %d, [p]; red.global.add.u32 [%d], 1;
 again: ld.acquire.gpu.global.u32 %r, [%d]; setp.lt.u32 %p, %r, 1000; @%p bra again;"""
 LOCAL = ".local .b32 a[{}]; st.local.b32 [a], %r;"
 PRINT = """{ .param .b64 format; .param .b64 values; .param .b32 result; .reg .b32 %i;
 mov.u64 %d, text; cvta.global.u64 %d, %d; mov.u32 %i, 0; again:
-st.param.b64 [format], %d; st.param.b64 [values], 0; call (result), vprintf, (format, values);
-add.u32 %i, %i, 1; setp.lt.u32 %p, %i, 10000; @%p bra again; }"""
-PRINTED = f""".extern .func (.param .b32 r) vprintf(.param .b64 f, .param .b64 v);
-.global .b8 text[4001] = {{{"120, " * 4000}0}};
+st.param.b64 [format], %d; st.param.b64 [values], %d; call (result), vprintf, (format, values);
+add.u32 %i, %i, 1; setp.lt.u32 %p, %i, 25000; @%p bra again; }"""
+PRINTED = """.extern .func (.param .b32 r) vprintf(.param .b64 f, .param .b64 v);
+.global .align 8 .b8 text[8] = {37, 49, 48, 48, 48, 100}; // "%1000d"
 """
 CLOCK = 'asm("mov.u32 %0, %%clock;" : "=r"(t));\n'
 
 CASES = {
-    "large buffer": runs(ptx(STORE), size=64 * MIB),
+    "large buffer": runs(ptx(ONE_STORE_A_PAGE), grid=256, block=256, size=256 * MIB),
     "large variable": runs(ptx("st.global.u32 [a], %r;", ".global .b8 a[1073741824];\n")),
     "large grid": runs(ptx(""), grid=100_000),
     "resident blocks": runs(ptx(LOCAL.format(300) + GRID_BARRIER), grid=1000, cooperative=True),
