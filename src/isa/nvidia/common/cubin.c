@@ -54,7 +54,9 @@ static void read_symbols(cubin *self, Elf *elf, Elf_Scn *table, size_t names, ar
         if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC)
             continue;
         const char *name = elf_strptr(elf, names, symbol.st_name);
-        const char *section = name ? section_name(elf, elf_getscn(elf, home), &header) : "";
+        if (!name)
+            continue;
+        const char *section = section_name(elf, elf_getscn(elf, home), &header);
         if (g_str_has_prefix(section, ".text.") && g_str_equal(section + strlen(".text."), name))
             *LIST_ADD(memory, self->functions) =
                 (cubin_function){.name = arena_string(memory, name),

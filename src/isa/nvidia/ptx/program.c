@@ -32,9 +32,13 @@ static bool define(ptx_program *self, const symbol *next, GError **error)
     if (next->linkage == PTX_EXTERN)
         return true;
     if (known && known->linkage == PTX_VISIBLE && next->linkage == PTX_VISIBLE &&
-        known->unit != next->unit)
-        return fail(error, "%s is defined in both %s and %s", spell(next->name, &self->memory),
-                    known->unit->name, next->unit->name);
+        known->unit != next->unit) {
+        const char *name = spell(next->name, &self->memory);
+        if (g_str_equal(known->unit->name, next->unit->name))
+            return fail(error, "%s is defined in two modules of %s", name, next->unit->name);
+        return fail(error, "%s is defined in both %s and %s", name, known->unit->name,
+                    next->unit->name);
+    }
 
     bool is_larger_common = known && known->variable && next->variable &&
                             known->linkage == PTX_COMMON && next->linkage == PTX_COMMON &&
