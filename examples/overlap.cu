@@ -7,7 +7,7 @@ template <int FMAS>
 __device__ void timed(const float *data, float *sink, uint2 *times, int rounds)
 {
     float x = data[32], factor = data[33];
-    unsigned start, end;
+    unsigned start = 0, end = 0;
 #pragma unroll 1
     for (int round = 0; round < rounds; round++) {
         __syncthreads();
