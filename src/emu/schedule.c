@@ -26,7 +26,8 @@ void run_launch_init(run_launch *self, run_program *program)
 {
     const guest_call *call = guest_current_call();
     self->program = program;
-    self->cancellation = call ? call->cancellation : NULL;
+    if (!self->cancellation && call)
+        self->cancellation = call->cancellation;
     g_mutex_init(&self->lock);
 }
 

@@ -3,7 +3,10 @@
 
 #include "emu/state.h"
 
-/* For a zeroed launch. It takes over the reference to the program. */
+/*
+ * Keeps the members that the caller has set; the rest must be zero. A launch with no cancellation
+ * gets that of the public call under way. It takes over the reference to the program.
+ */
 void run_launch_init(run_launch *self, run_program *program);
 void run_launch_free(run_launch *self);
 
