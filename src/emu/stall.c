@@ -42,7 +42,18 @@ static spin_outcome spin(run_group *group, uint64_t most_steps)
     return OUT_OF_STEPS;
 }
 
-static void report(const run_group *group, size_t resident, bool is_certain)
+static void report_closed_barrier(run_wave *wave, const run_insn *barrier)
+{
+    run_fault *fault = run_count_fault(wave, RULE_DEADLOCK, barrier, NULL, 0);
+    if (!fault)
+        return;
+    const char *message =
+        run_text(wave, "this grid barrier never opens: too few %ss arrive, and no other can go on",
+                 run_machine_of(wave)->words.wave);
+    run_describe(wave, fault, IFL_ERROR, RUN_NO_LANE, "waits for ever", message);
+}
+
+static void report_spin(const run_group *group, size_t resident, bool is_certain)
 {
     run_wave *wave = group->spinner;
     const run_launch *launch = wave->launch;
@@ -80,6 +91,10 @@ void run_resolve_stall(run_group *const *groups, size_t count)
             return;
         is_certain &= outcome == REPEATS_ITSELF;
     }
-    report(groups[0], count, is_certain);
+
+    if (is_certain && groups[0]->spinner->is_at_grid_barrier)
+        report_closed_barrier(groups[0]->spinner, groups[0]->spins_at);
+    else
+        report_spin(groups[0], count, is_certain);
     run_stop(groups[0]->waves);
 }

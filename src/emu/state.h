@@ -112,8 +112,9 @@ struct run_wave {
     /* A wave that reads one place again and again, and changes nothing, waits for another. */
     const run_insn *polled_by;
     uint32_t polled_address, polls, other_polls;
-    uint32_t progress;    /* goes up whenever it does something else */
-    bool polls_own_group; /* for a signal that only its own group can give */
+    uint32_t progress;       /* goes up whenever it does something else */
+    bool polls_own_group;    /* for a signal that only its own group can give */
+    bool is_at_grid_barrier; /* one of the hardware's, which it polls in place of memory */
     /* The same for a loop that does other things between its reads of global memory. */
     const run_insn *reread_by;
     uint32_t reread_address, rereads, other_reads;
@@ -230,6 +231,8 @@ struct run_launch {
     run_address_space *space; /* of the device; NULL with a back end */
     const void *stream;       /* tells the streams of a device apart */
     bool is_cooperative;
+    /* So many bytes at address 0 would be a grid barrier's if the launch were cooperative. */
+    uint32_t missing_barrier_bytes;
     bool has_unbounded_arrays; /* an access may run from one into the next, and not be seen to */
     const ifl_cancellation *cancellation; /* or NULL */
     ifl_writer output;                    /* of printf */
@@ -337,6 +340,17 @@ static inline void run_make_progress(run_wave *wave)
 {
     wave->polls = 0;
     wave->progress++;
+}
+
+/* Lets other groups run, and tries the step again. The step clears is_at_grid_barrier. */
+static inline const run_step *run_wait_at_grid_barrier(run_wave *wave, const run_step *step)
+{
+    wave->is_at_grid_barrier = true;
+    wave->polls = RUN_POLLS_WHEN_WAITING;
+    wave->polls_own_group = false;
+    wave->polled_by = step->insn;
+    wave->resume = step;
+    return NULL;
 }
 
 /* Waits until every earlier group has ended, so that results do not depend on threads. */

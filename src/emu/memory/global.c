@@ -428,6 +428,10 @@ static void access_by_region(run_wave *wave, run_access *access, uint32_t high, 
     else
         run_report_outside(wave, access, high, low, outside);
     run_clear_results(wave, access, outside);
+
+    /* A loop may poll an address that is in no buffer, and then waits for ever. */
+    if (outside == all)
+        run_note_global_progress(wave, access, low[first_lane(all)], false);
 }
 
 void run_access_global(run_wave *wave, run_access *access, uint32_t high, const uint32_t *low)

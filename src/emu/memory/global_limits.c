@@ -54,5 +54,8 @@ void run_report_outside(run_wave *wave, const run_access *access, uint32_t high,
         message = run_text(
             wave, "this %s %u byte%s at offset %" PRId64 " of %s, which has %" PRIu64 " bytes",
             verb, size, size == 1 ? "" : "s", offset, region->name, region->size);
-    run_describe(wave, fault, IFL_ERROR, lane, NULL, message);
+    diagnostic *diag = run_describe(wave, fault, IFL_ERROR, lane, NULL, message);
+    if (address < wave->launch->missing_barrier_bytes)
+        diag->fix = "if this is a grid barrier, only a cooperative launch has its memory: add "
+                    "--cooperative";
 }

@@ -5,6 +5,7 @@
 #include "isa/amdgpu/jobs/input.h"
 #include "isa/amdgpu/run/catalyst.h"
 #include "isa/amdgpu/run/dispatch.h"
+#include "isa/amdgpu/run/gws.h"
 #include "runtime/launch.h"
 
 const amd_routine *amd_choose_kernel(job *owner, const amd_program *program, GError **error)
@@ -174,18 +175,36 @@ static void give_lds_to_fragment(run_launch *launch, const ifl_launch *asked, bo
  * ROCm's device library finds the state of the grid barrier through a hidden argument, which the
  * runtime fills in for a cooperative launch alone (mg_info in its ockl/src/cg.cl).
  */
-static bool add_grid_barrier(kernel_launch *launch, const amd_routine *routine, GError **error)
-{
-    typedef struct {
-        uint64_t barrier_of_all_grids;
-        uint32_t grid_id, grid_count;
-        uint64_t earlier_work_items, all_work_items;
-        uint32_t barrier[2];
-        uint32_t workgroup_count, padding;
-    } grid_info;
+typedef struct {
+    uint64_t barrier_of_all_grids;
+    uint32_t grid_id, grid_count;
+    uint64_t earlier_work_items, all_work_items;
+    uint32_t barrier[2];
+    uint32_t workgroup_count, padding;
+} grid_info;
 
-    const run_launch *run = &launch->run;
+static const ifl_argument *grid_info_argument(const amd_routine *routine)
+{
+    for (size_t i = 0; routine->metadata && i < routine->metadata->argument_count; i++)
+        if (g_strcmp0(routine->metadata->arguments[i].kind, "hidden_multigrid_sync_arg") == 0)
+            return &routine->metadata->arguments[i];
+    return NULL;
+}
+
+static bool add_grid_barriers(kernel_launch *launch, const amd_routine *routine, GError **error)
+{
+    run_launch *run = &launch->run;
+    const ifl_argument *argument = grid_info_argument(routine);
+    if (!run->is_cooperative) {
+        run->missing_barrier_bytes = argument ? sizeof(grid_info) : 0;
+        return true;
+    }
+
     uint32_t groups = run->grid[0] * run->grid[1] * run->grid[2];
+    amd_add_gws(run, groups);
+    if (!argument)
+        return true;
+
     grid_info info = {.grid_count = 1,
                       .all_work_items =
                           (uint64_t)groups * run->block[0] * run->block[1] * run->block[2],
@@ -195,12 +214,7 @@ static bool add_grid_barrier(kernel_launch *launch, const amd_routine *routine, 
     if (!region)
         return false;
     memcpy(region->bytes, &info, sizeof info);
-
-    for (size_t i = 0; routine->metadata && i < routine->metadata->argument_count; i++) {
-        const ifl_argument *argument = &routine->metadata->arguments[i];
-        if (g_strcmp0(argument->kind, "hidden_multigrid_sync_arg") == 0)
-            run_inputs_put(&launch->arguments, argument->offset, region->base, 8, false);
-    }
+    run_inputs_put(&launch->arguments, argument->offset, region->base, 8, false);
     return true;
 }
 
@@ -216,7 +230,7 @@ static bool dispatch(kernel_launch *launch, GError **error)
                          routine->name, cal_obstacle(routine));
     if (!run_place_arguments(launch, error) || !check_shape(run, routine, error) ||
         !amd_check_lds(routine, launch->dynamic_shared_bytes, error) ||
-        (run->is_cooperative && !add_grid_barrier(launch, routine, error)))
+        !add_grid_barriers(launch, routine, error))
         return false;
 
     run_inputs packet;

@@ -164,4 +164,4 @@ amd_translator amd_run_set_index, amd_run_set_vskip, amd_run_mfma, amd_run_spars
 amd_translator amd_run_atomic, amd_run_count_lanes, amd_run_transfer;
 amd_translator amd_run_branch, amd_run_trap, amd_run_barrier, amd_run_clock, amd_run_message;
 amd_translator amd_run_get_hardware_register, amd_run_set_hardware_register, amd_run_set_mode;
-amd_translator amd_run_nothing;
+amd_translator amd_run_gws, amd_run_nothing;
