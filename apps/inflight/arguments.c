@@ -24,9 +24,9 @@ static void clear_named(void *data)
 static bool add_spec(GArray *list, const char *text, size_t name_length, bool is_for_variable)
 {
     named_spec added = {.name = name_length ? g_strstrip(g_strndup(text, name_length)) : NULL};
-    g_autofree char *label =
-        added.name ? g_strconcat(is_for_variable ? "symbol " : "argument ", added.name, NULL)
-                   : g_strdup_printf("argument %u", list->len);
+    const char *noun = is_for_variable ? "symbol " : "argument ";
+    g_autofree char *label = added.name ? g_strconcat(noun, added.name, NULL)
+                                        : g_strdup_printf("argument %u", list->len);
     added.spec = spec_parse(name_length ? text + name_length + 1 : text, label, is_for_variable);
     g_array_append_val(list, added);
     return added.spec;
@@ -178,7 +178,7 @@ static ifl_type type_of(const array *numbers)
     return numbers->type ? numbers->type->number : IFL_TYPE_RAW;
 }
 
-/* In bytes, or 0 if it is not known. */
+/* Gives the size in bytes, or 0 if it is not known. */
 static size_t element_size_of(const target *found)
 {
     if (found->spec && found->spec->kind == SPEC_NUMBERS)

@@ -14,8 +14,8 @@ enum { MAGIC_SIZE = 6, HEADER_ALIGNMENT = 64, LONGEST_HEADER = 1 << 16 };
 
 static char *header_value(const char *header, const char *key, const char *pattern)
 {
-    g_autofree char *whole = g_strdup_printf("['\"]%s['\"]\\s*:\\s*%s", key, pattern);
-    g_auto(GStrv) parts = g_regex_split_simple(whole, header, G_REGEX_RAW, 0);
+    g_autofree char *entry_pattern = g_strdup_printf("['\"]%s['\"]\\s*:\\s*%s", key, pattern);
+    g_auto(GStrv) parts = g_regex_split_simple(entry_pattern, header, G_REGEX_RAW, 0);
     return parts[0] ? g_strdup(parts[1]) : NULL;
 }
 
@@ -50,8 +50,10 @@ static const char *read_dtype(array *self, const char *dtype)
         return "the array is structured; to pass its records as they lie in memory, save "
                "array.view(numpy.uint8)";
     self->is_complex = g_str_equal(dtype, "c8") || g_str_equal(dtype, "c16");
-    self->type =
-        self->is_complex ? element_named(dtype[1] == '8' ? "f32" : "f64") : element_of_numpy(dtype);
+    if (self->is_complex)
+        self->type = element_named(dtype[1] == '8' ? "f32" : "f64");
+    else
+        self->type = element_of_numpy(dtype);
     if (self->type)
         return NULL;
     if (*dtype == 'O')
@@ -166,10 +168,10 @@ bool array_save(const array *self, const char *path)
     g_autofree char *shape = array_shape_text(self);
     g_autofree char *dtype =
         self->is_complex ? g_strdup_printf("c%d", 2 * type->size) : g_strdup(type->numpy);
+    char byte_order = type->size == 1 ? '|' : '<';
     g_autoptr(GString) file = g_string_new_len("\x93NUMPY\1\0\0\0", MAGIC_SIZE + 4);
     g_string_append_printf(file, "{'descr': '%c%s', 'fortran_order': %s, 'shape': %s, }",
-                           type->size == 1 ? '|' : '<', dtype,
-                           self->is_column_major ? "True" : "False", shape);
+                           byte_order, dtype, self->is_column_major ? "True" : "False", shape);
     g_string_append_printf(file, "%*s\n",
                            (int)(HEADER_ALIGNMENT - 1 - file->len % HEADER_ALIGNMENT), "");
     uint16_t length = GUINT16_TO_LE(file->len - MAGIC_SIZE - 4);

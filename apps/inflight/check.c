@@ -35,6 +35,7 @@ static int print_report(const ifl_report *report, const cli_request *request, FI
     if (!request->json || request->sarif)
         ifl_write_repairs(report, cli_writer(request->sarif ? stderr : stream));
     fflush(stream);
+
     ifl_write_failures(report, cli_writer(stderr));
     ifl_summary summary = report->summary;
     /* Scripts read a run's values from the stream, and drop only its last line. */
@@ -45,6 +46,7 @@ static int print_report(const ifl_report *report, const cli_request *request, FI
     if (!request->json && summary.dropped)
         fprintf(stream, "%" G_GUINT64_FORMAT " more in the baseline or turned off\n",
                 summary.dropped);
+
     if (summary.failed)
         return EXIT_FAILED;
     return summary.errors || summary.warnings || (request->strict && summary.unchecked)
@@ -107,11 +109,12 @@ int cli_check(char ***arguments)
         G_OPTION_ENTRY_NULL,
     };
     cli_syntax syntax = {
-        "PATH...",
-        "Finds faults in the inline asm of CUDA and HIP, and in AMD assembly, PTX, SASS, code "
-        "objects and libraries.\n"
-        "A PATH is a file, a folder, or - for standard input.",
-        options,
+        .operands = "PATH...",
+        .summary =
+            "Finds faults in the inline asm of CUDA and HIP, and in AMD assembly, PTX, SASS, code "
+            "objects and libraries.\n"
+            "A PATH is a file, a folder, or - for standard input.",
+        .options = options,
         .many_paths = true,
         .has_formats = true,
         .checks = true};

@@ -59,18 +59,18 @@ static uint64_t narrow_bits(const element_type *type, double value)
     double one = 1 << type->fraction_bits, infinity = (2 * bias + 1) * one;
     double magnitude =
         (exponent + bias - 1) * one + nearbyint(ldexp(fabs(value), type->fraction_bits - exponent));
-    return (uint64_t)(isnan(value) ? infinity + one / 2 : fmin(magnitude, infinity)) |
-           (signbit(value) ? 0x8000 : 0);
+    uint64_t sign = signbit(value) ? 0x8000 : 0;
+    return sign | (uint64_t)(isnan(value) ? infinity + one / 2 : fmin(magnitude, infinity));
 }
 
 static double value_of_narrow(const element_type *type, uint64_t bits)
 {
     int one = 1 << type->fraction_bits, exponent = (int)(bits & 0x7fff) / one,
         fraction = (int)bits % one;
-    double magnitude = exponent == 2 * bias_of(type) + 1
-                           ? (fraction ? NAN : INFINITY)
-                           : ldexp(fraction + (exponent ? one : 0),
-                                   MAX(exponent, 1) - bias_of(type) - type->fraction_bits);
+    int significand = fraction + (exponent ? one : 0);
+    double magnitude = ldexp(significand, MAX(exponent, 1) - bias_of(type) - type->fraction_bits);
+    if (exponent == 2 * bias_of(type) + 1)
+        magnitude = fraction ? NAN : INFINITY;
     return bits & 0x8000 ? -magnitude : magnitude;
 }
 
@@ -94,7 +94,9 @@ double element_get(const element_type *type, const void *from)
     memcpy(&value, &bits, sizeof value);
     if (type->kind != 'f')
         return type->kind == 'i' ? (double)(int64_t)bits : (double)bits;
-    return type->size == 8 ? value : type->size == 4 ? single : value_of_narrow(type, bits);
+    if (type->size == 8)
+        return value;
+    return type->size == 4 ? single : value_of_narrow(type, bits);
 }
 
 uint64_t element_distance(const element_type *type, const void *one, const void *other)
@@ -122,15 +124,17 @@ bool element_parse(const element_type *type, const char *text, void *to)
     char *end;
     errno = 0;
     bool is_hex = strpbrk(text, "xX"), is_negative = *text == '-';
-    uint64_t magnitude = g_ascii_strtoull(text + is_negative, &end, is_hex ? 16 : 10),
-             most = type->number == IFL_TYPE_BOOL ? 1 : UINT64_MAX >> (64 - 8 * type->size);
+    uint64_t magnitude = g_ascii_strtoull(text + is_negative, &end, is_hex ? 16 : 10);
+    uint64_t most = type->number == IFL_TYPE_BOOL ? 1 : UINT64_MAX >> (64 - 8 * type->size);
     uint64_t bits = is_negative ? -magnitude : magnitude;
     memcpy(to, &bits, type->size);
+
     /* Hex gives the bits, so it may have the sign bit set. */
-    return g_ascii_isdigit(text[is_negative]) && !*end && !errno &&
-           magnitude <= (is_negative                    ? (type->kind == 'i' ? most / 2 + 1 : 0)
-                         : type->kind == 'i' && !is_hex ? most / 2
-                                                        : most);
+    if (is_negative)
+        most = type->kind == 'i' ? most / 2 + 1 : 0;
+    else if (type->kind == 'i' && !is_hex)
+        most /= 2;
+    return g_ascii_isdigit(text[is_negative]) && !*end && !errno && magnitude <= most;
 }
 
 void element_print(GString *out, const element_type *type, const void *from)

@@ -44,13 +44,13 @@ static int explain(cli_request *request, const choices *given)
         !cli_parse_sizes("--block", given->block, request->options.block))
         return EXIT_FAILED;
     request->options.timing =
-        (ifl_timing){given->gpu,
-                     (unsigned)MAX(given->warps, 0),
-                     (ifl_memory)memory,
-                     (unsigned)MAX(given->trips, 0),
-                     (const char *const *)given->branches,
-                     given->gpu || given->memory || given->block || given->branches ||
-                         given->warps > 0 || given->trips > 0};
+        (ifl_timing){.gpu = given->gpu,
+                     .warps = (unsigned)MAX(given->warps, 0),
+                     .memory = (ifl_memory)memory,
+                     .trips = (unsigned)MAX(given->trips, 0),
+                     .branches = (const char *const *)given->branches,
+                     .is_required = given->gpu || given->memory || given->block ||
+                                    given->branches || given->warps > 0 || given->trips > 0};
     return cli_finish(ifl_explain(request->inputs, line, &request->options, (ifl_format)format,
                                   cli_writer(stdout)));
 }
@@ -74,12 +74,15 @@ int cli_explain(char ***arguments)
         {"branch", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.branches,
          "Whether the branch at an offset or line is taken, or how often in a row", "AT=yes|no|N"},
         G_OPTION_ENTRY_NULL};
-    cli_syntax syntax = {"FILE[:LINE]",
-                         "Says when a kernel's instructions issue and what hides its loads, and "
-                         "what the compiler may do with an asm statement.",
-                         options};
+    cli_syntax syntax = {
+        .operands = "FILE[:LINE]",
+        .summary = "Says when a kernel's instructions issue and what hides its loads, and "
+                   "what the compiler may do with an asm statement.",
+        .options = options};
+
     cli_request request = {0};
     int status = cli_parse(&request, &syntax, arguments) ? explain(&request, &given) : EXIT_FAILED;
+
     cli_request_free(&request);
     g_free(given.gpu);
     g_free(given.memory);

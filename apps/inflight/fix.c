@@ -59,14 +59,19 @@ static bool check_destination(fixer *self, cli_request *request)
     return false;
 }
 
+static const char *plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
 static void print_totals(const fixer *self, FILE *stream)
 {
     fprintf(stream, "%s %zu finding%s", self->diff ? "the patch repairs" : "repaired",
-            self->repairs, self->repairs == 1 ? "" : "s");
+            self->repairs, plural(self->repairs));
     if (self->tunings)
         fprintf(stream, " and %s %zu edit%s for speed", self->diff ? "makes" : "made",
-                self->tunings, self->tunings == 1 ? "" : "s");
-    fprintf(stream, " in %zu file%s\n", self->files, self->files == 1 ? "" : "s");
+                self->tunings, plural(self->tunings));
+    fprintf(stream, " in %zu file%s\n", self->files, plural(self->files));
 }
 
 static int fix(fixer *self, cli_request *request)
@@ -103,13 +108,14 @@ int cli_fix(char ***arguments)
         G_OPTION_ENTRY_NULL,
     };
     cli_syntax syntax = {
-        "PATH...",
-        "Repairs in place what `inflight check` reports with the same options, and "
-        "then reports what is left.",
-        options,
+        .operands = "PATH...",
+        .summary = "Repairs in place what `inflight check` reports with the same options, and "
+                   "then reports what is left.",
+        .options = options,
         .many_paths = true,
         .has_formats = true,
         .checks = true};
+
     cli_request request = {0};
     int status = cli_parse(&request, &syntax, arguments) && check_destination(&self, &request)
                      ? fix(&self, &request)

@@ -245,8 +245,8 @@ bool guard_repair(const cli_request *request, const char *path)
         return true;
     g_autofree char *destination = destination_of(path);
     for (char **given = request->paths; *given; given++) {
-        g_autofree char *real = realpath(*given, NULL);
-        if (real && (lies_in(destination, real) || g_str_equal(destination, real)))
+        g_autofree char *resolved = realpath(*given, NULL);
+        if (resolved && (lies_in(destination, resolved) || g_str_equal(destination, resolved)))
             return true;
     }
     cli_complain("%s: not repaired, since it is a link that leads out of the named folder; to "

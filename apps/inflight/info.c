@@ -69,15 +69,16 @@ int cli_info(char ***arguments)
          "Change lds, vgprs, sgprs, workgroup or a field of RSRC2 in an AMD binary", "KEY=VALUE"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write the changed binary here", "OUT"},
         G_OPTION_ENTRY_NULL};
-    cli_syntax syntax = {
-        "FILE",
-        "Lists kernels with their target, arguments, registers, LDS and scratch, or changes those.",
-        options, .has_formats = true};
+    cli_syntax syntax = {.operands = "FILE",
+                         .summary = "Lists kernels with their target, arguments, registers, LDS "
+                                    "and scratch, or changes those.",
+                         .options = options,
+                         .has_formats = true};
     cli_request request = {0};
     repeat_set(arguments);
-    int status = !cli_parse(&request, &syntax, arguments) ? EXIT_FAILED
-                 : settings || output                     ? patch(&request, settings, output)
-                                                          : list_kernels(&request);
+    int status = EXIT_FAILED;
+    if (cli_parse(&request, &syntax, arguments))
+        status = settings || output ? patch(&request, settings, output) : list_kernels(&request);
     cli_request_free(&request);
     return status;
 }

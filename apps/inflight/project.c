@@ -10,7 +10,7 @@ struct cli_project {
     bool excludes, sets_targets;
 };
 
-/* In the order of ifl_severity. */
+/* These are in the order of ifl_severity. */
 static const char *const levels[] = {"note", "warning", "error", "off", NULL};
 
 static char *find_file(void)
@@ -157,6 +157,7 @@ bool project_apply(cli_request *request, bool excludes)
         return true;
     if (!request->project_path && (!is_plain_file(path) || !stays_in_project(request, path)))
         return false;
+
     cli_project *self = request->project = g_new(cli_project, 1);
     *self = (cli_project){.path = g_strdup(path),
                           .folder = team_folder_of(path),
@@ -166,6 +167,7 @@ bool project_apply(cli_request *request, bool excludes)
     if (!self->root || !check_members(path, self->root, fault_of_member) ||
         !check_members(path, json_object_get(self->root, "rules"), fault_of_rule))
         return false;
+
     ifl_options *options = &request->options;
     const char *baseline = json_string_value(json_object_get(self->root, "baseline")), *unused;
     if (baseline && !request->baseline) {
@@ -173,6 +175,7 @@ bool project_apply(cli_request *request, bool excludes)
         if (!request->no_baseline && !is_plain_file(request->baseline))
             return false;
     }
+
     add_includes(self, options);
     options->admit = admit;
     options->admit_context = self;
@@ -180,6 +183,7 @@ bool project_apply(cli_request *request, bool excludes)
     for (char **given = request->paths; *given; given++)
         if (g_str_equal(*given, "-") || admit(self, *given, &unused))
             request->is_all_excluded = false;
+
     options->target_is_default = !options->target;
     if (!options->target)
         options->target = json_string_value(json_object_get(self->root, "target"));

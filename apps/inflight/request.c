@@ -8,8 +8,9 @@ void cli_complain(const char *format, ...)
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    ifl_write_failures(&(ifl_report){.failures = &(ifl_failure){NULL, message}, .failure_count = 1},
-                       cli_writer(stderr));
+    ifl_write_failures(
+        &(ifl_report){.failures = &(ifl_failure){.message = message}, .failure_count = 1},
+        cli_writer(stderr));
 }
 
 static void write_to_stream(void *stream, const char *text, size_t size)
@@ -19,7 +20,7 @@ static void write_to_stream(void *stream, const char *text, size_t size)
 
 ifl_writer cli_writer(FILE *stream)
 {
-    return (ifl_writer){write_to_stream, stream};
+    return (ifl_writer){.write = write_to_stream, .context = stream};
 }
 
 bool cli_wants_color(FILE *stream)
@@ -169,6 +170,7 @@ bool cli_parse(cli_request *request, const cli_syntax *syntax, char ***arguments
          "Do not fail on a named file whose GPU code cannot be analysed", NULL},
         G_OPTION_ENTRY_NULL,
     };
+
     g_autoptr(GOptionContext) parser = g_option_context_new(NULL);
     g_autoptr(GError) error = NULL;
     g_option_context_set_summary(parser, syntax->summary);
@@ -181,6 +183,7 @@ bool cli_parse(cli_request *request, const cli_syntax *syntax, char ***arguments
         g_option_context_add_main_entries(parser, coverage, NULL);
     if (syntax->options)
         g_option_context_add_main_entries(parser, syntax->options, NULL);
+
     split_joined_options(arguments);
     if (!g_option_context_parse_strv(parser, arguments, &error)) {
         cli_complain("%s; try: %s --help", error->message, g_get_prgname());
@@ -188,6 +191,7 @@ bool cli_parse(cli_request *request, const cli_syntax *syntax, char ***arguments
     }
     if (!check_request(request, syntax))
         return false;
+
     request->options =
         (ifl_options){.target = request->target,
                       .wave_size = (unsigned)request->wave_size,
@@ -200,6 +204,7 @@ bool cli_parse(cli_request *request, const cli_syntax *syntax, char ***arguments
                       .no_dry_run = request->no_dry_run,
                       .allow_unchecked = request->allow_unchecked,
                       .compiler_flags = (const char *const *)request->compiler_flags};
+
     request->input_count = g_strv_length(request->paths);
     request->inputs = g_new0(ifl_input, request->input_count);
     for (size_t i = 0; i < request->input_count; i++)

@@ -186,6 +186,7 @@ int results_write(const result_list *self, const cli_request *request, FILE *str
                          "--print %s:f32",
                          next->name, next->name);
     }
+
     for (guint i = 0; i < self->compared->len; i++) {
         const result *next = self->compared->pdata[i];
         g_autofree char *difference = array_compare(&next->found, &next->expected, self->allowed);
@@ -196,6 +197,7 @@ int results_write(const result_list *self, const cli_request *request, FILE *str
             status = EXIT_FINDINGS;
         }
     }
+
     for (guint i = 0; i < self->saved->len; i++) {
         const result *next = self->saved->pdata[i];
         if (!guard_files_read(request, next->path) || !array_save(&next->found, next->path))

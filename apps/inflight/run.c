@@ -194,10 +194,11 @@ int cli_run(char ***arguments)
          "Where to run; on a GPU there are no checks", "cpu|cuda"},
         G_OPTION_ENTRY_NULL,
     };
-    cli_syntax syntax = {"FILE...",
-                         "Runs a kernel or a fragment on the CPU, and finds its missing waits, "
-                         "races and stray accesses. Several files are linked.",
-                         options,
+    cli_syntax syntax = {.operands = "FILE...",
+                         .summary =
+                             "Runs a kernel or a fragment on the CPU, and finds its missing waits, "
+                             "races and stray accesses. Several files are linked.",
+                         .options = options,
                          .many_paths = true,
                          .has_formats = true,
                          .checks = true,

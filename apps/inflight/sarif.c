@@ -25,7 +25,7 @@ static GArray *repairable_files(const ifl_report *report)
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < report->finding_count; i++) {
         const ifl_finding *finding = &report->findings[i];
-        ifl_input input = {finding->place.file};
+        ifl_input input = {.path = finding->place.file};
         /* A place with no text may be outside the project, and to name it would have it read. */
         if (finding->fix && finding->place.text && finding->place.line && input.path &&
             !finding->place.symbol && g_hash_table_add(seen, (char *)input.path) &&
@@ -45,6 +45,6 @@ void cli_write_sarif(const ifl_report *report, const cli_request *request, FILE 
     options.target_is_default = true; /* the check has judged that, by what the user named */
     if (request->offers_fixes && inputs->len)
         ifl_report_free(ifl_fix((ifl_input *)inputs->data, inputs->len, &options, keep_change,
-                                &(repairs){changes, texts}));
+                                &(repairs){.changes = changes, .texts = texts}));
     ifl_write_sarif(report, (ifl_change *)changes->data, changes->len, cli_writer(stream));
 }

@@ -100,9 +100,9 @@ static bool overwrite(const saving *self, const char *copy)
 }
 
 /* g_file_set_contents would keep neither links, nor the owner, nor the mode past the umask. */
-static bool replace(const saving *self, const char *real)
+static bool replace(const saving *self, const char *resolved)
 {
-    g_autofree char *folder = g_path_get_dirname(real),
+    g_autofree char *folder = g_path_get_dirname(resolved),
                     *copy = g_build_filename(folder, ".inflight-XXXXXX", NULL);
     int descriptor = g_mkstemp_full(copy, O_WRONLY | O_CLOEXEC, self->old ? 0600 : 0666);
     if (descriptor < 0) {
@@ -110,14 +110,15 @@ static bool replace(const saving *self, const char *real)
                      g_strerror(errno));
         return false;
     }
-    bool is_whole = write_range(descriptor, self->bytes, 0, self->size) && fsync(descriptor) == 0;
-    const char *cause = !is_whole ? g_strerror(errno)
-                        : self->change && !is_as_read(self)
-                            ? "something else has changed it meanwhile; run fix again"
-                            : NULL;
+    const char *cause = NULL;
+    if (!write_range(descriptor, self->bytes, 0, self->size) || fsync(descriptor) != 0)
+        cause = g_strerror(errno);
+    else if (self->change && !is_as_read(self))
+        cause = "something else has changed it meanwhile; run fix again";
+
     bool stands_in = !cause && take_identity(self, descriptor);
     close(descriptor);
-    if (stands_in && g_rename(copy, real) == 0)
+    if (stands_in && g_rename(copy, resolved) == 0)
         return true;
     /* A file that is mounted on its own, as in a container, cannot be renamed over either. */
     if (!cause && self->old)
@@ -128,13 +129,13 @@ static bool replace(const saving *self, const char *real)
 }
 
 /* Ctrl-C takes effect afterwards. A mask would not do, since it holds for one thread only. */
-static bool replace_undisturbed(const saving *self, const char *real)
+static bool replace_undisturbed(const saving *self, const char *resolved)
 {
     struct sigaction later = {.sa_handler = note_interruption, .sa_flags = SA_RESTART},
                      usual[G_N_ELEMENTS(interruptions)];
     for (size_t i = 0; i < G_N_ELEMENTS(interruptions); i++)
         sigaction(interruptions[i], &later, &usual[i]);
-    bool done = replace(self, real);
+    bool done = replace(self, resolved);
     for (size_t i = 0; i < G_N_ELEMENTS(interruptions); i++)
         sigaction(interruptions[i], &usual[i], NULL);
     if (interruption)
@@ -145,16 +146,16 @@ static bool replace_undisturbed(const saving *self, const char *real)
 /* A plain open of a named pipe would wait for a reader for ever. */
 static bool write_in_place(const saving *self)
 {
-    enum { PAUSE_MS = 10 };
+    enum { RETRY_MS = 10 };
     int descriptor = -1;
-    for (int waited = 0; descriptor < 0; waited += PAUSE_MS) {
+    for (int waited = 0; descriptor < 0; waited += RETRY_MS) {
         descriptor = g_open(self->path, O_WRONLY | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0666);
         if (descriptor < 0 && errno != ENXIO)
             return refuse(self, g_strerror(errno));
         if (descriptor < 0 && waited >= CLI_PIPE_WAIT_MS)
             return refuse(self, "it is a pipe or a device that nothing reads");
         if (descriptor < 0)
-            g_usleep(PAUSE_MS * G_TIME_SPAN_MILLISECOND);
+            g_usleep(RETRY_MS * G_TIME_SPAN_MILLISECOND);
     }
     FILE *stream = fcntl(descriptor, F_SETFL, 0) == 0 ? fdopen(descriptor, "w") : NULL;
     bool done = stream && write_all(stream, self->bytes, self->size);
@@ -167,26 +168,31 @@ static bool save(saving self)
     GStatBuf old;
     if (g_stat(self.path, &old) != 0 && !g_file_test(self.path, G_FILE_TEST_IS_SYMLINK))
         return replace_undisturbed(&self, self.path);
-    g_autofree char *real = realpath(self.path, NULL);
+    g_autofree char *resolved = realpath(self.path, NULL);
     /* A device, a pipe, or a link to a file that is yet to be made: there is nothing to lose. */
-    if (!real || !g_file_test(real, G_FILE_TEST_IS_REGULAR))
+    if (!resolved || !g_file_test(resolved, G_FILE_TEST_IS_REGULAR))
         return write_in_place(&self);
     self.old = &old;
     /* The mode is asked as well, because root may write anything. */
-    return !(old.st_mode & 0222)       ? refuse(&self, "it is read-only")
-           : g_access(real, W_OK) != 0 ? refuse(&self, g_strerror(errno))
-                                       : replace_undisturbed(&self, real);
+    if (!(old.st_mode & 0222))
+        return refuse(&self, "it is read-only");
+    if (g_access(resolved, W_OK) != 0)
+        return refuse(&self, g_strerror(errno));
+    return replace_undisturbed(&self, resolved);
 }
 
 bool cli_save(const char *path, const char *bytes, size_t size)
 {
-    return save((saving){path, bytes, size});
+    return save((saving){.path = path, .bytes = bytes, .size = size});
 }
 
 bool cli_save_change(const ifl_change *change, const char *path)
 {
     bool is_in_place = g_str_equal(path, change->path);
-    return save((saving){path, change->after, change->after_size, is_in_place ? change : NULL});
+    return save((saving){.path = path,
+                         .bytes = change->after,
+                         .size = change->after_size,
+                         .change = is_in_place ? change : NULL});
 }
 
 static void write_file(void *context, const char *bytes, size_t size)
@@ -200,5 +206,5 @@ static void write_file(void *context, const char *bytes, size_t size)
 
 ifl_writer cli_file_writer(cli_output *out)
 {
-    return (ifl_writer){write_file, out};
+    return (ifl_writer){.write = write_file, .context = out};
 }

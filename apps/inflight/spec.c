@@ -68,10 +68,8 @@ static const char *advice_for(const element_type *type, const char *number)
 {
     if (type->kind == 'f' && strpbrk(number, "xX"))
         return "; give the bits of a float as an unsigned integer, as in u32=0x3f800000";
-    return g_regex_match_simple(type->kind == 'f' ? "^[-+]?[\\d.]+([eE][-+]?\\d+)?$" : "^-?\\d+$",
-                                number, G_REGEX_RAW, 0)
-               ? ": it is out of range"
-               : "";
+    const char *pattern = type->kind == 'f' ? "^[-+]?[\\d.]+([eE][-+]?\\d+)?$" : "^-?\\d+$";
+    return g_regex_match_simple(pattern, number, G_REGEX_RAW, 0) ? ": it is out of range" : "";
 }
 
 /* A list that is shorter than the buffer is repeated. */

@@ -15,6 +15,7 @@ json_t *team_file_read(const char *path)
     g_autofree char *text = cli_read(path, &size);
     if (!text)
         return NULL;
+
     unsigned char first = (unsigned char)*text;
     json_error_t error;
     json_t *root = team_parse(text, size, &error);
@@ -22,6 +23,7 @@ json_t *team_file_read(const char *path)
     char *quotation = root ? NULL : strstr(error.text, " near '");
     if (quotation)
         *quotation = '\0';
+
     json_int_t version = json_integer_value(json_object_get(root, "version"));
     if (first == 0xff || first == 0xfe)
         cli_complain("%s: the file is UTF-16; save it as UTF-8", path);
@@ -42,15 +44,15 @@ json_t *team_file_read(const char *path)
 /* Links are followed in the folder alone, so that a linked file keeps its own name. */
 char *team_folder_of(const char *path)
 {
-    g_autofree char *folder = g_path_get_dirname(path), *real = realpath(folder, NULL);
-    return g_canonicalize_filename(real ? real : folder, NULL);
+    g_autofree char *folder = g_path_get_dirname(path), *resolved = realpath(folder, NULL);
+    return g_canonicalize_filename(resolved ? resolved : folder, NULL);
 }
 
 char *team_relative_path(const char *folder, const char *path)
 {
     g_autofree char *parent = team_folder_of(path), *name = g_path_get_basename(path),
-                    *whole = g_canonicalize_filename(name, parent);
-    g_auto(GStrv) from = g_strsplit(folder + 1, "/", -1), to = g_strsplit(whole + 1, "/", -1);
+                    *absolute = g_canonicalize_filename(name, parent);
+    g_auto(GStrv) from = g_strsplit(folder + 1, "/", -1), to = g_strsplit(absolute + 1, "/", -1);
     GString *way = g_string_new(NULL);
     size_t shared = 0;
     while (from[shared] && g_strcmp0(from[shared], to[shared]) == 0)

@@ -57,10 +57,14 @@ static bool apply(ifl_tensor_map *map, const char *key, const char *text)
             map->strides[i] = numbers[i];
         return count;
     }
-    uint32_t *field = strcmp(key, "dims") == 0    ? map->sizes
-                      : strcmp(key, "box") == 0   ? map->box
-                      : strcmp(key, "steps") == 0 ? map->steps
-                                                  : NULL;
+
+    uint32_t *field = NULL;
+    if (strcmp(key, "dims") == 0)
+        field = map->sizes;
+    else if (strcmp(key, "box") == 0)
+        field = map->box;
+    else if (strcmp(key, "steps") == 0)
+        field = map->steps;
     map->rank = field == map->sizes ? count : map->rank;
     return field && memcpy(field, numbers, sizeof numbers) && count;
 }

@@ -112,7 +112,7 @@ void ifl_stream_free(ifl_stream *stream)
 ifl_status ifl_stream_write(ifl_stream *stream, uint64_t address, const void *data, size_t size)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->device->lock);
-    uint8_t *bytes = device_bytes(stream->device, (device_range){address, size});
+    uint8_t *bytes = device_bytes(stream->device, (device_range){.address = address, .size = size});
     if (bytes && size)
         memmove(bytes, data, size);
     return bytes || !size ? IFL_STATUS_OK : IFL_STATUS_INVALID;
@@ -121,7 +121,8 @@ ifl_status ifl_stream_write(ifl_stream *stream, uint64_t address, const void *da
 ifl_status ifl_stream_read(ifl_stream *stream, uint64_t address, void *data, size_t size)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->device->lock);
-    const uint8_t *bytes = device_bytes(stream->device, (device_range){address, size});
+    const uint8_t *bytes =
+        device_bytes(stream->device, (device_range){.address = address, .size = size});
     if (bytes && size)
         memmove(data, bytes, size);
     return bytes || !size ? IFL_STATUS_OK : IFL_STATUS_INVALID;

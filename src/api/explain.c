@@ -17,7 +17,8 @@ typedef struct {
 
 static uint32_t line_of(explain_job *self, const cxx_source *source, uint32_t offset)
 {
-    return asm_survey_place(&self->survey, (cxx_source_range){source, offset}).line;
+    return asm_survey_place(&self->survey, (cxx_source_range){.source = source, .offset = offset})
+        .line;
 }
 
 /* The line may be any of the statement's, or that of a macro call which gives it. */
@@ -67,7 +68,7 @@ static void explain_statements(void *context, const asm_checker *checked)
         const asm_statement *statement = checked->file->statements.items[i];
         bool is_for_gpu =
             next && next < checked->codes + checked->code_count && next->statement == statement;
-        asm_code code = is_for_gpu ? *next++ : (asm_code){statement};
+        asm_code code = is_for_gpu ? *next++ : (asm_code){.statement = statement};
         if (!statement || !is_wanted(self, statement))
             continue;
         asm_explanation added = asm_explain(&code, &self->memory);
@@ -135,17 +136,18 @@ static void explain_unit(job *owner, code_unit *unit)
 static void check_something_was_explained(job *owner, const char *path)
 {
     explain_job *self = (explain_job *)owner;
-    if (!self->timing.kernels && (!self->explanations.count || self->is_page))
-        job_fail_idle(
-            owner, path,
-            self->timing.line
-                ? arena_printf(
-                      &self->memory,
-                      "there is no asm statement at line %u, and no instruction comes from it",
-                      self->timing.line)
-            : self->is_page ? "there is no kernel to time; for HIP, give the compiled code"
-                            : "there is no asm statement in it, and no kernel to time; for HIP, "
-                              "give the compiled code");
+    if (self->timing.kernels || (self->explanations.count && !self->is_page))
+        return;
+
+    const char *reason =
+        "there is no asm statement in it, and no kernel to time; for HIP, give the compiled code";
+    if (self->timing.line)
+        reason = arena_printf(
+            &self->memory, "there is no asm statement at line %u, and no instruction comes from it",
+            self->timing.line);
+    else if (self->is_page)
+        reason = "there is no kernel to time; for HIP, give the compiled code";
+    job_fail_idle(owner, path, reason);
 }
 
 ifl_report *ifl_explain(const ifl_input *input, uint32_t line, const ifl_options *options,
@@ -158,24 +160,28 @@ ifl_report *ifl_explain(const ifl_input *input, uint32_t line, const ifl_options
                              "explain reads one file, not a folder");
         return findings_finish(found);
     }
-    explain_job self = {{{.needs.compiles_nothing = true,
-                          .visit = explain_unit,
-                          .visit_cxx = explain_cxx,
-                          .conclude = check_something_was_explained},
-                         line,
-                         format == IFL_TEXT ? NULL
-                                            : report_json_pack("{s[]s[]s[]}", "timed_regions",
-                                                               "kernels", "statements")},
-                        !input->data && g_file_test(input->path, G_FILE_TEST_IS_REGULAR),
-                        format == IFL_HTML};
+
+    explain_job self = {.timing = {.job = {.needs.compiles_nothing = true,
+                                           .visit = explain_unit,
+                                           .visit_cxx = explain_cxx,
+                                           .conclude = check_something_was_explained},
+                                   .line = line},
+                        .is_on_disk =
+                            !input->data && g_file_test(input->path, G_FILE_TEST_IS_REGULAR),
+                        .is_page = format == IFL_HTML};
+    if (format != IFL_TEXT)
+        self.timing.document =
+            report_json_pack("{s[]s[]s[]}", "timed_regions", "kernels", "statements");
     timing_job_init(&self.timing);
     ifl_report *report = job_run(&self.timing.job, input, 1, options);
+
     if (report->failure_count)
         json_decref(self.timing.document);
     else if (format == IFL_TEXT)
         writer.write(writer.context, self.timing.text->str, self.timing.text->len);
     else
         (format == IFL_HTML ? timing_write_page : report_json_write)(self.timing.document, writer);
+
     timing_job_free(&self.timing);
     arena_free(&self.memory);
     return report;

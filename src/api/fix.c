@@ -26,7 +26,8 @@ static GBytes *fix_assembly(job *owner, const frontend *language, const code_par
         return NULL;
     kept_change *made = g_new(kept_change, 1);
     /* The file may be mapped, and is about to be replaced. */
-    *made = (kept_change){{text->path}, g_bytes_new(text->bytes, text->size)};
+    *made = (kept_change){.change = {.path = text->path},
+                          .before = g_bytes_new(text->bytes, text->size)};
     made->after = fix_repair(language->repairer, check_run, made->before, &owner->options,
                              &made->change, &made->reasons);
     g_mutex_lock(&owner->lock);
@@ -107,13 +108,13 @@ ifl_report *ifl_fix(const ifl_input *inputs, size_t count, const ifl_options *op
 {
     GUEST_JOB(options);
     g_autoptr(GTree) changes = g_tree_new(compare_numbers);
-    fix_job self = {{.needs.compiles_nothing = true,
-                     .visit_cxx = fix_cxx,
-                     .rewrite = fix_assembly,
-                     .conclude = hand_over_all},
-                    visit,
-                    context,
-                    changes};
+    fix_job self = {.job = {.needs.compiles_nothing = true,
+                            .visit_cxx = fix_cxx,
+                            .rewrite = fix_assembly,
+                            .conclude = hand_over_all},
+                    .visit = visit,
+                    .context = context,
+                    .changes = changes};
     fix_log_open(&self.log);
     ifl_report *report = check_run(&self.job, inputs, count, options);
     fix_log_close(&self.log, &self.job.options, report);

@@ -12,7 +12,7 @@ ifl_report *ifl_list_kernels(const ifl_input *input, const ifl_options *options,
     GUEST_JOB(options);
     job self = {.needs = {.form = FORM_SYMBOLS, .keeps_literals = true, .in_order = true},
                 .visit = list_unit,
-                .context = &(kernel_visitor){visit, context}};
+                .context = &(kernel_visitor){.visit = visit, .context = context}};
     return job_run(&self, input, 1, options);
 }
 

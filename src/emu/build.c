@@ -52,7 +52,7 @@ static const uint32_t *constant_rows(run_builder *self, uint64_t value)
 run_value run_table(run_builder *self, const uint32_t values[MOST_LANES])
 {
     void *row = memcpy(new_rows(self, 1), values, self->program->machine->lanes * sizeof *values);
-    return (run_value){(uintptr_t)row, TABLE_REGISTER, 1};
+    return (run_value){.constant = (uintptr_t)row, .reg = TABLE_REGISTER, .words = 1};
 }
 
 run_value run_lane_numbers(run_builder *self)
@@ -69,17 +69,20 @@ run_operand run_operand_of(run_builder *self, run_value value, unsigned words)
     if (!words)
         return (run_operand){0};
     if (value.is_constant)
-        return (run_operand){(uintptr_t)run_keep(self, pair, sizeof pair)};
+        return (run_operand){.at = (uintptr_t)run_keep(self, pair, sizeof pair)};
     if (value.reg == TABLE_REGISTER)
-        return (run_operand){(uintptr_t)value.constant};
-    return (run_operand){run_offset_of(self->program, value.reg) * sizeof(uint32_t), value.reg,
-                         words == 1 ? UINT16_MAX : UINT32_MAX};
+        return (run_operand){.at = (uintptr_t)value.constant};
+    return (run_operand){.at = run_offset_of(self->program, value.reg) * sizeof(uint32_t),
+                         .reg = value.reg,
+                         .span = words == 1 ? UINT16_MAX : UINT32_MAX};
 }
 
 run_step *run_add(run_builder *self, run_function *execute, const void *detail)
 {
     run_program *program = self->program;
-    run_step step = {execute, .detail = detail, .insn = self->insn,
+    run_step step = {.execute = execute,
+                     .detail = detail,
+                     .insn = self->insn,
                      .mask = (uint32_t)run_offset_of(program, program->every_lane)};
     g_array_append_val(self->steps, step);
     return &g_array_index(self->steps, run_step, self->steps->len - 1);
@@ -97,8 +100,9 @@ static run_step *add_unary(run_builder *self, run_function *execute, run_value t
 run_value run_rows(run_builder *self, run_value value, unsigned words)
 {
     if (value.is_constant)
-        return (run_value){(uintptr_t)constant_rows(self, value.constant), TABLE_REGISTER,
-                           (uint8_t)words};
+        return (run_value){.constant = (uintptr_t)constant_rows(self, value.constant),
+                           .reg = TABLE_REGISTER,
+                           .words = (uint8_t)words};
     if (!run_value_is_uniform(self, value))
         return value;
     run_value rows = run_temporary(self, words, false);
@@ -111,7 +115,9 @@ static unsigned modes_of(const run_builder *self, unsigned type, unsigned flushi
     if (type == AS_f32 && self->is_half)
         return RUN_ROUNDING << RUN_NOT_SINGLE;
     unsigned modes = flushing | (flushing == RUN_FLUSH_RESULT ? RUN_ROUNDING : 0);
-    return type == AS_f32 ? modes : type == AS_f16 || type == AS_f64 ? modes << RUN_NOT_SINGLE : 0;
+    if (type == AS_f32)
+        return modes;
+    return type == AS_f16 || type == AS_f64 ? modes << RUN_NOT_SINGLE : 0;
 }
 
 static unsigned modes_that_matter(const run_builder *self, lane_op op)
@@ -155,6 +161,7 @@ run_value run_apply(run_builder *self, lane_op op, run_value a, run_value b, run
         uniform = uniform && run_value_is_uniform(self, sources[i]);
         constant = constant && sources[i].is_constant;
     }
+
     if (constant) {
         result = run_constant(
             apply_now(self->program->simd, op, (uint64_t[]){a.constant, b.constant, c.constant}));
@@ -164,17 +171,19 @@ run_value run_apply(run_builder *self, lane_op op, run_value a, run_value b, run
         return (uint32_t)a.constant ? b : c;
     if (moves_half(self, op, a, b, &result))
         return result;
+
     run_operand operands[3] = {{0}};
     for (size_t i = 0; i < 3 && signature->sources[i]; i++) {
         unsigned words = lane_words(signature->sources[i]);
         operands[i] =
             run_operand_of(self, uniform ? sources[i] : run_rows(self, sources[i], words), words);
     }
+
     result = run_temporary(self, lane_words(signature->result), uniform);
     run_step *step =
-        add_unary(self, uniform ? run_uniform_step : run_whole_step, result, operands[0]);
+        add_unary(self, uniform ? run_uniform_step : run_unmasked_step, result, operands[0]);
     memcpy(step->sources, operands, sizeof operands);
-    step->function = (uniform ? self->program->simd->uniform : self->program->simd->whole)[op];
+    step->function = (uniform ? self->program->simd->uniform : self->program->simd->unmasked)[op];
     step->number = op;
     step->mode = (uint8_t)(self->mode & modes);
     step->modes_heeded = (uint8_t)(self->modes_heeded & modes);
@@ -203,7 +212,7 @@ static run_step *maker_of(run_builder *self, run_value value, unsigned words)
         value.reg < self->program->first_uniform_temporary || value.words != words)
         return NULL;
     run_step *last = &g_array_index(self->steps, run_step, self->steps->len - 1);
-    bool is_plain = last->execute == run_whole_step || last->execute == run_uniform_step;
+    bool is_plain = last->execute == run_unmasked_step || last->execute == run_uniform_step;
     return is_plain && last->insn == self->insn && last->result.reg == value.reg ? last : NULL;
 }
 
@@ -217,7 +226,7 @@ void run_assign(run_builder *self, run_value to, run_value value, uint32_t mask)
     run_step *step = maker_of(self, value, to.words);
     if (!step) {
         step = add_unary(self, run_uniform_step, to, run_operand_of(self, value, to.words));
-        step->function = (uniform ? program->simd->uniform : program->simd->whole)[move];
+        step->function = (uniform ? program->simd->uniform : program->simd->unmasked)[move];
         step->number = move;
     }
     step->result = run_operand_of(self, to, to.words);
@@ -257,11 +266,13 @@ run_value run_shuffle(run_builder *self, run_value value, run_value from)
 static size_t source_count(uint64_t op)
 {
     const uint8_t *types = lane_signatures[op].sources;
-    return types[2] ? 3 : types[1] ? 2 : 1;
+    if (types[2])
+        return 3;
+    return types[1] ? 2 : 1;
 }
 
-/* A real constant takes the type of the operation that uses it. */
-static uint64_t real_as(uint64_t bits, unsigned type)
+/* A floating-point constant takes the type of the operation that uses it. */
+static uint64_t float_constant_as(uint64_t bits, unsigned type)
 {
     return lane_words(type) == 1 ? bits_of_float((float)double_of(bits)) : bits;
 }
@@ -304,7 +315,7 @@ run_value run_formula(run_builder *self, const run_term *terms, const run_value 
     known_terms known;
     known.count = 0;
     run_value stack[DEEPEST_FORMULA + 2] = {{0}};
-    bool is_real[DEEPEST_FORMULA] = {0};
+    bool is_float[DEEPEST_FORMULA] = {0};
     size_t depth = 0;
     for (const run_term *term = terms; term->kind != TERM_END; term++) {
         run_value value =
@@ -315,13 +326,13 @@ run_value run_formula(run_builder *self, const run_term *terms, const run_value 
             depth -= count;
             for (size_t i = 0; i < count; i++) {
                 given[i] = stack[depth + i];
-                if (is_real[depth + i])
-                    given[i].constant =
-                        real_as(given[i].constant, lane_signatures[term->value].sources[i]);
+                if (is_float[depth + i])
+                    given[i].constant = float_constant_as(given[i].constant,
+                                                          lane_signatures[term->value].sources[i]);
             }
             value = apply_once(self, &known, term->value, given);
         }
-        is_real[depth] = term->kind == TERM_FLOAT;
+        is_float[depth] = term->kind == TERM_FLOAT;
         stack[depth++] = value;
     }
     return stack[0];

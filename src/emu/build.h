@@ -67,7 +67,7 @@ run_value run_copy(run_builder *self, run_value value);
 /* Sets a uniform register to the lanes of the mask where the condition holds. */
 void run_ballot(run_builder *self, run_value to, run_value condition, uint32_t mask);
 
-/* From a bit for each lane to a condition. */
+/* Turns a mask with a bit for each lane into a condition in each lane. */
 run_value run_expand(run_builder *self, run_value bits);
 
 /* A constant with a value for each lane. */

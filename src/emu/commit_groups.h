@@ -10,7 +10,7 @@
 /* Does what the effects of an instruction say: it joins the open group, commits it, or waits. */
 void run_follow_commit_groups(run_wave *wave, const run_insn *insn, uint64_t lanes);
 
-/* The same as a step, for the lanes of its mask. */
+/* This step does the same for the lanes of its mask. */
 run_function run_commit_groups_step;
 
 /* A wave numbers the groups of each queue from 1. This gives the last that it has committed. */

@@ -44,7 +44,8 @@ run_fault *run_count_fault(run_wave *wave, rule_id rule, const run_insn *insn,
         fault = g_hash_table_lookup(all->by_key, &key);
     if (!fault) {
         fault = ARENA_ARRAY(&all->memory, run_fault, 1);
-        *fault = (run_fault){rule, {key.sites[0], key.sites[1]}, .group = UINT32_MAX};
+        *fault =
+            (run_fault){.rule = rule, .sites = {key.sites[0], key.sites[1]}, .group = UINT32_MAX};
         g_hash_table_add(all->by_key, fault);
     }
     all->last = fault;
@@ -53,7 +54,8 @@ run_fault *run_count_fault(run_wave *wave, rule_id rule, const run_insn *insn,
         return NULL;
     fault->group = wave->group->number;
     fault->weight = weight;
-    fault->diag = (diagnostic){rule_name(rule), .at = {insn->effects.address, IR_IMPLICIT}};
+    fault->diag = (diagnostic){.rule = rule_name(rule),
+                               .at = {.address = insn->effects.address, .position = IR_IMPLICIT}};
     return fault;
 }
 
@@ -64,9 +66,11 @@ const char *run_group_text(run_wave *wave, uint32_t number)
     uint32_t x = number % grid[0], y = number / grid[0] % grid[1], z = number / grid[0] / grid[1];
     if (wave->launch->only_group)
         return run_text(wave, "%s %u", noun, wave->group->id[0]);
-    return grid[2] > 1   ? run_text(wave, "%s (%u, %u, %u)", noun, x, y, z)
-           : grid[1] > 1 ? run_text(wave, "%s (%u, %u)", noun, x, y)
-                         : run_text(wave, "%s %u", noun, x);
+    if (grid[2] > 1)
+        return run_text(wave, "%s (%u, %u, %u)", noun, x, y, z);
+    if (grid[1] > 1)
+        return run_text(wave, "%s (%u, %u)", noun, x, y);
+    return run_text(wave, "%s %u", noun, x);
 }
 
 const char *run_size_field_text(run_wave *wave)
@@ -137,6 +141,7 @@ void run_report_early(run_wave *wave, rule_id rule, const run_insn *insn, const 
     run_fault *fault = run_count_fault(wave, rule, insn, NULL, RUN_QUEUE_LENGTH - MIN(younger, 64));
     if (!fault)
         return;
+
     uint32_t first = operand->reg, end = first + operand->count;
     if (!facts->holds_sources) {
         first = MAX(first, operation->reg);
@@ -144,19 +149,22 @@ void run_report_early(run_wave *wave, rule_id rule, const run_insn *insn, const 
     }
     const char *name = machine->spell_registers(machine, first, end - first, memory_of(wave));
     const char *verb = rule == RULE_EARLY_READ ? "read" : "overwritten";
-    diagnostic *diag = run_describe(
-        wave, fault, IFL_ERROR, run_is_uniform(wave->program, first) ? RUN_NO_LANE : lane,
-        run_text(wave, "%s here", verb),
+    const char *message =
         facts->holds_sources
             ? run_text(wave, "%s is overwritten before the %s has read it", name, facts->operation)
             : run_text(wave, "%s is %s while the %s to it is still in flight", name, verb,
-                       facts->operation));
+                       facts->operation);
+    unsigned shown_lane = run_is_uniform(wave->program, first) ? RUN_NO_LANE : lane;
+    diagnostic *diag =
+        run_describe(wave, fault, IFL_ERROR, shown_lane, run_text(wave, "%s here", verb), message);
     diag->at.position = operand->position;
+
     run_note(diag, issuer, "issued here",
              run_text(wave, "the %s is issued here", facts->operation));
     if (wave->last_wait_time[facts->counter] >= operation->time)
         run_note(diag, wave->last_wait[facts->counter], "falls short",
                  run_text(wave, "this wait leaves the %s in flight", facts->operation));
+
     diag->fix = "wait before this instruction";
     diag->fix_code = run_wait_text(wave, queue, younger);
     diag->edit = edit_wait(issuer->effects.address, diag->at.address, EDIT_AWAITS_REGISTERS);
@@ -280,6 +288,7 @@ static GPtrArray *merged_faults(run_launch *launch)
 {
     g_autoptr(GHashTable) merged = g_hash_table_new(hash_of, are_alike);
     GPtrArray *all = g_ptr_array_new();
+
     for (unsigned i = 0; i < launch->worker_count; i++) {
         GHashTableIter each;
         run_fault *fault;
@@ -291,6 +300,7 @@ static GPtrArray *merged_faults(run_launch *launch)
             /* Other threads may have got past the group that stopped the run. */
             if (fault->group > launch->stopped_at)
                 continue;
+
             if (!known) {
                 g_hash_table_add(merged, fault);
                 g_ptr_array_add(all, fault);
@@ -301,6 +311,7 @@ static GPtrArray *merged_faults(run_launch *launch)
                 *known = *fault;
         }
     }
+
     g_ptr_array_sort(all, compare_faults);
     return all;
 }
@@ -354,14 +365,17 @@ void run_collect_faults(run_launch *launch, diagnostic_list *results)
     arena *memory = &results->memory;
     g_autoptr(GHashTable) unmodelled = g_hash_table_new(g_str_hash, g_str_equal);
     bool loses_writes = false;
+
     if (launch->shared_need && launch->checks)
         tell_shared_need(launch, results);
+
     for (guint i = 0; i < all->len; i++) {
         const run_fault *fault = all->pdata[i];
         loses_writes |= fault->rule == RULE_M0_UNSET || fault->rule == RULE_M0_LOW;
         for (size_t side = 0; side < 2 && is_race(fault); side++)
             g_hash_table_add(racing_sites, GUINT_TO_POINTER(fault->sites[side]));
     }
+
     for (guint i = 0; i < all->len; i++) {
         const run_fault *fault = all->pdata[i];
         /* A read that overtakes its write, or whose write vanished, has no fault of its own. */
@@ -372,6 +386,7 @@ void run_collect_faults(run_launch *launch, diagnostic_list *results)
         if (fault->rule == RULE_UNMODELLED &&
             !g_hash_table_add(unmodelled, (void *)fault->diag.at.message))
             continue;
+
         diagnostic *diag = LIST_ADD(memory, results->diagnostics);
         *diag = fault->diag;
         diag->at = kept(diag->at, memory);
@@ -380,6 +395,7 @@ void run_collect_faults(run_launch *launch, diagnostic_list *results)
                                ? arena_printf(memory, "%s (%s)", diag->at.message, fault->example)
                                : arena_printf(memory, "%s (%" PRIu64 " times, as in %s)",
                                               diag->at.message, fault->count, fault->example);
+
         for (size_t n = 0; n < diag->note_count; n++)
             diag->notes[n] = kept(diag->notes[n], memory);
         diag->fix = arena_string(memory, diag->fix);

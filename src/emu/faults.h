@@ -30,7 +30,7 @@ const char *run_group_text(run_wave *wave, uint32_t number);
 const char *run_size_field_text(run_wave *wave);
 const char *run_mnemonic(run_wave *wave, const run_insn *insn);
 
-/* As ir_spell_wait_for. */
+/* Spells the wait that leaves only so many younger operations of the queue in flight. */
 const char *run_wait_text(run_wave *wave, unsigned queue, unsigned younger);
 
 void run_report_early(run_wave *wave, rule_id rule, const run_insn *insn, const ir_operand *operand,

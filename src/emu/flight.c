@@ -54,7 +54,8 @@ static bool clears_other_half(const run_pending *operation)
 static void land_taint(run_wave *wave, const run_pending *operation, unsigned row, bool uniform)
 {
     uint32_t reg = operation->reg + row;
-    run_taint taint = operation->is_tainted ? operation->taints[uniform ? 0 : row] : (run_taint){0};
+    unsigned taint_row = uniform ? 0 : row;
+    run_taint taint = operation->is_tainted ? operation->taints[taint_row] : (run_taint){0};
     if (uniform) {
         taint =
             run_taint_within(run_taint_everywhere(run_taint_within(taint, BIT(row))), UINT32_MAX);
@@ -154,6 +155,7 @@ void run_send(run_wave *wave, run_pending *operation)
         recycle(wave, operation);
         return;
     }
+
     IR_EACH_MEMBER (queue, wave->queues_in_use) {
         const ir_queue *row = &machine->queues[queue];
         if (ir_is_younger(row, &operation->step->insn->effects, joined)) {
@@ -161,6 +163,7 @@ void run_send(run_wave *wave, run_pending *operation)
             land_behind(wave, queue, ir_younger_when_full(&machine->counters[row->counter]));
         }
     }
+
     IR_EACH_MEMBER (queue, joined) {
         run_queue *line = &wave->queues[queue];
         if (line->count == RUN_QUEUE_LENGTH)
@@ -222,7 +225,9 @@ uint32_t run_landed_until(const run_wave *wave, unsigned queue)
 
 static unsigned halves_of(uint32_t bits)
 {
-    return (bits & 0xffff ? IR_LOW_HALF : 0) | (bits >> 16 ? IR_HIGH_HALF : 0);
+    unsigned low = bits & 0xffff ? IR_LOW_HALF : 0;
+    unsigned high = bits >> 16 ? IR_HIGH_HALF : 0;
+    return low | high;
 }
 
 /* The lanes of its registers that an instruction touches. */

@@ -12,10 +12,10 @@ run_pending *run_prepare(run_wave *wave, const run_step *step);
 /* Puts it in its instruction's queues. */
 void run_send(run_wave *wave, run_pending *operation);
 
-/* For an instruction with IR_WAITS. */
+/* Lands the operations that an instruction with IR_WAITS waits for. */
 run_function run_wait_step;
 
-/* For one that drains queues. */
+/* Lands the operations in the queues that the instruction drains. */
 run_function run_drain_step;
 
 void run_land_all(run_wave *wave);

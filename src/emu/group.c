@@ -89,7 +89,8 @@ static word_range written_rows(const run_wave *wave, uint32_t first)
     uint32_t end = first + program->rows_written[first / RUN_BANK_OF_ROWS];
     if (end <= start)
         return (word_range){.words = wave->words};
-    return (word_range){run_words_of(wave, start), (size_t)(end - start) * wave->lanes};
+    return (word_range){.words = run_words_of(wave, start),
+                        .count = (size_t)(end - start) * wave->lanes};
 }
 
 static void clear_registers(run_wave *wave)
@@ -148,6 +149,7 @@ static void start_wave(run_group *group, uint32_t index, const run_step *first)
     run_wave *wave = &group->waves[index];
     uint32_t threads = launch->block[0] * launch->block[1] * launch->block[2] -
                        index % launch->waves_in_block * machine->lanes;
+
     run_abandon(wave);
     run_scratch_reset(wave);
     *wave = (run_wave){.words = wave->words,
@@ -166,6 +168,7 @@ static void start_wave(run_group *group, uint32_t index, const run_step *first)
                        .index = index,
                        .live_lanes = lanes_below(MIN(threads, machine->lanes)),
                        .awaited_round = 1};
+
     run_add_clock(group, &wave->clock);
     clear_registers(wave);
     machine->start(wave);

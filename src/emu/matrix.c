@@ -1,6 +1,6 @@
 /*
- * Products of f32 and f64 are chains of fused multiply-adds, as in hardware. Narrower inputs are
- * summed in double precision and rounded once, unless the product says how they are aligned.
+ * MMAs on f32 and f64 are chains of fused multiply-adds, as in hardware. Narrower inputs are
+ * summed in double precision and rounded once, unless the MMA says how they are aligned.
  */
 #include "emu/matrix.h"
 
@@ -25,8 +25,9 @@ typedef struct {
 
 static inline place place_of(const run_matrix *matrix, uint32_t sum)
 {
-    return (place){((sum & matrix->lane_and) + matrix->lane_add) % MOST_LANES, sum >> 13,
-                   sum >> 8 & 31};
+    return (place){.lane = ((sum & matrix->lane_and) + matrix->lane_add) % MOST_LANES,
+                   .word = sum >> 13,
+                   .shift = sum >> 8 & 31};
 }
 
 static inline double value_of(const run_matrix *matrix, uint64_t bits)
@@ -135,10 +136,11 @@ static void count_differences(const run_mma *self, double *sum, const double *a,
 static void find_scales(const run_mma *self, const run_matrix *matrix, const double *values,
                         size_t count, double *scales)
 {
-    int least = matrix->element == RUN_SMALL && !self->goes_through_f16
-                    ? 1 - small_layouts[matrix->small_format].bias
-                : matrix->bits <= 16 && matrix->element != RUN_BF16 ? -14
-                                                                    : -126;
+    bool is_f16 = matrix->bits <= 16 && matrix->element != RUN_BF16;
+    int least = is_f16 ? -14 : -126;
+    if (matrix->element == RUN_SMALL && !self->goes_through_f16)
+        least = 1 - small_layouts[matrix->small_format].bias;
+
     for (size_t i = 0; i < count; i++) {
         double scale = double_of(bits_of_double(values[i]) & UINT64_C(0x7ff) << 52);
         scales[i] = scale == 0 || scale == INFINITY ? 0 : MAX(scale, power_of_two(least));
@@ -173,10 +175,11 @@ static void multiply_aligned(const simd_backend *simd, const run_mma *self, doub
         memset(sum, 0, set_aside * sizeof *sum);
         for (size_t k = 0; k < depth; k += self->aligned_depth) {
             find_scales(self, k ? &self->d : &self->c, sum, columns, sum_scales);
-            simd->multiply_aligned((lane_scaled){sum, sum_scales},
-                                   (lane_scaled){a + m * depth + k, a_scales + m * depth + k},
-                                   (lane_scaled){b + k * columns, b_scales + k * columns}, columns,
-                                   self->aligned_depth, self->aligned_bits);
+            simd->multiply_aligned(
+                (lane_scaled){.values = sum, .scales = sum_scales},
+                (lane_scaled){.values = a + m * depth + k, .scales = a_scales + m * depth + k},
+                (lane_scaled){.values = b + k * columns, .scales = b_scales + k * columns}, columns,
+                self->aligned_depth, self->aligned_bits);
             for (size_t n = 0; n < columns; n++)
                 sum[n] = rounded_sum(self, sum[n]);
         }
@@ -224,6 +227,7 @@ static void multiply(const run_wave *wave, const run_mma *self)
     const unsigned a_sizes[] = {self->rows, depth_of_a(self)},
                    b_sizes[] = {self->columns, self->depth};
     const size_t a_steps[] = {self->depth, 1}, b_steps[] = {1, self->columns};
+
     for (unsigned block = 0; block < self->blocks; block++) {
         double *sum = sums + block * area;
         gather(wave, &self->a, block, a_sizes, a_steps, a);
@@ -234,6 +238,7 @@ static void multiply(const run_wave *wave, const run_mma *self)
             scale(wave, self->scales[0], a_sizes, a_steps, a);
             scale(wave, self->scales[1], b_sizes, b_steps, b);
         }
+
         if (self->counts_differences)
             count_differences(self, sum, a, b);
         else if (self->is_sparse)
@@ -245,11 +250,12 @@ static void multiply(const run_wave *wave, const run_mma *self)
         else
             wave->simd->multiply(sum, a, b, self->rows, self->columns, self->depth);
     }
+
     for (unsigned block = 0; block < self->blocks; block++)
         scatter(wave, self, block, sums + block * area);
 }
 
-/* Of some elements of a row or column, in every lane. */
+/* Gives the joint taint of some elements of a row or column, spread to every lane. */
 static run_taint taint_along(const run_wave *wave, const run_matrix *matrix, unsigned block,
                              unsigned outer, unsigned first, unsigned count)
 {
@@ -324,8 +330,8 @@ static const run_step *mma_step(run_wave *wave, const run_step *step)
     return step + 1;
 }
 
-void run_add_mma(run_builder *builder, const run_mma *product)
+void run_add_mma(run_builder *builder, const run_mma *mma)
 {
-    run_add(builder, mma_step, run_keep(builder, product, sizeof *product));
-    run_will_write(builder, product->d.reg, product->result_registers);
+    run_add(builder, mma_step, run_keep(builder, mma, sizeof *mma));
+    run_will_write(builder, mma->d.reg, mma->result_registers);
 }

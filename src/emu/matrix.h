@@ -59,5 +59,5 @@ typedef struct {
     bool stands_alone; /* its matrices are temporaries, which the instruction's operands are not */
 } run_mma;
 
-/* Copies the product, whose by_inner tables must last as long as the program. */
-void run_add_mma(run_builder *builder, const run_mma *product);
+/* Copies the description, whose by_inner tables must last as long as the program. */
+void run_add_mma(run_builder *builder, const run_mma *mma);

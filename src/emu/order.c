@@ -59,9 +59,9 @@ run_verdict run_order_of(const run_wave *wave, unsigned track, unsigned other_wa
     /* If this wave has just waited, the other will have too, and what is missing is the barrier. */
     bool lacks_wait =
         other_time <= seen[RUN_AT_ISSUE] && !(wave->tracks_just_awaited >> other_track & 1);
-    return other_time <= seen[other_track] ? RUN_ORDERED
-           : lacks_wait                    ? RUN_UNAWAITED
-                                           : RUN_UNORDERED;
+    if (other_time <= seen[other_track])
+        return RUN_ORDERED;
+    return lacks_wait ? RUN_UNAWAITED : RUN_UNORDERED;
 }
 
 static void merge(uint32_t *restrict clock, const uint32_t *restrict other, uint32_t size)

@@ -91,19 +91,20 @@ void run_begin(run_builder *self, const ir_insn *effects)
     void *key = GUINT_TO_POINTER(effects->address);
     run_insn *insn = g_hash_table_lookup(program->insns_by_address, key);
     if (!insn) {
-        insn = run_keep(self, &(run_insn){*effects, program->insns->len}, sizeof *insn);
+        insn = run_keep(self, &(run_insn){.effects = *effects, .site = program->insns->len},
+                        sizeof *insn);
         if (effects->operand_count)
             insn->effects.operands =
                 run_keep(self, effects->operands, effects->operand_count * sizeof(ir_operand));
         g_hash_table_insert(program->insns_by_address, key, insn);
         g_ptr_array_add(program->insns, insn);
     }
-    *self = (run_builder){program,
-                          self->steps,
-                          insn,
-                          self->insn_count + (effects->size != 0),
-                          program->first_uniform_temporary,
-                          program->first_row_temporary,
+    *self = (run_builder){.program = program,
+                          .steps = self->steps,
+                          .insn = insn,
+                          .insn_count = self->insn_count + (effects->size != 0),
+                          .next_uniform = program->first_uniform_temporary,
+                          .next_row = program->first_row_temporary,
                           .modes_heeded = UINT8_MAX};
 }
 
@@ -118,7 +119,7 @@ const run_step *run_translate(run_program *self, run_target *target)
     g_mutex_lock(&self->lock);
     if (!target->first) {
         g_autoptr(GArray) steps = g_array_sized_new(FALSE, FALSE, sizeof(run_step), 64);
-        run_builder builder = {self, steps};
+        run_builder builder = {.program = self, .steps = steps};
         uint32_t address = target->address;
         while ((address = self->machine->translate(&builder, address)) != RUN_BLOCK_ENDS) {
             if (builder.insn_count >= LONGEST_BLOCK) {

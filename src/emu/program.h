@@ -129,7 +129,7 @@ typedef struct {
     ir_track_set proxy_tracks;
     uint8_t fenced_track;
 
-    bool lanes_are_threads; /* so they have to meet before they share memory */
+    bool lanes_are_threads; /* so they have to converge before they share memory */
     /* Otherwise an atomic load or store may look like a plain one, or like a volatile one. */
     bool marks_atomics;
     bool follows_reads; /* operands list all that is read, so the uses of a load can be followed */
@@ -145,7 +145,7 @@ typedef struct {
     /* For results that complete by commit groups: a step touches a register that it has marked as
      * in flight. */
     void (*touch_in_flight)(run_wave *wave, const run_step *step);
-    /* Likewise: as run_find_arrival, for a register that it has so marked. */
+    /* Does the work of run_find_arrival for a register that is marked in that way. */
     bool (*find_arrival)(run_wave *wave, uint32_t reg, run_arrival *arrival);
     /* For a machine with barriers of its own: why the wave cannot go on, or NULL if not known. */
     const char *(*describe_wait)(run_wave *wave);
@@ -191,7 +191,7 @@ run_program *run_program_new(const run_machine *machine);
 run_program *run_program_ref(run_program *self);
 void run_program_unref(run_program *self);
 
-/* For translation, which holds the lock. */
+/* A translator calls this one, since it holds the lock already. */
 run_target *run_target_in(run_builder *builder, uint32_t address);
 
 /* These take the lock. */

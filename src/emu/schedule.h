@@ -13,7 +13,7 @@ void run_launch_free(run_launch *self);
 /* Puts memory that belongs to the launch in one of the first slots. */
 void run_set_region(run_launch *self, uint32_t number, run_region region);
 
-/* Of all its blocks, if it is a cluster. */
+/* If the group is a cluster, this counts the waves of all its blocks. */
 uint32_t run_waves_in_group(const run_launch *self);
 
 /* How many of the launch's groups the machine's GPU can hold at once. */

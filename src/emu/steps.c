@@ -87,7 +87,7 @@ const run_step *run_uniform_step(run_wave *wave, const run_step *step)
     return step + 1;
 }
 
-const run_step *run_whole_step(run_wave *wave, const run_step *step)
+const run_step *run_unmasked_step(run_wave *wave, const run_step *step)
 {
     if (run_busy_in(wave, step) | run_mode_of(wave, step))
         return step_with_care(wave, step, wave->lanes, wave->all_lanes);

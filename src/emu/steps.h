@@ -3,7 +3,7 @@
 
 #include "emu/state.h"
 
-run_function run_uniform_step, run_whole_step, run_masked_step;
+run_function run_uniform_step, run_unmasked_step, run_masked_step;
 run_function run_fill_step, run_ballot_step, run_expand_step, run_shuffle_step, run_pick_step;
 
 /* detail is one target, or two for a branch; number counts the block's instructions. */

@@ -4,7 +4,7 @@
 
 static bool is_row_operation(const run_step *step)
 {
-    return step->execute == run_whole_step || step->execute == run_masked_step;
+    return step->execute == run_unmasked_step || step->execute == run_masked_step;
 }
 
 bool run_can_sweep(const run_wave *first, size_t count, const run_step *step)

@@ -26,7 +26,7 @@ run_taint run_taint_by_lane(const run_wave *wave, uint32_t reg, unsigned count)
                : all;
 }
 
-/* A uniform register or pair as one set of bits. */
+/* Gives the taint of a uniform register or pair as one set of bits. */
 static run_taint taint_of_bits(const run_wave *wave, uint32_t reg, bool pair)
 {
     run_taint high = pair ? run_taint_mixed(run_taint_of(wave, reg + 1)) : (run_taint){0};
@@ -63,8 +63,9 @@ static bool is_pair(run_operand operand)
 /* Of one word of an operand; one that has a single word gives that for both. */
 static run_taint taint_of_word(const run_wave *wave, run_operand operand, unsigned word)
 {
-    return operand.span ? run_taint_of(wave, operand.reg + (is_pair(operand) ? word : 0))
-                        : (run_taint){0};
+    if (!operand.span)
+        return (run_taint){0};
+    return run_taint_of(wave, operand.reg + (is_pair(operand) ? word : 0));
 }
 
 static run_taint taint_of_all(const run_wave *wave, run_operand operand)
@@ -152,7 +153,7 @@ static uint64_t lanes_within_bound(const run_wave *wave, const run_step *step, b
            (~takes_first & ~taint_of_word(wave, step->sources[1], 0).guessed);
 }
 
-/* One half of a source, as one half of the result or as both. */
+/* Moves the taint of one half of a source to the result's low half, its high half, or both. */
 static run_taint half_as(run_taint taint, unsigned from, bool low, bool high)
 {
     uint64_t undefined = taint.undefined[from];
@@ -176,6 +177,7 @@ static run_taint taint_of_result(run_wave *wave, const run_step *step, unsigned 
     const run_operand *sources = step->sources;
     unsigned dependence = lane_signatures[step->number].dependence;
     bool uniform = run_is_uniform(wave->program, step->result.reg);
+
     if (dependence == LANE_COPIES)
         return run_taint_union(taint_of_word(wave, sources[0], word),
                                taint_of_word(wave, sources[1], word));
@@ -190,6 +192,7 @@ static run_taint taint_of_result(run_wave *wave, const run_step *step, unsigned 
         return run_taint_of_test(wave, sources[0]);
     if (dependence >= LANE_FROM_LOW && !uniform)
         return taint_of_halves(wave, step, dependence);
+
     run_taint all =
         dependence == LANE_MULTIPLIES && !uniform && !is_pair(step->result)
             ? run_taint_union(taint_past(wave, step, 0, 0, 0), taint_past(wave, step, 0, 1, 0))
@@ -205,10 +208,11 @@ static void set_result(run_wave *wave, const run_step *step, const run_taint tai
                        uint64_t lanes)
 {
     bool uniform = run_is_uniform(wave->program, step->result.reg);
+    uint64_t existing = uniform ? UINT32_MAX : wave->all_lanes;
+    uint64_t written = uniform || lanes == wave->all_lanes ? UINT64_MAX : lanes;
     for (unsigned word = 0; word <= is_pair(step->result); word++)
-        run_taint_set(wave, step->result.reg + word,
-                      run_taint_within(taints[word], uniform ? UINT32_MAX : wave->all_lanes),
-                      uniform || lanes == wave->all_lanes ? UINT64_MAX : lanes);
+        run_taint_set(wave, step->result.reg + word, run_taint_within(taints[word], existing),
+                      written);
 }
 
 /*

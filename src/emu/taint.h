@@ -15,10 +15,11 @@ static inline bool run_is_tainted(run_taint taint)
 
 static inline run_taint run_taint_union(run_taint a, run_taint b)
 {
-    return (run_taint){{a.undefined[0] | b.undefined[0], a.undefined[1] | b.undefined[1]},
-                       a.guessed | b.guessed,
-                       a.inputs | b.inputs,
-                       run_undefined(a) ? a.origin : b.origin};
+    return (run_taint){
+        .undefined = {a.undefined[0] | b.undefined[0], a.undefined[1] | b.undefined[1]},
+        .guessed = a.guessed | b.guessed,
+        .inputs = a.inputs | b.inputs,
+        .origin = run_undefined(a) ? a.origin : b.origin};
 }
 
 static inline run_taint run_taint_within(run_taint taint, uint64_t lanes)
@@ -53,7 +54,7 @@ static inline run_taint run_taint_of_operand(const run_wave *wave, run_operand o
     return run_taint_by_lane(wave, operand.reg, (operand.span != 0) + (operand.span == UINT32_MAX));
 }
 
-/* Of the set of lanes that a step acts on. */
+/* Gives the taint of the mask that selects the lanes of a step. */
 run_taint run_taint_of_mask(const run_wave *wave, const run_step *step);
 
 void run_taint_set(run_wave *wave, uint32_t reg, run_taint taint, uint64_t lanes);
@@ -92,9 +93,8 @@ enum { RUN_UNWRITTEN = 63, RUN_BYTE_ORIGIN = 63, RUN_BYTE_GUESSED = 64, RUN_BYTE
 /* The four bytes for one lane of a word. */
 static inline uint32_t run_taint_to_bytes(run_taint taint, unsigned lane)
 {
-    uint32_t guess = !(taint.guessed >> lane & 1)     ? 0
-                     : taint.inputs & RUN_LOADED_DATA ? RUN_BYTE_GUESSED | RUN_BYTE_LOADED
-                                                      : RUN_BYTE_GUESSED;
+    uint32_t loaded = taint.inputs & RUN_LOADED_DATA ? RUN_BYTE_LOADED : 0;
+    uint32_t guess = taint.guessed >> lane & 1 ? RUN_BYTE_GUESSED | loaded : 0;
     uint32_t origin = MIN(taint.origin, RUN_SOME_REGISTER) + 1;
     uint32_t low = taint.undefined[0] >> lane & 1 ? origin : 0;
     uint32_t high = taint.undefined[1] >> lane & 1 ? origin : 0;

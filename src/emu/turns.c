@@ -176,10 +176,12 @@ run_group_status run_advance(run_group *group)
     uint64_t steps_before = group->steps;
     group->has_written = false;
     group->spinner = NULL;
+
     for (unsigned idle = 0; group->live_waves && !is_stopped(group);) {
         round_outcome round = run_round(group);
         if (is_stopped(group) || !group->live_waves)
             break;
+
         idle = round.running ? 0 : idle + 1;
         if (launch->guide && !launch->guide->goes_on(group, round.polling ? idle : 0)) {
             run_stop(group->waves);

@@ -127,7 +127,8 @@ static void open_targets(builder *self, const ir_insn *insn, const uint32_t *tar
 
 static void add_gap(builder *self, const ir_insn *insn, ir_gap_kind kind)
 {
-    *LIST_ADD(self->memory, self->function->gaps) = (ir_gap){insn->address, kind};
+    *LIST_ADD(self->memory, self->function->gaps) =
+        (ir_gap){.address = insn->address, .kind = kind};
 }
 
 static void take_in(builder *self, const ir_insn *insn)
@@ -220,13 +221,14 @@ static void link_block(builder *self, ir_block *block, const uint32_t *block_at)
     if (falls_through(self, last) && can_take(self, block, IR_FALLS)) {
         uint32_t next = self->listing ? block->first + block->count
                                       : index_at(self, last->address + last->size);
-        block->successors[block->successor_count++] = (ir_edge){block_at[next] - 1, IR_FALLS};
+        block->successors[block->successor_count++] =
+            (ir_edge){.block = block_at[next] - 1, .kind = IR_FALLS};
     }
     for (uint32_t i = 0; i < target_count; i++) {
         if (follows(self, last, targets[i]) && can_take(self, block, IR_TAKEN)) {
             uint32_t to = block_at[index_at(self, targets[i])] - 1;
             block->successors[block->successor_count++] =
-                (ir_edge){to, ir_is_call(last) ? IR_ENTERS : IR_TAKEN};
+                (ir_edge){.block = to, .kind = ir_is_call(last) ? IR_ENTERS : IR_TAKEN};
         }
     }
 }
@@ -273,6 +275,7 @@ static bool resolve_targets(builder *self, bool give_up)
     const ir_values **fresh = ARENA_ZEROED(self->memory, const ir_values *, function->insn_count);
     bool grew = false;
     ir_link_predecessors(function, self->memory);
+
     for (uint32_t b = 0; b < function->block_count; b++) {
         const ir_block *block = &function->blocks[b];
         const ir_insn *last = ir_last(function, block);
@@ -283,6 +286,7 @@ static bool resolve_targets(builder *self, bool give_up)
             ir_values_of(function, block, last, ir_with_role(last, IR_CONDITION), fresh);
         if (!trusts(self, last, &found, give_up))
             found = (ir_values){.unknown = true};
+
         if (found.count > (before ? before->count : 0) && !give_up) {
             open_targets(self, last, found.constants, found.count);
             grew = true;
@@ -295,6 +299,7 @@ static bool resolve_targets(builder *self, bool give_up)
         }
         fresh[last - function->insns] = arena_copy(self->memory, &found, sizeof found);
     }
+
     self->answers = fresh;
     return grew || self->starts_again;
 }
@@ -473,7 +478,7 @@ static uint32_t add_root(builder *self)
     for (uint32_t start = 0; start < function->block_count; start++) {
         if (is_reached[start])
             continue;
-        *LIST_ADD(self->memory, entries) = (ir_edge){start, IR_FALLS};
+        *LIST_ADD(self->memory, entries) = (ir_edge){.block = start, .kind = IR_FALLS};
         is_reached[start] = true;
         stack[0] = start;
         for (uint32_t depth = 1; depth;) {

@@ -36,7 +36,7 @@ static uint32_t copy_of(copier *self, uint32_t frame_index, uint32_t block)
     uint32_t found = GPOINTER_TO_UINT(g_hash_table_lookup(self->copies, &key));
     if (found)
         return found - 1;
-    *LIST_ADD(self->memory, self->origins) = (origin){frame_index, block};
+    *LIST_ADD(self->memory, self->origins) = (origin){.frame = frame_index, .block = block};
     self->copied_insns += self->function->blocks[block].count;
     g_hash_table_insert(self->copies, arena_copy(self->memory, &key, sizeof key),
                         GUINT_TO_POINTER(self->origins.count));
@@ -56,7 +56,7 @@ static void add_gap(copier *self, const ir_block *block, ir_gap_kind kind)
     bool *has_gap = &self->has_gap[block - self->function->blocks];
     if (!*has_gap)
         *LIST_ADD(self->memory, self->function->gaps) =
-            (ir_gap){ir_last(self->function, block)->address, kind};
+            (ir_gap){.address = ir_last(self->function, block)->address, .kind = kind};
     *has_gap = true;
 }
 
@@ -79,7 +79,7 @@ static void add_edge(copier *self, ir_block *copy, origin to, ir_edge_kind kind)
 {
     if (to.block != NO_BLOCK)
         copy->successors[copy->successor_count++] =
-            (ir_edge){copy_of(self, to.frame, to.block), kind};
+            (ir_edge){.block = copy_of(self, to.frame, to.block), .kind = kind};
 }
 
 static void link_call(copier *self, const ir_block *block, uint32_t frame_index, ir_block *copy)
@@ -94,12 +94,13 @@ static void link_call(copier *self, const ir_block *block, uint32_t frame_index,
             continue;
         }
         self->is_copied[callee] = true;
-        add_edge(self, copy, (origin){(uint32_t)self->frames.count, callee}, IR_TAKEN);
+        add_edge(self, copy, (origin){.frame = (uint32_t)self->frames.count, .block = callee},
+                 IR_TAKEN);
         *LIST_ADD(self->memory, self->frames) =
             (frame){.caller = frame_index, .callee = callee, .resume = resume};
     }
     if (copy->calls_opaque || ir_last(self->function, block)->flags & IR_GUARDED)
-        add_edge(self, copy, (origin){frame_index, resume}, IR_FALLS);
+        add_edge(self, copy, (origin){.frame = frame_index, .block = resume}, IR_FALLS);
 }
 
 static ir_block make_copy(copier *self, origin from)
@@ -113,11 +114,11 @@ static ir_block make_copy(copier *self, origin from)
         return copy;
     }
     for (uint32_t e = 0; e < block->successor_count; e++)
-        add_edge(self, &copy, (origin){from.frame, block->successors[e].block},
+        add_edge(self, &copy, (origin){.frame = from.frame, .block = block->successors[e].block},
                  block->successors[e].kind);
     if (block->returns && from.frame) {
         frame call = self->frames.items[from.frame];
-        add_edge(self, &copy, (origin){call.caller, call.resume}, IR_TAKEN);
+        add_edge(self, &copy, (origin){.frame = call.caller, .block = call.resume}, IR_TAKEN);
         copy.returns = false;
     } else if (block->returns && self->function->entry->kind == IR_KERNEL) {
         add_gap(self, block, IR_GAP_JUMP);
@@ -203,7 +204,7 @@ static bool find_resumes(sharer *self)
             has_calls = true;
             if (block->successors[0].kind == IR_FALLS)
                 *LIST_ADD(self->memory, self->resumes[block->successors[e].block]) =
-                    (ir_edge){block->successors[0].block, IR_TAKEN};
+                    (ir_edge){.block = block->successors[0].block, .kind = IR_TAKEN};
         }
     }
     return has_calls;

@@ -104,6 +104,7 @@ static bool solve_loops(solver *self, uint32_t first, uint32_t end)
                 return false;
         }
     }
+
     for (uint32_t b = first; b < end; b++) {
         visit(self, b, true, is_lean);
         if (is_lean)
@@ -119,8 +120,8 @@ static const ir_block *solve(solver self, arena *memory)
     const ir_function *function = self.function;
     self.stored = ARENA_ZEROED(memory, void *, function->block_count);
     self.changed = ARENA_ZEROED(memory, bool, function->block_count);
-    self.changed[0] =
-        self.problem->join(self.analysis, &self.stored[0], NULL, (ir_edge){0, IR_FALLS});
+    self.changed[0] = self.problem->join(self.analysis, &self.stored[0], NULL,
+                                         (ir_edge){.block = 0, .kind = IR_FALLS});
     for (uint32_t first = 0; first < function->block_count;) {
         uint32_t end = ir_end_of_loops(function, first);
         if (is_past_limits(&self) || (end > first && !solve_loops(&self, first, end)))

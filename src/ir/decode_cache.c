@@ -51,7 +51,7 @@ void decode_cached(decode_cache *self, const ir_machine *machine, const uint8_t 
     /* Where a branch leads depends on where it is. */
     if (insn->flow == IR_NEXT && size >= 8 && insn->size <= 8 && !(insn->flags & IR_PREFIX)) {
         uint64_t key = insn->size == 4 ? one_word : two_words;
-        *slot_of(self, key) = (decode_slot){key, *insn};
+        *slot_of(self, key) = (decode_slot){.bytes = key, .insn = *insn};
     }
 }
 

@@ -24,7 +24,8 @@ void ir_link_predecessors(ir_function *function, arena *memory)
     for (uint32_t b = 0; b < function->block_count; b++) {
         for (uint32_t e = 0; e < blocks[b].successor_count; e++) {
             ir_block *to = &blocks[blocks[b].successors[e].block];
-            to->predecessors[to->predecessor_count++] = (ir_edge){b, blocks[b].successors[e].kind};
+            to->predecessors[to->predecessor_count++] =
+                (ir_edge){.block = b, .kind = blocks[b].successors[e].kind};
         }
     }
 }

@@ -18,6 +18,8 @@ typedef struct {
 bool ir_evaluate(const ir_insn *insn, uint32_t a, uint32_t b, uint32_t *result)
 {
     bool less = insn->detail & IR_SIGNED ? (int32_t)a < (int32_t)b : a < b;
+    unsigned if_not_less = a == b ? IR_EQUAL : IR_GREATER;
+
     switch (insn->op) {
     case IR_OP_ADD:
         *result = a + b;
@@ -59,7 +61,7 @@ bool ir_evaluate(const ir_insn *insn, uint32_t a, uint32_t b, uint32_t *result)
         *result = by_truth_table(insn->detail, 0, a, b);
         return true;
     case IR_OP_COMPARE:
-        *result = (insn->detail & (less ? IR_LESS : a == b ? IR_EQUAL : IR_GREATER)) != 0;
+        *result = (insn->detail & (less ? IR_LESS : if_not_less)) != 0;
         return true;
     default:
         return false;
@@ -206,7 +208,10 @@ static void add_operand(query *self, const ir_block *block, const ir_insn *insn,
 ir_values ir_values_of(const ir_function *function, const ir_block *block, const ir_insn *insn,
                        const ir_operand *operand, const ir_values *const *answers)
 {
-    query self = {function, answers, 0, (size_t)function->insn_count * 2 * DEEPEST_EXPRESSION};
+    query self = {.function = function,
+                  .answers = answers,
+
+                  .steps_left = (size_t)function->insn_count * 2 * DEEPEST_EXPRESSION};
     ir_values values = {0};
     add_operand(&self, block, insn, operand, 0, &values);
     return values;
@@ -215,7 +220,7 @@ ir_values ir_values_of(const ir_function *function, const ir_block *block, const
 ir_values ir_values_nearby(const ir_function *function, const ir_block *block, const ir_insn *insn,
                            const ir_operand *operand)
 {
-    query self = {function, NULL, 0, NEARBY_STEPS};
+    query self = {.function = function, .steps_left = NEARBY_STEPS};
     ir_values values = {0};
     add_operand(&self, block, insn, operand, 0, &values);
     return values;

@@ -264,7 +264,7 @@ static bool search(const ifl_module *self, const char *name, module_entry *found
     for (guint i = 0; i < self->executables->len; i++) {
         const executable *code = self->executables->pdata[i];
         GError *ambiguity = NULL;
-        *found = (module_entry){code, choose_entry(code, name, &ambiguity)};
+        *found = (module_entry){.executable = code, .entry = choose_entry(code, name, &ambiguity)};
         if (ambiguity)
             g_propagate_error(error, ambiguity);
         if (ambiguity || found->entry)

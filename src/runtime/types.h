@@ -15,5 +15,5 @@ ifl_type run_type_named(const char *type);
 /* Tells whether two spellings in C++ are known to be of different types. */
 bool run_types_differ(const char *one, const char *other);
 
-/* In bytes; 0 for raw bytes. */
+/* Gives the size in bytes, or 0 for raw data. */
 unsigned run_size_of_type(ifl_type type);

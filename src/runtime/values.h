@@ -42,7 +42,7 @@ typedef struct {
 /* to has room for the value's shape. Its pointers are added to the launch's, and written later. */
 bool value_place(const value_owner *owner, const ifl_value *value, uint8_t *to, GError **error);
 
-/* Likewise a pointer to a tensor map. */
+/* Does the same for a pointer to a tensor map. */
 bool value_place_map_pointer(const value_owner *owner, const ifl_value *map, uint8_t *to,
                              GError **error);
 

@@ -13,7 +13,7 @@ const executable_variable *variables_find(const executable_instance *instance, c
 /* Lays out the values aside, so that a launch which is refused changes no variable. */
 bool variables_place(kernel_launch *launch, value_layout plain, GError **error);
 
-/* Before and after a run on the emulator. */
+/* The first is called before a run on the emulator, and the second after it. */
 void variables_store(const kernel_launch *launch);
 void variables_load(const kernel_launch *launch);
 

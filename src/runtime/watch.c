@@ -79,9 +79,9 @@ static bool add_list(run_launch *launch, register_list *list, const char *text, 
 
 static uint64_t bits_of_number(double value, unsigned type)
 {
-    return type == F64   ? bits_of_double(value)
-           : type == F16 ? narrow(value, 5, 10)
-                         : bits_of_float((float)value);
+    if (type == F64)
+        return bits_of_double(value);
+    return type == F16 ? narrow(value, 5, 10) : bits_of_float((float)value);
 }
 
 static bool is_float(unsigned type)
@@ -136,9 +136,11 @@ static void set_registers(const watch *self, run_wave *wave)
                  lanes = run_is_uniform(wave->program, named->reg) ? 1 : wave->lanes;
         for (uint32_t lane = 0; lane < lanes; lane++) {
             uint32_t thread = wave->index * lanes + lane;
-            uint64_t value = !named->counts_up       ? named->values[thread % named->value_count]
-                             : is_float(named->type) ? bits_of_number(thread, named->type)
-                                                     : thread;
+            uint64_t value = thread;
+            if (!named->counts_up)
+                value = named->values[thread % named->value_count];
+            else if (is_float(named->type))
+                value = bits_of_number(thread, named->type);
             words[lane] = (uint32_t)value;
             if (words_of(named) == 2 || named->is_mask)
                 words[lanes + lane] = (uint32_t)(value >> 32);
@@ -155,12 +157,14 @@ static void append_value(GString *out, uint64_t bits, unsigned type)
     char text[G_ASCII_DTOSTR_BUF_SIZE];
     if (type == NATURAL)
         type = bits + LARGEST_PLAIN - (bits >> 31 << 32) < 2 * LARGEST_PLAIN ? I32 : HEX;
-    if (is_float(type))
-        g_string_append(out, type == F64
-                                 ? g_ascii_dtostr(text, sizeof text, double_of(bits))
-                                 : g_ascii_formatd(text, sizeof text, type == F32 ? "%.9g" : "%.5g",
-                                                   type == F32 ? float_of((uint32_t)bits)
-                                                               : float_of_half((uint32_t)bits)));
+
+    if (type == F64)
+        g_string_append(out, g_ascii_dtostr(text, sizeof text, double_of(bits)));
+    else if (type == F32)
+        g_string_append(out, g_ascii_formatd(text, sizeof text, "%.9g", float_of((uint32_t)bits)));
+    else if (type == F16)
+        g_string_append(out,
+                        g_ascii_formatd(text, sizeof text, "%.5g", float_of_half((uint32_t)bits)));
     else if (type == I32 || type == I64)
         g_string_append_printf(out, "%" PRId64, type == I32 ? (int32_t)bits : (int64_t)bits);
     else
@@ -185,6 +189,7 @@ static void append_register(GString *out, run_wave *wave, const watched_register
     bool is_in_flight = find_arrival(wave, named, &arrival);
     if (is_in_flight && arrival.is_held_early)
         shown = 0;
+
     size_t start = out->len;
     g_string_append_printf(out, "%s%s =", indent, named->name);
     int width = (int)(out->len - start);
@@ -192,12 +197,14 @@ static void append_register(GString *out, run_wave *wave, const watched_register
         g_string_append_printf(out, " 0x%0*" PRIx64, (int)wave->lanes / 4,
                                run_pair(words) & wave->all_lanes);
     for (uint32_t lane = 0; lane < shown && !named->is_mask; lane++) {
-        g_string_append_printf(out, lane && lane % LANES_IN_LINE == 0 ? "\n%*s " : "%*s ",
-                               lane && lane % LANES_IN_LINE == 0 ? width : 0, "");
+        if (lane && lane % LANES_IN_LINE == 0)
+            g_string_append_printf(out, "\n%*s", width, "");
+        g_string_append_c(out, ' ');
         append_value(out,
                      words[lane] | (words_of(named) == 2 ? (uint64_t)words[lanes + lane] << 32 : 0),
                      named->type);
     }
+
     if (is_in_flight) {
         g_autofree char *wait = g_strdelimit(g_strdup(arrival.wait), "\n", ' ');
         g_string_append_printf(out, "%s (in flight) until %s", shown ? " " : "", wait);
@@ -221,10 +228,13 @@ static void append_changes(GString *out, watch *self, run_wave *wave, const ir_i
         bool is_named = reg < machine->uniform_count || !run_is_uniform(wave->program, reg);
         if (is_named &&
             (ir_writer(insn, reg) || memcmp(self->before + at, wave->words + at, size) != 0)) {
-            watched_register changed = {machine->spell_registers(machine, reg, 1, scratch), reg};
+            watched_register changed = {.name = machine->spell_registers(machine, reg, 1, scratch),
+                                        .reg = reg};
             if (!*changed.name)
-                changed = (watched_register){machine->spell_registers(machine, reg, 2, scratch),
-                                             reg, U64};
+                changed =
+                    (watched_register){.name = machine->spell_registers(machine, reg, 2, scratch),
+                                       .reg = reg,
+                                       .type = U64};
             if (*changed.name)
                 append_register(out, wave, &changed, "    ");
         }

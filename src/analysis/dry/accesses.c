@@ -114,6 +114,7 @@ static void note_extent(run_wave *wave, dry_site *site, const run_access *access
     if ((launch->extra_blocks && span.most - base >= RUN_BLOCK_STRIDE) ||
         run_may_be_sentinel(wave, span.most))
         return;
+
     uint32_t start = span.least - base,
              end = (uint32_t)MIN((uint64_t)span.most - base + access->operation->bytes, UINT32_MAX);
     run_extent *extent = &site->extents[site->last_time == wave->group->time];
@@ -121,11 +122,13 @@ static void note_extent(run_wave *wave, dry_site *site, const run_access *access
     *extent = (run_extent){.start = extent->end ? MIN(extent->start, start) : start,
                            .end = MAX(extent->end, end),
                            .is_store = !is_load};
+
     if (dry_wave_of(wave)->guessed_stay || dry_count_visit(wave, site->insn))
         return;
     site->judged_in = self->trial + 1;
     if (end > launch->shared_declared)
         dry_note_overrun(self, wave, site->insn);
+
     /* Where it is no fault, compilers let idle lanes read past the end. */
     if (is_load && !run_machine_of(wave)->is_strict && end > launch->shared_declared)
         return;
@@ -166,11 +169,13 @@ void dry_judge_shared(run_wave *wave, run_access *access, const uint32_t *offset
     note_access_in_loops(self, site->node, known != 0);
     site->is_executed = true;
     site->is_guessed |= access->doubtful != 0;
+
     if (access->lane_inputs & DRY_SKIPPED_TRIPS || (site->is_resolved && known != access->lanes))
         dry_note_differing_trips(wave);
     site->has_unjudged_trips |= site->is_resolved && known != access->lanes &&
                                 dry_wave_of(wave)->guessed_stay &&
                                 !dry_wave_of(wave)->loops_being_left;
+
     if (access->lanes) {
         site->is_reached = true;
         site->is_reached_widely |=
@@ -180,6 +185,7 @@ void dry_judge_shared(run_wave *wave, run_access *access, const uint32_t *offset
     self->has_unresolved_access |= access->lanes && !known;
     if (!known)
         return;
+
     if (access->operation->exchanges && site->node && site->node->loop != RUN_NO_LOOP)
         self->loops[site->node->loop].takes_lock = true;
     lane_span span = wave->simd->span(offsets, known, wave->lanes);
@@ -193,11 +199,13 @@ void dry_judge_shared(run_wave *wave, run_access *access, const uint32_t *offset
         access->unresolved = UINT64_MAX;
         return;
     }
+
     site->resolved_in = site->is_resolved ? site->resolved_in : self->trial + 1;
     site->is_resolved = true;
     if (site->resolved_in == self->trial + 1)
         note_pattern(wave, site, offsets, known);
     note_extent(wave, site, access, span);
+
     if (access->operation->kind == RUN_LOAD && span.least == span.most)
         dry_wave_of(wave)->uniform_load = span.least + 1;
     /* At any size of the group, all waves may set one flag to one value, or add to one sum. */

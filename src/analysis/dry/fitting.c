@@ -70,15 +70,15 @@ bool fitting_is_too_large(const dry_kernel *kernel, const size_attempt *attempt,
                         outgrows_its_barriers(attempt, smaller)));
 }
 
-bool fitting_needs_only_part(const size_attempt *part, const size_attempt *whole)
+bool fitting_needs_only_part(const size_attempt *part, const size_attempt *full_wave)
 {
-    const run_dry_outcome *few = &part->outcome, *all = &whole->outcome;
+    const run_dry_outcome *few = &part->outcome, *all = &full_wave->outcome;
     if (part->overruns || fitting_may_be_too_small(part) || few->reached < all->reached)
         return false;
     for (size_t i = 0; i < MIN(few->extent_count, all->extent_count); i++)
         if (runs_into_next_array(few, all, i))
             return true;
-    return whole->overruns;
+    return full_wave->overruns;
 }
 
 /* With as many threads, the other shape keeps an access within a variable that this one leaves. */

@@ -20,7 +20,7 @@ bool fitting_is_too_large(const dry_kernel *kernel, const size_attempt *attempt,
 bool fitting_may_be_too_small(const size_attempt *attempt);
 
 /* Tells whether the kernel is written for this part of a wave, and not for the whole one. */
-bool fitting_needs_only_part(const size_attempt *part, const size_attempt *whole);
+bool fitting_needs_only_part(const size_attempt *part, const size_attempt *full_wave);
 
 /* Clears fits where another size does better. */
 void fitting_compare(const dry_kernel *kernel, size_attempt *attempts, size_t count);

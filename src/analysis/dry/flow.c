@@ -74,7 +74,7 @@ void run_flow_add(run_flow *self, uint32_t address, unsigned roles)
 
 void run_flow_link(run_flow *self, uint32_t from_address, uint32_t to_address)
 {
-    edge added = {index_of(self, from_address), index_of(self, to_address)};
+    edge added = {.from = index_of(self, from_address), .to = index_of(self, to_address)};
     if (added.from != UINT32_MAX && added.to != UINT32_MAX)
         g_array_append_val(self->edges, added);
 }
@@ -133,14 +133,14 @@ bool run_flow_is_within(const run_flow *self, const run_flow_node *node, uint32_
 static adjacency adjacency_of(const run_flow *self, bool is_backward)
 {
     const edge *edges = (const edge *)(void *)self->edges->data;
-    adjacency made = {g_new0(uint32_t, self->nodes->len + 2),
-                      g_new0(uint32_t, self->edges->len + 1)};
+    adjacency made = {.starts = g_new0(uint32_t, self->nodes->len + 2),
+                      .ends = g_new0(uint32_t, self->edges->len + 1)};
     for (guint i = 0; i < self->edges->len; i++)
         made.starts[2 + (is_backward ? edges[i].to : edges[i].from)]++;
     for (guint n = 0; n < self->nodes->len; n++)
         made.starts[n + 2] += made.starts[n + 1];
     for (guint i = 0; i < self->edges->len; i++) {
-        edge way = is_backward ? (edge){edges[i].to, edges[i].from} : edges[i];
+        edge way = is_backward ? (edge){.from = edges[i].to, .to = edges[i].from} : edges[i];
         made.ends[made.starts[way.from + 1]++] = way.to;
     }
     return made;

@@ -60,7 +60,7 @@ void run_flow_add_function(run_flow *self, const ir_function *graph, run_flow_ro
 /* The nodes that follow are those of callees. */
 void run_flow_start_callees(run_flow *self);
 
-/* Once all nodes and edges are there. */
+/* Call this once all nodes and edges have been added. */
 void run_flow_find_loops(run_flow *self);
 
 /* Gives NULL for code that is not in the graph. */

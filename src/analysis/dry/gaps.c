@@ -84,6 +84,7 @@ static const run_flow_node *first_untried_access(dry_state *self)
     g_autofree bool *is_untried = g_new0(bool, flow->nodes->len);
     g_autofree bool *is_passed = g_new0(bool, flow->nodes->len);
     g_autofree bool *is_reached = g_new0(bool, flow->nodes->len);
+
     for (guint i = 0; i < self->sites->len; i++) {
         const dry_site *site = &g_array_index(self->sites, dry_site, i);
         if (!site->node)
@@ -100,6 +101,7 @@ static const run_flow_node *first_untried_access(dry_state *self)
         }
     }
     run_flow_spread(flow, is_untried, is_passed);
+
     bool counts = !self->outcome.reached || self->lacks_trials;
     for (guint i = 0; i < flow->nodes->len; i++)
         counts |= is_untried[i] && nodes[i].roles & RUN_FLOW_BARRIER;

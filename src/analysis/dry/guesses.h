@@ -132,7 +132,7 @@ typedef struct {
     bool has_repeated;
     bool has_repeated_widely; /* it made several trips in a trial with large arguments */
     bool was_rerun, was_run_in_full;
-    /* Of the present trial. */
+    /* These describe the present trial. */
     bool is_left_early, seems_lossless;
     uint32_t last_new_trip; /* that had new addresses */
     uint32_t leave_from;    /* the trip at which each wave starts to leave, or 0 */
@@ -200,7 +200,7 @@ typedef struct {
     uint32_t heap_used;
     bool has_guessed_choice; /* an argument has decided a minimum, a maximum or a selection */
 
-    /* Of the present trial. */
+    /* These describe the present trial. */
     uint64_t step_limit;
     bool runs_counted_loops; /* in full */
     bool has_left_a_loop;    /* early */
@@ -243,7 +243,7 @@ bool dry_taint_result(run_wave *wave, const run_step *step, uint64_t lanes);
 bool dry_choose_values(dry_state *self);
 bool dry_has_first_guesses(const dry_state *self);
 
-/* After each trial. */
+/* Call this after each trial. */
 void dry_restore_pointer(dry_state *self);
 
 /* A hash of the present trial's values. */
@@ -309,7 +309,7 @@ void dry_note_touch(void *context, run_wave *wave, const run_insn *toucher);
 void dry_note_raced_read(void *context, run_wave *wave, const run_insn *reader, uint32_t time,
                          const run_insn *writer);
 
-/* After each trial, for its diagnostics. */
+/* Call this after each trial. The trial's diagnostics start at first. */
 void dry_excuse_surplus_reads(dry_state *self, diagnostic_list *results, size_t first);
 
 /* From liveness.c. Tells whether no path on which the two accesses race uses the value read. */

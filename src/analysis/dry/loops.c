@@ -229,6 +229,7 @@ static unsigned steer_at_exit(run_wave *wave, const run_fork *branch, uint32_t l
                            .counter = branch->insn,
                            .first_step = wave->group->steps,
                            .was_left_without_loss = stay->was_left_without_loss};
+
     bool is_guessed = branch->condition.guessed && !stay->trips_since_copy;
     self->loops[loop].has_guessed_count |= is_guessed && branch->condition.inputs;
     if (branch->ways == BIT(exit_way)) {
@@ -236,12 +237,14 @@ static unsigned steer_at_exit(run_wave *wave, const run_fork *branch, uint32_t l
         leave(wave, loop, exit);
         return branch->ways;
     }
+
     self->loops[loop].has_repeated = true;
     if (self->loops[loop].takes_lock && branch->condition.inputs & RUN_LOADED_DATA)
         return branch->ways;
     if (is_guessed && !stay->is_guessed)
         note_guessed_count(wave, stay);
     dry_wave_of(wave)->has_made_guessed_trip |= stay->is_guessed && stay->trips;
+
     /* A loop that polls shared memory ends when another wave lets it. */
     if (self->loops[loop].matters && wave->polls > 1)
         return branch->ways;
@@ -308,6 +311,7 @@ unsigned dry_steer(run_wave *wave, const run_fork *branch)
     note_ways(flow, site, branch);
     dry_note_aim(self, site, branch);
     note_return_to_branch(wave, site);
+
     bool follows_trips = branch->condition.guessed && branch->condition.inputs & DRY_SKIPPED_TRIPS;
     bool ends_known_loop = false;
     unsigned ways = branch->ways, way = 0;
@@ -325,6 +329,7 @@ unsigned dry_steer(run_wave *wave, const run_fork *branch)
         ways = steer_at_exit(wave, branch, node->loop, way, to);
         break;
     }
+
     if (follows_trips)
         dry_note_differing_trips(wave);
     if (!ends_known_loop)

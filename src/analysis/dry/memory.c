@@ -106,7 +106,8 @@ static void load(run_wave *wave, run_access *access, const run_region *region, u
     }
 
     uint64_t made_up = access->lanes & ~read;
-    EACH_LANE (lane, inputs ? 0 : read)
+    uint64_t candidates = inputs ? 0 : read;
+    EACH_LANE (lane, candidates)
         made_up |= may_be_set(self, region, offsets[lane]) ? BIT(lane) : 0;
     make_up_data(wave, access, offsets, made_up);
 

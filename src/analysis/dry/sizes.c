@@ -132,12 +132,12 @@ static void try_lines(search *self)
 /* Where one wave overruns, or two already collide, the kernel may be written for part of a wave. */
 static void try_part_of_wave(search *self)
 {
-    const size_attempt *whole = self->attempts;
-    if (!whole->overruns && !(self->count > 1 && self->attempts[1].outcome.stores_collide))
+    const size_attempt *full_wave = self->attempts;
+    if (!full_wave->overruns && !(self->count > 1 && self->attempts[1].outcome.stores_collide))
         return;
-    for (uint32_t threads = whole->threads / 2; threads >= FEWEST_THREADS; threads /= 2) {
+    for (uint32_t threads = full_wave->threads / 2; threads >= FEWEST_THREADS; threads /= 2) {
         size_attempt *part = attempt_size(self, (uint32_t[]){threads, 1, 1});
-        if (fitting_needs_only_part(part, whole)) {
+        if (fitting_needs_only_part(part, full_wave)) {
             self->attempts[0] = *part;
             self->attempts[0].fits = true;
             self->count = 1;
@@ -290,6 +290,7 @@ static void choose_findings(search *self, size_t first, bool has_fitting)
     diagnostic_list *results = self->results;
     g_autoptr(GArray) chosen = g_array_new(FALSE, FALSE, sizeof(diagnostic));
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+
     for (const size_attempt *attempt = self->attempts; attempt < self->attempts + self->count;
          attempt++) {
         for (size_t i = attempt->first_diagnostic; attempt->fits && i < attempt->end_diagnostic;
@@ -302,6 +303,7 @@ static void choose_findings(search *self, size_t first, bool has_fitting)
             /* A kernel's descriptor often asks for ids that the kernel does not use. */
             if (is_rule(&diag, RULE_GLOBAL_RACE) && attempt->block[1] > 1 && self->attempts[1].fits)
                 continue;
+
             bool is_general = holds_at_all(self, &diag, 0);
             if (!is_general && !(has_fitting && stands_at_some_sizes(self, &diag)))
                 continue;
@@ -312,6 +314,7 @@ static void choose_findings(search *self, size_t first, bool has_fitting)
             g_array_append_val(chosen, diag);
         }
     }
+
     results->diagnostics.count = first;
     for (guint i = 0; i < chosen->len; i++)
         *LIST_ADD(&results->memory, results->diagnostics) = g_array_index(chosen, diagnostic, i);
@@ -342,6 +345,7 @@ static bool search_sizes(const dry_kernel *kernel, diagnostic_list *results, run
         .kernel = kernel, .results = results, .lanes = kernel->launch->program->machine->lanes};
     size_t first = results->diagnostics.count;
     bool has_fitting = false, has_collision = false;
+
     g_autoptr(GHashTable) futile_trials = g_hash_table_new(NULL, NULL);
     kernel->plan->futile_trials = futile_trials;
     try_lines(&self);
@@ -352,11 +356,13 @@ static bool search_sizes(const dry_kernel *kernel, diagnostic_list *results, run
     if (kernel->axes > 1 && !self.attempts[self.count - 1].outcome.lacks_steps)
         try_shapes(&self);
     kernel->plan->futile_trials = NULL;
+
     for (size_attempt *attempt = self.attempts; attempt < self.attempts + self.count; attempt++) {
         has_collision |= attempt->fits && attempt->outcome.stores_collide && kernel->axes > 1;
         attempt->fits &= !attempt->outcome.stores_collide || kernel->axes == 1;
     }
     fitting_compare(kernel, self.attempts, self.count);
+
     /* One wave has no races, so it does not vouch for a kernel whose stores collide in all shapes.
      */
     for (size_t i = 0; i < self.count; i++)
@@ -367,6 +373,7 @@ static bool search_sizes(const dry_kernel *kernel, diagnostic_list *results, run
         if (self.attempts[i].fits)
             keep_best(best, &self.attempts[i].outcome);
     }
+
     choose_findings(&self, first, has_fitting);
     if (!has_fitting && !has_fault(results, first))
         note_unchecked(kernel, results,
@@ -374,6 +381,7 @@ static bool search_sizes(const dry_kernel *kernel, diagnostic_list *results, run
                                     "the dry run finds no size of %s that this kernel is "
                                     "written for, so its races are unchecked",
                                     kernel->launch->program->machine->words.group));
+
     for (size_t i = 0; i < self.count; i++)
         if (self.attempts[i].fits && self.attempts[i].threads > self.lanes)
             return false;

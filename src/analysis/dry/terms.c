@@ -48,12 +48,12 @@ static bool follow_term(run_wave *wave, const run_step *step, uint64_t lanes)
         if (step->sources[i].span && wave->busy[step->sources[i].reg] & RUN_TAINTED)
             tainted |= 1U << i;
     uint32_t result = step->result.reg;
-    bool is_whole = lanes == wave->all_lanes || run_is_uniform(wave->program, result);
+    bool writes_all_lanes = lanes == wave->all_lanes || run_is_uniform(wave->program, result);
     if (step->number == LANE_sub_32 && tainted == 3 && has_common_term(wave, step)) {
-        run_taint_set(wave, result, (run_taint){0}, is_whole ? UINT64_MAX : lanes);
+        run_taint_set(wave, result, (run_taint){0}, writes_all_lanes ? UINT64_MAX : lanes);
         return true;
     }
-    if (!is_whole || !(tainted & addends) || tainted & (tainted - 1))
+    if (!writes_all_lanes || !(tainted & addends) || tainted & (tainted - 1))
         return false;
     uint32_t source = step->sources[__builtin_ctz(tainted)].reg, term = dry_term_of(wave, source);
     if (!term)

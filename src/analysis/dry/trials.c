@@ -301,6 +301,7 @@ static void try_clamped_addresses(run_launch *launch, dry_state *self, diagnosti
     if (!self->has_guessed_choice || before.resolved == before.reached || before.lacks_steps ||
         self->ending == DRY_TOO_LARGE)
         return;
+
     self->trusts_choices = true;
     for (size_t number = 0; dry_choose_bounds(self, number); number++) {
         size_t first = results->diagnostics.count;
@@ -312,6 +313,7 @@ static void try_clamped_addresses(run_launch *launch, dry_state *self, diagnosti
             results->diagnostics.count = first;
             continue;
         }
+
         keep_diagnostics(results, first, is_shared_race, self);
         count_sites(self);
         bool is_in_vain = self->has_unresolved_access && self->outcome.resolved == before.resolved;
@@ -353,6 +355,7 @@ static void try_values(run_launch *launch, dry_state *self, diagnostic_list *res
         self->trial++;
         return;
     }
+
     uint32_t coverage = coverage_of(self);
     size_t first = results->diagnostics.count;
     bool has_collided = self->outcome.stores_collide;
@@ -362,6 +365,7 @@ static void try_values(run_launch *launch, dry_state *self, diagnostic_list *res
         dry_doubt_races(results, first);
         self->outcome.stores_collide = false;
     }
+
     bool has_place = self->ending && self->ended_at && self->ended_at->effects.size;
     dry_stop own = {.ending = self->ending,
                     .address = has_place ? self->ended_at->effects.address : launch->entry,
@@ -373,6 +377,7 @@ static void try_values(run_launch *launch, dry_state *self, diagnostic_list *res
     self->outcome.halts = (!self->trial || self->outcome.halts) &&
                           (own.ending == DRY_WAITING || own.ending == DRY_TRAPPED);
     self->outcome.lacks_steps |= own.ending == DRY_OUT_OF_STEPS;
+
     rerun_counted_loops(launch, self, results);
     count_sites(self);
     /* Values that come up a second time show nothing new, however much they did at first. */
@@ -415,7 +420,7 @@ static void run_aimed_trials(run_launch *launch, dry_state *self, diagnostic_lis
 
 static dry_stop run_trials(run_launch *launch, dry_state *self, diagnostic_list *results)
 {
-    dry_stop worst = {DRY_FINISHED};
+    dry_stop worst = {.ending = DRY_FINISHED};
     while (self->trial < MOST_TRIALS && has_steps_left(self) && dry_choose_values(self)) {
         try_values(launch, self, results, &worst);
         dry_restore_pointer(self);

@@ -40,9 +40,8 @@ static inline uint32_t pick_bytes(uint64_t bytes, uint32_t selectors)
     for (unsigned at = 0; at < 32; at += 8) {
         uint32_t which = selectors >> at & 0xff;
         uint32_t sign = -(uint32_t)(bytes >> (16 * (which & 3) + 15) & 1);
-        uint32_t byte = which < 8    ? (uint32_t)(bytes >> 8 * (which & 7))
-                        : which < 12 ? sign
-                                     : -(uint32_t)(which > 12);
+        uint32_t fill = which < 12 ? sign : -(uint32_t)(which > 12);
+        uint32_t byte = which < 8 ? (uint32_t)(bytes >> 8 * (which & 7)) : fill;
         result |= (byte & 0xff) << at;
     }
     return result;
@@ -96,7 +95,8 @@ static inline double sum_to_odd(double a, double b)
     double sum = a + b, part = sum - a, lost = (a - (sum - part)) + (b - part);
     uint64_t bits = bits_of_double(sum);
     bool moves = isfinite(sum) && lost != 0 && !(bits & 1);
-    return double_of(bits + (!moves ? 0 : (lost > 0) == (sum > 0) ? 1 : UINT64_MAX));
+    uint64_t towards_lost = (lost > 0) == (sum > 0) ? 1 : UINT64_MAX;
+    return double_of(bits + (moves ? towards_lost : 0));
 }
 
 /* Gives a bit for each group of four that has one set, and each of those spread again. */
@@ -136,7 +136,8 @@ static inline uint32_t sum_of_differences(uint32_t a, uint32_t b, uint32_t width
     uint32_t sum = 0;
     for (uint32_t at = 0; at < 32; at += width) {
         uint32_t x = a >> at & low_bits(width), y = b >> at & low_bits(width);
-        sum += masked && !y ? 0 : x > y ? x - y : y - x;
+        uint32_t difference = x > y ? x - y : y - x;
+        sum += masked && !y ? 0 : difference;
     }
     return sum;
 }
@@ -148,7 +149,9 @@ static inline uint32_t average_bytes(uint32_t a, uint32_t b, uint32_t rounding)
 
 static inline double within(double value, double least, double most)
 {
-    return value != value ? 0 : value < least ? least : value > most ? most : value;
+    double capped = value > most ? most : value;
+    double clamped = value < least ? least : capped;
+    return value != value ? 0 : clamped;
 }
 
 /* The bits of a class mask: signalling and quiet NaN, then -inf up to -0, and +0 up to +inf. */
@@ -157,13 +160,14 @@ static inline uint32_t class_of(uint64_t bits, unsigned exponent_bits, unsigned 
     uint64_t fraction = bits & ((UINT64_C(1) << fraction_bits) - 1);
     uint32_t exponent = (uint32_t)(bits >> fraction_bits) & low_bits(exponent_bits);
     bool is_top = exponent == low_bits(exponent_bits);
-    uint32_t rank = is_top ? 3 : exponent ? 2 : fraction != 0;
+    uint32_t finite_rank = exponent ? 2 : fraction != 0;
+    uint32_t rank = is_top ? 3 : finite_rank;
     if (is_top && fraction)
         return 1U << (fraction >> (fraction_bits - 1));
     return 1U << (bits >> (exponent_bits + fraction_bits) & 1 ? 5 - rank : 6 + rank);
 }
 
-/* Of an angle in turns, exact at the quarters. */
+/* The angle is in turns. The result is exact at each quarter turn. */
 static inline double sine_of_turns(double turns, int quarters_ahead)
 {
     if (!isfinite(turns))
@@ -171,7 +175,8 @@ static inline double sine_of_turns(double turns, int quarters_ahead)
     double quarters = nearbyint(4 * turns), rest = (turns - quarters / 4) * 2 * M_PI;
     int quarter = ((int)fmod(quarters, 4) + 4 + quarters_ahead) % 4;
     double value = quarter % 2 ? cos(rest) : sin(rest);
-    return turns == 0 && !quarters_ahead ? turns : quarter < 2 ? value : 0 - value;
+    double sine = quarter < 2 ? value : 0 - value;
+    return turns == 0 && !quarters_ahead ? turns : sine;
 }
 
 static inline int32_t exponent_of(double value)
@@ -215,8 +220,16 @@ typedef struct {
     double least_normal;
 } division_limits;
 
-static const division_limits single_division = {96, 64, -102, 23, FLT_MIN},
-                             double_division = {768, 128, -968, 52, DBL_MIN};
+static const division_limits single_division = {.far_apart = 96,
+                                                .shift = 64,
+                                                .tiny_numerator = -102,
+                                                .fraction_bits = 23,
+                                                .least_normal = FLT_MIN};
+static const division_limits double_division = {.far_apart = 768,
+                                                .shift = 128,
+                                                .tiny_numerator = -968,
+                                                .fraction_bits = 52,
+                                                .least_normal = DBL_MIN};
 
 typedef struct {
     int shift;
@@ -242,16 +255,20 @@ static inline division_scale scale_for_division(double subject, double denominat
     if (!isfinite(numerator) || !isfinite(denominator) || numerator == 0 || denominator == 0)
         return (division_scale){0};
     if (apart >= limits.far_apart)
-        return (division_scale){subject == denominator ? limits.shift : 0, true};
+        return (division_scale){.shift = subject == denominator ? limits.shift : 0,
+                                .scales_back = true};
     if (fabs(denominator) < limits.least_normal)
-        return (division_scale){limits.shift};
+        return (division_scale){.shift = limits.shift};
     if (tiny_reciprocal && tiny_quotient)
-        return (division_scale){subject == denominator ? -limits.shift : 0, true};
+        return (division_scale){.shift = subject == denominator ? -limits.shift : 0,
+                                .scales_back = true};
     if (tiny_reciprocal)
-        return (division_scale){-limits.shift};
+        return (division_scale){.shift = -limits.shift};
     if (tiny_quotient)
-        return (division_scale){subject == numerator ? limits.shift : 0, true};
-    return (division_scale){exponent_of(numerator) < limits.tiny_numerator ? limits.shift : 0};
+        return (division_scale){.shift = subject == numerator ? limits.shift : 0,
+                                .scales_back = true};
+    return (division_scale){.shift =
+                                exponent_of(numerator) < limits.tiny_numerator ? limits.shift : 0};
 }
 
 static inline double scaled_for_division(double subject, double denominator, double numerator,

@@ -84,7 +84,7 @@ typedef struct {
 /* The loops over rows, built for one level of the host's vector instructions. */
 typedef struct {
     const char *name;
-    lane_function *uniform[LANE_OP_COUNT], *whole[LANE_OP_COUNT];
+    lane_function *uniform[LANE_OP_COUNT], *unmasked[LANE_OP_COUNT];
     void (*sweep[LANE_OP_COUNT])(const lane_sweep *operands);
     void (*fill)(uint32_t *row, uint32_t value, size_t lanes);
     void (*blend)(uint32_t *row, const uint32_t *from, uint64_t chosen, size_t lanes);

@@ -68,7 +68,8 @@ static inline float float_of_half(uint32_t half)
 static inline uint64_t narrow_magnitude(double value, int bias, int fraction_bits)
 {
     int64_t exponent = (int64_t)(bits_of_double(value) >> 52 & 0x7ff) - 1023;
-    exponent = exponent < 1 - bias ? 1 - bias : exponent > 512 ? 512 : exponent;
+    int64_t capped = exponent > 512 ? 512 : exponent;
+    exponent = exponent < 1 - bias ? 1 - bias : capped;
     /* Adding this pushes the unwanted bits out, and leaves the others at the bottom. */
     double shifter = copysign(power_of_two(exponent + 52 - fraction_bits), value);
     uint64_t significand = bits_of_double(value + shifter) - bits_of_double(shifter);
@@ -120,9 +121,9 @@ static inline float float_of_small(uint32_t bits, uint32_t format)
     small_layout layout = small_layouts[format % SMALL_SATURATES];
     uint32_t sign = 1U << (layout.bits - 1), magnitude = bits & (sign - 1);
     uint32_t exponent = magnitude >> layout.fraction_bits, one = 1U << layout.fraction_bits;
-    double value =
-        (magnitude % one + (exponent ? one : 0)) *
-        power_of_two((int)(exponent ? exponent : 1) - layout.bias - layout.fraction_bits);
+    uint32_t significand = magnitude % one + (exponent ? one : 0);
+    int scale = (int)(exponent ? exponent : 1) - layout.bias - layout.fraction_bits;
+    double value = significand * power_of_two(scale);
     if (magnitude > layout.largest)
         value = magnitude == layout.overflow && magnitude != layout.not_a_number ? INFINITY : NAN;
     if ((bits & 0xff) == sign && layout.not_a_number == sign)

@@ -73,14 +73,14 @@ __attribute__((always_inline)) static inline void sweep(lane_function *operation
         (void)lanes;                                                                               \
         ONE_LANE(R, A, B, C, expression);                                                          \
     }                                                                                              \
-    static void whole_##name(u32 *result, const u32 *first, const u32 *second, const u32 *third,   \
-                             size_t lanes)                                                         \
+    static void unmasked_##name(u32 *result, const u32 *first, const u32 *second,                  \
+                                const u32 *third, size_t lanes)                                    \
     {                                                                                              \
         FOR_ALL_LANES(ONE_LANE(R, A, B, C, expression))                                            \
     }                                                                                              \
     static void sweep_##name(const lane_sweep *operands)                                           \
     {                                                                                              \
-        sweep(whole_##name, *operands);                                                            \
+        sweep(unmasked_##name, *operands);                                                         \
     }
 #include "emu/lanes/operations.def"
 
@@ -186,13 +186,14 @@ static lane_span span(const u32 *row, u64 chosen, size_t lanes)
         most = _mm512_mask_max_epu32(most, (__mmask16)chosen, most, LOAD(row));
         any = _mm512_mask_or_epi32(any, (__mmask16)chosen, any, LOAD(row));
     }
-    return (lane_span){_mm512_reduce_min_epu32(least), _mm512_reduce_max_epu32(most),
-                       (u32)_mm512_reduce_or_epi32(any)};
+    return (lane_span){.least = _mm512_reduce_min_epu32(least),
+                       .most = _mm512_reduce_max_epu32(most),
+                       .any = (u32)_mm512_reduce_or_epi32(any)};
 #else
     u32 least = UINT32_MAX, most = 0, any = 0;
     FOR_ALL_LANES(u32 high = row[i] | ~IN(chosen); u32 low = row[i] & IN(chosen);
                   least = high < least ? high : least; most = low > most ? low : most; any |= low)
-    return (lane_span){least, most, any};
+    return (lane_span){.least = least, .most = most, .any = any};
 #endif
 }
 
@@ -292,7 +293,7 @@ EXPANDED(DEFINE_BACKEND, SIMD_BACKEND) = {
 #include "emu/lanes/operations.def"
     },
     {
-#define OP(name, ...) whole_##name,
+#define OP(name, ...) unmasked_##name,
 #include "emu/lanes/operations.def"
     },
     {

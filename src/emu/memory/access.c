@@ -136,8 +136,12 @@ bool run_load_taints(run_access *access, unsigned lane, const uint8_t *taints)
 void run_mark_undefined(run_wave *wave, run_access *access, uint64_t lanes, rule_id rule,
                         uint32_t address)
 {
-    run_origin origin = {access->insn, rule, address, wave->index, first_lane(lanes)};
-    run_taint taint = {{lanes, lanes}, .origin = run_origin_for(wave, origin)};
+    run_origin origin = {.insn = access->insn,
+                         .rule = rule,
+                         .address = address,
+                         .wave = wave->index,
+                         .lane = first_lane(lanes)};
+    run_taint taint = {.undefined = {lanes, lanes}, .origin = run_origin_for(wave, origin)};
     for (unsigned word = 0; word < run_words_in(access->operation); word++)
         access->taints[word] = run_taint_union(run_taints_of(access)[word], taint);
 }
@@ -267,12 +271,16 @@ void run_load_uniform(run_wave *wave, run_pending *into, const run_operation *op
     const run_insn *insn = into->step->insn;
     const run_memory_backend *backend = wave->launch->backend;
     _Alignas(64) uint32_t offsets[MOST_LANES];
-    run_access access = {operation, insn, lanes_below(valid), .result = into->rows,
+    run_access access = {.operation = operation,
+                         .insn = insn,
+                         .lanes = lanes_below(valid),
+                         .result = into->rows,
                          .taints = into->taints};
     uint32_t high = (uint32_t)(address >> 32), low = (uint32_t)address;
     const run_region *region = run_find_region(wave, address);
     uint64_t offset = region ? address - region->base : 0;
     memset(into->rows, 0, into->count * sizeof *into->rows);
+
     if (region && valid && !backend && !run_is_tainted(address_taint) && operation->bytes == 4 &&
         offset >= region->first_valid && range_fits(offset, 4 * valid, region->first_writable)) {
         if (wave->is_attended) {
@@ -284,6 +292,7 @@ void run_load_uniform(run_wave *wave, run_pending *into, const run_operation *op
         memcpy(into->rows, region->bytes + offset, 4 * valid);
         return;
     }
+
     run_examine_address(wave, &access, address_taint, (run_taint){0});
     /* Compilers widen these loads, so only the first word has to lie in the buffer. */
     unsigned inside = region && region->bytes && offset < region->size
@@ -298,6 +307,7 @@ void run_load_uniform(run_wave *wave, run_pending *into, const run_operation *op
         run_mark_undefined(wave, &access, lanes_below(valid) & ~lanes_below(inside + (rest > 0)),
                            RULE_OUTSIDE_BUFFER, (uint32_t)region->size);
     }
+
     into->is_tainted = access.is_tainted;
     for (unsigned word = 0; access.is_tainted && word < into->count; word++)
         into->inputs[word] = backend ? backend->taint_at(wave, high, low + 4 * word).inputs : 0;

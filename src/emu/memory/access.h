@@ -45,7 +45,7 @@ typedef struct {
     const run_variable *variable; /* that the access has to stay in, or NULL */
 } run_operation;
 
-/* One wave's performance of an operation. */
+/* One execution of an operation by one wave. */
 typedef struct {
     const run_operation *operation;
     const run_insn *insn;
@@ -81,7 +81,7 @@ run_taint *run_taints_of(run_access *access);
 void run_access_shared(run_wave *wave, run_access *access, const uint32_t *offsets, uint32_t bound);
 void run_access_private(run_wave *wave, run_access *access, const uint32_t *offsets);
 
-/* At addresses that have one high word, or each their own. */
+/* These take generic addresses. In the first, all lanes share the high word. */
 void run_access_within(run_wave *wave, run_access *access, uint32_t high, const uint32_t *low);
 void run_access_anywhere(run_wave *wave, run_access *access, const uint32_t *high,
                          const uint32_t *low);
@@ -90,9 +90,9 @@ void run_access_anywhere(run_wave *wave, run_access *access, const uint32_t *hig
 void run_load_uniform(run_wave *wave, run_pending *into, const run_operation *operation,
                       uint64_t address, unsigned valid, run_taint address_taint);
 
-/* For the parts of this folder. */
+/* Only the files of this folder use the rest. */
 
-/* One lane's bytes, in the order of memory. */
+/* These two copy one lane's bytes, in the order that they have in memory. */
 void run_lane_data(const run_wave *wave, const run_access *access, unsigned lane, uint8_t *bytes);
 void run_set_lane_result(const run_wave *wave, run_access *access, unsigned lane,
                          const uint8_t *bytes);

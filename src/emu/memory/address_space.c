@@ -63,8 +63,12 @@ static neighbours neighbours_of(const run_address_space *self, uint64_t address)
 {
     GTreeNode *above = g_tree_upper_bound(self->regions, &address);
     GTreeNode *below = above ? g_tree_node_previous(above) : g_tree_node_last(self->regions);
-    return (neighbours){.below = below ? g_tree_node_value(below) : NULL,
-                        .above = above ? g_tree_node_value(above) : NULL};
+    neighbours found = {0};
+    if (below)
+        found.below = g_tree_node_value(below);
+    if (above)
+        found.above = g_tree_node_value(above);
+    return found;
 }
 
 static uint64_t round_up(uint64_t value, uint64_t multiple)

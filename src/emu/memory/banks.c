@@ -18,7 +18,7 @@ typedef struct {
 static bank_conflict worst_conflict(const run_bank_rule *rule, const uint32_t *offsets,
                                     uint64_t lanes, unsigned words)
 {
-    bank_conflict worst = {1};
+    bank_conflict worst = {.ways = 1};
     if (rule->whole_wave)
         banks_find_worst(rule->banks, offsets, lanes, words, &worst);
     for (unsigned i = 0; i < 2 * G_N_ELEMENTS(rule->groups); i++) {
@@ -68,12 +68,9 @@ static const char *lanes_text(run_wave *wave, uint64_t lanes)
     unsigned listed = 0;
     EACH_LANE (lane, lanes) {
         bool is_last = lanes >> lane == 1;
+        const char *separator = is_last ? " and " : ", ";
         if (++listed < MOST_LISTED || is_last)
-            g_string_append_printf(text, "%s%u",
-                                   listed == 1 ? ""
-                                   : is_last   ? " and "
-                                               : ", ",
-                                   (unsigned)lane);
+            g_string_append_printf(text, "%s%u", listed == 1 ? "" : separator, (unsigned)lane);
         else if (listed == MOST_LISTED)
             g_string_append(text, ", ...");
     }

@@ -397,7 +397,7 @@ static void access_region(run_wave *wave, run_access *access, const run_region *
     run_note_global_progress(wave, access, first_address, self.changed);
 }
 
-/* For lanes that go to several regions, or to none. */
+/* This is the slow path, for lanes that go to several regions or to none. */
 static void access_by_region(run_wave *wave, run_access *access, uint32_t high, const uint32_t *low)
 {
     uint64_t all = access->lanes, outside = 0;

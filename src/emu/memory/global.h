@@ -30,7 +30,7 @@ static inline const run_region *run_find_region(run_wave *wave, uint64_t address
 
 void run_access_global(run_wave *wave, run_access *access, uint32_t high, const uint32_t *low);
 
-/* For a back end. */
+/* A memory back end builds on these. */
 
 /* Reads each lane's result from an offset into the bytes, with no checks. */
 void run_read_bytes(run_wave *wave, run_access *access, const uint8_t *bytes,
@@ -43,6 +43,6 @@ void run_read_bytes(run_wave *wave, run_access *access, const uint8_t *bytes,
 void run_check_detached(run_wave *wave, const run_access *access, const run_region *region,
                         run_shadow *shadow, uint32_t high, const uint32_t *low, uint64_t lanes);
 
-/* At offsets into the wave's whole scratch memory. */
+/* The offsets count from the start of the wave's scratch memory, and not from a lane's. */
 void run_access_scratch(run_wave *wave, run_access *access, const uint32_t *offsets);
 void run_scratch_reset(run_wave *wave);

@@ -74,10 +74,11 @@ static run_verdict order_between_groups(const run_wave *wave, run_stamp other)
     if (!wave->group->has_acquired)
         return RUN_UNORDERED;
     const run_release_times *times = &wave->launch->released[run_group_of(wave->launch, other)];
-    return other.time <= times->finished ? RUN_ORDERED
-           : other.time <= times->issued
-               ? (other.strength == RUN_PLAIN ? RUN_UNAWAITED : RUN_ORDERED)
-               : RUN_UNORDERED;
+    if (other.time <= times->finished)
+        return RUN_ORDERED;
+    if (other.time > times->issued)
+        return RUN_UNORDERED;
+    return other.strength == RUN_PLAIN ? RUN_UNAWAITED : RUN_ORDERED;
 }
 
 run_verdict run_order_of_stamp(const run_visit *visit, run_stamp other)
@@ -118,21 +119,39 @@ static const char *place_text(const run_visit *visit, uint32_t address)
                : run_text(wave, "%s address %u", run_machine_of(wave)->words.shared, address);
 }
 
+static const char *verb_of(party self)
+{
+    return self.writes ? "writes" : "reads";
+}
+
+static const char *participle_of(party self)
+{
+    return self.writes ? "written" : "read";
+}
+
+static const char *label_of(party self)
+{
+    return self.writes ? "written here" : "read here";
+}
+
 static void describe_unordered(const run_visit *visit, diagnostic *diag, party first, party second,
                                uint32_t address)
 {
     run_wave *wave = visit->wave;
     const run_words *words = &run_machine_of(wave)->words;
     bool between_groups = diag->rule == rule_name(RULE_GROUP_RACE);
+    const char *also = first.writes && second.writes ? "also " : "";
+    const char *missing = between_groups ? "nothing to order them" : "no barrier between them";
     diag->at = (diagnostic_place){
-        second.insn->effects.address, IR_IMPLICIT, second.writes ? "written here" : "read here",
-        run_text(wave, "%s %s %s, which %s %s%s, with %s", second.who,
-                 second.writes ? "writes" : "reads", place_text(visit, address), first.who,
-                 first.writes && second.writes ? "also " : "", first.writes ? "writes" : "reads",
-                 between_groups ? "nothing to order them" : "no barrier between them")};
+        .address = second.insn->effects.address,
+        .position = IR_IMPLICIT,
+        .label = label_of(second),
+        .message = run_text(wave, "%s %s %s, which %s %s%s, with %s", second.who, verb_of(second),
+                            place_text(visit, address), first.who, also, verb_of(first), missing)};
     if (first.insn != second.insn)
-        run_note(diag, first.insn, first.writes ? "written here" : "read here",
-                 run_text(wave, "%s %s it here", first.who, first.writes ? "writes" : "reads"));
+        run_note(diag, first.insn, label_of(first),
+                 run_text(wave, "%s %s it here", first.who, verb_of(first)));
+
     if (between_groups) {
         diag->fix = run_text(wave, "use an atomic, or give each %s its own data", words->group);
     } else if (first.insn == second.insn) {
@@ -152,30 +171,37 @@ static void describe_unawaited(const run_visit *visit, diagnostic *diag, party f
     bool by_flag = is_of_other_group(visit, other), is_own = !by_flag && other.wave == wave->index;
     const char *noun = first.writes ? "write" : "read";
     const char *operation = run_awaited_operation(machine, other.track);
-    diag->at.label = second.writes ? "written here" : "read here";
+
+    diag->at.label = label_of(second);
     diag->at.message =
         run_text(wave, "%s is %s while a %s of it by %s may still be in flight",
-                 place_text(visit, address), second.writes ? "written" : "read", noun,
+                 place_text(visit, address), participle_of(second), noun,
                  is_own ? run_text(wave, "this %s", machine->words.wave) : first.who);
     run_note(diag, first.insn, "issued here",
              run_text(wave, "the %s is issued here", operation ? operation : noun));
+
     bool by_barrier = !is_own && !by_flag && !is_signalled(visit, other);
     if (by_barrier)
         run_note(diag, wave->last_barrier, "does not wait for it",
                  "a barrier does not wait for what is in flight");
+
     /* Another wave has to wait before the barrier. Where a flag was written is not recorded. */
     const run_insn *waiter = by_barrier ? wave->last_barrier : second.insn;
     if (waiter && !by_flag)
         diag->edit = edit_wait(first.insn->effects.address, waiter->effects.address,
                                first.writes ? EDIT_AWAITS_WRITE : EDIT_AWAITS_READ);
-    diag->fix = is_own || is_signalled(visit, other) ? "wait before this instruction"
-                : by_flag ? "wait before the atomic or flag that announces the write"
-                          : "wait before the barrier";
+
+    if (is_own || is_signalled(visit, other))
+        diag->fix = "wait before this instruction";
+    else if (by_flag)
+        diag->fix = "wait before the atomic or flag that announces the write";
+    else
+        diag->fix = "wait before the barrier";
     if (by_flag && machine->words.release_fence) {
         diag->at.message = run_text(
             wave,
             "%s is %s after a flag from %s, which has no fence between its write and that flag",
-            place_text(visit, address), second.writes ? "written" : "read", first.who);
+            place_text(visit, address), participle_of(second), first.who);
         diag->fix = "put a fence before the atomic or flag that announces the write";
         diag->fix_code = machine->words.release_fence;
         diag->edit = edit_fence(first.insn->effects.address, diag->at.address, EDIT_FENCE_RELEASE,
@@ -196,7 +222,9 @@ static rule_id rule_for(const run_visit *visit, run_stamp other, run_verdict ver
         return other.wave == visit->stamp.wave || is_signalled(visit, other)
                    ? RULE_PENDING_COPY
                    : RULE_PENDING_AT_BARRIER;
-    return between_groups ? RULE_GROUP_RACE : visit->region ? RULE_GLOBAL_RACE : RULE_SHARED_RACE;
+    if (between_groups)
+        return RULE_GROUP_RACE;
+    return visit->region ? RULE_GLOBAL_RACE : RULE_SHARED_RACE;
 }
 
 /* Gives NULL for a rule that has only one. */
@@ -359,15 +387,18 @@ static void check_lanes(run_visit *visit, run_stamp writer, uint32_t address, un
     diagnostic *diag =
         run_describe(wave, fault, writer.track ? IFL_ERROR : IFL_WARNING, own.lane, NULL, NULL);
     describe_unordered(visit, diag,
-                       (party){other, run_text(wave, "lane %u", (unsigned)writer.lane), true},
-                       (party){visit->access->insn, run_text(wave, "lane %u", (unsigned)own.lane),
-                               visit->access->operation->kind != RUN_LOAD},
+                       (party){.insn = other,
+                               .who = run_text(wave, "lane %u", (unsigned)writer.lane),
+                               .writes = true},
+                       (party){.insn = visit->access->insn,
+                               .who = run_text(wave, "lane %u", (unsigned)own.lane),
+                               .writes = visit->access->operation->kind != RUN_LOAD},
                        address);
     bool is_one_store = writer.time == visit->stamp.time;
-    diag->fix =
-        is_one_store
-            ? "use an atomic, or let one lane write"
-            : run_text(wave, "let the lanes of the %s meet before this instruction", words->wave);
+    diag->fix = is_one_store
+                    ? "use an atomic, or let one lane write"
+                    : run_text(wave, "let the lanes of the %s converge before this instruction",
+                               words->wave);
     diag->fix_code = is_one_store ? NULL : words->lane_barrier;
     diag->edit = is_one_store
                      ? (code_edit){0}
@@ -505,7 +536,8 @@ static bool may_release_lock(const run_visit *visit, run_stamp store)
 static conflict conflict_of_writes(const run_visit *visit, run_stamp a, run_stamp b)
 {
     bool marks_atomics = run_machine_of(visit->wave)->marks_atomics;
-    run_stamp weaker = a.strength < b.strength ? a : b, stronger = a.strength < b.strength ? b : a;
+    run_stamp weaker = a.strength < b.strength ? a : b;
+    run_stamp stronger = a.strength < b.strength ? b : a;
     if (run_is_strong(weaker))
         return marks_atomics && stronger.strength == RUN_VOLATILE_DATA ? SUSPECT : HARMLESS;
     if (!run_is_strong(stronger) || stronger.strength == RUN_COMBINING)

@@ -43,6 +43,7 @@ static void access_lane(run_wave *wave, run_access *access, unsigned lane, unsig
         run_clear_results(wave, access, BIT(lane));
         return;
     }
+
     unsigned unit = (offset | size) % 4 ? 1 : 4;
     for (unsigned at = 0; access->result && at < size; at += unit) {
         memcpy(bytes + at, store->bytes + place_of(wave, owner, offset + at), unit);
@@ -51,6 +52,7 @@ static void access_lane(run_wave *wave, run_access *access, unsigned lane, unsig
     }
     if (access->result)
         run_set_lane_result(wave, access, lane, bytes);
+
     if (access->operation->kind == RUN_LOAD) {
         if (store->has_taint)
             run_load_taints(access, lane, taints);
@@ -59,6 +61,7 @@ static void access_lane(run_wave *wave, run_access *access, unsigned lane, unsig
                             &access->taints[at / 4]);
         return;
     }
+
     run_lane_update(wave, access, lane, bytes, updated);
     run_store_taints(access, lane, taints);
     store->has_taint |= access->is_tainted;
@@ -74,7 +77,7 @@ static void access_lane(run_wave *wave, run_access *access, unsigned lane, unsig
     }
 }
 
-/* A spill: whole words at one offset in every lane. */
+/* This is the fast path for a spill, in which every lane has whole words at the same offset. */
 static bool access_rows(run_wave *wave, run_access *access, uint32_t offset)
 {
     run_store *store = &wave->scratch;

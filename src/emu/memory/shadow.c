@@ -454,10 +454,10 @@ bool run_shadow_put(run_shadow_cursor *self, run_side side, const run_line *line
 run_stamp *run_shadow_split(run_shadow_cursor *self, run_side side)
 {
     page_side *own = &self->page->sides[side];
-    run_line whole;
-    get_line(own, self->line, &whole);
-    if (whole.is_split)
-        return whole.by_word;
+    run_line unsplit;
+    get_line(own, self->line, &unsplit);
+    if (unsplit.is_split)
+        return unsplit.by_word;
     if (!own->lines && !refine_to_lines(self, own))
         return NULL;
     run_stamp *by_word = take(self, RUN_LINE_WORDS * sizeof *by_word);
@@ -465,7 +465,7 @@ run_stamp *run_shadow_split(run_shadow_cursor *self, run_side side)
         return NULL;
 
     for (unsigned word = 0; word < RUN_LINE_WORDS; word++)
-        by_word[word] = run_stamp_of_word(&whole, word);
+        by_word[word] = run_stamp_of_word(&unsplit, word);
     own->lines[self->line] =
         (run_line){.by_word = by_word, .words = RUN_ALL_WORDS, .is_split = true};
     set_member(&own->touched, self->line, true);

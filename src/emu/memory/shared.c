@@ -263,6 +263,7 @@ static void check_lane_read(run_visit *visit, run_access *access, unsigned lane,
             acquire(visit, writer);
             if (verdict != RUN_UNAWAITED || i)
                 continue;
+
             /* The write has not landed, so the old value is what the read gets. */
             const uint8_t *old = (const uint8_t *)&self->cells[word].previous;
             if (size < 4 && offset % 4 + size <= 4)
@@ -271,18 +272,24 @@ static void check_lane_read(run_visit *visit, run_access *access, unsigned lane,
                 access->result[(word - offset / 4) * wave->lanes + lane] = read_u32(old);
         }
     }
+
     bool clean =
         self->written[offset / 4] != UINT32_MAX &&
         (size <= 4 - offset % 4 || !memcmp(store->taints + offset, (const uint8_t[16]){0}, size));
     if (clean || load_taints(store, access, lane, offset))
         return;
+
     /* Only the words that are unwritten: a wide read may take padding along. */
-    uint8_t origin = run_origin_for(
-        wave, (run_origin){access->insn, RULE_SHARED_UNWRITTEN, offset, wave->index, lane});
+    uint8_t origin = run_origin_for(wave, (run_origin){.insn = access->insn,
+                                                       .rule = RULE_SHARED_UNWRITTEN,
+                                                       .address = offset,
+                                                       .wave = wave->index,
+                                                       .lane = lane});
     for (unsigned at = 0; at < size; at += 4)
         if (!run_taint_add_bytes(&(run_taint){0}, 0, store->taints + offset + at, MIN(size, 4)))
-            access->taints[at / 4] = run_taint_union(
-                access->taints[at / 4], (run_taint){{BIT(lane), BIT(lane)}, .origin = origin});
+            access->taints[at / 4] =
+                run_taint_union(access->taints[at / 4],
+                                (run_taint){.undefined = {BIT(lane), BIT(lane)}, .origin = origin});
 }
 
 static void check_fences(run_visit *visit, const uint32_t *offsets, uint64_t lanes)
@@ -427,12 +434,14 @@ static uint64_t store_settled(run_visit *visit, const run_access *access, const 
     uint32_t floor = wave->floor, time = visit->stamp.time, words = access->operation->bytes / 4U;
     cell fresh = {.writer = visit->stamp};
     uint64_t left = 0;
+
     EACH_LANE (lane, lanes) {
         uint32_t first = offsets[lane] / 4;
         bool settled = offsets[lane] % 4 == 0;
         for (uint32_t word = 0; word < words; word++)
             settled &= self->touched[first + word] <= floor;
         left |= settled ? 0 : BIT(lane);
+
         if (visit->by_lane)
             fresh.writer.lane = lane;
         for (uint32_t word = first; settled && word < first + words; word++) {
@@ -487,6 +496,7 @@ void run_access_shared(run_wave *wave, run_access *access, const uint32_t *offse
     RUN_NOTIFY(accesses, wave, access, (run_addresses){.memory = RUN_IN_SHARED, .low = offsets});
     if (launch->backend)
         launch->backend->before_shared(wave, access, offsets);
+
     uint32_t start = MIN(span.least / RUN_BLOCK_STRIDE, launch->extra_blocks) * RUN_BLOCK_STRIDE;
     if (span.any & (operation->bytes - 1U) && run_machine_of(wave)->is_strict)
         run_check_alignment(wave, access, offsets, "shared memory");
@@ -498,6 +508,7 @@ void run_access_shared(run_wave *wave, run_access *access, const uint32_t *offse
     }
     if (!lanes)
         return;
+
     if (launch->checks && run_may_leave_variable(operation, span, true))
         run_check_variable(wave, access, offsets, lanes & run_lanes_sure_to_overrun(wave, access));
     run_visit visit = run_begin_visit(wave, access, NULL);
@@ -507,6 +518,7 @@ void run_access_shared(run_wave *wave, run_access *access, const uint32_t *offse
     if (launch->tells_shared_need && span.most >= group->shared_store.used)
         run_note_shared_need(wave, access->insn, span.most + 1);
     group->shared_store.used = MAX(group->shared_store.used, span.most + 1);
+
     if (checked) {
         unsigned track = operation->shared_track;
         group->last_shared[track && track == run_machine_of(wave)->signalled_track
@@ -516,10 +528,12 @@ void run_access_shared(run_wave *wave, run_access *access, const uint32_t *offse
             !(run_machine_of(wave)->copy_tracks >> track & 1))
             run_check_banks(wave, access, offsets, lanes);
     }
+
     if (operation->kind == RUN_LOAD)
         load(&visit, access, offsets, lanes, checked, span);
     else if (lanes & ~access->unresolved)
         changed = update(&visit, access, offsets, lanes, checked, span);
+
     if (checked && run_is_strong(visit.stamp))
         run_finish_visit(&visit);
     run_note_progress(wave, access, span.least, changed);

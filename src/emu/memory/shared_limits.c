@@ -28,14 +28,35 @@ static void report_sentinel(run_wave *wave, const run_access *access, uint32_t a
                           effect, run_machine_of(wave)->words.shared, address));
 }
 
+static const char *describe_overrun(run_wave *wave, bool reads, uint32_t offset)
+{
+    const run_launch *launch = wave->launch;
+    const run_words *words = &run_machine_of(wave)->words;
+    const char *verb = reads ? "reads" : "writes";
+    if (run_machine_of(wave)->is_strict)
+        return run_text(wave, "this %s %s address %u, past the %u bytes that the block has", verb,
+                        words->shared, offset, launch->shared_declared);
+    if (!launch->shared_declared)
+        return run_text(
+            wave, "this %s %s address %u, but the %s has no %s%s: writes vanish and reads give 0",
+            verb, words->shared, offset, words->group, words->shared, run_size_field_text(wave));
+
+    const char *outcome = offset >= launch->shared_allocated
+                              ? "such writes vanish"
+                              : "only the rounding of the allocation saves it";
+    return run_text(wave, "this writes %s address %u, past the %u bytes that the %s has%s; %s",
+                    words->shared, offset, launch->shared_declared, words->group,
+                    run_size_field_text(wave), outcome);
+}
+
 static void report_size(run_wave *wave, run_access *access, const uint32_t *offsets, uint64_t lanes)
 {
     const run_launch *launch = wave->launch;
     const run_words *words = &run_machine_of(wave)->words;
     unsigned lane = first_lane(lanes);
     bool reads = access->operation->kind == RUN_LOAD;
-    bool is_lost = offsets[lane] >= launch->shared_allocated,
-         is_strict = run_machine_of(wave)->is_strict;
+    bool is_strict = run_machine_of(wave)->is_strict;
+
     if (run_is_sentinel(wave, access, offsets, lanes)) {
         report_sentinel(wave, access, offsets[lane], lane);
         return;
@@ -47,24 +68,12 @@ static void report_size(run_wave *wave, run_access *access, const uint32_t *offs
         run_mark_undefined(wave, access, lanes, RULE_SHARED_SIZE, offsets[lane]);
         return;
     }
+
     run_fault *fault = run_count_fault(wave, RULE_SHARED_SIZE, access->insn, NULL, 1);
     if (!fault)
         return;
-    const char *message =
-        is_strict ? run_text(wave, "this %s %s address %u, past the %u bytes that the block has",
-                             reads ? "reads" : "writes", words->shared, offsets[lane],
-                             launch->shared_declared)
-        : launch->shared_declared
-            ? run_text(wave, "this writes %s address %u, past the %u bytes that the %s has%s; %s",
-                       words->shared, offsets[lane], launch->shared_declared, words->group,
-                       run_size_field_text(wave),
-                       is_lost ? "such writes vanish"
-                               : "only the rounding of the allocation saves it")
-            : run_text(
-                  wave,
-                  "this %s %s address %u, but the %s has no %s%s: writes vanish and reads give 0",
-                  reads ? "reads" : "writes", words->shared, offsets[lane], words->group,
-                  words->shared, run_size_field_text(wave));
+    const char *message = describe_overrun(wave, reads, offsets[lane]);
+
     if (launch->shared_severity != IFL_ERROR)
         message = run_text(wave, "%s, unless the launch adds %s", message, words->shared);
     diagnostic *diag = run_describe(wave, fault, launch->shared_severity, lane, NULL, message);

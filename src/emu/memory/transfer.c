@@ -110,13 +110,15 @@ static void perform(run_wave *wave, run_pending *operation, bool is_tainted)
         unsigned first = part * run_words_in(&self->operation);
         uint32_t data[2] = {self->data[part], self->is_pair ? 0 : self->data[1]};
         run_taint taints[RUN_MOST_ROWS];
-        run_access access = {&self->operation,
-                             step->insn,
-                             operation->lanes,
-                             {data[0] ? run_words_of(wave, data[0]) : NULL,
-                              data[1] ? run_words_of(wave, data[1]) : NULL},
-                             has_result ? operation->rows + (size_t)first * wave->lanes : NULL,
+        run_access access = {.operation = &self->operation,
+                             .insn = step->insn,
+                             .lanes = operation->lanes,
+                             .result =
+                                 has_result ? operation->rows + (size_t)first * wave->lanes : NULL,
                              .taints = taints};
+        for (unsigned i = 0; i < 2; i++)
+            access.data[i] = data[i] ? run_words_of(wave, data[i]) : NULL;
+
         if (is_tainted)
             take_taints(wave, step, &access, data);
         self->reach(wave, self, &access, self->offsets[part]);

@@ -40,7 +40,7 @@ run_step *run_add_transfer(run_builder *builder, const run_transfer *self, size_
 void run_perform_transfer(run_wave *wave, run_pending *operation);
 run_pending *run_prepare_transfer(run_wave *wave, const run_step *step);
 
-/* Of the registers that the instruction takes its addresses from. */
+/* Gives the taint of the registers that the instruction takes its addresses from. */
 run_taint run_taint_of_address(const run_wave *wave, const run_insn *insn);
 
 /* Sends a value through the instruction's queues to a register. Both may be RUN_NONE. */

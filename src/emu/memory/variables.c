@@ -25,12 +25,13 @@ static void report(run_wave *wave, const run_access *access, unsigned lane, uint
     const char *extent = variable->end == RUN_NO_END ? "before its start"
                                                      : run_text(wave, "which has %u bytes",
                                                                 variable->end - variable->start);
-    diagnostic *diag = run_describe(
-        wave, fault, variable->is_shared ? wave->launch->shared_severity : IFL_ERROR, lane, NULL,
-        run_text(wave, "this %s %u byte%s at offset %" PRId64 " of %s, %s",
-                 access->operation->kind == RUN_LOAD ? "reads" : "writes", size,
-                 size == 1 ? "" : "s", (int64_t)address - variable->start, name_of(wave, variable),
-                 extent));
+    const char *verb = access->operation->kind == RUN_LOAD ? "reads" : "writes";
+    const char *message = run_text(wave, "this %s %u byte%s at offset %" PRId64 " of %s, %s", verb,
+                                   size, size == 1 ? "" : "s", (int64_t)address - variable->start,
+                                   name_of(wave, variable), extent);
+
+    ifl_severity severity = variable->is_shared ? wave->launch->shared_severity : IFL_ERROR;
+    diagnostic *diag = run_describe(wave, fault, severity, lane, NULL, message);
     diag->for_everyone = true;
     diag->fix = "keep the index within the array, or enlarge the array";
 }

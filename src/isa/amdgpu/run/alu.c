@@ -186,7 +186,7 @@ static run_value packed_source(amd_translation *self, const amd_operand *operand
     return is_moved && amd_source_number(operand->spec) == 0 ? amd_apply_dpp(self, value) : value;
 }
 
-static run_value packed_half(amd_translation *self, const parts *named, const run_value *whole,
+static run_value packed_half(amd_translation *self, const parts *named, const run_value *packed,
                              unsigned half)
 {
     const amd_insn *insn = self->insn;
@@ -200,13 +200,13 @@ static run_value packed_half(amd_translation *self, const parts *named, const ru
     }
     run_value inputs[AMD_INPUTS] = {{0}};
     if (self->row->traits & T_ONE_PART_EACH)
-        return run_copy(self->builder, run_word(whole[half], amd_op_sel(insn) >> half & 1));
+        return run_copy(self->builder, run_word(packed[half], amd_op_sel(insn) >> half & 1));
     for (unsigned i = 0; i <= AMD_IN_OLD_RESULT; i++) {
         unsigned high = selects >> i & 1, marks = negates >> i & 1 ? AMD_NEG : 0;
-        if (whole[i].words)
-            inputs[i] =
-                is_wide ? amd_widen(self, run_word(whole[i], high), AMD_AS_FLOAT, marks)
-                        : amd_widen(self, whole[i], self->meaning->result, marks | high * AMD_HIGH);
+        if (packed[i].words)
+            inputs[i] = is_wide ? amd_widen(self, run_word(packed[i], high), AMD_AS_FLOAT, marks)
+                                : amd_widen(self, packed[i], self->meaning->result,
+                                            marks | high * AMD_HIGH);
     }
     run_value value = run_formula(self->builder, formula_for_value(self).terms, inputs);
     return amd_finish(self, value, self->meaning->result, 1);
@@ -215,13 +215,15 @@ static run_value packed_half(amd_translation *self, const parts *named, const ru
 uint32_t amd_run_packed(amd_translation *self)
 {
     parts named = parts_of(self);
-    run_value whole[AMD_IN_OLD_RESULT + 1] = {{0}}, to = amd_value(self, named.result, AMD_AS_BITS);
+    run_value packed[AMD_IN_OLD_RESULT + 1] = {{0}};
+    run_value to = amd_value(self, named.result, AMD_AS_BITS);
     set_modes(self);
     for (size_t i = 0; i < 3 && named.sources[i]; i++)
-        whole[i] = packed_source(self, named.sources[i], self->meaning->result);
+        packed[i] = packed_source(self, named.sources[i], self->meaning->result);
     if (self->meaning->value.inputs & BIT(AMD_IN_OLD_RESULT))
-        whole[AMD_IN_OLD_RESULT] = to;
-    run_value low = packed_half(self, &named, whole, 0), high = packed_half(self, &named, whole, 1);
+        packed[AMD_IN_OLD_RESULT] = to;
+    run_value low = packed_half(self, &named, packed, 0);
+    run_value high = packed_half(self, &named, packed, 1);
     if (to.words == 2)
         run_assign(self->builder, run_word(to, 1), high, self->mask);
     run_assign(self->builder, run_word(to, 0), to.words == 2 ? low : DO(pack, low, high),

@@ -10,5 +10,5 @@
  */
 run_ordering amd_ordering_of(const amd_insn *insn, bool is_atomic);
 
-/* Of a strong access to LDS or GDS. */
+/* Gives the ordering of a strong access to LDS or GDS. */
 run_ordering amd_data_share_ordering(const amd_insn *insn);

@@ -9,7 +9,7 @@ enum {
     TABLES_SIZE = UAV_TABLE + MOST_UAVS * CAL_UAV_ENTRY_SIZE,
 };
 
-/* In the tables, or 0 if they have no such entry. */
+/* Gives the binding's place in the tables, or 0 if they have no such entry. */
 static uint32_t place_of(cal_binding binding)
 {
     if (binding.kind == CAL_CONSTANTS && binding.slot < MOST_CONSTANT_BUFFERS)

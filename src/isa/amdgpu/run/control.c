@@ -15,10 +15,12 @@ uint32_t amd_run_branch(amd_translation *self)
     run_value condition = named ? run_register(named->reg, named->count) : RUN_NONE;
     if (effects->flow == IR_CALL_INDIRECT)
         condition = run_copy(builder, condition);
+
     uint32_t target = effects->value | self->in_mode, next = self->next | self->in_mode;
     uint64_t next_address = builder->program->machine->image_address + self->next;
     if (self->row->op == IR_OP_NEXT_ADDRESS)
         amd_write(self, self->operands, run_constant(next_address), AMD_AS_BITS);
+
     switch (effects->flow) {
     case IR_NEXT:
         return self->next;
@@ -122,10 +124,10 @@ uint32_t amd_run_get_hardware_register(amd_translation *self)
 {
     enum { SHADER_CYCLES = 29 };
     amd_hardware_field field = amd_hardware_field_of(self->insn);
-    run_value whole =
+    run_value hwreg =
         field.id == SHADER_CYCLES ? read_clock(self) : run_register(AMD_HWREG0 + field.id, 1);
     amd_write(self, self->operands,
-              DO(field_u32, whole, run_constant(field.start), run_constant(field.width)),
+              DO(field_u32, hwreg, run_constant(field.start), run_constant(field.width)),
               AMD_AS_BITS);
     return self->next;
 }
@@ -138,11 +140,11 @@ static const run_step *heed_mode(run_wave *wave, const run_step *step)
 
 static uint32_t set_field(amd_translation *self, amd_hardware_field field, run_value value)
 {
-    run_value whole = run_register(AMD_HWREG0 + field.id, 1);
+    run_value hwreg = run_register(AMD_HWREG0 + field.id, 1);
     run_value bits = run_constant((uint32_t)((BIT(field.width) - 1) << field.start));
-    run_assign(self->builder, whole,
-               DO(insert, bits, DO(shl_32, value, run_constant(field.start)), whole), self->mask);
-    if (whole.reg != AMD_MODE)
+    run_assign(self->builder, hwreg,
+               DO(insert, bits, DO(shl_32, value, run_constant(field.start)), hwreg), self->mask);
+    if (hwreg.reg != AMD_MODE)
         return self->next;
     run_add(self->builder, heed_mode, NULL);
     bool reaches_modes =

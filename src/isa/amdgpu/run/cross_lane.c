@@ -32,7 +32,8 @@ static uint32_t dpp_source(uint32_t control, uint32_t lane, uint32_t lanes)
         return (lane & ~3U) | (control >> 2 * (lane % 4) & 3);
 
     bool has_amount = control < WAVE_SHL || control >= ROW_SHARE;
-    switch (has_amount ? control - amount : control) {
+    uint32_t pattern = has_amount ? control - amount : control;
+    switch (pattern) {
     case ROW_SHL:
         return within + amount < ROW ? lane + amount : NO_LANE;
     case ROW_SHR:

@@ -186,8 +186,8 @@ uint32_t amd_end_block_by_modes(amd_translation *self)
 /* Masks keep the taint of each bit apart. */
 static void set_bits(amd_translation *self, uint32_t reg, uint32_t bits, run_value value)
 {
-    run_value whole = run_register(reg, 1), kept = DO(and_32, whole, run_constant(~bits));
-    run_assign(self->builder, whole, DO(or_32, kept, DO(and_32, value, run_constant(bits))),
+    run_value target = run_register(reg, 1), kept = DO(and_32, target, run_constant(~bits));
+    run_assign(self->builder, target, DO(or_32, kept, DO(and_32, value, run_constant(bits))),
                self->mask);
 }
 

@@ -20,5 +20,5 @@ void amd_kernel_init(amd_kernel *self, const amd_program *program, const amd_rou
 /* Returns false outside the code too. */
 bool amd_kernel_decode(const amd_kernel *self, uint32_t address, amd_insn *insn);
 
-/* After a change to the MODE register. */
+/* Updates the wave's rounding and denormal modes after a change to the MODE register. */
 void amd_heed_mode(run_wave *wave);

@@ -203,7 +203,7 @@ static void give_to_all(run_wave *wave, const run_transfer *self, run_access *ac
         access->taints[0] = run_taint_everywhere(access->taints[0]);
 }
 
-/* One atomic for the wave, whose result each lane gets. */
+/* The wave makes one atomic, and each lane gets its result. */
 static void reach_once(run_wave *wave, const run_transfer *self, run_access *access,
                        uint64_t offset)
 {
@@ -242,9 +242,10 @@ uint32_t amd_run_count_lanes(amd_translation *self)
 /* Each lane writes a word, or 16 bytes if it loads more, at its own place after m0. */
 static void copy_to_lds(run_wave *wave, const run_transfer *transfer, run_access *loaded)
 {
-    static const run_operation stores[] = {{RUN_STORE, 4, .shared_track = AMD_COPY_TRACK},
-                                           {RUN_STORE, 12, .shared_track = AMD_COPY_TRACK},
-                                           {RUN_STORE, 16, .shared_track = AMD_COPY_TRACK}};
+    static const run_operation stores[] = {
+        {.kind = RUN_STORE, .bytes = 4, .shared_track = AMD_COPY_TRACK},
+        {.kind = RUN_STORE, .bytes = 12, .shared_track = AMD_COPY_TRACK},
+        {.kind = RUN_STORE, .bytes = 16, .shared_track = AMD_COPY_TRACK}};
     const amd_transfer *self = amd_transfer_of(transfer);
     _Alignas(64) uint32_t offsets[MOST_LANES];
     unsigned bytes = transfer->operation.bytes;

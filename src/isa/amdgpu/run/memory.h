@@ -6,14 +6,14 @@
 
 typedef struct {
     run_transfer transfer;
-    /* Of a buffer. The address is then the index and the offset, or a whole one. */
+    /* These describe a buffer access. Its address is an index and an offset, or has 64 bits. */
     uint32_t resource; /* the descriptor's first register */
     bool has_index, has_offset, is_addr64;
     uint8_t isa;
-    /* Of a typed buffer. */
+    /* Only a typed buffer access uses these. */
     int16_t format; /* or -1 to take the descriptor's */
     uint8_t channels, channel_bits;
-    /* Of a load to LDS, or a transposing load. */
+    /* The first is for a load to LDS, and the others for a transposing load. */
     uint32_t shared_offset;
     uint8_t transposed_bits, transposed_lanes;
 } amd_transfer;
@@ -32,5 +32,5 @@ uint32_t amd_run_scalar_access(amd_translation *self, amd_transfer *made);
 /* From polling.c: whether this access is in a short loop that only another wave can end. */
 bool amd_polls(const amd_translation *self);
 
-/* Whether the straight code after this load stores its value, and does not test it. */
+/* Tells whether the straight code after this load stores its value, and does not test it. */
 bool amd_loads_data(const amd_translation *self);

@@ -34,7 +34,7 @@ static void lower(const amd_kernel *kernel, const amd_insn *insn, uint32_t addre
         amd_clear_other_half(effects, operands);
 }
 
-/* For the instruction that the builder has begun. */
+/* Adds the steps of the instruction that the builder has begun. */
 static uint32_t add_steps(run_builder *builder, const amd_insn *insn, uint32_t in_mode)
 {
     const ir_insn *effects = &builder->insn->effects;

@@ -125,10 +125,10 @@ static inline const amd_operand *amd_operand_in(const amd_translation *self, uns
 
 /* From values.c. */
 
-/* A register or a constant as it is, with no modifier. */
+/* Gives a register or a constant as it is, with no modifier applied. */
 run_value amd_value(amd_translation *self, const amd_operand *operand, amd_form form);
 
-/* A source after all its modifiers. */
+/* Gives a source with all its modifiers applied. */
 run_value amd_source(amd_translation *self, const amd_operand *operand, amd_form form);
 
 /* marks has AMD_HIGH for the half to take, if the form is of 16 bits, and AMD_NEG and AMD_ABS. */
@@ -149,7 +149,7 @@ run_value amd_apply_dpp(amd_translation *self, run_value value);
 /* The step's number is to be set to how far on the next instruction's steps are. */
 void amd_add_guard(run_builder *builder, const amd_insn *insn);
 
-/* After a change to GPR indexing or VSKIP. */
+/* Ends the block after a change to GPR indexing or VSKIP, which select the next translation. */
 uint32_t amd_end_block_by_modes(amd_translation *self);
 
 /* From alu.c. */
