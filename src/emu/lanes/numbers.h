@@ -68,8 +68,11 @@ static inline float float_of_half(uint32_t half)
 static inline uint64_t narrow_magnitude(double value, int bias, int fraction_bits)
 {
     int64_t exponent = (int64_t)(bits_of_double(value) >> 52 & 0x7ff) - 1023;
-    int64_t capped = exponent > 512 ? 512 : exponent;
-    exponent = exponent < 1 - bias ? 1 - bias : capped;
+    if (exponent < 1 - bias)
+        exponent = 1 - bias;
+    else if (exponent > 512)
+        exponent = 512;
+
     /* Adding this pushes the unwanted bits out, and leaves the others at the bottom. */
     double shifter = copysign(power_of_two(exponent + 52 - fraction_bits), value);
     uint64_t significand = bits_of_double(value + shifter) - bits_of_double(shifter);
