@@ -3,14 +3,17 @@
 
 #include "emu/state.h"
 
-/* For a zeroed launch. It takes over the reference to the program. */
+/*
+ * Keeps the members that the caller has set; the rest must be zero. A launch with no cancellation
+ * gets that of the public call under way. It takes over the reference to the program.
+ */
 void run_launch_init(run_launch *self, run_program *program);
 void run_launch_free(run_launch *self);
 
 /* Puts memory that belongs to the launch in one of the first slots. */
 void run_set_region(run_launch *self, uint32_t number, run_region region);
 
-/* Of all its blocks, if it is a cluster. */
+/* If the group is a cluster, this counts the waves of all its blocks. */
 uint32_t run_waves_in_group(const run_launch *self);
 
 /* How many of the launch's groups the machine's GPU can hold at once. */
