@@ -64,6 +64,9 @@ static void explain_statements(void *context, const asm_checker *checked)
 {
     explain_job *self = context;
     const asm_code *next = checked->codes;
+    if (!self->timing.line)
+        LIST_RESERVE(&self->memory, self->explanations, checked->file->statements.count);
+
     for (size_t i = 0; i < checked->file->statements.count; i++) {
         const asm_statement *statement = checked->file->statements.items[i];
         bool is_for_gpu =

@@ -59,11 +59,20 @@ char *arena_printf(arena *memory, const char *format, ...)
     return arena_string(memory, text);
 }
 
-void *arena_widen(arena *memory, const void *items, size_t count, size_t *room, size_t item_size)
+void *arena_make_room(arena *memory, void *items, size_t count, size_t *room, size_t wanted,
+                      size_t item_size)
 {
-    *room = MAX(*room * 2, FIRST_ROOM);
+    if (wanted <= *room)
+        return items;
+    *room = MAX(*room * 2, wanted);
     void *wider = arena_take(memory, *room * item_size);
     return count ? memcpy(wider, items, count * item_size) : wider;
+}
+
+void *arena_widen(arena *memory, const void *items, size_t count, size_t *room, size_t item_size)
+{
+    return arena_make_room(memory, (void *)items, count, room, MAX(*room + 1, FIRST_ROOM),
+                           item_size);
 }
 
 void arena_reset(arena *memory)

@@ -74,3 +74,29 @@ void *arena_widen(arena *memory, const void *items, size_t count, size_t *room, 
                                              sizeof(__typeof__(*(list).items))))                   \
          : (void)0,                                                                                \
      &(list).items[(list).count++])
+
+void *arena_make_room(arena *memory, void *items, size_t count, size_t *room, size_t wanted,
+                      size_t item_size);
+
+/* A list that doubles leaves its old arrays in the arena. This makes room for more in one step. */
+#define LIST_RESERVE(memory, list, more)                                                           \
+    ((list).items = arena_make_room(memory, (list).items, (list).count, &(list).room,              \
+                                    (list).count + (more), sizeof(__typeof__(*(list).items))))
+
+/*
+ * Where there are many short lists, their spare room would take most of the arena. Such a list
+ * starts in a local array, and LIST_KEEP copies just its items, unless it has outgrown that array.
+ */
+#define LIST_IN(array)                                                                             \
+    {                                                                                              \
+        .items = (array), .room = sizeof(array) / sizeof(__typeof__(*(array)))                     \
+    }
+
+#define LIST_KEEP(memory, list, array)                                                             \
+    do {                                                                                           \
+        if ((list).items == (array)) {                                                             \
+            size_t size_ = (list).count * sizeof(__typeof__(*(array)));                            \
+            (list).items = size_ ? arena_copy(memory, array, size_) : NULL;                        \
+            (list).room = (list).count;                                                            \
+        }                                                                                          \
+    } while (0)

@@ -158,7 +158,14 @@ bool text_is_prompt(const char *line)
 
 void text_append_visible(GString *out, const char *text)
 {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    size_t plain = 0;
+    while (g_ascii_isprint(text[plain]))
+        plain++;
+    g_string_append_len(out, text, (gssize)plain);
+    if (!text[plain])
+        return;
+
+    g_autofree char *valid = g_utf8_make_valid(text + plain, -1);
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
         gunichar letter = g_utf8_get_char(at);
         GUnicodeType type = g_unichar_type(letter);

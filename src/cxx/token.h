@@ -49,7 +49,11 @@ static inline bool cxx_is_mark(const cxx_token *token, char mark)
 
 static inline bool cxx_same(const cxx_token *left, const cxx_token *right)
 {
-    return left->length == right->length && memcmp(left->text, right->text, left->length) == 0;
+    /* Names of one length mostly differ at the end, which is quicker to see than to call memcmp. */
+    uint32_t length = left->length;
+    if (length != right->length || (length && left->text[length - 1] != right->text[length - 1]))
+        return false;
+    return memcmp(left->text, right->text, length) == 0;
 }
 
 static inline bool cxx_is_asm(const cxx_token *token)

@@ -28,8 +28,14 @@ void ifl_write_failures(const ifl_report *report, ifl_writer writer)
 
 static void append_count(GString *out, const char *before, uint64_t count, const char *noun)
 {
-    g_string_append_printf(out, "%s%" G_GUINT64_FORMAT " %s%s", before, count, noun,
-                           count == 1 ? "" : "s");
+    /* g_string_append_printf allocates, which shows in a list of thousands of kernels. */
+    char number[24];
+    g_snprintf(number, sizeof number, "%" G_GUINT64_FORMAT " ", count);
+    g_string_append(out, before);
+    g_string_append(out, number);
+    g_string_append(out, noun);
+    if (count != 1)
+        g_string_append_c(out, 's');
 }
 
 static void append_share(GString *out, uint64_t count, const char *words)
@@ -198,8 +204,9 @@ static void append_setting(GString *out, const ifl_setting *setting)
 
 static void append_memory(GString *out, const char *name, uint64_t bytes)
 {
-    g_string_append_printf(out, "\n  %-11s", name);
-    append_count(out, "", bytes, "byte");
+    char label[32];
+    g_snprintf(label, sizeof label, "\n  %-11s", name);
+    append_count(out, label, bytes, "byte");
 }
 
 void report_kernel(const ifl_kernel *kernel, const kernel_terms *terms, ifl_writer writer)

@@ -337,12 +337,15 @@ static void stamp_write(run_visit *visit, uint32_t word, bool changes, uint32_t 
 {
     run_wave *wave = visit->wave;
     run_shared *self = wave->group->shared;
-    run_stamp stamp = visit->stamp;
+    const run_stamp stamp = visit->stamp;
     cell *target = &self->cells[word];
-    stamp.lane = visit->by_lane ? lane : stamp.lane;
+    /* Fields are set after the copy, since to copy a stamp that has just changed stalls the host.
+     */
+    unsigned own_lane = visit->by_lane ? lane : stamp.lane;
     uint32_t previous = read_u32(wave->group->shared_store.bytes + 4 * word);
     if (self->touched[word] <= wave->floor) {
         *target = (cell){.writer = stamp, .previous = previous};
+        target->writer.lane = own_lane;
         self->touched[word] = stamp.time;
         return;
     }
@@ -356,12 +359,11 @@ static void stamp_write(run_visit *visit, uint32_t word, bool changes, uint32_t 
     for (unsigned i = 0; i < 2 && !repeats; i++)
         if (others->readers[i].time > wave->floor)
             run_check_write_after_read(visit, others->readers[i], offset, lane);
-    stamp.strength = repeats && !run_is_strong(stamp) ? RUN_REPEAT : stamp.strength;
     acquire(visit, latest);
     acquire(visit, others->writer);
     if (latest.time == stamp.time) {
         target->writer.bytes |= stamp.bytes;
-        target->writer.lane = latest.lane == stamp.lane ? stamp.lane : RUN_NO_LANE;
+        target->writer.lane = latest.lane == own_lane ? own_lane : RUN_NO_LANE;
         return;
     }
 
@@ -376,6 +378,9 @@ static void stamp_write(run_visit *visit, uint32_t word, bool changes, uint32_t 
     if (!run_is_strong(stamp) && target->has_others)
         self->others[word].writer.bytes &= ~stamp.bytes;
     target->writer = stamp;
+    target->writer.lane = own_lane;
+    if (repeats && !run_is_strong(stamp))
+        target->writer.strength = RUN_REPEAT;
     target->previous = previous;
     self->touched[word] = stamp.time;
 }

@@ -326,6 +326,16 @@ static void open_block(ptx_linker *self, const ptx_statement *brace)
     }
 }
 
+/* The entry and the closing brace have one each, and a call has a second to come back to. */
+static size_t count_insns(const ptx_function *function)
+{
+    size_t count = 2;
+    for (const ptx_statement *at = function->body; at < function->end; at++)
+        if (at->kind == PTX_INSTRUCTION)
+            count += at->opcode.effects & EFFECT_CALLS ? 2 : 1;
+    return count;
+}
+
 static void link_routine(ptx_linker *self, ptx_routine *routine)
 {
     ptx_code *code = self->code;
@@ -333,6 +343,8 @@ static void link_routine(ptx_linker *self, ptx_routine *routine)
     self->routine = routine;
     routine->first = (uint32_t)code->insns.count;
     routine->first_register = (uint32_t)code->registers.count;
+    size_t insn_count = count_insns(function);
+    LIST_RESERVE(&code->memory, code->insns, insn_count);
 
     ptx_open_scope(self);
     add_entry(self);

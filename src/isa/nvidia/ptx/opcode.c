@@ -113,8 +113,13 @@ static void add_modifier(ptx_opcode *opcode, const char *word, arena *memory)
 
 ptx_opcode ptx_opcode_read(const char *text, arena *memory)
 {
+    enum { USUAL_MODIFIERS = 16 };
     char *words = arena_slice(memory, text, strlen(text));
-    ptx_opcode opcode = {.text = text, .base = words, .has_gaps = strchr(text, '%') != NULL};
+    const char *usual[USUAL_MODIFIERS];
+    ptx_opcode opcode = {.text = text,
+                         .base = words,
+                         .modifiers = LIST_IN(usual),
+                         .has_gaps = strchr(text, '%') != NULL};
     g_assert(words);
     for (char *word; (word = strsep(&words, "."));) {
         if (opcode.has_gaps)
@@ -122,6 +127,8 @@ ptx_opcode ptx_opcode_read(const char *text, arena *memory)
         if (word != opcode.base)
             add_modifier(&opcode, word, memory);
     }
+    LIST_KEEP(memory, opcode.modifiers, usual);
+
     opcode.row = find_row(&opcode, opcode.base);
     opcode.effects |= opcode.row ? opcode.row->effects : 0;
     return opcode;

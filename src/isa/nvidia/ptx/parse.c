@@ -372,7 +372,7 @@ static void read_other_directive(ptx_reader *self, ptx_statement *statement)
         while (statement->operands.count < lists[i].most && ptx_accept(self, ','));
         if (lists[i].has_semicolon)
             ptx_expect(self, ';');
-        if (self->is_module && lists[i].read == read_version && !self->result->statements.count)
+        if (self->is_module && lists[i].read == read_version && !self->statements->len)
             self->version = (uint32_t)statement->operands.items->value;
     } else if (strcmp(name, "loc") == 0) {
         read_location(self, statement);
@@ -470,28 +470,31 @@ static bool is_at_label(const ptx_reader *self)
 }
 
 /* A semicolon of its own ends the declaration of a function, and nothing else. */
-static bool may_take_semicolon(const ptx_text *text)
+static bool may_take_semicolon(const ptx_statement *last)
 {
-    const ptx_statement *last =
-        text->statements.count ? &text->statements.items[text->statements.count - 1] : NULL;
     return last && (last->kind == PTX_FUNCTION ||
                     (last->kind == PTX_DIRECTIVE && !is_one_of(last->name, WORDS("file", "loc"))));
 }
 
 static void read_semicolon(ptx_reader *self)
 {
-    const ptx_text *result = self->result;
-    if (self->is_module && !may_take_semicolon(result))
+    guint count = self->statements->len;
+    const ptx_statement *last =
+        count ? &g_array_index(self->statements, ptx_statement, count - 1) : NULL;
+    if (self->is_module && !may_take_semicolon(last))
         ptx_fail(self, "this semicolon ends no statement");
     ptx_advance(self, 1);
-    if (self->is_module && *self->at == '{' &&
-        !result->statements.items[result->statements.count - 1].is_unknown)
+    if (self->is_module && *self->at == '{' && last && !last->is_unknown)
         ptx_fail(self, "a semicolon has ended the declaration before this body");
 }
 
 static void read_statement(ptx_reader *self)
 {
-    ptx_statement statement = {.span.start = ptx_offset(self)};
+    ptx_operand operands[PTX_USUAL_LIST];
+    ptx_variable variables[PTX_USUAL_LIST];
+    ptx_statement statement = {.span.start = ptx_offset(self),
+                               .operands = LIST_IN(operands),
+                               .variables = LIST_IN(variables)};
     if (ptx_accept(self, '{')) {
         statement.kind = PTX_OPEN;
     } else if (ptx_accept(self, '}')) {
@@ -506,8 +509,11 @@ static void read_statement(ptx_reader *self)
         read_instruction(self, &statement);
     }
     statement.span.end = self->passed;
+
+    LIST_KEEP(self->memory, statement.operands, operands);
+    LIST_KEEP(self->memory, statement.variables, variables);
     if (!self->result->error)
-        *LIST_ADD(self->memory, self->result->statements) = statement;
+        g_array_append_val(self->statements, statement);
     if (self->is_outline && statement.kind == PTX_OPEN)
         ptx_advance(self, (size_t)(ptx_skim_block(self->at) - self->at));
 }
@@ -515,11 +521,18 @@ static void read_statement(ptx_reader *self)
 /* Reads the statements that start within the span. */
 static ptx_text parse(ptx_reader self, ptx_span span)
 {
+    g_autoptr(GArray) statements = g_array_new(FALSE, FALSE, sizeof(ptx_statement));
     ptx_text result = {0};
     self.at = self.text + span.start;
     self.result = &result;
+    self.statements = statements;
     for (ptx_advance(&self, 0); *self.at && ptx_offset(&self) < span.end;)
         (*self.at == ';' ? read_semicolon : read_statement)(&self);
+
+    result.statements.count = result.statements.room = statements->len;
+    if (statements->len)
+        result.statements.items =
+            arena_copy(self.memory, statements->data, statements->len * sizeof(ptx_statement));
     return result;
 }
 

@@ -129,7 +129,8 @@ static void read_number(ptx_reader *self, ptx_operand *number)
 
 static void read_parts(ptx_reader *self, ptx_operand *list, ptx_operand_kind kind, char close)
 {
-    LIST(ptx_operand) parts = {0};
+    ptx_operand usual[PTX_USUAL_LIST];
+    LIST(ptx_operand) parts = LIST_IN(usual);
     if (*self->at != close) {
         do {
             ptx_operand part = ptx_read_operand(self);
@@ -137,6 +138,7 @@ static void read_parts(ptx_reader *self, ptx_operand *list, ptx_operand_kind kin
         } while (ptx_accept(self, ','));
     }
     ptx_expect(self, close);
+    LIST_KEEP(self->memory, parts, usual);
     list->kind = kind;
     list->parts = parts.items;
     list->count = (uint32_t)parts.count;

@@ -3,6 +3,10 @@
 
 #include "isa/nvidia/ptx/syntax.h"
 
+#include <glib.h>
+
+enum { PTX_USUAL_LIST = 8 }; /* few lists of operands or of variables are longer */
+
 typedef struct {
     const char *text;
     const char *at;  /* the next word; never at space or a comment */
@@ -12,7 +16,8 @@ typedef struct {
     uint32_t names_left; /* that ranges of variables in memory may still stand for */
     arena *memory;
     ptx_text *result;
-    bool is_module; /* and not a template */
+    GArray *statements; /* so far; they go to the result when their number is known */
+    bool is_module;     /* and not a template */
     bool is_outline;
 } ptx_reader;
 

@@ -5,6 +5,9 @@
 /* The largest counts of commit groups that are tried, in a wait that is there and in a new one. */
 enum { MOST_LEFT_BY_OLD_WAIT = 7, MOST_LEFT_BY_NEW_WAIT = 3 };
 
+/* Faults come in the order of their lines, so a function that was left is seldom needed again. */
+enum { MOST_FLOWS_KEPT = 8 };
+
 typedef enum { GROUPS_OF_COPIES, GROUPS_OF_BULK_COPIES, GROUPS_OF_MMAS, GROUPS_NONE } group_kind;
 
 typedef struct {
@@ -148,6 +151,8 @@ static const ptx_flow *flow_at(ptx_planner *self, uint32_t address)
         ptx_function_around(self->module, ptx_statement_at(self->module, address));
     ptx_flow *flow = g_hash_table_lookup(self->flows, function);
     if (!flow) {
+        if (g_hash_table_size(self->flows) == MOST_FLOWS_KEPT)
+            g_hash_table_remove_all(self->flows);
         flow = ptx_flow_new(self->program, function);
         g_hash_table_insert(self->flows, (void *)function, flow);
     }

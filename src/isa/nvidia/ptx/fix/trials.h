@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     const ptx_program *program; /* of that module alone */
     const ptx_module *module;
-    GHashTable *flows; /* by function */
+    GHashTable *flows; /* by function, for the last few */
     arena *memory;     /* for the trials */
 } ptx_planner;
 

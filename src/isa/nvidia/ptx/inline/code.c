@@ -373,6 +373,8 @@ bool ptx_asm_read(asm_code *self, const asm_reading *reading)
         find_refusal(self, &parsed, memory, scratch);
         return true;
     }
+
+    LIST_RESERVE(memory, self->steps, parsed.statements.count);
     for (size_t i = 0; i < parsed.statements.count; i++) {
         const ptx_statement *next = &parsed.statements.items[i];
         asm_span span = {next->span.start, next->span.end};
