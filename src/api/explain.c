@@ -10,7 +10,7 @@
 typedef struct {
     timing_job timing; /* first, so that the job leads back here */
     bool is_on_disk, is_page;
-    asm_survey survey;
+    asm_survey survey; /* the explanations point into its sources */
     LIST(asm_explanation) explanations;
     arena memory;
 } explain_job;
@@ -117,17 +117,26 @@ static void explain_cxx(job *owner, const cxx_files *files)
     self->survey.context = self;
     asm_survey_run(&self->survey, files->sources, files->count);
     time_kernels(self, source, *files->orders);
+    for (size_t i = 0; out->document && i < self->explanations.count; i++)
+        report_json_append(json_object_get(out->document, "statements"),
+                           explanation_in_json(&self->explanations.items[i]));
+}
+
+/* The statements' text is many times their source, so it is written piece by piece. */
+static void write_text(const explain_job *self, ifl_writer writer)
+{
+    const timing_job *timing = &self->timing;
+    writer.write(writer.context, timing->text->str, timing->text->len);
     /* Whoever names a kernel asks about its times, and the statements may be any kernel's. */
-    bool has_answer = owner->options.kernel && out->kernels && !out->line;
+    if (timing->job.options.kernel && timing->kernels && !timing->line)
+        return;
+
+    g_autoptr(GString) out = g_string_new(NULL);
     for (size_t i = 0; i < self->explanations.count; i++) {
-        if (out->document)
-            report_json_append(json_object_get(out->document, "statements"),
-                               explanation_in_json(&self->explanations.items[i]));
-        else if (!has_answer)
-            explanation_append(g_string_append(out->text, out->text->len ? "\n" : ""),
-                               &self->explanations.items[i]);
+        g_string_assign(out, i || timing->text->len ? "\n" : "");
+        explanation_append(out, &self->explanations.items[i]);
+        writer.write(writer.context, out->str, out->len);
     }
-    asm_survey_free(&self->survey);
 }
 
 static void explain_unit(job *owner, code_unit *unit)
@@ -181,10 +190,12 @@ ifl_report *ifl_explain(const ifl_input *input, uint32_t line, const ifl_options
     if (report->failure_count)
         json_decref(self.timing.document);
     else if (format == IFL_TEXT)
-        writer.write(writer.context, self.timing.text->str, self.timing.text->len);
+        write_text(&self, writer);
     else
         (format == IFL_HTML ? timing_write_page : report_json_write)(self.timing.document, writer);
 
+    if (self.survey.tree)
+        asm_survey_free(&self.survey);
     timing_job_free(&self.timing);
     arena_free(&self.memory);
     return report;
