@@ -67,7 +67,7 @@ set_tests_properties(
   inline/amdgpu-clang.test inline/model-nvcc.test inline/rejections.test
   inputs/compiled.test inputs/cuda.test inputs/flags.test inputs/names.test
   inputs/nvidia.test ptx/cuda.test source/macros.test source/outside.test source/toolchain.test
-  timing/toolkit.test
+  timing/toolkit.test ptx/speculation.test
   PROPERTIES LABELS once)
 # The longest start first, so that no core idles at the end.
 set_tests_properties(

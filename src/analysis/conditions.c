@@ -26,6 +26,12 @@ void conditions_init(conditions *self, const ir_function *function, const bool *
     self->counting = slice_of(function, &self->loops, NULL, &self->algebra.memory);
 }
 
+void conditions_distrust_overflow(conditions *self)
+{
+    self->counting =
+        slice_of(self->function, &self->loops, self->deciding.decides, &self->algebra.memory);
+}
+
 void conditions_free(conditions *self)
 {
     terms_free(&self->algebra);

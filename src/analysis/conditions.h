@@ -22,6 +22,12 @@ typedef struct path path;
 
 /* asked is as for slice_of. */
 void conditions_init(conditions *self, const ir_function *function, const bool *asked);
+/*
+ * Compilers turn i + 1 < n into i < n - 1, as the source's sums cannot overflow. After this, what
+ * goes into a sum that decides a branch is a count, of which only ordinary values are evidence.
+ */
+void conditions_distrust_overflow(conditions *self);
+
 void conditions_free(conditions *self);
 
 /* The work that a function is allowed, in the units of algebra.work. */

@@ -66,7 +66,8 @@ typedef struct {
     region *regions;                     /* by block */
     life *lives;
     uint32_t uniform_count, varying_count;
-    bool loses_sight, lacks_paths;
+    bool loses_sight, lacks_paths, has_barrier;
+    bool shares_unwritten; /* such a value may go to another thread */
 
     LIST(ir_insn) insns;
     LIST(const ir_insn *) originals;
@@ -140,6 +141,24 @@ static bool leads_out_of_sight(const reducer *self, const ir_insn *insn, const i
     return is_passed_on || operand->roles & IR_STORED || insn->flags & (IR_MIXES | IR_CHOOSES);
 }
 
+static bool has_barrier(const ir_function *function)
+{
+    for (uint32_t i = 0; i < function->insn_count; i++)
+        if (function->insns[i].memory.effects & EFFECT_ORDERS)
+            return true;
+    return false;
+}
+
+/* Debug code reaches shared memory through generic addresses, and then needs a barrier. */
+static bool goes_to_other_threads(const reducer *self, const ir_insn *insn,
+                                  const ir_operand *operand)
+{
+    if (operand->roles & IR_STORED)
+        return insn->memory.spaces == IR_SHARED ||
+               (insn->memory.spaces & IR_SHARED && self->has_barrier);
+    return operand->roles & IR_UNUSED && insn->flags & IR_MIXES;
+}
+
 /* Gives the registers that a use reads. */
 static index_list range_taint(reducer *self)
 {
@@ -153,6 +172,7 @@ static index_list range_taint(reducer *self)
                 if (!operand->count || operand->reg != reg || !(operand->access & IR_READ))
                     continue;
                 self->loses_sight |= leads_out_of_sight(self, insn, operand);
+                self->shares_unwritten |= goes_to_other_threads(self, insn, operand);
                 is_source |= is_read(operand);
                 if (is_read(operand) && operand->roles & uses_in(self, insn)) {
                     *LIST_ADD(self->memory, used) = reg;
@@ -428,7 +448,9 @@ static ir_operand *emit(reducer *self, ir_insn insn, const ir_insn *original,
     insn.size = 1;
     *LIST_ADD(self->memory, self->insns) = insn;
     *LIST_ADD(self->memory, self->originals) = original;
-    *LIST_ADD(self->memory, self->is_screened) = self->screens || tests_unseen(self, original);
+    bool has_partial_tile = self->shares_unwritten && self->function->entry->compiled;
+    *LIST_ADD(self->memory, self->is_screened) =
+        has_partial_tile || self->screens || tests_unseen(self, original);
     return both;
 }
 
@@ -627,6 +649,7 @@ reduction reduce_function(const ir_function *function, arena *memory)
                     .memory = memory,
                     .marks = ARENA_ZEROED(memory, uint8_t, register_count),
                     .is_kept = ARENA_ZEROED(memory, bool, function->insn_count)};
+    self.has_barrier = has_barrier(function);
     list_accessors(&self);
     if (!choose_registers(&self, unwritten))
         return (reduction){.loses_sight = self.loses_sight};

@@ -14,6 +14,8 @@ typedef struct {
      * By instruction: in compiled code, whether it runs depends on a value from other threads, from
      * a callee or from the stack. Such a test may screen out the unwritten values in a way that we
      * cannot see, as when a prefix sum puts the items past the end of a tile out of range.
+     * All instructions count as screened in a function that passes unwritten values to other
+     * threads. It works on partial tiles, and one thread's path does not show which are valid.
      */
     const bool *is_screened;
     const uint32_t *origins; /* by register that is undefined on entry: its old number */

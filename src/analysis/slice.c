@@ -34,10 +34,13 @@ static bool step_back(const ir_machine *machine, const ir_insn *insn, uint64_t *
     return true;
 }
 
-static void put_addresses(const ir_machine *machine, const ir_insn *insn, uint64_t *live)
+static void put_asked(const ir_machine *machine, const ir_insn *insn, bool wants_addends,
+                      uint64_t *live)
 {
     IR_EACH_OPERAND (operand, insn) {
-        if (operand->roles & IR_ADDRESS && operand->reg < machine->uniform_count)
+        bool is_wanted = wants_addends ? insn->op == IR_OP_ADD && operand->access & IR_READ
+                                       : operand->roles & IR_ADDRESS;
+        if (is_wanted && operand->reg < machine->uniform_count)
             set_put_range(live, operand->reg, operand->count, true);
     }
 }
@@ -68,7 +71,7 @@ slice slice_of(const ir_function *function, const loop_table *loops, const bool 
             for (uint32_t i = block->first + block->count; i-- > block->first;) {
                 made.decides[i] |= step_back(function->machine, &function->insns[i], live);
                 if (asked && asked[i])
-                    put_addresses(function->machine, &function->insns[i], live);
+                    put_asked(function->machine, &function->insns[i], loops != NULL, live);
             }
 
             if (!set_unite(made.live + words * b, live, words))

@@ -11,7 +11,7 @@ typedef struct {
 
 /*
  * With loops, it is the part that decides the branches which leave those. asked is NULL, or tells
- * for each instruction whether its uniform addresses are wanted too.
+ * for each instruction whether its uniform addresses are wanted too; or, with loops, its addends.
  */
 slice slice_of(const ir_function *function, const loop_table *loops, const bool *asked,
                arena *memory);

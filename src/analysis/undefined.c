@@ -335,6 +335,8 @@ static void search_reduced(analysis *self, const suspicion *suspects)
 
     conditions shared;
     conditions_init(&shared, check->function, NULL);
+    if (given->entry->compiled)
+        conditions_distrust_overflow(&shared);
     uint64_t allowed = WORK_ANYWAY + (uint64_t)WORK_FOR_EACH_INSN * given->insn_count;
     shared.most_work = given->entry->compiled ? allowed : MAX(allowed, shared.most_work);
 

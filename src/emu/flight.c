@@ -63,6 +63,7 @@ static void land_taint(run_wave *wave, const run_pending *operation, unsigned ro
     } else if (operation->bits != UINT32_MAX) {
         run_taint kept = clears_other_half(operation) ? (run_taint){0} : run_taint_of(wave, reg);
         unsigned half = operation->bits != 0xffff;
+        taint.defined_bits = 0;
         taint.undefined[half] = taint.undefined[0];
         taint.undefined[!half] = kept.undefined[half] = 0;
         taint = run_taint_union(taint, kept);

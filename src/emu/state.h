@@ -26,7 +26,14 @@ typedef struct {
     uint64_t inputs; /* which of the made-up inputs */
     uint32_t origin; /* of what is undefined: see RUN_ORIGINS */
     uint32_t term;   /* the guide's name for a register's guess, until it is overwritten; or 0 */
+    /* The bits that are defined even in the undefined halves. All lanes share this mask. */
+    uint32_t defined_bits;
 } run_taint;
+
+/* What does not fit in the byte of taint, for a byte of memory from an unwritten register. */
+typedef struct {
+    uint32_t origin : 24, defined_bits : 8;
+} run_byte_origin;
 
 /* An operation that has been issued and not yet waited for. */
 typedef struct run_pending run_pending;
@@ -62,9 +69,9 @@ typedef struct {
 /* Memory of one group or wave, with a byte of taint for each byte. */
 typedef struct {
     uint8_t *bytes, *taints;
-    uint32_t *origins;   /* of the bytes that say RUN_SOME_REGISTER; NULL until there is one */
-    uint32_t size, used; /* nothing past used has changed */
-    uint32_t capacity;   /* of the arrays */
+    run_byte_origin *origins; /* of the bytes that say RUN_SOME_REGISTER; NULL until there is one */
+    uint32_t size, used;      /* nothing past used has changed */
+    uint32_t capacity;        /* of the arrays */
     bool has_taint;
 } run_store;
 
@@ -265,6 +272,7 @@ struct run_launch {
     atomic_bool is_stalled;      /* no worker could */
     atomic_bool unordered;       /* groups wait for each other, so none can wait for its turn */
     run_release_times *released; /* by group */
+    atomic_bool has_assumed_cancellation; /* of two unwritten values: see undefined_bits.c */
     uint64_t instructions;
     GMutex lock;
     const char *failure; /* why the run could not be done */

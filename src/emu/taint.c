@@ -2,6 +2,7 @@
 
 #include "emu/faults.h"
 #include "emu/guide.h"
+#include "emu/undefined_bits.h"
 
 static uint64_t all_if(bool condition)
 {
@@ -11,6 +12,7 @@ static uint64_t all_if(bool condition)
 run_taint run_taint_everywhere(run_taint taint)
 {
     taint.undefined[0] = taint.undefined[1] = all_if(run_undefined(taint));
+    taint.defined_bits = 0;
     taint.guessed = all_if(taint.guessed);
     return taint;
 }
@@ -44,12 +46,31 @@ run_taint run_taint_of_mask(const run_wave *wave, const run_step *step)
     return taint_of_bits(wave, reg, wave->lanes > 32);
 }
 
+static uint32_t halves_with(uint32_t bits)
+{
+    return (bits & 0xffff ? 0xffffU : 0) | (bits >> 16 ? 0xffff0000U : 0);
+}
+
+/* Where lanes disagree about a half, the bits that they have in common give no false alarm. */
+void run_taint_add_lane(run_taint *taint, unsigned lane, uint32_t bits)
+{
+    uint32_t before = run_undefined_bits(*taint, UINT64_MAX), common = before & bits;
+    uint32_t after = common | ((before | bits) & ~halves_with(common));
+    taint->undefined[0] |= (uint64_t)((bits & 0xffff) != 0) << lane;
+    taint->undefined[1] |= (uint64_t)(bits >> 16 != 0) << lane;
+    taint->defined_bits = halves_with(after) & ~after;
+}
+
 void run_taint_set(run_wave *wave, uint32_t reg, run_taint taint, uint64_t lanes)
 {
-    if (lanes != UINT64_MAX)
-        taint =
-            run_taint_union(run_taint_within(taint, lanes),
-                            run_taint_within(run_taint_of(wave, reg), ~lanes & wave->all_lanes));
+    if (lanes != UINT64_MAX) {
+        run_taint written = run_taint_within(taint, lanes);
+        taint = run_taint_union(
+            written, run_taint_within(run_taint_of(wave, reg), ~lanes & wave->all_lanes));
+        /* The other lanes often hold a dead value, which must not blur the mask of the new one. */
+        taint.defined_bits |=
+            written.defined_bits & halves_with(run_undefined_bits(written, lanes));
+    }
     taint.term = 0;
     wave->taints[reg] = taint;
     wave->busy[reg] = (wave->busy[reg] & RUN_IN_FLIGHT) | (run_is_tainted(taint) ? RUN_TAINTED : 0);
@@ -159,6 +180,7 @@ static run_taint half_as(run_taint taint, unsigned from, bool low, bool high)
     uint64_t undefined = taint.undefined[from];
     taint.undefined[0] = low ? undefined : 0;
     taint.undefined[1] = high ? undefined : 0;
+    taint.defined_bits = 0;
     return taint;
 }
 
@@ -244,6 +266,16 @@ static bool pass_guesses_on(run_wave *wave, const run_step *step, bool uniform, 
     return true;
 }
 
+static bool has_undefined_source(const run_wave *wave, const run_step *step)
+{
+    for (const run_operand *source = step->sources; source < step->sources + 3; source++)
+        for (uint32_t word = 0; source->span && word <= is_pair(*source); word++)
+            if (wave->busy[source->reg + word] & RUN_TAINTED &&
+                run_undefined(wave->taints[source->reg + word]))
+                return true;
+    return false;
+}
+
 void run_taint_lane_step(run_wave *wave, const run_step *step, uint64_t lanes)
 {
     const run_guide *guide = wave->launch->guide;
@@ -256,7 +288,14 @@ void run_taint_lane_step(run_wave *wave, const run_step *step, uint64_t lanes)
         !is_pair(step->result) && !is_clamp(step) && pass_guesses_on(wave, step, uniform, spreads))
         return;
 
-    run_taint taints[2] = {taint_of_result(wave, step, 0)};
+    run_taint taints[2] = {0};
+    if (!uniform && has_undefined_source(wave, step) &&
+        run_follow_undefined_bits(wave, step, lanes, taints)) {
+        set_result(wave, step, taints, lanes);
+        return;
+    }
+
+    taints[0] = taint_of_result(wave, step, 0);
     if (is_pair(step->result))
         taints[1] = dependence == LANE_MIXES ? taints[0] : taint_of_result(wave, step, 1);
     if (taints[0].guessed && (dependence == LANE_COMPARES || dependence == LANE_TESTS))
@@ -342,23 +381,18 @@ uint32_t run_origin_for_register(run_wave *wave, uint32_t number, run_origin ori
     return RUN_FIRST_REGISTER + number;
 }
 
-void run_store_origin(run_store *store, size_t place, unsigned size, const run_taint *taint)
+void run_store_origin(run_store *store, size_t place, unsigned size, const run_taint *taint,
+                      unsigned first_byte)
 {
+    enum { LAST_ORIGIN = (1 << 24) - 1 };
     if (taint->origin < RUN_SOME_REGISTER || !run_undefined(*taint))
         return;
     if (!store->origins)
-        store->origins = g_try_new0(uint32_t, store->capacity);
-    for (size_t at = place; store->origins && at < place + size; at++)
-        store->origins[at] = taint->origin;
-}
-
-void run_load_origin(const run_store *store, size_t place, unsigned size, run_taint *taint)
-{
-    if (taint->origin != RUN_SOME_REGISTER || !store->origins)
-        return;
-    for (size_t at = place; at < place + size; at++)
-        if ((store->taints[at] & RUN_BYTE_ORIGIN) == RUN_SOME_REGISTER + 1)
-            taint->origin = MAX(store->origins[at], RUN_SOME_REGISTER);
+        store->origins = g_try_new0(run_byte_origin, store->capacity);
+    for (unsigned i = 0; store->origins && i < size; i++)
+        store->origins[place + i] = (run_byte_origin){
+            .origin = taint->origin <= LAST_ORIGIN ? taint->origin : RUN_SOME_REGISTER,
+            .defined_bits = (uint8_t)(taint->defined_bits >> 8 * (first_byte + i))};
 }
 
 static const run_origin *origin_of(const run_group *group, uint32_t origin)
@@ -379,21 +413,27 @@ void run_taint_use(run_wave *wave, const run_insn *insn, run_taint taint, uint64
         run_report_undefined(wave, origin_of(wave->group, taint.origin), insn, use);
 }
 
-bool run_taint_add_bytes(run_taint *taint, unsigned lane, const uint8_t *bytes, unsigned size)
+bool run_taint_add_bytes(run_taint *taint, unsigned lane, const uint8_t *bytes,
+                         const run_byte_origin *origins, unsigned size, bool is_signed)
 {
     unsigned unwritten = 0;
+    uint32_t bits = 0;
     for (unsigned i = 0; i < size; i++) {
         unsigned origin = bytes[i] & RUN_BYTE_ORIGIN;
         /* Padding is read along with what is next to it, so a part that is unwritten passes. */
         unwritten += origin == RUN_UNWRITTEN;
         if (origin && origin != RUN_UNWRITTEN) {
-            taint->undefined[i / 2] |= BIT(lane);
-            taint->origin = (uint8_t)(origin - 1);
+            bool is_named = origins && origin == RUN_SOME_REGISTER + 1;
+            run_byte_origin known = is_named ? origins[i] : (run_byte_origin){0};
+            bits |= (0xffU ^ known.defined_bits) << 8 * i;
+            taint->origin = MAX(known.origin, origin - 1);
         }
         if (bytes[i] & RUN_BYTE_GUESSED) {
             taint->guessed |= BIT(lane);
             taint->inputs |= bytes[i] & RUN_BYTE_LOADED ? RUN_LOADED_DATA : 0;
         }
     }
+    if (bits)
+        run_taint_add_lane(taint, lane, is_signed ? (uint32_t)sign_extend(bits, 8 * size) : bits);
     return unwritten < size;
 }

@@ -142,6 +142,10 @@ void ifl_write_caveats(const ifl_report *report, ifl_writer writer)
                       "approximate instruction", ", correctly rounded here");
     append_assumption(out, "a mul was fused into ", summary->fused_sums, "sum",
                       ADVICE_ON_FUSED_SUMS);
+    append_assumption(
+        out, "the use of an unwritten value may go unseen in ", summary->unwritten_partly_checked,
+        "kernel",
+        ": local memory counts as written, and so does the difference of two unwritten integers");
     append_lane_limit(out, summary);
     append_array_limit(out, summary);
     send(out, writer);

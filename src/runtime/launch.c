@@ -119,6 +119,8 @@ static ifl_summary caveats_of(cached_kernel *cached, const run_launch *run)
     bool has_several_threads = run->block[0] * run->block[1] * run->block[2] > 1;
     caveats.lanes_partly_checked =
         caveats.lanes_partly_checked && run->checks && has_several_threads;
+    caveats.unwritten_partly_checked =
+        run->checks && (caveats.unwritten_partly_checked || run->has_assumed_cancellation);
     caveats.arrays_partly_checked = run->checks && run->has_unbounded_arrays;
     return caveats;
 }

@@ -123,13 +123,15 @@ void run_store_taints(const run_access *access, unsigned lane, uint8_t *taints)
     }
 }
 
-bool run_load_taints(run_access *access, unsigned lane, const uint8_t *taints)
+bool run_load_taints(run_access *access, unsigned lane, const uint8_t *taints,
+                     const run_byte_origin *origins)
 {
     unsigned size = access->operation->bytes;
     bool written = true;
     for (unsigned at = 0; at < size; at += 4)
-        written &=
-            run_taint_add_bytes(&run_taints_of(access)[at / 4], lane, taints + at, MIN(size, 4));
+        written &= run_taint_add_bytes(&run_taints_of(access)[at / 4], lane, taints + at,
+                                       origins ? origins + at : NULL, MIN(size, 4),
+                                       access->operation->is_signed);
     return written;
 }
 

@@ -108,7 +108,8 @@ void run_lane_update(const run_wave *wave, const run_access *access, unsigned la
 
 /* Between a lane's taints and those of the bytes. The load is false if a word was never written. */
 void run_store_taints(const run_access *access, unsigned lane, uint8_t *taints);
-bool run_load_taints(run_access *access, unsigned lane, const uint8_t *taints);
+bool run_load_taints(run_access *access, unsigned lane, const uint8_t *taints,
+                     const run_byte_origin *origins);
 
 void run_mark_undefined(run_wave *wave, run_access *access, uint64_t lanes, rule_id rule,
                         uint32_t address);

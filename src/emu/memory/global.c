@@ -442,7 +442,8 @@ void run_access_global(run_wave *wave, run_access *access, uint32_t high, const 
          word++) {
         run_taint taint = access->taints[word];
         taint.undefined[1] = operation->bytes < 4 ? 0 : taint.undefined[1];
-        run_taint_use(wave, access->insn, taint, access->lanes, "is stored to memory");
+        if (operation->bytes > 1 || run_undefined_bits(taint, access->lanes) & UINT8_MAX)
+            run_taint_use(wave, access->insn, taint, access->lanes, "is stored to memory");
     }
     access->shape = run_shape_of(wave, low, access->lanes);
     RUN_NOTIFY(accesses, wave, access,

@@ -38,6 +38,7 @@ static void access_lane(run_wave *wave, run_access *access, unsigned lane, unsig
     run_store *store = &wave->scratch;
     unsigned size = access->operation->bytes;
     uint8_t bytes[16] = {0}, taints[16] = {0}, updated[16];
+    run_byte_origin origins[16];
     if (!range_fits(offset, size, store->size / wave->lanes)) {
         report_outside(wave, access, lane, offset);
         run_clear_results(wave, access, BIT(lane));
@@ -49,16 +50,16 @@ static void access_lane(run_wave *wave, run_access *access, unsigned lane, unsig
         memcpy(bytes + at, store->bytes + place_of(wave, owner, offset + at), unit);
         if (store->has_taint)
             memcpy(taints + at, store->taints + place_of(wave, owner, offset + at), unit);
+        if (store->origins)
+            memcpy(origins + at, store->origins + place_of(wave, owner, offset + at),
+                   unit * sizeof *origins);
     }
     if (access->result)
         run_set_lane_result(wave, access, lane, bytes);
 
     if (access->operation->kind == RUN_LOAD) {
         if (store->has_taint)
-            run_load_taints(access, lane, taints);
-        for (unsigned at = 0; store->origins && access->is_tainted && at < size; at += unit)
-            run_load_origin(store, place_of(wave, owner, offset + at), unit,
-                            &access->taints[at / 4]);
+            run_load_taints(access, lane, taints, store->origins ? origins : NULL);
         return;
     }
 
@@ -73,7 +74,7 @@ static void access_lane(run_wave *wave, run_access *access, unsigned lane, unsig
             memcpy(store->taints + place_of(wave, owner, offset + at), taints + at, unit);
         if (access->is_tainted)
             run_store_origin(store, place_of(wave, owner, offset + at), unit,
-                             &access->taints[at / 4]);
+                             &access->taints[at / 4], at % 4);
     }
 }
 

@@ -232,11 +232,8 @@ static void acquire(const run_visit *visit, run_stamp writer)
 
 static bool load_taints(const run_store *store, run_access *access, unsigned lane, uint32_t offset)
 {
-    unsigned size = access->operation->bytes;
-    bool is_written = run_load_taints(access, lane, store->taints + offset);
-    for (unsigned at = 0; store->origins && at < size; at += 4)
-        run_load_origin(store, offset + at, MIN(size, 4), &access->taints[at / 4]);
-    return is_written;
+    return run_load_taints(access, lane, store->taints + offset,
+                           store->origins ? store->origins + offset : NULL);
 }
 
 static void store_taints(run_store *store, const run_access *access, unsigned lane, uint32_t offset)
@@ -244,7 +241,7 @@ static void store_taints(run_store *store, const run_access *access, unsigned la
     unsigned size = access->operation->bytes;
     run_store_taints(access, lane, store->taints + offset);
     for (unsigned at = 0; access->is_tainted && at < size; at += 4)
-        run_store_origin(store, offset + at, MIN(size, 4), &access->taints[at / 4]);
+        run_store_origin(store, offset + at, MIN(size, 4), &access->taints[at / 4], 0);
 }
 
 static void check_lane_read(run_visit *visit, run_access *access, unsigned lane, uint32_t offset)
@@ -286,7 +283,8 @@ static void check_lane_read(run_visit *visit, run_access *access, unsigned lane,
                                                        .wave = wave->index,
                                                        .lane = lane});
     for (unsigned at = 0; at < size; at += 4)
-        if (!run_taint_add_bytes(&(run_taint){0}, 0, store->taints + offset + at, MIN(size, 4)))
+        if (!run_taint_add_bytes(&(run_taint){0}, 0, store->taints + offset + at, NULL,
+                                 MIN(size, 4), false))
             access->taints[at / 4] =
                 run_taint_union(access->taints[at / 4],
                                 (run_taint){.undefined = {BIT(lane), BIT(lane)}, .origin = origin});
@@ -454,7 +452,7 @@ static uint64_t store_settled(run_visit *visit, const run_access *access, const 
                 access->is_tainted ? run_taint_to_bytes(access->taints[word - first], lane) : 0;
             memcpy(store->taints + 4 * word, &taint, 4);
             if (taint)
-                run_store_origin(store, 4 * (size_t)word, 4, &access->taints[word - first]);
+                run_store_origin(store, 4 * (size_t)word, 4, &access->taints[word - first], 0);
             self->written[word] = taint & ~RUN_WORD_GUESSED ? UINT32_MAX : time;
         }
     }

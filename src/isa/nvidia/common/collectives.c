@@ -77,7 +77,9 @@ static void execute_shuffle(run_wave *wave, const run_step *step, uint32_t lanes
         return;
 
     run_taint given = run_taint_within(run_taint_of(wave, NV_COLLECTIVE_IN), lanes),
-              moved = {.inputs = given.inputs, .origin = given.origin};
+              moved = {.inputs = given.inputs,
+                       .origin = given.origin,
+                       .defined_bits = given.defined_bits};
     EACH_LANE (lane, lanes) {
         for (unsigned half = 0; half < 2; half++)
             moved.undefined[half] |= (given.undefined[half] >> from[lane] % NV_LANES & 1) << lane;

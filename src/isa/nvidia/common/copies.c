@@ -47,7 +47,8 @@ static const run_step *partial_load_step(run_wave *wave, const run_step *step)
         for (uint32_t at = 0; at < sizes[lane]; at++)
             pieces.rows[at / 4 * NV_LANES + lane] |=
                 (uint32_t)nv_peek(wave, step->insn, (unsigned)lane,
-                                  nv_lane_value(wave, step->sources[0], (unsigned)lane) + at, 1)
+                                  nv_lane_value(wave, step->sources[0], (unsigned)lane) + at, 1,
+                                  NULL)
                 << 8 * (at % 4);
     }
 

@@ -15,7 +15,7 @@ static char *read_text(run_wave *wave, const run_insn *insn, unsigned lane, uint
 {
     GString *text = g_string_new(address ? "" : "(null)");
     for (char next; address && text->len < LONGEST_TEXT &&
-                    (next = (char)nv_peek(wave, insn, lane, address + text->len, 1));)
+                    (next = (char)nv_peek(wave, insn, lane, address + text->len, 1, "is printed"));)
         g_string_append_c(text, next);
     return g_string_free(text, FALSE);
 }
@@ -33,7 +33,7 @@ static uint64_t take_value(printer *self, unsigned bytes)
 {
     self->next = (self->next + bytes - 1) / bytes * bytes + bytes;
     self->count++;
-    return nv_peek(self->wave, self->insn, self->lane, self->next - bytes, bytes);
+    return nv_peek(self->wave, self->insn, self->lane, self->next - bytes, bytes, "is printed");
 }
 
 static int take_width(printer *self, const char **at)

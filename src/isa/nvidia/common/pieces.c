@@ -1,5 +1,7 @@
 #include "isa/nvidia/common/pieces.h"
 
+#include "emu/taint.h"
+
 bool nv_access_pieces(run_wave *wave, const run_insn *insn, const run_operation *operation,
                       nv_pieces *pieces)
 {
@@ -35,12 +37,14 @@ bool nv_access_pieces(run_wave *wave, const run_insn *insn, const run_operation 
 }
 
 uint64_t nv_peek(run_wave *wave, const run_insn *insn, unsigned lane, uint64_t address,
-                 unsigned bytes)
+                 unsigned bytes, const char *use)
 {
     nv_pieces piece = {.lanes = BIT(lane)};
     piece.addresses[lane] = address;
     nv_access_pieces(
         wave, insn,
         &(run_operation){.kind = RUN_LOAD, .bytes = (uint8_t)bytes, .is_collective = true}, &piece);
+    for (unsigned word = 0; use && piece.is_tainted && 4 * word < bytes; word++)
+        run_taint_use(wave, insn, piece.taints[word], BIT(lane), use);
     return piece.rows[lane] | (uint64_t)piece.rows[NV_LANES + lane] << 32;
 }

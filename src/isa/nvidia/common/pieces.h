@@ -25,6 +25,7 @@ static inline uint64_t nv_generic(uint32_t shared_address)
 bool nv_access_pieces(run_wave *wave, const run_insn *insn, const run_operation *operation,
                       nv_pieces *pieces);
 
-/* Reads up to 8 bytes for one lane, which count as 0 where there is no memory. */
+/* Reads up to 8 bytes for one lane, which count as 0 where there is no memory. Unless use is NULL,
+ * an undefined value is reported with it, as by run_taint_use. */
 uint64_t nv_peek(run_wave *wave, const run_insn *insn, unsigned lane, uint64_t address,
-                 unsigned bytes);
+                 unsigned bytes, const char *use);

@@ -381,6 +381,10 @@ static void describe_arithmetic(lowering *self)
     };
     const arithmetic *row = arithmetic_of(self->opcode->row);
     self->insn->flags |= row ? row->flags : 0;
+    /* The predicate that a comparison is combined with may decide it alone. */
+    if (self->source_count == 3 && ptx_has(self->opcode, "and|or") &&
+        (ptx_is(self->from, "setp") || ptx_is(self->from, "set")))
+        self->insn->flags |= IR_MIXES;
     describe_packing(self, row);
     if (self->result_count != 1 || self->operands->access != IR_WRITE || !self->source_count ||
         self->source_count > 3 || self->varies || self->opcode->effects & UNREPEATABLE)

@@ -30,9 +30,18 @@ void ptx_note_initial_values(const ptx_program *program, const ptx_module *modul
     }
 }
 
+/* A copy of an element that nothing wrote looks the same as a copy of a struct's padding. */
+static bool reads_local_variable(const ptx_insn *insn)
+{
+    ir_memory access = insn->lowered->memory;
+    return access.effects & EFFECT_READS && access.spaces == IR_PRIVATE &&
+           insn->statement->opcode.spaces[0] != PTX_PARAM;
+}
+
 void ptx_count_caveats(const ptx_insn *insn, ifl_summary *caveats)
 {
     caveats->approximations += ptx_is_approximate(insn);
     caveats->fused_sums += insn->absorbed != 0;
     caveats->lanes_partly_checked |= ptx_lanes_may_race(insn);
+    caveats->unwritten_partly_checked |= reads_local_variable(insn);
 }

@@ -17,6 +17,10 @@ void ptx_taint_unwritten(run_wave *wave, const ptx_routine *routine, uint32_t la
                              .name = ptx_register_name(routine->graph->machine, unwritten->reg)};
         run_taint taint = {.undefined = {lanes, lanes},
                            .origin = run_origin_for_register(wave, unwritten->number, origin)};
+        /* A predicate is 0 or 1. */
+        if (unwritten->reg == PTX_CARRY_FLAG ||
+            ptx_register_of(routine->graph->machine, unwritten->reg)->bits == 1)
+            taint.defined_bits = ~1U;
         for (uint32_t row = 0; row < rows.words; row++)
             run_taint_set(wave, rows.reg + row, taint, lanes);
     }
