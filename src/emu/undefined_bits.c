@@ -176,8 +176,6 @@ static uint64_t result_bits(const operation *self, unsigned lane, uint64_t chang
                bits_of_product(b, source_value(self, 0, lane) | a) | from_lowest_up(c);
     case EQUATES:
         return !((source_value(self, 0, lane) ^ source_value(self, 1, lane)) & ~(a | b));
-    case GIVES_FLAG:
-        return 1;
     default:
         return changed;
     }
@@ -210,6 +208,30 @@ static uint32_t origin_of_selection(const operation *self)
     return all.origin;
 }
 
+static uint64_t wholly_undefined_lanes(const operation *self, unsigned source)
+{
+    uint64_t lanes = self->signature->sources[source] ? UINT64_MAX : 0;
+    for (unsigned word = 0; word < lane_words(self->signature->sources[source]); word++) {
+        const run_taint *taint = &self->taints[source][word];
+        lanes &= taint->defined_bits ? 0 : taint->undefined[0] & taint->undefined[1];
+    }
+    return lanes;
+}
+
+/* The usual cases, in which the result is plain with no look at any lane's value. */
+static bool is_all_undefined(const operation *self)
+{
+    switch (self->behavior.rule) {
+    case ADDS:
+    case SUBTRACTS:
+        return !(self->lanes & ~wholly_undefined_lanes(self, 0) & ~wholly_undefined_lanes(self, 1));
+    case MULTIPLIES:
+        return !(self->lanes & ~wholly_undefined_lanes(self, 2));
+    default:
+        return self->behavior.rule == GIVES_FLAG;
+    }
+}
+
 bool run_follow_undefined_bits(run_wave *wave, const run_step *step, uint64_t lanes,
                                run_taint taints[2])
 {
@@ -236,6 +258,14 @@ bool run_follow_undefined_bits(run_wave *wave, const run_step *step, uint64_t la
     if (cancelling)
         wave->launch->has_assumed_cancellation = true;
     self.lanes &= ~cancelling;
+    if (is_all_undefined(&self)) {
+        bool is_flag = self.behavior.rule == GIVES_FLAG;
+        taints[0] = taints[1] = (run_taint){.undefined = {self.lanes, is_flag ? 0 : self.lanes},
+                                            .origin = all.origin,
+                                            .defined_bits = is_flag ? UINT16_MAX - 1 : 0};
+        return true;
+    }
+
     if (self.lanes && self.behavior.rule <= SUBTRACTS)
         try_corners(&self, changed);
 
