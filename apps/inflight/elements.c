@@ -121,6 +121,10 @@ bool element_parse(const element_type *type, const char *text, void *to)
 {
     if (type->kind == 'f')
         return parse_float(type, text, to);
+    bool is_true = g_ascii_strcasecmp(text, "true") == 0;
+    if (type->number == IFL_TYPE_BOOL && (is_true || g_ascii_strcasecmp(text, "false") == 0))
+        text = is_true ? "1" : "0";
+
     char *end;
     errno = 0;
     bool is_hex = strpbrk(text, "xX"), is_negative = *text == '-';

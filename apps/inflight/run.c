@@ -197,7 +197,7 @@ int cli_run(char ***arguments)
     cli_syntax syntax = {.operands = "FILE...",
                          .summary =
                              "Runs a kernel or a fragment on the CPU, and finds its missing waits, "
-                             "races and stray accesses. Several files are linked.",
+                             "races and stray accesses. Several CUDA or PTX files are linked.",
                          .options = options,
                          .many_paths = true,
                          .has_formats = true,

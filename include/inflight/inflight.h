@@ -470,7 +470,7 @@ ifl_report *ifl_stream_look_up(ifl_stream *stream, const ifl_module *module, con
                                const ifl_launch *launch, ifl_names among, const char *name,
                                ifl_referent *found);
 
-/* The bytes on the device must lie within one allocation. */
+/* The bytes on the device must lie within one allocation, or one variable. */
 ifl_status ifl_stream_write(ifl_stream *stream, uint64_t address, const void *data, size_t size);
 ifl_status ifl_stream_read(ifl_stream *stream, uint64_t address, void *data, size_t size);
 

@@ -47,7 +47,7 @@ void ifl_device_free(ifl_device *device)
 static ifl_status add(ifl_device *device, void *data, uint64_t size, const char *name,
                       uint64_t *address)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device->lock);
+    g_autoptr(taken_device) taken = device_take(device, NULL);
     run_region pattern = {
         .name = name ? name : "an allocation", .bytes = data, .size = size, .owner = RUN_OF_HOST};
     const run_region *region = run_space_add(device->space, pattern);
@@ -70,7 +70,7 @@ ifl_status ifl_device_map(ifl_device *device, void *data, size_t size, const cha
 
 ifl_status ifl_device_release(ifl_device *device, uint64_t address)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device->lock);
+    g_autoptr(taken_device) taken = device_take(device, NULL);
     run_region *region = run_space_find(device->space, address);
     if (!region || region->base != address || region->owner != RUN_OF_HOST)
         return IFL_STATUS_INVALID;
@@ -82,7 +82,7 @@ ifl_status ifl_device_find_symbol(ifl_device *device, const ifl_module *module, 
                                   uint64_t *address, uint64_t *size)
 {
     GUEST_CALL(NULL);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device->lock);
+    g_autoptr(taken_device) taken = device_take(device, NULL);
     g_autoptr(GError) error = NULL;
     device_range found = {0};
     device_find_variable(device, module, name, &found, &error);
@@ -93,7 +93,7 @@ ifl_status ifl_device_find_symbol(ifl_device *device, const ifl_module *module, 
 
 void ifl_device_unload(ifl_device *device, const ifl_module *module)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device->lock);
+    g_autoptr(taken_device) taken = device_take(device, NULL);
     device_unload(device, module);
 }
 
@@ -111,7 +111,7 @@ void ifl_stream_free(ifl_stream *stream)
 
 ifl_status ifl_stream_write(ifl_stream *stream, uint64_t address, const void *data, size_t size)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->device->lock);
+    g_autoptr(taken_device) taken = device_take(stream->device, NULL);
     uint8_t *bytes = device_bytes(stream->device, (device_range){.address = address, .size = size});
     if (bytes && size)
         memmove(bytes, data, size);
@@ -120,7 +120,7 @@ ifl_status ifl_stream_write(ifl_stream *stream, uint64_t address, const void *da
 
 ifl_status ifl_stream_read(ifl_stream *stream, uint64_t address, void *data, size_t size)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->device->lock);
+    g_autoptr(taken_device) taken = device_take(stream->device, NULL);
     const uint8_t *bytes =
         device_bytes(stream->device, (device_range){.address = address, .size = size});
     if (bytes && size)

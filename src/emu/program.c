@@ -59,6 +59,7 @@ static run_target *target_at(run_program *self, uint32_t address)
     if (!target) {
         target = ARENA_ZEROED(&self->memory, run_target, 1);
         target->address = address;
+        target->number = g_hash_table_size(self->targets);
         g_hash_table_insert(self->targets, GUINT_TO_POINTER(address), target);
     }
     return target;
@@ -99,6 +100,8 @@ void run_begin(run_builder *self, const ir_insn *effects)
         g_hash_table_insert(program->insns_by_address, key, insn);
         g_ptr_array_add(program->insns, insn);
     }
+    if (program->block_sites)
+        g_array_append_val(program->block_sites, insn->site);
     *self = (run_builder){.program = program,
                           .steps = self->steps,
                           .insn = insn,
@@ -120,6 +123,8 @@ const run_step *run_translate(run_program *self, run_target *target)
     if (!target->first) {
         g_autoptr(GArray) steps = g_array_sized_new(FALSE, FALSE, sizeof(run_step), 64);
         run_builder builder = {.program = self, .steps = steps};
+        g_autoptr(GArray) sites = g_array_sized_new(FALSE, FALSE, sizeof(uint32_t), 64);
+        self->block_sites = sites;
         uint32_t address = target->address;
         while ((address = self->machine->translate(&builder, address)) != RUN_BLOCK_ENDS) {
             if (builder.insn_count >= LONGEST_BLOCK) {
@@ -128,6 +133,9 @@ const run_step *run_translate(run_program *self, run_target *target)
             }
             add_report(&builder);
         }
+        self->block_sites = NULL;
+        target->sites = run_keep(&builder, sites->data, sites->len * sizeof(uint32_t));
+        target->site_count = sites->len;
         target->first = run_keep(&builder, steps->data, steps->len * sizeof(run_step));
     }
     g_mutex_unlock(&self->lock);

@@ -60,7 +60,10 @@ struct run_step {
 /* The start of a block. */
 typedef struct {
     uint32_t address;
+    uint32_t number;                 /* in the program */
     _Atomic(const run_step *) first; /* NULL until it is translated */
+    const uint32_t *sites;           /* of its instructions, once it is translated */
+    uint32_t site_count;
 } run_target;
 
 /*
@@ -137,6 +140,8 @@ typedef struct {
 
     run_residency residency;
     uint64_t image_address; /* of the module's code and variables: a multiple of 4 GiB */
+    /* Why a run ends that reaches IR_EXTERNAL_ADDRESS in the image, or NULL if none can. */
+    const char *undefined_symbols;
 
     /* Adds one instruction's steps. Returns the next address, or RUN_BLOCK_ENDS. */
     uint32_t (*translate)(run_builder *builder, uint32_t address);
@@ -184,6 +189,7 @@ struct run_program {
     arena memory;
     GHashTable *targets, *constants, *insns_by_address;
     GPtrArray *insns;
+    GArray *block_sites; /* of the block that is being translated, or NULL */
 };
 
 /* A program is shared by all launches of its kernel, on any threads. */

@@ -324,6 +324,4 @@ void run_execute(run_launch *self, thread_pool *pool, diagnostic_list *results)
     else
         run_stop_launch(self, 0, NULL, IFL_STATUS_NO_MEMORY, NO_MEMORY);
     pages_free(self->released, released_size);
-    if (self->space)
-        run_space_end_launch(self->space);
 }

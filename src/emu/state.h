@@ -204,6 +204,8 @@ struct run_worker {
     uint64_t invites_helpers_at; /* this many instructions */
     GPtrArray *waiting_groups, *spare_groups;
     run_region *recent_regions[RUN_RECENT_REGIONS]; /* by a hash of the address */
+    bool *has_reached;                              /* by the number of a target */
+    uint32_t reached_capacity;
 };
 
 /* When a group last wrote a flag, and up to when its stores had finished by then. */
@@ -233,7 +235,9 @@ struct run_launch {
     bool is_cooperative;
     /* So many bytes at address 0 would be a grid barrier's if the launch were cooperative. */
     uint32_t missing_barrier_bytes;
-    bool has_unbounded_arrays; /* an access may run from one into the next, and not be seen to */
+    /* An access may run from one into the next, and not be seen to. The run may set it too. */
+    atomic_bool has_unbounded_arrays;
+    bool frees_blocks;                    /* the kernel has a call of free */
     const ifl_cancellation *cancellation; /* or NULL */
     ifl_writer output;                    /* of printf */
     void *own;                            /* the front end's */
@@ -267,7 +271,8 @@ struct run_launch {
     run_release_times *released; /* by group */
     uint64_t instructions;
     GMutex lock;
-    const char *failure; /* why the run could not be done */
+    LIST(const run_target *) reached; /* by jumps, once for each worker; only on a device */
+    const char *failure;              /* why the run could not be done */
     const run_insn *failed_at;
     ifl_status status;
     arena memory;

@@ -164,6 +164,28 @@ const run_step *run_pick_step(run_wave *wave, const run_step *step)
     return step + 1;
 }
 
+const run_step *run_reach_block(run_worker *worker, run_target *target)
+{
+    run_launch *launch = worker->launch;
+    if (target->number >= worker->reached_capacity) {
+        uint32_t capacity = MAX(2 * target->number, 64);
+        bool *larger = ARENA_ZEROED(&worker->memory, bool, capacity);
+        if (worker->has_reached)
+            memcpy(larger, worker->has_reached, worker->reached_capacity);
+        worker->has_reached = larger;
+        worker->reached_capacity = capacity;
+    }
+    worker->has_reached[target->number] = true;
+
+    if (launch->space) {
+        g_mutex_lock(&launch->lock);
+        *LIST_ADD(&launch->memory, launch->reached) = target;
+        g_mutex_unlock(&launch->lock);
+    }
+    const run_step *first = atomic_load_explicit(&target->first, memory_order_acquire);
+    return first ? first : run_translate(launch->program, target);
+}
+
 const run_step *run_jump_step(run_wave *wave, const run_step *step)
 {
     return run_go_to(wave, step, (run_target *)step->detail);

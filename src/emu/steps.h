@@ -30,10 +30,15 @@ static inline unsigned run_mode_of(const run_wave *wave, const run_step *step)
     return step->mode | (wave->mode & step->modes_heeded);
 }
 
+/* Translates the block if no launch has, and notes that this one has reached it. */
+const run_step *run_reach_block(run_worker *worker, run_target *target);
+
 static inline const run_step *run_first_step(run_wave *wave, run_target *target)
 {
-    const run_step *first = atomic_load_explicit(&target->first, memory_order_acquire);
-    return first ? first : run_translate(wave->program, target);
+    run_worker *worker = wave->group->worker;
+    if (target->number < worker->reached_capacity && worker->has_reached[target->number])
+        return atomic_load_explicit(&target->first, memory_order_relaxed);
+    return run_reach_block(worker, target);
 }
 
 /* Leaves a block by its last step, for next or for the end of the wave's turn. */

@@ -1,6 +1,8 @@
 #include "runtime/device.h"
 
+#include "base/cancellation.h"
 #include "base/error.h"
+#include "emu/memory/variables.h"
 #include "runtime/variables.h"
 
 #include <inttypes.h>
@@ -14,6 +16,9 @@ static void unload(void *data)
 {
     loaded_executable *self = data;
     executable_instance *instance = &self->instance;
+    module_remove_instance(self->module, instance);
+    g_clear_pointer(&instance->symbols, g_hash_table_unref);
+    g_clear_pointer(&instance->cxx_names, g_hash_table_unref);
     for (size_t i = 0; i < instance->regions.count; i++)
         run_space_release(instance->space, instance->regions.items[i]);
     arena_free(&instance->memory);
@@ -24,7 +29,8 @@ static void unload(void *data)
 ifl_device *device_new(unsigned threads)
 {
     ifl_device *self = g_new0(ifl_device, 1);
-    g_mutex_init(&self->lock);
+    g_mutex_init(&self->mutex);
+    g_cond_init(&self->is_free);
     self->space = run_space_new();
     self->pool = thread_pool_new(threads);
     self->instances = g_hash_table_new_full(NULL, NULL, NULL, unload);
@@ -36,8 +42,37 @@ void device_free(ifl_device *self)
     g_hash_table_unref(self->instances);
     thread_pool_free(self->pool);
     run_space_free(self->space);
-    g_mutex_clear(&self->lock);
+    g_cond_clear(&self->is_free);
+    g_mutex_clear(&self->mutex);
     g_free(self);
+}
+
+taken_device *device_take(ifl_device *self, const ifl_cancellation *cancellation)
+{
+    /* A signal handler may cancel, and cannot wake anyone. */
+    const int64_t poll_interval = 10 * G_TIME_SPAN_MILLISECOND;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
+    self->waiting++;
+    while (self->is_taken && !is_cancelled(cancellation)) {
+        if (cancellation)
+            g_cond_wait_until(&self->is_free, &self->mutex, g_get_monotonic_time() + poll_interval);
+        else
+            g_cond_wait(&self->is_free, &self->mutex);
+    }
+    self->waiting--;
+
+    if (self->is_taken)
+        return NULL;
+    self->is_taken = true;
+    return self;
+}
+
+void device_give_back(taken_device *self)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
+    self->is_taken = false;
+    if (self->waiting)
+        g_cond_signal(&self->is_free);
 }
 
 run_region *instance_allocate(executable_instance *self, run_region pattern, bool is_image,
@@ -70,6 +105,7 @@ const executable_instance *device_instance(ifl_device *self, const ifl_module *m
         unload(loaded);
         return NULL;
     }
+    module_add_instance(loaded->module, code, &loaded->instance);
     g_hash_table_insert(self->instances, (void *)code, loaded);
     return &loaded->instance;
 }
@@ -116,5 +152,7 @@ uint8_t *device_bytes(const ifl_device *self, device_range range)
     uint64_t offset = region ? range.address - region->base : 0;
     bool is_inside =
         region && offset >= region->first_valid && range_fits(offset, range.size, region->size);
+    if (is_inside && region->variable_count)
+        is_inside = run_variable_holding(region, offset, range.size);
     return is_inside ? region->bytes + offset : NULL;
 }

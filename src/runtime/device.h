@@ -4,7 +4,12 @@
 #include "runtime/module.h"
 
 struct ifl_device {
-    GMutex lock; /* held for the whole of a launch or a copy, so these take turns */
+    /* A launch or a copy takes the whole device. The mutex is only for handing it over. */
+    GMutex mutex;
+    GCond is_free;
+    bool is_taken;
+    unsigned waiting;
+
     run_address_space *space;
     thread_pool *pool;
     GHashTable *instances; /* by executable */
@@ -18,7 +23,13 @@ struct ifl_stream {
 ifl_device *device_new(unsigned threads);
 void device_free(ifl_device *self);
 
-/* The rest are called with the lock held. */
+/* Waits for its turn. Gives NULL if it is cancelled first; cancellation may be NULL. */
+typedef ifl_device taken_device;
+taken_device *device_take(ifl_device *self, const ifl_cancellation *cancellation);
+void device_give_back(taken_device *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(taken_device, device_give_back)
+
+/* The rest are called by whoever has taken the device. */
 
 /* Loads the executable's variables when they are first needed. */
 const executable_instance *device_instance(ifl_device *self, const ifl_module *module,
@@ -28,5 +39,5 @@ void device_unload(ifl_device *self, const ifl_module *module);
 bool device_find_variable(ifl_device *self, const ifl_module *module, const char *name,
                           device_range *found, GError **error);
 
-/* The host's view of a range, or NULL unless it lies within one allocation. */
+/* The host's view of a range, or NULL unless it lies within one allocation or variable. */
 uint8_t *device_bytes(const ifl_device *self, device_range range);

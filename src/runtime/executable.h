@@ -66,6 +66,8 @@ typedef struct {
     LIST(executable_variable) variables;
     LIST(run_region *) regions; /* which go when the module is unloaded */
     const run_region *image;    /* or NULL */
+    GHashTable *symbols,
+        *cxx_names; /* of the variables; variables.c makes each when it is needed */
     arena memory;
 } executable_instance;
 

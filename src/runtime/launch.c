@@ -61,7 +61,7 @@ static void append_types(GByteArray *to, const ifl_value *values, size_t count, 
         uint64_t scalar_size = value->kind == IFL_SCALAR ? value->size : 0;
         uint64_t facts[] = {value->kind, value->type, scalar_size, value->member_count};
         g_byte_array_append(to, (const uint8_t *)facts, sizeof facts);
-        if (value->kind == IFL_STRUCT && depth < DEEPEST)
+        if ((value->kind == IFL_STRUCT && depth < DEEPEST) || (value->kind == IFL_BUFFER && !depth))
             append_types(to, value->members, value->member_count, depth + 1);
     }
 }
@@ -97,24 +97,53 @@ static bool check_types(kernel_launch *self, GError **error)
     return true;
 }
 
-/*
- * Code is translated only when a wave gets there, so the program holds what this launch, or an
- * earlier one of the kernel, has reached.
- */
-static ifl_summary caveats_of(cached_kernel *cached, const run_launch *run)
+/* Asks the front end about the instructions that have been translated since the last time. */
+static void learn_caveats(cached_kernel *cached)
 {
     const executable_kernel *kernel = cached->kernel;
-    run_program *program = kernel->program;
-    g_mutex_lock(&cached->lock);
-    g_mutex_lock(&program->lock);
-    for (; kernel->executable->ops->count_caveats && cached->counted_insns < program->insns->len;
-         cached->counted_insns++) {
-        const run_insn *reached = program->insns->pdata[cached->counted_insns];
-        kernel->executable->ops->count_caveats(kernel, &reached->effects, &cached->caveats);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernel->program->lock);
+    const GPtrArray *insns = kernel->program->insns;
+    while (cached->caveats.count < insns->len) {
+        const run_insn *next = insns->pdata[cached->caveats.count];
+        ifl_summary own = {0};
+        kernel->executable->ops->count_caveats(kernel, &next->effects, &own);
+        *LIST_ADD(&cached->memory, cached->caveats) =
+            (insn_caveats){.approximations = (uint8_t)own.approximations,
+                           .fused_sums = (uint8_t)own.fused_sums,
+                           .lanes_partly_checked = own.lanes_partly_checked};
     }
-    g_mutex_unlock(&program->lock);
-    ifl_summary caveats = cached->caveats;
-    g_mutex_unlock(&cached->lock);
+}
+
+/* Counts each instruction of the blocks that this launch has reached once, though blocks overlap.
+ */
+static ifl_summary count_reached_caveats(cached_kernel *cached, run_launch *run)
+{
+    ifl_summary total = {0};
+    *LIST_ADD(&run->memory, run->reached) = run_target_at(run->program, run->entry);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cached->lock);
+    learn_caveats(cached);
+
+    bool *is_counted = ARENA_ZEROED(&run->memory, bool, cached->caveats.count + 1);
+    for (size_t i = 0; i < run->reached.count; i++) {
+        const run_target *block = run->reached.items[i];
+        for (const uint32_t *site = block->sites; site < block->sites + block->site_count; site++) {
+            if (is_counted[*site])
+                continue;
+            is_counted[*site] = true;
+            insn_caveats own = cached->caveats.items[*site];
+            total.approximations += own.approximations;
+            total.fused_sums += own.fused_sums;
+            total.lanes_partly_checked |= own.lanes_partly_checked;
+        }
+    }
+    return total;
+}
+
+static ifl_summary caveats_of(cached_kernel *cached, run_launch *run)
+{
+    ifl_summary caveats = {0};
+    if (cached->kernel->executable->ops->count_caveats)
+        caveats = count_reached_caveats(cached, run);
 
     bool has_several_threads = run->block[0] * run->block[1] * run->block[2] > 1;
     caveats.lanes_partly_checked =
@@ -203,9 +232,8 @@ static bool prepare(kernel_launch *self, ifl_device *device, module_entry found,
     self->instance = device_instance(device, self->module, found.executable, error);
     if (!self->instance)
         return false;
-    const run_region *image = self->instance->image;
     kernel_variant variant = {.entry = found.entry,
-                              .image_address = image ? image->base : 0,
+                              .image_address = instance_image_address(self->instance),
                               .cluster = {asked->cluster[0], asked->cluster[1], asked->cluster[2]},
                               .shows_registers =
                                   asked->trace || (asked->show && *asked->show) || asked->settings,
@@ -228,10 +256,11 @@ static void with_kernel(kernel_launch *self, ifl_device *device, const char *nam
         findings_add_error(self->job->found, (findings_order){0}, module_path(self->module), error);
         return;
     }
-    g_mutex_lock(&device->lock);
-    if (prepare(self, device, found, &error))
+    g_autoptr(taken_device) taken = device_take(device, self->asked->cancellation);
+    if (!taken)
+        (void)fail_with(&error, IFL_STATUS_CANCELLED, "the run was cancelled");
+    else if (prepare(self, device, found, &error))
         act(self, device, context, &error);
-    g_mutex_unlock(&device->lock);
     if (error)
         findings_add_error(self->job->found, found.executable->unit->order,
                            found.executable->unit->path, error);

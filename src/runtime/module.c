@@ -26,6 +26,7 @@ struct ifl_module {
     GHashTable *entries;    /* from the names that launches have used to a module_entry */
     GHashTable *kernels;    /* from a kernel_variant to a cached_kernel */
     GHashTable *interfaces; /* from a kernel_source to a cxx_interface */
+    GHashTable *instances;  /* from those on any device to their executables */
     arena memory;
 };
 
@@ -81,6 +82,7 @@ ifl_module *module_new(const char *kernel)
     self->entries = g_hash_table_new(g_str_hash, g_str_equal);
     self->kernels = g_hash_table_new_full(hash_variant, are_same_variant, NULL, free_kernel);
     self->interfaces = g_hash_table_new(NULL, NULL);
+    self->instances = g_hash_table_new(NULL, NULL);
     return self;
 }
 
@@ -98,6 +100,7 @@ void module_unref(ifl_module *self)
     g_hash_table_unref(self->kernels);
     g_hash_table_unref(self->entries);
     g_hash_table_unref(self->interfaces);
+    g_hash_table_unref(self->instances);
     g_ptr_array_unref(self->executables);
     if (self->scope)
         scope_unref(self->scope);
@@ -133,31 +136,24 @@ static const executable_entry *entry_with_symbol(const executable *code, const c
     return NULL;
 }
 
-/* Gives NULL with no error if the name fits nothing. */
-static const executable_entry *choose_entry(const executable *code, const char *name,
-                                            GError **error)
+/* The first fragment or function that the name fits. With no name, only a fragment does. */
+static const executable_entry *other_entry(const executable *code, const char *name)
 {
-    const executable_entry *other = entry_with_symbol(code, name);
-    if (other)
-        return other;
-
-    g_autoptr(GPtrArray) kernels = g_ptr_array_new();
     for (size_t i = 0; i < code->entries.count; i++) {
         const executable_entry *entry = &code->entries.items[i];
-        if (name && !demangle_is_named(entry->symbol, name))
-            continue;
-        if (entry->kind == ENTRY_KERNEL)
-            g_ptr_array_add(kernels, (void *)entry->symbol);
-        else if (!other && (name || entry->kind == ENTRY_FRAGMENT))
-            other = entry;
+        bool fits = name ? demangle_is_named(entry->symbol, name) : entry->kind == ENTRY_FRAGMENT;
+        if (fits && entry->kind != ENTRY_KERNEL)
+            return entry;
     }
-    return kernels->len ? entry_with_symbol(code, choose_kernel(name, kernels, error)) : other;
+    return NULL;
 }
 
 static bool has_entry_named(const executable *code, const char *name)
 {
-    g_autoptr(GError) ambiguity = NULL;
-    return choose_entry(code, name, &ambiguity) || ambiguity;
+    bool has_one = entry_with_symbol(code, name);
+    for (size_t i = 0; !has_one && i < code->entries.count; i++)
+        has_one = demangle_is_named(code->entries.items[i].symbol, name);
+    return has_one;
 }
 
 static void drop_unit(void *unit)
@@ -258,17 +254,48 @@ const GPtrArray *module_executables(const ifl_module *self)
     return self->executables;
 }
 
-/* Where several executables have the kernel, as those for several targets do, the first wins. */
-static bool search(const ifl_module *self, const char *name, module_entry *found, GError **error)
+/* The symbols of the kernels that the name fits, in any executable, each once. */
+static GPtrArray *kernels_named(const ifl_module *self, const char *name)
+{
+    GPtrArray *symbols = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < self->executables->len; i++) {
+        const executable *code = self->executables->pdata[i];
+        for (size_t j = 0; j < code->entries.count; j++) {
+            const executable_entry *entry = &code->entries.items[j];
+            if (entry->kind == ENTRY_KERNEL && g_hash_table_add(seen, (void *)entry->symbol) &&
+                (!name || demangle_is_named(entry->symbol, name)))
+                g_ptr_array_add(symbols, (void *)entry->symbol);
+        }
+    }
+    return symbols;
+}
+
+/* Where several executables have the symbol, as those for several targets do, the first wins. */
+static bool find_symbol(const ifl_module *self, const char *symbol, module_entry *found)
 {
     for (guint i = 0; i < self->executables->len; i++) {
         const executable *code = self->executables->pdata[i];
-        GError *ambiguity = NULL;
-        *found = (module_entry){.executable = code, .entry = choose_entry(code, name, &ambiguity)};
-        if (ambiguity)
-            g_propagate_error(error, ambiguity);
-        if (ambiguity || found->entry)
-            return found->entry;
+        *found = (module_entry){.executable = code, .entry = entry_with_symbol(code, symbol)};
+        if (found->entry)
+            return true;
+    }
+    return false;
+}
+
+static bool search(const ifl_module *self, const char *name, module_entry *found, GError **error)
+{
+    if (find_symbol(self, name, found))
+        return true;
+    g_autoptr(GPtrArray) kernels = kernels_named(self, name);
+    if (kernels->len)
+        return find_symbol(self, choose_kernel(name, kernels, error), found);
+
+    for (guint i = 0; i < self->executables->len; i++) {
+        const executable *code = self->executables->pdata[i];
+        *found = (module_entry){.executable = code, .entry = other_entry(code, name)};
+        if (found->entry)
+            return true;
     }
     if (!name)
         return fail_with(error, IFL_STATUS_NOT_FOUND, "there is no kernel to run");
@@ -311,6 +338,34 @@ const cxx_interface *module_interface(const ifl_module *module, const job *owner
     if (!guest_must_stop())
         g_hash_table_insert(self->interfaces, (void *)source, known);
     return known;
+}
+
+static gboolean is_home_of(void *instance, void *code, void *kernel)
+{
+    const executable_kernel *wanted = kernel;
+    return code == wanted->executable &&
+           instance_image_address(instance) == wanted->variant.image_address;
+}
+
+void module_add_instance(ifl_module *self, const executable *code,
+                         const executable_instance *instance)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    g_hash_table_insert(self->instances, (void *)instance, (void *)code);
+
+    GHashTableIter next;
+    g_hash_table_iter_init(&next, self->kernels);
+    for (void *cached; g_hash_table_iter_next(&next, NULL, &cached);) {
+        executable_kernel *kernel = ((cached_kernel *)cached)->kernel;
+        if (kernel->executable == code && !g_hash_table_find(self->instances, is_home_of, kernel))
+            g_hash_table_iter_remove(&next);
+    }
+}
+
+void module_remove_instance(ifl_module *self, const executable_instance *instance)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    g_hash_table_remove(self->instances, instance);
 }
 
 cached_kernel *module_kernel(const ifl_module *module, job *owner, const executable *code,

@@ -36,14 +36,32 @@ bool module_find_entry(const ifl_module *self, const char *name, module_entry *f
 const cxx_interface *module_interface(const ifl_module *self, const job *owner,
                                       const kernel_source *source);
 
+/*
+ * A device tells the module of its instances. The kernels for an image's address outlast it, since
+ * the next device is likely to have the same, but go once the executable is loaded elsewhere.
+ */
+void module_add_instance(ifl_module *self, const executable *code,
+                         const executable_instance *instance);
+void module_remove_instance(ifl_module *self, const executable_instance *instance);
+
+static inline uint64_t instance_image_address(const executable_instance *self)
+{
+    return self->image ? self->image->base : 0;
+}
+
+/* What one instruction adds to the members of a summary that have these names. */
+typedef struct {
+    uint8_t approximations, fused_sums;
+    bool lanes_partly_checked;
+} insn_caveats;
+
 /* A kernel, and what its launches have learned that later ones need not work out again. */
 typedef struct {
     executable_kernel *kernel;
     GMutex lock;                /* for the rest */
     GByteArray *accepted_types; /* of the last arguments that agreed with the declaration */
     size_t uncompared_arguments;
-    guint counted_insns;
-    ifl_summary caveats;                  /* of those */
+    LIST(insn_caveats) caveats;           /* by site */
     const ifl_argument *named_parameters; /* with the names from its source, once they are needed */
     arena memory;
 } cached_kernel;

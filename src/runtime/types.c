@@ -45,7 +45,8 @@ unsigned run_size_of_type(ifl_type type)
 }
 
 typedef struct {
-    ifl_type number; /* raw for void, a struct, a pointer to pointers or an unknown name */
+    ifl_type number;    /* raw for void, a struct, a pointer to pointers or an unknown name */
+    ifl_type innermost; /* of a pointer to pointers, to which is_vector then applies */
     bool is_pointer, is_vector;
     bool is_long; /* which has 32 bits where the host is Windows or has 32 bits */
 } declared_type;
@@ -93,6 +94,12 @@ static declared_type read_type(const char *text, bool is_cxx)
     declared_type type = {.is_pointer = length && strchr("*&", name[length - 1])};
     name[length - type.is_pointer] = '\0';
     type.number = number_named(g_strchomp(name));
+    if (type.is_pointer && g_str_has_suffix(name, "*")) {
+        declared_type inner = read_type(name, is_cxx);
+        type.innermost = inner.number;
+        type.is_vector = inner.is_vector;
+        return type;
+    }
     type.is_long = is_cxx && (g_str_equal(name, "long") || g_str_equal(name, "unsigned long"));
     if (!type.number) {
         type.number = element_of_vector(name, is_cxx);
@@ -145,6 +152,14 @@ static const ifl_value *find_contradiction(const ifl_value *value, declared_type
                 return member;
         return NULL;
     }
+    if (value->kind == IFL_BUFFER && value->member_count && declared.innermost) {
+        declared_type inner = {
+            .number = declared.innermost, .is_pointer = true, .is_vector = declared.is_vector};
+        for (size_t i = 0; i < value->member_count; i++)
+            if (find_contradiction(&value->members[i], inner))
+                return &value->members[i];
+        return NULL;
+    }
     if (value->kind == IFL_BUFFER && !declared.is_pointer)
         return number_types[declared.number].is_float ? value : NULL;
     if (!run_size_of_type(value->type) || value->kind > IFL_BUFFER)
@@ -166,6 +181,7 @@ static bool refuse(const char *subject, const char *declarer, const ifl_value *v
                    const char *text, declared_type declared, GError **error)
 {
     const char *given = number_types[run_size_of_type(value->type) ? value->type : 0].name;
+    ifl_type wanted = declared.innermost ? declared.innermost : declared.number;
     const char *holder = value->kind == IFL_BUFFER ? "a buffer of" : "a scalar of type";
     if ((value->kind == IFL_BUFFER) != declared.is_pointer)
         return fail(error, "%s is %s %s, but %s declares it as %s; give %s", subject, holder, given,
@@ -173,7 +189,7 @@ static bool refuse(const char *subject, const char *declarer, const ifl_value *v
     return fail(error,
                 "%s is %s %s, but %s declares it as %s, and would misread it; give %s, or pass raw "
                 "bytes on purpose (raw:SPEC, or in Python %s)",
-                subject, holder, given, declarer, text, number_types[declared.number].name,
+                subject, holder, given, declarer, text, number_types[wanted].name,
                 declared.is_pointer ? ".view(numpy.uint8)" : ".tobytes()");
 }
 
@@ -213,6 +229,11 @@ static const char *described_type(const run_signature *signature, size_t index)
     return argument->size == sizeof(double) ? "f64" : "f32";
 }
 
+static bool has_known_numbers(declared_type type)
+{
+    return type.number || type.innermost;
+}
+
 bool run_check_types(kernel_launch *launch, const char *symbol, GError **error)
 {
     const run_signature *signature = &launch->signature;
@@ -227,7 +248,7 @@ bool run_check_types(kernel_launch *launch, const char *symbol, GError **error)
     for (size_t i = 0; i < given->argument_count && agrees; i++) {
         const char *text = is_in_step ? mangled[i] : NULL;
         /* Source, unlike a mangled name, has typedefs. */
-        if (text && g_str_has_suffix(symbol, ")") && !read_type(text, true).number)
+        if (text && g_str_has_suffix(symbol, ")") && !has_known_numbers(read_type(text, true)))
             text = NULL;
         if (!text && signature->arguments)
             text = described_type(signature, i);
@@ -238,8 +259,13 @@ bool run_check_types(kernel_launch *launch, const char *symbol, GError **error)
         declared.is_pointer |=
             signature->arguments && g_strcmp0(signature->arguments[i].kind, "global_buffer") == 0;
         const ifl_value *wrong = find_contradiction(&given->arguments[i], declared);
-        agrees = !wrong ||
-                 refuse(parameters_label(launch, i), signature->name, wrong, text, declared, error);
+        if (!wrong)
+            continue;
+        const char *label = parameters_label(launch, i);
+        if (declared.innermost && wrong != &given->arguments[i])
+            label = arena_printf(&memory, "member %td of %s", wrong - given->arguments[i].members,
+                                 label);
+        agrees = refuse(label, signature->name, wrong, text, declared, error);
     }
     arena_free(&memory);
     return agrees;

@@ -12,35 +12,83 @@ enum { MOST_LISTED = 20, MOST_STRUCT_BYTES = 1 << 26 };
 /* How well a name fits a variable. The best fit is taken. */
 typedef enum { FITS_NOT, FITS_LAST_PART, FITS_CXX_NAME, FITS_SYMBOL, FITS_EXPORTED_SYMBOL } fit;
 
-static fit fit_of(const executable_variable *variable, const char *name, bool by_symbol,
-                  arena *scratch)
-{
-    if (g_str_equal(variable->symbol, name))
-        return variable->is_exported ? FITS_EXPORTED_SYMBOL : FITS_SYMBOL;
-    if (by_symbol)
-        return FITS_NOT;
+/* The variables that a name fits best. */
+typedef struct {
+    fit best;
+    LIST(const executable_variable *) variables;
+} candidates;
 
-    const char *full = demangle(scratch, variable->symbol);
-    if (g_str_equal(full, g_str_has_prefix(name, "::") ? name + strlen("::") : name))
-        return FITS_CXX_NAME;
-    bool is_last_part =
-        g_str_has_suffix(full, name) && full[strlen(full) - strlen(name) - 1] == ':';
-    return is_last_part ? FITS_LAST_PART : FITS_NOT;
+static void add_name(GHashTable *index, const char *name, const executable_variable *variable,
+                     fit how, arena *memory)
+{
+    candidates *known = g_hash_table_lookup(index, name);
+    if (!known) {
+        known = ARENA_ZEROED(memory, candidates, 1);
+        g_hash_table_insert(index, (void *)name, known);
+    }
+    if (how > known->best)
+        *known = (candidates){.best = how};
+    if (how == known->best)
+        *LIST_ADD(memory, known->variables) = variable;
 }
 
-/* Lists those that the name fits so well, or with FITS_NOT all. */
-static char *list_variables(const executable_instance *instance, const char *name, fit wanted)
+static GHashTable *index_symbols(executable_instance *instance)
+{
+    GHashTable *index = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < instance->variables.count; i++) {
+        const executable_variable *next = &instance->variables.items[i];
+        add_name(index, next->symbol, next, next->is_exported ? FITS_EXPORTED_SYMBOL : FITS_SYMBOL,
+                 &instance->memory);
+    }
+    return index;
+}
+
+/* a::b::x is found as that, and as ::a::b::x, b::x and x. */
+static GHashTable *index_cxx_names(executable_instance *instance)
+{
+    GHashTable *index = g_hash_table_new(g_str_hash, g_str_equal);
+    arena *memory = &instance->memory;
+    for (size_t i = 0; i < instance->variables.count; i++) {
+        const executable_variable *next = &instance->variables.items[i];
+        const char *rooted = arena_printf(memory, "::%s", demangle(memory, next->symbol));
+        const char *full = rooted + strlen("::");
+        add_name(index, rooted, next, FITS_CXX_NAME, memory);
+        add_name(index, full, next, FITS_CXX_NAME, memory);
+        for (const char *part = full; (part = strstr(part, "::"));) {
+            part += strlen("::");
+            add_name(index, part, next, FITS_LAST_PART, memory);
+        }
+    }
+    return index;
+}
+
+/* Demangling is slow, so it is tried only if no symbol fits. The caller has taken the device. */
+static const candidates *candidates_for(const executable_instance *instance, const char *name)
+{
+    executable_instance *self = (executable_instance *)instance;
+    if (!self->symbols)
+        self->symbols = index_symbols(self);
+    const candidates *found = g_hash_table_lookup(self->symbols, name);
+    if (found)
+        return found;
+
+    if (!self->cxx_names)
+        self->cxx_names = index_cxx_names(self);
+    return g_hash_table_lookup(self->cxx_names, name);
+}
+
+/* Lists the rivals for a name, or all variables if that is NULL. */
+static char *list_variables(const executable_instance *instance, const candidates *rivals)
 {
     GString *text = g_string_new(NULL);
     arena scratch = {0};
-    size_t count = 0;
-    for (size_t i = 0; i < instance->variables.count; i++) {
-        const executable_variable *next = &instance->variables.items[i];
-        if ((wanted && fit_of(next, name, false, &scratch) != wanted) || count++ >= MOST_LISTED)
-            continue;
+    size_t count = rivals ? rivals->variables.count : instance->variables.count;
+    for (size_t i = 0; i < MIN(count, MOST_LISTED); i++) {
+        const executable_variable *next =
+            rivals ? rivals->variables.items[i] : &instance->variables.items[i];
         /* Static variables of several files may differ in nothing but their symbols. */
-        const char *shown =
-            wanted == FITS_CXX_NAME ? next->symbol : demangle(&scratch, next->symbol);
+        bool needs_symbol = rivals && rivals->best == FITS_CXX_NAME;
+        const char *shown = needs_symbol ? next->symbol : demangle(&scratch, next->symbol);
         g_string_append_printf(text, "%s%s (%" PRIu64 " bytes)", text->len ? ", " : "", shown,
                                next->size);
     }
@@ -53,28 +101,13 @@ static char *list_variables(const executable_instance *instance, const char *nam
 const executable_variable *variables_find(const executable_instance *instance, const char *name,
                                           GError **error)
 {
-    const executable_variable *found = NULL;
-    bool has_rival = false;
-    fit best = FITS_NOT;
-    arena scratch = {0};
-    /* Demangling is slow, so it is tried only if no symbol fits. */
-    for (int pass = 0; pass < 2 && !found; pass++) {
-        for (size_t i = 0; i < instance->variables.count; i++) {
-            fit next = fit_of(&instance->variables.items[i], name, pass == 0, &scratch);
-            if (!next || next < best)
-                continue;
-            has_rival = next == best;
-            found = &instance->variables.items[i];
-            best = next;
-        }
-    }
-    arena_free(&scratch);
-    if (found && !has_rival)
-        return found;
+    const candidates *found = candidates_for(instance, name);
+    if (found && found->variables.count == 1)
+        return found->variables.items[0];
     if (!error)
         return NULL;
 
-    g_autofree char *listed = list_variables(instance, name, best);
+    g_autofree char *listed = list_variables(instance, found);
     if (found)
         (void)fail(error, "several variables are named %s; choose one of %s", name, listed);
     else
@@ -97,7 +130,7 @@ static bool fits(const ifl_value *value, uint64_t size, uint64_t room)
 static bool refuse_size(const kernel_launch *launch, const ifl_value *value, uint64_t size,
                         const executable_variable *variable, GError **error)
 {
-    g_autofree char *listed = list_variables(launch->instance, value->name, FITS_NOT);
+    g_autofree char *listed = list_variables(launch->instance, NULL);
     bool may_be_pointer =
         value->kind == IFL_SCALAR && variable->size == sizeof(uint64_t) && size > variable->size;
     return fail(error,

@@ -2,6 +2,7 @@
 #include <fenv.h>
 #include <glib.h>
 #include <inflight/inflight.h>
+#include <malloc.h>
 #include <string.h>
 
 #define GIB (UINT64_C(1) << 30)
@@ -50,6 +51,13 @@ static const char source[] =
     "{ .param .b64 p; .param .b64 r; st.param.b64 [p], %d1; call (r), malloc, (p);\n"
     "ld.param.b64 %d0, [r]; } st.global.u64 [kept], %d0; st.u32 [%d0], 1; ret; }\n"
 
+    /* Only a launch with a count above 0 reaches the sine. */
+    ".entry sine(.param .u32 count) { .reg .b32 %r; .reg .f32 %f; .reg .pred %p;\n"
+    "ld.param.u32 %r, [count]; setp.eq.u32 %p, %r, 0; @%p bra done;\n"
+    "sin.approx.f32 %f, 1.0; st.global.f32 [counter], %f; done: ret; }\n"
+
+    ".entry signal(.param .u64 flag) { .reg .b32 %r; .reg .b64 %d; ld.param.u64 %d, [flag];\n"
+    "st.global.u32 [%d], 1; mov.u32 %r, 0; again: add.u32 %r, %r, 1; bra again; }\n"
     ".entry endless() { .reg .b32 %r; mov.u32 %r, 0; again: add.u32 %r, %r, 1; bra again; }\n"
     ".entry malformed() { add.u32 %nothing, 1, 2; ret; }\n";
 
@@ -318,6 +326,87 @@ static void test_cancellation(gpu *self, const void *unused)
     launch(self, "count", LAUNCH(1, 1, U32(1)), NULL);
 }
 
+typedef struct {
+    const gpu *on;
+    ifl_cancellation *cancellation;
+    uint32_t *sign_of_life;
+} occupant;
+
+static void *occupy(void *data)
+{
+    const occupant *self = data;
+    ifl_launch *asked = LAUNCH(1, 1, {IFL_BUFFER, self->sign_of_life, sizeof(uint32_t)});
+    asked->max_steps = UINT64_MAX;
+    asked->cancellation = self->cancellation;
+    g_assert_cmpint(status_of_launch(self->on, "signal", asked), ==, IFL_STATUS_CANCELLED);
+    return NULL;
+}
+
+/* The launch that has the device is cancelled only after the one that waits has returned. */
+static void test_cancellation_while_waiting(gpu *self, const void *unused)
+{
+    (void)unused;
+    uint32_t has_started = 0;
+    occupant first = {
+        .on = self, .cancellation = ifl_cancellation_new(), .sign_of_life = &has_started};
+    GThread *occupier = g_thread_new("occupier", occupy, &first);
+    while (!g_atomic_int_get(&has_started))
+        g_thread_yield();
+
+    ifl_launch *waiting = LAUNCH(1, 1, U32(1));
+    waiting->cancellation = ifl_cancellation_new();
+    GThread *canceller = g_thread_new("canceller", cancel_soon, (void *)waiting->cancellation);
+    g_assert_cmpint(status_of_launch(self, "count", waiting), ==, IFL_STATUS_CANCELLED);
+    ifl_cancel(first.cancellation);
+    g_thread_join(canceller);
+    g_thread_join(occupier);
+    ifl_cancellation_free((ifl_cancellation *)waiting->cancellation);
+    ifl_cancellation_free(first.cancellation);
+    g_assert_cmpuint(word_at(self, address_of_counter(self)), ==, 5);
+}
+
+static void test_copies_stay_in_a_variable(gpu *self, const void *unused)
+{
+    (void)unused;
+    uint64_t counter = address_of_counter(self), wide = 0;
+    g_assert_cmpint(ifl_stream_write(self->stream, counter, &wide, 8), ==, IFL_STATUS_INVALID);
+    g_assert_cmpint(ifl_stream_read(self->stream, counter + 4, &wide, 1), ==, IFL_STATUS_INVALID);
+    g_assert_cmpuint(word_at(self, counter), ==, 5);
+}
+
+static void test_caveats_are_of_one_launch(gpu *self, const void *unused)
+{
+    (void)unused;
+    for (uint32_t i = 0; i < 4; i++) {
+        ifl_report *report =
+            ifl_stream_launch(self->stream, self->module, "sine", LAUNCH(1, 1, U32(i % 2)));
+        g_assert_cmpuint(report->summary.approximations, ==, i % 2);
+        ifl_report_free(report);
+    }
+}
+
+/* Each reload has a new address, and so a new translation. Another device keeps its own. */
+static void test_reloads_take_no_memory(gpu *self, const void *unused)
+{
+    (void)unused;
+    enum { ROUNDS = 500, MOST_BYTES_IN_A_ROUND = 500 };
+    gpu other = {.module = self->module, .device = ifl_device_new(1)};
+    other.stream = ifl_stream_new(other.device);
+    launch(&other, "count", LAUNCH(1, 1, U32(1)), NULL);
+
+    size_t before = mallinfo2().uordblks;
+    for (unsigned i = 0; i < ROUNDS; i++) {
+        launch(self, "count", LAUNCH(1, 1, U32(1)), NULL);
+        ifl_device_unload(self->device, self->module);
+    }
+    g_assert_cmpuint(mallinfo2().uordblks, <, before + ROUNDS * MOST_BYTES_IN_A_ROUND);
+
+    launch(&other, "count", LAUNCH(1, 1, U32(1)), NULL);
+    g_assert_cmpuint(word_at(&other, address_of_counter(&other)), ==, 7);
+    ifl_stream_free(other.stream);
+    ifl_device_free(other.device);
+}
+
 static void test_long_list(gpu *self, const void *unused)
 {
     (void)unused;
@@ -373,5 +462,9 @@ int main(int count, char **words)
     ADD(errors_have_codes);
     ADD(rounding_mode);
     ADD(cancellation);
+    ADD(cancellation_while_waiting);
+    ADD(copies_stay_in_a_variable);
+    ADD(caveats_are_of_one_launch);
+    ADD(reloads_take_no_memory);
     return g_test_run();
 }

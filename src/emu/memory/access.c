@@ -4,6 +4,7 @@
 #include "emu/memory/backend.h"
 #include "emu/memory/global.h"
 #include "emu/memory/races.h"
+#include "emu/memory/variables.h"
 #include "emu/observer.h"
 #include "emu/taint.h"
 
@@ -274,6 +275,7 @@ void run_load_uniform(run_wave *wave, run_pending *into, const run_operation *op
     run_access access = {.operation = operation,
                          .insn = insn,
                          .lanes = lanes_below(valid),
+                         .is_widened = true,
                          .result = into->rows,
                          .taints = into->taints};
     uint32_t high = (uint32_t)(address >> 32), low = (uint32_t)address;
@@ -289,6 +291,8 @@ void run_load_uniform(run_wave *wave, run_pending *into, const run_operation *op
         }
         RUN_NOTIFY(accesses, wave, &access,
                    (run_addresses){.memory = RUN_IN_GLOBAL, .high = high, .low = offsets});
+        if (region->variable_count && run_variable_holding(region, offset, 1))
+            run_doubt_variable(wave, region);
         memcpy(into->rows, region->bytes + offset, 4 * valid);
         return;
     }

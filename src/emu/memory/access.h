@@ -15,13 +15,6 @@ typedef enum {
     RUN_SPINS,        /* an exchange that is repeated until another wave changes the word */
 } run_purpose;
 
-/* A variable in shared memory, or in the image. */
-typedef struct {
-    const char *symbol;
-    uint32_t start, end;
-    bool is_shared;
-} run_variable;
-
 #define RUN_NO_END UINT32_MAX /* of dynamic shared memory */
 
 /* What an instruction does to memory, as far as its translation can tell. */
@@ -42,6 +35,7 @@ typedef struct {
     const run_term *formula; /* of the old value and the two data */
     uint8_t purpose;
     bool modifies; /* a store of a value that the lane has worked out from the old one */
+    bool frees;    /* a store that stands for the release of a block of the heap */
     const run_variable *variable; /* that the access has to stay in, or NULL */
 } run_operation;
 
@@ -60,7 +54,8 @@ typedef struct {
     uint32_t signal;      /* on the signalled track */
     uint32_t issuer;      /* of a collective access: 1 + the one lane that it is made for, or 0 */
     uint64_t lane_inputs; /* the made-up inputs that the doubtful lanes depend on */
-    run_shape shape;      /* set when it reaches a memory, of the addresses or offsets there */
+    bool is_widened; /* the lanes are the words of one load, and only the first is surely meant */
+    run_shape shape; /* set when it reaches a memory, of the addresses or offsets there */
 } run_access;
 
 static inline unsigned run_words_in(const run_operation *operation)

@@ -1,9 +1,7 @@
 #include "emu/memory/address_space.h"
 
 #include "base/pages.h"
-
-/* CUDA's default for cudaLimitMallocHeapSize, and the alignment that its malloc promises. */
-enum { HEAP_BYTES = 8 << 20, HEAP_GRANULE = 16 };
+#include "emu/memory/heap.h"
 
 #define IMAGE_SPACING (UINT64_C(1) << 32)
 #define LEAST_SPACING (UINT64_C(1) << 12)
@@ -12,8 +10,7 @@ struct run_address_space {
     GRWLock lock;
     GTree *regions; /* from a pointer to its base */
     uint64_t next;  /* where the search for room starts, so that addresses are reused late */
-    uint64_t heap_bytes;
-    GPtrArray *freed; /* by the kernel that runs */
+    run_heap *heap;
     run_shadow_pool *shadows;
     run_epochs epochs;
 };
@@ -41,16 +38,16 @@ run_address_space *run_space_new(void)
     g_rw_lock_init(&self->lock);
     self->regions = g_tree_new_full(compare_addresses, NULL, NULL, free_region);
     self->next = run_address_of(RUN_FIRST_ALLOCATED_REGION);
-    self->freed = g_ptr_array_new();
     self->shadows = run_shadow_pool_new();
+    self->heap = run_heap_new(self->shadows);
     return self;
 }
 
 void run_space_free(run_address_space *self)
 {
     g_tree_destroy(self->regions);
+    run_heap_free(self->heap);
     run_shadow_pool_free(self->shadows);
-    g_ptr_array_unref(self->freed);
     g_rw_lock_clear(&self->lock);
     g_free(self);
 }
@@ -171,14 +168,21 @@ void run_space_release(run_address_space *self, run_region *region)
 
 run_region *run_space_find(run_address_space *self, uint64_t address)
 {
-    g_rw_lock_reader_lock(&self->lock);
-    run_region *region = neighbours_of(self, address).below;
-    g_rw_lock_reader_unlock(&self->lock);
+    run_region *region;
+    if (run_is_in_heap(address)) {
+        region = run_heap_block_at(self->heap, address).region;
+    } else {
+        g_rw_lock_reader_lock(&self->lock);
+        region = neighbours_of(self, address).below;
+        g_rw_lock_reader_unlock(&self->lock);
+    }
     return region && address - region->base < MAX(region->size, 1) ? region : NULL;
 }
 
 const run_region *run_space_nearest(run_address_space *self, uint64_t address)
 {
+    if (run_is_in_heap(address))
+        return run_heap_block_at(self->heap, address).region;
     g_rw_lock_reader_lock(&self->lock);
     neighbours near = neighbours_of(self, address);
     g_rw_lock_reader_unlock(&self->lock);
@@ -191,36 +195,9 @@ const run_region *run_space_nearest(run_address_space *self, uint64_t address)
     return past <= before ? near.below : near.above;
 }
 
-static uint64_t heap_share(uint64_t size)
+run_heap *run_space_heap(const run_address_space *self)
 {
-    return round_up(MAX(size, 1), HEAP_GRANULE);
-}
-
-uint64_t run_space_malloc(run_address_space *self, uint64_t size)
-{
-    g_rw_lock_writer_lock(&self->lock);
-    bool fits = size <= HEAP_BYTES && self->heap_bytes + heap_share(size) <= HEAP_BYTES;
-    self->heap_bytes += fits ? heap_share(size) : 0;
-    g_rw_lock_writer_unlock(&self->lock);
-    if (!fits)
-        return 0;
-
-    run_region pattern = {.name = "a block from malloc", .size = size, .owner = RUN_OF_KERNEL};
-    const run_region *region = run_space_add(self, pattern);
-    return region ? region->base : 0;
-}
-
-bool run_space_free_later(run_address_space *self, uint64_t address)
-{
-    g_rw_lock_writer_lock(&self->lock);
-    run_region *region = g_tree_lookup(self->regions, &address);
-    bool is_live = region && region->owner == RUN_OF_KERNEL && !region->is_freed;
-    if (is_live) {
-        region->is_freed = true;
-        g_ptr_array_add(self->freed, region);
-    }
-    g_rw_lock_writer_unlock(&self->lock);
-    return is_live;
+    return self->heap;
 }
 
 const run_epochs *run_space_epochs(const run_address_space *self)
@@ -238,15 +215,4 @@ void run_space_begin_launch(run_address_space *self, run_epoch *launch)
 {
     while (!run_epochs_add(&self->epochs, launch))
         run_space_await(self, self->epochs.latest);
-}
-
-/* Other threads may hold a freed block's region until now. */
-void run_space_end_launch(run_address_space *self)
-{
-    for (guint i = 0; i < self->freed->len; i++) {
-        run_region *region = self->freed->pdata[i];
-        self->heap_bytes -= heap_share(region->size);
-        run_space_release(self, region);
-    }
-    g_ptr_array_set_size(self->freed, 0);
 }

@@ -4,6 +4,7 @@
  * The space is cut into slots of 64 GiB. The first few hold what belongs to one launch, such as its
  * arguments. Allocations follow, as far apart as their number allows, so that a stray access falls
  * in no other and can be blamed on the nearest. Their addresses depend only on the calls made.
+ * The heap of malloc comes last.
  */
 #pragma once
 
@@ -24,7 +25,8 @@ enum {
     RUN_PACKET_REGION,
     RUN_FIRST_BUFFER_REGION, /* a front end's own, or a back end's buffers */
     RUN_FIRST_ALLOCATED_REGION = 32,
-    RUN_END_OF_ALLOCATED_REGIONS = 0x400, /* below the addresses that Linux gives a process */
+    RUN_END_OF_ALLOCATED_REGIONS = 0x400,
+    RUN_END_OF_HEAP_REGIONS = 0x500, /* below the addresses that Linux gives a process */
     /* These lie above 48 bits, as the windows of real processors do. */
     RUN_SHARED_REGION = 0x1000,
     RUN_PRIVATE_REGION = 0x2000, /* each lane's own */
@@ -38,6 +40,15 @@ static inline uint64_t run_address_of(uint64_t region)
 /* Who made an allocation, and so who may release it. */
 typedef enum { RUN_OF_RUNTIME, RUN_OF_HOST, RUN_OF_KERNEL } run_owner;
 
+/* A variable in shared memory, or in a module's image. */
+typedef struct {
+    const char *symbol;
+    uint32_t start, end;
+    bool is_shared;
+    /* In a region's list: nothing lies between it and the variable on that side, or the edge. */
+    bool is_padded_before, is_padded_after;
+} run_variable;
+
 /* A range of addresses with memory behind it. */
 typedef struct {
     const char *name;
@@ -47,9 +58,12 @@ typedef struct {
     uint64_t base;                        /* the address of its first byte */
     run_owner owner;
     bool owns_bytes;
-    bool is_freed;      /* by a kernel; it goes when the launch ends */
-    run_shadow *shadow; /* NULL if nothing in it can be written */
+    run_shadow *shadow;            /* NULL if nothing in it can be written */
+    const run_variable *variables; /* of an image, in order and with no overlap */
+    size_t variable_count;
 } run_region;
+
+typedef struct run_heap run_heap;
 
 /* Threads may share it. A region stays valid until it is released. */
 typedef struct run_address_space run_address_space;
@@ -74,18 +88,13 @@ run_region *run_space_find(run_address_space *self, uint64_t address);
 /* The allocation from which an access at this address has most likely strayed, or NULL. */
 const run_region *run_space_nearest(run_address_space *self, uint64_t address);
 
-/* What kernels allocate lasts until one frees it. Gives 0 if the heap is full. */
-uint64_t run_space_malloc(run_address_space *self, uint64_t size);
-
-/* Tells whether the address is one that run_space_malloc gave, and that is not yet freed. */
-bool run_space_free_later(run_address_space *self, uint64_t address);
+run_heap *run_space_heap(const run_address_space *self);
 
 /* The launches that have begun and have not been awaited. */
 const run_epochs *run_space_epochs(const run_address_space *self);
 
 /* Numbers the launch and its groups. If too many are outstanding, it first awaits them all. */
 void run_space_begin_launch(run_address_space *self, run_epoch *launch);
-void run_space_end_launch(run_address_space *self);
 
 /* The host has waited for the launches up to this one, so their stamps expire. */
 void run_space_await(run_address_space *self, uint64_t number);

@@ -375,9 +375,12 @@ static void access_region(run_wave *wave, run_access *access, const run_region *
     }
 
     lane_span span = access->shape.span;
-    if (region->base == run_machine_of(wave)->image_address &&
-        run_may_leave_variable(operation, span, false))
-        run_check_variable(wave, access, self.offsets, access->lanes);
+    if (operation->variable && region->base == run_machine_of(wave)->image_address) {
+        if (run_may_leave_variable(operation, span, false))
+            run_check_variable(wave, access, self.offsets, access->lanes);
+    } else if (region->variable_count) {
+        run_check_padding(wave, access, region, self.offsets);
+    }
     if (span.any & (operation->bytes - 1U) && run_machine_of(wave)->is_strict)
         run_check_alignment(wave, access, self.offsets, region->name);
     if (operation->kind == RUN_ATOMIC && (operation->returns || !operation->commutes))
@@ -434,6 +437,20 @@ static void access_by_region(run_wave *wave, run_access *access, uint32_t high, 
         run_note_global_progress(wave, access, low[first_lane(all)], false);
 }
 
+static inline void access_device(run_wave *wave, run_access *access, uint32_t high,
+                                 const uint32_t *low)
+{
+    const run_operation *operation = access->operation;
+    lane_span span = access->shape.span;
+    uint64_t least = (uint64_t)high << 32 | span.least, most = (uint64_t)high << 32 | span.most;
+    const run_region *region = run_find_region(wave, least);
+    if (region && least - region->base >= run_first_allowed(region, operation) &&
+        range_fits(most - region->base, operation->bytes, region->size))
+        access_region(wave, access, region, high, low);
+    else
+        access_by_region(wave, access, high, low);
+}
+
 void run_access_global(run_wave *wave, run_access *access, uint32_t high, const uint32_t *low)
 {
     const run_operation *operation = access->operation;
@@ -452,12 +469,72 @@ void run_access_global(run_wave *wave, run_access *access, uint32_t high, const 
         return;
     }
 
-    lane_span span = access->shape.span;
-    uint64_t least = (uint64_t)high << 32 | span.least, most = (uint64_t)high << 32 | span.most;
-    const run_region *region = run_find_region(wave, least);
-    if (region && least - region->base >= run_first_allowed(region, operation) &&
-        range_fits(most - region->base, operation->bytes, region->size))
-        access_region(wave, access, region, high, low);
-    else
-        access_by_region(wave, access, high, low);
+    if (!wave->launch->frees_blocks || !run_is_in_heap((uint64_t)high << 32)) {
+        access_device(wave, access, high, low);
+        return;
+    }
+
+    /* Whether an earlier group has freed the block by now must not depend on threads. */
+    run_heap *heap = run_space_heap(wave->launch->space);
+    run_take_turn(wave);
+    run_heap_lock(heap);
+    access_device(wave, access, high, low);
+    run_heap_unlock(heap);
+}
+
+uint64_t run_malloc(run_wave *wave, uint64_t size)
+{
+    if (wave->launch->backend)
+        return wave->launch->backend->allocate(wave, size);
+    run_heap *heap = run_space_heap(wave->launch->space);
+    run_take_turn(wave);
+    run_heap_lock(heap);
+    uint64_t address = run_heap_allocate(heap, size);
+    run_heap_unlock(heap);
+    return address;
+}
+
+/* A free races with whatever a store that changed every byte of the block would race with. */
+static void check_free(run_wave *wave, const run_insn *insn, unsigned lane, const run_region *block)
+{
+    static const run_operation release = {.kind = RUN_STORE, .bytes = 4, .frees = true};
+    run_access access = {.operation = &release, .insn = insn, .lanes = BIT(lane)};
+    line_walk self = {.piece.visit = run_begin_visit(wave, &access, block), .checks = true};
+    run_piece *piece = &self.piece;
+    open_shadow(&self, block->shadow);
+
+    bool has_memory = true;
+    for (; has_memory && piece->start < block->size; piece->start += RUN_LINE) {
+        has_memory = lock_line(&self);
+        if (!has_memory || !run_shadow_is_touched(&piece->cursor))
+            continue;
+        uint8_t changed[RUN_LINE] = {0};
+        piece->bytes = lanes_below((unsigned)MIN(block->size - piece->start, RUN_LINE));
+        EACH_LANE (at, piece->bytes)
+            changed[at] = (uint8_t)~piece->memory[at];
+        set_lanes(&self, (lane_run){.lane = lane});
+        has_memory = run_check_line_write(piece, changed);
+    }
+    if (!has_memory)
+        stop_for_lack_of_memory(&self);
+    run_shadow_close(&piece->cursor);
+}
+
+void run_free(run_wave *wave, const run_insn *insn, unsigned lane, uint64_t address)
+{
+    run_launch *launch = wave->launch;
+    if (!address || launch->backend)
+        return;
+    run_heap *heap = run_space_heap(launch->space);
+    run_take_turn(wave);
+    run_heap_lock(heap);
+    run_heap_block block = run_heap_block_at(heap, address);
+    if (block.region && block.base == address) {
+        if (launch->checks && run_start_access(wave, insn))
+            check_free(wave, insn, lane, block.region);
+        run_heap_release(heap, block.region, insn, launch->epoch.number);
+    } else {
+        run_report_bad_free(wave, insn, lane, address);
+    }
+    run_heap_unlock(heap);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "emu/memory/access.h"
+#include "emu/memory/heap.h"
 
 /* Returns NULL if none of the launch's own regions starts at this high word. */
 static inline run_region *run_region_at(const run_launch *launch, uint32_t high)
@@ -20,6 +21,9 @@ static inline const run_region *run_find_region(run_wave *wave, uint64_t address
     const run_region *own = run_region_at(launch, high);
     if (own || !launch->space)
         return own;
+    /* A block of the heap may go during the launch, so none is remembered. */
+    if (run_is_in_heap(address))
+        return run_space_find(launch->space, address);
     run_region **recent =
         &wave->group->worker
              ->recent_regions[(high ^ high >> RUN_REGION_SHIFT) % RUN_RECENT_REGIONS];
@@ -29,6 +33,10 @@ static inline const run_region *run_find_region(run_wave *wave, uint64_t address
 }
 
 void run_access_global(run_wave *wave, run_access *access, uint32_t high, const uint32_t *low);
+
+/* One lane's malloc and free. Groups take turns at these, so threads do not change the results. */
+uint64_t run_malloc(run_wave *wave, uint64_t size);
+void run_free(run_wave *wave, const run_insn *insn, unsigned lane, uint64_t address);
 
 /* A memory back end builds on these. */
 

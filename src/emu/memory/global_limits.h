@@ -15,3 +15,6 @@ uint64_t run_lanes_within(const run_wave *wave, const run_access *access, const 
 
 void run_report_outside(run_wave *wave, const run_access *access, uint32_t high,
                         const uint32_t *low, uint64_t lanes);
+
+/* For a free of an address at which no live block starts. */
+void run_report_bad_free(run_wave *wave, const run_insn *insn, unsigned lane, uint64_t address);

@@ -107,7 +107,7 @@ run_verdict run_order_of_stamp(const run_visit *visit, run_stamp other)
 typedef struct {
     const run_insn *insn;
     const char *who;
-    bool writes;
+    bool writes, frees;
 } party;
 
 static const char *place_text(const run_visit *visit, uint32_t address)
@@ -121,16 +121,22 @@ static const char *place_text(const run_visit *visit, uint32_t address)
 
 static const char *verb_of(party self)
 {
+    if (self.frees)
+        return "frees";
     return self.writes ? "writes" : "reads";
 }
 
 static const char *participle_of(party self)
 {
+    if (self.frees)
+        return "freed";
     return self.writes ? "written" : "read";
 }
 
 static const char *label_of(party self)
 {
+    if (self.frees)
+        return "freed here";
     return self.writes ? "written here" : "read here";
 }
 
@@ -140,7 +146,7 @@ static void describe_unordered(const run_visit *visit, diagnostic *diag, party f
     run_wave *wave = visit->wave;
     const run_words *words = &run_machine_of(wave)->words;
     bool between_groups = diag->rule == rule_name(RULE_GROUP_RACE);
-    const char *also = first.writes && second.writes ? "also " : "";
+    const char *also = first.writes && second.writes && first.frees == second.frees ? "also " : "";
     const char *missing = between_groups ? "nothing to order them" : "no barrier between them";
     diag->at = (diagnostic_place){
         .address = second.insn->effects.address,
@@ -152,7 +158,9 @@ static void describe_unordered(const run_visit *visit, diagnostic *diag, party f
         run_note(diag, first.insn, label_of(first),
                  run_text(wave, "%s %s it here", first.who, verb_of(first)));
 
-    if (between_groups) {
+    if (between_groups && (first.frees || second.frees)) {
+        diag->fix = "free the block in a later launch";
+    } else if (between_groups) {
         diag->fix = run_text(wave, "use an atomic, or give each %s its own data", words->group);
     } else if (first.insn == second.insn) {
         diag->fix = run_text(wave, "use an atomic, or give each %s its own data", words->wave);
@@ -324,7 +332,9 @@ static void report(run_visit *visit, run_stamp other, bool other_writes, run_ver
         return;
     visit->last_reported = key;
     rule_id rule = rule_for(visit, other, verdict);
-    party own = {.insn = visit->access->insn, .writes = visit->access->operation->kind != RUN_LOAD};
+    party own = {.insn = visit->access->insn,
+                 .writes = visit->access->operation->kind != RUN_LOAD,
+                 .frees = visit->access->operation->frees};
     party earlier = {.insn = insn_of(visit, other), .writes = other_writes};
     if (!visit->region && !own.writes)
         RUN_NOTIFY(read_races, wave, own.insn, visit->stamp.time, earlier.insn);
@@ -347,7 +357,7 @@ static void report(run_visit *visit, run_stamp other, bool other_writes, run_ver
                                 other.time <= *run_seen(wave, other.wave, RUN_AT_ISSUE);
     if (verdict == RUN_UNAWAITED)
         describe_unawaited(visit, diag, earlier, own, other, address);
-    else if (lacks_second_barrier || comes_later(wave, own.insn, earlier.insn))
+    else if (lacks_second_barrier || own.frees || comes_later(wave, own.insn, earlier.insn))
         describe_unordered(visit, diag, earlier, own, address);
     else
         describe_unordered(visit, diag, own, earlier, address);

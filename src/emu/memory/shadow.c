@@ -434,6 +434,13 @@ static bool refine_to_lines(const run_shadow_cursor *cursor, page_side *side)
     return true;
 }
 
+bool run_shadow_is_touched(const run_shadow_cursor *self)
+{
+    const page_side *sides = self->page->sides;
+    uint64_t lines = members(&sides[RUN_READERS].touched) | members(&sides[RUN_WRITERS].touched);
+    return lines >> self->line & 1;
+}
+
 void run_shadow_get(const run_shadow_cursor *self, run_side side, run_line *line)
 {
     get_line(&self->page->sides[side], self->line, line);

@@ -93,6 +93,9 @@ bool run_shadow_is_widely_read(const run_shadow_cursor *self);
  */
 void run_shadow_lock(run_shadow_cursor *self);
 
+/* Tells whether the line has a stamp of either side. */
+bool run_shadow_is_touched(const run_shadow_cursor *self);
+
 void run_shadow_get(const run_shadow_cursor *self, run_side side, run_line *line);
 
 /* Replaces a line. Neither the old nor the new may be split. Returns false if there is no memory.

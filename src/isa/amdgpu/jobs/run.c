@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "emu/schedule.h"
 #include "isa/amdgpu/jobs/input.h"
+#include "isa/amdgpu/jobs/variables.h"
 #include "isa/amdgpu/run/catalyst.h"
 #include "isa/amdgpu/run/dispatch.h"
 #include "isa/amdgpu/run/gws.h"
@@ -59,13 +60,6 @@ static bool add_gds(run_address_space *space, GError **error)
            fail_with(error, IFL_STATUS_NO_MEMORY, "there is not enough memory for the run");
 }
 
-/* Kernel descriptors, and the mark that clang gives each unit of HIP, are objects too. */
-static bool is_variable(const image_symbol *symbol)
-{
-    return symbol->type == STT_OBJECT && !symbol->in_code &&
-           !g_str_has_suffix(symbol->name, ".kd") && !g_str_has_prefix(symbol->name, "__hip_cuid_");
-}
-
 static void list_variables(const executable *self, executable_instance *instance)
 {
     const image *object = &input_of(self)->image;
@@ -74,7 +68,7 @@ static void list_variables(const executable *self, executable_instance *instance
     for (size_t i = 0; i < object->symbols.count; i++) {
         const image_symbol *symbol = &object->symbols.items[i];
         /* A symbol may be in both of a code object's tables. */
-        if (is_variable(symbol) && range_fits(symbol->address, symbol->size, region->size) &&
+        if (amd_is_variable(symbol) && range_fits(symbol->address, symbol->size, region->size) &&
             g_hash_table_add(listed, (void *)symbol->name))
             *LIST_ADD(&instance->memory, instance->variables) =
                 (executable_variable){.symbol = symbol->name,
@@ -94,6 +88,7 @@ static bool instantiate(const executable *self, executable_instance *instance, G
                           .size = mapping.size,
                           .first_valid = mapping.first_valid,
                           .first_writable = mapping.first_writable};
+    amd_bound_variables(&input_of(self)->image, &pattern, &instance->memory);
     const run_region *region = instance_allocate(instance, pattern, true, error);
     if (!region)
         return false;
@@ -112,6 +107,8 @@ static executable_kernel *prepare(job *owner, const executable *code, const kern
     arena *memory = &kernel->notes.memory;
     amd_kernel_init(&self->machine, &input_of(code)->program, routine);
     self->machine.run.image_address = variant->image_address;
+    self->machine.run.undefined_symbols =
+        amd_describe_undefined(&input_of(code)->image, routine, memory);
     kernel->program = run_program_new(&self->machine.run);
 
     const char *name = demangle(memory, routine->name);

@@ -16,8 +16,11 @@ static uint32_t refuse_address(run_builder *builder, uint32_t address, const ir_
     run_begin(builder, &(ir_insn){.address = address, .size = in_code ? 4 : 0});
     if (in_code)
         return run_refuse(builder, "this is no instruction that the target has");
+    const char *undefined = builder->program->machine->undefined_symbols;
     if (ir_is_external(address))
-        return run_refuse(builder, "this calls a function that the file does not define");
+        return run_refuse(builder, "%s",
+                          undefined ? undefined
+                                    : "this calls a function that the file does not define");
     return run_refuse(builder, "control leaves the code without reaching s_endpgm");
 }
 

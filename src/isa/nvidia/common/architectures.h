@@ -22,7 +22,8 @@ typedef enum {
 typedef struct {
     unsigned newest; /* the row is for the numbers after the row before, up to this one */
     bool has[NVIDIA_FEATURE_COUNT];
-    uint32_t block_size_offset; /* of the block's three sizes, in constant bank 0 */
+    uint32_t block_size_offset;            /* of the block's three sizes, in constant bank 0 */
+    uint32_t specific_static_shared_bytes; /* that ptxas allows a target such as sm_90a, or 0 */
 } nvidia_architecture;
 
 /* number is the 90 of sm_90. Every number has a row. */
@@ -32,6 +33,9 @@ static inline bool nvidia_has(unsigned number, nvidia_feature feature)
 {
     return nvidia_architecture_of(number)->has[feature];
 }
+
+/* The static shared memory that ptxas allows a kernel. is_specific is the a of sm_90a. */
+uint32_t nvidia_most_static_shared_bytes(unsigned number, bool is_specific);
 
 /* The number of the first architecture that has it, for messages. */
 unsigned nvidia_oldest_with(nvidia_feature feature);

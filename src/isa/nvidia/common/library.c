@@ -4,7 +4,7 @@
 #include "emu/faults.h"
 #include "emu/guide.h"
 #include "emu/lanes/numbers.h"
-#include "emu/memory/backend.h"
+#include "emu/memory/global.h"
 #include "isa/nvidia/common/pieces.h"
 
 #include <inttypes.h>
@@ -179,13 +179,9 @@ static const run_step *trap_step(run_wave *wave, const run_step *step)
 
 static const run_step *malloc_step(run_wave *wave, const run_step *step)
 {
-    run_launch *launch = wave->launch;
     uint32_t *rows = run_locate(wave, step->result);
-    run_take_turn(wave);
     EACH_LANE (lane, run_lanes_of(wave, step)) {
-        uint64_t size = nv_lane_value(wave, step->sources[0], lane);
-        uint64_t address = launch->backend ? launch->backend->allocate(wave, size)
-                                           : run_space_malloc(launch->space, size);
+        uint64_t address = run_malloc(wave, nv_lane_value(wave, step->sources[0], lane));
         rows[lane] = (uint32_t)address;
         rows[NV_LANES + lane] = (uint32_t)(address >> 32);
     }
@@ -194,16 +190,8 @@ static const run_step *malloc_step(run_wave *wave, const run_step *step)
 
 static const run_step *free_step(run_wave *wave, const run_step *step)
 {
-    run_address_space *space = wave->launch->space;
-    EACH_LANE (lane, space ? run_lanes_of(wave, step) : 0) {
-        uint64_t address = nv_lane_value(wave, step->sources[0], lane);
-        if (!address || run_space_free_later(space, address))
-            continue;
-        run_fault *fault = run_count_fault(wave, RULE_OUTSIDE_BUFFER, step->insn, NULL, 0);
-        if (fault)
-            run_describe(wave, fault, IFL_ERROR, lane, NULL,
-                         "this frees a block twice, or an address that malloc did not give");
-    }
+    EACH_LANE (lane, run_lanes_of(wave, step))
+        run_free(wave, step->insn, lane, nv_lane_value(wave, step->sources[0], lane));
     return step + 1;
 }
 

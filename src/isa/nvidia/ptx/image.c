@@ -6,6 +6,9 @@
 
 enum { LEAST_ALIGNMENT = 16, GLOBAL_ALIGNMENT = 1 << 16, MOST_KNOWN_BYTES = 16 << 20 };
 
+/* A variable is followed by as much padding as it has bytes, within these bounds. */
+enum { LEAST_PADDING = 1 << 10, MOST_PADDING = 1 << 16 };
+
 typedef LIST(ptx_placed *) placed_list;
 
 static void collect(ptx_program *program, const ptx_module *module, const ptx_statement *statement,
@@ -49,7 +52,8 @@ static void place_space(ptx_program *program, const placed_list *found, ptx_spac
         ptx_placed *placed = found->items[i];
         const ptx_variable *variable = placed->variable;
         uint64_t start = aligned(self->size, MAX(ptx_alignment_of(variable), LEAST_ALIGNMENT)),
-                 end = start + ptx_size_of(variable);
+                 size = ptx_size_of(variable),
+                 end = start + size + CLAMP(size, LEAST_PADDING, MOST_PADDING);
         if (variable->space != space || end > UINT32_MAX - GLOBAL_ALIGNMENT)
             continue;
         placed->offset = (uint32_t)start;

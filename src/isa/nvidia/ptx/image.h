@@ -4,6 +4,8 @@
  *
  *     0    PTX_FIRST_DATA    first_writable    size
  *     | gap | constants      | global variables |
+ *
+ * Padding follows each variable, so that an overrun through any pointer lands in no other.
  */
 #pragma once
 

@@ -1,6 +1,7 @@
 /*
  * Each limit is where an H100's driver starts to refuse. PTX for an older target runs on an H100
- * too, so it has the same limits, but for the size of its parameters.
+ * too, so it has the same limits, but for the size of its parameters. Static shared memory is
+ * limited as ptxas limits it.
  */
 #include "isa/nvidia/ptx/jobs/limits.h"
 
@@ -41,6 +42,18 @@ static bool check_shared(uint32_t static_bytes, uint32_t dynamic_bytes, GError *
                 "the kernel's %u bytes of shared memory and the launch's %u are more than the "
                 "%d that a block can have",
                 static_bytes, dynamic_bytes, NV_MOST_SHARED_BYTES);
+}
+
+static bool check_static_shared(const ptx_code *code, GError **error)
+{
+    const ptx_module *module = code->module;
+    bool is_specific = module->is_specific && !g_str_has_suffix(module->target, "f"); /* a family */
+    uint32_t most = nvidia_most_static_shared_bytes(module->architecture, is_specific);
+    return code->shared_bytes <= most ||
+           fail(error,
+                "the kernel has %u bytes of static shared memory, and ptxas allows %u on %s; use "
+                "dynamic shared memory",
+                code->shared_bytes, most, module->target);
 }
 
 bool ptx_check_options(const ifl_options *options, uint32_t static_bytes, GError **error)
@@ -111,6 +124,7 @@ bool ptx_check_launch(const run_launch *launch, const ptx_kernel *kernel,
     const ptx_function *function = code->routines.items[0]->function;
     if (!check_block_and_grid(launch, function, error) ||
         !check_cluster(launch, function, kernel->machine.cluster, asked_cluster, error) ||
+        !check_static_shared(code, error) ||
         !check_shared(code->shared_bytes, dynamic_bytes, error))
         return false;
     if (parameter_bytes >

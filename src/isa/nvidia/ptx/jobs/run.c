@@ -18,6 +18,7 @@ typedef struct {
     executable_kernel base;
     ptx_code code;
     ptx_kernel emulated;
+    bool frees_blocks;
 } prepared_kernel;
 
 static const ptx_program *program_of(const executable *self)
@@ -104,6 +105,21 @@ static void list_variables(const ptx_program *program, executable_instance *inst
     }
 }
 
+static void bound_variables(const ptx_image *image, run_region *region, arena *memory)
+{
+    run_variable *bounds = ARENA_ARRAY(memory, run_variable, image->variables.count + 1);
+    for (size_t i = 0; i < image->variables.count; i++) {
+        const ptx_placed *placed = image->variables.items[i];
+        bounds[i] = (run_variable){.symbol = placed->variable->name,
+                                   .start = placed->offset,
+                                   .end = placed->offset + ptx_size_of(placed->variable),
+                                   .is_padded_before = true,
+                                   .is_padded_after = true};
+    }
+    region->variables = bounds;
+    region->variable_count = image->variables.count;
+}
+
 static bool instantiate(const executable *self, executable_instance *instance, GError **error)
 {
     const ptx_program *program = program_of(self);
@@ -111,6 +127,7 @@ static bool instantiate(const executable *self, executable_instance *instance, G
                           .size = program->image.size,
                           .first_valid = PTX_FIRST_DATA,
                           .first_writable = program->image.first_writable};
+    bound_variables(&program->image, &pattern, &instance->memory);
     const run_region *region = instance_allocate(instance, pattern, true, error);
     if (!region)
         return false;
@@ -132,6 +149,15 @@ static ptx_error find_malformed(const ptx_code *code, diagnostic_list *notes)
 static void clear_kernel(executable_kernel *kernel)
 {
     ptx_code_free(&((prepared_kernel *)kernel)->code);
+}
+
+static bool calls_free(const ptx_code *code)
+{
+    for (const ptx_insn *insn = code->insns.items; insn < code->insns.items + code->insns.count;
+         insn++)
+        if (insn->kind == PTX_CALLS && g_strcmp0(insn->operands->written->name, "free") == 0)
+            return true;
+    return false;
 }
 
 static executable_kernel *prepare(job *owner, const executable *code, const kernel_variant *variant)
@@ -159,6 +185,7 @@ static executable_kernel *prepare(job *owner, const executable *code, const kern
                     function->cluster[0] ? function->cluster : variant->cluster);
     self->emulated.machine.run.image_address = variant->image_address;
     self->emulated.argument_bytes = (uint32_t)MIN(kernel->signature.bytes, RUN_MOST_ARGUMENT_BYTES);
+    self->frees_blocks = calls_free(&self->code);
     kernel->program = run_program_new(&self->emulated.machine.run);
     return kernel;
 }
@@ -202,6 +229,7 @@ static bool dispatch(kernel_launch *launch, GError **error)
         run->grid[axis] /= kernel->machine.cluster[axis];
     ptx_dispatch(run, kernel, launch->dynamic_shared_bytes, &launch->arguments);
     run->has_unbounded_arrays = kernel->code->has_unbounded_arrays;
+    run->frees_blocks = prepared(launch->kernel)->frees_blocks;
     return !run->is_cooperative || add_grid_workspace(launch, error);
 }
 
