@@ -26,7 +26,14 @@ typedef struct {
     uint64_t inputs; /* which of the made-up inputs */
     uint32_t origin; /* of what is undefined: see RUN_ORIGINS */
     uint32_t term;   /* the guide's name for a register's guess, until it is overwritten; or 0 */
+    /* The bits that are defined even in the undefined halves. All lanes share this mask. */
+    uint32_t defined_bits;
 } run_taint;
+
+/* What does not fit in the byte of taint, for a byte of memory from an unwritten register. */
+typedef struct {
+    uint32_t origin : 24, defined_bits : 8;
+} run_byte_origin;
 
 /* An operation that has been issued and not yet waited for. */
 typedef struct run_pending run_pending;
@@ -62,9 +69,9 @@ typedef struct {
 /* Memory of one group or wave, with a byte of taint for each byte. */
 typedef struct {
     uint8_t *bytes, *taints;
-    uint32_t *origins;   /* of the bytes that say RUN_SOME_REGISTER; NULL until there is one */
-    uint32_t size, used; /* nothing past used has changed */
-    uint32_t capacity;   /* of the arrays */
+    run_byte_origin *origins; /* of the bytes that say RUN_SOME_REGISTER; NULL until there is one */
+    uint32_t size, used;      /* nothing past used has changed */
+    uint32_t capacity;        /* of the arrays */
     bool has_taint;
 } run_store;
 
@@ -204,6 +211,8 @@ struct run_worker {
     uint64_t invites_helpers_at; /* this many instructions */
     GPtrArray *waiting_groups, *spare_groups;
     run_region *recent_regions[RUN_RECENT_REGIONS]; /* by a hash of the address */
+    bool *has_reached;                              /* by the number of a target */
+    uint32_t reached_capacity;
 };
 
 /* When a group last wrote a flag, and up to when its stores had finished by then. */
@@ -233,7 +242,9 @@ struct run_launch {
     bool is_cooperative;
     /* So many bytes at address 0 would be a grid barrier's if the launch were cooperative. */
     uint32_t missing_barrier_bytes;
-    bool has_unbounded_arrays; /* an access may run from one into the next, and not be seen to */
+    /* An access may run from one into the next, and not be seen to. The run may set it too. */
+    atomic_bool has_unbounded_arrays;
+    bool frees_blocks;                    /* the kernel has a call of free */
     const ifl_cancellation *cancellation; /* or NULL */
     ifl_writer output;                    /* of printf */
     void *own;                            /* the front end's */
@@ -265,9 +276,11 @@ struct run_launch {
     atomic_bool is_stalled;      /* no worker could */
     atomic_bool unordered;       /* groups wait for each other, so none can wait for its turn */
     run_release_times *released; /* by group */
+    atomic_bool has_assumed_cancellation; /* of two unwritten values: see undefined_bits.c */
     uint64_t instructions;
     GMutex lock;
-    const char *failure; /* why the run could not be done */
+    LIST(const run_target *) reached; /* by jumps, once for each worker; only on a device */
+    const char *failure;              /* why the run could not be done */
     const run_insn *failed_at;
     ifl_status status;
     arena memory;

@@ -4,6 +4,7 @@
 #include "emu/memory/backend.h"
 #include "emu/memory/global.h"
 #include "emu/memory/races.h"
+#include "emu/memory/variables.h"
 #include "emu/observer.h"
 #include "emu/taint.h"
 
@@ -123,13 +124,15 @@ void run_store_taints(const run_access *access, unsigned lane, uint8_t *taints)
     }
 }
 
-bool run_load_taints(run_access *access, unsigned lane, const uint8_t *taints)
+bool run_load_taints(run_access *access, unsigned lane, const uint8_t *taints,
+                     const run_byte_origin *origins)
 {
     unsigned size = access->operation->bytes;
     bool written = true;
     for (unsigned at = 0; at < size; at += 4)
-        written &=
-            run_taint_add_bytes(&run_taints_of(access)[at / 4], lane, taints + at, MIN(size, 4));
+        written &= run_taint_add_bytes(&run_taints_of(access)[at / 4], lane, taints + at,
+                                       origins ? origins + at : NULL, MIN(size, 4),
+                                       access->operation->is_signed);
     return written;
 }
 
@@ -274,6 +277,7 @@ void run_load_uniform(run_wave *wave, run_pending *into, const run_operation *op
     run_access access = {.operation = operation,
                          .insn = insn,
                          .lanes = lanes_below(valid),
+                         .is_widened = true,
                          .result = into->rows,
                          .taints = into->taints};
     uint32_t high = (uint32_t)(address >> 32), low = (uint32_t)address;
@@ -289,6 +293,8 @@ void run_load_uniform(run_wave *wave, run_pending *into, const run_operation *op
         }
         RUN_NOTIFY(accesses, wave, &access,
                    (run_addresses){.memory = RUN_IN_GLOBAL, .high = high, .low = offsets});
+        if (region->variable_count && run_variable_holding(region, offset, 1))
+            run_doubt_variable(wave, region);
         memcpy(into->rows, region->bytes + offset, 4 * valid);
         return;
     }
