@@ -105,20 +105,34 @@ static void clear_registers(run_wave *wave)
     run_set_pair(run_words_of(wave, program->every_lane), UINT64_MAX);
 }
 
-static uint64_t mix(uint64_t hash, uint64_t value)
-{
-    hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
-    return hash ^ hash >> 32;
-}
-
-static uint64_t mix_bytes(uint64_t hash, const void *data, size_t size)
+uint64_t run_mix_bytes(uint64_t hash, const void *data, size_t size)
 {
     const uint8_t *bytes = data;
     size_t at = 0;
     for (; at + sizeof(uint64_t) <= size; at += sizeof(uint64_t))
-        hash = mix(hash, read_u64(bytes + at));
+        hash = run_mix(hash, read_u64(bytes + at));
     for (; at < size; at++)
-        hash = mix(hash, bytes[at]);
+        hash = run_mix(hash, bytes[at]);
+    return hash;
+}
+
+static uint64_t mix_in_flight(uint64_t hash, const run_wave *wave)
+{
+    for (unsigned i = 0; i < run_machine_of(wave)->ir->queue_count; i++) {
+        const run_queue *queue = &wave->queues[i];
+        for (uint32_t n = 0; n < queue->count; n++) {
+            const run_pending *operation =
+                queue->entries[(queue->first + n) % RUN_QUEUE_LENGTH].operation;
+            if (!operation || !operation->count)
+                continue;
+            bool is_uniform = run_is_uniform(wave->program, operation->reg);
+            hash = run_mix(hash, (uintptr_t)operation->step);
+            for (uint32_t row = 0; row < operation->count; row++)
+                EACH_LANE (lane, is_uniform ? 1 : operation->lanes)
+                    hash =
+                        run_mix(hash, operation->rows[is_uniform ? row : row * wave->lanes + lane]);
+        }
+    }
     return hash;
 }
 
@@ -126,20 +140,24 @@ uint64_t run_group_fingerprint(const run_group *group)
 {
     const run_launch *launch = group->worker->launch;
     const run_program *program = launch->program;
-    uint64_t hash = mix_bytes(0, group->shared_store.bytes, group->shared_store.used);
+    uint64_t hash = run_mix_bytes(0, group->shared_store.bytes, group->shared_store.used);
     for (const run_wave *wave = group->waves; wave < group->waves + launch->wave_count; wave++) {
-        hash = mix(hash, wave->state);
+        hash = run_mix(hash, wave->state);
         if (wave->state == WAVE_ENDED)
             continue;
-        hash = mix(hash, (uintptr_t)wave->resume);
-        hash = mix_bytes(hash, wave->scratch.bytes, wave->scratch.used);
-        hash = mix_bytes(hash, wave->words, program->uniform_words * sizeof *wave->words);
+        hash = run_mix(hash, (uintptr_t)wave->resume);
+        hash = run_mix(hash, wave->arrived_for > group->barrier.round);
+        hash = run_mix(hash, wave->awaited_round > group->barrier.round);
+        hash = mix_in_flight(hash, wave);
+        hash = run_mix_bytes(hash, wave->scratch.bytes, wave->scratch.used);
+        hash = run_mix_bytes(hash, wave->words, program->uniform_words * sizeof *wave->words);
         for (uint32_t first = 0; first < program->every_lane; first += RUN_BANK_OF_ROWS) {
             word_range rows = written_rows(wave, first);
-            hash = mix_bytes(hash, rows.words, rows.count * sizeof *rows.words);
+            hash = run_mix_bytes(hash, rows.words, rows.count * sizeof *rows.words);
         }
     }
-    return hash;
+    const run_machine *machine = program->machine;
+    return machine->hash_own_state ? machine->hash_own_state(group, hash) : hash;
 }
 
 static void start_wave(run_group *group, uint32_t index, const run_step *first)
@@ -189,8 +207,9 @@ void run_group_start(run_group *group, uint32_t number, const run_step *first)
     memset(&group->register_origins, 0, sizeof group->register_origins);
     arena_reset(&group->memory);
     group->barrier.round = group->barrier.arrived = group->barrier.floor = 0;
-    group->steps = 0;
-    group->has_acquired = group->has_combined = group->has_turn = false;
+    group->steps = group->slices = 0;
+    group->slice = (run_slice){0};
+    group->has_acquired = group->has_combined = group->has_turn = group->has_given_way = false;
     run_start_clocks(group);
     run_shared_reset(group);
     for (uint32_t i = 0; i < launch->wave_count; i++)

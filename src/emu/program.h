@@ -12,6 +12,7 @@
 #include <stdatomic.h>
 
 typedef struct run_wave run_wave;
+typedef struct run_group run_group;
 typedef struct run_step run_step;
 typedef struct run_program run_program;
 typedef struct run_builder run_builder;
@@ -95,15 +96,22 @@ typedef struct {
     bool is_held_early;    /* the emulator has put it in the register already */
 } run_arrival;
 
-/*
- * What limits the blocks that are on a GPU at once. Registers are left out, so a real GPU may hold
- * fewer.
- */
+/* Where a front end has not counted a kernel's registers into the waves that a processor holds. */
+typedef struct {
+    uint32_t files, size; /* on each processor; the size is in registers for each lane */
+    uint32_t granule;     /* of a wave's allocation */
+    /* If registers are allocated to whole blocks: the granules of its waves and of their sum. */
+    uint32_t wave_granule, block_granule;
+    uint32_t least, most; /* that the kernel takes; they differ if it has yet to be compiled */
+} run_register_files;
+
+/* What limits the blocks that are on a GPU at once. */
 typedef struct {
     const char *gpu;     /* the largest that runs the code, for messages: "an H100" */
     uint32_t processors; /* SMs or CUs */
     uint32_t blocks, waves, shared_bytes; /* on each */
     uint32_t shared_bytes_reserved;       /* for each block, beside its own */
+    run_register_files registers;         /* or zeros */
 } run_residency;
 
 /* What the emulator needs to know of a processor and of one kernel's code. */
@@ -149,6 +157,8 @@ typedef struct {
     bool (*find_arrival)(run_wave *wave, uint32_t reg, run_arrival *arrival);
     /* For a machine with barriers of its own: why the wave cannot go on, or NULL if not known. */
     const char *(*describe_wait)(run_wave *wave);
+    /* Mixes in what decides a group's future and is in no register. It may be NULL. */
+    uint64_t (*hash_own_state)(const run_group *group, uint64_t hash);
 } run_machine;
 
 static inline ir_proxy run_proxy_of_track(const run_machine *self, unsigned track)

@@ -2,6 +2,9 @@
  * A worker takes the next group and runs it to its end. A group that waits for another stays
  * resident, and new ones start beside it until the GPU is full. If then nothing moves, the workers
  * leave their groups to the calling thread, so that the verdict does not depend on threads.
+ *
+ * A group that only gives way may not be waiting at all, so its results must keep their order. It
+ * rests until no more groups can start, and then goes on with the others on the calling thread.
  */
 #include "emu/schedule.h"
 
@@ -10,11 +13,15 @@
 #include "base/pages.h"
 #include "emu/faults.h"
 #include "emu/group.h"
+#include "emu/residency.h"
 #include "emu/stall.h"
 #include "emu/turns.h"
 
 /* About as many instructions as run in the time that it takes to wake a thread. */
 enum { STEPS_BEFORE_HELPERS = 2000 };
+
+/* Loops that wait and write run for so many instructions before a stall is suspected. */
+enum { MOST_SPIN_STEPS = 1 << 18 };
 
 /* Values of a worker's stalled_at that are no count of the launch's progress. */
 #define NOT_STALLED UINT64_MAX
@@ -53,17 +60,6 @@ uint32_t run_waves_in_group(const run_launch *self)
     return (threads + lanes - 1) / lanes * (self->extra_blocks + 1);
 }
 
-uint32_t run_most_resident_groups(const run_launch *self)
-{
-    const run_residency *gpu = &self->program->machine->residency;
-    uint32_t blocks = self->extra_blocks + 1;
-    uint32_t shared = self->shared_allocated + gpu->shared_bytes_reserved;
-    uint32_t on_each = MIN(gpu->blocks, gpu->waves / (run_waves_in_group(self) / blocks));
-    if (shared)
-        on_each = MIN(on_each, gpu->shared_bytes / shared);
-    return MAX(gpu->processors * MAX(on_each, 1) / blocks, 1);
-}
-
 /* Takes a place on the GPU and the number of the next group, or gives false. */
 static bool claim_group(run_worker *worker, uint32_t *number)
 {
@@ -88,10 +84,24 @@ static bool claim_group(run_worker *worker, uint32_t *number)
     return true;
 }
 
+static void note_real_progress(run_launch *launch)
+{
+    if (launch->spin_steps)
+        launch->spin_steps = 0;
+}
+
 static void retire(run_worker *worker, run_group *group)
 {
+    run_launch *launch = worker->launch;
+    if (!launch->has_any_ended && !atomic_exchange(&launch->has_any_ended, true)) {
+        /* The last to arrive at a barrier passes it at once, but a long group only gives way. */
+        bool have_waited = launch->unordered || !group->has_given_way;
+        launch->needs_whole_grid =
+            launch->has_first_paused && have_waited && launch->next_group >= launch->group_count;
+    }
+    note_real_progress(launch);
     g_ptr_array_add(worker->spare_groups, group);
-    worker->launch->resident--;
+    launch->resident--;
 }
 
 /*
@@ -128,13 +138,29 @@ static bool start_group(run_worker *worker)
         return false;
     }
     run_group_start(group, number, launch->first_step);
-    if (run_advance(group) == RUN_GROUP_OVER) {
+    run_group_status status = run_advance(group);
+    if (status == RUN_GROUP_OVER) {
         retire(worker, group);
-    } else {
-        g_ptr_array_add(worker->waiting_groups, group);
-        launch->unordered = true;
+        return true;
     }
+
+    g_ptr_array_add(worker->waiting_groups, group);
+    note_real_progress(launch);
+    if (!number)
+        launch->has_first_paused = true;
+    if (status != RUN_GROUP_GIVES_WAY)
+        launch->unordered = true;
     return true;
+}
+
+/* A loop that writes while it waits always seems to move, so its steps are counted. */
+static void count_spinning(run_group *group, uint64_t steps)
+{
+    run_launch *launch = group->worker->launch;
+    if (run_has_stored_anew(group))
+        note_real_progress(launch);
+    else if (group->slice.has_written && group->slice.pause != RUN_GROUP_WAITS)
+        launch->spin_steps += steps;
 }
 
 /* Gives each waiting group a turn. Tells whether one has ended, or written to global memory. */
@@ -145,12 +171,15 @@ static bool poll_waiting(run_worker *worker)
     guint kept = 0;
     for (guint i = 0; i < waiting->len; i++) {
         run_group *group = waiting->pdata[i];
+        uint64_t before = worker->instructions;
         bool is_over = run_advance(group) == RUN_GROUP_OVER;
-        has_moved |= is_over || group->has_written;
-        if (is_over)
+        has_moved |= is_over || group->slice.has_written;
+        if (is_over) {
             retire(worker, group);
-        else
+        } else {
+            count_spinning(group, worker->instructions - before);
             waiting->pdata[kept++] = group;
+        }
     }
     g_ptr_array_set_size(waiting, (int)kept);
     return has_moved;
@@ -168,6 +197,11 @@ static bool are_all_stalled(const run_launch *launch)
     return true;
 }
 
+static bool can_start_group(const run_launch *launch)
+{
+    return launch->next_group < launch->group_count && launch->resident < launch->most_resident;
+}
+
 static bool has_work(const run_worker *worker)
 {
     const run_launch *launch = worker->launch;
@@ -176,7 +210,7 @@ static bool has_work(const run_worker *worker)
 }
 
 /* Runs until the worker has nothing left to do, or no worker can get further. */
-static void work(run_worker *worker)
+static void work(run_worker *worker, bool is_alone)
 {
     run_launch *launch = worker->launch;
     worker->stalled_at = NOT_STALLED;
@@ -187,8 +221,12 @@ static void work(run_worker *worker)
 
         /* While groups can start, those that wait are polled only as often as they double. */
         bool is_time_to_poll = !has_moved || !(waiting & (waiting - 1));
+        if (!launch->unordered)
+            is_time_to_poll = is_alone && !has_moved;
         if (waiting && is_time_to_poll)
             has_moved |= poll_waiting(worker);
+        if (launch->spin_steps > MOST_SPIN_STEPS && !can_start_group(launch))
+            launch->is_stalled = true;
         if (!has_moved) {
             worker->stalled_at = progress;
             if (are_all_stalled(launch) && has_work(worker))
@@ -206,7 +244,7 @@ static void work(run_worker *worker)
 static void help(void *context, unsigned number)
 {
     run_launch *launch = context;
-    work(&launch->workers[number]);
+    work(&launch->workers[number], false);
 }
 
 void run_invite_helpers(run_worker *worker)
@@ -239,7 +277,8 @@ static void finish_alone(run_launch *self)
     /* A worker may have been moving on just as the others gave up, so this starts by working. */
     for (;;) {
         self->is_stalled = false;
-        work(alone);
+        self->spin_steps = 0;
+        work(alone, true);
         if (!waiting->len)
             return;
         run_resolve_stall((run_group *const *)waiting->pdata, waiting->len);
@@ -261,13 +300,14 @@ static void run_workers(run_launch *self, diagnostic_list *results)
     if (self->worker_count > 1)
         self->workers->invites_helpers_at = STEPS_BEFORE_HELPERS;
 
-    work(self->workers);
+    work(self->workers, false);
     if (self->worker_count > 1)
         thread_pool_finish(self->pool);
     if (self->is_stalled)
         finish_alone(self);
 
     run_collect_faults(self, results);
+    run_tell_register_need(self, results);
     for (run_worker *worker = self->workers; worker < end; worker++) {
         self->instructions += worker->instructions;
         g_ptr_array_unref(worker->waiting_groups);
@@ -289,9 +329,10 @@ static void prepare(run_launch *self, thread_pool *pool)
 
     self->pool = pool;
     self->worker_count = MIN(thread_pool_size(pool), self->group_count);
-    self->next_group = self->instructions = self->progress = 0;
+    self->next_group = self->instructions = self->progress = self->spin_steps = 0;
     self->resident = 0;
-    self->stopped_at = UINT32_MAX;
+    self->stopped_at = self->first_to_give_way = UINT32_MAX;
+    self->has_first_paused = self->has_any_ended = self->needs_whole_grid = false;
     self->unordered = self->is_stalled = false;
     self->status = IFL_STATUS_OK;
     self->failure = NULL;

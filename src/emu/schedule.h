@@ -16,9 +16,6 @@ void run_set_region(run_launch *self, uint32_t number, run_region region);
 /* If the group is a cluster, this counts the waves of all its blocks. */
 uint32_t run_waves_in_group(const run_launch *self);
 
-/* How many of the launch's groups the machine's GPU can hold at once. */
-uint32_t run_most_resident_groups(const run_launch *self);
-
 /*
  * Adds the findings to the results. Afterwards failure says why the run could not be done, or is
  * NULL. With no pool it uses the caller's thread alone. A launch may be executed again.

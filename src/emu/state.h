@@ -7,7 +7,6 @@
 #include "emu/memory/address_space.h"
 #include "emu/program.h"
 
-typedef struct run_group run_group;
 typedef struct run_worker run_worker;
 typedef struct run_launch run_launch;
 typedef struct run_observer run_observer;
@@ -77,6 +76,23 @@ typedef enum { WAVE_READY, WAVE_BLOCKED, WAVE_ENDED } run_wave_state;
  */
 enum { RUN_TAINTED = 0x8000, RUN_IN_FLIGHT = RUN_TAINTED - 1, RUN_WATCHED = 0x4000 };
 
+/* Why a group stops running. */
+typedef enum {
+    RUN_GROUP_OVER,      /* it has ended, or the launch has stopped */
+    RUN_GROUP_WAITS,     /* it does nothing but poll for what only another group could write */
+    RUN_GROUP_SPINS,     /* it polls one place, and does other things in between */
+    RUN_GROUP_GIVES_WAY, /* it may be waiting, or may only be long */
+} run_group_status;
+
+/* A strong read of global memory, which a wave that waits will repeat with the same result. */
+typedef struct {
+    const run_insn *insn;
+    uint32_t address, value;
+    uint32_t misses, patience; /* other reads since it last came, and how many it outlasts */
+    uint32_t suspicion;
+    bool has_worked; /* the wave has made an ordinary global access since it last came */
+} run_watched_read;
+
 struct run_wave {
     uint32_t *words;
     uint16_t *busy;
@@ -118,6 +134,10 @@ struct run_wave {
     /* The same for a loop that does other things between its reads of global memory. */
     const run_insn *reread_by;
     uint32_t reread_address, rereads, other_reads;
+    run_watched_read watched;
+    uint32_t flag_writes;         /* strong ones, since it last asked to pause */
+    uint32_t writes_before_pause; /* or 0 if no pause is due */
+    run_group_status due_pause;
     run_store scratch;
     uint32_t barrier_time;                   /* when it last told others of what it had done */
     int64_t instructions_spared;             /* of the budget, by ending its turn early */
@@ -150,6 +170,17 @@ enum { RUN_ORIGINS = 61, RUN_SOME_REGISTER = RUN_ORIGINS, RUN_FIRST_REGISTER };
 
 typedef struct run_shared run_shared;
 
+/* What a group has done to global memory in one call of run_advance. */
+typedef struct {
+    bool has_written;
+    uint32_t stored_from, stored_to; /* the span of its ordinary stores, by the low word */
+    run_wave *reader;                /* of the last value that another group could change */
+    const run_insn *read_at;
+    run_wave *spinner; /* a wave that asks for the group to pause, or NULL; and its read */
+    const run_insn *spins_at;
+    run_group_status pause;
+} run_slice;
+
 struct run_group {
     run_worker *worker;
     uint32_t number;
@@ -162,9 +193,9 @@ struct run_group {
     bool has_acquired; /* it has seen a flag of another group */
     bool has_combined; /* an atomic of its own has followed another group's write */
     bool has_turn;
-    bool has_written;  /* to global memory, since the scheduler last came to it */
-    run_wave *spinner; /* a wave that waits for another group, or NULL; and its read */
-    const run_insn *spins_at;
+    bool has_given_way;
+    uint32_t slices; /* how often the scheduler has come to it */
+    run_slice slice, last_slice;
     uint32_t reported_once; /* the set of causes that affect every shared access */
     run_barrier barrier;
     /* Each clock has clock_size entries, which include room for more signals. */
@@ -260,10 +291,17 @@ struct run_launch {
     _Atomic uint64_t next_group;
     _Atomic uint32_t stopped_at; /* the first group that cannot go on */
     uint32_t most_resident;
-    _Atomic uint32_t resident;   /* groups that have started and not ended */
-    _Atomic uint64_t progress;   /* goes up whenever a worker gets further, once groups wait */
-    atomic_bool is_stalled;      /* no worker could */
-    atomic_bool unordered;       /* groups wait for each other, so none can wait for its turn */
+    _Atomic uint32_t resident; /* groups that have started and not ended */
+    _Atomic uint64_t progress; /* goes up whenever a worker gets further, once groups wait */
+    atomic_bool is_stalled;    /* no worker could */
+    atomic_bool unordered;     /* groups wait for each other, so none can wait for its turn */
+    _Atomic uint32_t first_to_give_way; /* of the groups, or UINT32_MAX */
+    _Atomic uint64_t spin_steps; /* of loops that wait and write, since a group last got further */
+    /* Before any group has ended: the first has paused, and the last has started. */
+    atomic_bool has_first_paused, has_any_ended, needs_whole_grid;
+    /* While one thread looks for a stall, this follows every change to global memory. */
+    bool hashes_memory;
+    uint64_t memory_hash;
     run_release_times *released; /* by group */
     uint64_t instructions;
     GMutex lock;
@@ -336,6 +374,9 @@ static inline void run_end_turn(run_wave *wave)
 
 enum { RUN_POLLS_WHEN_WAITING = 4 };
 
+/* A loop that waits and writes pauses at so many different points in turn. */
+enum { RUN_PAUSE_POINTS = 8 };
+
 static inline void run_make_progress(run_wave *wave)
 {
     wave->polls = 0;
@@ -353,5 +394,6 @@ static inline const run_step *run_wait_at_grid_barrier(run_wave *wave, const run
     return NULL;
 }
 
-/* Waits until every earlier group has ended, so that results do not depend on threads. */
+/* Waits until every earlier group has ended or given way, so that results do not depend on threads.
+ */
 void run_take_turn(run_wave *wave);

@@ -9,6 +9,9 @@
 
 enum { TURN = 20000 }; /* instructions */
 
+/* In instructions: how long a group that could be waiting runs before it gives way. */
+enum { LONGEST_SLICE = 50000000, SHORT_SLICE = TURN };
+
 /* So many rounds of nothing but polling for a signal of the group's own mean that none will come.
  */
 enum { MOST_IDLE_ROUNDS = 1024 };
@@ -42,14 +45,18 @@ const run_step *run_fail(run_wave *wave, const run_insn *insn, const char *forma
     return NULL;
 }
 
-/* Groups before the one that stopped go on, in case they stop for a reason that comes first. */
+/*
+ * Groups before the one that stopped go on, in case they stop for a reason that comes first. Those
+ * that may be waiting for it do not.
+ */
 static bool is_stopped(const run_group *group)
 {
     run_launch *launch = group->worker->launch;
     if (is_cancelled(launch->cancellation))
         run_stop_launch(launch, group->number, NULL, IFL_STATUS_CANCELLED, "the run was cancelled");
     uint32_t stopped_at = atomic_load_explicit(&launch->stopped_at, memory_order_relaxed);
-    return stopped_at <= group->number || (stopped_at != UINT32_MAX && launch->unordered);
+    return stopped_at <= group->number ||
+           (stopped_at != UINT32_MAX && (launch->unordered || group->has_given_way));
 }
 
 bool run_yields_to_cancellation(run_wave *wave, const run_step *step)
@@ -163,19 +170,58 @@ static round_outcome run_round(run_group *group)
 }
 
 /* What a group does while it only waits does not count towards its limit of steps. */
-static run_group_status wait_for_others(run_group *group, uint64_t steps_before)
+static run_group_status pause_group(run_group *group, uint64_t steps_before)
 {
-    if (!group->has_written)
+    if (!group->slice.has_written)
         group->steps = steps_before;
-    return RUN_GROUP_WAITS;
+    if (group->slice.pause != RUN_GROUP_GIVES_WAY)
+        return group->slice.pause;
+
+    /* It goes on only on one thread, or once order is lost, so it need never wait for its turn. */
+    group->has_given_way = group->has_turn = true;
+    _Atomic uint32_t *first = &group->worker->launch->first_to_give_way;
+    for (uint32_t now = *first;
+         group->number < now && !atomic_compare_exchange_weak(first, &now, group->number);)
+        continue;
+    return RUN_GROUP_GIVES_WAY;
+}
+
+/*
+ * The first group to give way has used half of its steps, and the later ones need not. Only a group
+ * that has its turn may ask about the earlier ones, or the answer would depend on threads.
+ */
+static uint64_t slice_length(const run_group *group, uint64_t steps_before)
+{
+    const run_launch *launch = group->worker->launch;
+    bool is_short =
+        (group->has_turn || launch->unordered) && launch->first_to_give_way <= group->number;
+    uint64_t left = launch->step_limit - MIN(steps_before, launch->step_limit);
+    return MIN(left / 2, is_short ? SHORT_SLICE : LONGEST_SLICE);
+}
+
+static void ask_for_pause(run_slice *slice, run_wave *wave, const run_insn *read,
+                          run_group_status reason)
+{
+    slice->spinner = wave;
+    slice->spins_at = read;
+    slice->pause = reason;
+}
+
+bool run_has_stored_anew(const run_group *group)
+{
+    const run_slice *now = &group->slice, *before = &group->last_slice;
+    return now->stored_to &&
+           (now->stored_to != before->stored_to || now->stored_from != before->stored_from);
 }
 
 run_group_status run_advance(run_group *group)
 {
     run_launch *launch = group->worker->launch;
+    run_slice *slice = &group->slice;
     uint64_t steps_before = group->steps;
-    group->has_written = false;
-    group->spinner = NULL;
+    group->last_slice = *slice;
+    *slice = (run_slice){0};
+    group->slices++;
 
     for (unsigned idle = 0; group->live_waves && !is_stopped(group);) {
         round_outcome round = run_round(group);
@@ -186,16 +232,18 @@ run_group_status run_advance(run_group *group)
         if (launch->guide && !launch->guide->goes_on(group, round.polling ? idle : 0)) {
             run_stop(group->waves);
         } else if (round.running) {
+            if (slice->reader && !slice->spinner &&
+                group->steps - steps_before >= slice_length(group, steps_before))
+                ask_for_pause(slice, slice->reader, slice->read_at, RUN_GROUP_GIVES_WAY);
             if (round.running->state != WAVE_ENDED && group->steps >= launch->step_limit)
                 report_endless(round.running);
-            else if (group->spinner)
-                return wait_for_others(group, steps_before);
+            else if (slice->spinner)
+                return pause_group(group, steps_before);
         } else if (round.polling && launch->guide) {
             continue; /* until the guide gives up */
         } else if (round.polling) {
-            group->spinner = round.polling;
-            group->spins_at = round.polling->polled_by;
-            return wait_for_others(group, steps_before);
+            ask_for_pause(slice, round.polling, round.polling->polled_by, RUN_GROUP_WAITS);
+            return pause_group(group, steps_before);
         } else if (round.polling_own_group) {
             if (idle == MOST_IDLE_ROUNDS)
                 report_deadlock(group, round.polling_own_group);

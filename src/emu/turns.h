@@ -3,13 +3,11 @@
 
 #include "emu/state.h"
 
-typedef enum {
-    RUN_GROUP_OVER,  /* it has ended, or the launch has stopped */
-    RUN_GROUP_WAITS, /* for something that only another group could write */
-} run_group_status;
-
-/* Runs until the group ends, or until it waits for another. */
+/* Runs until the group ends, or until it waits for another or could be doing so. */
 run_group_status run_advance(run_group *group);
+
+/* Tells whether its last slice has made ordinary stores, and other ones than the slice before. */
+bool run_has_stored_anew(const run_group *group);
 
 /* Stops the launch because of this group, unless an earlier group has stopped it. */
 void run_stop_launch(run_launch *launch, uint32_t group, const run_insn *insn, ifl_status status,

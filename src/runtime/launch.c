@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/guest.h"
+#include "emu/residency.h"
 #include "emu/schedule.h"
 #include "runtime/device.h"
 #include "runtime/parameters.h"

@@ -20,7 +20,11 @@ static const char source[] =
     BARRIER("sleeps", "", "nanosleep.u32 100;\n", "")
     BARRIER("spills", "", "st.local.u32 [spill], %r2; ld.local.u32 %r2, [spill];\n", "")
     BARRIER("counts", "", "add.u32 %r3, %r3, 1;\n", "")
-    BARRIER("gives_up", "", "add.u32 %r3, %r3, 1;\n", "setp.lt.and.u32 %p1, %r3, 3000, %p1;\n");
+    BARRIER("gives_up", "", "add.u32 %r3, %r3, 1;\n", "setp.lt.and.u32 %p1, %r3, 3000, %p1;\n")
+    BARRIER("gives_up_late", "", "add.u32 %r3, %r3, 1;\n", "setp.lt.and.u32 %p1, %r3, 300000, %p1;\n")
+    BARRIER("tallies", "", "red.add.u32 [%d+4], 1;\n", "")
+    BARRIER("toggles", "", "atom.xor.b32 %r4, [%d+4], 1;\n", "")
+    BARRIER("logs", "", "st.relaxed.gpu.u32 [%d+4], %r2;\n", "");
 /* clang-format on */
 
 /* An H100 has 132 SMs, and each has the shared memory for two such blocks. */
@@ -37,6 +41,7 @@ typedef struct {
 #define FULL                                                                                       \
     "every resident thread spins or waits: 264 blocks fill the GPU, and the other 1 cannot*"
 #define NO_WRITER "this loop waits for a value that nothing is left to write (block 0, warp 0)"
+#define NOT_ENDED "th* has not ended after 2000000 instructions, *"
 
 static const scenario scenarios[] = {
     {"plain", RESIDENT, RESIDENT, true},
@@ -47,14 +52,19 @@ static const scenario scenarios[] = {
     {"plain", 5, 6, false, NO_WRITER, "spins for ever"},
     {"sleeps", 5, 6, false, NO_WRITER, "spins for ever"},
     {"spills", 5, 6, false, NO_WRITER, "spins for ever"},
-    {"counts", 5, 6, false, NO_WRITER, "still spinning here"},
+    {"counts", 5, 6, false, NOT_ENDED, "still spinning here"},
+    {"gives_up_late", 2, 3, false},
+    {"tallies", RESIDENT, RESIDENT, false},
+    {"tallies", RESIDENT, RESIDENT + 1, false, NOT_ENDED, "still * here"},
+    {"toggles", 5, 6, false, NO_WRITER, "spins for ever"},
+    {"logs", 5, 6, false, NO_WRITER, "spins for ever"},
     {"gives_up", 5, 6, false},
 };
 
 static void check_scenario(const scenario *wanted, unsigned threads)
 {
-    uint32_t counter = 0, goal = wanted->goal;
-    ifl_value arguments[] = {{IFL_BUFFER, &counter, sizeof counter},
+    uint32_t counter[2] = {0}, goal = wanted->goal;
+    ifl_value arguments[] = {{IFL_BUFFER, counter, sizeof counter},
                              {IFL_SCALAR, &goal, sizeof goal}};
     /* A stall that is proved must not need the limit of steps. */
     bool is_proved = g_strcmp0(wanted->label, "spins for ever") == 0;
@@ -73,9 +83,13 @@ static void check_scenario(const scenario *wanted, unsigned threads)
     said = report->finding_count ? report->findings->message : said;
     if (!said || !wanted->says || !g_pattern_match_simple(wanted->says, said))
         g_assert_cmpstr(said, ==, wanted->says);
-    g_assert_cmpstr(report->finding_count ? report->findings->label : NULL, ==, wanted->label);
+    const char *label = report->finding_count ? report->findings->label : NULL;
+    if (!label || !wanted->label || !g_pattern_match_simple(wanted->label, label))
+        g_assert_cmpstr(label, ==, wanted->label);
+    /* However many blocks spin, the launch costs only a few times the limit of one. */
+    g_assert_cmpuint(report->summary.executed, <, 4 * 2000000);
     if (!report->failure_count)
-        g_assert_cmpuint(counter, ==, MIN(wanted->blocks, RESIDENT));
+        g_assert_cmpuint(counter[0], ==, MIN(wanted->blocks, RESIDENT));
     ifl_report_free(report);
 }
 

@@ -174,61 +174,6 @@ void run_check_alignment(run_wave *wave, const run_access *access, const uint32_
     }
 }
 
-/* Tells whether the access gives the wave a value that another may be about to change. */
-static bool may_poll(const run_operation *operation)
-{
-    return operation->kind == RUN_LOAD ? run_is_strong_ordering(operation->ordering)
-                                       : operation->returns;
-}
-
-void run_note_progress(run_wave *wave, const run_access *access, uint32_t address, bool changed)
-{
-    enum { MOST_PLACES = 64 };
-    const run_operation *operation = access->operation;
-    /* One loop may poll several places, so the first of them stands for it. */
-    bool is_first = wave->polled_by == access->insn;
-    if (changed || !may_poll(operation) ||
-        (wave->polls && is_first && wave->polled_address != address)) {
-        run_make_progress(wave);
-    } else if (!wave->polls || wave->polls_own_group ||
-               (!is_first && ++wave->other_polls > MOST_PLACES)) {
-        wave->polled_by = access->insn;
-        wave->polled_address = address;
-        wave->polls = 1;
-        wave->other_polls = 0;
-        wave->polls_own_group = false;
-    } else if (is_first) {
-        wave->other_polls = 0;
-        if (++wave->polls >= RUN_POLLS_WHEN_WAITING)
-            run_end_turn(wave);
-    }
-}
-
-void run_note_global_progress(run_wave *wave, const run_access *access, uint32_t address,
-                              bool changed)
-{
-    enum { MOST_PLACES = 64, REREADS_WHEN_WAITING = 256 };
-    run_group *group = wave->group;
-    run_note_progress(wave, access, address, changed);
-    group->has_written |= changed;
-    if (changed || !may_poll(access->operation))
-        return;
-
-    bool is_same = wave->reread_by == access->insn;
-    if (is_same && wave->reread_address == address) {
-        wave->other_reads = 0;
-        if (++wave->rereads % REREADS_WHEN_WAITING == 0 && !group->spinner) {
-            group->spinner = wave;
-            group->spins_at = access->insn;
-            run_end_turn(wave);
-        }
-    } else if (is_same || !wave->reread_by || ++wave->other_reads > MOST_PLACES) {
-        wave->reread_by = access->insn;
-        wave->reread_address = address;
-        wave->rereads = wave->other_reads = 0;
-    }
-}
-
 void run_access_within(run_wave *wave, run_access *access, uint32_t high, const uint32_t *low)
 {
     if (!access->lanes)

@@ -4,6 +4,7 @@
  */
 #include "emu/memory/global.h"
 
+#include "emu/group.h"
 #include "emu/memory/backend.h"
 #include "emu/memory/global_limits.h"
 #include "emu/memory/global_races.h"
@@ -85,12 +86,23 @@ static bool lock_line(line_walk *self)
     return true;
 }
 
+/* Takes the piece's bytes out of the launch's hash of memory, or puts them in. */
+__attribute__((noinline)) static void toggle_in_hash(const run_piece *piece)
+{
+    EACH_LANE (at, piece->bytes)
+        piece->visit.wave->launch->memory_hash ^=
+            run_mix(run_mix(0, (uintptr_t)(piece->memory + at)), piece->memory[at]);
+}
+
 static bool write_line(line_walk *self, const uint8_t *data)
 {
     run_piece *piece = &self->piece;
     if (!lock_line(self) || (self->checks && !run_check_line_write(piece, data)))
         return false;
 
+    bool hashes = piece->visit.wave->launch->hashes_memory;
+    if (hashes)
+        toggle_in_hash(piece);
     unsigned words = run_whole_words(piece->bytes);
     if (words == RUN_ALL_WORDS) {
         memcpy(piece->memory, data, RUN_LINE);
@@ -101,6 +113,8 @@ static bool write_line(line_walk *self, const uint8_t *data)
         EACH_LANE (at, piece->bytes)
             piece->memory[at] = data[at];
     }
+    if (hashes)
+        toggle_in_hash(piece);
     return true;
 }
 
@@ -333,7 +347,11 @@ static void update(line_walk *self, run_access *access)
         run_lane_update(wave, access, lane, bytes, updated);
         if (access->result)
             run_set_lane_result(wave, access, lane, bytes);
+        if (wave->launch->hashes_memory)
+            toggle_in_hash(piece);
         self->changed |= replace(bytes, updated, size);
+        if (wave->launch->hashes_memory)
+            toggle_in_hash(piece);
     }
 }
 

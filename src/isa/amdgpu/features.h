@@ -61,6 +61,13 @@ typedef struct {
         uint8_t waves;   /* on each */
         uint8_t lds_kib; /* of each */
     } largest_gpu;
+    /* What limits the waves on one SIMD of that GPU. */
+    struct {
+        uint8_t simds;         /* of a CU */
+        uint16_t vgprs;        /* for waves of 64 */
+        uint8_t vgpr_granule;  /* of their allocation */
+        uint8_t sgpr_steps[5]; /* each that a kernel's SGPRs exceed takes one from 10 waves */
+    } occupancy;
 } amd_isa;
 
 extern const amd_isa amd_isas[ISA_COUNT];

@@ -68,7 +68,9 @@ static const run_step *begin_step(run_wave *wave, const run_step *step)
 
     run_take_turn(wave);
     run_make_progress(wave);
-    wave->group->has_written = true;
+    wave->group->slice.has_written = true;
+    if (wave->launch->hashes_memory)
+        wave->launch->memory_hash++; /* so that no state before this one seems to come back */
     return step + 1;
 }
 

@@ -177,13 +177,36 @@ static void start(run_wave *wave)
     run_taint_set(wave, AMD_M0, unset, UINT64_MAX);
 }
 
-static run_residency residency_of(const amd_isa *isa)
+/* By the registers that the descriptor asks for. Its count of VGPRs covers the AGPRs too. */
+static uint32_t waves_on_simd(const amd_isa *isa, const amd_routine *routine)
 {
+    enum { MOST_BY_SGPRS = 10, SGPR_STEP = 8 };
+    uint32_t rsrc1 = routine->descriptor.rsrc1, scale = 64U / routine->mode.wave_size;
+    uint32_t vgprs = (amd_extract(rsrc1, RSRC1_VGPRS) + 1) * amd_vgpr_granule(routine->mode);
+    uint32_t granule = isa->occupancy.vgpr_granule * scale;
+    uint32_t waves = isa->occupancy.vgprs * scale / granule / ((vgprs + granule - 1) / granule);
+
+    /* The count is rounded up, so this takes the fewest that it can stand for. */
+    uint32_t sgprs = amd_extract(rsrc1, RSRC1_SGPRS) * SGPR_STEP + 1;
+    const uint8_t *steps = isa->occupancy.sgpr_steps;
+    for (uint32_t i = 0; i < sizeof isa->occupancy.sgpr_steps && steps[i] && sgprs > steps[i]; i++)
+        waves = MIN(waves, MOST_BY_SGPRS - 1 - i);
+    return waves;
+}
+
+static run_residency residency_of(const amd_isa *isa, const amd_routine *routine)
+{
+    /* In WGP mode a workgroup may spread over two CUs. */
+    bool is_paired =
+        isa->has[FEATURE_WGP_MODE] && amd_extract(routine->descriptor.rsrc1, RSRC1_WGP_MODE);
+    uint32_t units = is_paired ? 2 : 1;
+    uint32_t waves =
+        MIN(isa->largest_gpu.waves, isa->occupancy.simds * waves_on_simd(isa, routine));
     return (run_residency){.gpu = isa->largest_gpu.name,
-                           .processors = isa->largest_gpu.compute_units,
-                           .blocks = isa->largest_gpu.waves,
-                           .waves = isa->largest_gpu.waves,
-                           .shared_bytes = isa->largest_gpu.lds_kib * 1024U};
+                           .processors = isa->largest_gpu.compute_units / units,
+                           .blocks = isa->largest_gpu.waves * units,
+                           .waves = waves * units,
+                           .shared_bytes = isa->largest_gpu.lds_kib * 1024U * units};
 }
 
 #define RAISE_LDS(field) "raise " field ", or give the launch's dynamic LDS with --shared"
@@ -206,7 +229,7 @@ void amd_kernel_init(amd_kernel *self, const amd_program *program, const amd_rou
                                   ? RAISE_LDS("workgroup_group_segment_byte_size")
                                   : RAISE_LDS(".amdhsa_group_segment_fixed_size")},
                 .follows_reads = true,
-                .residency = residency_of(&amd_isas[isa]),
+                .residency = residency_of(&amd_isas[isa], routine),
                 .translate = amd_translate,
                 .start = start},
         .program = program,

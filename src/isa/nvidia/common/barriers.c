@@ -1,6 +1,7 @@
 #include "isa/nvidia/common/barriers.h"
 
 #include "emu/faults.h"
+#include "emu/group.h"
 #include "emu/guide.h"
 #include "emu/order.h"
 #include "emu/taint.h"
@@ -237,4 +238,32 @@ void nv_add_cluster_arrival(nv_emitter out, bool is_aligned)
 void nv_add_cluster_wait(nv_emitter out)
 {
     run_add(out.builder, await_step, NULL)->number = AT_CLUSTER_BARRIER;
+}
+
+uint64_t nv_hash_barriers(const run_group *group, uint64_t hash)
+{
+    const run_launch *launch = group->worker->launch;
+    const nv_cluster *cluster = group->own;
+    if (!cluster->barriers)
+        return hash;
+
+    uint32_t last = (launch->extra_blocks + 1) * NV_BARRIERS;
+    for (uint32_t i = 0; i <= last; i++) {
+        const nv_barrier *barrier = cluster->barriers[i];
+        if (!barrier)
+            continue;
+        uint32_t state[] = {i, barrier->arrived, barrier->expected, barrier->votes_for,
+                            barrier->voters};
+        hash = run_mix_bytes(hash, state, sizeof state);
+    }
+
+    const nv_barrier *of_cluster = cluster->barriers[last];
+    for (uint32_t i = 0; i < launch->wave_count; i++) {
+        const nv_warp *warp = nv_warp_of(&group->waves[i]);
+        uint32_t state[] = {warp->awaited && warp->awaited_round > warp->awaited->round,
+                            of_cluster && warp->cluster_round > of_cluster->round, warp->votes_for,
+                            warp->voters};
+        hash = run_mix_bytes(hash, state, sizeof state);
+    }
+    return hash;
 }

@@ -27,3 +27,6 @@ void nv_leave_barriers(run_wave *wave);
 
 /* Says why a blocked warp cannot go on. */
 const char *nv_describe_barrier(run_wave *wave);
+
+/* Mixes in who has arrived and who waits, but not how often each barrier has opened. */
+uint64_t nv_hash_barriers(const run_group *group, uint64_t hash);

@@ -5,6 +5,7 @@
 #include "isa/nvidia/common/barriers.h"
 #include "isa/nvidia/common/flights.h"
 #include "isa/nvidia/common/mbarrier.h"
+#include "isa/nvidia/common/paths.h"
 
 static const run_words words = {
     .wave = "warp",
@@ -32,6 +33,7 @@ static const run_residency residency = {
     .waves = NV_WARPS_IN_PROCESSOR,
     .shared_bytes = NV_MOST_SHARED_BYTES + NV_RESERVED_SHARED_BYTES,
     .shared_bytes_reserved = NV_RESERVED_SHARED_BYTES,
+    .registers = {.files = 4, .size = 512, .granule = 8, .most = 255},
 };
 
 /* A made-up input may break the kernel's contract, and then a hang says nothing. */
@@ -44,6 +46,14 @@ static const char *describe_wait(run_wave *wave)
     if (is_doubtful)
         return NULL;
     return wave->state == WAVE_BLOCKED ? nv_describe_barrier(wave) : nv_describe_mbarrier(wave);
+}
+
+/* The clock needs no place here: it matters only once it is read, and that changes a register. */
+static uint64_t hash_own_state(const run_group *group, uint64_t hash)
+{
+    for (uint32_t i = 0; i < group->worker->launch->wave_count; i++)
+        hash = nv_hash_paths(&group->waves[i], hash);
+    return nv_hash_mbarriers(group, nv_hash_barriers(group, hash));
 }
 
 void nv_machine_init(nv_machine *self, const uint32_t cluster[3])
@@ -59,7 +69,8 @@ void nv_machine_init(nv_machine *self, const uint32_t cluster[3])
                 .is_strict = true,
                 .start = nv_start_warp,
                 .find_arrival = nv_find_arrival,
-                .describe_wait = describe_wait},
+                .describe_wait = describe_wait,
+                .hash_own_state = hash_own_state},
         .ir = {.register_count = NV_FIRST_FREE_ROW, .lane_mask = NV_ACTIVE, .lane_mask_size = 1},
         .cluster = {MAX(cluster[0], 1), MAX(cluster[1], 1), MAX(cluster[2], 1)}};
 

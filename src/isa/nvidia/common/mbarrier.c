@@ -5,6 +5,7 @@
 #include "isa/nvidia/common/mbarrier.h"
 
 #include "emu/faults.h"
+#include "emu/group.h"
 #include "emu/guide.h"
 #include "emu/order.h"
 #include "emu/taint.h"
@@ -320,4 +321,18 @@ run_value nv_add_mbarrier_change(nv_emitter out, unsigned actions, run_value add
 run_value nv_add_mbarrier_test(nv_emitter out, run_value address, run_value parity)
 {
     return run_word(add_step(out, test_step, 0, address, parity), 0);
+}
+
+uint64_t nv_hash_mbarriers(const run_group *group, uint64_t hash)
+{
+    const nv_cluster *cluster = group->own;
+    for (size_t i = 0; i < G_N_ELEMENTS(cluster->mbarriers); i++) {
+        for (const nv_mbarrier *self = cluster->mbarriers[i]; self; self = self->next) {
+            int64_t state[] = {self->address,  self->is_valid, self->phase % 2,
+                               self->expected, self->pending,  self->bytes};
+            hash = run_mix_bytes(hash, state, sizeof state);
+            hash = run_mix_bytes(hash, self->refused, sizeof self->refused);
+        }
+    }
+    return hash;
 }

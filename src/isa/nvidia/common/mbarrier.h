@@ -40,3 +40,6 @@ void nv_complete_bytes(run_wave *wave, nv_mbarrier *self, uint32_t bytes);
 /* In a dry run, for a copy of unknown size: it is taken to bring all that the phase still expects.
  */
 void nv_complete_unknown(run_wave *wave, nv_mbarrier *self);
+
+/* Mixes in what a warp could learn from each mbarrier. */
+uint64_t nv_hash_mbarriers(const run_group *group, uint64_t hash);

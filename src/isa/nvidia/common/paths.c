@@ -2,6 +2,7 @@
 
 #include "emu/faults.h"
 #include "emu/flight.h"
+#include "emu/group.h"
 #include "emu/guide.h"
 #include "emu/order.h"
 #include "emu/steps.h"
@@ -210,6 +211,7 @@ static void send(run_wave *wave, const run_step *step, destination to, uint32_t 
         return;
 
     warp->progress_at_yield = wave->progress;
+    warp->iterations = 0;
     /* The warp is idle only once all its paths are. */
     if (first_path(warp, false, false)) {
         wave->polls = 0;
@@ -392,4 +394,18 @@ static const run_step *exit_step(run_wave *wave, const run_step *step)
 void nv_add_exit(nv_emitter out)
 {
     run_add_last(out.builder, exit_step, NULL);
+}
+
+uint64_t nv_hash_paths(const run_wave *wave, uint64_t hash)
+{
+    const nv_warp *warp = nv_warp_of(wave);
+    uint64_t of_paths = 0; /* a sum, since their order means nothing */
+    bool can_switch = false;
+    for (const nv_path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
+        uint64_t place = run_mix(run_mix(path->key, (uintptr_t)path->step), path->has_yielded);
+        of_paths += run_mix(place, (uint64_t)path->needed << 32 | path->lanes);
+        can_switch |= !path->convergence;
+    }
+    hash = run_mix(run_mix(hash, of_paths), warp->alive);
+    return can_switch ? run_mix(hash, warp->iterations) : hash;
 }

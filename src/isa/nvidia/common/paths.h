@@ -65,3 +65,6 @@ static inline void nv_converge(nv_emitter out)
 /* other may be NULL. */
 void nv_report_divergence(run_wave *wave, ifl_severity severity, const run_insn *insn,
                           const char *message, const run_insn *other);
+
+/* Mixes in where each lane is, and what decides which path runs next. */
+uint64_t nv_hash_paths(const run_wave *wave, uint64_t hash);

@@ -62,6 +62,9 @@ static ptx_error find_body(ptx_function *function)
         read_sizes(at, "reqntid", function->required_block);
         read_sizes(at, "maxntid", function->largest_block);
         read_sizes(at, "reqnctapercluster", function->cluster);
+        if (ptx_is_directive(at, "maxnreg") && at->operands.count)
+            function->most_registers =
+                (uint32_t)MIN((uint64_t)at->operands.items[0].value, UINT32_MAX);
     }
     if (!function->has_body)
         return (ptx_error){0};

@@ -57,5 +57,9 @@ void ptx_kernel_init(ptx_kernel *self, const ptx_code *code, const uint32_t clus
     machine->ir.dialect = code;
     machine->ir.mnemonic = mnemonic;
     machine->ir.spell_registers = spell_registers;
+
+    uint32_t *most = &machine->run.residency.registers.most;
+    uint32_t stated = code->routines.items[0]->function->most_registers;
+    *most = stated ? MIN(*most, stated) : *most;
     survey(self);
 }

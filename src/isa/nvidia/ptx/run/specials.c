@@ -1,4 +1,5 @@
 /* The special registers, such as %tid and %clock, and nanosleep, which moves the clock on. */
+#include "emu/taint.h"
 #include "isa/nvidia/common/clock.h"
 #include "isa/nvidia/ptx/run/translate.h"
 
@@ -11,6 +12,7 @@ typedef enum {
     CLOCK,
     CLOCK_HIGH_WORD,
     PROCESSOR_ID,
+    GRID_ID,
     SHARED_SIZE, /* the value is added to the bytes of the block */
     CLUSTER_SIDE,
     CLUSTER_SIZE,
@@ -47,7 +49,7 @@ static const special specials[] = {
     {"lanemask_ge", LANE_MASK, IR_GREATER | IR_EQUAL},
     {"smid", PROCESSOR_ID},
     {"nsmid", CONSTANT, NV_PROCESSORS},
-    {"gridid", CONSTANT, 1},
+    {"gridid", GRID_ID},
     {"clock_hi", CLOCK_HIGH_WORD},
     {"clock*", CLOCK},
     {"globaltimer_hi", CLOCK_HIGH_WORD},
@@ -84,6 +86,34 @@ static run_value lane_mask(run_builder *builder, uint32_t relations)
     return run_table(builder, masks);
 }
 
+/* The blocks go round the processors in the order of their numbers. */
+static run_value processor_id(run_builder *builder)
+{
+    run_value number = run_register(NV_CTAID + 2, 1);
+    for (uint32_t axis = 2; axis-- > 0;) {
+        number = APPLY(builder, mul_32, number, run_register(NV_NCTAID + axis, 1));
+        number = APPLY(builder, add_32, number, run_register(NV_CTAID + axis, 1));
+    }
+    return APPLY(builder, rem_u32, number, run_constant(NV_PROCESSORS));
+}
+
+static const run_step *grid_id_step(run_wave *wave, const run_step *step)
+{
+    run_set_pair(run_locate(wave, step->result), wave->launch->epoch.number);
+    for (uint32_t word = 0; word < 2; word++)
+        run_taint_set(wave, step->result.reg + word, (run_taint){0}, UINT64_MAX);
+    return step + 1;
+}
+
+/* The device numbers its launches from 1. */
+static run_value grid_id(run_builder *builder)
+{
+    run_value id = run_temporary(builder, 2, true);
+    run_operand result = run_operand_of(builder, id, 2);
+    run_add(builder, grid_id_step, NULL)->result = result;
+    return id;
+}
+
 run_value ptx_special(ptx_translation *self, const ptx_value *name)
 {
     const special *row = specials;
@@ -110,7 +140,9 @@ run_value ptx_special(ptx_translation *self, const ptx_value *name)
     case CLOCK_HIGH_WORD:
         return run_word(nv_read_clock(builder), 1);
     case PROCESSOR_ID:
-        return APPLY(builder, rem_u32, run_register(NV_CTAID, 1), run_constant(NV_PROCESSORS));
+        return processor_id(builder);
+    case GRID_ID:
+        return grid_id(builder);
     case SHARED_SIZE:
         return APPLY(builder, add_32, run_register(NV_DYNAMIC_BYTES, 1),
                      run_constant(self->kernel->code->shared_bytes + row->value));

@@ -1,6 +1,7 @@
 /* What the emulator needs to know of Tesla, and the state that a warp starts in. */
 #include "isa/nvidia/tesla/run/machine.h"
 
+#include "emu/group.h"
 #include "emu/guide.h"
 #include "emu/taint.h"
 
@@ -54,6 +55,21 @@ static const char *describe_wait(run_wave *wave)
                : "they are at barriers with different numbers";
 }
 
+static uint64_t hash_own_state(const run_group *group, uint64_t hash)
+{
+    for (uint32_t i = 0; i < group->worker->launch->wave_count; i++) {
+        const tesla_warp *warp = group->waves[i].own;
+        uint32_t state[] = {warp->has_joined, warp->holds_lock, warp->locked_word, warp->barrier,
+                            warp->clock_reads};
+        hash = run_mix_bytes(hash, state, sizeof state);
+        for (size_t n = 0; n < warp->stack.count; n++) {
+            tesla_stack_entry entry = warp->stack.items[n];
+            hash = run_mix(run_mix(run_mix(hash, entry.pushed_by), entry.lanes), entry.address);
+        }
+    }
+    return hash;
+}
+
 static const char *mnemonic(const ir_machine *machine, const ir_insn *insn, arena *memory)
 {
     (void)memory;
@@ -89,7 +105,7 @@ void tesla_machine_init(tesla_machine *self, const tesla_kernel *kernel, bool is
     *self = (tesla_machine){
         .run = {&self->ir, TESLA_FIRST_ROW, TESLA_LANES, words, .banks = {{banks}, {banks}},
                 .is_strict = true, .translate = tesla_translate, .start = start,
-                .describe_wait = describe_wait},
+                .describe_wait = describe_wait, .hash_own_state = hash_own_state},
         .ir = {TESLA_ROWS_END, .lane_mask = TESLA_ACTIVE, .lane_mask_size = 1, .dialect = kernel,
                .mnemonic = mnemonic, .spell_registers = spell_registers},
         .kernel = kernel};
@@ -98,7 +114,13 @@ void tesla_machine_init(tesla_machine *self, const tesla_kernel *kernel, bool is
                                           .processors = 30,
                                           .blocks = 8,
                                           .waves = 32,
-                                          .shared_bytes = TESLA_SHARED_BYTES};
+                                          .shared_bytes = TESLA_SHARED_BYTES,
+                                          .registers = {.files = 1,
+                                                        .size = 512,
+                                                        .wave_granule = 2,
+                                                        .block_granule = 16,
+                                                        .least = kernel->facts.registers,
+                                                        .most = kernel->facts.registers}};
 
     /* A dry run makes up what the host would put in the constant banks. */
     self->banks = is_dry ? UINT16_MAX : 0;
