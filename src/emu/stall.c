@@ -17,6 +17,9 @@
 /* A fingerprint costs far more than a short slice, so only so many follow each remembered one. */
 enum { MOST_COMPARISONS = 64 };
 
+/* The rounds of all groups before their state is remembered, and the least that they run for. */
+enum { SETTLING_ROUNDS = RUN_PAUSE_POINTS, LEAST_ROUNDS = 3 * RUN_PAUSE_POINTS };
+
 /* The slices before a group's first fingerprint, and the least that a search runs for. */
 enum { SETTLING_SLICES = 8, LEAST_SLICES = 32 };
 
@@ -97,19 +100,20 @@ static spin_outcome run_all(stall_search *self)
 {
     const run_group *leader = self->groups[self->leader];
     uint64_t goal = 2 * self->all_steps, memory = 0, of_leader = 0, of_all = 0;
-    for (uint32_t round = 1; self->all_steps < goal && !is_out_of_steps(self); round++) {
+    for (uint32_t round = 1; round <= LEAST_ROUNDS || self->all_steps < goal; round++) {
+        self->launch->hashes_memory = round <= RUN_PAUSE_POINTS * MOST_COMPARISONS;
         for (size_t i = 0; i < self->count; i++) {
             self->groups[i]->slices = round;
             if (advance(self, i))
                 return MOVES_ON;
         }
-        if (steps_of_others(self) >= self->launch->step_limit)
+        if (is_out_of_steps(self) || steps_of_others(self) >= self->launch->step_limit)
             break;
 
         /* Between two states that are compared, each loop has paused at each of its points. */
-        if (round % RUN_PAUSE_POINTS || round > RUN_PAUSE_POINTS * MOST_COMPARISONS)
+        if (round % RUN_PAUSE_POINTS || !self->launch->hashes_memory)
             continue;
-        if (round == RUN_PAUSE_POINTS) {
+        if (round == SETTLING_ROUNDS) {
             memory = self->launch->memory_hash;
             of_leader = run_group_fingerprint(leader);
             of_all = fingerprint_of_all(self);
@@ -136,7 +140,6 @@ static spin_outcome search(stall_search *self)
         if (outcome == UNDECIDED) {
             if (is_out_of_steps(self))
                 return UNDECIDED;
-            self->launch->hashes_memory = true;
             outcome = run_all(self);
             self->launch->hashes_memory = false;
             if (outcome != UNDECIDED)

@@ -138,6 +138,7 @@ struct run_wave {
     uint32_t flag_writes;         /* strong ones, since it last asked to pause */
     uint32_t writes_before_pause; /* or 0 if no pause is due */
     run_group_status due_pause;
+    uint64_t unclocked; /* instructions of its past turns that no clock has counted yet */
     run_store scratch;
     uint32_t barrier_time;                   /* when it last told others of what it had done */
     int64_t instructions_spared;             /* of the budget, by ending its turn early */
@@ -370,6 +371,14 @@ static inline void run_end_turn(run_wave *wave)
 {
     wave->instructions_spared += MAX(wave->budget, 0);
     wave->budget = MIN(wave->budget, 0);
+}
+
+/* Gives the ticks to add to a clock, so that time passes in a loop that seldom reads it. */
+static inline uint64_t run_take_elapsed(run_wave *wave)
+{
+    uint64_t elapsed = wave->unclocked;
+    wave->unclocked = 0;
+    return elapsed;
 }
 
 enum { RUN_POLLS_WHEN_WAITING = 4 };

@@ -153,6 +153,7 @@ static round_outcome run_round(run_group *group)
         uint32_t progress = wave->progress;
         uint64_t steps = take_turn(wave);
         worker->instructions += steps;
+        wave->unclocked += steps;
         if (worker->instructions >= worker->invites_helpers_at)
             run_invite_helpers(worker);
 

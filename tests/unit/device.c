@@ -50,6 +50,9 @@ static const char source[] =
     "{ .param .b64 p; .param .b64 r; st.param.b64 [p], %d1; call (r), malloc, (p);\n"
     "ld.param.b64 %d0, [r]; } st.global.u64 [kept], %d0; st.u32 [%d0], 1; ret; }\n"
 
+    ".entry identify(.param .u64 out) { .reg .b64 %d<2>; ld.param.u64 %d0, [out];\n"
+    "mov.u64 %d1, %gridid; st.global.u64 [%d0], %d1; ret; }\n"
+
     ".entry endless() { .reg .b32 %r; mov.u32 %r, 0; again: add.u32 %r, %r, 1; bra again; }\n"
     ".entry malformed() { add.u32 %nothing, 1, 2; ret; }\n";
 
@@ -357,6 +360,16 @@ static void test_symbols(gpu *self, const void *unused)
     g_assert_cmpuint(word_at(self, address_of_counter(self)), ==, 42);
 }
 
+static void test_grid_ids_differ(gpu *self, const void *unused)
+{
+    (void)unused;
+    uint64_t out = allocate(self, sizeof(uint64_t));
+    launch(self, "identify", LAUNCH(1, 1, AT(out)), NULL);
+    uint32_t first = word_at(self, out);
+    launch(self, "identify", LAUNCH(1, 1, AT(out)), NULL);
+    g_assert_cmpuint(word_at(self, out), >, first);
+}
+
 int main(int count, char **words)
 {
     g_test_init(&count, &words, NULL);
@@ -369,6 +382,7 @@ int main(int count, char **words)
     ADD(host_buffers);
     ADD(long_list);
     ADD(symbols);
+    ADD(grid_ids_differ);
     ADD(heap_lasts);
     ADD(errors_have_codes);
     ADD(rounding_mode);

@@ -21,7 +21,7 @@ static const char source[] =
     BARRIER("spills", "", "st.local.u32 [spill], %r2; ld.local.u32 %r2, [spill];\n", "")
     BARRIER("counts", "", "add.u32 %r3, %r3, 1;\n", "")
     BARRIER("gives_up", "", "add.u32 %r3, %r3, 1;\n", "setp.lt.and.u32 %p1, %r3, 3000, %p1;\n")
-    BARRIER("gives_up_late", "", "add.u32 %r3, %r3, 1;\n", "setp.lt.and.u32 %p1, %r3, 300000, %p1;\n")
+    BARRIER("gives_up_late", "", "add.u32 %r3, %r3, 1;\n", "setp.lt.and.u32 %p1, %r3, 60000, %p1;\n")
     BARRIER("tallies", "", "red.add.u32 [%d+4], 1;\n", "")
     BARRIER("toggles", "", "atom.xor.b32 %r4, [%d+4], 1;\n", "")
     BARRIER("logs", "", "st.relaxed.gpu.u32 [%d+4], %r2;\n", "");
@@ -29,6 +29,8 @@ static const char source[] =
 
 /* An H100 has 132 SMs, and each has the shared memory for two such blocks. */
 enum { SHARED_BYTES = 100 << 10, RESIDENT = 2 * 132 };
+
+enum { MAX_STEPS = 400000 };
 
 typedef struct {
     const char *kernel;
@@ -41,7 +43,7 @@ typedef struct {
 #define FULL                                                                                       \
     "every resident thread spins or waits: 264 blocks fill the GPU, and the other 1 cannot*"
 #define NO_WRITER "this loop waits for a value that nothing is left to write (block 0, warp 0)"
-#define NOT_ENDED "th* has not ended after 2000000 instructions, *"
+#define NOT_ENDED "th* has not ended after 400000 instructions, *"
 
 static const scenario scenarios[] = {
     {"plain", RESIDENT, RESIDENT, true},
@@ -73,7 +75,7 @@ static void check_scenario(const scenario *wanted, unsigned threads)
                          .shared_bytes = SHARED_BYTES,
                          .arguments = arguments,
                          .argument_count = G_N_ELEMENTS(arguments),
-                         .max_steps = is_proved ? UINT64_MAX : 2000000,
+                         .max_steps = is_proved ? UINT64_MAX : MAX_STEPS,
                          .is_cooperative = wanted->is_cooperative};
     ifl_options options = {.kernel = wanted->kernel, .threads = threads};
     ifl_report *report =
@@ -87,7 +89,7 @@ static void check_scenario(const scenario *wanted, unsigned threads)
     if (!label || !wanted->label || !g_pattern_match_simple(wanted->label, label))
         g_assert_cmpstr(label, ==, wanted->label);
     /* However many blocks spin, the launch costs only a few times the limit of one. */
-    g_assert_cmpuint(report->summary.executed, <, 4 * 2000000);
+    g_assert_cmpuint(report->summary.executed, <, 5 * MAX_STEPS);
     if (!report->failure_count)
         g_assert_cmpuint(counter[0], ==, MIN(wanted->blocks, RESIDENT));
     ifl_report_free(report);

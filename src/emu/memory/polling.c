@@ -10,7 +10,14 @@ enum { MOST_PLACES = 64, REREADS_WHEN_WAITING = 256 };
 enum { IDLE_REPEAT = 64, ENOUGH_SUSPICION = 64 * IDLE_REPEAT };
 
 /* So many strong writes between two pauses belong to the loop, and not to what came before it. */
-enum { WRITES_OF_A_LOOP = 16 };
+enum { WRITES_OF_A_LOOP = 8 };
+
+/* While a stall is being proved, each repeat counts for more, so that slices are short. */
+static uint32_t weight_of_repeat(const run_wave *wave)
+{
+    enum { HURRIED = 8 };
+    return wave->launch->hashes_memory ? HURRIED : 1;
+}
 
 /* Tells whether the access gives the wave a value that another may be about to change. */
 static bool may_poll(const run_operation *operation)
@@ -73,7 +80,8 @@ static bool follow_one_place(run_wave *wave, const run_insn *insn, uint32_t addr
     bool is_same = wave->reread_by == insn;
     if (is_same && wave->reread_address == address) {
         wave->other_reads = 0;
-        if (++wave->rereads == REREADS_WHEN_WAITING)
+        wave->rereads += weight_of_repeat(wave);
+        if (wave->rereads >= REREADS_WHEN_WAITING)
             ask_to_pause(wave, RUN_GROUP_SPINS);
         return true;
     }
@@ -101,7 +109,7 @@ static void follow_any_place(run_wave *wave, const run_access *access, uint32_t 
     }
 
     bool is_idle = !watched->has_worked && access->operation->purpose != RUN_MOVES_DATA;
-    watched->suspicion += is_idle ? IDLE_REPEAT : 1;
+    watched->suspicion += weight_of_repeat(wave) * (is_idle ? IDLE_REPEAT : 1);
     if (watched->suspicion >= ENOUGH_SUSPICION) {
         watched->patience = 2 * watched->misses + MOST_PLACES;
         ask_to_pause(wave, RUN_GROUP_GIVES_WAY);

@@ -100,11 +100,19 @@ uint32_t amd_run_message(amd_translation *self)
     return self->effects->classes & C_FREES_VGPRS ? amd_run_nothing(self) : amd_refuse(self);
 }
 
-/* Time passes only when it is read, so that runs repeat and a loop that waits for it ends. */
+static const run_step *elapse_step(run_wave *wave, const run_step *step)
+{
+    uint32_t *clock = run_words_of(wave, AMD_CLOCK);
+    run_set_pair(clock, run_pair(clock) + run_take_elapsed(wave));
+    return step + 1;
+}
+
+/* Time passes by reads and instructions, so that runs repeat and a loop that waits for it ends. */
 static run_value read_clock(amd_translation *self)
 {
     enum { TICKS = 100 };
     run_value clock = run_register(AMD_CLOCK, 2);
+    run_add(self->builder, elapse_step, NULL);
     run_assign(self->builder, clock, DO(add_64, clock, run_constant(TICKS)), self->mask);
     return clock;
 }

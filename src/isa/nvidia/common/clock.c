@@ -4,7 +4,7 @@
 static const run_step *clock_step(run_wave *wave, const run_step *step)
 {
     nv_warp *warp = nv_warp_of(wave);
-    warp->clock += 32 + warp->clock_reads++;
+    warp->clock += 32 + warp->clock_reads++ + run_take_elapsed(wave);
     run_set_pair(wave->words + NV_CLOCK, warp->clock);
     return step + 1;
 }

@@ -17,7 +17,8 @@ void tesla_start_specials(run_wave *wave)
 static const run_step *clock_step(run_wave *wave, const run_step *step)
 {
     tesla_warp *warp = wave->own;
-    wave->words[TESLA_CLOCK] += LEAST_TICKS + warp->clock_reads++;
+    wave->words[TESLA_CLOCK] +=
+        LEAST_TICKS + warp->clock_reads++ + (uint32_t)run_take_elapsed(wave);
     return step + 1;
 }
 
