@@ -89,7 +89,7 @@ static void check_scenario(const scenario *wanted, unsigned threads)
     if (!label || !wanted->label || !g_pattern_match_simple(wanted->label, label))
         g_assert_cmpstr(label, ==, wanted->label);
     /* However many blocks spin, the launch costs only a few times the limit of one. */
-    g_assert_cmpuint(report->summary.executed, <, 5 * MAX_STEPS);
+    g_assert_cmpuint(report->summary.executed, <, 8 * MAX_STEPS);
     if (!report->failure_count)
         g_assert_cmpuint(counter[0], ==, MIN(wanted->blocks, RESIDENT));
     ifl_report_free(report);

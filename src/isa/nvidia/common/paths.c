@@ -43,6 +43,7 @@ static void park(nv_warp *warp, nv_path added)
             path->lanes |= added.lanes;
             path->needed |= added.needed;
             path->has_yielded &= added.has_yielded;
+            path->is_computing &= added.is_computing;
             return;
         }
     }
@@ -200,19 +201,30 @@ static const run_step *run_next_path(run_wave *wave, const run_step *last)
 static void send(run_wave *wave, const run_step *step, destination to, uint32_t lanes)
 {
     nv_warp *warp = nv_warp_of(wave);
-    bool yields = to.goes_back && (wave->polls >= RUN_POLLS_WHEN_WAITING ||
-                                   ++warp->iterations % MOST_ITERATIONS == 0);
+    bool polls = to.goes_back && wave->polls >= RUN_POLLS_WHEN_WAITING;
+    bool pauses = to.goes_back && !polls && wave->budget <= 0 && wave->group->slice.spinner == wave;
+    bool computes = to.goes_back && !polls && !pauses && ++warp->iterations % MOST_ITERATIONS == 0;
+    bool yields = polls || pauses || computes;
     if (!lanes)
         return;
 
     const run_step *first = to.target ? run_first_step(wave, to.target) : step + 1;
-    park(warp, (nv_path){.step = first, .lanes = lanes, .rank = to.rank, .has_yielded = yields});
+    park(warp, (nv_path){.step = first,
+                         .lanes = lanes,
+                         .rank = to.rank,
+                         .has_yielded = yields,
+                         .is_computing = computes});
     if (!yields)
         return;
 
     warp->progress_at_yield = wave->progress;
     warp->iterations = 0;
-    /* The warp is idle only once all its paths are. */
+    if (pauses)
+        return;
+
+    /* The warp is idle only once all its paths are, which one that computes is not. */
+    for (uint32_t i = 0; polls && i < warp->path_count; i++)
+        warp->paths[i].has_yielded &= !warp->paths[i].is_computing;
     if (first_path(warp, false, false)) {
         wave->polls = 0;
         wave->budget += wave->instructions_spared;

@@ -16,6 +16,7 @@ typedef struct {
     uint32_t needed;
     uint64_t key;
     bool has_yielded;
+    bool is_computing; /* it yielded because its loop is long, and not because it polls */
 } nv_path;
 
 /* A register that a wgmma has yet to write or to read. */
