@@ -432,7 +432,8 @@ static uint64_t store_settled(run_visit *visit, const run_access *access, const 
     run_shared *self = wave->group->shared;
     run_store *store = &wave->group->shared_store;
     uint32_t floor = wave->floor, time = visit->stamp.time, words = access->operation->bytes / 4U;
-    cell fresh = {.writer = visit->stamp};
+    const cell fresh = {.writer = visit->stamp};
+    bool by_lane = visit->by_lane;
     uint64_t left = 0;
 
     EACH_LANE (lane, lanes) {
@@ -442,10 +443,11 @@ static uint64_t store_settled(run_visit *visit, const run_access *access, const 
             settled &= self->touched[first + word] <= floor;
         left |= settled ? 0 : BIT(lane);
 
-        if (visit->by_lane)
-            fresh.writer.lane = lane;
         for (uint32_t word = first; settled && word < first + words; word++) {
+            /* The lane goes in after the copy: a wide load of a narrow store stalls the host. */
             self->cells[word] = fresh;
+            if (by_lane)
+                self->cells[word].writer.lane = lane;
             self->cells[word].previous = read_u32(store->bytes + 4 * word);
             self->touched[word] = time;
             memcpy(store->bytes + 4 * word, &access->data[0][(word - first) * wave->lanes + lane],
