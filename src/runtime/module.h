@@ -10,7 +10,7 @@ void module_add_unit(ifl_module *self, job *owner, code_unit *unit, const execut
 /* Links the units, and keeps the job's options. path is that of the only input, or NULL. */
 void module_finish(ifl_module *self, job *owner, const char *path);
 
-ifl_module *module_ref(const ifl_module *self);
+ifl_module *module_ref(const ifl_module *module);
 void module_unref(ifl_module *self);
 
 /* A job for reporting on the module's code, with findings of its own. */
@@ -29,11 +29,11 @@ typedef struct {
 
 /* name is a symbol or a C++ name. NULL means the one that the module was loaded for, or the only.
  */
-bool module_find_entry(const ifl_module *self, const char *name, module_entry *found,
+bool module_find_entry(const ifl_module *module, const char *name, module_entry *found,
                        GError **error);
 
 /* Runs the preprocessor on the first call for a source. Gives an empty one if that fails. */
-const cxx_interface *module_interface(const ifl_module *self, const job *owner,
+const cxx_interface *module_interface(const ifl_module *module, const job *owner,
                                       const kernel_source *source);
 
 /*
@@ -67,5 +67,5 @@ typedef struct {
 } cached_kernel;
 
 /* Prepares it if no launch has yet. If it gives NULL, it has added a failure to the job. */
-cached_kernel *module_kernel(const ifl_module *self, job *owner, const executable *code,
+cached_kernel *module_kernel(const ifl_module *module, job *owner, const executable *code,
                              const kernel_variant *variant);

@@ -113,7 +113,7 @@ class Limits(unittest.TestCase):
         for text, variables, body in (
             ("a billion registers", "", ".reg .b32 %r<2000000000>;"),
             ("512 KiB", "", ".local .b32 a[1000000000]; st.local.b32 [a], 1;"),
-            ("232448", "", ".shared .b32 a[2000000000]; st.shared.b32 [a], 1;"),
+            ("49152", "", ".shared .b32 a[2000000000]; st.shared.b32 [a], 1;"),
             ("in 4 GiB", ".global .b32 a[2000000000];", "st.global.b32 [a], 1;"),
             ("nested too deeply", "", "{" * 1000 + "}" * 1000),
             ("stack overflows", ".func f() { .local .b32 a[99]; call f; ret; }", "call f;"),

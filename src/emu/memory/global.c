@@ -469,7 +469,7 @@ void run_access_global(run_wave *wave, run_access *access, uint32_t high, const 
         return;
     }
 
-    if (!wave->launch->frees_blocks || !run_is_in_heap((uint64_t)high << 32)) {
+    if (!run_may_be_freed(wave->launch, (uint64_t)high << 32)) {
         access_device(wave, access, high, low);
         return;
     }
@@ -533,6 +533,7 @@ void run_free(run_wave *wave, const run_insn *insn, unsigned lane, uint64_t addr
         if (launch->checks && run_start_access(wave, insn))
             check_free(wave, insn, lane, block.region);
         run_heap_release(heap, block.region, insn, launch->epoch.number);
+        memset(wave->group->worker->recent_regions, 0, sizeof wave->group->worker->recent_regions);
     } else {
         run_report_bad_free(wave, insn, lane, address);
     }

@@ -13,6 +13,12 @@ static inline run_region *run_region_at(const run_launch *launch, uint32_t high)
     return exists ? &launch->regions.items[number] : NULL;
 }
 
+/* Tells whether another thread may free what lies at the address, at any time. */
+static inline bool run_may_be_freed(const run_launch *launch, uint64_t address)
+{
+    return launch->frees_blocks && launch->worker_count > 1 && run_is_in_heap(address);
+}
+
 /* The launch's own region that starts at the address's high word, or the allocation that has it. */
 static inline const run_region *run_find_region(run_wave *wave, uint64_t address)
 {
@@ -21,8 +27,7 @@ static inline const run_region *run_find_region(run_wave *wave, uint64_t address
     const run_region *own = run_region_at(launch, high);
     if (own || !launch->space)
         return own;
-    /* A block of the heap may go during the launch, so none is remembered. */
-    if (run_is_in_heap(address))
+    if (run_may_be_freed(launch, address))
         return run_space_find(launch->space, address);
     run_region **recent =
         &wave->group->worker
