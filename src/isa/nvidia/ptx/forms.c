@@ -129,16 +129,35 @@ static bool has_feature(const ptx_opcode *opcode, const char *word)
                                                         : ptx_has(opcode, word);
 }
 
+static bool applies_to(const ptx_feature *feature, const ptx_opcode *opcode)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(feature->modifiers) && feature->modifiers[i]; i++)
+        if (!opcode || !has_feature(opcode, feature->modifiers[i]))
+            return false;
+    return true;
+}
+
+bool ptx_needs_more(const char *name, const ptx_opcode *opcode, ptx_requirement given)
+{
+    for (size_t at = lower_bound(name, ptx_features, ptx_feature_count, sizeof *ptx_features);
+         at < ptx_feature_count && ptx_is_choice(name, ptx_features[at].name); at++) {
+        ptx_requirement needed = ptx_features[at].needed;
+        bool is_met = needed.version <= given.version &&
+                      needed.architecture <= given.architecture &&
+                      needed.is_specific <= given.is_specific;
+        if (!is_met && applies_to(&ptx_features[at], opcode))
+            return true;
+    }
+    return false;
+}
+
 ptx_requirement ptx_requirement_of(const char *name, const ptx_opcode *opcode)
 {
     ptx_requirement needed = {0};
     for (size_t at = lower_bound(name, ptx_features, ptx_feature_count, sizeof *ptx_features);
          at < ptx_feature_count && ptx_is_choice(name, ptx_features[at].name); at++) {
         const ptx_feature *feature = &ptx_features[at];
-        bool applies = true;
-        for (size_t i = 0; i < G_N_ELEMENTS(feature->modifiers) && feature->modifiers[i]; i++)
-            applies = applies && opcode && has_feature(opcode, feature->modifiers[i]);
-        if (!applies)
+        if (!applies_to(feature, opcode))
             continue;
         needed.version = MAX(needed.version, feature->needed.version);
         needed.architecture = MAX(needed.architecture, feature->needed.architecture);

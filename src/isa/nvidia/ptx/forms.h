@@ -92,3 +92,6 @@ const char *ptx_describe_mismatch(const ptx_opcode *opcode, arena *memory);
 
 /* opcode is NULL for all but an instruction. Gives zeros if nothing is required. */
 ptx_requirement ptx_requirement_of(const char *name, const ptx_opcode *opcode);
+
+/* Tells whether that requirement exceeds the given one. This is far quicker than to work it out. */
+bool ptx_needs_more(const char *name, const ptx_opcode *opcode, ptx_requirement given);

@@ -45,6 +45,11 @@ static void note_undefined(validation *self, const ptx_value *at)
 static void require(validation *self, const ptx_value *at, const char *name,
                     const ptx_opcode *opcode)
 {
+    ptx_requirement given = {.version = self->module->version,
+                             .architecture = self->module->architecture,
+                             .is_specific = self->module->is_specific};
+    if (!ptx_needs_more(name, opcode, given))
+        return;
     const char *shortfall = ptx_shortfall(self->module, ptx_requirement_of(name, opcode),
                                           opcode ? opcode->text : name, self->memory);
     if (shortfall)
