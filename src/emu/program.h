@@ -114,6 +114,7 @@ typedef struct {
     uint32_t processors; /* SMs or CUs */
     uint32_t blocks, waves, shared_bytes; /* on each */
     uint32_t shared_bytes_reserved;       /* for each block, beside its own */
+    uint32_t shared_granule;              /* that a block's share is rounded up to, or 0 */
     run_register_files registers;         /* or zeros */
 } run_residency;
 

@@ -25,6 +25,8 @@ static uint32_t groups_with(const run_launch *launch, uint32_t registers, uint32
     uint32_t blocks = launch->extra_blocks + 1, waves = run_waves_in_group(launch) / blocks;
     uint32_t shared = launch->shared_allocated + gpu->shared_bytes_reserved;
     uint32_t on_each = MIN(gpu->blocks, gpu->waves / waves);
+    uint32_t granule = MAX(gpu->shared_granule, 1);
+    shared = (shared + granule - 1) / granule * granule;
     if (shared)
         on_each = MIN(on_each, gpu->shared_bytes / shared);
     on_each = MIN(on_each, blocks_by_registers(&gpu->registers, waves, registers));

@@ -33,6 +33,7 @@ static const run_residency residency = {
     .waves = NV_WARPS_IN_PROCESSOR,
     .shared_bytes = NV_MOST_SHARED_BYTES + NV_RESERVED_SHARED_BYTES,
     .shared_bytes_reserved = NV_RESERVED_SHARED_BYTES,
+    .shared_granule = 128,
     .registers = {.files = 4, .size = 512, .granule = 8, .most = 255},
 };
 
