@@ -64,6 +64,7 @@ path *path_copy(conditions *self, path *into, const path *from)
 void path_take_facts(path *way, const path *from)
 {
     way->facts = from->facts;
+    way->equality = from->equality;
 }
 
 void path_step_until(conditions *self, path *way, const ir_block *block, const ir_insn *end)
@@ -133,6 +134,12 @@ static bool learn_parts(conditions *self, const fact **facts, term *value, bool 
     return first || second;
 }
 
+/* Tells whether a conditional branch takes the edge where its condition is not 0. */
+static bool is_taken_if_set(const ir_insn *branch, ir_edge edge)
+{
+    return (branch->flow == IR_IF_NONZERO) == (edge.kind == IR_TAKEN);
+}
+
 /* Adds to facts what taking the edge shows. Returns false if they rule it out. */
 static bool decide(conditions *self, const path *way, const ir_block *from, ir_edge edge,
                    const fact **facts)
@@ -151,8 +158,9 @@ static bool decide(conditions *self, const path *way, const ir_block *from, ir_e
                        term_constant(algebra, target));
         return facts_add(algebra, facts, term_truth(algebra, leads_there));
     }
-    term *tested = scalar_any_bit(self, way, condition);
-    bool is_set = (branch->flow == IR_IF_NONZERO) == (edge.kind == IR_TAKEN);
+    term *tested =
+        term_apply_equality(algebra, scalar_any_bit(self, way, condition), way->equality);
+    bool is_set = is_taken_if_set(branch, edge);
     const fact *learnt = *facts;
     if (function->machine->has_virtual_registers && !learn_parts(self, &learnt, tested, is_set, 0))
         return false;
@@ -205,6 +213,15 @@ static bool is_guesswork(const conditions *self, const path *way, const ir_block
     return condition && term_is_guess(way->registers[condition->reg]) && !ends_shortened_loop;
 }
 
+static void note_equality(conditions *self, path *way, const ir_block *from, ir_edge edge)
+{
+    const ir_operand *condition = slice_condition(self->function, from);
+    const ir_insn *branch = ir_last(self->function, from);
+    if (condition && ir_is_conditional(branch))
+        term_find_equality(scalar_any_bit(self, way, condition), is_taken_if_set(branch, edge),
+                           &way->equality);
+}
+
 bool path_take_ordinary(conditions *self, path *way, const ir_block *from, ir_edge edge,
                         bool *was_refused)
 {
@@ -215,6 +232,7 @@ bool path_take_ordinary(conditions *self, path *way, const ir_block *from, ir_ed
     if (way->facts == facts || !(facts_need_extreme_count(way->facts) ||
                                  needs_negative_length(self, way, from, edge, facts))) {
         way->has_guessed |= is_guesswork(self, way, from);
+        note_equality(self, way, from, edge);
         return true;
     }
     way->facts = facts;
@@ -307,6 +325,7 @@ bool path_merge(conditions *self, path *known, const path *way, uint32_t block)
     const fact *facts = facts_merge(&self->algebra, known->facts, way->facts, widens);
     bool has_changed = facts != known->facts;
     known->facts = facts;
+    known->equality = (term_equality){0};
     known->merges += has_changed;
 
     for (uint32_t reg = 0; reg < register_count(self); reg++) {

@@ -23,59 +23,80 @@ bool flight_passes(const ir_machine *machine, flight origin, const ir_insn *insn
     return true;
 }
 
-static int compare_arrivals(const void *left, const void *right, void *unused)
+/* A binary heap, with the nearest first. */
+typedef struct {
+    arrival *items;
+    size_t count, room;
+} arrival_heap;
+
+static void add_arrival(arrival_heap *open, arrival added)
 {
-    (void)unused;
-    const arrival *a = left, *b = right;
-    return (a->distance > b->distance) - (a->distance < b->distance);
+    if (open->count == open->room) {
+        open->room = 2 * open->room + 16;
+        open->items = g_renew(arrival, open->items, open->room);
+    }
+    size_t hole = open->count++;
+    for (; hole && open->items[(hole - 1) / 2].distance > added.distance; hole = (hole - 1) / 2)
+        open->items[hole] = open->items[(hole - 1) / 2];
+    open->items[hole] = added;
 }
 
-static void add_arrival(GSequence *open, arrival added)
+static arrival take_nearest(arrival_heap *open)
 {
-    g_sequence_insert_sorted(open, g_memdup2(&added, sizeof added), compare_arrivals, NULL);
-}
-
-static arrival take_nearest(GSequence *open)
-{
-    GSequenceIter *first = g_sequence_get_begin_iter(open);
-    arrival nearest = *(const arrival *)g_sequence_get(first);
-    g_sequence_remove(first);
+    arrival *items = open->items;
+    arrival nearest = items[0], last = items[--open->count];
+    size_t hole = 0;
+    for (size_t child = 1; child < open->count; hole = child, child = 2 * child + 1) {
+        child += child + 1 < open->count && items[child + 1].distance < items[child].distance;
+        if (items[child].distance >= last.distance)
+            break;
+        items[hole] = items[child];
+    }
+    items[hole] = last;
     return nearest;
 }
 
-/* fewest has, for each block that was entered, 1 more than the fewest younger operations then. */
-static bool improves(GHashTable *fewest, const arrival *next)
+/*
+ * fewest is 0 until a block is entered, and then 1 more than the fewest younger operations at its
+ * start. Counts that no wait can tell apart are taken as equal.
+ */
+static bool improves(uint16_t *fewest, unsigned younger)
 {
-    unsigned known = GPOINTER_TO_UINT(g_hash_table_lookup(fewest, next->block));
-    if (known && known <= next->younger + 1)
+    uint16_t mark = (uint16_t)(MIN(younger, UINT8_MAX) + 1);
+    if (*fewest && *fewest <= mark)
         return false;
-    g_hash_table_insert(fewest, (void *)next->block, GUINT_TO_POINTER(next->younger + 1));
+    *fewest = mark;
     return true;
 }
 
 uint32_t flight_distance(const ir_function *function, flight origin, flight_rule *passes,
                          const ir_block *block, const ir_insn *use)
 {
-    g_autoptr(GSequence) open = g_sequence_new(g_free);
-    g_autoptr(GHashTable) fewest = g_hash_table_new(NULL, NULL);
-    add_arrival(open, (arrival){.block = origin.block, .start = origin.insn + 1, .distance = 1});
+    g_autofree uint16_t *fewest = g_new0(uint16_t, function->block_count);
+    arrival_heap open = {0};
+    uint32_t found = 0;
+    add_arrival(&open, (arrival){.block = origin.block, .start = origin.insn + 1, .distance = 1});
 
-    for (bool is_first = true; !g_sequence_is_empty(open); is_first = false) {
-        arrival at = take_nearest(open);
-        if (!is_first && !improves(fewest, &at))
+    for (bool is_first = true; open.count && !found; is_first = false) {
+        arrival at = take_nearest(&open);
+        if (!is_first && !improves(&fewest[at.block - function->blocks], at.younger))
             continue;
         const ir_insn *insn = at.start, *last = ir_last(function, at.block);
-        for (; insn <= last && passes(function->machine, origin, insn, &at.younger); insn++)
-            if (insn == use && at.block == block)
-                return at.distance + (uint32_t)(insn - at.start);
+        for (; insn <= last && passes(function->machine, origin, insn, &at.younger); insn++) {
+            if (insn == use && at.block == block) {
+                found = at.distance + (uint32_t)(insn - at.start);
+                break;
+            }
+        }
 
         for (uint32_t e = 0; insn > last && e < at.block->successor_count; e++) {
             const ir_block *next = &function->blocks[at.block->successors[e].block];
-            add_arrival(open, (arrival){.block = next,
-                                        .start = function->insns + next->first,
-                                        .distance = at.distance + (uint32_t)(insn - at.start),
-                                        .younger = at.younger});
+            add_arrival(&open, (arrival){.block = next,
+                                         .start = function->insns + next->first,
+                                         .distance = at.distance + (uint32_t)(insn - at.start),
+                                         .younger = at.younger});
         }
     }
-    return 0;
+    g_free(open.items);
+    return found;
 }

@@ -8,6 +8,7 @@
 enum {
     SEED = 1,
     LOOP_TRIPS = 16,
+    LONG_ROUTE = 64,
     STEPS_FOR_EACH_BLOCK = 4,
     STEPS_ANYWAY = 1024,
     STEPS_FOR_FULL_LOOPS = 4096
@@ -18,15 +19,43 @@ typedef struct {
     unsigned younger;
 } progress;
 
+/* The steps of a route from its first visit to a block until after its last. */
+typedef struct {
+    uint32_t first, end; /* end is 0 if there is no visit */
+} visits;
+
+typedef struct {
+    GPtrArray *blocks;
+    visits visits[]; /* for each block of the function */
+} kept_route;
+
+static kept_route *keep_route(const ir_function *function, GPtrArray *blocks)
+{
+    kept_route *kept = g_malloc0(sizeof *kept + function->block_count * sizeof(visits));
+    kept->blocks = blocks;
+    for (uint32_t step = 0; step < blocks->len; step++) {
+        visits *known = &kept->visits[(const ir_block *)blocks->pdata[step] - function->blocks];
+        if (!known->end)
+            known->first = step;
+        known->end = step + 1;
+    }
+    return kept;
+}
+
+static void free_route(void *data)
+{
+    g_ptr_array_unref(((kept_route *)data)->blocks);
+    g_free(data);
+}
+
 void walker_init(random_walker *self, conditions *shared)
 {
     uint32_t blocks = shared->function->block_count;
-    *self =
-        (random_walker){.shared = shared,
-                        .random = g_rand_new_with_seed(SEED),
-                        .routes = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
-                        .room = ARENA_ARRAY(&shared->algebra.memory, uint8_t, blocks),
-                        .leads_to_origin = ARENA_ARRAY(&shared->algebra.memory, bool, blocks)};
+    *self = (random_walker){.shared = shared,
+                            .random = g_rand_new_with_seed(SEED),
+                            .routes = g_ptr_array_new_with_free_func(free_route),
+                            .room = ARENA_ARRAY(&shared->algebra.memory, uint8_t, blocks),
+                            .leads_to_origin = ARENA_ARRAY(&shared->algebra.memory, bool, blocks)};
 }
 
 void walker_free(random_walker *self)
@@ -56,13 +85,15 @@ static bool meets_goal(random_walker *self, const walk_goal *goal, const ir_bloc
 
 bool walker_recall(random_walker *self, walk_goal goal)
 {
+    const ir_block *blocks = self->shared->function->blocks;
     for (guint r = self->routes->len; r-- > 0;) {
-        GPtrArray *route = self->routes->pdata[r];
+        const kept_route *route = self->routes->pdata[r];
+        visits origin = route->visits[goal.origin.block - blocks];
+        visits use = route->visits[goal.block - blocks];
         progress state = {0};
-        if (!g_ptr_array_find(route, goal.block, NULL))
-            continue;
-        for (guint i = 0; i < route->len; i++)
-            if (meets_goal(self, &goal, route->pdata[i], &state))
+        for (uint32_t step = origin.first;
+             step < use.end && (state.is_in_flight || step < origin.end); step++)
+            if (meets_goal(self, &goal, route->blocks->pdata[step], &state))
                 return true;
     }
     return false;
@@ -137,12 +168,16 @@ void walker_aim(random_walker *self, walk_goal goal)
         find_ways_to_origin(self);
 }
 
+static uint32_t random_edge(random_walker *self, const ir_block *from)
+{
+    return from->successor_count > 1 ? g_rand_int(self->random) % from->successor_count : 0;
+}
+
 /* Takes the first edge that can be taken, from a random start. Gives where it leads, or NULL. */
 static const ir_block *take_edge(random_walker *self, const ir_block *from, progress state,
                                  bool stays_in_flight)
 {
-    uint32_t count = from->successor_count,
-             first = count > 1 ? g_rand_int(self->random) % count : 0;
+    uint32_t count = from->successor_count, first = random_edge(self, from);
     for (uint32_t i = 0; i < count; i++) {
         ir_edge edge = from->successors[(first + i) % count];
         bool was_refused = false;
@@ -154,13 +189,20 @@ static const ir_block *take_edge(random_walker *self, const ir_block *from, prog
     return NULL;
 }
 
+/* Carries the path through a block, up to the choice of an edge. */
+static void pass_through(random_walker *self, const ir_block *block)
+{
+    path_step(self->shared, self->way, block);
+    path_shorten_loop(self->shared, self->way, block,
+                      self->follows_loops ? PATH_TRIPS_IN_FULL : LOOP_TRIPS);
+}
+
 /* Gives the route if it meets the goal, or else NULL. */
 static GPtrArray *walk(random_walker *self, const ir_block *block, const path *start)
 {
     conditions *shared = self->shared;
     size_t most_steps = (size_t)shared->function->block_count * STEPS_FOR_EACH_BLOCK +
                         (self->follows_loops ? STEPS_FOR_FULL_LOOPS : STEPS_ANYWAY);
-    unsigned trips = self->follows_loops ? PATH_TRIPS_IN_FULL : LOOP_TRIPS;
     g_autoptr(GPtrArray) route = g_ptr_array_new();
     progress state = {0};
     bool is_from_entry = block == shared->function->blocks;
@@ -177,12 +219,41 @@ static GPtrArray *walk(random_walker *self, const ir_block *block, const path *s
         self->has_met_origin |= is_from_entry && block == self->goal.origin.block;
         if (meets_goal(self, &self->goal, block, &state))
             return g_steal_pointer(&route);
-        path_step(shared, self->way, block);
-        path_shorten_loop(shared, self->way, block, trips);
+        pass_through(self, block);
         const ir_block *next = is_direct ? take_edge(self, block, state, true) : NULL;
         block = next ? next : take_edge(self, block, state, false);
     }
     return NULL;
+}
+
+/* As take_edge, with no goal. */
+static const ir_block *take_any_edge(random_walker *self, const ir_block *from)
+{
+    const ir_block *blocks = self->shared->function->blocks;
+    uint32_t count = from->successor_count, first = random_edge(self, from);
+    for (uint32_t i = 0; i < count; i++) {
+        ir_edge edge = from->successors[(first + i) % count];
+        bool was_refused = false;
+        if (path_take_ordinary(self->shared, self->way, from, edge, &was_refused))
+            return &blocks[edge.block];
+    }
+    return NULL;
+}
+
+/*
+ * Goes on from the goal until the route is twice as long. Questions come in the order of the code,
+ * so it will answer later ones, and a function with many faults needs only a few long walks.
+ */
+static void extend(random_walker *self, GPtrArray *route)
+{
+    const ir_block *block = route->pdata[route->len - 1];
+    for (guint left = route->len; left && !conditions_out_of_budget(self->shared); left--) {
+        pass_through(self, block);
+        block = take_any_edge(self, block);
+        if (!block || path_has_guessed(self->way))
+            return;
+        g_ptr_array_add(route, (void *)block);
+    }
 }
 
 bool walker_try(random_walker *self, const ir_block *block, const path *start)
@@ -190,9 +261,11 @@ bool walker_try(random_walker *self, const ir_block *block, const path *start)
     GPtrArray *route = walk(self, block, start);
     if (!route)
         return false;
+    if (route->len >= LONG_ROUTE)
+        extend(self, route);
     if (self->routes->len == WALKER_KEPT_ROUTES)
         g_ptr_array_remove_index(self->routes, 0);
-    g_ptr_array_add(self->routes, route);
+    g_ptr_array_add(self->routes, keep_route(self->shared->function, route));
     return true;
 }
 

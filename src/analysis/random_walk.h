@@ -16,7 +16,7 @@ typedef struct {
     conditions *shared;
     path *way, *guide;
     GRand *random;
-    GPtrArray *routes; /* the latest that were found, each a GPtrArray of blocks */
+    GPtrArray *routes; /* the latest that were found */
     /* For each block, as walker_aim found: */
     uint8_t *room; /* the use can be reached in flight with fewer younger operations than this */
     bool *leads_to_origin;

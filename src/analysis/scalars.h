@@ -7,6 +7,8 @@ enum { LOOP_SLOTS = 16 };
 
 struct path {
     const fact *facts;
+    /* The latest that a search has met. It settles tests of its value with no new diagrams. */
+    term_equality equality;
     /* No instruction comes twice in one epoch, so the two together name an unknown result. */
     uint32_t epoch;
     unsigned merges;

@@ -119,6 +119,25 @@ unsigned term_split_predicate(const term *value, term *parts[2])
     return value->op == IR_OP_BITWISE && value->is_predicate ? value->number : 0;
 }
 
+static bool compares_with_constant(const term *test)
+{
+    return test->op == IR_OP_COMPARE && term_is_constant(test->operands[1]);
+}
+
+void term_find_equality(const term *test, bool is_set, term_equality *shown)
+{
+    unsigned outcomes = test->number & ~(unsigned)IR_SIGNED;
+    if (compares_with_constant(test) && outcomes == (is_set ? IR_EQUAL : NONZERO))
+        *shown = (term_equality){.value = test->operands[0], .constant = test->operands[1]};
+}
+
+term *term_apply_equality(terms *self, term *test, term_equality known)
+{
+    if (!compares_with_constant(test) || test->operands[0] != known.value)
+        return test;
+    return term_apply(self, IR_OP_COMPARE, test->number, known.constant, test->operands[1]);
+}
+
 term *term_select(terms *self, term *condition, term *then, term *otherwise)
 {
     if (term_is_constant(condition))

@@ -78,6 +78,17 @@ bool term_is_flag(const term *value);
  */
 unsigned term_split_predicate(const term *value, term *parts[2]);
 
+/* A value that is known to equal a constant. A zeroed one says nothing. */
+typedef struct {
+    term *value, *constant;
+} term_equality;
+
+/* Fills in *shown if this outcome of a test shows a value to equal a constant. */
+void term_find_equality(const term *test, bool is_set, term_equality *shown);
+
+/* Gives the outcome if the test compares the known value with a constant, and else the test. */
+term *term_apply_equality(terms *self, term *test, term_equality known);
+
 /* The condition that the value is not 0. */
 formula term_truth(terms *self, term *value);
 

@@ -5,6 +5,11 @@
  * ir/async.h tells whether a wait completes it. Where paths meet, the lists unite and the smaller
  * number holds.
  *
+ * Operations on the same registers stay apart, since one may be excused and another not. Where each
+ * is behind a branch of its own, the list then grows with the code, and the time with its square.
+ * So once a list is crowded, the check starts again and folds them into the latest. That loses
+ * nothing unless the latest is excused, and only then does it start a third time, with all apart.
+ *
  * To plan new waits, each conflict is noted and then treated as waited for. To find how much of a
  * wait is needed, what it proves stays in the list, and a later conflict is charged to that wait.
  */
@@ -22,6 +27,11 @@
 
 /* Past so many operations on the same registers, one entry stands for the rest. */
 enum { MOST_ALIKE_COMPILED = 4, MOST_ALIKE_HAND_WRITTEN = 512 };
+
+enum { CROWDED_LIST = 256 };
+
+/* What an attempt does with operations on the same registers that come by different paths. */
+typedef enum { APART_UNTIL_CROWDED, FOLDED, APART } alike_policy;
 
 /* What it means when an instruction touches the registers of an operation in flight. */
 typedef enum {
@@ -43,6 +53,8 @@ typedef struct {
     reach *reach;
     wait_plan *plan; /* or NULL */
     ir_insn planned; /* the last wait that the plan added, to which entries may point */
+    alike_policy policy;
+    bool is_abandoned; /* the next policy is needed */
     bool keeps_proved;
     bool has_unsettled; /* one such note is enough for a function */
     bool trusts_arrays; /* the compiler has waited for all that an unbounded index can reach */
@@ -164,10 +176,20 @@ static bool stands_for(const pending *known, const pending *like)
     return known->stands_for_others || (known->insn == like->insn && known->block == like->block);
 }
 
-/*
- * Operations are kept apart, since one may be excused and another not, unless there are too many.
- */
-static pending *find(const analysis *self, const ir_list *list, const pending *like, size_t likely)
+/* Tells whether its queue and its number say all about when an operation is done. */
+static bool is_foldable(const analysis *self, const pending *entry)
+{
+    return entry->insn && !entry->insn->skip_group && !entry->stands_for_others &&
+           !self->queues[entry->proofs[0].queue].holds_sources;
+}
+
+static bool folds(const analysis *self, const pending *a, const pending *b)
+{
+    return self->policy == FOLDED && is_foldable(self, a) && is_foldable(self, b);
+}
+
+/* Gives the entry of the list that is to take this one in, or NULL if it needs its own. */
+static pending *find(analysis *self, const ir_list *list, const pending *like, size_t likely)
 {
     pending *items = list->items;
     if (likely < list->count && same_registers(&items[likely], like) &&
@@ -178,11 +200,14 @@ static pending *find(const analysis *self, const ir_list *list, const pending *l
     for (pending *known = items; known < items + list->count; known++) {
         if (!same_registers(known, like))
             continue;
-        if (stands_for(known, like))
+        if (stands_for(known, like) || folds(self, known, like))
             return known;
         alike = known;
         count++;
     }
+    if (alike && self->policy == APART_UNTIL_CROWDED && list->count >= CROWDED_LIST)
+        self->is_abandoned = true;
+
     bool is_compiled = self->checker->function->entry->compiled;
     unsigned most = is_compiled ? MOST_ALIKE_COMPILED : MOST_ALIKE_HAND_WRITTEN;
     return count < most ? NULL : alike;
@@ -325,7 +350,9 @@ static bool is_fault(analysis *self, size_t index, const ir_insn *insn, const ir
 {
     const pending *entry = &self->now.items[index];
     verdict found = judge(self, entry, insn, operand);
-    if (found == ALREADY_DONE) {
+    if (entry->is_folded && found != FAULT && clashes(self, entry, insn, operand)) {
+        self->is_abandoned = true;
+    } else if (found == ALREADY_DONE) {
         drop(self, index);
     } else if (found == UNSETTLED && self->report && !self->has_unsettled) {
         wait_report_unsettled(self->checker, insn, operand, entry);
@@ -474,6 +501,11 @@ static void step(void *data, const ir_block *block, bool report)
     const ir_function *function = self->checker->function;
     self->block = block;
     self->report = report;
+    if (self->is_abandoned) {
+        self->now.count = 0;
+        return;
+    }
+
     IR_EACH_INSN (insn, function, block) {
         if (insn->flags & IR_WAITS && self->keeps_proved)
             mark_proved(self, insn);
@@ -514,6 +546,24 @@ static void restore(void *data, const void *stored)
         memcpy(now->items, list->items, now->count * sizeof(pending));
 }
 
+/* Counts the blocks back to where the operation was issued. Those ahead come after all behind. */
+static size_t age_of(const analysis *self, const pending *entry)
+{
+    return (size_t)(self->block - entry->block);
+}
+
+/* Keeps the one with the fewest younger operations, since a wait for it completes the other too. */
+static bool fold(const analysis *self, pending *known, const pending *entry)
+{
+    unsigned younger = entry->proofs[0].younger, known_younger = known->proofs[0].younger;
+    bool changed = younger < known_younger || !known->is_folded;
+    if (younger < known_younger ||
+        (younger == known_younger && age_of(self, entry) < age_of(self, known)))
+        *known = *entry;
+    known->is_folded = true;
+    return changed;
+}
+
 static bool join_entry(analysis *self, ir_list *list, pending entry, size_t index)
 {
     pending *known = find(self, list, &entry, index);
@@ -521,6 +571,8 @@ static bool join_entry(analysis *self, ir_list *list, pending entry, size_t inde
         *(pending *)ir_list_add(&self->stored, list) = entry;
         return true;
     }
+    if (!stands_for(known, &entry) && folds(self, known, &entry))
+        return fold(self, known, &entry);
 
     uint8_t least_other = MIN(entry.proofs[1].younger, known->proofs[1].younger);
     bool changed = entry.proofs[0].younger < known->proofs[0].younger ||
@@ -531,12 +583,15 @@ static bool join_entry(analysis *self, ir_list *list, pending entry, size_t inde
     bool may_be_earlier = known->may_be_earlier || entry.may_be_earlier ||
                           (known->insn != entry.insn && known->insn && entry.insn &&
                            known->insn->skip_group != entry.insn->skip_group);
-    changed |= several != known->stands_for_others || may_be_earlier != known->may_be_earlier;
+    bool is_folded = known->is_folded || entry.is_folded;
+    changed |= several != known->stands_for_others || may_be_earlier != known->may_be_earlier ||
+               is_folded != known->is_folded;
 
     if (entry.proofs[0].younger < known->proofs[0].younger)
         *known = entry;
     known->stands_for_others = several;
     known->may_be_earlier = may_be_earlier;
+    known->is_folded = is_folded;
     known->proofs[1].younger = least_other;
     changed |= least_then < then_before;
     known->then.younger = least_then;
@@ -575,7 +630,8 @@ static bool has_compilers_waits(const checker *check)
     return is_clean;
 }
 
-static void solve(checker *check, wait_plan *plan, bool keeps_proved)
+/* Returns false, and reports nothing, if the policy does not suit the function. */
+static bool solve(checker *check, alike_policy policy, wait_plan *plan, bool keeps_proved)
 {
     static const ir_dataflow problem = {restore, step, join};
     const ir_function *function = check->function;
@@ -583,6 +639,7 @@ static void solve(checker *check, wait_plan *plan, bool keeps_proved)
                      .queues = check->machine->queues,
                      .stored = {.item_size = sizeof(pending)},
                      .plan = plan,
+                     .policy = policy,
                      .keeps_proved = keeps_proved};
     if (plan && !keeps_proved && function->entry->compiled && function->roles & IR_INDEXED)
         self.trusts_arrays = has_compilers_waits(check);
@@ -596,8 +653,14 @@ static void solve(checker *check, wait_plan *plan, bool keeps_proved)
                                .proofs = {{.queue = left->queue}, {.queue = IR_NO_QUEUE}}});
     }
 
+    size_t reported = check->results->diagnostics.count;
     const ir_block *stop = ir_solve_lists(function, &problem, &self, &self.stored);
     reach_free(self.reach);
+    if (self.is_abandoned) {
+        check->results->diagnostics.count = reported;
+        return false;
+    }
+
     if (stop && !plan)
         check_gave_up(check, stop, "waits");
     /* What was not followed may need any wait. */
@@ -605,11 +668,15 @@ static void solve(checker *check, wait_plan *plan, bool keeps_proved)
         memcpy(plan->waits[i], function->insns[i].waits, sizeof plan->waits[i]);
         plan->orders[i] = UINT64_MAX;
     }
+    return true;
 }
 
 void check_waits(checker *check)
 {
-    solve(check, NULL, false);
+    /* The lists of compiled code stay short anyway, since nothing in it is excused by its path. */
+    alike_policy policy = check->function->entry->compiled ? APART : APART_UNTIL_CROWDED;
+    while (!solve(check, policy, NULL, false))
+        policy++;
 }
 
 wait_plan plan_new(const ir_function *function, arena *memory)
@@ -625,10 +692,10 @@ wait_plan plan_new(const ir_function *function, arena *memory)
 
 void plan_missing_waits(checker *check, wait_plan *plan)
 {
-    solve(check, plan, false);
+    solve(check, APART, plan, false);
 }
 
 void plan_needed_waits(checker *check, wait_plan *plan)
 {
-    solve(check, plan, true);
+    solve(check, APART, plan, true);
 }

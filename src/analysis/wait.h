@@ -17,6 +17,7 @@ typedef struct {
     bool stands_for_others; /* operations on the same registers that came by other paths */
     bool may_be_earlier;    /* it may have been skipped, leaving an earlier one in flight */
     bool passed_skippable;  /* later operations were not counted, since they may be skipped */
+    bool is_folded;         /* older operations on the same registers were left out for it */
     const ir_insn *insn;    /* NULL for what a caller may have left */
     const ir_operand *operand;
     const ir_block *block;
