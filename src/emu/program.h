@@ -12,6 +12,7 @@
 #include <stdatomic.h>
 
 typedef struct run_wave run_wave;
+typedef struct run_group run_group;
 typedef struct run_step run_step;
 typedef struct run_program run_program;
 typedef struct run_builder run_builder;
@@ -60,7 +61,10 @@ struct run_step {
 /* The start of a block. */
 typedef struct {
     uint32_t address;
+    uint32_t number;                 /* in the program */
     _Atomic(const run_step *) first; /* NULL until it is translated */
+    const uint32_t *sites;           /* of its instructions, once it is translated */
+    uint32_t site_count;
 } run_target;
 
 /*
@@ -95,15 +99,22 @@ typedef struct {
     bool is_held_early;    /* the emulator has put it in the register already */
 } run_arrival;
 
-/*
- * What limits the blocks that are on a GPU at once. Registers are left out, so a real GPU may hold
- * fewer.
- */
+/* Where a front end has not counted a kernel's registers into the waves that a processor holds. */
+typedef struct {
+    uint32_t files, size; /* on each processor; the size is in registers for each lane */
+    uint32_t granule;     /* of a wave's allocation */
+    /* If registers are allocated to whole blocks: the granules of its waves and of their sum. */
+    uint32_t wave_granule, block_granule;
+    uint32_t least, most; /* that the kernel takes; they differ if it has yet to be compiled */
+} run_register_files;
+
+/* What limits the blocks that are on a GPU at once. */
 typedef struct {
     const char *gpu;     /* the largest that runs the code, for messages: "an H100" */
     uint32_t processors; /* SMs or CUs */
     uint32_t blocks, waves, shared_bytes; /* on each */
     uint32_t shared_bytes_reserved;       /* for each block, beside its own */
+    run_register_files registers;         /* or zeros */
 } run_residency;
 
 /* What the emulator needs to know of a processor and of one kernel's code. */
@@ -137,6 +148,8 @@ typedef struct {
 
     run_residency residency;
     uint64_t image_address; /* of the module's code and variables: a multiple of 4 GiB */
+    /* Why a run ends that reaches IR_EXTERNAL_ADDRESS in the image, or NULL if none can. */
+    const char *undefined_symbols;
 
     /* Adds one instruction's steps. Returns the next address, or RUN_BLOCK_ENDS. */
     uint32_t (*translate)(run_builder *builder, uint32_t address);
@@ -149,6 +162,8 @@ typedef struct {
     bool (*find_arrival)(run_wave *wave, uint32_t reg, run_arrival *arrival);
     /* For a machine with barriers of its own: why the wave cannot go on, or NULL if not known. */
     const char *(*describe_wait)(run_wave *wave);
+    /* Mixes in what decides a group's future and is in no register. It may be NULL. */
+    uint64_t (*hash_own_state)(const run_group *group, uint64_t hash);
 } run_machine;
 
 static inline ir_proxy run_proxy_of_track(const run_machine *self, unsigned track)
@@ -184,6 +199,7 @@ struct run_program {
     arena memory;
     GHashTable *targets, *constants, *insns_by_address;
     GPtrArray *insns;
+    GArray *block_sites; /* of the block that is being translated, or NULL */
 };
 
 /* A program is shared by all launches of its kernel, on any threads. */

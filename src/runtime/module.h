@@ -10,7 +10,7 @@ void module_add_unit(ifl_module *self, job *owner, code_unit *unit, const execut
 /* Links the units, and keeps the job's options. path is that of the only input, or NULL. */
 void module_finish(ifl_module *self, job *owner, const char *path);
 
-ifl_module *module_ref(const ifl_module *self);
+ifl_module *module_ref(const ifl_module *module);
 void module_unref(ifl_module *self);
 
 /* A job for reporting on the module's code, with findings of its own. */
@@ -29,12 +29,31 @@ typedef struct {
 
 /* name is a symbol or a C++ name. NULL means the one that the module was loaded for, or the only.
  */
-bool module_find_entry(const ifl_module *self, const char *name, module_entry *found,
+bool module_find_entry(const ifl_module *module, const char *name, module_entry *found,
                        GError **error);
 
 /* Runs the preprocessor on the first call for a source. Gives an empty one if that fails. */
-const cxx_interface *module_interface(const ifl_module *self, const job *owner,
+const cxx_interface *module_interface(const ifl_module *module, const job *owner,
                                       const kernel_source *source);
+
+/*
+ * A device tells the module of its instances. The kernels for an image's address outlast it, since
+ * the next device is likely to have the same, but go once the executable is loaded elsewhere.
+ */
+void module_add_instance(ifl_module *self, const executable *code,
+                         const executable_instance *instance);
+void module_remove_instance(ifl_module *self, const executable_instance *instance);
+
+static inline uint64_t instance_image_address(const executable_instance *self)
+{
+    return self->image ? self->image->base : 0;
+}
+
+/* What one instruction adds to the members of a summary that have these names. */
+typedef struct {
+    uint8_t approximations, fused_sums;
+    bool lanes_partly_checked;
+} insn_caveats;
 
 /* A kernel, and what its launches have learned that later ones need not work out again. */
 typedef struct {
@@ -42,12 +61,11 @@ typedef struct {
     GMutex lock;                /* for the rest */
     GByteArray *accepted_types; /* of the last arguments that agreed with the declaration */
     size_t uncompared_arguments;
-    guint counted_insns;
-    ifl_summary caveats;                  /* of those */
+    LIST(insn_caveats) caveats;           /* by site */
     const ifl_argument *named_parameters; /* with the names from its source, once they are needed */
     arena memory;
 } cached_kernel;
 
 /* Prepares it if no launch has yet. If it gives NULL, it has added a failure to the job. */
-cached_kernel *module_kernel(const ifl_module *self, job *owner, const executable *code,
+cached_kernel *module_kernel(const ifl_module *module, job *owner, const executable *code,
                              const kernel_variant *variant);

@@ -4,6 +4,7 @@
 #include "emu/memory/backend.h"
 #include "emu/memory/global.h"
 #include "emu/memory/races.h"
+#include "emu/memory/variables.h"
 #include "emu/observer.h"
 #include "emu/taint.h"
 
@@ -123,13 +124,15 @@ void run_store_taints(const run_access *access, unsigned lane, uint8_t *taints)
     }
 }
 
-bool run_load_taints(run_access *access, unsigned lane, const uint8_t *taints)
+bool run_load_taints(run_access *access, unsigned lane, const uint8_t *taints,
+                     const run_byte_origin *origins)
 {
     unsigned size = access->operation->bytes;
     bool written = true;
     for (unsigned at = 0; at < size; at += 4)
-        written &=
-            run_taint_add_bytes(&run_taints_of(access)[at / 4], lane, taints + at, MIN(size, 4));
+        written &= run_taint_add_bytes(&run_taints_of(access)[at / 4], lane, taints + at,
+                                       origins ? origins + at : NULL, MIN(size, 4),
+                                       access->operation->is_signed);
     return written;
 }
 
@@ -171,61 +174,6 @@ void run_check_alignment(run_wave *wave, const run_access *access, const uint32_
                          "this accesses %u bytes at offset %u of %s, which is no multiple of %u",
                          size, offsets[lane], memory, size));
         return;
-    }
-}
-
-/* Tells whether the access gives the wave a value that another may be about to change. */
-static bool may_poll(const run_operation *operation)
-{
-    return operation->kind == RUN_LOAD ? run_is_strong_ordering(operation->ordering)
-                                       : operation->returns;
-}
-
-void run_note_progress(run_wave *wave, const run_access *access, uint32_t address, bool changed)
-{
-    enum { MOST_PLACES = 64 };
-    const run_operation *operation = access->operation;
-    /* One loop may poll several places, so the first of them stands for it. */
-    bool is_first = wave->polled_by == access->insn;
-    if (changed || !may_poll(operation) ||
-        (wave->polls && is_first && wave->polled_address != address)) {
-        run_make_progress(wave);
-    } else if (!wave->polls || wave->polls_own_group ||
-               (!is_first && ++wave->other_polls > MOST_PLACES)) {
-        wave->polled_by = access->insn;
-        wave->polled_address = address;
-        wave->polls = 1;
-        wave->other_polls = 0;
-        wave->polls_own_group = false;
-    } else if (is_first) {
-        wave->other_polls = 0;
-        if (++wave->polls >= RUN_POLLS_WHEN_WAITING)
-            run_end_turn(wave);
-    }
-}
-
-void run_note_global_progress(run_wave *wave, const run_access *access, uint32_t address,
-                              bool changed)
-{
-    enum { MOST_PLACES = 64, REREADS_WHEN_WAITING = 256 };
-    run_group *group = wave->group;
-    run_note_progress(wave, access, address, changed);
-    group->has_written |= changed;
-    if (changed || !may_poll(access->operation))
-        return;
-
-    bool is_same = wave->reread_by == access->insn;
-    if (is_same && wave->reread_address == address) {
-        wave->other_reads = 0;
-        if (++wave->rereads % REREADS_WHEN_WAITING == 0 && !group->spinner) {
-            group->spinner = wave;
-            group->spins_at = access->insn;
-            run_end_turn(wave);
-        }
-    } else if (is_same || !wave->reread_by || ++wave->other_reads > MOST_PLACES) {
-        wave->reread_by = access->insn;
-        wave->reread_address = address;
-        wave->rereads = wave->other_reads = 0;
     }
 }
 
@@ -274,6 +222,7 @@ void run_load_uniform(run_wave *wave, run_pending *into, const run_operation *op
     run_access access = {.operation = operation,
                          .insn = insn,
                          .lanes = lanes_below(valid),
+                         .is_widened = true,
                          .result = into->rows,
                          .taints = into->taints};
     uint32_t high = (uint32_t)(address >> 32), low = (uint32_t)address;
@@ -289,6 +238,8 @@ void run_load_uniform(run_wave *wave, run_pending *into, const run_operation *op
         }
         RUN_NOTIFY(accesses, wave, &access,
                    (run_addresses){.memory = RUN_IN_GLOBAL, .high = high, .low = offsets});
+        if (region->variable_count && run_variable_holding(region, offset, 1))
+            run_doubt_variable(wave, region);
         memcpy(into->rows, region->bytes + offset, 4 * valid);
         return;
     }

@@ -232,11 +232,8 @@ static void acquire(const run_visit *visit, run_stamp writer)
 
 static bool load_taints(const run_store *store, run_access *access, unsigned lane, uint32_t offset)
 {
-    unsigned size = access->operation->bytes;
-    bool is_written = run_load_taints(access, lane, store->taints + offset);
-    for (unsigned at = 0; store->origins && at < size; at += 4)
-        run_load_origin(store, offset + at, MIN(size, 4), &access->taints[at / 4]);
-    return is_written;
+    return run_load_taints(access, lane, store->taints + offset,
+                           store->origins ? store->origins + offset : NULL);
 }
 
 static void store_taints(run_store *store, const run_access *access, unsigned lane, uint32_t offset)
@@ -244,7 +241,7 @@ static void store_taints(run_store *store, const run_access *access, unsigned la
     unsigned size = access->operation->bytes;
     run_store_taints(access, lane, store->taints + offset);
     for (unsigned at = 0; access->is_tainted && at < size; at += 4)
-        run_store_origin(store, offset + at, MIN(size, 4), &access->taints[at / 4]);
+        run_store_origin(store, offset + at, MIN(size, 4), &access->taints[at / 4], 0);
 }
 
 static void check_lane_read(run_visit *visit, run_access *access, unsigned lane, uint32_t offset)
@@ -286,7 +283,8 @@ static void check_lane_read(run_visit *visit, run_access *access, unsigned lane,
                                                        .wave = wave->index,
                                                        .lane = lane});
     for (unsigned at = 0; at < size; at += 4)
-        if (!run_taint_add_bytes(&(run_taint){0}, 0, store->taints + offset + at, MIN(size, 4)))
+        if (!run_taint_add_bytes(&(run_taint){0}, 0, store->taints + offset + at, NULL,
+                                 MIN(size, 4), false))
             access->taints[at / 4] =
                 run_taint_union(access->taints[at / 4],
                                 (run_taint){.undefined = {BIT(lane), BIT(lane)}, .origin = origin});
@@ -337,12 +335,15 @@ static void stamp_write(run_visit *visit, uint32_t word, bool changes, uint32_t 
 {
     run_wave *wave = visit->wave;
     run_shared *self = wave->group->shared;
-    run_stamp stamp = visit->stamp;
+    const run_stamp stamp = visit->stamp;
     cell *target = &self->cells[word];
-    stamp.lane = visit->by_lane ? lane : stamp.lane;
+    /* Fields are set after the copy, since to copy a stamp that has just changed stalls the host.
+     */
+    unsigned own_lane = visit->by_lane ? lane : stamp.lane;
     uint32_t previous = read_u32(wave->group->shared_store.bytes + 4 * word);
     if (self->touched[word] <= wave->floor) {
         *target = (cell){.writer = stamp, .previous = previous};
+        target->writer.lane = own_lane;
         self->touched[word] = stamp.time;
         return;
     }
@@ -356,12 +357,11 @@ static void stamp_write(run_visit *visit, uint32_t word, bool changes, uint32_t 
     for (unsigned i = 0; i < 2 && !repeats; i++)
         if (others->readers[i].time > wave->floor)
             run_check_write_after_read(visit, others->readers[i], offset, lane);
-    stamp.strength = repeats && !run_is_strong(stamp) ? RUN_REPEAT : stamp.strength;
     acquire(visit, latest);
     acquire(visit, others->writer);
     if (latest.time == stamp.time) {
         target->writer.bytes |= stamp.bytes;
-        target->writer.lane = latest.lane == stamp.lane ? stamp.lane : RUN_NO_LANE;
+        target->writer.lane = latest.lane == own_lane ? own_lane : RUN_NO_LANE;
         return;
     }
 
@@ -376,6 +376,9 @@ static void stamp_write(run_visit *visit, uint32_t word, bool changes, uint32_t 
     if (!run_is_strong(stamp) && target->has_others)
         self->others[word].writer.bytes &= ~stamp.bytes;
     target->writer = stamp;
+    target->writer.lane = own_lane;
+    if (repeats && !run_is_strong(stamp))
+        target->writer.strength = RUN_REPEAT;
     target->previous = previous;
     self->touched[word] = stamp.time;
 }
@@ -432,7 +435,8 @@ static uint64_t store_settled(run_visit *visit, const run_access *access, const 
     run_shared *self = wave->group->shared;
     run_store *store = &wave->group->shared_store;
     uint32_t floor = wave->floor, time = visit->stamp.time, words = access->operation->bytes / 4U;
-    cell fresh = {.writer = visit->stamp};
+    const cell fresh = {.writer = visit->stamp};
+    bool by_lane = visit->by_lane;
     uint64_t left = 0;
 
     EACH_LANE (lane, lanes) {
@@ -442,10 +446,11 @@ static uint64_t store_settled(run_visit *visit, const run_access *access, const 
             settled &= self->touched[first + word] <= floor;
         left |= settled ? 0 : BIT(lane);
 
-        if (visit->by_lane)
-            fresh.writer.lane = lane;
         for (uint32_t word = first; settled && word < first + words; word++) {
+            /* The lane goes in after the copy: a wide load of a narrow store stalls the host. */
             self->cells[word] = fresh;
+            if (by_lane)
+                self->cells[word].writer.lane = lane;
             self->cells[word].previous = read_u32(store->bytes + 4 * word);
             self->touched[word] = time;
             memcpy(store->bytes + 4 * word, &access->data[0][(word - first) * wave->lanes + lane],
@@ -454,7 +459,7 @@ static uint64_t store_settled(run_visit *visit, const run_access *access, const 
                 access->is_tainted ? run_taint_to_bytes(access->taints[word - first], lane) : 0;
             memcpy(store->taints + 4 * word, &taint, 4);
             if (taint)
-                run_store_origin(store, 4 * (size_t)word, 4, &access->taints[word - first]);
+                run_store_origin(store, 4 * (size_t)word, 4, &access->taints[word - first], 0);
             self->written[word] = taint & ~RUN_WORD_GUESSED ? UINT32_MAX : time;
         }
     }

@@ -2,6 +2,7 @@
 
 #include "emu/faults.h"
 #include "emu/flight.h"
+#include "emu/group.h"
 #include "emu/guide.h"
 #include "emu/order.h"
 #include "emu/steps.h"
@@ -42,6 +43,7 @@ static void park(nv_warp *warp, nv_path added)
             path->lanes |= added.lanes;
             path->needed |= added.needed;
             path->has_yielded &= added.has_yielded;
+            path->is_computing &= added.is_computing;
             return;
         }
     }
@@ -199,18 +201,30 @@ static const run_step *run_next_path(run_wave *wave, const run_step *last)
 static void send(run_wave *wave, const run_step *step, destination to, uint32_t lanes)
 {
     nv_warp *warp = nv_warp_of(wave);
-    bool yields = to.goes_back && (wave->polls >= RUN_POLLS_WHEN_WAITING ||
-                                   ++warp->iterations % MOST_ITERATIONS == 0);
+    bool polls = to.goes_back && wave->polls >= RUN_POLLS_WHEN_WAITING;
+    bool pauses = to.goes_back && !polls && wave->budget <= 0 && wave->group->slice.spinner == wave;
+    bool computes = to.goes_back && !polls && !pauses && ++warp->iterations % MOST_ITERATIONS == 0;
+    bool yields = polls || pauses || computes;
     if (!lanes)
         return;
 
     const run_step *first = to.target ? run_first_step(wave, to.target) : step + 1;
-    park(warp, (nv_path){.step = first, .lanes = lanes, .rank = to.rank, .has_yielded = yields});
+    park(warp, (nv_path){.step = first,
+                         .lanes = lanes,
+                         .rank = to.rank,
+                         .has_yielded = yields,
+                         .is_computing = computes});
     if (!yields)
         return;
 
     warp->progress_at_yield = wave->progress;
-    /* The warp is idle only once all its paths are. */
+    warp->iterations = 0;
+    if (pauses)
+        return;
+
+    /* The warp is idle only once all its paths are, which one that computes is not. */
+    for (uint32_t i = 0; polls && i < warp->path_count; i++)
+        warp->paths[i].has_yielded &= !warp->paths[i].is_computing;
     if (first_path(warp, false, false)) {
         wave->polls = 0;
         wave->budget += wave->instructions_spared;
@@ -392,4 +406,18 @@ static const run_step *exit_step(run_wave *wave, const run_step *step)
 void nv_add_exit(nv_emitter out)
 {
     run_add_last(out.builder, exit_step, NULL);
+}
+
+uint64_t nv_hash_paths(const run_wave *wave, uint64_t hash)
+{
+    const nv_warp *warp = nv_warp_of(wave);
+    uint64_t of_paths = 0; /* a sum, since their order means nothing */
+    bool can_switch = false;
+    for (const nv_path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
+        uint64_t place = run_mix(run_mix(path->key, (uintptr_t)path->step), path->has_yielded);
+        of_paths += run_mix(place, (uint64_t)path->needed << 32 | path->lanes);
+        can_switch |= !path->convergence;
+    }
+    hash = run_mix(run_mix(hash, of_paths), warp->alive);
+    return can_switch ? run_mix(hash, warp->iterations) : hash;
 }
