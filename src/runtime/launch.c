@@ -111,7 +111,8 @@ static void learn_caveats(cached_kernel *cached)
         *LIST_ADD(&cached->memory, cached->caveats) =
             (insn_caveats){.approximations = (uint8_t)own.approximations,
                            .fused_sums = (uint8_t)own.fused_sums,
-                           .lanes_partly_checked = own.lanes_partly_checked};
+                           .lanes_partly_checked = own.lanes_partly_checked,
+                           .unwritten_partly_checked = own.unwritten_partly_checked};
     }
 }
 
@@ -135,6 +136,7 @@ static ifl_summary count_reached_caveats(cached_kernel *cached, run_launch *run)
             total.approximations += own.approximations;
             total.fused_sums += own.fused_sums;
             total.lanes_partly_checked |= own.lanes_partly_checked;
+            total.unwritten_partly_checked |= own.unwritten_partly_checked;
         }
     }
     return total;

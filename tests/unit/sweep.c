@@ -3,6 +3,7 @@
 #include "emu/sweep.h"
 #include "emu/build.h"
 #include "emu/group.h"
+#include "emu/lanes/numbers.h"
 #include "emu/schedule.h"
 #include "emu/taint.h"
 
@@ -101,6 +102,9 @@ static void compare_operation(fixture *self, lane_op op)
     run_value sources[3];
     for (size_t i = 0; i < 3; i++)
         sources[i] = random_source(&builder, lane_words(signature->sources[i]));
+    /* These two index a table with their second source, which is always a format's number. */
+    if (op == LANE_f32_of_small || op == LANE_small_of_f64)
+        sources[1] = run_constant(SMALL_E5M2_FNUZ);
     run_value result = run_apply(&builder, op, sources[0], sources[1], sources[2]);
     run_assign(&builder, random_row(lane_words(signature->result)), result, MASK);
 
