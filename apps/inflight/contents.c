@@ -30,9 +30,9 @@ static const char *read_all(FILE *stream, const struct stat *status, char **byte
 {
     bool is_file = S_ISREG(status->st_mode);
     size_t most = is_file ? (size_t)status->st_size : LONGEST_STREAM;
-    *bytes = most < UINT32_MAX ? g_try_malloc(most + 1) : NULL;
+    *bytes = g_try_malloc(most + 1);
     if (!*bytes)
-        return "the file is too large: it has to fit in memory, and in 4 GiB";
+        return "the file is too large: it has to fit in memory";
     *size = fread(*bytes, 1, most + !is_file, stream);
     if (ferror(stream))
         return g_strerror(errno);

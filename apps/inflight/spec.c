@@ -124,10 +124,11 @@ static bool parse_numbers(spec *self, const char *type, const char *brackets,
     double count = 1;
     if (*brackets)
         count = brackets[1] == ']' ? g_strv_length(numbers) : g_ascii_strtod(brackets + 1, NULL);
-    made->size = count * made->type->size < UINT32_MAX ? (size_t)count * made->type->size : 0;
+    made->size =
+        count * made->type->size < (double)PTRDIFF_MAX ? (size_t)count * made->type->size : 0;
     made->data = made->size || count == 0 ? g_try_malloc0(made->size + 1) : NULL;
     if (!made->data) {
-        cli_complain("%s is too large: a buffer has to fit in memory, and in 4 GiB", self->label);
+        cli_complain("%s is too large: a buffer has to fit in memory", self->label);
         return false;
     }
     /* Cleared memory suits every type, and hex gives bits. Signed integers are meant as numbers. */

@@ -86,8 +86,8 @@ ifl_status ifl_device_find_symbol(ifl_device *device, const ifl_module *module, 
     g_autoptr(GError) error = NULL;
     device_range found = {0};
     device_find_variable(device, module, name, &found, &error);
-    *address = found.address;
-    *size = found.size;
+    *address = error ? 0 : found.address;
+    *size = error ? 0 : found.size;
     return error ? status_of(error) : IFL_STATUS_OK;
 }
 

@@ -97,3 +97,8 @@ static inline bool range_fits(uint64_t offset, uint64_t size, uint64_t total)
 typedef struct {
     uint32_t start, end;
 } byte_range;
+
+static inline uint64_t round_up(uint64_t value, uint64_t multiple)
+{
+    return (value + multiple - 1) / multiple * multiple;
+}

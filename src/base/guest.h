@@ -4,7 +4,8 @@
  * Each public function opens a guest_call. It holds for the calling thread and for the threads that
  * help it, so that code at any depth can ask whether to go on. Once a call is cancelled or short of
  * memory, all such questions get a no. The code then skips its work and returns as it normally
- * would, and the public function replaces what was found with one failure.
+ * would, and the public function replaces what was found with one failure. Only the emulator can
+ * stop between two steps, so a launch that is cancelled there keeps its findings.
  */
 #pragma once
 

@@ -206,10 +206,9 @@ void findings_count(findings *self, const ifl_summary *more)
 static int compare_entries(const void *left, const void *right)
 {
     const entry *a = left, *b = right;
-    if (a->order.file != b->order.file)
-        return a->order.file < b->order.file ? -1 : 1;
-    if (a->order.part != b->order.part)
-        return a->order.part < b->order.part ? -1 : 1;
+    int by_order = findings_compare_orders(a->order, b->order);
+    if (by_order)
+        return by_order;
     return a->arrival < b->arrival ? -1 : 1;
 }
 

@@ -26,6 +26,14 @@ static inline bool finding_is_more_dangerous(ifl_severity severity, uint32_t dis
     return distance && (!other_distance || distance < other_distance);
 }
 
+/* As for qsort. */
+static inline int findings_compare_orders(findings_order a, findings_order b)
+{
+    if (a.file != b.file)
+        return a.file < b.file ? -1 : 1;
+    return (a.part > b.part) - (a.part < b.part);
+}
+
 findings *findings_new(void);
 
 /* These copy what they are given. A rule of the family "unchecked" goes to a list of its own. */

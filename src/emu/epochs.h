@@ -10,6 +10,9 @@
  *
  * A group is a block, or a cluster of blocks. A device numbers the groups of its launches one after
  * another, so the group in a stamp also tells its launch.
+ *
+ * Today the runtime awaits each launch. Before it holds the horizon back, memory/global_races.c has
+ * to keep the stamps that a launch follows, since another stream may not follow them.
  */
 #pragma once
 

@@ -2,11 +2,6 @@
 
 #include "emu/schedule.h"
 
-static uint32_t rounded_up(uint32_t value, uint32_t granule)
-{
-    return (value + granule - 1) / granule * granule;
-}
-
 /* On one processor, for blocks of so many waves. */
 static uint32_t blocks_by_registers(const run_register_files *files, uint32_t waves,
                                     uint32_t registers)
@@ -14,9 +9,9 @@ static uint32_t blocks_by_registers(const run_register_files *files, uint32_t wa
     if (!registers)
         return UINT32_MAX;
     if (!files->block_granule)
-        return files->files * (files->size / rounded_up(registers, files->granule)) / waves;
-    uint32_t of_block = rounded_up(waves, files->wave_granule) * registers;
-    return files->size / rounded_up(of_block, files->block_granule);
+        return files->files * (files->size / round_up(registers, files->granule)) / waves;
+    uint32_t of_block = round_up(waves, files->wave_granule) * registers;
+    return files->size / round_up(of_block, files->block_granule);
 }
 
 static uint32_t groups_with(const run_launch *launch, uint32_t registers, uint32_t least_on_each)
@@ -25,8 +20,7 @@ static uint32_t groups_with(const run_launch *launch, uint32_t registers, uint32
     uint32_t blocks = launch->extra_blocks + 1, waves = run_waves_in_group(launch) / blocks;
     uint32_t shared = launch->shared_allocated + gpu->shared_bytes_reserved;
     uint32_t on_each = MIN(gpu->blocks, gpu->waves / waves);
-    uint32_t granule = MAX(gpu->shared_granule, 1);
-    shared = (shared + granule - 1) / granule * granule;
+    shared = round_up(shared, MAX(gpu->shared_granule, 1));
     if (shared)
         on_each = MIN(on_each, gpu->shared_bytes / shared);
     on_each = MIN(on_each, blocks_by_registers(&gpu->registers, waves, registers));

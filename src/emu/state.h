@@ -314,7 +314,7 @@ struct run_launch {
     /* While one thread looks for a stall, this follows every change to global memory. */
     bool hashes_memory;
     uint64_t memory_hash;
-    run_release_times *released; /* by group */
+    run_release_times *released;          /* by group */
     atomic_bool has_assumed_cancellation; /* of two unwritten values: see undefined_bits.c */
     uint64_t instructions;
     GMutex lock;

@@ -29,13 +29,6 @@ dry_budget *dry_budget_new(const ifl_input *inputs, size_t count)
     return self;
 }
 
-static int compare_orders(findings_order a, findings_order b)
-{
-    if (a.file != b.file)
-        return a.file < b.file ? -1 : 1;
-    return (a.part > b.part) - (a.part < b.part);
-}
-
 typedef struct {
     dry_budget *dry_budget;
     uint64_t spent;
@@ -48,7 +41,7 @@ static void spend(job *counter, code_unit *unit)
     if (counter->is_over || !unit->type->dry_run_cost)
         return;
     /* The entries of one fat binary count as one module. */
-    if (compare_orders(unit->order, budget->last)) {
+    if (findings_compare_orders(unit->order, budget->last)) {
         budget->last = unit->order;
         budget->left = MIB(LIMIT_DRY_RUN_MIB) - self->spent;
     }
@@ -78,7 +71,7 @@ bool dry_budget_take(job *owner, findings_order module, uint64_t bytes)
     g_mutex_lock(&self->lock);
     if (!self->is_surveyed && bytes)
         survey_inputs(self, owner);
-    int side = self->runs_out && bytes ? compare_orders(module, self->last) : -1;
+    int side = self->runs_out && bytes ? findings_compare_orders(module, self->last) : -1;
     bool is_granted = side < 0 || (side == 0 && bytes <= self->left);
     if (side == 0)
         self->left = is_granted ? self->left - bytes : 0;
@@ -90,7 +83,7 @@ void dry_budget_note_missed(job *owner, findings_order module, const char *path,
 {
     dry_budget *self = owner->dry_budget;
     g_mutex_lock(&self->lock);
-    if (!self->missed++ || compare_orders(module, self->first_order) < 0) {
+    if (!self->missed++ || findings_compare_orders(module, self->first_order) < 0) {
         g_free(self->first_path);
         g_free(self->first_name);
         self->first_order = module;

@@ -80,7 +80,7 @@ void job_fail_idle(job *self, const char *path, const char *message)
 ifl_report *job_finish(job *self)
 {
     g_autoptr(GError) error = NULL;
-    if (!guest_can_take(0, &error))
+    if (!self->has_stopped_soundly && !guest_can_take(0, &error))
         findings_replace_all(self->found, error);
     return findings_finish(self->found);
 }

@@ -75,7 +75,8 @@ struct job {
     GMutex lock;
     ifl_progress progress;
     atomic_bool has_code, has_kernel, has_other_target;
-    atomic_bool is_over; /* set by a visitor, so that no more is selected */
+    atomic_bool is_over;      /* set by a visitor, so that no more is selected */
+    bool has_stopped_soundly; /* it has its failure for being cancelled, and its findings hold */
 };
 
 /* Takes the kernels that a job lists. */

@@ -33,9 +33,7 @@ void code_unit_defer(code_unit *self, job *owner)
 static int compare_orders(const void *left, const void *right)
 {
     findings_order a = (*(code_unit *const *)left)->order, b = (*(code_unit *const *)right)->order;
-    if (a.file != b.file)
-        return a.file < b.file ? -1 : 1;
-    return (a.part > b.part) - (a.part < b.part);
+    return findings_compare_orders(a, b);
 }
 
 typedef struct {

@@ -25,9 +25,8 @@ static bool fits(const run_signature *signature, size_t index, const ifl_value *
     uint32_t alignment = signature->parameters ? signature->parameters[index].alignment : 1;
     /* A vector of three has the size of four, and a struct may be aligned beyond its members. */
     if (value->kind == IFL_STRUCT)
-        return value_aligned(size, alignment) == argument->size ||
-               value_aligned(size, VALUE_VECTOR_ALIGNMENT) == argument->size ||
-               size == argument->size;
+        return round_up(size, alignment) == argument->size ||
+               round_up(size, VALUE_VECTOR_ALIGNMENT) == argument->size || size == argument->size;
     if (value->kind == IFL_TENSOR_MAP && argument->size == POINTER)
         return true;
     return size == argument->size &&
@@ -55,7 +54,7 @@ static bool check_total_size(const run_signature *signature, uint64_t size, GErr
     if (signature->arguments || !signature->bytes)
         return true;
 
-    bool are_too_many = size > value_aligned(signature->bytes, POINTER);
+    bool are_too_many = size > round_up(signature->bytes, POINTER);
     bool are_too_few = size + POINTER <= signature->bytes && !signature->may_have_more;
     return !(are_too_many || are_too_few) ||
            fail(error,
@@ -94,7 +93,7 @@ static bool place_argument(value_owner owner, uint64_t *end, GError **error)
     if (declared && !fits(signature, owner.position, value, shape.size))
         return refuse_size(launch, owner.position, shape.size, error);
 
-    uint64_t offset = declared ? declared->offset : value_aligned(*end, shape.alignment);
+    uint64_t offset = declared ? declared->offset : round_up(*end, shape.alignment);
     uint8_t *to = launch->arguments.bytes + offset;
     *end = offset + shape.size;
     if (value->kind == IFL_TENSOR_MAP && declared && declared->size == POINTER)

@@ -122,8 +122,11 @@ bool device_find_variable(ifl_device *self, const ifl_module *module, const char
 {
     const GPtrArray *executables = module_executables(module);
     g_autoptr(GError) ambiguity = NULL;
+    const code_unit *first = NULL; /* that has the variable; within its file, the first wins */
     for (guint i = 0; i < executables->len; i++) {
         const executable *code = executables->pdata[i];
+        if (first && first->order.file == code->unit->order.file)
+            continue;
         bool was_loaded = g_hash_table_contains(self->instances, code);
         const executable_instance *instance = device_instance(self, module, code, error);
         if (!instance)
@@ -131,9 +134,13 @@ bool device_find_variable(ifl_device *self, const ifl_module *module, const char
 
         g_autoptr(GError) reason = NULL;
         const executable_variable *variable = variables_find(instance, name, &reason);
+        if (variable && first)
+            return fail(error, "%s and %s both have a variable %s", first->path, code->unit->path,
+                        name);
         if (variable) {
             *found = (device_range){.address = variable->address, .size = variable->size};
-            return true;
+            first = code->unit;
+            continue;
         }
         if (!ambiguity && status_of(reason) != IFL_STATUS_NOT_FOUND)
             ambiguity = g_steal_pointer(&reason);
@@ -141,6 +148,8 @@ bool device_find_variable(ifl_device *self, const ifl_module *module, const char
             g_hash_table_remove(self->instances, code);
     }
 
+    if (first)
+        return true;
     if (ambiguity)
         return fail(error, "%s", ambiguity->message);
     return fail_with(error, IFL_STATUS_NOT_FOUND, "no variable is named %s", name);

@@ -167,6 +167,14 @@ static void report(const kernel_launch *self, diagnostic_list *results)
                                         results->diagnostics.count);
 }
 
+/* A cancelled call skips all its work, so this takes a call of its own. */
+static void report_despite_cancellation(const kernel_launch *self, diagnostic_list *results)
+{
+    GUEST_CALL(NULL);
+    report(self, results);
+    self->job->has_stopped_soundly = !guest_must_stop();
+}
+
 static bool emulate(kernel_launch *self, ifl_device *device, GError **error)
 {
     run_launch *run = &self->run;
@@ -181,7 +189,10 @@ static bool emulate(kernel_launch *self, ifl_device *device, GError **error)
     /* A launch is over when its call returns, so the host has awaited it. */
     run_space_await(device->space, run->epoch.number);
     variables_load(self);
-    report(self, &results);
+    if (run->status == IFL_STATUS_CANCELLED)
+        report_despite_cancellation(self, &results);
+    else
+        report(self, &results);
     arena_free(&results.memory);
 
     ifl_summary summary = caveats_of(self->cached, run);

@@ -216,9 +216,7 @@ static int compare_executables(const void *left, const void *right)
 {
     findings_order a = (*(executable *const *)left)->unit->order;
     findings_order b = (*(executable *const *)right)->unit->order;
-    if (a.file != b.file)
-        return a.file < b.file ? -1 : 1;
-    return (a.part > b.part) - (a.part < b.part);
+    return findings_compare_orders(a, b);
 }
 
 void module_finish(ifl_module *self, job *owner, const char *path)
@@ -271,32 +269,47 @@ static GPtrArray *kernels_named(const ifl_module *self, const char *name)
     return symbols;
 }
 
-/* Where several executables have the symbol, as those for several targets do, the first wins. */
-static bool find_symbol(const ifl_module *self, const char *symbol, module_entry *found)
+typedef const executable_entry *entry_finder(const executable *code, const char *name);
+
+/*
+ * Within a file the first match wins, as among its targets. Files that are not linked give no such
+ * order, so a match in two of them is an error.
+ */
+static bool find_first(const ifl_module *self, entry_finder *find, const char *name,
+                       module_entry *found, GError **error)
 {
+    *found = (module_entry){0};
     for (guint i = 0; i < self->executables->len; i++) {
         const executable *code = self->executables->pdata[i];
-        *found = (module_entry){.executable = code, .entry = entry_with_symbol(code, symbol)};
-        if (found->entry)
-            return true;
+        const code_unit *first = found->entry ? found->executable->unit : NULL;
+        if (first && first->order.file == code->unit->order.file)
+            continue;
+        const executable_entry *entry = find(code, name);
+        if (entry && first)
+            return fail(error, "%s and %s both have %s, and are not linked; give only one of them",
+                        first->path, code->unit->path, name ? name : "code to run");
+        if (entry)
+            *found = (module_entry){.executable = code, .entry = entry};
     }
-    return false;
+    return true;
 }
 
 static bool search(const ifl_module *self, const char *name, module_entry *found, GError **error)
 {
-    if (find_symbol(self, name, found))
+    if (!find_first(self, entry_with_symbol, name, found, error))
+        return false;
+    if (found->entry)
         return true;
-    g_autoptr(GPtrArray) kernels = kernels_named(self, name);
-    if (kernels->len)
-        return find_symbol(self, choose_kernel(name, kernels, error), found);
 
-    for (guint i = 0; i < self->executables->len; i++) {
-        const executable *code = self->executables->pdata[i];
-        *found = (module_entry){.executable = code, .entry = other_entry(code, name)};
-        if (found->entry)
-            return true;
+    g_autoptr(GPtrArray) kernels = kernels_named(self, name);
+    if (kernels->len) {
+        const char *symbol = choose_kernel(name, kernels, error);
+        return symbol && find_first(self, entry_with_symbol, symbol, found, error);
     }
+    if (!find_first(self, other_entry, name, found, error))
+        return false;
+    if (found->entry)
+        return true;
     if (!name)
         return fail_with(error, IFL_STATUS_NOT_FOUND, "there is no kernel to run");
     return fail_with(error, IFL_STATUS_NOT_FOUND,

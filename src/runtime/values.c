@@ -36,12 +36,12 @@ static value_shape shape_of_members(const ifl_value *value, value_layout rules, 
     value_shape all = {.size = depth > VALUE_DEEPEST_STRUCT ? TOO_LARGE : 0, .alignment = 1};
     for (size_t i = 0; i < value->member_count && all.size < TOO_LARGE; i++) {
         value_shape member = shape_of(&value->members[i], rules, depth + 1);
-        all.size = value_aligned(all.size, member.alignment) + member.size;
+        all.size = round_up(all.size, member.alignment) + member.size;
         all.alignment = MAX(all.alignment, member.alignment);
     }
     if (rules.has_vectors && may_be_vector(value))
         all.alignment = MIN(all.alignment * value->member_count, VALUE_VECTOR_ALIGNMENT);
-    all.size = value_aligned(all.size, all.alignment);
+    all.size = round_up(all.size, all.alignment);
     return all;
 }
 
@@ -194,7 +194,7 @@ static bool place_shared(placer *self, const ifl_value *value, uint8_t *to, cons
     uint64_t *next = self->owner->next_shared;
     if (!next)
         return fail(self->error, "%s cannot be a pointer to shared memory", name_of(self, path));
-    *next = value_aligned(*next, RUN_SHARED_ARGUMENT_ALIGNMENT);
+    *next = round_up(*next, RUN_SHARED_ARGUMENT_ALIGNMENT);
     memcpy(to, next, SHARED_POINTER_BYTES);
     *next += MIN(value->size, UINT32_MAX);
     return true;
@@ -208,7 +208,7 @@ static bool place_members(placer *self, const ifl_value *value, uint8_t *to,
     uint64_t offset = 0;
     for (size_t i = 0; i < value->member_count; i++) {
         value_shape member = value_shape_of(&value->members[i], self->rules);
-        offset = value_aligned(offset, member.alignment);
+        offset = round_up(offset, member.alignment);
         if (!place(self, &value->members[i], to + offset,
                    &(member_path){.outer = path, .index = i}))
             return false;

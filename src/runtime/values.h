@@ -18,11 +18,6 @@ typedef struct {
     uint64_t size, alignment;
 } value_shape;
 
-static inline uint64_t value_aligned(uint64_t offset, uint64_t alignment)
-{
-    return (offset + alignment - 1) / alignment * alignment;
-}
-
 /* As a C compiler lays it out. Structs that are nested too deeply are larger than any memory. */
 value_shape value_shape_of(const ifl_value *value, value_layout rules);
 

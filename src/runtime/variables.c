@@ -108,7 +108,10 @@ const executable_variable *variables_find(const executable_instance *instance, c
         return NULL;
 
     g_autofree char *listed = list_variables(instance, found);
-    if (found)
+    if (found && g_str_equal(found->variables.items[0]->symbol, found->variables.items[1]->symbol))
+        (void)fail(error, "several files have a static variable named %s; rename one of them",
+                   name);
+    else if (found)
         (void)fail(error, "several variables are named %s; choose one of %s", name, listed);
     else
         (void)fail_with(error, IFL_STATUS_NOT_FOUND, "no variable is named %s; the code has %s",
@@ -124,7 +127,7 @@ static bool fits(const ifl_value *value, uint64_t size, uint64_t room)
     if (is_array || value->kind == IFL_READBACK)
         return size <= room;
     return size == room ||
-           (value->kind == IFL_STRUCT && value_aligned(size, VALUE_VECTOR_ALIGNMENT) == room);
+           (value->kind == IFL_STRUCT && round_up(size, VALUE_VECTOR_ALIGNMENT) == room);
 }
 
 static bool refuse_size(const kernel_launch *launch, const ifl_value *value, uint64_t size,

@@ -124,8 +124,8 @@ class Names(Scratch):
         self.launch("k.ptx", "", "--grid=100000 --cooperative", status=2, says="resident")
 
     def test_interrupt(self):
-        loop = ".reg .b32 %r; mov.u32 %r, 0; again: add.u32 %r, %r, 1; bra again;"
-        write("k.ptx", kernel(body=loop))
+        stray = ".reg .b32 %r; .reg .b64 %d; mov.u32 %r, 0; mov.u64 %d, 0; st.u32 [%d], %r;"
+        write("k.ptx", kernel(body=stray + "again: add.u32 %r, %r, 1; bra again;"))
         words = ["inflight", "run", "k.ptx", "--block=1", "--trace=%r", f"--max-steps={10**15}"]
         with subprocess.Popen(
             words,
@@ -133,9 +133,11 @@ class Names(Scratch):
             stderr=subprocess.PIPE,
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         ) as process:
-            process.stdout.read(1)
+            process.stdout.read(1000)
             process.send_signal(signal.SIGINT)
-            self.assertIn(b"cancelled", process.communicate(timeout=60)[1])
+            output, errors = process.communicate(timeout=60)
+        self.assertIn(b"cancelled", errors)
+        self.assertIn(b"bounds/buffer", output)
         self.assertEqual(process.returncode, -signal.SIGINT)
 
 

@@ -121,8 +121,8 @@ class Limits(unittest.TestCase):
             self.says(text, "run", "--block", "1", written("k.ptx", PTX.format(variables, body)))
 
     def test_launch(self):
-        self.says("in 4 GiB", *RUN, "u8[5000000000]=0")
-        self.says("in 4 GiB", *RUN, "@" + sparse("a.bin", 5 << 30))
+        self.says("fit in memory", *RUN, "u8[5000000000]=0")
+        self.says("fit in memory", *RUN, "@" + sparse("a.bin", 5 << 30))
         self.says("more than the 65536", *RUN, "u32[64]=0", "--shared", "4000000000")
         self.says("fewer than 2^31", *RUN, "u32[64]=0", "--grid", "65536,65536")
         written("k.ptx", PTX.format("", "again: bra again;"))

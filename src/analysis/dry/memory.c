@@ -32,7 +32,7 @@ static uint64_t allocate(run_wave *wave, uint64_t size)
     if (!range_fits(start, size, INT32_MAX))
         return 0;
     run_set_region(wave->launch, HEAP_REGION, (run_region){.name = "the heap"});
-    self->heap_used += (size + HEAP_ALIGNMENT - 1) / HEAP_ALIGNMENT * HEAP_ALIGNMENT;
+    self->heap_used += round_up(size, HEAP_ALIGNMENT);
     return run_address_of(HEAP_REGION) + start;
 }
 

@@ -111,6 +111,7 @@ static void run_trial(run_launch *launch, dry_state *self, diagnostic_list *resu
     g_autofree dry_wave *waves = g_new0(dry_wave, self->wave_count);
     size_t first = results->diagnostics.count;
     uint64_t budget = self->plan->step_budget;
+    self->heap_used = 0;
     self->stays = stays;
     self->first_trips = first_trips;
     self->storers = storers;

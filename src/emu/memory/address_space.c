@@ -1,5 +1,6 @@
 #include "emu/memory/address_space.h"
 
+#include "base/bits.h"
 #include "base/pages.h"
 #include "emu/memory/heap.h"
 
@@ -66,11 +67,6 @@ static neighbours neighbours_of(const run_address_space *self, uint64_t address)
     if (above)
         found.above = g_tree_node_value(above);
     return found;
-}
-
-static uint64_t round_up(uint64_t value, uint64_t multiple)
-{
-    return (value + multiple - 1) / multiple * multiple;
 }
 
 /* The first multiple of spacing, from start on, with half a spacing free on each side; or 0. */

@@ -1,5 +1,6 @@
 #include "isa/nvidia/ptx/image.h"
 
+#include "base/bits.h"
 #include "isa/nvidia/ptx/constants.h"
 #include "isa/nvidia/ptx/program.h"
 #include "isa/nvidia/ptx/skim.h"
@@ -40,18 +41,13 @@ static void collect_module(ptx_program *program, const ptx_module *module, place
     }
 }
 
-static uint64_t aligned(uint64_t offset, uint32_t alignment)
-{
-    return (offset + alignment - 1) / alignment * alignment;
-}
-
 static void place_space(ptx_program *program, const placed_list *found, ptx_space space)
 {
     ptx_image *self = &program->image;
     for (size_t i = 0; i < found->count; i++) {
         ptx_placed *placed = found->items[i];
         const ptx_variable *variable = placed->variable;
-        uint64_t start = aligned(self->size, MAX(ptx_alignment_of(variable), LEAST_ALIGNMENT)),
+        uint64_t start = round_up(self->size, MAX(ptx_alignment_of(variable), LEAST_ALIGNMENT)),
                  size = ptx_size_of(variable),
                  end = start + size + CLAMP(size, LEAST_PADDING, MOST_PADDING);
         if (variable->space != space || end > UINT32_MAX - GLOBAL_ALIGNMENT)
@@ -73,7 +69,7 @@ void ptx_image_lay_out(ptx_program *program)
 
     place_space(program, &found, PTX_CONST);
     if (self->variables.count < found.count)
-        self->size = (uint32_t)aligned(self->size, GLOBAL_ALIGNMENT);
+        self->size = (uint32_t)round_up(self->size, GLOBAL_ALIGNMENT);
     self->first_writable = self->size;
     self->known_size = MIN(self->size, MOST_KNOWN_BYTES);
     place_space(program, &found, PTX_GLOBAL);

@@ -46,7 +46,7 @@ static bool parse(ptx_linker *self, const ptx_function *function)
 
 uint32_t ptx_place_parameter(uint64_t *end, uint32_t size, uint32_t alignment)
 {
-    uint64_t start = (*end + alignment - 1) / alignment * alignment;
+    uint64_t start = round_up(*end, alignment);
     *end = start + size;
     return (uint32_t)MIN(start, UINT32_MAX - 1);
 }

@@ -12,7 +12,7 @@
 #include "ir/build.h"
 #include "isa/nvidia/ptx/async.h"
 
-/* The one class: the model lacks some of its results. */
+/* The only class of instructions: those whose results the model cannot give in full. */
 enum { APPROXIMATED = 1 };
 
 enum { AND = 8, OR = 14, XOR = 6, NOT = 3 };

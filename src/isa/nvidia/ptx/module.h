@@ -80,8 +80,10 @@ void ptx_module_free(ptx_module *self);
 /* Parses it, unless that has been done. After an error, its statements must not be used. */
 ptx_error ptx_function_parse(const ptx_function *function);
 
-/* Likewise, but also fails if the call must stop. That error is not kept, and nor may its effects
- * be. */
+/*
+ * Likewise, but also fails if the job must stop. That error is not cached, so callers must not
+ * cache what follows from it.
+ */
 ptx_error ptx_function_try_parse(const ptx_function *function);
 
 /* Reads a function's head anew, and leaves the function as it is. Gives NULL if it is malformed. */

@@ -215,11 +215,16 @@ uint32_t ptx_entry_of(const ptx_program *self, const ptx_function *function)
     return ptx_unit_of(self, function->module)->base + ptx_address_of_byte(function->span.start);
 }
 
-bool ptx_is_system_call(const char *name)
+static bool is_supplied_by_driver(const char *name)
 {
     static const char *const names[] = {"vprintf", "malloc", "free", "__assertfail", NULL};
-    return g_strv_contains(names, name) || g_str_has_prefix(name, "cuda") ||
-           g_str_has_prefix(name, "__cuda");
+    return g_strv_contains(names, name) || g_str_has_prefix(name, "__cuda");
+}
+
+/* The device runtime's names start with "cuda", and so may a user's own. */
+bool ptx_is_system_call(const char *name)
+{
+    return is_supplied_by_driver(name) || g_str_has_prefix(name, "cuda");
 }
 
 bool ptx_has_imports(const ptx_module *module)
@@ -227,7 +232,7 @@ bool ptx_has_imports(const ptx_module *module)
     GHashTableIter next;
     g_hash_table_iter_init(&next, module->functions_by_name);
     for (void *name, *function; g_hash_table_iter_next(&next, &name, &function);)
-        if (!((const ptx_function *)function)->has_body && !ptx_is_system_call(name))
+        if (!((const ptx_function *)function)->has_body && !is_supplied_by_driver(name))
             return true;
     g_hash_table_iter_init(&next, module->variables_by_name);
     for (void *variable; g_hash_table_iter_next(&next, NULL, &variable);)

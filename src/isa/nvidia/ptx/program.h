@@ -49,7 +49,7 @@ const GPtrArray *ptx_pointed_functions(const ptx_program *self);
 /* Whether the driver or NVIDIA's device runtime supplies a function, so that no unit has to. */
 bool ptx_is_system_call(const char *name);
 
-/* Whether a module declares anything that another has to define. */
+/* Whether a module declares anything that another may define. */
 bool ptx_has_imports(const ptx_module *module);
 
 /* As in nvlink, an undefined symbol is an error only if a kernel needs it. */

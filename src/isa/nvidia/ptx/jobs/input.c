@@ -122,7 +122,9 @@ static bool parse_functions(job *owner, ptx_input *self)
 
 static void visit(job *owner, ptx_input *self)
 {
-    if (!self->siblings || ptx_siblings_add(self->siblings, self->module.text))
+    /* The same text as an earlier module's may yet be linked with other callees. */
+    bool is_new = !self->siblings || ptx_siblings_add(self->siblings, self->module.text);
+    if (is_new || (self->linked && ptx_has_imports(&self->module)))
         owner->visit(owner, &self->unit);
 }
 

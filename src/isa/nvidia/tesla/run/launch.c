@@ -51,7 +51,7 @@ static uint32_t start_of(run_launch *launch, const run_region *region, GError **
     }
     tesla_window window = {.start = (uint32_t)self->next_start, .base = region->base};
     *LIST_ADD(&launch->memory, self->windows) = window;
-    self->next_start = value_aligned(self->next_start + region->size, MARGIN) + 2 * MARGIN;
+    self->next_start = round_up(self->next_start + region->size, MARGIN) + 2 * MARGIN;
     return window.start;
 }
 
@@ -59,7 +59,7 @@ static bool place(const value_owner *owner, const ifl_value *value, GError **err
 {
     run_inputs *placed = &((tesla_launch *)owner->launch->run.own)->arguments;
     value_shape shape = value_shape_of(value, owner->rules);
-    uint64_t at = value_aligned(placed->size, shape.alignment);
+    uint64_t at = round_up(placed->size, shape.alignment);
     if (value->kind > IFL_STRUCT)
         return fail(error, "argument %zu is of a kind that a Tesla kernel cannot take",
                     owner->position);
