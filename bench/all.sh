@@ -49,7 +49,7 @@ runs() {
 launches() {
     cc -O2 -Iinclude bench/launch.c -L"$build" -linflight -Wl,-rpath,"$build" -o "$work/launch"
     inflight as examples/neighbour.s -o "$work/neighbour.co" >/dev/null
-    "$work/launch" "$work/neighbour.co" neighbour
+    (cd "$work" && ./launch neighbour.co neighbour)
 }
 
 ptx() {
