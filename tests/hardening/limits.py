@@ -120,9 +120,12 @@ class Limits(unittest.TestCase):
         ):
             self.says(text, "run", "--block", "1", written("k.ptx", PTX.format(variables, body)))
 
-    def test_launch(self):
+    @unittest.skipUnless(IS_CAPPED, "a buffer is limited only by memory")
+    def test_buffers(self):
         self.says("fit in memory", *RUN, "u8[5000000000]=0")
         self.says("fit in memory", *RUN, "@" + sparse("a.bin", 5 << 30))
+
+    def test_launch(self):
         self.says("more than the 65536", *RUN, "u32[64]=0", "--shared", "4000000000")
         self.says("fewer than 2^31", *RUN, "u32[64]=0", "--grid", "65536,65536")
         written("k.ptx", PTX.format("", "again: bra again;"))
