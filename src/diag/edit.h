@@ -20,6 +20,8 @@ typedef enum {
     EDIT_LIFT_BOUND,  /* on the addresses of shared memory */
     EDIT_BARRIER,     /* somewhere between the two places, where all of its scope come by */
     EDIT_FENCE,       /* somewhere between the two places, in the threads that run `after` */
+    EDIT_WIDEN_SCOPE, /* of the instruction at `before` */
+    EDIT_COHERENT_LOAD, /* in place of the read-only load at `before` */
     EDIT_SETTING,     /* of the kernel that the diagnostic is in */
 } edit_kind;
 
@@ -32,11 +34,12 @@ typedef enum {
 } edit_awaited;
 
 /* The threads that a barrier or a fence has to order. */
-typedef enum { EDIT_SCOPE_WAVE, EDIT_SCOPE_GROUP, EDIT_SCOPE_DEVICE } edit_scope;
+typedef enum { EDIT_SCOPE_WAVE, EDIT_SCOPE_GROUP, EDIT_SCOPE_CLUSTER, EDIT_SCOPE_DEVICE } edit_scope;
 
 typedef enum {
     EDIT_FENCE_RELEASE, /* orders a write before the flag that announces it */
-    EDIT_FENCE_PROXY,   /* shows an ordinary store to an asynchronous reader */
+    EDIT_FENCE_ACQUIRE, /* orders an access after the read of that flag */
+    EDIT_FENCE_PROXY,   /* orders an ordinary access before an asynchronous one */
 } edit_fence_kind;
 
 /* The wave size is set to the amount. The others are raised to it. */
@@ -109,6 +112,17 @@ static inline code_edit edit_fence(uint32_t after, uint32_t before, edit_fence_k
 {
     return (code_edit){
         .kind = EDIT_FENCE, .after = after, .before = before, .scope = scope, .fence = fence};
+}
+
+static inline code_edit edit_widen_scope(uint32_t address, edit_scope scope)
+{
+    return (code_edit){
+        .kind = EDIT_WIDEN_SCOPE, .after = EDIT_NO_ADDRESS, .before = address, .scope = scope};
+}
+
+static inline code_edit edit_coherent_load(uint32_t address)
+{
+    return (code_edit){.kind = EDIT_COHERENT_LOAD, .after = EDIT_NO_ADDRESS, .before = address};
 }
 
 static inline code_edit edit_setting(edit_setting_kind setting, uint32_t amount)

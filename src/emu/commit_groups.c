@@ -1,6 +1,7 @@
 #include "emu/commit_groups.h"
 
-#include "emu/order.h"
+#include "emu/observer.h"
+#include "emu/order/knowledge.h"
 
 /* Past so many that are in flight, the oldest group becomes part of the next. */
 enum { MOST_GROUPS = 64 };
@@ -57,22 +58,40 @@ void run_see_commit_group(run_wave *wave, const run_wave *other, unsigned queue,
     group = MIN(group, groups->committed);
     if (!group || track == RUN_AT_ISSUE)
         return;
-    uint32_t *seen = run_seen(wave, other->index, track);
-    *seen = MAX(*seen, group_at(groups, group)->time);
+    run_learn_progress(wave, (run_progress){.wave = other->index,
+                                            .track = track,
+                                            .lanes = RUN_EVERY_LANE,
+                                            .time = group_at(groups, group)->time});
+}
+
+/* Each lane completes the newest group that the wait does not leave in flight, and those before. */
+static void finish_groups(run_wave *wave, unsigned queue, const run_insn *wait, uint64_t lanes)
+{
+    const ir_queue *rows = run_machine_of(wave)->ir->queues;
+    const run_commit_groups *self = &wave->commit_groups[queue];
+    unsigned track = rows[queue].track;
+    uint8_t younger[MOST_LANES] = {0};
+    uint64_t finished = 0;
+    for (uint32_t number = self->committed; number > self->retired; number--) {
+        commit_group *group = group_at(self, number);
+        uint64_t finishing = 0;
+        EACH_LANE (lane, group->committers & lanes & ~finished) {
+            if (ir_insn_completes(rows, queue, &wait->effects, ++younger[lane]))
+                finishing |= BIT(lane);
+        }
+
+        finished |= finishing;
+        group->unfinished &= ~finished;
+        if (finishing && track != RUN_AT_ISSUE)
+            run_complete_own(wave, run_threads_among(wave, finishing), track, group->time);
+    }
 }
 
 static void wait_for(run_wave *wave, unsigned queue, const run_insn *wait, uint64_t lanes)
 {
     const ir_queue *rows = run_machine_of(wave)->ir->queues;
     run_commit_groups *self = &wave->commit_groups[queue];
-    uint8_t younger[MOST_LANES] = {0};
-    for (uint32_t number = self->committed; number > self->retired; number--) {
-        commit_group *group = group_at(self, number);
-        EACH_LANE (lane, group->committers & lanes) {
-            if (ir_insn_completes(rows, queue, &wait->effects, ++younger[lane]))
-                group->unfinished &= ~BIT(lane);
-        }
-    }
+    finish_groups(wave, queue, wait, lanes);
     self->last_wait = wait;
     self->committed_at_last_wait = self->committed;
 
@@ -81,7 +100,6 @@ static void wait_for(run_wave *wave, unsigned queue, const run_insn *wait, uint6
         self->retired++;
     if (self->retired == retired_before)
         return;
-    run_see_commit_group(wave, wave, queue, self->retired);
     if (self->retired == self->committed && !self->open && rows[queue].track != RUN_AT_ISSUE)
         wave->tracks_just_awaited |= BIT(rows[queue].track);
 }
@@ -92,6 +110,8 @@ void run_follow_commit_groups(run_wave *wave, const run_insn *insn, uint64_t lan
     const ir_insn *effects = &insn->effects;
     if (!lanes)
         return;
+    RUN_NOTIFY(synchronises, wave,
+               &(run_sync_event){.kind = RUN_FOLLOWS_COMMIT_GROUPS, .insn = insn, .lanes = lanes});
     if (!wave->commit_groups)
         wave->commit_groups =
             ARENA_ZEROED(&wave->group->memory, run_commit_groups, machine->ir->queue_count);

@@ -1,7 +1,6 @@
 /*
  * The queues that complete by commit groups. Their accesses are made at issue, and a wait only
- * moves the wave's clock past them. Each lane counts its own groups, and the clock moves past those
- * that all lanes have waited for.
+ * moves the clock past them. Each lane counts its own groups, and waits only for those.
  */
 #pragma once
 

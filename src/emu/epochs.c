@@ -25,10 +25,10 @@ void run_epochs_await(run_epochs *self, uint64_t number)
     self->horizon = MAX(self->horizon, number);
 }
 
-const run_epoch *run_epoch_of(const run_epochs *self, run_stamp stamp)
+const run_epoch *run_epoch_of(const run_epochs *self, uint32_t group)
 {
     for (uint64_t number = self->latest; number > self->horizon; number--)
-        if (run_epoch_has(numbered(self, number), stamp))
+        if (run_epoch_has(numbered(self, number), group))
             return numbered(self, number);
     return NULL;
 }

@@ -1,32 +1,24 @@
 /*
- * The levels of order, and which of them separates two accesses. Each level keeps time in its own
- * way, so a check finds the highest level at which two accesses differ, and asks only that one:
+ * The levels of order. Each keeps time in its own way, so a check finds the highest level at which
+ * two accesses differ, and asks only that one:
  *
- *     stream   Nothing orders two launches of different streams, until the host awaits the first.
+ *     stream   Only a flag orders two launches of different streams, until the host awaits the first.
  *     launch   A stream's launches follow each other, and all follow those behind the horizon.
- *     group    When each group last released, and whether this one has acquired (memory/races.c).
- *     wave     A vector clock for each wave, with an entry for each wave and track (order.h).
- *     lane     When the wave's lanes last converged. Before then, they count as one thread.
+ *     group    A clock has a map from other groups to what it knows of them (order/remote.h).
+ *     wave     It has a time for each wave of its own group, and each track (order/clock.h).
+ *     lane     It has one for each lane, of the waves that are only partly known.
  *
  * A group is a block, or a cluster of blocks. A device numbers the groups of its launches one after
  * another, so the group in a stamp also tells its launch.
  *
- * Today the runtime awaits each launch. Before it holds the horizon back, memory/global_races.c has
- * to keep the stamps that a launch follows, since another stream may not follow them.
+ * Today the runtime awaits each launch. Before it holds the horizon back, a plain store has to keep
+ * the stamps of launches that it follows, since another stream may not follow them; and a kernel
+ * has to release its flags even if it reads none itself (run_machine's reads_flags).
  */
 #pragma once
 
 #include "emu/memory/stamp.h"
 #include "emu/program.h"
-
-typedef enum {
-    RUN_LEVEL_NONE, /* the same lane, or one of the two accesses has no single lane */
-    RUN_LEVEL_LANE,
-    RUN_LEVEL_WAVE,
-    RUN_LEVEL_GROUP,
-    RUN_LEVEL_LAUNCH,
-    RUN_LEVEL_STREAM,
-} run_level;
 
 /* One launch. Its stream and its kernel are only compared, and may be gone. */
 typedef struct {
@@ -54,37 +46,19 @@ bool run_epochs_add(run_epochs *self, run_epoch *launch);
 /* Moves the horizon. When it reaches the latest launch, the caller has to forget every stamp. */
 void run_epochs_await(run_epochs *self, uint64_t number);
 
-/* The launch that left a stamp in global memory, or NULL if the stamp has expired. */
-const run_epoch *run_epoch_of(const run_epochs *self, run_stamp stamp);
+/* The launch of a group, or NULL if that has been awaited. */
+const run_epoch *run_epoch_of(const run_epochs *self, uint32_t group);
 
-static inline bool run_epoch_has(const run_epoch *launch, run_stamp stamp)
+static inline bool run_epoch_has(const run_epoch *launch, uint32_t group)
 {
-    return stamp.group - launch->first_group < launch->group_count;
+    return group - launch->first_group < launch->group_count;
 }
 
-/* Tells whether no level above that of lanes separates two stamps in global memory. */
-static inline bool run_same_wave(run_stamp a, run_stamp b)
+/* Tells whether the launch that runs follows all that a group has done. */
+static inline bool run_is_bygone(const run_epochs *self, const run_epoch *launch, uint32_t group)
 {
-    return a.group == b.group && a.wave == b.wave;
-}
-
-/* For two stamps of one group, as all in shared memory are. */
-static inline run_level run_level_in_group(run_stamp a, run_stamp b)
-{
-    if (a.wave != b.wave)
-        return RUN_LEVEL_WAVE;
-    bool have_lanes = a.lane != RUN_NO_LANE && b.lane != RUN_NO_LANE;
-    return have_lanes && !run_have_same_lanes(a, b) ? RUN_LEVEL_LANE : RUN_LEVEL_NONE;
-}
-
-/* For two stamps in global memory, of which own is of the launch that runs. */
-static inline run_level run_level_between(const run_epochs *self, const run_epoch *launch,
-                                          run_stamp own, run_stamp earlier)
-{
-    if (earlier.group == own.group)
-        return run_level_in_group(own, earlier);
-    if (run_epoch_has(launch, earlier))
-        return RUN_LEVEL_GROUP;
-    const run_epoch *other = run_epoch_of(self, earlier);
-    return other && other->stream != launch->stream ? RUN_LEVEL_STREAM : RUN_LEVEL_LAUNCH;
+    if (run_epoch_has(launch, group))
+        return false;
+    const run_epoch *other = run_epoch_of(self, group);
+    return !other || other->stream == launch->stream;
 }

@@ -10,6 +10,9 @@ typedef struct run_fault {
     uint32_t group, weight; /* of the example; a heavier one replaces it */
     const char *example;    /* "workgroup 0, wave 1, lane 3" */
     diagnostic diag;
+    /* Of a race whose missing piece is known: the flag that was meant to order it, if any. */
+    bool names_gap;
+    const run_insn *flag_write, *flag_read;
 } run_fault;
 
 /* Gives the fault if its example is to be described, and otherwise NULL. other may be NULL. */

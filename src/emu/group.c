@@ -4,7 +4,7 @@
 #include "emu/memory/global.h"
 #include "emu/memory/shared.h"
 #include "emu/observer.h"
-#include "emu/order.h"
+#include "emu/order/flags.h"
 
 void *run_aligned_zeros(size_t size, void **block)
 {
@@ -60,6 +60,8 @@ run_group *run_group_new(run_worker *worker)
 void run_group_free(void *data)
 {
     run_group *group = data;
+    run_order_clear(group);
+    run_flags_clear(group);
     for (uint32_t i = 0; group->waves && i < group->worker->launch->wave_count; i++) {
         run_wave *wave = &group->waves[i];
         g_free(wave->busy);
@@ -187,7 +189,7 @@ static void start_wave(run_group *group, uint32_t index, const run_step *first)
                        .live_lanes = lanes_below(MIN(threads, machine->lanes)),
                        .awaited_round = 1};
 
-    run_add_clock(group, &wave->clock);
+    run_order_start_wave(wave);
     clear_registers(wave);
     machine->start(wave);
     RUN_NOTIFY(wave_starts, wave);
@@ -203,14 +205,20 @@ void run_group_start(run_group *group, uint32_t number, const run_step *first)
     if (launch->only_group)
         memcpy(group->id, launch->only_group, sizeof group->id);
     group->live_waves = launch->wave_count;
-    group->time = group->fence_time = group->reported_once = group->origin_count = 0;
+    group->time = 1; /* so that a clock can tell of a wave that has only started */
+    group->reported_once = group->origin_count = 0;
+    group->released_until = group->shared_forgotten_until = 0;
+    group->evidence = NULL;
+    memset(&group->listed_lines, 0, sizeof group->listed_lines);
     memset(&group->register_origins, 0, sizeof group->register_origins);
+    run_order_clear(group);
+    run_flags_clear(group);
     arena_reset(&group->memory);
-    group->barrier.round = group->barrier.arrived = group->barrier.floor = 0;
+    group->barrier.round = group->barrier.arrived = 0;
     group->steps = group->slices = 0;
     group->slice = (run_slice){0};
-    group->has_acquired = group->has_combined = group->has_turn = group->has_given_way = false;
-    run_start_clocks(group);
+    group->has_fences = group->has_turn = group->has_given_way = false;
+    run_order_start_group(group);
     run_shared_reset(group);
     for (uint32_t i = 0; i < launch->wave_count; i++)
         start_wave(group, i, first);

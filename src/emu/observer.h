@@ -37,6 +37,29 @@ typedef struct {
     uint32_t threads; /* that the barrier is told to wait for, or 0 if this does not say */
 } run_barrier_event;
 
+/* What some lanes do that orders memory, as their instruction has it. */
+typedef struct {
+    enum {
+        RUN_SYNCHRONISES_LANES, /* these, with each other */
+        RUN_ARRIVES,            /* at a round of a barrier, or a phase of an mbarrier */
+        RUN_AWAITS,             /* that round has ended */
+        RUN_FENCES,
+        RUN_MARKS,                 /* a proxy fence */
+        RUN_FOLLOWS_COMMIT_GROUPS, /* the instruction's effects say how */
+        RUN_TIES_COPIES,           /* to the phase: the lanes' earlier ones on a track */
+        RUN_COMPLETES_BYTES,       /* in the phase: the accesses so far with a signal */
+        RUN_EXITS,
+    } kind;
+    const run_insn *insn;
+    uint64_t lanes;
+    run_ordering ordering;
+    const void *barrier; /* tells those of one group apart */
+    uint32_t round;      /* from 0 */
+    bool is_mbarrier;
+    bool is_remote;  /* the mbarrier is another block's */
+    uint32_t detail; /* a fence's track, a mark, the track of copies, or a signal */
+} run_sync_event;
+
 typedef enum {
     RUN_HANGS,
     RUN_TRAPS,
@@ -65,6 +88,7 @@ struct run_observer {
     /* Any other change of control that a value decides, such as an indirect jump. */
     void (*jumps)(void *context, run_wave *wave, const run_insn *insn, run_taint decider);
     void (*uses_barrier)(void *context, run_wave *wave, run_barrier_event event);
+    void (*synchronises)(void *context, run_wave *wave, const run_sync_event *event);
     /* An instruction touches a register that is in flight, or that is marked as RUN_WATCHED. */
     void (*touches_busy)(void *context, run_wave *wave, const run_insn *insn);
 

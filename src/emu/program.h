@@ -6,6 +6,7 @@
 #pragma once
 
 #include "emu/lanes/lanes.h"
+#include "emu/memory/stamp.h"
 #include "ir/machine.h"
 
 #include <glib.h>
@@ -16,6 +17,8 @@ typedef struct run_group run_group;
 typedef struct run_step run_step;
 typedef struct run_program run_program;
 typedef struct run_builder run_builder;
+typedef struct run_visit run_visit;
+typedef struct run_race run_race;
 
 typedef struct {
     ir_insn effects;
@@ -68,10 +71,21 @@ typedef struct {
 } run_target;
 
 /*
- * Memory accesses are ordered along tracks. Those on RUN_AT_ISSUE count as done once issued; each
- * other track is that of a row of ir/async.h, but for the fenced track.
+ * Memory accesses are ordered along tracks. Those on RUN_AT_ISSUE count as done once issued, and the
+ * next tracks are those of the rows of ir/async.h. Only clocks have the rest.
  */
-enum { RUN_AT_ISSUE };
+enum {
+    RUN_AT_ISSUE,
+    /* The weak tracks stand for RUN_AT_ISSUE, where less than everything was released. */
+    RUN_EXECUTED = 8, /* nothing was, so it only says how far the wave had got */
+    RUN_LOADS,
+    RUN_SHARED_ONLY,
+    RUN_INITS, /* of mbarriers */
+    /* A mark says that accesses have passed some fence, such as one between proxies. */
+    RUN_FIRST_MARK,
+    RUN_MARK_COUNT = IR_MAX_TRACKS - RUN_FIRST_MARK,
+    RUN_TRACKS_OF_ISSUE = 1 << RUN_AT_ISSUE | ((1 << IR_MAX_TRACKS) - (1 << RUN_FIRST_MARK)),
+};
 
 typedef struct {
     const char *wave, *group, *shared; /* "wave", "workgroup", "LDS" */
@@ -79,7 +93,9 @@ typedef struct {
     const char *barrier[2];          /* the lines to write for one: for shared memory, for global */
     const char *shared_size_setting; /* advice */
     const char *shared_size_field;   /* that declares the size, or NULL if arrays do */
-    const char *lane_barrier, *proxy_fence, *release_fence;
+    const char *lane_barrier, *cluster_barrier;
+    const char *fences[3];        /* for a block, a cluster and the device */
+    const char *read_only_advice; /* how to read through a cache that stores update */
 } run_words;
 
 /* The lanes that are served together by an access of one kind, as sets of the first 32. */
@@ -128,8 +144,7 @@ typedef struct {
 
     /* run_derive_tracks works these out from the rows of ir. */
     ir_queue_set counted_queues, grouped_queues; /* kept by flight.c, and by commit_groups.c */
-    uint8_t store_queue; /* what must drain before a flag tells other groups of a store */
-    uint8_t track_count; /* with RUN_AT_ISSUE and the fenced track */
+    uint8_t track_count;                         /* with RUN_AT_ISSUE */
     uint8_t track_queues[IR_MAX_TRACKS];
     /* For each track, those on which the same wave's later accesses follow it with no wait. */
     ir_track_set followers[IR_MAX_TRACKS];
@@ -137,11 +152,13 @@ typedef struct {
     ir_track_set awaited_tracks; /* on which only a wait moves the wave's own clock */
     /* An access on this track is complete when the clock's entry for its signal says so. */
     uint8_t signalled_track;
-    /* What the proxy tracks read of ordinary stores must be on the fenced track of their clock. */
-    ir_track_set proxy_tracks;
-    uint8_t fenced_track;
+    ir_track_set proxy_tracks; /* whose accesses go through another proxy */
 
-    bool lanes_are_threads; /* so they have to converge before they share memory */
+    /* The other waves of a group see an access on these tracks as soon as it has been issued. */
+    ir_track_set tracks_in_group_order;
+    bool lanes_are_threads; /* so they have to synchronise before they share memory */
+    bool reads_flags;       /* the kernel may have a strong read, without which nothing is acquired */
+    bool marks_shared;      /* it may have an access to shared memory that needs marks */
     /* Otherwise an atomic load or store may look like a plain one, or like a volatile one. */
     bool marks_atomics;
     bool follows_reads; /* operands list all that is read, so the uses of a load can be followed */
@@ -163,6 +180,13 @@ typedef struct {
     bool (*find_arrival)(run_wave *wave, uint32_t reg, run_arrival *arrival);
     /* For a machine with barriers of its own: why the wave cannot go on, or NULL if not known. */
     const char *(*describe_wait)(run_wave *wave);
+    /*
+     * For an operation that needs marks: those that an earlier access has to have, beyond being
+     * ordered before it. The second function reports one that is missing.
+     */
+    ir_track_set (*marks_needed)(const run_visit *visit, const run_stamp *earlier,
+                                 run_scope distance);
+    void (*report_unmarked)(const run_race *race, unsigned mark);
     /* Mixes in what decides a group's future and is in no register. It may be NULL. */
     uint64_t (*hash_own_state)(const run_group *group, uint64_t hash);
 } run_machine;

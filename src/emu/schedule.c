@@ -13,6 +13,8 @@
 #include "base/pages.h"
 #include "emu/faults.h"
 #include "emu/group.h"
+#include "emu/memory/global.h"
+#include "emu/order/evidence.h"
 #include "emu/residency.h"
 #include "emu/stall.h"
 #include "emu/turns.h"
@@ -100,6 +102,7 @@ static void retire(run_worker *worker, run_group *group)
             launch->has_first_paused && have_waited && launch->next_group >= launch->group_count;
     }
     note_real_progress(launch);
+    run_seal_accesses(group);
     g_ptr_array_add(worker->spare_groups, group);
     launch->resident--;
 }
@@ -357,12 +360,15 @@ void run_execute(run_launch *self, thread_pool *pool, diagnostic_list *results)
     begin_epoch(self);
 
     g_autofree void *block = NULL;
-    size_t released_size = ((size_t)self->group_count + 1) * sizeof *self->released;
-    self->released = pages_new(released_size);
+    size_t times_size = ((size_t)self->group_count + 1) * sizeof *self->final_from;
+    self->final_from = pages_new(times_size);
     self->workers = run_aligned_zeros(self->worker_count * sizeof(run_worker), &block);
-    if (self->released && self->workers)
+    if (run_evidence_init(self) && self->final_from && self->workers)
         run_workers(self, results);
     else
         run_stop_launch(self, 0, NULL, IFL_STATUS_NO_MEMORY, NO_MEMORY);
-    pages_free(self->released, released_size);
+    pages_free(self->final_from, times_size);
+    run_evidence_free(self);
+    run_remotes_clear(&self->grid_barrier.gathering);
+    run_remotes_clear(&self->grid_barrier.opened);
 }

@@ -5,6 +5,7 @@
 #include "base/pool.h"
 #include "diag/diagnostic.h"
 #include "emu/memory/address_space.h"
+#include "emu/order/view.h"
 #include "emu/program.h"
 
 typedef struct run_worker run_worker;
@@ -13,6 +14,8 @@ typedef struct run_observer run_observer;
 typedef struct run_guide run_guide;
 typedef struct run_memory_backend run_memory_backend;
 typedef struct run_commit_groups run_commit_groups;
+typedef struct run_evidence run_evidence;
+typedef struct run_history_pool run_history_pool;
 
 /*
  * What is wrong with a value. The sets are of lanes, or of the bits of a uniform register.
@@ -100,6 +103,8 @@ typedef struct {
     bool has_worked; /* the wave has made an ordinary global access since it last came */
 } run_watched_read;
 
+enum { RUN_FLAG_CREDIT = 4 }; /* after a fence or a barrier */
+
 struct run_wave {
     uint32_t *words;
     uint16_t *busy;
@@ -127,8 +132,17 @@ struct run_wave {
     const run_insn *last_wait[IR_MAX_COUNTERS];
     uint32_t last_wait_time[IR_MAX_COUNTERS];
 
-    uint32_t *clock; /* for each wave and track, the time up to which this one has seen it */
-    uint32_t floor;  /* it has seen every shared access up to this time */
+    /* order/knowledge.h keeps these. */
+    run_cohort *cohorts;
+    uint8_t cohort_count, cohort_capacity;
+    uint8_t flag_credit;   /* so many more of its plain stores may be flags */
+    uint32_t absent_lanes; /* that it never had, or that have exited */
+    /* By track, the lanes that have made accesses; on the first, since it was last fully known. */
+    uint32_t accessors[RUN_EXECUTED];
+    uint32_t floor; /* it has seen every shared access up to this time */
+    /* When it last made an access, told others of its accesses, and learned of theirs. */
+    uint32_t last_access, epoch_start, learned_at;
+
     uint32_t awaited_round, arrived_for; /* of the barrier */
     bool is_at_barrier;
     const run_insn *last_barrier;
@@ -147,10 +161,8 @@ struct run_wave {
     run_group_status due_pause;
     uint64_t unclocked; /* instructions of its past turns that no clock has counted yet */
     run_store scratch;
-    uint32_t barrier_time;                   /* when it last told others of what it had done */
     int64_t instructions_spared;             /* of the budget, by ending its turn early */
     void *own;                               /* the front end's */
-    uint32_t converged_until[IR_MAX_TRACKS]; /* what its lanes knew when they last converged */
     uint32_t first_exchange;                 /* when, or 0; from then on it may hold a lock */
     ir_track_set tracks_just_awaited;        /* since it last told others */
 };
@@ -158,8 +170,7 @@ struct run_wave {
 typedef struct {
     uint32_t round; /* how often it has opened */
     uint32_t arrived;
-    uint32_t floor;
-    uint32_t *gathering, *opened; /* clocks */
+    run_view gathering, opened;
 } run_barrier;
 
 /* Where an undefined value came from. */
@@ -189,6 +200,12 @@ typedef struct {
     run_group_status pause;
 } run_slice;
 
+/* A line of global memory whose list of stamps a group has added to. */
+typedef struct {
+    run_shadow *shadow;
+    uint64_t offset_and_side;
+} run_listed_line;
+
 struct run_group {
     run_worker *worker;
     uint32_t number;
@@ -198,25 +215,30 @@ struct run_group {
     uint32_t live_waves;
     uint32_t time; /* goes up with each memory access */
     uint64_t steps;
-    bool has_acquired; /* it has seen a flag of another group */
-    bool has_combined; /* an atomic of its own has followed another group's write */
     bool has_turn;
     bool has_given_way;
     uint32_t slices; /* how often the scheduler has come to it */
     run_slice slice, last_slice;
     uint32_t reported_once; /* the set of causes that affect every shared access */
     run_barrier barrier;
-    /* Each clock has clock_size entries, which include room for more signals. */
-    uint32_t clock_size, signal_count;
-    LIST(uint32_t **) clocks; /* where the address of each is kept */
-    uint32_t *flag_clock;     /* what its waves had seen when they wrote atomically */
-    uint32_t *last_shared;    /* the time of the last shared access, like a clock */
+
+    LIST(run_view *) views; /* beside those of its waves */
+    bool has_fences;        /* or else its views have only their first layer */
+    /* The time of the last shared access: by track and wave, and by signal. */
+    uint32_t *last_shared;
+    LIST(uint32_t) last_signalled;
+    ir_track_set shared_tracks;
+    uint32_t shared_forgotten_until; /* when a write there was last skipped, or 0 */
+    GHashTable *flags;               /* its own part of each, or NULL */
+    uint32_t released_until;         /* when it last released anything to other groups */
+    run_evidence *evidence;          /* or NULL */
+    LIST(run_listed_line) listed_lines;
+
     run_store shared_store;
     run_shared *shared;
     run_origin origins[RUN_ORIGINS];
     uint32_t origin_count;
     LIST(run_origin) register_origins;
-    uint32_t fence_time; /* on a machine with no store queue: when its stores were last finished */
     void *own;           /* the front end's */
     arena memory;        /* lasts until the group ends */
 };
@@ -238,7 +260,9 @@ struct run_worker {
     run_pending *spare_operations;
     arena memory;
     run_faults faults;
-    GPtrArray *bank_memos; /* by site */
+    GPtrArray *bank_memos;       /* by site */
+    run_history_pool *histories; /* for global memory, or NULL until it is needed */
+    uint32_t flag_count;
     uint64_t instructions;
     uint64_t invites_helpers_at; /* this many instructions */
     GPtrArray *waiting_groups, *spare_groups;
@@ -246,11 +270,6 @@ struct run_worker {
     bool *has_reached;                              /* by the number of a target */
     uint32_t reached_capacity;
 };
-
-/* When a group last wrote a flag, and up to when its stores had finished by then. */
-typedef struct {
-    _Atomic uint32_t issued, finished;
-} run_release_times;
 
 enum { RUN_BLOCK_STRIDE = 1 << 18 };
 
@@ -314,7 +333,13 @@ struct run_launch {
     /* While one thread looks for a stall, this follows every change to global memory. */
     bool hashes_memory;
     uint64_t memory_hash;
-    run_release_times *released;          /* by group */
+    /* By group. Once it has ended, its accesses from this time on are final; until then it is 0. */
+    _Atomic uint32_t *final_from;
+    struct run_flag_writes *flag_writes; /* by group, or NULL */
+    /* What has been released at a barrier of the hardware's that spans the grid. */
+    struct {
+        run_remotes gathering, opened;
+    } grid_barrier;
     atomic_bool has_assumed_cancellation; /* of two unwritten values: see undefined_bits.c */
     uint64_t instructions;
     GMutex lock;

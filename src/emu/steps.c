@@ -6,7 +6,7 @@
 
 #include "emu/flight.h"
 #include "emu/guide.h"
-#include "emu/order.h"
+#include "emu/order/barrier.h"
 #include "emu/taint.h"
 
 #include <fenv.h>

@@ -6,7 +6,7 @@
 static void add_track(run_machine *self, unsigned queue)
 {
     const ir_queue *row = &self->ir->queues[queue];
-    g_assert(row->track < IR_MAX_TRACKS);
+    g_assert(row->track < RUN_EXECUTED);
     ir_track_set track = (ir_track_set)BIT(row->track);
     self->track_count = MAX(self->track_count, row->track + 1);
     if (self->track_queues[row->track] == IR_NO_QUEUE)
@@ -36,7 +36,6 @@ void run_derive_tracks(run_machine *self)
 {
     memset(self->track_queues, IR_NO_QUEUE, sizeof self->track_queues);
     self->track_count = RUN_AT_ISSUE + 1;
-    self->store_queue = IR_NO_QUEUE;
 
     for (unsigned queue = 0; queue < self->ir->queue_count; queue++) {
         const ir_queue *row = &self->ir->queues[queue];
@@ -44,17 +43,9 @@ void run_derive_tracks(run_machine *self)
             self->counted_queues |= BIT(queue);
         if (row->completion & IR_BY_COMMIT_GROUP)
             self->grouped_queues |= BIT(queue);
-        if (row->precedes_flags)
-            self->store_queue = (uint8_t)queue;
         if (row->track != RUN_AT_ISSUE)
             add_track(self, queue);
     }
-
-    if (self->proxy_tracks) {
-        self->fenced_track = self->track_count++;
-        self->awaited_tracks |= BIT(self->fenced_track);
-    }
-    g_assert(self->track_count <= IR_MAX_TRACKS);
 
     for (unsigned earlier = 0; earlier < self->track_count; earlier++)
         for (unsigned later = 0; later < self->track_count; later++)

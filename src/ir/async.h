@@ -82,8 +82,7 @@ typedef struct {
     /* The memory that it keeps busy. */
     uint8_t track;
     uint8_t proxy;
-    bool is_copy;        /* its accesses to shared memory keep no order with the wave's others */
-    bool precedes_flags; /* it has to be complete before a flag tells other groups of it */
+    bool is_copy; /* its accesses to shared memory keep no order with the wave's others */
 } ir_queue;
 
 /* Gives the machine its rows. */

@@ -27,10 +27,14 @@ typedef struct {
     ir_proxy proxy;
     bool is_global;     /* its addresses cannot be those of shared or private memory */
     bool is_collective; /* the lanes stand for no threads */
+    bool is_matrix;     /* the lanes make it together, and each moves its part of a fragment */
+    bool needs_marks;   /* order alone may not show it earlier accesses: see run_machine */
+    bool is_tensor_map; /* it reads one */
     bool has_no_banks;
     /* Of an atomic: */
     bool returns;
     bool exchanges;          /* it may replace the value, as a lock or a flag does */
+    bool is_float;           /* so it is no flag */
     bool commutes;           /* the order of several does not matter to what is left in memory */
     const run_term *formula; /* of the old value and the two data */
     uint8_t purpose;
@@ -100,6 +104,18 @@ void run_gather(const run_wave *wave, run_access *access, const uint8_t *base,
 /* What a lane's store or atomic would leave in place of these bytes. */
 void run_lane_update(const run_wave *wave, const run_access *access, unsigned lane,
                      const uint8_t *old, uint8_t *updated);
+
+/* Tells whether that changes them. */
+static inline bool run_replace_bytes(uint8_t *bytes, const uint8_t *updated, unsigned size)
+{
+    bool changes =
+        size == 4 ? read_u32(bytes) != read_u32(updated) : memcmp(bytes, updated, size) != 0;
+    if (size == 4)
+        memcpy(bytes, updated, 4);
+    else
+        memcpy(bytes, updated, size);
+    return changes;
+}
 
 /* Between a lane's taints and those of the bytes. The load is false if a word was never written. */
 void run_store_taints(const run_access *access, unsigned lane, uint8_t *taints);

@@ -39,6 +39,9 @@ static inline const run_region *run_find_region(run_wave *wave, uint64_t address
 
 void run_access_global(run_wave *wave, run_access *access, uint32_t high, const uint32_t *low);
 
+/* For a group that is over: what it has not released is final from now on, as history.h says. */
+void run_seal_accesses(run_group *group);
+
 /* One lane's malloc and free. Groups take turns at these, so threads do not change the results. */
 uint64_t run_malloc(run_wave *wave, uint64_t size);
 void run_free(run_wave *wave, const run_insn *insn, unsigned lane, uint64_t address);
@@ -53,7 +56,7 @@ void run_read_bytes(run_wave *wave, run_access *access, const uint8_t *bytes,
  * Checks lanes for races in a region with no memory. The shadow is by address, and is NULL if
  * there was no memory for it.
  */
-void run_check_detached(run_wave *wave, const run_access *access, const run_region *region,
+void run_check_detached(run_wave *wave, run_access *access, const run_region *region,
                         run_shadow *shadow, uint32_t high, const uint32_t *low, uint64_t lanes);
 
 /* The offsets count from the start of the wave's scratch memory, and not from a lane's. */

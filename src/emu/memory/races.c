@@ -1,8 +1,12 @@
 #include "emu/memory/races.h"
 
-#include "diag/causes.h"
 #include "emu/faults.h"
 #include "emu/guide.h"
+#include "emu/memory/race_reports.h"
+#include "emu/order/evidence.h"
+#include "emu/order/flags.h"
+
+/* Visits */
 
 static run_strength strength_of(const run_access *access)
 {
@@ -20,593 +24,452 @@ static run_strength strength_of(const run_access *access)
     return operation->purpose == RUN_TESTS_ONCE ? RUN_TESTING : RUN_SIGNALLING;
 }
 
-run_visit run_begin_visit(run_wave *wave, const run_access *access, const run_region *region)
+static bool is_coherent(const run_visit *self)
+{
+    const run_wave *wave = self->wave;
+    run_scope in_group = wave->launch->extra_blocks ? RUN_SCOPE_CLUSTER : RUN_SCOPE_BLOCK;
+    run_scope widest = self->region ? RUN_SCOPE_DEVICE : in_group;
+    return self->stamp.strength > RUN_VOLATILE_DATA &&
+           (self->stamp.scope >= widest || !run_machine_of(wave)->marks_atomics);
+}
+
+void run_begin_visit(run_visit *self, run_wave *wave, const run_access *access,
+                     const run_region *region)
 {
     const run_operation *operation = access->operation;
-    run_stamp stamp = {
-        .time = wave->group->time,
-        .group = region ? wave->launch->epoch.first_group + wave->group->number : access->signal,
-        .site = access->insn->site,
-        .lane = access->issuer ? access->issuer - 1 : RUN_NO_LANE,
-        .wave = wave->index,
-        .bytes = RUN_WHOLE_WORD,
-        .track = region ? operation->global_track : operation->shared_track,
-        .strength = strength_of(access),
-        .scope = operation->ordering.scope,
-        .semantics = operation->ordering.semantics,
+    const run_machine *machine = run_machine_of(wave);
+    uint64_t threads = operation->is_collective ? wave->live_lanes : access->lanes;
+    *self = (run_visit){
+        .wave = wave,
+        .access = access,
+        .stamp = {.time = wave->group->time,
+                  .group = wave->launch->epoch.first_group + wave->group->number,
+                  .wave = (uint8_t)wave->index,
+                  .site = access->insn->site,
+                  .track = region ? operation->global_track : operation->shared_track,
+                  .strength = strength_of(access),
+                  .scope = operation->ordering.scope,
+                  .semantics = operation->ordering.semantics,
+                  .writes = operation->kind != RUN_LOAD,
+                  .signal = (uint16_t)access->signal},
+        .region = region,
+        .threads = run_threads_among(wave, access->issuer ? BIT(access->issuer - 1) : threads),
+        .floor = region ? 0 : wave->floor,
+        .keeping = {.epoch_start = wave->epoch_start,
+                    .lanes_are_threads = machine->lanes_are_threads},
+        .last_reported = UINT32_MAX,
     };
-    return (run_visit){.wave = wave,
-                       .access = access,
-                       .stamp = stamp,
-                       .region = region,
-                       .last_reported = UINT32_MAX,
-                       .by_lane = !operation->is_collective};
+    run_note_access(wave, self->threads, RUN_AT_ISSUE);
+    run_note_access(wave, self->threads, self->stamp.track);
+
+    if (run_is_strong(&self->stamp)) {
+        self->stamp.observes = run_reads_flag(operation);
+        self->stamp.is_coherent = is_coherent(self);
+    }
+    self->may_be_flag = machine->reads_flags && wave->launch->checks && run_may_be_flag(self);
 }
 
-void run_finish_visit(const run_visit *visit)
+void run_finish_visit(run_visit *self, uint64_t address)
 {
-    run_wave *wave = visit->wave;
-    const run_operation *operation = visit->access->operation;
-    if (operation->exchanges && !wave->first_exchange)
-        wave->first_exchange = visit->stamp.time;
-    if (run_reads_flag(operation) && visit->stamp.strength != RUN_TESTING)
-        run_acquire(wave);
-    else if (visit->by_lane)
-        run_lanes_converge(wave); /* code that is volatile counts on lanes that run in step */
+    run_wave *wave = self->wave;
+    if (self->access->operation->exchanges && !wave->first_exchange)
+        wave->first_exchange = self->stamp.time;
+    if (self->may_be_flag && self->stamp.writes)
+        run_note_flag_write(self, address);
 }
 
-static bool is_of_other_group(const run_visit *visit, run_stamp other)
+run_footprint run_footprint_of(const run_visit *self, const uint32_t *offsets, uint64_t lanes)
 {
-    return run_level_of_stamp(visit, other) >= RUN_LEVEL_GROUP;
+    const run_access *access = self->access;
+    run_naming naming =
+        self->keeping.lanes_are_threads ? RUN_NAMES_EACH_LANE : RUN_NAMES_EVEN_LANES;
+    return (run_footprint){
+        .offsets = offsets,
+        .lanes = lanes,
+        .shape = &access->shape,
+        .size = access->operation->bytes,
+        .naming = access->operation->is_collective ? RUN_NAMES_ONE_LANE : naming,
+        .only_lane = access->issuer ? access->issuer - 1 : RUN_NO_LANE,
+        .data = access->operation->kind == RUN_STORE ? access->data[0] : NULL,
+        .wave_lanes = self->wave->lanes,
+    };
 }
 
-static bool is_signalled(const run_visit *visit, run_stamp stamp)
+/* One earlier access */
+
+static run_race race_at(const run_visit *self, const run_question *question, unsigned byte,
+                        run_lane_sets lanes)
 {
-    return stamp.track && stamp.track == run_machine_of(visit->wave)->signalled_track;
+    /* In one wave, the pair has to be of two lanes. */
+    unsigned lane = first_lane(lanes.own);
+    uint64_t others = question->distance == RUN_SCOPE_LANE ? lanes.earlier & ~BIT(lane) : 0;
+    return (run_race){
+        .visit = self,
+        .earlier = question->stamp,
+        .distance = question->distance,
+        .address = self->start + byte,
+        .lane = self->stamp.lane == RUN_NO_LANE ? RUN_NO_LANE : lane,
+        .earlier_lane = question->stamp->lane == RUN_NO_LANE
+                            ? RUN_NO_LANE
+                            : first_lane(others ? others : lanes.earlier),
+    };
+}
+
+/* For an earlier access that is ordered: there may still be a cache or a proxy in the way. */
+static void check_visibility(run_visit *self, run_question question, uint64_t bytes)
+{
+    const run_machine *machine = run_machine_of(self->wave);
+    const run_stamp *earlier = question.stamp;
+    if (self->stamp.semantics == RUN_READ_ONLY && machine->marks_atomics) {
+        unsigned byte = first_lane(bytes);
+        run_lane_sets lanes = {run_lanes_at(&self->stamp, byte), run_lanes_at(earlier, byte)};
+        run_race race = race_at(self, &question, byte, lanes);
+        run_report_read_only(self, &race);
+    }
+    bool is_forgotten = !self->region && earlier->time <= self->wave->group->shared_forgotten_until;
+    if (!self->access->operation->needs_marks || is_forgotten)
+        return;
+
+    IR_EACH_MEMBER (mark, machine->marks_needed(self, earlier, question.distance)) {
+        question.mark = mark;
+        uint64_t unmarked = run_unordered_bytes(self, &question, bytes);
+        if (!unmarked)
+            continue;
+        unsigned byte = first_lane(unmarked);
+        run_race race = race_at(self, &question, byte, run_unordered_lanes(self, &question, byte));
+        if (run_is_first_report(self, earlier, mark))
+            machine->report_unmarked(&race, mark);
+        return;
+    }
+}
+
+/* Tells whether ordered accesses have to be looked at too. */
+static bool doubts_visibility(const run_visit *self)
+{
+    return self->access->operation->needs_marks ||
+           (self->region && self->stamp.semantics == RUN_READ_ONLY);
 }
 
 /*
- * Between groups, order comes only from flags and atomics. We take a group that has read one to
- * have seen whatever any other group finished before it wrote one.
+ * A write need not be ordered before the visit if something after it in the history is, and stands
+ * in for it: a read that observed it, through any chain of atomics; or, for a visit that only
+ * reads, a store of the same value. This gives the lanes that have no such thing at one byte.
  */
-static run_verdict order_between_groups(const run_wave *wave, run_stamp other)
+static uint64_t unexcused_lanes(const run_visit *self, const run_stamp *write, const run_stamp *end,
+                                unsigned byte, uint64_t lanes)
 {
-    if (!wave->group->has_acquired)
-        return RUN_UNORDERED;
-    const run_release_times *times = &wave->launch->released[run_group_of(wave->launch, other)];
-    if (other.time <= times->finished)
-        return RUN_ORDERED;
-    if (other.time > times->issued)
-        return RUN_UNORDERED;
-    return other.strength == RUN_PLAIN ? RUN_UNAWAITED : RUN_ORDERED;
-}
-
-run_verdict run_order_of_stamp(const run_visit *visit, run_stamp other)
-{
-    if (!other.time)
-        return RUN_ORDERED;
-    switch (run_level_of_stamp(visit, other)) {
-    case RUN_LEVEL_STREAM:
-        return RUN_UNORDERED;
-    case RUN_LEVEL_LAUNCH:
-        return RUN_ORDERED;
-    case RUN_LEVEL_GROUP:
-        return order_between_groups(visit->wave, other);
-    default:
-        break;
+    for (const run_stamp *later = write + 1; later < end && lanes; later++) {
+        if (!(later->bytes >> byte & 1))
+            continue;
+        run_question question = {.stamp = later, .needs_one_lane = true};
+        bool stands_in = later->observes || (later->repeats && !self->stamp.writes);
+        if (stands_in && run_find_distance(self->wave, later, &question.distance))
+            lanes &= run_unordered_lanes(self, &question, byte).own;
+        if (later->writes && !run_is_atomic(later) && !later->repeats)
+            break;
     }
-
-    if (is_signalled(visit, other))
-        return other.time <= visit->wave->clock[run_signal_entry(visit->wave->launch, other.group)]
-                   ? RUN_ORDERED
-                   : RUN_UNAWAITED;
-    return run_order_of(visit->wave, visit->stamp.track, other.wave, other.track, other.time);
+    return lanes;
 }
 
-/* One of the two accesses of a race. */
-typedef struct {
-    const run_insn *insn;
-    const char *who;
-    bool writes, frees;
-} party;
-
-static const char *place_text(const run_visit *visit, uint32_t address)
+/* end is that of the writes' history, or NULL for a read. */
+static void report_unless_excused(run_visit *self, const run_question *question, uint64_t bytes,
+                                  const run_stamp *end, run_conflict conflict)
 {
-    run_wave *wave = visit->wave;
-    return visit->region
-               ? run_text(wave, "byte %" G_GUINT64_FORMAT " of %s", visit->origin + address,
-                          visit->region->name)
-               : run_text(wave, "%s address %u", run_machine_of(wave)->words.shared, address);
-}
+    EACH_LANE (byte, bytes) {
+        run_lane_sets lanes = run_unordered_lanes(self, question, (unsigned)byte);
+        if (end)
+            lanes.own = unexcused_lanes(self, question->stamp, end, (unsigned)byte, lanes.own);
+        if (!lanes.own)
+            continue;
 
-static const char *verb_of(party self)
-{
-    if (self.frees)
-        return "frees";
-    return self.writes ? "writes" : "reads";
-}
-
-static const char *participle_of(party self)
-{
-    if (self.frees)
-        return "freed";
-    return self.writes ? "written" : "read";
-}
-
-static const char *label_of(party self)
-{
-    if (self.frees)
-        return "freed here";
-    return self.writes ? "written here" : "read here";
-}
-
-static void describe_unordered(const run_visit *visit, diagnostic *diag, party first, party second,
-                               uint32_t address)
-{
-    run_wave *wave = visit->wave;
-    const run_words *words = &run_machine_of(wave)->words;
-    bool between_groups = diag->rule == rule_name(RULE_GROUP_RACE);
-    const char *also = first.writes && second.writes && first.frees == second.frees ? "also " : "";
-    const char *missing = between_groups ? "nothing to order them" : "no barrier between them";
-    diag->at = (diagnostic_place){
-        .address = second.insn->effects.address,
-        .position = IR_IMPLICIT,
-        .label = label_of(second),
-        .message = run_text(wave, "%s %s %s, which %s %s%s, with %s", second.who, verb_of(second),
-                            place_text(visit, address), first.who, also, verb_of(first), missing)};
-    if (first.insn != second.insn)
-        run_note(diag, first.insn, label_of(first),
-                 run_text(wave, "%s %s it here", first.who, verb_of(first)));
-
-    if (between_groups && (first.frees || second.frees)) {
-        diag->fix = "free the block in a later launch";
-    } else if (between_groups) {
-        diag->fix = run_text(wave, "use an atomic, or give each %s its own data", words->group);
-    } else if (first.insn == second.insn) {
-        diag->fix = run_text(wave, "use an atomic, or give each %s its own data", words->wave);
-    } else {
-        diag->fix = "wait for the earlier access, and put a barrier before this instruction";
-        diag->fix_code = words->barrier[visit->region != NULL];
-        diag->edit = edit_barrier(first.insn->effects.address, diag->at.address, EDIT_SCOPE_GROUP);
-    }
-}
-
-static void describe_unawaited(const run_visit *visit, diagnostic *diag, party first, party second,
-                               run_stamp other, uint32_t address)
-{
-    run_wave *wave = visit->wave;
-    const run_machine *machine = run_machine_of(wave);
-    bool by_flag = is_of_other_group(visit, other), is_own = !by_flag && other.wave == wave->index;
-    const char *noun = first.writes ? "write" : "read";
-    const char *operation = run_awaited_operation(machine, other.track);
-
-    diag->at.label = label_of(second);
-    diag->at.message =
-        run_text(wave, "%s is %s while a %s of it by %s may still be in flight",
-                 place_text(visit, address), participle_of(second), noun,
-                 is_own ? run_text(wave, "this %s", machine->words.wave) : first.who);
-    run_note(diag, first.insn, "issued here",
-             run_text(wave, "the %s is issued here", operation ? operation : noun));
-
-    bool by_barrier = !is_own && !by_flag && !is_signalled(visit, other);
-    if (by_barrier)
-        run_note(diag, wave->last_barrier, "does not wait for it",
-                 "a barrier does not wait for what is in flight");
-
-    /* Another wave has to wait before the barrier. Where a flag was written is not recorded. */
-    const run_insn *waiter = by_barrier ? wave->last_barrier : second.insn;
-    if (waiter && !by_flag)
-        diag->edit = edit_wait(first.insn->effects.address, waiter->effects.address,
-                               first.writes ? EDIT_AWAITS_WRITE : EDIT_AWAITS_READ);
-
-    if (is_own || is_signalled(visit, other))
-        diag->fix = "wait before this instruction";
-    else if (by_flag)
-        diag->fix = "wait before the atomic or flag that announces the write";
-    else
-        diag->fix = "wait before the barrier";
-    if (by_flag && machine->words.release_fence) {
-        diag->at.message = run_text(
-            wave,
-            "%s is %s after a flag from %s, which has no fence between its write and that flag",
-            place_text(visit, address), participle_of(second), first.who);
-        diag->fix = "put a fence before the atomic or flag that announces the write";
-        diag->fix_code = machine->words.release_fence;
-        diag->edit = edit_fence(first.insn->effects.address, diag->at.address, EDIT_FENCE_RELEASE,
-                                EDIT_SCOPE_DEVICE);
-    } else {
-        diag->fix_code = run_wait_text(
-            wave, by_flag ? machine->store_queue : machine->track_queues[other.track], 0);
-    }
-}
-
-static rule_id rule_for(const run_visit *visit, run_stamp other, run_verdict verdict)
-{
-    bool between_groups = is_of_other_group(visit, other) || other.and_other_groups;
-    if (verdict == RUN_UNAWAITED && between_groups)
-        return run_machine_of(visit->wave)->words.release_fence ? RULE_RELEASE_FENCE
-                                                                : RULE_PENDING_AT_FLAG;
-    if (verdict == RUN_UNAWAITED)
-        return other.wave == visit->stamp.wave || is_signalled(visit, other)
-                   ? RULE_PENDING_COPY
-                   : RULE_PENDING_AT_BARRIER;
-    if (between_groups)
-        return RULE_GROUP_RACE;
-    return visit->region ? RULE_GLOBAL_RACE : RULE_SHARED_RACE;
-}
-
-/* Gives NULL for a rule that has only one. */
-static const char *cause_of(const run_visit *visit, rule_id rule, run_stamp other,
-                            bool other_writes)
-{
-    unsigned copy_tracks = visit->region ? 0 : run_machine_of(visit->wave)->copy_tracks;
-    bool writes = visit->access->operation->kind != RUN_LOAD;
-    bool copies = writes && copy_tracks >> visit->stamp.track & 1,
-         other_copies = other_writes && copy_tracks >> other.track & 1;
-    switch (rule) {
-    case RULE_SHARED_RACE:
-        if (copies || other_copies)
-            return cause_name(CAUSE_RACE_COPY);
-        return cause_name(writes && other_writes ? CAUSE_RACE_WRITE_WRITE : CAUSE_RACE_READ_WRITE);
-    case RULE_PENDING_AT_BARRIER:
-        if (other_copies)
-            return cause_name(CAUSE_BARRIER_COPY_PENDING);
-        return cause_name(other_writes ? CAUSE_BARRIER_WRITE_PENDING : CAUSE_BARRIER_READ_PENDING);
-    case RULE_PENDING_COPY:
-        if (!other_writes)
-            return cause_name(CAUSE_COPY_OVER_READ);
-        return cause_name(writes ? CAUSE_COPY_WRITE : CAUSE_COPY_READ);
-    default:
-        return NULL;
-    }
-}
-
-/* Which wave runs first is chance, so the later is the one further from the last barrier. */
-static bool comes_later(const run_wave *wave, const run_insn *insn, const run_insn *other)
-{
-    uint32_t start = wave->last_barrier ? wave->last_barrier->effects.address : 0;
-    return insn->effects.address - start >= other->effects.address - start;
-}
-
-static bool is_volatile(run_stamp stamp)
-{
-    return stamp.strength == RUN_VOLATILE_DATA || stamp.strength == RUN_TESTING;
-}
-
-/* Names the wave or the group of an access, and in global memory the lane at the address too. */
-static const char *who_text(const run_visit *visit, run_stamp stamp, bool names_group,
-                            uint32_t address)
-{
-    run_wave *wave = visit->wave;
-    const char *who =
-        run_text(wave, "%s %u", run_machine_of(wave)->words.wave, (unsigned)stamp.wave);
-    unsigned lane = visit->region ? run_lane_of(stamp, address) : RUN_NO_LANE;
-    if (!names_group)
-        return lane == RUN_NO_LANE ? who : run_text(wave, "%s (lane %u)", who, lane);
-
-    if (!run_epoch_has(&wave->launch->epoch, stamp))
-        return "a launch on another stream";
-    const char *group = run_group_text(wave, run_group_of(wave->launch, stamp));
-    return lane == RUN_NO_LANE ? run_text(wave, "%s (%s)", group, who)
-                               : run_text(wave, "%s (%s, lane %u)", group, who, lane);
-}
-
-/* Adds how a party to a race is marked, where its author may have relied on that. */
-static void describe_ordering(run_wave *wave, diagnostic *diag, run_stamp stamp, bool writes)
-{
-    static const char *const semantics[] = {[RUN_RELAXED] = "relaxed",
-                                            [RUN_ACQUIRE] = "an acquire",
-                                            [RUN_RELEASE] = "a release",
-                                            [RUN_ACQ_REL] = "an acquire and a release"};
-    static const char *const scopes[] = {[RUN_SCOPE_LANE] = "lane",
-                                         [RUN_SCOPE_BLOCK] = "block",
-                                         [RUN_SCOPE_CLUSTER] = "cluster",
-                                         [RUN_SCOPE_DEVICE] = "device",
-                                         [RUN_SCOPE_SYSTEM] = "system"};
-    const char *message = diag->at.message;
-    if (stamp.semantics == RUN_READ_ONLY)
-        diag->at.message = run_text(wave, "%s; the read goes through a read-only cache", message);
-    else if (stamp.semantics >= RUN_RELAXED && run_machine_of(wave)->marks_atomics)
-        diag->at.message =
-            run_text(wave, "%s; the %s is %s at %s scope", message, writes ? "write" : "read",
-                     semantics[stamp.semantics], scopes[stamp.scope]);
-}
-
-/* A site of another kernel means nothing in this one, so the visit's own stands in for it. */
-static const run_insn *insn_of(const run_visit *visit, run_stamp other)
-{
-    run_wave *wave = visit->wave;
-    if (run_level_of_stamp(visit, other) == RUN_LEVEL_STREAM &&
-        run_epoch_of(wave->launch->epochs, other)->kernel != wave->program)
-        return visit->access->insn;
-    return run_insn_at_site(wave->program, other.site);
-}
-
-static void report(run_visit *visit, run_stamp other, bool other_writes, run_verdict verdict,
-                   ifl_severity severity, uint32_t address, unsigned lane)
-{
-    run_wave *wave = visit->wave;
-    const run_words *words = &run_machine_of(wave)->words;
-    uint32_t key = (uint32_t)other.site << 4 | verdict << 2 | severity;
-    if (visit->last_reported == key)
+        run_race race = race_at(self, question, (unsigned)byte, lanes);
+        if (end && !self->stamp.writes && run_is_unawaited(&race))
+            self->stale_bytes |= bytes;
+        run_report_race(self, &race, conflict);
         return;
-    visit->last_reported = key;
-    rule_id rule = rule_for(visit, other, verdict);
-    party own = {.insn = visit->access->insn,
-                 .writes = visit->access->operation->kind != RUN_LOAD,
-                 .frees = visit->access->operation->frees};
-    party earlier = {.insn = insn_of(visit, other), .writes = other_writes};
-    if (!visit->region && !own.writes)
-        RUN_NOTIFY(read_races, wave, own.insn, visit->stamp.time, earlier.insn);
-    else if (!visit->region && !earlier.writes)
-        RUN_NOTIFY(read_races, wave, earlier.insn, other.time, own.insn);
-    run_fault *fault = run_count_fault(wave, rule, own.insn, earlier.insn, severity);
-    if (!fault)
-        return;
-    bool between_groups =
-        rule == RULE_GROUP_RACE || rule == RULE_PENDING_AT_FLAG || rule == RULE_RELEASE_FENCE;
-    bool is_group_known = !between_groups || is_of_other_group(visit, other);
-    own.who = who_text(visit, visit->stamp, between_groups, address);
-    earlier.who = is_group_known ? who_text(visit, other, between_groups, address)
-                                 : run_text(wave, "another %s", words->group);
-
-    diagnostic *diag = run_describe(wave, fault, severity, lane, NULL, NULL);
-    diag->cause = cause_of(visit, rule, other, other_writes);
-    bool lacks_second_barrier = !between_groups && verdict == RUN_UNORDERED &&
-                                run_machine_of(wave)->awaited_tracks >> other.track & 1 &&
-                                other.time <= *run_seen(wave, other.wave, RUN_AT_ISSUE);
-    if (verdict == RUN_UNAWAITED)
-        describe_unawaited(visit, diag, earlier, own, other, address);
-    else if (lacks_second_barrier || own.frees || comes_later(wave, own.insn, earlier.insn))
-        describe_unordered(visit, diag, earlier, own, address);
-    else
-        describe_unordered(visit, diag, own, earlier, address);
-    if (lacks_second_barrier)
-        run_note(diag, wave->last_barrier, "too early",
-                 "this barrier comes before the wait, and so does not count");
-    if (verdict == RUN_UNORDERED && (is_volatile(other) || is_volatile(visit->stamp)))
-        diag->at.message = run_text(wave, "%s; volatile does not order them", diag->at.message);
-    if (verdict == RUN_UNORDERED && visit->region) {
-        describe_ordering(wave, diag, visit->stamp, own.writes);
-        if (is_group_known)
-            describe_ordering(wave, diag, other, earlier.writes);
     }
-    if (severity == IFL_NOTE)
-        diag->at.message = run_text(wave, "%s; the values are equal", diag->at.message);
 }
 
-/* The two accesses are of one wave. Converged lanes would get away with it, so it is a warning. */
-static void check_lanes(run_visit *visit, run_stamp writer, uint32_t address, unsigned lane)
-{
-    run_wave *wave = visit->wave;
-    run_stamp own = visit->stamp;
-    if (visit->region || !run_machine_of(wave)->lanes_are_threads)
-        return;
-    own.lane = visit->by_lane ? lane : own.lane;
-    if (run_level_in_group(own, writer) != RUN_LEVEL_LANE || is_signalled(visit, writer) ||
-        run_lanes_have_converged(wave, writer) || writer.strength != RUN_PLAIN ||
-        own.strength != RUN_PLAIN || visit->last_reported == (uint32_t)writer.site << 4)
-        return;
+/* Histories */
 
-    visit->last_reported = (uint32_t)writer.site << 4;
-    const run_words *words = &run_machine_of(wave)->words;
-    const run_insn *other = run_insn_at_site(wave->program, writer.site);
-    run_fault *fault = run_count_fault(wave, RULE_LANE_RACE, visit->access->insn, other, 0);
-    if (!fault)
-        return;
-    diagnostic *diag =
-        run_describe(wave, fault, writer.track ? IFL_ERROR : IFL_WARNING, own.lane, NULL, NULL);
-    describe_unordered(visit, diag,
-                       (party){.insn = other,
-                               .who = run_text(wave, "lane %u", (unsigned)writer.lane),
-                               .writes = true},
-                       (party){.insn = visit->access->insn,
-                               .who = run_text(wave, "lane %u", (unsigned)own.lane),
-                               .writes = visit->access->operation->kind != RUN_LOAD},
-                       address);
-    bool is_one_store = writer.time == visit->stamp.time;
-    diag->fix = is_one_store
-                    ? "use an atomic, or let one lane write"
-                    : run_text(wave, "let the lanes of the %s converge before this instruction",
-                               words->wave);
-    diag->fix_code = is_one_store ? NULL : words->lane_barrier;
-    diag->edit = is_one_store
-                     ? (code_edit){0}
-                     : edit_barrier(other->effects.address, diag->at.address, EDIT_SCOPE_WAVE);
-}
-
-static bool addresses_rise(const uint32_t *offsets, uint64_t lanes)
+/* Tells whether the history surely has nothing to report at these bytes. */
+static bool is_quiet(const run_visit *self, const run_history *history)
 {
-    int64_t last = -1;
-    EACH_LANE (lane, lanes) {
-        if (offsets[lane] <= last)
-            return false;
-        last = offsets[lane];
-    }
-    return true;
-}
-
-/* Tells whether it matters that the two lanes store to one address, and if so reports it. */
-static bool check_lane_pair(const run_visit *visit, unsigned first, unsigned second,
-                            uint32_t address, const uint8_t *old)
-{
-    run_wave *wave = visit->wave;
-    const run_access *access = visit->access;
-    uint8_t data[2][4 * RUN_MOST_ROWS];
-    run_lane_data(wave, access, first, data[0]);
-    run_lane_data(wave, access, second, data[1]);
-    bool loses_update =
-        access->operation->modifies && memcmp(data[0], old, access->operation->bytes) != 0;
-    if (!loses_update && memcmp(data[0], data[1], access->operation->bytes) == 0)
-        return false;
-    run_fault *fault = run_count_fault(wave, RULE_LANE_RACE, access->insn, NULL, 0);
-    if (!fault)
+    const run_stamp *own = &self->stamp;
+    if (!(history->bytes & own->bytes))
         return true;
-    const char *message = run_text(
-        wave,
-        loses_update ? "lanes %u and %u both read, change and write %s, so one update is lost"
-                     : "lanes %u and %u write different values to %s, and only one of them stays",
-        first, second, place_text(visit, address));
-    run_describe(wave, fault, IFL_WARNING, second, "written here", message)->fix =
-        "use an atomic, or let one lane write";
-    return true;
+    const run_stamp_list *list = run_list_of(history);
+    return list && own->is_coherent && !doubts_visibility(self) &&
+           (!(list->incoherent_bytes & own->bytes) || list->incoherent_time <= self->floor);
 }
 
-void run_check_store_of_lanes(const run_visit *visit, const uint32_t *offsets, uint64_t lanes,
-                              const uint8_t *bytes)
+static void doubt_forgotten(const run_visit *self, const run_history *history)
 {
-    enum { SLOT_BITS = 7, SLOTS = 1 << SLOT_BITS };
-    if (!run_machine_of(visit->wave)->lanes_are_threads || visit->stamp.strength != RUN_PLAIN ||
-        visit->stamp.track || !visit->by_lane || visit->access->shape.kind == RUN_AFFINE ||
-        addresses_rise(offsets, lanes))
-        return;
-    uint8_t owners[SLOTS] = {0}; /* a hash table, by address, of 1 + the first lane there */
-    EACH_LANE (lane, lanes) {
-        uint32_t address = offsets[lane], slot = address * 0x9e3779b1U >> (32 - SLOT_BITS);
-        while (owners[slot] && offsets[owners[slot] - 1] != address)
-            slot = (slot + 1) % SLOTS;
-        if (!owners[slot])
-            owners[slot] = (uint8_t)(lane + 1);
-        else if (check_lane_pair(visit, owners[slot] - 1U, lane, address, bytes + address))
-            return;
+    const run_stamp_list *list = run_list_of(history);
+    if (list && list->forgotten_bytes & self->stamp.bytes)
+        run_report_unmodelled(self->wave, self->access->insn,
+                              "more threads have accessed this memory than the checks can keep "
+                              "apart, so a race with one of them may go unseen");
+}
+
+/* The bytes of the words that a store leaves as they are. */
+static uint64_t unchanged_bytes(const run_visit *self, const run_line *line)
+{
+    const uint64_t whole_word = 15;
+    uint64_t changed = 0;
+    if (!line->after)
+        return 0;
+    EACH_LANE (byte, self->stamp.bytes) {
+        if (line->before[byte] != line->after[byte])
+            changed |= whole_word << (byte & ~3U);
     }
+    return self->stamp.bytes & ~changed;
 }
 
-void run_check_fence(run_visit *visit, run_stamp writer, uint32_t address)
+/* How far a walk back through the writes has got. Each member is a set of bytes. */
+typedef struct {
+    uint64_t unsettled; /* at which older writes are still to be looked at */
+    uint64_t current;   /* whose value now is that of the next older write */
+    uint64_t observed;  /* at which all of the visit follows a read of the next older write */
+    uint64_t repeated;  /* at which the visit stores what an unordered write has stored */
+    bool has_met_unordered;
+} walk;
+
+static void pass_observer(run_visit *self, walk *state, const run_stamp *observer, uint64_t bytes)
 {
-    run_wave *wave = visit->wave;
-    const run_machine *machine = run_machine_of(wave);
-    uint32_t key = (uint32_t)writer.site << 4 | 1;
-    if (visit->last_reported == key || run_order_of_stamp(visit, writer))
-        return;
-    visit->last_reported = key;
-    const run_insn *store = run_insn_at_site(wave->program, writer.site);
-    run_fault *fault = run_count_fault(wave, RULE_PROXY_FENCE, visit->access->insn, NULL, 0);
-    if (!fault)
-        return;
-    diagnostic *diag = run_describe(wave, fault, IFL_ERROR, RUN_NO_LANE, "read here",
-                                    run_text(wave,
-                                             "the %s reads %s, which an ordinary store of %s %u "
-                                             "wrote, with no proxy fence between them",
-                                             run_awaited_operation(machine, visit->stamp.track),
-                                             place_text(visit, address), machine->words.wave,
-                                             (unsigned)writer.wave));
-    run_note(diag, store, "written here", "the store is here");
-    diag->fix = "put this after the stores, in the threads that make them";
-    diag->fix_code = machine->words.proxy_fence;
-    diag->edit =
-        edit_fence(store->effects.address, diag->at.address, EDIT_FENCE_PROXY, EDIT_SCOPE_GROUP);
+    run_question question = {.stamp = observer, .needs_one_lane = true};
+    bytes &= ~state->observed;
+    if (bytes && run_find_distance(self->wave, observer, &question.distance))
+        state->observed |= bytes & ~run_unordered_bytes(self, &question, bytes);
 }
 
-/* How bad it is that two accesses are unordered. */
-typedef enum { HARMLESS, SUSPECT, FAULTY } conflict;
-
-static ifl_severity severity_of(conflict found)
+/* Gives the bytes that are left to report. */
+static uint64_t take_repeats(run_visit *self, walk *state, const run_line *line,
+                             const run_question *question, uint64_t unordered)
 {
-    return found == FAULTY ? IFL_ERROR : IFL_WARNING;
-}
+    run_wave *wave = self->wave;
+    bool is_in_wave = question->distance == RUN_SCOPE_LANE && self->keeping.lanes_are_threads;
+    /* Two values that are made up may well be equal. */
+    if (is_in_wave && run_has_guesses(wave->launch) && self->access->is_tainted)
+        return 0;
+    if (self->access->operation->kind != RUN_STORE || run_is_atomic(question->stamp))
+        return unordered;
 
-static bool are_of_one_group(const run_visit *visit, run_stamp a, run_stamp b)
-{
-    return !visit->region || (a.group == b.group && !a.and_other_groups && !b.and_other_groups);
-}
-
-static conflict conflict_of_read(const run_visit *visit, run_stamp reader, run_stamp writer)
-{
-    if (!run_is_strong(reader) && !run_is_strong(writer))
-        return FAULTY;
-    /* The read before a compare-and-swap may be stale: the comparison allows for that. */
-    if (writer.strength == RUN_COMPARING)
-        return HARMLESS;
-    if (!run_is_strong(reader) && run_is_atomic(writer))
-        return SUSPECT;
-    if (!run_machine_of(visit->wave)->marks_atomics) {
-        /* Between groups, the same marks serve atomic loads and stores, and cache policies. */
-        bool move_data =
-            reader.strength <= RUN_VOLATILE_DATA && writer.strength <= RUN_VOLATILE_DATA;
-        return move_data && are_of_one_group(visit, reader, writer) ? SUSPECT : HARMLESS;
+    uint64_t repeated = unordered & state->current & unchanged_bytes(self, line);
+    state->repeated |= repeated;
+    state->unsettled &= ~repeated;
+    if (repeated && !is_in_wave && wave->launch->pedantic) {
+        unsigned byte = first_lane(repeated);
+        run_race race = race_at(self, question, byte, run_unordered_lanes(self, question, byte));
+        if (run_conflict_with(self, question->stamp, question->distance))
+            run_report_repeat(self, &race);
     }
-    if (!run_is_strong(reader) || !run_is_strong(writer))
-        return reader.strength == RUN_SIGNALLING ? SUSPECT : FAULTY;
-    /* Two strong accesses are no data race, but data that is read so is old or new by chance. */
-    if (reader.strength == RUN_VOLATILE_DATA)
-        return SUSPECT;
-    /* One look at a bound that atomics move, or at a global flag to stop, only saves work. */
-    bool lacks_barrier =
-        reader.strength == RUN_TESTING && writer.strength == RUN_VOLATILE_DATA && !visit->region;
-    return lacks_barrier ? SUSPECT : HARMLESS;
+    return unordered & ~repeated;
 }
 
-static bool may_release_lock(const run_visit *visit, run_stamp store)
+static void check_write(run_visit *self, walk *state, const run_line *line, const run_stamp *write,
+                        const run_stamp *end)
 {
-    uint32_t since = visit->wave->group->waves[store.wave].first_exchange;
-    return since && since < store.time;
-}
-
-static conflict conflict_of_writes(const run_visit *visit, run_stamp a, run_stamp b)
-{
-    bool marks_atomics = run_machine_of(visit->wave)->marks_atomics;
-    run_stamp weaker = a.strength < b.strength ? a : b;
-    run_stamp stronger = a.strength < b.strength ? b : a;
-    if (run_is_strong(weaker))
-        return marks_atomics && stronger.strength == RUN_VOLATILE_DATA ? SUSPECT : HARMLESS;
-    if (!run_is_strong(stronger) || stronger.strength == RUN_COMBINING)
-        return FAULTY;
-    /* A plain store that releases a lock is a race by the letter, or else an unmarked atomic. */
-    bool may_unlock = !are_of_one_group(visit, a, b) || may_release_lock(visit, weaker);
-    if (marks_atomics)
-        return run_is_atomic(stronger) && may_unlock ? SUSPECT : FAULTY;
-    return may_unlock || stronger.strength == RUN_SIGNALLING ? HARMLESS : SUSPECT;
-}
-
-run_verdict run_check_read(run_visit *visit, run_stamp writer, uint32_t address, unsigned lane)
-{
-    if (!(writer.bytes & visit->stamp.bytes) || writer.strength == RUN_REPEAT)
-        return RUN_ORDERED;
-    run_verdict verdict = run_order_of_stamp(visit, writer);
-    if (!verdict)
-        check_lanes(visit, writer, address, lane);
-    conflict found = verdict ? conflict_of_read(visit, visit->stamp, writer) : HARMLESS;
-    if (!found)
-        return RUN_ORDERED;
-    report(visit, writer, true, verdict, severity_of(found), address, lane);
-    return verdict;
-}
-
-void run_check_write_after_read(run_visit *visit, run_stamp reader, uint32_t address, unsigned lane)
-{
-    if (!(reader.bytes & visit->stamp.bytes))
+    const run_stamp *own = &self->stamp;
+    uint64_t bytes = write->bytes & state->unsettled, unordered = 0;
+    /* Lanes that store to one address store the same, so a read needs only one of them. */
+    run_question question = {.stamp = write,
+                             .needs_one_lane = !own->writes && !run_is_atomic(write)};
+    if (!run_find_distance(self->wave, write, &question.distance))
         return;
-    run_verdict verdict = run_order_of_stamp(visit, reader);
-    /* A read that was in flight when a flag was written is not a matter for the store counter. */
-    if (verdict == RUN_UNAWAITED && is_of_other_group(visit, reader))
+
+    if (write->time > self->floor && bytes & ~state->observed)
+        unordered = run_unordered_bytes(self, &question, bytes & ~state->observed);
+    if (bytes & ~unordered && doubts_visibility(self))
+        check_visibility(self, question, bytes & ~unordered);
+    if (!unordered || (write->repeats && !own->writes))
         return;
-    if (!verdict && reader.and_other_groups && !visit->wave->group->has_acquired)
-        verdict = RUN_UNORDERED;
-    else
-        reader.and_other_groups = false;
-    conflict found = verdict ? conflict_of_read(visit, reader, visit->stamp) : HARMLESS;
-    if (found)
-        report(visit, reader, false, verdict, severity_of(found), address, lane);
+
+    state->has_met_unordered = true;
+    if (own->writes)
+        unordered = take_repeats(self, state, line, &question, unordered);
+    run_conflict conflict = run_conflict_with(self, write, question.distance);
+    if (conflict)
+        report_unless_excused(self, &question, unordered, end, conflict);
 }
 
-bool run_check_write(run_visit *visit, run_stamp writer, bool changes, uint32_t address,
-                     unsigned lane)
+static walk check_writes(run_visit *self, const run_line *line)
 {
-    bool is_store = visit->access->operation->kind == RUN_STORE;
-    if (!(writer.bytes & visit->stamp.bytes))
+    walk state = {.unsettled = self->stamp.bytes, .current = self->stamp.bytes};
+    run_stamps stamps = run_stamps_of(line->sides[RUN_WRITES]);
+    for (const run_stamp *stamp = stamps.end; stamp-- > stamps.first && state.unsettled;) {
+        uint64_t bytes = stamp->bytes & state.unsettled;
+        if (!bytes)
+            continue;
+        if (stamp->writes)
+            check_write(self, &state, line, stamp, stamps.end);
+
+        if (stamp->writes && !stamp->repeats) {
+            state.current &= ~bytes;
+            state.observed &= run_is_atomic(stamp) ? UINT64_MAX : ~bytes;
+        }
+        if (stamp->observes && stamp > stamps.first)
+            pass_observer(self, &state, stamp, bytes);
+    }
+    doubt_forgotten(self, line->sides[RUN_WRITES]);
+    return state;
+}
+
+static void check_reads(run_visit *self, run_history *history, uint64_t bytes)
+{
+    run_stamps stamps = run_stamps_of(history);
+    bool needs_marks = self->access->operation->needs_marks;
+    for (const run_stamp *read = stamps.end; read-- > stamps.first;) {
+        run_question question = {.stamp = read};
+        uint64_t common = read->bytes & bytes, unordered = 0;
+        if (!common || !run_find_distance(self->wave, read, &question.distance))
+            continue;
+
+        if (read->time > self->floor)
+            unordered = run_unordered_bytes(self, &question, common);
+        if (needs_marks && common & ~unordered)
+            check_visibility(self, question, common & ~unordered);
+        run_conflict conflict =
+            unordered ? run_conflict_with(self, read, question.distance) : RUN_HARMLESS;
+        if (conflict)
+            report_unless_excused(self, &question, unordered, NULL, conflict);
+    }
+    doubt_forgotten(self, history);
+}
+
+/* Leaving a stamp */
+
+/* Tells whether a final stamp races with all that this one would. */
+static bool is_redundant(const run_visit *self, const run_history *history)
+{
+    const run_stamp *own = &self->stamp, *only = &history->only;
+    if (!self->region || own->bytes & ~history->bytes ||
+        (own->writes && (!own->is_coherent || own->observes)))
         return false;
-    bool is_same_access = !visit->region && writer.time == visit->stamp.time;
-    run_verdict verdict = is_same_access ? RUN_ORDERED : run_order_of_stamp(visit, writer);
-    bool repeats = is_store && !changes && !run_is_atomic(writer);
-    if (!verdict && !repeats &&
-        !(run_has_guesses(visit->wave->launch) && visit->access->is_tainted))
-        check_lanes(visit, writer, address, lane);
-    conflict found = verdict ? conflict_of_writes(visit, writer, visit->stamp) : HARMLESS;
-    if (found && verdict == RUN_UNORDERED && !repeats && !visit->region)
-        RUN_NOTIFY(stores_collide, visit->wave);
-    if (found && (!repeats || visit->wave->launch->pedantic))
-        report(visit, writer, true, verdict, repeats ? IFL_NOTE : severity_of(found), address,
-               lane);
-    return repeats && (verdict || writer.strength == RUN_REPEAT);
+
+    const run_stamp_list *list = run_list_of(history);
+    if (list)
+        return !(own->bytes & ~history->many.final_bytes) && !list->flags &&
+               !(own->writes && list->has_observers);
+    bool is_as_weak = own->writes ? only->is_coherent && !only->observes
+                                  : only->strength == RUN_PLAIN ||
+                                        (only->strength == own->strength && only->scope == own->scope);
+    return is_as_weak && only->group != own->group && run_is_final(self->wave->launch, only);
+}
+
+static unsigned keep(run_visit *self, const run_line *line, run_side side, const run_stamp *stamp)
+{
+    return run_history_add(line->sides[side], stamp, &self->keeping) ? BIT(side) : RUN_LACKS_MEMORY;
+}
+
+/* Tells whether a read has seen a write that may not be ordered before it, for the first time. */
+static bool observes_anew(const run_visit *self, run_history *writes, bool has_met_unordered)
+{
+    const run_stamp *own = &self->stamp;
+    run_stamps stamps = run_stamps_of(writes);
+    uint64_t bytes = own->bytes & writes->bytes;
+    for (const run_stamp *stamp = stamps.end; bytes && stamp-- > stamps.first;) {
+        if (stamp->writes && stamp->bytes & bytes && (has_met_unordered || run_is_strong(stamp)))
+            return true;
+        if (stamp->writes || (stamp->wave == own->wave && stamp->group == own->group &&
+                              run_have_same_lanes(stamp, own)))
+            bytes &= ~stamp->bytes;
+    }
+    return false;
+}
+
+static unsigned keep_read(run_visit *self, const run_line *line, bool has_met_unordered)
+{
+    unsigned kept = 0;
+    if (self->stamp.observes && observes_anew(self, line->sides[RUN_WRITES], has_met_unordered)) {
+        /* Among the writes it only excuses them, so it has to keep its own time and place. */
+        run_stamp observer = self->stamp;
+        uint32_t epoch_start = self->keeping.epoch_start;
+        observer.is_coherent = true;
+        self->keeping.epoch_start = UINT32_MAX;
+        kept = keep(self, line, RUN_WRITES, &observer);
+        self->keeping.epoch_start = epoch_start;
+    }
+    if (line->is_logged || !run_leaves_stamp(self) || is_redundant(self, line->sides[RUN_READS]))
+        return kept;
+    return kept | keep(self, line, RUN_READS, &self->stamp);
+}
+
+/* Whatever follows an atomic whose result is used follows the atomics that made that result. */
+static void remove_observed(run_visit *self, run_history *writes)
+{
+    run_stamp *own = &self->stamp;
+    run_stamps stamps = run_stamps_of(writes);
+    uint64_t chain = own->bytes & writes->bytes;
+    bool has_removed = false;
+    for (run_stamp *stamp = stamps.end; chain && stamp-- > stamps.first;) {
+        uint64_t bytes = stamp->bytes & chain;
+        if (bytes && stamp->writes && !run_is_atomic(stamp))
+            chain &= ~bytes;
+        if (bytes && (stamp->is_coherent || (run_is_strong(stamp) && stamp->scope >= own->scope))) {
+            stamp->bytes &= ~bytes;
+            has_removed = true;
+        }
+    }
+    if (has_removed)
+        run_history_tidy(writes, self->keeping.pool);
+
+    /* Of the lanes at one address, the last has observed the others. */
+    if (own->mates)
+        own->lane = (uint8_t)(RUN_THREAD_LANES - 1 - __builtin_clz(own->mates));
+    own->mates = 0;
+}
+
+static unsigned keep_write(run_visit *self, const run_line *line, uint64_t repeated)
+{
+    run_history *writes = line->sides[RUN_WRITES];
+    run_stamp *own = &self->stamp;
+    unsigned kept = 0;
+    if (repeated) {
+        run_stamp repeat = *own;
+        repeat.bytes = repeated;
+        repeat.repeats = true;
+        kept = keep(self, line, RUN_WRITES, &repeat);
+        own->bytes &= ~repeated;
+    }
+    if (!own->bytes || is_redundant(self, writes))
+        return kept;
+
+    if (own->observes) {
+        remove_observed(self, writes);
+    } else if (!run_is_strong(own)) {
+        if (writes->only.time && !(writes->bytes & ~own->bytes))
+            *writes = (run_history){0};
+        for (run_side side = RUN_WRITES; side < RUN_SIDES; side++)
+            if (line->sides[side]->bytes & own->bytes)
+                run_history_remove(line->sides[side], own->bytes, self->keeping.pool);
+    }
+    return kept | keep(self, line, RUN_WRITES, own);
+}
+
+unsigned run_check_piece(run_visit *self, const run_piece *piece, const run_line *line)
+{
+    run_history *writes = line->sides[RUN_WRITES], *reads = line->sides[RUN_READS];
+    const run_stamp_list *list = run_list_of(writes);
+    unsigned kept = 0;
+    run_stamp_piece(&self->stamp, piece);
+    self->start = piece->start;
+    self->stale_bytes = 0;
+
+    /* An acquire orders the access that makes it, so flags come first. */
+    if (self->may_be_flag || (self->stamp.writes && list && list->flags)) {
+        if (!run_pass_flags(self, piece, writes))
+            return RUN_LACKS_MEMORY;
+        kept = run_list_of(writes) != list ? BIT(RUN_WRITES) : 0;
+    }
+
+    walk state = {0};
+    if (!is_quiet(self, writes))
+        state = check_writes(self, line);
+    if (!self->stamp.writes)
+        return kept | keep_read(self, line, state.has_met_unordered);
+
+    if (!is_quiet(self, reads))
+        check_reads(self, reads, self->stamp.bytes & ~state.repeated);
+    return kept | keep_write(self, line, state.repeated);
 }

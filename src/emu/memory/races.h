@@ -1,54 +1,47 @@
-/* Who last touched each word, and whether a new access races with that. */
+/* Compares each piece of an access with the histories of its line, and leaves its stamp there. */
 #pragma once
 
-#include "emu/memory/access.h"
-#include "emu/order.h"
+#include "emu/memory/history.h"
+#include "emu/memory/pieces.h"
+#include "emu/order/knowledge.h"
 
 /* An access as it is being checked. */
-typedef struct {
+struct run_visit {
     run_wave *wave;
     const run_access *access;
-    run_stamp stamp;
+    run_stamp stamp;          /* with the lanes of the piece in hand */
     const run_region *region; /* NULL for shared memory */
-    /* Each earlier place counts once for the whole wave. */
-    uint32_t last_reported;
-    bool by_lane;    /* a stamp names the lane that touched its word */
-    uint64_t origin; /* the offset in the region that the access's own offsets count from */
-} run_visit;
+    uint64_t origin;          /* the offset in the region that the access's own offsets count from */
+    uint32_t start;           /* of the piece's line, from there */
+    uint32_t threads;         /* the set of those that make the access */
+    uint32_t floor;           /* all stamps up to this time are ordered before it */
+    run_keeping keeping;
+    bool may_be_flag; /* it may pass order on, or take it in */
 
-run_visit run_begin_visit(run_wave *wave, const run_access *access, const run_region *region);
+    /* The last access that was found to be ordered before all of its threads. */
+    uint32_t ordered_time, ordered_group;
+    uint32_t last_reported; /* each earlier place counts once for the whole wave */
+    /* Of the last piece: the bytes that were read while a write to them was in flight. */
+    uint64_t stale_bytes;
+};
 
-static inline run_level run_level_of_stamp(const run_visit *visit, run_stamp other)
-{
-    const run_launch *launch = visit->wave->launch;
-    return visit->region ? run_level_between(launch->epochs, &launch->epoch, visit->stamp, other)
-                         : run_level_in_group(visit->stamp, other);
-}
+void run_begin_visit(run_visit *self, run_wave *wave, const run_access *access,
+                     const run_region *region);
+void run_finish_visit(run_visit *self, uint64_t address);
 
-/* The number within this launch of the group that left a stamp in global memory. */
-static inline uint32_t run_group_of(const run_launch *launch, run_stamp stamp)
-{
-    return stamp.group - launch->epoch.first_group;
-}
+run_footprint run_footprint_of(const run_visit *self, const uint32_t *offsets, uint64_t lanes);
 
-/* The lanes of a wave count as ordered here. The checks below look at them where they can. */
-run_verdict run_order_of_stamp(const run_visit *visit, run_stamp other);
+typedef struct {
+    run_history *sides[RUN_SIDES];
+    /* For a store: the line as it is, and as it is to be. NULL if every byte counts as changed. */
+    const uint8_t *before, *after;
+    bool is_logged; /* the caller keeps the read in another way */
+} run_line;
 
-/* Reports a race with the earlier access, if there is one, and gives the verdict. */
-run_verdict run_check_read(run_visit *visit, run_stamp writer, uint32_t address, unsigned lane);
-void run_check_write_after_read(run_visit *visit, run_stamp reader, uint32_t address,
-                                unsigned lane);
+enum { RUN_LACKS_MEMORY = 1 << RUN_SIDES };
 
-/* Before a store to memory that starts at bytes: reports two of its lanes that share an address. */
-void run_check_store_of_lanes(const run_visit *visit, const uint32_t *offsets, uint64_t lanes,
-                              const uint8_t *bytes);
-
-/* For a read on a proxy track, of what is ordered before it. */
-void run_check_fence(run_visit *visit, run_stamp writer, uint32_t address);
-
-/* Tells whether this is a harmless repeat. */
-bool run_check_write(run_visit *visit, run_stamp writer, bool changes, uint32_t address,
-                     unsigned lane);
+/* Gives the set of the sides that have a new stamp, or RUN_LACKS_MEMORY. */
+unsigned run_check_piece(run_visit *self, const run_piece *piece, const run_line *line);
 
 /* Whether what the access reads may be a flag, which orders it after the flag's writer. */
 static inline bool run_reads_flag(const run_operation *operation)
@@ -59,10 +52,16 @@ static inline bool run_reads_flag(const run_operation *operation)
 }
 
 /* A load that races with nothing need not be remembered. */
-static inline bool run_leaves_stamp(const run_visit *visit)
+static inline bool run_leaves_stamp(const run_visit *self)
 {
-    return visit->stamp.strength != RUN_SIGNALLING || run_machine_of(visit->wave)->marks_atomics;
+    return self->stamp.strength != RUN_SIGNALLING || run_machine_of(self->wave)->marks_atomics;
 }
 
-/* After an access: takes in what the group's atomics have passed on, if the access may do so. */
-void run_finish_visit(const run_visit *visit);
+/* Two accesses that conflict, and lack some order. */
+struct run_race {
+    const run_visit *visit; /* of the later one */
+    const run_stamp *earlier;
+    run_scope distance;
+    uint32_t address;            /* of one byte that shows it, as the visit's offsets count */
+    unsigned lane, earlier_lane; /* at that byte; each may be RUN_NO_LANE */
+};

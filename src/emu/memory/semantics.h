@@ -14,7 +14,11 @@ typedef enum {
     RUN_ACQ_REL,
 } run_semantics;
 
-/* The threads with which a strong access is coherent. A weak one has the scope of its own lane. */
+/*
+ * The threads with which a strong access is coherent. A weak one has the scope of its own lane. As
+ * the distance between two accesses, it is the least scope that has both; and then RUN_SCOPE_LANE
+ * stands for one wave.
+ */
 typedef enum {
     RUN_SCOPE_LANE,
     RUN_SCOPE_BLOCK,
@@ -31,6 +35,11 @@ typedef struct {
 static inline bool run_is_strong_ordering(run_ordering ordering)
 {
     return ordering.semantics >= RUN_VOLATILE;
+}
+
+static inline bool run_acquires(run_ordering ordering)
+{
+    return ordering.semantics == RUN_ACQUIRE || ordering.semantics == RUN_ACQ_REL;
 }
 
 static inline bool run_releases(run_ordering ordering)

@@ -1,8 +1,7 @@
 /*
  * A shadow is a tree, as a page table is, and no deeper than its allocation needs. Its nodes,
- * pages, lines and words are cut from chunks, so to empty it is to drop the root and hand back the
- * chunks. Lines and words are never cleared: a page's set of touched lines says which of them are
- * valid.
+ * pages and lines are cut from chunks, so to empty it is to drop the root and hand back the chunks.
+ * Lines are never cleared: a page's set of touched lines says which of them are valid.
  */
 #include "emu/memory/shadow.h"
 
@@ -27,7 +26,6 @@ enum { LEAST_CHUNK = 256, FULL_CHUNK = 1 << 18 };
 typedef struct {
     run_stamp origin;  /* of the first line that was touched */
     int32_t time_step; /* from one wave to the next */
-    uint16_t words;
     uint16_t wave_count; /* of a group */
     uint8_t lane_bits;   /* of a lane's number */
     uint8_t origin_line;
@@ -35,15 +33,15 @@ typedef struct {
 } range;
 
 typedef struct {
-    _Atomic uint64_t touched;  /* a set of lines */
-    _Atomic uint64_t by_many;  /* those that are not split, and have all their words in by_many */
-    _Atomic(run_line *) lines; /* NULL for as long as the range describes them */
+    _Atomic uint64_t touched;     /* a set of lines */
+    _Atomic(run_history *) lines; /* NULL for as long as the range describes them */
     range range;
 } page_side;
 
 typedef struct run_shadow_page {
     atomic_bool is_locked;
-    page_side sides[2];
+    _Atomic uint64_t sealed; /* a set of lines */
+    page_side sides[RUN_SIDES];
 } page;
 
 typedef struct {
@@ -59,6 +57,7 @@ struct run_shadow_pool {
     GMutex lock;
     GQueue in_use; /* the shadows that have stamps */
     chunk *spare;
+    GPtrArray *history_pools;
     _Atomic size_t size;
 };
 
@@ -168,11 +167,13 @@ run_shadow_pool *run_shadow_pool_new(void)
 {
     run_shadow_pool *self = g_new0(run_shadow_pool, 1);
     g_mutex_init(&self->lock);
+    self->history_pools = g_ptr_array_new_with_free_func((GDestroyNotify)run_history_pool_free);
     return self;
 }
 
 void run_shadow_pool_free(run_shadow_pool *self)
 {
+    g_ptr_array_unref(self->history_pools);
     free_spare_chunks(self);
     g_mutex_clear(&self->lock);
     g_free(self);
@@ -189,7 +190,18 @@ void run_shadow_expire(run_shadow_pool *self, uint64_t horizon)
         if (shadow->newest <= horizon)
             empty(shadow);
     }
+    if (!self->in_use.head)
+        g_ptr_array_set_size(self->history_pools, 0);
     g_mutex_unlock(&self->lock);
+}
+
+run_history_pool *run_shadow_lend_pool(run_shadow *self)
+{
+    run_history_pool *lent = run_history_pool_new();
+    g_mutex_lock(&self->pool->lock);
+    g_ptr_array_add(self->pool->history_pools, lent);
+    g_mutex_unlock(&self->pool->lock);
+    return lent;
 }
 
 run_shadow *run_shadow_new(run_shadow_pool *pool, uint64_t size)
@@ -309,16 +321,20 @@ static uint64_t members(const _Atomic uint64_t *set)
     return atomic_load_explicit(set, memory_order_relaxed);
 }
 
-static void set_member(_Atomic uint64_t *set, unsigned line, bool is_member)
+static void add_member(_Atomic uint64_t *set, unsigned line)
 {
-    uint64_t others = members(set) & ~BIT(line);
-    atomic_store_explicit(set, others | (uint64_t)is_member << line, memory_order_relaxed);
+    atomic_store_explicit(set, members(set) | BIT(line), memory_order_relaxed);
 }
 
-bool run_shadow_is_widely_read(const run_shadow_cursor *self)
+void run_shadow_seal(run_shadow_cursor *self)
 {
-    const page_side *sides = self->page->sides;
-    uint64_t lines = members(&sides[RUN_READERS].by_many) & ~members(&sides[RUN_WRITERS].touched);
+    add_member(&self->page->sealed, self->line);
+}
+
+bool run_shadow_is_sealed(const run_shadow_cursor *self)
+{
+    const page *own = self->page;
+    uint64_t lines = members(&own->sealed) & ~members(&own->sides[RUN_WRITES].touched);
     return lines >> self->line & 1 && self->shadow->oldest == self->user.number;
 }
 
@@ -334,36 +350,18 @@ static const page *existing_page(const run_shadow *self, uint64_t number)
 void run_shadow_prefetch(const run_shadow *shadow, uint64_t origin, const uint32_t *offsets,
                          uint64_t lanes)
 {
-    struct {
-        const run_line *line;
-        unsigned word;
-    } wanted[2 * MOST_LANES];
-    unsigned count = 0;
     EACH_LANE (lane, lanes) {
         uint64_t offset = origin + offsets[lane];
-        unsigned number = offset / RUN_LINE % PAGE_LINES;
         const page *found = existing_page(shadow, offset >> PAGE_BITS);
-        for (run_side side = RUN_WRITERS; found && side <= RUN_READERS; side++) {
-            const run_line *lines = found->sides[side].lines;
-            if (!lines)
-                continue;
-            __builtin_prefetch(&lines[number]);
-            if (members(&found->sides[side].touched) >> number & 1) {
-                wanted[count].line = &lines[number];
-                wanted[count++].word = offset / 4 % RUN_LINE_WORDS;
-            }
+        for (run_side side = RUN_WRITES; found && side < RUN_SIDES; side++) {
+            const run_history *lines = found->sides[side].lines;
+            if (lines)
+                __builtin_prefetch(&lines[offset / RUN_LINE % PAGE_LINES]);
         }
-    }
-
-    for (unsigned i = 0; i < count; i++) {
-        const run_stamp *by_word = __atomic_load_n(&wanted[i].line->by_word, __ATOMIC_RELAXED);
-        if (__atomic_load_n(&wanted[i].line->is_split, __ATOMIC_RELAXED))
-            __builtin_prefetch(
-                (const void *)((uintptr_t)by_word + wanted[i].word * sizeof *by_word));
     }
 }
 
-/* The three levels */
+/* Ranges and lines */
 
 static void predict(const range *self, unsigned line, run_stamp *stamp)
 {
@@ -379,57 +377,44 @@ static void predict(const range *self, unsigned line, run_stamp *stamp)
     int lane = origin->lane + lanes_on, wave = origin->wave + (lane >> self->lane_bits);
     int groups_on = wave / self->wave_count - (wave % self->wave_count < 0); /* rounded down */
     wave -= groups_on * self->wave_count;
-    stamp->lane = (unsigned)lane % (1U << self->lane_bits);
-    stamp->wave = (unsigned)wave;
+    stamp->lane = (uint8_t)((unsigned)lane % (1U << self->lane_bits));
+    stamp->wave = (uint8_t)wave;
     stamp->group += (uint32_t)groups_on;
     stamp->time += (uint32_t)(wave - origin->wave) * (uint32_t)self->time_step;
 }
 
 /* Tells whether the range now describes this line too. */
-static bool join_range(const run_shadow_cursor *cursor, page_side *side, const run_line *line)
+static bool join_range(const run_shadow_cursor *cursor, page_side *side, const run_history *line)
 {
     range *own = &side->range;
-    if (line->by_many && line->by_many != RUN_ALL_WORDS)
+    const run_stamp *stamp = &line->only;
+    if (!stamp->time)
         return false;
     if (!(members(&side->touched) & ~BIT(cursor->line))) {
-        *own = (range){.origin = line->stamp,
-                       .words = line->words,
+        *own = (range){.origin = *stamp,
                        .lane_bits = (uint8_t)__builtin_ctz(cursor->user.lanes),
                        .wave_count = cursor->user.wave_count,
                        .origin_line = (uint8_t)cursor->line};
         return true;
     }
 
-    int waves_on = line->stamp.wave - own->origin.wave;
+    int waves_on = stamp->wave - own->origin.wave;
     if (waves_on && !own->has_time_step) {
-        own->time_step = (int32_t)(((int64_t)line->stamp.time - own->origin.time) / waves_on);
+        own->time_step = (int32_t)(((int64_t)stamp->time - own->origin.time) / waves_on);
         own->has_time_step = true;
     }
     run_stamp predicted;
     predict(own, cursor->line, &predicted);
-    return line->words == own->words && !memcmp(&predicted, &line->stamp, sizeof predicted);
-}
-
-static inline void get_line(const page_side *side, unsigned number, run_line *line)
-{
-    if (!(members(&side->touched) >> number & 1)) {
-        *line = (run_line){0};
-    } else if (side->lines) {
-        *line = side->lines[number];
-    } else {
-        *line = (run_line){.words = side->range.words,
-                           .by_many = members(&side->by_many) >> number & 1 ? RUN_ALL_WORDS : 0};
-        predict(&side->range, number, &line->stamp);
-    }
+    return !memcmp(&predicted, stamp, sizeof predicted);
 }
 
 static bool refine_to_lines(const run_shadow_cursor *cursor, page_side *side)
 {
-    run_line *lines = take(cursor, cursor->shadow->lines_in_page * sizeof *lines);
+    run_history *lines = take(cursor, cursor->shadow->lines_in_page * sizeof *lines);
     if (!lines)
         return false;
     EACH_LANE (number, members(&side->touched))
-        get_line(side, number, &lines[number]);
+        predict(&side->range, number, &lines[number].only);
     atomic_store_explicit(&side->lines, lines, memory_order_release);
     return true;
 }
@@ -437,45 +422,31 @@ static bool refine_to_lines(const run_shadow_cursor *cursor, page_side *side)
 bool run_shadow_is_touched(const run_shadow_cursor *self)
 {
     const page_side *sides = self->page->sides;
-    uint64_t lines = members(&sides[RUN_READERS].touched) | members(&sides[RUN_WRITERS].touched);
+    uint64_t lines = members(&sides[RUN_READS].touched) | members(&sides[RUN_WRITES].touched);
     return lines >> self->line & 1;
 }
 
-void run_shadow_get(const run_shadow_cursor *self, run_side side, run_line *line)
+run_history *run_shadow_get(const run_shadow_cursor *self, run_side side, run_history *room)
 {
-    get_line(&self->page->sides[side], self->line, line);
+    const page_side *own = &self->page->sides[side];
+    run_history *lines = atomic_load_explicit(&own->lines, memory_order_relaxed);
+    if (!(members(&own->touched) >> self->line & 1))
+        *room = (run_history){0};
+    else if (lines)
+        return &lines[self->line];
+    else
+        predict(&own->range, self->line, &room->only);
+    return room;
 }
 
-bool run_shadow_put(run_shadow_cursor *self, run_side side, const run_line *line)
+bool run_shadow_put(run_shadow_cursor *self, run_side side, const run_history *history)
 {
     page_side *own = &self->page->sides[side];
-    if (!own->lines && !join_range(self, own, line) && !refine_to_lines(self, own))
+    if (!own->lines && !join_range(self, own, history) && !refine_to_lines(self, own))
         return false;
-    if (own->lines)
-        own->lines[self->line] = *line;
-    set_member(&own->touched, self->line, true);
-    set_member(&own->by_many, self->line, line->by_many == RUN_ALL_WORDS);
+    run_history *lines = atomic_load_explicit(&own->lines, memory_order_relaxed);
+    if (lines && history != &lines[self->line])
+        lines[self->line] = *history;
+    add_member(&own->touched, self->line);
     return true;
-}
-
-run_stamp *run_shadow_split(run_shadow_cursor *self, run_side side)
-{
-    page_side *own = &self->page->sides[side];
-    run_line unsplit;
-    get_line(own, self->line, &unsplit);
-    if (unsplit.is_split)
-        return unsplit.by_word;
-    if (!own->lines && !refine_to_lines(self, own))
-        return NULL;
-    run_stamp *by_word = take(self, RUN_LINE_WORDS * sizeof *by_word);
-    if (!by_word)
-        return NULL;
-
-    for (unsigned word = 0; word < RUN_LINE_WORDS; word++)
-        by_word[word] = run_stamp_of_word(&unsplit, word);
-    own->lines[self->line] =
-        (run_line){.by_word = by_word, .words = RUN_ALL_WORDS, .is_split = true};
-    set_member(&own->touched, self->line, true);
-    set_member(&own->by_many, self->line, false);
-    return by_word;
 }

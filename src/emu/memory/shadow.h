@@ -1,21 +1,20 @@
 /*
- * The shadow of an allocation: for each word, the stamp of its last writer and that of a reader.
- * Writers and readers are kept apart, each at the coarsest of three levels that loses nothing:
+ * The shadow of an allocation: the two histories of each line. Each side of a page of 4 KiB is kept
+ * at the coarsest of three levels that loses nothing:
  *
- *     range   One stamp for a page of 4 KiB, if its lines went to consecutive threads of a launch.
- *     line    One stamp for each 64 bytes, with the set of the words that it stands for.
- *     word    One stamp for each word of a line.
+ *     range   One stamp for the page, if its lines went to consecutive threads of a launch.
+ *     line    One stamp for each line.
+ *     list    Several for a line, as history.h has them.
  *
  * A shadow takes memory only for the pages that are touched, and gives all of it back once the
  * launches that touched it have been awaited.
  */
 #pragma once
 
-#include "emu/memory/stamp.h"
+#include "emu/memory/history.h"
 
 /* The memory of a device's shadows. It has to outlast them. */
 typedef struct run_shadow_pool run_shadow_pool;
-typedef struct run_shadow run_shadow;
 
 run_shadow_pool *run_shadow_pool_new(void);
 void run_shadow_pool_free(run_shadow_pool *self);
@@ -30,31 +29,11 @@ void run_shadow_free(run_shadow *self);
 /* The bytes that all shadows of its pool hold, with those kept for the next launch. */
 size_t run_shadow_memory(const run_shadow *self);
 
-typedef enum { RUN_WRITERS, RUN_READERS } run_side;
-
-enum { RUN_ALL_WORDS = (1 << RUN_LINE_WORDS) - 1 };
-
-/* The writers or the readers of one line. */
-typedef struct {
-    union {
-        run_stamp stamp;
-        run_stamp *by_word; /* once it is split */
-    };
-    uint16_t words;   /* the set of those that have a stamp; all, once it is split */
-    uint16_t by_many; /* the set of those whose stamp has and_other_groups, until it is split */
-    bool is_split;
-} run_line;
-
-static inline run_stamp run_stamp_of_word(const run_line *line, unsigned word)
-{
-    if (line->is_split)
-        return line->by_word[word];
-    if (!(line->words >> word & 1))
-        return (run_stamp){0};
-    run_stamp stamp = line->stamp;
-    stamp.and_other_groups = line->by_many >> word & 1;
-    return stamp;
-}
+/*
+ * Gives one thread of one launch a pool for the lists of any of the device's shadows, or NULL if
+ * there is no memory. It lasts until all shadows are empty.
+ */
+run_history_pool *run_shadow_lend_pool(run_shadow *self);
 
 /* What a shadow needs to know of the launch that uses it. */
 typedef struct {
@@ -83,9 +62,8 @@ void run_shadow_prefetch(const run_shadow *shadow, uint64_t origin, const uint32
 /* Moves to the line that has this offset. Returns false if there is no memory. */
 bool run_shadow_seek(run_shadow_cursor *self, uint64_t offset);
 
-/* Tells, with no lock, that several groups of this launch have read each word and none wrote one.
- */
-bool run_shadow_is_widely_read(const run_shadow_cursor *self);
+/* Tells, with no lock, that the line has been sealed in this launch, and that none has written it. */
+bool run_shadow_is_sealed(const run_shadow_cursor *self);
 
 /*
  * The functions below need the lock, which also covers writes to the allocation's own bytes. It is
@@ -96,11 +74,11 @@ void run_shadow_lock(run_shadow_cursor *self);
 /* Tells whether the line has a stamp of either side. */
 bool run_shadow_is_touched(const run_shadow_cursor *self);
 
-void run_shadow_get(const run_shadow_cursor *self, run_side side, run_line *line);
+/* Gives the history itself if it has a place of its own, and otherwise a copy of it in room. */
+run_history *run_shadow_get(const run_shadow_cursor *self, run_side side, run_history *room);
 
-/* Replaces a line. Neither the old nor the new may be split. Returns false if there is no memory.
- */
-bool run_shadow_put(run_shadow_cursor *self, run_side side, const run_line *line);
+/* For a history that has a new stamp. Returns false if there is no memory. */
+bool run_shadow_put(run_shadow_cursor *self, run_side side, const run_history *history);
 
-/* Gives the stamps of the line's words, to be changed in place; or NULL if there is no memory. */
-run_stamp *run_shadow_split(run_shadow_cursor *self, run_side side);
+/* Says that a final read covers the whole line, so that no other read need be kept. */
+void run_shadow_seal(run_shadow_cursor *self);

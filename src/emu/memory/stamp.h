@@ -1,17 +1,12 @@
 /*
- * What shadow memory keeps of one access. A stamp has four words, each drawn from bit 0:
+ * What shadow memory keeps of the part of one access that falls in a line of 64 bytes.
  *
- *   | time 32                                                                                |
- *   | group 31                                                          | and_other_groups 1 |
- *   | site 18                                        | lane 7           | stride 7           |
- *   | wave 8 | phase 6 | bytes 4 | track 4 | strength 3 | scope 3 | semantics 3 | is_store 1 |
+ * A stamp names the lane of each of its bytes, in one of two ways. Lanes that lie stride bytes
+ * apart have byte b of the line at lane + (b + phase) / stride. Lanes that share one address are
+ * lane and its mates. Lanes that lie in any other way take several stamps, unless they are not
+ * threads; then the stamp has no lane.
  *
  * It needs no bits for its launch or stream, which emu/epochs.h finds from the group.
- *
- * One stamp may stand for all the lanes that an access has in a line of 64 bytes. Those lie stride
- * bytes apart, so that byte b of the line belongs to lane + (b + phase) / stride. A stamp has no
- * lane if a whole wave makes the access as one, or if the lanes in one line are unevenly spaced: a
- * stamp for each word would take ten times the memory.
  */
 #pragma once
 
@@ -38,8 +33,6 @@ typedef enum {
 
 enum {
     RUN_LINE = 64, /* in bytes */
-    RUN_LINE_WORDS = RUN_LINE / 4,
-    RUN_WHOLE_WORD = 15, /* as a set of bytes */
     RUN_NO_LANE = MOST_LANES,
     RUN_MOST_WAVES = 256, /* in a group */
     /* A run that would pass one of these two fails. */
@@ -49,65 +42,66 @@ enum {
 };
 
 typedef struct {
-    uint32_t time; /* its group's; 0 stands for no access */
+    uint64_t bytes; /* the set of those of its line */
+    uint32_t time;  /* its group's, which is never 0 */
+    uint32_t group; /* its number on the device */
+    uint32_t mates; /* a set of lanes */
+    uint8_t lane;   /* or RUN_NO_LANE, if the whole wave makes the access as one */
+    int8_t stride;  /* 0 for one address; negative if the lanes fall as the addresses rise */
+    uint8_t phase;
+    uint8_t wave;
 
-    /* In global memory, the group's number on the device. In shared memory, the access's signal. */
-    uint32_t group : 31;
-    uint32_t and_other_groups : 1; /* another group has read the word too */
-
+    /* The rest is the same for all that one execution of an instruction does. */
     uint32_t site : 18;
-    uint32_t lane : 7;     /* or RUN_NO_LANE */
-    signed int stride : 7; /* 0 for one lane; negative if the lanes fall as the addresses rise */
-
-    uint32_t wave : 8, phase : 6;
-    uint32_t bytes : 4; /* the set of those of its word */
     uint32_t track : 4, strength : 3, scope : 3, semantics : 3;
-    uint32_t is_store : 1; /* though it is kept in the place of a reader */
+    uint32_t writes : 1;
+    uint16_t signal; /* on the signalled track */
+    /* It is a strong read whose value is used, or such an atomic. */
+    bool observes : 1;
+    /* It is strong, has the widest scope that matters, and so races with no other that is too. */
+    bool is_coherent : 1;
+    /* It stores what another, unordered, had stored there. */
+    bool repeats : 1;
+    /* It stands for accesses of several waves that race with everything, or of several groups. */
+    bool has_many_waves : 1, has_many_groups : 1;
+    uint8_t unused : 3, padding;
 } run_stamp;
 
-_Static_assert(sizeof(run_stamp) == 16, "stamps are compared as bytes, so they have no padding");
-_Static_assert(RUN_NO_LANE < 1 << 7 && RUN_LINE <= 1 << 6, "a stamp must hold every lane");
+_Static_assert(sizeof(run_stamp) == 32, "stamps are compared as bytes, so they have no holes");
 _Static_assert(RUN_MOST_WAVES <= 1 << 8, "a stamp must hold every wave");
 _Static_assert(IR_MAX_TRACKS <= 1 << 4, "a stamp must hold every track");
 _Static_assert(RUN_COMPARING < 1 << 3, "a stamp must hold every strength");
 _Static_assert(RUN_SCOPE_SYSTEM < 1 << 3 && RUN_ACQ_REL < 1 << 3, "a stamp must hold an ordering");
 
-static inline bool run_is_strong(run_stamp stamp)
+static inline bool run_is_strong(const run_stamp *stamp)
 {
-    return stamp.strength >= RUN_VOLATILE_DATA;
+    return stamp->strength >= RUN_VOLATILE_DATA;
 }
 
-static inline bool run_is_atomic(run_stamp stamp)
+static inline bool run_is_atomic(const run_stamp *stamp)
 {
-    return stamp.strength >= RUN_COMBINING;
+    return stamp->strength >= RUN_COMBINING;
 }
 
-/*
- * Says that this lane starts at this byte of the line, and that the others lie stride bytes apart.
- * start is negative for a lane that begins in an earlier line. The stride is shorter than a line.
- */
-static inline void run_set_lanes(run_stamp *stamp, unsigned lane, int start, int stride)
+/* The first lane that touched a byte of the line. */
+static inline unsigned run_lane_of(const run_stamp *stamp, unsigned byte)
 {
-    int distance = abs(stride), lanes_before = 0;
-    if (stride && start)
-        lanes_before = (start > 0 ? start + distance - 1 : start) / distance; /* rounded up */
-    if (stride)
-        lane = (lane - (unsigned)(stride < 0 ? -lanes_before : lanes_before)) % MOST_LANES;
-    stamp->lane = lane;
-    stamp->stride = stride;
-    stamp->phase = stride ? (unsigned)(lanes_before * distance - start) : 0;
+    if (!stamp->stride)
+        return stamp->lane;
+    int lanes_on = (int)(byte + stamp->phase) / stamp->stride;
+    return (unsigned)(stamp->lane + lanes_on) % MOST_LANES;
 }
 
-/* The lane that touched a byte, at this offset in its memory. */
-static inline unsigned run_lane_of(run_stamp stamp, uint64_t offset)
+/* All the lanes that did. */
+static inline uint64_t run_lanes_at(const run_stamp *stamp, unsigned byte)
 {
-    if (!stamp.stride)
-        return stamp.lane;
-    int lanes_on = (int)(offset % RUN_LINE + stamp.phase) / stamp.stride;
-    return (unsigned)(stamp.lane + lanes_on) % MOST_LANES;
+    return stamp->lane == RUN_NO_LANE ? UINT64_MAX
+                                      : UINT64_C(1) << run_lane_of(stamp, byte) | stamp->mates;
 }
 
-static inline bool run_have_same_lanes(run_stamp a, run_stamp b)
+/* Tells whether two stamps have the same lanes at each byte. */
+static inline bool run_have_same_lanes(const run_stamp *a, const run_stamp *b)
 {
-    return a.lane == b.lane && a.stride == b.stride && a.phase == b.phase;
+    return a->lane == b->lane && a->stride == b->stride && a->phase == b->phase &&
+           a->mates == b->mates;
 }

@@ -21,7 +21,7 @@ static const ir_queue queues[AMD_QUEUE_COUNT] = {
     [Q_SAMPLE] =           {"image sample", ON(SAMPLE), RESULTS(IMAGE), .ordered_with = Q(SAMPLE)},
     [Q_BVH] =              {"ray intersection", ON(BVH), RESULTS(IMAGE), .ordered_with = Q(BVH)},
     [Q_STORE] =            {"store", ON(STORE), RESULTS(VECTOR_LOAD), .ordered_with = Q(STORE),
-                            .track = AMD_STORE_TRACK, .precedes_flags = true},
+                            .track = AMD_STORE_TRACK},
     [Q_FLAT_MEMORY] =      {"flat load", ON(LOAD), RESULTS(VECTOR_LOAD), .ordered_with = Q(LOAD) | Q(FLAT_MEMORY)},
     [Q_FLAT_LDS] =         {"flat load", ON(DS), RESULTS(FLAT_LDS), .ordered_with = Q(LDS) | Q(FLAT_LDS),
                             .doubtful = true, .track = AMD_FLAT_TRACK},

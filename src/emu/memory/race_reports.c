@@ -1,0 +1,364 @@
+#include "diag/causes.h"
+#include "emu/faults.h"
+#include "emu/guide.h"
+#include "emu/memory/race_parties.h"
+
+/* The kinds of report, for run_is_first_report. Those below the first are marks. */
+enum { UNORDERED = IR_MAX_TRACKS, UNAWAITED, REPEAT, READ_ONLY };
+
+static bool is_between_lanes(const run_race *race)
+{
+    return race->distance == RUN_SCOPE_LANE && race->visit->keeping.lanes_are_threads;
+}
+
+static bool is_signalled(const run_race *race)
+{
+    unsigned track = race->earlier->track;
+    return track && track == run_machine_of(race->visit->wave)->signalled_track;
+}
+
+/* Gives NULL for a rule that has only one. */
+static const char *cause_of(const run_race *race, rule_id rule)
+{
+    const run_visit *visit = race->visit;
+    unsigned copy_tracks = visit->region ? 0 : run_machine_of(visit->wave)->copy_tracks;
+    bool writes = visit->stamp.writes, other_writes = race->earlier->writes;
+    bool copies = writes && copy_tracks >> visit->stamp.track & 1,
+         other_copies = other_writes && copy_tracks >> race->earlier->track & 1;
+    switch (rule) {
+    case RULE_SHARED_RACE:
+        if (copies || other_copies)
+            return cause_name(CAUSE_RACE_COPY);
+        return cause_name(writes && other_writes ? CAUSE_RACE_WRITE_WRITE : CAUSE_RACE_READ_WRITE);
+    case RULE_PENDING_AT_BARRIER:
+        if (other_copies)
+            return cause_name(CAUSE_BARRIER_COPY_PENDING);
+        return cause_name(other_writes ? CAUSE_BARRIER_WRITE_PENDING : CAUSE_BARRIER_READ_PENDING);
+    case RULE_PENDING_COPY:
+        if (!other_writes)
+            return cause_name(CAUSE_COPY_OVER_READ);
+        return cause_name(writes ? CAUSE_COPY_WRITE : CAUSE_COPY_READ);
+    case RULE_LANE_RACE:
+        if (run_is_strong(race->earlier) && run_is_strong(&visit->stamp))
+            return cause_name(CAUSE_LANE_VOLATILE);
+        if (visit->access->operation->is_matrix)
+            return cause_name(CAUSE_LANE_MATRIX);
+        if (!other_writes)
+            return cause_name(CAUSE_LANE_OVER_READ);
+        return cause_name(writes ? CAUSE_LANE_WRITE_WRITE : CAUSE_LANE_READ);
+    case RULE_NARROW_SCOPE:
+        return cause_name(CAUSE_SCOPE_ATOMIC);
+    default:
+        return NULL;
+    }
+}
+
+/* Gives NULL if the fault is only to be counted. */
+static diagnostic *begin_report(const run_race *race, rule_id rule, ifl_severity severity)
+{
+    run_wave *wave = race->visit->wave;
+    run_fault *fault =
+        run_count_fault(wave, rule, race->visit->access->insn, run_earlier_insn(race), severity);
+    if (!fault)
+        return NULL;
+    fault->names_gap = false;
+    diagnostic *diag = run_describe(wave, fault, severity, race->lane, NULL, NULL);
+    diag->cause = cause_of(race, rule);
+    return diag;
+}
+
+/* A missing wait */
+
+static rule_id rule_of_unawaited(const run_race *race)
+{
+    if (race->distance == RUN_SCOPE_DEVICE)
+        return RULE_PENDING_AT_FLAG;
+    return race->distance == RUN_SCOPE_LANE || is_signalled(race) ? RULE_PENDING_COPY
+                                                                  : RULE_PENDING_AT_BARRIER;
+}
+
+static void report_unawaited(const run_race *race, ifl_severity severity)
+{
+    rule_id rule = rule_of_unawaited(race);
+    diagnostic *diag = begin_report(race, rule, severity);
+    if (!diag)
+        return;
+    run_wave *wave = race->visit->wave;
+    const run_machine *machine = run_machine_of(wave);
+    run_parties parties = run_parties_of(race);
+    run_party first = parties.earlier;
+    const char *noun = first.writes ? "write" : "read";
+    const char *operation = run_awaited_operation(machine, race->earlier->track);
+    bool is_own = race->distance == RUN_SCOPE_LANE;
+
+    diag->at.label = run_label_of(parties.later);
+    diag->at.message =
+        run_text(wave, "%s is %s while a %s of it by %s may still be in flight",
+                 run_place_text(race), run_participle_of(parties.later), noun,
+                 is_own ? run_text(wave, "this %s", machine->words.wave) : first.who);
+    run_note(diag, first.insn, "issued here",
+             run_text(wave, "the %s is issued here", operation ? operation : noun));
+    diag->fix_code = run_wait_text(wave, machine->track_queues[race->earlier->track], 0);
+
+    /* Another wave has to wait before the barrier. Where a flag was written is not recorded. */
+    const run_insn *waiter = NULL;
+    if (rule == RULE_PENDING_AT_BARRIER) {
+        run_note(diag, wave->last_barrier, "does not wait for it",
+                 "a barrier does not wait for what is in flight");
+        diag->fix = "wait before the barrier";
+        waiter = wave->last_barrier;
+    } else if (rule == RULE_PENDING_COPY) {
+        diag->fix = "wait before this instruction";
+        waiter = parties.later.insn;
+    } else {
+        diag->fix = "wait before the atomic or flag that announces the write";
+    }
+    if (waiter)
+        diag->edit = edit_wait(first.insn->effects.address, waiter->effects.address,
+                               first.writes ? EDIT_AWAITS_WRITE : EDIT_AWAITS_READ);
+}
+
+/* No order in sight */
+
+/* Which wave runs first is chance, so the later is the one further from the last barrier. */
+static bool comes_later(const run_wave *wave, const run_insn *insn, const run_insn *other)
+{
+    uint32_t start = wave->last_barrier ? wave->last_barrier->effects.address : 0;
+    return insn->effects.address - start >= other->effects.address - start;
+}
+
+static void describe_pair(const run_race *race, diagnostic *diag, run_parties parties,
+                          const char *missing)
+{
+    run_wave *wave = race->visit->wave;
+    run_party first = parties.earlier, second = parties.later;
+    const char *also = first.writes && second.writes && first.frees == second.frees ? "also " : "";
+    diag->at = (diagnostic_place){
+        .address = second.insn->effects.address,
+        .position = IR_IMPLICIT,
+        .label = run_label_of(second),
+        .message = run_text(wave, "%s %s %s, which %s %s%s, with %s", second.who, run_verb_of(second),
+                            run_place_text(race), first.who, also, run_verb_of(first), missing)};
+    if (first.insn != second.insn)
+        run_note(diag, first.insn, run_label_of(first),
+                 run_text(wave, "%s %s it here", first.who, run_verb_of(first)));
+}
+
+static void advise_barrier(const run_race *race, diagnostic *diag, run_parties parties)
+{
+    run_wave *wave = race->visit->wave;
+    const run_words *words = &run_machine_of(wave)->words;
+    bool is_between_groups = race->distance == RUN_SCOPE_DEVICE;
+    if (is_between_groups && (parties.earlier.frees || parties.later.frees)) {
+        diag->fix = "free the block in a later launch";
+    } else if (is_between_groups || parties.earlier.insn == parties.later.insn) {
+        diag->fix = run_text(wave, "use an atomic, or give each %s its own data",
+                             is_between_groups ? words->group : words->wave);
+    } else {
+        bool spans_blocks = race->distance == RUN_SCOPE_CLUSTER;
+        diag->fix = "wait for the earlier access, and put a barrier before this instruction";
+        diag->fix_code =
+            spans_blocks ? words->cluster_barrier : words->barrier[race->visit->region != NULL];
+        diag->edit = edit_barrier(parties.earlier.insn->effects.address, diag->at.address,
+                                  spans_blocks ? EDIT_SCOPE_CLUSTER : EDIT_SCOPE_GROUP);
+    }
+}
+
+static bool is_volatile(const run_stamp *stamp)
+{
+    return stamp->strength == RUN_VOLATILE_DATA || stamp->strength == RUN_TESTING;
+}
+
+/* Adds how a party to a race is marked, where its author may have relied on that. */
+static void describe_ordering(run_wave *wave, diagnostic *diag, const run_stamp *stamp)
+{
+    static const char *const semantics[] = {[RUN_RELAXED] = "relaxed",
+                                            [RUN_ACQUIRE] = "an acquire",
+                                            [RUN_RELEASE] = "a release",
+                                            [RUN_ACQ_REL] = "an acquire and a release"};
+    const char *message = diag->at.message;
+    if (stamp->semantics == RUN_READ_ONLY)
+        diag->at.message = run_text(wave, "%s; the read goes through a read-only cache", message);
+    else if (stamp->semantics >= RUN_RELAXED && run_machine_of(wave)->marks_atomics)
+        diag->at.message =
+            run_text(wave, "%s; the %s is %s at %s scope", message, stamp->writes ? "write" : "read",
+                     semantics[stamp->semantics], run_scope_name(stamp->scope));
+}
+
+static rule_id rule_of_unordered(const run_race *race)
+{
+    if (race->distance == RUN_SCOPE_DEVICE)
+        return RULE_GROUP_RACE;
+    return race->visit->region ? RULE_GLOBAL_RACE : RULE_SHARED_RACE;
+}
+
+static diagnostic *report_unordered(const run_race *race, ifl_severity severity)
+{
+    diagnostic *diag = begin_report(race, rule_of_unordered(race), severity);
+    if (!diag)
+        return NULL;
+    const run_visit *visit = race->visit;
+    const run_stamp *earlier = race->earlier;
+    run_wave *wave = visit->wave;
+    bool is_between_groups = race->distance == RUN_SCOPE_DEVICE;
+    bool lacks_second_barrier =
+        !is_between_groups && run_machine_of(wave)->awaited_tracks >> earlier->track & 1 &&
+        earlier->time <= run_clock_time(wave->cohorts->view.layers[RUN_KNOWN], earlier->wave, 0);
+
+    run_parties parties = run_parties_of(race);
+    if (!lacks_second_barrier && !parties.later.frees &&
+        !comes_later(wave, parties.later.insn, parties.earlier.insn))
+        parties = (run_parties){.earlier = parties.later, .later = parties.earlier};
+    describe_pair(race, diag, parties,
+                  is_between_groups ? "nothing to order them" : "no barrier between them");
+    advise_barrier(race, diag, parties);
+
+    if (lacks_second_barrier)
+        run_note(diag, wave->last_barrier, "too early",
+                 "this barrier comes before the wait, and so does not count");
+    if (is_volatile(earlier) || is_volatile(&visit->stamp))
+        diag->at.message = run_text(wave, "%s; volatile does not order them", diag->at.message);
+    if (visit->region) {
+        describe_ordering(wave, diag, &visit->stamp);
+        describe_ordering(wave, diag, earlier);
+    }
+    return diag;
+}
+
+/* Two strong accesses would need no order, if only each lay in the other's scope. */
+static void report_scope(const run_race *race)
+{
+    diagnostic *diag = begin_report(race, RULE_NARROW_SCOPE, IFL_ERROR);
+    if (!diag)
+        return;
+    run_wave *wave = race->visit->wave;
+    run_parties parties = run_parties_of(race);
+    bool is_own = race->visit->stamp.scope < race->distance;
+    run_party narrow = is_own ? parties.later : parties.earlier;
+    const char *scope = run_scope_name(is_own ? race->visit->stamp.scope : race->earlier->scope);
+
+    describe_pair(race, diag, parties, "nothing to order them");
+    diag->at.message = run_text(wave, "%s; the %s has %s scope, but the two are in different %ss",
+                                diag->at.message, narrow.writes ? "write" : "read", scope, scope);
+    diag->fix = run_text(wave, "give the %s %s scope", run_mnemonic(wave, narrow.insn),
+                         run_scope_name(race->distance));
+    diag->edit = edit_widen_scope(narrow.insn->effects.address, race->distance == RUN_SCOPE_CLUSTER
+                                                                    ? EDIT_SCOPE_CLUSTER
+                                                                    : EDIT_SCOPE_DEVICE);
+}
+
+/* Converged lanes get away with it, so it is a warning unless a copy is involved. */
+static void report_lanes(const run_race *race, run_conflict conflict)
+{
+    const run_visit *visit = race->visit;
+    const run_stamp *earlier = race->earlier;
+    run_wave *wave = visit->wave;
+    bool is_one_store = earlier->time == visit->stamp.time;
+    bool shares_word = visit->stamp.mates && visit->stamp.writes && !earlier->writes;
+    bool loses_update = shares_word && visit->access->operation->modifies;
+    /* After a guessed branch, more lanes may be here than any real input would send. */
+    if (shares_word &&
+        (run_doubts_path(wave, RUN_AFTER_GUESSED_BRANCH) || visit->access->doubtful))
+        return;
+
+    ifl_severity severity = run_severity_of(MIN(conflict, earlier->track ? RUN_FAULTY : RUN_SUSPECT));
+    diagnostic *diag = begin_report(race, RULE_LANE_RACE, severity);
+    if (!diag)
+        return;
+    const run_words *words = &run_machine_of(wave)->words;
+    run_parties parties = run_parties_of(race);
+    describe_pair(race, diag, parties, "no barrier between them");
+
+    unsigned lower = MIN(race->lane, race->earlier_lane), upper = MAX(race->lane, race->earlier_lane);
+    if (loses_update)
+        diag->at.message =
+            run_text(wave, "lanes %u and %u both read, change and write %s, so one update is lost",
+                     lower, upper, run_place_text(race));
+    else if (is_one_store)
+        diag->at.message = run_text(
+            wave, "lanes %u and %u write different values to %s, and only one of them stays", lower,
+            upper, run_place_text(race));
+
+    if (loses_update || is_one_store) {
+        diag->fix = "use an atomic, or let one lane write";
+        return;
+    }
+    diag->fix = run_text(wave, "synchronise the lanes of the %s before this instruction", words->wave);
+    diag->fix_code = words->lane_barrier;
+    diag->edit =
+        edit_barrier(parties.earlier.insn->effects.address, diag->at.address, EDIT_SCOPE_WAVE);
+}
+
+static void tell_observers(const run_race *race, bool is_unawaited)
+{
+    const run_visit *visit = race->visit;
+    const run_stamp *own = &visit->stamp, *earlier = race->earlier;
+    run_wave *wave = visit->wave;
+    if (visit->region || !wave->launch->observers || (is_between_lanes(race) && !is_unawaited))
+        return;
+    if (!own->writes)
+        RUN_NOTIFY(read_races, wave, visit->access->insn, own->time, run_earlier_insn(race));
+    else if (!earlier->writes)
+        RUN_NOTIFY(read_races, wave, run_earlier_insn(race), earlier->time, visit->access->insn);
+    else if (!is_unawaited)
+        RUN_NOTIFY(stores_collide, wave);
+}
+
+void run_report_race(run_visit *visit, const run_race *race, run_conflict conflict)
+{
+    bool is_unawaited = run_is_unawaited(race);
+    if (!run_is_first_report(visit, race->earlier, is_unawaited ? UNAWAITED : UNORDERED))
+        return;
+    tell_observers(race, is_unawaited);
+    if (is_unawaited) {
+        report_unawaited(race, run_severity_of(conflict));
+        return;
+    }
+
+    const run_stamp *own = &visit->stamp, *earlier = race->earlier;
+    const run_machine *machine = run_machine_of(visit->wave);
+    if (run_is_strong(own) && run_is_strong(earlier) &&
+        !run_are_coherent(machine, own, earlier, race->distance)) {
+        report_scope(race);
+        return;
+    }
+
+    /* A machine with no fences of its own has only the waits above. */
+    run_gap gap = machine->words.fences[0] ? run_find_gap(race) : (run_gap){0};
+    if (gap.kind != RUN_GAP_UNKNOWN)
+        run_report_gap(race, &gap, conflict);
+    else if (is_between_lanes(race))
+        report_lanes(race, conflict);
+    else
+        report_unordered(race, run_severity_of(conflict));
+}
+
+void run_report_repeat(run_visit *visit, const run_race *race)
+{
+    if (!run_is_first_report(visit, race->earlier, REPEAT))
+        return;
+    diagnostic *diag = report_unordered(race, IFL_NOTE);
+    if (diag)
+        diag->at.message = run_text(visit->wave, "%s; the values are equal", diag->at.message);
+}
+
+/* A block's own stores usually reach its read-only cache, so within one this is a warning. */
+void run_report_read_only(run_visit *visit, const run_race *race)
+{
+    ifl_severity severity = race->distance > RUN_SCOPE_BLOCK ? IFL_ERROR : IFL_WARNING;
+    diagnostic *diag = run_is_first_report(visit, race->earlier, READ_ONLY)
+                           ? begin_report(race, RULE_READ_ONLY, severity)
+                           : NULL;
+    if (!diag)
+        return;
+    run_wave *wave = visit->wave;
+    run_parties parties = run_parties_of(race);
+    diag->at.label = "read here";
+    diag->at.message = run_text(wave,
+                                "this read-only load reads %s, which %s has written in the same "
+                                "launch; no barrier or fence updates the cache that it uses",
+                                run_place_text(race), parties.earlier.who);
+    run_note(diag, parties.earlier.insn, "written here", "it is written here");
+    diag->fix = run_machine_of(wave)->words.read_only_advice;
+    diag->edit = edit_coherent_load(diag->at.address);
+}

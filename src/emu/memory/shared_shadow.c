@@ -1,0 +1,277 @@
+#include "emu/memory/shared_shadow.h"
+
+#include "emu/memory/precedence.h"
+
+enum { LOG_LENGTH = 1024 };
+
+typedef struct {
+    run_stamp stamp;
+    run_shape shape; /* its span is of bytes */
+    uint64_t lanes;
+    uint32_t epoch_start;
+    uint16_t row; /* of its offsets, if it is scattered */
+    uint8_t size, naming, only_lane;
+} logged_access;
+
+/* Entries stay in the order of their times. */
+struct run_access_log {
+    uint32_t count;
+    uint32_t least, most; /* of the bytes of all entries */
+    uint32_t spare_count, rows_made;
+    uint16_t spare_rows[LOG_LENGTH];
+    logged_access entries[LOG_LENGTH];
+    _Alignas(16) uint32_t rows[LOG_LENGTH][MOST_LANES];
+};
+
+static void empty_log(run_access_log *log)
+{
+    log->count = log->most = log->spare_count = log->rows_made = 0;
+    log->least = UINT32_MAX;
+}
+
+run_shared *run_shared_shadow_new(size_t size)
+{
+    run_shared *self = g_try_new(run_shared, 1);
+    if (!self)
+        return NULL;
+    *self = (run_shared){.written = g_try_malloc(size),
+                         .touched = g_try_malloc(size),
+                         .previous = g_try_malloc(size),
+                         .lines = g_try_malloc0(size / RUN_LINE * sizeof *self->lines),
+                         .pool = run_history_pool_new(),
+                         .reads = g_try_new(run_access_log, 1),
+                         .stores = g_try_new(run_access_log, 1)};
+    if (self->written && self->touched && self->previous && self->lines && self->pool &&
+        self->reads && self->stores)
+        return self;
+    run_shared_shadow_free(self);
+    return NULL;
+}
+
+void run_shared_shadow_free(run_shared *self)
+{
+    if (!self)
+        return;
+    g_free(self->written);
+    g_free(self->touched);
+    g_free(self->previous);
+    g_free(self->lines);
+    run_history_pool_free(self->pool);
+    g_free(self->reads);
+    g_free(self->stores);
+    g_free(self);
+}
+
+void run_shared_shadow_reset(run_shared *self, size_t used)
+{
+    memset(self->written, 0xff, used);
+    memset(self->touched, 0, used);
+    memset(self->lines, 0, self->lines_used * sizeof *self->lines);
+    self->lines_used = 0;
+    run_history_pool_reset(self->pool);
+    empty_log(self->reads);
+    empty_log(self->stores);
+}
+
+/* From a log to the histories */
+
+/* Where order alone is not enough, an access is of use until a later one replaces it. */
+static uint32_t floor_for_keeping(const run_wave *wave)
+{
+    return run_machine_of(wave)->marks_shared ? 0 : run_group_floor(wave->group);
+}
+
+static void touch_words(run_shared *self, const run_piece *piece, uint32_t time)
+{
+    uint64_t halves = piece->bytes | piece->bytes >> 1;
+    EACH_LANE (byte, (halves | halves >> 2) & 0x1111111111111111) {
+        uint32_t *touched = &self->touched[(piece->start + byte) / 4];
+        *touched = MAX(*touched, time);
+    }
+}
+
+static bool stamp_entry(const run_visit *visit, const run_access_log *log,
+                        const logged_access *entry, uint32_t floor)
+{
+    run_shared *self = visit->wave->group->shared;
+    uint32_t room[MOST_LANES];
+    const uint32_t *offsets = entry->shape.kind == RUN_SCATTERED ? log->rows[entry->row] : room;
+    for (unsigned lane = 0; offsets == room && lane < visit->wave->lanes; lane++)
+        room[lane] = entry->shape.base + lane * (uint32_t)entry->shape.stride;
+
+    run_footprint footprint = {.offsets = offsets,
+                               .lanes = entry->lanes,
+                               .shape = &entry->shape,
+                               .size = entry->size,
+                               .naming = entry->naming,
+                               .only_lane = entry->only_lane};
+    run_piece pieces[RUN_MOST_PIECES];
+    unsigned count = run_cut(&footprint, pieces);
+    run_keeping keeping = visit->keeping;
+    keeping.epoch_start = entry->epoch_start;
+    keeping.floor = floor;
+
+    run_stamp stamp = entry->stamp;
+    bool has_memory = true;
+    for (const run_piece *piece = pieces; piece < pieces + count; piece++) {
+        run_line line = run_shared_line(self, piece->start);
+        run_stamp_piece(&stamp, piece);
+        if (stamp.writes)
+            run_history_remove(line.sides[RUN_WRITES], stamp.bytes, self->pool);
+        else
+            touch_words(self, piece, stamp.time);
+        has_memory &=
+            run_history_add(line.sides[stamp.writes ? RUN_WRITES : RUN_READS], &stamp, &keeping);
+    }
+    return has_memory;
+}
+
+static bool stamp_all(const run_visit *visit, run_access_log *log, uint32_t floor)
+{
+    bool has_memory = true;
+    for (const logged_access *entry = log->entries; entry < log->entries + log->count; entry++)
+        if (entry->stamp.time > floor)
+            has_memory &= stamp_entry(visit, log, entry, floor);
+    empty_log(log);
+    return has_memory;
+}
+
+bool run_stamp_logged_stores(run_visit *visit)
+{
+    run_access_log *log = visit->wave->group->shared->stores;
+    if (log->count || visit->stamp.writes)
+        visit->keeping.floor = floor_for_keeping(visit->wave);
+    return !log->count || stamp_all(visit, log, visit->keeping.floor);
+}
+
+/* Reads */
+
+/* Tells whether each lane of a write has the address at which the same lane made the read. */
+static bool is_at_same_places(const run_visit *visit, const run_access_log *log,
+                              const logged_access *read, const uint32_t *offsets, uint64_t lanes)
+{
+    const run_wave *wave = visit->wave;
+    const run_shape *shape = &visit->access->shape;
+    bool are_apart = shape->kind == RUN_AFFINE && abs(shape->stride) >= read->size;
+    if (read->stamp.wave != wave->index || read->naming != RUN_NAMES_EACH_LANE ||
+        visit->access->operation->is_collective || read->size != visit->access->operation->bytes ||
+        read->lanes & ~lanes)
+        return false;
+    if (!are_apart && lanes & (lanes - 1))
+        return false;
+    uint64_t same = read->shape.kind == RUN_SCATTERED
+                        ? wave->simd->follows(offsets, log->rows[read->row], 0, wave->lanes)
+                        : wave->simd->steps_by(offsets, read->shape.base,
+                                               (uint32_t)read->shape.stride, wave->lanes);
+    return !(read->lanes & ~same);
+}
+
+typedef enum { KEEP, DROP, STAMP } fate;
+
+/* For a read that lies near a write. */
+static fate fate_of_read(const run_visit *visit, const run_access_log *log,
+                         const logged_access *read, const uint32_t *offsets, uint64_t lanes)
+{
+    if (visit->access->operation->needs_marks && read->stamp.track == RUN_AT_ISSUE)
+        return STAMP;
+    if (read->stamp.time <= visit->floor || run_precedes_wholly(visit, &read->stamp))
+        return KEEP;
+    if (!is_at_same_places(visit, log, read, offsets, lanes) ||
+        !run_follows_own(visit, &read->stamp))
+        return STAMP;
+    return run_is_strong(&visit->stamp) ? KEEP : DROP;
+}
+
+/* What is behind the group's floor is dropped, unless it may still lack a mark. */
+static fate fate_behind_floor(const run_visit *visit, const logged_access *read)
+{
+    bool may_lack_mark = run_machine_of(visit->wave)->marks_shared;
+    return may_lack_mark && read->stamp.track == RUN_AT_ISSUE ? STAMP : DROP;
+}
+
+static bool overlap(lane_span a, lane_span b)
+{
+    return a.least <= b.most && b.least <= a.most;
+}
+
+/* With no offsets, no read is kept. */
+static bool sift_reads(run_visit *visit, const uint32_t *offsets, uint64_t lanes, lane_span span)
+{
+    run_access_log *log = visit->wave->group->shared->reads;
+    uint32_t floor = run_group_floor(visit->wave->group), kept = 0;
+    uint32_t kept_floor = run_machine_of(visit->wave)->marks_shared ? 0 : floor;
+    bool has_memory = true;
+    log->least = UINT32_MAX;
+    log->most = 0;
+
+    for (uint32_t i = 0; i < log->count; i++) {
+        const logged_access *read = &log->entries[i];
+        fate verdict = offsets ? KEEP : STAMP;
+        if (read->stamp.time <= floor)
+            verdict = fate_behind_floor(visit, read);
+        else if (offsets && overlap(read->shape.span, span))
+            verdict = fate_of_read(visit, log, read, offsets, lanes);
+
+        if (verdict == STAMP)
+            has_memory &= stamp_entry(visit, log, read, kept_floor);
+        if (verdict == KEEP) {
+            log->least = MIN(log->least, read->shape.span.least);
+            log->most = MAX(log->most, read->shape.span.most);
+            if (kept++ != i)
+                log->entries[kept - 1] = *read;
+        } else if (read->shape.kind == RUN_SCATTERED) {
+            log->spare_rows[log->spare_count++] = read->row;
+        }
+    }
+    log->count = kept;
+    return has_memory;
+}
+
+bool run_stamp_logged_reads(run_visit *visit, const uint32_t *offsets, uint64_t lanes,
+                            lane_span span)
+{
+    const run_access_log *log = visit->wave->group->shared->reads;
+    if (!overlap((lane_span){.least = log->least, .most = log->most}, span))
+        return true;
+    return sift_reads(visit, offsets, lanes, span);
+}
+
+/* Logging */
+
+static void add_entry(const run_visit *visit, run_access_log *log, const uint32_t *offsets,
+                      uint64_t lanes, lane_span span)
+{
+    const run_wave *wave = visit->wave;
+    run_footprint footprint = run_footprint_of(visit, offsets, lanes);
+    logged_access *entry = &log->entries[log->count++];
+    *entry = (logged_access){.stamp = visit->stamp,
+                             .shape = visit->access->shape,
+                             .lanes = lanes,
+                             .epoch_start = visit->keeping.epoch_start,
+                             .size = footprint.size,
+                             .naming = footprint.naming,
+                             .only_lane = footprint.only_lane};
+    entry->shape.span = span;
+    log->least = MIN(log->least, span.least);
+    log->most = MAX(log->most, span.most);
+    if (entry->shape.kind != RUN_SCATTERED)
+        return;
+    entry->row = log->spare_count ? log->spare_rows[--log->spare_count] : (uint16_t)log->rows_made++;
+    wave->simd->offset(log->rows[entry->row], offsets, 0, wave->lanes);
+}
+
+bool run_log_read(run_visit *visit, const uint32_t *offsets, uint64_t lanes, lane_span span)
+{
+    run_access_log *log = visit->wave->group->shared->reads;
+    bool has_memory = log->count < LOG_LENGTH || sift_reads(visit, NULL, 0, span);
+    add_entry(visit, log, offsets, lanes, span);
+    return has_memory;
+}
+
+bool run_log_store(run_visit *visit, const uint32_t *offsets, uint64_t lanes, lane_span span)
+{
+    run_access_log *log = visit->wave->group->shared->stores;
+    bool has_memory = log->count < LOG_LENGTH || run_stamp_logged_stores(visit);
+    add_entry(visit, log, offsets, lanes, span);
+    return has_memory;
+}

@@ -1,0 +1,364 @@
+#include "emu/order/flags.h"
+
+#include "base/guest.h"
+#include "emu/memory/conflicts.h"
+#include "emu/memory/precedence.h"
+#include "emu/order/evidence.h"
+#include "emu/order/sync.h"
+
+/* One group's part of a flag. */
+typedef struct {
+    uint64_t chain; /* the clocks count only while the flag has the same */
+    /* The group's last release operation on it, which that thread's later writes there pass on. */
+    struct {
+        run_clock *clock;
+        run_scope scope;
+        uint32_t wave, lanes;
+    } last_release;
+    uint32_t block_count;
+    run_clock *for_cluster;
+    run_clock *for_block[];
+} local_part;
+
+static void clear_clocks(local_part *self)
+{
+    run_clock_clear(&self->for_cluster);
+    for (uint32_t block = 0; block < self->block_count; block++)
+        run_clock_clear(&self->for_block[block]);
+}
+
+static void free_local_part(void *data)
+{
+    local_part *self = data;
+    clear_clocks(self);
+    run_clock_unref(self->last_release.clock);
+    g_free(self);
+}
+
+void run_flags_clear(run_group *group)
+{
+    if (group->flags)
+        g_hash_table_unref(g_steal_pointer(&group->flags));
+}
+
+static local_part *find_local_part(const run_group *group, const run_flag *flag)
+{
+    local_part *part = group->flags ? g_hash_table_lookup(group->flags, flag) : NULL;
+    if (part && part->chain != flag->chain) {
+        clear_clocks(part);
+        part->chain = flag->chain;
+    }
+    return part;
+}
+
+static local_part *make_local_part(run_group *group, run_flag *flag)
+{
+    local_part *part = find_local_part(group, flag);
+    if (part)
+        return part;
+    if (!group->flags)
+        group->flags = g_hash_table_new_full(NULL, NULL, NULL, free_local_part);
+
+    uint32_t block_count = group->worker->launch->extra_blocks + 1;
+    part = g_malloc0(sizeof *part + block_count * sizeof(run_clock *));
+    part->chain = flag->chain;
+    part->block_count = block_count;
+    g_hash_table_insert(group->flags, flag, part);
+    return part;
+}
+
+/* Which accesses take part */
+
+/* Machine code that does not mark its atomics releases and acquires with each of them. */
+static run_ordering ordering_of(const run_visit *visit)
+{
+    if (run_machine_of(visit->wave)->marks_atomics)
+        return visit->access->operation->ordering;
+    return (run_ordering){RUN_ACQ_REL, RUN_SCOPE_DEVICE};
+}
+
+/*
+ * A plain store after a fence passes data on as well as a strong one does, and the race on the flag
+ * itself is the one finding. Only the next few stores count, so that data does not become flags.
+ */
+static bool may_be_plain_flag(run_visit *visit)
+{
+    run_wave *wave = visit->wave;
+    const run_access *access = visit->access;
+    bool marks_atomics = run_machine_of(wave)->marks_atomics;
+    bool may_release = marks_atomics ? wave->group->has_fences : visit->region != NULL;
+    bool has_shape = access->shape.kind == RUN_UNIFORM || wave->first_exchange;
+    if (!may_release || !wave->flag_credit || !has_shape || access->operation->kind != RUN_STORE ||
+        access->operation->bytes > sizeof(uint64_t) || access->operation->is_collective ||
+        access->operation->frees)
+        return false;
+    wave->flag_credit--;
+    return true;
+}
+
+bool run_may_be_flag(run_visit *visit)
+{
+    const run_operation *operation = visit->access->operation;
+    if (!run_is_strong(&visit->stamp))
+        return may_be_plain_flag(visit);
+    if (operation->is_collective && visit->keeping.lanes_are_threads)
+        return false;
+    return visit->stamp.observes || (visit->stamp.writes && !operation->is_float);
+}
+
+static bool is_coherent_with(const run_visit *visit, const run_stamp *write)
+{
+    run_scope distance;
+    if (!run_find_distance(visit->wave, write, &distance))
+        return false;
+    return !run_is_strong(write) ||
+           run_are_coherent(run_machine_of(visit->wave), &visit->stamp, write, distance);
+}
+
+/* Acquiring */
+
+/* Gives a clock of the wave's group that knows what the maps do, its own group included. */
+static run_clock *import(const run_wave *wave, const run_remotes *from)
+{
+    const run_launch *launch = wave->launch;
+    uint32_t own = launch->epoch.first_group + wave->group->number;
+    run_clock *clock = NULL;
+    if (!from->known)
+        return NULL;
+
+    run_remotes_join(run_clock_remotes(&clock, launch->wave_count), from);
+    run_clock_join_snapshot(&clock, run_remote_find(from->known, own));
+    for (unsigned mark = 0; mark < RUN_MARK_COUNT; mark++)
+        run_clock_join_track(&clock, RUN_FIRST_MARK + mark,
+                             run_remote_find(from->marked[mark], own), RUN_AT_ISSUE);
+    return clock;
+}
+
+void run_acquire_from_device(run_wave *wave, const run_remotes *from)
+{
+    run_clock *clock = import(wave, from);
+    run_learn_layer(wave, RUN_EVERY_LANE, RUN_KNOWN, clock);
+    run_clock_unref(clock);
+}
+
+static void take_in(const run_visit *visit, uint32_t lanes, run_scope needed, run_clock *clock)
+{
+    run_ordering ordering = ordering_of(visit);
+    bool acquires = run_acquires(ordering) && ordering.scope >= needed;
+    if (clock)
+        run_learn_layer(visit->wave, lanes, acquires ? RUN_KNOWN : run_layer(RUN_OBSERVED, needed),
+                        clock);
+}
+
+static void observe(const run_visit *visit, uint32_t lanes, const run_flag *flag)
+{
+    run_wave *wave = visit->wave;
+    if (!flag->chain || !is_coherent_with(visit, &flag->write))
+        return;
+
+    const local_part *part = find_local_part(wave->group, flag);
+    if (part) {
+        take_in(visit, lanes, RUN_SCOPE_BLOCK,
+                part->for_block[wave->index / wave->launch->waves_in_block]);
+        take_in(visit, lanes, RUN_SCOPE_CLUSTER, part->for_cluster);
+    }
+    run_clock *remote = import(wave, &flag->released);
+    take_in(visit, lanes, RUN_SCOPE_DEVICE, remote);
+    run_clock_unref(remote);
+}
+
+/*
+ * Where atomics are not marked, any store of the group may turn out to be a flag. No clock is kept
+ * for each, so what its wave knows by now stands in for one.
+ */
+static void observe_unmarked(run_wave *wave, const run_stamp *store)
+{
+    const run_machine *machine = run_machine_of(wave);
+    const run_cohort *writer = wave->group->waves[store->wave].cohorts;
+    if (store->time <= run_clock_time(wave->cohorts->view.layers[RUN_KNOWN], store->wave, 0))
+        return;
+
+    run_clock *clock = run_clock_ref(writer->view.layers[RUN_KNOWN]);
+    for (unsigned track = 0; track < machine->track_count; track++)
+        run_clock_raise(&clock, wave->launch->wave_count,
+                        (run_progress){store->wave, track, RUN_EVERY_LANE, store->time});
+    run_learn_layer(wave, RUN_EVERY_LANE, RUN_KNOWN, clock);
+    run_clock_unref(clock);
+}
+
+static void note_read(const run_visit *visit, uint32_t lanes, uint64_t bytes, run_history *writes)
+{
+    run_stamps stamps = run_stamps_of(writes);
+    const run_stamp *write = stamps.end;
+    while (write-- > stamps.first && !(write->writes && write->bytes & bytes))
+        continue;
+    run_scope distance;
+    if (write < stamps.first || !run_find_distance(visit->wave, write, &distance))
+        return;
+
+    if (!run_machine_of(visit->wave)->marks_atomics && !run_is_strong(write) &&
+        distance == RUN_SCOPE_BLOCK)
+        observe_unmarked(visit->wave, write);
+    else if (distance != RUN_SCOPE_LANE || run_is_atomic(write))
+        run_note_flag_read(visit, lanes, first_lane(bytes), write);
+}
+
+/* Releasing */
+
+static void export(run_wave *wave, const run_clock *clock, run_remotes *to)
+{
+    run_remotes_join(to, &clock->remote);
+    run_clock *snapshot = run_clock_snapshot(clock);
+    run_remote_add(&to->known, wave->launch->epoch.first_group + wave->group->number, snapshot);
+    run_clock_unref(snapshot);
+    wave->group->released_until = wave->group->time;
+}
+
+void run_release_to_device(run_wave *wave, run_remotes *to)
+{
+    run_clock *clock = NULL;
+    run_publish_layer(wave, RUN_EVERY_LANE, RUN_KNOWN, &clock);
+    export(wave, clock, to);
+    run_clock_unref(clock);
+}
+
+static void end_chain(run_flag *flag)
+{
+    flag->chain = 0;
+    run_remotes_clear(&flag->released);
+}
+
+static bool has_something_to_release(const run_visit *visit, uint32_t lanes)
+{
+    if (run_releases(ordering_of(visit)))
+        return true;
+    RUN_EACH_COHORT (cohort, visit->wave) {
+        for (unsigned layer = RUN_RELEASED; cohort->lanes & lanes && layer < RUN_OBSERVED; layer++)
+            if (cohort->view.layers[layer] || cohort->own_tracks[layer])
+                return true;
+    }
+    return false;
+}
+
+static void remember_release(const run_visit *visit, uint32_t lanes, local_part *part)
+{
+    run_clock_clear(&part->last_release.clock);
+    run_publish_layer(visit->wave, lanes, RUN_KNOWN, &part->last_release.clock);
+    part->last_release.scope = MIN(ordering_of(visit).scope, RUN_SCOPE_DEVICE);
+    part->last_release.wave = visit->wave->index;
+    part->last_release.lanes = lanes;
+}
+
+static void release(const run_visit *visit, uint32_t lanes, run_flag *flag)
+{
+    static _Atomic uint64_t last_chain;
+    run_wave *wave = visit->wave;
+    const run_launch *launch = wave->launch;
+    flag->chain = flag->chain ? flag->chain : ++last_chain;
+    local_part *part = make_local_part(wave->group, flag);
+    if (run_releases(ordering_of(visit)))
+        remember_release(visit, lanes, part);
+    bool has_release = part->last_release.wave == wave->index && part->last_release.lanes & lanes;
+
+    /* What a wide scope may take, a narrow one may too. */
+    run_clock *clock = NULL;
+    for (run_scope scope = RUN_SCOPE_DEVICE; scope >= RUN_SCOPE_BLOCK; scope--) {
+        run_publish_layer(wave, lanes, run_layer(RUN_RELEASED, scope), &clock);
+        if (has_release && part->last_release.scope == scope)
+            run_clock_join(&clock, part->last_release.clock);
+
+        if (scope == RUN_SCOPE_DEVICE && clock && visit->region)
+            export(wave, clock, &flag->released);
+        else if (scope == RUN_SCOPE_CLUSTER && launch->extra_blocks)
+            run_clock_join(&part->for_cluster, clock);
+        else if (scope == RUN_SCOPE_BLOCK)
+            run_clock_join(&part->for_block[wave->index / launch->waves_in_block], clock);
+    }
+    run_clock_unref(clock);
+}
+
+static run_flag *flags_of(const run_history *writes)
+{
+    const run_stamp_list *list = run_list_of(writes);
+    return list ? list->flags : NULL;
+}
+
+static run_flag *add_flag(const run_visit *visit, uint64_t bytes, run_history *writes)
+{
+    /* The memory of clocks cannot be refused, so room for it is asked for now and then. */
+    enum { FLAGS_BETWEEN_TESTS = 4096 };
+    if (++visit->wave->group->worker->flag_count % FLAGS_BETWEEN_TESTS == 0 && !guest_has_room(0))
+        return NULL;
+    run_flag *flag = run_history_add_flag(writes, visit->keeping.pool);
+    if (flag)
+        flag->bytes = bytes;
+    return flag;
+}
+
+static bool write_flags(const run_visit *visit, uint32_t lanes, uint64_t bytes, run_history *writes)
+{
+    bool is_atomic = visit->access->operation->kind == RUN_ATOMIC;
+    run_flag *own = NULL;
+    for (run_flag *flag = flags_of(writes); flag; flag = flag->next) {
+        if (!(flag->bytes & bytes))
+            continue;
+        if (!is_atomic || !is_coherent_with(visit, &flag->write))
+            end_chain(flag);
+        flag->write = visit->stamp;
+        own = flag->bytes == bytes ? flag : own;
+    }
+
+    if (!visit->may_be_flag || (!own && !has_something_to_release(visit, lanes)))
+        return true;
+    if (!own && !(own = add_flag(visit, bytes, writes)))
+        return false;
+    own->write = visit->stamp;
+    release(visit, lanes, own);
+    return true;
+}
+
+/* Pieces */
+
+static bool pass_at_address(const run_visit *visit, uint32_t lanes, uint64_t bytes,
+                            run_history *writes)
+{
+    const run_stamp *own = &visit->stamp;
+    bool takes_in = own->observes && visit->may_be_flag;
+    if (takes_in && writes->bytes & bytes)
+        note_read(visit, lanes, bytes, writes);
+    if (!flags_of(writes) && !(own->writes && has_something_to_release(visit, lanes)))
+        return true;
+
+    /* Atomics that observe take turns. Of stores to one address, only the last lane's stays. */
+    bool takes_turns = takes_in && own->writes && visit->keeping.lanes_are_threads;
+    if (visit->keeping.lanes_are_threads && visit->access->operation->kind == RUN_STORE)
+        lanes = UINT32_C(1) << (RUN_THREAD_LANES - 1 - __builtin_clz(lanes));
+    for (uint32_t left = lanes, now; left; left &= ~now) {
+        now = takes_turns ? left & -left : left;
+        for (const run_flag *flag = flags_of(writes); takes_in && flag; flag = flag->next)
+            if (flag->bytes & bytes)
+                observe(visit, now, flag);
+        if (own->writes && !write_flags(visit, now, bytes, writes))
+            return false;
+    }
+    return true;
+}
+
+bool run_pass_flags(run_visit *visit, const run_piece *piece, run_history *writes)
+{
+    const run_stamp *own = &visit->stamp;
+    bool may_release = own->writes && has_something_to_release(visit, visit->threads);
+    if (!may_release && !flags_of(writes) && !(own->observes && writes->bytes & own->bytes))
+        return true;
+
+    /* The lanes of a piece have one address, or each has its own. */
+    bool has_threads = visit->keeping.lanes_are_threads && own->lane != RUN_NO_LANE;
+    for (uint64_t left = piece->bytes, bytes; left; left &= ~bytes) {
+        unsigned first = first_lane(left);
+        bytes = left & lanes_below(visit->access->operation->bytes) << first;
+        uint32_t lanes = has_threads ? (uint32_t)run_lanes_at(own, first) : RUN_EVERY_LANE;
+        if (!pass_at_address(visit, lanes, bytes, writes))
+            return false;
+    }
+    return true;
+}
