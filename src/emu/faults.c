@@ -361,7 +361,7 @@ static void tell_shared_need(const run_launch *launch, diagnostic_list *results)
 void run_collect_faults(run_launch *launch, diagnostic_list *results)
 {
     g_autoptr(GPtrArray) all = merged_faults(launch);
-    g_autoptr(GHashTable) racing_sites = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) faulty_sites = g_hash_table_new(NULL, NULL);
     arena *memory = &results->memory;
     g_autoptr(GHashTable) unmodelled = g_hash_table_new(g_str_hash, g_str_equal);
     bool loses_writes = false;
@@ -372,15 +372,17 @@ void run_collect_faults(run_launch *launch, diagnostic_list *results)
     for (guint i = 0; i < all->len; i++) {
         const run_fault *fault = all->pdata[i];
         loses_writes |= fault->rule == RULE_M0_UNSET || fault->rule == RULE_M0_LOW;
-        for (size_t side = 0; side < 2 && is_race(fault); side++)
-            g_hash_table_add(racing_sites, GUINT_TO_POINTER(fault->sites[side]));
+        for (size_t side = 0; side < 2 && (is_race(fault) || fault->rule == RULE_SHARED_SIZE);
+             side++)
+            g_hash_table_add(faulty_sites, GUINT_TO_POINTER(fault->sites[side]));
     }
 
     for (guint i = 0; i < all->len; i++) {
         const run_fault *fault = all->pdata[i];
-        /* A read that overtakes its write, or whose write vanished, has no fault of its own. */
-        bool races = g_hash_table_contains(racing_sites, GUINT_TO_POINTER(fault->sites[0]));
-        if (fault->rule == RULE_SHARED_UNWRITTEN && (loses_writes || races))
+        /* A read that overtakes its write or leaves its array, or whose write vanished, has no
+         * second fault. */
+        bool is_faulty = g_hash_table_contains(faulty_sites, GUINT_TO_POINTER(fault->sites[0]));
+        if (fault->rule == RULE_SHARED_UNWRITTEN && (loses_writes || is_faulty))
             continue;
         /* What is not modelled is said once, at its first place. */
         if (fault->rule == RULE_UNMODELLED &&

@@ -68,6 +68,7 @@ void run_group_free(void *data)
         g_free(wave->scratch.bytes);
         g_free(wave->scratch.taints);
         g_free(wave->scratch.origins);
+        g_free(wave->scratch.tags);
     }
     run_shared_free(group);
     arena_free(&group->memory);
@@ -206,6 +207,7 @@ void run_group_start(run_group *group, uint32_t number, const run_step *first)
     group->time = group->fence_time = group->reported_once = group->origin_count = 0;
     memset(&group->register_origins, 0, sizeof group->register_origins);
     arena_reset(&group->memory);
+    group->stored_pointers = NULL;
     group->barrier.round = group->barrier.arrived = group->barrier.floor = 0;
     group->steps = group->slices = 0;
     group->slice = (run_slice){0};

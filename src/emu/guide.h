@@ -8,7 +8,11 @@
 #include "emu/observer.h"
 
 /* Why a wave may be where no real input would have led it. */
-typedef enum { RUN_AFTER_GUESSED_BRANCH = 1, RUN_AFTER_GUESSED_TRIP = 2 } run_doubt;
+typedef enum {
+    RUN_AFTER_GUESSED_BRANCH = 1,
+    RUN_AFTER_GUESSED_TRIP = 2,
+    RUN_IN_GUESSED_GROUP = 4, /* the real size may leave no such wave or lane */
+} run_doubt;
 
 struct run_guide {
     /* Gives the set of ways to take in place of the fork's own. */

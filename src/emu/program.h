@@ -149,6 +149,8 @@ typedef struct {
 
     run_residency residency;
     uint64_t image_address; /* of the module's code and variables: a multiple of 4 GiB */
+    const struct run_variable *tagged_variables; /* by the index in a tag; see memory/tags.h */
+    bool tags_shared;                            /* some of those are in shared memory */
     /* Why a run ends that reaches IR_EXTERNAL_ADDRESS in the image, or NULL if none can. */
     const char *undefined_symbols;
 

@@ -69,6 +69,7 @@ typedef struct {
 typedef struct {
     uint8_t *bytes, *taints;
     run_byte_origin *origins; /* of the bytes that say RUN_SOME_REGISTER; NULL until there is one */
+    uint32_t *tags;           /* of the words of private memory; NULL until there is one */
     uint32_t size, used;      /* nothing past used has changed */
     uint32_t capacity;        /* of the arrays */
     bool has_taint;
@@ -213,6 +214,7 @@ struct run_group {
     uint32_t *last_shared;    /* the time of the last shared access, like a clock */
     run_store shared_store;
     run_shared *shared;
+    struct run_stored_pointer *stored_pointers; /* of memory/tags.c, or NULL */
     run_origin origins[RUN_ORIGINS];
     uint32_t origin_count;
     LIST(run_origin) register_origins;

@@ -31,6 +31,7 @@ typedef struct {
     const run_flow *flow;
     const ir_function *graph;               /* for a machine that follows reads */
     const run_source_launch *source_launch; /* or NULL */
+    bool is_size_guessed;                   /* of the group */
     uint64_t step_budget;                   /* for all trials together */
     /*
      * If not 0, the dry run ends once it sees that the group is too large: by an access past so

@@ -8,6 +8,7 @@
 #include "emu/memory/global_limits.h"
 #include "emu/memory/races.h"
 #include "emu/memory/shared.h"
+#include "emu/memory/variables.h"
 #include "emu/schedule.h"
 
 /* No machine has both malloc and a global data share. */
@@ -132,6 +133,9 @@ static void access_global(run_wave *wave, run_access *access, uint32_t high, con
     bool has_data = access->operation->kind == RUN_LOAD || access->data[0];
     if (known && has_data && dry_judges_global(wave, access))
         run_check_detached(wave, access, region, dry_of(wave)->shadow, high, low, known);
+
+    if (high == run_machine_of(wave)->image_address >> 32)
+        run_check_image_variable(wave, access, low);
 
     dry_wave_of(wave)->has_read_flag |= run_reads_flag(access->operation);
     if (access->result)

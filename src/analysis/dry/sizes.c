@@ -231,7 +231,8 @@ static bool holds_at_all(const search *self, const diagnostic *diag, uint32_t ab
 static bool stands_at_some_sizes(const search *self, const diagnostic *diag)
 {
     if (is_rule(diag, RULE_SHARED_SIZE) || is_rule(diag, RULE_M0_LOW) ||
-        is_rule(diag, RULE_MISALIGNED) || is_rule(diag, RULE_DEADLOCK))
+        is_rule(diag, RULE_MISALIGNED) || is_rule(diag, RULE_DEADLOCK) ||
+        is_rule(diag, RULE_OUTSIDE_SCRATCH) || is_rule(diag, RULE_OUTSIDE_BUFFER))
         return false;
     /* Nothing shows which sizes overrun a kernel's share of global memory, or its choice of banks.
      */
@@ -348,6 +349,7 @@ static bool search_sizes(const dry_kernel *kernel, diagnostic_list *results, run
 
     g_autoptr(GHashTable) futile_trials = g_hash_table_new(NULL, NULL);
     kernel->plan->futile_trials = futile_trials;
+    kernel->plan->is_size_guessed = true;
     try_lines(&self);
     if (kernel->axes == 1)
         try_part_of_wave(&self);
@@ -356,6 +358,7 @@ static bool search_sizes(const dry_kernel *kernel, diagnostic_list *results, run
     if (kernel->axes > 1 && !self.attempts[self.count - 1].outcome.lacks_steps)
         try_shapes(&self);
     kernel->plan->futile_trials = NULL;
+    kernel->plan->is_size_guessed = false;
 
     for (size_attempt *attempt = self.attempts; attempt < self.attempts + self.count; attempt++) {
         has_collision |= attempt->fits && attempt->outcome.stores_collide && kernel->axes > 1;

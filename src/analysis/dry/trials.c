@@ -1,6 +1,7 @@
 /* Runs the trials of a dry run, and keeps the findings that stand. */
 #include "analysis/dry/guesses.h"
 
+#include "diag/causes.h"
 #include "emu/schedule.h"
 
 /* Aimed trials come on top of the others, and end once so many in a row show nothing new. */
@@ -32,7 +33,7 @@ static void note_halt(void *context, run_wave *wave, const run_insn *insn, run_h
 static bool allows_fault(run_wave *wave, rule_id rule, const run_insn *insn, const run_insn *other)
 {
     /* Made-up data leads to these in correct code. */
-    if (rule == RULE_TRAP || rule == RULE_OUTSIDE_SCRATCH || rule == RULE_UNMODELLED)
+    if (rule == RULE_TRAP || rule == RULE_UNMODELLED)
         return false;
     return dry_survives_skipped_trips(wave, rule, insn, other);
 }
@@ -85,6 +86,10 @@ static bool is_claimed(dry_state *self, const diagnostic *diag)
                                     RULE_PROXY_FENCE,        RULE_MISALIGNED,
                                     RULE_MBARRIER_UNSET};
     self->outcome.reads_unwritten |= diag->rule == rule_name(RULE_SHARED_UNWRITTEN);
+    /* The sizes of buffers are made up, and those of variables are not. */
+    if (diag->cause == cause_name(CAUSE_LEAVES_LOCAL_ARRAY) ||
+        diag->cause == cause_name(CAUSE_LEAVES_VARIABLE))
+        return true;
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
         if (diag->rule == rule_name(rules[i]))
             return true;

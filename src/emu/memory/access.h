@@ -17,6 +17,23 @@ typedef enum {
 
 #define RUN_NO_END UINT32_MAX /* of dynamic shared memory */
 
+/* How far compilers and libraries let an access pass the end of its variable on purpose. */
+typedef struct {
+    uint8_t unused_bytes;  /* at the end of a load, which nothing reads */
+    uint8_t element_bytes; /* of a load; its last element may be widened, if that is aligned */
+    bool may_straddle;     /* it may be for the word around a narrower atomic */
+} run_slack;
+
+/*
+ * The variable that an address is derived from. If there is none, tags may name a register with
+ * each lane's tag. For a callee's variable, it names the register with each lane's frame.
+ */
+typedef struct {
+    const run_variable *variable;
+    uint32_t tags;
+    run_slack slack;
+} run_bounds;
+
 /* What an instruction does to memory, as far as its translation can tell. */
 typedef struct {
     uint8_t kind;
@@ -36,7 +53,10 @@ typedef struct {
     uint8_t purpose;
     bool modifies; /* a store of a value that the lane has worked out from the old one */
     bool frees;    /* a store that stands for the release of a block of the heap */
-    const run_variable *variable; /* that the access has to stay in, or NULL */
+    /* As in run_bounds: */
+    const run_variable *variable;
+    uint32_t tags;
+    run_slack slack;
 } run_operation;
 
 /* One execution of an operation by one wave. */

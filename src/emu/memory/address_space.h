@@ -40,11 +40,16 @@ static inline uint64_t run_address_of(uint64_t region)
 /* Who made an allocation, and so who may release it. */
 typedef enum { RUN_OF_RUNTIME, RUN_OF_HOST, RUN_OF_KERNEL } run_owner;
 
-/* A variable in shared memory, or in a module's image. */
-typedef struct {
-    const char *symbol;
+/* A variable in shared memory, in local memory, or in a module's image. */
+typedef struct run_variable {
+    const char *symbol;   /* NULL for a local one whose name the code does not give */
+    const char *function; /* that has a local one */
     uint32_t start, end;
-    bool is_shared;
+    uint32_t alignment; /* as it is declared, or more */
+    bool is_shared, is_local;
+    bool is_of_callee;    /* start and end count from a frame */
+    bool is_whole_frame;  /* it stands for all local variables of the function */
+    bool may_end_earlier; /* end is where the next one starts */
     /* In a region's list: nothing lies between it and the variable on that side, or the edge. */
     bool is_padded_before, is_padded_after;
 } run_variable;

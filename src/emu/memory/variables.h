@@ -3,19 +3,39 @@
 
 #include "emu/memory/access.h"
 
-/* Within its memory, the access still takes effect, as it would on a GPU. */
+/*
+ * In all of these the access still takes effect, as it would on a GPU. The first is for shared
+ * memory, and for a variable of the image that the operation names.
+ */
 void run_check_variable(run_wave *wave, const run_access *access, const uint32_t *offsets,
                         uint64_t lanes);
 
-/* For an access to an image whose variable the code does not show. Reports one in padding. */
+/* Each lane reaches so many bytes, whatever the operation's size. */
+void run_check_shared_range(run_wave *wave, const run_access *access, const uint32_t *offsets,
+                            uint32_t bytes);
+
+/* Gives the lanes that have left their variable. */
+uint64_t run_check_local_variable(run_wave *wave, const run_access *access,
+                                  const uint32_t *offsets);
+
+/* For a back end, whose image has no list of variables. */
+void run_check_image_variable(run_wave *wave, const run_access *access, const uint32_t *offsets);
+
+/* For an access to an image that names no variable. With no tag, it is reported only in padding. */
 void run_check_padding(run_wave *wave, const run_access *access, const run_region *image,
                        const uint32_t *offsets);
 
-/* Notes that such an access may have come from another variable than the one that it is in. */
+/* Notes that an access may have come from another variable than the one that it is in. */
+static inline void run_doubt_bounds(run_wave *wave)
+{
+    if (!wave->launch->has_unbounded_arrays)
+        wave->launch->has_unbounded_arrays = true;
+}
+
 static inline void run_doubt_variable(run_wave *wave, const run_region *image)
 {
-    if (image->variable_count > 1 && !wave->launch->has_unbounded_arrays)
-        wave->launch->has_unbounded_arrays = true;
+    if (image->variable_count > 1)
+        run_doubt_bounds(wave);
 }
 
 /* The variable that has all of these bytes, or NULL. */
@@ -32,7 +52,9 @@ static inline bool run_may_leave_variable(const run_operation *operation, lane_s
                                           bool is_shared)
 {
     const run_variable *variable = operation->variable;
-    return variable && variable->is_shared == is_shared &&
+    if (!variable)
+        return operation->tags;
+    return variable->is_shared == is_shared && !variable->is_local &&
            (span.least < variable->start ||
             !range_fits(span.most, operation->bytes, variable->end));
 }

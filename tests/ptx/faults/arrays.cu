@@ -33,7 +33,7 @@ void launch(int *o)
     guarded<<<1, 64>>>(o);
 }
 
-// Only a run judges these.
+// The index is data, so only a run judges these.
 __device__ int table[8], other[8];
 KERNEL variable_bad(int *o) { o[T] = other[o[T] % 9] + table[o[T] % 9]; }
 KERNEL variable(int *o) { o[T] = other[T % 8] + table[o[T] % 8]; }

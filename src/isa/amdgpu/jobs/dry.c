@@ -257,7 +257,8 @@ uint32_t dry_check(const dry_subject *subject, diagnostic_list *results, ifl_sum
         !subject->routine->catalyst)
         make_bank_conflicts_pedantic(results);
     summary->without_pointers += !self.knows_pointers;
-    summary->arrays_partly_checked += self.launch.shared_declared != 0;
+    summary->arrays_partly_checked +=
+        self.launch.shared_declared || subject->routine->descriptor.scratch_bytes;
     for (size_t i = 0; i < results->diagnostics.count && !subject->options->has_shared_bytes; i++)
         if (results->diagnostics.items[i].rule == rule_name(RULE_SHARED_SIZE) &&
             results->diagnostics.items[i].for_everyone && self.shared_reached)

@@ -234,8 +234,10 @@ static bool dispatch(kernel_launch *launch, GError **error)
     amd_dispatch(run, launch->dynamic_shared_bytes, &launch->arguments, &packet);
     if (routine->kind != IR_KERNEL)
         give_lds_to_fragment(run, asked, asked->has_shared_bytes);
-    /* Machine code does not show where one array in LDS ends and the next starts. */
-    run->has_unbounded_arrays = routine->kind == IR_KERNEL && run->shared_declared;
+    /* Machine code does not show where one array in LDS or in private memory ends and the next
+     * starts. */
+    run->has_unbounded_arrays =
+        routine->kind == IR_KERNEL && (run->shared_declared || routine->descriptor.scratch_bytes);
     return true;
 }
 

@@ -33,7 +33,9 @@ void nv_add_access(nv_emitter out, run_operation operation, nv_address address,
                              .result_count = result.words ? run_words_in(&operation) : 0,
                              .result_bits = UINT32_MAX};
     transfer.operation.is_global = address.space == NV_GLOBAL;
-    transfer.operation.variable = address.within;
+    transfer.operation.variable = address.within.variable;
+    transfer.operation.tags = address.within.tags;
+    transfer.operation.slack = address.within.slack;
     run_set_address(out.builder, &transfer, address.value, RUN_NONE);
     run_add_transfer(out.builder, &transfer, sizeof transfer, out.mask);
 }

@@ -12,7 +12,7 @@ typedef struct {
     nv_space space;
     run_value value;
     uint64_t offset;
-    const run_variable *within; /* the variable that the address is derived from, or NULL */
+    run_bounds within;
 } nv_address;
 
 /* Adds up the parts of an address. */

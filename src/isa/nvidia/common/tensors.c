@@ -147,6 +147,7 @@ static bool copy_for_lane(run_wave *wave, const run_step *step, unsigned lane)
     copy.is_unresolved[form.to_shared] = is_guessed;
     if (!is_known)
         return copy_unknown_box(&copy, shared);
+    nv_check_box(wave, step, lane, self->box_bounds, form.to_shared, &map);
     return nv_bulk_end(&copy, copy_box(&copy, &map, shared, corner));
 }
 

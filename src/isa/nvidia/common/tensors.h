@@ -2,10 +2,12 @@
 #pragma once
 
 #include "isa/nvidia/common/bulk.h"
+#include "isa/nvidia/common/ranges.h"
 #include "isa/nvidia/common/tensor_map.h"
 
 typedef struct {
     nv_bulk_form form;
+    run_bounds box_bounds;
     uint32_t dimensions;
     uint32_t coordinates; /* the first of their rows */
     /*

@@ -89,7 +89,8 @@ static const run_step *address_step(run_wave *wave, const run_step *step)
 }
 
 /* Loads 8 words to a lane, and says where each element then is. */
-static void load_tile(nv_emitter out, run_matrix *matrix, run_value descriptor, tile_load load)
+static void load_tile(nv_emitter out, run_matrix *matrix, run_value descriptor, run_bounds bounds,
+                      tile_load load)
 {
     run_builder *builder = out.builder;
     unsigned bits = matrix->bits, depth = 8 * DEPTH_BYTES / bits;
@@ -111,7 +112,8 @@ static void load_tile(nv_emitter out, run_matrix *matrix, run_value descriptor, 
                                    run_proxy_of_track(builder->program->machine, NV_WGMMA_TRACK),
                                .is_collective = true};
     for (load.half = 0; load.half < 2; load.half++) {
-        nv_address address = {.space = NV_SHARED, .value = run_temporary(builder, 1, false)};
+        nv_address address = {
+            .space = NV_SHARED, .value = run_temporary(builder, 1, false), .within = bounds};
         const tile_load *kept = run_keep(builder, &load, sizeof load);
         run_step *step = nv_add_step(out, address_step, kept, descriptor, RUN_NONE, RUN_NONE);
         step->result = run_operand_of(builder, address.value, 1);
@@ -126,7 +128,7 @@ static void load_a(nv_emitter out, const nv_wgmma *self, run_matrix *a)
     run_builder *builder = out.builder;
     if (self->a_descriptor.words) {
         load_tile(
-            out, a, self->a_descriptor,
+            out, a, self->a_descriptor, self->a_bounds,
             (tile_load){.count = WARP_ROWS, .is_a = true, .is_transposed = self->is_a_transposed});
         return;
     }
@@ -162,7 +164,7 @@ static void multiply_slice(nv_emitter out, const nv_wgmma *self, run_mma *mma, t
         nv_rewind(builder, mark);
     }
 
-    load_tile(out, &mma->b, self->b_descriptor, columns);
+    load_tile(out, &mma->b, self->b_descriptor, self->b_bounds, columns);
     nv_add_mma(builder, NV_WGMMA, mma);
     for (unsigned i = 0; i < words; i++)
         run_assign(builder, run_register(accumulators[i].first_row, 1),

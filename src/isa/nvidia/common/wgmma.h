@@ -14,6 +14,7 @@ typedef struct {
     nv_registers a_registers; /* those of a_values that are no constants */
     run_value a_values[NV_WGMMA_A_REGISTERS];
     run_value a_descriptor, b_descriptor;
+    run_bounds a_bounds, b_bounds;
     run_value scale_d; /* a predicate; if it is false, the accumulators start from 0 */
     bool is_a_transposed, is_b_transposed;
     bool is_negated;

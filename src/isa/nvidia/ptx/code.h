@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/bits.h"
+#include "emu/memory/address_space.h"
 #include "ir/function.h"
 #include "isa/nvidia/ptx/constants.h"
 #include "isa/nvidia/ptx/program.h"
@@ -41,6 +42,7 @@ struct ptx_value {
     uint8_t role;  /* of a symbol */
     bool is_written;
     bool holds_float; /* a register that is read: a float instruction of its block wrote it last */
+    bool holds_tags;  /* a call passes this variable, and the run follows addresses in it */
     uint8_t written_parts;
     uint8_t serial; /* among the values of its instruction, from 1; 0 in a guard or a call */
     uint8_t stride; /* of a symbol with an index, in bytes */
@@ -51,8 +53,11 @@ struct ptx_value {
     const ptx_operand *written;
     const ptx_type *type; /* as a register or a variable is declared */
     ptx_value *index;     /* the register in table[%r1] */
-    /* Of a symbol, its variable. Of the base of an address, the variable that it surely is in. */
+    /* Of a symbol: its declaration, and its place; one in PTX_LOCAL has a start in the frame. */
+    const ptx_variable *variable;
     const ptx_placed *placed;
+    uint32_t start_in_frame;
+    uint32_t tag; /* see provenance.h */
 };
 
 static inline unsigned ptx_rows_in(const ptx_value *reg)
@@ -79,6 +84,7 @@ typedef enum {
 } ptx_value_use;
 
 typedef struct ptx_insn ptx_insn;
+typedef struct ptx_tag_rule ptx_tag_rule;
 
 struct ptx_insn {
     const ptx_statement *statement;
@@ -92,9 +98,11 @@ struct ptx_insn {
     const ptx_statement *signature; /* of a call: the callee's head or the prototype, if any */
     /* Of a product that a sum may absorb, and of that sum: registers that keep the factors. */
     ptx_value *factors;
-    bool modifies;    /* a store of what arithmetic has made of a load from the same place */
-    uint8_t use;      /* a ptx_value_use */
-    uint8_t absorbed; /* which operand of the sum is the product */
+    bool modifies;        /* a store of what arithmetic has made of a load from the same place */
+    uint8_t use;          /* a ptx_value_use */
+    uint8_t absorbed;     /* which operand of the sum is the product */
+    uint8_t unused_bytes; /* at the end of a load */
+    const ptx_tag_rule *tag_rules; /* for the tags that the run has to follow, or NULL */
     /* Diverged lanes run in this order, in which a block comes after all that lead to it. */
     uint32_t rank;
     uint32_t join; /* of a branch: the rank at which its arms have reconverged */
@@ -118,6 +126,8 @@ struct ptx_routine {
     const ir_function *graph;
     LIST(ptx_unwritten) unwritten;
     uint32_t frame_bytes;
+    uint32_t depot_start;                /* in the frame */
+    uint32_t first_object, object_count; /* of its depot, among the variables */
     LIST(ptx_routine *) callees;
     bool calls_indirectly, is_reentrant;
 };
@@ -130,6 +140,7 @@ typedef struct {
     uint32_t reg;
     uint8_t bits;
     bool is_kept; /* its rows are its own for the whole run */
+    bool has_tag_row;
 } ptx_register;
 
 typedef struct {
@@ -145,8 +156,10 @@ typedef struct {
     LIST(byte_range) unset_constants; /* which have no initial value */
     uint32_t shared_bytes;            /* dynamic shared memory starts here */
     bool has_dynamic_shared;
-    LIST(uint32_t) shared_ends; /* of the variables */
-    bool has_unbounded_arrays;  /* an access may run from one into the next, and not be seen to */
+    LIST(uint32_t) shared_ends;   /* of the variables */
+    bool has_unbounded_arrays;    /* an access may run from one into the next, and not be seen to */
+    LIST(run_variable) variables; /* by the index in a tag */
+    bool has_subword_atomics;     /* it may make them of accesses to whole words */
     /* With PTX_LINK_ALONE: the functions that it calls or takes the address of. */
     LIST(const ptx_function *) named;
     uint32_t stack_bytes;
@@ -195,6 +208,11 @@ static inline uint32_t ptx_start_of(const ptx_code *self, const ptx_placed *plac
     if (placed->variable->space == PTX_SHARED && !ptx_size_of(placed->variable))
         return self->shared_bytes;
     return placed->offset;
+}
+
+static inline bool ptx_has_shared_neighbours(const ptx_code *self)
+{
+    return self->shared_ends.count + self->has_dynamic_shared > 1;
 }
 
 /* Calls visit for each register that an instruction names, those that it reads first. */

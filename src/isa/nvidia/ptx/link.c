@@ -405,7 +405,8 @@ ptx_error ptx_link(ptx_code *self, const ptx_program *program, const ptx_functio
         ptx_order_blocks(self);
         ptx_find_uses(self);
         ptx_find_modifying_stores(self);
-        ptx_trace_addresses(self);
+        if (mode != PTX_LINK_ALONE)
+            ptx_trace_addresses(self);
         ptx_contract_products(self);
         ptx_mark_floats(self);
         ptx_allocate_registers(self);

@@ -314,6 +314,7 @@ void ptx_module_free(ptx_module *self)
     g_hash_table_unref(self->functions_by_name);
     g_hash_table_unref(self->variables_by_name);
     g_hash_table_unref(self->files);
+    g_clear_pointer(&self->local_names, g_hash_table_unref);
     arena_free(&self->memory);
 }
 

@@ -69,7 +69,8 @@ struct ptx_module {
     LIST(ptx_function *) functions; /* those that have a body */
     LIST(ptx_function *) heads;     /* those, and the declarations too */
     GHashTable *functions_by_name, *variables_by_name;
-    GHashTable *files; /* from the number in .file to the path */
+    GHashTable *files;       /* from the number in .file to the path */
+    GHashTable *local_names; /* made by ptx_names_in_depot */
     arena memory;
 };
 

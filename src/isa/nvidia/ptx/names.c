@@ -172,6 +172,8 @@ static void resolve_variable(ptx_linker *self, const ptx_variable *variable, uin
         if (variable->space == PTX_SHARED && !value->count)
             *LIST_ADD(&self->code->memory, self->unfinished) = value;
     }
+    value->variable = variable;
+    value->start_in_frame = value->space == PTX_LOCAL ? offset : 0;
     value->value += offset;
 }
 

@@ -1,174 +1,450 @@
 /*
- * Variables lie next to each other, so an address alone does not show that it has left its array.
- * This pass finds the variable that each address is derived from: by moves, and by sums with plain
- * numbers. A register has one origin for the whole kernel, and any doubt makes that "mixed". An
- * origin changes at most twice, so the search ends.
+ * Finds the variable that each address is derived from, by constant propagation of tags.
+ *
+ * A node is a register, a parameter or a kind of memory, and has one tag for the whole kernel. That
+ * goes from unseen to a constant to PTX_TAG_VARIES and no further, so the search ends. Most
+ * addresses get a constant, which costs a run nothing. Where a tag varies and an address depends on
+ * it, the instructions that make it get rules, by which the run follows it in each lane.
  */
-#include "isa/nvidia/ptx/code.h"
+#include "isa/nvidia/ptx/provenance.h"
 
-typedef enum { UNSEEN, NUMBER, ADDRESS, MIXED } origin_kind;
+#define UNSEEN (UINT32_MAX - 1)
 
-typedef struct {
-    origin_kind kind;
-    const ptx_placed *placed; /* of an address */
-} origin;
+/* The first nodes. Then come the registers, and then the parameters and the constants. */
+enum { NO_NODE, LOCAL_WORDS, LOCAL_PAIRS, OTHER_PAIRS, FIRST_REGISTER };
 
 typedef struct {
-    origin *origins; /* by register */
-    origin made;     /* by the instruction in hand */
-    bool changed;
+    uint32_t tag;
+    uint32_t same_as; /* of a parameter: another node that stands for it, or NO_NODE */
+    bool is_read, is_needed;
+} node;
+
+/* A rule, between nodes. A load has memory as its sources, and a store has it as its result. */
+typedef struct {
+    ptx_insn *insn;
+    ptx_tag_rule rule;
+    uint32_t result, sources[PTX_MOST_TAG_SOURCES];
+} flow;
+
+typedef struct {
+    ptx_code *code;
+    LIST(node) nodes;
+    LIST(flow) flows;
+    GHashTable *parameters; /* nodes, by ptx_variable */
+    bool calls_indirectly;
+    ptx_insn *insn; /* in hand */
+    arena memory;
 } tracer;
 
-static origin origin_of(const tracer *self, const ptx_value *value)
+static uint32_t add_node(tracer *self, uint32_t tag)
 {
-    if (value->kind == PTX_IS_REGISTER)
-        return self->origins[value->reg];
-    if (value->kind == PTX_IS_SYMBOL && value->placed)
-        return (origin){.kind = ADDRESS, .placed = value->placed};
-    for (uint32_t i = 0; value->kind == PTX_IS_VECTOR && i < value->count; i++)
-        if (origin_of(self, &value->parts[i]).kind >= ADDRESS)
-            return (origin){MIXED};
-    return (origin){NUMBER};
+    *LIST_ADD(&self->memory, self->nodes) = (node){.tag = tag};
+    return (uint32_t)self->nodes.count - 1;
 }
 
-static origin either(origin a, origin b)
+static uint32_t node_of(tracer *self, const ptx_value *value)
 {
-    if (a.kind == UNSEEN || b.kind == UNSEEN)
-        return a.kind == UNSEEN ? b : a;
-    return a.kind == b.kind && a.placed == b.placed ? a : (origin){MIXED};
+    if (value && value->kind == PTX_IS_REGISTER)
+        return FIRST_REGISTER + value->reg;
+    return value && value->tag ? add_node(self, value->tag) : NO_NODE;
 }
 
-static origin sum_of(origin a, origin b)
+static uint32_t tag_of(const tracer *self, const ptx_value *value)
 {
-    if (a.kind == UNSEEN || b.kind == UNSEEN)
-        return (origin){UNSEEN};
-    if (a.kind == NUMBER || b.kind == NUMBER)
-        return a.kind == NUMBER ? b : a;
-    return (origin){MIXED};
+    return value->kind == PTX_IS_REGISTER ? self->nodes.items[FIRST_REGISTER + value->reg].tag
+                                          : value->tag;
 }
 
-/* Gives the origin of what is worked out from a value in a way that does not keep an address. */
-static origin scrambled(origin value)
+/* Gives LOCAL_WORDS for a parameter that counts as ordinary local memory. */
+static uint32_t node_of_parameter(tracer *self, const ptx_variable *parameter)
 {
-    return value.kind == ADDRESS ? (origin){MIXED} : value;
-}
-
-static origin origin_of_result(const tracer *self, const ptx_insn *insn)
-{
-    enum { MOST_SOURCES = 3 };
-    origin sources[MOST_SOURCES] = {{NUMBER}, {NUMBER}, {NUMBER}}, all = {NUMBER};
-    if (insn->kind != PTX_PLAIN || insn->statement->opcode.effects & EFFECT_READS)
-        return all;
-
-    for (uint32_t i = 1; i < insn->operand_count; i++) {
-        origin source = origin_of(self, &insn->operands[i]);
-        all = sum_of(all, scrambled(source));
-        if (i <= MOST_SOURCES)
-            sources[i - 1] = source;
+    /* A struct holds values of several kinds, and an indirect call may reach any function. */
+    if (self->calls_indirectly || ptx_size_of(parameter) > sizeof(uint64_t))
+        return LOCAL_WORDS;
+    uint32_t found = GPOINTER_TO_UINT(g_hash_table_lookup(self->parameters, parameter));
+    if (!found) {
+        found = add_node(self, UNSEEN);
+        g_hash_table_insert(self->parameters, (void *)parameter, GUINT_TO_POINTER(found));
     }
-
-    if (all.kind == NUMBER || ptx_is(insn, "setp"))
-        return (origin){NUMBER};
-    if (ptx_is(insn, "selp"))
-        return either(sources[0], sources[1]);
-    if (insn->operands->kind != PTX_IS_REGISTER)
-        return all;
-    if (ptx_is(insn, "mov") || ptx_is(insn, "cvta") || ptx_is(insn, "cvt") || ptx_is(insn, "mapa"))
-        return sources[0];
-    if (ptx_is(insn, "add"))
-        return sum_of(sources[0], sources[1]);
-    if (ptx_is(insn, "sub"))
-        return sum_of(sources[0], scrambled(sources[1]));
-    if (ptx_is(insn, "mad"))
-        return sum_of(scrambled(sum_of(sources[0], sources[1])), sources[2]);
-    return all;
+    while (self->nodes.items[found].same_as)
+        found = self->nodes.items[found].same_as;
+    return found;
 }
 
-static void assign(void *context, ptx_value *reg)
+static void unite(tracer *self, uint32_t a, uint32_t b)
+{
+    if (a != b)
+        self->nodes.items[MAX(a, b)].same_as = MIN(a, b);
+}
+
+/* What a caller passes and what the callee gets are one node. */
+static void unite_passed(tracer *self, const ptx_insn *call, const ptx_value *list,
+                         bool are_results)
+{
+    const ptx_insn *entry = call->operands->kind == PTX_IS_FUNCTION
+                                ? ptx_insn_at(self->code, call->operands->value)
+                                : NULL;
+    const ptx_statement *head = entry ? entry->statement : NULL;
+    for (uint32_t i = 0; i < list->count; i++) {
+        if (list->parts[i].kind != PTX_IS_SYMBOL)
+            continue;
+        uint32_t passed = node_of_parameter(self, list->parts[i].variable);
+        size_t index = head && !are_results ? head->result_count + i : i;
+        if (head && index < head->variables.count &&
+            head->variables.items[index].space == PTX_PARAM)
+            unite(self, passed, node_of_parameter(self, &head->variables.items[index]));
+        else
+            self->nodes.items[passed].tag = RUN_NUMBER_TAG;
+    }
+}
+
+static void unite_parameters(tracer *self, const ptx_insn *insn)
+{
+    if (insn->kind == PTX_CALLS) {
+        unite_passed(self, insn, &insn->operands[1], false);
+        unite_passed(self, insn, insn[1].operands, true);
+    }
+    /* A parameter whose address is taken can be reached by any access. */
+    for (uint32_t i = 0; insn->kind == PTX_PLAIN && i < insn->operand_count; i++)
+        if (insn->operands[i].kind == PTX_IS_SYMBOL && insn->operands[i].role != PTX_NO_PARAMETER)
+            unite(self, LOCAL_WORDS, node_of_parameter(self, insn->operands[i].variable));
+}
+
+/* Sets the nodes that an element of a load or a store may lie in; the others stay NO_NODE. */
+static void find_memory(tracer *self, const ptx_value *address, uint32_t found[2])
+{
+    const ptx_opcode *opcode = &self->insn->statement->opcode;
+    const ptx_value *base = address->parts;
+    ptx_space space = opcode->spaces[0];
+    bool is_pair = opcode->types[0]->bits == 64;
+    if ((!is_pair && opcode->types[0]->bits != 32) || opcode->types[0]->class == PTX_FLOAT)
+        return;
+
+    if (base->kind == PTX_IS_SYMBOL && base->role != PTX_NO_PARAMETER)
+        found[0] = node_of_parameter(self, base->variable);
+    else if (space == PTX_LOCAL || space == PTX_GENERIC)
+        found[0] = LOCAL_WORDS;
+    if (found[0] == LOCAL_WORDS && is_pair)
+        found[0] = LOCAL_PAIRS;
+    if (is_pair && (space == PTX_GENERIC || space == PTX_SHARED || space == PTX_GLOBAL))
+        found[1] = OTHER_PAIRS;
+}
+
+static bool moves_data(const ptx_insn *insn, const char *base, uint32_t address)
+{
+    return ptx_is(insn, base) && insn->operand_count >= 2 && insn->statement->opcode.type_count &&
+           insn->operands[address].kind == PTX_IS_ADDRESS && insn->operands[address].count;
+}
+
+static bool is_load(const ptx_insn *insn)
+{
+    return moves_data(insn, "ld", 1) || moves_data(insn, "ldu", 1);
+}
+
+static bool is_store(const ptx_insn *insn)
+{
+    return moves_data(insn, "st", 0) && !ptx_has(&insn->statement->opcode, "async");
+}
+
+static const ptx_value *elements_of(const ptx_value *data, uint32_t *count)
+{
+    *count = data->kind == PTX_IS_VECTOR ? data->count : 1;
+    return data->kind == PTX_IS_VECTOR ? data->parts : data;
+}
+
+static void add_memory_flows(tracer *self, bool loads)
+{
+    ptx_insn *insn = self->insn;
+    const ptx_value *address = &insn->operands[loads];
+    uint32_t memory[2] = {NO_NODE, NO_NODE}, count;
+    find_memory(self, address, memory);
+
+    const ptx_value *elements = elements_of(&insn->operands[!loads], &count);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t element = node_of(self, &elements[i]);
+        ptx_tag_rule rule = {.operation = loads ? PTX_TAG_LOAD : PTX_TAG_STORE,
+                             .offset = (uint8_t)(i * insn->statement->opcode.types[0]->bits / 8),
+                             .subject = &elements[i],
+                             .sources = {address}};
+        if (loads && elements[i].kind == PTX_IS_REGISTER)
+            *LIST_ADD(&self->memory, self->flows) = (flow){
+                .insn = insn, .rule = rule, .result = element, .sources = {memory[0], memory[1]}};
+        for (unsigned n = 0; !loads && n < 2; n++)
+            if (memory[n])
+                *LIST_ADD(&self->memory, self->flows) =
+                    (flow){.insn = insn, .rule = rule, .result = memory[n], .sources = {element}};
+    }
+}
+
+static void add_register_flow(void *context, ptx_value *reg)
 {
     tracer *self = context;
-    if (!reg->is_written)
+    ptx_insn *insn = self->insn;
+    self->nodes.items[node_of(self, reg)].is_read |= !reg->is_written;
+    if (!reg->is_written || is_load(insn))
         return;
-    origin *own = &self->origins[reg->reg], merged = either(*own, self->made);
-    self->changed |= merged.kind != own->kind;
-    *own = merged;
+
+    flow made = {.insn = insn, .rule = {.subject = reg}, .result = node_of(self, reg)};
+    if (insn->kind == PTX_PLAIN)
+        made.rule = ptx_tag_rule_for(insn, reg);
+    uint32_t fixed =
+        ptx_is(insn, "alloca") ? RUN_LOST_TAG : ptx_tag_of_local_object(self->code, insn);
+    if (fixed) {
+        ptx_value object = {.kind = PTX_IS_NUMBER, .tag = fixed};
+        made.rule =
+            (ptx_tag_rule){.operation = PTX_TAG_SUM,
+                           .subject = reg,
+                           .sources = {arena_copy(&self->code->memory, &object, sizeof object)}};
+    }
+    for (unsigned i = 0; i < PTX_MOST_TAG_SOURCES; i++)
+        made.sources[i] = node_of(self, made.rule.sources[i]);
+    *LIST_ADD(&self->memory, self->flows) = made;
 }
 
-/* The others, such as bulk copies and mbarriers, reach memory by ways that have no bounds. */
-static bool has_bounds(const ptx_insn *insn)
+static uint32_t either(uint32_t a, uint32_t b)
 {
-    static const char *const bases[] = {"ld", "ldu",      "st",       "atom", "red",
-                                        "cp", "ldmatrix", "stmatrix", "wmma"};
-    for (size_t i = 0; i < G_N_ELEMENTS(bases); i++)
-        if (ptx_is(insn, bases[i]))
-            return !ptx_has(&insn->statement->opcode, "bulk|mbarrier|mbarrier::complete_tx::bytes");
+    if (a == UNSEEN || b == UNSEEN)
+        return a == UNSEEN ? b : a;
+    return a == b ? a : PTX_TAG_VARIES;
+}
+
+static uint32_t masked(uint32_t tag, const ptx_value *mask)
+{
+    if (!tag)
+        return tag;
+    if (mask->kind != PTX_IS_NUMBER)
+        return PTX_TAG_VARIES;
+    uint32_t result = run_tag_masked(tag, (uint32_t)mask->value);
+    return result && tag == PTX_TAG_VARIES ? tag : result;
+}
+
+static uint32_t tag_made_by(const tracer *self, const flow *made)
+{
+    const ptx_tag_rule *rule = &made->rule;
+    uint32_t tags[PTX_MOST_TAG_SOURCES], sum = RUN_NUMBER_TAG;
+    bool varies = false, is_unseen = false;
+    for (unsigned i = 0; i < PTX_MOST_TAG_SOURCES; i++) {
+        tags[i] = self->nodes.items[made->sources[i]].tag;
+        varies |= tags[i] == PTX_TAG_VARIES;
+        is_unseen |= tags[i] == UNSEEN;
+        sum = run_tag_of_sum(sum, rule->scrambled >> i & 1 ? run_tag_scrambled(tags[i]) : tags[i]);
+    }
+
+    switch (rule->operation) {
+    case PTX_TAG_STORE:
+        /* Whoever loads it may have another frame. */
+        return tags[0] != UNSEEN && ptx_tag_needs_frame(self->code, tags[0]) ? PTX_TAG_VARIES
+                                                                             : tags[0];
+    case PTX_TAG_LOAD:
+        return made->sources[1] ? either(tags[0], tags[1]) : tags[0];
+    case PTX_TAG_CHOICE:
+        return either(tags[0], tags[1]);
+    case PTX_TAG_MASK:
+        if (is_unseen)
+            return UNSEEN;
+        return tags[1] ? masked(tags[1], rule->sources[0]) : masked(tags[0], rule->sources[1]);
+    default:
+        if (is_unseen || varies)
+            return is_unseen ? UNSEEN : PTX_TAG_VARIES;
+        return rule->operation == PTX_TAG_DIFFERENCE ? run_tag_of_difference(tags[0], tags[1])
+                                                     : sum;
+    }
+}
+
+static void propagate(tracer *self)
+{
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (size_t i = 0; i < self->flows.count; i++) {
+            node *result = &self->nodes.items[self->flows.items[i].result];
+            uint32_t merged = either(result->tag, tag_made_by(self, &self->flows.items[i]));
+            changed |= merged != result->tag;
+            result->tag = merged;
+        }
+    }
+}
+
+/* What nothing writes is a number, and so may change the tags that come from it. */
+static void settle_tags(tracer *self)
+{
+    propagate(self);
+    for (size_t i = 0; i < self->nodes.count; i++)
+        if (self->nodes.items[i].tag == UNSEEN)
+            self->nodes.items[i].tag = RUN_NUMBER_TAG;
+    propagate(self);
+}
+
+static bool need(tracer *self, uint32_t index)
+{
+    node *own = &self->nodes.items[index];
+    bool is_new = own->tag == PTX_TAG_VARIES && !own->is_needed;
+    own->is_needed |= is_new;
+    return is_new;
+}
+
+static void spread_needs(tracer *self)
+{
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (size_t i = self->flows.count; i--;) {
+            const flow *made = &self->flows.items[i];
+            for (unsigned n = 0;
+                 self->nodes.items[made->result].is_needed && n < PTX_MOST_TAG_SOURCES; n++)
+                changed |= need(self, made->sources[n]);
+        }
+    }
+}
+
+static bool has_tagged_part(const tracer *self, const ptx_value *value)
+{
+    uint32_t count;
+    const ptx_value *elements = elements_of(value, &count);
+    for (uint32_t i = 0; i < count; i++)
+        if (!elements[i].is_written && tag_of(self, &elements[i]))
+            return true;
     return false;
 }
 
-/* Gives each address its variable. Returns false if one goes where we cannot follow it. */
-static bool bind_addresses(const tracer *self, const ptx_insn *insn)
+/* An atomic may store an address, and a register may carry one to a callee or back. */
+static bool may_lose_sight(const tracer *self, const ptx_insn *insn)
 {
-    bool keeps_sight = true;
-    bool passes_on = insn->kind == PTX_PLAIN && insn->operand_count &&
-                     (ptx_is(insn, "setp") || (insn->operands->is_written &&
-                                               origin_of(self, insn->operands).kind == ADDRESS));
-    for (uint32_t i = 0; i < insn->operand_count; i++) {
-        ptx_value *operand = &insn->operands[i];
-        if (operand->kind != PTX_IS_ADDRESS || !operand->count) {
-            keeps_sight &= passes_on || origin_of(self, operand).kind < ADDRESS;
-            continue;
-        }
-        origin base = origin_of(self, operand->parts);
-        operand->parts->placed = base.placed;
-        keeps_sight &= base.kind < ADDRESS || (base.kind == ADDRESS && has_bounds(insn));
-    }
-    return keeps_sight;
+    bool passes_on = insn->kind != PTX_PLAIN ||
+                     (ptx_is(insn, "atom") && ptx_has(&insn->statement->opcode, "exch|cas") &&
+                      ptx_has(&insn->statement->opcode, "b64"));
+    for (uint32_t i = insn->kind == PTX_CALLS; passes_on && i < insn->operand_count; i++)
+        if (has_tagged_part(self, &insn->operands[i]))
+            return true;
+    return false;
 }
 
-typedef struct {
-    const ptx_placed *first[2]; /* in shared memory, and elsewhere */
-    bool has_neighbours;        /* in one of those */
-    bool has_local_array;
-} census;
-
-static void count_variables(census *self, const ptx_value *value, bool is_address)
+static bool is_descriptor(const ptx_insn *insn, uint32_t operand)
 {
-    for (uint32_t i = 0; value->kind == PTX_IS_ADDRESS && i < value->count; i++)
-        count_variables(self, &value->parts[i], true);
-    if (value->kind != PTX_IS_SYMBOL)
-        return;
-    self->has_local_array |=
-        value->space == PTX_LOCAL && value->role == PTX_NO_PARAMETER && !is_address;
-    if (!value->placed)
-        return;
-    const ptx_placed **first = &self->first[value->space != PTX_SHARED];
-    self->has_neighbours |= *first && *first != value->placed;
-    *first = value->placed;
+    return ptx_is(insn, "wgmma") && (operand == 1 || operand == 2) &&
+           insn->operands[operand].kind == PTX_IS_REGISTER;
+}
+
+static void examine_addresses(tracer *self, const ptx_insn *insn)
+{
+    ptx_code *code = self->code;
+    const ptx_opcode *opcode = &insn->statement->opcode;
+    code->has_unbounded_arrays |= may_lose_sight(self, insn);
+    for (uint32_t i = 0; insn->kind == PTX_PLAIN && i < insn->operand_count; i++) {
+        const ptx_value *operand = &insn->operands[i];
+        if (!is_descriptor(insn, i) && (operand->kind != PTX_IS_ADDRESS || !operand->count))
+            continue;
+        const ptx_value *base = is_descriptor(insn, i) ? operand : operand->parts;
+        if (base->kind == PTX_IS_REGISTER)
+            need(self, node_of(self, base));
+
+        /* The operands of a copy have their spaces in turn, and an mbarrier comes after them. */
+        ptx_space space = opcode->spaces[opcode->space_count == 2 && i == 1];
+        bool is_shared = space == PTX_SHARED || is_descriptor(insn, i);
+        bool has_neighbours = is_shared ? ptx_has_shared_neighbours(code) : space == PTX_LOCAL;
+        uint32_t tag = tag_of(self, base);
+        code->has_unbounded_arrays |= tag == RUN_LOST_TAG || (!tag && has_neighbours);
+    }
+}
+
+/* A compiler that widens a load to a vector leaves the elements that it adds unread. */
+static void count_unused_bytes(const tracer *self, ptx_insn *load)
+{
+    uint32_t count;
+    const ptx_value *elements = elements_of(load->operands, &count);
+    while (count-- > 1 && (elements[count].kind != PTX_IS_REGISTER ||
+                           !self->nodes.items[FIRST_REGISTER + elements[count].reg].is_read))
+        load->unused_bytes += load->statement->opcode.types[0]->bits / 8;
+}
+
+/* An atomic on a byte or on half a word is made of accesses to the whole word around it. */
+static bool rounds_to_word(const tracer *self, const flow *made)
+{
+    if (made->rule.operation != PTX_TAG_MASK || !self->nodes.items[made->result].tag)
+        return false;
+    const ptx_value *mask = made->rule.sources[1];
+    uint32_t cleared = ~(uint32_t)mask->value;
+    return mask->kind != PTX_IS_NUMBER || cleared == 2 || cleared == 3;
+}
+
+static void publish_tag(void *context, ptx_value *reg)
+{
+    tracer *self = context;
+    const node *own = &self->nodes.items[node_of(self, reg)];
+    reg->tag = own->tag == PTX_TAG_VARIES && !own->is_needed ? RUN_NUMBER_TAG : own->tag;
+    self->code->registers.items[reg->reg].has_tag_row = own->is_needed;
+}
+
+/* A call copies the tags of these along with their bytes. */
+static void mark_passed(tracer *self, ptx_value *list)
+{
+    for (ptx_value *passed = list->parts; passed < list->parts + list->count; passed++) {
+        if (passed->kind != PTX_IS_SYMBOL)
+            continue;
+        uint32_t own = node_of_parameter(self, passed->variable);
+        if (self->nodes.items[own].is_needed ||
+            (own == LOCAL_WORDS && self->nodes.items[LOCAL_PAIRS].is_needed))
+            passed->holds_tags = true;
+    }
+}
+
+static void publish(tracer *self)
+{
+    ptx_code *code = self->code;
+    bool has_cas = false, rounds = false;
+    for (ptx_insn *insn = code->insns.items; insn < code->insns.items + code->insns.count; insn++) {
+        ptx_each_register(insn, publish_tag, self);
+        has_cas |= ptx_is(insn, "atom") && ptx_has(&insn->statement->opcode, "cas");
+        if (is_load(insn))
+            count_unused_bytes(self, insn);
+        if (insn->kind == PTX_CALLS) {
+            mark_passed(self, &insn->operands[1]);
+            mark_passed(self, insn[1].operands);
+        }
+    }
+
+    for (size_t i = 0; i < self->flows.count; i++) {
+        flow *made = &self->flows.items[i];
+        const ptx_tag_rule *last = made->insn->tag_rules;
+        rounds |= rounds_to_word(self, made);
+        /* A generic store has a flow for each memory, and needs one rule. */
+        if (!self->nodes.items[made->result].is_needed ||
+            (last && last->subject == made->rule.subject))
+            continue;
+        if (made->rule.operation == PTX_TAG_LOAD && !made->sources[0] && !made->sources[1])
+            made->rule.operation = PTX_TAG_NUMBER;
+        made->rule.next = last;
+        made->insn->tag_rules = arena_copy(&code->memory, &made->rule, sizeof made->rule);
+    }
+    code->has_subword_atomics = has_cas && rounds;
 }
 
 void ptx_trace_addresses(ptx_code *code)
 {
-    const ptx_insn *first = code->insns.items, *end = first + code->insns.count;
-    census variables = {0};
-    for (const ptx_insn *insn = first; insn < end; insn++)
-        for (uint32_t i = 0; i < insn->operand_count; i++)
-            count_variables(&variables, &insn->operands[i], false);
-    /* Compilers merge a function's local arrays, and kernels carve up dynamic shared memory. */
-    code->has_unbounded_arrays = variables.has_local_array || code->has_dynamic_shared;
-    /* The image also has the variables that only other kernels use. */
-    variables.has_neighbours |= code->uses_image && code->program->image.variables.count > 1;
-    if (!variables.has_neighbours)
+    /* Kernels carve up dynamic shared memory in ways that their code does not show. */
+    code->has_unbounded_arrays = code->has_dynamic_shared;
+    ptx_tag_variables(code);
+    if (!code->variables.count)
         return;
 
-    g_autofree origin *origins = g_new0(origin, code->registers.count + 1);
-    tracer self = {.origins = origins, .changed = true};
-    while (self.changed) {
-        self.changed = false;
-        for (const ptx_insn *insn = first; insn < end; insn++) {
-            self.made = origin_of_result(&self, insn);
-            ptx_each_register(insn, assign, &self);
-        }
-    }
+    g_autoptr(GHashTable) parameters = g_hash_table_new(NULL, NULL);
+    tracer self = {.code = code, .parameters = parameters};
+    for (size_t i = 0; i < FIRST_REGISTER + code->registers.count; i++)
+        add_node(&self, i < FIRST_REGISTER ? RUN_NUMBER_TAG : UNSEEN);
+    for (size_t i = 0; i < code->routines.count; i++)
+        self.calls_indirectly |= code->routines.items[i]->calls_indirectly;
+
+    ptx_insn *first = code->insns.items, *end = first + code->insns.count;
     for (const ptx_insn *insn = first; insn < end; insn++)
-        code->has_unbounded_arrays |= !bind_addresses(&self, insn);
+        unite_parameters(&self, insn);
+    for (self.insn = first; self.insn < end; self.insn++) {
+        ptx_each_register(self.insn, add_register_flow, &self);
+        if (is_load(self.insn) || is_store(self.insn))
+            add_memory_flows(&self, is_load(self.insn));
+    }
+
+    settle_tags(&self);
+    for (const ptx_insn *insn = first; insn < end; insn++)
+        examine_addresses(&self, insn);
+    spread_needs(&self);
+    publish(&self);
+    arena_free(&self.memory);
 }

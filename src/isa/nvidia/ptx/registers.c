@@ -16,7 +16,7 @@ typedef struct {
     const ptx_insn *insn;
     uint32_t index, stretch;
     bool keeps_all;   /* of this instruction */
-    GArray *spare[5]; /* by size */
+    GArray *spare[6]; /* by size */
 } allocator;
 
 static void see(void *context, ptx_value *reg)
@@ -34,13 +34,14 @@ static void take_rows(void *context, ptx_value *reg)
 {
     allocator *self = context;
     ptx_register *declared = &self->code->registers.items[reg->reg];
-    GArray *spare = self->spare[ptx_rows_in(reg)];
+    unsigned rows = ptx_rows_in(reg) + declared->has_tag_row;
+    GArray *spare = self->spare[rows];
     if (self->lives[reg->reg].has_rows)
         return;
     self->lives[reg->reg].has_rows = true;
     if (declared->is_kept || !spare->len) {
         declared->reg = self->code->row_count;
-        self->code->row_count += ptx_rows_in(reg);
+        self->code->row_count += rows;
     } else {
         declared->reg = g_array_index(spare, uint32_t, spare->len - 1);
         g_array_set_size(spare, spare->len - 1);
@@ -53,7 +54,7 @@ static void give_rows_back(void *context, ptx_value *reg)
     const ptx_register *declared = &self->code->registers.items[reg->reg];
     life *own = &self->lives[reg->reg];
     if (!declared->is_kept && own->last == self->index) {
-        g_array_append_val(self->spare[ptx_rows_in(reg)], declared->reg);
+        g_array_append_val(self->spare[ptx_rows_in(reg) + declared->has_tag_row], declared->reg);
         own->last = UINT32_MAX;
     }
     reg->reg = declared->reg;

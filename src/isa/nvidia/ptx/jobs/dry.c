@@ -39,11 +39,24 @@ static bool synchronizes(const ptx_insn *insn)
     return effects_of(insn) & EFFECT_ORDERS && effects_of(insn) & EFFECT_COLLECTIVE;
 }
 
+/* Whether it takes the address of a local array, or of a table that is no string for printf. */
+static bool indexes_array(const ptx_insn *insn)
+{
+    if ((!ptx_is(insn, "mov") && !ptx_is(insn, "cvta")) || insn->operand_count != 2 ||
+        insn->operands[1].kind != PTX_IS_SYMBOL)
+        return false;
+    const ptx_variable *variable = insn->operands[1].variable;
+    bool is_string =
+        g_str_has_prefix(variable->name, "$str") || g_str_has_prefix(variable->name, "__unnamed");
+    return variable->is_array && variable->space != PTX_PARAM && !is_string;
+}
+
 bool ptx_has_dry_work(const ptx_code *code)
 {
     for (const ptx_insn *insn = code->insns.items; insn < code->insns.items + code->insns.count;
          insn++)
-        if (ptx_accesses_shared(insn) || synchronizes(insn) || effects_of(insn) & EFFECT_SHUFFLES)
+        if (ptx_accesses_shared(insn) || synchronizes(insn) || effects_of(insn) & EFFECT_SHUFFLES ||
+            indexes_array(insn))
             return true;
     return code->shared_bytes || code->has_dynamic_shared;
 }
@@ -186,8 +199,8 @@ void ptx_dry_check(const ifl_options *options, const ptx_code *code, const cxx_l
         summary->tensor_copies +=
             ptx_is(insn, "cp") && ptx_has(opcode, "tensor") && !ptx_has(opcode, "prefetch");
     }
-    /* The dry run does not judge addresses in the module's own variables. */
-    summary->arrays_partly_checked += code->has_unbounded_arrays || code->uses_image;
+    summary->arrays_partly_checked +=
+        code->has_unbounded_arrays || self.launch.has_unbounded_arrays;
     if (self.kernel.machine.is_cluster_guessed)
         note_unknown_cluster(code, results);
     run_launch_free(&self.launch);

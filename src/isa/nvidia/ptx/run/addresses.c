@@ -2,7 +2,7 @@
  * State spaces. Shared and local addresses are offsets, and have a window among the generic ones.
  * Global, constant and kernel parameter addresses are generic as they are.
  */
-#include "isa/nvidia/ptx/run/translate.h"
+#include "isa/nvidia/ptx/run/tags.h"
 
 static uint64_t window_of(const ptx_translation *self, ptx_space space)
 {
@@ -63,24 +63,6 @@ static nv_space machine_space_of(ptx_space space)
     }
 }
 
-/* Gives NULL if there is no variable, or its size is not known. */
-static const run_variable *bounds_of(ptx_translation *self, const ptx_placed *placed)
-{
-    if (!placed)
-        return NULL;
-    const ptx_variable *variable = placed->variable;
-    uint32_t size = ptx_size_of(variable), start = ptx_start_of(self->kernel->code, placed);
-    bool is_shared = variable->space == PTX_SHARED;
-    if (!size && !is_shared)
-        return NULL;
-
-    run_variable bounds = {.symbol = variable->name,
-                           .start = start,
-                           .end = size ? start + size : RUN_NO_END,
-                           .is_shared = is_shared};
-    return run_keep(self->builder, &bounds, sizeof bounds);
-}
-
 static nv_address place_of(ptx_translation *self, const ptx_value *symbol)
 {
     run_builder *builder = self->builder;
@@ -92,7 +74,7 @@ static nv_address place_of(ptx_translation *self, const ptx_value *symbol)
     }
 
     nv_address place = {
-        .space = NV_GLOBAL, .offset = symbol->value, .within = bounds_of(self, symbol->placed)};
+        .space = NV_GLOBAL, .offset = symbol->value, .within = ptx_bounds_of(self, symbol)};
     if (is_offset(symbol->space))
         place.space = machine_space_of(symbol->space);
     else
@@ -124,7 +106,7 @@ nv_address ptx_read_address(ptx_translation *self, const ptx_value *operand, ptx
 
     nv_address address = {.space = machine_space_of(space),
                           .offset = base->value,
-                          .within = bounds_of(self, base->placed)};
+                          .within = ptx_bounds_of(self, base)};
     unsigned words = is_offset(space) || space == PTX_PARAM ? 1 : ptx_rows_in(base);
     ptx_use(self, base, PTX_PART_VALUE | PTX_PART_OFFSET);
     if (base->kind == PTX_IS_REGISTER)

@@ -2,6 +2,7 @@
  * Calls. A frame in local memory holds where to return, the caller's frame, the results and the
  * parameters, the local variables, and, if the function may recur, the registers that it found.
  */
+#include "isa/nvidia/ptx/run/tags.h"
 #include "isa/nvidia/ptx/run/unwritten.h"
 
 enum { CHUNK = 16 };
@@ -68,10 +69,10 @@ static void pass(ptx_translation *self, const ptx_value *value, const ptx_variab
     uint32_t mark = nv_mark(self->builder);
     if (value->kind == PTX_IS_SYMBOL) {
         nv_address variable = local_symbol(self, value);
-        if (to_slot)
-            copy_local(self, slot, variable, value->count);
-        else
-            copy_local(self, variable, slot, value->count);
+        nv_address to = to_slot ? slot : variable, from = to_slot ? variable : slot;
+        copy_local(self, to, from, value->count);
+        if (value->holds_tags)
+            ptx_copy_tags(self, to, from, value->count);
     } else if (value->kind != PTX_IS_VECTOR) {
         pass_scalar(self, value, type, size_of(value), slot, to_slot);
     } else if (!parameter) {

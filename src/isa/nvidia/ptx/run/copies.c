@@ -2,7 +2,7 @@
 #include "isa/nvidia/common/copies.h"
 #include "emu/commit_groups.h"
 #include "isa/nvidia/common/tensors.h"
-#include "isa/nvidia/ptx/run/translate.h"
+#include "isa/nvidia/ptx/run/tags.h"
 
 /* The optional fourth operand is a number of bytes, or a predicate that says to read none. */
 static run_value read_source_size(ptx_translation *self, uint32_t size)
@@ -100,6 +100,7 @@ static void run_tensor_copy(ptx_translation *self)
                    ptx_read(self, &coordinates[axis], PTX_TYPE(s32)), self->mask);
 
     run_value box = ptx_read_shared_address(self, 1 - tensor_index);
+    copy.box_bounds = ptx_bounds_of(self, ptx_operand_at(self, 1 - tensor_index)->parts);
     run_value map = ptx_read_address_value(self, tensor_index, PTX_GENERIC);
     nv_add_tensor_copy(ptx_emitter(self), &copy, box, map);
 }

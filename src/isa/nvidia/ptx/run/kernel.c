@@ -52,6 +52,8 @@ void ptx_kernel_init(ptx_kernel *self, const ptx_code *code, const uint32_t clus
 
     machine->run.translate = ptx_translate;
     machine->run.start = start;
+    machine->run.tagged_variables = code->variables.items;
+    machine->run.tags_shared = ptx_has_shared_neighbours(code);
     machine->run.touch_in_flight = ptx_touch_in_flight;
     machine->ir.register_count = PTX_FIRST_OWN + code->row_count;
     machine->ir.dialect = code;

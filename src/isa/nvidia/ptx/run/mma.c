@@ -1,5 +1,6 @@
 /* The matrix instructions of one warp. */
 #include "isa/nvidia/common/paths.h"
+#include "isa/nvidia/common/ranges.h"
 #include "isa/nvidia/ptx/run/matrices.h"
 
 enum { MOST_WORDS = 16, LARGEST_AREA = 256 };
@@ -234,6 +235,7 @@ void ptx_run_wmma(ptx_translation *self)
 
 void ptx_run_matrix_move(ptx_translation *self)
 {
+    enum { TILE_ROWS = 8, TILE_ROW_BYTES = 16 };
     run_builder *builder = self->builder;
     const ptx_type *word = PTX_TYPE(b32);
     bool stores = ptx_is(self->insn, "stmatrix"), transposes = HAS(self, "trans");
@@ -249,6 +251,8 @@ void ptx_run_matrix_move(ptx_translation *self)
     nv_address given = ptx_read_address(self, &self->insn->operands[!stores], PTX_SHARED);
     run_value rows = APPLY(builder, add_32, given.value.words ? given.value : run_constant(0),
                            run_constant(given.offset));
+    nv_add_range_check(ptx_emitter(self), stores ? RUN_STORE : RUN_LOAD, given,
+                       run_constant(TILE_ROW_BYTES), TILE_ROWS * count);
 
     uint32_t mark = nv_mark(builder);
     for (unsigned i = 0; registers && i < count; i++) {

@@ -3,6 +3,7 @@
 
 #include "emu/lanes/numbers.h"
 #include "emu/steps.h"
+#include "isa/nvidia/ptx/run/tags.h"
 #include "isa/nvidia/ptx/validate.h"
 
 static void run_nothing(ptx_translation *self)
@@ -173,10 +174,14 @@ static ptx_translation translate(run_builder *builder, const ptx_insn *insn)
     begin(builder, insn);
     apply_guard(&self);
     guint first = builder->steps->len;
-    if (verdict.error.message)
+    if (verdict.error.message) {
         note_obstacle(&self, verdict.error.offset, verdict.error.message, verdict.is_malformed);
-    else
+    } else {
+        nv_address tagged = ptx_begin_tags(&self);
+        ptx_check_ranges(&self);
         translator_for(insn)(&self);
+        ptx_end_tags(&self, tagged);
+    }
 
     const char *leftover =
         self.obstacle.insn ? NULL : ptx_find_leftover(&self, verdict.inert_operands, memory);

@@ -2,12 +2,14 @@
 #include "isa/nvidia/common/paths.h"
 #include "isa/nvidia/common/wgmma.h"
 #include "isa/nvidia/ptx/run/matrices.h"
+#include "isa/nvidia/ptx/run/tags.h"
 
 static void read_a(ptx_translation *self, nv_wgmma *wgmma)
 {
     const ptx_value *a = ptx_operand_at(self, 1);
     if (a->kind != PTX_IS_VECTOR) {
         wgmma->a_descriptor = READ(self, 1, b64);
+        wgmma->a_bounds = ptx_bounds_of(self, a);
         return;
     }
 
@@ -68,6 +70,7 @@ static void multiply(ptx_translation *self)
     read_accumulators(self, &wgmma);
     read_options(self, &wgmma);
     wgmma.b_descriptor = READ(self, 2, b64);
+    wgmma.b_bounds = ptx_bounds_of(self, ptx_operand_at(self, 2));
     if (!self->obstacle.insn)
         nv_add_wgmma(ptx_emitter(self), &wgmma);
 }
