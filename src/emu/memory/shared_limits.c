@@ -3,6 +3,7 @@
 #include "emu/faults.h"
 #include "emu/guide.h"
 #include "emu/memory/sentinels.h"
+#include "emu/memory/variables.h"
 #include "emu/taint.h"
 
 enum { SAID_NO_MEMORY = 1, SAID_UNSET_BOUND = 2 };
@@ -76,9 +77,21 @@ static void report_size(run_wave *wave, run_access *access, const uint32_t *offs
 
     if (launch->shared_severity != IFL_ERROR)
         message = run_text(wave, "%s, unless the launch adds %s", message, words->shared);
+
+    /* More shared memory would not help an access that has left its array. */
+    const run_variable *array = run_shared_array_of(wave, access, lane);
+    int32_t offset = (int32_t)offsets[lane];
+    if (array && offset > 0 && launch->extra_blocks)
+        offset %= RUN_BLOCK_STRIDE;
+    if (array &&
+        (offset < (int64_t)array->start || (int64_t)offset + access->operation->bytes > array->end))
+        message = run_overrun_text(wave, access, array, offset);
+    else
+        array = NULL;
+
     diagnostic *diag = run_describe(wave, fault, launch->shared_severity, lane, NULL, message);
     diag->for_everyone = true;
-    diag->fix = words->shared_size_setting;
+    diag->fix = array ? RUN_OVERRUN_ADVICE : words->shared_size_setting;
 }
 
 static void report_bound(run_wave *wave, const run_access *access, const uint32_t *offsets,

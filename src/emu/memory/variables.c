@@ -74,7 +74,7 @@ static void report(run_wave *wave, const run_access *access, uint32_t size,
     ifl_severity severity = variable->is_shared ? wave->launch->shared_severity : IFL_ERROR;
     diagnostic *diag = run_describe(wave, fault, severity, lane, NULL, message);
     diag->for_everyone = true;
-    diag->fix = "keep the index within the array, or enlarge the array";
+    diag->fix = RUN_OVERRUN_ADVICE;
     if (!variable->is_shared)
         diag->cause =
             cause_name(variable->is_local ? CAUSE_LEAVES_LOCAL_ARRAY : CAUSE_LEAVES_VARIABLE);
@@ -129,6 +129,14 @@ typedef struct {
     uint64_t outside, untagged;
 } verdict;
 
+static const run_variable *variable_with_tag(const run_wave *wave, const run_operation *operation,
+                                             uint32_t tag)
+{
+    if (operation->variable || !run_tag_has_variable(tag))
+        return operation->variable;
+    return &run_machine_of(wave)->tagged_variables[run_index_in_tag(tag)];
+}
+
 static verdict check_access(run_wave *wave, const checked_access *self, uint64_t lanes)
 {
     static const _Alignas(64) uint32_t zeros[MOST_LANES];
@@ -138,10 +146,7 @@ static verdict check_access(run_wave *wave, const checked_access *self, uint64_t
     while (lanes) {
         uint32_t tag = tags[first_lane(lanes)];
         uint64_t alike = lanes & wave->simd->follows(tags, zeros, tag, wave->lanes);
-        const run_variable *variable = operation->variable;
-        if (!variable && run_tag_has_variable(tag))
-            variable = &run_machine_of(wave)->tagged_variables[run_index_in_tag(tag)];
-
+        const run_variable *variable = variable_with_tag(wave, operation, tag);
         if (variable && memory_of(variable) == self->memory)
             found.outside |= check_lanes(wave, self, variable, run_frame_in_tag(tag), alike);
         else
@@ -174,6 +179,15 @@ void run_check_variable(run_wave *wave, const run_access *access, const uint32_t
         check_access(wave, &self, lanes);
     else
         check_shared(wave, &self, lanes);
+}
+
+const run_variable *run_shared_array_of(const run_wave *wave, const run_access *access,
+                                        unsigned lane)
+{
+    const run_operation *operation = access->operation;
+    uint32_t tag = operation->tags ? run_words_of(wave, operation->tags)[lane] : RUN_NUMBER_TAG;
+    const run_variable *variable = variable_with_tag(wave, operation, tag);
+    return variable && variable->is_shared && variable->end != RUN_NO_END ? variable : NULL;
 }
 
 void run_check_shared_range(run_wave *wave, const run_access *access, const uint32_t *offsets,

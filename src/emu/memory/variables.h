@@ -3,12 +3,18 @@
 
 #include "emu/memory/access.h"
 
+#define RUN_OVERRUN_ADVICE "keep the index within the array, or enlarge the array"
+
 /*
  * In all of these the access still takes effect, as it would on a GPU. The first is for shared
  * memory, and for a variable of the image that the operation names.
  */
 void run_check_variable(run_wave *wave, const run_access *access, const uint32_t *offsets,
                         uint64_t lanes);
+
+/* The static array in shared memory that a lane's address is derived from, or NULL. */
+const run_variable *run_shared_array_of(const run_wave *wave, const run_access *access,
+                                        unsigned lane);
 
 /* Each lane reaches so many bytes, whatever the operation's size. */
 void run_check_shared_range(run_wave *wave, const run_access *access, const uint32_t *offsets,
