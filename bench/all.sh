@@ -63,6 +63,13 @@ ptx() {
     python3 tests/ptx/removals.py "$work/tiles" | grep ' removed; '
 }
 
+ordering() {
+    if has_program nvcc; then
+        cmake --build "$build" --target test_programs >/dev/null
+        for job in build judge; do "$python" bench/ordering.py $job "$build" "$work/ordering"; done
+    fi
+}
+
 timing() {
     python3 tools/timing/compare.py tests/timing/regions.cycles
     if has_program nvdisasm; then
@@ -93,7 +100,7 @@ scale() {
     python3 bench/scale.py "$inflight" "$work"
 }
 
-for part in ${*:-inline amd production runs launches ptx timing repairs binaries tesla scale}; do
+for part in ${*:-inline amd production runs launches ptx ordering timing repairs binaries tesla scale}; do
     printf '\n== %s\n' "$part"
     "$part"
 done

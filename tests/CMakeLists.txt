@@ -39,6 +39,11 @@ foreach(name g_file_get_contents g_find_program_in_path
   target_link_options(fuzz PRIVATE LINKER:--wrap=${name})
 endforeach()
 
+# For `bench/ordering.py record`, and so not among the test programs.
+add_executable(run_many EXCLUDE_FROM_ALL ../bench/run_many.c ${command_sources})
+target_link_libraries(run_many PRIVATE inflight_library)
+target_include_directories(run_many PRIVATE ../apps/inflight)
+
 if(NOT lit)
   return()
 endif()

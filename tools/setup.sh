@@ -85,6 +85,8 @@ wide)
     ;;
 bench)
     install "clang-$llvm" "lld-$llvm" oclgrind
+    # Only its headers are used.
+    build/venv/bin/pip install --quiet --no-deps nvidia-cutlass==4.2.0.0
     ;;
 lint)
     install clang-format-14 clang-tidy-22 python3-venv
