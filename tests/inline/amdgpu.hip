@@ -26,6 +26,28 @@ __device__ void lanes(int x, long long saved) {
   asm volatile("v_cmpx_le_u32 exec, 1, %0" :: "v"(x)); // expect: clobber
 }
 
+__device__ void lanes_left_off(int x, long long saved, long long mask) {
+  asm volatile("v_cmpx_le_u32 exec, 1, %0" :: "v"(x)); // expect: clobber
+  asm volatile("s_mov_b64 %1, exec\n v_cmpx_le_u32 exec, 2, %0\n v_mov_b32 %0, 0\n s_mov_b64 exec, %1" : "+v"(x), "=s"(saved));
+  asm volatile("v_cmpx_le_u32 exec, 3, %0" :: "v"(x)); // expect: clobber
+  asm volatile("s_mov_b64 exec, %0" :: "s"(mask)); // expect: clobber
+}
+
+__device__ void lanes_turned_on_again(int x, long long saved, long long mask) {
+  asm volatile("s_and_saveexec_b64 %0, %1" : "=s"(saved) : "s"(mask) : "scc");
+  asm volatile("s_or_b64 exec, exec, %0" :: "s"(saved) : "scc");
+}
+
+__device__ void all_lanes_turned_on(int x) {
+  asm volatile("v_cmpx_le_u32 exec, 1, %0" :: "v"(x));
+  asm volatile("s_mov_b64 exec, -1");
+}
+
+__device__ void one_finding_for_a_pair(long long saved, long long mask) {
+  asm volatile("s_and_saveexec_b64 %0, %1" : "=s"(saved) : "s"(mask) : "scc");
+  asm volatile("s_mov_b64 exec, %0" :: "s"(saved)); // expect: clobber
+}
+
 __device__ void waits(int a, int b, int *p, int *q, long long t) {
   asm volatile("global_load_dword %0, %2, off\n global_load_dword %1, %3, off\n s_waitcnt vmcnt(0)" // expect: early-clobber
                : "=v"(a), "=v"(b) : "v"(p), "v"(q) : "memory");

@@ -125,6 +125,9 @@ def test_faults() -> None:
     assert "unchecked/undecoded" in inflight(odd, "check")
     assert "0x0000400000000000" in inflight(odd, run + " --arg i32=1", 2)
     assert "cut short" in inflight(CUBIN[:-4], "dis", 2)
+    stray = CUBIN + f"kode {{\nbincode {{\n{WORDS}\n}}\n}}\n"
+    assert "belongs directly in a code block" in inflight(stray, "check", 2)
+    assert "cannot be for sm_13 too" in inflight(CUBIN + "architecture {sm_13}\n", "check", 2)
     assert "within an instruction" in inflight(CUBIN.replace("0xa0c00781", ""), "dis", 2)
     for command in "explain", "fix":
         assert "this is Tesla code" in inflight(CUBIN, command, 2)

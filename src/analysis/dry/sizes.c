@@ -1,6 +1,7 @@
 #include "analysis/dry/sizes.h"
 
 #include "analysis/dry/fitting.h"
+#include "diag/causes.h"
 
 enum {
     FEWEST_THREADS = 16,
@@ -227,11 +228,18 @@ static bool holds_at_all(const search *self, const diagnostic *diag, uint32_t ab
     return true;
 }
 
+/* Tells whether it is about which lanes or waves take part in an instruction, and with what. */
+static bool is_about_members(const diagnostic *diag)
+{
+    return is_rule(diag, RULE_ABSENT_LANE) || is_rule(diag, RULE_MEMBER_MASK) ||
+           is_rule(diag, RULE_INCOMPLETE) || is_rule(diag, RULE_UNEQUAL_OPERAND);
+}
+
 /* Tells whether a finding stands though some sizes that fit do not have it. */
 static bool stands_at_some_sizes(const search *self, const diagnostic *diag)
 {
     if (is_rule(diag, RULE_SHARED_SIZE) || is_rule(diag, RULE_M0_LOW) ||
-        is_rule(diag, RULE_MISALIGNED) || is_rule(diag, RULE_DEADLOCK))
+        is_rule(diag, RULE_MISALIGNED) || is_rule(diag, RULE_DEADLOCK) || is_about_members(diag))
         return false;
     /* Nothing shows which sizes overrun a kernel's share of global memory, or its choice of banks.
      */
@@ -296,7 +304,8 @@ static void choose_findings(search *self, size_t first, bool has_fitting)
         for (size_t i = attempt->first_diagnostic; attempt->fits && i < attempt->end_diagnostic;
              i++) {
             diagnostic diag = results->diagnostics.items[i];
-            if (is_tried_at_other_size(self, attempt, &diag) ||
+            if (diag.cause == cause_name(CAUSE_BLOCK_TOO_SMALL) ||
+                is_tried_at_other_size(self, attempt, &diag) ||
                 is_passed_by_larger_size(self, attempt, &diag) ||
                 !g_hash_table_add(seen, GSIZE_TO_POINTER(identity_of(&diag) + diag.severity)))
                 continue;
@@ -309,7 +318,7 @@ static void choose_findings(search *self, size_t first, bool has_fitting)
                 continue;
             bool needs_several_waves =
                 attempt->threads > self->attempts->threads && stands_at_some_sizes(self, &diag);
-            if (!is_general || needs_several_waves)
+            if (!is_general || needs_several_waves || is_about_members(&diag))
                 name_size(self, &diag, attempt);
             g_array_append_val(chosen, diag);
         }

@@ -34,6 +34,9 @@ static bool allows_fault(run_wave *wave, rule_id rule, const run_insn *insn, con
     /* Made-up data leads to these in correct code. */
     if (rule == RULE_TRAP || rule == RULE_OUTSIDE_SCRATCH || rule == RULE_UNMODELLED)
         return false;
+    /* A true input may keep the value from being used, by a branch, a guard or a selection. */
+    if (rule == RULE_ABSENT_LANE && dry_of(wave)->has_guessed_branch)
+        return false;
     return dry_survives_skipped_trips(wave, rule, insn, other);
 }
 
@@ -83,7 +86,10 @@ static bool is_claimed(dry_state *self, const diagnostic *diag)
                                     RULE_EARLY_WRITE,        RULE_SOURCE_OVERWRITTEN,
                                     RULE_LANE_RACE,          RULE_DIVERGENT_BARRIER,
                                     RULE_PROXY_FENCE,        RULE_MISALIGNED,
-                                    RULE_MBARRIER_UNSET};
+                                    RULE_MBARRIER_UNSET,     RULE_ABSENT_LANE,
+                                    RULE_MEMBER_MASK,        RULE_INCOMPLETE,
+                                    RULE_UNEQUAL_OPERAND,    RULE_SHORT_STRIDE,
+                                    RULE_WGMMA_FENCE,        RULE_SETMAXNREG};
     self->outcome.reads_unwritten |= diag->rule == rule_name(RULE_SHARED_UNWRITTEN);
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
         if (diag->rule == rule_name(rules[i]))

@@ -49,13 +49,86 @@ static const asm_code *next_in_function(const asm_checker *self, const asm_code 
                : NULL;
 }
 
+static bool accesses_exec(const asm_code *code, const asm_step *step, unsigned access)
+{
+    for (uint32_t i = step->first_register; i < step->first_register + step->register_count; i++)
+        if (code->registers.items[i].kind == ASM_LANE_MASK &&
+            code->registers.items[i].access & access)
+            return true;
+    return false;
+}
+
+static bool is_same_expression(const asm_operand *a, const asm_operand *b)
+{
+    bool is_same = a && b && a->expression_length == b->expression_length;
+    for (uint32_t i = 0; is_same && i < a->expression_length; i++)
+        is_same =
+            a->expression[i].length == b->expression[i].length &&
+            memcmp(a->expression[i].text, b->expression[i].text, a->expression[i].length) == 0;
+    return is_same;
+}
+
+/* Tells whether a statement copies exec to the variable or the SGPRs that a word of user names. */
+static bool saves_exec_in(const asm_code *code, const asm_code *user, const amd_word *word)
+{
+    if (!asm_amd_of(code))
+        return false;
+    const asm_operand *variable = asm_amd_operand_in(user->statement, word);
+    ASM_EACH_LINE (line, code) {
+        const amd_word *result = line->insn.words.items;
+        bool copies = line->insn.words.count > 1 &&
+                      (line->insn.row->flags & IR_SAVES_LANES ||
+                       (line->insn.row->op == IR_OP_MOVE &&
+                        accesses_exec(code, &code->steps.items[line->step], ASM_READS)));
+        if (copies &&
+            (variable ? is_same_expression(variable, asm_amd_operand_in(code->statement, result))
+                      : g_str_equal(result->text, word->text)))
+            return true;
+    }
+    return false;
+}
+
+/*
+ * The last write of exec in later has to turn all lanes on, or bring back lanes from outside that
+ * statement. One that puts back a copy of its own only undoes its own change.
+ */
+static bool restores_exec(const asm_checker *self, const asm_code *changer, const asm_code *later)
+{
+    enum { OR = 14 }; /* its truth table */
+    const amd_text_insn *last = NULL;
+    if (!asm_amd_of(later))
+        return false;
+    ASM_EACH_LINE (line, later)
+        if (accesses_exec(later, &later->steps.items[line->step], ASM_WRITES))
+            last = &line->insn;
+    if (!last || last->words.count < 2 || last->row->flags & IR_SAVES_LANES)
+        return false;
+
+    const amd_word *source = &last->words.items[last->words.count - 1];
+    if (g_str_has_prefix(source->text, "exec"))
+        source--;
+    if (saves_exec_in(later, later, source))
+        return false;
+    if (last->row->op == IR_OP_BITWISE)
+        return last->row->detail == OR;
+    if (last->row->op != IR_OP_MOVE)
+        return false;
+
+    size_t at = (size_t)(changer - self->codes);
+    for (size_t back = 0; back <= MIN(at, FARTHEST); back++) {
+        const asm_code *saver = changer - back;
+        if (saver->statement->function == changer->statement->function &&
+            saves_exec_in(saver, later, source))
+            return true;
+    }
+    return g_str_equal(source->text, "-1");
+}
+
 static bool is_restored_later(const asm_checker *self, const asm_code *code)
 {
     for (const asm_code *later = code; (later = next_in_function(self, code, later));)
-        for (size_t i = 0; i < later->registers.count; i++)
-            if (later->registers.items[i].kind == ASM_LANE_MASK &&
-                later->registers.items[i].access & ASM_WRITES)
-                return true;
+        if (restores_exec(self, code, later))
+            return true;
     return false;
 }
 

@@ -9,6 +9,8 @@ static void converge(nv_emitter out, nv_convergence convergence, run_value membe
 {
     run_assign(out.builder, run_register(NV_MEMBER_MASK, 1), member_mask, NV_ACTIVE);
     convergence.has_member_mask = true;
+    convergence.names_all_lanes =
+        member_mask.is_constant && (uint32_t)member_mask.constant == UINT32_MAX;
     nv_add_convergence(out, convergence);
 }
 
@@ -38,17 +40,16 @@ static run_taint taint_of_absent(run_wave *wave, const run_step *step, uint32_t 
 {
     const uint32_t *members = nv_row_of(wave, NV_MEMBER_MASK),
                    *from = nv_row_of(wave, NV_COLLECTIVE_IN + 1);
-    static const _Alignas(64) uint32_t zeros[NV_LANES];
     uint32_t misled = 0;
-    if (lanes == UINT32_MAX &&
-        (uint32_t)wave->simd->follows(members, zeros, lanes, NV_LANES) == lanes)
+    if (lanes == UINT32_MAX && nv_lanes_with_mask(wave, lanes, lanes) == lanes)
         return (run_taint){0};
     /* A guess may have sent lanes away that the true input keeps. */
     if (!wave->launch->checks || run_doubts_path(wave, RUN_AFTER_GUESSED_BRANCH))
         return (run_taint){0};
 
+    /* A lane that is not in its own mask has been reported already. */
     for (unsigned lane = 0; lane < NV_LANES; lane++)
-        misled |= (~(members[lane] & lanes) >> from[lane] % NV_LANES & 1) << lane;
+        misled |= (~(members[lane] & lanes) >> from[lane] % NV_LANES & 1) << lane & members[lane];
     misled &= lanes & ~(uint32_t)(run_taint_of(wave, NV_MEMBER_MASK).guessed |
                                   run_taint_of(wave, NV_COLLECTIVE_IN + 1).guessed);
     if (!misled)
@@ -134,19 +135,22 @@ static void execute_vote(run_wave *wave, const run_step *step, uint32_t lanes)
     share_taint(wave, lanes, 1);
 }
 
-nv_ballot nv_add_vote(nv_emitter out, run_value predicate, run_value member_mask)
+nv_ballot nv_add_vote(nv_emitter out, nv_vote_mode mode, run_value predicate, run_value member_mask)
 {
     nv_set_collective_input(out, 0, predicate, 1);
-    converge(out, (nv_convergence){.execute = execute_vote}, member_mask);
+    converge(out, (nv_convergence){.execute = execute_vote, .kind = mode}, member_mask);
     return ballot_of_results();
 }
+
+/* The kind of a match is its number of words, and this flag. */
+enum { MATCHES_ALL = 4 };
 
 /* Each lane gets the members that have its value, and those that do not. */
 static void execute_match(run_wave *wave, const run_step *step, uint32_t lanes)
 {
     const uint32_t *members = nv_row_of(wave, NV_MEMBER_MASK),
                    *values = nv_row_of(wave, NV_COLLECTIVE_IN);
-    uint32_t *results = nv_row_of(wave, NV_COLLECTIVE_OUT), words = kind_of(step);
+    uint32_t *results = nv_row_of(wave, NV_COLLECTIVE_OUT), words = kind_of(step) & ~MATCHES_ALL;
     EACH_LANE (lane, lanes) {
         uint32_t same = 0;
         for (unsigned other = 0, high = (words - 1) * NV_LANES; other < NV_LANES; other++)
@@ -159,10 +163,14 @@ static void execute_match(run_wave *wave, const run_step *step, uint32_t lanes)
     share_taint(wave, lanes, words);
 }
 
-nv_ballot nv_add_match(nv_emitter out, run_value value, unsigned words, run_value member_mask)
+nv_ballot nv_add_match(nv_emitter out, bool needs_all, run_value value, unsigned words,
+                       run_value member_mask)
 {
     nv_set_collective_input(out, 0, value, words);
-    converge(out, (nv_convergence){.execute = execute_match, .kind = words}, member_mask);
+    converge(
+        out,
+        (nv_convergence){.execute = execute_match, .kind = needs_all ? words | MATCHES_ALL : words},
+        member_mask);
     return ballot_of_results();
 }
 
@@ -195,6 +203,6 @@ run_value nv_add_reduction(nv_emitter out, lane_op operation, run_value value,
 run_value nv_add_election(nv_emitter out, run_value member_mask)
 {
     nv_set_collective_input(out, 0, run_constant(1), 1);
-    converge(out, (nv_convergence){.execute = execute_vote, .kind = 1}, member_mask);
+    converge(out, (nv_convergence){.execute = execute_vote, .kind = NV_VOTE_MODES}, member_mask);
     return APPLY(out.builder, first_low_32, ballot_of_results().yes);
 }

@@ -34,10 +34,21 @@ typedef struct {
     run_value yes, no;
 } nv_ballot;
 
-nv_ballot nv_add_vote(nv_emitter out, run_value predicate, run_value member_mask);
+/* Lanes meet only at votes of one mode, and at matches that agree in needs_all. */
+typedef enum {
+    NV_VOTE_ALL,
+    NV_VOTE_ANY,
+    NV_VOTE_UNIFORM,
+    NV_VOTE_BALLOT,
+    NV_VOTE_MODES
+} nv_vote_mode;
+
+nv_ballot nv_add_vote(nv_emitter out, nv_vote_mode mode, run_value predicate,
+                      run_value member_mask);
 
 /* Divides the members by whether they have this lane's value, which has one word or two. */
-nv_ballot nv_add_match(nv_emitter out, run_value value, unsigned words, run_value member_mask);
+nv_ballot nv_add_match(nv_emitter out, bool needs_all, run_value value, unsigned words,
+                       run_value member_mask);
 
 run_value nv_add_reduction(nv_emitter out, lane_op operation, run_value value,
                            run_value member_mask);

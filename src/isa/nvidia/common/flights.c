@@ -1,7 +1,11 @@
 #include "isa/nvidia/common/flights.h"
 
+#include "diag/causes.h"
 #include "emu/commit_groups.h"
 #include "emu/faults.h"
+#include "isa/nvidia/common/warpgroups.h"
+
+static const char FENCE[] = "wgmma.fence.sync.aligned;";
 
 static nv_wgmma_registers *registers_of(const run_wave *wave)
 {
@@ -128,58 +132,114 @@ void nv_add_move_in_flight(nv_emitter out, nv_registers to, nv_registers from)
                 RUN_NONE);
 }
 
-static void hold_registers(run_wave *wave, const run_insn *wgmma, nv_registers held, bool is_source)
+/* Only wgmma of one shape are ordered on an accumulator with no fence between them. */
+static void check_shapes(run_wave *wave, const nv_register *reg, const nv_flight *earlier,
+                         const nv_flight *issued)
 {
-    nv_flight issued = {.issuer = wgmma, .is_source = is_source};
-    issued.commit_group = run_last_commit_group(wave, queue_of(&issued)) + 1;
+    if (earlier->shape == issued->shape || earlier->fences != issued->fences)
+        return;
+    run_fault *fault = run_count_fault(wave, RULE_EARLY_WRITE, issued->issuer, NULL, 0);
+    if (!fault)
+        return;
 
+    diagnostic *diag = run_describe(
+        wave, fault, IFL_ERROR, RUN_NO_LANE, "accumulates here",
+        run_text(wave, "%s is an accumulator of a wgmma of another shape, which is still in flight",
+                 reg->name));
+    diag->cause = cause_name(CAUSE_WGMMA_SHAPES);
+    run_note(diag, earlier->issuer, "issued here", "that wgmma is issued here");
+    diag->fix = "put a fence between the two";
+    diag->fix_code = FENCE;
+}
+
+static void hold_registers(run_wave *wave, nv_flight issued, nv_registers held)
+{
+    issued.commit_group = run_last_commit_group(wave, queue_of(&issued)) + 1;
     for (uint32_t i = 0; i < held.count; i++) {
         const nv_register *reg = &held.items[i];
         const nv_flight *earlier = flight_of(wave, reg->first_row);
-        if (earlier && is_source && !earlier->is_source)
-            report(wave, wgmma, reg, earlier, false);
-        else
-            set_flight(wave, reg->first_row, &issued);
+        if (earlier && earlier->is_source != issued.is_source) {
+            report(wave, issued.issuer, reg, earlier, !issued.is_source);
+            continue;
+        }
+        if (earlier && !issued.is_source)
+            check_shapes(wave, reg, earlier, &issued);
+        set_flight(wave, reg->first_row, &issued);
     }
 }
 
-typedef struct {
-    nv_registers accumulators, sources;
-} held_operands;
+static void check_fence(run_wave *wave, const run_insn *wgmma, const char *unfenced)
+{
+    nv_wgmma_registers *self = registers_of(wave);
+    bool lacks_first = !self->fences && !self->has_issued;
+    self->has_issued = true;
+    run_fault *fault = wave->launch->pedantic && (lacks_first || unfenced)
+                           ? run_count_fault(wave, RULE_WGMMA_FENCE, wgmma, NULL, 0)
+                           : NULL;
+    if (!fault)
+        return;
+
+    const char *message =
+        lacks_first ? "no wgmma.fence comes before the first wgmma"
+                    : run_text(wave, "%s is written after the last wgmma.fence", unfenced);
+    diagnostic *diag = run_describe(wave, fault, IFL_NOTE, RUN_NO_LANE, NULL, message);
+    diag->cause =
+        cause_name(lacks_first ? CAUSE_FIRST_WGMMA_UNFENCED : CAUSE_WGMMA_REGISTER_UNFENCED);
+    diag->fix = "put a fence before this instruction";
+    diag->fix_code = FENCE;
+}
 
 /* A wgmma, its commit and its wait are those of the whole warp, whichever lanes are active. */
 static const run_step *issue_step(run_wave *wave, const run_step *step)
 {
-    const held_operands *held = step->detail;
+    const nv_wgmma_issue *issue = step->detail;
     run_follow_commit_groups(wave, step->insn, wave->all_lanes);
     if (!wave->launch->checks)
         return step + 1;
 
-    hold_registers(wave, step->insn, held->accumulators, false);
-    hold_registers(wave, step->insn, held->sources, true);
+    check_fence(wave, step->insn, issue->unfenced);
+    nv_flight issued = {
+        .issuer = step->insn, .shape = issue->shape, .fences = registers_of(wave)->fences};
+    hold_registers(wave, issued, issue->accumulators);
+    issued.is_source = true;
+    hold_registers(wave, issued, issue->sources);
     return step + 1;
 }
 
-void nv_add_wgmma_issue(nv_emitter out, nv_registers accumulators, nv_registers sources)
+void nv_add_wgmma_issue(nv_emitter out, const nv_wgmma_issue *issue)
 {
-    held_operands held = {.accumulators = accumulators, .sources = sources};
-    run_add(out.builder, issue_step, run_keep(out.builder, &held, sizeof held));
+    run_add(out.builder, issue_step, run_keep(out.builder, issue, sizeof *issue));
 }
 
-static run_wave *warpgroup_of(const run_wave *wave, uint32_t *count)
+static const run_step *fence_step(run_wave *wave, const run_step *step)
 {
-    uint32_t within = wave->words[NV_WARPID] % NV_WARPS_IN_WARPGROUP;
-    *count = MIN(NV_WARPS_IN_WARPGROUP,
-                 wave->launch->waves_in_block - (wave->words[NV_WARPID] - within));
-    return &wave->group->waves[wave->index - within];
+    registers_of(wave)->fences++;
+    return step + 1;
 }
 
-void nv_wake_warpgroup(run_wave *wave)
+void nv_add_wgmma_fence(nv_emitter out)
 {
-    uint32_t count;
-    run_wave *first = warpgroup_of(wave, &count);
-    for (run_wave *other = first; other < first + count && nv_machine_of(wave)->has_wgmma; other++)
-        other->state = other->state == WAVE_BLOCKED ? WAVE_READY : other->state;
+    run_add(out.builder, fence_step, NULL);
+}
+
+void nv_leave_wgmma(run_wave *wave, const run_insn *exit)
+{
+    const nv_wgmma_registers *self = registers_of(wave);
+    const nv_flight *flight = NULL;
+    for (size_t i = 0; !flight && i < self->listed.count; i++)
+        flight = flight_of(wave, self->listed.items[i]);
+    run_fault *fault = flight && wave->launch->pedantic
+                           ? run_count_fault(wave, RULE_PENDING_AT_EXIT, exit, flight->issuer, 0)
+                           : NULL;
+    if (!fault)
+        return;
+
+    diagnostic *diag = run_describe(wave, fault, IFL_NOTE, RUN_NO_LANE, "ends here",
+                                    "the warp ends while its wgmma is still in flight");
+    diag->cause = cause_name(CAUSE_WGMMA_AT_EXIT);
+    run_note(diag, flight->issuer, "issued here", "the wgmma is issued here");
+    diag->fix = "wait before this instruction";
+    diag->fix_code = wait_for(wave, flight, &wave->group->worker->faults.memory);
 }
 
 static const run_step *commit_step(run_wave *wave, const run_step *step)
@@ -215,9 +275,10 @@ static const run_step *wait_step(run_wave *wave, const run_step *step)
 {
     uint32_t last_group = run_last_group_completed_by(wave, NV_WGMMA_QUEUE, step->insn);
     uint32_t count;
-    run_wave *first = warpgroup_of(wave, &count);
+    run_wave *first = nv_warpgroup_of(wave, &count);
     for (run_wave *other = first; other < first + count; other++)
-        if (run_last_commit_group(other, NV_WGMMA_QUEUE) < last_group && nv_warp_of(other)->alive)
+        if (run_last_commit_group(other, NV_WGMMA_QUEUE) < last_group && nv_warp_of(other)->alive &&
+            !nv_warpgroup_has_diverged(wave))
             return run_block(wave, step);
 
     run_follow_commit_groups(wave, step->insn, wave->all_lanes);

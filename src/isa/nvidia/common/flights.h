@@ -3,8 +3,6 @@
 
 #include "isa/nvidia/common/steps.h"
 
-enum { NV_WARPS_IN_WARPGROUP = 4 };
-
 /* A register of the kernel, as its rows and the name that messages give it. */
 typedef struct {
     uint32_t first_row, row_count;
@@ -17,8 +15,18 @@ typedef struct {
     uint32_t count;
 } nv_registers;
 
-/* Puts a wgmma in the open commit group. sources is empty if A is in shared memory. */
-void nv_add_wgmma_issue(nv_emitter out, nv_registers accumulators, nv_registers sources);
+typedef struct {
+    nv_registers accumulators;
+    nv_registers sources; /* empty if A is in shared memory */
+    uint32_t shape;       /* equal for equal shapes */
+    const char
+        *unfenced; /* the name of one of them that is written since the last fence, or NULL */
+} nv_wgmma_issue;
+
+/* Puts a wgmma in the open commit group. */
+void nv_add_wgmma_issue(nv_emitter out, const nv_wgmma_issue *issue);
+
+void nv_add_wgmma_fence(nv_emitter out);
 
 /* The counts of a wait are in the instruction's effects. */
 void nv_add_wgmma_commit(nv_emitter out);
@@ -33,5 +41,5 @@ void nv_touch_register(run_wave *wave, const run_insn *insn, const nv_register *
 /* The machine's find_arrival. */
 bool nv_find_arrival(run_wave *wave, uint32_t reg, run_arrival *arrival);
 
-/* Lets the other warps of the warpgroup try their wait again, as one commits or exits. */
-void nv_wake_warpgroup(run_wave *wave);
+/* For a warp whose last lanes exit. */
+void nv_leave_wgmma(run_wave *wave, const run_insn *exit);

@@ -6,6 +6,7 @@
 #include "isa/nvidia/common/flights.h"
 #include "isa/nvidia/common/mbarrier.h"
 #include "isa/nvidia/common/paths.h"
+#include "isa/nvidia/common/warpgroups.h"
 
 static const run_words words = {
     .wave = "warp",
@@ -46,6 +47,10 @@ static const char *describe_wait(run_wave *wave)
         is_doubtful |= run_doubts_path(&wave->group->waves[i], RUN_AFTER_GUESSED_BRANCH);
     if (is_doubtful)
         return NULL;
+    /* The other warps are likely to be waiting for one that lacks registers. */
+    for (uint32_t i = 0; i < wave->launch->wave_count; i++)
+        if (nv_warp_of(&wave->group->waves[i])->wanted_registers)
+            return nv_describe_register_wait(&wave->group->waves[i]);
     return wave->state == WAVE_BLOCKED ? nv_describe_barrier(wave) : nv_describe_mbarrier(wave);
 }
 

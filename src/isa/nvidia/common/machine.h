@@ -45,6 +45,8 @@ typedef struct {
     uint32_t cluster[3];
     /* The front end sets these, from what it finds in the kernel. */
     bool has_wgmma;
+    bool needs_converged_members; /* the code is for a GPU from before sm_70 */
+    uint32_t starting_registers;  /* of each thread, at most; 0 if setmaxnreg has no effect */
     bool uses_grid_workspace;
     bool is_cluster_guessed; /* in a dry run, the kernel needs clusters and does not give their size
                               */

@@ -10,6 +10,7 @@
 #include "isa/nvidia/common/barriers.h"
 #include "isa/nvidia/common/copies.h"
 #include "isa/nvidia/common/flights.h"
+#include "isa/nvidia/common/warpgroups.h"
 
 /* A loop may wait for another path and yet change memory, so in the end any loop yields. */
 enum { MOST_ITERATIONS = 1 << 14 };
@@ -39,9 +40,8 @@ static void park(nv_warp *warp, nv_path added)
 {
     for (nv_path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
         if (path->step == added.step && path->convergence == added.convergence &&
-            path->key == added.key) {
+            path->key == added.key && path->needed == added.needed) {
             path->lanes |= added.lanes;
-            path->needed |= added.needed;
             path->has_yielded &= added.has_yielded;
             path->is_computing &= added.is_computing;
             return;
@@ -99,6 +99,9 @@ static void release(run_wave *wave, uint64_t paths)
     if (count > 1 && first->convergence->is_aligned)
         report_diverged(wave, IFL_WARNING, first, "the others reach one like it",
                         released[first == released].step->insn);
+    else if (count > 1 && first->convergence->has_member_mask &&
+             released[0].needed == released[1].needed)
+        nv_check_members_converged(wave, first->step->insn, released[first == released].step->insn);
     run_lanes_converge(wave);
     if (first->convergence->execute)
         first->convergence->execute(wave, first->step, lanes);
@@ -114,24 +117,32 @@ static bool are_alike(const nv_path *a, const nv_path *b)
            a->key == b->key;
 }
 
-/* Lanes may name others in their member masks, which name yet others, so the search starts again
- * whenever it has added a path. */
+/*
+ * Lanes that came to one instruction with different masks may still meet, if some were on their way
+ * to a later one. It is a fault only once those have exited instead.
+ */
+static void check_dissenters(run_wave *wave, const nv_path *path)
+{
+    if (path->dissenters && !(nv_warp_of(wave)->alive >> first_lane(path->dissenters) & 1))
+        nv_report_unequal_masks(wave, path, first_lane(path->dissenters), path->other_mask,
+                                path->step->insn);
+}
+
+/* Lanes wait for all that they need to give the same mask to the same kind of instruction. */
 static bool release_one_if_complete(run_wave *wave)
 {
     const nv_warp *warp = nv_warp_of(wave);
-    for (uint32_t i = 0; i < warp->path_count; i++) {
-        uint32_t needed = warp->paths[i].needed | warp->paths[i].lanes, present = 0;
+    for (const nv_path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
+        uint32_t present = 0;
         uint64_t paths = 0;
         for (uint32_t n = 0; n < warp->path_count; n++) {
-            const nv_path *other = &warp->paths[n];
-            if (!(paths >> n & 1) && other->lanes & needed && are_alike(&warp->paths[i], other)) {
+            if (are_alike(path, &warp->paths[n]) && path->needed == warp->paths[n].needed) {
                 paths |= BIT(n);
-                present |= other->lanes;
-                needed |= other->needed;
-                n = UINT32_MAX;
+                present |= warp->paths[n].lanes;
             }
         }
-        if (paths && !(needed & warp->alive & ~present)) {
+        if (paths && !(path->needed & warp->alive & ~present)) {
+            check_dissenters(wave, path);
             release(wave, paths);
             return true;
         }
@@ -155,6 +166,36 @@ static void forget_yields(nv_warp *warp)
         warp->paths[i].has_yielded = false;
 }
 
+/* If the path waits for lanes that differ only in their mask, reports that and gives them all. */
+static uint64_t find_unequal_masks(run_wave *wave, const nv_path *path)
+{
+    const nv_warp *warp = nv_warp_of(wave);
+    const nv_path *dissenter = NULL;
+    uint64_t alike = 0;
+    for (uint32_t i = 0; i < warp->path_count; i++) {
+        const nv_path *other = &warp->paths[i];
+        if (!are_alike(path, other))
+            continue;
+        alike |= BIT(i);
+        if (other->needed != path->needed && other->lanes & path->needed)
+            dissenter = other;
+    }
+    if (!dissenter)
+        return 0;
+    nv_report_unequal_masks(wave, path, first_lane(dissenter->lanes & path->needed),
+                            dissenter->needed, dissenter->step->insn);
+    return alike;
+}
+
+/* A path that holds lanes which this one waits for. */
+static const nv_path *awaited_path(const nv_warp *warp, const nv_path *path)
+{
+    for (const nv_path *other = warp->paths; other < warp->paths + warp->path_count; other++)
+        if (other->lanes & path->needed && !are_alike(path, other))
+            return other;
+    return path;
+}
+
 /* Every path waits for another. After the finding, the first goes on alone. */
 static bool break_deadlock(run_wave *wave)
 {
@@ -162,8 +203,20 @@ static bool break_deadlock(run_wave *wave)
     nv_path *first = first_path(warp, true, false);
     if (!first || warp->is_split_by_guess)
         return false;
-    report_diverged(wave, IFL_ERROR, first, "the others wait elsewhere, so it may hang",
-                    warp->paths[first == warp->paths].step->insn);
+
+    uint64_t unequal = find_unequal_masks(wave, first);
+    if (unequal) {
+        release(wave, unequal);
+        return true;
+    }
+
+    const char *rest = "the others wait elsewhere, so it may hang";
+    if (first->convergence->has_member_mask)
+        rest = run_text(wave,
+                        "its member mask 0x%08x names others, which wait at a different "
+                        "instruction, so it may hang",
+                        first->needed);
+    report_diverged(wave, IFL_ERROR, first, rest, awaited_path(warp, first)->step->insn);
     release(wave, BIT(first - warp->paths));
     return true;
 }
@@ -187,6 +240,8 @@ static const run_step *run_next_path(run_wave *wave, const run_step *last)
         waiting->rank < warp->join && !warp->skipped) {
         warp->skipped = waiting->step->insn;
         warp->progress_at_skip = wave->progress;
+        warp->skipped_rank = waiting->rank;
+        warp->lapping = 0;
     }
 
     if (!warp->path_count) {
@@ -208,6 +263,8 @@ static void send(run_wave *wave, const run_step *step, destination to, uint32_t 
     if (!lanes)
         return;
 
+    if (to.goes_back && warp->skipped && to.rank <= warp->skipped_rank)
+        warp->lapping |= lanes;
     const run_step *first = to.target ? run_first_step(wave, to.target) : step + 1;
     park(warp, (nv_path){.step = first,
                          .lanes = lanes,
@@ -269,6 +326,7 @@ static uint32_t steer(run_wave *wave, const run_step *step, run_taint condition,
     unsigned ways = run_present_fork(wave, branch);
     if (ways == branch.ways)
         return holds;
+    nv_warp_of(wave)->was_steered = true;
     return ways == BIT(1) ? active : 0;
 }
 
@@ -348,15 +406,53 @@ void nv_add_indirect_jump(nv_emitter out, run_value address, const nv_indirect_j
         operand;
 }
 
+/*
+ * Checks the member masks of the lanes that run. Tells whether each names just the live lanes that
+ * give it, as the masks of a partition do, so that none has to wait.
+ */
+static bool are_members_present(run_wave *wave, const run_step *step, uint32_t lanes)
+{
+    const uint32_t *masks = nv_row_of(wave, NV_MEMBER_MASK);
+    uint32_t alive = nv_warp_of(wave)->alive, awaited = 0;
+    run_taint taint = run_taint_within(run_taint_of(wave, NV_MEMBER_MASK), lanes);
+    run_taint_use(wave, step->insn, taint, lanes, "is a member mask");
+
+    for (uint32_t left = lanes, givers; left; left &= ~givers) {
+        uint32_t mask = masks[first_lane(left)];
+        givers = nv_lanes_with_mask(wave, left, mask);
+        if (!run_undefined(taint))
+            nv_check_own_lanes(wave, step->insn, givers, mask);
+        awaited |= mask & alive & ~givers;
+    }
+
+    /* Masks that are made up or undefined need not agree. */
+    if (run_is_tainted(taint))
+        awaited &= ~lanes;
+    nv_warp_of(wave)->is_split_by_guess |= awaited && taint.guessed;
+    return !awaited;
+}
+
+/* Makes a path of the lanes that give each mask. */
+static void park_by_mask(run_wave *wave, nv_path all)
+{
+    const uint32_t *masks = nv_row_of(wave, NV_MEMBER_MASK);
+    nv_path part = all;
+    for (uint32_t left = all.lanes; left; left &= ~part.lanes) {
+        part.needed = masks[first_lane(left)];
+        part.lanes = nv_lanes_with_mask(wave, left, part.needed);
+        part.dissenters = part.needed & all.lanes & ~part.lanes;
+        part.other_mask = part.dissenters ? masks[first_lane(part.dissenters)] : 0;
+        park(nv_warp_of(wave), part);
+    }
+}
+
 static const run_step *convergence_step(run_wave *wave, const run_step *step)
 {
     const nv_convergence *convergence = step->detail;
     nv_warp *warp = nv_warp_of(wave);
     uint32_t lanes = wave->words[NV_ACTIVE];
-    uint32_t needed = convergence->has_member_mask && warp->path_count
-                          ? wave->simd->span(nv_row_of(wave, NV_MEMBER_MASK), lanes, NV_LANES).any
-                          : UINT32_MAX;
-    if (!(needed & warp->alive & ~lanes)) {
+    bool reads_masks = convergence->has_member_mask && !convergence->names_all_lanes;
+    if (reads_masks ? are_members_present(wave, step, lanes) : lanes == warp->alive) {
         run_lanes_converge(wave);
         if (convergence->execute)
             convergence->execute(wave, step, lanes);
@@ -365,13 +461,18 @@ static const run_step *convergence_step(run_wave *wave, const run_step *step)
 
     uint64_t number =
         convergence->is_numbered ? nv_row_of(wave, NV_COLLECTIVE_IN)[first_lane(lanes)] : 0;
-    park(warp, (nv_path){.step = step,
-                         .lanes = lanes,
-                         .rank = convergence->rank,
-                         .convergence = convergence,
-                         .needed = needed,
-                         .key = number << 32 | convergence->kind});
-    release_one_if_complete(wave);
+    nv_path waiting = {.step = step,
+                       .lanes = lanes,
+                       .rank = convergence->rank,
+                       .convergence = convergence,
+                       .needed = UINT32_MAX,
+                       .key = number << 32 | convergence->kind};
+    if (reads_masks)
+        park_by_mask(wave, waiting);
+    else
+        park(warp, waiting);
+    while (release_one_if_complete(wave))
+        continue;
     return run_next_path(wave, step);
 }
 
@@ -388,12 +489,17 @@ static const run_step *exit_step(run_wave *wave, const run_step *step)
     warp->alive &= ~wave->words[NV_ACTIVE];
     if (!warp->alive) {
         nv_leave_barriers(wave);
-        nv_wake_warpgroup(wave);
+        nv_leave_wgmma(wave, step->insn);
+        nv_leave_warpgroup(wave);
         return run_end_step(wave, step);
     }
 
+    warp->has_guessed_exit |= warp->is_split_by_guess;
+    /* An instruction that needs the whole warp reports exited lanes itself. */
     const nv_path *waiting = first_path(warp, true, false);
-    if (waiting && waiting->step->insn == warp->skipped && wave->progress != warp->progress_at_skip)
+    if (waiting && waiting->step->insn == warp->skipped &&
+        waiting->convergence->execute != nv_check_whole_warp &&
+        wave->progress != warp->progress_at_skip)
         report_diverged(wave, IFL_WARNING, waiting, "the others go past it, and on with their work",
                         NULL);
     warp->skipped = NULL;

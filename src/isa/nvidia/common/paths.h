@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "isa/nvidia/common/members.h"
 #include "isa/nvidia/common/steps.h"
 
 /* An instruction that lanes can go to. */
@@ -41,6 +42,7 @@ struct nv_convergence {
     void (*execute)(run_wave *wave, const run_step *step, uint32_t lanes);
     uint32_t kind;        /* points with the same execute and kind are one, wherever they stand */
     bool has_member_mask; /* in NV_MEMBER_MASK; otherwise the whole warp is expected */
+    bool names_all_lanes; /* the member mask is known to be full, and needs no check */
     bool is_aligned;      /* all have to be at the same instruction */
     bool is_numbered;     /* NV_COLLECTIVE_IN holds a barrier's number */
     uint32_t rank;        /* set by nv_add_convergence */
@@ -59,7 +61,8 @@ static inline void nv_set_collective_input(nv_emitter out, unsigned slot, run_va
 static inline void nv_converge(nv_emitter out)
 {
     uint32_t address = out.builder->insn->effects.address;
-    nv_add_convergence(out, (nv_convergence){.kind = address, .is_aligned = true});
+    nv_add_convergence(
+        out, (nv_convergence){.execute = nv_check_whole_warp, .kind = address, .is_aligned = true});
 }
 
 /* other may be NULL. */

@@ -15,6 +15,8 @@ typedef struct {
     const nv_convergence *convergence;
     uint32_t needed;
     uint64_t key;
+    uint32_t dissenters,
+        other_mask; /* needed lanes that came here with another mask; the first's */
     bool has_yielded;
     bool is_computing; /* it yielded because its loop is long, and not because it polls */
 } nv_path;
@@ -23,6 +25,7 @@ typedef struct {
 typedef struct {
     const run_insn *issuer;
     uint32_t commit_group;
+    uint32_t shape, fences; /* as in nv_wgmma_issue; how many the warp had executed by then */
     bool is_source;
     bool is_copy;   /* a move has passed the state on to this register */
     bool is_listed; /* in nv_wgmma_registers.listed */
@@ -31,7 +34,19 @@ typedef struct {
 typedef struct {
     nv_flight *flights;    /* by register */
     LIST(uint32_t) listed; /* the registers that may be in flight */
+    uint32_t fences;       /* how many wgmma.fence the warp has executed */
+    bool has_issued;
 } nv_wgmma_registers;
+
+enum { NV_WARPS_IN_WARPGROUP = 4 };
+
+/* What warpgroups.c compares the warps of a warpgroup with. */
+typedef struct {
+    struct nv_log_entry *log; /* a ring */
+    uint32_t logged, executed[NV_WARPS_IN_WARPGROUP];
+    bool has_diverged;
+    bool is_closed; /* nothing more is compared */
+} nv_warpgroup;
 
 typedef struct {
     uint32_t alive;
@@ -43,7 +58,11 @@ typedef struct {
     bool is_split_by_guess;
     /* An aligned barrier that the running lanes have gone past, and the wave's progress by then. */
     const run_insn *skipped;
-    uint32_t progress_at_skip;
+    uint32_t progress_at_skip, skipped_rank;
+    uint32_t lapping;         /* the lanes that have since gone back to before it */
+    bool has_guessed_exit;    /* a guess has made only some lanes exit */
+    bool was_steered;         /* the guide has overruled a branch */
+    bool is_known_incomplete; /* it has been reported to lack lanes */
 
     nv_barrier *awaited;
     uint32_t awaited_round, cluster_round;
@@ -52,6 +71,9 @@ typedef struct {
     const nv_mbarrier *polled;
 
     nv_wgmma_registers wgmma;
+    nv_warpgroup warpgroup; /* only that of a warpgroup's first warp is used */
+    /* Of setmaxnreg: the last count or 0, how many there were, and the count that it waits for. */
+    uint32_t register_count, register_changes, wanted_registers;
     uint64_t clock, clock_reads;
 } nv_warp;
 

@@ -5,6 +5,7 @@
 #include "isa/nvidia/common/wgmma.h"
 
 #include "emu/taint.h"
+#include "isa/nvidia/common/warpgroups.h"
 
 enum { WARP_ROWS = 16, SLICE = 32, MOST_COLUMNS = 256, DEPTH_BYTES = 32, CHUNK = 16 };
 enum { SWIZZLE_ROW_BYTES = 128 };
@@ -182,7 +183,12 @@ bool nv_wgmma_exists(const nv_wgmma *self)
 void nv_add_wgmma(nv_emitter out, const nv_wgmma *self)
 {
     enum { EVEN_AND_ODD = 3 };
-    nv_add_wgmma_issue(out, self->accumulators, self->a_registers);
+    nv_add_descriptor_check(out, self->a_descriptor, self->b_descriptor);
+    nv_add_wgmma_issue(out,
+                       &(nv_wgmma_issue){.accumulators = self->accumulators,
+                                         .sources = self->a_registers,
+                                         .shape = self->shape.columns << 16 | self->shape.depth,
+                                         .unfenced = self->unfenced});
 
     run_mma mma = self->mma;
     mma.rows = WARP_ROWS;

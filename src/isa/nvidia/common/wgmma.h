@@ -17,6 +17,7 @@ typedef struct {
     run_value scale_d; /* a predicate; if it is false, the accumulators start from 0 */
     bool is_a_transposed, is_b_transposed;
     bool is_negated;
+    const char *unfenced; /* as in nv_wgmma_issue */
 } nv_wgmma;
 
 /* Whether there is a wgmma of this shape and these types. */
@@ -27,5 +28,5 @@ static inline unsigned nv_accumulator_count(const nv_wgmma *self)
     return self->shape.columns * self->mma.d.bits / 64;
 }
 
-/* The warp has converged already. */
+/* This follows nv_converge_warpgroup. */
 void nv_add_wgmma(nv_emitter out, const nv_wgmma *self);

@@ -65,6 +65,9 @@ static ptx_error find_body(ptx_function *function)
         if (ptx_is_directive(at, "maxnreg") && at->operands.count)
             function->most_registers =
                 (uint32_t)MIN((uint64_t)at->operands.items[0].value, UINT32_MAX);
+        if (ptx_is_directive(at, "minnctapersm") && at->operands.count)
+            function->least_blocks =
+                (uint32_t)MIN((uint64_t)at->operands.items[0].value, UINT32_MAX);
     }
     if (!function->has_body)
         return (ptx_error){0};

@@ -38,6 +38,7 @@ struct ptx_function {
     size_t statement_count;
     uint32_t required_block[3], largest_block[3], cluster[3]; /* zeros if not stated */
     uint32_t most_registers;                                  /* by .maxnreg, or 0 */
+    uint32_t least_blocks;                                    /* by .minnctapersm, or 0 */
     const ptx_statement *unknown_directive; /* its own, or one of the module's above it */
     ptx_error error;
     bool is_syntax_error;

@@ -12,7 +12,6 @@ enum {
     EFFECT_BARRIER = 1 << 27,   /* of a block or a cluster */
     EFFECT_MBARRIER = 1 << 28,  /* it uses one, or signals one when it is done */
     EFFECT_PIPELINE = 1 << 29,  /* it starts, commits or awaits asynchronous copies or MMAs */
-    EFFECT_SHUFFLES = 1 << 30,
 };
 
 /* An accumulator is written, and read unless the instruction's scale is zero. */

@@ -101,6 +101,16 @@ static void keep_block(reader *self, const char *kind, const block *own, size_t 
     }
 }
 
+static bool read_target(reader *self, GError **error)
+{
+    unsigned target = (unsigned)strtoul(self->token + strlen("sm_"), NULL, 10);
+    if (self->module->target && self->module->target != target)
+        return fail(error, "line %u: the cubin is for sm_%u, and cannot be for sm_%u too",
+                    self->line, self->module->target, target);
+    self->module->target = target;
+    return true;
+}
+
 /* Starts at the opening brace, and stops at the closing one. */
 static bool read_block(reader *self, const char *kind, unsigned depth, GError **error)
 {
@@ -111,13 +121,15 @@ static bool read_block(reader *self, const char *kind, unsigned depth, GError **
     for (const char *key = ""; advance(self), *self->token && *self->token != '}';
          key = self->token) {
         bool has_words = g_str_equal(key, "bincode") || g_str_equal(key, "mem"), is_well = true;
+        if (*self->token == '{' && g_str_equal(key, "bincode") && !g_str_equal(kind, "code"))
+            return fail(error, "line %u: bincode belongs directly in a code block", self->line);
         if (*self->token == '=')
             is_well = read_setting(self, &own, key, error);
         else if (*self->token == '{')
             is_well =
                 has_words ? read_words(self, &own, error) : read_block(self, key, depth + 1, error);
         else if (g_str_equal(kind, "architecture") && g_str_has_prefix(self->token, "sm_"))
-            self->module->target = (unsigned)strtoul(self->token + strlen("sm_"), NULL, 10);
+            is_well = read_target(self, error);
         if (!is_well)
             return false;
     }

@@ -43,7 +43,7 @@ bool ptx_has_dry_work(const ptx_code *code)
 {
     for (const ptx_insn *insn = code->insns.items; insn < code->insns.items + code->insns.count;
          insn++)
-        if (ptx_accesses_shared(insn) || synchronizes(insn) || effects_of(insn) & EFFECT_SHUFFLES)
+        if (ptx_accesses_shared(insn) || effects_of(insn) & EFFECT_COLLECTIVE)
             return true;
     return code->shared_bytes || code->has_dynamic_shared;
 }

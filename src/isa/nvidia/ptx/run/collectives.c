@@ -30,15 +30,16 @@ void ptx_run_vote(ptx_translation *self)
     run_builder *builder = self->builder;
     const ptx_value *result = self->insn->operands;
     run_value predicate = READ(self, 1, pred);
-    nv_ballot votes = nv_add_vote(ptx_emitter(self), predicate, read_member_mask(self, 2));
+    nv_vote_mode mode = (nv_vote_mode)ptx_choice(self, "all|any|uni|ballot");
+    nv_ballot votes = nv_add_vote(ptx_emitter(self), mode, predicate, read_member_mask(self, 2));
 
-    if (HAS(self, "ballot")) {
+    if (mode == NV_VOTE_BALLOT) {
         ptx_write(self, result, votes.yes, PTX_TYPE(b32));
-    } else if (HAS(self, "any")) {
+    } else if (mode == NV_VOTE_ANY) {
         ptx_write(self, result, APPLY(builder, nonzero_32, votes.yes), PTX_TYPE(pred));
     } else {
         run_value dissent =
-            HAS(self, "uni") ? APPLY(builder, min_u32, votes.yes, votes.no) : votes.no;
+            mode == NV_VOTE_UNIFORM ? APPLY(builder, min_u32, votes.yes, votes.no) : votes.no;
         ptx_write(self, result, APPLY(builder, is_zero_32, dissent), PTX_TYPE(pred));
     }
 }
@@ -51,10 +52,10 @@ void ptx_run_match(ptx_translation *self)
     ptx_split_pair(self->insn->operands, results);
 
     run_value value = ptx_read(self, &self->insn->operands[1], type);
-    nv_ballot matches =
-        nv_add_match(ptx_emitter(self), value, ptx_words_in(type), read_member_mask(self, 2));
-
     bool needs_all = ptx_choice(self, "any|all") == 1;
+    nv_ballot matches = nv_add_match(ptx_emitter(self), needs_all, value, ptx_words_in(type),
+                                     read_member_mask(self, 2));
+
     run_value mask = needs_all ? APPLY(builder, select_32, matches.no, run_constant(0), matches.yes)
                                : matches.yes;
     ptx_write_loosely(self, results[0], mask, PTX_TYPE(b32));

@@ -24,6 +24,45 @@ nv_registers ptx_list_registers(ptx_translation *self, const ptx_value *operand)
 }
 
 typedef struct {
+    nv_registers lists[2];
+    const char *found;
+} write_search;
+
+static void note_write(void *context, ptx_value *reg)
+{
+    write_search *self = context;
+    for (size_t list = 0; reg->is_written && list < G_N_ELEMENTS(self->lists); list++)
+        for (uint32_t i = 0; i < self->lists[list].count; i++)
+            if (self->lists[list].items[i].first_row == ptx_rows_of(reg).reg)
+                self->found = self->lists[list].items[i].name;
+}
+
+/* ptxas makes one register of both sides of such a move, so it writes nothing. */
+static bool only_renames(const ptx_insn *insn)
+{
+    return ptx_is(insn, "mov") && insn->operands[1].kind == PTX_IS_REGISTER;
+}
+
+/* The search goes back to the last label, and so holds on every path. */
+const char *ptx_find_unfenced(const ptx_translation *self, nv_registers accumulators,
+                              nv_registers sources)
+{
+    enum { FARTHEST = 512 };
+    write_search search = {.lists = {accumulators, sources}};
+    const ptx_insn *first = &self->kernel->code->insns.items[self->insn->routine->first];
+    for (const ptx_insn *insn = self->insn;
+         !search.found && insn > first && !insn->is_target && self->insn - insn < FARTHEST;) {
+        insn--;
+        bool is_wgmma = ptx_is(insn, "wgmma");
+        if (insn->kind != PTX_PLAIN || (is_wgmma && ptx_has(&insn->statement->opcode, "fence")))
+            break;
+        if (!is_wgmma && insn->operand_count > 1 && !only_renames(insn))
+            ptx_each_register(insn, note_write, &search);
+    }
+    return search.found;
+}
+
+typedef struct {
     run_wave *wave;
     const run_insn *insn;
 } toucher;

@@ -30,6 +30,22 @@ static const char *spell_registers(const ir_machine *machine, uint32_t reg, uint
     return "";
 }
 
+/* ptxas ignores setmaxnreg unless the kernel's directives fix the count that it starts with. */
+static uint32_t starting_registers_of(const ptx_function *kernel, const run_residency *residency)
+{
+    uint32_t granule = residency->registers.granule, count = kernel->most_registers;
+    const uint32_t *block =
+        kernel->required_block[0] ? kernel->required_block : kernel->largest_block;
+    uint64_t threads = (uint64_t)block[0] * MAX(block[1], 1) * MAX(block[2], 1);
+    uint64_t warps =
+        (MIN(threads, NV_MOST_THREADS) + NV_LANES - 1) / NV_LANES * kernel->least_blocks;
+    if (!count && warps) {
+        uint64_t in_file = (warps + residency->registers.files - 1) / residency->registers.files;
+        count = (uint32_t)(residency->registers.size / in_file) / granule * granule;
+    }
+    return (MIN(count, residency->registers.most) + granule - 1) / granule * granule;
+}
+
 static void survey(ptx_kernel *self)
 {
     for (size_t i = 0; i < self->code->insns.count; i++) {
@@ -61,5 +77,8 @@ void ptx_kernel_init(ptx_kernel *self, const ptx_code *code, const uint32_t clus
     uint32_t *most = &machine->run.residency.registers.most;
     uint32_t stated = code->routines.items[0]->function->most_registers;
     *most = stated ? MIN(*most, stated) : *most;
+    const ptx_function *function = code->routines.items[0]->function;
+    machine->starting_registers = starting_registers_of(function, &machine->run.residency);
+    machine->needs_converged_members = function->module->architecture < 70;
     survey(self);
 }

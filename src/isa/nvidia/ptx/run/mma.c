@@ -1,4 +1,5 @@
 /* The matrix instructions of one warp. */
+#include "isa/nvidia/common/operands.h"
 #include "isa/nvidia/common/paths.h"
 #include "isa/nvidia/ptx/run/matrices.h"
 
@@ -203,8 +204,8 @@ static void move_fragment(ptx_translation *self)
 
     nv_converge(ptx_emitter(self));
     nv_address base = ptx_read_address(self, &self->insn->operands[!stores], ptx_space_at(self, 0));
-    run_value stride =
-        read_stride(self, runs_along_inner ? fragment.inner : fragment.outer, matrix.bits);
+    unsigned line_length = runs_along_inner ? fragment.inner : fragment.outer;
+    run_value stride = read_stride(self, line_length, matrix.bits);
     uint32_t first = stage(self, stores ? registers : NULL, words, matrix.bits);
 
     uint32_t mark = nv_mark(self->builder);
@@ -214,6 +215,13 @@ static void move_fragment(ptx_translation *self)
                    run_register(first + bit / 32, (bits + 31) / 32), bit % 32, bits);
         nv_rewind(self->builder, mark);
     }
+
+    /* This comes after the accesses, whose own faults are surer and so take precedence. */
+    nv_add_layout_check(ptx_emitter(self),
+                        &(nv_wmma_layout){.address = nv_address_value(self->builder, base),
+                                          .stride_bytes = stride,
+                                          .line_bytes = line_length * matrix.bits / 8,
+                                          .stores = stores});
     for (unsigned done = 0; !stores && done < count; done += words)
         unstage(self, registers + done, first, words, matrix.bits);
 }
@@ -249,6 +257,7 @@ void ptx_run_matrix_move(ptx_translation *self)
     nv_address given = ptx_read_address(self, &self->insn->operands[!stores], PTX_SHARED);
     run_value rows = APPLY(builder, add_32, given.value.words ? given.value : run_constant(0),
                            run_constant(given.offset));
+    nv_add_row_check(ptx_emitter(self), rows, count);
 
     uint32_t mark = nv_mark(builder);
     for (unsigned i = 0; registers && i < count; i++) {

@@ -1,4 +1,5 @@
 /* tensormap, by which a kernel changes a tensor map or copies one. */
+#include "isa/nvidia/common/paths.h"
 #include "isa/nvidia/common/tensor_map.h"
 #include "isa/nvidia/ptx/run/translate.h"
 
@@ -50,6 +51,7 @@ void ptx_run_tensor_map(ptx_translation *self)
     }
 
     /* The warp copies the map together, a word in each lane. */
+    nv_converge(ptx_emitter(self));
     run_operation operation = {.bytes = 4, .is_collective = true};
     run_value own = APPLY(builder, shl_32, run_lane_numbers(builder), run_constant(2));
     run_value to = ptx_read_address_value(self, 0, PTX_GLOBAL);

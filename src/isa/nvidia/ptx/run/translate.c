@@ -53,8 +53,9 @@ static const family families[] = {
     {"wmma", ptx_run_wmma},
     {"ldmatrix stmatrix movmatrix", ptx_run_matrix_move},
     {"wgmma", ptx_run_wgmma},
+    {"setmaxnreg", ptx_run_setmaxnreg},
     {"createpolicy", run_policy},
-    {"prefetch prefetchu applypriority discard pmevent setmaxnreg griddepcontrol", run_nothing},
+    {"prefetch prefetchu applypriority discard pmevent griddepcontrol", run_nothing},
 };
 
 static ptx_translator *translator_for(const ptx_insn *insn)

@@ -42,7 +42,7 @@ ptx_translator ptx_run_entry, ptx_run_return, ptx_run_call, ptx_run_resumption,
 ptx_translator ptx_run_shuffle, ptx_run_vote, ptx_run_match, ptx_run_redux, ptx_run_elect;
 ptx_translator ptx_run_barrier, ptx_run_mbarrier, ptx_run_copy, ptx_run_remote_store;
 ptx_translator ptx_run_tensor_map;
-ptx_translator ptx_run_mma, ptx_run_wmma, ptx_run_matrix_move, ptx_run_wgmma;
+ptx_translator ptx_run_mma, ptx_run_wmma, ptx_run_matrix_move, ptx_run_wgmma, ptx_run_setmaxnreg;
 
 /* Obstacles. at may be NULL for the whole instruction. */
 void ptx_malformed(ptx_translation *self, const ptx_value *at, const char *format, ...)
@@ -153,6 +153,11 @@ void ptx_add_indirect_jump(ptx_translation *self, run_value address, ptx_insn_ki
 
 /* From held_registers.c. Lists the registers of an operand, which may be a vector. */
 nv_registers ptx_list_registers(ptx_translation *self, const ptx_value *operand);
+
+/* Names a register of this wgmma that the code just before it writes after any fence, or is NULL.
+ */
+const char *ptx_find_unfenced(const ptx_translation *self, nv_registers accumulators,
+                              nv_registers sources);
 
 /* Checks the registers of a step's instruction, one of which is in flight. */
 void ptx_touch_in_flight(run_wave *wave, const run_step *step);

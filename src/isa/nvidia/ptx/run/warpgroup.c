@@ -1,5 +1,5 @@
-/* wgmma, with its commit and its wait. */
-#include "isa/nvidia/common/paths.h"
+/* The instructions of a warpgroup: wgmma, with its fence, commit and wait, and setmaxnreg. */
+#include "isa/nvidia/common/warpgroups.h"
 #include "isa/nvidia/common/wgmma.h"
 #include "isa/nvidia/ptx/run/matrices.h"
 
@@ -68,19 +68,29 @@ static void multiply(ptx_translation *self)
     read_accumulators(self, &wgmma);
     read_options(self, &wgmma);
     wgmma.b_descriptor = READ(self, 2, b64);
+    wgmma.unfenced = ptx_find_unfenced(self, wgmma.accumulators, wgmma.a_registers);
     if (!self->obstacle.insn)
         nv_add_wgmma(ptx_emitter(self), &wgmma);
 }
 
 void ptx_run_wgmma(ptx_translation *self)
 {
-    nv_converge(ptx_emitter(self));
-    if (HAS(self, "commit_group")) {
+    bool is_fence = HAS(self, "fence");
+    nv_converge_warpgroup(ptx_emitter(self), is_fence ? NV_WGMMA_FENCE : NV_WGMMA_OTHER);
+    if (is_fence) {
+        nv_add_wgmma_fence(ptx_emitter(self));
+    } else if (HAS(self, "commit_group")) {
         nv_add_wgmma_commit(ptx_emitter(self));
     } else if (HAS(self, "wait_group")) {
         ptx_use_wait_operands(self);
         nv_add_wgmma_wait(ptx_emitter(self));
-    } else if (!HAS(self, "fence")) {
+    } else {
         multiply(self);
     }
+}
+
+void ptx_run_setmaxnreg(ptx_translation *self)
+{
+    uint32_t count = (uint32_t)ptx_immediate(self, ptx_operand_at(self, 0));
+    nv_add_setmaxnreg(ptx_emitter(self), ptx_choice(self, "dec|inc") == 1, count);
 }
