@@ -4,8 +4,8 @@
 #include "ir/dataflow.h"
 #include "isa/amdgpu/inline/code.h"
 
-/* How many statements on to look for the other half of a pair. */
-enum { FARTHEST = 256 };
+/* How many statements on to look for the other half of a pair, and back for a saved exec. */
+enum { FARTHEST = 256, FARTHEST_SAVE = 16 };
 
 /* "v[2:3]" and "{v2}" declare v2, and "vcc_lo" declares vcc. */
 static bool covers(const char *declared, const char *name)
@@ -115,7 +115,7 @@ static bool restores_exec(const asm_checker *self, const asm_code *changer, cons
         return false;
 
     size_t at = (size_t)(changer - self->codes);
-    for (size_t back = 0; back <= MIN(at, FARTHEST); back++) {
+    for (size_t back = 0; back <= MIN(at, FARTHEST_SAVE); back++) {
         const asm_code *saver = changer - back;
         if (saver->statement->function == changer->statement->function &&
             saves_exec_in(saver, later, source))

@@ -16,6 +16,7 @@ typedef enum {
     NVIDIA_LARGE_PARAMETERS,   /* a launch can pass more than 4 KiB */
     NVIDIA_ONLY_LONG_POINTERS, /* a global or generic address cannot have 32 bits */
     NVIDIA_TIMED_AS_BUILT,     /* explain builds PTX for this target, and not for the timed GPU's */
+    NVIDIA_INDEPENDENT_LANES,  /* the members of a mask may meet at different instructions */
     NVIDIA_FEATURE_COUNT,
 } nvidia_feature;
 

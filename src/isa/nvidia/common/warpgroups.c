@@ -152,7 +152,7 @@ static void append(run_wave *wave, log_entry entry)
     check_absent_warps(wave);
 }
 
-/* A GPU cannot tell two copies of an instruction apart, and Triton gives each role its own. */
+/* Each warp still executes the same sequence, so this is a fault only by the letter. */
 static void note_copy(run_wave *wave, const run_insn *insn, const run_insn *other)
 {
     run_fault *fault =

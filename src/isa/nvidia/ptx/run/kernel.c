@@ -1,3 +1,4 @@
+#include "isa/nvidia/common/architectures.h"
 #include "isa/nvidia/common/warp.h"
 #include "isa/nvidia/ptx/run/translate.h"
 #include "isa/nvidia/ptx/run/unwritten.h"
@@ -79,6 +80,7 @@ void ptx_kernel_init(ptx_kernel *self, const ptx_code *code, const uint32_t clus
     *most = stated ? MIN(*most, stated) : *most;
     const ptx_function *function = code->routines.items[0]->function;
     machine->starting_registers = starting_registers_of(function, &machine->run.residency);
-    machine->needs_converged_members = function->module->architecture < 70;
+    machine->needs_converged_members =
+        !nvidia_has(function->module->architecture, NVIDIA_INDEPENDENT_LANES);
     survey(self);
 }
