@@ -45,21 +45,25 @@ static bool has_word(const run_wave *wave, uint32_t offset)
     return offset % 4 == 0 && (uint64_t)offset * wave->lanes < wave->scratch.used;
 }
 
-void run_store_private_tag(run_wave *wave, unsigned lane, uint32_t offset, uint32_t tag)
+static const _Alignas(64) uint32_t no_tags[MOST_LANES];
+
+void run_store_private_tags(run_wave *wave, uint64_t lanes, uint32_t offset, const uint32_t *tags)
 {
     run_store *store = &wave->scratch;
-    if (!tag || !has_word(wave, offset))
+    if (!has_word(wave, offset))
         return;
     if (!store->tags)
         store->tags = g_try_malloc0(store->capacity);
     if (store->tags)
-        store->tags[place_of(wave, lane, offset) / 4] = tag;
+        wave->simd->blend(store->tags + place_of(wave, 0, offset) / 4, tags, lanes, wave->lanes);
 }
 
-uint32_t run_load_private_tag(const run_wave *wave, unsigned lane, uint32_t offset)
+void run_load_private_tags(const run_wave *wave, uint64_t lanes, uint32_t offset, uint32_t *tags)
 {
-    const uint32_t *tags = wave->scratch.tags;
-    return tags && has_word(wave, offset) ? tags[place_of(wave, lane, offset) / 4] : RUN_NUMBER_TAG;
+    const uint32_t *all = wave->scratch.tags;
+    const uint32_t *row =
+        all && has_word(wave, offset) ? all + place_of(wave, 0, offset) / 4 : no_tags;
+    wave->simd->blend(tags, row, lanes, wave->lanes);
 }
 
 /* is_reported tells that the access has left its variable, and so has a finding already. */
@@ -115,7 +119,6 @@ static void access_lane(run_wave *wave, run_access *access, unsigned lane, unsig
 /* This is the fast path for a spill, in which every lane has whole words at the same offset. */
 static bool access_rows(run_wave *wave, run_access *access, uint32_t offset)
 {
-    static const _Alignas(64) uint32_t no_tags[MOST_LANES];
     run_store *store = &wave->scratch;
     unsigned size = access->operation->bytes, kind = access->operation->kind;
     if ((offset | size) % 4 || kind == RUN_ATOMIC || access->is_tainted || store->has_taint ||

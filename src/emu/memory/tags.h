@@ -68,10 +68,10 @@ static inline uint32_t run_tag_masked(uint32_t tag, uint32_t mask)
 
 /*
  * Tags in memory. These follow the access that has moved the value. Private memory has a tag for
- * each word, which any store clears.
+ * each word, which any store clears. The lanes share one offset, and the tags are a row.
  */
-void run_store_private_tag(run_wave *wave, unsigned lane, uint32_t offset, uint32_t tag);
-uint32_t run_load_private_tag(const run_wave *wave, unsigned lane, uint32_t offset);
+void run_store_private_tags(run_wave *wave, uint64_t lanes, uint32_t offset, const uint32_t *tags);
+void run_load_private_tags(const run_wave *wave, uint64_t lanes, uint32_t offset, uint32_t *tags);
 
 /*
  * Elsewhere a group remembers the pointers of 64 bits that it has stored lately, and a load gets

@@ -16,6 +16,7 @@ typedef enum { IN_SHARED, IN_LOCAL, IN_IMAGE } variable_memory;
 typedef struct {
     const run_access *access;
     const uint32_t *offsets;
+    lane_span span; /* of the offsets */
     uint32_t bytes; /* for each lane */
     variable_memory memory;
 } checked_access;
@@ -101,9 +102,10 @@ static uint64_t check_lanes(run_wave *wave, const checked_access *self,
                             const run_variable *variable, uint32_t frame, uint64_t lanes)
 {
     uint64_t outside = 0;
-    lane_span span = wave->simd->span(self->offsets, lanes, wave->lanes);
-    if (span.least >= frame + variable->start &&
-        range_fits(span.most - frame, self->bytes, variable->end))
+    if (self->memory == IN_SHARED && wave->launch->extra_blocks)
+        frame = self->span.least / RUN_BLOCK_STRIDE * RUN_BLOCK_STRIDE;
+    if (self->span.least >= frame + variable->start &&
+        range_fits(self->span.most - frame, self->bytes, variable->end))
         return outside;
 
     EACH_LANE (lane, lanes) {
@@ -159,8 +161,11 @@ static verdict check_access(run_wave *wave, const checked_access *self, uint64_t
 static checked_access checked(const run_access *access, const uint32_t *offsets,
                               variable_memory memory)
 {
-    return (checked_access){
-        .access = access, .offsets = offsets, .bytes = access->operation->bytes, .memory = memory};
+    return (checked_access){.access = access,
+                            .offsets = offsets,
+                            .span = access->shape.span,
+                            .bytes = access->operation->bytes,
+                            .memory = memory};
 }
 
 static void check_shared(run_wave *wave, const checked_access *self, uint64_t lanes)
@@ -175,10 +180,13 @@ void run_check_variable(run_wave *wave, const run_access *access, const uint32_t
     const run_variable *variable = access->operation->variable;
     bool is_in_image = variable && memory_of(variable) == IN_IMAGE;
     checked_access self = checked(access, offsets, is_in_image ? IN_IMAGE : IN_SHARED);
-    if (is_in_image)
-        check_access(wave, &self, lanes);
-    else
+    if (!is_in_image) {
         check_shared(wave, &self, lanes);
+        return;
+    }
+    /* These may be the lanes that have left the image, which the access's shape is not of. */
+    self.span = wave->simd->span(offsets, lanes, wave->lanes);
+    check_access(wave, &self, lanes);
 }
 
 const run_variable *run_shared_array_of(const run_wave *wave, const run_access *access,
@@ -199,7 +207,8 @@ void run_check_shared_range(run_wave *wave, const run_access *access, const uint
 
     /* What starts past all of shared memory has a finding of its own. */
     uint32_t limit = wave->launch->shared_declared;
-    if (lanes && wave->simd->span(offsets, lanes, wave->lanes).most >= limit)
+    self.span = wave->simd->span(offsets, lanes, wave->lanes);
+    if (self.span.most >= limit)
         EACH_LANE (lane, lanes)
             lanes &= offsets[lane] % RUN_BLOCK_STRIDE < limit ? UINT64_MAX : ~BIT(lane);
     check_shared(wave, &self, lanes);

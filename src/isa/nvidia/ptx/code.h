@@ -57,7 +57,8 @@ struct ptx_value {
     const ptx_variable *variable;
     const ptx_placed *placed;
     uint32_t start_in_frame;
-    uint32_t tag; /* see provenance.h */
+    uint32_t tag;       /* see provenance.h */
+    uint32_t tag_owner; /* of a tag that varies: the index of the register whose row has it */
 };
 
 static inline unsigned ptx_rows_in(const ptx_value *reg)
@@ -141,6 +142,7 @@ typedef struct {
     uint8_t bits;
     bool is_kept; /* its rows are its own for the whole run */
     bool has_tag_row;
+    uint32_t tag_owner; /* the register whose row has its tag */
 } ptx_register;
 
 typedef struct {

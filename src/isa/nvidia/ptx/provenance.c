@@ -446,5 +446,6 @@ void ptx_trace_addresses(ptx_code *code)
         examine_addresses(&self, insn);
     spread_needs(&self);
     publish(&self);
+    ptx_share_tag_rows(code);
     arena_free(&self.memory);
 }

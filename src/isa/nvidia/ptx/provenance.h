@@ -4,7 +4,7 @@
 #include "emu/memory/tags.h"
 #include "isa/nvidia/ptx/code.h"
 
-/* The tag of a register for which only the run can tell. It is in the row after the register's. */
+/* The tag of a register for which only the run can tell. It has a row after the register's own. */
 #define PTX_TAG_VARIES UINT32_MAX
 
 typedef enum {
@@ -37,6 +37,9 @@ uint32_t ptx_tag_of_local_object(const ptx_code *code, const ptx_insn *insn);
 
 /* From tag_rules.c. For a plain instruction that is no load: how a register gets its tag. */
 ptx_tag_rule ptx_tag_rule_for(const ptx_insn *insn, const ptx_value *result);
+
+/* From tag_rows.c. Drops the rules that only copy a tag to a register of short life. */
+void ptx_share_tag_rows(ptx_code *code);
 
 /* Such a tag lacks the frame, which is that of the function that has the value. */
 static inline bool ptx_tag_needs_frame(const ptx_code *code, uint32_t tag)

@@ -2,9 +2,10 @@
 
 #include "isa/nvidia/ptx/provenance.h"
 
-static run_value tag_row(const ptx_value *reg)
+static run_value tag_row(const ptx_translation *self, const ptx_value *reg)
 {
-    return run_register(PTX_FIRST_OWN + reg->reg + ptx_rows_in(reg), 1);
+    const ptx_register *owner = &self->kernel->code->registers.items[reg->tag_owner];
+    return run_register(PTX_FIRST_OWN + owner->reg + (owner->bits + 31U) / 32, 1);
 }
 
 static run_value read_tag(ptx_translation *self, const ptx_value *value)
@@ -12,7 +13,7 @@ static run_value read_tag(ptx_translation *self, const ptx_value *value)
     if (!value)
         return run_constant(RUN_NUMBER_TAG);
     if (value->tag == PTX_TAG_VARIES)
-        return tag_row(value);
+        return tag_row(self, value);
     if (ptx_tag_needs_frame(self->kernel->code, value->tag))
         return APPLY(self->builder, or_32, run_register(PTX_FRAME, 1), run_constant(value->tag));
     return run_constant(value->tag);
@@ -29,7 +30,7 @@ run_bounds ptx_bounds_of(ptx_translation *self, const ptx_value *base)
                                    .may_straddle = code->has_subword_atomics && is_word &&
                                                    (is_load || ptx_is(insn, "atom"))}};
     if (base->tag == PTX_TAG_VARIES) {
-        bounds.tags = tag_row(base).reg;
+        bounds.tags = tag_row(self, base).reg;
     } else if (run_tag_has_variable(base->tag)) {
         bounds.variable = &code->variables.items[run_index_in_tag(base->tag)];
         bounds.tags = bounds.variable->is_of_callee ? PTX_FRAME : 0;
@@ -99,7 +100,7 @@ static bool is_number_tag(run_value tag)
 static void follow_arithmetic(ptx_translation *self, const ptx_tag_rule *rule)
 {
     run_builder *builder = self->builder;
-    run_value result = tag_row(rule->subject), tags[PTX_MOST_TAG_SOURCES];
+    run_value result = tag_row(self, rule->subject), tags[PTX_MOST_TAG_SOURCES];
     for (unsigned i = 0; i < PTX_MOST_TAG_SOURCES; i++)
         tags[i] = read_tag(self, rule->sources[i]);
     if (rule->operation == PTX_TAG_CHOICE) {
@@ -147,14 +148,27 @@ static uint64_t address_in_lane(const run_wave *wave, const run_step *step, unsi
     return given + access->added;
 }
 
+/* Gives those of the lanes that have the same value of an operand as the first of them. */
+static uint64_t lanes_like_first(const run_wave *wave, run_operand operand, uint64_t lanes)
+{
+    static const _Alignas(64) uint32_t zeros[NV_LANES];
+    const uint32_t *row = run_locate(wave, operand);
+    unsigned first = first_lane(lanes), words = operand.span == UINT32_MAX ? 2 : 1;
+    for (unsigned word = 0; word < words; word++, row += NV_LANES)
+        lanes &= wave->simd->follows(row, zeros, row[first], NV_LANES);
+    return lanes;
+}
+
 static const run_step *load_step(run_wave *wave, const run_step *step)
 {
     const tag_access *access = step->detail;
     uint32_t *tags = run_locate(wave, step->result);
-    EACH_LANE (lane, run_lanes_of(wave, step)) {
+    for (uint64_t left = run_lanes_of(wave, step), done; left; left &= ~done) {
+        unsigned lane = first_lane(left);
         uint64_t address = address_in_lane(wave, step, lane);
+        done = is_local(address) ? lanes_like_first(wave, step->sources[0], left) : BIT(lane);
         if (is_local(address))
-            tags[lane] = run_load_private_tag(wave, lane, (uint32_t)address);
+            run_load_private_tags(wave, done, (uint32_t)address, tags);
         else if (access->is_pair)
             tags[lane] =
                 run_load_pointer_tag(wave, address, nv_lane_value(wave, step->sources[1], lane));
@@ -168,10 +182,12 @@ static const run_step *store_step(run_wave *wave, const run_step *step)
 {
     const tag_access *access = step->detail;
     const uint32_t *tags = run_locate(wave, step->sources[2]);
-    EACH_LANE (lane, run_lanes_of(wave, step)) {
+    for (uint64_t left = run_lanes_of(wave, step), done; left; left &= ~done) {
+        unsigned lane = first_lane(left);
         uint64_t address = address_in_lane(wave, step, lane);
+        done = is_local(address) ? lanes_like_first(wave, step->sources[0], left) : BIT(lane);
         if (is_local(address))
-            run_store_private_tag(wave, lane, (uint32_t)address, tags[lane]);
+            run_store_private_tags(wave, done, (uint32_t)address, tags);
         else if (access->is_pair)
             run_store_pointer_tag(wave, address, nv_lane_value(wave, step->sources[1], lane),
                                   tags[lane]);
@@ -198,7 +214,7 @@ static void follow_access(ptx_translation *self, const ptx_tag_rule *rule, nv_ad
     run_step *step = nv_add_step(ptx_emitter(self), loads ? load_step : store_step,
                                  run_keep(builder, &access, sizeof access), place, value, tag);
     if (loads)
-        set_result(self, step, tag_row(rule->subject));
+        set_result(self, step, tag_row(self, rule->subject));
 }
 
 static bool is_access(const ptx_tag_rule *rule)
@@ -232,7 +248,7 @@ void ptx_end_tags(ptx_translation *self, nv_address address)
         if (is_access(rule))
             follow_access(self, rule, address);
         else if (rule->operation == PTX_TAG_NUMBER)
-            run_assign(self->builder, tag_row(rule->subject), run_constant(RUN_NUMBER_TAG),
+            run_assign(self->builder, tag_row(self, rule->subject), run_constant(RUN_NUMBER_TAG),
                        self->mask);
         else if (rule->operation != PTX_TAG_MASK)
             follow_arithmetic(self, rule);
@@ -245,10 +261,16 @@ static const run_step *copy_step(run_wave *wave, const run_step *step)
 {
     const uint32_t *to = run_locate(wave, step->sources[0]),
                    *from = run_locate(wave, step->sources[1]);
-    EACH_LANE (lane, wave->scratch.tags ? run_lanes_of(wave, step) : 0)
-        for (uint32_t at = 0; at < step->number; at += sizeof(uint32_t))
-            run_store_private_tag(wave, lane, to[lane] + at,
-                                  run_load_private_tag(wave, lane, from[lane] + at));
+    _Alignas(64) uint32_t tags[NV_LANES] = {0};
+    for (uint64_t left = run_lanes_of(wave, step), done; left; left &= ~done) {
+        unsigned lane = first_lane(left);
+        done = lanes_like_first(wave, step->sources[1],
+                                lanes_like_first(wave, step->sources[0], left));
+        for (uint32_t at = 0; at < step->number; at += sizeof(uint32_t)) {
+            run_load_private_tags(wave, done, from[lane] + at, tags);
+            run_store_private_tags(wave, done, to[lane] + at, tags);
+        }
+    }
     return step + 1;
 }
 
