@@ -70,6 +70,7 @@ void run_group_free(void *data)
         g_free(wave->scratch.bytes);
         g_free(wave->scratch.taints);
         g_free(wave->scratch.origins);
+        g_free(wave->scratch.tags);
     }
     run_shared_free(group);
     arena_free(&group->memory);
@@ -215,6 +216,7 @@ void run_group_start(run_group *group, uint32_t number, const run_step *first)
     run_flags_clear(group);
     arena_reset(&group->memory);
     group->barrier.round = group->barrier.arrived = 0;
+    group->stored_pointers = NULL;
     group->steps = group->slices = 0;
     group->slice = (run_slice){0};
     group->has_fences = group->has_turn = group->has_given_way = false;

@@ -158,6 +158,7 @@ typedef struct {
     ir_track_set tracks_in_group_order;
     bool lanes_are_threads; /* so they have to synchronise before they share memory */
     bool reads_flags;       /* the kernel may have a strong read, without which nothing is acquired */
+    bool has_own_barriers;  /* in place of order/barrier.h */
     bool marks_shared;      /* it may have an access to shared memory that needs marks */
     /* Otherwise an atomic load or store may look like a plain one, or like a volatile one. */
     bool marks_atomics;
@@ -166,6 +167,8 @@ typedef struct {
 
     run_residency residency;
     uint64_t image_address; /* of the module's code and variables: a multiple of 4 GiB */
+    const struct run_variable *tagged_variables; /* by the index in a tag; see memory/tags.h */
+    bool tags_shared;                            /* some of those are in shared memory */
     /* Why a run ends that reaches IR_EXTERNAL_ADDRESS in the image, or NULL if none can. */
     const char *undefined_symbols;
 

@@ -3,6 +3,7 @@
 #include "base/bits.h"
 #include "base/pages.h"
 #include "emu/memory/heap.h"
+#include "emu/memory/shadow.h"
 
 #define IMAGE_SPACING (UINT64_C(1) << 32)
 #define LEAST_SPACING (UINT64_C(1) << 12)

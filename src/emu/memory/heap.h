@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "emu/memory/address_space.h"
+#include "emu/memory/shadow.h"
 
 run_heap *run_heap_new(run_shadow_pool *shadows);
 void run_heap_free(run_heap *self);

@@ -73,7 +73,7 @@ const run_step *run_await_step(run_wave *wave, const run_step *step)
 void run_barrier_leave(run_wave *wave)
 {
     run_barrier *barrier = &wave->group->barrier;
-    if (!--wave->group->live_waves || run_machine_of(wave)->describe_wait)
+    if (!--wave->group->live_waves || run_machine_of(wave)->has_own_barriers)
         return;
     run_publish(wave, RUN_EVERY_LANE, &barrier->gathering);
     barrier->arrived -= wave->arrived_for > barrier->round;

@@ -1,7 +1,7 @@
 /* Branches, barriers, waits and the wave's hardware registers. */
 #include "emu/flight.h"
 #include "emu/memory/transfer.h"
-#include "emu/order.h"
+#include "emu/order/barrier.h"
 #include "isa/amdgpu/modes.h"
 #include "isa/amdgpu/run/translate.h"
 

@@ -7,8 +7,8 @@
 
 #include "emu/flight.h"
 #include "emu/guide.h"
-#include "emu/memory/global_races.h"
 #include "emu/memory/transfer.h"
+#include "emu/order/flags.h"
 #include "emu/taint.h"
 #include "isa/amdgpu/run/translate.h"
 
@@ -88,19 +88,20 @@ static const run_step *init_step(run_wave *wave, const run_step *step)
 static const run_step *arrive_step(run_wave *wave, const run_step *step)
 {
     gws_barrier *barrier = barrier_of(wave, step);
-    if (wave->launch->checks)
-        run_release_to_groups(wave);
-
-    g_mutex_lock(&wave->launch->lock);
+    run_launch *launch = wave->launch;
+    g_mutex_lock(&launch->lock);
+    if (launch->checks)
+        run_release_to_device(wave, &launch->grid_barrier.gathering);
     bool is_initialized = barrier->is_initialized;
     *run_locate(wave, step->result) = barrier->round;
     if (barrier->count) {
         barrier->count--;
     } else if (is_initialized) {
         barrier->count = data_of(wave, step);
+        run_remotes_join(&launch->grid_barrier.opened, &launch->grid_barrier.gathering);
         barrier->round++;
     }
-    g_mutex_unlock(&wave->launch->lock);
+    g_mutex_unlock(&launch->lock);
 
     if (!is_initialized)
         return run_fail(wave, step->insn, "no ds_gws_init has set the count of GWS barrier %u",
@@ -114,7 +115,9 @@ static const run_step *await_step(run_wave *wave, const run_step *step)
         return run_wait_at_grid_barrier(wave, step);
 
     wave->is_at_grid_barrier = false;
-    wave->group->has_acquired = true;
+    g_mutex_lock(&wave->launch->lock);
+    run_acquire_from_device(wave, &wave->launch->grid_barrier.opened);
+    g_mutex_unlock(&wave->launch->lock);
     run_make_progress(wave);
     return step + 1;
 }

@@ -228,6 +228,9 @@ void amd_kernel_init(amd_kernel *self, const amd_program *program, const amd_rou
                               routine->descriptor.is_old
                                   ? RAISE_LDS("workgroup_group_segment_byte_size")
                                   : RAISE_LDS(".amdhsa_group_segment_fixed_size")},
+                .tracks_in_group_order =
+                    amd_isa_has(isa, FEATURE_STORE_COUNTER) ? 0 : BIT(AMD_STORE_TRACK),
+                .reads_flags = true,
                 .follows_reads = true,
                 .residency = residency_of(&amd_isas[isa], routine),
                 .translate = amd_translate,

@@ -90,7 +90,7 @@ static amd_transfer describe(amd_translation *self)
     made.transfer.operation.purpose = purpose_of(self, &made.transfer.operation);
     if (kind != RUN_LOAD && insn->format->kind != AMD_SMEM)
         set_data(self, &made.transfer, data, register_in(self, F_DATA1));
-    if (kind == RUN_STORE && amd_isa_has(insn->isa, FEATURE_STORE_COUNTER))
+    if (kind == RUN_STORE)
         made.transfer.operation.global_track = AMD_STORE_TRACK;
     return made;
 }

@@ -3,14 +3,14 @@
 #include "emu/faults.h"
 #include "emu/group.h"
 #include "emu/guide.h"
-#include "emu/order.h"
+#include "emu/order/sync.h"
 #include "emu/taint.h"
 #include "isa/nvidia/common/paths.h"
 
 enum { CLUSTER_BARRIER = NV_BARRIERS };
 
 /* The kinds of convergence at a barrier. Lanes converge only with those at the same kind. */
-enum { AT_NAMED_BARRIER, AT_CLUSTER_BARRIER, COUNTS_VOTES };
+enum { AT_NAMED_BARRIER, AT_CLUSTER_BARRIER, RELAXED_AT_CLUSTER_BARRIER, COUNTS_VOTES };
 
 struct nv_barrier {
     uint32_t first_wave, wave_count; /* that can use it */
@@ -18,8 +18,7 @@ struct nv_barrier {
     uint32_t arrived, expected; /* warps; 0 expects all that have not ended */
     uint32_t votes_for, voters;
     bool are_votes_guessed;
-    uint32_t *gathering, *opened; /* clocks */
-    uint32_t floor;               /* of the opened clock, from before any warp went on */
+    run_arrivals gathering, opened;
     /* Warps may arrive from different instructions. That is suspect if some then exit a barrier
      * short. */
     const run_insn *first_arrival, *diverged[2];
@@ -53,8 +52,8 @@ static nv_barrier *barrier_for(run_wave *wave, uint32_t number)
         made->first_wave = wave->index - wave->words[NV_WARPID];
         made->wave_count = launch->waves_in_block;
     }
-    run_add_clock(wave->group, &made->gathering);
-    run_add_clock(wave->group, &made->opened);
+    run_keep_arrivals(wave->group, &made->gathering);
+    run_keep_arrivals(wave->group, &made->opened);
     return made;
 }
 
@@ -91,8 +90,10 @@ static void open_if_complete(run_wave *wave, nv_barrier *barrier)
         return;
 
     check_divergence(wave, barrier, live);
-    memcpy(barrier->opened, barrier->gathering, wave->group->clock_size * sizeof *barrier->opened);
-    barrier->floor = run_floor_of(wave->group, barrier->opened, wave->group->clock_size);
+    run_arrivals_clear(&barrier->opened);
+    barrier->opened = barrier->gathering;
+    barrier->gathering = (run_arrivals){0};
+    run_set_floor(wave->group, &barrier->opened.near);
     for (uint32_t i = 0; i < barrier->wave_count; i++) {
         run_wave *other = &wave->group->waves[barrier->first_wave + i];
         nv_warp *warp = nv_warp_of(other);
@@ -119,6 +120,34 @@ static void note_arrival(nv_barrier *barrier, const run_insn *insn, bool is_alig
         barrier->diverged[!is_earlier] = insn;
         barrier->diverged[is_earlier] = first;
     }
+}
+
+static void notify(run_wave *wave, unsigned kind, const run_insn *insn, run_ordering ordering)
+{
+    const nv_warp *warp = nv_warp_of(wave);
+    RUN_NOTIFY(synchronises, wave,
+               &(run_sync_event){.kind = kind,
+                                 .insn = insn,
+                                 .lanes = wave->live_lanes,
+                                 .ordering = ordering,
+                                 .barrier = warp->awaited,
+                                 .round = warp->awaited_round - 1});
+}
+
+static run_ordering ordering_at(const nv_barrier *barrier, run_semantics semantics)
+{
+    return (run_ordering){semantics,
+                          barrier->number == CLUSTER_BARRIER ? RUN_SCOPE_CLUSTER : RUN_SCOPE_BLOCK};
+}
+
+/* A warp arrives for its exited lanes too, whose accesses have long been issued. */
+static void publish(run_wave *wave, const run_insn *insn, nv_barrier *barrier, bool is_relaxed)
+{
+    run_ordering ordering = ordering_at(barrier, is_relaxed ? RUN_RELAXED : RUN_RELEASE);
+    notify(wave, RUN_ARRIVES, insn, ordering);
+    run_arrive(wave, insn, RUN_EVERY_LANE, ordering,
+               barrier->number == CLUSTER_BARRIER ? RUN_WHOLE_CLUSTER : RUN_OWN_BLOCK,
+               &barrier->gathering);
 }
 
 static void arrive(run_wave *wave, const run_step *step, uint32_t lanes)
@@ -149,7 +178,7 @@ static void arrive(run_wave *wave, const run_step *step, uint32_t lanes)
     warp->awaited = barrier;
     warp->awaited_round = barrier->round + 1;
     wave->last_barrier = step->insn;
-    run_publish(wave, barrier->gathering);
+    publish(wave, step->insn, barrier, convergence->kind == RELAXED_AT_CLUSTER_BARRIER);
     run_make_progress(wave);
     open_if_complete(wave, barrier);
 }
@@ -164,8 +193,9 @@ static const run_step *await_step(run_wave *wave, const run_step *step)
     if (warp->awaited->round < warp->awaited_round)
         return run_block(wave, step);
 
-    run_learn(wave, warp->awaited->opened);
-    wave->floor = MAX(wave->floor, warp->awaited->floor);
+    run_ordering ordering = ordering_at(warp->awaited, RUN_ACQUIRE);
+    notify(wave, RUN_AWAITS, step->insn, ordering);
+    run_await(wave, step->insn, RUN_EVERY_LANE, ordering, &warp->awaited->opened);
     for (unsigned word = 0; step->number == COUNTS_VOTES && word < 2; word++) {
         wave->simd->fill(nv_row_of(wave, NV_COLLECTIVE_OUT + word),
                          word ? warp->voters : warp->votes_for, NV_LANES);
@@ -173,6 +203,15 @@ static const run_step *await_step(run_wave *wave, const run_step *step)
                       (run_taint){.guessed = warp->are_votes_guessed ? UINT32_MAX : 0}, UINT64_MAX);
     }
     return step + 1;
+}
+
+static void leave_behind(run_wave *wave, nv_barrier *barrier)
+{
+    nv_warp *warp = nv_warp_of(wave);
+    warp->awaited = barrier;
+    warp->awaited_round = barrier->round + 1;
+    publish(wave, NULL, barrier, false);
+    warp->awaited = NULL;
 }
 
 void nv_leave_barriers(run_wave *wave)
@@ -183,7 +222,8 @@ void nv_leave_barriers(run_wave *wave)
         nv_barrier *barrier = expects_all ? barrier_for(wave, number) : *slot_of(wave, number);
         if (!barrier)
             continue;
-        run_publish(wave, barrier->gathering);
+        if (expects_all)
+            leave_behind(wave, barrier);
         barrier->arrived -=
             number == CLUSTER_BARRIER && nv_warp_of(wave)->cluster_round > barrier->round;
         open_if_complete(wave, barrier);
@@ -222,17 +262,31 @@ nv_barrier_votes nv_add_named_barrier(nv_emitter out, const nv_named_barrier *ba
                               .thread_count = run_register(NV_COLLECTIVE_OUT + 1, 1)};
 }
 
+/* Lanes with different masks may pass in one step, and each set synchronises by itself. */
+static void synchronise_members(run_wave *wave, const run_step *step, uint32_t lanes)
+{
+    const uint32_t *masks = nv_row_of(wave, NV_MEMBER_MASK);
+    for (uint32_t left = lanes, members; left; left &= ~members) {
+        unsigned first = first_lane(left);
+        members = (masks[first] & (left | wave->absent_lanes)) | UINT32_C(1) << first;
+        RUN_NOTIFY(synchronises, wave,
+                   &(run_sync_event){
+                       .kind = RUN_SYNCHRONISES_LANES, .insn = step->insn, .lanes = members});
+        run_converge(wave, members);
+    }
+}
+
 void nv_add_warp_barrier(nv_emitter out, run_value member_mask)
 {
     run_assign(out.builder, run_register(NV_MEMBER_MASK, 1), member_mask, NV_ACTIVE);
-    nv_add_convergence(out, (nv_convergence){.has_member_mask = true});
+    nv_add_convergence(out, (nv_convergence){.execute = synchronise_members, .has_member_mask = true});
 }
 
-void nv_add_cluster_arrival(nv_emitter out, bool is_aligned)
+void nv_add_cluster_arrival(nv_emitter out, bool is_aligned, bool is_relaxed)
 {
-    nv_add_convergence(
-        out,
-        (nv_convergence){.execute = arrive, .kind = AT_CLUSTER_BARRIER, .is_aligned = is_aligned});
+    uint32_t kind = is_relaxed ? RELAXED_AT_CLUSTER_BARRIER : AT_CLUSTER_BARRIER;
+    nv_add_convergence(out,
+                       (nv_convergence){.execute = arrive, .kind = kind, .is_aligned = is_aligned});
 }
 
 void nv_add_cluster_wait(nv_emitter out)

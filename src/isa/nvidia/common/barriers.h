@@ -19,7 +19,7 @@ typedef struct {
 
 nv_barrier_votes nv_add_named_barrier(nv_emitter out, const nv_named_barrier *barrier);
 void nv_add_warp_barrier(nv_emitter out, run_value member_mask);
-void nv_add_cluster_arrival(nv_emitter out, bool is_aligned);
+void nv_add_cluster_arrival(nv_emitter out, bool is_aligned, bool is_relaxed);
 void nv_add_cluster_wait(nv_emitter out);
 
 /* Takes a warp whose last lane exits out of the barriers, which may let them open. */

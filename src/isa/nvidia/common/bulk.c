@@ -72,13 +72,16 @@ static void flush(nv_bulk_copy *self)
     run_operation load = {.kind = RUN_LOAD,
                           .bytes = (uint8_t)self->bytes,
                           .shared_track = form->to_shared ? NV_SIGNALLED_TRACK : NV_BULK_READ_TRACK,
+                          .global_track = NV_SIGNALLED_TRACK,
                           .proxy = proxy,
+                          .needs_marks = true,
                           .is_collective = true};
     run_operation store = {.kind = form->formula ? RUN_ATOMIC : RUN_STORE,
                            .bytes = (uint8_t)self->bytes,
                            .shared_track = NV_SIGNALLED_TRACK,
                            .global_track = NV_BULK_WRITE_TRACK,
                            .proxy = proxy,
+                           .needs_marks = true,
                            .is_global = !form->to_shared,
                            .is_collective = true,
                            .formula = form->formula};
@@ -116,9 +119,9 @@ bool nv_bulk_end(nv_bulk_copy *self, uint32_t bytes)
         flush(self);
     for (uint32_t block = 0; self->form->to_shared && block < self->block_count; block++) {
         if (bytes == UINT32_MAX)
-            nv_complete_unknown(self->wave, self->mbarriers[block]);
+            nv_complete_unknown(self->wave, self->mbarriers[block], self->pieces.issuer - 1);
         else
-            nv_complete_bytes(self->wave, self->mbarriers[block], bytes);
+            nv_complete_bytes(self->wave, self->mbarriers[block], self->pieces.issuer - 1, bytes);
     }
     return !self->has_failed;
 }
@@ -195,7 +198,8 @@ static const run_step *remote_store_step(run_wave *wave, const run_step *step)
         piece.signal = nv_signal_of(mbarrier);
         if (!nv_access_pieces(wave, step->insn, &self->operation, &piece))
             return NULL;
-        nv_complete_bytes(wave, mbarrier, self->operation.bytes);
+        nv_release_to_mbarrier(wave, mbarrier, step->insn, (unsigned)lane);
+        nv_complete_bytes(wave, mbarrier, (unsigned)lane, self->operation.bytes);
     }
     return step + 1;
 }
@@ -204,7 +208,6 @@ void nv_add_remote_store(nv_emitter out, const nv_remote_store *store)
 {
     remote_store made = {.operation = store->operation, .data = store->data.reg};
     made.operation.shared_track = NV_SIGNALLED_TRACK;
-    made.operation.is_collective = true;
     made.operation.proxy = run_proxy_of_track(out.builder->program->machine, NV_SIGNALLED_TRACK);
     nv_add_step(out, remote_store_step, run_keep(out.builder, &made, sizeof made), store->address,
                 store->mbarrier, RUN_NONE);

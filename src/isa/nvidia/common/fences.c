@@ -1,35 +1,118 @@
 #include "isa/nvidia/common/fences.h"
 
-#include "emu/order.h"
+#include "diag/causes.h"
+#include "emu/faults.h"
+#include "emu/memory/race_reports.h"
 
-static const run_step *release_step(run_wave *wave, const run_step *step)
+static const run_step *fence_step(run_wave *wave, const run_step *step)
 {
-    if (run_lanes_of(wave, step))
-        wave->group->fence_time = wave->group->time;
+    const run_fence_kind *kind = step->detail;
+    run_fence(wave, step->insn, (uint32_t)run_lanes_of(wave, step), *kind);
     return step + 1;
 }
 
-/* Only a fence that reaches other blocks matters: within one, an atomic orders all before it. */
-void nv_add_release(nv_emitter out, run_ordering ordering)
+void nv_add_fence(nv_emitter out, run_fence_kind kind)
 {
-    if (run_releases(ordering) && ordering.scope > RUN_SCOPE_BLOCK)
-        nv_add_step(out, release_step, NULL, RUN_NONE, RUN_NONE, RUN_NONE);
+    nv_add_step(out, fence_step, run_keep(out.builder, &kind, sizeof kind), RUN_NONE, RUN_NONE,
+                RUN_NONE);
 }
 
-/* What the warp has seen of ordinary stores, the asynchronous proxy now sees too. */
 static const run_step *proxy_fence_step(run_wave *wave, const run_step *step)
 {
-    unsigned fenced = run_machine_of(wave)->fenced_track;
-    for (uint32_t other = 0; other < wave->launch->wave_count && run_lanes_of(wave, step);
-         other++) {
-        uint32_t seen =
-            other == wave->index ? wave->group->time : *run_seen(wave, other, RUN_AT_ISSUE);
-        *run_seen(wave, other, fenced) = MAX(*run_seen(wave, other, fenced), seen);
-    }
+    IR_EACH_MEMBER (mark, step->number)
+        run_mark(wave, (uint32_t)run_lanes_of(wave, step), mark, RUN_AT_ISSUE);
     return step + 1;
 }
 
-void nv_add_proxy_fence(nv_emitter out)
+void nv_add_proxy_fence(nv_emitter out, ir_track_set marks)
 {
-    nv_add_step(out, proxy_fence_step, NULL, RUN_NONE, RUN_NONE, RUN_NONE);
+    nv_add_step(out, proxy_fence_step, NULL, RUN_NONE, RUN_NONE, RUN_NONE)->number = marks;
+}
+
+/*
+ * The end of a bulk copy or of a wgmma implies a proxy fence, so only ordinary accesses need one.
+ * By the letter so does cp.async, but Triton and CUTLASS feed wgmma from it with none.
+ */
+ir_track_set nv_marks_needed(const run_visit *visit, const run_stamp *earlier, run_scope distance)
+{
+    (void)distance;
+    if (earlier->track != RUN_AT_ISSUE)
+        return 0;
+    if (visit->access->operation->is_tensor_map)
+        return BIT(NV_MAP_RELEASE_MARK) | BIT(NV_MAP_ACQUIRE_MARK);
+    return BIT(visit->region ? NV_GLOBAL_PROXY_MARK : NV_SHARED_PROXY_MARK);
+}
+
+static void report_tensor_map(const run_race *race, unsigned mark)
+{
+    run_wave *wave = race->visit->wave;
+    const run_insn *copy = race->visit->access->insn, *store = run_earlier_insn(race);
+    run_fault *fault = run_count_fault(wave, RULE_PROXY_FENCE, copy, store, IFL_ERROR);
+    if (!fault)
+        return;
+
+    bool lacks_release = mark == NV_MAP_RELEASE_MARK;
+    diagnostic *diag = run_describe(
+        wave, fault, IFL_ERROR, race->lane, "read here",
+        run_text(wave, "the copy reads a tensor map that %s has written, with no tensormap fence "
+                       "that %s it", run_earlier_text(race), lacks_release ? "releases" : "acquires"));
+    run_note(diag, store, "written here", "the map is written here");
+    diag->cause = cause_name(CAUSE_PROXY_TENSOR_MAP);
+    diag->fix = lacks_release ? "put this after the change, in the thread that makes it"
+                              : "put this before the copy, with the address of the map";
+    diag->fix_code = lacks_release ? "fence.proxy.tensormap::generic.release.gpu;"
+                                   : "fence.proxy.tensormap::generic.acquire.gpu [MAP], 128;";
+}
+
+typedef struct {
+    cause_id cause;
+    ifl_severity severity;
+} verdict;
+
+static verdict verdict_on(const run_race *race)
+{
+    bool is_global = race->visit->region != NULL;
+    if (!race->visit->stamp.writes)
+        return (verdict){is_global ? CAUSE_PROXY_GLOBAL : CAUSE_PROXY_SHARED, IFL_ERROR};
+    if (race->earlier->writes)
+        return (verdict){CAUSE_PROXY_OVERWRITE, IFL_WARNING};
+    return is_global ? (verdict){CAUSE_PROXY_IN_PLACE, IFL_NOTE}
+                     : (verdict){CAUSE_PROXY_REFILL, IFL_WARNING};
+}
+
+void nv_report_unmarked(const run_race *race, unsigned mark)
+{
+    const run_visit *visit = race->visit;
+    run_wave *wave = visit->wave;
+    if (mark >= NV_MAP_RELEASE_MARK) {
+        report_tensor_map(race, mark);
+        return;
+    }
+
+    /* One fence would do for all the accesses before a copy, so the copy has one finding. */
+    verdict found = verdict_on(race);
+    run_fault *fault = found.severity > IFL_NOTE || wave->launch->pedantic
+                           ? run_count_fault(wave, RULE_PROXY_FENCE, visit->access->insn, NULL,
+                                             found.severity)
+                           : NULL;
+    if (!fault)
+        return;
+
+    bool writes = visit->stamp.writes, has_written = race->earlier->writes;
+    const char *operation = run_awaited_operation(run_machine_of(wave), visit->stamp.track);
+    const run_insn *earlier = run_earlier_insn(race);
+    diagnostic *diag = run_describe(
+        wave, fault, found.severity, RUN_NO_LANE, writes ? "written here" : "read here",
+        run_text(wave, "the %s %s %s, which an ordinary %s of %s %s, with no proxy fence between them",
+                 operation ? operation : "copy", writes ? "overwrites" : "reads",
+                 run_place_text(race), has_written ? "store" : "load", run_earlier_text(race),
+                 has_written ? "wrote" : "read"));
+    run_note(diag, earlier, has_written ? "written here" : "read here",
+             has_written ? "the store is here" : "the load is here");
+    diag->cause = cause_name(found.cause);
+    diag->fix = has_written ? "put this after the stores, in the threads that make them"
+                            : "put this after the loads, or before the copy in its own thread";
+    diag->fix_code = "fence.proxy.async;";
+    diag->edit =
+        edit_fence(earlier->effects.address, diag->at.address, EDIT_FENCE_PROXY, EDIT_SCOPE_GROUP);
 }

@@ -100,7 +100,7 @@ run_value nv_transpose_tile(run_builder *builder, run_value tile)
                  APPLY(builder, pack, even, odd));
 }
 
-static const run_operation tile_access = {.bytes = 4, .is_collective = true};
+static const run_operation tile_access = {.bytes = 4, .is_matrix = true};
 
 /* Each lane moves one word of a row. */
 static nv_address address_in_tile(run_builder *builder, run_value row_addresses, unsigned index)

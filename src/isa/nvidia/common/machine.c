@@ -3,9 +3,11 @@
 #include "emu/guide.h"
 #include "emu/schedule.h"
 #include "isa/nvidia/common/barriers.h"
+#include "isa/nvidia/common/fences.h"
 #include "isa/nvidia/common/flights.h"
 #include "isa/nvidia/common/mbarrier.h"
 #include "isa/nvidia/common/paths.h"
+#include "isa/nvidia/common/warpgroups.h"
 
 static const run_words words = {
     .wave = "warp",
@@ -15,8 +17,9 @@ static const run_words words = {
     .shared_size_setting =
         "enlarge the array, or give the launch's dynamic shared memory with --shared",
     .lane_barrier = "bar.warp.sync 0xffffffff;",
-    .proxy_fence = "fence.proxy.async;",
-    .release_fence = "fence.acq_rel.gpu;",
+    .cluster_barrier = "barrier.cluster.arrive;\nbarrier.cluster.wait;",
+    .fences = {"fence.acq_rel.cta;", "fence.acq_rel.cluster;", "fence.acq_rel.gpu;"},
+    .read_only_advice = "drop .nc; in CUDA, that is __ldg or the pointer's __restrict__",
 };
 
 /* Accesses of 4, 8 and 16 bytes are served a warp, a half and a quarter of a warp at a time. */
@@ -46,6 +49,10 @@ static const char *describe_wait(run_wave *wave)
         is_doubtful |= run_doubts_path(&wave->group->waves[i], RUN_AFTER_GUESSED_BRANCH);
     if (is_doubtful)
         return NULL;
+    /* The other warps are likely to be waiting for one that lacks registers. */
+    for (uint32_t i = 0; i < wave->launch->wave_count; i++)
+        if (nv_warp_of(&wave->group->waves[i])->wanted_registers)
+            return nv_describe_register_wait(&wave->group->waves[i]);
     return wave->state == WAVE_BLOCKED ? nv_describe_barrier(wave) : nv_describe_mbarrier(wave);
 }
 
@@ -67,6 +74,9 @@ void nv_machine_init(nv_machine *self, const uint32_t cluster[3])
                 .residency = residency,
                 .lanes_are_threads = true,
                 .marks_atomics = true,
+                .has_own_barriers = true,
+                .marks_needed = nv_marks_needed,
+                .report_unmarked = nv_report_unmarked,
                 .is_strict = true,
                 .start = nv_start_warp,
                 .find_arrival = nv_find_arrival,

@@ -7,7 +7,7 @@
 #include "emu/faults.h"
 #include "emu/group.h"
 #include "emu/guide.h"
-#include "emu/order.h"
+#include "emu/order/sync.h"
 #include "emu/taint.h"
 
 /*
@@ -23,8 +23,8 @@ struct nv_mbarrier {
     uint32_t phase;
     int64_t expected, pending, bytes;
     const run_insn *made_by;
-    uint32_t maker, made_at;                     /* the wave and the time */
-    uint32_t *gathering, *completed;             /* clocks */
+    run_event making;
+    run_arrivals gathering, completed;
     uint64_t refused[SET_WORDS(RUN_MOST_WAVES)]; /* the waves that this phase has made try again */
 };
 
@@ -41,7 +41,7 @@ nv_mbarrier *nv_mbarrier_at(run_wave *wave, const run_insn *insn, unsigned lane,
 {
     nv_mbarrier *found = *chain_of(wave, address);
     found = found && found->is_valid ? found : NULL;
-    if (found && !run_order_of(wave, RUN_AT_ISSUE, found->maker, RUN_AT_ISSUE, found->made_at))
+    if (found && !run_lanes_not_after(wave, (uint32_t)BIT(lane), found->making, RUN_INITS))
         return found;
 
     bool is_doubtful = !found && (run_doubts_path(wave, RUN_AFTER_GUESSED_BRANCH) ||
@@ -56,7 +56,7 @@ nv_mbarrier *nv_mbarrier_at(run_wave *wave, const run_insn *insn, unsigned lane,
         found ? run_text(wave,
                          "warp %u sets up the mbarrier at shared address %u, with no barrier "
                          "between that and this use",
-                         found->maker, address)
+                         found->making.wave, address)
               : run_text(wave, "nothing has set up an mbarrier at shared address %u by now",
                          address));
     run_note(diag, found ? found->made_by : NULL, "set up here", "it is set up here");
@@ -69,7 +69,7 @@ uint32_t nv_signal_of(const nv_mbarrier *self)
     return self->signal;
 }
 
-static void complete_if_due(run_wave *wave, nv_mbarrier *self)
+static void complete_if_due(nv_mbarrier *self)
 {
     if (self->pending || self->bytes)
         return;
@@ -77,34 +77,74 @@ static void complete_if_due(run_wave *wave, nv_mbarrier *self)
     self->pending = self->expected;
     self->has_unknown_copy = false;
     memset(self->refused, 0, sizeof self->refused);
-    memcpy(self->completed, self->gathering, wave->group->clock_size * sizeof *self->completed);
+    run_arrivals_join(&self->completed, &self->gathering);
 }
 
-static void settle_unknown(run_wave *wave, nv_mbarrier *self)
+static void settle_unknown(nv_mbarrier *self)
 {
     if (self->has_unknown_copy && !self->pending) {
         self->bytes = 0;
-        complete_if_due(wave, self);
+        complete_if_due(self);
     }
 }
 
-static void join_phase(run_wave *wave, nv_mbarrier *self)
+static bool is_remote(const run_wave *wave, const nv_mbarrier *self)
 {
-    run_publish(wave, self->gathering);
-    self->gathering[run_signal_entry(wave->launch, self->signal)] = wave->group->time;
+    return self->address / RUN_BLOCK_STRIDE != wave->words[NV_CLUSTER_RANK];
+}
+
+static void notify(run_wave *wave, const nv_mbarrier *self, run_sync_event event)
+{
+    event.barrier = self;
+    event.round = self->phase - (event.kind == RUN_AWAITS);
+    event.is_mbarrier = true;
+    event.is_remote = is_remote(wave, self);
+    RUN_NOTIFY(synchronises, wave, &event);
+}
+
+static void arrive(run_wave *wave, nv_mbarrier *self, const run_insn *insn, uint32_t lanes,
+                   run_ordering ordering)
+{
+    notify(wave, self,
+           (run_sync_event){.kind = RUN_ARRIVES, .insn = insn, .lanes = lanes, .ordering = ordering});
+    run_arrive(wave, insn, lanes, ordering, is_remote(wave, self) ? RUN_OTHER_BLOCK : RUN_OWN_BLOCK,
+               &self->gathering);
+}
+
+static void tie_copies(run_wave *wave, nv_mbarrier *self, uint32_t lanes)
+{
+    notify(wave, self,
+           (run_sync_event){.kind = RUN_TIES_COPIES, .lanes = lanes, .detail = NV_COPY_TRACK});
+    run_arrive_for_copy(wave, lanes, &self->gathering);
+    run_publish_track(wave, lanes, NV_COPY_TRACK, &self->gathering.near.layers[RUN_KNOWN]);
+}
+
+static void join_phase(run_wave *wave, nv_mbarrier *self, unsigned lane)
+{
+    notify(wave, self,
+           (run_sync_event){.kind = RUN_COMPLETES_BYTES, .lanes = BIT(lane), .detail = self->signal});
+    run_arrive_for_copy(wave, (uint32_t)BIT(lane), &self->gathering);
+    if (wave->launch->checks)
+        run_clock_raise_signal(&self->gathering.near.layers[RUN_KNOWN], wave->launch->wave_count,
+                               self->signal, wave->group->time);
     run_make_progress(wave);
 }
 
-void nv_complete_bytes(run_wave *wave, nv_mbarrier *self, uint32_t bytes)
+void nv_release_to_mbarrier(run_wave *wave, nv_mbarrier *self, const run_insn *insn, unsigned lane)
 {
-    join_phase(wave, self);
-    self->bytes -= bytes;
-    complete_if_due(wave, self);
+    arrive(wave, self, insn, (uint32_t)BIT(lane), (run_ordering){RUN_RELEASE, RUN_SCOPE_CLUSTER});
 }
 
-void nv_complete_unknown(run_wave *wave, nv_mbarrier *self)
+void nv_complete_bytes(run_wave *wave, nv_mbarrier *self, unsigned lane, uint32_t bytes)
 {
-    join_phase(wave, self);
+    join_phase(wave, self, lane);
+    self->bytes -= bytes;
+    complete_if_due(self);
+}
+
+void nv_complete_unknown(run_wave *wave, nv_mbarrier *self, unsigned lane)
+{
+    join_phase(wave, self, lane);
     self->has_unknown_copy = nv_cluster_of(wave)->has_unknown_copy = true;
 }
 
@@ -130,15 +170,17 @@ static nv_mbarrier *new_mbarrier(run_group *group, uint32_t address)
     nv_mbarrier *self = ARENA_ZEROED(&group->memory, nv_mbarrier, 1);
     self->address = address;
     self->signal = run_add_signal(group);
-    run_add_clock(group, &self->gathering);
-    run_add_clock(group, &self->completed);
+    run_keep_arrivals(group, &self->gathering);
+    run_keep_arrivals(group, &self->completed);
     return self;
 }
 
 /* An address that is set up again keeps its signal, and nothing else. */
-static void set_up(run_wave *wave, nv_mbarrier *self, const run_insn *init, uint32_t arrivals)
+static void set_up(run_wave *wave, nv_mbarrier *self, const run_insn *init, unsigned lane,
+                   uint32_t arrivals)
 {
-    size_t clock_bytes = wave->group->clock_size * sizeof *self->gathering;
+    run_arrivals_clear(&self->gathering);
+    run_arrivals_clear(&self->completed);
     *self = (nv_mbarrier){.next = self->next,
                           .address = self->address,
                           .signal = self->signal,
@@ -146,10 +188,7 @@ static void set_up(run_wave *wave, nv_mbarrier *self, const run_insn *init, uint
                           .expected = arrivals,
                           .pending = arrivals,
                           .made_by = init,
-                          .maker = wave->index,
-                          .made_at = wave->launch->checks ? wave->group->time : 0,
-                          .gathering = memset(self->gathering, 0, clock_bytes),
-                          .completed = memset(self->completed, 0, clock_bytes)};
+                          .making = run_make_event(wave, (uint32_t)BIT(lane))};
 }
 
 static const run_step *init_step(run_wave *wave, const run_step *step)
@@ -162,23 +201,21 @@ static const run_step *init_step(run_wave *wave, const run_step *step)
             continue;
 
         nv_mbarrier **link = chain_of(wave, address);
-        if (!*link && wave->group->signal_count == MOST_MBARRIERS)
+        if (!*link && wave->group->last_signalled.count == MOST_MBARRIERS)
             return run_fail(wave, step->insn, "the emulator is limited to %d mbarriers",
                             MOST_MBARRIERS);
         if (!*link)
             *link = new_mbarrier(wave->group, address);
 
-        if (!run_start_access(wave, step->insn))
-            return NULL;
         RUN_NOTIFY(uses_barrier, wave,
                    (run_barrier_event){
                        .kind = RUN_BARRIER_INITIALISATION, .insn = step->insn, .threads = count});
-        set_up(wave, *link, step->insn, count & MOST_ARRIVALS);
+        set_up(wave, *link, step->insn, (unsigned)lane, count & MOST_ARRIVALS);
     }
     return step + 1;
 }
 
-static void change(run_wave *wave, nv_mbarrier *self, unsigned actions, uint32_t amount)
+static void change(nv_mbarrier *self, unsigned actions, uint32_t amount)
 {
     if (actions & NV_EXPECTS_BYTES)
         self->bytes += amount;
@@ -192,14 +229,22 @@ static void change(run_wave *wave, nv_mbarrier *self, unsigned actions, uint32_t
     }
 
     self->is_valid = !(actions & NV_INVALIDATES);
-    if (actions & NV_TRACKS_COPIES)
-        run_publish_when_complete(wave, BIT(NV_COPY_QUEUE), self->gathering);
-    complete_if_due(wave, self);
+    complete_if_due(self);
+}
+
+static uint32_t lanes_at(const uint32_t *addresses, uint64_t lanes, uint32_t address)
+{
+    uint32_t same = 0;
+    EACH_LANE (lane, lanes)
+        same |= (uint32_t)(addresses[lane] == address) << lane;
+    return same;
 }
 
 static const run_step *change_step(run_wave *wave, const run_step *step)
 {
-    const nv_mbarrier *told = NULL;
+    const run_ordering *ordering = step->detail;
+    const uint32_t *addresses = run_locate(wave, step->sources[0]);
+    uint32_t told = 0;
     uint32_t *state = run_locate(wave, step->result);
     nv_examine(wave, step);
     if (step->number & NV_ARRIVES && run_lanes_of(wave, step))
@@ -207,17 +252,21 @@ static const run_step *change_step(run_wave *wave, const run_step *step)
                    (run_barrier_event){.kind = RUN_BARRIER_ARRIVAL, .insn = step->insn});
 
     EACH_LANE (lane, run_lanes_of(wave, step)) {
-        nv_mbarrier *self = nv_mbarrier_at(wave, step->insn, (unsigned)lane,
-                                           run_locate(wave, step->sources[0])[lane]);
+        nv_mbarrier *self = nv_mbarrier_at(wave, step->insn, (unsigned)lane, addresses[lane]);
         if (!self)
             return run_stop(wave);
-        settle_unknown(wave, self);
-        if (self != told)
-            run_publish(wave, self->gathering);
-        told = self;
+        settle_unknown(self);
+        if (step->number & NV_ARRIVES && !(told >> lane & 1)) {
+            uint32_t lanes = lanes_at(addresses, run_lanes_of(wave, step), addresses[lane]);
+            if (step->number & NV_TRACKS_COPIES)
+                tie_copies(wave, self, lanes);
+            else
+                arrive(wave, self, step->insn, lanes, *ordering);
+            told |= lanes;
+        }
         state[lane] = self->phase;
         state[NV_LANES + lane] = (uint32_t)self->pending;
-        change(wave, self, step->number, run_locate(wave, step->sources[1])[lane]);
+        change(self, step->number, run_locate(wave, step->sources[1])[lane]);
         run_make_progress(wave);
     }
     return step + 1;
@@ -226,9 +275,9 @@ static const run_step *change_step(run_wave *wave, const run_step *step)
 /* A copy lands as late as it may, so the first try for a phase that brings one fails. */
 static bool is_too_soon(run_wave *wave, nv_mbarrier *self)
 {
-    uint32_t entry = run_signal_entry(wave->launch, self->signal);
-    if (!wave->launch->checks || self->completed[entry] <= wave->clock[entry] ||
-        set_has(self->refused, wave->index))
+    uint32_t brought = run_clock_signal(self->completed.near.layers[RUN_KNOWN], self->signal);
+    uint32_t known = run_clock_signal(wave->cohorts->view.layers[RUN_KNOWN], self->signal);
+    if (brought <= known || set_has(self->refused, wave->index))
         return false;
     set_put(self->refused, wave->index, true);
     return true;
@@ -239,6 +288,7 @@ static const run_step *test_step(run_wave *wave, const run_step *step)
     const uint32_t *addresses = run_locate(wave, step->sources[0]),
                    *phases = run_locate(wave, step->sources[1]);
     uint32_t *outcomes = run_locate(wave, step->result);
+    const run_ordering *ordering = step->detail;
     const nv_mbarrier *awaited = NULL;
     nv_examine(wave, step);
     for (uint64_t left = run_lanes_of(wave, step); left;) {
@@ -246,19 +296,21 @@ static const run_step *test_step(run_wave *wave, const run_step *step)
         nv_mbarrier *self = nv_mbarrier_at(wave, step->insn, first, addresses[first]);
         if (!self)
             return run_stop(wave);
-        settle_unknown(wave, self);
+        settle_unknown(self);
 
         bool is_complete = (self->phase ^ phases[first]) & 1,
              succeeds = is_complete && !is_too_soon(wave, self);
-        if (succeeds)
-            run_learn(wave, self->completed);
-        awaited = is_complete ? awaited : self;
-        EACH_LANE (lane, left) {
-            if (addresses[lane] == addresses[first] && phases[lane] == phases[first]) {
-                outcomes[lane] = succeeds;
-                left &= ~BIT(lane);
-            }
+        uint32_t lanes = lanes_at(phases, lanes_at(addresses, left, addresses[first]), phases[first]);
+        if (succeeds && self->phase) {
+            notify(wave, self,
+                   (run_sync_event){
+                       .kind = RUN_AWAITS, .insn = step->insn, .lanes = lanes, .ordering = *ordering});
+            run_await(wave, step->insn, lanes, *ordering, &self->completed);
         }
+        awaited = is_complete ? awaited : self;
+        EACH_LANE (lane, lanes)
+            outcomes[lane] = succeeds;
+        left &= ~(uint64_t)lanes;
     }
 
     if (!awaited) {
@@ -297,11 +349,11 @@ const char *nv_describe_mbarrier(run_wave *wave)
 }
 
 static run_value add_step(nv_emitter out, run_function *execute, unsigned actions,
-                          run_value address, run_value amount)
+                          run_ordering ordering, run_value address, run_value amount)
 {
     run_value result = run_temporary(out.builder, 2, false);
     run_assign(out.builder, result, run_constant(0), out.builder->program->every_lane);
-    run_step *step = nv_add_step(out, execute, NULL, address, amount, RUN_NONE);
+    run_step *step = nv_add_step(out, execute, run_keep(out.builder, &ordering, sizeof ordering), address, amount, RUN_NONE);
     step->result = run_operand_of(out.builder, result, 2);
     step->number = actions;
     return result;
@@ -309,18 +361,17 @@ static run_value add_step(nv_emitter out, run_function *execute, unsigned action
 
 void nv_add_mbarrier_init(nv_emitter out, run_value address, run_value arrivals)
 {
-    add_step(out, init_step, 0, address, arrivals);
+    add_step(out, init_step, 0, (run_ordering){0}, address, arrivals);
 }
 
-run_value nv_add_mbarrier_change(nv_emitter out, unsigned actions, run_value address,
-                                 run_value amount)
+run_value nv_add_mbarrier_change(nv_emitter out, unsigned actions, run_ordering ordering, run_value address, run_value amount)
 {
-    return add_step(out, change_step, actions, address, amount);
+    return add_step(out, change_step, actions, ordering, address, amount);
 }
 
-run_value nv_add_mbarrier_test(nv_emitter out, run_value address, run_value parity)
+run_value nv_add_mbarrier_test(nv_emitter out, run_ordering ordering, run_value address, run_value parity)
 {
-    return run_word(add_step(out, test_step, 0, address, parity), 0);
+    return run_word(add_step(out, test_step, 0, ordering, address, parity), 0);
 }
 
 uint64_t nv_hash_mbarriers(const run_group *group, uint64_t hash)

@@ -5,6 +5,7 @@
 #include "isa/nvidia/common/wgmma.h"
 
 #include "emu/taint.h"
+#include "isa/nvidia/common/warpgroups.h"
 
 enum { WARP_ROWS = 16, SLICE = 32, MOST_COLUMNS = 256, DEPTH_BYTES = 32, CHUNK = 16 };
 enum { SWIZZLE_ROW_BYTES = 128 };
@@ -89,7 +90,8 @@ static const run_step *address_step(run_wave *wave, const run_step *step)
 }
 
 /* Loads 8 words to a lane, and says where each element then is. */
-static void load_tile(nv_emitter out, run_matrix *matrix, run_value descriptor, tile_load load)
+static void load_tile(nv_emitter out, run_matrix *matrix, run_value descriptor, run_bounds bounds,
+                      tile_load load)
 {
     run_builder *builder = out.builder;
     unsigned bits = matrix->bits, depth = 8 * DEPTH_BYTES / bits;
@@ -109,9 +111,11 @@ static void load_tile(nv_emitter out, run_matrix *matrix, run_value descriptor, 
                                .shared_track = NV_WGMMA_TRACK,
                                .proxy =
                                    run_proxy_of_track(builder->program->machine, NV_WGMMA_TRACK),
+                               .needs_marks = true,
                                .is_collective = true};
     for (load.half = 0; load.half < 2; load.half++) {
-        nv_address address = {.space = NV_SHARED, .value = run_temporary(builder, 1, false)};
+        nv_address address = {
+            .space = NV_SHARED, .value = run_temporary(builder, 1, false), .within = bounds};
         const tile_load *kept = run_keep(builder, &load, sizeof load);
         run_step *step = nv_add_step(out, address_step, kept, descriptor, RUN_NONE, RUN_NONE);
         step->result = run_operand_of(builder, address.value, 1);
@@ -126,7 +130,7 @@ static void load_a(nv_emitter out, const nv_wgmma *self, run_matrix *a)
     run_builder *builder = out.builder;
     if (self->a_descriptor.words) {
         load_tile(
-            out, a, self->a_descriptor,
+            out, a, self->a_descriptor, self->a_bounds,
             (tile_load){.count = WARP_ROWS, .is_a = true, .is_transposed = self->is_a_transposed});
         return;
     }
@@ -162,7 +166,7 @@ static void multiply_slice(nv_emitter out, const nv_wgmma *self, run_mma *mma, t
         nv_rewind(builder, mark);
     }
 
-    load_tile(out, &mma->b, self->b_descriptor, columns);
+    load_tile(out, &mma->b, self->b_descriptor, self->b_bounds, columns);
     nv_add_mma(builder, NV_WGMMA, mma);
     for (unsigned i = 0; i < words; i++)
         run_assign(builder, run_register(accumulators[i].first_row, 1),
@@ -182,7 +186,12 @@ bool nv_wgmma_exists(const nv_wgmma *self)
 void nv_add_wgmma(nv_emitter out, const nv_wgmma *self)
 {
     enum { EVEN_AND_ODD = 3 };
-    nv_add_wgmma_issue(out, self->accumulators, self->a_registers);
+    nv_add_descriptor_check(out, self->a_descriptor, self->b_descriptor);
+    nv_add_wgmma_issue(out,
+                       &(nv_wgmma_issue){.accumulators = self->accumulators,
+                                         .sources = self->a_registers,
+                                         .shape = self->shape.columns << 16 | self->shape.depth,
+                                         .unfenced = self->unfenced});
 
     run_mma mma = self->mma;
     mma.rows = WARP_ROWS;

@@ -38,6 +38,7 @@ struct ptx_function {
     size_t statement_count;
     uint32_t required_block[3], largest_block[3], cluster[3]; /* zeros if not stated */
     uint32_t most_registers;                                  /* by .maxnreg, or 0 */
+    uint32_t least_blocks;                                    /* by .minnctapersm, or 0 */
     const ptx_statement *unknown_directive; /* its own, or one of the module's above it */
     ptx_error error;
     bool is_syntax_error;
@@ -69,7 +70,8 @@ struct ptx_module {
     LIST(ptx_function *) functions; /* those that have a body */
     LIST(ptx_function *) heads;     /* those, and the declarations too */
     GHashTable *functions_by_name, *variables_by_name;
-    GHashTable *files; /* from the number in .file to the path */
+    GHashTable *files;       /* from the number in .file to the path */
+    GHashTable *local_names; /* made by ptx_names_in_depot */
     arena memory;
 };
 

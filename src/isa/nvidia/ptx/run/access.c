@@ -170,7 +170,6 @@ void ptx_run_store(ptx_translation *self)
     if (!read_payload(self, &data, 1))
         return;
     nv_address address = ptx_read_address(self, self->insn->operands, ptx_space_at(self, 0));
-    nv_add_release(ptx_emitter(self), data.operation.ordering);
     nv_store(ptx_emitter(self), data.operation, address, gather(self, &data));
 }
 
@@ -200,6 +199,7 @@ run_operation ptx_atomic_operation(ptx_translation *self, const ptx_type *type, 
         const ptx_meaning *meaning = ptx_find_meaning("atom", modifiers, &type, 1);
         operation.formula = meaning ? meaning->value : NULL;
         operation.exchanges = kinds[i].exchanges;
+        operation.is_float = type->class == PTX_FLOAT;
         operation.commutes = kinds[i].commutes && type->class != PTX_FLOAT;
         break;
     }
@@ -225,7 +225,6 @@ void ptx_run_atomic(ptx_translation *self)
     run_operation operation = ptx_atomic_operation(self, data.type, address.space == NV_SHARED);
     unsigned words = run_words_in(&operation);
     operation.purpose = purpose_of(self->insn);
-    nv_add_release(ptx_emitter(self), operation.ordering);
 
     for (unsigned i = 0; operation.formula && i < data.count; i++, address.offset += data.size) {
         run_value given[2] = {
@@ -241,13 +240,31 @@ void ptx_run_atomic(ptx_translation *self)
     }
 }
 
-void ptx_run_fence(ptx_translation *self)
+static ir_track_set marks_of_proxy_fence(ptx_translation *self)
 {
     ptx_space space = ptx_space_at(self, 0);
+    if (HAS(self, "tensormap::generic"))
+        return BIT(HAS(self, "release") ? NV_MAP_RELEASE_MARK : NV_MAP_ACQUIRE_MARK);
+    if (HAS(self, "async::generic"))
+        return BIT(NV_SHARED_PROXY_MARK);
+    if (!HAS(self, "async"))
+        return 0;
+    return (space == PTX_GLOBAL ? 0 : BIT(NV_SHARED_PROXY_MARK)) |
+           (space == PTX_SHARED ? 0 : BIT(NV_GLOBAL_PROXY_MARK));
+}
+
+/* The total order of fence.sc is not relied on, since which fence comes first is chance. */
+void ptx_run_fence(ptx_translation *self)
+{
     if (HAS(self, "proxy")) {
-        if (HAS(self, "async|async::generic") && space != PTX_GLOBAL)
-            nv_add_proxy_fence(ptx_emitter(self));
-    } else if (!HAS(self, "mbarrier_init")) {
-        nv_add_release(ptx_emitter(self), ordering_of(self, RUN_ACQ_REL));
+        nv_add_proxy_fence(ptx_emitter(self), marks_of_proxy_fence(self));
+        return;
     }
+
+    run_fence_kind kind = {.ordering = ordering_of(self, RUN_ACQ_REL)};
+    if (HAS(self, "mbarrier_init"))
+        kind.track = RUN_INITS;
+    else if (HAS(self, "sync_restrict::shared::cta|sync_restrict::shared::cluster"))
+        kind.track = RUN_SHARED_ONLY;
+    nv_add_fence(ptx_emitter(self), kind);
 }

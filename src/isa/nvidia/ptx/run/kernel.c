@@ -1,3 +1,4 @@
+#include "isa/nvidia/common/architectures.h"
 #include "isa/nvidia/common/warp.h"
 #include "isa/nvidia/ptx/run/translate.h"
 #include "isa/nvidia/ptx/run/unwritten.h"
@@ -30,10 +31,41 @@ static const char *spell_registers(const ir_machine *machine, uint32_t reg, uint
     return "";
 }
 
+/* ptxas ignores setmaxnreg unless the kernel's directives fix the count that it starts with. */
+static uint32_t starting_registers_of(const ptx_function *kernel, const run_residency *residency)
+{
+    uint32_t granule = residency->registers.granule, count = kernel->most_registers;
+    const uint32_t *block =
+        kernel->required_block[0] ? kernel->required_block : kernel->largest_block;
+    uint64_t threads = (uint64_t)block[0] * MAX(block[1], 1) * MAX(block[2], 1);
+    uint64_t warps =
+        (MIN(threads, NV_MOST_THREADS) + NV_LANES - 1) / NV_LANES * kernel->least_blocks;
+    if (!count && warps) {
+        uint64_t in_file = (warps + residency->registers.files - 1) / residency->registers.files;
+        count = (uint32_t)(residency->registers.size / in_file) / granule * granule;
+    }
+    return (MIN(count, residency->registers.most) + granule - 1) / granule * granule;
+}
+
+static bool reads_flag(const ptx_insn *insn)
+{
+    if (ptx_is(insn, "atom"))
+        return insn->use != PTX_NOT_USED;
+    return ptx_is(insn, "ld") && insn->use != PTX_AS_DATA &&
+           ptx_has(&insn->statement->opcode, "volatile|cv|relaxed|acquire");
+}
+
+static bool uses_async_proxy(const ptx_insn *insn)
+{
+    return ptx_is(insn, "wgmma") || (ptx_is(insn, "cp") && ptx_has(&insn->statement->opcode, "bulk"));
+}
+
 static void survey(ptx_kernel *self)
 {
     for (size_t i = 0; i < self->code->insns.count; i++) {
         const ptx_insn *insn = &self->code->insns.items[i];
+        self->machine.run.reads_flags |= reads_flag(insn);
+        self->machine.run.marks_shared |= uses_async_proxy(insn);
         self->machine.has_wgmma |= ptx_is(insn, "wgmma");
         const ptx_value *source = insn->operand_count == 2 ? &insn->operands[1] : NULL;
         self->machine.uses_grid_workspace |= source && source->kind == PTX_IS_SPECIAL &&
@@ -52,6 +84,8 @@ void ptx_kernel_init(ptx_kernel *self, const ptx_code *code, const uint32_t clus
 
     machine->run.translate = ptx_translate;
     machine->run.start = start;
+    machine->run.tagged_variables = code->variables.items;
+    machine->run.tags_shared = ptx_has_shared_neighbours(code);
     machine->run.touch_in_flight = ptx_touch_in_flight;
     machine->ir.register_count = PTX_FIRST_OWN + code->row_count;
     machine->ir.dialect = code;
@@ -61,5 +95,9 @@ void ptx_kernel_init(ptx_kernel *self, const ptx_code *code, const uint32_t clus
     uint32_t *most = &machine->run.residency.registers.most;
     uint32_t stated = code->routines.items[0]->function->most_registers;
     *most = stated ? MIN(*most, stated) : *most;
+    const ptx_function *function = code->routines.items[0]->function;
+    machine->starting_registers = starting_registers_of(function, &machine->run.residency);
+    machine->needs_converged_members =
+        !nvidia_has(function->module->architecture, NVIDIA_INDEPENDENT_LANES);
     survey(self);
 }

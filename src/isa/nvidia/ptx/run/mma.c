@@ -1,5 +1,7 @@
 /* The matrix instructions of one warp. */
+#include "isa/nvidia/common/operands.h"
 #include "isa/nvidia/common/paths.h"
+#include "isa/nvidia/common/ranges.h"
 #include "isa/nvidia/ptx/run/matrices.h"
 
 enum { MOST_WORDS = 16, LARGEST_AREA = 256 };
@@ -152,7 +154,7 @@ static void move_piece(ptx_translation *self, nv_address address, run_value word
 {
     run_builder *builder = self->builder;
     run_operation operation = {
-        .bytes = (uint8_t)(bits / 8), .is_collective = true, .has_no_banks = true};
+        .bytes = (uint8_t)(bits / 8), .is_matrix = true, .has_no_banks = true};
     if (HAS(self, "store")) {
         nv_store(ptx_emitter(self), operation, address,
                  bit ? APPLY(builder, shr_u32, word, run_constant(bit)) : word);
@@ -203,8 +205,8 @@ static void move_fragment(ptx_translation *self)
 
     nv_converge(ptx_emitter(self));
     nv_address base = ptx_read_address(self, &self->insn->operands[!stores], ptx_space_at(self, 0));
-    run_value stride =
-        read_stride(self, runs_along_inner ? fragment.inner : fragment.outer, matrix.bits);
+    unsigned line_length = runs_along_inner ? fragment.inner : fragment.outer;
+    run_value stride = read_stride(self, line_length, matrix.bits);
     uint32_t first = stage(self, stores ? registers : NULL, words, matrix.bits);
 
     uint32_t mark = nv_mark(self->builder);
@@ -214,6 +216,13 @@ static void move_fragment(ptx_translation *self)
                    run_register(first + bit / 32, (bits + 31) / 32), bit % 32, bits);
         nv_rewind(self->builder, mark);
     }
+
+    /* This comes after the accesses, whose own faults are surer and so take precedence. */
+    nv_add_layout_check(ptx_emitter(self),
+                        &(nv_wmma_layout){.address = nv_address_value(self->builder, base),
+                                          .stride_bytes = stride,
+                                          .line_bytes = line_length * matrix.bits / 8,
+                                          .stores = stores});
     for (unsigned done = 0; !stores && done < count; done += words)
         unstage(self, registers + done, first, words, matrix.bits);
 }
@@ -234,6 +243,7 @@ void ptx_run_wmma(ptx_translation *self)
 
 void ptx_run_matrix_move(ptx_translation *self)
 {
+    enum { TILE_ROWS = 8, TILE_ROW_BYTES = 16 };
     run_builder *builder = self->builder;
     const ptx_type *word = PTX_TYPE(b32);
     bool stores = ptx_is(self->insn, "stmatrix"), transposes = HAS(self, "trans");
@@ -249,6 +259,9 @@ void ptx_run_matrix_move(ptx_translation *self)
     nv_address given = ptx_read_address(self, &self->insn->operands[!stores], PTX_SHARED);
     run_value rows = APPLY(builder, add_32, given.value.words ? given.value : run_constant(0),
                            run_constant(given.offset));
+    nv_add_range_check(ptx_emitter(self), stores ? RUN_STORE : RUN_LOAD, given,
+                       run_constant(TILE_ROW_BYTES), TILE_ROWS * count);
+    nv_add_row_check(ptx_emitter(self), rows, count);
 
     uint32_t mark = nv_mark(builder);
     for (unsigned i = 0; registers && i < count; i++) {

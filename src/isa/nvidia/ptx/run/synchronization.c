@@ -40,15 +40,22 @@ void ptx_run_barrier(ptx_translation *self)
     else if (!HAS(self, "cluster"))
         run_named_barrier(self, is_aligned);
     else if (HAS(self, "arrive"))
-        nv_add_cluster_arrival(ptx_emitter(self), is_aligned);
+        nv_add_cluster_arrival(ptx_emitter(self), is_aligned, HAS(self, "relaxed"));
     else
         nv_add_cluster_wait(ptx_emitter(self));
+}
+
+/* Unlike an atomic, an operation on an mbarrier has block scope unless it names another. */
+static run_ordering ordering_of(ptx_translation *self, run_semantics usual)
+{
+    return (run_ordering){HAS(self, "relaxed") ? RUN_RELAXED : usual,
+                          HAS(self, "cluster") ? RUN_SCOPE_CLUSTER : RUN_SCOPE_BLOCK};
 }
 
 /* Operand number index is the mbarrier's address. */
 static run_value change(ptx_translation *self, unsigned actions, uint32_t index, run_value amount)
 {
-    return nv_add_mbarrier_change(ptx_emitter(self), actions, ptx_read_shared_address(self, index),
+    return nv_add_mbarrier_change(ptx_emitter(self), actions, ordering_of(self, RUN_RELEASE), ptx_read_shared_address(self, index),
                                   amount);
 }
 
@@ -69,7 +76,7 @@ static void test_phase(ptx_translation *self)
     run_value parity = HAS(self, "parity") ? READ(self, 2, b32) : run_word(READ(self, 2, b64), 0);
     run_value address = ptx_read_shared_address(self, 1);
     ptx_write(self, ptx_operand_at(self, 0),
-              nv_add_mbarrier_test(ptx_emitter(self), address, parity), PTX_TYPE(pred));
+              nv_add_mbarrier_test(ptx_emitter(self), ordering_of(self, RUN_ACQUIRE), address, parity), PTX_TYPE(pred));
 }
 
 void ptx_run_mbarrier(ptx_translation *self)

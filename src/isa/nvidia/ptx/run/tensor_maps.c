@@ -1,4 +1,7 @@
 /* tensormap, by which a kernel changes a tensor map or copies one. */
+#include "isa/nvidia/common/paths.h"
+#include "isa/nvidia/common/barriers.h"
+#include "isa/nvidia/common/fences.h"
 #include "isa/nvidia/common/tensor_map.h"
 #include "isa/nvidia/ptx/run/translate.h"
 
@@ -33,7 +36,7 @@ static void replace_field(ptx_translation *self)
         address.offset += fields[i].offset + axis * fields[i].bytes;
         if (axis < fields[i].total / fields[i].bytes)
             nv_store(ptx_emitter(self),
-                     (run_operation){.bytes = fields[i].bytes, .is_collective = true}, address,
+                     (run_operation){.bytes = fields[i].bytes}, address,
                      fields[i].bytes == 8 ? READ(self, 1 + has_axis, b64)
                                           : READ(self, 1 + has_axis, b32));
         return;
@@ -50,7 +53,8 @@ void ptx_run_tensor_map(ptx_translation *self)
     }
 
     /* The warp copies the map together, a word in each lane. */
-    run_operation operation = {.bytes = 4, .is_collective = true};
+    nv_converge(ptx_emitter(self));
+    run_operation operation = {.bytes = 4};
     run_value own = APPLY(builder, shl_32, run_lane_numbers(builder), run_constant(2));
     run_value to = ptx_read_address_value(self, 0, PTX_GLOBAL);
     nv_address source = {.space = NV_SHARED,
@@ -60,4 +64,6 @@ void ptx_run_tensor_map(ptx_translation *self)
         .value = APPLY(builder, add_64, to, APPLY(builder, join, own, run_constant(0)))};
     nv_store(ptx_emitter(self), operation, destination,
              nv_load(ptx_emitter(self), operation, source));
+    nv_add_warp_barrier(ptx_emitter(self), run_constant(UINT32_MAX));
+    nv_add_proxy_fence(ptx_emitter(self), BIT(NV_MAP_RELEASE_MARK));
 }

@@ -1,6 +1,6 @@
 /* Turns one instruction into steps: its join, its guard, its work and its exit, in that order. */
 #include "isa/nvidia/tesla/run/translate.h"
-#include "emu/order.h"
+#include "emu/order/barrier.h"
 #include "emu/steps.h"
 
 const char *tesla_obstacle(const tesla_insn *insn, arena *memory)
