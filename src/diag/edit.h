@@ -12,17 +12,17 @@
 #include <stdint.h>
 
 typedef enum {
-    EDIT_NONE,        /* the repair depends on what the code is meant to do */
-    EDIT_DECLINE,     /* there is a known reason to leave the code alone */
-    EDIT_WAIT,        /* for the operation that `after` issues, by a new wait or a lower count */
-    EDIT_WAIT_STATES, /* insert so many */
-    EDIT_INSERT,      /* these instructions */
-    EDIT_LIFT_BOUND,  /* on the addresses of shared memory */
-    EDIT_BARRIER,     /* somewhere between the two places, where all of its scope come by */
-    EDIT_FENCE,       /* somewhere between the two places, in the threads that run `after` */
-    EDIT_WIDEN_SCOPE, /* of the instruction at `before` */
+    EDIT_NONE,          /* the repair depends on what the code is meant to do */
+    EDIT_DECLINE,       /* there is a known reason to leave the code alone */
+    EDIT_WAIT,          /* for the operation that `after` issues, by a new wait or a lower count */
+    EDIT_WAIT_STATES,   /* insert so many */
+    EDIT_INSERT,        /* these instructions */
+    EDIT_LIFT_BOUND,    /* on the addresses of shared memory */
+    EDIT_BARRIER,       /* somewhere between the two places, where all of its scope come by */
+    EDIT_FENCE,         /* somewhere between the two places, in the threads that run `after` */
+    EDIT_WIDEN_SCOPE,   /* of the instruction at `before` */
     EDIT_COHERENT_LOAD, /* in place of the read-only load at `before` */
-    EDIT_SETTING,     /* of the kernel that the diagnostic is in */
+    EDIT_SETTING,       /* of the kernel that the diagnostic is in */
 } edit_kind;
 
 /* How far an operation has to get. A repair chooses the count, as one wait may serve many edits. */
@@ -34,7 +34,12 @@ typedef enum {
 } edit_awaited;
 
 /* The threads that a barrier or a fence has to order. */
-typedef enum { EDIT_SCOPE_WAVE, EDIT_SCOPE_GROUP, EDIT_SCOPE_CLUSTER, EDIT_SCOPE_DEVICE } edit_scope;
+typedef enum {
+    EDIT_SCOPE_WAVE,
+    EDIT_SCOPE_GROUP,
+    EDIT_SCOPE_CLUSTER,
+    EDIT_SCOPE_DEVICE
+} edit_scope;
 
 typedef enum {
     EDIT_FENCE_RELEASE, /* orders a write before the flag that announces it */

@@ -2,8 +2,8 @@
  * The levels of order. Each keeps time in its own way, so a check finds the highest level at which
  * two accesses differ, and asks only that one:
  *
- *     stream   Only a flag orders two launches of different streams, until the host awaits the first.
- *     launch   A stream's launches follow each other, and all follow those behind the horizon.
+ *     stream   Only a flag orders two launches of different streams, until the host awaits the
+ * first. launch   A stream's launches follow each other, and all follow those behind the horizon.
  *     group    A clock has a map from other groups to what it knows of them (order/remote.h).
  *     wave     It has a time for each wave of its own group, and each track (order/clock.h).
  *     lane     It has one for each lane, of the waves that are only partly known.

@@ -71,8 +71,8 @@ typedef struct {
 } run_target;
 
 /*
- * Memory accesses are ordered along tracks. Those on RUN_AT_ISSUE count as done once issued, and the
- * next tracks are those of the rows of ir/async.h. Only clocks have the rest.
+ * Memory accesses are ordered along tracks. Those on RUN_AT_ISSUE count as done once issued, and
+ * the next tracks are those of the rows of ir/async.h. Only clocks have the rest.
  */
 enum {
     RUN_AT_ISSUE,
@@ -157,9 +157,9 @@ typedef struct {
     /* The other waves of a group see an access on these tracks as soon as it has been issued. */
     ir_track_set tracks_in_group_order;
     bool lanes_are_threads; /* so they have to synchronise before they share memory */
-    bool reads_flags;       /* the kernel may have a strong read, without which nothing is acquired */
-    bool has_own_barriers;  /* in place of order/barrier.h */
-    bool marks_shared;      /* it may have an access to shared memory that needs marks */
+    bool reads_flags; /* the kernel may have a strong read, without which nothing is acquired */
+    bool has_own_barriers; /* in place of order/barrier.h */
+    bool marks_shared;     /* it may have an access to shared memory that needs marks */
     /* Otherwise an atomic load or store may look like a plain one, or like a volatile one. */
     bool marks_atomics;
     bool follows_reads; /* operands list all that is read, so the uses of a load can be followed */

@@ -162,10 +162,10 @@ struct run_wave {
     run_group_status due_pause;
     uint64_t unclocked; /* instructions of its past turns that no clock has counted yet */
     run_store scratch;
-    int64_t instructions_spared;             /* of the budget, by ending its turn early */
-    void *own;                               /* the front end's */
-    uint32_t first_exchange;                 /* when, or 0; from then on it may hold a lock */
-    ir_track_set tracks_just_awaited;        /* since it last told others */
+    int64_t instructions_spared;      /* of the budget, by ending its turn early */
+    void *own;                        /* the front end's */
+    uint32_t first_exchange;          /* when, or 0; from then on it may hold a lock */
+    ir_track_set tracks_just_awaited; /* since it last told others */
 };
 
 typedef struct {
@@ -241,8 +241,8 @@ struct run_group {
     run_origin origins[RUN_ORIGINS];
     uint32_t origin_count;
     LIST(run_origin) register_origins;
-    void *own;           /* the front end's */
-    arena memory;        /* lasts until the group ends */
+    void *own;    /* the front end's */
+    arena memory; /* lasts until the group ends */
 };
 
 /* The findings of one thread. */

@@ -6,7 +6,7 @@
 #include "analysis/check.h"
 #include "emu/commit_groups.h"
 #include "emu/flight.h"
-#include "emu/order.h"
+#include "emu/order/knowledge.h"
 #include "ir/build.h"
 #include "isa/amdgpu/machine.h"
 #include "isa/nvidia/common/queues.h"
@@ -123,13 +123,16 @@ static bool emulator_completes_it(const ir_function *function, const sequence *g
     run_program program = {.machine = &machine};
     run_worker worker = {0};
     run_group group = {.worker = &worker};
+    run_launch launch = {0};
     run_wave wave = {.program = &program,
+                     .launch = &launch,
                      .group = &group,
                      .all_lanes = 1,
+                     .live_lanes = 1,
                      .words = (uint32_t[]){1, 0},
                      .busy = ARENA_ZEROED(memory, uint16_t, machine.ir->register_count),
-                     .queues = ARENA_ZEROED(memory, run_queue, machine.ir->queue_count),
-                     .clock = ARENA_ZEROED(memory, uint32_t, IR_MAX_TRACKS)};
+                     .queues = ARENA_ZEROED(memory, run_queue, machine.ir->queue_count)};
+    run_order_start_wave(&wave);
 
     run_insn insns[LONGEST];
     run_step steps[LONGEST];
@@ -146,9 +149,10 @@ static bool emulator_completes_it(const ir_function *function, const sequence *g
     }
 
     unsigned queue = given->steps[given->marked].queue;
-    uint32_t complete_until = machine.grouped_queues >> queue & 1
-                                  ? *run_seen(&wave, 0, machine.ir->queues[queue].track)
-                                  : run_landed_until(&wave, queue);
+    uint32_t complete_until =
+        machine.grouped_queues >> queue & 1
+            ? run_own_time(&wave, wave.cohorts, machine.ir->queues[queue].track)
+            : run_landed_until(&wave, queue);
     arena_free(&worker.memory);
     arena_free(&group.memory);
     return complete_until > given->marked;

@@ -1,10 +1,11 @@
-/* Shadow memory against a twin that keeps a stamp for every word, and the epochs that expire it. */
+/* Shadow memory against a twin that keeps a stamp for every line, and the epochs that expire it. */
 #include "emu/memory/shadow.h"
 #include "emu/epochs.h"
+#include "emu/memory/pieces.h"
 
 #include <string.h>
 
-enum { PAGE = 4096, PAGES = 3, LINES = PAGES * PAGE / RUN_LINE, WORDS = LINES * RUN_LINE_WORDS };
+enum { PAGE = 4096, PAGES = 3, LINES = PAGES * PAGE / RUN_LINE };
 
 #define GIB (UINT64_C(1) << 30)
 
@@ -29,102 +30,75 @@ static sweep random_sweep(run_shadow_user user)
                    .site = below(2)};
 }
 
-static run_line line_of(const sweep *self, uint32_t line)
+static run_stamp stamp_of(const sweep *self, uint32_t line)
 {
     uint32_t thread = self->first_thread + line * RUN_LINE / self->size;
     uint32_t wave = thread / self->user.lanes % self->user.wave_count;
-    run_stamp stamp = {.time = self->first_time + wave * self->time_step,
+    return (run_stamp){.bytes = UINT64_MAX,
+                       .time = self->first_time + wave * self->time_step,
                        .group = thread / self->user.lanes / self->user.wave_count,
-                       .site = self->site,
-                       .wave = wave,
-                       .bytes = RUN_WHOLE_WORD};
-    run_set_lanes(&stamp, thread % self->user.lanes, 0, (int)self->size);
-    return (run_line){.stamp = stamp, .words = RUN_ALL_WORDS};
+                       .lane = (uint8_t)(thread % self->user.lanes),
+                       .stride = (int8_t)self->size,
+                       .wave = (uint8_t)wave,
+                       .site = self->site};
 }
 
 typedef struct {
     run_shadow_cursor cursor;
     uint64_t pages[PAGES]; /* where each of the twin's lies in the shadow */
-    run_stamp twin[2][WORDS];
+    run_stamp twin[RUN_SIDES][LINES];
 } pair;
 
-static run_line get(pair *self, run_side side, uint32_t number)
+static run_stamp get(pair *self, run_side side, uint32_t number)
 {
     uint32_t offset = number * RUN_LINE;
     g_assert_true(run_shadow_seek(&self->cursor, self->pages[offset / PAGE] + offset % PAGE));
     run_shadow_lock(&self->cursor);
-    run_line line;
-    run_shadow_get(&self->cursor, side, &line);
-    return line;
+    run_history room;
+    return run_shadow_get(&self->cursor, side, &room)->only;
 }
 
-static void put(pair *self, run_side side, uint32_t number, run_line line)
+/* One thing about the stamp differs from what its sweep would leave. */
+static run_stamp disturbed(run_stamp stamp)
 {
-    if (get(self, side, number).is_split)
-        return;
-    g_assert_true(run_shadow_put(&self->cursor, side, &line));
-    for (unsigned word = 0; word < RUN_LINE_WORDS; word++) {
-        run_stamp *twin = &self->twin[side][number * RUN_LINE_WORDS + word];
-        *twin = line.words >> word & 1 ? line.stamp : (run_stamp){0};
-        twin->and_other_groups = line.by_many >> word & 1;
-    }
-}
-
-/* One thing about the line differs from what its sweep would leave. */
-static run_line disturbed(run_line line)
-{
-    switch (below(6)) {
+    switch (below(5)) {
     case 0:
-        line.stamp.time += 1 + below(3);
+        stamp.time += 1 + below(3);
         break;
     case 1:
-        line.stamp.group++;
+        stamp.group++;
         break;
     case 2:
-        run_set_lanes(&line.stamp, below(32), (int)below(RUN_LINE), (int)below(33) - 16);
+        stamp.lane = (uint8_t)below(32);
+        stamp.stride = (int8_t)((int)below(33) - 16);
         break;
     case 3:
-        line.words = (uint16_t)(1 + below(RUN_ALL_WORDS));
-        break;
-    case 4:
-        line.by_many = (uint16_t)below(RUN_ALL_WORDS);
+        stamp.mates = below(UINT16_MAX);
         break;
     default:
-        line.by_many = RUN_ALL_WORDS;
+        stamp.bytes >>= below(RUN_LINE);
     }
-    return line;
+    return stamp;
 }
 
-static void change_at_random(pair *self, const sweep sweeps[2], uint32_t rarity)
+static void change_at_random(pair *self, const sweep sweeps[RUN_SIDES], uint32_t rarity)
 {
-    run_side side = g_test_rand_bit() ? RUN_READERS : RUN_WRITERS;
-    uint32_t number = below(LINES), word = below(RUN_LINE_WORDS);
-    run_line line = line_of(&sweeps[side], number);
-    if (below(rarity)) {
-        put(self, side, number, line);
-    } else if (below(3)) {
-        put(self, side, number, disturbed(line));
-    } else {
-        get(self, side, number);
-        run_shadow_split(&self->cursor, side)[word] = line.stamp;
-        self->twin[side][number * RUN_LINE_WORDS + word] = line.stamp;
-    }
+    run_side side = g_test_rand_bit() ? RUN_READS : RUN_WRITES;
+    uint32_t number = below(LINES);
+    run_stamp stamp = stamp_of(&sweeps[side], number);
+    self->twin[side][number] = below(rarity) ? stamp : disturbed(stamp);
+    get(self, side, number);
+    g_assert_true(
+        run_shadow_put(&self->cursor, side, &(run_history){.only = self->twin[side][number]}));
 }
 
 static void compare(pair *self)
 {
     for (uint32_t number = 0; number < LINES; number++) {
-        bool is_widely_read = true;
-        for (run_side side = RUN_WRITERS; side <= RUN_READERS; side++) {
-            run_line line = get(self, side, number);
-            for (unsigned word = 0; word < RUN_LINE_WORDS; word++) {
-                run_stamp found = run_stamp_of_word(&line, word);
-                run_stamp twin = self->twin[side][number * RUN_LINE_WORDS + word];
-                g_assert_cmpmem(&found, sizeof found, &twin, sizeof twin);
-                is_widely_read &= side == RUN_WRITERS ? !twin.time : twin.and_other_groups;
-            }
+        for (run_side side = RUN_WRITES; side < RUN_SIDES; side++) {
+            run_stamp found = get(self, side, number);
+            g_assert_cmpmem(&found, sizeof found, &self->twin[side][number], sizeof found);
         }
-        g_assert_true(is_widely_read || !run_shadow_is_widely_read(&self->cursor));
     }
 }
 
@@ -156,22 +130,22 @@ static void test_twin(void)
 }
 
 /* Writes every line, from the last to the first. */
-static void write_all(run_shadow *shadow, uint32_t size, const sweep *pass, bool splits)
+static void write_all(run_shadow *shadow, uint32_t size, const sweep *pass, bool is_uneven)
 {
     run_shadow_cursor cursor;
     run_shadow_open(&cursor, shadow, pass->user);
     for (uint32_t number = size / RUN_LINE; number-- > 0;) {
-        run_line line = line_of(pass, number);
+        run_history line = {.only = stamp_of(pass, number)};
+        line.only.time += is_uneven ? number * number : 0;
         g_assert_true(run_shadow_seek(&cursor, (uint64_t)number * RUN_LINE));
-        g_assert_true(run_shadow_put(&cursor, RUN_WRITERS, &line));
-        g_assert_true(!splits || run_shadow_split(&cursor, RUN_WRITERS));
+        g_assert_true(run_shadow_put(&cursor, RUN_WRITES, &line));
     }
     run_shadow_close(&cursor);
 }
 
 static void test_memory(void)
 {
-    enum { SIZE = 1 << 20, SMALLER = SIZE / 16 };
+    enum { SIZE = 1 << 20, SMALLER = SIZE / 2 };
     run_shadow_pool *pool = run_shadow_pool_new();
     run_shadow *shadow = run_shadow_new(pool, SIZE);
     run_shadow_user user = {.lanes = 32, .wave_count = 6};
@@ -186,14 +160,14 @@ static void test_memory(void)
     }
 
     size_t first = 0;
-    for (; user.number <= 1020; user.number++) {
+    for (; user.number <= 120; user.number++) {
         sweep pass = random_sweep(user);
         write_all(shadow, SMALLER, &pass, true);
         first = first ? first : run_shadow_memory(shadow);
         g_assert_cmpuint(run_shadow_memory(shadow), ==, first);
         run_shadow_expire(pool, user.number);
     }
-    g_assert_cmpuint(first, >, 4 * SMALLER);
+    g_assert_cmpuint(first, >, SMALLER / 2);
 
     /* A launch that does not need the memory gives it back. */
     run_shadow_expire(pool, user.number);
@@ -202,19 +176,48 @@ static void test_memory(void)
     run_shadow_pool_free(pool);
 }
 
+static run_shape random_offsets(uint32_t offsets[32], unsigned size)
+{
+    int32_t stride = (int32_t)size * ((int32_t)below(9) - 4) + (below(8) ? 0 : (int32_t)below(3));
+    uint32_t base = PAGE + (below(8) ? size * below(40) : below(200)), kind = below(3);
+    run_shape shape = {.kind = stride ? RUN_AFFINE : RUN_UNIFORM, .base = base, .stride = stride};
+    for (unsigned lane = 0; lane < 32; lane++) {
+        unsigned place = kind == 1 ? lane / 3 : lane;
+        offsets[lane] = base + (kind == 2 ? below(20) : place) * (uint32_t)stride;
+        shape.span.any |= offsets[lane];
+    }
+    shape.kind = kind ? RUN_SCATTERED : shape.kind;
+    return shape;
+}
+
+/* The stamps of an access's pieces name each lane at each of its bytes, and at no other. */
 static void test_lanes(void)
 {
-    for (unsigned trial = 0; trial < 2000; trial++) {
-        int size = 1 + (int)below(16), stride = size + (int)below(RUN_LINE - (uint32_t)size);
-        int start = (int)below(RUN_LINE + (uint32_t)size - 1) - size + 1, first = (int)below(64);
-        stride = g_test_rand_bit() ? stride : -stride;
-        run_stamp stamp = {0};
-        run_set_lanes(&stamp, (unsigned)first, start, stride);
-        for (int lane = 0; lane < MOST_LANES; lane++) {
-            int at = start + (lane - first) * stride;
-            for (int byte = MAX(at, 0); byte < MIN(at + size, RUN_LINE); byte++)
-                g_assert_cmpint(run_lane_of(stamp, (uint64_t)byte + RUN_LINE), ==, lane);
+    for (unsigned trial = 0; trial < 3000; trial++) {
+        uint32_t offsets[32], missing[2 * PAGE] = {0};
+        unsigned size = 1U << below(5);
+        run_shape shape = random_offsets(offsets, size);
+        uint32_t lanes = g_test_rand_bit() ? UINT32_MAX >> below(9) : (uint32_t)g_test_rand_int();
+        EACH_LANE (lane, lanes) {
+            for (unsigned byte = 0; byte < size; byte++)
+                missing[offsets[lane] + byte] |= BIT(lane);
         }
+
+        run_piece pieces[RUN_MOST_PIECES];
+        run_footprint footprint = {
+            .offsets = offsets, .lanes = lanes, .shape = &shape, .size = (uint8_t)size};
+        for (unsigned i = 0, count = run_cut(&footprint, pieces); i < count; i++) {
+            run_stamp stamp;
+            run_stamp_piece(&stamp, &pieces[i]);
+            EACH_LANE (byte, stamp.bytes) {
+                uint64_t named = run_lanes_at(&stamp, (unsigned)byte);
+                g_assert_cmphex(named & ~(missing[pieces[i].start + byte] & pieces[i].lanes), ==,
+                                0);
+                missing[pieces[i].start + byte] &= ~named;
+            }
+        }
+        static const uint32_t none[2 * PAGE];
+        g_assert_cmpmem(missing, sizeof missing, none, sizeof none);
     }
 }
 
@@ -240,14 +243,12 @@ static void test_epochs(void)
         if (!below(20))
             run_epochs_await(&epochs, awaited += below((uint32_t)(number - awaited)));
 
-        run_stamp own = {.group = launch->first_group + launch->group_count - 1};
         for (uint64_t earlier = emptied_at + 1; earlier < number; earlier++) {
-            run_stamp stamp = {.group = all[earlier].first_group + below(all[earlier].group_count)};
-            const run_epoch *found = run_epoch_of(&epochs, stamp);
+            uint32_t group = all[earlier].first_group + below(all[earlier].group_count);
+            const run_epoch *found = run_epoch_of(&epochs, group);
             g_assert_cmpuint(found ? found->number : 0, ==, earlier > awaited ? earlier : 0);
             bool is_ordered = earlier <= awaited || all[earlier].stream == launch->stream;
-            g_assert_cmpint(run_level_between(&epochs, launch, own, stamp), ==,
-                            is_ordered ? RUN_LEVEL_LAUNCH : RUN_LEVEL_STREAM);
+            g_assert_cmpint(run_is_bygone(&epochs, launch, group), ==, is_ordered);
         }
     }
     g_assert_cmpuint(refusals, >, 100);

@@ -1,8 +1,8 @@
 /* Runs the trials of a dry run, and keeps the findings that stand. */
 #include "analysis/dry/guesses.h"
 
-#include "emu/memory/shadow.h"
 #include "diag/causes.h"
+#include "emu/memory/shadow.h"
 #include "emu/schedule.h"
 
 /* Aimed trials come on top of the others, and end once so many in a row show nothing new. */

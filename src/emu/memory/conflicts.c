@@ -39,7 +39,8 @@ static run_conflict conflict_of_writes(const run_visit *visit, const run_stamp *
     bool marks_atomics = run_machine_of(visit->wave)->marks_atomics;
     const run_stamp *weaker = a->strength < b->strength ? a : b, *stronger = weaker == a ? b : a;
     if (run_is_strong(weaker))
-        return marks_atomics && stronger->strength == RUN_VOLATILE_DATA ? RUN_SUSPECT : RUN_HARMLESS;
+        return marks_atomics && stronger->strength == RUN_VOLATILE_DATA ? RUN_SUSPECT
+                                                                        : RUN_HARMLESS;
     if (!run_is_strong(stronger) || stronger->strength == RUN_COMBINING)
         return RUN_FAULTY;
     /* A plain store that releases a lock is a race by the letter, or else an unmarked atomic. */

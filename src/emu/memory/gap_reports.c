@@ -1,4 +1,5 @@
-/* Races in which most of the order is there: a fence, a scope or a barrier of one warp is missing. */
+/* Races in which most of the order is there: a fence, a scope or a barrier of one warp is missing.
+ */
 #include "diag/causes.h"
 #include "emu/faults.h"
 #include "emu/memory/race_parties.h"
@@ -38,9 +39,9 @@ static void set_message(const report *self, const char *order)
         run_text(self->wave, "%s %s %s after %s has %s it; %s", parties->later.who,
                  run_verb_of(parties->later), run_place_text(self->race), parties->earlier.who,
                  run_participle_of(parties->earlier), order);
-    run_note(self->diag, parties->earlier.insn, run_label_of(parties->earlier),
-             run_text(self->wave, "%s %s it here", parties->earlier.who,
-                      run_verb_of(parties->earlier)));
+    run_note(
+        self->diag, parties->earlier.insn, run_label_of(parties->earlier),
+        run_text(self->wave, "%s %s it here", parties->earlier.who, run_verb_of(parties->earlier)));
 }
 
 static void note_flag_write(const report *self)
@@ -155,10 +156,12 @@ static void describe_scope(const report *self)
     const char *scope = run_scope_name(gap->narrow_scope);
     set_message(self, run_text(self->wave, "%s at %s scope, but the two are in different %ss", what,
                                scope, scope));
-    run_note(self->diag, gap->narrow, "too narrow", run_text(self->wave, "this has %s scope", scope));
+    run_note(self->diag, gap->narrow, "too narrow",
+             run_text(self->wave, "this has %s scope", scope));
     self->diag->cause = cause_name(cause);
-    self->diag->fix = run_text(self->wave, "give the %s %s scope", run_mnemonic(self->wave, gap->narrow),
-                               run_scope_name(gap->needed_scope));
+    self->diag->fix =
+        run_text(self->wave, "give the %s %s scope", run_mnemonic(self->wave, gap->narrow),
+                 run_scope_name(gap->needed_scope));
     self->diag->edit = edit_widen_scope(address_of(gap->narrow), edit_scope_of(gap->needed_scope));
 }
 

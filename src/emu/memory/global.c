@@ -154,7 +154,8 @@ static bool check_piece(line_walk *self, const run_piece *piece, const uint8_t *
         if (!run_shadow_put(cursor, side, line.sides[side]))
             return false;
         if (run_list_of(line.sides[side]))
-            note_list(self, side, run_list_of(line.sides[side]), self->shadow_origin + piece->start);
+            note_list(self, side, run_list_of(line.sides[side]),
+                      self->shadow_origin + piece->start);
     }
     return !(kept & RUN_LACKS_MEMORY);
 }
@@ -474,8 +475,8 @@ static void check_free(run_wave *wave, const run_insn *insn, unsigned lane, cons
                            .lanes = access.lanes,
                            .start = start,
                            .lane = (uint8_t)lane};
-        has_memory = lock_line(&self, start) &&
-                     (!run_shadow_is_touched(&self.cursor) || check_piece(&self, &piece, NULL, NULL));
+        has_memory = lock_line(&self, start) && (!run_shadow_is_touched(&self.cursor) ||
+                                                 check_piece(&self, &piece, NULL, NULL));
     }
     if (!has_memory)
         stop_for_lack_of_memory(&self);

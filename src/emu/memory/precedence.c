@@ -101,8 +101,8 @@ run_lane_sets run_unordered_lanes(const run_visit *visit, const run_question *qu
     RUN_EACH_COHORT (cohort, visit->wave) {
         if (!(cohort->lanes & visit->threads))
             continue;
-        run_lane_sets own =
-            unordered_in_cohort(visit, cohort, knowledge_of(visit, cohort, question), question, byte);
+        run_lane_sets own = unordered_in_cohort(
+            visit, cohort, knowledge_of(visit, cohort, question), question, byte);
         if (!own.own && visit->stamp.lane == RUN_NO_LANE)
             return own;
         all.own |= own.own;

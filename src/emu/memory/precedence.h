@@ -3,7 +3,8 @@
 
 #include "emu/memory/races.h"
 
-/* The least scope that has both. Gives false if an earlier launch made it, which this one follows. */
+/* The least scope that has both. Gives false if an earlier launch made it, which this one follows.
+ */
 static inline bool run_find_distance(const run_wave *wave, const run_stamp *stamp,
                                      run_scope *distance)
 {

@@ -32,7 +32,8 @@ static const char *wave_text(const run_race *race, unsigned index)
     uint32_t waves_in_block = wave->launch->waves_in_block;
     if (race->distance != RUN_SCOPE_CLUSTER)
         return run_text(wave, "%s %u", noun, index);
-    return run_text(wave, "%s %u of block %u", noun, index % waves_in_block, index / waves_in_block);
+    return run_text(wave, "%s %u of block %u", noun, index % waves_in_block,
+                    index / waves_in_block);
 }
 
 /* Names the wave or the group of an access, and in global memory its lane too. */

@@ -133,12 +133,13 @@ static void describe_pair(const run_race *race, diagnostic *diag, run_parties pa
     run_wave *wave = race->visit->wave;
     run_party first = parties.earlier, second = parties.later;
     const char *also = first.writes && second.writes && first.frees == second.frees ? "also " : "";
-    diag->at = (diagnostic_place){
-        .address = second.insn->effects.address,
-        .position = IR_IMPLICIT,
-        .label = run_label_of(second),
-        .message = run_text(wave, "%s %s %s, which %s %s%s, with %s", second.who, run_verb_of(second),
-                            run_place_text(race), first.who, also, run_verb_of(first), missing)};
+    diag->at =
+        (diagnostic_place){.address = second.insn->effects.address,
+                           .position = IR_IMPLICIT,
+                           .label = run_label_of(second),
+                           .message = run_text(wave, "%s %s %s, which %s %s%s, with %s", second.who,
+                                               run_verb_of(second), run_place_text(race), first.who,
+                                               also, run_verb_of(first), missing)};
     if (first.insn != second.insn)
         run_note(diag, first.insn, run_label_of(first),
                  run_text(wave, "%s %s it here", first.who, run_verb_of(first)));
@@ -180,9 +181,9 @@ static void describe_ordering(run_wave *wave, diagnostic *diag, const run_stamp 
     if (stamp->semantics == RUN_READ_ONLY)
         diag->at.message = run_text(wave, "%s; the read goes through a read-only cache", message);
     else if (stamp->semantics >= RUN_RELAXED && run_machine_of(wave)->marks_atomics)
-        diag->at.message =
-            run_text(wave, "%s; the %s is %s at %s scope", message, stamp->writes ? "write" : "read",
-                     semantics[stamp->semantics], run_scope_name(stamp->scope));
+        diag->at.message = run_text(wave, "%s; the %s is %s at %s scope", message,
+                                    stamp->writes ? "write" : "read", semantics[stamp->semantics],
+                                    run_scope_name(stamp->scope));
 }
 
 static rule_id rule_of_unordered(const run_race *race)
@@ -257,11 +258,11 @@ static void report_lanes(const run_race *race, run_conflict conflict)
     bool shares_word = visit->stamp.mates && visit->stamp.writes && !earlier->writes;
     bool loses_update = shares_word && visit->access->operation->modifies;
     /* After a guessed branch, more lanes may be here than any real input would send. */
-    if (shares_word &&
-        (run_doubts_path(wave, RUN_AFTER_GUESSED_BRANCH) || visit->access->doubtful))
+    if (shares_word && (run_doubts_path(wave, RUN_AFTER_GUESSED_BRANCH) || visit->access->doubtful))
         return;
 
-    ifl_severity severity = run_severity_of(MIN(conflict, earlier->track ? RUN_FAULTY : RUN_SUSPECT));
+    ifl_severity severity =
+        run_severity_of(MIN(conflict, earlier->track ? RUN_FAULTY : RUN_SUSPECT));
     diagnostic *diag = begin_report(race, RULE_LANE_RACE, severity);
     if (!diag)
         return;
@@ -269,7 +270,8 @@ static void report_lanes(const run_race *race, run_conflict conflict)
     run_parties parties = run_parties_of(race);
     describe_pair(race, diag, parties, "no barrier between them");
 
-    unsigned lower = MIN(race->lane, race->earlier_lane), upper = MAX(race->lane, race->earlier_lane);
+    unsigned lower = MIN(race->lane, race->earlier_lane),
+             upper = MAX(race->lane, race->earlier_lane);
     if (loses_update)
         diag->at.message =
             run_text(wave, "lanes %u and %u both read, change and write %s, so one update is lost",
@@ -283,7 +285,8 @@ static void report_lanes(const run_race *race, run_conflict conflict)
         diag->fix = "use an atomic, or let one lane write";
         return;
     }
-    diag->fix = run_text(wave, "synchronise the lanes of the %s before this instruction", words->wave);
+    diag->fix =
+        run_text(wave, "synchronise the lanes of the %s before this instruction", words->wave);
     diag->fix_code = words->lane_barrier;
     diag->edit =
         edit_barrier(parties.earlier.insn->effects.address, diag->at.address, EDIT_SCOPE_WAVE);

@@ -1,4 +1,5 @@
-/* Turns a race into a fault that names both accesses, the order that exists, and what is missing. */
+/* Turns a race into a fault that names both accesses, the order that exists, and what is missing.
+ */
 #pragma once
 
 #include "emu/memory/conflicts.h"

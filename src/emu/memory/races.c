@@ -2,6 +2,7 @@
 
 #include "emu/faults.h"
 #include "emu/guide.h"
+#include "emu/memory/precedence.h"
 #include "emu/memory/race_reports.h"
 #include "emu/order/evidence.h"
 #include "emu/order/flags.h"
@@ -351,9 +352,10 @@ static bool is_redundant(const run_visit *self, const run_history *history)
     if (list)
         return !(own->bytes & ~history->many.final_bytes) && !list->flags &&
                !(own->writes && list->has_observers);
-    bool is_as_weak = own->writes ? only->is_coherent && !only->observes
-                                  : only->strength == RUN_PLAIN ||
-                                        (only->strength == own->strength && only->scope == own->scope);
+    bool is_as_weak = own->writes
+                          ? only->is_coherent && !only->observes
+                          : only->strength == RUN_PLAIN ||
+                                (only->strength == own->strength && only->scope == own->scope);
     return is_as_weak && only->group != own->group && run_is_final(self->wave->launch, only);
 }
 

@@ -11,10 +11,10 @@ struct run_visit {
     const run_access *access;
     run_stamp stamp;          /* with the lanes of the piece in hand */
     const run_region *region; /* NULL for shared memory */
-    uint64_t origin;          /* the offset in the region that the access's own offsets count from */
-    uint32_t start;           /* of the piece's line, from there */
-    uint32_t threads;         /* the set of those that make the access */
-    uint32_t floor;           /* all stamps up to this time are ordered before it */
+    uint64_t origin;  /* the offset in the region that the access's own offsets count from */
+    uint32_t start;   /* of the piece's line, from there */
+    uint32_t threads; /* the set of those that make the access */
+    uint32_t floor;   /* all stamps up to this time are ordered before it */
     run_keeping keeping;
     bool may_be_flag; /* it may pass order on, or take it in */
 

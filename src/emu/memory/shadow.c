@@ -24,8 +24,8 @@ enum { LEAST_CHUNK = 256, FULL_CHUNK = 1 << 18 };
  * the same, so their times lie evenly apart. A line joins only if it is just as this predicts.
  */
 typedef struct {
-    run_stamp origin;  /* of the first line that was touched */
-    int32_t time_step; /* from one wave to the next */
+    run_stamp origin;    /* of the first line that was touched */
+    int32_t time_step;   /* from one wave to the next */
     uint16_t wave_count; /* of a group */
     uint8_t lane_bits;   /* of a lane's number */
     uint8_t origin_line;

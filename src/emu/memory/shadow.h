@@ -62,7 +62,8 @@ void run_shadow_prefetch(const run_shadow *shadow, uint64_t origin, const uint32
 /* Moves to the line that has this offset. Returns false if there is no memory. */
 bool run_shadow_seek(run_shadow_cursor *self, uint64_t offset);
 
-/* Tells, with no lock, that the line has been sealed in this launch, and that none has written it. */
+/* Tells, with no lock, that the line has been sealed in this launch, and that none has written it.
+ */
 bool run_shadow_is_sealed(const run_shadow_cursor *self);
 
 /*

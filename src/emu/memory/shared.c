@@ -1,7 +1,7 @@
 /*
  * Most reads come after a barrier that follows every write, and most writes after one that follows
- * every access. So an access only compares the times of its words with its wave's floor, and goes in
- * a log, which shared_shadow.c keeps. The others are checked in pieces, as in global memory.
+ * every access. So an access only compares the times of its words with its wave's floor, and goes
+ * in a log, which shared_shadow.c keeps. The others are checked in pieces, as in global memory.
  */
 #include "emu/memory/shared.h"
 
@@ -361,7 +361,8 @@ static bool apply_atomic(const run_visit *visit, run_access *access, const uint3
     unsigned size = access->operation->bytes;
     bool changed = false;
     EACH_LANE (lane, lanes) {
-        uint8_t *bytes = wave->group->shared_store.bytes + offsets[lane], updated[4 * RUN_MOST_ROWS];
+        uint8_t *bytes = wave->group->shared_store.bytes + offsets[lane],
+                updated[4 * RUN_MOST_ROWS];
         if (wave->launch->checks)
             mix_atomic_taints(wave, access, lane, offsets[lane]);
         keep_previous(wave->group, offsets[lane], size, visit->stamp.time);

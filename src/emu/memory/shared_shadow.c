@@ -256,7 +256,8 @@ static void add_entry(const run_visit *visit, run_access_log *log, const uint32_
     log->most = MAX(log->most, span.most);
     if (entry->shape.kind != RUN_SCATTERED)
         return;
-    entry->row = log->spare_count ? log->spare_rows[--log->spare_count] : (uint16_t)log->rows_made++;
+    entry->row =
+        log->spare_count ? log->spare_rows[--log->spare_count] : (uint16_t)log->rows_made++;
     wave->simd->offset(log->rows[entry->row], offsets, 0, wave->lanes);
 }
 

@@ -1,7 +1,7 @@
 /*
- * The shadow of a group's shared memory. Beside the histories of its lines it has a log of reads and
- * one of stores. A logged access gets into the histories only if one that is not behind the floor
- * comes near it; most are dropped after the next barrier instead.
+ * The shadow of a group's shared memory. Beside the histories of its lines it has a log of reads
+ * and one of stores. A logged access gets into the histories only if one that is not behind the
+ * floor comes near it; most are dropped after the next barrier instead.
  */
 #pragma once
 

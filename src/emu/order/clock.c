@@ -78,7 +78,8 @@ static run_clock *to_change(run_clock **self, unsigned wave_count)
         made->wave_count = (uint16_t)wave_count;
         made->tracks = BIT(RUN_AT_ISSUE);
     } else if (atomic_load_explicit(&old->references, memory_order_relaxed) > 1) {
-        /* The copy takes over our reference. Only one generation is kept, or none would be freed. */
+        /* The copy takes over our reference. Only one generation is kept, or none would be freed.
+         */
         *self = run_clock_snapshot(old);
         run_remotes_join(&(*self)->remote, &old->remote);
         (*self)->parent = old;

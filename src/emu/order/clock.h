@@ -23,7 +23,8 @@ typedef struct {
     uint32_t times[RUN_THREAD_LANES];
 } run_lane_row;
 
-/* Other groups' clocks cannot be marked, so each mark has a map of all that was known at its fence. */
+/* Other groups' clocks cannot be marked, so each mark has a map of all that was known at its fence.
+ */
 typedef struct {
     run_remote *known, *marked[RUN_MARK_COUNT];
 } run_remotes;

@@ -121,7 +121,8 @@ static run_event event_now(const run_wave *wave, uint32_t lanes)
 
 void run_note_weak_wait(run_wave *wave, const run_insn *insn, uint32_t lanes, run_ordering ordering)
 {
-    add_read(wave, &(flag_read){.insn = insn, .event = event_now(wave, lanes), .ordering = ordering});
+    add_read(wave,
+             &(flag_read){.insn = insn, .event = event_now(wave, lanes), .ordering = ordering});
 }
 
 void run_note_flag_read(const run_visit *visit, uint32_t lanes, unsigned byte,
@@ -233,7 +234,8 @@ static bool has_in_any_cohort(const run_race *race, const run_wave *wave)
 static uint32_t lanes_executed(const run_race *race)
 {
     const run_stamp *earlier = race->earlier;
-    const run_clock *clock = cohort_of(race->visit->wave, later_lanes(race))->view.layers[RUN_KNOWN];
+    const run_clock *clock =
+        cohort_of(race->visit->wave, later_lanes(race))->view.layers[RUN_KNOWN];
     if (clock && race->distance == RUN_SCOPE_DEVICE)
         clock = run_remote_find(clock->remote.known, earlier->group);
     return earlier->has_many_groups ? 0 : run_lanes_executed(clock, earlier->wave, earlier->time);
@@ -244,7 +246,8 @@ static bool has_its_lane_waited(const run_race *race)
 {
     const run_stamp *earlier = race->earlier;
     const run_wave *wave = &race->visit->wave->group->waves[earlier->wave];
-    return earlier->time <= run_own_time(wave, cohort_of(wave, earlier_lanes(race)), earlier->track);
+    return earlier->time <=
+           run_own_time(wave, cohort_of(wave, earlier_lanes(race)), earlier->track);
 }
 
 bool run_is_unawaited(const run_race *race)
@@ -385,7 +388,8 @@ static bool find_write(const run_race *race, const flag_read *read, flag_write *
                  is_behind_read(race, &waves[read->write.wave].last_write, read))
             *found = waves[read->write.wave].last_write;
     } else if (launch->flag_writes && run_epoch_has(&launch->epoch, earlier->group)) {
-        struct run_flag_writes *log = &launch->flag_writes[earlier->group - launch->epoch.first_group];
+        struct run_flag_writes *log =
+            &launch->flag_writes[earlier->group - launch->epoch.first_group];
         g_bit_lock(&log->lock, 0);
         for (uint32_t i = 0; i < log->count && !found->insn; i++)
             if (is_behind_read(race, &log->items[i], read))
@@ -416,7 +420,8 @@ static run_gap release_gap(const run_race *race, const flag_read *read, const fl
     }
 
     ordering_point release = write->fence;
-    bool has_wide_fence = release.time >= earlier->time && release.ordering.scope >= gap.needed_scope;
+    bool has_wide_fence =
+        release.time >= earlier->time && release.ordering.scope >= gap.needed_scope;
     if (run_releases(write->ordering) && !has_wide_fence)
         release = (ordering_point){write->insn, write->time, write->ordering};
     if (!release.insn || release.time < earlier->time)

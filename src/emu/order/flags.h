@@ -2,8 +2,8 @@
  * Release and acquire patterns. A flag is an address that a write has released something at. What
  * it holds goes to each strong read of it, and lasts until a write that is no atomic replaces it.
  *
- * What other groups may take is kept with the flag. What only the writer's block or cluster may take
- * is kept by the group, and goes when that ends.
+ * What other groups may take is kept with the flag. What only the writer's block or cluster may
+ * take is kept by the group, and goes when that ends.
  */
 #pragma once
 
@@ -25,6 +25,7 @@ bool run_pass_flags(run_visit *visit, const run_piece *piece, run_history *write
 
 void run_flags_clear(run_group *group);
 
-/* For a barrier between groups that is not in memory. The caller guards it against other threads. */
+/* For a barrier between groups that is not in memory. The caller guards it against other threads.
+ */
 void run_release_to_device(run_wave *wave, run_remotes *to);
 void run_acquire_from_device(run_wave *wave, const run_remotes *from);

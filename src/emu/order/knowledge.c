@@ -68,8 +68,8 @@ static uint32_t floor_of(const run_group *group, const run_clock *clock)
             floor = lower_floor(floor, last[wave], MAX(own[wave], stronger[wave]));
     }
     for (uint32_t signal = 0; signal < group->last_signalled.count; signal++)
-        floor =
-            lower_floor(floor, group->last_signalled.items[signal], run_clock_signal(clock, signal));
+        floor = lower_floor(floor, group->last_signalled.items[signal],
+                            run_clock_signal(clock, signal));
     return floor;
 }
 
@@ -119,7 +119,8 @@ void run_split_cohorts(run_wave *wave, uint32_t lanes)
 
         if (wave->cohort_count == wave->cohort_capacity) {
             wave->cohort_capacity = (uint8_t)MIN(4 * wave->cohort_capacity, RUN_THREAD_LANES);
-            run_cohort *grown = ARENA_ARRAY(&wave->group->memory, run_cohort, wave->cohort_capacity);
+            run_cohort *grown =
+                ARENA_ARRAY(&wave->group->memory, run_cohort, wave->cohort_capacity);
             wave->cohorts = memcpy(grown, wave->cohorts, wave->cohort_count * sizeof *grown);
         }
         run_cohort *added = &wave->cohorts[wave->cohort_count++];

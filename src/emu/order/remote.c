@@ -17,8 +17,8 @@ typedef struct {
 
 struct run_remote {
     _Atomic uint32_t references;
-    uint8_t shift;        /* of its digit. At 0 the children are clocks */
-    atomic_bool has_heir; /* its lineage goes on, so any other that is made from it starts one */
+    uint8_t shift;          /* of its digit. At 0 the children are clocks */
+    atomic_bool has_heir;   /* its lineage goes on, so any other that is made from it starts one */
     pedigree own, forebear; /* the second is the node that its lineage branched from */
     void *children[FAN_OUT];
 };

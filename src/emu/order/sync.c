@@ -71,7 +71,11 @@ void run_fence(run_wave *wave, const run_insn *insn, uint32_t lanes, run_fence_k
 {
     if (!wave->launch->checks || !lanes)
         return;
-    run_sync_event event = {.kind = RUN_FENCES, .insn = insn, .lanes = lanes, .ordering = kind.ordering, .detail = kind.track};
+    run_sync_event event = {.kind = RUN_FENCES,
+                            .insn = insn,
+                            .lanes = lanes,
+                            .ordering = kind.ordering,
+                            .detail = kind.track};
     RUN_NOTIFY(synchronises, wave, &event);
 
     run_split_cohorts(wave, lanes);
@@ -94,7 +98,8 @@ void run_mark(run_wave *wave, uint32_t lanes, unsigned mark, unsigned track)
 {
     if (!wave->launch->checks || !lanes)
         return;
-    RUN_NOTIFY(synchronises, wave, &(run_sync_event){.kind = RUN_MARKS, .lanes = lanes, .detail = mark});
+    RUN_NOTIFY(synchronises, wave,
+               &(run_sync_event){.kind = RUN_MARKS, .lanes = lanes, .detail = mark});
 
     run_split_cohorts(wave, lanes);
     RUN_EACH_COHORT (cohort, wave) {
@@ -234,7 +239,8 @@ uint32_t run_lanes_not_after(const run_wave *wave, uint32_t lanes, run_event eve
     RUN_EACH_COHORT (cohort, wave) {
         uint32_t unseen = event.lanes & ~lanes_seen(cohort->view.layers[RUN_KNOWN], event, track);
         bool is_own = event.wave == wave->index;
-        if (!unseen || !wave->launch->checks || (is_own && !run_machine_of(wave)->lanes_are_threads))
+        if (!unseen || !wave->launch->checks ||
+            (is_own && !run_machine_of(wave)->lanes_are_threads))
             continue;
         bool is_one_lane = !(unseen & (unseen - 1));
         behind |= cohort->lanes & ~(is_own && is_one_lane ? unseen : 0);

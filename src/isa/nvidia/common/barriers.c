@@ -279,7 +279,8 @@ static void synchronise_members(run_wave *wave, const run_step *step, uint32_t l
 void nv_add_warp_barrier(nv_emitter out, run_value member_mask)
 {
     run_assign(out.builder, run_register(NV_MEMBER_MASK, 1), member_mask, NV_ACTIVE);
-    nv_add_convergence(out, (nv_convergence){.execute = synchronise_members, .has_member_mask = true});
+    nv_add_convergence(out,
+                       (nv_convergence){.execute = synchronise_members, .has_member_mask = true});
 }
 
 void nv_add_cluster_arrival(nv_emitter out, bool is_aligned, bool is_relaxed)

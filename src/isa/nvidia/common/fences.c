@@ -54,8 +54,10 @@ static void report_tensor_map(const run_race *race, unsigned mark)
     bool lacks_release = mark == NV_MAP_RELEASE_MARK;
     diagnostic *diag = run_describe(
         wave, fault, IFL_ERROR, race->lane, "read here",
-        run_text(wave, "the copy reads a tensor map that %s has written, with no tensormap fence "
-                       "that %s it", run_earlier_text(race), lacks_release ? "releases" : "acquires"));
+        run_text(wave,
+                 "the copy reads a tensor map that %s has written, with no tensormap fence "
+                 "that %s it",
+                 run_earlier_text(race), lacks_release ? "releases" : "acquires"));
     run_note(diag, store, "written here", "the map is written here");
     diag->cause = cause_name(CAUSE_PROXY_TENSOR_MAP);
     diag->fix = lacks_release ? "put this after the change, in the thread that makes it"
@@ -91,10 +93,10 @@ void nv_report_unmarked(const run_race *race, unsigned mark)
 
     /* One fence would do for all the accesses before a copy, so the copy has one finding. */
     verdict found = verdict_on(race);
-    run_fault *fault = found.severity > IFL_NOTE || wave->launch->pedantic
-                           ? run_count_fault(wave, RULE_PROXY_FENCE, visit->access->insn, NULL,
-                                             found.severity)
-                           : NULL;
+    run_fault *fault =
+        found.severity > IFL_NOTE || wave->launch->pedantic
+            ? run_count_fault(wave, RULE_PROXY_FENCE, visit->access->insn, NULL, found.severity)
+            : NULL;
     if (!fault)
         return;
 
@@ -103,7 +105,8 @@ void nv_report_unmarked(const run_race *race, unsigned mark)
     const run_insn *earlier = run_earlier_insn(race);
     diagnostic *diag = run_describe(
         wave, fault, found.severity, RUN_NO_LANE, writes ? "written here" : "read here",
-        run_text(wave, "the %s %s %s, which an ordinary %s of %s %s, with no proxy fence between them",
+        run_text(wave,
+                 "the %s %s %s, which an ordinary %s of %s %s, with no proxy fence between them",
                  operation ? operation : "copy", writes ? "overwrites" : "reads",
                  run_place_text(race), has_written ? "store" : "load", run_earlier_text(race),
                  has_written ? "wrote" : "read"));

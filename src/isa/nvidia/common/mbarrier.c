@@ -105,8 +105,9 @@ static void notify(run_wave *wave, const nv_mbarrier *self, run_sync_event event
 static void arrive(run_wave *wave, nv_mbarrier *self, const run_insn *insn, uint32_t lanes,
                    run_ordering ordering)
 {
-    notify(wave, self,
-           (run_sync_event){.kind = RUN_ARRIVES, .insn = insn, .lanes = lanes, .ordering = ordering});
+    notify(
+        wave, self,
+        (run_sync_event){.kind = RUN_ARRIVES, .insn = insn, .lanes = lanes, .ordering = ordering});
     run_arrive(wave, insn, lanes, ordering, is_remote(wave, self) ? RUN_OTHER_BLOCK : RUN_OWN_BLOCK,
                &self->gathering);
 }
@@ -121,8 +122,9 @@ static void tie_copies(run_wave *wave, nv_mbarrier *self, uint32_t lanes)
 
 static void join_phase(run_wave *wave, nv_mbarrier *self, unsigned lane)
 {
-    notify(wave, self,
-           (run_sync_event){.kind = RUN_COMPLETES_BYTES, .lanes = BIT(lane), .detail = self->signal});
+    notify(
+        wave, self,
+        (run_sync_event){.kind = RUN_COMPLETES_BYTES, .lanes = BIT(lane), .detail = self->signal});
     run_arrive_for_copy(wave, (uint32_t)BIT(lane), &self->gathering);
     if (wave->launch->checks)
         run_clock_raise_signal(&self->gathering.near.layers[RUN_KNOWN], wave->launch->wave_count,
@@ -300,11 +302,13 @@ static const run_step *test_step(run_wave *wave, const run_step *step)
 
         bool is_complete = (self->phase ^ phases[first]) & 1,
              succeeds = is_complete && !is_too_soon(wave, self);
-        uint32_t lanes = lanes_at(phases, lanes_at(addresses, left, addresses[first]), phases[first]);
+        uint32_t lanes =
+            lanes_at(phases, lanes_at(addresses, left, addresses[first]), phases[first]);
         if (succeeds && self->phase) {
-            notify(wave, self,
-                   (run_sync_event){
-                       .kind = RUN_AWAITS, .insn = step->insn, .lanes = lanes, .ordering = *ordering});
+            notify(
+                wave, self,
+                (run_sync_event){
+                    .kind = RUN_AWAITS, .insn = step->insn, .lanes = lanes, .ordering = *ordering});
             run_await(wave, step->insn, lanes, *ordering, &self->completed);
         }
         awaited = is_complete ? awaited : self;
@@ -353,7 +357,8 @@ static run_value add_step(nv_emitter out, run_function *execute, unsigned action
 {
     run_value result = run_temporary(out.builder, 2, false);
     run_assign(out.builder, result, run_constant(0), out.builder->program->every_lane);
-    run_step *step = nv_add_step(out, execute, run_keep(out.builder, &ordering, sizeof ordering), address, amount, RUN_NONE);
+    run_step *step = nv_add_step(out, execute, run_keep(out.builder, &ordering, sizeof ordering),
+                                 address, amount, RUN_NONE);
     step->result = run_operand_of(out.builder, result, 2);
     step->number = actions;
     return result;
@@ -364,12 +369,14 @@ void nv_add_mbarrier_init(nv_emitter out, run_value address, run_value arrivals)
     add_step(out, init_step, 0, (run_ordering){0}, address, arrivals);
 }
 
-run_value nv_add_mbarrier_change(nv_emitter out, unsigned actions, run_ordering ordering, run_value address, run_value amount)
+run_value nv_add_mbarrier_change(nv_emitter out, unsigned actions, run_ordering ordering,
+                                 run_value address, run_value amount)
 {
     return add_step(out, change_step, actions, ordering, address, amount);
 }
 
-run_value nv_add_mbarrier_test(nv_emitter out, run_ordering ordering, run_value address, run_value parity)
+run_value nv_add_mbarrier_test(nv_emitter out, run_ordering ordering, run_value address,
+                               run_value parity)
 {
     return run_word(add_step(out, test_step, 0, ordering, address, parity), 0);
 }

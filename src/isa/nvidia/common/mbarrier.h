@@ -21,11 +21,12 @@ void nv_add_mbarrier_init(nv_emitter out, run_value address, run_value arrivals)
  * amount counts bytes if the actions have any, and otherwise arrivals. Gives the state from before
  * the change: the phase, and in the high word the count of arrivals that were pending.
  */
-run_value nv_add_mbarrier_change(nv_emitter out, unsigned actions, run_ordering ordering, run_value address,
-                                 run_value amount);
+run_value nv_add_mbarrier_change(nv_emitter out, unsigned actions, run_ordering ordering,
+                                 run_value address, run_value amount);
 
 /* Gives a predicate: whether the phase with this parity has completed. */
-run_value nv_add_mbarrier_test(nv_emitter out, run_ordering ordering, run_value address, run_value parity);
+run_value nv_add_mbarrier_test(nv_emitter out, run_ordering ordering, run_value address,
+                               run_value parity);
 
 /* Says why the mbarrier that a warp polls does not complete. */
 const char *nv_describe_mbarrier(run_wave *wave);

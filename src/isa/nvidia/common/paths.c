@@ -485,8 +485,9 @@ static const run_step *exit_step(run_wave *wave, const run_step *step)
     nv_leave_copies(wave, step->insn, wave->words[NV_ACTIVE]);
     warp->alive &= ~wave->words[NV_ACTIVE];
     wave->absent_lanes = ~warp->alive;
-    RUN_NOTIFY(synchronises, wave,
-               &(run_sync_event){.kind = RUN_EXITS, .insn = step->insn, .lanes = wave->words[NV_ACTIVE]});
+    RUN_NOTIFY(
+        synchronises, wave,
+        &(run_sync_event){.kind = RUN_EXITS, .insn = step->insn, .lanes = wave->words[NV_ACTIVE]});
     if (!warp->alive) {
         nv_leave_barriers(wave);
         nv_leave_wgmma(wave, step->insn);

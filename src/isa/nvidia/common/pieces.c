@@ -41,9 +41,8 @@ uint64_t nv_peek(run_wave *wave, const run_insn *insn, unsigned lane, uint64_t a
 {
     nv_pieces piece = {.lanes = BIT(lane)};
     piece.addresses[lane] = address;
-    nv_access_pieces(
-        wave, insn,
-        &(run_operation){.kind = RUN_LOAD, .bytes = (uint8_t)bytes}, &piece);
+    nv_access_pieces(wave, insn, &(run_operation){.kind = RUN_LOAD, .bytes = (uint8_t)bytes},
+                     &piece);
     for (unsigned word = 0; use && piece.is_tainted && 4 * word < bytes; word++)
         run_taint_use(wave, insn, piece.taints[word], BIT(lane), use);
     return piece.rows[lane] | (uint64_t)piece.rows[NV_LANES + lane] << 32;

@@ -57,7 +57,8 @@ static bool reads_flag(const ptx_insn *insn)
 
 static bool uses_async_proxy(const ptx_insn *insn)
 {
-    return ptx_is(insn, "wgmma") || (ptx_is(insn, "cp") && ptx_has(&insn->statement->opcode, "bulk"));
+    return ptx_is(insn, "wgmma") ||
+           (ptx_is(insn, "cp") && ptx_has(&insn->statement->opcode, "bulk"));
 }
 
 static void survey(ptx_kernel *self)

@@ -55,8 +55,8 @@ static run_ordering ordering_of(ptx_translation *self, run_semantics usual)
 /* Operand number index is the mbarrier's address. */
 static run_value change(ptx_translation *self, unsigned actions, uint32_t index, run_value amount)
 {
-    return nv_add_mbarrier_change(ptx_emitter(self), actions, ordering_of(self, RUN_RELEASE), ptx_read_shared_address(self, index),
-                                  amount);
+    return nv_add_mbarrier_change(ptx_emitter(self), actions, ordering_of(self, RUN_RELEASE),
+                                  ptx_read_shared_address(self, index), amount);
 }
 
 static void arrive(ptx_translation *self)
@@ -75,8 +75,10 @@ static void test_phase(ptx_translation *self)
 {
     run_value parity = HAS(self, "parity") ? READ(self, 2, b32) : run_word(READ(self, 2, b64), 0);
     run_value address = ptx_read_shared_address(self, 1);
-    ptx_write(self, ptx_operand_at(self, 0),
-              nv_add_mbarrier_test(ptx_emitter(self), ordering_of(self, RUN_ACQUIRE), address, parity), PTX_TYPE(pred));
+    ptx_write(
+        self, ptx_operand_at(self, 0),
+        nv_add_mbarrier_test(ptx_emitter(self), ordering_of(self, RUN_ACQUIRE), address, parity),
+        PTX_TYPE(pred));
 }
 
 void ptx_run_mbarrier(ptx_translation *self)

@@ -1,7 +1,7 @@
 /* tensormap, by which a kernel changes a tensor map or copies one. */
-#include "isa/nvidia/common/paths.h"
 #include "isa/nvidia/common/barriers.h"
 #include "isa/nvidia/common/fences.h"
+#include "isa/nvidia/common/paths.h"
 #include "isa/nvidia/common/tensor_map.h"
 #include "isa/nvidia/ptx/run/translate.h"
 
@@ -35,8 +35,7 @@ static void replace_field(ptx_translation *self)
         nv_address address = ptx_read_address(self, ptx_operand_at(self, 0), ptx_space_at(self, 0));
         address.offset += fields[i].offset + axis * fields[i].bytes;
         if (axis < fields[i].total / fields[i].bytes)
-            nv_store(ptx_emitter(self),
-                     (run_operation){.bytes = fields[i].bytes}, address,
+            nv_store(ptx_emitter(self), (run_operation){.bytes = fields[i].bytes}, address,
                      fields[i].bytes == 8 ? READ(self, 1 + has_axis, b64)
                                           : READ(self, 1 + has_axis, b32));
         return;
