@@ -2,6 +2,7 @@
 
 #include "diag/causes.h"
 #include "emu/guide.h"
+#include "emu/memory/race_causes.h"
 
 #include <inttypes.h>
 
@@ -322,42 +323,6 @@ static bool is_race(const run_fault *fault)
            fault->diag.severity != IFL_NOTE;
 }
 
-static gint64 key_of_pair(uint32_t site, uint32_t other)
-{
-    return (gint64)MIN(site, other) << 32 | MAX(site, other);
-}
-
-/* By a pair of sites, gives the worst severity of the faults that name a gap there, plus 1. */
-static GHashTable *find_gaps(const GPtrArray *all)
-{
-    GHashTable *gaps = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    for (guint i = 0; i < all->len; i++) {
-        const run_fault *fault = all->pdata[i];
-        gint64 keys[2] = {key_of_pair(fault->sites[0], fault->sites[1])};
-        size_t count = fault->names_gap;
-        if (fault->rule == RULE_NARROW_SCOPE && fault->flag_write && fault->flag_read)
-            keys[count++] = key_of_pair(fault->flag_write->site, fault->flag_read->site);
-        for (size_t n = 0; n < count; n++) {
-            unsigned worst = GPOINTER_TO_UINT(g_hash_table_lookup(gaps, &keys[n]));
-            g_hash_table_insert(gaps, g_memdup2(&keys[n], sizeof keys[n]),
-                                GUINT_TO_POINTER(MAX(worst, fault->diag.severity + 1U)));
-        }
-    }
-    return gaps;
-}
-
-/*
- * A fault that names the missing piece also explains the other races of its two accesses, and one
- * of too narrow a scope explains the race on its flag.
- */
-static bool is_explained(const run_fault *fault, GHashTable *gaps)
-{
-    gint64 key = key_of_pair(fault->sites[0], fault->sites[1]);
-    unsigned worst = GPOINTER_TO_UINT(g_hash_table_lookup(gaps, &key));
-    return !fault->names_gap && fault->rule >= RULE_SHARED_RACE && is_race(fault) && worst &&
-           (worst > fault->diag.severity || fault->rule == RULE_NARROW_SCOPE);
-}
-
 static diagnostic_place kept(diagnostic_place place, arena *memory)
 {
     place.label = arena_string(memory, place.label);
@@ -397,7 +362,7 @@ static void tell_shared_need(const run_launch *launch, diagnostic_list *results)
 void run_collect_faults(run_launch *launch, diagnostic_list *results)
 {
     g_autoptr(GPtrArray) all = merged_faults(launch);
-    g_autoptr(GHashTable) gaps = find_gaps(all);
+    g_autoptr(GHashTable) explained = run_find_explained_races(all);
     g_autoptr(GHashTable) faulty_sites = g_hash_table_new(NULL, NULL);
     arena *memory = &results->memory;
     g_autoptr(GHashTable) unmodelled = g_hash_table_new(g_str_hash, g_str_equal);
@@ -421,7 +386,7 @@ void run_collect_faults(run_launch *launch, diagnostic_list *results)
         bool is_faulty = g_hash_table_contains(faulty_sites, GUINT_TO_POINTER(fault->sites[0]));
         if (fault->rule == RULE_SHARED_UNWRITTEN && (loses_writes || is_faulty))
             continue;
-        if (is_explained(fault, gaps))
+        if (g_hash_table_contains(explained, fault))
             continue;
         /* What is not modelled is said once, at its first place. */
         if (fault->rule == RULE_UNMODELLED &&

@@ -210,12 +210,15 @@ static void test_address_limit(void)
     g_autofree char *race = launch(&self, 2, 1, at_the_end);
     assert_says(race, "byte 68719476735 of the array");
 
-    /* A byte of each line needs a stamp for each word, which is more than the limit leaves. */
+    /* Two unlike lines in a page need a stamp for each line, which is more than the limit leaves.
+     */
+    self.array -= 256 * MIB;
     for (uint32_t t = 0; t < BLOCKS * THREADS; t++)
-        table[t] = 64 * t;
+        table[t] = 2048 * t + t % 2;
     g_autofree char *failure = launch(&self, BLOCKS, THREADS, table);
     assert_says(failure, "there is not enough memory to check the array for races");
 
+    self.array += 256 * MIB;
     g_autofree char *again = launch(&self, 2, 1, at_the_end);
     g_assert_cmpstr(again, ==, race);
     close_gpu(&self);

@@ -17,7 +17,8 @@ static inline ifl_severity run_severity_of(run_conflict conflict)
     return conflict == RUN_SUSPECT ? IFL_WARNING : IFL_NOTE;
 }
 
-/* PTX calls this morally strong: both are strong, and each lies in the other's scope. */
+/* This is what the manuals call morally strong: both are strong, and each lies in the other's
+ * scope. */
 static inline bool run_are_coherent(const run_machine *machine, const run_stamp *a,
                                     const run_stamp *b, run_scope distance)
 {

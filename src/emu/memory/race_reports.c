@@ -3,8 +3,8 @@
 #include "emu/guide.h"
 #include "emu/memory/race_parties.h"
 
-/* The kinds of report, for run_is_first_report. Those below the first are marks. */
-enum { UNORDERED = IR_MAX_TRACKS, UNAWAITED, REPEAT, READ_ONLY };
+/* For run_is_first_report, each with the distance added. The kinds below the first are marks. */
+enum { UNORDERED = IR_MAX_TRACKS, UNAWAITED = 24, REPEAT = 32, READ_ONLY = 40 };
 
 static bool is_between_lanes(const run_race *race)
 {
@@ -310,7 +310,8 @@ static void tell_observers(const run_race *race, bool is_unawaited)
 void run_report_race(run_visit *visit, const run_race *race, run_conflict conflict)
 {
     bool is_unawaited = run_is_unawaited(race);
-    if (!run_is_first_report(visit, race->earlier, is_unawaited ? UNAWAITED : UNORDERED))
+    unsigned kind = is_unawaited ? UNAWAITED : UNORDERED;
+    if (!run_is_first_report(visit, race->earlier, kind + race->distance))
         return;
     tell_observers(race, is_unawaited);
     if (is_unawaited) {
@@ -338,7 +339,7 @@ void run_report_race(run_visit *visit, const run_race *race, run_conflict confli
 
 void run_report_repeat(run_visit *visit, const run_race *race)
 {
-    if (!run_is_first_report(visit, race->earlier, REPEAT))
+    if (!run_is_first_report(visit, race->earlier, REPEAT + race->distance))
         return;
     diagnostic *diag = report_unordered(race, IFL_NOTE);
     if (diag)
@@ -349,7 +350,7 @@ void run_report_repeat(run_visit *visit, const run_race *race)
 void run_report_read_only(run_visit *visit, const run_race *race)
 {
     ifl_severity severity = race->distance > RUN_SCOPE_BLOCK ? IFL_ERROR : IFL_WARNING;
-    diagnostic *diag = run_is_first_report(visit, race->earlier, READ_ONLY)
+    diagnostic *diag = run_is_first_report(visit, race->earlier, READ_ONLY + race->distance)
                            ? begin_report(race, RULE_READ_ONLY, severity)
                            : NULL;
     if (!diag)

@@ -458,20 +458,19 @@ unsigned run_check_piece(run_visit *self, const run_piece *piece, const run_line
     self->start = piece->start;
     self->stale_bytes = 0;
 
-    /* An acquire orders the access that makes it, so flags come first. */
+    walk state = {0};
+    if (!is_quiet(self, writes))
+        state = check_writes(self, line);
+    if (self->stamp.writes && !is_quiet(self, reads))
+        check_reads(self, reads, self->stamp.bytes & ~state.repeated);
+
+    /* What an access acquires does not count for itself: it could as well have come too early. */
     if (self->may_be_flag || (self->stamp.writes && list && list->flags)) {
         if (!run_pass_flags(self, piece, writes))
             return RUN_LACKS_MEMORY;
         kept = run_list_of(writes) != list ? BIT(RUN_WRITES) : 0;
     }
-
-    walk state = {0};
-    if (!is_quiet(self, writes))
-        state = check_writes(self, line);
-    if (!self->stamp.writes)
-        return kept | keep_read(self, line, state.has_met_unordered);
-
-    if (!is_quiet(self, reads))
-        check_reads(self, reads, self->stamp.bytes & ~state.repeated);
-    return kept | keep_write(self, line, state.repeated);
+    if (self->stamp.writes)
+        return kept | keep_write(self, line, state.repeated);
+    return kept | keep_read(self, line, state.has_met_unordered);
 }

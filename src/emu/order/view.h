@@ -3,7 +3,7 @@
  * and what relaxed reads have observed, by the scope that is involved.
  *
  * Barriers pass on whole views. So a fence may stand in another thread than its flag, if a barrier
- * lies between them. The PTX manual asks for one thread, but NVIDIA's own samples do this.
+ * lies between them. By the letter it has to be one thread, but the vendors' own samples do this.
  */
 #pragma once
 

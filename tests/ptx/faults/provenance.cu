@@ -22,6 +22,7 @@
         int low[8], high[8];                                                                       \
         for (int i = 0; i < 8; i++)                                                                \
             low[i] = high[i] = o[64 + i];                                                          \
+        __syncthreads();                                                                           \
         __VA_ARGS__;                                                                               \
         o[T] += low[T % 8] + high[T % 8];                                                          \
     }                                                                                              \

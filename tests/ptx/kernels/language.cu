@@ -107,6 +107,7 @@ KERNEL(last_block_sums, u32, u32)
     if (!threadIdx.x)
         is_last = atomicInc(out, 3) == 3;
     __syncthreads();
+    __threadfence();
     if (is_last)
         out[1024 + threadIdx.x] = __ldcg(&out[1 + threadIdx.x]) + __ldcg(&out[385 + threadIdx.x]);
 }

@@ -1,0 +1,60 @@
+#include "emu/memory/race_causes.h"
+
+static bool is_race(const run_fault *fault)
+{
+    return fault->rule >= RULE_SHARED_RACE && fault->rule <= RULE_NARROW_SCOPE;
+}
+
+static gint64 key_of_pair(uint32_t site, uint32_t other)
+{
+    return (gint64)MIN(site, other) << 32 | MAX(site, other);
+}
+
+/*
+ * Of the races of one pair of places, the worst stands for the others. Among equals that is one
+ * which names the missing piece. A race between lanes comes last, since a wider barrier mends it
+ * too.
+ */
+static unsigned rank_of(const run_fault *fault)
+{
+    unsigned clarity = fault->names_gap ? 2 : fault->rule != RULE_LANE_RACE;
+    return 3 * fault->diag.severity + clarity;
+}
+
+/* Races between waves and between groups need different repairs, so neither explains the other. */
+static bool explains(const run_fault *best, const run_fault *fault)
+{
+    bool is_independent = !best->names_gap && !fault->names_gap && fault->rule != RULE_LANE_RACE;
+    return !is_independent && rank_of(best) > rank_of(fault);
+}
+
+GHashTable *run_find_explained_races(const GPtrArray *faults)
+{
+    g_autoptr(GHashTable) best = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    g_autoptr(GHashTable) flags = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    for (guint i = 0; i < faults->len; i++) {
+        run_fault *fault = faults->pdata[i];
+        gint64 key = key_of_pair(fault->sites[0], fault->sites[1]);
+        const run_fault *known = g_hash_table_lookup(best, &key);
+        if (is_race(fault) && (!known || rank_of(fault) > rank_of(known)))
+            g_hash_table_insert(best, g_memdup2(&key, sizeof key), fault);
+
+        /* Too narrow a scope makes the accesses to the flag race, and those to its data. */
+        if (fault->rule == RULE_NARROW_SCOPE && fault->names_gap && fault->flag_write &&
+            fault->flag_read) {
+            key = key_of_pair(fault->flag_write->site, fault->flag_read->site);
+            g_hash_table_add(flags, g_memdup2(&key, sizeof key));
+        }
+    }
+
+    GHashTable *explained = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < faults->len; i++) {
+        run_fault *fault = faults->pdata[i];
+        gint64 key = key_of_pair(fault->sites[0], fault->sites[1]);
+        bool is_on_flag = fault->rule == RULE_NARROW_SCOPE && !fault->names_gap &&
+                          g_hash_table_contains(flags, &key);
+        if (is_race(fault) && (is_on_flag || explains(g_hash_table_lookup(best, &key), fault)))
+            g_hash_table_add(explained, fault);
+    }
+    return explained;
+}
