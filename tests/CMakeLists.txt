@@ -39,6 +39,12 @@ foreach(name g_file_get_contents g_find_program_in_path
   target_link_options(fuzz PRIVATE LINKER:--wrap=${name})
 endforeach()
 
+file(GLOB reference_sources CONFIGURE_DEPENDS reference/*.c)
+add_test_program(reference_races "${reference_sources};${command_sources}")
+target_include_directories(reference_races PRIVATE ../apps/inflight)
+target_compile_options(reference_races PRIVATE -O3)
+target_link_options(reference_races PRIVATE LINKER:--wrap=ifl_stream_launch)
+
 # For `bench/ordering.py record`, and so not among the test programs.
 add_executable(run_many EXCLUDE_FROM_ALL ../bench/run_many.c ${command_sources})
 target_link_libraries(run_many PRIVATE inflight_library)

@@ -48,6 +48,7 @@ typedef struct {
         RUN_FOLLOWS_COMMIT_GROUPS, /* the instruction's effects say how */
         RUN_TIES_COPIES,           /* to the phase: the lanes' earlier ones on a track */
         RUN_COMPLETES_BYTES,       /* in the phase: the accesses so far with a signal */
+        RUN_INITIALISES,           /* an mbarrier */
         RUN_EXITS,
     } kind;
     const run_insn *insn;

@@ -13,6 +13,8 @@ struct ifl_device {
     run_address_space *space;
     thread_pool *pool;
     GHashTable *instances; /* by executable */
+    /* A test may set this, to add observers to each launch before it runs. */
+    void (*attend)(run_launch *launch, const executable_kernel *kernel);
 };
 
 /* Each operation is over when its call returns, so a stream has no queue to keep. */

@@ -183,6 +183,9 @@ static bool emulate(kernel_launch *self, ifl_device *device, GError **error)
         !watch_start(&watcher, run, self->kernel, self->asked, error))
         return false;
 
+    if (device->attend)
+        device->attend(run, self->kernel);
+
     diagnostic_list results = {0};
     variables_store(self);
     run_execute(run, device->pool, &results);

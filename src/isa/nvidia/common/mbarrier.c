@@ -191,6 +191,7 @@ static void set_up(run_wave *wave, nv_mbarrier *self, const run_insn *init, unsi
                           .pending = arrivals,
                           .made_by = init,
                           .making = run_make_event(wave, (uint32_t)BIT(lane))};
+    notify(wave, self, (run_sync_event){.kind = RUN_INITIALISES, .insn = init, .lanes = BIT(lane)});
 }
 
 static const run_step *init_step(run_wave *wave, const run_step *step)

@@ -1,0 +1,107 @@
+"""Compares the race checks of `inflight run` with the reference, on the programs of programs.py.
+
+Usage: agreement.py BUILD FOLDER FIRST-LAST
+
+The program of a seed on which they disagree is left in the folder.
+"""
+
+import json
+import re
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+from programs import Program
+
+RACE_RULES = re.compile(r"barrier/.*-race|fence/(?!wgmma).*|wait/pending-(copy|at-barrier|at-flag)")
+# A weakened program may also have these faults, which are no races.
+OTHER_RULES = re.compile(r"uninitialized/(?!mbarrier).*|wait/.*|fence/wgmma")
+RACE = re.compile(r"line (\d+) \((.*)\), line (\d+) \((.*)\): no (.*)")
+
+
+def is_excused(roles, lack, text):
+    """By the tables of severities in docs/ordering.md, these races get no warning."""
+    if lack == "proxy fence":
+        return any(role.endswith("global load") for role in roles) and "bulk.global" in text
+    return lack == "order" and {role.split()[-1] for role in roles} == {"load", "compare-and-swap"}
+
+
+def find_races(build, command, lines):
+    """Gives each racing pair of lines, and whether it has to be reported."""
+    done = subprocess.run([build / "tests/reference_races", *command], capture_output=True, text=True)
+    if done.returncode != bool(done.stdout) or done.stderr:
+        raise RuntimeError(f"the reference fails on {command}: {done.stdout}{done.stderr}")
+    races = {}
+    for a, a_role, b, b_role, lack in RACE.findall(done.stdout):
+        pair = frozenset({int(a), int(b)})
+        text = "".join(lines[it] for it in pair)
+        races[pair] = races.get(pair) or not is_excused((a_role, b_role), lack, text)
+    return races
+
+
+def run(build, command, threads):
+    command = [build / "inflight", "run", *command, "--format=json", f"--threads={threads}"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    report = json.loads(done.stdout)
+    findings = [it for it in report["findings"] if it["severity"] != "note"]
+    return done.returncode, findings, report["failures"] + report["unchecked"]
+
+
+def is_of_race(finding, races, lines):
+    """A finding names both accesses, in its own place or in its notes."""
+    named = {it["line"] for it in [finding, *finding.get("notes", [])] if "line" in it}
+    if any(pair <= named for pair in races):
+        return True
+    # Volatile data gets a warning although it is no data race.
+    is_warning = finding["severity"] == "warning"
+    return is_warning and any("st.volatile" in lines[it].split("//")[0] for it in named)
+
+
+def compare(build, path, program):
+    """Gives whether the program has a race, and what is wrong."""
+    command = [str(path), *program.arguments()]
+    lines = dict(enumerate(path.read_text().splitlines(), 1))
+    races = find_races(build, command, lines)
+    status, findings, caveats = run(build, command, 1)
+    reported = [it for it in findings if RACE_RULES.fullmatch(it["rule"])]
+
+    problems = [f"not run to the end: {it['message']}" for it in caveats]
+    for it in findings:
+        if it in reported and not is_of_race(it, races, lines):
+            problems.append(f"false alarm: line {it['line']}: {it['rule']}: {it['message']}")
+        elif it not in reported and not OTHER_RULES.fullmatch(it["rule"]):
+            problems.append(f"unexpected: line {it['line']}: {it['rule']}: {it['message']}")
+    if any(races.values()) and not reported:
+        problems.append(f"missed: {[sorted(pair) for pair in races]}")
+
+    if program.groups > 1:
+        other_status, others, _ = run(build, command, 4)
+        rules, other_rules = ({it["rule"] for it in each} for each in (findings, others))
+        if (status, rules) != (other_status, other_rules):
+            problems.append(f"threads: {sorted(rules)} with one, {sorted(other_rules)} with four")
+    return bool(races), problems
+
+
+def main():
+    build, folder = Path(sys.argv[1]), Path(sys.argv[2])
+    first, last = map(int, sys.argv[3].split("-"))
+    folder.mkdir(parents=True, exist_ok=True)
+    counts = Counter()
+    for seed in range(first, last + 1):
+        program, path = Program(seed), folder / f"{seed}.ptx"
+        path.write_text(f"{program.text()}// {' '.join(program.arguments())}\n")
+        is_racy, problems = compare(build, path, program)
+        counts.update({"racy": is_racy, "clean": not is_racy, "wrong": bool(problems)})
+        for problem in problems:
+            print(f"{path}: {problem}", flush=True)
+        if not problems:
+            path.unlink()
+
+    print(f"{counts['racy']} racy, {counts['clean']} clean, {counts['wrong']} disagreements")
+    is_lopsided = 4 * min(counts["racy"], counts["clean"]) < last - first
+    return bool(counts["wrong"]) or is_lopsided
+
+
+if __name__ == "__main__":
+    sys.exit(main())
