@@ -152,6 +152,7 @@ struct run_wave {
     uint32_t polled_address, polls, other_polls;
     uint32_t progress;       /* goes up whenever it does something else */
     bool polls_own_group;    /* for a signal that only its own group can give */
+    bool has_polled_memory;  /* in this turn, as other lanes than those may have */
     bool is_at_grid_barrier; /* one of the hardware's, which it polls in place of memory */
     /* The same for a loop that does other things between its reads of global memory. */
     const run_insn *reread_by;

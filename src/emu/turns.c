@@ -86,6 +86,7 @@ static uint64_t take_turn(run_wave *wave)
     wave->state = WAVE_READY;
     wave->budget = budget;
     wave->instructions_spared = 0;
+    wave->has_polled_memory = false;
     for (const run_step *step = wave->resume; step; step = step->execute(wave, step))
         continue;
     return (uint64_t)(budget - wave->budget - wave->instructions_spared);
@@ -159,7 +160,8 @@ static round_outcome run_round(run_group *group)
 
         if (wave->polls >= RUN_POLLS_WHEN_WAITING && wave->progress == progress &&
             wave->state == WAVE_READY) {
-            run_wave **kind = wave->polls_own_group ? &round.polling_own_group : &round.polling;
+            bool needs_own_group = wave->polls_own_group && !wave->has_polled_memory;
+            run_wave **kind = needs_own_group ? &round.polling_own_group : &round.polling;
             *kind = *kind ? *kind : wave;
         } else {
             group->steps += steps;

@@ -255,13 +255,36 @@ static void perform(ref_detector *self, ref_access *access, uint32_t signal)
         ref_issue(self, access, operation->kind == RUN_LOAD ? load : store);
     else
         ref_issue_async(self, access, track, signal);
+    access->threads->last = access;
 
+    const history *first = history_at(self, access, access->address);
+    ref_access *replaced = first->writes.count ? first->writes.items[first->writes.count - 1].access : NULL;
     for (unsigned i = 0; i < operation->bytes; i++)
         check_byte(self, access, access->address + i);
     if (is_strong(access) && operation->kind != RUN_STORE)
         finish_strong_read(self, access);
     if (is_strong(access) && operation->kind != RUN_LOAD)
         finish_strong_write(self, access);
+
+    /* No read can observe that write any more. */
+    if (operation->kind != RUN_LOAD && replaced && replaced->address == access->address &&
+        replaced->operation.bytes <= operation->bytes)
+        ref_clear_releases(&replaced->carried);
+}
+
+/* A load that follows its twin at once, with no write between them, adds nothing. Polls do that. */
+static bool repeats_last(ref_detector *self, const ref_access *access)
+{
+    const ref_access *last = access->threads->last;
+    if (!last || last->insn != access->insn || last->address != access->address ||
+        access->operation.kind != RUN_LOAD || !is_strong(access))
+        return false;
+    for (unsigned i = 0; i < access->operation.bytes; i++) {
+        const ref_access *write = source_of(self, access, access->address + i);
+        if (write && (write->stream || write->time > last->time))
+            return false;
+    }
+    return true;
 }
 
 /* The emulator lets the lanes of an instruction take effect in the order of their numbers. */
@@ -273,8 +296,7 @@ void ref_accesses(void *context, run_wave *wave, const run_access *access, run_a
         return;
 
     EACH_LANE (lane, access->lanes) {
-        ref_access *made = ARENA_ARRAY(&self->memory, ref_access, 1);
-        *made = (ref_access){.insn = access->insn,
+        ref_access made = {.insn = access->insn,
                              .operation = *operation,
                              .threads = ref_thread_of(self, wave, lane),
                              .thread_count = 1,
@@ -282,11 +304,12 @@ void ref_accesses(void *context, run_wave *wave, const run_access *access, run_a
                              .compares = operation->exchanges && access->data[1],
                              .address = (uint64_t)at.high << 32 | at.low[lane]};
         if (operation->is_collective) {
-            made->threads = ref_thread_of(self, wave, access->issuer ? access->issuer - 1 : 0);
-            made->thread_count = access->issuer ? 1 : NV_LANES;
+            made.threads = ref_thread_of(self, wave, access->issuer ? access->issuer - 1 : 0);
+            made.thread_count = access->issuer ? 1 : NV_LANES;
         }
         if (operation->kind == RUN_STORE)
-            run_lane_data(wave, access, lane, made->value);
-        perform(self, made, access->signal);
+            run_lane_data(wave, access, lane, made.value);
+        if (!repeats_last(self, &made))
+            perform(self, arena_copy(&self->memory, &made, sizeof made), access->signal);
     }
 }

@@ -8,15 +8,12 @@
 
 #include <stdint.h>
 
-/* It has the times of a range of indices, and 0 for the others. A zeroed one is empty. */
-typedef struct {
-    uint32_t first, count;
-    uint32_t *times;
-} ref_clock;
+/* NULL is the clock whose times are all 0. Equal clocks often share their memory. */
+typedef struct ref_clock ref_clock;
 
 uint32_t ref_time_at(const ref_clock *self, uint32_t index);
-void ref_raise(ref_clock *self, uint32_t index, uint32_t time);
-void ref_join_clock(ref_clock *self, const ref_clock *other);
+void ref_raise(ref_clock **self, uint32_t index, uint32_t time);
+void ref_join_clock(ref_clock **self, ref_clock *other);
 
 /* The clock of REF_COMPLETED goes by stream (see threads.h), and all the others by thread. */
 typedef enum {
@@ -45,7 +42,7 @@ enum {
 };
 
 typedef struct {
-    ref_clock clocks[REF_KINDS];
+    ref_clock *clocks[REF_KINDS];
 } ref_knowledge;
 
 void ref_join(ref_knowledge *self, const ref_knowledge *other, unsigned kinds);

@@ -24,16 +24,16 @@ static void fence(const ref_detector *self, ref_thread *thread, const run_sync_e
 
 static void fence_proxy(ref_thread *thread, unsigned mark)
 {
-    ref_clock *clocks = thread->known.clocks;
+    ref_clock **clocks = thread->known.clocks;
     if (mark == NV_MAP_RELEASE_MARK) {
-        ref_join_clock(&clocks[REF_MAP_RELEASED], &clocks[REF_GLOBAL_STORE]);
+        ref_join_clock(&clocks[REF_MAP_RELEASED], clocks[REF_GLOBAL_STORE]);
     } else if (mark == NV_MAP_ACQUIRE_MARK) {
-        ref_join_clock(&clocks[REF_MAP_ACQUIRED], &clocks[REF_MAP_RELEASED]);
+        ref_join_clock(&clocks[REF_MAP_ACQUIRED], clocks[REF_MAP_RELEASED]);
     } else {
         ref_kind load = mark == NV_SHARED_PROXY_MARK ? REF_SHARED_LOAD : REF_GLOBAL_LOAD;
         ref_kind store = mark == NV_SHARED_PROXY_MARK ? REF_SHARED_STORE : REF_GLOBAL_STORE;
-        ref_join_clock(&clocks[REF_PAST_PROXY + load], &clocks[load]);
-        ref_join_clock(&clocks[REF_PAST_PROXY + store], &clocks[store]);
+        ref_join_clock(&clocks[REF_PAST_PROXY + load], clocks[load]);
+        ref_join_clock(&clocks[REF_PAST_PROXY + store], clocks[store]);
     }
 }
 
@@ -212,6 +212,8 @@ void ref_synchronises(void *context, run_wave *wave, const run_sync_event *event
 {
     ref_detector *self = context;
     uint64_t lanes = event->lanes & wave->live_lanes;
+    EACH_LANE (lane, lanes)
+        ref_thread_of(self, wave, lane)->last = NULL;
     if (event->kind == RUN_SYNCHRONISES_LANES) {
         synchronise_lanes(self, wave, lanes);
         return;

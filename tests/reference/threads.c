@@ -92,7 +92,7 @@ void ref_issue_async(ref_detector *self, ref_access *access, unsigned track, uin
 bool ref_precedes(const ref_access *earlier, ref_kind kind, const ref_access *later)
 {
     for (uint32_t i = 0; i < later->thread_count; i++) {
-        const ref_clock *clock = &later->threads[i].known.clocks[kind];
+        const ref_clock *clock = later->threads[i].known.clocks[kind];
         if (earlier->stream && ref_time_at(clock, earlier->stream) >= earlier->time)
             return true;
         for (uint32_t j = 0; !earlier->stream && j < earlier->thread_count; j++)

@@ -20,6 +20,8 @@ typedef struct {
     LIST(uint32_t) commits; /* how many had been issued at each */
 } ref_stream;
 
+typedef struct ref_access ref_access;
+
 typedef struct {
     uint32_t index, block; /* in the launch */
     bool has_exited;
@@ -27,10 +29,11 @@ typedef struct {
     ref_releases fenced;   /* by its release fences, for a later strong write to pass on */
     ref_releases observed; /* by its strong reads, for a later acquire fence to take */
     ref_stream streams[IR_MAX_TRACKS];
+    const ref_access *last; /* its last access, or NULL if it has synchronised since */
 } ref_thread;
 
 /* What one thread does to some bytes. */
-typedef struct {
+struct ref_access {
     const run_insn *insn;
     run_operation operation;
     ref_thread *threads; /* of which there are several if a warp makes it as one */
@@ -42,7 +45,7 @@ typedef struct {
     uint8_t value[16];    /* of a store */
     ref_releases carried; /* by a write, to the reads that observe it */
     GPtrArray *observers; /* those reads, or NULL */
-} ref_access;
+};
 
 typedef struct {
     const run_launch *launch;

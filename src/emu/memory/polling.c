@@ -143,6 +143,7 @@ void run_note_global_progress(run_wave *wave, const run_access *access, uint32_t
     if (operation->purpose == RUN_ONLY_UPDATES)
         return;
 
+    wave->has_polled_memory = true;
     slice->reader = wave;
     slice->read_at = access->insn;
     if (!is_followed)
