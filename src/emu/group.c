@@ -5,6 +5,7 @@
 #include "emu/memory/shared.h"
 #include "emu/observer.h"
 #include "emu/order/flags.h"
+#include "emu/order/store_buffering.h"
 
 void *run_aligned_zeros(size_t size, void **block)
 {
@@ -62,6 +63,7 @@ void run_group_free(void *data)
     run_group *group = data;
     run_order_clear(group);
     run_flags_clear(group);
+    run_clear_group_openings(group);
     for (uint32_t i = 0; group->waves && i < group->worker->launch->wave_count; i++) {
         run_wave *wave = &group->waves[i];
         g_free(wave->busy);
@@ -214,6 +216,7 @@ void run_group_start(run_group *group, uint32_t number, const run_step *first)
     memset(&group->register_origins, 0, sizeof group->register_origins);
     run_order_clear(group);
     run_flags_clear(group);
+    run_clear_group_openings(group);
     arena_reset(&group->memory);
     group->barrier.round = group->barrier.arrived = 0;
     group->stored_pointers = NULL;

@@ -94,7 +94,8 @@ typedef struct {
     const char *shared_size_setting; /* advice */
     const char *shared_size_field;   /* that declares the size, or NULL if arrays do */
     const char *lane_barrier, *cluster_barrier;
-    const char *fences[3];        /* for a block, a cluster and the device */
+    const char *fences[3]; /* for a block, a cluster and the device */
+    const char *sequential_fences[3];
     const char *read_only_advice; /* how to read through a cache that stores update */
 } run_words;
 
@@ -158,6 +159,8 @@ typedef struct {
     ir_track_set tracks_in_group_order;
     bool lanes_are_threads; /* so they have to synchronise before they share memory */
     bool reads_flags; /* the kernel may have a strong read, without which nothing is acquired */
+    /* For order/store_buffering.h: some operation announces, and some loop may wait for a flag. */
+    bool has_announcements, may_poll;
     bool has_own_barriers; /* in place of order/barrier.h */
     bool marks_shared;     /* it may have an access to shared memory that needs marks */
     /* Otherwise an atomic load or store may look like a plain one, or like a volatile one. */

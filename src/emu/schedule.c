@@ -15,6 +15,7 @@
 #include "emu/group.h"
 #include "emu/memory/global.h"
 #include "emu/order/evidence.h"
+#include "emu/order/store_buffering.h"
 #include "emu/residency.h"
 #include "emu/stall.h"
 #include "emu/turns.h"
@@ -103,6 +104,8 @@ static void retire(run_worker *worker, run_group *group)
     }
     note_real_progress(launch);
     run_seal_accesses(group);
+    if (group->openings && !group->live_waves)
+        run_judge_openings(group);
     g_ptr_array_add(worker->spare_groups, group);
     launch->resident--;
 }
@@ -369,6 +372,7 @@ void run_execute(run_launch *self, thread_pool *pool, diagnostic_list *results)
         run_stop_launch(self, 0, NULL, IFL_STATUS_NO_MEMORY, NO_MEMORY);
     pages_free(self->final_from, times_size);
     run_evidence_free(self);
+    run_clear_launch_openings(self);
     run_remotes_clear(&self->grid_barrier.gathering);
     run_remotes_clear(&self->grid_barrier.opened);
 }

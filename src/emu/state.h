@@ -233,6 +233,7 @@ struct run_group {
     GHashTable *flags;               /* its own part of each, or NULL */
     uint32_t released_until;         /* when it last released anything to other groups */
     run_evidence *evidence;          /* or NULL */
+    struct run_openings *openings;   /* of order/store_buffering.h, or NULL */
     LIST(run_listed_line) listed_lines;
 
     run_store shared_store;
@@ -338,6 +339,7 @@ struct run_launch {
     /* By group. Once it has ended, its accesses from this time on are final; until then it is 0. */
     _Atomic uint32_t *final_from;
     struct run_flag_writes *flag_writes; /* by group, or NULL */
+    GHashTable *half_cycles;             /* of order/store_buffering.h, or NULL; under the lock */
     /* What has been released at a barrier of the hardware's that spans the grid. */
     struct {
         run_remotes gathering, opened;

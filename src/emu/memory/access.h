@@ -8,11 +8,12 @@ typedef enum { RUN_LOAD, RUN_STORE, RUN_ATOMIC } run_access_kind;
 
 /* What a strong access is for, as far as the code around it shows. */
 typedef enum {
-    RUN_SYNCHRONIZES, /* an atomic, an atomic load or store, or a volatile load that polls */
-    RUN_MOVES_DATA,   /* a volatile store, or a volatile load whose value goes on to memory */
-    RUN_TESTS_ONCE,   /* a volatile load that only decides a branch, and is no poll */
-    RUN_ONLY_UPDATES, /* an atomic whose result nothing reads, so that it acquires nothing */
-    RUN_SPINS,        /* an exchange that is repeated until another wave changes the word */
+    RUN_SYNCHRONIZES,  /* an atomic, an atomic load or store, or a volatile load that polls */
+    RUN_MOVES_DATA,    /* a volatile store, or a volatile load whose value goes on to memory */
+    RUN_TESTS_ONCE,    /* a volatile load that only decides a branch, and is no poll */
+    RUN_ONLY_UPDATES,  /* an atomic whose result nothing reads, so that it acquires nothing */
+    RUN_SPINS,         /* an exchange that is repeated until another wave changes the word */
+    RUN_PRECEDES_SWAP, /* a plain load whose value a compare-and-swap may check */
 } run_purpose;
 
 #define RUN_NO_END UINT32_MAX /* of dynamic shared memory */
@@ -54,7 +55,11 @@ typedef struct {
     bool is_float;           /* so it is no flag */
     bool commutes;           /* the order of several does not matter to what is left in memory */
     const run_term *formula; /* of the old value and the two data */
+    bool only_reads;         /* it adds 0, or the like, and so stands for an atomic load */
     uint8_t purpose;
+    /* A strong store or an exchange of a value that was not loaded, just before a load of a flag.
+     */
+    bool announces;
     bool modifies; /* a store of a value that the lane has worked out from the old one */
     bool frees;    /* a store that stands for the release of a block of the heap */
     /* As in run_bounds: */

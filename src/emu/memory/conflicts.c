@@ -6,7 +6,9 @@ static run_conflict conflict_of_read(const run_visit *visit, const run_stamp *re
     if (!run_is_strong(reader) && !run_is_strong(writer))
         return RUN_FAULTY;
     /* The read before a compare-and-swap may be stale: the comparison allows for that. */
-    if (writer->strength == RUN_COMPARING)
+    bool is_checked =
+        reader->strength == RUN_BEFORE_SWAP || !run_machine_of(visit->wave)->marks_atomics;
+    if (writer->strength == RUN_COMPARING && is_checked)
         return RUN_HARMLESS;
     if (!run_is_strong(reader) && run_is_atomic(writer))
         return RUN_SUSPECT;

@@ -305,7 +305,7 @@ void run_check_detached(run_wave *wave, run_access *access, const run_region *re
     if (!shadow || !open_shadow(&self, shadow) || !walk_pieces(&self, access, lanes))
         stop_for_lack_of_memory(&self);
     run_shadow_close(&self.cursor);
-    run_finish_visit(&self.visit, region->base);
+    run_finish_visit(&self.visit, region->base, low);
 }
 
 /* The offsets count from origin, which counts from the region's start. */
@@ -326,7 +326,7 @@ static bool visit_region(run_wave *wave, run_access *access, const run_region *r
     if (!open_region(&self) || !walk_pieces(&self, access, access->lanes))
         stop_for_lack_of_memory(&self);
     run_shadow_close(&self.cursor);
-    run_finish_visit(&self.visit, region->base + origin);
+    run_finish_visit(&self.visit, region->base + origin, offsets);
     return self.changed;
 }
 

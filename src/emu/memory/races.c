@@ -6,6 +6,7 @@
 #include "emu/memory/race_reports.h"
 #include "emu/order/evidence.h"
 #include "emu/order/flags.h"
+#include "emu/order/store_buffering.h"
 
 /* Visits */
 
@@ -19,7 +20,7 @@ static run_strength strength_of(const run_access *access)
     if (operation->kind == RUN_ATOMIC)
         return access->data[1] ? RUN_COMPARING : RUN_EXCHANGING;
     if (!run_is_strong_ordering(operation->ordering))
-        return RUN_PLAIN;
+        return operation->purpose == RUN_PRECEDES_SWAP ? RUN_BEFORE_SWAP : RUN_PLAIN;
     if (operation->purpose == RUN_MOVES_DATA)
         return RUN_VOLATILE_DATA;
     return operation->purpose == RUN_TESTS_ONCE ? RUN_TESTING : RUN_SIGNALLING;
@@ -66,13 +67,17 @@ void run_begin_visit(run_visit *self, run_wave *wave, const run_access *access,
     if (run_is_strong(&self->stamp)) {
         self->stamp.observes = run_reads_flag(operation);
         self->stamp.is_coherent = is_coherent(self);
+        if (machine->has_announcements && wave->launch->checks)
+            run_opening_begin_access(self);
     }
     self->may_be_flag = machine->reads_flags && wave->launch->checks && run_may_be_flag(self);
 }
 
-void run_finish_visit(run_visit *self, uint64_t address)
+void run_finish_visit(run_visit *self, uint64_t address, const uint32_t *offsets)
 {
     run_wave *wave = self->wave;
+    if (wave->group->openings && run_is_strong(&self->stamp))
+        run_opening_finish_access(self, address, offsets);
     if (self->access->operation->exchanges && !wave->first_exchange)
         wave->first_exchange = self->stamp.time;
     if (self->may_be_flag && self->stamp.writes)

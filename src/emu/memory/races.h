@@ -27,7 +27,8 @@ struct run_visit {
 
 void run_begin_visit(run_visit *self, run_wave *wave, const run_access *access,
                      const run_region *region);
-void run_finish_visit(run_visit *self, uint64_t address);
+/* The offsets of the lanes count from address. */
+void run_finish_visit(run_visit *self, uint64_t address, const uint32_t *offsets);
 
 run_footprint run_footprint_of(const run_visit *self, const uint32_t *offsets, uint64_t lanes);
 

@@ -457,7 +457,7 @@ void run_access_shared(run_wave *wave, run_access *access, const uint32_t *offse
         changed = update(&visit, access, offsets, lanes, checked, span);
 
     if (checked)
-        run_finish_visit(&visit, 0);
+        run_finish_visit(&visit, 0, offsets);
     run_note_progress(wave, access, span.least, changed);
     if (launch->backend)
         launch->backend->after_shared(wave, access, offsets, lanes);

@@ -22,7 +22,7 @@
  */
 typedef enum {
     RUN_PLAIN,
-    RUN_REPEAT,        /* wrote what another, unordered, had just written */
+    RUN_BEFORE_SWAP,   /* a plain load whose value a compare-and-swap may check */
     RUN_VOLATILE_DATA, /* a store, or a load of data */
     RUN_TESTING,       /* a volatile load that only decides a branch */
     RUN_SIGNALLING,    /* a poll, or an atomic load or store */

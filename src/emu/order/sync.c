@@ -2,6 +2,7 @@
 
 #include "emu/observer.h"
 #include "emu/order/evidence.h"
+#include "emu/order/store_buffering.h"
 
 enum { WEAK_TRACKS = (1 << RUN_FIRST_MARK) - (1 << RUN_EXECUTED) };
 
@@ -92,6 +93,8 @@ void run_fence(run_wave *wave, const run_insn *insn, uint32_t lanes, run_fence_k
     wave->flag_credit = RUN_FLAG_CREDIT;
     if (kind.track == RUN_AT_ISSUE)
         run_note_fence(wave, insn, kind.ordering);
+    if (wave->group->openings)
+        run_opening_fence(wave, lanes, kind);
 }
 
 void run_mark(run_wave *wave, uint32_t lanes, unsigned mark, unsigned track)

@@ -7,6 +7,8 @@ typedef struct {
     run_ordering ordering;
     /* RUN_AT_ISSUE, or the weak track that a restricted fence releases on. */
     uint8_t track;
+    /* Such fences have a total order. Which comes first is chance, so it orders no accesses. */
+    bool is_sequential;
 } run_fence_kind;
 
 void run_fence(run_wave *wave, const run_insn *insn, uint32_t lanes, run_fence_kind kind);

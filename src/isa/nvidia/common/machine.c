@@ -19,6 +19,7 @@ static const run_words words = {
     .lane_barrier = "bar.warp.sync 0xffffffff;",
     .cluster_barrier = "barrier.cluster.arrive;\nbarrier.cluster.wait;",
     .fences = {"fence.acq_rel.cta;", "fence.acq_rel.cluster;", "fence.acq_rel.gpu;"},
+    .sequential_fences = {"fence.sc.cta;", "fence.sc.cluster;", "fence.sc.gpu;"},
     .read_only_advice = "drop .nc; in CUDA, that is __ldg or the pointer's __restrict__",
 };
 

@@ -76,12 +76,13 @@ typedef enum {
     PTX_RESUMES, /* after a call; the operand is the list of results */
 } ptx_insn_kind;
 
-/* What becomes of the value that a volatile load or an atomic reads. */
+/* What becomes of the value that a load or an atomic reads. */
 typedef enum {
     PTX_AS_FLAG,  /* it is polled, or we cannot tell */
     PTX_AS_TEST,  /* it decides a branch, and nothing else */
     PTX_AS_DATA,  /* it goes on to memory */
     PTX_NOT_USED, /* of an atomic */
+    PTX_FOR_SWAP, /* of a plain load: a compare-and-swap may check it */
 } ptx_value_use;
 
 typedef struct ptx_insn ptx_insn;
@@ -99,10 +100,12 @@ struct ptx_insn {
     const ptx_statement *signature; /* of a call: the callee's head or the prototype, if any */
     /* Of a product that a sum may absorb, and of that sum: registers that keep the factors. */
     ptx_value *factors;
-    bool modifies;        /* a store of what arithmetic has made of a load from the same place */
-    uint8_t use;          /* a ptx_value_use */
-    uint8_t absorbed;     /* which operand of the sum is the product */
-    uint8_t unused_bytes; /* at the end of a load */
+    bool modifies;    /* a store of what arithmetic has made of a load from the same place */
+    uint8_t use;      /* a ptx_value_use */
+    bool writes_flag; /* a volatile store to a place that the kernel polls */
+    bool announces, only_reads;    /* as in run_operation */
+    uint8_t absorbed;              /* which operand of the sum is the product */
+    uint8_t unused_bytes;          /* at the end of a load */
     const ptx_tag_rule *tag_rules; /* for the tags that the run has to follow, or NULL */
     /* Diverged lanes run in this order, in which a block comes after all that lead to it. */
     uint32_t rank;
@@ -162,6 +165,7 @@ typedef struct {
     bool has_unbounded_arrays;    /* an access may run from one into the next, and not be seen to */
     LIST(run_variable) variables; /* by the index in a tag */
     bool has_subword_atomics;     /* it may make them of accesses to whole words */
+    bool may_poll;                /* a loop has a strong read or a call */
     /* With PTX_LINK_ALONE: the functions that it calls or takes the address of. */
     LIST(const ptx_function *) named;
     uint32_t stack_bytes;

@@ -17,9 +17,10 @@ static run_purpose purpose_of(const ptx_insn *insn)
     static const run_purpose by_use[] = {[PTX_AS_FLAG] = RUN_SYNCHRONIZES,
                                          [PTX_AS_TEST] = RUN_TESTS_ONCE,
                                          [PTX_AS_DATA] = RUN_MOVES_DATA,
-                                         [PTX_NOT_USED] = RUN_ONLY_UPDATES};
+                                         [PTX_NOT_USED] = RUN_ONLY_UPDATES,
+                                         [PTX_FOR_SWAP] = RUN_PRECEDES_SWAP};
     bool is_volatile_store = ptx_is(insn, "st") && ptx_has(&insn->statement->opcode, "volatile");
-    return is_volatile_store ? RUN_MOVES_DATA : by_use[insn->use];
+    return is_volatile_store && !insn->writes_flag ? RUN_MOVES_DATA : by_use[insn->use];
 }
 
 /* An instruction that names no scope has that of the device (PTX, "atom" and "red"). */
@@ -56,6 +57,7 @@ static bool read_payload(ptx_translation *self, payload *data, uint32_t index)
                                     .is_signed = type->class == PTX_SIGNED && count == 1,
                                     .ordering = ordering_of(self, RUN_WEAK),
                                     .purpose = purpose_of(self->insn),
+                                    .announces = self->insn->announces,
                                     .modifies = self->insn->modifies}};
     bool lacks_register =
         data->elements && size == WIDEST &&
@@ -225,6 +227,8 @@ void ptx_run_atomic(ptx_translation *self)
     run_operation operation = ptx_atomic_operation(self, data.type, address.space == NV_SHARED);
     unsigned words = run_words_in(&operation);
     operation.purpose = purpose_of(self->insn);
+    operation.announces = self->insn->announces;
+    operation.only_reads = self->insn->only_reads;
 
     for (unsigned i = 0; operation.formula && i < data.count; i++, address.offset += data.size) {
         run_value given[2] = {
@@ -253,7 +257,7 @@ static ir_track_set marks_of_proxy_fence(ptx_translation *self)
            (space == PTX_SHARED ? 0 : BIT(NV_GLOBAL_PROXY_MARK));
 }
 
-/* The total order of fence.sc is not relied on, since which fence comes first is chance. */
+/* membar is fence.sc by an older name. Its level .gl is the scope of the device. */
 void ptx_run_fence(ptx_translation *self)
 {
     if (HAS(self, "proxy")) {
@@ -261,7 +265,8 @@ void ptx_run_fence(ptx_translation *self)
         return;
     }
 
-    run_fence_kind kind = {.ordering = ordering_of(self, RUN_ACQ_REL)};
+    run_fence_kind kind = {.ordering = ordering_of(self, RUN_ACQ_REL),
+                           .is_sequential = ptx_is(self->insn, "membar") || HAS(self, "sc")};
     if (HAS(self, "mbarrier_init"))
         kind.track = RUN_INITS;
     else if (HAS(self, "sync_restrict::shared::cta|sync_restrict::shared::cluster"))

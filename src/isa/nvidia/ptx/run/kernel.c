@@ -63,9 +63,11 @@ static bool uses_async_proxy(const ptx_insn *insn)
 
 static void survey(ptx_kernel *self)
 {
+    self->machine.run.may_poll = self->code->may_poll;
     for (size_t i = 0; i < self->code->insns.count; i++) {
         const ptx_insn *insn = &self->code->insns.items[i];
         self->machine.run.reads_flags |= reads_flag(insn);
+        self->machine.run.has_announcements |= insn->announces;
         self->machine.run.marks_shared |= uses_async_proxy(insn);
         self->machine.has_wgmma |= ptx_is(insn, "wgmma");
         const ptx_value *source = insn->operand_count == 2 ? &insn->operands[1] : NULL;
