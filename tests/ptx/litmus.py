@@ -7,7 +7,7 @@ stale data has to give the finding that names the missing piece.
 
 The threads are lanes of one warp, warps, or blocks, with the first or the last of them running
 first. A read that ends in `== N` is either repeated until it gives N, or made once, and the rest of
-its thread skipped unless it does.
+its thread skipped unless it does. One that ends in `=== N` is always repeated. In "pairs", each block has two warps.
 """
 
 import itertools
@@ -47,14 +47,14 @@ def buffering(name, kind, fences, finding="", placements=ANYWHERE):
 
 def peterson(name, kind, fence, finding="", placements=ANYWHERE):
     threads = [
-        f"st{kind} [{own}], 1; fence.sc.gpu; st{kind} [y], {turn}; {fence};"
+        f"st{kind} [{own}], 1; {fence}; st{kind} [y], {turn}; {fence};"
         f"WAIT{turn}: ld{kind} r2, [{other}]; ld{kind} r3, [y]; setp.eq.u32 %p, r3, {turn};"
         f"setp.ne.and.u32 %p, r2, 0, %p; @%p bra WAIT{turn}; fence.acq_rel.gpu;"
         f"ld r0, [x]; add.u32 r0, r0, 1; st [x], r0; fence.acq_rel.gpu; st{kind} [{own}], 0"
         for own, other, turn in (("f", "g", 1), ("g", "f", 2))
     ]
     threads = " | ".join(re.sub(r"\br(\d)", r"%v\1", thread) for thread in threads)
-    return Test(name, threads.replace("fence.sc.gpu", fence), finding, "x == 2", placements)
+    return Test(name, threads, finding, "x == 2", placements)
 
 
 RELEASE, ACQUIRE = "st.release.gpu [f], 1", "ld.acquire.gpu r0, [f] == 1"
@@ -133,8 +133,8 @@ TESTS = [
     ),
     Test(
         "which a store ends",
-        f"st [x], 42; {RELEASE} | {POLL}; st.relaxed.gpu [f], 2"
-        "| ld.acquire.gpu r1, [f] == 2; ld r2, [x]",
+        f"st [x], 42; {RELEASE} | {POLL}; st.relaxed.gpu [f], 2; st.relaxed.gpu [g], 1"
+        "| ld.relaxed.gpu r3, [g] == 1; ld.acquire.gpu r1, [f] == 2; ld r2, [x]",
         "barrier|fence/release",
     ),
     Test(

@@ -443,12 +443,25 @@ static run_gap release_gap(const run_race *race, const flag_read *read, const fl
     return gap;
 }
 
+/* Within a wave, only a flag that one lane stores and another reads can be meant to order them. */
+static bool may_be_meant(const run_race *race, const flag_read *read)
+{
+    const run_stamp *write = &read->write;
+    if (race->distance != RUN_SCOPE_LANE)
+        return write->time;
+    return race->visit->keeping.lanes_are_threads && race->earlier->track == RUN_AT_ISSUE &&
+           is_of_earlier_group(race, write) && write->wave == race->earlier->wave &&
+           !run_is_atomic(write) && !(read->event.lanes & earlier_lanes(race)) &&
+           run_lanes_at(write, read->address % RUN_LINE) & earlier_lanes(race);
+}
+
 static run_gap flag_gap(const run_race *race)
 {
     const flag_read *read;
     flag_write write;
     for (uint32_t age = 0; (read = read_before(race->visit->wave->group->evidence, age)); age++) {
-        if (read->write.time && follows_read(race, read) && find_write(race, read, &write)) {
+        if (may_be_meant(race, read) && follows_read(race, read) &&
+            find_write(race, read, &write)) {
             run_gap gap = release_gap(race, read, &write);
             /* Within a group, the barrier could as well stand between the two accesses. */
             if (gap.kind != RUN_GAP_BEFORE_FLAG || race->distance == RUN_SCOPE_DEVICE)
@@ -469,7 +482,7 @@ run_gap run_find_gap(const run_race *race)
     if (find_layer(race, own, &layer) && layer != RUN_KNOWN)
         return acquire_gap(race, layer);
     if (race->distance == RUN_SCOPE_LANE)
-        return (run_gap){0};
+        return flag_gap(race);
 
     if (race->distance < RUN_SCOPE_DEVICE && self && self->any.weak_arrival.insn &&
         race->earlier->track == RUN_AT_ISSUE && lanes_executed(race) & earlier_lanes(race))

@@ -199,7 +199,9 @@ static void note_read(const run_visit *visit, uint32_t lanes, uint64_t bytes, ru
     if (!run_machine_of(visit->wave)->marks_atomics && !run_is_strong(write) &&
         distance == RUN_SCOPE_BLOCK)
         observe_unmarked(visit->wave, write);
-    else if (distance != RUN_SCOPE_LANE || run_is_atomic(write))
+    else if (distance != RUN_SCOPE_LANE || run_is_atomic(write) ||
+             (visit->keeping.lanes_are_threads &&
+              !(run_lanes_at(write, first_lane(bytes)) & lanes)))
         run_note_flag_read(visit, lanes, first_lane(bytes), write);
 }
 

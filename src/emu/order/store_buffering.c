@@ -211,6 +211,9 @@ static void follow_access(opening *self, const run_visit *visit, unsigned lane, 
         note_ordering(&self->writes[i], operation->ordering);
     }
 
+    /* An assignment to a volatile may read its own value back. */
+    if (is_load(operation) && has_written(self, address))
+        return;
     if (self->state == READING && !is_load(operation)) {
         self->state = CLOSED;
         return;

@@ -4,7 +4,7 @@
 #define KERNEL extern "C" __global__ void
 #define T threadIdx.x
 #define B blockIdx.x
-using cuda::memory_order_acq_rel, cuda::memory_order_acquire, cuda::memory_order_relaxed;
+using cuda::memory_order_acquire, cuda::memory_order_relaxed;
 using cuda::memory_order_release, cuda::memory_order_seq_cst;
 using atomic = cuda::atomic_ref<int, cuda::thread_scope_device>;
 
