@@ -6,7 +6,8 @@
 
 #define THREADS 256
 #define ID (GROUP_X * THREADS + LOCAL_X)
-#define PATTERN(name) kernel void name(global const uint *in, global uint *out, uint n)
+#define PATTERN(name)                                                                              \
+    kernel __attribute__((always_inline)) void name(global const uint *in, global uint *out, uint n)
 #ifdef __AMDGCN__
 #define ADD(place, value)                                                                          \
     __scoped_atomic_fetch_add(place, value, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE)
@@ -65,7 +66,7 @@ PATTERN(gather)
 
 PATTERN(scatter)
 {
-    out[ID * 40503 & (n - 1)] = in[ID];
+    out[ID * 40503U & (n - 1)] = in[ID];
 }
 
 PATTERN(transpose)

@@ -340,6 +340,11 @@ run_value run_formula(run_builder *self, const run_term *terms, const run_value 
 
 uint64_t run_evaluate(const simd_backend *simd, const run_term *terms, const uint64_t *sources)
 {
+    /* Most atomics are this one. */
+    if (terms[0].kind == TERM_SOURCE && terms[1].kind == TERM_SOURCE && terms[2].kind == TERM_OP &&
+        terms[2].value == LANE_add_32 && terms[3].kind == TERM_END)
+        return (uint32_t)(sources[terms[0].value] + sources[terms[1].value]);
+
     uint64_t stack[DEEPEST_FORMULA] = {0};
     size_t depth = 0;
     for (const run_term *term = terms; term->kind != TERM_END; term++) {

@@ -122,6 +122,10 @@ static void blend(u32 *row, const u32 *from, u64 chosen, size_t lanes)
         _mm512_storeu_si512(row + i,
                             _mm512_mask_blend_epi32((__mmask16)chosen, LOAD(row), LOAD(from)));
 #else
+    if (chosen == lanes_below((unsigned)lanes)) {
+        FOR_ALL_LANES(row[i] = from[i])
+        return;
+    }
     FOR_ALL_LANES(row[i] ^= (row[i] ^ from[i]) & IN(chosen))
 #endif
 }

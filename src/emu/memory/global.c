@@ -139,14 +139,21 @@ static bool check_piece(line_walk *self, const run_piece *piece, const uint8_t *
                         const uint8_t *after)
 {
     run_shadow_cursor *cursor = &self->cursor;
+    run_visit *visit = &self->visit;
+    if (!run_shadow_is_touched(cursor) && visit->stamp.strength == RUN_PLAIN && !visit->may_be_flag) {
+        run_history first = {.only = visit->stamp};
+        run_stamp_piece(&first.only, piece);
+        return run_shadow_put(cursor, visit->stamp.writes ? RUN_WRITES : RUN_READS, &first);
+    }
+
     run_history rooms[RUN_SIDES];
     run_line line = {.sides = {run_shadow_get(cursor, RUN_WRITES, &rooms[RUN_WRITES]),
                                run_shadow_get(cursor, RUN_READS, &rooms[RUN_READS])},
                      .before = before,
                      .after = after};
-    unsigned kept = run_check_piece(&self->visit, piece, &line);
-    if (!kept && !self->visit.stamp.writes)
-        seal_if_covered(cursor, self->visit.wave->launch, line.sides[RUN_READS]);
+    unsigned kept = run_check_piece(visit, piece, &line);
+    if (!kept && !visit->stamp.writes)
+        seal_if_covered(cursor, visit->wave->launch, line.sides[RUN_READS]);
 
     for (run_side side = RUN_WRITES; side < RUN_SIDES; side++) {
         if (!(kept >> side & 1))

@@ -430,9 +430,12 @@ void run_history_seal(run_history *self, run_side side, const run_launch *launch
     run_stamp_list *list = run_list_of(self);
     if (!list || list->flags || (side == RUN_WRITES && list->has_observers))
         return;
-    /* A few stores keep their lanes, for the sake of messages. */
+    /* In a small launch, a few stores keep their lanes for the sake of messages. */
+    enum { SMALL_LAUNCH = 64 };
+    bool keeps_lanes = list->count <= LEAST_CAPACITY && list->incoherent_bytes &&
+                       launch->group_count <= SMALL_LAUNCH;
     bool merges = side == RUN_READS ? !keep_widest_read(self, launch)
-                                    : list->count > LEAST_CAPACITY || !list->incoherent_bytes;
+                                    : !keeps_lanes;
     if (merges)
         merge_final(list, launch);
 

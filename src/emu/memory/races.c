@@ -40,26 +40,28 @@ void run_begin_visit(run_visit *self, run_wave *wave, const run_access *access,
     const run_operation *operation = access->operation;
     const run_machine *machine = run_machine_of(wave);
     uint64_t threads = operation->is_collective ? wave->live_lanes : access->lanes;
-    *self = (run_visit){
-        .wave = wave,
-        .access = access,
-        .stamp = {.time = wave->group->time,
-                  .group = wave->launch->epoch.first_group + wave->group->number,
-                  .wave = (uint8_t)wave->index,
-                  .site = access->insn->site,
-                  .track = region ? operation->global_track : operation->shared_track,
-                  .strength = strength_of(access),
-                  .scope = operation->ordering.scope,
-                  .semantics = operation->ordering.semantics,
-                  .writes = operation->kind != RUN_LOAD,
-                  .signal = (uint16_t)access->signal},
-        .region = region,
-        .threads = run_threads_among(wave, access->issuer ? BIT(access->issuer - 1) : threads),
-        .floor = region ? 0 : wave->floor,
-        .keeping = {.epoch_start = wave->epoch_start,
-                    .lanes_are_threads = machine->lanes_are_threads},
-        .last_reported = UINT32_MAX,
-    };
+
+    /* Each member is set by itself, since to clear the whole visit first takes a tenth of an access. */
+    self->wave = wave;
+    self->access = access;
+    self->stamp = (run_stamp){.time = wave->group->time,
+                              .group = wave->launch->epoch.first_group + wave->group->number,
+                              .wave = (uint8_t)wave->index,
+                              .site = access->insn->site,
+                              .track = region ? operation->global_track : operation->shared_track,
+                              .strength = strength_of(access),
+                              .scope = operation->ordering.scope,
+                              .semantics = operation->ordering.semantics,
+                              .writes = operation->kind != RUN_LOAD,
+                              .signal = (uint16_t)access->signal};
+    self->region = region;
+    self->origin = self->stale_bytes = self->start = self->ordered_time = self->ordered_group = 0;
+    self->threads = run_threads_among(wave, access->issuer ? BIT(access->issuer - 1) : threads);
+    self->floor = region ? 0 : wave->floor;
+    self->keeping = (run_keeping){.epoch_start = wave->epoch_start,
+                                  .lanes_are_threads = machine->lanes_are_threads};
+    self->last_reported = UINT32_MAX;
+
     run_note_access(wave, self->threads, RUN_AT_ISSUE);
     run_note_access(wave, self->threads, self->stamp.track);
 
@@ -199,9 +201,12 @@ static bool is_quiet(const run_visit *self, const run_history *history)
     const run_stamp *own = &self->stamp;
     if (!(history->bytes & own->bytes))
         return true;
+    if (!own->is_coherent || doubts_visibility(self))
+        return false;
     const run_stamp_list *list = run_list_of(history);
-    return list && own->is_coherent && !doubts_visibility(self) &&
-           (!(list->incoherent_bytes & own->bytes) || list->incoherent_time <= self->floor);
+    if (!list)
+        return history->only.is_coherent;
+    return !(list->incoherent_bytes & own->bytes) || list->incoherent_time <= self->floor;
 }
 
 static void doubt_forgotten(const run_visit *self, const run_history *history)

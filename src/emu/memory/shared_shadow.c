@@ -2,7 +2,11 @@
 
 #include "emu/memory/precedence.h"
 
-enum { LOG_LENGTH = 1024 };
+/*
+ * A log grows while nothing is written near it, since to stamp a scattered access costs far more
+ * than to log it. One that writes have to look through stays short.
+ */
+enum { LEAST_LOG = 256, LONGEST_SIFTED_LOG = 1024, LONGEST_LOG = 1 << 15 };
 
 typedef struct {
     run_stamp stamp;
@@ -15,13 +19,43 @@ typedef struct {
 
 /* Entries stay in the order of their times. */
 struct run_access_log {
-    uint32_t count;
+    uint32_t count, capacity;
     uint32_t least, most; /* of the bytes of all entries */
+    logged_access *entries;
     uint32_t spare_count, rows_made;
-    uint16_t spare_rows[LOG_LENGTH];
-    logged_access entries[LOG_LENGTH];
-    _Alignas(16) uint32_t rows[LOG_LENGTH][MOST_LANES];
+    uint16_t *spare_rows;
+    uint32_t *rows; /* each has a word for each lane */
 };
+
+static void free_log(run_access_log *log)
+{
+    if (!log)
+        return;
+    g_free(log->entries);
+    g_free(log->spare_rows);
+    g_free(log->rows);
+    g_free(log);
+}
+
+/* A log that cannot grow stays as it is. */
+static bool grow_log(run_access_log *log, unsigned lanes)
+{
+    uint32_t capacity = MAX(2 * log->capacity, LEAST_LOG);
+    logged_access *entries = g_try_renew(logged_access, log->entries, capacity);
+    uint16_t *spare_rows = g_try_renew(uint16_t, log->spare_rows, capacity);
+    uint32_t *rows = g_try_renew(uint32_t, log->rows, (size_t)capacity * lanes);
+    log->entries = entries ? entries : log->entries;
+    log->spare_rows = spare_rows ? spare_rows : log->spare_rows;
+    log->rows = rows ? rows : log->rows;
+    if (entries && spare_rows && rows)
+        log->capacity = capacity;
+    return log->capacity == capacity;
+}
+
+static uint32_t *row_of(const run_wave *wave, const run_access_log *log, const logged_access *entry)
+{
+    return log->rows + (size_t)entry->row * wave->lanes;
+}
 
 static void empty_log(run_access_log *log)
 {
@@ -39,8 +73,8 @@ run_shared *run_shared_shadow_new(size_t size)
                          .previous = g_try_malloc(size),
                          .lines = g_try_malloc0(size / RUN_LINE * sizeof *self->lines),
                          .pool = run_history_pool_new(),
-                         .reads = g_try_new(run_access_log, 1),
-                         .stores = g_try_new(run_access_log, 1)};
+                         .reads = g_try_new0(run_access_log, 1),
+                         .stores = g_try_new0(run_access_log, 1)};
     if (self->written && self->touched && self->previous && self->lines && self->pool &&
         self->reads && self->stores)
         return self;
@@ -57,8 +91,8 @@ void run_shared_shadow_free(run_shared *self)
     g_free(self->previous);
     g_free(self->lines);
     run_history_pool_free(self->pool);
-    g_free(self->reads);
-    g_free(self->stores);
+    free_log(self->reads);
+    free_log(self->stores);
     g_free(self);
 }
 
@@ -95,7 +129,7 @@ static bool stamp_entry(const run_visit *visit, const run_access_log *log,
 {
     run_shared *self = visit->wave->group->shared;
     uint32_t room[MOST_LANES];
-    const uint32_t *offsets = entry->shape.kind == RUN_SCATTERED ? log->rows[entry->row] : room;
+    const uint32_t *offsets = entry->shape.kind == RUN_SCATTERED ? row_of(visit->wave, log, entry) : room;
     for (unsigned lane = 0; offsets == room && lane < visit->wave->lanes; lane++)
         room[lane] = entry->shape.base + lane * (uint32_t)entry->shape.stride;
 
@@ -160,7 +194,7 @@ static bool is_at_same_places(const run_visit *visit, const run_access_log *log,
     if (!are_apart && lanes & (lanes - 1))
         return false;
     uint64_t same = read->shape.kind == RUN_SCATTERED
-                        ? wave->simd->follows(offsets, log->rows[read->row], 0, wave->lanes)
+                        ? wave->simd->follows(offsets, row_of(wave, log, read), 0, wave->lanes)
                         : wave->simd->steps_by(offsets, read->shape.base,
                                                (uint32_t)read->shape.stride, wave->lanes);
     return !(read->lanes & ~same);
@@ -194,7 +228,7 @@ static bool overlap(lane_span a, lane_span b)
     return a.least <= b.most && b.least <= a.most;
 }
 
-/* With no offsets, no read is kept. */
+/* With no offsets, only the floor decides. */
 static bool sift_reads(run_visit *visit, const uint32_t *offsets, uint64_t lanes, lane_span span)
 {
     run_access_log *log = visit->wave->group->shared->reads;
@@ -206,7 +240,7 @@ static bool sift_reads(run_visit *visit, const uint32_t *offsets, uint64_t lanes
 
     for (uint32_t i = 0; i < log->count; i++) {
         const logged_access *read = &log->entries[i];
-        fate verdict = offsets ? KEEP : STAMP;
+        fate verdict = KEEP;
         if (read->stamp.time <= floor)
             verdict = fate_behind_floor(visit, read);
         else if (offsets && overlap(read->shape.span, span))
@@ -230,10 +264,19 @@ static bool sift_reads(run_visit *visit, const uint32_t *offsets, uint64_t lanes
 bool run_stamp_logged_reads(run_visit *visit, const uint32_t *offsets, uint64_t lanes,
                             lane_span span)
 {
-    const run_access_log *log = visit->wave->group->shared->reads;
-    if (!overlap((lane_span){.least = log->least, .most = log->most}, span))
+    run_wave *wave = visit->wave;
+    run_access_log *log = wave->group->shared->reads;
+    if (!log->count || !overlap((lane_span){.least = log->least, .most = log->most}, span))
         return true;
-    return sift_reads(visit, offsets, lanes, span);
+
+    uint32_t latest = log->entries[log->count - 1].stamp.time;
+    if (latest <= visit->floor && !run_machine_of(wave)->marks_shared) {
+        if (latest <= run_group_floor(wave->group))
+            empty_log(log);
+        return true;
+    }
+    return sift_reads(visit, offsets, lanes, span) &&
+           (log->count <= LONGEST_SIFTED_LOG || stamp_all(visit, log, floor_for_keeping(wave)));
 }
 
 /* Logging */
@@ -258,21 +301,50 @@ static void add_entry(const run_visit *visit, run_access_log *log, const uint32_
         return;
     entry->row =
         log->spare_count ? log->spare_rows[--log->spare_count] : (uint16_t)log->rows_made++;
-    wave->simd->offset(log->rows[entry->row], offsets, 0, wave->lanes);
+    wave->simd->offset(row_of(wave, log, entry), offsets, 0, wave->lanes);
+}
+
+static void drop_older_half(run_access_log *log)
+{
+    uint32_t half = log->count / 2;
+    for (uint32_t i = 0; i < half; i++)
+        if (log->entries[i].shape.kind == RUN_SCATTERED)
+            log->spare_rows[log->spare_count++] = log->entries[i].row;
+    log->count -= half;
+    memmove(log->entries, log->entries + half, log->count * sizeof *log->entries);
+}
+
+/* For a log that is full. */
+static bool make_room(run_visit *visit, run_access_log *log, uint32_t most)
+{
+    if (log->capacity < most && grow_log(log, visit->wave->lanes))
+        return true;
+    return log->capacity && stamp_all(visit, log, floor_for_keeping(visit->wave));
 }
 
 bool run_log_read(run_visit *visit, const uint32_t *offsets, uint64_t lanes, lane_span span)
 {
     run_access_log *log = visit->wave->group->shared->reads;
-    bool has_memory = log->count < LOG_LENGTH || sift_reads(visit, NULL, 0, span);
+    if (log->count == log->capacity) {
+        if (!sift_reads(visit, NULL, 0, span) ||
+            (2 * log->count >= log->capacity && !make_room(visit, log, LONGEST_LOG)))
+            return false;
+    }
     add_entry(visit, log, offsets, lanes, span);
-    return has_memory;
+    return true;
 }
 
 bool run_log_store(run_visit *visit, const uint32_t *offsets, uint64_t lanes, lane_span span)
 {
     run_access_log *log = visit->wave->group->shared->stores;
-    bool has_memory = log->count < LOG_LENGTH || run_stamp_logged_stores(visit);
+    if (log->count == log->capacity) {
+        bool is_half_old =
+            log->count && log->entries[log->count / 2].stamp.time <= run_group_floor(visit->wave->group);
+        if (is_half_old)
+            drop_older_half(log);
+        else if (!make_room(visit, log, LONGEST_SIFTED_LOG))
+            return false;
+    }
     add_entry(visit, log, offsets, lanes, span);
-    return has_memory;
+    return true;
 }
