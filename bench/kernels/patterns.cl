@@ -2,22 +2,35 @@
  * Ways to use memory, each of which strains the race checks in another way. A kernel has blocks of
  * 256 threads, and two buffers with a word for each thread.
  */
+#ifdef __CUDACC__
+#define GLOBAL
+#define SHARED __shared__
+#define FUNCTION static __device__
+#define KERNEL extern "C" __global__
+#define LOCAL_X threadIdx.x
+#define GROUP_X blockIdx.x
+#define BARRIER() __syncthreads()
+#define WAVE_BARRIER() __syncwarp()
+#define ADD(place, value) atomicAdd(place, value)
+#define FENCE() __threadfence()
+typedef unsigned char uchar;
+#else
 #include "kernels.cl"
-
-#define THREADS 256
-#define ID (GROUP_X * THREADS + LOCAL_X)
-#define PATTERN(name)                                                                              \
-    kernel __attribute__((always_inline)) void name(global const uint *in, global uint *out, uint n)
-#ifdef __AMDGCN__
+#define GLOBAL global
+#define SHARED local
+#define FUNCTION static
+#define KERNEL kernel
+#define WAVE_BARRIER() __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "wavefront")
 #define ADD(place, value)                                                                          \
     __scoped_atomic_fetch_add(place, value, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE)
 #define FENCE() __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "agent")
-#else
-#define ADD(place, value) __sync_fetch_and_add(place, value)
-#define FENCE() __nvvm_membar_gl()
 #endif
 
-static uint scrambled(uint x)
+#define THREADS 256
+#define ID (GROUP_X * THREADS + LOCAL_X)
+#define PATTERN(name) KERNEL void name(GLOBAL const uint *in, GLOBAL uint *out, uint n)
+
+FUNCTION uint scrambled(uint x)
 {
     x *= 0x9e3779b1;
     return (x ^ x >> 15) * 0x85ebca6b >> 7;
@@ -36,7 +49,7 @@ PATTERN(in_place)
 PATTERN(bytes)
 {
     for (uint i = 0; i < 4; i++)
-        ((global uchar *)out)[i * n + ID] = ((global const uchar *)in)[i * n + ID];
+        ((GLOBAL uchar *)out)[i * n + ID] = ((GLOBAL const uchar *)in)[i * n + ID];
 }
 
 PATTERN(stencil)
@@ -71,7 +84,7 @@ PATTERN(scatter)
 
 PATTERN(transpose)
 {
-    local uint tile[16][17];
+    SHARED uint tile[16][17];
     uint x = LOCAL_X % 16, y = LOCAL_X / 16, across = GROUP_X % 64 * 16, down = GROUP_X / 64 * 16;
     tile[y][x] = in[(down + y) * 1024 + across + x];
     BARRIER();
@@ -88,7 +101,7 @@ PATTERN(naive_product)
 
 PATTERN(reduction)
 {
-    local uint sums[THREADS];
+    SHARED uint sums[THREADS];
     sums[LOCAL_X] = in[ID];
     for (uint half_way = THREADS / 2; half_way; half_way /= 2) {
         BARRIER();
@@ -101,7 +114,7 @@ PATTERN(reduction)
 
 PATTERN(table)
 {
-    local uint table[THREADS];
+    SHARED uint table[THREADS];
     table[LOCAL_X] = scrambled(in[ID] + LOCAL_X);
     BARRIER();
     uint x = ID;
@@ -110,9 +123,32 @@ PATTERN(table)
     out[ID] = x;
 }
 
+PATTERN(within_warps)
+{
+    SHARED uint values[THREADS];
+    uint x = in[ID] + ID;
+    for (uint i = 0; i < 8; i++) {
+        values[LOCAL_X] = x;
+        WAVE_BARRIER();
+        x += values[(LOCAL_X & ~31) + (x + i) % 32];
+        WAVE_BARRIER();
+    }
+    out[ID] = x;
+}
+
+PATTERN(own_counters)
+{
+    SHARED uint counters[8][THREADS];
+    for (uint i = 0; i < 8; i++)
+        counters[i][LOCAL_X] = 0;
+    for (uint i = 0; i < 8; i++)
+        counters[scrambled(in[ID] + ID + i) % 8][LOCAL_X]++;
+    out[ID] = counters[ID % 8][LOCAL_X];
+}
+
 PATTERN(shared_histogram)
 {
-    local uint bins[THREADS];
+    SHARED uint bins[THREADS];
     bins[LOCAL_X] = 0;
     BARRIER();
     for (uint i = 0; i < 4; i++)
@@ -134,7 +170,7 @@ PATTERN(compaction)
 
 PATTERN(last_block)
 {
-    local uint is_last;
+    SHARED uint is_last;
     if (ID > 1)
         out[ID] = in[ID];
     FENCE();

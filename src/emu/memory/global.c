@@ -134,36 +134,37 @@ void run_seal_accesses(run_group *group)
 
 /* Pieces. Each of these functions returns false if there is no memory. */
 
-/* The cursor is at the piece's line, with its lock. */
+/* The cursor is at the line, with its lock, here and in the next. */
+static bool put_history(line_walk *self, run_side side, const run_history *history, uint32_t start)
+{
+    if (!run_shadow_put(&self->cursor, side, history))
+        return false;
+    if (run_list_of(history))
+        note_list(self, side, run_list_of(history), self->shadow_origin + start);
+    return true;
+}
+
 static bool check_piece(line_walk *self, const run_piece *piece, const uint8_t *before,
                         const uint8_t *after)
 {
     run_shadow_cursor *cursor = &self->cursor;
     run_visit *visit = &self->visit;
-    if (!run_shadow_is_touched(cursor) && visit->stamp.strength == RUN_PLAIN && !visit->may_be_flag) {
-        run_history first = {.only = visit->stamp};
-        run_stamp_piece(&first.only, piece);
-        return run_shadow_put(cursor, visit->stamp.writes ? RUN_WRITES : RUN_READS, &first);
+    run_history rooms[RUN_SIDES];
+    if (!run_shadow_is_touched(cursor) && visit->stamp.writes && !run_is_strong(&visit->stamp) &&
+        !visit->may_be_flag) {
+        rooms->only = visit->stamp;
+        run_stamp_piece(&rooms->only, piece);
+        return run_shadow_put(cursor, RUN_WRITES, rooms);
     }
 
-    run_history rooms[RUN_SIDES];
     run_line line = {.sides = {run_shadow_get(cursor, RUN_WRITES, &rooms[RUN_WRITES]),
                                run_shadow_get(cursor, RUN_READS, &rooms[RUN_READS])},
                      .before = before,
                      .after = after};
     unsigned kept = run_check_piece(visit, piece, &line);
-    if (!kept && !visit->stamp.writes)
-        seal_if_covered(cursor, visit->wave->launch, line.sides[RUN_READS]);
-
-    for (run_side side = RUN_WRITES; side < RUN_SIDES; side++) {
-        if (!(kept >> side & 1))
-            continue;
-        if (!run_shadow_put(cursor, side, line.sides[side]))
+    for (run_side side = RUN_WRITES; side < RUN_SIDES; side++)
+        if (kept >> side & 1 && !put_history(self, side, line.sides[side], piece->start))
             return false;
-        if (run_list_of(line.sides[side]))
-            note_list(self, side, run_list_of(line.sides[side]),
-                      self->shadow_origin + piece->start);
-    }
     return !(kept & RUN_LACKS_MEMORY);
 }
 
@@ -199,22 +200,38 @@ static uint64_t lanes_starting_in(const line_walk *self, const run_piece *piece)
     return self->offsets[first_lane(piece->lanes)] < piece->start ? 0 : piece->lanes;
 }
 
-static bool read_piece(line_walk *self, run_access *access, const run_piece *piece)
+static bool read_unwritten_line(line_walk *self, const run_piece *pieces, unsigned count)
+{
+    run_history room, *reads = run_shadow_get(&self->cursor, RUN_READS, &room);
+    unsigned kept = run_keep_reads(&self->visit, pieces, count, reads);
+    if (!kept)
+        seal_if_covered(&self->cursor, self->visit.wave->launch, reads);
+    return !kept ||
+           (!(kept & RUN_LACKS_MEMORY) && put_history(self, RUN_READS, reads, pieces->start));
+}
+
+/* The pieces are all in one line. */
+static bool read_line(line_walk *self, run_access *access, const run_piece *pieces, unsigned count)
 {
     const run_visit *visit = &self->visit;
-    if (!run_shadow_seek(&self->cursor, self->shadow_origin + piece->start))
+    if (!run_shadow_seek(&self->cursor, self->shadow_origin + pieces->start))
         return false;
     if (run_shadow_is_sealed(&self->cursor))
         return true;
     run_shadow_lock(&self->cursor);
+    if (!run_shadow_is_written(&self->cursor))
+        return !run_leaves_stamp(visit) || read_unwritten_line(self, pieces, count);
 
-    /* Another thread may have changed a flag since the whole access read it. */
-    if (visit->may_be_flag && visit->wave->launch->worker_count > 1) {
-        const uint8_t *bytes = visit->region->bytes + visit->origin;
-        EACH_LANE (lane, lanes_starting_in(self, piece))
-            run_set_lane_result(visit->wave, access, lane, bytes + self->offsets[lane]);
+    bool has_memory = true;
+    for (const run_piece *piece = pieces; piece < pieces + count && has_memory; piece++) {
+        /* Another thread may have changed a flag since the whole access read it. */
+        bool may_be_stale = visit->may_be_flag && visit->wave->launch->worker_count > 1;
+        EACH_LANE (lane, may_be_stale ? lanes_starting_in(self, piece) : 0)
+            run_set_lane_result(visit->wave, access, lane,
+                                visit->region->bytes + visit->origin + self->offsets[lane]);
+        has_memory = check_piece(self, piece, NULL, NULL);
     }
-    return check_piece(self, piece, NULL, NULL);
+    return has_memory;
 }
 
 static bool store_piece(line_walk *self, const run_footprint *footprint, const run_piece *piece)
@@ -267,9 +284,12 @@ static bool walk_pieces(line_walk *self, run_access *access, uint64_t lanes)
     run_piece pieces[RUN_MOST_PIECES];
     unsigned count = run_cut(&footprint, pieces), kind = access->operation->kind;
     bool has_memory = true;
-    for (const run_piece *piece = pieces; piece < pieces + count && has_memory; piece++) {
+    for (unsigned first = 0, end; first < count && has_memory; first = end) {
+        const run_piece *piece = &pieces[first];
+        for (end = first + 1; kind == RUN_LOAD && end < count && pieces[end].start == piece->start;)
+            end++;
         if (kind == RUN_LOAD)
-            has_memory = read_piece(self, access, piece);
+            has_memory = read_line(self, access, piece, end - first);
         else if (kind == RUN_STORE)
             has_memory = store_piece(self, &footprint, piece);
         else

@@ -171,14 +171,26 @@ void run_history_remove(run_history *self, uint64_t bytes, run_history_pool *poo
     run_stamp_list *list = run_list_of(self);
     if (!(self->bytes & bytes))
         return;
-    run_stamps stamps = run_stamps_of(self);
-    for (run_stamp *stamp = stamps.first; stamp < stamps.end; stamp++)
-        stamp->bytes &= ~bytes;
-    if (list) {
-        list->forgotten_bytes &= ~bytes;
-        self->many.final_bytes &= ~bytes;
+    self->bytes &= ~bytes;
+    if (!list) {
+        run_history_tidy(self, pool);
+        return;
     }
-    run_history_tidy(self, pool);
+
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < list->count; i++) {
+        uint64_t left = list->items[i].bytes & ~bytes;
+        if (left && kept != i)
+            list->items[kept] = list->items[i];
+        if (left)
+            list->items[kept++].bytes = left;
+    }
+    list->count = kept;
+    list->forgotten_bytes &= ~bytes;
+    list->incoherent_bytes &= ~bytes;
+    self->many.final_bytes &= ~bytes;
+    if (!kept)
+        run_history_tidy(self, pool);
 }
 
 run_flag *run_history_add_flag(run_history *self, run_history_pool *pool)
@@ -434,8 +446,7 @@ void run_history_seal(run_history *self, run_side side, const run_launch *launch
     enum { SMALL_LAUNCH = 64 };
     bool keeps_lanes = list->count <= LEAST_CAPACITY && list->incoherent_bytes &&
                        launch->group_count <= SMALL_LAUNCH;
-    bool merges = side == RUN_READS ? !keep_widest_read(self, launch)
-                                    : !keeps_lanes;
+    bool merges = side == RUN_READS ? !keep_widest_read(self, launch) : !keeps_lanes;
     if (merges)
         merge_final(list, launch);
 

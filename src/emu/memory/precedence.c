@@ -53,17 +53,12 @@ static bool follows_own(const run_visit *visit, const run_cohort *cohort,
     return stamp->time <= run_own_time(visit->wave, cohort, track);
 }
 
-/* What one cohort knows of the earlier access. */
-typedef struct {
-    uint32_t lanes; /* of that access's wave */
-    bool has_own;   /* each lane also knows itself there */
-} knowledge;
-
-static knowledge knowledge_of(const run_visit *visit, const run_cohort *cohort,
-                              const run_question *question)
+run_knowledge run_knowledge_of(const run_visit *visit, const run_cohort *cohort,
+                               const run_question *question)
 {
     const run_stamp *stamp = question->stamp;
-    knowledge known = {.lanes = run_lanes_known(visit, cohort->view.layers[RUN_KNOWN], question)};
+    run_knowledge known = {.lanes =
+                               run_lanes_known(visit, cohort->view.layers[RUN_KNOWN], question)};
     known.has_own = known.lanes != RUN_EVERY_LANE && follows_own(visit, cohort, question);
 
     /* An access that the whole wave makes as one belongs to each of its lanes. */
@@ -75,7 +70,7 @@ static knowledge knowledge_of(const run_visit *visit, const run_cohort *cohort,
 }
 
 static run_lane_sets unordered_in_cohort(const run_visit *visit, const run_cohort *cohort,
-                                         knowledge known, const run_question *question,
+                                         run_knowledge known, const run_question *question,
                                          unsigned byte)
 {
     uint64_t own = run_lanes_at(&visit->stamp, byte), earlier = run_lanes_at(question->stamp, byte);
@@ -102,7 +97,7 @@ run_lane_sets run_unordered_lanes(const run_visit *visit, const run_question *qu
         if (!(cohort->lanes & visit->threads))
             continue;
         run_lane_sets own = unordered_in_cohort(
-            visit, cohort, knowledge_of(visit, cohort, question), question, byte);
+            visit, cohort, run_knowledge_of(visit, cohort, question), question, byte);
         if (!own.own && visit->stamp.lane == RUN_NO_LANE)
             return own;
         all.own |= own.own;
@@ -117,7 +112,7 @@ static bool has_whole_words(const run_stamp *stamp)
 }
 
 static uint64_t unordered_bytes_in_cohort(const run_visit *visit, const run_cohort *cohort,
-                                          knowledge known, const run_question *question,
+                                          run_knowledge known, const run_question *question,
                                           uint64_t bytes)
 {
     const run_stamp *own = &visit->stamp, *earlier = question->stamp;
@@ -153,7 +148,7 @@ uint64_t run_unordered_bytes(run_visit *visit, const run_question *question, uin
     RUN_EACH_COHORT (cohort, visit->wave) {
         if (!(cohort->lanes & visit->threads))
             continue;
-        knowledge known = knowledge_of(visit, cohort, question);
+        run_knowledge known = run_knowledge_of(visit, cohort, question);
         if (known.lanes == RUN_EVERY_LANE && visit->stamp.lane == RUN_NO_LANE)
             return 0;
         if (known.lanes == RUN_EVERY_LANE)
@@ -177,7 +172,7 @@ bool run_precedes_wholly(const run_visit *visit, const run_stamp *stamp)
         return true;
     RUN_EACH_COHORT (cohort, visit->wave) {
         if (cohort->lanes & visit->threads &&
-            knowledge_of(visit, cohort, &question).lanes != RUN_EVERY_LANE)
+            run_knowledge_of(visit, cohort, &question).lanes != RUN_EVERY_LANE)
             return false;
     }
     return true;

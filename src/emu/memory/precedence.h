@@ -35,6 +35,15 @@ typedef struct {
 uint32_t run_lanes_known(const run_visit *visit, const run_clock *clock,
                          const run_question *question);
 
+/* What one cohort of the visit's wave knows of the earlier access. */
+typedef struct {
+    uint32_t lanes; /* of that access's wave */
+    bool has_own;   /* each lane also knows itself there */
+} run_knowledge;
+
+run_knowledge run_knowledge_of(const run_visit *visit, const run_cohort *cohort,
+                               const run_question *question);
+
 /* The lanes at one byte for which the answer is no: of the visit, and of the earlier access. */
 typedef struct {
     uint64_t own, earlier;

@@ -41,7 +41,8 @@ void run_begin_visit(run_visit *self, run_wave *wave, const run_access *access,
     const run_machine *machine = run_machine_of(wave);
     uint64_t threads = operation->is_collective ? wave->live_lanes : access->lanes;
 
-    /* Each member is set by itself, since to clear the whole visit first takes a tenth of an access. */
+    /* Each member is set by itself, since to clear the whole visit first takes a tenth of an
+     * access. */
     self->wave = wave;
     self->access = access;
     self->stamp = (run_stamp){.time = wave->group->time,
@@ -61,6 +62,7 @@ void run_begin_visit(run_visit *self, run_wave *wave, const run_access *access,
     self->keeping = (run_keeping){.epoch_start = wave->epoch_start,
                                   .lanes_are_threads = machine->lanes_are_threads};
     self->last_reported = UINT32_MAX;
+    self->has_repeated = false;
 
     run_note_access(wave, self->threads, RUN_AT_ISSUE);
     run_note_access(wave, self->threads, self->stamp.track);
@@ -435,7 +437,7 @@ static unsigned keep_write(run_visit *self, const run_line *line, uint64_t repea
     if (repeated) {
         run_stamp repeat = *own;
         repeat.bytes = repeated;
-        repeat.repeats = true;
+        repeat.repeats = self->has_repeated = true;
         kept = keep(self, line, RUN_WRITES, &repeat);
         own->bytes &= ~repeated;
     }
@@ -478,4 +480,17 @@ unsigned run_check_piece(run_visit *self, const run_piece *piece, const run_line
     if (self->stamp.writes)
         return kept | keep_write(self, line, state.repeated);
     return kept | keep_read(self, line, state.has_met_unordered);
+}
+
+unsigned run_keep_reads(run_visit *self, const run_piece *pieces, unsigned count,
+                        run_history *reads)
+{
+    unsigned kept = 0;
+    for (const run_piece *piece = pieces; piece < pieces + count; piece++) {
+        run_stamp_piece(&self->stamp, piece);
+        if (!is_redundant(self, reads))
+            kept |= run_history_add(reads, &self->stamp, &self->keeping) ? BIT(RUN_READS)
+                                                                         : RUN_LACKS_MEMORY;
+    }
+    return kept;
 }

@@ -23,6 +23,7 @@ struct run_visit {
     uint32_t last_reported; /* each earlier place counts once for the whole wave */
     /* Of the last piece: the bytes that were read while a write to them was in flight. */
     uint64_t stale_bytes;
+    bool has_repeated; /* some piece has stored what an unordered write had stored */
 };
 
 void run_begin_visit(run_visit *self, run_wave *wave, const run_access *access,
@@ -42,6 +43,13 @@ enum { RUN_LACKS_MEMORY = 1 << RUN_SIDES };
 
 /* Gives the set of the sides that have a new stamp, or RUN_LACKS_MEMORY. */
 unsigned run_check_piece(run_visit *self, const run_piece *piece, const run_line *line);
+
+/*
+ * A short way for a read of a line that has no writes. Gives BIT(RUN_READS) if the history has
+ * a new stamp, or RUN_LACKS_MEMORY.
+ */
+unsigned run_keep_reads(run_visit *self, const run_piece *pieces, unsigned count,
+                        run_history *reads);
 
 /* Whether what the access reads may be a flag, which orders it after the flag's writer. */
 static inline bool run_reads_flag(const run_operation *operation)

@@ -426,6 +426,11 @@ bool run_shadow_is_touched(const run_shadow_cursor *self)
     return lines >> self->line & 1;
 }
 
+bool run_shadow_is_written(const run_shadow_cursor *self)
+{
+    return members(&self->page->sides[RUN_WRITES].touched) >> self->line & 1;
+}
+
 run_history *run_shadow_get(const run_shadow_cursor *self, run_side side, run_history *room)
 {
     const page_side *own = &self->page->sides[side];

@@ -75,6 +75,8 @@ void run_shadow_lock(run_shadow_cursor *self);
 /* Tells whether the line has a stamp of either side. */
 bool run_shadow_is_touched(const run_shadow_cursor *self);
 
+bool run_shadow_is_written(const run_shadow_cursor *self);
+
 /* Gives the history itself if it has a place of its own, and otherwise a copy of it in room. */
 run_history *run_shadow_get(const run_shadow_cursor *self, run_side side, run_history *room);
 

@@ -181,6 +181,8 @@ static void load(run_visit *visit, run_access *access, const uint32_t *offsets, 
         return;
 
     uint64_t unsettled = checked & ~settled_lanes(wave, offsets, checked, span, size);
+    if (unsettled && !visit->stamp.observes && !access->operation->needs_marks)
+        unsettled &= ~run_lanes_after_sole_writers(visit, offsets, unsettled);
     if (unsettled || access->operation->needs_marks)
         check_reads(visit, access, offsets, access->operation->needs_marks ? checked : unsettled);
     EACH_LANE (lane, unsettled)
@@ -192,12 +194,15 @@ static void load(run_visit *visit, run_access *access, const uint32_t *offsets, 
 /* Stores and atomics */
 
 /* Before a lane's bytes change. */
-static void keep_previous(run_group *group, uint32_t offset, unsigned size, uint32_t time)
+static void keep_previous(run_group *group, uint32_t offset, unsigned size, uint32_t time,
+                          run_sole_writer writer)
 {
     run_shared *shadow = group->shared;
     for (uint32_t word = offset / 4; word <= (offset + size - 1) / 4; word++) {
-        if (shadow->touched[word] != time)
+        bool is_first_lane = shadow->touched[word] != time;
+        if (is_first_lane)
             shadow->previous[word] = read_u32(group->shared_store.bytes + 4 * word);
+        shadow->writers[word] = is_first_lane ? writer : (run_sole_writer){0};
         shadow->touched[word] = time;
     }
 }
@@ -245,29 +250,40 @@ static bool store_settled_range(const run_visit *visit, const run_access *access
     memcpy(self->previous + first, store->bytes + span.least, 4 * words);
     memcpy(store->bytes + span.least, access->data[0] + first_lane(access->lanes), 4 * words);
     memset(store->taints + span.least, 0, 4 * words);
-    for (uint32_t word = first; word < first + words; word++)
+    run_sole_writer writer = run_sole_writer_of(&visit->stamp);
+    unsigned lane = first_lane(access->lanes);
+    for (uint32_t word = first; word < first + words; word++) {
         self->touched[word] = self->written[word] = time;
+        writer.lane = lane++;
+        self->writers[word] = writer;
+    }
     return true;
 }
 
-/* The usual store: whole words that nothing has touched since the last barrier. Gives the rest. */
+/*
+ * The usual store: whole words that nothing has touched after the time `since`. Gives the lanes
+ * that are left.
+ */
 static uint64_t store_settled(const run_visit *visit, const run_access *access,
-                              const uint32_t *offsets, uint64_t lanes)
+                              const uint32_t *offsets, uint64_t lanes, uint32_t since)
 {
     run_wave *wave = visit->wave;
     run_shared *self = wave->group->shared;
     run_store *store = &wave->group->shared_store;
-    uint32_t floor = wave->floor, time = visit->stamp.time, words = access->operation->bytes / 4U;
+    run_sole_writer writer = run_sole_writer_of(&visit->stamp);
+    uint32_t time = visit->stamp.time, words = access->operation->bytes / 4U;
     uint64_t left = 0;
 
     EACH_LANE (lane, lanes) {
         uint32_t first = offsets[lane] / 4;
         bool settled = offsets[lane] % 4 == 0;
         for (uint32_t word = 0; word < words; word++)
-            settled &= self->touched[first + word] <= floor;
+            settled &= self->touched[first + word] <= since;
         left |= settled ? 0 : BIT(lane);
 
+        writer.lane = lane;
         for (uint32_t word = first; settled && word < first + words; word++) {
+            self->writers[word] = writer;
             self->previous[word] = read_u32(store->bytes + 4 * word);
             self->touched[word] = time;
             memcpy(store->bytes + 4 * word, &access->data[0][(word - first) * wave->lanes + lane],
@@ -288,7 +304,8 @@ static bool can_log(const run_visit *visit, const run_access *access)
 {
     bool shares_address = access->shape.kind == RUN_UNIFORM && access->lanes & (access->lanes - 1);
     return access->operation->bytes >= 4 && !run_is_strong(&visit->stamp) && !visit->may_be_flag &&
-           !shares_address && !run_machine_of(visit->wave)->marks_shared;
+           !shares_address && !access->operation->is_collective &&
+           !run_machine_of(visit->wave)->marks_shared;
 }
 
 static bool store_pieces(run_visit *visit, const uint32_t *offsets, uint64_t lanes, bool checks)
@@ -320,7 +337,10 @@ static bool store(run_visit *visit, const run_access *access, const uint32_t *of
     unsigned size = access->operation->bytes;
     if (checked == lanes && can_log(visit, access)) {
         bool is_done = lanes == access->lanes && store_settled_range(visit, access, span);
-        uint64_t left = is_done ? 0 : store_settled(visit, access, offsets, lanes);
+        uint64_t left = is_done ? 0 : store_settled(visit, access, offsets, lanes, visit->floor);
+        uint64_t ordered = left ? run_lanes_after_sole_writers(visit, offsets, left) : 0;
+        left = (left & ~ordered) |
+               store_settled(visit, access, offsets, ordered, visit->stamp.time - 1);
         if (left != lanes && !run_log_store(visit, offsets, lanes & ~left, span))
             return false;
         lanes = checked = left;
@@ -328,14 +348,21 @@ static bool store(run_visit *visit, const run_access *access, const uint32_t *of
     if (!lanes)
         return true;
 
-    EACH_LANE (lane, checked)
-        keep_previous(group, offsets[lane], size, visit->stamp.time);
+    run_sole_writer writer = run_sole_writer_of(&visit->stamp);
+    writer.exists = !run_is_strong(&visit->stamp) && !((size | access->shape.span.any) % 4);
+    writer.lane = access->issuer ? access->issuer - 1 : RUN_NO_LANE;
+    EACH_LANE (lane, checked) {
+        writer.lane = access->operation->is_collective ? writer.lane : lane;
+        keep_previous(group, offsets[lane], size, visit->stamp.time, writer);
+    }
     bool has_memory = !checked || run_stamp_logged_stores(visit);
     has_memory &= store_pieces(visit, offsets, lanes & ~checked, false);
     has_memory &= store_pieces(visit, offsets, checked, true);
     EACH_LANE (lane, lanes) {
         store_taints(&group->shared_store, access, lane, offsets[lane]);
         note_written(group, offsets[lane], size, visit->stamp.time);
+        if (visit->has_repeated || !(checked >> lane & 1))
+            keep_previous(group, offsets[lane], size, visit->stamp.time, (run_sole_writer){0});
     }
     return has_memory;
 }
@@ -365,7 +392,7 @@ static bool apply_atomic(const run_visit *visit, run_access *access, const uint3
                 updated[4 * RUN_MOST_ROWS];
         if (wave->launch->checks)
             mix_atomic_taints(wave, access, lane, offsets[lane]);
-        keep_previous(wave->group, offsets[lane], size, visit->stamp.time);
+        keep_previous(wave->group, offsets[lane], size, visit->stamp.time, (run_sole_writer){0});
         run_lane_update(wave, access, lane, bytes, updated);
         if (access->result)
             run_set_lane_result(wave, access, lane, bytes);

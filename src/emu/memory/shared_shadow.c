@@ -71,12 +71,13 @@ run_shared *run_shared_shadow_new(size_t size)
     *self = (run_shared){.written = g_try_malloc(size),
                          .touched = g_try_malloc(size),
                          .previous = g_try_malloc(size),
+                         .writers = g_try_malloc(size),
                          .lines = g_try_malloc0(size / RUN_LINE * sizeof *self->lines),
                          .pool = run_history_pool_new(),
                          .reads = g_try_new0(run_access_log, 1),
                          .stores = g_try_new0(run_access_log, 1)};
-    if (self->written && self->touched && self->previous && self->lines && self->pool &&
-        self->reads && self->stores)
+    if (self->written && self->touched && self->previous && self->writers && self->lines &&
+        self->pool && self->reads && self->stores)
         return self;
     run_shared_shadow_free(self);
     return NULL;
@@ -89,6 +90,7 @@ void run_shared_shadow_free(run_shared *self)
     g_free(self->written);
     g_free(self->touched);
     g_free(self->previous);
+    g_free(self->writers);
     g_free(self->lines);
     run_history_pool_free(self->pool);
     free_log(self->reads);
@@ -105,6 +107,75 @@ void run_shared_shadow_reset(run_shared *self, size_t used)
     run_history_pool_reset(self->pool);
     empty_log(self->reads);
     empty_log(self->stores);
+}
+
+/* Sole writers */
+
+/* What a cohort knows of the stores of recent times, by a hash of the time. */
+typedef struct {
+    const run_visit *visit;
+    const run_cohort *cohort;
+    uint32_t times[16];
+    run_knowledge known[16];
+} writer_memo;
+
+static run_knowledge knowledge_of_writer(writer_memo *memo, run_sole_writer writer, uint32_t time)
+{
+    const run_visit *visit = memo->visit;
+    unsigned slot = time % G_N_ELEMENTS(memo->times);
+    if (memo->times[slot] == time)
+        return memo->known[slot];
+
+    run_stamp stamp = {.time = time,
+                       .group = visit->stamp.group,
+                       .lane = writer.lane,
+                       .wave = writer.wave,
+                       .track = writer.track,
+                       .writes = true,
+                       .signal = writer.signal};
+    run_question question = {.stamp = &stamp};
+    run_find_distance(visit->wave, &stamp, &question.distance);
+    memo->times[slot] = time;
+    return memo->known[slot] = run_knowledge_of(visit, memo->cohort, &question);
+}
+
+static bool follows_sole_writer(writer_memo *memo, unsigned lane, uint32_t word)
+{
+    const run_visit *visit = memo->visit;
+    const run_shared *self = visit->wave->group->shared;
+    uint32_t time = self->written[word], latest = visit->stamp.writes ? self->touched[word] : time;
+    if (latest <= visit->floor)
+        return true;
+    run_sole_writer writer = self->writers[word];
+    if (latest != time || time == UINT32_MAX || !writer.exists)
+        return false;
+
+    run_knowledge known = knowledge_of_writer(memo, writer, time);
+    return known.lanes == RUN_EVERY_LANE || (known.has_own && writer.lane == lane) ||
+           (writer.lane < RUN_THREAD_LANES && known.lanes >> writer.lane & 1);
+}
+
+uint64_t run_lanes_after_sole_writers(const run_visit *visit, const uint32_t *offsets,
+                                      uint64_t lanes)
+{
+    unsigned size = visit->access->operation->bytes;
+    uint64_t settled = 0;
+    if (visit->access->operation->is_collective)
+        return 0;
+
+    RUN_EACH_COHORT (cohort, visit->wave) {
+        writer_memo memo;
+        memo.visit = visit;
+        memo.cohort = cohort;
+        memset(memo.times, 0, sizeof memo.times);
+        EACH_LANE (lane, visit->keeping.lanes_are_threads ? lanes & cohort->lanes : lanes) {
+            uint32_t word = offsets[lane] / 4, last = (offsets[lane] + size - 1) / 4;
+            while (word <= last && follows_sole_writer(&memo, (unsigned)lane, word))
+                word++;
+            settled |= (uint64_t)(word > last) << lane;
+        }
+    }
+    return settled;
 }
 
 /* From a log to the histories */
@@ -129,7 +200,8 @@ static bool stamp_entry(const run_visit *visit, const run_access_log *log,
 {
     run_shared *self = visit->wave->group->shared;
     uint32_t room[MOST_LANES];
-    const uint32_t *offsets = entry->shape.kind == RUN_SCATTERED ? row_of(visit->wave, log, entry) : room;
+    const uint32_t *offsets =
+        entry->shape.kind == RUN_SCATTERED ? row_of(visit->wave, log, entry) : room;
     for (unsigned lane = 0; offsets == room && lane < visit->wave->lanes; lane++)
         room[lane] = entry->shape.base + lane * (uint32_t)entry->shape.stride;
 
@@ -180,24 +252,37 @@ bool run_stamp_logged_stores(run_visit *visit)
 
 /* Reads */
 
-/* Tells whether each lane of a write has the address at which the same lane made the read. */
+/* It may say no although the answer is yes. */
+static bool lie_apart(const run_access *access, const uint32_t *offsets, uint64_t lanes)
+{
+    unsigned size = access->operation->bytes, shift = (unsigned)__builtin_ctz(MAX(size, 4));
+    if (access->shape.kind == RUN_AFFINE)
+        return abs(access->shape.stride) >= (int)size;
+
+    /* Lanes that have places of their own in an array mostly keep to their own banks. */
+    uint64_t banks = 0, twice = access->shape.span.any & (size - 1);
+    EACH_LANE (lane, lanes) {
+        uint64_t bank = BIT((offsets[lane] >> shift) % 64);
+        twice |= banks & bank;
+        banks |= bank;
+    }
+    return !twice;
+}
+
+/* Tells whether each lane of a write has the address at which that lane alone made the read. */
 static bool is_at_same_places(const run_visit *visit, const run_access_log *log,
                               const logged_access *read, const uint32_t *offsets, uint64_t lanes)
 {
     const run_wave *wave = visit->wave;
-    const run_shape *shape = &visit->access->shape;
-    bool are_apart = shape->kind == RUN_AFFINE && abs(shape->stride) >= read->size;
     if (read->stamp.wave != wave->index || read->naming != RUN_NAMES_EACH_LANE ||
         visit->access->operation->is_collective || read->size != visit->access->operation->bytes ||
         read->lanes & ~lanes)
-        return false;
-    if (!are_apart && lanes & (lanes - 1))
         return false;
     uint64_t same = read->shape.kind == RUN_SCATTERED
                         ? wave->simd->follows(offsets, row_of(wave, log, read), 0, wave->lanes)
                         : wave->simd->steps_by(offsets, read->shape.base,
                                                (uint32_t)read->shape.stride, wave->lanes);
-    return !(read->lanes & ~same);
+    return !(read->lanes & ~same) && lie_apart(visit->access, offsets, lanes);
 }
 
 typedef enum { KEEP, DROP, STAMP } fate;
@@ -338,8 +423,8 @@ bool run_log_store(run_visit *visit, const uint32_t *offsets, uint64_t lanes, la
 {
     run_access_log *log = visit->wave->group->shared->stores;
     if (log->count == log->capacity) {
-        bool is_half_old =
-            log->count && log->entries[log->count / 2].stamp.time <= run_group_floor(visit->wave->group);
+        bool is_half_old = log->count && log->entries[log->count / 2].stamp.time <=
+                                             run_group_floor(visit->wave->group);
         if (is_half_old)
             drop_older_half(log);
         else if (!make_room(visit, log, LONGEST_SIFTED_LOG))

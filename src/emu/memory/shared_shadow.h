@@ -9,11 +9,18 @@
 
 typedef struct run_access_log run_access_log;
 
+/* The one store that matters for a word, if a plain store of all of it came last; or else zeros. */
+typedef struct {
+    uint32_t lane : 7, wave : 8, track : 4, signal : 12;
+    uint32_t exists : 1;
+} run_sole_writer;
+
 struct run_shared {
     /* By word. */
-    uint32_t *written;  /* when, or UINT32_MAX if a byte is unwritten or undefined */
-    uint32_t *touched;  /* the latest time of a write, or of a read in the histories */
-    uint32_t *previous; /* the value before the last write */
+    uint32_t *written;        /* when, or UINT32_MAX if a byte is unwritten or undefined */
+    uint32_t *touched;        /* the latest time of a write, or of a read in the histories */
+    uint32_t *previous;       /* the value before the last write */
+    run_sole_writer *writers; /* valid for words that have been written */
 
     run_history (*lines)[RUN_SIDES];
     uint32_t lines_used; /* those from here on are empty */
@@ -34,6 +41,20 @@ static inline run_line run_shared_line(run_shared *self, uint32_t start)
     self->lines_used = MAX(self->lines_used, start / RUN_LINE + 1);
     return (run_line){.sides = {&sides[RUN_WRITES], &sides[RUN_READS]}};
 }
+
+static inline run_sole_writer run_sole_writer_of(const run_stamp *store)
+{
+    return (run_sole_writer){
+        .wave = store->wave, .track = store->track, .signal = store->signal, .exists = true};
+}
+
+/*
+ * Gives those of the lanes that follow the sole writer of each of their words. A store also needs
+ * that no read of them has been stamped since. This is the usual case where only a warp or a
+ * pipeline synchronises, so that the floor stays behind.
+ */
+uint64_t run_lanes_after_sole_writers(const run_visit *visit, const uint32_t *offsets,
+                                      uint64_t lanes);
 
 /* The spans are of bytes. Each of these returns false if there is no memory. */
 

@@ -145,10 +145,18 @@ static run_lane_row *find_row(const run_clock *self, unsigned wave, unsigned tra
 uint32_t run_clock_lanes_in_row(const run_clock *self, unsigned wave, unsigned track, uint32_t time)
 {
     const run_lane_row *row = find_row(self, wave, track);
-    uint32_t lanes = 0;
-    for (unsigned lane = 0; row && lane < RUN_THREAD_LANES; lane++)
-        lanes |= (uint32_t)(row->times[lane] >= time) << lane;
-    return lanes;
+    if (!row)
+        return 0;
+
+        /* With the bits in a table, the loop fits any host's vectors. */
+#define FOUR_BITS(from) 1U << (from), 2U << (from), 4U << (from), 8U << (from)
+    static const uint32_t bits[RUN_THREAD_LANES] = {FOUR_BITS(0),  FOUR_BITS(4),  FOUR_BITS(8),
+                                                    FOUR_BITS(12), FOUR_BITS(16), FOUR_BITS(20),
+                                                    FOUR_BITS(24), FOUR_BITS(28)};
+    uint32_t behind = 0;
+    for (unsigned lane = 0; lane < RUN_THREAD_LANES; lane++)
+        behind |= (int32_t)row->times[lane] < (int32_t)time ? bits[lane] : 0;
+    return ~behind;
 }
 
 static void add_row(run_clock *self, const run_lane_row *added)
