@@ -44,6 +44,7 @@ production() {
 
 runs() {
     python3 bench/emulator.py "$inflight" "$work"
+    if has_program nvcc; then python3 bench/patterns.py "$inflight" "$work"; fi
 }
 
 launches() {
