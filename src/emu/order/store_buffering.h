@@ -1,6 +1,6 @@
 /*
  * Store buffering: each of two threads writes one place and then reads the other's. Unless both
- * have a sequentially consistent fence in between, both may read the old value (PTX, "Causality").
+ * have a sequentially consistent fence in between, both may read the old value.
  * Strong accesses never race, so happens-before cannot see this.
  *
  * Graph algorithms and hash tables are full of such cycles, and do not mind. So only a thread's

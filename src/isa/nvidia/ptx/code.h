@@ -102,7 +102,7 @@ struct ptx_insn {
     ptx_value *factors;
     bool modifies;    /* a store of what arithmetic has made of a load from the same place */
     uint8_t use;      /* a ptx_value_use */
-    bool writes_flag; /* a volatile store to a place that the kernel polls */
+    bool writes_flag; /* a volatile store to a place that is polled, of no loaded value */
     bool announces, only_reads;    /* as in run_operation */
     uint8_t absorbed;              /* which operand of the sum is the product */
     uint8_t unused_bytes;          /* at the end of a load */

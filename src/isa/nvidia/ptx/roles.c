@@ -209,8 +209,8 @@ static void class_read(const ptx_survey *self, ptx_insn *insn)
         ptx_value operand = origin_of(self, insn->operands[2]);
         insn->only_reads = operand.kind == PTX_IS_NUMBER && !operand.value;
     } else if (is_strong(insn, "ld")) {
-        bool guards_swap = insn->use == PTX_AS_DATA && insn->rank < self->swaps_until &&
-                           ptx_uses_of(self, insn) & PTX_TO_BRANCH;
+        bool guards_swap =
+            insn->rank < self->swaps_until && ptx_uses_of(self, insn) & PTX_TO_BRANCH;
         if (insn->use != PTX_AS_FLAG && (guards_swap || is_meant_to_acquire(self, insn)))
             insn->use = PTX_AS_FLAG;
     } else if (self->swaps_until && loads_from_others(insn) && may_be_checked_by_swap(self, insn)) {
@@ -238,7 +238,8 @@ void ptx_find_roles(const ptx_survey *self)
         if (acquires && is_read_as_flag(self, reads, insn))
             insn->use = PTX_AS_FLAG;
         if (is_strong(insn, "st") && ptx_has(&insn->statement->opcode, "volatile"))
-            insn->writes_flag = is_read_as_flag(self, reads, insn);
+            insn->writes_flag = !may_come_from_memory(self, value_stored_by(insn), 0) &&
+                                is_read_as_flag(self, reads, insn);
         insn->announces = value_stored_by(insn) && announces(self, insn);
     }
 }
