@@ -209,6 +209,7 @@ void run_group_start(run_group *group, uint32_t number, const run_step *first)
     group->time = 1; /* so that a clock can tell of a wave that has only started */
     group->reported_once = group->origin_count = 0;
     group->released_until = group->shared_forgotten_until = 0;
+    group->lane_releases = group->skipped_release_at = 0;
     group->evidence = NULL;
     memset(&group->listed_lines, 0, sizeof group->listed_lines);
     memset(&group->register_origins, 0, sizeof group->register_origins);

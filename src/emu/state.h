@@ -229,10 +229,11 @@ struct run_group {
     uint32_t *last_shared;
     LIST(uint32_t) last_signalled;
     ir_track_set shared_tracks;
-    uint32_t shared_forgotten_until; /* when a write there was last skipped, or 0 */
-    GHashTable *flags;               /* its own part of each, or NULL */
-    uint32_t released_until;         /* when it last released anything to other groups */
-    run_evidence *evidence;          /* or NULL */
+    uint32_t shared_forgotten_until;            /* when a write there was last skipped, or 0 */
+    GHashTable *flags;                          /* its own part of each, or NULL */
+    uint32_t released_until;                    /* when it last released anything to other groups */
+    uint32_t lane_releases, skipped_release_at; /* see exceeds_budget in order/flags.c */
+    run_evidence *evidence;                     /* or NULL */
     LIST(run_listed_line) listed_lines;
 
     run_store shared_store;
@@ -337,6 +338,7 @@ struct run_launch {
     uint64_t memory_hash;
     /* By group. Once it has ended, its accesses from this time on are final; until then it is 0. */
     _Atomic uint32_t *final_from;
+    atomic_bool has_skipped_release;
     struct run_flag_writes *flag_writes; /* by group, or NULL */
     /* What has been released at a barrier of the hardware's that spans the grid. */
     struct {

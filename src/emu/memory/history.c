@@ -442,6 +442,10 @@ void run_history_seal(run_history *self, run_side side, const run_launch *launch
     run_stamp_list *list = run_list_of(self);
     if (!list || list->flags || (side == RUN_WRITES && list->has_observers))
         return;
+    /* Where groups release their accesses, lists grow long and have nothing to merge. */
+    if (list->count > USUAL_CAPACITY && !run_is_final(launch, &list->items[list->count - 1]))
+        return;
+
     /* In a small launch, a few stores keep their lanes for the sake of messages. */
     enum { SMALL_LAUNCH = 64 };
     bool keeps_lanes = list->count <= LEAST_CAPACITY && list->incoherent_bytes &&

@@ -143,10 +143,18 @@ uint64_t run_unordered_bytes(run_visit *visit, const run_question *question, uin
     if (is_remembered)
         return 0;
 
+    /* Where each lane has a cohort of its own, most of them have nothing to do with these bytes. */
+    uint32_t threads = visit->threads;
+    bool is_wholly_ordered = visit->wave->cohort_count == 1;
+    if (!is_wholly_ordered && visit->stamp.lane != RUN_NO_LANE) {
+        threads = 0;
+        EACH_LANE (byte, bytes)
+            threads |= (uint32_t)run_lanes_at(&visit->stamp, (unsigned)byte);
+    }
+
     uint64_t unordered = 0;
-    bool is_wholly_ordered = true;
     RUN_EACH_COHORT (cohort, visit->wave) {
-        if (!(cohort->lanes & visit->threads))
+        if (!(cohort->lanes & threads))
             continue;
         run_knowledge known = run_knowledge_of(visit, cohort, question);
         if (known.lanes == RUN_EVERY_LANE && visit->stamp.lane == RUN_NO_LANE)

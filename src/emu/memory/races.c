@@ -188,6 +188,14 @@ static void report_unless_excused(run_visit *self, const run_question *question,
             continue;
 
         run_race race = race_at(self, question, (unsigned)byte, lanes);
+        bool are_strong = run_is_strong(&self->stamp) && run_is_strong(question->stamp);
+        if (!are_strong && run_may_lack_order(&race)) {
+            run_report_unmodelled(
+                self->wave, self->access->insn,
+                "so many lanes release for themselves that the checks have stopped "
+                "following them, and this access may race unless they order it");
+            return;
+        }
         if (end && !self->stamp.writes && run_is_unawaited(&race))
             self->stale_bytes |= bytes;
         run_report_race(self, &race, conflict);

@@ -183,6 +183,11 @@ void run_note_flag_write(const run_visit *visit, uint64_t address)
 
 /* Asking */
 
+bool run_has_read_flag(const run_group *group)
+{
+    return group->evidence && group->evidence->read_count;
+}
+
 static uint32_t lanes_of(unsigned lane)
 {
     return lane < RUN_THREAD_LANES ? UINT32_C(1) << lane : RUN_EVERY_LANE;

@@ -17,6 +17,8 @@ void run_note_flag_write(const run_visit *visit, uint64_t address);
 void run_note_flag_read(const run_visit *visit, uint32_t lanes, unsigned byte,
                         const run_stamp *write);
 
+bool run_has_read_flag(const run_group *group);
+
 /* Returns false if there is no memory. It has to be freed either way. */
 bool run_evidence_init(run_launch *launch);
 void run_evidence_free(run_launch *launch);

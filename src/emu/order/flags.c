@@ -96,6 +96,57 @@ static bool may_be_plain_flag(run_visit *visit)
     return true;
 }
 
+static bool has_something_to_release(const run_visit *visit, uint32_t lanes)
+{
+    if (run_releases(ordering_of(visit)))
+        return true;
+    RUN_EACH_COHORT (cohort, visit->wave) {
+        for (unsigned layer = RUN_RELEASED; cohort->lanes & lanes && layer < RUN_OBSERVED; layer++)
+            if (cohort->view.layers[layer] || cohort->own_tracks[layer])
+                return true;
+    }
+    return false;
+}
+
+/*
+ * Where each lane releases for itself, each needs a clock of its own, and random atomics soon make
+ * all of those long. That is how Triton's atomics and cuda::atomic behave by default, though they
+ * are seldom flags. So only the first groups do it exactly, for their first so many lanes.
+ */
+static bool exceeds_budget(const run_visit *visit)
+{
+    enum { FIRST_GROUPS = 32, LANES_OF_FIRST = 4096, NEXT_GROUPS = 256, LANES_OF_NEXT = 256 };
+    run_group *group = visit->wave->group;
+    uint32_t budget = group->number < FIRST_GROUPS ? LANES_OF_FIRST : LANES_OF_NEXT;
+    const run_access *access = visit->access;
+    unsigned lanes = (unsigned)__builtin_popcountll(access->lanes);
+    bool has_one_address = access->shape.kind == RUN_UNIFORM;
+    bool takes_turns = visit->stamp.observes && visit->keeping.lanes_are_threads;
+    if (lanes == 1 || (has_one_address && !takes_turns) ||
+        !has_something_to_release(visit, visit->threads))
+        return false;
+    if (group->number < NEXT_GROUPS && group->lane_releases < budget) {
+        group->lane_releases += lanes;
+        return false;
+    }
+
+    group->released_until = group->skipped_release_at = group->time;
+    if (!visit->wave->launch->has_skipped_release)
+        visit->wave->launch->has_skipped_release = true;
+    return true;
+}
+
+bool run_may_lack_order(const run_race *race)
+{
+    const run_wave *wave = race->visit->wave;
+    const run_group *group = wave->group;
+    if (race->distance < RUN_SCOPE_DEVICE)
+        return race->earlier->time < group->skipped_release_at;
+    bool may_have_acquired = group->skipped_release_at || run_has_read_flag(group);
+    return wave->launch->has_skipped_release && may_have_acquired &&
+           !run_is_final(wave->launch, race->earlier);
+}
+
 bool run_may_be_flag(run_visit *visit)
 {
     const run_operation *operation = visit->access->operation;
@@ -103,7 +154,9 @@ bool run_may_be_flag(run_visit *visit)
         return may_be_plain_flag(visit);
     if (operation->is_collective && visit->keeping.lanes_are_threads)
         return false;
-    return visit->stamp.observes || (visit->stamp.writes && !operation->is_float);
+    if (!visit->stamp.writes)
+        return visit->stamp.observes;
+    return (visit->stamp.observes || !operation->is_float) && !exceeds_budget(visit);
 }
 
 static bool is_coherent_with(const run_visit *visit, const run_stamp *write)
@@ -226,18 +279,6 @@ static void end_chain(run_flag *flag)
 {
     flag->chain = 0;
     run_remotes_clear(&flag->released);
-}
-
-static bool has_something_to_release(const run_visit *visit, uint32_t lanes)
-{
-    if (run_releases(ordering_of(visit)))
-        return true;
-    RUN_EACH_COHORT (cohort, visit->wave) {
-        for (unsigned layer = RUN_RELEASED; cohort->lanes & lanes && layer < RUN_OBSERVED; layer++)
-            if (cohort->view.layers[layer] || cohort->own_tracks[layer])
-                return true;
-    }
-    return false;
 }
 
 static void remember_release(const run_visit *visit, uint32_t lanes, local_part *part)

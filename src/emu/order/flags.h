@@ -20,6 +20,9 @@ struct run_flag {
 /* Tells whether a visit that has begun may release or acquire. */
 bool run_may_be_flag(run_visit *visit);
 
+/* Tells whether a release that was skipped, to save time, may be what orders the two accesses. */
+bool run_may_lack_order(const run_race *race);
+
 /* Does what one piece does to the flags of its line. Returns false if there is no memory. */
 bool run_pass_flags(run_visit *visit, const run_piece *piece, run_history *writes);
 
