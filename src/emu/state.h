@@ -234,6 +234,7 @@ struct run_group {
     uint32_t released_until;                    /* when it last released anything to other groups */
     uint32_t lane_releases, skipped_release_at; /* see exceeds_budget in order/flags.c */
     run_evidence *evidence;                     /* or NULL */
+    struct run_openings *openings;              /* of order/store_buffering.h, or NULL */
     LIST(run_listed_line) listed_lines;
 
     run_store shared_store;
@@ -340,6 +341,7 @@ struct run_launch {
     _Atomic uint32_t *final_from;
     atomic_bool has_skipped_release;
     struct run_flag_writes *flag_writes; /* by group, or NULL */
+    GHashTable *half_cycles;             /* of order/store_buffering.h, or NULL; under the lock */
     /* What has been released at a barrier of the hardware's that spans the grid. */
     struct {
         run_remotes gathering, opened;
