@@ -158,6 +158,7 @@ typedef struct {
     /* The other waves of a group see an access on these tracks as soon as it has been issued. */
     ir_track_set tracks_in_group_order;
     bool lanes_are_threads; /* so they have to synchronise before they share memory */
+    bool has_narrow_scopes; /* the kernel has a strong access with less than the device's scope */
     bool reads_flags; /* the kernel may have a strong read, without which nothing is acquired */
     /* For order/store_buffering.h: some operation announces, and some loop may wait for a flag. */
     bool has_announcements, may_poll;

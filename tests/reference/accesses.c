@@ -92,20 +92,17 @@ static bool follows_observer(const ref_detector *self, const history *byte, cons
     }
 }
 
-/* Departure: a plain store hides what it follows, from whatever follows or repeats that store. */
+/* Departure: a plain store hides what it follows, from whatever follows that store. */
 static bool follows(const ref_detector *self, const history *byte, const entry *earlier,
-                    const entry *later, demand wanted)
+                    const ref_access *later, demand wanted)
 {
-    bool is_write = later->access->operation.kind != RUN_LOAD;
-    while (!precedes(earlier->access, later->access, wanted)) {
+    while (!precedes(earlier->access, later, wanted)) {
         if (earlier->access->operation.kind != RUN_LOAD &&
-            follows_observer(self, byte, earlier, later->access, wanted))
+            follows_observer(self, byte, earlier, later, wanted))
             return true;
         if (!earlier->hider)
             return false;
         earlier = &byte->writes.items[earlier->hider - 1];
-        if (is_write && earlier->series == later->series)
-            return true;
     }
     return true;
 }
@@ -134,7 +131,7 @@ static uint32_t series_of(const ref_detector *self, const history *byte, ref_acc
     bool is_read = access->operation.kind == RUN_LOAD;
     for (uint32_t number = latest; number && number <= count; number++) {
         const entry *member = &byte->writes.items[number - 1];
-        bool is_ordered = follows(self, byte, member, &(entry){.access = access}, ORDER_ALONE);
+        bool is_ordered = follows(self, byte, member, access, ORDER_ALONE);
         if (is_read ? is_ordered : !is_ordered && stores_the_same(member->access, access, address))
             return latest;
     }
@@ -145,20 +142,20 @@ static uint32_t series_of(const ref_detector *self, const history *byte, ref_acc
 
 /* [8.7.1] */
 static void compare(const ref_detector *self, const history *byte, entry *earlier,
-                    const entry *later, uint64_t address)
+                    const entry *later)
 {
     const ref_access *a = earlier->access, *b = later->access;
     if (b->operation.ordering.semantics == RUN_READ_ONLY) {
         self->report(a, b, "coherent load");
-    } else if (follows(self, byte, earlier, later, WITH_PROXIES)) {
+    } else if (follows(self, byte, earlier, b, WITH_PROXIES)) {
         bool hides = b->operation.kind == RUN_STORE && !is_strong(b);
         if (hides && !earlier->hider)
             earlier->hider = (uint32_t)byte->writes.count + 1;
-    } else if (follows(self, byte, earlier, later, ORDER_ALONE)) {
+    } else if (follows(self, byte, earlier, b, ORDER_ALONE)) {
         self->report(a, b, "proxy fence");
-    } else if (!are_morally_strong(self, a, b) && earlier->series != later->series &&
-               !stores_the_same(a, b, address)) {
-        self->report(a, b, "order");
+    } else if (!are_morally_strong(self, a, b) && earlier->series != later->series) {
+        bool repeats = b->operation.kind == RUN_STORE && later->series <= byte->writes.count;
+        self->report(a, b, repeats ? "order before a repeated value" : "order");
     }
 }
 
@@ -167,14 +164,14 @@ static void check_byte(ref_detector *self, ref_access *access, uint64_t address)
     history *byte = history_at(self, access, address);
     entry own = {.access = access, .series = series_of(self, byte, access, address)};
     for (size_t i = 0; i < byte->writes.count; i++)
-        compare(self, byte, &byte->writes.items[i], &own, address);
+        compare(self, byte, &byte->writes.items[i], &own);
     if (access->operation.kind == RUN_LOAD) {
         *LIST_ADD(&self->memory, byte->reads) = own;
         return;
     }
 
     for (size_t i = 0; i < byte->reads.count; i++)
-        compare(self, byte, &byte->reads.items[i], &own, address);
+        compare(self, byte, &byte->reads.items[i], &own);
     *LIST_ADD(&self->memory, byte->writes) = own;
 }
 

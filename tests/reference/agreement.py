@@ -21,10 +21,11 @@ RACE = re.compile(r"line (\d+) \((.*)\), line (\d+) \((.*)\): no (.*)")
 
 
 def is_excused(roles, lack, text):
-    """By the tables of severities in docs/ordering.md, these races get no warning."""
+    """By the severities and limits of docs/ordering.md, these races may get no warning."""
     if lack == "proxy fence":
         return any(role.endswith("global load") for role in roles) and "bulk.global" in text
-    return lack == "order" and {role.split()[-1] for role in roles} == {"load", "compare-and-swap"}
+    kinds = {role.split()[-1] for role in roles}
+    return lack == "order before a repeated value" or kinds == {"load", "compare-and-swap"}
 
 
 def find_races(build, command, lines):

@@ -642,6 +642,8 @@ class Program:
         )
         waiting = replace(self.party(issuer), blocks=issuer.blocks)
         self.await_phase(waiting, mbarrier, BLOCK)
+        if self.chance(0.7):
+            self.link(issuer, waiting)  # for the stores that came before the copy
         return waiting
 
     def bulk_store(self, holder):

@@ -143,22 +143,13 @@ static void describe_acquire(const report *self)
 static void describe_scope(const report *self)
 {
     const run_gap *gap = self->gap;
-    const char *what = "the flag is accessed";
-    cause_id cause = CAUSE_SCOPE_ATOMIC;
-    if (gap->kind == RUN_GAP_NARROW_RELEASE) {
-        what = run_text(self->wave, "that %s is released", noun_of(self->parties.earlier));
-        cause = CAUSE_SCOPE_RELEASE;
-    } else if (gap->kind == RUN_GAP_NARROW_ACQUIRE) {
-        what = run_text(self->wave, "that %s is acquired", noun_of(self->parties.earlier));
-        cause = CAUSE_SCOPE_ACQUIRE;
-    }
-
+    bool is_release = gap->kind == RUN_GAP_NARROW_RELEASE;
     const char *scope = run_scope_name(gap->narrow_scope);
-    set_message(self, run_text(self->wave, "%s at %s scope, but the two are in different %ss", what,
+    set_message(self, run_text(self->wave, "that %s is %s at %s scope, but the two are in different %ss", noun_of(self->parties.earlier), is_release ? "released" : "acquired",
                                scope, scope));
     run_note(self->diag, gap->narrow, "too narrow",
              run_text(self->wave, "this has %s scope", scope));
-    self->diag->cause = cause_name(cause);
+    self->diag->cause = cause_name(is_release ? CAUSE_SCOPE_RELEASE : CAUSE_SCOPE_ACQUIRE);
     self->diag->fix =
         run_text(self->wave, "give the %s %s scope", run_mnemonic(self->wave, gap->narrow),
                  run_scope_name(gap->needed_scope));
@@ -180,7 +171,6 @@ static run_conflict worst_conflict(const run_race *race, const run_gap *gap)
         return RUN_FAULTY;
     case RUN_GAP_NO_RELEASE:
     case RUN_GAP_NARROW_RELEASE:
-    case RUN_GAP_NARROW_FLAG:
         if (is_far && race->earlier->writes)
             return RUN_FAULTY;
         break;
@@ -204,7 +194,6 @@ void run_report_gap(const run_race *race, const run_gap *gap, run_conflict confl
         [RUN_GAP_NO_ACQUIRE] = {RULE_ACQUIRE_FENCE, describe_acquire},
         [RUN_GAP_NARROW_RELEASE] = {RULE_NARROW_SCOPE, describe_scope},
         [RUN_GAP_NARROW_ACQUIRE] = {RULE_NARROW_SCOPE, describe_scope},
-        [RUN_GAP_NARROW_FLAG] = {RULE_NARROW_SCOPE, describe_scope},
     };
     run_wave *wave = race->visit->wave;
     conflict = MIN(conflict, worst_conflict(race, gap));

@@ -26,13 +26,17 @@ static run_strength strength_of(const run_access *access)
     return operation->purpose == RUN_TESTS_ONCE ? RUN_TESTING : RUN_SIGNALLING;
 }
 
+/* Of two accesses to the visit's memory. */
+static run_scope widest_distance(const run_visit *self)
+{
+    run_scope in_group = self->wave->launch->extra_blocks ? RUN_SCOPE_CLUSTER : RUN_SCOPE_BLOCK;
+    return self->region ? RUN_SCOPE_DEVICE : in_group;
+}
+
 static bool is_coherent(const run_visit *self)
 {
-    const run_wave *wave = self->wave;
-    run_scope in_group = wave->launch->extra_blocks ? RUN_SCOPE_CLUSTER : RUN_SCOPE_BLOCK;
-    run_scope widest = self->region ? RUN_SCOPE_DEVICE : in_group;
     return self->stamp.strength > RUN_VOLATILE_DATA &&
-           (self->stamp.scope >= widest || !run_machine_of(wave)->marks_atomics);
+           (self->stamp.scope >= widest_distance(self) || !run_machine_of(self->wave)->marks_atomics);
 }
 
 void run_begin_visit(run_visit *self, run_wave *wave, const run_access *access,
@@ -417,17 +421,27 @@ static unsigned keep_read(run_visit *self, const run_line *line, bool has_met_un
     return kept | keep(self, line, RUN_READS, &self->stamp);
 }
 
-/* Whatever follows an atomic whose result is used follows the atomics that made that result. */
+/*
+ * Whatever follows an atomic whose result is used follows the atomics that made that result. What
+ * does not follow it races with it, unless both are strong and close together. So if the kernel has
+ * narrow scopes, only an atomic from further away can stand for those before it.
+ */
 static void remove_observed(run_visit *self, run_history *writes)
 {
     run_stamp *own = &self->stamp;
     run_stamps stamps = run_stamps_of(writes);
     uint64_t chain = own->bytes & writes->bytes;
+    run_scope widest = widest_distance(self), distance;
     bool has_removed = false;
+    bool may_be_narrow = run_machine_of(self->wave)->has_narrow_scopes && widest > RUN_SCOPE_BLOCK;
+    uint64_t removable = may_be_narrow ? 0 : chain;
     for (run_stamp *stamp = stamps.end; chain && stamp-- > stamps.first;) {
-        uint64_t bytes = stamp->bytes & chain;
-        if (bytes && stamp->writes && !run_is_atomic(stamp))
-            chain &= ~bytes;
+        uint64_t in_chain = stamp->bytes & chain, bytes = in_chain & removable;
+        if (stamp->writes && !run_is_atomic(stamp))
+            chain &= ~in_chain;
+        if (may_be_narrow && stamp->observes && stamp->writes &&
+            run_find_distance(self->wave, stamp, &distance) && distance == widest)
+            removable |= in_chain;
         if (bytes && (stamp->is_coherent || (run_is_strong(stamp) && stamp->scope >= own->scope))) {
             stamp->bytes &= ~bytes;
             has_removed = true;
@@ -478,8 +492,9 @@ unsigned run_check_piece(run_visit *self, const run_piece *piece, const run_line
     self->start = piece->start;
     self->stale_bytes = 0;
 
+    /* A store that races with nothing may still repeat a value, which matters to later reads. */
     walk state = {0};
-    if (!is_quiet(self, writes))
+    if (!is_quiet(self, writes) || (self->stamp.is_coherent && unchanged_bytes(self, line) & writes->bytes))
         state = check_writes(self, line);
     if (self->stamp.writes && !is_quiet(self, reads))
         check_reads(self, reads, self->stamp.bytes & ~state.repeated);

@@ -434,13 +434,6 @@ static run_gap release_gap(const run_race *race, const flag_read *read, const fl
 
     if (release.ordering.scope < gap.needed_scope)
         return narrowed(gap, RUN_GAP_NARROW_RELEASE, release.insn, release.ordering.scope);
-    if (run_is_strong_ordering(write->ordering) && write->ordering.scope < gap.needed_scope)
-        return narrowed(gap, RUN_GAP_NARROW_FLAG, write->insn, write->ordering.scope);
-    if (read->ordering.scope < gap.needed_scope) {
-        run_gap_kind kind =
-            run_acquires(read->ordering) ? RUN_GAP_NARROW_ACQUIRE : RUN_GAP_NARROW_FLAG;
-        return narrowed(gap, kind, read->insn, read->ordering.scope);
-    }
 
     /* The fence is wide enough, so it is in the wrong thread. */
     if (is_same_wave && write->own_known < earlier->time && write->lanes != earlier_lanes(race))

@@ -36,7 +36,6 @@ typedef enum {
     /* These have the right kind of instruction, with too narrow a scope. */
     RUN_GAP_NARROW_RELEASE,
     RUN_GAP_NARROW_ACQUIRE,
-    RUN_GAP_NARROW_FLAG,
 } run_gap_kind;
 
 /* Any of the instructions may be NULL. */

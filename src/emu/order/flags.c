@@ -1,7 +1,6 @@
 #include "emu/order/flags.h"
 
 #include "base/guest.h"
-#include "emu/memory/conflicts.h"
 #include "emu/memory/precedence.h"
 #include "emu/order/evidence.h"
 #include "emu/order/sync.h"
@@ -159,13 +158,14 @@ bool run_may_be_flag(run_visit *visit)
     return (visit->stamp.observes || !operation->is_float) && !exceeds_budget(visit);
 }
 
-static bool is_coherent_with(const run_visit *visit, const run_stamp *write)
+/*
+ * By the letter, a flag whose own scope is too narrow passes nothing on. But what is lost then
+ * depends on the order of its accesses, and their race is reported, so that is the one finding.
+ */
+static bool is_of_this_launch(const run_visit *visit, const run_stamp *write)
 {
     run_scope distance;
-    if (!run_find_distance(visit->wave, write, &distance))
-        return false;
-    return !run_is_strong(write) ||
-           run_are_coherent(run_machine_of(visit->wave), &visit->stamp, write, distance);
+    return run_find_distance(visit->wave, write, &distance);
 }
 
 /* Acquiring */
@@ -206,7 +206,7 @@ static void take_in(const run_visit *visit, uint32_t lanes, run_scope needed, ru
 static void observe(const run_visit *visit, uint32_t lanes, const run_flag *flag)
 {
     run_wave *wave = visit->wave;
-    if (!flag->chain || !is_coherent_with(visit, &flag->write))
+    if (!flag->chain || !is_of_this_launch(visit, &flag->write))
         return;
 
     const local_part *part = find_local_part(wave->group, flag);
@@ -345,7 +345,7 @@ static bool write_flags(const run_visit *visit, uint32_t lanes, uint64_t bytes, 
     for (run_flag *flag = flags_of(writes); flag; flag = flag->next) {
         if (!(flag->bytes & bytes))
             continue;
-        if (!is_atomic || !is_coherent_with(visit, &flag->write))
+        if (!is_atomic || !is_of_this_launch(visit, &flag->write))
             end_chain(flag);
         flag->write = visit->stamp;
         own = flag->bytes == bytes ? flag : own;

@@ -8,7 +8,9 @@ enum { WEAK_TRACKS = (1 << RUN_FIRST_MARK) - (1 << RUN_EXECUTED) };
 
 /*
  * Adds a clock to another, but moves what it knows on RUN_AT_ISSUE to a weak track. What it has on
- * other weak tracks is then only known to have executed.
+ * other weak tracks is then only known to have executed. The exception is that RUN_LOADS and
+ * RUN_SHARED_ONLY both order loads of shared memory, for which the first has to stand; and that the
+ * second includes RUN_INITS.
  */
 static void join_weakly(run_clock **to, run_clock *from, unsigned weak_track)
 {
@@ -16,6 +18,10 @@ static void join_weakly(run_clock **to, run_clock *from, unsigned weak_track)
     IR_EACH_MEMBER (track, from ? from->tracks : 0) {
         if (track == RUN_AT_ISSUE || track == weak_track)
             run_clock_join_track(to, weak_track, from, track);
+        else if (keeps_completions && (track == RUN_LOADS || track == RUN_SHARED_ONLY))
+            run_clock_join_track(to, RUN_LOADS, from, track);
+        else if (track == RUN_INITS && weak_track == RUN_SHARED_ONLY)
+            run_clock_join_track(to, RUN_INITS, from, track);
         else if (WEAK_TRACKS >> track & 1)
             run_clock_join_track(to, RUN_EXECUTED, from, track);
         else if (keeps_completions)
