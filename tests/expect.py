@@ -47,8 +47,12 @@ def as_kernel(body, target, words):
 
 
 def ptx_cases(title, body, words, flags):
-    for command in {"check", "run"} & set(words) or ["check", "run"]:
+    for command in sorted({"check", "run"} & set(words)) or ["check", "run"]:
         given = ["--arg=u32[1024]=iota"] * (command == "run")
+        if command == "run":
+            # One cluster, unless the flags give a grid.
+            clusters = [flag for flag in flags if flag.startswith("--cluster=")]
+            flags = [flag.replace("cluster", "grid") for flag in clusters] + flags
         arguments = [command, "--block=64", *flags, *given, "-"]
         yield f"{command}: {title}", f"{PTX_KERNEL}{body}}}", arguments
 

@@ -386,6 +386,9 @@ void run_collect_faults(run_launch *launch, diagnostic_list *results)
         bool is_faulty = g_hash_table_contains(faulty_sites, GUINT_TO_POINTER(fault->sites[0]));
         if (fault->rule == RULE_SHARED_UNWRITTEN && (loses_writes || is_faulty))
             continue;
+        /* The barrier that mends its race also shows that the peer has started. */
+        if (fault->diag.cause == cause_name(CAUSE_PEER_NOT_STARTED) && is_faulty)
+            continue;
         if (g_hash_table_contains(explained, fault))
             continue;
         /* What is not modelled is said once, at its first place. */

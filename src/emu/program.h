@@ -17,6 +17,7 @@ typedef struct run_group run_group;
 typedef struct run_step run_step;
 typedef struct run_program run_program;
 typedef struct run_builder run_builder;
+typedef struct run_access run_access;
 typedef struct run_visit run_visit;
 typedef struct run_race run_race;
 
@@ -193,6 +194,11 @@ typedef struct {
     ir_track_set (*marks_needed)(const run_visit *visit, const run_stamp *earlier,
                                  run_scope distance);
     void (*report_unmarked)(const run_race *race, unsigned mark);
+    /*
+     * For a kernel that may reach the shared memory of other blocks; otherwise NULL. It sees each
+     * shared access before its limits are checked, and gives the lanes that are to go on.
+     */
+    uint64_t (*check_peers)(run_wave *wave, run_access *access, const uint32_t *offsets);
     /* Mixes in what decides a group's future and is in no register. It may be NULL. */
     uint64_t (*hash_own_state)(const run_group *group, uint64_t hash);
 } run_machine;

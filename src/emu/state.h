@@ -143,10 +143,12 @@ struct run_wave {
     uint32_t floor; /* it has seen every shared access up to this time */
     /* When it last made an access, told others of its accesses, and learned of theirs. */
     uint32_t last_access, epoch_start, learned_at;
+    uint32_t last_poll;        /* when it last made a strong read that may wait for a flag */
+    const run_insn *last_work; /* its last access or prefetch, or NULL */
 
     uint32_t awaited_round, arrived_for; /* of the barrier */
     bool is_at_barrier;
-    const run_insn *last_barrier;
+    const run_insn *last_barrier, *last_cluster_barrier;
     /* A wave that reads one place again and again, and changes nothing, waits for another. */
     const run_insn *polled_by;
     uint32_t polled_address, polls, other_polls;
@@ -284,7 +286,8 @@ struct run_launch {
      */
     uint32_t extra_blocks;
     uint32_t shared_declared, shared_allocated; /* in bytes, for each block */
-    ifl_severity shared_severity;               /* of an access past what is declared */
+    byte_range shared_reserved;   /* lies past those, and starts as zeros; or it is empty */
+    ifl_severity shared_severity; /* of an access past what is declared */
     /* Nothing declares shared memory, so the run says how much is needed. */
     bool tells_shared_need;
     _Atomic uint64_t

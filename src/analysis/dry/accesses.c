@@ -64,8 +64,12 @@ static bool is_in_judged_trip(run_wave *wave, dry_site *site, uint64_t addresses
     return is_judged;
 }
 
+/* Only the stores of one block of a cluster say anything of its size, so the first is taken. */
 static void note_store(run_wave *wave, uint64_t addresses)
 {
+    if (wave->index >= wave->launch->waves_in_block)
+        return;
+    dry_of(wave)->waves_in_block = wave->launch->waves_in_block;
     GHashTable *storers = dry_of(wave)->storers;
     void *key = GSIZE_TO_POINTER(addresses), *own = GUINT_TO_POINTER(wave->index + 1),
          *earlier = g_hash_table_lookup(storers, key);
@@ -105,6 +109,12 @@ void dry_note_overrun(void *context, run_wave *wave, const run_insn *insn)
     site->overran_first |= !self->trial;
 }
 
+static bool is_reserved(const run_launch *launch, uint32_t address)
+{
+    uint32_t offset = address % RUN_BLOCK_STRIDE;
+    return offset >= launch->shared_reserved.start && offset < launch->shared_reserved.end;
+}
+
 static void note_extent(run_wave *wave, dry_site *site, const run_access *access, lane_span span)
 {
     const run_launch *launch = wave->launch;
@@ -112,7 +122,7 @@ static void note_extent(run_wave *wave, dry_site *site, const run_access *access
     bool is_load = access->operation->kind == RUN_LOAD;
     uint32_t base = MIN(span.least / RUN_BLOCK_STRIDE, launch->extra_blocks) * RUN_BLOCK_STRIDE;
     if ((launch->extra_blocks && span.most - base >= RUN_BLOCK_STRIDE) ||
-        run_may_be_sentinel(wave, span.most))
+        run_may_be_sentinel(wave, span.most) || is_reserved(launch, span.least))
         return;
 
     uint32_t start = span.least - base,
@@ -266,7 +276,7 @@ static bool waves_repeat(const dry_state *self)
             has_own[GPOINTER_TO_UINT(storer) - 1] = true;
     }
     /* The lower waves may do more, as thread 0 often does. So the upper half decides. */
-    for (uint32_t wave = (self->wave_count + 1) / 2; wave < self->wave_count; wave++)
+    for (uint32_t wave = (self->waves_in_block + 1) / 2; wave < self->waves_in_block; wave++)
         original += has_own[wave];
     return has_shared && !original;
 }

@@ -152,10 +152,17 @@ static void report_untried_path(dry_state *self, diagnostic_list *results)
 /* Tells whether a finding already says why no wave could go on. */
 static bool explains_hang(const diagnostic_list *results, size_t first)
 {
-    for (size_t i = first; i < results->diagnostics.count; i++)
-        if (results->diagnostics.items[i].rule == rule_name(RULE_DEADLOCK) ||
-            results->diagnostics.items[i].rule == rule_name(RULE_MBARRIER_UNSET))
+    for (size_t i = first; i < results->diagnostics.count; i++) {
+        const diagnostic *diag = &results->diagnostics.items[i];
+        bool breaks_barrier = diag->rule == rule_name(RULE_BARRIER_OPERAND) ||
+                              diag->rule == rule_name(RULE_BARRIER_ARRIVAL) ||
+                              diag->rule == rule_name(RULE_UNEQUAL_OPERAND);
+        if (diag->rule == rule_name(RULE_DEADLOCK) ||
+            diag->rule == rule_name(RULE_MBARRIER_UNSET) ||
+            diag->rule == rule_name(RULE_CLUSTER_RANK) ||
+            (breaks_barrier && diag->severity == IFL_ERROR))
             return true;
+    }
     return false;
 }
 

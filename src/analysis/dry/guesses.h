@@ -213,6 +213,7 @@ typedef struct {
     GArray *visits;          /* by site number and wave */
     GHashTable *first_trips; /* from a stay's access at some addresses, to 1 + its first trip */
     GHashTable *storers;     /* from the addresses of a store, to 1 + its wave or to all */
+    uint32_t waves_in_block; /* of those storers */
     GHashTable *lines;       /* that stores to global memory have touched, by address */
     run_shadow *shadow;      /* of all global memory, or NULL */
     bool has_skipped_shared_write;

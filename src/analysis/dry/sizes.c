@@ -232,7 +232,8 @@ static bool holds_at_all(const search *self, const diagnostic *diag, uint32_t ab
 static bool is_about_members(const diagnostic *diag)
 {
     return is_rule(diag, RULE_ABSENT_LANE) || is_rule(diag, RULE_MEMBER_MASK) ||
-           is_rule(diag, RULE_INCOMPLETE) || is_rule(diag, RULE_UNEQUAL_OPERAND);
+           is_rule(diag, RULE_INCOMPLETE) || is_rule(diag, RULE_UNEQUAL_OPERAND) ||
+           is_rule(diag, RULE_BARRIER_OPERAND) || is_rule(diag, RULE_BARRIER_ARRIVAL);
 }
 
 /* Tells whether a finding stands though some sizes that fit do not have it. */
@@ -240,7 +241,9 @@ static bool stands_at_some_sizes(const search *self, const diagnostic *diag)
 {
     if (is_rule(diag, RULE_SHARED_SIZE) || is_rule(diag, RULE_M0_LOW) ||
         is_rule(diag, RULE_MISALIGNED) || is_rule(diag, RULE_DEADLOCK) || is_about_members(diag) ||
-        is_rule(diag, RULE_OUTSIDE_SCRATCH) || is_rule(diag, RULE_OUTSIDE_BUFFER))
+        is_rule(diag, RULE_OUTSIDE_SCRATCH) || is_rule(diag, RULE_OUTSIDE_BUFFER) ||
+        is_rule(diag, RULE_CLUSTER_RANK) || is_rule(diag, RULE_PEER_AS_OWN) ||
+        is_rule(diag, RULE_PEER_LIFETIME))
         return false;
     /* Nothing shows which sizes overrun a kernel's share of global memory, or its choice of banks.
      */

@@ -91,8 +91,10 @@ static bool is_claimed(dry_state *self, const diagnostic *diag)
                                     RULE_MBARRIER_UNSET,     RULE_ABSENT_LANE,
                                     RULE_MEMBER_MASK,        RULE_INCOMPLETE,
                                     RULE_UNEQUAL_OPERAND,    RULE_SHORT_STRIDE,
-                                    RULE_WGMMA_FENCE,        RULE_SETMAXNREG,
-                                    RULE_STORE_BUFFERING};
+                                    RULE_BARRIER_OPERAND,    RULE_BARRIER_ARRIVAL,
+                                    RULE_PEER_LIFETIME,      RULE_PEER_AS_OWN,
+                                    RULE_CLUSTER_RANK,       RULE_WGMMA_FENCE,
+                                    RULE_SETMAXNREG,         RULE_STORE_BUFFERING};
     self->outcome.reads_unwritten |= diag->rule == rule_name(RULE_SHARED_UNWRITTEN);
     /* The sizes of buffers are made up, and those of variables are not. */
     if (diag->cause == cause_name(CAUSE_LEAVES_LOCAL_ARRAY) ||

@@ -26,6 +26,7 @@ const uint32_t *run_consecutive(unsigned bytes)
 
 bool run_start_access(run_wave *wave, const run_insn *insn)
 {
+    wave->last_work = insn;
     bool stamp_fits = ++wave->group->time < RUN_LAST_TIME && insn->site <= RUN_LAST_SITE;
     if (stamp_fits || !wave->launch->checks)
         return true;

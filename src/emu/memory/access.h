@@ -69,7 +69,7 @@ typedef struct {
 } run_operation;
 
 /* One execution of an operation by one wave. */
-typedef struct {
+struct run_access {
     const run_operation *operation;
     const run_insn *insn;
     uint64_t lanes;
@@ -85,7 +85,7 @@ typedef struct {
     uint64_t lane_inputs; /* the made-up inputs that the doubtful lanes depend on */
     bool is_widened; /* the lanes are the words of one load, and only the first is surely meant */
     run_shape shape; /* set when it reaches a memory, of the addresses or offsets there */
-} run_access;
+};
 
 static inline unsigned run_words_in(const run_operation *operation)
 {

@@ -121,9 +121,12 @@ static void report_unawaited(const run_race *race, ifl_severity severity)
 /* No order in sight */
 
 /* Which wave runs first is chance, so the later is the one further from the last barrier. */
-static bool comes_later(const run_wave *wave, const run_insn *insn, const run_insn *other)
+static bool comes_later(const run_race *race, const run_insn *insn, const run_insn *other)
 {
-    uint32_t start = wave->last_barrier ? wave->last_barrier->effects.address : 0;
+    const run_wave *wave = race->visit->wave;
+    const run_insn *barrier =
+        race->distance == RUN_SCOPE_CLUSTER ? wave->last_cluster_barrier : wave->last_barrier;
+    uint32_t start = barrier ? barrier->effects.address : 0;
     return insn->effects.address - start >= other->effects.address - start;
 }
 
@@ -157,7 +160,10 @@ static void advise_barrier(const run_race *race, diagnostic *diag, run_parties p
                              is_between_groups ? words->group : words->wave);
     } else {
         bool spans_blocks = race->distance == RUN_SCOPE_CLUSTER;
-        diag->fix = "wait for the earlier access, and put a barrier before this instruction";
+        diag->fix = spans_blocks
+                        ? "a block's barrier does not order other blocks; put one of the cluster "
+                          "before this instruction"
+                        : "wait for the earlier access, and put a barrier before this instruction";
         diag->fix_code =
             spans_blocks ? words->cluster_barrier : words->barrier[race->visit->region != NULL];
         diag->edit = edit_barrier(parties.earlier.insn->effects.address, diag->at.address,
@@ -208,10 +214,12 @@ static diagnostic *report_unordered(const run_race *race, ifl_severity severity)
 
     run_parties parties = run_parties_of(race);
     if (!lacks_second_barrier && !parties.later.frees &&
-        !comes_later(wave, parties.later.insn, parties.earlier.insn))
+        !comes_later(race, parties.later.insn, parties.earlier.insn))
         parties = (run_parties){.earlier = parties.later, .later = parties.earlier};
-    describe_pair(race, diag, parties,
-                  is_between_groups ? "nothing to order them" : "no barrier between them");
+    const char *no_barrier = race->distance == RUN_SCOPE_CLUSTER
+                                 ? "no barrier of the cluster between them"
+                                 : "no barrier between them";
+    describe_pair(race, diag, parties, is_between_groups ? "nothing to order them" : no_barrier);
     advise_barrier(race, diag, parties);
 
     if (lacks_second_barrier)

@@ -19,7 +19,8 @@ enum { PADDING = LANE_NEAR + 16 };
 
 bool run_shared_init(run_group *group, const run_launch *launch)
 {
-    size_t in_lines = round_up(launch->shared_allocated, RUN_LINE);
+    size_t in_lines =
+        round_up(MAX(launch->shared_allocated, launch->shared_reserved.end), RUN_LINE);
     size_t size = launch->extra_blocks * RUN_BLOCK_STRIDE + in_lines + round_up(PADDING, RUN_LINE);
     group->shared = run_shared_shadow_new(size);
     group->shared_store = (run_store){.bytes = g_try_malloc(size),
@@ -38,6 +39,12 @@ void run_shared_reset(run_group *group)
     memset(store->taints, RUN_UNWRITTEN, used);
     run_shared_shadow_reset(group->shared, used);
     store->used = 0;
+
+    const run_launch *launch = group->worker->launch;
+    byte_range reserved = launch->shared_reserved;
+    for (size_t block = 0; reserved.end && block <= launch->extra_blocks; block++)
+        memset(store->taints + block * RUN_BLOCK_STRIDE + reserved.start, 0,
+               reserved.end - reserved.start);
 }
 
 void run_shared_forget(run_group *group)
@@ -441,8 +448,10 @@ void run_access_shared(run_wave *wave, run_access *access, const uint32_t *offse
     const run_launch *launch = wave->launch;
     uint64_t lanes = access->lanes;
     access->shape = run_shape_of(wave, offsets, lanes);
-    lane_span span = access->shape.span;
     RUN_NOTIFY(accesses, wave, access, (run_addresses){.memory = RUN_IN_SHARED, .low = offsets});
+    if (run_machine_of(wave)->check_peers && lanes)
+        lanes = run_check_peers(wave, access, offsets);
+    lane_span span = access->shape.span;
     if (launch->backend)
         launch->backend->before_shared(wave, access, offsets);
 

@@ -129,6 +129,32 @@ static uint64_t lanes_within(const run_wave *wave, const uint32_t *offsets, unsi
     return within;
 }
 
+static uint64_t reserved_lanes(const run_wave *wave, const run_access *access,
+                               const uint32_t *offsets)
+{
+    const run_launch *launch = wave->launch;
+    byte_range reserved = launch->shared_reserved;
+    uint64_t within = 0;
+    EACH_LANE (lane, reserved.end ? access->lanes : 0) {
+        uint32_t offset = offsets[lane] % RUN_BLOCK_STRIDE;
+        if (offsets[lane] / RUN_BLOCK_STRIDE <= launch->extra_blocks && offset >= reserved.start &&
+            range_fits(offset, access->operation->bytes, reserved.end))
+            within |= BIT(lane);
+    }
+    return within;
+}
+
+uint64_t run_check_peers(run_wave *wave, run_access *access, const uint32_t *offsets)
+{
+    uint64_t lost = access->lanes & ~run_machine_of(wave)->check_peers(wave, access, offsets);
+    if (lost) {
+        run_clear_results(wave, access, lost);
+        access->lanes &= ~lost;
+        access->shape = run_shape_of(wave, offsets, access->lanes);
+    }
+    return access->lanes;
+}
+
 uint64_t run_lanes_sure_to_overrun(const run_wave *wave, const run_access *access)
 {
     uint64_t known = access->lanes & ~access->unresolved;
@@ -144,12 +170,16 @@ uint64_t run_check_shared_limits(run_wave *wave, run_access *access, const uint3
     const run_launch *launch = wave->launch;
     unsigned size = access->operation->bytes;
     uint64_t known = access->lanes & ~access->unresolved;
-    uint64_t allocated = lanes_within(wave, offsets, size, launch->shared_allocated);
+    uint64_t reserved = reserved_lanes(wave, access, offsets);
+    uint64_t allocated = reserved | lanes_within(wave, offsets, size, launch->shared_allocated);
     uint64_t unbounded =
         bound == UINT32_MAX ? UINT64_MAX : lanes_within(wave, offsets, size, bound);
     uint64_t undeclared =
-        access->lanes & ~lanes_within(wave, offsets, size, launch->shared_declared);
+        access->lanes & ~reserved & ~lanes_within(wave, offsets, size, launch->shared_declared);
     run_clear_results(wave, access, access->lanes & ~(allocated & unbounded));
+    /* A peer that a dry run lacks could hold any value. */
+    if (access->result && run_machine_of(wave)->check_peers)
+        run_mark_guessed(access, access->lanes & access->unresolved & ~allocated);
     if (launch->shared_declared)
         undeclared &= run_lanes_sure_to_overrun(wave, access);
     EACH_LANE (lane, undeclared & known & allocated)

@@ -225,6 +225,26 @@ uint32_t run_lanes_executed(const run_clock *clock, unsigned wave, uint32_t time
     return lanes;
 }
 
+bool run_wave_follows(const run_wave *wave, run_event event)
+{
+    RUN_EACH_COHORT (cohort, wave) {
+        for (unsigned layer = 0; layer < RUN_LAYERS; layer++)
+            if (run_lanes_executed(cohort->view.layers[layer], event.wave, event.time))
+                return true;
+    }
+    return event.wave == wave->index;
+}
+
+bool run_wave_follows_signal(const run_wave *wave, uint32_t signal, uint32_t time)
+{
+    RUN_EACH_COHORT (cohort, wave) {
+        for (unsigned layer = 0; layer < RUN_LAYERS; layer++)
+            if (run_clock_signal(cohort->view.layers[layer], signal) >= time)
+                return true;
+    }
+    return false;
+}
+
 static uint32_t lanes_seen(const run_clock *clock, run_event event, unsigned track)
 {
     if (track == RUN_EXECUTED)

@@ -60,5 +60,12 @@ run_event run_make_event(run_wave *wave, uint32_t lanes);
  */
 uint32_t run_lanes_not_after(const run_wave *wave, uint32_t lanes, run_event event, unsigned track);
 
+/*
+ * For what a wave does as a whole, where only the order of execution matters: whether any of its
+ * lanes knows that any lane of the event's wave has got so far, or that a signal has.
+ */
+bool run_wave_follows(const run_wave *wave, run_event event);
+bool run_wave_follows_signal(const run_wave *wave, uint32_t signal, uint32_t time);
+
 /* The lanes of a wave that a clock has seen execute up to a time, whatever they released. */
 uint32_t run_lanes_executed(const run_clock *clock, unsigned wave, uint32_t time);

@@ -1,5 +1,5 @@
 // Cooperative groups' tiles of several warps, which have barriers of their own in shared memory. This is
-// compiled for sm_75: later targets keep those in the reserved part of it, which the emulator lacks.
+// compiled for sm_75: later targets keep those in the reserved part of it.
 #include "kernel.cuh"
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>

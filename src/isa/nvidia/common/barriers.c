@@ -5,24 +5,33 @@
 #include "emu/guide.h"
 #include "emu/order/sync.h"
 #include "emu/taint.h"
+#include "isa/nvidia/common/barrier_checks.h"
 #include "isa/nvidia/common/paths.h"
 
-enum { CLUSTER_BARRIER = NV_BARRIERS };
-
 /* The kinds of convergence at a barrier. Lanes converge only with those at the same kind. */
-enum { AT_NAMED_BARRIER, AT_CLUSTER_BARRIER, RELAXED_AT_CLUSTER_BARRIER, COUNTS_VOTES };
+enum {
+    ARRIVES_AND_WAITS,
+    ONLY_ARRIVES,
+    COUNTS_VOTES,
+    AT_CLUSTER_BARRIER,
+    RELAXED_AT_CLUSTER_BARRIER
+};
 
 struct nv_barrier {
-    uint32_t first_wave, wave_count; /* that can use it */
-    uint32_t number, round;
+    nv_arrival_log log;
+    uint32_t round;             /* how often it has opened */
     uint32_t arrived, expected; /* warps; 0 expects all that have not ended */
     uint32_t votes_for, voters;
     bool are_votes_guessed;
-    run_arrivals gathering, opened;
+    run_arrivals gathering;
+    /* Of the cluster's barrier, which cannot open again before all warps have got past the wait. */
+    run_arrivals opened;
+    uint64_t passed_on[SET_WORDS(RUN_MOST_WAVES)]; /* the exited warps that a round has included */
     /* Warps may arrive from different instructions. That is suspect if some then exit a barrier
      * short. */
     const run_insn *first_arrival, *diverged[2];
     uint32_t live_at_divergence;
+    bool is_aligned, is_known_skipped;
 };
 
 static nv_barrier **slot_of(run_wave *wave, uint32_t number)
@@ -32,7 +41,7 @@ static nv_barrier **slot_of(run_wave *wave, uint32_t number)
     if (!cluster->barriers)
         cluster->barriers =
             ARENA_ZEROED(&wave->group->memory, nv_barrier *, blocks * NV_BARRIERS + 1);
-    return &cluster->barriers[number == CLUSTER_BARRIER
+    return &cluster->barriers[number == NV_CLUSTER_BARRIER
                                   ? blocks * NV_BARRIERS
                                   : wave->words[NV_CLUSTER_RANK] * NV_BARRIERS + number];
 }
@@ -42,160 +51,249 @@ static nv_barrier *barrier_for(run_wave *wave, uint32_t number)
     const run_launch *launch = wave->launch;
     arena *memory = &wave->group->memory;
     nv_barrier **slot = slot_of(wave, number);
-    bool is_of_cluster = number == CLUSTER_BARRIER;
     if (*slot)
         return *slot;
 
-    nv_barrier *made = *slot = ARENA_ARRAY(memory, nv_barrier, 1);
-    *made = (nv_barrier){.wave_count = launch->wave_count, .number = number};
-    if (!is_of_cluster) {
-        made->first_wave = wave->index - wave->words[NV_WARPID];
-        made->wave_count = launch->waves_in_block;
+    nv_arrival_log log = {.number = number, .wave_count = launch->wave_count};
+    if (number != NV_CLUSTER_BARRIER) {
+        log.first_wave = wave->index - wave->words[NV_WARPID];
+        log.wave_count = launch->waves_in_block;
     }
+    for (size_t parity = 0; parity < 2; parity++)
+        log.arrivals[parity] = ARENA_ZEROED(memory, nv_arrival, log.wave_count);
+
+    nv_barrier *made = *slot = ARENA_ARRAY(memory, nv_barrier, 1);
+    *made = (nv_barrier){.log = log};
     run_keep_arrivals(wave->group, &made->gathering);
     run_keep_arrivals(wave->group, &made->opened);
     return made;
 }
 
+static bool is_of_cluster(const nv_barrier *barrier)
+{
+    return barrier->log.number == NV_CLUSTER_BARRIER;
+}
+
+/* The warps that can use a barrier. */
+#define EACH_WARP(other, wave, barrier)                                                            \
+    for (run_wave *other = (wave)->group->waves + (barrier)->log.first_wave,                       \
+                  *end_ = other + (barrier)->log.wave_count;                                       \
+         other < end_; other++)
+
 static uint32_t live_warps(const run_wave *wave, const nv_barrier *barrier)
 {
     uint32_t count = 0;
-    for (uint32_t i = 0; i < barrier->wave_count; i++)
-        count += nv_warp_of(&wave->group->waves[barrier->first_wave + i])->alive != 0;
+    EACH_WARP (other, wave, barrier)
+        count += nv_warp_of(other)->alive != 0;
     return count;
 }
 
 static void check_divergence(run_wave *wave, nv_barrier *barrier, uint32_t live)
 {
-    bool is_guessed = false;
-    for (uint32_t i = 0; barrier->diverged[0] && i < barrier->wave_count; i++)
-        is_guessed |=
-            run_doubts_path(&wave->group->waves[barrier->first_wave + i], RUN_AFTER_GUESSED_BRANCH);
     if (barrier->diverged[0] && !barrier->live_at_divergence)
         barrier->live_at_divergence = live;
     else if (barrier->diverged[0] && live < barrier->live_at_divergence &&
-             barrier->first_arrival == barrier->diverged[1] && !is_guessed)
+             barrier->first_arrival == barrier->diverged[1] &&
+             !nv_doubts_arrivals(wave, &barrier->log))
         nv_report_divergence(wave, IFL_WARNING, barrier->diverged[0],
                              "only some warps of the block reach this barrier, and the others "
                              "pass the next one in its place",
                              barrier->diverged[1]);
 }
 
-static void open_if_complete(run_wave *wave, nv_barrier *barrier)
-{
-    uint32_t live = live_warps(wave, barrier);
-    bool expects_some = barrier->expected && barrier->expected != barrier->wave_count;
-    uint32_t needed = expects_some ? barrier->expected : live;
-    if (!barrier->arrived || barrier->arrived < needed)
-        return;
-
-    check_divergence(wave, barrier, live);
-    run_arrivals_clear(&barrier->opened);
-    barrier->opened = barrier->gathering;
-    barrier->gathering = (run_arrivals){0};
-    run_set_floor(wave->group, &barrier->opened.near);
-    for (uint32_t i = 0; i < barrier->wave_count; i++) {
-        run_wave *other = &wave->group->waves[barrier->first_wave + i];
-        nv_warp *warp = nv_warp_of(other);
-        if (warp->awaited != barrier || warp->awaited_round != barrier->round + 1)
-            continue;
-        warp->votes_for = barrier->votes_for;
-        warp->voters = barrier->voters;
-        warp->are_votes_guessed = barrier->are_votes_guessed;
-        other->state = other->state == WAVE_BLOCKED ? WAVE_READY : other->state;
-    }
-
-    barrier->round++;
-    barrier->arrived = barrier->votes_for = barrier->voters = 0;
-    barrier->are_votes_guessed = false;
-}
-
-static void note_arrival(nv_barrier *barrier, const run_insn *insn, bool is_aligned)
-{
-    const run_insn *first = barrier->first_arrival =
-        barrier->arrived ? barrier->first_arrival : insn;
-    bool is_earlier = insn->effects.address < first->effects.address;
-    if (insn != first && is_aligned && !barrier->expected && !barrier->diverged[0] &&
-        barrier->number != CLUSTER_BARRIER) {
-        barrier->diverged[!is_earlier] = insn;
-        barrier->diverged[is_earlier] = first;
-    }
-}
-
-static void notify(run_wave *wave, unsigned kind, const run_insn *insn, run_ordering ordering)
-{
-    const nv_warp *warp = nv_warp_of(wave);
-    RUN_NOTIFY(synchronises, wave,
-               &(run_sync_event){.kind = kind,
-                                 .insn = insn,
-                                 .lanes = wave->live_lanes,
-                                 .ordering = ordering,
-                                 .barrier = warp->awaited,
-                                 .round = warp->awaited_round - 1});
-}
-
 static run_ordering ordering_at(const nv_barrier *barrier, run_semantics semantics)
 {
-    return (run_ordering){semantics,
-                          barrier->number == CLUSTER_BARRIER ? RUN_SCOPE_CLUSTER : RUN_SCOPE_BLOCK};
+    return (run_ordering){semantics, is_of_cluster(barrier) ? RUN_SCOPE_CLUSTER : RUN_SCOPE_BLOCK};
 }
 
 /* A warp arrives for its exited lanes too, whose accesses have long been issued. */
 static void publish(run_wave *wave, const run_insn *insn, nv_barrier *barrier, bool is_relaxed)
 {
     run_ordering ordering = ordering_at(barrier, is_relaxed ? RUN_RELAXED : RUN_RELEASE);
-    notify(wave, RUN_ARRIVES, insn, ordering);
+    RUN_NOTIFY(synchronises, wave,
+               &(run_sync_event){.kind = RUN_ARRIVES,
+                                 .insn = insn,
+                                 .lanes = wave->live_lanes,
+                                 .ordering = ordering,
+                                 .barrier = barrier,
+                                 .round = barrier->round});
     run_arrive(wave, insn, RUN_EVERY_LANE, ordering,
-               barrier->number == CLUSTER_BARRIER ? RUN_WHOLE_CLUSTER : RUN_OWN_BLOCK,
-               &barrier->gathering);
+               is_of_cluster(barrier) ? RUN_WHOLE_CLUSTER : RUN_OWN_BLOCK, &barrier->gathering);
+}
+
+/* Ends a warp's wait, with what the arrivals of its round have brought. */
+static void learn(run_wave *wave, const run_arrivals *brought)
+{
+    nv_warp *warp = nv_warp_of(wave);
+    run_ordering ordering = ordering_at(warp->awaited, RUN_ACQUIRE);
+    RUN_NOTIFY(synchronises, wave,
+               &(run_sync_event){.kind = RUN_AWAITS,
+                                 .insn = warp->waits_at,
+                                 .lanes = wave->live_lanes,
+                                 .ordering = ordering,
+                                 .barrier = warp->awaited,
+                                 .round = warp->awaited_round - 1});
+    run_await(wave, warp->waits_at, RUN_EVERY_LANE, ordering, brought);
+    warp->waits_at = NULL;
+    wave->state = wave->state == WAVE_BLOCKED ? WAVE_READY : wave->state;
+}
+
+/* A round with no count has waited for each absent warp to exit, and so follows all that it did. */
+static void include_exited(run_wave *wave, nv_barrier *barrier)
+{
+    const run_insn *judged = NULL;
+    EACH_WARP (other, wave, barrier) {
+        const nv_warp *warp = nv_warp_of(other);
+        bool has_arrived = is_of_cluster(barrier) && warp->cluster_round > barrier->round;
+        if (warp->alive || has_arrived || set_has(barrier->passed_on, other->index))
+            continue;
+        set_put(barrier->passed_on, other->index, true);
+        publish(other, NULL, barrier, false);
+
+        if (!barrier->is_aligned || barrier->expected || is_of_cluster(barrier) ||
+            barrier->diverged[0] || barrier->is_known_skipped || other->last_work == judged)
+            continue;
+        judged = other->last_work;
+        barrier->is_known_skipped =
+            nv_check_skipped_barrier(other, &barrier->log, barrier->first_arrival);
+    }
+}
+
+static void open_if_complete(run_wave *wave, nv_barrier *barrier)
+{
+    uint32_t live = live_warps(wave, barrier),
+             needed = barrier->expected ? barrier->expected : live;
+    /* Exited warps do not make up a count. In a dry run, a made-up value may have let them exit. */
+    if (needed == barrier->log.wave_count && live < needed &&
+        nv_doubts_arrivals(wave, &barrier->log))
+        needed = live;
+    if (!barrier->arrived || barrier->arrived < needed)
+        return;
+
+    check_divergence(wave, barrier, live);
+    if (live < barrier->log.wave_count && (!barrier->expected || needed < barrier->expected))
+        include_exited(wave, barrier);
+    run_set_floor(wave->group, &barrier->gathering.near);
+
+    /* Waiters learn now, since the barrier may open again before they run. */
+    EACH_WARP (other, wave, barrier) {
+        nv_warp *warp = nv_warp_of(other);
+        if (!warp->waits_at || warp->awaited != barrier)
+            continue;
+        warp->votes_for = barrier->votes_for;
+        warp->voters = barrier->voters;
+        warp->are_votes_guessed = barrier->are_votes_guessed;
+        learn(other, &barrier->gathering);
+    }
+
+    run_arrivals_clear(is_of_cluster(barrier) ? &barrier->opened : &barrier->gathering);
+    if (is_of_cluster(barrier))
+        barrier->opened = barrier->gathering;
+    barrier->gathering = (run_arrivals){0};
+    barrier->round++;
+    barrier->arrived = barrier->votes_for = barrier->voters = 0;
+    barrier->are_votes_guessed = false;
+}
+
+static void note_place(nv_barrier *barrier, const run_insn *insn, bool is_aligned)
+{
+    if (!barrier->arrived) {
+        barrier->first_arrival = insn;
+        barrier->is_aligned = is_aligned;
+    }
+    const run_insn *first = barrier->first_arrival;
+    bool is_earlier = insn->effects.address < first->effects.address;
+    if (insn != first && is_aligned && !barrier->expected && !barrier->diverged[0] &&
+        !is_of_cluster(barrier)) {
+        barrier->diverged[!is_earlier] = insn;
+        barrier->diverged[is_earlier] = first;
+    }
+}
+
+static void count_votes(run_wave *wave, nv_barrier *barrier, uint32_t lanes)
+{
+    barrier->votes_for += (uint32_t)__builtin_popcountll(
+        wave->simd->nonzero(nv_row_of(wave, NV_COLLECTIVE_IN + 2), NV_LANES) & lanes);
+    barrier->voters += (uint32_t)__builtin_popcount(lanes);
+    barrier->are_votes_guessed |= (run_taint_of(wave, NV_COLLECTIVE_IN + 2).guessed & lanes) != 0;
+}
+
+static void await(run_wave *wave, const run_insn *insn, nv_barrier *barrier, uint32_t round)
+{
+    nv_warp *warp = nv_warp_of(wave);
+    warp->awaited = barrier;
+    warp->awaited_round = round;
+    warp->waits_at = insn;
 }
 
 static void arrive(run_wave *wave, const run_step *step, uint32_t lanes)
 {
     const nv_convergence *convergence = step->detail;
     const uint32_t *inputs = nv_row_of(wave, NV_COLLECTIVE_IN) + first_lane(lanes);
+    bool is_named = convergence->is_numbered;
     nv_warp *warp = nv_warp_of(wave);
-    nv_barrier *barrier =
-        barrier_for(wave, convergence->is_numbered ? *inputs % NV_BARRIERS : CLUSTER_BARRIER);
-    barrier->expected = convergence->is_numbered ? (inputs[NV_LANES] + NV_LANES - 1) / NV_LANES : 0;
+    nv_barrier *barrier = barrier_for(wave, is_named ? *inputs % NV_BARRIERS : NV_CLUSTER_BARRIER);
+    nv_arrival arrival = {.insn = step->insn,
+                          .round = barrier->round + 1,
+                          .threads = is_named ? inputs[NV_LANES] : 0,
+                          .reduces = convergence->kind == COUNTS_VOTES,
+                          .waits = is_named && convergence->kind != ONLY_ARRIVES};
+    barrier->expected = (arrival.threads + NV_LANES - 1) / NV_LANES;
     RUN_NOTIFY(uses_barrier, wave,
                (run_barrier_event){.kind = RUN_BARRIER_ARRIVAL,
                                    .insn = step->insn,
                                    .threads = barrier->expected * NV_LANES});
-
-    note_arrival(barrier, step->insn, convergence->is_aligned);
-    barrier->arrived++;
-    if (convergence->kind == COUNTS_VOTES) {
-        barrier->votes_for += (uint32_t)__builtin_popcountll(
-            wave->simd->nonzero(nv_row_of(wave, NV_COLLECTIVE_IN + 2), NV_LANES) & lanes);
-        barrier->voters += (uint32_t)__builtin_popcount(lanes);
-        barrier->are_votes_guessed |=
-            (run_taint_of(wave, NV_COLLECTIVE_IN + 2).guessed & lanes) != 0;
+    /* Lanes that come without the others have had their finding, and spoil the count. */
+    nv_cluster_of(wave)->has_unsure_arrival |= lanes != warp->alive;
+    if (wave->launch->checks && ((is_named && !nv_check_barrier_operands(wave, &arrival, lanes)) ||
+                                 !nv_log_arrival(wave, &barrier->log, arrival))) {
+        warp->has_broken_barrier = true;
+        return;
     }
 
-    if (!convergence->is_numbered)
-        warp->cluster_round = barrier->round + 1;
-    warp->awaited = barrier;
-    warp->awaited_round = barrier->round + 1;
+    note_place(barrier, step->insn, convergence->is_aligned);
+    barrier->arrived++;
+    if (arrival.reduces)
+        count_votes(wave, barrier, lanes);
+    if (arrival.waits)
+        await(wave, step->insn, barrier, arrival.round);
+    if (!is_named) {
+        warp->cluster_round = arrival.round;
+        warp->owes_cluster_wait = true;
+        wave->last_cluster_barrier = step->insn;
+    }
+
     wave->last_barrier = step->insn;
     publish(wave, step->insn, barrier, convergence->kind == RELAXED_AT_CLUSTER_BARRIER);
     run_make_progress(wave);
     open_if_complete(wave, barrier);
 }
 
-static const run_step *await_step(run_wave *wave, const run_step *step)
+/* With no arrival before it, an H100 does not wait. */
+static void await_cluster(run_wave *wave, const run_step *step, uint32_t lanes)
 {
     nv_warp *warp = nv_warp_of(wave);
-    if (step->number == AT_CLUSTER_BARRIER) {
-        warp->awaited = barrier_for(wave, CLUSTER_BARRIER);
-        warp->awaited_round = warp->cluster_round ? warp->cluster_round : UINT32_MAX;
+    nv_barrier *barrier = barrier_for(wave, NV_CLUSTER_BARRIER);
+    (void)lanes;
+    if (!warp->owes_cluster_wait) {
+        nv_report_needless_wait(wave, &barrier->log, step->insn);
+        return;
     }
-    if (warp->awaited->round < warp->awaited_round)
+    warp->owes_cluster_wait = false;
+    await(wave, step->insn, barrier, warp->cluster_round);
+    if (barrier->round >= warp->cluster_round)
+        learn(wave, &barrier->opened);
+}
+
+/* Follows each arrival and each wait. After a fault, what the barrier would do is not defined. */
+static const run_step *pass_step(run_wave *wave, const run_step *step)
+{
+    const nv_warp *warp = nv_warp_of(wave);
+    if (warp->has_broken_barrier)
+        return run_stop(wave);
+    if (warp->waits_at)
         return run_block(wave, step);
 
-    run_ordering ordering = ordering_at(warp->awaited, RUN_ACQUIRE);
-    notify(wave, RUN_AWAITS, step->insn, ordering);
-    run_await(wave, step->insn, RUN_EVERY_LANE, ordering, &warp->awaited->opened);
     for (unsigned word = 0; step->number == COUNTS_VOTES && word < 2; word++) {
         wave->simd->fill(nv_row_of(wave, NV_COLLECTIVE_OUT + word),
                          word ? warp->voters : warp->votes_for, NV_LANES);
@@ -205,27 +303,23 @@ static const run_step *await_step(run_wave *wave, const run_step *step)
     return step + 1;
 }
 
-static void leave_behind(run_wave *wave, nv_barrier *barrier)
+static void add_barrier(nv_emitter out, nv_convergence convergence)
 {
-    nv_warp *warp = nv_warp_of(wave);
-    warp->awaited = barrier;
-    warp->awaited_round = barrier->round + 1;
-    publish(wave, NULL, barrier, false);
-    warp->awaited = NULL;
+    nv_add_convergence(out, convergence);
+    run_add(out.builder, pass_step, NULL)->number = convergence.kind;
 }
 
 void nv_leave_barriers(run_wave *wave)
 {
-    for (uint32_t number = 0; number <= CLUSTER_BARRIER && wave->group->live_waves > 1; number++) {
-        /* What it has done is ordered before the next barrier of the whole block or cluster. */
-        bool expects_all = !number || (number == CLUSTER_BARRIER && wave->launch->extra_blocks);
-        nv_barrier *barrier = expects_all ? barrier_for(wave, number) : *slot_of(wave, number);
-        if (!barrier)
+    if (!nv_cluster_of(wave)->barriers || wave->group->live_waves == 1)
+        return;
+    for (uint32_t number = 0; number <= NV_CLUSTER_BARRIER; number++) {
+        nv_barrier *barrier = *slot_of(wave, number);
+        if (!barrier || !barrier->arrived)
             continue;
-        if (expects_all)
-            leave_behind(wave, barrier);
-        barrier->arrived -=
-            number == CLUSTER_BARRIER && nv_warp_of(wave)->cluster_round > barrier->round;
+        /* The cluster's barrier compares its arrivals with the warps that have not exited. */
+        if (is_of_cluster(barrier) && nv_warp_of(wave)->cluster_round > barrier->round)
+            barrier->arrived--;
         open_if_complete(wave, barrier);
     }
 }
@@ -233,31 +327,33 @@ void nv_leave_barriers(run_wave *wave)
 const char *nv_describe_barrier(run_wave *wave)
 {
     const nv_barrier *barrier = nv_warp_of(wave)->awaited;
-    if (!barrier || barrier->round >= nv_warp_of(wave)->awaited_round)
+    if (!nv_warp_of(wave)->waits_at)
         return "the other warps of its warpgroup have not committed their wgmma";
+    if (run_has_guesses(wave->launch) && nv_doubts_arrivals(wave, &barrier->log))
+        return NULL;
 
-    uint32_t expected = barrier->expected ? barrier->expected : live_warps(wave, barrier);
-    const char *name = barrier->number == CLUSTER_BARRIER
-                           ? "the cluster's barrier"
-                           : run_text(wave, "barrier %u", barrier->number);
-    return run_text(wave, "only %u of the %u warps that %s expects have arrived", barrier->arrived,
-                    expected, name);
+    uint32_t live = live_warps(wave, barrier),
+             expected = barrier->expected ? barrier->expected : live;
+    bool lacks_exited = expected > live && live < barrier->log.wave_count;
+    return run_text(wave, "only %u of the %u warps that %s expects have arrived%s",
+                    barrier->arrived, expected, nv_barrier_name(wave, barrier->log.number),
+                    lacks_exited ? "; warps that have exited do not make up a count" : "");
 }
 
 nv_barrier_votes nv_add_named_barrier(nv_emitter out, const nv_named_barrier *barrier)
 {
-    uint32_t kind = barrier->predicate.words ? COUNTS_VOTES : AT_NAMED_BARRIER;
+    uint32_t kind = barrier->waits ? ARRIVES_AND_WAITS : ONLY_ARRIVES;
     nv_set_collective_input(out, 0, barrier->number, 1);
     nv_set_collective_input(out, 1, barrier->thread_count, 1);
-    if (kind == COUNTS_VOTES)
+    if (barrier->predicate.words) {
+        kind = COUNTS_VOTES;
         nv_set_collective_input(out, 2, barrier->predicate, 1);
+    }
 
-    nv_add_convergence(out, (nv_convergence){.execute = arrive,
-                                             .kind = kind,
-                                             .is_aligned = barrier->is_aligned,
-                                             .is_numbered = true});
-    if (barrier->waits)
-        run_add(out.builder, await_step, NULL)->number = kind;
+    add_barrier(out, (nv_convergence){.execute = arrive,
+                                      .kind = kind,
+                                      .is_aligned = barrier->is_aligned,
+                                      .is_numbered = true});
     return (nv_barrier_votes){.true_count = run_register(NV_COLLECTIVE_OUT, 1),
                               .thread_count = run_register(NV_COLLECTIVE_OUT + 1, 1)};
 }
@@ -286,13 +382,12 @@ void nv_add_warp_barrier(nv_emitter out, run_value member_mask)
 void nv_add_cluster_arrival(nv_emitter out, bool is_aligned, bool is_relaxed)
 {
     uint32_t kind = is_relaxed ? RELAXED_AT_CLUSTER_BARRIER : AT_CLUSTER_BARRIER;
-    nv_add_convergence(out,
-                       (nv_convergence){.execute = arrive, .kind = kind, .is_aligned = is_aligned});
+    add_barrier(out, (nv_convergence){.execute = arrive, .kind = kind, .is_aligned = is_aligned});
 }
 
-void nv_add_cluster_wait(nv_emitter out)
+void nv_add_cluster_wait(nv_emitter out, bool is_aligned)
 {
-    run_add(out.builder, await_step, NULL)->number = AT_CLUSTER_BARRIER;
+    add_barrier(out, (nv_convergence){.execute = await_cluster, .is_aligned = is_aligned});
 }
 
 uint64_t nv_hash_barriers(const run_group *group, uint64_t hash)
@@ -315,7 +410,7 @@ uint64_t nv_hash_barriers(const run_group *group, uint64_t hash)
     const nv_barrier *of_cluster = cluster->barriers[last];
     for (uint32_t i = 0; i < launch->wave_count; i++) {
         const nv_warp *warp = nv_warp_of(&group->waves[i]);
-        uint32_t state[] = {warp->awaited && warp->awaited_round > warp->awaited->round,
+        uint32_t state[] = {warp->waits_at != NULL, warp->owes_cluster_wait,
                             of_cluster && warp->cluster_round > of_cluster->round, warp->votes_for,
                             warp->voters};
         hash = run_mix_bytes(hash, state, sizeof state);

@@ -20,12 +20,12 @@ typedef struct {
 nv_barrier_votes nv_add_named_barrier(nv_emitter out, const nv_named_barrier *barrier);
 void nv_add_warp_barrier(nv_emitter out, run_value member_mask);
 void nv_add_cluster_arrival(nv_emitter out, bool is_aligned, bool is_relaxed);
-void nv_add_cluster_wait(nv_emitter out);
+void nv_add_cluster_wait(nv_emitter out, bool is_aligned);
 
 /* Takes a warp whose last lane exits out of the barriers, which may let them open. */
 void nv_leave_barriers(run_wave *wave);
 
-/* Says why a blocked warp cannot go on. */
+/* Says why a blocked warp cannot go on, or gives NULL if a made-up value may be the reason. */
 const char *nv_describe_barrier(run_wave *wave);
 
 /* Mixes in who has arrived and who waits, but not how often each barrier has opened. */

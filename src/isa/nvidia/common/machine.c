@@ -100,6 +100,12 @@ void nv_dispatch(run_launch *launch, const nv_machine *machine, uint32_t static_
     launch->extra_blocks = nv_blocks_in_cluster(machine) - 1;
     launch->shared_declared = launch->shared_allocated =
         (uint32_t)MIN((uint64_t)static_bytes + dynamic_bytes, NV_MOST_SHARED_BYTES);
+    /* A GPU has the reserved part first. Here it lies behind a gap, where overruns seldom land. */
+    if (machine->uses_reserved_shared) {
+        enum { GAP = 4096 };
+        uint32_t start = (uint32_t)round_up(launch->shared_allocated, GAP) + GAP;
+        launch->shared_reserved = (byte_range){start, start + NV_RESERVED_BYTES_IN_USE};
+    }
     launch->own = arena_copy(&launch->memory, &(nv_launch){.dynamic_bytes = dynamic_bytes},
                              sizeof(nv_launch));
 

@@ -13,6 +13,12 @@ enum { NV_LANES = 32, NV_MOST_THREADS = 1024, NV_MOST_SHARED_BYTES = 227 << 10 }
 /* These are the figures of an H100. */
 enum { NV_PROCESSORS = 132, NV_WARPS_IN_PROCESSOR = 64, NV_RESERVED_SHARED_BYTES = 1024 };
 
+/* The system software uses so many of the reserved bytes, which start as zeros. */
+enum { NV_RESERVED_BYTES_IN_USE = 288 };
+
+/* The largest rank of a block that a shared address can hold. */
+enum { NV_LAST_RANK = UINT32_MAX / RUN_BLOCK_STRIDE };
+
 /* The registers that come before the front end's own. Those of three axes take three numbers. */
 enum {
     NV_ACTIVE = 2,  /* the lanes of the path that runs */
@@ -50,6 +56,11 @@ typedef struct {
     bool uses_grid_workspace;
     bool is_cluster_guessed; /* in a dry run, the kernel needs clusters and does not give their size
                               */
+    /* Whether an instruction may be given an address in the shared memory of another block. */
+    bool (*reaches_peers)(const run_wave *wave, const run_insn *insn);
+    /* Whether a warp that did this work is kept from the barrier by its role. It may be NULL. */
+    bool (*is_of_other_role)(const run_wave *wave, const run_insn *work, const run_insn *barrier);
+    bool uses_reserved_shared;
 } nv_machine;
 
 /* The own part of a run_launch. */

@@ -9,6 +9,7 @@
 #include "emu/guide.h"
 #include "emu/order/sync.h"
 #include "emu/taint.h"
+#include "isa/nvidia/common/peers.h"
 
 /*
  * Each mbarrier has two clocks, and an entry in every clock, so their memory grows with the square
@@ -39,6 +40,8 @@ static nv_mbarrier **chain_of(run_wave *wave, uint32_t address)
 
 nv_mbarrier *nv_mbarrier_at(run_wave *wave, const run_insn *insn, unsigned lane, uint32_t address)
 {
+    if (!nv_check_peer_mbarrier(wave, insn, lane, address))
+        return NULL;
     nv_mbarrier *found = *chain_of(wave, address);
     found = found && found->is_valid ? found : NULL;
     if (found && !run_lanes_not_after(wave, (uint32_t)BIT(lane), found->making, RUN_INITS))

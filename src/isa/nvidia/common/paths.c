@@ -9,6 +9,7 @@
 #include "isa/nvidia/common/barriers.h"
 #include "isa/nvidia/common/copies.h"
 #include "isa/nvidia/common/flights.h"
+#include "isa/nvidia/common/peers.h"
 #include "isa/nvidia/common/warpgroups.h"
 
 /* A loop may wait for another path and yet change memory, so in the end any loop yields. */
@@ -490,6 +491,7 @@ static const run_step *exit_step(run_wave *wave, const run_step *step)
         &(run_sync_event){.kind = RUN_EXITS, .insn = step->insn, .lanes = wave->words[NV_ACTIVE]});
     if (!warp->alive) {
         nv_leave_barriers(wave);
+        nv_leave_cluster(wave, step->insn);
         nv_leave_wgmma(wave, step->insn);
         nv_leave_warpgroup(wave);
         return run_end_step(wave, step);

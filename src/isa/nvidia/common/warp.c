@@ -44,6 +44,15 @@ static void set_thread_ids(run_wave *wave)
     }
 }
 
+bool nv_has_polled_since(const run_wave *wave, uint32_t time)
+{
+    const run_wave *first = wave - wave->words[NV_WARPID];
+    for (const run_wave *other = first; other < first + wave->launch->waves_in_block; other++)
+        if (other->last_poll > time)
+            return true;
+    return false;
+}
+
 void nv_start_warp(run_wave *wave)
 {
     if (!wave->index)

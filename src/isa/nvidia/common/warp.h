@@ -5,6 +5,7 @@
 
 typedef struct nv_convergence nv_convergence;
 typedef struct nv_barrier nv_barrier;
+typedef struct nv_peer nv_peer;
 typedef struct nv_mbarrier nv_mbarrier;
 
 /* Lanes that are at one place, and not running. */
@@ -65,7 +66,9 @@ typedef struct {
     bool is_known_incomplete; /* it has been reported to lack lanes */
 
     nv_barrier *awaited;
-    uint32_t awaited_round, cluster_round;
+    const run_insn *waits_at;              /* until that barrier opens; otherwise NULL */
+    uint32_t awaited_round, cluster_round; /* from 1; the second is that of its last arrival */
+    bool owes_cluster_wait, has_broken_barrier;
     uint32_t votes_for, voters; /* of a barrier that reduces */
     bool are_votes_guessed;
     const nv_mbarrier *polled;
@@ -80,7 +83,9 @@ typedef struct {
 enum { NV_BARRIERS = 16 };
 
 typedef struct {
-    nv_barrier **barriers; /* of each block in turn, and then the cluster's; made at first use */
+    nv_barrier **barriers;   /* of each block in turn, and then the cluster's; made at first use */
+    nv_peer *peers;          /* by rank; made at first use */
+    bool has_unsure_arrival; /* part of a warp, or an operand that was made up or undefined */
     nv_mbarrier *mbarriers[64]; /* chains, by address */
     bool has_unknown_copy;      /* in a dry run */
 } nv_cluster;
@@ -106,6 +111,12 @@ static inline uint64_t nv_lane_value(const run_wave *wave, run_operand operand, 
     const uint32_t *rows = run_locate(wave, operand);
     return rows[lane] | (operand.span == UINT16_MAX ? 0 : (uint64_t)rows[NV_LANES + lane] << 32);
 }
+
+/*
+ * Whether a warp of this one's block has polled a flag since then. A flag with no release passes on
+ * no clock, but still shows how far its writer has got.
+ */
+bool nv_has_polled_since(const run_wave *wave, uint32_t time);
 
 /* Sets the fixed registers of a warp that starts, and gives it its state. */
 void nv_start_warp(run_wave *wave);

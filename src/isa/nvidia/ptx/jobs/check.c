@@ -26,7 +26,7 @@ struct unit {
     LIST(const ptx_function *) named;
     LIST(unit *) callees, callers;
     bool has_dry_work;     /* itself, or in a callee */
-    uint32_t shared_bytes; /* that it declares itself */
+    uint32_t shared_bytes; /* that it declares itself; after a dry run, with its callees' */
     const unit *seen_from;
     cxx_launches launches;
 };
@@ -236,9 +236,11 @@ static void dry_run_unit(void *context, size_t index)
     const module_check *self = context;
     unit *subject = self->queued->pdata[index];
     ptx_code code;
-    if (link_unit(self, subject, PTX_LINK_TO_CHECK, &code))
+    if (link_unit(self, subject, PTX_LINK_TO_CHECK, &code)) {
+        subject->shared_bytes = code.shared_bytes;
         ptx_dry_check(&self->job->options, &code, &subject->launches, &subject->results,
                       &subject->summary);
+    }
     ptx_code_free(&code);
 }
 
@@ -283,6 +285,19 @@ static bool check_launch(const module_check *self)
     return !error;
 }
 
+static void check_static_shared(const module_check *self)
+{
+    for (const unit *kernel = self->units; kernel < self->units + self->count; kernel++) {
+        g_autoptr(GError) error = NULL;
+        if (!kernel->summary.kernels ||
+            ptx_check_static_shared(kernel->function->module, kernel->shared_bytes, &error))
+            continue;
+        g_prefix_error(&error, "in %s, ", kernel->function->name);
+        findings_add_failure(self->job->found, self->input->unit.order, self->input->unit.path,
+                             error->message);
+    }
+}
+
 void ptx_check(job *owner, code_unit *base)
 {
     ptx_input *input = (ptx_input *)base;
@@ -306,6 +321,7 @@ void ptx_check(job *owner, code_unit *base)
     examine_wanted(&self);
     if (!first_error(&self).message && check_launch(&self) && !owner->options.no_dry_run)
         run_dry_runs(&self);
+    check_static_shared(&self);
 
     diagnostic_list outside = {0};
     ptx_note_initial_values(program, &input->module, &outside);

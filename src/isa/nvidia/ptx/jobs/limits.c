@@ -44,16 +44,15 @@ static bool check_shared(uint32_t static_bytes, uint32_t dynamic_bytes, GError *
                 static_bytes, dynamic_bytes, NV_MOST_SHARED_BYTES);
 }
 
-static bool check_static_shared(const ptx_code *code, GError **error)
+bool ptx_check_static_shared(const ptx_module *module, uint32_t bytes, GError **error)
 {
-    const ptx_module *module = code->module;
     bool is_specific = module->is_specific && !g_str_has_suffix(module->target, "f"); /* a family */
     uint32_t most = nvidia_most_static_shared_bytes(module->architecture, is_specific);
-    return code->shared_bytes <= most ||
+    return bytes <= most ||
            fail(error,
                 "the kernel has %u bytes of static shared memory, and ptxas allows %u on %s; use "
                 "dynamic shared memory",
-                code->shared_bytes, most, module->target);
+                bytes, most, module->target);
 }
 
 bool ptx_check_options(const ifl_options *options, uint32_t static_bytes, GError **error)
@@ -124,7 +123,7 @@ bool ptx_check_launch(const run_launch *launch, const ptx_kernel *kernel,
     const ptx_function *function = code->routines.items[0]->function;
     if (!check_block_and_grid(launch, function, error) ||
         !check_cluster(launch, function, kernel->machine.cluster, asked_cluster, error) ||
-        !check_static_shared(code, error) ||
+        !ptx_check_static_shared(code->module, code->shared_bytes, error) ||
         !check_shared(code->shared_bytes, dynamic_bytes, error))
         return false;
     if (parameter_bytes >

@@ -11,3 +11,6 @@ bool ptx_check_launch(const run_launch *launch, const ptx_kernel *kernel,
 /* The launch that a check is told to assume, for a kernel with that much shared memory of its own.
  */
 bool ptx_check_options(const ifl_options *options, uint32_t static_bytes, GError **error);
+
+/* Whether ptxas accepts a kernel of this module with so much shared memory of its own. */
+bool ptx_check_static_shared(const ptx_module *module, uint32_t bytes, GError **error);

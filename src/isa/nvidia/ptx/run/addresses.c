@@ -186,7 +186,9 @@ void ptx_run_address_space(ptx_translation *self)
         ptx_write(self, insn->operands,
                   APPLY(builder, div_u32, low, run_constant(RUN_BLOCK_STRIDE)), PTX_TYPE(u32));
     } else if (ptx_is(insn, "mapa")) {
-        low = APPLY(builder, mad_32, READ(self, 2, u32), run_constant(RUN_BLOCK_STRIDE),
+        /* A rank out of range is a fault only once the address is used, so it must not wrap. */
+        run_value rank = APPLY(builder, min_u32, READ(self, 2, u32), run_constant(NV_LAST_RANK));
+        low = APPLY(builder, mad_32, rank, run_constant(RUN_BLOCK_STRIDE),
                     APPLY(builder, and_32, low, run_constant(RUN_BLOCK_STRIDE - 1)));
         ptx_write(self, insn->operands,
                   type->bits == 64 ? APPLY(builder, join, low, run_word(address, 1)) : low, type);

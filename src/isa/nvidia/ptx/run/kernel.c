@@ -1,5 +1,7 @@
 #include "isa/nvidia/common/architectures.h"
+#include "isa/nvidia/common/peers.h"
 #include "isa/nvidia/common/warp.h"
+#include "isa/nvidia/ptx/run/roles.h"
 #include "isa/nvidia/ptx/run/translate.h"
 #include "isa/nvidia/ptx/run/unwritten.h"
 
@@ -61,6 +63,16 @@ static bool uses_async_proxy(const ptx_insn *insn)
            (ptx_is(insn, "cp") && ptx_has(&insn->statement->opcode, "bulk"));
 }
 
+/* With no state space the address is generic, and may be a peer's. */
+static bool reaches_peers(const run_wave *wave, const run_insn *reaching)
+{
+    const ptx_insn *insn = ptx_insn_at(ptx_kernel_of(wave)->code, reaching->effects.address);
+    const ptx_opcode *opcode = &insn->statement->opcode;
+    bool is_remote_store = (ptx_is(insn, "st") || ptx_is(insn, "red")) && ptx_has(opcode, "async");
+    return is_remote_store || ptx_has(opcode, "shared::cluster") ||
+           !ptx_has(opcode, "shared|shared::cta");
+}
+
 static void survey(ptx_kernel *self)
 {
     self->machine.run.may_poll = self->code->may_poll;
@@ -73,6 +85,10 @@ static void survey(ptx_kernel *self)
         const ptx_value *source = insn->operand_count == 2 ? &insn->operands[1] : NULL;
         self->machine.uses_grid_workspace |= source && source->kind == PTX_IS_SPECIAL &&
                                              strcmp(source->written->name, "%envreg1") == 0;
+        for (uint32_t n = 0; n < insn->operand_count; n++)
+            self->machine.uses_reserved_shared |=
+                insn->operands[n].kind == PTX_IS_SPECIAL &&
+                g_str_has_prefix(insn->operands[n].written->name, "%reserved_smem");
         self->uses_clusters |=
             ptx_is(insn, "mapa") ||
             (insn->kind == PTX_PLAIN && ptx_has(&insn->statement->opcode, "multicast::cluster"));
@@ -102,5 +118,9 @@ void ptx_kernel_init(ptx_kernel *self, const ptx_code *code, const uint32_t clus
     machine->starting_registers = starting_registers_of(function, &machine->run.residency);
     machine->needs_converged_members =
         !nvidia_has(function->module->architecture, NVIDIA_INDEPENDENT_LANES);
+    machine->reaches_peers = reaches_peers;
+    machine->is_of_other_role = ptx_is_of_other_role;
     survey(self);
+    if (self->uses_clusters || nv_blocks_in_cluster(machine) > 1)
+        machine->run.check_peers = nv_check_peers;
 }

@@ -13,7 +13,8 @@ typedef enum {
     CLOCK_HIGH_WORD,
     PROCESSOR_ID,
     GRID_ID,
-    SHARED_SIZE, /* the value is added to the bytes of the block */
+    SHARED_SIZE,     /* the value is added to the bytes of the block */
+    RESERVED_SHARED, /* the value is added to the start of that part */
     CLUSTER_SIDE,
     CLUSTER_SIZE,
     HAS_CLUSTERS,
@@ -59,7 +60,9 @@ static const special specials[] = {
     {"dynamic_smem_size", IN_REGISTER, NV_DYNAMIC_BYTES},
     {"total_smem_size", SHARED_SIZE, 0},
     {"aggr_smem_size", SHARED_SIZE, NV_RESERVED_SHARED_BYTES},
-    {"reserved_*", LACKING},
+    {"reserved_smem_offset_cap", CONSTANT, NV_RESERVED_SHARED_BYTES},
+    {"reserved_smem_offset_end", RESERVED_SHARED, NV_RESERVED_BYTES_IN_USE},
+    {"reserved_smem_offset_*", RESERVED_SHARED, 0}, /* on an H100, begin, 0 and 1 are equal */
     {"percta*", LACKING},
     {"*", CONSTANT, 0}, /* the performance counters, for instance */
 };
@@ -114,6 +117,24 @@ static run_value grid_id(run_builder *builder)
     return id;
 }
 
+static const run_step *reserved_shared_step(run_wave *wave, const run_step *step)
+{
+    *run_locate(wave, step->result) =
+        wave->words[NV_SHARED_BASE] + wave->launch->shared_reserved.start + step->number;
+    run_taint_set(wave, step->result.reg, (run_taint){0}, UINT64_MAX);
+    return step + 1;
+}
+
+static run_value reserved_shared(run_builder *builder, uint32_t offset)
+{
+    run_value address = run_temporary(builder, 1, true);
+    run_operand result = run_operand_of(builder, address, 1);
+    run_step *step = run_add(builder, reserved_shared_step, NULL);
+    step->result = result;
+    step->number = offset;
+    return address;
+}
+
 run_value ptx_special(ptx_translation *self, const ptx_value *name)
 {
     const special *row = specials;
@@ -146,6 +167,8 @@ run_value ptx_special(ptx_translation *self, const ptx_value *name)
     case SHARED_SIZE:
         return APPLY(builder, add_32, run_register(NV_DYNAMIC_BYTES, 1),
                      run_constant(self->kernel->code->shared_bytes + row->value));
+    case RESERVED_SHARED:
+        return reserved_shared(builder, row->value);
     case CLUSTER_SIDE:
         return run_constant(is_axis ? machine->cluster[axis] : 0);
     case CLUSTER_SIZE:

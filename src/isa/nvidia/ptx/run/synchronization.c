@@ -42,7 +42,7 @@ void ptx_run_barrier(ptx_translation *self)
     else if (HAS(self, "arrive"))
         nv_add_cluster_arrival(ptx_emitter(self), is_aligned, HAS(self, "relaxed"));
     else
-        nv_add_cluster_wait(ptx_emitter(self));
+        nv_add_cluster_wait(ptx_emitter(self), is_aligned);
 }
 
 /* Unlike an atomic, an operation on an mbarrier has block scope unless it names another. */

@@ -11,6 +11,18 @@ static void run_nothing(ptx_translation *self)
     (void)self;
 }
 
+static const run_step *prefetch_step(run_wave *wave, const run_step *step)
+{
+    if (run_lanes_of(wave, step))
+        wave->last_work = step->insn;
+    return step + 1;
+}
+
+static void run_prefetch(ptx_translation *self)
+{
+    nv_add_step(ptx_emitter(self), prefetch_step, NULL, RUN_NONE, RUN_NONE, RUN_NONE);
+}
+
 static void run_policy(ptx_translation *self)
 {
     ptx_write(self, ptx_operand_at(self, 0), run_constant(0), PTX_TYPE(b64));
@@ -56,7 +68,8 @@ static const family families[] = {
     {"wgmma", ptx_run_wgmma},
     {"setmaxnreg", ptx_run_setmaxnreg},
     {"createpolicy", run_policy},
-    {"prefetch prefetchu applypriority discard pmevent griddepcontrol", run_nothing},
+    {"prefetch prefetchu", run_prefetch},
+    {"applypriority discard pmevent griddepcontrol", run_nothing},
 };
 
 static ptx_translator *translator_for(const ptx_insn *insn)
