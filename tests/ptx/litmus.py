@@ -7,7 +7,8 @@ stale data has to give the finding that names the missing piece.
 
 The threads are lanes of one warp, warps, or blocks, with the first or the last of them running
 first. A read that ends in `== N` is either repeated until it gives N, or made once, and the rest of
-its thread skipped unless it does. One that ends in `=== N` is always repeated. In "pairs", each block has two warps.
+its thread skipped unless it does. One that ends in `=== N` is always repeated.
+In "pairs", each block has two warps.
 """
 
 import itertools
@@ -183,7 +184,8 @@ TESTS = [
     ),
     Test(
         "a barrier of flags only waits",
-        f"{SET}; ld.relaxed.gpu r1, [g] === 1 | st.relaxed.gpu [g], 1; ld.relaxed.gpu r0, [f] === 1",
+        f"{SET}; ld.relaxed.gpu r1, [g] === 1"
+        "| st.relaxed.gpu [g], 1; ld.relaxed.gpu r0, [f] === 1",
     ),
     peterson("Peterson", ".volatile", "fence.sc.gpu"),
     peterson("Peterson, acq_rel", ".relaxed.gpu", "fence.acq_rel.gpu", BUFFERING),
@@ -210,8 +212,8 @@ def kernel(test, placement, order, spins):
     lines = [
         ".version 8.7 .target sm_90 .address_size 64",
         ".entry k(.param .u64 memory) { .reg .b32 %t, %r<4>, %v<4>; .reg .b64 %m; .reg .pred %p;",
-        "ld.param.u64 %m, [memory]; mov.u32 %t, %tid.x; mov.u32 %v0, %ctaid.x; mov.u32 %v1, %ntid.x;",
-        "mad.lo.u32 %t, %v0, %v1, %t;",
+        "ld.param.u64 %m, [memory]; mov.u32 %t, %tid.x; mov.u32 %v0, %ctaid.x;",
+        "mov.u32 %v1, %ntid.x; mad.lo.u32 %t, %v0, %v1, %t;",
     ]
     for number, position in enumerate(order):
         lines.append(f"setp.eq.u32 %p, %t, {position * stride}; @%p bra THREAD{number};")
@@ -241,7 +243,6 @@ def cases_of(test):
 def judge(case):
     test, placement, order, _ = case
     grid, block = {"blocks": (len(order), 32), "pairs": (2, 64)}.get(placement, (1, 128))
-
     command = ["inflight", "run", "-", f"--grid={grid}", f"--block={block}", "--format=json"]
     command += ["--arg=i32[8]=0,0,0,0,-1,-1,-1,-1", "--print=memory"]
     source = kernel(*case)
