@@ -18,7 +18,7 @@ static void fence(const ref_detector *self, ref_thread *thread, const run_sync_e
     if (run_acquires(event->ordering))
         ref_acquire(self, thread, &thread->observed, scope, kinds);
     if (run_releases(event->ordering))
-        ref_join(&ref_release_in(&thread->fenced, thread->block, scope)->known, &thread->known,
+        ref_pass(self, thread, &ref_release_in(&thread->fenced, thread->block, scope)->known, &thread->known,
                  kinds);
 }
 
@@ -64,10 +64,10 @@ static ref_releases *round_of(ref_detector *self, barrier *at, const run_sync_ev
 }
 
 /* Departure: too narrow a scope, and the end of a copy, still order loads and completed copies. */
-static ref_knowledge *release_finished(ref_releases *round, const ref_thread *thread)
+static ref_knowledge *release_finished(const ref_detector *self, ref_releases *round, const ref_thread *thread)
 {
     ref_knowledge *known = &ref_release_in(round, REF_ANY_BLOCK, RUN_SCOPE_SYSTEM)->known;
-    ref_join(known, &thread->known, REF_FINISHED);
+    ref_pass(self, thread, known, &thread->known, REF_FINISHED);
     return known;
 }
 
@@ -81,12 +81,12 @@ static void release_all(ref_releases *round, const ref_thread *thread, run_scope
     ref_join_releases(&release->observed, &thread->observed);
 }
 
-static void arrive(ref_releases *round, const ref_thread *thread, const run_sync_event *event)
+static void arrive(const ref_detector *self, ref_releases *round, const ref_thread *thread, const run_sync_event *event)
 {
     if (run_releases(event->ordering))
         release_all(round, thread, event->ordering.scope);
     if (run_releases(event->ordering) && event->is_mbarrier)
-        release_finished(round, thread);
+        release_finished(self, round, thread);
 
     /* A fence makes an arrival a release. At a cluster's barrier it has to be for the cluster. */
     for (uint32_t i = 0; i < thread->fenced.count; i++) {
@@ -151,16 +151,16 @@ static void use_barrier(ref_detector *self, const run_wave *wave, ref_thread *th
 
     ref_releases *round = round_of(self, at, event);
     if (event->kind == RUN_ARRIVES) {
-        arrive(round, thread, event);
+        arrive(self, round, thread, event);
     } else if (event->kind == RUN_AWAITS) {
         await(self, round, thread, event->ordering);
     } else if (event->kind == RUN_TIES_COPIES) {
         const ref_stream *copies = &thread->streams[event->detail];
-        ref_raise(&release_finished(round, thread)->clocks[REF_COMPLETED], copies->index,
+        ref_raise(&release_finished(self, round, thread)->clocks[REF_COMPLETED], copies->index,
                   copies->issued);
     } else {
         uint32_t *copy = ref_open_copy(self, thread, event->detail);
-        ref_raise(&release_finished(round, thread)->clocks[REF_COMPLETED], *copy, 1);
+        ref_raise(&release_finished(self, round, thread)->clocks[REF_COMPLETED], *copy, 1);
         *copy = 0;
     }
 }

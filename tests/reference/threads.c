@@ -80,8 +80,10 @@ void ref_issue_async(ref_detector *self, ref_access *access, unsigned track, uin
     ref_stream *grouped = &access->threads->streams[track];
     bool is_counted = track == NV_SIGNALLED_TRACK;
     uint32_t *stream = is_counted ? ref_open_copy(self, access->threads, signal) : &grouped->index;
-    if (!*stream)
-        *stream = ++self->stream_count;
+    if (!*stream) {
+        *LIST_ADD(&self->memory, self->issuers) = access->threads;
+        *stream = (uint32_t)self->issuers.count;
+    }
 
     access->kind = REF_COMPLETED;
     access->stream = *stream;
@@ -102,13 +104,33 @@ bool ref_precedes(const ref_access *earlier, ref_kind kind, const ref_access *la
     return false;
 }
 
+void ref_pass(const ref_detector *self, const ref_thread *thread, ref_knowledge *to,
+              const ref_knowledge *from, unsigned kinds)
+{
+    if (kinds == REF_EVERYTHING || self->launch->group_count == 1) {
+        ref_join(to, from, kinds);
+        return;
+    }
+
+    uint32_t size = self->launch->wave_count * NV_LANES, first = thread->index / size * size;
+    for (unsigned kind = 0; kind < REF_KINDS; kind++) {
+        if (!(kinds >> kind & 1) || !from->clocks[kind])
+            continue;
+        for (uint32_t i = first; kind != REF_COMPLETED && i < first + size; i++)
+            ref_raise(&to->clocks[kind], i, ref_time_at(from->clocks[kind], i));
+        for (uint32_t i = 1; kind == REF_COMPLETED && i <= self->issuers.count; i++)
+            if (self->issuers.items[i - 1]->index - first < size)
+                ref_raise(&to->clocks[kind], i, ref_time_at(from->clocks[kind], i));
+    }
+}
+
 void ref_acquire(const ref_detector *self, ref_thread *thread, const ref_releases *releases,
                  run_scope scope, unsigned kinds)
 {
     for (uint32_t i = 0; i < releases->count; i++) {
         const ref_release *release = &releases->items[i];
         if (ref_are_in_scope(self, thread->block, scope, release->block, release->scope))
-            ref_join(&thread->known, &release->known, kinds);
+            ref_pass(self, thread, &thread->known, &release->known, kinds);
     }
 }
 

@@ -50,7 +50,8 @@ struct ref_access {
 typedef struct {
     const run_launch *launch;
     ref_thread *threads;
-    uint32_t time, stream_count;
+    uint32_t time;
+    LIST(const ref_thread *) issuers; /* of each stream, from 1 */
     /* These are for ref_find. */
     GHashTable *pages, *barriers, *open_copies, *patterns;
     arena memory;
@@ -80,6 +81,10 @@ uint32_t *ref_open_copy(ref_detector *self, const ref_thread *thread, uint32_t s
 
 /* Base causality order [8.9.5], as the clock of one kind has it. later is being issued. */
 bool ref_precedes(const ref_access *earlier, ref_kind kind, const ref_access *later);
+
+/* Joins some kinds. If that is not all of them, it leaves out the accesses of other clusters. */
+void ref_pass(const ref_detector *self, const ref_thread *thread, ref_knowledge *to,
+              const ref_knowledge *from, unsigned kinds);
 
 /* A strong read has brought these: takes what it acquires, and keeps the rest for a fence [8.8]. */
 void ref_observe(const ref_detector *self, ref_thread *thread, const ref_releases *releases,
