@@ -56,8 +56,13 @@ typedef struct {
     const void *barrier; /* tells those of one group apart */
     uint32_t round;      /* from 0 */
     bool is_mbarrier;
-    bool is_remote;  /* the mbarrier is another block's */
-    uint32_t detail; /* a fence's track, a mark, the track of copies, or a signal */
+    bool is_remote; /* the mbarrier is another block's */
+    /*
+     * A fence's track, a mark, the track of copies, or a signal. For a wait on an mbarrier, the
+     * time up to which it completes the accesses with its signal: a phase may end without its
+     * copies.
+     */
+    uint32_t detail;
 } run_sync_event;
 
 typedef enum {

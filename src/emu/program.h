@@ -134,6 +134,9 @@ typedef struct {
     run_register_files registers;         /* or zeros */
 } run_residency;
 
+struct diagnostic;
+struct run_access;
+
 /* What the emulator needs to know of a processor and of one kernel's code. */
 typedef struct {
     const ir_machine *ir;
@@ -152,6 +155,7 @@ typedef struct {
     ir_track_set awaited_tracks; /* on which only a wait moves the wave's own clock */
     /* An access on this track is complete when the clock's entry for its signal says so. */
     uint8_t signalled_track;
+    uint8_t tensor_map_track;  /* a wait on this one also completes such a read of a tensor map */
     ir_track_set proxy_tracks; /* whose accesses go through another proxy */
 
     /* The other waves of a group see an access on these tracks as soon as it has been issued. */
@@ -190,6 +194,11 @@ typedef struct {
     ir_track_set (*marks_needed)(const run_visit *visit, const run_stamp *earlier,
                                  run_scope distance);
     void (*report_unmarked)(const run_race *race, unsigned mark);
+    /* An access by this lane meets an object that memory/objects.h watches. */
+    void (*touch_object)(run_wave *wave, const struct run_access *access, unsigned lane,
+                         uint32_t offset);
+    /* Adds to the finding of a race with the group's own signalled copy. diag may be NULL. */
+    void (*explain_unawaited)(const run_race *race, struct diagnostic *diag);
     /* Mixes in what decides a group's future and is in no register. It may be NULL. */
     uint64_t (*hash_own_state)(const run_group *group, uint64_t hash);
 } run_machine;

@@ -237,6 +237,7 @@ struct run_group {
 
     run_store shared_store;
     run_shared *shared;
+    uint64_t *watched_objects;                  /* a set, of memory/objects.c; or NULL */
     struct run_stored_pointer *stored_pointers; /* of memory/tags.c, or NULL */
     run_origin origins[RUN_ORIGINS];
     uint32_t origin_count;

@@ -88,7 +88,9 @@ static bool is_claimed(dry_state *self, const diagnostic *diag)
                                     RULE_EARLY_WRITE,        RULE_SOURCE_OVERWRITTEN,
                                     RULE_LANE_RACE,          RULE_DIVERGENT_BARRIER,
                                     RULE_PROXY_FENCE,        RULE_MISALIGNED,
-                                    RULE_MBARRIER_UNSET,     RULE_ABSENT_LANE,
+                                    RULE_MBARRIER_UNSET,     RULE_MBARRIER_COUNT,
+                                    RULE_MBARRIER_PHASE,     RULE_MBARRIER_PLACE,
+                                    RULE_COPY_OPERAND,       RULE_ABSENT_LANE,
                                     RULE_MEMBER_MASK,        RULE_INCOMPLETE,
                                     RULE_UNEQUAL_OPERAND,    RULE_SHORT_STRIDE,
                                     RULE_WGMMA_FENCE,        RULE_SETMAXNREG};

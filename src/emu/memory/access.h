@@ -64,7 +64,7 @@ typedef struct {
 } run_operation;
 
 /* One execution of an operation by one wave. */
-typedef struct {
+typedef struct run_access {
     const run_operation *operation;
     const run_insn *insn;
     uint64_t lanes;

@@ -7,8 +7,13 @@ static uint32_t lanes_in_clock(const run_visit *visit, const run_clock *clock,
     const run_machine *machine = run_machine_of(visit->wave);
     const run_stamp *stamp = question->stamp;
     unsigned track = question->mark ? question->mark : stamp->track;
-    if (track && track == machine->signalled_track)
-        return stamp->time <= run_clock_signal(clock, stamp->signal) ? RUN_EVERY_LANE : 0;
+    if (track && track == machine->signalled_track) {
+        if (stamp->time <= run_clock_signal(clock, stamp->signal))
+            return RUN_EVERY_LANE;
+        if (!stamp->is_tensor_map)
+            return 0;
+        track = machine->tensor_map_track;
+    }
     if (question->distance < RUN_SCOPE_DEVICE && machine->tracks_in_group_order >> track & 1)
         track = RUN_AT_ISSUE;
 
@@ -50,6 +55,8 @@ static bool follows_own(const run_visit *visit, const run_cohort *cohort,
     if (!question->mark && machine->followers[stamp->track] >> visit->stamp.track & 1)
         return true;
     unsigned track = question->mark ? question->mark : stamp->track;
+    if (stamp->is_tensor_map && !question->mark)
+        track = machine->tensor_map_track;
     return stamp->time <= run_own_time(visit->wave, cohort, track);
 }
 

@@ -77,12 +77,12 @@ static rule_id rule_of_unawaited(const run_race *race)
                                                                   : RULE_PENDING_AT_BARRIER;
 }
 
-static void report_unawaited(const run_race *race, ifl_severity severity)
+static diagnostic *report_unawaited(const run_race *race, ifl_severity severity)
 {
     rule_id rule = rule_of_unawaited(race);
     diagnostic *diag = begin_report(race, rule, severity);
     if (!diag)
-        return;
+        return NULL;
     run_wave *wave = race->visit->wave;
     const run_machine *machine = run_machine_of(wave);
     run_parties parties = run_parties_of(race);
@@ -116,6 +116,7 @@ static void report_unawaited(const run_race *race, ifl_severity severity)
     if (waiter)
         diag->edit = edit_wait(first.insn->effects.address, waiter->effects.address,
                                first.writes ? EDIT_AWAITS_WRITE : EDIT_AWAITS_READ);
+    return diag;
 }
 
 /* No order in sight */
@@ -315,7 +316,9 @@ void run_report_race(run_visit *visit, const run_race *race, run_conflict confli
         return;
     tell_observers(race, is_unawaited);
     if (is_unawaited) {
-        report_unawaited(race, run_severity_of(conflict));
+        diagnostic *diag = report_unawaited(race, run_severity_of(conflict));
+        if (is_signalled(race) && race->distance < RUN_SCOPE_DEVICE)
+            run_machine_of(visit->wave)->explain_unawaited(race, diag);
         return;
     }
 

@@ -9,6 +9,7 @@
 #include "emu/guide.h"
 #include "emu/memory/backend.h"
 #include "emu/memory/banks.h"
+#include "emu/memory/objects.h"
 #include "emu/memory/shared_limits.h"
 #include "emu/memory/shared_shadow.h"
 #include "emu/memory/variables.h"
@@ -38,6 +39,7 @@ void run_shared_reset(run_group *group)
     memset(store->taints, RUN_UNWRITTEN, used);
     run_shared_shadow_reset(group->shared, used);
     store->used = 0;
+    group->watched_objects = NULL;
 }
 
 void run_shared_forget(run_group *group)
@@ -446,6 +448,8 @@ void run_access_shared(run_wave *wave, run_access *access, const uint32_t *offse
     if (checked) {
         unsigned track = operation->shared_track;
         note_last_access(&visit);
+        if (group->watched_objects)
+            run_find_touched_objects(wave, access, offsets, checked, span);
         if (checked == lanes && !operation->has_no_banks &&
             !(run_machine_of(wave)->copy_tracks >> track & 1))
             run_check_banks(wave, access, offsets, lanes);

@@ -64,7 +64,8 @@ typedef struct {
     bool repeats : 1;
     /* It stands for accesses of several waves that race with everything, or of several groups. */
     bool has_many_waves : 1, has_many_groups : 1;
-    uint8_t unused : 3, padding;
+    bool is_tensor_map : 1; /* it reads one */
+    uint8_t unused : 2, padding;
 } run_stamp;
 
 _Static_assert(sizeof(run_stamp) == 32, "stamps are compared as bytes, so they have no holes");

@@ -1,6 +1,7 @@
 #include "isa/nvidia/common/bulk.h"
 
 #include "emu/faults.h"
+#include "emu/guide.h"
 #include "emu/taint.h"
 #include "emu/turns.h"
 
@@ -21,6 +22,83 @@ nv_bulk_form nv_bulk_form_of(run_builder *builder, run_value mbarrier, run_value
     return form;
 }
 
+diagnostic *nv_report_operand(run_wave *wave, const run_insn *insn, unsigned lane, cause_id cause)
+{
+    bool is_doubtful =
+        run_doubts_path(wave, RUN_AFTER_GUESSED_BRANCH | RUN_AFTER_GUESSED_TRIP) ||
+        (wave->index % wave->launch->waves_in_block && run_doubts_path(wave, RUN_IN_GUESSED_GROUP));
+    run_fault *fault = is_doubtful ? NULL : run_count_fault(wave, RULE_COPY_OPERAND, insn, NULL, 0);
+    if (!fault)
+        return NULL;
+    diagnostic *diag = run_describe(wave, fault, IFL_ERROR, lane, NULL, NULL);
+    diag->cause = cause_name(cause);
+    return diag;
+}
+
+/* Tells whether an operand that names blocks of the cluster can be judged. */
+static bool names_real_blocks(const run_wave *wave, run_operand operand, unsigned lane)
+{
+    return wave->launch->checks && !nv_machine_of(wave)->is_cluster_guessed &&
+           !(run_taint_of_operand(wave, operand).guessed >> lane & 1);
+}
+
+/* Tells whether a shared address lies in this block. reason says why it has to. */
+static bool check_block(run_wave *wave, const run_step *step, unsigned lane, run_operand address,
+                        uint32_t block, const char *reason)
+{
+    uint32_t found = run_locate(wave, address)[lane] / RUN_BLOCK_STRIDE;
+    if (found == block || MAX(found, block) > wave->launch->extra_blocks ||
+        !names_real_blocks(wave, address, lane))
+        return true;
+    diagnostic *diag = nv_report_operand(wave, step->insn, lane, CAUSE_WRONG_BLOCK);
+    if (diag) {
+        diag->at.message =
+            run_text(wave, "this has an address in block %u of the cluster, but %s %u", found,
+                     reason, block);
+        diag->fix = "apply mapa to the destination and to its mbarrier, with .shared::cluster, and "
+                    "not to the source";
+    }
+    return false;
+}
+
+static bool check_beside_mbarrier(run_wave *wave, const run_step *step, unsigned lane,
+                                  run_operand mbarrier)
+{
+    return !names_real_blocks(wave, mbarrier, lane) ||
+           check_block(wave, step, lane, step->sources[0],
+                       run_locate(wave, mbarrier)[lane] / RUN_BLOCK_STRIDE,
+                       "the mbarrier that counts its bytes is in block");
+}
+
+static bool check_multicast_mask(run_wave *wave, const run_step *step, unsigned lane,
+                                 run_operand operand)
+{
+    uint32_t mask = run_locate(wave, operand)[lane] & UINT16_MAX,
+             count = wave->launch->extra_blocks + 1;
+    if (!(mask >> count) || !names_real_blocks(wave, operand, lane))
+        return true;
+    diagnostic *diag = nv_report_operand(wave, step->insn, lane, CAUSE_MULTICAST_MASK);
+    if (diag) {
+        diag->at.message =
+            run_text(wave, "the multicast mask 0x%x names block %u, but the cluster has only %u",
+                     mask, count + first_lane(mask >> count), count);
+        diag->fix = "set only the bits of the cluster's ranks";
+    }
+    return false;
+}
+
+static bool check_destination(run_wave *wave, const run_step *step, const nv_bulk_form *form,
+                              unsigned lane)
+{
+    if (form->is_multicast)
+        return check_multicast_mask(wave, step, lane, form->blocks);
+    if (form->is_to_own_block &&
+        !check_block(wave, step, lane, step->sources[0], wave->words[NV_CLUSTER_RANK],
+                     ".shared::cta means block"))
+        return false;
+    return check_beside_mbarrier(wave, step, lane, form->mbarrier);
+}
+
 bool nv_bulk_begin(nv_bulk_copy *self, run_wave *wave, const run_step *step,
                    const nv_bulk_form *form, unsigned lane)
 {
@@ -34,6 +112,12 @@ bool nv_bulk_begin(nv_bulk_copy *self, run_wave *wave, const run_step *step,
         return true;
     }
 
+    if (!check_destination(wave, step, form, lane))
+        return false;
+    nv_cluster_of(wave)->has_guessed_mbarrier |=
+        run_taint_of_operand(wave, form->mbarrier).guessed ||
+        (form->is_multicast && run_taint_of_operand(wave, form->blocks).guessed);
+
     uint32_t address = run_locate(wave, form->mbarrier)[lane], own = address / RUN_BLOCK_STRIDE;
     uint64_t blocks = form->is_multicast ? run_locate(wave, form->blocks)[lane] &
                                                lanes_below(wave->launch->extra_blocks + 1)
@@ -41,10 +125,13 @@ bool nv_bulk_begin(nv_bulk_copy *self, run_wave *wave, const run_step *step,
     EACH_LANE (block, blocks) {
         int32_t shift = self->shifts[self->block_count] =
             form->is_multicast ? (int32_t)((block - own) * RUN_BLOCK_STRIDE) : 0;
-        self->mbarriers[self->block_count] =
-            nv_mbarrier_at(wave, step->insn, lane, address + (uint32_t)shift);
-        if (!self->mbarriers[self->block_count++])
+        nv_mbarrier *mbarrier =
+            nv_mbarrier_at(wave, step->insn, (uint32_t)BIT(lane), address + (uint32_t)shift);
+        if (!mbarrier)
             return false;
+        if (!self->block_count || block == wave->words[NV_CLUSTER_RANK])
+            self->source_signal = nv_signal_of(mbarrier);
+        self->mbarriers[self->block_count++] = mbarrier;
     }
     return true;
 }
@@ -88,7 +175,7 @@ static void flush(nv_bulk_copy *self)
     if (form->formula)
         store.ordering = (run_ordering){RUN_RELAXED, RUN_SCOPE_DEVICE};
 
-    pieces->signal = form->to_shared && self->block_count ? nv_signal_of(self->mbarriers[0]) : 0;
+    pieces->signal = self->source_signal;
     pieces->unresolved = self->is_unresolved[0] ? all : 0;
     self->has_failed |= !nv_access_pieces(self->wave, self->insn, &load, pieces);
     finish_loaded(self, all & ~pieces->lanes);
@@ -117,12 +204,12 @@ bool nv_bulk_end(nv_bulk_copy *self, uint32_t bytes)
 {
     if (self->count)
         flush(self);
-    for (uint32_t block = 0; self->form->to_shared && block < self->block_count; block++) {
-        if (bytes == UINT32_MAX)
-            nv_complete_unknown(self->wave, self->mbarriers[block], self->pieces.issuer - 1);
-        else
-            nv_complete_bytes(self->wave, self->mbarriers[block], self->pieces.issuer - 1, bytes);
-    }
+    nv_counted_copy counted = {.insn = self->insn,
+                               .lane = self->pieces.issuer - 1,
+                               .bytes = bytes,
+                               .reads_shared = self->form->from_shared};
+    for (uint32_t block = 0; self->form->to_shared && block < self->block_count; block++)
+        nv_count_copy(self->wave, self->mbarriers[block], &counted);
     return !self->has_failed;
 }
 
@@ -135,6 +222,38 @@ bool nv_check_multiple(run_wave *wave, const run_insn *insn, unsigned lane, cons
             wave, fault, IFL_ERROR, lane, NULL,
             run_text(wave, "%s is %" PRIu64 ", which is no multiple of %u", what, value, unit));
     return value % unit == 0;
+}
+
+bool nv_check_alignment(run_wave *wave, const run_insn *insn, unsigned lane, const char *what,
+                        uint64_t address, unsigned unit)
+{
+    unsigned excess = (unsigned)(address % unit);
+    run_fault *fault = excess ? run_count_fault(wave, RULE_MISALIGNED, insn, NULL, 0) : NULL;
+    if (fault)
+        run_describe(wave, fault, IFL_ERROR, lane, NULL,
+                     run_text(wave, "the address of the %s is %u bytes past a multiple of %u", what,
+                              excess, unit));
+    return !excess;
+}
+
+bool nv_check_own_source(run_wave *wave, const run_step *step, unsigned lane, run_operand source)
+{
+    return check_block(wave, step, lane, source, wave->words[NV_CLUSTER_RANK],
+                       "its source has to be in block");
+}
+
+/* Returns false if the run has to stop. */
+static bool check_addresses(run_wave *wave, const run_step *step, unsigned lane)
+{
+    static const char *const ends[] = {"destination", "source"};
+    const nv_bulk_form *form = step->detail;
+    for (size_t i = 0; i < G_N_ELEMENTS(ends) && wave->launch->checks; i++) {
+        if (!(run_taint_of_operand(wave, step->sources[i]).guessed >> lane & 1) &&
+            !nv_check_alignment(wave, step->insn, lane, ends[i],
+                                nv_lane_value(wave, step->sources[i], lane), NV_PIECE))
+            return false;
+    }
+    return !form->from_shared || nv_check_own_source(wave, step, lane, step->sources[1]);
 }
 
 static const run_step *bulk_step(run_wave *wave, const run_step *step)
@@ -152,10 +271,12 @@ static const run_step *bulk_step(run_wave *wave, const run_step *step)
             is_guessed[i] = run_taint_of_operand(wave, step->sources[i]).guessed >> lane & 1;
 
         if (!nv_bulk_begin(&copy, wave, step, step->detail, (unsigned)lane) ||
+            !check_addresses(wave, step, (unsigned)lane) ||
             (!is_guessed[2] && !nv_check_multiple(wave, step->insn, (unsigned)lane,
                                                   "the size of the copy", size, NV_PIECE)))
             return run_stop(wave);
 
+        nv_cluster_of(wave)->has_guessed_mbarrier |= is_guessed[2] && copy.form->to_shared;
         copy.is_unresolved[0] = is_guessed[1] || is_guessed[2];
         copy.is_unresolved[1] = is_guessed[0] || is_guessed[2];
         /* One end is shared memory, so a longer copy has had its finding by then. */
@@ -179,14 +300,31 @@ typedef struct {
     uint32_t data; /* the first of its rows */
 } remote_store;
 
+/* A dry run does not know the cluster of a kernel that does not state it. */
+static void check_has_peers(run_wave *wave, const run_step *step)
+{
+    uint64_t lanes = run_lanes_of(wave, step);
+    if (!lanes || wave->launch->extra_blocks || run_has_guesses(wave->launch))
+        return;
+    diagnostic *diag = nv_report_operand(wave, step->insn, first_lane(lanes), CAUSE_NO_CLUSTER);
+    if (!diag)
+        return;
+    diag->at.message = "this instruction needs a cluster of more than one block";
+    diag->fix = "launch with a cluster, which --cluster gives, or use an ordinary store and arrive";
+}
+
 static const run_step *remote_store_step(run_wave *wave, const run_step *step)
 {
     const remote_store *self = step->detail;
     nv_pieces piece = {.unresolved = nv_examine(wave, step).guessed, .is_tainted = true};
+    nv_cluster_of(wave)->has_guessed_mbarrier |= piece.unresolved != 0;
+    check_has_peers(wave, step);
     memcpy(piece.rows, nv_row_of(wave, self->data),
            run_words_in(&self->operation) * sizeof(uint32_t) * NV_LANES);
     EACH_LANE (lane, run_lanes_of(wave, step)) {
-        nv_mbarrier *mbarrier = nv_mbarrier_at(wave, step->insn, (unsigned)lane,
+        if (!check_beside_mbarrier(wave, step, (unsigned)lane, step->sources[1]))
+            return run_stop(wave);
+        nv_mbarrier *mbarrier = nv_mbarrier_at(wave, step->insn, (uint32_t)BIT(lane),
                                                run_locate(wave, step->sources[1])[lane]);
         if (!mbarrier)
             return run_stop(wave);
@@ -198,8 +336,11 @@ static const run_step *remote_store_step(run_wave *wave, const run_step *step)
         piece.signal = nv_signal_of(mbarrier);
         if (!nv_access_pieces(wave, step->insn, &self->operation, &piece))
             return NULL;
-        nv_release_to_mbarrier(wave, mbarrier, step->insn, (unsigned)lane);
-        nv_complete_bytes(wave, mbarrier, (unsigned)lane, self->operation.bytes);
+        nv_count_copy(wave, mbarrier,
+                      &(nv_counted_copy){.insn = step->insn,
+                                         .lane = (unsigned)lane,
+                                         .bytes = self->operation.bytes,
+                                         .releases = true});
     }
     return step + 1;
 }

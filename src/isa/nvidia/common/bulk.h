@@ -1,6 +1,7 @@
 /* Bulk copies, plain or by a tensor map. One thread issues a copy, which is made in pieces. */
 #pragma once
 
+#include "diag/causes.h"
 #include "isa/nvidia/common/mbarrier.h"
 #include "isa/nvidia/common/pieces.h"
 
@@ -8,6 +9,8 @@ enum { NV_PIECE = 16, NV_MOST_BLOCKS = 16 };
 
 typedef struct {
     bool to_shared, is_multicast;
+    bool from_shared;
+    bool is_to_own_block;    /* the destination is written as .shared::cta */
     const run_term *formula; /* of a reduction, or NULL */
     uint8_t element_bytes;   /* of a reduction */
     run_operand mbarrier, blocks;
@@ -23,7 +26,8 @@ typedef struct {
     uint32_t block_count;
     int32_t shifts[NV_MOST_BLOCKS];
     nv_mbarrier *mbarriers[NV_MOST_BLOCKS];
-    uint32_t count; /* of the pieces that wait */
+    uint32_t source_signal; /* of the one whose phase frees the source: its own, if it has one */
+    uint32_t count;         /* of the pieces that wait */
     nv_pieces pieces;
     uint64_t destinations[NV_LANES];
     uint32_t filler;
@@ -51,16 +55,29 @@ void nv_add_remote_store(nv_emitter out, const nv_remote_store *store);
 
 /* The rest is for steps that make a bulk copy. */
 
-/* Starts one lane's copy. Returns false if the run has to stop. */
+/*
+ * Starts one lane's copy. The step's first source is the address of the destination, if that is in
+ * shared memory. Returns false if the run has to stop.
+ */
 bool nv_bulk_begin(nv_bulk_copy *self, run_wave *wave, const run_step *step,
                    const nv_bulk_form *form, unsigned lane);
 
 /* The addresses are generic. A source of 0 stands for the filler. */
 void nv_bulk_add(nv_bulk_copy *self, uint64_t destination, uint64_t source);
 
-/* bytes is UINT32_MAX if it is not known. */
+/* bytes may be NV_UNKNOWN_BYTES. */
 bool nv_bulk_end(nv_bulk_copy *self, uint32_t bytes);
 
 /* Reports the value if it is no multiple, and tells whether it is one. */
 bool nv_check_multiple(run_wave *wave, const run_insn *insn, unsigned lane, const char *what,
                        uint64_t value, unsigned unit);
+
+/* The same for an address. what is a noun: "source". */
+bool nv_check_alignment(run_wave *wave, const run_insn *insn, unsigned lane, const char *what,
+                        uint64_t address, unsigned unit);
+
+/* Starts the finding of an operand that a copy does not allow. Gives NULL if it is only counted. */
+diagnostic *nv_report_operand(run_wave *wave, const run_insn *insn, unsigned lane, cause_id cause);
+
+/* Reports a source in another block's shared memory, and tells whether it is in this one's. */
+bool nv_check_own_source(run_wave *wave, const run_step *step, unsigned lane, run_operand source);

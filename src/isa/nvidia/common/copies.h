@@ -11,5 +11,5 @@ typedef struct {
 
 void nv_add_async_copy(nv_emitter out, const nv_async_copy *copy);
 
-/* For lanes that exit: reports a bulk store of theirs that may still be reading shared memory. */
+/* For lanes that exit: reports the copies that may still be using their block's shared memory. */
 void nv_leave_copies(run_wave *wave, const run_insn *exit, uint32_t lanes);

@@ -3,6 +3,13 @@
 #include "diag/causes.h"
 #include "emu/faults.h"
 #include "emu/memory/race_reports.h"
+#include "emu/taint.h"
+
+struct nv_map_acquire {
+    uint64_t address;
+    uint32_t block, time;
+    bool is_guessed; /* the address is made up, so it may be that of any map */
+};
 
 static const run_step *fence_step(run_wave *wave, const run_step *step)
 {
@@ -29,17 +36,83 @@ void nv_add_proxy_fence(nv_emitter out, ir_track_set marks)
     nv_add_step(out, proxy_fence_step, NULL, RUN_NONE, RUN_NONE, RUN_NONE)->number = marks;
 }
 
+static void note_acquire(run_wave *wave, uint64_t address, bool is_guessed)
+{
+    nv_cluster *cluster = nv_cluster_of(wave);
+    struct nv_map_acquire made = {.address = is_guessed ? 0 : address,
+                                  .block = wave->words[NV_CLUSTER_RANK],
+                                  .time = wave->group->time,
+                                  .is_guessed = is_guessed};
+    for (size_t i = cluster->map_acquires.count; i-- > 0;) {
+        struct nv_map_acquire *known = &cluster->map_acquires.items[i];
+        if (known->address == made.address && known->block == made.block) {
+            *known = made;
+            return;
+        }
+    }
+    *LIST_ADD(&wave->group->memory, cluster->map_acquires) = made;
+}
+
+/* It acquires only what has been released. A mark has no address, so that is kept beside it. */
+static const run_step *map_acquire_step(run_wave *wave, const run_step *step)
+{
+    uint64_t lanes = run_lanes_of(wave, step), guessed = nv_examine(wave, step).guessed;
+    EACH_LANE (lane, wave->launch->checks ? lanes : 0)
+        note_acquire(wave, nv_lane_value(wave, step->sources[0], (unsigned)lane),
+                     guessed >> lane & 1);
+    run_mark(wave, (uint32_t)lanes, NV_MAP_ACQUIRE_MARK, NV_MAP_RELEASE_MARK);
+    return step + 1;
+}
+
+void nv_add_map_acquire(nv_emitter out, run_value address)
+{
+    nv_add_step(out, map_acquire_step, NULL, address, RUN_NONE, RUN_NONE);
+}
+
+static void advise_acquire(diagnostic *diag)
+{
+    diag->fix = "put this before the copy, with the address of the map";
+    diag->fix_code = "fence.proxy.tensormap::generic.acquire.gpu [MAP], 128;";
+}
+
+/* The finding has no weight, so that one of a fence that is missing altogether replaces it. */
+static void check_map_is_named(const run_visit *visit, const run_stamp *write, run_scope distance)
+{
+    run_wave *wave = visit->wave;
+    const nv_cluster *cluster = nv_cluster_of(wave);
+    for (size_t i = cluster->map_acquires.count; i-- > 0;) {
+        const struct nv_map_acquire *known = &cluster->map_acquires.items[i];
+        if ((known->is_guessed || known->address == nv_warp_of(wave)->map_in_use) &&
+            known->block == wave->words[NV_CLUSTER_RANK] &&
+            (distance == RUN_SCOPE_DEVICE || known->time >= write->time))
+            return;
+    }
+
+    const run_insn *store = run_earlier_insn(&(run_race){.visit = visit, .earlier = write});
+    run_fault *fault = run_count_fault(wave, RULE_PROXY_FENCE, visit->access->insn, store, 0);
+    if (!fault)
+        return;
+    diagnostic *diag =
+        run_describe(wave, fault, IFL_ERROR, visit->access->issuer - 1, "read here",
+                     "the copy reads a tensor map that has changed, and no tensormap "
+                     "fence of this block has acquired that address since");
+    run_note(diag, store, "written here", "the map is written here");
+    diag->cause = cause_name(CAUSE_PROXY_TENSOR_MAP);
+    advise_acquire(diag);
+}
+
 /*
  * The end of a bulk copy or of a wgmma implies a proxy fence, so only ordinary accesses need one.
  * By the letter so does cp.async, but Triton and CUTLASS feed wgmma from it with none.
  */
 ir_track_set nv_marks_needed(const run_visit *visit, const run_stamp *earlier, run_scope distance)
 {
-    (void)distance;
     if (earlier->track != RUN_AT_ISSUE)
         return 0;
-    if (visit->access->operation->is_tensor_map)
+    if (visit->access->operation->is_tensor_map) {
+        check_map_is_named(visit, earlier, distance);
         return BIT(NV_MAP_RELEASE_MARK) | BIT(NV_MAP_ACQUIRE_MARK);
+    }
     return BIT(visit->region ? NV_GLOBAL_PROXY_MARK : NV_SHARED_PROXY_MARK);
 }
 
@@ -60,10 +133,12 @@ static void report_tensor_map(const run_race *race, unsigned mark)
                  run_earlier_text(race), lacks_release ? "releases" : "acquires"));
     run_note(diag, store, "written here", "the map is written here");
     diag->cause = cause_name(CAUSE_PROXY_TENSOR_MAP);
-    diag->fix = lacks_release ? "put this after the change, in the thread that makes it"
-                              : "put this before the copy, with the address of the map";
-    diag->fix_code = lacks_release ? "fence.proxy.tensormap::generic.release.gpu;"
-                                   : "fence.proxy.tensormap::generic.acquire.gpu [MAP], 128;";
+    if (!lacks_release) {
+        advise_acquire(diag);
+        return;
+    }
+    diag->fix = "put this after the change, in the thread that makes it";
+    diag->fix_code = "fence.proxy.tensormap::generic.release.gpu;";
 }
 
 typedef struct {

@@ -6,20 +6,53 @@
 
 enum { BOX_ALIGNMENT = 128, FILLING_NAN = 0x7ff77ff7 };
 
-/* Returns false in a dry run, if the map is not known. */
-static bool load_map(run_wave *wave, const run_step *step, unsigned lane, nv_tensor_map *map)
+/* Where the parameters lie is not known, so only a map in a buffer or a variable has an alignment.
+ */
+static bool check_map_address(run_wave *wave, const run_step *step, unsigned lane)
 {
-    uint32_t words[NV_MAP_BYTES / 4];
-    nv_pieces pieces = {
-        .lanes = lanes_below(G_N_ELEMENTS(words)),
-        .unresolved =
-            run_taint_of_operand(wave, step->sources[1]).guessed >> lane & 1 ? UINT32_MAX : 0};
+    uint64_t address = nv_lane_value(wave, step->sources[1], lane), window = address >> 32 << 32;
+    bool is_shared = window == run_address_of(RUN_SHARED_REGION);
+    if (!wave->launch->checks || window == run_address_of(RUN_ARGUMENT_REGION) ||
+        run_taint_of_operand(wave, step->sources[1]).guessed >> lane & 1)
+        return true;
+    if (!is_shared && window != run_address_of(RUN_PRIVATE_REGION))
+        return nv_check_alignment(wave, step->insn, lane, "tensor map", address, NV_MAP_ALIGNMENT);
+
+    diagnostic *diag = nv_report_operand(wave, step->insn, lane, CAUSE_MAP_SPACE);
+    if (diag) {
+        diag->at.message =
+            run_text(wave, "the tensor map is in %s memory, where a copy cannot read it",
+                     is_shared ? "shared" : "local");
+        diag->fix = is_shared
+                        ? "copy it to global memory with tensormap.cp_fenceproxy"
+                        : "pass it as a const __grid_constant__ parameter, and do not copy it";
+    }
+    return false;
+}
+
+/* The map is read for as long as the source is. Returns false in a dry run, if it is not known. */
+static bool load_map(const nv_bulk_copy *copy, const run_step *step, unsigned lane,
+                     nv_tensor_map *map)
+{
+    run_wave *wave = copy->wave;
+    run_operation load = {.kind = RUN_LOAD,
+                          .bytes = 4,
+                          .global_track =
+                              copy->form->to_shared ? NV_SIGNALLED_TRACK : NV_BULK_READ_TRACK,
+                          .proxy = IR_ASYNC_PROXY,
+                          .is_collective = true,
+                          .needs_marks = true,
+                          .is_tensor_map = true};
+    bool is_guessed = run_taint_of_operand(wave, step->sources[1]).guessed >> lane & 1;
+    nv_pieces pieces = {.lanes = lanes_below(NV_MAP_BYTES / 4),
+                        .unresolved = is_guessed ? UINT32_MAX : 0,
+                        .signal = copy->source_signal,
+                        .issuer = lane + 1};
+    uint64_t address = nv_warp_of(wave)->map_in_use = nv_lane_value(wave, step->sources[1], lane);
     EACH_LANE (word, pieces.lanes)
-        pieces.addresses[word] = nv_lane_value(wave, step->sources[1], lane) + 4 * word;
-    nv_access_pieces(wave, step->insn,
-                     &(run_operation){.kind = RUN_LOAD, .bytes = 4, .is_collective = true},
-                     &pieces);
-    memcpy(map, pieces.rows, sizeof words);
+        pieces.addresses[word] = address + 4 * word;
+    nv_access_pieces(wave, step->insn, &load, &pieces);
+    memcpy(map, pieces.rows, sizeof *map);
     return !pieces.is_tainted || !pieces.taints[0].guessed;
 }
 
@@ -88,7 +121,7 @@ static bool copy_unknown_box(nv_bulk_copy *copy, uint32_t shared)
     uint64_t ends[] = {run_address_of(RUN_SHARED_REGION - 1), nv_generic(shared)};
     copy->is_unresolved[!to_shared] = true;
     nv_bulk_add(copy, ends[to_shared], ends[!to_shared]);
-    bool goes_on = nv_bulk_end(copy, UINT32_MAX);
+    bool goes_on = nv_bulk_end(copy, NV_UNKNOWN_BYTES);
     nv_pieces rest = {.lanes = to_shared, .addresses = {nv_generic(shared)}, .unresolved = 1};
     return goes_on &&
            nv_access_pieces(copy->wave, copy->insn,
@@ -113,13 +146,37 @@ static const char *apply_map(const nv_tensor_copy *self, const nv_tensor_map *ma
     return form->formula ? NULL : "its type does not allow this reduction";
 }
 
+/* A load may start before the tensor, but a store may not. */
+static void check_corner(run_wave *wave, const run_step *step, unsigned lane, const int32_t *corner)
+{
+    const nv_tensor_copy *self = step->detail;
+    for (uint32_t axis = 0; axis < self->dimensions; axis++) {
+        if (corner[axis] >= 0 || run_taint_of(wave, self->coordinates + axis).guessed >> lane & 1)
+            continue;
+        diagnostic *diag = nv_report_operand(wave, step->insn, lane, CAUSE_NEGATIVE_CORNER);
+        if (diag) {
+            diag->at.message =
+                run_text(wave, "coordinate %u of this store is %d", axis, corner[axis]);
+            diag->fix = "start the box of a store within the tensor";
+        }
+        return;
+    }
+}
+
 /* Returns false if the run has to stop. */
 static bool copy_for_lane(run_wave *wave, const run_step *step, unsigned lane)
 {
     const nv_tensor_copy *self = step->detail;
     nv_bulk_form form = self->form;
+    nv_bulk_copy copy;
+    if (!check_map_address(wave, step, lane) || !nv_bulk_begin(&copy, wave, step, &form, lane) ||
+        (form.from_shared && !nv_check_own_source(wave, step, lane, step->sources[0]))) {
+        run_stop(wave);
+        return false;
+    }
+
     nv_tensor_map map;
-    bool is_known = load_map(wave, step, lane, &map);
+    bool is_known = load_map(&copy, step, lane, &map);
     const char *fault = is_known ? apply_map(self, &map, &form) : NULL;
     if (fault) {
         run_fail(wave, step->insn,
@@ -134,9 +191,7 @@ static bool copy_for_lane(run_wave *wave, const run_step *step, unsigned lane)
         corner[axis] = (int32_t)nv_row_of(wave, self->coordinates + axis)[lane];
     uint64_t row_offset = is_known ? (uint64_t)ABS((int64_t)corner[0]) * nv_element_bytes(&map) : 0;
 
-    nv_bulk_copy copy;
-    if (!nv_bulk_begin(&copy, wave, step, &form, lane) ||
-        (!is_guessed && !nv_check_multiple(wave, step->insn, lane, "the shared address of the box",
+    if ((!is_guessed && !nv_check_multiple(wave, step->insn, lane, "the shared address of the box",
                                            shared, BOX_ALIGNMENT)) ||
         !nv_check_multiple(wave, step->insn, lane, "the offset of the box within a row", row_offset,
                            NV_PIECE)) {
@@ -144,6 +199,9 @@ static bool copy_for_lane(run_wave *wave, const run_step *step, unsigned lane)
         return false;
     }
 
+    if (!form.to_shared)
+        check_corner(wave, step, lane, corner);
+    copy.bytes = form.formula ? form.element_bytes : NV_PIECE;
     copy.is_unresolved[form.to_shared] = is_guessed;
     if (!is_known)
         return copy_unknown_box(&copy, shared);

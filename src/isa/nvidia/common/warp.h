@@ -69,6 +69,8 @@ typedef struct {
     uint32_t votes_for, voters; /* of a barrier that reduces */
     bool are_votes_guessed;
     const nv_mbarrier *polled;
+    uint64_t map_in_use; /* the address of the tensor map of its last copy */
+    uint32_t tied_lanes; /* that have let an mbarrier track their cp.async */
 
     nv_wgmma_registers wgmma;
     nv_warpgroup warpgroup; /* only that of a warpgroup's first warp is used */
@@ -82,7 +84,10 @@ enum { NV_BARRIERS = 16 };
 typedef struct {
     nv_barrier **barriers; /* of each block in turn, and then the cluster's; made at first use */
     nv_mbarrier *mbarriers[64]; /* chains, by address */
-    bool has_unknown_copy;      /* in a dry run */
+    LIST(nv_mbarrier *) mbarriers_by_signal;
+    LIST(struct nv_map_acquire) map_acquires; /* the last of each tensor map in each block */
+    /* In a dry run: a copy's size is not known, or an operand of an mbarrier is made up. */
+    bool has_unknown_copy, has_guessed_mbarrier;
 } nv_cluster;
 
 static inline nv_warp *nv_warp_of(const run_wave *wave)

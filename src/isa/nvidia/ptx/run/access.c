@@ -244,7 +244,7 @@ static ir_track_set marks_of_proxy_fence(ptx_translation *self)
 {
     ptx_space space = ptx_space_at(self, 0);
     if (HAS(self, "tensormap::generic"))
-        return BIT(HAS(self, "release") ? NV_MAP_RELEASE_MARK : NV_MAP_ACQUIRE_MARK);
+        return BIT(NV_MAP_RELEASE_MARK);
     if (HAS(self, "async::generic"))
         return BIT(NV_SHARED_PROXY_MARK);
     if (!HAS(self, "async"))
@@ -256,6 +256,10 @@ static ir_track_set marks_of_proxy_fence(ptx_translation *self)
 /* The total order of fence.sc is not relied on, since which fence comes first is chance. */
 void ptx_run_fence(ptx_translation *self)
 {
+    if (HAS(self, "proxy") && HAS(self, "tensormap::generic") && HAS(self, "acquire")) {
+        nv_add_map_acquire(ptx_emitter(self), ptx_read_address_value(self, 0, PTX_GENERIC));
+        return;
+    }
     if (HAS(self, "proxy")) {
         nv_add_proxy_fence(ptx_emitter(self), marks_of_proxy_fence(self));
         return;

@@ -34,7 +34,11 @@ static nv_bulk_form read_bulk_form(ptx_translation *self, uint32_t index)
         mbarrier = ptx_read_shared_address(self, index);
     if (HAS(self, "multicast::cluster"))
         multicast_mask = ptx_read_loosely(self, ptx_operand_at(self, index + 1), PTX_TYPE(b16));
-    return nv_bulk_form_of(self->builder, mbarrier, multicast_mask);
+
+    nv_bulk_form form = nv_bulk_form_of(self->builder, mbarrier, multicast_mask);
+    form.from_shared = ptx_space_at(self, 1) == PTX_SHARED;
+    form.is_to_own_block = form.to_shared && !HAS(self, "shared::cluster");
+    return form;
 }
 
 static run_value read_generic_address(ptx_translation *self, uint32_t index)

@@ -52,52 +52,78 @@ static run_ordering ordering_of(ptx_translation *self, run_semantics usual)
                           HAS(self, "cluster") ? RUN_SCOPE_CLUSTER : RUN_SCOPE_BLOCK};
 }
 
-/* Operand number index is the mbarrier's address. */
-static run_value change(ptx_translation *self, unsigned actions, uint32_t index, run_value amount)
+/* A generic address keeps its high word, which tells whether it is in shared memory at all. */
+static run_value read_mbarrier(ptx_translation *self, uint32_t index)
 {
-    return nv_add_mbarrier_change(ptx_emitter(self), actions, ordering_of(self, RUN_RELEASE),
-                                  ptx_read_shared_address(self, index), amount);
+    const ptx_value *operand = ptx_operand_at(self, index);
+    const ptx_value *base = operand->kind == PTX_IS_ADDRESS ? operand->parts : operand;
+    if (ptx_space_at(self, 0) == PTX_GENERIC && base->kind == PTX_IS_REGISTER && base->bits == 64)
+        return ptx_read_address_value(self, index, PTX_GENERIC);
+    return ptx_read_shared_address(self, index);
+}
+
+static bool names_cluster(ptx_translation *self)
+{
+    return ptx_space_at(self, 0) == PTX_GENERIC || HAS(self, "shared::cluster");
 }
 
 static void arrive(ptx_translation *self)
 {
-    unsigned actions = NV_ARRIVES;
+    const ptx_value *state = ptx_operand_at(self, 0);
+    nv_mbarrier_form form = {.actions = NV_ARRIVES, .ordering = ordering_of(self, RUN_RELEASE)};
     if (HAS(self, "arrive_drop"))
-        actions |= NV_DROPS_OUT;
+        form.actions |= NV_DROPS_OUT;
     if (HAS(self, "expect_tx"))
-        actions |= NV_EXPECTS_BYTES;
+        form.actions |= NV_EXPECTS_BYTES;
+    if (HAS(self, "noComplete"))
+        form.actions |= NV_MUST_NOT_COMPLETE;
+    else
+        form.may_be_remote = names_cluster(self) && state->kind == PTX_IS_SINK;
 
     run_value amount = self->insn->operand_count > 2 ? READ(self, 2, u32) : run_constant(1);
-    ptx_write(self, ptx_operand_at(self, 0), change(self, actions, 1, amount), PTX_TYPE(b64));
+    ptx_write(self, state,
+              nv_add_mbarrier_change(ptx_emitter(self), form, read_mbarrier(self, 1), amount),
+              PTX_TYPE(b64));
 }
 
 static void test_phase(ptx_translation *self)
 {
-    run_value parity = HAS(self, "parity") ? READ(self, 2, b32) : run_word(READ(self, 2, b64), 0);
-    run_value address = ptx_read_shared_address(self, 1);
-    ptx_write(
-        self, ptx_operand_at(self, 0),
-        nv_add_mbarrier_test(ptx_emitter(self), ordering_of(self, RUN_ACQUIRE), address, parity),
-        PTX_TYPE(pred));
+    nv_mbarrier_form form = {.ordering = ordering_of(self, RUN_ACQUIRE),
+                             .takes_parity = HAS(self, "parity")};
+    run_value phase = form.takes_parity ? READ(self, 2, b32) : READ(self, 2, b64);
+    ptx_write(self, ptx_operand_at(self, 0),
+              nv_add_mbarrier_test(ptx_emitter(self), form, read_mbarrier(self, 1), phase),
+              PTX_TYPE(pred));
+}
+
+/* For the forms that have no result. */
+static void change(ptx_translation *self, unsigned actions, run_value amount)
+{
+    bool counts_bytes = actions & (NV_EXPECTS_BYTES | NV_COMPLETES_BYTES);
+    nv_mbarrier_form form = {.actions = actions,
+                             .ordering = ordering_of(self, RUN_RELAXED),
+                             .may_be_remote = counts_bytes && names_cluster(self)};
+    nv_add_mbarrier_change(ptx_emitter(self), form, read_mbarrier(self, 0), amount);
 }
 
 void ptx_run_mbarrier(ptx_translation *self)
 {
     if (ptx_is(self->insn, "cp")) {
-        change(self, NV_TRACKS_COPIES | NV_ARRIVES, 0, run_constant(HAS(self, "noinc")));
+        change(self, NV_TRACKS_COPIES | NV_ARRIVES, run_constant(HAS(self, "noinc")));
     } else if (HAS(self, "pending_count")) {
-        ptx_write(self, ptx_operand_at(self, 0), run_word(READ(self, 1, b64), 1), PTX_TYPE(b32));
+        ptx_write(self, ptx_operand_at(self, 0),
+                  nv_add_pending_count(ptx_emitter(self), READ(self, 1, b64)), PTX_TYPE(b32));
     } else if (HAS(self, "test_wait|try_wait")) {
         test_phase(self);
     } else if (HAS(self, "arrive|arrive_drop")) {
         arrive(self);
     } else if (HAS(self, "inval")) {
-        change(self, NV_INVALIDATES, 0, run_constant(0));
+        change(self, NV_INVALIDATES, run_constant(0));
     } else if (HAS(self, "init")) {
-        run_value address = ptx_read_shared_address(self, 0);
+        run_value address = read_mbarrier(self, 0);
         nv_add_mbarrier_init(ptx_emitter(self), address, READ(self, 1, u32));
     } else {
         bool expects = ptx_choice(self, "complete_tx|expect_tx") == 1;
-        change(self, expects ? NV_EXPECTS_BYTES : NV_COMPLETES_BYTES, 0, READ(self, 1, u32));
+        change(self, expects ? NV_EXPECTS_BYTES : NV_COMPLETES_BYTES, READ(self, 1, u32));
     }
 }

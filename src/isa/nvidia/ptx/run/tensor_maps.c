@@ -53,7 +53,6 @@ void ptx_run_tensor_map(ptx_translation *self)
 
     /* The warp copies the map together, a word in each lane. */
     nv_converge(ptx_emitter(self));
-    run_operation operation = {.bytes = 4};
     run_value own = APPLY(builder, shl_32, run_lane_numbers(builder), run_constant(2));
     run_value to = ptx_read_address_value(self, 0, PTX_GLOBAL);
     nv_address source = {.space = NV_SHARED,
@@ -61,8 +60,10 @@ void ptx_run_tensor_map(ptx_translation *self)
     nv_address destination = {
         .space = NV_GLOBAL,
         .value = APPLY(builder, add_64, to, APPLY(builder, join, own, run_constant(0)))};
-    nv_store(ptx_emitter(self), operation, destination,
-             nv_load(ptx_emitter(self), operation, source));
+    /* The store is the whole warp's, so one lane may have waited for the copies with the old map.
+     */
+    nv_store(ptx_emitter(self), (run_operation){.bytes = 4, .is_collective = true}, destination,
+             nv_load(ptx_emitter(self), (run_operation){.bytes = 4}, source));
     nv_add_warp_barrier(ptx_emitter(self), run_constant(UINT32_MAX));
     nv_add_proxy_fence(ptx_emitter(self), BIT(NV_MAP_RELEASE_MARK));
 }
