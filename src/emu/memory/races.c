@@ -6,6 +6,7 @@
 #include "emu/memory/race_reports.h"
 #include "emu/order/evidence.h"
 #include "emu/order/flags.h"
+#include "emu/order/store_buffering.h"
 
 /* Visits */
 
@@ -19,7 +20,7 @@ static run_strength strength_of(const run_access *access)
     if (operation->kind == RUN_ATOMIC)
         return access->data[1] ? RUN_COMPARING : RUN_EXCHANGING;
     if (!run_is_strong_ordering(operation->ordering))
-        return RUN_PLAIN;
+        return operation->purpose == RUN_PRECEDES_SWAP ? RUN_BEFORE_SWAP : RUN_PLAIN;
     if (operation->purpose == RUN_MOVES_DATA)
         return RUN_VOLATILE_DATA;
     return operation->purpose == RUN_TESTS_ONCE ? RUN_TESTING : RUN_SIGNALLING;
@@ -40,40 +41,47 @@ void run_begin_visit(run_visit *self, run_wave *wave, const run_access *access,
     const run_operation *operation = access->operation;
     const run_machine *machine = run_machine_of(wave);
     uint64_t threads = operation->is_collective ? wave->live_lanes : access->lanes;
-    *self = (run_visit){
-        .wave = wave,
-        .access = access,
-        .stamp = {.time = wave->group->time,
-                  .group = wave->launch->epoch.first_group + wave->group->number,
-                  .wave = (uint8_t)wave->index,
-                  .site = access->insn->site,
-                  .track = region ? operation->global_track : operation->shared_track,
-                  .strength = strength_of(access),
-                  .scope = operation->ordering.scope,
-                  .semantics = operation->ordering.semantics,
-                  .writes = operation->kind != RUN_LOAD,
-                  .signal = (uint16_t)access->signal,
-                  .is_tensor_map = operation->is_tensor_map},
-        .region = region,
-        .threads = run_threads_among(wave, access->issuer ? BIT(access->issuer - 1) : threads),
-        .floor = region ? 0 : wave->floor,
-        .keeping = {.epoch_start = wave->epoch_start,
-                    .lanes_are_threads = machine->lanes_are_threads},
-        .last_reported = UINT32_MAX,
-    };
+
+    /* Each member is set by itself, since to clear the whole visit first takes a tenth of an
+     * access. */
+    self->wave = wave;
+    self->access = access;
+    self->stamp = (run_stamp){.time = wave->group->time,
+                              .group = wave->launch->epoch.first_group + wave->group->number,
+                              .wave = (uint8_t)wave->index,
+                              .site = access->insn->site,
+                              .track = region ? operation->global_track : operation->shared_track,
+                              .strength = strength_of(access),
+                              .scope = operation->ordering.scope,
+                              .semantics = operation->ordering.semantics,
+                              .writes = operation->kind != RUN_LOAD,
+                              .signal = (uint16_t)access->signal, .is_tensor_map = operation->is_tensor_map};
+    self->region = region;
+    self->origin = self->stale_bytes = self->start = self->ordered_time = self->ordered_group = 0;
+    self->threads = run_threads_among(wave, access->issuer ? BIT(access->issuer - 1) : threads);
+    self->floor = region ? 0 : wave->floor;
+    self->keeping = (run_keeping){.epoch_start = wave->epoch_start,
+                                  .lanes_are_threads = machine->lanes_are_threads};
+    self->last_reported = UINT32_MAX;
+    self->has_repeated = false;
+
     run_note_access(wave, self->threads, RUN_AT_ISSUE);
     run_note_access(wave, self->threads, self->stamp.track);
 
     if (run_is_strong(&self->stamp)) {
         self->stamp.observes = run_reads_flag(operation);
         self->stamp.is_coherent = is_coherent(self);
+        if (machine->has_announcements && wave->launch->checks)
+            run_opening_begin_access(self);
     }
     self->may_be_flag = machine->reads_flags && wave->launch->checks && run_may_be_flag(self);
 }
 
-void run_finish_visit(run_visit *self, uint64_t address)
+void run_finish_visit(run_visit *self, uint64_t address, const uint32_t *offsets)
 {
     run_wave *wave = self->wave;
+    if (wave->group->openings && run_is_strong(&self->stamp))
+        run_opening_finish_access(self, address, offsets);
     if (self->access->operation->exchanges && !wave->first_exchange)
         wave->first_exchange = self->stamp.time;
     if (self->may_be_flag && self->stamp.writes)
@@ -200,9 +208,12 @@ static bool is_quiet(const run_visit *self, const run_history *history)
     const run_stamp *own = &self->stamp;
     if (!(history->bytes & own->bytes))
         return true;
+    if (!own->is_coherent || doubts_visibility(self))
+        return false;
     const run_stamp_list *list = run_list_of(history);
-    return list && own->is_coherent && !doubts_visibility(self) &&
-           (!(list->incoherent_bytes & own->bytes) || list->incoherent_time <= self->floor);
+    if (!list)
+        return history->only.is_coherent;
+    return !(list->incoherent_bytes & own->bytes) || list->incoherent_time <= self->floor;
 }
 
 static void doubt_forgotten(const run_visit *self, const run_history *history)
@@ -431,7 +442,7 @@ static unsigned keep_write(run_visit *self, const run_line *line, uint64_t repea
     if (repeated) {
         run_stamp repeat = *own;
         repeat.bytes = repeated;
-        repeat.repeats = true;
+        repeat.repeats = self->has_repeated = true;
         kept = keep(self, line, RUN_WRITES, &repeat);
         own->bytes &= ~repeated;
     }
@@ -474,4 +485,17 @@ unsigned run_check_piece(run_visit *self, const run_piece *piece, const run_line
     if (self->stamp.writes)
         return kept | keep_write(self, line, state.repeated);
     return kept | keep_read(self, line, state.has_met_unordered);
+}
+
+unsigned run_keep_reads(run_visit *self, const run_piece *pieces, unsigned count,
+                        run_history *reads)
+{
+    unsigned kept = 0;
+    for (const run_piece *piece = pieces; piece < pieces + count; piece++) {
+        run_stamp_piece(&self->stamp, piece);
+        if (!is_redundant(self, reads))
+            kept |= run_history_add(reads, &self->stamp, &self->keeping) ? BIT(RUN_READS)
+                                                                         : RUN_LACKS_MEMORY;
+    }
+    return kept;
 }

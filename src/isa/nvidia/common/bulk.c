@@ -42,32 +42,42 @@ static bool names_real_blocks(const run_wave *wave, run_operand operand, unsigne
            !(run_taint_of_operand(wave, operand).guessed >> lane & 1);
 }
 
-/* Tells whether a shared address lies in this block. reason says why it has to. */
-static bool check_block(run_wave *wave, const run_step *step, unsigned lane, run_operand address,
-                        uint32_t block, const char *reason)
+bool nv_check_own_block(run_wave *wave, const run_step *step, unsigned lane, run_operand address)
 {
-    uint32_t found = run_locate(wave, address)[lane] / RUN_BLOCK_STRIDE;
-    if (found == block || MAX(found, block) > wave->launch->extra_blocks ||
-        !names_real_blocks(wave, address, lane))
+    uint32_t block = run_locate(wave, address)[lane] / RUN_BLOCK_STRIDE,
+             own = wave->words[NV_CLUSTER_RANK];
+    if (block == own || block > wave->launch->extra_blocks || !names_real_blocks(wave, address, lane))
         return true;
     diagnostic *diag = nv_report_operand(wave, step->insn, lane, CAUSE_WRONG_BLOCK);
     if (diag) {
-        diag->at.message =
-            run_text(wave, "this has an address in block %u of the cluster, but %s %u", found,
-                     reason, block);
-        diag->fix = "apply mapa to the destination and to its mbarrier, with .shared::cluster, and "
-                    "not to the source";
+        diag->at.message = run_text(wave, "block %u gives an address in block %u for .shared::cta", own, block);
+        diag->fix = "only a destination can be in another block, and it then needs .shared::cluster";
     }
     return false;
 }
 
-static bool check_beside_mbarrier(run_wave *wave, const run_step *step, unsigned lane,
-                                  run_operand mbarrier)
+/*
+ * Gives the address of the mbarrier that counts a copy to the step's first source. An H100 takes the
+ * block from the destination, whichever one the operand names.
+ */
+static uint32_t find_counting_mbarrier(run_wave *wave, const run_step *step, unsigned lane,
+                                       run_operand operand)
 {
-    return !names_real_blocks(wave, mbarrier, lane) ||
-           check_block(wave, step, lane, step->sources[0],
-                       run_locate(wave, mbarrier)[lane] / RUN_BLOCK_STRIDE,
-                       "the mbarrier that counts its bytes is in block");
+    uint32_t address = run_locate(wave, operand)[lane], named = address / RUN_BLOCK_STRIDE,
+             block = run_locate(wave, step->sources[0])[lane] / RUN_BLOCK_STRIDE;
+    if (named == block || MAX(named, block) > wave->launch->extra_blocks ||
+        run_taint_of_operand(wave, step->sources[0]).guessed >> lane & 1)
+        return address;
+
+    diagnostic *diag = names_real_blocks(wave, operand, lane)
+                           ? nv_report_operand(wave, step->insn, lane, CAUSE_MBARRIER_APART) : NULL;
+    if (diag) {
+        diag->severity = IFL_WARNING;
+        diag->at.message = run_text(wave, "the destination is in block %u, and the mbarrier in block %u; an H100 "
+                                    "counts the bytes in block %u", block, named, block);
+        diag->fix = "apply mapa to the mbarrier as to the destination, and wait in that block";
+    }
+    return block * RUN_BLOCK_STRIDE + address % RUN_BLOCK_STRIDE;
 }
 
 static bool check_multicast_mask(run_wave *wave, const run_step *step, unsigned lane,
@@ -87,18 +97,6 @@ static bool check_multicast_mask(run_wave *wave, const run_step *step, unsigned 
     return false;
 }
 
-static bool check_destination(run_wave *wave, const run_step *step, const nv_bulk_form *form,
-                              unsigned lane)
-{
-    if (form->is_multicast)
-        return check_multicast_mask(wave, step, lane, form->blocks);
-    if (form->is_to_own_block &&
-        !check_block(wave, step, lane, step->sources[0], wave->words[NV_CLUSTER_RANK],
-                     ".shared::cta means block"))
-        return false;
-    return check_beside_mbarrier(wave, step, lane, form->mbarrier);
-}
-
 bool nv_bulk_begin(nv_bulk_copy *self, run_wave *wave, const run_step *step,
                    const nv_bulk_form *form, unsigned lane)
 {
@@ -112,13 +110,14 @@ bool nv_bulk_begin(nv_bulk_copy *self, run_wave *wave, const run_step *step,
         return true;
     }
 
-    if (!check_destination(wave, step, form, lane))
+    if ((form->is_multicast && !check_multicast_mask(wave, step, lane, form->blocks)) || (form->is_to_own_block && !nv_check_own_block(wave, step, lane, step->sources[0])))
         return false;
     nv_cluster_of(wave)->has_guessed_mbarrier |=
         run_taint_of_operand(wave, form->mbarrier).guessed ||
         (form->is_multicast && run_taint_of_operand(wave, form->blocks).guessed);
 
-    uint32_t address = run_locate(wave, form->mbarrier)[lane], own = address / RUN_BLOCK_STRIDE;
+    uint32_t address = form->is_multicast ? run_locate(wave, form->mbarrier)[lane] : find_counting_mbarrier(wave, step, lane, form->mbarrier);
+ uint32_t own = address / RUN_BLOCK_STRIDE;
     uint64_t blocks = form->is_multicast ? run_locate(wave, form->blocks)[lane] &
                                                lanes_below(wave->launch->extra_blocks + 1)
                                          : BIT(own % 64);
@@ -207,7 +206,7 @@ bool nv_bulk_end(nv_bulk_copy *self, uint32_t bytes)
     nv_counted_copy counted = {.insn = self->insn,
                                .lane = self->pieces.issuer - 1,
                                .bytes = bytes,
-                               .reads_shared = self->form->from_shared};
+                               .reads_shared = self->form->from_shared, .is_faulty = self->is_faulty};
     for (uint32_t block = 0; self->form->to_shared && block < self->block_count; block++)
         nv_count_copy(self->wave, self->mbarriers[block], &counted);
     return !self->has_failed;
@@ -236,24 +235,16 @@ bool nv_check_alignment(run_wave *wave, const run_insn *insn, unsigned lane, con
     return !excess;
 }
 
-bool nv_check_own_source(run_wave *wave, const run_step *step, unsigned lane, run_operand source)
-{
-    return check_block(wave, step, lane, source, wave->words[NV_CLUSTER_RANK],
-                       "its source has to be in block");
-}
-
-/* Returns false if the run has to stop. */
-static bool check_addresses(run_wave *wave, const run_step *step, unsigned lane)
+static bool are_ends_aligned(run_wave *wave, const run_step *step, unsigned lane)
 {
     static const char *const ends[] = {"destination", "source"};
-    const nv_bulk_form *form = step->detail;
-    for (size_t i = 0; i < G_N_ELEMENTS(ends) && wave->launch->checks; i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(ends); i++) {
         if (!(run_taint_of_operand(wave, step->sources[i]).guessed >> lane & 1) &&
             !nv_check_alignment(wave, step->insn, lane, ends[i],
                                 nv_lane_value(wave, step->sources[i], lane), NV_PIECE))
             return false;
     }
-    return !form->from_shared || nv_check_own_source(wave, step, lane, step->sources[1]);
+    return true;
 }
 
 static const run_step *bulk_step(run_wave *wave, const run_step *step)
@@ -271,13 +262,14 @@ static const run_step *bulk_step(run_wave *wave, const run_step *step)
             is_guessed[i] = run_taint_of_operand(wave, step->sources[i]).guessed >> lane & 1;
 
         if (!nv_bulk_begin(&copy, wave, step, step->detail, (unsigned)lane) ||
-            !check_addresses(wave, step, (unsigned)lane) ||
+            (copy.form->from_shared && !nv_check_own_block(wave, step, (unsigned)lane, step->sources[1])) ||
             (!is_guessed[2] && !nv_check_multiple(wave, step->insn, (unsigned)lane,
                                                   "the size of the copy", size, NV_PIECE)))
             return run_stop(wave);
 
         nv_cluster_of(wave)->has_guessed_mbarrier |= is_guessed[2] && copy.form->to_shared;
-        copy.is_unresolved[0] = is_guessed[1] || is_guessed[2];
+        copy.is_faulty = !are_ends_aligned(wave, step, (unsigned)lane);
+ copy.is_unresolved[0] = is_guessed[1] || is_guessed[2];
         copy.is_unresolved[1] = is_guessed[0] || is_guessed[2];
         /* One end is shared memory, so a longer copy has had its finding by then. */
         for (uint32_t at = 0; at < MIN(size, RUN_BLOCK_STRIDE); at += copy.bytes)
@@ -300,16 +292,19 @@ typedef struct {
     uint32_t data; /* the first of its rows */
 } remote_store;
 
-/* A dry run does not know the cluster of a kernel that does not state it. */
-static void check_has_peers(run_wave *wave, const run_step *step)
+/*
+ * The manual asks for two blocks, but an H100 needs only a launch that names a cluster. A dry run
+ * does not know whether the launch does.
+ */
+static void check_has_cluster(run_wave *wave, const run_step *step)
 {
     uint64_t lanes = run_lanes_of(wave, step);
-    if (!lanes || wave->launch->extra_blocks || run_has_guesses(wave->launch))
+    if (!lanes || nv_machine_of(wave)->has_cluster || run_has_guesses(wave->launch))
         return;
     diagnostic *diag = nv_report_operand(wave, step->insn, first_lane(lanes), CAUSE_NO_CLUSTER);
     if (!diag)
         return;
-    diag->at.message = "this instruction needs a cluster of more than one block";
+    diag->at.message = "this instruction is illegal in a launch that has no cluster";
     diag->fix = "launch with a cluster, which --cluster gives, or use an ordinary store and arrive";
 }
 
@@ -318,14 +313,12 @@ static const run_step *remote_store_step(run_wave *wave, const run_step *step)
     const remote_store *self = step->detail;
     nv_pieces piece = {.unresolved = nv_examine(wave, step).guessed, .is_tainted = true};
     nv_cluster_of(wave)->has_guessed_mbarrier |= piece.unresolved != 0;
-    check_has_peers(wave, step);
+    check_has_cluster(wave, step);
     memcpy(piece.rows, nv_row_of(wave, self->data),
            run_words_in(&self->operation) * sizeof(uint32_t) * NV_LANES);
     EACH_LANE (lane, run_lanes_of(wave, step)) {
-        if (!check_beside_mbarrier(wave, step, (unsigned)lane, step->sources[1]))
-            return run_stop(wave);
-        nv_mbarrier *mbarrier = nv_mbarrier_at(wave, step->insn, (uint32_t)BIT(lane),
-                                               run_locate(wave, step->sources[1])[lane]);
+        uint32_t address = find_counting_mbarrier(wave, step, (unsigned)lane, step->sources[1]);
+        nv_mbarrier *mbarrier = nv_mbarrier_at(wave, step->insn, (uint32_t)BIT(lane), address);
         if (!mbarrier)
             return run_stop(wave);
         for (unsigned word = 0; word < run_words_in(&self->operation); word++)

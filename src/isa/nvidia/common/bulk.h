@@ -32,6 +32,7 @@ typedef struct {
     uint64_t destinations[NV_LANES];
     uint32_t filler;
     bool rounds_to_tf32, has_failed;
+ bool is_faulty; /* it has had a finding */
 } nv_bulk_copy;
 
 /*
@@ -79,5 +80,5 @@ bool nv_check_alignment(run_wave *wave, const run_insn *insn, unsigned lane, con
 /* Starts the finding of an operand that a copy does not allow. Gives NULL if it is only counted. */
 diagnostic *nv_report_operand(run_wave *wave, const run_insn *insn, unsigned lane, cause_id cause);
 
-/* Reports a source in another block's shared memory, and tells whether it is in this one's. */
-bool nv_check_own_source(run_wave *wave, const run_step *step, unsigned lane, run_operand source);
+/* Reports an address in another block's shared memory, and tells whether it is in this one's. */
+bool nv_check_own_block(run_wave *wave, const run_step *step, unsigned lane, run_operand address);

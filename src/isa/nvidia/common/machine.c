@@ -19,6 +19,7 @@ static const run_words words = {
     .lane_barrier = "bar.warp.sync 0xffffffff;",
     .cluster_barrier = "barrier.cluster.arrive;\nbarrier.cluster.wait;",
     .fences = {"fence.acq_rel.cta;", "fence.acq_rel.cluster;", "fence.acq_rel.gpu;"},
+    .sequential_fences = {"fence.sc.cta;", "fence.sc.cluster;", "fence.sc.gpu;"},
     .read_only_advice = "drop .nc; in CUDA, that is __ldg or the pointer's __restrict__",
 };
 
@@ -86,7 +87,7 @@ void nv_machine_init(nv_machine *self, const uint32_t cluster[3])
                 .describe_wait = describe_wait,
                 .hash_own_state = hash_own_state},
         .ir = {.register_count = NV_FIRST_FREE_ROW, .lane_mask = NV_ACTIVE, .lane_mask_size = 1},
-        .cluster = {MAX(cluster[0], 1), MAX(cluster[1], 1), MAX(cluster[2], 1)}};
+        .has_cluster = cluster[0] != 0, .cluster = {MAX(cluster[0], 1), MAX(cluster[1], 1), MAX(cluster[2], 1)}};
 
     nv_add_queues(&self->ir);
     run_derive_tracks(&self->run);

@@ -47,7 +47,7 @@ static void complete_if_due(run_wave *wave, nv_mbarrier *self)
     if (covers_copies)
         self->landed_until = self->last_copy.time;
     if (outruns_copies) {
-        self->shortfall = NV_EXPECTED_LATE;
+        self->shortfall = NV_EARLY_ARRIVAL;
         self->shortfall_at = self->last_arrival.insn;
     }
 

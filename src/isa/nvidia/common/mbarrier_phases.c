@@ -131,7 +131,7 @@ static diagnostic *begin_report(run_wave *wave, nv_mbarrier *self, cause_id caus
     return diag;
 }
 
-static void report_intruder(run_wave *wave, nv_mbarrier *self, nv_mbarrier_use intruder)
+static void report_intruder(run_wave *wave, nv_mbarrier *self, nv_mbarrier_use intruder, uint32_t phase)
 {
     diagnostic *diag = begin_report(wave, self, CAUSE_PHASE_EARLY_ARRIVAL, intruder, NULL);
     if (!diag)
@@ -139,7 +139,7 @@ static void report_intruder(run_wave *wave, nv_mbarrier *self, nv_mbarrier_use i
     diag->at.message = run_text(wave,
                                 "this counts in phase %u of the mbarrier at shared address %u, but "
                                 "nothing says that phase %u has ended, so it may count in that one",
-                                self->phase, self->address, self->phase - 1);
+                                phase, self->address, phase - 1);
     diag->fix = "wait for the earlier phase first, or give mbarrier.init the number of arrivals "
                 "that one phase has";
 }
@@ -178,18 +178,23 @@ static void report_unguarded(run_wave *wave, nv_mbarrier *self, const nv_mbarrie
 
 /* Arrivals and copies */
 
-/* Once a wait has relied on the copies of the last phase, it is too late to doubt them. */
-static bool doubt_last_copies(run_wave *wave, nv_mbarrier *self, const run_insn *insn)
+/*
+ * Bytes that need not follow the last phase were most likely meant for it, and then the fault shows
+ * where their data is used. If that phase had copies too, any of them may be the one that it lacks.
+ */
+static void note_stray_bytes(run_wave *wave, nv_mbarrier *self, nv_mbarrier_use use)
 {
     const nv_phase *last = nv_phase_of(self, self->phase - 1);
-    if (!last->has_copies || last->is_awaited || nv_doubts_counts(wave))
-        return false;
-    self->landed_until = self->landed_before_phase;
+    nv_phase *current = nv_phase_of(self, self->phase);
+    if (current->stray.insn || nv_doubts_counts(wave))
+        return;
+    current->stray = use;
+    if (!last->is_awaited)
+        self->landed_until = self->landed_before_phase;
     if (!self->shortfall) {
-        self->shortfall = NV_EXPECTED_TOO_FEW;
-        self->shortfall_at = insn;
+        self->shortfall = self->bytes > 0 || !last->has_copies ? NV_LATE_BYTES : NV_SURPLUS_BYTES;
+        self->shortfall_at = use.insn;
     }
-    return true;
 }
 
 /* Arrivals may run ahead through phases that nobody waits for. */
@@ -198,10 +203,10 @@ static void check_start(run_wave *wave, nv_mbarrier *self, nv_mbarrier_use use, 
     if (comes_after_phases(wave, self, self->phase))
         return;
     nv_phase *last = nv_phase_of(self, self->phase - 1);
-    if (!arrives && doubt_last_copies(wave, self, use.insn))
-        return;
-    if (last->is_awaited || last->has_copies)
-        report_intruder(wave, self, use);
+    if (!arrives)
+        note_stray_bytes(wave, self, use);
+    else if (last->is_awaited || last->has_copies)
+        report_intruder(wave, self, use, self->phase);
     else if (!last->intruder.insn)
         last->intruder = use;
 }
@@ -255,6 +260,7 @@ void nv_check_copy(run_wave *wave, nv_mbarrier *self, const nv_counted_copy *cop
     if (!wave->launch->checks)
         return;
     nv_mbarrier_use use = nv_note_use(wave, self, copy->insn);
+ self->is_discredited |= copy->is_faulty;
     check_start(wave, self, use, false);
     guard_earlier(wave, self, false, -(int64_t)copy->bytes);
     nv_phase_of(self, self->phase)->has_copies = true;
@@ -284,7 +290,7 @@ bool nv_check_phase_end(run_wave *wave, nv_mbarrier *self)
             report_unguarded(wave, self, user);
         } else if (user->slack >= 0 && !nv_doubts_counts(wave)) {
             covers_copies = false;
-            self->shortfall = NV_EXPECTED_LATE;
+            self->shortfall = NV_LATE_BYTES;
             self->shortfall_at = user->unguarded.insn;
         }
         user->unguarded.insn = NULL;
@@ -315,7 +321,8 @@ void nv_check_wait(run_wave *wave, nv_mbarrier *self, const run_insn *insn, bool
         nv_phase *ended = nv_phase_of(self, self->phase - 1);
         ended->is_awaited = true;
         if (ended->intruder.insn)
-            report_intruder(wave, self, ended->intruder);
+            report_intruder(wave, self, ended->intruder, self->phase);
+ if (ended->stray.insn) report_intruder(wave, self, ended->stray, self->phase - 1);
     }
     if (takes_parity && self->phase > 1 && !comes_after_phases(wave, self, self->phase - 1))
         report_early_wait(wave, self, use);
@@ -329,24 +336,24 @@ void nv_check_wait(run_wave *wave, nv_mbarrier *self, const run_insn *insn, bool
 /* The missing wait is the one cause, so the copy has no further finding when its block ends. */
 void nv_explain_unawaited(const run_race *race, diagnostic *diag)
 {
+    static const struct {
+        const char *label, *note, *fix;
+    } texts[] = {
+        [NV_EARLY_ARRIVAL] = {"ends the phase", "no bytes are expected at this last arrival, so the phase ends without the copy",
+                              "expect the bytes no later than the arrival, as mbarrier.arrive.expect_tx does"},
+        [NV_LATE_BYTES] = {"may come too late", "the phase can have all its arrivals before this, and then it ends without the copy",
+                           "let this thread arrive too, with mbarrier.arrive.expect_tx, or put a barrier before the last arrival"},
+        [NV_SURPLUS_BYTES] = {"beyond the expected bytes", "the phase expects fewer bytes than its copies bring, so it can end with one in flight",
+                              "expect the bytes of all the phase's copies before its last arrival"},
+    };
     run_wave *wave = race->visit->wave;
-    nv_mbarrier *self = nv_cluster_of(wave)->mbarriers_by_signal.items[race->earlier->signal];
+ nv_mbarrier *self = nv_cluster_of(wave)->mbarriers_by_signal.items[race->earlier->signal];
     self->is_discredited = true;
     if (!diag || !self->shortfall)
         return;
 
-    diag->edit = (code_edit){0};
+    run_note(diag, self->shortfall_at, texts[self->shortfall].label, texts[self->shortfall].note);
+    diag->fix = texts[self->shortfall].fix;
     diag->fix_code = NULL;
-    if (self->shortfall == NV_EXPECTED_LATE) {
-        run_note(diag, self->shortfall_at, "too early, or too late",
-                 "the phase can have all its arrivals before the copy's bytes are expected, and "
-                 "then it ends without them");
-        diag->fix = "expect the bytes no later than the arrival, as mbarrier.arrive.expect_tx does";
-    } else {
-        run_note(
-            diag, self->shortfall_at, "beyond the expected bytes",
-            "the phase has had all the bytes that it expects by now, so it can end with a copy "
-            "in flight");
-        diag->fix = "expect the bytes of all the phase's copies before its last arrival";
-    }
+    diag->edit = (code_edit){0};
 }

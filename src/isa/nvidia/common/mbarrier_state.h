@@ -49,11 +49,12 @@ typedef struct {
     bool has_copies;      /* that count bytes */
     bool has_tied_copies; /* cp.async */
     bool is_awaited;
-    nv_mbarrier_use intruder; /* an operation of the next phase that could fall in this one */
+    nv_mbarrier_use intruder; /* an arrival of the next phase that could fall in this one */
+ nv_mbarrier_use stray; /* a count of bytes in this phase that could fall in the last */
 } nv_phase;
 
 /* Why a phase may end before its copies have landed. */
-typedef enum { NV_NO_SHORTFALL, NV_EXPECTED_LATE, NV_EXPECTED_TOO_FEW } nv_shortfall;
+typedef enum { NV_NO_SHORTFALL, NV_EARLY_ARRIVAL, NV_LATE_BYTES, NV_SURPLUS_BYTES } nv_shortfall;
 
 struct nv_mbarrier {
     nv_mbarrier *next;
@@ -122,7 +123,7 @@ bool nv_comes_after(const run_wave *wave, uint32_t other, uint32_t time);
 bool nv_comes_after_copy(const run_wave *wave, const nv_mbarrier *self, uint32_t time,
                          uint32_t phase);
 
-/* Before the counts change. amount is the sum over the lanes. */
+/* Before the warp tells others of the operation, and before the phase ends. amount is the sum over the lanes. */
 void nv_check_change(run_wave *wave, nv_mbarrier *self, const run_insn *insn, unsigned actions,
                      int64_t amount);
 void nv_check_copy(run_wave *wave, nv_mbarrier *self, const nv_counted_copy *copy);
