@@ -152,7 +152,8 @@ static void report_untried_path(dry_state *self, diagnostic_list *results)
 /* Tells whether a finding already says why no wave could go on. */
 static bool explains_hang(const diagnostic_list *results, size_t first)
 {
-    static const rule_id rules[] = {RULE_DEADLOCK, RULE_MBARRIER_UNSET, RULE_MBARRIER_COUNT, RULE_MBARRIER_PHASE, RULE_MBARRIER_PLACE, RULE_COPY_OPERAND};
+    static const rule_id rules[] = {RULE_DEADLOCK,       RULE_MBARRIER_UNSET, RULE_MBARRIER_COUNT,
+                                    RULE_MBARRIER_PHASE, RULE_MBARRIER_PLACE, RULE_COPY_OPERAND};
     for (size_t i = first; i < results->diagnostics.count; i++)
         for (size_t rule = 0; rule < G_N_ELEMENTS(rules); rule++)
             if (results->diagnostics.items[i].rule == rule_name(rules[rule]))

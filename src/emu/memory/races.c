@@ -55,7 +55,8 @@ void run_begin_visit(run_visit *self, run_wave *wave, const run_access *access,
                               .scope = operation->ordering.scope,
                               .semantics = operation->ordering.semantics,
                               .writes = operation->kind != RUN_LOAD,
-                              .signal = (uint16_t)access->signal, .is_tensor_map = operation->is_tensor_map};
+                              .signal = (uint16_t)access->signal,
+                              .is_tensor_map = operation->is_tensor_map};
     self->region = region;
     self->origin = self->stale_bytes = self->start = self->ordered_time = self->ordered_group = 0;
     self->threads = run_threads_among(wave, access->issuer ? BIT(access->issuer - 1) : threads);

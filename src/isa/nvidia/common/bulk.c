@@ -46,19 +46,22 @@ bool nv_check_own_block(run_wave *wave, const run_step *step, unsigned lane, run
 {
     uint32_t block = run_locate(wave, address)[lane] / RUN_BLOCK_STRIDE,
              own = wave->words[NV_CLUSTER_RANK];
-    if (block == own || block > wave->launch->extra_blocks || !names_real_blocks(wave, address, lane))
+    if (block == own || block > wave->launch->extra_blocks ||
+        !names_real_blocks(wave, address, lane))
         return true;
     diagnostic *diag = nv_report_operand(wave, step->insn, lane, CAUSE_WRONG_BLOCK);
     if (diag) {
-        diag->at.message = run_text(wave, "block %u gives an address in block %u for .shared::cta", own, block);
-        diag->fix = "only a destination can be in another block, and it then needs .shared::cluster";
+        diag->at.message =
+            run_text(wave, "block %u gives an address in block %u for .shared::cta", own, block);
+        diag->fix =
+            "only a destination can be in another block, and it then needs .shared::cluster";
     }
     return false;
 }
 
 /*
- * Gives the address of the mbarrier that counts a copy to the step's first source. An H100 takes the
- * block from the destination, whichever one the operand names.
+ * Gives the address of the mbarrier that counts a copy to the step's first source. An H100 takes
+ * the block from the destination, whichever one the operand names.
  */
 static uint32_t find_counting_mbarrier(run_wave *wave, const run_step *step, unsigned lane,
                                        run_operand operand)
@@ -70,11 +73,15 @@ static uint32_t find_counting_mbarrier(run_wave *wave, const run_step *step, uns
         return address;
 
     diagnostic *diag = names_real_blocks(wave, operand, lane)
-                           ? nv_report_operand(wave, step->insn, lane, CAUSE_MBARRIER_APART) : NULL;
+                           ? nv_report_operand(wave, step->insn, lane, CAUSE_MBARRIER_APART)
+                           : NULL;
     if (diag) {
         diag->severity = IFL_WARNING;
-        diag->at.message = run_text(wave, "the destination is in block %u, and the mbarrier in block %u; an H100 "
-                                    "counts the bytes in block %u", block, named, block);
+        diag->at.message =
+            run_text(wave,
+                     "the destination is in block %u, and the mbarrier in block %u; an H100 "
+                     "counts the bytes in block %u",
+                     block, named, block);
         diag->fix = "apply mapa to the mbarrier as to the destination, and wait in that block";
     }
     return block * RUN_BLOCK_STRIDE + address % RUN_BLOCK_STRIDE;
@@ -110,14 +117,17 @@ bool nv_bulk_begin(nv_bulk_copy *self, run_wave *wave, const run_step *step,
         return true;
     }
 
-    if ((form->is_multicast && !check_multicast_mask(wave, step, lane, form->blocks)) || (form->is_to_own_block && !nv_check_own_block(wave, step, lane, step->sources[0])))
+    if ((form->is_multicast && !check_multicast_mask(wave, step, lane, form->blocks)) ||
+        (form->is_to_own_block && !nv_check_own_block(wave, step, lane, step->sources[0])))
         return false;
     nv_cluster_of(wave)->has_guessed_mbarrier |=
         run_taint_of_operand(wave, form->mbarrier).guessed ||
         (form->is_multicast && run_taint_of_operand(wave, form->blocks).guessed);
 
-    uint32_t address = form->is_multicast ? run_locate(wave, form->mbarrier)[lane] : find_counting_mbarrier(wave, step, lane, form->mbarrier);
- uint32_t own = address / RUN_BLOCK_STRIDE;
+    uint32_t address = form->is_multicast
+                           ? run_locate(wave, form->mbarrier)[lane]
+                           : find_counting_mbarrier(wave, step, lane, form->mbarrier);
+    uint32_t own = address / RUN_BLOCK_STRIDE;
     uint64_t blocks = form->is_multicast ? run_locate(wave, form->blocks)[lane] &
                                                lanes_below(wave->launch->extra_blocks + 1)
                                          : BIT(own % 64);
@@ -206,7 +216,8 @@ bool nv_bulk_end(nv_bulk_copy *self, uint32_t bytes)
     nv_counted_copy counted = {.insn = self->insn,
                                .lane = self->pieces.issuer - 1,
                                .bytes = bytes,
-                               .reads_shared = self->form->from_shared, .is_faulty = self->is_faulty};
+                               .reads_shared = self->form->from_shared,
+                               .is_faulty = self->is_faulty};
     for (uint32_t block = 0; self->form->to_shared && block < self->block_count; block++)
         nv_count_copy(self->wave, self->mbarriers[block], &counted);
     return !self->has_failed;
@@ -262,14 +273,15 @@ static const run_step *bulk_step(run_wave *wave, const run_step *step)
             is_guessed[i] = run_taint_of_operand(wave, step->sources[i]).guessed >> lane & 1;
 
         if (!nv_bulk_begin(&copy, wave, step, step->detail, (unsigned)lane) ||
-            (copy.form->from_shared && !nv_check_own_block(wave, step, (unsigned)lane, step->sources[1])) ||
+            (copy.form->from_shared &&
+             !nv_check_own_block(wave, step, (unsigned)lane, step->sources[1])) ||
             (!is_guessed[2] && !nv_check_multiple(wave, step->insn, (unsigned)lane,
                                                   "the size of the copy", size, NV_PIECE)))
             return run_stop(wave);
 
         nv_cluster_of(wave)->has_guessed_mbarrier |= is_guessed[2] && copy.form->to_shared;
         copy.is_faulty = !are_ends_aligned(wave, step, (unsigned)lane);
- copy.is_unresolved[0] = is_guessed[1] || is_guessed[2];
+        copy.is_unresolved[0] = is_guessed[1] || is_guessed[2];
         copy.is_unresolved[1] = is_guessed[0] || is_guessed[2];
         /* One end is shared memory, so a longer copy has had its finding by then. */
         for (uint32_t at = 0; at < MIN(size, RUN_BLOCK_STRIDE); at += copy.bytes)

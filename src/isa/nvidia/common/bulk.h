@@ -32,7 +32,7 @@ typedef struct {
     uint64_t destinations[NV_LANES];
     uint32_t filler;
     bool rounds_to_tf32, has_failed;
- bool is_faulty; /* it has had a finding */
+    bool is_faulty; /* it has had a finding */
 } nv_bulk_copy;
 
 /*

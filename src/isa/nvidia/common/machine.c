@@ -87,7 +87,8 @@ void nv_machine_init(nv_machine *self, const uint32_t cluster[3])
                 .describe_wait = describe_wait,
                 .hash_own_state = hash_own_state},
         .ir = {.register_count = NV_FIRST_FREE_ROW, .lane_mask = NV_ACTIVE, .lane_mask_size = 1},
-        .has_cluster = cluster[0] != 0, .cluster = {MAX(cluster[0], 1), MAX(cluster[1], 1), MAX(cluster[2], 1)}};
+        .has_cluster = cluster[0] != 0,
+        .cluster = {MAX(cluster[0], 1), MAX(cluster[1], 1), MAX(cluster[2], 1)}};
 
     nv_add_queues(&self->ir);
     run_derive_tracks(&self->run);

@@ -43,8 +43,8 @@ typedef struct {
     run_machine run;
     ir_machine ir;
     uint32_t cluster[3];
- bool has_cluster; /* the launch names one, if only of one block */
- /* The front end sets these, from what it finds in the kernel. */
+    bool has_cluster; /* the launch names one, if only of one block */
+                      /* The front end sets these, from what it finds in the kernel. */
     bool has_wgmma;
     bool needs_converged_members; /* the code is for a GPU from before sm_70 */
     uint32_t starting_registers;  /* of each thread, at most; 0 if setmaxnreg has no effect */

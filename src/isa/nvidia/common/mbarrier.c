@@ -395,6 +395,8 @@ static bool check_state(run_wave *wave, const run_step *step, unsigned lane,
 static void finish_wait(run_wave *wave, const run_step *step, uint32_t lanes, nv_mbarrier *self)
 {
     const nv_mbarrier_form *form = step->detail;
+    if (wave->launch->checks)
+        nv_check_wait(wave, self, step->insn, form->takes_parity);
     if (self->landed_until > self->awaited_until) {
         self->awaited_until = self->landed_until;
         run_clock_raise_signal(&self->completed.near.layers[RUN_KNOWN], wave->launch->wave_count,
@@ -410,7 +412,7 @@ static void finish_wait(run_wave *wave, const run_step *step, uint32_t lanes, nv
         run_await(wave, step->insn, lanes, form->ordering, &self->completed);
     }
     if (wave->launch->checks)
-        nv_check_wait(wave, self, step->insn, form->takes_parity);
+        nv_note_wait(wave, self, step->insn);
 }
 
 static const run_step *test_step(run_wave *wave, const run_step *step)

@@ -55,7 +55,7 @@ typedef struct {
     uint32_t bytes;
     bool reads_shared; /* its source is in the issuing block */
     bool releases;     /* the count is a release at cluster scope, as that of st.async is */
-bool is_faulty; /* it has had a finding */
+    bool is_faulty;    /* it has had a finding */
 } nv_counted_copy;
 
 #define NV_UNKNOWN_BYTES UINT32_MAX

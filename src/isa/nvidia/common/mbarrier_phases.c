@@ -131,7 +131,8 @@ static diagnostic *begin_report(run_wave *wave, nv_mbarrier *self, cause_id caus
     return diag;
 }
 
-static void report_intruder(run_wave *wave, nv_mbarrier *self, nv_mbarrier_use intruder, uint32_t phase)
+static void report_intruder(run_wave *wave, nv_mbarrier *self, nv_mbarrier_use intruder,
+                            uint32_t phase)
 {
     diagnostic *diag = begin_report(wave, self, CAUSE_PHASE_EARLY_ARRIVAL, intruder, NULL);
     if (!diag)
@@ -260,7 +261,7 @@ void nv_check_copy(run_wave *wave, nv_mbarrier *self, const nv_counted_copy *cop
     if (!wave->launch->checks)
         return;
     nv_mbarrier_use use = nv_note_use(wave, self, copy->insn);
- self->is_discredited |= copy->is_faulty;
+    self->is_discredited |= copy->is_faulty;
     check_start(wave, self, use, false);
     guard_earlier(wave, self, false, -(int64_t)copy->bytes);
     nv_phase_of(self, self->phase)->has_copies = true;
@@ -316,17 +317,21 @@ static void report_early_wait(run_wave *wave, nv_mbarrier *self, nv_mbarrier_use
 
 void nv_check_wait(run_wave *wave, nv_mbarrier *self, const run_insn *insn, bool takes_parity)
 {
-    nv_mbarrier_use use = nv_note_use(wave, self, insn);
     if (self->phase) {
         nv_phase *ended = nv_phase_of(self, self->phase - 1);
         ended->is_awaited = true;
         if (ended->intruder.insn)
             report_intruder(wave, self, ended->intruder, self->phase);
- if (ended->stray.insn) report_intruder(wave, self, ended->stray, self->phase - 1);
+        if (ended->stray.insn)
+            report_intruder(wave, self, ended->stray, self->phase - 1);
     }
     if (takes_parity && self->phase > 1 && !comes_after_phases(wave, self, self->phase - 1))
-        report_early_wait(wave, self, use);
+        report_early_wait(wave, self, (nv_mbarrier_use){.insn = insn, .wave = wave->index});
+}
 
+void nv_note_wait(run_wave *wave, nv_mbarrier *self, const run_insn *insn)
+{
+    nv_mbarrier_use use = nv_note_use(wave, self, insn);
     nv_phase_part *part = own_part(wave, self);
     part->first_wait = part->first_wait ? part->first_wait : use.time;
     part->last_wait = use;
@@ -339,15 +344,22 @@ void nv_explain_unawaited(const run_race *race, diagnostic *diag)
     static const struct {
         const char *label, *note, *fix;
     } texts[] = {
-        [NV_EARLY_ARRIVAL] = {"ends the phase", "no bytes are expected at this last arrival, so the phase ends without the copy",
-                              "expect the bytes no later than the arrival, as mbarrier.arrive.expect_tx does"},
-        [NV_LATE_BYTES] = {"may come too late", "the phase can have all its arrivals before this, and then it ends without the copy",
-                           "let this thread arrive too, with mbarrier.arrive.expect_tx, or put a barrier before the last arrival"},
-        [NV_SURPLUS_BYTES] = {"beyond the expected bytes", "the phase expects fewer bytes than its copies bring, so it can end with one in flight",
+        [NV_EARLY_ARRIVAL] =
+            {"ends the phase",
+             "no bytes are expected at this last arrival, so the phase ends without the copy",
+             "expect the bytes no later than the arrival, as mbarrier.arrive.expect_tx does"},
+        [NV_LATE_BYTES] =
+            {"may come too late",
+             "the phase can have all its arrivals before this, and then it ends without the copy",
+             "let this thread arrive too, with mbarrier.arrive.expect_tx, or put a barrier before "
+             "the last arrival"},
+        [NV_SURPLUS_BYTES] = {"beyond the expected bytes",
+                              "the phase expects fewer bytes than its copies bring, so it can end "
+                              "with one in flight",
                               "expect the bytes of all the phase's copies before its last arrival"},
     };
     run_wave *wave = race->visit->wave;
- nv_mbarrier *self = nv_cluster_of(wave)->mbarriers_by_signal.items[race->earlier->signal];
+    nv_mbarrier *self = nv_cluster_of(wave)->mbarriers_by_signal.items[race->earlier->signal];
     self->is_discredited = true;
     if (!diag || !self->shortfall)
         return;

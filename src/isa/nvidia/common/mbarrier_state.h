@@ -50,7 +50,7 @@ typedef struct {
     bool has_tied_copies; /* cp.async */
     bool is_awaited;
     nv_mbarrier_use intruder; /* an arrival of the next phase that could fall in this one */
- nv_mbarrier_use stray; /* a count of bytes in this phase that could fall in the last */
+    nv_mbarrier_use stray;    /* a count of bytes in this phase that could fall in the last */
 } nv_phase;
 
 /* Why a phase may end before its copies have landed. */
@@ -123,7 +123,8 @@ bool nv_comes_after(const run_wave *wave, uint32_t other, uint32_t time);
 bool nv_comes_after_copy(const run_wave *wave, const nv_mbarrier *self, uint32_t time,
                          uint32_t phase);
 
-/* Before the warp tells others of the operation, and before the phase ends. amount is the sum over the lanes. */
+/* Before the warp tells others of the operation, and before the phase ends. amount is the sum over
+ * the lanes. */
 void nv_check_change(run_wave *wave, nv_mbarrier *self, const run_insn *insn, unsigned actions,
                      int64_t amount);
 void nv_check_copy(run_wave *wave, nv_mbarrier *self, const nv_counted_copy *copy);
@@ -131,5 +132,6 @@ void nv_check_copy(run_wave *wave, nv_mbarrier *self, const nv_counted_copy *cop
 /* Before the phase ends. Tells whether its copies have landed by then, in every order of warps. */
 bool nv_check_phase_end(run_wave *wave, nv_mbarrier *self);
 
-/* After a wait that has succeeded. */
+/* For a wait that succeeds: before the warp learns what the phase has brought, and after. */
 void nv_check_wait(run_wave *wave, nv_mbarrier *self, const run_insn *insn, bool takes_parity);
+void nv_note_wait(run_wave *wave, nv_mbarrier *self, const run_insn *insn);

@@ -6,7 +6,8 @@
 
 enum { BOX_ALIGNMENT = 128, FILLING_NAN = 0x7ff77ff7 };
 
-/* Returns false if the run has to stop. Where the parameters lie is not known, so only a map in a buffer or a variable has an alignment.
+/* Returns false if the run has to stop. Where the parameters lie is not known, so only a map in a
+ * buffer or a variable has an alignment.
  */
 static bool check_map_address(run_wave *wave, const run_step *step, unsigned lane)
 {
@@ -15,7 +16,10 @@ static bool check_map_address(run_wave *wave, const run_step *step, unsigned lan
     if (!wave->launch->checks || window == run_address_of(RUN_ARGUMENT_REGION) ||
         run_taint_of_operand(wave, step->sources[1]).guessed >> lane & 1)
         return true;
-    if (!is_shared && window != run_address_of(RUN_PRIVATE_REGION)) { nv_check_alignment(wave, step->insn, lane, "tensor map", address, NV_MAP_ALIGNMENT); return true; }
+    if (!is_shared && window != run_address_of(RUN_PRIVATE_REGION)) {
+        nv_check_alignment(wave, step->insn, lane, "tensor map", address, NV_MAP_ALIGNMENT);
+        return true;
+    }
 
     diagnostic *diag = nv_report_operand(wave, step->insn, lane, CAUSE_MAP_SPACE);
     if (diag) {
