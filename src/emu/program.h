@@ -17,6 +17,7 @@ typedef struct run_group run_group;
 typedef struct run_step run_step;
 typedef struct run_program run_program;
 typedef struct run_builder run_builder;
+typedef struct run_access run_access;
 typedef struct run_visit run_visit;
 typedef struct run_race run_race;
 
@@ -136,7 +137,6 @@ typedef struct {
 } run_residency;
 
 struct diagnostic;
-struct run_access;
 
 /* What the emulator needs to know of a processor and of one kernel's code. */
 typedef struct {
@@ -198,10 +198,15 @@ typedef struct {
                                  run_scope distance);
     void (*report_unmarked)(const run_race *race, unsigned mark);
     /* An access by this lane meets an object that memory/objects.h watches. */
-    void (*touch_object)(run_wave *wave, const struct run_access *access, unsigned lane,
+    void (*touch_object)(run_wave *wave, const run_access *access, unsigned lane,
                          uint32_t offset);
     /* Adds to the finding of a race with the group's own signalled copy. diag may be NULL. */
     void (*explain_unawaited)(const run_race *race, struct diagnostic *diag);
+    /*
+     * For a kernel that may reach the shared memory of other blocks; otherwise NULL. It sees each
+     * shared access before its limits are checked, and gives the lanes that are to go on.
+     */
+    uint64_t (*check_peers)(run_wave *wave, run_access *access, const uint32_t *offsets);
     /* Mixes in what decides a group's future and is in no register. It may be NULL. */
     uint64_t (*hash_own_state)(const run_group *group, uint64_t hash);
 } run_machine;

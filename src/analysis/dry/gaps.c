@@ -152,12 +152,17 @@ static void report_untried_path(dry_state *self, diagnostic_list *results)
 /* Tells whether a finding already says why no wave could go on. */
 static bool explains_hang(const diagnostic_list *results, size_t first)
 {
-    static const rule_id rules[] = {RULE_DEADLOCK,       RULE_MBARRIER_UNSET, RULE_MBARRIER_COUNT,
-                                    RULE_MBARRIER_PHASE, RULE_MBARRIER_PLACE, RULE_COPY_OPERAND};
-    for (size_t i = first; i < results->diagnostics.count; i++)
-        for (size_t rule = 0; rule < G_N_ELEMENTS(rules); rule++)
-            if (results->diagnostics.items[i].rule == rule_name(rules[rule]))
-                return true;
+    for (size_t i = first; i < results->diagnostics.count; i++) {
+        const diagnostic *diag = &results->diagnostics.items[i];
+        bool breaks_barrier = diag->rule == rule_name(RULE_BARRIER_OPERAND) ||
+                              diag->rule == rule_name(RULE_BARRIER_ARRIVAL) ||
+                              diag->rule == rule_name(RULE_UNEQUAL_OPERAND) || diag->rule == rule_name(RULE_MBARRIER_COUNT) || diag->rule == rule_name(RULE_MBARRIER_PHASE) || diag->rule == rule_name(RULE_MBARRIER_PLACE) || diag->rule == rule_name(RULE_COPY_OPERAND);
+        if (diag->rule == rule_name(RULE_DEADLOCK) ||
+            diag->rule == rule_name(RULE_MBARRIER_UNSET) ||
+            diag->rule == rule_name(RULE_CLUSTER_RANK) ||
+            (breaks_barrier && diag->severity == IFL_ERROR))
+            return true;
+    }
     return false;
 }
 

@@ -42,23 +42,6 @@ static bool names_real_blocks(const run_wave *wave, run_operand operand, unsigne
            !(run_taint_of_operand(wave, operand).guessed >> lane & 1);
 }
 
-bool nv_check_own_block(run_wave *wave, const run_step *step, unsigned lane, run_operand address)
-{
-    uint32_t block = run_locate(wave, address)[lane] / RUN_BLOCK_STRIDE,
-             own = wave->words[NV_CLUSTER_RANK];
-    if (block == own || block > wave->launch->extra_blocks ||
-        !names_real_blocks(wave, address, lane))
-        return true;
-    diagnostic *diag = nv_report_operand(wave, step->insn, lane, CAUSE_WRONG_BLOCK);
-    if (diag) {
-        diag->at.message =
-            run_text(wave, "block %u gives an address in block %u for .shared::cta", own, block);
-        diag->fix =
-            "only a destination can be in another block, and it then needs .shared::cluster";
-    }
-    return false;
-}
-
 /*
  * Gives the address of the mbarrier that counts a copy to the step's first source. An H100 takes
  * the block from the destination, whichever one the operand names.
@@ -117,8 +100,7 @@ bool nv_bulk_begin(nv_bulk_copy *self, run_wave *wave, const run_step *step,
         return true;
     }
 
-    if ((form->is_multicast && !check_multicast_mask(wave, step, lane, form->blocks)) ||
-        (form->is_to_own_block && !nv_check_own_block(wave, step, lane, step->sources[0])))
+    if (form->is_multicast && !check_multicast_mask(wave, step, lane, form->blocks))
         return false;
     nv_cluster_of(wave)->has_guessed_mbarrier |=
         run_taint_of_operand(wave, form->mbarrier).guessed ||
@@ -273,8 +255,7 @@ static const run_step *bulk_step(run_wave *wave, const run_step *step)
             is_guessed[i] = run_taint_of_operand(wave, step->sources[i]).guessed >> lane & 1;
 
         if (!nv_bulk_begin(&copy, wave, step, step->detail, (unsigned)lane) ||
-            (copy.form->from_shared &&
-             !nv_check_own_block(wave, step, (unsigned)lane, step->sources[1])) ||
+            
             (!is_guessed[2] && !nv_check_multiple(wave, step->insn, (unsigned)lane,
                                                   "the size of the copy", size, NV_PIECE)))
             return run_stop(wave);

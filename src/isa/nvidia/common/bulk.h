@@ -10,7 +10,6 @@ enum { NV_PIECE = 16, NV_MOST_BLOCKS = 16 };
 typedef struct {
     bool to_shared, is_multicast;
     bool from_shared;
-    bool is_to_own_block;    /* the destination is written as .shared::cta */
     const run_term *formula; /* of a reduction, or NULL */
     uint8_t element_bytes;   /* of a reduction */
     run_operand mbarrier, blocks;
@@ -79,6 +78,3 @@ bool nv_check_alignment(run_wave *wave, const run_insn *insn, unsigned lane, con
 
 /* Starts the finding of an operand that a copy does not allow. Gives NULL if it is only counted. */
 diagnostic *nv_report_operand(run_wave *wave, const run_insn *insn, unsigned lane, cause_id cause);
-
-/* Reports an address in another block's shared memory, and tells whether it is in this one's. */
-bool nv_check_own_block(run_wave *wave, const run_step *step, unsigned lane, run_operand address);

@@ -23,7 +23,7 @@ static void report_bulk_store(run_wave *wave, const run_insn *exit, uint32_t lan
     diag->fix_code = run_wait_text(wave, NV_BULK_READ_QUEUE, 0);
 }
 
-/* Pipelines commonly end with copies that have run past the last tile, so this is pedantic. */
+/* A pipeline may end with copies that have run past its last tile. No harm is known of that. */
 static void report_small_copy(run_wave *wave, const run_insn *exit, uint32_t lanes)
 {
     const run_insn *copy;

@@ -11,6 +11,7 @@
 #include "emu/guide.h"
 #include "emu/taint.h"
 #include "isa/nvidia/common/mbarrier_state.h"
+#include "isa/nvidia/common/peers.h"
 #include "isa/nvidia/common/pieces.h"
 
 #include <inttypes.h>
@@ -60,11 +61,47 @@ static void complete_if_due(run_wave *wave, nv_mbarrier *self)
     run_arrivals_join(&self->completed, &self->gathering);
 }
 
+/* In a dry run, copies of unknown size are taken to bring what a phase still expects. */
 static void settle_unknown(run_wave *wave, nv_mbarrier *self)
 {
     if (self->has_unknown_copy && !self->pending) {
         self->bytes = 0;
         complete_if_due(wave, self);
+    }
+}
+
+/* Tells whether all warps only wait, and nothing has happened since this one last asked. */
+static bool is_cluster_idle(run_wave *wave)
+{
+    uint64_t progress = 0;
+    for (uint32_t i = 0; i < wave->launch->wave_count; i++) {
+        const run_wave *other = &wave->group->waves[i];
+        if (other->state == WAVE_READY && !other->polls)
+            return false;
+        progress += other->progress;
+    }
+    nv_warp *warp = nv_warp_of(wave);
+    uint64_t before = warp->cluster_activity;
+    warp->cluster_activity = progress + wave->group->time ;
+    return warp->cluster_activity == before;
+}
+
+/* Another warp may have a copy to add, so such a phase ends only when nothing else can happen. */
+static void settle_oldest_if_idle(run_wave *wave)
+{
+    nv_cluster *cluster = nv_cluster_of(wave);
+    nv_mbarrier *oldest = NULL;
+    if (!cluster->has_unknown_copy || !is_cluster_idle(wave))
+        return;
+    for (size_t i = 0; i < cluster->mbarriers_by_signal.count; i++) {
+        nv_mbarrier *self = cluster->mbarriers_by_signal.items[i];
+        if (self->has_unknown_copy && !self->pending &&
+            (!oldest || self->last_copy.time < oldest->last_copy.time))
+            oldest = self;
+    }
+    if (oldest) {
+        settle_unknown(wave, oldest);
+        run_make_progress(wave);
     }
 }
 
@@ -154,7 +191,7 @@ static void examine(run_wave *wave, const run_step *step)
 
 /*
  * Returns false if the run has to stop. A shared offset passes for a generic address, since
- * libcu++ gives one to cp.async.mbarrier.arrive.
+ * libcu++ gives one to cp.async.mbarrier.arrive. peers.c reports a peer's address in .shared::cta.
  */
 static bool check_place(run_wave *wave, const run_step *step, unsigned lane)
 {
@@ -162,8 +199,8 @@ static bool check_place(run_wave *wave, const run_step *step, unsigned lane)
     uint64_t address = nv_lane_value(wave, step->sources[0], lane);
     bool is_shared = address <= UINT32_MAX || address == nv_generic((uint32_t)address);
     bool is_peers = nv_is_remote(wave, (uint32_t)address) &&
-                    (uint32_t)address / RUN_BLOCK_STRIDE <= wave->launch->extra_blocks;
-    if ((is_shared && (form->may_be_remote || !is_peers)) || !wave->launch->checks ||
+                    (uint32_t)address / RUN_BLOCK_STRIDE <= wave->launch->extra_blocks && nv_machine_of(wave)->reaches_peers(wave, step->insn);
+ if ((is_shared && (form->may_be_remote || !is_peers)) || !wave->launch->checks ||
         run_taint_of_operand(wave, step->sources[0]).guessed >> lane & 1)
         return true;
     if (nv_doubts_paths(wave))
@@ -215,11 +252,7 @@ static nv_mbarrier *mbarrier_of(run_wave *wave, const run_step *step, uint32_t l
     unsigned lane = first_lane(lanes);
     if (!check_place(wave, step, lane))
         return NULL;
-    nv_mbarrier *self =
-        nv_mbarrier_at(wave, step->insn, lanes, run_locate(wave, step->sources[0])[lane]);
-    if (self)
-        settle_unknown(wave, self);
-    return self;
+    return nv_mbarrier_at(wave, step->insn, lanes, run_locate(wave, step->sources[0])[lane]);
 }
 
 /* Steps. A count that is out of range stops the run, since a hang would only follow from it. */
@@ -231,9 +264,7 @@ static const run_step *init_step(run_wave *wave, const run_step *step)
     EACH_LANE (lane, run_lanes_of(wave, step)) {
         uint32_t address = run_locate(wave, step->sources[0])[lane],
                  count = run_locate(wave, step->sources[1])[lane];
-        if (!check_place(wave, step, (unsigned)lane))
-            return run_stop(wave);
-        if (!fits_in_shared(wave, step, (unsigned)lane, address))
+        if (!check_place(wave, step, (unsigned)lane) || !nv_check_peer_mbarrier(wave, step->insn, (unsigned)lane, address)) return run_stop(wave); if (!fits_in_shared(wave, step, (unsigned)lane, address))
             continue;
         if ((!count || count > NV_MOST_COUNT) && wave->launch->checks &&
             (form->has_constant_count || !nv_doubts_counts(wave))) {
@@ -319,6 +350,7 @@ static uint32_t change_in_phase(run_wave *wave, const run_step *step, uint32_t l
     const nv_mbarrier_form *form = step->detail;
     uint32_t done = 0;
     int64_t total = 0;
+ if (form->actions & NV_ARRIVES) settle_unknown(wave, self);
     EACH_LANE (lane, lanes) {
         if (!change_for_lane(wave, step, (unsigned)lane, self))
             return 0;
@@ -422,7 +454,8 @@ static const run_step *test_step(run_wave *wave, const run_step *step)
                    *phases = run_locate(wave, step->sources[1]);
     uint32_t *outcomes = run_locate(wave, step->result);
     const nv_mbarrier *awaited = NULL;
-    examine(wave, step);
+ examine(wave, step);
+ settle_oldest_if_idle(wave);
     for (uint64_t left = run_lanes_of(wave, step); left;) {
         unsigned first = first_lane(left);
         uint32_t lanes =
@@ -485,9 +518,11 @@ const char *nv_describe_mbarrier(run_wave *wave)
     const nv_mbarrier *self = nv_warp_of(wave)->polled;
     const char *lack = describe_lack(wave, self);
     bool may_be_late = self->phase && self->pending == self->expected;
-    return run_text(wave, "phase %u of the mbarrier at shared address %u %s%s", self->phase,
+    bool may_be_overrun = may_be_late && self->phase > 1;
+ return run_text(wave, "phase %u of the mbarrier at shared address %u %s%s%s", self->phase,
                     self->address, lack,
-                    may_be_late ? ", unless the wait has the wrong parity" : "");
+                    may_be_late ? ", unless the wait has the wrong parity" : "",
+                    may_be_overrun ? ", or two phases have ended before it" : "");
 }
 
 static run_value add_step(nv_emitter out, run_function *execute, nv_mbarrier_form form,

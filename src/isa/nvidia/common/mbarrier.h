@@ -18,7 +18,7 @@ typedef enum {
 typedef struct {
     unsigned actions;
     run_ordering ordering;
-    bool may_be_remote; /* the mbarrier may be another block's */
+    bool may_be_remote; /* with the right state space, it may be another block's */
     bool takes_parity;  /* a wait names its phase so, and not by the state from an arrival */
     bool has_constant_count;
 } nv_mbarrier_form;

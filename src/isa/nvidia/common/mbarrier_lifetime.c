@@ -7,6 +7,7 @@
 #include "emu/guide.h"
 #include "emu/memory/objects.h"
 #include "isa/nvidia/common/mbarrier_state.h"
+#include "isa/nvidia/common/peers.h"
 
 /*
  * Each mbarrier has two clocks, and an entry in every clock, so their memory grows with the square
@@ -146,8 +147,8 @@ static void report_overwritten(run_wave *wave, nv_mbarrier *self, const run_insn
 
 nv_mbarrier *nv_mbarrier_at(run_wave *wave, const run_insn *insn, uint32_t lanes, uint32_t address)
 {
-    nv_mbarrier *self = *chain_of(wave, address);
-    if (!self || !self->is_valid) {
+    if (!nv_check_peer_mbarrier(wave, insn, first_lane(lanes), address)) return NULL;
+ nv_mbarrier *self = *chain_of(wave, address); if (!self || !self->is_valid) {
         report_invalid(wave, insn, first_lane(lanes), address, self);
         return NULL;
     }
@@ -373,14 +374,17 @@ static const run_insn *find_unfinished_send(const run_wave *wave, const nv_mbarr
 void nv_leave_mbarriers(run_wave *wave, const run_insn *exit, unsigned lane)
 {
     const nv_cluster *cluster = nv_cluster_of(wave);
-    if (nv_doubts_counts(wave))
+ uint32_t waves = wave->launch->waves_in_block;
+ if (nv_doubts_counts(wave))
         return;
     for (size_t i = 0; i < cluster->mbarriers_by_signal.count; i++) {
         const nv_mbarrier *self = cluster->mbarriers_by_signal.items[i];
         if (self->is_discredited || !self->last_copy.insn)
             continue;
         if (!nv_is_remote(wave, self->address)) {
-            if (self->last_copy.time > self->awaited_until)
+            /* peers.c sees to a copy from another block. */
+ bool is_own = self->last_copy.wave / waves == wave->index / waves;
+ if (is_own && self->last_copy.time > self->awaited_until)
                 report_exit(wave, exit, lane, self->last_copy.insn, false);
             continue;
         }

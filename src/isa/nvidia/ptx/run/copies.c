@@ -37,7 +37,6 @@ static nv_bulk_form read_bulk_form(ptx_translation *self, uint32_t index)
 
     nv_bulk_form form = nv_bulk_form_of(self->builder, mbarrier, multicast_mask);
     form.from_shared = ptx_space_at(self, 1) == PTX_SHARED;
-    form.is_to_own_block = form.to_shared && !HAS(self, "shared::cluster");
     return form;
 }
 

@@ -42,7 +42,7 @@ void ptx_run_barrier(ptx_translation *self)
     else if (HAS(self, "arrive"))
         nv_add_cluster_arrival(ptx_emitter(self), is_aligned, HAS(self, "relaxed"));
     else
-        nv_add_cluster_wait(ptx_emitter(self));
+        nv_add_cluster_wait(ptx_emitter(self), is_aligned);
 }
 
 /* Unlike an atomic, an operation on an mbarrier has block scope unless it names another. */
@@ -62,11 +62,6 @@ static run_value read_mbarrier(ptx_translation *self, uint32_t index)
     return ptx_read_shared_address(self, index);
 }
 
-static bool names_cluster(ptx_translation *self)
-{
-    return ptx_space_at(self, 0) == PTX_GENERIC || HAS(self, "shared::cluster");
-}
-
 static void arrive(ptx_translation *self)
 {
     const ptx_value *state = ptx_operand_at(self, 0);
@@ -78,7 +73,7 @@ static void arrive(ptx_translation *self)
     if (HAS(self, "noComplete"))
         form.actions |= NV_MUST_NOT_COMPLETE;
     else
-        form.may_be_remote = names_cluster(self) && state->kind == PTX_IS_SINK;
+        form.may_be_remote = state->kind == PTX_IS_SINK;
 
     run_value amount = self->insn->operand_count > 2 ? READ(self, 2, u32) : run_constant(1);
     ptx_write(self, state,
@@ -102,7 +97,7 @@ static void change(ptx_translation *self, unsigned actions, run_value amount)
     bool counts_bytes = actions & (NV_EXPECTS_BYTES | NV_COMPLETES_BYTES);
     nv_mbarrier_form form = {.actions = actions,
                              .ordering = ordering_of(self, RUN_RELAXED),
-                             .may_be_remote = counts_bytes && names_cluster(self)};
+                             .may_be_remote = counts_bytes};
     nv_add_mbarrier_change(ptx_emitter(self), form, read_mbarrier(self, 0), amount);
 }
 
