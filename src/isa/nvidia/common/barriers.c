@@ -245,8 +245,10 @@ static void arrive(run_wave *wave, const run_step *step, uint32_t lanes)
                                    .threads = barrier->expected * NV_LANES});
     /* Lanes that come without the others have had their finding, and spoil the count. */
     nv_cluster_of(wave)->has_unsure_arrival |= lanes != warp->alive;
-    if (wave->launch->checks && ((is_named && !nv_check_barrier_operands(wave, &arrival, lanes)) ||
-                                 !nv_log_arrival(wave, &barrier->log, arrival))) {
+    bool has_operands_to_check = is_named && !convergence->is_plain_barrier;
+    if (wave->launch->checks &&
+        ((has_operands_to_check && !nv_check_barrier_operands(wave, &arrival, lanes)) ||
+         !nv_log_arrival(wave, &barrier->log, arrival))) {
         warp->has_broken_barrier = true;
         return;
     }
@@ -350,8 +352,12 @@ nv_barrier_votes nv_add_named_barrier(nv_emitter out, const nv_named_barrier *ba
         nv_set_collective_input(out, 2, barrier->predicate, 1);
     }
 
+    bool is_plain = barrier->waits && barrier->number.is_constant &&
+                    barrier->number.constant < NV_BARRIERS && barrier->thread_count.is_constant &&
+                    !barrier->thread_count.constant;
     add_barrier(out, (nv_convergence){.execute = arrive,
                                       .kind = kind,
+                                      .is_plain_barrier = is_plain,
                                       .is_aligned = barrier->is_aligned,
                                       .is_numbered = true});
     return (nv_barrier_votes){.true_count = run_register(NV_COLLECTIVE_OUT, 1),

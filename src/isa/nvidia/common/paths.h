@@ -40,12 +40,13 @@ void nv_add_exit(nv_emitter out);
 struct nv_convergence {
     /* Works out NV_COLLECTIVE_OUT from NV_COLLECTIVE_IN once all are there. May be NULL. */
     void (*execute)(run_wave *wave, const run_step *step, uint32_t lanes);
-    uint32_t kind;        /* points with the same execute and kind are one, wherever they stand */
-    bool has_member_mask; /* in NV_MEMBER_MASK; otherwise the whole warp is expected */
-    bool names_all_lanes; /* the member mask is known to be full, and needs no check */
-    bool is_aligned;      /* all have to be at the same instruction */
-    bool is_numbered;     /* NV_COLLECTIVE_IN holds a barrier's number */
-    uint32_t rank;        /* set by nv_add_convergence */
+    uint32_t kind;         /* points with the same execute and kind are one, wherever they stand */
+    bool has_member_mask;  /* in NV_MEMBER_MASK; otherwise the whole warp is expected */
+    bool names_all_lanes;  /* the member mask is known to be full, and needs no check */
+    bool is_aligned;       /* all have to be at the same instruction */
+    bool is_numbered;      /* NV_COLLECTIVE_IN holds a barrier's number */
+    bool is_plain_barrier; /* its number is known to be valid, and it has no count */
+    uint32_t rank;         /* set by nv_add_convergence */
 };
 
 void nv_add_convergence(nv_emitter out, nv_convergence convergence);
