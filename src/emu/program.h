@@ -198,8 +198,7 @@ typedef struct {
                                  run_scope distance);
     void (*report_unmarked)(const run_race *race, unsigned mark);
     /* An access by this lane meets an object that memory/objects.h watches. */
-    void (*touch_object)(run_wave *wave, const run_access *access, unsigned lane,
-                         uint32_t offset);
+    void (*touch_object)(run_wave *wave, const run_access *access, unsigned lane, uint32_t offset);
     /* Adds to the finding of a race with the group's own signalled copy. diag may be NULL. */
     void (*explain_unawaited)(const run_race *race, struct diagnostic *diag);
     /*

@@ -255,7 +255,7 @@ static const run_step *bulk_step(run_wave *wave, const run_step *step)
             is_guessed[i] = run_taint_of_operand(wave, step->sources[i]).guessed >> lane & 1;
 
         if (!nv_bulk_begin(&copy, wave, step, step->detail, (unsigned)lane) ||
-            
+
             (!is_guessed[2] && !nv_check_multiple(wave, step->insn, (unsigned)lane,
                                                   "the size of the copy", size, NV_PIECE)))
             return run_stop(wave);

@@ -82,7 +82,7 @@ static bool is_cluster_idle(run_wave *wave)
     }
     nv_warp *warp = nv_warp_of(wave);
     uint64_t before = warp->cluster_activity;
-    warp->cluster_activity = progress + wave->group->time ;
+    warp->cluster_activity = progress + wave->group->time;
     return warp->cluster_activity == before;
 }
 
@@ -199,8 +199,9 @@ static bool check_place(run_wave *wave, const run_step *step, unsigned lane)
     uint64_t address = nv_lane_value(wave, step->sources[0], lane);
     bool is_shared = address <= UINT32_MAX || address == nv_generic((uint32_t)address);
     bool is_peers = nv_is_remote(wave, (uint32_t)address) &&
-                    (uint32_t)address / RUN_BLOCK_STRIDE <= wave->launch->extra_blocks && nv_machine_of(wave)->reaches_peers(wave, step->insn);
- if ((is_shared && (form->may_be_remote || !is_peers)) || !wave->launch->checks ||
+                    (uint32_t)address / RUN_BLOCK_STRIDE <= wave->launch->extra_blocks &&
+                    nv_machine_of(wave)->reaches_peers(wave, step->insn);
+    if ((is_shared && (form->may_be_remote || !is_peers)) || !wave->launch->checks ||
         run_taint_of_operand(wave, step->sources[0]).guessed >> lane & 1)
         return true;
     if (nv_doubts_paths(wave))
@@ -264,7 +265,10 @@ static const run_step *init_step(run_wave *wave, const run_step *step)
     EACH_LANE (lane, run_lanes_of(wave, step)) {
         uint32_t address = run_locate(wave, step->sources[0])[lane],
                  count = run_locate(wave, step->sources[1])[lane];
-        if (!check_place(wave, step, (unsigned)lane) || !nv_check_peer_mbarrier(wave, step->insn, (unsigned)lane, address)) return run_stop(wave); if (!fits_in_shared(wave, step, (unsigned)lane, address))
+        if (!check_place(wave, step, (unsigned)lane) ||
+            !nv_check_peer_mbarrier(wave, step->insn, (unsigned)lane, address))
+            return run_stop(wave);
+        if (!fits_in_shared(wave, step, (unsigned)lane, address))
             continue;
         if ((!count || count > NV_MOST_COUNT) && wave->launch->checks &&
             (form->has_constant_count || !nv_doubts_counts(wave))) {
@@ -350,7 +354,8 @@ static uint32_t change_in_phase(run_wave *wave, const run_step *step, uint32_t l
     const nv_mbarrier_form *form = step->detail;
     uint32_t done = 0;
     int64_t total = 0;
- if (form->actions & NV_ARRIVES) settle_unknown(wave, self);
+    if (form->actions & NV_ARRIVES)
+        settle_unknown(wave, self);
     EACH_LANE (lane, lanes) {
         if (!change_for_lane(wave, step, (unsigned)lane, self))
             return 0;
@@ -454,8 +459,8 @@ static const run_step *test_step(run_wave *wave, const run_step *step)
                    *phases = run_locate(wave, step->sources[1]);
     uint32_t *outcomes = run_locate(wave, step->result);
     const nv_mbarrier *awaited = NULL;
- examine(wave, step);
- settle_oldest_if_idle(wave);
+    examine(wave, step);
+    settle_oldest_if_idle(wave);
     for (uint64_t left = run_lanes_of(wave, step); left;) {
         unsigned first = first_lane(left);
         uint32_t lanes =
@@ -519,7 +524,7 @@ const char *nv_describe_mbarrier(run_wave *wave)
     const char *lack = describe_lack(wave, self);
     bool may_be_late = self->phase && self->pending == self->expected;
     bool may_be_overrun = may_be_late && self->phase > 1;
- return run_text(wave, "phase %u of the mbarrier at shared address %u %s%s%s", self->phase,
+    return run_text(wave, "phase %u of the mbarrier at shared address %u %s%s%s", self->phase,
                     self->address, lack,
                     may_be_late ? ", unless the wait has the wrong parity" : "",
                     may_be_overrun ? ", or two phases have ended before it" : "");

@@ -147,8 +147,10 @@ static void report_overwritten(run_wave *wave, nv_mbarrier *self, const run_insn
 
 nv_mbarrier *nv_mbarrier_at(run_wave *wave, const run_insn *insn, uint32_t lanes, uint32_t address)
 {
-    if (!nv_check_peer_mbarrier(wave, insn, first_lane(lanes), address)) return NULL;
- nv_mbarrier *self = *chain_of(wave, address); if (!self || !self->is_valid) {
+    if (!nv_check_peer_mbarrier(wave, insn, first_lane(lanes), address))
+        return NULL;
+    nv_mbarrier *self = *chain_of(wave, address);
+    if (!self || !self->is_valid) {
         report_invalid(wave, insn, first_lane(lanes), address, self);
         return NULL;
     }
@@ -374,8 +376,8 @@ static const run_insn *find_unfinished_send(const run_wave *wave, const nv_mbarr
 void nv_leave_mbarriers(run_wave *wave, const run_insn *exit, unsigned lane)
 {
     const nv_cluster *cluster = nv_cluster_of(wave);
- uint32_t waves = wave->launch->waves_in_block;
- if (nv_doubts_counts(wave))
+    uint32_t waves = wave->launch->waves_in_block;
+    if (nv_doubts_counts(wave))
         return;
     for (size_t i = 0; i < cluster->mbarriers_by_signal.count; i++) {
         const nv_mbarrier *self = cluster->mbarriers_by_signal.items[i];
@@ -383,8 +385,8 @@ void nv_leave_mbarriers(run_wave *wave, const run_insn *exit, unsigned lane)
             continue;
         if (!nv_is_remote(wave, self->address)) {
             /* peers.c sees to a copy from another block. */
- bool is_own = self->last_copy.wave / waves == wave->index / waves;
- if (is_own && self->last_copy.time > self->awaited_until)
+            bool is_own = self->last_copy.wave / waves == wave->index / waves;
+            if (is_own && self->last_copy.time > self->awaited_until)
                 report_exit(wave, exit, lane, self->last_copy.insn, false);
             continue;
         }

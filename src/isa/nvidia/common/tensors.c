@@ -172,7 +172,7 @@ static bool copy_for_lane(run_wave *wave, const run_step *step, unsigned lane)
     const nv_tensor_copy *self = step->detail;
     nv_bulk_form form = self->form;
     nv_bulk_copy copy;
-    if (!check_map_address(wave, step, lane) || !nv_bulk_begin(&copy, wave, step, &form, lane) ) {
+    if (!check_map_address(wave, step, lane) || !nv_bulk_begin(&copy, wave, step, &form, lane)) {
         run_stop(wave);
         return false;
     }

@@ -73,8 +73,8 @@ typedef struct {
     bool are_votes_guessed;
     const nv_mbarrier *polled;
     uint64_t cluster_activity; /* in a dry run: a sum that grows unless all warps wait */
- uint64_t map_in_use; /* the address of the tensor map of its last copy */
-    uint32_t tied_lanes; /* that have let an mbarrier track their cp.async */
+    uint64_t map_in_use;       /* the address of the tensor map of its last copy */
+    uint32_t tied_lanes;       /* that have let an mbarrier track their cp.async */
 
     nv_wgmma_registers wgmma;
     nv_warpgroup warpgroup; /* only that of a warpgroup's first warp is used */
