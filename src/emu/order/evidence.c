@@ -460,6 +460,22 @@ static bool may_be_meant(const run_race *race, const flag_read *read)
            run_lanes_at(write, read->address % RUN_LINE) & earlier_lanes(race);
 }
 
+/*
+ * Volatile data may pass along several flags, as a turn does from thread to thread. No stamp shows
+ * the whole way, so any flag of the group that was written after the earlier access counts.
+ */
+static run_gap relayed_gap(const run_race *race)
+{
+    const flag_read *read;
+    if (race->distance == RUN_SCOPE_DEVICE || !run_is_strong(race->earlier) ||
+        !run_is_strong(&race->visit->stamp))
+        return (run_gap){0};
+    for (uint32_t age = 0; (read = read_before(race->visit->wave->group->evidence, age)); age++)
+        if (is_of_earlier_group(race, &read->write) && follows_read(race, read))
+            return gap_at_read(race, RUN_GAP_NO_RELEASE, read);
+    return (run_gap){0};
+}
+
 static run_gap flag_gap(const run_race *race)
 {
     const flag_read *read;
@@ -473,7 +489,7 @@ static run_gap flag_gap(const run_race *race)
                 return gap;
         }
     }
-    return (run_gap){0};
+    return relayed_gap(race);
 }
 
 run_gap run_find_gap(const run_race *race)

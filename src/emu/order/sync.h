@@ -55,8 +55,8 @@ run_event run_make_event(run_wave *wave, uint32_t lanes);
 
 /*
  * Gives those of the lanes that are not known to come after all of the event. track is RUN_EXECUTED
- * to ask for any chain of barriers and flags, RUN_INITS for one that releases mbarrier.init, or
- * RUN_AT_ISSUE for one that releases everything.
+ * to ask for any chain of barriers and of flags that release, RUN_INITS for one that releases
+ * mbarrier.init, or RUN_AT_ISSUE for one that releases everything.
  */
 uint32_t run_lanes_not_after(const run_wave *wave, uint32_t lanes, run_event event, unsigned track);
 
