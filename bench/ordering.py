@@ -116,7 +116,9 @@ def judge_kernel(
     before, recorded = examine(inflight, reference, kernel.unchanged), sanitizer.read()
     tools_before = recorded.get(sanitizer.key(kernel.unchanged))
     remarks = [f"line {line}: [{cause}] {text}" for (cause, line), text in before.findings.items()]
-    remarks += before.caveats + [f"the reference: {race}" for race in sorted(before.races or ())]
+    remarks += before.caveats
+    if before.races:
+        remarks.append(f"the reference: {len(before.races)} races, such as {min(before.races)}")
     if reference and before.races is None:
         remarks.append("the reference gives no verdict")
     if tools_before and set(tools_before) != {"0"}:

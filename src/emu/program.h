@@ -136,6 +136,8 @@ typedef struct {
     run_register_files registers;         /* or zeros */
 } run_residency;
 
+struct diagnostic;
+
 /* What the emulator needs to know of a processor and of one kernel's code. */
 typedef struct {
     const ir_machine *ir;
@@ -154,12 +156,14 @@ typedef struct {
     ir_track_set awaited_tracks; /* on which only a wait moves the wave's own clock */
     /* An access on this track is complete when the clock's entry for its signal says so. */
     uint8_t signalled_track;
+    uint8_t tensor_map_track;  /* a wait on this one also completes such a read of a tensor map */
     ir_track_set proxy_tracks; /* whose accesses go through another proxy */
 
     /* The other waves of a group see an access on these tracks as soon as it has been issued. */
     ir_track_set tracks_in_group_order;
     bool lanes_are_threads; /* so they have to synchronise before they share memory */
     bool has_narrow_scopes; /* the kernel has a strong access with less than the device's scope */
+    bool has_acquire_loads;
     bool reads_flags; /* the kernel may have a strong read, without which nothing is acquired */
     /* For order/store_buffering.h: some operation announces, and some loop may wait for a flag. */
     bool has_announcements, may_poll;
@@ -195,6 +199,10 @@ typedef struct {
     ir_track_set (*marks_needed)(const run_visit *visit, const run_stamp *earlier,
                                  run_scope distance);
     void (*report_unmarked)(const run_race *race, unsigned mark);
+    /* An access by this lane meets an object that memory/objects.h watches. */
+    void (*touch_object)(run_wave *wave, const run_access *access, unsigned lane, uint32_t offset);
+    /* Adds to the finding of a race with the group's own signalled copy. diag may be NULL. */
+    void (*explain_unawaited)(const run_race *race, struct diagnostic *diag);
     /*
      * For a kernel that may reach the shared memory of other blocks; otherwise NULL. It sees each
      * shared access before its limits are checked, and gives the lanes that are to go on.

@@ -93,7 +93,8 @@ def main():
         program, path = Program(seed), folder / f"{seed}.ptx"
         path.write_text(f"{program.text()}// {' '.join(program.arguments())}\n")
         is_racy, problems = compare(build, path, program)
-        counts.update({"racy": is_racy, "clean": not is_racy, "wrong": bool(problems)})
+        counts["racy" if is_racy else "clean"] += 1
+        counts["wrong"] += bool(problems)
         for problem in problems:
             print(f"{path}: {problem}", flush=True)
         if not problems:

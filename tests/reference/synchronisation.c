@@ -40,8 +40,14 @@ static void fence_proxy(ref_thread *thread, unsigned mark)
 /* Barriers */
 
 typedef struct {
+    uint32_t stream, issued_at; /* by the time of its group */
+} counted_copy;
+
+typedef struct {
     LIST(ref_releases) rounds;
-    ref_access *init; /* of an mbarrier */
+    /* Of an mbarrier: */
+    ref_access *init;
+    LIST(counted_copy) copies;
 } barrier;
 
 /* A wait for a phase of an mbarrier reads through a chain of atomics, so it has the earlier too. */
@@ -123,6 +129,15 @@ static void synchronise_lanes(const ref_detector *self, const run_wave *wave, ui
     ref_clear_releases(&round);
 }
 
+/* The emulator counts the bytes, and says which copies a phase has had to wait for. */
+static void land_copies(const barrier *at, ref_releases *round, uint32_t until)
+{
+    for (size_t i = 0; i < at->copies.count && at->copies.items[i].issued_at <= until; i++) {
+        ref_release *to_all = ref_release_in(round, REF_ANY_BLOCK, RUN_SCOPE_SYSTEM);
+        ref_raise(&to_all->known.clocks[REF_COMPLETED], at->copies.items[i].stream, 1);
+    }
+}
+
 static ref_access use_of_mbarrier(ref_thread *thread, const run_insn *insn, run_access_kind kind)
 {
     return (ref_access){.insn = insn,
@@ -153,6 +168,7 @@ static void use_barrier(ref_detector *self, const run_wave *wave, ref_thread *th
     if (event->kind == RUN_ARRIVES) {
         arrive(self, round, thread, event);
     } else if (event->kind == RUN_AWAITS) {
+        land_copies(at, round, event->detail);
         await(self, round, thread, event->ordering);
     } else if (event->kind == RUN_TIES_COPIES) {
         const ref_stream *copies = &thread->streams[event->detail];
@@ -160,7 +176,8 @@ static void use_barrier(ref_detector *self, const run_wave *wave, ref_thread *th
                   copies->issued);
     } else {
         uint32_t *copy = ref_open_copy(self, thread, event->detail);
-        ref_raise(&release_finished(self, round, thread)->clocks[REF_COMPLETED], *copy, 1);
+        release_finished(self, round, thread);
+        *LIST_ADD(&self->memory, at->copies) = (counted_copy){.stream = *copy, .issued_at = wave->group->time};
         *copy = 0;
     }
 }

@@ -357,6 +357,18 @@ static bool visit_region(run_wave *wave, run_access *access, const run_region *r
     return self.changed;
 }
 
+/*
+ * Tells whether the outcome would depend on the host's threads. In a kernel with acquire loads, so
+ * does a race: a first look at a flag, which acquires nothing, may or may not find it set.
+ */
+static bool needs_turn(const run_wave *wave, const run_operation *operation)
+{
+    if (operation->kind == RUN_ATOMIC)
+        return operation->returns || !operation->commutes;
+    return run_machine_of(wave)->has_acquire_loads && wave->launch->checks &&
+           run_reads_flag(operation) && !run_acquires(operation->ordering);
+}
+
 /* All of the access's lanes lie within the region. Its shape is that of the low words. */
 static void access_region(run_wave *wave, run_access *access, const run_region *region,
                           uint32_t high, const uint32_t *low)
@@ -385,7 +397,7 @@ static void access_region(run_wave *wave, run_access *access, const run_region *
     }
     if (span.any & (operation->bytes - 1U) && run_machine_of(wave)->is_strict)
         run_check_alignment(wave, access, offsets, region->name);
-    if (operation->kind == RUN_ATOMIC && (operation->returns || !operation->commutes))
+    if (needs_turn(wave, operation))
         run_take_turn(wave);
 
     bool changed = visit_region(wave, access, region, origin, offsets);

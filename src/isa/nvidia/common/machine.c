@@ -78,12 +78,16 @@ void nv_machine_init(nv_machine *self, const uint32_t cluster[3])
                 .has_own_barriers = true,
                 .marks_needed = nv_marks_needed,
                 .report_unmarked = nv_report_unmarked,
+                .touch_object = nv_touch_mbarrier,
+                .explain_unawaited = nv_explain_unawaited,
+                .tensor_map_track = NV_BULK_READ_TRACK,
                 .is_strict = true,
                 .start = nv_start_warp,
                 .find_arrival = nv_find_arrival,
                 .describe_wait = describe_wait,
                 .hash_own_state = hash_own_state},
         .ir = {.register_count = NV_FIRST_FREE_ROW, .lane_mask = NV_ACTIVE, .lane_mask_size = 1},
+        .has_cluster = cluster[0] != 0,
         .cluster = {MAX(cluster[0], 1), MAX(cluster[1], 1), MAX(cluster[2], 1)}};
 
     nv_add_queues(&self->ir);

@@ -16,7 +16,7 @@
 /* An access to a peer. */
 typedef struct {
     const run_insn *insn;
-    uint32_t wave, lane, time;
+    uint32_t wave, time;
     bool knows_start; /* of that block */
 } visit;
 
@@ -270,12 +270,6 @@ bool nv_check_peer_mbarrier(run_wave *wave, const run_insn *insn, unsigned lane,
         return false;
     }
 
-    /* The lanes of one instruction come in turn, and the first may arrive for all of them. */
-    const visit *before = &peer_at(wave, rank)->by_wave[wave->index];
-    bool is_same_execution = before->insn == insn && before->lane < lane;
-    visit *last = begin_visit(wave, insn, lane, rank);
-    last->lane = lane;
-    if (!is_same_execution)
-        last->time = run_make_event(wave, 0).time;
+    begin_visit(wave, insn, lane, rank)->time = run_make_event(wave, 0).time;
     return true;
 }
