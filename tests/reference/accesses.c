@@ -6,10 +6,12 @@ typedef struct {
     ref_access *access;
     uint32_t hider; /* the first plain store that followed it, or 0 */
     /*
-     * Unordered stores of one value form a series, which goes by the number of its first. A write
-     * has its own here. A read has that which it read, if it followed a member; or else 0.
+     * Consecutive stores of one value go by the number of the first, and those at their end that
+     * have no order among them by that of theirs. A read has the first if it follows one of the
+     * latter, and otherwise 0.
      */
-    uint32_t series;
+    uint32_t value, rivals;
+    bool agrees; /* it is such a read, or one of those stores other than the first */
 } entry;
 
 typedef struct {
@@ -123,19 +125,23 @@ static bool stores_the_same(const ref_access *earlier, const ref_access *later, 
     return true;
 }
 
-static uint32_t series_of(const ref_detector *self, const history *byte, ref_access *access,
-                          uint64_t address)
+static entry entry_for(const ref_detector *self, const history *byte, ref_access *access,
+                       uint64_t address)
 {
     uint32_t count = (uint32_t)byte->writes.count;
-    uint32_t latest = count ? byte->writes.items[count - 1].series : 0;
+    const entry *last = count ? &byte->writes.items[count - 1] : NULL;
     bool is_read = access->operation.kind == RUN_LOAD;
-    for (uint32_t number = latest; number && number <= count; number++) {
-        const entry *member = &byte->writes.items[number - 1];
-        bool is_ordered = follows(self, byte, member, access, ORDER_ALONE);
-        if (is_read ? is_ordered : !is_ordered && stores_the_same(member->access, access, address))
-            return latest;
-    }
-    return is_read ? 0 : count + 1;
+    entry own = {.access = access, .value = is_read ? 0 : count + 1, .rivals = count + 1};
+    if (!last || (!is_read && !stores_the_same(last->access, access, address)))
+        return own;
+
+    for (const entry *rival = &byte->writes.items[last->rivals - 1]; rival <= last; rival++)
+        own.agrees |= follows(self, byte, rival, access, ORDER_ALONE) == is_read;
+    if (own.agrees || !is_read)
+        own.value = last->value;
+    if (own.agrees)
+        own.rivals = last->rivals;
+    return own;
 }
 
 /* Races */
@@ -153,8 +159,8 @@ static void compare(const ref_detector *self, const history *byte, entry *earlie
             earlier->hider = (uint32_t)byte->writes.count + 1;
     } else if (follows(self, byte, earlier, b, ORDER_ALONE)) {
         self->report(a, b, "proxy fence");
-    } else if (!are_morally_strong(self, a, b) && earlier->series != later->series) {
-        bool repeats = b->operation.kind == RUN_STORE && later->series <= byte->writes.count;
+    } else if (!are_morally_strong(self, a, b) && !(later->agrees && earlier->value == later->value)) {
+        bool repeats = b->operation.kind == RUN_STORE && later->agrees;
         self->report(a, b, repeats ? "order before a repeated value" : "order");
     }
 }
@@ -162,7 +168,7 @@ static void compare(const ref_detector *self, const history *byte, entry *earlie
 static void check_byte(ref_detector *self, ref_access *access, uint64_t address)
 {
     history *byte = history_at(self, access, address);
-    entry own = {.access = access, .series = series_of(self, byte, access, address)};
+    entry own = entry_for(self, byte, access, address);
     for (size_t i = 0; i < byte->writes.count; i++)
         compare(self, byte, &byte->writes.items[i], &own);
     if (access->operation.kind == RUN_LOAD) {

@@ -14,9 +14,14 @@ from pathlib import Path
 
 from programs import Program
 
-RACE_RULES = re.compile(r"barrier/.*-race|fence/(?!wgmma).*|wait/pending-(copy|at-barrier|at-flag)")
+RACE_RULES = re.compile(
+    r"barrier/.*-race|fence/(release|acquire|scope|read-only|proxy)"
+    r"|wait/pending-(copy|at-barrier|at-flag)|uninitialized/mbarrier"
+)
+# The programs copy and add to shared memory that nothing has written, and leave a barrier by exiting.
+SLOPPY_RULES = {"uninitialized/lds", "barrier/divergent"}
 # A weakened program may also have these faults, which are no races.
-OTHER_RULES = re.compile(r"uninitialized/(?!mbarrier).*|wait/.*|fence/wgmma")
+WEAKENED_RULES = re.compile(r"wait/.*|fence/.*|barrier/(mbarrier-phase|arrival|peer-lifetime)")
 RACE = re.compile(r"line (\d+) \((.*)\), line (\d+) \((.*)\): no (.*)")
 
 
@@ -46,7 +51,7 @@ def run(build, command, threads):
     done = subprocess.run(command, capture_output=True, text=True)
     report = json.loads(done.stdout)
     findings = [it for it in report["findings"] if it["severity"] != "note"]
-    return done.returncode, findings, report["failures"] + report["unchecked"]
+    return done.returncode, findings, report
 
 
 def is_of_race(finding, races, lines):
@@ -64,22 +69,28 @@ def compare(build, path, program):
     command = [str(path), *program.arguments()]
     lines = dict(enumerate(path.read_text().splitlines(), 1))
     races = find_races(build, command, lines)
-    status, findings, caveats = run(build, command, 1)
+    status, findings, report = run(build, command, 1)
     reported = [it for it in findings if RACE_RULES.fullmatch(it["rule"])]
 
-    problems = [f"not run to the end: {it['message']}" for it in caveats]
+    problems = [f"failed: {it['message']}" for it in report["failures"]]
+    # A relaxed flag may well be what keeps a warp from arriving at a barrier too soon.
+    gaps = [it["message"] for it in report["unchecked"]]
+    problems += [f"unchecked: {it}" for it in gaps if "only a flag with no release" not in it]
     for it in findings:
-        if it in reported and not is_of_race(it, races, lines):
+        is_possible = it["rule"] in SLOPPY_RULES or program.weakenings and WEAKENED_RULES.fullmatch(it["rule"])
+        if not (is_of_race(it, races, lines) if it in reported else is_possible):
             problems.append(f"false alarm: line {it['line']}: {it['rule']}: {it['message']}")
-        elif it not in reported and not OTHER_RULES.fullmatch(it["rule"]):
-            problems.append(f"unexpected: line {it['line']}: {it['rule']}: {it['message']}")
     if any(races.values()) and not reported:
         problems.append(f"missed: {[sorted(pair) for pair in races]}")
 
     if program.groups > 1:
         other_status, others, _ = run(build, command, 4)
         rules, other_rules = ({it["rule"] for it in each} for each in (findings, others))
-        if (status, rules) != (other_status, other_rules):
+        # Groups that wait for each other overlap by chance, and so may meet a race from either side.
+        may_differ = program.groups_wait and reported
+        if may_differ and rules != other_rules:
+            print(f"{path}: the rules differ, as they may: {sorted(rules ^ other_rules)}")
+        if status != other_status or (rules != other_rules and not may_differ):
             problems.append(f"threads: {sorted(rules)} with one, {sorted(other_rules)} with four")
     return bool(races), problems
 
@@ -91,7 +102,7 @@ def main():
     counts = Counter()
     for seed in range(first, last + 1):
         program, path = Program(seed), folder / f"{seed}.ptx"
-        path.write_text(f"{program.text()}// {' '.join(program.arguments())}\n")
+        path.write_text(program.text())
         is_racy, problems = compare(build, path, program)
         counts["racy" if is_racy else "clean"] += 1
         counts["wrong"] += bool(problems)

@@ -74,10 +74,17 @@ class Program:
         self.lines, self.setup, self.pieces = [], [], []
         self.labels = self.flags = self.mbarriers = self.named = 0
         self.regions = FLAG_BYTES + MBARRIER_BYTES
+        self.groups_wait = False  # for each other
 
+        self.start()
         for _ in range(self.between(1, 2)):
-            self.episode()
-        self.weaken(self.choose([0, 1, 1, 1, 1, 1, 2, 3]))
+            holder = self.episode()
+        if self.cluster > 1:
+            self.emit("barrier.cluster.arrive; barrier.cluster.wait;")  # peers outlive accesses
+        elif self.rounds == 1 and holder.lanes != ALL_LANES and self.chance(0.3):
+            self.exit_early(holder)
+        self.weakenings = self.choose([0, 0, 1, 1, 1, 1, 1, 2])
+        self.weaken(self.weakenings)
 
     # Text
 
@@ -101,13 +108,9 @@ class Program:
         return f"L{self.labels}"
 
     def text(self):
-        """Sets up the flags and the mbarriers, and keeps a block alive while its peers run."""
         common = self.groups * SPACE_BYTES
         head = HEAD.format(bytes=SPACE_BYTES, cluster=self.cluster, common=common)
-        barrier = "barrier.cluster.arrive; barrier.cluster.wait;"
-        start = barrier if self.cluster > 1 else "bar.sync 0;"
-        end = barrier if self.cluster > 1 else ""
-        return "\n".join([head, *self.setup, start, *self.lines, end, "ret; }", ""])
+        return "\n".join([head, *self.setup, *self.lines, "ret; }", f"// {' '.join(self.arguments())}\n"])
 
     def arguments(self):
         return [
@@ -701,6 +704,23 @@ class Program:
 
     # Episodes
 
+    def start(self):
+        """Follows the setting up of the flags and the mbarriers."""
+        if self.cluster == 1:
+            self.emit("bar.sync 0;")
+            return
+        relaxed = "barrier.cluster.arrive.relaxed;"
+        only_inits = f"fence.mbarrier_init.release.cluster; {relaxed}"
+        self.piece("barrier.cluster.arrive;", relaxed, only_inits)
+        self.emit("barrier.cluster.wait;")
+
+    def exit_early(self, holder):
+        """The other lanes of the holder's warps arrive for it."""
+        self.by(holder, "ret;")
+        others = replace(self.everyone, blocks=holder.blocks, lanes=ALL_LANES ^ holder.lanes)
+        self.by(replace(others, lanes=ALL_LANES), "barrier.sync 0;", "")
+        self.work(replace(others, blocks=self.some(others.blocks, 1), warps=self.some(others.warps, 1)))
+
     def step(self, holder):
         is_shared = self.region.home is not None
         if self.regions + 2 * REGION_BYTES <= SPACE_BYTES and self.chance(0.25):
@@ -716,6 +736,7 @@ class Program:
     def episode(self):
         """Either it spans the grid, or each group has a copy of it."""
         spans_grid = self.groups > 1 and self.chance(0.6)
+        self.groups_wait |= spans_grid
         blocks = self.cluster * (self.groups if spans_grid else 1)
         self.block, self.base = ("%block", "%all") if spans_grid else ("%rank", "%own")
         self.everyone = Party((1 << blocks) - 1, (1 << self.warps) - 1, ALL_LANES)
@@ -733,8 +754,9 @@ class Program:
             self.link(holder, first)
             self.emit("add.u32 %round, %round, 1;")
             self.emit(f"setp.lt.u32 %p, %round, {self.rounds}; @%p bra {again};")
+        return holder
 
 
 if __name__ == "__main__":
     program = Program(int(sys.argv[1]))
-    print(f"{program.text()}// {' '.join(program.arguments())}")
+    print(program.text(), end="")

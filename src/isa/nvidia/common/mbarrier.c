@@ -141,7 +141,7 @@ void nv_count_copy(run_wave *wave, nv_mbarrier *self, const nv_counted_copy *cop
     if (copy->releases)
         arrive(wave, self, copy->insn, lanes, (run_ordering){RUN_RELEASE, RUN_SCOPE_CLUSTER});
     notify(wave, self,
-           (run_sync_event){.kind = RUN_COMPLETES_BYTES, .lanes = lanes, .detail = self->signal});
+           (run_sync_event){.kind = RUN_COMPLETES_BYTES, .insn = copy->insn, .lanes = lanes, .detail = self->signal});
     run_arrive_for_copy(wave, lanes, &self->gathering);
     run_make_progress(wave);
 
