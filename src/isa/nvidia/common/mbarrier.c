@@ -239,12 +239,10 @@ static bool fits_in_shared(run_wave *wave, const run_step *step, unsigned lane, 
     return is_inside;
 }
 
-static uint32_t lanes_at(const uint32_t *addresses, uint64_t lanes, uint32_t address)
+static uint32_t lanes_with(const run_wave *wave, const uint32_t *row, uint64_t lanes,
+                           uint32_t value)
 {
-    uint32_t same = 0;
-    EACH_LANE (lane, lanes)
-        same |= (uint32_t)(addresses[lane] == address) << lane;
-    return same;
+    return (uint32_t)(lanes & wave->simd->steps_by(row, value, 0, NV_LANES));
 }
 
 /* Gives NULL if the run has to stop. */
@@ -384,7 +382,7 @@ static const run_step *change_step(run_wave *wave, const run_step *step)
                    (run_barrier_event){.kind = RUN_BARRIER_ARRIVAL, .insn = step->insn});
 
     for (uint64_t left = run_lanes_of(wave, step); left;) {
-        uint32_t lanes = lanes_at(addresses, left, addresses[first_lane(left)]);
+        uint32_t lanes = lanes_with(wave, addresses, left, addresses[first_lane(left)]);
         nv_mbarrier *self = mbarrier_of(wave, step, lanes);
         if (self && form->actions & NV_INVALIDATES)
             nv_invalidate_mbarrier(wave, self, step->insn, first_lane(lanes));
@@ -463,8 +461,8 @@ static const run_step *test_step(run_wave *wave, const run_step *step)
     settle_oldest_if_idle(wave);
     for (uint64_t left = run_lanes_of(wave, step); left;) {
         unsigned first = first_lane(left);
-        uint32_t lanes =
-            lanes_at(phases, lanes_at(addresses, left, addresses[first]), phases[first]);
+        uint32_t lanes = lanes_with(wave, addresses, left, addresses[first]);
+        lanes = lanes_with(wave, phases, lanes, phases[first]);
         nv_mbarrier *self = mbarrier_of(wave, step, lanes);
         if (!self || (!form->takes_parity && !check_state(wave, step, first, self)))
             return run_stop(wave);
@@ -476,8 +474,8 @@ static const run_step *test_step(run_wave *wave, const run_step *step)
         if (succeeds)
             finish_wait(wave, step, lanes, self);
         awaited = is_complete ? awaited : self;
-        EACH_LANE (lane, lanes)
-            outcomes[lane] = succeeds;
+        EACH_LANE (lane, succeeds ? lanes : 0)
+            outcomes[lane] = true;
         left &= ~(uint64_t)lanes;
     }
 

@@ -105,7 +105,7 @@ bool nv_set_up_mbarrier(run_wave *wave, const run_insn *init, unsigned lane, uin
                         uint32_t arrivals);
 void nv_invalidate_mbarrier(run_wave *wave, nv_mbarrier *self, const run_insn *insn, unsigned lane);
 
-/* Call it before the warp tells others of the operation. */
+/* For a run with checks. Call it before the warp tells others of the operation. */
 nv_mbarrier_use nv_note_use(run_wave *wave, nv_mbarrier *self, const run_insn *insn);
 
 /* From mbarrier_phases.c. */
