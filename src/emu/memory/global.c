@@ -120,12 +120,17 @@ void run_seal_accesses(run_group *group)
             run_shadow_close(&cursor);
             open_cursor(&cursor, launch, line.shadow);
         }
+        /* The group may have come from another worker. To leave a list as it is does no harm. */
+        run_worker *worker = group->worker;
+        if (!worker->histories && !(worker->histories = run_shadow_lend_pool(line.shadow)))
+            break;
+
         /* The page is there already, so this cannot fail. */
         run_shadow_seek(&cursor, line.offset_and_side - side);
         run_shadow_lock(&cursor);
 
         run_history room, *history = run_shadow_get(&cursor, side, &room);
-        run_history_seal(history, side, launch, group->worker->histories);
+        run_history_seal(history, side, launch, worker->histories);
         if (side == RUN_READS)
             seal_if_covered(&cursor, launch, history);
     }
