@@ -53,16 +53,16 @@ static bool can_be_accepted(const ifl_finding *finding)
     return finding->severity != IFL_NOTE && !ifl_rule_matches(finding->rule, "unchecked");
 }
 
-/* With no cause, gives the entry that stands for any cause of the rule. */
-static json_t *entry_of(baseline *self, const ifl_finding *finding, bool with_cause)
+/* Gives the finding's own entry, or else the one that stands for any cause of the rule given. */
+static json_t *entry_of(baseline *self, const ifl_finding *finding, const char *whole_rule)
 {
     const ifl_place *place = &finding->place;
     g_autofree char *file = place->file ? team_relative_path(self->folder, place->file) : NULL,
                     *text = without_spacing(place->text);
     bool is_finer = !g_str_equal(finding->cause, finding->rule);
     const char *fields[FIELDS] = {[FILE_NAME] = file,
-                                  [RULE] = finding->rule,
-                                  [CAUSE] = with_cause && is_finer ? finding->cause : NULL,
+                                  [RULE] = whole_rule ? whole_rule : finding->rule,
+                                  [CAUSE] = !whole_rule && is_finer ? finding->cause : NULL,
                                   [SYMBOL] = place->symbol,
                                   [TARGET] = place->target,
                                   [TEXT] = text};
@@ -101,8 +101,16 @@ static bool is_new(void *context, const ifl_finding *finding, ifl_severity *seve
     (void)severity;
     if (!can_be_accepted(finding))
         return true;
-    return !accepts_whole_cause(context, finding) && !take_one(entry_of(context, finding, true)) &&
-           !take_one(entry_of(context, finding, false));
+    if (accepts_whole_cause(context, finding) || take_one(entry_of(context, finding, NULL)) ||
+        take_one(entry_of(context, finding, finding->rule)))
+        return false;
+    for (size_t i = 0; ifl_rule_at(i); i++) {
+        const char *former = ifl_rule_at(i)->name;
+        if (ifl_cause_replaces(finding->cause, former) &&
+            take_one(entry_of(context, finding, former)))
+            return false;
+    }
+    return true;
 }
 
 static bool names_a_cause(const char *name)
@@ -235,7 +243,7 @@ bool baseline_write(const char *path, ifl_report *report)
     for (size_t i = 0; i < report->finding_count; i++)
         for (const ifl_finding *finding = &report->findings[i]; finding; finding = finding->lesser)
             if (can_be_accepted(finding) && !accepts_whole_cause(&self, finding))
-                add_to_count(entry_of(&self, finding, true), 1);
+                add_to_count(entry_of(&self, finding, NULL), 1);
 
     /* Sorted, and one to a line, so that it diffs and merges well. */
     g_autoslist(GString) lines = NULL;

@@ -1,3 +1,4 @@
+#include "arguments.h"
 #include "guard.h"
 
 typedef struct {
@@ -7,11 +8,20 @@ typedef struct {
     size_t sources, files, repairs, tunings;
     bool failed;
     const cli_request *request;
+
+    /* Any of these asks for a launch. */
+    char *grid, **specs, **symbols;
+    gboolean is_cooperative;
+    gint64 max_steps;
+    argument_list arguments;
 } fixer;
 
 static bool save_change(const fixer *self, const ifl_change *change)
 {
     if (!guard_repair(self->request, change->path))
+        return false;
+    if (self->output && self->request->options.launch &&
+        !arguments_allow_output(&self->arguments, self->output))
         return false;
     if (!self->output)
         return cli_save_change(change, change->path);
@@ -94,6 +104,53 @@ static int fix(fixer *self, cli_request *request)
     return self->failed ? EXIT_FAILED : status;
 }
 
+/* The names in the arguments are those of the file as it is, which a repair does not change. */
+static int bind_and_fix(fixer *self, cli_request *request, ifl_launch *launch)
+{
+    ifl_module *module;
+    ifl_report *report = ifl_module_load(request->inputs, 1, &request->options, &module);
+    if (!module)
+        return cli_conclude(report, request, stderr);
+    ifl_report_free(report);
+
+    ifl_device *device = ifl_device_new(1);
+    ifl_stream *stream = ifl_stream_new(device);
+    int status = EXIT_FAILED;
+    if (arguments_bind(&self->arguments, stream, module, launch)) {
+        request->options.launch = launch;
+        status = fix(self, request);
+    } else if (self->arguments.failure) {
+        ifl_write_failures(self->arguments.failure, cli_writer(stderr));
+    }
+    ifl_stream_free(stream);
+    ifl_device_free(device);
+    ifl_module_free(module);
+    return status;
+}
+
+static int fix_by_launch(fixer *self, cli_request *request)
+{
+    if (request->input_count > 1 || !g_file_test(*request->paths, G_FILE_TEST_IS_REGULAR) ||
+        self->max_steps < 0) {
+        cli_complain(self->max_steps < 0 ? "--max-steps is not negative"
+                                         : "a launch goes with one named file of PTX text");
+        return EXIT_FAILED;
+    }
+    const ifl_options *options = &request->options;
+    ifl_launch launch = {.shared_bytes = options->shared_bytes,
+                         .has_shared_bytes = options->has_shared_bytes,
+                         .is_cooperative = self->is_cooperative,
+                         .max_steps = (uint64_t)self->max_steps};
+    memcpy(launch.block, options->block, sizeof launch.block);
+    memcpy(launch.cluster, options->cluster, sizeof launch.cluster);
+
+    bool is_valid = arguments_parse(&self->arguments, self->specs, self->symbols) &&
+                    cli_parse_sizes("--grid", self->grid, launch.grid);
+    int status = is_valid ? bind_and_fix(self, request, &launch) : EXIT_FAILED;
+    arguments_free(&self->arguments);
+    return status;
+}
+
 int cli_fix(char ***arguments)
 {
     fixer self = {0};
@@ -105,6 +162,16 @@ int cli_fix(char ***arguments)
          "Also weaken or remove AMD waits that are stronger than needed", NULL},
         {"hoist", 0, 0, G_OPTION_ARG_NONE, &self.hoists,
          "Also move AMD loads up, where that is predicted to gain", NULL},
+        {"grid", 0, 0, G_OPTION_ARG_FILENAME, &self.grid,
+         "Repair what a run of so many blocks shows in PTX, and not what check does", "X[,Y,Z]"},
+        {"arg", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self.specs,
+         "An argument of that run, as for inflight run", "[NAME=]SPEC"},
+        {"symbol", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self.symbols, "Set a variable for that run",
+         "NAME=SPEC"},
+        {"cooperative", 0, 0, G_OPTION_ARG_NONE, &self.is_cooperative,
+         "Keep all blocks of that run resident", NULL},
+        {"max-steps", 0, 0, G_OPTION_ARG_INT64, &self.max_steps,
+         "The most instructions of one block in that run", "N"},
         G_OPTION_ENTRY_NULL,
     };
     cli_syntax syntax = {
@@ -117,9 +184,15 @@ int cli_fix(char ***arguments)
         .checks = true};
 
     cli_request request = {0};
-    int status = cli_parse(&request, &syntax, arguments) && check_destination(&self, &request)
-                     ? fix(&self, &request)
-                     : EXIT_FAILED;
+    int status = EXIT_FAILED;
+    if (cli_parse(&request, &syntax, arguments) && check_destination(&self, &request)) {
+        bool has_launch =
+            self.grid || self.specs || self.symbols || self.is_cooperative || self.max_steps;
+        status = has_launch ? fix_by_launch(&self, &request) : fix(&self, &request);
+    }
+    g_free(self.grid);
+    g_strfreev(self.specs);
+    g_strfreev(self.symbols);
     cli_request_free(&request);
     g_free(self.output);
     return status;

@@ -104,6 +104,9 @@ typedef struct ifl_options {
     void (*note_input)(void *context, const char *path);
     void *note_input_context;
     const ifl_cancellation *cancellation; /* or NULL */
+    /* If not NULL, ifl_fix repairs what this launch of one PTX file shows. Its data is not changed.
+     */
+    const struct ifl_launch *launch;
 } ifl_options;
 
 /* Tells whether a job with these inputs would follow an include or a link to the path. */
@@ -180,8 +183,7 @@ typedef struct ifl_summary {
     uint64_t global_judged_early; /* kernels in which that goes for some global accesses */
     uint64_t shared_fragments;    /* which use shared memory, and whose races were not looked for */
     uint64_t sass_functions;      /* kernels included; their stall counts are not checked */
-    /* PTX kernels whose races between the lanes of one warp were looked for, but not all kinds. */
-    uint64_t lanes_partly_checked;
+    uint64_t lanes_partly_checked; /* always 0; it stays for the programs that read it */
     /* Instructions that a run reached, for which a GPU may give other last bits. */
     uint64_t approximations, fused_sums;
     uint64_t tensor_copies; /* which a dry run cannot judge, since it does not know their maps */
@@ -198,6 +200,9 @@ typedef struct ifl_summary {
     uint64_t arrays_partly_checked;
     /* Functions in which the use of a register that nothing wrote may go unreported. */
     uint64_t unwritten_partly_checked;
+    /* PTX kernels that write global memory, in which ifl_check finds only some races. */
+    uint64_t global_partly_checked;
+    uint64_t flags_partly_checked; /* likewise, those that read flags or take locks there */
 } ifl_summary;
 
 typedef enum ifl_edit_kind { IFL_INSERTED, IFL_REMOVED, IFL_REPLACED, IFL_MOVED } ifl_edit_kind;
@@ -579,6 +584,9 @@ const ifl_cause *ifl_cause_at(size_t index);
 
 /* Tells whether name is the rule's own or its family's. A cause may stand for the rule. */
 bool ifl_rule_matches(const char *rule, const char *name);
+
+/* Tells whether an earlier release may have reported a finding of this cause under that rule. */
+bool ifl_cause_replaces(const char *cause, const char *rule);
 
 #ifdef __cplusplus
 }

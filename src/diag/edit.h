@@ -61,7 +61,10 @@ typedef enum {
 /* A zeroed one is EDIT_NONE. Its strings are literals, or last as long as its diagnostic's. */
 typedef struct {
     edit_kind kind;
-    /* New code has to run after the first of these instructions, if any, and before the second. */
+    /*
+     * New code has to run after the first of these instructions and before the second. One that is
+     * not known is EDIT_NO_ADDRESS.
+     */
     uint32_t after, before;
     /* One instruction on each line: those to insert, or a wait that is enough here, if known. */
     const char *code;

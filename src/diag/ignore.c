@@ -43,7 +43,8 @@ bool ignore_is_code(const char *line)
 
 bool ignore_use(ignore *self, const char *cause)
 {
-    bool applies = self->rule && ifl_rule_matches(cause, self->rule);
+    bool applies = self->rule &&
+                   (ifl_rule_matches(cause, self->rule) || ifl_cause_replaces(cause, self->rule));
     self->used |= applies;
     return applies;
 }

@@ -240,7 +240,7 @@ run_group_status run_advance(run_group *group)
                 report_endless(round.running);
             else if (slice->spinner)
                 return pause_group(group, steps_before);
-        } else if (round.polling && launch->guide) {
+        } else if (round.polling && launch->guide && launch->group_count == 1) {
             continue; /* until the guide gives up */
         } else if (round.polling) {
             ask_for_pause(slice, round.polling, round.polling->polled_by, RUN_GROUP_WAITS);

@@ -39,8 +39,10 @@ static void count_findings(fix_version *self, const ifl_report *report)
         const ifl_finding *finding = &report->findings[i];
         self->races += is_of(finding, RULE_SHARED_RACE) || is_of(finding, RULE_GLOBAL_RACE) ||
                        is_of(finding, RULE_LANE_RACE) || is_of(finding, RULE_GROUP_RACE);
-        self->has_deadlock |= is_of(finding, RULE_DEADLOCK);
-        self->has_divergent_barrier |= is_of(finding, RULE_DIVERGENT_BARRIER);
+        self->has_deadlock |= is_of(finding, RULE_DEADLOCK) || is_of(finding, RULE_STEP_LIMIT);
+        self->has_divergent_barrier |= is_of(finding, RULE_DIVERGENT_BARRIER) ||
+                                       is_of(finding, RULE_MEMBER_MASK) ||
+                                       is_of(finding, RULE_INCOMPLETE);
     }
 }
 
@@ -134,7 +136,9 @@ GBytes *fix_repair(const fix_repairer *repairer, fix_checker *checker, GBytes *t
         change->tunings = kept.repairs - repaired;
         repairer->explain(&file, &kept);
     } else {
-        reasons->for_all = "the file does not assemble, so no repair of it could be checked";
+        reasons->for_all = options->launch
+                               ? "the launch fails, so no repair could be checked"
+                               : "the file does not assemble, so no repair of it could be checked";
     }
 
     change->repairs = kept.repairs;

@@ -54,6 +54,7 @@ typedef struct {
 struct fix_repairer {
     size_t state_size;
     unsigned most_trials;
+    bool takes_launch; /* its check works with a checker that runs the kernel */
 
     /*
      * Checks a version, and gives the report. It may fill in the version's kernels and details.

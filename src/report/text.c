@@ -53,13 +53,6 @@ static void append_assumption(GString *out, const char *before, uint64_t count, 
     g_string_append_printf(out, "%s\n", after);
 }
 
-static void append_lane_limit(GString *out, const ifl_summary *summary)
-{
-    if (summary->lanes_partly_checked)
-        g_string_append(out, "within a warp, races were looked for only against earlier writes to "
-                             "shared memory, and among the lanes of one store\n");
-}
-
 static void append_array_limit(GString *out, const ifl_summary *summary)
 {
     append_assumption(out, "an overrun from one array into the next may go unseen in ",
@@ -96,7 +89,12 @@ static void append_dry_runs(GString *out, const ifl_summary *summary)
                       " with no kernel descriptor; --shared and --block ask for that");
     append_assumption(out, "the dry run did not judge ", summary->tensor_copies, "transfer",
                       " through a tensor map; `inflight run` does");
-    append_lane_limit(out, summary);
+    append_assumption(out, "races in global memory, above all between blocks, may go unseen in ",
+                      summary->global_partly_checked, "kernel", "; `inflight run` finds them");
+    append_assumption(
+        out, "the dry run followed the flags and locks of ", summary->flags_partly_checked,
+        "kernel",
+        " only from zero, and in at most two blocks; `inflight run` checks a real launch");
     append_array_limit(out, summary);
     append_assumption(out, "stall counts were not checked in ", summary->sass_functions,
                       UNIT_WITHOUT_STALL_COUNTS, "");
@@ -152,7 +150,6 @@ void ifl_write_caveats(const ifl_report *report, ifl_writer writer)
         out, "the use of an unwritten value may go unseen in ", summary->unwritten_partly_checked,
         "kernel",
         ": local memory counts as written, and so does the difference of two unwritten integers");
-    append_lane_limit(out, summary);
     append_array_limit(out, summary);
     send(out, writer);
 }

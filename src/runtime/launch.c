@@ -111,7 +111,6 @@ static void learn_caveats(cached_kernel *cached)
         *LIST_ADD(&cached->memory, cached->caveats) =
             (insn_caveats){.approximations = (uint8_t)own.approximations,
                            .fused_sums = (uint8_t)own.fused_sums,
-                           .lanes_partly_checked = own.lanes_partly_checked,
                            .unwritten_partly_checked = own.unwritten_partly_checked};
     }
 }
@@ -135,7 +134,6 @@ static ifl_summary count_reached_caveats(cached_kernel *cached, run_launch *run)
             insn_caveats own = cached->caveats.items[*site];
             total.approximations += own.approximations;
             total.fused_sums += own.fused_sums;
-            total.lanes_partly_checked |= own.lanes_partly_checked;
             total.unwritten_partly_checked |= own.unwritten_partly_checked;
         }
     }
@@ -148,9 +146,6 @@ static ifl_summary caveats_of(cached_kernel *cached, run_launch *run)
     if (cached->kernel->executable->ops->count_caveats)
         caveats = count_reached_caveats(cached, run);
 
-    bool has_several_threads = run->block[0] * run->block[1] * run->block[2] > 1;
-    caveats.lanes_partly_checked =
-        caveats.lanes_partly_checked && run->checks && has_several_threads;
     caveats.unwritten_partly_checked =
         run->checks && (caveats.unwritten_partly_checked || run->has_assumed_cancellation);
     caveats.arrays_partly_checked = run->checks && run->has_unbounded_arrays;

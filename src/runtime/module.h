@@ -52,7 +52,7 @@ static inline uint64_t instance_image_address(const executable_instance *self)
 /* What one instruction adds to the members of a summary that have these names. */
 typedef struct {
     uint8_t approximations, fused_sums;
-    bool lanes_partly_checked, unwritten_partly_checked;
+    bool unwritten_partly_checked;
 } insn_caveats;
 
 /* A kernel, and what its launches have learned that later ones need not work out again. */

@@ -22,7 +22,7 @@ dry_site *dry_site_of(dry_state *self, const run_insn *insn)
 uint32_t dry_count_visit(run_wave *wave, const run_insn *insn)
 {
     dry_state *self = dry_of(wave);
-    uint32_t index = insn->site * self->wave_count + wave->index;
+    uint32_t index = insn->site * dry_count_waves(self) + dry_number_of(wave);
     if (dry_site_of(self, insn)->node && self->plan->flow->edges->len)
         return 0;
     if (index >= self->visits->len)
@@ -225,11 +225,21 @@ void dry_judge_shared(run_wave *wave, run_access *access, const uint32_t *offset
         note_store(wave, lanes_overlap(access, known, span) ? site->insn->site : addresses);
 }
 
+bool dry_doubts_access(const run_wave *wave, const run_access *access)
+{
+    const dry_wave *own = dry_wave_of(wave);
+    if (dry_of(wave)->follows_flags || !(own->guessed_branches || access->doubtful))
+        return false;
+    return !dry_of(wave)->values.has_large_arguments || own->has_branched_on_data ||
+           (access->doubtful && access->lane_inputs & (RUN_LOADED_DATA | DRY_SKIPPED_TRIPS));
+}
+
 bool dry_judges_global(run_wave *wave, const run_access *access)
 {
-    if (wave->launch->wave_count == 1 || dry_wave_of(wave)->has_read_flag)
-        return false;
     dry_state *self = dry_of(wave);
+    bool is_one_thread = wave->launch->wave_count == 1 && !run_machine_of(wave)->lanes_are_threads;
+    if (is_one_thread || dry_wave_of(wave)->has_read_flag)
+        return false;
     const dry_stay *stay = dry_wave_of(wave)->guessed_stay;
     while (stay && stay->trips < TRIPS_JUDGED)
         stay = stay->outer;

@@ -1,8 +1,8 @@
 /*
- * The dry run: one group, with made-up values for what the file does not say. Whatever depends on
- * them is marked as guessed, and an access at a guessed address is not judged. Several trials with
- * different values take guessed branches both ways. To the emulator it is a guide, an observer and
- * a memory back end.
+ * The dry run: one group, or two to follow flags, with made-up values for what the file does not
+ * say. Whatever depends on them is marked as guessed, and an access at a guessed address is not
+ * judged. Several trials with different values take guessed branches both ways. To the emulator it
+ * is a guide, an observer and a memory back end.
  */
 #pragma once
 
@@ -33,6 +33,8 @@ typedef struct {
     const run_source_launch *source_launch; /* or NULL */
     bool is_size_guessed;                   /* of the group */
     uint64_t step_budget;                   /* for all trials together */
+    /* The kernel has nothing to judge but its order in global memory, for which one trial does. */
+    bool has_only_global_work;
     /*
      * If not 0, the dry run ends once it sees that the group is too large: by an access past so
      * many bytes, or by waves that repeat one another.
@@ -42,6 +44,8 @@ typedef struct {
     GHashTable *futile_trials;
     /* Likewise: the end of the furthest access past the declared shared memory. */
     uint32_t *shared_reached;
+    /* Likewise: the set of the addresses of instructions that were judged in global memory. */
+    GHashTable *global_places;
 } run_dry_plan;
 
 /* The bytes of shared memory that one instruction has accessed at known addresses. */
@@ -82,3 +86,10 @@ bool dry_make_up_arguments(run_launch *launch, dry_parameters declared, run_inpu
 
 /* Adds the findings, and an unchecked place wherever it had to give up. */
 run_dry_outcome run_dry(run_launch *launch, const run_dry_plan *plan, diagnostic_list *results);
+
+/* Makes one trial of so many groups in which flags have real values; see flags.c. */
+void run_dry_flags(run_launch *launch, const run_dry_plan *plan, uint32_t group_count,
+                   diagnostic_list *results);
+
+/* Tells whether a finding shows that some order was meant, and names the piece that it lacks. */
+bool dry_names_missing_order(const diagnostic *diag);

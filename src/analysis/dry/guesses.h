@@ -122,6 +122,7 @@ struct dry_stay {
 typedef struct {
     bool matters; /* also by accesses that the code does not show to be shared ones */
     bool has_judged_access;
+    bool reads_flag; /* in a trial of flags, so that it ends when that flag says so */
     bool takes_lock; /* it swaps a word of shared memory, and so ends when that succeeds */
     /* Its later trips would not just repeat the earlier ones. */
     bool trips_differ;
@@ -158,6 +159,8 @@ typedef struct {
     uint32_t uniform_load;  /* 1 + the one address of its last such load of shared memory, or 0 */
     uint32_t guessed_branches, loops_being_left, term_count;
     bool has_made_guessed_trip, has_read_flag, has_unresolved_private_write;
+    bool has_branched_on_data;
+    bool doubts_access; /* the global access in hand may be one that no caller asks for */
 } dry_wave;
 
 typedef struct {
@@ -167,12 +170,16 @@ typedef struct {
     run_dry_outcome outcome;
     GArray *sites; /* by site number */
     dry_loop *loops;
-    const uint8_t *input_of_word; /* of the arguments */
-    dry_uses *uses;               /* or NULL */
+    uint8_t *input_of_word; /* of the arguments */
+    dry_uses *uses;         /* or NULL */
     bool has_seen_stores;   /* in an earlier trial, which then told whether waves repeat them */
     bool has_judged_callee; /* some access outside the kernel itself */
     const run_insn *lost_address; /* the first read whose address made no sense, or NULL */
     uint64_t spent;               /* steps */
+
+    bool follows_flags;
+    uint32_t group_count;
+    run_region variables; /* the module's, as a buffer with no bytes */
 
     uint32_t trial;
     dry_values values;
@@ -210,12 +217,14 @@ typedef struct {
     uint32_t wave_count, stay_count;
     GHashTable *stays; /* by loop and wave */
     dry_wave *waves;
-    GArray *visits;          /* by site number and wave */
-    GHashTable *first_trips; /* from a stay's access at some addresses, to 1 + its first trip */
-    GHashTable *storers;     /* from the addresses of a store, to 1 + its wave or to all */
-    uint32_t waves_in_block; /* of those storers */
-    GHashTable *lines;       /* that stores to global memory have touched, by address */
-    run_shadow *shadow;      /* of all global memory, or NULL */
+    GArray *visits;            /* by site number and wave */
+    GHashTable *first_trips;   /* from a stay's access at some addresses, to 1 + its first trip */
+    GHashTable *storers;       /* from the addresses of a store, to 1 + its wave or to all */
+    uint32_t waves_in_block;   /* of those storers */
+    GHashTable *lines;         /* that stores to global memory have touched, by address */
+    GHashTable *guessed_flags; /* the set of the words that hold a made-up value */
+    uint32_t idle_rounds;      /* of all groups together */
+    run_shadow *shadow;        /* of all global memory, or NULL */
     bool has_skipped_shared_write;
     arena trial_memory;
 } dry_state;
@@ -225,9 +234,20 @@ static inline dry_state *dry_of(const run_wave *wave)
     return (dry_state *)wave->launch->guide;
 }
 
+/* Among the waves of all groups. */
+static inline uint32_t dry_number_of(const run_wave *wave)
+{
+    return wave->group->number * dry_of(wave)->wave_count + wave->index;
+}
+
+static inline uint32_t dry_count_waves(const dry_state *self)
+{
+    return self->group_count * self->wave_count;
+}
+
 static inline dry_wave *dry_wave_of(const run_wave *wave)
 {
-    return &dry_of(wave)->waves[wave->index];
+    return &dry_of(wave)->waves[dry_number_of(wave)];
 }
 
 /* From memory.c. */
@@ -235,6 +255,10 @@ extern const run_memory_backend dry_memory;
 
 /* A write was skipped, so from now on whatever is read from shared memory counts as guessed. */
 void dry_forget_shared(run_wave *wave);
+
+/* From flags.c. The second is for an access whose addresses are all known, after its check. */
+bool dry_is_flag_access(const run_operation *operation);
+void dry_access_flags(run_wave *wave, run_access *access, uint32_t high, const uint32_t *low);
 
 /* From terms.c. The first gives a guessed register a term if it has none, and 0 for any other. */
 uint32_t dry_term_of(run_wave *wave, uint32_t reg);
@@ -281,6 +305,9 @@ dry_site *dry_site_of(dry_state *self, const run_insn *insn);
 uint32_t dry_count_visit(run_wave *wave, const run_insn *insn);
 void dry_conclude_accesses(dry_state *self);
 bool dry_judges_global(run_wave *wave, const run_access *access);
+
+/* Tells whether made-up data, or arguments that are unusually small, have led to an access. */
+bool dry_doubts_access(const run_wave *wave, const run_access *access);
 
 /* Marks the access as unresolved if it is not to be judged. */
 void dry_judge_shared(run_wave *wave, run_access *access, const uint32_t *offsets);

@@ -33,9 +33,9 @@ void dry_free_stay(void *stay)
     g_free(stay);
 }
 
-static dry_stay *stay_of(dry_state *self, uint32_t loop, uint32_t wave)
+static dry_stay *stay_of(dry_state *self, uint32_t loop, const run_wave *wave)
 {
-    void *key = GSIZE_TO_POINTER((size_t)loop * self->wave_count + wave);
+    void *key = GSIZE_TO_POINTER((size_t)loop * dry_count_waves(self) + dry_number_of(wave));
     dry_stay *stay = g_hash_table_lookup(self->stays, key);
     if (!stay) {
         stay = g_new0(dry_stay, 1);
@@ -63,7 +63,7 @@ static void leave(run_wave *wave, uint32_t innermost, const run_flow_node *to)
     const run_flow *flow = self->plan->flow;
     for (uint32_t loop = innermost; loop != RUN_NO_LOOP && !run_flow_is_within(flow, to, loop);
          loop = run_flow_loop_at(flow, loop)->parent)
-        end_stay(wave, stay_of(self, loop, wave->index));
+        end_stay(wave, stay_of(self, loop, wave));
 }
 
 void dry_note_differing_trips(run_wave *wave)
@@ -73,7 +73,7 @@ void dry_note_differing_trips(run_wave *wave)
     for (uint32_t loop = 0; left && loop < self->plan->flow->loops->len; loop++) {
         if (!self->loops[loop].leave_from)
             continue;
-        const dry_stay *stay = stay_of(self, loop, wave->index);
+        const dry_stay *stay = stay_of(self, loop, wave);
         left -= stay->earlier_words != NULL;
         self->loops[loop].trips_differ |= stay->earlier_words && stay->trips_since_copy;
     }
@@ -125,7 +125,8 @@ static bool can_be_left(run_wave *wave, const dry_stay *stay)
     dry_state *self = dry_of(wave);
     unsigned roles = run_flow_loop_at(self->plan->flow, stay->loop)->roles;
     for (uint32_t i = 0; roles & RUN_FLOW_BARRIER && i < self->wave_count; i++)
-        if (wave->group->waves[i].state != WAVE_ENDED && !stay_of(self, stay->loop, i)->number)
+        if (wave->group->waves[i].state != WAVE_ENDED &&
+            !stay_of(self, stay->loop, &wave->group->waves[i])->number)
             return false;
     return !(roles & RUN_FLOW_PHASES);
 }
@@ -222,7 +223,7 @@ static unsigned steer_at_exit(run_wave *wave, const run_fork *branch, uint32_t l
                               unsigned exit_way, const run_flow_node *exit)
 {
     dry_state *self = dry_of(wave);
-    dry_stay *stay = stay_of(self, loop, wave->index);
+    dry_stay *stay = stay_of(self, loop, wave);
     if (!stay->number)
         *stay = (dry_stay){.loop = loop,
                            .number = ++self->stay_count,
@@ -239,6 +240,8 @@ static unsigned steer_at_exit(run_wave *wave, const run_fork *branch, uint32_t l
     }
 
     self->loops[loop].has_repeated = true;
+    if (self->loops[loop].reads_flag)
+        return branch->ways;
     if (self->loops[loop].takes_lock && branch->condition.inputs & RUN_LOADED_DATA)
         return branch->ways;
     if (is_guessed && !stay->is_guessed)
@@ -266,6 +269,7 @@ void dry_note_jump(void *context, run_wave *wave, const run_insn *insn, run_tain
     if (!decider.guessed)
         return;
     dry_wave_of(wave)->guessed_branches++;
+    dry_wave_of(wave)->has_branched_on_data |= (decider.inputs & RUN_LOADED_DATA) != 0;
     self->has_guessed_branch = true;
     uint32_t trips = dry_count_visit(wave, insn);
     dry_wave_of(wave)->has_made_guessed_trip |= trips > 0;
@@ -321,7 +325,7 @@ unsigned dry_steer(run_wave *wave, const run_fork *branch)
         if (!to || run_flow_is_within(flow, to, node->loop))
             continue;
         /* An inner loop's count may follow the trips of an outer one. */
-        const dry_stay *stay = stay_of(self, node->loop, wave->index);
+        const dry_stay *stay = stay_of(self, node->loop, wave);
         ends_known_loop = stay->trips_since_copy && !stay->is_guessed;
         follows_trips &= !stay->trips_since_copy;
         if (follows_trips)

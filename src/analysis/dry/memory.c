@@ -125,18 +125,57 @@ static void load(run_wave *wave, run_access *access, const run_region *region, u
     }
 }
 
+/* Gives the region as a buffer with no bytes, or NULL if races in it are not looked for. */
+static const run_region *as_buffer(run_wave *wave, const run_access *access,
+                                   const run_region *region, uint32_t high)
+{
+    dry_state *self = dry_of(wave);
+    if (!region || !region->bytes)
+        return region;
+    bool is_variable = high == run_machine_of(wave)->image_address >> 32 && !self->null_pointer &&
+                       access->shape.span.least >= region->first_writable;
+    if (!is_variable || !run_machine_of(wave)->lanes_are_threads)
+        return NULL;
+    self->variables = (run_region){.name = region->name, .base = region->base};
+    return &self->variables;
+}
+
+static void check_global(run_wave *wave, run_access *access, const run_region *buffer,
+                         uint32_t high, const uint32_t *low)
+{
+    dry_state *self = dry_of(wave);
+    dry_wave *own = dry_wave_of(wave);
+    own->doubts_access = dry_doubts_access(wave, access);
+    if (self->plan->global_places)
+        g_hash_table_add(self->plan->global_places,
+                         GUINT_TO_POINTER(access->insn->effects.address));
+
+    /* `if (in[i] == key) *found = i;` is common in such kernels, and for such variables. */
+    bool needs_certainty = self->plan->has_only_global_work || buffer == &self->variables;
+    if (!own->doubts_access || !needs_certainty)
+        run_check_detached(wave, access, buffer, self->shadow, high, low,
+                           access->lanes & ~access->unresolved);
+    own->doubts_access = false;
+}
+
 static void access_global(run_wave *wave, run_access *access, uint32_t high, const uint32_t *low)
 {
     const run_region *region = run_region_at(wave->launch, high);
-    bool is_buffer = region && !region->bytes;
-    uint64_t known = is_buffer ? access->lanes & ~access->unresolved : 0;
+    const run_region *buffer = as_buffer(wave, access, region, high);
+    uint64_t known = buffer ? access->lanes & ~access->unresolved : 0;
     bool has_data = access->operation->kind == RUN_LOAD || access->data[0];
-    if (known && has_data && dry_judges_global(wave, access))
-        run_check_detached(wave, access, region, dry_of(wave)->shadow, high, low, known);
+    bool is_real_flag = dry_of(wave)->follows_flags && known && known == access->lanes &&
+                        dry_is_flag_access(access->operation);
+    if (known && has_data && (is_real_flag || dry_judges_global(wave, access)))
+        check_global(wave, access, buffer, high, low);
 
     if (high == run_machine_of(wave)->image_address >> 32)
         run_check_image_variable(wave, access, low);
 
+    if (is_real_flag) {
+        dry_access_flags(wave, access, high, low);
+        return;
+    }
     dry_wave_of(wave)->has_read_flag |= run_reads_flag(access->operation);
     if (access->result)
         load(wave, access, region, high, low);

@@ -1,6 +1,8 @@
 #include "analysis/dry/sizes.h"
 
 #include "analysis/dry/fitting.h"
+#include "analysis/dry/global.h"
+#include "analysis/dry/launches.h"
 #include "diag/causes.h"
 
 enum {
@@ -8,11 +10,6 @@ enum {
     MOST_THREADS = 1024,
     MOST_ATTEMPTS = 32,
     SMALLEST_SHAPE = 64, /* the threads in the first of usual_shapes */
-    /* The steps of all trials at a stated size; at a guessed size, for each wave of at least four.
-     */
-    STEPS_AT_STATED_SIZE = 4000000,
-    STEPS_OF_EACH_WAVE = 150000,
-    DEEP_FACTOR = 16,
 };
 
 /* For kernels that read more than one of a thread's ids. */
@@ -30,33 +27,6 @@ typedef struct {
     /* One wave already overruns, and the launch may add what it lacks, so that tells nothing. */
     bool is_open_ended;
 } search;
-
-static run_dry_outcome run_at(const dry_kernel *self, const dry_launch *wanted, uint64_t steps,
-                              diagnostic_list *results)
-{
-    for (size_t axis = 0; axis < 3; axis++)
-        self->launch->block[axis] = MAX(wanted->block[axis], 1);
-    if (self->prepare)
-        self->prepare(self->context, wanted);
-    self->plan->source_launch = wanted->source;
-    self->plan->step_budget = self->options->deep ? steps * DEEP_FACTOR : steps;
-    return run_dry(self->launch, self->plan, results);
-}
-
-static dry_launch launch_from_options(const ifl_options *options, const uint32_t block[3])
-{
-    return (dry_launch){.block = {block[0], block[1], block[2]},
-                        .has_shared_bytes = options->has_shared_bytes,
-                        .shared_bytes = options->shared_bytes};
-}
-
-static const char *shape_text(const uint32_t block[3], arena *memory)
-{
-    if (block[2] > 1)
-        return arena_printf(memory, "%u x %u x %u", block[0], block[1], block[2]);
-    return block[1] > 1 ? arena_printf(memory, "%u x %u", block[0], block[1])
-                        : arena_printf(memory, "%u", block[0]);
-}
 
 static bool is_rule(const diagnostic *diag, rule_id rule)
 {
@@ -81,7 +51,7 @@ static size_attempt *attempt_size(search *self, const uint32_t block[3])
     const dry_kernel *kernel = self->kernel;
     const run_launch *launch = kernel->launch;
     size_attempt *attempt = &self->attempts[self->count++];
-    dry_launch wanted = launch_from_options(kernel->options, block);
+    dry_launch wanted = dry_launch_from_options(kernel->options, block);
     *attempt = (size_attempt){.block = {block[0], block[1], block[2]},
                               .threads = (uint32_t)volume_of(block),
                               .first_diagnostic = self->results->diagnostics.count};
@@ -91,7 +61,7 @@ static size_attempt *attempt_size(search *self, const uint32_t block[3])
         kernel->plan->most_reach =
             MAX(self->is_open_ended ? launch->shared_allocated : launch->shared_declared, 1);
     uint64_t steps = (uint64_t)STEPS_OF_EACH_WAVE * MAX(attempt->threads / self->lanes, 4);
-    attempt->outcome = run_at(kernel, &wanted, steps, self->results);
+    attempt->outcome = dry_run_at(kernel, &wanted, steps, self->results);
     attempt->end_diagnostic = self->results->diagnostics.count;
     kernel->plan->most_reach = 0;
     if (is_first)
@@ -210,13 +180,7 @@ static void try_shapes(search *self)
 
 static bool has_like(const search *self, const size_attempt *attempt, const diagnostic *diag)
 {
-    for (size_t i = attempt->first_diagnostic; i < attempt->end_diagnostic; i++) {
-        const diagnostic *other = &self->results->diagnostics.items[i];
-        if (other->rule == diag->rule &&
-            (other->at.address == diag->at.address || other->partner == diag->at.address))
-            return true;
-    }
-    return false;
+    return dry_has_like(self->results, attempt->first_diagnostic, attempt->end_diagnostic, diag);
 }
 
 /* Among the sizes that fit and have more than so many threads. */
@@ -247,17 +211,9 @@ static bool stands_at_some_sizes(const search *self, const diagnostic *diag)
         return false;
     /* Nothing shows which sizes overrun a kernel's share of global memory, or its choice of banks.
      */
-    bool needs_agreement = is_rule(diag, RULE_GLOBAL_RACE) || is_rule(diag, RULE_BANK_CONFLICT);
+    bool needs_agreement = is_rule(diag, RULE_GLOBAL_RACE) || is_rule(diag, RULE_BANK_CONFLICT) ||
+                           dry_is_in_global_memory(self->kernel, diag);
     return !needs_agreement || holds_at_all(self, diag, self->lanes);
-}
-
-static void name_size(const search *self, diagnostic *diag, const size_attempt *attempt)
-{
-    arena *memory = &self->results->memory;
-    diag->severity = MIN(diag->severity, IFL_WARNING);
-    diag->at.message = arena_printf(
-        memory, "%s, if the %s has %s threads; --block gives the real size", diag->at.message,
-        self->kernel->launch->program->machine->words.group, shape_text(attempt->block, memory));
 }
 
 static uint64_t identity_of(const diagnostic *diag)
@@ -323,7 +279,7 @@ static void choose_findings(search *self, size_t first, bool has_fitting)
             bool needs_several_waves =
                 attempt->threads > self->attempts->threads && stands_at_some_sizes(self, &diag);
             if (!is_general || needs_several_waves || is_about_members(&diag))
-                name_size(self, &diag, attempt);
+                dry_name_size(self->kernel, &diag, attempt->block, &results->memory);
             g_array_append_val(chosen, diag);
         }
     }
@@ -390,6 +346,7 @@ static bool search_sizes(const dry_kernel *kernel, diagnostic_list *results, run
     }
 
     choose_findings(&self, first, has_fitting);
+    dry_confirm_in_least_group(kernel, results, first);
     if (!has_fitting && !has_fault(results, first))
         note_unchecked(kernel, results,
                        arena_printf(&results->memory,
@@ -397,23 +354,27 @@ static bool search_sizes(const dry_kernel *kernel, diagnostic_list *results, run
                                     "written for, so its races are unchecked",
                                     kernel->launch->program->machine->words.group));
 
-    for (size_t i = 0; i < self.count; i++)
-        if (self.attempts[i].fits && self.attempts[i].threads > self.lanes)
-            return false;
-    return has_fitting && kernel->most_threads > self.lanes;
+    const size_attempt *least = NULL;
+    bool fits_several_waves = false;
+    for (const size_attempt *next = self.attempts; next < self.attempts + self.count; next++) {
+        if (next->fits && (!least || next->threads < least->threads))
+            least = next;
+        fits_several_waves |= next->fits && next->threads > self.lanes;
+    }
+    if (has_fitting)
+        dry_follow_flags_at_guessed_size(kernel, least->block, fits_several_waves, results);
+    return has_fitting && !fits_several_waves && kernel->most_threads > self.lanes;
 }
 
 static void run_stated(const dry_kernel *self, const dry_launch *wanted, diagnostic_list *results,
                        run_dry_outcome *best)
 {
     size_t first = results->diagnostics.count;
-    run_dry_outcome outcome = run_at(self, wanted, STEPS_AT_STATED_SIZE, results);
+    run_dry_outcome outcome = dry_run_at(self, wanted, STEPS_AT_STATED_SIZE, results);
     keep_best(best, &outcome);
-    for (size_t i = first; wanted->source && i < results->diagnostics.count; i++) {
-        diagnostic_place *at = &results->diagnostics.items[i].at;
-        at->message = arena_printf(&results->memory, "%s; it is launched with %s threads",
-                                   at->message, shape_text(wanted->block, &results->memory));
-    }
+    for (size_t i = first; wanted->source && i < results->diagnostics.count; i++)
+        dry_name_source_launch(wanted, &results->diagnostics.items[i], &results->memory);
+    dry_follow_flags(self, wanted, results);
 }
 
 static bool is_stated(const uint32_t *block)
@@ -428,7 +389,8 @@ static void note_impossible_launch(const dry_kernel *self, const dry_launch *wan
                    arena_printf(&results->memory,
                                 "a launch in the source has %s threads, and would fail, since this "
                                 "kernel takes at most %u; it is unchecked",
-                                shape_text(wanted->block, &results->memory), self->most_threads));
+                                dry_shape_text(wanted->block, &results->memory),
+                                self->most_threads));
 }
 
 /* Gives how many it has run. */
@@ -456,16 +418,21 @@ uint32_t sizes_check(const dry_kernel *self, diagnostic_list *results, ifl_summa
 {
     const uint32_t *stated = is_stated(self->required) ? self->required : self->options->block;
     run_dry_outcome best = {0};
+    g_autoptr(GHashTable) global_places = self->plan->global_places = g_hash_table_new(NULL, NULL);
     size_t launches = run_source_launches(self, results, &best);
     bool is_covered =
         launches && launches == self->in_source.count && self->in_source.are_all_known;
     if (!is_covered && is_stated(stated)) {
-        dry_launch wanted = launch_from_options(self->options, stated);
+        dry_launch wanted = dry_launch_from_options(self->options, stated);
         run_stated(self, &wanted, results, &best);
     } else if (!is_covered) {
-        summary->single_waves += search_sizes(self, results, &best);
+        if (self->plan->has_only_global_work)
+            dry_guess_size_of_global_work(self, results, &best);
+        else
+            summary->single_waves += search_sizes(self, results, &best);
         summary->guessed_sizes++;
     }
+    self->plan->global_places = NULL;
     summary->dry_runs++;
     summary->shared_accesses += self->plan->flow->site_count;
     summary->shared_resolved += best.resolved;

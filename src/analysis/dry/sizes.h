@@ -37,6 +37,9 @@ typedef struct {
     dry_launches in_source;
     uint32_t most_threads;
     unsigned axes; /* how many of a thread's ids the kernel may read */
+    /* On the first axis. A kernel that does not may be written for one thread, or one group. */
+    bool tells_threads_apart, tells_groups_apart;
+    bool uses_flags; /* in global memory; or atomics there whose scope is narrow */
     /* Where its shared variables end, as far as the code says. */
     const uint32_t *variable_ends;
     size_t variable_count;

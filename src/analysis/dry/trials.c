@@ -11,6 +11,9 @@ enum { MOST_TRIALS = 48, MOST_AIMED_TRIALS = 32, MOST_VAIN_AIMS = 10 };
 /* There is no other group to wait for, but the lanes of a warp may need a round each. */
 enum { MOST_IDLE_ROUNDS = 64 };
 
+/* Two groups that wait for each other take turns, so their idle rounds are counted together. */
+enum { MOST_IDLE_ROUNDS_OF_GROUPS = 1024 };
+
 /* In instructions. A trial can end only between turns, so they are short. */
 enum { TURN_LENGTH = 2000 };
 
@@ -39,6 +42,9 @@ static bool allows_fault(run_wave *wave, rule_id rule, const run_insn *insn, con
     /* A true input may keep the value from being used, by a branch, a guard or a selection. */
     if (rule == RULE_ABSENT_LANE && dry_of(wave)->has_guessed_branch)
         return false;
+    /* Real data may leave one lane here, or keep the load from the address of the store. */
+    if ((rule == RULE_LANE_RACE || rule == RULE_READ_ONLY) && dry_wave_of(wave)->doubts_access)
+        return false;
     return dry_survives_skipped_trips(wave, rule, insn, other);
 }
 
@@ -58,7 +64,8 @@ static bool goes_on(run_group *group, unsigned idle_rounds)
     dry_state *self = dry_of(group->waves);
     const run_wave *wave = busiest_wave(self, group);
     const dry_stay *stay = dry_wave_of(wave)->guessed_stay;
-    if (idle_rounds >= MOST_IDLE_ROUNDS)
+    self->idle_rounds += idle_rounds && self->group_count > 1;
+    if (idle_rounds >= MOST_IDLE_ROUNDS || self->idle_rounds >= MOST_IDLE_ROUNDS_OF_GROUPS)
         dry_end_trial(self, DRY_WAITING, wave->polls ? wave->polled_by : wave->resume->insn);
     else if (group->steps >= self->step_limit && stay && stay->trips >= TRIPS_JUDGED)
         dry_end_trial(self, DRY_IN_LOOP, stay->counter);
@@ -87,17 +94,23 @@ static bool is_claimed(dry_state *self, const diagnostic *diag)
                                     RULE_DEADLOCK,           RULE_EARLY_READ,
                                     RULE_EARLY_WRITE,        RULE_SOURCE_OVERWRITTEN,
                                     RULE_LANE_RACE,          RULE_DIVERGENT_BARRIER,
-                                    RULE_PROXY_FENCE,        RULE_MISALIGNED,
-                                    RULE_MBARRIER_UNSET,     RULE_MBARRIER_COUNT,
-                                    RULE_MBARRIER_PHASE,     RULE_MBARRIER_PLACE,
-                                    RULE_COPY_OPERAND,       RULE_ABSENT_LANE,
-                                    RULE_MEMBER_MASK,        RULE_INCOMPLETE,
-                                    RULE_UNEQUAL_OPERAND,    RULE_SHORT_STRIDE,
-                                    RULE_BARRIER_OPERAND,    RULE_BARRIER_ARRIVAL,
-                                    RULE_PEER_LIFETIME,      RULE_PEER_AS_OWN,
-                                    RULE_CLUSTER_RANK,       RULE_WGMMA_FENCE,
-                                    RULE_SETMAXNREG,         RULE_STORE_BUFFERING};
+                                    RULE_MISALIGNED,         RULE_MBARRIER_UNSET,
+                                    RULE_MBARRIER_COUNT,     RULE_MBARRIER_PHASE,
+                                    RULE_MBARRIER_PLACE,     RULE_COPY_OPERAND,
+                                    RULE_ABSENT_LANE,        RULE_MEMBER_MASK,
+                                    RULE_INCOMPLETE,         RULE_UNEQUAL_OPERAND,
+                                    RULE_SHORT_STRIDE,       RULE_BARRIER_OPERAND,
+                                    RULE_BARRIER_ARRIVAL,    RULE_PEER_LIFETIME,
+                                    RULE_PEER_AS_OWN,        RULE_CLUSTER_RANK,
+                                    RULE_WGMMA_FENCE,        RULE_SETMAXNREG,
+                                    RULE_STORE_BUFFERING};
     self->outcome.reads_unwritten |= diag->rule == rule_name(RULE_SHARED_UNWRITTEN);
+    if (dry_names_missing_order(diag))
+        return true;
+    if (self->follows_flags)
+        return false;
+    if (self->plan->has_only_global_work)
+        return diag->rule == rule_name(RULE_GLOBAL_RACE) || diag->rule == rule_name(RULE_LANE_RACE);
     /* The sizes of buffers are made up, and those of variables are not. */
     if (diag->cause == cause_name(CAUSE_LEAVES_LOCAL_ARRAY) ||
         diag->cause == cause_name(CAUSE_LEAVES_VARIABLE))
@@ -122,13 +135,15 @@ static void run_trial(run_launch *launch, dry_state *self, diagnostic_list *resu
 {
     g_autoptr(GHashTable) stays = g_hash_table_new_full(NULL, NULL, NULL, dry_free_stay),
                           first_trips = g_hash_table_new(NULL, NULL),
-                          storers = g_hash_table_new(NULL, NULL);
+                          storers = g_hash_table_new(NULL, NULL),
+                          guessed_flags = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) visits = g_array_new(FALSE, TRUE, sizeof(dry_visits));
     g_autoptr(GHashTable) lines = g_hash_table_new(g_int64_hash, g_int64_equal);
-    g_autofree dry_wave *waves = g_new0(dry_wave, self->wave_count);
+    g_autofree dry_wave *waves = g_new0(dry_wave, dry_count_waves(self));
     size_t first = results->diagnostics.count;
     uint64_t budget = self->plan->step_budget;
-    self->heap_used = 0;
+    self->heap_used = self->idle_rounds = 0;
+    self->guessed_flags = guessed_flags;
     self->stays = stays;
     self->first_trips = first_trips;
     self->storers = storers;
@@ -515,7 +530,7 @@ static void attach(dry_state *self, run_launch *launch)
     run_add_observer(launch, &self->observer);
     launch->guide = &self->guide;
     launch->backend = &dry_memory;
-    launch->only_group = self->group_id;
+    launch->only_group = self->follows_flags ? NULL : self->group_id;
 
     launch->checks = true;
     launch->skips_counted_waits = true; /* the static check sees those on every path */
@@ -531,21 +546,53 @@ static void detach(dry_state *self, run_launch *launch)
     launch->only_group = NULL;
 }
 
+static void begin(dry_state *self, run_launch *launch)
+{
+    const run_dry_plan *plan = self->plan;
+    self->sites = g_array_new(FALSE, TRUE, sizeof(dry_site));
+    self->starts = g_array_new(FALSE, FALSE, sizeof(dry_values));
+    self->identities = g_hash_table_new(NULL, NULL);
+    self->input_of_word = dry_number_inputs(&plan->arguments);
+    self->loops = g_new0(dry_loop, plan->flow->loops->len + 1);
+    for (uint32_t i = 0; i < plan->flow->loops->len; i++)
+        self->loops[i].matters = run_flow_loop_at(plan->flow, i)->roles != 0;
+    self->uses = dry_uses_new(launch, self->wave_count);
+    attach(self, launch);
+}
+
+static void end(dry_state *self, run_launch *launch)
+{
+    detach(self, launch);
+    dry_uses_free(self->uses);
+    g_free(self->loops);
+    g_free(self->input_of_word);
+    g_hash_table_unref(self->identities);
+    g_array_unref(self->starts);
+    g_array_unref(self->sites);
+}
+
+static void run_all_trials(run_launch *launch, dry_state *self, diagnostic_list *results)
+{
+    size_t first = results->diagnostics.count;
+    dry_report_gaps(self, run_trials(launch, self, results), results, first);
+    keep_extents(launch, self);
+    if (self->plan->source_launch) {
+        confirm_overruns(launch, self, results, first);
+        try_stated_arguments(launch, self, results);
+    }
+    try_clamped_addresses(launch, self, results);
+}
+
+/* With large arguments, or those of a launch in the source. */
+static void run_usual_trial(run_launch *launch, dry_state *self, diagnostic_list *results)
+{
+    dry_choose_bounds(self, 0);
+    run_trial(launch, self, results);
+}
+
 run_dry_outcome run_dry(run_launch *launch, const run_dry_plan *plan, diagnostic_list *results)
 {
-    g_autoptr(GArray) sites = g_array_new(FALSE, TRUE, sizeof(dry_site));
-    g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(dry_values));
-    g_autofree uint8_t *input_of_word = dry_number_inputs(&plan->arguments);
-    g_autoptr(GHashTable) identities = g_hash_table_new(NULL, NULL);
-    g_autofree dry_loop *loops = g_new0(dry_loop, plan->flow->loops->len + 1);
-    dry_state self = {.plan = plan,
-                      .sites = sites,
-                      .starts = starts,
-                      .identities = identities,
-                      .input_of_word = input_of_word,
-                      .loops = loops,
-                      .wave_count = run_waves_in_group(launch)};
-    size_t first = results->diagnostics.count;
+    dry_state self = {.plan = plan, .wave_count = run_waves_in_group(launch), .group_count = 1};
     if (self.wave_count > RUN_MOST_WAVES) {
         dry_add_unchecked(
             results, launch->entry,
@@ -555,19 +602,29 @@ run_dry_outcome run_dry(run_launch *launch, const run_dry_plan *plan, diagnostic
             NULL);
         return self.outcome;
     }
-    for (uint32_t i = 0; i < plan->flow->loops->len; i++)
-        loops[i].matters = run_flow_loop_at(plan->flow, i)->roles != 0;
-    self.uses = dry_uses_new(launch, self.wave_count);
-    attach(&self, launch);
-
-    dry_report_gaps(&self, run_trials(launch, &self, results), results, first);
-    keep_extents(launch, &self);
-    if (plan->source_launch) {
-        confirm_overruns(launch, &self, results, first);
-        try_stated_arguments(launch, &self, results);
-    }
-    try_clamped_addresses(launch, &self, results);
-    dry_uses_free(self.uses);
-    detach(&self, launch);
+    begin(&self, launch);
+    if (plan->has_only_global_work)
+        run_usual_trial(launch, &self, results);
+    else
+        run_all_trials(launch, &self, results);
+    end(&self, launch);
     return self.outcome;
+}
+
+void run_dry_flags(run_launch *launch, const run_dry_plan *plan, uint32_t group_count,
+                   diagnostic_list *results)
+{
+    dry_state self = {.plan = plan,
+                      .wave_count = run_waves_in_group(launch),
+                      .group_count = group_count,
+                      .follows_flags = true};
+    if (self.wave_count > RUN_MOST_WAVES)
+        return;
+    uint32_t made_up_grid[3];
+    memcpy(made_up_grid, launch->grid, sizeof made_up_grid);
+    memcpy(launch->grid, (uint32_t[]){group_count, 1, 1}, sizeof launch->grid);
+    begin(&self, launch);
+    run_usual_trial(launch, &self, results);
+    end(&self, launch);
+    memcpy(launch->grid, made_up_grid, sizeof launch->grid);
 }

@@ -56,26 +56,36 @@ static void note_flag_read(const report *self)
              self->gap->is_barrier ? "the wait is here" : "the flag is read here");
 }
 
-static void describe_lanes(const report *self)
+static void describe_lone_signal(const report *self)
 {
-    bool is_at_start = self->gap->kind == RUN_GAP_EARLIER_LANES;
-    const run_race *race = self->race;
-    run_party party = is_at_start ? self->parties.earlier : self->parties.later;
-    unsigned lane = is_at_start ? race->earlier_lane : race->lane;
+    const run_insn *earlier = self->parties.earlier.insn;
     set_message(self, run_text(self->wave,
-                               is_at_start ? "another lane signals for lane %u, which made the %s, "
-                                             "and the two do not synchronise before that"
-                                           : "another lane waits for lane %u, which makes the %s, "
-                                             "and the two do not synchronise after that",
-                               lane, noun_of(party)));
-    (is_at_start ? note_flag_write : note_flag_read)(self);
-
-    self->diag->cause = cause_name(is_at_start ? CAUSE_LANE_SIGNALS : CAUSE_LANE_WAITS);
-    self->diag->fix = is_at_start ? "put this before the one lane's arrival, fence or flag"
-                                  : "put this after the one lane's wait";
+                               "lane %u made that %s, but another lane signals for it, and the two "
+                               "do not synchronise first",
+                               self->race->earlier_lane, noun_of(self->parties.earlier)));
+    note_flag_write(self);
+    self->diag->cause = cause_name(CAUSE_LANE_SIGNALS);
+    self->diag->fix = run_text(self->wave,
+                               "put this after that %s and before the one lane's arrival, fence or "
+                               "flag, where all lanes come by",
+                               noun_of(self->parties.earlier));
     self->diag->fix_code = self->words->lane_barrier;
-    self->diag->edit = edit_barrier(address_of(self->parties.earlier.insn), self->diag->at.address,
-                                    EDIT_SCOPE_WAVE);
+    self->diag->edit =
+        edit_barrier(address_of(earlier), address_of(self->gap->flag_write), EDIT_SCOPE_WAVE);
+}
+
+static void describe_lone_wait(const report *self)
+{
+    set_message(self, run_text(self->wave,
+                               "lane %u makes this %s, but another lane waits for it, and the two "
+                               "do not synchronise afterwards",
+                               self->race->lane, noun_of(self->parties.later)));
+    note_flag_read(self);
+    self->diag->cause = cause_name(CAUSE_LANE_WAITS);
+    self->diag->fix = "put this after the one lane's wait, where all lanes come by";
+    self->diag->fix_code = self->words->lane_barrier;
+    self->diag->edit =
+        edit_barrier(address_of(self->gap->flag_read), self->diag->at.address, EDIT_SCOPE_WAVE);
 }
 
 static void describe_barrier(const report *self)
@@ -91,7 +101,7 @@ static void describe_barrier(const report *self)
                                      wave, noun_of(self->parties.later)));
     (is_before ? note_flag_write : note_flag_read)(self);
 
-    self->diag->fix = is_before ? "put a barrier before the flag is written"
+    self->diag->fix = is_before ? "put a barrier before the flag is written, and before its fence"
                                 : "put a barrier after the flag is read";
     self->diag->fix_code = self->words->barrier[1];
     const run_insn *after = is_before ? self->parties.earlier.insn : self->gap->flag_read;
@@ -115,7 +125,7 @@ static void describe_release(const report *self)
                                      "before that flag is written",
                                noun_of(self->parties.earlier)));
     note_flag_write(self);
-    self->diag->fix = gap->is_barrier ? "make the arrival a release, or put a fence before it"
+    self->diag->fix = gap->is_barrier ? "make the arrival a release, or put this before it"
                                       : "put a fence before the atomic or flag that announces it";
     self->diag->fix_code = fence_text(self);
     if (gap->flag_write)
@@ -132,8 +142,9 @@ static void describe_acquire(const report *self)
                                gap->is_barrier ? "the wait is relaxed"
                                                : "the read of the flag is no acquire"));
     note_flag_read(self);
-    self->diag->fix = gap->is_barrier ? "make the wait an acquire, or put a fence after it"
-                                      : "read the flag with an acquire, or put a fence after that";
+    self->diag->fix = gap->is_barrier
+                          ? "make the wait an acquire, or put this after it"
+                          : "read the flag with an acquire, or put this after that read";
     self->diag->fix_code = fence_text(self);
     if (gap->flag_read)
         self->diag->edit = edit_fence(address_of(gap->flag_read), self->diag->at.address,
@@ -196,8 +207,8 @@ void run_report_gap(const run_race *race, const run_gap *gap, run_conflict confl
         rule_id rule;
         void (*describe)(const report *self);
     } kinds[] = {
-        [RUN_GAP_EARLIER_LANES] = {RULE_LANE_RACE, describe_lanes},
-        [RUN_GAP_LATER_LANES] = {RULE_LANE_RACE, describe_lanes},
+        [RUN_GAP_EARLIER_LANES] = {RULE_LANE_RACE, describe_lone_signal},
+        [RUN_GAP_LATER_LANES] = {RULE_LANE_RACE, describe_lone_wait},
         [RUN_GAP_BEFORE_FLAG] = {RULE_GROUP_RACE, describe_barrier},
         [RUN_GAP_AFTER_FLAG] = {RULE_GROUP_RACE, describe_barrier},
         [RUN_GAP_NO_RELEASE] = {RULE_RELEASE_FENCE, describe_release},

@@ -1,5 +1,7 @@
 #include "emu/memory/race_causes.h"
 
+#include "diag/causes.h"
+
 static bool is_race(const run_fault *fault)
 {
     return fault->rule >= RULE_SHARED_RACE && fault->rule <= RULE_NARROW_SCOPE;
@@ -28,6 +30,21 @@ static bool explains(const run_fault *best, const run_fault *fault)
     return !is_independent && rank_of(best) > rank_of(fault);
 }
 
+/*
+ * The set of the addresses of stores that lose an update. Their lanes may also write different
+ * values, which says nothing more. Of the overwrites, only these have no barrier to offer.
+ */
+static GHashTable *find_lost_updates(const GPtrArray *faults)
+{
+    GHashTable *stores = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < faults->len; i++) {
+        const diagnostic *diag = &((const run_fault *)faults->pdata[i])->diag;
+        if (diag->cause == cause_name(CAUSE_LANE_OVER_READ) && diag->edit.kind == EDIT_NONE)
+            g_hash_table_add(stores, GUINT_TO_POINTER(diag->at.address));
+    }
+    return stores;
+}
+
 GHashTable *run_find_explained_races(const GPtrArray *faults)
 {
     g_autoptr(GHashTable) best = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
@@ -47,13 +64,18 @@ GHashTable *run_find_explained_races(const GPtrArray *faults)
         }
     }
 
+    g_autoptr(GHashTable) updates = find_lost_updates(faults);
     GHashTable *explained = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < faults->len; i++) {
         run_fault *fault = faults->pdata[i];
         gint64 key = key_of_pair(fault->sites[0], fault->sites[1]);
         bool is_on_flag = fault->rule == RULE_NARROW_SCOPE && !fault->names_gap &&
                           g_hash_table_contains(flags, &key);
-        if (is_race(fault) && (is_on_flag || explains(g_hash_table_lookup(best, &key), fault)))
+        bool is_of_update =
+            fault->rule == RULE_LANE_RACE && fault->sites[0] == fault->sites[1] &&
+            g_hash_table_contains(updates, GUINT_TO_POINTER(fault->diag.at.address));
+        if (is_race(fault) &&
+            (is_on_flag || is_of_update || explains(g_hash_table_lookup(best, &key), fault)))
             g_hash_table_add(explained, fault);
     }
     return explained;

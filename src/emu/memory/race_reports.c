@@ -154,17 +154,30 @@ static void advise_barrier(const run_race *race, diagnostic *diag, run_parties p
     run_wave *wave = race->visit->wave;
     const run_words *words = &run_machine_of(wave)->words;
     bool is_between_groups = race->distance == RUN_SCOPE_DEVICE;
+    if (is_between_groups)
+        diag->edit = edit_barrier(parties.earlier.insn->effects.address, diag->at.address,
+                                  EDIT_SCOPE_DEVICE);
+
     if (is_between_groups && (parties.earlier.frees || parties.later.frees)) {
         diag->fix = "free the block in a later launch";
+    } else if (is_between_groups && words->fences[0] &&
+               parties.earlier.insn != parties.later.insn) {
+        diag->fix = run_text(wave,
+                             "give each %s its own data, use two launches, or pass a flag with a "
+                             "release and an acquire, and with a barrier on each side of it",
+                             words->group);
     } else if (is_between_groups || parties.earlier.insn == parties.later.insn) {
         diag->fix = run_text(wave, "use an atomic, or give each %s its own data",
                              is_between_groups ? words->group : words->wave);
     } else {
         bool spans_blocks = race->distance == RUN_SCOPE_CLUSTER;
-        diag->fix = spans_blocks
-                        ? "a block's barrier does not order other blocks; put one of the cluster "
-                          "before this instruction"
-                        : "wait for the earlier access, and put a barrier before this instruction";
+        bool needs_wait = !run_machine_of(wave)->lanes_are_threads || race->earlier->track;
+        diag->fix = needs_wait
+                        ? "wait for the earlier access, and put a barrier before this instruction"
+                        : "put a barrier between the two, where all threads come by";
+        if (spans_blocks)
+            diag->fix = "a block's barrier does not order other blocks; put one of the cluster "
+                        "before this instruction";
         diag->fix_code =
             spans_blocks ? words->cluster_barrier : words->barrier[race->visit->region != NULL];
         diag->edit = edit_barrier(parties.earlier.insn->effects.address, diag->at.address,
@@ -257,6 +270,18 @@ static void report_scope(const run_race *race)
                                                                     : EDIT_SCOPE_DEVICE);
 }
 
+/* Tells whether two lanes both load one word and store it again, as in `*sum += x`. */
+static bool has_lost_update(const run_race *race)
+{
+    const run_visit *visit = race->visit;
+    const run_access *access = visit->access;
+    if (!access->operation->modifies || race->earlier->writes)
+        return false;
+    bool both_read = run_lanes_at(race->earlier, race->address % RUN_LINE) >> race->lane & 1;
+    return visit->stamp.mates || (both_read && access->lanes >> race->earlier_lane & 1 &&
+                                  access->shape.kind != RUN_AFFINE);
+}
+
 /* Converged lanes get away with it, so it is a warning unless a copy is involved. */
 static void report_lanes(const run_race *race, run_conflict conflict)
 {
@@ -264,10 +289,16 @@ static void report_lanes(const run_race *race, run_conflict conflict)
     const run_stamp *earlier = race->earlier;
     run_wave *wave = visit->wave;
     bool is_one_store = earlier->time == visit->stamp.time;
-    bool shares_word = visit->stamp.mates && visit->stamp.writes && !earlier->writes;
-    bool loses_update = shares_word && visit->access->operation->modifies;
-    /* After a guessed branch, more lanes may be here than any real input would send. */
-    if (shares_word && (run_doubts_path(wave, RUN_AFTER_GUESSED_BRANCH) || visit->access->doubtful))
+    bool loses_update =
+        race->lane != RUN_NO_LANE && race->earlier_lane != RUN_NO_LANE && has_lost_update(race);
+    bool shares_word =
+        loses_update || (visit->stamp.mates && visit->stamp.writes && !earlier->writes);
+    /*
+     * After a guessed branch, more lanes may be here than any real input would send. In global
+     * memory the guide decides that.
+     */
+    if (shares_word && !visit->region &&
+        (run_doubts_path(wave, RUN_AFTER_GUESSED_BRANCH) || visit->access->doubtful))
         return;
 
     ifl_severity severity =
@@ -312,8 +343,6 @@ static void tell_observers(const run_race *race, bool is_unawaited)
         RUN_NOTIFY(read_races, wave, visit->access->insn, own->time, run_earlier_insn(race));
     else if (!earlier->writes)
         RUN_NOTIFY(read_races, wave, run_earlier_insn(race), earlier->time, visit->access->insn);
-    else if (!is_unawaited)
-        RUN_NOTIFY(stores_collide, wave);
 }
 
 void run_report_race(run_visit *visit, const run_race *race, run_conflict conflict)
@@ -340,6 +369,10 @@ void run_report_race(run_visit *visit, const run_race *race, run_conflict confli
 
     /* A machine with no fences of its own has only the waits above. */
     run_gap gap = machine->words.fences[0] ? run_find_gap(race) : (run_gap){0};
+    bool are_stores_of_waves = own->writes && earlier->writes && !is_between_lanes(race);
+    if (gap.kind == RUN_GAP_UNKNOWN && are_stores_of_waves && !visit->region)
+        RUN_NOTIFY(stores_collide, visit->wave);
+
     if (gap.kind != RUN_GAP_UNKNOWN)
         run_report_gap(race, &gap, conflict);
     else if (is_between_lanes(race))

@@ -445,6 +445,8 @@ static run_gap release_gap(const run_race *race, const flag_read *read, const fl
     /* The fence is wide enough, so it is in the wrong thread. */
     if (is_same_wave && write->own_known < earlier->time && write->lanes != earlier_lanes(race))
         gap.kind = RUN_GAP_EARLIER_LANES;
+    else if (!is_same_wave)
+        gap.kind = RUN_GAP_BEFORE_FLAG;
     return gap;
 }
 

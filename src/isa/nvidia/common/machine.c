@@ -20,7 +20,7 @@ static const run_words words = {
     .cluster_barrier = "barrier.cluster.arrive;\nbarrier.cluster.wait;",
     .fences = {"fence.acq_rel.cta;", "fence.acq_rel.cluster;", "fence.acq_rel.gpu;"},
     .sequential_fences = {"fence.sc.cta;", "fence.sc.cluster;", "fence.sc.gpu;"},
-    .read_only_advice = "drop .nc; in CUDA, that is __ldg or the pointer's __restrict__",
+    .read_only_advice = "use a coherent load: drop .nc, or write ld for ldu",
 };
 
 /* Accesses of 4, 8 and 16 bytes are served a warp, a half and a quarter of a warp at a time. */

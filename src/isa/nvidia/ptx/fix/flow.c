@@ -46,8 +46,8 @@ ptx_flow *ptx_flow_new(const ptx_program *program, const ptx_function *function)
         self->count++;
     }
     find_joins(self);
-    self->may_diverge = ARENA_ZEROED(&code->memory, bool, code->insns.count);
-    ptx_find_divergent_branches(self);
+    for (edit_scope scope = EDIT_SCOPE_WAVE; scope < EDIT_SCOPE_DEVICE; scope++)
+        ptx_find_divergent_branches(self, scope);
     return self;
 }
 
@@ -59,7 +59,9 @@ void ptx_flow_free(void *flow)
 
 uint32_t ptx_flow_position(const ptx_flow *self, uint32_t address)
 {
-    return self->count ? position_of(self, ptx_insn_at(&self->code, address)) : PTX_NO_POSITION;
+    if (!self->count || address == EDIT_NO_ADDRESS)
+        return PTX_NO_POSITION;
+    return position_of(self, ptx_insn_at(&self->code, address));
 }
 
 bool ptx_is_block_barrier(const ptx_insn *insn)
@@ -68,26 +70,61 @@ bool ptx_is_block_barrier(const ptx_insn *insn)
            ptx_has(&insn->statement->opcode, "sync") && !ptx_has(&insn->statement->opcode, "warp");
 }
 
-/* A second operand would be a number of threads. */
-static bool needs_every_thread(const ptx_insn *insn)
+bool ptx_needs_every_thread(const ptx_insn *insn, edit_scope scope)
 {
-    return ptx_is_block_barrier(insn) && !insn->guard && insn->operand_count == 1;
+    const ptx_opcode *opcode = &insn->statement->opcode;
+    if (insn->kind != PTX_PLAIN || insn->guard)
+        return false;
+    if (ptx_is(insn, "barrier") && ptx_has(opcode, "cluster"))
+        return true;
+    /* A second operand would be a number of threads. */
+    if (ptx_is_block_barrier(insn) && insn->operand_count == 1)
+        return scope <= EDIT_SCOPE_GROUP;
+    bool names_all_lanes = ptx_is(insn, "bar") && ptx_has(opcode, "warp") && insn->operand_count &&
+                           insn->operands->kind == PTX_IS_NUMBER &&
+                           (uint32_t)insn->operands->value == UINT32_MAX;
+    return scope == EDIT_SCOPE_WAVE && (names_all_lanes || ptx_has(opcode, "aligned"));
 }
 
 /* All threads skip a stretch together if it holds a barrier, or else that barrier is wrong too. */
-uint32_t ptx_flow_convergent(const ptx_flow *self, uint32_t position)
+uint32_t ptx_flow_convergent(const ptx_flow *self, uint32_t position, edit_scope scope)
 {
     uint32_t barrier = position; /* the first one after the branch at hand */
-    while (barrier < self->count && !needs_every_thread(self->insns[barrier]))
+    while (barrier < self->count && !ptx_needs_every_thread(self->insns[barrier], scope))
         barrier++;
     for (uint32_t at = position; at-- > 0;) {
         uint32_t join = self->joins[at];
-        if (needs_every_thread(self->insns[at]))
+        if (ptx_needs_every_thread(self->insns[at], scope))
             barrier = at;
-        else if (position < join && join <= barrier && self->may_diverge[at])
+        else if (position < join && join <= barrier && self->within[scope].may_diverge[at])
             position = at;
     }
     return position;
+}
+
+uint32_t ptx_flow_reconverged(const ptx_flow *self, uint32_t position, edit_scope scope)
+{
+    for (uint32_t at = position + 1; at < self->count;) {
+        uint32_t branch = ptx_flow_convergent(self, at, scope);
+        if (branch == at && !self->within[scope].is_in_uneven_loop[at])
+            return at;
+        at = MAX(at + 1, self->joins[branch]);
+    }
+    return PTX_NO_POSITION;
+}
+
+uint32_t ptx_flow_on_way_to(const ptx_flow *self, uint32_t position, uint32_t later)
+{
+    uint32_t found = position + 1, next;
+    for (uint32_t at = 0; at < later; at++) {
+        for (uint32_t n = 0; (next = ptx_flow_successor(self, at, n)) != PTX_NO_POSITION; n++) {
+            if (at < found && found < next && next <= later)
+                found = next;
+            else if (next < found && found <= at)
+                found = at + 1;
+        }
+    }
+    return found;
 }
 
 /* Gives NULL unless it is a branch to one label, which stands at the target. */
@@ -104,9 +141,9 @@ static const ptx_statement *entry_of_loop(const ptx_flow *self, uint32_t header,
 {
     for (uint32_t at = 0; at < header; at++)
         if (g_strcmp0(label_towards(self, at, header), label) == 0)
-            return self->insns[ptx_flow_convergent(self, at)]->statement;
+            return self->insns[ptx_flow_convergent(self, at, EDIT_SCOPE_GROUP)]->statement;
 
-    uint32_t convergent = ptx_flow_convergent(self, header);
+    uint32_t convergent = ptx_flow_convergent(self, header, EDIT_SCOPE_GROUP);
     const ptx_statement *entry = self->insns[convergent]->statement;
     if (convergent == header)
         while (entry->kind != PTX_LABEL || !g_str_equal(entry->name, label))

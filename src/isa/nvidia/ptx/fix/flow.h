@@ -1,7 +1,14 @@
 /* The places in one function at which a repair may put an instruction. */
 #pragma once
 
+#include "diag/edit.h"
 #include "isa/nvidia/ptx/code.h"
+
+/* Where the threads of a warp, a block or a cluster may part. Both arrays are by position. */
+typedef struct {
+    bool *may_diverge;       /* a branch that they may take differently */
+    bool *is_in_uneven_loop; /* one that some may leave before others */
+} ptx_divergence;
 
 /*
  * Positions number the instructions that can run, from 0, so that each comes after all that lead to
@@ -9,9 +16,9 @@
  */
 typedef struct {
     ptx_code code;
-    ptx_insn **insns;  /* by position */
-    uint32_t *joins;   /* by position: where the paths from that instruction have reconverged */
-    bool *may_diverge; /* by position: a branch that threads of a block may take differently */
+    ptx_insn **insns; /* by position */
+    uint32_t *joins;  /* by position: where the paths from that instruction have reconverged */
+    ptx_divergence within[EDIT_SCOPE_DEVICE]; /* by scope */
     uint32_t count;
     uint32_t first_rank;
 } ptx_flow;
@@ -31,8 +38,17 @@ uint32_t ptx_flow_successor(const ptx_flow *self, uint32_t position, uint32_t nu
 /* Tells whether it makes warps wait for one another. */
 bool ptx_is_block_barrier(const ptx_insn *insn);
 
-/* Moves up out of each stretch that a branch may skip for some threads only. */
-uint32_t ptx_flow_convergent(const ptx_flow *self, uint32_t position);
+/* Tells whether the code is wrong unless all threads of the scope come by this together. */
+bool ptx_needs_every_thread(const ptx_insn *insn, edit_scope scope);
+
+/* Moves up out of each stretch that a branch may skip for only some threads of the scope. */
+uint32_t ptx_flow_convergent(const ptx_flow *self, uint32_t position, edit_scope scope);
+
+/* Likewise moves down, from the next position. Gives PTX_NO_POSITION if they never meet again. */
+uint32_t ptx_flow_reconverged(const ptx_flow *self, uint32_t position, edit_scope scope);
+
+/* The first position after one that is on every path to later, and in no loop that lacks later. */
+uint32_t ptx_flow_on_way_to(const ptx_flow *self, uint32_t position, uint32_t later);
 
 /*
  * Gives a statement that all threads come by before the outermost loop that has the later position

@@ -1,9 +1,11 @@
 /*
  * Repairs PTX by trial: for each fault, the weakest change after which the check finds less. The
- * faults come from dry runs, which see that an order is missing but not the best way to get it.
+ * faults come from runs, dry or real, which see that an order is missing but not the best way to
+ * get it.
  */
 #include "isa/nvidia/ptx/fix/repair.h"
 
+#include "diag/causes.h"
 #include "fix/lines.h"
 #include "isa/nvidia/ptx/fix/trials.h"
 #include "isa/nvidia/ptx/jobs/input.h"
@@ -13,9 +15,12 @@ enum { MOST_TRIALS = 400 };
 /* What is kept of a diagnostic once its module has gone. */
 typedef struct {
     const char *rule;
-    line_span place;
+    line_span place, partner; /* the second is the other access of a race, or zeroed */
     bool is_note, has_trials;
     const char *obstacle;
+    /* Of a fault that names one missing piece of an order: its edit, and where that goes. */
+    code_edit piece;
+    line_span place_of_piece;
 } fault;
 
 typedef struct {
@@ -28,11 +33,6 @@ typedef struct {
     LIST(fault) faults;
     LIST(trial) trials;
 } details;
-
-typedef struct {
-    job job; /* first, so that the job leads back here */
-    fix_version *version;
-} check_job;
 
 static line_span span_in_lines(const ptx_input *input, ptx_span span)
 {
@@ -50,6 +50,16 @@ static const char *indented(line_span span, const char *model, const char *code,
     return arena_printf(memory, "%.*s%s", (int)strspn(model, " \t"), model, code);
 }
 
+static bool names_piece(const diagnostic *diag)
+{
+    if (diag->edit.kind == EDIT_BARRIER)
+        return (diag->rule == rule_name(RULE_GROUP_RACE) && diag->edit.scope == EDIT_SCOPE_GROUP) ||
+               diag->cause == cause_name(CAUSE_LANE_SIGNALS) ||
+               diag->cause == cause_name(CAUSE_LANE_WAITS);
+    return diag->edit.kind == EDIT_WIDEN_SCOPE || diag->edit.kind == EDIT_COHERENT_LOAD ||
+           (diag->edit.kind == EDIT_FENCE && diag->edit.fence != EDIT_FENCE_PROXY);
+}
+
 static void add_fault(fix_version *version, const ptx_input *input, ptx_planner *planner,
                       const diagnostic *diag)
 {
@@ -62,6 +72,15 @@ static void add_fault(fix_version *version, const ptx_input *input, ptx_planner 
                    .is_note = diag->severity == IFL_NOTE,
                    .has_trials = planned.changes.count && diag->severity != IFL_NOTE,
                    .obstacle = arena_string(memory, planned.obstacle)};
+    if (diag->partner)
+        added.partner = span_in_lines(input, ptx_statement_at(&input->module, diag->partner)->span);
+    if (names_piece(diag)) {
+        uint32_t address =
+            diag->edit.before == EDIT_NO_ADDRESS ? diag->edit.after : diag->edit.before;
+        added.piece = diag->edit;
+        added.place_of_piece =
+            span_in_lines(input, ptx_statement_at(&input->module, address)->span);
+    }
     if (added.is_note && planned.changes.count)
         added.obstacle = "in PTX only errors and warnings are repaired";
 
@@ -106,21 +125,23 @@ static void add_kernels(fix_version *version, const ptx_input *input)
 static void visit_module(job *owner, const code_unit *unit, diagnostic *shown, size_t count)
 {
     const ptx_input *input = (const ptx_input *)unit;
-    fix_version *version = ((check_job *)owner)->version;
+    fix_version *version = owner->context;
     ptx_planner planner = ptx_planner_new(ptx_program_alone(input), &version->memory);
     for (size_t i = 0; i < count; i++)
         add_fault(version, input, &planner, &shown[i]);
     ptx_planner_free(&planner);
-    add_kernels(version, input);
+    /* A launch is of one kernel, which has to stay in the text. */
+    if (!owner->options.launch)
+        add_kernels(version, input);
 }
 
 static ifl_report *check(fix_file *file, fix_version *version, fix_version *next)
 {
     (void)next;
-    check_job self = {.job = {.needs.accounts_for_kernels = true, .visit_reported = visit_module},
-                      .version = version};
+    job checking = {
+        .needs.accounts_for_kernels = true, .visit_reported = visit_module, .context = version};
     version->details = ARENA_ZEROED(&version->memory, details, 1);
-    return fix_check(file, &self.job, version->text);
+    return fix_check(file, &checking, version->text);
 }
 
 static bool propose(fix_file *file, const fix_version *kept, size_t number, fix_version *next)
@@ -152,6 +173,22 @@ static bool are_of_one_family(const char *rule, const char *other)
     return strncmp(rule, other, strcspn(rule, "/") + 1) == 0;
 }
 
+/* One pair of accesses may lack several pieces, such as a release and an acquire. */
+static bool lacks_other_piece(const trial *made, const fault *aim, const fault *left)
+{
+    if (!aim->piece.kind || !left->piece.kind)
+        return false;
+    return left->piece.kind != aim->piece.kind || left->piece.fence != aim->piece.fence ||
+           left->place_of_piece.line != line_after(made, aim->place_of_piece);
+}
+
+/* A change can alter which of two accesses runs first, and so where their race is reported. */
+static bool has_only_moved(const trial *made, const fault *aim, const fault *left)
+{
+    return aim->partner.line && left->place.line == line_after(made, aim->partner) &&
+           left->partner.line == line_after(made, aim->place);
+}
+
 /* A change may uncover the next fault, as a wait does its barrier, so long as its own is gone. */
 static bool has_gained(const fix_version *kept, size_t number, const fix_version *tried)
 {
@@ -161,7 +198,9 @@ static bool has_gained(const fix_version *kept, size_t number, const fix_version
     uint32_t line = line_after(made, aim->place);
     for (size_t i = 0; i < after->faults.count; i++) {
         const fault *left = &after->faults.items[i];
-        if (!left->is_note && left->place.line == line && are_of_one_family(left->rule, aim->rule))
+        bool is_in_place = left->place.line == line && are_of_one_family(left->rule, aim->rule);
+        if (!left->is_note && (is_in_place || has_only_moved(made, aim, left)) &&
+            !lacks_other_piece(made, aim, left))
             return false;
     }
     return tried->unchecked <= kept->unchecked;
@@ -182,6 +221,7 @@ static void explain(fix_file *file, const fix_version *kept)
 }
 
 const fix_repairer ptx_repairer = {.most_trials = MOST_TRIALS,
+                                   .takes_launch = true,
                                    .check = check,
                                    .propose = propose,
                                    .has_gained = has_gained,

@@ -1,7 +1,6 @@
 #include "isa/nvidia/ptx/jobs/caveats.h"
 
 #include "analysis/dry/sizes.h"
-#include "isa/nvidia/ptx/jobs/dry.h"
 
 static const ptx_operand *find_single(const ptx_operand *initial, const ptx_type *type)
 {
@@ -42,6 +41,5 @@ void ptx_count_caveats(const ptx_insn *insn, ifl_summary *caveats)
 {
     caveats->approximations += ptx_is_approximate(insn);
     caveats->fused_sums += insn->absorbed != 0;
-    caveats->lanes_partly_checked |= ptx_lanes_may_race(insn);
     caveats->unwritten_partly_checked |= reads_local_variable(insn);
 }

@@ -25,7 +25,7 @@ struct unit {
     ifl_summary summary;
     LIST(const ptx_function *) named;
     LIST(unit *) callees, callers;
-    bool has_dry_work;     /* itself, or in a callee */
+    ptx_dry_work dry_work; /* its own, or a callee's */
     uint32_t shared_bytes; /* that it declares itself; after a dry run, with its callees' */
     const unit *seen_from;
     cxx_launches launches;
@@ -83,7 +83,7 @@ static void note_reach(const ptx_code *code, unit *subject)
 {
     for (size_t i = 0; i < code->named.count; i++)
         *LIST_ADD(&subject->results.memory, subject->named) = code->named.items[i];
-    subject->has_dry_work = ptx_has_dry_work(code);
+    subject->dry_work = ptx_dry_work_of(code);
     subject->shared_bytes = code->shared_bytes;
 }
 
@@ -167,14 +167,15 @@ static void pass_work_to_callers(module_check *self)
 {
     g_autoptr(GPtrArray) open = g_ptr_array_new();
     for (unit *subject = self->units; subject < self->units + self->count; subject++)
-        if (subject->has_dry_work)
+        if (subject->dry_work)
             g_ptr_array_add(open, subject);
     while (open->len) {
         const unit *callee = g_ptr_array_steal_index_fast(open, open->len - 1);
         for (size_t i = 0; i < callee->callers.count; i++) {
-            if (!callee->callers.items[i]->has_dry_work)
-                g_ptr_array_add(open, callee->callers.items[i]);
-            callee->callers.items[i]->has_dry_work = true;
+            unit *caller = callee->callers.items[i];
+            if (caller->dry_work < callee->dry_work)
+                g_ptr_array_add(open, caller);
+            caller->dry_work = MAX(caller->dry_work, callee->dry_work);
         }
     }
 }
@@ -203,7 +204,7 @@ static void choose_dry_runs(module_check *self)
     job *owner = self->job;
     const ptx_input *input = self->input;
     g_autoptr(GPtrArray) too_late = g_ptr_array_new();
-    uint64_t relinked = 0, most = RELINKED_ANYWAY;
+    uint64_t relinked = 0, relinked_for_global = 0, most = RELINKED_ANYWAY;
     for (const unit *subject = self->units; subject < self->units + self->count; subject++)
         most += RELINKED_FOR_EACH_STATEMENT * subject->function->statement_count;
 
@@ -212,8 +213,19 @@ static void choose_dry_runs(module_check *self)
         bool is_allowed =
             input->origin != PTX_EMBEDDED ||
             dry_budget_take(owner, input->unit.order, ptx_dry_run_cost(input, function));
-        if (!function->is_kernel || !subject->has_dry_work)
+        if (!function->is_kernel || !subject->dry_work)
             continue;
+        /* Such a kernel leaves the limit on linking to the others, and always has a caveat. */
+        if (subject->dry_work == PTX_GLOBAL_WORK) {
+            relinked_for_global += is_allowed && relinked_for_global <= most && !owner->options.deep
+                                       ? statements_of_callees(subject)
+                                       : 0;
+            if (is_allowed && (relinked_for_global <= most || !subject->callees.count))
+                g_ptr_array_add(self->queued, subject);
+            else
+                subject->summary.global_partly_checked = 1;
+            continue;
+        }
         if (is_allowed && relinked <= most && !owner->options.deep)
             relinked += statements_of_callees(subject);
         if (!is_allowed)

@@ -1,6 +1,7 @@
 #include "isa/nvidia/ptx/jobs/dry.h"
 
 #include "emu/schedule.h"
+#include "isa/nvidia/ptx/jobs/ids.h"
 #include "isa/nvidia/ptx/run/launch.h"
 #include "job/launches.h"
 
@@ -17,7 +18,7 @@ static uint32_t effects_of(const ptx_insn *insn)
     return insn->kind == PTX_PLAIN ? insn->statement->opcode.effects : 0;
 }
 
-bool ptx_accesses_shared(const ptx_insn *insn)
+static bool accesses_shared(const ptx_insn *insn)
 {
     const ptx_opcode *opcode = &insn->statement->opcode;
     bool is_explicit = opcode->space_count || effects_of(insn) & EFFECT_IN_SHARED;
@@ -25,12 +26,36 @@ bool ptx_accesses_shared(const ptx_insn *insn)
            !(effects_of(insn) & EFFECT_MBARRIER);
 }
 
-bool ptx_lanes_may_race(const ptx_insn *insn)
+static bool accesses_global(const ptx_insn *insn)
 {
-    ptx_space space = insn->statement->opcode.spaces[0];
-    bool writes_global =
-        effects_of(insn) & EFFECT_WRITES && (space == PTX_GLOBAL || space == PTX_GENERIC);
-    return writes_global || ptx_accesses_shared(insn);
+    return insn->kind == PTX_PLAIN && insn->lowered->memory.spaces & IR_GLOBAL;
+}
+
+static bool writes_global(const ptx_insn *insn)
+{
+    return accesses_global(insn) && effects_of(insn) & EFFECT_WRITES &&
+           !(effects_of(insn) & EFFECT_MBARRIER);
+}
+
+/* It may read a flag in global memory, or has a scope there that leaves other blocks out. */
+static bool uses_flag(const ptx_insn *insn)
+{
+    const ptx_opcode *opcode = &insn->statement->opcode;
+    if (!accesses_global(insn) || effects_of(insn) & EFFECT_MBARRIER)
+        return false;
+    if (ptx_is(insn, "atom") && insn->use != PTX_NOT_USED)
+        return true;
+    if (ptx_is(insn, "ld") && ptx_has(opcode, "volatile|cv|relaxed|acquire"))
+        return insn->use != PTX_AS_DATA;
+    return effects_of(insn) & EFFECT_ATOMIC && ptx_has(opcode, "cta|cluster");
+}
+
+static bool has_any(const ptx_code *code, bool (*is_such)(const ptx_insn *insn))
+{
+    for (size_t i = 0; i < code->insns.count; i++)
+        if (is_such(&code->insns.items[i]))
+            return true;
+    return false;
 }
 
 /* A barrier of a block, or of a warp. */
@@ -51,14 +76,16 @@ static bool indexes_array(const ptx_insn *insn)
     return variable->is_array && variable->space != PTX_PARAM && !is_string;
 }
 
-bool ptx_has_dry_work(const ptx_code *code)
+static bool is_work_of_block(const ptx_insn *insn)
 {
-    for (const ptx_insn *insn = code->insns.items; insn < code->insns.items + code->insns.count;
-         insn++)
-        if (ptx_accesses_shared(insn) || effects_of(insn) & EFFECT_COLLECTIVE ||
-            indexes_array(insn))
-            return true;
-    return code->shared_bytes || code->has_dynamic_shared;
+    return accesses_shared(insn) || effects_of(insn) & EFFECT_COLLECTIVE || indexes_array(insn);
+}
+
+ptx_dry_work ptx_dry_work_of(const ptx_code *code)
+{
+    if (code->shared_bytes || code->has_dynamic_shared || has_any(code, is_work_of_block))
+        return PTX_WORK_OF_BLOCK;
+    return has_any(code, writes_global) ? PTX_GLOBAL_WORK : PTX_NO_DRY_WORK;
 }
 
 /* first is the first instruction of the routine. */
@@ -71,7 +98,7 @@ static unsigned roles_of(const void *first, const ir_insn *lowered)
         return RUN_FLOW_BUILT_IN;
 
     uint32_t effects = effects_of(insn);
-    unsigned roles = ptx_accesses_shared(insn) ? RUN_FLOW_SITE : 0;
+    unsigned roles = accesses_shared(insn) ? RUN_FLOW_SITE : 0;
     if (effects & EFFECT_MBARRIER)
         roles |= RUN_FLOW_PHASES;
     if (effects & EFFECT_BARRIER)
@@ -90,31 +117,6 @@ static void describe_flow(const ptx_code *code, run_flow *flow)
             run_flow_start_callees(flow);
     }
     run_flow_find_loops(flow);
-}
-
-static unsigned axes_in(const ptx_value *value)
-{
-    unsigned axes = 1;
-    if (value->kind == PTX_IS_SPECIAL && g_str_equal(value->written->name, "%tid")) {
-        const char *selector = value->written->selector;
-        axes = 3;
-        if (selector && strchr("xr", *selector))
-            axes = 1;
-        else if (selector && strchr("yg", *selector))
-            axes = 2;
-    }
-    for (uint32_t i = 0; value->parts && i < value->count; i++)
-        axes = MAX(axes, axes_in(&value->parts[i]));
-    return axes;
-}
-
-static unsigned axes_read_by(const ptx_code *code)
-{
-    unsigned axes = 1;
-    for (size_t i = 0; i < code->insns.count; i++)
-        for (uint32_t n = 0; n < code->insns.items[i].operand_count; n++)
-            axes = MAX(axes, axes_in(&code->insns.items[i].operands[n]));
-    return axes;
 }
 
 static void prepare(void *context, const dry_launch *wanted)
@@ -163,6 +165,7 @@ void ptx_dry_check(const ifl_options *options, const ptx_code *code, const cxx_l
     dry_job self = {.launch = {.grid = {MADE_UP_GRID, MADE_UP_GRID, MADE_UP_GRID},
                                .pedantic = options->pedantic},
                     .plan = {.flow = &flow,
+                             .has_only_global_work = ptx_dry_work_of(code) != PTX_WORK_OF_BLOCK,
                              .unset_constants = code->unset_constants.items,
                              .unset_constant_count = code->unset_constants.count}};
     ptx_kernel_init(&self.kernel, code, fits ? cluster : (const uint32_t[3]){0});
@@ -177,28 +180,34 @@ void ptx_dry_check(const ifl_options *options, const ptx_code *code, const cxx_l
                           &self.plan.arguments);
     map_constants(&self.launch, code->program);
 
-    dry_kernel kernel = {.options = options,
-                         .launch = &self.launch,
-                         .plan = &self.plan,
-                         .required = function->required_block,
-                         .in_source = launches_for_dry_run(launches, declared.arguments,
-                                                           declared.count, &self.launch.memory),
-                         .most_threads = largest[0]
-                                             ? (uint32_t)MIN(volume_of(largest), NV_MOST_THREADS)
-                                             : NV_MOST_THREADS,
-                         .axes = axes_read_by(code),
-                         .variable_ends = code->shared_ends.items,
-                         .variable_count = code->shared_ends.count,
-                         .prepare = prepare,
-                         .context = &self};
+    dry_kernel kernel = {
+        .options = options,
+        .launch = &self.launch,
+        .plan = &self.plan,
+        .required = function->required_block,
+        .in_source =
+            launches_for_dry_run(launches, declared.arguments, declared.count, &self.launch.memory),
+        .most_threads =
+            largest[0] ? (uint32_t)MIN(volume_of(largest), NV_MOST_THREADS) : NV_MOST_THREADS,
+        .axes = ptx_axes_read_by(code),
+        .tells_threads_apart = ptx_depends_on(code, "%tid|%laneid"),
+        .tells_groups_apart =
+            ptx_depends_on(code, cluster[0] || self.kernel.uses_clusters ? "%clusterid|%nclusterid"
+                                                                         : "%ctaid|%nctaid"),
+        .uses_flags = has_any(code, uses_flag),
+        .variable_ends = code->shared_ends.items,
+        .variable_count = code->shared_ends.count,
+        .prepare = prepare,
+        .context = &self};
     sizes_check(&kernel, results, summary);
     for (size_t i = 0; i < code->insns.count; i++) {
         const ptx_insn *insn = &code->insns.items[i];
         const ptx_opcode *opcode = &insn->statement->opcode;
-        summary->lanes_partly_checked |= ptx_lanes_may_race(insn);
         summary->tensor_copies +=
             ptx_is(insn, "cp") && ptx_has(opcode, "tensor") && !ptx_has(opcode, "prefetch");
     }
+    summary->global_partly_checked += has_any(code, writes_global);
+    summary->flags_partly_checked += kernel.uses_flags;
     summary->arrays_partly_checked +=
         code->has_unbounded_arrays || self.launch.has_unbounded_arrays;
     if (self.kernel.machine.is_cluster_guessed)

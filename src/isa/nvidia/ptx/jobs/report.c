@@ -4,7 +4,7 @@
 #include "base/tool.h"
 #include "diag/diagnostic.h"
 #include "diag/ignore.h"
-#include "isa/nvidia/ptx/jobs/input.h"
+#include "isa/nvidia/ptx/jobs/advice.h"
 
 enum { MOST_NOTES = 3 * (DIAGNOSTIC_MOST_NOTES + 1) };
 
@@ -192,8 +192,9 @@ static ifl_finding finding_of(locator *self, const diagnostic *diag)
         add_provenance(self, diag->notes[i].address, false);
     ptx_site site = ptx_site_at(self->program, diag->at.address);
     const ptx_function *function = ptx_function_around(&site.input->module, site.statement);
+    diagnostic advised = ptx_with_advice(self->program, diag, &self->memory);
     ifl_finding finding =
-        diagnostic_finding(diag, function ? function->name : NULL,
+        diagnostic_finding(&advised, function ? function->name : NULL,
                            main_place(self, diag->at.address), self->notes, self->note_count);
     if (!finding.place.text && finding.place.line)
         finding.message =
