@@ -57,6 +57,8 @@ test-wide: all
 	build/venv/bin/python tests/kernels/triton_kernels.py build/triton
 	PATH=build:$$PATH build/venv/bin/python tests/run/triton_against_numpy.py build/triton
 	PATH=build:$$PATH python3 tests/run/against_host.py clang-22 build/random 0-199 all
+	cmake --build build --target reference_races
+	python3 -B tests/reference/agreement.py build build/reference 0-2999
 	set -e; export PATH=build:$$PATH; for kind in waits pauses; do \
 	    for source in algorithms arithmetic lanes; do \
 	        python3 tests/fix/stripped.py $$kind clang-22 build/stripped tests/run/$$source.cl all; done; \

@@ -159,7 +159,8 @@ static void compare(const ref_detector *self, const history *byte, entry *earlie
             earlier->hider = (uint32_t)byte->writes.count + 1;
     } else if (follows(self, byte, earlier, b, ORDER_ALONE)) {
         self->report(a, b, "proxy fence");
-    } else if (!are_morally_strong(self, a, b) && !(later->agrees && earlier->value == later->value)) {
+    } else if (!are_morally_strong(self, a, b) &&
+               !(later->agrees && earlier->value == later->value)) {
         bool repeats = b->operation.kind == RUN_STORE && later->agrees;
         self->report(a, b, repeats ? "order before a repeated value" : "order");
     }
@@ -261,7 +262,8 @@ static void perform(ref_detector *self, ref_access *access, uint32_t signal)
     access->threads->last = access;
 
     const history *first = history_at(self, access, access->address);
-    ref_access *replaced = first->writes.count ? first->writes.items[first->writes.count - 1].access : NULL;
+    ref_access *replaced =
+        first->writes.count ? first->writes.items[first->writes.count - 1].access : NULL;
     for (unsigned i = 0; i < operation->bytes; i++)
         check_byte(self, access, access->address + i);
     if (is_strong(access) && operation->kind != RUN_STORE)
@@ -300,12 +302,12 @@ void ref_accesses(void *context, run_wave *wave, const run_access *access, run_a
 
     EACH_LANE (lane, access->lanes) {
         ref_access made = {.insn = access->insn,
-                             .operation = *operation,
-                             .threads = ref_thread_of(self, wave, lane),
-                             .thread_count = 1,
-                             .is_shared = at.memory == RUN_IN_SHARED,
-                             .compares = operation->exchanges && access->data[1],
-                             .address = (uint64_t)at.high << 32 | at.low[lane]};
+                           .operation = *operation,
+                           .threads = ref_thread_of(self, wave, lane),
+                           .thread_count = 1,
+                           .is_shared = at.memory == RUN_IN_SHARED,
+                           .compares = operation->exchanges && access->data[1],
+                           .address = (uint64_t)at.high << 32 | at.low[lane]};
         if (operation->is_collective) {
             made.threads = ref_thread_of(self, wave, access->issuer ? access->issuer - 1 : 0);
             made.thread_count = access->issuer ? 1 : NV_LANES;

@@ -18,7 +18,7 @@ RACE_RULES = re.compile(
     r"barrier/.*-race|fence/(release|acquire|scope|read-only|proxy)"
     r"|wait/pending-(copy|at-barrier|at-flag)|uninitialized/mbarrier"
 )
-# The programs copy and add to shared memory that nothing has written, and leave a barrier by exiting.
+# The programs copy shared memory that nothing has written, and leave a barrier by exiting.
 SLOPPY_RULES = {"uninitialized/lds", "barrier/divergent"}
 # A weakened program may also have these faults, which are no races.
 WEAKENED_RULES = re.compile(r"wait/.*|fence/.*|barrier/(mbarrier-phase|arrival|peer-lifetime)")
@@ -35,7 +35,9 @@ def is_excused(roles, lack, text):
 
 def find_races(build, command, lines):
     """Gives each racing pair of lines, and whether it has to be reported."""
-    done = subprocess.run([build / "tests/reference_races", *command], capture_output=True, text=True)
+    done = subprocess.run(
+        [build / "tests/reference_races", *command], capture_output=True, text=True
+    )
     if done.returncode != bool(done.stdout) or done.stderr:
         raise RuntimeError(f"the reference fails on {command}: {done.stdout}{done.stderr}")
     races = {}
@@ -77,7 +79,11 @@ def compare(build, path, program):
     gaps = [it["message"] for it in report["unchecked"]]
     problems += [f"unchecked: {it}" for it in gaps if "only a flag with no release" not in it]
     for it in findings:
-        is_possible = it["rule"] in SLOPPY_RULES or program.weakenings and WEAKENED_RULES.fullmatch(it["rule"])
+        is_possible = (
+            it["rule"] in SLOPPY_RULES
+            or program.weakenings
+            and WEAKENED_RULES.fullmatch(it["rule"])
+        )
         if not (is_of_race(it, races, lines) if it in reported else is_possible):
             problems.append(f"false alarm: line {it['line']}: {it['rule']}: {it['message']}")
     if any(races.values()) and not reported:
@@ -86,7 +92,7 @@ def compare(build, path, program):
     if program.groups > 1:
         other_status, others, _ = run(build, command, 4)
         rules, other_rules = ({it["rule"] for it in each} for each in (findings, others))
-        # Groups that wait for each other overlap by chance, and so may meet a race from either side.
+        # Groups that wait for each other overlap by chance, and may meet a race from either side.
         may_differ = program.groups_wait and reported
         if may_differ and rules != other_rules:
             print(f"{path}: the rules differ, as they may: {sorted(rules ^ other_rules)}")

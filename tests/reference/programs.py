@@ -110,7 +110,9 @@ class Program:
     def text(self):
         common = self.groups * SPACE_BYTES
         head = HEAD.format(bytes=SPACE_BYTES, cluster=self.cluster, common=common)
-        return "\n".join([head, *self.setup, *self.lines, "ret; }", f"// {' '.join(self.arguments())}\n"])
+        return "\n".join(
+            [head, *self.setup, *self.lines, "ret; }", f"// {' '.join(self.arguments())}\n"]
+        )
 
     def arguments(self):
         return [
@@ -343,7 +345,9 @@ class Program:
             space, at = self.address(mbarrier, a)
             form = f"mbarrier.arrive.{{}}.{space}.b64 _, {at};"
             forms = self.ordered(form, "relaxed" if is_relaxed else "release", distance)
-            self.piece(*[it.replace(".gpu", ".cluster").replace(".sys", ".cluster") for it in forms])
+            self.piece(
+                *[it.replace(".gpu", ".cluster").replace(".sys", ".cluster") for it in forms]
+            )
             self.emit(end)
             self.await_phase(waiting, mbarrier, distance)
 
@@ -515,7 +519,10 @@ class Program:
         lock = self.new_flag(party)
         has_fences = self.chance(0.5)
         space, at = self.address(lock, party)
-        forms = [f"atom.{{}}.{space}.cas.b32 %x, {at}, 0, 1;", f"atom.{{}}.{space}.exch.b32 %x, {at}, 1;"]
+        forms = [
+            f"atom.{{}}.{space}.cas.b32 %x, {at}, 0, 1;",
+            f"atom.{{}}.{space}.exch.b32 %x, {at}, 1;",
+        ]
         attempt = self.ordered(self.choose(forms), "relaxed" if has_fences else "acquire", distance)
         self.spin(attempt, "setp.eq.u32 %p, %x, 0;")
         if has_fences:
@@ -529,7 +536,9 @@ class Program:
             self.piece(*self.fence("release", distance))
         space, at = self.address(lock, party)
         forms = [f"st.{{}}.{space}.u32 {at}, 0;", f"atom.{{}}.{space}.exch.b32 %x, {at}, 0;"]
-        self.piece(*self.ordered(self.choose(forms), "relaxed" if has_fences else "release", distance))
+        self.piece(
+            *self.ordered(self.choose(forms), "relaxed" if has_fences else "release", distance)
+        )
 
     def last_to_arrive(self, party):
         """Each thread stores a word and counts itself. The last reads all, and resets the count."""
@@ -635,7 +644,10 @@ class Program:
         mbarrier = self.new_mbarrier(1, shared.home)
         self.hand_to_async_proxy(holder, issuer)
         end = self.enter(issuer)
-        to, origin = self.address(shared, issuer, offset)[1], self.address(source, issuer, offset)[1]
+        to, origin = (
+            self.address(shared, issuer, offset)[1],
+            self.address(source, issuer, offset)[1],
+        )
         at = f"[%s+{mbarrier.offset}]"
         self.emit(
             f"mbarrier.arrive.expect_tx.shared.b64 _, {at}, {size};",
@@ -670,7 +682,9 @@ class Program:
         party = replace(self.party(holder), blocks=self.some(self.everyone.blocks ^ 1 << home))
         mbarrier = self.new_mbarrier(1, home)
         waiting = self.in_home(self.party())
-        expect = f"mbarrier.arrive.expect_tx.shared.b64 _, [%s+{mbarrier.offset}], {4 * party.size};"
+        expect = (
+            f"mbarrier.arrive.expect_tx.shared.b64 _, [%s+{mbarrier.offset}], {4 * party.size};"
+        )
         leader = self.leaders(waiting)
         self.link(holder, leader)
         self.by(leader, expect)
@@ -681,7 +695,10 @@ class Program:
         self.new_value()
         self.emit("mov.u32 %i, 0;")
         self.spread(party, 4)
-        to, at = self.address(self.region, party, "%x")[1], self.address(mbarrier, party, "0", "%b")[1]
+        to, at = (
+            self.address(self.region, party, "%x")[1],
+            self.address(mbarrier, party, "0", "%b")[1],
+        )
         self.emit(f"st.async.shared::cluster.mbarrier::complete_tx::bytes.u32 {to}, %v, {at};", end)
         self.await_phase(waiting, mbarrier, CLUSTER)
         return waiting
@@ -698,7 +715,9 @@ class Program:
             "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 "
             "{%f0, %f1, %f2, %f3}, %w, %w, 0, 1, 1, 0, 0;",
         )
-        self.wait_for_groups("wgmma.commit_group.sync.aligned;", "wgmma.wait_group.sync.aligned {};")
+        self.wait_for_groups(
+            "wgmma.commit_group.sync.aligned;", "wgmma.wait_group.sync.aligned {};"
+        )
         self.emit(end)
         return party
 
@@ -719,7 +738,9 @@ class Program:
         self.by(holder, "ret;")
         others = replace(self.everyone, blocks=holder.blocks, lanes=ALL_LANES ^ holder.lanes)
         self.by(replace(others, lanes=ALL_LANES), "barrier.sync 0;", "")
-        self.work(replace(others, blocks=self.some(others.blocks, 1), warps=self.some(others.warps, 1)))
+        self.work(
+            replace(others, blocks=self.some(others.blocks, 1), warps=self.some(others.warps, 1))
+        )
 
     def step(self, holder):
         is_shared = self.region.home is not None

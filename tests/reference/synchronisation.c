@@ -18,8 +18,8 @@ static void fence(const ref_detector *self, ref_thread *thread, const run_sync_e
     if (run_acquires(event->ordering))
         ref_acquire(self, thread, &thread->observed, scope, kinds);
     if (run_releases(event->ordering))
-        ref_pass(self, thread, &ref_release_in(&thread->fenced, thread->block, scope)->known, &thread->known,
-                 kinds);
+        ref_pass(self, thread, &ref_release_in(&thread->fenced, thread->block, scope)->known,
+                 &thread->known, kinds);
 }
 
 static void fence_proxy(ref_thread *thread, unsigned mark)
@@ -70,7 +70,8 @@ static ref_releases *round_of(ref_detector *self, barrier *at, const run_sync_ev
 }
 
 /* Departure: too narrow a scope, and the end of a copy, still order loads and completed copies. */
-static ref_knowledge *release_finished(const ref_detector *self, ref_releases *round, const ref_thread *thread)
+static ref_knowledge *release_finished(const ref_detector *self, ref_releases *round,
+                                       const ref_thread *thread)
 {
     ref_knowledge *known = &ref_release_in(round, REF_ANY_BLOCK, RUN_SCOPE_SYSTEM)->known;
     ref_pass(self, thread, known, &thread->known, REF_FINISHED);
@@ -87,7 +88,8 @@ static void release_all(ref_releases *round, const ref_thread *thread, run_scope
     ref_join_releases(&release->observed, &thread->observed);
 }
 
-static void arrive(const ref_detector *self, ref_releases *round, const ref_thread *thread, const run_sync_event *event)
+static void arrive(const ref_detector *self, ref_releases *round, const ref_thread *thread,
+                   const run_sync_event *event)
 {
     if (run_releases(event->ordering))
         release_all(round, thread, event->ordering.scope);
@@ -97,7 +99,8 @@ static void arrive(const ref_detector *self, ref_releases *round, const ref_thre
     /* A fence makes an arrival a release. At a cluster's barrier it has to be for the cluster. */
     for (uint32_t i = 0; i < thread->fenced.count; i++) {
         const ref_release *fenced = &thread->fenced.items[i];
-        if (event->is_mbarrier || (!run_releases(event->ordering) && fenced->scope >= RUN_SCOPE_CLUSTER))
+        if (event->is_mbarrier ||
+            (!run_releases(event->ordering) && fenced->scope >= RUN_SCOPE_CLUSTER))
             ref_join(&ref_release_in(round, fenced->block, fenced->scope)->known, &fenced->known,
                      REF_EVERYTHING);
     }
@@ -161,7 +164,7 @@ static void use_barrier(ref_detector *self, const run_wave *wave, ref_thread *th
 
     /* mbarrier.init is a weak store, so it races with any use that does not follow it. */
     ref_access use = use_of_mbarrier(thread, event->insn, RUN_ATOMIC);
-    if (at->init && event->insn && !ref_precedes(at->init, REF_MBARRIER_INIT, &use))
+    if (at->init && !ref_precedes(at->init, REF_MBARRIER_INIT, &use))
         self->report(at->init, &use, "order");
 
     ref_releases *round = round_of(self, at, event);
@@ -177,7 +180,8 @@ static void use_barrier(ref_detector *self, const run_wave *wave, ref_thread *th
     } else {
         uint32_t *copy = ref_open_copy(self, thread, event->detail);
         release_finished(self, round, thread);
-        *LIST_ADD(&self->memory, at->copies) = (counted_copy){.stream = *copy, .issued_at = wave->group->time};
+        *LIST_ADD(&self->memory, at->copies) =
+            (counted_copy){.stream = *copy, .issued_at = wave->group->time};
         *copy = 0;
     }
 }

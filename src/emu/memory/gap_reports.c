@@ -156,8 +156,10 @@ static void describe_scope(const report *self)
     const run_gap *gap = self->gap;
     bool is_release = gap->kind == RUN_GAP_NARROW_RELEASE;
     const char *scope = run_scope_name(gap->narrow_scope);
-    set_message(self, run_text(self->wave, "that %s is %s at %s scope, but the two are in different %ss", noun_of(self->parties.earlier), is_release ? "released" : "acquired",
-                               scope, scope));
+    set_message(self,
+                run_text(self->wave, "that %s is %s at %s scope, but the two are in different %ss",
+                         noun_of(self->parties.earlier), is_release ? "released" : "acquired",
+                         scope, scope));
     run_note(self->diag, gap->narrow, "too narrow",
              run_text(self->wave, "this has %s scope", scope));
     self->diag->cause = cause_name(is_release ? CAUSE_SCOPE_RELEASE : CAUSE_SCOPE_ACQUIRE);

@@ -36,7 +36,8 @@ static run_scope widest_distance(const run_visit *self)
 static bool is_coherent(const run_visit *self)
 {
     return self->stamp.strength > RUN_VOLATILE_DATA &&
-           (self->stamp.scope >= widest_distance(self) || !run_machine_of(self->wave)->marks_atomics);
+           (self->stamp.scope >= widest_distance(self) ||
+            !run_machine_of(self->wave)->marks_atomics);
 }
 
 void run_begin_visit(run_visit *self, run_wave *wave, const run_access *access,
@@ -497,7 +498,8 @@ unsigned run_check_piece(run_visit *self, const run_piece *piece, const run_line
 
     /* A store that races with nothing may still repeat a value, which matters to later reads. */
     walk state = {0};
-    if (!is_quiet(self, writes) || (self->stamp.is_coherent && unchanged_bytes(self, line) & writes->bytes))
+    if (!is_quiet(self, writes) ||
+        (self->stamp.is_coherent && unchanged_bytes(self, line) & writes->bytes))
         state = check_writes(self, line);
     if (self->stamp.writes && !is_quiet(self, reads))
         check_reads(self, reads, self->stamp.bytes & ~state.repeated);

@@ -125,10 +125,11 @@ static void arrive(run_wave *wave, nv_mbarrier *self, const run_insn *insn, uint
                &self->gathering);
 }
 
-static void tie_copies(run_wave *wave, nv_mbarrier *self, uint32_t lanes)
+static void tie_copies(run_wave *wave, nv_mbarrier *self, const run_insn *insn, uint32_t lanes)
 {
     notify(wave, self,
-           (run_sync_event){.kind = RUN_TIES_COPIES, .lanes = lanes, .detail = NV_COPY_TRACK});
+           (run_sync_event){
+               .kind = RUN_TIES_COPIES, .insn = insn, .lanes = lanes, .detail = NV_COPY_TRACK});
     nv_warp_of(wave)->tied_lanes |= lanes;
     run_arrive_for_copy(wave, lanes, &self->gathering);
     run_publish_track(wave, lanes, NV_COPY_TRACK, &self->gathering.near.layers[RUN_KNOWN]);
@@ -141,7 +142,10 @@ void nv_count_copy(run_wave *wave, nv_mbarrier *self, const nv_counted_copy *cop
     if (copy->releases)
         arrive(wave, self, copy->insn, lanes, (run_ordering){RUN_RELEASE, RUN_SCOPE_CLUSTER});
     notify(wave, self,
-           (run_sync_event){.kind = RUN_COMPLETES_BYTES, .insn = copy->insn, .lanes = lanes, .detail = self->signal});
+           (run_sync_event){.kind = RUN_COMPLETES_BYTES,
+                            .insn = copy->insn,
+                            .lanes = lanes,
+                            .detail = self->signal});
     run_arrive_for_copy(wave, lanes, &self->gathering);
     run_make_progress(wave);
 
@@ -365,7 +369,7 @@ static uint32_t change_in_phase(run_wave *wave, const run_step *step, uint32_t l
 
     nv_check_change(wave, self, step->insn, form->actions, total);
     if (form->actions & NV_TRACKS_COPIES)
-        tie_copies(wave, self, done);
+        tie_copies(wave, self, step->insn, done);
     else if (form->actions & (NV_ARRIVES | NV_COMPLETES_BYTES))
         arrive(wave, self, step->insn, done, form->ordering);
     complete_if_due(wave, self);

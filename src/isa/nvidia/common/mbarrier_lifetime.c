@@ -282,7 +282,11 @@ bool nv_set_up_mbarrier(run_wave *wave, const run_insn *init, unsigned lane, uin
     run_arrivals_clear(&self->completed);
     *self = fresh;
     RUN_NOTIFY(synchronises, wave,
-               &(run_sync_event){.kind = RUN_INITIALISES, .insn = init, .lanes = BIT(lane), .barrier = self, .is_mbarrier = true});
+               &(run_sync_event){.kind = RUN_INITIALISES,
+                                 .insn = init,
+                                 .lanes = BIT(lane),
+                                 .barrier = self,
+                                 .is_mbarrier = true});
     if (!wave->launch->checks)
         return true;
 

@@ -59,7 +59,8 @@ static bool reads_flag(const ptx_insn *insn)
 
 static bool has_narrow_scope(const ptx_insn *insn)
 {
-    bool is_access = ptx_is(insn, "ld") || ptx_is(insn, "st") || ptx_is(insn, "atom") || ptx_is(insn, "red");
+    bool is_access =
+        ptx_is(insn, "ld") || ptx_is(insn, "st") || ptx_is(insn, "atom") || ptx_is(insn, "red");
     return is_access && ptx_has(&insn->statement->opcode, "cta|cluster");
 }
 
@@ -87,7 +88,8 @@ static void survey(ptx_kernel *self)
         self->machine.run.reads_flags |= reads_flag(insn);
         self->machine.run.has_announcements |= insn->announces;
         self->machine.run.has_narrow_scopes |= has_narrow_scope(insn);
-        self->machine.run.has_acquire_loads |= ptx_is(insn, "ld") && ptx_has(&insn->statement->opcode, "acquire");
+        self->machine.run.has_acquire_loads |=
+            ptx_is(insn, "ld") && ptx_has(&insn->statement->opcode, "acquire");
         self->machine.run.marks_shared |= uses_async_proxy(insn);
         self->machine.has_wgmma |= ptx_is(insn, "wgmma");
         const ptx_value *source = insn->operand_count == 2 ? &insn->operands[1] : NULL;
