@@ -182,7 +182,6 @@ void run_send(run_wave *wave, run_pending *operation)
 const run_step *run_wait_step(run_wave *wave, const run_step *step)
 {
     const uint8_t *waits = step->insn->effects.waits;
-    wave->flag_credit = RUN_FLAG_CREDIT; /* where there are counters, a wait is the release fence */
     IR_EACH_MEMBER (queue, wave->queues_in_use) {
         const ir_queue *row = row_of(wave, queue);
         unsigned counter = row->counter;

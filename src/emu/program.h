@@ -19,6 +19,7 @@ typedef struct run_program run_program;
 typedef struct run_builder run_builder;
 typedef struct run_visit run_visit;
 typedef struct run_race run_race;
+typedef struct run_caches run_caches;
 
 typedef struct {
     ir_insn effects;
@@ -156,12 +157,18 @@ typedef struct {
 
     /* The other waves of a group see an access on these tracks as soon as it has been issued. */
     ir_track_set tracks_in_group_order;
+    /* Or RUN_AT_ISSUE. A flag on this track needs no wait to follow its wave's others there. */
+    uint8_t ordered_shared_track;
     bool lanes_are_threads; /* so they have to synchronise before they share memory */
     bool reads_flags; /* the kernel may have a strong read, without which nothing is acquired */
     bool has_own_barriers; /* in place of order/barrier.h */
     bool marks_shared;     /* it may have an access to shared memory that needs marks */
     /* Otherwise an atomic load or store may look like a plain one, or like a volatile one. */
     bool marks_atomics;
+    /* If so: the kernel may wait for any plain store to shared memory, and to global memory. */
+    bool awaits_plain_flags[2];
+    const run_caches *caches; /* if the code has to look after them; or NULL */
+    bool doubts_caches;       /* they may come between any global accesses, not just read-only */
     bool follows_reads; /* operands list all that is read, so the uses of a load can be followed */
     bool is_strict;     /* a misaligned access, or one past shared memory, is a fault */
 
@@ -201,6 +208,9 @@ static inline ir_proxy run_proxy_of_track(const run_machine *self, unsigned trac
 
 /* A front end calls this once it has filled in the rest, and the queues of ir. */
 void run_derive_tracks(run_machine *self);
+
+/* After that, it may add a track for ordinary accesses that complete with a counted queue. */
+void run_add_counted_track(run_machine *self, unsigned track, unsigned queue);
 
 /* The noun for the operations on an awaited track. Gives NULL for any other track. */
 const char *run_awaited_operation(const run_machine *self, unsigned track);

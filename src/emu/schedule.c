@@ -15,6 +15,7 @@
 #include "emu/group.h"
 #include "emu/memory/global.h"
 #include "emu/order/evidence.h"
+#include "emu/order/plain_stores.h"
 #include "emu/residency.h"
 #include "emu/stall.h"
 #include "emu/turns.h"
@@ -363,12 +364,13 @@ void run_execute(run_launch *self, thread_pool *pool, diagnostic_list *results)
     size_t times_size = ((size_t)self->group_count + 1) * sizeof *self->final_from;
     self->final_from = pages_new(times_size);
     self->workers = run_aligned_zeros(self->worker_count * sizeof(run_worker), &block);
-    if (run_evidence_init(self) && self->final_from && self->workers)
+    if (run_evidence_init(self) && run_store_logs_init(self) && self->final_from && self->workers)
         run_workers(self, results);
     else
         run_stop_launch(self, 0, NULL, IFL_STATUS_NO_MEMORY, NO_MEMORY);
     pages_free(self->final_from, times_size);
     run_evidence_free(self);
+    run_store_logs_free(self);
     run_remotes_clear(&self->grid_barrier.gathering);
     run_remotes_clear(&self->grid_barrier.opened);
 }

@@ -51,7 +51,7 @@ struct run_pending {
     uint32_t reg, count, bits;
     uint64_t lanes;
     bool is_tainted;
-    /* For an operation that reads its sources only when it must. */
+    /* Runs as it lands, as for an operation that reads its sources only when it must. */
     void (*late)(run_wave *wave, run_pending *self);
     uint32_t setting;                /* a register that late needs as it was at issue */
     run_taint taints[RUN_MOST_ROWS]; /* of a uniform result, one with a lane for each word */
@@ -338,6 +338,7 @@ struct run_launch {
     /* By group. Once it has ended, its accesses from this time on are final; until then it is 0. */
     _Atomic uint32_t *final_from;
     struct run_flag_writes *flag_writes; /* by group, or NULL */
+    struct run_store_log *store_logs;    /* likewise */
     /* What has been released at a barrier of the hardware's that spans the grid. */
     struct {
         run_remotes gathering, opened;

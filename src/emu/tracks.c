@@ -32,6 +32,13 @@ static bool keep_order(const run_machine *self, unsigned earlier, unsigned later
            self->ir->queues[first].ordered_with >> second & 1;
 }
 
+static void derive_followers(run_machine *self)
+{
+    for (unsigned earlier = 0; earlier < self->track_count; earlier++)
+        for (unsigned later = 0; later < self->track_count; later++)
+            self->followers[earlier] |= keep_order(self, earlier, later) ? BIT(later) : 0;
+}
+
 void run_derive_tracks(run_machine *self)
 {
     memset(self->track_queues, IR_NO_QUEUE, sizeof self->track_queues);
@@ -46,10 +53,15 @@ void run_derive_tracks(run_machine *self)
         if (row->track != RUN_AT_ISSUE)
             add_track(self, queue);
     }
+    derive_followers(self);
+}
 
-    for (unsigned earlier = 0; earlier < self->track_count; earlier++)
-        for (unsigned later = 0; later < self->track_count; later++)
-            self->followers[earlier] |= keep_order(self, earlier, later) ? BIT(later) : 0;
+void run_add_counted_track(run_machine *self, unsigned track, unsigned queue)
+{
+    g_assert(track < RUN_EXECUTED);
+    self->track_count = (uint8_t)MAX(self->track_count, track + 1);
+    self->track_queues[track] = (uint8_t)queue;
+    derive_followers(self);
 }
 
 const char *run_awaited_operation(const run_machine *self, unsigned track)

@@ -18,7 +18,7 @@ static amd_mode mode_of(const char *target)
  */
 static void test_cache_bits(void)
 {
-    enum { LOAD, ATOMIC };
+    enum { LOAD = RUN_LOAD, ATOMIC = RUN_ATOMIC };
     static const struct {
         const char *target;
         int kind;
@@ -54,9 +54,10 @@ static void test_cache_bits(void)
         amd_machine_init(&machine, mode_of(compiled[i].target));
         g_assert_true(amd_decode(machine.decoder, (const uint8_t *)compiled[i].words,
                                  sizeof compiled[i].words, &insn));
-        run_ordering found = amd_ordering_of(&insn, compiled[i].kind == ATOMIC);
+        run_ordering found = amd_ordering_of(&insn, compiled[i].kind, false);
         g_assert_cmpint(found.semantics, ==, compiled[i].ordering.semantics);
-        g_assert_cmpint(found.scope, ==, compiled[i].ordering.scope);
+        if (found.semantics != RUN_WEAK)
+            g_assert_cmpint(found.scope, ==, compiled[i].ordering.scope);
     }
 }
 

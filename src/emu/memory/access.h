@@ -12,7 +12,7 @@ typedef enum {
     RUN_MOVES_DATA,   /* a volatile store, or a volatile load whose value goes on to memory */
     RUN_TESTS_ONCE,   /* a volatile load that only decides a branch, and is no poll */
     RUN_ONLY_UPDATES, /* an atomic whose result nothing reads, so that it acquires nothing */
-    RUN_SPINS,        /* an exchange that is repeated until another wave changes the word */
+    RUN_SPINS,        /* a load or an exchange, repeated until another wave changes the word */
 } run_purpose;
 
 #define RUN_NO_END UINT32_MAX /* of dynamic shared memory */
@@ -48,6 +48,7 @@ typedef struct {
     bool needs_marks;   /* order alone may not show it earlier accesses: see run_machine */
     bool is_tensor_map; /* it reads one */
     bool has_no_banks;
+    uint8_t caches; /* the front end's set of those that it may hit in: see caches.h */
     /* Of an atomic: */
     bool returns;
     bool exchanges;          /* it may replace the value, as a lock or a flag does */

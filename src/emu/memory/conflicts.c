@@ -1,5 +1,7 @@
 #include "emu/memory/conflicts.h"
 
+#include "emu/memory/caches.h"
+
 static run_conflict conflict_of_read(const run_visit *visit, const run_stamp *reader,
                                      const run_stamp *writer, run_scope distance)
 {
@@ -64,6 +66,10 @@ run_conflict run_conflict_with(const run_visit *visit, const run_stamp *earlier,
         found = conflict_of_read(visit, earlier, own, distance);
     else
         found = conflict_of_read(visit, own, earlier, distance);
+
+    const run_caches *caches = run_machine_of(visit->wave)->caches;
+    if (found == RUN_HARMLESS && caches && visit->region)
+        return caches->judge_strong(visit, earlier, distance);
 
     /* Volatile data among the lanes of a warp is the old way to reduce, and is no data race. */
     if (are_strong && distance == RUN_SCOPE_LANE && visit->keeping.lanes_are_threads)

@@ -1,6 +1,7 @@
 #include "diag/causes.h"
 #include "emu/faults.h"
 #include "emu/guide.h"
+#include "emu/memory/caches.h"
 #include "emu/memory/race_parties.h"
 
 /* For run_is_first_report, each with the distance added. The kinds below the first are marks. */
@@ -314,20 +315,21 @@ void run_report_race(run_visit *visit, const run_race *race, run_conflict confli
     if (!run_is_first_report(visit, race->earlier, kind + race->distance))
         return;
     tell_observers(race, is_unawaited);
+    const run_machine *machine = run_machine_of(visit->wave);
+    if (machine->caches && machine->caches->explain(race, conflict))
+        return;
     if (is_unawaited) {
         report_unawaited(race, run_severity_of(conflict));
         return;
     }
 
     const run_stamp *own = &visit->stamp, *earlier = race->earlier;
-    const run_machine *machine = run_machine_of(visit->wave);
     if (run_is_strong(own) && run_is_strong(earlier) &&
         !run_are_coherent(machine, own, earlier, race->distance)) {
         report_scope(race);
         return;
     }
 
-    /* A machine with no fences of its own has only the waits above. */
     run_gap gap = machine->words.fences[0] ? run_find_gap(race) : (run_gap){0};
     if (gap.kind != RUN_GAP_UNKNOWN)
         run_report_gap(race, &gap, conflict);

@@ -2,6 +2,7 @@
 
 #include "emu/faults.h"
 #include "emu/guide.h"
+#include "emu/memory/caches.h"
 #include "emu/memory/precedence.h"
 #include "emu/memory/race_reports.h"
 #include "emu/order/evidence.h"
@@ -30,8 +31,9 @@ static bool is_coherent(const run_visit *self)
     const run_wave *wave = self->wave;
     run_scope in_group = wave->launch->extra_blocks ? RUN_SCOPE_CLUSTER : RUN_SCOPE_BLOCK;
     run_scope widest = self->region ? RUN_SCOPE_DEVICE : in_group;
-    return self->stamp.strength > RUN_VOLATILE_DATA &&
-           (self->stamp.scope >= widest || !run_machine_of(wave)->marks_atomics);
+    const run_machine *machine = run_machine_of(wave);
+    bool has_scope = machine->marks_atomics || (machine->caches && self->region);
+    return self->stamp.strength > RUN_VOLATILE_DATA && (self->stamp.scope >= widest || !has_scope);
 }
 
 void run_begin_visit(run_visit *self, run_wave *wave, const run_access *access,
@@ -148,6 +150,21 @@ static void check_visibility(run_visit *self, run_question question, uint64_t by
     }
 }
 
+static void check_caches(run_visit *self, const run_question *question, uint64_t bytes)
+{
+    unsigned byte = first_lane(bytes);
+    run_lane_sets lanes = {run_lanes_at(&self->stamp, byte), run_lanes_at(question->stamp, byte)};
+    run_race race = race_at(self, question, byte, lanes);
+    run_machine_of(self->wave)->caches->check_ordered(&race);
+}
+
+static bool doubts_caches(const run_visit *self)
+{
+    const run_machine *machine = run_machine_of(self->wave);
+    return machine->caches && self->region &&
+           (machine->doubts_caches || self->stamp.semantics == RUN_READ_ONLY);
+}
+
 /* Tells whether ordered accesses have to be looked at too. */
 static bool doubts_visibility(const run_visit *self)
 {
@@ -240,6 +257,7 @@ typedef struct {
     uint64_t current;   /* whose value now is that of the next older write */
     uint64_t observed;  /* at which all of the visit follows a read of the next older write */
     uint64_t repeated;  /* at which the visit stores what an unordered write has stored */
+    uint64_t has_twin;  /* at which a later store has the same value as the next older write */
     bool has_met_unordered;
 } walk;
 
@@ -290,6 +308,12 @@ static void check_write(run_visit *self, walk *state, const run_line *line, cons
         unordered = run_unordered_bytes(self, &question, bytes & ~state->observed);
     if (bytes & ~unordered && doubts_visibility(self))
         check_visibility(self, question, bytes & ~unordered);
+
+    /* A cache does no harm where the old value and the new are the same. */
+    state->has_twin |= write->repeats ? bytes : 0;
+    uint64_t exposed = doubts_caches(self) ? bytes & ~unordered & ~state->has_twin : 0;
+    if (exposed && (exposed &= ~unchanged_bytes(self, line)))
+        check_caches(self, &question, exposed);
     if (!unordered || (write->repeats && !own->writes))
         return;
 
@@ -323,6 +347,16 @@ static walk check_writes(run_visit *self, const run_line *line)
     return state;
 }
 
+/* Where a read has left a copy that the visit's write does not update. */
+static unsigned copies_left_by(const run_stamp *read, run_scope distance)
+{
+    if (read->semantics == RUN_READ_ONLY)
+        return RUN_COPY_READ_ONLY | (distance == RUN_SCOPE_DEVICE ? RUN_COPY_IN_DEVICE : 0);
+    if (read->scope >= distance)
+        return 0;
+    return distance == RUN_SCOPE_DEVICE ? RUN_COPY_IN_DEVICE : RUN_COPY_IN_GROUP;
+}
+
 static void check_reads(run_visit *self, run_history *history, uint64_t bytes)
 {
     run_stamps stamps = run_stamps_of(history);
@@ -333,6 +367,8 @@ static void check_reads(run_visit *self, run_history *history, uint64_t bytes)
         if (!common || !run_find_distance(self->wave, read, &question.distance))
             continue;
 
+        if (self->region && run_machine_of(self->wave)->caches)
+            self->stamp.old_copies |= copies_left_by(read, question.distance);
         if (read->time > self->floor)
             unordered = run_unordered_bytes(self, &question, common);
         if (needs_marks && common & ~unordered)
@@ -464,6 +500,7 @@ unsigned run_check_piece(run_visit *self, const run_piece *piece, const run_line
     run_stamp_piece(&self->stamp, piece);
     self->start = piece->start;
     self->stale_bytes = 0;
+    self->stamp.old_copies = 0;
 
     walk state = {0};
     if (!is_quiet(self, writes))

@@ -41,6 +41,9 @@ enum {
     RUN_LAST_GROUP = INT32_MAX, /* numbers start again before they pass this */
 };
 
+/* The cache of another wave of the writer's group, that of another group, or a read-only one. */
+enum { RUN_COPY_IN_GROUP = 1, RUN_COPY_IN_DEVICE = 2, RUN_COPY_READ_ONLY = 4 };
+
 typedef struct {
     uint64_t bytes; /* the set of those of its line */
     uint32_t time;  /* its group's, which is never 0 */
@@ -64,7 +67,8 @@ typedef struct {
     bool repeats : 1;
     /* It stands for accesses of several waves that race with everything, or of several groups. */
     bool has_many_waves : 1, has_many_groups : 1;
-    uint8_t unused : 3, padding;
+    uint8_t old_copies : 3; /* of a write: where reads have left the bytes that it replaces */
+    uint8_t padding;
 } run_stamp;
 
 _Static_assert(sizeof(run_stamp) == 32, "stamps are compared as bytes, so they have no holes");

@@ -144,6 +144,7 @@ run_pending *run_prepare_transfer(run_wave *wave, const run_step *step)
     operation->reg = self->result;
     operation->count = self->result_count;
     operation->bits = self->result_bits;
+    operation->late = self->lands;
     return operation;
 }
 

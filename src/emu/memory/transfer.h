@@ -15,6 +15,7 @@ struct run_transfer {
     run_reach *reach;
     /* Works on what was loaded, or is NULL. */
     void (*finish)(run_wave *wave, const run_transfer *self, run_access *access);
+    void (*lands)(run_wave *wave, run_pending *operation); /* or NULL */
     run_operand address; /* rows, of one word or two */
     run_operand base;    /* uniform, and added to it */
     run_operand bound;   /* uniform; the limit of shared addresses */

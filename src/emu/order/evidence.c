@@ -458,6 +458,23 @@ static run_gap flag_gap(const run_race *race)
     return (run_gap){0};
 }
 
+run_flag_passing run_find_flag(const run_race *race)
+{
+    const flag_read *read;
+    flag_write write;
+    for (uint32_t age = 0; (read = read_before(race->visit->wave->group->evidence, age)); age++) {
+        if (!read->write.time || !follows_read(race, read) || !find_write(race, read, &write))
+            continue;
+        return (run_flag_passing){
+            .write = write.insn,
+            .read = read->insn,
+            .is_of_other_wave = write.wave != race->earlier->wave,
+            .fence = write.fence.time >= race->earlier->time ? write.fence.insn : NULL,
+            .fence_scope = write.fence.ordering.scope};
+    }
+    return (run_flag_passing){0};
+}
+
 run_gap run_find_gap(const run_race *race)
 {
     const run_wave *wave = race->visit->wave;

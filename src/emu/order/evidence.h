@@ -48,5 +48,15 @@ typedef struct {
 
 run_gap run_find_gap(const run_race *race);
 
+/* A flag that the earlier access's group wrote after it, and that the later one follows a read of. */
+typedef struct {
+    const run_insn *write, *read; /* both are NULL if there is none */
+    bool is_of_other_wave;        /* than that of the earlier access */
+    const run_insn *fence;        /* the last release fence between that access and the flag */
+    run_scope fence_scope;
+} run_flag_passing;
+
+run_flag_passing run_find_flag(const run_race *race);
+
 /* Tells whether the earlier access is known to have been issued, and has not been waited for. */
 bool run_is_unawaited(const run_race *race);

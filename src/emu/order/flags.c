@@ -1,9 +1,11 @@
 #include "emu/order/flags.h"
 
 #include "base/guest.h"
+#include "emu/flight.h"
 #include "emu/memory/conflicts.h"
 #include "emu/memory/precedence.h"
 #include "emu/order/evidence.h"
+#include "emu/order/plain_stores.h"
 #include "emu/order/sync.h"
 
 /* One group's part of a flag. */
@@ -69,12 +71,16 @@ static local_part *make_local_part(run_group *group, run_flag *flag)
 
 /* Which accesses take part */
 
-/* Machine code that does not mark its atomics releases and acquires with each of them. */
+/*
+ * Machine code that does not mark its atomics releases and acquires with each of them. Where it
+ * looks after its caches, the acquire is left to run_acquire_landed.
+ */
 static run_ordering ordering_of(const run_visit *visit)
 {
-    if (run_machine_of(visit->wave)->marks_atomics)
+    const run_machine *machine = run_machine_of(visit->wave);
+    if (machine->marks_atomics)
         return visit->access->operation->ordering;
-    return (run_ordering){RUN_ACQ_REL, RUN_SCOPE_DEVICE};
+    return (run_ordering){machine->caches ? RUN_RELEASE : RUN_ACQ_REL, RUN_SCOPE_DEVICE};
 }
 
 /*
@@ -85,10 +91,8 @@ static bool may_be_plain_flag(run_visit *visit)
 {
     run_wave *wave = visit->wave;
     const run_access *access = visit->access;
-    bool marks_atomics = run_machine_of(wave)->marks_atomics;
-    bool may_release = marks_atomics ? wave->group->has_fences : visit->region != NULL;
     bool has_shape = access->shape.kind == RUN_UNIFORM || wave->first_exchange;
-    if (!may_release || !wave->flag_credit || !has_shape || access->operation->kind != RUN_STORE ||
+    if (!wave->group->has_fences || !wave->flag_credit || !has_shape || access->operation->kind != RUN_STORE ||
         access->operation->bytes > sizeof(uint64_t) || access->operation->is_collective ||
         access->operation->frees)
         return false;
@@ -99,8 +103,13 @@ static bool may_be_plain_flag(run_visit *visit)
 bool run_may_be_flag(run_visit *visit)
 {
     const run_operation *operation = visit->access->operation;
-    if (!run_is_strong(&visit->stamp))
+    if (!run_is_strong(&visit->stamp) && run_machine_of(visit->wave)->marks_atomics)
         return may_be_plain_flag(visit);
+    if (!run_is_strong(&visit->stamp)) {
+        if (visit->stamp.writes)
+            run_log_plain_store(visit);
+        return false;
+    }
     if (operation->is_collective && visit->keeping.lanes_are_threads)
         return false;
     return visit->stamp.observes || (visit->stamp.writes && !operation->is_float);
@@ -113,6 +122,38 @@ static bool is_coherent_with(const run_visit *visit, const run_stamp *write)
         return false;
     return !run_is_strong(write) ||
            run_are_coherent(run_machine_of(visit->wave), &visit->stamp, write, distance);
+}
+
+/* Between groups */
+
+/*
+ * Where a group's accesses keep order in one cache, a wave's wait also covers those of other waves
+ * that it follows. Compilers rely on that: they put no wait before such a group's barriers.
+ */
+static void complete_followed(run_clock **clock, const run_machine *machine, unsigned waiter)
+{
+    IR_EACH_MEMBER (track, machine->tracks_in_group_order) {
+        uint32_t waited = run_clock_time(*clock, waiter, track);
+        for (unsigned wave = 0; wave < (*clock)->wave_count; wave++) {
+            uint32_t issued = run_clock_time(*clock, wave, RUN_AT_ISSUE);
+            run_clock_raise(clock, (*clock)->wave_count,
+                            (run_progress){wave, track, RUN_EVERY_LANE, MIN(issued, waited)});
+        }
+    }
+}
+
+/* The clock is what one wave of that group releases. */
+static void add_to_maps(const run_machine *machine, uint32_t group, unsigned wave,
+                        const run_clock *clock, run_remotes *to)
+{
+    if (machine->caches)
+        run_remote_join(&to->known, clock->remote.known);
+    else
+        run_remotes_join(to, &clock->remote);
+    run_clock *snapshot = run_clock_snapshot(clock);
+    complete_followed(&snapshot, machine, wave);
+    run_remote_add(&to->known, group, snapshot);
+    run_clock_unref(snapshot);
 }
 
 /* Acquiring */
@@ -167,23 +208,61 @@ static void observe(const run_visit *visit, uint32_t lanes, const run_flag *flag
     run_clock_unref(remote);
 }
 
-/*
- * Where atomics are not marked, any store of the group may turn out to be a flag. No clock is kept
- * for each, so what its wave knows by now stands in for one.
- */
-static void observe_unmarked(run_wave *wave, const run_stamp *store)
+void run_acquire_landed(run_wave *wave, run_pending *read)
 {
-    const run_machine *machine = run_machine_of(wave);
-    const run_cohort *writer = wave->group->waves[store->wave].cohorts;
-    if (store->time <= run_clock_time(wave->cohorts->view.layers[RUN_KNOWN], store->wave, 0))
+    (void)read;
+    for (unsigned layer = RUN_OBSERVED; layer < RUN_LAYERS; layer++) {
+        run_clock *observed = g_steal_pointer(&wave->cohorts->view.layers[layer]);
+        run_learn_layer(wave, RUN_EVERY_LANE, RUN_KNOWN, observed);
+        run_clock_unref(observed);
+    }
+}
+
+/* Whoever knows that a store has been issued knows all that it releases. */
+static bool has_heard_of(const run_wave *wave, const run_stamp *store, run_scope distance)
+{
+    const unsigned layers[] = {RUN_KNOWN, run_layer(RUN_OBSERVED, distance)};
+    for (size_t i = 0; i < G_N_ELEMENTS(layers); i++) {
+        const run_clock *clock = wave->cohorts->view.layers[layers[i]];
+        if (clock && distance == RUN_SCOPE_DEVICE)
+            clock = run_remote_find(clock->remote.known, store->group);
+        if (store->time <= run_clock_time(clock, store->wave, RUN_AT_ISSUE))
+            return true;
+    }
+    return false;
+}
+
+static void observe_plain_store(const run_visit *visit, const run_stamp *store)
+{
+    run_wave *wave = visit->wave;
+    run_scope distance;
+    if (!run_find_distance(wave, store, &distance) || distance == RUN_SCOPE_LANE ||
+        has_heard_of(wave, store, distance))
         return;
 
-    run_clock *clock = run_clock_ref(writer->view.layers[RUN_KNOWN]);
-    for (unsigned track = 0; track < machine->track_count; track++)
-        run_clock_raise(&clock, wave->launch->wave_count,
-                        (run_progress){store->wave, track, RUN_EVERY_LANE, store->time});
-    run_learn_layer(wave, RUN_EVERY_LANE, RUN_KNOWN, clock);
+    run_clock *clock = run_released_by(wave->launch, store);
+    if (clock && distance == RUN_SCOPE_DEVICE) {
+        run_remotes maps = {0};
+        add_to_maps(run_machine_of(wave), store->group, store->wave, clock, &maps);
+        run_clock_unref(clock);
+        clock = import(wave, &maps);
+        run_remotes_clear(&maps);
+    }
+    take_in(visit, RUN_EVERY_LANE, distance, clock);
     run_clock_unref(clock);
+}
+
+/* The plain store that the bytes hold, or that started their chain of atomics; or NULL. */
+static const run_stamp *plain_store_at(run_history *writes, uint64_t bytes)
+{
+    const run_stamp_list *list = run_list_of(writes);
+    if (list && !(list->incoherent_bytes & bytes))
+        return NULL;
+    run_stamps stamps = run_stamps_of(writes);
+    for (const run_stamp *stamp = stamps.end; stamp-- > stamps.first;)
+        if (stamp->bytes & bytes && !stamp->observes && !run_is_atomic(stamp))
+            return run_is_strong(stamp) ? NULL : stamp;
+    return NULL;
 }
 
 static void note_read(const run_visit *visit, uint32_t lanes, uint64_t bytes, run_history *writes)
@@ -195,29 +274,38 @@ static void note_read(const run_visit *visit, uint32_t lanes, uint64_t bytes, ru
     run_scope distance;
     if (write < stamps.first || !run_find_distance(visit->wave, write, &distance))
         return;
-
-    if (!run_machine_of(visit->wave)->marks_atomics && !run_is_strong(write) &&
-        distance == RUN_SCOPE_BLOCK)
-        observe_unmarked(visit->wave, write);
-    else if (distance != RUN_SCOPE_LANE || run_is_atomic(write))
+    if (distance != RUN_SCOPE_LANE || run_is_atomic(write))
         run_note_flag_read(visit, lanes, first_lane(bytes), write);
+
+    const run_stamp *store = visit->wave->launch->store_logs ? plain_store_at(writes, bytes) : NULL;
+    if (store)
+        observe_plain_store(visit, store);
 }
 
 /* Releasing */
 
 static void export(run_wave *wave, const run_clock *clock, run_remotes *to)
 {
-    run_remotes_join(to, &clock->remote);
-    run_clock *snapshot = run_clock_snapshot(clock);
-    run_remote_add(&to->known, wave->launch->epoch.first_group + wave->group->number, snapshot);
-    run_clock_unref(snapshot);
+    add_to_maps(run_machine_of(wave), wave->launch->epoch.first_group + wave->group->number,
+                wave->index, clock, to);
     wave->group->released_until = wave->group->time;
+}
+
+/* For complete_followed, a release tells how far its wave has waited even where it has no access. */
+static void publish_release(run_wave *wave, uint32_t lanes, run_clock **to)
+{
+    const run_machine *machine = run_machine_of(wave);
+    run_publish_layer(wave, lanes, RUN_KNOWN, to);
+    IR_EACH_MEMBER (track, machine->tracks_in_group_order)
+        run_clock_raise(to, wave->launch->wave_count,
+                        (run_progress){wave->index, track, RUN_EVERY_LANE,
+                                       run_landed_until(wave, machine->track_queues[track])});
 }
 
 void run_release_to_device(run_wave *wave, run_remotes *to)
 {
     run_clock *clock = NULL;
-    run_publish_layer(wave, RUN_EVERY_LANE, RUN_KNOWN, &clock);
+    publish_release(wave, RUN_EVERY_LANE, &clock);
     export(wave, clock, to);
     run_clock_unref(clock);
 }
@@ -243,7 +331,10 @@ static bool has_something_to_release(const run_visit *visit, uint32_t lanes)
 static void remember_release(const run_visit *visit, uint32_t lanes, local_part *part)
 {
     run_clock_clear(&part->last_release.clock);
-    run_publish_layer(visit->wave, lanes, RUN_KNOWN, &part->last_release.clock);
+    publish_release(visit->wave, lanes, &part->last_release.clock);
+    unsigned track = visit->stamp.track;
+    if (track != RUN_AT_ISSUE && track == run_machine_of(visit->wave)->ordered_shared_track)
+        run_publish_track(visit->wave, lanes, track, &part->last_release.clock);
     part->last_release.scope = MIN(ordering_of(visit).scope, RUN_SCOPE_DEVICE);
     part->last_release.wave = visit->wave->index;
     part->last_release.lanes = lanes;

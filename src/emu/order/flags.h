@@ -23,6 +23,9 @@ bool run_may_be_flag(run_visit *visit);
 /* Does what one piece does to the flags of its line. Returns false if there is no memory. */
 bool run_pass_flags(run_visit *visit, const run_piece *piece, run_history *writes);
 
+/* Where a strong read acquires only as it lands, this is its operation's late function. */
+void run_acquire_landed(run_wave *wave, run_pending *read);
+
 void run_flags_clear(run_group *group);
 
 /* For a barrier between groups that is not in memory. The caller guards it against other threads.

@@ -57,6 +57,7 @@ FIELD(RSRC2_USER_SGPR_MSB, 27, 1);
 
 /* COMPUTE_PGM_RSRC3, whose layout depends on the instruction set. */
 FIELD(RSRC3_ACCUM_OFFSET, 0, 6);
+FIELD(RSRC3_TG_SPLIT, 16, 1);
 FIELD(RSRC3_SHARED_VGPR_COUNT, 0, 4);
 
 /* The MODE register. */

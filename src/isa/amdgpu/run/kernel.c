@@ -2,8 +2,10 @@
 
 #include "emu/memory/backend.h"
 #include "emu/taint.h"
+#include "isa/amdgpu/run/caches.h"
 #include "isa/amdgpu/run/catalyst.h"
 #include "isa/amdgpu/run/dispatch.h"
+#include "isa/amdgpu/run/survey.h"
 #include "isa/amdgpu/run/translate.h"
 
 enum { DENORMALS_ALLOWED = 0xf0, PACKED_ID_BITS = 10 };
@@ -31,15 +33,11 @@ static void add_bank_rules(run_machine *machine, unsigned isa)
     memcpy(machine->banks[1], writes, sizeof writes);
 }
 
-static const char *barrier_text(unsigned isa, bool for_global)
+static const char *shared_barrier_text(unsigned isa)
 {
-    if (amd_isa_has(isa, FEATURE_SPLIT_BARRIERS))
-        return for_global ? "s_wait_storecnt 0x0\ns_barrier_signal -1\ns_barrier_wait -1"
-                          : "s_wait_dscnt 0x0\ns_barrier_signal -1\ns_barrier_wait -1";
-    if (!for_global)
-        return "s_waitcnt lgkmcnt(0)\ns_barrier";
-    return amd_isa_has(isa, FEATURE_STORE_COUNTER) ? "s_waitcnt_vscnt null, 0x0\ns_barrier"
-                                                   : "s_waitcnt vmcnt(0)\ns_barrier";
+    return amd_isa_has(isa, FEATURE_SPLIT_BARRIERS)
+               ? "s_wait_dscnt 0x0\ns_barrier_signal -1\ns_barrier_wait -1"
+               : "s_waitcnt lgkmcnt(0)\ns_barrier";
 }
 
 void amd_heed_mode(run_wave *wave)
@@ -151,7 +149,7 @@ static void start_fragment(const amd_kernel *self, run_wave *wave)
 static void start(run_wave *wave)
 {
     enum { MEMORY_BASES = AMD_HWREG0 + 15 };
-    const amd_kernel *self = (const amd_kernel *)run_machine_of(wave);
+    const amd_kernel *self = amd_kernel_of(wave);
     const amd_descriptor *descriptor = &self->routine->descriptor;
     run_set_pair(wave->words + AMD_EXEC, wave->live_lanes);
     wave->words[MEMORY_BASES] = (uint32_t)(run_address_of(RUN_SHARED_REGION) >> 48 << 16 |
@@ -194,12 +192,15 @@ static uint32_t waves_on_simd(const amd_isa *isa, const amd_routine *routine)
     return waves;
 }
 
+/* In WGP mode a workgroup may spread over two CUs. */
+static bool is_in_wgp_mode(const amd_isa *isa, const amd_routine *routine)
+{
+    return isa->has[FEATURE_WGP_MODE] && amd_extract(routine->descriptor.rsrc1, RSRC1_WGP_MODE);
+}
+
 static run_residency residency_of(const amd_isa *isa, const amd_routine *routine)
 {
-    /* In WGP mode a workgroup may spread over two CUs. */
-    bool is_paired =
-        isa->has[FEATURE_WGP_MODE] && amd_extract(routine->descriptor.rsrc1, RSRC1_WGP_MODE);
-    uint32_t units = is_paired ? 2 : 1;
+    uint32_t units = is_in_wgp_mode(isa, routine) ? 2 : 1;
     uint32_t waves =
         MIN(isa->largest_gpu.waves, isa->occupancy.simds * waves_on_simd(isa, routine));
     return (run_residency){.gpu = isa->largest_gpu.name,
@@ -207,6 +208,39 @@ static run_residency residency_of(const amd_isa *isa, const amd_routine *routine
                            .blocks = isa->largest_gpu.waves * units,
                            .waves = waves * units,
                            .shared_bytes = isa->largest_gpu.lds_kib * 1024U * units};
+}
+
+/* A kernel pays only for the parts of the memory model that its instructions can bring into play. */
+static void add_memory_model(amd_kernel *self)
+{
+    const amd_isa *isa = &amd_isas[self->machine.isa];
+    run_machine *run = &self->run;
+    self->caches = amd_cache_model_of(self->machine.isa);
+    self->is_split =
+        is_in_wgp_mode(isa, self->routine) ||
+        (isa->has[FEATURE_TG_SPLIT] && amd_extract(self->routine->descriptor.rsrc3, RSRC3_TG_SPLIT));
+    run->words.barrier[1] = self->caches->advice.barrier[self->is_split];
+    run->caches = &amd_caches;
+    run->ordered_shared_track = AMD_LDS_TRACK;
+
+    amd_survey found = amd_survey_kernel(self);
+    bool shares_at_barriers = found.has_barrier && found.writes_global;
+    run->reads_flags = found.reads_flags;
+    run->awaits_plain_flags[0] = found.awaits_shared;
+    run->awaits_plain_flags[1] = found.awaits_global;
+    run->doubts_caches =
+        found.reads_flags || found.has_scalar_store || (self->is_split && shares_at_barriers);
+
+    /* A CU serves its waves in order, but from gfx10 on a store is done only once it is counted. */
+    bool orders_stores = !self->is_split && !isa->has[FEATURE_STORE_COUNTER];
+    run->tracks_in_group_order = orders_stores ? BIT(AMD_STORE_TRACK) : 0;
+    if (!run->doubts_caches && (orders_stores || !shares_at_barriers))
+        return;
+    run_add_counted_track(run, AMD_LOAD_TRACK, Q_LOAD);
+    run_add_counted_track(run, AMD_FLAT_MEMORY_TRACK, Q_FLAT_MEMORY);
+    run_add_counted_track(run, AMD_SCALAR_STORE_TRACK, Q_SMEM);
+    if (!self->is_split)
+        run->tracks_in_group_order |= BIT(AMD_LOAD_TRACK) | BIT(AMD_FLAT_MEMORY_TRACK);
 }
 
 #define RAISE_LDS(field) "raise " field ", or give the launch's dynamic LDS with --shared"
@@ -223,14 +257,11 @@ void amd_kernel_init(amd_kernel *self, const amd_program *program, const amd_rou
                           .group = "workgroup",
                           .shared = "LDS",
                           .bound = "m0",
-                          .barrier = {barrier_text(isa, false), barrier_text(isa, true)},
+                          .barrier = {shared_barrier_text(isa)},
                           .shared_size_setting =
                               routine->descriptor.is_old
                                   ? RAISE_LDS("workgroup_group_segment_byte_size")
                                   : RAISE_LDS(".amdhsa_group_segment_fixed_size")},
-                .tracks_in_group_order =
-                    amd_isa_has(isa, FEATURE_STORE_COUNTER) ? 0 : BIT(AMD_STORE_TRACK),
-                .reads_flags = true,
                 .follows_reads = true,
                 .residency = residency_of(&amd_isas[isa], routine),
                 .translate = amd_translate,
@@ -242,6 +273,7 @@ void amd_kernel_init(amd_kernel *self, const amd_program *program, const amd_rou
     if (routine->kind == IR_KERNEL && !program->compiled && !routine->catalyst)
         self->run.words.shared_size_field = amd_setting_name(&routine->descriptor, AMD_SETS_LDS);
     run_derive_tracks(&self->run);
+    add_memory_model(self);
     add_bank_rules(&self->run, isa);
 
     /* On older processors omod works only with IEEE mode off and denormal results flushed. */

@@ -3,8 +3,9 @@
 
 #include "emu/faults.h"
 #include "emu/flight.h"
+#include "emu/order/flags.h"
 #include "emu/taint.h"
-#include "isa/amdgpu/run/cache_bits.h"
+#include "isa/amdgpu/run/polling.h"
 
 #define DO(...) APPLY(self->builder, __VA_ARGS__)
 
@@ -28,13 +29,63 @@ static void set_data(amd_translation *self, run_transfer *transfer, run_value fi
         transfer->data[1] = first.reg + first.words / 2U;
 }
 
-static run_purpose purpose_of(const amd_translation *self, const run_operation *operation)
+static bool moves_data(const amd_translation *self, const run_operation *operation)
 {
-    if (operation->exchanges && operation->returns && amd_polls(self))
-        return RUN_SPINS;
-    bool moves_data = operation->ordering.semantics == RUN_VOLATILE &&
-                      (operation->kind == RUN_STORE || amd_loads_data(self));
-    return moves_data ? RUN_MOVES_DATA : RUN_SYNCHRONIZES;
+    bool is_volatile = operation->ordering.semantics == RUN_VOLATILE;
+    if (operation->kind == RUN_LOAD)
+        return is_volatile && amd_use_of(self->kernel, self->effects) == AMD_IS_STORED;
+    /* Hand-written code gives cache bits to its data too. */
+    bool is_wide = operation->bytes > sizeof(uint64_t) && !self->kernel->program->compiled;
+    return is_volatile || (is_wide && run_is_strong_ordering(operation->ordering));
+}
+
+/* A load with no cache bits may be an atomic one of a narrow scope, which only its loop shows. */
+static void describe_poll(const amd_translation *self, run_operation *operation, amd_poll poll)
+{
+    operation->purpose = RUN_SPINS;
+    if (operation->kind != RUN_LOAD)
+        return;
+    if (self->insn->format->kind == AMD_DS)
+        operation->ordering = amd_data_share_ordering(self->insn);
+    operation->ordering.semantics =
+        run_is_strong_ordering(operation->ordering) ? operation->ordering.semantics : RUN_RELAXED;
+
+    /* There are no scalar atomic loads, so to invalidate on each trip is as good a way as any. */
+    if (operation->caches & poll.invalidated & AMD_SCALAR_CACHE)
+        operation->ordering.scope = RUN_SCOPE_DEVICE;
+}
+
+static unsigned global_track_of(const amd_translation *self, unsigned kind)
+{
+    ir_queue_set queues = self->effects->queues;
+    if (self->kernel->run.track_count == AMD_TRACK_COUNT)
+        return kind == RUN_STORE ? AMD_STORE_TRACK : RUN_AT_ISSUE;
+    if (queues >> Q_SMEM & 1)
+        return kind == RUN_LOAD ? RUN_AT_ISSUE : AMD_SCALAR_STORE_TRACK;
+    if (queues >> Q_FLAT_MEMORY & 1)
+        return AMD_FLAT_MEMORY_TRACK;
+    if (queues >> Q_STORE & 1)
+        return AMD_STORE_TRACK;
+    return queues >> Q_LOAD & 1 ? AMD_LOAD_TRACK : RUN_AT_ISSUE;
+}
+
+/* Sets what the memory model needs to know. */
+static void describe_ordering(const amd_translation *self, run_transfer *transfer)
+{
+    const amd_kernel *kernel = self->kernel;
+    run_operation *operation = &transfer->operation;
+    operation->ordering = amd_ordering_of(self->insn, operation->kind, kernel->is_split);
+    operation->caches = operation->kind == RUN_LOAD ? (uint8_t)amd_caches_of_load(self->insn) : 0;
+    operation->global_track = (uint8_t)global_track_of(self, operation->kind);
+
+    bool may_poll = operation->kind == RUN_LOAD || (operation->exchanges && operation->returns);
+    amd_poll poll;
+    if (may_poll && kernel->run.reads_flags && amd_find_poll(kernel, self->effects, &poll))
+        describe_poll(self, operation, poll);
+    else if (operation->kind != RUN_ATOMIC && moves_data(self, operation))
+        operation->purpose = RUN_MOVES_DATA;
+    if (kernel->run.reads_flags && run_reads_flag(operation))
+        transfer->lands = run_acquire_landed;
 }
 
 static unsigned data_field_of(const amd_insn *insn)
@@ -70,9 +121,9 @@ static amd_transfer describe(amd_translation *self)
         .transfer = {.operation = {.kind = (uint8_t)kind,
                                    .bytes = (uint8_t)(meaning->bytes ? meaning->bytes : 4 * words),
                                    .is_signed = meaning->is_signed,
-                                   .ordering = amd_ordering_of(insn, kind == RUN_ATOMIC),
                                    .returns = kind == RUN_ATOMIC && result,
                                    .exchanges = meaning->exchanges,
+                                   .is_float = meaning->is_float,
                                    .commutes = meaning->commutes,
                                    .formula = meaning->value.terms},
                      .is_pair = meaning->stride,
@@ -87,11 +138,9 @@ static amd_transfer describe(amd_translation *self)
             made.transfer.result_bits = traits & T_HIGH_DATA ? 0xffff0000 : 0xffff;
     }
 
-    made.transfer.operation.purpose = purpose_of(self, &made.transfer.operation);
+    describe_ordering(self, &made.transfer);
     if (kind != RUN_LOAD && insn->format->kind != AMD_SMEM)
         set_data(self, &made.transfer, data, register_in(self, F_DATA1));
-    if (kind == RUN_STORE)
-        made.transfer.operation.global_track = AMD_STORE_TRACK;
     return made;
 }
 
@@ -153,6 +202,7 @@ static void perform_gds(run_wave *wave, run_pending *operation)
 {
     wave->words[AMD_GDS_WINDOW] = operation->setting;
     run_perform_transfer(wave, operation);
+    run_acquire_landed(wave, operation);
 }
 
 /* GDS reads its registers as late as the program allows. */
@@ -182,9 +232,6 @@ static uint32_t add_ds(amd_translation *self, amd_transfer *made, run_value addr
     transfer->offsets[1] = (uint64_t)unit * amd_get(insn, F_OFFSET1);
     transfer->operation.shared_track = AMD_LDS_TRACK;
     transfer->operation.global_track = RUN_AT_ISSUE;
-    /* These have no cache bits, so only the loop around a load shows that it is a strong one. */
-    if (transfer->operation.kind == RUN_LOAD && amd_polls(self))
-        transfer->operation.ordering = amd_data_share_ordering(insn);
     transfer->reach = amd_modifier(insn, F_GDS) ? reach_gds : run_reach_shared;
     run_set_address(self->builder, transfer, address, base);
     if (ir_with_role(self->effects, IR_BOUND))

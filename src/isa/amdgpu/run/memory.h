@@ -28,9 +28,3 @@ run_reach amd_reach_buffer, amd_reach_typed;
 
 /* From scalar_memory.c. */
 uint32_t amd_run_scalar_access(amd_translation *self, amd_transfer *made);
-
-/* From polling.c: whether this access is in a short loop that only another wave can end. */
-bool amd_polls(const amd_translation *self);
-
-/* Tells whether the straight code after this load stores its value, and does not test it. */
-bool amd_loads_data(const amd_translation *self);

@@ -90,9 +90,6 @@ uint32_t amd_run_scalar_access(amd_translation *self, amd_transfer *made)
     if (transfer->operation.kind != RUN_LOAD)
         return add_update(self, made, offset);
 
-    /* Vector stores do not update the scalar cache. */
-    if (transfer->operation.ordering.semantics == RUN_WEAK)
-        transfer->operation.ordering.semantics = RUN_READ_ONLY;
     transfer->operation.bytes = self->meaning->bytes ? self->meaning->bytes : 4;
     transfer->base = run_operand_of(self->builder, offset, 1);
     run_add_transfer(self->builder, transfer, sizeof *made, self->mask)->execute = load_step;

@@ -55,6 +55,9 @@ typedef enum {
 
 enum { AMD_ARRIVES = 1, AMD_AWAITS = 2 };
 
+/* Beside the caches that an instruction controls. */
+enum { AMD_BY_SCOPE = 8, AMD_WRITES_BACK = 16 };
+
 typedef struct amd_translation amd_translation;
 
 /* Returns the next address, or RUN_BLOCK_ENDS. */
@@ -68,7 +71,7 @@ typedef struct {
     bool rounds_to_zero;
     /* Of memory. stride is for a pair of accesses, in elements for each step of an offset. */
     uint8_t bytes, stride, transposed_bits, transposed_lanes;
-    bool is_signed, is_typed, commutes, exchanges;
+    bool is_signed, is_typed, is_float, commutes, exchanges;
     struct {
         uint8_t side, depth, sum, a, b;
     } mma;
@@ -164,4 +167,4 @@ amd_translator amd_run_set_index, amd_run_set_vskip, amd_run_mfma, amd_run_spars
 amd_translator amd_run_atomic, amd_run_count_lanes, amd_run_transfer;
 amd_translator amd_run_branch, amd_run_trap, amd_run_barrier, amd_run_clock, amd_run_message;
 amd_translator amd_run_get_hardware_register, amd_run_set_hardware_register, amd_run_set_mode;
-amd_translator amd_run_gws, amd_run_nothing;
+amd_translator amd_run_gws, amd_run_cache_control, amd_run_nothing;
