@@ -14,7 +14,7 @@ from pathlib import Path
 
 SOURCE = Path(__file__).with_suffix(".cl")
 BUILDS = {
-    "gfx700": [],
+    "gfx803": [],
     "gfx900": [],
     "gfx90a": [],
     "gfx90a tgsplit": ["-mtgsplit", "-DTGSPLIT"],

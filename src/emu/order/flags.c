@@ -274,7 +274,9 @@ static void note_read(const run_visit *visit, uint32_t lanes, uint64_t bytes, ru
     run_scope distance;
     if (write < stamps.first || !run_find_distance(visit->wave, write, &distance))
         return;
-    if (distance != RUN_SCOPE_LANE || run_is_atomic(write))
+    if (distance != RUN_SCOPE_LANE || run_is_atomic(write) ||
+             (visit->keeping.lanes_are_threads &&
+              !(run_lanes_at(write, first_lane(bytes)) & lanes)))
         run_note_flag_read(visit, lanes, first_lane(bytes), write);
 
     const run_stamp *store = visit->wave->launch->store_logs ? plain_store_at(writes, bytes) : NULL;
