@@ -106,7 +106,7 @@ KERNEL(barrier_in_group)
 KERNEL(flag_in_group)
 {
     uint own = GROUP * THREADS + THREAD % 64;
-    if (THREAD >= 64) {
+    if (THREAD / 64 == GROUP % 2) {
         data[own] = THREAD;
         RELEASE(flags + own, 1, WORKGROUP);
     } else {

@@ -16,8 +16,8 @@ typedef enum {
 
 /*
  * The threads with which a strong access is coherent. A weak one has the scope of its own lane,
- * except as caches.h says. As the distance between two accesses, it is the least scope that has both; and then RUN_SCOPE_LANE
- * stands for one wave.
+ * except as caches.h says. As the distance between two accesses, it is the least scope that has
+ * both; and then RUN_SCOPE_LANE stands for one wave.
  */
 typedef enum {
     RUN_SCOPE_LANE,

@@ -16,9 +16,9 @@ struct run_transfer {
     /* Works on what was loaded, or is NULL. */
     void (*finish)(run_wave *wave, const run_transfer *self, run_access *access);
     void (*lands)(run_wave *wave, run_pending *operation); /* or NULL */
-    run_operand address; /* rows, of one word or two */
-    run_operand base;    /* uniform, and added to it */
-    run_operand bound;   /* uniform; the limit of shared addresses */
+    run_operand address;                                   /* rows, of one word or two */
+    run_operand base;                                      /* uniform, and added to it */
+    run_operand bound; /* uniform; the limit of shared addresses */
     /* A pair is two accesses, each with one of the data and half of the result. */
     bool is_pair;
     bool stands_alone; /* its own operands say what it reads, and the instruction's do not */

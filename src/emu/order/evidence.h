@@ -48,7 +48,8 @@ typedef struct {
 
 run_gap run_find_gap(const run_race *race);
 
-/* A flag that the earlier access's group wrote after it, and that the later one follows a read of. */
+/* A flag that the earlier access's group wrote after it, and that the later one follows a read of.
+ */
 typedef struct {
     const run_insn *write, *read; /* both are NULL if there is none */
     bool is_of_other_wave;        /* than that of the earlier access */

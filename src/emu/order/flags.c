@@ -92,9 +92,9 @@ static bool may_be_plain_flag(run_visit *visit)
     run_wave *wave = visit->wave;
     const run_access *access = visit->access;
     bool has_shape = access->shape.kind == RUN_UNIFORM || wave->first_exchange;
-    if (!wave->group->has_fences || !wave->flag_credit || !has_shape || access->operation->kind != RUN_STORE ||
-        access->operation->bytes > sizeof(uint64_t) || access->operation->is_collective ||
-        access->operation->frees)
+    if (!wave->group->has_fences || !wave->flag_credit || !has_shape ||
+        access->operation->kind != RUN_STORE || access->operation->bytes > sizeof(uint64_t) ||
+        access->operation->is_collective || access->operation->frees)
         return false;
     wave->flag_credit--;
     return true;
@@ -275,8 +275,7 @@ static void note_read(const run_visit *visit, uint32_t lanes, uint64_t bytes, ru
     if (write < stamps.first || !run_find_distance(visit->wave, write, &distance))
         return;
     if (distance != RUN_SCOPE_LANE || run_is_atomic(write) ||
-             (visit->keeping.lanes_are_threads &&
-              !(run_lanes_at(write, first_lane(bytes)) & lanes)))
+        (visit->keeping.lanes_are_threads && !(run_lanes_at(write, first_lane(bytes)) & lanes)))
         run_note_flag_read(visit, lanes, first_lane(bytes), write);
 
     const run_stamp *store = visit->wave->launch->store_logs ? plain_store_at(writes, bytes) : NULL;
@@ -293,7 +292,8 @@ static void export(run_wave *wave, const run_clock *clock, run_remotes *to)
     wave->group->released_until = wave->group->time;
 }
 
-/* For complete_followed, a release tells how far its wave has waited even where it has no access. */
+/* For complete_followed, a release tells how far its wave has waited even where it has no access.
+ */
 static void publish_release(run_wave *wave, uint32_t lanes, run_clock **to)
 {
     const run_machine *machine = run_machine_of(wave);

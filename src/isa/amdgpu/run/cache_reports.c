@@ -42,11 +42,12 @@ static run_fault *begin_report(const run_race *race, rule_id rule, ifl_severity 
 
     run_parties parties = run_parties_of(race);
     run_party first = parties.earlier, second = parties.later;
-    diagnostic *diag = run_describe(
-        wave, fault, severity, race->lane, run_label_of(second),
-        run_text(wave, "%s %s %s after %s has %s it", second.who, run_verb_of(second),
-                 run_place_text(race), race->distance == RUN_SCOPE_LANE ? "the same wave" : first.who,
-                 run_participle_of(first)));
+    diagnostic *diag =
+        run_describe(wave, fault, severity, race->lane, run_label_of(second),
+                     run_text(wave, "%s %s %s after %s has %s it", second.who, run_verb_of(second),
+                              run_place_text(race),
+                              race->distance == RUN_SCOPE_LANE ? "the same wave" : first.who,
+                              run_participle_of(first)));
     run_note(diag, first.insn, run_label_of(first),
              run_text(wave, "%s %s it here", first.who, run_verb_of(first)));
     fault->names_gap = false;
@@ -190,8 +191,9 @@ void amd_report_scalar_load(const run_race *race, unsigned caches, bool is_in_fl
         bool is_own = race->distance == RUN_SCOPE_LANE;
         const run_insn *store = run_earlier_insn(race);
         const run_insn *waiter = is_own ? race->visit->access->insn : wave->last_barrier;
-        ADD_CLAUSE(race, diag, "%s", "that store may still be in flight, and a scalar load can "
-                                     "overtake it");
+        ADD_CLAUSE(race, diag, "%s",
+                   "that store may still be in flight, and a scalar load can "
+                   "overtake it");
         diag->fix = is_own ? "wait before this instruction"
                            : "wait for the store before the barrier or flag";
         diag->fix_code = run_wait_text(wave, first_lane(store->effects.queues), 0);
@@ -214,8 +216,7 @@ void amd_report_scalar_load(const run_race *race, unsigned caches, bool is_in_fl
                          : code;
     if (!is_remote(race))
         diag->edit = edit_insert(run_earlier_insn(race)->effects.address, diag->at.address,
-                                 run_text(wave, "%s\n%s",
-                                          run_wait_text(wave, Q_STORE, 0), code));
+                                 run_text(wave, "%s\n%s", run_wait_text(wave, Q_STORE, 0), code));
 }
 
 /* A missing write-back */
@@ -228,8 +229,9 @@ void amd_report_unwritten(const run_race *race, unsigned caches)
             report(race, (verdict){RULE_RELEASE_FENCE, CAUSE_NO_SCALAR_WRITE_BACK, IFL_ERROR});
         if (!diag)
             return;
-        ADD_CLAUSE(race, diag, "%s", "that scalar store stays in the scalar cache, and no "
-                                     "write-back has finished since");
+        ADD_CLAUSE(race, diag, "%s",
+                   "that scalar store stays in the scalar cache, and no "
+                   "write-back has finished since");
         diag->fix = "put this after the scalar store";
         diag->fix_code = run_text(wave, "s_dcache_wb\n%s", run_wait_text(wave, Q_SMEM, 0));
         return;
@@ -268,6 +270,12 @@ static bool lacks_bits(const run_visit *visit, const run_stamp *earlier, run_sco
     return MIN(own->scope, earlier->scope) < distance;
 }
 
+/* The other kinds are about fences and lanes, which this code does not have. */
+static bool is_named_gap(run_gap_kind kind)
+{
+    return kind == RUN_GAP_NO_ACQUIRE || kind == RUN_GAP_BEFORE_FLAG || kind == RUN_GAP_AFTER_FLAG;
+}
+
 run_conflict amd_judge_strong(const run_visit *visit, const run_stamp *earlier, run_scope distance)
 {
     if (lacks_bits(visit, earlier, distance))
@@ -275,11 +283,14 @@ run_conflict amd_judge_strong(const run_visit *visit, const run_stamp *earlier, 
 
     /* Hand-written code passes data with cache bits, but compiled code only relaxed atomics. */
     const amd_kernel *kernel = amd_kernel_of(visit->wave);
+    if (kernel->program->compiled || visit->stamp.writes || run_is_atomic(earlier) ||
+        visit->access->operation->purpose == RUN_SPINS)
+        return RUN_HARMLESS;
     run_race race = {.visit = visit, .earlier = earlier, .distance = distance};
-    bool is_data = !kernel->program->compiled && !visit->stamp.writes && !run_is_atomic(earlier) &&
-                   visit->access->operation->purpose != RUN_SPINS && run_is_unawaited(&race) &&
-                   amd_use_of(kernel, &visit->access->insn->effects) != AMD_IS_TESTED;
-    return is_data ? RUN_SUSPECT : RUN_HARMLESS;
+    bool follows_flag = run_is_unawaited(&race) || is_named_gap(run_find_gap(&race).kind);
+    return follows_flag && amd_use_of(kernel, &visit->access->insn->effects) != AMD_IS_TESTED
+               ? RUN_SUSPECT
+               : RUN_HARMLESS;
 }
 
 /* These two break the rule, but get through: see docs/ordering.md. */
@@ -328,8 +339,9 @@ static void report_flag_in_flight(const run_race *race, const run_gap *gap, run_
         race, (verdict){RULE_ACQUIRE_FENCE, CAUSE_FLAG_IN_FLIGHT, run_severity_of(conflict)});
     if (!diag)
         return;
-    ADD_CLAUSE(race, diag, "%s", "a flag passes between them, but its load is still in flight, and "
-                                 "this access can overtake it");
+    ADD_CLAUSE(race, diag, "%s",
+               "a flag passes between them, but its load is still in flight, and "
+               "this access can overtake it");
     run_note(diag, gap->flag_read, "flag", "the flag is read here");
     diag->fix = "wait for the load of the flag first";
     if (gap->flag_read)
@@ -349,8 +361,9 @@ static void report_pending_at_flag(const run_race *race, run_flag_passing flag,
     if (!fault)
         return;
     diagnostic *diag = &fault->diag;
-    ADD_CLAUSE(race, diag, "a flag passes between them, but that %s may still be in flight when "
-                           "the flag is written",
+    ADD_CLAUSE(race, diag,
+               "a flag passes between them, but that %s may still be in flight when "
+               "the flag is written",
                earlier->writes ? "write" : "read");
     run_note(diag, flag.write, "does not wait for it", "the flag is written here");
     diag->fix = flag.is_of_other_wave
@@ -370,14 +383,16 @@ static bool is_meant_as_flag(const run_race *race)
         return false;
     if (run_is_strong(own) && run_is_strong(earlier))
         return true;
-    const run_stamp *weak = run_is_strong(own) ? earlier : own, *other = weak == own ? earlier : own;
+    const run_stamp *weak = run_is_strong(own) ? earlier : own,
+                    *other = weak == own ? earlier : own;
     return weak->writes && other->strength > RUN_VOLATILE_DATA && other->strength != RUN_COMBINING;
 }
 
 bool amd_explain_race(const run_race *race, run_conflict conflict)
 {
     const run_visit *visit = race->visit;
-    bool is_unawaited = run_is_unawaited(race), spins = visit->access->operation->purpose == RUN_SPINS;
+    bool is_unawaited = run_is_unawaited(race),
+         spins = visit->access->operation->purpose == RUN_SPINS;
     if (is_meant_as_flag(race) && (!is_unawaited || spins)) {
         report_bits(race);
         return true;
@@ -396,9 +411,7 @@ bool amd_explain_race(const run_race *race, run_conflict conflict)
     run_gap gap = run_find_gap(race);
     if (gap.kind == RUN_GAP_NO_ACQUIRE)
         report_flag_in_flight(race, &gap, conflict);
-    else if (gap.kind == RUN_GAP_BEFORE_FLAG || gap.kind == RUN_GAP_AFTER_FLAG)
+    else if (is_named_gap(gap.kind))
         run_report_gap(race, &gap, conflict);
-    else
-        return false;
-    return true;
+    return is_named_gap(gap.kind);
 }

@@ -64,7 +64,8 @@ static void mark_other_groups(run_wave *wave, unsigned mark)
 {
     run_clock **known = known_of(wave);
     unsigned index = mark - RUN_FIRST_MARK;
-    if (!*known || run_remote_surely_includes((*known)->remote.marked[index], (*known)->remote.known))
+    if (!*known ||
+        run_remote_surely_includes((*known)->remote.marked[index], (*known)->remote.known))
         return;
     run_remotes *remote = run_clock_remotes(known, wave->launch->wave_count);
     run_remote_join(&remote->marked[index], remote->known);
@@ -110,8 +111,9 @@ static const run_step *write_back_step(run_wave *wave, const run_step *step)
         operation->late = finish_write_back;
     }
     if (wave->launch->checks && !(step->number & AMD_SCALAR_CACHE))
-        run_note_fence(wave, step->insn,
-                       (run_ordering){RUN_RELEASE, step->number ? RUN_SCOPE_DEVICE : RUN_SCOPE_BLOCK});
+        run_note_fence(
+            wave, step->insn,
+            (run_ordering){RUN_RELEASE, step->number ? RUN_SCOPE_DEVICE : RUN_SCOPE_BLOCK});
     run_send(wave, operation);
     return step + 1;
 }

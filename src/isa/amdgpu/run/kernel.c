@@ -210,15 +210,16 @@ static run_residency residency_of(const amd_isa *isa, const amd_routine *routine
                            .shared_bytes = isa->largest_gpu.lds_kib * 1024U * units};
 }
 
-/* A kernel pays only for the parts of the memory model that its instructions can bring into play. */
+/* A kernel pays only for the parts of the memory model that its instructions can bring into play.
+ */
 static void add_memory_model(amd_kernel *self)
 {
     const amd_isa *isa = &amd_isas[self->machine.isa];
     run_machine *run = &self->run;
     self->caches = amd_cache_model_of(self->machine.isa);
-    self->is_split =
-        is_in_wgp_mode(isa, self->routine) ||
-        (isa->has[FEATURE_TG_SPLIT] && amd_extract(self->routine->descriptor.rsrc3, RSRC3_TG_SPLIT));
+    self->is_split = is_in_wgp_mode(isa, self->routine) ||
+                     (isa->has[FEATURE_TG_SPLIT] &&
+                      amd_extract(self->routine->descriptor.rsrc3, RSRC3_TG_SPLIT));
     run->words.barrier[1] = self->caches->advice.barrier[self->is_split];
     run->caches = &amd_caches;
     run->ordered_shared_track = AMD_LDS_TRACK;
@@ -249,25 +250,24 @@ void amd_kernel_init(amd_kernel *self, const amd_program *program, const amd_rou
 {
     unsigned isa = routine->mode.target.processor->isa;
     uint32_t rsrc1 = routine->descriptor.rsrc1;
-    *self = (amd_kernel){
-        .run = {.ir = &self->machine.ir,
-                .first_row = AMD_V0,
-                .lanes = routine->mode.wave_size,
-                .words = {.wave = "wave",
-                          .group = "workgroup",
-                          .shared = "LDS",
-                          .bound = "m0",
-                          .barrier = {shared_barrier_text(isa)},
-                          .shared_size_setting =
-                              routine->descriptor.is_old
-                                  ? RAISE_LDS("workgroup_group_segment_byte_size")
-                                  : RAISE_LDS(".amdhsa_group_segment_fixed_size")},
-                .follows_reads = true,
-                .residency = residency_of(&amd_isas[isa], routine),
-                .translate = amd_translate,
-                .start = start},
-        .program = program,
-        .routine = routine};
+    *self = (amd_kernel){.run = {.ir = &self->machine.ir,
+                                 .first_row = AMD_V0,
+                                 .lanes = routine->mode.wave_size,
+                                 .words = {.wave = "wave",
+                                           .group = "workgroup",
+                                           .shared = "LDS",
+                                           .bound = "m0",
+                                           .barrier = {shared_barrier_text(isa)},
+                                           .shared_size_setting =
+                                               routine->descriptor.is_old
+                                                   ? RAISE_LDS("workgroup_group_segment_byte_size")
+                                                   : RAISE_LDS(".amdhsa_group_segment_fixed_size")},
+                                 .follows_reads = true,
+                                 .residency = residency_of(&amd_isas[isa], routine),
+                                 .translate = amd_translate,
+                                 .start = start},
+                         .program = program,
+                         .routine = routine};
 
     amd_machine_init(&self->machine, routine->mode);
     if (routine->kind == IR_KERNEL && !program->compiled && !routine->catalyst)

@@ -101,7 +101,8 @@ static uint32_t end_of(const amd_program *program, const amd_routine *routine)
     if (program->compiled && routine->end > routine->address)
         return routine->end;
     for (size_t i = next ? (size_t)(next - first) + 1 : 0; i < program->routines.count; i++)
-        if (first[i].address > routine->address && (program->compiled || first[i].kind == IR_KERNEL))
+        if (first[i].address > routine->address &&
+            (program->compiled || first[i].kind == IR_KERNEL))
             return first[i].address;
     return code->address + (uint32_t)code->size;
 }

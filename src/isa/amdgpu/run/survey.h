@@ -1,4 +1,5 @@
-/* A quick look at a kernel and what it may call, for the ways in which its waves can communicate. */
+/* A quick look at a kernel and what it may call, for the ways in which its waves can communicate.
+ */
 #pragma once
 
 #include "isa/amdgpu/run/kernel.h"

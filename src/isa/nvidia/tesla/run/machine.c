@@ -104,8 +104,9 @@ void tesla_machine_init(tesla_machine *self, const tesla_kernel *kernel, bool is
     static const run_bank_rule banks = {16, false, {0xffff, 0xffff0000}};
     *self = (tesla_machine){
         .run = {&self->ir, TESLA_FIRST_ROW, TESLA_LANES, words, .banks = {{banks}, {banks}},
-                .reads_flags = true, .awaits_plain_flags = {true, true}, .is_strict = true, .translate = tesla_translate,
-                .start = start, .describe_wait = describe_wait, .hash_own_state = hash_own_state},
+                .reads_flags = true, .awaits_plain_flags = {true, true}, .is_strict = true,
+                .translate = tesla_translate, .start = start, .describe_wait = describe_wait,
+                .hash_own_state = hash_own_state},
         .ir = {TESLA_ROWS_END, .lane_mask = TESLA_ACTIVE, .lane_mask_size = 1, .dialect = kernel,
                .mnemonic = mnemonic, .spell_registers = spell_registers},
         .kernel = kernel};
