@@ -82,3 +82,6 @@ bool dry_make_up_arguments(run_launch *launch, dry_parameters declared, run_inpu
 
 /* Adds the findings, and an unchecked place wherever it had to give up. */
 run_dry_outcome run_dry(run_launch *launch, const run_dry_plan *plan, diagnostic_list *results);
+
+/* Tells whether a finding is that of a cache which lies between two accesses to global memory. */
+bool dry_is_about_caches(const diagnostic *diag);

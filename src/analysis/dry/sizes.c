@@ -247,7 +247,8 @@ static bool stands_at_some_sizes(const search *self, const diagnostic *diag)
         return false;
     /* Nothing shows which sizes overrun a kernel's share of global memory, or its choice of banks.
      */
-    bool needs_agreement = is_rule(diag, RULE_GLOBAL_RACE) || is_rule(diag, RULE_BANK_CONFLICT);
+    bool needs_agreement = is_rule(diag, RULE_GLOBAL_RACE) || dry_is_about_caches(diag) ||
+                           is_rule(diag, RULE_BANK_CONFLICT);
     return !needs_agreement || holds_at_all(self, diag, self->lanes);
 }
 

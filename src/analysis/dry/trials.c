@@ -78,6 +78,17 @@ static void keep_diagnostics(diagnostic_list *results, size_t first,
     results->diagnostics.count = kept;
 }
 
+bool dry_is_about_caches(const diagnostic *diag)
+{
+    static const cause_id causes[] = {CAUSE_NO_INVALIDATE, CAUSE_NARROW_INVALIDATE,
+                                      CAUSE_NARROW_CACHE_BITS, CAUSE_SCALAR_LOAD,
+                                      CAUSE_NO_SCALAR_WRITE_BACK};
+    for (size_t i = 0; i < G_N_ELEMENTS(causes); i++)
+        if (diag->cause == cause_name(causes[i]))
+            return true;
+    return false;
+}
+
 static bool is_claimed(dry_state *self, const diagnostic *diag)
 {
     static const rule_id rules[] = {RULE_PENDING_AT_BARRIER, RULE_PENDING_COPY,
@@ -96,6 +107,8 @@ static bool is_claimed(dry_state *self, const diagnostic *diag)
                                     RULE_CLUSTER_RANK,       RULE_WGMMA_FENCE,
                                     RULE_SETMAXNREG,         RULE_STORE_BUFFERING};
     self->outcome.reads_unwritten |= diag->rule == rule_name(RULE_SHARED_UNWRITTEN);
+    if (dry_is_about_caches(diag) || diag->rule == rule_name(RULE_PENDING_AT_FLAG))
+        return true;
     /* The sizes of buffers are made up, and those of variables are not. */
     if (diag->cause == cause_name(CAUSE_LEAVES_LOCAL_ARRAY) ||
         diag->cause == cause_name(CAUSE_LEAVES_VARIABLE))

@@ -258,14 +258,20 @@ void amd_report_unwritten(const run_race *race, unsigned caches)
 
 /* Accesses that nothing orders */
 
+/* An exchange that spins may be one too. */
+static bool may_compare(const run_stamp *stamp)
+{
+    bool spins = stamp->writes && stamp->observes && stamp->strength == RUN_SIGNALLING;
+    return spins || stamp->strength == RUN_COMPARING;
+}
+
 /* A compare-and-swap allows for a stale value, so only a load that waits has to see it. */
 static bool lacks_bits(const run_visit *visit, const run_stamp *earlier, run_scope distance)
 {
     const run_stamp *own = &visit->stamp;
-    if (!own->writes && earlier->strength == RUN_COMPARING &&
-        visit->access->operation->purpose != RUN_SPINS)
+    if (!own->writes && may_compare(earlier) && visit->access->operation->purpose != RUN_SPINS)
         return earlier->scope < distance;
-    if (!earlier->writes && own->strength == RUN_COMPARING)
+    if (!earlier->writes && may_compare(own))
         return own->scope < distance;
     return MIN(own->scope, earlier->scope) < distance;
 }
