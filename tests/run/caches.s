@@ -480,3 +480,34 @@ v_cmp_eq_u32 vcc, 0, v4
 s_cbranch_vccnz again
 ds_read_b32 v5, v2 offset:4
 ds_read_b32 v6, v2 offset:8 ; expect: barrier/lds-race
+
+;--- gfx90a gfx942 kernel tg_split=1 : with tgsplit there is no LDS, and so LLVM waits for a flat load by vmcnt alone
+v_mov_b32 v2, s0
+v_mov_b32 v3, s1
+flat_load_dword v4, v[2:3]
+flat_load_dword v5, v[2:3]
+s_waitcnt vmcnt(1)
+v_mov_b32 v6, v4
+v_mov_b32 v7, v5 ; expect: wait/early-read
+
+;--- gfx900 kernel run --grid=2 --block=64 --arg=u32[1024]=0 kernarg_size=8 : a plain flag still releases after many more stores
+s_load_dwordx2 s[4:5], s[0:1], 0
+v_lshlrev_b32 v1, 2, v0
+v_mov_b32 v3, 1
+s_waitcnt lgkmcnt(0)
+s_cmp_eq_u32 s2, 0
+s_cbranch_scc0 again
+global_store_dword v1, v3, s[4:5]
+s_waitcnt vmcnt(0)
+global_store_dword v1, v3, s[4:5] offset:2048
+.rept 100
+global_store_dword v1, v3, s[4:5] offset:1024
+.endr
+s_endpgm
+again:
+global_load_dword v4, v1, s[4:5] offset:2048 glc
+s_waitcnt vmcnt(0)
+v_cmp_eq_u32 vcc, 0, v4
+s_cbranch_vccnz again
+buffer_wbinvl1_vol
+global_load_dword v5, v1, s[4:5]

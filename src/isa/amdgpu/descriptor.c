@@ -42,8 +42,12 @@ amd_mode amd_descriptor_mode(const amd_descriptor *descriptor, amd_target target
     bool is_wave32 = amd_isa_has(isa, FEATURE_WAVE32) && descriptor->wave32;
     bool is_unordered =
         amd_isa_has(isa, FEATURE_MEM_ORDERED) && !amd_extract(descriptor->rsrc1, RSRC1_MEM_ORDERED);
-    return (amd_mode){
-        .target = target, .wave_size = is_wave32 ? 32 : 64, .samples_out_of_order = is_unordered};
+    bool has_tg_split =
+        amd_isa_has(isa, FEATURE_TG_SPLIT) && amd_extract(descriptor->rsrc3, RSRC3_TG_SPLIT);
+    return (amd_mode){.target = target,
+                      .wave_size = is_wave32 ? 32 : 64,
+                      .samples_out_of_order = is_unordered,
+                      .has_tg_split = has_tg_split};
 }
 
 uint32_t amd_shared_vgprs(const amd_descriptor *descriptor, amd_mode mode)

@@ -73,7 +73,13 @@ static void add_queues(ir_machine *machine, unsigned isa, amd_mode mode)
         return;
     }
     /* gfx7 and gfx8 reach global memory by flat instructions, and that is what we take them for. */
-    if (amd_isa_has(isa, FEATURE_FLAT_OUT_OF_ORDER)) {
+    if (mode.has_tg_split) {
+        /* With no LDS to reach, a flat access is like any other. */
+        queue[Q_FLAT_LDS].counter = AMD_LOAD_COUNTER;
+        queue[Q_FLAT_LDS].ordered_with = in_order;
+        queue[Q_FLAT_LDS].doubtful = false;
+        queue[Q_FLAT_LDS].lands_before = Q(FLAT_LDS);
+    } else if (amd_isa_has(isa, FEATURE_FLAT_OUT_OF_ORDER)) {
         in_order &= ~Q(FLAT_MEMORY);
         queue[Q_FLAT_MEMORY].ordered_with = queue[Q_FLAT_LDS].ordered_with = 0;
         queue[Q_LDS].ordered_with = Q(LDS);

@@ -44,6 +44,7 @@ typedef struct {
     amd_target target;
     uint8_t wave_size;
     bool samples_out_of_order; /* the descriptor's MEM_ORDERED bit is off */
+    bool has_tg_split;         /* the waves of a workgroup may be on any CUs, and have no LDS */
 } amd_mode;
 
 /* How many VGPRs one step of the descriptor's count stands for. */

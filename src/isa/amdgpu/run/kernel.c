@@ -217,9 +217,7 @@ static void add_memory_model(amd_kernel *self)
     const amd_isa *isa = &amd_isas[self->machine.isa];
     run_machine *run = &self->run;
     self->caches = amd_cache_model_of(self->machine.isa);
-    self->is_split = is_in_wgp_mode(isa, self->routine) ||
-                     (isa->has[FEATURE_TG_SPLIT] &&
-                      amd_extract(self->routine->descriptor.rsrc3, RSRC3_TG_SPLIT));
+    self->is_split = is_in_wgp_mode(isa, self->routine) || self->routine->mode.has_tg_split;
     run->words.barrier[1] = self->caches->advice.barrier[self->is_split];
     run->caches = &amd_caches;
     run->ordered_shared_track = AMD_LDS_TRACK;

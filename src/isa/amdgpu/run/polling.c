@@ -170,8 +170,9 @@ amd_use amd_use_of(const amd_kernel *kernel, const ir_insn *load)
         amd_lower(&insn, at, &effects, operands);
         uint32_t roles = follow(&effects, derived);
         bool is_compared = roles & R_VECTOR_SOURCE && effects.classes & (C_WRITES_SGPR | C_CMPX);
+        bool comes_back = insn.row->traits & T_COMPARE_SWAP || effects.flags & IR_SPILLS;
         if (is_compared || (roles & IR_CONDITION && ir_is_conditional(&effects)) ||
-            (roles & IR_STORED && insn.row->traits & T_COMPARE_SWAP))
+            (roles & IR_STORED && comes_back))
             return AMD_IS_TESTED;
         use = roles & IR_STORED ? AMD_IS_STORED : use;
         if (effects.flow != IR_NEXT)

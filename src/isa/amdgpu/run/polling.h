@@ -16,7 +16,10 @@ typedef struct {
 /* Tells whether a load or an exchange is part of a short loop that only another wave can end. */
 bool amd_find_poll(const amd_kernel *kernel, const ir_insn *load, amd_poll *found);
 
-/* What the straight code after a load does with its value. A test outweighs a store. */
+/*
+ * What the straight code after a load does with its value. A test outweighs a store, and a value
+ * that goes to the stack is taken to be tested.
+ */
 typedef enum { AMD_IS_UNSEEN, AMD_IS_STORED, AMD_IS_TESTED } amd_use;
 
 amd_use amd_use_of(const amd_kernel *kernel, const ir_insn *load);
