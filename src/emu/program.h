@@ -137,6 +137,8 @@ typedef struct {
     run_register_files registers;         /* or zeros */
 } run_residency;
 
+struct diagnostic;
+
 /* What the emulator needs to know of a processor and of one kernel's code. */
 typedef struct {
     const ir_machine *ir;
@@ -155,6 +157,7 @@ typedef struct {
     ir_track_set awaited_tracks; /* on which only a wait moves the wave's own clock */
     /* An access on this track is complete when the clock's entry for its signal says so. */
     uint8_t signalled_track;
+    uint8_t tensor_map_track;  /* a wait on this one also completes such a read of a tensor map */
     ir_track_set proxy_tracks; /* whose accesses go through another proxy */
 
     /* The other waves of a group see an access on these tracks as soon as it has been issued. */
@@ -201,6 +204,10 @@ typedef struct {
     ir_track_set (*marks_needed)(const run_visit *visit, const run_stamp *earlier,
                                  run_scope distance);
     void (*report_unmarked)(const run_race *race, unsigned mark);
+    /* An access by this lane meets an object that memory/objects.h watches. */
+    void (*touch_object)(run_wave *wave, const run_access *access, unsigned lane, uint32_t offset);
+    /* Adds to the finding of a race with the group's own signalled copy. diag may be NULL. */
+    void (*explain_unawaited)(const run_race *race, struct diagnostic *diag);
     /*
      * For a kernel that may reach the shared memory of other blocks; otherwise NULL. It sees each
      * shared access before its limits are checked, and gives the lanes that are to go on.

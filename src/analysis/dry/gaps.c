@@ -156,7 +156,11 @@ static bool explains_hang(const diagnostic_list *results, size_t first)
         const diagnostic *diag = &results->diagnostics.items[i];
         bool breaks_barrier = diag->rule == rule_name(RULE_BARRIER_OPERAND) ||
                               diag->rule == rule_name(RULE_BARRIER_ARRIVAL) ||
-                              diag->rule == rule_name(RULE_UNEQUAL_OPERAND);
+                              diag->rule == rule_name(RULE_UNEQUAL_OPERAND) ||
+                              diag->rule == rule_name(RULE_MBARRIER_COUNT) ||
+                              diag->rule == rule_name(RULE_MBARRIER_PHASE) ||
+                              diag->rule == rule_name(RULE_MBARRIER_PLACE) ||
+                              diag->rule == rule_name(RULE_COPY_OPERAND);
         if (diag->rule == rule_name(RULE_DEADLOCK) ||
             diag->rule == rule_name(RULE_MBARRIER_UNSET) ||
             diag->rule == rule_name(RULE_CLUSTER_RANK) ||

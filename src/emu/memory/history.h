@@ -80,6 +80,8 @@ typedef struct {
     uint32_t epoch_start;
     uint32_t floor; /* stamps up to this time are of no more use */
     bool lanes_are_threads;
+    /* Loads that are in flight may share a stamp, which then lands with the first of them. */
+    bool merges_loads;
 } run_keeping;
 
 /* Returns false if there is no memory. */

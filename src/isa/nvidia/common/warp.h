@@ -72,6 +72,9 @@ typedef struct {
     uint32_t votes_for, voters; /* of a barrier that reduces */
     bool are_votes_guessed;
     const nv_mbarrier *polled;
+    uint64_t cluster_activity; /* in a dry run: a sum that grows unless all warps wait */
+    uint64_t map_in_use;       /* the address of the tensor map of its last copy */
+    uint32_t tied_lanes;       /* that have let an mbarrier track their cp.async */
 
     nv_wgmma_registers wgmma;
     nv_warpgroup warpgroup; /* only that of a warpgroup's first warp is used */
@@ -87,7 +90,10 @@ typedef struct {
     nv_peer *peers;          /* by rank; made at first use */
     bool has_unsure_arrival; /* part of a warp, or an operand that was made up or undefined */
     nv_mbarrier *mbarriers[64]; /* chains, by address */
-    bool has_unknown_copy;      /* in a dry run */
+    LIST(nv_mbarrier *) mbarriers_by_signal;
+    LIST(struct nv_map_acquire) map_acquires; /* the last of each tensor map in each block */
+    /* In a dry run: a copy's size is not known, or an operand of an mbarrier is made up. */
+    bool has_unknown_copy, has_guessed_mbarrier;
 } nv_cluster;
 
 static inline nv_warp *nv_warp_of(const run_wave *wave)
