@@ -73,13 +73,7 @@ static void add_queues(ir_machine *machine, unsigned isa, amd_mode mode)
         return;
     }
     /* gfx7 and gfx8 reach global memory by flat instructions, and that is what we take them for. */
-    if (mode.has_tg_split) {
-        /* With no LDS to reach, a flat access is like any other. */
-        queue[Q_FLAT_LDS].counter = AMD_LOAD_COUNTER;
-        queue[Q_FLAT_LDS].ordered_with = in_order;
-        queue[Q_FLAT_LDS].doubtful = false;
-        queue[Q_FLAT_LDS].lands_before = Q(FLAT_LDS);
-    } else if (amd_isa_has(isa, FEATURE_FLAT_OUT_OF_ORDER)) {
+    if (amd_isa_has(isa, FEATURE_FLAT_OUT_OF_ORDER) && !mode.has_tg_split) {
         in_order &= ~Q(FLAT_MEMORY);
         queue[Q_FLAT_MEMORY].ordered_with = queue[Q_FLAT_LDS].ordered_with = 0;
         queue[Q_LDS].ordered_with = Q(LDS);
@@ -87,6 +81,15 @@ static void add_queues(ir_machine *machine, unsigned isa, amd_mode mode)
     for (unsigned q = Q_LOAD; q <= Q_FLAT_MEMORY; q++)
         if (in_order >> q & 1)
             queue[q].ordered_with = in_order;
+}
+
+void amd_amend_for_mode(const amd_machine *machine, ir_insn *insn, ir_operand *operands)
+{
+    if (machine->has_sram_ecc)
+        amd_clear_other_half(insn, operands);
+    /* With no LDS to reach, a flat access is like any other. */
+    if (machine->has_tg_split)
+        insn->queues &= ~Q(FLAT_LDS);
 }
 
 static void decode(const ir_machine *machine, const uint8_t *bytes, size_t size, uint32_t address,
@@ -98,8 +101,7 @@ static void decode(const ir_machine *machine, const uint8_t *bytes, size_t size,
     else
         *insn =
             (ir_insn){.operands = operands, .address = address, .size = 4, .flow = IR_UNDECODED};
-    if (((const amd_machine *)machine)->has_sram_ecc)
-        amd_clear_other_half(insn, operands);
+    amd_amend_for_mode((const amd_machine *)machine, insn, operands);
 }
 
 static const char *mnemonic(const ir_machine *machine, const ir_insn *insn, arena *memory)
@@ -184,6 +186,7 @@ void amd_machine_init_for_text(amd_machine *machine, amd_mode mode)
         .isa = (uint8_t)isa,
         .wave_size = mode.wave_size,
         .has_sram_ecc = amd_may_have_sram_ecc(mode.target),
+        .has_tg_split = mode.has_tg_split,
     };
 
     for (unsigned counter = 0; counter < AMD_COUNTER_COUNT; counter++)
@@ -200,5 +203,6 @@ void amd_machine_init(amd_machine *machine, amd_mode mode)
     machine->decoder = amd_decoder_for(machine->isa, mode.wave_size);
     machine->ir.decode = decode;
     /* Any address will do that differs between machines which lower differently. */
-    machine->ir.dialect = (const char *)machine->decoder + machine->has_sram_ecc;
+    machine->ir.dialect =
+        (const char *)machine->decoder + machine->has_sram_ecc + 2 * machine->has_tg_split;
 }

@@ -37,7 +37,7 @@ typedef struct {
     const amd_insn *parsed;
     const void *owner; /* for a callback that is put in place of one of ours */
     uint8_t isa, wave_size;
-    bool has_sram_ecc;
+    bool has_sram_ecc, has_tg_split;
 } amd_machine;
 
 typedef struct {
@@ -57,6 +57,9 @@ void amd_machine_init(amd_machine *machine, amd_mode mode);
 
 /* Leaves out the decoder, whose tables cost more to build than a short text does to check. */
 void amd_machine_init_for_text(amd_machine *machine, amd_mode mode);
+
+/* Amends what amd_lower gave, for what depends on more than the instruction set. */
+void amd_amend_for_mode(const amd_machine *machine, ir_insn *insn, ir_operand *operands);
 
 /* From hazards.c. */
 void amd_add_hazards(amd_machine *machine, amd_mode mode);

@@ -33,8 +33,7 @@ static void lower(const amd_kernel *kernel, const amd_insn *insn, uint32_t addre
                   ir_insn *effects, ir_operand *operands)
 {
     amd_lower(insn, address, effects, operands);
-    if (kernel->machine.has_sram_ecc)
-        amd_clear_other_half(effects, operands);
+    amd_amend_for_mode(&kernel->machine, effects, operands);
 }
 
 /* Adds the steps of the instruction that the builder has begun. */
