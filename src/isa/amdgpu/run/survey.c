@@ -66,7 +66,10 @@ static void note_branch(surveyor *self, const amd_insn *insn, uint32_t address, 
     ir_operand operands[IR_MAX_OPERANDS];
     ir_insn effects;
     amd_lower(insn, address, &effects, operands);
-    if (effects.flow == IR_END)
+    /* In a compiled kernel, an indirect jump is a long branch. */
+    bool is_long_branch = effects.flow == IR_JUMP_INDIRECT && self->kernel->program->compiled &&
+                          self->kernel->routine->kind == IR_KERNEL;
+    if (effects.flow == IR_END || is_long_branch)
         return;
     bool is_indirect = effects.flow == IR_JUMP_INDIRECT || effects.flow == IR_CALL_INDIRECT;
     self->leaves |= is_indirect || effects.value < start || effects.value >= end;
@@ -112,10 +115,12 @@ static bool read_callees(surveyor *self)
 {
     const amd_program *program = self->kernel->program;
     const ir_code *code = &program->image->code;
-    if (code->size <= MOST_CALLED_BYTES && !program->compiled)
+    if (!program->compiled) {
+        if (code->size > MOST_CALLED_BYTES)
+            return false;
         read_code(self, code->address, code->address + (uint32_t)code->size);
-    if (!program->compiled)
-        return code->size <= MOST_CALLED_BYTES;
+        return true;
+    }
 
     uint64_t bytes = 0;
     for (size_t i = 0; i < program->routines.count && bytes <= MOST_CALLED_BYTES; i++) {
