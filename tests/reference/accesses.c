@@ -157,6 +157,11 @@ static void compare(const ref_detector *self, const history *byte, entry *earlie
         bool hides = b->operation.kind == RUN_STORE && !is_strong(b);
         if (hides && !earlier->hider)
             earlier->hider = (uint32_t)byte->writes.count + 1;
+
+        /* That departure is not certain to apply to a load that a cp.async has followed. */
+        if (a->kind == REF_SHARED_LOAD && precedes(a, b, ORDER_ALONE) &&
+            !precedes(a, b, WITH_PROXIES))
+            self->report(a, b, "proxy fence, but for a store between them");
     } else if (follows(self, byte, earlier, b, ORDER_ALONE)) {
         self->report(a, b, "proxy fence");
     } else if (!are_morally_strong(self, a, b) &&

@@ -22,6 +22,7 @@ RACE_RULES = re.compile(
 SLOPPY_RULES = {"uninitialized/lds", "barrier/divergent"}
 # A weakened program may also have these faults, which are no races.
 WEAKENED_RULES = re.compile(r"wait/.*|fence/.*|barrier/(mbarrier-phase|arrival|peer-lifetime)")
+EXCUSED_LACKS = {"order before a repeated value", "proxy fence, but for a store between them"}
 RACE = re.compile(r"line (\d+) \((.*)\), line (\d+) \((.*)\): no (.*)")
 
 
@@ -30,7 +31,7 @@ def is_excused(roles, lack, text):
     if lack == "proxy fence":
         return any(role.endswith("global load") for role in roles) and "bulk.global" in text
     kinds = {role.split()[-1] for role in roles}
-    return lack == "order before a repeated value" or kinds == {"load", "compare-and-swap"}
+    return lack in EXCUSED_LACKS or kinds == {"load", "compare-and-swap"}
 
 
 def find_races(build, command, lines):

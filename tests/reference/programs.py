@@ -288,7 +288,7 @@ class Program:
                 f"shr.u32 %x, {half}, %lane; and.b32 %x, %x, 1; setp.ne.u32 %p, %x, 0; "
                 f"selp.b32 %m, {lanes & half}, {lanes & ~half}, %p; bar.warp.sync %m;"
             )
-        self.piece(f"bar.warp.sync {lanes};", *weaker)
+        self.piece(f"bar.warp.sync {lanes};", *self.removal(*weaker))
         self.emit(end)
 
     def by_block_barrier(self, a, b, depth=0):

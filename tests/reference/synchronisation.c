@@ -34,6 +34,8 @@ static void fence_proxy(ref_thread *thread, unsigned mark)
         ref_kind store = mark == NV_SHARED_PROXY_MARK ? REF_SHARED_STORE : REF_GLOBAL_STORE;
         ref_join_clock(&clocks[REF_PAST_PROXY + load], clocks[load]);
         ref_join_clock(&clocks[REF_PAST_PROXY + store], clocks[store]);
+        /* Departure: it covers a store that is known only to have come before an ordered load. */
+        ref_join_clock(&clocks[REF_PAST_PROXY + store], clocks[load]);
     }
 }
 

@@ -66,8 +66,13 @@ void ref_issue(ref_detector *self, ref_access *access, ref_kind kind)
 {
     access->kind = kind;
     access->time = ++self->time;
-    for (uint32_t i = 0; i < access->thread_count; i++)
-        ref_raise(&access->threads[i].known.clocks[kind], access->threads[i].index, access->time);
+
+    /* The clocks of loads also say how far a thread has got, which a proxy fence goes by. */
+    for (ref_thread *it = access->threads; it < access->threads + access->thread_count; it++) {
+        ref_raise(&it->known.clocks[kind], it->index, access->time);
+        ref_raise(&it->known.clocks[access->is_shared ? REF_SHARED_LOAD : REF_GLOBAL_LOAD],
+                  it->index, access->time);
+    }
 }
 
 uint32_t *ref_open_copy(ref_detector *self, const ref_thread *thread, uint32_t signal)

@@ -103,7 +103,7 @@ static bool is_claimed(dry_state *self, const diagnostic *diag)
                                     RULE_BARRIER_ARRIVAL,    RULE_PEER_LIFETIME,
                                     RULE_PEER_AS_OWN,        RULE_CLUSTER_RANK,
                                     RULE_WGMMA_FENCE,        RULE_SETMAXNREG,
-                                    RULE_STORE_BUFFERING};
+                                    RULE_STORE_BUFFERING,    RULE_PENDING_AT_FLAG};
     self->outcome.reads_unwritten |= diag->rule == rule_name(RULE_SHARED_UNWRITTEN);
     if (dry_names_missing_order(diag))
         return true;

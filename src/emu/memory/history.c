@@ -209,7 +209,7 @@ static bool are_of_one_kind(const run_stamp *a, const run_stamp *b)
 {
     return a->track == b->track && a->strength == b->strength && a->scope == b->scope &&
            a->writes == b->writes && a->signal == b->signal && a->observes == b->observes &&
-           a->repeats == b->repeats;
+           a->repeats == b->repeats && a->keeps_value == b->keeps_value;
 }
 
 static bool are_of_one_wave(const run_stamp *a, const run_stamp *b)
@@ -220,9 +220,10 @@ static bool are_of_one_wave(const run_stamp *a, const run_stamp *b)
 /* Tells whether the older stamp has come to stand for both. */
 static bool absorb(run_stamp *older, const run_stamp *newer, const run_keeping *keeping)
 {
-    bool is_same_time = older->time == newer->time ||
-                        (newer->track == RUN_AT_ISSUE && older->time > keeping->epoch_start &&
-                         older->time < newer->time);
+    bool may_merge = newer->track == RUN_AT_ISSUE || (keeping->merges_loads && !newer->writes);
+    bool is_same_time =
+        older->time == newer->time ||
+        (may_merge && older->time > keeping->epoch_start && older->time < newer->time);
     if (older->site != newer->site || !is_same_time || !are_of_one_wave(older, newer))
         return false;
 
@@ -236,7 +237,8 @@ static bool absorb(run_stamp *older, const run_stamp *newer, const run_keeping *
     } else {
         return false;
     }
-    older->time = newer->time;
+    if (newer->track == RUN_AT_ISSUE)
+        older->time = newer->time;
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "diag/causes.h"
 #include "emu/faults.h"
 #include "emu/guide.h"
+#include "emu/memory/caches.h"
 #include "emu/memory/race_parties.h"
 
 /* For run_is_first_report, each with the distance added. The kinds below the first are marks. */
@@ -352,6 +353,9 @@ void run_report_race(run_visit *visit, const run_race *race, run_conflict confli
     if (!run_is_first_report(visit, race->earlier, kind + race->distance))
         return;
     tell_observers(race, is_unawaited);
+    const run_machine *machine = run_machine_of(visit->wave);
+    if (machine->caches && machine->caches->explain(race, conflict))
+        return;
     if (is_unawaited) {
         diagnostic *diag = report_unawaited(race, run_severity_of(conflict));
         if (is_signalled(race) && race->distance < RUN_SCOPE_DEVICE)
@@ -360,14 +364,12 @@ void run_report_race(run_visit *visit, const run_race *race, run_conflict confli
     }
 
     const run_stamp *own = &visit->stamp, *earlier = race->earlier;
-    const run_machine *machine = run_machine_of(visit->wave);
     if (run_is_strong(own) && run_is_strong(earlier) &&
         !run_are_coherent(machine, own, earlier, race->distance)) {
         report_scope(race);
         return;
     }
 
-    /* A machine with no fences of its own has only the waits above. */
     run_gap gap = machine->words.fences[0] ? run_find_gap(race) : (run_gap){0};
     bool are_stores_of_waves = own->writes && earlier->writes && !is_between_lanes(race);
     if (gap.kind == RUN_GAP_UNKNOWN && are_stores_of_waves && !visit->region)

@@ -2,6 +2,7 @@
 
 #include "emu/faults.h"
 #include "emu/guide.h"
+#include "emu/memory/caches.h"
 #include "emu/memory/precedence.h"
 #include "emu/memory/race_reports.h"
 #include "emu/order/evidence.h"
@@ -35,9 +36,10 @@ static run_scope widest_distance(const run_visit *self)
 
 static bool is_coherent(const run_visit *self)
 {
+    const run_machine *machine = run_machine_of(self->wave);
+    bool has_scope = machine->marks_atomics || (machine->caches && self->region);
     return self->stamp.strength > RUN_VOLATILE_DATA &&
-           (self->stamp.scope >= widest_distance(self) ||
-            !run_machine_of(self->wave)->marks_atomics);
+           (self->stamp.scope >= widest_distance(self) || !has_scope);
 }
 
 void run_begin_visit(run_visit *self, run_wave *wave, const run_access *access,
@@ -67,7 +69,8 @@ void run_begin_visit(run_visit *self, run_wave *wave, const run_access *access,
     self->threads = run_threads_among(wave, access->issuer ? BIT(access->issuer - 1) : threads);
     self->floor = region ? 0 : wave->floor;
     self->keeping = (run_keeping){.epoch_start = wave->epoch_start,
-                                  .lanes_are_threads = machine->lanes_are_threads};
+                                  .lanes_are_threads = machine->lanes_are_threads,
+                                  .merges_loads = region && machine->caches};
     self->last_reported = UINT32_MAX;
     self->has_repeated = false;
 
@@ -161,6 +164,21 @@ static void check_visibility(run_visit *self, run_question question, uint64_t by
     }
 }
 
+static void check_caches(run_visit *self, const run_question *question, uint64_t bytes)
+{
+    unsigned byte = first_lane(bytes);
+    run_lane_sets lanes = {run_lanes_at(&self->stamp, byte), run_lanes_at(question->stamp, byte)};
+    run_race race = race_at(self, question, byte, lanes);
+    run_machine_of(self->wave)->caches->check_ordered(&race);
+}
+
+static bool doubts_caches(const run_visit *self)
+{
+    const run_machine *machine = run_machine_of(self->wave);
+    return machine->caches && self->region &&
+           (machine->doubts_caches || self->stamp.semantics == RUN_READ_ONLY);
+}
+
 /* Tells whether ordered accesses have to be looked at too. */
 static bool doubts_visibility(const run_visit *self)
 {
@@ -183,7 +201,8 @@ static uint64_t unexcused_lanes(const run_visit *self, const run_stamp *write, c
         bool stands_in = later->observes || (later->repeats && !self->stamp.writes);
         if (stands_in && run_find_distance(self->wave, later, &question.distance))
             lanes &= run_unordered_lanes(self, &question, byte).own;
-        if (later->writes && !run_is_atomic(later) && !later->repeats)
+        bool is_same = later->repeats || (later->keeps_value && !self->stamp.writes);
+        if (later->writes && !run_is_atomic(later) && !is_same)
             break;
     }
     return lanes;
@@ -261,6 +280,7 @@ typedef struct {
     uint64_t current;   /* whose value now is that of the next older write */
     uint64_t observed;  /* at which all of the visit follows a read of the next older write */
     uint64_t repeated;  /* at which the visit stores what an unordered write has stored */
+    uint64_t has_twin;  /* at which a later store has the same value as the next older write */
     bool has_met_unordered;
 } walk;
 
@@ -311,6 +331,12 @@ static void check_write(run_visit *self, walk *state, const run_line *line, cons
         unordered = run_unordered_bytes(self, &question, bytes & ~state->observed);
     if (bytes & ~unordered && doubts_visibility(self))
         check_visibility(self, question, bytes & ~unordered);
+
+    /* A cache does no harm where the old value and the new are the same. */
+    state->has_twin |= write->repeats ? bytes : 0;
+    uint64_t exposed = doubts_caches(self) ? bytes & ~unordered & ~state->has_twin : 0;
+    if (exposed && (exposed &= ~unchanged_bytes(self, line)))
+        check_caches(self, &question, exposed);
     if (!unordered || (write->repeats && !own->writes))
         return;
 
@@ -344,6 +370,16 @@ static walk check_writes(run_visit *self, const run_line *line)
     return state;
 }
 
+/* Where a read has left a copy that the visit's write does not update. */
+static unsigned copies_left_by(const run_stamp *read, run_scope distance)
+{
+    if (read->semantics == RUN_READ_ONLY)
+        return RUN_COPY_READ_ONLY | (distance == RUN_SCOPE_DEVICE ? RUN_COPY_IN_DEVICE : 0);
+    if (read->scope >= distance)
+        return 0;
+    return distance == RUN_SCOPE_DEVICE ? RUN_COPY_IN_DEVICE : RUN_COPY_IN_GROUP;
+}
+
 static void check_reads(run_visit *self, run_history *history, uint64_t bytes)
 {
     run_stamps stamps = run_stamps_of(history);
@@ -354,6 +390,8 @@ static void check_reads(run_visit *self, run_history *history, uint64_t bytes)
         if (!common || !run_find_distance(self->wave, read, &question.distance))
             continue;
 
+        if (self->region && run_machine_of(self->wave)->caches)
+            self->stamp.old_copies |= copies_left_by(read, question.distance);
         if (read->time > self->floor)
             unordered = run_unordered_bytes(self, &question, common);
         if (needs_marks && common & ~unordered)
@@ -472,6 +510,15 @@ static unsigned keep_write(run_visit *self, const run_line *line, uint64_t repea
         kept = keep(self, line, RUN_WRITES, &repeat);
         own->bytes &= ~repeated;
     }
+    /* A strong store does not replace the one before it, which a repeat may have to stand for. */
+    uint64_t unchanged = run_is_strong(own) ? unchanged_bytes(self, line) & writes->bytes : 0;
+    if (unchanged) {
+        run_stamp again = *own;
+        again.bytes = unchanged;
+        again.keeps_value = true;
+        kept |= keep(self, line, RUN_WRITES, &again);
+        own->bytes &= ~unchanged;
+    }
     if (!own->bytes || is_redundant(self, writes))
         return kept;
 
@@ -495,6 +542,7 @@ unsigned run_check_piece(run_visit *self, const run_piece *piece, const run_line
     run_stamp_piece(&self->stamp, piece);
     self->start = piece->start;
     self->stale_bytes = 0;
+    self->stamp.old_copies = 0;
 
     /* A store that races with nothing may still repeat a value, which matters to later reads. */
     walk state = {0};

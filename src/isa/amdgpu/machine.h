@@ -37,13 +37,14 @@ typedef struct {
     const amd_insn *parsed;
     const void *owner; /* for a callback that is put in place of one of ours */
     uint8_t isa, wave_size;
-    bool has_sram_ecc;
+    bool has_sram_ecc, has_tg_split;
 } amd_machine;
 
 typedef struct {
     amd_target target;
     uint8_t wave_size;
     bool samples_out_of_order; /* the descriptor's MEM_ORDERED bit is off */
+    bool has_tg_split;         /* the waves of a workgroup may be on any CUs, and have no LDS */
 } amd_mode;
 
 /* How many VGPRs one step of the descriptor's count stands for. */
@@ -56,6 +57,9 @@ void amd_machine_init(amd_machine *machine, amd_mode mode);
 
 /* Leaves out the decoder, whose tables cost more to build than a short text does to check. */
 void amd_machine_init_for_text(amd_machine *machine, amd_mode mode);
+
+/* Amends what amd_lower gave, for what depends on more than the instruction set. */
+void amd_amend_for_mode(const amd_machine *machine, ir_insn *insn, ir_operand *operands);
 
 /* From hazards.c. */
 void amd_add_hazards(amd_machine *machine, amd_mode mode);
