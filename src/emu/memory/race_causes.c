@@ -45,6 +45,24 @@ static GHashTable *find_lost_updates(const GPtrArray *faults)
     return stores;
 }
 
+/*
+ * A copy that is read too early is likely to have its source overwritten too early afterwards. The
+ * wait before the read mends both. The faults are in the order of their addresses.
+ */
+static void explain_overwritten_sources(const GPtrArray *faults, GHashTable *explained)
+{
+    g_autoptr(GHashTable) read_early = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < faults->len; i++) {
+        run_fault *fault = faults->pdata[i];
+        void *copy = GUINT_TO_POINTER(fault->diag.edit.after);
+        if (fault->diag.cause == cause_name(CAUSE_COPY_READ))
+            g_hash_table_add(read_early, copy);
+        else if (fault->diag.cause == cause_name(CAUSE_COPY_OVER_READ) &&
+                 fault->diag.edit.kind == EDIT_WAIT && g_hash_table_contains(read_early, copy))
+            g_hash_table_add(explained, fault);
+    }
+}
+
 GHashTable *run_find_explained_races(const GPtrArray *faults)
 {
     g_autoptr(GHashTable) best = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
@@ -78,5 +96,6 @@ GHashTable *run_find_explained_races(const GPtrArray *faults)
             (is_on_flag || is_of_update || explains(g_hash_table_lookup(best, &key), fault)))
             g_hash_table_add(explained, fault);
     }
+    explain_overwritten_sources(faults, explained);
     return explained;
 }

@@ -118,12 +118,17 @@ static group_kind group_kind_of(ir_queue_set queues)
     return kind;
 }
 
+static bool waits_for(const ptx_insn *insn, group_kind kind)
+{
+    return ir_count_allowed(insn->lowered, group_spellings[kind].counter) != IR_NO_WAIT;
+}
+
 /* Gives the count of the last wait of a kind before the place of the edit, or NULL. */
 static const ptx_operand *count_of_last_wait(const plan *self, group_kind kind)
 {
     for (uint32_t at = self->before; at-- > 0;) {
         const ptx_insn *insn = self->flow->insns[at];
-        if (ir_count_allowed(insn->lowered, group_spellings[kind].counter) != IR_NO_WAIT)
+        if (waits_for(insn, kind))
             return insn->statement->operands.count ? insn->statement->operands.items : NULL;
     }
     return NULL;
@@ -148,11 +153,32 @@ static void plan_wait(plan *self, group_kind kind)
                                : "cp.async.wait_all;");
 }
 
+/* A relaxed wait for an mbarrier does not show a thread what the copies of that phase wrote. */
+static void plan_acquiring_wait(plan *self)
+{
+    for (uint32_t at = self->flow->count; at-- > 0;) {
+        const ptx_statement *wait = self->flow->insns[at]->statement;
+        if (is_mbarrier(wait) && ptx_has(&wait->opcode, "try_wait|test_wait"))
+            respell(self, wait, ptx_with_order(&wait->opcode, EDIT_FENCE_ACQUIRE, self->memory));
+    }
+}
+
 /* The place is one that all threads of the scope come by, but they must do so equally often. */
 static void insert_barrier(plan *self, uint32_t position, edit_scope scope)
 {
     if (position != PTX_NO_POSITION && !self->flow->within[scope].is_in_uneven_loop[position])
         insert_at(self, position, barriers[scope]);
+}
+
+/* Another thread's copy is complete only once it has waited, so the barrier follows such a wait. */
+static void insert_barriers_after_waits(plan *self)
+{
+    const ptx_flow *flow = self->flow;
+    group_kind kind = group_kind_of(flow->insns[self->after]->lowered->queues);
+    for (uint32_t at = 0; kind != GROUPS_NONE && at < flow->count; at++)
+        if (waits_for(flow->insns[at], kind))
+            insert_barrier(self, ptx_flow_reconverged(flow, at, EDIT_SCOPE_GROUP),
+                           EDIT_SCOPE_GROUP);
 }
 
 static void plan_barrier(plan *self)
@@ -185,6 +211,8 @@ static void plan_barrier(plan *self)
     if (scope == EDIT_SCOPE_WAVE)
         return;
     insert_at(self, for_block, barriers[scope]);
+    if (self->after != PTX_NO_POSITION)
+        insert_barriers_after_waits(self);
     insert_barrier(self, after_first, scope);
 
     /* Lanes that ran ahead of the one that waits for them look like any race between warps. */
@@ -302,7 +330,10 @@ ptx_trials ptx_plan_trials(ptx_planner *self, const code_edit *edit, uint32_t ad
         ir_queue_set queues = queues_of(ptx_statement_at(self->module, edit->after));
         group_kind kind = group_kind_of(queues);
         made.trials.obstacle = queues >> NV_SIGNALLED_QUEUE & 1 ? LEAVES_MBARRIERS : NO_WAIT_HELPS;
-        if (kind != GROUPS_NONE && open_plan(self, &made))
+        if (!open_plan(self, &made))
+            break;
+        plan_acquiring_wait(&made);
+        if (kind != GROUPS_NONE)
             plan_wait(&made, kind);
         break;
     }
