@@ -39,7 +39,8 @@ static bool is_pure(const ptx_insn *insn, edit_scope scope)
         const ptx_value *address = &insn->operands[1];
         return insn->routine->function->is_kernel && address->kind == PTX_IS_ADDRESS &&
                (address->parts->kind == PTX_IS_REGISTER ||
-                (address->parts->kind == PTX_IS_SYMBOL && address->parts->role == PTX_NO_PARAMETER));
+                (address->parts->kind == PTX_IS_SYMBOL &&
+                 address->parts->role == PTX_NO_PARAMETER));
     }
     for (uint32_t i = 0; i < insn->operand_count; i++) {
         const ptx_value *operand = &insn->operands[i];
