@@ -185,11 +185,12 @@ static bool is_coherent_with(const run_visit *visit, const run_stamp *write)
  */
 static void complete_followed(run_clock **clock, const run_machine *machine, unsigned waiter)
 {
+    unsigned wave_count = (*clock)->wave_count;
     IR_EACH_MEMBER (track, machine->tracks_in_group_order) {
         uint32_t waited = run_clock_time(*clock, waiter, track);
-        for (unsigned wave = 0; wave < (*clock)->wave_count; wave++) {
+        for (unsigned wave = 0; wave < wave_count; wave++) {
             uint32_t issued = run_clock_time(*clock, wave, RUN_AT_ISSUE);
-            run_clock_raise(clock, (*clock)->wave_count,
+            run_clock_raise(clock, wave_count,
                             (run_progress){wave, track, RUN_EVERY_LANE, MIN(issued, waited)});
         }
     }

@@ -5,7 +5,7 @@
 
 enum {
     LOAD = AMD_GLOBAL_READ,
-    STORE = 8,
+    STORE = AMD_GLOBAL_WRITE,
     COPY = 16,
     SIGNAL = 32,
     OTHER = 64,
@@ -86,11 +86,15 @@ void amd_require_order(wait_plan *plan, const ir_function *function, const ir_co
         /* Atomics need no order among themselves, but for a fence. */
         if (signals)
             plan->leaves[i] = SIGNAL;
+        if (insn->queues && traits & T_WRITES_BACK)
+            plan->leaves[i] |= AMD_WRITE_BACK;
         if (insn->queues >> Q_FLAT_LDS & 1 && traits & T_STORES)
             plan->leaves[i] |= AMD_SHARED_WRITE;
 
         uint64_t copies = awaits_copies ? COPY : 0;
         uint64_t stores = stores_keep_order || insn->address > end ? 0 : STORE | SIGNAL;
+        /* The flag may be another wave's, which cannot wait for this one's write-back. */
+        stores |= insn->address > end ? 0 : AMD_WRITE_BACK;
         /* A barrier may lie on the other side of a call or a return. */
         if (amd_is_barrier(insn) ||
             (has_barrier && (ir_is_call(insn) || insn->flow == IR_JUMP_INDIRECT)))

@@ -4,7 +4,8 @@
 #include "analysis/plan.h"
 #include "isa/amdgpu/machine.h"
 
-enum { AMD_SHARED_READ = 1, AMD_SHARED_WRITE = 2, AMD_GLOBAL_READ = 4 }; /* as masks of tokens */
+/* As masks of tokens. */
+enum { AMD_SHARED_READ = 1, AMD_SHARED_WRITE = 2, AMD_GLOBAL_READ = 4, AMD_GLOBAL_WRITE = 8 };
 enum { AMD_WRITE_BACK = 256, AMD_FIRST_FREE_TOKEN = 9 };
 
 bool amd_is_barrier(const ir_insn *insn);

@@ -3,10 +3,25 @@
 #include "isa/amdgpu/jobs/rings.h"
 #include "isa/amdgpu/ordering.h"
 
+/* The address of the last store or atomic that may be a flag for other workgroups, or 0. */
+static uint32_t last_flag_write(const ir_function *function, const ir_code *code)
+{
+    uint32_t last = 0;
+    for (uint32_t i = 0; i < function->insn_count; i++) {
+        const ir_insn *insn = &function->insns[i];
+        if (insn->classes & C_VMEM && amd_rows[insn->opcode].traits & T_STORES &&
+            amd_may_signal(function, code, insn))
+            last = MAX(last, insn->address);
+    }
+    return last;
+}
+
 bool unproved_require(wait_plan *plan, const checker *check, const ir_code *code, bool is_resolved)
 {
     const ir_function *function = check->function;
     uint64_t any = 0;
+    /* The dry run has one workgroup, so it cannot clear a store that a later flag may announce. */
+    uint32_t last_flag = check->pedantic ? last_flag_write(function, code) : 0;
     amd_require_order(plan, function, code, false,
                       check->pedantic && function->entry->kind == IR_FUNCTION);
     for (uint32_t i = 0; i < function->insn_count; i++) {
@@ -15,7 +30,8 @@ bool unproved_require(wait_plan *plan, const checker *check, const ir_code *code
         else if (!amd_is_barrier(&function->insns[i]))
             plan->needs[i] = check->pedantic ? plan->needs[i] : 0;
         else if (is_resolved)
-            plan->needs[i] = 0;
+            plan->needs[i] &=
+                function->insns[i].address < last_flag ? AMD_GLOBAL_WRITE | AMD_WRITE_BACK : 0;
         else if (!check->pedantic)
             plan->needs[i] &= AMD_SHARED_WRITE;
         any |= plan->needs[i];
@@ -99,8 +115,11 @@ static bool has_write_back_finding(const checker *check, const ir_insn *insn)
     return false;
 }
 
-static const char *message_at(const ir_insn *insn)
+static const char *message_at(const ir_insn *insn, bool is_resolved)
 {
+    if (amd_is_barrier(insn) && is_resolved)
+        return "a store is in flight at this barrier, after which another wave may signal to "
+               "another workgroup that the store is done";
     if (amd_is_barrier(insn))
         return "an access is in flight at this barrier, and not all LDS addresses are known, so "
                "another wave may depend on it";
@@ -137,7 +156,7 @@ void unproved_check(checker *check, const ir_code *code, bool is_resolved)
                            !is_ordered_later(function, i, plan.waits[i]);
         ifl_severity severity = may_be_read && !is_pipelined[i] ? IFL_WARNING : IFL_NOTE;
         diagnostic *diag = check_report(check, RULE_UNPROVED_ORDER, severity, insn, NULL,
-                                        "does not wait for it", message_at(insn));
+                                        "does not wait for it", message_at(insn, is_resolved));
         check_note(diag, ir_insn_at(function, by_address, plan.latest_issuer[i]), NULL,
                    "issued here", "the access is issued here");
         diag->for_everyone = may_be_read;
