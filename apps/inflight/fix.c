@@ -130,12 +130,18 @@ static int bind_and_fix(fixer *self, cli_request *request, ifl_launch *launch)
 
 static int fix_by_launch(fixer *self, cli_request *request)
 {
-    if (request->input_count > 1 || !g_file_test(*request->paths, G_FILE_TEST_IS_REGULAR) ||
-        self->max_steps < 0) {
-        cli_complain(self->max_steps < 0 ? "--max-steps is not negative"
-                                         : "a launch goes with one named file of PTX text");
+    const char *complaint = NULL;
+    if (self->max_steps < 0)
+        complaint = "--max-steps is not negative";
+    else if (request->input_count > 1 || !g_file_test(*request->paths, G_FILE_TEST_IS_REGULAR))
+        complaint = "a launch goes with one named file of PTX text";
+    else if (g_str_has_suffix(*request->paths, ".cu"))
+        complaint = "fix repairs a launch only in PTX; for CUDA, follow the advice of inflight run";
+    if (complaint) {
+        cli_complain("%s", complaint);
         return EXIT_FAILED;
     }
+
     const ifl_options *options = &request->options;
     ifl_launch launch = {.shared_bytes = options->shared_bytes,
                          .has_shared_bytes = options->has_shared_bytes,
