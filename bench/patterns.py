@@ -1,4 +1,4 @@
-"""Measures what the race checks cost, in time and in memory, on ways to use memory that strain them.
+"""Measures the time and memory that race checks cost, on access patterns that strain them.
 
 Usage: patterns.py INFLIGHT WORK_FOLDER [OTHER_INFLIGHT]
 

@@ -184,8 +184,8 @@ TESTS = [
     ),
     Test(
         "a barrier of flags only waits",
-        f"{SET}; ld.relaxed.gpu r1, [g] === 1"
-        "| st.relaxed.gpu [g], 1; ld.relaxed.gpu r0, [f] === 1",
+        f"{SET}; ld.relaxed.gpu r1, [g] === 1 | "
+        "st.relaxed.gpu [g], 1; ld.relaxed.gpu r0, [f] === 1",
     ),
     peterson("Peterson", ".volatile", "fence.sc.gpu"),
     peterson("Peterson, acq_rel", ".relaxed.gpu", "fence.acq_rel.gpu", BUFFERING),

@@ -208,6 +208,7 @@ void run_report_gap(const run_race *race, const run_gap *gap, run_conflict confl
         [RUN_GAP_NARROW_RELEASE] = {RULE_NARROW_SCOPE, describe_scope},
         [RUN_GAP_NARROW_ACQUIRE] = {RULE_NARROW_SCOPE, describe_scope},
     };
+    g_assert(kinds[gap->kind].describe);
     run_wave *wave = race->visit->wave;
     conflict = MIN(conflict, worst_conflict(race, gap));
     if (conflict == RUN_PEDANTIC && !wave->launch->pedantic)

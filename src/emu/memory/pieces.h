@@ -35,7 +35,7 @@ typedef struct {
 } run_footprint;
 
 /* Gives the number of pieces, which are in the order of the lanes. */
-unsigned run_cut(const run_footprint *footprint, run_piece pieces[RUN_MOST_PIECES]);
+unsigned run_cut(const run_footprint *self, run_piece pieces[RUN_MOST_PIECES]);
 
 static inline void run_stamp_piece(run_stamp *stamp, const run_piece *piece)
 {

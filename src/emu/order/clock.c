@@ -257,6 +257,7 @@ void run_clock_raise_signal(run_clock **self, unsigned wave_count, uint32_t sign
 {
     run_clock *clock = to_change(self, wave_count);
     make_room_for_signals(clock, signal + 1);
+    g_assert(clock->signals);
     clock->signals[signal] = MAX(clock->signals[signal], time);
 }
 

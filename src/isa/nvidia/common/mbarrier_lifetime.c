@@ -330,6 +330,7 @@ static void report_read(run_wave *wave, const run_insn *insn, unsigned lane,
 void nv_touch_mbarrier(run_wave *wave, const run_access *access, unsigned lane, uint32_t address)
 {
     nv_mbarrier *self = *chain_of(wave, address);
+    g_assert(self);
     if (access->doubtful || may_be_surplus(wave))
         return;
     if (access->operation->kind == RUN_LOAD) {

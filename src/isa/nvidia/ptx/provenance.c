@@ -429,6 +429,7 @@ void ptx_trace_addresses(ptx_code *code)
     tracer self = {.code = code, .parameters = parameters};
     for (size_t i = 0; i < FIRST_REGISTER + code->registers.count; i++)
         add_node(&self, i < FIRST_REGISTER ? RUN_NUMBER_TAG : UNSEEN);
+    g_assert(self.nodes.items);
     for (size_t i = 0; i < code->routines.count; i++)
         self.calls_indirectly |= code->routines.items[i]->calls_indirectly;
 

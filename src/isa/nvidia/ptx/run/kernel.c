@@ -92,9 +92,9 @@ static void survey(ptx_kernel *self)
             ptx_is(insn, "ld") && ptx_has(&insn->statement->opcode, "acquire");
         self->machine.run.marks_shared |= uses_async_proxy(insn);
         self->machine.has_wgmma |= ptx_is(insn, "wgmma");
-        const ptx_value *source = insn->operand_count == 2 ? &insn->operands[1] : NULL;
-        self->machine.uses_grid_workspace |= source && source->kind == PTX_IS_SPECIAL &&
-                                             strcmp(source->written->name, "%envreg1") == 0;
+        self->machine.uses_grid_workspace |=
+            insn->operand_count == 2 && insn->operands[1].kind == PTX_IS_SPECIAL &&
+            strcmp(insn->operands[1].written->name, "%envreg1") == 0;
         for (uint32_t n = 0; n < insn->operand_count; n++)
             self->machine.uses_reserved_shared |=
                 insn->operands[n].kind == PTX_IS_SPECIAL &&
