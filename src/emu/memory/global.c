@@ -74,9 +74,11 @@ static bool open_region(line_walk *self)
     enum { FAR_APART = 1 << 16 };
     const run_visit *visit = &self->visit;
     lane_span span = visit->access->shape.span;
-    if (self->checks && span.most - span.least >= FAR_APART)
-        run_shadow_prefetch(visit->region->shadow, self->shadow_origin, self->offsets,
-                            visit->access->lanes);
+    uint64_t far_lanes = span.most - span.least >= FAR_APART ? visit->access->lanes : 0;
+    EACH_LANE (lane, visit->stamp.writes ? far_lanes : 0)
+        __builtin_prefetch(visit->region->bytes + self->shadow_origin + self->offsets[lane], 1);
+    if (self->checks && far_lanes)
+        run_shadow_prefetch(visit->region->shadow, self->shadow_origin, self->offsets, far_lanes);
     return open_shadow(self, visit->region->shadow);
 }
 

@@ -142,6 +142,14 @@ static uint64_t unordered_bytes_in_cohort(const run_visit *visit, const run_coho
     return unordered;
 }
 
+/* The stamp's lanes from the first of these bytes to the last. */
+static uint64_t lanes_spanning(const run_stamp *stamp, uint64_t bytes)
+{
+    unsigned first = run_lane_of(stamp, first_lane(bytes));
+    unsigned last = run_lane_of(stamp, RUN_LINE - 1 - (unsigned)__builtin_clzll(bytes));
+    return (lanes_below(MAX(first, last) + 1) & ~lanes_below(MIN(first, last))) | stamp->mates;
+}
+
 uint64_t run_unordered_bytes(run_visit *visit, const run_question *question, uint64_t bytes)
 {
     const run_stamp *stamp = question->stamp;
@@ -153,11 +161,8 @@ uint64_t run_unordered_bytes(run_visit *visit, const run_question *question, uin
     /* Where each lane has a cohort of its own, most of them have nothing to do with these bytes. */
     uint32_t threads = visit->threads;
     bool is_wholly_ordered = visit->wave->cohort_count == 1;
-    if (!is_wholly_ordered && visit->stamp.lane != RUN_NO_LANE) {
-        threads = 0;
-        EACH_LANE (byte, bytes)
-            threads |= (uint32_t)run_lanes_at(&visit->stamp, (unsigned)byte);
-    }
+    if (!is_wholly_ordered && visit->stamp.lane != RUN_NO_LANE && bytes)
+        threads = (uint32_t)lanes_spanning(&visit->stamp, bytes);
 
     uint64_t unordered = 0;
     RUN_EACH_COHORT (cohort, visit->wave) {

@@ -73,7 +73,8 @@ static run_clock *to_change(run_clock **self, unsigned wave_count)
 {
     run_clock *old = *self;
     if (!old) {
-        run_clock *made = *self = g_malloc0(size_of(wave_count, 1));
+        run_clock *made = *self = g_malloc(size_of(wave_count, 1));
+        memset(made, 0, size_of(wave_count, 1));
         made->references = made->plane_count = 1;
         made->wave_count = (uint16_t)wave_count;
         made->tracks = BIT(RUN_AT_ISSUE);

@@ -159,13 +159,18 @@ static bool are_alike(const run_cohort *a, const run_cohort *b)
     return true;
 }
 
-void run_regroup(run_wave *wave)
+void run_regroup(run_wave *wave, uint32_t changed)
 {
-    for (uint32_t i = wave->cohort_count; i-- > 1;) {
+    for (uint32_t i = wave->cohort_count; i-- > 0 && wave->cohort_count > 1;) {
         run_cohort *cohort = &wave->cohorts[i], *twin = wave->cohorts;
-        while (twin < cohort && !are_alike(twin, cohort))
+        const run_cohort *end = wave->cohorts + wave->cohort_count;
+        if (!(cohort->lanes & changed))
+            continue;
+        /* The changed cohorts after this one have been compared with it. */
+        while (twin < end &&
+               ((twin >= cohort && twin->lanes & changed) || !are_alike(twin, cohort)))
             twin++;
-        if (twin == cohort)
+        if (twin == end)
             continue;
         twin->lanes |= cohort->lanes;
         run_view_clear(&cohort->view);
@@ -244,23 +249,30 @@ void run_publish(run_wave *wave, uint32_t lanes, run_view *to)
 
 /* Learning */
 
-static void after_learning(run_wave *wave)
+/* An own time vouches for the lanes that have made no access, so none may be left. */
+static bool is_fully_known(const run_wave *wave)
 {
-    bool is_fully_known = true;
     RUN_EACH_COHORT (cohort, wave) {
-        drop_own_times(wave, cohort);
-        is_fully_known &= run_clock_time(cohort->view.layers[RUN_KNOWN], wave->index,
-                                         RUN_AT_ISSUE) >= wave->last_access;
-    }
-    /* An own time vouches for the lanes that have made no access, so none may be left. */
-    RUN_EACH_COHORT (cohort, wave) {
+        const run_clock *known = cohort->view.layers[RUN_KNOWN];
+        if (run_clock_time(known, wave->index, RUN_AT_ISSUE) < wave->last_access)
+            return false;
         for (unsigned layer = 0; layer < RUN_OBSERVED; layer++)
-            is_fully_known &= !(cohort->own_tracks[layer] & RUN_TRACKS_OF_ISSUE);
+            if (cohort->own_tracks[layer] & RUN_TRACKS_OF_ISSUE)
+                return false;
     }
-    if (is_fully_known)
+    return true;
+}
+
+static void after_learning(run_wave *wave, uint32_t lanes)
+{
+    RUN_EACH_COHORT (cohort, wave) {
+        if (cohort->lanes & lanes)
+            drop_own_times(wave, cohort);
+    }
+    if (is_fully_known(wave))
         wave->accessors[RUN_AT_ISSUE] = 0;
 
-    run_regroup(wave);
+    run_regroup(wave, lanes);
     raise_floor(wave);
 }
 
@@ -289,7 +301,7 @@ void run_learn(run_wave *wave, uint32_t lanes, const run_view *from)
     }
     wave->flag_credit = RUN_FLAG_CREDIT;
     wave->learned_at = wave->group->time;
-    after_learning(wave);
+    after_learning(wave, lanes);
 }
 
 /* One cohort needs no view in between, and so seldom needs a copy of its clocks. */
@@ -297,7 +309,7 @@ static void converge_cohort(run_wave *wave, run_cohort *cohort)
 {
     for (unsigned layer = 0; layer < (wave->group->has_fences ? RUN_OBSERVED : 1); layer++)
         run_publish_layer(wave, cohort->lanes, layer, &cohort->view.layers[layer]);
-    after_learning(wave);
+    after_learning(wave, cohort->lanes);
 }
 
 void run_converge(run_wave *wave, uint32_t lanes)
@@ -333,7 +345,7 @@ void run_complete_own(run_wave *wave, uint32_t lanes, unsigned track, uint32_t t
         cohort->own[RUN_KNOWN][track] = MAX(run_own_time(wave, cohort, track), time);
         cohort->own_tracks[RUN_KNOWN] |= BIT(track);
     }
-    run_regroup(wave);
+    run_regroup(wave, lanes);
 }
 
 void run_learn_progress(run_wave *wave, run_progress progress)

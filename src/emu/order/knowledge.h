@@ -59,7 +59,7 @@ void run_learn_progress(run_wave *wave, run_progress progress);
 
 /* To change some lanes: split them off, change each cohort that is among them, and regroup. */
 void run_split_cohorts(run_wave *wave, uint32_t lanes);
-void run_regroup(run_wave *wave);
+void run_regroup(run_wave *wave, uint32_t changed);
 
 /*
  * A floor is a time up to which every access to shared memory is known, so that most checks are

@@ -48,7 +48,8 @@ void run_remote_unref(run_remote *self)
     if (!self || atomic_fetch_sub_explicit(&self->references, 1, memory_order_acq_rel) > 1)
         return;
     for (unsigned digit = 0; digit < FAN_OUT; digit++)
-        unref_child(self->shift, self->children[digit]);
+        if (self->children[digit])
+            unref_child(self->shift, self->children[digit]);
     g_free(self);
 }
 
@@ -78,20 +79,26 @@ bool run_remote_surely_includes(const run_remote *self, const run_remote *other)
     return descends(self->own, other->own) || descends(self->forebear, other->own);
 }
 
-/* Makes a node that is to include all of parent, which may be NULL. It has no children yet. */
-static run_remote *new_node(unsigned shift, run_remote *parent)
+/* Gives a node the pedigree of one that includes all of parent, which may be NULL or the node. */
+static void descend(run_remote *self, run_remote *parent)
 {
     static _Atomic uint64_t last_lineage;
-    run_remote *node = g_new0(run_remote, 1);
-    node->references = 1;
-    node->shift = (uint8_t)shift;
     if (parent && !atomic_exchange(&parent->has_heir, true)) {
-        node->own = (pedigree){.lineage = parent->own.lineage, .version = parent->own.version + 1};
-        node->forebear = parent->forebear;
+        self->own = (pedigree){.lineage = parent->own.lineage, .version = parent->own.version + 1};
+        self->forebear = parent->forebear;
     } else {
-        node->own.lineage = ++last_lineage;
-        node->forebear = parent ? parent->own : (pedigree){0};
+        self->forebear = parent ? parent->own : (pedigree){0};
+        self->own = (pedigree){.lineage = ++last_lineage};
     }
+    atomic_store_explicit(&self->has_heir, false, memory_order_relaxed);
+}
+
+/* It has no children yet. calloc would pass by the C library's cache of small blocks. */
+static run_remote *new_node(unsigned shift, run_remote *parent)
+{
+    run_remote *node = g_new(run_remote, 1);
+    *node = (run_remote){.references = 1, .shift = (uint8_t)shift};
+    descend(node, parent);
     return node;
 }
 
@@ -150,13 +157,15 @@ void run_remote_join(run_remote **self, run_remote *other)
 /* Takes over the reference to node, which may be NULL. */
 static run_remote *with_clock(run_remote *node, unsigned shift, uint32_t group, run_clock *clock)
 {
-    run_remote *made = new_node(shift, node);
-    bool is_last_use = node && node->references == 1;
-    for (unsigned digit = 0; node && digit < FAN_OUT; digit++) {
-        void **child = &node->children[digit];
-        made->children[digit] = is_last_use ? g_steal_pointer(child) : ref_child(shift, *child);
+    run_remote *made = node;
+    if (node && node->references == 1) {
+        descend(node, node);
+    } else {
+        made = new_node(shift, node);
+        for (unsigned digit = 0; node && digit < FAN_OUT; digit++)
+            made->children[digit] = ref_child(shift, node->children[digit]);
+        run_remote_unref(node);
     }
-    run_remote_unref(node);
 
     void **slot = &made->children[(group >> shift) % FAN_OUT];
     if (shift) {

@@ -92,7 +92,7 @@ void run_fence(run_wave *wave, const run_insn *insn, uint32_t lanes, run_fence_k
         if (cohort->lanes & lanes && run_releases(kind.ordering))
             release(wave, cohort, run_layer(RUN_RELEASED, kind.ordering.scope), kind.track);
     }
-    run_regroup(wave);
+    run_regroup(wave, lanes);
 
     wave->group->has_fences = true;
     wave->epoch_start = wave->group->time;
@@ -127,7 +127,7 @@ void run_mark(run_wave *wave, uint32_t lanes, unsigned mark, unsigned track)
             run_remote_join(&remote->marked[mark - RUN_FIRST_MARK], remote->known);
         }
     }
-    run_regroup(wave);
+    run_regroup(wave, lanes);
     wave->epoch_start = wave->group->time;
 }
 
