@@ -376,6 +376,14 @@ static uint32_t change_in_phase(run_wave *wave, const run_step *step, uint32_t l
     return done;
 }
 
+/* Tells whether the warp has done, learned and awaited nothing since its last plain arrival. */
+static bool is_in_series(run_wave *wave)
+{
+    const nv_warp *warp = nv_warp_of(wave);
+    return wave->last_access == warp->series_end && wave->learned_at < warp->series_start &&
+           !wave->tracks_just_awaited;
+}
+
 static const run_step *change_step(run_wave *wave, const run_step *step)
 {
     const nv_mbarrier_form *form = step->detail;
@@ -384,6 +392,11 @@ static const run_step *change_step(run_wave *wave, const run_step *step)
     if (form->actions & NV_ARRIVES && run_lanes_of(wave, step))
         RUN_NOTIFY(uses_barrier, wave,
                    (run_barrier_event){.kind = RUN_BARRIER_ARRIVAL, .insn = step->insn});
+
+    nv_warp *warp = nv_warp_of(wave);
+    bool is_plain = form->actions == NV_ARRIVES;
+    if (!is_plain || !is_in_series(wave))
+        warp->series_start = wave->group->time + 1;
 
     for (uint64_t left = run_lanes_of(wave, step); left;) {
         uint32_t lanes = lanes_with(wave, addresses, left, addresses[first_lane(left)]);
@@ -395,6 +408,7 @@ static const run_step *change_step(run_wave *wave, const run_step *step)
         run_make_progress(wave);
         left &= ~(uint64_t)lanes;
     }
+    warp->series_end = is_plain ? wave->last_access : 0;
     return step + 1;
 }
 

@@ -69,12 +69,18 @@ static bool comes_after_wait(const run_wave *wave, const nv_mbarrier *self, uint
     return false;
 }
 
-static bool comes_after_arrivals(const run_wave *wave, const nv_mbarrier *self, uint32_t phase)
+typedef enum { EACH_ARRIVAL, START_OF_SERIES } arrival_detail;
+
+static bool comes_after_arrivals(const run_wave *wave, nv_mbarrier *self, uint32_t phase,
+                                 arrival_detail detail)
 {
+    const nv_phase *ended = nv_phase_of(self, phase);
+    if (ended->has_copies || ended->has_tied_copies)
+        return false;
     for (uint32_t other = 0; other < wave->launch->wave_count; other++) {
         const nv_phase_part *part = &self->users[other].parts[phase % NV_PHASES_KEPT];
-        if (part->last_arrival && part->phase == phase &&
-            !nv_comes_after(wave, other, part->last_arrival))
+        uint32_t time = detail == START_OF_SERIES ? part->series_start : part->last_arrival;
+        if (time && part->phase == phase && !nv_comes_after(wave, other, time))
             return false;
     }
     return true;
@@ -87,10 +93,8 @@ static bool comes_after_phases(const run_wave *wave, nv_mbarrier *self, uint32_t
     if (*known >= phases)
         return true;
 
-    const nv_phase *last = nv_phase_of(self, phases - 1);
-    bool ends_with_arrivals = !last->has_copies && !last->has_tied_copies;
     if (comes_after_wait(wave, self, phases) ||
-        (ends_with_arrivals && comes_after_arrivals(wave, self, phases - 1)))
+        comes_after_arrivals(wave, self, phases - 1, EACH_ARRIVAL))
         *known = phases;
     return *known >= phases;
 }
@@ -198,13 +202,21 @@ static void note_stray_bytes(run_wave *wave, nv_mbarrier *self, nv_mbarrier_use 
     }
 }
 
-/* Arrivals may run ahead through phases that nobody waits for. */
-static void check_start(run_wave *wave, nv_mbarrier *self, nv_mbarrier_use use, bool arrives)
+/*
+ * Arrivals may run ahead through phases that nobody waits for.
+ *
+ * A consumer frees a stage with one arrival in each block of its cluster. A plain arrival that
+ * follows the first of such a series may overtake the others and count in their place. That does no
+ * harm, since it follows all that they stand for.
+ */
+static void check_start(run_wave *wave, nv_mbarrier *self, nv_mbarrier_use use, unsigned actions)
 {
-    if (comes_after_phases(wave, self, self->phase))
+    if (comes_after_phases(wave, self, self->phase) ||
+        (actions == NV_ARRIVES &&
+         comes_after_arrivals(wave, self, self->phase - 1, START_OF_SERIES)))
         return;
     nv_phase *last = nv_phase_of(self, self->phase - 1);
-    if (!arrives)
+    if (!(actions & NV_ARRIVES))
         note_stray_bytes(wave, self, use);
     else if (last->is_awaited || last->has_copies)
         report_intruder(wave, self, use, self->phase);
@@ -238,11 +250,13 @@ void nv_check_change(run_wave *wave, nv_mbarrier *self, const run_insn *insn, un
     if (!amount && !arrives && !(actions & NV_TRACKS_COPIES))
         return;
 
-    check_start(wave, self, use, actions & NV_ARRIVES);
+    check_start(wave, self, use, actions);
     guard_earlier(wave, self, arrives, actions & NV_COMPLETES_BYTES ? -amount : amount);
     nv_phase_of(self, self->phase)->has_tied_copies |= (actions & NV_TRACKS_COPIES) != 0;
     if (arrives || actions & NV_COMPLETES_BYTES) {
-        own_part(wave, self)->last_arrival = use.time;
+        nv_phase_part *part = own_part(wave, self);
+        part->last_arrival = use.time;
+        part->series_start = nv_warp_of(wave)->series_start;
         self->last_arrival = use;
     }
 
@@ -262,7 +276,7 @@ void nv_check_copy(run_wave *wave, nv_mbarrier *self, const nv_counted_copy *cop
         return;
     nv_mbarrier_use use = nv_note_use(wave, self, copy->insn);
     self->is_discredited |= copy->is_faulty;
-    check_start(wave, self, use, false);
+    check_start(wave, self, use, NV_COMPLETES_BYTES);
     guard_earlier(wave, self, false, -(int64_t)copy->bytes);
     nv_phase_of(self, self->phase)->has_copies = true;
     self->last_copy = use;

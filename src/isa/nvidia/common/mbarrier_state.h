@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     uint32_t phase;
     uint32_t last_arrival, first_wait; /* times, or 0; the waits have found the phase before */
+    uint32_t series_start;             /* of the arrivals that last_arrival is one of */
     nv_mbarrier_use last_wait;
 } nv_phase_part;
 

@@ -75,6 +75,8 @@ typedef struct {
     uint64_t cluster_activity; /* in a dry run: a sum that grows unless all warps wait */
     uint64_t map_in_use;       /* the address of the tensor map of its last copy */
     uint32_t tied_lanes;       /* that have let an mbarrier track their cp.async */
+    /* The times of its last series of plain arrivals on mbarriers, with nothing else between. */
+    uint32_t series_start, series_end;
 
     nv_wgmma_registers wgmma;
     nv_warpgroup warpgroup; /* only that of a warpgroup's first warp is used */
