@@ -143,7 +143,7 @@ def judge_kernel(
 def print_row(title: str, judgements: list[Judgement], has_reference: bool) -> None:
     racy = [it for it in judgements if it.is_racy or not has_reference]
     ours, theirs = sum(bool(it.causes) for it in racy), Counter(it.sanitizer for it in racy)
-    shares = [f"{n} ({n / len(racy):.0%})" if racy else "-" for n in (ours, theirs["reported"])]
+    shares = [f"{n} ({n / len(racy):.1%})" if racy else "-" for n in (ours, theirs["reported"])]
     cells = [len(judgements), len(racy) if has_reference else "?", *shares]
     cells += [theirs["crash"], theirs["hang"], theirs["unrecorded"]]
     print(f"| {title} | " + " | ".join(map(str, cells)) + " |")

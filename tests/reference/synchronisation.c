@@ -57,10 +57,11 @@ static ref_releases *round_of(ref_detector *self, barrier *at, const run_sync_ev
 {
     while (at->rounds.count <= event->round) {
         ref_releases added = {0};
-        const ref_releases *last =
-            at->rounds.count && event->is_mbarrier ? &at->rounds.items[at->rounds.count - 1] : NULL;
-        for (uint32_t i = 0; last && i < last->count; i++) {
-            const ref_release *from = &last->items[i];
+        ref_releases last = {0};
+        if (at->rounds.count && event->is_mbarrier)
+            last = at->rounds.items[at->rounds.count - 1];
+        for (uint32_t i = 0; i < last.count; i++) {
+            const ref_release *from = &last.items[i];
             ref_release *to = ref_release_in(&added, from->block, from->scope);
             ref_join(&to->known, &from->known, REF_EVERYTHING);
             ref_join_releases(&to->fenced, &from->fenced);
