@@ -143,12 +143,14 @@ struct run_wave {
     uint32_t floor; /* it has seen every shared access up to this time */
     /* When it last made an access, told others of its accesses, and learned of theirs. */
     uint32_t last_access, epoch_start, learned_at;
+    uint32_t exchanged_lanes; /* of its last shuffle or vote, unless it has learned since */
     uint32_t last_poll;        /* when it last made a strong read that may wait for a flag */
     const run_insn *last_work; /* its last access or prefetch, or NULL */
 
     uint32_t awaited_round, arrived_for; /* of the barrier */
     bool is_at_barrier;
     const run_insn *last_barrier, *last_cluster_barrier;
+    uint32_t passed_barrier_at; /* a time, or 0 */
     /* A wave that reads one place again and again, and changes nothing, waits for another. */
     const run_insn *polled_by;
     uint32_t polled_address, polls, other_polls;

@@ -12,6 +12,9 @@ static run_conflict conflict_of_read(const run_visit *visit, const run_stamp *re
         reader->strength == RUN_BEFORE_SWAP || !run_machine_of(visit->wave)->marks_atomics;
     if (writer->strength == RUN_COMPARING && is_checked)
         return RUN_HARMLESS;
+    /* A look at a bound or a counter may be stale on purpose, but a block's result may not. */
+    if (reader->gives_result && writer->strength == RUN_COMBINING && !visit->region)
+        return RUN_FAULTY;
     if (!run_is_strong(reader) && run_is_atomic(writer))
         return RUN_SUSPECT;
     if (!run_machine_of(visit->wave)->marks_atomics) {

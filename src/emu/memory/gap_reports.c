@@ -190,7 +190,8 @@ static run_conflict worst_conflict(const run_race *race, const run_gap *gap)
     default:
         break;
     }
-    return are_strong ? RUN_PEDANTIC : RUN_SUSPECT;
+    /* Cooperative groups let one lane acquire, and tell the others with a shuffle. */
+    return are_strong || gap->is_exchanged ? RUN_PEDANTIC : RUN_SUSPECT;
 }
 
 void run_report_gap(const run_race *race, const run_gap *gap, run_conflict conflict)

@@ -19,15 +19,17 @@ static gint64 key_of_pair(uint32_t site, uint32_t other)
  */
 static unsigned rank_of(const run_fault *fault)
 {
-    unsigned clarity = fault->names_gap ? 2 : fault->rule != RULE_LANE_RACE;
+    unsigned clarity = fault->rule == RULE_LANE_RACE ? 0 : 1 + fault->names_gap;
     return 3 * fault->diag.severity + clarity;
 }
 
-/* Races between waves and between groups need different repairs, so neither explains the other. */
+/* Races between waves and between groups each stand, unless the advice for both is the same. */
 static bool explains(const run_fault *best, const run_fault *fault)
 {
     bool is_independent = !best->names_gap && !fault->names_gap && fault->rule != RULE_LANE_RACE;
-    return !is_independent && rank_of(best) > rank_of(fault);
+    if (is_independent)
+        return best != fault && g_strcmp0(best->diag.fix, fault->diag.fix) == 0;
+    return rank_of(best) > rank_of(fault);
 }
 
 /*

@@ -103,7 +103,12 @@ static diagnostic *report_unawaited(const run_race *race, ifl_severity severity)
 
     /* Another wave has to wait before the barrier. Where a flag was written is not recorded. */
     const run_insn *waiter = NULL;
-    if (rule == RULE_PENDING_AT_BARRIER) {
+    if (rule == RULE_PENDING_AT_BARRIER && race->earlier->time > wave->passed_barrier_at) {
+        diag->fix = run_text(wave,
+                             "let the %s that issued it wait before the arrival or flag that leads "
+                             "here, or wait and then pass a barrier",
+                             machine->words.wave);
+    } else if (rule == RULE_PENDING_AT_BARRIER) {
         run_note(diag, wave->last_barrier, "does not wait for it",
                  "a barrier does not wait for what is in flight");
         diag->fix = "wait before the barrier";
@@ -148,6 +153,15 @@ static void describe_pair(const run_race *race, diagnostic *diag, run_parties pa
     if (first.insn != second.insn)
         run_note(diag, first.insn, run_label_of(first),
                  run_text(wave, "%s %s it here", first.who, run_verb_of(first)));
+}
+
+/* A barrier between a poll and the store that it waits for would hang. */
+static bool may_raise_flag(const run_race *race)
+{
+    const run_stamp *own = &race->visit->stamp, *earlier = race->earlier;
+    const run_stamp *store = own->writes ? own : earlier, *load = own->writes ? earlier : own;
+    return run_machine_of(race->visit->wave)->marks_atomics && !run_is_strong(store) &&
+           store->track == RUN_AT_ISSUE && !load->writes && load->strength == RUN_SIGNALLING;
 }
 
 static void advise_barrier(const run_race *race, diagnostic *diag, run_parties parties)
@@ -235,7 +249,12 @@ static diagnostic *report_unordered(const run_race *race, ifl_severity severity)
                                  ? "no barrier of the cluster between them"
                                  : "no barrier between them";
     describe_pair(race, diag, parties, is_between_groups ? "nothing to order them" : no_barrier);
-    advise_barrier(race, diag, parties);
+    if (may_raise_flag(race) && !parties.earlier.frees && !parties.later.frees)
+        diag->fix =
+            "if this store raises a flag, make it volatile or atomic; if it gives the flag its "
+            "first value, order it before the polls with a barrier or an earlier launch";
+    else
+        advise_barrier(race, diag, parties);
 
     if (lacks_second_barrier)
         run_note(diag, wave->last_barrier, "too early",

@@ -63,6 +63,7 @@ void run_begin_visit(run_visit *self, run_wave *wave, const run_access *access,
                               .semantics = operation->ordering.semantics,
                               .writes = operation->kind != RUN_LOAD,
                               .signal = (uint16_t)access->signal,
+                              .gives_result = operation->purpose == RUN_GIVES_RESULT,
                               .is_tensor_map = operation->is_tensor_map};
     self->region = region;
     self->origin = self->stale_bytes = self->start = self->ordered_time = self->ordered_group = 0;

@@ -69,8 +69,8 @@ typedef struct {
     bool has_many_waves : 1, has_many_groups : 1;
     bool is_tensor_map : 1; /* it reads one */
     bool keeps_value : 1;   /* it is a strong store of what an ordered one had stored */
-    uint8_t unused : 1;
-    uint8_t old_copies; /* of a write: where reads have left the bytes that it replaces */
+    bool gives_result : 1;  /* it is a plain load whose value is stored, or added to a sum */
+    uint8_t old_copies;     /* of a write: where reads have left the bytes that it replaces */
 } run_stamp;
 
 _Static_assert(sizeof(run_stamp) == 32, "stamps are compared as bytes, so they have no holes");

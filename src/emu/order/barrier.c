@@ -19,6 +19,7 @@ static void pass_barrier(run_wave *wave)
     notify(wave, RUN_AWAITS, barrier->round - 1);
     run_learn(wave, RUN_EVERY_LANE, &barrier->opened);
     wave->awaited_round = barrier->round + 1;
+    wave->passed_barrier_at = wave->group->time;
 }
 
 static void open_if_complete(run_group *group, const run_launch *launch)

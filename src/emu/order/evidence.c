@@ -504,6 +504,19 @@ run_flag_passing run_find_flag(const run_race *race)
     return (run_flag_passing){0};
 }
 
+static run_gap later_lanes_gap(const run_race *race)
+{
+    const run_wave *wave = race->visit->wave;
+    run_gap gap = gap_at_read(race, RUN_GAP_LATER_LANES, likeliest_read(race, false));
+    if (!(wave->exchanged_lanes & later_lanes(race)))
+        return gap;
+    RUN_EACH_COHORT (cohort, wave) {
+        gap.is_exchanged |= cohort->lanes & wave->exchanged_lanes &&
+                            lanes_in_layer(race, cohort, RUN_KNOWN) & earlier_lanes(race);
+    }
+    return gap;
+}
+
 run_gap run_find_gap(const run_race *race)
 {
     const run_wave *wave = race->visit->wave;
@@ -523,7 +536,7 @@ run_gap run_find_gap(const run_race *race)
     if (lanes_in_layer(race, own, RUN_KNOWN))
         return (run_gap){.kind = RUN_GAP_EARLIER_LANES};
     if (has_in_any_cohort(race, wave))
-        return gap_at_read(race, RUN_GAP_LATER_LANES, likeliest_read(race, false));
+        return later_lanes_gap(race);
 
     for (uint32_t i = 0; race->distance == RUN_SCOPE_DEVICE && i < wave->launch->wave_count; i++)
         if (has_in_any_cohort(race, &wave->group->waves[i]))

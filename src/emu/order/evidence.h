@@ -42,7 +42,8 @@ typedef enum {
 typedef struct {
     run_gap_kind kind;
     const run_insn *flag_write, *flag_read;
-    bool is_barrier; /* those two are an arrival and a wait */
+    bool is_barrier;   /* those two are an arrival and a wait */
+    bool is_exchanged; /* the lane that waited has met the later one in a shuffle or a vote */
     const run_insn *narrow;
     run_scope narrow_scope, needed_scope;
 } run_gap;

@@ -289,6 +289,7 @@ void run_learn(run_wave *wave, uint32_t lanes, const run_view *from)
     }
     wave->flag_credit = RUN_FLAG_CREDIT;
     wave->learned_at = wave->group->time;
+    wave->exchanged_lanes = 0;
     after_learning(wave);
 }
 

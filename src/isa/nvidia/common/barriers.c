@@ -134,6 +134,7 @@ static void learn(run_wave *wave, const run_arrivals *brought)
                                  .barrier = warp->awaited,
                                  .round = warp->awaited_round - 1});
     run_await(wave, warp->waits_at, RUN_EVERY_LANE, ordering, brought);
+    wave->passed_barrier_at = wave->group->time;
     warp->waits_at = NULL;
     wave->state = wave->state == WAVE_BLOCKED ? WAVE_READY : wave->state;
 }

@@ -66,6 +66,7 @@ static run_taint taint_of_absent(run_wave *wave, const run_step *step, uint32_t 
 
 static void execute_shuffle(run_wave *wave, const run_step *step, uint32_t lanes)
 {
+    wave->exchanged_lanes = lanes;
     run_taint absent = taint_of_absent(wave, step, lanes);
     const uint32_t *values = nv_row_of(wave, NV_COLLECTIVE_IN), *from = values + NV_LANES;
     uint32_t *results = nv_row_of(wave, NV_COLLECTIVE_OUT);
@@ -125,6 +126,7 @@ nv_shuffled nv_add_shuffle(nv_emitter out, const nv_shuffle *shuffle)
 static void execute_vote(run_wave *wave, const run_step *step, uint32_t lanes)
 {
     (void)step;
+    wave->exchanged_lanes = lanes;
     const uint32_t *members = nv_row_of(wave, NV_MEMBER_MASK);
     uint32_t yes = (uint32_t)wave->simd->nonzero(nv_row_of(wave, NV_COLLECTIVE_IN), NV_LANES),
              *results = nv_row_of(wave, NV_COLLECTIVE_OUT);

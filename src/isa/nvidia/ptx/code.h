@@ -78,11 +78,12 @@ typedef enum {
 
 /* What becomes of the value that a load or an atomic reads. */
 typedef enum {
-    PTX_AS_FLAG,  /* it is polled, or we cannot tell */
-    PTX_AS_TEST,  /* it decides a branch, and nothing else */
-    PTX_AS_DATA,  /* it goes on to memory */
-    PTX_NOT_USED, /* of an atomic */
-    PTX_FOR_SWAP, /* of a plain load: a compare-and-swap may check it */
+    PTX_AS_FLAG,   /* it is polled, or we cannot tell */
+    PTX_AS_TEST,   /* it decides a branch, and nothing else */
+    PTX_AS_DATA,   /* it goes on to memory */
+    PTX_NOT_USED,  /* of an atomic */
+    PTX_FOR_SWAP,  /* of a plain load: a compare-and-swap may check it */
+    PTX_AS_RESULT, /* of a plain load: it is stored or summed, and is no bound to test */
 } ptx_value_use;
 
 typedef struct ptx_insn ptx_insn;

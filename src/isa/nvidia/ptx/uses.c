@@ -48,6 +48,26 @@ static bool is_control(const ptx_insn *insn)
     return insn->kind == PTX_LEAVES || ptx_has_effect(insn, EFFECT_JUMPS | EFFECT_ENDS);
 }
 
+static bool is_atomic(const ptx_insn *insn, const char *operations)
+{
+    return (ptx_is(insn, "atom") || ptx_is(insn, "red")) &&
+           ptx_has(&insn->statement->opcode, operations);
+}
+
+static void mark_stored_data(const ptx_survey *self, const ptx_insn *insn)
+{
+    uint32_t index = ptx_is(insn, "atom") ? 2 : 1;
+    if (index >= insn->operand_count || !(ptx_stores_for_others(insn) || is_atomic(insn, "add")))
+        return;
+    const ptx_value *data = &insn->operands[index];
+    bool is_vector = data->kind == PTX_IS_VECTOR;
+    for (uint32_t i = 0; i < (is_vector ? data->count : 1); i++) {
+        const ptx_value *element = is_vector ? &data->parts[i] : data;
+        if (element->kind == PTX_IS_REGISTER)
+            self->marks[element->reg] |= PTX_TO_RESULT;
+    }
+}
+
 static void mark_direct_uses(const ptx_survey *self, const ptx_insn *insn)
 {
     const ptx_opcode *opcode = &insn->statement->opcode;
@@ -61,6 +81,7 @@ static void mark_direct_uses(const ptx_survey *self, const ptx_insn *insn)
     mark(self, insn, false, PTX_IS_READ | use);
     if (insn->guard)
         self->marks[insn->guard->reg] = guard | PTX_IS_READ | PTX_TO_BRANCH;
+    mark_stored_data(self, insn);
 }
 
 /* Passes marks from results to sources, among the instructions of these ranks. */
@@ -255,21 +276,24 @@ static void class_by_uses(const ptx_survey *self, ptx_insn *insn)
         insn->use = PTX_NOT_USED;
     else if (is_volatile_load(insn) && !(uses & PTX_OUT_OF_SIGHT))
         insn->use = uses & PTX_TO_BRANCH && !(uses & PTX_TO_MEMORY) ? PTX_AS_TEST : PTX_AS_DATA;
+    else if (ptx_is(insn, "ld") && !is_strong_read(insn) && uses & PTX_TO_RESULT &&
+             !(self->moves_bounds && uses & PTX_TO_BRANCH))
+        insn->use = PTX_AS_RESULT;
 }
 
 void ptx_find_uses(ptx_code *code)
 {
     ptx_insn *first = code->insns.items, *end = first + code->insns.count;
     ptx_survey self = {.code = code, .rank_count = 1};
-    bool has_strong_reads = false, has_volatile_loads = false;
+    bool has_strong_accesses = false;
     for (const ptx_insn *insn = first; insn < end; insn++) {
-        has_strong_reads |= is_strong_read(insn);
-        has_volatile_loads |= is_volatile_load(insn);
+        has_strong_accesses |= is_strong_read(insn) || ptx_is(insn, "red");
+        self.moves_bounds |= is_atomic(insn, "min|max|and|or");
         self.rank_count = MAX(self.rank_count, insn->rank + 1);
         if (is_swap(insn))
             self.swaps_until = MAX(self.swaps_until, insn->rank);
     }
-    if (!has_strong_reads)
+    if (!has_strong_accesses)
         return;
 
     size_t registers = code->registers.count + 1;
@@ -288,8 +312,8 @@ void ptx_find_uses(ptx_code *code)
         ptx_each_register(insn, note_definition, &search);
     }
 
-    if (has_volatile_loads || self.swaps_until)
-        slice(&self, 0, self.rank_count - 1, PTX_TO_BRANCH | PTX_TO_MEMORY | PTX_OUT_OF_SIGHT);
+    slice(&self, 0, self.rank_count - 1,
+          PTX_TO_BRANCH | PTX_TO_MEMORY | PTX_OUT_OF_SIGHT | PTX_TO_RESULT);
     for (ptx_insn *insn = first; insn < end; insn++)
         class_by_uses(&self, insn);
     find_all_polls(&self);

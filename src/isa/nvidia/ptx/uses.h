@@ -9,9 +9,10 @@ enum {
     PTX_TO_BRANCH = 2,
     PTX_TO_MEMORY = 4,    /* as data or as an address */
     PTX_OUT_OF_SIGHT = 8, /* to another function, to the stack, or to a compare-and-swap */
+    PTX_TO_RESULT = 16,   /* as the data of a store, or of an atomic sum */
     /* These two are of the loop in hand. */
-    PTX_TO_LOOP_EXIT = 16,
-    PTX_VARIES = 32,
+    PTX_TO_LOOP_EXIT = 32,
+    PTX_VARIES = 64,
 };
 
 typedef struct {
@@ -21,7 +22,8 @@ typedef struct {
     ptx_insn **order;             /* by rank; NULL for a rank that no instruction has */
     uint32_t rank_count;
     uint32_t
-        swaps_until; /* a compare-and-swap may follow the ranks below this; 0 if there is none */
+        swaps_until;   /* a compare-and-swap may follow the ranks below this; 0 if there is none */
+    bool moves_bounds; /* it has an atomic whose steps are all valid values, such as a minimum */
 } ptx_survey;
 
 /* Where the results of an instruction may go. */

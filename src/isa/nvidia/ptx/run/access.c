@@ -14,11 +14,10 @@ typedef struct {
 
 static run_purpose purpose_of(const ptx_insn *insn)
 {
-    static const run_purpose by_use[] = {[PTX_AS_FLAG] = RUN_SYNCHRONIZES,
-                                         [PTX_AS_TEST] = RUN_TESTS_ONCE,
-                                         [PTX_AS_DATA] = RUN_MOVES_DATA,
-                                         [PTX_NOT_USED] = RUN_ONLY_UPDATES,
-                                         [PTX_FOR_SWAP] = RUN_PRECEDES_SWAP};
+    static const run_purpose by_use[] = {
+        [PTX_AS_FLAG] = RUN_SYNCHRONIZES,   [PTX_AS_TEST] = RUN_TESTS_ONCE,
+        [PTX_AS_DATA] = RUN_MOVES_DATA,     [PTX_NOT_USED] = RUN_ONLY_UPDATES,
+        [PTX_FOR_SWAP] = RUN_PRECEDES_SWAP, [PTX_AS_RESULT] = RUN_GIVES_RESULT};
     bool is_volatile_store = ptx_is(insn, "st") && ptx_has(&insn->statement->opcode, "volatile");
     return is_volatile_store && !insn->writes_flag ? RUN_MOVES_DATA : by_use[insn->use];
 }
