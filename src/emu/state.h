@@ -143,7 +143,7 @@ struct run_wave {
     uint32_t floor; /* it has seen every shared access up to this time */
     /* When it last made an access, told others of its accesses, and learned of theirs. */
     uint32_t last_access, epoch_start, learned_at;
-    uint32_t exchanged_lanes; /* of its last shuffle or vote, unless it has learned since */
+    uint32_t exchanged_lanes;  /* of its last shuffle or vote, unless it has learned since */
     uint32_t last_poll;        /* when it last made a strong read that may wait for a flag */
     const run_insn *last_work; /* its last access or prefetch, or NULL */
 
