@@ -49,7 +49,8 @@ typedef struct {
     bool needs_marks;   /* order alone may not show it earlier accesses: see run_machine */
     bool is_tensor_map; /* it reads one */
     bool has_no_banks;
-    uint8_t caches; /* the front end's set of those that it may hit in: see caches.h */
+    bool may_be_data; /* a strong load that has to be judged even against coherent writes */
+    uint8_t caches;   /* the front end's set of those that it may hit in: see caches.h */
     /* Of an atomic: */
     bool returns;
     bool exchanges;          /* it may replace the value, as a lock or a flag does */

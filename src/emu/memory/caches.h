@@ -18,4 +18,6 @@ struct run_caches {
                                  run_scope distance);
     /* Reports a race if it knows the missing piece, and tells whether it does. */
     bool (*explain)(const run_race *race, run_conflict conflict);
+    /* For any other race: adds a note if the code cannot show that it is one. */
+    void (*qualify)(const run_race *race, diagnostic *diag);
 };

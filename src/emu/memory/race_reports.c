@@ -246,6 +246,8 @@ static diagnostic *report_unordered(const run_race *race, ifl_severity severity)
         describe_ordering(wave, diag, &visit->stamp);
         describe_ordering(wave, diag, earlier);
     }
+    if (run_machine_of(wave)->caches)
+        run_machine_of(wave)->caches->qualify(race, diag);
     return diag;
 }
 

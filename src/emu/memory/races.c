@@ -243,7 +243,7 @@ static bool is_quiet(const run_visit *self, const run_history *history)
     const run_stamp *own = &self->stamp;
     if (!(history->bytes & own->bytes))
         return true;
-    if (!own->is_coherent || doubts_visibility(self))
+    if (!own->is_coherent || doubts_visibility(self) || self->access->operation->may_be_data)
         return false;
     const run_stamp_list *list = run_list_of(history);
     if (!list)

@@ -31,6 +31,7 @@ static const amd_cache_model gfx6 = ONE_LEVEL("buffer_wbinvl1"), gfx7 = ONE_LEVE
 /* sc0 and sc1. In an atomic, sc0 only asks for the old value. */
 static const amd_cache_model gfx942 = {
     .vector_caches = BOTH,
+    .marks_group_scope = true,
     .skipped = {0,           INNER,  BOTH,   BOTH},
     .loads =   {WEAK(LANE),  BLOCK,  DEVICE, VOLATILE},
     .stores =  {WEAK(BLOCK), BLOCK,  DEVICE, VOLATILE},

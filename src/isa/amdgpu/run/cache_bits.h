@@ -27,7 +27,8 @@ typedef struct {
  */
 typedef struct {
     uint8_t vector_caches;
-    uint8_t skipped[4]; /* by a load */
+    bool marks_group_scope; /* an atomic load of that scope has a bit, even within one CU */
+    uint8_t skipped[4];     /* by a load */
     run_ordering loads[4], stores[4], atomics[4];
     amd_cache_advice advice;
 } amd_cache_model;

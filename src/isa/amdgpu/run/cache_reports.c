@@ -282,21 +282,31 @@ static bool is_named_gap(run_gap_kind kind)
     return kind == RUN_GAP_NO_ACQUIRE || kind == RUN_GAP_BEFORE_FLAG || kind == RUN_GAP_AFTER_FLAG;
 }
 
+/* Tells whether the reader has spun on a flag that was written after the store. */
+static bool has_awaited_flag(const run_race *race)
+{
+    const run_insn *read = run_find_flag(race).read;
+    amd_poll poll;
+    return read && amd_find_poll(amd_kernel_of(race->visit->wave), &read->effects, &poll);
+}
+
 run_conflict amd_judge_strong(const run_visit *visit, const run_stamp *earlier, run_scope distance)
 {
     if (lacks_bits(visit, earlier, distance))
         return RUN_FAULTY;
 
-    /* Hand-written code passes data with cache bits, but compiled code only relaxed atomics. */
     const amd_kernel *kernel = amd_kernel_of(visit->wave);
-    if (kernel->program->compiled || visit->stamp.writes || run_is_atomic(earlier) ||
+    if (visit->stamp.writes || run_is_atomic(earlier) ||
         visit->access->operation->purpose == RUN_SPINS)
         return RUN_HARMLESS;
     run_race race = {.visit = visit, .earlier = earlier, .distance = distance};
     bool follows_flag = run_is_unawaited(&race) || is_named_gap(run_find_gap(&race).kind);
-    return follows_flag && amd_use_of(kernel, &visit->access->insn->effects) != AMD_IS_TESTED
-               ? RUN_SUSPECT
-               : RUN_HARMLESS;
+    if (!follows_flag || amd_use_of(kernel, &visit->access->insn->effects) == AMD_IS_TESTED)
+        return RUN_HARMLESS;
+
+    /* The bits may be those of relaxed atomics, which need not be in any order. */
+    bool may_be_atomic = kernel->program->compiled || earlier->is_coherent;
+    return !may_be_atomic || has_awaited_flag(&race) ? RUN_SUSPECT : RUN_HARMLESS;
 }
 
 /* These two break the rule, but get through: see docs/ordering.md. */
@@ -420,4 +430,20 @@ bool amd_explain_race(const run_race *race, run_conflict conflict)
     else if (is_named_gap(gap.kind))
         run_report_gap(race, &gap, conflict);
     return is_named_gap(gap.kind);
+}
+
+/* Only a test of one address looks enough like a flag. */
+void amd_qualify_race(const run_race *race, diagnostic *diag)
+{
+    const run_visit *visit = race->visit;
+    const amd_kernel *kernel = amd_kernel_of(visit->wave);
+    const run_stamp *read = visit->stamp.writes ? race->earlier : &visit->stamp;
+    const run_insn *load = visit->stamp.writes ? run_earlier_insn(race) : visit->access->insn;
+    bool would_have_bits = visit->region && (kernel->is_split || kernel->caches->marks_group_scope);
+    if (race->distance == RUN_SCOPE_BLOCK && !would_have_bits && !read->writes &&
+        !run_is_strong(read) && !read->stride && read->lane != RUN_NO_LANE &&
+        amd_may_test_flag(kernel, &load->effects))
+        run_note(diag, load, "read here",
+                 "an atomic load at workgroup scope looks the same as this one; if it is one, "
+                 "this race and those on the data behind it may be false");
 }

@@ -233,5 +233,7 @@ static void check_ordered(const run_race *race)
         amd_report_stale(race, stale);
 }
 
-const run_caches amd_caches = {
-    .check_ordered = check_ordered, .judge_strong = amd_judge_strong, .explain = amd_explain_race};
+const run_caches amd_caches = {.check_ordered = check_ordered,
+                               .judge_strong = amd_judge_strong,
+                               .explain = amd_explain_race,
+                               .qualify = amd_qualify_race};

@@ -29,3 +29,4 @@ void amd_report_unwritten(const run_race *race, unsigned caches);
 void amd_report_scalar_load(const run_race *race, unsigned caches, bool is_in_flight);
 run_conflict amd_judge_strong(const run_visit *visit, const run_stamp *earlier, run_scope distance);
 bool amd_explain_race(const run_race *race, run_conflict conflict);
+void amd_qualify_race(const run_race *race, diagnostic *diag);

@@ -33,10 +33,18 @@ static bool moves_data(const amd_translation *self, const run_operation *operati
 {
     bool is_volatile = operation->ordering.semantics == RUN_VOLATILE;
     if (operation->kind == RUN_LOAD)
-        return is_volatile && amd_use_of(self->kernel, self->effects) == AMD_IS_STORED;
+        return is_volatile && amd_stores_untested(self->kernel, self->effects);
     /* Hand-written code gives cache bits to its data too. */
     bool is_wide = operation->bytes > sizeof(uint64_t) && !self->kernel->program->compiled;
     return is_volatile || (is_wide && run_is_strong_ordering(operation->ordering));
+}
+
+static void make_atomic_load(const amd_translation *self, run_operation *operation)
+{
+    if (self->insn->format->kind == AMD_DS)
+        operation->ordering = amd_data_share_ordering(self->insn);
+    if (!run_is_strong_ordering(operation->ordering))
+        operation->ordering.semantics = RUN_RELAXED;
 }
 
 /* A load with no cache bits may be an atomic one of a narrow scope, which only its loop shows. */
@@ -45,10 +53,7 @@ static void describe_poll(const amd_translation *self, run_operation *operation,
     operation->purpose = RUN_SPINS;
     if (operation->kind != RUN_LOAD)
         return;
-    if (self->insn->format->kind == AMD_DS)
-        operation->ordering = amd_data_share_ordering(self->insn);
-    operation->ordering.semantics =
-        run_is_strong_ordering(operation->ordering) ? operation->ordering.semantics : RUN_RELAXED;
+    make_atomic_load(self, operation);
 
     /* There are no scalar atomic loads, so to invalidate on each trip is as good a way as any. */
     if (operation->caches & poll.invalidated & AMD_SCALAR_CACHE)
@@ -82,10 +87,16 @@ static void describe_ordering(const amd_translation *self, run_transfer *transfe
     amd_poll poll;
     if (may_poll && kernel->run.reads_flags && amd_find_poll(kernel, self->effects, &poll))
         describe_poll(self, operation, poll);
+    else if (operation->kind == RUN_LOAD && kernel->run.reads_flags &&
+             amd_is_unmarked_acquire(kernel, self->effects))
+        make_atomic_load(self, operation);
     else if (operation->kind != RUN_ATOMIC && moves_data(self, operation))
         operation->purpose = RUN_MOVES_DATA;
-    if (kernel->run.reads_flags && run_reads_flag(operation))
-        transfer->lands = run_acquire_landed;
+    if (!kernel->run.reads_flags || !run_reads_flag(operation))
+        return;
+    transfer->lands = run_acquire_landed;
+    operation->may_be_data = operation->kind == RUN_LOAD && operation->purpose != RUN_SPINS &&
+                             amd_use_of(kernel, self->effects) != AMD_IS_TESTED;
 }
 
 static unsigned data_field_of(const amd_insn *insn)

@@ -2,61 +2,110 @@
 
 #include "isa/amdgpu/run/translate.h"
 
-enum { LONGEST_WAY = 256 }; /* in bytes */
+enum { LONGEST_WAY = 256, LONGEST_IDLE_POLL = 128 }; /* in bytes */
 
 typedef struct {
-    ir_insn insns[AMD_LONGEST_POLL / 4];
-    ir_operand operands[AMD_LONGEST_POLL / 4][IR_MAX_OPERANDS];
-    unsigned count;
-} short_loop;
+    ir_insn *insns;
+    ir_operand (*operands)[IR_MAX_OPERANDS];
+    unsigned count, load; /* the second is an index */
+} loop_body;
+
+static void loop_body_clear(loop_body *self)
+{
+    g_free(self->insns);
+    g_free(self->operands);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(loop_body, loop_body_clear)
+
+static bool is_direct_branch(const ir_insn *insn)
+{
+    return ir_is_conditional(insn) || insn->flow == IR_JUMP;
+}
+
+bool amd_may_test_flag(const amd_kernel *kernel, const ir_insn *load)
+{
+    return kernel->program->compiled && load->memory.bytes <= sizeof(uint64_t) &&
+           !(load->classes & C_SMEM) && load->memory.spaces != IR_PRIVATE &&
+           amd_use_of(kernel, load) == AMD_IS_TESTED;
+}
 
 /* Finds the first branch after the load that goes back over it. */
-static bool find_bounds(const amd_kernel *kernel, const ir_insn *load, uint32_t *start,
-                        uint32_t *end)
+static bool find_bounds(const amd_kernel *kernel, const ir_insn *load, uint32_t longest,
+                        uint32_t *start, uint32_t *end)
 {
     amd_insn insn;
     for (uint32_t at = load->address + load->size;
-         at - load->address < AMD_LONGEST_POLL && amd_kernel_decode(kernel, at, &insn);
-         at += insn.size) {
+         at - load->address < longest && amd_kernel_decode(kernel, at, &insn); at += insn.size) {
         ir_operand operands[IR_MAX_OPERANDS];
         ir_insn branch;
         if (insn.row->flow == IR_NEXT)
             continue;
         amd_lower(&insn, at, &branch, operands);
-        if ((ir_is_conditional(&branch) || branch.flow == IR_JUMP) &&
-            branch.value <= load->address) {
+        if (is_direct_branch(&branch) && branch.value <= load->address) {
             *start = branch.value;
             *end = at + insn.size;
-            return *end - *start <= AMD_LONGEST_POLL;
+            return *end - *start <= longest;
         }
     }
     return false;
 }
 
-/* Fails if the loop does any work that another wave could see. */
-static bool read_loop(const amd_kernel *kernel, const ir_insn *load, short_loop *loop,
+/*
+ * Fails if the loop has a barrier, or does work that a poll would not. A compiler hoists a plain
+ * load out of a loop that cannot change its value, so with may_work only such changes count.
+ */
+static bool read_loop(const amd_kernel *kernel, const ir_insn *load, bool may_work, loop_body *loop,
                       amd_poll *found)
 {
     uint32_t at, end;
     amd_insn insn;
-    if (!find_bounds(kernel, load, &at, &end))
+    if (!find_bounds(kernel, load, may_work ? AMD_LONGEST_POLL : LONGEST_IDLE_POLL, &at, &end))
         return false;
     *found = (amd_poll){0};
-    for (loop->count = 0; at < end; at += insn.size, loop->count++) {
+    loop->insns = g_new(ir_insn, (end - at) / 4);
+    loop->operands = g_malloc_n((end - at) / 4, sizeof *loop->operands);
+
+    for (; at < end; at += insn.size, loop->count++) {
         if (!amd_kernel_decode(kernel, at, &insn))
             return false;
+        ir_insn *effects = &loop->insns[loop->count];
+        amd_lower(&insn, at, effects, loop->operands[loop->count]);
+        loop->load = at == load->address ? loop->count : loop->load;
+        found->invalidated |= amd_caches_invalidated(&insn);
+
         amd_translator *translate = amd_meaning_of(insn.row)->translate;
-        if ((insn.row->traits & T_STORES && at != load->address) || translate == amd_run_barrier ||
+        bool is_other_store = insn.row->traits & T_STORES && at != load->address;
+        bool may_alias = !may_work || effects->memory.spaces & load->memory.spaces;
+        if ((is_other_store && may_alias) || translate == amd_run_barrier ||
             translate == amd_run_gws)
             return false;
-        found->invalidated |= amd_caches_invalidated(&insn);
-        amd_lower(&insn, at, &loop->insns[loop->count], loop->operands[loop->count]);
     }
     return true;
 }
 
+/* A branch may also go back to a block that was merely placed earlier, and that never returns. */
+static bool is_repeated(const loop_body *loop)
+{
+    enum { MOST_INSNS = AMD_LONGEST_POLL / 4 };
+    bool is_reached[MOST_INSNS + 1] = {0};
+    unsigned starts[MOST_INSNS + 1] = {loop->load + 1}, count = 1;
+    while (count) {
+        for (unsigned i = starts[--count]; i < loop->count && !is_reached[i]; i++) {
+            const ir_insn *insn = &loop->insns[i];
+            is_reached[i] = true;
+            for (unsigned to = 0; is_direct_branch(insn) && to < loop->count; to++)
+                if (loop->insns[to].address == insn->value)
+                    starts[count++] = to;
+            if (insn->flow == IR_JUMP || insn->flow == IR_END)
+                break;
+        }
+    }
+    return is_reached[loop->load];
+}
+
 /* A register may be set again on each trip, from constants or from others that are left alone. */
-static bool is_invariant(const short_loop *loop, uint32_t reg, bool may_be_set)
+static bool is_invariant(const loop_body *loop, uint32_t reg, bool may_be_set)
 {
     for (const ir_insn *insn = loop->insns; insn < loop->insns + loop->count; insn++) {
         if (!ir_writer(insn, reg))
@@ -104,14 +153,11 @@ static GHashTable *results_of(const ir_insn *load)
     return derived;
 }
 
-static bool decides_branch(const short_loop *loop, const ir_insn *load)
+static bool decides_branch(const loop_body *loop, const ir_insn *load)
 {
     g_autoptr(GHashTable) derived = results_of(load);
-    unsigned first = 0;
-    while (first < loop->count && loop->insns[first].address <= load->address)
-        first++;
-    for (unsigned i = 0; i + 1 < loop->count; i++) {
-        const ir_insn *insn = &loop->insns[(first + i) % loop->count];
+    for (unsigned i = 1; i < loop->count; i++) {
+        const ir_insn *insn = &loop->insns[(loop->load + i) % loop->count];
         if (follow(insn, derived) & IR_CONDITION && ir_is_conditional(insn))
             return true;
     }
@@ -120,25 +166,44 @@ static bool decides_branch(const short_loop *loop, const ir_insn *load)
 
 static bool is_in_poll(const amd_kernel *kernel, const ir_insn *load, amd_poll *found)
 {
-    short_loop loop;
-    if (!ir_with_role(load, IR_ADDRESS) || !read_loop(kernel, load, &loop, found))
+    g_auto(loop_body) loop = {0};
+    if (!ir_with_role(load, IR_ADDRESS) ||
+        !read_loop(kernel, load, amd_may_test_flag(kernel, load), &loop, found))
         return false;
     IR_EACH_OPERAND (operand, load) {
         bool is_address = operand->roles & (IR_ADDRESS | IR_SETTING) && operand->count;
         if (is_address && !is_invariant(&loop, operand->reg, true))
             return false;
     }
-    return decides_branch(&loop, load);
+    return is_repeated(&loop) && decides_branch(&loop, load);
 }
 
-/* Compilers peel the first trip off a loop that sleeps, and the rest then follows at once. */
+static bool has_same_address(const amd_kernel *kernel, const ir_insn *load, const ir_insn *other)
+{
+    const ir_operand *first = ir_with_role(load, IR_ADDRESS),
+                     *second = ir_with_role(other, IR_ADDRESS);
+    amd_insn one, two;
+    return first && second && first->reg == second->reg &&
+           amd_kernel_decode(kernel, load->address, &one) &&
+           amd_kernel_decode(kernel, other->address, &two) &&
+           amd_get(&one, F_OFFSET) == amd_get(&two, F_OFFSET);
+}
+
+/*
+ * Compilers peel the first trip off a loop that sleeps or works. The poll is then the next access,
+ * or a later one at the same address.
+ */
 static bool is_before_poll(const amd_kernel *kernel, const ir_insn *load, amd_poll *found)
 {
+    if (amd_use_of(kernel, load) != AMD_IS_TESTED)
+        return false;
+    uint32_t longest = amd_may_test_flag(kernel, load) ? AMD_LONGEST_POLL : LONGEST_IDLE_POLL;
     amd_insn insn;
-    bool has_branch = false;
+    bool has_branch = false, is_next = true;
     for (uint32_t at = load->address + load->size;
-         at - load->address < AMD_LONGEST_POLL && amd_kernel_decode(kernel, at, &insn);
-         at += insn.size) {
+         at - load->address < longest && amd_kernel_decode(kernel, at, &insn); at += insn.size) {
+        if (amd_meaning_of(insn.row)->translate == amd_run_barrier)
+            return false;
         has_branch |= insn.row->flow != IR_NEXT;
         bool is_argument = insn.row->classes & C_SMEM && !(load->classes & C_SMEM);
         if (!(insn.row->traits & (T_LOADS | T_STORES)) || is_argument)
@@ -146,8 +211,11 @@ static bool is_before_poll(const amd_kernel *kernel, const ir_insn *load, amd_po
         ir_operand operands[IR_MAX_OPERANDS];
         ir_insn next;
         amd_lower(&insn, at, &next, operands);
-        return has_branch && next.opcode == load->opcode && is_in_poll(kernel, &next, found) &&
-               amd_use_of(kernel, load) == AMD_IS_TESTED;
+        is_next &= at - load->address < LONGEST_IDLE_POLL;
+        if (has_branch && next.opcode == load->opcode &&
+            (is_next || has_same_address(kernel, load, &next)) && is_in_poll(kernel, &next, found))
+            return true;
+        is_next = false;
     }
     return false;
 }
@@ -155,6 +223,70 @@ static bool is_before_poll(const amd_kernel *kernel, const ir_insn *load, amd_po
 bool amd_find_poll(const amd_kernel *kernel, const ir_insn *load, amd_poll *found)
 {
     return is_in_poll(kernel, load, found) || is_before_poll(kernel, load, found);
+}
+
+/* Only waits may lie between the two. */
+static bool is_before_invalidate(const amd_kernel *kernel, const ir_insn *load)
+{
+    amd_insn insn;
+    for (uint32_t at = load->address + load->size; amd_kernel_decode(kernel, at, &insn);
+         at += insn.size) {
+        ir_operand operands[IR_MAX_OPERANDS];
+        ir_insn next;
+        amd_lower(&insn, at, &next, operands);
+        if (!(next.classes & C_WAIT))
+            return amd_caches_invalidated(&insn) != 0;
+    }
+    return false;
+}
+
+static bool reads_vector_register(const ir_insn *insn)
+{
+    IR_EACH_OPERAND (operand, insn) {
+        if (operand->access & IR_READ && operand->count && operand->reg >= AMD_V0)
+            return true;
+    }
+    return false;
+}
+
+/*
+ * Unoptimised code puts the value of an atomic load on the stack, after moves that make a flat
+ * address. LLVM waits for an acquire before those moves, and for any other load after them.
+ */
+static bool is_awaited_before_spill(const amd_kernel *kernel, const ir_insn *load)
+{
+    enum { MOST_BETWEEN = 4 };
+    const ir_operand *result = ir_result(load);
+    uint32_t at = load->address + load->size;
+    bool has_move = false;
+    amd_insn insn;
+    for (unsigned i = 0; i <= MOST_BETWEEN && amd_kernel_decode(kernel, at, &insn); i++) {
+        ir_operand operands[IR_MAX_OPERANDS];
+        ir_insn next;
+        amd_lower(&insn, at, &next, operands);
+        at += insn.size;
+        if (next.classes & C_WAIT)
+            continue;
+        if (i == 0)
+            return false;
+        if (!(next.classes & C_VALU) || reads_vector_register(&next)) {
+            const ir_operand *stored = ir_with_role(&next, IR_STORED);
+            return has_move && next.memory.spaces == IR_GENERIC && stored && result &&
+                   stored->reg == result->reg;
+        }
+        has_move = true;
+    }
+    return false;
+}
+
+bool amd_is_unmarked_acquire(const amd_kernel *kernel, const ir_insn *load)
+{
+    if (!(load->memory.spaces & IR_SHARED) || !kernel->program->compiled)
+        return false;
+    bool invalidates =
+        kernel->is_split && load->memory.spaces == IR_SHARED && is_before_invalidate(kernel, load);
+    return (invalidates || is_awaited_before_spill(kernel, load)) &&
+           amd_may_test_flag(kernel, load);
 }
 
 amd_use amd_use_of(const amd_kernel *kernel, const ir_insn *load)
@@ -170,13 +302,24 @@ amd_use amd_use_of(const amd_kernel *kernel, const ir_insn *load)
         amd_lower(&insn, at, &effects, operands);
         uint32_t roles = follow(&effects, derived);
         bool is_compared = roles & R_VECTOR_SOURCE && effects.classes & (C_WRITES_SGPR | C_CMPX);
-        bool comes_back = insn.row->traits & T_COMPARE_SWAP || effects.flags & IR_SPILLS;
+        /* Unoptimised code reaches its stack through flat addresses too. */
+        bool may_be_stack = effects.flags & IR_SPILLS ||
+                            (effects.memory.spaces & IR_PRIVATE && kernel->program->compiled);
+        bool comes_back = insn.row->traits & T_COMPARE_SWAP || may_be_stack;
         if (is_compared || (roles & IR_CONDITION && ir_is_conditional(&effects)) ||
             (roles & IR_STORED && comes_back))
             return AMD_IS_TESTED;
-        use = roles & IR_STORED ? AMD_IS_STORED : use;
+        if (roles & IR_STORED && use != AMD_IS_BROADCAST)
+            use = effects.memory.spaces == IR_SHARED && load->memory.bytes <= sizeof(uint64_t)
+                      ? AMD_IS_BROADCAST
+                      : AMD_IS_STORED;
         if (effects.flow != IR_NEXT)
             break;
     }
     return use;
+}
+
+bool amd_stores_untested(const amd_kernel *kernel, const ir_insn *load)
+{
+    return amd_use_of(kernel, load) == AMD_IS_STORED && !is_before_invalidate(kernel, load);
 }

@@ -41,7 +41,11 @@ static void note_access(surveyor *self, const amd_insn *insn, uint32_t address)
     bool is_atomic = meaning->value.terms, writes = insn->row->traits & T_STORES;
     self->found.writes_global |= writes && insn->format->kind != AMD_DS;
     self->found.has_scalar_store |= writes && insn->format->kind == AMD_SMEM;
-    if (!is_atomic && (writes || !run_is_strong_ordering(amd_ordering_of(insn, RUN_LOAD, false))))
+    if (writes && !is_atomic)
+        return;
+    run_ordering as_load = amd_ordering_of(insn, RUN_LOAD, false);
+    bool is_marked = is_atomic || run_is_strong_ordering(as_load);
+    if (!is_marked && (!self->kernel->program->compiled || insn->format->kind == AMD_SMEM))
         return;
 
     ir_operand operands[IR_MAX_OPERANDS];
@@ -49,14 +53,22 @@ static void note_access(surveyor *self, const amd_insn *insn, uint32_t address)
     amd_lower(insn, address, &effects, operands);
     if (!ir_result(&effects))
         return;
-    self->found.reads_flags |= is_atomic;
-    if (is_atomic && !meaning->exchanges)
+    if (!is_marked) {
+        if (amd_is_unmarked_acquire(self->kernel, &effects))
+            note_wait(self, &effects);
         return;
+    }
+    if (is_atomic) {
+        self->found.reads_flags = true;
+        if (meaning->exchanges)
+            note_wait(self, &effects);
+        return;
+    }
 
-    amd_use use = is_atomic ? AMD_IS_TESTED : amd_use_of(self->kernel, &effects);
-    bool is_volatile = amd_ordering_of(insn, RUN_LOAD, false).semantics == RUN_VOLATILE;
-    self->found.reads_flags |= use != AMD_IS_STORED || !is_volatile;
-    if (use == AMD_IS_TESTED || (use == AMD_IS_UNSEEN && effects.memory.bytes <= sizeof(uint64_t)))
+    bool is_data = amd_stores_untested(self->kernel, &effects);
+    self->found.reads_flags |= !is_data || as_load.semantics != RUN_VOLATILE;
+    if (!is_data && (effects.memory.bytes <= sizeof(uint64_t) ||
+                     amd_use_of(self->kernel, &effects) == AMD_IS_TESTED))
         note_wait(self, &effects);
 }
 
