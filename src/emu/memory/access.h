@@ -14,6 +14,7 @@ typedef enum {
     RUN_ONLY_UPDATES,  /* an atomic whose result nothing reads, so that it acquires nothing */
     RUN_SPINS,         /* a load or an exchange, repeated until another wave changes the word */
     RUN_PRECEDES_SWAP, /* a plain load whose value a compare-and-swap may check */
+    RUN_GIVES_RESULT,  /* a plain load whose value is stored or summed, and is no bound to test */
 } run_purpose;
 
 #define RUN_NO_END UINT32_MAX /* of dynamic shared memory */
@@ -49,7 +50,8 @@ typedef struct {
     bool needs_marks;   /* order alone may not show it earlier accesses: see run_machine */
     bool is_tensor_map; /* it reads one */
     bool has_no_banks;
-    uint8_t caches; /* the front end's set of those that it may hit in: see caches.h */
+    bool may_be_data; /* a strong load that has to be judged even against coherent writes */
+    uint8_t caches;   /* the front end's set of those that it may hit in: see caches.h */
     /* Of an atomic: */
     bool returns;
     bool exchanges;          /* it may replace the value, as a lock or a flag does */
