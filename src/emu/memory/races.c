@@ -63,6 +63,7 @@ void run_begin_visit(run_visit *self, run_wave *wave, const run_access *access,
                               .semantics = operation->ordering.semantics,
                               .writes = operation->kind != RUN_LOAD,
                               .signal = (uint16_t)access->signal,
+                              .gives_result = operation->purpose == RUN_GIVES_RESULT,
                               .is_tensor_map = operation->is_tensor_map};
     self->region = region;
     self->origin = self->stale_bytes = self->start = self->ordered_time = self->ordered_group = 0;
@@ -243,7 +244,7 @@ static bool is_quiet(const run_visit *self, const run_history *history)
     const run_stamp *own = &self->stamp;
     if (!(history->bytes & own->bytes))
         return true;
-    if (!own->is_coherent || doubts_visibility(self))
+    if (!own->is_coherent || doubts_visibility(self) || self->access->operation->may_be_data)
         return false;
     const run_stamp_list *list = run_list_of(history);
     if (!list)
