@@ -203,6 +203,8 @@ typedef struct ifl_summary {
     /* PTX kernels that write global memory, in which ifl_check finds only some races. */
     uint64_t global_partly_checked;
     uint64_t flags_partly_checked; /* likewise, those that read flags or take locks there */
+    /* PTX kernels in which a dry run left phases, rounds of barriers or member masks unjudged. */
+    uint64_t barriers_partly_checked;
 } ifl_summary;
 
 typedef enum ifl_edit_kind { IFL_INSERTED, IFL_REMOVED, IFL_REPLACED, IFL_MOVED } ifl_edit_kind;

@@ -187,6 +187,7 @@ void findings_count(findings *self, const ifl_summary *more)
     summary->shared_fragments += more->shared_fragments;
     summary->sass_functions += more->sass_functions;
     summary->global_partly_checked += more->global_partly_checked;
+    summary->barriers_partly_checked += more->barriers_partly_checked;
     summary->flags_partly_checked += more->flags_partly_checked;
     summary->arrays_partly_checked += more->arrays_partly_checked;
     summary->unwritten_partly_checked += more->unwritten_partly_checked;

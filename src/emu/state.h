@@ -304,6 +304,8 @@ struct run_launch {
     uint32_t missing_barrier_bytes;
     /* An access may run from one into the next, and not be seen to. The run may set it too. */
     atomic_bool has_unbounded_arrays;
+    /* A guess has kept the conditions of a barrier, or of a member mask, from being judged. */
+    atomic_bool has_unjudged_barriers;
     bool frees_blocks;                    /* the kernel has a call of free */
     const ifl_cancellation *cancellation; /* or NULL */
     ifl_writer output;                    /* of printf */

@@ -98,6 +98,7 @@ static json_t *summary_in_json(const ifl_summary *summary)
     set_number(object, "unwritten_partly_checked", summary->unwritten_partly_checked);
     set_number(object, "arrays_partly_checked", summary->arrays_partly_checked);
     set_number(object, "global_partly_checked", summary->global_partly_checked);
+    set_number(object, "barriers_partly_checked", summary->barriers_partly_checked);
     set_number(object, "flags_partly_checked", summary->flags_partly_checked);
     set_number(object, "lanes_partly_checked", summary->lanes_partly_checked);
     set_number(object, "approximations", summary->approximations);

@@ -95,6 +95,9 @@ static void append_dry_runs(GString *out, const ifl_summary *summary)
         out, "the dry run followed the flags and locks of ", summary->flags_partly_checked,
         "kernel",
         " only from zero, and in at most two blocks; `inflight run` checks a real launch");
+    append_assumption(out,
+                      "faults of mbarrier phases, barrier counts or member masks may go unseen in ",
+                      summary->barriers_partly_checked, "kernel", "; `inflight run` finds them");
     append_array_limit(out, summary);
     append_assumption(out, "stall counts were not checked in ", summary->sass_functions,
                       UNIT_WITHOUT_STALL_COUNTS, "");

@@ -114,7 +114,8 @@ static bool follows(const ref_detector *self, const history *byte, const entry *
 /* In the word of one address: a store puts there only what an earlier store did. */
 static bool stores_the_same(const ref_access *earlier, const ref_access *later, uint64_t address)
 {
-    if (earlier->operation.kind != RUN_STORE || later->operation.kind != RUN_STORE)
+    if (earlier->operation.kind != RUN_STORE || later->operation.kind != RUN_STORE ||
+        !earlier->stream != !later->stream)
         return false;
     for (uint64_t at = address / 4 * 4; at < address / 4 * 4 + 4; at++) {
         uint64_t own = at - later->address, other = at - earlier->address;
@@ -241,8 +242,8 @@ static void finish_strong_write(ref_detector *self, ref_access *write)
 {
     const ref_thread *thread = write->threads;
     run_ordering ordering = write->operation.ordering;
-    /* Departure: a floating-point atomic whose result is unused releases nothing. */
-    if (write->stream || (write->operation.is_float && !observes(write)))
+    /* Departure: a floating-point atomic whose result is unused releases only from one lane. */
+    if (write->stream || (write->operation.is_float && !observes(write) && !write->is_alone))
         return;
 
     ref_releases *released = &pattern_of(self, write)->released;
@@ -317,6 +318,7 @@ void ref_accesses(void *context, run_wave *wave, const run_access *access, run_a
             made.threads = ref_thread_of(self, wave, access->issuer ? access->issuer - 1 : 0);
             made.thread_count = access->issuer ? 1 : NV_LANES;
         }
+        made.is_alone = access->lanes == BIT(lane);
         if (operation->kind == RUN_STORE)
             run_lane_data(wave, access, lane, made.value);
         if (!repeats_last(self, &made))

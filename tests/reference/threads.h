@@ -41,6 +41,7 @@ struct ref_access {
     ref_kind kind;
     uint32_t stream, time; /* only an asynchronous one has a stream */
     bool is_shared, compares;
+    bool is_alone; /* no other lane executes the instruction with it */
     uint64_t address;
     uint8_t value[16];    /* of a store */
     ref_releases carried; /* by a write, to the reads that observe it */

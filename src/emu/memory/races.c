@@ -303,6 +303,10 @@ static uint64_t take_repeats(run_visit *self, walk *state, const run_line *line,
         return 0;
     if (self->access->operation->kind != RUN_STORE || run_is_atomic(question->stamp))
         return unordered;
+    /* A copy and an ordinary store agree only by chance. */
+    if (run_machine_of(wave)->marks_atomics &&
+        (self->stamp.track == RUN_AT_ISSUE) != (question->stamp->track == RUN_AT_ISSUE))
+        return unordered;
 
     uint64_t repeated = unordered & state->current & unchanged_bytes(self, line);
     state->repeated |= repeated;

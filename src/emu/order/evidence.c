@@ -443,7 +443,8 @@ static run_gap release_gap(const run_race *race, const flag_read *read, const fl
     return gap;
 }
 
-/* Within a wave, only a flag that one lane stores and another reads can be meant to order them. */
+/* Within a wave, only a flag that one lane stores or swaps, and another reads, can be meant as one.
+ */
 static bool may_be_meant(const run_race *race, const flag_read *read)
 {
     const run_stamp *write = &read->write;
@@ -451,7 +452,7 @@ static bool may_be_meant(const run_race *race, const flag_read *read)
         return write->time;
     return race->visit->keeping.lanes_are_threads && race->earlier->track == RUN_AT_ISSUE &&
            is_of_earlier_group(race, write) && write->wave == race->earlier->wave &&
-           !run_is_atomic(write) && !(read->event.lanes & earlier_lanes(race)) &&
+           write->strength != RUN_COMBINING && !(read->event.lanes & earlier_lanes(race)) &&
            run_lanes_at(write, read->address % RUN_LINE) & earlier_lanes(race);
 }
 

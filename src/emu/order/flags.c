@@ -150,6 +150,16 @@ bool run_may_lack_order(const run_race *race)
            !run_is_final(wave->launch, race->earlier);
 }
 
+/* Floats that are added with no result are a flag only if one lane does it, with a release. */
+static bool is_sum(const run_visit *visit)
+{
+    const run_access *access = visit->access;
+    if (!access->operation->is_float || visit->stamp.observes)
+        return false;
+    bool has_one_lane = !(access->lanes & (access->lanes - 1));
+    return !has_one_lane || !has_something_to_release(visit, visit->threads);
+}
+
 bool run_may_be_flag(run_visit *visit)
 {
     const run_operation *operation = visit->access->operation;
@@ -164,7 +174,7 @@ bool run_may_be_flag(run_visit *visit)
         return false;
     if (!visit->stamp.writes)
         return visit->stamp.observes;
-    return (visit->stamp.observes || !operation->is_float) && !exceeds_budget(visit);
+    return !is_sum(visit) && !exceeds_budget(visit);
 }
 
 /*

@@ -171,7 +171,7 @@ static const char *count_text(run_wave *wave, const nv_arrival *arrival)
 
 static bool agree(const nv_arrival *a, const nv_arrival *b)
 {
-    return a->threads == b->threads && a->reduces == b->reduces;
+    return a->threads == b->threads && a->reduction == b->reduction;
 }
 
 /* Which warp comes first is chance, so the finding stands at the later place in the code. */
@@ -197,10 +197,15 @@ static void report_pair(arrival_pair pair)
             run_text(wave, "warp %u gives %s %s, and warp %u can give it %s in the same round", own,
                      name, count_text(wave, here), other, count_text(wave, there));
         diag->fix = "give the same count in all warps that meet, and other warps another barrier";
+    } else if (cause == CAUSE_MIXED_REDUCTION && here->reduction && there->reduction) {
+        diag->at.message =
+            run_text(wave, "warps %u and %u can reduce with different operators in one round of %s",
+                     own, other, name);
+        diag->fix = "give the same operator in all warps that meet";
     } else if (cause == CAUSE_MIXED_REDUCTION) {
         diag->at.message = run_text(
             wave, "warp %u reduces at %s, and warp %u can join that round without reducing",
-            here->reduces ? own : other, name, here->reduces ? other : own);
+            here->reduction ? own : other, name, here->reduction ? other : own);
         diag->fix = "let all the warps that meet reduce, or none";
     } else {
         diag->at.message = run_text(wave,
@@ -292,8 +297,11 @@ bool nv_log_arrival(run_wave *wave, nv_arrival_log *log, nv_arrival arrival)
 
     /* Counts are written for one size of block, and say nothing at another. */
     if (nv_doubts_arrivals(wave, log) ||
-        (!is_of_cluster && run_doubts_path(wave, RUN_IN_GUESSED_GROUP)))
+        (!is_of_cluster && run_doubts_path(wave, RUN_IN_GUESSED_GROUP))) {
+        if (run_has_guesses(wave->launch) && (arrival.threads || is_of_cluster))
+            wave->launch->has_unjudged_barriers = true;
         return true;
+    }
     if (contradicts_itself)
         report_twice(wave, log, own, own->repeats, NULL);
     return !contradicts_itself && check_round(wave, log, own, fellow);

@@ -1,6 +1,7 @@
 /* The conditions of bar, barrier and barrier.cluster. barriers.c calls these as warps arrive. */
 #pragma once
 
+#include "isa/nvidia/common/barriers.h"
 #include "isa/nvidia/common/warp.h"
 
 /* One warp's arrival at a barrier. */
@@ -10,7 +11,8 @@ typedef struct {
     uint32_t round;          /* from 1 */
     uint32_t time;
     uint32_t threads; /* that it tells the barrier to expect; 0 for all that have not exited */
-    bool reduces, waits;
+    nv_reduction reduction;
+    bool waits;
 } nv_arrival;
 
 /* Who came to a barrier in its last two rounds. */

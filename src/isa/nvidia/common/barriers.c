@@ -236,7 +236,7 @@ static void arrive(run_wave *wave, const run_step *step, uint32_t lanes)
     nv_arrival arrival = {.insn = step->insn,
                           .round = barrier->round + 1,
                           .threads = is_named ? inputs[NV_LANES] : 0,
-                          .reduces = convergence->kind == COUNTS_VOTES,
+                          .reduction = convergence->reduction,
                           .waits = is_named && convergence->kind != ONLY_ARRIVES};
     barrier->expected = (arrival.threads + NV_LANES - 1) / NV_LANES;
     RUN_NOTIFY(uses_barrier, wave,
@@ -255,7 +255,7 @@ static void arrive(run_wave *wave, const run_step *step, uint32_t lanes)
 
     note_place(barrier, step->insn, convergence->is_aligned);
     barrier->arrived++;
-    if (arrival.reduces)
+    if (arrival.reduction)
         count_votes(wave, barrier, lanes);
     if (arrival.waits)
         await(wave, step->insn, barrier, arrival.round);
@@ -358,6 +358,7 @@ nv_barrier_votes nv_add_named_barrier(nv_emitter out, const nv_named_barrier *ba
     add_barrier(out, (nv_convergence){.execute = arrive,
                                       .kind = kind,
                                       .is_plain_barrier = is_plain,
+                                      .reduction = barrier->reduction,
                                       .is_aligned = barrier->is_aligned,
                                       .is_numbered = true});
     return (nv_barrier_votes){.true_count = run_register(NV_COLLECTIVE_OUT, 1),

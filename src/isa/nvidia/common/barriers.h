@@ -3,12 +3,15 @@
 
 #include "isa/nvidia/common/steps.h"
 
+typedef enum { NV_NO_REDUCTION, NV_POPC, NV_AND, NV_OR } nv_reduction;
+
 /* An arrival at one of a block's 16 barriers. */
 typedef struct {
     run_value number;
     run_value thread_count; /* 0 expects all the threads that have not exited */
     run_value predicate;    /* for a barrier that reduces, or RUN_NONE */
-    bool is_aligned;        /* all the lanes of the warp have to be at this instruction */
+    nv_reduction reduction;
+    bool is_aligned; /* all the lanes of the warp have to be at this instruction */
     bool waits;
 } nv_named_barrier;
 

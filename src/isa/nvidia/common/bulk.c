@@ -240,6 +240,21 @@ static bool are_ends_aligned(run_wave *wave, const run_step *step, unsigned lane
     return true;
 }
 
+/* The step's first source is the address of the destination. */
+static void note_own_destination(run_wave *wave, const run_step *step, unsigned lane)
+{
+    uint32_t block = run_locate(wave, step->sources[0])[lane] / RUN_BLOCK_STRIDE;
+    if (!wave->launch->pedantic || block != wave->words[NV_CLUSTER_RANK] ||
+        !names_real_blocks(wave, step->sources[0], lane))
+        return;
+    diagnostic *diag = nv_report_operand(wave, step->insn, lane, CAUSE_OWN_DESTINATION);
+    if (!diag)
+        return;
+    diag->severity = IFL_NOTE;
+    diag->at.message = "the destination is in the thread's own block, and has to be in another";
+    diag->fix = "use ordinary accesses within a block";
+}
+
 static const run_step *bulk_step(run_wave *wave, const run_step *step)
 {
     if (run_yields_to_cancellation(wave, step))
@@ -261,13 +276,16 @@ static const run_step *bulk_step(run_wave *wave, const run_step *step)
             return run_stop(wave);
 
         nv_cluster_of(wave)->has_guessed_mbarrier |= is_guessed[2] && copy.form->to_shared;
+        if (copy.form->from_shared && copy.form->to_shared)
+            note_own_destination(wave, step, (unsigned)lane);
         copy.is_faulty = !are_ends_aligned(wave, step, (unsigned)lane);
         copy.is_unresolved[0] = is_guessed[1] || is_guessed[2];
         copy.is_unresolved[1] = is_guessed[0] || is_guessed[2];
         /* One end is shared memory, so a longer copy has had its finding by then. */
         for (uint32_t at = 0; at < MIN(size, RUN_BLOCK_STRIDE); at += copy.bytes)
             nv_bulk_add(&copy, to + at, from + at ? from + at : NV_PIECE);
-        if (!nv_bulk_end(&copy, size))
+        /* An empty copy has nothing for a phase to wait for. */
+        if ((size || is_guessed[2]) && !nv_bulk_end(&copy, size))
             return NULL;
     }
     return step + 1;
@@ -278,6 +296,22 @@ void nv_add_bulk_copy(nv_emitter out, const nv_bulk_form *form, run_value destin
 {
     nv_add_step(out, bulk_step, run_keep(out.builder, form, sizeof *form), destination, source,
                 size);
+}
+
+static const run_step *prefetch_step(run_wave *wave, const run_step *step)
+{
+    uint64_t guessed = run_taint_of_operand(wave, step->sources[0]).guessed;
+    if (!wave->launch->checks || run_doubts_path(wave, RUN_AFTER_GUESSED_BRANCH))
+        return step + 1;
+    EACH_LANE (lane, run_lanes_of(wave, step) & ~guessed)
+        nv_check_alignment(wave, step->insn, (unsigned)lane, "prefetch",
+                           nv_lane_value(wave, step->sources[0], (unsigned)lane), NV_PIECE);
+    return step + 1;
+}
+
+void nv_add_bulk_prefetch(nv_emitter out, run_value address)
+{
+    nv_add_step(out, prefetch_step, NULL, address, RUN_NONE, RUN_NONE);
 }
 
 typedef struct {
@@ -314,6 +348,8 @@ static const run_step *remote_store_step(run_wave *wave, const run_step *step)
         nv_mbarrier *mbarrier = nv_mbarrier_at(wave, step->insn, (uint32_t)BIT(lane), address);
         if (!mbarrier)
             return run_stop(wave);
+        if (self->operation.kind == RUN_ATOMIC && nv_machine_of(wave)->has_cluster)
+            note_own_destination(wave, step, (unsigned)lane);
         for (unsigned word = 0; word < run_words_in(&self->operation); word++)
             piece.taints[word] = run_taint_of(wave, self->data + word);
 

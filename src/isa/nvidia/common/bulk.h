@@ -44,6 +44,9 @@ nv_bulk_form nv_bulk_form_of(run_builder *builder, run_value mbarrier, run_value
 void nv_add_bulk_copy(nv_emitter out, const nv_bulk_form *form, run_value destination,
                       run_value source, run_value size);
 
+/* It changes nothing, but an H100 stops if the address is misaligned. */
+void nv_add_bulk_prefetch(nv_emitter out, run_value address);
+
 /* A store or a reduction in another block's shared memory, which an mbarrier there counts. */
 typedef struct {
     run_operation operation;

@@ -2,12 +2,14 @@
 
 #include "diag/causes.h"
 #include "emu/faults.h"
+#include "emu/memory/race_parties.h"
 #include "emu/memory/race_reports.h"
 #include "emu/taint.h"
 
 struct nv_map_acquire {
     uint64_t address;
     uint32_t block, time;
+    run_scope scope; /* the widest so far */
     bool is_guessed; /* the address is made up, so it may be that of any map */
 };
 
@@ -36,16 +38,18 @@ void nv_add_proxy_fence(nv_emitter out, ir_track_set marks)
     nv_add_step(out, proxy_fence_step, NULL, RUN_NONE, RUN_NONE, RUN_NONE)->number = marks;
 }
 
-static void note_acquire(run_wave *wave, uint64_t address, bool is_guessed)
+static void note_acquire(run_wave *wave, uint64_t address, run_scope scope, bool is_guessed)
 {
     nv_cluster *cluster = nv_cluster_of(wave);
     struct nv_map_acquire made = {.address = is_guessed ? 0 : address,
                                   .block = wave->words[NV_CLUSTER_RANK],
                                   .time = wave->group->time,
+                                  .scope = scope,
                                   .is_guessed = is_guessed};
     for (size_t i = cluster->map_acquires.count; i-- > 0;) {
         struct nv_map_acquire *known = &cluster->map_acquires.items[i];
         if (known->address == made.address && known->block == made.block) {
+            made.scope = MAX(scope, known->scope);
             *known = made;
             return;
         }
@@ -58,15 +62,15 @@ static const run_step *map_acquire_step(run_wave *wave, const run_step *step)
 {
     uint64_t lanes = run_lanes_of(wave, step), guessed = nv_examine(wave, step).guessed;
     EACH_LANE (lane, wave->launch->checks ? lanes : 0)
-        note_acquire(wave, nv_lane_value(wave, step->sources[0], (unsigned)lane),
+        note_acquire(wave, nv_lane_value(wave, step->sources[0], (unsigned)lane), step->number,
                      guessed >> lane & 1);
     run_mark(wave, (uint32_t)lanes, NV_MAP_ACQUIRE_MARK, NV_MAP_RELEASE_MARK);
     return step + 1;
 }
 
-void nv_add_map_acquire(nv_emitter out, run_value address)
+void nv_add_map_acquire(nv_emitter out, run_value address, run_scope scope)
 {
-    nv_add_step(out, map_acquire_step, NULL, address, RUN_NONE, RUN_NONE);
+    nv_add_step(out, map_acquire_step, NULL, address, RUN_NONE, RUN_NONE)->number = scope;
 }
 
 static void advise_acquire(diagnostic *diag)
@@ -75,18 +79,36 @@ static void advise_acquire(diagnostic *diag)
     diag->fix_code = "fence.proxy.tensormap::generic.acquire.gpu [MAP], 128;";
 }
 
-/* The finding has no weight, so that one of a fence that is missing altogether replaces it. */
-static void check_map_is_named(const run_visit *visit, const run_stamp *write, run_scope distance)
+/* Gives the widest scope at which the block has acquired the map in use since it was written. */
+static run_scope acquired_scope(const run_wave *wave, const run_stamp *write, run_scope distance)
 {
-    run_wave *wave = visit->wave;
     const nv_cluster *cluster = nv_cluster_of(wave);
-    for (size_t i = cluster->map_acquires.count; i-- > 0;) {
+    run_scope widest = RUN_SCOPE_LANE;
+    for (size_t i = cluster->map_acquires.count; widest < RUN_SCOPE_DEVICE && i-- > 0;) {
         const struct nv_map_acquire *known = &cluster->map_acquires.items[i];
         if ((known->is_guessed || known->address == nv_warp_of(wave)->map_in_use) &&
             known->block == wave->words[NV_CLUSTER_RANK] &&
             (distance == RUN_SCOPE_DEVICE || known->time >= write->time))
-            return;
+            widest = MAX(widest, known->scope);
     }
+    return widest;
+}
+
+/*
+ * A mark has neither an address nor a scope, so those are checked here. The finding has no weight,
+ * so that one of a fence that is missing altogether replaces it.
+ */
+static void check_map_fences(const run_visit *visit, const run_stamp *write, run_scope distance)
+{
+    run_wave *wave = visit->wave;
+    run_scope needed = MAX(distance, RUN_SCOPE_BLOCK);
+    run_scope acquired = acquired_scope(wave, write, distance);
+    run_scope released = nv_machine_of(wave)->map_release_scope;
+    /* The marks tell if there is no release at all, and another launch has its own. */
+    if (!released || !run_epoch_has(&wave->launch->epoch, write->group))
+        released = RUN_SCOPE_DEVICE;
+    if (MIN(acquired, released) >= needed)
+        return;
 
     const run_insn *store = run_earlier_insn(&(run_race){.visit = visit, .earlier = write});
     run_fault *fault = run_count_fault(wave, RULE_PROXY_FENCE, visit->access->insn, store, 0);
@@ -99,6 +121,17 @@ static void check_map_is_named(const run_visit *visit, const run_stamp *write, r
     run_note(diag, store, "written here", "the map is written here");
     diag->cause = cause_name(CAUSE_PROXY_TENSOR_MAP);
     advise_acquire(diag);
+    if (!acquired)
+        return;
+
+    diag->at.message =
+        run_text(wave,
+                 "the copy reads a tensor map that another block has written, but the tensormap "
+                 "fence that %s it has only %s scope",
+                 released < needed ? "releases" : "acquires",
+                 run_scope_name(released < needed ? released : acquired));
+    diag->fix = "give both tensormap fences the scope .gpu";
+    diag->fix_code = NULL;
 }
 
 /*
@@ -110,7 +143,7 @@ ir_track_set nv_marks_needed(const run_visit *visit, const run_stamp *earlier, r
     if (earlier->track != RUN_AT_ISSUE)
         return 0;
     if (visit->access->operation->is_tensor_map) {
-        check_map_is_named(visit, earlier, distance);
+        check_map_fences(visit, earlier, distance);
         return BIT(NV_MAP_RELEASE_MARK) | BIT(NV_MAP_ACQUIRE_MARK);
     }
     return BIT(visit->region ? NV_GLOBAL_PROXY_MARK : NV_SHARED_PROXY_MARK);

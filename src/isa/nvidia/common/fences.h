@@ -18,7 +18,7 @@ void nv_add_fence(nv_emitter out, run_fence_kind kind);
 void nv_add_proxy_fence(nv_emitter out, ir_track_set marks);
 
 /* The address is the generic one of a tensor map. */
-void nv_add_map_acquire(nv_emitter out, run_value address);
+void nv_add_map_acquire(nv_emitter out, run_value address, run_scope scope);
 
 /* These two are the machine's. */
 ir_track_set nv_marks_needed(const run_visit *visit, const run_stamp *earlier, run_scope distance);

@@ -62,6 +62,7 @@ typedef struct {
     /* Whether a warp that did this work is kept from the barrier by its role. It may be NULL. */
     bool (*is_of_other_role)(const run_wave *wave, const run_insn *work, const run_insn *barrier);
     bool uses_reserved_shared;
+    run_scope map_release_scope; /* of the widest fence that releases a tensor map, if it has one */
 } nv_machine;
 
 /* The own part of a run_launch. */

@@ -465,7 +465,7 @@ static void finish_wait(run_wave *wave, const run_step *step, uint32_t lanes, nv
         run_await(wave, step->insn, lanes, form->ordering, &self->completed);
     }
     if (wave->launch->checks)
-        nv_note_wait(wave, self, step->insn);
+        nv_note_wait(wave, self, step->insn, lanes);
 }
 
 static const run_step *test_step(run_wave *wave, const run_step *step)

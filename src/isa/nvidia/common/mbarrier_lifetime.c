@@ -154,6 +154,9 @@ nv_mbarrier *nv_mbarrier_at(run_wave *wave, const run_insn *insn, uint32_t lanes
         report_invalid(wave, insn, first_lane(lanes), address, self);
         return NULL;
     }
+    if (run_has_guesses(wave->launch) && !wave->launch->has_unjudged_barriers &&
+        nv_doubts_counts(wave))
+        wave->launch->has_unjudged_barriers = true;
     check_init_precedes(wave, insn, lanes, self);
     if (self->overwrite.insn)
         report_overwritten(wave, self, insn);
@@ -207,6 +210,8 @@ static void check_second_init(run_wave *wave, nv_mbarrier *self, const run_insn 
 {
     check_end(wave, self, init, lane, "sets up");
     bool is_unordered = !nv_comes_after(wave, self->making.wave, self->making.time);
+    bool is_of_lanes = self->making.wave == wave->index &&
+                       run_lanes_not_after(wave, (uint32_t)BIT(lane), self->making, RUN_EXECUTED);
     if (!self->is_valid || self->is_discredited || nv_doubts_counts(wave))
         return;
 
@@ -218,14 +223,17 @@ static void check_second_init(run_wave *wave, nv_mbarrier *self, const run_insn 
         diag->at.message =
             run_text(wave, "the mbarrier at shared address %u is still valid", self->address);
         diag->fix = "run mbarrier.inval first";
-    } else if (is_unordered && arrivals != self->expected) {
+    } else if ((is_unordered || is_of_lanes) && arrivals != self->expected) {
         diag = begin_report(wave, CAUSE_MBARRIER_OVERWRITTEN, IFL_ERROR, init, self->made_by, lane);
         if (!diag)
             return;
-        diag->at.message = run_text(wave,
-                                    "warps %u and %u set up the mbarrier at shared address %u with "
-                                    "different counts, and either may be the last",
-                                    self->making.wave, wave->index, self->address);
+        diag->at.message =
+            run_text(wave,
+                     "%s %u and %u set up the mbarrier at shared address %u with "
+                     "different counts, and either may be the last",
+                     is_of_lanes ? "lanes" : "warps",
+                     is_of_lanes ? first_lane(self->making.lanes) : self->making.wave,
+                     is_of_lanes ? lane : wave->index, self->address);
         diag->fix = "let one thread run mbarrier.init";
     }
     if (diag && self->made_by != init)

@@ -33,12 +33,12 @@ bool nv_doubts_counts(const run_wave *wave)
 /* Order */
 
 /* Any track will do: a warp whose wgmma is complete has executed all that came before it. */
-static bool has_seen(const run_view *view, uint32_t wave, uint32_t time)
+static bool has_seen(const run_view *view, uint32_t wave, uint32_t lanes, uint32_t time)
 {
     for (unsigned layer = 0; layer < RUN_LAYERS; layer++) {
         const run_clock *clock = view->layers[layer];
         IR_EACH_MEMBER (track, clock ? clock->tracks : 0) {
-            if (run_clock_lanes(clock, wave, track, time))
+            if (run_clock_lanes(clock, wave, track, time) & lanes)
                 return true;
         }
     }
@@ -50,7 +50,7 @@ bool nv_comes_after(const run_wave *wave, uint32_t other, uint32_t time)
     if (other == wave->index)
         return true;
     RUN_EACH_COHORT (cohort, wave) {
-        if (has_seen(&cohort->view, other, time))
+        if (has_seen(&cohort->view, other, RUN_EVERY_LANE, time))
             return true;
     }
     return false;
@@ -155,13 +155,15 @@ static void report_overrun(run_wave *wave, nv_mbarrier *self, nv_mbarrier_use wa
     if (!diag)
         return;
     diag->at.label = "ends the next phase";
-    diag->at.message = run_text(wave,
-                                "phase %u of the mbarrier at shared address %u can end before warp "
-                                "%u has waited for the phase before it, and that wait then blocks",
-                                self->phase, self->address, wait.wave);
+    diag->at.message =
+        run_text(wave,
+                 "phase %u of the mbarrier at shared address %u can end before lane %u of warp "
+                 "%u has waited for the phase before it, and that wait then blocks",
+                 self->phase, self->address, first_lane(wait.lanes), wait.wave);
     run_note(diag, wait.insn, "may come too late", "the wait is here");
-    diag->fix = "let each warp that waits arrive afterwards, on this mbarrier or on one that this "
-                "thread waits for";
+    diag->fix =
+        "let each thread that waits arrive afterwards, on this mbarrier or on one that this "
+        "thread waits for";
 }
 
 static void report_unguarded(run_wave *wave, nv_mbarrier *self, const nv_mbarrier_user *user)
@@ -289,15 +291,22 @@ void nv_check_copy(run_wave *wave, nv_mbarrier *self, const nv_counted_copy *cop
 
 /* The end of a phase */
 
+static void check_wait_is_seen(run_wave *wave, nv_mbarrier *self, nv_mbarrier_use wait)
+{
+    if (wait.insn && !has_seen(&self->gathering.near, wait.wave, wait.lanes, wait.time))
+        report_overrun(wave, self, wait);
+}
+
 bool nv_check_phase_end(run_wave *wave, nv_mbarrier *self)
 {
     bool covers_copies = true;
     for (uint32_t other = 0; wave->launch->checks && other < wave->launch->wave_count; other++) {
         nv_mbarrier_user *user = &self->users[other];
         const nv_phase_part *part = &user->parts[self->phase % NV_PHASES_KEPT];
-        if (part->first_wait && part->phase == self->phase && self->last_arrival.insn &&
-            !has_seen(&self->gathering.near, other, part->last_wait.time))
-            report_overrun(wave, self, part->last_wait);
+        if (part->phase == self->phase && self->last_arrival.insn) {
+            check_wait_is_seen(wave, self, part->last_wait);
+            check_wait_is_seen(wave, self, part->wait_apart);
+        }
 
         if (!user->unguarded.insn)
             continue;
@@ -343,11 +352,16 @@ void nv_check_wait(run_wave *wave, nv_mbarrier *self, const run_insn *insn, bool
         report_early_wait(wave, self, (nv_mbarrier_use){.insn = insn, .wave = wave->index});
 }
 
-void nv_note_wait(run_wave *wave, nv_mbarrier *self, const run_insn *insn)
+void nv_note_wait(run_wave *wave, nv_mbarrier *self, const run_insn *insn, uint32_t lanes)
 {
+    /* Clocks tell apart only the lanes that have accessed something. */
+    run_note_access(wave, lanes, RUN_AT_ISSUE);
     nv_mbarrier_use use = nv_note_use(wave, self, insn);
     nv_phase_part *part = own_part(wave, self);
     part->first_wait = part->first_wait ? part->first_wait : use.time;
+    use.lanes = lanes;
+    if (part->last_wait.insn && !(part->last_wait.lanes & lanes))
+        part->wait_apart = part->last_wait;
     part->last_wait = use;
     self->users[wave->index].phases_known = self->phase;
 }

@@ -4,7 +4,8 @@
  * falls in the same phase whichever warp runs first.
  *
  * Those checks ask whether one warp comes after another's operation, and take any lane for its
- * warp. In CUTLASS all threads of a warpgroup wait, and one of them arrives.
+ * warp. In CUTLASS all threads of a warpgroup wait, and one of them arrives. Only a wait has to be
+ * seen by way of a lane that has executed it.
  */
 #pragma once
 
@@ -20,6 +21,7 @@ enum { NV_PHASES_KEPT = 3 };
 typedef struct {
     const run_insn *insn;
     uint32_t wave, time;
+    uint32_t lanes; /* of a wait */
 } nv_mbarrier_use;
 
 /* What one warp has done while a phase was the current one. */
@@ -28,6 +30,7 @@ typedef struct {
     uint32_t last_arrival, first_wait; /* times, or 0; the waits have found the phase before */
     uint32_t series_start;             /* of the arrivals that last_arrival is one of */
     nv_mbarrier_use last_wait;
+    nv_mbarrier_use wait_apart; /* an earlier one, by none of the same lanes */
 } nv_phase_part;
 
 typedef struct {
@@ -135,4 +138,4 @@ bool nv_check_phase_end(run_wave *wave, nv_mbarrier *self);
 
 /* For a wait that succeeds: before the warp learns what the phase has brought, and after. */
 void nv_check_wait(run_wave *wave, nv_mbarrier *self, const run_insn *insn, bool takes_parity);
-void nv_note_wait(run_wave *wave, nv_mbarrier *self, const run_insn *insn);
+void nv_note_wait(run_wave *wave, nv_mbarrier *self, const run_insn *insn, uint32_t lanes);

@@ -13,17 +13,26 @@ uint32_t nv_lanes_with_mask(const run_wave *wave, uint32_t lanes, uint32_t mask)
 }
 
 /* A guess may have made the mask, or have let lanes come here that a true input keeps away. */
+static bool doubts_masks(run_wave *wave, uint32_t lanes)
+{
+    bool is_doubtful = run_doubts_path(wave, RUN_AFTER_GUESSED_BRANCH) ||
+                       run_taint_of(wave, NV_MEMBER_MASK).guessed & lanes;
+    if (is_doubtful)
+        wave->launch->has_unjudged_barriers = true;
+    return is_doubtful;
+}
+
 static run_fault *count_mask_fault(run_wave *wave, const run_insn *insn, const run_insn *other,
                                    uint32_t lanes)
 {
-    if (run_doubts_path(wave, RUN_AFTER_GUESSED_BRANCH) ||
-        run_taint_of(wave, NV_MEMBER_MASK).guessed & lanes)
-        return NULL;
-    return run_count_fault(wave, RULE_MEMBER_MASK, insn, other, 0);
+    return doubts_masks(wave, lanes) ? NULL
+                                     : run_count_fault(wave, RULE_MEMBER_MASK, insn, other, 0);
 }
 
 void nv_check_own_lanes(run_wave *wave, const run_insn *insn, uint32_t lanes, uint32_t mask)
 {
+    if (run_has_guesses(wave->launch) && doubts_masks(wave, lanes))
+        return;
     uint32_t outside = lanes & ~mask;
     run_fault *fault = outside ? count_mask_fault(wave, insn, NULL, lanes) : NULL;
     if (!fault)

@@ -45,6 +45,7 @@ struct nv_convergence {
     bool names_all_lanes;  /* the member mask is known to be full, and needs no check */
     bool is_aligned;       /* all have to be at the same instruction */
     bool is_numbered;      /* NV_COLLECTIVE_IN holds a barrier's number */
+    uint8_t reduction;     /* an nv_reduction, for a barrier */
     bool is_plain_barrier; /* its number is known to be valid, and it has no count */
     uint32_t rank;         /* set by nv_add_convergence */
 };

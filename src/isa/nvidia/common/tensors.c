@@ -139,14 +139,32 @@ static const char *apply_map(const nv_tensor_copy *self, const nv_tensor_map *ma
     const char *fault = nv_tensor_map_fault(map);
     if (fault)
         return fault;
-    if (map->last_axis + 1 != self->dimensions)
-        return "it has another number of dimensions";
     if (!self->reduces)
         return NULL;
 
     form->formula = self->formulas[map->element];
     form->element_bytes = (uint8_t)nv_element_bytes(map);
     return form->formula ? NULL : "its type does not allow this reduction";
+}
+
+/* Returns false if the run has to stop. */
+static bool check_dimensions(run_wave *wave, const run_step *step, unsigned lane,
+                             const nv_tensor_map *map)
+{
+    const nv_tensor_copy *self = step->detail;
+    if (map->last_axis + 1 == self->dimensions)
+        return true;
+    diagnostic *diag = nv_report_operand(wave, step->insn, lane, CAUSE_MAP_DIMENSIONS);
+    if (diag) {
+        diag->at.message = run_text(wave, "this copy is .%ud, but its tensor map has rank %u",
+                                    self->dimensions, map->last_axis + 1);
+        diag->fix = "give a coordinate for each dimension of the map";
+    }
+    if (wave->launch->checks)
+        run_stop(wave);
+    else
+        run_fail(wave, step->insn, "the tensor map has another number of dimensions");
+    return false;
 }
 
 /* A load may start before the tensor, but a store may not. */
@@ -185,6 +203,8 @@ static bool copy_for_lane(run_wave *wave, const run_step *step, unsigned lane)
                  "the tensor map cannot be used: %s; --arg describes one as tensormap{...}", fault);
         return false;
     }
+    if (is_known && !check_dimensions(wave, step, lane, &map))
+        return false;
 
     uint32_t shared = run_locate(wave, step->sources[0])[lane];
     bool is_guessed = run_taint_of_operand(wave, step->sources[0]).guessed >> lane & 1;

@@ -64,6 +64,8 @@ static bool is_compared(const run_wave *wave)
     nv_warpgroup *self = state_of(wave);
     self->is_closed |= !wave->launch->checks || nv_warp_of(wave)->was_steered ||
                        run_doubts_path(wave, RUN_AFTER_GUESSED_BRANCH);
+    if (self->is_closed && !self->has_diverged && run_has_guesses(wave->launch))
+        wave->launch->has_unjudged_barriers = true;
     return !self->is_closed;
 }
 

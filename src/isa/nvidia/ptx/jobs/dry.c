@@ -208,6 +208,7 @@ void ptx_dry_check(const ifl_options *options, const ptx_code *code, const cxx_l
     }
     summary->global_partly_checked += has_any(code, writes_global);
     summary->flags_partly_checked += kernel.uses_flags;
+    summary->barriers_partly_checked += self.launch.has_unjudged_barriers;
     summary->arrays_partly_checked +=
         code->has_unbounded_arrays || self.launch.has_unbounded_arrays;
     if (self.kernel.machine.is_cluster_guessed)

@@ -261,7 +261,8 @@ static ir_track_set marks_of_proxy_fence(ptx_translation *self)
 void ptx_run_fence(ptx_translation *self)
 {
     if (HAS(self, "proxy") && HAS(self, "tensormap::generic") && HAS(self, "acquire")) {
-        nv_add_map_acquire(ptx_emitter(self), ptx_read_address_value(self, 0, PTX_GENERIC));
+        nv_add_map_acquire(ptx_emitter(self), ptx_read_address_value(self, 0, PTX_GENERIC),
+                           scope_of(self));
         return;
     }
     if (HAS(self, "proxy")) {

@@ -119,8 +119,11 @@ void ptx_use_wait_operands(ptx_translation *self)
 void ptx_run_copy(ptx_translation *self)
 {
     bool is_bulk = HAS(self, "bulk");
-    if (HAS(self, "prefetch"))
+    if (HAS(self, "prefetch")) {
+        if (!HAS(self, "tensor"))
+            nv_add_bulk_prefetch(ptx_emitter(self), ptx_read_address_value(self, 0, PTX_GLOBAL));
         return;
+    }
     if (HAS(self, "mbarrier")) {
         ptx_run_mbarrier(self);
         return;

@@ -80,6 +80,19 @@ static bool reaches_peers(const run_wave *wave, const run_insn *reaching)
            !ptx_has(opcode, "shared|shared::cta");
 }
 
+/* Gives RUN_SCOPE_LANE for an instruction that releases no tensor map. */
+static run_scope map_release_scope_of(const ptx_insn *insn)
+{
+    if (insn->kind != PTX_PLAIN)
+        return RUN_SCOPE_LANE;
+    const ptx_opcode *opcode = &insn->statement->opcode;
+    if (!ptx_has(opcode, "tensormap::generic") || !ptx_has(opcode, "release"))
+        return RUN_SCOPE_LANE;
+    if (ptx_has(opcode, "cta"))
+        return RUN_SCOPE_BLOCK;
+    return ptx_has(opcode, "cluster") ? RUN_SCOPE_CLUSTER : RUN_SCOPE_DEVICE;
+}
+
 static void survey(ptx_kernel *self)
 {
     self->machine.run.may_poll = self->code->may_poll;
@@ -91,6 +104,8 @@ static void survey(ptx_kernel *self)
         self->machine.run.has_acquire_loads |=
             ptx_is(insn, "ld") && ptx_has(&insn->statement->opcode, "acquire");
         self->machine.run.marks_shared |= uses_async_proxy(insn);
+        self->machine.map_release_scope =
+            MAX(self->machine.map_release_scope, map_release_scope_of(insn));
         self->machine.has_wgmma |= ptx_is(insn, "wgmma");
         self->machine.uses_grid_workspace |=
             insn->operand_count == 2 && insn->operands[1].kind == PTX_IS_SPECIAL &&

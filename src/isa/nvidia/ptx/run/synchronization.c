@@ -15,15 +15,17 @@ static void run_named_barrier(ptx_translation *self, bool is_aligned)
     nv_named_barrier barrier = {
         .number = READ(self, first, u32), .is_aligned = is_aligned, .waits = !HAS(self, "arrive")};
     barrier.thread_count = has_count ? READ(self, first + 1, u32) : run_constant(0);
-    if (reduces)
+    if (reduces) {
         barrier.predicate = READ(self, insn->operand_count - 1, pred);
+        barrier.reduction = NV_POPC + ptx_choice(self, "popc|and|or");
+    }
     nv_barrier_votes votes = nv_add_named_barrier(ptx_emitter(self), &barrier);
     if (!reduces)
         return;
 
-    if (HAS(self, "popc"))
+    if (barrier.reduction == NV_POPC)
         ptx_write(self, insn->operands, votes.true_count, PTX_TYPE(u32));
-    else if (HAS(self, "and"))
+    else if (barrier.reduction == NV_AND)
         ptx_write(self, insn->operands,
                   APPLY(self->builder, eq_u32, votes.true_count, votes.thread_count),
                   PTX_TYPE(pred));
