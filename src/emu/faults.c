@@ -74,6 +74,15 @@ const char *run_group_text(run_wave *wave, uint32_t number)
     return run_text(wave, "%s %u", noun, x);
 }
 
+const char *run_shared_text(run_wave *wave, uint32_t address)
+{
+    const char *shared = run_machine_of(wave)->words.shared;
+    uint32_t rank = address / RUN_BLOCK_STRIDE;
+    if (!rank || rank > wave->launch->extra_blocks)
+        return run_text(wave, "%s address %u", shared, address);
+    return run_text(wave, "%s address %u of block %u", shared, address % RUN_BLOCK_STRIDE, rank);
+}
+
 const char *run_size_field_text(run_wave *wave)
 {
     const char *field = run_machine_of(wave)->words.shared_size_field;

@@ -29,6 +29,9 @@ void run_note(diagnostic *diag, const run_insn *insn, const char *label, const c
 #define run_text(wave, ...) arena_printf(&(wave)->group->worker->faults.memory, __VA_ARGS__)
 
 const char *run_group_text(run_wave *wave, uint32_t number);
+
+/* "shared address 8", or "shared address 8 of block 1" past the first block of a cluster. */
+const char *run_shared_text(run_wave *wave, uint32_t address);
 /* To follow a size of shared memory: the field that declares it, in brackets; or "". */
 const char *run_size_field_text(run_wave *wave);
 const char *run_mnemonic(run_wave *wave, const run_insn *insn);

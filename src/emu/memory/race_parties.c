@@ -7,7 +7,7 @@ const char *run_place_text(const run_race *race)
     const run_visit *visit = race->visit;
     run_wave *wave = visit->wave;
     if (!visit->region)
-        return run_text(wave, "%s address %u", run_machine_of(wave)->words.shared, race->address);
+        return run_shared_text(wave, race->address);
     return run_text(wave, "byte %" G_GUINT64_FORMAT " of %s", visit->origin + race->address,
                     visit->region->name);
 }

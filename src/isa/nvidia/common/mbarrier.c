@@ -238,8 +238,9 @@ static bool fits_in_shared(run_wave *wave, const run_step *step, unsigned lane, 
     const char *problem = is_inside ? "not aligned to 8 bytes" : "past the block's shared memory";
     run_fault *fault = run_count_fault(wave, rule, step->insn, NULL, 0);
     if (fault)
-        run_describe(wave, fault, IFL_ERROR, lane, NULL,
-                     run_text(wave, "the mbarrier at shared address %u is %s", address, problem));
+        run_describe(
+            wave, fault, IFL_ERROR, lane, NULL,
+            run_text(wave, "the mbarrier at %s is %s", run_shared_text(wave, address), problem));
     return is_inside;
 }
 
@@ -311,15 +312,16 @@ static bool check_counts(run_wave *wave, const run_step *step, unsigned lane,
         report_cause(wave, step, lane, RULE_MBARRIER_COUNT, CAUSE_COUNT_OF_ARRIVALS,
                      run_text(wave,
                               "this arrives with a count of %u, but phase %u of the mbarrier at "
-                              "shared address %u has only %" PRId64 " arrivals pending",
-                              arrivals, self->phase, self->address, self->pending + arrivals),
+                              "%s has only %" PRId64 " arrivals pending",
+                              arrivals, self->phase, run_shared_text(wave, self->address),
+                              self->pending + arrivals),
                      "let fewer threads arrive, or give mbarrier.init the number that do");
     else
         report_cause(wave, step, lane, RULE_MBARRIER_COUNT, CAUSE_COUNT_OF_BYTES,
                      run_text(wave,
-                              "this can bring the tx-count of the mbarrier at shared address %u to "
+                              "this can bring the tx-count of the mbarrier at %s to "
                               "%" PRId64 " bytes, and it holds at most %d",
-                              self->address, bytes, NV_MOST_COUNT),
+                              run_shared_text(wave, self->address), bytes, NV_MOST_COUNT),
                      "let one thread expect the bytes of one phase");
     return false;
 }
@@ -540,8 +542,8 @@ const char *nv_describe_mbarrier(run_wave *wave)
     const char *lack = describe_lack(wave, self);
     bool may_be_late = self->phase && self->pending == self->expected;
     bool may_be_overrun = may_be_late && self->phase > 1;
-    return run_text(wave, "phase %u of the mbarrier at shared address %u %s%s%s", self->phase,
-                    self->address, lack,
+    return run_text(wave, "phase %u of the mbarrier at %s %s%s%s", self->phase,
+                    run_shared_text(wave, self->address), lack,
                     may_be_late ? ", unless the wait has the wrong parity" : "",
                     may_be_overrun ? ", or two phases have ended before it" : "");
 }

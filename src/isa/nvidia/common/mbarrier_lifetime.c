@@ -49,13 +49,13 @@ static void report_invalid(run_wave *wave, const run_insn *insn, unsigned lane, 
     diagnostic *diag = begin_report(wave, old ? CAUSE_MBARRIER_ENDED : CAUSE_MBARRIER_NO_INIT,
                                     IFL_ERROR, insn, NULL, lane);
     if (diag && old) {
-        diag->at.message =
-            run_text(wave, "the mbarrier at shared address %u has been invalidated", address);
+        diag->at.message = run_text(wave, "the mbarrier at %s has been invalidated",
+                                    run_shared_text(wave, address));
         run_note(diag, old->invalidated_by, "invalidated here", "it is invalidated here");
         diag->fix = "invalidate it after its last use, with a barrier between them";
     } else if (diag) {
-        diag->at.message =
-            run_text(wave, "nothing has set up an mbarrier at shared address %u by now", address);
+        diag->at.message = run_text(wave, "nothing has set up an mbarrier at %s by now",
+                                    run_shared_text(wave, address));
         diag->fix = "let one thread run mbarrier.init, and put a barrier after it";
     }
 }
@@ -67,12 +67,12 @@ static void report_lanes(run_wave *wave, const run_insn *insn, unsigned lane,
     run_fault *fault = run_count_fault(wave, RULE_LANE_RACE, insn, self->made_by, IFL_WARNING);
     if (!fault)
         return;
-    diagnostic *diag =
-        run_describe(wave, fault, IFL_WARNING, lane, "used here",
-                     run_text(wave,
-                              "lane %u uses the mbarrier at shared address %u, which "
-                              "lane %u sets up, with no barrier between them",
-                              lane, self->address, first_lane(self->making.lanes)));
+    diagnostic *diag = run_describe(wave, fault, IFL_WARNING, lane, "used here",
+                                    run_text(wave,
+                                             "lane %u uses the mbarrier at %s, which "
+                                             "lane %u sets up, with no barrier between them",
+                                             lane, run_shared_text(wave, self->address),
+                                             first_lane(self->making.lanes)));
     run_note(diag, self->made_by, "set up here", "it is set up here");
     diag->cause = cause_name(CAUSE_LANE_MBARRIER);
     diag->fix = "synchronise the lanes of the warp after mbarrier.init";
@@ -92,9 +92,9 @@ static void report_early_use(run_wave *wave, const run_insn *insn, unsigned lane
 
     const char *missing = is_remote ? "no cluster barrier between that and this use"
                                     : "no barrier between that and this use";
-    diag->at.message =
-        run_text(wave, "warp %u sets up the mbarrier at shared address %u, with %s", making.wave,
-                 self->address, lacks_release ? "nothing to release that to this thread" : missing);
+    diag->at.message = run_text(wave, "warp %u sets up the mbarrier at %s, with %s", making.wave,
+                                run_shared_text(wave, self->address),
+                                lacks_release ? "nothing to release that to this thread" : missing);
     run_note(diag, init, "set up here", "it is set up here");
     if (lacks_release) {
         diag->fix = "put this after mbarrier.init, in the same thread";
@@ -136,9 +136,9 @@ static void report_overwritten(run_wave *wave, nv_mbarrier *self, const run_insn
     if (!diag)
         return;
     diag->at.label = "written here";
-    diag->at.message = run_text(
-        wave, "this can overwrite the mbarrier at shared address %u while it is still in use",
-        self->address);
+    diag->at.message =
+        run_text(wave, "this can overwrite the mbarrier at %s while it is still in use",
+                 run_shared_text(wave, self->address));
     run_note(diag, self->made_by, "set up here", "it is set up here");
     run_note(diag, use, "used here", "it is used here");
     diag->fix =
@@ -194,10 +194,9 @@ static void check_end(run_wave *wave, nv_mbarrier *self, const run_insn *insn, u
         use ? begin_report(wave, CAUSE_MBARRIER_ENDED, IFL_ERROR, insn, use, lane) : NULL;
     if (!diag)
         return;
-    diag->at.message = run_text(
-        wave,
-        "this %s the mbarrier at shared address %u, which another warp or a copy may still use",
-        verb, self->address);
+    diag->at.message =
+        run_text(wave, "this %s the mbarrier at %s, which another warp or a copy may still use",
+                 verb, run_shared_text(wave, self->address));
     run_note(diag, use, "used here", "it is used here");
     diag->fix = "wait for its copies, and put a barrier before this instruction";
 }
@@ -215,17 +214,18 @@ static void check_second_init(run_wave *wave, nv_mbarrier *self, const run_insn 
         diag = begin_report(wave, CAUSE_MBARRIER_NO_INVAL, IFL_NOTE, init, NULL, lane);
         if (!diag)
             return;
-        diag->at.message =
-            run_text(wave, "the mbarrier at shared address %u is still valid", self->address);
+        diag->at.message = run_text(wave, "the mbarrier at %s is still valid",
+                                    run_shared_text(wave, self->address));
         diag->fix = "run mbarrier.inval first";
     } else if (is_unordered && arrivals != self->expected) {
         diag = begin_report(wave, CAUSE_MBARRIER_OVERWRITTEN, IFL_ERROR, init, self->made_by, lane);
         if (!diag)
             return;
-        diag->at.message = run_text(wave,
-                                    "warps %u and %u set up the mbarrier at shared address %u with "
-                                    "different counts, and either may be the last",
-                                    self->making.wave, wave->index, self->address);
+        diag->at.message =
+            run_text(wave,
+                     "warps %u and %u set up the mbarrier at %s with "
+                     "different counts, and either may be the last",
+                     self->making.wave, wave->index, run_shared_text(wave, self->address));
         diag->fix = "let one thread run mbarrier.init";
     }
     if (diag && self->made_by != init)
@@ -320,9 +320,9 @@ static void report_read(run_wave *wave, const run_insn *insn, unsigned lane,
     diagnostic *diag = begin_report(wave, CAUSE_MBARRIER_READ, IFL_NOTE, insn, NULL, lane);
     if (!diag)
         return;
-    diag->at.message = run_text(
-        wave, "this reads the mbarrier at shared address %u, whose bits are not documented",
-        self->address);
+    diag->at.message =
+        run_text(wave, "this reads the mbarrier at %s, whose bits are not documented",
+                 run_shared_text(wave, self->address));
     run_note(diag, self->made_by, "set up here", "it is set up here");
     diag->fix = "ask with mbarrier.test_wait";
 }

@@ -142,9 +142,9 @@ static void report_intruder(run_wave *wave, nv_mbarrier *self, nv_mbarrier_use i
     if (!diag)
         return;
     diag->at.message = run_text(wave,
-                                "this counts in phase %u of the mbarrier at shared address %u, but "
+                                "this counts in phase %u of the mbarrier at %s, but "
                                 "nothing says that phase %u has ended, so it may count in that one",
-                                phase, self->address, phase - 1);
+                                phase, run_shared_text(wave, self->address), phase - 1);
     diag->fix = "wait for the earlier phase first, or give mbarrier.init the number of arrivals "
                 "that one phase has";
 }
@@ -156,9 +156,9 @@ static void report_overrun(run_wave *wave, nv_mbarrier *self, nv_mbarrier_use wa
         return;
     diag->at.label = "ends the next phase";
     diag->at.message = run_text(wave,
-                                "phase %u of the mbarrier at shared address %u can end before warp "
+                                "phase %u of the mbarrier at %s can end before warp "
                                 "%u has waited for the phase before it, and that wait then blocks",
-                                self->phase, self->address, wait.wave);
+                                self->phase, run_shared_text(wave, self->address), wait.wave);
     run_note(diag, wait.insn, "may come too late", "the wait is here");
     diag->fix = "let each warp that waits arrive afterwards, on this mbarrier or on one that this "
                 "thread waits for";
@@ -171,12 +171,11 @@ static void report_unguarded(run_wave *wave, nv_mbarrier *self, const nv_mbarrie
     diagnostic *diag = begin_report(wave, self, cause, user->unguarded, NULL);
     if (!diag)
         return;
-    diag->at.message = run_text(
-        wave,
-        "no other arrival in phase %u of the mbarrier at shared address %u has to follow, so %s",
-        self->phase, self->address,
-        is_tie ? "the phase can end without these copies"
-               : "this one can complete the phase, although it has .noComplete");
+    diag->at.message =
+        run_text(wave, "no other arrival in phase %u of the mbarrier at %s has to follow, so %s",
+                 self->phase, run_shared_text(wave, self->address),
+                 is_tie ? "the phase can end without these copies"
+                        : "this one can complete the phase, although it has .noComplete");
     diag->fix = is_tie ? "arrive after this, or use .noinc and count it in mbarrier.init"
                        : "drop .noComplete, or leave one of this thread's arrivals for later";
 }
@@ -321,11 +320,12 @@ static void report_early_wait(run_wave *wave, nv_mbarrier *self, nv_mbarrier_use
     diagnostic *diag = begin_report(wave, self, CAUSE_PHASE_EARLY_WAIT, wait, NULL);
     if (!diag)
         return;
-    diag->at.message = run_text(wave,
-                                "this waits for phase %u of the mbarrier at shared address %u, but "
-                                "nothing says that phase %u has ended; until then, the same parity "
-                                "passes at once",
-                                self->phase - 1, self->address, self->phase - 2);
+    diag->at.message =
+        run_text(wave,
+                 "this waits for phase %u of the mbarrier at %s, but "
+                 "nothing says that phase %u has ended; until then, the same parity "
+                 "passes at once",
+                 self->phase - 1, run_shared_text(wave, self->address), self->phase - 2);
     diag->fix = "wait for each phase in turn, and let no phase end before the last has been seen";
 }
 
