@@ -94,3 +94,29 @@ PASSES_IN_LDS(plain, if (ready) out[own] = state)
 WRITES_THROUGH(awaited, __builtin_amdgcn_s_waitcnt(0), while (!LOAD(flags, RELAXED, AGENT)))
 WRITES_THROUGH(unawaited, , while (!LOAD(flags, RELAXED, AGENT)))
 WRITES_THROUGH(relaxed, , if (!LOAD(flags, RELAXED, AGENT)) return )
+
+/* These two lack a barrier, and their loads only look like those of flags. */
+#define READS_OTHER_WAVE(name, read)                                                               \
+    KERNEL(name)                                                                                   \
+    {                                                                                              \
+        local uint values[128];                                                                    \
+        uint own = GROUP * 128 + THREAD, other = THREAD ^ 64;                                      \
+        values[THREAD] = 0;                                                                        \
+        synchronise();                                                                             \
+        values[THREAD] = data[0] + THREAD;                                                         \
+        read;                                                                                      \
+    }
+
+#define FENCE __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "workgroup")
+
+READS_OTHER_WAVE(fenced, FENCE; uint value = values[other]; FENCE; if (value > 3) out[own] = 1)
+READS_OTHER_WAVE(guarded, for (uint i = 0; i < data[1] + 3; i++) if (!flags[i] && values[other] > i)
+                              out[own] += i)
+
+KERNEL(fence_as_barrier)
+{
+    volatile global uint *sums = data;
+    sums[GROUP * 128 + THREAD] = THREAD + 1;
+    __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent");
+    out[GROUP * 128 + THREAD] = sums[(GROUP + 1) % 3 * 128 + THREAD];
+}

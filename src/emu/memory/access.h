@@ -14,6 +14,7 @@ typedef enum {
     RUN_ONLY_UPDATES,  /* an atomic whose result nothing reads, so that it acquires nothing */
     RUN_SPINS,         /* a load or an exchange, repeated until another wave changes the word */
     RUN_PRECEDES_SWAP, /* a plain load whose value a compare-and-swap may check */
+    RUN_MAY_BE_PLAIN,  /* a load that counts as an atomic one only if its lanes have one address */
 } run_purpose;
 
 #define RUN_NO_END UINT32_MAX /* of dynamic shared memory */

@@ -24,6 +24,8 @@ static run_strength strength_of(const run_access *access)
         return operation->purpose == RUN_PRECEDES_SWAP ? RUN_BEFORE_SWAP : RUN_PLAIN;
     if (operation->purpose == RUN_MOVES_DATA)
         return RUN_VOLATILE_DATA;
+    if (operation->purpose == RUN_MAY_BE_PLAIN && access->shape.kind != RUN_UNIFORM)
+        return RUN_PLAIN;
     return operation->purpose == RUN_TESTS_ONCE ? RUN_TESTING : RUN_SIGNALLING;
 }
 

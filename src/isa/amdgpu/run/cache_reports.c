@@ -295,18 +295,24 @@ run_conflict amd_judge_strong(const run_visit *visit, const run_stamp *earlier, 
     if (lacks_bits(visit, earlier, distance))
         return RUN_FAULTY;
 
+    /* Volatile data that is read in no order is old or new by chance, but so is a relaxed atomic.
+     */
+    const run_stamp *read = visit->stamp.writes ? earlier : &visit->stamp;
+    bool is_data = !read->writes && read->strength == RUN_VOLATILE_DATA;
+    run_conflict least = is_data && visit->wave->launch->pedantic ? RUN_PEDANTIC : RUN_HARMLESS;
+
     const amd_kernel *kernel = amd_kernel_of(visit->wave);
     if (visit->stamp.writes || run_is_atomic(earlier) ||
         visit->access->operation->purpose == RUN_SPINS)
-        return RUN_HARMLESS;
+        return least;
     run_race race = {.visit = visit, .earlier = earlier, .distance = distance};
     bool follows_flag = run_is_unawaited(&race) || is_named_gap(run_find_gap(&race).kind);
     if (!follows_flag || amd_use_of(kernel, &visit->access->insn->effects) == AMD_IS_TESTED)
-        return RUN_HARMLESS;
+        return least;
 
     /* The bits may be those of relaxed atomics, which need not be in any order. */
     bool may_be_atomic = kernel->program->compiled || earlier->is_coherent;
-    return !may_be_atomic || has_awaited_flag(&race) ? RUN_SUSPECT : RUN_HARMLESS;
+    return !may_be_atomic || has_awaited_flag(&race) ? RUN_SUSPECT : least;
 }
 
 /* These two break the rule, but get through: see docs/ordering.md. */

@@ -60,6 +60,15 @@ static void describe_poll(const amd_translation *self, run_operation *operation,
         operation->ordering.scope = RUN_SCOPE_DEVICE;
 }
 
+static void describe_acquire(const amd_translation *self, run_operation *operation)
+{
+    amd_acquire_sign sign = amd_acquire_sign_of(self->kernel, self->effects);
+    if (sign != AMD_NO_SIGN)
+        make_atomic_load(self, operation);
+    if (sign == AMD_INVALIDATE)
+        operation->purpose = RUN_MAY_BE_PLAIN;
+}
+
 static unsigned global_track_of(const amd_translation *self, unsigned kind)
 {
     ir_queue_set queues = self->effects->queues;
@@ -87,11 +96,10 @@ static void describe_ordering(const amd_translation *self, run_transfer *transfe
     amd_poll poll;
     if (may_poll && kernel->run.reads_flags && amd_find_poll(kernel, self->effects, &poll))
         describe_poll(self, operation, poll);
-    else if (operation->kind == RUN_LOAD && kernel->run.reads_flags &&
-             amd_is_unmarked_acquire(kernel, self->effects))
-        make_atomic_load(self, operation);
     else if (operation->kind != RUN_ATOMIC && moves_data(self, operation))
         operation->purpose = RUN_MOVES_DATA;
+    else if (operation->kind == RUN_LOAD && kernel->run.reads_flags)
+        describe_acquire(self, operation);
     if (!kernel->run.reads_flags || !run_reads_flag(operation))
         return;
     transfer->lands = run_acquire_landed;

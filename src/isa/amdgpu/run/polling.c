@@ -84,14 +84,14 @@ static bool read_loop(const amd_kernel *kernel, const ir_insn *load, bool may_wo
     return true;
 }
 
-/* A branch may also go back to a block that was merely placed earlier, and that never returns. */
-static bool is_repeated(const loop_body *loop)
+/* Tells whether a path leads from one instruction back to it, other than through a second one. */
+static bool is_on_cycle(const loop_body *loop, unsigned index, unsigned avoided)
 {
     enum { MOST_INSNS = AMD_LONGEST_POLL / 4 };
     bool is_reached[MOST_INSNS + 1] = {0};
-    unsigned starts[MOST_INSNS + 1] = {loop->load + 1}, count = 1;
+    unsigned starts[MOST_INSNS + 1] = {index + 1}, count = 1;
     while (count) {
-        for (unsigned i = starts[--count]; i < loop->count && !is_reached[i]; i++) {
+        for (unsigned i = starts[--count]; i < loop->count && i != avoided && !is_reached[i]; i++) {
             const ir_insn *insn = &loop->insns[i];
             is_reached[i] = true;
             for (unsigned to = 0; is_direct_branch(insn) && to < loop->count; to++)
@@ -101,7 +101,7 @@ static bool is_repeated(const loop_body *loop)
                 break;
         }
     }
-    return is_reached[loop->load];
+    return is_reached[index];
 }
 
 /* A register may be set again on each trip, from constants or from others that are left alone. */
@@ -164,18 +164,37 @@ static bool decides_branch(const loop_body *loop, const ir_insn *load)
     return false;
 }
 
+static bool keeps_address(const loop_body *loop, const ir_insn *access)
+{
+    IR_EACH_OPERAND (operand, access) {
+        bool is_address = operand->roles & (IR_ADDRESS | IR_SETTING) && operand->count;
+        if (is_address && !is_invariant(loop, operand->reg, true))
+            return false;
+    }
+    return true;
+}
+
+/* In a loop that walks through data, a plain load stays only because some trips skip it. */
+static bool is_guarded_by_data(const loop_body *loop)
+{
+    for (unsigned i = 0; i < loop->count; i++) {
+        const ir_insn *other = &loop->insns[i];
+        if (other->memory.effects & EFFECT_READS && other->memory.spaces != IR_PRIVATE &&
+            !keeps_address(loop, other) && is_on_cycle(loop, i, loop->load))
+            return true;
+    }
+    return false;
+}
+
 static bool is_in_poll(const amd_kernel *kernel, const ir_insn *load, amd_poll *found)
 {
     g_auto(loop_body) loop = {0};
     if (!ir_with_role(load, IR_ADDRESS) ||
         !read_loop(kernel, load, amd_may_test_flag(kernel, load), &loop, found))
         return false;
-    IR_EACH_OPERAND (operand, load) {
-        bool is_address = operand->roles & (IR_ADDRESS | IR_SETTING) && operand->count;
-        if (is_address && !is_invariant(&loop, operand->reg, true))
-            return false;
-    }
-    return is_repeated(&loop) && decides_branch(&loop, load);
+    /* A branch may also go back to a block that was merely placed earlier, and never returns. */
+    return keeps_address(&loop, load) && is_on_cycle(&loop, loop.load, loop.count) &&
+           decides_branch(&loop, load) && !is_guarded_by_data(&loop);
 }
 
 static bool has_same_address(const amd_kernel *kernel, const ir_insn *load, const ir_insn *other)
@@ -279,14 +298,15 @@ static bool is_awaited_before_spill(const amd_kernel *kernel, const ir_insn *loa
     return false;
 }
 
-bool amd_is_unmarked_acquire(const amd_kernel *kernel, const ir_insn *load)
+amd_acquire_sign amd_acquire_sign_of(const amd_kernel *kernel, const ir_insn *load)
 {
     if (!(load->memory.spaces & IR_SHARED) || !kernel->program->compiled)
-        return false;
+        return AMD_NO_SIGN;
+    if (is_awaited_before_spill(kernel, load))
+        return AMD_EARLY_WAIT;
     bool invalidates =
         kernel->is_split && load->memory.spaces == IR_SHARED && is_before_invalidate(kernel, load);
-    return (invalidates || is_awaited_before_spill(kernel, load)) &&
-           amd_may_test_flag(kernel, load);
+    return invalidates && amd_may_test_flag(kernel, load) ? AMD_INVALIDATE : AMD_NO_SIGN;
 }
 
 amd_use amd_use_of(const amd_kernel *kernel, const ir_insn *load)

@@ -19,8 +19,13 @@ bool amd_find_poll(const amd_kernel *kernel, const ir_insn *load, amd_poll *foun
 /* Tells whether a compiler may have made the load of an atomic or volatile one, to test a flag. */
 bool amd_may_test_flag(const amd_kernel *kernel, const ir_insn *load);
 
-/* An acquire from LDS has no bits, but may show by the invalidate or the wait that follows it. */
-bool amd_is_unmarked_acquire(const amd_kernel *kernel, const ir_insn *load);
+/*
+ * An acquire from LDS has no bits, but may show by what follows it. An invalidate is the weaker
+ * sign, since a plain load before a fence has one too.
+ */
+typedef enum { AMD_NO_SIGN, AMD_INVALIDATE, AMD_EARLY_WAIT } amd_acquire_sign;
+
+amd_acquire_sign amd_acquire_sign_of(const amd_kernel *kernel, const ir_insn *load);
 
 /*
  * What the straight code after a load does with its value. A test outweighs a store, and a value

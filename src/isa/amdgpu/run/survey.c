@@ -54,7 +54,7 @@ static void note_access(surveyor *self, const amd_insn *insn, uint32_t address)
     if (!ir_result(&effects))
         return;
     if (!is_marked) {
-        if (amd_is_unmarked_acquire(self->kernel, &effects))
+        if (amd_acquire_sign_of(self->kernel, &effects) != AMD_NO_SIGN)
             note_wait(self, &effects);
         return;
     }
