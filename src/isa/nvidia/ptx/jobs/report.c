@@ -259,11 +259,14 @@ static bool is_silenced(locator *self, const diagnostic *diag)
     return silenced;
 }
 
-/* One finding stands for all that unrolling has made of one line of source, and for each register.
+/*
+ * One finding stands for all that unrolling has made of one line of source, and for each register.
+ * A line may also call a whole inlined function, so a warning never stands for an error.
  */
 static char *identity_of(const locator *self, const diagnostic *diag)
 {
     GString *identity = g_string_new(diagnostic_cause(diag));
+    g_string_append_printf(identity, " %d", diag->severity);
     const uint32_t addresses[] = {diag->at.address, diag->partner};
     for (size_t i = 0; i < 2 && addresses[i]; i++) {
         ptx_source_line line = provenance_of(ptx_site_at(self->program, addresses[i])).outermost;
