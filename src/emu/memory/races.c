@@ -24,6 +24,8 @@ static run_strength strength_of(const run_access *access)
         return operation->purpose == RUN_PRECEDES_SWAP ? RUN_BEFORE_SWAP : RUN_PLAIN;
     if (operation->purpose == RUN_MOVES_DATA)
         return RUN_VOLATILE_DATA;
+    if (operation->purpose == RUN_MAY_BE_PLAIN && access->shape.kind != RUN_UNIFORM)
+        return RUN_PLAIN;
     return operation->purpose == RUN_TESTS_ONCE ? RUN_TESTING : RUN_SIGNALLING;
 }
 
@@ -303,6 +305,10 @@ static uint64_t take_repeats(run_visit *self, walk *state, const run_line *line,
     if (is_in_wave && run_has_guesses(wave->launch) && self->access->is_tainted)
         return 0;
     if (self->access->operation->kind != RUN_STORE || run_is_atomic(question->stamp))
+        return unordered;
+    /* A copy and an ordinary store agree only by chance. */
+    if (run_machine_of(wave)->marks_atomics &&
+        (self->stamp.track == RUN_AT_ISSUE) != (question->stamp->track == RUN_AT_ISSUE))
         return unordered;
 
     uint64_t repeated = unordered & state->current & unchanged_bytes(self, line);
