@@ -11,7 +11,8 @@
 typedef enum {
     RUN_AFTER_GUESSED_BRANCH = 1,
     RUN_AFTER_GUESSED_TRIP = 2,
-    RUN_IN_GUESSED_GROUP = 4, /* the real size may leave no such wave or lane */
+    RUN_IN_GUESSED_GROUP = 4,   /* the real size may leave no such wave or lane */
+    RUN_AFTER_GUESSED_FLAG = 8, /* it has gone past a flag that may not have been raised */
 } run_doubt;
 
 struct run_guide {

@@ -282,6 +282,7 @@ unsigned dry_doubt_path(const run_wave *wave)
     const dry_wave *own = dry_wave_of(wave);
     unsigned doubts = own->guessed_branches ? RUN_AFTER_GUESSED_BRANCH : 0;
     doubts |= dry_of(wave)->plan->is_size_guessed ? RUN_IN_GUESSED_GROUP : 0;
+    doubts |= own->has_read_flag ? RUN_AFTER_GUESSED_FLAG : 0;
     return doubts | (own->has_made_guessed_trip ? RUN_AFTER_GUESSED_TRIP : 0);
 }
 

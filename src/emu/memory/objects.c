@@ -40,31 +40,47 @@ void run_find_touched_objects(run_wave *wave, const run_access *access, const ui
     }
 }
 
-const run_insn *run_find_late_write(run_wave *wave, const run_insn *insn, unsigned lane,
-                                    uint32_t offset, uint32_t *writer)
+static run_late_access find_unordered(run_visit *visit, run_history *history, uint64_t bytes,
+                                      bool writes)
 {
-    static const run_operation look = {.kind = RUN_LOAD, .bytes = RUN_OBJECT_BYTES};
+    const run_wave *wave = visit->wave;
+    run_stamps stamps = run_stamps_of(history);
+    for (const run_stamp *stamp = stamps.first; stamp < stamps.end; stamp++) {
+        run_question question = {.stamp = stamp};
+        bool is_own = stamp->wave == wave->index && stamp->track == RUN_AT_ISSUE;
+        if (stamp->writes != writes || is_own || !(stamp->bytes & bytes) ||
+            stamp->time <= visit->floor)
+            continue;
+        run_find_distance(wave, stamp, &question.distance);
+        if (run_unordered_bytes(visit, &question, stamp->bytes & bytes))
+            return (run_late_access){.insn = run_insn_at_site(wave->program, stamp->site),
+                                     .wave = stamp->wave};
+    }
+    return (run_late_access){0};
+}
+
+run_late_accesses run_find_late_accesses(run_wave *wave, const run_insn *insn, unsigned lane,
+                                         uint32_t offset)
+{
+    static const run_operation making = {.kind = RUN_STORE, .bytes = RUN_OBJECT_BYTES};
     run_shared *shadow = wave->group->shared;
-    run_access access = {.operation = &look, .insn = insn, .lanes = BIT(lane)};
+    run_access access = {
+        .operation = &making, .insn = insn, .lanes = BIT(lane), .shape.kind = RUN_SCATTERED};
+    uint32_t offsets[MOST_LANES] = {0};
+    offsets[lane] = offset;
     run_visit visit;
     run_begin_visit(&visit, wave, &access, NULL);
     visit.keeping.pool = shadow->pool;
     visit.stamp.lane = (uint8_t)lane;
-    if (!run_stamp_logged_stores(&visit))
+    lane_span span = {.least = offset, .most = offset + RUN_OBJECT_BYTES - 1};
+    if (!run_stamp_logged_reads(&visit, offsets, access.lanes, span) ||
+        !run_stamp_logged_stores(&visit))
         run_fail(wave, insn, "there is not enough memory to check for races");
 
     uint64_t bytes = lanes_below(RUN_OBJECT_BYTES) << offset % RUN_LINE;
-    run_stamps stamps = run_stamps_of(run_shared_line(shadow, offset).sides[RUN_WRITES]);
-    for (const run_stamp *write = stamps.first; write < stamps.end; write++) {
-        run_question question = {.stamp = write};
-        bool is_own = write->wave == wave->index && write->track == RUN_AT_ISSUE;
-        if (!write->writes || is_own || !(write->bytes & bytes) || write->time <= visit.floor)
-            continue;
-        run_find_distance(wave, write, &question.distance);
-        if (run_unordered_bytes(&visit, &question, write->bytes & bytes)) {
-            *writer = write->wave;
-            return run_insn_at_site(wave->program, write->site);
-        }
-    }
-    return NULL;
+    run_line line = run_shared_line(shadow, offset);
+    return (run_late_accesses){
+        .write = find_unordered(&visit, line.sides[RUN_WRITES], bytes, true),
+        .read = find_unordered(&visit, line.sides[RUN_READS], bytes, false),
+    };
 }

@@ -14,9 +14,18 @@ void run_watch_object(run_group *group, uint32_t offset, bool is_watched);
 void run_find_touched_objects(run_wave *wave, const run_access *access, const uint32_t *offsets,
                               uint64_t lanes, lane_span span);
 
+typedef struct {
+    const run_insn *insn; /* or NULL, if there is none */
+    uint32_t wave;
+} run_late_access;
+
+typedef struct {
+    run_late_access write, read;
+} run_late_accesses;
+
 /*
- * For a lane that makes an object: gives a write to its bytes, by another wave or by a copy, that
- * could still come later. Gives NULL if there is none, and otherwise sets writer to its wave.
+ * For a lane that makes an object: gives earlier accesses to its bytes, by another wave or by a
+ * copy, that could as well come later.
  */
-const run_insn *run_find_late_write(run_wave *wave, const run_insn *insn, unsigned lane,
-                                    uint32_t offset, uint32_t *writer);
+run_late_accesses run_find_late_accesses(run_wave *wave, const run_insn *insn, unsigned lane,
+                                         uint32_t offset);

@@ -367,11 +367,21 @@ static void tell_observers(const run_race *race, bool is_unawaited)
         RUN_NOTIFY(read_races, wave, run_earlier_insn(race), earlier->time, visit->access->insn);
 }
 
+/* Blocks of a cluster may wait for each other through global memory, which a guide makes up. */
+static bool may_follow_guessed_flag(const run_race *race)
+{
+    const run_wave *wave = race->visit->wave;
+    return race->distance == RUN_SCOPE_CLUSTER &&
+           (run_doubts_path(wave, RUN_AFTER_GUESSED_FLAG) ||
+            run_doubts_path(&wave->group->waves[race->earlier->wave], RUN_AFTER_GUESSED_FLAG));
+}
+
 void run_report_race(run_visit *visit, const run_race *race, run_conflict conflict)
 {
     bool is_unawaited = run_is_unawaited(race);
     unsigned kind = is_unawaited ? UNAWAITED : UNORDERED;
-    if (!run_is_first_report(visit, race->earlier, kind + race->distance))
+    if (may_follow_guessed_flag(race) ||
+        !run_is_first_report(visit, race->earlier, kind + race->distance))
         return;
     tell_observers(race, is_unawaited);
     const run_machine *machine = run_machine_of(visit->wave);

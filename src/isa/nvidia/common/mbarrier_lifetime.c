@@ -239,6 +239,21 @@ static void check_second_init(run_wave *wave, nv_mbarrier *self, const run_insn 
         run_note(diag, self->made_by, "set up here", "it is also set up here");
 }
 
+static void report_racing_read(run_wave *reader, const run_insn *read, const nv_mbarrier *self)
+{
+    run_fault *fault = run_count_fault(reader, RULE_SHARED_RACE, read, self->made_by, IFL_ERROR);
+    if (!fault)
+        return;
+    diagnostic *diag = run_describe(
+        reader, fault, IFL_ERROR, RUN_NO_LANE, "read here",
+        run_text(reader,
+                 "this reads %s, where warp %u sets up an mbarrier, with no barrier between them",
+                 run_shared_text(reader, self->address), self->making.wave));
+    run_note(diag, self->made_by, "set up here", "it is set up here");
+    diag->cause = cause_name(CAUSE_RACE_READ_WRITE);
+    diag->fix = "finish reading the old data, and put a barrier before mbarrier.init";
+}
+
 static nv_mbarrier *new_mbarrier(run_wave *wave, uint32_t address)
 {
     run_group *group = wave->group;
@@ -298,9 +313,12 @@ bool nv_set_up_mbarrier(run_wave *wave, const run_insn *init, unsigned lane, uin
         return true;
 
     run_watch_object(wave->group, address, true);
-    if (!nv_doubts_counts(wave))
-        self->overwrite.insn =
-            run_find_late_write(wave, init, lane, address, &self->overwrite.wave);
+    if (nv_doubts_counts(wave))
+        return true;
+    run_late_accesses late = run_find_late_accesses(wave, init, lane, address);
+    self->overwrite = (nv_mbarrier_use){.insn = late.write.insn, .wave = late.write.wave};
+    if (late.read.insn)
+        report_racing_read(&wave->group->waves[late.read.wave], late.read.insn, self);
     return true;
 }
 
@@ -341,8 +359,12 @@ void nv_touch_mbarrier(run_wave *wave, const run_access *access, unsigned lane, 
     if (access->doubtful || may_be_surplus(wave))
         return;
     if (access->operation->kind == RUN_LOAD) {
-        if (self->is_valid && !nv_doubts_paths(wave))
+        if (!self->is_valid || nv_doubts_paths(wave))
+            return;
+        if (nv_doubts_counts(wave) || nv_comes_after(wave, self->making.wave, self->making.time))
             report_read(wave, access->insn, lane, self);
+        else
+            report_racing_read(wave, access->insn, self);
         return;
     }
 
