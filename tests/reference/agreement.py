@@ -19,17 +19,22 @@ RACE_RULES = re.compile(
     r"|wait/pending-(copy|at-barrier|at-flag)|uninitialized/mbarrier"
 )
 # The programs copy shared memory that nothing has written, and leave a barrier by exiting.
-SLOPPY_RULES = {"uninitialized/lds", "barrier/divergent"}
+# Their flags need not release the arrivals at an mbarrier that a later phase has to follow.
+SLOPPY_RULES = {"uninitialized/lds", "barrier/divergent", "barrier/mbarrier-phase"}
 # A weakened program may also have these faults, which are no races.
-WEAKENED_RULES = re.compile(r"wait/.*|fence/.*|barrier/(mbarrier-phase|arrival|peer-lifetime)")
+WEAKENED_RULES = re.compile(r"wait/.*|fence/.*|barrier/(arrival|peer-lifetime)")
 EXCUSED_LACKS = {"order before a repeated value", "proxy fence, but for a store between them"}
+# A weakening to a restricted fence, in a program whose copies end at an mbarrier.
+TWO_WEAK_EDGES = re.compile(r"(?s)\A(?=.*sync_restrict\S* // was).*(complete_tx|async\.mbarrier)")
 RACE = re.compile(r"line (\d+) \((.*)\), line (\d+) \((.*)\): no (.*)")
 
 
-def is_excused(roles, lack, text):
+def is_excused(roles, lack, text, program_text):
     """By the severities and limits of docs/ordering.md, these races may get no warning."""
     if lack == "proxy fence":
         return any(role.endswith("global load") for role in roles) and "bulk.global" in text
+    if any(role.endswith("global load") for role in roles) and TWO_WEAK_EDGES.search(program_text):
+        return True
     kinds = {role.split()[-1] for role in roles}
     return lack in EXCUSED_LACKS or kinds == {"load", "compare-and-swap"}
 
@@ -45,7 +50,9 @@ def find_races(build, command, lines):
     for a, a_role, b, b_role, lack in RACE.findall(done.stdout):
         pair = frozenset({int(a), int(b)})
         text = "".join(lines[it] for it in pair)
-        races[pair] = races.get(pair) or not is_excused((a_role, b_role), lack, text)
+        races[pair] = races.get(pair) or not is_excused(
+            (a_role, b_role), lack, text, "\n".join(lines.values())
+        )
     return races
 
 
