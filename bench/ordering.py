@@ -27,6 +27,7 @@ from ordering_manifest import Kernel, Variant
 
 # Many times what any unchanged kernel takes. It ends the mutants that spin for ever.
 STEP_LIMIT = "--max-steps=1000000"
+MORE_THREADS = 4
 WRONG_RESULT = "the result is not the host's"
 
 
@@ -76,9 +77,16 @@ class Outcome:
     has_failed: bool
     races: set[str] | None  # None if the reference gave no verdict
 
+    def verdict(self) -> tuple[set[str], bool]:
+        """What must not depend on --threads."""
+        found = {f"{text.split(':')[0]} {cause}" for (cause, _), text in self.findings.items()}
+        return found, self.has_failed
 
-def examine(inflight: list[str], reference: Path | None, variant: Variant) -> Outcome:
-    done = run(inflight, variant, "--format=json")
+
+def examine(
+    inflight: list[str], reference: Path | None, variant: Variant, threads: int = 1
+) -> Outcome:
+    done = run(inflight, variant, "--format=json", f"--threads={threads}")
     if not done.stdout.startswith("{"):
         raise RuntimeError(f"{variant.ptx}: status {done.returncode}: {done.stderr}")
     report = json.loads(done.stdout)
@@ -107,6 +115,7 @@ class Judgement:
     has_failed: bool
     is_racy: bool | None
     sanitizer: str
+    depends_on_threads: bool
 
 
 def judge_kernel(
@@ -125,6 +134,8 @@ def judge_kernel(
         remarks.append(
             f"compute-sanitizer: {dict(zip(sanitizer.TOOLS, tools_before, strict=True))}"
         )
+    if before.verdict() != examine(inflight, None, kernel.unchanged, MORE_THREADS).verdict():
+        remarks.append(f"the findings differ on {MORE_THREADS} threads")
     if run(inflight, kernel.unchanged, "--no-checks", *kernel.check).returncode:
         remarks.append(WRONG_RESULT)
 
@@ -134,8 +145,9 @@ def judge_kernel(
         causes = {cause for cause, _ in after.findings.keys() - before.findings.keys()}
         is_racy = None if after.races is None else bool(after.races - (before.races or set()))
         verdict = sanitizer.verdict(recorded.get(sanitizer.key(mutant)), tools_before)
+        differs = after.verdict() != examine(inflight, None, mutant, MORE_THREADS).verdict()
         judgements.append(
-            Judgement(kernel.library, mutant, causes, after.has_failed, is_racy, verdict)
+            Judgement(kernel.library, mutant, causes, after.has_failed, is_racy, verdict, differs)
         )
     return [f"{kernel.name}: {remark}" for remark in remarks], judgements
 
@@ -186,6 +198,8 @@ def judge(inflight: list[str], reference: Path | None, kernels: list[Kernel]) ->
         print_list(
             "With no verdict from the reference", [it for it in judged if it.is_racy is None]
         )
+    differing = [it for it in judged if it.depends_on_threads]
+    print_list(f"With other findings on {MORE_THREADS} threads than on one", differing)
     print_list("Not run to the end by inflight", [it for it in judged if it.has_failed])
     print(f"\nSaid of the {len(kernels)} unchanged kernels: {len(remarks)}", *remarks, sep="\n  ")
     return not any(remark.endswith(WRONG_RESULT) for remark in remarks)

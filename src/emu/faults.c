@@ -224,8 +224,8 @@ static const char *origin_text(run_wave *wave, const run_origin *origin)
     const run_words *words = &run_machine_of(wave)->words;
     switch (origin->rule) {
     case RULE_SHARED_UNWRITTEN:
-        return run_text(wave, "this reads %s address %u, which nothing has written", words->shared,
-                        origin->address);
+        return run_text(wave, "this reads %s, which nothing has written",
+                        run_shared_text(wave, origin->address));
     case RULE_SHARED_SIZE:
         return run_text(wave,
                         "this reads %s address %u, past the %u bytes that the %s has%s, and gets 0",

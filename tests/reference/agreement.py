@@ -19,8 +19,7 @@ RACE_RULES = re.compile(
     r"|wait/pending-(copy|at-barrier|at-flag)|uninitialized/mbarrier"
 )
 # The programs copy shared memory that nothing has written, and leave a barrier by exiting.
-# Their flags need not release the arrivals at an mbarrier that a later phase has to follow.
-SLOPPY_RULES = {"uninitialized/lds", "barrier/divergent", "barrier/mbarrier-phase"}
+SLOPPY_RULES = {"uninitialized/lds", "barrier/divergent"}
 # A weakened program may also have these faults, which are no races.
 WEAKENED_RULES = re.compile(r"wait/.*|fence/.*|barrier/(arrival|peer-lifetime)")
 EXCUSED_LACKS = {"order before a repeated value", "proxy fence, but for a store between them"}

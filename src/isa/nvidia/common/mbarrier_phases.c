@@ -86,6 +86,16 @@ static bool comes_after_arrivals(const run_wave *wave, nv_mbarrier *self, uint32
     return true;
 }
 
+static uint32_t last_arrival_in(const run_wave *wave, const nv_mbarrier *self, uint32_t phase)
+{
+    uint32_t time = 0;
+    for (uint32_t other = 0; other < wave->launch->wave_count; other++) {
+        const nv_phase_part *part = &self->users[other].parts[phase % NV_PHASES_KEPT];
+        time = part->phase == phase ? MAX(time, part->last_arrival) : time;
+    }
+    return time;
+}
+
 /* The last of so many phases has to be one that is still kept. */
 static bool comes_after_phases(const run_wave *wave, nv_mbarrier *self, uint32_t phases)
 {
@@ -133,6 +143,18 @@ static diagnostic *begin_report(run_wave *wave, nv_mbarrier *self, cause_id caus
     diagnostic *diag = run_describe(user, fault, IFL_ERROR, RUN_NO_LANE, NULL, NULL);
     diag->cause = cause_name(cause);
     return diag;
+}
+
+/* A flag that releases nothing gives no order, but may still keep the warps in step. */
+static bool is_left_to_flag(run_wave *wave, nv_mbarrier *self, const run_insn *insn, uint32_t since)
+{
+    if (self->is_discredited || nv_doubts_counts(wave) || !nv_has_polled_since(wave, since))
+        return false;
+    self->is_discredited = true;
+    run_report_unmodelled(wave, insn,
+                          "only a flag with no release can keep this arrival in its phase of the "
+                          "mbarrier; whether it does is unchecked");
+    return true;
 }
 
 static void report_intruder(run_wave *wave, nv_mbarrier *self, nv_mbarrier_use intruder,
@@ -219,6 +241,8 @@ static void check_start(run_wave *wave, nv_mbarrier *self, nv_mbarrier_use use, 
     nv_phase *last = nv_phase_of(self, self->phase - 1);
     if (!(actions & NV_ARRIVES))
         note_stray_bytes(wave, self, use);
+    else if (is_left_to_flag(wave, self, use.insn, last_arrival_in(wave, self, self->phase - 1)))
+        return;
     else if (last->is_awaited || last->has_copies)
         report_intruder(wave, self, use, self->phase);
     else if (!last->intruder.insn)
@@ -292,7 +316,8 @@ void nv_check_copy(run_wave *wave, nv_mbarrier *self, const nv_counted_copy *cop
 
 static void check_wait_is_seen(run_wave *wave, nv_mbarrier *self, nv_mbarrier_use wait)
 {
-    if (wait.insn && !has_seen(&self->gathering.near, wait.wave, wait.lanes, wait.time))
+    if (wait.insn && !has_seen(&self->gathering.near, wait.wave, wait.lanes, wait.time) &&
+        !is_left_to_flag(wave, self, self->last_arrival.insn, wait.time))
         report_overrun(wave, self, wait);
 }
 

@@ -261,7 +261,7 @@ static bool is_silenced(locator *self, const diagnostic *diag)
 
 /*
  * One finding stands for all that unrolling has made of one line of source, and for each register.
- * A line may also call a whole inlined function, so a warning never stands for an error.
+ * A line may also call a whole inlined function, whose own lines then tell its faults apart.
  */
 static char *identity_of(const locator *self, const diagnostic *diag)
 {
@@ -269,9 +269,10 @@ static char *identity_of(const locator *self, const diagnostic *diag)
     g_string_append_printf(identity, " %d", diag->severity);
     const uint32_t addresses[] = {diag->at.address, diag->partner};
     for (size_t i = 0; i < 2 && addresses[i]; i++) {
-        ptx_source_line line = provenance_of(ptx_site_at(self->program, addresses[i])).outermost;
-        g_string_append_printf(identity, " %p %u", (const void *)line.file,
-                               line.file ? line.line : addresses[i]);
+        ptx_provenance from = provenance_of(ptx_site_at(self->program, addresses[i]));
+        g_string_append_printf(identity, " %p %u %p %u", (const void *)from.outermost.file,
+                               from.outermost.line, (const void *)from.own.file,
+                               from.own.file ? from.own.line : addresses[i]);
     }
     return g_string_free(identity, FALSE);
 }
