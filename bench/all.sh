@@ -68,7 +68,6 @@ ordering() {
     if has_program nvcc; then
         cmake --build "$build" --target test_programs >/dev/null
         for job in build judge; do "$python" bench/ordering.py $job "$build" "$work/ordering"; done
-        "$python" bench/patterns.py "$build/inflight" "$work/patterns"
     fi
 }
 

@@ -183,7 +183,6 @@ typedef struct ifl_summary {
     uint64_t global_judged_early; /* kernels in which that goes for some global accesses */
     uint64_t shared_fragments;    /* which use shared memory, and whose races were not looked for */
     uint64_t sass_functions;      /* kernels included; their stall counts are not checked */
-    uint64_t lanes_partly_checked; /* always 0; it stays for the programs that read it */
     /* Instructions that a run reached, for which a GPU may give other last bits. */
     uint64_t approximations, fused_sums;
     uint64_t tensor_copies; /* which a dry run cannot judge, since it does not know their maps */
@@ -202,8 +201,12 @@ typedef struct ifl_summary {
     uint64_t unwritten_partly_checked;
     /* PTX kernels that write global memory, in which ifl_check finds only some races. */
     uint64_t global_partly_checked;
-    uint64_t flags_partly_checked; /* likewise, those that read flags or take locks there */
-    /* PTX kernels in which a dry run left phases, rounds of barriers or member masks unjudged. */
+    /* Kernels that read flags or take locks, which were followed for only some of their values. */
+    uint64_t flags_partly_checked;
+    /*
+     * PTX kernels in which a dry run left phases, rounds of barriers or member masks unjudged, or
+     * in which a run judged the phases of mbarriers by whole warps.
+     */
     uint64_t barriers_partly_checked;
 } ifl_summary;
 

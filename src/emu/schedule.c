@@ -338,7 +338,7 @@ static void prepare(run_launch *self, thread_pool *pool)
     self->worker_count = MIN(thread_pool_size(pool), self->group_count);
     self->next_group = self->instructions = self->progress = self->spin_steps = 0;
     self->resident = 0;
-    self->has_skipped_release = false;
+    self->has_skipped_release = self->has_read_flag = self->has_watched_object = false;
     self->stopped_at = self->first_to_give_way = UINT32_MAX;
     self->has_first_paused = self->has_any_ended = self->needs_whole_grid = false;
     self->unordered = self->is_stalled = false;

@@ -349,9 +349,10 @@ struct run_launch {
     /* By group. Once it has ended, its accesses from this time on are final; until then it is 0. */
     _Atomic uint32_t *final_from;
     atomic_bool has_skipped_release;
-    struct run_flag_writes *flag_writes; /* by group, or NULL */
-    struct run_store_log *store_logs;    /* likewise */
-    GHashTable *half_cycles;             /* of order/store_buffering.h, or NULL; under the lock */
+    atomic_bool has_read_flag, has_watched_object; /* for the report's caveats */
+    struct run_flag_writes *flag_writes;           /* by group, or NULL */
+    struct run_store_log *store_logs;              /* likewise */
+    GHashTable *half_cycles; /* of order/store_buffering.h, or NULL; under the lock */
     /* What has been released at a barrier of the hardware's that spans the grid. */
     struct {
         run_remotes gathering, opened;

@@ -100,7 +100,6 @@ static json_t *summary_in_json(const ifl_summary *summary)
     set_number(object, "global_partly_checked", summary->global_partly_checked);
     set_number(object, "barriers_partly_checked", summary->barriers_partly_checked);
     set_number(object, "flags_partly_checked", summary->flags_partly_checked);
-    set_number(object, "lanes_partly_checked", summary->lanes_partly_checked);
     set_number(object, "approximations", summary->approximations);
     set_number(object, "fused_sums", summary->fused_sums);
     set_number(object, "uncompared_arguments", summary->uncompared_arguments);

@@ -153,6 +153,13 @@ void ifl_write_caveats(const ifl_report *report, ifl_writer writer)
         out, "the use of an unwritten value may go unseen in ", summary->unwritten_partly_checked,
         "kernel",
         ": local memory counts as written, and so does the difference of two unwritten integers");
+    append_assumption(
+        out, "flags and atomics were judged in the one order that they took in ",
+        summary->flags_partly_checked, "kernel",
+        "; a fault that needs another order, or has only atomic accesses, may go unseen");
+    append_assumption(out,
+                      "a fault of mbarrier phases between the lanes of one warp may go unseen in ",
+                      summary->barriers_partly_checked, "kernel", "");
     append_array_limit(out, summary);
     send(out, writer);
 }

@@ -149,6 +149,8 @@ static ifl_summary caveats_of(cached_kernel *cached, run_launch *run)
     caveats.unwritten_partly_checked =
         run->checks && (caveats.unwritten_partly_checked || run->has_assumed_cancellation);
     caveats.arrays_partly_checked = run->checks && run->has_unbounded_arrays;
+    caveats.flags_partly_checked = run->checks && run->has_read_flag;
+    caveats.barriers_partly_checked = run->checks && run->has_watched_object;
     return caveats;
 }
 

@@ -8,8 +8,10 @@ enum { BYTES_IN_WORD = 64 * RUN_OBJECT_BYTES }; /* that one word of the set stan
 void run_watch_object(run_group *group, uint32_t offset, bool is_watched)
 {
     size_t words = group->shared_store.capacity / BYTES_IN_WORD + 1;
-    if (!group->watched_objects)
+    if (!group->watched_objects) {
         group->watched_objects = ARENA_ZEROED(&group->memory, uint64_t, words);
+        group->worker->launch->has_watched_object = true;
+    }
     set_put(group->watched_objects, offset / RUN_OBJECT_BYTES, is_watched);
 }
 

@@ -77,8 +77,11 @@ void run_begin_visit(run_visit *self, run_wave *wave, const run_access *access,
     self->last_reported = UINT32_MAX;
     self->has_repeated = false;
 
-    if (run_reads_flag(operation) && operation->purpose == RUN_SYNCHRONIZES)
+    if (run_reads_flag(operation) && operation->purpose == RUN_SYNCHRONIZES) {
         wave->last_poll = wave->group->time;
+        if (!wave->launch->has_read_flag)
+            wave->launch->has_read_flag = true;
+    }
     run_note_access(wave, self->threads, RUN_AT_ISSUE);
     run_note_access(wave, self->threads, self->stamp.track);
 
