@@ -365,15 +365,16 @@ static bool visit_region(run_wave *wave, run_access *access, const run_region *r
 }
 
 /*
- * Tells whether the outcome would depend on the host's threads. In a kernel with acquire loads, so
- * does a race: a first look at a flag, which acquires nothing, may or may not find it set.
+ * Tells whether the outcome would depend on the host's threads. So do the races of a kernel that
+ * waits for flags: what a poll finds set decides what it acquires.
  */
 static bool needs_turn(const run_wave *wave, const run_operation *operation)
 {
+    const run_machine *machine = run_machine_of(wave);
     if (operation->kind == RUN_ATOMIC)
         return operation->returns || !operation->commutes;
-    return run_machine_of(wave)->has_acquire_loads && wave->launch->checks &&
-           run_reads_flag(operation) && !run_acquires(operation->ordering);
+    return wave->launch->checks && run_reads_flag(operation) &&
+           (machine->has_acquire_loads || machine->may_poll || operation->purpose == RUN_SPINS);
 }
 
 /* All of the access's lanes lie within the region. Its shape is that of the low words. */
