@@ -148,7 +148,10 @@ static diagnostic *begin_report(run_wave *wave, nv_mbarrier *self, cause_id caus
 /* A flag that releases nothing gives no order, but may still keep the warps in step. */
 static bool is_left_to_flag(run_wave *wave, nv_mbarrier *self, const run_insn *insn, uint32_t since)
 {
-    if (self->is_discredited || nv_doubts_counts(wave) || !nv_has_polled_since(wave, since))
+    bool has_polled = false;
+    for (uint32_t i = 0; i < wave->launch->wave_count; i++)
+        has_polled |= wave->group->waves[i].last_poll > since;
+    if (!has_polled || self->is_discredited || nv_doubts_counts(wave))
         return false;
     self->is_discredited = true;
     run_report_unmodelled(wave, insn,
