@@ -23,7 +23,7 @@ struct run_history_pool {
     run_stamp_list *free_lists[SIZE_CLASSES];
     run_flag *flags;
     /* By a hash of a list and a stamp: where one like it may be. Any value is safe. */
-    uint16_t *hints; /* NULL until a list grows long, which in a small launch none does */
+    uint16_t hints[HINTS];
 };
 
 /* Memory */
@@ -62,7 +62,6 @@ void run_history_pool_free(run_history_pool *self)
         return;
     run_history_pool_reset(self);
     free_chunks(self->chunks);
-    g_free(self->hints);
     g_free(self);
 }
 
@@ -342,10 +341,7 @@ static bool add_to_list(run_history *self, const run_stamp *stamp, const run_kee
     uint16_t unused, *hint = &unused;
     bool may_move = !stamp->writes || (stamp->is_coherent && !list->has_observers && !list->flags);
     if (list->count >= LEAST_CAPACITY && may_move && !stamp->repeats) {
-        run_history_pool *pool = keeping->pool;
-        if (!pool->hints && !(pool->hints = g_try_new0(uint16_t, HINTS)))
-            return false;
-        hint = &pool->hints[(hash_of(stamp, false) ^ (uintptr_t)self >> 5) % HINTS];
+        hint = &keeping->pool->hints[(hash_of(stamp, false) ^ (uintptr_t)self >> 5) % HINTS];
         if (*hint < list->count && absorb(&list->items[*hint], stamp, keeping)) {
             summarise(self, &list->items[*hint]);
             return true;
