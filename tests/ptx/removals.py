@@ -12,6 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 import tiles
 
 KINDS = r"(?:cp.async|cp.async.bulk|wgmma).wait_group|fence.proxy.async|bar.sync|mbarrier.try_wait"
+# A guard goes too, or it would fall to the next instruction.
+REMOVED = rf"(?:@!?%\w+\s+)?({KINDS})\S*\s*(\w*).*?;"
 
 
 def judge(job):
@@ -35,7 +37,7 @@ def judge(job):
 jobs = [
     (launch, found)
     for launch in tiles.launches(sys.argv[1])
-    for found in re.finditer(rf"({KINDS})\S*\s*(\w*).*?;", launch.source.read_text())
+    for found in re.finditer(REMOVED, launch.source.read_text())
 ]
 with ThreadPoolExecutor(2) as pool:
     outcomes = list(pool.map(judge, jobs))

@@ -315,12 +315,12 @@ run_conflict amd_judge_strong(const run_visit *visit, const run_stamp *earlier, 
     return !may_be_atomic || has_awaited_flag(&race) ? RUN_SUSPECT : least;
 }
 
-/* These two break the rule, but get through: see docs/ordering.md. */
+/* These break the rule, but get through: see docs/ordering.md. */
 static bool gets_through(const run_race *race, const run_stamp *narrow, const run_insn *insn)
 {
     const amd_kernel *kernel = amd_kernel_of(race->visit->wave);
     if (narrow->writes)
-        return !(insn->is_atomic || insn->effects.classes & C_SMEM || advice_of(race)->write_back);
+        return !(insn->effects.classes & C_SMEM || advice_of(race)->write_back);
     amd_poll poll;
     unsigned caches = race->visit->access->operation->caches;
     return narrow == &race->visit->stamp && amd_find_poll(kernel, &insn->effects, &poll) &&
