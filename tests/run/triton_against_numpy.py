@@ -86,7 +86,7 @@ def fault_of(job):
     # For gfx12, Triton gives its buffer atomics no scope.
     known = ("warning", "fence/scope/cache-bits") if "gfx12" in job["file"] else None
     messages = [f["message"] for f in faults if (f["severity"], f["cause"]) != known]
-    if messages or done.returncode != bool(faults):
+    if messages or done.returncode != bool(faults) or "is not as in" in done.stderr:
         return f"{job['file']}: {done.stderr}{messages[:2]}"
     return None
 
