@@ -22,7 +22,8 @@ RACE_RULES = re.compile(
 SLOPPY_RULES = {"uninitialized/lds", "barrier/divergent"}
 # A weakened program may also have these faults, which are no races.
 WEAKENED_RULES = re.compile(r"wait/.*|fence/.*|barrier/(arrival|peer-lifetime)")
-EXCUSED_LACKS = {"order before a repeated value", "proxy fence, but for a store between them"}
+BEFORE_REPEAT = "order before a repeated value"
+EXCUSED_LACKS = {BEFORE_REPEAT, "proxy fence, but for a store between them"}
 # A weakening to a restricted fence, in a program whose copies end at an mbarrier.
 TWO_WEAK_EDGES = re.compile(r"(?s)\A(?=.*sync_restrict\S* // was).*(complete_tx|async\.mbarrier)")
 RACE = re.compile(r"line (\d+) \((.*)\), line (\d+) \((.*)\): no (.*)")
@@ -39,7 +40,7 @@ def is_excused(roles, lack, text, program_text):
 
 
 def find_races(build, command, lines):
-    """Gives each racing pair of lines, and whether it has to be reported."""
+    """Gives each racing pair of lines with whether it has to be reported, and what they lack."""
     done = subprocess.run(
         [build / "tests/reference_races", *command], capture_output=True, text=True
     )
@@ -52,7 +53,7 @@ def find_races(build, command, lines):
         races[pair] = races.get(pair) or not is_excused(
             (a_role, b_role), lack, text, "\n".join(lines.values())
         )
-    return races
+    return races, {lack for *_, lack in RACE.findall(done.stdout)}
 
 
 def run(build, command, threads):
@@ -77,7 +78,7 @@ def compare(build, path, program):
     """Gives whether the program has a race, and what is wrong."""
     command = [str(path), *program.arguments()]
     lines = dict(enumerate(path.read_text().splitlines(), 1))
-    races = find_races(build, command, lines)
+    races, lacks = find_races(build, command, lines)
     status, findings, report = run(build, command, 1)
     reported = [it for it in findings if RACE_RULES.fullmatch(it["rule"])]
 
@@ -100,10 +101,12 @@ def compare(build, path, program):
         other_status, others, _ = run(build, command, 4)
         rules, other_rules = ({it["rule"] for it in each} for each in (findings, others))
         # Groups that wait for each other overlap by chance, and may meet a race from either side.
-        may_differ = program.groups_wait and reported
+        # Of stores with one value only the first is compared with the past, so that can decide.
+        may_be_missed = program.groups_wait and BEFORE_REPEAT in lacks
+        may_differ = may_be_missed or program.groups_wait and reported
         if may_differ and rules != other_rules:
             print(f"{path}: the rules differ, as they may: {sorted(rules ^ other_rules)}")
-        if status != other_status or (rules != other_rules and not may_differ):
+        if status != other_status and not may_be_missed or rules != other_rules and not may_differ:
             problems.append(f"threads: {sorted(rules)} with one, {sorted(other_rules)} with four")
     return bool(races), problems
 
