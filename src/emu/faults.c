@@ -418,6 +418,7 @@ void run_collect_faults(run_launch *launch, diagnostic_list *results)
             diag->notes[n] = kept(diag->notes[n], memory);
         diag->fix = arena_string(memory, diag->fix);
         diag->fix_code = arena_string(memory, diag->fix_code);
+        diag->edit.code = arena_string(memory, diag->edit.code);
         diag->partner = fault->sites[0] != fault->sites[1] ? diag->notes[0].address : 0;
     }
 }

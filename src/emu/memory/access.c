@@ -206,9 +206,10 @@ void run_access_anywhere(run_wave *wave, run_access *access, const uint32_t *hig
 {
     static const _Alignas(64) uint32_t zeros[MOST_LANES];
     uint64_t all = access->lanes;
-    for (uint64_t left = all; left; left &= ~access->lanes) {
+    for (uint64_t left = all; left;) {
         uint32_t part = high[first_lane(left)];
         access->lanes = left & wave->simd->follows(high, zeros, part, wave->lanes);
+        left &= ~access->lanes; /* now, since a faulty access may lose lanes */
         run_access_within(wave, access, part, low);
     }
     access->lanes = all;
